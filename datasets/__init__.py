@@ -1,0 +1,1 @@
+"""The data sets of An Introduction to Statistical Learning."""

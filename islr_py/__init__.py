@@ -1,0 +1,1 @@
+"""R formulas, R's numbers and diagnostic reports for statistical learning."""

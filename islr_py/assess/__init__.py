@@ -1,0 +1,1 @@
+"""What works on any Fit: resampling, error rates, checks and explanations."""

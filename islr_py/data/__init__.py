@@ -1,0 +1,1 @@
+"""Users' tables in: frames, files and the bundled sets."""

@@ -1,0 +1,113 @@
+"""The two kinds of column that R knows: numbers and factors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arrays import Floats, Ints, Mask
+
+Level = str | int | float | bool
+
+
+@dataclass(frozen=True, eq=False)
+class Numeric:
+    """Numbers in float64, NaN where missing: a vector, or a matrix with a row for each case.
+
+    A logical is 0 or 1, and a date is days since 1970. ``names`` end a matrix's column labels.
+    """
+
+    values: Floats
+    kind: Literal["number", "logical", "date"] = "number"
+    names: tuple[str, ...] | None = None
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def missing(self) -> Mask:
+        """Which rows lack a value."""
+        missing = np.isnan(self.values)
+        return missing if missing.ndim == 1 else np.asarray(missing.any(axis=1))
+
+    def take(self, rows: Ints) -> "Numeric":
+        """The given rows."""
+        return replace(self, values=self.values[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """Positions in a list of levels, -1 where missing.
+
+    ``is_text`` marks plain text, which R converts and compares differently from a true factor.
+    ``contrast`` is the coding asked for with ``C()``: a scheme's name or a matrix.
+    """
+
+    codes: Ints
+    levels: tuple[Level, ...]
+    ordered: bool = False
+    is_text: bool = False
+    contrast: object = None
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        """The levels as R writes them."""
+        return tuple(map(level_label, self.levels))
+
+    def missing(self) -> Mask:
+        """Which rows lack a value."""
+        return self.codes < 0
+
+    def take(self, rows: Ints) -> "Factor":
+        """The given rows, with all the levels."""
+        return replace(self, codes=self.codes[rows])
+
+    def counts(self) -> Ints:
+        """The number of rows at each level."""
+        return np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:]
+
+    def with_levels(self, levels: Sequence[Level]) -> "Factor":
+        """The same values coded by other levels, matched by label; missing where none matches."""
+        position = {level_label(level): code for code, level in enumerate(levels)}
+        recode = np.array([*(position.get(label, -1) for label in self.labels), -1], dtype=np.intp)
+        return replace(self, codes=recode[self.codes], levels=tuple(levels))
+
+    def without_unused_levels(self) -> "Factor":
+        """The same values, less the levels that no row has."""
+        used = np.flatnonzero(self.counts())
+        if len(used) == len(self.levels):
+            return self
+        return self.with_levels([self.levels[code] for code in used])
+
+    def to_pandas(self) -> pd.Categorical:
+        """The values as a Categorical."""
+        return pd.Categorical.from_codes(self.codes, pd.Index(self.levels), ordered=self.ordered)
+
+
+Vector = Numeric | Factor
+
+
+def level_label(level: Level) -> str:
+    """A level as R writes it: TRUE, 4 (not 4.0), or 15 significant digits."""
+    if isinstance(level, str):
+        return level
+    if isinstance(level, bool):
+        return "TRUE" if level else "FALSE"
+    if isinstance(level, int) or (level.is_integer() and abs(level) < 2**53):
+        return str(int(level))
+    return number_literal(level)
+
+
+def number_literal(value: float) -> str:
+    """A number as R writes it in code: 15 digits, scientific only where that is shorter."""
+    if not np.isfinite(value):
+        return "NaN" if np.isnan(value) else "Inf" if value > 0 else "-Inf"
+    rounded = float(f"{value:.15g}")
+    fixed = np.format_float_positional(rounded, trim="-")
+    scientific = np.format_float_scientific(rounded, trim="-", exp_digits=2)
+    return fixed if len(fixed) <= len(scientific) else scientific

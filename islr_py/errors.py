@@ -1,0 +1,84 @@
+"""Errors and warnings, and the phrases that their messages share."""
+
+import difflib
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from inspect import currentframe
+from pathlib import Path
+
+_PACKAGE_FOLDER = str(Path(__file__).parent)
+_CARET_CONTEXT = 60
+_is_quiet = ContextVar("is_quiet", default=False)
+
+
+class IslrError(ValueError):
+    """Input that cannot give a right answer. The message names the cause and the fix."""
+
+
+class DataError(IslrError):
+    """A problem with the data, or with an argument's value."""
+
+
+class FormulaError(IslrError):
+    """A problem with a formula. The message has a caret under the place."""
+
+    def __init__(self, message: str, source: str = "", span: tuple[int, int] = (0, 1)) -> None:
+        super().__init__(f"{message}\n{_underline(source, *span)}" if source else message)
+
+
+class NotApplicableError(IslrError, AttributeError):
+    """A verb that has no meaning for this kind of model."""
+
+
+class IslrWarning(UserWarning):
+    """A statistical hazard. A fit keeps the same text in its ``notes``."""
+
+
+def warn(message: str) -> None:
+    """Issue an IslrWarning that points at the user's line, however deep the call."""
+    if _is_quiet.get():
+        return
+    frame, level = currentframe(), 1
+    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE_FOLDER):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, IslrWarning, stacklevel=level)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Hold back IslrWarnings from fits that the user did not ask for. Notes are still kept."""
+    token = _is_quiet.set(True)
+    try:
+        yield
+    finally:
+        _is_quiet.reset(token)
+
+
+def did_you_mean(name: str, known: Iterable[object]) -> str:
+    """A sentence, with its leading space, that offers the nearest known name; or nothing."""
+    by_folded = {str(candidate).casefold(): str(candidate) for candidate in known}
+    nearest = difflib.get_close_matches(name.casefold()[:100], by_folded, n=1)
+    return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+
+
+def listing(items: Iterable[object], most: int = 6) -> str:
+    """Quote names for a message: ``'a', 'b' and 3 more``."""
+    names = list(items)
+    shown = [repr(str(name)) for name in names[:most]]
+    if len(names) > most:
+        shown.append(f"{len(names) - most:,} more")
+    return " and ".join([", ".join(shown[:-1]), shown[-1]]) if len(shown) > 1 else "".join(shown)
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    """``1 row``, ``2,000 rows``."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def _underline(source: str, start: int, end: int) -> str:
+    left = max(0, start - _CARET_CONTEXT)
+    end = min(end, start + _CARET_CONTEXT)
+    shown = "".join(c if c.isprintable() else " " for c in source[left : end + _CARET_CONTEXT])
+    return f"  {shown}\n  {' ' * (start - left)}{'^' * max(1, end - start)}"

@@ -1,0 +1,1 @@
+"""Text -> syntax tree -> terms -> Design, the replayable recipe from a table to a matrix."""

@@ -1,0 +1,1 @@
+"""Arrays only: least squares, IRLS, splines and R's random stream."""

@@ -1,0 +1,1 @@
+"""What a fit says about itself, as plain values: text, tables, charts and sections."""

@@ -1,0 +1,210 @@
+"""Charts as plain values. Models say what to draw; ``islr_py.plots`` alone decides how.
+
+A colour is a number, the position in a colour-blind-safe palette, or the name of a role.
+A layer with a ``label`` appears in the legend. All text is drawn literally.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal
+
+from numpy.typing import ArrayLike
+
+Colour = int | Literal["ink", "muted", "accent"]
+Dash = Literal["solid", "dashed", "dotted"]
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """Something drawn on a chart, above the layers before it."""
+
+    _: KW_ONLY
+    label: str | None = None
+    colour: Colour = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Points(Layer):
+    """A scatter. Very many points are drawn as their density, plus the outlying ones."""
+
+    x: ArrayLike
+    y: ArrayLike
+    marker: Literal["dot", "ring", "cross", "square", "triangle", "diamond"] = "dot"
+    size: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Line(Layer):
+    """Points joined in the order given."""
+
+    x: ArrayLike
+    y: ArrayLike
+    dash: Dash = "solid"
+    steps: bool = False
+    markers: bool = False
+    thin: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Trend(Layer):
+    """A lowess curve through a scatter, to guide the eye."""
+
+    x: ArrayLike
+    y: ArrayLike
+    robust: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Band(Layer):
+    """A shaded range around a curve."""
+
+    x: ArrayLike
+    lower: ArrayLike
+    upper: ArrayLike
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals(Layer):
+    """A dot with a range at each position."""
+
+    position: ArrayLike
+    estimate: ArrayLike
+    lower: ArrayLike
+    upper: ArrayLike
+    horizontal: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Bars(Layer):
+    """A bar from zero at each position."""
+
+    position: ArrayLike
+    height: ArrayLike
+    horizontal: bool = False
+    width: float = 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Boxes(Layer):
+    """A box plot of each sample, at positions 0, 1, ..."""
+
+    samples: Sequence[ArrayLike]
+
+
+@dataclass(frozen=True, eq=False)
+class Histogram(Layer):
+    """The distribution of values, as counts or as a density."""
+
+    values: ArrayLike
+    density: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Segments(Layer):
+    """Separate straight lines, or arrows, from (x0, y0) to (x1, y1)."""
+
+    x0: ArrayLike
+    y0: ArrayLike
+    x1: ArrayLike
+    y1: ArrayLike
+    arrows: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Labels(Layer):
+    """Text at points. ``beside`` moves each label clear of its point and of the other labels."""
+
+    x: ArrayLike
+    y: ArrayLike
+    texts: Sequence[str]
+    place: Literal["beside", "centre", "above", "below", "left", "right"] = "beside"
+    boxed: bool = False
+    size: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Guide(Layer):
+    """A line across the chart: vertical at ``x``, or through (0, ``y``) with a ``slope``."""
+
+    x: float | None = None
+    y: float = 0.0
+    slope: float = 0.0
+    dash: Dash = "dotted"
+    _: KW_ONLY
+    colour: Colour = "muted"
+
+
+@dataclass(frozen=True, eq=False)
+class Rug(Layer):
+    """Ticks along the bottom edge, where the data lie."""
+
+    x: ArrayLike
+
+
+@dataclass(frozen=True, eq=False)
+class Regions(Layer):
+    """A grid tinted by palette position: ``codes[i, j]`` is at (x[j], y[i]); -1 is left blank."""
+
+    x: ArrayLike
+    y: ArrayLike
+    codes: ArrayLike
+
+
+@dataclass(frozen=True, eq=False)
+class Surface(Layer):
+    """A heat map of ``z[i, j]`` at (x[j], y[i]). The label names its colour bar."""
+
+    x: ArrayLike
+    y: ArrayLike
+    z: ArrayLike
+
+
+@dataclass(frozen=True, eq=False)
+class Contour(Layer):
+    """The curves on which ``z[i, j]``, at (x[j], y[i]), equals each level."""
+
+    x: ArrayLike
+    y: ArrayLike
+    z: ArrayLike
+    levels: Sequence[float]
+    dash: Dash = "solid"
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """One axis. ``ticks`` puts text at positions; ``dates`` reads values as days since 1970."""
+
+    label: str = ""
+    ticks: Mapping[float, str] | None = None
+    limits: tuple[float, float] | None = None
+    log: bool = False
+    reverse: bool = False
+    integers: bool = False
+    dates: bool = False
+    hidden: bool = False
+
+    @classmethod
+    def of_levels(cls, label: str, levels: Sequence[object], *, reverse: bool = False) -> "Axis":
+        """An axis with one named slot for each level, at positions 0, 1, ..."""
+        ticks = {float(position): str(level) for position, level in enumerate(levels)}
+        return cls(label, ticks, (-0.5, len(ticks) - 0.5), reverse=reverse)
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    """One panel. ``alt`` describes it for a reader who cannot see it.
+
+    ``size`` is (width, height) in inches, for a chart that needs its own; such a chart takes a
+    row to itself. ``top`` is a second set of ticks on the x scale.
+    """
+
+    title: str
+    x: Axis
+    y: Axis
+    layers: Sequence[Layer]
+    _: KW_ONLY
+    alt: str
+    size: tuple[float, float] | None = None
+    top: Axis | None = None
+    equal_scales: bool = False
+    legend_title: str | None = None

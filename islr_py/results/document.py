@@ -1,0 +1,133 @@
+"""A report's content as plain values. ``islr_py.reporting`` alone decides how it looks.
+
+No field holds markup: every string is shown literally, so users' names stay text.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+import pandas as pd
+
+from islr_py.results.charts import Chart
+
+
+@dataclass(frozen=True)
+class Name:
+    """A column, level or piece of code within a sentence, set in the code face."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Prose:
+    """A sentence or paragraph: ``Prose("Higher ", Name("age"), " goes with ...")``."""
+
+    def __init__(self, *pieces: "str | Name | Prose") -> None:
+        self.pieces: tuple[str | Name, ...] = tuple(
+            part
+            for piece in pieces
+            for part in (piece.pieces if isinstance(piece, Prose) else (piece,))
+        )
+
+    def __str__(self) -> str:
+        return "".join(map(str, self.pieces))
+
+
+@dataclass(frozen=True)
+class Bullets:
+    """A list of sentences."""
+
+    items: Sequence[Prose]
+
+
+@dataclass(frozen=True, eq=False)
+class Tabular:
+    """A table. Numbers are passed as numbers; the report rounds and aligns them.
+
+    The index is the first column, headed by its name. ``p_values`` names the columns that hold
+    p-values. NaN is left blank.
+    """
+
+    frame: pd.DataFrame
+    caption: Prose
+    p_values: Sequence[str] = ()
+    show_index: bool = True
+
+
+@dataclass(frozen=True)
+class Panels:
+    """One figure of one or more charts."""
+
+    charts: Sequence[Chart]
+    caption: Prose
+
+
+@dataclass(frozen=True)
+class Equation:
+    """``left = intercept + b1 × name1 + ...``. A term without a name is a constant."""
+
+    left: str
+    terms: Sequence[tuple[float, str | None]]
+
+
+@dataclass(frozen=True)
+class Verbatim:
+    """Code or printed output, in the code face with its line breaks kept."""
+
+    text: str
+    label: str | None = None
+
+
+Block = Prose | Bullets | Tabular | Panels | Equation | Verbatim
+
+
+class Part(IntEnum):
+    """Where a section stands in a report."""
+
+    ESTIMATES = 1
+    CHECKS = 2
+    UNUSUAL_ROWS = 3
+    PERFORMANCE = 4
+    PARTICULARS = 5
+    REPRODUCTION = 6
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading and what stands under it. A Section among the blocks is a subsection."""
+
+    heading: str
+    blocks: Sequence["Block | Section"]
+    part: Part = Part.PARTICULARS
+
+
+@dataclass(frozen=True)
+class Headline:
+    """A figure for the first page: "R²", "0.688", "share of variance, training rows"."""
+
+    label: str
+    value: str
+    meaning: str = ""
+
+
+@dataclass(frozen=True)
+class Description:
+    """All that a result says about itself in a report.
+
+    The first page shows the title, the subject (usually the formula), the facts (rows used and
+    dropped, settings), three or four headlines, the findings and the notes.
+    """
+
+    title: str
+    subject: str
+    facts: Mapping[str, str] = field(default_factory=dict)
+    headlines: Sequence[Headline] = ()
+    findings: Sequence[Prose] = ()
+    sections: Sequence[Section] = ()
+    notes: Sequence[str] = ()
+    python_call: str = ""
+    r_call: str = ""
+    seed: int | None = None
