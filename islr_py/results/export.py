@@ -1,0 +1,187 @@
+"""Tables as LaTeX and Markdown, for papers and homework."""
+
+import math
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from islr_py.arguments import flag, whole_number
+from islr_py.errors import DataError
+from islr_py.results.layout import pad, widest
+from islr_py.results.printing import (
+    axis_labels,
+    axis_name,
+    cell_texts,
+    column_arrays,
+    is_text,
+    label_text,
+)
+from islr_py.results.readable import p_text, readable
+
+_P_VALUE_LABEL = re.compile(r"Pr?\(>.*|(.* )?p([-_. ]?val(ue)?)?", re.IGNORECASE)
+_MOST_SHARED_DECIMALS = 6
+_LARGEST_PLAIN = 1e12
+_MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]|$~^{}@]")
+_MARKDOWN_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+_POWER_OF_TEN = re.compile(r" × 10(\S+)")
+_PLAIN_DIGITS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
+_LATEX_NUMBER = str.maketrans({"−": "-", ",": "{,}", "∞": r"\infty"})
+# pandas' own escaping leaves < > | and a leading [ or *, which LaTeX misreads.
+_LATEX_TEXT = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {character: f"{{{character}}}" for character in "[]*"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "`": r"\textasciigrave{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+    }
+)
+
+
+def to_latex(
+    frame: pd.DataFrame | pd.Series,
+    *,
+    digits: int = 4,
+    index: bool = True,
+    caption: str | None = None,
+) -> str:
+    r"""A table as a LaTeX ``tabular``, which needs ``\usepackage{booktabs}``.
+
+    Parameters
+    ----------
+    frame : DataFrame or Series
+    digits : int
+        Significant digits. A column's numbers share decimals; p-values have three.
+    index : bool
+        Whether to show the row labels.
+    caption : str, optional
+        Puts the table in a ``table`` environment with this caption.
+
+    Examples
+    --------
+    >>> print(to_latex(pd.DataFrame({"Estimate": [-0.15784], "Pr(>F)": [1e-9]}, ["hp_2"])))
+    \begin{tabular}{lrr}
+    \toprule
+          &  Estimate & Pr(\textgreater{}F) \\
+    \midrule
+    hp\_2 & $-0.1578$ &           $< 0.001$ \\
+    \bottomrule
+    \end{tabular}
+    """
+    columns = _columns(frame, digits, index)
+    for numeric, cells in columns:
+        write = _latex_number if numeric else _latex_text
+        cells[:] = [_latex_text(cells[0]), *map(write, cells[1:])]
+    header, *body = [" & ".join(row) + r" \\" for row in _aligned_rows(columns)]
+    alignment = "".join("r" if numeric else "l" for numeric, _ in columns)
+    lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule", *body]
+    lines += [r"\bottomrule", r"\end{tabular}"]
+    if caption is not None:
+        title = rf"\caption{{{_latex_text(label_text(caption))}}}"
+        lines = [r"\begin{table}", r"\centering", title, *lines, r"\end{table}"]
+    return "\n".join(lines)
+
+
+def to_markdown(frame: pd.DataFrame | pd.Series, *, digits: int = 4, index: bool = True) -> str:
+    """A table as a Markdown pipe table.
+
+    Parameters
+    ----------
+    frame : DataFrame or Series
+    digits : int
+        Significant digits. A column's numbers share decimals; p-values have three.
+    index : bool
+        Whether to show the row labels.
+
+    Examples
+    --------
+    >>> print(to_markdown(pd.Series({"wt": -3.87783, "hp": -0.031773}, name="Estimate")))
+    |     | Estimate |
+    | :-- | -------: |
+    | wt  | −3.87783 |
+    | hp  | −0.03177 |
+    """
+    columns = _columns(frame, digits, index)
+    for numeric, cells in columns:
+        cells[:] = [cell if numeric and row else _markdown(cell) for row, cell in enumerate(cells)]
+        rule = "-" * max(2, widest(cells) - 1)
+        cells.insert(1, f"{rule}:" if numeric else f":{rule}")
+    return "\n".join(f"| {' | '.join(row)} |" for row in _aligned_rows(columns))
+
+
+def _columns(frame: object, digits: int, index: bool) -> list[tuple[bool, list[str]]]:
+    """For each column, whether it holds numbers, and its label followed by its cells."""
+    digits = whole_number("digits", digits, 1, 15)
+    if isinstance(frame, pd.Series):
+        frame = frame.to_frame("" if frame.name is None else frame.name)
+    if not isinstance(frame, pd.DataFrame):
+        raise DataError(
+            f"Only a DataFrame or a Series can be exported, not {type(frame).__name__}. "
+            "For a fit, export tidy(fit) or summary(fit).coefficients."
+        )
+    if frame.columns.empty:
+        raise DataError("The table has no columns to export.")
+    columns = []
+    if flag("index", index):
+        corner = " / ".join(filter(None, [axis_name(frame.index), axis_name(frame.columns)]))
+        columns.append((False, [corner, *axis_labels(frame.index)]))
+    for label, values in zip(axis_labels(frame.columns), column_arrays(frame), strict=True):
+        numeric = not is_text(values) and pd.api.types.infer_dtype(values) != "boolean"
+        cells = _number_cells(label, values, digits) if numeric else cell_texts(values, na="")
+        columns.append((numeric, [label, *cells]))
+    return columns
+
+
+def _number_cells(label: str, values: NDArray[Any], digits: int) -> list[str]:
+    numbers = np.where(pd.isna(values), np.nan, values).astype(np.float64)
+    finite = numbers[np.isfinite(numbers)]
+    if _P_VALUE_LABEL.fullmatch(label) and np.all((finite >= 0) & (finite <= 1)):
+        return ["" if math.isnan(p) else p_text(p) for p in numbers.tolist()]
+    decimals = _shared_decimals(finite.tolist(), digits)
+    # Without separators a column of years stays a column of years.
+    grouping = "," if np.any(np.abs(finite) >= 10_000) else ""
+
+    def cell(value: float) -> str:
+        if value == 0 or 10.0 ** (min(digits, 2) - 1 - decimals) <= abs(value) < _LARGEST_PLAIN:
+            return f"{value + 0.0:{grouping}.{decimals}f}".replace("-", "−")
+        if round(value, decimals) == value and abs(value) < _LARGEST_PLAIN:
+            return f"{value:.{decimals}f}".replace("-", "−")
+        return "" if math.isnan(value) else readable(value, digits)
+
+    return [cell(value) for value in numbers.tolist()]
+
+
+def _shared_decimals(finite: list[float], digits: int) -> int:
+    """Enough decimals for the smallest ordinary value, less any that no value needs."""
+    sizes = [abs(value) for value in finite if abs(value) >= 1e-5]
+    decimals = digits - 1 - math.floor(math.log10(min(sizes))) if sizes else 0
+    decimals = max(0, min(decimals, max(digits, _MOST_SHARED_DECIMALS)))
+    return next((d for d in range(decimals) if all(round(x, d) == x for x in sizes)), decimals)
+
+
+def _aligned_rows(columns: list[tuple[bool, list[str]]]) -> list[tuple[str, ...]]:
+    aligned = []
+    for numeric, cells in columns:
+        width = widest(cells)
+        aligned.append([pad(cell, width, right=numeric) for cell in cells])
+    return list(zip(*aligned, strict=True))
+
+
+def _latex_text(text: str) -> str:
+    return text.translate(_LATEX_TEXT)
+
+
+def _latex_number(text: str) -> str:
+    text = _POWER_OF_TEN.sub(lambda m: rf" \times 10^{{{m[1].translate(_PLAIN_DIGITS)}}}", text)
+    return f"${text.translate(_LATEX_NUMBER)}$" if text else ""
+
+
+def _markdown(text: str) -> str:
+    return _MARKDOWN_SPECIAL.sub(r"\\\g<0>", text).translate(_MARKDOWN_ENTITIES)

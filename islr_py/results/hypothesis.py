@@ -1,0 +1,56 @@
+"""The result of one hypothesis test."""
+
+import textwrap
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from islr_py.results.numbers import format_number, format_p_values
+
+_WRAP_WIDTH = 71
+_STATISTIC_DIGITS = 5
+_P_VALUE_DIGITS = 4
+
+
+@dataclass(frozen=True, repr=False)
+class HypothesisTest:
+    """A test statistic and its p-value, printed as R prints class "htest".
+
+    Examples
+    --------
+    >>> HypothesisTest("studentized Breusch-Pagan test", "fit", "BP", 3.2149, 0.07297, {"df": 1})
+    <BLANKLINE>
+        studentized Breusch-Pagan test
+    <BLANKLINE>
+    data:  fit
+    BP = 3.2149, df = 1, p-value = 0.07297
+    """
+
+    method: str
+    data_name: str
+    statistic_name: str
+    statistic: float
+    p_value: float
+    parameters: Mapping[str, float] = field(default_factory=dict)
+    alternative: str | None = None
+
+    def __repr__(self) -> str:
+        figures = [
+            f"{name} = {format_number(float(value), _STATISTIC_DIGITS)}"
+            for name, value in [(self.statistic_name, self.statistic), *self.parameters.items()]
+        ]
+        (p_value,) = format_p_values([self.p_value], _P_VALUE_DIGITS)
+        figures.append(f"p-value {p_value}" if p_value[0] == "<" else f"p-value = {p_value}")
+        lines = [
+            "",
+            *(f"\t{line}" for line in _wrapped(self.method)),
+            "",
+            f"data:  {self.data_name}",
+            *_wrapped(", ".join(figures)),
+        ]
+        if self.alternative is not None:
+            lines.append(f"alternative hypothesis: {self.alternative}")
+        return "\n".join(lines)
+
+
+def _wrapped(text: str) -> list[str]:
+    return textwrap.wrap(text, _WRAP_WIDTH, break_long_words=False, break_on_hyphens=False)

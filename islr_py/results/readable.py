@@ -1,0 +1,75 @@
+"""Numbers for sentences and reports, written as a journal would set them."""
+
+import math
+
+_MINUS = "−"
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_PLAIN_EXPONENTS = range(-5, 12)
+SMALLEST_P_VALUE = 0.001
+
+
+def readable(value: float, digits: int = 3) -> str:
+    """A number to ``digits`` significant digits, without rounding away any whole digit.
+
+    Trailing zeros are kept where they are significant, so only an exact value looks exact.
+
+    >>> [readable(x) for x in (-0.15784, 12345.6, 2.0, 2.0004, 3.2e-9)]
+    ['−0.158', '12,346', '2', '2.00', '3.2 × 10⁻⁹']
+    """
+    if math.isnan(value):
+        return "NA"
+    sign, size = _MINUS if value < 0 else "", abs(value)
+    if math.isinf(size):
+        return f"{sign}∞"
+    mantissa, _, power = f"{size:.{digits - 1}e}".partition("e")
+    exponent = int(power)
+    if exponent in _PLAIN_EXPONENTS:
+        figures, scale = f"{size:,.{max(0, digits - 1 - exponent)}f}", ""
+    else:
+        figures, scale = mantissa, f" × 10{str(exponent).translate(_SUPERSCRIPTS)}"
+    if "." in figures and float(f"{mantissa}e{power}") == size:
+        figures = figures.rstrip("0").rstrip(".")
+    return sign + figures + scale
+
+
+def percent(fraction: float) -> str:
+    """A fraction as a percentage to one decimal. Only exactly none or all is 0% or 100%.
+
+    >>> [percent(x) for x in (0.6876, 0.95, 0.00033, 0.99996)]
+    ['68.8%', '95%', '0.033%', '99.996%']
+    """
+    value = 100 * fraction
+    if not math.isfinite(value):
+        return readable(value)
+    if abs(value) < 1:
+        return f"{readable(float(f'{value:.12g}'), 2)}%"
+    shortfall = round(100 - value, 10)
+    decimals = -math.floor(math.log10(shortfall)) if 0 < shortfall < 0.1 else 1
+    is_whole = round(value, 10).is_integer()
+    return f"{value:,.{0 if is_whole else decimals}f}%".replace("-", _MINUS)
+
+
+def p_text(p: float) -> str:
+    """A p-value for a table's cell.
+
+    >>> [p_text(p) for p in (0.4321, 0.0123, 0.04996, 1e-9)]
+    ['0.432', '0.012', '0.04996', '< 0.001']
+    """
+    if math.isnan(p):
+        return "NA"
+    if p < SMALLEST_P_VALUE:
+        return f"< {SMALLEST_P_VALUE}"
+    # Rounding must not carry a value up to a level that readers compare it with.
+    decimals = 3
+    while decimals < 6 and any(p < level <= round(p, decimals) for level in (0.01, 0.05)):
+        decimals += 1
+    return f"{p:.{decimals}f}"
+
+
+def p_phrase(p: float) -> str:
+    """A p-value for a sentence.
+
+    >>> p_phrase(0.0123), p_phrase(1e-9)
+    ('p = 0.012', 'p < 0.001')
+    """
+    return f"p {p_text(p)}" if p < SMALLEST_P_VALUE else f"p = {p_text(p)}"

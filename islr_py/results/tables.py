@@ -1,0 +1,145 @@
+"""DataFrames that print as R prints its tables."""
+
+from collections.abc import Sequence
+from html import escape
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from islr_py.results import export
+from islr_py.results.coefficient_text import (
+    LEGEND,
+    anova_cells,
+    is_p_value,
+    significance_stars,
+    starred_text,
+)
+from islr_py.results.printing import (
+    axis_labels,
+    axis_name,
+    cell_texts,
+    column_arrays,
+    frame_text,
+    matrix_text,
+)
+
+# Past this, R too stops printing; pandas' shortened view takes over.
+_MOST_PRINTED_CELLS = 99_999
+
+
+class Table(pd.DataFrame):
+    """A DataFrame that prints as R would, under a heading.
+
+    Examples
+    --------
+    >>> Table.of(pd.DataFrame({"VIF": [1.76663, 12.5]}, ["wt", "hp"]), "Inflation", digits=3)
+    Inflation
+         VIF
+    wt  1.77
+    hp 12.50
+    """
+
+    # pandas carries these attributes through pickling, copying and slicing.
+    _metadata = ["_heading", "_digits"]  # noqa: RUF012
+    _heading = ""
+    _digits = 7
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, heading: str = "", digits: int | None = None) -> Self:
+        """The frame as a table. End ``heading`` with a newline for a blank line under it."""
+        table = cls(frame)
+        table._heading = heading
+        table._digits = cls._digits if digits is None else digits
+        return table
+
+    @property
+    def heading(self) -> str:
+        """The text printed above the table."""
+        return self._heading
+
+    @property
+    def _constructor(self) -> type[Self]:
+        return type(self)
+
+    def __repr__(self) -> str:
+        is_printable = self.size <= _MOST_PRINTED_CELLS
+        body = self._text() if is_printable else repr(pd.DataFrame(self))
+        return f"{self._heading}\n{body}" if self._heading else body
+
+    def _repr_html_(self) -> str:
+        if self.size > _MOST_PRINTED_CELLS:
+            return pd.DataFrame(self).to_html(max_rows=20, max_cols=20, show_dimensions=True)
+        return self._html()
+
+    def to_latex(  # type: ignore[override]
+        self, *, digits: int = 4, index: bool = True, caption: str | None = None
+    ) -> str:
+        """The table as LaTeX with booktabs rules; see :func:`islr_py.to_latex`."""
+        return export.to_latex(self, digits=digits, index=index, caption=caption)
+
+    def to_markdown(self, *, digits: int = 4, index: bool = True) -> str:  # type: ignore[override]
+        """The table as a Markdown pipe table; see :func:`islr_py.to_markdown`."""
+        return export.to_markdown(self, digits=digits, index=index)
+
+    def _text(self) -> str:
+        if self.empty or not axis_name(self.columns):
+            return frame_text(self, self._digits)
+        return matrix_text(self, self._digits, right=True)
+
+    def _html(self) -> str:
+        cells = [cell_texts(values, self._digits) for values in column_arrays(self)]
+        return self._html_of(axis_labels(self.columns), cells)
+
+    def _html_of(
+        self, labels: Sequence[str], cells: Sequence[Sequence[str]], footer: str = ""
+    ) -> str:
+        shown = pd.DataFrame(dict(enumerate(cells)), index=range(len(self)), dtype=object)
+        shown.index = pd.Index(axis_labels(self.index), name=axis_name(self.index) or None)
+        shown.columns = pd.Index(labels, name=axis_name(self.columns) or None)
+        with pd.option_context("display.max_colwidth", None):
+            grid = shown.to_html(border=0)
+        above, below = (
+            f'<p style="white-space: pre-wrap">{escape(text.strip())}</p>' if text else ""
+            for text in (self._heading, footer)
+        )
+        # The classes stop notebooks from reading a $ in a label as mathematics.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{above}{grid}{below}</div>'
+
+
+class AnovaTable(Table):
+    """A table of tests, printed as R prints class "anova": blank gaps, stars and their legend.
+
+    Examples
+    --------
+    >>> tests = {"Df": [1, 30], "Sum Sq": [847.725, 278.322], "Pr(>F)": [0.25, None]}
+    >>> AnovaTable.of(pd.DataFrame(tests, ["wt", "Residuals"]), "Response: mpg")
+    Response: mpg
+              Df Sum Sq Pr(>F)
+    wt         1 847.73   0.25
+    Residuals 30 278.32
+    """
+
+    _digits = 5
+
+    def _text(self) -> str:
+        if not self._holds_numbers():
+            return super()._text()
+        return starred_text(axis_labels(self.index), *self._labels_cells_and_stars())
+
+    def _html(self) -> str:
+        if not self._holds_numbers():
+            return super()._html()
+        labels, cells, stars = self._labels_cells_and_stars()
+        if stars:
+            return self._html_of([*labels, ""], [*cells, stars], LEGEND)
+        return self._html_of(labels, cells)
+
+    def _holds_numbers(self) -> bool:
+        return not self.empty and all(dtype.kind in "iuf" for dtype in self.dtypes)
+
+    def _labels_cells_and_stars(self) -> tuple[list[str], list[list[str]], list[str]]:
+        values = self.to_numpy(dtype=np.float64, na_value=np.nan)
+        labels = axis_labels(self.columns)
+        stars = significance_stars(values[:, -1]) if is_p_value(labels[-1]) else []
+        return labels, anova_cells(values, labels, self._digits), stars
