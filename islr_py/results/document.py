@@ -6,6 +6,7 @@ No field holds markup: every string is shown literally, so users' names stay tex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import Literal
 
 import pandas as pd
 
@@ -81,7 +82,29 @@ class Verbatim:
     label: str | None = None
 
 
-Block = Prose | Bullets | Tabular | Panels | Equation | Verbatim
+Grade = Literal["ok", "caution", "problem", "not assessed"]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The outcome of one check. ``name`` is as the reader sees it: "Non-linearity"."""
+
+    name: str
+    verdict: Grade
+    finding: Prose
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A statistic explained: its formula in plain Unicode, the same with numbers, its meaning."""
+
+    name: str
+    formula: str
+    worked: str
+    meaning: Prose
+
+
+Block = Prose | Bullets | Tabular | Panels | Equation | Verbatim | Verdict | Lesson
 
 
 class Part(IntEnum):
@@ -118,7 +141,7 @@ class Description:
     """All that a result says about itself in a report.
 
     The first page shows the title, the subject (usually the formula), the facts (rows used and
-    dropped, settings), three or four headlines, the findings and the notes.
+    dropped, settings), three or four headlines, the findings, the verdicts and the notes.
     """
 
     title: str
@@ -131,3 +154,4 @@ class Description:
     python_call: str = ""
     r_call: str = ""
     seed: int | None = None
+    verdicts: Sequence[Verdict] = ()
