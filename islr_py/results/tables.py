@@ -112,7 +112,7 @@ class AnovaTable(Table):
 
     Examples
     --------
-    >>> tests = {"Df": [1, 30], "Sum Sq": [847.725, 278.322], "Pr(>F)": [0.25, None]}
+    >>> tests = {"Df": [1, 30], "Sum Sq": [847.7252, 278.3219], "Pr(>F)": [0.25, None]}
     >>> AnovaTable.of(pd.DataFrame(tests, ["wt", "Residuals"]), "Response: mpg")
     Response: mpg
               Df Sum Sq Pr(>F)
