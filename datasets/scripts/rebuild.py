@@ -16,6 +16,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from islr_py.data.bundled import EXACT_FLOATS
+
 FOLDER = Path(__file__).parent.parent
 WHEEL = "ISLP==0.6.0"
 WHEEL_SHA256 = "ca772cecca1747a2f84ee799a5503ddddbdf0e98f90c235494790c1d036c694b"
@@ -34,7 +36,7 @@ def download_wheel() -> zipfile.Path:
 
 def read(wheel: zipfile.Path, name: str) -> pd.DataFrame:
     content = io.BytesIO((wheel / f"{name}.csv").read_bytes())
-    return pd.read_csv(content, float_precision="round_trip", skipinitialspace=True)
+    return pd.read_csv(content, skipinitialspace=True, **EXACT_FLOATS)
 
 
 def khan(wheel: zipfile.Path) -> pd.DataFrame:
@@ -54,7 +56,7 @@ def nci60(wheel: zipfile.Path) -> pd.DataFrame:
 def us_arrests() -> pd.DataFrame:
     code = "write.csv(cbind(State = rownames(USArrests), USArrests), row.names = FALSE)"
     printed = subprocess.run(["Rscript", "-e", code], check=True, capture_output=True).stdout
-    return pd.read_csv(io.BytesIO(printed), float_precision="round_trip")
+    return pd.read_csv(io.BytesIO(printed), **EXACT_FLOATS)
 
 
 def shortest(value: float) -> str:

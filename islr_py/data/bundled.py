@@ -5,6 +5,7 @@ import tomllib
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 import pandas as pd
 
@@ -13,6 +14,10 @@ from islr_py.errors import DataError, did_you_mean
 
 _FOLDER = "islr_py.datasets"
 _TEXT_WIDTH = 80
+
+# Options for read_csv: before pandas 3.1, its default parser can miss a float's last digit.
+_PANDAS_VERSION = tuple(map(int, pd.__version__.split(".")[:2]))
+EXACT_FLOATS: dict[str, Any] = {"float_precision": "round_trip"} if _PANDAS_VERSION < (3, 1) else {}
 
 
 @dataclass(frozen=True, repr=False)
@@ -121,11 +126,11 @@ def _catalogue() -> dict[str, DataDescription]:
 def _read(name: str) -> pd.DataFrame:
     entry = describe_data(name)
     with (files(_FOLDER) / f"{name}.csv.xz").open("rb") as file:
-        frame = pd.read_csv(
-            file, compression="xz", index_col=entry.index, float_precision="round_trip"
+        frame: pd.DataFrame = pd.read_csv(
+            file, compression="xz", index_col=entry.index, **EXACT_FLOATS
         )
     for column, levels in entry.levels.items():
         labels = frame[column].astype(str)
         order = collated(labels.unique()) if levels == "sorted" else list(levels)
         frame[column] = pd.Categorical(labels, order)
-    return frame
+    return frame.copy()  # Joins the columns into blocks, which makes later copies quick.
