@@ -9,7 +9,6 @@ import pandas as pd
 from islr_py.arrays import Floats
 from islr_py.results.layout import grid_text, pad, widest
 from islr_py.results.numbers import (
-    MACHINE_EPSILON,
     format_numbers,
     format_p_values,
     round_decimals,
@@ -20,8 +19,7 @@ from islr_py.results.printing import axis_labels
 LEGEND = "Signif. codes:  0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’ 1"
 _STARS = ((0.001, "***"), (0.01, "**"), (0.05, "*"), (0.1, "."))
 _P_VALUE_PREFIXES = ("Pr(", "P(", "p-v")
-_ZAPPED_PREFIXES = ("Sum ", "Mean ", "Deviance")
-_ANOVA_STATISTICS = ("F value", "Cp", "Chisq")
+_ANOVA_STATISTICS = ("F", "F value", "Cp", "Chisq")
 
 
 def coefficient_text(
@@ -41,9 +39,9 @@ def coefficient_text(
     has_p = is_p_value(labels[-1])
     statistic = len(labels) - 1 - has_p if len(labels) > 2 else len(labels)
     cells = _estimate_cells(values[:, :statistic], digits)
+    _reveal_small_values(cells, values, digits)
     if statistic < len(labels):
         cells.append(_statistic_cells(values[:, statistic], digits))
-    _reveal_small_values(cells, values, digits)
     if has_p:
         cells.append(format_p_values(values[:, -1], _test_digits(digits)))
     for row, column in zip(*np.nonzero(np.isnan(values)), strict=True):
@@ -55,18 +53,17 @@ def coefficient_text(
 def anova_cells(values: Floats, labels: Sequence[str], digits: int = 5) -> list[list[str]]:
     """The columns of R's class "anova" as text. A column's name decides how it is rounded."""
     has_p = is_p_value(labels[-1])
-    shown = values.copy()
     cells = []
     for position, label in enumerate(labels[: len(labels) - has_p]):
-        if label.startswith(_ZAPPED_PREFIXES) or label.endswith("Df"):
-            shown[:, position] = zap_small(values[:, position], digits)
+        column = values[:, position]
         if label in _ANOVA_STATISTICS:
-            cells.append(_statistic_cells(shown[:, position], digits))
+            cells.append(_statistic_cells(column, digits))
+        elif label.endswith("Df"):
+            cells.append(format_numbers(column, digits))
         else:
-            cells.append(format_numbers(shown[:, position], digits))
-    _reveal_small_values(cells, shown, digits)
+            cells.append(format_numbers(zap_small(column, digits), digits))
     if has_p:
-        cells.append(format_p_values(values[:, -1], _test_digits(digits), MACHINE_EPSILON))
+        cells.append(format_p_values(values[:, -1], _test_digits(digits)))
     for row, column in zip(*np.nonzero(np.isnan(values)), strict=True):
         cells[column][row] = ""
     return cells

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from islr_py.results.numbers import format_number, format_p_values
+from islr_py.results.numbers import format_number, format_numbers, format_p_values
 
 _WRAP_WIDTH = 71
 _STATISTIC_DIGITS = 5
@@ -34,10 +34,12 @@ class HypothesisTest:
     alternative: str | None = None
 
     def __repr__(self) -> str:
-        figures = [
-            f"{name} = {format_number(float(value), _STATISTIC_DIGITS)}"
-            for name, value in [(self.statistic_name, self.statistic), *self.parameters.items()]
+        values = [
+            format_number(self.statistic, _STATISTIC_DIGITS),
+            *format_numbers(list(self.parameters.values()), _STATISTIC_DIGITS),
         ]
+        names = [self.statistic_name, *self.parameters]
+        figures = [f"{name} = {value.strip()}" for name, value in zip(names, values, strict=True)]
         (p_value,) = format_p_values([self.p_value], _P_VALUE_DIGITS)
         figures.append(f"p-value {p_value}" if p_value[0] == "<" else f"p-value = {p_value}")
         lines = [

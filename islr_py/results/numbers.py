@@ -15,7 +15,6 @@ from numpy.typing import ArrayLike
 from islr_py.arrays import Floats
 
 MACHINE_EPSILON = sys.float_info.epsilon
-_SMALLEST_FIXED_P_VALUE = 1e-3
 
 
 def format_numbers(
@@ -55,7 +54,7 @@ def format_significant(value: float, digits: int) -> str:
     >>> format_significant(428.02, 4)
     '  428'
     """
-    text = f"{value + 0.0:.{digits}g}" if math.isfinite(value) else _word(value, "NaN")
+    text = f"{value:.{digits}g}" if math.isfinite(value) else _word(value, "NaN")
     return text.rjust(digits + 1)
 
 
@@ -68,8 +67,9 @@ def format_p_values(
     ['0.2500', '0.0123', '3e-09', '<2e-16']
     """
     numbers = _as_list(values)
-    large = [i for i, p in enumerate(numbers) if p >= eps and not 0 < p < _SMALLEST_FIXED_P_VALUE]
-    small = [i for i, p in enumerate(numbers) if p >= eps and 0 < p < _SMALLEST_FIXED_P_VALUE]
+    least_fixed = 1e-4 if digits > 1 else 1e-3
+    large = [i for i, p in enumerate(numbers) if p >= max(eps, least_fixed)]
+    small = [i for i, p in enumerate(numbers) if eps <= p < least_fixed]
     texts: dict[int, str] = {}
     for group in (large, small):
         texts.update(zip(group, format_numbers([numbers[i] for i in group], digits), strict=True))
@@ -128,7 +128,8 @@ def _common_layout(finite: Iterable[float], digits: int, nsmall: int) -> str:
     fixed_width = whole_width + decimals + (decimals > 0)
     scientific_width = sign_width + significant + (significant > 1) + exponent_width
     if fixed_width <= scientific_width:
-        return f".{max(decimals, nsmall)}f"
+        shown = max(decimals, nsmall)
+        return f"{whole_width + shown + (shown > 0)}.{shown}f"
     return f"{scientific_width}.{significant - 1}e"
 
 

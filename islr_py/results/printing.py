@@ -22,7 +22,7 @@ def vector_text(series: pd.Series, digits: int = 7, gap: int = 1, *, quote: bool
     """
     if series.empty:
         return "named numeric(0)"
-    names, cells = axis_labels(series.index), cell_texts(series.to_numpy(), digits, quote=quote)
+    names, cells = axis_labels(series.index), cell_texts(_array(series), digits, quote=quote)
     width = widest([*names, *cells])
     per_line = max(1, LINE_WIDTH // (width + gap))
     return "\n".join(
@@ -38,7 +38,7 @@ def unnamed_vector_text(values: ArrayLike, digits: int = 7, *, quote: bool = Tru
     >>> print(unnamed_vector_text([1.5, 22.25]))
     [1]  1.50 22.25
     """
-    array = np.asarray(values).ravel()
+    array = _array(values).ravel()
     if not array.size:
         return "numeric(0)"
     cells = cell_texts(array, digits, quote=quote)
@@ -129,7 +129,7 @@ def cell_texts(
 
 def column_arrays(frame: pd.DataFrame) -> list[NDArray[Any]]:
     """Each column as an array of its own type, whether or not the labels repeat."""
-    return [column.to_numpy() for _, column in frame.items()]
+    return [_array(column) for _, column in frame.items()]
 
 
 def axis_labels(axis: pd.Index) -> list[str]:
@@ -161,6 +161,12 @@ def is_text(values: NDArray[Any]) -> bool:
     """Whether a column holds anything but numbers or truth values."""
     kind = pd.api.types.infer_dtype(values)
     return kind not in ("boolean", "integer", "floating", "mixed-integer-float", "integer-na")
+
+
+def _array(values: ArrayLike) -> NDArray[Any]:
+    # Left to pandas, whole numbers with a gap among them would become floats.
+    is_nullable = isinstance(getattr(values, "dtype", None), pd.api.extensions.ExtensionDtype)
+    return np.asarray(values, dtype=object if is_nullable else None)
 
 
 def _quoted(text: str) -> str:
