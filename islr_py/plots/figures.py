@@ -1,0 +1,51 @@
+"""Charts as a matplotlib figure, for a screen or a file."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from islr_py.errors import DataError, listing
+from islr_py.results.charts import Chart
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_MOST_CHARTS = 100
+_ALONE, _AMONG_OTHERS = (5.8, 4.0), (3.8, 3.0)
+
+
+def draw(charts: Sequence[Chart], ax: "Axes | None" = None) -> "Figure":
+    """Draw charts in a grid on a new figure, or one chart on ``ax``."""
+    from islr_py.plots import layout
+
+    if not charts:
+        raise DataError("There is nothing to plot.")
+    if ax is not None:
+        figure = _figure_of(ax, charts)
+        layout.fill_axes(ax, charts[0])
+        return figure
+    if len(charts) > _MOST_CHARTS:
+        raise DataError(
+            f"This plot has {len(charts):,} panels, and a figure holds at most {_MOST_CHARTS}. "
+            "Pick some with which=."
+        )
+    from islr_py.plots.windows import new_figure
+
+    in_grid = sum(chart.size is None for chart in charts)
+    rows = layout.in_rows(charts, 2 if in_grid <= 4 else 3 if in_grid <= 12 else 4)
+    figure = new_figure()
+    layout.fill(figure, rows, _ALONE if in_grid == 1 else _AMONG_OTHERS)
+    return figure
+
+
+def _figure_of(ax: "Axes", charts: Sequence[Chart]) -> "Figure":
+    from matplotlib.axes import Axes
+
+    if not isinstance(ax, Axes):
+        raise DataError(f"ax= must be one matplotlib Axes, not {type(ax).__name__}.")
+    if len(charts) > 1:
+        raise DataError(
+            f"ax= holds one panel, but this plot has {len(charts)}: "
+            f"{listing(chart.title for chart in charts)}. Pick one with which=."
+        )
+    return ax.figure.figure

@@ -1,0 +1,134 @@
+"""Text at points of a chart. Lengths are in points, from the axes' lower left corner.
+
+A label that goes "beside" its point takes the nearest free place among rings of candidates. The
+most crowded labels choose first; one that ends up far away gets a leader line, and one that finds
+no place at all is left out.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from islr_py.arrays import Floats
+from islr_py.plots.palette import MUTED, PAPER, shade
+from islr_py.plots.text import SMALL_SIZE, height_of, literal, printable, width_of, wrapped
+from islr_py.plots.thinning import evenly, floats
+from islr_py.results.charts import Labels
+
+_MOST_LABELS = 500
+_WIDEST = 130.0
+_CLEARANCE = 3.5
+_DOT = 2.0
+_RINGS = (_CLEARANCE, 7, 12, 18, 25, 33, 42, 54, 68)
+_LEADER_FROM = 10
+_ANGLES = np.radians([0, 180, 90, 270, 40, 140, 320, 220, 20, 160, 340, 200, 65, 115, 295, 245])
+_DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+_SIDES = {"centre": (0, 0), "above": (0, 1), "below": (0, -1), "left": (-1, 0), "right": (1, 0)}
+
+
+@dataclass(frozen=True, eq=False)
+class _Label:
+    layer: Labels
+    text: str
+    point: tuple[float, float]
+    half: Floats
+
+    def offset(self, side: Floats, distance: float) -> Floats:
+        """From the point to the centre of the text, when that stands off to one side."""
+        return np.asarray(side * distance + np.clip(side * 1.5, -1, 1) * self.half)
+
+
+def make_room(ax: Axes, layers: Sequence[Labels], size: tuple[float, float]) -> None:
+    """Widen any limits that follow the data, so that labels with a fixed place fit inside."""
+    fixed = [label for label in _labels(layers) if label.layer.place != "beside"]
+    if not fixed:
+        return
+    to_unit = ax.transScale + ax.transLimits
+    offsets = np.array([label.offset(_side(label), _CLEARANCE) for label in fixed]) / size
+    halves = np.array([label.half for label in fixed]) / size
+    for _ in range(2):
+        centres = to_unit.transform([label.point for label in fixed]) + offsets
+        corners = np.vstack([centres - halves, centres + halves])
+        ax.update_datalim(to_unit.inverted().transform(corners))
+        ax.autoscale_view()
+
+
+def place(ax: Axes, layers: Sequence[Labels]) -> None:
+    """Write the labels on axes whose size and limits are final."""
+    labels = list(_labels(layers))
+    if not labels:
+        return
+    scale = 72 / ax.figure.dpi
+    size = ax.bbox.size * scale
+    anchors = (ax.transData.transform([label.point for label in labels]) - ax.bbox.p0) * scale
+    in_view = np.all((anchors > -1) & (anchors < size + 1), axis=1)
+    is_free = np.array([label.layer.place == "beside" for label in labels])
+    neighbours = (np.abs(anchors[:, None] - anchors).sum(axis=2) < 40).sum(axis=1)
+    taken = np.column_stack([anchors, np.full_like(anchors, _DOT)])[in_view & is_free]
+    for i in np.lexsort((-neighbours, is_free)):
+        if not in_view[i]:
+            continue
+        label = labels[i]
+        found = (
+            _free_place(label, anchors[i], taken, size)
+            if is_free[i]
+            else (label.offset(_side(label), _CLEARANCE), _CLEARANCE)
+        )
+        if found is not None:
+            _write(ax, label, *found)
+            taken = np.vstack([taken, [*(anchors[i] + found[0]), *label.half]])
+
+
+def _labels(layers: Sequence[Labels]) -> Iterator[_Label]:
+    for layer in layers:
+        x, y, size = floats(layer.x), floats(layer.y), SMALL_SIZE * layer.size
+        texts = list(layer.texts)
+        for i in evenly(len(texts), _MOST_LABELS):
+            text = printable(str(texts[i]))
+            if layer.place == "beside":
+                text = wrapped(text, size, _WIDEST, most_lines=1)
+            if text and np.isfinite([x[i], y[i]]).all():
+                extent = np.array([width_of(text, size) + 2, height_of(text, size) - 1])
+                yield _Label(layer, text, (x[i], y[i]), extent / 2 + 2 * layer.boxed)
+
+
+def _side(label: _Label) -> Floats:
+    return np.array(_SIDES[label.layer.place], dtype=float)
+
+
+def _free_place(
+    label: _Label, anchor: Floats, taken: Floats, size: Floats
+) -> tuple[Floats, float] | None:
+    """``taken`` has a row for each obstacle: its centre, and half its width and height."""
+    # Points on the rim of a cloud have empty space on their outer side.
+    outward = (anchor / size - 0.5) @ _DIRECTIONS[:4].T
+    sides = np.vstack([_DIRECTIONS[:4][np.argsort(-outward, kind="stable")], _DIRECTIONS[4:]])
+    for distance in _RINGS:
+        offsets = label.offset(sides, distance)
+        centres = anchor + offsets
+        inside = np.all((centres >= label.half) & (centres <= size - label.half), axis=1)
+        touches = np.abs(centres[:, None] - taken[:, :2]) < taken[:, 2:] + label.half
+        free = np.flatnonzero(inside & ~touches.all(axis=2).any(axis=1))
+        if len(free):
+            return offsets[free[0]], distance
+    return None
+
+
+def _write(ax: Axes, label: _Label, offset: Floats, distance: float) -> None:
+    colour = shade(label.layer.colour)
+    box = {"boxstyle": "round,pad=0.25", "fc": PAPER, "ec": colour, "lw": 0.6}
+    leader = {"arrowstyle": "-", "color": MUTED, "lw": 0.4, "shrinkA": 0, "shrinkB": 2}
+    ax.annotate(
+        label.text,
+        label.point,
+        xytext=(offset[0], offset[1]),
+        textcoords="offset points",
+        ha="center",
+        va="center",
+        annotation_clip=False,
+        bbox=box if label.layer.boxed else None,
+        arrowprops=leader if distance > _LEADER_FROM else None,
+        **literal(label.text, SMALL_SIZE * label.layer.size, colour),
+    )

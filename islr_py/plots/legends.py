@@ -1,0 +1,55 @@
+"""A chart's legend, set in rows under the axes, where it cannot hide any data."""
+
+from collections.abc import Mapping
+
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.legend import Legend
+from matplotlib.lines import Line2D
+from matplotlib.transforms import offset_copy
+
+from islr_py.plots.text import SMALL_SIZE, literal, shortened, width_of
+
+_MOST_ENTRIES = 24
+_KEY, _KEY_GAP, _COLUMN_GAP, _ROW_GAP = 1.6, 0.5, 1.3, 0.35
+
+
+def add_legend(ax: Axes, keys: Mapping[str, Artist], title: str | None, room: float) -> float:
+    """Add a legend at most ``room`` points wide, and return its height."""
+    entries = list(keys.items())
+    if len(entries) > _MOST_ENTRIES:
+        rest = f"and {len(entries) - _MOST_ENTRIES + 1:,} more"
+        entries[_MOST_ENTRIES - 1 :] = [(rest, Line2D([], [], linestyle="none"))]
+    extra = SMALL_SIZE * (_KEY + _KEY_GAP + _COLUMN_GAP)
+    labels = [shortened(label, SMALL_SIZE, room - extra) for label, _ in entries]
+    widths = [width_of(label, SMALL_SIZE) + extra for label in labels]
+    fits_one_row = sum(widths) - SMALL_SIZE * _COLUMN_GAP <= room
+    rows = 1 if fits_one_row else -(-len(labels) // max(1, int(room // max(widths))))
+    legend = ax.legend(
+        [key for _, key in entries],
+        # The text is set below, since matplotlib takes a leading underscore to mean "leave out".
+        ["-"] * len(labels),
+        loc="best",
+        ncols=-(-len(labels) // rows),
+        title=shortened(title or "", SMALL_SIZE, room),
+        alignment="left",
+        fontsize=SMALL_SIZE,
+        frameon=False,
+        borderpad=0,
+        handlelength=_KEY,
+        handletextpad=_KEY_GAP,
+        columnspacing=_COLUMN_GAP,
+        labelspacing=_ROW_GAP,
+    )
+    for text, label in zip(legend.get_texts(), labels, strict=True):
+        text.set(text=label, **literal(label, SMALL_SIZE))
+    legend.get_title().set(**literal(title or "", SMALL_SIZE))
+    return (rows + bool(title)) * SMALL_SIZE * (1.1 + _ROW_GAP)
+
+
+def hang_below(legend: Legend, drop: float) -> None:
+    """Move a legend to ``drop`` points under its axes."""
+    ax = legend.axes
+    legend.set_loc("upper left")
+    legend.borderaxespad = 0
+    legend.set_bbox_to_anchor((0, 0), offset_copy(ax.transAxes, ax.figure, y=-drop, units="points"))

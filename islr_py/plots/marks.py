@@ -1,0 +1,283 @@
+"""Each kind of layer as matplotlib artists. A function returns its key for the legend."""
+
+from functools import singledispatch
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.cbook import boxplot_stats
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import LinearSegmentedColormap, ListedColormap, LogNorm, to_rgba
+from matplotlib.lines import AxLine, Line2D
+from matplotlib.markers import TICKUP
+from matplotlib.patches import FancyArrowPatch, Patch
+from numpy.typing import ArrayLike
+
+from islr_py.arrays import Floats
+from islr_py.plots import thinning
+from islr_py.plots.palette import INK, shade
+from islr_py.plots.thinning import complete, floats
+from islr_py.results import charts
+
+_MARKERS = {"dot": "o", "ring": "o", "cross": "x", "square": "s", "triangle": "^", "diamond": "D"}
+# More shapes than this are stored as pixels: PDF engines are slow on thousands of paths.
+_MOST_SHAPES = 150
+_MOST_VERTICES = 4_000
+_MOST_BINS = 60
+
+
+@singledispatch
+def add(layer: charts.Layer, ax: Axes) -> Artist | None:
+    """Draw a layer, and return what stands for it in a legend."""
+    raise TypeError(f"{type(layer).__name__} is not a layer that can be drawn.")
+
+
+@add.register
+def _points(layer: charts.Points, ax: Axes) -> Artist:
+    x, y = _on_scale(ax, layer.x, layer.y)
+    colour, total = shade(layer.colour), len(x)
+    if total > thinning.MOST_POINTS:
+        x, y = _shade_crowded_cells(ax, x, y, colour)
+    crowding = np.log10(np.clip(total, 30, thinning.MOST_POINTS))
+    size = layer.size * np.interp(crowding, (1.5, 2.6, 4.3), (4.6, 3.2, 1.6))
+    opacity = np.interp(crowding, (1.5, 2.6, 4.3), (0.9, 0.55, 0.35))
+    is_open = layer.marker in ("ring", "cross")
+    style = {
+        "linestyle": "none",
+        "marker": _MARKERS[layer.marker],
+        "color": colour,
+        "markeredgewidth": 0.8 if is_open else 0,
+        "markerfacecolor": "none" if is_open else colour,
+    }
+    (dots,) = ax.plot(*_off_scale(ax, x, y), rasterized=total > _MOST_SHAPES)
+    dots.set(markersize=size, alpha=max(opacity, 0.8 * is_open), **style)
+    key = Line2D([], [], markersize=5)
+    key.set(**style)
+    return key
+
+
+@add.register
+def _line(layer: charts.Line, ax: Axes) -> Artist:
+    x, y = thinning.outline(floats(layer.x), floats(layer.y))
+    return ax.plot(
+        x,
+        y,
+        color=shade(layer.colour),
+        linestyle=layer.dash,
+        linewidth=0.7 if layer.thin else 1.5,
+        drawstyle="steps-post" if layer.steps else "default",
+        marker="o" if len(x) == 1 or (layer.markers and len(x) <= _MOST_SHAPES) else "",
+        markersize=3.8 if len(x) <= 40 else 2.4,
+        markeredgewidth=0,
+        rasterized=len(x) > _MOST_VERTICES,
+    )[0]
+
+
+@add.register
+def _trend(layer: charts.Trend, ax: Axes) -> Artist:
+    x, y = _off_scale(ax, *thinning.trend(*_on_scale(ax, layer.x, layer.y), layer.robust))
+    return ax.plot(x, y, color=shade(layer.colour), linewidth=1.5, linestyle="solid")[0]
+
+
+@add.register
+def _band(layer: charts.Band, ax: Axes) -> Artist:
+    x, lower, upper = map(floats, (layer.x, layer.lower, layer.upper))
+    kept = thinning.evenly(len(x), _MOST_VERTICES)
+    lower, upper = (np.broadcast_to(edge, x.shape)[kept] for edge in (lower, upper))
+    tint = to_rgba(shade(layer.colour), 0.18)
+    ax.fill_between(x[kept], lower, upper, facecolor=tint, linewidth=0)
+    return Patch(facecolor=tint, linewidth=0)
+
+
+@add.register
+def _intervals(layer: charts.Intervals, ax: Axes) -> Artist:
+    at, lower, upper = complete(layer.position, layer.lower, layer.upper)
+    ends = (lower, at, upper, at) if layer.horizontal else (at, lower, at, upper)
+    colour, is_crowded = shade(layer.colour), len(at) > 40
+    _strokes(ax, ends, colour, 0.7 if is_crowded else 1.3)
+    dots = complete(layer.position, layer.estimate)[:: -1 if layer.horizontal else 1]
+    ax.plot(*dots, "o", color=colour, markersize=2.6 if is_crowded else 4.6, markeredgewidth=0)
+    return Line2D([], [], color=colour, marker="o", markersize=4, linewidth=1.3)
+
+
+@add.register
+def _bars(layer: charts.Bars, ax: Axes) -> Artist:
+    at, height = complete(layer.position, layer.height)
+    edges = at - layer.width / 2, at + layer.width / 2
+    return _rectangles(ax, *edges, height, to_rgba(shade(layer.colour), 0.9), layer.horizontal)
+
+
+@add.register
+def _histogram(layer: charts.Histogram, ax: Axes) -> Artist | None:
+    (values,) = complete(layer.values)
+    if not len(values):
+        return None
+    bins = int(np.clip(np.sqrt(len(values)), 5, _MOST_BINS))
+    is_flat = np.ptp(values) <= 1e-12 * np.abs(values).max()
+    half = max(0.5, abs(values[0]) / 100)
+    limits = (values[0] - half, values[0] + half) if is_flat else None
+    heights, edges = np.histogram(values, bins, limits, density=layer.density)
+    gap = (edges[1] - edges[0]) * 0.03
+    tint = to_rgba(shade(layer.colour), 0.55)
+    return _rectangles(ax, edges[:-1] + gap, edges[1:] - gap, floats(heights), tint, False)
+
+
+@add.register
+def _boxes(layer: charts.Boxes, ax: Axes) -> Artist:
+    """Tukey's boxes: whiskers reach the last value within 1.5 interquartile ranges."""
+    colour = shade(layer.colour)
+    samples = {at: complete(sample)[0] for at, sample in enumerate(layer.samples)}
+    boxes = {at: boxplot_stats(sample)[0] for at, sample in samples.items() if len(sample)}
+    at = floats(list(boxes))
+    low, q1, median, q3, high = (
+        floats([box[name] for box in boxes.values()])
+        for name in ("whislo", "q1", "med", "q3", "whishi")
+    )
+    tint = to_rgba(colour, 0.2)
+    corners = _corners(at - 0.28, at + 0.28, q1, q3)
+    ax.add_collection(PolyCollection(list(corners), facecolor=tint, edgecolor=colour, lw=0.8))
+    _strokes(ax, (at, low, at, q1), colour, 0.8)
+    _strokes(ax, (at, q3, at, high), colour, 0.8)
+    _strokes(ax, (at - 0.28, median, at + 0.28, median), INK, 1.4)
+    far = [(at, y) for at, box in boxes.items() for y in thinning.spread(box["fliers"])]
+    x, y = np.reshape(far, (-1, 2)).T
+    add(charts.Points(x, y, size=0.7, colour=layer.colour), ax)
+    return Patch(facecolor=tint, edgecolor=colour, linewidth=0.8)
+
+
+@add.register
+def _segments(layer: charts.Segments, ax: Axes) -> Artist:
+    x0, y0, x1, y1 = complete(layer.x0, layer.y0, layer.x1, layer.y1)
+    colour = shade(layer.colour)
+    if layer.arrows and len(x0) <= _MOST_SHAPES:
+        for start, end in zip(zip(x0, y0, strict=True), zip(x1, y1, strict=True), strict=True):
+            arrow = FancyArrowPatch(start, end, arrowstyle="-|>", shrinkA=0, shrinkB=0)
+            arrow.set(color=colour, linewidth=0.9, mutation_scale=8, zorder=2)
+            ax.add_artist(arrow)
+        ax.update_datalim(np.column_stack([np.append(x0, x1), np.append(y0, y1)]))
+    else:
+        _strokes(ax, (x0, y0, x1, y1), colour, 0.9 if len(x0) < 600 else 0.5)
+    return Line2D([], [], color=colour, linewidth=0.9)
+
+
+@add.register
+def _labels(layer: charts.Labels, ax: Axes) -> None:
+    """Only make room: the text is placed once the chart's size and limits are known."""
+    ax.update_datalim(np.column_stack(complete(layer.x, layer.y)))
+
+
+@add.register
+def _guide(layer: charts.Guide, ax: Axes) -> Artist | None:
+    if not np.isfinite([layer.x or 0, layer.y, layer.slope]).all():
+        return None
+    line: Line2D
+    if layer.x is not None:
+        line = ax.axvline(layer.x)
+        ax.update_datalim([(layer.x, 0)], updatey=False)
+    elif layer.slope == 0:
+        line = ax.axhline(layer.y)
+    else:
+        # axline would stretch the chart to take in the intercept.
+        line = AxLine((0, layer.y), None, layer.slope)
+        ax.add_artist(line)
+    line.set(color=shade(layer.colour), linestyle=layer.dash, linewidth=0.9)
+    return line
+
+
+@add.register
+def _rug(layer: charts.Rug, ax: Axes) -> Artist:
+    x = thinning.spread(complete(layer.x)[0])
+    ticks = Line2D(x, np.zeros_like(x), linestyle="none", marker=TICKUP, markersize=4.5)
+    ticks.set(color=shade(layer.colour), markeredgewidth=0.5, alpha=0.6)
+    ticks.set(transform=ax.get_xaxis_transform(), rasterized=len(x) > _MOST_SHAPES)
+    ax.add_artist(ticks)
+    ax.update_datalim(np.column_stack([x, x]), updatey=False)
+    return ticks
+
+
+@add.register
+def _regions(layer: charts.Regions, ax: Axes) -> None:
+    codes = np.ma.masked_less(np.nan_to_num(floats(layer.codes), nan=-1), 0)
+    if codes.count():
+        tints = [_paled(shade(code)) for code in range(int(codes.max()) + 1)]
+        mesh = ax.pcolormesh(floats(layer.x), floats(layer.y), codes, shading="nearest")
+        mesh.set(cmap=ListedColormap(tints), clim=(-0.5, len(tints) - 0.5), rasterized=True)
+
+
+@add.register
+def _surface(layer: charts.Surface, ax: Axes) -> Artist | None:
+    z = np.ma.masked_invalid(floats(layer.z))
+    if not z.count():
+        return None
+    x, y = floats(layer.x), floats(layer.y)
+    return ax.pcolormesh(x, y, z, shading="nearest", cmap="viridis", rasterized=True)
+
+
+@add.register
+def _contour(layer: charts.Contour, ax: Axes) -> Artist:
+    z, colour = np.ma.masked_invalid(floats(layer.z)), shade(layer.colour)
+    crossed = sorted({level for level in layer.levels if z.count() and z.min() < level < z.max()})
+    if crossed and min(z.shape) > 1:
+        x, y = floats(layer.x), floats(layer.y)
+        ax.contour(x, y, z, crossed, colors=colour, linestyles=layer.dash, linewidths=1)
+    return Line2D([], [], color=colour, linestyle=layer.dash, linewidth=1)
+
+
+def _on_scale(ax: Axes, x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
+    """The points that can be shown, in logarithms along a log axis."""
+    with np.errstate(all="ignore"):
+        x, y = complete(
+            np.log10(floats(x)) if ax.get_xscale() == "log" else x,
+            np.log10(floats(y)) if ax.get_yscale() == "log" else y,
+        )
+    return x, y
+
+
+def _off_scale(ax: Axes, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    return 10**x if ax.get_xscale() == "log" else x, 10**y if ax.get_yscale() == "log" else y
+
+
+def _shade_crowded_cells(ax: Axes, x: Floats, y: Floats, colour: str) -> tuple[Floats, Floats]:
+    """Draw the density where points would hide each other, and return the other points."""
+    x_edges, y_edges, counts, is_apart = thinning.density(x, y)
+    if not is_apart.all():
+        tints = LinearSegmentedColormap.from_list("", [to_rgba(colour, 0.3), colour])
+        edges = _off_scale(ax, x_edges, y_edges)
+        norm = LogNorm(1, np.nanmax(counts))
+        mesh = ax.pcolormesh(*edges, counts, cmap=tints, norm=norm, rasterized=True)
+        mesh.sticky_edges.x.clear()
+        mesh.sticky_edges.y.clear()
+    return x[is_apart], y[is_apart]
+
+
+def _strokes(ax: Axes, ends: tuple[Floats, ...], colour: str, width: float) -> None:
+    lines = np.column_stack(ends).reshape(-1, 2, 2)
+    strokes = LineCollection(list(lines), colors=colour, linewidths=width, capstyle="round")
+    strokes.set_rasterized(len(lines) > 4 * _MOST_SHAPES)
+    ax.add_collection(strokes, autolim=False)
+    ax.update_datalim(lines.reshape(-1, 2))
+
+
+def _rectangles(
+    ax: Axes,
+    start: Floats,
+    end: Floats,
+    height: Floats,
+    tint: tuple[float, float, float, float],
+    horizontal: bool,
+) -> Artist:
+    corners = _corners(start, end, np.zeros_like(height), height)[..., :: -1 if horizontal else 1]
+    bars = PolyCollection(list(corners), facecolor=tint, linewidth=0)
+    bars.set_rasterized(len(corners) > 4 * _MOST_SHAPES)
+    (bars.sticky_edges.x if horizontal else bars.sticky_edges.y).append(0)
+    ax.add_collection(bars, autolim=False)
+    ax.update_datalim(corners.reshape(-1, 2))
+    return Patch(facecolor=tint, linewidth=0)
+
+
+def _corners(left: Floats, right: Floats, bottom: Floats, top: Floats) -> Floats:
+    return np.column_stack([left, bottom, left, top, right, top, right, bottom]).reshape(-1, 4, 2)
+
+
+def _paled(colour: str) -> Floats:
+    return 1 - 0.18 * (1 - np.array(to_rgba(colour)))

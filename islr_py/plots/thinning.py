@@ -1,0 +1,88 @@
+"""Reductions that keep a chart of a million rows quick to draw and small to store."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from islr_py.arrays import Floats, Ints, Mask
+
+MOST_POINTS = 20_000
+_CELLS = (110, 80)
+_SPARSE_CELL = 3
+_LINE_STRETCHES = 2_000
+_MOST_TICKS = 400
+_FEW_POSITIONS = 6
+
+
+def floats(values: ArrayLike) -> Floats:
+    """The values as an array, with NaN for whatever cannot be drawn."""
+    array = np.atleast_1d(np.asarray(values, dtype=np.float64))
+    return np.where(np.isfinite(array), array, np.nan)
+
+
+def complete(*columns: ArrayLike) -> list[Floats]:
+    """The columns, without the rows that have a missing or infinite value."""
+    arrays = np.broadcast_arrays(*map(floats, columns))
+    present = ~np.any(np.isnan(arrays), axis=0)
+    return [array[present] for array in arrays]
+
+
+def density(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats, Mask]:
+    """Cell edges, counts by (y, x) in the crowded cells, and which points lie outside those."""
+    (x_edges, column), (y_edges, row) = _cells(x, _CELLS[0]), _cells(y, _CELLS[1])
+    cell = row * _CELLS[0] + column
+    counts = np.bincount(cell, minlength=_CELLS[0] * _CELLS[1])
+    crowded = np.where(counts > _SPARSE_CELL, counts, np.nan).reshape(_CELLS[::-1])
+    return x_edges, y_edges, crowded, counts[cell] <= _SPARSE_CELL
+
+
+def outline(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """A long line as the ends, lowest and highest point of each short stretch."""
+    if len(x) <= MOST_POINTS:
+        return x, y
+    length = -(-len(x) // _LINE_STRETCHES)
+    starts = np.arange(0, len(x), length)
+    stretches = np.pad(y, (0, -len(y) % length), mode="edge").reshape(-1, length)
+    extremes = [starts + stretches.argmin(axis=1), starts + stretches.argmax(axis=1)]
+    kept = np.unique(np.concatenate([starts, *extremes, [len(x) - 1]]))
+    return x[kept], y[kept]
+
+
+def spread(x: Floats) -> Floats:
+    """Evenly spaced order statistics, which keep both the ends and the shape."""
+    return np.unique(np.sort(x)[evenly(len(x), _MOST_TICKS)])
+
+
+def trend(x: Floats, y: Floats, robust: bool) -> tuple[Floats, Floats]:
+    """Lowess with R's defaults: span 2/3, three robustness passes, delta 1% of the range."""
+    from statsmodels.nonparametric.smoothers_lowess import lowess
+
+    kept = np.argsort(x, kind="stable")[evenly(len(x), MOST_POINTS)]
+    x, y = x[kept], y[kept]
+    span = float(np.ptp(x)) if len(x) else 0.0
+    if span == 0:
+        return x[:0], y[:0]
+    # Fitted values that are equal in theory differ in their last digits.
+    _, first, group = np.unique(np.round((x - x[0]) / span, 9), True, True)
+    sizes = np.bincount(group)
+    if len(first) <= _FEW_POSITIONS or sizes.max() > len(x) / 2:
+        # A window of tied values has no slope to fit, so join the centres of groups instead.
+        group = group if len(first) <= _FEW_POSITIONS else _cells(x, _FEW_POSITIONS)[1]
+        members = [group == position for position in np.unique(group)]
+        return np.array([x[m].mean() for m in members]), np.array([y[m].mean() for m in members])
+    with np.errstate(all="ignore"):
+        curve = lowess(y, x, it=3 if robust else 0, delta=span / 100, is_sorted=True)
+    shown = evenly(len(curve), _LINE_STRETCHES)
+    return curve[shown, 0], curve[shown, 1]
+
+
+def evenly(total: int, most: int) -> Ints:
+    """At most ``most`` evenly spaced positions among ``total``, with the first and the last."""
+    return np.linspace(0, total - 1, min(total, most)).round().astype(np.intp)
+
+
+def _cells(values: Floats, number: int) -> tuple[Floats, Ints]:
+    low, high = values.min(), values.max()
+    if low == high:
+        low, high = low - 0.5, high + 0.5
+    cell = ((values - low) / (high - low) * number).astype(np.intp)
+    return np.linspace(low, high, number + 1), np.minimum(cell, number - 1)

@@ -1,0 +1,86 @@
+"""A description's sections in their order, with sections, figures and tables numbered."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+
+from islr_py.reporting.images import Image, image_rows
+from islr_py.reporting.tables import Sheet, omissions, sheets_of
+from islr_py.results.document import Block, Panels, Prose, Section, Tabular
+
+# In inches: with its caption and a heading, a figure this tall leaves no page mostly empty.
+_TALLEST_FIGURE = 6.0
+
+
+@dataclass(frozen=True)
+class NumberedFigure:
+    """``plates`` are the parts that each stay on one page; a plate is rows of images."""
+
+    number: int
+    caption: Prose
+    plates: Sequence[Sequence[Sequence[Image]]]
+
+
+@dataclass(frozen=True)
+class NumberedTable:
+    """``omissions`` says what is left out of a very large table."""
+
+    number: int
+    caption: Prose
+    sheets: Sequence[Sheet]
+    omissions: str
+
+
+@dataclass(frozen=True)
+class NumberedSection:
+    """``number`` is as printed: "2.1"."""
+
+    number: str
+    heading: str
+    blocks: Sequence["Block | NumberedFigure | NumberedTable | NumberedSection"]
+
+
+class Outline:
+    """The sections, sorted by part. ``anchors`` maps each heading to its section's number."""
+
+    def __init__(self, sections: Sequence[Section]) -> None:
+        self._figures, self._tables = count(1), count(1)
+        self.anchors: dict[str, str] = {}
+        ordered = sorted(filter(_has_content, sections), key=lambda section: section.part)
+        self.sections = [self._section(section, str(i)) for i, section in enumerate(ordered, 1)]
+
+    def _section(self, section: Section, number: str) -> NumberedSection:
+        self.anchors.setdefault(section.heading, number)
+        subsections = count(1)
+        blocks: list[Block | NumberedFigure | NumberedTable | NumberedSection] = []
+        for block in filter(_has_content, section.blocks):
+            if isinstance(block, Section):
+                blocks.append(self._section(block, f"{number}.{next(subsections)}"))
+            elif isinstance(block, Panels):
+                plates = _plates(image_rows(block.charts))
+                blocks.append(NumberedFigure(next(self._figures), block.caption, plates))
+            elif isinstance(block, Tabular):
+                sheets, cut = sheets_of(block), omissions(block)
+                blocks.append(NumberedTable(next(self._tables), block.caption, sheets, cut))
+            else:
+                blocks.append(block)
+        return NumberedSection(number, section.heading, blocks)
+
+
+def _has_content(block: Block | Section) -> bool:
+    if isinstance(block, Section):
+        return any(map(_has_content, block.blocks))
+    return not isinstance(block, Panels) or bool(block.charts)
+
+
+def _plates(rows: Sequence[Sequence[Image]]) -> list[list[Sequence[Image]]]:
+    plates: list[list[Sequence[Image]]] = []
+    used = _TALLEST_FIGURE
+    for row in rows:
+        height = max(image.height for image in row)
+        if used + height > _TALLEST_FIGURE:
+            plates.append([])
+            used = 0
+        plates[-1].append(row)
+        used += height
+    return plates

@@ -1,0 +1,95 @@
+"""A description as one HTML page, through our template or the user's."""
+
+import platform
+import re
+from datetime import date
+from importlib import metadata, resources
+from pathlib import Path
+
+import jinja2
+from markupsafe import Markup, escape
+
+from islr_py.errors import DataError
+from islr_py.reporting.outline import Outline
+from islr_py.results.document import Description
+from islr_py.results.readable import readable
+
+_TEMPLATES = "islr_py.templates"
+_LIBRARIES = ("islr_py", "numpy", "scipy", "pandas", "scikit-learn", "statsmodels")
+_LONG_WORD = re.compile(r"(\S{24,})")
+_WORD_PARTS = re.compile(r".{6,18}[_:.,)/+*]|.{1,18}")
+
+
+def render(description: Description, template: Path | None, css: Path | None) -> str:
+    """The page, with its style sheets and images inside it."""
+    styles = [resources.files(_TEMPLATES).joinpath("report.css").read_text(encoding="utf-8")]
+    if css is not None:
+        styles.append(_read(css))
+    environment = _environment(template)
+    try:
+        # Compiled from its text, a user's "report.html" can extend ours of the same name.
+        page = (
+            environment.get_template("report.html")
+            if template is None
+            else environment.from_string(_read(template))
+        )
+        outline = Outline(description.sections)
+        return page.render(
+            report=description,
+            sections=outline.sections,
+            anchors=outline.anchors,
+            styles=Markup("\n".join(styles).replace("</", r"<\/")),
+            versions=_versions(),
+            today=date.today(),
+        )
+    except jinja2.TemplateError as error:
+        if template is None:
+            raise
+        raise DataError(f"The template {str(template)!r} {_fault(error)}") from error
+
+
+def _environment(template: Path | None) -> jinja2.Environment:
+    loaders: list[jinja2.BaseLoader] = [jinja2.PackageLoader(_TEMPLATES, ".")]
+    if template is not None:
+        loaders.append(jinja2.FileSystemLoader(template.parent))
+    environment = jinja2.Environment(
+        loader=jinja2.ChoiceLoader(loaders),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        readable=readable, breakable=_breakable, kind=lambda value: type(value).__name__
+    )
+    return environment
+
+
+def _breakable(text: str) -> Markup:
+    """The text, escaped, with places to break within any very long word."""
+    pieces = _LONG_WORD.split(text)
+    return Markup().join(
+        Markup("<wbr>").join(_WORD_PARTS.findall(piece)) if position % 2 else escape(piece)
+        for position, piece in enumerate(pieces)
+    )
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise DataError(f"{str(path)!r} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def _fault(error: jinja2.TemplateError) -> str:
+    if isinstance(error, jinja2.TemplateNotFound):
+        return f"needs {error.name!r}, which is not in its folder."
+    if isinstance(error, jinja2.TemplateSyntaxError):
+        return f"has an error on line {error.lineno}: {error.message}"
+    return f"could not be filled in: {error.message}."
+
+
+def _versions() -> dict[str, str]:
+    installed = {name: next(iter(metadata.distributions(name=name)), None) for name in _LIBRARIES}
+    found = {name: package.version for name, package in installed.items() if package is not None}
+    return found | {"Python": platform.python_version()}

@@ -1,0 +1,145 @@
+"""A table's cells as text, aligned on the decimal point and arranged to fit a page.
+
+Widths are in ``ch``, the width of a digit.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import pandas as pd
+
+from islr_py.errors import count
+from islr_py.reporting.digits import column_texts
+from islr_py.results.document import Tabular
+from islr_py.results.readable import p_text
+
+MOST_ROWS, MOST_COLUMNS = 1_000, 60
+_LONGEST_CELL = 500
+_PAGE, _PAGE_IN_SMALL_TYPE = 98, 118
+_GUTTER = 2.4
+# A word longer than this may break anywhere, and so need not widen its column.
+_LONGEST_WORD = 26
+_WIDTHS = {".": 0.5, ",": 0.5, " ": 0.5, "×": 1.05} | dict.fromkeys("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", 0.7)
+_WHOLE_PART = re.compile(r"[<−∞\s]*[\d,]*")
+
+
+@dataclass(frozen=True)
+class Cell:
+    """``padding`` is the space on a number's right that lines up its decimal point."""
+
+    text: str
+    padding: float = 0.0
+
+
+@dataclass(frozen=True)
+class Column:
+    """``kind`` is "name" for the index, and otherwise "number" or "text"."""
+
+    heading: str
+    kind: str
+    cells: Sequence[Cell]
+
+    @property
+    def least_width(self) -> float:
+        """The width with every possible line break taken."""
+        words = [min(len(word), _LONGEST_WORD) for word in self.heading.split()]
+        if self.kind == "number":
+            cells = [_width(cell.text) + cell.padding for cell in self.cells]
+        else:
+            cells = [min(len(cell.text), _LONGEST_WORD) for cell in self.cells]
+        return max([*words, *cells], default=0) + _GUTTER
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """As many of a table's columns as fit across a page."""
+
+    columns: Sequence[Column]
+
+    @property
+    def is_dense(self) -> bool:
+        """Whether it needs smaller type."""
+        return sum(column.least_width for column in self.columns) > _PAGE
+
+    @property
+    def rows(self) -> list[list[tuple[Column, Cell]]]:
+        """The cells by row, each with its column."""
+        by_row = zip(*(column.cells for column in self.columns), strict=True)
+        return [list(zip(self.columns, cells, strict=True)) for cells in by_row]
+
+
+def sheets_of(table: Tabular) -> list[Sheet]:
+    """The table in one sheet, or if it is too wide in several that each repeat the index."""
+    frame = table.frame.iloc[:MOST_ROWS, :MOST_COLUMNS]
+    levels = range(frame.index.nlevels if table.show_index else 0)
+    names = [_names(frame.index.get_level_values(level)) for level in levels]
+    columns = [_column(name, values, name in table.p_values) for name, values in frame.items()]
+    room = max(_PAGE_IN_SMALL_TYPE - sum(column.least_width for column in names), 1)
+    total = sum(column.least_width for column in columns)
+    share = total / max(1, math.ceil(total / room))
+    groups: list[list[Column]] = [[]]
+    for column in columns:
+        used = sum(earlier.least_width for earlier in groups[-1])
+        if groups[-1] and (used >= share or used + column.least_width > room):
+            groups.append([])
+        groups[-1].append(column)
+    return [Sheet([*names, *group]) for group in groups]
+
+
+def omissions(table: Tabular) -> str:
+    """A sentence on the rows and columns that a report has no room for; or nothing."""
+    limits = zip((MOST_ROWS, MOST_COLUMNS), table.frame.shape, ("row", "column"), strict=True)
+    cut = [f"{most:,} of {count(size, noun)}" for most, size, noun in limits if size > most]
+    return f"The first {' and '.join(cut)} are shown." if cut else ""
+
+
+def _names(index: "pd.Index[Any]") -> Column:
+    return Column(_text(index.name), "name", [Cell(_text(label)) for label in index])
+
+
+def _column(name: object, values: pd.Series, holds_p_values: bool) -> Column:
+    items = values.tolist()
+    numbers = {row: float(item) for row, item in enumerate(items) if _is_number(item)}
+    is_numeric = values.dtype.kind in "iuf"
+    if isinstance(values.dtype, pd.CategoricalDtype) or not (
+        is_numeric or any(not math.isnan(number) for number in numbers.values())
+    ):
+        return Column(_text(name), "text", [Cell(_text(item)) for item in items])
+    if holds_p_values:
+        texts = ["" if math.isnan(p) else p_text(p) for p in numbers.values()]
+    elif is_numeric:
+        texts = column_texts(list(numbers.values()))
+    else:
+        # A column of mixed types lists different quantities, which share no precision.
+        texts = [column_texts([number])[0] for number in numbers.values()]
+    tails = [_width(_WHOLE_PART.sub("", text, count=1)) for text in texts]
+    longest = max(tails, default=0)
+    cells = {
+        row: Cell(text, round(longest - tail, 2) if text else 0)
+        for row, text, tail in zip(numbers, texts, tails, strict=True)
+    }
+    shown = [cells.get(row) or Cell(_text(item)) for row, item in enumerate(items)]
+    return Column(_text(name), "number", shown)
+
+
+def _is_number(item: object) -> bool:
+    return isinstance(item, Real) and not isinstance(item, bool)
+
+
+def _text(item: Any) -> str:
+    if isinstance(item, tuple):
+        return " ".join(filter(None, map(_text, item)))
+    if pd.isna(item) is True:
+        return ""
+    if isinstance(item, float):
+        return f"{item:.10g}"
+    text = str(item).removesuffix(" 00:00:00") if isinstance(item, pd.Timestamp) else str(item)
+    return text if len(text) <= _LONGEST_CELL else f"{text[:_LONGEST_CELL]}…"
+
+
+def _width(text: str) -> float:
+    return sum(_WIDTHS.get(character, 1) for character in text)
