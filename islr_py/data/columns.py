@@ -1,38 +1,189 @@
 """A pandas column of any dtype, as numbers or a factor."""
 
-from collections.abc import Iterable
+import datetime
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from numbers import Real
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from islr_py.data.vectors import Factor, Numeric, Vector
-from islr_py.errors import listing
+from islr_py.arrays import Ints
+from islr_py.data.collation import ascii_key, unicode_key
+from islr_py.data.text_checks import check_text, numeral_notes
+from islr_py.data.vectors import Factor, Level, Numeric, Vector, level_label
+from islr_py.errors import DataError, listing
+
+_DAY = np.timedelta64(1, "D")
+_EPOCH = np.datetime64("1970-01-01")
+_MOST_CLASHES_SHOWN = 3
+
+# In order: a bool is also a Real, and so is numpy's timedelta.
+_KINDS: dict[str, tuple[type, ...]] = {
+    "text": (str,),
+    "logical values": (bool, np.bool_),
+    "durations": (datetime.timedelta, np.timedelta64),
+    "numbers": (Real, Decimal),
+    "dates": (datetime.date, np.datetime64),
+}
 
 
 def read_column(column: pd.Series, name: str, *, as_labels: bool = False) -> Vector:
-    """The column as R would hold it. ``name`` is for messages."""
-    if isinstance(column.dtype, pd.CategoricalDtype):
+    """The column as R would hold it. ``name`` is for messages.
+
+    Dates become days since 1970 (UTC), and durations days. Text becomes a factor, unless it looks
+    like numbers, dates or row identifiers: that is an error, which ``as_labels`` waives.
+    """
+    dtype = column.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind in "fiub":
+        values = np.asarray(column.values, dtype=np.float64)
+        return Numeric(values, "logical" if dtype.kind == "b" else "number")
+    if isinstance(dtype, pd.CategoricalDtype):
         codes = column.cat.codes.to_numpy(dtype=np.intp)
-        return Factor(codes, tuple(column.cat.categories.tolist()), bool(column.cat.ordered))
-    if pd.api.types.is_numeric_dtype(column.dtype):
-        values = column.to_numpy(dtype=np.float64, na_value=np.nan)
-        return Numeric(values, "logical" if pd.api.types.is_bool_dtype(column.dtype) else "number")
-    codes, distinct = pd.factorize(column)
-    text = Factor(codes, tuple(map(str, distinct)), is_text=True)
-    return text.with_levels(collated(text.labels))
+        return _from_categories(codes, dtype.categories, bool(dtype.ordered))
+    if isinstance(dtype, pd.StringDtype):
+        return _from_text(column, name, as_labels)
+    if isinstance(dtype, np.dtype) and dtype.kind in "mM":
+        return _in_days(column.to_numpy())
+    if pd.api.types.is_object_dtype(dtype) or dtype.kind == "c":
+        return _from_objects(column.to_numpy(dtype=object), name, as_labels)
+    return read_column(_with_plain_dtype(column), name, as_labels=as_labels)
 
 
 def collated(labels: Iterable[str]) -> list[str]:
-    """Labels in the order of an English locale: a A b B."""
-    return sorted(labels, key=lambda label: (label.casefold(), label.swapcase()))
+    """Labels in the order that R gives them in an English locale.
+
+    >>> collated(["b", "B", "10", "é", "A", "9", "a", "_x"])
+    ['_x', '10', '9', 'a', 'A', 'b', 'B', 'é']
+    """
+    labels = list(labels)
+    return sorted(labels, key=ascii_key if all(map(str.isascii, labels)) else unicode_key)
 
 
 def level_notes(factor: Factor, name: str) -> list[str]:
-    """A note if some levels differ only in case or spacing, as "Yes" and "yes " do."""
+    """Notes on levels that are probably not meant, such as "Yes" beside "yes "."""
     spellings: dict[str, list[str]] = {}
     for label in factor.labels:
         spellings.setdefault("".join(label.split()).casefold(), []).append(label)
-    alike = [listing(labels) for labels in spellings.values() if len(labels) > 1]
-    if not alike:
-        return []
-    return [f"{name!r} has levels that differ only in case or spacing: {alike[0]}."]
+    clashes = [listing(labels) for labels in spellings.values() if len(labels) > 1]
+    notes = numeral_notes(factor.labels, name) if factor.is_text else []
+    if clashes:
+        notes.append(
+            f"{name!r} has levels that differ only in case or spacing, such as "
+            f"{'; '.join(clashes[:_MOST_CLASHES_SHOWN])}. They count as different groups. "
+            "If they mean the same, tidy the column with .str.strip().str.lower()."
+        )
+    return notes
+
+
+def _with_plain_dtype(column: pd.Series) -> pd.Series:
+    """A column of one of pandas' extension types, as the nearest type that R has."""
+    dtype = column.dtype
+    if isinstance(dtype, pd.ArrowDtype):
+        import pyarrow
+
+        return pd.Series(pyarrow.array(column).to_pandas())
+    if isinstance(dtype, pd.SparseDtype):
+        return pd.Series(np.asarray(column))
+    if isinstance(dtype, pd.PeriodDtype):
+        return pd.Series(pd.PeriodIndex(column).to_timestamp())
+    if isinstance(dtype, pd.DatetimeTZDtype):
+        return column.dt.tz_convert(None)
+    if isinstance(dtype, pd.IntervalDtype):
+        return column.astype("category")
+    if dtype.kind in "fiu":
+        return pd.Series(column.to_numpy(dtype=np.float64, na_value=np.nan))
+    return pd.Series(column.to_numpy(dtype=object), dtype=object)
+
+
+def _in_days(times: NDArray[Any]) -> Numeric:
+    if times.dtype.kind == "m":
+        return Numeric(times / _DAY)
+    return Numeric((times - _EPOCH) / _DAY, "date")
+
+
+def _from_text(column: pd.Series | NDArray[Any], name: str, as_labels: bool) -> Factor:
+    codes, distinct = pd.factorize(column)
+    if not as_labels:
+        check_text(codes, pd.Index(distinct, dtype=distinct.dtype), name)
+    labels = list(map(str, distinct.tolist()))
+    levels = collated(labels)
+    return Factor(_recoded(codes, labels, levels), tuple(levels), is_text=True)
+
+
+def _from_categories(codes: Ints, categories: pd.Index, ordered: bool) -> Factor:
+    if isinstance(categories, pd.DatetimeIndex):
+        categories = categories.astype(str)
+    levels = list(map(_as_level, categories.tolist()))
+    labels = list(map(level_label, levels))
+    if len(set(map(_kind, set(map(type, levels))))) > 1:
+        levels = list(labels)
+    # Values that R would write alike, such as 0.3 and 0.1 + 0.2, are one level.
+    by_label = dict(zip(labels, levels, strict=True))
+    if len(by_label) < len(labels):
+        codes = _recoded(codes, labels, list(by_label))
+    return Factor(codes, tuple(by_label.values()), ordered)
+
+
+def _recoded(codes: Ints, labels: Sequence[str], order: Sequence[str]) -> Ints:
+    position = {label: code for code, label in enumerate(order)}
+    return np.array([*map(position.get, labels), -1], dtype=np.intp)[codes]
+
+
+def _as_level(value: Any) -> Level:
+    kind = _kind(type(value))
+    if kind == "logical values":
+        return bool(value)
+    if kind == "numbers":
+        return int(value) if float(value).is_integer() else float(value)
+    return str(value)
+
+
+def _kind(value_type: type) -> str | None:
+    return next((kind for kind, types in _KINDS.items() if issubclass(value_type, types)), None)
+
+
+def _from_objects(values: NDArray[Any], name: str, as_labels: bool) -> Vector:
+    if len(values) and pd.api.types.infer_dtype(values) == "string":
+        return _from_text(values, name, as_labels)
+    is_present = ~pd.isna(values)
+    present = values[is_present]
+    kinds = set(map(_kind, set(map(type, present))))
+    if kinds <= {"numbers", "logical values"}:
+        numbers = np.where(is_present, values, np.nan).astype(np.float64)
+        return Numeric(numbers, "logical" if kinds == {"logical values"} else "number")
+    if kinds == {"dates"}:
+        return _in_days(np.array([pd.Timestamp(_or_none(v)).asm8 for v in values], "M8[us]"))
+    if kinds == {"durations"}:
+        return _in_days(pd.to_timedelta(np.where(is_present, values, None)).to_numpy())
+    if kinds == {"text"} or (as_labels and None not in kinds):
+        labels = np.full(len(values), None, dtype=object)
+        labels[is_present] = [level_label(_as_level(value)) for value in present]
+        return _from_text(labels, name, as_labels)
+    raise DataError(_unusable_objects(present, name))
+
+
+def _or_none(value: Any) -> Any:
+    return None if pd.isna(value) else value
+
+
+def _unusable_objects(present: NDArray[Any], name: str) -> str:
+    by_kind: dict[str | None, list[object]] = {}
+    for value in present:
+        by_kind.setdefault(_kind(type(value)), []).append(value)
+    examples = {
+        kind: listing(dict.fromkeys(str(value)[:40] for value in values[:1000]), 3)
+        for kind, values in by_kind.items()
+    }
+    if None in by_kind:
+        return (
+            f"Column {name!r} holds values of type {type(by_kind[None][0]).__name__}: "
+            f"{examples[None]}. Convert it to real numbers, text or dates, one to a row."
+        )
+    mixture = " with ".join(f"{kind} ({shown})" for kind, shown in examples.items())
+    return (
+        f"Column {name!r} mixes {mixture}. Correct the odd values or make them missing, "
+        "or use factor() in the formula if they are all labels."
+    )

@@ -1,0 +1,113 @@
+"""Dates as people write them, read only where one meaning is possible."""
+
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+
+from islr_py.errors import DataError
+
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]{0,6},? )?"
+_DAY = r"\d\d?(?:st|nd|rd|th|\.)?"
+_TIME = r"(?:(?:T|,? )\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?:\s?[ap]m)?(?: ?(?:Z|UTC|GMT|[-+][\d:]+))?)?"
+_CLEAR_DATE = re.compile(
+    rf"(?:\d{{4}}[-/.]\d\d?[-/.]\d\d?|{_WEEKDAY}"
+    rf"(?:{_DAY}[-/ ]?{_MONTH}|{_MONTH}[-/ ]{_DAY}),?[-/ ]?\d{{4}}){_TIME}",
+    re.IGNORECASE,
+)
+# Three fields whose order, or century, the text does not state.
+_SHORT_DATE = re.compile(
+    rf"(\d\d?)([-/. ])(\d\d?|{_MONTH})\2(\d{{4}}|\d\d)({_TIME})", re.IGNORECASE
+)
+_MONTH_OF_YEAR = re.compile(
+    rf"\d{{4}}[-/](?:0[1-9]|1[0-2])|{_MONTH}[- ](?:\d\d){{1,2}}|\d\d?/\d{{4}}", re.IGNORECASE
+)
+_MONTH_NAME = re.compile(_MONTH, re.IGNORECASE)
+# R reads two-digit years up to 68 as this century's, which would put a birth in 1955 in 2055.
+_DOUBTFUL_YEARS = range(40, 69)
+
+
+def looks_like_date(text: str) -> bool:
+    """Whether a person would take the text for a date, or for a month of some year."""
+    text = text.strip()
+    return any(form.fullmatch(text) for form in (_CLEAR_DATE, _SHORT_DATE, _MONTH_OF_YEAR))
+
+
+def dates_in_format(texts: Sequence[str], date_format: str) -> pd.DatetimeIndex | None:
+    """The texts as dates, or None unless all fit the format. Times with a zone become UTC."""
+    dates = pd.to_datetime(list(texts), format=date_format, errors="coerce", utc=True)
+    return None if dates.hasnans else dates.tz_convert(None)
+
+
+def read_dates(texts: Sequence[str], name: str) -> pd.DatetimeIndex | None:
+    """The texts as dates, or None unless all are. Two possible meanings are an error."""
+    short = {}
+    for text in texts:
+        if match := _SHORT_DATE.fullmatch(text):
+            short[text] = match
+        elif not _CLEAR_DATE.fullmatch(text):
+            return None
+    if not short:
+        return dates_in_format(texts, "mixed")
+    example = next(iter(short.values()))
+    readings = {}
+    for order in _possible_orders(example):
+        spelt_out = [_year_first(short[text], order) if text in short else text for text in texts]
+        if (dates := dates_in_format(spelt_out, "mixed")) is not None:
+            readings[order] = dates
+    if not readings:
+        return None
+    order, dates = next(iter(readings.items()))
+    if not all(dates.equals(other) for other in readings.values()):
+        options = " or ".join(f'date_format="{_format(example, order)}"' for order in readings)
+        raise DataError(
+            f"The dates in column {name!r}, such as {example[0]!r}, could have the day, month "
+            f"and year in more than one order. Say which with read_data(..., {options})."
+        )
+    _check_centuries(list(short.values()), order, name)
+    return dates
+
+
+def _possible_orders(date: re.Match[str]) -> list[str]:
+    if date[2] == "." or _MONTH_NAME.fullmatch(date[3]):
+        return ["dmy"]
+    return ["dmy", "mdy"] if len(date[4]) == 4 else ["dmy", "mdy", "ymd"]
+
+
+def _fields(date: re.Match[str], order: str) -> dict[str, str]:
+    return dict(zip(order, date.group(1, 3, 4), strict=True))
+
+
+def _year_first(date: re.Match[str], order: str) -> str:
+    """The date as year-month-day, or nothing if it cannot be in this order."""
+    fields = _fields(date, order)
+    year, month, day = fields["y"], fields["m"], fields["d"]
+    # 1.2.10 is a version number, and 1 2 10 a list.
+    is_code = date[2] in ". " and month.isdigit() and len(day + month + year) < 6
+    if is_code or len(year) == 1 or not day.isdigit() or (month.isdigit() and int(month) > 12):
+        return ""
+    if len(year) == 2:
+        year = ("20" if int(year) < _DOUBTFUL_YEARS.stop else "19") + year
+    return f"{year}-{month.zfill(2)}-{day.zfill(2)}{date[5]}"
+
+
+def _format(date: re.Match[str], order: str) -> str:
+    """The strptime format of the date in the given order."""
+    year = "%Y" if len(date[4]) == 4 else "%y"
+    codes = {"d": "%d", "m": "%m" if date[3].isdigit() else "%b", "y": year}
+    time = ":".join(["%H", "%M", "%S"][: date[5].count(":") + 1])
+    if date[5].lower().endswith("m"):
+        time = time.replace("%H", "%I") + " %p"
+    return date[2].join(codes[field] for field in order) + (f" {time}" if date[5] else "")
+
+
+def _check_centuries(dates: list[re.Match[str]], order: str, name: str) -> None:
+    for date in dates:
+        year = _fields(date, order)["y"]
+        if int(year) in _DOUBTFUL_YEARS:
+            raise DataError(
+                f"The date {date[0]!r} in column {name!r} could be in 19{year} or 20{year}. "
+                f"Write the years in full, or accept 20{year} with "
+                f'read_data(..., date_format="{_format(date, order)}").'
+            )

@@ -1,0 +1,117 @@
+"""Telling labels from text that should have been numbers or dates.
+
+R makes a dummy for each distinct text, so one "?" in a column of horsepowers gives a model with
+93 coefficients and no complaint. Yet "1", "2", "3+" is a sound factor. The difference lies in how
+many values there are, how often they repeat, and what else is mixed in.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arrays import Ints
+from islr_py.data.dates import looks_like_date
+from islr_py.data.numerals import MISSING_NUMBER, is_plain_number, looks_like_number
+from islr_py.errors import DataError, listing
+
+MOST_TEXT_LEVELS = 100_000
+_LABELS_EXAMINED = 2_000
+_SEVERAL = 5
+_MANY = 11
+# Whole numerals up to this many may well be codes: hours, or days of the month.
+_MOST_CODES = 31
+_RARE_SHARE = 0.02
+_WITH_UNIT = re.compile(r"\s*[-+]?\d[\d.,]*\s*([^\d\s.,+-][^\d]{0,7})")
+
+
+def check_text(codes: Ints, distinct: pd.Index, name: str) -> None:
+    """Refuse text that would give a dummy for each number, date or row.
+
+    ``codes`` are each row's position in ``distinct``, or -1.
+    """
+    counts = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
+    rows = dict(zip(distinct[:_LABELS_EXAMINED].tolist(), counts.tolist(), strict=False))
+    labels = [label for label in rows if label.strip().casefold() not in MISSING_NUMBER]
+    numbers, dates = _numbers_among(labels), list(filter(looks_like_date, labels))
+    if 2 * len(dates) > len(labels) and (len(dates) >= _MANY or _seldom_repeat(dates, rows)):
+        raise DataError(_dates_message(dates, rows, name))
+    if 2 * len(numbers) > len(labels) and _are_measurements(numbers, rows):
+        raise DataError(_numbers_message(distinct[:MOST_TEXT_LEVELS].tolist(), name))
+    if len(distinct) > MOST_TEXT_LEVELS:
+        raise DataError(
+            f"Column {name!r} has {len(distinct):,} different texts, and the limit is "
+            f"{MOST_TEXT_LEVELS:,}. If it identifies the rows, leave it out or make it the index."
+        )
+
+
+def numeral_notes(labels: Sequence[str], name: str) -> list[str]:
+    """A note if text that passed for codes could as well be a measurement."""
+    if len(labels) < _MANY or not all(map(is_plain_number, labels)):
+        return []
+    return [
+        f"{name!r} holds numbers stored as text, so it is a factor with {len(labels):,} levels. "
+        "Convert it with pd.to_numeric() for one slope, or use factor() to keep the levels."
+    ]
+
+
+def _numbers_among(labels: list[str]) -> list[str]:
+    """The labels that are numbers, however dressed: 1,234, 12%, $5, or with the usual unit."""
+    units = {label: match[1] for label in labels if (match := _WITH_UNIT.fullmatch(label))}
+    usual = [unit for unit, _ in Counter(units.values()).most_common(1)]
+    return [label for label in labels if looks_like_number(label) or units.get(label) in usual]
+
+
+def _seldom_repeat(labels: list[str], rows: dict[str, int]) -> bool:
+    return len(labels) >= _SEVERAL and 2 * len(labels) > sum(rows[label] for label in labels)
+
+
+def _are_measurements(numbers: list[str], rows: dict[str, int]) -> bool:
+    others = rows.keys() - numbers
+    if len(numbers) > _MOST_CODES or _seldom_repeat(numbers, rows):
+        return True
+    if len(numbers) >= _MANY and not all(label.strip().isdigit() for label in numbers):
+        return True
+    # A label with a digit, such as "3+" or "5more", closes a scale. A word does not.
+    words = [label for label in others if not any(map(str.isdigit, label))]
+    if not words or not all(map(looks_like_number, numbers)):
+        return len(numbers) >= _MANY and len(others) > 1
+    if all(word.strip().casefold() in MISSING_NUMBER for word in others):
+        return len(numbers) > 1
+    are_rare = sum(rows[word] for word in words) <= _RARE_SHARE * sum(rows.values())
+    return len(numbers) >= (_SEVERAL if are_rare else _MANY)
+
+
+def _numbers_message(labels: list[str], name: str) -> str:
+    faults = sorted(
+        (label for label in labels if not is_plain_number(label)), key=looks_like_number
+    )
+    otherwise = "If the values are labels, use factor() in the formula."
+    if not faults:
+        return (
+            f"Column {name!r} holds numbers stored as text, such as {listing(labels[:3])}, and "
+            f"would get a dummy for each. Convert it with pd.to_numeric(). {otherwise}"
+        )
+    if any(character.isdigit() for fault in faults for character in fault):
+        fix = "Rewrite those values as plain numbers, then convert it with pd.to_numeric()."
+    else:
+        fix = (
+            'If they mean "missing", convert it with pd.to_numeric(..., errors="coerce"), '
+            "or name them in read_data(..., na=[...])."
+        )
+    return (
+        f"Column {name!r} looks numeric, but is text because of {listing(faults)}. "
+        f"{fix} {otherwise}"
+    )
+
+
+def _dates_message(dates: list[str], rows: dict[str, int], name: str) -> str:
+    others = sorted(rows.keys() - dates)
+    beside = f", beside {listing(others)}" if others else ""
+    return (
+        f"Column {name!r} holds dates stored as text, such as {dates[0]!r}{beside}, and would get "
+        "a dummy for each. Convert it with pd.to_datetime() for one slope per day. "
+        "If the values are labels, use factor() in the formula."
+    )
