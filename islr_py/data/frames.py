@@ -1,25 +1,113 @@
 """Whatever users pass as ``data``, as a pandas frame that they cannot change afterwards."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from os import PathLike
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from islr_py.errors import DataError
+from islr_py.data.columns import collated
+from islr_py.data.files import read_data
+from islr_py.data.names import with_checked_names
+from islr_py.errors import DataError, count
 
 # Any covers polars and Arrow tables, which need not be installed.
 Data = pd.DataFrame | Mapping[str, Any] | str | PathLike[str] | Any
 
 _COPIES_ON_WRITE = int(pd.__version__.split(".")[0]) >= 3
+# What pandas and polars call a column of row names, and a second one after another round trip.
+_ROW_NAME_COLUMNS = ("Unnamed: 0", "Unnamed: 0.1", "")
 
 
 def as_frame(data: Data, argument: str = "data") -> pd.DataFrame:
-    """A private copy of a table, with text for column names."""
-    if isinstance(data, Mapping):
-        data = pd.DataFrame(dict(data))
-    if not isinstance(data, pd.DataFrame):
-        raise DataError(f"{argument} must be a table, not {type(data).__name__}.")
-    frame = data.copy(deep=not _COPIES_ON_WRITE)
-    frame.columns = frame.columns.map(str)
+    """A private copy of a table, with text for column names. ``argument`` is for messages."""
+    if isinstance(data, pd.Series):
+        data = data.to_frame("x" if data.name is None else data.name)
+    if isinstance(data, pd.DataFrame):
+        # Names are checked on the original, where pandas remembers the answers.
+        frame = with_checked_names(data, argument)
+        return _without_row_names(frame).copy(deep=not _COPIES_ON_WRITE)
+    if isinstance(data, str | PathLike):
+        frame = read_data(data)
+    elif isinstance(data, Mapping):
+        frame = _from_columns(data, argument)
+    elif isinstance(data, np.ndarray) and data.dtype.names:
+        frame = _from_columns({name: data[name] for name in data.dtype.names}, argument)
+    else:
+        frame = _from_other_library(data, argument)
+    return _without_row_names(with_checked_names(frame, argument))
+
+
+def _without_row_names(frame: pd.DataFrame) -> pd.DataFrame:
+    """The frame without a column of row names, which ``.`` would take for a predictor.
+
+    Row numbers never replace the index: results would then align with the user's frame one row out.
+    """
+    for name in _ROW_NAME_COLUMNS:
+        if name in frame.columns and frame.shape[1] > 1:
+            labels, frame = frame[name], frame.drop(columns=name)
+            are_names = pd.api.types.infer_dtype(labels) == "string" and labels.is_unique
+            if are_names and isinstance(frame.index, pd.RangeIndex):
+                frame = frame.set_axis(pd.Index(labels).rename(None))
+    return frame
+
+
+def _from_columns(columns: Mapping[Any, Any], argument: str) -> pd.DataFrame:
+    """A frame from a dict. A single value is repeated down its column, as in R."""
+    vectors = {
+        name: _as_vector(values, f"Column {name!r} of {argument}")
+        for name, values in columns.items()
+        if pd.api.types.is_list_like(values)
+    }
+    by_length = {len(values): name for name, values in vectors.items()}
+    if len(by_length) > 1:
+        lengths = ", ".join(f"{name!r} has {count(n, 'value')}" for n, name in by_length.items())
+        raise DataError(f"The columns of {argument} must be equally long, but {lengths}.")
+    indexes = {name: v.index for name, v in vectors.items() if isinstance(v, pd.Series)}
+    index = next(iter(indexes.values()), pd.RangeIndex(next(iter(by_length), int(bool(columns)))))
+    for name, other in indexes.items():
+        if not (other.equals(index) or (other.is_unique and other.isin(index).all())):
+            raise DataError(
+                f"The Series {next(iter(indexes))!r} and {name!r} in {argument} have different "
+                "indexes. To pair them by position, pass .to_numpy() of each."
+            )
+    return pd.DataFrame({**columns, **vectors}, index=index, copy=True)
+
+
+def _as_vector(values: Any, label: str) -> Any:
+    if isinstance(values, Set | Mapping):
+        raise DataError(f"{label} must be a list or an array, not a {type(values).__name__}.")
+    if getattr(values, "ndim", 1) > 1:
+        if values.shape[1:] != (1,):
+            raise DataError(f"{label} has shape {values.shape}. Give each column its own name.")
+        return np.asarray(values)[:, 0]
+    return values if hasattr(values, "__len__") else list(values)
+
+
+def _from_other_library(data: Any, argument: str) -> pd.DataFrame:
+    import narwhals as nw
+    from narwhals.exceptions import DuplicateError
+
+    try:
+        table = nw.from_native(data, pass_through=True)
+    except DuplicateError as error:
+        raise DataError(f"{argument} has columns that share a name. {error}") from error
+    if isinstance(table, nw.LazyFrame):
+        table = table.collect()
+    if not isinstance(table, nw.DataFrame):
+        raise DataError(
+            f"{argument} must be a table with named columns, not {type(data).__name__}: a pandas, "
+            "polars or Arrow table, a dict of columns, or the path of a file."
+        )
+    frame = table.to_pandas()
+    if table.implementation.is_polars():
+        # Every Enum arrives as ordered, which would bring polynomial contrasts. A Categorical's
+        # levels arrive in order of appearance, though polars sorts it as text.
+        for name, dtype in table.schema.items():
+            if dtype == nw.Enum:
+                frame[name] = frame[name].cat.as_unordered()
+            elif dtype == nw.Categorical:
+                levels = collated(frame[name].dropna().unique())
+                frame[name] = frame[name].cat.set_categories(levels, ordered=False)
     return frame

@@ -1,0 +1,127 @@
+"""Columns of text as numbers, logical values, dates or text."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from islr_py.arguments import one_of
+from islr_py.arrays import Ints
+from islr_py.data.dates import dates_in_format, read_dates
+from islr_py.data.layout import Table
+from islr_py.data.numerals import MISSING, MISSING_NUMBER, read_numbers
+from islr_py.errors import DataError
+
+_LONGEST_MARK = max(map(len, MISSING_NUMBER))
+_EITHER_WAY = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """What the user said of how values are written. None leaves it to be found."""
+
+    decimal: str | None
+    na: frozenset[str] | None
+    date_format: str | None
+
+    @classmethod
+    def of(
+        cls, decimal: str | None, na: str | Iterable[str] | None, date_format: str | None
+    ) -> "Spelling":
+        """Check the user's arguments."""
+        one_of("decimal", decimal, (".", ",", None))
+        try:
+            dates_in_format([""], "%Y" if date_format is None else date_format)
+        except (TypeError, ValueError, re.error) as error:
+            raise DataError(
+                f'date_format= must be like "%d/%m/%Y", not {date_format!r}.'
+            ) from error
+        if na is None:
+            return cls(decimal, None, date_format)
+        marks = na if isinstance(na, Iterable) and not isinstance(na, str) else [na]
+        return cls(decimal, frozenset({"", *map(str, marks)}), date_format)
+
+
+class _Column:
+    """A column's distinct texts, and the numbers they would be under each decimal mark."""
+
+    def __init__(self, name: str, cells: NDArray[np.object_], spelling: Spelling) -> None:
+        self.name, self.spelling = name, spelling
+        self.codes, self.distinct = pd.factorize(cells)
+        self.is_value = np.array([not self._is_missing(text) for text in self.distinct], dtype=bool)
+        self.texts: list[str] = self.distinct[self.is_value].tolist()
+        self.dates = None
+        if self.texts and spelling.date_format:
+            self.dates = dates_in_format(self.texts, spelling.date_format)
+        self.numbers = self._readings() if self.texts and self.dates is None else {}
+
+    def _is_missing(self, text: str) -> bool:
+        if self.spelling.na is not None:
+            return text in self.spelling.na
+        return len(text) <= _LONGEST_MARK and text.casefold() in MISSING_NUMBER
+
+    def _readings(self) -> dict[str, NDArray[Any]]:
+        readings = {mark: read_numbers(self.texts, mark) for mark in ".,"}
+        return {mark: numbers for mark, numbers in readings.items() if numbers is not None}
+
+    def spread(self, values: Any) -> Any:
+        """One value for each row, from one for each of ``texts``."""
+        position: Ints = np.where(self.is_value, np.cumsum(self.is_value) - 1, -1)
+        return pd.api.extensions.take(values, position[self.codes], allow_fill=True)
+
+    def as_text(self) -> NDArray[np.object_]:
+        """The cells, with NaN where missing. A mark such as "-" can be a level here."""
+        marks = self.spelling.na or MISSING
+        texts = np.array([np.nan if text in marks else text for text in self.distinct], object)
+        return texts[self.codes]
+
+
+def typed_frame(table: Table, spelling: Spelling) -> pd.DataFrame:
+    """The table with each column as the type that all its cells share, and row names as index."""
+    columns = [
+        _Column(name, cells, spelling)
+        for name, cells in zip(table.names, table.columns, strict=True)
+    ]
+    # Columns that read one way only show which decimal mark the file uses.
+    marks = {mark for column in columns if len(column.numbers) == 1 for mark in column.numbers}
+    values = [_typed(column, marks, table.sep) for column in columns]
+    frame = pd.DataFrame(dict(enumerate(values))).set_axis(table.names, axis=1)
+    if table.names[0] == "" and len(columns) > 1:
+        return frame.set_index("").rename_axis(None)
+    return frame
+
+
+def _typed(column: _Column, file_marks: set[str], sep: str | None) -> Any:
+    if column.numbers:
+        return column.spread(column.numbers[_decimal_mark(column, file_marks, sep)])
+    if not column.texts:
+        return np.full(len(column.codes), np.nan)
+    if set(column.texts) == {"T", "F"} or all(t.lower() in ("true", "false") for t in column.texts):
+        truths = column.spread(pd.array([text[0] in "Tt" for text in column.texts], "boolean"))
+        return truths.to_numpy(dtype=bool) if column.is_value.all() else truths
+    dates = column.dates if column.dates is not None else read_dates(column.texts, column.name)
+    return column.as_text() if dates is None else column.spread(dates.to_numpy())
+
+
+def _decimal_mark(column: _Column, file_marks: set[str], sep: str | None) -> str:
+    """The column's decimal mark. Only values such as 1.234 and 1,234 leave a doubt."""
+    readings = column.numbers
+    if len(readings) == 1 or np.array_equal(readings["."], readings[","]):
+        return next(iter(readings))
+    if column.spelling.decimal:
+        return column.spelling.decimal
+    example = next(filter(None, map(_EITHER_WAY.search, column.texts)))
+    # Semicolons are the custom where the decimal mark is a comma. Elsewhere a point is presumed.
+    if file_marks == {"."} or (example[1] == "." and sep != ";" and "," not in file_marks):
+        return "."
+    if file_marks == {","} and (example[1] == "," or sep == ";"):
+        return ","
+    whole, fraction = example[0].split(example[1])
+    raise DataError(
+        f"In column {column.name!r}, {example.string!r} could mean {whole}{fraction} or a little "
+        f'over {whole}. Name the decimal mark with read_data(..., decimal=".") or decimal=",".'
+    )

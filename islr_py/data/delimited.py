@@ -1,0 +1,110 @@
+"""A text file as rows of cells."""
+
+import bz2
+import csv
+import gzip
+import io
+import lzma
+import re
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from islr_py.data.layout import Grid
+from islr_py.data.numerals import looks_like_number
+from islr_py.errors import DataError
+
+_SPACES = " "
+# In order of preference: a comma or a space inside a cell is likelier than a tab or a semicolon.
+_SEPARATORS = ("\t", ";", "|", ",", _SPACES)
+_LINES_EXAMINED = 200
+_DECOMPRESS: dict[str, Callable[[bytes], bytes]] = {
+    ".gz": gzip.decompress,
+    ".bz2": bz2.decompress,
+    ".xz": lzma.decompress,
+}
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
+
+
+def read_delimited(file: Path, sep: str | None, encoding: str, skip: int) -> Grid:
+    """The cells of the file below its first ``skip`` lines."""
+    if sep is not None and not (isinstance(sep, str) and len(sep) == 1 and sep not in '"\r\n'):
+        raise DataError(f'sep= must be one character, such as ";" or " ", not {sep!r}.')
+    lines = list(io.StringIO(_text_of(file, encoding), newline=None))[skip:]
+    if lines and (hint := _EXCEL_HINT.fullmatch(lines[0])):
+        sep, lines[0] = sep or hint[1], ""
+    sep = sep or _likeliest_separator(list(islice(filter(str.strip, lines), _LINES_EXAMINED)))
+    grid = Grid(repr(file.name), sep)
+    reader = csv.reader(_unpadded(lines, sep), delimiter=sep, skipinitialspace=True, strict=True)
+    line = skip + 1
+    try:
+        for cells in reader:
+            grid.add(line, list(map(str.strip, cells)))
+            line = skip + reader.line_num + 1
+    except csv.Error as error:
+        raise DataError(
+            f"Line {line:,} of {grid.source} has a quotation mark out of place ({error}): "
+            f"{lines[line - skip - 1].strip()[:80]!r}. Close it, or double a mark inside a cell."
+        ) from error
+    return grid
+
+
+def _text_of(file: Path, encoding: str) -> str:
+    try:
+        content = _DECOMPRESS.get(file.suffix.lower(), bytes)(file.read_bytes())
+    except (EOFError, ValueError, lzma.LZMAError, zlib.error) as error:
+        raise DataError(f"Cannot decompress {file.name!r}: {error}.") from error
+    advice = (
+        'Save it as UTF-8, or name its encoding: read_data(..., encoding="cp1252") for most '
+        'Windows files, or "utf-16" for Excel\'s Unicode text.'
+    )
+    try:
+        text = content.decode(encoding)
+    except (LookupError, TypeError) as error:
+        raise DataError(f"encoding={encoding!r} is not the name of an encoding.") from error
+    except UnicodeError as error:
+        expected = encoding.removesuffix("-sig").upper()
+        raise DataError(f"{file.name!r} is not {expected} text. {advice}") from error
+    if "\0" in text:
+        raise DataError(f"{file.name!r} has zero bytes, so it is not plain text. {advice}")
+    # DOS programs end a file with Ctrl-Z.
+    return text.removeprefix("\ufeff").removesuffix("\x1a")
+
+
+def _unpadded(lines: Iterable[str], sep: str) -> Iterable[str]:
+    """The lines without the padding that the csv module would take for content."""
+    if sep == _SPACES:
+        return (line.replace("\t", " ").strip() + "\n" for line in lines)
+    after_quote = re.compile(rf'(?<!")" +(?={re.escape(sep)}|$)')
+    return (after_quote.sub('"', line) if '" ' in line else line for line in lines)
+
+
+def _likeliest_separator(lines: list[str]) -> str:
+    # A lone column of numbers may have decimal commas, which are no separators.
+    is_lone_name = bool(lines) and not set(lines[0]) & set("\t;|,")
+    if is_lone_name and all(looks_like_number(line) and " " not in line for line in lines[1:]):
+        return "\t"
+    scores = {sep: _rows_that_agree(lines, sep) for sep in _SEPARATORS}
+    return max(scores, key=scores.__getitem__)
+
+
+def _rows_that_agree(lines: list[str], sep: str) -> float:
+    """How many lines the separator splits into the same number of cells."""
+    rows: list[list[str]] = []
+    # A sample may end inside a quoted cell, and a fault is reported when the whole file is read.
+    with suppress(csv.Error):
+        rows.extend(csv.reader(_unpadded(lines, sep), delimiter=sep, skipinitialspace=True))
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    if not widths:
+        return 0
+    width, agreeing = widths.most_common(1)[0]
+    # A first line that stays whole, among few that split, heads a single column.
+    if len(rows[0]) == 1 and 2 * widths.total() <= len(rows):
+        return 0
+    if sep == _SPACES and sum(row[0].endswith((",", ";", "|")) for row in rows if row) > 1:
+        return 0
+    # R's write.table gives the row names no heading.
+    return agreeing + (0.5 if len(rows[0]) == width - 1 else 0)

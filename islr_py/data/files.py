@@ -1,0 +1,133 @@
+"""Users' files, read by their extension."""
+
+import glob
+import os
+import re
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+from islr_py.data.bundled import list_data
+from islr_py.data.cells import Spelling, typed_frame
+from islr_py.data.delimited import read_delimited
+from islr_py.data.foreign import read_parquet, read_r_file, read_workbook
+from islr_py.data.layout import Layout, find_table
+from islr_py.data.names import with_checked_names
+from islr_py.errors import DataError, did_you_mean
+
+_WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+_R_FILES = {".rds", ".rdata", ".rda"}
+_PARQUET = {".parquet", ".pq"}
+_CELL_OPTIONS = {"header", "skip", "nrows", "na", "decimal", "date_format"}
+_URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
+
+
+def read_data(
+    path: str | PathLike[str],
+    *,
+    sep: str | None = None,
+    decimal: str | None = None,
+    header: bool | None = None,
+    skip: int | None = None,
+    nrows: int | None = None,
+    na: str | Iterable[str] | None = None,
+    date_format: str | None = None,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+    name: str | None = None,
+) -> pd.DataFrame:
+    """Read a table from a text file, a workbook, Parquet, or R's .rds or .RData.
+
+    The separator, the header and the spelling of numbers and dates are found from the file.
+    Where it could mean two things, the error names the option that settles it.
+
+    Parameters
+    ----------
+    path : str or Path
+        A local file. Text may be compressed as .gz, .bz2 or .xz.
+    sep : str, optional
+        The character between cells; ``" "`` stands for any run of spaces and tabs.
+    decimal : {".", ","}, optional
+        The decimal mark.
+    header : bool, optional
+        Whether the first row holds names. Without them, the columns are V1, V2 and so on.
+    skip : int, optional
+        The number of lines above the table.
+    nrows : int, optional
+        The most rows of data to read.
+    na : str or list of str, optional
+        What marks a missing value, in place of NA, ? and their kin. An empty cell always does.
+    date_format : str, optional
+        The spelling of dates, such as ``"%d/%m/%Y"``.
+    encoding : str, optional
+        The encoding of text that is not UTF-8, such as ``"cp1252"``.
+    sheet : str or int, optional
+        A workbook's sheet, by name or 0-based position. The default is the first with any cells.
+    name : str, optional
+        The data frame to take from an .RData file that holds several.
+
+    Returns
+    -------
+    DataFrame
+        R's row names are the index and its factors are Categoricals. Text stays text.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "cars.csv")
+    ...     _ = path.write_text("mpg;horsepower\\n17,5;130\\n25;?\\n")
+    ...     read_data(path)
+        mpg  horsepower
+    0  17.5       130.0
+    1  25.0         NaN
+    """
+    file = _existing_file(path)
+    layout, spelling = Layout(header, skip, nrows), Spelling.of(decimal, na, date_format)
+    options = dict(sep=sep, encoding=encoding, sheet=sheet, name=name, na=na, **vars(layout))
+    _check_options_apply(file, {**options, "decimal": decimal, "date_format": date_format})
+    suffix = file.suffix.lower()
+    try:
+        if suffix in _PARQUET:
+            frame = read_parquet(file)
+        elif suffix in _R_FILES:
+            frame = read_r_file(file, name)
+        elif suffix in _WORKBOOKS:
+            frame = typed_frame(find_table(read_workbook(file, sheet, skip or 0), layout), spelling)
+        else:
+            grid = read_delimited(file, sep, encoding or "utf-8-sig", skip or 0)
+            frame = typed_frame(find_table(grid, layout), spelling)
+    except OSError as error:
+        raise DataError(f"Cannot read {str(file)!r}: {error.strerror or error}.") from error
+    return with_checked_names(frame, repr(file.name))
+
+
+def _existing_file(path: object) -> Path:
+    if not isinstance(path, str | PathLike):
+        raise DataError(f"path must be the name of a file, not {type(path).__name__}.")
+    if _URL.match(str(path)):
+        raise DataError(f"{path!r} is a URL. Download the file, then give its path.")
+    file = Path(os.path.expanduser(path))
+    if os.path.isdir(file):
+        raise DataError(f"{str(path)!r} is a folder. Give the path of a file.")
+    if os.path.exists(file):
+        return file
+    if path in list_data().index:
+        raise DataError(f'There is no file {path!r}. For the bundled set, use load_data("{path}").')
+    neighbours = glob.glob("*", root_dir=file.parent) if os.path.isdir(file.parent) else []
+    raise DataError(f"There is no file {str(path)[:200]!r}.{did_you_mean(file.name, neighbours)}")
+
+
+def _check_options_apply(file: Path, options: dict[str, object]) -> None:
+    suffix = file.suffix.lower()
+    if suffix in _WORKBOOKS:
+        allowed = _CELL_OPTIONS | {"sheet"}
+    elif suffix in _R_FILES | _PARQUET:
+        allowed = {"name"} if suffix in _R_FILES else set()
+    else:
+        allowed = _CELL_OPTIONS | {"sep", "encoding"}
+    for option, value in options.items():
+        if value is not None and option not in allowed:
+            raise DataError(f"{option}= does not apply to a file such as {file.name!r}.")

@@ -1,0 +1,121 @@
+"""Files in other programs' formats: workbooks, Parquet, and R's own."""
+
+import datetime
+import re
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import one_of, whole_number
+from islr_py.data.layout import Grid
+from islr_py.errors import DataError, listing
+
+_THREE_DECIMALS = re.compile(r"-?\d+\.\d{3}")
+
+
+def read_workbook(file: Path, sheet: str | int | None, skip: int) -> Grid:
+    """The cells of one sheet, as text, below its first ``skip`` rows."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with CalamineWorkbook.from_path(file) as workbook:
+            names = workbook.sheet_names
+            if isinstance(sheet, str):
+                names = [one_of("sheet", sheet, names)]
+            elif sheet is not None:
+                names = [names[whole_number("sheet", sheet, 0, len(names) - 1)]]
+            sheets = (workbook.get_sheet_by_name(name).to_python(False) for name in names)
+            rows = next(filter(None, sheets), [])
+    except CalamineError as error:
+        raise DataError(f"Cannot read {file.name!r} as a workbook: {error}.") from error
+    grid = Grid(repr(file.name))
+    for line, row in enumerate(rows[skip:], skip + 1):
+        grid.add(line, list(map(_cell_text, row)))
+    return grid
+
+
+def _cell_text(cell: object) -> str:
+    if isinstance(cell, float):
+        text = repr(cell).removesuffix(".0")
+        # A fourth decimal shows that 1.234 is not a thousand and more.
+        return text + "0" if _THREE_DECIMALS.fullmatch(text) else text
+    return cell.isoformat() if isinstance(cell, datetime.date) else str(cell).strip()
+
+
+def read_parquet(file: Path) -> pd.DataFrame:
+    """The table in a Parquet file."""
+    import pyarrow
+
+    try:
+        with file.open("rb") as content:
+            return pd.read_parquet(content)
+    except pyarrow.ArrowException as error:
+        raise DataError(f"Cannot read {file.name!r} as Parquet: {error}") from error
+
+
+def read_r_file(file: Path, name: str | None) -> pd.DataFrame:
+    """The data frame in an .rds file, or the only one or the named one in an .RData file."""
+    content = _r_objects(file)
+    objects = content if isinstance(content, dict) else {file.stem: content}
+    frames = {str(key): value for key, value in objects.items() if isinstance(value, pd.DataFrame)}
+    if not frames:
+        raise DataError(f"{file.name!r} has no data frame. In R, save as.data.frame() of the data.")
+    if name is None and len(frames) > 1:
+        raise DataError(
+            f"{file.name!r} holds the data frames {listing(frames, 20)}. "
+            "Choose one with read_data(..., name=)."
+        )
+    return frames[next(iter(frames)) if name is None else one_of("name", name, frames)]
+
+
+def _r_objects(file: Path) -> object:
+    import rdata
+
+    constructors = {
+        **rdata.conversion.DEFAULT_CLASS_MAP,
+        "data.frame": _r_frame,
+        "Date": lambda days, _: pd.to_datetime(_r_floats(days) * 86_400, unit="s"),
+        "POSIXct": lambda seconds, _: pd.to_datetime(_r_floats(seconds), unit="s"),
+    }
+    try:
+        with warnings.catch_warnings():
+            # Classes such as tibble have no constructor, and rightly fall back on their parent's.
+            warnings.simplefilter("ignore", UserWarning)
+            return rdata.read_rds(file, constructor_dict=constructors, default_encoding="utf-8")
+    # The reader has no error class of its own: damaged input raises a dozen built-in ones.
+    except Exception as error:
+        raise DataError(
+            f"Cannot read {file.name!r} as R data ({error or type(error).__name__}). "
+            "In R, save the data frame alone, with saveRDS()."
+        ) from error
+
+
+def _r_floats(vector: Any) -> Any:
+    return np.ma.filled(np.ma.asarray(vector).astype(np.float64), np.nan)
+
+
+def _r_frame(columns: Mapping[str, Any], attributes: Mapping[str, Any]) -> pd.DataFrame:
+    frame = pd.DataFrame({str(name): _r_column(column) for name, column in columns.items()})
+    row_names = attributes["row.names"]
+    # R stores the automatic names 1 to n as a missing value and a count.
+    return frame if np.ma.is_masked(row_names) else frame.set_axis(np.asarray(row_names).tolist())
+
+
+def _r_column(column: Any) -> Any:
+    if isinstance(column, pd.Categorical | pd.DatetimeIndex):
+        return column
+    if isinstance(column, list):
+        return pd.Series(column, dtype=object)
+    if np.ma.is_masked(column):
+        return pd.array(column.tolist(), "boolean") if column.dtype == bool else _r_floats(column)
+    values = np.asarray(column)
+    # scale() leaves a matrix of one column.
+    values = values[:, 0] if values.shape[1:] == (1,) else values
+    if values.dtype.kind == "f":
+        # R's NA is a signalling NaN, which makes numpy warn in arithmetic.
+        return np.where(np.isnan(values), np.nan, values)
+    return values.astype(np.int64) if values.dtype.kind == "i" else values

@@ -1,0 +1,218 @@
+"""Finding the table among a file's rows: under any title, above any footnote."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from islr_py.arguments import flag, whole_number
+from islr_py.data.dates import looks_like_date
+from islr_py.data.numerals import MISSING_NUMBER, looks_like_number
+from islr_py.errors import DataError, count, listing
+
+_ROWS_EXAMINED = 200
+_TOTAL = re.compile(r"(?:grand )?(?:totals?|sum):?", re.IGNORECASE)
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return len(self.cells) - self.cells.count("")
+
+
+@dataclass
+class Grid:
+    """The rows of a file that have any content. ``sep`` is None for a workbook."""
+
+    source: str
+    sep: str | None = None
+    rows: list[Row] = field(default_factory=list)
+
+    def add(self, line: int, cells: list[str]) -> None:
+        """Keep a row, unless it is empty."""
+        if any(cells):
+            self.rows.append(Row(line, cells))
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the user said of where the table lies. None leaves it to be found."""
+
+    header: bool | None
+    skip: int | None
+    nrows: int | None
+
+    def __post_init__(self) -> None:
+        if self.header is not None:
+            flag("header", self.header)
+        for option in ("skip", "nrows"):
+            if (value := getattr(self, option)) is not None:
+                object.__setattr__(self, option, whole_number(option, value, least=0))
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns of text, each with its name. The row names, if any, have the name ""."""
+
+    names: list[str]
+    columns: list[NDArray[np.object_]]
+    sep: str | None
+
+
+def find_table(grid: Grid, layout: Layout) -> Table:
+    """The named columns of the table in a grid."""
+    if not grid.rows:
+        raise DataError(f"{grid.source} has no data.")
+    shape = _Shape.of(grid.rows[:_ROWS_EXAMINED])
+    start = 0 if layout.skip is not None else _first_row(grid.rows[:_ROWS_EXAMINED], shape)
+    if layout.header is False:
+        names = [f"V{position + 1}" for position in range(shape.width)]
+        rows = grid.rows[start:]
+    else:
+        header = grid.rows[start]
+        if layout.header is None:
+            _check_is_header(header, shape, grid.source)
+        # Files that were joined end to end repeat their header.
+        rows = [row for row in grid.rows[start + 1 :] if row.cells != header.cells]
+        names = ["", *header.cells] if _lacks_first_name(header, rows) else header.cells
+    if layout.nrows is None:
+        rows = _without_footnotes(rows, len(names))
+        _check_no_total(rows, grid.source)
+    return _as_table(names, rows[: layout.nrows], grid)
+
+
+@dataclass(frozen=True)
+class _Shape:
+    """The usual number of cells in a row, how many columns are in use, and which hold numbers."""
+
+    width: int
+    used: int
+    numeric: list[int]
+
+    @classmethod
+    def of(cls, rows: list[Row]) -> "_Shape":
+        width = Counter(len(row.cells) for row in reversed(rows)).most_common(1)[0][0]
+        full_rows = [row.cells for row in rows if len(row.cells) == width]
+        columns = [list(filter(None, column)) for column in zip(*full_rows, strict=True)]
+        numeric = [
+            position
+            for position, column in enumerate(columns)
+            if column and 2 * sum(map(_is_word, column)) <= len(column)
+        ]
+        return cls(width, sum(map(bool, columns)), numeric)
+
+    def is_spanned_by(self, row: Row) -> bool:
+        """Whether the row is as wide as the table, which a title is not."""
+        if row.cells[0].startswith("# ") and len(row.cells) != self.width:
+            return False
+        is_under_row_names = not row.cells[0] and row.filled == self.used - 1
+        return is_under_row_names or 2 * row.filled > self.used
+
+    def values_in(self, row: Row) -> list[str]:
+        """The row's numbers and dates, where the table has them."""
+        cells = [row.cells[position] for position in self.numeric if position < len(row.cells)]
+        return list(filter(_is_value, cells))
+
+
+def _is_value(cell: str) -> bool:
+    return looks_like_number(cell) or looks_like_date(cell)
+
+
+def _is_word(cell: str) -> bool:
+    return not _is_value(cell) and cell.casefold() not in MISSING_NUMBER
+
+
+def _first_row(rows: list[Row], shape: _Shape) -> int:
+    """Where the table starts: at its header, if it has one."""
+    spanning = [position for position, row in enumerate(rows) if shape.is_spanned_by(row)]
+    if not shape.numeric:
+        fitting = (at for at in spanning if len(rows[at].cells) in (shape.width, shape.width - 1))
+        return next(fitting, 0)
+    headings = []
+    for position in spanning:
+        row = rows[position]
+        values = len(shape.values_in(row))
+        is_data = len(row.cells) == shape.width and values > 0
+        if is_data and (headings or 2 * values > len(shape.numeric)):
+            break
+        if any(map(_is_word, row.cells)):
+            headings.append(position)
+    if not headings:
+        return spanning[0] if spanning else 0
+    # Of a title, a header and a row of units, the header is the first to fit the table best.
+    return min(headings, key=lambda at: _misfit(rows[at], shape))
+
+
+def _misfit(row: Row, shape: _Shape) -> tuple[bool, int]:
+    unnamed_first = len(row.cells) == shape.width and not row.cells[0]
+    return bool(shape.values_in(row)), abs(row.filled + unnamed_first - shape.used)
+
+
+def _check_is_header(row: Row, shape: _Shape, source: str) -> None:
+    values = shape.values_in(row)
+    cells = [row.cells[position] for position in shape.numeric if position < len(row.cells)]
+    if values and len(row.cells) == shape.width and not any(map(_is_word, cells)):
+        raise DataError(
+            f"{source} seems to have no header: line {row.line} has values such as "
+            f"{listing(values[:3])} where the names should be. Use read_data(..., header=False) "
+            "to name the columns V1, V2 and so on, or header=True if those are the names."
+        )
+
+
+def _lacks_first_name(header: Row, rows: list[Row]) -> bool:
+    """Whether the header is one short, because each row starts with its name."""
+    sample = [row.cells for row in rows[:_ROWS_EXAMINED]]
+    return (
+        all(len(cells) == len(header.cells) + 1 for cells in sample)
+        and any(cells[-1] for cells in sample)
+        and len({cells[0] for cells in sample}) == len(sample)
+    )
+
+
+def _without_footnotes(rows: list[Row], width: int) -> list[Row]:
+    """The rows, less any lines of prose that end the file and stand apart from the table."""
+    end = len(rows)
+    while end > 1 and width > 1 and rows[end - 1].filled == 1 and _is_word(rows[end - 1].cells[0]):
+        end -= 1
+    if end == len(rows):
+        return rows
+    stands_apart = len(rows[end].cells) < width or rows[end].line > rows[end - 1].line + 1
+    return rows[:end] if stands_apart or not _is_word(rows[0].cells[0]) else rows
+
+
+def _check_no_total(rows: list[Row], source: str) -> None:
+    if not rows:
+        return
+    *others, last = rows
+    label = next(filter(None, last.cells))
+    is_total = _TOTAL.fullmatch(label) and any(map(looks_like_number, last.cells))
+    if is_total and not any(label in row.cells for row in others):
+        raise DataError(
+            f"Line {last.line:,} of {source} starts with {label!r}, so it seems to be a total and "
+            f"not a case. Leave it out with read_data(..., nrows={len(others)}), or keep it with "
+            f"nrows={len(rows)}."
+        )
+
+
+def _as_table(names: list[str], rows: list[Row], grid: Grid) -> Table:
+    needed = max((position + 1 for position, name in enumerate(names) if name), default=0)
+    cells = np.full((len(rows), len(names)), "", dtype=object)
+    for position, (line, row) in enumerate(rows):
+        if len(row) < needed or any(row[len(names) :]):
+            raise DataError(
+                f"Line {line:,} of {grid.source} has {count(len(row), 'cell')}, but the header "
+                f"has {len(names):,}: {str(grid.sep).join(row)[:80]!r}. Give each row a cell for "
+                "each column, and put quotation marks round cells that hold the separator. "
+                "If the table was misjudged, set sep= or skip= in read_data()."
+            )
+        cells[position, : len(row)] = row[: len(names)]
+    kept = [position for position, name in enumerate(names) if name or cells[:, position].any()]
+    # Only the first column can be the row names. Others without a name get one, as in R.
+    labels = [names[at] or ("" if at == kept[0] else f"V{at + 1}") for at in kept]
+    return Table(labels, [cells[:, position] for position in kept], grid.sep)
