@@ -187,7 +187,7 @@ def _joined(words: NDArray[np.int64], n: int) -> NDArray[np.int64]:
     joined = words[:, 0] >> 16
     for column in words.T[1:]:
         joined = joined << 16 | column >> 16
-    return joined & (2 ** (n - 1).bit_length() - 1)
+    return joined & ((1 << (n - 1).bit_length()) - 1)
 
 
 _SHARED = RandomStream()

@@ -21,7 +21,9 @@ from islr_py.results.printing import (
 )
 from islr_py.results.readable import p_text, readable
 
-_P_VALUE_LABEL = re.compile(r"Pr?\(>.*|(.* )?p([-_. ]?val(ue)?)?", re.IGNORECASE)
+_P_VALUE_LABEL = re.compile(
+    r"Pr\((>.*|F\)|Chi\))|P\(>?\|?Chi.*|(.*[ _])?p[-_. ]?val(ue)?|Bonferroni p", re.IGNORECASE
+)
 _MOST_SHARED_DECIMALS = 6
 _LARGEST_PLAIN = 1e12
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]|$~^{}@]")
@@ -140,22 +142,27 @@ def _columns(frame: object, digits: int, index: bool) -> list[tuple[bool, list[s
 
 
 def _number_cells(label: str, values: NDArray[Any], digits: int) -> list[str]:
+    if values.dtype.kind in "iu":
+        grouping = _grouping(values)
+        return [f"{value:{grouping}}".replace("-", "−") for value in values.tolist()]
     numbers = np.where(pd.isna(values), np.nan, values).astype(np.float64)
     finite = numbers[np.isfinite(numbers)]
     if _P_VALUE_LABEL.fullmatch(label) and np.all((finite >= 0) & (finite <= 1)):
         return ["" if math.isnan(p) else p_text(p) for p in numbers.tolist()]
-    decimals = _shared_decimals(finite.tolist(), digits)
-    # Without separators a column of years stays a column of years.
-    grouping = "," if np.any(np.abs(finite) >= 10_000) else ""
+    decimals, grouping = _shared_decimals(finite.tolist(), digits), _grouping(finite)
 
     def cell(value: float) -> str:
-        if value == 0 or 10.0 ** (min(digits, 2) - 1 - decimals) <= abs(value) < _LARGEST_PLAIN:
+        keeps_two_digits = abs(value) >= 10.0 ** (min(digits, 2) - 1 - decimals)
+        if abs(value) < _LARGEST_PLAIN and (keeps_two_digits or round(value, decimals) == value):
             return f"{value + 0.0:{grouping}.{decimals}f}".replace("-", "−")
-        if round(value, decimals) == value and abs(value) < _LARGEST_PLAIN:
-            return f"{value:.{decimals}f}".replace("-", "−")
         return "" if math.isnan(value) else readable(value, digits)
 
     return [cell(value) for value in numbers.tolist()]
+
+
+def _grouping(numbers: NDArray[Any]) -> str:
+    # Four figures go without a separator, so that a column of years still looks like one.
+    return "," if np.any(np.abs(numbers) >= 10_000) else ""
 
 
 def _shared_decimals(finite: list[float], digits: int) -> int:

@@ -9,7 +9,7 @@ _ZERO_WIDTH_CATEGORIES = ("Mn", "Me", "Cf")
 
 
 def display_width(text: str) -> int:
-    """The columns that text fills in a terminal: two for a Chinese character, none for an accent."""
+    """The terminal columns that text fills: two for a Chinese character, none for an accent."""
     if text.isascii():
         return len(text)
     return sum(

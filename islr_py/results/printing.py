@@ -111,14 +111,14 @@ def cell_texts(
     """One column's cells, of any type. Numbers share a layout."""
     if values.dtype.kind in "iuf":
         return format_numbers(values, digits, na=na)
+    missing, no_text = pd.isna(values), "<NA>" if na == "NA" and not quote else na
     if values.dtype.kind in "mM":
-        return [text if pd.notna(text) else "<NA>" for text in pd.Index(values).astype(str)]
-    missing = pd.isna(values)
+        return list(map(str, np.where(missing, no_text, pd.Index(values).astype(str))))
     present = values[~missing].tolist()
     texts: Sequence[str]
     if is_text(values):
         texts = [_quoted(label_text(value)) if quote else label_text(value) for value in present]
-        na = "<NA>" if na == "NA" and not quote else na
+        na = no_text
     elif pd.api.types.infer_dtype(present) == "boolean":
         texts = [label_text(value) for value in present]
     else:

@@ -38,7 +38,7 @@ def percent(fraction: float) -> str:
     >>> [percent(x) for x in (0.6876, 0.95, 0.00033, 0.99996)]
     ['68.8%', '95%', '0.033%', '99.996%']
     """
-    value = 100 * fraction
+    value = 100.0 * fraction
     if not math.isfinite(value):
         return readable(value)
     if abs(value) < 1:
@@ -59,9 +59,9 @@ def p_text(p: float) -> str:
         return "NA"
     if p < SMALLEST_P_VALUE:
         return f"< {SMALLEST_P_VALUE}"
-    # Rounding must not carry a value up to a level that readers compare it with.
+    # Rounding must not land a value on a level that readers compare it with.
     decimals = 3
-    while decimals < 6 and any(p < level <= round(p, decimals) for level in (0.01, 0.05)):
+    while decimals < 6 and p != round(p, decimals) in (0.01, 0.05):
         decimals += 1
     return f"{p:.{decimals}f}"
 

@@ -25,7 +25,8 @@ from islr_py.results.printing import (
 )
 
 # Past this, R too stops printing; pandas' shortened view takes over.
-_MOST_PRINTED_CELLS = 99_999
+MOST_PRINTED_CELLS = 99_999
+_MOST_NOTEBOOK_ROWS = 300
 
 
 class Table(pd.DataFrame):
@@ -63,13 +64,13 @@ class Table(pd.DataFrame):
         return type(self)
 
     def __repr__(self) -> str:
-        is_printable = self.size <= _MOST_PRINTED_CELLS
+        is_printable = self.size <= MOST_PRINTED_CELLS
         body = self._text() if is_printable else repr(pd.DataFrame(self))
         return f"{self._heading}\n{body}" if self._heading else body
 
     def _repr_html_(self) -> str:
-        if self.size > _MOST_PRINTED_CELLS:
-            return pd.DataFrame(self).to_html(max_rows=20, max_cols=20, show_dimensions=True)
+        if max(self.shape) > _MOST_NOTEBOOK_ROWS:
+            return self._framed(self.to_html(max_rows=20, max_cols=20, show_dimensions=True))
         return self._html()
 
     def to_latex(  # type: ignore[override]
@@ -98,7 +99,9 @@ class Table(pd.DataFrame):
         shown.index = pd.Index(axis_labels(self.index), name=axis_name(self.index) or None)
         shown.columns = pd.Index(labels, name=axis_name(self.columns) or None)
         with pd.option_context("display.max_colwidth", None):
-            grid = shown.to_html(border=0)
+            return self._framed(shown.to_html(border=0), footer)
+
+    def _framed(self, grid: str, footer: str = "") -> str:
         above, below = (
             f'<p style="white-space: pre-wrap">{escape(text.strip())}</p>' if text else ""
             for text in (self._heading, footer)

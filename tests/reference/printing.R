@@ -106,7 +106,8 @@ anova_case <- function() {
     replace(values, seq_len(n) == one(c(0, 1, n)), NA)
   }), row.names = words(n))
   names(x) <- labels
-  list(x = saved_table(x), text = printed(structure(x, heading = "Tests\n", class = c("anova", "data.frame"))))
+  list(x = saved_table(x), heading = "Tests\n",
+       text = printed(structure(x, heading = "Tests\n", class = c("anova", "data.frame"))))
 }
 test_case <- function() {
   test <- list(method = paste(words(one(c(2, 12))), collapse = " "), data.name = "fit",
@@ -119,7 +120,18 @@ test_case <- function() {
        text = printed(structure(test, class = "htest")))
 }
 
+# Tables that R's own functions made, to confirm that they print by the same rules.
+linear <- lm(mpg ~ wt * hp + factor(cyl), mtcars)
+logistic <- glm(low ~ age + lwt + factor(race) + smoke, binomial, MASS::birthwt)
+fitted_anovas <- lapply(list(
+  anova(linear), anova(lm(mpg ~ wt, mtcars), linear), anova(logistic, test = "Chisq"),
+  anova(update(logistic, ~age), logistic, test = "Rao"), drop1(linear, test = "F"),
+  drop1(logistic, test = "Chisq"), add1(linear, ~ . + qsec + am), car::Anova(linear, type = 3),
+  car::Anova(logistic), car::linearHypothesis(linear, c("wt = 0", "hp = wt:hp"))
+), function(x) list(x = saved_table(as.data.frame(x)), heading = paste(attr(x, "heading"), collapse = "\n"), text = printed(x)))
+
 save_results("printing", list(
+  fitted_anovas = fitted_anovas,
   numbers = cases(120, number_case), p_values = cases(60, p_value_case),
   vectors = cases(40, vector_case), matrices = cases(50, matrix_case), frames = cases(30, frame_case),
   coefficients = cases(70, coefficient_case), anovas = cases(60, anova_case), tests = cases(20, test_case)

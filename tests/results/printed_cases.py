@@ -1,4 +1,4 @@
-"""The inputs that tests/reference/printing.R saved, as pandas objects."""
+"""The inputs whose printed form R saved, as pandas objects."""
 
 import numpy as np
 import pandas as pd
@@ -21,3 +21,16 @@ def frame(saved):
     table = pd.concat(columns, axis=1, keys=saved["columns"])
     rows, across = saved["headings"] or (None, None)
     return table.rename_axis(index=rows or None, columns=across or None)
+
+
+def random_frame(case):
+    """A frame that tests/reference/summaries.R saved."""
+    columns = {}
+    for (name, values), kind in zip(case["data"].items(), case["kinds"], strict=True):
+        if kind == "factor":
+            columns[name] = pd.Categorical(values, case["levels"][name])
+        elif kind in ("date", "time"):
+            columns[name] = pd.to_datetime(values, format="ISO8601")
+        else:
+            columns[name] = pd.Series(values, dtype=NULLABLE.get(kind, float))
+    return pd.DataFrame(columns)
