@@ -182,7 +182,8 @@ def _aligned_rows(columns: list[tuple[bool, list[str]]]) -> list[tuple[str, ...]
 
 
 def _latex_text(text: str) -> str:
-    return text.translate(_LATEX_TEXT)
+    # Hyphens side by side would fuse into a dash.
+    return re.sub("-(?=-)", "-{}", text.translate(_LATEX_TEXT))
 
 
 def _latex_number(text: str) -> str:

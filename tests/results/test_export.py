@@ -52,6 +52,7 @@ def test_other_small_numbers_are_not_taken_for_p_values(label):
         (r"\input", r"\textbackslash{}input", r"\\input"),
         ("[a](b)*", "{[}a{]}(b){*}", r"\[a\](b)\*"),
         ("a\nb", r"a\textbackslash{}nb", r"a\\nb"),
+        ("a--b", "a-{}-b", "a--b"),
         ("收入", "收入", "收入"),
     ],
 )
