@@ -1,8 +1,8 @@
 """Text at points of a chart. Lengths are in points, from the axes' lower left corner.
 
-A label that goes "beside" its point takes the nearest free place among rings of candidates. The
-most crowded labels choose first; one that ends up far away gets a leader line, and one that finds
-no place at all is left out.
+A label that goes "beside" its point takes the nearest place, among rings of candidates, that is
+free of other labels; of those it takes the one that covers least data. The most crowded labels
+choose first. One that ends up far away gets a leader line, and one with no place is left out.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,10 +14,11 @@ from matplotlib.axes import Axes
 from islr_py.arrays import Floats
 from islr_py.plots.palette import MUTED, PAPER, shade
 from islr_py.plots.text import SMALL_SIZE, height_of, literal, printable, width_of, wrapped
-from islr_py.plots.thinning import evenly, floats
-from islr_py.results.charts import Labels
+from islr_py.plots.thinning import complete, evenly, floats
+from islr_py.results.charts import Labels, Layer, Points, Segments
 
 _MOST_LABELS = 500
+_MOST_INK = 1_000
 _WIDEST = 130.0
 _CLEARANCE = 3.5
 _DOT = 2.0
@@ -55,14 +56,15 @@ def make_room(ax: Axes, layers: Sequence[Labels], size: tuple[float, float]) -> 
         ax.autoscale_view()
 
 
-def place(ax: Axes, layers: Sequence[Labels]) -> None:
-    """Write the labels on axes whose size and limits are final."""
-    labels = list(_labels(layers))
+def place(ax: Axes, layers: Sequence[Layer]) -> None:
+    """Write a chart's labels on axes whose size and limits are final."""
+    labels = list(_labels([layer for layer in layers if isinstance(layer, Labels)]))
     if not labels:
         return
-    scale = 72 / ax.figure.dpi
-    size = ax.bbox.size * scale
-    anchors = (ax.transData.transform([label.point for label in labels]) - ax.bbox.p0) * scale
+    size = floats(ax.bbox.size) * 72 / ax.figure.dpi
+    to_unit = ax.transData + ax.transAxes.inverted()
+    anchors = to_unit.transform([label.point for label in labels]) * size
+    ink = to_unit.transform(_ink(layers)) * size
     in_view = np.all((anchors > -1) & (anchors < size + 1), axis=1)
     is_free = np.array([label.layer.place == "beside" for label in labels])
     neighbours = (np.abs(anchors[:, None] - anchors).sum(axis=2) < 40).sum(axis=1)
@@ -72,7 +74,7 @@ def place(ax: Axes, layers: Sequence[Labels]) -> None:
             continue
         label = labels[i]
         found = (
-            _free_place(label, anchors[i], taken, size)
+            _free_place(label, anchors[i], taken, ink, size)
             if is_free[i]
             else (label.offset(_side(label), _CLEARANCE), _CLEARANCE)
         )
@@ -98,8 +100,21 @@ def _side(label: _Label) -> Floats:
     return np.array(_SIDES[label.layer.place], dtype=float)
 
 
+def _ink(layers: Sequence[Layer]) -> Floats:
+    """A sample of the places that have a point or a segment on them."""
+    spots = [np.empty((0, 2))]
+    for layer in layers:
+        if isinstance(layer, Points):
+            spots.append(np.column_stack(complete(layer.x, layer.y)))
+        elif isinstance(layer, Segments):
+            ends = np.column_stack(complete(layer.x0, layer.y0, layer.x1, layer.y1))
+            spots.append(np.linspace(ends[:, :2], ends[:, 2:], 30).reshape(-1, 2))
+    ink = np.vstack(spots)
+    return ink[evenly(len(ink), _MOST_INK)]
+
+
 def _free_place(
-    label: _Label, anchor: Floats, taken: Floats, size: Floats
+    label: _Label, anchor: Floats, taken: Floats, ink: Floats, size: Floats
 ) -> tuple[Floats, float] | None:
     """``taken`` has a row for each obstacle: its centre, and half its width and height."""
     # Points on the rim of a cloud have empty space on their outer side.
@@ -110,9 +125,10 @@ def _free_place(
         centres = anchor + offsets
         inside = np.all((centres >= label.half) & (centres <= size - label.half), axis=1)
         touches = np.abs(centres[:, None] - taken[:, :2]) < taken[:, 2:] + label.half
-        free = np.flatnonzero(inside & ~touches.all(axis=2).any(axis=1))
+        free = np.flatnonzero(inside & ~np.any(np.all(touches, axis=2), axis=1))
         if len(free):
-            return offsets[free[0]], distance
+            covers = np.all(np.abs(centres[free, None] - ink) < label.half + 1, axis=2)
+            return offsets[free[covers.sum(axis=1).argmin()]], distance
     return None
 
 

@@ -56,7 +56,7 @@ def fill(figure: Figure, rows: Sequence[Sequence[Chart]], cell: tuple[float, flo
 
 def fill_axes(ax: Axes, chart: Chart) -> None:
     """Draw a chart on the user's axes, which stay where they are."""
-    width, height = ax.bbox.size * _INCH / ax.figure.dpi
+    width, height = (pixels * _INCH / ax.figure.dpi for pixels in ax.bbox.size)
     panel = Panel(chart, ax, width, height)
     panel.dress(width)
     panel.finish(legend_below=False)

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
-from matplotlib.transforms import offset_copy
+from matplotlib.transforms import ScaledTranslation
 
 from islr_py.plots.text import SMALL_SIZE, literal, shortened, width_of
 
@@ -47,9 +46,10 @@ def add_legend(ax: Axes, keys: Mapping[str, Artist], title: str | None, room: fl
     return (rows + bool(title)) * SMALL_SIZE * (1.1 + _ROW_GAP)
 
 
-def hang_below(legend: Legend, drop: float) -> None:
-    """Move a legend to ``drop`` points under its axes."""
-    ax = legend.axes
-    legend.set_loc("upper left")
-    legend.borderaxespad = 0
-    legend.set_bbox_to_anchor((0, 0), offset_copy(ax.transAxes, ax.figure, y=-drop, units="points"))
+def hang_below(ax: Axes, drop: float) -> None:
+    """Move the legend, if there is one, to ``drop`` points under the axes."""
+    if (legend := ax.get_legend()) is not None:
+        legend.set_loc("upper left")
+        legend.borderaxespad = 0
+        lowered = ax.transAxes + ScaledTranslation(0, -drop / 72, ax.figure.dpi_scale_trans)
+        legend.set_bbox_to_anchor((0, 0), lowered)

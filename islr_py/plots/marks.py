@@ -1,4 +1,4 @@
-"""Each kind of layer as matplotlib artists. A function returns its key for the legend."""
+"""Layers other than points, as matplotlib artists. A function returns its key for the legend."""
 
 from functools import singledispatch
 
@@ -7,21 +7,18 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cbook import boxplot_stats
 from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.colors import LinearSegmentedColormap, ListedColormap, LogNorm, to_rgba
+from matplotlib.colors import ListedColormap, to_rgba
 from matplotlib.lines import AxLine, Line2D
 from matplotlib.markers import TICKUP
 from matplotlib.patches import FancyArrowPatch, Patch
-from numpy.typing import ArrayLike
 
 from islr_py.arrays import Floats
 from islr_py.plots import thinning
 from islr_py.plots.palette import INK, shade
+from islr_py.plots.scatter import MOST_SHAPES, add_points, off_scale, on_scale
 from islr_py.plots.thinning import complete, floats
 from islr_py.results import charts
 
-_MARKERS = {"dot": "o", "ring": "o", "cross": "x", "square": "s", "triangle": "^", "diamond": "D"}
-# More shapes than this are stored as pixels: PDF engines are slow on thousands of paths.
-_MOST_SHAPES = 150
 _MOST_VERTICES = 4_000
 _MOST_BINS = 60
 
@@ -30,30 +27,6 @@ _MOST_BINS = 60
 def add(layer: charts.Layer, ax: Axes) -> Artist | None:
     """Draw a layer, and return what stands for it in a legend."""
     raise TypeError(f"{type(layer).__name__} is not a layer that can be drawn.")
-
-
-@add.register
-def _points(layer: charts.Points, ax: Axes) -> Artist:
-    x, y = _on_scale(ax, layer.x, layer.y)
-    colour, total = shade(layer.colour), len(x)
-    if total > thinning.MOST_POINTS:
-        x, y = _shade_crowded_cells(ax, x, y, colour)
-    crowding = np.log10(np.clip(total, 30, thinning.MOST_POINTS))
-    size = layer.size * np.interp(crowding, (1.5, 2.6, 4.3), (4.6, 3.2, 1.6))
-    opacity = np.interp(crowding, (1.5, 2.6, 4.3), (0.9, 0.55, 0.35))
-    is_open = layer.marker in ("ring", "cross")
-    style = {
-        "linestyle": "none",
-        "marker": _MARKERS[layer.marker],
-        "color": colour,
-        "markeredgewidth": 0.8 if is_open else 0,
-        "markerfacecolor": "none" if is_open else colour,
-    }
-    (dots,) = ax.plot(*_off_scale(ax, x, y), rasterized=total > _MOST_SHAPES)
-    dots.set(markersize=size, alpha=max(opacity, 0.8 * is_open), **style)
-    key = Line2D([], [], markersize=5)
-    key.set(**style)
-    return key
 
 
 @add.register
@@ -66,7 +39,7 @@ def _line(layer: charts.Line, ax: Axes) -> Artist:
         linestyle=layer.dash,
         linewidth=0.7 if layer.thin else 1.5,
         drawstyle="steps-post" if layer.steps else "default",
-        marker="o" if len(x) == 1 or (layer.markers and len(x) <= _MOST_SHAPES) else "",
+        marker="o" if len(x) == 1 or (layer.markers and len(x) <= MOST_SHAPES) else "",
         markersize=3.8 if len(x) <= 40 else 2.4,
         markeredgewidth=0,
         rasterized=len(x) > _MOST_VERTICES,
@@ -75,7 +48,7 @@ def _line(layer: charts.Line, ax: Axes) -> Artist:
 
 @add.register
 def _trend(layer: charts.Trend, ax: Axes) -> Artist:
-    x, y = _off_scale(ax, *thinning.trend(*_on_scale(ax, layer.x, layer.y), layer.robust))
+    x, y = off_scale(ax, *thinning.trend(*on_scale(ax, layer.x, layer.y), layer.robust))
     return ax.plot(x, y, color=shade(layer.colour), linewidth=1.5, linestyle="solid")[0]
 
 
@@ -141,7 +114,7 @@ def _boxes(layer: charts.Boxes, ax: Axes) -> Artist:
     _strokes(ax, (at - 0.28, median, at + 0.28, median), INK, 1.4)
     far = [(at, y) for at, box in boxes.items() for y in thinning.spread(box["fliers"])]
     x, y = np.reshape(far, (-1, 2)).T
-    add(charts.Points(x, y, size=0.7, colour=layer.colour), ax)
+    add_points(charts.Points(x, y, size=0.7, colour=layer.colour), ax, len(x))
     return Patch(facecolor=tint, edgecolor=colour, linewidth=0.8)
 
 
@@ -149,7 +122,7 @@ def _boxes(layer: charts.Boxes, ax: Axes) -> Artist:
 def _segments(layer: charts.Segments, ax: Axes) -> Artist:
     x0, y0, x1, y1 = complete(layer.x0, layer.y0, layer.x1, layer.y1)
     colour = shade(layer.colour)
-    if layer.arrows and len(x0) <= _MOST_SHAPES:
+    if layer.arrows and len(x0) <= MOST_SHAPES:
         for start, end in zip(zip(x0, y0, strict=True), zip(x1, y1, strict=True), strict=True):
             arrow = FancyArrowPatch(start, end, arrowstyle="-|>", shrinkA=0, shrinkB=0)
             arrow.set(color=colour, linewidth=0.9, mutation_scale=8, zorder=2)
@@ -187,9 +160,9 @@ def _guide(layer: charts.Guide, ax: Axes) -> Artist | None:
 @add.register
 def _rug(layer: charts.Rug, ax: Axes) -> Artist:
     x = thinning.spread(complete(layer.x)[0])
-    ticks = Line2D(x, np.zeros_like(x), linestyle="none", marker=TICKUP, markersize=4.5)
-    ticks.set(color=shade(layer.colour), markeredgewidth=0.5, alpha=0.6)
-    ticks.set(transform=ax.get_xaxis_transform(), rasterized=len(x) > _MOST_SHAPES)
+    ticks = Line2D(x, np.zeros_like(x), linestyle="none", markersize=4.5)
+    ticks.set(marker=TICKUP, color=shade(layer.colour), markeredgewidth=0.5, alpha=0.6)
+    ticks.set(transform=ax.get_xaxis_transform(), rasterized=len(x) > MOST_SHAPES)
     ax.add_artist(ticks)
     ax.update_datalim(np.column_stack([x, x]), updatey=False)
     return ticks
@@ -223,37 +196,10 @@ def _contour(layer: charts.Contour, ax: Axes) -> Artist:
     return Line2D([], [], color=colour, linestyle=layer.dash, linewidth=1)
 
 
-def _on_scale(ax: Axes, x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
-    """The points that can be shown, in logarithms along a log axis."""
-    with np.errstate(all="ignore"):
-        x, y = complete(
-            np.log10(floats(x)) if ax.get_xscale() == "log" else x,
-            np.log10(floats(y)) if ax.get_yscale() == "log" else y,
-        )
-    return x, y
-
-
-def _off_scale(ax: Axes, x: Floats, y: Floats) -> tuple[Floats, Floats]:
-    return 10**x if ax.get_xscale() == "log" else x, 10**y if ax.get_yscale() == "log" else y
-
-
-def _shade_crowded_cells(ax: Axes, x: Floats, y: Floats, colour: str) -> tuple[Floats, Floats]:
-    """Draw the density where points would hide each other, and return the other points."""
-    x_edges, y_edges, counts, is_apart = thinning.density(x, y)
-    if not is_apart.all():
-        tints = LinearSegmentedColormap.from_list("", [to_rgba(colour, 0.3), colour])
-        edges = _off_scale(ax, x_edges, y_edges)
-        norm = LogNorm(1, np.nanmax(counts))
-        mesh = ax.pcolormesh(*edges, counts, cmap=tints, norm=norm, rasterized=True)
-        mesh.sticky_edges.x.clear()
-        mesh.sticky_edges.y.clear()
-    return x[is_apart], y[is_apart]
-
-
 def _strokes(ax: Axes, ends: tuple[Floats, ...], colour: str, width: float) -> None:
     lines = np.column_stack(ends).reshape(-1, 2, 2)
     strokes = LineCollection(list(lines), colors=colour, linewidths=width, capstyle="round")
-    strokes.set_rasterized(len(lines) > 4 * _MOST_SHAPES)
+    strokes.set_rasterized(len(lines) > 4 * MOST_SHAPES)
     ax.add_collection(strokes, autolim=False)
     ax.update_datalim(lines.reshape(-1, 2))
 
@@ -268,7 +214,7 @@ def _rectangles(
 ) -> Artist:
     corners = _corners(start, end, np.zeros_like(height), height)[..., :: -1 if horizontal else 1]
     bars = PolyCollection(list(corners), facecolor=tint, linewidth=0)
-    bars.set_rasterized(len(corners) > 4 * _MOST_SHAPES)
+    bars.set_rasterized(len(corners) > 4 * MOST_SHAPES)
     (bars.sticky_edges.x if horizontal else bars.sticky_edges.y).append(0)
     ax.add_collection(bars, autolim=False)
     ax.update_datalim(corners.reshape(-1, 2))
@@ -280,4 +226,4 @@ def _corners(left: Floats, right: Floats, bottom: Floats, top: Floats) -> Floats
 
 
 def _paled(colour: str) -> Floats:
-    return 1 - 0.18 * (1 - np.array(to_rgba(colour)))
+    return floats([1 - 0.18 * (1 - channel) for channel in to_rgba(colour)])

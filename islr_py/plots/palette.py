@@ -23,5 +23,5 @@ def shade(colour: Colour) -> str:
         return _ROLES[colour]
     if colour < len(_PALETTE):
         return _PALETTE[colour]
-    lightness = (0.3, 0.62, 0.45)[colour % 3]
-    return to_hex(colorsys.hls_to_rgb((colour * _GOLDEN_TURN + 0.1) % 1, lightness, 0.5))
+    lightness = (0.72, 0.25, 0.42)[colour % 3]
+    return to_hex(colorsys.hls_to_rgb((colour * _GOLDEN_TURN + 0.1) % 1, lightness, 0.45))

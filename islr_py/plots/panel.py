@@ -4,17 +4,19 @@ The steps run in the order in which each needs the last: the height of the axes 
 whose width fixes that of the axes, which fixes the x ticks, the title and the legend.
 """
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis as Ruler
 from matplotlib.collections import QuadMesh
-from matplotlib.ticker import MaxNLocator, NullLocator
+from matplotlib.ticker import NullLocator
 
 from islr_py.plots import labels, marks, ticks
 from islr_py.plots.legends import add_legend, hang_below
 from islr_py.plots.palette import GRID, MUTED, PAPER
-from islr_py.plots.text import LABEL_SIZE, SMALL_SIZE, TITLE_SIZE, height_of, literal, wrapped
-from islr_py.results.charts import Axis, Chart, Labels, Regions, Surface
+from islr_py.plots.scatter import add_points
+from islr_py.plots.text import LABEL_SIZE, TITLE_SIZE, height_of, literal, wrapped
+from islr_py.results.charts import Axis, Chart, Labels, Layer, Points, Regions, Surface
 
 _TICK, _TICK_PAD, _LABEL_PAD, _TITLE_PAD, _EDGE = 2.5, 2.5, 4.0, 6.0, 4.0
 _USUAL_LEFT = 42.0
@@ -60,11 +62,11 @@ class Panel:
             is_fixed = chart.x.limits or chart.y.limits or self._has_grid()
             ax.set_aspect("equal", adjustable="box" if is_fixed else "datalim", anchor="NW")
             ax.apply_aspect()
-        if legend_below and (legend := ax.get_legend()) is not None:
-            hang_below(legend, self._legend_drop)
+        if legend_below:
+            hang_below(ax, self._legend_drop)
         if self._surface is not None:
             self._add_colour_bar(*self._surface)
-        labels.place(ax, self._labels)
+        labels.place(ax, chart.layers)
 
     def _has_grid(self) -> bool:
         return any(isinstance(layer, Regions | Surface) for layer in self.chart.layers)
@@ -77,7 +79,7 @@ class Panel:
             ax.set_yscale("log", nonpositive="mask")
         for position, layer in enumerate(chart.layers):
             earlier = set(ax.get_children())
-            key = marks.add(layer, ax)
+            key = self._draw(layer)
             for artist in set(ax.get_children()) - earlier:
                 artist.set_zorder(1 + position / len(chart.layers))
             if isinstance(key, QuadMesh):
@@ -90,6 +92,14 @@ class Panel:
             ax.spines[side].set_visible(not axis.hidden)
             if axis.ticks is None and not (chart.x.hidden or chart.y.hidden):
                 ruler.grid(True, color=GRID, linewidth=0.5, linestyle="solid")
+
+    def _draw(self, layer: Layer) -> Artist | None:
+        if not isinstance(layer, Points):
+            return marks.add(layer, self.ax)
+        # Accented points are there to stand out, so the crowd around them does not shrink them.
+        peers = [layer] if layer.colour == "accent" else self.chart.layers
+        crowd = sum(np.size(peer.x) for peer in peers if isinstance(peer, Points))
+        return add_points(layer, self.ax, crowd)
 
     def _set_limits(self) -> None:
         chart, ax = self.chart, self.ax
@@ -114,7 +124,8 @@ class Panel:
         return max(_USUAL_LEFT, _EDGE + name_width + labels_width + _TICK + _TICK_PAD)
 
     def _dress_top(self, axis: Axis, width: float) -> float:
-        top = self.ax.secondary_xaxis("top")
+        # The default functions are lambdas, which would stop the figure from pickling.
+        top = self.ax.secondary_xaxis("top", functions=(np.asarray, np.asarray))
         top.set_xlim(self.ax.get_xlim())
         top.spines["top"].set(color=MUTED, linewidth=0.6)
         top.tick_params(length=_TICK, pad=_TICK_PAD / 2, width=0.6, color=MUTED)
@@ -128,9 +139,10 @@ class Panel:
     def _add_colour_bar(self, mesh: QuadMesh, label: str) -> None:
         unit = self.ax.figure.dpi / 72 / self.ax.bbox.width
         strip = self.ax.inset_axes((1 + 6 * unit, 0, 7 * unit, 1))
-        bar = self.ax.figure.colorbar(mesh, strip, ticks=MaxNLocator(5), format=ticks.Numerals())
-        bar.outline.set_visible(False)  # type: ignore[operator]
-        strip.tick_params(length=_TICK, pad=_TICK_PAD, color=MUTED, labelsize=SMALL_SIZE)
+        bar = self.ax.figure.colorbar(mesh, strip)
+        bar.outline.set_visible(False)
+        strip.tick_params(length=_TICK, pad=_TICK_PAD, width=0.6, color=MUTED)
+        ticks.mark_vertical(strip.yaxis, Axis(), self.height, _COLOUR_BAR)
         _name(strip.yaxis, label, self.height)
 
 

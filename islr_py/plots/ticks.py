@@ -13,6 +13,7 @@ from islr_py.results.charts import Axis
 
 _GAP = 5.0
 _LONGEST_UPRIGHT = 80.0
+_ROOM_TO_SHORTEN = 60.0
 _SHORT_LABEL = 4
 
 
@@ -39,7 +40,7 @@ class Numerals(ticker.Formatter):
 def mark_vertical(ruler: Ruler, axis: Axis, length: float, widest: float) -> float:
     """Put ticks on a y axis, and return the width of their labels."""
     if axis.ticks is None:
-        labels = _mark_scale(ruler, axis, int(np.clip(length / 24, 2, 8)))
+        labels = _mark_scale(ruler, axis, int(np.clip(length / 19, 2, 8)))
     else:
         values, at, labels = _in_view(ruler, axis.ticks, length)
         lines = 2 if _closest(at) > 2.2 * SMALL_SIZE * LEADING else 1
@@ -52,7 +53,7 @@ def mark_vertical(ruler: Ruler, axis: Axis, length: float, widest: float) -> flo
 def mark_horizontal(ruler: Ruler, axis: Axis, length: float) -> float:
     """Put ticks on an x axis, and return the height of their labels."""
     if axis.ticks is None:
-        for most in range(int(np.clip(length / 32, 2, 9)), 0, -1):
+        for most in range(int(np.clip(length / 27, 2, 9)), 0, -1):
             labels = _mark_scale(ruler, axis, most)
             if sum(width_of(label, SMALL_SIZE) + 2 * _GAP for label in labels) < length:
                 break
@@ -63,7 +64,7 @@ def mark_horizontal(ruler: Ruler, axis: Axis, length: float) -> float:
     if all(len(label) <= _SHORT_LABEL and not label.isalpha() for label in labels):
         kept = _spaced(at, np.array([width_of(label, SMALL_SIZE) + _GAP for label in labels]))
         values, labels = values[kept], [wrapped(labels[i], SMALL_SIZE, length) for i in kept]
-    elif room > _LONGEST_UPRIGHT or all(width_of(word, SMALL_SIZE) <= room for word in words):
+    elif room > _ROOM_TO_SHORTEN or all(width_of(word, SMALL_SIZE) <= room for word in words):
         labels = [wrapped(label, SMALL_SIZE, room, 3) for label in labels]
     else:
         return _stand_upright(ruler, values, at, labels)

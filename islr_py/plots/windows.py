@@ -17,21 +17,16 @@ class ShownOnce(Figure):
 
 
 def new_figure() -> Figure:
-    """A figure for ``pyplot.show()``. Our oldest are closed to make room; they can still be saved."""
+    """A figure for ``pyplot.show()``. Our oldest close to make room, and can still be saved."""
     numbers = pyplot.get_fignums()
-    if len(numbers) >= _MOST_OPEN:
+    if len(numbers) >= _MOST_OPEN and _is_inline():
+        # In a notebook this shows the waiting figures before it closes them.
+        pyplot.show()
+    elif len(numbers) >= _MOST_OPEN:
         ours = [figure for figure in map(pyplot.figure, numbers) if isinstance(figure, ShownOnce)]
         for figure in ours[: len(numbers) - _MOST_OPEN + 1]:
-            _retire(figure)
+            pyplot.close(figure)
     return pyplot.figure(FigureClass=ShownOnce)
-
-
-def _retire(figure: Figure) -> None:
-    if _is_inline():
-        from IPython.display import display
-
-        display(figure)
-    pyplot.close(figure)
 
 
 def _is_inline() -> bool:

@@ -8,17 +8,19 @@ from islr_py.reporting.images import Image, image_rows
 from islr_py.reporting.tables import Sheet, omissions, sheets_of
 from islr_py.results.document import Block, Panels, Prose, Section, Tabular
 
-# In inches: with its caption and a heading, a figure this tall leaves no page mostly empty.
-_TALLEST_FIGURE = 6.0
-
 
 @dataclass(frozen=True)
 class NumberedFigure:
-    """``plates`` are the parts that each stay on one page; a plate is rows of images."""
+    """A figure's charts, drawn and arranged in rows."""
 
     number: int
     caption: Prose
-    plates: Sequence[Sequence[Sequence[Image]]]
+    rows: Sequence[Sequence[Image]]
+
+    @property
+    def height(self) -> float:
+        """In inches, without the caption."""
+        return sum(max(image.height for image in row) for row in self.rows)
 
 
 @dataclass(frozen=True)
@@ -57,8 +59,8 @@ class Outline:
             if isinstance(block, Section):
                 blocks.append(self._section(block, f"{number}.{next(subsections)}"))
             elif isinstance(block, Panels):
-                plates = _plates(image_rows(block.charts))
-                blocks.append(NumberedFigure(next(self._figures), block.caption, plates))
+                rows = image_rows(block.charts)
+                blocks.append(NumberedFigure(next(self._figures), block.caption, rows))
             elif isinstance(block, Tabular):
                 sheets, cut = sheets_of(block), omissions(block)
                 blocks.append(NumberedTable(next(self._tables), block.caption, sheets, cut))
@@ -71,16 +73,3 @@ def _has_content(block: Block | Section) -> bool:
     if isinstance(block, Section):
         return any(map(_has_content, block.blocks))
     return not isinstance(block, Panels) or bool(block.charts)
-
-
-def _plates(rows: Sequence[Sequence[Image]]) -> list[list[Sequence[Image]]]:
-    plates: list[list[Sequence[Image]]] = []
-    used = _TALLEST_FIGURE
-    for row in rows:
-        height = max(image.height for image in row)
-        if used + height > _TALLEST_FIGURE:
-            plates.append([])
-            used = 0
-        plates[-1].append(row)
-        used += height
-    return plates

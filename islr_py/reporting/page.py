@@ -1,23 +1,21 @@
 """A description as one HTML page, through our template or the user's."""
 
 import platform
-import re
 from datetime import date
 from importlib import metadata, resources
 from pathlib import Path
 
 import jinja2
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from islr_py.errors import DataError
 from islr_py.reporting.outline import Outline
+from islr_py.reporting.widths import pieces
 from islr_py.results.document import Description
 from islr_py.results.readable import readable
 
 _TEMPLATES = "islr_py.templates"
 _LIBRARIES = ("islr_py", "numpy", "scipy", "pandas", "scikit-learn", "statsmodels")
-_LONG_WORD = re.compile(r"(\S{24,})")
-_WORD_PARTS = re.compile(r".{6,18}[_:.,)/+*]|.{1,18}")
 
 
 def render(description: Description, template: Path | None, css: Path | None) -> str:
@@ -66,12 +64,7 @@ def _environment(template: Path | None) -> jinja2.Environment:
 
 
 def _breakable(text: str) -> Markup:
-    """The text, escaped, with places to break within any very long word."""
-    pieces = _LONG_WORD.split(text)
-    return Markup().join(
-        Markup("<wbr>").join(_WORD_PARTS.findall(piece)) if position % 2 else escape(piece)
-        for position, piece in enumerate(pieces)
-    )
+    return Markup("<wbr>").join(pieces(text))
 
 
 def _read(path: Path) -> str:

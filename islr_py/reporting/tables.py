@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -14,16 +15,17 @@ import pandas as pd
 
 from islr_py.errors import count
 from islr_py.reporting.digits import column_texts
+from islr_py.reporting.widths import least_width, width
 from islr_py.results.document import Tabular
 from islr_py.results.readable import p_text
 
 MOST_ROWS, MOST_COLUMNS = 1_000, 60
 _LONGEST_CELL = 500
-_PAGE, _PAGE_IN_SMALL_TYPE = 98, 118
+_PAGE, _PAGE_IN_SMALL_TYPE = 95, 114
 _GUTTER = 2.4
-# A word longer than this may break anywhere, and so need not widen its column.
-_LONGEST_WORD = 26
-_WIDTHS = {".": 0.5, ",": 0.5, " ": 0.5, "×": 1.05} | dict.fromkeys("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", 0.7)
+_BOLD = 1.1
+# Text gets this much room before it wraps, even where its words are shorter.
+_READABLE_LINE = 16
 _WHOLE_PART = re.compile(r"[<−∞\s]*[\d,]*")
 
 
@@ -43,15 +45,23 @@ class Column:
     kind: str
     cells: Sequence[Cell]
 
-    @property
+    @cached_property
+    def full_width(self) -> float:
+        """The width with no line breaks."""
+        cells = [width(cell.text) + cell.padding for cell in self.cells]
+        return max([_BOLD * width(self.heading), *cells]) + _GUTTER
+
+    @cached_property
     def least_width(self) -> float:
-        """The width with every possible line break taken."""
-        words = [min(len(word), _LONGEST_WORD) for word in self.heading.split()]
+        """The width with the heading and any text wrapped."""
         if self.kind == "number":
-            cells = [_width(cell.text) + cell.padding for cell in self.cells]
+            cells = [width(cell.text) + cell.padding for cell in self.cells]
         else:
-            cells = [min(len(cell.text), _LONGEST_WORD) for cell in self.cells]
-        return max([*words, *cells], default=0) + _GUTTER
+            cells = [
+                max(least_width(cell.text), min(width(cell.text), _READABLE_LINE))
+                for cell in self.cells
+            ]
+        return max([_BOLD * least_width(self.heading), *cells]) + _GUTTER
 
 
 @dataclass(frozen=True)
@@ -64,6 +74,12 @@ class Sheet:
     def is_dense(self) -> bool:
         """Whether it needs smaller type."""
         return sum(column.least_width for column in self.columns) > _PAGE
+
+    @property
+    def share(self) -> int:
+        """Its percentage of the page's width. A few columns are not spread across the whole."""
+        share = 130 * sum(column.full_width for column in self.columns) / _PAGE
+        return 100 if share > 75 else max(40, round(share))
 
     @property
     def rows(self) -> list[list[tuple[Column, Cell]]]:
@@ -80,11 +96,11 @@ def sheets_of(table: Tabular) -> list[Sheet]:
     columns = [_column(name, values, name in table.p_values) for name, values in frame.items()]
     room = max(_PAGE_IN_SMALL_TYPE - sum(column.least_width for column in names), 1)
     total = sum(column.least_width for column in columns)
-    share = total / max(1, math.ceil(total / room))
+    fair = total / max(1, math.ceil(total / room))
     groups: list[list[Column]] = [[]]
     for column in columns:
         used = sum(earlier.least_width for earlier in groups[-1])
-        if groups[-1] and (used >= share or used + column.least_width > room):
+        if groups[-1] and (used >= fair or used + column.least_width > room):
             groups.append([])
         groups[-1].append(column)
     return [Sheet([*names, *group]) for group in groups]
@@ -116,7 +132,7 @@ def _column(name: object, values: pd.Series, holds_p_values: bool) -> Column:
     else:
         # A column of mixed types lists different quantities, which share no precision.
         texts = [column_texts([number])[0] for number in numbers.values()]
-    tails = [_width(_WHOLE_PART.sub("", text, count=1)) for text in texts]
+    tails = [width(_WHOLE_PART.sub("", text, count=1)) for text in texts]
     longest = max(tails, default=0)
     cells = {
         row: Cell(text, round(longest - tail, 2) if text else 0)
@@ -139,7 +155,3 @@ def _text(item: Any) -> str:
         return f"{item:.10g}"
     text = str(item).removesuffix(" 00:00:00") if isinstance(item, pd.Timestamp) else str(item)
     return text if len(text) <= _LONGEST_CELL else f"{text[:_LONGEST_CELL]}…"
-
-
-def _width(text: str) -> float:
-    return sum(_WIDTHS.get(character, 1) for character in text)
