@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike
 
 from islr_py.arrays import Floats
 from islr_py.plots.palette import shade
-from islr_py.plots.thinning import MOST_POINTS, complete, density, floats
+from islr_py.plots.thinning import MOST_POINTS, complete, density, floats, stand_ins
 from islr_py.results.charts import Points
 
 # More shapes than this are stored as pixels: PDF engines are slow on thousands of paths.
 MOST_SHAPES = 150
 _MARKERS = {"dot": "o", "ring": "o", "cross": "x", "square": "s", "triangle": "^", "diamond": "D"}
 _CROWDS = np.log([30, 400, MOST_POINTS])
-_DIAMETERS, _OPACITIES = (4.6, 3.2, 1.8), (0.9, 0.55, 0.4)
+_DIAMETERS, _OPACITIES = (4.6, 3.2, 2.0), (0.9, 0.55, 0.45)
 
 
 def add_points(layer: Points, ax: Axes, crowd: int) -> Artist:
@@ -27,7 +27,8 @@ def add_points(layer: Points, ax: Axes, crowd: int) -> Artist:
     x, y = on_scale(ax, layer.x, layer.y)
     colour, is_open = shade(layer.colour), layer.marker in ("ring", "cross")
     if len(x) > MOST_POINTS:
-        x, y = _shade_crowded_cells(ax, x, y, colour)
+        kept = stand_ins(x, y)
+        x, y = _shade_crowded_cells(ax, x, y, colour) if kept is None else (x[kept], y[kept])
     crowding = np.log(max(crowd, 1))
     style = {
         "linestyle": "none",

@@ -8,6 +8,8 @@ from islr_py.arrays import Floats, Ints, Mask
 MOST_POINTS = 20_000
 _CELLS = (110, 80)
 _SPARSE_CELL = 3
+_FINE_CELLS = (500, 400)
+_MOST_SPOTS = 3_000
 _LINE_STRETCHES = 2_000
 _MOST_TICKS = 400
 _FEW_POSITIONS = 6
@@ -33,6 +35,18 @@ def density(x: Floats, y: Floats) -> tuple[Floats, Floats, Floats, Mask]:
     counts = np.bincount(cell, minlength=_CELLS[0] * _CELLS[1])
     crowded = np.where(counts > _SPARSE_CELL, counts, np.nan).reshape(_CELLS[::-1])
     return x_edges, y_edges, crowded, counts[cell] <= _SPARSE_CELL
+
+
+def stand_ins(x: Floats, y: Floats) -> Ints | None:
+    """For points that lie along a curve or in a few spots, a sample that marks every such spot.
+
+    Cells of density would draw a Q-Q plot as a staircase. A cloud of points gives None.
+    """
+    across, up = _FINE_CELLS
+    one_in_each = np.full(across * up, -1)
+    one_in_each[_cells(y, up)[1] * across + _cells(x, across)[1]] = np.arange(len(x))
+    kept = one_in_each[one_in_each >= 0]
+    return np.union1d(kept, evenly(len(x), _MOST_SPOTS)) if len(kept) <= _MOST_SPOTS else None
 
 
 def outline(x: Floats, y: Floats) -> tuple[Floats, Floats]:

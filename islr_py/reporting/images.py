@@ -5,9 +5,11 @@ Each chart is an image of its own, so that a page can set two abreast and a phon
 
 import base64
 import io
+import math
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from matplotlib import style
 from matplotlib.figure import Figure
@@ -16,6 +18,7 @@ from islr_py.plots.layout import fill, in_rows
 from islr_py.results.charts import Chart
 
 _ALONE, _PAIRED = (4.9, 3.1), (3.25, 2.5)
+_TALLEST = 7.6
 _DOTS_PER_INCH = 200
 _STYLE = {
     "svg.fonttype": "none",
@@ -38,10 +41,32 @@ class Image:
 def image_rows(charts: Sequence[Chart]) -> list[list[Image]]:
     """The charts of one figure, in rows of one or two."""
     cell = _ALONE if sum(chart.size is None for chart in charts) == 1 else _PAIRED
+    charts = [part for chart in charts for part in _cut_to_page(chart)]
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         # Text stays text, so the reader's fonts matter here, and not matplotlib's.
         warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from|Matplotlib currently does not")
         return [[_image(chart, cell) for chart in row] for row in in_rows(charts, 2)]
+
+
+def _cut_to_page(chart: Chart) -> list[Chart]:
+    """A chart too tall for a page, in slices if it is a list of named rows, or else shortened."""
+    if chart.size is None or chart.size[1] <= _TALLEST:
+        return [chart]
+    (width, height), y = chart.size, chart.y
+    if not y.ticks or y.limits is None:
+        return [replace(chart, size=(width, _TALLEST))]
+    rows = sorted(y.ticks)
+    number = min(math.ceil(height / _TALLEST), len(rows))
+    firsts = [round(i * len(rows) / number) for i in range(1, number)]
+    edges = [min(y.limits), *((rows[i - 1] + rows[i]) / 2 for i in firsts), max(y.limits)]
+    slices = list(pairwise(edges))[:: 1 if y.reverse else -1]
+    size = width, min(height / number, _TALLEST)
+    return [
+        replace(
+            chart, title=f"{chart.title} ({i} of {number})", y=replace(y, limits=cut), size=size
+        )
+        for i, cut in enumerate(slices, 1)
+    ]
 
 
 def _image(chart: Chart, cell: tuple[float, float]) -> Image:

@@ -2,6 +2,7 @@
 
 import platform
 from datetime import date
+from functools import cache
 from importlib import metadata, resources
 from pathlib import Path
 
@@ -23,7 +24,7 @@ def render(description: Description, template: Path | None, css: Path | None) ->
     styles = [resources.files(_TEMPLATES).joinpath("report.css").read_text(encoding="utf-8")]
     if css is not None:
         styles.append(_read(css))
-    environment = _environment(template)
+    environment = _built_in() if template is None else _with_folder(template.parent)
     try:
         # Compiled from its text, a user's "report.html" can extend ours of the same name.
         page = (
@@ -46,12 +47,15 @@ def render(description: Description, template: Path | None, css: Path | None) ->
         raise DataError(f"The template {str(template)!r} {_fault(error)}") from error
 
 
-def _environment(template: Path | None) -> jinja2.Environment:
-    loaders: list[jinja2.BaseLoader] = [jinja2.PackageLoader(_TEMPLATES, ".")]
-    if template is not None:
-        loaders.append(jinja2.FileSystemLoader(template.parent))
+def _with_folder(folder: Path) -> jinja2.Environment:
+    loaders = [jinja2.PackageLoader(_TEMPLATES, "."), jinja2.FileSystemLoader(folder)]
+    return _built_in().overlay(loader=jinja2.ChoiceLoader(loaders))
+
+
+@cache
+def _built_in() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.ChoiceLoader(loaders),
+        loader=jinja2.PackageLoader(_TEMPLATES, "."),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -82,6 +86,7 @@ def _fault(error: jinja2.TemplateError) -> str:
     return f"could not be filled in: {error.message}."
 
 
+@cache
 def _versions() -> dict[str, str]:
     installed = {name: next(iter(metadata.distributions(name=name)), None) for name in _LIBRARIES}
     found = {name: package.version for name, package in installed.items() if package is not None}

@@ -13,6 +13,14 @@ def test_density_accounts_for_every_point_and_leaves_the_extremes_as_points():
     assert is_apart.sum() < 1_000
 
 
+def test_a_curve_of_points_is_sampled_with_its_tails_and_a_cloud_is_not():
+    x, y = np.random.default_rng(0).standard_t(3, size=(2, 100_000))
+    kept = thinning.stand_ins(np.sort(x), np.sort(y))
+    assert len(kept) < 6_000
+    assert {0, 1, 2, 99_997, 99_998, 99_999} <= set(kept)
+    assert thinning.stand_ins(np.tanh(x), np.tanh(y)) is None
+
+
 def test_a_long_line_keeps_its_ends_and_spikes():
     x, y = np.arange(100_003.0), np.zeros(100_003)
     y[[12_345, 77_777]] = 9, -9

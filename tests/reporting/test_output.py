@@ -106,6 +106,15 @@ def test_a_million_rows_and_two_hundred_coefficients_stay_small(specimen_report)
     assert len(specimen_report.html) < 150_000
 
 
+def test_a_chart_taller_than_a_page_is_sliced_and_names_every_row_once():
+    names, at = [f"term{i}" for i in range(100)], np.arange(100)
+    rows = c.Axis.of_levels("", names, reverse=True)
+    tall = chart(c.Bars(at, at, horizontal=True), y=rows, size=(6, 20))
+    slices = svgs(publish(described(figure(tall))))
+    assert len(slices) == 3
+    assert re.findall(r"term\d+", b"".join(slices).decode()) == names
+
+
 @pytest.mark.parametrize("name", ["r.html", "r.HTM"])
 def test_saving_html(tmp_path, name):
     report = publish(described(d.Prose("价格")), str(tmp_path / name))
