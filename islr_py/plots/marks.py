@@ -66,7 +66,7 @@ def _band(layer: charts.Band, ax: Axes) -> Artist:
 def _intervals(layer: charts.Intervals, ax: Axes) -> Artist:
     at, lower, upper = complete(layer.position, layer.lower, layer.upper)
     ends = (lower, at, upper, at) if layer.horizontal else (at, lower, at, upper)
-    colour, is_crowded = shade(layer.colour), len(at) > 40
+    colour, is_crowded = shade(layer.colour), len(at) > 40 and not layer.horizontal
     _strokes(ax, ends, colour, 0.7 if is_crowded else 1.3)
     dots = complete(layer.position, layer.estimate)[:: -1 if layer.horizontal else 1]
     ax.plot(*dots, "o", color=colour, markersize=2.6 if is_crowded else 4.6, markeredgewidth=0)
