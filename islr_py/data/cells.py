@@ -1,6 +1,7 @@
 """Columns of text as numbers, logical values, dates or text."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from islr_py.arguments import one_of
 from islr_py.arrays import Ints
-from islr_py.data.dates import dates_in_format, read_dates
+from islr_py.data.dates import dates_in_format, is_date_format, read_dates
 from islr_py.data.layout import Table
 from islr_py.data.numerals import MISSING, MISSING_NUMBER, read_numbers
 from islr_py.errors import DataError
@@ -34,12 +35,8 @@ class Spelling:
     ) -> "Spelling":
         """Check the user's arguments."""
         one_of("decimal", decimal, (".", ",", None))
-        try:
-            dates_in_format([""], "%Y" if date_format is None else date_format)
-        except (TypeError, ValueError, re.error) as error:
-            raise DataError(
-                f'date_format= must be like "%d/%m/%Y", not {date_format!r}.'
-            ) from error
+        if date_format is not None and not is_date_format(date_format):
+            raise DataError(f'date_format= must be like "%d/%m/%Y", not {date_format!r}.')
         if na is None:
             return cls(decimal, None, date_format)
         marks = na if isinstance(na, Iterable) and not isinstance(na, str) else [na]
@@ -76,8 +73,13 @@ class _Column:
     def as_text(self) -> NDArray[np.object_]:
         """The cells, with NaN where missing. A mark such as "-" can be a level here."""
         marks = self.spelling.na or MISSING
-        texts = np.array([np.nan if text in marks else text for text in self.distinct], object)
-        return texts[self.codes]
+        texts = [np.nan if text in marks else _as_typed(text) for text in self.distinct]
+        return np.array(texts, dtype=object)[self.codes]
+
+
+def _as_typed(text: str) -> str:
+    """The text as a keyboard gives it, so that labels that look the same are the same."""
+    return unicodedata.normalize("NFC", text).replace("\u00a0", " ")
 
 
 def typed_frame(table: Table, spelling: Spelling) -> pd.DataFrame:
@@ -89,8 +91,8 @@ def typed_frame(table: Table, spelling: Spelling) -> pd.DataFrame:
     # Columns that read one way only show which decimal mark the file uses.
     marks = {mark for column in columns if len(column.numbers) == 1 for mark in column.numbers}
     values = [_typed(column, marks, table.sep) for column in columns]
-    frame = pd.DataFrame(dict(enumerate(values))).set_axis(table.names, axis=1)
-    if table.names[0] == "" and len(columns) > 1:
+    frame = pd.DataFrame(dict(enumerate(values))).set_axis(list(map(_as_typed, table.names)), axis=1)
+    if "" in table.names and len(columns) > 1:
         return frame.set_index("").rename_axis(None)
     return frame
 

@@ -1,6 +1,7 @@
 """A pandas column of any dtype, as numbers or a factor."""
 
 import datetime
+import unicodedata
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from numbers import Real
@@ -41,7 +42,7 @@ def read_column(column: pd.Series, name: str, *, as_labels: bool = False) -> Vec
         values = np.asarray(column.values, dtype=np.float64)
         return Numeric(values, "logical" if dtype.kind == "b" else "number")
     if isinstance(dtype, pd.CategoricalDtype):
-        codes = column.cat.codes.to_numpy(dtype=np.intp)
+        codes = np.asarray(column.cat.codes, dtype=np.intp)
         return _from_categories(codes, dtype.categories, bool(dtype.ordered))
     if isinstance(dtype, pd.StringDtype):
         return _from_text(column, name, as_labels)
@@ -66,16 +67,21 @@ def level_notes(factor: Factor, name: str) -> list[str]:
     """Notes on levels that are probably not meant, such as "Yes" beside "yes "."""
     spellings: dict[str, list[str]] = {}
     for label in factor.labels:
-        spellings.setdefault("".join(label.split()).casefold(), []).append(label)
+        spellings.setdefault(_gist(label), []).append(label)
     clashes = [listing(labels) for labels in spellings.values() if len(labels) > 1]
     notes = numeral_notes(factor.labels, name) if factor.is_text else []
     if clashes:
         notes.append(
-            f"{name!r} has levels that differ only in case or spacing, such as "
+            f"{name!r} has levels that differ only in case or spacing, or the like: "
             f"{'; '.join(clashes[:_MOST_CLASHES_SHOWN])}. They count as different groups. "
             "If they mean the same, tidy the column with .str.strip().str.lower()."
         )
     return notes
+
+
+def _gist(label: str) -> str:
+    """The label without its case, spaces, width of letters or final full stop."""
+    return "".join(unicodedata.normalize("NFKC", label).split()).casefold().removesuffix(".")
 
 
 def _with_plain_dtype(column: pd.Series) -> pd.Series:
@@ -90,7 +96,7 @@ def _with_plain_dtype(column: pd.Series) -> pd.Series:
     if isinstance(dtype, pd.PeriodDtype):
         return pd.Series(pd.PeriodIndex(column).to_timestamp())
     if isinstance(dtype, pd.DatetimeTZDtype):
-        return column.dt.tz_convert(None)
+        return pd.Series(pd.DatetimeIndex(column).tz_convert(None))
     if isinstance(dtype, pd.IntervalDtype):
         return column.astype("category")
     if dtype.kind in "fiu":
@@ -157,7 +163,7 @@ def _from_objects(values: NDArray[Any], name: str, as_labels: bool) -> Vector:
     if kinds == {"dates"}:
         return _in_days(np.array([pd.Timestamp(_or_none(v)).asm8 for v in values], "M8[us]"))
     if kinds == {"durations"}:
-        return _in_days(pd.to_timedelta(np.where(is_present, values, None)).to_numpy())
+        return _in_days(pd.TimedeltaIndex(list(map(_or_none, values))).to_numpy())
     if kinds == {"text"} or (as_labels and None not in kinds):
         labels = np.full(len(values), None, dtype=object)
         labels[is_present] = [level_label(_as_level(value)) for value in present]

@@ -34,6 +34,17 @@ def looks_like_date(text: str) -> bool:
     return any(form.fullmatch(text) for form in (_CLEAR_DATE, _SHORT_DATE, _MONTH_OF_YEAR))
 
 
+def is_date_format(date_format: object) -> bool:
+    """Whether the value is a format that strptime knows."""
+    if not isinstance(date_format, str) or "%" not in date_format:
+        return False
+    try:
+        dates_in_format([""], date_format)
+    except (ValueError, re.error):
+        return False
+    return True
+
+
 def dates_in_format(texts: Sequence[str], date_format: str) -> pd.DatetimeIndex | None:
     """The texts as dates, or None unless all fit the format. Times with a zone become UTC."""
     dates = pd.to_datetime(list(texts), format=date_format, errors="coerce", utc=True)

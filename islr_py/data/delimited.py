@@ -14,7 +14,6 @@ from itertools import islice
 from pathlib import Path
 
 from islr_py.data.layout import Grid
-from islr_py.data.numerals import looks_like_number
 from islr_py.errors import DataError
 
 _SPACES = " "
@@ -26,6 +25,8 @@ _DECOMPRESS: dict[str, Callable[[bytes], bytes]] = {
     ".bz2": bz2.decompress,
     ".xz": lzma.decompress,
 }
+# Under a lone name, the comma in 1,5 and the space in "big car" are no separators.
+_LONE_CELL = re.compile(r'[^\s;|,]*\n?|[-+]?[\d.]+,\d+\n?|[^\d\t;|,"]*')
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
 
 
@@ -83,9 +84,7 @@ def _unpadded(lines: Iterable[str], sep: str) -> Iterable[str]:
 
 
 def _likeliest_separator(lines: list[str]) -> str:
-    # A lone column of numbers may have decimal commas, which are no separators.
-    is_lone_name = bool(lines) and not set(lines[0]) & set("\t;|,")
-    if is_lone_name and all(looks_like_number(line) and " " not in line for line in lines[1:]):
+    if all(map(_LONE_CELL.fullmatch, lines)) and not (lines and set(lines[0].strip()) & set(" ,")):
         return "\t"
     scores = {sep: _rows_that_agree(lines, sep) for sep in _SEPARATORS}
     return max(scores, key=scores.__getitem__)

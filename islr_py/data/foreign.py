@@ -28,8 +28,9 @@ def read_workbook(file: Path, sheet: str | int | None, skip: int) -> Grid:
                 names = [one_of("sheet", sheet, names)]
             elif sheet is not None:
                 names = [names[whole_number("sheet", sheet, 0, len(names) - 1)]]
-            sheets = (workbook.get_sheet_by_name(name).to_python(False) for name in names)
-            rows = next(filter(None, sheets), [])
+            sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+            contents = (sheet.to_python(skip_empty_area=False) for sheet in sheets)
+            rows = next(filter(None, contents), [])
     except CalamineError as error:
         raise DataError(f"Cannot read {file.name!r} as a workbook: {error}.") from error
     grid = Grid(repr(file.name))
@@ -95,14 +96,31 @@ def _r_objects(file: Path) -> object:
 
 
 def _r_floats(vector: Any) -> Any:
-    return np.ma.filled(np.ma.asarray(vector).astype(np.float64), np.nan)
+    values = np.ma.filled(np.ma.asarray(vector).astype(np.float64), np.nan)
+    # R's NA is a signalling NaN, which makes numpy warn in arithmetic.
+    return np.where(np.isnan(values), np.nan, values)
 
 
 def _r_frame(columns: Mapping[str, Any], attributes: Mapping[str, Any]) -> pd.DataFrame:
-    frame = pd.DataFrame({str(name): _r_column(column) for name, column in columns.items()})
+    frame = pd.DataFrame(
+        {label: _r_column(vector) for item in columns.items() for label, vector in _spread(*item)}
+    )
     row_names = attributes["row.names"]
     # R stores the automatic names 1 to n as a missing value and a count.
     return frame if np.ma.is_masked(row_names) else frame.set_axis(np.asarray(row_names).tolist())
+
+
+def _spread(name: str, column: Any) -> list[tuple[str, Any]]:
+    """A column as named vectors: several if it is a matrix, or one for what scale() returns."""
+    if getattr(column, "ndim", 1) != 2:
+        return [(str(name), column)]
+    matrix = pd.DataFrame(column.to_pandas() if hasattr(column, "to_pandas") else column)
+    if matrix.shape[1] == 1:
+        return [(str(name), matrix.iloc[:, 0].to_numpy())]
+    return [
+        (f"{name}.{label if isinstance(label, str) else position}", vector.to_numpy())
+        for position, (label, vector) in enumerate(matrix.items(), 1)
+    ]
 
 
 def _r_column(column: Any) -> Any:
@@ -113,9 +131,6 @@ def _r_column(column: Any) -> Any:
     if np.ma.is_masked(column):
         return pd.array(column.tolist(), "boolean") if column.dtype == bool else _r_floats(column)
     values = np.asarray(column)
-    # scale() leaves a matrix of one column.
-    values = values[:, 0] if values.shape[1:] == (1,) else values
     if values.dtype.kind == "f":
-        # R's NA is a signalling NaN, which makes numpy warn in arithmetic.
-        return np.where(np.isnan(values), np.nan, values)
+        return _r_floats(values)
     return values.astype(np.int64) if values.dtype.kind == "i" else values

@@ -25,7 +25,7 @@ def as_frame(data: Data, argument: str = "data") -> pd.DataFrame:
     if isinstance(data, pd.Series):
         data = data.to_frame("x" if data.name is None else data.name)
     if isinstance(data, pd.DataFrame):
-        # Names are checked on the original, where pandas remembers the answers.
+        # Checked before it is copied, because pandas caches what it learns of the names.
         frame = with_checked_names(data, argument)
         return _without_row_names(frame).copy(deep=not _COPIES_ON_WRITE)
     if isinstance(data, str | PathLike):

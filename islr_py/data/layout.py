@@ -80,6 +80,7 @@ def find_table(grid: Grid, layout: Layout) -> Table:
             _check_is_header(header, shape, grid.source)
         # Files that were joined end to end repeat their header.
         rows = [row for row in grid.rows[start + 1 :] if row.cells != header.cells]
+        rows = rows[1:] if _starts_with_rule(rows) else rows
         names = ["", *header.cells] if _lacks_first_name(header, rows) else header.cells
     if layout.nrows is None:
         rows = _without_footnotes(rows, len(names))
@@ -134,7 +135,7 @@ def _first_row(rows: list[Row], shape: _Shape) -> int:
     if not shape.numeric:
         fitting = (at for at in spanning if len(rows[at].cells) in (shape.width, shape.width - 1))
         return next(fitting, 0)
-    headings = []
+    headings: list[int] = []
     for position in spanning:
         row = rows[position]
         values = len(shape.values_in(row))
@@ -151,7 +152,7 @@ def _first_row(rows: list[Row], shape: _Shape) -> int:
 
 def _misfit(row: Row, shape: _Shape) -> tuple[bool, int]:
     unnamed_first = len(row.cells) == shape.width and not row.cells[0]
-    return bool(shape.values_in(row)), abs(row.filled + unnamed_first - shape.used)
+    return any(map(_is_value, row.cells)), abs(row.filled + unnamed_first - shape.used)
 
 
 def _check_is_header(row: Row, shape: _Shape, source: str) -> None:
@@ -165,12 +166,21 @@ def _check_is_header(row: Row, shape: _Shape, source: str) -> None:
         )
 
 
+def _starts_with_rule(rows: list[Row]) -> bool:
+    """Whether the first row is only dashes or signs such as $, above a row with numbers."""
+    if len(rows) < 2 or len(rows[0].cells) < 2:
+        return False
+    first, second = ("".join(row.cells) for row in rows[:2])
+    return not any(map(str.isalnum, first)) and any(map(str.isdigit, second))
+
+
 def _lacks_first_name(header: Row, rows: list[Row]) -> bool:
     """Whether the header is one short, because each row starts with its name."""
     sample = [row.cells for row in rows[:_ROWS_EXAMINED]]
     return (
         all(len(cells) == len(header.cells) + 1 for cells in sample)
         and any(cells[-1] for cells in sample)
+        and any(cells[0].isdigit() or not looks_like_number(cells[0]) for cells in sample)
         and len({cells[0] for cells in sample}) == len(sample)
     )
 
@@ -200,6 +210,10 @@ def _check_no_total(rows: list[Row], source: str) -> None:
         )
 
 
+def _numbers_rows(column: NDArray[np.object_]) -> bool:
+    return all(map(str.isdigit, column)) and len(set(column)) == len(column)
+
+
 def _as_table(names: list[str], rows: list[Row], grid: Grid) -> Table:
     needed = max((position + 1 for position, name in enumerate(names) if name), default=0)
     cells = np.full((len(rows), len(names)), "", dtype=object)
@@ -213,6 +227,7 @@ def _as_table(names: list[str], rows: list[Row], grid: Grid) -> Table:
             )
         cells[position, : len(row)] = row[: len(names)]
     kept = [position for position, name in enumerate(names) if name or cells[:, position].any()]
-    # Only the first column can be the row names. Others without a name get one, as in R.
-    labels = [names[at] or ("" if at == kept[0] else f"V{at + 1}") for at in kept]
+    unnamed = (at for at in kept if not names[at])
+    row_names = next((at for at in unnamed if at == kept[0] or _numbers_rows(cells[:, at])), None)
+    labels = [names[at] or ("" if at == row_names else f"V{at + 1}") for at in kept]
     return Table(labels, [cells[:, position] for position in kept], grid.sep)

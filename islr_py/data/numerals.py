@@ -15,6 +15,8 @@ MISSING_NUMBER = frozenset(map(str.casefold, MISSING)) | {
     *("#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"),
 }
 
+# Most wrong readings fail on the first values, which saves trying a long column.
+_FIRST_FEW = 100
 _CURRENCY = "[$€£¥₹]"
 _SPACERS = " \u00a0\u202f\u2009'’"
 _PLAIN = r"[-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf(?:inity)?)"
@@ -46,7 +48,7 @@ def read_numbers(texts: Sequence[str], decimal: str) -> NDArray[Any] | None:
 
     Thousands may be grouped, and amounts may carry the sign of one currency.
     """
-    if not looks_like_number(texts[0]):
+    if len(texts) > _FIRST_FEW and read_numbers(texts[:_FIRST_FEW], decimal) is None:
         return None
     if decimal == ",":
         texts = [text.translate(_SWAP_MARKS) for text in texts]

@@ -172,7 +172,7 @@ def test_an_identifier_is_refused_before_it_is_sorted():
 @pytest.mark.parametrize(
     ("values", "note"),
     [
-        (["Yes", "yes ", "No"], "differ only in case or spacing, such as 'Yes' and 'yes '"),
+        (["Yes", "yes ", "No"], "differ only in case or spacing, or the like: 'Yes' and 'yes '"),
         (numerals(24), "factor with 24 levels"),
     ],
 )
