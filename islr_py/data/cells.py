@@ -91,7 +91,9 @@ def typed_frame(table: Table, spelling: Spelling) -> pd.DataFrame:
     # Columns that read one way only show which decimal mark the file uses.
     marks = {mark for column in columns if len(column.numbers) == 1 for mark in column.numbers}
     values = [_typed(column, marks, table.sep) for column in columns]
-    frame = pd.DataFrame(dict(enumerate(values))).set_axis(list(map(_as_typed, table.names)), axis=1)
+    frame = pd.DataFrame(dict(enumerate(values))).set_axis(
+        list(map(_as_typed, table.names)), axis=1
+    )
     if "" in table.names and len(columns) > 1:
         return frame.set_index("").rename_axis(None)
     return frame
