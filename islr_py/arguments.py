@@ -1,15 +1,50 @@
 """Checks on the values of users' arguments."""
 
+import functools
+import inspect
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
 from numbers import Real
-from typing import TypeVar
+from typing import ParamSpec, TypeVar
 
 import numpy as np
 
-from islr_py.errors import DataError, did_you_mean, listing
+from islr_py.errors import DataError, UnknownArgumentError, did_you_mean, listing
 
 _Option = TypeVar("_Option")
+_Parameters = ParamSpec("_Parameters")
+_Result = TypeVar("_Result")
+
+# Keywords from scikit-learn and statsmodels, and what they may be called here.
+_OTHER_SPELLINGS = {
+    "C": ("cost",),
+    "alpha": ("lambda_", "level"),
+    "ccp_alpha": ("k",),
+    "class_weight": ("class_weights",),
+    "cov_type": ("vcov", "type"),
+    "criterion": ("split",),
+    "cv": ("k", "nfolds", "cv_folds", "validation"),
+    "decision_function_shape": ("multiclass",),
+    "l1_ratio": ("alpha",),
+    "learning_rate": ("shrinkage",),
+    "linkage": ("method",),
+    "max_depth": ("interaction_depth", "maxnodes", "mindev"),
+    "max_features": ("mtry",),
+    "max_iter": ("maxit", "iter_max"),
+    "max_leaf_nodes": ("maxnodes", "interaction_depth"),
+    "metric": ("method",),
+    "min_samples_leaf": ("mincut", "n_minobsinnode", "nodesize"),
+    "min_samples_split": ("minsize", "nodesize"),
+    "n_clusters": ("centers", "k"),
+    "n_components": ("ncomp", "rank"),
+    "n_estimators": ("ntree", "n_trees"),
+    "n_init": ("nstart",),
+    "n_neighbors": ("k",),
+    "priors": ("prior",),
+    "random_state": ("seed",),
+    "sample_weight": ("weights",),
+    "subsample": ("bag_fraction",),
+}
 
 
 def one_of(name: str, value: _Option, options: Collection[_Option]) -> _Option:
@@ -60,3 +95,25 @@ def flag(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise DataError(f"{name}= must be True or False, not {value!r}.")
     return bool(value)
+
+
+def refuse_unknown(owner: str, given: Iterable[str], known: Collection[str]) -> None:
+    """Raise for the first keyword that is not known, offering the one that was probably meant."""
+    for name in given:
+        if name not in known:
+            ours = [spelling for spelling in _OTHER_SPELLINGS.get(name, ()) if spelling in known]
+            hint = f" Here it is called {ours[0]}=." if ours else did_you_mean(name, known)
+            takes = f" It takes {listing(known, 20)}." if known else ""
+            raise UnknownArgumentError(f"{owner} has no argument {name!r}.{hint or takes}")
+
+
+def known_keywords(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
+    """Make an unknown keyword an error that offers the right one."""
+    known = [name for name in inspect.signature(function).parameters if name != "self"]
+
+    @functools.wraps(function)
+    def checked(*arguments: _Parameters.args, **keywords: _Parameters.kwargs) -> _Result:
+        refuse_unknown(f"{function.__name__}()", keywords, known)
+        return function(*arguments, **keywords)
+
+    return checked

@@ -6,9 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from inspect import currentframe
-from pathlib import Path
 
-_PACKAGE_FOLDER = str(Path(__file__).parent)
 _CARET_CONTEXT = 60
 _is_quiet = ContextVar("is_quiet", default=False)
 
@@ -32,16 +30,20 @@ class NotApplicableError(IslrError, AttributeError):
     """A verb that has no meaning for this kind of model."""
 
 
+class UnknownArgumentError(IslrError, TypeError):
+    """A keyword that the function does not take."""
+
+
 class IslrWarning(UserWarning):
     """A statistical hazard. A fit keeps the same text in its ``notes``."""
 
 
 def warn(message: str) -> None:
     """Issue an IslrWarning that points at the user's line, however deep the call."""
-    if _is_quiet.get():
+    if is_quiet():
         return
     frame, level = currentframe(), 1
-    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE_FOLDER):
+    while frame is not None and frame.f_globals.get("__name__", "").startswith("islr_py."):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, IslrWarning, stacklevel=level)
 
@@ -54,6 +56,11 @@ def quietly() -> Iterator[None]:
         yield
     finally:
         _is_quiet.reset(token)
+
+
+def is_quiet() -> bool:
+    """Whether this is within ``quietly()``."""
+    return _is_quiet.get()
 
 
 def did_you_mean(name: str, known: Iterable[object]) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-import islr_py
+from islr_py.data.bundled import EXACT_FLOATS, load_data
 
 REFERENCE = Path(__file__).parent / "reference"
 
@@ -22,7 +22,7 @@ def dataset(name):
     """One of the book's data sets, or one that tests/reference/tables.R saved."""
     table = r_results("tables").get(name)
     if table is None:
-        return islr_py.load_data(name)
+        return load_data(name)
     factors = {
         column: pd.CategoricalDtype(factor["levels"], factor["ordered"])
         for column, factor in dict(table["factors"]).items()
@@ -31,7 +31,7 @@ def dataset(name):
         REFERENCE / "data" / f"{name}.csv",
         index_col=0 if table["named_rows"] else None,
         dtype=factors,
-        float_precision="round_trip",
+        **EXACT_FLOATS,
     )
 
 

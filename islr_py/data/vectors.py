@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -86,7 +86,8 @@ class Factor:
 
     def to_pandas(self) -> pd.Categorical:
         """The values as a Categorical."""
-        return pd.Categorical.from_codes(self.codes, pd.Index(self.levels), ordered=self.ordered)
+        levels: Any = pd.Index(self.levels)
+        return pd.Categorical.from_codes(self.codes, levels, ordered=self.ordered)
 
 
 Vector = Numeric | Factor

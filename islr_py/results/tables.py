@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from html import escape
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -62,6 +62,13 @@ class Table(pd.DataFrame):
     @property
     def _constructor(self) -> type[Self]:
         return type(self)
+
+    def __getattr__(self, name: str) -> Any:
+        """R's ``x$std.error`` is ``x.std_error``."""
+        dotted = name.replace("_", ".")
+        if not name.startswith("_") and name not in self.columns and dotted in self.columns:
+            return self[dotted]
+        return super().__getattr__(name)
 
     def __repr__(self) -> str:
         is_printable = self.size <= MOST_PRINTED_CELLS

@@ -1,0 +1,127 @@
+"""How a factor's k levels become k - 1 columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arrays import Floats
+from islr_py.data.vectors import Level, level_label
+from islr_py.errors import DataError, did_you_mean, listing
+
+SCHEMES = ("treatment", "sum", "helmert", "poly", "SAS", "diff")
+_MAX_POLYNOMIAL_LEVELS = 95
+
+
+@dataclass(frozen=True, eq=False)
+class Contrast:
+    """A coding scheme, or the user's own matrix.
+
+    Treatment coding's baseline is the level at position ``base``, or patsy's ``reference``: a
+    level, or failing that a position. ``numbered`` labels its columns 2, 3, ... as
+    ``contr.treatment(3)`` does. ``columns`` keeps only the first few.
+    """
+
+    scheme: str
+    base: int | None = None
+    reference: Level | None = None
+    numbered: bool = False
+    columns: int | None = None
+    custom: pd.DataFrame | None = None
+
+    @property
+    def is_treatment(self) -> bool:
+        """Whether each column marks one level."""
+        return self.scheme in ("treatment", "SAS")
+
+    def baseline(self, labels: Sequence[str]) -> int:
+        """The position of the level that treatment coding leaves out."""
+        if self.reference is not None and level_label(self.reference) in labels:
+            return labels.index(level_label(self.reference))
+        if self.reference is None and self.base is None:
+            return len(labels) - 1 if self.scheme == "SAS" else 0
+        position = self.base if self.reference is None else self.reference
+        if not isinstance(position, int) or not -len(labels) <= position < len(labels):
+            raise DataError(f"The baseline is not among the levels {listing(labels, 10)}.")
+        return position % len(labels)
+
+    def coding(self, labels: Sequence[str]) -> tuple[Floats, list[str]]:
+        """A matrix with a row for each level, and the ending of each column's label."""
+        k = len(labels)
+        numbers = [str(position + 1) for position in range(k)]
+        if self.custom is not None:
+            matrix, endings = _custom_coding(self.custom, labels)
+        elif self.is_treatment:
+            kept = np.delete(np.arange(k), self.baseline(labels))
+            matrix = (np.arange(k)[:, None] == kept).astype(np.float64)
+            endings = [(numbers if self.numbered else labels)[level] for level in kept.tolist()]
+        elif self.scheme == "poly":
+            matrix = _polynomial_coding(k)
+            endings = [".L", ".Q", ".C", *(f"^{power}" for power in range(4, k))][: k - 1]
+        else:
+            matrix, endings = _library_coding(self.scheme, k), numbers[:-1]
+        return matrix[:, : self.columns], endings[: self.columns]
+
+
+def scheme_named(name: str) -> str | None:
+    """The scheme that ``sum``, ``contr.sum`` or patsy's ``Sum`` stands for."""
+    wanted = name.removeprefix("contr.").casefold()
+    return next((scheme for scheme in SCHEMES if scheme.casefold() == wanted), None)
+
+
+def as_contrast(choice: object) -> Contrast:
+    """A scheme's name, or a matrix with a row for each level."""
+    if isinstance(choice, Contrast):
+        return choice
+    if isinstance(choice, str):
+        if scheme := scheme_named(choice):
+            return Contrast(scheme)
+        hint = did_you_mean(choice, SCHEMES)
+        raise DataError(f"There is no contrast {choice!r}; choose from {listing(SCHEMES)}.{hint}")
+    if not isinstance(choice, np.ndarray | list | pd.DataFrame):
+        raise DataError(f"A contrast is one of {listing(SCHEMES)}, or a matrix; not {choice!r}.")
+    table = pd.DataFrame(choice).apply(pd.to_numeric, errors="coerce").astype(float)
+    if not np.isfinite(table.to_numpy()).all():
+        raise DataError("A contrast matrix must hold finite numbers.")
+    return Contrast("custom", custom=table)
+
+
+def _library_coding(scheme: str, k: int) -> Floats:
+    from formulaic.transforms import contrasts
+
+    coder = {
+        "sum": contrasts.SumContrasts,
+        "helmert": contrasts.HelmertContrasts,
+        "diff": contrasts.DiffContrasts,
+        "poly": contrasts.PolyContrasts,
+    }[scheme]()
+    return np.asarray(coder.get_coding_matrix(list(range(k))), dtype=np.float64)
+
+
+def _polynomial_coding(k: int) -> Floats:
+    if k > _MAX_POLYNOMIAL_LEVELS:
+        raise DataError(
+            f"Polynomial contrasts take at most {_MAX_POLYNOMIAL_LEVELS} levels, not {k}. "
+            "Use an unordered factor."
+        )
+    return _library_coding("poly", k)
+
+
+def _custom_coding(table: pd.DataFrame, labels: Sequence[str]) -> tuple[Floats, list[str]]:
+    """The user's columns, completed as R does with ones orthogonal to them and to a constant."""
+    k = len(labels)
+    if set(table.index) == set(labels):
+        table = table.loc[list(labels)]
+    given = table.to_numpy()[:, : k - 1]
+    with_constant = np.column_stack([np.ones(len(given)), given])
+    if len(given) != k or np.linalg.matrix_rank(with_constant) < with_constant.shape[1]:
+        raise DataError(
+            f"A contrast matrix needs independent columns, and a row for each of {listing(labels)}."
+        )
+    complement = np.linalg.qr(with_constant, mode="complete").Q[:, with_constant.shape[1] :]
+    if isinstance(table.columns, pd.RangeIndex):
+        endings = [str(position) for position in range(1, k)]
+    else:
+        endings = [*map(str, table.columns[: k - 1]), *[""] * complement.shape[1]]
+    return np.column_stack([given, complement]), endings

@@ -1,0 +1,229 @@
+"""A Design: all that was learnt from the training rows, as a recipe from a table to a matrix.
+
+Within a term, a factor is coded by contrasts if the term without it is already covered by an
+earlier term, and otherwise by a dummy for every level. That is the rule of Chambers and Hastie's
+Statistical Models in S, section 2.4. Without an intercept, the first factor takes its place.
+"""
+
+import itertools
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from islr_py.arrays import Floats, Ints
+from islr_py.data.vectors import Factor, Level, Vector, level_label
+from islr_py.errors import DataError
+from islr_py.formula.contrasts import Contrast
+from islr_py.formula.functions import Function
+from islr_py.formula.limits import MAX_CELLS, check_size
+from islr_py.formula.syntax import Node
+from islr_py.formula.terms import Term, Terms
+
+INTERCEPT = "(Intercept)"
+
+
+@dataclass(frozen=True, eq=False)
+class NumericCoding:
+    """A numeric variable enters as it is. ``endings`` has an entry for each of its columns."""
+
+    endings: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class FactorCoding:
+    """The levels that a factor had in the rows used, and its contrast."""
+
+    levels: tuple[Level, ...]
+    contrast: Contrast
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        """The levels as R writes them."""
+        return tuple(map(level_label, self.levels))
+
+
+Coding = NumericCoding | FactorCoding
+
+
+@dataclass(frozen=True, eq=False)
+class _Block:
+    """One variable's columns within a term. A factor's ``by_level`` has a row for each level."""
+
+    variable: str
+    endings: tuple[str, ...]
+    by_level: Floats | None = None
+
+    def column(self, vector: Vector, position: int) -> Floats:
+        if isinstance(vector, Factor):
+            assert self.by_level is not None
+            return self.by_level[:, position].take(vector.codes)
+        return vector.values if vector.values.ndim == 1 else vector.values[:, position]
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Terms, the coding of each variable, and what evaluating them learnt.
+
+    ``sources`` has an empty vector for each data column read, which keeps its kind and levels.
+    """
+
+    terms: Terms
+    codings: Mapping[str, Coding]
+    offsets: tuple[Node, ...]
+    sources: Mapping[str, Vector]
+    learnt: Mapping[str, Any] = field(repr=False)
+    env: Mapping[str, Any] = field(repr=False)
+    specials: Mapping[str, Function] = field(repr=False)
+
+    @property
+    def response(self) -> str:
+        """The response's label; empty in a one-sided formula."""
+        node = self.terms.formula.response
+        return "" if node is None else node.text
+
+    def sources_of(self, *nodes: Node) -> list[str]:
+        """The data columns that these expressions read."""
+        names = dict.fromkeys(name for node in nodes for name in node.names())
+        return [name for name in names if name in self.sources]
+
+    @cached_property
+    def predictors(self) -> tuple[str, ...]:
+        """The data columns that the terms read."""
+        return tuple(self.sources_of(*self.terms.variables.values()))
+
+    @cached_property
+    def width(self) -> int:
+        """The model matrix's number of columns."""
+        return self.terms.intercept + sum(self._widths.values())
+
+    def widest_term(self) -> str:
+        """A sentence, with its leading space, on a term that makes most of the columns."""
+        widest = max(self._widths, key=self._widths.__getitem__, default=())
+        if self._widths.get(widest, 0) <= max(self.width / 2, 1):
+            return ""
+        advice = " If it identifies rows, leave it out." if len(widest) == 1 else ""
+        return f" {':'.join(widest)} alone makes {self._widths[widest]:,} columns.{advice}"
+
+    @cached_property
+    def columns(self) -> tuple[str, ...]:
+        """The model matrix's labels."""
+        labels = [INTERCEPT] if self.terms.intercept else []
+        for blocks in self._blocks:
+            parts = [[block.variable + ending for ending in block.endings] for block in blocks]
+            labels += [":".join(combo[::-1]) for combo in itertools.product(*parts[::-1])]
+        return tuple(labels)
+
+    @cached_property
+    def assign(self) -> Ints:
+        """For each column, the position of its term in ``terms.terms``; -1 for the intercept."""
+        self._check_size(0)
+        widths = list(self._widths.values())
+        return np.repeat(np.arange(-1, len(widths)), [int(self.terms.intercept), *widths])
+
+    @cached_property
+    def term_columns(self) -> dict[str, Ints]:
+        """Each term's label, and the positions of its columns."""
+        starts = np.searchsorted(self.assign, np.arange(len(self.terms.terms) + 1))
+        spans = itertools.pairwise(starts)
+        return {
+            label: np.arange(*span) for label, span in zip(self.terms.labels, spans, strict=True)
+        }
+
+    def with_terms(self, terms: Terms) -> "Design":
+        """The same variables under other terms, such as a subset of these."""
+        return replace(self, terms=terms)
+
+    def with_intercept(self, intercept: bool) -> "Design":
+        """The same terms, with or without an intercept."""
+        return self.with_terms(replace(self.terms, intercept=intercept))
+
+    def with_contrast(self, contrast: Contrast) -> "Design":
+        """The same terms, with every factor coded this way."""
+        codings = {
+            label: replace(coding, contrast=contrast)
+            if isinstance(coding, FactorCoding)
+            else coding
+            for label, coding in self.codings.items()
+        }
+        return replace(self, codings=codings)
+
+    def matrix(self, variables: Mapping[str, Vector], n_rows: int) -> Floats:
+        """The model matrix of complete rows, in column-major order."""
+        self._check_size(n_rows)
+        matrix = np.empty((n_rows, self.width), order="F")
+        position = int(self.terms.intercept)
+        matrix[:, :position] = 1.0
+        for blocks in self._blocks:
+            for picks in itertools.product(*(range(len(b.endings)) for b in blocks[::-1])):
+                factors = zip(blocks, picks[::-1], strict=True)
+                first, *others = (b.column(variables[b.variable], pick) for b, pick in factors)
+                matrix[:, position] = first
+                for other in others:
+                    matrix[:, position] *= other
+                position += 1
+        return matrix
+
+    @cached_property
+    def _blocks(self) -> list[list[_Block]]:
+        self._check_size(0)
+        return [
+            [self._block(label, (term, label) in self._coded_in_full) for label in term]
+            for term in self.terms.terms
+        ]
+
+    def _check_size(self, n_rows: int) -> None:
+        try:
+            check_size("The model matrix", n_rows, self.width)
+        except DataError as error:
+            raise DataError(f"{error}{self.widest_term()}") from None
+
+    @cached_property
+    def _coded_in_full(self) -> set[tuple[Term, str]]:
+        in_full = set()
+        lacks_intercept = not self.terms.intercept
+        earlier_with: dict[str, set[int]] = {label: set() for label in self.terms.variables}
+        for position, term in enumerate(self.terms.terms):
+            for label in term:
+                if isinstance(self.codings[label], FactorCoding):
+                    rest = [earlier_with[other] for other in term if other != label]
+                    if lacks_intercept or (rest and not set.intersection(*rest)):
+                        in_full.add((term, label))
+                    lacks_intercept = False
+            for label in term:
+                earlier_with[label].add(position)
+        return in_full
+
+    @cached_property
+    def _widths(self) -> dict[Term, int]:
+        """Each term's number of columns, found without building anything."""
+
+        def width(term: Term, label: str) -> int:
+            coding = self.codings[label]
+            if isinstance(coding, NumericCoding):
+                return len(coding.endings)
+            if (term, label) in self._coded_in_full:
+                return len(coding.levels)
+            return min(len(coding.levels) - 1, coding.contrast.columns or MAX_CELLS)
+
+        return {term: math.prod(width(term, label) for label in term) for term in self.terms.terms}
+
+    def _block(self, label: str, in_full: bool) -> _Block:
+        coding = self.codings[label]
+        if isinstance(coding, NumericCoding):
+            return _Block(label, coding.endings)
+        if len(coding.levels) < 2:
+            raise DataError(
+                f"{label} has only one level, {coding.labels[0]!r}, in the rows used, so there is "
+                "nothing to compare. Remove it from the formula."
+            )
+        if in_full:
+            return _Block(label, coding.labels, np.eye(len(coding.levels)))
+        try:
+            by_level, endings = coding.contrast.coding(coding.labels)
+        except DataError as error:
+            raise DataError(f"{label} cannot be coded. {error}") from None
+        return _Block(label, tuple(endings), by_level)

@@ -1,0 +1,219 @@
+"""Evaluating expressions by walking their trees. Nothing here runs the user's text as Python."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arrays import Mask
+from islr_py.data.columns import read_column
+from islr_py.data.vectors import Factor, Numeric, Vector, level_label
+from islr_py.errors import DataError, FormulaError, did_you_mean, listing
+from islr_py.formula.binding import call_with
+from islr_py.formula.contrasts import scheme_named
+from islr_py.formula.functions import FUNCTIONS, Function, canonical_name
+from islr_py.formula.functions.factors import READ_LABELS
+from islr_py.formula.operators import INFIX, PREFIX
+from islr_py.formula.syntax import Call, Chain, Constant, Group, Name, Node, Prefix
+from islr_py.formula.user_functions import call_user_function
+from islr_py.formula.values import Site, UnseenLevelError, from_python, logical
+
+_CONSTANTS = {
+    "T": True,
+    "F": False,
+    "True": True,
+    "False": False,
+    "pi": math.pi,
+    "np.pi": math.pi,
+    "np.e": math.e,
+    "np.inf": math.inf,
+    "np.nan": math.nan,
+}
+_LABEL_OPERATORS = frozenset({"==", "!=", "%in%"})
+_BELONGS_ELSEWHERE = {
+    "s": " Smooth terms belong in gam(); here, use ns(x, df).",
+    "lo": " Local regression terms belong in gam(); here, use ns(x, df).",
+}
+
+
+class EvaluationError(FormulaError, DataError):
+    """A formula and its data do not fit together, so either may be at fault."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fault:
+    """Rows where an expression made a missing or infinite value out of sound ones.
+
+    A ``deliberate`` one, such as a value outside ``cut``'s breaks, merely drops its rows.
+    """
+
+    rows: Mask
+    cause: str
+    deliberate: bool = False
+
+
+@dataclass(eq=False)
+class Evaluator:
+    """Evaluates expressions on one table.
+
+    ``columns`` holds the columns read so far, and ``learnt`` what functions learnt from the
+    training rows, by the text of their calls. To replay a formula on new rows, pass both in and
+    no ``table``.
+    """
+
+    n_rows: int
+    env: Mapping[str, Any]
+    table: pd.DataFrame | None = None
+    specials: Mapping[str, Function] = field(default_factory=dict)
+    columns: dict[str, Vector] = field(default_factory=dict)
+    learnt: dict[str, Any] = field(default_factory=dict)
+    _source: str = ""
+    _faults: list[Fault] = field(default_factory=list)
+
+    def variable(self, node: Node, source: str) -> tuple[Vector, list[Fault]]:
+        """An expression's value in every row, and what went wrong on the way."""
+        self._source, self._faults = source, []
+        with np.errstate(all="ignore"):
+            value = self._value(node)
+        if len(value) != self.n_rows:
+            message = f"{node.text} has length {len(value):,}, but there are {self.n_rows:,} rows."
+            raise EvaluationError(message, source, node.span)
+        return value, self._faults
+
+    def constant(self, node: Node, source: str) -> Vector:
+        """An expression's value, of any length."""
+        self._source = source
+        with np.errstate(all="ignore"):
+            return self._value(node)
+
+    def require(self, node: Name, source: str) -> None:
+        """Raise unless the name stands for something."""
+        columns = () if self.table is None else self.table.columns
+        if not any(node.name in known for known in (columns, self.columns, self.env, _CONSTANTS)):
+            hint = did_you_mean(node.name, [*columns, *self.env]) or (
+                f" The columns are {listing(columns, 12)}; other values go in env=."
+            )
+            raise EvaluationError(f"There is no column {node.name!r}.{hint}", source, node.span)
+
+    def _value(self, node: Node, as_labels: bool = False) -> Vector:
+        match node:
+            case Name():
+                return self._lookup(node, as_labels)
+            case Constant(float(value)) if math.isnan(value):
+                return logical([False], missing=True)
+            case Constant(value) if value is not None:
+                return from_python(value, node.text)
+            case Group(inner):
+                return self._value(inner, as_labels)
+            case Prefix(operator, operand):
+                return self._apply(node, PREFIX[operator], self._value(operand))
+            case Chain(first, rest):
+                result = self._value(first, rest[0][0] in _LABEL_OPERATORS)
+                for operator, operand in rest:
+                    result = self._apply(node, INFIX[operator], result, self._value(operand))
+                return result
+            case Call():
+                return self._call(node)
+        raise FormulaError(f"{node.text} has no meaning here.", self._source, node.span)
+
+    def _lookup(self, node: Name, as_labels: bool) -> Vector:
+        name = node.name
+        if name not in self.columns:
+            self.require(node, self._source)
+            if self.table is not None and name in self.table.columns:
+                self.columns[name] = read_column(self.table[name], name, as_labels=as_labels)
+            else:
+                value = from_python(self.env.get(name, _CONSTANTS.get(name)), f"env[{name!r}]")
+                if self.table is None or not len(value) == self.n_rows > 1:
+                    return value
+                self.columns[name] = value
+        column = self.columns[name]
+        if isinstance(column, Numeric) and np.isinf(column.values).any():
+            self._faults.append(Fault(unusable(column) & ~column.missing(), f"{name} is infinite"))
+        return column
+
+    def _call(self, node: Call) -> Vector:
+        name = canonical_name(node.function)
+        users = self.env.get(node.function)
+        function = self.specials.get(name) or FUNCTIONS.get(name)
+        if function is None and not callable(users):
+            hint = _BELONGS_ELSEWHERE.get(name) or did_you_mean(name, FUNCTIONS)
+            message = f"There is no function {node.function!r}.{hint or ' Pass your own in env=.'}"
+            raise FormulaError(message, self._source, node.span)
+        arguments = [
+            (keyword, self._argument(argument, name, position))
+            for position, (keyword, argument) in enumerate(node.arguments)
+        ]
+        written = (k or (a.name if isinstance(a, Name) else "") for k, a in node.arguments)
+        site = Site(node.text, tuple(written), self.learnt)
+        with self._blaming(node):
+            if function is None or callable(users):
+                result = call_user_function(users, site, arguments, self.n_rows)
+            else:
+                result = call_with(function, site, arguments)
+        self._look_for_fault(node, result, [value for _, value in arguments if value is not None])
+        return result
+
+    def _argument(self, node: Node, function: str, position: int) -> Vector | None:
+        if node.text in ("NULL", "None") and (self.table is None or node.text not in self.table):
+            return self.columns.get(node.text)
+        if function == "C" and position > 0 and isinstance(node, Name) and scheme_named(node.name):
+            return from_python(node.name, node.name)
+        return self._value(node, as_labels=function in READ_LABELS)
+
+    def _apply(self, node: Node, operation: Callable[..., Vector], *operands: Vector) -> Vector:
+        with self._blaming(node):
+            result = operation(*operands)
+        self._look_for_fault(node, result, operands)
+        return result
+
+    @contextmanager
+    def _blaming(self, node: Node) -> Iterator[None]:
+        try:
+            yield
+        except UnseenLevelError:
+            raise
+        except DataError as error:
+            message = f"In {node.text[:200]}, {str(error)[:1].lower()}{str(error)[1:]}"
+            raise EvaluationError(message, self._source, node.span) from error.__cause__
+
+    def _look_for_fault(self, node: Node, result: Vector, inputs: Sequence[Vector]) -> None:
+        if len(result) != self.n_rows or not (rows := unusable(result)).any():
+            return
+        for value in inputs:
+            if len(value) in (1, self.n_rows):
+                rows = rows & ~value.missing()
+        if rows.any():
+            deliberate = any(isinstance(value, Factor) for value in (result, *inputs[:1]))
+            deliberate |= isinstance(node, Call) and node.function == "cut"
+            self._faults.append(Fault(rows, _cause(node, inputs, rows), deliberate))
+
+
+def unusable(vector: Vector) -> Mask:
+    """Which rows are missing or infinite."""
+    if isinstance(vector, Factor):
+        return vector.missing()
+    finite = np.isfinite(vector.values)
+    return np.asarray(~(finite if finite.ndim == 1 else finite.all(axis=1)))
+
+
+def _cause(node: Node, inputs: Sequence[Vector], rows: Mask) -> str:
+    first = inputs[0] if inputs else None
+    if not isinstance(node, Call) or first is None or len(first) != len(rows):
+        return f"{node.text} is infinite or undefined"
+    if isinstance(first, Factor):
+        culprits = first.take(np.flatnonzero(rows)).without_unused_levels().labels
+        return f"{node.text} has no value for {listing(culprits, 3)}"
+    values = first.values[rows].ravel()
+    if canonical_name(node.function).startswith(("log", "sqrt")) and values.max() <= 0:
+        sign = (
+            "zero" if values.min() == 0 else "negative" if values.max() < 0 else "zero or negative"
+        )
+        return f"{node.text} is undefined because {node.children[0].text} is {sign}"
+    return f"{node.text} has no finite value where {node.children[0].text} is " + level_label(
+        float(values[0])
+    )

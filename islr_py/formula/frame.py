@@ -1,0 +1,102 @@
+"""A model frame: a formula's variables, evaluated on complete rows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arrays import Floats, Ints
+from islr_py.data.vectors import Vector
+from islr_py.formula.design import Design
+
+
+@dataclass(frozen=True, eq=False)
+class ModelFrame:
+    """The training rows, or the complete rows of new data.
+
+    ``variables`` are keyed by label, with factors and logicals coded by the Design's levels.
+    ``sources`` are the data's own columns. ``positions`` says where each row stood in its table,
+    and ``table_index`` is the index of new data, to which ``labelled`` restores results.
+    """
+
+    design: Design
+    variables: Mapping[str, Vector]
+    sources: Mapping[str, Vector]
+    index: pd.Index
+    positions: Ints
+    response: Vector | None = None
+    weights: Floats | None = None
+    offset: Floats | None = None
+    n_missing: int = 0
+    notes: tuple[str, ...] = ()
+    table_index: pd.Index | None = None
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    @cached_property
+    def matrix(self) -> Floats:
+        """The model matrix. It is shared, so it cannot be written to."""
+        matrix = self.design.matrix(self.variables, len(self))
+        matrix.flags.writeable = False
+        return matrix
+
+    @property
+    def predictor_matrix(self) -> Floats:
+        """The model matrix without its intercept."""
+        return self.matrix[:, int(self.design.terms.intercept) :]
+
+    @property
+    def predictor_columns(self) -> tuple[str, ...]:
+        """The labels of ``predictor_matrix``."""
+        return self.design.columns[int(self.design.terms.intercept) :]
+
+    @property
+    def weights_or_ones(self) -> Floats:
+        """A weight for every row."""
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    @property
+    def n_weighted(self) -> int:
+        """The number of rows, not counting any with zero weight."""
+        return len(self) if self.weights is None else int(np.count_nonzero(self.weights))
+
+    def with_design(self, design: Design) -> "ModelFrame":
+        """The same rows under a variant of the Design."""
+        return replace(self, design=design)
+
+    def take(self, rows: Ints) -> "ModelFrame":
+        """Some of the rows, under the same Design: nothing is learnt again."""
+        return replace(
+            self,
+            variables={label: vector.take(rows) for label, vector in self.variables.items()},
+            sources={name: vector.take(rows) for name, vector in self.sources.items()},
+            index=self.index.take(rows),
+            positions=self.positions[rows],
+            response=None if self.response is None else self.response.take(rows),
+            weights=None if self.weights is None else self.weights[rows],
+            offset=None if self.offset is None else self.offset[rows],
+            table_index=None,
+        )
+
+    def series(self, values: Any, name: str | None = None) -> pd.Series:
+        """A value for each row, as a Series with the data's index; NaN for incomplete new rows."""
+        series: pd.Series = self._labelled(pd.Series(values, name=name, copy=True))
+        return series
+
+    def table(self, values: Any, columns: Any = None) -> pd.DataFrame:
+        """As ``series``, for a matrix or a dict of columns."""
+        table: pd.DataFrame = self._labelled(pd.DataFrame(values, columns=columns, copy=True))
+        return table
+
+    def _labelled(self, values: Any) -> Any:
+        if self.table_index is not None and len(self.table_index) > len(self):
+            values = values.set_axis(self.positions).reindex(range(len(self.table_index)))
+        values.index = (self.index if self.table_index is None else self.table_index).copy()
+        return values
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "matrix"}

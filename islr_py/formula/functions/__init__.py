@@ -1,0 +1,45 @@
+"""The functions that a formula may call.
+
+Each takes vectors and returns one. A function that learns from the data, or needs its arguments'
+names, has a first parameter called ``site``. Parameters have R's names, with ``_`` for a dot.
+"""
+
+from collections.abc import Callable
+
+from islr_py.data.vectors import Vector
+from islr_py.formula.functions import bases, coding, factors, maths, summaries, vectors
+
+Function = Callable[..., Vector]
+
+FUNCTIONS: dict[str, Function] = {
+    **maths.FUNCTIONS,
+    **summaries.FUNCTIONS,
+    **vectors.FUNCTIONS,
+    **factors.FUNCTIONS,
+    **coding.FUNCTIONS,
+    **bases.FUNCTIONS,
+}
+
+# The numpy spellings that patsy users type, where they differ from R's by more than "np.".
+_FROM_NUMPY = {
+    "absolute": "abs",
+    "arccos": "acos",
+    "arcsin": "asin",
+    "arcsinh": "asinh",
+    "arctan": "atan",
+    "arctanh": "atanh",
+    "ceil": "ceiling",
+    "isnan": "is.na",
+    "maximum": "pmax",
+    "minimum": "pmin",
+    "where": "ifelse",
+}
+
+
+def canonical_name(written: str) -> str:
+    """The name under which FUNCTIONS would list a function: ``splines::ns`` is ``ns``."""
+    name = written.rpartition("::")[2]
+    prefix, _, rest = name.partition(".")
+    if prefix not in ("np", "numpy"):
+        return name
+    return f"np.{rest}" if f"np.{rest}" in FUNCTIONS else _FROM_NUMPY.get(rest, rest)

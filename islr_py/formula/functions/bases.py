@@ -1,0 +1,207 @@
+"""Polynomial and spline bases. Their knots and scaling are learnt from the whole column."""
+
+import itertools
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from islr_py.arguments import flag, number, whole_number
+from islr_py.arrays import Floats
+from islr_py.data.vectors import Numeric, Vector
+from islr_py.errors import DataError, count
+from islr_py.formula.limits import MAX_DEGREE, check_size
+from islr_py.formula.values import Site, column_of_numbers, matrix, numbers, recycled, scalar
+from islr_py.numerics.splines import b_spline_basis, natural_spline_basis
+
+_Boundary = tuple[float, float]
+_MAX_SPLINE_DF = 2_000
+
+
+def _poly(
+    site: Site, x: Vector, *more: Vector, degree: Vector | None = None, raw: Vector | None = None
+) -> Numeric:
+    if degree is None and more and len(more[-1]) == 1:
+        degree, more = more[-1], more[:-1]
+    order = whole_number("degree", scalar(degree, "degree", 1), 1, MAX_DEGREE)
+    columns = recycled(*(c for v in (x, *more) for c in np.atleast_2d(numbers(v).T)))
+    check_size("it", len(x), math.comb(order + len(columns), order) - 1)
+    if flag("raw", scalar(raw, "raw", False)):
+        bases = [column[:, None] ** np.arange(1.0, order + 1) for column in columns]
+    else:
+        recurrences = site.learn(lambda: [_learn_polynomials(column, order) for column in columns])
+        bases = [_polynomials(c, order, *r) for c, r in zip(columns, recurrences, strict=True)]
+    return matrix(bases[0]) if len(bases) == 1 else _products(bases, order)
+
+
+def _learn_polynomials(x: Floats, degree: int) -> tuple[float, float, dict[str, Any]]:
+    finite = _finite(x)
+    distinct = len(np.unique(finite))
+    if degree >= distinct:
+        raise DataError(
+            f"degree {degree} needs more than {degree} distinct values, but there are {distinct}."
+        )
+    # Centred and scaled, high powers neither overflow nor cancel.
+    learnt: tuple[float, float, dict[str, Any]] = (finite.mean(), np.ptp(finite) / 4, {})
+    _polynomials(finite, degree, *learnt)
+    return learnt
+
+
+def _polynomials(
+    x: Floats, degree: int, centre: float, spread: float, recurrence: dict[str, Any]
+) -> Floats:
+    from formulaic.transforms import poly
+
+    return np.asarray(poly((x - centre) / spread, degree=degree, _state=recurrence))
+
+
+def _products(bases: list[Floats], degree: int) -> Numeric:
+    """Products of the variables' polynomials up to a total degree; the first varies fastest."""
+    slots = range(len(bases) + 1)
+    choices = itertools.combinations_with_replacement(slots, degree)
+    powers = [tuple(choice.count(slot) for slot in slots[1:]) for choice in choices][1:]
+    powers.sort(key=lambda power: power[::-1])
+    columns = [
+        math.prod(basis[:, k - 1] for basis, k in zip(bases, power, strict=True) if k)
+        for power in powers
+    ]
+    return matrix(np.column_stack(columns), [".".join(map(str, power)) for power in powers])
+
+
+def _ns(
+    site: Site,
+    x: Vector,
+    df: Vector | None = None,
+    knots: Vector | None = None,
+    intercept: Vector | None = None,
+    Boundary_knots: Vector | None = None,
+) -> Numeric:
+    values = column_of_numbers(x)
+    has_intercept = flag("intercept", scalar(intercept, "intercept", False))
+    placed = site.learn(lambda: _knots(values, df, knots, Boundary_knots, 1 + has_intercept))
+    return matrix(natural_spline_basis(values, *placed, intercept=has_intercept))
+
+
+def _bs(
+    site: Site,
+    x: Vector,
+    df: Vector | None = None,
+    knots: Vector | None = None,
+    degree: Vector | None = None,
+    intercept: Vector | None = None,
+    Boundary_knots: Vector | None = None,
+    *,
+    include_intercept: Vector | None = None,
+    lower_bound: Vector | None = None,
+    upper_bound: Vector | None = None,
+) -> Numeric:
+    values = column_of_numbers(x)
+    order = whole_number("degree", scalar(degree, "degree", 3), 1, MAX_DEGREE)
+    has_intercept = flag("intercept", scalar(intercept or include_intercept, "intercept", False))
+
+    def place() -> tuple[Floats, _Boundary]:
+        ends = Boundary_knots or Numeric(np.array(_bounds(values, lower_bound, upper_bound)))
+        return _knots(values, df, knots, ends, order + has_intercept)
+
+    basis = b_spline_basis(values, *site.learn(place), degree=order)
+    return matrix(basis if has_intercept else basis[:, 1:])
+
+
+def _knots(
+    x: Floats, df: Vector | None, knots: Vector | None, boundary: Vector | None, free_df: int
+) -> tuple[Floats, _Boundary]:
+    """The knots given, or ``df - free_df`` of them at evenly spaced quantiles."""
+    ends = np.sort(_bounds(x) if boundary is None else column_of_numbers(boundary))
+    if len(ends) != 2 or not (np.isfinite(ends).all() and ends[0] < ends[1]):
+        raise DataError("a spline needs two different boundary knots, so its values must vary.")
+    if knots is not None:
+        interior = np.sort(column_of_numbers(knots, "knots="))
+        if not ((interior > ends[0]) & (interior < ends[1])).all():
+            raise DataError(f"knots= must lie between {ends[0]:g} and {ends[1]:g}.")
+        whole_number("the number of knots", len(interior), 0, _MAX_SPLINE_DF)
+    else:
+        wanted = whole_number("df", scalar(df, "df", free_df), free_df, _MAX_SPLINE_DF) - free_df
+        check_size("it", len(x), wanted + free_df)
+        interior = _quantile_knots(x[(x >= ends[0]) & (x <= ends[1])], wanted, ends)
+    return interior, (ends[0], ends[1])
+
+
+def _quantile_knots(x: Floats, wanted: int, ends: Floats) -> Floats:
+    knots = np.quantile(_finite(x), np.linspace(0, 1, wanted + 2)[1:-1])
+    for end in ends:
+        # Ties can put a quantile on the boundary. R moves it an eighth of the way to the next.
+        if (on_end := knots == end).any():
+            if on_end.all():
+                raise DataError(
+                    f"{count(int((x == end).sum()), 'value')} equal {end:g}, which leaves no "
+                    "room for knots at the quantiles. Give knots=."
+                )
+            others = knots[~on_end]
+            knots[on_end] += (others[np.abs(others - end).argmin()] - end) / 8
+    return knots
+
+
+def _cubic(
+    cyclic: bool,
+    site: Site,
+    x: Vector,
+    df: Vector | None = None,
+    knots: Vector | None = None,
+    lower_bound: Vector | None = None,
+    upper_bound: Vector | None = None,
+    constraints: Vector | None = None,
+) -> Numeric:
+    """patsy's ``cr`` and ``cc``."""
+    from formulaic.transforms.cubic_spline import cubic_spline
+
+    values = column_of_numbers(x)
+    size = None if df is None else whole_number("df", scalar(df, "df"), 1, _MAX_SPLINE_DF)
+    check_size("it", len(values), size or len(knots or ()))
+
+    def learn() -> Callable[[Floats], dict[int, Floats]]:
+        lower, upper = _bounds(values, lower_bound, upper_bound)
+        spline = partial(
+            cubic_spline,
+            df=size,
+            knots=None if knots is None else column_of_numbers(knots, "knots="),
+            lower_bound=lower,
+            upper_bound=upper,
+            constraints=scalar(constraints, "constraints"),
+            cyclic=cyclic,
+            _state={},
+        )
+        try:
+            spline(_finite(values))
+        except ValueError as error:
+            raise DataError(str(error)) from error
+        return spline
+
+    known = np.isfinite(values)
+    columns = site.learn(learn)(np.where(known, values, 0.0))
+    return matrix(np.where(known[:, None], np.column_stack(list(columns.values())), np.nan))
+
+
+def _bounds(x: Floats, lower: Vector | None = None, upper: Vector | None = None) -> _Boundary:
+    finite = _finite(x)
+    return (
+        number("lower_bound", scalar(lower, "lower_bound", finite.min())),
+        number("upper_bound", scalar(upper, "upper_bound", finite.max())),
+    )
+
+
+def _finite(x: Floats) -> Floats:
+    finite = x[np.isfinite(x)]
+    if len(finite) == 0:
+        raise DataError("there are no usable values.")
+    return finite
+
+
+FUNCTIONS: dict[str, Callable[..., Vector]] = {
+    "bs": _bs,
+    "cc": partial(_cubic, True),
+    "cr": partial(_cubic, False),
+    "ns": _ns,
+    "poly": _poly,
+}

@@ -1,0 +1,115 @@
+"""Functions of one value at a time."""
+
+from collections.abc import Callable
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from islr_py.arguments import flag, whole_number
+from islr_py.data.vectors import Numeric, Vector
+from islr_py.errors import DataError
+from islr_py.formula.values import logical, numbers, recycled, scalar
+
+_ELEMENTWISE: dict[str, Callable[[Any], Any]] = {
+    "abs": np.abs,
+    "acos": np.arccos,
+    "acosh": np.arccosh,
+    "asin": np.arcsin,
+    "asinh": np.arcsinh,
+    "atan": np.arctan,
+    "atanh": np.arctanh,
+    "ceiling": np.ceil,
+    "cos": np.cos,
+    "cosh": np.cosh,
+    "exp": np.exp,
+    "expm1": np.expm1,
+    "floor": np.floor,
+    "gamma": special.gamma,
+    "lgamma": special.gammaln,
+    "log10": np.log10,
+    "log1p": np.log1p,
+    "log2": np.log2,
+    "np.square": np.square,
+    "plogis": special.expit,
+    "pnorm": special.ndtr,
+    "qlogis": special.logit,
+    "qnorm": special.ndtri,
+    "sign": np.sign,
+    "sin": np.sin,
+    "sinh": np.sinh,
+    "sqrt": np.sqrt,
+    "tan": np.tan,
+    "tanh": np.tanh,
+    "trunc": np.trunc,
+}
+
+
+def _apply(operation: Callable[[Any], Any], x: Vector) -> Numeric:
+    return Numeric(operation(numbers(x)), names=x.names if isinstance(x, Numeric) else None)
+
+
+def _log(x: Vector, base: Vector | None = None) -> Numeric:
+    if base is None:
+        return _apply(np.log, x)
+    values, bases = recycled(numbers(x), numbers(base))
+    # Exact at whole powers of the usual bases, as a plain ratio of logs is not.
+    exact = np.where(bases == 10, np.log10(values), np.log2(values))
+    return Numeric(np.where(np.isin(bases, (2, 10)), exact, np.log(values) / np.log(bases)))
+
+
+def _round(x: Vector, digits: Vector | None = None) -> Numeric:
+    """The nearer of the two candidates as doubles; at a tie, the one whose last digit is even."""
+    values = numbers(x)
+    scale = 10.0 ** whole_number("digits", scalar(digits, "digits", 0), -300, 300)
+    lower = np.floor(values * scale)
+    down, up = lower / scale, np.ceil(values * scale) / scale
+    below, above = values - down, up - values
+    nearer = np.where((below < above) | ((below == above) & (lower % 2 == 0)), down, up)
+    return Numeric(np.where(np.abs(values * scale) < 2**53, nearer, values))
+
+
+def _signif(x: Vector, digits: Vector | None = None) -> Numeric:
+    values = numbers(x)
+    kept = whole_number("digits", scalar(digits, "digits", 6), 1, 22)
+    exponent = kept - 1 - np.floor(np.log10(np.abs(values)))
+    scale = 10.0 ** np.abs(exponent)
+    rounded = np.where(
+        exponent > 0, np.rint(values * scale) / scale, np.rint(values / scale) * scale
+    )
+    return Numeric(np.where(np.isfinite(rounded), rounded, values))
+
+
+def _parallel(
+    keeping_na: np.ufunc, ignoring_na: np.ufunc, *vectors: Vector, na_rm: Vector | None = None
+) -> Numeric:
+    if not vectors:
+        raise DataError("it needs at least one argument.")
+    operation = ignoring_na if flag("na.rm", scalar(na_rm, "na.rm", False)) else keeping_na
+    return Numeric(reduce(operation, recycled(*map(numbers, vectors))))
+
+
+def _power(x: Vector, y: Vector) -> Numeric:
+    return Numeric(np.power(*recycled(numbers(x), numbers(y))))
+
+
+def _is_na(x: Vector) -> Numeric:
+    return logical(x.missing())
+
+
+def _is_finite(x: Vector) -> Numeric:
+    return logical(np.isfinite(numbers(x)))
+
+
+FUNCTIONS: dict[str, Callable[..., Vector]] = {
+    **{name: partial(_apply, operation) for name, operation in _ELEMENTWISE.items()},
+    "is.finite": _is_finite,
+    "is.na": _is_na,
+    "log": _log,
+    "np.power": _power,
+    "pmax": partial(_parallel, np.maximum, np.fmax),
+    "pmin": partial(_parallel, np.minimum, np.fmin),
+    "round": _round,
+    "signif": _signif,
+}

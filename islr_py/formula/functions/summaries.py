@@ -1,0 +1,135 @@
+"""Functions of a whole column. Their training values are kept, at any depth in a formula."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from islr_py.arguments import flag
+from islr_py.arrays import Floats
+from islr_py.data.vectors import Numeric, Vector
+from islr_py.errors import DataError, count
+from islr_py.formula.values import Site, matrix, numbers, scalar
+
+_Statistic = Callable[[Floats], Any]
+_MAD_TO_SD = 1.4826
+
+_OF_ONE_COLUMN: dict[str, _Statistic] = {
+    "IQR": lambda x: np.diff(np.quantile(x, [0.25, 0.75])),
+    "mad": lambda x: _MAD_TO_SD * np.median(np.abs(x - np.median(x))),
+    "mean": np.mean,
+    "median": np.median,
+    "np.std": np.std,
+    "np.var": np.var,
+    "sd": lambda x: np.sqrt(np.sum((x - x.mean()) ** 2) / (x.size - 1)),
+    "var": lambda x: np.sum((x - x.mean()) ** 2) / (x.size - 1),
+}
+_OF_ALL_ARGUMENTS: dict[str, _Statistic] = {
+    "max": np.max,
+    "min": np.min,
+    "prod": np.prod,
+    "range": lambda x: [x.min(), x.max()],
+    "sum": np.sum,
+}
+
+
+def _summary(
+    statistic: _Statistic, site: Site, x: Vector, *, na_rm: Vector | None = None
+) -> Numeric:
+    return _pooled_summary(statistic, site, x, na_rm=na_rm)
+
+
+def _pooled_summary(
+    statistic: _Statistic, site: Site, x: Vector, *more: Vector, na_rm: Vector | None = None
+) -> Numeric:
+    def compute() -> Numeric:
+        values = np.concatenate([numbers(vector).ravel() for vector in (x, *more)])
+        missing = np.isnan(values)
+        if missing.all():
+            raise DataError("there are no values to summarise.")
+        if missing.any() and not flag("na.rm", scalar(na_rm, "na.rm", False)):
+            raise DataError(
+                f"the result is NA because of {count(int(missing.sum()), 'missing value')}. "
+                "Add na.rm = TRUE."
+            )
+        return Numeric(np.atleast_1d(np.asarray(statistic(values[~missing]), dtype=np.float64)))
+
+    return site.learn(compute)
+
+
+def _quantile(
+    site: Site, x: Vector, probs: Vector | None = None, na_rm: Vector | None = None
+) -> Numeric:
+    shares = np.linspace(0, 1, 5) if probs is None else numbers(probs).ravel()
+    if not ((shares >= 0) & (shares <= 1)).all():
+        raise DataError("probs= must lie between 0 and 1.")
+    return _summary(lambda values: np.quantile(values, shares), site, x, na_rm=na_rm)
+
+
+def _length(site: Site, x: Vector) -> Numeric:
+    return site.learn(lambda: Numeric(np.array([float(len(x))])))
+
+
+def _scale(
+    site: Site, x: Vector, center: Vector | None = None, scale: Vector | None = None
+) -> Numeric:
+    """(x - mean) / sqrt(sum((x - mean)^2) / (n - 1)), column by column."""
+    return _rescaled(site, x, center, scale, lost_df=1)
+
+
+def _center(site: Site, x: Vector) -> Numeric:
+    return _rescaled(site, x, None, Numeric(np.ones(1)), lost_df=0)
+
+
+def _standardize(
+    site: Site,
+    x: Vector,
+    center: Vector | None = None,
+    rescale: Vector | None = None,
+    ddof: Vector | None = None,
+) -> Numeric:
+    """patsy's version of scale, which divides the sum of squares by n."""
+    return _rescaled(site, x, center, rescale, lost_df=float(scalar(ddof, "ddof", 0) != 0))
+
+
+def _rescaled(
+    site: Site, x: Vector, center: Vector | None, scale: Vector | None, lost_df: float
+) -> Numeric:
+    values = numbers(x)
+    columns = values if values.ndim == 2 else values[:, None]
+
+    def compute() -> tuple[Floats, Floats]:
+        known = np.isfinite(columns)
+        n = known.sum(axis=0)
+        means = np.sum(columns, axis=0, where=known) / n
+        centres = _chosen("center", center, means, 0.0)
+        squares = np.sum((columns - centres) ** 2, axis=0, where=known)
+        spreads = _chosen("scale", scale, np.sqrt(squares / np.maximum(n - lost_df, 1)), 1.0)
+        if (spreads <= 4 * np.finfo(float).eps * np.abs(centres)).any():
+            raise DataError("a constant column cannot be scaled.")
+        return centres, spreads
+
+    centres, spreads = site.learn(compute)
+    return matrix((columns - centres) / spreads, x.names if isinstance(x, Numeric) else None)
+
+
+def _chosen(name: str, choice: Vector | None, if_true: Floats, if_false: float) -> Floats:
+    """TRUE, FALSE, or the user's own value for each column."""
+    if choice is None or (isinstance(choice, Numeric) and choice.kind == "logical"):
+        return if_true if scalar(choice, name, True) else np.full_like(if_true, if_false)
+    values = numbers(choice, name).ravel()
+    if len(values) not in (1, len(if_true)):
+        raise DataError(f"{name}= needs one value for each column.")
+    return values
+
+
+FUNCTIONS: dict[str, Callable[..., Vector]] = {
+    **{name: partial(_summary, f) for name, f in _OF_ONE_COLUMN.items()},
+    **{name: partial(_pooled_summary, f) for name, f in _OF_ALL_ARGUMENTS.items()},
+    "center": _center,
+    "length": _length,
+    "quantile": _quantile,
+    "scale": _scale,
+    "standardize": _standardize,
+}

@@ -1,0 +1,109 @@
+"""Functions that build, choose between and bind vectors."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from islr_py.arguments import number, whole_number
+from islr_py.data.vectors import Factor, Numeric, Vector
+from islr_py.errors import DataError
+from islr_py.formula.limits import MAX_SEQUENCE, check_size
+from islr_py.formula.values import (
+    Site,
+    column_of_numbers,
+    matrix,
+    numbers,
+    recycled,
+    scalar,
+    with_shared_levels,
+)
+
+
+def sequence(start: float, end: float, step: float) -> Numeric:
+    """start, start + step, ... as far as end."""
+    steps = (end - start) / step if step else np.nan
+    if not steps >= 0:
+        raise DataError(f"steps of {step:g} never get from {start:g} to {end:g}.")
+    if steps >= MAX_SEQUENCE:
+        raise DataError(f"a sequence of {steps + 1:,.0f} is past the limit of {MAX_SEQUENCE:,}.")
+    values = start + step * np.arange(int(steps + 1e-10) + 1, dtype=np.float64)
+    return Numeric(np.minimum(values, end) if step > 0 else np.maximum(values, end))
+
+
+def _seq(
+    from_: Vector | None = None,
+    to: Vector | None = None,
+    by: Vector | None = None,
+    length_out: Vector | None = None,
+) -> Numeric:
+    start = number("from", scalar(from_, "from", 1))
+    if length_out is None:
+        end = number("to", scalar(to, "to", start))
+        start = 1.0 if to is None else start
+        return sequence(start, end, number("by", scalar(by, "by", 1 if end >= start else -1)))
+    length = whole_number("length.out", scalar(length_out, "length.out"), 1, MAX_SEQUENCE)
+    if to is None:
+        return Numeric(start + number("by", scalar(by, "by", 1)) * np.arange(float(length)))
+    if by is not None or from_ is None:
+        raise DataError("with length.out=, give from= and either to= or by=.")
+    return Numeric(np.linspace(start, number("to", scalar(to, "to")), length))
+
+
+def _identity(x: Vector) -> Vector:
+    return x
+
+
+def _offset(x: Vector) -> Numeric:
+    return Numeric(column_of_numbers(x, "an offset"))
+
+
+def _combine(*vectors: Vector) -> Vector:
+    if sum(map(len, vectors)) > MAX_SEQUENCE:
+        raise DataError(f"the result is past the limit of {MAX_SEQUENCE:,} values.")
+    if any(isinstance(vector, Factor) for vector in vectors):
+        texts = with_shared_levels(vectors)
+        return replace(texts[0], codes=np.concatenate([text.codes for text in texts]))
+    values = np.concatenate([np.empty(0), *(numbers(vector).ravel("F") for vector in vectors)])
+    return _of_common_kind(values, vectors)
+
+
+def _ifelse(test: Vector, yes: Vector, no: Vector) -> Vector:
+    condition = column_of_numbers(test, "the condition")
+    if isinstance(yes, Factor) or isinstance(no, Factor):
+        texts = with_shared_levels([yes, no])
+        condition, if_true, if_false = recycled(condition, *(text.codes for text in texts))
+        codes = np.where(np.isnan(condition), -1, np.where(condition != 0, if_true, if_false))
+        return replace(texts[0], codes=codes)
+    condition, if_true, if_false = recycled(condition, yes.values, no.values)
+    values = np.where(np.isnan(condition), np.nan, np.where(condition != 0, if_true, if_false))
+    return _of_common_kind(values, (yes, no))
+
+
+def _of_common_kind(values: np.ndarray, sources: tuple[Vector, ...]) -> Numeric:
+    kinds = {source.kind for source in sources if isinstance(source, Numeric)}
+    return Numeric(values, kinds.pop() if len(kinds) == 1 else "number")
+
+
+def _bind(site: Site, *vectors: Vector) -> Numeric:
+    columns: list[np.ndarray] = []
+    names: list[str] = []
+    for name, vector in zip(site.argument_names, vectors, strict=True):
+        values = numbers(vector)
+        columns += list(values.T) if values.ndim == 2 else [values]
+        inner = vector.names if isinstance(vector, Numeric) else None
+        names += [name] if values.ndim == 1 else inner or [""] * values.shape[1]
+    if not columns:
+        raise DataError("it needs at least one argument.")
+    check_size("it", max(map(len, columns)), len(columns))
+    return matrix(np.column_stack(recycled(*columns)), names if any(names) else None)
+
+
+FUNCTIONS: dict[str, Callable[..., Vector]] = {
+    "I": _identity,
+    "c": _combine,
+    "cbind": _bind,
+    "ifelse": _ifelse,
+    "offset": _offset,
+    "seq": _seq,
+}

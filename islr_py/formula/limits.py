@@ -1,0 +1,22 @@
+"""Limits far above real use. Past them a formula is refused before anything is allocated."""
+
+from islr_py.errors import DataError
+
+MAX_CHARACTERS = 200_000
+MAX_NESTING = 50
+MAX_TERMS = 20_000
+MAX_COLUMNS = 20_000
+MAX_CELLS = 1_000_000_000
+MAX_DEGREE = 100
+MAX_SEQUENCE = 10_000_000
+
+
+def check_size(what: str, rows: int, columns: int) -> None:
+    """Refuse a matrix with too many columns or cells."""
+    if columns > MAX_COLUMNS:
+        raise DataError(f"{what} would need {columns:,} columns; the limit is {MAX_COLUMNS:,}.")
+    if rows * columns > MAX_CELLS:
+        raise DataError(
+            f"{what} would need {rows:,} rows by {columns:,} columns "
+            f"({rows * columns * 8 / 1e9:,.0f} GB); the limit is {MAX_CELLS:,} cells."
+        )

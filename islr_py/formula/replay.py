@@ -1,0 +1,139 @@
+"""Applying a Design to new rows."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from islr_py.data.columns import read_column
+from islr_py.data.frames import Data, as_frame
+from islr_py.data.vectors import Factor, Numeric, Vector
+from islr_py.errors import DataError, count, did_you_mean, listing, warn
+from islr_py.formula.design import Design, FactorCoding
+from islr_py.formula.evaluate import Evaluator, unusable
+from islr_py.formula.frame import ModelFrame
+from islr_py.formula.functions.factors import as_date
+from islr_py.formula.inputs import OFFSET_NAME
+from islr_py.formula.syntax import Node
+from islr_py.formula.training import total_offset
+from islr_py.formula.values import as_factor, levels_first, refuse_unseen
+
+
+def new_frame(design: Design, newdata: Data, *, with_response: bool = False) -> ModelFrame:
+    """The complete rows of a new table. Columns are found by name."""
+    table = as_frame(newdata, "newdata")
+    sources = {}
+    for name in design.sources_of(*_nodes(design, with_response)):
+        if name == OFFSET_NAME:
+            raise DataError(
+                "The offset was given as an array, so it is unknown for new rows. "
+                "Put it in the formula, as offset(column)."
+            )
+        if name not in table.columns:
+            hint = did_you_mean(name, table.columns.difference(list(design.sources)))
+            raise DataError(f"The new data has no column {name!r}, which the model needs.{hint}")
+        trained = design.sources[name]
+        column = read_column(table[name], name, as_labels=isinstance(trained, Factor))
+        sources[name] = _conformed(column, trained, name)
+    frame = frame_of_columns(design, sources, table.index, with_response=with_response)
+    for note in frame.notes:
+        warn(note)
+    return frame
+
+
+def frame_of_columns(
+    design: Design, sources: Mapping[str, Vector], index: pd.Index, *, with_response: bool = False
+) -> ModelFrame:
+    """As ``new_frame``, from vectors of the same kinds and levels as the training columns."""
+    evaluator = Evaluator(
+        len(index), design.env, None, design.specials, dict(sources), dict(design.learnt)
+    )
+    values: dict[str, Vector] = {}
+    complete = np.ones(len(index), dtype=bool)
+    notes = []
+    for node in _nodes(design, with_response):
+        if not design.sources_of(node):
+            raise DataError(f"{node.text} uses no column, so it has no value for new rows.")
+        vector, faults = evaluator.variable(node, design.terms.formula.source)
+        gap = unusable(vector)
+        notes += [
+            f"{fault.cause} in {count(n, 'row')} of the new data; the result there is NaN."
+            for fault in faults
+            if (n := int((fault.rows & gap).sum()))
+        ]
+        complete &= ~gap
+        values[node.text] = vector
+    variables = {label: _coded(design, label, values[label]) for label in design.terms.variables}
+    frame = ModelFrame(
+        design,
+        variables,
+        sources,
+        index,
+        np.arange(len(index)),
+        values[design.response] if with_response else None,
+        offset=total_offset([values[node.text] for node in design.offsets]),
+        n_missing=int((~complete).sum()),
+        notes=tuple(dict.fromkeys(notes)),
+    )
+    return replace(
+        frame if complete.all() else frame.take(np.flatnonzero(complete)), table_index=index
+    )
+
+
+def _nodes(design: Design, with_response: bool) -> list[Node]:
+    response = design.terms.formula.response
+    outcome = [response] if with_response and response else []
+    return [*outcome, *design.terms.variables.values(), *design.offsets]
+
+
+def _coded(design: Design, label: str, vector: Vector) -> Vector:
+    coding = design.codings[label]
+    if not isinstance(coding, FactorCoding):
+        return vector
+    factor = levels_first(as_factor(vector), coding.levels)
+    refuse_unseen(factor, len(coding.levels), label)
+    return factor
+
+
+def _conformed(column: Vector, trained: Vector, name: str) -> Vector:
+    """A new column as the same kind of vector as in training, or an error that says why not."""
+    is_empty = bool(column.missing().all())
+    if isinstance(trained, Numeric):
+        if is_empty:
+            return replace(trained, values=np.full(len(column), np.nan))
+        return replace(trained, values=_as_trained_numbers(column, trained, name).values)
+    has_text_levels = any(isinstance(level, str) for level in trained.levels)
+    if isinstance(column, Numeric) and column.kind == "number" and has_text_levels and not is_empty:
+        raise DataError(
+            f"{name} holds numbers in the new data, but the model has it as a factor with levels "
+            f"{listing(trained.labels)}. Give the levels as text."
+        )
+    factor = levels_first(as_factor(column), trained.levels)
+    if trained.ordered:
+        refuse_unseen(factor, len(trained.levels), name)
+    return replace(trained, codes=factor.codes, levels=factor.levels)
+
+
+def _as_trained_numbers(column: Vector, trained: Numeric, name: str) -> Numeric:
+    if isinstance(column, Factor):
+        if trained.kind == "date":
+            return as_date(column)
+        if any(isinstance(level, str) for level in column.levels):
+            raise DataError(
+                f"{name} holds text in the new data ({listing(column.labels, 3)}), but the model "
+                f"has it as {_KINDS[trained.kind]}."
+            )
+        column = Numeric(np.array([*column.levels, np.nan], dtype=np.float64)[column.codes])
+    is_binary = trained.kind != "logical" or np.isin(column.values[~column.missing()], (0, 1)).all()
+    if (column.kind == "date") != (trained.kind == "date") or not is_binary:
+        raise DataError(
+            f"{name} holds {_KINDS[column.kind]} in the new data, but the model has it as "
+            f"{_KINDS[trained.kind]}."
+        )
+    if trained.values.ndim > 1:
+        raise DataError(f"{name} was a matrix in env=. To predict, fit on columns of the data.")
+    return column
+
+
+_KINDS = {"number": "numbers", "logical": "True or False", "date": "dates"}

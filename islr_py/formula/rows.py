@@ -1,0 +1,117 @@
+"""Which rows a model uses: ``subset``, per-row arguments, and missing or infinite values."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arrays import Ints, Mask
+from islr_py.data.vectors import Numeric, Vector
+from islr_py.errors import DataError, count, listing
+from islr_py.formula.evaluate import Evaluator, Fault, unusable
+from islr_py.formula.inputs import Inputs
+from islr_py.formula.parser import parse_expression
+from islr_py.formula.syntax import Name, Node
+from islr_py.formula.values import column_of_numbers, from_python
+
+Evaluated = dict[str, tuple[Vector, list[Fault]]]
+
+
+def row_expression(text: str, inputs: Inputs) -> Node:
+    """An argument given as text: a column's name, however unusual, or an R expression."""
+    return Name(text) if text in inputs.data.columns else parse_expression(text)
+
+
+def per_row(
+    value: Any, name: str, inputs: Inputs, evaluator: Evaluator | None = None
+) -> tuple[Vector, list[Fault]]:
+    """An argument with a value for each row of the data: a column, an expression or an array."""
+    if not isinstance(value, str):
+        return from_python(inputs.aligned(value, name), name), []
+    evaluator = evaluator or Evaluator(len(inputs.data), inputs.row_wise_env(), inputs.data)
+    return evaluator.variable(row_expression(value, inputs), value)
+
+
+def subset_rows(inputs: Inputs, evaluator: Evaluator) -> tuple[Ints | None, int]:
+    """The positions chosen, and the number of rows for which the condition is NA."""
+    subset: Any = inputs.subset
+    if subset is None:
+        return None, 0
+    if isinstance(subset, str):
+        choice = evaluator.constant(row_expression(subset, inputs), subset)
+        if not (isinstance(choice, Numeric) and choice.kind == "logical"):
+            raise DataError(
+                f'subset={subset!r} is not a condition. Write one such as "x > 0", '
+                "or pass 0-based positions as a list."
+            )
+    else:
+        choice = from_python(subset, "subset=")
+    values = column_of_numbers(choice, "subset=") if len(choice) else np.empty(0)
+    n = len(inputs.data)
+    if isinstance(choice, Numeric) and choice.kind == "logical":
+        mask = subset if isinstance(subset, pd.Series) else values
+        values = column_of_numbers(from_python(inputs.aligned(mask, "subset="), "subset="))
+        rows, n_undecided = np.flatnonzero(values == 1), int(np.isnan(values).sum())
+    elif ((values >= 0) & (values < n) & (np.floor(values) == values)).all():
+        rows, n_undecided = values.astype(np.intp), 0
+    else:
+        raise DataError(
+            f"Positions in subset= must be whole numbers from 0 to {n - 1:,}. "
+            "To leave rows out, pass a boolean mask."
+        )
+    if len(rows) == 0:
+        raise DataError("subset= selects no rows.")
+    if len(values) == n > 2 and n_undecided == 0 and len(rows) == n and rows.max() <= 1:
+        raise DataError("subset= holds only 0 and 1. For a mask, use True and False.")
+    return rows, n_undecided
+
+
+def complete_rows(
+    evaluated: Evaluated, chosen: Ints | None, index: pd.Index
+) -> tuple[Ints | None, list[str]]:
+    """The chosen rows that have every value; None if that is the whole table."""
+    gaps = {label: unusable(vector) for label, (vector, _) in evaluated.items()}
+    gaps = {label: gap for label, gap in gaps.items() if gap.any()}
+    if not gaps:
+        return chosen, []
+    chosen = np.arange(len(index)) if chosen is None else chosen
+    faults = [
+        replace(fault, rows=fault.rows & gap)
+        for label, gap in gaps.items()
+        for fault in evaluated[label][1]
+    ]
+    # A fault is harmless in a row that a plainly missing value drops anyway.
+    at_stake = np.zeros(len(index), dtype=bool)
+    at_stake[chosen] = True
+    for label, gap in gaps.items():
+        vector, own_faults = evaluated[label]
+        at_stake &= ~(gap & vector.missing()) | _any_of([f.rows for f in own_faults], len(index))
+    notes = _report_faults([replace(f, rows=f.rows & at_stake) for f in faults], index)
+    for label, gap in gaps.items():
+        if (gap & at_stake & ~evaluated[label][0].missing()).any():
+            raise DataError(f"{label} has infinite values. Correct or remove those rows.")
+        if gap[chosen].all():
+            raise DataError(f"{label} is missing in every row used. Remove it from the model.")
+    rows = chosen[~_any_of(list(gaps.values()), len(index))[chosen]]
+    if len(rows) == 0:
+        raise DataError(f"No row is complete: each lacks a value for one of {listing(gaps)}.")
+    return rows, notes
+
+
+def _any_of(masks: list[Mask], n: int) -> Mask:
+    return np.asarray(np.logical_or.reduce([np.zeros(n, dtype=bool), *masks]))
+
+
+def _report_faults(faults: list[Fault], index: pd.Index) -> list[str]:
+    notes = []
+    for fault in faults:
+        if fault.rows.any():
+            where = f"{count(int(fault.rows.sum()), 'row')} ({listing(index[fault.rows], 3)})"
+            if not fault.deliberate:
+                raise DataError(
+                    f"{fault.cause} in {where}. Correct the values, change the term, or leave "
+                    "those rows out with subset=."
+                )
+            notes.append(f"{fault.cause}, which drops {where}.")
+    return list(dict.fromkeys(notes))

@@ -1,0 +1,198 @@
+"""The term algebra: ``a*b - 1`` to the terms a, b and a:b, without an intercept.
+
+A term is a set of variables, held while expanding as the bits of an integer, so that crossing
+two terms is ``|``. Variables are numbered by first appearance, which is also their order within
+a term's label. Terms keep the order in which they arise, then sort by their number of variables.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from operator import or_
+
+from islr_py.errors import FormulaError
+from islr_py.formula.limits import MAX_TERMS
+from islr_py.formula.syntax import Call, Chain, Constant, Dot, Formula, Group, Name, Node, Prefix
+
+Term = tuple[str, ...]
+
+_TERM_OPERATORS = frozenset({"+", "-", "*", "/", ":", "^", "%in%"})
+_MAX_PRODUCTS = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """A formula, expanded. A term is a tuple of its variables' labels."""
+
+    formula: Formula
+    terms: tuple[Term, ...]
+    intercept: bool
+    mentioned: Mapping[str, Node]
+    offsets: tuple[Node, ...]
+    notes: tuple[str, ...] = ()
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        """Each term as R labels it."""
+        return tuple(":".join(term) for term in self.terms)
+
+    @cached_property
+    def variables(self) -> dict[str, Node]:
+        """The variables that some term uses. Those that were removed play no part."""
+        used = {label for term in self.terms for label in term}
+        return {label: node for label, node in self.mentioned.items() if label in used}
+
+    @property
+    def text(self) -> str:
+        """The formula with every term written out."""
+        right = " + ".join([*self.labels, *(offset.text for offset in self.offsets)]) or "1"
+        response = self.formula.response
+        left = "~" if response is None else f"{response.text} ~ "
+        return left + right + ("" if self.intercept else " - 1")
+
+    def containing(self, term: Term) -> list[Term]:
+        """The higher-order terms that contain this one."""
+        return [other for other in self.terms if set(term) < set(other)]
+
+    def keeping(self, terms: Iterable[Term]) -> "Terms":
+        """The same formula with only some of its terms."""
+        kept = set(terms)
+        return replace(self, terms=tuple(term for term in self.terms if term in kept))
+
+
+def expand(formula: Formula, columns: Sequence[str] = ()) -> Terms:
+    """Expand a formula. A dot stands for the ``columns`` that the response does not use."""
+    in_response = formula.response.names() if formula.response else []
+    algebra = _Algebra(formula.source, [name for name in columns if name not in in_response])
+    response_bit = algebra.variable(formula.response) if formula.response else 0
+    masks = algebra.expand(formula.right)
+
+    labels = list(algebra.nodes)
+    offsets = {label: node for label, node in algebra.nodes.items() if _is_offset(node)}
+    offset_bits = reduce(or_, (algebra.bits[label] for label in offsets), 0)
+    if response_bit in masks:
+        algebra.notes.append(f"The response {labels[0]} was also a predictor, and was dropped.")
+    kept = [mask for mask in masks if mask != response_bit and not mask & offset_bits]
+    terms = tuple(_members(mask, labels) for mask in sorted(kept, key=int.bit_count))
+    used_offsets = (node for label, node in offsets.items() if algebra.bits[label] in masks)
+    return Terms(
+        formula, terms, algebra.intercept, algebra.nodes, tuple(used_offsets), tuple(algebra.notes)
+    )
+
+
+def _is_offset(node: Node) -> bool:
+    return isinstance(node, Call) and node.function.removeprefix("stats::") == "offset"
+
+
+def _members(mask: int, labels: list[str]) -> Term:
+    members = []
+    while mask:
+        members.append(labels[mask.bit_length() - 1])
+        mask ^= 1 << (mask.bit_length() - 1)
+    return tuple(reversed(members))
+
+
+class _Algebra:
+    def __init__(self, source: str, dot_columns: list[str]) -> None:
+        self.source = source
+        self.dot_columns = dot_columns
+        self.nodes: dict[str, Node] = {}
+        self.bits: dict[str, int] = {}
+        self.intercept = True
+        self.notes: list[str] = []
+        self.products = 0
+
+    def error(self, message: str, node: Node) -> FormulaError:
+        return FormulaError(message, self.source, node.span)
+
+    def variable(self, node: Node) -> int:
+        if node.text not in self.bits:
+            self.bits[node.text] = 1 << len(self.bits)
+            self.nodes[node.text] = node
+            self.check_count(len(self.bits), node)
+        return self.bits[node.text]
+
+    def expand(self, node: Node, adding: bool = True) -> dict[int, None]:
+        """The node's terms, as an ordered set. Under a minus, 1 and 0 swap meanings."""
+        match node:
+            case Group(inner) | Prefix("+", inner):
+                return self.expand(inner, adding)
+            case Prefix("-", operand):
+                self.expand(operand, not adding)
+                return {}
+            case Constant(value) if value in (0, 1):
+                self.intercept = bool(value) == adding
+                return {}
+            case Constant():
+                advice = "Put arithmetic inside I(), and an unusual column name in backticks."
+                raise self.error(f"{node.text} cannot be a term. {advice}", node)
+            case Dot():
+                self.spend(len(self.dot_columns), node)
+                return {self.variable(Name(n, span=node.span)): None for n in self.dot_columns}
+            case Chain(_, (("|", _), *_)):
+                message = "Random effects are not supported. For a logical 'or', write I(a | b)."
+                raise self.error(message, node)
+            case Chain(_, rest) if all(operator in _TERM_OPERATORS for operator, _ in rest):
+                return self.chain(node, adding)
+        return {self.variable(node): None}
+
+    def chain(self, node: Chain, adding: bool) -> dict[int, None]:
+        terms = self.expand(node.first, adding)
+        for operator, operand in node.rest:
+            if operator == "+":
+                terms.update(self.expand(operand, adding))
+            elif operator == "-":
+                for removed in self.expand(operand, not adding):
+                    terms.pop(removed, None)
+            elif operator == "^":
+                terms = self.power(terms, operand, node)
+            else:
+                terms = self.combine(operator, terms, self.expand(operand, adding), node)
+            self.check_count(len(terms), node)
+        return terms
+
+    def combine(
+        self, operator: str, left: dict[int, None], right: dict[int, None], node: Node
+    ) -> dict[int, None]:
+        if not (left and right):
+            message = f"{operator} needs a variable on each side. Put arithmetic inside I()."
+            raise self.error(message, node)
+        if operator == ":":
+            return self.cross(left, right, node)
+        if operator == "*":
+            return left | right | self.cross(left, right, node)
+        if operator == "/":
+            return left | self.cross({reduce(or_, left): None}, right, node)
+        return self.cross(left, {reduce(or_, right): None}, node)
+
+    def cross(self, left: dict[int, None], right: dict[int, None], node: Node) -> dict[int, None]:
+        self.spend(len(left) * len(right), node)
+        crossed: dict[int, None] = {}
+        for first in left:
+            crossed.update((first | second, None) for second in right)
+            self.check_count(len(crossed), node)
+        return crossed
+
+    def power(self, base: dict[int, None], exponent: Node, node: Chain) -> dict[int, None]:
+        value = exponent.value if isinstance(exponent, Constant) else None
+        if not isinstance(value, float) or not value.is_integer() or value < 1:
+            message = f"Outside I(), ^ crosses terms and takes a whole number. Try I({node.text})."
+            raise self.error(message, exponent)
+        if len(base) == 1 and value > 1:
+            self.notes.append(
+                f"In a formula {node.text} means just {node.first.text}, because ^ crosses terms. "
+                f"For a power, write I({node.text})."
+            )
+        terms = base
+        for _ in range(min(int(value), len(base)) - 1):
+            terms = self.cross(base, terms, node)
+        return terms
+
+    def spend(self, products: int, node: Node) -> None:
+        self.products += products
+        if self.products > _MAX_PRODUCTS:
+            self.check_count(self.products, node)
+
+    def check_count(self, terms: int, node: Node) -> None:
+        if terms > MAX_TERMS:
+            raise self.error(f"This expands past the limit of {MAX_TERMS:,} terms.", node)

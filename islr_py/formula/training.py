@@ -1,0 +1,177 @@
+"""From a model's inputs to its training frame.
+
+As in R, variables are evaluated on whole columns first. Only then are rows chosen by ``subset``,
+incomplete rows dropped, and unused levels forgotten.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arrays import Floats
+from islr_py.data.columns import level_notes
+from islr_py.data.frames import Data
+from islr_py.data.vectors import Factor, Vector
+from islr_py.errors import DataError, FormulaError, did_you_mean, warn
+from islr_py.formula.contrasts import Contrast, as_contrast
+from islr_py.formula.design import Coding, Design, FactorCoding, NumericCoding
+from islr_py.formula.evaluate import Evaluator
+from islr_py.formula.frame import ModelFrame
+from islr_py.formula.functions import Function
+from islr_py.formula.inputs import OFFSET_NAME, Contrasts, Env, Inputs, PerRow
+from islr_py.formula.parser import parse_formula
+from islr_py.formula.rows import Evaluated, complete_rows, per_row, row_expression, subset_rows
+from islr_py.formula.syntax import Name, Node
+from islr_py.formula.terms import Terms, expand
+from islr_py.formula.values import column_of_numbers, logical_as_factor
+
+_WEIGHTS = "weights="
+_NO_ROWS = np.empty(0, dtype=np.intp)
+
+
+def training_frame(
+    inputs: Inputs, *, needs_response: bool = True, specials: Mapping[str, Function] | None = None
+) -> ModelFrame:
+    """Evaluate a formula on its data. ``specials`` are a model's own functions, such as ``s``."""
+    data, source = inputs.data, inputs.formula
+    terms = expand(parse_formula(source), list(data.columns))
+    response = terms.formula.response
+    if response is None and needs_response:
+        raise FormulaError("The formula needs a response to the left of ~.", source)
+    if len(data) == 0:
+        raise DataError("The data has no rows. Check any filter that was applied to it.")
+    evaluator = Evaluator(len(data), inputs.row_wise_env(), data, specials or {})
+    _require_removed_names(terms, evaluator)
+
+    nodes = [*([response] if response else []), *terms.variables.values(), *terms.offsets]
+    evaluated = {node.text: evaluator.variable(node, source) for node in nodes}
+    offsets = (*terms.offsets, *_offset_argument(inputs, evaluator, evaluated))
+    sources = dict(evaluator.columns)
+    if inputs.weights is not None:
+        evaluated[_WEIGHTS] = per_row(inputs.weights, _WEIGHTS, inputs, evaluator)
+
+    chosen, n_undecided = subset_rows(inputs, evaluator)
+    rows, notes = complete_rows(evaluated, chosen, data.index)
+
+    def used(vector: Vector) -> Vector:
+        return vector if rows is None else vector.take(rows)
+
+    values = {label: used(vector) for label, (vector, _) in evaluated.items()}
+    variables = {label: _as_predictor(values[label]) for label in terms.variables}
+    design = Design(
+        terms,
+        _codings(variables, inputs.contrasts or {}),
+        offsets,
+        {name: column.take(_NO_ROWS) for name, column in sources.items()},
+        evaluator.learnt,
+        {name: value for name, value in inputs.env.items() if name not in sources},
+        evaluator.specials,
+    )
+    outcome = None if response is None else _without_unused_levels(values[response.text])
+    for label, vector in [(design.response, outcome), *variables.items()]:
+        notes += level_notes(vector, label) if isinstance(vector, Factor) else []
+    positions = np.arange(len(data)) if rows is None else rows
+    return ModelFrame(
+        design,
+        variables,
+        {name: values.get(Name(name).text) or used(column) for name, column in sources.items()},
+        data.index if rows is None else data.index.take(rows),
+        positions,
+        outcome,
+        _checked_weights(values.get(_WEIGHTS)),
+        total_offset([values[node.text] for node in offsets]),
+        (len(data) if chosen is None else len(chosen)) - len(positions) + n_undecided,
+        (*terms.notes, *notes),
+    )
+
+
+def model_matrix(
+    formula: str, data: Data, *, subset: PerRow = None, contrasts: Contrasts = None, env: Env = None
+) -> pd.DataFrame:
+    """The columns that a model would be fitted to, as R's ``model.matrix`` labels them.
+
+    Incomplete rows and unused levels are dropped, as they are in a fit.
+
+    Examples
+    --------
+    >>> data = {"x": [1.5, 2.5, 4.0], "g": ["a", "b", "b"]}
+    >>> model_matrix("~ x * g", data)
+       (Intercept)    x   gb  x:gb
+    0          1.0  1.5  0.0   0.0
+    1          1.0  2.5  1.0   2.5
+    2          1.0  4.0  1.0   4.0
+    """
+    inputs = Inputs.of(formula, data, subset, env=env, contrasts=contrasts)
+    frame = training_frame(inputs, needs_response=False)
+    for note in frame.notes:
+        warn(note)
+    return frame.table(frame.matrix, frame.design.columns)
+
+
+def total_offset(offsets: list[Vector]) -> Floats | None:
+    """The sum of the offsets, if there are any."""
+    return np.sum([column_of_numbers(o, "An offset") for o in offsets], axis=0) if offsets else None
+
+
+def _require_removed_names(terms: Terms, evaluator: Evaluator) -> None:
+    """A misspelt ``. - name`` would otherwise leave the column in the model."""
+    for label, node in terms.mentioned.items():
+        if label not in terms.variables and isinstance(node, Name):
+            evaluator.require(node, terms.formula.source)
+
+
+def _offset_argument(inputs: Inputs, evaluator: Evaluator, evaluated: Evaluated) -> list[Node]:
+    if inputs.offset is None:
+        return []
+    value = per_row(inputs.offset, "offset=", inputs, evaluator)
+    if isinstance(inputs.offset, str):
+        node = row_expression(inputs.offset, inputs)
+    else:
+        node = Name(OFFSET_NAME)
+        evaluator.columns[OFFSET_NAME] = value[0]
+    evaluated[node.text] = value
+    return [node]
+
+
+def _without_unused_levels(vector: Vector) -> Vector:
+    return vector.without_unused_levels() if isinstance(vector, Factor) else vector
+
+
+def _as_predictor(vector: Vector) -> Vector:
+    return logical_as_factor(_without_unused_levels(vector))
+
+
+def _codings(variables: Mapping[str, Vector], contrasts: Mapping[str, Any]) -> dict[str, Coding]:
+    factors = [label for label, vector in variables.items() if isinstance(vector, Factor)]
+    asked = {}
+    for name, choice in contrasts.items():
+        label = name if name in variables else Name(str(name)).text
+        if label not in factors:
+            raise DataError(
+                f"contrasts= names {name!r}, which is not a factor in the formula."
+                + did_you_mean(str(name), factors)
+            )
+        asked[label] = as_contrast(choice)
+    return {label: _coding(vector, asked.get(label)) for label, vector in variables.items()}
+
+
+def _coding(vector: Vector, asked: Contrast | None) -> Coding:
+    if isinstance(vector, Factor):
+        default = "poly" if vector.ordered else "treatment"
+        return FactorCoding(vector.levels, as_contrast(asked or vector.contrast or default))
+    if vector.values.ndim == 1:
+        return NumericCoding(("",))
+    return NumericCoding(vector.names or tuple(map(str, range(1, vector.values.shape[1] + 1))))
+
+
+def _checked_weights(vector: Vector | None) -> Floats | None:
+    if vector is None:
+        return None
+    weights = column_of_numbers(vector, "weights=")
+    if weights.min() < 0:
+        raise DataError(f"weights= must not be negative, but the smallest is {weights.min():g}.")
+    if weights.max() == 0:
+        raise DataError("weights= is zero in every row used.")
+    return weights

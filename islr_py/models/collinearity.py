@@ -1,0 +1,52 @@
+"""Generalised variance inflation factors (Fox and Monette, 1992)."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arrays import Floats, Ints
+from islr_py.formula.frame import ModelFrame
+from islr_py.numerics.least_squares import LeastSquares, least_squares
+
+
+def variance_inflation(frame: ModelFrame) -> pd.DataFrame:
+    """The VIF of each term, for a model that has no least-squares solution of its own."""
+    if not frame.design.terms.intercept:
+        frame = frame.with_design(frame.design.with_intercept(True))
+    groups = frame.design.term_columns
+    if frame.design.width > len(frame):
+        return _table(groups, np.full(len(groups), np.inf))
+    solution = least_squares(frame.matrix, np.zeros(len(frame)), frame.weights, intercept=True)
+    return inflation_of(solution, groups, intercept=True)
+
+
+def inflation_of(
+    solution: LeastSquares, groups: Mapping[str, Ints], intercept: bool
+) -> pd.DataFrame:
+    """det(A_jj) det((A⁻¹)_jj) for each group j of columns, where A is the centred X'WX.
+
+    For one column this is 1 / (1 - R²) of its regression on the others. A group that is exactly
+    dependent on other columns gets infinity.
+    """
+    first = int(intercept)
+    r, inverse = solution.triangle[first:-1, :-1], solution.inverse_factor[:, first:]
+    dependent = solution.in_dependence()
+    factors = np.full(len(groups), np.inf)
+    for position, columns in enumerate(groups.values()):
+        if not dependent[columns].any():
+            at = np.searchsorted(solution.kept, columns)
+            factors[position] = max(np.exp(_log_det(r[:, at]) + _log_det(inverse[at].T)), 1.0)
+    return _table(groups, factors)
+
+
+def _log_det(root: Floats) -> float:
+    """log det(root' root), without forming the product."""
+    return 2 * float(np.log(np.abs(np.diag(np.linalg.qr(root, mode="r")))).sum())
+
+
+def _table(groups: Mapping[str, Ints], factors: Floats) -> pd.DataFrame:
+    df = np.array([len(columns) for columns in groups.values()], dtype=np.int64)
+    return pd.DataFrame(
+        {"VIF": factors, "Df": df, "VIF^(1/(2*Df))": factors ** (1 / (2 * df))}, index=list(groups)
+    )

@@ -1,0 +1,193 @@
+"""Effect plots for any fit: the prediction as one predictor varies and the rest stay typical."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import one_of
+from islr_py.arrays import Floats
+from islr_py.data.vectors import Factor, Numeric, Vector, level_label
+from islr_py.formula.design import FactorCoding
+from islr_py.formula.frame import ModelFrame
+from islr_py.formula.replay import frame_of_columns
+from islr_py.formula.values import UnseenLevelError, as_factor
+from islr_py.results.charts import Axis, Band, Chart, Intervals, Layer, Line, Rug
+from islr_py.results.document import Panels, Prose
+from islr_py.results.readable import readable
+
+if TYPE_CHECKING:
+    from islr_py.models.fit import Fit
+
+MOST_PANELS = 12
+_GRID_POINTS = 100
+_MOST_LEVELS = 30
+_MOST_CURVES = 5
+
+
+def plottable_predictors(frame: ModelFrame) -> list[str]:
+    """The data columns behind the terms, less any matrix from ``env``."""
+    sources = {name: frame.sources[name] for name in frame.design.predictors}
+    return [n for n, v in sources.items() if isinstance(v, Factor) or v.values.ndim == 1]
+
+
+def is_discrete(frame: ModelFrame, name: str) -> bool:
+    """Whether only a column's observed values make sense: a factor, or numbers used as one."""
+    source, design = frame.sources[name], frame.design
+    if isinstance(source, Factor) or source.kind == "logical":
+        return True
+    variables = design.terms.variables.items()
+    codings = [design.codings[label] for label, node in variables if name in node.names()]
+    most_levels = max((len(c.levels) for c in codings if isinstance(c, FactorCoding)), default=0)
+    distinct = len(pd.unique(source.values))
+    return distinct <= 2 or distinct <= most_levels
+
+
+def grid_of(frame: ModelFrame, name: str, points: int = _GRID_POINTS) -> Vector:
+    """Values to try for a column: its levels (the commonest 30), or steps across its range."""
+    source = frame.sources[name]
+    if isinstance(source, Numeric) and not is_discrete(frame, name):
+        finite = source.values[np.isfinite(source.values)]
+        return Numeric(np.linspace(finite.min(), finite.max(), points), source.kind)
+    codes = as_factor(source).codes
+    present, first_rows, counts = np.unique(codes, return_index=True, return_counts=True)
+    commonest = np.sort(np.argsort(-counts, kind="stable")[:_MOST_LEVELS])
+    return source.take(first_rows[commonest[present[commonest] >= 0]])
+
+
+def axis_of(frame: ModelFrame, name: str, grid: Vector) -> tuple[Axis, Floats]:
+    """An axis for a column, and where each value of its grid lies along it."""
+    if isinstance(grid, Numeric) and not is_discrete(frame, name):
+        return Axis(name, dates=grid.kind == "date"), grid.values
+    return Axis.of_levels(name, value_labels(grid)), np.arange(float(len(grid)))
+
+
+def value_labels(vector: Vector) -> list[str]:
+    """Each value of a short vector, as a reader would write it."""
+    factor = as_factor(vector)
+    return [
+        readable(level) if isinstance(level, float) else level_label(level)
+        for level in (factor.levels[code] for code in factor.codes)
+    ]
+
+
+def typical_frame(frame: ModelFrame, varied: Mapping[str, Vector]) -> ModelFrame:
+    """Rows in which these columns vary and each other is at its median, or commonest level."""
+    n = len(next(iter(varied.values())))
+    design = frame.design
+    needed = design.sources_of(*design.terms.variables.values(), *design.offsets)
+    sources = {
+        name: varied.get(name) or frame.sources[name].take(np.full(n, _typical_row(frame, name)))
+        for name in needed
+    }
+    return frame_of_columns(design, sources, pd.RangeIndex(n))
+
+
+def effect_charts(fit: "Fit", variables: str | Sequence[str] | None = None) -> list[Chart]:
+    """A chart for each named predictor; by default, for the first twelve."""
+    known = plottable_predictors(fit.frame)
+    if variables is not None:
+        names = [variables] if isinstance(variables, str) else variables
+        return [_effect_chart(fit, one_of("variables", name, known)) for name in names]
+    charts = []
+    for name in known[:MOST_PANELS]:
+        try:
+            charts.append(_effect_chart(fit, name))
+        except UnseenLevelError:
+            continue  # Typical values can form a cell of interaction(a, b) that no row has.
+    return charts
+
+
+def effect_panels(fit: "Fit") -> list[Panels]:
+    """The effect charts as a report's figure; nothing if the model has no predictors."""
+    charts, total = effect_charts(fit), len(fit.design.predictors)
+    has_bands = any(
+        isinstance(layer, Band) or (isinstance(layer, Intervals) and layer.lower is not layer.upper)
+        for chart in charts
+        for layer in chart.layers
+    )
+    caption = Prose(
+        "The model's prediction as each predictor varies",
+        ", with the others at their median or commonest level" if total > 1 else "",
+        ". Bands and bars are 95% confidence intervals." if has_bands else ".",
+        f" {len(charts)} of the {total:,} predictors are shown." if len(charts) < total else "",
+    )
+    return [Panels(charts, caption)] if charts else []
+
+
+def outcome_label(fit: "Fit") -> str:
+    """What the model's prediction measures, for an axis."""
+    if fit.classes is None:
+        return fit.design.response
+    if len(fit.classes) == 2:
+        return f"P({fit.design.response} = {level_label(fit.classes[1])})"
+    return f"Probability of each {fit.design.response}"
+
+
+def _typical_row(frame: ModelFrame, name: str) -> int:
+    source = frame.sources[name]
+    if isinstance(source, Factor):
+        return int((source.codes == source.counts().argmax()).argmax())
+    values = source.values.reshape(len(source), -1)[:, 0]
+    middle = max(int((~np.isnan(values)).sum()) - 1, 0) // 2
+    return int(np.argpartition(values, middle)[middle])
+
+
+def _partner(frame: ModelFrame, name: str) -> tuple[str, Vector] | None:
+    """A predictor that interacts with this one, and a few of its values."""
+    design, usable = frame.design, plottable_predictors(frame)
+    for term in design.terms.terms:
+        names = design.sources_of(*(design.terms.variables[label] for label in term))
+        for other in (n for n in names if name in names and n != name and n in usable):
+            source = frame.sources[other]
+            if isinstance(source, Numeric) and not is_discrete(frame, other):
+                quartiles = np.nanquantile(source.values, [0.25, 0.5, 0.75], method="lower")
+                return other, Numeric(np.unique(quartiles), source.kind)
+            if len(grid := grid_of(frame, other)) <= _MOST_CURVES:
+                return other, grid
+    return None
+
+
+def _curves(fit: "Fit", varied: Mapping[str, Vector]) -> list[Floats]:
+    """The prediction and its limits along a grid: one 3-row array, or one for each class."""
+    rows = typical_frame(fit.frame, varied)
+    if fit.classes is None:
+        centres = [fit.predict_mean(rows)]
+    else:
+        centres = list(fit.predict_probabilities(rows).T[int(len(fit.classes) == 2) :])
+    band = fit.predict_band(rows) if len(centres) == 1 else None
+    limits = band or (np.full(len(rows), np.nan),) * 2
+    return [rows.table(np.column_stack([centre, *limits])).to_numpy().T for centre in centres]
+
+
+def _effect_chart(fit: "Fit", name: str) -> Chart:
+    grid = grid_of(fit.frame, name)
+    axis, x = axis_of(fit.frame, name, grid)
+    labels: Sequence[str | None]
+    if fit.classes is not None and len(fit.classes) > 2:
+        legend, labels = fit.design.response, [level_label(level) for level in fit.classes]
+        curves = _curves(fit, {name: grid})
+    elif partner := _partner(fit.frame, name):
+        legend, labels = partner[0], value_labels(partner[1])
+        held = (partner[1].take(np.full(len(grid), k)) for k in range(len(labels)))
+        curves = [_curves(fit, {name: grid, legend: value})[0] for value in held]
+    else:
+        legend, labels, curves = None, [None], _curves(fit, {name: grid})
+
+    layers: list[Layer] = []
+    for k, (label, (centre, lower, upper)) in enumerate(zip(labels, curves, strict=True)):
+        has_limits = bool(np.isfinite(lower).any())
+        if axis.ticks is not None:
+            beside = x + 0.5 * ((k + 0.5) / len(curves) - 0.5)
+            limits = (lower, upper) if has_limits else (centre, centre)
+            layers.append(Intervals(beside, centre, *limits, label=label, colour=k))
+        else:
+            layers += [Band(x, lower, upper, colour=k)] if has_limits else []
+            layers.append(Line(x, centre, label=label, colour=k))
+    source = fit.frame.sources[name]
+    if axis.ticks is None and isinstance(source, Numeric):
+        layers.append(Rug(source.values, colour="muted"))
+    outcome = outcome_label(fit)
+    alt = f"Predicted {outcome} against {name}."
+    return Chart(name, axis, Axis(outcome), layers, alt=alt, legend_title=legend)

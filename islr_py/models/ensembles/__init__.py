@@ -1,0 +1,3 @@
+"""Bagging, random forests, boosting and BART."""
+
+__all__: list[str] = []

@@ -1,0 +1,1 @@
+"""Linear regression, and the core that it shares with generalised linear models."""

@@ -1,0 +1,3 @@
+"""Best subsets and stepwise selection."""
+
+__all__: list[str] = []

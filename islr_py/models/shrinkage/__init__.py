@@ -1,0 +1,3 @@
+"""Penalised regression, and regression on components."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Smoothing splines, local regression and additive models."""
+
+__all__: list[str] = []

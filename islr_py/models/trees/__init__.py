@@ -1,0 +1,3 @@
+"""Single classification and regression trees."""
+
+__all__: list[str] = []

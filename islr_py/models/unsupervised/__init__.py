@@ -1,0 +1,3 @@
+"""Principal components and clustering."""
+
+__all__: list[str] = []

@@ -1,0 +1,38 @@
+"""Tail areas and quantiles. ``scipy.special`` imports and runs far faster than ``scipy.stats``.
+
+Infinite degrees of freedom turn t into the normal distribution.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+
+def t_two_sided(statistic: Any, df: float) -> Any:
+    """P(|T| > |statistic|)."""
+    lower = -np.abs(statistic)
+    return 2 * (special.ndtr(lower) if math.isinf(df) else special.stdtr(df, lower))
+
+
+def t_multiplier(level: float, df: float) -> float:
+    """The t with P(|T| < t) = level."""
+    tail = (1 - level) / 2
+    return -float(special.ndtri(tail) if math.isinf(df) else special.stdtrit(df, tail))
+
+
+def f_upper(statistic: Any, numerator_df: Any, denominator_df: Any) -> Any:
+    """P(F > statistic)."""
+    return special.fdtrc(numerator_df, denominator_df, np.maximum(statistic, 0))
+
+
+def chi_squared_upper(statistic: Any, df: Any) -> Any:
+    """P(X² > statistic)."""
+    return special.chdtrc(df, np.maximum(statistic, 0))
+
+
+def normal_scores(n: int) -> Any:
+    """The normal quantiles at R's ``ppoints(n)``, for a Q-Q plot."""
+    a = 3 / 8 if n <= 10 else 1 / 2
+    return special.ndtri((np.arange(1, n + 1) - a) / (n + 1 - 2 * a))

@@ -1,0 +1,264 @@
+"""The least-squares core under every linear model.
+
+[X y] is reduced to one small triangle R by Householder QR, a cache-sized block of rows at a time,
+so that X is never copied and nothing n by n is formed. R has the same cross-products as the data,
+so any sub-model can be solved from it without another pass over the rows.
+
+With an intercept, each column is first shifted by its mean. That changes only the intercept, but
+it removes the ill-conditioning of raw powers and timestamps.
+
+A column is aliased only when what remains of it, after projecting out the earlier columns, is no
+more than the rounding error in that very combination of columns.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import lapack, solve_triangular
+
+from islr_py.arrays import Floats, Ints, Mask
+from islr_py.errors import DataError
+
+_EPS = float(np.finfo(np.float64).eps)
+# Values saved to 15 digits, as spreadsheets and R save them, carry errors of about 1e-14.
+_ROUNDING = 1e-13
+_ESTIMABLE = 1e-8
+_BLOCK_CELLS = 40_000
+
+
+@dataclass(frozen=True, eq=False)
+class LeastSquares:
+    """The solution of min Σ w (y - Xb)².
+
+    ``triangle`` is R of the shifted, weighted [X[:, kept] y]. Each aliased column is
+    ``X[:, kept] @ dependence[:, j]``. ``compressed`` has the cross-products of all the shifted
+    columns and y.
+    """
+
+    triangle: Floats
+    kept: Ints
+    dependence: Floats
+    compressed: Floats
+    shift: Floats
+    n_rows: int
+    total_weight: float
+
+    @property
+    def rank(self) -> int:
+        """The number of coefficients that can be estimated."""
+        return len(self.kept)
+
+    @cached_property
+    def aliased(self) -> Ints:
+        """The positions of the columns that earlier ones determine."""
+        return np.delete(np.arange(len(self.shift) - 1), self.kept)
+
+    @property
+    def rss(self) -> float:
+        """Σ w (y - Xb)²."""
+        return float(self.triangle[-1, -1] ** 2)
+
+    @property
+    def effects(self) -> Floats:
+        """Q'y for the kept columns, whose squares are the sequential sums of squares."""
+        effects = self.triangle[:-1, -1].copy()
+        effects[:1] += self.shift[-1] * self.triangle[0, 0]
+        return effects
+
+    @cached_property
+    def coefficients(self) -> Floats:
+        """b, with NaN for aliased columns."""
+        slopes = self._shifted_coefficients.copy()
+        slopes[:1] += self.shift[-1] - self.shift[self.kept] @ slopes
+        coefficients = np.full(len(self.shift) - 1, np.nan)
+        coefficients[self.kept] = slopes
+        return coefficients
+
+    @cached_property
+    def inverse_factor(self) -> Floats:
+        """F with F F' = (X'WX)⁻¹, over the kept columns."""
+        factor = self._shifted_inverse.copy()
+        factor[:1] -= self.shift[self.kept] @ factor
+        return factor
+
+    @cached_property
+    def independence(self) -> Floats:
+        """For each kept column, the share of its length that earlier columns do not explain."""
+        r = self.triangle[:-1, :-1]
+        return np.asarray(np.abs(np.diag(r)) / _lengths(r))
+
+    def predict(self, x: Floats) -> Floats:
+        """Xb."""
+        return self._centred_fit(x) + float(self.shift[-1])
+
+    def residuals(self, x: Floats, y: Floats) -> Floats:
+        """y - Xb, without the cancellation of a large mean."""
+        return (y - float(self.shift[-1])) - self._centred_fit(x)
+
+    def whitened(self, x: Floats) -> Floats:
+        """X F, whose columns are orthonormal under the weights when X is the training matrix."""
+        whitened = np.empty((len(x), self.rank))
+        for rows, block in self._shifted_blocks(x):
+            whitened[rows] = block @ self._shifted_inverse
+        return whitened
+
+    def row_variances(self, x: Floats) -> Floats:
+        """x'(X'WX)⁻¹x for each row. Times the weights, these are the leverages."""
+        variances = np.empty(len(x))
+        for rows, block in self._shifted_blocks(x):
+            whitened = self._shifted_inverse.T @ block.T
+            variances[rows] = np.einsum("ij,ij->j", whitened, whitened)
+        return variances
+
+    def estimable(self, x: Floats) -> Mask:
+        """Which rows obey the dependence among the training columns, and so have a prediction."""
+        if len(self.aliased) == 0:
+            return np.ones(len(x), dtype=bool)
+        kept, aliased = x[:, self.kept], x[:, self.aliased]
+        spreads = self._spreads
+        sizes = (np.abs(kept) + spreads[self.kept]) @ np.abs(self.dependence) + np.abs(aliased)
+        slack = _ESTIMABLE * spreads[self.aliased] + 100 * _ROUNDING * sizes
+        return np.asarray((np.abs(aliased - kept @ self.dependence) <= slack).all(axis=1))
+
+    def determining(self, position: int) -> Ints:
+        """The kept columns that make up the aliased column at this position in ``aliased``."""
+        column = self.aliased[position]
+        shares = np.abs(self.dependence[:, position]) * self._spreads[self.kept]
+        rounding = _ROUNDING * abs(self.shift[column])
+        return np.compress(shares > _ESTIMABLE * self._spreads[column] + rounding, self.kept)
+
+    def in_dependence(self) -> Mask:
+        """Which columns are aliased, or help to make up one that is."""
+        involved = np.zeros(len(self.shift) - 1, dtype=bool)
+        for position, column in enumerate(self.aliased):
+            involved[[column, *self.determining(position)]] = True
+        return involved
+
+    def restricted_to(self, columns: Ints) -> "LeastSquares":
+        """The fit to these columns alone, in this order, without going back to the rows."""
+        picked = np.append(columns, len(self.shift) - 1).astype(np.intp)
+        compressed, shift = self.compressed[:, picked], self.shift[picked]
+        if len(columns) == 0 or columns[0] != 0:
+            compressed[0] += shift * self.compressed[0, 0]
+            shift = np.zeros_like(shift)
+        return _solve(_triangle(compressed), shift, self.n_rows, self.total_weight)
+
+    @cached_property
+    def _spreads(self) -> Floats:
+        return _lengths(self.compressed[:, :-1]) / float(np.sqrt(self.total_weight))
+
+    @cached_property
+    def _shifted_coefficients(self) -> Floats:
+        return _back_substitute(self.triangle[:-1, :-1], self.triangle[:-1, -1])
+
+    @cached_property
+    def _shifted_inverse(self) -> Floats:
+        return _back_substitute(self.triangle[:-1, :-1], np.eye(self.rank))
+
+    def _centred_fit(self, x: Floats) -> Floats:
+        fit = np.empty(len(x))
+        for rows, block in self._shifted_blocks(x):
+            fit[rows] = block @ self._shifted_coefficients
+        return fit
+
+    def _shifted_blocks(self, x: Floats) -> Iterator[tuple[slice, Floats]]:
+        columns = self.kept if len(self.aliased) else slice(None)
+        shift = self.shift[self.kept]
+        for rows in row_blocks(*x.shape):
+            yield rows, x[rows, columns] - shift
+
+
+def least_squares(
+    x: Floats, y: Floats, weights: Floats | None = None, *, intercept: bool = False
+) -> LeastSquares:
+    """Solve min Σ w (y - Xb)². ``intercept`` says that X's first column is all ones."""
+    n, p = x.shape
+    total_weight = float(n if weights is None else weights.sum())
+    shift = np.zeros(p + 1)
+    triangle = np.zeros((p + 1, p + 1), order="F")
+    with np.errstate(over="ignore", invalid="ignore"):
+        if intercept:
+            shares = np.full(n, 1 / n) if weights is None else weights / total_weight
+            shift[1:p], shift[p] = shares @ x[:, 1:], shares @ y
+        for rows in row_blocks(n, p):
+            stack = np.empty((p + 1 + rows.stop - rows.start, p + 1), order="F")
+            stack[: p + 1], block = triangle, stack[p + 1 :]
+            np.subtract(x[rows], shift[:p], out=block[:, :p])
+            np.subtract(y[rows], shift[p], out=block[:, p])
+            if weights is not None:
+                block *= np.sqrt(weights[rows])[:, None]
+            triangle = _triangle(stack if rows.start else block)
+    if not (np.abs(triangle) < 1e150).all():
+        raise DataError("The values are too large to square. Rescale the columns.")
+    return _solve(triangle, shift, n, total_weight)
+
+
+def row_blocks(n_rows: int, n_columns: int) -> Iterator[slice]:
+    """Consecutive rows, in blocks that fit the processor's cache."""
+    step = max(_BLOCK_CELLS // (n_columns + 1), 8 * n_columns)
+    for start in range(0, n_rows, step):
+        yield slice(start, min(start + step, n_rows))
+
+
+def _triangle(matrix: Floats) -> Floats:
+    """The square R of a QR factorisation. The matrix is overwritten."""
+    n, p = matrix.shape
+    triangle = np.zeros((p, p), order="F")
+    factored, _, _ = lapack.dgeqrt(min(n, p, 8 if p < 64 else 32), matrix, overwrite_a=True)
+    triangle[:n] = np.triu(factored[:p])
+    return triangle
+
+
+def _solve(compressed: Floats, shift: Floats, n_rows: int, total_weight: float) -> LeastSquares:
+    from_origin = compressed.copy()
+    from_origin[0] += shift * compressed[0, 0]
+    noise = max(_ROUNDING, _EPS * n_rows**0.5) * _lengths(from_origin[:, :-1])
+    kept, triangle = _drop_aliased(compressed, noise)
+    aliased = np.delete(np.arange(len(noise)), kept)
+    dependence = np.zeros((len(kept), len(aliased)))
+    if dependence.size:
+        both = _triangle(compressed[:, np.concatenate([kept, aliased])])[: len(kept)]
+        dependence = _back_substitute(both[:, : len(kept)], both[:, len(kept) :])
+        dependence[0] += shift[aliased] - shift[kept] @ dependence
+    return LeastSquares(triangle, kept, dependence, compressed, shift, n_rows, total_weight)
+
+
+def _drop_aliased(triangle: Floats, noise: Floats) -> tuple[Ints, Floats]:
+    """Remove, from the left, each column that is within rounding of those before it."""
+    if _all_independent(triangle[:-1, :-1], noise):
+        return np.arange(len(noise)), triangle
+    basis = np.zeros((len(triangle), len(noise)), order="F")
+    inverse = np.zeros((len(noise), len(noise)), order="F")
+    kept: list[int] = []
+    for position, column in enumerate(triangle.T[:-1]):
+        k = len(kept)
+        # Gram-Schmidt twice over is as accurate as Householder, and can skip a column.
+        within = basis[:, :k].T @ column
+        remainder = column - basis[:, :k] @ within
+        remainder -= basis[:, :k] @ (basis[:, :k].T @ remainder)
+        combination = inverse[:k, :k] @ within
+        length = float(_lengths(remainder[:, None])[0])
+        if length > noise[position] + np.abs(combination) @ noise[kept]:
+            basis[:, k] = remainder / length
+            inverse[:k, k], inverse[k, k] = -combination / length, 1 / length
+            kept.append(position)
+    return np.array(kept, dtype=np.intp), _triangle(triangle[:, [*kept, -1]])
+
+
+def _all_independent(r: Floats, noise: Floats) -> bool:
+    if not (np.abs(np.diag(r)) > noise).all():
+        return False
+    # Column j of R⁻¹ is (-combination, 1) / remainder, so this is the test above for all j at once.
+    with np.errstate(over="ignore", invalid="ignore"):
+        return bool((noise @ np.abs(_back_substitute(r, np.eye(len(r)))) < 1).all())
+
+
+def _back_substitute(r: Floats, right: Floats) -> Floats:
+    return np.asarray(solve_triangular(r, right, check_finite=False)) if len(r) else right.copy()
+
+
+def _lengths(matrix: Floats) -> Floats:
+    largest = np.abs(matrix).max(axis=0, initial=np.finfo(np.float64).tiny)
+    return np.asarray(largest * np.sqrt(((matrix / largest) ** 2).sum(axis=0)))

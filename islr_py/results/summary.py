@@ -1,0 +1,37 @@
+"""What every summary shares: R's text, then any notes."""
+
+import html
+import textwrap
+from collections.abc import Sequence
+
+_WIDTH = 80
+
+
+class Printed:
+    """A value whose ``repr`` is its printed text, in a terminal and in a notebook."""
+
+    def __str__(self) -> str:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        return f'<pre style="line-height:1.3;overflow-x:auto">{html.escape(str(self))}</pre>'
+
+
+def with_notes(text: str, notes: Sequence[str]) -> str:
+    """The text, then each note as a paragraph."""
+    return "\n\n".join([text.rstrip("\n"), *(wrapped(f"Note: {note}") for note in notes)]) + "\n"
+
+
+def wrapped(text: str, indent: str = "", hanging: str = "  ") -> str:
+    """A paragraph as wide as R's console. Names are never broken."""
+    return textwrap.fill(
+        text,
+        _WIDTH,
+        initial_indent=indent,
+        subsequent_indent=indent + hanging,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )

@@ -1,0 +1,89 @@
+"""R's ``f(fit, ...)``. Each function forwards to the fit's method of the same name."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from islr_py.arguments import refuse_unknown
+from islr_py.errors import DataError, NotApplicableError
+from islr_py.models.result import Result
+from islr_py.results.frame_summary import summarise_frame
+
+
+def _forward(verb: str, fit: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    if not isinstance(fit, Result):
+        raise NotApplicableError(f"{verb}() takes a fitted model, not {type(fit).__name__}.")
+    method = getattr(fit, verb)
+    if keywords:
+        parameters = inspect.signature(method).parameters
+        if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+            refuse_unknown(f"{verb}()", keywords, list(parameters))
+    return method(*arguments, **keywords)
+
+
+def _verb(name: str, purpose: str) -> Callable[..., Any]:
+    def verb(fit: Result, /, *arguments: Any, **keywords: Any) -> Any:
+        return _forward(name, fit, arguments, keywords)
+
+    verb.__name__ = verb.__qualname__ = name
+    verb.__doc__ = f"{purpose}\n\nThe arguments depend on the model: see ``help(fit.{name})``."
+    return verb
+
+
+def summary(fit: Any, /, *arguments: Any, **keywords: Any) -> Any:
+    """R's summary of a fitted model, or of a table's columns.
+
+    Examples
+    --------
+    >>> from islr_py import lm, load_data
+    >>> round(summary(lm("mpg ~ horsepower", load_data("Auto"))).r_squared, 4)
+    0.6059
+    """
+    if isinstance(fit, Result):
+        return _forward("summary", fit, arguments, keywords)
+    if arguments or keywords:
+        raise DataError("The summary of a table takes no further arguments.")
+    return summarise_frame(fit)
+
+
+add1 = _verb("add1", "The fit with each new term of a scope in turn.")
+aic = _verb("aic", "Akaike's criterion, -2 log L + 2 df.")
+anova = _verb("anova", "Tests of a fit's terms, or of nested fits against each other.")
+augment = _verb("augment", "The data, with the model's result for each row beside it.")
+bic = _verb("bic", "The Bayesian criterion, -2 log L + log(n) df.")
+biplot = _verb("biplot", "Scores and loadings of two principal components.")
+boot_ci = _verb("boot_ci", "Confidence intervals from a bootstrap.")
+bptest = _verb("bptest", "Breusch and Pagan's test for non-constant variance.")
+coef = _verb("coef", "The estimated coefficients.")
+confint = _verb("confint", "Confidence intervals for the coefficients.")
+cooks_distance = _verb("cooks_distance", "How far each row moves the whole fit.")
+cutree = _verb("cutree", "The clusters from cutting a dendrogram.")
+cv_tree = _verb("cv_tree", "Cross-validated error along a tree's pruning sequence.")
+deviance = _verb("deviance", "The deviance; for least squares, the residual sum of squares.")
+dfbetas = _verb("dfbetas", "How far each row moves each coefficient, in standard errors.")
+dffits = _verb("dffits", "How far each row moves its own fitted value, in standard errors.")
+drop1 = _verb("drop1", "The fit without each term in turn.")
+dwtest = _verb("dwtest", "Durbin and Watson's test for correlated errors.")
+fitted = _verb("fitted", "The fitted value of each row used.")
+glance = _verb("glance", "One row of figures for the whole model.")
+hatvalues = _verb("hatvalues", "Each row's leverage.")
+importance = _verb("importance", "How much each variable matters to the predictions.")
+linear_hypothesis = _verb("linear_hypothesis", "A joint test of equations in the coefficients.")
+log_lik = _verb("log_lik", "The maximised log-likelihood.")
+nobs = _verb("nobs", "The number of rows used.")
+odds_ratios = _verb("odds_ratios", "The exponentiated coefficients of a logistic model.")
+outlier_test = _verb("outlier_test", "Bonferroni tests of the largest studentised residuals.")
+plot = _verb("plot", "The model's plots, as a matplotlib Figure. ``which=`` chooses among them.")
+predict = _verb("predict", "One prediction for each row of new data, or each row used.")
+prune_misclass = _verb("prune_misclass", "A tree pruned by misclassification.")
+prune_tree = _verb("prune_tree", "A tree pruned by cost complexity, or its pruning sequence.")
+rate_ratios = _verb("rate_ratios", "The exponentiated coefficients of a model with a log link.")
+residuals = _verb("residuals", "The residual of each row used.")
+rstandard = _verb("rstandard", "Standardised residuals.")
+rstudent = _verb("rstudent", "Studentised residuals, each scaled without its own row.")
+screeplot = _verb("screeplot", "The variance of each principal component.")
+sigma = _verb("sigma", "The residual standard error.")
+tidy = _verb("tidy", "A row for each part of the model, such as a coefficient.")
+update = _verb("update", 'The model fitted again with a change, such as ``". ~ . - age"``.')
+vcov = _verb("vcov", "The covariance of the coefficients: classical, robust or clustered.")
+vif = _verb("vif", "Each term's generalised variance inflation factor.")
