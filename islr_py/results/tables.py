@@ -63,7 +63,7 @@ class Table(pd.DataFrame):
     def _constructor(self) -> type[Self]:
         return type(self)
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> Any:  # type: ignore[misc]
         """R's ``x$std.error`` is ``x.std_error``."""
         dotted = name.replace("_", ".")
         if not name.startswith("_") and name not in self.columns and dotted in self.columns:

@@ -35,7 +35,7 @@ def fit(case):
 def numbers(fit, newdata):
     """The finest predictions that the model gives."""
     kind = {} if fit.classes is None else {"type": "prob"}
-    return np.asarray(islr.predict(fit, newdata, **kind), dtype=float)
+    return np.array(islr.predict(fit, newdata, **kind), dtype=float)
 
 
 def assert_same(actual, expected, tolerance=1e-9):
@@ -49,7 +49,7 @@ def test_inputs_are_not_modified_and_later_edits_do_not_reach_the_fit(case):
     before = numbers(fit, None), str(islr.summary(fit))
     data.loc[:, "Price"] = 0
     data.iloc[:, 0] = 1.0
-    data.drop(index=data.index[:5], inplace=True)
+    del data["Age"]
     assert_same(numbers(fit, None), before[0])
     assert str(islr.summary(fit)) == before[1]
     assert islr.augment(fit).Price.equals(carseats().Price)
