@@ -1,8 +1,8 @@
 """Text at points of a chart. Lengths are in points, from the axes' lower left corner.
 
-A label that goes "beside" its point takes the nearest place, among rings of candidates, that is
-free of other labels; of those it takes the one that covers least data. The most crowded labels
-choose first. One that ends up far away gets a leader line, and one with no place is left out.
+A label that goes "beside" its point picks, from rings of candidates that are free of other labels,
+a place that is near and covers little data. The most crowded labels pick first. One that ends up
+far away gets a leader line, and one with no free place is left out.
 """
 
 from collections.abc import Iterator, Sequence
@@ -18,12 +18,14 @@ from islr_py.plots.thinning import complete, evenly, floats
 from islr_py.results.charts import Labels, Layer, Points, Segments
 
 _MOST_LABELS = 500
-_MOST_INK = 1_000
+_MOST_INK = 3_000
 _WIDEST = 130.0
 _CLEARANCE = 3.5
 _DOT = 2.0
 _RINGS = (_CLEARANCE, 7, 12, 18, 25, 33, 42, 54, 68)
 _LEADER_FROM = 10
+# Costs count the points that a label covers.
+_COST_OF_A_RING, _COST_OF_A_CROWD = 2, 7
 _ANGLES = np.radians([0, 180, 90, 270, 40, 140, 320, 220, 20, 160, 340, 200, 65, 115, 295, 245])
 _DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 _SIDES = {"centre": (0, 0), "above": (0, 1), "below": (0, -1), "left": (-1, 0), "right": (1, 0)}
@@ -120,16 +122,22 @@ def _free_place(
     # Points on the rim of a cloud have empty space on their outer side.
     outward = (anchor / size - 0.5) @ _DIRECTIONS[:4].T
     sides = np.vstack([_DIRECTIONS[:4][np.argsort(-outward, kind="stable")], _DIRECTIONS[4:]])
-    for distance in _RINGS:
+    best, least_cost = None, np.inf
+    for ring, distance in enumerate(_RINGS):
+        if least_cost <= ring * _COST_OF_A_RING:
+            break
         offsets = label.offset(sides, distance)
         centres = anchor + offsets
         inside = np.all((centres >= label.half) & (centres <= size - label.half), axis=1)
         touches = np.abs(centres[:, None] - taken[:, :2]) < taken[:, 2:] + label.half
-        free = np.flatnonzero(inside & ~np.any(np.all(touches, axis=2), axis=1))
-        if len(free):
-            covers = np.all(np.abs(centres[free, None] - ink) < label.half + 1, axis=2)
-            return offsets[free[covers.sum(axis=1).argmin()]], distance
-    return None
+        for side in np.flatnonzero(inside & ~np.any(np.all(touches, axis=2), axis=1)):
+            covered = np.all(np.abs(centres[side] - ink) < label.half + 1, axis=1).sum()
+            cost = min(covered, _COST_OF_A_CROWD) + ring * _COST_OF_A_RING
+            if cost < least_cost:
+                best, least_cost = (offsets[side], distance), cost
+            if not covered:
+                break
+    return best
 
 
 def _write(ax: Axes, label: _Label, offset: Floats, distance: float) -> None:

@@ -1,6 +1,6 @@
 """The scatterplot matrix of a table."""
 
-from collections.abc import Sequence
+import re
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,17 +10,21 @@ from islr_py.data.columns import read_column
 from islr_py.data.frames import Data, as_frame
 from islr_py.data.vectors import Factor, Numeric, Vector
 from islr_py.errors import DataError, count, did_you_mean
+from islr_py.formula.evaluate import Evaluator
+from islr_py.formula.parser import parse_formula
+from islr_py.formula.syntax import Formula, Name
+from islr_py.formula.terms import expand
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_COLUMNS = 20
 MOST_COLOURS = 12
+# A path can start with a tilde too.
+_ONE_SIDED = re.compile(r"\s*~[^/\\]*$")
 
 
-def pairs(
-    data: Data, columns: Sequence[str] | None = None, *, colour: str | None = None
-) -> "Figure":
+def pairs(x: Data, data: Data | None = None, *, colour: str | None = None) -> "Figure":
     """Plot each column of a table against each other column.
 
     A factor or a column of text is drawn as its codes 1, 2, ..., as in R. A row with a missing
@@ -28,9 +32,10 @@ def pairs(
 
     Parameters
     ----------
-    data : table
-    columns : list of str, optional
-        The columns to show, from 2 to 20. By default, all but ``colour``.
+    x : table or str
+        A table of 2 to 20 columns besides ``colour``, or a formula such as ``"~ a + log(b)"``.
+    data : table, optional
+        The data, when ``x`` is a formula.
     colour : str, optional
         A column with at most 12 distinct values, which colour the points.
 
@@ -40,39 +45,66 @@ def pairs(
 
     Examples
     --------
-    >>> from islr_py.data.bundled import load_data
-    >>> figure = pairs(load_data("Auto"), ["mpg", "horsepower", "weight"], colour="origin")
+    >>> from islr_py import load_data
+    >>> figure = pairs("~ mpg + horsepower + log(weight)", load_data("Auto"), colour="origin")
     >>> len(figure.axes)
     9
     """
     from islr_py.plots.matrix import draw_matrix
 
-    frame = as_frame(data)
-    if columns is not None and (isinstance(columns, str) or not np.iterable(columns)):
-        raise DataError(f"columns= must be a list of column names, not {columns!r}.")
-    names = [name for name in frame.columns if name != colour] if columns is None else columns
-    if not 2 <= len(names) <= MOST_COLUMNS:
-        raise DataError(
-            f"pairs draws from 2 to {MOST_COLUMNS} columns, not {len(names):,}. "
-            "Choose them with columns=[...]."
+    if data is None and isinstance(x, str) and _ONE_SIDED.match(x):
+        raise DataError('A formula needs its data too: pairs("~ a + b", data).')
+    frame = as_frame(x if data is None else data)
+    if len(frame) == 0:
+        raise DataError("The data has no rows to plot.")
+    groups = None if colour is None else _groups(frame, colour)
+    names = [name for name in frame.columns if name != colour]
+    if data is None:
+        _check_number(len(names))
+        variables = [(name, _column(frame, name)) for name in names]
+    else:
+        variables = _evaluated(parse_formula(x), frame, names)
+    numbers = [(label, _as_numbers(label, values)) for label, values in variables]
+    return draw_matrix(numbers, groups, colour)
+
+
+def _evaluated(formula: Formula, frame: pd.DataFrame, names: list[str]) -> list[tuple[str, Vector]]:
+    terms, evaluator = expand(formula, names), Evaluator(len(frame), {}, frame)
+    for node in terms.mentioned.values():
+        if isinstance(node, Name):
+            evaluator.require(node, formula.source)
+    nodes = [*([formula.response] if formula.response else []), *terms.variables.values()]
+    _check_number(len(nodes))
+    return [
+        (
+            node.name if isinstance(node, Name) else node.text,
+            evaluator.variable(node, formula.source)[0],
         )
-    if frame.empty:
-        raise DataError("The data have no rows to plot.")
-    variables = [(str(name), _as_numbers(_column(frame, name))) for name in names]
-    return draw_matrix(variables, None if colour is None else _groups(frame, colour), colour)
+        for node in nodes
+    ]
+
+
+def _check_number(columns: int) -> None:
+    if not 2 <= columns <= MOST_COLUMNS:
+        raise DataError(
+            f"pairs draws from 2 to {MOST_COLUMNS} columns, not {columns:,}. "
+            'Choose them with a formula: pairs("~ a + b + c", data).'
+        )
 
 
 def _column(frame: pd.DataFrame, name: object) -> Vector:
     name = str(name)
     if name not in frame.columns:
-        raise DataError(f"The data have no column {name!r}.{did_you_mean(name, frame.columns)}")
+        raise DataError(f"The data has no column {name!r}.{did_you_mean(name, frame.columns)}")
     return read_column(frame[name], name)
 
 
-def _as_numbers(column: Vector) -> Numeric:
+def _as_numbers(label: str, column: Vector) -> Numeric:
     if isinstance(column, Factor):
         return Numeric(np.where(column.missing(), np.nan, column.codes + 1.0))
-    return column
+    if column.values.size != len(column):
+        raise DataError(f"{label} has several columns, and pairs needs one for each variable.")
+    return Numeric(column.values.ravel(), column.kind)
 
 
 def _groups(frame: pd.DataFrame, colour: str) -> Factor:

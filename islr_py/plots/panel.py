@@ -19,8 +19,8 @@ from islr_py.plots.text import LABEL_SIZE, TITLE_SIZE, height_of, literal, wrapp
 from islr_py.results.charts import Axis, Chart, Labels, Layer, Points, Regions, Surface
 
 _TICK, _TICK_PAD, _LABEL_PAD, _TITLE_PAD, _EDGE = 2.5, 2.5, 4.0, 6.0, 4.0
-_USUAL_LEFT = 42.0
-_RIGHT = 12.0
+_USUAL_LEFT = 37.0
+_RIGHT = 10.0
 _COLOUR_BAR = 56.0
 
 

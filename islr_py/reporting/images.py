@@ -1,6 +1,6 @@
 """Charts as SVG images for a report, drawn without pyplot and whatever the user's style.
 
-Each chart is an image of its own, so that a page can set two abreast and a phone one.
+Each chart is an image of its own, so that a page can set several abreast and a phone one.
 """
 
 import base64
@@ -15,10 +15,12 @@ from matplotlib import style
 from matplotlib.figure import Figure
 
 from islr_py.plots.layout import fill, in_rows
-from islr_py.results.charts import Chart
+from islr_py.results.charts import Chart, Surface
 
-_ALONE, _PAIRED = (4.9, 3.1), (3.25, 2.5)
+# In inches, by the number of charts abreast.
+_CELLS = {1: (4.9, 3.0), 2: (3.25, 2.45), 3: (2.17, 2.15)}
 _TALLEST = 7.6
+_NARROW_LETTERS = 26
 _DOTS_PER_INCH = 200
 _STYLE = {
     "svg.fonttype": "none",
@@ -39,13 +41,32 @@ class Image:
 
 
 def image_rows(charts: Sequence[Chart]) -> list[list[Image]]:
-    """The charts of one figure, in rows of one or two."""
-    cell = _ALONE if sum(chart.size is None for chart in charts) == 1 else _PAIRED
+    """The charts of one figure, in rows of up to three."""
+    abreast = _abreast([chart for chart in charts if chart.size is None])
     charts = [part for chart in charts for part in _cut_to_page(chart)]
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         # Text stays text, so the reader's fonts matter here, and not matplotlib's.
         warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from|Matplotlib currently does not")
-        return [[_image(chart, cell) for chart in row] for row in in_rows(charts, 2)]
+        return [
+            [_image(chart, _CELLS[abreast]) for chart in row] for row in in_rows(charts, abreast)
+        ]
+
+
+def _abreast(charts: Sequence[Chart]) -> int:
+    if len(charts) < 2:
+        return 1
+    return 3 if len(charts) not in (2, 4) and all(map(_suits_a_narrow_cell, charts)) else 2
+
+
+def _suits_a_narrow_cell(chart: Chart) -> bool:
+    levels = list((chart.x.ticks or {}).values())
+    return (
+        len(chart.title) <= _NARROW_LETTERS
+        and len("".join(levels)) <= _NARROW_LETTERS
+        and not (chart.y.ticks or chart.top or chart.equal_scales)
+        and sum(layer.label is not None for layer in chart.layers) <= 2
+        and not any(isinstance(layer, Surface) for layer in chart.layers)
+    )
 
 
 def _cut_to_page(chart: Chart) -> list[Chart]:

@@ -20,6 +20,12 @@ def test_each_panel_plots_its_row_against_its_column_with_factors_as_codes():
     assert grid[0, 1].get_xlim() == grid[2, 1].get_xlim() == grid[1, 2].get_ylim()
 
 
+def test_a_formula_chooses_and_transforms_the_columns():
+    first, upper, _, last = pairs("~ `$a^$` + log10(b)", FRAME).axes
+    assert [ax.texts[0].get_text() for ax in (first, last)] == ["$a^$", "log10(b)"]
+    assert upper.lines[0].get_xdata() == pytest.approx(np.log10([10, 20, 40]))
+
+
 def test_colour_splits_the_rows_and_loses_none():
     _, upper, lower, _ = pairs(FRAME, colour="kind").axes
     assert [text.get_text() for text in lower.get_legend().get_texts()] == ["_y", "z", "missing"]
@@ -27,17 +33,18 @@ def test_colour_splits_the_rows_and_loses_none():
 
 
 @pytest.mark.parametrize(
-    ("data", "options", "message"),
+    ("x", "options", "message"),
     [
-        (FRAME, {"columns": ["b"]}, "from 2 to 20 columns, not 1"),
-        (pd.DataFrame(np.eye(21)), {}, "not 21. Choose them with columns="),
-        (FRAME, {"columns": ["b", "kinds"]}, "no column 'kinds'. Did you mean 'kind'"),
-        (FRAME, {"columns": "b"}, "list of column names"),
+        (FRAME[["b"]], {}, "from 2 to 20 columns, not 1"),
+        (pd.DataFrame(np.eye(21)), {}, "not 21. Choose them with a formula"),
+        ("~ . - kinds", {"data": FRAME}, "no column 'kinds'. Did you mean 'kind'"),
+        ("~ kind + poly(b, 2)", {"data": FRAME}, "several columns"),
+        ("~ b + kind", {}, "needs its data"),
         (FRAME, {"colour": "knid"}, "Did you mean 'kind'"),
         (pd.DataFrame(dict.fromkeys("abc", range(13))), {"colour": "c"}, "'c' has 13 values"),
         (FRAME.iloc[:0], {}, "no rows"),
     ],
 )
-def test_refusals(data, options, message):
+def test_refusals(x, options, message):
     with pytest.raises(DataError, match=message):
-        pairs(data, **options)
+        pairs(x, **options)

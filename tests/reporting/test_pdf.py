@@ -79,7 +79,7 @@ def test_nothing_runs_into_the_margin(specimen_report):
 def test_headings_and_captions_stay_with_what_they_introduce(tmp_path):
     sections = []
     for i in range(8):
-        charts = [chart(c.Points([1], [1]), title=f"Chart{i}")] * (5 if i == 3 else 1)
+        charts = [chart(c.Points([1], [1]), title=f"Chart{i}")] * (13 if i == 3 else 1)
         block = (
             d.Panels(charts, d.Prose(f"Caption{i}"))
             if i % 2
