@@ -82,7 +82,8 @@ def place(ax: Axes, layers: Sequence[Layer]) -> None:
         )
         if found is not None:
             _write(ax, label, *found)
-            taken = np.vstack([taken, [*(anchors[i] + found[0]), *label.half]])
+            leader = np.pad(_leader(anchors[i], *found), ((0, 0), (0, 2)))
+            taken = np.vstack([taken, leader, [*(anchors[i] + found[0]), *label.half]])
 
 
 def _labels(layers: Sequence[Labels]) -> Iterator[_Label]:
@@ -132,12 +133,20 @@ def _free_place(
         touches = np.abs(centres[:, None] - taken[:, :2]) < taken[:, 2:] + label.half
         for side in np.flatnonzero(inside & ~np.any(np.all(touches, axis=2), axis=1)):
             covered = np.all(np.abs(centres[side] - ink) < label.half + 1, axis=1).sum()
-            cost = min(covered, _COST_OF_A_CROWD) + ring * _COST_OF_A_RING
+            leader = _leader(anchor, offsets[side], distance)
+            struck = np.all(np.abs(leader[:, None] - taken[:, :2]) < taken[:, 2:], axis=2).sum()
+            cost = min(covered, _COST_OF_A_CROWD) + struck + ring * _COST_OF_A_RING
             if cost < least_cost:
                 best, least_cost = (offsets[side], distance), cost
-            if not covered:
+            if not covered + struck:
                 break
     return best
+
+
+def _leader(anchor: Floats, offset: Floats, distance: float) -> Floats:
+    """Places along the line from a point to its label; none if the label is too near for one."""
+    steps = np.arange(2 * _DOT, distance, 2 * _DOT) if distance > _LEADER_FROM else np.empty(0)
+    return floats(anchor + np.outer(steps, offset) / np.linalg.norm(offset))
 
 
 def _write(ax: Axes, label: _Label, offset: Floats, distance: float) -> None:

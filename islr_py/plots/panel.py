@@ -44,7 +44,7 @@ class Panel:
         self.below = _EDGE
         if not chart.x.hidden:
             self.below += _TICK + _TICK_PAD + ticks.mark_horizontal(ax.xaxis, chart.x, width)
-            self.below += _name(ax.xaxis, chart.x.label, width)
+            self.below += _name(ax.xaxis, chart.x.label, width + 2 * _RIGHT - _EDGE)
         if self._keys:
             self._legend_drop = self.below
             self.below += add_legend(ax, self._keys, chart.legend_title, width + _RIGHT) + _EDGE

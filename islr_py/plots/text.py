@@ -4,7 +4,6 @@ Measuring from the font lets a figure be laid out without drawing it first.
 """
 
 import re
-import textwrap
 from functools import cache, lru_cache
 from typing import Any
 
@@ -78,13 +77,15 @@ def shortened(text: str, size: float, room: float) -> str:
 def wrapped(text: str, size: float, room: float, most_lines: int = 2) -> str:
     """The text broken at spaces into lines that fit, and shortened where that is not enough."""
     text = printable(text)
-    width = width_of(text[:_LONGEST_TEXT], size)
-    if width <= room:
+    if width_of(text[:_LONGEST_TEXT], size) <= room:
         return text
-    letters = max(1, int(min(len(text), _LONGEST_TEXT) * 0.95 * room / width))
-    lines = textwrap.wrap(text, letters, break_long_words=False)
-    lines[most_lines - 1 :] = [" ".join(lines[most_lines - 1 :])]
-    return "\n".join(shortened(line, size, room) for line in lines if line)
+    lines: list[str] = []
+    for word in text.split():
+        if lines and (len(lines) == most_lines or width_of(f"{lines[-1]} {word}", size) <= room):
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return "\n".join(shortened(line, size, room) for line in lines)
 
 
 def _families(text: str) -> tuple[str, ...]:

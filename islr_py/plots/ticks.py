@@ -15,6 +15,7 @@ _GAP = 5.0
 _LONGEST_UPRIGHT = 80.0
 _ROOM_TO_SHORTEN = 60.0
 _SHORT_LABEL = 4
+_TIGHT_SIZE = 7.0
 
 
 class Numerals(ticker.Formatter):
@@ -59,17 +60,18 @@ def mark_horizontal(ruler: Ruler, axis: Axis, length: float) -> float:
                 break
         return SMALL_SIZE * LEADING * (2 if axis.dates else 1)
     values, at, labels = _in_view(ruler, axis.ticks, length)
-    room = min(_closest(at), length) - _GAP
-    words = [word for label in labels for word in label.split()]
     if all(len(label) <= _SHORT_LABEL and not label.isalpha() for label in labels):
         kept = _spaced(at, np.array([width_of(label, SMALL_SIZE) + _GAP for label in labels]))
-        values, labels = values[kept], [wrapped(labels[i], SMALL_SIZE, length) for i in kept]
-    elif room > _ROOM_TO_SHORTEN or all(width_of(word, SMALL_SIZE) <= room for word in words):
-        labels = [wrapped(label, SMALL_SIZE, room, 3) for label in labels]
-    else:
+        _set_ticks(ruler, values[kept], [wrapped(labels[i], SMALL_SIZE, length) for i in kept])
+        return SMALL_SIZE * LEADING
+    room = min(_closest(at), length) - _GAP / 2
+    longest_word = max((width_of(word, 1) for label in labels for word in label.split()), default=0)
+    size = SMALL_SIZE if longest_word * SMALL_SIZE <= room else _TIGHT_SIZE
+    if longest_word * size > room and room < _ROOM_TO_SHORTEN:
         return _stand_upright(ruler, values, at, labels)
-    _set_ticks(ruler, values, labels)
-    return max((height_of(label, SMALL_SIZE) for label in labels), default=0.0)
+    labels = [wrapped(label, size, room, 3) for label in labels]
+    _set_ticks(ruler, values, labels, size)
+    return max(height_of(label, size) for label in labels)
 
 
 def _stand_upright(ruler: Ruler, values: Floats, at: Floats, labels: list[str]) -> float:

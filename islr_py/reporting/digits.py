@@ -8,15 +8,15 @@ from islr_py.results.readable import readable
 
 _SIGNIFICANT = 3
 _MOST_SIGNIFICANT = 6
-_MOST_SHARED_DECIMALS = 4
+_SPARE_DIGITS = 2
 _SMALLEST_PLAIN, _LARGEST_PLAIN = 1e-5, 1e12
 
 
 def column_texts(values: Sequence[float]) -> list[str]:
     """Each value to at least three significant digits, with shared decimals where that is neat.
 
-    >>> column_texts([23.4459, -120.1377, 0.25]), column_texts([3.0, 12000.0, math.nan])
-    (['23.446', '−120.138', '0.250'], ['3', '12,000', ''])
+    >>> column_texts([23.4459, -120.1377, 2.5]), column_texts([3.0, 12000.0, math.nan])
+    (['23.45', '−120.14', '2.50'], ['3', '12,000', ''])
     >>> column_texts([1.2345e-6, 12345.678, 0.5678])
     ['1.23 × 10⁻⁶', '12,345.7', '0.568']
     """
@@ -41,7 +41,7 @@ def column_texts(values: Sequence[float]) -> list[str]:
 def _shared_decimals(sizes: Sequence[float]) -> int:
     needs = [_decimals_for(size, _SIGNIFICANT) for size in sizes]
     affordable = _decimals_for(max(sizes), _MOST_SIGNIFICANT)
-    is_neat = max(needs) <= min(affordable, max(_MOST_SHARED_DECIMALS, min(needs) + 1))
+    is_neat = max(needs) - min(needs) <= _SPARE_DIGITS
     # Values that are close together, such as AICs, need more digits to be told apart.
     spread = max(sizes) - min(sizes)
     to_differ = _decimals_for(spread, 2) if spread > 1e-7 * max(sizes) else 0

@@ -18,8 +18,9 @@ from islr_py.plots.layout import fill, in_rows
 from islr_py.results.charts import Chart, Surface
 
 # In inches, by the number of charts abreast.
-_CELLS = {1: (4.9, 3.0), 2: (3.25, 2.45), 3: (2.17, 2.15)}
+_CELLS = {1: (4.9, 3.0), 2: (3.25, 2.35), 3: (2.17, 2.05)}
 _TALLEST = 7.6
+_PHONE_WIDTH = 3.5
 _NARROW_LETTERS = 26
 _DOTS_PER_INCH = 200
 _STYLE = {
@@ -32,12 +33,16 @@ _STYLE = {
 
 @dataclass(frozen=True)
 class Image:
-    """A drawn chart. ``source`` is a data URI, and the size is in inches."""
+    """A drawn chart. ``source`` is a data URI, and the size is in inches.
+
+    ``phone_source`` is a narrower drawing, for a wide list of rows whose names would shrink away.
+    """
 
     source: str
     alt: str
     width: float
     height: float
+    phone_source: str | None
 
 
 def image_rows(charts: Sequence[Chart]) -> list[list[Image]]:
@@ -91,10 +96,17 @@ def _cut_to_page(chart: Chart) -> list[Chart]:
 
 
 def _image(chart: Chart, cell: tuple[float, float]) -> Image:
+    source, (width, height) = _drawn(chart, cell)
+    phone_source = None
+    if chart.y.ticks and width > _PHONE_WIDTH:
+        phone_source, _ = _drawn(replace(chart, size=(_PHONE_WIDTH, (chart.size or cell)[1])), cell)
+    return Image(source, chart.alt, width, height, phone_source)
+
+
+def _drawn(chart: Chart, cell: tuple[float, float]) -> tuple[str, list[float]]:
     figure, svg = Figure(), io.BytesIO()
     fill(figure, [[chart]], cell)
     no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
     figure.savefig(svg, format="svg", dpi=_DOTS_PER_INCH, metadata=no_metadata)
     source = f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
-    width, height = figure.get_size_inches()
-    return Image(source, chart.alt, float(width), float(height))
+    return source, figure.get_size_inches().tolist()

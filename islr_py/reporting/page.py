@@ -1,13 +1,14 @@
 """A description as one HTML page, through our template or the user's."""
 
 import platform
+import re
 from datetime import date
 from functools import cache
 from importlib import metadata, resources
 from pathlib import Path
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from islr_py.errors import DataError
 from islr_py.reporting.outline import Outline
@@ -17,6 +18,7 @@ from islr_py.results.readable import readable
 
 _TEMPLATES = "islr_py.templates"
 _LIBRARIES = ("islr_py", "numpy", "scipy", "pandas", "scikit-learn", "statsmodels")
+_ESCAPED_P_VALUE = re.compile(r"\bp (?:=|&lt;) [\d.]+")
 
 
 def render(description: Description, template: Path | None, css: Path | None) -> str:
@@ -62,13 +64,20 @@ def _built_in() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        readable=readable, breakable=_breakable, kind=lambda value: type(value).__name__
+        readable=readable,
+        breakable=_breakable,
+        p_values_unbroken=_p_values_unbroken,
+        kind=lambda value: type(value).__name__,
     )
     return environment
 
 
 def _breakable(text: str) -> Markup:
     return Markup("<wbr>").join(pieces(text))
+
+
+def _p_values_unbroken(text: str) -> Markup:
+    return Markup(_ESCAPED_P_VALUE.sub(r'<span class="unbroken">\g<0></span>', str(escape(text))))
 
 
 def _read(path: Path) -> str:

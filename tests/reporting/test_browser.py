@@ -7,6 +7,7 @@ from playwright.sync_api import sync_playwright
 
 from islr_py.reporting.output import publish
 from islr_py.results import document as d
+from islr_py.results.charts import Axis
 from tests.plots.gallery import AWKWARD, biplot, chart
 from tests.reporting.specimen import described, specimen, table
 
@@ -65,6 +66,17 @@ def test_the_page_never_scrolls_sideways_and_a_phone_stacks_charts(page, address
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     first, second, _ = (image.bounding_box() for image in page.locator("img").all())
     assert (first["y"] == second["y"]) == abreast
+
+
+def test_a_phone_gets_a_narrower_drawing_of_named_rows(page):
+    rows = chart(y=Axis.of_levels("", ["first", "second"]), size=(6.4, 2))
+    markup = publish(described(d.Panels([rows], d.Prose("Rows.")))).html
+    inches = []
+    for width in (1000, 360):
+        page.set_viewport_size({"width": width, "height": 700})
+        page.set_content(markup)
+        inches.append(page.evaluate("document.images[0].naturalWidth / 96"))
+    assert inches == pytest.approx([6.4, 3.5], abs=0.02)
 
 
 def test_decimal_points_line_up(page):

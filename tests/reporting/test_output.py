@@ -60,7 +60,7 @@ def test_a_section_with_nothing_in_it_is_left_out():
             "y = −1.5 − 2 × a + 0.1235 × b",
         ),
         (d.Equation("y", []), "y = 0"),
-        (d.Prose("A (", d.Name("x"), ")."), "A (x)."),
+        (d.Prose("A (", d.Name("x"), ", p < 0.001)."), "A (x, p < 0.001)."),
         (
             d.Verdict("Outliers", "not assessed", d.Prose("Too few.")),
             "not assessed Outliers. Too few.",
