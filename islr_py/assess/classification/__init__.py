@@ -1,3 +1,7 @@
-"""Error rates, confusion matrices and ROC curves, for any fit."""
+"""How well a classifier does: confusion matrices, ROC curves and test error."""
 
-__all__: list[str] = []
+from islr_py.assess.classification.confusion_matrix import confusion
+from islr_py.assess.classification.held_out import test_error
+from islr_py.assess.classification.roc_curves import roc
+
+__all__ = ["confusion", "roc", "test_error"]

@@ -1,0 +1,143 @@
+"""Charts of a classifier's predictions."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import whole_number
+from islr_py.arrays import Floats
+from islr_py.assess.classification.predictions import ClassPredictions
+from islr_py.assess.classification.ranking import Ranking
+from islr_py.errors import DataError
+from islr_py.numerics.distributions import t_multiplier
+from islr_py.results.charts import Axis, Chart, Guide, Intervals, Labels, Layer, Line, Regions
+from islr_py.results.document import Panels, Prose
+from islr_py.results.readable import readable
+
+_UNIT = (-0.02, 1.02)
+_MOST_CALIBRATED_CLASSES = 6
+_MOST_LABELLED_CLASSES = 20
+
+
+def matrix_chart(counts: pd.DataFrame) -> Chart:
+    """The confusion matrix, with right answers in one tint and mistakes in another."""
+    values, at = counts.to_numpy(dtype=np.float64), np.arange(len(counts))
+    tints = np.where(values > 0, 1 - np.eye(len(counts), dtype=np.intp), -1)
+    layers: list[Layer] = [Regions(at, at, tints)]
+    if len(counts) <= _MOST_LABELLED_CLASSES:
+        rows, columns = np.divmod(np.arange(values.size), len(counts))
+        texts = [readable(value) for value in values.ravel()]
+        layers.append(Labels(columns, rows, texts, "centre", colour="ink"))
+    across = Axis.of_levels("True class", list(counts.columns))
+    down = Axis.of_levels("Predicted class", list(counts.index), reverse=True)
+    alt = "The number of rows with each predicted and true class."
+    return Chart("Confusion matrix", across, down, layers, alt=alt)
+
+
+def roc_chart(rankings: Mapping[str, Ranking]) -> Chart:
+    """A curve for each label, and the diagonal that guessing gives."""
+    curves = [
+        Line(1 - r.specificity, r.sensitivity, label=f"{label} (AUC {r.area:.3f})", colour=k)
+        for k, (label, r) in enumerate(rankings.items())
+    ]
+    return Chart(
+        "ROC curve" if len(curves) == 1 else "ROC curves",
+        Axis("False positive rate (1 − specificity)", limits=_UNIT),
+        Axis("True positive rate (sensitivity)", limits=_UNIT),
+        [Guide(slope=1), *curves],
+        alt="True against false positive rate as the threshold varies.",
+        equal_scales=True,
+    )
+
+
+def threshold_charts(predictions: ClassPredictions) -> list[Chart]:
+    """The overall error rate, and that within each of two classes, against the threshold."""
+    if len(predictions.classes) != 2:
+        raise DataError("A plot against the threshold needs a response with two classes.")
+    negative, positive = predictions.labels
+    if predictions.probabilities is None:
+        scores, axis = predictions.scores_for(1), Axis("Threshold on the score")
+        thresholds = np.linspace(scores.min(), scores.max(), 501)
+    else:
+        scores, thresholds = predictions.probabilities[:, 1], np.linspace(0, 1, 501)
+        axis = Axis(f"Threshold on P({predictions.response} = {positive})", limits=_UNIT)
+    # A row is called positive at every threshold before its slot.
+    slots, weights = np.searchsorted(thresholds, scores), predictions.weights_or_ones
+    cleared, missed = (
+        np.bincount(slots, weights * (predictions.observed == k), len(thresholds)).cumsum()
+        for k in (0, 1)
+    )
+    mistakes = {
+        "All rows": (cleared[-1] - cleared + missed, weights.sum()),
+        f"Truly {negative}": (cleared[-1] - cleared, cleared[-1]),
+        f"Truly {positive}": (missed, missed[-1]),
+    }
+    layers = [
+        Line(thresholds, wrong / total, label=label, colour=k - 1, dash="dashed")
+        if k
+        else Line(thresholds, wrong / total, label=label, colour="ink")
+        for k, (label, (wrong, total)) in enumerate(mistakes.items())
+        if total
+    ]
+    alt = "Error rates, overall and within each class, against the threshold."
+    return [Chart("Error rates", axis, Axis("Share misclassified", limits=_UNIT), layers, alt=alt)]
+
+
+def calibration_charts(predictions: ClassPredictions, bins: int = 10) -> list[Chart]:
+    """Observed share against mean predicted probability, in bins of equal width.
+
+    Bars are Wilson's 95% intervals. With more than two classes, the first six have a chart each.
+    """
+    bins = whole_number("bins", bins, 2, 1000)
+    if predictions.probabilities is None:
+        raise DataError("A calibration plot needs predicted probabilities.")
+    n_classes = len(predictions.classes)
+    codes = [1] if n_classes == 2 else range(min(n_classes, _MOST_CALIBRATED_CLASSES))
+    charts = []
+    for code in codes:
+        label = predictions.labels[code]
+        points = _calibration(
+            predictions.probabilities[:, code],
+            (predictions.observed == code).astype(np.float64),
+            predictions.weights_or_ones,
+            bins,
+        )
+        chart = Chart(
+            "Calibration" if n_classes == 2 else f"Calibration: {label}",
+            Axis(f"Predicted P({predictions.response} = {label})", limits=_UNIT),
+            Axis("Observed share", limits=_UNIT),
+            [Guide(slope=1), Intervals(*points, colour=0 if n_classes == 2 else code)],
+            alt=f"The observed share of {label} against its predicted probability.",
+            equal_scales=True,
+        )
+        charts.append(chart)
+    return charts
+
+
+def probability_panels(predictions: ClassPredictions) -> list[Panels]:
+    """Calibration, and for two classes the error rates by threshold, as a report's figure."""
+    if predictions.probabilities is None:
+        return []
+    charts = calibration_charts(predictions)
+    caption = (
+        f"Calibration on the {predictions.source}, grouped by predicted probability. Where the "
+        "probabilities can be taken at face value, the 95% intervals cross the diagonal."
+    )
+    if len(predictions.classes) == 2:
+        charts += threshold_charts(predictions)
+        caption += " Moving the threshold trades one class's errors for the other's."
+    return [Panels(charts, Prose(caption))]
+
+
+def _calibration(
+    probabilities: Floats, outcomes: Floats, weights: Floats, bins: int
+) -> tuple[Floats, Floats, Floats, Floats]:
+    slots = np.unique(np.minimum(probabilities * bins // 1, bins - 1), return_inverse=True)[1]
+    totals = np.bincount(slots, weights)
+    predicted, share = (np.bincount(slots, weights * v) / totals for v in (probabilities, outcomes))
+    sizes = totals**2 / np.bincount(slots, weights**2) if (weights % 1).any() else totals
+    pull = t_multiplier(0.95, np.inf) ** 2 / sizes
+    centre = (share + pull / 2) / (1 + pull)
+    margin = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return predicted, share, centre - margin, centre + margin

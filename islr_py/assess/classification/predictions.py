@@ -1,0 +1,148 @@
+"""A classifier's predictions beside the truth, as plain arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from islr_py.arrays import Floats, Ints
+from islr_py.assess.classification.held_out import (
+    NOTHING_TO_ASSESS,
+    assessed_frame,
+    left_out_note,
+)
+from islr_py.data.frames import Data
+from islr_py.data.vectors import Level, level_label
+from islr_py.errors import DataError, NotApplicableError, count
+from islr_py.formula.frame import ModelFrame
+from islr_py.formula.inputs import PerRow
+from islr_py.models.fit import Fit
+from islr_py.results.document import Description, Headline, Prose, Section
+
+TRAINING = "training rows"
+NEW = "new rows"
+TRAINING_CAUTION = (
+    "These are the rows that the model was fitted to, so it will usually do worse on new ones. "
+    "Pass newdata=, or use cv()."
+)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ClassPredictions:
+    """What a confusion matrix, a ROC curve and a calibration plot are made from.
+
+    ``observed`` and ``predicted`` are positions in ``classes``; a prediction of -1 is none.
+    ``scores`` rank the rows of two classes, higher meaning the second; by default they are its
+    probabilities. ``source`` says what the rows are, such as "cross-validated rows".
+    """
+
+    model: str
+    formula: str
+    response: str
+    classes: tuple[Level, ...]
+    source: str
+    observed: Ints
+    predicted: Ints
+    probabilities: Floats | None = None
+    scores: Floats | None = None
+    weights: Floats | None = None
+    n_left_out: int = 0
+
+    @classmethod
+    def of(
+        cls, fit: Fit, frame: ModelFrame, source: str, threshold: float | None = None
+    ) -> "ClassPredictions":
+        """A fit's predictions for a frame that has the response."""
+        assert fit.classes is not None
+        return cls(
+            model=fit.title,
+            formula=fit.design.terms.formula.text,
+            response=fit.design.response,
+            classes=fit.classes,
+            source=source,
+            observed=fit.observed(frame),
+            predicted=fit.predict_codes(frame, threshold),
+            probabilities=fit.predict_probabilities(frame),
+            scores=fit.predict_scores(frame) if len(fit.classes) == 2 else None,
+            weights=frame.weights,
+            n_left_out=0 if frame is fit.frame else frame.n_missing,
+        )
+
+    def __len__(self) -> int:
+        return len(self.observed)
+
+    @property
+    def labels(self) -> list[str]:
+        """The classes as R writes them."""
+        return [level_label(level) for level in self.classes]
+
+    @property
+    def weights_or_ones(self) -> Floats:
+        """How much each row counts."""
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    @property
+    def rows_phrase(self) -> str:
+        """Such as "200 new rows"."""
+        rows = count(len(self), self.source.removesuffix("s"))
+        return rows if self.weights is None else f"{rows}, counted by weight"
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """A note on any rows left out."""
+        return (left_out_note(self.n_left_out),) if self.n_left_out else ()
+
+    @property
+    def cautions(self) -> list[str]:
+        """A reminder, if these are training figures."""
+        return [TRAINING_CAUTION] if self.source == TRAINING else []
+
+    def scores_for(self, code: int) -> Floats:
+        """What ranks the rows, higher meaning this class."""
+        if self.scores is not None and code == 1:
+            return self.scores
+        if self.probabilities is None:
+            raise DataError("These predictions have no probabilities by which to rank the rows.")
+        return self.probabilities[:, code]
+
+    def usable(self) -> "ClassPredictions":
+        """Only the rows that have a prediction and some weight."""
+        has_weight, has_prediction = self.weights_or_ones > 0, self.predicted >= 0
+        kept = has_weight & has_prediction
+        if not kept.any():
+            raise DataError(NOTHING_TO_ASSESS)
+        return replace(
+            self,
+            observed=self.observed[kept],
+            predicted=self.predicted[kept],
+            probabilities=None if self.probabilities is None else self.probabilities[kept],
+            scores=None if self.scores is None else self.scores[kept],
+            weights=None if self.weights is None else self.weights[kept],
+            n_left_out=self.n_left_out + int((has_weight & ~has_prediction).sum()),
+        )
+
+    def description(
+        self,
+        title: str,
+        headlines: Sequence[Headline],
+        findings: Sequence[Prose],
+        sections: Sequence[Section],
+        notes: Sequence[str],
+    ) -> Description:
+        """A report on these predictions."""
+        facts = {"Model": self.model, "Assessed on": self.rows_phrase}
+        said = [*findings, *map(Prose, self.cautions)]
+        return Description(title, self.formula, facts, headlines, said, sections, notes)
+
+
+def predictions_of(
+    fit: Fit, newdata: Data | None, weights: PerRow, verb: str, threshold: float | None = None
+) -> ClassPredictions:
+    """A classifier's predictions for new rows, or else for its training rows."""
+    frame = assessed_frame(fit, newdata, weights, verb)
+    if fit.classes is None:
+        raise NotApplicableError(
+            f"{verb}() is for classifiers, but this model ({fit.title}) predicts numbers. "
+            "The nearest is test_error()."
+        )
+    return ClassPredictions.of(fit, frame, TRAINING if newdata is None else NEW, threshold)
