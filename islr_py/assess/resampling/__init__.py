@@ -1,3 +1,5 @@
 """Cross-validation, the bootstrap, tuning and comparison, for any fit."""
 
-__all__: list[str] = []
+from islr_py.assess.resampling.cross_validation import cv
+
+__all__ = ["cv"]

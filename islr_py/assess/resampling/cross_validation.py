@@ -1,0 +1,244 @@
+"""Cross-validation of any fit."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import known_keywords
+from islr_py.assess.resampling.held_out import HeldOut, hold_out
+from islr_py.assess.resampling.losses import FoldErrors, LossChoice, chosen_loss, fold_errors
+from islr_py.assess.resampling.origins import derived_call, recorded_seed, require_fit
+from islr_py.assess.resampling.runner import checked_jobs, replicate_seeds
+from islr_py.assess.resampling.splits import DEFAULT_K, Folds, Splits, make_splits
+from islr_py.models.fit import Fit
+from islr_py.models.result import ChartMaker, Result
+from islr_py.numerics.random import stream
+from islr_py.results.charts import Axis, Chart, Guide, Histogram, Points
+from islr_py.results.document import (
+    Block,
+    Description,
+    Headline,
+    Name,
+    Panels,
+    Part,
+    Prose,
+    Section,
+    Tabular,
+)
+from islr_py.results.numbers import format_number
+from islr_py.results.readable import readable
+from islr_py.results.summary import with_notes, wrapped
+from islr_py.results.tables import Table
+
+_MOST_FOLDS_LISTED = 30
+
+
+@known_keywords
+def cv(
+    fit: Fit,
+    k: int | str = DEFAULT_K,
+    *,
+    folds: Folds = None,
+    loss: LossChoice = None,
+    type: str | None = None,
+    seed: int | None = None,
+    n_jobs: int | None = None,
+) -> "CrossValidation":
+    """Estimate test error as the mean loss over rows, each predicted by a fit that lacked it.
+
+    Whatever the fit learnt from its data (knots, scaling, a selection, a tuned value) is learnt
+    again in each fold.
+
+    Parameters
+    ----------
+    fit : a fitted model
+    k : int or "loo"
+        The number of random folds, or leave-one-out.
+    folds : column name, array, Series, or list of (train, test) positions, optional
+        A label for each row keeps groups together. Pairs of positions can keep time order.
+    loss : str or function, optional
+        For numbers, "mse" (the default), "rmse" or "mae". For classes, "misclassification" (the
+        default), "log_loss", "deviance" or "brier". Or ``loss(observed, predicted)``, which
+        returns one number for a fold or one for each row.
+    type : {"class", "prob"}, optional
+        What your own loss is given as ``predicted``, as in ``predict``.
+    seed : int, optional
+        By default the folds come from the ``set_seed`` stream.
+    n_jobs : int, optional
+        The number of processes; -1 for one on each core. The result is the same.
+
+    Examples
+    --------
+    >>> from islr_py import lm, load_data
+    >>> round(cv(lm("mpg ~ horsepower", load_data("Auto")), "loo").error, 5)
+    24.23151
+    """
+    require_fit(fit, "cv")
+    measure, n_jobs, source = chosen_loss(fit, loss, type), checked_jobs(n_jobs), stream(seed)
+    splits = make_splits(fit, k, folds, source)
+    seeds = replicate_seeds(source, len(splits))
+    [(held, notes)] = hold_out(
+        [fit], splits, seeds, probabilities=measure.needs_probabilities, n_jobs=n_jobs
+    )
+    given = {"k": k if folds is None else None, "folds": folds, "loss": loss, "type": type}
+    return CrossValidation(
+        notes=tuple(notes),
+        fit=fit,
+        loss=measure.name,
+        seed=recorded_seed(seed),
+        splits=splits,
+        held_out=held,
+        _errors=fold_errors(measure, held, splits.fold, len(splits), held.is_predicted),
+        _python=derived_call(fit, "cv", {**given, "seed": seed}),
+    )
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class CrossValidation(Result):
+    """The result of ``cv``."""
+
+    fit: Fit
+    loss: str
+    seed: int | None
+    splits: Splits
+    held_out: HeldOut
+    _errors: FoldErrors
+    _python: str
+
+    _hooks: ClassVar[frozenset[str]] = Result._hooks | {"held_out", "splits"}
+
+    @property
+    def title(self) -> str:
+        return "Cross-validation"
+
+    @property
+    def method(self) -> str:
+        """Such as "10-fold cross-validation"."""
+        return self.splits.method
+
+    @property
+    def k(self) -> int:
+        """The number of folds."""
+        return len(self.splits)
+
+    @property
+    def error(self) -> float:
+        """The mean loss over the rows held out, weighted as the fit is."""
+        return self._errors.error
+
+    @property
+    def se(self) -> float:
+        """The standard deviation of the folds' errors over √K, weighted by their sizes."""
+        return self._errors.se
+
+    @property
+    def folds(self) -> pd.Series:
+        """The fold that tested each row. Pass it as ``folds=`` to use the same folds again."""
+        folds: pd.Series = self._by_row(pd.Series(self.splits.labels.take(self.splits.fold)))
+        return folds
+
+    @property
+    def fold_errors(self) -> pd.DataFrame:
+        """For each fold, the number of rows that it predicted and their error."""
+        columns = {"n": self._errors.sizes, "error": self._errors.errors}
+        return Table.of(pd.DataFrame(columns, self.splits.labels.copy()))
+
+    @property
+    def predictions(self) -> pd.Series:
+        """Each row's prediction by the fit that lacked it; NaN if there is none."""
+        held = self.held_out
+        predictions: pd.Series = self._by_row(pd.Series(held.labelled(held.predicted)))
+        return predictions
+
+    @property
+    def probabilities(self) -> pd.DataFrame | None:
+        """A classifier's held-out probabilities. An SVM has them only if the loss needed them."""
+        values = self.held_out.probabilities
+        if values is None:
+            return None
+        table: pd.DataFrame = self._by_row(pd.DataFrame(values, None, list(self.fit.classes or ())))
+        return table
+
+    @property
+    def scores(self) -> pd.Series | None:
+        """With two classes, held-out scores for a ROC curve, higher meaning the second class."""
+        values = self.held_out.scores
+        return None if values is None else self._by_row(pd.Series(values))
+
+    def __str__(self) -> str:
+        heading = wrapped(f"{self.method[0].upper()}{self.method[1:]} of {self.fit.formula}")
+        figures = f"{format_number(self.error, 7)} (standard error {format_number(self.se, 4)})"
+        return with_notes(f"{heading}\n\n{self.loss}: {figures}", self.notes)
+
+    def summary(self) -> Table:
+        """The error, then each fold's."""
+        return Table.of(self.fold_errors, str(self))
+
+    def describe(self) -> Description:
+        n = int(self._errors.sizes.sum())
+        blocks: list[Block] = [
+            Panels(self.charts(["folds", "predictions"]), Prose("Results on rows held out."))
+        ]
+        if self.k <= _MOST_FOLDS_LISTED:
+            blocks.append(Tabular(self.fold_errors, Prose(f"The {self.loss} in each fold.")))
+        finding = Prose(
+            "On rows that it had not seen, the model for ",
+            Name(self.fit.design.response),
+            f" had a {self.loss} of {readable(self.error)}. Folds share training rows, so the "
+            "standard error is a rough guide.",
+        )
+        headlines = [
+            Headline("Error", readable(self.error), f"{self.loss}, rows held out"),
+            Headline("Standard error", readable(self.se), "from the spread between folds"),
+            Headline("Folds", f"{self.k:,}", f"{n:,} predictions in all"),
+        ]
+        return Description(
+            self.title,
+            self.fit.formula,
+            {"Model": self.fit.title, "Method": self.method},
+            headlines,
+            [finding],
+            [Section("How well it predicts", blocks, Part.PERFORMANCE)],
+            self.notes,
+            self._python,
+            seed=self.seed,
+        )
+
+    def _by_row(self, values: Any) -> Any:
+        """Results in the order of the rows used, with their index. A row may be tested twice."""
+        rows, index = self.splits.rows, self.fit.frame.index
+        values = values.set_axis(rows).sort_index(kind="stable")
+        if values.index.is_unique:
+            values = values.reindex(range(len(index)))
+        return values.set_axis(index.take(values.index)).copy()
+
+    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+        return {"folds": self._fold_charts, "predictions": self._prediction_charts}
+
+    def _fold_charts(self) -> list[Chart]:
+        errors, title = self._errors.errors, "Error in each fold"
+        alt = f"The {self.loss} of {self.k:,} folds, around {readable(self.error)}."
+        if self.k > _MOST_FOLDS_LISTED:
+            spread = [Histogram(errors[np.isfinite(errors)]), Guide(x=self.error, label="overall")]
+            return [Chart(title, Axis(self.loss), Axis("Folds", integers=True), spread, alt=alt)]
+        layers = [Guide(y=self.error, label="overall"), Points(np.arange(self.k), errors, size=2)]
+        folds = Axis.of_levels("Fold", list(self.splits.labels))
+        return [Chart(title, folds, Axis(self.loss), layers, alt=alt)]
+
+    def _prediction_charts(self) -> list[Chart]:
+        held, response = self.held_out.take(self.held_out.is_predicted), self.fit.design.response
+        if held.classes is None:
+            layers = [Points(held.predicted, held.observed), Guide(slope=1)]
+            axes = Axis("Held-out prediction"), Axis(response)
+            alt = f"Observed {response} against its held-out prediction."
+            return [Chart("Observed against predicted", *axes, layers, alt=alt)]
+        true, n_classes = held.observed.astype(np.intp), len(held.classes)
+        wrong = np.bincount(true, held.weights * (held.predicted != true), n_classes)
+        totals = np.bincount(true, held.weights, n_classes)
+        rates = Points(np.arange(n_classes), wrong / np.where(totals > 0, totals, np.nan), size=2)
+        axes = Axis.of_levels(response, held.classes), Axis("Share wrong", limits=(-0.03, 1.03))
+        alt = f"The share of each class of {response} that was misclassified when held out."
+        return [Chart("Mistakes in each true class", *axes, [rates], alt=alt)]

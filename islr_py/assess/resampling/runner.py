@@ -1,0 +1,171 @@
+"""The one loop under every resampling method: serial, on several cores, or on a Dask cluster.
+
+A replicate's result depends only on its own input and its own random stream, and BLAS always runs
+on one thread, so every backend gives the same digits.
+"""
+
+import math
+import pickle
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from islr_py.arguments import whole_number
+from islr_py.errors import DataError, IslrError, count, quietly
+from islr_py.numerics.random import RandomStream, using
+from islr_py.progress import progress_bar
+
+_Task = TypeVar("_Task")
+_Value = TypeVar("_Value")
+
+# Enough batches to balance the load and move the bar; few enough to keep messages cheap.
+_BATCHES_PER_WORKER = 8
+_BATCH_CELLS = 4_000_000
+_REASONS_SHOWN = 2
+
+
+@dataclass(frozen=True)
+class Failure:
+    """What stands in for the result of a replicate that raised an error."""
+
+    reason: str
+
+
+def replicate_seeds(source: RandomStream, n: int) -> list[int]:
+    """A seed for each replicate, drawn from a copy so that ``source`` stays where R's would."""
+    return deepcopy(source).seeds(n)
+
+
+def checked_jobs(n_jobs: int | None) -> int | None:
+    """``n_jobs``, if joblib can take it."""
+    if n_jobs is not None and whole_number("n_jobs", n_jobs, -sys.maxsize) == 0:
+        raise DataError("n_jobs= cannot be 0. Use 1 for one core, or -1 for all of them.")
+    return None if n_jobs is None else int(n_jobs)
+
+
+def run_replicates(
+    work: Callable[[_Task], _Value],
+    task_at: Callable[[int], _Task],
+    seeds: Sequence[int],
+    *,
+    label: str,
+    n_jobs: int | None,
+    task_cells: int = 1,
+) -> list[_Value | Failure]:
+    """``work(task_at(r))`` for each replicate r, under the stream that ``seeds[r]`` starts.
+
+    ``work`` holds the data. Tasks are made only when due, ``task_cells`` numbers each.
+    """
+    outcomes: list[_Value | Failure] = []
+    with progress_bar(len(seeds), label) as bar, _one_blas_thread():
+        if _is_serial(n_jobs):
+            for replicate, seed in enumerate(seeds):
+                outcomes.append(_attempt(work, task_at(replicate), seed))
+                bar.update()
+        else:
+            with closing(_in_parallel(work, task_at, seeds, n_jobs, task_cells)) as batches:
+                for batch in batches:
+                    outcomes += batch
+                    bar.update(len(batch))
+    return outcomes
+
+
+def failure_notes(outcomes: Sequence[object], noun: str) -> list[str]:
+    """A note that counts any failures and gives their reasons. If all failed, it is an error."""
+    reasons = Counter(outcome.reason for outcome in outcomes if isinstance(outcome, Failure))
+    if not reasons:
+        return []
+    commonest = " ".join(
+        reason if len(reasons) == 1 else f"In {n:,}: {reason}"
+        for reason, n in reasons.most_common(_REASONS_SHOWN)
+    )
+    if reasons.total() == len(outcomes):
+        raise DataError(f"Every {noun} failed. {commonest}")
+    return [
+        f"{reasons.total():,} of {count(len(outcomes), noun)} failed, and the results leave "
+        f"{'it' if reasons.total() == 1 else 'them'} out. {commonest}"
+    ]
+
+
+def _attempt(work: Callable[[_Task], _Value], task: _Task, seed: int) -> _Value | Failure:
+    try:
+        with quietly(), using(RandomStream(seed)):
+            return work(task)
+    except Exception as error:
+        message = str(error).partition("\n")[0].rstrip(".")
+        kind = "" if isinstance(error, IslrError) else f"{type(error).__name__}: "
+        return Failure(f"{kind}{message}.")
+
+
+def _run_batch(
+    work: Callable[[_Task], _Value], tasks: list[_Task], seeds: Sequence[int]
+) -> list[_Value | Failure]:
+    with _one_blas_thread():
+        return [_attempt(work, task, seed) for task, seed in zip(tasks, seeds, strict=True)]
+
+
+def _one_blas_thread() -> Any:
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(1, user_api="blas")
+
+
+def _is_serial(n_jobs: int | None) -> bool:
+    # Nobody can have chosen a backend without importing joblib, which is slow to import.
+    if n_jobs == 1 or (n_jobs is None and "joblib" not in sys.modules):
+        return True
+    from joblib import effective_n_jobs
+
+    return _dask_client() is None and effective_n_jobs(n_jobs) == 1
+
+
+def _in_parallel(
+    work: Callable[[_Task], _Value],
+    task_at: Callable[[int], _Task],
+    seeds: Sequence[int],
+    n_jobs: int | None,
+    task_cells: int,
+) -> Any:
+    from joblib import Parallel, delayed, effective_n_jobs
+
+    total = len(seeds)
+    even_share = math.ceil(total / (_BATCHES_PER_WORKER * max(effective_n_jobs(n_jobs), 1)))
+    size = max(1, min(even_share, _BATCH_CELLS // task_cells))
+    with _sent_once(work) as shared:
+        yield from Parallel(n_jobs, return_as="generator", batch_size=1)(
+            delayed(_run_batch)(
+                shared, [task_at(r) for r in range(total)[at : at + size]], seeds[at : at + size]
+            )
+            for at in range(0, total, size)
+        )
+
+
+def _dask_client() -> Any:
+    from joblib.parallel import get_active_backend
+
+    return getattr(get_active_backend()[0], "client", None)
+
+
+@contextmanager
+def _sent_once(work: object) -> Iterator[Any]:
+    """On Dask, a future that stands for ``work``; elsewhere, ``work`` itself.
+
+    It is submitted, not scattered: the scheduler then keeps a copy, and can replace a lost worker's.
+    """
+    client = _dask_client()
+    if client is None:
+        yield work
+        return
+    import cloudpickle
+    import dask
+
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": sys.maxsize}):
+        future = client.submit(pickle.loads, cloudpickle.dumps(work), pure=False)
+    try:
+        yield future
+    finally:
+        future.release()

@@ -1,0 +1,171 @@
+"""Which rows each fold trains on and tests, as positions among the rows that a fit used.
+
+A row with zero weight is never tested. Copies of one row, as ``subset=`` can make, stay together:
+otherwise a model would be tested on a row that it had seen.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from islr_py.arguments import one_of
+from islr_py.arrays import Ints
+from islr_py.errors import DataError, count, did_you_mean
+from islr_py.formula.frame import ModelFrame
+from islr_py.models.fit import Fit
+from islr_py.numerics.folds import balanced_folds, checked_fold_count
+from islr_py.numerics.random import RandomStream
+
+Folds = str | ArrayLike | Iterable[tuple[ArrayLike, ArrayLike]] | None
+
+DEFAULT_K = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Splits:
+    """Every fold's test rows end to end, in ``rows``, and the fold of each, in ``fold``.
+
+    Unless ``trains`` says otherwise, a fold trains on all the rows that it does not test.
+    """
+
+    method: str
+    n_rows: int
+    rows: Ints
+    fold: Ints
+    labels: pd.Index
+    trains: Sequence[Ints] | None = None
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def span(self, fold: int) -> slice:
+        """Where a fold's test rows stand in ``rows``."""
+        return slice(*np.searchsorted(self.fold, [fold, fold + 1]))
+
+    def test(self, fold: int) -> Ints:
+        """The rows that a fold predicts."""
+        return self.rows[self.span(fold)]
+
+    def train(self, fold: int) -> Ints:
+        """The rows that a fold learns from."""
+        if self.trains is not None:
+            return self.trains[fold]
+        return np.delete(np.arange(self.n_rows), self.test(fold))
+
+
+def make_splits(fit: Fit, k: int | str, folds: Folds, source: RandomStream) -> Splits:
+    """The splits that the arguments ``k=`` and ``folds=`` ask for."""
+    frame = fit.frame
+    if folds is not None:
+        if not np.isscalar(k) or k != DEFAULT_K:
+            raise DataError("Give k= or folds=, not both.")
+        return _given(fit, folds)
+    rows, cases = distinct_cases(frame)
+    n = int(cases.max()) + 1
+    if isinstance(k, str):
+        one_of("k", k.lower(), ["loo"])
+        checked_fold_count("k", max(n, 2), n)
+        return splits_by_label(frame, rows, cases + 1, "leave-one-out cross-validation")
+    k = checked_fold_count("k", k, n)
+    labels = balanced_folds(n, k, source)[cases] + 1
+    return splits_by_label(frame, rows, labels, f"{k}-fold cross-validation")
+
+
+def distinct_cases(frame: ModelFrame) -> tuple[Ints, Ints]:
+    """The rows with positive weight, and for each a number from 0 that only its copies share."""
+    rows = np.flatnonzero(frame.weights_or_ones)
+    return rows, pd.factorize(frame.positions[rows])[0]
+
+
+def splits_by_label(frame: ModelFrame, rows: Ints, labels: Any, method: str) -> Splits:
+    """A fold for each distinct label. ``labels`` has one for each of ``rows``."""
+    codes, distinct = pd.factorize(labels, sort=True)
+    order = np.argsort(codes, kind="stable")
+    return Splits(method, len(frame), rows[order], codes[order], pd.Index(distinct, name="fold"))
+
+
+def materialised(folds: Folds) -> Folds:
+    """The argument in a form that can be read twice, as a generator of pairs cannot."""
+    if isinstance(folds, np.ndarray | pd.Series | pd.Categorical | pd.Index):
+        return folds.copy()
+    return list(folds) if isinstance(folds, Iterable) and not isinstance(folds, str) else folds
+
+
+def are_pairs(folds: Folds) -> bool:
+    """Whether materialised folds are (train, test) pairs, not a label for each row."""
+    return isinstance(folds, list) and any(map(pd.api.types.is_list_like, folds[:1]))
+
+
+def _given(fit: Fit, folds: Any) -> Splits:
+    folds = materialised(folds)
+    if are_pairs(folds):
+        return _from_pairs(fit.frame, folds, len(fit.call.inputs.data))
+    rows, _ = distinct_cases(fit.frame)
+    labels = fold_labels(fit, folds).take(rows)
+    if n_missing := int(labels.isna().sum()):
+        raise DataError(f"folds= has no label for {count(n_missing, 'row')} that the fit uses.")
+    k = labels.nunique()
+    if k < 2:
+        raise DataError("folds= puts every row used in one fold, which leaves none to train on.")
+    return splits_by_label(fit.frame, rows, labels, f"cross-validation on {k:,} given folds")
+
+
+def fold_labels(fit: Fit, folds: Any) -> pd.Series:
+    """A column's name, or a label for each row of the data, as a label for each row used."""
+    inputs, frame = fit.call.inputs, fit.frame
+    if isinstance(folds, str):
+        if folds not in inputs.data.columns:
+            hint = did_you_mean(folds, inputs.data.columns)
+            raise DataError(f"folds= names {folds!r}, which is not a column of the data.{hint}")
+        folds = inputs.data[folds]
+    if np.ndim(folds) != 1:
+        raise DataError(
+            "folds= must be a column's name, a label for each row, or a list of (train, test) "
+            "positions. For a number of folds, use k=."
+        )
+    is_for_rows_used = (
+        folds.index.equals(frame.index)
+        if isinstance(folds, pd.Series)
+        else len(folds) == len(frame) != len(inputs.data)
+    )
+    if is_for_rows_used and not (
+        isinstance(folds, pd.Series) and folds.index.equals(inputs.data.index)
+    ):
+        return pd.Series(folds)
+    return pd.Series(inputs.aligned(folds, "folds=")).take(frame.positions)
+
+
+def _from_pairs(frame: ModelFrame, pairs: list[Any], n_data: int) -> Splits:
+    trains, tests = [], []
+    for number, pair in enumerate(pairs, start=1):
+        if not pd.api.types.is_list_like(pair) or len(pair) != 2:
+            raise DataError(f"Item {number} of folds= is not a (train, test) pair of positions.")
+        train, test = (_times_chosen(part, n_data, number)[frame.positions] for part in pair)
+        if n_shared := np.count_nonzero(train * test):
+            raise DataError(
+                f"Pair {number} of folds= tests {count(n_shared, 'row')} that it also trains on."
+            )
+        trains.append(np.repeat(np.arange(len(frame)), train))
+        tests.append(np.flatnonzero(test * frame.weights_or_ones))
+        if not (len(trains[-1]) and len(tests[-1])):
+            raise DataError(f"Pair {number} of folds= needs rows that the fit uses on both sides.")
+    fold = np.repeat(np.arange(len(tests)), [len(test) for test in tests])
+    labels = pd.RangeIndex(1, len(tests) + 1, name="fold")
+    method = f"validation on {count(len(tests), 'given split')}"
+    return Splits(method, len(frame), np.concatenate(tests), fold, labels, trains)
+
+
+def _times_chosen(part: Any, n_data: int, number: int) -> Ints:
+    chosen = np.asarray(part)
+    if chosen.dtype.kind == "b" and chosen.shape == (n_data,):
+        return chosen.astype(np.intp)
+    is_whole = chosen.ndim == 1 and (chosen.dtype.kind in "iu" or chosen.size == 0)
+    if not is_whole or ((chosen < 0) | (chosen >= n_data)).any():
+        raise DataError(
+            f"Pair {number} of folds= must hold positions in the data, from 0 to {n_data - 1:,}."
+        )
+    return np.bincount(chosen.astype(np.intp), minlength=n_data)
