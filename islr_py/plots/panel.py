@@ -20,7 +20,7 @@ from islr_py.results.charts import Axis, Chart, Labels, Layer, Points, Regions, 
 
 _TICK, _TICK_PAD, _LABEL_PAD, _TITLE_PAD, _EDGE = 2.5, 2.5, 4.0, 6.0, 4.0
 _USUAL_LEFT = 37.0
-_RIGHT = 10.0
+_RIGHT, _RIGHT_OF_LONG_NUMBERS = 10.0, 21.0
 _COLOUR_BAR = 56.0
 
 
@@ -34,7 +34,7 @@ class Panel:
         self._surface: tuple[QuadMesh, str] | None = None
         self._draw_layers()
         self._set_limits()
-        self.right = _RIGHT if self._surface is None else _COLOUR_BAR
+        self.right = self._right_margin()
         self.left = self._dress_left()
         self.above = self.below = self._legend_drop = 0.0
 
@@ -114,6 +114,14 @@ class Panel:
         ):
             if axis.reverse:
                 set_limits(max(limits), min(limits), auto=None)
+
+    def _right_margin(self) -> float:
+        """Room for a colour bar, or for the half of the last tick label that may overhang."""
+        if self._surface is not None:
+            return _COLOUR_BAR
+        axis, largest = self.chart.x, np.abs(self.ax.get_xlim()).max()
+        is_short = axis.dates or axis.ticks is not None or 0.01 < largest < 10_000
+        return _RIGHT if is_short else _RIGHT_OF_LONG_NUMBERS
 
     def _dress_left(self) -> float:
         axis, ruler = self.chart.y, self.ax.yaxis

@@ -67,7 +67,7 @@ def _shade_crowded_cells(ax: Axes, x: Floats, y: Floats, colour: str) -> tuple[F
     """Draw the density where points would hide each other, and return the other points."""
     x_edges, y_edges, counts, is_apart = density(x, y)
     if not is_apart.all():
-        tints = ListedColormap(to_rgba_array(colour, np.linspace(0.35, 1, 32)))
+        tints = ListedColormap(to_rgba_array(colour, np.linspace(0.5, 1, 32)))
         edges = off_scale(ax, x_edges, y_edges)
         norm = LogNorm(1, np.nanmax(counts))
         mesh = ax.pcolormesh(*edges, counts, cmap=tints, norm=norm, rasterized=True)

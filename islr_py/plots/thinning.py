@@ -7,7 +7,7 @@ from islr_py.arrays import Floats, Ints, Mask
 
 MOST_POINTS = 20_000
 _CELLS = (110, 80)
-_SPARSE_CELL = 3
+_SPARSE_CELL = 2
 _FINE_CELLS = (500, 400)
 _MOST_SPOTS = 3_000
 _LINE_STRETCHES = 2_000

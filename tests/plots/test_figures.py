@@ -49,6 +49,12 @@ def test_every_panel_lies_within_the_figure_and_clear_of_the_others():
         assert ax.get_legend() is None or not ax.get_legend().get_window_extent().overlaps(ax.bbox)
 
 
+@pytest.mark.parametrize("end", [1e-3, 5e3, 2e5, 1e6])
+def test_the_last_tick_label_is_not_cut_off(end):
+    figure = drawn(chart(x=c.Axis(limits=(0, end))))
+    assert tick_labels(figure.axes[0].xaxis)[-1].get_window_extent().x1 <= figure.bbox.x1 + 1
+
+
 def test_a_chart_with_its_own_size_takes_a_row():
     figure = draw([chart(), chart(), chart(size=(7, 2)), chart()])
     bottoms = [ax.get_position().y0 for ax in figure.axes]
