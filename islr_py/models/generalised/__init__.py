@@ -1,3 +1,5 @@
 """Generalised linear models."""
 
-__all__: list[str] = []
+from islr_py.models.generalised.glm import glm
+
+__all__ = ["glm"]

@@ -1,0 +1,198 @@
+"""Iteratively reweighted least squares, with R's starting values and stopping rule.
+
+Each step regresses the working response η + (y - μ) / μ' on X, with weights w μ'² / V(μ). As in
+R, standard errors come from the last step's weights, which are one step behind the estimates.
+
+R shortens a step only when it leaves the possible means, so it can overshoot and settle on
+nonsense. Where that happens the fit is repeated, shortening every step that raises the deviance.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from islr_py.arrays import Floats
+from islr_py.errors import DataError
+from islr_py.numerics.families import Family
+from islr_py.numerics.least_squares import LeastSquares, least_squares
+
+EPSILON = 1e-8
+MAXIT = 25
+_MOST_HALVINGS = 60
+_CAUTIOUS_MAXIT = 4
+_RISE = 1e-7
+
+
+class NoValidFitError(DataError):
+    """No coefficients were found that give every row a possible mean."""
+
+
+@dataclass(frozen=True, eq=False)
+class Iterated:
+    """Where the iteration stopped. ``predictor`` is η, with any offset.
+
+    ``at_boundary`` says that the last step was cut short to keep the means possible.
+    ``has_settled`` says that the last step proves the estimates finite: see ``separation``.
+    """
+
+    solution: LeastSquares
+    predictor: Floats
+    mean: Floats
+    working_weights: Floats
+    deviance: float
+    iterations: int
+    converged: bool
+    at_boundary: bool
+    has_settled: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """A generalised linear model's data. ``intercept`` says that X's first column is all ones."""
+
+    x: Floats
+    y: Floats
+    weights: Floats
+    family: Family
+    offset: Floats | None = None
+    intercept: bool = False
+    epsilon: float = EPSILON
+    maxit: int = MAXIT
+
+    def with_columns(self, columns: np.ndarray) -> "Problem":
+        """The same problem on some of the columns, in their order."""
+        has_ones = self.intercept and len(columns) > 0 and columns[0] == 0
+        return replace(self, x=self.x[:, columns], intercept=bool(has_ones))
+
+    def working(self, eta: Floats, mu: Floats) -> tuple[Floats, Floats]:
+        """The working residuals (y - μ) / μ' and the working weights w μ'² / V(μ)."""
+        slope = self.family.link.derivative(eta)
+        return (self.y - mu) / slope, self.weights * slope * (slope / self.family.variance(mu))
+
+    def evaluate(self, eta: Floats) -> tuple[Floats, float]:
+        """The means and the deviance, which is infinite if any mean is impossible."""
+        with np.errstate(all="ignore"):
+            mu = self.family.link.mean(eta)
+            is_possible = self.family.allows(eta, mu)
+            deviance = self.family.deviance(self.y, mu, self.weights) if is_possible else np.inf
+        return mu, deviance if np.isfinite(deviance) else np.inf
+
+    def plus_offset(self, values: Floats, sign: int = 1) -> Floats:
+        """The values with any offset added, or with ``sign=-1`` taken away."""
+        return values if self.offset is None else values + sign * self.offset
+
+    @cached_property
+    def average(self) -> float:
+        """The weighted mean of the response."""
+        return float(self.weights @ self.y / self.weights.sum())
+
+    @cached_property
+    def spread(self) -> float:
+        """The deviance about the response's mean."""
+        with np.errstate(all="ignore"):
+            return self.family.deviance(self.y, np.full(len(self.y), self.average), self.weights)
+
+    def tolerance(self, deviance: float) -> float:
+        """R's ε (|D| + 0.1), with the 0.1 reduced where the units make every deviance tiny."""
+        floor = min(0.1, 100 * self.spread) if self.spread > 0 and np.ptp(self.y) else 0.1
+        return self.epsilon * (abs(deviance) + floor)
+
+
+def irls(problem: Problem, start: Floats | None = None) -> Iterated:
+    """Maximise the likelihood. ``start`` is a first linear predictor, with any offset."""
+    if start is None:
+        first_mean = problem.family.starting_mean(problem.y, problem.weights)
+        with np.errstate(all="ignore"):
+            start = problem.family.link.predictor(first_mean)
+    result, lowest = _iterate(problem, start, cautious=False)
+    if result is None or _rose(problem, lowest, result.deviance):
+        result, _ = _iterate(problem, start, cautious=True)
+    if result is None:
+        raise _no_valid_fit(problem.family)
+    return result
+
+
+def null_deviance(problem: Problem) -> float:
+    """The deviance with only the intercept and offset, where the model has them."""
+    if not problem.intercept:
+        return problem.evaluate(problem.plus_offset(np.zeros(len(problem.y))))[1]
+    if problem.offset is None:
+        return problem.spread
+    return irls(problem.with_columns(np.array([0]))).deviance
+
+
+def _iterate(problem: Problem, eta: Floats, cautious: bool) -> tuple[Iterated | None, float]:
+    """The result, if the steps stayed possible, and the lowest deviance met on the way."""
+    mu, deviance = problem.evaluate(eta)
+    if np.isinf(deviance):
+        raise _no_valid_fit(problem.family)
+    lowest = np.inf
+    for iteration in range(1, problem.maxit * (_CAUTIOUS_MAXIT if cautious else 1) + 1):
+        with np.errstate(all="ignore"):
+            residuals, weights = problem.working(eta, mu)
+        if not (np.isfinite(residuals @ weights) and weights.any()):
+            return None, lowest
+        solution = _regression(problem, eta + residuals, weights)
+        before, proposed = eta, problem.plus_offset(solution.predict(problem.x))
+        # The start is not a fit of the model, so the first step cannot retreat towards it.
+        retreat = eta if iteration > 1 else _constant_predictor(problem)
+        ceiling = np.inf
+        if cautious:
+            ceiling = deviance if iteration > 1 else problem.evaluate(retreat)[1]
+        previous, (eta, mu, deviance) = deviance, _shortened(problem, proposed, retreat, ceiling)
+        if np.isinf(deviance):
+            return None, lowest
+        lowest = min(lowest, deviance)
+        if converged := abs(deviance - previous) < problem.tolerance(deviance):
+            break
+    is_short = eta is not proposed
+    at_boundary = is_short and np.isinf(problem.evaluate(proposed)[1])
+    moving = problem.family.sides(problem.y) * (proposed - before - residuals / 2) > 0
+    has_settled = not moving[problem.weights > 0].any()
+    solution = _regression(problem, eta, weights) if is_short else solution
+    fit = Iterated(
+        solution, eta, mu, weights, deviance, iteration, converged, at_boundary, has_settled
+    )
+    return fit, lowest
+
+
+def _regression(problem: Problem, target: Floats, weights: Floats) -> LeastSquares:
+    target = problem.plus_offset(target, -1)
+    return least_squares(problem.x, target, weights, intercept=problem.intercept)
+
+
+def _constant_predictor(problem: Problem) -> Floats:
+    """The model with no slopes, near the response's mean."""
+    level = 0.0
+    if problem.intercept:
+        with np.errstate(all="ignore"):
+            level = float(problem.family.link.predictor(np.array([problem.average]))[0])
+        level -= 0.0 if problem.offset is None else float(problem.offset.mean())
+    return problem.plus_offset(np.full(len(problem.y), level))
+
+
+def _shortened(
+    problem: Problem, eta: Floats, retreat: Floats, ceiling: float
+) -> tuple[Floats, Floats, float]:
+    """Halve a step until its means are possible and its deviance is no more than the ceiling."""
+    mu, deviance = problem.evaluate(eta)
+    for _ in range(_MOST_HALVINGS):
+        if np.isfinite(deviance) and not _rose(problem, ceiling, deviance):
+            break
+        eta = (eta + retreat) / 2
+        mu, deviance = problem.evaluate(eta)
+    return eta, mu, deviance
+
+
+def _rose(problem: Problem, before: float, after: float) -> bool:
+    return after - before > problem.tolerance(before) * _RISE / problem.epsilon
+
+
+def _no_valid_fit(family: Family) -> NoValidFitError:
+    safer = "logit" if family.mean_range[1] == 1 else "log"
+    advice = "" if family.link.name == safer else f'use link="{safer}", '
+    return NoValidFitError(
+        f"No coefficients were found for which the {family.link.name} link gives every row a "
+        f"possible {family.name} mean. Check the response and any offset, {advice}or give start=."
+    )
