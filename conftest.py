@@ -1,7 +1,23 @@
 """Settings shared by the tests and by the examples in docstrings and the manual."""
 
+import ctypes.util
 import os
+import shutil
+
+import pytest
 
 # The tests run in parallel processes, which would fight over the cores with their own threads.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("MPLBACKEND", "Agg")
+
+PROGRAMS = {
+    "browser": ("Chromium", lambda: shutil.which("chromium")),
+    "pdf": ("Pango", lambda: ctypes.util.find_library("pango-1.0")),
+}
+
+
+def pytest_runtest_setup(item):
+    """A developer may lack Pango or Chromium. CI must have them, and skips nothing."""
+    for marker, (program, is_installed) in PROGRAMS.items():
+        if item.get_closest_marker(marker) and not os.environ.get("CI") and not is_installed():
+            pytest.skip(f"{program} is not installed")

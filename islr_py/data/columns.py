@@ -1,6 +1,7 @@
 """A pandas column of any dtype, as numbers or a factor."""
 
 import datetime
+import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
@@ -31,11 +32,14 @@ _KINDS: dict[str, tuple[type, ...]] = {
 }
 
 
-def read_column(column: pd.Series, name: str, *, as_labels: bool = False) -> Vector:
+def read_column(
+    column: pd.Series, name: str, *, as_labels: bool = False, most_levels: int = sys.maxsize
+) -> Vector:
     """The column as R would hold it. ``name`` is for messages.
 
     Dates become days since 1970 (UTC), and durations days. Text becomes a factor, unless it looks
     like numbers, dates or row identifiers: that is an error, which ``as_labels`` waives.
+    Text with more than ``most_levels`` labels is refused before the slow work of sorting them.
     """
     dtype = column.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "fiub":
@@ -45,12 +49,14 @@ def read_column(column: pd.Series, name: str, *, as_labels: bool = False) -> Vec
         codes = np.asarray(column.cat.codes, dtype=np.intp)
         return _from_categories(codes, dtype.categories, bool(dtype.ordered))
     if isinstance(dtype, pd.StringDtype):
-        return _from_text(column, name, as_labels)
+        return _from_text(column, name, as_labels, most_levels)
     if isinstance(dtype, np.dtype) and dtype.kind in "mM":
         return _in_days(column.to_numpy())
     if pd.api.types.is_object_dtype(dtype) or dtype.kind == "c":
-        return _from_objects(column.to_numpy(dtype=object), name, as_labels)
-    return read_column(_with_plain_dtype(column), name, as_labels=as_labels)
+        return _from_objects(column.to_numpy(dtype=object), name, as_labels, most_levels)
+    return read_column(
+        _with_plain_dtype(column), name, as_labels=as_labels, most_levels=most_levels
+    )
 
 
 def collated(labels: Iterable[str]) -> list[str]:
@@ -110,10 +116,17 @@ def _in_days(times: NDArray[Any]) -> Numeric:
     return Numeric((times - _EPOCH) / _DAY, "date")
 
 
-def _from_text(column: pd.Series | NDArray[Any], name: str, as_labels: bool) -> Factor:
+def _from_text(
+    column: pd.Series | NDArray[Any], name: str, as_labels: bool, most_levels: int
+) -> Factor:
     codes, distinct = pd.factorize(column)
     if not as_labels:
         check_text(codes, pd.Index(distinct, dtype=distinct.dtype), name)
+    if len(distinct) > most_levels:
+        raise DataError(
+            f"{name!r} has {len(distinct):,} different labels; the limit is {most_levels:,}. "
+            "If it identifies rows, leave it out."
+        )
     labels = list(map(str, distinct.tolist()))
     levels = collated(labels)
     return Factor(_recoded(codes, labels, levels), tuple(levels), is_text=True)
@@ -151,9 +164,9 @@ def _kind(value_type: type) -> str | None:
     return next((kind for kind, types in _KINDS.items() if issubclass(value_type, types)), None)
 
 
-def _from_objects(values: NDArray[Any], name: str, as_labels: bool) -> Vector:
+def _from_objects(values: NDArray[Any], name: str, as_labels: bool, most_levels: int) -> Vector:
     if len(values) and pd.api.types.infer_dtype(values) == "string":
-        return _from_text(values, name, as_labels)
+        return _from_text(values, name, as_labels, most_levels)
     is_present = ~pd.isna(values)
     present = values[is_present]
     kinds = set(map(_kind, set(map(type, present))))
@@ -167,7 +180,7 @@ def _from_objects(values: NDArray[Any], name: str, as_labels: bool) -> Vector:
     if kinds == {"text"} or (as_labels and None not in kinds):
         labels = np.full(len(values), None, dtype=object)
         labels[is_present] = [level_label(_as_level(value)) for value in present]
-        return _from_text(labels, name, as_labels)
+        return _from_text(labels, name, as_labels, most_levels)
     raise DataError(_unusable_objects(present, name))
 
 

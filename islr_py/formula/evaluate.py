@@ -17,6 +17,7 @@ from islr_py.formula.binding import call_with
 from islr_py.formula.contrasts import scheme_named
 from islr_py.formula.functions import FUNCTIONS, Function, canonical_name
 from islr_py.formula.functions.factors import READ_LABELS
+from islr_py.formula.limits import MAX_LABELS
 from islr_py.formula.operators import INFIX, PREFIX
 from islr_py.formula.syntax import Call, Chain, Constant, Group, Name, Node, Prefix
 from islr_py.formula.user_functions import call_user_function
@@ -125,7 +126,9 @@ class Evaluator:
         if name not in self.columns:
             self.require(node, self._source)
             if self.table is not None and name in self.table.columns:
-                self.columns[name] = read_column(self.table[name], name, as_labels=as_labels)
+                self.columns[name] = read_column(
+                    self.table[name], name, as_labels=as_labels, most_levels=MAX_LABELS
+                )
             else:
                 value = from_python(self.env.get(name, _CONSTANTS.get(name)), f"env[{name!r}]")
                 if self.table is None or not len(value) == self.n_rows > 1:

@@ -25,7 +25,7 @@ def new_frame(design: Design, newdata: Data, *, with_response: bool = False) -> 
     table = as_frame(newdata, "newdata")
     sources = {}
     for name in design.sources_of(*_nodes(design, with_response)):
-        if name == OFFSET_NAME:
+        if name == OFFSET_NAME and name not in table.columns:
             raise DataError(
                 "The offset was given as an array, so it is unknown for new rows. "
                 "Put it in the formula, as offset(column)."

@@ -92,7 +92,8 @@ def complete_rows(
         if (gap & at_stake & ~evaluated[label][0].missing()).any():
             raise DataError(f"{label} has infinite values. Correct or remove those rows.")
         if gap[chosen].all():
-            raise DataError(f"{label} is missing in every row used. Remove it from the model.")
+            advice = notes[0] if evaluated[label][1] and notes else "Remove it from the model."
+            raise DataError(f"{label} is missing in every row used. {advice}")
     rows = chosen[~_any_of(list(gaps.values()), len(index))[chosen]]
     if len(rows) == 0:
         raise DataError(f"No row is complete: each lacks a value for one of {listing(gaps)}.")

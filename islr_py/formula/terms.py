@@ -155,8 +155,11 @@ class _Algebra:
         self, operator: str, left: dict[int, None], right: dict[int, None], node: Node
     ) -> dict[int, None]:
         if not (left and right):
-            message = f"{operator} needs a variable on each side. Put arithmetic inside I()."
-            raise self.error(message, node)
+            self.notes.append(
+                f"In {node.text[:200]}, one side of {operator} has no term, so it adds none. "
+                "Put arithmetic inside I()."
+            )
+            return {} if operator == ":" else left
         if operator == ":":
             return self.cross(left, right, node)
         if operator == "*":

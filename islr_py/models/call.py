@@ -12,6 +12,7 @@ import numpy as np
 from islr_py.data.vectors import number_literal
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.parser import parse_formula
+from islr_py.formula.r_source import in_r
 from islr_py.formula.syntax import quote_name
 
 _LONGEST_LIST = 12
@@ -55,7 +56,7 @@ class Call:
     def r(self, function: str | None = None, arguments: Mapping[str, Any] | None = None) -> str:
         """As typed in R. By default the function and its arguments keep their names here."""
         chosen = self.given() if arguments is None else {**arguments, **self.inputs.keywords()}
-        written = [f"formula = {parse_formula(self.inputs.formula).text}", "data = data"]
+        written = [f"formula = {in_r(parse_formula(self.inputs.formula))}", "data = data"]
         for name, value in chosen.items():
             if name in _EXPRESSIONS and isinstance(value, str):
                 text = quote_name(value) if value in self.inputs.data.columns else value

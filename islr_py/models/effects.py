@@ -1,6 +1,7 @@
 """Effect plots for any fit: the prediction as one predictor varies and the rest stay typical."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -89,14 +90,14 @@ def effect_charts(fit: "Fit", variables: str | Sequence[str] | None = None) -> l
     known = plottable_predictors(fit.frame)
     if variables is not None:
         names = [variables] if isinstance(variables, str) else variables
-        return [_effect_chart(fit, one_of("variables", name, known)) for name in names]
+        return _on_one_scale([_effect_chart(fit, one_of("variables", n, known)) for n in names])
     charts = []
     for name in known[:MOST_PANELS]:
         try:
             charts.append(_effect_chart(fit, name))
         except UnseenLevelError:
             continue  # Typical values can form a cell of interaction(a, b) that no row has.
-    return charts
+    return _on_one_scale(charts)
 
 
 def effect_panels(fit: "Fit") -> list[Panels]:
@@ -123,6 +124,20 @@ def outcome_label(fit: "Fit") -> str:
     if len(fit.classes) == 2:
         return f"P({fit.design.response} = {level_label(fit.classes[1])})"
     return f"Probability of each {fit.design.response}"
+
+
+def _on_one_scale(charts: list[Chart]) -> list[Chart]:
+    """With a range each, a trivial effect would look as large as the greatest."""
+    layers = [layer for chart in charts for layer in chart.layers]
+    centres = [layer.y for layer in layers if isinstance(layer, Line)]
+    limits = [(x.lower, x.upper) for x in layers if isinstance(x, Band | Intervals)]
+    values = np.concatenate([[], *(np.ravel(part) for part in (*centres, *limits))])
+    values = values[np.isfinite(values)]
+    if len(charts) < 2 or len(values) == 0 or np.ptp(values) == 0:
+        return charts
+    margin = 0.05 * np.ptp(values)
+    shared = (float(values.min() - margin), float(values.max() + margin))
+    return [replace(chart, y=replace(chart.y, limits=shared)) for chart in charts]
 
 
 def _typical_row(frame: ModelFrame, name: str) -> int:

@@ -19,6 +19,7 @@ from islr_py.data.vectors import Factor, Level
 from islr_py.errors import DataError, count, quietly
 from islr_py.formula.design import Design
 from islr_py.formula.frame import ModelFrame
+from islr_py.formula.r_source import needs_splines
 from islr_py.formula.replay import new_frame
 from islr_py.formula.update import updated_formula
 from islr_py.formula.values import as_factor, column_of_numbers, levels_first, refuse_unseen
@@ -64,6 +65,7 @@ class Fit(Result):
         "chosen_by",
         "frame",
         "frame_for",
+        "held_out",
         "is_quick",
         "observed",
         "predict_band",
@@ -214,6 +216,13 @@ class Fit(Result):
         """95% limits for the mean, or the second class's probability, if the model has them."""
         return None
 
+    def held_out(self) -> tuple[str, Floats] | None:
+        """Predictions that each row had no part in, if fitting made some: a name and the values.
+
+        The values are means, or a matrix of probabilities.
+        """
+        return None
+
     def _prediction(
         self, frame: ModelFrame, type: str | None = None, threshold: float | None = None
     ) -> pd.Series | pd.DataFrame:
@@ -250,6 +259,7 @@ class Fit(Result):
         settings: Mapping[str, str] | None = None,
     ) -> Description:
         """A Description with the facts, notes and calls that every formula model shares."""
+        libraries = "library(splines)\n" * needs_splines(self.design.terms.formula)
         return Description(
             self.title,
             self.design.terms.formula.text,
@@ -259,7 +269,7 @@ class Fit(Result):
             sections,
             self.notes,
             self.procedure.python if self.procedure else f"fit = {self.call.python}",
-            self.procedure.r if self.procedure else self.r_call,
+            libraries + (self.procedure.r if self.procedure else self.r_call),
             self.seed,
         )
 

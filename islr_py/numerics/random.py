@@ -10,6 +10,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -42,7 +43,6 @@ class RandomStream:
     """
 
     def __init__(self, seed: int | None = None) -> None:
-        self._twister = np.random.MT19937(0)
         self.restart(seed)
 
     def restart(self, seed: int | None) -> None:
@@ -50,12 +50,19 @@ class RandomStream:
         self.seed = (
             None if seed is None else whole_number("seed", seed, -LARGEST_SEED, LARGEST_SEED)
         )
-        word = secrets.randbits(32) if self.seed is None else self.seed
+        self._start = secrets.randbits(32) if self.seed is None else self.seed
+        vars(self).pop("_twister", None)
+
+    @cached_property
+    def _twister(self) -> np.random.MT19937:
+        """Seeded at the first draw: each replicate has a stream, and few of them use it."""
+        word, twister = self._start, np.random.MT19937(0)
         words = [word := (69069 * word + 1) % 2**32 for _ in range(_SKIPPED_WORDS + _STATE_WORDS)]
-        self._twister.state = {
+        twister.state = {
             "bit_generator": "MT19937",
             "state": {"key": np.array(words[_SKIPPED_WORDS:], np.uint32), "pos": _STATE_WORDS},
         }
+        return twister
 
     def uniform(self, n: int) -> Floats:
         """R's ``runif(n)``: each word over 2³², and never exactly zero."""

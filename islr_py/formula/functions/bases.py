@@ -14,6 +14,7 @@ from islr_py.data.vectors import Numeric, Vector
 from islr_py.errors import DataError, count
 from islr_py.formula.limits import MAX_DEGREE, check_size
 from islr_py.formula.values import Site, column_of_numbers, matrix, numbers, recycled, scalar
+from islr_py.numerics.quantiles import quantiles
 from islr_py.numerics.splines import b_spline_basis, natural_spline_basis
 
 _Boundary = tuple[float, float]
@@ -129,7 +130,7 @@ def _knots(
 
 
 def _quantile_knots(x: Floats, wanted: int, ends: Floats) -> Floats:
-    knots = np.quantile(_finite(x), np.linspace(0, 1, wanted + 2)[1:-1])
+    knots = quantiles(_finite(x), np.linspace(0, 1, wanted + 2)[1:-1])
     for end in ends:
         # Ties can put a quantile on the boundary. R moves it an eighth of the way to the next.
         if (on_end := knots == end).any():

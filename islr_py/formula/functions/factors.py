@@ -178,8 +178,8 @@ def _interval_labels(
         ends = [f"{edge + 0.0:.{precision}g}".replace("inf", "Inf") for edge in edges]
         if len(set(ends)) == len(ends):
             break
-    if ends[-1] == "Inf":
-        ends[-1] = " Inf"
+    if ends[0] == "-Inf" and ends[-1] == "Inf":
+        ends[-1] = " Inf"  # R pads the two to one width.
     opening, closing = "(]" if closed_right else "[)"
     labels = [f"{opening}{low},{high}{closing}" for low, high in itertools.pairwise(ends)]
     if closed_end:

@@ -11,12 +11,13 @@ from islr_py.arrays import Floats
 from islr_py.data.vectors import Numeric, Vector
 from islr_py.errors import DataError, count
 from islr_py.formula.values import Site, matrix, numbers, scalar
+from islr_py.numerics.quantiles import quantiles
 
 _Statistic = Callable[[Floats], Any]
 _MAD_TO_SD = 1.4826
 
 _OF_ONE_COLUMN: dict[str, _Statistic] = {
-    "IQR": lambda x: np.diff(np.quantile(x, [0.25, 0.75])),
+    "IQR": lambda x: np.diff(quantiles(x, [0.25, 0.75])),
     "mad": lambda x: _MAD_TO_SD * np.median(np.abs(x - np.median(x))),
     "mean": np.mean,
     "median": np.median,
@@ -64,7 +65,7 @@ def _quantile(
     shares = np.linspace(0, 1, 5) if probs is None else numbers(probs).ravel()
     if not ((shares >= 0) & (shares <= 1)).all():
         raise DataError("probs= must lie between 0 and 1.")
-    return _summary(lambda values: np.quantile(values, shares), site, x, na_rm=na_rm)
+    return _summary(lambda values: quantiles(values, shares), site, x, na_rm=na_rm)
 
 
 def _length(site: Site, x: Vector) -> Numeric:

@@ -11,6 +11,7 @@ from islr_py.arrays import Floats, Ints
 from islr_py.errors import DataError
 from islr_py.formula.contrasts import Contrast
 from islr_py.formula.frame import ModelFrame
+from islr_py.formula.r_source import broken_as_r
 from islr_py.models.linear.influence import ratio
 from islr_py.models.linear.nesting import (
     Scope,
@@ -90,7 +91,9 @@ def comparison_table(fits: Sequence["LinearFit"], test: str | None) -> AnovaTabl
         columns |= {"F": f, "Pr(>F)": f_upper(f, np.abs(df), largest.df_residual)}
     elif test != "none":
         columns["Pr(>Chi)"] = chi_squared_upper(f * np.abs(df), np.abs(df))
-    models = "\n".join(f"Model {k}: {fit.formula}" for k, fit in enumerate(fits, start=1))
+    models = "\n".join(
+        f"Model {k}: {broken_as_r(fit.formula)}" for k, fit in enumerate(fits, start=1)
+    )
     table = pd.DataFrame(columns, index=[str(k + 1) for k in range(len(fits))])
     return AnovaTable.of(table, f"Analysis of Variance Table\n\n{models}")
 
@@ -101,7 +104,7 @@ def deletions_table(fit: "LinearFit", scope: Scope, test: str | None, k: float) 
     smaller = [fit.solution.restricted_to(columns_without(fit.design, [term])) for term in terms]
     table = _changes(fit.solution, smaller, fit.nobs(), test, k)
     table.index = pd.Index(["<none>", *map(":".join, terms)])
-    return AnovaTable.of(table, f"Single term deletions\n\nModel:\n{fit.formula}")
+    return AnovaTable.of(table, f"Single term deletions\n\nModel:\n{broken_as_r(fit.formula)}")
 
 
 def additions_table(
@@ -114,7 +117,7 @@ def additions_table(
     larger = [solution.restricted_to(columns_of(frame.design, [*present, term])) for term in terms]
     table = _changes(base, larger, frame.n_weighted, test, k)
     table.index = pd.Index(["<none>", *map(":".join, terms)])
-    return AnovaTable.of(table, f"Single term additions\n\nModel:\n{fit.formula}")
+    return AnovaTable.of(table, f"Single term additions\n\nModel:\n{broken_as_r(fit.formula)}")
 
 
 def _gain(solution: LeastSquares, base: Ints, added: Ints) -> tuple[float, int]:

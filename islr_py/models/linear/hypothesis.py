@@ -10,6 +10,7 @@ from islr_py.arguments import one_of
 from islr_py.arrays import Floats
 from islr_py.errors import DataError, FormulaError, did_you_mean, listing
 from islr_py.formula.parser import parse_expression
+from islr_py.formula.r_source import broken_as_r
 from islr_py.formula.syntax import Chain, Constant, Group, Name, Node, Prefix
 from islr_py.models.linear.core import LinearCore
 from islr_py.models.linear.covariance import Covariance, chosen_covariance
@@ -90,7 +91,7 @@ def hypothesis_table(
         [
             "\nLinear hypothesis test:",
             *(_written(row, value, names) for row, value in zip(matrix, target, strict=True)),
-            f"\nModel 1: restricted model\nModel 2: {fit.formula}\n",
+            f"\nModel 1: restricted model\nModel 2: {broken_as_r(fit.formula)}\n",
             *([] if vcov is None else ["Note: Coefficient covariance matrix supplied.\n"]),
         ]
     )

@@ -1,0 +1,41 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test lint docs check-install reference
+
+demo: $(VENV)/.package
+	$(BIN)/python -c 'from islr_py import *; \
+	fit = lm("mpg ~ poly(horsepower, 2)", load_data("Auto")); \
+	print(summary(fit)); print(report(fit, "auto.html"))'
+
+test: $(VENV)/.extra-test
+	$(BIN)/python -m pytest -q --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lint: $(VENV)/.extra-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+docs: $(VENV)/.extra-docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning docs build/manual
+
+check-install:
+	PYTHON=$(PYTHON) bash tests/check_install.sh
+
+# Needs R; see docs/developing.md.
+reference:
+	for script in $(filter-out %/common.R,$(wildcard tests/reference/*.R)); do \
+		Rscript $$script || exit 1; \
+	done
+
+$(VENV)/.package: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.PRECIOUS: $(VENV)/.extra-%
+$(VENV)/.extra-%: $(VENV)/.package
+	$(BIN)/python -m pip install --quiet --editable '.[$*]'
+	touch $@

@@ -1,0 +1,85 @@
+"""A formula as R itself would show it, or would need it typed."""
+
+import re
+from dataclasses import replace
+
+from islr_py.formula.functions import canonical_name
+from islr_py.formula.syntax import Call, Chain, Constant, Formula, Group, Name, Node, Prefix
+
+_R_NAMES = {
+    "True": "TRUE",
+    "False": "FALSE",
+    "None": "NULL",
+    "np.pi": "pi",
+    "np.e": "exp(1)",
+    "np.inf": "Inf",
+    "np.nan": "NA",
+}
+# What R needs for the patsy spellings that it lacks: {0} is the first argument.
+_R_TEMPLATES = {
+    "center": "scale({0}, scale = FALSE)",
+    "np.power": "I(({0})^({1}))",
+    "np.square": "I(({0})^2)",
+}
+_BREAK_AFTER = re.compile(r"(?<= [-+*] )|(?<=, )")
+_DEPARSE_WIDTH = 60
+
+
+def in_r(formula: Formula) -> str:
+    """The formula with numpy's and patsy's spellings turned into R's, where R has one."""
+    response = None if formula.response is None else _translated(formula.response)
+    return Formula(formula.source, response, _translated(formula.right)).text
+
+
+def needs_splines(formula: Formula) -> bool:
+    """Whether R must load its splines package."""
+    return any(isinstance(n, Call) and n.function in ("ns", "bs") for n in formula.right.walk())
+
+
+def broken_as_r(text: str) -> str:
+    """Long code on several lines: R breaks at the first operator or comma past 60 bytes."""
+    lines = [""]
+    for piece in _BREAK_AFTER.split(text):
+        if len(lines[-1].encode()) > _DEPARSE_WIDTH + lines[-1].endswith(", "):
+            lines.append("")
+        lines[-1] += piece
+    return "\n    ".join(lines)
+
+
+class _Typed(Name):
+    """R code that stands in the tree as it is."""
+
+    @property
+    def text(self) -> str:  # type: ignore[override]
+        return self.name
+
+
+def _translated(node: Node) -> Node:
+    match node:
+        case Name(name) if name in _R_NAMES:
+            return _Typed(_R_NAMES[name])
+        case Group(inner):
+            return Group(_translated(inner))
+        case Prefix(operator, operand):
+            return Prefix(operator, _translated(operand))
+        case Chain(first, rest):
+            return Chain(_translated(first), tuple((op, _translated(part)) for op, part in rest))
+        case Call(function, arguments):
+            name = function if "::" in function else canonical_name(function)
+            return _r_call(Call(name, tuple((k, _translated(value)) for k, value in arguments)))
+    return node
+
+
+def _r_call(call: Call) -> Node:
+    written = [argument.text for argument in call.children]
+    template = _R_TEMPLATES.get(call.function, "")
+    if template and template.count("{") == len(written):
+        return _Typed(template.format(*written))
+    match call.function, call.children:
+        case "C", (_,):
+            return replace(call, function="factor")
+        case "C", (_, Call("Treatment", ((_, Constant(str()) as baseline),))):
+            return _Typed(f"relevel(factor({written[0]}), {baseline.text})")
+        case "C", (_, Name(scheme) | Call(scheme, ())) if scheme.istitle():
+            return _Typed(f"C(factor({written[0]}), {scheme.lower()})")
+    return call

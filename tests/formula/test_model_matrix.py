@@ -1,0 +1,60 @@
+"""Model matrices against R's, and patsy's spellings against patsy."""
+
+import numpy as np
+import pandas as pd
+import patsy
+import pytest
+
+from islr_py import model_matrix
+from tests.support import REFERENCE, r_results
+
+pytestmark = pytest.mark.filterwarnings("ignore:In .*I\\(:islr_py.IslrWarning")
+
+
+@pytest.fixture(scope="module")
+def data():
+    grades = pd.CategoricalDtype(["lo", "mid", "hi", "top"], ordered=True)
+    table = pd.read_csv(REFERENCE / "data" / "formulas.csv", dtype={"g": grades})
+    return table.astype({"a": pd.CategoricalDtype(["a", "B", "c"])})
+
+
+@pytest.mark.parametrize("formula", r_results("formulas"))
+def test_columns_order_and_labels_are_rs(formula, data):
+    expected = r_results("formulas")[formula]
+    matrix = model_matrix(formula, data)
+    assert list(matrix.columns) == expected["columns"]
+    sums = np.sin(np.arange(1, len(data) + 1)) @ matrix.to_numpy()
+    np.testing.assert_allclose(sums, expected["sums"], rtol=1e-10, atol=1e-11)
+
+
+@pytest.mark.parametrize(
+    "terms",
+    [
+        "C(k)",
+        "C(a, Treatment('c'))",
+        "C(a, Treatment(reference=1))",
+        "C(k, Treatment(reference=3))",
+        "C(a, Treatment)",
+        "C(a, Sum)",
+        "C(a, Sum())",
+        "C(k, Helmert)",
+        "C(k, Poly)",
+        "C(k, Diff)",
+        "C(b, levels=['yes', 'no'])",
+        "Q('two words')",
+        "np.log(x) + np.sqrt(x) + np.power(z, 3) + np.maximum(z, 0) + np.square(x)",
+        "np.where(z > 0, x, 0)",
+        "I(x - np.mean(x)) + I(x / np.std(x))",
+        "I(x ** 2)",
+        "(x + z + k) ** 2",
+        "center(x) + standardize(z) + standardize(k, ddof=1)",
+        "bs(x, df=5, include_intercept=True)",
+        "bs(x, knots=[3, 6], degree=2, lower_bound=0, upper_bound=10)",
+        "cr(x, df=4)",
+        "cr(x, df=4, constraints='center')",
+        "cc(x, df=4)",
+    ],
+)
+def test_patsys_spellings_give_patsys_columns(terms, data):
+    expected = patsy.dmatrix(terms, data)
+    np.testing.assert_allclose(model_matrix(f"~ {terms}", data), expected, atol=1e-12)

@@ -1,0 +1,95 @@
+"""Hard least-squares problems, against exact rational arithmetic."""
+
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import islr_py as islr
+from islr_py.numerics.durbin_watson import exact_tails
+from islr_py.numerics.least_squares import least_squares
+from tests.support import dataset
+
+exact = np.vectorize(Fraction, otypes=[object])
+
+
+def exact_inverse(matrix):
+    size = len(matrix)
+    work = np.hstack([matrix, exact(np.eye(size))])
+    for k in range(size):
+        work[k] /= work[k, k]
+        for row in set(range(size)) - {k}:
+            work[row] -= work[row, k] * work[k]
+    return work[:, size:]
+
+
+def correct_digits(actual, expected):
+    errors = np.abs(np.asarray(actual) / np.asarray(expected, dtype=float) - 1)
+    return -np.log10(errors.max() + 1e-17)
+
+
+@pytest.mark.filterwarnings("ignore:Earlier columns almost exactly determine")
+def test_a_raw_polynomial_of_degree_ten_keeps_seven_digits():
+    x = np.linspace(-8.8, -3.1, 82)
+    y = 0.85 + 0.08 * np.tanh(2 * (x + 6.2)) + 0.003 * np.sin(40 * x)
+    powers = np.column_stack([exact(x) ** k for k in range(11)])
+    expected = exact_inverse(powers.T @ powers) @ (powers.T @ exact(y))
+    fit = islr.lm("y ~ poly(x, 10, raw = TRUE)", {"x": x, "y": y})
+    assert correct_digits(islr.coef(fit), expected) > 7
+
+
+def test_longleys_estimates_and_robust_errors():
+    data = dataset("longley")
+    x, y = exact(islr.model_matrix("Employed ~ .", data).to_numpy()), exact(data.Employed)
+    projector = exact_inverse(x.T @ x) @ x.T
+    residuals = y - x @ (projector @ y)
+    fit = islr.lm("Employed ~ .", data)
+    assert correct_digits(islr.coef(fit), projector @ y) > 12
+    assert correct_digits(np.diag(islr.vcov(fit, "HC0")), projector**2 @ residuals**2) > 11
+
+
+def test_timestamps_are_not_aliased_but_their_difference_is():
+    seconds = 1.7e9 + np.arange(60.0)
+    assert islr.coef(islr.lm("y ~ t", {"t": seconds, "y": np.sin(seconds) + seconds})).notna().all()
+    start = seconds + 0.1
+    took = np.cos(seconds) + 2
+    data = {"start": start, "end": start + took, "took": took, "y": np.sin(seconds)}
+    with pytest.warns(islr.IslrWarning, match="'took' is an exact combination of"):
+        assert islr.coef(islr.lm("y ~ start + end + took", data)).isna().tolist() == [0, 0, 0, 1]
+
+
+@pytest.mark.parametrize("scale", [1e-100, 1e-12, 1e12, 1e100])
+def test_units_do_not_change_the_tests(scale):
+    cars = dataset("mtcars")
+    plain, scaled = (islr.lm("mpg ~ wt + hp", d) for d in (cars, cars.assign(wt=cars.wt * scale)))
+    np.testing.assert_allclose(islr.tidy(scaled).statistic, islr.tidy(plain).statistic, rtol=1e-11)
+    np.testing.assert_allclose(islr.vif(scaled), islr.vif(plain), rtol=1e-11)
+
+
+def test_many_blocks_of_rows_give_the_one_block_answer():
+    generator = np.random.default_rng(1)
+    x = np.column_stack([np.ones(30_000), generator.normal(5, 1, (30_000, 6))])
+    y, weights = generator.normal(size=30_000), generator.uniform(size=30_000)
+    solution = least_squares(x, y, weights, intercept=True)
+    for columns in ([0, 1, 2, 3, 4, 5, 6], [0, 4, 2], [3, 1]):
+        root = np.sqrt(weights)
+        expected, (rss,), *_ = np.linalg.lstsq(x[:, columns] * root[:, None], y * root)
+        part = solution.restricted_to(np.array(columns))
+        np.testing.assert_allclose([*part.coefficients, part.rss], [*expected, rss], rtol=1e-9)
+
+
+def test_dependent_dummies_are_found_among_many_rows():
+    group = np.arange(200_000) % 7
+    data = pd.DataFrame({"g": group, "y": np.sin(np.arange(200_000.0))})
+    with pytest.warns(islr.IslrWarning, match="aliased"):
+        assert islr.lm("y ~ factor(g) + I(g / 3)", data).rank == 7
+
+
+def test_durbin_watson_tails_match_a_simulation():
+    basis = np.linalg.qr(np.column_stack([np.ones(12), np.arange(12.0)])).Q
+    noise = np.random.default_rng(2).normal(size=(200_000, 12))
+    residuals = noise - noise @ basis @ basis.T
+    d = (np.diff(residuals) ** 2).sum(axis=1) / (residuals**2).sum(axis=1)
+    for value in (1.2, 2.9):
+        assert exact_tails(value, basis)[0] == pytest.approx((d < value).mean(), abs=0.003)
