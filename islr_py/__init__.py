@@ -75,6 +75,7 @@ from islr_py.verbs import (
     update,
     vcov,
     vif,
+    without_rows,
 )
 
 __all__ = [
@@ -140,6 +141,7 @@ __all__ = [
     "validation_split",
     "vcov",
     "vif",
+    "without_rows",
 ]
 __all__ += _classification.__all__
 __all__ += _resampling.__all__

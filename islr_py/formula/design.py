@@ -163,7 +163,7 @@ class Design:
                 first, *others = (b.column(variables[b.variable], pick) for b, pick in factors)
                 matrix[:, position] = first
                 for other in others:
-                    matrix[:, position] *= other
+                    _multiply(matrix[:, position], other, self.columns[position])
                 position += 1
         return matrix
 
@@ -227,3 +227,11 @@ class Design:
         except DataError as error:
             raise DataError(f"{label} cannot be coded. {error}") from None
         return _Block(label, tuple(endings), by_level)
+
+
+def _multiply(column: Floats, by: Floats, label: str) -> None:
+    try:
+        with np.errstate(over="raise"):
+            column *= by
+    except FloatingPointError:
+        raise DataError(f"{label} is too large for a number. Rescale its columns.") from None

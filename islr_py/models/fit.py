@@ -5,8 +5,9 @@ Resampling, error rates, effect plots and reports never ask which model they hol
 ModelFrame of complete rows and return plain arrays.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
@@ -16,16 +17,18 @@ from islr_py.arguments import number, one_of
 from islr_py.arrays import Floats, Ints
 from islr_py.data.frames import Data, as_frame
 from islr_py.data.vectors import Factor, Level
-from islr_py.errors import DataError, count, quietly
+from islr_py.errors import DataError, count, listing, quietly
 from islr_py.formula.design import Design
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.r_source import needs_splines
 from islr_py.formula.replay import new_frame
 from islr_py.formula.update import updated_formula
 from islr_py.formula.values import as_factor, column_of_numbers, levels_first, refuse_unseen
+from islr_py.models.boundaries import boundary_charts
 from islr_py.models.call import Call
 from islr_py.models.collinearity import variance_inflation
-from islr_py.models.result import Result, Upward
+from islr_py.models.effects import effect_charts
+from islr_py.models.result import ChartMaker, Result, Upward
 from islr_py.results.document import Description, Headline, Prose, Section
 
 _QUICK_CELLS = 500_000
@@ -65,6 +68,7 @@ class Fit(Result):
         "chosen_by",
         "frame",
         "frame_for",
+        "has_free_probabilities",
         "held_out",
         "is_quick",
         "observed",
@@ -77,6 +81,9 @@ class Fit(Result):
         "r_call",
         "refit",
     }
+
+    # False where probabilities cost further fits, so that resampling asks only if it needs them.
+    has_free_probabilities: ClassVar[bool] = True
 
     boot = Upward()
     check = Upward()
@@ -135,6 +142,19 @@ class Fit(Result):
             changes["formula"] = updated_formula(self.design.terms, formula)
         updated: Self = self.call.again(**changes)
         return updated
+
+    def without_rows(
+        self, labels: Sequence[Hashable] = (), *, positions: Sequence[int] = ()
+    ) -> Self:
+        """Fit again without the rows that have these index labels, or 0-based data positions."""
+        labels = list(labels) if pd.api.types.is_list_like(labels) else [labels]
+        absent = [label for label in labels if label not in self.frame.index]
+        absent += [position for position in positions if position not in self.frame.positions]
+        if absent:
+            raise DataError(f"The fit has no row {listing(absent)}.")
+        dropped = self.frame.index.isin(labels) | np.isin(self.frame.positions, positions)
+        kept = self.frame.positions[~dropped]
+        return self.update(subset=kept)
 
     def vif(self) -> pd.DataFrame:
         """Generalised variance inflation factors of the terms, det(R₁₁) det(R₂₂) / det(R)."""
@@ -222,6 +242,13 @@ class Fit(Result):
         The values are means, or a matrix of probabilities.
         """
         return None
+
+    def _all_chart_makers(self) -> Mapping[str | int, ChartMaker]:
+        makers = dict(self._chart_makers())
+        makers.setdefault("effects", partial(effect_charts, self))
+        if self.classes is not None:
+            makers.setdefault("boundary", partial(boundary_charts, self))
+        return makers
 
     def _prediction(
         self, frame: ModelFrame, type: str | None = None, threshold: float | None = None

@@ -88,9 +88,13 @@ class Result(Printed):
         """What ``which=`` may name. The first is the default."""
         raise NotImplementedError
 
+    def _all_chart_makers(self) -> Mapping[str | int, ChartMaker]:
+        """Those, and any that a whole kind of result shares."""
+        return self._chart_makers()
+
     def charts(self, which: Which = None, **options: Any) -> list[Chart]:
         """The charts that ``plot`` draws."""
-        makers = self._chart_makers()
+        makers = self._all_chart_makers()
         if which is None:
             which = next(iter(makers))
         names: list[Any] = list(which) if isinstance(which, list | tuple | range) else [which]

@@ -190,7 +190,7 @@ def least_squares(
             if weights is not None:
                 block *= np.sqrt(weights[rows])[:, None]
             triangle = _triangle(stack if rows.start else block)
-    if not (np.abs(triangle) < 1e150).all():
+    if not (np.abs(np.append(triangle, shift)) < 1e150).all():
         raise DataError("The values are too large to square. Rescale the columns.")
     return _solve(triangle, shift, n, total_weight)
 

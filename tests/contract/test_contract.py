@@ -195,6 +195,7 @@ def test_update_and_refit_fit_again(case, fit):
     assert islr.nobs(islr.update(fit, data=carseats().iloc[:120])) == 120
     changed = islr.update(fit, ". ~ . + Age - Age")
     assert changed.design.terms.labels == fit.design.terms.labels
+    assert islr.nobs(islr.without_rows(fit, ["store 3"], positions=[7, 8])) == 147
     assert fit.refit(np.arange(30, 150)).frame.index.equals(carseats().index[30:])
 
 

@@ -1,4 +1,4 @@
-"""Any text gives a formula or a FormulaError, and input past a limit is refused before allocating."""
+"""Any text gives a formula or a FormulaError; input past a limit is refused before allocating."""
 
 import tracemalloc
 
@@ -72,6 +72,12 @@ def test_any_text_is_a_formula_or_a_formula_error(text):
 @given(expressions)
 def test_any_expression_fits_or_is_refused_in_words(text):
     check_expression(text)
+
+
+@pytest.mark.parametrize("text", ["x * cbind(1e308, y)", "I(-l - 1e308)"])
+def test_expressions_that_fuzzing_found(text):
+    with pytest.raises(IslrError, match="too large"):
+        lm(f"y ~ {text}", TABLE)
 
 
 def test_two_thousand_written_out_terms():

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from pytest import approx
 
 import islr_py as islr
 from islr_py import DataError, FormulaError, IslrWarning, coef, lm, predict, summary
@@ -21,19 +20,19 @@ AUTO, CARS, AIR, SEATS = map(dataset, ("Auto", "mtcars", "airquality", "Carseats
     ],
 )
 def test_powers_of_integers(formula, types, r_squared):
-    assert summary(lm(formula, AUTO.astype(types))).r_squared == approx(r_squared, abs=5e-4)
+    assert summary(lm(formula, AUTO.astype(types))).r_squared == pytest.approx(r_squared, abs=5e-4)
 
 
 def test_anova_keeps_the_order_of_terms():
     table = islr.anova(lm("wage ~ age + maritl", dataset("Wage")))
-    assert table.loc["age", "F value"] == approx(124.7, abs=0.05)
+    assert table.loc["age", "F value"] == pytest.approx(124.7, abs=0.05)
 
 
 def test_an_aliased_term_is_na_and_leaves_the_rest_right():
     with pytest.warns(IslrWarning, match="aliased"):
         fit = lm("mpg ~ wt + am + I(1 - am)", CARS)
     assert np.isnan(coef(fit)["I(1 - am)"])
-    assert summary(fit).coefficients.loc["am", "Pr(>|t|)"] == approx(0.988, abs=5e-4)
+    assert summary(fit).coefficients.loc["am", "Pr(>|t|)"] == pytest.approx(0.988, abs=5e-4)
     assert np.isinf(islr.vif(fit).VIF).tolist() == [False, True, True]
 
 
@@ -52,8 +51,10 @@ def test_an_offset_is_applied_to_new_data():
 
 def test_weights_and_aic():
     fit = lm("mpg ~ wt", CARS, weights="hp")
-    assert (coef(fit)["wt"], islr.cooks_distance(fit).max()) == approx((-4.569, 0.965), abs=5e-4)
-    assert islr.aic(lm("mpg ~ wt", CARS)) == approx(166.03, abs=5e-3)
+    assert (coef(fit)["wt"], islr.cooks_distance(fit).max()) == pytest.approx(
+        (-4.569, 0.965), abs=5e-4
+    )
+    assert islr.aic(lm("mpg ~ wt", CARS)) == pytest.approx(166.03, abs=5e-3)
 
 
 def test_robust_errors_keep_t_tests():
@@ -88,7 +89,7 @@ def test_every_dtype_fits_as_the_plain_one(types):
 
 def test_a_level_spelt_none_is_a_level(tmp_path):
     (tmp_path / "d.csv").write_text("y,g\n1,None\n2,Some\n3,None\n5,Some\n")
-    assert coef(lm("y ~ g", tmp_path / "d.csv")).tolist() == approx([2, 1.5])
+    assert coef(lm("y ~ g", tmp_path / "d.csv")).tolist() == pytest.approx([2, 1.5])
 
 
 def test_levels_sort_as_in_an_english_locale_unless_categorical():
@@ -164,7 +165,7 @@ def test_a_bare_square_warns_and_fits_as_r_does():
 
 
 def test_the_vif_of_a_single_term_is_one():
-    assert islr.vif(lm("mpg ~ wt", CARS)).VIF["wt"] == approx(1)
+    assert islr.vif(lm("mpg ~ wt", CARS)).VIF["wt"] == pytest.approx(1)
 
 
 def test_an_undefined_value_matters_only_in_rows_that_are_used():
