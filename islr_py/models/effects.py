@@ -120,7 +120,9 @@ def effect_panels(fit: "Fit") -> list[Panels]:
 def outcome_label(fit: "Fit") -> str:
     """What the model's prediction measures, for an axis."""
     if fit.classes is None:
-        return fit.design.response
+        response = fit.frame.response
+        has_trials = isinstance(response, Numeric) and response.values.ndim == 2
+        return f"Proportion, {fit.design.response}" if has_trials else fit.design.response
     if len(fit.classes) == 2:
         return f"P({fit.design.response} = {level_label(fit.classes[1])})"
     return f"Probability of each {fit.design.response}"
