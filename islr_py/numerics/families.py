@@ -45,6 +45,15 @@ class Family:
         """Whether the dispersion is estimated, and not fixed at 1."""
         return self.is_quasi or not self.is_discrete
 
+    @property
+    def safest_link(self) -> str:
+        """The link under which every linear predictor gives a possible mean."""
+        return next(
+            name
+            for name in self.links
+            if LINKS[name].limits == self.mean_range and LINKS[name].is_increasing
+        )
+
     def variance(self, mu: Floats) -> Floats:
         """V(μ): the variance at dispersion 1 and weight 1."""
         raise NotImplementedError

@@ -190,8 +190,7 @@ def _rose(problem: Problem, before: float, after: float) -> bool:
 
 
 def _no_valid_fit(family: Family) -> NoValidFitError:
-    safer = "logit" if family.mean_range[1] == 1 else "log"
-    advice = "" if family.link.name == safer else f'use link="{safer}", '
+    advice = "" if family.link.name == family.safest_link else f'use link="{family.safest_link}", '
     return NoValidFitError(
         f"No coefficients were found for which the {family.link.name} link gives every row a "
         f"possible {family.name} mean. Check the response and any offset, {advice}or give start=."

@@ -71,7 +71,7 @@ def _extreme_value_slope(eta: Floats) -> Floats:
 
 
 def _root(eta: Floats) -> Floats:
-    return np.sqrt(np.where(eta > 0, eta, np.nan))
+    return np.sqrt(np.where(eta >= 0, eta, np.nan))
 
 
 LINKS = {

@@ -12,6 +12,7 @@ from islr_py.arguments import number, one_of
 from islr_py.arrays import Floats, Ints
 from islr_py.errors import DataError, warn
 from islr_py.formula.contrasts import Contrast
+from islr_py.models.generalised.influence import pearson_residuals
 from islr_py.models.generalised.outcome import family_outcome
 from islr_py.models.linear.influence import ratio
 from islr_py.models.linear.nesting import (
@@ -23,7 +24,7 @@ from islr_py.models.linear.nesting import (
     widened_frame,
 )
 from islr_py.numerics.distributions import chi_squared_upper, f_upper
-from islr_py.numerics.irls import Problem, irls
+from islr_py.numerics.irls import Iterated, Problem, irls
 from islr_py.numerics.least_squares import least_squares
 from islr_py.results.tables import AnovaTable
 
@@ -34,13 +35,13 @@ _TESTS = ("none", "Chisq", "LRT", "F", "Rao")
 
 
 class _Model(NamedTuple):
-    """A fit to some of a problem's columns. ``predictor`` is kept only for a score test."""
+    """A fit to some of a problem's columns. ``result`` is kept only for a score test."""
 
     problem: Problem
     columns: Ints
     rank: int
     deviance: float
-    predictor: Floats | None
+    result: Iterated | None
 
 
 def sequential_table(fit: "GlmFit", test: str | None) -> AnovaTable:
@@ -52,9 +53,9 @@ def sequential_table(fit: "GlmFit", test: str | None) -> AnovaTable:
     leading = ["Df", "Deviance", "Resid. Df", "Resid. Dev"]
     heading = (
         f"Analysis of Deviance Table\n\nModel: {fit.family.name}, link: {fit.family.link.name}\n\n"
-        f"Response: {fit.response_label}\n\nTerms added sequentially (first to last)\n\n"
+        f"Response: {design.response}\n\nTerms added sequentially (first to last)\n\n"
     )
-    return AnovaTable.of(table[[*leading, *table.columns[4:]]], heading)
+    return AnovaTable.of(table[[*leading, *table.columns[4:]]], fit.headed(heading))
 
 
 def comparison_table(fits: Sequence["GlmFit"], test: str | None) -> AnovaTable:
@@ -67,7 +68,7 @@ def comparison_table(fits: Sequence["GlmFit"], test: str | None) -> AnovaTable:
     steps = [_submodel(fit, np.arange(fit.design.width), test) for fit in fits]
     table = _steps_table(largest, steps, test, [str(k + 1) for k in range(len(fits))])
     models = "\n".join(f"Model {k}: {fit.formula}" for k, fit in enumerate(fits, start=1))
-    return AnovaTable.of(table, f"Analysis of Deviance Table\n\n{models}{_event_line(largest)}")
+    return AnovaTable.of(table, largest.headed(f"Analysis of Deviance Table\n\n{models}"))
 
 
 def marginal_table(fit: "GlmFit", type: int, test: str | None) -> AnovaTable:
@@ -94,9 +95,9 @@ def marginal_table(fit: "GlmFit", type: int, test: str | None) -> AnovaTable:
         gains.append((small.deviance - large.deviance, large.solution.rank - small.solution.rank))
     gain, df = np.reshape(gains, (-1, 2)).T
     table = _marginal_tests(fit, np.where(df > 0, np.maximum(gain, 0), np.nan), df, test)
-    basis = "Error estimate based on Pearson residuals \n" if test == "F" else ""
+    basis = "\nError estimate based on Pearson residuals \n" if test == "F" else ""
     heading = f"Analysis of Deviance Table (Type {'I' * type} tests)\n\nResponse: "
-    return AnovaTable.of(table, f"{heading}{fit.response_label}{basis and chr(10)}{basis}")
+    return AnovaTable.of(table, fit.headed(f"{heading}{design.response}{basis}"))
 
 
 def deletions_table(fit: "GlmFit", scope: Scope, test: str | None, k: float) -> AnovaTable:
@@ -105,7 +106,7 @@ def deletions_table(fit: "GlmFit", scope: Scope, test: str | None, k: float) -> 
     terms = droppable_terms(design.terms, scope)
     models = [_submodel(fit, columns_without(design, out), test) for out in ([], *zip(terms))]
     table = _changes(fit, models, test, k).set_axis(["<none>", *map(":".join, terms)])
-    return AnovaTable.of(table, f"Single term deletions\n\nModel:\n{fit.formula}{_event_line(fit)}")
+    return AnovaTable.of(table, fit.headed(f"Single term deletions\n\nModel:\n{fit.formula}"))
 
 
 def additions_table(
@@ -121,11 +122,7 @@ def additions_table(
     choices = [columns_of(frame.design, [*present, *added]) for added in ([], *zip(terms))]
     models = [_fitted(problem, columns, test) for columns in choices]
     table = _changes(fit, models, test, k).set_axis(["<none>", *map(":".join, terms)])
-    return AnovaTable.of(table, f"Single term additions\n\nModel:\n{fit.formula}{_event_line(fit)}")
-
-
-def _event_line(fit: "GlmFit") -> str:
-    return "" if fit.event is None else f"\nModelled: P({fit.event})"
+    return AnovaTable.of(table, fit.headed(f"Single term additions\n\nModel:\n{fit.formula}"))
 
 
 def _chosen_test(fit: "GlmFit", test: str | None) -> str:
@@ -139,21 +136,21 @@ def _chosen_test(fit: "GlmFit", test: str | None) -> str:
 def _submodel(fit: "GlmFit", columns: Ints, test: str) -> _Model:
     if len(columns) < fit.design.width:
         return _fitted(fit.problem, columns, test)
-    return _Model(fit.problem, columns, fit.rank, fit.deviance(), fit.iterated.predictor)
+    return _Model(fit.problem, columns, fit.rank, fit.deviance(), fit.iterated)
 
 
 def _fitted(problem: Problem, columns: Ints, test: str) -> _Model:
     result = irls(problem.with_columns(columns))
-    predictor = result.predictor if test == "Rao" else None
-    return _Model(problem, columns, result.solution.rank, result.deviance, predictor)
+    kept = result if test == "Rao" else None
+    return _Model(problem, columns, result.solution.rank, result.deviance, kept)
 
 
 def _score(first: _Model, second: _Model) -> float:
     """Rao's statistic: what the larger model explains of the smaller's working residuals."""
     small, large = sorted((first, second), key=lambda model: model.rank)
-    assert small.predictor is not None
-    mean = small.problem.family.link.mean(small.predictor)
-    residuals, weights = small.problem.working(small.predictor, mean)
+    assert small.result is not None
+    residuals, _ = small.problem.working(small.result.predictor, small.result.mean)
+    weights = small.result.working_weights
     wider = large.problem.with_columns(large.columns)
     effects = least_squares(wider.x, residuals, weights, intercept=wider.intercept).effects
     return float(np.sum(effects[int(wider.intercept) :] ** 2))
@@ -190,7 +187,7 @@ def _marginal_tests(fit: "GlmFit", gain: Floats, df: Floats, test: str) -> pd.Da
     """The columns of ``car::Anova``."""
     labels = list(fit.design.terms.labels)
     if test == "F":
-        pearson = float(np.sum(fit.residuals("pearson").to_numpy() ** 2))
+        pearson = float(np.sum(pearson_residuals(fit) ** 2))
         f = ratio(ratio(gain, df), ratio(pearson, fit.df_residual))
         columns = {
             "Sum Sq": gain,

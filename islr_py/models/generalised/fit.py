@@ -2,20 +2,22 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, ClassVar
+from functools import cached_property, partial
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from islr_py.arguments import flag, one_of, proportion
-from islr_py.arrays import Floats
+from islr_py.arrays import Floats, Mask
 from islr_py.data.frames import Data
 from islr_py.data.vectors import level_label
 from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
-from islr_py.models.call import Code
-from islr_py.models.generalised import deviance
+from islr_py.models.call import Call, Code
+from islr_py.models.generalised import charts, deviance, intervals
+from islr_py.models.generalised.description import GlmReport
+from islr_py.models.generalised.hazards import hazard_notes, separation_in
 from islr_py.models.generalised.influence import (
     GlmInfluence,
     deviance_residuals,
@@ -23,16 +25,25 @@ from islr_py.models.generalised.influence import (
     pearson_residuals,
     quantile_residuals,
 )
-from islr_py.models.generalised.outcome import Outcome, modelled_event, proportions_and_trials
+from islr_py.models.generalised.outcome import (
+    Outcome,
+    modelled_event,
+    problem_of,
+    proportions_and_trials,
+)
+from islr_py.models.generalised.prediction import mean_at, mean_limits, uncertainty_columns
 from islr_py.models.generalised.summary import GlmSummary, fit_text
-from islr_py.models.linear.core import LinearCore, LogLikelihood
+from islr_py.models.linear.core import LinearCore, LogLikelihood, interval_table, refuse_too_wide
 from islr_py.models.linear.covariance import Covariance
 from islr_py.models.linear.hypothesis import WaldTable, hypothesis_table
 from islr_py.models.linear.nesting import Scope
 from islr_py.models.linear.residual_tests import OutlierTest, bonferroni_outliers
+from islr_py.models.result import ChartMaker
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.numerics.families import Binomial, Family
-from islr_py.numerics.irls import EPSILON, MAXIT, Iterated, Problem, null_deviance
+from islr_py.numerics.irls import Iterated, Problem, null_deviance
+from islr_py.numerics.separation import Separation
+from islr_py.results.document import Description
 from islr_py.results.tables import AnovaTable, Table
 
 _TITLES = {
@@ -49,14 +60,38 @@ class GlmFit(LinearCore):
     family: Family
     outcome: Outcome
     iterated: Iterated
+    separation: Separation | None
 
     _hooks: ClassVar[frozenset[str]] = LinearCore._hooks | {
         "iterated",
         "outcome",
         "problem",
-        "response_label",
         "trials",
+        "unbounded",
+        "of",
+        "headed",
     }
+
+    @classmethod
+    def of(
+        cls, call: Call, frame: ModelFrame, outcome: Outcome, problem: Problem, result: Iterated
+    ) -> Self:
+        """The fit at which the iteration stopped, with a note of each hazard."""
+        refuse_too_wide(frame, result.solution.rank)
+        separation = separation_in(problem, result)
+        return cls(
+            call=call,
+            frame=frame,
+            classes=outcome.classes,
+            notes=tuple(hazard_notes(frame, outcome, problem.family, result, separation)),
+            solution=result.solution,
+            working_weights=result.working_weights,
+            working_residuals=problem.working(result.predictor, result.mean)[0],
+            family=problem.family,
+            outcome=outcome,
+            iterated=result,
+            separation=separation,
+        )
 
     @property
     def title(self) -> str:
@@ -70,9 +105,12 @@ class GlmFit(LinearCore):
         return modelled_event(self.frame, self.classes) if is_binomial else None
 
     @property
-    def response_label(self) -> str:
-        """The response, with the class that is modelled."""
-        return self.design.response if self.classes is None else str(self.event)
+    def unbounded(self) -> Mask:
+        """Which coefficients separation leaves without a finite estimate."""
+        columns = np.zeros(self.design.width, dtype=bool)
+        if self.separation is not None:
+            columns[self.solution.kept] = self.separation.undetermined
+        return columns
 
     @property
     def problem(self) -> Problem:
@@ -134,6 +172,46 @@ class GlmFit(LinearCore):
         """R's summary. ``vcov`` is a type such as "HC3", or a matrix from ``vcov()``."""
         return GlmSummary(self, vcov)
 
+    def coef(self) -> pd.Series:
+        """The estimates; NaN for a column that earlier ones determine."""
+        return super().coef().rename(self._link_name())
+
+    def confint(
+        self,
+        parm: str | Sequence[str] | None = None,
+        level: float = 0.95,
+        *,
+        method: str | None = None,
+        vcov: Covariance = None,
+    ) -> pd.DataFrame:
+        """Intervals for all the coefficients, or those named in ``parm``.
+
+        The default "profile" interval holds the values that raise the deviance by less than
+        z² × dispersion. With ``method="wald"`` or a ``vcov``, it is estimate ± z × SE.
+        """
+        positions = self._positions_of(parm)
+        limits = intervals.coefficient_limits(self, positions, level, method, vcov)
+        return Table.of(interval_table(limits, self.coef().index[positions], level), self.headed())
+
+    def odds_ratios(
+        self, level: float = 0.95, *, method: str | None = None, vcov: Covariance = None
+    ) -> pd.DataFrame:
+        """exp(b) under the logit link, with the limits of ``confint``."""
+        return self._ratios("odds_ratios", "logit", level, method, vcov)
+
+    def rate_ratios(
+        self, level: float = 0.95, *, method: str | None = None, vcov: Covariance = None
+    ) -> pd.DataFrame:
+        """exp(b) under the log link, with the limits of ``confint``."""
+        return self._ratios("rate_ratios", "log", level, method, vcov)
+
+    def tidy(
+        self, *, conf_int: bool = False, conf_level: float = 0.95, vcov: Covariance = None
+    ) -> pd.DataFrame:
+        """A row for each coefficient, with broom's columns."""
+        table = super().tidy(conf_int=conf_int, conf_level=conf_level, vcov=vcov)
+        return Table.of(table, self.headed())
+
     def deviance(self) -> float:
         """Σ w d(y, μ): twice the log-likelihood lost against a perfect fit, at dispersion 1."""
         return self.iterated.deviance
@@ -148,7 +226,7 @@ class GlmFit(LinearCore):
         """The mean of each row used; for two classes, the probability of the second."""
         return self.frame.series(self.iterated.mean, self._mean_name())
 
-    def residuals(self, type: str = "deviance") -> pd.Series:
+    def residuals(self, type: str = "deviance") -> pd.Series | pd.DataFrame:  # type: ignore[override]
         """The "deviance", "pearson", "working", "response", "quantile" or "partial" residuals.
 
         Quantile residuals are standard normal under a correct model, even for two classes.
@@ -162,8 +240,7 @@ class GlmFit(LinearCore):
             "quantile": quantile_residuals,
         }
         if one_of("type", type, [*kinds, "partial"]) == "partial":
-            partial_residuals: Any = self._term_contributions(self.frame)
-            return partial_residuals + self.working_residuals[:, None]  # type: ignore[no-any-return]
+            return self._term_contributions(self.frame).add(self.working_residuals, axis=0)
         if type == "quantile" and not has_quantile_residuals(self):
             raise DataError(
                 "Quantile residuals need whole counts and a family that is not quasi. "
@@ -208,20 +285,15 @@ class GlmFit(LinearCore):
         if type in by_class:
             return self._prediction(frame, type, threshold)
         on_link = type == "link"
-        centre = eta if on_link else self._mean_at(eta)
+        if is_plain and on_link:
+            return frame.series(eta, self._link_name())
         if is_plain:
-            return frame.series(centre, self._link_name() if on_link else self._mean_name())
+            return frame.series(mean_at(self.family, eta), self._mean_name())
         errors = np.where(np.isnan(eta), np.nan, self._predictor_errors(frame))
-        columns = {"fit": centre}
-        if has_interval:
-            margin = t_multiplier(proportion("level", level), self.test_df) * errors
-            limits = (eta - margin, eta + margin) if on_link else self._mean_limits(eta, margin)
-            columns["lwr"], columns["upr"] = limits
-        if se_fit:
-            columns["se_fit"] = errors * (
-                1 if on_link else np.abs(self.family.link.derivative(eta))
-            )
-        return frame.table(columns)
+        multiplier = t_multiplier(proportion("level", level), self.test_df)
+        columns = uncertainty_columns(self.family, eta, errors, multiplier, on_link)
+        wanted = ["fit", *["lwr", "upr"] * has_interval, *["se_fit"] * bool(se_fit)]
+        return frame.table({name: columns[name] for name in wanted})
 
     def anova(self, *others: "GlmFit", type: int = 1, test: str | None = None) -> AnovaTable:
         """Analysis of deviance of the terms, or of this model against other, nested ones.
@@ -254,7 +326,8 @@ class GlmFit(LinearCore):
         self, hypotheses: str | Sequence[str], *, vcov: Covariance = None, test: str = "Chisq"
     ) -> WaldTable:
         """Test ``["a = 0", "b = c"]`` together: X² = (Lb - r)'(LVL')⁻¹(Lb - r)."""
-        return hypothesis_table(self, hypotheses, vcov, test, shows_rss=False)
+        table = hypothesis_table(self, hypotheses, vcov, test, shows_rss=False)
+        return WaldTable.of(table, self.headed(table.heading))
 
     def outlier_test(self, cutoff: float = 0.05, n_max: int = 10) -> OutlierTest:
         """Bonferroni tests of the largest studentised residuals."""
@@ -272,7 +345,18 @@ class GlmFit(LinearCore):
             "df.residual": self.df_residual,
             "nobs": self.nobs(),
         }
-        return Table.of(pd.DataFrame([figures]))
+        return Table.of(pd.DataFrame([figures]), self.headed())
+
+    def describe(self) -> Description:
+        report = GlmReport(self)
+        settings = {"Family": f"{self.family.name}, {self.family.link.name} link"}
+        settings |= {"Modelled": f"P({self.event})"} if self.event else {}
+        return self._description(report.headlines(), report.findings(), report.sections(), settings)
+
+    def headed(self, heading: str = "") -> str:
+        """A table's heading, under a line that names the class modelled, if there is one."""
+        lines = [self.event and f"Modelled: {self._mean_name()}", heading]
+        return "\n".join(line for line in lines if line)
 
     def observed(self, frame: ModelFrame) -> Any:
         if self.classes is None and isinstance(self.family, Binomial):
@@ -285,7 +369,7 @@ class GlmFit(LinearCore):
         return np.ones(len(frame)) if trials is None else trials
 
     def predict_mean(self, frame: ModelFrame) -> Floats:
-        return self._mean_at(self.linear_predictor(frame))
+        return mean_at(self.family, self.linear_predictor(frame))
 
     def predict_probabilities(self, frame: ModelFrame) -> Floats:
         second = np.clip(self.predict_mean(frame), 0, 1)
@@ -296,24 +380,19 @@ class GlmFit(LinearCore):
 
     def predict_band(self, frame: ModelFrame) -> tuple[Floats, Floats]:
         margin = t_multiplier(0.95, self.test_df) * self._predictor_errors(frame)
-        return self._mean_limits(self.linear_predictor(frame), margin)
+        return mean_limits(self.family, self.linear_predictor(frame), margin)
 
-    def _mean_at(self, eta: Floats) -> Floats:
-        with np.errstate(divide="ignore"):
-            return self.family.link.mean(eta)
+    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+        return {which: partial(maker, self) for which, maker in charts.makers_for(self).items()}
 
-    def _mean_limits(self, eta: Floats, margin: Floats) -> tuple[Floats, Floats]:
-        link, low, high = self.family.link, eta - margin, eta + margin
-        if link.needs_positive or not link.is_increasing:
-            # These links have a pole or a fold at 0, which an interval must not cross.
-            tiny = np.finfo(np.float64).tiny
-            low = np.where(eta > 0, np.maximum(low, tiny), low)
-            high = np.where(eta < 0, np.minimum(high, -tiny), high)
-        ends = np.sort([self._mean_at(low), self._mean_at(high)], axis=0)
-        lower, upper = np.clip(
-            np.where(np.abs(ends) > 1e150, np.copysign(np.inf, ends), ends), *self.family.mean_range
-        )
-        return lower, upper
+    def _ratios(
+        self, verb: str, link: str, level: float, method: str | None, vcov: Covariance
+    ) -> pd.DataFrame:
+        if self.family.link.name != link:
+            raise self.not_applicable(
+                verb, f"it needs the {link} link, not {self.family.link.name}"
+            )
+        return intervals.ratio_table(self, self.confint(level=level, method=method, vcov=vcov))
 
     def _mean_name(self) -> str | None:
         return self.event and f"P({self.event})"
@@ -331,19 +410,3 @@ class GlmFit(LinearCore):
             columns |= {".resid": deviance_residuals(self)}
             columns |= self.influence.broom_columns()
         return frame.table(columns)
-
-
-def problem_of(
-    frame: ModelFrame, outcome: Outcome, family: Family, options: Mapping[str, Any]
-) -> Problem:
-    """The arrays to fit, under the ``epsilon`` and ``maxit`` among a call's options."""
-    return Problem(
-        frame.matrix,
-        outcome.y,
-        outcome.weights,
-        family,
-        frame.offset,
-        frame.design.terms.intercept,
-        options.get("epsilon", EPSILON),
-        options.get("maxit", MAXIT),
-    )

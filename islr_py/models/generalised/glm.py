@@ -13,9 +13,9 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
 from islr_py.models.call import Call
-from islr_py.models.generalised.fit import GlmFit, problem_of
-from islr_py.models.generalised.outcome import family_outcome
-from islr_py.models.linear.core import dependence_notes, refuse_too_wide
+from islr_py.models.generalised.fit import GlmFit
+from islr_py.models.generalised.outcome import family_outcome, problem_of
+from islr_py.models.linear.core import refuse_too_wide
 from islr_py.numerics.families import family_named
 from islr_py.numerics.irls import EPSILON, MAXIT, Problem, irls
 
@@ -64,12 +64,10 @@ def glm(
     >>> coef(fit).round(4)
     (Intercept)   -10.6513
     balance         0.0055
-    dtype: float64
-    >>> fit.event
-    'default = Yes'
+    Name: logit P(default = Yes), dtype: float64
     """
     chosen = family_named(family, link)
-    control = {"epsilon": positive("epsilon", epsilon), "maxit": whole_number("maxit", maxit)}
+    control = checked_control(epsilon, maxit)
     inputs = Inputs.of(formula, data, subset, weights, env, offset=offset, contrasts=contrasts)
     frame = training_frame(inputs)
     outcome = family_outcome(frame, chosen)
@@ -78,23 +76,16 @@ def glm(
     refuse_too_wide(frame)
     problem = problem_of(frame, outcome, chosen, control)
     result = irls(problem, None if start is None else _starting_predictor(frame, problem, start))
-    refuse_too_wide(frame, result.solution.rank)
-    return GlmFit(
-        call=Call.of(glm, inputs, family=family, link=link, start=start, **control),
-        frame=frame,
-        classes=outcome.classes,
-        notes=(
-            *frame.notes,
-            *outcome.notes,
-            *dependence_notes(result.solution, frame.design.columns),
-        ),
-        solution=result.solution,
-        working_weights=result.working_weights,
-        working_residuals=problem.working(result.predictor, result.mean)[0],
-        family=chosen,
-        outcome=outcome,
-        iterated=result,
-    )
+    call = Call.of(glm, inputs, family=family, link=link, start=start, **control)
+    return GlmFit.of(call, frame, outcome, problem, result)
+
+
+def checked_control(epsilon: float, maxit: int) -> dict[str, float]:
+    """The stopping rule's arguments, by name."""
+    return {
+        "epsilon": positive("epsilon", epsilon),
+        "maxit": whole_number("maxit", maxit, 1, 10_000),
+    }
 
 
 def _starting_predictor(frame: ModelFrame, problem: Problem, start: ArrayLike) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from islr_py.arrays import Floats
-from islr_py.models.linear.influence import Influence, ratio
+from islr_py.models.linear.influence import Influence, Plotted, ratio
 from islr_py.numerics.families import Binomial, NegativeBinomial, are_whole
 
 if TYPE_CHECKING:
@@ -22,6 +22,8 @@ class GlmInfluence(Influence):
     """As for least squares, but with deviance and Pearson residuals where R uses each."""
 
     fit: "GlmFit"
+    predictor_label = "Linear predictor"
+    has_symmetric_errors = False
 
     @cached_property
     def standardised_pearson(self) -> Floats:
@@ -42,6 +44,22 @@ class GlmInfluence(Influence):
     def cooks_distance(self) -> Floats:
         """e² h / (p φ (1 - h)²), with Pearson's e."""
         return ratio(self.standardised_pearson**2 * self.leverage, self.fit.rank * self.remainder)
+
+    @property
+    def level_residuals(self) -> Plotted:
+        if self.fit.classes is not None:
+            return self.normal_residuals
+        return Plotted("Pearson residual", pearson_residuals(self.fit)[self.rows])
+
+    @cached_property
+    def normal_residuals(self) -> Plotted:
+        if has_quantile_residuals(self.fit):
+            return Plotted("Quantile residual", quantile_residuals(self.fit)[self.rows])
+        return Plotted("Standardised deviance residual", self.standardised)
+
+    @property
+    def cooks_residuals(self) -> Plotted:
+        return Plotted("Standardised Pearson residual", self.standardised_pearson)
 
 
 def deviance_residuals(fit: "GlmFit") -> Floats:

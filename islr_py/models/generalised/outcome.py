@@ -1,6 +1,8 @@
 """A frame's response as a family needs it: numbers, prior weights and perhaps two classes."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.formula.values import as_factor
 from islr_py.models.responses import numeric_response
 from islr_py.numerics.families import Binomial, Family, are_whole
+from islr_py.numerics.irls import EPSILON, MAXIT, Problem
 from islr_py.results.printing import label_text
 
 # A proportion saved to a few digits still stands for a whole number of successes.
@@ -51,6 +54,22 @@ def family_outcome(frame: ModelFrame, family: Family, model: str = "glm") -> Out
         advice = f'The {family.name} family needs values above 0; "quasipoisson" allows zeros.'
         _refuse_rows(frame, y <= 0, y, "is not positive", advice)
     return Outcome(y, weights, notes=tuple(notes))
+
+
+def problem_of(
+    frame: ModelFrame, outcome: Outcome, family: Family, options: Mapping[str, Any]
+) -> Problem:
+    """The arrays to fit, under the ``epsilon`` and ``maxit`` among a call's options."""
+    return Problem(
+        frame.matrix,
+        outcome.y,
+        outcome.weights,
+        family,
+        frame.offset,
+        frame.design.terms.intercept,
+        options.get("epsilon", EPSILON),
+        options.get("maxit", MAXIT),
+    )
 
 
 def proportions_and_trials(frame: ModelFrame) -> tuple[Floats, Floats | None]:
@@ -100,10 +119,10 @@ def _binomial_outcome(frame: ModelFrame, family: Family, model: str) -> Outcome:
     has_classes = trials is None and bool(((y == 0) | (y == 1)).all())
     used = y[weights > 0]
     if not used.any() or (used == 1).all():
-        first = np.flatnonzero(weights)[:1]
         found = "no failures" if used.any() else "no successes"
-        if has_classes:
-            found = f"only one class, {as_factor(response.take(first)).without_unused_levels().labels[0]!r},"
+        if has_classes and used.size:
+            only = as_factor(response.take(np.flatnonzero(weights))).without_unused_levels()
+            found = f"only one class, {only.labels[0]!r},"
         raise DataError(f"{label} has {found} in the rows used, so there is nothing to tell apart.")
     classes = _classes(response) if has_classes else None
     counts = weights * y if trials is None else np.append(trials * y, trials)

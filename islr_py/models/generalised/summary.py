@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from islr_py.models.generalised.influence import deviance_residuals
 from islr_py.models.linear.covariance import Covariance
 from islr_py.models.linear.summary import DIGITS, CoreSummary
 from islr_py.results.numbers import format_number, format_numbers, signif
@@ -28,7 +29,7 @@ class GlmSummary(CoreSummary["GlmFit"]):
     @property
     def deviance_resid(self) -> pd.Series:
         """Each row's deviance residual."""
-        return self._fit.residuals()
+        return self._fit.frame.series(deviance_residuals(self._fit))
 
     def __str__(self) -> str:
         return with_notes("\n\n".join(self._blocks()), self.notes)
@@ -51,30 +52,25 @@ class GlmSummary(CoreSummary["GlmFit"]):
             f"Number of Fisher Scoring iterations: {self.iter}",
         ]
 
-    def _fit_text(self) -> str:
-        """What R prints for the fit itself."""
-        fit = self._fit
-        null, residual, aic = (
-            format_number(float(signif(value, DIGITS)))
-            for value in (self.null_deviance, self.deviance, self.aic)
-        )
-        estimates = f"Coefficients:\n{vector_text(fit.coef(), DIGITS, gap=2)}"
-        lines = [
-            f"\nCall:  {_call_lines(fit)}\n",
-            estimates if fit.design.columns else "No coefficients\n",
-            f"\nDegrees of Freedom: {self.df_null} Total (i.e. Null);  {self.df_residual} Residual",
-            *self._missing_lines(),
-            f"Null Deviance:\t    {null} ",
-            f"Residual Deviance: {residual} \tAIC: {aic}",
-        ]
-        return "\n".join(lines)
-
 
 def fit_text(fit: "GlmFit") -> str:
     """What R prints for the fit itself."""
-    return GlmSummary(fit)._fit_text()
+    null, residual, aic = (
+        format_number(float(signif(value, DIGITS)))
+        for value in (fit.null_deviance, fit.deviance(), fit.aic())
+    )
+    estimates = f"Coefficients:\n{vector_text(fit.coef(), DIGITS, gap=2)}"
+    lines = [
+        f"\nCall:  {_call_lines(fit)}\n",
+        estimates if fit.design.columns else "No coefficients\n",
+        f"\nDegrees of Freedom: {fit.df_null} Total (i.e. Null);  {fit.df_residual} Residual",
+        *fit.summary()._missing_lines(),
+        f"Null Deviance:\t    {null} ",
+        f"Residual Deviance: {residual} \tAIC: {aic}",
+    ]
+    return "\n".join(lines)
 
 
 def _call_lines(fit: "GlmFit") -> str:
     call = fit.r_call.splitlines()[-1]
-    return call if fit.event is None else f"{call}\nModelled: P({fit.event})"
+    return f"{call}\n{fit.headed()}".rstrip()

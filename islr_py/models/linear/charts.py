@@ -39,21 +39,20 @@ Names = str | Sequence[str] | None
 _LABELLED_ROWS = 3
 _MOST_STEMS = 2_000
 _MOST_COEFFICIENTS = 30
-_STANDARDISED = "Standardised residual"
 
 
 def residuals_against_fitted(fit: LinearCore) -> list[Chart]:
     """R's first plot."""
-    x, y = _predictor(fit), fit.influence.pearson_residuals
-    layers = [Guide(), *_scatter(fit, x, y, np.abs(y)), Trend(x, y, colour="accent")]
-    label = "Residual" if fit.working_weights is None else "Pearson residual"
+    x, (label, y) = _predictor(fit), fit.influence.level_residuals
+    layers = [Guide(), *_scatter(fit, x, y, np.abs(y)), _trend(fit, x, y)]
+    axes = Axis(fit.influence.predictor_label), Axis(label)
     alt = "Residuals against fitted values, with a smooth trend."
-    return [Chart("Residuals vs fitted", Axis("Fitted value"), Axis(label), layers, alt=alt)]
+    return [Chart("Residuals vs fitted", *axes, layers, alt=alt)]
 
 
 def normal_quantiles(fit: LinearCore) -> list[Chart]:
     """R's second plot."""
-    y = fit.influence.standardised
+    label, y = fit.influence.normal_residuals
     known = np.flatnonzero(np.isfinite(y))
     x = np.full(len(y), np.nan)
     x[known[np.argsort(y[known])]] = normal_scores(len(known))
@@ -63,17 +62,18 @@ def normal_quantiles(fit: LinearCore) -> list[Chart]:
         layers.insert(
             0, Guide(y=(low + high) / 2, slope=(high - low) / (2 * t_multiplier(0.5, np.inf)))
         )
-    alt = "Standardised residuals against the quantiles of a normal distribution."
-    return [Chart("Normal Q-Q", Axis("Normal quantile"), Axis(_STANDARDISED), layers, alt=alt)]
+    alt = f"{label}s against the quantiles of a normal distribution."
+    return [Chart("Normal Q-Q", Axis("Normal quantile"), Axis(label), layers, alt=alt)]
 
 
 def scale_location(fit: LinearCore) -> list[Chart]:
     """R's third plot."""
-    x, y = _predictor(fit), np.sqrt(np.abs(fit.influence.standardised))
-    layers = [*_scatter(fit, x, y, y), Trend(x, y, colour="accent")]
-    axis = Axis("√|standardised residual|")
+    label, residuals = fit.influence.normal_residuals
+    x, y = _predictor(fit), np.sqrt(np.abs(residuals))
+    layers = [*_scatter(fit, x, y, y), _trend(fit, x, y)]
+    axes = Axis(fit.influence.predictor_label), Axis(f"√|{label.lower()}|")
     alt = "The size of the residuals against fitted values, with a smooth trend."
-    return [Chart("Scale-location", Axis("Fitted value"), axis, layers, alt=alt)]
+    return [Chart("Scale-location", *axes, layers, alt=alt)]
 
 
 def cooks_distances(fit: LinearCore) -> list[Chart]:
@@ -90,8 +90,8 @@ def cooks_distances(fit: LinearCore) -> list[Chart]:
 def residuals_against_leverage(fit: LinearCore) -> list[Chart]:
     """R's fifth plot, with the contours on which Cook's distance is 0.5 and 1."""
     influence = fit.influence
-    x, y = 1 - influence.remainder, influence.standardised
-    layers = [Guide(), *_scatter(fit, x, y, influence.cooks_distance), Trend(x, y, colour="accent")]
+    x, (residual, y) = 1 - influence.remainder, influence.cooks_residuals
+    layers = [Guide(), *_scatter(fit, x, y, influence.cooks_distance), _trend(fit, x, y)]
     widest = 1.08 * float(np.max(x, initial=1e-9, where=np.isfinite(x)))
     tallest = 1.15 * float(np.max(np.abs(y), initial=1.0, where=np.isfinite(y)))
     h = np.linspace(widest / 200, min(widest, 0.999), 200)
@@ -101,7 +101,7 @@ def residuals_against_leverage(fit: LinearCore) -> list[Chart]:
             both = np.concatenate([h, [np.nan], h]), np.concatenate([contour, [np.nan], -contour])
             label = f"Cook's D {distance:g}"
             layers.append(Line(*both, dash=dash, thin=True, colour="muted", label=label))  # type: ignore[arg-type]
-    axes = Axis("Leverage", limits=(0, widest)), Axis(_STANDARDISED, limits=(-tallest, tallest))
+    axes = Axis("Leverage", limits=(0, widest)), Axis(residual, limits=(-tallest, tallest))
     alt = "Standardised residuals against leverage."
     return [Chart("Residuals vs leverage", *axes, layers, alt=alt)]
 
@@ -135,7 +135,7 @@ def added_variables(fit: LinearCore, variables: Names = None) -> list[Chart]:
 
 def residuals_against_predictors(fit: LinearCore, variables: Names = None) -> list[Chart]:
     """The residuals against each column of the data that the model uses."""
-    frame, y = fit.frame, fit.influence.pearson_residuals
+    frame, (label, y) = fit.frame, fit.influence.level_residuals
     rows = np.arange(len(frame))[fit.influence.rows]
     charts = []
     for name in _chosen(variables, effects.plottable_predictors(frame)):
@@ -143,17 +143,26 @@ def residuals_against_predictors(fit: LinearCore, variables: Names = None) -> li
         axis, _ = effects.axis_of(frame, name, grid)
         layers: list[Layer] = [Guide()]
         if axis.ticks is None and isinstance(source, Numeric):
-            layers += [Points(source.values, y), Trend(source.values, y, colour="accent")]
+            layers += [Points(source.values, y), _trend(fit, source.values, y)]
         else:
             shown = as_factor(grid).without_unused_levels().levels
             codes = as_factor(source).with_levels(shown).codes
             layers.append(Boxes([y[codes == code] for code in range(len(shown))]))
-        charts.append(Chart(name, axis, Axis("Residual"), layers, alt=f"Residuals against {name}."))
+        charts.append(Chart(name, axis, Axis(label), layers, alt=f"Residuals against {name}."))
     return charts
 
 
-def fitted_curve(fit: "LinearFit") -> list[Chart]:
-    """The data, the fitted curve and its 95% bands, for a model of one numeric predictor."""
+def fitted_curve(fit: LinearCore) -> list[Chart]:
+    """The data, the fitted curve and its 95% band, for a model of one numeric predictor."""
+    return _curve(fit, None)
+
+
+def predicted_curve(fit: "LinearFit") -> list[Chart]:
+    """As ``fitted_curve``, with a prediction band unless the rows are weighted."""
+    return _curve(fit, fit.sigma() if fit.frame.weights is None else None)
+
+
+def _curve(fit: LinearCore, sigma: float | None) -> list[Chart]:
     frame = fit.frame
     if not has_one_curve(fit):
         raise DataError('which="fit" needs a single numeric predictor. Use which="effects".')
@@ -162,15 +171,17 @@ def fitted_curve(fit: "LinearFit") -> list[Chart]:
     assert isinstance(source, Numeric)
     axis, x = effects.axis_of(frame, name, grid)
     rows = effects.typical_frame(frame, {name: grid})
-    x, centre, (lower, upper) = x[rows.positions], fit.predict_mean(rows), fit.predict_band(rows)
+    x, centre, band = x[rows.positions], fit.predict_mean(rows), fit.predict_band(rows)
+    assert band is not None
+    (lower, upper), outcome = band, effects.outcome_label(fit)
     layers: list[Layer] = [Points(source.values, fit.observed(frame), colour="muted")]
-    if frame.weights is None:
-        margin = np.hypot(upper - centre, t_multiplier(0.95, fit.df_residual) * fit.sigma())
+    if sigma is not None:
+        margin = np.hypot(upper - centre, t_multiplier(0.95, fit.df_residual) * sigma)
         layers.append(Line(x, centre - margin, "dashed", thin=True, label="95% prediction band"))
         layers.append(Line(x, centre + margin, "dashed", thin=True))
     layers += [Band(x, lower, upper, label="95% confidence band"), Line(x, centre, label="Fit")]
-    alt = f"{fit.design.response} against {name}, with the fitted curve and its bands."
-    return [Chart("Fitted curve", axis, Axis(fit.design.response), layers, alt=alt)]
+    alt = f"{outcome} against {name}, with the fitted curve and its bands."
+    return [Chart("Fitted curve", axis, Axis(outcome), layers, alt=alt)]
 
 
 def has_one_curve(fit: LinearCore) -> bool:
@@ -222,6 +233,10 @@ def _predictor(fit: LinearCore) -> Floats:
     return fit.linear_predictor(fit.frame)[fit.influence.rows]
 
 
+def _trend(fit: LinearCore, x: Floats, y: Floats) -> Trend:
+    return Trend(x, y, fit.influence.has_symmetric_errors, colour="accent")
+
+
 def _scatter(fit: LinearCore, x: Floats, y: Floats, extremeness: Floats) -> list[Layer]:
     return [Points(x, y), row_labels(fit.influence.index, x, y, extremeness)]
 
@@ -246,7 +261,7 @@ MAKERS: dict[str | int, Callable[..., list[Chart]]] = {
         residuals_against_fitted, normal_quantiles, scale_location, residuals_against_leverage
     ),
     "all": together(*_R_PLOTS.values()),
-    "fit": fitted_curve,
+    "fit": predicted_curve,
     "effects": effects.effect_charts,
     "coefficients": coefficient_intervals,
     "added_variable": added_variables,

@@ -120,7 +120,9 @@ def fitted_equation(fit: LinearCore, left: str) -> Equation:
     return Equation(left, [*terms, *((1.0, node.text) for node in fit.design.offsets)])
 
 
-def coefficient_table(fit: LinearCore, intervals: pd.DataFrame) -> Tabular:
+def coefficient_table(
+    fit: LinearCore, intervals: pd.DataFrame, kind: str = "confidence intervals"
+) -> Tabular:
     """The coefficients with their intervals, tests and their term's VIF."""
     table = fit.coefficient_table().rename_axis("Coefficient")
     table.insert(2, "Lower", intervals.to_numpy()[:, 0])
@@ -128,7 +130,7 @@ def coefficient_table(fit: LinearCore, intervals: pd.DataFrame) -> Tabular:
     p_column = str(table.columns[-1])
     table["VIF"] = np.append(fit.vif()["VIF"].to_numpy(), np.nan)[fit.design.assign]
     caption = Prose(
-        "Coefficients with 95% confidence intervals. The variance inflation factor is for the "
+        f"Coefficients with 95% {kind}. The variance inflation factor is for the "
         "whole term; 1 means no overlap with the other terms.",
         " A blank row is aliased." if len(fit.solution.aliased) else "",
     )
@@ -146,7 +148,7 @@ def coefficient_panels(fit: LinearCore) -> list[Panels]:
     return [Panels(charts.coefficient_intervals(fit), caption)]
 
 
-def unusual_rows(fit: LinearCore) -> Section:
+def unusual_rows(fit: LinearCore, is_near_normal: bool = True) -> Section:
     """The rows with the largest Cook's distance, studentised residual and leverage."""
     influence, design = fit.influence, fit.design
     measures = {
@@ -167,12 +169,13 @@ def unusual_rows(fit: LinearCore) -> Section:
     n, mean_leverage = len(influence.index), fit.rank / len(influence.index)
     beyond = int((np.abs(influence.studentised) > 3).sum())
     expected = n * float(t_two_sided(3.0, fit.test_df - 1))
+    chance = f", where chance alone would give {readable(expected, 2)}" if is_near_normal else ""
     text = Prose(
         f"Leverage measures how unusual a row's predictors are; its average here is "
         f"{readable(mean_leverage, 2)}. A studentised residual measures how far the response is "
-        f"from its prediction: {count(beyond, 'row is', 'rows are')} beyond ±3, where chance alone "
-        f"would give {readable(expected, 2)}. Cook's distance combines the two; near 1, the row "
-        "moves the fit. Check such rows for mistakes before removing any."
+        f"from its prediction: {count(beyond, 'row is', 'rows are')} beyond ±3{chance}. Cook's "
+        "distance combines the two; near 1, the row moves the fit. Check such rows for mistakes "
+        "before removing any."
     )
     caption = Prose("The rows that are most extreme by each measure, labelled by the data's index.")
     table = pd.concat([values.reset_index(drop=True), figures.reset_index(drop=True)], axis=1)
@@ -195,7 +198,12 @@ def _diagnostics(fit: "LinearFit") -> Section:
         "Q-Q plot, and have no row with both high leverage and a large residual. The three most "
         "extreme rows are labelled."
     )
-    blocks: list[Block] = [Panels(fit.charts("all"), healthy)]
+    return diagnostic_plots(fit, Panels(fit.charts("all"), healthy))
+
+
+def diagnostic_plots(fit: LinearCore, overall: Block) -> Section:
+    """The plots of the whole fit, then those for each predictor."""
+    blocks = [overall]
     if len(fit.design.predictors) > 1:
         first = f" The first {MOST_PANELS} are shown." if fit.rank > MOST_PANELS + 1 else ""
         bends = f"Residuals against each predictor. A bend suggests a missing curve.{first}"
@@ -203,8 +211,7 @@ def _diagnostics(fit: "LinearFit") -> Section:
             "Added-variable plots. Each line's slope is that column's coefficient; a point far to "
             f"one side can tilt it.{first}"
         )
-        blocks += [
-            Panels(fit.charts("predictors"), Prose(bends)),
-            Panels(fit.charts("added_variable"), Prose(slopes)),
-        ]
+        blocks.append(Panels(fit.charts("predictors"), Prose(bends)))
+        if fit.classes is None:
+            blocks.append(Panels(fit.charts("added_variable"), Prose(slopes)))
     return Section("Diagnostic plots", blocks, Part.CHECKS)

@@ -1,7 +1,7 @@
 """What each row does to a least-squares fit, in closed form: nothing is refitted."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,12 +15,23 @@ if TYPE_CHECKING:
 _FULL_LEVERAGE = 1 - 1e-12
 
 
+class Plotted(NamedTuple):
+    """Residuals for a chart, and their axis label."""
+
+    label: str
+    values: Floats
+
+
 class Influence:
     """Diagnostics as arrays over ``rows``: those with positive weight, as in R.
 
     ``residuals`` are weighted, so that their squares sum to the deviance. A row with leverage 1
     has no residual to judge, and gets NaN.
     """
+
+    predictor_label = "Fitted value"
+    # A robust trend follows the median, which is not zero where the residuals are skewed.
+    has_symmetric_errors = True
 
     def __init__(self, fit: "LinearCore", residuals: Floats) -> None:
         self.fit = fit
@@ -85,6 +96,22 @@ class Influence:
     def dffits(self) -> Floats:
         """e √h / (s₍ᵢ₎ (1 - h))."""
         return ratio(self.residuals * np.sqrt(self.leverage), self.deleted_sigma * self.remainder)
+
+    @property
+    def level_residuals(self) -> Plotted:
+        """Residuals that should show no trend."""
+        label = "Residual" if self.fit.working_weights is None else "Pearson residual"
+        return Plotted(label, self.pearson_residuals)
+
+    @property
+    def normal_residuals(self) -> Plotted:
+        """Residuals that should be standard normal."""
+        return Plotted("Standardised residual", self.standardised)
+
+    @property
+    def cooks_residuals(self) -> Plotted:
+        """The residuals that, with the leverage, make up Cook's distance."""
+        return Plotted("Standardised residual", self.standardised)
 
     def broom_columns(self) -> dict[str, Floats]:
         """The diagnostics that ``augment`` adds, for every row; NaN at zero weight."""

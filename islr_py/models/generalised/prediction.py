@@ -1,0 +1,36 @@
+"""Predictions of a generalised linear model, with their errors and intervals on either scale."""
+
+import numpy as np
+
+from islr_py.arrays import Floats
+from islr_py.numerics.families import Family
+
+
+def mean_at(family: Family, eta: Floats) -> Floats:
+    """g⁻¹(η), which is infinite at the pole of an inverse link."""
+    with np.errstate(divide="ignore"):
+        return family.link.mean(eta)
+
+
+def mean_limits(family: Family, eta: Floats, margin: Floats) -> tuple[Floats, Floats]:
+    """The least and greatest possible means for linear predictors within η ± margin."""
+    link, low, high = family.link, eta - margin, eta + margin
+    if link.needs_positive or not link.is_increasing:
+        # These links have a pole or a fold at 0, which an interval must not cross.
+        low, high = np.where(low * eta < 0, 0.0, low), np.where(high * eta < 0, -0.0, high)
+    ends = np.sort([mean_at(family, low), mean_at(family, high)], axis=0)
+    lower, upper = np.clip(ends, *family.mean_range)
+    return lower, upper
+
+
+def uncertainty_columns(
+    family: Family, eta: Floats, errors: Floats, multiplier: float, on_link: bool
+) -> dict[str, Floats]:
+    """The prediction, its limits and its standard error; for the mean, by the delta method."""
+    margin = multiplier * errors
+    if on_link:
+        return {"fit": eta, "lwr": eta - margin, "upr": eta + margin, "se_fit": errors}
+    lower, upper = mean_limits(family, eta, margin)
+    with np.errstate(divide="ignore"):
+        slope = np.abs(family.link.derivative(eta))
+    return {"fit": mean_at(family, eta), "lwr": lower, "upr": upper, "se_fit": errors * slope}
