@@ -13,6 +13,7 @@ from islr_py.errors import DataError
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.results.charts import Axis, Chart, Guide, Intervals, Labels, Layer, Line, Regions
 from islr_py.results.document import Panels, Prose
+from islr_py.results.printing import axis_labels
 from islr_py.results.readable import readable
 
 _UNIT = (-0.02, 1.02)
@@ -29,8 +30,8 @@ def matrix_chart(counts: pd.DataFrame) -> Chart:
         rows, columns = np.divmod(np.arange(values.size), len(counts))
         texts = [readable(value) for value in values.ravel()]
         layers.append(Labels(columns, rows, texts, "centre", colour="ink"))
-    across = Axis.of_levels("True class", list(counts.columns))
-    down = Axis.of_levels("Predicted class", list(counts.index), reverse=True)
+    across = Axis.of_levels("True class", axis_labels(counts.columns))
+    down = Axis.of_levels("Predicted class", axis_labels(counts.index), reverse=True)
     alt = "The number of rows with each predicted and true class."
     return Chart("Confusion matrix", across, down, layers, alt=alt)
 

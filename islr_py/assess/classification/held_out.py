@@ -41,7 +41,7 @@ def left_out_note(n_rows: int) -> str:
 
 
 @known_keywords
-def test_error(fit: Fit, newdata: Data, *, weights: PerRow = None) -> float:
+def test_error(fit: Fit, newdata: Data, *, weights: PerRow = None) -> float:  # noqa: PT028
     """The error on new rows: the mean of (y - ŷ)², or the share that are misclassified.
 
     Parameters

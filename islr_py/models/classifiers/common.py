@@ -1,0 +1,144 @@
+"""What these classifiers share: class means, priors, and the opening of their reports."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import number
+from islr_py.arrays import Floats
+from islr_py.data.vectors import Factor, Level, level_label
+from islr_py.errors import DataError, listing
+from islr_py.formula.frame import ModelFrame
+from islr_py.models.boundaries import boundary_charts, boundary_panels, continuous_predictors
+from islr_py.models.effects import effect_charts, effect_panels
+from islr_py.models.fit import Fit
+from islr_py.models.result import ChartMaker
+from islr_py.results.document import Headline, Name, Prose, Section
+from islr_py.results.readable import percent
+from islr_py.results.summary import Printed, with_notes
+
+Prior = Sequence[float] | Floats | Mapping[Level, float] | pd.Series | None
+
+_LARGEST_VALUE = 1e150
+_PRIOR_ROUNDING = 5e-6
+_CONSTANT = 1e-13
+
+
+@dataclass(frozen=True, repr=False)
+class TextSummary(Printed):
+    """A summary that is only text and notes."""
+
+    text: str
+    notes: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return with_notes(self.text, self.notes)
+
+
+def require_predictors(frame: ModelFrame, model: str) -> None:
+    """Refuse a formula with nothing on its right."""
+    if not frame.design.terms.terms:
+        raise DataError(f"{model}() needs at least one predictor to the right of ~.")
+
+
+def squarable(x: Floats) -> Floats:
+    """The values, if their squares can be summed."""
+    if max(x.max(initial=0), -x.min(initial=0)) > _LARGEST_VALUE:
+        raise DataError("The predictors' values are too large to square. Rescale the columns.")
+    return x
+
+
+def class_moments(x: Floats, response: Factor) -> tuple[Floats, Floats]:
+    """Each class's means and sums of squared deviations: a row a class, a column a column of x.
+
+    A spread that is only the rounding of the mean counts as exactly zero.
+    """
+    codes, counts = response.codes, response.counts()
+    means, squares = np.empty((2, len(counts), x.shape[1]))
+    # Measured from one of its own rows, a class loses no digits to a large mean.
+    origins = x[np.unique(codes, return_index=True)[1]]
+    for j, column in enumerate(squarable(x).T):
+        shifted = column - origins[codes, j]
+        shifts = np.bincount(codes, shifted) / counts
+        means[:, j] = origins[:, j] + shifts
+        squares[:, j] = np.bincount(codes, (shifted - shifts[codes]) ** 2)
+    squares[np.sqrt(squares / counts[:, None]) <= _CONSTANT * np.abs(means)] = 0
+    return means, squares
+
+
+def checked_prior(prior: Prior, response: Factor) -> dict[str, float] | None:
+    """A user's prior by class label, so that it still fits when a resample lacks a class."""
+    if prior is None:
+        return None
+    labels = response.labels
+    if isinstance(prior, Mapping | pd.Series):
+        given = {level_label(key): value for key, value in prior.items()}  # type: ignore[arg-type]
+        if absent := [label for label in labels if label not in given]:
+            raise DataError(f"prior= has no probability for {listing(absent)}.")
+    elif np.ndim(prior) == 1 and len(prior) == len(labels):
+        given = dict(zip(labels, prior, strict=True))
+    else:
+        raise DataError(f"prior= needs one probability for each class: {listing(labels)}.")
+    checked = {label: number("prior", value, 0, 1) for label, value in given.items()}
+    if abs(sum(checked.values()) - 1) > _PRIOR_ROUNDING:
+        raise DataError(f"prior= must sum to 1, not {sum(checked.values()):.6g}.")
+    if sum(checked[label] > 0 for label in labels) < 2:
+        raise DataError("prior= must be above 0 for at least two of the classes present.")
+    return checked
+
+
+def prior_shares(prior: Mapping[str, float] | None, response: Factor) -> Floats:
+    """The prior of each class present; by default, its share of the rows."""
+    given = response.counts() if prior is None else [prior[label] for label in response.labels]
+    return np.asarray(given / np.sum(given))
+
+
+def posterior(log_densities: Floats, prior: Floats) -> Floats:
+    """Bayes' theorem, π f(x) / Σ π f(x), without underflow."""
+    from scipy.special import softmax
+
+    with np.errstate(divide="ignore"):
+        return np.asarray(softmax(log_densities + np.log(prior), axis=1))
+
+
+def training_error(fit: Fit) -> float:
+    """The share of the training rows that are misclassified, by weight."""
+    wrong = fit.predict_codes(fit.frame) != fit.observed(fit.frame)
+    return float(np.average(wrong, weights=fit.frame.weights))
+
+
+def error_overview(fit: Fit) -> tuple[list[Headline], Prose]:
+    """Headlines and a sentence that set the training error beside always guessing one class."""
+    assert fit.classes is not None
+    totals = np.bincount(fit.observed(fit.frame), fit.frame.weights)
+    error, baseline = training_error(fit), 1 - totals.max() / totals.sum()
+    headlines = [
+        Headline("Training error", percent(error), "misclassified, training rows"),
+        Headline("Baseline", percent(baseline), "always the commonest class"),
+    ]
+    sentence = Prose(
+        f"The model misclassifies {percent(error)} of the rows it was fitted to. Always "
+        "predicting ",
+        Name(level_label(fit.classes[int(totals.argmax())])),
+        f" would misclassify {percent(baseline)}.",
+    )
+    return headlines, sentence
+
+
+def prediction_makers(fit: Fit) -> dict[str | int, ChartMaker]:
+    """Plots of the predictions. The boundary comes first wherever it can be drawn."""
+    effects: dict[str | int, ChartMaker] = {"effects": partial(effect_charts, fit)}
+    boundary: dict[str | int, ChartMaker] = {"boundary": partial(boundary_charts, fit)}
+    has_boundary = fit.classes is not None and len(continuous_predictors(fit.frame)) > 1
+    return boundary | effects if has_boundary else effects | boundary
+
+
+def prediction_sections(fit: Fit, ranked: Sequence[str] = ()) -> list[Section]:
+    """The effect plots, and the boundary in the first two continuous predictors of ``ranked``."""
+    known = continuous_predictors(fit.frame)
+    chosen = {*list(dict.fromkeys([*(name for name in ranked if name in known), *known]))[:2]}
+    blocks = [*boundary_panels(fit, [n for n in known if n in chosen]), *effect_panels(fit)]
+    return [Section("What the model predicts", blocks)] if blocks else []

@@ -1,0 +1,272 @@
+"""K-nearest neighbours, for classes and for numbers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import flag, known_keywords, whole_number
+from islr_py.arrays import Floats, Ints
+from islr_py.data.frames import Data
+from islr_py.errors import DataError, count
+from islr_py.formula.frame import ModelFrame
+from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
+from islr_py.formula.limits import check_size
+from islr_py.formula.training import training_frame
+from islr_py.models.call import Call
+from islr_py.models.classifiers.common import (
+    TextSummary,
+    prediction_makers,
+    prediction_sections,
+    require_predictors,
+    squarable,
+    training_error,
+)
+from islr_py.models.classifiers.neighbours import TIE_TOLERANCE, Neighbours, Votes
+from islr_py.models.fit import Classifier
+from islr_py.models.responses import class_response, is_categorical, numeric_response, refuse_unused
+from islr_py.models.result import ChartMaker
+from islr_py.results.document import Description, Headline, Name, Part, Prose, Section, Tabular
+from islr_py.results.numbers import format_number
+from islr_py.results.printing import matrix_text
+from islr_py.results.readable import percent
+from islr_py.results.summary import wrapped
+from islr_py.results.tables import Table
+
+_DOMINANT_SHARE = 0.9
+_MOST_COLUMNS_SHOWN = 20
+_QUICK_ROWS = 20_000
+
+
+@known_keywords
+def knn(
+    formula: str,
+    data: Data,
+    k: int = 1,
+    *,
+    scale: bool = False,
+    subset: PerRow = None,
+    weights: PerRow = None,
+    contrasts: Contrasts = None,
+    env: Env = None,
+) -> "KnnFit":
+    """Predict by the vote, or the mean, of the k training rows nearest in Euclidean distance.
+
+    A factor, text or logical response is classified; a numeric one is averaged.
+
+    Parameters
+    ----------
+    formula, data, subset, contrasts, env
+        As for :func:`lm`. ``weights`` is refused.
+    k : int
+        The number of neighbours. Every row that ties with the kth also counts.
+    scale : bool
+        Divide each column of the model matrix by its standard deviation in the training rows.
+
+    Examples
+    --------
+    >>> from islr_py import confusion, load_data
+    >>> smarket = load_data("Smarket")
+    >>> fit = knn("Direction ~ Lag1 + Lag2", smarket, k=3, subset="Year < 2005")
+    >>> round(confusion(fit, smarket[smarket.Year == 2005]).accuracy, 3)
+    0.532
+    """
+    k, scale = whole_number("k", k), flag("scale", scale)
+    inputs = Inputs.of(formula, data, subset, weights, env, contrasts=contrasts)
+    frame = training_frame(inputs)
+    refuse_unused(frame, "knn", weights=True)
+    require_predictors(frame, "knn")
+    if k > len(frame):
+        raise DataError(f"k={k} is more than the {count(len(frame), 'training row')}. Lower k.")
+    if is_categorical(frame):
+        response = class_response(frame, "knn")
+        classes = response.levels
+        check_size("The votes", len(frame), len(classes))
+        outcomes = (response.codes[:, None] == np.arange(len(classes))).astype(np.float64)
+    else:
+        classes, outcomes = None, numeric_response(frame, "knn")[:, None]
+    metric = Metric.of(frame.predictor_matrix, scale)
+    return KnnFit(
+        call=Call.of(knn, inputs, k=k, scale=scale),
+        frame=frame,
+        classes=classes,
+        notes=(*frame.notes, *_dominance_notes(frame, metric)),
+        metric=metric,
+        neighbours=Neighbours.of(metric.place(frame.predictor_matrix), outcomes, k),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Metric:
+    """Each column's centre and SD, and whether distances are in SDs."""
+
+    centres: Floats
+    sds: Floats
+    scaled: bool
+
+    @classmethod
+    def of(cls, x: Floats, scaled: bool) -> "Metric":
+        """Learn from the training rows."""
+        # Sorted, so that not even the rounding depends on the rows' order.
+        ordered = np.sort(squarable(x), axis=0)
+        centres = ordered[len(x) // 2]
+        return cls(centres, (ordered - centres).std(axis=0, ddof=min(len(x) - 1, 1)), scaled)
+
+    @property
+    def shares(self) -> Floats:
+        """Each column's share of the mean squared distance between training rows."""
+        variances = (self.sds / self._units) ** 2
+        return np.asarray(variances / (variances.sum() or 1))
+
+    def place(self, x: Floats) -> Floats:
+        """The rows as points among which distance is Euclidean."""
+        return squarable((x - self.centres) / self._units)
+
+    @property
+    def _units(self) -> Floats:
+        return np.where(self.scaled & (self.sds > 0), self.sds, 1.0)
+
+
+def _dominance_notes(frame: ModelFrame, metric: Metric) -> list[str]:
+    shares = metric.shares
+    if np.count_nonzero(shares) < 2 or shares.max() < _DOMINANT_SHARE:
+        return []
+    return [
+        f"Because of its units, {frame.predictor_columns[shares.argmax()]!r} makes up "
+        f"{percent(shares.max())} of the squared distance between rows, so the other predictors "
+        "hardly count. Use scale=True."
+    ]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class KnnFit(Classifier):
+    """The result of ``knn``."""
+
+    metric: Metric
+    neighbours: Neighbours
+    # Classes, probabilities and scores are asked for in turn, and one search serves them all.
+    _searched: WeakKeyDictionary[ModelFrame, Votes] = field(
+        default_factory=WeakKeyDictionary, init=False
+    )
+
+    _hooks: ClassVar[frozenset[str]] = Classifier._hooks | {"metric", "neighbours"}
+
+    @property
+    def title(self) -> str:
+        return f"K-nearest neighbours {'classification' if self.classes else 'regression'}"
+
+    @property
+    def k(self) -> int:
+        """The number of neighbours, before ties."""
+        return self.neighbours.k
+
+    @property
+    def is_quick(self) -> bool:
+        return super().is_quick and len(self.frame) <= _QUICK_ROWS
+
+    @property
+    def r_call(self) -> str:
+        x = (
+            "model.matrix(terms(frame), frame)"
+            + "[, -1, drop = FALSE]" * self.design.terms.intercept
+        )
+        package, function = ("class", "knn") if self.classes else ("FNN", "knn.reg")
+        return (
+            f"library({package})\nframe <- {self.call.r('model.frame', {})}\n"
+            f"x <- {f'scale({x})' if self.metric.scaled else x}\n"
+            f"{function}(x, x, model.response(frame), k = {self.k})"
+        )
+
+    def __str__(self) -> str:
+        columns = count(len(self.metric.sds), f"{'' if self.metric.scaled else 'un'}scaled column")
+        size = f"k = {self.k}, among {count(self.nobs(), 'training row')} in {columns}"
+        return f"{self.title}\n\nCall:\n{self.call.python}\n\n{wrapped(size)}"
+
+    def summary(self) -> TextSummary:
+        """The settings, each column's part in the distance, and the training error."""
+        name = "error rate" if self.classes else "mean squared error"
+        error = wrapped(
+            f"Training {name}: {format_number(self._training_loss(), 4)}. Each row is its own "
+            "nearest neighbour, so this flatters the model: use cv() or test_error().",
+        )
+        table = matrix_text(self._distance_table().rename_axis(None), 4)
+        return TextSummary(f"{self}\n\n{table}\n\n{error}", self.notes)
+
+    def tidy(self) -> pd.DataFrame:
+        """Each column's SD, and its share of the mean squared distance between rows."""
+        terms, metric = self.frame.predictor_columns, self.metric
+        columns = {"term": terms, "std.dev": metric.sds, "distance.share": metric.shares}
+        return Table.of(pd.DataFrame(columns))
+
+    def glance(self) -> pd.DataFrame:
+        """k, and the training error rate or mean squared error."""
+        figures = {"k": self.k, "training.error": self._training_loss(), "nobs": self.nobs()}
+        return Table.of(pd.DataFrame([figures]))
+
+    def describe(self) -> Description:
+        table = self._distance_table().sort_values("Share of distance", ascending=False)
+        units = "scaled to unit variance" if self.metric.scaled else "in their own units"
+        headlines = [
+            Headline("k", f"{self.k:,}", "neighbours, and any that tie"),
+            Headline("Training rows", f"{self.nobs():,}", "from which neighbours come"),
+            Headline("Columns", f"{len(table):,}", units),
+        ]
+        rule = Prose(
+            f"Each prediction is the {'commonest class' if self.classes else 'mean'} of ",
+            Name(self.design.response),
+            f" in the nearest {count(self.k, 'training row')}, with the predictors {units}.",
+        )
+        flattery = Prose(
+            "A training row is its own nearest neighbour, so only cross-validated or test error "
+            "shows how well the model predicts. A smaller k follows the data more closely."
+        )
+        caption = Prose(
+            "Each column's share of the mean squared distance between training rows. It reflects "
+            "the column's spread, not how much it says about the response.",
+            f" The largest {_MOST_COLUMNS_SHOWN} are shown." * (len(table) > _MOST_COLUMNS_SHOWN),
+        )
+        shown = Tabular(table.head(_MOST_COLUMNS_SHOWN), caption)
+        distance = Section("How distance is measured", [shown], Part.ESTIMATES)
+        sections = [distance, *prediction_sections(self, list(table.index))]
+        return self._description(headlines, [rule, flattery], sections)
+
+    def predict_mean(self, frame: ModelFrame) -> Floats:
+        return self.predict_probabilities(frame)[:, 0]
+
+    def predict_probabilities(self, frame: ModelFrame) -> Floats:
+        votes = self._votes(frame)
+        return votes.totals / votes.sizes[:, None]
+
+    def predict_codes(self, frame: ModelFrame, threshold: float | None = None) -> Ints:
+        """A tied vote goes to the class with nearer voters, then the larger, then the first."""
+        if threshold is not None:
+            return super().predict_codes(frame, threshold)
+        votes = self._votes(frame)
+        leads = votes.totals == votes.totals.max(axis=1, keepdims=True)
+        distances = np.where(leads, votes.distances, np.inf)
+        nearest = distances <= distances.min(axis=1, keepdims=True) * (1 + TIE_TOLERANCE)
+        return np.asarray((nearest * self.neighbours.totals.sum(axis=0)).argmax(axis=1))
+
+    def _votes(self, frame: ModelFrame) -> Votes:
+        if frame not in self._searched:
+            self._searched[frame] = self.neighbours.votes(self.metric.place(frame.predictor_matrix))
+        return self._searched[frame]
+
+    def _training_loss(self) -> float:
+        return training_error(self) if self.classes else float(np.mean(self.residuals() ** 2))
+
+    def _distance_table(self) -> pd.DataFrame:
+        columns = {"SD": self.metric.sds, "Share of distance": self.metric.shares}
+        return pd.DataFrame(columns, pd.Index(self.frame.predictor_columns, name="Column"))
+
+    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+        return prediction_makers(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_searched"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _searched=WeakKeyDictionary())

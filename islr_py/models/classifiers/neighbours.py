@@ -1,0 +1,104 @@
+"""Finding the k nearest training rows, and every row that ties with the kth.
+
+Identical training rows are merged and sorted first. That keeps discrete data quick, where
+thousands of rows can tie, and makes every result independent of the rows' order. A library search
+proposes a few more than k points. Their distances are then computed exactly, and the search is
+widened for any row whose furthest proposal might still be a tie.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from islr_py.arrays import Floats, Ints, Mask
+
+# class::knn counts a squared distance within this share of the kth as a tie.
+TIE_TOLERANCE = 1e-4
+_MOST_TREE_COLUMNS = 8
+_BLOCK_CELLS = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Votes:
+    """For each row: its number of neighbours, and their total of each outcome column.
+
+    ``distances`` are the same totals, with each neighbour's outcome times its squared distance.
+    """
+
+    sizes: Floats
+    totals: Floats
+    distances: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    """The distinct training points, with the number of rows and total outcomes at each."""
+
+    points: Floats
+    sizes: Floats
+    totals: Floats
+    k: int
+
+    @classmethod
+    def of(cls, x: Floats, outcomes: Floats, k: int) -> "Neighbours":
+        """Merge identical rows of ``x``. ``outcomes`` has a row for each."""
+        order = np.lexsort(x.T)
+        x = x[order]
+        starts = np.flatnonzero(np.append(True, (x[1:] != x[:-1]).any(axis=1)))
+        sizes = np.diff(starts, append=len(x)).astype(np.float64)
+        return cls(x[starts], sizes, np.add.reduceat(outcomes[order], starts), k)
+
+    def votes(self, x: Floats) -> Votes:
+        """Total the outcomes of each row's neighbours."""
+        votes = Votes(np.empty(len(x)), *np.empty((2, len(x), self.totals.shape[1])))
+        pending, width = np.arange(len(x)), self.k + 2
+        while len(pending):
+            width = min(width, len(self.points))
+            step = max(_BLOCK_CELLS // (width * (x.shape[1] + self.totals.shape[1])), 1)
+            blocks = np.split(pending, range(step, len(pending), step))
+            pending = np.concatenate([rows[~self._tally(x, rows, width, votes)] for rows in blocks])
+            width *= 4
+        return votes
+
+    def _tally(self, x: Floats, rows: Ints, width: int, votes: Votes) -> Mask:
+        """Fill in these rows from ``width`` proposals each, and say which cannot have more ties."""
+        x = x[rows]
+        nearby = np.reshape(self._search(x, width), (len(x), width))
+        differences = self.points[nearby] - x[:, None]
+        squares = np.einsum("ijk,ijk->ij", differences, differences)
+        order = np.argsort(squares, axis=1)
+        nearby, squares = (np.take_along_axis(a, order, axis=1) for a in (nearby, squares))
+        kth = (self.sizes[nearby].cumsum(axis=1) >= self.k).argmax(axis=1)
+        reach = squares[np.arange(len(x)), kth] * (1 + TIE_TOLERANCE)
+        voting, outcomes = squares <= reach[:, None], self.totals[nearby]
+        votes.sizes[rows] = (voting * self.sizes[nearby]).sum(axis=1)
+        votes.totals[rows] = np.einsum("ij,ijk->ik", voting, outcomes)
+        votes.distances[rows] = np.einsum("ij,ijk->ik", voting * squares, outcomes)
+        is_clear = squares[:, -1] > reach + self._search_error(x, reach)
+        return np.asarray(is_clear | (width == len(self.points)))
+
+    @cached_property
+    def _search(self) -> Callable[[Floats, int], Any]:
+        """The positions of the nearest points: by a tree in few dimensions, else by brute force."""
+        if self.points.shape[1] <= _MOST_TREE_COLUMNS:
+            from scipy.spatial import KDTree
+
+            tree = KDTree(self.points)
+            return lambda x, width: tree.query(x, width)[1]
+        from sklearn.neighbors import NearestNeighbors
+
+        index = NearestNeighbors(algorithm="brute").fit(self.points)
+        return lambda x, width: index.kneighbors(x, width, return_distance=False)
+
+    def _search_error(self, x: Floats, reach: Floats) -> Floats:
+        """How far rounding can mislead brute force, which computes |x|² + |p|² - 2 x·p."""
+        if x.shape[1] <= _MOST_TREE_COLUMNS:
+            return np.zeros(len(x))
+        size = np.einsum("ij,ij->i", x, x) + reach
+        return np.asarray(16 * x.shape[1] * np.finfo(np.float64).eps * size)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_search"}
