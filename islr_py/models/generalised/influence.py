@@ -40,6 +40,10 @@ class GlmInfluence(Influence):
         is_scaled = family.estimates_dispersion or isinstance(family, NegativeBinomial)
         return ratio(size, self.deleted_sigma) if is_scaled else size
 
+    @property
+    def studentised_df(self) -> float:
+        return np.inf
+
     @cached_property
     def cooks_distance(self) -> Floats:
         """e² h / (p φ (1 - h)²), with Pearson's e."""

@@ -25,6 +25,7 @@ from islr_py.models.linear.nesting import require_nested
 from islr_py.numerics.distributions import chi_squared_upper
 from islr_py.numerics.families import NegativeBinomial, family_named
 from islr_py.numerics.irls import EPSILON, MAXIT, Iterated, Problem, irls
+from islr_py.results.numbers import format_numbers
 from islr_py.results.printing import cell_texts, column_arrays, frame_text
 from islr_py.results.tables import AnovaTable
 
@@ -152,10 +153,11 @@ class NegativeBinomialSummary(GlmSummary):
         self.theta, self.se_theta, self.twologlik = fit.theta, fit.se_theta, fit.twologlik
 
     def _blocks(self) -> list[str]:
-        decimals = 3 if np.isnan(self.se_theta) else 2 - int(np.floor(np.log10(self.se_theta)))
+        size = -1 if np.isnan(self.se_theta) else int(np.floor(np.log10(self.se_theta)))
+        decimals = max(2 - size, 0)
         theta, error, likelihood = (
-            "NA" if np.isnan(value) else f"{value:.{max(decimals, 0)}f}"
-            for value in (self.theta, self.se_theta, self.twologlik)
+            format_numbers([round(value, places)], nsmall=decimals)[0]
+            for value, places in ((self.theta, decimals), (self.se_theta, decimals), (self.twologlik, 3))
         )
         return [
             *super()._blocks(),

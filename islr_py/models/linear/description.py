@@ -168,7 +168,7 @@ def unusual_rows(fit: LinearCore, is_near_normal: bool = True) -> Section:
     figures = pd.DataFrame({name: m[rows] for name, m in measures.items()}, index=values.index)
     n, mean_leverage = len(influence.index), fit.rank / len(influence.index)
     beyond = int((np.abs(influence.studentised) > 3).sum())
-    expected = n * float(t_two_sided(3.0, fit.test_df - 1))
+    expected = n * float(t_two_sided(3.0, influence.studentised_df))
     chance = f", where chance alone would give {readable(expected, 2)}" if is_near_normal else ""
     text = Prose(
         f"Leverage measures how unusual a row's predictors are; its average here is "

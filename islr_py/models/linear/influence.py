@@ -86,6 +86,11 @@ class Influence:
         """e / (s₍ᵢ₎ √(1 - h))."""
         return ratio(self.residuals, self.deleted_sigma * np.sqrt(self.remainder))
 
+    @property
+    def studentised_df(self) -> float:
+        """The degrees of freedom of the t distribution that ``studentised`` is referred to."""
+        return self.fit.df_residual - 1
+
     @cached_property
     def cooks_distance(self) -> Floats:
         """e² h / (p s² (1 - h)²), with Pearson's e."""
