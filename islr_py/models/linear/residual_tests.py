@@ -111,7 +111,7 @@ def bonferroni_outliers(fit: LinearCore, cutoff: float, n_max: int) -> OutlierTe
     studentised = fit.rstudent().dropna()
     extreme = studentised.iloc[np.argsort(-np.abs(studentised.to_numpy()), kind="stable")]
     extreme = extreme.iloc[: whole_number("n_max", n_max)]
-    p_values = t_two_sided(extreme.to_numpy(), fit.test_df - 1)
+    p_values = t_two_sided(extreme.to_numpy(), fit.influence.studentised_df)
     adjusted = np.minimum(p_values * len(studentised), 1)
     columns = {"rstudent": extreme.array, "unadjusted p-value": p_values, "Bonferroni p": adjusted}
     shown = max(int((adjusted <= number("cutoff", cutoff, 0)).sum()), 1)
