@@ -15,7 +15,6 @@ from islr_py.formula.terms import Term, Terms, expand
 from islr_py.formula.training import training_frame
 from islr_py.formula.update import updated_formula
 from islr_py.models.fit import Fit
-from islr_py.models.linear.core import LinearCore
 from islr_py.numerics.least_squares import least_squares
 
 Scope = str | Sequence[str] | None
@@ -42,14 +41,15 @@ def require_same_rows(fits: Sequence[Fit], verb: str) -> None:
             raise DataError(f"{pair}: their weights differ.")
 
 
-def require_nested(fits: Sequence[LinearCore]) -> None:
+def require_nested(fits: Sequence[Fit]) -> None:
     """Refuse fits unless each is a special case of its neighbour, and of the largest."""
     require_same_rows(fits, "anova")
-    largest = max(range(len(fits)), key=lambda position: fits[position].rank)
+    ranks = [fit.rank for fit in fits]  # type: ignore[attr-defined]
+    largest = ranks.index(max(ranks))
     pairs = {*pairwise(range(len(fits))), *((k, largest) for k in range(len(fits)) if k != largest)}
     for first, second in sorted({tuple(sorted(pair)) for pair in pairs}):
-        small, large = sorted((fits[first], fits[second]), key=lambda fit: fit.rank)
-        if not _lies_within(small.frame, large.frame):
+        small, large = sorted((first, second), key=ranks.__getitem__)
+        if not _lies_within(fits[small].frame, fits[large].frame):
             raise DataError(
                 f"Models {first + 1} and {second + 1} are not nested: neither is a special case of "
                 "the other, so the test would mean nothing. Use compare() or aic()."
