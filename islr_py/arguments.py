@@ -97,6 +97,13 @@ def flag(name: str, value: object) -> bool:
     return bool(value)
 
 
+def checked_jobs(n_jobs: int | None) -> int | None:
+    """``n_jobs``, if joblib can take it."""
+    if n_jobs is not None and whole_number("n_jobs", n_jobs, -sys.maxsize) == 0:
+        raise DataError("n_jobs= cannot be 0. Use 1 for one core, or -1 for all of them.")
+    return None if n_jobs is None else int(n_jobs)
+
+
 def refuse_unknown(owner: str, given: Iterable[str], known: Collection[str]) -> None:
     """Raise for the first keyword that is not known, offering the one that was probably meant."""
     for name in given:

@@ -90,14 +90,14 @@ def effect_charts(fit: "Fit", variables: str | Sequence[str] | None = None) -> l
     known = plottable_predictors(fit.frame)
     if variables is not None:
         names = [variables] if isinstance(variables, str) else variables
-        return _on_one_scale([_effect_chart(fit, one_of("variables", n, known)) for n in names])
+        return on_one_scale([_effect_chart(fit, one_of("variables", n, known)) for n in names])
     charts = []
     for name in known[:MOST_PANELS]:
         try:
             charts.append(_effect_chart(fit, name))
         except UnseenLevelError:
             continue  # Typical values can form a cell of interaction(a, b) that no row has.
-    return _on_one_scale(charts)
+    return on_one_scale(charts)
 
 
 def effect_panels(fit: "Fit") -> list[Panels]:
@@ -128,7 +128,7 @@ def outcome_label(fit: "Fit") -> str:
     return f"Probability of each {fit.design.response}"
 
 
-def _on_one_scale(charts: list[Chart]) -> list[Chart]:
+def on_one_scale(charts: list[Chart]) -> list[Chart]:
     """With a range each, a trivial effect would look as large as the greatest."""
     layers = [layer for chart in charts for layer in chart.layers]
     centres = [layer.y for layer in layers if isinstance(layer, Line)]
