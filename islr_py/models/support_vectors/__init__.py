@@ -1,3 +1,5 @@
 """Support vector machines."""
 
-__all__: list[str] = []
+from islr_py.models.support_vectors.svm import svm
+
+__all__ = ["svm"]

@@ -1,3 +1,5 @@
 """Single classification and regression trees."""
 
-__all__: list[str] = []
+from islr_py.models.trees.tree import tree
+
+__all__ = ["tree"]
