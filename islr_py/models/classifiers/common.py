@@ -56,15 +56,13 @@ def class_moments(x: Floats, response: Factor) -> tuple[Floats, Floats]:
 
     A spread that is only the rounding of the mean counts as exactly zero.
     """
-    codes, counts = response.codes, response.counts()
-    means, squares = np.empty((2, len(counts), x.shape[1]))
-    # Measured from one of its own rows, a class loses no digits to a large mean.
-    origins = x[np.unique(codes, return_index=True)[1]]
-    for j, column in enumerate(squarable(x).T):
-        shifted = column - origins[codes, j]
-        shifts = np.bincount(codes, shifted) / counts
-        means[:, j] = origins[:, j] + shifts
-        squares[:, j] = np.bincount(codes, (shifted - shifts[codes]) ** 2)
+    counts = response.counts()
+    starts = np.cumsum(counts) - counts
+    ordered = squarable(x)[np.argsort(response.codes, kind="stable")]
+    # Extended precision, as in R, so that the last printed digit agrees.
+    totals = np.add.reduceat(ordered, starts, dtype=np.longdouble)
+    means = (totals / counts[:, None]).astype(np.float64)
+    squares = np.add.reduceat((ordered - np.repeat(means, counts, axis=0)) ** 2, starts)
     squares[np.sqrt(squares / counts[:, None]) <= _CONSTANT * np.abs(means)] = 0
     return means, squares
 
@@ -93,7 +91,7 @@ def checked_prior(prior: Prior, response: Factor) -> dict[str, float] | None:
 def prior_shares(prior: Mapping[str, float] | None, response: Factor) -> Floats:
     """The prior of each class present; by default, its share of the rows."""
     given = response.counts() if prior is None else [prior[label] for label in response.labels]
-    return np.asarray(given / np.sum(given))
+    return np.asarray(np.divide(given, np.sum(given)))
 
 
 def posterior(log_densities: Floats, prior: Floats) -> Floats:

@@ -37,8 +37,8 @@ def discriminant_overview(
             return headlines, [errors, Prose(f"{chance} ({p_phrase(test.p_value)}).")]
     clearest = fit.tidy().sort_values("wilks", kind="stable").head(_MOST_FINDINGS)
     labels = axis_labels(fit.means.index)
-    for column, row in clearest[clearest["p.value"] < 0.05].iterrows():
-        means = fit.groups.means[:, column]  # type: ignore[call-overload]
+    for _, row in clearest[clearest["p.value"] < 0.05].iterrows():
+        means = fit.groups.means[:, fit.frame.predictor_columns.index(row["term"])]
         sentence = Prose(
             "The mean of ",
             Name(row["term"]),

@@ -25,7 +25,7 @@ from islr_py.models.classifiers.common import (
     squarable,
     training_error,
 )
-from islr_py.models.classifiers.neighbours import TIE_TOLERANCE, Neighbours, Votes
+from islr_py.models.classifiers.neighbours import Neighbours, Votes
 from islr_py.models.fit import Classifier
 from islr_py.models.responses import class_response, is_categorical, numeric_response, refuse_unused
 from islr_py.models.result import ChartMaker
@@ -36,6 +36,9 @@ from islr_py.results.readable import percent
 from islr_py.results.summary import wrapped
 from islr_py.results.tables import Table
 
+# As measured, class::knn lets squared distances this close tie; but for k = 1, only equal ones.
+_VOTING_TOLERANCE = 1e-4
+_ROUNDING = 1e-9
 _DOMINANT_SHARE = 0.9
 _MOST_COLUMNS_SHOWN = 20
 _QUICK_ROWS = 20_000
@@ -83,11 +86,12 @@ def knn(
         raise DataError(f"k={k} is more than the {count(len(frame), 'training row')}. Lower k.")
     if is_categorical(frame):
         response = class_response(frame, "knn")
-        classes = response.levels
+        classes, tolerance = response.levels, _VOTING_TOLERANCE if k > 1 else 0.0
         check_size("The votes", len(frame), len(classes))
         outcomes = (response.codes[:, None] == np.arange(len(classes))).astype(np.float64)
     else:
-        classes, outcomes = None, numeric_response(frame, "knn")[:, None]
+        classes, tolerance = None, _ROUNDING
+        outcomes = numeric_response(frame, "knn")[:, None]
     metric = Metric.of(frame.predictor_matrix, scale)
     return KnnFit(
         call=Call.of(knn, inputs, k=k, scale=scale),
@@ -95,7 +99,7 @@ def knn(
         classes=classes,
         notes=(*frame.notes, *_dominance_notes(frame, metric)),
         metric=metric,
-        neighbours=Neighbours.of(metric.place(frame.predictor_matrix), outcomes, k),
+        neighbours=Neighbours.of(metric.place(frame.predictor_matrix), outcomes, k, tolerance),
     )
 
 
@@ -112,8 +116,10 @@ class Metric:
         """Learn from the training rows."""
         # Sorted, so that not even the rounding depends on the rows' order.
         ordered = np.sort(squarable(x), axis=0)
-        centres = ordered[len(x) // 2]
-        return cls(centres, (ordered - centres).std(axis=0, ddof=min(len(x) - 1, 1)), scaled)
+        centres = ordered.mean(axis=0, dtype=np.longdouble).astype(np.float64)
+        squares = ((ordered - centres) ** 2).sum(axis=0, dtype=np.longdouble).astype(np.float64)
+        varies = ordered[0] < ordered[-1]
+        return cls(centres, np.sqrt(squares / max(len(x) - 1, 1)) * varies, scaled)
 
     @property
     def shares(self) -> Floats:
@@ -123,7 +129,7 @@ class Metric:
 
     def place(self, x: Floats) -> Floats:
         """The rows as points among which distance is Euclidean."""
-        return squarable((x - self.centres) / self._units)
+        return squarable((x - self.centres) / self._units if self.scaled else x)
 
     @property
     def _units(self) -> Floats:
@@ -247,7 +253,7 @@ class KnnFit(Classifier):
         votes = self._votes(frame)
         leads = votes.totals == votes.totals.max(axis=1, keepdims=True)
         distances = np.where(leads, votes.distances, np.inf)
-        nearest = distances <= distances.min(axis=1, keepdims=True) * (1 + TIE_TOLERANCE)
+        nearest = distances <= distances.min(axis=1, keepdims=True) * (1 + _ROUNDING)
         return np.asarray((nearest * self.neighbours.totals.sum(axis=0)).argmax(axis=1))
 
     def _votes(self, frame: ModelFrame) -> Votes:

@@ -15,8 +15,6 @@ import numpy as np
 
 from islr_py.arrays import Floats, Ints, Mask
 
-# class::knn counts a squared distance within this share of the kth as a tie.
-TIE_TOLERANCE = 1e-4
 _MOST_TREE_COLUMNS = 8
 _BLOCK_CELLS = 2_000_000
 
@@ -35,21 +33,25 @@ class Votes:
 
 @dataclass(frozen=True, eq=False)
 class Neighbours:
-    """The distinct training points, with the number of rows and total outcomes at each."""
+    """The distinct training points, with the number of rows and total outcomes at each.
+
+    A squared distance ties with the kth if it is larger by no more than the share ``tolerance``.
+    """
 
     points: Floats
     sizes: Floats
     totals: Floats
     k: int
+    tolerance: float
 
     @classmethod
-    def of(cls, x: Floats, outcomes: Floats, k: int) -> "Neighbours":
+    def of(cls, x: Floats, outcomes: Floats, k: int, tolerance: float) -> "Neighbours":
         """Merge identical rows of ``x``. ``outcomes`` has a row for each."""
         order = np.lexsort(x.T)
         x = x[order]
         starts = np.flatnonzero(np.append(True, (x[1:] != x[:-1]).any(axis=1)))
         sizes = np.diff(starts, append=len(x)).astype(np.float64)
-        return cls(x[starts], sizes, np.add.reduceat(outcomes[order], starts), k)
+        return cls(x[starts], sizes, np.add.reduceat(outcomes[order], starts), k, tolerance)
 
     def votes(self, x: Floats) -> Votes:
         """Total the outcomes of each row's neighbours."""
@@ -67,12 +69,11 @@ class Neighbours:
         """Fill in these rows from ``width`` proposals each, and say which cannot have more ties."""
         x = x[rows]
         nearby = np.reshape(self._search(x, width), (len(x), width))
-        differences = self.points[nearby] - x[:, None]
-        squares = np.einsum("ijk,ijk->ij", differences, differences)
+        squares = ((self.points[nearby] - x[:, None]) ** 2).sum(axis=2)
         order = np.argsort(squares, axis=1)
         nearby, squares = (np.take_along_axis(a, order, axis=1) for a in (nearby, squares))
         kth = (self.sizes[nearby].cumsum(axis=1) >= self.k).argmax(axis=1)
-        reach = squares[np.arange(len(x)), kth] * (1 + TIE_TOLERANCE)
+        reach = squares[np.arange(len(x)), kth] * (1 + self.tolerance)
         voting, outcomes = squares <= reach[:, None], self.totals[nearby]
         votes.sizes[rows] = (voting * self.sizes[nearby]).sum(axis=1)
         votes.totals[rows] = np.einsum("ij,ijk->ik", voting, outcomes)
@@ -90,14 +91,18 @@ class Neighbours:
             return lambda x, width: tree.query(x, width)[1]
         from sklearn.neighbors import NearestNeighbors
 
-        index = NearestNeighbors(algorithm="brute").fit(self.points)
-        return lambda x, width: index.kneighbors(x, width, return_distance=False)
+        index = NearestNeighbors(algorithm="brute").fit(self.points - self._centre)
+        return lambda x, width: index.kneighbors(x - self._centre, width, return_distance=False)
+
+    @cached_property
+    def _centre(self) -> Floats:
+        return np.asarray(self.points.mean(axis=0))
 
     def _search_error(self, x: Floats, reach: Floats) -> Floats:
-        """How far rounding can mislead brute force, which computes |x|² + |p|² - 2 x·p."""
-        if x.shape[1] <= _MOST_TREE_COLUMNS:
-            return np.zeros(len(x))
-        size = np.einsum("ij,ij->i", x, x) + reach
+        """How far rounding can mislead the search. Brute force computes |x|² + |p|² - 2 x·p."""
+        size = reach
+        if x.shape[1] > _MOST_TREE_COLUMNS:
+            size = reach + ((x - self._centre) ** 2).sum(axis=1)
         return np.asarray(16 * x.shape[1] * np.finfo(np.float64).eps * size)
 
     def __getstate__(self) -> dict[str, Any]:

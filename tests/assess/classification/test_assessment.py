@@ -1,0 +1,166 @@
+import pickle
+
+import numpy as np
+import pytest
+from scipy.stats import binomtest
+from sklearn import metrics
+
+import islr_py as islr
+from islr_py import DataError, IslrError, IslrWarning, confusion, lda, load_data, qda, roc
+from tests.support import assert_matches, dataset, r_results
+
+R = r_results("classification")
+
+
+@pytest.fixture(scope="module", params=R)
+def case(request):
+    r = R[request.param]
+    data = dataset(r["data"])
+    return lda(r["formula"], data.iloc[::2]), data.iloc[1::2], r
+
+
+@pytest.fixture(scope="module")
+def default():
+    return lda("default ~ balance + student", load_data("Default"))
+
+
+@pytest.fixture(scope="module")
+def iris():
+    return lda("Species ~ Sepal.Length + Sepal.Width", dataset("iris"))
+
+
+def test_rates_match_proc(case):
+    fit, new, r = case
+    result = confusion(fit, new, r["threshold"])
+    assert result.table.to_numpy().tolist() == r["table"]
+    for name, value in r["rates"].items():
+        assert_matches(getattr(result, name), value)
+
+
+def test_curve_area_and_interval_match_proc(case):
+    fit, new, r = case
+    result = roc(fit, new, level=0.9)
+    assert_matches([result.ci[0], result.auc, result.ci[1]], r["interval"])
+    assert_matches(result.se**2, r["variance"])
+    assert_matches(result.curve.threshold[1:-1], r["thresholds"])
+    assert_matches(result.curve[["specificity", "sensitivity"]], r["rates_along"])
+
+
+def test_the_books_figures(default):
+    assert default.confusion().table.to_numpy().tolist() == [[9644, 252], [23, 81]]
+    assert default.confusion().error == 0.0275
+    assert confusion(default, threshold=0.2).table.to_numpy().tolist() == [[9432, 138], [235, 195]]
+    assert round(default.roc().auc, 4) == 0.9496
+
+
+def test_several_classes_have_a_rate_and_a_curve_each(iris):
+    truth, predicted, result = dataset("iris").Species, iris.predict(), confusion(iris)
+    precision, recall, f2, _ = metrics.precision_recall_fscore_support(truth, predicted, beta=2)
+    assert_matches(
+        [result.precision, result.sensitivity, result.f_score(2)], [precision, recall, f2]
+    )
+    tn, fp, fn, _ = metrics.multilabel_confusion_matrix(truth, predicted).reshape(3, 4).T
+    assert_matches([result.specificity, result.npv], [tn / (tn + fp), tn / (tn + fn)])
+    areas = metrics.roc_auc_score(truth, iris.predict(type="prob"), multi_class="ovr", average=None)
+    assert_matches(roc(iris).auc, areas)
+    assert roc(iris)["virginica"].positive == "virginica"
+
+
+def test_the_default_threshold_gives_the_predicted_classes():
+    data = load_data("Smarket")
+    fit = islr.knn("Direction ~ Lag1 + Lag2", data[:1000], 2)
+    expected = islr.table(fit.predict(data[1000:]), data.Direction[1000:])
+    assert np.array_equal(confusion(fit, data[1000:]).table, expected)
+
+
+def test_a_backward_ranking_is_not_flipped():
+    fit = lda("y ~ x", {"x": [1, 2, 3, 4], "y": list("aabb")})
+    assert roc(fit, {"x": [1, 2, 3, 4], "y": list("bbaa")}).auc == 0
+
+
+def test_weights_count_as_repeated_rows():
+    data = dataset("Pima.tr").assign(w=lambda d: d.npreg % 3)
+    repeated = data.loc[data.index.repeat(data.w)]
+    fit = islr.multinom("type ~ glu", data, weights="w")
+    assert confusion(fit).table.equals(confusion(fit, repeated).table)
+    assert confusion(fit, data, weights="w").table.equals(confusion(fit).table)
+    assert_matches(roc(fit).ci, roc(fit, repeated).ci)
+    assert_matches(roc(fit, data, weights=np.full(200, 0.01)).ci, roc(fit, data).ci)
+    assert islr.test_error(fit, data, weights="w") == pytest.approx(confusion(fit).error)
+    assert "counted by weight" in str(confusion(fit))
+
+
+@pytest.mark.parametrize("assess", [confusion, roc, islr.test_error])
+def test_incomplete_rows_are_counted(assess, default):
+    new = load_data("Default").head(500).copy()
+    new.loc[0, "balance"], new.loc[1, "default"] = np.nan, np.nan
+    with pytest.warns(IslrWarning, match="Left out: 2 rows"):
+        result = assess(default, new)
+    assert str(result).startswith(str(assess(default, new[2:])))
+    with pytest.raises(DataError, match="nothing to assess"):
+        assess(default, new[:2])
+    with pytest.raises(DataError, match="'default'"):
+        assess(default, new.drop(columns="default"))
+    with pytest.raises(DataError, match="Maybe"):
+        assess(default, new.assign(default="Maybe"))
+
+
+def test_test_error_is_the_mean_squared_error_of_a_regression():
+    cars = dataset("mtcars")
+    fit = islr.lm("log(mpg) ~ wt", cars[:20])
+    expected = ((np.log(cars.mpg[20:]) - fit.predict(cars[20:])) ** 2).mean()
+    assert fit.test_error(cars[20:]) == pytest.approx(expected)
+    with pytest.raises(IslrError, match="nearest is test_error"):
+        confusion(fit)
+
+
+def test_a_rate_of_nothing_is_nan(default):
+    assert np.isnan(confusion(default, threshold=1).precision)
+
+
+def test_overlaid_curves_get_names_that_tell_them_apart(default):
+    data = load_data("Default")
+    assert roc([default, qda(default.formula, data)]).auc.index[1].startswith("Quadratic")
+    assert roc([default, lda("default ~ income", data)]).auc.index[1] == "default ~ income"
+    assert list(roc([roc(default), roc(default, data)]).auc.index) == ["training rows", "new rows"]
+    assert roc({"mine": default}).auc.to_dict() == {"mine": roc(default).auc}
+
+
+def test_what_has_no_answer_is_refused(default, iris):
+    data = load_data("Default")
+    for call, message in [
+        (lambda: confusion(iris, threshold=0.3), "two classes"),
+        (lambda: confusion(default, threshold=2), "at most 1"),
+        (lambda: confusion(data.default, data.student), r"table\(\)"),
+        (lambda: roc(default, data[data.default == "No"]), "only 'No'"),
+        (lambda: roc([iris]), "3 classes"),
+        (lambda: roc([]), "at least one"),
+        (lambda: roc([roc(default)], data), "finished curve"),
+        (lambda: roc(default, data, weights="-balance"), "zero or more"),
+    ]:
+        with pytest.raises(IslrError, match=message):
+            call()
+
+
+def test_the_threshold_chart_shows_the_confusion_matrix_at_each_threshold(default):
+    overall, negatives, positives = roc(default).charts("threshold")[0].layers
+    at = confusion(default, threshold=overall.x[100])
+    expected = [at.error, 1 - at.specificity, 1 - at.sensitivity]
+    assert_matches([line.y[100] for line in (overall, negatives, positives)], expected)
+
+
+def test_calibration_has_wilson_intervals(default):
+    points = roc(default).charts("calibration", bins=2)[0].layers[1]
+    expected = [81 / 104, *binomtest(81, 104).proportion_ci(method="wilson")]
+    assert_matches([points.estimate[1], points.lower[1], points.upper[1]], expected)
+
+
+@pytest.mark.parametrize("assess", [confusion, roc])
+def test_results_print_pickle_and_report(assess, iris):
+    cats = lda("Sex ~ Bwt", dataset("cats"))
+    assert "Positive class: M" in str(assess(cats))
+    assert "fitted to" not in str(assess(cats, dataset("cats")))
+    for result in (assess(cats), assess(iris)):
+        assert "fitted to" in str(result)
+        assert str(pickle.loads(pickle.dumps(result))) == str(islr.summary(result))
+        assert result.title in result.report().html
