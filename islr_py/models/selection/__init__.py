@@ -1,3 +1,5 @@
 """Best subsets and stepwise selection."""
 
-__all__: list[str] = []
+from islr_py.models.selection.regsubsets import regsubsets
+
+__all__ = ["regsubsets"]

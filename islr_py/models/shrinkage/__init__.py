@@ -1,3 +1,5 @@
 """Penalised regression, and regression on components."""
 
-__all__: list[str] = []
+from islr_py.models.shrinkage.components import pcr, plsr
+
+__all__ = ["pcr", "plsr"]

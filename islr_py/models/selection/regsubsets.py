@@ -1,0 +1,314 @@
+"""Best subset and stepwise selection among the columns of a linear model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import flag, known_keywords, one_of, whole_number
+from islr_py.arrays import Floats, Ints
+from islr_py.data.frames import Data
+from islr_py.errors import DataError, listing
+from islr_py.formula.frame import ModelFrame
+from islr_py.formula.inputs import Env, Inputs, PerRow
+from islr_py.formula.training import training_frame
+from islr_py.models.call import Call, Code
+from islr_py.models.candidates import (
+    CandidatesFit,
+    chosen_folds,
+    columns_for,
+    named_columns,
+    require_predictors,
+)
+from islr_py.models.responses import numeric_response, refuse_unused
+from islr_py.models.result import ChartMaker
+from islr_py.models.selection import subset_report
+from islr_py.models.selection.search import METHODS, Found, Search
+from islr_py.models.selection.subset_summary import CRITERIA, SubsetSummary, heading
+from islr_py.numerics.random import last_seed
+from islr_py.results.document import Description
+from islr_py.results.tables import Table
+
+_MOST_KEPT = 1_000
+_QUICK_COLUMNS = 25
+_MOST_LISTED = 50
+
+
+@known_keywords
+def regsubsets(
+    formula: str,
+    data: Data,
+    *,
+    nvmax: int | None = None,
+    method: str = "exhaustive",
+    nbest: int = 1,
+    force_in: str | Sequence[str] | None = None,
+    force_out: str | Sequence[str] | None = None,
+    really_big: bool = False,
+    criterion: str = "bic",
+    nfolds: int | None = None,
+    foldid: PerRow = None,
+    seed: int | None = None,
+    subset: PerRow = None,
+    weights: PerRow = None,
+    env: Env = None,
+) -> "SubsetFit":
+    """Find, for each size, the columns that leave the least Σ w (y - Xb)².
+
+    Parameters
+    ----------
+    formula, data, subset, weights, env
+        As for ``lm``. Each dummy of a factor is a candidate by itself.
+    nvmax : int, optional
+        The largest size; by default, all the columns.
+    method : {"exhaustive", "forward", "backward", "seqrep"}
+        "seqrep", or "hybrid", follows each forward step by any swaps that help.
+    nbest : int
+        How many subsets of each size to keep.
+    force_in, force_out : names of terms or columns, optional
+        What every model, or no model, contains.
+    really_big : bool
+        Allow an exhaustive search that may take hours.
+    criterion : {"bic", "cp", "adjr2", "cv"}
+        What chooses the model that ``coef`` and ``predict`` use when given no ``id``.
+    nfolds, foldid, seed : optional
+        For ``criterion="cv"``: the number of folds (10) or each row's fold, and a private seed.
+
+    Examples
+    --------
+    >>> from islr_py import coef, load_data
+    >>> fit = regsubsets("Salary ~ .", load_data("Hitters").dropna())
+    >>> fit.best
+    {'bic': 6, 'cp': 10, 'adjr2': 11}
+    >>> list(coef(fit, 2).index)
+    ['(Intercept)', 'Hits', 'CRBI']
+    """
+    inputs = Inputs.of(formula, data, subset, weights, env)
+    frame = training_frame(inputs)
+    y = numeric_response(frame, "regsubsets")
+    refuse_unused(frame, "regsubsets")
+    require_predictors(frame, y, "regsubsets")
+    one_of("criterion", criterion, CRITERIA)
+    if criterion != "cv" and not (nfolds is None and foldid is None):
+        raise DataError('nfolds= and foldid= go with criterion="cv".')
+    search = _search(frame, method, nvmax, nbest, force_in, force_out, really_big)
+    folds = chosen_folds(inputs, frame, nfolds, foldid, seed) if criterion == "cv" else None
+    problem = frame.matrix, y, frame.weights_or_ones
+    found = search.run(*problem)
+    sizes = found.which.sum(axis=1) - search.intercept
+    call = Call.of(
+        regsubsets,
+        inputs,
+        nvmax=nvmax,
+        method=method,
+        nbest=nbest,
+        force_in=force_in,
+        force_out=force_out,
+        really_big=really_big,
+        criterion=criterion,
+        nfolds=nfolds,
+        foldid=foldid,
+        seed=seed,
+    )
+    return SubsetFit(
+        call=call,
+        frame=frame,
+        notes=(*frame.notes, *_hazards(frame, found, criterion)),
+        seed=None if folds is None else last_seed() if seed is None else seed,
+        search=search,
+        found=found,
+        criterion=criterion,
+        _folds=folds,
+        _validated=None if folds is None else search.cross_validate(*problem, folds, sizes),
+    )
+
+
+def _search(
+    frame: ModelFrame,
+    method: str,
+    nvmax: int | None,
+    nbest: int,
+    force_in: str | Sequence[str] | None,
+    force_out: str | Sequence[str] | None,
+    really_big: bool,
+) -> Search:
+    """The user's settings, checked."""
+    names, first = frame.predictor_columns, frame.design.terms.intercept
+    inside = [] if force_in is None else named_columns(frame, "force_in", force_in)
+    outside = [] if force_out is None else named_columns(frame, "force_out", force_out)
+    if both := [names[j] for j in inside if j in outside]:
+        raise DataError(f"force_in= and force_out= both name {listing(both)}.")
+    fixed = {*inside, *outside}
+    return Search(
+        one_of("method", "seqrep" if method == "hybrid" else method, METHODS),
+        first,
+        [j + first for j in inside],
+        [j + first for j in range(len(names)) if j not in fixed],
+        len(names) if nvmax is None else whole_number("nvmax", nvmax, max(len(inside), 1)),
+        whole_number("nbest", nbest, 1, _MOST_KEPT),
+        flag("really_big", really_big),
+    )
+
+
+def _hazards(frame: ModelFrame, found: Found, criterion: str) -> list[str]:
+    if len(found.aliased):
+        aliased = listing(frame.design.columns[j] for j in found.aliased)
+        return [f"Earlier columns determine {aliased}, so some subsets tie and none has them all."]
+    if not np.isnan(found.full_rss) or criterion == "cv":
+        return []
+    if criterion != "bic":
+        raise DataError(
+            f'criterion="{criterion}" needs more rows than columns. Use criterion="cv".'
+        )
+    return [
+        "There are at least as many columns as rows, so Cp is undefined, and BIC and adjusted R² "
+        "favour models that merely fit the noise. The model in use has the least BIC + 2 d log(p) "
+        'among sizes d up to n / log(n). Consider criterion="cv".'
+    ]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class SubsetFit(CandidatesFit):
+    """The result of ``regsubsets``. A model's ``id`` counts the summary's rows from 1."""
+
+    search: Search
+    found: Found
+    criterion: str
+    _validated: tuple[Floats, Floats] | None
+
+    _hooks = CandidatesFit._hooks | {"search", "found", "sizes"}
+
+    @property
+    def title(self) -> str:
+        kinds = {"exhaustive": "Best subset", "seqrep": "Hybrid stepwise"}
+        method = self.search.method
+        return f"{kinds.get(method, f'{method.title()} stepwise')} selection"
+
+    @property
+    def sizes(self) -> Ints:
+        """Each model's number of columns, apart from the intercept."""
+        return np.asarray(self.found.which.sum(axis=1) - self.search.intercept)
+
+    @property
+    def criteria(self) -> pd.DataFrame:
+        """Each model's size, RSS, R², adjusted R², Cp, BIC and any cross-validated error."""
+        return self._criteria.copy()
+
+    @property
+    def best(self) -> dict[str, int]:
+        """The ``id`` of the model that each criterion prefers."""
+        scores = self._criteria.assign(adjr2=-self._criteria["adjr2"]).dropna(axis=1)
+        return {name: int(scores[name].argmin()) + 1 for name in CRITERIA if name in scores}
+
+    @cached_property
+    def id(self) -> int:
+        """The model that is used when none is named."""
+        if self.criterion == "cv" or not np.isnan(self.found.full_rss):
+            return self.best[self.criterion]
+        n, sizes = self.nobs(), self.sizes
+        extended = self._criteria["bic"] + 2 * sizes * np.log(len(self.frame.predictor_columns))
+        return int(np.where(sizes <= n / np.log(n), extended, np.inf).argmin()) + 1
+
+    @property
+    def is_quick(self) -> bool:
+        is_small = self.search.method != "exhaustive" or len(self.search.free) <= _QUICK_COLUMNS
+        return super().is_quick and is_small and self._folds is None and len(self.sizes) <= 100
+
+    @property
+    def r_call(self) -> str:
+        search, names = self.search, self.design.columns
+        first = int(search.intercept)
+        outside = sorted(set(range(first, len(names))) - {*search.forced, *search.free})
+        arguments: dict[str, Any] = {"nvmax": int(self.sizes[-1]), "method": search.method}
+        optional = {
+            "nbest": search.nbest > 1 and search.nbest,
+            "force_in": [names[j] for j in search.forced],
+            "force_out": [names[j] for j in outside],
+            "really_big": len(names) > _MOST_LISTED,
+            "intercept": not search.intercept and Code("FALSE"),
+        }
+        arguments |= {name: value for name, value in optional.items() if value}
+        call = self.call.r("regsubsets", arguments).replace("formula = ", "", 1)
+        return f"library(leaps)\n{call}"
+
+    def __str__(self) -> str:
+        return heading(self, _MOST_LISTED)
+
+    def summary(self) -> SubsetSummary:
+        """Which columns each model has, with ``rss``, ``rsq``, ``adjr2``, ``cp`` and ``bic``."""
+        return SubsetSummary(self)
+
+    def coef(self, id: int | Sequence[int] | None = None) -> pd.Series | list[pd.Series]:
+        """One model's coefficients; a list of them for several ids."""
+        if isinstance(id, Sequence | np.ndarray) and not isinstance(id, str):
+            return [self._coefficients(each) for each in id]
+        return self._coefficients(id)
+
+    def predict(self, newdata: Data | None = None, id: int | None = None) -> pd.Series:
+        """Predictions from the model ``id``; by default, the one that the criterion chose."""
+        frame = self.frame_for(newdata)
+        return frame.series(frame.matrix @ self.found.coefficients[self._row(id)])
+
+    def predict_mean(self, frame: ModelFrame) -> Floats:
+        return np.asarray(frame.matrix @ self.found.coefficients[self.id - 1])
+
+    def tidy(self) -> pd.DataFrame:
+        """A row for each model: its columns and criteria, under broom's headers."""
+        headers = {"rsq": "r.squared", "adjr2": "adj.r.squared", "bic": "BIC", "cp": "mallows_cp"}
+        criteria = self._criteria[list(headers)].rename(columns=headers).reset_index(drop=True)
+        which = pd.DataFrame(self.found.which, columns=list(self.design.columns), copy=True)
+        return Table.of(pd.concat([which, criteria], axis=1))
+
+    def glance(self) -> pd.DataFrame:
+        """The size and criteria of the model in use."""
+        return Table.of(self._criteria.loc[[self.id]].reset_index().assign(nobs=self.nobs()))
+
+    def describe(self) -> Description:
+        estimates = self._coefficients(None)
+        caveat = "They were chosen for fitting well, so the usual p-values would be optimistic."
+        section = self._estimates_section(estimates, f"predicted {self.design.response}", caveat)
+        return self._description(
+            subset_report.headlines(self),
+            [*subset_report.findings(self), *self._largest_sentences(estimates)],
+            [section, subset_report.comparison(self)],
+        )
+
+    @cached_property
+    def _criteria(self) -> pd.DataFrame:
+        found, n, first = self.found, self.nobs(), self.search.intercept
+        fitted, left = self.sizes + first, found.rss / found.null_rss
+        with np.errstate(divide="ignore", invalid="ignore"):
+            columns = {
+                "size": self.sizes,
+                "rss": found.rss,
+                "rsq": 1 - left,
+                "adjr2": 1 - left * (n - first) / (n - fitted),
+                "cp": found.rss / found.full_rss * (n - found.rank) - n + 2 * fitted,
+                "bic": n * np.log(left) + fitted * np.log(n),
+            }
+        if self._validated is not None:
+            # This is the error of the search at each size, so subsets of one size share it.
+            columns["cv"], columns["cv_se"] = self._validated
+        return pd.DataFrame(columns, pd.RangeIndex(1, len(left) + 1, name="id"))
+
+    def _row(self, id: object) -> int:
+        return (self.id if id is None else whole_number("id", id, 1, len(self.found.rss))) - 1
+
+    def _coefficients(self, id: object) -> pd.Series:
+        row = self._row(id)
+        estimates = pd.Series(self.found.coefficients[row], list(self.design.columns), copy=True)
+        return estimates[self.found.which[row]]
+
+    def _arguments_for(self, inputs: Inputs) -> dict[str, Any]:
+        given = {k: v for k in ("force_in", "force_out") if (v := self.call.options[k]) is not None}
+        known = {*columns_for(inputs), *self.design.terms.labels} if given else set()
+        return {k: [n for n in np.atleast_1d(v).tolist() if n in known] for k, v in given.items()}
+
+    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+        return {
+            "subsets": partial(subset_report.subset_charts, self),
+            "criteria": partial(subset_report.criteria_charts, self),
+        }
