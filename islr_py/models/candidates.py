@@ -163,7 +163,7 @@ def given_folds(inputs: Inputs, frame: ModelFrame, foldid: Any) -> Ints:
     return folds
 
 
-def held_out(folds: Ints) -> Iterator[Mask]:
+def each_fold(folds: Ints) -> Iterator[Mask]:
     """Each fold's rows in turn, with a progress bar if the work turns out to be long."""
     k = int(folds.max()) + 1
     with progress_bar(k, "Cross-validating") as bar:

@@ -30,7 +30,9 @@ _BATCH_CELLS = 400_000
 # A ridge this small makes dependent columns invertible, and leaves other subsets' RSS alone.
 _RIDGE = 1e-7
 _MOST_BOUNDED_COLUMNS = 50
-_MOST_BOUNDED_SUBSETS = 2**40
+_MOST_BOUNDED_SUBSETS = 2**45
+# With no more rows than columns, large models fit exactly and the bounds cut little.
+_MOST_UNBOUNDED_SUBSETS = 2**30
 _MOST_ENUMERATED_WORK = 3e8
 _WORK_OF_A_CALL = 3_000
 
@@ -45,14 +47,12 @@ class _Nodes(NamedTuple):
     rss: Floats
 
 
-def is_practical(p: int, largest: int) -> bool:
-    """Whether an exhaustive search for up to ``largest`` of p columns ends within a minute or so."""
+def is_practical(df: int, p: int, largest: int) -> bool:
+    """Whether a search for up to ``largest`` of p columns ends in about a minute, even on noise."""
     if _is_worth_enumerating(p, largest):
         return True
-    return (
-        p <= _MOST_BOUNDED_COLUMNS
-        and sum(math.comb(p, size) for size in range(largest + 1)) <= _MOST_BOUNDED_SUBSETS
-    )
+    most = _MOST_BOUNDED_SUBSETS if df > p else _MOST_UNBOUNDED_SUBSETS
+    return p <= _MOST_BOUNDED_COLUMNS and sum(math.comb(p, k) for k in range(largest + 1)) <= most
 
 
 def exhaustive(x: Floats, y: Floats, leaders: Leaders, *, is_singular: bool) -> None:
@@ -92,8 +92,8 @@ def _children(nodes: _Nodes, leaders: Leaders) -> Iterator[_Nodes]:
     to_beat = np.append(leaders.to_beat, np.full(nodes.members.shape[1], -np.inf))
 
     for node, j in np.argwhere(after < to_beat[sizes - 1, None]):
-        members = np.flatnonzero(nodes.members[node])
-        leaders.offer(members[members != nodes.free[node, order[node, j]]].tolist(), after[node, j])
+        inside = np.flatnonzero(nodes.members[node])
+        leaders.offer(inside[inside != nodes.free[node, order[node, j]]].tolist(), after[node, j])
 
     # Under child j lie the sizes from (fixed + j) up; it is itself the largest, and was offered.
     bars = to_beat[(sizes - m)[:, None] + np.arange(m - 1)]

@@ -35,7 +35,7 @@ class Components:
 
     def predict(self, x: Floats) -> Floats:
         """A column of predictions for each number of components, from 0."""
-        return self.coefficients[0] + x @ self.coefficients[1:]
+        return np.asarray(self.coefficients[0] + x @ self.coefficients[1:])
 
 
 def regress_on_components(

@@ -42,7 +42,7 @@ class Leaders:
     def best_of(self, rss: Floats) -> list[int]:
         """The positions of as many of the smallest values as could be recorded; ties in order."""
         ranked = np.where(rss <= rss.min() * (1 + TIED), rss.min(), rss)
-        return np.argsort(ranked, kind="stable")[: self.keep].tolist()
+        return list(map(int, np.argsort(ranked, kind="stable")[: self.keep]))
 
     def subsets(self) -> list[Subset]:
         """All that were recorded, by size and then from best to worst."""
@@ -78,32 +78,41 @@ def backward(x: Floats, y: Floats, leaders: Leaders) -> None:
 
 
 def sequential_replacement(x: Floats, y: Floats, leaders: Leaders) -> None:
-    """After each forward step, swap each column for the best outsider until no swap helps."""
-    chosen: list[int] = []
+    """Improve each size by swaps, starting from the size before and from forward selection."""
     both = np.column_stack([x, y])
-    left = both
-    while len(chosen) < leaders.largest and (best := offer_additions(left, chosen, leaders)) >= 0:
-        chosen.append(best)
-        left, unchanged = without_column(left, best), 1
-        # The bound matters only once the fit is exact, when rounding decides every swap.
-        for _ in range(len(chosen) * x.shape[1]):
-            if unchanged >= len(chosen):
-                break
-            first, *chosen = chosen
-            basis = np.linalg.qr(x[:, chosen])[0]
-            left = both - basis @ (basis.T @ both)
-            best = offer_additions(left, chosen, leaders)
-            after = _rss_after_adding(left[:, [first, best, -1]])
-            is_better = after[1] < after[0] * (1 - TIED)
-            chosen.append(best if is_better else first)
-            left = without_column(left, chosen[-1])
-            unchanged = 1 if is_better else unchanged + 1
+    greedy = Leaders(leaders.largest, 1)
+    forward(x, y, greedy)
+    chosen: list[int] = []
+    for start in greedy.subsets():
+        if (best := offer_additions(_without_columns(both, chosen), chosen, leaders)) < 0:
+            return
+        starts = {frozenset(columns): list(columns) for columns in (start, [*chosen, best])}
+        _, chosen = min(_swapped(both, columns, leaders) for columns in starts.values())
+
+
+def _swapped(both: Floats, chosen: list[int], leaders: Leaders) -> tuple[float, list[int]]:
+    """Replace each column in turn by the best outsider, until a whole round changes nothing."""
+    rss, unchanged = np.inf, 0
+    while unchanged < len(chosen):
+        first, *chosen = chosen
+        left = _without_columns(both, chosen)
+        best = offer_additions(left, chosen, leaders)
+        kept, replaced = _rss_after_adding(left[:, [first, best, -1]])
+        is_better = replaced < min(rss, kept) * (1 - TIED)
+        chosen.append(best if is_better else first)
+        rss, unchanged = (replaced, 1) if is_better else (min(rss, kept), unchanged + 1)
+    return rss, chosen
+
+
+def _without_columns(both: Floats, columns: list[int]) -> Floats:
+    basis = np.linalg.qr(both[:, columns])[0]
+    return np.asarray(both - basis @ (basis.T @ both))
 
 
 def inverse_form(x: Floats, y: Floats) -> tuple[Floats, Floats, float]:
     """F with F F' = (X'X)⁻¹, the estimates b, and the RSS. Dropping j adds b²ⱼ / |Fⱼ|² to it."""
     p = x.shape[1]
-    triangle = np.linalg.qr(np.column_stack([x, y]), mode="r")
+    triangle = np.asarray(np.linalg.qr(np.column_stack([x, y]), mode="r"))
     factor = solve_triangular(triangle[:p, :p], np.eye(p))
     return factor, factor @ triangle[:p, p], float(triangle[p:, p] @ triangle[p:, p])
 

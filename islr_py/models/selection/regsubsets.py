@@ -280,13 +280,15 @@ class SubsetFit(CandidatesFit):
     def _criteria(self) -> pd.DataFrame:
         found, n, first = self.found, self.nobs(), self.search.intercept
         fitted, left = self.sizes + first, found.rss / found.null_rss
+        # As in leaps, columns that are forced out count in the full model's RSS but not in its df.
+        df = n - found.rank + self.design.width - first - len(self.search.forced + self.search.free)
         with np.errstate(divide="ignore", invalid="ignore"):
             columns = {
                 "size": self.sizes,
                 "rss": found.rss,
                 "rsq": 1 - left,
                 "adjr2": 1 - left * (n - first) / (n - fitted),
-                "cp": found.rss / found.full_rss * (n - found.rank) - n + 2 * fitted,
+                "cp": found.rss / found.full_rss * df - n + 2 * fitted,
                 "bic": n * np.log(left) + fitted * np.log(n),
             }
         if self._validated is not None:
@@ -299,8 +301,10 @@ class SubsetFit(CandidatesFit):
 
     def _coefficients(self, id: object) -> pd.Series:
         row = self._row(id)
-        estimates = pd.Series(self.found.coefficients[row], list(self.design.columns), copy=True)
-        return estimates[self.found.which[row]]
+        inside = np.flatnonzero(self.found.which[row])
+        return pd.Series(
+            self.found.coefficients[row, inside], [self.design.columns[j] for j in inside]
+        )
 
     def _arguments_for(self, inputs: Inputs) -> dict[str, Any]:
         given = {k: v for k in ("force_in", "force_out") if (v := self.call.options[k]) is not None}

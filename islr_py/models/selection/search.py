@@ -6,7 +6,7 @@ import numpy as np
 
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.errors import DataError, count
-from islr_py.models.candidates import held_out, mean_and_error
+from islr_py.models.candidates import each_fold, mean_and_error
 from islr_py.numerics import best_subsets, subsets
 from islr_py.numerics.least_squares import least_squares
 
@@ -60,7 +60,7 @@ class Search:
 
         fits = []
         for columns in self._subsets(both, n - first):
-            triangle = np.linalg.qr(both[:, [*columns, -1]], mode="r")
+            triangle = np.asarray(np.linalg.qr(both[:, [*columns, -1]], mode="r"))
             k = len(columns)
             if (np.diag(triangle)[:k] ** 2 > subsets.NOTHING_LEFT).all():
                 slopes = np.linalg.solve(triangle[:k, :k], triangle[:k, k])
@@ -81,7 +81,7 @@ class Search:
     ) -> tuple[Floats, Floats]:
         """Each size's mean squared error, and its standard error, searching again in each fold."""
         losses, totals = [], []
-        for held in held_out(folds):
+        for held in each_fold(folds):
             if total := weights[held].sum():
                 found = self.run(x[~held], y[~held], weights[~held])
                 reached = found.which.sum(axis=1) - self.intercept
@@ -102,7 +102,7 @@ class Search:
                 f"Backward selection starts from all {p + len(self.forced):,} columns, which "
                 f'{n:,} rows cannot support. Use method="forward".'
             )
-        is_allowed = self.really_big or best_subsets.is_practical(p, largest)
+        is_allowed = self.really_big or best_subsets.is_practical(spare, p, largest)
         if self.method == "exhaustive" and not is_allowed:
             raise DataError(
                 f"An exhaustive search for up to {largest:,} of {p:,} columns is too large to be "

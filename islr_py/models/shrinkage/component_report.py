@@ -59,6 +59,9 @@ class ComponentSummary(Printed):
         if validation := _validation_lines(fit):
             lines += ["\nVALIDATION: RMSEP", *validation, matrix_text(self.rmsep, 4, gap=2), ""]
         lines += ["TRAINING: % variance explained", matrix_text(self.explained_variance, 4, gap=2)]
+        if missing := fit.frame.n_missing:
+            noun = "observation" if missing == 1 else "observations"
+            lines.append(f"({missing} {noun} deleted due to missingness)")
         return with_notes("\n".join(lines), fit.notes)
 
 

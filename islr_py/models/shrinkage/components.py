@@ -15,8 +15,8 @@ from islr_py.formula.training import training_frame
 from islr_py.models.call import Call
 from islr_py.models.candidates import (
     DEFAULT_FOLDS,
+    each_fold,
     given_folds,
-    held_out,
     require_predictors,
 )
 from islr_py.models.responses import numeric_response, refuse_unused
@@ -200,7 +200,7 @@ def _prediction_errors(
     if folds is None:
         return {"train": training}
     validated, overall = np.zeros((2, len(training)))
-    for held in held_out(folds):
+    for held in each_fold(folds):
         predicted = regress(x[~held], y[~held]).predict(x)
         sizes = np.minimum(np.arange(len(training)), predicted.shape[1] - 1)
         squares = (y[:, None] - predicted) ** 2

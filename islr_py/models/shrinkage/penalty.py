@@ -1,0 +1,116 @@
+"""The arguments that every penalised fit takes, checked and turned into a numerical problem."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from islr_py.arguments import flag, number, one_of, proportion, whole_number
+from islr_py.arrays import Floats
+from islr_py.errors import DataError, count
+from islr_py.formula.frame import ModelFrame
+from islr_py.models.candidates import named_columns, require_predictors
+from islr_py.models.generalised.outcome import Outcome, family_outcome
+from islr_py.numerics.elastic_net import Path, Problem, Solver
+from islr_py.numerics.families import family_named
+
+Factors = Mapping[str, float] | ArrayLike | None
+
+_MOST_LAMBDAS = 10_000
+_FEW_EVENTS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Penalty:
+    """``glmnet``'s arguments, as the user gave them."""
+
+    alpha: float
+    family: str
+    lambda_: ArrayLike | None
+    nlambda: int
+    lambda_min_ratio: float | None
+    standardize: bool
+    penalty_factor: Factors
+
+    def __post_init__(self) -> None:
+        number("alpha", self.alpha, 0, 1)
+        one_of("family", self.family, ["gaussian", "binomial", "poisson"])
+        whole_number("nlambda", self.nlambda, 1, _MOST_LAMBDAS)
+        flag("standardize", self.standardize)
+        if self.lambda_min_ratio is not None:
+            proportion("lambda_min_ratio", self.lambda_min_ratio)
+        for name in ("lambda_", "penalty_factor"):
+            object.__setattr__(self, name, deepcopy(getattr(self, name)))
+
+    def options(self) -> dict[str, Any]:
+        """The arguments by name, apart from ``alpha``."""
+        return {name: value for name, value in vars(self).items() if name != "alpha"}
+
+    def problem(self, frame: ModelFrame, model: str) -> tuple[Problem, Outcome]:
+        """The frame as arrays, with its response checked against the family."""
+        family = family_named(self.family)
+        outcome = family_outcome(frame, family, model)
+        offset = np.zeros(len(frame)) if frame.offset is None else frame.offset
+        require_predictors(frame, outcome.y - offset, model)
+        problem = Problem(
+            frame.predictor_matrix,
+            outcome.y,
+            outcome.weights,
+            offset,
+            family,
+            float(self.alpha),
+            self.factors(frame),
+            self.standardize,
+            frame.design.terms.intercept,
+        )
+        return problem, outcome
+
+    def path(self, problem: Problem) -> Path:
+        """The solutions at the penalties given, from the largest down, or on glmnet's own path."""
+        if self.lambda_ is None:
+            return Solver(problem).path(int(self.nlambda), self.lambda_min_ratio)
+        return Solver(problem).at(np.sort(checked_lambdas("lambda_", self.lambda_, problem))[::-1])
+
+    def factors(self, frame: ModelFrame) -> Floats:
+        """Each predictor column's multiple of the penalty."""
+        given, p = self.penalty_factor, len(frame.predictor_columns)
+        factors: Any = [1.0] * p if given is None else given
+        if isinstance(given, Mapping | pd.Series):
+            factors = [1.0] * p
+            for name, factor in given.items():
+                for column in named_columns(frame, "penalty_factor", str(name)):
+                    factors[column] = factor
+        values = np.asarray(factors)
+        if values.dtype.kind not in "biuf" or values.shape != (p,) or not (values >= 0).all():
+            raise DataError(
+                f"penalty_factor= needs a number of at least 0 for each of the {p:,} columns, or "
+                "a dict of such numbers by name."
+            )
+        if not ((values > 0) & (values < np.inf)).any():
+            raise DataError("penalty_factor= leaves nothing to penalise. Use lm() or glm().")
+        return values.astype(np.float64)
+
+    def notes(self, frame: ModelFrame, problem: Problem) -> list[str]:
+        """A note if one of two classes is very rare."""
+        y = problem.y[problem.weights > 0]
+        rarer = min(np.count_nonzero(y), np.count_nonzero(1 - y))
+        if self.family != "binomial" or rarer >= _FEW_EVENTS or not np.isin(y, (0, 1)).all():
+            return []
+        rows = count(int(rarer), "row")
+        return [f"One class of {frame.design.response} has only {rows}, so the fit is unstable."]
+
+
+def checked_lambdas(name: str, given: Any, problem: Problem) -> Floats:
+    """One penalty or several, as an array, if none is negative and each has a unique fit."""
+    values = [given] if np.ndim(given) == 0 else list(given)
+    if not 0 < len(values) <= _MOST_LAMBDAS:
+        raise DataError(f"{name}= needs from 1 to {_MOST_LAMBDAS:,} penalties.")
+    lambdas = np.array([number(name, value, 0) for value in values])
+    n, p = np.count_nonzero(problem.weights), np.count_nonzero(problem.factors < np.inf)
+    if lambdas.min() == 0 and p + problem.intercept > n:
+        raise DataError(f"{name}= must be above 0 when there are more columns than rows.")
+    return lambdas

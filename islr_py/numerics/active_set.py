@@ -1,0 +1,129 @@
+"""The exact minimum of a quadratic with an elastic-net penalty.
+
+Once the non-zero coefficients and their signs are known, the minimum is one linear solve. So
+guess them from a nearby solution, solve, and move towards the answer only as far as the signs hold
+(Osborne, Presnell and Turlach, 2000). Then let in any column whose gradient exceeds its penalty,
+and repeat. Along a path this takes two or three solves for each penalty, however correlated the
+columns are; coordinate descent can take thousands of sweeps to get as close.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import lapack
+
+from islr_py.arrays import Floats, Ints, Mask
+from islr_py.errors import DataError
+
+_SLACK = 1e-9
+_JITTERS = (1e-13, 1e-11, 1e-8, 1e-4)
+_FEWEST_ENTRANTS = 8
+_MOST_SOLVES = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Curvature:
+    """H = A'A, which is formed only if A has at least as many rows as columns."""
+
+    rows: Floats
+
+    @cached_property
+    def _gram(self) -> Floats | None:
+        return self.rows.T @ self.rows if len(self.rows) >= self.rows.shape[1] else None
+
+    def times(self, vector: Floats) -> Floats:
+        """Hv."""
+        return self.rows @ vector @ self.rows if self._gram is None else self._gram @ vector
+
+    def solve(self, active: Ints, ridge: Floats, right: Floats) -> Floats:
+        """(H + diag(ridge))⁻¹ right, within the active columns."""
+        if self._gram is not None:
+            return _solve_positive(self._gram.take(active, 0).take(active, 1), ridge, right)
+        a, is_ridged = self.rows[:, active], ridge > 0
+        if np.count_nonzero(is_ridged) <= len(a):
+            return _solve_positive(a.T @ a, ridge, right)
+        # Woodbury's identity trades the many ridged columns for a system as large as the rows.
+        spread = np.divide(1, np.sqrt(ridge), out=np.zeros(len(ridge)), where=is_ridged)
+        scaled, free = a * spread, a[:, ~is_ridged]
+        both = np.column_stack([scaled @ (spread * right), free])
+        solved = _solve_positive(scaled @ scaled.T, 1.0, both)
+        unridged = _solve_positive(
+            free.T @ solved[:, 1:], 0.0, right[~is_ridged] - solved[:, 0] @ free
+        )
+        solution = spread * (spread * right - (solved[:, 0] + solved[:, 1:] @ unridged) @ scaled)
+        solution[~is_ridged] = unridged
+        return solution
+
+
+def minimise(
+    curvature: Curvature, start: Floats, descent: Floats, lasso: Floats, ridge: Floats
+) -> Floats:
+    """The b that minimises ½ d'Hd - descent'd + Σ (lasso |b| + ½ ridge b²), with d = b - start."""
+    b, is_signed = start.copy(), lasso > 0
+    signs, pull = np.sign(b), descent - ridge * b
+    is_settled = False
+    _admit(signs, pull, lasso)
+    for _ in range(_MOST_SOLVES):
+        if is_settled and not _admit(signs, pull, lasso):
+            return b
+        active = np.flatnonzero((signs != 0) | ~is_signed)
+        step = np.zeros(len(b))
+        step[active] = curvature.solve(active, ridge[active], (pull - lasso * signs)[active])
+        flips = is_signed & ((b + step) * signs < 0)
+        is_settled = not flips.any()
+        if not is_settled:
+            if (turned_back := flips & (b == 0)).any():
+                signs[turned_back] = 0
+                continue
+            step = _shortened(curvature, b, step, flips, pull, lasso, ridge)
+        b += step
+        signs = np.sign(b)
+        pull = descent - curvature.times(b - start) - ridge * b
+        if is_settled and not step.any():
+            return b
+    raise DataError("The penalised fit did not converge. Use a larger lambda_, or alpha below 1.")
+
+
+def _admit(signs: Floats, pull: Floats, lasso: Floats) -> bool:
+    """Give a sign to the zero coefficients pulled hardest beyond their penalty, if any are."""
+    excess = np.abs(pull) - lasso * (1 + _SLACK)
+    entrants = np.flatnonzero((excess > _JITTERS[0]) & (signs == 0) & (lasso > 0))
+    most = max(_FEWEST_ENTRANTS, int(np.count_nonzero(signs)) // 4)
+    if len(entrants) > most:
+        entrants = entrants[np.argsort(-excess[entrants], kind="stable")[:most]]
+    signs[entrants] = np.sign(pull[entrants])
+    return len(entrants) > 0
+
+
+def _shortened(
+    curvature: Curvature,
+    b: Floats,
+    step: Floats,
+    flips: Mask,
+    pull: Floats,
+    lasso: Floats,
+    ridge: Floats,
+) -> Floats:
+    """Stop every coefficient that would change sign at 0, or stop at the first: the better."""
+    reach = np.divide(-b, step, out=np.full(len(b), np.inf), where=flips)
+    first = np.where(reach == reach.min(), -b, reach.min() * step)
+
+    def change(d: Floats) -> float:
+        smooth = d @ ((curvature.times(d) + ridge * d) / 2 - pull)
+        return float(smooth + lasso @ (np.abs(b + d) - np.abs(b)))
+
+    return min(first, np.where(flips, -b, step), key=change)
+
+
+def _solve_positive(matrix: Floats, ridge: Floats | float, right: Floats) -> Floats:
+    """Solve by Cholesky. A trace of extra ridge lets dependent columns share their coefficient."""
+    if len(right) == 0:
+        return right
+    diagonal = matrix.diagonal() + ridge
+    for jitter in _JITTERS:
+        np.fill_diagonal(matrix, diagonal * (1 + jitter))
+        _, solution, failure = lapack.dposv(matrix, right)
+        if not failure:
+            return np.asarray(solution)
+    raise DataError("The penalised fit has no solution. Use a larger lambda_.")

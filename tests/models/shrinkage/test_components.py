@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+
+import islr_py
+from islr_py import DataError, IslrWarning, coef, lm, pcr, plsr, predict, set_seed, summary
+from tests.models.shrinkage.training import table
+from tests.support import assert_matches, dataset, lines, r_results
+
+
+@pytest.mark.parametrize(
+    "r", r_results("shrinkage")["components"], ids=lambda r: f"{r['model']}-{r['data']}"
+)
+def test_fits_and_validation_are_rs_after_the_same_seed(r):
+    set_seed(2)
+    fit = getattr(islr_py, r["model"])(r["formula"], table(r["data"]), **r["options"])
+    assert lines(summary(fit)) == lines(r["summary"])
+    assert_matches(fit.rmsep, r["rmsep"])
+    assert_matches(coef(fit, 2, original_scale=False), r["coef"])
+    assert_matches(predict(fit, ncomp=2), r["fitted"])
+    assert_matches(fit.scores.iloc[:, :2].abs(), r["scores"])
+
+
+@pytest.mark.parametrize("model", [pcr, plsr])
+@pytest.mark.parametrize(
+    ("name", "formula"), [("Boston", "medv ~ ."), ("warpbreaks", "breaks ~ wool + tension")]
+)
+def test_all_the_components_give_least_squares_on_the_original_scale(model, name, formula):
+    data = dataset(name)
+    assert_matches(coef(model(formula, data, scale=True)), coef(lm(formula, data)))
+
+
+@pytest.mark.parametrize("model", [pcr, plsr])
+def test_dependent_columns_leave_fewer_components(model):
+    data = dataset("mtcars")
+    with pytest.warns(IslrWarning, match="leaves 2 components"):
+        fit = model("mpg ~ wt + hp + I(wt + hp)", data, validation="LOO")
+    assert_matches(predict(fit, ncomp=2), predict(lm("mpg ~ wt + hp", data)))
+
+
+def test_the_default_is_the_cross_validated_best():
+    fit = plsr("mpg ~ .", dataset("mtcars"), scale=True, validation="LOO")
+    best = int(np.argmin(fit.rmsep.loc["CV"]))
+    assert 0 < best < fit.ncomp
+    assert_matches(predict(fit), predict(fit, ncomp=[best, fit.ncomp])[f"{best} comps"])
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "message"),
+    [
+        ("mpg ~ wt + hp", {"ncomp": 3}, "too many components"),
+        ("mpg ~ wt + hp", {"validation": "CV", "segments": 40}, "more folds"),
+        ("mpg ~ wt + hp", {"validation": "cv"}, "Did you mean 'CV'"),
+        ("mpg ~ wt + hp", {"segments": 4}, "go with validation"),
+        ("mpg ~ wt + I(0 * hp)", {"scale": True}, "constant"),
+        ("mpg ~ wt + offset(hp)", {}, "offset"),
+        ("factor(am) ~ wt", {}, "numeric response"),
+    ],
+)
+def test_bad_input_is_refused(formula, options, message):
+    with pytest.raises(DataError, match=message):
+        pcr(formula, dataset("mtcars"), **options)
