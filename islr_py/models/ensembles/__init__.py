@@ -1,3 +1,8 @@
 """Bagging, random forests, boosting and BART."""
 
-__all__: list[str] = []
+from islr_py.models.ensembles.bayesian import bart
+from islr_py.models.ensembles.boosting import gbm
+from islr_py.models.ensembles.dependence import partial_dependence
+from islr_py.models.ensembles.forests import bagging, random_forest
+
+__all__ = ["bagging", "bart", "gbm", "partial_dependence", "random_forest"]

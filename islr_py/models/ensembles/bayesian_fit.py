@@ -1,0 +1,254 @@
+"""A BART model: its posterior means and intervals, variable counts, printed text and report."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import one_of, proportion
+from islr_py.arrays import Floats, Ints
+from islr_py.data.frames import Data
+from islr_py.errors import DataError, warn
+from islr_py.formula.frame import ModelFrame
+from islr_py.formula.limits import check_size
+from islr_py.models.call import r_value
+from islr_py.models.ensembles.chain import Chain
+from islr_py.models.ensembles.ensemble import Ensemble, EnsembleSummary, curve_lines
+from islr_py.models.features import Feature, feature_matrix
+from islr_py.models.result import ChartMaker
+from islr_py.numerics.random import RandomStream
+from islr_py.results.charts import Axis, Chart, Guide
+from islr_py.results.document import Description, Headline, Name, Panels, Prose, Section
+from islr_py.results.numbers import format_number
+from islr_py.results.readable import readable
+from islr_py.results.tables import Table
+
+# Work is counted in rows times tree updates. Each update costs about this many more rows.
+_OVERHEAD_ROWS = 100
+_QUICK_REFIT = 8_000_000
+_NOISE_SEED = 1
+
+
+def column_owners(features: Sequence[Feature]) -> Ints:
+    """For each column of ``with_dummies``, the position of its feature."""
+    levels = [len(feature.levels or ()) if feature.is_nominal else 0 for feature in features]
+    return np.repeat(np.arange(len(features)), [n if n > 2 else 1 for n in levels])
+
+
+def with_dummies(frame: ModelFrame, features: Sequence[Feature]) -> Floats:
+    """The predictors, with a 0/1 column for every level of a factor that has three or more."""
+    owners = column_owners(features)
+    check_size("With a column for each level, bart()", len(frame), len(owners))
+    x = feature_matrix(frame).take(owners, axis=1)
+    is_dummy = np.bincount(owners)[owners] > 1
+    levels = np.arange(len(owners)) - np.searchsorted(owners, owners)
+    x[:, is_dummy] = x[:, is_dummy] == levels[is_dummy]
+    return x
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class BayesianFit(Ensemble):
+    """The result of ``bart``."""
+
+    _chain: Chain
+    _centre: float
+    _spread: float
+
+    @property
+    def title(self) -> str:
+        return f"BART for {'regression' if self.classes is None else 'classification'}"
+
+    @property
+    def ntree(self) -> int:
+        """The number of trees in the sum."""
+        return self._chain.schedule.ntree
+
+    @property
+    def ndpost(self) -> int:
+        """The number of draws kept."""
+        return self._chain.schedule.ndpost
+
+    @property
+    def trace(self) -> pd.Series:
+        """σ after each sweep, with those discarded; for classes, the mean deviance."""
+        weights = self.frame.weights_or_ones
+        unit = self._spread * np.sqrt(weights[weights > 0].mean())
+        sweeps = pd.RangeIndex(1, len(self._chain.trace) + 1, name="sweep")
+        name = "sigma" if self.classes is None else "deviance"
+        return pd.Series(unit * self._chain.trace, sweeps, name=name)
+
+    @property
+    def is_quick(self) -> bool:
+        work = self.ntree * self._chain.schedule.sweeps * (len(self.frame) + _OVERHEAD_ROWS)
+        return super().is_quick and work <= _QUICK_REFIT
+
+    @property
+    def r_call(self) -> str:
+        given = self.call.given()
+        names = [name for name in given if name in self.call.options and name != "seed"]
+        arguments = ["x", "y" if self.classes is None else "as.integer(factor(y)) - 1"]
+        arguments += [] if self.classes is None else ['type = "pbart"']
+        arguments += [] if self.frame.weights is None else ["w = 1 / sqrt(model.weights(frame))"]
+        arguments += [f"{name} = {r_value(given[name], name)}" for name in names]
+        return (
+            f"library(BART)\nframe <- {self.call.r('model.frame', {})}\n"
+            "x <- model.matrix(terms(frame), frame)[, -1, drop = FALSE]\n"
+            f"y <- model.response(frame)\ngbart({', '.join(arguments)})"
+        )
+
+    def __str__(self) -> str:
+        schedule = self._chain.schedule
+        kept = f"{self.ndpost} kept from {schedule.sweeps} sweeps, after {schedule.nskip} skipped"
+        lines = [
+            f"\nCall:\n{self.call.r()}\n",
+            f"{self.title}{'' if self.classes is None else ', with a probit link'}",
+            f"Trees: {self.ntree}",
+            f"Draws: {kept}",
+        ]
+        if self.classes is None:
+            low, high = (format_number(q, 4) for q in np.quantile(self._sigmas, [0.025, 0.975]))
+            lines.append(f"Sigma: {format_number(self.sigma(), 4)} (95% from {low} to {high})")
+        return "\n".join(lines)
+
+    def summary(self) -> EnsembleSummary:
+        """The chain, σ, and the mean number of splits on each variable."""
+        table = self.importance()
+        return EnsembleSummary(f"{self}\n\nSplits in a draw:\n{table!r}", table, self.notes)
+
+    def sigma(self) -> float:
+        """The posterior mean of the error's standard deviation, at a weight of 1."""
+        if self.classes is not None:
+            raise self.not_applicable("sigma", "it predicts classes")
+        return float(self._sigmas.mean())
+
+    def predict(
+        self,
+        newdata: Data | None = None,
+        *,
+        type: str | None = None,
+        threshold: float | None = None,
+        interval: str = "none",
+        level: float = 0.95,
+    ) -> pd.Series | pd.DataFrame:
+        """The posterior mean; for classes, the class, or with ``type="prob"`` the probabilities.
+
+        ``interval="confidence"`` (or "credible") gives the columns ``fit``, ``lwr`` and ``upr``:
+        posterior quantiles of the mean, or of the second class's probability. "prediction" adds
+        the error of a single new row.
+        """
+        kinds = ["none", "confidence", "credible"] + ["prediction"] * (self.classes is None)
+        level, frame = proportion("level", level), self.frame_for(newdata)
+        if one_of("interval", interval, kinds) == "none":
+            return self._prediction(frame, type, threshold)
+        scale = "response" if self.classes is None else "prob"
+        if threshold is not None or type not in (None, scale):
+            raise DataError(f'interval= goes with type="{scale}", and without threshold=.')
+        if interval == "prediction" and self.frame.weights is not None:
+            warn("The fit is weighted; this interval is for a weight of 1.")
+        lower, upper = self._limits(frame, level, with_noise=interval == "prediction")
+        return frame.table({"fit": self._means(frame), "lwr": lower, "upr": upper})
+
+    def importance(self) -> pd.DataFrame:
+        """How many splits use each variable, over all the trees of an average draw."""
+        counts = np.bincount(column_owners(self._features), self._chain.split_counts)
+        ranked = self._by_variable(counts.astype(np.float64))
+        return Table.of(ranked.sort_values(ascending=False, kind="stable").to_frame("varcount"))
+
+    def glance(self) -> pd.DataFrame:
+        """One row: the size of the chain, and σ for a numeric response."""
+        noise = {"sigma": self.sigma()} if self.classes is None else {}
+        figures = {"ntree": self.ntree, "ndpost": self.ndpost, **noise, "nobs": self.nobs()}
+        return Table.of(pd.DataFrame([figures]))
+
+    def describe(self) -> Description:
+        predict = self.predict_mean if self.classes is None else self.predict_probabilities
+        weights = self.frame.weights_or_ones
+        headlines, accuracy = self._accuracy("on the training rows", predict(self.frame), weights)
+        if self.classes is None:
+            headlines.append(Headline("σ", readable(self.sigma()), "posterior mean error SD"))
+        measure = (
+            "How many splits use each variable in an average draw. Among many trees even an idle "
+            "variable is used by chance, so fewer trees give a sharper ranking."
+        )
+        trace = Prose(
+            "Draws to the right of the dotted line are kept. They should wander about a steady "
+            "level; if they still drift, raise ",
+            Name("nskip"),
+            ".",
+        )
+        return self._description(
+            [*headlines, Headline("Trees", f"{self.ntree:,}", f"in each of {self.ndpost:,} draws")],
+            [accuracy, *self._variable_findings()],
+            [
+                self._variable_section(measure),
+                Section("Has the sampler settled?", [Panels(self._trace_charts(), trace)]),
+            ],
+        )
+
+    def predict_mean(self, frame: ModelFrame) -> Floats:
+        return self._means(frame)
+
+    def predict_probabilities(self, frame: ModelFrame) -> Floats:
+        second = self._means(frame)
+        return np.column_stack([1 - second, second])
+
+    def predict_band(self, frame: ModelFrame) -> tuple[Floats, Floats]:
+        return self._limits(frame, 0.95, with_noise=False)
+
+    @property
+    def _sigmas(self) -> Floats:
+        return self.trace.to_numpy()[self._chain.schedule.kept]
+
+    @cached_property
+    def _training_means(self) -> Floats:
+        return self._posterior_means(self.frame)
+
+    def _means(self, frame: ModelFrame) -> Floats:
+        return self._training_means.copy() if frame is self.frame else self._posterior_means(frame)
+
+    def _posterior_means(self, frame: ModelFrame) -> Floats:
+        x, posterior = with_dummies(frame, self._features), self._chain.posterior
+        if self.classes is None:
+            return self._as_response(posterior.mean(x))
+        return posterior.summarised(x, lambda draws: self._as_response(draws).mean(axis=0))
+
+    def _as_response(self, sums: Floats) -> Floats:
+        from scipy.special import ndtr
+
+        values = self._centre + self._spread * sums
+        return values if self.classes is None else np.asarray(ndtr(values))
+
+    def _limits(self, frame: ModelFrame, level: float, with_noise: bool) -> tuple[Floats, Floats]:
+        from scipy.special import ndtri
+
+        noise = np.zeros(self.ndpost)
+        if with_noise:
+            # Evenly spaced normal scores in a fixed order: steadier than draws, and repeatable.
+            ranks = RandomStream(_NOISE_SEED).sample(self.ndpost)
+            noise = self._sigmas * ndtri((ranks + 0.5) / self.ndpost)
+        tails = [(1 - level) / 2, (1 + level) / 2]
+
+        def quantiles(draws: Floats) -> Floats:
+            return np.quantile(self._as_response(draws) + noise[:, None], tails, axis=0)
+
+        x = with_dummies(frame, self._features)
+        lower, upper = self._chain.posterior.summarised(x, quantiles)
+        return lower, upper
+
+    def _leading_measure(self) -> pd.Series:
+        return self.importance()["varcount"].rename("Splits in a draw")
+
+    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+        return {
+            "trace": self._trace_charts,
+            "importance": self._importance_charts,
+            "dependence": self._dependence_charts,
+        }
+
+    def _trace_charts(self) -> list[Chart]:
+        label = "σ" if self.classes is None else "Mean deviance"
+        layers = [*curve_lines({label: self.trace.to_numpy()}), Guide(x=self._chain.schedule.nskip)]
+        alt = f"{label} after each sweep of the sampler."
+        return [Chart("Trace", Axis("Sweep", integers=True), Axis(label), layers, alt=alt)]

@@ -1,0 +1,185 @@
+"""What forests, boosting and BART share: a ranking of variables, its charts and report."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import one_of
+from islr_py.arrays import Floats
+from islr_py.errors import count
+from islr_py.formula.values import UnseenLevelError
+from islr_py.models.call import Call
+from islr_py.models.effects import on_one_scale, plottable_predictors
+from islr_py.models.ensembles.dependence import partial_dependence
+from islr_py.models.features import Feature
+from islr_py.models.fit import Classifier
+from islr_py.results.charts import Axis, Bars, Chart, Layer, Line
+from islr_py.results.document import Headline, Name, Panels, Part, Prose, Section
+from islr_py.results.readable import percent, readable
+from islr_py.results.summary import Printed, with_notes
+from islr_py.results.tables import Table
+
+MOST_TREES = 1_000_000
+_MOST_BARS = 20
+_MOST_NAMED = 3
+_DEPENDENCE_PANELS = 6
+_DEPENDENCE_ROWS = 60
+_DEPENDENCE_POINTS = 25
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EnsembleSummary(Printed):
+    """Printed text, and the table of ``importance`` that it shows."""
+
+    text: str
+    importance: pd.DataFrame
+    notes: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return with_notes(self.text, self.notes)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Ensemble(Classifier):
+    """Many trees whose predictions are combined."""
+
+    _features: tuple[Feature, ...]
+
+    def importance(self) -> pd.DataFrame:
+        """A row for each variable, saying how much the trees rely on it."""
+        raise NotImplementedError
+
+    def tidy(self) -> pd.DataFrame:
+        """The importance of each variable."""
+        table = pd.DataFrame(self.importance())
+        table.insert(0, "term", table.index, allow_duplicates=True)
+        return Table.of(table.reset_index(drop=True))
+
+    def _leading_measure(self) -> pd.Series:
+        """The importance by which charts rank the variables, named for a reader."""
+        raise NotImplementedError
+
+    def _by_variable(self, values: Floats) -> pd.Series:
+        """A value for each feature, summed over those that belong to one variable."""
+        variables = [feature.variable for feature in self._features]
+        return pd.Series(values).groupby(variables, sort=False).sum()
+
+    def _ranking(self) -> pd.Series:
+        return self._leading_measure().sort_values(ascending=False, kind="stable")
+
+    def _call_with(self, formula: str) -> Call:
+        """The call under another formula, where R needs the response written differently."""
+        return replace(self.call, inputs=replace(self.call.inputs, formula=formula))
+
+    def _importance_charts(self) -> list[Chart]:
+        ranking = self._ranking().iloc[:_MOST_BARS]
+        bars = Bars(np.arange(len(ranking)), ranking.to_numpy(), horizontal=True)
+        names = Axis.of_levels("", list(ranking.index), reverse=True)
+        alt = f"Importance of each variable. The largest is {ranking.index[0]}."
+        return [Chart("Variable importance", Axis(str(ranking.name)), names, [bars], alt=alt)]
+
+    def _dependence_charts(self, variables: str | Sequence[str] | None = None) -> list[Chart]:
+        known = plottable_predictors(self.frame)
+        if variables is None:
+            nodes = (self.design.terms.variables[label] for label in self._ranking().index)
+            names = [name for name in self.design.sources_of(*nodes) if name in known]
+            names = names[:_DEPENDENCE_PANELS]
+        else:
+            asked = [variables] if isinstance(variables, str) else variables
+            names = [one_of("variables", name, known) for name in asked]
+        charts = []
+        for name in names:
+            try:
+                curve = partial_dependence(
+                    self, name, points=_DEPENDENCE_POINTS, rows=_DEPENDENCE_ROWS
+                )
+            except UnseenLevelError:
+                if variables is None:
+                    continue  # Varying a can form a cell of interaction(a, b) that no row has.
+                raise
+            charts += curve.charts()
+        return on_one_scale(charts)
+
+    def _variable_section(self, measure: str) -> Section:
+        """The importance chart, explained by ``measure``, and the leading variables' curves."""
+        total = len(self._ranking())
+        shown = f" The first {_MOST_BARS} of {total:,} are shown." if total > _MOST_BARS else ""
+        blocks = [Panels(self._importance_charts(), Prose(measure, shown))]
+        if charts := self._dependence_charts():
+            caption = Prose(
+                "Partial dependence on the leading variables: the average prediction when one is "
+                f"set to each value in {count(min(self.nobs(), _DEPENDENCE_ROWS), 'row')} of the "
+                "data. Trust a curve least where the ticks show few rows."
+            )
+            blocks.append(Panels(charts, caption))
+        return Section("What the predictions rest on", blocks, Part.ESTIMATES)
+
+    def _variable_findings(self) -> list[Prose]:
+        ranking = self._ranking()
+        leading = [Name(str(name)) for name in ranking.index[ranking > 0][:_MOST_NAMED]]
+        if len(ranking) < 2 or not leading:
+            return []
+        followers = [Prose(", then ", name) for name in leading[1:]]
+        return [
+            Prose("The model relies most on ", leading[0], *followers, "."),
+            Prose(
+                "Importance describes the model, not causes, and correlated variables share "
+                "the credit."
+            ),
+        ]
+
+    def _accuracy(
+        self, where: str, predicted: Floats, weights: Floats
+    ) -> tuple[list[Headline], Prose]:
+        """Headlines and a sentence on the error of predictions for the training rows."""
+        is_scored = (weights > 0) & ~np.isnan(predicted.reshape(len(weights), -1)[:, 0])
+        if not is_scored.any():
+            return [], Prose(f"No row has a prediction {where}.")
+        y, predicted = self.observed(self.frame)[is_scored], predicted[is_scored]
+        judge = _numeric_accuracy if self.classes is None else _class_accuracy
+        return judge(Name(self.design.response), where, y, predicted, weights[is_scored])
+
+
+def curve_lines(curves: Mapping[str, Floats]) -> list[Layer]:
+    """A line against 1, 2, ... for each curve, with a legend if there are several."""
+    return [
+        Line(np.arange(1, len(y) + 1), y, label=label if len(curves) > 1 else None, colour=k)
+        for k, (label, y) in enumerate(curves.items())
+    ]
+
+
+def _numeric_accuracy(
+    response: Name, where: str, y: Floats, predicted: Floats, weights: Floats
+) -> tuple[list[Headline], Prose]:
+    error = np.average((y - predicted) ** 2, weights=weights)
+    variance = np.average((y - np.average(y, weights=weights)) ** 2, weights=weights)
+    explained = 1 - error / variance if variance else np.nan
+    typical, baseline = readable(np.sqrt(error)), readable(np.sqrt(variance))
+    headlines = [
+        Headline("RMSE", typical, f"typical error, {where}"),
+        Headline("R²", readable(explained), f"share of variance, {where}"),
+    ]
+    return headlines, Prose(
+        f"{where.capitalize()}, predictions of ",
+        response,
+        f" are typically {typical} from the truth, against {baseline} for its mean alone.",
+    )
+
+
+def _class_accuracy(
+    response: Name, where: str, y: Any, predicted: Floats, weights: Floats
+) -> tuple[list[Headline], Prose]:
+    error = percent(np.average(predicted.argmax(axis=1) != y, weights=weights))
+    baseline = percent(1 - np.bincount(y, weights).max() / weights.sum())
+    headlines = [
+        Headline("Error rate", error, where),
+        Headline("Baseline", baseline, "always the commonest class"),
+    ]
+    return headlines, Prose(
+        f"{where.capitalize()}, the model gets ",
+        response,
+        f" wrong in {error} of rows, against {baseline} for always choosing the commonest class.",
+    )
