@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from islr_py.arrays import Floats, Ints
 from islr_py.assess.classification.held_out import (
@@ -12,7 +13,7 @@ from islr_py.assess.classification.held_out import (
     left_out_note,
 )
 from islr_py.data.frames import Data
-from islr_py.data.vectors import Level, level_label
+from islr_py.data.vectors import Factor, Level, level_label
 from islr_py.errors import DataError, NotApplicableError, count
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import PerRow
@@ -54,6 +55,8 @@ class ClassPredictions:
     ) -> "ClassPredictions":
         """A fit's predictions for a frame that has the response."""
         assert fit.classes is not None
+        twins = _first_identical_rows(frame)
+        scores = _tied(fit.predict_scores(frame), twins) if len(fit.classes) == 2 else None
         return cls(
             model=fit.title,
             formula=fit.design.terms.formula.text,
@@ -62,8 +65,8 @@ class ClassPredictions:
             source=source,
             observed=fit.observed(frame),
             predicted=fit.predict_codes(frame, threshold),
-            probabilities=fit.predict_probabilities(frame),
-            scores=fit.predict_scores(frame) if len(fit.classes) == 2 else None,
+            probabilities=_tied(fit.predict_probabilities(frame), twins),
+            scores=scores,
             weights=frame.weights,
             n_left_out=0 if frame is fit.frame else frame.n_missing,
         )
@@ -133,6 +136,23 @@ class ClassPredictions:
         facts = {"Model": self.model, "Assessed on": self.rows_phrase}
         said = [*findings, *map(Prose, self.cautions)]
         return Description(title, self.formula, facts, headlines, said, sections, notes)
+
+
+def _first_identical_rows(frame: ModelFrame) -> Ints:
+    """For each row, the position of the first with the same values of all the variables."""
+    columns = [np.zeros(len(frame))]
+    for vector in frame.variables.values():
+        columns += list(
+            np.atleast_2d((vector.codes if isinstance(vector, Factor) else vector.values).T)
+        )
+    keys = pd.util.hash_pandas_object(pd.DataFrame(dict(enumerate(columns))), index=False)
+    _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
+    return np.asarray(firsts[groups])
+
+
+def _tied(values: Floats, twins: Ints) -> Floats:
+    """Restore ties: matrix products round identical rows differently, which would move the AUC."""
+    return np.where(np.isclose(values, values[twins], rtol=1e-9, atol=1e-12), values[twins], values)
 
 
 def predictions_of(

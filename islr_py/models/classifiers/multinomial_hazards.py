@@ -61,8 +61,9 @@ def _separation_note(
     if separation.is_complete:
         return f"Complete separation: {cause} every wrong class in every row. {_CONSEQUENCE}"
     excluded = listing(response.labels[k] for k in np.unique(rivals[separation.rows]))
+    excluded = f"one or more of {excluded}" if np.ptp(rivals[separation.rows]) else excluded
     n_rows = count(len(np.unique(rows[separation.rows])), "row")
-    return f"Quasi-complete separation: in {n_rows}, {cause} a class ({excluded}). {_CONSEQUENCE}"
+    return f"Quasi-complete separation: in {n_rows}, {cause} {excluded}. {_CONSEQUENCE}"
 
 
 def _separating_terms(separation: Separation, pairs: Floats, owners: Ints) -> list[int]:

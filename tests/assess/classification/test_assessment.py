@@ -73,6 +73,13 @@ def test_the_default_threshold_gives_the_predicted_classes():
     assert np.array_equal(confusion(fit, data[1000:]).table, expected)
 
 
+@pytest.mark.parametrize("model", [lda, islr.multinom])
+def test_identical_rows_tie(model):
+    distinct = dataset("Pima.tr").head(40)
+    fit = model("type ~ .", distinct.sample(1003, replace=True, random_state=1))
+    assert len(roc(fit).curve) == len(distinct) + 1
+
+
 def test_a_backward_ranking_is_not_flipped():
     fit = lda("y ~ x", {"x": [1, 2, 3, 4], "y": list("aabb")})
     assert roc(fit, {"x": [1, 2, 3, 4], "y": list("bbaa")}).auc == 0
