@@ -3,6 +3,7 @@
 import functools
 import inspect
 import math
+import sys
 from collections.abc import Callable, Collection, Iterable
 from numbers import Real
 from typing import ParamSpec, TypeVar

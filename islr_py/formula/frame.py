@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats, Ints
-from islr_py.data.vectors import Vector
+from islr_py.data.vectors import Factor, Vector
 from islr_py.formula.design import Design
 
 
@@ -64,6 +64,11 @@ class ModelFrame:
         """The number of rows, not counting any with zero weight."""
         return len(self) if self.weights is None else int(np.count_nonzero(self.weights))
 
+    @cached_property
+    def typical_rows(self) -> dict[str, int]:
+        """For each source, a row at its median or commonest level."""
+        return {name: _typical_row(source) for name, source in self.sources.items()}
+
     def with_design(self, design: Design) -> "ModelFrame":
         """The same rows under a variant of the Design."""
         return replace(self, design=design)
@@ -100,3 +105,11 @@ class ModelFrame:
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "matrix"}
+
+
+def _typical_row(source: Vector) -> int:
+    if isinstance(source, Factor):
+        return int((source.codes == source.counts().argmax()).argmax())
+    values = source.values.reshape(len(source), -1)[:, 0]
+    middle = max(int((~np.isnan(values)).sum()) - 1, 0) // 2
+    return int(np.argpartition(values, middle)[middle])

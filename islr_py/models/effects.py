@@ -41,8 +41,9 @@ def is_discrete(frame: ModelFrame, name: str) -> bool:
     variables = design.terms.variables.items()
     codings = [design.codings[label] for label, node in variables if name in node.names()]
     most_levels = max((len(c.levels) for c in codings if isinstance(c, FactorCoding)), default=0)
-    distinct = len(pd.unique(source.values))
-    return distinct <= 2 or distinct <= most_levels
+    # The first rows usually settle it, without a pass over them all.
+    parts = (source.values[:1000], source.values)
+    return all(len(pd.unique(part)) <= max(2, most_levels) for part in parts)
 
 
 def grid_of(frame: ModelFrame, name: str, points: int = _GRID_POINTS) -> Vector:
@@ -79,7 +80,7 @@ def typical_frame(frame: ModelFrame, varied: Mapping[str, Vector]) -> ModelFrame
     design = frame.design
     needed = design.sources_of(*design.terms.variables.values(), *design.offsets)
     sources = {
-        name: varied.get(name) or frame.sources[name].take(np.full(n, _typical_row(frame, name)))
+        name: varied.get(name) or frame.sources[name].take(np.full(n, frame.typical_rows[name]))
         for name in needed
     }
     return frame_of_columns(design, sources, pd.RangeIndex(n))
@@ -140,15 +141,6 @@ def on_one_scale(charts: list[Chart]) -> list[Chart]:
     margin = 0.05 * np.ptp(values)
     shared = (float(values.min() - margin), float(values.max() + margin))
     return [replace(chart, y=replace(chart.y, limits=shared)) for chart in charts]
-
-
-def _typical_row(frame: ModelFrame, name: str) -> int:
-    source = frame.sources[name]
-    if isinstance(source, Factor):
-        return int((source.codes == source.counts().argmax()).argmax())
-    values = source.values.reshape(len(source), -1)[:, 0]
-    middle = max(int((~np.isnan(values)).sum()) - 1, 0) // 2
-    return int(np.argpartition(values, middle)[middle])
 
 
 def _partner(frame: ModelFrame, name: str) -> tuple[str, Vector] | None:
