@@ -66,6 +66,7 @@ class Fit(Result):
 
     _hooks: ClassVar[frozenset[str]] = Result._hooks | {
         "chosen_by",
+        "fitted_rows",
         "frame",
         "frame_for",
         "has_free_probabilities",
@@ -84,6 +85,9 @@ class Fit(Result):
 
     # False where probabilities cost further fits, so that resampling asks only if it needs them.
     has_free_probabilities: ClassVar[bool] = True
+
+    # What the predictions for the training frame are.
+    fitted_rows: ClassVar[str] = "training rows"
 
     boot = Upward()
     check = Upward()
