@@ -17,7 +17,7 @@ class Printed:
         return str(self)
 
     def _repr_html_(self) -> str:
-        return f'<pre style="line-height:1.3;overflow-x:auto">{html.escape(str(self))}</pre>'
+        return f'<pre style="line-height:1.3;overflow-x:auto">{html.escape(repr(self))}</pre>'
 
 
 def with_notes(text: str, notes: Sequence[str]) -> str:
