@@ -17,6 +17,7 @@ MAX_DEPTH = 500
 
 _ROUNDING = 1e-11
 _CELLS_AT_ONCE = 60_000
+_TWO_SIDES = np.array([splits.LEFT, splits.RIGHT])
 
 
 @dataclass(frozen=True)
@@ -67,8 +68,9 @@ class _Grower:
     def __init__(self, sample: Sample, control: Control) -> None:
         self.sample, self.control = sample, control
         self.columns = np.ascontiguousarray(sample.matrix.T)
-        self.numeric = np.flatnonzero(sample.n_levels == 0)
-        factors = np.flatnonzero(sample.n_levels).tolist()
+        # A factor with two levels divides in only one way, so it is searched with the numbers.
+        self.numeric = np.flatnonzero(sample.n_levels <= 2)
+        factors = np.flatnonzero(sample.n_levels > 2).tolist()
         self.codes = {column: self.columns[column].astype(np.intp) for column in factors}
         uses_entropy = sample.n_classes and not control.gini
         self.purity = splits.entropy_purity if uses_entropy else splits.squares_purity
@@ -145,8 +147,8 @@ class _Grower:
         gain = float(gains[column])
         if gain <= least_gain + tolerance:
             return None
-        if column in sides:
-            return Split(column, gain, sides=sides[column])
+        if self.sample.n_levels[column]:
+            return Split(column, gain, sides=sides.get(column, _TWO_SIDES))
         at = np.searchsorted(self.numeric, column)
         below, above = self.columns[column, orders[at, cuts[at] : cuts[at] + 2]]
         return Split(column, gain, splits.threshold_between(below, above))

@@ -15,6 +15,7 @@ MOST_SEARCHED_LEVELS = 20
 LEFT, RIGHT, NEITHER = 0, 1, -1
 
 _THRESHOLD_DIGITS = range(6, 18)
+_MOST_MOVES = 200
 _TINY = np.finfo(float).tiny
 
 Purity = Callable[[Floats, Floats], Floats]
@@ -121,7 +122,7 @@ def _search_locally(judge: Judge, sums: Floats, weights: Floats) -> tuple[float,
     """Cut in the order of each class's share, then move single levels for as long as that gains."""
     starts = (_cut_in_order(judge, sums, weights, share) for share in sums / weights)
     gain, goes_left = max(starts, key=lambda start: start[0])
-    for _ in range(min(len(weights), 200)):
+    for _ in range(min(len(weights), _MOST_MOVES)):
         signs = np.where(goes_left, -1.0, 1.0)
         moved = (sums @ goes_left)[:, None] + signs * sums
         gains = judge.gains(moved, weights @ goes_left + signs * weights)

@@ -56,7 +56,7 @@ def boundary_charts(fit: "SvmFit", variables: Sequence[str] | None = None) -> li
             Contour(plane.x, plane.y, values, [0], label="Boundary", colour="ink"),
             Contour(plane.x, plane.y, values, [-1, 1], "dashed", label="Margins", colour="ink"),
         ]
-    layers += [*boundaries.class_points(fit, plane), *_rings(fit, *plane.coordinates())]
+    layers += [*_rings(fit, *plane.coordinates()), *boundaries.class_points(fit, plane)]
     return [plane.chart(f"Decision regions for {fit.design.response}", layers)]
 
 
@@ -92,9 +92,9 @@ def tube_charts(fit: "SvmFit") -> list[Chart]:
     y, half = fit.observed(frame), tube_half_width(fit)
     layers = [
         Band(along, curve - half, curve + half, label="Within epsilon"),
-        Points(x, y, colour="muted"),
         *_rings(fit, x, y),
-        Line(along, curve, label="Prediction"),
+        Points(x, y),
+        Line(along, curve, label="Prediction", colour="ink"),
     ]
     alt = f"{response} against {axis.label}, with the prediction and the support vectors."
     return [Chart("Fit to the training rows", axis, Axis(response), layers, alt=alt)]
@@ -143,4 +143,4 @@ def _rings(fit: "SvmFit", x: Floats, y: Floats) -> list[Layer]:
     """Rings round the support vectors, unless there are so many that they would hide the rows."""
     if not 0 < fit.tot_n_sv <= _MOST_RINGS:
         return []
-    return [Points(x[fit.index], y[fit.index], "ring", 1.8, label="Support vector", colour="ink")]
+    return [Points(x[fit.index], y[fit.index], "ring", 2.0, label="Support vector", colour="muted")]

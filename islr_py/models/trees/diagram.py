@@ -103,7 +103,7 @@ def _outcome(fit: "TreeFit", tree: Tree, position: int, below: dict[int, int]) -
     if fit.classes is None:
         return readable(node.means[0], 4), rows
     label = _clipped(class_labels(fit)[node.winner], _LONGEST_CLASS)
-    return f"{label} {node.means[node.winner]:.0%}", rows
+    return f"{label} ({node.means[node.winner]:.0%})", rows
 
 
 def _upright(sketch: _Sketch, title: str) -> Chart | None:
@@ -131,7 +131,7 @@ def _upright(sketch: _Sketch, title: str) -> Chart | None:
     ]
     limits = y.min() - 0.85, 0.35
     return Chart(
-        f"{title} (go left if true)",
+        f"{title}: go left if true",
         Axis(hidden=True, limits=(-0.5, tree.size - 0.5)),
         Axis(hidden=True, limits=limits),
         layers,
@@ -143,7 +143,7 @@ def _upright(sketch: _Sketch, title: str) -> Chart | None:
 def _sideways(sketch: _Sketch, title: str) -> Chart:
     """The root at the left, and the leaves in a column at the right."""
     tree, splits, leaves = sketch.tree, ~sketch.tree.is_leaf, sketch.tree.is_leaf
-    outcomes = [f"{top}  ({rows})" for top, rows in sketch.outcomes]
+    outcomes = [f"{top}   {rows}" for top, rows in sketch.outcomes]
     end = _WIDTH - _MARGINS - _LETTER * widest(outcomes) - 8
     room = end - 6 - _LETTER * np.array([display_width(text) for text in sketch.questions])
     step = np.min(np.maximum(room, 60) / np.maximum(sketch.depths[splits], 1), initial=_WIDEST_STEP)
@@ -155,7 +155,7 @@ def _sideways(sketch: _Sketch, title: str) -> Chart:
         Labels(x[leaves] + 2, y[leaves], outcomes, "right", colour="ink"),
     ]
     return Chart(
-        f"{title} (go up if true)",
+        f"{title}: go up if true",
         Axis(hidden=True, limits=(-2, _WIDTH - _MARGINS - 2)),
         Axis(hidden=True, limits=(0.5 - tree.size, 0.5)),
         layers,
