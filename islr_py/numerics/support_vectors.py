@@ -38,10 +38,11 @@ class Settings:
         if self.kernel == "radial":
             # Moving the origin to the vectors keeps the expanded square from cancelling.
             rows, vectors = rows - vectors[0], vectors - vectors[0]
-            squares = rows @ (-2 * vectors.T)
+            squares: Floats = rows @ (-2 * vectors.T)
             squares += np.square(rows).sum(axis=1)[:, None]
             squares += np.square(vectors).sum(axis=1)
-            return np.exp(-self.gamma * np.maximum(squares, 0, out=squares), out=squares)
+            np.exp(-self.gamma * np.maximum(squares, 0, out=squares), out=squares)
+            return squares
         products: Floats = self.gamma * (rows @ vectors.T) + self.coef0
         return np.tanh(products) if self.kernel == "sigmoid" else products**self.degree
 
@@ -88,7 +89,7 @@ class Machines:
             wins = column > 0 if rank[ahead] < rank[behind] else column >= 0
             votes[:, ahead] += wins
             votes[:, behind] += ~wins
-        return order[votes[:, order].argmax(axis=1)]
+        return np.asarray(order[votes[:, order].argmax(axis=1)])
 
 
 def appearance_order(codes: Ints) -> Ints:

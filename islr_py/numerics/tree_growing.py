@@ -141,7 +141,8 @@ class _Grower:
         gains[self.numeric], cuts = self._best_cuts(judge, orders)
         for column, all_codes in self.codes.items():
             codes, n_levels = all_codes[rows], self.sample.n_levels[column]
-            totals = np.array([np.bincount(codes, row, n_levels) for row in (*addends, weights)])
+            by_level = [np.bincount(codes, row, n_levels) for row in (*addends, weights)]
+            totals: Floats = np.array(by_level, dtype=float)
             gains[column], sides[column] = splits.best_subset(judge, totals[:-1], totals[-1])
         column = int(judge.first_best(gains))
         gain = float(gains[column])

@@ -32,7 +32,7 @@ class Pruning:
     def sizes(self) -> Ints:
         """The number of leaves in each subtree."""
         removed = np.bincount(self.gone_at[~self.tree.is_leaf], minlength=len(self.k))
-        return self.tree.size - removed.cumsum()
+        return np.asarray(self.tree.size - removed.cumsum())
 
     def steps_at(self, k: Floats) -> Ints:
         """Which subtree is best at each k. The smaller wins a tie."""
@@ -63,7 +63,7 @@ def training_costs(tree: Tree, misclass: bool) -> Floats:
     """Each node's deviance, or its weighted number of errors."""
     if not misclass:
         return tree.deviances
-    errors = tree.weights * (1 - tree.means.max(axis=1))
+    errors: Floats = tree.weights * (1 - tree.means.max(axis=1))
     return np.where(np.abs(errors - errors.round()) < _ROUNDING, errors.round(), errors)
 
 
@@ -85,7 +85,8 @@ def held_out_costs(pruning: Pruning, sample: Sample, misclass: bool, eps: float)
 
 def _squared_errors(tree: Tree, sample: Sample, reached: Ints) -> tuple[Floats, Floats]:
     """About each node's mean: of all the rows that reach it, and of those that stop there."""
-    rows, by_height = np.arange(len(reached)), []
+    rows = np.arange(len(reached))
+    by_height: list[Floats] = []
     while not by_height or len(rows):
         errors = sample.weights[rows] * (sample.response[rows] - tree.means[reached, 0]) ** 2
         by_height.append(np.bincount(reached, errors, len(tree)).astype(float))

@@ -68,7 +68,9 @@ def test_each_subtree_minimises_cost_plus_k_times_size(n_classes, misclass):
         subtree = pruning.subtree(step)
         cost = training_costs(subtree, misclass)[subtree.is_leaf].sum()
         assert cost + k * subtree.size == pytest.approx(least(0, k))
-        assert (subtree.size, cost) == pytest.approx((pruning.sizes[step], pruning.totals(costs)[step]))
+        assert (subtree.size, cost) == pytest.approx(
+            (pruning.sizes[step], pruning.totals(costs)[step])
+        )
 
 
 @pytest.mark.parametrize(

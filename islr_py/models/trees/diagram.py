@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from islr_py.arguments import whole_number
-from islr_py.arrays import Floats, Ints
+from islr_py.arrays import Floats
 from islr_py.models.trees.text import class_labels, question
 from islr_py.numerics.tree_nodes import Split, Tree
 from islr_py.results.charts import Axis, Chart, Labels, Layer, Points, Segments
@@ -38,7 +38,7 @@ class _Sketch:
 
     tree: Tree
     across: Floats
-    depths: Ints
+    depths: Floats
     questions: list[str]
     outcomes: list[tuple[str, str]]
 
@@ -47,12 +47,12 @@ def tree_charts(fit: "TreeFit", leaves: int = 60) -> list[Chart]:
     """The tree, or if it has more than ``leaves`` leaves, its strongest splits."""
     whole = fit.structure
     shown = _strongest(whole, whole_number("leaves", leaves, 2, _MOST_LEAVES))
-    sizes = whole.branch_totals(1.0 * whole.is_leaf)
+    sizes = _leaves_below(whole)
     below = {node.number: int(size) for node, size in zip(whole.nodes, sizes, strict=True)}
     sketch = _Sketch(
         shown,
         _across(shown),
-        np.array([node.depth for node in shown.nodes]),
+        np.array([node.depth for node in shown.nodes], dtype=float),
         [_short_question(fit, node.split) for node in shown.nodes if node.split],
         [_outcome(fit, shown, at, below) for at in np.flatnonzero(shown.is_leaf).tolist()],
     )
@@ -75,9 +75,13 @@ def _strongest(tree: Tree, leaves: int) -> Tree:
     return tree.keeping(kept)
 
 
+def _leaves_below(tree: Tree) -> Floats:
+    return tree.branch_totals(tree.is_leaf.astype(float))
+
+
 def _across(tree: Tree) -> Floats:
-    leaves_before = tree.is_leaf.cumsum() - tree.is_leaf
-    in_first_branch = np.roll(tree.branch_totals(1.0 * tree.is_leaf), -1)
+    leaves_before: Floats = tree.is_leaf.cumsum(dtype=float) - tree.is_leaf
+    in_first_branch = np.roll(_leaves_below(tree), -1)
     return np.where(tree.is_leaf, leaves_before, leaves_before + in_first_branch - 0.5)
 
 
@@ -108,7 +112,7 @@ def _outcome(fit: "TreeFit", tree: Tree, position: int, below: dict[int, int]) -
 
 def _upright(sketch: _Sketch, title: str) -> Chart | None:
     """The root at the top; None if the labels would not fit."""
-    tree, x, y = sketch.tree, sketch.across, -1.0 * sketch.depths
+    tree, x, y = sketch.tree, sketch.across, -sketch.depths
     letters = int((_WIDTH - _MARGINS) / tree.size / _LETTER)
     if tree.size > _MOST_UPRIGHT_LEAVES:
         return None

@@ -209,7 +209,7 @@ class TreeFit(Classifier):
 
     def predict_probabilities(self, frame: ModelFrame) -> Floats:
         """The classes' shares in each row's leaf."""
-        return self.structure.means[self._reached(frame)]
+        return self.structure.means.take(self._reached(frame), axis=0)
 
     def predict_codes(self, frame: ModelFrame, threshold: float | None = None) -> Ints:
         """The class printed for each row's leaf, unless a threshold is given."""

@@ -11,7 +11,7 @@ from islr_py.errors import count
 from islr_py.models.call import Code, python_call, r_value
 from islr_py.models.result import ChartMaker, Result
 from islr_py.results.charts import Axis, Chart, Layer, Line, Points
-from islr_py.results.document import Description, Headline, Panels, Prose, Section, Tabular
+from islr_py.results.document import Block, Description, Headline, Panels, Prose, Section, Tabular
 from islr_py.results.printing import unnamed_vector_text
 from islr_py.results.readable import readable
 from islr_py.results.summary import Printed
@@ -62,7 +62,7 @@ class TreeSequence(Result):
         return int(self.size[np.isclose(self.dev, self.dev.min(), rtol=1e-12, atol=0)].min())
 
     def __str__(self) -> str:
-        parts = {**dict(self.steps.items()), "method": [self.method]}
+        parts: dict[Any, Any] = {**dict(self.steps.items()), "method": [self.method]}
         return "\n".join(f"${name}\n{unnamed_vector_text(part)}\n" for name, part in parts.items())
 
     def summary(self) -> Printed:
@@ -87,7 +87,7 @@ class TreeSequence(Result):
         table = self.steps.tail(_MOST_ROWS).set_axis(["Leaves", cost, "k"], axis="columns")
         which = "Each subtree" if len(table) == len(self.steps) else "The last subtrees"
         caption = Prose(f"{which}, with the price k of a leaf at which pruning reaches it.")
-        blocks = [
+        blocks: list[Block] = [
             Panels(self.charts(), Prose(f"{cost} against the size of the tree: the {on_rows}.")),
             Tabular(table.replace(-np.inf, np.nan), caption, show_index=False),
         ]

@@ -26,9 +26,20 @@ def test_a_pruned_tree_is_pruned_again_when_refitted_or_updated():
     assert str(pickle.loads(pickle.dumps(pruned)).update(data=CARSEATS[:300])) == str(expected)
     assert str(pruned.update(". ~ . - Price")) == str(prune(CLASSES.update(". ~ . - Price")))
     namespace = {**vars(islr), "data": CARSEATS}
-    exec(pruned.describe().python_call, namespace)  # noqa: S102
+    exec(pruned.describe().python_call, namespace)
     assert str(namespace["fit"]) == str(pruned)
     assert pruned.r_call.endswith("data = data), best = 9), k = 25)")
+
+
+def test_a_tuned_tree_that_is_pruned_is_tuned_and_pruned_again():
+    def chosen(data):
+        ranges = {"mincut": [5, 40]}
+        search = islr.tune(tree, "Sales ~ Price + Age", data, ranges=ranges, k=2, seed=1)
+        return search.best_model.prune_tree(best=3)
+
+    pruned = chosen(CARSEATS)
+    assert str(pruned.refit(np.arange(300))) == str(chosen(CARSEATS[:300]))
+    assert pruned.describe().python_call.endswith("fit = prune_tree(fit, best=3)")
 
 
 def test_each_k_of_the_sequence_gives_its_tree():
@@ -100,7 +111,9 @@ def test_a_tree_can_fit_perfectly_and_keeps_a_short_repr():
     assert "cut to 60 of" in fit.charts()[0].title
 
 
-@pytest.mark.parametrize("data", [CARSEATS[:1], CARSEATS.assign(Sales=0.1), CARSEATS.assign(Price=1)])
+@pytest.mark.parametrize(
+    "data", [CARSEATS[:1], CARSEATS.assign(Sales=0.1), CARSEATS.assign(Price=1)]
+)
 def test_a_tree_with_nothing_to_split_still_works(data):
     fit = tree("Sales ~ Price", data)
     assert fit.predict(CARSEATS).to_numpy() == pytest.approx(data.Sales.mean())
@@ -112,9 +125,9 @@ def test_a_tree_with_nothing_to_split_still_works(data):
 
 @pytest.mark.parametrize("response", ["mpg", "I(mpg > 22)", "factor(origin)"])
 def test_a_column_with_hundreds_of_levels_is_used_with_a_note(response):
-    with pytest.warns(IslrWarning) as caught:
+    with pytest.warns(IslrWarning, match="levels"):
         fit = tree(f"{response} ~ name + year", dataset("Auto"))
-    assert "name has 301 levels" in str(caught[0].message)
+    assert any("name has 301 levels" in note for note in fit.notes)
     assert fit.summary().used[0] == "name"
 
 
