@@ -54,8 +54,10 @@ class TreeFit(Classifier):
 
     @property
     def r_call(self) -> str:
-        """R code that grows the same tree."""
-        return f"library(tree)\n{self.call.r()}"
+        """R code that grows the same tree, with a comment if R's will differ."""
+        differs = self.control.gini or self.frame.weights is not None
+        caveat = "# With weights or Gini's index, R chooses other splits.\n" if differs else ""
+        return f"library(tree)\n{caveat}{self.call.r()}"
 
     def __str__(self) -> str:
         return text.tree_text(self)
@@ -205,11 +207,11 @@ class TreeFit(Classifier):
 
     def predict_mean(self, frame: ModelFrame) -> Floats:
         """The mean of each row's leaf."""
-        return self.structure.means[self._reached(frame), 0]
+        return self.structure.means[:, 0].take(self._reached(frame))
 
     def predict_probabilities(self, frame: ModelFrame) -> Floats:
         """The classes' shares in each row's leaf."""
-        return self.structure.means.take(self._reached(frame), axis=0)
+        return self.structure.means[self._reached(frame)]
 
     def predict_codes(self, frame: ModelFrame, threshold: float | None = None) -> Ints:
         """The class printed for each row's leaf, unless a threshold is given."""

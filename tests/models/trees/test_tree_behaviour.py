@@ -2,6 +2,7 @@
 
 import itertools
 import pickle
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -31,15 +32,12 @@ def test_a_pruned_tree_is_pruned_again_when_refitted_or_updated():
     assert pruned.r_call.endswith("data = data), best = 9), k = 25)")
 
 
-def test_a_tuned_tree_that_is_pruned_is_tuned_and_pruned_again():
-    def chosen(data):
-        ranges = {"mincut": [5, 40]}
-        search = islr.tune(tree, "Sales ~ Price + Age", data, ranges=ranges, k=2, seed=1)
-        return search.best_model.prune_tree(best=3)
-
-    pruned = chosen(CARSEATS)
-    assert str(pruned.refit(np.arange(300))) == str(chosen(CARSEATS[:300]))
-    assert pruned.describe().python_call.endswith("fit = prune_tree(fit, best=3)")
+def test_pruning_a_chosen_tree_repeats_the_search_and_then_the_cut():
+    found = NUMBERS.update(mincut=80)
+    search = SimpleNamespace(python="fit = search()", r="fit <- search()", refit=found.refit)
+    pruned, rows = NUMBERS.chosen_by(search).prune_tree(best=2), np.arange(300)
+    assert str(pruned.refit(rows)) == str(found.refit(rows).prune_tree(best=2))
+    assert pruned.describe().python_call == "fit = search()\nfit = prune_tree(fit, best=2)"
 
 
 def test_each_k_of_the_sequence_gives_its_tree():
