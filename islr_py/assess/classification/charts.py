@@ -61,7 +61,7 @@ def threshold_charts(predictions: ClassPredictions) -> list[Chart]:
         scores, axis = predictions.scores_for(1), Axis("Threshold on the score")
         thresholds = np.linspace(scores.min(), scores.max(), 501)
     else:
-        scores, thresholds = predictions.probabilities[:, 1], np.linspace(0, 1, 501)
+        scores, thresholds = predictions.probability_matrix[:, 1], np.linspace(0, 1, 501)
         axis = Axis(f"Threshold on P({predictions.response} = {positive})", limits=_UNIT)
     # A row is called positive at every threshold before its slot.
     slots, weights = np.searchsorted(thresholds, scores), predictions.weights_or_ones
@@ -91,15 +91,13 @@ def calibration_charts(predictions: ClassPredictions, bins: int = 10) -> list[Ch
     Bars are Wilson's 95% intervals. With more than two classes, the first six have a chart each.
     """
     bins = whole_number("bins", bins, 2, 1000)
-    if predictions.probabilities is None:
-        raise DataError("A calibration plot needs predicted probabilities.")
     n_classes = len(predictions.classes)
     codes = [1] if n_classes == 2 else range(min(n_classes, _MOST_CALIBRATED_CLASSES))
     charts = []
     for code in codes:
         label = predictions.labels[code]
         points = _calibration(
-            predictions.probabilities[:, code],
+            predictions.probability_matrix[:, code],
             (predictions.observed == code).astype(np.float64),
             predictions.weights_or_ones,
             bins,

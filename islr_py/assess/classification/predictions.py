@@ -1,7 +1,8 @@
 """A classifier's predictions beside the truth, as plain arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from islr_py.data.vectors import Factor, Level, level_label
 from islr_py.errors import DataError, NotApplicableError, count
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import PerRow
+from islr_py.models.call import Code, python_call
 from islr_py.models.fit import Fit
 from islr_py.results.document import Description, Headline, Prose, Section
 
@@ -35,6 +37,7 @@ class ClassPredictions:
     ``observed`` and ``predicted`` are positions in ``classes``; a prediction of -1 is none.
     ``scores`` rank the rows of two classes, higher meaning the second; by default they are its
     probabilities. ``source`` says what the rows are, such as "cross-validated rows".
+    ``probabilities`` may be a function, called only if they are needed: an SVM's cost five refits.
     """
 
     model: str
@@ -44,10 +47,11 @@ class ClassPredictions:
     source: str
     observed: Ints
     predicted: Ints
-    probabilities: Floats | None = None
+    probabilities: Floats | Callable[[], Floats] | None = None
     scores: Floats | None = None
     weights: Floats | None = None
     n_left_out: int = 0
+    python_call: str = ""
 
     @classmethod
     def of(
@@ -65,7 +69,7 @@ class ClassPredictions:
             source=source,
             observed=fit.observed(frame),
             predicted=fit.predict_codes(frame, threshold),
-            probabilities=_tied(fit.predict_probabilities(frame), twins),
+            probabilities=partial(_probabilities, fit, frame, twins),
             scores=scores,
             weights=frame.weights,
             n_left_out=0 if frame is fit.frame else frame.n_missing,
@@ -73,6 +77,13 @@ class ClassPredictions:
 
     def __len__(self) -> int:
         return len(self.observed)
+
+    @cached_property
+    def probability_matrix(self) -> Floats:
+        """A column of probabilities for each class."""
+        if self.probabilities is None:
+            raise DataError("This needs predicted probabilities, but there are only classes.")
+        return self.probabilities() if callable(self.probabilities) else self.probabilities
 
     @property
     def labels(self) -> list[str]:
@@ -104,9 +115,7 @@ class ClassPredictions:
         """What ranks the rows, higher meaning this class."""
         if self.scores is not None and code == 1:
             return self.scores
-        if self.probabilities is None:
-            raise DataError("These predictions have no probabilities by which to rank the rows.")
-        return self.probabilities[:, code]
+        return self.probability_matrix[:, code]
 
     def usable(self) -> "ClassPredictions":
         """Only the rows that have a prediction and some weight."""
@@ -114,11 +123,13 @@ class ClassPredictions:
         kept = has_weight & has_prediction
         if not kept.any():
             raise DataError(NOTHING_TO_ASSESS)
+        if kept.all():
+            return self
         return replace(
             self,
             observed=self.observed[kept],
             predicted=self.predicted[kept],
-            probabilities=None if self.probabilities is None else self.probabilities[kept],
+            probabilities=None if self.probabilities is None else self.probability_matrix[kept],
             scores=None if self.scores is None else self.scores[kept],
             weights=None if self.weights is None else self.weights[kept],
             n_left_out=self.n_left_out + int((has_weight & ~has_prediction).sum()),
@@ -135,12 +146,12 @@ class ClassPredictions:
         """A report on these predictions."""
         facts = {"Model": self.model, "Assessed on": self.rows_phrase}
         said = [*findings, *map(Prose, self.cautions)]
-        return Description(title, self.formula, facts, headlines, said, sections, notes)
+        return Description(title, self.formula, facts, headlines, said, sections, notes, self.python_call)
 
 
 def _first_identical_rows(frame: ModelFrame) -> Ints:
     """For each row, the position of the first with the same values of all the variables."""
-    columns = [np.zeros(len(frame))]
+    columns: list[np.ndarray] = [np.zeros(len(frame))]
     for vector in frame.variables.values():
         columns += list(
             np.atleast_2d((vector.codes if isinstance(vector, Factor) else vector.values).T)
@@ -148,6 +159,10 @@ def _first_identical_rows(frame: ModelFrame) -> Ints:
     keys = pd.util.hash_pandas_object(pd.DataFrame(dict(enumerate(columns))), index=False)
     _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
     return np.asarray(firsts[groups])
+
+
+def _probabilities(fit: Fit, frame: ModelFrame, twins: Ints) -> Floats:
+    return _tied(fit.predict_probabilities(frame), twins)
 
 
 def _tied(values: Floats, twins: Ints) -> Floats:
@@ -165,4 +180,13 @@ def predictions_of(
             f"{verb}() is for classifiers, but this model ({fit.title}) predicts numbers. "
             "The nearest is test_error()."
         )
-    return ClassPredictions.of(fit, frame, TRAINING if newdata is None else NEW, threshold)
+    predictions = ClassPredictions.of(fit, frame, TRAINING if newdata is None else NEW, threshold)
+    keywords = {"threshold": threshold, "weights": weights}
+    call = python_call(
+        verb,
+        [Code("fit")],
+        {name: value for name, value in keywords.items() if value is not None},
+        None if newdata is None else "newdata",
+    )
+    fitting = fit.procedure.python if fit.procedure else f"fit = {fit.call.python}"
+    return replace(predictions, python_call=f"{fitting}\n{call}")

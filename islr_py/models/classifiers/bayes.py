@@ -191,7 +191,7 @@ class NaiveBayesFit(Classifier):
         if len(ranked) > 1:
             independence = (
                 "The model treats the predictors as independent within each class. Where they are "
-                "not, its probabilities are more extreme than they should be."
+                "not, its probabilities tend to be too extreme."
             )
             best = Prose("Taken alone, ", Name(ranked[0]), " fits the training classes best.")
             findings += [best, Prose(independence)]

@@ -106,8 +106,8 @@ def _unusual_rows(fit: Discriminant) -> Section:
     )
     n_rare = int((chi_squared_upper(distances, rank) < _RARE).sum())
     text = Prose(
-        "The squared Mahalanobis distance measures how far a row lies from its class's mean; here "
-        f"it averages {readable(distances.mean(), 2)}. {count(n_rare, 'row lies', 'rows lie')} "
+        "The squared Mahalanobis distance measures how far a row lies from its class's mean. Here "
+        f"it averages {readable(distances.mean(), 2)}, and {count(n_rare, 'row lies', 'rows lie')} "
         "beyond the 1-in-1,000 mark for normal predictors, where chance alone would give about "
         f"{readable(len(distances) * _RARE, 2)}. Check such rows for mistakes before removing any."
     )

@@ -149,6 +149,11 @@ class MultinomFit(Classifier):
         return self.solution.converged
 
     @property
+    def coefficients(self) -> pd.DataFrame:
+        """The same as ``coef()``."""
+        return self.coef()
+
+    @property
     def rank(self) -> int:
         """The number of columns that are not aliased."""
         return self.solution.basis.rank

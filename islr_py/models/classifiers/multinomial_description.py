@@ -46,7 +46,7 @@ def multinom_overview(fit: "MultinomFit") -> tuple[list[Headline], list[Prose]]:
     tests = _term_tests(fit).sort_values(["Pr(>Chisq)", "Chisq"], ascending=[True, False])
     clearest = tests["Pr(>Chisq)"][tests["Pr(>Chisq)"] < 0.05].head(_MOST_FINDINGS)
     findings += [_term_sentence(fit, str(term), p) for term, p in clearest.items()]
-    held = "Each comparison holds any other terms fixed, and is an association, not a cause."
+    held = "Each comparison holds any other terms fixed, and is an association, not proof of cause."
     return headlines, findings + [Prose(held)] * bool(len(clearest))
 
 
@@ -155,6 +155,8 @@ def _term_sentence(fit: "MultinomFit", label: str, p_value: float) -> Prose:
         change,
         ", the odds of ",
         Name(labels[row + 1]),
+        " against ",
+        Name(labels[0]),
         f" are {ratio} times as large (95% interval {lower} to {upper}).",
     )
 

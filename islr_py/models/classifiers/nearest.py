@@ -175,16 +175,15 @@ class KnnFit(Classifier):
 
     @property
     def r_call(self) -> str:
-        x = (
-            "model.matrix(terms(frame), frame)"
-            + "[, -1, drop = FALSE]" * self.design.terms.intercept
+        x = f"model.matrix(terms(frame), frame){'[, -1, drop = FALSE]' * self.design.terms.intercept}"
+        setup = (
+            f"frame <- {self.call.r('model.frame', {})}\n"
+            f"x <- {f'scale({x})' if self.metric.scaled else x}\ny <- model.response(frame)"
         )
-        package, function = ("class", "knn") if self.classes else ("FNN", "knn.reg")
-        return (
-            f"library({package})\nframe <- {self.call.r('model.frame', {})}\n"
-            f"x <- {f'scale({x})' if self.metric.scaled else x}\n"
-            f"{function}(x, x, model.response(frame), k = {self.k})"
-        )
+        if self.classes:
+            return f"library(class)\n{setup}\nknn(x, x, y, k = {self.k})"
+        nearest = f"d <= sort(d)[{self.k}] * (1 + {_ROUNDING:g})"
+        return f"{setup}\napply(as.matrix(dist(x))^2, 1, function(d) mean(y[{nearest}]))"
 
     def __str__(self) -> str:
         columns = count(len(self.metric.sds), f"{'' if self.metric.scaled else 'un'}scaled column")

@@ -14,7 +14,7 @@ from islr_py.numerics.least_squares import LeastSquares, least_squares, row_bloc
 _DEVIANCE_TOLERANCE = 1e-12
 _MOST_HALVINGS = 40
 # Near a finite maximum the steps vanish. Under separation they stay near 1 on the logit scale.
-_SETTLED_STEP = 1e-3
+_SETTLED_STEP = 0.1
 # Keeps the information positive definite where separation has drained it.
 _JITTER = 1e-14
 
@@ -80,8 +80,8 @@ def fit_softmax(
         iterations += 1
         score = problem.score(probabilities)
         step = cho_solve((root, True), score.ravel()).reshape(score.shape).T
-        slack = _DEVIANCE_TOLERANCE * (deviance + problem.w.mean())
-        converged = float(np.sum(score.T * step)) <= slack
+        slack = _DEVIANCE_TOLERANCE * (deviance + problem.w.sum())
+        converged = bool(np.sum(score.T * step) <= slack)
         for halvings in range(_MOST_HALVINGS):
             trial = slopes + step / 2**halvings
             if (outcome := problem.assess(trial))[0] <= deviance + slack:
@@ -108,11 +108,12 @@ class _Problem:
     def score(self, probabilities: Floats) -> Floats:
         """Σ w (yₖ - pₖ) z, with a row for each class but the first."""
         is_own = self.codes == np.arange(1, len(probabilities))[:, None]
-        return np.asarray(((is_own - probabilities[1:]) * self.w) @ self.z)
+        residuals = np.where(is_own, _complements(probabilities), -probabilities[1:])
+        return np.asarray((residuals * self.w) @ self.z)
 
     def information_root(self, probabilities: Floats) -> Floats:
         """The Cholesky factor of the matrix with blocks Σ w pⱼ (δⱼₖ - pₖ) z z'."""
-        p, rank = probabilities[1:], self.z.shape[1]
+        p, q, rank = probabilities[1:], _complements(probabilities), self.z.shape[1]
         size = len(p) * rank
         information, own = np.zeros((size, size)), np.zeros((len(p), rank, rank))
         for rows in row_blocks(len(self.z), size):
@@ -120,11 +121,16 @@ class _Problem:
             scaled = p[:, None, rows] * z
             flat = scaled.reshape(size, z.shape[1])
             information -= flat @ flat.T
-            own += (scaled * (1 - p[:, None, rows])) @ z.T
+            own += (scaled * q[:, None, rows]) @ z.T
         for k, block in enumerate(own):
             information[k * rank : (k + 1) * rank, k * rank : (k + 1) * rank] = block
         jitter = _JITTER * np.trace(information) + np.finfo(np.float64).tiny
         return np.asarray(np.linalg.cholesky(information + jitter * np.eye(size)), dtype=np.float64)
+
+
+def _complements(probabilities: Floats) -> Floats:
+    """1 - p for each class but the first, as the sum of the others, which keeps its digits."""
+    return np.asarray((1 - np.eye(len(probabilities)))[1:] @ probabilities)
 
 
 def _log_probabilities(z: Floats, slopes: Floats) -> Floats:

@@ -103,6 +103,15 @@ def test_separation_is_found_after_one_long_step():
         multinom("y ~ g", data)
 
 
+def test_complete_separation_of_many_rows_does_not_break_the_solver():
+    rng = np.random.default_rng(0)
+    y = rng.integers(0, 3, 5000)
+    data = {"y": y, "noise": rng.normal(size=5000), "leak": y + rng.uniform(size=5000) / 2}
+    with pytest.warns(IslrWarning, match="Complete separation: 'leak' rules out"):
+        fit = multinom("y ~ noise + leak", data)
+    assert fit.predict().tolist() == y.tolist()
+
+
 def test_non_convergence_is_named():
     with pytest.warns(IslrWarning, match="did not converge in 1 iteration"):
         fit = multinom("Species ~ Sepal.Width", dataset("iris"), maxit=1)
@@ -131,6 +140,6 @@ def test_an_odds_ratio_is_put_in_words_only_where_it_has_a_plain_reading():
     counts = dataset("housing").pivot_table("Freq", "Infl", "Sat", "sum", observed=True)
     odds = counts["High"] / counts["Low"]
     ratio = odds["High"] / odds["Low"]
-    assert f"At High rather than Low, the odds of High are {ratio:.3f} times" in findings(fit)
+    assert f"High rather than Low, the odds of High against Low are {ratio:.3f} times" in findings(fit)
     assert "times as large" not in findings(fit.update(contrasts={"Infl": "sum"}))
     assert "times as large" not in findings(multinom("Species ~ log(Sepal.Width)", dataset("iris")))
