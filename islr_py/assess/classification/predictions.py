@@ -22,7 +22,7 @@ from islr_py.models.call import Code, python_call
 from islr_py.models.fit import Fit
 from islr_py.results.document import Description, Headline, Prose, Section
 
-TRAINING = "training rows"
+TRAINING = Fit.fitted_rows
 NEW = "new rows"
 TRAINING_CAUTION = (
     "These are the rows that the model was fitted to, so it will usually do worse on new ones. "
@@ -146,7 +146,9 @@ class ClassPredictions:
         """A report on these predictions."""
         facts = {"Model": self.model, "Assessed on": self.rows_phrase}
         said = [*findings, *map(Prose, self.cautions)]
-        return Description(title, self.formula, facts, headlines, said, sections, notes, self.python_call)
+        return Description(
+            title, self.formula, facts, headlines, said, sections, notes, self.python_call
+        )
 
 
 def _first_identical_rows(frame: ModelFrame) -> Ints:
@@ -180,7 +182,8 @@ def predictions_of(
             f"{verb}() is for classifiers, but this model ({fit.title}) predicts numbers. "
             "The nearest is test_error()."
         )
-    predictions = ClassPredictions.of(fit, frame, TRAINING if newdata is None else NEW, threshold)
+    source = fit.fitted_rows if newdata is None else NEW
+    predictions = ClassPredictions.of(fit, frame, source, threshold)
     keywords = {"threshold": threshold, "weights": weights}
     call = python_call(
         verb,

@@ -175,7 +175,8 @@ class KnnFit(Classifier):
 
     @property
     def r_call(self) -> str:
-        x = f"model.matrix(terms(frame), frame){'[, -1, drop = FALSE]' * self.design.terms.intercept}"
+        columns = "[, -1, drop = FALSE]" if self.design.terms.intercept else ""
+        x = f"model.matrix(terms(frame), frame){columns}"
         setup = (
             f"frame <- {self.call.r('model.frame', {})}\n"
             f"x <- {f'scale({x})' if self.metric.scaled else x}\ny <- model.response(frame)"

@@ -140,6 +140,8 @@ def test_an_odds_ratio_is_put_in_words_only_where_it_has_a_plain_reading():
     counts = dataset("housing").pivot_table("Freq", "Infl", "Sat", "sum", observed=True)
     odds = counts["High"] / counts["Low"]
     ratio = odds["High"] / odds["Low"]
-    assert f"High rather than Low, the odds of High against Low are {ratio:.3f} times" in findings(fit)
+    assert f"High rather than Low, the odds of High against Low are {ratio:.3f} times" in findings(
+        fit
+    )
     assert "times as large" not in findings(fit.update(contrasts={"Infl": "sum"}))
     assert "times as large" not in findings(multinom("Species ~ log(Sepal.Width)", dataset("iris")))
