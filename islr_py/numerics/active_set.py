@@ -7,9 +7,6 @@ and repeat. Along a path this takes two or three solves for each penalty, howeve
 columns are; coordinate descent can take thousands of sweeps to get as close.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
 from scipy.linalg import lapack
 
@@ -22,28 +19,41 @@ _FEWEST_ENTRANTS = 8
 _MOST_SOLVES = 20_000
 
 
-@dataclass(frozen=True, eq=False)
 class Curvature:
-    """H = A'A, which is formed only if A has at least as many rows as columns."""
+    """H = A'A. If A is wide, H is formed only for the columns that have been active."""
 
-    rows: Floats
-
-    @cached_property
-    def _gram(self) -> Floats | None:
-        return self.rows.T @ self.rows if len(self.rows) >= self.rows.shape[1] else None
+    def __init__(self, rows: Floats) -> None:
+        self.rows = rows
+        self._is_tall = len(rows) >= rows.shape[1]
+        self._gram = rows.T @ rows if self._is_tall else np.empty((0, 0))
+        self._held = np.arange(len(self._gram))
+        self._places = np.full(rows.shape[1], -1)
+        self._places[self._held] = self._held
 
     def times(self, vector: Floats) -> Floats:
         """Hv."""
-        return self.rows @ vector @ self.rows if self._gram is None else self._gram @ vector
+        return self._gram @ vector if self._is_tall else self.rows @ vector @ self.rows
 
     def solve(self, active: Ints, ridge: Floats, right: Floats) -> Floats:
         """(H + diag(ridge))⁻¹ right, within the active columns."""
-        if self._gram is not None:
-            return _solve_positive(self._gram.take(active, 0).take(active, 1), ridge, right)
+        if not self._is_tall:
+            if np.count_nonzero(ridge) > len(self.rows):
+                return self._solve_by_rows(active, ridge, right)
+            self._hold(active[self._places[active] < 0])
+        places = self._places[active]
+        return _solve_positive(self._gram.take(places, 0).take(places, 1), ridge, right)
+
+    def _hold(self, columns: Ints) -> None:
+        if len(columns):
+            known = len(self._held)
+            self._places[columns] = known + np.arange(len(columns))
+            self._held = np.append(self._held, columns)
+            border = self.rows[:, columns].T @ self.rows[:, self._held]
+            self._gram = np.block([[self._gram, border[:, :known].T], [border]])
+
+    def _solve_by_rows(self, active: Ints, ridge: Floats, right: Floats) -> Floats:
+        """Woodbury's identity trades many ridged columns for a system as large as the rows."""
         a, is_ridged = self.rows[:, active], ridge > 0
-        if np.count_nonzero(is_ridged) <= len(a):
-            return _solve_positive(a.T @ a, ridge, right)
-        # Woodbury's identity trades the many ridged columns for a system as large as the rows.
         spread = np.divide(1, np.sqrt(ridge), out=np.zeros(len(ridge)), where=is_ridged)
         scaled, free = a * spread, a[:, ~is_ridged]
         both = np.column_stack([scaled @ (spread * right), free])
@@ -123,7 +133,7 @@ def _solve_positive(matrix: Floats, ridge: Floats | float, right: Floats) -> Flo
     diagonal = matrix.diagonal() + ridge
     for jitter in _JITTERS:
         np.fill_diagonal(matrix, diagonal * (1 + jitter))
-        _, solution, failure = lapack.dposv(matrix, right)
+        _, solution, failure = lapack.dposv(matrix.T, right, lower=True)
         if not failure:
             return np.asarray(solution)
     raise DataError("The penalised fit has no solution. Use a larger lambda_.")
