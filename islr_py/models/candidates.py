@@ -1,7 +1,7 @@
 """What subsets, penalties and components share: a run of linear models, of which one is in use."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -13,19 +13,21 @@ from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs, PerRow
 from islr_py.formula.training import training_frame
-from islr_py.models.effects import effect_panels
+from islr_py.formula.values import UnseenLevelError
+from islr_py.models.effects import effect_charts, plottable_predictors
 from islr_py.models.fit import Fit
 from islr_py.numerics.folds import balanced_folds, checked_fold_count
 from islr_py.numerics.random import stream
 from islr_py.progress import progress_bar
 from islr_py.results.charts import Axis, Chart, Labels, Layer, Line
-from islr_py.results.document import Block, Equation, Name, Part, Prose, Section, Tabular
+from islr_py.results.document import Block, Equation, Name, Panels, Part, Prose, Section, Tabular
 
 DEFAULT_FOLDS = 10
 _MOST_TABULATED = 40
 _MOST_LABELLED = 7
-_MOST_CURVES = 150
+MOST_CURVES = 150
 _MOST_NAMED = 3
+_MOST_EFFECTS = 6
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -73,7 +75,22 @@ class CandidatesFit(Fit):
             terms = [(b, None if name == INTERCEPT else str(name)) for name, b in shown.items()]
             offsets = [(1.0, node.text) for node in self.design.offsets]
             blocks.insert(0, Equation(left, [*terms, *offsets]))
-        return Section("Estimates", [*blocks, *effect_panels(self)], Part.ESTIMATES)
+        return Section("Estimates", [*blocks, *self._effect_panels(largest)], Part.ESTIMATES)
+
+    def _effect_panels(self, columns: pd.Index) -> list[Panels]:
+        """Effect plots of the first few predictors behind these columns."""
+        design, known = self.design, set(plottable_predictors(self.frame))
+        terms = (design.terms.terms[design.assign[design.columns.index(name)]] for name in columns)
+        nodes = [design.terms.variables[label] for term in terms for label in term]
+        names = [name for name in design.sources_of(*nodes) if name in known][:_MOST_EFFECTS]
+        caption = Prose(
+            "The model's prediction as each of the predictors with the largest coefficients "
+            "varies, with any others at their median or commonest level."
+        )
+        try:
+            return [Panels(effect_charts(self, names), caption)] if names else []
+        except UnseenLevelError:
+            return []  # Typical values can form a cell of interaction(a, b) that no row has.
 
     def _largest_sentences(self, estimates: pd.Series) -> list[Prose]:
         """A sentence on the columns that weigh most, if there are any."""
@@ -186,7 +203,7 @@ def path_chart(
     """A curve for each row of ``slopes``, per standard deviation. The largest are labelled."""
     curves = slopes * frame.predictor_matrix.std(axis=0)[:, None]
     reach = np.abs(curves).max(axis=1)
-    drawn = np.argsort(-reach, kind="stable")[: min(np.count_nonzero(reach), _MOST_CURVES)]
+    drawn = np.argsort(-reach, kind="stable")[: min(np.count_nonzero(reach), MOST_CURVES)]
     layers: list[Layer] = [
         Line(x, curves[j], colour="muted", thin=True) for j in drawn[_MOST_LABELLED:]
     ]
@@ -194,5 +211,8 @@ def path_chart(
         name = frame.predictor_columns[j]
         layers.append(Line(x, curves[j], colour=colour, markers=len(x) == 1))
         layers.append(Labels(x[-1:], curves[j, -1:], [name], colour=colour))
+    if span := float(np.ptp(x)):
+        # The labels need room beyond the curves' ends.
+        axis = replace(axis, limits=(x.min() - 0.03 * span, x.max() + 0.25 * span))
     alt = f"Each standardised coefficient against {axis.label}."
     return Chart("Coefficient paths", axis, Axis("Coefficient × SD"), [*layers, *marks], alt=alt)

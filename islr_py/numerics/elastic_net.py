@@ -95,7 +95,9 @@ class Solver:
         """glmnet's own path: equal log steps down from where the first column enters."""
         null = self._solve(_ENORMOUS, self._baseline)
         is_penalised = self.lasso > 0
-        pulls = np.abs(self._descent(null)[is_penalised]) / self.lasso[is_penalised]
+        # For logistic and Poisson ridge, R sets the scale before fitting any unpenalised column.
+        origin = null if self.is_gaussian or self.problem.alpha else self._baseline
+        pulls = np.abs(self._descent(origin)[is_penalised]) / self.lasso[is_penalised]
         largest = (pulls.max(initial=0) or 1.0) / max(self.problem.alpha, _LEAST_ALPHA)
         n, p = self.problem.x.shape
         lambdas = largest * np.geomspace(1, least_ratio or (0.01 if n < p else 1e-4), count)

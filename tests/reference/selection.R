@@ -100,7 +100,7 @@ save_results("selection", list(
     stepped("esoph", "cbind(ncases, ncontrols) ~ agegp + tobgp * alcgp", "binomial"),
     stepped("Insurance", "Claims ~ District + offset(log(Holders))", "poisson", scope = "~ District * Group * Age"),
     stepped("mtcars", "carb ~ wt + I(2 * wt) + drat", "poisson"),
-    stepped("mtcars", "mpg ~ wt + drat + hp", "Gamma"),
+    stepped("mtcars", "mpg ~ wt + drat + hp", "Gamma", k = 3),
     stepped("mtcars", "mpg ~ wt + drat + hp", "gaussian", scope = "~ . + qsec + wt:hp")
   )
 ))

@@ -80,6 +80,7 @@ save_results("shrinkage", list(
     path("Khan", "I(y == 2) ~ .", family = "binomial", alpha = 0.2, nlambda = 30),
     path("Default", "default ~ .", family = "binomial"),
     path("Pima.tr", "type ~ .", family = "binomial", alpha = 0, weights = "age"),
+    path("Pima.tr", "type ~ glu + bmi + age", family = "binomial", alpha = 0, penalty_factor = c(0, 1, 2)),
     path("iris", "I(Species == 'setosa') ~ .", family = "binomial"),
     path("esoph", "cbind(ncases, ncontrols) ~ agegp + tobgp + alcgp", family = "binomial"),
     path("quine", "Days ~ .^2", family = "poisson", alpha = 0.5),

@@ -17,7 +17,7 @@ from islr_py.formula.syntax import quote_name
 from islr_py.formula.terms import expand
 from islr_py.formula.training import training_frame
 from islr_py.formula.update import updated_formula
-from islr_py.models.call import Call, Code, python_call, r_value
+from islr_py.models.call import Code, python_call, r_value
 from islr_py.models.generalised.fit import GlmFit
 from islr_py.models.linear.lm import LinearFit
 from islr_py.models.selection.scope import Bounds, StepScope
@@ -79,7 +79,7 @@ def step(
     if direction is not None:
         one_of("direction", direction, ["both", "backward", "forward"])
     search = Stepwise(
-        fit.call,
+        fit,
         dict(scope) if isinstance(scope, Mapping) else scope,
         direction or ("backward" if scope is None else "both"),
         number("k", k, 0),
@@ -91,7 +91,7 @@ def step(
         start, rows = _on_complete_rows(fit, bounds, search.direction)
         chosen, path = search.run(start, bounds, bool(is_traced))
         chosen = _with_own_subset(chosen, fit.call.inputs)
-    notes = [_OPTIMISTIC]
+    notes = [] if _OPTIMISTIC in chosen.notes else [_OPTIMISTIC]
     if lost := len(fit.frame) - len(rows):
         notes.append(
             f"Terms in the scope have missing values, so every model leaves out "
@@ -120,9 +120,9 @@ def step_path(fit: LinearFit | GlmFit) -> pd.DataFrame:
 
 @dataclass(frozen=True, eq=False)
 class Stepwise:
-    """A search and, once it has run, the rows of the data that it used and the path it took."""
+    """A search and, once it has run, which of the starting fit's rows it used and its path."""
 
-    start: Call
+    start: LinearFit | GlmFit
     scope: StepScope
     direction: str
     k: float
@@ -134,7 +134,9 @@ class Stepwise:
     def python(self) -> str:
         """Python code that repeats the search and leaves its choice in ``fit``."""
         arguments = {**self._settings(), "trace": False}
-        return f"fit = {python_call('step', [Code(self.start.python)], arguments)}"
+        earlier = self.start.procedure
+        first = earlier.python if earlier else f"fit = {self.start.call.python}"
+        return f"{first}\nfit = {python_call('step', [Code('fit')], arguments)}"
 
     @property
     def r(self) -> str:
@@ -145,14 +147,14 @@ class Stepwise:
         elif self.scope is not None:
             settings["scope"] = _r_formula(self.scope)
         written = [f"{name} = {r_value(value, name)}" for name, value in settings.items()]
-        with quietly():
-            *libraries, start = self.start.again().r_call.splitlines()
-        return "\n".join([*libraries, f"step({', '.join([start, *written])}, trace = 0)"])
+        earlier = self.start.procedure
+        *before, start = (earlier.r if earlier else self.start.r_call).splitlines()
+        return "\n".join([*before, f"step({', '.join([start, *written])}, trace = 0)"])
 
     def refit(self, rows: Ints) -> Any:
         """The model that the search chooses on these positions among the rows used."""
         assert self.rows is not None
-        start = self.start.again(self.start.inputs.take(self.rows[rows]))
+        start: Any = self.start.refit(self.rows[rows])
         return step(start, **self._settings(), trace=False)
 
     def run(self, fit: _Model, bounds: Bounds, is_traced: bool) -> tuple[_Model, pd.DataFrame]:
@@ -221,15 +223,17 @@ def _require_steppable(fit: object) -> None:
 
 
 def _on_complete_rows(fit: _Model, bounds: Bounds, direction: str) -> tuple[_Model, Ints]:
-    """The fit, tied to the rows that every model in the scope can use, and those rows."""
+    """The fit, tied to the rows that every model in the scope can use, and where they were."""
     frame, inputs = fit.frame, fit.call.inputs
-    added = {label for term in bounds.upper for label in term} - fit.design.terms.variables.keys()
+    wanted: set[str] = {label for term in bounds.upper for label in term}
+    added: list[str] = sorted(wanted.difference(fit.design.terms.variables))
     if added and direction != "backward":
-        formula = " + ".join([fit.design.terms.text, *sorted(added)])
+        formula = " + ".join([fit.design.terms.text, *added])
         frame = training_frame(replace(inputs, formula=formula))
+    rows = np.flatnonzero(np.isin(fit.frame.positions, frame.positions))
     if frame.n_missing:
         fit = fit.call.again(replace(inputs, subset=frame.positions))
-    return fit, frame.positions
+    return fit, rows
 
 
 def _with_own_subset(fit: _Model, inputs: Inputs) -> _Model:
@@ -257,7 +261,7 @@ def _refitted(fit: _Model, formula: str) -> _Model:
 def _criterion(fit: LinearFit | GlmFit, k: float) -> float:
     """R's ``extractAIC``, which for ``lm`` is n log(RSS / n) + k p."""
     if isinstance(fit, GlmFit):
-        return float(fit.aic() + (k - 2) * fit.rank)
+        return float(-2 * fit.log_lik() + 2 * fit.family.estimates_dispersion + k * fit.rank)
     with np.errstate(divide="ignore"):
         return float(fit.nobs() * np.log(fit.deviance() / fit.nobs()) + k * fit.rank)
 

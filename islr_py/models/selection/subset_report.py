@@ -12,7 +12,7 @@ from islr_py.results.document import Block, Headline, Name, Panels, Prose, Secti
 from islr_py.results.readable import percent, readable
 
 if TYPE_CHECKING:
-    from islr_py.models.selection.regsubsets import SubsetFit
+    from islr_py.models.selection.subset_fit import SubsetFit
 
 _MOST_MODELS = 30
 _MOST_COLUMNS = 40

@@ -10,7 +10,7 @@ from islr_py.results.printing import matrix_text
 from islr_py.results.summary import Printed, with_notes
 
 if TYPE_CHECKING:
-    from islr_py.models.selection.regsubsets import SubsetFit
+    from islr_py.models.selection.subset_fit import SubsetFit
 
 CRITERIA = {"bic": "BIC", "cp": "Cp", "adjr2": "Adjusted R²", "cv": "Cross-validated MSE"}
 

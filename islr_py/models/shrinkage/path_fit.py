@@ -13,7 +13,7 @@ from islr_py.arguments import flag, number, one_of
 from islr_py.arrays import Floats, Ints
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor
-from islr_py.errors import DataError
+from islr_py.errors import DataError, warn
 from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs
@@ -21,7 +21,7 @@ from islr_py.models.candidates import CandidatesFit, columns_for
 from islr_py.models.generalised.outcome import proportions_and_trials
 from islr_py.models.result import ChartMaker
 from islr_py.models.shrinkage import path_report, path_text
-from islr_py.models.shrinkage.penalty import Penalty, checked_lambdas
+from islr_py.models.shrinkage.penalty import Penalty, checked_lambdas, separation_notes
 from islr_py.numerics.elastic_net import Path, Problem, Solver
 from islr_py.numerics.families import family_named
 from islr_py.results.document import Description
@@ -235,6 +235,9 @@ class PathFit(CandidatesFit):
             raise DataError(f"s= must be a number here. For {s!r}, fit with cv_glmnet().")
         problem = self._problem()
         lambdas, solver = checked_lambdas("s", s, problem), None
+        if 0 in lambdas and 0 not in path.lambdas:
+            for note in separation_notes(self.frame, problem, is_unpenalised=True):
+                warn(note)
         columns = []
         for penalty in lambdas:
             nearest = int(np.abs(path.lambdas - penalty).argmin())

@@ -8,7 +8,7 @@ import numpy as np
 from islr_py.arguments import one_of
 from islr_py.arrays import Floats
 from islr_py.errors import count
-from islr_py.models.candidates import path_chart
+from islr_py.models.candidates import MOST_CURVES, path_chart
 from islr_py.models.generalised.outcome import modelled_event
 from islr_py.results.charts import Axis, Chart, Guide, Points, Segments
 from islr_py.results.document import Block, Headline, Name, Panels, Prose, Section
@@ -100,7 +100,8 @@ def path_section(fit: "PathFit") -> Section:
         )
         blocks.append(Panels(fit.charts("cv"), caption))
     caption = Prose(
-        "Standardised coefficients as the penalty falls. The largest are labelled",
+        f"Standardised coefficients as the penalty falls. At most {MOST_CURVES} are drawn. "
+        "The largest are labelled",
         ", and the dotted line marks the model in use." if fit.chooser else ".",
     )
     return Section("The penalty", [*blocks, Panels(path_charts(fit), caption)])

@@ -11,12 +11,14 @@ from numpy.typing import ArrayLike
 
 from islr_py.arguments import flag, number, one_of, proportion, whole_number
 from islr_py.arrays import Floats
-from islr_py.errors import DataError, count
+from islr_py.errors import DataError, count, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.models.candidates import named_columns, require_predictors
 from islr_py.models.generalised.outcome import Outcome, family_outcome
 from islr_py.numerics.elastic_net import Path, Problem, Solver
 from islr_py.numerics.families import family_named
+from islr_py.numerics.least_squares import least_squares
+from islr_py.numerics.separation import find_separation
 
 Factors = Mapping[str, float] | ArrayLike | None
 
@@ -95,13 +97,37 @@ class Penalty:
         return values.astype(np.float64)
 
     def notes(self, frame: ModelFrame, problem: Problem) -> list[str]:
-        """A note if one of two classes is very rare."""
+        """Notes on a very rare class, and on coefficients that nothing holds back."""
+        has_zero = self.lambda_ is not None and 0 in checked_lambdas(
+            "lambda_", self.lambda_, problem
+        )
+        notes = separation_notes(frame, problem, is_unpenalised=has_zero)
         y = problem.y[problem.weights > 0]
-        rarer = min(np.count_nonzero(y), np.count_nonzero(1 - y))
-        if self.family != "binomial" or rarer >= _FEW_EVENTS or not np.isin(y, (0, 1)).all():
-            return []
-        rows = count(int(rarer), "row")
-        return [f"One class of {frame.design.response} has only {rows}, so the fit is unstable."]
+        rarer = int(min(np.count_nonzero(y), np.count_nonzero(1 - y)))
+        if self.family == "binomial" and rarer < _FEW_EVENTS and np.isin(y, (0, 1)).all():
+            notes.append(
+                f"One class of {frame.design.response} has only {count(rarer, 'row')}, so the fit "
+                "is unstable."
+            )
+        return notes
+
+
+def separation_notes(frame: ModelFrame, problem: Problem, *, is_unpenalised: bool) -> list[str]:
+    """A note if the columns without a penalty, which at λ = 0 are all, fit some rows exactly."""
+    is_free = problem.factors < np.inf if is_unpenalised else problem.factors == 0
+    if problem.family.name == "gaussian" or not is_free.any():
+        return []
+    columns = np.flatnonzero(np.append([True] * problem.intercept, is_free))
+    x, weights = frame.matrix[:, columns], problem.weights
+    kept = least_squares(x, problem.y, weights, intercept=problem.intercept).kept
+    found = find_separation(x[:, kept], problem.family.sides(problem.y), weights)
+    if found is None:
+        return []
+    names = [frame.design.columns[j] for j in columns[kept][found.undetermined]]
+    return [
+        f"Separation: with no penalty, the coefficients of {listing(names)} have no finite "
+        "estimate, and the values given are arbitrary. Use a lambda and a penalty_factor above 0."
+    ]
 
 
 def checked_lambdas(name: str, given: Any, problem: Problem) -> Floats:

@@ -64,6 +64,11 @@ def test_the_exhaustive_search_misses_nothing(data):
     assert_matches(rss, [brute_force(data, size) for size in rss.index], rtol=1e-6)
 
 
+def test_an_exact_fit_takes_no_extra_columns():
+    fit = regsubsets("y ~ .", noise(30, 6).assign(y=lambda d: 2 * d.x1 + d.x4))
+    assert fit.best == {"bic": 2, "cp": 2, "adjr2": 2}
+
+
 def test_hybrid_lies_between_forward_and_exhaustive():
     best, hybrid, forward = (
         summary(regsubsets("Salary ~ .", dataset("Hitters"), method=method)).rss

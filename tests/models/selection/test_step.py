@@ -53,6 +53,15 @@ def test_cross_validation_repeats_the_search_and_finds_no_skill_in_noise():
     assert cv(fit, k=5, seed=1).error > data.x0.var()
 
 
+def test_a_search_after_a_search_is_refitted_from_the_very_start():
+    data = dataset("mtcars")
+
+    def twice(rows):
+        return step(step(lm("mpg ~ .", rows), trace=False), k=5, trace=False)
+
+    assert twice(data).refit(np.arange(22)).formula == twice(data.iloc[:22]).formula
+
+
 def test_the_reported_code_repeats_the_search():
     data = dataset("mtcars")
     fit = step(lm("mpg ~ wt", data), {"lower": "~ wt", "upper": "~ wt * hp + am"}, k=3, trace=False)

@@ -4,6 +4,7 @@ import pytest
 
 from islr_py import (
     DataError,
+    IslrWarning,
     coef,
     cv,
     cv_glmnet,
@@ -79,6 +80,16 @@ def test_a_path_gives_a_column_for_each_penalty_and_one_model_where_one_is_neede
     aicc = n * np.log(fit.deviance()) + 2 * d * n / (n - d - 1)
     assert_matches(fitted(fit), predict(fit, s=fit.lambda_[aicc.argmin()]))
     assert "corrected AIC" in report(fit).html
+
+
+def test_separation_is_noted_wherever_nothing_is_penalised():
+    model = ("am ~ wt + hp + qsec", dataset("mtcars"))
+    for options in ({"lambda_": 0}, {"penalty_factor": {"wt": 0, "qsec": 0}}):
+        with pytest.warns(IslrWarning, match="Separation.*'qsec'"):
+            lasso(*model, family="binomial", **options)
+    fit = lasso(*model, family="binomial")
+    with pytest.warns(IslrWarning, match="Separation"):
+        coef(fit, s=0)
 
 
 def test_named_penalties():
