@@ -99,7 +99,7 @@ def describe_hierarchy(fit: "Hierarchy") -> Description:
     if observations is not None:
         profiles = Profiles(observations, codes)
         findings += profiles.sentences()[:_ON_THE_FIRST_PAGE]
-        sections.append(Section(f"The {k} clusters", profiles.blocks(_ON_THE_FIRST_PAGE)))
+        sections.append(Section("The clusters", profiles.blocks(_ON_THE_FIRST_PAGE)))
     facts = observations.facts if observations else {"Rows": f"{fit.nobs():,}"}
     return Description(
         fit.title,

@@ -11,7 +11,7 @@ from islr_py.models.unsupervised.linkage import leaf_order, node_clusters
 from islr_py.results.charts import Axis, Chart, Guide, Layer, Segments
 from islr_py.results.printing import axis_labels
 
-_MOST_LABELS_UNASKED, _MOST_LABELS = 70, 500
+_MOST_LABELS_UNASKED, _MOST_LABELS = 64, 500
 _WIDTH, _HEIGHT, _MARGIN, _INCHES_A_LABEL = 6.8, 4.4, 0.7, 0.087
 
 

@@ -249,12 +249,15 @@ def as_dist(data: Data) -> Distances:
 
 
 def looks_like_distances(data: Data) -> bool:
-    """Whether a table is square with zeros down its diagonal, so that it might be either."""
+    """Whether a table is square, and symmetric or with zeros down its diagonal."""
     table = _by_position(data)
     if table.shape[0] != table.shape[1] or table.select_dtypes("number").shape != table.shape:
         return False
-    sizes = np.abs(np.nan_to_num(reading.numbers_in(table)))
-    return len(sizes) > 1 and bool(sizes.diagonal().max() <= _ASYMMETRY * sizes.max())
+    square = np.nan_to_num(reading.numbers_in(table))
+    if len(square) < 2:
+        return False
+    departure = min(np.abs(square.diagonal()).max(), np.abs(square - square.T).max())
+    return bool(departure <= _ASYMMETRY * np.abs(square).max())
 
 
 def _by_position(data: Data) -> pd.DataFrame:

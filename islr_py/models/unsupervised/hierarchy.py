@@ -226,7 +226,7 @@ def _refuse_bare_distances(data: Data) -> None:
         )
     if looks_like_distances(data):
         raise DataError(
-            "This table is square with zeros on its diagonal. If it holds distances, pass "
+            "This square table looks like distances or similarities. If it holds distances, pass "
             "as_dist(table); if its rows are observations, pass dist(table)."
         )
 

@@ -248,7 +248,7 @@ def kmeans(
 
 def _checked_count(matrix: Floats, centers: Any) -> int:
     k = whole_number("centers", centers)
-    if (distinct := choosing.distinct_rows(matrix, k)) < k:
+    if (distinct := choosing.distinct_rows(matrix - matrix.mean(axis=0), k)) < k:
         raise DataError(
             f"centers= asks for {count(k, 'cluster')}, but the data has only "
             f"{count(distinct, 'distinct row')}. Ask for at most {distinct:,}."
@@ -259,8 +259,8 @@ def _checked_count(matrix: Floats, centers: Any) -> int:
 
 def _given_start(observations: Observations, centers: Data) -> tuple[Ints, int]:
     """Each row's nearest given centre, and the number of centres."""
-    centres, _ = observations.rows_of(centers, "centers=")
-    if not len(centres) or np.isnan(centres).any():
+    centres = observations.points_of(centers, "centers=")
+    if not len(centres) or not np.isfinite(centres).all():
         raise DataError("centers= must have a complete row of numbers for each cluster.")
     k = _checked_count(observations.matrix, len(centres))
     codes = transfers.nearest(observations.matrix, centres)

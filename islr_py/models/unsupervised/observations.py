@@ -66,19 +66,26 @@ class Observations:
         unscaled = matrix if self.scale is None else matrix * self.scale
         return unscaled if self.center is None else unscaled + self.center
 
-    def rows_of(self, newdata: Data | None, argument: str = "newdata") -> tuple[Floats, pd.Index]:
+    def rows_of(self, newdata: Data | None) -> tuple[Floats, pd.Index]:
         """New rows on the scale of ``matrix``, and their labels. An incomplete row is all NaN."""
         if newdata is None:
             return self.matrix, self.index
-        table = reading.as_table(newdata, argument)
+        table = reading.as_table(newdata)
         if self.design is None:
-            values = reading.numbers_in(self._matched(table, reading.is_array(newdata), argument))
+            values = reading.numbers_in(self._matched(table, reading.is_array(newdata), "newdata"))
         else:
             frame = new_frame(self.design, table)
             values = np.full((len(table), len(self.columns)), np.nan)
             values[frame.positions] = frame.predictor_matrix
         is_complete = np.isfinite(values).all(axis=1, keepdims=True)
         return self.standardised(np.where(is_complete, values, np.nan)), table.index.copy()
+
+    def points_of(self, points: Data, argument: str) -> Floats:
+        """As ``rows_of``, for points that give ``columns`` themselves, past any formula."""
+        table = self._matched(
+            reading.as_table(points, argument), reading.is_array(points), argument
+        )
+        return self.standardised(reading.numbers_in(table))
 
     def beside(self, added: pd.DataFrame, newdata: Data | None = None) -> pd.DataFrame:
         """The rows used, or new rows, with more columns, which replace any of the same name."""

@@ -119,6 +119,12 @@ def test_given_centres_are_in_the_datas_units_and_keep_their_order():
     assert kmeans(ARRESTS, fit.means[::-1], scale=True).cluster.equals(4 - fit.cluster)
 
 
+def test_given_centres_are_values_of_a_formulas_terms():
+    fit = kmeans("~ log(Murder) + log(Rape)", ARRESTS, 3, seed=1)
+    for centres in (fit.means, fit.means.to_numpy()):
+        assert kmeans("~ log(Murder) + log(Rape)", ARRESTS, centres).cluster.equals(fit.cluster)
+
+
 def test_as_many_clusters_as_distinct_rows():
     fit = kmeans([[0, 1], [2, 2], [-0.0, 1], [1, 0]], 3)
     assert fit.cluster.tolist() == [1, 2, 1, 3]
@@ -202,6 +208,7 @@ def test_leaves_are_labelled_in_the_trees_order():
         (lambda: as_dist([[0, 1], [2, 0]]), "not symmetric"),
         (lambda: as_dist([[0, 1], [np.nan, 0]]), "missing"),
         (lambda: hclust(dist(SCALED).to_frame()), "as_dist"),
+        (lambda: hclust(SCALED.corr()), "as_dist"),
         (lambda: hclust(dist(SCALED).values), "squareform"),
         (lambda: hclust(dist(SCALED), scale=True), "already"),
         (lambda: hclust(SCALED).cutree(), "either"),

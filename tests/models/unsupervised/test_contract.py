@@ -45,11 +45,9 @@ def test_inputs_and_result_are_independent(method, by_row, data):
         np.testing.assert_array_equal(given, dataset("USArrests"))
         before = by_row(fit).copy()
         given[:] = 0
-        for name in dir(fit):
-            if not name.startswith("_") and isinstance(
-                getattr(fit, name), pd.Series | pd.DataFrame
-            ):
-                getattr(fit, name).iloc[0] = 0
+        for value in [getattr(fit, name) for name in dir(fit) if not name.startswith("_")]:
+            if isinstance(value, pd.Series | pd.DataFrame):
+                value.iloc[0] = 0
         assert by_row(fit).equals(before)
         with pytest.raises(dataclasses.FrozenInstanceError):
             fit.notes = ()
