@@ -1,9 +1,13 @@
 """R formulas, R's numbers and diagnostic reports for statistical learning."""
 
+from islr_py.assess import checks as _checks
 from islr_py.assess import classification as _classification
 from islr_py.assess import resampling as _resampling
+from islr_py.assess import teaching as _teaching
+from islr_py.assess.checks import *  # noqa: F403
 from islr_py.assess.classification import *  # noqa: F403
 from islr_py.assess.resampling import *  # noqa: F403
+from islr_py.assess.teaching import *  # noqa: F403
 from islr_py.data.bundled import describe_data, list_data, load_data
 from islr_py.data.files import read_data
 from islr_py.errors import DataError, FormulaError, IslrError, IslrWarning
@@ -143,6 +147,8 @@ __all__ = [
     "vif",
     "without_rows",
 ]
+__all__ += _checks.__all__
+__all__ += _teaching.__all__
 __all__ += _classification.__all__
 __all__ += _resampling.__all__
 __all__ += _generalised.__all__

@@ -60,6 +60,7 @@ class LinearCore(Fit):
         "cluster_type",
         "coefficient_table",
         "influence",
+        "is_parametric",
         "linear_predictor",
         "solution",
         "test_df",
@@ -78,6 +79,11 @@ class LinearCore(Fit):
     def rank(self) -> int:
         """The number of coefficients estimated."""
         return self.solution.rank
+
+    @property
+    def is_parametric(self) -> bool:
+        """Whether the model matrix is the whole model. It is not where there are smooth terms."""
+        return True
 
     @property
     def df_residual(self) -> int:

@@ -35,8 +35,8 @@ class FStatistic(NamedTuple):
     """The test of all the slopes together."""
 
     value: float
-    numdf: int
-    dendf: int
+    numdf: float
+    dendf: float
     p_value: float
 
 

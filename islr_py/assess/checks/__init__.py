@@ -1,0 +1,3 @@
+"""Checks of a model's assumptions, each with a verdict and a remedy."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Explaining a fit's statistics, and simulating from it."""
+
+__all__: list[str] = []
