@@ -4,7 +4,7 @@ Each step regresses the working response η + (y - μ) / μ' on X, with weights 
 R, standard errors come from the last step's weights, which are one step behind the estimates.
 
 R shortens a step only when it leaves the possible means, so it can overshoot and settle on
-nonsense. Where that happens the fit is repeated, shortening every step that raises the deviance.
+nonsense. Where that happens the fit is repeated, halving each step for as long as that helps.
 """
 
 from dataclasses import dataclass, replace
@@ -22,6 +22,7 @@ MAXIT = 25
 _MOST_HALVINGS = 60
 _CAUTIOUS_MAXIT = 4
 _RISE = 1e-7
+_ROUNDING = 1e-13
 
 
 class NoValidFitError(DataError):
@@ -49,7 +50,10 @@ class Iterated:
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """A generalised linear model's data. ``intercept`` says that X's first column is all ones."""
+    """A generalised linear model's data. ``intercept`` says that X's first column is all ones.
+
+    ``trials`` matter only to the start, and only where a binomial's weights are not its trials.
+    """
 
     x: Floats
     y: Floats
@@ -59,6 +63,7 @@ class Problem:
     intercept: bool = False
     epsilon: float = EPSILON
     maxit: int = MAXIT
+    trials: Floats | None = None
 
     def with_columns(self, columns: np.ndarray) -> "Problem":
         """The same problem on some of the columns, in their order."""
@@ -99,14 +104,18 @@ class Problem:
         return self.epsilon * (abs(deviance) + floor)
 
 
-def irls(problem: Problem, start: Floats | None = None) -> Iterated:
-    """Maximise the likelihood. ``start`` is a first linear predictor, with any offset."""
+def irls(problem: Problem, start: Floats | None = None, *, cautious: bool = False) -> Iterated:
+    """Maximise the likelihood. ``start`` is a first linear predictor, with any offset.
+
+    A ``cautious`` fit never lets the deviance rise, and so does not always take R's steps.
+    """
     if start is None:
-        first_mean = problem.family.starting_mean(problem.y, problem.weights)
+        sizes = problem.weights if problem.trials is None else problem.trials
+        first_mean = problem.family.starting_mean(problem.y, sizes)
         with np.errstate(all="ignore"):
             start = problem.family.link.predictor(first_mean)
-    result, lowest = _iterate(problem, start, cautious=False)
-    if result is None or _rose(problem, lowest, result.deviance):
+    result, lowest = _iterate(problem, start, cautious)
+    if not cautious and (result is None or result.deviance > lowest + _RISE * (lowest + 0.1)):
         result, _ = _iterate(problem, start, cautious=True)
     if result is None:
         raise _no_valid_fit(problem.family)
@@ -137,10 +146,7 @@ def _iterate(problem: Problem, eta: Floats, cautious: bool) -> tuple[Iterated | 
         before, proposed = eta, problem.plus_offset(solution.predict(problem.x))
         # The start is not a fit of the model, so the first step cannot retreat towards it.
         retreat = eta if iteration > 1 else _constant_predictor(problem)
-        ceiling = np.inf
-        if cautious:
-            ceiling = deviance if iteration > 1 else problem.evaluate(retreat)[1]
-        previous, (eta, mu, deviance) = deviance, _shortened(problem, proposed, retreat, ceiling)
+        previous, (eta, mu, deviance) = deviance, _shortened(problem, proposed, retreat, cautious)
         if np.isinf(deviance):
             return None, lowest
         lowest = min(lowest, deviance)
@@ -173,20 +179,20 @@ def _constant_predictor(problem: Problem) -> Floats:
 
 
 def _shortened(
-    problem: Problem, eta: Floats, retreat: Floats, ceiling: float
+    problem: Problem, eta: Floats, retreat: Floats, cautious: bool
 ) -> tuple[Floats, Floats, float]:
-    """Halve a step until its means are possible and its deviance is no more than the ceiling."""
+    """Halve a step until its means are possible; if cautious, until it is about the best."""
     mu, deviance = problem.evaluate(eta)
+    ceiling = problem.evaluate(retreat)[1] if cautious else np.inf
     for _ in range(_MOST_HALVINGS):
-        if np.isfinite(deviance) and not _rose(problem, ceiling, deviance):
+        if np.isfinite(deviance) and not cautious:
             break
-        eta = (eta + retreat) / 2
-        mu, deviance = problem.evaluate(eta)
+        halfway = (eta + retreat) / 2
+        mean_there, deviance_there = problem.evaluate(halfway)
+        if np.isfinite(deviance) and deviance - _ROUNDING * deviance <= min(ceiling, deviance_there):
+            break
+        eta, mu, deviance = halfway, mean_there, deviance_there
     return eta, mu, deviance
-
-
-def _rose(problem: Problem, before: float, after: float) -> bool:
-    return after - before > problem.tolerance(before) * _RISE / problem.epsilon
 
 
 def _no_valid_fit(family: Family) -> NoValidFitError:

@@ -13,7 +13,7 @@ from islr_py.arrays import Floats, Ints
 from islr_py.errors import DataError, warn
 from islr_py.formula.contrasts import Contrast
 from islr_py.models.generalised.influence import pearson_residuals
-from islr_py.models.generalised.outcome import family_outcome
+from islr_py.models.generalised.outcome import family_outcome, problem_of
 from islr_py.models.linear.influence import ratio
 from islr_py.models.linear.nesting import (
     Scope,
@@ -115,10 +115,7 @@ def additions_table(
     """The fit with each new term in turn."""
     test, present = _chosen_test(fit, test or "none"), fit.design.terms.terms
     frame, terms = widened_frame(fit, scope)
-    outcome = family_outcome(frame, fit.family)
-    problem = replace(
-        fit.problem, x=frame.matrix, y=outcome.y, weights=outcome.weights, offset=frame.offset
-    )
+    problem = problem_of(frame, family_outcome(frame, fit.family), fit.family, fit.call.options)
     choices = [columns_of(frame.design, [*present, *added]) for added in ([], *zip(terms))]
     models = [_fitted(problem, columns, test) for columns in choices]
     table = _changes(fit, models, test, k).set_axis(["<none>", *map(":".join, terms)])

@@ -69,6 +69,7 @@ def problem_of(
         frame.design.terms.intercept,
         options.get("epsilon", EPSILON),
         options.get("maxit", MAXIT),
+        outcome.trials,
     )
 
 

@@ -18,9 +18,9 @@ from islr_py.numerics.irls import NoValidFitError, irls
 if TYPE_CHECKING:
     from islr_py.models.generalised.fit import GlmFit
 
-_EPSILON = 1e-11
-_MAXIT = 100
-_MOST_STEPS = 60
+_EPSILON = 1e-10
+_MAXIT = 25
+_MOST_STEPS = 40
 # Newton's last step squares this error.
 _CLOSE = 1e-4
 _FURTHEST = 1e4
@@ -65,7 +65,8 @@ class _Profile:
         if separation is not None and separation.undetermined[self.place]:
             if separation.is_unbounded(self.place, sign):
                 return sign * np.inf
-            first = max(abs(self.estimate), 1 / float(np.abs(self.column).max())) / 2
+            # The estimate and its error mean nothing here. Refits are safest near a value of 0.
+            first = max(-sign * self.estimate, 1 / float(np.abs(self.column).max()))
         self.start = self.fit.iterated.predictor
         return self.estimate + sign * _crossing(lambda t: self._root(sign, t), z, first)
 
@@ -75,7 +76,8 @@ class _Profile:
         problem = replace(self.others, offset=held)
         try:
             # Separated rows have no weight left to steer with, so those refits start afresh.
-            result = irls(problem, self.start if self.fit.separation is None else None)
+            start = self.start if self.fit.separation is None else None
+            result = irls(problem, start, cautious=True)
         except NoValidFitError:
             return np.inf, np.nan
         if not result.converged or result.at_boundary:
@@ -98,7 +100,7 @@ def _crossing(curve: Callable[[float], tuple[float, float]], height: float, firs
         low, high = (at, high) if value < height else (low, at)
         if low > _FURTHEST * first:
             return np.inf
-        if high - low < 1e-9 * low:
+        if high - low < 1e-6 * low:
             break
         at = step if low < step < min(high, 2 * at) else min((low + high) / 2, 2 * at)
     return np.nan
