@@ -22,6 +22,7 @@ MAXIT = 25
 _MOST_HALVINGS = 60
 _CAUTIOUS_MAXIT = 4
 _RISE = 1e-7
+_STRANDED = 1e10
 _ROUNDING = 1e-13
 
 
@@ -115,20 +116,35 @@ def irls(problem: Problem, start: Floats | None = None, *, cautious: bool = Fals
         with np.errstate(all="ignore"):
             start = problem.family.link.predictor(first_mean)
     result, lowest = _iterate(problem, start, cautious)
-    if not cautious and (result is None or result.deviance > lowest + _RISE * (lowest + 0.1)):
-        result, _ = _iterate(problem, start, cautious=True)
+    if not cautious and (result is None or _has_overshot(problem, result, lowest)):
+        second, _ = _iterate(problem, start, cautious=True)
+        if result is None or (second is not None and _is_above(result.deviance, second.deviance)):
+            result = second
     if result is None:
         raise _no_valid_fit(problem.family)
     return result
 
 
 def null_deviance(problem: Problem) -> float:
-    """The deviance with only the intercept and offset, where the model has them."""
-    if not problem.intercept:
-        return problem.evaluate(problem.plus_offset(np.zeros(len(problem.y))))[1]
-    if problem.offset is None:
+    """The deviance with only the intercept and offset; NaN if that model is impossible."""
+    if problem.intercept and problem.offset is None:
         return problem.spread
-    return irls(problem.with_columns(np.array([0]))).deviance
+    try:
+        return irls(problem.with_columns(np.arange(int(problem.intercept)))).deviance
+    except NoValidFitError:
+        return np.nan
+
+
+def _has_overshot(problem: Problem, result: Iterated, lowest: float) -> bool:
+    """Whether the fit lost ground, or left a row far from its response where the link is flat."""
+    if _is_above(result.deviance, lowest):
+        return True
+    slope = problem.family.link.derivative(result.predictor)
+    return bool((np.abs(problem.y - result.mean) > _STRANDED * np.abs(slope)).any())
+
+
+def _is_above(deviance: float, other: float) -> bool:
+    return deviance > other + _RISE * (other + 0.1)
 
 
 def _iterate(problem: Problem, eta: Floats, cautious: bool) -> tuple[Iterated | None, float]:
@@ -189,7 +205,9 @@ def _shortened(
             break
         halfway = (eta + retreat) / 2
         mean_there, deviance_there = problem.evaluate(halfway)
-        if np.isfinite(deviance) and deviance - _ROUNDING * deviance <= min(ceiling, deviance_there):
+        if np.isfinite(deviance) and deviance - _ROUNDING * deviance <= min(
+            ceiling, deviance_there
+        ):
             break
         eta, mu, deviance = halfway, mean_there, deviance_there
     return eta, mu, deviance

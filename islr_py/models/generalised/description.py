@@ -1,6 +1,7 @@
 """A generalised linear model's report: its headline figures, findings and estimates."""
 
 import math
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,7 @@ from islr_py.models.linear.influence import ratio
 from islr_py.models.linear.sentences import Scale, term_sentences
 from islr_py.numerics.distributions import chi_squared_upper, f_upper
 from islr_py.numerics.families import NegativeBinomial
+from islr_py.numerics.irls import NoValidFitError
 from islr_py.results.document import Block, Headline, Name, Panels, Part, Prose, Section, Tabular
 from islr_py.results.readable import p_phrase, percent, readable
 
@@ -126,13 +128,15 @@ class GlmReport:
 
     @cached_property
     def _tests(self) -> pd.DataFrame:
-        refitted = "F" if self.fit.family.estimates_dispersion else "LR"
-        tests = self.fit.anova(type=2, test=refitted if self.can_refit else "Wald")
-        tests = tests.iloc[: len(self.fit.design.terms.terms)]
-        table = pd.DataFrame(tests).rename(columns={"Sum Sq": "Deviance"}).rename_axis("Term")
-        if not self.can_refit:
-            table.loc[self._separated_terms, ["Chisq", "Pr(>Chisq)"]] = np.nan
-        return table
+        fit, tests = self.fit, None
+        if self.can_refit:
+            with suppress(NoValidFitError):
+                tests = fit.anova(type=2, test="F" if fit.family.estimates_dispersion else "LR")
+        if tests is None:
+            tests = fit.anova(type=2, test="Wald")
+            tests.loc[self._separated_terms, ["Chisq", "Pr(>Chisq)"]] = np.nan
+        table = pd.DataFrame(tests).iloc[: len(fit.design.terms.terms)]
+        return table.rename(columns={"Sum Sq": "Deviance"}).rename_axis("Term")
 
     @cached_property
     def _separated_terms(self) -> list[str]:
@@ -193,9 +197,9 @@ class GlmReport:
     def _test_tables(self) -> list[Tabular]:
         if self._tests.empty:
             return []
-        kind = "An F" if self.fit.family.estimates_dispersion else "A likelihood-ratio"
+        kinds = {"F value": "An F", "LR Chisq": "A likelihood-ratio", "Chisq": "A Wald"}
         caption = Prose(
-            kind if self.can_refit else "A Wald",
+            next(kind for column, kind in kinds.items() if column in self._tests),
             " test of each term, given all the terms that do not contain it (type II).",
             "" if self.can_refit else " For likelihood-ratio tests, use anova(fit, type=2).",
         )

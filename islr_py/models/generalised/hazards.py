@@ -116,14 +116,13 @@ def _overdispersion_notes(
         trials, repeats = np.where(repeats > 0, repeats, 1), np.sign(repeats)
     elif outcome.trials is not None:
         trials = np.maximum(outcome.trials, 1)
-    variance = family.variance(result.mean)
-    pearson = float(repeats @ (trials * (outcome.y - result.mean) ** 2 / variance))
-    df = float(repeats.sum()) - result.solution.rank
-    # Small expected counts make X² vary far more than a chi-squared variable does.
-    expected = np.maximum(trials * variance, 1 / repeats.sum())
-    kurtosis = (1 - 6 * variance * is_binomial) / expected
-    chance = np.sqrt(max(float(repeats @ (2 + kurtosis)), 2 * df))
-    if df <= 0 or pearson < max(_OVERDISPERSED * df, df + _BEYOND_CHANCE * chance):
+    gaps, variances = trials * (outcome.y - result.mean), trials * family.variance(result.mean)
+    pearson, df = float(repeats @ (gaps**2 / variances)), repeats.sum() - result.solution.rank
+    # One event where few are expected inflates X², but not Dean's (1992) score statistic.
+    skew = 1 - 2 * result.mean * is_binomial
+    excess = repeats @ (gaps**2 - variances - skew * gaps)
+    chance = np.sqrt(2 * repeats @ (variances**2 * (1 - is_binomial / trials)).clip(0))
+    if df <= 0 or pearson < _OVERDISPERSED * df or not 0 < _BEYOND_CHANCE * chance < excess:
         return []
     better = 'family="quasibinomial"' if is_binomial else 'family="quasipoisson" or glm_nb()'
     return [

@@ -42,7 +42,8 @@ class GlmInfluence(Influence):
 
     @property
     def studentised_df(self) -> float:
-        return np.inf
+        # As in car::outlierTest, which treats a glm.nb fit as it does an lm.
+        return super().studentised_df if isinstance(self.fit.family, NegativeBinomial) else np.inf
 
     @cached_property
     def cooks_distance(self) -> Floats:

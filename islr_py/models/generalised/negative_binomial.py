@@ -157,7 +157,11 @@ class NegativeBinomialSummary(GlmSummary):
         decimals = max(2 - size, 0)
         theta, error, likelihood = (
             format_numbers([round(value, places)], nsmall=decimals)[0]
-            for value, places in ((self.theta, decimals), (self.se_theta, decimals), (self.twologlik, 3))
+            for value, places in (
+                (self.theta, decimals),
+                (self.se_theta, decimals),
+                (self.twologlik, 3),
+            )
         )
         return [
             *super()._blocks(),

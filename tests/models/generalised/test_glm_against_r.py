@@ -117,7 +117,8 @@ TABLES = {
 
 
 @pytest.mark.parametrize(
-    ("name", "kind"), [(name, kind) for name in R for kind, text in R[name]["tables"].items() if text]
+    ("name", "kind"),
+    [(name, kind) for name in R for kind, text in R[name]["tables"].items() if text],
 )
 def test_printed_tables(name, kind):
     fit, last = fitted(name), R[name]["last"]
