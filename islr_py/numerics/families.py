@@ -97,7 +97,7 @@ class Family:
     def sides(self, y: Floats) -> Floats:
         """-1 or 1 where only η = -∞ or ∞ would fit a count exactly; otherwise 0."""
         low, high = self.link.limits if self.is_discrete else (np.nan, np.nan)
-        return np.asarray((y == high) & (high == self.mean_range[1]), dtype=np.float64) - (y == low)
+        return np.select([y == low, (y == high) & (high == self.mean_range[1])], [-1.0, 1.0])
 
 
 class Gaussian(Family):
@@ -193,7 +193,7 @@ class NegativeBinomial(Family):
         return cls(f"Negative Binomial({round(theta, 4):.15g})", link, theta)
 
     def variance(self, mu: Floats) -> Floats:
-        return mu + mu**2 / self.theta
+        return np.asarray(mu + mu**2 / self.theta)
 
     def unit_deviance(self, y: Floats, mu: Floats) -> Floats:
         shrunk = (y + self.theta) * np.log1p((y - mu) / (mu + self.theta))

@@ -7,7 +7,6 @@ import numpy as np
 
 from islr_py.models.effects import outcome_label
 from islr_py.models.linear import charts
-from islr_py.models.linear.influence import ratio
 from islr_py.results.charts import Axis, Band, Chart, Guide, Points
 
 if TYPE_CHECKING:
@@ -33,10 +32,10 @@ def binned_residuals(fit: "GlmFit") -> list[Chart]:
     _, bins = np.unique(np.searchsorted(edges, eta), return_inverse=True)
     centres = np.bincount(bins, weights * mu) / np.bincount(bins, weights)
     errors = np.sqrt(fit.dispersion * np.bincount(bins, information))
-    scores = ratio(np.bincount(bins, weights * (y - mu)), errors)
+    scores = np.bincount(bins, weights * (y - mu)) / np.where(errors > 0, errors, np.nan)
     span = [mu.min(), mu.max()]
     layers = [Band(span, [-2, -2], [2, 2], colour="muted"), Guide(), Points(centres, scores)]
-    axes = Axis(f"Fitted {outcome_label(fit)}"), Axis("Average residual, in standard errors")
+    axes = Axis(f"Fitted {outcome_label(fit)}"), Axis("Mean residual / SE")
     alt = "The average residual in groups of similar fitted value, with a band at ±2."
     return [Chart("Binned residuals", *axes, layers, alt=alt)]
 

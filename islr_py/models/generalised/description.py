@@ -14,7 +14,7 @@ from islr_py.models.generalised.influence import has_quantile_residuals
 from islr_py.models.generalised.intervals import ratio_table
 from islr_py.models.linear import charts, description
 from islr_py.models.linear.influence import ratio
-from islr_py.models.linear.sentences import Scale, term_sentences
+from islr_py.models.linear.sentences import Scale, natural_step, term_sentences
 from islr_py.numerics.distributions import chi_squared_upper, f_upper
 from islr_py.numerics.families import NegativeBinomial
 from islr_py.numerics.irls import NoValidFitError
@@ -185,14 +185,17 @@ class GlmReport:
         fit = self.fit
         if fit.family.link.name not in ("logit", "log") or self.n_slopes < 1:
             return []
-        table = ratio_table(fit, self._intervals).iloc[int(fit.design.terms.intercept) :]
-        table = table.set_axis([table.columns[0], "Lower", "Upper"], axis=1)
+        steps = np.array([natural_step(column) for column in fit.frame.matrix.T])
+        ratios = ratio_table(fit, self._intervals, steps)
+        table = pd.DataFrame(ratios).set_axis([ratios.columns[0], "Lower", "Upper"], axis=1)
+        table.insert(0, "Step", [readable(step, 1) for step in steps])
         caption = Prose(
-            "What one more unit of each column multiplies ",
+            "What a step up in each column multiplies ",
             self._scale.subject,
             " by, with 95% intervals. A ratio of 1 is no change.",
         )
-        return [Tabular(pd.DataFrame(table).rename_axis("Coefficient"), caption)]
+        slopes = table.iloc[int(fit.design.terms.intercept) :]
+        return [Tabular(slopes.rename_axis("Coefficient"), caption)]
 
     def _test_tables(self) -> list[Tabular]:
         if self._tests.empty:

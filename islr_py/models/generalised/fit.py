@@ -18,13 +18,7 @@ from islr_py.models.call import Call, Code
 from islr_py.models.generalised import charts, deviance, intervals
 from islr_py.models.generalised.description import GlmReport
 from islr_py.models.generalised.hazards import hazard_notes, separation_in
-from islr_py.models.generalised.influence import (
-    GlmInfluence,
-    deviance_residuals,
-    has_quantile_residuals,
-    pearson_residuals,
-    quantile_residuals,
-)
+from islr_py.models.generalised.influence import RESIDUALS, GlmInfluence, deviance_residuals
 from islr_py.models.generalised.outcome import (
     Outcome,
     modelled_event,
@@ -46,6 +40,8 @@ from islr_py.numerics.separation import Separation
 from islr_py.results.document import Description
 from islr_py.results.tables import AnovaTable, Table
 
+# Under separation, a band this wide on the link's scale reflects only where the iteration stopped.
+_ENDLESS_MARGIN = 20
 _TITLES = {
     ("binomial", "logit"): "Logistic regression",
     ("binomial", "probit"): "Probit regression",
@@ -232,21 +228,9 @@ class GlmFit(LinearCore):
         Quantile residuals are standard normal under a correct model, even for two classes.
         Partial residuals, a column for each term, are its contribution plus the working residual.
         """
-        kinds = {
-            "deviance": deviance_residuals,
-            "pearson": pearson_residuals,
-            "working": lambda fit: fit.working_residuals,
-            "response": lambda fit: fit.outcome.y - fit.iterated.mean,
-            "quantile": quantile_residuals,
-        }
-        if one_of("type", type, [*kinds, "partial"]) == "partial":
+        if one_of("type", type, [*RESIDUALS, "partial"]) == "partial":
             return self._term_contributions(self.frame).add(self.working_residuals, axis=0)
-        if type == "quantile" and not has_quantile_residuals(self):
-            raise DataError(
-                "Quantile residuals need whole counts and a family that is not quasi. "
-                'Use type="pearson".'
-            )
-        return self.frame.series(kinds[type](self))
+        return self.frame.series(RESIDUALS[type](self))
 
     def rstandard(self, type: str = "deviance") -> pd.Series:
         """The "deviance" or "pearson" residuals over √(dispersion × (1 - h))."""
@@ -380,6 +364,8 @@ class GlmFit(LinearCore):
 
     def predict_band(self, frame: ModelFrame) -> tuple[Floats, Floats]:
         margin = t_multiplier(0.95, self.test_df) * self._predictor_errors(frame)
+        if self.separation is not None:
+            margin[margin > _ENDLESS_MARGIN] = np.nan
         return mean_limits(self.family, self.linear_predictor(frame), margin)
 
     def _chart_makers(self) -> Mapping[str | int, ChartMaker]:

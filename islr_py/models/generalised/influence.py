@@ -1,5 +1,6 @@
 """Residuals of a generalised linear model, and what each row does to it, in one-step form."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -7,6 +8,7 @@ import numpy as np
 from scipy import special
 
 from islr_py.arrays import Floats
+from islr_py.errors import DataError
 from islr_py.models.linear.influence import Influence, Plotted, ratio
 from islr_py.numerics.families import Binomial, NegativeBinomial, are_whole
 
@@ -93,6 +95,10 @@ def quantile_residuals(fit: "GlmFit") -> Floats:
 
     Under a correct model they are standard normal. The draws are the same at every call.
     """
+    if not has_quantile_residuals(fit):
+        raise DataError(
+            'Quantile residuals need whole counts and a family that is not quasi. Use "pearson".'
+        )
     family, mu, weights = fit.family, fit.iterated.mean, fit.outcome.weights
     with np.errstate(divide="ignore", invalid="ignore"):
         if family.is_discrete:
@@ -113,3 +119,12 @@ def _counts(fit: "GlmFit") -> tuple[Floats, Floats]:
         return outcome.y, np.ones(len(outcome.y))
     trials = outcome.weights if outcome.trials is None else outcome.trials
     return outcome.y * trials, trials
+
+
+RESIDUALS: dict[str, Callable[["GlmFit"], Floats]] = {
+    "deviance": deviance_residuals,
+    "pearson": pearson_residuals,
+    "working": lambda fit: fit.working_residuals,
+    "response": lambda fit: fit.outcome.y - fit.iterated.mean,
+    "quantile": quantile_residuals,
+}

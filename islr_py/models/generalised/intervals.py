@@ -32,8 +32,8 @@ def coefficient_limits(
     return np.column_stack([estimates - margins, estimates + margins])[positions]
 
 
-def ratio_table(fit: "GlmFit", intervals: pd.DataFrame) -> Table:
-    """exp(b) and its limits. An estimate that separation leaves without a value is NaN."""
+def ratio_table(fit: "GlmFit", intervals: pd.DataFrame, steps: Floats | float = 1.0) -> Table:
+    """exp(b × step) and its limits. An estimate that separation leaves unbounded is NaN."""
     if fit.family.link.name == "logit":
         kind = "Odds"
     else:
@@ -41,6 +41,6 @@ def ratio_table(fit: "GlmFit", intervals: pd.DataFrame) -> Table:
     table = pd.DataFrame(intervals, copy=True)
     table.insert(0, f"{kind} ratio", np.where(fit.unbounded, np.nan, fit.solution.coefficients))
     with np.errstate(over="ignore"):
-        ratios = pd.DataFrame(np.exp(table.to_numpy()), table.index, table.columns)
+        ratios = pd.DataFrame(np.exp(table.to_numpy().T * steps).T, table.index, table.columns)
     baseline = "; (Intercept) is the baseline, not a ratio" if fit.design.terms.intercept else ""
     return Table.of(ratios, f"{kind} ratios for {fit.event or fit.design.response}{baseline}")

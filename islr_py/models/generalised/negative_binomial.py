@@ -209,8 +209,12 @@ def _alternate(problem: Problem) -> tuple[Problem, Iterated]:
         problem = replace(problem, family=NegativeBinomial.of(theta, problem.family.link))
         result = irls(problem, result.predictor)
         # θ matters only through the share of the variance that it adds.
-        if abs(1 / theta - 1 / previous) < problem.epsilon * (1 / theta + 1 / problem.average):
-            return problem, result
+        change = abs(1 / theta - 1 / previous) / (1 / theta + 1 / problem.average)
+        if change < problem.epsilon:
+            break
+    # The stopping rule is on the deviance, which fixes a parameter only to about √ε.
+    if change < problem.epsilon**0.5:
+        return problem, result
     return problem, replace(result, converged=False, iterations=2 * problem.maxit)
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from islr_py.arrays import Floats
 from islr_py.data.vectors import Numeric
 from islr_py.formula.design import Design, FactorCoding
 from islr_py.formula.functions import canonical_name
@@ -91,6 +92,13 @@ def term_sentences(
     return sentences
 
 
+def natural_step(values: Floats) -> float:
+    """A power of ten near a column's spread: one unit can be far outside the data, or invisible."""
+    spread = float(values.std())
+    size = 10.0 ** math.floor(math.log10(spread)) if spread else 1.0
+    return size if (values % 1).any() else max(size, 1.0)
+
+
 def _sources(design: Design, term: Term) -> list[str]:
     return design.sources_of(*(design.terms.variables[label] for label in term))
 
@@ -117,11 +125,7 @@ def _sized(fit: LinearCore, label: str, estimates: np.ndarray, scale: Scale) -> 
         )
     values = fit.frame.variables[label]
     assert isinstance(values, Numeric)
-    # A step near the column's own spread: one unit can be far outside the data, or invisible.
-    spread = float(values.values.std())
-    size = 10.0 ** math.floor(math.log10(spread)) if spread else 1.0
-    if size < 1 and not (values.values % 1).any():
-        size = 1.0
+    size = natural_step(values.values)
     unit = "day" if values.kind == "date" else "unit"
     amount = f"extra {unit}" if size == 1 else f"extra {readable(size, 1)} {unit}s"
     step = Prose(f"Each {amount} of ", Name(label))

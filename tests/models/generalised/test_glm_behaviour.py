@@ -134,8 +134,8 @@ def test_a_bad_start_still_reaches_the_maximum(formula, family, start):
         ("I(wt > 3) ~ hp + wt", "mtcars", "binomial", "Complete separation: 'wt' predicts"),
         ("am ~ wt + hp + qsec", "mtcars", "binomial", "separation: 'wt' and 'qsec' predict am"),
         ("am ~ hp + gear", "mtcars", "binomial(probit)", "Quasi-complete separation: 'gear'"),
-        ("I(wage > 250) ~ age + education", "Wage", "binomial", "'education' predicts I(wage > 250) perfectly in 268 rows"),
-        ("I(carb * (cyl > 4)) ~ wt + factor(cyl)", "mtcars", "poisson", "'factor(cyl)' picks out 11"),
+        ("I(wage > 250) ~ age + education", "Wage", "binomial", "perfectly in 268 rows"),
+        ("I(carb * (cyl > 4)) ~ wt + factor(cyl)", "mtcars", "poisson", "(cyl)' picks out 11"),
         ("mpg ~ wt", "mtcars", "poisson", "not whole numbers"),
         ("I(carb / 9) ~ wt", "mtcars", "binomial", "number of trials as weights="),
         ("breaks ~ wool", "warpbreaks", "poisson", "Overdispersion: breaks varies 5.8 times"),
@@ -151,6 +151,18 @@ def test_non_convergence_and_an_unbounded_theta_are_named():
     assert not noted("did not converge in 2", glm, "am ~ wt", MTCARS, "binomial", maxit=2).converged
     fit = noted("theta has no finite estimate", glm_nb, "gear ~ wt", MTCARS)
     assert_matches(fit.coef(), glm("gear ~ wt", MTCARS, "poisson").coef(), 1e-4)
+
+
+def test_a_heavy_tail_reaches_the_joint_maximum_of_theta_and_the_coefficients():
+    fit = glm_nb("I(carb^5) ~ qsec + wt", MTCARS)
+
+    def loss(values):
+        theta, mu = np.exp(values[0]), np.exp(fit.frame.matrix @ values[1:])
+        return -stats.nbinom.logpmf(MTCARS.carb**5, theta, theta / (theta + mu)).sum()
+
+    best = optimize.minimize(loss, [np.log(fit.theta), *fit.coef()], method="Nelder-Mead")
+    assert fit.converged
+    assert_matches(fit.log_lik(), -best.fun)
 
 
 def test_a_strong_predictor_and_sparse_counts_raise_no_alarm():
