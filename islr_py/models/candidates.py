@@ -41,6 +41,15 @@ class CandidatesFit(Fit):
         """Each row's cross-validation fold, from 1, if the fit was cross-validated."""
         return None if self._folds is None else self.frame.series(self._folds + 1)
 
+    def update(self, formula: str | None = None, **changes: Any) -> Self:
+        """Fit again with a changed formula or other arguments. Rows keep any folds given."""
+        given: Any = self.call.options.get("foldid")
+        n = len(self.call.inputs.data)
+        if np.ndim(given) == 1 and np.size(given) != n and not {"data", "foldid"} & changes.keys():
+            changes["foldid"] = np.full(n, np.nan)
+            changes["foldid"][self.frame.positions] = self._folds
+        return super().update(formula, **changes)
+
     def refit(self, rows: Ints) -> Self:
         """Fit again on these rows and choose afresh. Arguments tied to rows or columns follow."""
         if self.procedure:

@@ -166,15 +166,14 @@ class Stepwise:
             change = self._best_change(fit, bounds, is_traced)
             if change == _NONE:
                 break
-            changed = _refitted(fit, updated_formula(fit.design.terms, f"~ . {change}"))
-            value = _criterion(changed, self.k)
-            if is_traced:
-                print(f"\n{_heading('Step', changed, value)}")
-            # A table's AIC is only approximate where the dispersion is estimated.
-            if value >= visited[-1][-1] + _LEAST_IMPROVEMENT:
-                break
-            fit = changed
+            fit = _refitted(fit, updated_formula(fit.design.terms, f"~ . {change}"))
+            before, value = visited[-1][-1], _criterion(fit, self.k)
             visited.append((change, fit.df_residual, fit.deviance(), value))
+            if is_traced:
+                print(f"\n{_heading('Step', fit, value)}")
+            # With an estimated dispersion a table's AIC is approximate, so a step can raise it.
+            if value >= before + _LEAST_IMPROVEMENT:
+                break
         columns = ["Step", "Resid. Df", "Resid. Dev", "AIC"]
         path = pd.DataFrame(visited, range(1, len(visited) + 1), columns)
         path.insert(1, "Df", path["Resid. Df"].diff())

@@ -110,6 +110,12 @@ def test_folds_and_penalty_factors_follow_a_refit():
     assert coef(again, s=0)["Age"] == 0
 
 
+def test_folds_given_for_the_complete_rows_survive_an_update():
+    folds = np.arange(263) % 3 + 1
+    fit = cv_glmnet("Salary ~ .", dataset("Hitters"), foldid=folds, nlambda=5)
+    assert fit.update(subset=fit.frame.positions[2:]).foldid.tolist() == folds[2:].tolist()
+
+
 def test_cross_validating_a_tuned_lasso_on_noise_reports_no_skill():
     data = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 101))).add_prefix("x")
     fit = cv_glmnet("x0 ~ .", data, nfolds=3, nlambda=15, seed=1)
