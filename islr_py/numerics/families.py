@@ -200,7 +200,7 @@ class NegativeBinomial(Family):
         return np.asarray(2 * (special.rel_entr(y, mu) - shrunk))
 
     def starting_mean(self, y: Floats, weights: Floats) -> Floats:
-        return y + (y == 0) / 6
+        return np.asarray(y + (y == 0) / 6)
 
     def _log_likelihood(self, y: Floats, mu: Floats, weights: Floats, trials: Floats) -> float:
         theta = self.theta
