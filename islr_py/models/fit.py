@@ -97,6 +97,7 @@ class Fit(Result):
     explain = Upward()
     partial_dependence = Upward()
     roc = Upward()
+    simulate = Upward()
     test_error = Upward()
 
     @property

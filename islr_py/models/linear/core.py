@@ -72,7 +72,6 @@ class LinearCore(Fit):
     cluster_type: ClassVar[str] = "HC0"
 
     sampling_distribution = Upward()
-    simulate = Upward()
     step = Upward()
 
     @property

@@ -36,6 +36,7 @@ class SvmFit(Classifier):
     scaling: Scaling
     cost_multipliers: Floats
 
+    has_free_probabilities: ClassVar[bool] = False
     _hooks: ClassVar[frozenset[str]] = Classifier._hooks | {
         "cost_multipliers",
         "decision_values",
