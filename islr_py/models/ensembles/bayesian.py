@@ -8,7 +8,8 @@ from islr_py.errors import DataError
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
 from islr_py.models.call import Call
-from islr_py.models.ensembles.bayesian_fit import BayesianFit, column_owners, with_dummies
+from islr_py.models.ensembles.bayesian_fit import BayesianFit
+from islr_py.models.ensembles.dummies import split_chances, with_dummies
 from islr_py.models.ensembles.chain import NormalErrors, ProbitErrors, Schedule, run_chain
 from islr_py.models.ensembles.scales import centre_and_spread
 from islr_py.models.features import features_of, target_of
@@ -93,10 +94,7 @@ def _fit_bayesian(call: Call) -> BayesianFit:
     else:
         centre, spread = centre_and_spread(y, response)
         errors = NormalErrors(x, (y - centre) / spread, weights / weights.mean())
-    # Each variable has the same prior chance, however many dummies share it.
-    owners = column_owners(features)
-    chances = 1 / (len(features) * np.bincount(owners)[owners])
-    chain = run_chain(x, chances, errors, schedule, stream(seed).seeds(1)[0])
+    chain = run_chain(x, split_chances(features), errors, schedule, stream(seed).seeds(1)[0])
     unsplit = (
         "No tree has a split, so every prediction is the same. A split needs a predictor that "
         "varies, and 5 rows on each side."

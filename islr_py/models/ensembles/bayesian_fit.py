@@ -1,6 +1,6 @@
 """A BART model: its posterior means and intervals, variable counts, printed text and report."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,15 +8,14 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arguments import one_of, proportion
-from islr_py.arrays import Floats, Ints
+from islr_py.arrays import Floats
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, warn
 from islr_py.formula.frame import ModelFrame
-from islr_py.formula.limits import check_size
 from islr_py.models.call import r_value
 from islr_py.models.ensembles.chain import Chain
+from islr_py.models.ensembles.dummies import column_owners, split_chances, with_dummies
 from islr_py.models.ensembles.ensemble import Ensemble, EnsembleSummary, curve_lines
-from islr_py.models.features import Feature, feature_matrix
 from islr_py.models.result import ChartMaker
 from islr_py.numerics.random import RandomStream
 from islr_py.results.charts import Axis, Chart, Guide
@@ -29,23 +28,6 @@ from islr_py.results.tables import Table
 _OVERHEAD_ROWS = 100
 _QUICK_REFIT = 8_000_000
 _NOISE_SEED = 1
-
-
-def column_owners(features: Sequence[Feature]) -> Ints:
-    """For each column of ``with_dummies``, the position of its feature."""
-    levels = [len(feature.levels or ()) if feature.is_nominal else 0 for feature in features]
-    return np.repeat(np.arange(len(features)), [n if n > 2 else 1 for n in levels])
-
-
-def with_dummies(frame: ModelFrame, features: Sequence[Feature]) -> Floats:
-    """The predictors, with a 0/1 column for every level of a factor that has three or more."""
-    owners = column_owners(features)
-    check_size("With a column for each level, bart()", len(frame), len(owners))
-    x = feature_matrix(frame).take(owners, axis=1)
-    is_dummy = np.bincount(owners)[owners] > 1
-    levels = np.arange(len(owners)) - np.searchsorted(owners, owners)
-    x[:, is_dummy] = x[:, is_dummy] == levels[is_dummy]
-    return x
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -151,10 +133,17 @@ class BayesianFit(Ensemble):
         return frame.table({"fit": self._means(frame), "lwr": lower, "upr": upper})
 
     def importance(self) -> pd.DataFrame:
-        """How many splits use each variable, over all the trees of an average draw."""
-        counts = np.bincount(column_owners(self._features), self._chain.split_counts)
-        ranked = self._by_variable(counts.astype(np.float64))
-        return Table.of(ranked.sort_values(ascending=False, kind="stable").to_frame("varcount"))
+        """How many splits use each variable, over all the trees of an average draw.
+
+        ``by.chance`` is the count that the prior alone would give, which is larger for a factor.
+        The rows are sorted by the ratio of the two.
+        """
+        owners, counts = column_owners(self._features), self._chain.split_counts
+        columns = {"varcount": counts, "by.chance": counts.sum() * split_chances(self._features)}
+        table = pd.DataFrame(
+            {name: self._by_variable(np.bincount(owners, v)) for name, v in columns.items()}
+        )
+        return Table.of(table.iloc[np.argsort(-_use_over_chance(table), kind="stable")])
 
     def glance(self) -> pd.DataFrame:
         """One row: the size of the chain, and σ for a numeric response."""
@@ -169,8 +158,8 @@ class BayesianFit(Ensemble):
         if self.classes is None:
             headlines.append(Headline("σ", readable(self.sigma()), "posterior mean error SD"))
         measure = (
-            "How many splits use each variable in an average draw. Among many trees even an idle "
-            "variable is used by chance, so fewer trees give a sharper ranking."
+            "How often the trees split on each variable, where 1 is chance. Among many trees even "
+            "an idle variable is much used, so fewer trees give a sharper ranking."
         )
         trace = Prose(
             "Draws to the right of the dotted line are kept. They should wander about a steady "
@@ -238,7 +227,7 @@ class BayesianFit(Ensemble):
         return lower, upper
 
     def _leading_measure(self) -> pd.Series:
-        return self.importance()["varcount"].rename("Splits in a draw")
+        return _use_over_chance(self.importance()).rename("Splits, as a multiple of chance")
 
     def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
         return {
@@ -252,3 +241,7 @@ class BayesianFit(Ensemble):
         layers = [*curve_lines({label: self.trace.to_numpy()}), Guide(x=self._chain.schedule.nskip)]
         alt = f"{label} after each sweep of the sampler."
         return [Chart("Trace", Axis("Sweep", integers=True), Axis(label), layers, alt=alt)]
+
+
+def _use_over_chance(counts: pd.DataFrame) -> pd.Series:
+    return (counts["varcount"] / counts["by.chance"]).fillna(0)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arguments import one_of
-from islr_py.arrays import Floats
+from islr_py.arrays import Floats, Ints
 from islr_py.errors import count
 from islr_py.formula.values import UnseenLevelError
 from islr_py.models.call import Call
@@ -62,7 +62,7 @@ class Ensemble(Classifier):
         """The importance by which charts rank the variables, named for a reader."""
         raise NotImplementedError
 
-    def _by_variable(self, values: Floats) -> pd.Series:
+    def _by_variable(self, values: Floats | Ints) -> pd.Series:
         """A value for each feature, summed over those that belong to one variable."""
         variables = [feature.variable for feature in self._features]
         return pd.Series(values).groupby(variables, sort=False).sum()
