@@ -27,7 +27,10 @@ from islr_py.results.tables import Table
 # Work is counted in rows times tree updates. Each update costs about this many more rows.
 _OVERHEAD_ROWS = 100
 _QUICK_REFIT = 8_000_000
-_NOISE_SEED = 1
+_SHUFFLED_PREDICTIONS = 5_000
+_SHUFFLED_ROWS = (20, 300)
+# Using a fit never draws from the user's random stream.
+_FIXED_SEED = 1
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -95,9 +98,9 @@ class BayesianFit(Ensemble):
         return "\n".join(lines)
 
     def summary(self) -> EnsembleSummary:
-        """The chain, σ, and the mean number of splits on each variable."""
+        """The chain, σ, and each variable's importance."""
         table = self.importance()
-        return EnsembleSummary(f"{self}\n\nSplits in a draw:\n{table!r}", table, self.notes)
+        return EnsembleSummary(f"{self}\n\nVariable importance:\n{table!r}", table, self.notes)
 
     def sigma(self) -> float:
         """The posterior mean of the error's standard deviation, at a weight of 1."""
@@ -136,14 +139,16 @@ class BayesianFit(Ensemble):
         """How many splits use each variable, over all the trees of an average draw.
 
         ``by.chance`` is the count that the prior alone would give, which is larger for a factor.
-        The rows are sorted by the ratio of the two.
+        Counts stay close to it among many trees, so the rows are sorted by ``shuffled``: the root
+        mean square change in a sample of predictions when the variable is shuffled.
         """
         owners, counts = column_owners(self._features), self._chain.split_counts
         columns = {"varcount": counts, "by.chance": counts.sum() * split_chances(self._features)}
         table = pd.DataFrame(
             {name: self._by_variable(np.bincount(owners, v)) for name, v in columns.items()}
         )
-        return Table.of(table.iloc[np.argsort(-_use_over_chance(table), kind="stable")])
+        table["shuffled"] = self._shuffled_changes
+        return Table.of(table.sort_values("shuffled", ascending=False, kind="stable"))
 
     def glance(self) -> pd.DataFrame:
         """One row: the size of the chain, and σ for a numeric response."""
@@ -158,8 +163,8 @@ class BayesianFit(Ensemble):
         if self.classes is None:
             headlines.append(Headline("σ", readable(self.sigma()), "posterior mean error SD"))
         measure = (
-            "How often the trees split on each variable, where 1 is chance. Among many trees even "
-            "an idle variable is much used, so fewer trees give a sharper ranking."
+            "How far predictions move when a variable is shuffled among a sample of rows. "
+            "importance(fit) also counts each variable's splits."
         )
         trace = Prose(
             "Draws to the right of the dotted line are kept. They should wander about a steady "
@@ -192,13 +197,30 @@ class BayesianFit(Ensemble):
 
     @cached_property
     def _training_means(self) -> Floats:
-        return self._posterior_means(self.frame)
+        return self._posterior_means(with_dummies(self.frame, self._features))
+
+    @cached_property
+    def _shuffled_changes(self) -> pd.Series:
+        owners = np.array([f.variable for f in self._features])[column_owners(self._features)]
+        size = int(np.clip(_SHUFFLED_PREDICTIONS // len(self._features), *_SHUFFLED_ROWS))
+        used = np.flatnonzero(self.frame.weights_or_ones)
+        rows = used[RandomStream(_FIXED_SEED).sample(len(used), min(size, len(used)))]
+        x = with_dummies(self.frame.take(rows), self._features)
+        # The rows are in random order, so each may take its neighbour's value.
+        before, others = self._posterior_means(x), np.roll(x, 1, axis=0)
+        changes = {
+            name: self._posterior_means(np.where(owners == name, others, x)) - before
+            for name in dict.fromkeys(owners.tolist())
+        }
+        return pd.DataFrame(changes).pow(2).mean().pow(0.5)
 
     def _means(self, frame: ModelFrame) -> Floats:
-        return self._training_means.copy() if frame is self.frame else self._posterior_means(frame)
+        if frame is self.frame:
+            return self._training_means.copy()
+        return self._posterior_means(with_dummies(frame, self._features))
 
-    def _posterior_means(self, frame: ModelFrame) -> Floats:
-        x, posterior = with_dummies(frame, self._features), self._chain.posterior
+    def _posterior_means(self, x: Floats) -> Floats:
+        posterior = self._chain.posterior
         if self.classes is None:
             return self._as_response(posterior.mean(x))
         return posterior.summarised(x, lambda draws: self._as_response(draws).mean(axis=0))
@@ -215,7 +237,7 @@ class BayesianFit(Ensemble):
         noise = np.zeros(self.ndpost)
         if with_noise:
             # Evenly spaced normal scores in a fixed order: steadier than draws, and repeatable.
-            ranks = RandomStream(_NOISE_SEED).sample(self.ndpost)
+            ranks = RandomStream(_FIXED_SEED).sample(self.ndpost)
             noise = self._sigmas * ndtri((ranks + 0.5) / self.ndpost)
         tails = [(1 - level) / 2, (1 + level) / 2]
 
@@ -227,7 +249,7 @@ class BayesianFit(Ensemble):
         return lower, upper
 
     def _leading_measure(self) -> pd.Series:
-        return _use_over_chance(self.importance()).rename("Splits, as a multiple of chance")
+        return self._shuffled_changes.rename("Typical change in the prediction when shuffled")
 
     def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
         return {
@@ -241,7 +263,3 @@ class BayesianFit(Ensemble):
         layers = [*curve_lines({label: self.trace.to_numpy()}), Guide(x=self._chain.schedule.nskip)]
         alt = f"{label} after each sweep of the sampler."
         return [Chart("Trace", Axis("Sweep", integers=True), Axis(label), layers, alt=alt)]
-
-
-def _use_over_chance(counts: pd.DataFrame) -> pd.Series:
-    return (counts["varcount"] / counts["by.chance"]).fillna(0)

@@ -9,7 +9,7 @@ import pandas as pd
 from islr_py.arguments import one_of, whole_number
 from islr_py.arrays import Floats
 from islr_py.data.frames import Data
-from islr_py.data.vectors import Factor
+from islr_py.data.vectors import level_label
 from islr_py.errors import DataError, count
 from islr_py.formula.frame import ModelFrame
 from islr_py.models.call import r_value
@@ -102,11 +102,10 @@ class BoostedFit(Ensemble):
 
     @property
     def r_call(self) -> str:
-        call, formula = self.call, self.design.terms.formula
-        if self.distribution == "bernoulli" and isinstance(self.frame.response, Factor):
-            success = r_value(self.frame.response.labels[1], "level")
-            response = f"as.numeric({self.design.response} == {success})"
-            call = self._call_with(f"{response} ~ {formula.right.text}")
+        call, classes = self.call, self.classes or ()
+        if self.distribution == "bernoulli" and tuple(map(level_label, classes)) != ("0", "1"):
+            test = "" if classes[1] is True else f" == {r_value(classes[1], 'level')}"
+            call = self._call_with(f"as.numeric({self.design.response}{test})")
         return f"library(gbm)\n{call.r('gbm', self.call.given())}"
 
     def __str__(self) -> str:

@@ -70,8 +70,9 @@ class Ensemble(Classifier):
     def _ranking(self) -> pd.Series:
         return self._leading_measure().sort_values(ascending=False, kind="stable")
 
-    def _call_with(self, formula: str) -> Call:
-        """The call under another formula, where R needs the response written differently."""
+    def _call_with(self, response: str) -> Call:
+        """The call with its response written as R needs it."""
+        formula = f"{response} ~ {self.design.terms.formula.right.text}"
         return replace(self.call, inputs=replace(self.call.inputs, formula=formula))
 
     def _importance_charts(self) -> list[Chart]:

@@ -1,7 +1,7 @@
 """A fitted forest: its predictions, importance, printed text and report."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,7 @@ from islr_py.arrays import Floats
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor, level_label, number_literal
 from islr_py.formula.frame import ModelFrame
+from islr_py.models.call import Code
 from islr_py.models.ensembles.ensemble import Ensemble, EnsembleSummary, curve_lines
 from islr_py.models.ensembles.out_of_bag import Forest
 from islr_py.models.ensembles.scales import Ruler
@@ -24,7 +25,7 @@ from islr_py.results.printing import matrix_text
 from islr_py.results.summary import wrapped
 from islr_py.results.tables import Table
 
-_MOST_CLASS_CURVES = 6
+_MOST_CLASS_CURVES = 3
 # Work is counted in rows times trees. Each call costs about as much as this many more rows.
 _OVERHEAD_ROWS = 500
 _QUICK_REFIT = 200_000
@@ -87,11 +88,14 @@ class ForestFit(Ensemble):
         if "mtry" not in self.call.options:
             arguments["mtry"] = self.mtry
         if self.frame.n_missing:
-            arguments["na_action"] = "na.omit"
+            arguments["na_action"] = Code("na.omit")
         call, response = self.call, self.frame.response
         if self.classes is not None and (not isinstance(response, Factor) or response.is_text):
-            right = self.design.terms.formula.right.text
-            call = self._call_with(f"factor({self.design.response}) ~ {right}")
+            call = self._call_with(f"factor({self.design.response})")
+        if call.inputs.weights is not None:
+            # R's randomForest wants the weights of the rows used, and does not look in the data.
+            arguments["weights"] = Code(f"model.weights({call.r('model.frame', {})})")
+            call = replace(call, inputs=replace(call.inputs, weights=None))
         return f"library(randomForest)\n{call.r('randomForest', arguments)}"
 
     def __str__(self) -> str:

@@ -48,13 +48,8 @@ def test_forests(model, name):
     assert_within_spread(fit.oob_error, expected["oob"])
     assert fit.treesize.mean() == pytest.approx(np.mean(expected["leaves"]), rel=0.05)
     assert_alike(fit.importance(type=2).iloc[:, 0], expected["impurity"], 0.15)
-
-
-@pytest.mark.parametrize("name", ["Boston", "Carseats", "fgl"])
-def test_permutation_importance(name):
-    formula, train, _ = split(name)
-    fit = islr.random_forest(formula, train, ntree=200, seed=1)
-    assert_alike(fit.importance(type=1).iloc[:, 0], R[name]["random_forest"]["permutation"], 0.2)
+    if model == "random_forest" and name in ("Boston", "Carseats", "fgl"):
+        assert_alike(fit.importance(type=1).iloc[:, 0], expected["permutation"], 0.2)
 
 
 @pytest.mark.parametrize("name", PROBLEMS)

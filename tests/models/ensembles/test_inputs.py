@@ -51,7 +51,8 @@ def test_one_vast_value_does_not_merge_the_rest(model):
     data = steps()
     plain = quick(model, "y ~ x", data).predict(data)
     data.loc[199, "x"] = 1e15
-    np.testing.assert_allclose(quick(model, "y ~ x", data).predict(data), plain)
+    # Only splits next to the vast value, which lie midway to it, may move.
+    np.testing.assert_allclose(quick(model, "y ~ x", data).predict(data)[:190], plain[:190])
 
 
 @every_model

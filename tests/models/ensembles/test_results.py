@@ -42,8 +42,8 @@ def test_a_row_in_every_bag_has_no_prediction():
 @pytest.mark.filterwarnings("ignore::islr_py.IslrWarning")
 def test_ordering_a_factors_levels_does_not_leak_into_the_oob_error():
     rng = np.random.default_rng(1)
-    data = pd.DataFrame({"g": rng.integers(200, size=400).astype(str), "y": rng.normal(size=400)})
-    assert bagging("y ~ g", data, ntree=40, seed=1).oob_error > data.y.var()
+    data = pd.DataFrame({"g": rng.integers(200, size=400), "y": rng.normal(size=400)})
+    assert bagging("y ~ factor(g)", data, ntree=40, seed=1).oob_error > data.y.var()
 
 
 def test_one_split_separates_any_subset_of_levels():
