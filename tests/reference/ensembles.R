@@ -5,7 +5,7 @@ suppressPackageStartupMessages({library(randomForest); library(gbm); library(BAR
 SEEDS <- 1:10
 problems <- list(
   Boston = list(formula = "medv ~ .", size = 253, bart = TRUE),
-  Carseats = list(formula = "factor(Sales > 8) ~ . - Sales", size = 200, bart = TRUE),
+  Carseats = list(formula = "factor(Sales > 8) ~ .", size = 200, bart = TRUE),
   OJ = list(formula = "Purchase ~ .", size = 800),
   airquality = list(formula = "Ozone ~ .", size = 75, bart = TRUE),
   quine = list(formula = "Days ~ .", size = 100, bart = TRUE),
@@ -106,6 +106,30 @@ results$exact <- list(
   InsectSprays = exact("count ~ spray", "InsectSprays", interaction.depth = 2),
   quakes = exact("mag ~ depth + stations", "quakes", weighted = TRUE, n.minobsinnode = 1)
 )
+
+exact_classes <- function(formula, name, distribution) {
+  data <- dataset(name)
+  fit <- suppressWarnings(gbm(
+    as.formula(formula), distribution, data, n.trees = 20, bag.fraction = 1, interaction.depth = 2
+  ))
+  list(
+    formula = formula, link = thinned(drop(fit$fit)),
+    influence = labelled(relative.influence(fit, 20) / sum(relative.influence(fit, 20)) * 100)
+  )
+}
+results$exact_classes <- list(
+  birthwt = exact_classes("low ~ lwt + factor(race) + offset(age / 20)", "birthwt", "bernoulli"),
+  Pima.te = exact_classes('as.numeric(type == "Yes") ~ glu + bmi + ped', "Pima.te", "bernoulli"),
+  Carseats = exact_classes("ShelveLoc ~ Sales + Price + US", "Carseats", "multinomial")
+)
+
+# Few rows default, so probabilities near zero make Newton steps large.
+results$rare_class <- over_seeds(function() {
+  data <- transform(dataset("Default"), default = as.integer(default) - 1)
+  fit <- gbm(default ~ ., "bernoulli", data[1:5000, ], n.trees = 300, interaction.depth = 4)
+  test <- data[-(1:5000), ]
+  list(test = loss(factor(test$default), predict(fit, test, 300, "response")))
+})
 
 set.seed(1)
 results$printed <- list(

@@ -9,14 +9,15 @@ from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
 from islr_py.models.call import Call
 from islr_py.models.ensembles.bayesian_fit import BayesianFit
-from islr_py.models.ensembles.dummies import split_chances, with_dummies
 from islr_py.models.ensembles.chain import NormalErrors, ProbitErrors, Schedule, run_chain
+from islr_py.models.ensembles.dummies import split_chances, with_dummies
 from islr_py.models.ensembles.scales import centre_and_spread
 from islr_py.models.features import features_of, target_of
 from islr_py.models.responses import refuse_unused
 from islr_py.numerics.random import last_seed, stream
 
 _MOST_TREE_DRAWS = 50_000_000
+_FEWEST_ROWS = 11
 _MOST_SWEEPS = 10_000_000
 
 
@@ -85,6 +86,11 @@ def _fit_bayesian(call: Call) -> BayesianFit:
     refuse_unused(frame, "A binary bart" if is_binary else "bart", weights=is_binary)
     schedule = _schedule(call, is_binary)
     used = np.flatnonzero(frame.weights_or_ones)
+    if len(used) < _FEWEST_ROWS:
+        raise DataError(
+            f"bart() needs at least {_FEWEST_ROWS} rows to split into leaves of 5, but has "
+            f"{len(used)}. Use lm() or glm()."
+        )
     x, y = with_dummies(frame, features)[used], target.values[used]
     weights = frame.weights_or_ones[used]
     errors: NormalErrors | ProbitErrors

@@ -1,7 +1,9 @@
 """Friedman's stochastic gradient boosting, run by LightGBM with its own regularisation off."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 from types import ModuleType
 from typing import Any
 
@@ -12,9 +14,9 @@ from islr_py.models.ensembles.scales import Positions
 from islr_py.models.features import Feature
 
 _BINS = 1023
-_OBJECTIVES = {"gaussian": "regression", "bernoulli": "binary", "multinomial": "multiclass"}
+_LEAST_CURVATURE = 1e-150
 _AS_IN_R = {
-    "bagging_freq": 1,
+    "boost_from_average": False,
     "min_data_in_bin": 1,
     "min_sum_hessian_in_leaf": 1e-12,
     "feature_pre_filter": False,
@@ -46,7 +48,7 @@ class Settings:
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Rows to boost on. ``y`` is a standardised response, or class codes."""
+    """Rows to boost on. ``y`` is class codes, or a standardised response less its offset."""
 
     x: Positions
     y: Floats
@@ -98,33 +100,105 @@ def boost(
     lightgbm = _lightgbm()
     parameters = _parameters(settings, features, seed)
     start = _best_constant(rows, settings.distribution)
+    is_gaussian = settings.distribution == "gaussian"
 
     def dataset(part: Rows, reference: Any = None) -> Any:
         return lightgbm.Dataset(
             part.x,
-            part.y,
+            part.y - start,
             reference,
             weight=None if np.ptp(part.weights) == 0 else part.weights / part.weights.mean(),
-            init_score=np.tile(start + part.offset, settings.n_scores),
             categorical_feature=[j for j, feature in enumerate(features) if feature.is_nominal],
             params=parameters,
         )
 
     training = dataset(rows)
     booster = lightgbm.Booster(parameters, training)
-    if held_out is not None:
+    if is_gaussian and held_out is not None:
         booster.add_valid(dataset(held_out, training), "held out")
-    kept, losses = [], []
-    for _ in range(settings.n_trees):
-        booster.update()
+    parts = [rows] if held_out is None else [rows, held_out]
+    rounds = (
+        _gaussian_rounds(booster)
+        if is_gaussian
+        else _class_rounds(booster, parts, start, settings, np.random.default_rng(seed))
+    )
+    kept, deviances = [], []
+    for deviance in islice(rounds, settings.n_trees):
         kept.append(booster.current_iteration())
-        losses.append([result[2] for result in booster.eval_train() + booster.eval_valid()])
+        deviances.append(deviance)
         on_round()
     # Reloading frees the training rows, and rounds the gains now as pickling would later.
     booster.model_from_string(booster.model_to_string()).free_dataset()
-    # R reports twice the mean log loss for two classes, but the mean log loss for more.
-    deviances = np.array(losses) * (2 if settings.distribution == "bernoulli" else 1)
-    return BoostedTrees(settings, booster, start, np.array(kept), deviances)
+    return BoostedTrees(settings, booster, start, np.array(kept), np.array(deviances))
+
+
+def _gaussian_rounds(booster: Any) -> Iterator[list[float]]:
+    """Add a tree, and yield the mean squared errors."""
+    while True:
+        booster.update()
+        yield [result[2] for result in booster.eval_train() + booster.eval_valid()]
+
+
+def _class_rounds(
+    booster: Any, parts: Sequence[Rows], start: float, settings: Settings, rng: np.random.Generator
+) -> Iterator[list[float]]:
+    """Add a tree for each score, and yield each part's mean deviance. The first part trains.
+
+    As in Friedman (2001), a tree is fitted to y - p by least squares, and each leaf then takes one
+    Newton step. LightGBM's own losses also choose the splits by Newton's method, which isolates
+    single rows of a rare class and can diverge.
+    """
+    rows, k = parts[0], settings.n_scores
+    n, weights = len(rows.y), rows.weights / rows.weights.mean()
+    outcomes = rows.y[:, None] == (np.arange(k) if k > 1 else 1)
+    scores = [np.tile(start + part.offset[:, None], k) for part in parts]
+    chances, _ = _chances_and_deviance(scores[0], rows)
+    while True:
+        drawn = rng.choice(n, int(n * settings.bag_fraction), replace=False, shuffle=False)
+        in_bag = np.zeros((n, k))
+        in_bag[drawn] = weights[drawn, None]
+        residuals, curvatures = in_bag * (outcomes - chances), in_bag * chances * (1 - chances)
+        round_ = booster.current_iteration()
+        booster.update(fobj=partial(_given_derivatives, -residuals, in_bag))
+        if booster.current_iteration() > round_:
+            options = {"pred_leaf": True, "num_threads": settings.threads}
+            leaves = [booster.predict(p.x, round_, 1, **options).reshape(-1, k) for p in parts]
+            for j in range(k):
+                steps = _newton_steps(leaves[0][:, j], residuals[:, j], curvatures[:, j])
+                steps *= settings.shrinkage
+                for leaf, step in enumerate(steps):
+                    booster.set_leaf_output(round_ * k + j, leaf, step)
+                for part_scores, part_leaves in zip(scores, leaves, strict=True):
+                    part_scores[:, j] += steps[part_leaves[:, j]]
+        fits = [_chances_and_deviance(*pair) for pair in zip(scores, parts, strict=True)]
+        chances = fits[0][0]
+        yield [deviance for _, deviance in fits]
+
+
+def _given_derivatives(
+    first: Floats, second: Floats, _scores: object, _data: object
+) -> tuple[Floats, Floats]:
+    return first.squeeze(), second.squeeze()
+
+
+def _newton_steps(leaves: Ints, residuals: Floats, curvatures: Floats) -> Floats:
+    """Σ w (y - p) / Σ w p (1 - p) in each leaf; zero where every p has reached 0 or 1."""
+    slopes, bends = np.bincount(leaves, residuals), np.bincount(leaves, curvatures)
+    return np.asarray(slopes / np.where(bends > _LEAST_CURVATURE, bends, np.inf))
+
+
+def _chances_and_deviance(scores: Floats, rows: Rows) -> tuple[Floats, float]:
+    """As in R, the deviance is twice the mean log loss for two classes, but once for more."""
+    from scipy.special import expit, log_softmax
+
+    if scores.shape[1] == 1:
+        odds = scores[:, 0]
+        losses = 2 * (np.log1p(np.exp(-np.abs(odds))) + np.maximum(odds, 0) - rows.y * odds)
+        chances = expit(scores)
+    else:
+        logs = log_softmax(scores, axis=1)
+        chances, losses = np.exp(logs), -logs[np.arange(len(logs)), rows.y.astype(np.intp)]
+    return chances, float((rows.weights * losses).sum() / rows.weights.sum())
 
 
 def _lightgbm() -> ModuleType:
@@ -140,17 +214,26 @@ def _lightgbm() -> ModuleType:
 
 
 def _parameters(settings: Settings, features: Sequence[Feature], seed: int) -> dict[str, Any]:
-    k = settings.n_scores
+    loss: dict[str, Any] = {
+        "objective": "regression",
+        "min_data_in_leaf": settings.n_minobsinnode,
+        "learning_rate": settings.shrinkage,
+        "bagging_fraction": settings.bag_fraction,
+        "bagging_freq": 1,
+    }
+    if settings.distribution != "gaussian":
+        # A row's second derivative is its weight if it is in the bag, so their sum counts rows.
+        loss = {
+            "objective": "none",
+            "num_class": settings.n_scores,
+            "min_data_in_leaf": 1,
+            "min_sum_hessian_in_leaf": settings.n_minobsinnode - 0.5,
+        }
     return {
         **_AS_IN_R,
         **_REPEATABLE_AND_SILENT,
-        "objective": _OBJECTIVES[settings.distribution],
-        "num_class": k,
+        **loss,
         "num_leaves": settings.interaction_depth + 1,
-        "min_data_in_leaf": settings.n_minobsinnode,
-        # LightGBM shortens a multinomial's steps by (k - 1) / k, and R does not.
-        "learning_rate": settings.shrinkage * (k / (k - 1) if k > 1 else 1),
-        "bagging_fraction": settings.bag_fraction,
         "max_bin": max(_BINS, *(len(feature.levels or ()) + 1 for feature in features)),
         "seed": seed,
         "num_threads": settings.threads,
@@ -162,7 +245,7 @@ def _best_constant(rows: Rows, distribution: str) -> float:
     if distribution == "multinomial":
         return 0.0
     if distribution == "gaussian":
-        return float(np.average(rows.y - rows.offset, weights=rows.weights))
+        return float(np.average(rows.y, weights=rows.weights))
     from scipy.optimize import brentq
     from scipy.special import expit, logit
 

@@ -86,6 +86,22 @@ def test_boosting_without_subsampling_is_the_same_as_in_r(name):
     assert lines(fit.summary())[0].split() == lines(expected["printed"])[0].split()
 
 
+@pytest.mark.parametrize("name", R["exact_classes"])
+def test_boosting_classes_without_subsampling_is_the_same_as_in_r(name):
+    expected, data = R["exact_classes"][name], dataset(name)
+    fit = islr.gbm(expected["formula"], data, n_trees=20, bag_fraction=1, interaction_depth=2)
+    offset = data.age / 20 if "offset" in expected["formula"] else 0
+    assert_matches(fit.predict(type="link") - offset, expected["link"], rtol=1e-6)
+    assert_alike(fit.importance()["rel.inf"], expected["influence"], 1e-5)
+
+
+def test_boosting_a_rare_class_stays_stable():
+    data = dataset("Default")
+    for seed in range(3):
+        fit = islr.gbm("default ~ .", data[:5000], n_trees=300, interaction_depth=4, seed=seed)
+        assert_within_spread(loss(fit, data[5000:]), R["rare_class"]["test"])
+
+
 @pytest.mark.parametrize(
     ("kind", "formula", "name"),
     [("regression", "mpg ~ .", "mtcars"), ("classification", "Species ~ .", "iris")],

@@ -149,6 +149,7 @@ def test_using_a_fit_draws_no_random_numbers(model):
         (gbm, "am ~ wt", {"weights": "am", "n_minobsinnode": 1}, "nothing to tell apart"),
         (bart, "factor(cyl) ~ wt", {}, "3 classes"),
         (bart, "factor(am) ~ wt", {"weights": "hp"}, "weights="),
+        (bart, "mpg ~ wt", {"subset": range(10)}, "at least 11 rows"),
         (bart, "mpg ~ wt", {"ndpost": 10**7}, "at most"),
     ],
 )
