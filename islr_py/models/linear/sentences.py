@@ -58,7 +58,7 @@ class Scale:
 def response_scale(design: Design) -> Scale:
     """The scale of a least-squares fit: the mean, or the geometric mean of a logged response."""
     node = design.terms.formula.response
-    if node is not None and (logged := _logged_column(node)):
+    if node is not None and (logged := logged_column(node)):
         return Scale(Prose("typical ", Name(logged[0])), logged[1])
     return Scale(Prose("average ", Name(design.response)))
 
@@ -103,7 +103,8 @@ def _sources(design: Design, term: Term) -> list[str]:
     return design.sources_of(*(design.terms.variables[label] for label in term))
 
 
-def _logged_column(node: Node) -> tuple[str, float] | None:
+def logged_column(node: Node) -> tuple[str, float] | None:
+    """The column and the base, if this is the log of one column."""
     match node:
         case Call(function, ((None, Column(name)),)) if canonical_name(function) in _LOG_BASES:
             return name, _LOG_BASES[canonical_name(function)]
@@ -118,7 +119,7 @@ def _sized(fit: LinearCore, label: str, estimates: np.ndarray, scale: Scale) -> 
         return _levels(label, coding, estimates, scale) if is_plain else None
     if len(estimates) > 1:
         return None
-    if logged := _logged_column(node):
+    if logged := logged_column(node):
         step = Prose("A 10% higher ", Name(logged[0]))
         return Prose(
             step, " goes with ", scale.change(*estimates[0] * math.log(1.1, logged[1])), "."
