@@ -1,3 +1,6 @@
 """Smoothing splines, local regression and additive models."""
 
-__all__: list[str] = []
+from islr_py.models.smoothers.loess import loess
+from islr_py.models.smoothers.smooth_spline import smooth_spline
+
+__all__ = ["loess", "smooth_spline"]

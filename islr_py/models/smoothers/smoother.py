@@ -1,0 +1,166 @@
+"""What smoothing splines and loess share: a curve or surface that is linear in the response."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import flag, one_of, proportion
+from islr_py.arrays import Floats
+from islr_py.data.frames import Data
+from islr_py.errors import warn
+from islr_py.formula.frame import ModelFrame
+from islr_py.models.effects import effect_charts
+from islr_py.models.fit import Fit
+from islr_py.models.linear.influence import ratio
+from islr_py.models.result import ChartMaker
+from islr_py.models.smoothers import charts
+from islr_py.models.smoothers.predictors import warn_of_extrapolation
+from islr_py.numerics.distributions import t_multiplier
+from islr_py.results.document import Description, Headline, Name, Panels, Part, Prose, Section
+from islr_py.results.readable import percent, readable
+from islr_py.results.summary import Printed, with_notes
+from islr_py.results.tables import Table
+
+
+class SmootherSummary(Printed):
+    """R's printed summary, with the figures as attributes."""
+
+    def __init__(self, fit: "SmootherFit", text: str) -> None:
+        self._text = text
+        self.notes = fit.notes
+        self.df = fit.df
+        self.df_residual = fit.df_residual
+        self.sigma = fit.sigma()
+        self.deviance = fit.deviance()
+        self.r_squared = fit.r_squared
+
+    def __str__(self) -> str:
+        return with_notes(self._text, self.notes)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class SmootherFit(Fit):
+    """A fit whose values are Ly. ``df`` is the trace of L."""
+
+    df: float
+
+    _hooks: ClassVar[frozenset[str]] = Fit._hooks | {"r_squared"}
+
+    @property
+    def df_residual(self) -> float:
+        """The degrees of freedom of the t intervals."""
+        raise NotImplementedError
+
+    @property
+    def r_squared(self) -> float:
+        """1 - RSS / TSS."""
+        y, weights = self.observed(self.frame), self.frame.weights_or_ones
+        total = weights @ (y - np.average(y, weights=weights)) ** 2
+        return 1 - self.deviance() / total if np.ptp(y) else np.nan
+
+    def sigma(self) -> float:
+        """The residual standard error, at a weight of 1."""
+        raise NotImplementedError
+
+    def deviance(self) -> float:
+        """The residual sum of squares, Σ w e²."""
+        return float(self.frame.weights_or_ones @ self.residuals().to_numpy() ** 2)
+
+    def hatvalues(self) -> pd.Series:
+        """Leverage: the diagonal of L."""
+        return self.frame.series(self._leverage())
+
+    def rstandard(self) -> pd.Series:
+        """Standardised residuals: e √w / (s √(1 - h))."""
+        scaled = self.residuals().to_numpy() * np.sqrt(self.frame.weights_or_ones)
+        errors = self.sigma() * np.sqrt(np.maximum(1 - self._leverage(), 0))
+        return self.frame.series(ratio(scaled, errors))
+
+    def predict(
+        self,
+        newdata: Data | None = None,
+        *,
+        interval: str | None = None,
+        level: float = 0.95,
+        se_fit: bool = False,
+    ) -> pd.Series | pd.DataFrame:
+        """Predictions, with the columns ``fit``, ``lwr``, ``upr`` and ``se_fit`` as asked for.
+
+        A "confidence" interval, for the mean, is fit ± t × SE. A "prediction" interval, for a new
+        response of weight 1, is fit ± t √(SE² + s²).
+        """
+        interval = one_of("interval", interval or "none", ["none", "confidence", "prediction"])
+        level, frame = proportion("level", level), self.frame_for(newdata)
+        warn_of_extrapolation(self.frame, frame, list(self.design.terms.variables))
+        columns = {"fit": (centre := self.predict_mean(frame))}
+        if not flag("se_fit", se_fit) and interval == "none":
+            return frame.series(centre)
+        errors = spread = self._standard_errors(frame)
+        if interval == "prediction":
+            spread = np.hypot(errors, self.sigma())
+            if self.frame.weights is not None:
+                warn("The fit is weighted; this interval is for a weight of 1.")
+        if interval != "none":
+            margin = t_multiplier(level, self.df_residual) * spread
+            columns |= {"lwr": centre - margin, "upr": centre + margin}
+        return frame.table(columns | ({"se_fit": errors} if se_fit else {}))
+
+    def predict_band(self, frame: ModelFrame) -> tuple[Floats, Floats]:
+        margin = t_multiplier(0.95, self.df_residual) * self._standard_errors(frame)
+        centre = self.predict_mean(frame)
+        return centre - margin, centre + margin
+
+    def tidy(self) -> pd.DataFrame:
+        """One row, for the smooth and its degrees of freedom."""
+        term = ", ".join(self.design.terms.variables)
+        return Table.of(pd.DataFrame([{"term": term, "df": self.df}]))
+
+    def _leverage(self) -> Floats:
+        raise NotImplementedError
+
+    def _standard_errors(self, frame: ModelFrame) -> Floats:
+        raise NotImplementedError
+
+    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+        return {
+            "fit": partial(charts.fitted_smooth, self),
+            "effects": partial(effect_charts, self),
+            "residuals": partial(charts.residual_charts, self),
+        }
+
+    def _augmented(self, frame: ModelFrame) -> pd.DataFrame:
+        table = super()._augmented(frame)
+        return table.assign(**{".hat": self._leverage()}) if frame is self.frame else table
+
+    def _described(
+        self, method: Prose, settings: Mapping[str, str], particulars: Sequence[Section] = ()
+    ) -> Description:
+        """The report, given a sentence on how the smoothness was set."""
+        unit = "typical error" if self.frame.weights is None else "at weight 1"
+        plane = len(self.design.terms.variables) + 1
+        headlines = [
+            Headline("Degrees of freedom", readable(self.df), f"a linear fit has {plane}"),
+            Headline("R²", readable(self.r_squared), "share of variance, training rows"),
+            Headline("Residual SE", readable(self.sigma()), unit),
+        ]
+        share = Prose(
+            f"The fit accounts for {percent(self.r_squared)} of the variance of ",
+            Name(self.design.response),
+            " in the rows it was fitted to.",
+        )
+        findings = [share] if np.isfinite(self.r_squared) else []
+        healthy = Prose(
+            "In a healthy fit the residuals form a level band of even width. A bend in their "
+            "trend means that the fit is too smooth."
+        )
+        sections = [
+            Section("Estimates", [charts.fit_panels(self)], Part.ESTIMATES),
+            Section("Residuals", [Panels(self.charts("residuals"), healthy)], Part.CHECKS),
+            *particulars,
+        ]
+        findings += [*charts.extremes_sentences(self), method]
+        return self._description(headlines, findings, sections, settings)
