@@ -1,4 +1,4 @@
-"""Interpolation on a rectangular grid that follows the data."""
+"""Interpolation between nodes that follow the data: on a grid, or on triangles."""
 
 import math
 from collections.abc import Sequence
@@ -8,6 +8,9 @@ from typing import Any
 import numpy as np
 
 from islr_py.arrays import Floats, Ints, Mask
+
+_FRAME_SIZE = 10
+_MARGIN = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +53,46 @@ class Grid:
             entries = (entries[:, :, None] * shares[:, None, :]).reshape(shape)
         starts = np.arange(n + 1) * columns.shape[1]
         return csr_array((entries.ravel(), columns.ravel(), starts), shape=(n, size))
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """Delaunay triangles in the plane, with coordinates (point - ``start``) / ``width``."""
+
+    triangles: Any
+    start: Floats
+    width: Floats
+
+    @classmethod
+    def covering(cls, sites: Floats, most_sites: int) -> "Mesh":
+        """Nodes at the distinct points, or an even share of them, and on a coarse grid."""
+        from scipy.spatial import Delaunay, KDTree
+
+        start, width = sites.min(axis=0), np.ptp(sites, axis=0)
+        scaled = (sites - start) / width
+        if len(sites) > most_sites:
+            neighbourly = KDTree(scaled, leafsize=1).indices
+            scaled = scaled[neighbourly[np.linspace(0, len(sites) - 1, most_sites).astype(np.intp)]]
+        frame = Grid([np.linspace(-_MARGIN, 1 + _MARGIN, _FRAME_SIZE)] * 2).nodes
+        nodes = np.vstack([scaled, frame])
+        return cls(Delaunay(nodes[nodes[:, 0].argsort()]), start, width)
+
+    @property
+    def nodes(self) -> Floats:
+        """A row for each node, sorted by the first column."""
+        return np.asarray(self.start + self.width * self.triangles.points)
+
+    def rows(self, points: Floats) -> Any:
+        """The sparse matrix that interpolates linearly, and holds the edge's value beyond it."""
+        from scipy.sparse import csr_array
+
+        scaled = np.clip((points - self.start) / self.width, 0, 1)
+        found = self.triangles.find_simplex(scaled)
+        maps = self.triangles.transform[found]
+        shares = np.einsum("nij,nj->ni", maps[:, :2], scaled - maps[:, 2])
+        entries = np.column_stack([shares, 1 - shares.sum(axis=1)]).ravel()
+        columns, starts = self.triangles.simplices[found].ravel(), 3 * np.arange(len(points) + 1)
+        return csr_array((entries, columns, starts), shape=(len(points), self.triangles.npoints))
 
 
 def spread_over(x: Floats, size: int) -> Floats:

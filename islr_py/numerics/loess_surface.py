@@ -11,7 +11,9 @@ from islr_py.numerics.grids import Grid
 from islr_py.numerics.least_squares import row_blocks
 from islr_py.numerics.local_regression import kernel_matrix, kernels, pooled, radii
 
-MOST_DIRECT_SITES = 3_000
+# A grid in three or four dimensions is coarse, so it is put off for longer.
+_MOST_DIRECT_SITES = {1: 3_000, 2: 3_000, 3: 10_000, 4: 10_000}
+_MOST_SQUARED_SITES = 3_000
 _GRID_NODES = {2: 625, 3: 1_000, 4: 1_296}
 _CUBIC = 3
 _PROBES = 50
@@ -48,7 +50,7 @@ class LoessSurface:
         """The surface without robustness. Unless ``direct``, many sites call for a grid."""
         sites, groups = pooled(points)
         grid = None
-        if not direct and len(sites) > MOST_DIRECT_SITES:
+        if not direct and len(sites) > _MOST_DIRECT_SITES[points.shape[1]]:
             on_line = int(np.clip(40 / span, 150, 2_000))
             grid = Grid.covering(points, _GRID_NODES.get(points.shape[1], on_line))
         return cls(sites, groups, y, weights, np.ones(len(y)), span, degree, grid)
@@ -87,7 +89,7 @@ class LoessSurface:
     @cached_property
     def two_delta(self) -> float:
         """tr M². With many sites it is taken to be tr M, from which it differs by a few units."""
-        if len(self.sites) > MOST_DIRECT_SITES:
+        if len(self.sites) > _MOST_SQUARED_SITES:
             return self.one_delta
         weights = self.weights * self.robustness
         totals, squares = np.bincount(self.groups, weights), np.bincount(self.groups, weights**2)

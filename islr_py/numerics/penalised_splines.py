@@ -18,6 +18,8 @@ from scipy.linalg import cholesky, eigh, solve_triangular
 from islr_py.arrays import Floats, Ints
 
 _ORDER = 4
+# R's results show that it integrates t² as 0.333. Doing the same keeps its scale for λ and spar.
+_THIRD = 0.333
 _EPS = float(np.finfo(np.float64).eps)
 # Numbers of distinct values, and the knots that R's smooth.spline gives them.
 _KNOT_SCHEDULE = ((50, 50), (200, 100), (800, 140), (3200, 200))
@@ -117,8 +119,8 @@ class SplineBasis:
     def _curvature_gram(self) -> Floats:
         """Integrals of products of the hat functions that peak at the knots."""
         gaps = np.diff(self.knots[2:-2])
-        beside = np.diag(gaps[1:-1] / 6, 1)
-        return np.asarray(np.diag((gaps[:-1] + gaps[1:]) / 3) + beside + beside.T)
+        beside = np.diag(gaps[1:-1] * (0.5 - _THIRD), 1)
+        return np.asarray(np.diag((gaps[:-1] + gaps[1:]) * _THIRD) + beside + beside.T)
 
 
 @dataclass(frozen=True, eq=False)

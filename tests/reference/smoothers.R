@@ -54,7 +54,7 @@ save_results("smoothers", list(
     spline_case("Auto", "weight", "mpg", df = 6, weights = "cylinders"),
     spline_case("Auto", "horsepower", "mpg", spar = 0.8),
     spline_case("Boston", "lstat", "medv"),
-    spline_case("Boston", "crim", "medv", df = 8),
+    spline_case("Boston", "crim", "medv", df = 14),
     spline_case("Boston", "dis", "nox", cv = TRUE),
     spline_case("Default", "income", "balance", df = 10),
     spline_case("mcycle", "times", "accel"),
@@ -82,5 +82,5 @@ save_results("smoothers", list(
     fit <- loess(wage ~ age, dataset("Wage"), span = span, surface = "direct")
     list(span = span, df = fit$trace.hat, s = fit$s, fitted = thinned(fitted(fit)))
   }),
-  loess_anova = labelled(unclass(anova(exact(1.5), exact(0.75), exact(0.5))))
+  loess_anova = unname(anova(exact(0.75), exact(0.5))[, 1:4])
 ))

@@ -68,7 +68,8 @@ def loess(
     normalize : bool
         Divide several predictors by their 10% trimmed standard deviations.
     surface : {"auto", "direct"}
-        "auto" interpolates from a grid beyond 3,000 distinct points; "direct" never does.
+        "auto" interpolates from a grid beyond 3,000 distinct points, or 10,000 of three or
+        four predictors. "direct" never does, and takes time in proportion to their square.
     subset, weights, env : optional
         As in ``lm``.
 
@@ -77,7 +78,7 @@ def loess(
     >>> from islr_py import load_data, predict
     >>> fit = loess("wage ~ age", load_data("Wage"), span=0.5)
     >>> predict(fit, {"age": [25, 45]}).round(1).tolist()
-    [86.9, 119.6]
+    [87.2, 120.0]
     """
     span, degree = positive("span", span), whole_number("degree", degree, 0, 2)
     is_robust = one_of("family", family, ["gaussian", "symmetric"]) == "symmetric"
@@ -142,6 +143,13 @@ def _notes(surface: LoessSurface, term: str, sigma: float) -> list[str]:
             f"Around {count(n, 'row')}, {term} takes too few distinct values for a local "
             f"{_SHAPES[surface.degree]}, so the fit between those values is arbitrary. Use a "
             "larger span or a lower degree."
+        )
+    typical_error = sigma * math.sqrt(surface.training.variance.mean())
+    if surface.grid is not None and surface.interpolation_error > typical_error / 2:
+        notes.append(
+            "With so many rows the surface is interpolated from a grid. That adds an error of about "
+            f"{readable(surface.interpolation_error, 2)}, where a typical standard error is "
+            f'{readable(typical_error, 2)}. surface="direct" is exact, but slow.'
         )
     if np.isnan(sigma):
         notes.append("The fit passes through every row, so it has no standard errors.")

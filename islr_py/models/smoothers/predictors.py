@@ -47,9 +47,9 @@ def refuse_small_span(term: str, span: float, points: Floats, degree: int) -> No
     if (found := neighbour_count(span, n)) < needed:
         fix = f"Use span={np.ceil(1000 * needed / n) / 1000:g} or more"
         raise DataError(
-            f"The span of {term} is too small: {span:g} of {count(n, 'row')} is {found}, and a "
+            f"The span of {term} is too small: {span:g} of {count(n, 'point')} is {found}, and a "
             f"local polynomial of degree {degree} needs {needed}. "
-            f"{fix if needed <= n else 'Use a lower degree or more rows'}."
+            f"{fix if needed <= n else 'Use a lower degree or more data'}."
         )
 
 

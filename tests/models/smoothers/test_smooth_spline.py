@@ -26,10 +26,10 @@ def test_agrees_with_r(case):
     scale = fit.observed(fit.frame).std()
     figures = case["figures"]
     assert_matches(fit.knots, case["knots"], 1e-9)
-    assert_matches(fit.fitted(), case["fitted"], 0, 1e-4 * scale)
-    assert_matches(hatvalues(fit), case["leverage"], 1e-3)
-    assert_matches([fit.df, fit.cv_crit], [figures["df"], figures["cv.crit"]], 2e-4)
-    assert_matches([fit.lambda_, fit.pen_crit], [figures["lambda"], figures["pen.crit"]], 2e-3)
+    assert_matches(fit.fitted(), case["fitted"], 0, 1e-5 * scale)
+    assert_matches(hatvalues(fit), case["leverage"], 1e-4)
+    assert_matches([fit.df, fit.cv_crit], [figures["df"], figures["cv.crit"]], 1e-4)
+    assert_matches([fit.lambda_, fit.pen_crit], [figures["lambda"], figures["pen.crit"]], 1e-4)
     if case["spar"] is not None:
         assert fit.spar == pytest.approx(case["spar"], abs=2e-4)
     new = {case["x"]: case["new"]}
@@ -48,7 +48,8 @@ def test_with_all_knots_it_is_the_exact_minimiser():
     data = wavy(80).sort_values("x")
     fit = smooth_spline("y ~ x", data, lambda_=1e-3, all_knots=True)
     exact = make_smoothing_spline(data.x, data.y, lam=1e-3 * np.ptp(data.x) ** 3)
-    assert_matches(fit.fitted(), exact(data.x), 0, 1e-7)
+    # Like R, we round a third to 0.333 in the penalty.
+    assert_matches(fit.fitted(), exact(data.x), 0, 1e-4)
 
 
 def test_two_degrees_of_freedom_are_least_squares_with_its_intervals():

@@ -1,0 +1,154 @@
+"""Fitting a generalised additive model: IRLS with an additive model at each step.
+
+This is Hastie and Tibshirani's (1990) local scoring, started from the fit of the linear part.
+Each step sets the smoothers afresh for its working weights, and improves any λ chosen by REML.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from islr_py.arrays import Floats
+from islr_py.errors import DataError
+from islr_py.numerics.backfitting import Backfit, Columns
+from islr_py.numerics.irls import Iterated, Problem
+from islr_py.numerics.least_squares import LeastSquares, least_squares
+from islr_py.numerics.term_smoothers import Smoother, SplineSmoother
+
+# After this many steps only half of each is taken, which settles an oscillation.
+_FULL_STEPS = 20
+_MOST_HALVINGS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class LinearPart(LeastSquares):
+    """The linear coefficients, with a covariance that allows for the curves being estimated."""
+
+    covariance_root: Floats
+
+    @cached_property
+    def inverse_factor(self) -> Floats:
+        """F with F F' the coefficients' covariance at dispersion 1."""
+        return self.covariance_root
+
+
+@dataclass(frozen=True, eq=False)
+class Additive:
+    """The curves of a fitted model. ``reference`` makes the linear columns orthonormal."""
+
+    reference: LeastSquares
+    backfit: Backfit
+    curves: Sequence[Floats]
+
+    @cached_property
+    def df(self) -> Floats:
+        """Each curve's degrees of freedom beyond its linear part."""
+        return self.backfit.curve_df()
+
+    def bases(self, points: Sequence[Floats]) -> list[Any]:
+        """Each smoother's sparse basis at its points."""
+        return [
+            smoother.rows(p) for smoother, p in zip(self.backfit.smoothers, points, strict=True)
+        ]
+
+    def curve(self, j: int, points: Floats) -> Floats:
+        """What term j adds to its linear part."""
+        return np.asarray(self.backfit.smoothers[j].rows(points) @ self.curves[j])
+
+    def variances(self, x: Floats, points: Sequence[Floats]) -> Floats:
+        """The linear predictor's variance at dispersion 1."""
+        columns = Columns(self.reference.whitened(x), self.bases(points))
+        return np.maximum(columns.quadratic(self._matrices[1]), 0)
+
+    def part_variances(self, x: Floats, j: int | None, points: Floats | None) -> Floats:
+        """The variance of a contrast ``x`` in the linear coefficients, plus any one curve."""
+        dense = x[:, self.reference.kept] @ self.reference.inverse_factor
+        used, sparse = np.arange(self.reference.rank), []
+        if j is not None and points is not None:
+            start = len(used) + sum(map(len, self.curves[:j]))
+            used = np.append(used, start + np.arange(len(self.curves[j])))
+            sparse = [self.backfit.smoothers[j].rows(points)]
+        return np.maximum(
+            Columns(dense, sparse).quadratic(self._matrices[1][np.ix_(used, used)]), 0
+        )
+
+    def self_influence(self, x: Floats, points: Sequence[Floats]) -> Floats:
+        """Each training row's leverage, over its working weight."""
+        return Columns(self.reference.whitened(x), self.bases(points)).quadratic(self._matrices[0])
+
+    def linear_part(self, solution: LeastSquares) -> LinearPart:
+        """A fit of the linear columns given the curves, with the whole model's covariance."""
+        rank = self.reference.rank
+        values, vectors = np.linalg.eigh(self._matrices[1][:rank, :rank])
+        root = self.reference.inverse_factor @ (vectors * np.sqrt(np.maximum(values, 0)))
+        state = {field.name: getattr(solution, field.name) for field in fields(solution)}
+        return LinearPart(
+            **state, covariance_root=root[np.isin(self.reference.kept, solution.kept)]
+        )
+
+    @cached_property
+    def _matrices(self) -> tuple[Floats, Floats]:
+        return self.backfit.influence_and_covariance()
+
+
+def local_scoring(
+    problem: Problem, linear: Iterated, smoothers: Sequence[Smoother], points: Sequence[Floats]
+) -> tuple[Iterated, Additive]:
+    """Add the curves to the ``linear`` fit. The result's solution is its linear part."""
+    reference, family = linear.solution, problem.family
+    bases = [smoother.rows(p) for smoother, p in zip(smoothers, points, strict=True)]
+    columns = Columns(reference.whitened(problem.x), bases)
+    if not smoothers:
+        backfit = Backfit(columns, [], np.zeros(len(problem.y)), linear.working_weights)
+        return linear, Additive(reference, backfit, [])
+    is_least_squares = (family.name, family.link.name) == ("gaussian", "identity")
+    has_reml = any(isinstance(s, SplineSmoother) and s.df is None for s in smoothers)
+    eta, mu, deviance, penalties = linear.predictor, linear.mean, linear.deviance, None
+    for iteration in range(1, problem.maxit + 1):
+        if iteration == 1 or not is_least_squares:
+            residuals, weights = problem.working(eta, mu)
+            # Measured from the linear fit, so that a large mean costs no digits.
+            target = (eta - linear.predictor) + residuals
+            backfit = Backfit(columns, smoothers, target, weights, penalties)
+        backfit.improve_penalties(not family.estimates_dispersion)
+        theta, penalties = backfit.coefficients(), backfit.penalties
+        proposed = linear.predictor + columns.times(theta)
+        previous, (mean, deviance) = deviance, problem.evaluate(proposed)
+        is_steady = iteration > 1 and abs(deviance - previous) < problem.tolerance(previous)
+        if converged := is_steady or (is_least_squares and not has_reml):
+            break
+        eta, mu = _step(problem, eta, proposed, 1 if iteration < _FULL_STEPS else 0.5)
+    if np.isinf(deviance):
+        raise DataError(
+            f"No curves were found for which the {family.link.name} link gives every row a "
+            f'possible mean. Use link="{family.safest_link}".'
+        )
+    curves = np.split(theta, columns.starts)[1:-1]
+    bent = sum(basis @ curve for basis, curve in zip(bases, curves, strict=True))
+    straight = problem.plus_offset(linear.predictor + target - bent, -1)
+    result = replace(
+        linear,
+        solution=least_squares(problem.x, straight, weights, intercept=problem.intercept),
+        predictor=proposed,
+        mean=mean,
+        working_weights=weights,
+        deviance=deviance,
+        iterations=iteration,
+        converged=converged,
+        at_boundary=False,
+    )
+    return result, Additive(reference, backfit, curves)
+
+
+def _step(problem: Problem, eta: Floats, proposed: Floats, share: float) -> tuple[Floats, Floats]:
+    """A share of the way to the proposal, halved until every mean is possible."""
+    for _ in range(_MOST_HALVINGS):
+        moved = eta + share * (proposed - eta)
+        mu, deviance = problem.evaluate(moved)
+        if np.isfinite(deviance):
+            break
+        share /= 2
+    return moved, mu
