@@ -64,17 +64,13 @@ class Mesh:
     width: Floats
 
     @classmethod
-    def covering(cls, sites: Floats, most_sites: int) -> "Mesh":
-        """Nodes at the distinct points, or an even share of them, and on a coarse grid."""
-        from scipy.spatial import Delaunay, KDTree
+    def covering(cls, points: Floats, chosen: Floats) -> "Mesh":
+        """Nodes at the ``chosen`` points, and on a coarse grid over the range of them all."""
+        from scipy.spatial import Delaunay
 
-        start, width = sites.min(axis=0), np.ptp(sites, axis=0)
-        scaled = (sites - start) / width
-        if len(sites) > most_sites:
-            neighbourly = KDTree(scaled, leafsize=1).indices
-            scaled = scaled[neighbourly[np.linspace(0, len(sites) - 1, most_sites).astype(np.intp)]]
+        start, width = points.min(axis=0), np.ptp(points, axis=0)
         frame = Grid([np.linspace(-_MARGIN, 1 + _MARGIN, _FRAME_SIZE)] * 2).nodes
-        nodes = np.vstack([scaled, frame])
+        nodes = np.vstack([(chosen - start) / width, frame])
         return cls(Delaunay(nodes[nodes[:, 0].argsort()]), start, width)
 
     @property

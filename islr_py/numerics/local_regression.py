@@ -29,6 +29,11 @@ def pooled(points: Floats) -> tuple[Floats, Ints]:
     return points[first], groups
 
 
+def group_sums(groups: Ints, values: Floats) -> Floats:
+    """The total of the values in each group."""
+    return np.asarray(np.bincount(groups, values), dtype=np.float64)
+
+
 def powers_of(n_predictors: int, degree: int) -> list[tuple[int, ...]]:
     """The predictors multiplied in each term of a polynomial, after the constant."""
     return [

@@ -20,6 +20,7 @@ from islr_py.numerics.term_smoothers import Smoother, SplineSmoother
 
 # After this many steps only half of each is taken, which settles an oscillation.
 _FULL_STEPS = 20
+_UNTUNED_STEPS = 2
 _MOST_HALVINGS = 30
 
 
@@ -104,23 +105,30 @@ def local_scoring(
     if not smoothers:
         backfit = Backfit(columns, [], np.zeros(len(problem.y)), linear.working_weights)
         return linear, Additive(reference, backfit, [])
-    is_least_squares = (family.name, family.link.name) == ("gaussian", "identity")
     has_reml = any(isinstance(s, SplineSmoother) and s.df is None for s in smoothers)
-    eta, mu, deviance, penalties = linear.predictor, linear.mean, linear.deviance, None
+    is_least_squares = (family.name, family.link.name) == ("gaussian", "identity")
+    # A straight fit to a curved truth leaves wild working residuals, which would mislead REML.
+    first_tuned = 1 + _UNTUNED_STEPS * (has_reml and not is_least_squares)
+    eta, deviance, penalties = linear.predictor, linear.deviance, None
     for iteration in range(1, problem.maxit + 1):
         if iteration == 1 or not is_least_squares:
-            residuals, weights = problem.working(eta, mu)
+            residuals, weights = problem.working(eta, problem.evaluate(eta)[0])
             # Measured from the linear fit, so that a large mean costs no digits.
             target = (eta - linear.predictor) + residuals
             backfit = Backfit(columns, smoothers, target, weights, penalties)
-        backfit.improve_penalties(not family.estimates_dispersion)
-        theta, penalties = backfit.coefficients(), backfit.penalties
+        if iteration >= first_tuned:
+            backfit.improve_penalties(not family.estimates_dispersion)
+            penalties = backfit.penalties
+        theta = backfit.coefficients()
         proposed = linear.predictor + columns.times(theta)
         previous, (mean, deviance) = deviance, problem.evaluate(proposed)
-        is_steady = iteration > 1 and abs(deviance - previous) < problem.tolerance(previous)
+        is_steady = iteration > first_tuned and abs(deviance - previous) < problem.tolerance(
+            previous
+        )
         if converged := is_steady or (is_least_squares and not has_reml):
             break
-        eta, mu = _step(problem, eta, proposed, 1 if iteration < _FULL_STEPS else 0.5)
+        if not is_least_squares:
+            eta = _advanced(problem, eta, (proposed - eta) / (1 if iteration < _FULL_STEPS else 2))
     if np.isinf(deviance):
         raise DataError(
             f"No curves were found for which the {family.link.name} link gives every row a "
@@ -143,12 +151,16 @@ def local_scoring(
     return result, Additive(reference, backfit, curves)
 
 
-def _step(problem: Problem, eta: Floats, proposed: Floats, share: float) -> tuple[Floats, Floats]:
-    """A share of the way to the proposal, halved until every mean is possible."""
+def _advanced(problem: Problem, eta: Floats, step: Floats) -> Floats:
+    """η plus the step, halved until the deviance is near the quadratic that proposed it.
+
+    That makes the penalised deviance fall, without needing a penalty for a local regression.
+    """
+    mu, deviance = problem.evaluate(eta)
+    residuals, weights = problem.working(eta, mu)
     for _ in range(_MOST_HALVINGS):
-        moved = eta + share * (proposed - eta)
-        mu, deviance = problem.evaluate(moved)
-        if np.isfinite(deviance):
+        allowed = weights @ (step * (1.5 * step - 2 * residuals)) + deviance / len(eta)
+        if problem.evaluate(eta + step)[1] - deviance <= allowed:
             break
-        share /= 2
-    return moved, mu
+        step = step / 2
+    return eta + step

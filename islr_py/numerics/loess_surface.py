@@ -9,7 +9,7 @@ import numpy as np
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.numerics.grids import Grid
 from islr_py.numerics.least_squares import row_blocks
-from islr_py.numerics.local_regression import kernel_matrix, kernels, pooled, radii
+from islr_py.numerics.local_regression import group_sums, kernel_matrix, kernels, pooled, radii
 
 # A grid in three or four dimensions is coarse, so it is put off for longer.
 _MOST_DIRECT_SITES = {1: 3_000, 2: 3_000, 3: 10_000, 4: 10_000}
@@ -92,7 +92,7 @@ class LoessSurface:
         if len(self.sites) > _MOST_SQUARED_SITES:
             return self.one_delta
         weights = self.weights * self.robustness
-        totals, squares = np.bincount(self.groups, weights), np.bincount(self.groups, weights**2)
+        totals, squares = group_sums(self.groups, weights), group_sums(self.groups, weights**2)
         reach = radii(self.sites, self.sites, self._counts, self.span)
         kernel, _ = kernel_matrix(self.sites, reach, self.sites, totals, self.degree)
         # Within a site, L sees the weights only along the ones vector and one direction across it.
@@ -154,10 +154,10 @@ class LoessSurface:
     def _direct(self, targets: Floats) -> Floats:
         """A row for each field of Local."""
         weights, level = self.weights * self.robustness, self.y.mean()
-        totals = np.bincount(self.groups, weights)
-        sums = np.bincount(self.groups, weights * (self.y - level))
+        totals = group_sums(self.groups, weights)
+        sums = group_sums(self.groups, weights * (self.y - level))
         spreads = np.array(
-            [np.bincount(self.groups, weights * by) for by in (self.robustness, weights)]
+            [group_sums(self.groups, weights * by) for by in (self.robustness, weights)]
         )
         reach = radii(targets, self.sites, self._counts, self.span)
         found = np.empty((len(Local._fields), len(targets)))

@@ -10,6 +10,7 @@ d / (d + λ). After a single pass over the rows, trying a λ costs almost nothin
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,7 @@ def default_knot_count(n_distinct: int) -> int:
     """R's ``.nknots.smspl``: every value below 50, then a count that grows ever more slowly."""
     if n_distinct < _KNOT_SCHEDULE[0][0]:
         return n_distinct
-    for (start, low), (stop, high) in zip(_KNOT_SCHEDULE, _KNOT_SCHEDULE[1:], strict=False):
+    for (start, low), (stop, high) in pairwise(_KNOT_SCHEDULE):
         if n_distinct < stop:
             rise = (math.log2(high) - math.log2(low)) * (n_distinct - start) / (stop - start)
             return int(2 ** (math.log2(low) + rise))

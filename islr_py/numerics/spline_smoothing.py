@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from islr_py.arrays import Floats, Ints
+from islr_py.numerics.local_regression import group_sums
 from islr_py.numerics.penalised_splines import Spectrum, SplineBasis, row_variances, weighted_gram
 
 _SPAR_LIMIT = 1.5
@@ -20,8 +21,8 @@ class SplineProblem:
     ) -> None:
         self.n = int(np.count_nonzero(weights))
         self._level = float(np.average(y, weights=weights))
-        self._weights = np.bincount(groups, weights)
-        sums = np.bincount(groups, weights * (y - self._level))
+        self._weights = group_sums(groups, weights)
+        sums = group_sums(groups, weights * (y - self._level))
         self._means = sums / np.where(self._weights > 0, self._weights, 1)
         self._within = float(weights @ (y - self._level - self._means[groups]) ** 2)
         self._rows = basis.rows(distinct)

@@ -31,6 +31,7 @@ _MOST_REML_SHAPES = 40
 _NODES_ON_LINE = 300
 _NODES_BETWEEN = 100
 _NODES_ON_PLANE = 600
+_MOST_CANDIDATES = 2_500
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +106,7 @@ class LocalSmoother:
         sites, groups = pooled(points)
         grid: Grid | Mesh
         if points.shape[1] > 1:
-            grid = Mesh.covering(sites, _NODES_ON_PLANE)
+            grid = Mesh.covering(sites, _well_spread(sites, span))
         elif len(sites) > _NODES_ON_LINE:
             grid = Grid.covering(points, _NODES_ON_LINE)
         else:
@@ -136,3 +137,17 @@ class LocalSmoother:
 
 
 Smoother = SplineSmoother | LocalSmoother
+
+
+def _well_spread(sites: Floats, span: float) -> Floats:
+    """Sites picked in turn as the farthest from those before, for their neighbourhood's size."""
+    if len(sites) <= _NODES_ON_PLANE:
+        return sites
+    candidates = sites[:: math.ceil(len(sites) / _MOST_CANDIDATES)]
+    ones = np.ones(len(candidates), dtype=np.intp)
+    reach = radii(candidates, candidates, ones, max(span, 3 / len(candidates)))
+    gaps, chosen = np.full(len(candidates), np.inf), []
+    for _ in range(_NODES_ON_PLANE):
+        chosen.append(gaps.argmax())
+        gaps = np.minimum(gaps, np.hypot(*(candidates - candidates[chosen[-1]]).T) / reach)
+    return candidates[chosen]

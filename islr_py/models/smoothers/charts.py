@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 CURVE_POINTS = 200
 _SURFACE_POINTS = 50
+_MOST_DOTS = 1_000
 # A surface is left blank this far from the nearest row, as a share of each axis.
 _TOO_FAR = 0.12
 
@@ -69,9 +70,10 @@ def surface_chart(
     varied = {name: grid.take(k) for name, grid, k in zip(names, grids, at, strict=True)}
     rows, z = effects.typical_frame(frame, varied), np.full(len(nodes), np.nan)
     z[near[rows.positions]] = height(rows)
+    dots = data[:: len(data) // _MOST_DOTS + 1]
     layers: list[Layer] = [
         Surface(x, y, z.reshape(len(y), len(x)), label=label),
-        Points(*data[:: len(data) // 1_000 + 1].T, size=0.3, colour="ink"),
+        Points(dots[:, 0], dots[:, 1], size=0.3, colour="ink"),
     ]
     return Chart(title, x_axis, y_axis, layers, alt=f"{label} over {names[0]} and {names[1]}.")
 

@@ -131,8 +131,8 @@ def _curve_notes(
     for label, smoother, df in zip(smooths, additive.backfit.smoothers, additive.df, strict=True):
         if isinstance(smoother, SplineSmoother) and smoother.df is None and smoother.is_full(df):
             notes.append(
-                f"REML gave {label} {df + 1:.1f} degrees of freedom, nearly all that it may, so the "
-                "curve could be too smooth. Try a larger number as df=."
+                f"REML gave {label} {df + 1:.1f} degrees of freedom, nearly all that it may, so "
+                "the curve could be too smooth. Try a larger number as df=."
             )
     is_certain = (problem.family.sides(problem.y) != 0) & (
         np.abs(problem.y - result.mean) < _CERTAIN

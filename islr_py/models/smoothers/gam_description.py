@@ -147,7 +147,8 @@ class GamReport(GlmReport):
             df = readable(self.fit.df[label], 2)
             return Prose(
                 name,
-                f" departs from {simple} ({p_phrase(curved)}); its plot shows the shape, which has {df} degrees of freedom.",
+                f" departs from {simple} ({p_phrase(curved)}); its plot shows the shape, which "
+                f"has {df} degrees of freedom.",
             )
         if linear < _CLEAR:
             return Prose(

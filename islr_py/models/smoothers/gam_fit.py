@@ -149,13 +149,10 @@ class GamFit(GlmFit):
         ``type="terms"`` gives each term's centred contribution; with ``se_fit`` or a "confidence"
         interval, the columns are grouped under ``fit``, ``lwr``, ``upr`` and ``se_fit``.
         """
-        kinds = [
-            "none",
-            "confidence",
-            *["prediction"] * (self.is_least_squares and type != "terms"),
-        ]
-        interval = one_of("interval", interval or "none", kinds)
-        is_grouped = type == "terms" and (flag("se_fit", se_fit) or interval != "none")
+        has_noise = self.is_least_squares and type != "terms"
+        kinds = ["none", "confidence", *["prediction"] * has_noise]
+        interval, se_fit = one_of("interval", interval or "none", kinds), flag("se_fit", se_fit)
+        is_grouped = type == "terms" and (se_fit or interval != "none")
         if threshold is not None or not (is_grouped or interval == "prediction"):
             return super().predict(
                 newdata,
@@ -166,29 +163,16 @@ class GamFit(GlmFit):
                 level=level,
             )
         multiplier = t_multiplier(proportion("level", level), self.test_df)
-        wanted = [
-            "fit",
-            *["lwr", "upr"] * (interval != "none"),
-            *["se_fit"] * flag("se_fit", se_fit),
-        ]
+        wanted = ["fit", *["lwr", "upr"] * (interval != "none"), *["se_fit"] * se_fit]
         if is_grouped:
-            frame = self.frame_for(newdata)
-            centre = self._term_contributions(frame)
-            errors = frame.table({label: self.term_errors(frame, label) for label in centre})
-            errors = errors.mask(centre.isna().to_numpy())
-            margin = multiplier * errors.to_numpy()
-            groups = {
-                "fit": centre,
-                "lwr": centre - margin,
-                "upr": centre + margin,
-                "se_fit": errors,
-            }
+            groups = self._term_tables(self.frame_for(newdata), multiplier)
             return pd.concat({name: groups[name] for name in wanted}, axis=1)
         if self.frame.weights is not None:
             warn("The fit is weighted; this interval is for a weight of 1.")
         table = pd.DataFrame(super().predict(newdata, type=type, se_fit=True))
-        margins = multiplier * np.hypot(table["se_fit"], self.sigma())
-        return table.assign(lwr=table["fit"] - margins, upr=table["fit"] + margins)[wanted]
+        centre = table["fit"].to_numpy()
+        margin = multiplier * np.hypot(table["se_fit"].to_numpy(), self.sigma())
+        return table.assign(lwr=centre - margin, upr=centre + margin)[wanted]
 
     def sigma(self) -> float:
         """√(deviance / residual df): for a gaussian model, the residual standard error."""
@@ -221,9 +205,7 @@ class GamFit(GlmFit):
         """As for ``glm``, if there are no smooth terms."""
         self._refuse_smooths("add1")
         if gam_tests.has_smooth_terms(self, scope):
-            raise DataError(
-                "add1() cannot add s() or lo(). Use update(), then anova() of both fits."
-            )
+            raise DataError("add1() cannot add s() or lo(). Use update(), then anova().")
         return super().add1(scope, test=test, k=k)
 
     def vif(self) -> pd.DataFrame:
@@ -284,14 +266,22 @@ class GamFit(GlmFit):
             table[label] += frame.series(self._curve(frame, label)).to_numpy()
         return table
 
+    def _term_tables(self, frame: ModelFrame, multiplier: float) -> dict[str, pd.DataFrame]:
+        centre = self._term_contributions(frame)
+        errors = frame.table(
+            {name: self.term_errors(frame, name) for name in self.design.terms.labels}
+        )
+        errors = errors.mask(centre.isna().to_numpy())
+        margin = multiplier * errors.to_numpy()
+        return {"fit": centre, "lwr": centre - margin, "upr": centre + margin, "se_fit": errors}
+
     def _linear_prediction(self, frame: ModelFrame) -> Floats:
-        widths = {
-            label: len(coding.endings)
-            for label, coding in self.design.codings.items()
-            if isinstance(coding, NumericCoding)
-        }
-        bases = [label for label, width in widths.items() if width > 1]
-        warn_of_extrapolation(self.frame, frame, [*self.smooths, *bases])
+        # ns, bs and poly are curves too.
+        bases = [name for name, at in self.design.term_columns.items() if len(at) > 1]
+        curved = [
+            name for name in bases if isinstance(self.design.codings.get(name), NumericCoding)
+        ]
+        warn_of_extrapolation(self.frame, frame, [*self.smooths, *curved])
         return super()._linear_prediction(frame)
 
     def _predictor_errors(self, frame: ModelFrame) -> Floats:
@@ -302,11 +292,12 @@ class GamFit(GlmFit):
         makers = dict(super()._chart_makers())
         for name in ("added_variable", "coefficients") if self.smooths else ():
             del makers[name]
-        terms = {"terms": partial(term_charts, self)} if self.design.terms.terms else {}
-        return {**terms, **makers}
+        return (
+            {"terms": partial(term_charts, self), **makers} if self.design.terms.terms else makers
+        )
 
     def _refuse_smooths(self, verb: str) -> None:
         if self.smooths:
             raise DataError(
-                f"{verb}() needs a model without s() or lo(). Use update(), then anova() of both fits."
+                f"{verb}() needs a model without s() or lo(). Use update(), then anova()."
             )

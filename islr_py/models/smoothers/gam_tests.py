@@ -211,13 +211,9 @@ def _curves_lie_within(small: LinearCore, large: LinearCore) -> bool:
             return False
         if outer.df is not None and inner.df is not None:
             return outer.df >= inner.df
-        return (
-            outer.span is None
-            or inner.span is None
-            or len(wide) > len(narrow)
-            or outer.span <= inner.span
-            or outer.degree > inner.degree
-        )
+        if outer.span is None or inner.span is None or outer.width > inner.width:
+            return True
+        return outer.span <= inner.span or outer.degree > inner.degree
 
     has_fewer = small.solution.rank <= large.solution.rank
     outers = _smooths(large).values()

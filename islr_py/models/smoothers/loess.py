@@ -100,9 +100,8 @@ def loess(
     refuse_tied_neighbourhood(term, span, np.bincount(plain.groups))
     for _ in range(iterations - 1 if is_robust else 0):
         final = _checked(final, term).reweighted()
-    residuals = (
-        _checked(final, term).pseudo_residuals() if is_robust else _checked(final, term).residuals
-    )
+    _checked(final, term)
+    residuals = final.pseudo_residuals() if is_robust else final.residuals
     variance = plain.weights @ residuals**2 / plain.one_delta if plain.one_delta > 1e-6 else np.nan
     options = {"span": span, "degree": degree, "family": family, "iterations": iterations}
     return LoessFit(
@@ -125,7 +124,8 @@ def _divisor(points: Floats, term: str) -> Floats:
         raise DataError(f"One of {term} is the same in every row used. Remove it.")
     trim = math.ceil(_TRIM * len(points))
     middle = np.sort(points, axis=0)[trim:-trim] if len(points) > 3 else points
-    return np.where(np.ptp(middle, axis=0), middle.std(axis=0, ddof=1), points.std(axis=0, ddof=1))
+    trimmed, plain = middle.std(axis=0, ddof=1), points.std(axis=0, ddof=1)
+    return np.asarray(np.where(np.ptp(middle, axis=0), trimmed, plain))
 
 
 def _checked(surface: LoessSurface, term: str) -> LoessSurface:
@@ -147,7 +147,7 @@ def _notes(surface: LoessSurface, term: str, sigma: float) -> list[str]:
     typical_error = sigma * math.sqrt(surface.training.variance.mean())
     if surface.grid is not None and surface.interpolation_error > typical_error / 2:
         notes.append(
-            "With so many rows the surface is interpolated from a grid. That adds an error of about "
+            "With so many rows the surface is interpolated from a grid, adding an error of about "
             f"{readable(surface.interpolation_error, 2)}, where a typical standard error is "
             f'{readable(typical_error, 2)}. surface="direct" is exact, but slow.'
         )
