@@ -56,6 +56,12 @@ def one_of(name: str, value: _Option, options: Collection[_Option]) -> _Option:
     return value
 
 
+def matched(name: str, value: str, options: Collection[str]) -> str:
+    """The option that the value names, in full or by a unique start, as R's ``match.arg``."""
+    started = [option for option in options if isinstance(value, str) and option.startswith(value)]
+    return one_of(name, started[0] if len(started) == 1 else value, options)
+
+
 def number(name: str, value: object, least: float = -math.inf, most: float = math.inf) -> float:
     """The value as a float, if it is a finite number from ``least`` to ``most``."""
     if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):

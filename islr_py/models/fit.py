@@ -18,7 +18,7 @@ from islr_py.arrays import Floats, Ints
 from islr_py.data.frames import Data, as_frame
 from islr_py.data.vectors import Factor, Level
 from islr_py.errors import DataError, count, listing, quietly
-from islr_py.formula.design import Design
+from islr_py.formula.design import Design, FactorCoding
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.r_source import needs_splines
 from islr_py.formula.replay import new_frame
@@ -32,6 +32,9 @@ from islr_py.models.result import ChartMaker, Result, Upward
 from islr_py.results.document import Description, Headline, Prose, Section
 
 _QUICK_CELLS = 500_000
+_TYPES = ("class", "prob")
+# What nnet, e1071 and MASS call "prob".
+_PROBABILITY_TYPES = ("probs", "raw", "posterior")
 
 
 class Procedure(Protocol):
@@ -122,6 +125,17 @@ class Fit(Result):
         """Whether a report may refit the model ten times without being asked."""
         cells = len(self.frame) * (len(self.design.terms.terms) + 1)
         return self.procedure is None and cells <= _QUICK_CELLS
+
+    @property
+    def xlevels(self) -> dict[str, list[Level]]:
+        """Each factor's levels in the rows used."""
+        codings = self.design.codings.items()
+        return {name: list(c.levels) for name, c in codings if isinstance(c, FactorCoding)}
+
+    def model_matrix(self, newdata: Data | None = None) -> pd.DataFrame:
+        """The model matrix of the rows used, or of new rows under the training knots and levels."""
+        frame = self.frame_for(newdata)
+        return frame.table(frame.matrix, self.design.columns)
 
     def nobs(self) -> int:
         """The number of rows used, not counting any with zero weight."""
@@ -264,7 +278,7 @@ class Fit(Result):
             if threshold is not None:
                 raise DataError("threshold= is for classifiers, but this model predicts numbers.")
             return frame.series(self.predict_mean(frame))
-        if one_of("type", type or "class", ["class", "prob"]) == "prob":
+        if type in _PROBABILITY_TYPES or one_of("type", type or "class", _TYPES) == "prob":
             if threshold is not None:
                 raise DataError('threshold= goes with type="class".')
             return frame.table(self.predict_probabilities(frame), list(self.classes))

@@ -33,6 +33,7 @@ _NEAREST_VERBS = {
         "anova drop1 add1 step aic bic log_lik deviance": "compare cv",
         "hatvalues rstandard rstudent cooks_distance dffits dfbetas": "residuals augment",
         "bptest dwtest outlier_test": "check",
+        "sigma": "glance",
         "residuals": "confusion augment",
         "importance": "coef tidy",
         "prune_tree prune_misclass cv_tree": "cv",
