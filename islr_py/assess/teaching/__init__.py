@@ -1,3 +1,6 @@
 """Explaining a fit's statistics, and simulating from it."""
 
-__all__: list[str] = []
+from islr_py.assess.teaching.explanation import explain
+from islr_py.assess.teaching.syllabus import lessons_by_part as lessons_by_part
+
+__all__ = ["explain"]

@@ -1,0 +1,90 @@
+"""A fit's statistics, worked out with its own numbers."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, replace
+
+from islr_py.arguments import known_keywords
+from islr_py.assess.teaching.origin import described, require_fit
+from islr_py.assess.teaching.syllabus import Syllabus
+from islr_py.errors import DataError, quietly
+from islr_py.models.fit import Fit
+from islr_py.models.result import ChartMaker, Result
+from islr_py.results.document import Description, Lesson, Name, Prose, Section
+from islr_py.results.summary import with_notes, wrapped
+
+_MORE = Prose(
+    Name("explain(fit, what)"),
+    " takes a coefficient, term, statistic or row label.",
+)
+
+
+@known_keywords
+def explain(fit: Fit, what: Hashable = None) -> "Explanation":
+    """Work out a fit's statistics: each formula, then its numbers, then what it means.
+
+    The numbers carry enough digits for a calculator to give the answer shown.
+
+    Parameters
+    ----------
+    fit : a fitted model
+    what : str or row label, optional
+        A coefficient, term or predictor; a row's label; or a statistic such as "R2", "VIF" or
+        "leverage". By default each statistic is shown once.
+
+    Examples
+    --------
+    >>> from islr_py import lm, load_data
+    >>> fit = lm("mpg ~ horsepower", load_data("Auto"))
+    >>> print(explain(fit, "RSE").lessons[0].worked)
+    RSE = √(9,386 / (392 − 2)) = 4.906
+    """
+    require_fit(fit, "explain")
+    if not isinstance(what, Hashable):
+        raise DataError("what= takes one name or row label. Call explain() for each in turn.")
+    syllabus = Syllabus(fit)
+    # The fit has already warned of its notes, which the lessons should be read with.
+    with quietly():
+        if what is None:
+            lessons = [lesson for part in syllabus.overview().values() for lesson in part]
+        else:
+            lessons = syllabus.answer(what)
+        return Explanation(lessons=tuple(lessons), notes=fit.notes, _fit=fit, _what=what)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Explanation(Result):
+    """The result of ``explain``. Each lesson has a name, a formula, its working and a meaning."""
+
+    lessons: tuple[Lesson, ...]
+    _fit: Fit
+    _what: Hashable
+
+    @property
+    def title(self) -> str:
+        return f"{self._fit.title}, explained"
+
+    def __str__(self) -> str:
+        heading = wrapped(f"{self._fit.title}: {self._fit.design.terms.formula.text}")
+        more = [wrapped(str(_MORE), hanging="")] if self._what is None else []
+        return with_notes("\n\n".join([heading, *map(_text, self.lessons), *more]), self.notes)
+
+    def summary(self) -> "Explanation":
+        """The explanation itself, which prints in full."""
+        return self
+
+    def describe(self) -> Description:
+        description = described(self, self._fit, "explain", {"what": self._what})
+        opening = Prose(
+            "Each statistic has its formula, this fit's numbers in it, and its meaning."
+        )
+        sections = [Section("Worked statistics", self.lessons)]
+        return replace(description, findings=[opening], sections=sections)
+
+    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+        raise self.not_applicable("plot", "it is only text")
+
+
+def _text(lesson: Lesson) -> str:
+    sums = [*lesson.formula.splitlines(), *lesson.worked.splitlines()]
+    lines = [wrapped(text, "    ", "    ") for text in sums]
+    return "\n".join([wrapped(lesson.name), *lines, wrapped(str(lesson.meaning), "  ", "")])

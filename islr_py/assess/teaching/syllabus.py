@@ -1,0 +1,217 @@
+"""Which lessons a fit has, and which of them a question or a report calls for."""
+
+import re
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from islr_py.assess.teaching.arithmetic import Lessons
+from islr_py.assess.teaching.coefficients import Estimate, coefficient_lessons, estimates_of
+from islr_py.assess.teaching.particulars import particular_lessons, particular_row_lessons
+from islr_py.assess.teaching.performance import error_lessons
+from islr_py.assess.teaching.rows import most_extreme_row, row_lessons
+from islr_py.assess.teaching.terms import inflation_lesson
+from islr_py.assess.teaching.whole_fit import whole_fit_lessons
+from islr_py.errors import DataError, did_you_mean, listing
+from islr_py.models.fit import Fit
+from islr_py.models.linear.core import LinearCore
+from islr_py.results.document import Lesson, Part
+from islr_py.results.printing import label_text
+
+MOST_SUBJECTS = 6
+_MOST_LABELS_SEARCHED = 5_000
+
+# Each statistic's other names. Case, spaces and punctuation do not matter.
+_OF_COEFFICIENTS = {
+    "coefficient": "coef coefficients estimate slope",
+    "ratio": "odds_ratio odds_ratios OR rate_ratio rate_ratios risk_ratio mean_ratio",
+    "SE": "standard_error std_error",
+    "t": "z t_value z_value t_statistic z_statistic",
+    "p-value": "p",
+    "interval": "confidence_interval confint CI",
+}
+_OF_ROWS = {
+    "fitted value": "fitted prediction",
+    "residual": "residuals",
+    "leverage": "hat hatvalues",
+    "studentised residual": "studentized_residual studentised studentized rstudent",
+    "Cook's distance": "cook cooks cooks_d",
+    "posterior": "",
+    "leaf": "",
+}
+_OF_FITS = {
+    "VIF": "GVIF variance_inflation_factor",
+    "RSE": "residual_standard_error sigma RSS",
+    "R2": "r_squared TSS",
+    "adjusted R2": "adj_r_squared adjusted_r_squared adj_r2",
+    "F": "f_statistic f_value",
+    "deviance": "null_deviance residual_deviance",
+    "AIC": "log_lik likelihood",
+    "MSE": "mean_squared_error RMSE",
+    "error rate": "error training_error accuracy misclassification",
+    "sensitivity": "recall",
+    "penalty": "lambda",
+    "prior": "priors",
+} | dict.fromkeys(["dispersion", "BIC", "specificity", "precision", "margin"], "")
+_OF_FITS |= {"support vectors": "", "flexibility": "df degrees_of_freedom"}
+_SPELLINGS = {
+    spelling: statistic
+    for statistic, others in (_OF_COEFFICIENTS | _OF_ROWS | _OF_FITS).items()
+    for spelling in (statistic, *others.split())
+}
+# What answers to a name in the models that have nothing of that name.
+_STAND_INS = {"error rate": "MSE", "deviance": "RSE"}
+_ON_REQUEST = frozenset({"BIC", "precision", "residual"})
+
+
+def lessons_by_part(fit: object) -> Mapping[Part, Sequence[Lesson]]:
+    """One lesson on each statistic, by the part of a report that shows it. Only fits have any."""
+    return Syllabus(fit).overview() if isinstance(fit, Fit) else {}
+
+
+class Syllabus:
+    """A fit's lessons, each worked out only when it is asked for."""
+
+    def __init__(self, fit: Fit) -> None:
+        self.fit = fit
+
+    def overview(self) -> dict[Part, list[Lesson]]:
+        """Each statistic once: for the clearest coefficient, and the most influential row."""
+        fit, row = self.fit, most_extreme_row(self.fit, "")
+        estimates: Lessons = {}
+        for estimate in self._clearest(self._estimates)[:1]:
+            estimates |= coefficient_lessons(fit, estimate)
+        is_linear = isinstance(fit, LinearCore)
+        if is_linear and len(fit.design.terms.terms) > 1:
+            estimates |= self._inflation(self._most_inflated[0])
+        parts = {
+            Part.ESTIMATES: estimates | whole_fit_lessons(fit),
+            Part.UNUSUAL_ROWS: row_lessons(fit, row) if is_linear else {},
+            Part.PERFORMANCE: error_lessons(fit),
+            Part.PARTICULARS: particular_lessons(fit) | particular_row_lessons(fit, row),
+        }
+        chosen = {
+            part: [lessons[key] for key in lessons if key not in _ON_REQUEST]
+            for part, lessons in parts.items()
+        }
+        return {part: lessons for part, lessons in chosen.items() if lessons}
+
+    def answer(self, what: Hashable) -> list[Lesson]:
+        """The lessons on a name or label. The model's own names come first, then rows."""
+        if isinstance(what, str) and (lessons := self._on_name(what)):
+            return lessons
+        if (row := self._row_labelled(what)) is not None:
+            return list(self._on_row(row).values())
+        statistics = {_folded(spelling): key for spelling, key in _SPELLINGS.items()}
+        if (statistic := statistics.get(_folded(str(what)))) is None:
+            raise self._unknown(what)
+        lessons = self._on_statistic(statistic) or self._on_statistic(_STAND_INS.get(statistic, ""))
+        if not lessons:
+            raise DataError(
+                f"This fit ({self.fit.title}) has no {what} to explain. It has "
+                f"{listing(self._statistics(), 30)}."
+            )
+        return lessons
+
+    @cached_property
+    def _estimates(self) -> list[Estimate]:
+        return estimates_of(self.fit)
+
+    @cached_property
+    def _vif(self) -> pd.DataFrame:
+        return self.fit.vif()
+
+    @property
+    def _most_inflated(self) -> list[str]:
+        return list(self._vif["VIF"].sort_values(ascending=False, kind="stable").index)
+
+    def _inflation(self, label: str) -> Lessons:
+        factor, df = self._vif.loc[[label], ["VIF", "Df"]].to_numpy()[0]
+        return inflation_lesson(self.fit, label, float(factor), int(df))
+
+    def _clearest(self, estimates: Iterable[Estimate]) -> list[Estimate]:
+        """From the largest test statistic down, with intercepts last."""
+        assign = self.fit.design.assign
+        return sorted(
+            estimates, key=lambda e: (assign[e.column] < 0, -np.nan_to_num(abs(e.statistic)))
+        )
+
+    def _some_of(self, estimates: Sequence[Estimate]) -> list[Estimate]:
+        """As many as can be read, in the table's order."""
+        names = {estimate.name for estimate in self._clearest(estimates)[:MOST_SUBJECTS]}
+        return [estimate for estimate in estimates if estimate.name in names]
+
+    def _on_name(self, name: str) -> list[Lesson]:
+        """A coefficient, a term, or all the terms that read a predictor."""
+        design = self.fit.design
+        terms = dict(zip(design.terms.labels, design.terms.terms, strict=True))
+        estimates = [e for e in self._estimates if name in (e.name, design.columns[e.column])]
+        if estimates:
+            labels = [k for k, at in design.term_columns.items() if estimates[0].column in at]
+        else:
+            variables = design.terms.variables
+            labels = [name] * (name in terms) or [
+                label
+                for label, term in terms.items()
+                if name in design.sources_of(*(variables[part] for part in term))
+            ]
+            columns = {int(j) for label in labels for j in design.term_columns[label]}
+            estimates = [e for e in self._estimates if e.column in columns]
+        groups = [coefficient_lessons(self.fit, e) for e in self._some_of(estimates)]
+        groups += [self._inflation(label) for label in labels[:MOST_SUBJECTS]]
+        return [lesson for group in groups for lesson in group.values()]
+
+    def _on_row(self, row: int) -> Lessons:
+        return particular_row_lessons(self.fit, row) | row_lessons(self.fit, row)
+
+    def _on_fit(self) -> Lessons:
+        return whole_fit_lessons(self.fit) | error_lessons(self.fit) | particular_lessons(self.fit)
+
+    def _on_statistic(self, statistic: str) -> list[Lesson]:
+        if statistic in _OF_COEFFICIENTS:
+            groups = [coefficient_lessons(self.fit, e) for e in self._some_of(self._estimates)]
+        elif statistic in _OF_ROWS:
+            groups = [self._on_row(most_extreme_row(self.fit, statistic))]
+        elif statistic == "VIF":
+            groups = [self._inflation(label) for label in self._most_inflated[:MOST_SUBJECTS]]
+        else:
+            groups = [self._on_fit()]
+        return [group[statistic] for group in groups if statistic in group]
+
+    def _statistics(self) -> list[str]:
+        lessons = self._on_fit() | self._on_row(most_extreme_row(self.fit, ""))
+        for estimate in self._clearest(self._estimates)[:1]:
+            lessons |= coefficient_lessons(self.fit, estimate)
+        return [*lessons, *["VIF"] * bool(self.fit.design.terms.terms)]
+
+    def _row_labelled(self, label: Hashable) -> int | None:
+        index = self.fit.frame.index
+        if isinstance(label, bool) or label not in index:
+            return None
+        rows = np.atleast_1d(np.arange(len(index))[index.get_loc(label)])
+        if len(np.unique(self.fit.frame.positions[rows])) > 1:
+            raise DataError(
+                f"{len(rows):,} rows are labelled {label_text(label)}. Give each its own label "
+                "with data.reset_index(), and fit again."
+            )
+        return int(rows[0])
+
+    def _unknown(self, what: Hashable) -> DataError:
+        fit, design = self.fit, self.fit.design
+        if what in fit.call.inputs.data.index:
+            return DataError(f"Row {label_text(what)} is in the data, but the fit did not use it.")
+        labels = [
+            label for label in fit.frame.index[:_MOST_LABELS_SEARCHED] if isinstance(label, str)
+        ]
+        names = [*(e.name for e in self._estimates), *design.terms.labels, *design.predictors]
+        hint = did_you_mean(what, [*_SPELLINGS, *labels, *names]) if isinstance(what, str) else ""
+        return DataError(
+            f"{what!r} is not a coefficient, term, predictor, statistic or row label of this fit."
+            + (hint or f" Its statistics are {listing(self._statistics(), 30)}.")
+        )
+
+
+def _folded(name: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", name.lower().replace("²", "2"))
