@@ -1,0 +1,8 @@
+"""``python -m islr_py`` is the ``islr`` command."""
+
+import sys
+
+from islr_py.cli import main
+
+if __name__ == "__main__":
+    sys.exit(main())
