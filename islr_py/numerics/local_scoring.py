@@ -22,6 +22,7 @@ from islr_py.numerics.term_smoothers import Smoother, SplineSmoother
 _FULL_STEPS = 20
 _UNTUNED_STEPS = 2
 _MOST_HALVINGS = 30
+_ROUNDING = 1e-13
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +107,7 @@ def local_scoring(
         backfit = Backfit(columns, [], np.zeros(len(problem.y)), linear.working_weights)
         return linear, Additive(reference, backfit, [])
     has_reml = any(isinstance(s, SplineSmoother) and s.df is None for s in smoothers)
+    has_reml &= not is_perfect(problem, linear)
     is_least_squares = (family.name, family.link.name) == ("gaussian", "identity")
     # A straight fit to a curved truth leaves wild working residuals, which would mislead REML.
     first_tuned = 1 + _UNTUNED_STEPS * (has_reml and not is_least_squares)
@@ -116,7 +118,7 @@ def local_scoring(
             # Measured from the linear fit, so that a large mean costs no digits.
             target = (eta - linear.predictor) + residuals
             backfit = Backfit(columns, smoothers, target, weights, penalties)
-        if iteration >= first_tuned:
+        if has_reml and iteration >= first_tuned:
             backfit.improve_penalties(not family.estimates_dispersion)
             penalties = backfit.penalties
         theta = backfit.coefficients()
@@ -149,6 +151,12 @@ def local_scoring(
         at_boundary=False,
     )
     return result, Additive(reference, backfit, curves)
+
+
+def is_perfect(problem: Problem, result: Iterated) -> bool:
+    """Whether the residuals are only rounding error."""
+    gaps = np.abs(problem.y - result.mean)[problem.weights > 0]
+    return bool(gaps.max() <= _ROUNDING * np.abs(problem.y).max())
 
 
 def _advanced(problem: Problem, eta: Floats, step: Floats) -> Floats:

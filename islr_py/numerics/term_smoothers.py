@@ -14,7 +14,7 @@ import numpy as np
 
 from islr_py.arrays import Floats
 from islr_py.numerics.grids import Grid, Mesh, spread_over
-from islr_py.numerics.local_regression import kernel_matrix, pooled, powers_of, radii
+from islr_py.numerics.local_regression import kernel_matrix, kernels, pooled, powers_of, radii
 from islr_py.numerics.penalised_splines import (
     Spectrum,
     SplineBasis,
@@ -31,6 +31,7 @@ _MOST_REML_SHAPES = 40
 _NODES_ON_LINE = 300
 _NODES_BETWEEN = 100
 _NODES_ON_PLANE = 600
+_PROBES = 30
 _MOST_CANDIDATES = 2_500
 
 
@@ -94,11 +95,13 @@ class LocalSmoother:
     """Local regression at a set of nodes, among which each row is shared linearly.
 
     Where every distinct point is a node, this is exactly the direct loess fit.
+    ``is_deficient`` says that some neighbourhood tried could not determine the polynomial.
     """
 
     grid: Grid | Mesh
     reach: Floats
     degree: int
+    is_deficient: bool
 
     @classmethod
     def of(cls, points: Floats, span: float, degree: int) -> "LocalSmoother":
@@ -111,7 +114,10 @@ class LocalSmoother:
             grid = Grid.covering(points, _NODES_ON_LINE)
         else:
             grid = Grid([np.union1d(sites, spread_over(points[:, 0], _NODES_BETWEEN))])
-        return cls(grid, radii(grid.nodes, sites, np.bincount(groups), span), degree)
+        counts, probes = np.bincount(groups), sites[:: math.ceil(len(sites) / _PROBES)]
+        blocks = kernels(probes, radii(probes, sites, counts, span), sites, 1.0 * counts, degree)
+        is_deficient = any(block.deficient.any() for block in blocks)
+        return cls(grid, radii(grid.nodes, sites, counts, span), degree, is_deficient)
 
     @property
     def shapes(self) -> Floats:

@@ -73,7 +73,7 @@ def surface_chart(
     dots = data[:: len(data) // _MOST_DOTS + 1]
     layers: list[Layer] = [
         Surface(x, y, z.reshape(len(y), len(x)), label=label),
-        Points(dots[:, 0], dots[:, 1], size=0.3, colour="ink"),
+        Points(dots[:, 0], dots[:, 1], size=0.6, colour="ink"),
     ]
     return Chart(title, x_axis, y_axis, layers, alt=f"{label} over {names[0]} and {names[1]}.")
 

@@ -20,9 +20,9 @@ from islr_py.models.smoothers.gam_fit import GamFit
 from islr_py.models.smoothers.smooth_terms import SPECIALS, SmoothTerm, smooth_terms
 from islr_py.numerics.families import family_named
 from islr_py.numerics.irls import EPSILON, Iterated, Problem, irls
-from islr_py.numerics.local_scoring import Additive, local_scoring
+from islr_py.numerics.local_scoring import Additive, is_perfect, local_scoring
 from islr_py.numerics.separation import Separation
-from islr_py.numerics.term_smoothers import Smoother, SplineSmoother
+from islr_py.numerics.term_smoothers import LocalSmoother, Smoother, SplineSmoother
 
 MOST_SHAPES = 3_000
 _CERTAIN = 1e-12
@@ -134,6 +134,13 @@ def _curve_notes(
                 f"REML gave {label} {df + 1:.1f} degrees of freedom, nearly all that it may, so "
                 "the curve could be too smooth. Try a larger number as df=."
             )
+        if isinstance(smoother, LocalSmoother) and smoother.is_deficient:
+            notes.append(
+                f"The span of {label} is too small: some neighbourhoods have too few distinct "
+                "values for its polynomial, so the curve is arbitrary between them."
+            )
+    if problem.family.estimates_dispersion and is_perfect(problem, result):
+        notes.append("The response is fitted perfectly, so errors and tests only measure rounding.")
     is_certain = (problem.family.sides(problem.y) != 0) & (
         np.abs(problem.y - result.mean) < _CERTAIN
     )

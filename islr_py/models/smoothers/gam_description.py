@@ -9,7 +9,7 @@ import pandas as pd
 from islr_py.models.effects import effect_panels
 from islr_py.models.generalised.description import GlmReport
 from islr_py.models.linear import description
-from islr_py.models.smoothers import gam_tests
+from islr_py.models.smoothers import gam_anova
 from islr_py.models.smoothers.gam_summary import CURVATURE
 from islr_py.results.document import Block, Headline, Name, Panels, Part, Prose, Section, Tabular
 from islr_py.results.readable import p_phrase, readable
@@ -45,6 +45,7 @@ class GamReport(GlmReport):
             return super().sections()
         linear = "A smooth term's row is only its linear part; its curve is plotted above."
         coefficients = description.coefficient_table(fit, self._intervals, self._interval_kind)
+        has_interaction = any(len(term) > 1 for term in fit.design.terms.terms)
         blocks: list[Block] = [
             self._term_panels(),
             *self._smooth_tables(),
@@ -55,7 +56,7 @@ class GamReport(GlmReport):
                 coefficients.p_values,
             ),
             *self._test_tables(),
-            *([] if fit.is_least_squares else effect_panels(fit)),
+            *(effect_panels(fit) if has_interaction or not fit.is_least_squares else []),
         ]
         return [Section("Estimates", blocks, Part.ESTIMATES), *self._row_sections()]
 
@@ -112,7 +113,7 @@ class GamReport(GlmReport):
     def _tests(self) -> pd.DataFrame:
         if not self.fit.smooths:
             return super()._tests
-        return pd.DataFrame(gam_tests.marginal_table(self.fit)).rename_axis("Term")
+        return pd.DataFrame(gam_anova.marginal_table(self.fit)).rename_axis("Term")
 
     def _test_tables(self) -> list[Tabular]:
         if not self.fit.smooths:

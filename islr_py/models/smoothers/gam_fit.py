@@ -1,5 +1,6 @@
 """The result of ``gam``: a generalised linear model, plus a curve for each smooth term."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -21,8 +22,9 @@ from islr_py.models.linear.core import LinearCore
 from islr_py.models.linear.covariance import Covariance
 from islr_py.models.linear.nesting import Scope
 from islr_py.models.result import ChartMaker
-from islr_py.models.smoothers import gam_tests
+from islr_py.models.smoothers import gam_anova
 from islr_py.models.smoothers.gam_description import GamReport
+from islr_py.models.smoothers.gam_influence import GamInfluence
 from islr_py.models.smoothers.gam_summary import GamSummary, fit_text
 from islr_py.models.smoothers.predictors import warn_of_extrapolation
 from islr_py.models.smoothers.smooth_terms import SmoothTerm
@@ -31,26 +33,6 @@ from islr_py.numerics.distributions import t_multiplier
 from islr_py.numerics.local_scoring import Additive
 from islr_py.results.document import Description
 from islr_py.results.tables import AnovaTable
-
-
-class GamInfluence(GlmInfluence):
-    """As for a glm, with the leverage of the whole additive fit."""
-
-    fit: "GamFit"
-
-    @cached_property
-    def leverage(self) -> Floats:
-        """How far each row's fitted value follows its own working response."""
-        fit = self.fit
-        own = fit.additive.self_influence(fit.frame.matrix, fit.smoothed_points(fit.frame))
-        leverage = own[self.rows] * self.root_weights**2
-        return np.where(leverage > 1 - 1e-9, 1.0, leverage)
-
-    def whitened_rows(self) -> Floats:
-        raise DataError(
-            "Robust covariances, dfbetas and added-variable plots need a model without s() or "
-            "lo(). Use ns(x, df) in their place."
-        )
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -104,7 +86,8 @@ class GamFit(GlmFit):
         call = "gam" + super().r_call.removeprefix("glm")
         for label, term in self.smooths.items():
             if term.set_by == "REML":
-                call = call.replace(label, f"{label[:-1]}, df = {self.df[label]:.3f})")
+                start = rf"(?<![\w.]){re.escape(label[:-1])}(?=\))"
+                call = re.sub(start, rf"\g<0>, df = {self.df[label]:.3f}", call)
         return f"library(gam)\n{call}"
 
     @cached_property
@@ -187,12 +170,12 @@ class GamFit(GlmFit):
             return super().anova(type=type, test=test)
         if test is not None:
             raise DataError("test= is for comparing several fits.")
-        tables = {1: gam_tests.nonparametric_table, 2: gam_tests.marginal_table}
+        tables = {1: gam_anova.nonparametric_table, 2: gam_anova.marginal_table}
         return tables[one_of("type", type, tables)](self)
 
     def nested_table(self, fits: Sequence[LinearCore], test: str | None) -> AnovaTable:
         """Analysis of deviance of nested lm, glm and gam fits."""
-        return gam_tests.comparison_table(fits, test)
+        return gam_anova.comparison_table(fits, test)
 
     def drop1(self, scope: Scope = None, *, test: str | None = None, k: float = 2) -> AnovaTable:
         """As for ``glm``, if there are no smooth terms."""
@@ -204,7 +187,7 @@ class GamFit(GlmFit):
     ) -> AnovaTable:
         """As for ``glm``, if there are no smooth terms."""
         self._refuse_smooths("add1")
-        if gam_tests.has_smooth_terms(self, scope):
+        if gam_anova.has_smooth_terms(self, scope):
             raise DataError("add1() cannot add s() or lo(). Use update(), then anova().")
         return super().add1(scope, test=test, k=k)
 
@@ -215,7 +198,7 @@ class GamFit(GlmFit):
 
     def concurvity(self) -> pd.Series:
         """The share of each fitted smooth term that the other terms could reproduce, 0 to 1."""
-        return gam_tests.concurvity(self)
+        return gam_anova.concurvity(self)
 
     def describe(self) -> Description:
         report = GamReport(self)
@@ -295,6 +278,14 @@ class GamFit(GlmFit):
         return (
             {"terms": partial(term_charts, self), **makers} if self.design.terms.terms else makers
         )
+
+    def _ratios(
+        self, verb: str, link: str, level: float, method: str | None, vcov: Covariance
+    ) -> pd.DataFrame:
+        """No single ratio describes a smooth term, so those are left out."""
+        curved = [column for name in self.smooths for column in self.design.term_columns[name]]
+        table = super()._ratios(verb, link, level, method, vcov)
+        return table.drop(index=table.index[curved])
 
     def _refuse_smooths(self, verb: str) -> None:
         if self.smooths:

@@ -10,7 +10,7 @@ from islr_py.models.generalised.summary import GlmSummary
 from islr_py.models.linear.covariance import Covariance
 from islr_py.models.linear.influence import ratio
 from islr_py.models.linear.summary import DIGITS, FStatistic
-from islr_py.models.smoothers import gam_tests
+from islr_py.models.smoothers import gam_anova
 from islr_py.numerics.distributions import f_upper
 from islr_py.results.numbers import format_number, format_p_values
 from islr_py.results.printing import frame_text, vector_text
@@ -44,12 +44,12 @@ class GamSummary(GlmSummary):
     @cached_property
     def parametric_anova(self) -> AnovaTable:
         """R's sequential tests of the linear parts."""
-        return gam_tests.parametric_table(self._fit)
+        return gam_anova.parametric_table(self._fit)
 
     @cached_property
     def anova(self) -> AnovaTable:
         """R's approximate tests of the curves."""
-        return gam_tests.nonparametric_table(self._fit)
+        return gam_anova.nonparametric_table(self._fit)
 
     @cached_property
     def smooth_terms(self) -> pd.DataFrame:
@@ -59,7 +59,7 @@ class GamSummary(GlmSummary):
             "Set by": [term.set_by for term in fit.smooths.values()],
             "Df": fit.df,
             "Concurvity": fit.concurvity(),
-            CURVATURE: gam_tests.curvature_tests(fit),
+            CURVATURE: gam_anova.curvature_tests(fit),
         }
         return pd.DataFrame(columns, list(fit.smooths))
 

@@ -13,6 +13,7 @@ from islr_py.data.frames import Data
 from islr_py.errors import DataError, count, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, Inputs, PerRow
+from islr_py.formula.syntax import quote_name
 from islr_py.formula.training import training_frame
 from islr_py.models.call import Call, r_value
 from islr_py.models.linear.influence import ratio
@@ -103,7 +104,7 @@ def smooth_spline(
     problem = SplineProblem(basis, distinct, groups, y, scaled)
     penalty = _penalty(problem, df, lambda_, spar, cv)
     reached, notes = problem.spectrum.df(penalty), list(frame.notes)
-    if not given and reached > max(0.5 * problem.n, 10):
+    if not given and reached > min(max(0.5 * problem.n, 10), problem.n - 1):
         notes.append(
             f"Cross-validation chose {readable(reached)} degrees of freedom for "
             f"{count(problem.n, 'row')}, so the curve nearly interpolates them. Unless the data "
@@ -159,6 +160,12 @@ def _penalty(
     return problem.best_penalty(problem.leave_one_out if cv else problem.gcv)
 
 
+def _r_expression(inputs: Inputs, value: PerRow, name: str) -> str:
+    if not isinstance(value, str):
+        return name
+    return quote_name(value) if value in inputs.data.columns else value
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class SplineFit(SmootherFit):
     """The result of ``smooth_spline``."""
@@ -202,28 +209,23 @@ class SplineFit(SmootherFit):
 
     @property
     def r_call(self) -> str:
-        inputs, given = self.call.inputs, self.call.given()
-        written = [f"x = {next(iter(self.design.terms.variables))}", f"y = {self.design.response}"]
+        inputs, table = self.call.inputs, "data"
+        vectors = {"x": next(iter(self.design.terms.variables)), "y": self.design.response}
         if inputs.weights is not None:
-            written.append(
-                f"w = {inputs.weights if isinstance(inputs.weights, str) else 'weights'}"
-            )
-        written += [
-            f"{name.rstrip('_').replace('_', '.')} = {r_value(value, name)}"
-            for name, value in given.items()
-            if name in self.call.options
-        ]
-        table = "data"
-        if inputs.subset is not None:
-            table = (
-                f"subset(data, {inputs.subset})"
-                if isinstance(inputs.subset, str)
-                else "data[subset, ]"
-            )
+            vectors["w"] = _r_expression(inputs, inputs.weights, "weights")
+        if isinstance(inputs.subset, str):
+            table = f"subset(data, {_r_expression(inputs, inputs.subset, 'subset')})"
+        elif inputs.subset is not None:
+            table = "data[subset, ]"
         if self.frame.n_missing:
-            needed = r_value([name for name in self.frame.sources if name in inputs.data], "used")
-            table = f"na.omit({table}[{needed}])"
-        return f"with({table}, smooth.spline({', '.join(written)}))"
+            table = f"subset({table}, complete.cases({', '.join(vectors.values())}))"
+        options = {
+            name.rstrip("_").replace("_", "."): r_value(value, name)
+            for name, value in self.call.given().items()
+            if name in self.call.options
+        }
+        written = ", ".join(f"{name} = {value}" for name, value in (vectors | options).items())
+        return f"with({table}, smooth.spline({written}))"
 
     def __str__(self) -> str:
         spar, penalty = format_number(self.spar), format_number(self.lambda_)

@@ -230,6 +230,7 @@ def test_separation_in_the_books_logistic_fit():
         fit = gam(formula, dataset("Wage"), family="binomial")
     assert fit.deviance() == pytest.approx(602.4588, abs=1e-3)
     assert anova(fit, type=2).loc["education"].iloc[-1] < 1e-10
+    assert "s(age, df = 5)" not in fit.odds_ratios().index
     assert fit.confint().isna().all(axis=1).sum() == 5
 
 
@@ -238,6 +239,20 @@ def test_a_curve_that_separates_is_noted():
     with pytest.warns(IslrWarning) as caught:
         gam("I(abs(x) < 0.5) ~ s(x, 4)", {"x": x}, "binomial")
     assert any("form of separation" in str(warning.message) for warning in caught)
+
+
+@pytest.mark.parametrize(
+    ("formula", "note"),
+    [("wage ~ lo(year)", r"span of lo\(year\) is too small"), ("I(2 * age) ~ s(age)", "perfectly")],
+)
+def test_hazards_are_noted(formula, note):
+    with pytest.warns(IslrWarning, match=note):
+        gam(formula, dataset("Wage"))
+
+
+def test_the_r_call_fixes_the_smoothness_that_reml_chose():
+    fit = gam("accel ~ s(times) + cos(times)", dataset("mcycle"))
+    assert f"accel ~ s(times, df = {fit.df.iloc[0]:.3f}) + cos(times)," in fit.r_call
 
 
 def test_extrapolation_is_noted_and_straight(book):
