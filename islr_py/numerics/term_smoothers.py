@@ -115,7 +115,9 @@ class LocalSmoother:
         else:
             grid = Grid([np.union1d(sites, spread_over(points[:, 0], _NODES_BETWEEN))])
         counts, probes = np.bincount(groups), sites[:: math.ceil(len(sites) / _PROBES)]
-        blocks = kernels(probes, radii(probes, sites, counts, span), sites, 1.0 * counts, degree)
+        blocks = kernels(
+            probes, radii(probes, sites, counts, span), sites, counts.astype(float), degree
+        )
         is_deficient = any(block.deficient.any() for block in blocks)
         return cls(grid, radii(grid.nodes, sites, counts, span), degree, is_deficient)
 

@@ -57,6 +57,10 @@ class GamFit(GlmFit):
         return "Additive model" if self.is_least_squares else "Generalised additive model"
 
     @property
+    def is_parametric(self) -> bool:
+        return not self.smooths
+
+    @property
     def is_least_squares(self) -> bool:
         """Whether the family is gaussian, with the identity link."""
         return (self.family.name, self.family.link.name) == ("gaussian", "identity")
