@@ -15,8 +15,7 @@ from islr_py.data.vectors import Factor, Numeric, Vector, level_label
 from islr_py.errors import DataError, FormulaError, did_you_mean, listing
 from islr_py.formula.binding import call_with
 from islr_py.formula.contrasts import scheme_named
-from islr_py.formula.functions import FUNCTIONS, Function, canonical_name
-from islr_py.formula.functions.factors import READ_LABELS
+from islr_py.formula.functions import FUNCTIONS, READ_LABELS, Function, canonical_name
 from islr_py.formula.limits import MAX_LABELS
 from islr_py.formula.operators import INFIX, PREFIX
 from islr_py.formula.syntax import Call, Chain, Constant, Group, Name, Node, Prefix

@@ -8,7 +8,8 @@ import numpy as np
 
 from islr_py.data.vectors import Factor, Numeric, Vector
 from islr_py.errors import DataError, listing
-from islr_py.formula.functions.factors import as_date, crossed
+from islr_py.formula.functions.dates import as_date
+from islr_py.formula.functions.factors import crossed
 from islr_py.formula.functions.vectors import sequence
 from islr_py.formula.values import (
     logical,

@@ -61,6 +61,9 @@ _ADVICE = {
     "~": "A formula has one ~, between the response and the predictors.",
     "&": "Write a single &.",
     "|": "Write a single |.",
+    "and": "Write &.",
+    "or": "Write |.",
+    "in": "Write %in%.",
     **dict.fromkeys("`'\"", "It is never closed."),
 }
 

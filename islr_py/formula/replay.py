@@ -13,7 +13,7 @@ from islr_py.errors import DataError, count, did_you_mean, listing, warn
 from islr_py.formula.design import Design, FactorCoding
 from islr_py.formula.evaluate import Evaluator, unusable
 from islr_py.formula.frame import ModelFrame
-from islr_py.formula.functions.factors import as_date
+from islr_py.formula.functions.dates import as_date
 from islr_py.formula.inputs import OFFSET_NAME
 from islr_py.formula.syntax import Node
 from islr_py.formula.training import total_offset

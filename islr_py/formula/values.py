@@ -41,11 +41,15 @@ class Site:
     argument_names: tuple[str, ...]
     learnt: dict[str, Any] = field(repr=False)
 
-    def learn(self, compute: Callable[[], _State]) -> _State:
-        """Compute something from the training rows; on any later rows, recall it."""
-        if self.text not in self.learnt:
-            self.learnt[self.text] = compute()
-        state: _State = self.learnt[self.text]
+    def learn(self, compute: Callable[[], _State], part: str = "") -> _State:
+        """Compute something from the training rows; on any later rows, recall it.
+
+        A call that learns several things names each further ``part``.
+        """
+        key = self.text + part
+        if key not in self.learnt:
+            self.learnt[key] = compute()
+        state: _State = self.learnt[key]
         return state
 
 
@@ -126,7 +130,7 @@ def as_factor(value: Vector) -> Factor:
         raise DataError(
             f"a factor with {len(distinct):,} levels is past the limit of {MAX_COLUMNS:,}."
         )
-    factor = Factor(codes, tuple(_level(number, value.kind) for number in distinct.tolist()))
+    factor = Factor(codes, tuple(as_level(number, value.kind) for number in distinct.tolist()))
     # Numbers that agree to 15 digits share a label, and so a level.
     merged = dict(zip(factor.labels, factor.levels, strict=True))
     return factor if len(merged) == len(distinct) else factor.with_levels(list(merged.values()))
@@ -177,7 +181,8 @@ def recycled(*arrays: Any) -> list[Any]:
     return list(np.broadcast_arrays(*(a[:, None] if widths and a.ndim == 1 else a for a in arrays)))
 
 
-def _level(number: float, kind: str) -> Level:
+def as_level(number: float, kind: str) -> Level:
+    """A number, logical or date as the level that stands for it."""
     if kind == "logical":
         return bool(number)
     if kind == "date" and abs(number) < 1e8:

@@ -65,7 +65,21 @@ chosen <- c(
   paste("y ~", c(numeric_atoms, factor_atoms)), "y ~ .", "log(x) ~ . - a", "y ~ (. - g - a)^2",
   "y ~ . + x:z", "y ~ b:a + .", "y ~ 1", "y ~ -1 + a", "y ~ a - 0", "y ~ a - (b - 1)", "~ a:x + a:b",
   "y ~ 0 + x:a + b", "y ~ a/b/x", "y ~ (a + b)/x", "y ~ x + offset(z)", "y ~ x + z > 3",
-  "y ~ is.na(ifelse(l, x, NA))"
+  "y ~ is.na(ifelse(l, x, NA))", "~ rank(k)", "~ atan2(z, x)", "~ xor(l, z > 0)",
+  "~ findInterval(k, c(1, 3))", "~ paste(a, b)", "~ paste0(k %% 2, g)", "~ substr(g, 2, 2)",
+  "~ nchar(b)", "~ toupper(a)", "~ tolower(a)", "~ startsWith(b, 'n')", "~ endsWith(b, 's')",
+  "~ factor(a, labels = 'L')", "~ addNA(cut(x, c(0, 3, 5)))", "~ is.na(factor(k, exclude = c(0, 6)))",
+  "~ factor(ifelse(l, b, NA), exclude = NULL)", "~ factor(ifelse(l, k %% 2, NA), exclude = 9)",
+  "~ is.na(factor(k, 0:2, c('u', 'v'), 1))",
+  sprintf("~ %s(as.Date(18262 + round(x * 40)))", c("weekdays", "months", "quarters")),
+  "~ format(as.Date(18262 + k * 200), '%Y')",
+  sprintf("~ cut(as.Date(18276 + round(rank(x) * 9)), %s)", c(
+    "'month'", "'2 months'", "'10 weeks'", "'quarter'", "'year'", "'100 days'",
+    "as.Date(c('2020-01-01', '2020-08-02', '2022-01-01'))"
+  )),
+  "~ cut(as.Date(18262 + k), as.Date(c(18262, 18264, 18270)))",
+  "~ cut(as.Date(18262 + k), as.Date(c(18260, 18264, 18270)), right = TRUE)",
+  "~ as.numeric(cut(as.Date(18262 + k), 3))"
 )
 generated <- replicate(as.integer(Sys.getenv("FORMULAS", "500")), random_formula())
 

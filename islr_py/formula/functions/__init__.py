@@ -7,7 +7,17 @@ names, has a first parameter called ``site``. Parameters have R's names, with ``
 from collections.abc import Callable
 
 from islr_py.data.vectors import Vector
-from islr_py.formula.functions import bases, coding, factors, maths, summaries, vectors
+from islr_py.formula.functions import (
+    bases,
+    coding,
+    dates,
+    factors,
+    intervals,
+    maths,
+    summaries,
+    text,
+    vectors,
+)
 
 Function = Callable[..., Vector]
 
@@ -16,9 +26,27 @@ FUNCTIONS: dict[str, Function] = {
     **summaries.FUNCTIONS,
     **vectors.FUNCTIONS,
     **factors.FUNCTIONS,
+    **intervals.FUNCTIONS,
+    **dates.FUNCTIONS,
+    **text.FUNCTIONS,
     **coding.FUNCTIONS,
     **bases.FUNCTIONS,
 }
+
+# Text passed straight to one of these is meant as labels, however much it looks like numbers.
+READ_LABELS = frozenset(
+    {
+        "C",
+        "addNA",
+        "as.Date",
+        "as.character",
+        "as.factor",
+        "as.numeric",
+        "factor",
+        "is.na",
+        "ordered",
+    }
+).union(text.FUNCTIONS)
 
 # The numpy spellings that patsy users type, where they differ from R's by more than "np.".
 _FROM_NUMPY = {

@@ -24,7 +24,8 @@ _MAX_SPLINE_DF = 2_000
 def _poly(
     site: Site, x: Vector, *more: Vector, degree: Vector | None = None, raw: Vector | None = None
 ) -> Numeric:
-    if degree is None and more and len(more[-1]) == 1:
+    # Learnt, because in one new row every column is as short as a degree.
+    if site.learn(lambda: degree is None and bool(more) and len(more[-1]) == 1, "has degree"):
         degree, more = more[-1], more[:-1]
     order = whole_number("degree", scalar(degree, "degree", 1), 1, MAX_DEGREE)
     columns = recycled(*(c for v in (x, *more) for c in np.atleast_2d(numbers(v).T)))

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arguments import flag, whole_number
-from islr_py.arrays import Floats
+from islr_py.arrays import Mask
 from islr_py.data.vectors import Factor, Level, Numeric, Vector, level_label
 from islr_py.errors import DataError, listing
 from islr_py.formula.limits import MAX_COLUMNS
@@ -17,7 +17,6 @@ from islr_py.formula.values import (
     Site,
     as_factor,
     as_text,
-    column_of_numbers,
     elements,
     levels_first,
     logical,
@@ -25,11 +24,6 @@ from islr_py.formula.values import (
     recycled,
     refuse_unseen,
     scalar,
-)
-
-# Text passed straight to one of these is meant as labels, however much it looks like numbers.
-READ_LABELS = frozenset(
-    {"C", "as.Date", "as.character", "as.factor", "as.numeric", "factor", "is.na", "ordered"}
 )
 
 
@@ -48,18 +42,6 @@ def crossed(factors: Sequence[Factor], separator: str, first_varies_fastest: boo
     return Factor(np.where((codes < 0).any(axis=0), -1, cells), tuple(labels))
 
 
-def as_date(x: Vector) -> Numeric:
-    """Days since 1970, from numbers or from text such as 2024-01-31."""
-    if isinstance(x, Numeric):
-        return Numeric(np.floor(x.values), "date")
-    moments = pd.to_datetime(list(x.labels), format="ISO8601", errors="coerce", utc=True)
-    if moments.hasnans:
-        unreadable = np.array(x.labels)[moments.isna()]
-        raise DataError(f"{listing(unreadable)} is not a date written as 2024-01-31.")
-    days = (moments - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
-    return Numeric(np.append(days, np.nan)[x.codes], "date")
-
-
 def _as_factor(site: Site, x: Vector) -> Factor:
     factor = as_factor(x)
     return levels_first(factor, site.learn(lambda: factor.levels))
@@ -70,12 +52,22 @@ def make_factor(
     x: Vector,
     levels: Vector | None = None,
     labels: Vector | None = None,
+    exclude: Vector | None = None,
     ordered: Vector | None = None,
 ) -> Factor:
     """R's ``factor``. The levels found in the training rows are kept."""
     factor = as_factor(x)
+    if exclude is not None:
+        factor = factor.with_levels(_other_than(factor.levels, exclude))
+    # R keeps NA as a level unless exclude= has it, as its default does.
+    if "exclude" in site.argument_names if exclude is None else not exclude.missing().any():
+        factor = _with_missing_level(factor, x.missing())
     wanted = site.learn(
-        lambda: factor.without_unused_levels().levels if levels is None else elements(levels)
+        lambda: (
+            factor.without_unused_levels().levels
+            if levels is None
+            else _other_than(elements(levels), exclude)
+        )
     )
     if len(set(wanted)) < len(wanted):
         raise DataError("levels= repeats a level.")
@@ -85,16 +77,37 @@ def make_factor(
         factor = factor.with_levels(wanted)
     elif is_ordered or labels is not None:
         refuse_unseen(factor, len(wanted), site.text)
-    return factor if labels is None else _relabelled(factor, elements(labels))
+    return factor if labels is None else relabelled(factor, elements(labels))
 
 
 def _ordered(
     site: Site, x: Vector, levels: Vector | None = None, labels: Vector | None = None
 ) -> Factor:
-    return make_factor(site, x, levels, labels, logical([True]))
+    return make_factor(site, x, levels, labels, ordered=logical([True]))
 
 
-def _relabelled(factor: Factor, labels: list[Level]) -> Factor:
+def _other_than(levels: Sequence[Level], exclude: Vector | None) -> list[Level]:
+    excluded = () if exclude is None else set(map(level_label, elements(exclude)))
+    return [level for level in levels if level_label(level) not in excluded]
+
+
+def _with_missing_level(factor: Factor, rows: Mask) -> Factor:
+    if not rows.any():
+        return factor
+    if "NA" in factor.labels:
+        raise DataError("a level is already called 'NA', so missing values cannot take that name.")
+    codes = np.where(rows, len(factor.levels), factor.codes)
+    return replace(factor, codes=codes, levels=(*factor.levels, "NA"))
+
+
+def _add_na(x: Vector) -> Factor:
+    return _with_missing_level(as_factor(x), x.missing())
+
+
+def relabelled(factor: Factor, labels: list[Level]) -> Factor:
+    """The factor under new labels. Equal ones merge, and a single one is numbered."""
+    if len(labels) == 1 < len(factor.levels):
+        labels = [f"{level_label(labels[0])}{k + 1}" for k in range(len(factor.levels))]
     if len(labels) != len(factor.levels):
         raise DataError(f"labels= has {len(labels)} values for {len(factor.levels)} levels.")
     return replace(factor, levels=tuple(labels)).with_levels(list(dict.fromkeys(labels)))
@@ -129,65 +142,6 @@ def _interaction(
     return crossed(factors, str(scalar(sep, "sep", ".")), first_varies_fastest=True)
 
 
-def _cut(
-    site: Site,
-    x: Vector,
-    breaks: Vector,
-    labels: Vector | None = None,
-    include_lowest: Vector | None = None,
-    right: Vector | None = None,
-    dig_lab: Vector | None = None,
-    ordered_result: Vector | None = None,
-) -> Vector:
-    values = column_of_numbers(x)
-    edges = site.learn(lambda: _edges(values, column_of_numbers(breaks, "breaks=")))
-    closed_right = flag("right", scalar(right, "right", True))
-    closed_end = flag("include.lowest", scalar(include_lowest, "include.lowest", False))
-    codes = np.searchsorted(edges, values, side="left" if closed_right else "right") - 1
-    if closed_end:
-        codes[values == edges[0]], codes[values == edges[-1]] = 0, len(edges) - 2
-    codes[codes > len(edges) - 2] = -1
-    if labels is not None and elements(labels) == [False]:
-        return Numeric(np.where(codes < 0, np.nan, codes + 1.0))
-    digits = whole_number("dig.lab", scalar(dig_lab, "dig.lab", 3), 1, 22)
-    is_ordered = flag("ordered_result", scalar(ordered_result, "ordered_result", False))
-    factor = Factor(codes, _interval_labels(edges, digits, closed_right, closed_end), is_ordered)
-    return factor if labels is None else _relabelled(factor, elements(labels))
-
-
-def _edges(values: Floats, breaks: Floats) -> Floats:
-    if len(breaks) != 1:
-        edges = np.sort(breaks[~np.isnan(breaks)])
-        if not 2 <= len(edges) <= MAX_COLUMNS or (edges[1:] == edges[:-1]).any():
-            raise DataError(f"breaks= needs from 2 to {MAX_COLUMNS:,} values, none repeated.")
-        return edges
-    intervals = whole_number("breaks", breaks[0], 2, MAX_COLUMNS)
-    finite = values[np.isfinite(values)]
-    if len(finite) == 0 or finite.min() == finite.max():
-        raise DataError("the values do not vary, so there is no range to cut.")
-    edges = np.linspace(finite.min(), finite.max(), intervals + 1)
-    margin = (edges[-1] - edges[0]) / 1000
-    edges[[0, -1]] += (-margin, margin)
-    return edges
-
-
-def _interval_labels(
-    edges: Floats, digits: int, closed_right: bool, closed_end: bool
-) -> tuple[str, ...]:
-    for precision in range(digits, max(digits, 17) + 1):
-        ends = [f"{edge + 0.0:.{precision}g}".replace("inf", "Inf") for edge in edges]
-        if len(set(ends)) == len(ends):
-            break
-    if ends[0] == "-Inf" and ends[-1] == "Inf":
-        ends[-1] = " Inf"  # R pads the two to one width.
-    opening, closing = "(]" if closed_right else "[)"
-    labels = [f"{opening}{low},{high}{closing}" for low, high in itertools.pairwise(ends)]
-    if closed_end:
-        end = 0 if closed_right else -1
-        labels[end] = f"[{labels[end][1:-1]}]"
-    return tuple(labels)
-
-
 def _as_numeric(site: Site, x: Vector) -> Numeric:
     """Text is read as numbers; a true factor gives the positions of its levels, as in R."""
     if isinstance(x, Numeric):
@@ -214,7 +168,7 @@ def _as_character(x: Vector) -> Factor:
 
 
 FUNCTIONS: dict[str, Callable[..., Vector]] = {
-    "as.Date": as_date,
+    "addNA": _add_na,
     "as.character": _as_character,
     "as.double": _as_numeric,
     "as.factor": _as_factor,
@@ -222,7 +176,6 @@ FUNCTIONS: dict[str, Callable[..., Vector]] = {
     "as.logical": _as_logical,
     "as.numeric": _as_numeric,
     "as.ordered": _ordered,
-    "cut": _cut,
     "droplevels": _droplevels,
     "factor": make_factor,
     "interaction": _interaction,

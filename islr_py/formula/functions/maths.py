@@ -94,6 +94,15 @@ def _power(x: Vector, y: Vector) -> Numeric:
     return Numeric(np.power(*recycled(numbers(x), numbers(y))))
 
 
+def _atan2(y: Vector, x: Vector) -> Numeric:
+    return Numeric(np.arctan2(*recycled(numbers(y), numbers(x))))
+
+
+def _xor(x: Vector, y: Vector) -> Numeric:
+    a, b = recycled(numbers(x), numbers(y))
+    return logical((a != 0) != (b != 0), np.isnan(a) | np.isnan(b))
+
+
 def _is_na(x: Vector) -> Numeric:
     return logical(x.missing())
 
@@ -104,6 +113,7 @@ def _is_finite(x: Vector) -> Numeric:
 
 FUNCTIONS: dict[str, Callable[..., Vector]] = {
     **{name: partial(_apply, operation) for name, operation in _ELEMENTWISE.items()},
+    "atan2": _atan2,
     "is.finite": _is_finite,
     "is.na": _is_na,
     "log": _log,
@@ -112,4 +122,5 @@ FUNCTIONS: dict[str, Callable[..., Vector]] = {
     "pmin": partial(_parallel, np.minimum, np.fmin),
     "round": _round,
     "signif": _signif,
+    "xor": _xor,
 }

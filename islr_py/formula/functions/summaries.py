@@ -10,7 +10,7 @@ from islr_py.arguments import flag
 from islr_py.arrays import Floats
 from islr_py.data.vectors import Numeric, Vector
 from islr_py.errors import DataError, count
-from islr_py.formula.values import Site, matrix, numbers, scalar
+from islr_py.formula.values import Site, column_of_numbers, matrix, numbers, scalar
 from islr_py.numerics.quantiles import quantiles
 
 _Statistic = Callable[[Floats], Any]
@@ -72,6 +72,14 @@ def _length(site: Site, x: Vector) -> Numeric:
     return site.learn(lambda: Numeric(np.array([float(len(x))])))
 
 
+def _rank(site: Site, x: Vector) -> Numeric:
+    """The rank among the training values, with ties averaged. A new value falls between two."""
+    values = column_of_numbers(x)
+    known = site.learn(lambda: np.sort(values[~np.isnan(values)]))
+    below, through = (np.searchsorted(known, values, side) for side in ("left", "right"))
+    return Numeric(np.where(np.isnan(values), np.nan, (below + through + 1) / 2))
+
+
 def _scale(
     site: Site, x: Vector, center: Vector | None = None, scale: Vector | None = None
 ) -> Numeric:
@@ -131,6 +139,7 @@ FUNCTIONS: dict[str, Callable[..., Vector]] = {
     "center": _center,
     "length": _length,
     "quantile": _quantile,
+    "rank": _rank,
     "scale": _scale,
     "standardize": _standardize,
 }
