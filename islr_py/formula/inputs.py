@@ -51,10 +51,11 @@ class Inputs:
         for name, mapping in (("env", env), ("contrasts", contrasts)):
             if not isinstance(mapping, Mapping | None):
                 raise DataError(f"{name}= must be a dict keyed by name, not {mapping!r}.")
+        table = as_frame(data)
         return cls(
             formula,
-            as_frame(data),
-            _copied(subset),
+            table,
+            _positions_of(subset, table) if isinstance(subset, pd.Index) else _copied(subset),
             _copied(weights),
             _copied(offset),
             contrasts=None if contrasts is None else {k: _copied(v) for k, v in contrasts.items()},
@@ -110,6 +111,18 @@ class Inputs:
     def _is_per_row(self, value: object) -> bool:
         kinds = (np.ndarray, pd.Series, pd.DataFrame, pd.Categorical)
         return isinstance(value, kinds) and value.ndim > 0 and len(value) == len(self.data) > 1
+
+
+def _positions_of(labels: pd.Index, table: pd.DataFrame) -> Any:
+    """An Index, as in ``subset=train.index``, holds labels, which need not be positions."""
+    if pd.api.types.is_bool_dtype(labels) or table.index.equals(pd.RangeIndex(len(table))):
+        return _copied(labels)
+    if not table.index.is_unique or not labels.isin(table.index).all():
+        raise DataError(
+            "subset= is an Index, so each of its labels must name exactly one row of the data. "
+            "For positions, pass its .to_numpy()."
+        )
+    return table.index.get_indexer(labels)
 
 
 def _copied(value: Any) -> Any:

@@ -11,8 +11,9 @@ from islr_py.data.vectors import Numeric, Vector
 from islr_py.errors import DataError, count, listing
 from islr_py.formula.evaluate import Evaluator, Fault, unusable
 from islr_py.formula.inputs import Inputs
-from islr_py.formula.parser import parse_expression
+from islr_py.formula.parser import parse_expression, parse_formula
 from islr_py.formula.syntax import Name, Node
+from islr_py.formula.terms import expand
 from islr_py.formula.values import column_of_numbers, from_python
 
 Evaluated = dict[str, tuple[Vector, list[Fault]]]
@@ -31,6 +32,14 @@ def per_row(
         return from_python(inputs.aligned(value, name), name), []
     evaluator = evaluator or Evaluator(len(inputs.data), inputs.row_wise_env(), inputs.data)
     return evaluator.variable(row_expression(value, inputs), value)
+
+
+def listed_variables(text: str, inputs: Inputs) -> list[str]:
+    """The variables in a column's name or a one-sided formula: "~ a + b" is two, not their sum."""
+    if text in inputs.data.columns:
+        return [text]
+    terms = expand(parse_formula(text if text.lstrip().startswith("~") else f"~ {text}"))
+    return [n.name if isinstance(n, Name) else n.text for n in terms.variables.values()]
 
 
 def subset_rows(inputs: Inputs, evaluator: Evaluator) -> tuple[Ints | None, int]:

@@ -5,11 +5,12 @@ incomplete rows dropped, and unused levels forgotten.
 """
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
 
+from islr_py.arguments import known_keywords
 from islr_py.arrays import Floats
 from islr_py.data.columns import level_notes
 from islr_py.data.frames import Data
@@ -87,12 +88,27 @@ def training_frame(
     )
 
 
+@runtime_checkable
+class Fitted(Protocol):
+    """A fit, as far as ``model_matrix`` needs one."""
+
+    def model_matrix(self, newdata: Data | None = None) -> pd.DataFrame:
+        """Its columns, in the rows used or in new ones."""
+
+
+@known_keywords
 def model_matrix(
-    formula: str, data: Data, *, subset: PerRow = None, contrasts: Contrasts = None, env: Env = None
+    formula: str | Fitted,
+    data: Data | None = None,
+    *,
+    subset: PerRow = None,
+    contrasts: Contrasts = None,
+    env: Env = None,
 ) -> pd.DataFrame:
     """The columns that a model would be fitted to, as R's ``model.matrix`` labels them.
 
-    Incomplete rows and unused levels are dropped, as they are in a fit.
+    Incomplete rows and unused levels are dropped, as they are in a fit. In place of the formula,
+    a fit gives its own matrix, or that of new ``data`` under its knots and levels.
 
     Examples
     --------
@@ -103,6 +119,12 @@ def model_matrix(
     1          1.0  2.5  1.0   2.5
     2          1.0  4.0  1.0   4.0
     """
+    if isinstance(formula, Fitted):
+        if any(given is not None for given in (subset, contrasts, env)):
+            raise DataError("subset=, contrasts= and env= go with a formula: a fit has its own.")
+        return formula.model_matrix(data)
+    if data is None:
+        raise DataError("model_matrix() takes a formula and its data, or a fit.")
     inputs = Inputs.of(formula, data, subset, env=env, contrasts=contrasts)
     frame = training_frame(inputs, needs_response=False)
     for note in frame.notes:

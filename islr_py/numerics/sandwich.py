@@ -1,5 +1,9 @@
 """The middle of a sandwich covariance, from each row's score: its residual times its predictors."""
 
+from collections.abc import Sequence
+from functools import reduce
+from itertools import combinations
+
 import numpy as np
 
 from islr_py.arrays import Floats, Ints
@@ -10,6 +14,20 @@ def clustered_meat(scores: Floats, clusters: Ints) -> Floats:
     _, codes = np.unique(clusters, return_inverse=True)
     totals = np.column_stack([np.bincount(codes, weights=column) for column in scores.T])
     return np.asarray(totals.T @ totals * len(totals) / (len(totals) - 1))
+
+
+def multiway_meat(scores: Floats, groupings: Sequence[Ints]) -> Floats:
+    """Cameron, Gelbach and Miller's (2011): each grouping, less each pair's cells, and so on."""
+    meat = np.zeros((scores.shape[1],) * 2)
+    for size in range(1, len(groupings) + 1):
+        for chosen in combinations(groupings, size):
+            meat -= (-1) ** size * clustered_meat(scores, reduce(_cells, chosen))
+    return meat
+
+
+def _cells(first: Ints, second: Ints) -> Ints:
+    """A code for each combination that occurs."""
+    return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
 
 
 def newey_west_meat(scores: Floats, lag: int) -> Floats:

@@ -1,19 +1,23 @@
 """What linear and quadratic discriminant analysis share: a normal distribution for each class."""
 
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats, Ints
-from islr_py.data.vectors import Factor
-from islr_py.errors import DataError, listing
+from islr_py.data.frames import Data
+from islr_py.data.vectors import Factor, Level
+from islr_py.errors import DataError, listing, quietly
 from islr_py.formula.frame import ModelFrame
 from islr_py.models.classifiers.class_differences import Sphering, mean_tests
 from islr_py.models.classifiers.common import (
+    Prior,
+    checked_prior,
     class_moments,
     posterior,
+    prior_shares,
     require_predictors,
     squarable,
     training_error,
@@ -79,6 +83,11 @@ class Discriminant(Classifier):
         return pd.Series(self.shares, self._class_index, name="prior", copy=True)
 
     @property
+    def lev(self) -> list[Level]:
+        """The classes."""
+        return list(self.classes or ())
+
+    @property
     def counts(self) -> pd.Series:
         """The number of rows in each class."""
         return pd.Series(self.groups.counts, self._class_index, name="count", copy=True)
@@ -108,6 +117,20 @@ class Discriminant(Classifier):
         """What R prints, then tests of the predictors and of equal covariances."""
         return DiscriminantSummary(self)
 
+    def predict(
+        self,
+        newdata: Data | None = None,
+        *,
+        type: str | None = None,
+        threshold: float | None = None,
+        prior: Prior = None,
+    ) -> pd.Series | pd.DataFrame:
+        """The class, or with ``type="prob"`` the posteriors. ``prior`` replaces the fit's.
+
+        With two classes, ``threshold`` is the posterior above which the second is chosen.
+        """
+        return self._under(prior)._prediction(self.frame_for(newdata), type, threshold)
+
     def mahalanobis(self) -> pd.Series:
         """Each training row's squared distance from its class's mean, (x - μ)'Σ⁻¹(x - μ).
 
@@ -136,6 +159,14 @@ class Discriminant(Classifier):
 
     def predict_probabilities(self, frame: ModelFrame) -> Floats:
         return posterior(self._log_densities(squarable(frame.predictor_matrix)), self.shares)
+
+    def _under(self, prior: Prior) -> Self:
+        """The same distributions, with another prior if one is given."""
+        if prior is None:
+            return self
+        response = Factor(self.groups.codes, self.classes or ())
+        with quietly():
+            return replace(self, shares=prior_shares(checked_prior(prior, response), response))
 
     def _log_densities(self, x: Floats) -> Floats:
         """A column for each class, up to a constant in each row."""

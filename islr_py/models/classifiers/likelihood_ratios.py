@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import number, one_of
+from islr_py.arguments import matched, number
 from islr_py.arrays import Floats
 from islr_py.errors import warn
 from islr_py.formula.terms import Term
@@ -57,7 +57,7 @@ def marginal_table(fit: "MultinomFit") -> AnovaTable:
 def deletions_table(fit: "MultinomFit", scope: Scope, test: str | None, k: float) -> AnovaTable:
     """The fit without each term in turn."""
     terms = fit.design.terms
-    is_tested = one_of("test", test or "none", ["none", "Chisq", "LRT"]) != "none"
+    is_tested = matched("test", test or "none", ["none", "Chisq", "LRT"]) != "none"
     dropped = droppable_terms(terms, scope)
     kept = [[term for term in terms.terms if term != out] for out in dropped]
     sizes, deviances = _submodels(fit, [terms.terms, *kept])

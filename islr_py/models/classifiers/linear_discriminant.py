@@ -1,16 +1,16 @@
 """Linear discriminant analysis."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import known_keywords, one_of, proportion
+from islr_py.arguments import known_keywords, one_of, proportion, whole_number
 from islr_py.arrays import Floats
 from islr_py.data.frames import Data
-from islr_py.errors import DataError, listing
+from islr_py.errors import DataError, listing, quietly
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
@@ -172,17 +172,25 @@ class LdaFit(Discriminant):
         *,
         type: str | None = None,
         threshold: float | None = None,
+        prior: Prior = None,
+        dimen: int | None = None,
     ) -> pd.Series | pd.DataFrame:
         """The class; with ``type="prob"`` the posteriors; with "scores" the discriminants.
 
         With two classes, ``threshold`` is the posterior above which the second is chosen.
+        ``prior`` replaces the fit's, and ``dimen`` uses only the first few discriminants.
         """
-        if one_of("type", type or "class", ["class", "prob", "scores"]) != "scores":
-            return super().predict(newdata, type=type, threshold=threshold)
+        fit = self._under(prior)
+        if dimen is not None:
+            kept = whole_number("dimen", dimen)
+            with quietly():
+                fit = replace(fit, directions=fit.directions[:, :kept], ratios=fit.ratios[:kept])
+        frame = self.frame_for(newdata)
+        if one_of("type", type or "class", ["class", "prob", "posterior", "scores"]) != "scores":
+            return fit._prediction(frame, type, threshold)
         if threshold is not None:
             raise DataError('threshold= goes with type="class".')
-        frame = self.frame_for(newdata)
-        return frame.table(self._scores(frame.predictor_matrix), self._names)
+        return frame.table(fit._scores(frame.predictor_matrix), fit._names)
 
     def describe(self) -> Description:
         summary = self.summary()

@@ -1,6 +1,6 @@
 """Multinomial logistic regression."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import ClassVar
@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import flag, known_keywords, number, one_of, proportion, whole_number
+from islr_py.arguments import flag, known_keywords, matched, one_of, proportion, whole_number
 from islr_py.arrays import Floats
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor, level_label
@@ -29,11 +29,14 @@ from islr_py.models.classifiers.multinomial_summary import MultinomSummary, fit_
 from islr_py.models.classifiers.softmax import Softmax, fit_softmax
 from islr_py.models.fit import Classifier
 from islr_py.models.linear.core import (
-    LogLikelihood,
+    Parm,
+    anova_type,
+    column_positions,
     dependence_notes,
     interval_table,
     refuse_too_wide,
 )
+from islr_py.models.linear.likelihood import LikelihoodFit, LogLikelihood
 from islr_py.models.linear.nesting import Scope
 from islr_py.models.responses import class_response, refuse_unused
 from islr_py.models.result import ChartMaker
@@ -119,7 +122,7 @@ def _refuse_unfittable(frame: ModelFrame, response: Factor) -> None:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class MultinomFit(Classifier):
+class MultinomFit(Classifier, LikelihoodFit):
     """The result of ``multinom``. It ``is_regular`` if it converged, without separation."""
 
     solution: Softmax
@@ -197,15 +200,12 @@ class MultinomFit(Classifier):
         columns = {"Estimate": estimates, "Std. Error": errors, "z value": z}
         return pd.DataFrame({**columns, "Pr(>|z|)": t_two_sided(z, np.inf)}, self._names)
 
-    def confint(self, parm: str | Sequence[str] | None = None, level: float = 0.95) -> pd.DataFrame:
+    def confint(self, parm: Parm = None, level: float = 0.95) -> pd.DataFrame:
         """Wald intervals, estimate ± z × SE, for all columns or those named in ``parm``."""
-        if isinstance(parm, float):
-            raise DataError(f"The level is given by name: confint(fit, level={parm}).")
-        table, known = self.coefficient_table(), self.design.columns
-        if parm is not None:
-            names = list(parm) if isinstance(parm, list | tuple | pd.Index) else [parm]
-            wanted = np.isin(known, [one_of("parm", name, known) for name in names])
-            table = table[np.tile(wanted, len(self._modelled))]
+        width = self.design.width
+        starts = width * np.arange(len(self._modelled))[:, None]
+        rows = starts + column_positions(parm, self.design.columns)
+        table = self.coefficient_table().take(rows.ravel())
         margins = t_multiplier(proportion("level", level), np.inf) * table["Std. Error"]
         limits = np.column_stack([table["Estimate"] - margins, table["Estimate"] + margins])
         return interval_table(limits, table.index, level)
@@ -227,14 +227,6 @@ class MultinomFit(Classifier):
         """The maximised log-likelihood."""
         return LogLikelihood.of(-self.deviance() / 2, self.edf)
 
-    def aic(self, *, k: float = 2) -> float:
-        """-2 log L + k df."""
-        return self.deviance() + number("k", k) * self.edf
-
-    def bic(self) -> float:
-        """-2 log L + log(n) df, where n is the total weight, as in R."""
-        return self.aic(k=float(np.log(self.frame.weights_or_ones.sum())))
-
     def fitted(self) -> pd.DataFrame:
         """Each class's probability in the rows used, as in R."""
         return self.frame.table(self.predict_probabilities(self.frame), list(self.classes or ()))
@@ -251,8 +243,8 @@ class MultinomFit(Classifier):
         """
         if not all(isinstance(other, MultinomFit) for other in others):
             raise DataError("anova() compares a multinom only with other multinom fits.")
-        one_of("test", test, ["Chisq", "LRT"])
-        if one_of("type", type, [1] if others else [1, 2]) == 2:
+        matched("test", test, ["Chisq", "LRT"])
+        if one_of("type", anova_type(type), [1] if others else [1, 2]) == 2:
             return likelihood_ratios.marginal_table(self)
         if others:
             return likelihood_ratios.comparison_table([self, *others])
@@ -303,7 +295,11 @@ class MultinomFit(Classifier):
                 f"There is no prediction for {count(n_lost, 'row')} that would need the aliased "
                 f"{listing(self.design.columns[column] for column in basis.aliased)}."
             )
-        return super()._prediction(frame, "prob" if type == "probs" else type, threshold)
+        return super()._prediction(frame, type, threshold)
+
+    def _n_cases(self) -> float:
+        """The total weight, as in R."""
+        return float(self.frame.weights_or_ones.sum())
 
     def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
         makers = prediction_makers(self)

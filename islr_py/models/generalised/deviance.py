@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import number, one_of
+from islr_py.arguments import matched, number
 from islr_py.arrays import Floats, Ints
 from islr_py.errors import DataError, warn
 from islr_py.formula.contrasts import Contrast
@@ -73,7 +73,7 @@ def comparison_table(fits: Sequence["GlmFit"], test: str | None) -> AnovaTable:
 
 def marginal_table(fit: "GlmFit", type: int, test: str | None) -> AnovaTable:
     """Type II tests each term after all that do not contain it; type III after all the others."""
-    test = one_of("test", test or "LR", ["LR", "LRT", "Chisq", "F", "Wald"])
+    test = matched("test", test or "LR", ["LR", "LRT", "Chisq", "F", "Wald"])
     design, problem = fit.design, fit.problem
     if type == 3:
         design = design.with_contrast(Contrast("sum"))
@@ -124,7 +124,7 @@ def additions_table(
 
 def _chosen_test(fit: "GlmFit", test: str | None) -> str:
     is_estimated = fit.family.estimates_dispersion
-    test = one_of("test", test or ("F" if is_estimated else "Chisq"), _TESTS)
+    test = matched("test", test or ("F" if is_estimated else "Chisq"), _TESTS)
     if test == "F" and not is_estimated:
         warn(f'The {fit.family.name} family has a fixed dispersion, so use test="Chisq", not "F".')
     return test

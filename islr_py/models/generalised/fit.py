@@ -1,47 +1,31 @@
-"""The result of ``glm``."""
+"""The result of ``glm``: its summary, tests, intervals, residuals and report."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, ClassVar, Self
+from typing import ClassVar
 
-import numpy as np
 import pandas as pd
 
-from islr_py.arguments import flag, one_of, proportion
-from islr_py.arrays import Floats, Mask
-from islr_py.data.frames import Data
+from islr_py.arguments import matched
 from islr_py.data.vectors import level_label
 from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
-from islr_py.models.call import Call, Code
+from islr_py.models.call import Code
 from islr_py.models.generalised import charts, deviance, intervals
+from islr_py.models.generalised.core import GlmCore
 from islr_py.models.generalised.description import GlmReport
-from islr_py.models.generalised.hazards import hazard_notes, separation_in
 from islr_py.models.generalised.influence import RESIDUALS, GlmInfluence, deviance_residuals
-from islr_py.models.generalised.outcome import (
-    Outcome,
-    modelled_event,
-    problem_of,
-    proportions_and_trials,
-)
-from islr_py.models.generalised.prediction import mean_at, mean_limits, uncertainty_columns
 from islr_py.models.generalised.summary import GlmSummary, fit_text
-from islr_py.models.linear.core import LinearCore, LogLikelihood, interval_table, refuse_too_wide
+from islr_py.models.linear.core import LinearCore, anova_type, interval_table
 from islr_py.models.linear.covariance import Covariance
 from islr_py.models.linear.hypothesis import WaldTable, hypothesis_table
 from islr_py.models.linear.nesting import Scope
 from islr_py.models.linear.residual_tests import OutlierTest, bonferroni_outliers
 from islr_py.models.result import ChartMaker
-from islr_py.numerics.distributions import t_multiplier
-from islr_py.numerics.families import Binomial, Family
-from islr_py.numerics.irls import Iterated, Problem, null_deviance
-from islr_py.numerics.separation import Separation
 from islr_py.results.document import Description
 from islr_py.results.tables import AnovaTable, Table
 
-# Under separation, a band this wide on the link's scale reflects only where the iteration stopped.
-_ENDLESS_MARGIN = 20
 _TITLES = {
     ("binomial", "logit"): "Logistic regression",
     ("binomial", "probit"): "Probit regression",
@@ -50,105 +34,15 @@ _TITLES = {
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class GlmFit(LinearCore):
+class GlmFit(GlmCore):
     """A generalised linear model: g(E y) = Xb, plus any offset."""
 
-    family: Family
-    outcome: Outcome
-    iterated: Iterated
-    separation: Separation | None
-
-    _hooks: ClassVar[frozenset[str]] = LinearCore._hooks | {
-        "iterated",
-        "outcome",
-        "problem",
-        "trials",
-        "unbounded",
-        "of",
-        "headed",
-    }
-
-    @classmethod
-    def of(
-        cls, call: Call, frame: ModelFrame, outcome: Outcome, problem: Problem, result: Iterated
-    ) -> Self:
-        """The fit at which the iteration stopped, with a note of each hazard."""
-        refuse_too_wide(frame, result.solution.rank)
-        separation = separation_in(problem, result)
-        return cls(
-            call=call,
-            frame=frame,
-            classes=outcome.classes,
-            notes=tuple(hazard_notes(frame, outcome, problem.family, result, separation)),
-            solution=result.solution,
-            working_weights=result.working_weights,
-            working_residuals=problem.working(result.predictor, result.mean)[0],
-            family=problem.family,
-            outcome=outcome,
-            iterated=result,
-            separation=separation,
-        )
+    _hooks: ClassVar[frozenset[str]] = GlmCore._hooks | {"headed"}
 
     @property
     def title(self) -> str:
         name, link = self.family.name, self.family.link.name
         return _TITLES.get((name, link), f"Generalised linear model ({name}, {link} link)")
-
-    @property
-    def event(self) -> str | None:
-        """What a binomial model gives the probability of, such as "default = Yes"."""
-        is_binomial = isinstance(self.family, Binomial)
-        return modelled_event(self.frame, self.classes) if is_binomial else None
-
-    @property
-    def unbounded(self) -> Mask:
-        """Which coefficients separation leaves without a finite estimate."""
-        columns = np.zeros(self.design.width, dtype=bool)
-        if self.separation is not None:
-            columns[self.solution.kept] = self.separation.undetermined
-        return columns
-
-    @property
-    def problem(self) -> Problem:
-        """The arrays that were fitted."""
-        return problem_of(self.frame, self.outcome, self.family, self.call.options)
-
-    @cached_property
-    def dispersion(self) -> float:
-        """1 for counts and proportions; otherwise Pearson's X² / (n - p)."""
-        if not self.family.estimates_dispersion:
-            return 1.0
-        pearson = float(self.iterated.working_weights @ self.working_residuals**2)
-        return pearson / self.df_residual if self.df_residual else np.nan
-
-    @property
-    def test_df(self) -> float:
-        return self.df_residual if self.family.estimates_dispersion else np.inf
-
-    @cached_property
-    def null_deviance(self) -> float:
-        """The deviance with only the intercept and offset, where the model has them."""
-        return null_deviance(self.problem)
-
-    @property
-    def df_null(self) -> int:
-        """The degrees of freedom of ``null_deviance``."""
-        return self.nobs() - self.design.terms.intercept
-
-    @property
-    def iter(self) -> int:
-        """The number of least-squares steps taken."""
-        return self.iterated.iterations if self.design.columns else 0
-
-    @property
-    def converged(self) -> bool:
-        """Whether the deviance stopped changing."""
-        return self.iterated.converged
-
-    @property
-    def linear_predictors(self) -> pd.Series:
-        """Xb, plus any offset, for the rows used."""
-        return self.frame.series(self.iterated.predictor)
 
     @property
     def r_call(self) -> str:
@@ -167,10 +61,6 @@ class GlmFit(LinearCore):
     def summary(self, vcov: Covariance = None) -> GlmSummary:
         """R's summary. ``vcov`` is a type such as "HC3", or a matrix from ``vcov()``."""
         return GlmSummary(self, vcov)
-
-    def coef(self) -> pd.Series:
-        """The estimates; NaN for a column that earlier ones determine."""
-        return super().coef().rename(self._link_name())
 
     def confint(
         self,
@@ -208,93 +98,40 @@ class GlmFit(LinearCore):
         table = super().tidy(conf_int=conf_int, conf_level=conf_level, vcov=vcov)
         return Table.of(table, self.headed())
 
-    def deviance(self) -> float:
-        """Σ w d(y, μ): twice the log-likelihood lost against a perfect fit, at dispersion 1."""
-        return self.iterated.deviance
-
-    def log_lik(self) -> LogLikelihood:
-        """The maximised log-likelihood; NaN for a quasi family."""
-        y, weights, trials = self.outcome.y, self.outcome.weights, self.outcome.trials
-        value = self.family.log_likelihood(y, self.iterated.mean, weights, trials)
-        return LogLikelihood.of(value, self.rank + (not self.family.is_discrete))
-
-    def fitted(self) -> pd.Series:
-        """The mean of each row used; for two classes, the probability of the second."""
-        return self.frame.series(self.iterated.mean, self._mean_name())
-
     def residuals(self, type: str = "deviance") -> pd.Series | pd.DataFrame:  # type: ignore[override]
         """The "deviance", "pearson", "working", "response", "quantile" or "partial" residuals.
 
         Quantile residuals are standard normal under a correct model, even for two classes.
         Partial residuals, a column for each term, are its contribution plus the working residual.
         """
-        if one_of("type", type, [*RESIDUALS, "partial"]) == "partial":
-            return self._term_contributions(self.frame).add(self.working_residuals, axis=0)
+        if (type := matched("type", type, [*RESIDUALS, "partial"])) == "partial":
+            return self._partial_residuals()
         return self.frame.series(RESIDUALS[type](self))
 
     def rstandard(self, type: str = "deviance") -> pd.Series:
         """The "deviance" or "pearson" residuals over √(dispersion × (1 - h))."""
-        if one_of("type", type, ["deviance", "pearson"]) == "pearson":
+        if matched("type", type, ["deviance", "pearson"]) == "pearson":
             return self.influence.series(self.influence.standardised_pearson)
         return super().rstandard()
 
-    def predict(
-        self,
-        newdata: Data | None = None,
-        *,
-        type: str = "link",
-        threshold: float | None = None,
-        se_fit: bool = False,
-        interval: str | None = None,
-        level: float = 0.95,
-    ) -> pd.Series | pd.DataFrame:
-        """Predictions, with the columns ``fit``, ``lwr``, ``upr`` and ``se_fit`` as asked for.
-
-        ``type`` is "link" (Xb), "response" (the mean) or "terms"; with two classes, also "prob",
-        or "class", which is the second where its probability is above ``threshold``.
-        A "confidence" interval is formed on the link's scale, so its limits are possible means.
-        """
-        by_class = ["class", "prob"] if self.classes is not None else []
-        one_of("type", type, ["link", "response", "terms", *by_class])
-        has_interval = one_of("interval", interval or "none", ["none", "confidence"]) != "none"
-        is_plain = not flag("se_fit", se_fit) and not has_interval
-        if not is_plain and type not in ("link", "response"):
-            raise DataError('se_fit= and interval= go with type="link" or "response".')
-        if threshold is not None and type != "class":
-            raise DataError('threshold= goes with type="class", for a response with two classes.')
-        frame = self.frame_for(newdata)
-        if type == "terms":
-            return self._term_contributions(frame)
-        eta = self._linear_prediction(frame)
-        if type in by_class:
-            return self._prediction(frame, type, threshold)
-        on_link = type == "link"
-        if is_plain and on_link:
-            return frame.series(eta, self._link_name())
-        if is_plain:
-            return frame.series(mean_at(self.family, eta), self._mean_name())
-        errors = np.where(np.isnan(eta), np.nan, self._predictor_errors(frame))
-        multiplier = t_multiplier(proportion("level", level), self.test_df)
-        columns = uncertainty_columns(self.family, eta, errors, multiplier, on_link)
-        wanted = ["fit", *["lwr", "upr"] * has_interval, *["se_fit"] * bool(se_fit)]
-        return frame.table({name: columns[name] for name in wanted})
-
-    def anova(self, *others: "GlmFit", type: int = 1, test: str | None = None) -> AnovaTable:
+    def anova(self, *others: LinearCore, type: int = 1, test: str | None = None) -> AnovaTable:
         """Analysis of deviance of the terms, or of this model against other, nested ones.
 
         Type 1 adds terms in order. Its ``test`` is "Chisq" where the dispersion is fixed and "F"
         where it is estimated, or "Rao" or "none". Types 2 and 3 are ``car::Anova``'s, with
         ``test`` "LR", "F" or "Wald"; type 3 uses sum contrasts.
         """
-        if not all(isinstance(other, GlmFit) for other in others):
-            raise DataError(
-                "anova() compares a glm only with other glm fits. Name type= and test=."
-            )
-        if one_of("type", type, [1] if others else [1, 2, 3]) > 1:
-            return deviance.marginal_table(self, type, test)
         if others:
-            return deviance.comparison_table([self, *others], test)
+            return self._against(others, type, test)
+        if (kind := anova_type(type)) > 1:
+            return deviance.marginal_table(self, kind, test)
         return deviance.sequential_table(self, test)
+
+    def nested_table(self, fits: Sequence[LinearCore], test: str | None) -> AnovaTable:
+        generalised = [fit for fit in fits if isinstance(fit, GlmFit)]
+        if len(generalised) < len(fits):
+            raise DataError("anova() cannot compare a glm with an lm. Fit them all with glm().")
+        return deviance.comparison_table(generalised, test)
 
     def drop1(self, scope: Scope = None, *, test: str | None = None, k: float = 2) -> AnovaTable:
         """The fit without each term in turn. ``test`` is "Chisq", "Rao" or "F"."""
@@ -342,32 +179,6 @@ class GlmFit(LinearCore):
         lines = [self.event and f"Modelled: {self._mean_name()}", heading]
         return "\n".join(line for line in lines if line)
 
-    def observed(self, frame: ModelFrame) -> Any:
-        if self.classes is None and isinstance(self.family, Binomial):
-            return proportions_and_trials(frame)[0]
-        return super().observed(frame)
-
-    def trials(self, frame: ModelFrame) -> Floats:
-        """Each row's successes plus failures under ``cbind``; otherwise 1. Weights are apart."""
-        trials = None if self.outcome.trials is None else proportions_and_trials(frame)[1]
-        return np.ones(len(frame)) if trials is None else trials
-
-    def predict_mean(self, frame: ModelFrame) -> Floats:
-        return mean_at(self.family, self.linear_predictor(frame))
-
-    def predict_probabilities(self, frame: ModelFrame) -> Floats:
-        second = np.clip(self.predict_mean(frame), 0, 1)
-        return np.column_stack([1 - second, second])
-
-    def predict_scores(self, frame: ModelFrame) -> Floats:
-        return self.linear_predictor(frame)
-
-    def predict_band(self, frame: ModelFrame) -> tuple[Floats, Floats]:
-        margin = t_multiplier(0.95, self.test_df) * self._predictor_errors(frame)
-        if self.separation is not None:
-            margin[margin > _ENDLESS_MARGIN] = np.nan
-        return mean_limits(self.family, self.linear_predictor(frame), margin)
-
     def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
         return {which: partial(maker, self) for which, maker in charts.makers_for(self).items()}
 
@@ -379,12 +190,6 @@ class GlmFit(LinearCore):
                 verb, f"it needs the {link} link, not {self.family.link.name}"
             )
         return intervals.ratio_table(self, self.confint(level=level, method=method, vcov=vcov))
-
-    def _mean_name(self) -> str | None:
-        return self.event and f"P({self.event})"
-
-    def _link_name(self) -> str | None:
-        return self.event and f"{self.family.link.name} P({self.event})"
 
     def _augmented(self, frame: ModelFrame) -> pd.DataFrame:
         """broom's columns: ``.fitted`` is on the link's scale and ``.resid`` is the deviance's."""

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from islr_py.arguments import known_keywords, one_of
+from islr_py.arguments import known_keywords, matched
 from islr_py.arrays import Floats
 from islr_py.data.frames import Data
 from islr_py.errors import DataError
@@ -19,8 +19,9 @@ from islr_py.models.generalised.fit import GlmFit
 from islr_py.models.generalised.glm import checked_control
 from islr_py.models.generalised.outcome import family_outcome, problem_of
 from islr_py.models.generalised.summary import GlmSummary
-from islr_py.models.linear.core import LogLikelihood, refuse_too_wide
+from islr_py.models.linear.core import LinearCore, refuse_too_wide
 from islr_py.models.linear.covariance import Covariance
+from islr_py.models.linear.likelihood import LogLikelihood
 from islr_py.models.linear.nesting import require_nested
 from islr_py.numerics.distributions import chi_squared_upper
 from islr_py.numerics.families import NegativeBinomial, family_named
@@ -129,16 +130,13 @@ class NegativeBinomialFit(GlmFit):
         """The maximised log-likelihood. θ counts as a parameter."""
         return LogLikelihood.of(super().log_lik(), self.rank + 1)
 
-    def anova(self, *others: GlmFit, type: int = 1, test: str | None = None) -> AnovaTable:
-        """Tests of the terms at this θ, as for ``glm``; or of nested fits, each at its own θ."""
-        if not others:
-            return super().anova(type=type, test=test)
-        one_of("type", type, [1])
-        one_of("test", test or "Chisq", ["Chisq", "LRT"])
-        fits = [fit for fit in (self, *others) if isinstance(fit, NegativeBinomialFit)]
-        if len(fits) <= len(others) or len({fit.family.link for fit in fits}) > 1:
+    def nested_table(self, fits: Sequence[LinearCore], test: str | None) -> AnovaTable:
+        """Likelihood ratio tests, with each fit at its own θ."""
+        matched("test", test or "Chisq", ["Chisq", "LRT"])
+        alike = [fit for fit in fits if isinstance(fit, NegativeBinomialFit)]
+        if len(alike) < len(fits) or len({fit.family.link for fit in alike}) > 1:
             raise DataError("anova() compares glm_nb fits that share a link. Use compare().")
-        return _likelihood_ratios(fits)
+        return _likelihood_ratios(alike)
 
     def glance(self) -> pd.DataFrame:
         """One row of figures for the whole model, with broom's columns and ``theta``."""

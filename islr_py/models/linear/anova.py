@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import number, one_of
+from islr_py.arguments import matched, number
 from islr_py.arrays import Floats, Ints
 from islr_py.errors import DataError
 from islr_py.formula.contrasts import Contrast
@@ -79,7 +79,7 @@ def partial_table(fit: "LinearFit") -> AnovaTable:
 
 def comparison_table(fits: Sequence["LinearFit"], test: str | None) -> AnovaTable:
     """Each model against the one before, on the error variance of the largest."""
-    test = one_of("test", test or "F", ["F", "Chisq", "LRT", "none"])
+    test = matched("test", test or "F", ["F", "Chisq", "LRT", "none"])
     require_nested(fits)
     residual_df = np.array([float(fit.df_residual) for fit in fits])
     rss = np.array([fit.deviance() for fit in fits])
@@ -146,7 +146,7 @@ def _changes(
     base: LeastSquares, others: Sequence[LeastSquares], n: int, test: str | None, k: float
 ) -> pd.DataFrame:
     """Rows for a model and its neighbours. AIC is n log(RSS / n) + k p, as R's ``extractAIC``."""
-    test = one_of("test", test or "none", ["none", "F", "Chisq", "LRT"])
+    test = matched("test", test or "none", ["none", "F", "Chisq", "LRT"])
     rss = np.array([solution.rss for solution in (base, *others)])
     rank = np.array([float(solution.rank) for solution in (base, *others)])
     df, squares = np.abs(rank - base.rank), np.abs(rss - base.rss)

@@ -3,49 +3,35 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import flag, one_of, proportion
+from islr_py.arguments import flag, one_of, proportion, whole_number
 from islr_py.arrays import Floats, Ints
 from islr_py.errors import DataError, count, listing, warn
 from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import PerRow
 from islr_py.models.collinearity import inflation_of
-from islr_py.models.fit import Fit
 from islr_py.models.linear.covariance import Covariance, chosen_covariance, covariance
 from islr_py.models.linear.influence import Influence
+from islr_py.models.linear.likelihood import LikelihoodFit
 from islr_py.models.result import Upward
 from islr_py.numerics.distributions import t_multiplier, t_two_sided
 from islr_py.numerics.least_squares import LeastSquares
-from islr_py.results.tables import Table
+from islr_py.results.tables import AnovaTable, Table
+
+Parm = str | Sequence[str] | None
 
 # R declares a column aliased when less than this share of it is new.
 _NEARLY_DEPENDENT = 1e-7
 _MOST_COLUMNS_TRIED = 1_000
 
 
-class LogLikelihood(float):
-    """A log-likelihood that knows its number of parameters, ``df``."""
-
-    df: float
-
-    @classmethod
-    def of(cls, value: float, df: float) -> "LogLikelihood":
-        """The value, with its number of parameters."""
-        result = cls(value)
-        result.df = df
-        return result
-
-    def __repr__(self) -> str:
-        return f"'log Lik.' {self:.7g} (df={self.df:g})"
-
-
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class LinearCore(Fit):
+class LinearCore(LikelihoodFit):
     """A fit whose linear predictor is Xb, plus any offset.
 
     ``working_weights`` and ``working_residuals`` are those of the last least-squares step; for
@@ -56,12 +42,13 @@ class LinearCore(Fit):
     working_weights: Floats | None
     working_residuals: Floats
 
-    _hooks: ClassVar[frozenset[str]] = Fit._hooks | {
+    _hooks: ClassVar[frozenset[str]] = LikelihoodFit._hooks | {
         "cluster_type",
         "coefficient_table",
         "influence",
         "is_parametric",
         "linear_predictor",
+        "nested_table",
         "solution",
         "test_df",
         "working_residuals",
@@ -100,6 +87,11 @@ class LinearCore(Fit):
         return self.fitted()
 
     @property
+    def weights(self) -> pd.Series | None:
+        """The weights of the last least-squares step: for ``lm``, the user's, if any."""
+        return None if self.working_weights is None else self.frame.series(self.working_weights)
+
+    @property
     def dispersion(self) -> float:
         """What scales (X'WX)⁻¹ to the coefficients' covariance."""
         raise NotImplementedError
@@ -118,18 +110,13 @@ class LinearCore(Fit):
         """Twice the log-likelihood lost against a perfect fit; for ``lm``, Σ w e²."""
         raise NotImplementedError
 
-    def log_lik(self) -> LogLikelihood:
-        """The maximised log-likelihood."""
+    def sigma(self) -> float:
+        """√dispersion: for ``lm``, the residual standard error, √(Σ w e² / (n - p))."""
+        return float(np.sqrt(self.dispersion))
+
+    def nested_table(self, fits: Sequence["LinearCore"], test: str | None) -> AnovaTable:
+        """Tests of each nested fit against the one before, as this kind of model makes them."""
         raise NotImplementedError
-
-    def aic(self, *, k: float = 2) -> float:
-        """-2 log L + k df, where df counts any estimated variance."""
-        likelihood = self.log_lik()
-        return -2 * likelihood + k * likelihood.df
-
-    def bic(self) -> float:
-        """-2 log L + log(n) df."""
-        return self.aic(k=float(np.log(self.nobs())))
 
     def coef(self) -> pd.Series:
         """The estimates; NaN for a column that earlier ones determine."""
@@ -151,7 +138,8 @@ class LinearCore(Fit):
             HC0 to HC3 allow for non-constant variance. "NW", Newey and West's estimator, also
             allows for correlation between neighbouring rows.
         cluster : column name or array, optional
-            Allow for correlation within these groups, as ``sandwich::vcovCL`` does.
+            Allow for correlation within these groups, as ``sandwich::vcovCL`` does. ``"~ a + b"``,
+            or a table of several columns, clusters in each of those ways at once.
         lag, prewhite : optional
             For "NW". As in ``sandwich::NeweyWest``, the lag is chosen from the data and the
             scores are prewhitened, unless you say otherwise.
@@ -160,7 +148,7 @@ class LinearCore(Fit):
 
     def confint(
         self,
-        parm: str | Sequence[str] | None = None,
+        parm: Parm = None,
         level: float = 0.95,
         *,
         vcov: Covariance = None,
@@ -260,18 +248,46 @@ class LinearCore(Fit):
         table.attrs["constant"] = float(centre @ estimates)
         return table
 
+    def _partial_residuals(self) -> pd.DataFrame:
+        """For each term, its contribution plus the working residual."""
+        return self._term_contributions(self.frame).add(self.working_residuals, axis=0)
+
     def _influence_residuals(self) -> Floats:
         """The residuals whose squares sum to the deviance."""
         raise NotImplementedError
 
-    def _positions_of(self, parm: str | Sequence[str] | None) -> Ints:
-        columns = self.design.columns
-        if parm is None:
-            return np.arange(len(columns))
-        if isinstance(parm, float):
-            raise DataError(f"The level is given by name: confint(fit, level={parm}).")
-        names = list(parm) if isinstance(parm, list | tuple | pd.Index) else [parm]
-        return np.array([columns.index(one_of("parm", name, columns)) for name in names])
+    def _positions_of(self, parm: Parm) -> Ints:
+        return column_positions(parm, self.design.columns)
+
+    def _against(self, others: Sequence["LinearCore"], type: int, test: str | None) -> AnovaTable:
+        """``anova`` of several fits. Only a fit with smooth terms knows how to compare those."""
+        if not all(isinstance(other, LinearCore) for other in others):
+            raise DataError("anova() compares lm, glm and gam fits. Name type= and test=.")
+        one_of("type", type, [1])
+        fits = [self, *others]
+        return next((fit for fit in fits if not fit.is_parametric), self).nested_table(fits, test)
+
+
+def column_positions(parm: Parm, columns: Sequence[str]) -> Ints:
+    """The columns that ``parm`` asks for, by name or 0-based position; by default, all."""
+    if parm is None:
+        return np.arange(len(columns))
+    if isinstance(parm, float):
+        raise DataError(f"The level is given by name: confint(fit, level={parm}).")
+    wanted: Any = parm if pd.api.types.is_list_like(parm) else [parm]
+    positions = (
+        columns.index(one_of("parm", item, columns))
+        if isinstance(item, str)
+        else whole_number("parm", item, 0, len(columns) - 1)
+        for item in wanted
+    )
+    return np.fromiter(positions, np.intp)
+
+
+def anova_type(type: int | str) -> int:
+    """1, 2 or 3, which car also writes in Roman numerals."""
+    types: dict[int | str, int] = {1: 1, 2: 2, 3: 3, "I": 1, "II": 2, "III": 3}
+    return types[one_of("type", type, types)]
 
 
 def interval_table(limits: Floats, names: pd.Index, level: float) -> pd.DataFrame:

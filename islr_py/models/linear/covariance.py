@@ -15,9 +15,10 @@ from islr_py.arrays import Floats, Ints
 from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, count, listing, warn
 from islr_py.formula.inputs import PerRow
-from islr_py.formula.rows import per_row
+from islr_py.formula.rows import listed_variables, per_row
+from islr_py.formula.values import column_of_numbers
 from islr_py.models.linear.influence import ratio
-from islr_py.numerics.sandwich import clustered_meat, newey_west_lag, newey_west_meat, prewhitened
+from islr_py.numerics.sandwich import multiway_meat, newey_west_lag, newey_west_meat, prewhitened
 
 if TYPE_CHECKING:
     from islr_py.models.linear.core import LinearCore
@@ -26,6 +27,7 @@ Covariance = str | pd.DataFrame | np.ndarray | None
 
 _TYPES = ("const", "HC0", "HC1", "HC2", "HC3", "NW")
 _FEW_CLUSTERS = 20
+_MOST_GROUPINGS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +62,9 @@ def chosen_covariance(fit: "LinearCore", choice: Covariance) -> CoefficientCovar
         if list(choice.columns) not in (list(columns), estimated):
             raise DataError(f"vcov= must have a row and a column for each of {listing(columns)}.")
         method = choice.attrs.get("method") or method
-    values = np.array(choice, dtype=np.float64)
+    values = np.asarray(choice)
+    if values.dtype.kind not in "iuf":
+        raise DataError(f"vcov= must be one of {listing(_TYPES)}, or a matrix of numbers.")
     if values.shape == (len(columns),) * 2:
         values = values[np.ix_(fit.solution.kept, fit.solution.kept)]
     if values.shape != (fit.rank,) * 2 or (np.diag(values) < 0).any():
@@ -97,6 +101,8 @@ def covariance(
         values[:] = np.nan
     elif type in ("HC2", "HC3"):
         _blank_unjudged(fit, values, rows, type)
+    elif cluster is not None:
+        _blank_negative(values)
     return _over_all_columns(fit, values, method)
 
 
@@ -128,36 +134,54 @@ def _blank_unjudged(fit: "LinearCore", values: Floats, rows: Floats, type: str) 
 
 
 def _clustered(fit: "LinearCore", scores: Floats, cluster: PerRow, type: str) -> tuple[Floats, str]:
-    codes = _cluster_codes(fit, cluster)
-    n_clusters = len(np.unique(codes))
-    if n_clusters < 2:
+    groupings = [_cluster_codes(fit, labels) for labels in _cluster_labels(fit, cluster)]
+    whole_number("The number of groupings in cluster", len(groupings), 1, _MOST_GROUPINGS)
+    sizes = [int(codes.max()) + 1 for codes in groupings]
+    if min(sizes) < 2:
         raise DataError("cluster= has only one group in the rows used; it needs several.")
-    if n_clusters < _FEW_CLUSTERS:
-        warn(f"With only {n_clusters} clusters, clustered standard errors tend to be too small.")
+    if min(sizes) < _FEW_CLUSTERS:
+        warn(f"With only {min(sizes)} clusters, clustered standard errors tend to be too small.")
     correction = ratio(len(scores) - 1, fit.df_residual) if type == "HC1" else 1.0
-    by = f" by {cluster}" if isinstance(cluster, str) else ""
-    return clustered_meat(scores, codes) * correction, f"clustered{by} ({n_clusters:,} groups)"
+    by = f" by {cluster.removeprefix('~').strip()}" if isinstance(cluster, str) else ""
+    groups = " and ".join(f"{size:,}" for size in sizes)
+    return multiway_meat(scores, groupings) * correction, f"clustered{by} ({groups} groups)"
 
 
-def _cluster_codes(fit: "LinearCore", cluster: PerRow) -> Ints:
+def _cluster_labels(fit: "LinearCore", cluster: PerRow) -> list[np.ndarray]:
+    """For each grouping, a label for every row of the data."""
     inputs = fit.call.inputs
-    if isinstance(cluster, str):
-        cluster = cluster.removeprefix("~").strip()
-    if isinstance(cluster, str) and cluster in inputs.data.columns:
-        labels = inputs.data[cluster].to_numpy()
-    elif isinstance(cluster, str):
-        groups, _ = per_row(cluster, "cluster=", inputs)
-        labels = np.asarray(groups.to_pandas()) if isinstance(groups, Factor) else groups.values
-    else:
+    if not isinstance(cluster, str):
         labels = np.asarray(inputs.aligned(cluster, "cluster="))
-    if labels.ndim != 1:
-        raise DataError("cluster= takes one grouping column.")
+        return list(labels.reshape(len(labels), -1).T)
+
+    def labels_of(variable: str) -> np.ndarray:
+        if variable in inputs.data.columns:
+            return inputs.data[variable].to_numpy()
+        groups, _ = per_row(variable, "cluster=", inputs)
+        if isinstance(groups, Factor):
+            return np.asarray(groups.to_pandas())
+        return column_of_numbers(groups, "cluster=")
+
+    return [labels_of(variable) for variable in listed_variables(cluster, inputs)]
+
+
+def _cluster_codes(fit: "LinearCore", labels: np.ndarray) -> Ints:
     codes = pd.factorize(labels[fit.frame.positions][fit.influence.rows])[0]
     if (codes < 0).any():
         raise DataError(
             f"cluster= is missing in {count(int((codes < 0).sum()), 'row')} of the fit."
         )
     return np.asarray(codes, dtype=np.intp)
+
+
+def _blank_negative(values: Floats) -> None:
+    """With several groupings a sum is subtracted, which can leave a variance below zero."""
+    if (negative := np.diag(values) < 0).any():
+        values[negative] = values[:, negative] = np.nan
+        warn(
+            f"Clustering gives {count(int(negative.sum()), 'coefficient')} a negative variance, "
+            "so the standard error is NaN. Cluster by one column only."
+        )
 
 
 def _newey_west(

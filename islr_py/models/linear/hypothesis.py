@@ -59,11 +59,11 @@ def hypothesis_table(
     shows_rss: bool,
 ) -> WaldTable:
     """The test laid out as ``car::linearHypothesis`` lays it out."""
-    texts = [hypotheses] if isinstance(hypotheses, str) else list(hypotheses)
+    texts = list(hypotheses) if pd.api.types.is_list_like(hypotheses) else [hypotheses]
     if not texts or not all(isinstance(text, str) for text in texts):
         raise DataError('Give each hypothesis as text, such as ["a = 0", "b = c"].')
     names = fit.design.columns
-    rows = np.array([_restriction(text, names) for text in texts])
+    rows = np.array([_restriction(str(text), names) for text in texts])
     matrix, target = rows[:, :-1], -rows[:, -1]
     if aliased := [names[j] for j in fit.solution.aliased if matrix[:, j].any()]:
         raise DataError(f"{listing(aliased)} is aliased, so it has no estimate to test.")

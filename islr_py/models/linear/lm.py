@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import ClassVar
+from typing import ClassVar, Literal, overload
 
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import flag, known_keywords, one_of, proportion
+from islr_py.arguments import flag, known_keywords, matched, proportion
 from islr_py.arrays import Floats
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, warn
@@ -19,11 +19,12 @@ from islr_py.formula.training import training_frame
 from islr_py.formula.values import column_of_numbers
 from islr_py.models.call import Call
 from islr_py.models.linear import anova, charts, residual_tests
-from islr_py.models.linear.core import LinearCore, LogLikelihood, dependence_notes, refuse_too_wide
+from islr_py.models.linear.core import LinearCore, anova_type, dependence_notes, refuse_too_wide
 from islr_py.models.linear.covariance import Covariance
 from islr_py.models.linear.description import linear_findings, linear_headlines, linear_sections
 from islr_py.models.linear.hypothesis import WaldTable, hypothesis_table
 from islr_py.models.linear.influence import ratio
+from islr_py.models.linear.likelihood import LogLikelihood
 from islr_py.models.linear.nesting import Scope
 from islr_py.models.linear.summary import DIGITS, LinearSummary
 from islr_py.models.responses import numeric_response
@@ -128,10 +129,6 @@ class LinearFit(LinearCore):
         """R's summary. ``vcov`` is a type such as "HC3", or a matrix from ``vcov()``."""
         return LinearSummary(self, vcov)
 
-    def sigma(self) -> float:
-        """The residual standard error, √(Σ w e² / (n - p))."""
-        return float(np.sqrt(self.dispersion))
-
     def deviance(self) -> float:
         """The residual sum of squares, Σ w e²."""
         return self.solution.rss if self.df_residual else 0.0
@@ -143,9 +140,18 @@ class LinearFit(LinearCore):
             misfit = n * (np.log(2 * np.pi * self.deviance() / n) + 1)
         return LogLikelihood.of((np.log(weights[weights > 0]).sum() - misfit) / 2, self.rank + 1)
 
-    def residuals(self, type: str = "response") -> pd.Series:
-        """y minus the fitted value; for ``type="pearson"`` or "deviance", times √w."""
-        one_of("type", type, ["response", "working", "pearson", "deviance"])
+    @overload
+    def residuals(self, type: Literal["partial"]) -> pd.DataFrame: ...  # type: ignore[overload-overlap]
+    @overload
+    def residuals(self, type: str = "response") -> pd.Series: ...
+    def residuals(self, type: str = "response") -> pd.Series | pd.DataFrame:
+        """y minus the fitted value; for ``type="pearson"`` or "deviance", times √w.
+
+        "partial" residuals, a column for each term, are its contribution plus the residual.
+        """
+        types = ["response", "working", "pearson", "deviance", "partial"]
+        if (type := matched("type", type, types)) == "partial":
+            return self._partial_residuals()
         is_plain = type in ("response", "working")
         return self.frame.series(
             self.working_residuals if is_plain else self._influence_residuals()
@@ -167,11 +173,13 @@ class LinearFit(LinearCore):
         response with these ``weights``, is fit ± t √(SE² + s² / w). ``type="terms"`` gives each
         term's centred contribution instead.
         """
-        interval = one_of("interval", interval or "none", ["none", "confidence", "prediction"])
+        interval = matched("interval", interval or "none", ["none", "confidence", "prediction"])
         multiplier = t_multiplier(proportion("level", level), self.df_residual)
         is_plain = not flag("se_fit", se_fit) and interval == "none"
         frame = self.frame_for(newdata)
-        if one_of("type", type, ["response", "terms"] if is_plain else ["response"]) == "terms":
+        if matched("type", type, ["response", "terms"]) == "terms":
+            if not is_plain:
+                raise DataError('se_fit= and interval= go with type="response".')
             return self._term_contributions(frame)
         centre = self._linear_prediction(frame)
         if is_plain:
@@ -184,20 +192,23 @@ class LinearFit(LinearCore):
             columns |= {"lwr": centre - multiplier * spread, "upr": centre + multiplier * spread}
         return frame.table(columns | ({"se_fit": errors} if se_fit else {}))
 
-    def anova(self, *others: "LinearFit", type: int = 1, test: str | None = None) -> AnovaTable:
+    def anova(self, *others: LinearCore, type: int = 1, test: str | None = None) -> AnovaTable:
         """F tests of the terms, or of this model against other, nested ones.
 
         Type 1 adds terms in order, type 2 tests each after all that do not contain it, and
         type 3 tests each after all the others, under sum contrasts.
         """
-        if not all(isinstance(other, LinearFit) for other in others):
-            raise DataError("anova() compares an lm only with other lm fits. Name type= and test=.")
         if others:
-            one_of("type", type, [1])
-            return anova.comparison_table([self, *others], test)
-        one_of("test", test or "F", ["F"])
+            return self._against(others, type, test)
+        matched("test", test or "F", ["F"])
         tables = {1: anova.sequential_table, 2: anova.marginal_table, 3: anova.partial_table}
-        return tables[one_of("type", type, tables)](self)
+        return tables[anova_type(type)](self)
+
+    def nested_table(self, fits: Sequence[LinearCore], test: str | None) -> AnovaTable:
+        linear = [fit for fit in fits if isinstance(fit, LinearFit)]
+        if len(linear) < len(fits):
+            raise DataError("anova() cannot compare an lm with a glm. Fit them all with glm().")
+        return anova.comparison_table(linear, test)
 
     def drop1(self, scope: Scope = None, *, test: str | None = None, k: float = 2) -> AnovaTable:
         """The fit without each term in turn. ``test`` is "F" or "Chisq"."""
@@ -281,7 +292,7 @@ class LinearFit(LinearCore):
             if newdata is not None and self.frame.weights is not None:
                 warn("The fit is weighted; this interval is for a weight of 1. Pass weights=.")
             values = frame.weights_or_ones
-        elif isinstance(weights, int | float):
+        elif isinstance(weights, int | float | np.integer | np.floating):
             values = np.full(len(frame), float(weights))
         else:
             inputs = self.call.inputs

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
 from islr_py.arrays import Ints
 from islr_py.errors import DataError, did_you_mean, warn
@@ -92,7 +93,12 @@ def droppable_terms(terms: Terms, scope: Scope = None) -> list[Term]:
 
 def scope_terms(terms: Terms, scope: str | Sequence[str]) -> Terms:
     """A scope, given as a formula in which a dot is the model, or as a list of terms."""
-    text = scope if isinstance(scope, str) else " + ".join(scope)
+    labels = list(scope) if pd.api.types.is_list_like(scope) else [scope]
+    if not all(isinstance(label, str) for label in labels):
+        raise DataError(
+            f'scope= is a formula such as "~ . + x", or a list of terms; not {scope!r}.'
+        )
+    text = " + ".join(map(str, labels))
     return expand(parse_formula(updated_formula(terms, text if "~" in text else f"~ {text}")))
 
 

@@ -9,7 +9,7 @@ from islr_py.arguments import flag, number, one_of, whole_number
 from islr_py.arrays import Floats
 from islr_py.errors import DataError
 from islr_py.formula.inputs import PerRow
-from islr_py.formula.rows import per_row
+from islr_py.formula.rows import listed_variables, per_row
 from islr_py.formula.training import training_frame
 from islr_py.formula.values import column_of_numbers
 from islr_py.models.fit import Fit
@@ -68,8 +68,12 @@ def durbin_watson(fit: LinearCore, order_by: PerRow, alternative: str) -> Hypoth
 
 def ordering_key(fit: Fit, order: PerRow) -> Floats:
     """For each row used, the number or date that puts the rows in order."""
-    text = order.removeprefix("~").strip() if isinstance(order, str) else order
-    vector, _ = per_row(text, "The ordering", fit.call.inputs)
+    if isinstance(order, str) and order.lstrip().startswith("~"):
+        variables = listed_variables(order, fit.call.inputs)
+        if len(variables) != 1:
+            raise DataError(f"The ordering {order!r} must name one column. Put arithmetic in I().")
+        order = variables[0]
+    vector, _ = per_row(order, "The ordering", fit.call.inputs)
     key = column_of_numbers(vector, "The ordering")[fit.frame.positions]
     if np.isnan(key).any():
         raise DataError("The ordering is missing in some rows that the fit uses.")

@@ -68,6 +68,17 @@ class CoreSummary(Printed, Generic[_Fit]):
         return self._fit.coef().isna()
 
     @property
+    def cov_unscaled(self) -> pd.DataFrame:
+        """(X'WX)⁻¹, for the coefficients estimated."""
+        factor, names = self._fit.solution.inverse_factor, self.coefficients.index
+        return pd.DataFrame(factor @ factor.T, names, names)
+
+    @property
+    def df(self) -> tuple[int, int, int]:
+        """The rank, the residual degrees of freedom and the number of columns."""
+        return self._fit.rank, self.df_residual, self._fit.design.width
+
+    @property
     def aic(self) -> float:
         """-2 log L + 2 df."""
         return self._fit.aic()

@@ -246,7 +246,7 @@ def test_bad_input_names_its_cause(formula, options, message):
         (lambda fit: fit.confint(method="profile", vcov="HC0"), "wald"),
         (lambda fit: fit.anova(fit.update(link="probit")), "one family and link"),
         (lambda fit: fit.anova(fit.update(". ~ hp")), "not nested"),
-        (lambda fit: fit.anova(islr.lm("am ~ wt", MTCARS)), "other glm fits"),
+        (lambda fit: fit.anova(islr.lm("am ~ wt", MTCARS)), "a glm with an lm"),
     ],
 )
 def test_misuse_of_a_fit_is_refused(misuse, message):

@@ -136,7 +136,7 @@ def test_a_row_with_leverage_one_spoils_only_its_own_results():
         (lambda: BIG.vcov("HC9"), "HC3"),
         (lambda: BIG.vcov("HC3", lag=2), "NW"),
         (lambda: BIG.summary(vcov=SMALL.vcov()), "a row and a column"),
-        (lambda: BIG.predict(interval="conf"), "confidence"),
+        (lambda: BIG.predict(interval="confidance"), "confidence"),
         (lambda: islr.predict(BIG, se=True), "se_fit"),
         (lambda: islr.plot(BIG, which="qqq"), "Did you mean 'qq'"),
         (lambda: islr.coef(CARS), "fitted model"),
