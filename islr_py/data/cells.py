@@ -4,20 +4,22 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from islr_py.arguments import one_of
-from islr_py.arrays import Ints
 from islr_py.data.dates import dates_in_format, is_date_format, read_dates
+from islr_py.data.grid import Cells
 from islr_py.data.layout import Table
-from islr_py.data.numerals import MISSING, MISSING_NUMBER, read_numbers
+from islr_py.data.numerals import MISSING, MISSING_NUMBER, characters_in, read_numbers
 from islr_py.errors import DataError
 
-_LONGEST_MARK = max(map(len, MISSING_NUMBER))
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
 
 
@@ -44,37 +46,55 @@ class Spelling:
 
 
 class _Column:
-    """A column's distinct texts, and the numbers they would be under each decimal mark."""
+    """A column's values, and the numbers they would be under each decimal mark."""
 
-    def __init__(self, name: str, cells: NDArray[np.object_], spelling: Spelling) -> None:
-        self.name, self.spelling = name, spelling
-        self.codes, self.distinct = pd.factorize(cells)
-        self.is_value = np.array([not self._is_missing(text) for text in self.distinct], dtype=bool)
-        self.texts: list[str] = self.distinct[self.is_value].tolist()
+    def __init__(self, name: str, cells: Cells, spelling: Spelling) -> None:
+        self.name, self.cells, self.spelling = name, cells, spelling
+        if spelling.na is None:
+            is_missing = pc.is_in(pc.ascii_lower(cells), pa.array(MISSING_NUMBER))
+        else:
+            is_missing = pc.is_in(cells, pa.array(spelling.na))
+        self.is_value = ~is_missing.to_numpy(zero_copy_only=False)
+        self.values = cells.filter(self.is_value) if is_missing.true_count else cells
         self.dates = None
-        if self.texts and spelling.date_format:
+        if len(self.values) and spelling.date_format:
             self.dates = dates_in_format(self.texts, spelling.date_format)
-        self.numbers = self._readings() if self.texts and self.dates is None else {}
+        self.numbers = self._readings() if len(self.values) and self.dates is None else {}
 
-    def _is_missing(self, text: str) -> bool:
-        if self.spelling.na is not None:
-            return text in self.spelling.na
-        return len(text) <= _LONGEST_MARK and text.casefold() in MISSING_NUMBER
+    @cached_property
+    def _encoded(self) -> pa.DictionaryArray:
+        return self.values.dictionary_encode()
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """The distinct values."""
+        return list(self._encoded.dictionary.to_pylist())
 
     def _readings(self) -> dict[str, NDArray[Any]]:
-        readings = {mark: read_numbers(self.texts, mark) for mark in ".,"}
+        with_point = read_numbers(self.values, ".")
+        is_whole = with_point is not None and with_point.dtype.kind == "i"
+        is_alike = is_whole and not characters_in(self.values, ",")
+        readings = {
+            ".": with_point,
+            ",": with_point if is_alike else read_numbers(self.values, ","),
+        }
         return {mark: numbers for mark, numbers in readings.items() if numbers is not None}
+
+    def with_gaps(self, values: Any) -> Any:
+        """One value for each row, from one for each of ``values``."""
+        position = np.where(self.is_value, np.cumsum(self.is_value) - 1, -1)
+        return pd.api.extensions.take(values, position, allow_fill=True)
 
     def spread(self, values: Any) -> Any:
         """One value for each row, from one for each of ``texts``."""
-        position: Ints = np.where(self.is_value, np.cumsum(self.is_value) - 1, -1)
-        return pd.api.extensions.take(values, position[self.codes], allow_fill=True)
+        return self.with_gaps(values.take(self._encoded.indices.to_numpy()))
 
-    def as_text(self) -> NDArray[np.object_]:
+    def as_text(self) -> Any:
         """The cells, with NaN where missing. A mark such as "-" can be a level here."""
         marks = self.spelling.na or MISSING
-        texts = [np.nan if text in marks else _as_typed(text) for text in self.distinct]
-        return np.array(texts, dtype=object)[self.codes]
+        encoded = self.cells.dictionary_encode()
+        texts = [np.nan if t in marks else _as_typed(t) for t in encoded.dictionary.to_pylist()]
+        return pd.Series(texts).array.take(encoded.indices.to_numpy())
 
 
 def _as_typed(text: str) -> str:
@@ -83,7 +103,7 @@ def _as_typed(text: str) -> str:
 
 
 def typed_frame(table: Table, spelling: Spelling) -> pd.DataFrame:
-    """The table with each column as the type that all its cells share, and row names as index."""
+    """The table with each column as the type that all its cells share."""
     columns = [
         _Column(name, cells, spelling)
         for name, cells in zip(table.names, table.columns, strict=True)
@@ -91,19 +111,14 @@ def typed_frame(table: Table, spelling: Spelling) -> pd.DataFrame:
     # Columns that read one way only show which decimal mark the file uses.
     marks = {mark for column in columns if len(column.numbers) == 1 for mark in column.numbers}
     values = [_typed(column, marks, table.sep) for column in columns]
-    frame = pd.DataFrame(dict(enumerate(values))).set_axis(
-        list(map(_as_typed, table.names)), axis=1
-    )
-    if "" in table.names and len(columns) > 1:
-        return frame.set_index("").rename_axis(None)
-    return frame
+    return pd.DataFrame(dict(enumerate(values))).set_axis(list(map(_as_typed, table.names)), axis=1)
 
 
 def _typed(column: _Column, file_marks: set[str], sep: str | None) -> Any:
     if column.numbers:
-        return column.spread(column.numbers[_decimal_mark(column, file_marks, sep)])
+        return column.with_gaps(column.numbers[_decimal_mark(column, file_marks, sep)])
     if not column.texts:
-        return np.full(len(column.codes), np.nan)
+        return np.full(len(column.cells), np.nan)
     if set(column.texts) == {"T", "F"} or all(t.lower() in ("true", "false") for t in column.texts):
         truths = column.spread(pd.array([text[0] in "Tt" for text in column.texts], "boolean"))
         return truths.to_numpy(dtype=bool) if column.is_value.all() else truths

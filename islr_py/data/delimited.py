@@ -1,9 +1,12 @@
-"""A text file as rows of cells."""
+"""A text file as rows of cells.
+
+The csv module reads the ends of a file, where titles and footnotes make the rows ragged. Arrow
+reads the middle of a long one, many times faster, wherever the two would find the same cells.
+"""
 
 import bz2
 import csv
 import gzip
-import io
 import lzma
 import re
 import zlib
@@ -13,20 +16,25 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from islr_py.data.layout import Grid
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from islr_py.data.grid import Block, Grid
+from islr_py.data.layout import ROWS_EXAMINED
 from islr_py.errors import DataError
 
 _SPACES = " "
 # In order of preference: a comma or a space inside a cell is likelier than a tab or a semicolon.
 _SEPARATORS = ("\t", ";", "|", ",", _SPACES)
-_LINES_EXAMINED = 200
+_LINES_AT_EACH_END = 500
 _DECOMPRESS: dict[str, Callable[[bytes], bytes]] = {
     ".gz": gzip.decompress,
     ".bz2": bz2.decompress,
     ".xz": lzma.decompress,
 }
 # Under a lone name, the comma in 1,5 and the space in "big car" are no separators.
-_LONE_CELL = re.compile(r'[^\s;|,]*\n?|[-+]?[\d.]+,\d+\n?|[^\d\t;|,"]*')
+_LONE_CELL = re.compile(r'[^\s;|,]*|[-+]?[\d.]+,\d+|[^\d\t;|,"]*')
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
 
 
@@ -34,23 +42,76 @@ def read_delimited(file: Path, sep: str | None, encoding: str, skip: int) -> Gri
     """The cells of the file below its first ``skip`` lines."""
     if sep is not None and not (isinstance(sep, str) and len(sep) == 1 and sep not in '"\r\n'):
         raise DataError(f'sep= must be one character, such as ";" or " ", not {sep!r}.')
-    lines = list(io.StringIO(_text_of(file, encoding), newline=None))[skip:]
+    lines = _text_of(file, encoding).split("\n")[skip:]
     if lines and (hint := _EXCEL_HINT.fullmatch(lines[0])):
         sep, lines[0] = sep or hint[1], ""
-    sep = sep or _likeliest_separator(list(islice(filter(str.strip, lines), _LINES_EXAMINED)))
+    sep = sep or _likeliest_separator(list(islice(filter(str.strip, lines), ROWS_EXAMINED)))
+    # The end that matters is above any empty rows.
+    while lines and not lines[-1].replace(sep, "").replace('""', "").strip():
+        lines.pop()
     grid = Grid(repr(file.name), sep)
+    start, stop = _LINES_AT_EACH_END, len(lines) - _LINES_AT_EACH_END
+    if start < stop and _is_plainly_written(lines[:stop], sep):
+        _add_rows(grid, lines[:start], sep, skip + 1)
+        if len(grid.rows) >= ROWS_EXAMINED and _add_middle(
+            grid, lines[start:stop], skip + start + 1
+        ):
+            start = stop
+    else:
+        start = 0
+    _add_rows(grid, lines[start:], sep, skip + start + 1)
+    return grid
+
+
+def _add_rows(grid: Grid, lines: list[str], sep: str, first_line: int) -> None:
     reader = csv.reader(_unpadded(lines, sep), delimiter=sep, skipinitialspace=True, strict=True)
-    line = skip + 1
+    line = first_line
     try:
         for cells in reader:
             grid.add(line, list(map(str.strip, cells)))
-            line = skip + reader.line_num + 1
+            line = first_line + reader.line_num
     except csv.Error as error:
         raise DataError(
             f"Line {line:,} of {grid.source} has a quotation mark out of place ({error}): "
-            f"{lines[line - skip - 1].strip()[:80]!r}. Close it, or double a mark inside a cell."
+            f"{lines[line - first_line].strip()[:80]!r}. Close it, or double a mark inside a cell."
         ) from error
-    return grid
+
+
+def _is_plainly_written(lines: list[str], sep: str) -> bool:
+    """Whether each line is one row, with no padding that could hide where a cell starts."""
+    if not sep.isascii():
+        return False
+    if sep != _SPACES and not any('"' in line for line in lines):
+        return True
+    mark = rf"\x{ord(sep):02x}"
+    if sep == _SPACES:
+        cell = r'(?:"(?:[^"\t]|"")*"|[^"\pZ\pC]+)'
+    else:
+        cell = rf'(?:"(?:[^"]|"")*"|[^"{mark}]*)'
+    is_plain = pc.match_substring_regex(
+        pa.array(lines, pa.large_string()), f"^(?:{cell}(?:{mark}{cell})*)?$"
+    )
+    return bool(is_plain.false_count == 0)
+
+
+def _add_middle(grid: Grid, lines: list[str], first_line: int) -> bool:
+    """Add the lines as a block, if they are all as wide as the last row."""
+    from pyarrow import csv as arrow_csv
+
+    names = list(map(str, range(len(grid.rows[-1].cells))))
+    try:
+        table = arrow_csv.read_csv(
+            pa.py_buffer("\n".join([*lines, ""]).encode()),
+            arrow_csv.ReadOptions(column_names=names),
+            arrow_csv.ParseOptions(delimiter=grid.sep, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        )
+    except pa.ArrowInvalid:
+        return False
+    columns = [pc.utf8_trim_whitespace(column.combine_chunks()) for column in table.columns]
+    numbers = pa.array(np.arange(len(lines)) + first_line)
+    grid.middle = Block(numbers, columns).without([""] * len(names))
+    return True
 
 
 def _text_of(file: Path, encoding: str) -> str:
@@ -71,6 +132,8 @@ def _text_of(file: Path, encoding: str) -> str:
         raise DataError(f"{file.name!r} is not {expected} text. {advice}") from error
     if "\0" in text:
         raise DataError(f"{file.name!r} has zero bytes, so it is not plain text. {advice}")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
     # DOS programs end a file with Ctrl-Z.
     return text.removeprefix("\ufeff").removesuffix("\x1a")
 
@@ -80,7 +143,7 @@ def _unpadded(lines: Iterable[str], sep: str) -> Iterable[str]:
     if sep == _SPACES:
         return (line.replace("\t", " ").strip() + "\n" for line in lines)
     after_quote = re.compile(rf'(?<!")" +(?={re.escape(sep)}|$)')
-    return (after_quote.sub('"', line) if '" ' in line else line for line in lines)
+    return ((after_quote.sub('"', line) if '" ' in line else line) + "\n" for line in lines)
 
 
 def _likeliest_separator(lines: list[str]) -> str:

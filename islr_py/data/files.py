@@ -14,7 +14,7 @@ from islr_py.data.cells import Spelling, typed_frame
 from islr_py.data.delimited import read_delimited
 from islr_py.data.foreign import read_parquet, read_r_file, read_workbook
 from islr_py.data.layout import Layout, find_table
-from islr_py.data.names import with_checked_names
+from islr_py.data.names import ROW_NAME_COLUMNS, with_checked_names
 from islr_py.errors import DataError, did_you_mean
 
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
@@ -101,7 +101,16 @@ def read_data(
             frame = typed_frame(find_table(grid, layout), spelling)
     except OSError as error:
         raise DataError(f"Cannot read {str(file)!r}: {error.strerror or error}.") from error
-    return with_checked_names(frame, repr(file.name))
+    return _indexed_by_row_names(with_checked_names(frame, repr(file.name)))
+
+
+def _indexed_by_row_names(frame: pd.DataFrame) -> pd.DataFrame:
+    names = [name for name in ROW_NAME_COLUMNS if name in frame.columns]
+    if not names or len(names) == frame.shape[1]:
+        return frame
+    # Each round trip through pandas adds a column of row numbers to the left of the real names.
+    index = pd.Index(frame[max(names, key=list(frame.columns).index)]).rename(None)
+    return frame.drop(columns=names).set_axis(index)
 
 
 def _existing_file(path: object) -> Path:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arguments import one_of, whole_number
-from islr_py.data.layout import Grid
+from islr_py.data.grid import Grid
 from islr_py.errors import DataError, listing
 
 _THREE_DECIMALS = re.compile(r"-?\d+\.\d{3}")
@@ -24,6 +24,9 @@ def read_workbook(file: Path, sheet: str | int | None, skip: int) -> Grid:
     try:
         with CalamineWorkbook.from_path(file) as workbook:
             names = workbook.sheet_names
+            # On a command line, a position is text too.
+            if isinstance(sheet, str) and sheet.isdecimal() and sheet not in names:
+                sheet = int(sheet)
             if isinstance(sheet, str):
                 names = [one_of("sheet", sheet, names)]
             elif sheet is not None:

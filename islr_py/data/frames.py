@@ -9,15 +9,13 @@ import pandas as pd
 
 from islr_py.data.columns import collated
 from islr_py.data.files import read_data
-from islr_py.data.names import with_checked_names
+from islr_py.data.names import ROW_NAME_COLUMNS, with_checked_names
 from islr_py.errors import DataError, count
 
 # Any covers polars and Arrow tables, which need not be installed.
 Data = pd.DataFrame | Mapping[str, Any] | str | PathLike[str] | Any
 
 _COPIES_ON_WRITE = int(pd.__version__.split(".")[0]) >= 3
-# What pandas and polars call a column of row names, and a second one after another round trip.
-_ROW_NAME_COLUMNS = ("Unnamed: 0", "Unnamed: 0.1", "")
 
 
 def as_frame(data: Data, argument: str = "data") -> pd.DataFrame:
@@ -42,9 +40,10 @@ def as_frame(data: Data, argument: str = "data") -> pd.DataFrame:
 def _without_row_names(frame: pd.DataFrame) -> pd.DataFrame:
     """The frame without a column of row names, which ``.`` would take for a predictor.
 
-    Row numbers never replace the index: results would then align with the user's frame one row out.
+    Row numbers never replace the index of a table that the user read: results would then align
+    with that table one row out.
     """
-    for name in _ROW_NAME_COLUMNS:
+    for name in ROW_NAME_COLUMNS:
         if name in frame.columns and frame.shape[1] > 1:
             labels, frame = frame[name], frame.drop(columns=name)
             are_names = pd.api.types.infer_dtype(labels) == "string" and labels.is_unique

@@ -1,43 +1,21 @@
 """Finding the table among a file's rows: under any title, above any footnote."""
 
 import re
+from bisect import bisect
 from collections import Counter
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from islr_py.arguments import flag, whole_number
 from islr_py.data.dates import looks_like_date
+from islr_py.data.grid import Block, Cells, Grid, Row
 from islr_py.data.numerals import MISSING_NUMBER, looks_like_number
 from islr_py.errors import DataError, count, listing
 
-_ROWS_EXAMINED = 200
+ROWS_EXAMINED = 200
 _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum):?", re.IGNORECASE)
-
-
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
-
-    @property
-    def filled(self) -> int:
-        return len(self.cells) - self.cells.count("")
-
-
-@dataclass
-class Grid:
-    """The rows of a file that have any content. ``sep`` is None for a workbook."""
-
-    source: str
-    sep: str | None = None
-    rows: list[Row] = field(default_factory=list)
-
-    def add(self, line: int, cells: list[str]) -> None:
-        """Keep a row, unless it is empty."""
-        if any(cells):
-            self.rows.append(Row(line, cells))
 
 
 @dataclass(frozen=True)
@@ -61,7 +39,7 @@ class Table:
     """Columns of text, each with its name. The row names, if any, have the name ""."""
 
     names: list[str]
-    columns: list[NDArray[np.object_]]
+    columns: list[Cells]
     sep: str | None
 
 
@@ -69,8 +47,9 @@ def find_table(grid: Grid, layout: Layout) -> Table:
     """The named columns of the table in a grid."""
     if not grid.rows:
         raise DataError(f"{grid.source} has no data.")
-    shape = _Shape.of(grid.rows[:_ROWS_EXAMINED])
-    start = 0 if layout.skip is not None else _first_row(grid.rows[:_ROWS_EXAMINED], shape)
+    shape = _Shape.of(grid.rows[:ROWS_EXAMINED])
+    start = 0 if layout.skip is not None else _first_row(grid.rows[:ROWS_EXAMINED], shape)
+    middle = grid.middle
     if layout.header is False:
         names = [f"V{position + 1}" for position in range(shape.width)]
         rows = grid.rows[start:]
@@ -80,12 +59,19 @@ def find_table(grid: Grid, layout: Layout) -> Table:
             _check_is_header(header, shape, grid.source)
         # Files that were joined end to end repeat their header.
         rows = [row for row in grid.rows[start + 1 :] if row.cells != header.cells]
+        middle = middle.without(header.cells)
         rows = rows[1:] if _starts_with_rule(rows) else rows
         names = ["", *header.cells] if _lacks_first_name(header, rows) else header.cells
     if layout.nrows is None:
         rows = _without_footnotes(rows, len(names))
-        _check_no_total(rows, grid.source)
-    return _as_table(names, rows[: layout.nrows], grid)
+        _check_no_total(rows, len(middle), grid.source)
+    cut = bisect(rows, middle.lines[0].as_py(), key=lambda row: row.line) if middle else len(rows)
+    wanted = len(rows) + len(middle) if layout.nrows is None else layout.nrows
+    above = rows[:cut][:wanted]
+    middle = middle.head(wanted - len(above))
+    below = rows[cut:][: wanted - len(above) - len(middle)]
+    _check_widths([*above, *middle.first_wider_than(len(names)), *below], names, grid)
+    return _named(names, _columns(above, middle, below, len(names)), grid.sep)
 
 
 @dataclass(frozen=True)
@@ -176,7 +162,7 @@ def _starts_with_rule(rows: list[Row]) -> bool:
 
 def _lacks_first_name(header: Row, rows: list[Row]) -> bool:
     """Whether the header is one short, because each row starts with its name."""
-    sample = [row.cells for row in rows[:_ROWS_EXAMINED]]
+    sample = [row.cells for row in rows[:ROWS_EXAMINED]]
     return (
         all(len(cells) == len(header.cells) + 1 for cells in sample)
         and any(cells[-1] for cells in sample)
@@ -196,28 +182,24 @@ def _without_footnotes(rows: list[Row], width: int) -> list[Row]:
     return rows[:end] if stands_apart or not _is_word(rows[0].cells[0]) else rows
 
 
-def _check_no_total(rows: list[Row], source: str) -> None:
+def _check_no_total(rows: list[Row], n_between: int, source: str) -> None:
     if not rows:
         return
     *others, last = rows
     label = next(filter(None, last.cells))
     is_total = _TOTAL.fullmatch(label) and any(map(looks_like_number, last.cells))
     if is_total and not any(label in row.cells for row in others):
+        n_rows = len(rows) + n_between
         raise DataError(
             f"Line {last.line:,} of {source} starts with {label!r}, so it seems to be a total and "
-            f"not a case. Leave it out with read_data(..., nrows={len(others)}), or keep it with "
-            f"nrows={len(rows)}."
+            f"not a case. Leave it out with read_data(..., nrows={n_rows - 1}), or keep it with "
+            f"nrows={n_rows}."
         )
 
 
-def _numbers_rows(column: NDArray[np.object_]) -> bool:
-    return all(map(str.isdigit, column)) and len(set(column)) == len(column)
-
-
-def _as_table(names: list[str], rows: list[Row], grid: Grid) -> Table:
+def _check_widths(rows: list[Row], names: list[str], grid: Grid) -> None:
     needed = max((position + 1 for position, name in enumerate(names) if name), default=0)
-    cells = np.full((len(rows), len(names)), "", dtype=object)
-    for position, (line, row) in enumerate(rows):
+    for line, row in rows:
         if len(row) < needed or any(row[len(names) :]):
             raise DataError(
                 f"Line {line:,} of {grid.source} has {count(len(row), 'cell')}, but the header "
@@ -225,9 +207,25 @@ def _as_table(names: list[str], rows: list[Row], grid: Grid) -> Table:
                 "each column, and put quotation marks round cells that hold the separator. "
                 "If the table was misjudged, set sep= or skip= in read_data()."
             )
-        cells[position, : len(row)] = row[: len(names)]
-    kept = [position for position, name in enumerate(names) if name or cells[:, position].any()]
+
+
+def _columns(above: list[Row], middle: Block, below: list[Row], width: int) -> list[Cells]:
+    def cells(rows: list[Row], at: int) -> Cells:
+        return pa.array([row[at] if at < len(row) else "" for _, row in rows], pa.string())
+
+    return [
+        pa.concat_arrays([cells(above, at), middle.column(at), cells(below, at)])
+        for at in range(width)
+    ]
+
+
+def _numbers_rows(column: Cells) -> bool:
+    return pc.utf8_is_digit(column).false_count == 0 and len(column.unique()) == len(column)
+
+
+def _named(names: list[str], columns: list[Cells], sep: str | None) -> Table:
+    kept = [at for at, name in enumerate(names) if name or pc.equal(columns[at], "").false_count]
     unnamed = (at for at in kept if not names[at])
-    row_names = next((at for at in unnamed if at == kept[0] or _numbers_rows(cells[:, at])), None)
+    row_names = next((at for at in unnamed if at == kept[0] or _numbers_rows(columns[at])), None)
     labels = [names[at] or ("" if at == row_names else f"V{at + 1}") for at in kept]
-    return Table(labels, [cells[:, position] for position in kept], grid.sep)
+    return Table(labels, [columns[at] for at in kept], sep)

@@ -4,6 +4,9 @@ import pandas as pd
 
 from islr_py.errors import DataError, listing
 
+# What pandas and polars call a column of row names, and a second one after another round trip.
+ROW_NAME_COLUMNS = ("Unnamed: 0", "Unnamed: 0.1", "")
+
 
 def with_checked_names(frame: pd.DataFrame, source: str) -> pd.DataFrame:
     """The frame with text for names, if each column has a name of its own."""

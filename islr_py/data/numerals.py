@@ -1,11 +1,15 @@
 """Numbers as people write them: 1,234.5 or 1.234,5, and the marks for a missing value."""
 
 import re
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
+
+from islr_py.arrays import Floats
+from islr_py.data.grid import Cells
 
 # These are missing in any column of a file. "None" is not among them: it is a common level.
 MISSING = frozenset({"", "NA", "?", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"})
@@ -17,20 +21,18 @@ MISSING_NUMBER = frozenset(map(str.casefold, MISSING)) | {
 
 # Most wrong readings fail on the first values, which saves trying a long column.
 _FIRST_FEW = 100
-_CURRENCY = "[$€£¥₹]"
+_CURRENCIES = "$€£¥₹"
+_CURRENCY = f"[{_CURRENCIES}]"
 _SPACERS = " \u00a0\u202f\u2009'’"
 _PLAIN = r"[-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf(?:inity)?)"
 _PLAIN_NUMBER = re.compile(rf"\s*{_PLAIN}\s*", re.IGNORECASE)
 _GROUPED = rf"[-+]?[1-9][0-9]{{0,2}}(?:(?:,[0-9]{{2}})*[,{_SPACERS}][0-9]{{3}})+(?:\.[0-9]*)?"
-_POINT_NUMBER = re.compile(f"{_PLAIN}|{_GROUPED}", re.IGNORECASE)
+_POINT_NUMBER = f"(?i)^(?:{_PLAIN}|{_GROUPED})$"
 _DRESSED_NUMBER = re.compile(
     rf"[-+−–(<>~'\s]{{0,3}}(?:{_CURRENCY}\s?[-−]?)?[.,]?\d[\d.,{_SPACERS}]{{0,30}}"
     rf"(?:[eE][-+]?\d+)?\s?(?:%|{_CURRENCY})?[-)*]?\s*"
 )
-_CURRENCY_MARK = re.compile(rf"\s?({_CURRENCY})\s?")
-_NOT_IN_PLAIN_NUMBERS = re.compile(r"[^-+.0-9eE]")
-_SWAP_MARKS = str.maketrans(",.", ".,")
-_DROP_GROUPING = str.maketrans("", "", "," + _SPACERS)
+_CURRENCY_MARK = rf"\pZ?{_CURRENCY}\pZ?"
 
 
 def is_plain_number(text: str) -> bool:
@@ -43,7 +45,14 @@ def looks_like_number(text: str) -> bool:
     return is_plain_number(text) or _DRESSED_NUMBER.fullmatch(text) is not None
 
 
-def read_numbers(texts: Sequence[str], decimal: str) -> NDArray[Any] | None:
+def characters_in(texts: Cells, characters: str) -> set[str]:
+    """Those of the characters that occur anywhere in the texts."""
+    # One search of all the text is far quicker than one for each cell.
+    joined = pc.binary_join(pa.ListArray.from_arrays([0, len(texts)], texts), "")[0].as_py()
+    return {character for character in characters if character in joined}
+
+
+def read_numbers(texts: Cells, decimal: str) -> NDArray[Any] | None:
     """The texts as int64 or float64, or None unless all are numbers with this decimal mark.
 
     Thousands may be grouped, and amounts may carry the sign of one currency.
@@ -51,18 +60,32 @@ def read_numbers(texts: Sequence[str], decimal: str) -> NDArray[Any] | None:
     if len(texts) > _FIRST_FEW and read_numbers(texts[:_FIRST_FEW], decimal) is None:
         return None
     if decimal == ",":
-        texts = [text.translate(_SWAP_MARKS) for text in texts]
-    joined = "".join(texts)
-    if _NOT_IN_PLAIN_NUMBERS.search(joined):
-        if len(set(_CURRENCY_MARK.findall(joined))) > 1:
-            return None
-        texts = [_CURRENCY_MARK.sub("", text, count=1).replace("−", "-") for text in texts]
-        if not all(map(_POINT_NUMBER.fullmatch, texts)):
-            return None
-        texts = [text.translate(_DROP_GROUPING) for text in texts]
-    try:
-        numbers = np.array(texts, dtype=object).astype(np.float64)
-    except ValueError:
+        # An apostrophe groups thousands under either mark.
+        texts = pc.replace_substring(texts, ".", "'")
+        texts = pc.replace_substring(texts, ",", ".")
+    numbers = _floats(texts)
+    if numbers is None and (plain := _undressed(texts)) is not None:
+        numbers = _floats(plain)
+    if numbers is None:
         return None
-    is_whole = "." not in joined and "e" not in joined.lower() and np.abs(numbers).max() < 2**53
-    return numbers.astype(np.int64) if is_whole else numbers
+    is_whole = (numbers == np.trunc(numbers)).all() and np.abs(numbers).max() < 2**53
+    return numbers.astype(np.int64) if is_whole and not characters_in(texts, ".eE") else numbers
+
+
+def _floats(texts: Cells) -> Floats | None:
+    try:
+        numbers: Floats = texts.cast(pa.float64()).to_numpy()
+    except pa.ArrowInvalid:
+        return None
+    return None if np.isnan(numbers).any() else numbers
+
+
+def _undressed(texts: Cells) -> Cells | None:
+    """The texts without grouping or a currency, if all are then numbers."""
+    if len(characters_in(texts, _CURRENCIES)) > 1:
+        return None
+    texts = pc.replace_substring_regex(texts, _CURRENCY_MARK, "", max_replacements=1)
+    texts = pc.replace_substring(texts, "−", "-")
+    if pc.match_substring_regex(texts, _POINT_NUMBER).false_count:
+        return None
+    return pc.replace_substring_regex(texts, f"[,{_SPACERS}]", "")

@@ -85,6 +85,8 @@ def test_the_books_data_survive_a_round_trip(read, name, sep, decimal):
         ("x,y\n1,5,7\n2,6,8\n", [1, 2]),
         ("Title\nx y\na 5 7\nb 6 8\n", ["a", "b"]),
         ("x,y,\n5,7,1\n6,8,2\n", [1, 2]),
+        ("Unnamed: 0,x,y\n1,5,7\n2,6,8\n", [1, 2]),
+        (",Unnamed: 0,x,y\n0,a,5,7\n1,b,6,8\n", ["a", "b"]),
     ],
 )
 def test_row_names_become_the_index(read, text, index):

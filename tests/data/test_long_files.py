@@ -1,0 +1,86 @@
+"""A long file's middle has a reader of its own, which must see what the other would."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from islr_py import DataError, read_data
+
+N_ROWS, MIDDLE = 1500, 750
+FRAME = pd.DataFrame(
+    {
+        "x": np.where(np.arange(N_ROWS) % 7, np.random.default_rng(1).normal(size=N_ROWS), np.nan),
+        "n": np.arange(N_ROWS),
+        "kind": ["None", 'a "big", car', "Süd"] * (N_ROWS // 3),
+    }
+)
+
+
+def written(**options):
+    return FRAME.to_csv(index=False, lineterminator="\n", **options)
+
+
+def with_line(line, text=None):
+    """The file with a further line, which is the 751st."""
+    lines = (text or written()).splitlines(keepends=True)
+    return "".join([*lines[:MIDDLE], f"{line}\n", *lines[MIDDLE:]])
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_text(text, **options):
+        (tmp_path / "long.csv").write_bytes(text.encode())
+        return read_data(tmp_path / "long.csv", **options)
+
+    return read_text
+
+
+VARIANTS = {
+    "clean": written(),
+    "quoted": written(quoting=1),
+    "European": written(sep=";", decimal=","),
+    "spaces": written(sep=" ", na_rep="NA"),
+    "a run of spaces": written(sep=" ", na_rep="NA").replace(" 750 ", " \t 750  "),
+    "CRLF": written().replace("\n", "\r\n"),
+    "title and footnote": f"Cars\n\n{written()}\nSource: a survey\n",
+    "empty rows": with_line("\n,,\n , ,"),
+    "a line of spaces": with_line("  "),
+    "many empty rows above": "\n" * 600 + written(),
+    "repeated header": with_line("x,n,kind"),
+    "trailing separators": written().replace("\n", ",\n"),
+    "padding": written().replace(",750,", " ,\u00a0750 , "),
+    "a padded quotation": written().replace(',751,"', ',751, "'),
+}
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_long_file_gives_the_clean_frame(read, variant):
+    pd.testing.assert_frame_equal(read(VARIANTS[variant]), FRAME, check_exact=True)
+
+
+@pytest.mark.parametrize("nrows", [3, MIDDLE, N_ROWS - 3, N_ROWS + 3])
+def test_nrows_may_end_anywhere(read, nrows):
+    pd.testing.assert_frame_equal(read(with_line(",,"), nrows=nrows), FRAME.head(nrows))
+
+
+def test_one_cell_in_the_middle_settles_a_columns_type(read):
+    assert read(with_line("1,0.5,a")).n[MIDDLE - 1] == 0.5
+    assert read(with_line("1,0x10,a")).n[MIDDLE - 1] == "0x10"
+    assert read(with_line('1,2,"a\n3,4,b"')).kind[MIDDLE - 1] == "a\n3,4,b"
+
+
+FAULTS = {
+    "Line 751 .* has 2 cells": with_line("1,2"),
+    "Line 751 .* has 4 cells": with_line("1,2,a,b"),
+    "Line 751 .* but the header has 3": with_line(
+        "1,2,a,b", written().replace("\n", ",\n").replace("kind,", "kind")
+    ),
+    "Line 751 .* quotation mark": with_line('1,2,"a'),
+    "Line 1,502 .* total.*nrows=1500": written() + "Total,5,\n" + ",,\n" * 600,
+}
+
+
+@pytest.mark.parametrize("message", FAULTS)
+def test_a_fault_is_placed_on_its_line(read, message):
+    with pytest.raises(DataError, match=message):
+        read(FAULTS[message])
