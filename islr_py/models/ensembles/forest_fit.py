@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -35,6 +36,8 @@ _QUICK_PERMUTATION = 30_000_000
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ForestFit(Ensemble):
     """The result of ``random_forest`` or ``bagging``."""
+
+    fitted_rows: ClassVar[str] = "out-of-bag rows"
 
     _ruler: Ruler
     _forest: Forest
