@@ -50,7 +50,7 @@ class _Typed(Name):
     """R code that stands in the tree as it is."""
 
     @property
-    def text(self) -> str:  # type: ignore[override]
+    def text(self) -> str:
         return self.name
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from islr_py.arguments import known_keywords, number, one_of, positive
 from islr_py.arrays import Floats, Ints
 from islr_py.data.frames import Data
-from islr_py.errors import FormulaError, listing
+from islr_py.errors import FormulaError, count, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
@@ -165,8 +165,10 @@ class NaiveBayesFit(Classifier):
         )
 
     def summary(self) -> TextSummary:
-        """The fit as R prints it, with any notes."""
-        return TextSummary(str(self), self.notes)
+        """The fit as R prints it, with any rows dropped, which R would partly use, and notes."""
+        n = self.frame.n_missing
+        dropped = f"\n({count(n, 'observation')} deleted due to missingness)\n" if n else ""
+        return TextSummary(f"{self}{dropped}", self.notes)
 
     def tidy(self) -> pd.DataFrame:
         """A row for each mean, SD and proportion in each class."""

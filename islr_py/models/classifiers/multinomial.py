@@ -11,7 +11,7 @@ import pandas as pd
 from islr_py.arguments import flag, known_keywords, matched, one_of, proportion, whole_number
 from islr_py.arrays import Floats
 from islr_py.data.frames import Data
-from islr_py.data.vectors import Factor, level_label
+from islr_py.data.vectors import Factor, Numeric, level_label
 from islr_py.errors import DataError, count, listing, warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
@@ -80,6 +80,11 @@ def multinom(
     """
     inputs = Inputs.of(formula, data, subset, weights, env, contrasts=contrasts)
     frame = training_frame(inputs)
+    if isinstance(frame.response, Numeric) and frame.response.values.ndim == 2:
+        raise DataError(
+            f"multinom() cannot take the counts {frame.design.response}. Give each class's count a "
+            "row of its own, as pandas.melt does, and pass the counts as weights=."
+        )
     response = class_response(frame, "multinom")
     _refuse_unfittable(frame, response)
     solution = fit_softmax(

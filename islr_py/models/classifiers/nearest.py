@@ -26,8 +26,9 @@ from islr_py.models.classifiers.common import (
     training_error,
 )
 from islr_py.models.classifiers.neighbours import Neighbours, Votes
+from islr_py.models.features import target_of
 from islr_py.models.fit import Classifier
-from islr_py.models.responses import class_response, is_categorical, numeric_response, refuse_unused
+from islr_py.models.responses import refuse_unused
 from islr_py.models.result import ChartMaker
 from islr_py.results.document import Description, Headline, Name, Part, Prose, Section, Tabular
 from islr_py.results.numbers import format_number
@@ -84,20 +85,19 @@ def knn(
     require_predictors(frame, "knn")
     if k > len(frame):
         raise DataError(f"k={k} is more than the {count(len(frame), 'training row')}. Lower k.")
-    if is_categorical(frame):
-        response = class_response(frame, "knn")
-        classes, tolerance = response.levels, _VOTING_TOLERANCE if k > 1 else 0.0
+    target = target_of(frame, "knn")
+    if (classes := target.classes) is not None:
+        tolerance = _VOTING_TOLERANCE if k > 1 else 0.0
         check_size("The votes", len(frame), len(classes))
-        outcomes = (response.codes[:, None] == np.arange(len(classes))).astype(np.float64)
+        outcomes = (target.codes[:, None] == np.arange(len(classes))).astype(np.float64)
     else:
-        classes, tolerance = None, _ROUNDING
-        outcomes = numeric_response(frame, "knn")[:, None]
+        tolerance, outcomes = _ROUNDING, target.values[:, None]
     metric = Metric.of(frame.predictor_matrix, scale)
     return KnnFit(
         call=Call.of(knn, inputs, k=k, scale=scale),
         frame=frame,
         classes=classes,
-        notes=(*frame.notes, *_dominance_notes(frame, metric)),
+        notes=(*frame.notes, *target.notes, *_dominance_notes(frame, metric)),
         metric=metric,
         neighbours=Neighbours.of(metric.place(frame.predictor_matrix), outcomes, k, tolerance),
     )

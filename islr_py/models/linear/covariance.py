@@ -88,6 +88,8 @@ def covariance(
     factor = fit.solution.inverse_factor
     if type == "const":
         return _over_all_columns(fit, fit.dispersion * factor @ factor.T, None)
+    if fit.df_residual == 0 or fit.rank == 0:
+        return _over_all_columns(fit, np.full((fit.rank, fit.rank), np.nan), type)
     rows = fit.influence.whitened_rows()
     scores = rows * fit.influence.pearson_residuals[:, None]
     if type == "NW":
@@ -97,9 +99,7 @@ def covariance(
     else:
         meat, method = _heteroskedastic(fit, scores, type), f"robust ({type})"
     values = factor @ meat @ factor.T
-    if fit.df_residual == 0:
-        values[:] = np.nan
-    elif type in ("HC2", "HC3"):
+    if type in ("HC2", "HC3"):
         _blank_unjudged(fit, values, rows, type)
     elif cluster is not None:
         _blank_negative(values)

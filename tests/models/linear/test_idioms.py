@@ -16,11 +16,13 @@ from islr_py import (
     dwtest,
     gam,
     glm,
+    knn,
     lda,
     lm,
     log_lik,
     model_matrix,
     multinom,
+    naive_bayes,
     predict,
     qda,
     residuals,
@@ -88,6 +90,23 @@ def test_a_negative_clustered_variance_is_not_shown_as_zero():
         assert np.isnan(vcov(lm("y ~ 1", board), cluster="~ row + column").iloc[0, 0])
 
 
+@pytest.mark.filterwarnings("ignore:There are as many")
+@pytest.mark.parametrize("options", [{"type": "HC1"}, {"type": "NW"}, {"cluster": "speed"}])
+def test_robust_errors_need_residuals_and_coefficients(options):
+    assert vcov(lm("dist ~ speed", cars[1:3]), **options).isna().all(axis=None)
+    assert vcov(lm("dist ~ 0", cars), **options).empty
+
+
+def test_knn_says_that_it_averages_zeros_and_ones():
+    with pytest.warns(IslrWarning, match=r"write factor\(am\)"):
+        knn("am ~ wt", mtcars, 3)
+
+
+def test_naive_bayes_says_how_many_rows_it_dropped():
+    fit = naive_bayes("factor(Month) ~ Ozone", dataset("airquality"))
+    assert "(37 observations deleted due to missingness)" in str(summary(fit))
+
+
 def test_a_quasi_likelihood_prints_as_in_r():
     assert repr(log_lik(counts)) == r_results("idioms")["quasi_log_lik"]
 
@@ -132,6 +151,7 @@ def test_a_row_is_coded_alone_as_it_was_in_training(term):
         (lambda: model_matrix(small, subset="am == 1"), "a fit has its own"),
         (lambda: model_matrix("~ weekdays(wt)", mtcars), "needs dates"),
         (lambda: model_matrix("~ cut(as.Date(hp), 'fortnight')", mtcars), "'week'"),
+        (lambda: multinom("cbind(am, vs, carb) ~ wt", mtcars), "counts as weights="),
         (lambda: summary(small, vcov=np.array([["a"]])), "matrix of numbers"),
     ],
 )
