@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from islr_py.arguments import refuse_unknown
-from islr_py.errors import DataError, NotApplicableError
+from islr_py.errors import DataError, NotApplicableError, UnknownArgumentError, listing
 from islr_py.models.result import Result
 from islr_py.results.frame_summary import summarise_frame
 
@@ -14,10 +14,14 @@ def _forward(verb: str, fit: Any, arguments: tuple[Any, ...], keywords: dict[str
     if not isinstance(fit, Result):
         raise NotApplicableError(f"{verb}() takes a fitted model, not {type(fit).__name__}.")
     method = getattr(fit, verb)
-    if keywords:
-        parameters = inspect.signature(method).parameters
-        if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
-            refuse_unknown(f"{verb}()", keywords, list(parameters))
+    signature = inspect.signature(method)
+    try:
+        signature.bind(*arguments, **keywords)
+    except TypeError as error:
+        if not any(part.kind is part.VAR_KEYWORD for part in signature.parameters.values()):
+            refuse_unknown(f"{verb}()", keywords, list(signature.parameters))
+        names = listing([f"{name}=" for name in signature.parameters], 20) or "nothing more"
+        raise UnknownArgumentError(f"{verb}(): {error}. After the fit it takes {names}.") from None
     return method(*arguments, **keywords)
 
 

@@ -161,10 +161,6 @@ class GamFit(GlmFit):
         margin = multiplier * np.hypot(table["se_fit"].to_numpy(), self.sigma())
         return table.assign(lwr=centre - margin, upr=centre + margin)[wanted]
 
-    def sigma(self) -> float:
-        """√(deviance / residual df): for a gaussian model, the residual standard error."""
-        return float(np.sqrt(self.deviance() / self.df_residual)) if self.df_residual else np.nan
-
     def anova(self, *others: LinearCore, type: int = 1, test: str | None = None) -> AnovaTable:
         """R's tests of the curves; with ``type=2``, of the linear parts; or of nested fits."""
         if others:
