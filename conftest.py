@@ -21,3 +21,10 @@ def pytest_runtest_setup(item):
     for marker, (program, is_installed) in PROGRAMS.items():
         if item.get_closest_marker(marker) and not os.environ.get("CI") and not is_installed():
             pytest.skip(f"{program} is not installed")
+
+
+@pytest.fixture(autouse=True)
+def examples_write_to_a_scratch_folder(request):
+    """The manual's examples save reports under plain names, as a reader would."""
+    if isinstance(request.node, pytest.DoctestItem):
+        request.getfixturevalue("monkeypatch").chdir(request.getfixturevalue("tmp_path"))
