@@ -1,0 +1,158 @@
+"""One small chart for each check. Linear models supply their own; the rest are drawn here."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from islr_py.arrays import Floats
+from islr_py.assess.checks.working import Regression
+from islr_py.data.vectors import Factor, Numeric
+from islr_py.models.effects import plottable_predictors
+from islr_py.models.fit import Fit
+from islr_py.models.generalised.fit import GlmFit
+from islr_py.models.linear.charts import row_labels
+from islr_py.models.linear.core import LinearCore
+from islr_py.numerics.distributions import normal_scores
+from islr_py.results.charts import Axis, Band, Bars, Boxes, Chart, Guide, Layer, Points, Trend
+
+_MOST_BARS = 12
+_MOST_LAGS = 20
+_MOST_BINS = 30
+
+
+def curvature(fit: Fit, model: Regression, subject: Sequence[str]) -> list[Chart]:
+    """Residuals against the predictor that bends most, or else against the fitted values."""
+    name = (
+        subject[0] if len(subject) == 1 and subject[0] in plottable_predictors(fit.frame) else None
+    )
+    if model.is_binary and name is None and isinstance(fit, GlmFit):
+        return fit.charts("binned")
+    axis, x = _driver(fit, model, name)
+    if model.is_binary:
+        return [_binned(model, axis, x)]
+    if isinstance(fit, LinearCore):
+        return fit.charts("residuals") if name is None else fit.charts("predictors", variables=name)
+    layers = [Guide(), Points(x, model.pearson), Trend(x, model.pearson, colour="accent")]
+    return [Chart("", axis, Axis("Residual"), layers, alt=f"Residuals against {axis.label}.")]
+
+
+def _binned(model: Regression, axis: Axis, x: Floats) -> Chart:
+    n_bins = int(np.clip(np.sqrt(model.information), 4, _MOST_BINS))
+    edges = np.quantile(x, np.arange(1, n_bins) / n_bins)
+    bins = np.unique(np.searchsorted(edges, x), return_inverse=True)[1]
+    errors = np.sqrt(np.bincount(bins, model.family.variance(model.mean)))
+    scores = np.bincount(bins, model.y - model.mean) / errors
+    centres = np.bincount(bins, x) / np.bincount(bins)
+    band = Band([x.min(), x.max()], [-2, -2], [2, 2], colour="muted")
+    alt = f"The average residual in groups of similar {axis.label}, with a band at ±2."
+    return Chart(
+        "", axis, Axis("Mean residual / SE"), [band, Guide(), Points(centres, scores)], alt=alt
+    )
+
+
+def spread(fit: Fit, model: Regression, name: str | None) -> list[Chart]:
+    """A scale-location plot against whatever the spread follows most."""
+    y = np.sqrt(np.abs(model.standardised))
+    source = None if name is None else fit.frame.sources[name]
+    layers: list[Layer]
+    if isinstance(source, Factor):
+        codes = source.codes[model.rows]
+        counts = source.take(model.rows).counts()
+        shown = np.sort(np.argsort(-counts)[: min(_MOST_BARS, np.count_nonzero(counts))])
+        axis = Axis.of_levels(str(name), [source.labels[code] for code in shown])
+        layers = [Boxes([y[codes == code] for code in shown])]
+    else:
+        axis, x = _driver(fit, model, name)
+        layers = [Points(x, y), Trend(x, y, colour="accent")]
+    alt = f"The size of the residuals against {axis.label}."
+    return [Chart("", axis, Axis("√|standardised residual|"), layers, alt=alt)]
+
+
+def _driver(fit: Fit, model: Regression, name: str | None) -> tuple[Axis, Floats]:
+    source = None if name is None else fit.frame.sources[name]
+    if isinstance(source, Numeric):
+        return Axis(str(name), dates=source.kind == "date"), source.values[model.rows]
+    return Axis("Fitted value"), model.mean
+
+
+def autocorrelations(residuals: Floats) -> list[Chart]:
+    """The residuals' correlation at each lag, with the band that chance stays within."""
+    centred, n = residuals - residuals.mean(), len(residuals)
+    lags = np.arange(1, min(_MOST_LAGS, n // 3) + 1)
+    heights = np.array([centred[lag:] @ centred[:-lag] for lag in lags]) / (centred @ centred)
+    margin, tallest = 2 / np.sqrt(n), max(1.1 * np.abs(heights).max(), 2.5 / np.sqrt(n), 0.3)
+    band = Band([0.4, lags[-1] + 0.6], [-margin] * 2, [margin] * 2, colour="muted")
+    axes = Axis("Rows apart", integers=True), Axis("Correlation", limits=(-tallest, tallest))
+    alt = "The correlation between residuals that are 1, 2 and more rows apart."
+    return [Chart("", *axes, [band, Guide(), Bars(lags, heights, width=0.5)], alt=alt)]
+
+
+def quantiles(fit: Fit, model: Regression) -> list[Chart]:
+    """A normal Q-Q plot of the residuals that were judged."""
+    if isinstance(fit, GlmFit) and fit.family.is_discrete:
+        return fit.charts("qq")
+    y = model.standardised
+    x = normal_scores(len(y))[np.argsort(np.argsort(y))]
+    layers = [
+        Guide(slope=1),
+        Points(x, y),
+        row_labels(fit.frame.index[model.rows], x, y, np.abs(y)),
+    ]
+    alt = "Standardised residuals against the quantiles of a normal distribution."
+    return [Chart("", Axis("Normal quantile"), Axis("Standardised residual"), layers, alt=alt)]
+
+
+def leverage(fit: Fit, model: Regression) -> list[Chart]:
+    """Residuals against leverage."""
+    if isinstance(fit, LinearCore):
+        return fit.charts("leverage")
+    x, y = model.leverage, model.standardised
+    labels = row_labels(fit.frame.index[model.rows], x, y, model.cooks_distance)
+    axes, alt = (Axis("Leverage"), Axis("Standardised residual")), "Residuals against leverage."
+    return [Chart("", *axes, [Guide(), Points(x, y), labels], alt=alt)]
+
+
+def dispersion(model: Regression) -> list[Chart]:
+    """Pearson residuals, with the band that should hold about 95% of them."""
+    x = model.mean
+    layers = [Band([x.min(), x.max()], [-2, -2], [2, 2], colour="muted"), Points(x, model.pearson)]
+    alt = "Pearson residuals against fitted values, with a band at ±2."
+    return [Chart("", Axis("Fitted value"), Axis("Pearson residual"), layers, alt=alt)]
+
+
+def inflation(factors: Mapping[str, float]) -> list[Chart]:
+    """The largest variance inflation factors, with lines at 5 and 10."""
+    ceiling = 10 * max([10.0, *(factor for factor in factors.values() if np.isfinite(factor))])
+    capped = {name: min(factor, ceiling) for name, factor in factors.items()}
+    return ranked_dots(capped, "VIF, for each degree of freedom", (5, 10))
+
+
+def ranked_dots(
+    values: Mapping[str, float], label: str, marks: Sequence[float] = ()
+) -> list[Chart]:
+    """The largest and the smallest of some positive values, on a log scale."""
+    names = sorted(values, key=lambda name: -values[name])
+    names = names if len(names) <= _MOST_BARS else [*names[: _MOST_BARS - 2], *names[-2:]]
+    x = [values[name] for name in names]
+    layers = [*(Guide(x=mark) for mark in marks), Points(x, np.arange(len(names)), size=2)]
+    limits = min([*x, *marks]) / 1.5, max([*x, *marks]) * 1.5
+    axes = Axis(label, log=True, limits=limits), Axis.of_levels("", names, reverse=True)
+    return [Chart("", *axes, layers, alt=f"{label}, by variable.")]
+
+
+def bars(values: Mapping[str, float], label: str) -> list[Chart]:
+    """A few named amounts."""
+    names = list(values)[:_MOST_BARS]
+    layer = Bars(
+        np.arange(len(names)), [values[name] for name in names], horizontal=True, width=0.5
+    )
+    axis = Axis.of_levels("", names, reverse=True)
+    return [Chart("", Axis(label), axis, [layer], alt=f"{label}: {', '.join(names)}.")]
+
+
+def separation(fit: GlmFit) -> list[Chart]:
+    """The response against the linear predictor."""
+    rows = fit.influence.rows
+    layers = [Points(fit.iterated.predictor[rows], fit.outcome.y[rows])]
+    axes = Axis("Linear predictor"), Axis(fit.event or fit.design.response)
+    return [Chart("", *axes, layers, alt="The response against the linear predictor.")]

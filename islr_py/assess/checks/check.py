@@ -1,0 +1,151 @@
+"""``check``: every assumption of a fit, with a verdict and a remedy."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from islr_py.arguments import known_keywords
+from islr_py.arrays import Floats
+from islr_py.assess.checks import remedies
+from islr_py.assess.checks.assumptions import Assumptions, assumptions_of
+from islr_py.assess.checks.collinearity import collinearity
+from islr_py.assess.checks.columns import CROWDED, dimensionality, equal_covariance, scaling
+from islr_py.assess.checks.finding import Finding, not_assessed
+from islr_py.assess.checks.prediction import class_imbalance, overfitting, unseen_predictions
+from islr_py.assess.checks.regression import residual_findings
+from islr_py.assess.checks.result import Checks
+from islr_py.assess.checks.separation import separation
+from islr_py.assess.checks.serial import ordered_rows
+from islr_py.assess.checks.topics import REGRESSION_CHECKS, TOPICS
+from islr_py.assess.checks.unsupervised import Unsupervised, unsupervised_scaling
+from islr_py.assess.checks.variance import Driver, weight_factors
+from islr_py.errors import DataError, NotApplicableError, quietly
+from islr_py.formula.inputs import PerRow
+from islr_py.models.fit import Fit
+from islr_py.models.generalised.fit import GlmFit
+
+_ON_RESIDUALS = (*REGRESSION_CHECKS[:-1], "overdispersion")
+
+
+@known_keywords
+def check(fit: Fit | Unsupervised, order: PerRow = None) -> Checks:
+    """Check a model's assumptions. A verdict needs both a test and an effect of some size.
+
+    Parameters
+    ----------
+    fit : a fitted model, or the result of ``prcomp``, ``kmeans`` or ``hclust``
+    order : str, array or Series, optional
+        The rows' order in time or place: a column, an R expression or a value for each row.
+        Without it the rows are taken as they stand, and correlated errors are at most a caution.
+
+    Returns
+    -------
+    Checks
+        It prints, plots and reports. Its ``table`` has a ``verdict``, a ``finding`` and a
+        ``remedy`` for each check. A remedy is a Python expression in ``fit`` and ``data``.
+
+    Examples
+    --------
+    >>> from islr_py import lm, load_data
+    >>> table = check(lm("mpg ~ horsepower", load_data("Auto"))).table
+    >>> table.verdict["nonlinearity"]
+    'problem'
+    """
+    if isinstance(fit, Unsupervised):
+        if order is not None:
+            raise DataError("order= is for models of a response, which have residuals.")
+        subject = "distances" if fit.observations is None else fit.observations.subject
+        return Checks(
+            model=fit.title, subject=subject, _findings={"scaling": unsupervised_scaling(fit)}
+        )
+    if not isinstance(fit, Fit):
+        raise NotApplicableError(f"check() takes a fitted model, not {type(fit).__name__}.")
+    ordered_rows(fit, order)  # A bad order= is an error even where no check would use it.
+    # Trial fits may overflow or be degenerate. A NaN passes no threshold, so it flags nothing.
+    with quietly(), np.errstate(all="ignore"):
+        findings = _findings(fit, assumptions_of(fit), order)
+    return Checks(model=fit.title, subject=fit.design.terms.formula.text, _findings=findings)
+
+
+def variance_weights(fit: Fit, by: Driver | Sequence[Driver] = None) -> Floats:
+    """Weights that even out a fit's residual variance, for ``update(fit, weights=...)``.
+
+    Each is the row's present weight over its estimated variance. The SD is estimated from the
+    absolute residuals: level by level for a factor, and as a smooth curve for a number.
+
+    Parameters
+    ----------
+    fit : a fitted regression
+    by : str or list, optional
+        The predictor that the variance depends on, or several. None means the fitted values.
+
+    Returns
+    -------
+    ndarray
+        A weight for each row of the data; NaN for a row that the fit did not use.
+
+    Examples
+    --------
+    >>> from islr_py import lm, load_data, update
+    >>> fit = lm("mpg ~ poly(weight, 2)", load_data("Auto"))
+    >>> weighted = update(fit, weights=variance_weights(fit, "weight"))
+    >>> check(weighted).table.verdict["nonconstant_variance"]
+    'ok'
+    """
+    if not isinstance(fit, Fit):
+        raise NotApplicableError(
+            f"variance_weights() takes a fitted model, not {type(fit).__name__}."
+        )
+    model = assumptions_of(fit).stand_in(fit)
+    if isinstance(model, str):
+        raise DataError(f"variance_weights() has no residuals to use. {model}")
+    if model.family.is_discrete:
+        raise DataError(
+            "This family ties the variance to the mean. Use a quasi family or glm_nb()."
+        )
+    frame, drivers = fit.frame, [by] if isinstance(by, str | None) else list(by)
+    own = frame.weights_or_ones.copy()
+    with np.errstate(all="ignore"):
+        own[model.rows] *= weight_factors(frame, model, drivers)
+    weights = np.full(len(fit.call.inputs.data), np.nan)
+    weights[frame.positions] = own
+    return weights
+
+
+def _findings(fit: Fit, assumptions: Assumptions, order: PerRow) -> dict[str, Finding]:
+    wanted = _wanted(fit, assumptions)
+    found = dict.fromkeys(REGRESSION_CHECKS, not_assessed(assumptions.reason))
+    if on_residuals := [name for name in _ON_RESIDUALS if name in wanted]:
+        model = assumptions.stand_in(fit)
+        found |= residual_findings(fit, model, on_residuals, order, assumptions.more_flexible)
+    unseen = unseen_predictions(fit) if "overfitting" in wanted else None
+    others = {
+        "collinearity": lambda: collinearity(fit),
+        "separation": lambda: separation(fit),
+        "equal_covariance": lambda: equal_covariance(fit),
+        "overfitting": lambda: overfitting(fit, unseen, assumptions.simpler),
+        "class_imbalance": lambda: class_imbalance(fit, unseen),
+        "scaling": lambda: _scaling(fit),
+        "dimensionality": lambda: dimensionality(fit, assumptions.is_regularised),
+    }
+    found |= {name: run() for name, run in others.items() if name in wanted}
+    return {name: found[name] for name in TOPICS if name in found}
+
+
+def _wanted(fit: Fit, assumptions: Assumptions) -> set[str]:
+    wanted = set(assumptions.checks)
+    if fit.classes is not None:
+        wanted |= {"overfitting", "class_imbalance"}
+    has_counts = isinstance(fit, GlmFit) and fit.family.is_discrete
+    if not has_counts and fit.classes is None and fit.call.options.get("family") != "poisson":
+        wanted -= {"separation", "overdispersion"}
+    if fit.design.width > max(CROWDED * fit.nobs(), 1):
+        wanted.add("dimensionality")
+    return wanted
+
+
+def _scaling(fit: Fit) -> Finding:
+    frame = fit.frame
+    argument = "standardize" if "standardize" in fit.call.options else "scale"
+    is_scaled, remedy = bool(fit.call.options[argument]), remedies.updated(None, **{argument: True})
+    return scaling(frame.predictor_matrix, frame.predictor_columns, is_scaled, remedy)

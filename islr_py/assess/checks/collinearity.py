@@ -1,0 +1,197 @@
+"""Predictors that repeat one another.
+
+Powers and interactions are collinear with their own parts by construction, and harmlessly. So the
+factors are worked out for each source variable's columns together, with interactions left out.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from islr_py.arrays import Floats, Ints
+from islr_py.assess.checks import charts, remedies
+from islr_py.assess.checks.finding import Finding, named, not_assessed
+from islr_py.formula.frame import ModelFrame
+from islr_py.formula.syntax import Chain, Node
+from islr_py.models.collinearity import inflation_of
+from islr_py.models.fit import Fit
+from islr_py.models.generalised.fit import GlmFit
+from islr_py.models.linear.core import LinearCore
+from islr_py.numerics.distributions import f_upper
+from islr_py.numerics.least_squares import LeastSquares, least_squares
+from islr_py.results.document import Grade, Name, Prose
+from islr_py.results.readable import p_phrase, readable
+
+_CAUTION, _PROBLEM = 5.0, 10.0
+_UNCLEAR_P = 0.05
+_MOST_DROPPED = 20
+_MOST_CONFIRMING_ROWS = 5_000
+
+
+@dataclass(frozen=True, eq=False)
+class MainEffects:
+    """The model's main effects with an intercept, and each source variable's ``labels``."""
+
+    frame: ModelFrame
+    labels: dict[str, list[str]]
+
+    @classmethod
+    def of(cls, frame: ModelFrame) -> "MainEffects":
+        """Group the main effects by the column of the data that they read."""
+        design = frame.design
+        labels: dict[str, list[str]] = {}
+        for label, *others in design.terms.terms:
+            node = design.terms.variables[label]
+            sources = design.sources_of(node)
+            if not others and not (len(sources) > 1 and _is_product(node)):
+                labels.setdefault(sources[0] if len(sources) == 1 else label, []).append(label)
+        kept = design.terms.keeping((label,) for group in labels.values() for label in group)
+        if kept.terms == design.terms.terms and kept.intercept:
+            return cls(frame, labels)
+        return cls(frame.with_design(design.with_terms(kept).with_intercept(True)), labels)
+
+    def columns(self, name: str) -> Ints:
+        """A source variable's columns."""
+        own = self.frame.design.term_columns
+        return np.concatenate([own[label] for label in self.labels[name]])
+
+    def factors(self, solution: LeastSquares, names: list[str]) -> dict[str, float]:
+        """GVIF^(1/df) of these variables, among themselves."""
+        blocks = [self._independent_columns(solution, name) for name in names]
+        ends = np.cumsum([1, *map(len, blocks)])
+        groups = {name: np.arange(ends[k], ends[k + 1]) for k, name in enumerate(names)}
+        table = inflation_of(solution.restricted_to(np.concatenate([[0], *blocks])), groups, True)
+        return dict(zip(names, (table["VIF"] ** (1 / table["Df"])).tolist(), strict=True))
+
+    def _independent_columns(self, solution: LeastSquares, name: str) -> Ints:
+        """A variable's own columns may be dependent, as x and ns(x, 3) are. That is no fault."""
+        columns = self.columns(name)
+        if not np.isin(columns, solution.aliased).any():
+            return columns
+        alone = solution.restricted_to(np.concatenate([[0], columns]))
+        return columns[alone.kept[1:] - 1] if alone.rank > 1 else columns
+
+
+def _is_product(node: Node) -> bool:
+    return any(isinstance(part, Chain) and part.rest[0][0] == "*" for part in node.walk())
+
+
+def collinearity(fit: Fit) -> Finding:
+    """A problem needs a factor of 10 in a variable whose own test is then not significant."""
+    mains = MainEffects.of(fit.frame)
+    names, n = list(mains.labels), fit.nobs()
+    if len(names) < 2:
+        if not names:
+            return not_assessed("The model has no main effects.")
+        return Finding("ok", Prose("With one predictor, the VIF is 1."), "vif(fit)")
+    if mains.frame.design.width >= n:
+        return not_assessed("With as many columns as rows, each is a combination of the others.")
+    solution = _solution(fit, mains)
+    factors = mains.factors(solution, names)
+    ranked = sorted(names, key=factors.__getitem__)[::-1]
+    p_values = {
+        name: _p_value(fit, mains.labels[name])
+        for name in ranked[:_MOST_DROPPED]
+        if factors[name] >= _CAUTION
+    }
+    verdict: Grade = "caution" if p_values else "ok"
+    unclear = [n for n, p in p_values.items() if factors[n] >= _PROBLEM and not p <= _UNCLEAR_P]
+    if unclear and _is_pervasive(mains, unclear, factors):
+        verdict = "problem"
+    dropped = _to_drop(mains, solution, factors, p_values)
+    remedy = remedies.without_variables(fit, [v for name in dropped for v in mains.labels[name]])
+    over = [sum(factor > mark for factor in factors.values()) for mark in (_CAUTION, _PROBLEM)]
+    chance = readable((n - 1) / (n - solution.rank + 1))
+    marks = (
+        f"Textbook marks: the VIF is over 5 for {over[0]} of {len(names)} variables, and over 10 "
+        f"for {over[1]}. Unrelated predictors would give about {chance}."
+    )
+    worst = unclear[0] if verdict == "problem" else ranked[0]
+    text = _text(worst, factors, p_values)
+    return Finding(verdict, text, remedy, partial(charts.inflation, factors), marks)
+
+
+def _solution(fit: Fit, mains: MainEffects) -> LeastSquares:
+    """Under the fit's working weights, as in ``vif``, unless separation has sent them to 0."""
+    frame, weights = mains.frame, fit.frame.weights
+    if isinstance(fit, LinearCore) and not _is_separated(fit):
+        if frame is fit.frame:
+            return fit.solution
+        weights = fit.working_weights
+    return least_squares(frame.matrix, np.zeros(len(frame)), weights, intercept=True)
+
+
+def _is_separated(fit: Fit) -> bool:
+    return isinstance(fit, GlmFit) and fit.separation is not None
+
+
+def _p_value(fit: Fit, labels: list[str]) -> float:
+    """Wald's test of every term that holds the variable; NaN if the model has no such test."""
+    if not isinstance(fit, LinearCore) or _is_separated(fit):
+        return np.nan
+    design, solution = fit.design, fit.solution
+    terms = [k for k, term in enumerate(design.terms.terms) if set(term) & set(labels)]
+    rest = solution.restricted_to(np.flatnonzero(~np.isin(design.assign, terms)))
+    df = solution.rank - rest.rank
+    if df == 0 or not fit.dispersion > 0:
+        return np.nan
+    statistic = (rest.rss - solution.rss) / df / fit.dispersion
+    return float(f_upper(statistic, df, min(fit.test_df, 1e9)))
+
+
+def _is_pervasive(mains: MainEffects, suspects: list[str], factors: dict[str, float]) -> bool:
+    """Whether the inflation is more than chance, weights or a few extreme rows would give."""
+    if any(np.isinf(factors[name]) for name in suspects):
+        return True
+    used = np.flatnonzero(mains.frame.weights_or_ones)
+    step = max(len(used) // max(_MOST_CONFIRMING_ROWS, 10 * mains.frame.design.width), 1)
+    x: Floats = mains.frame.matrix[used[::step]]
+    solution = least_squares(x, np.zeros(len(x)), intercept=True)
+    leverage = solution.row_variances(x)
+    x = x[(leverage <= max(2 * leverage.mean(), 0.1)) | (leverage > 1 - 1e-8)]
+    solution = least_squares(x, np.zeros(len(x)), intercept=True)
+    bulk = mains.factors(solution, list(mains.labels))
+    chance = (len(x) - 1) / (len(x) - solution.rank + 1)
+    # log VIF has a standard error of about 2 / √df.
+    needed = _CAUTION * chance * np.exp(2 * 2 / np.sqrt(max(len(x) - solution.rank, 1)))
+    return any(needed <= bulk[name] < np.inf for name in suspects)
+
+
+def _to_drop(
+    mains: MainEffects, solution: LeastSquares, factors: dict[str, float], p: dict[str, float]
+) -> list[str]:
+    """Variables removed one at a time, the least significant first, until no factor reaches 5."""
+    dropped: list[str] = []
+    while len(factors) > 1 and len(dropped) < _MOST_DROPPED:
+        largest = max(factors.values())
+        if dropped and largest < _CAUTION:
+            break
+        inflated = [
+            name
+            for name in reversed(factors)
+            if factors[name] >= max(largest / 2, min(largest, _CAUTION))
+        ]
+        dropped.append(max(inflated, key=lambda name: np.nan_to_num(p.get(name, 0.0), nan=1.0)))
+        if largest < _CAUTION:
+            break
+        factors = mains.factors(solution, [name for name in factors if name != dropped[-1]])
+    return dropped
+
+
+def _text(worst: str, factors: dict[str, float], p_values: dict[str, float]) -> Prose:
+    factor = factors[worst]
+    if worst not in p_values:
+        return Prose(f"The largest VIF is {readable(factor)}, for ", Name(worst), ".")
+    others = [name for name in p_values if name != worst]
+    also = Prose(" Also at 5 or more: ", named(others), ".") if others else ""
+    if np.isinf(factor):
+        return Prose("The other columns determine ", Name(worst), " exactly (VIF ∞).", also)
+    p = p_values[worst]
+    test = "" if np.isnan(p) else f", and its test has {p_phrase(p)}"
+    return Prose(
+        Name(worst),
+        f" has a VIF of {readable(factor)}: overlap with the other predictors multiplies its "
+        f"standard error by {readable(np.sqrt(factor), 2)}{test}.",
+        also,
+    )

@@ -1,0 +1,235 @@
+"""Searching for what the mean function misses, and for the terms that would repair it.
+
+Every curve, interaction and a spline in the fitted values gets a score test, which for least
+squares is the exact F test. Bonferroni's adjustment is shared unequally among the three kinds.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from islr_py.arrays import Floats
+from islr_py.assess.checks.finding import Sizes
+from islr_py.assess.checks.shapes import Carrier, Shape, carriers, interactions, spline_knots
+from islr_py.assess.checks.working import Regression
+from islr_py.formula.frame import ModelFrame
+from islr_py.numerics.distributions import chi_squared_upper, f_upper
+from islr_py.numerics.splines import natural_spline_basis
+
+_TESTED_DF = (4, 8, 16)
+_TRIED_DF = (3, 4, 5, 6, 8, 10, 12, 16, 20, 28)
+_ROWS_PER_DF = 7
+_MANY_CARRIERS = 30
+_FEWEST_DF_LEFT = 3
+_NEW_DIRECTION = 1e-10
+_MOST_REPAIRS = 8
+_FINALISTS = 3
+_FEWEST_BEYOND_A_STEP = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Gain:
+    """What a shape would take off the deviance. ``multiplicity`` adjusts its p-value."""
+
+    shape: Shape
+    drop: float
+    df: int
+    share: float
+    p: float
+    multiplicity: float = 1.0
+
+    @property
+    def adjusted_p(self) -> float:
+        """Bonferroni's p-value."""
+        return min(self.p * self.multiplicity, 1.0)
+
+
+def sizes_for(model: Regression) -> Sizes:
+    """Shares of the deviance. Most of a binary response's is noise that no model could remove."""
+    return Sizes(0.005, 0.02) if model.is_binary else Sizes(0.01, 0.05)
+
+
+def new_directions(model: Regression, columns: Floats) -> Floats:
+    """An orthonormal basis of what the weighted columns add to the model."""
+    weighted = columns * np.sqrt(model.working_weights)[:, None]
+    lengths = np.linalg.norm(weighted, axis=0)
+    weighted /= np.where(lengths > 0, lengths, 1)
+    weighted -= model.basis @ (model.basis.T @ weighted)
+    squares, axes = np.linalg.eigh(np.nan_to_num(weighted.T @ weighted))
+    is_new = squares > _NEW_DIRECTION
+    return np.asarray(weighted @ (axes[:, is_new] / np.sqrt(squares[is_new])))
+
+
+def p_value(model: Regression, drop: float, df: int, dispersion: float) -> float:
+    """An F test of a fall in deviance; a chi-squared test where the dispersion is known."""
+    if model.is_binary:
+        return float(chi_squared_upper(drop / dispersion, df))
+    return float(f_upper(drop / df / dispersion, df, model.df - df))
+
+
+def score_test(model: Regression, shape: Shape) -> Gain | None:
+    """The shape's gain in one least-squares step; None if it adds nothing or leaves too little."""
+    directions = new_directions(model, shape.columns(model.rows))
+    df = directions.shape[1]
+    if df == 0 or model.df - df < _FEWEST_DF_LEFT:
+        return None
+    drop, total = float(np.sum((model.scores @ directions) ** 2)), model.scores @ model.scores
+    left = 1.0 if model.is_binary else max((total - drop) / (model.df - df), model.least_dispersion)
+    return Gain(shape, drop, df, drop / model.deviance, p_value(model, drop, df, left))
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """The shapes that are tested for one fit."""
+
+    frame: ModelFrame
+    carriers: Sequence[Carrier]
+    curves: Sequence[Shape]
+    products: Sequence[Shape]
+
+    @classmethod
+    def of(cls, frame: ModelFrame, model: Regression, *, with_products: bool) -> "Search":
+        """Curves with as many degrees of freedom as the rows can bear, and interactions."""
+        rows = model.rows
+        found = [carrier for carrier in carriers(frame) if np.ptp(carrier.values[rows]) > 0]
+        tested = _TESTED_DF[: 1 if len(found) > _MANY_CARRIERS else None]
+        affordable = [df for df in tested if df * _ROWS_PER_DF <= model.information]
+        curves = [c.polynomial(2, rows) for c in found if not c.is_smoothed]
+        splines = (carrier.spline(df, rows) for carrier in found for df in affordable)
+        curves += [spline for spline in splines if spline is not None]
+        products = interactions(frame, rows, model.y) if with_products else []
+        return cls(frame, found, curves, products)
+
+    def gains(self, model: Regression) -> list[Gain]:
+        """Every test, the most significant first."""
+        has_index = len(self.frame.design.predictors) > 1
+        kinds = [(self.curves, 0.65), (self.products, 0.2), (_link_shapes(model) * has_index, 0.15)]
+        gains = []
+        for shapes, budget in kinds:
+            tests = [test for shape in shapes if (test := score_test(model, shape)) is not None]
+            gains += [replace(test, multiplicity=len(tests) / budget) for test in tests]
+        return sorted(gains, key=lambda gain: (gain.p * gain.multiplicity, -gain.drop))
+
+    def flagged(self, model: Regression) -> list[Gain]:
+        """The tests that would earn at least a caution."""
+        gains, sizes = [] if model.is_exact else self.gains(model), sizes_for(model)
+        return [gain for gain in gains if sizes.grade(gain.adjusted_p, gain.share) != "ok"]
+
+    def repair(self, model: Regression) -> list[Shape]:
+        """Shapes added one at a time, each the best by BIC, until no test is flagged."""
+        chosen: list[Shape] = []
+        current = model
+        for _ in range(_MOST_REPAIRS):
+            if chosen and not self.flagged(current):
+                break
+            trials = [[*_keeping(chosen, shape), shape] for shape in self._finalists(current)]
+            fits = [self.applied(model, trial) for trial in trials]
+            scores = [
+                criterion(fit, trial, current) for fit, trial in zip(fits, trials, strict=True)
+            ]
+            if not trials or (chosen and min(scores) >= criterion(current, chosen, current) + 2):
+                break
+            best = int(np.argmin(scores))
+            chosen, current = trials[best], fits[best]
+        return chosen
+
+    def applied(self, model: Regression, shapes: Sequence[Shape]) -> Regression:
+        """The model with these shapes."""
+        if not shapes:
+            return model
+        own = self.frame.design.term_columns
+        has_own_columns = model.x.shape[1] == self.frame.design.width and model.intercept
+        replaced = [own[v] for s in shapes for v in s.replaces if v in own and has_own_columns]
+        added = np.column_stack([shape.columns(model.rows) for shape in shapes])
+        return model.with_columns(added, np.concatenate(replaced) if replaced else None)
+
+    def _finalists(self, model: Regression) -> list[Shape]:
+        """The likeliest repairs, from the subjects of the strongest tests."""
+        gains = [gain for gain in self.gains(model) if gain.shape.subject]
+        subjects = list(dict.fromkeys(gain.shape.subject for gain in gains))[:_FINALISTS]
+        shapes = [shape for shape in self.products if shape.subject in subjects]
+        for carrier in self.carriers:
+            shapes += _curves_of(carrier, model) if (carrier.name,) in subjects else []
+        tests = [test for shape in shapes if (test := score_test(model, shape)) is not None]
+        tests.sort(key=lambda t: _misfit(model, t) + _price(model) * (t.df + t.shape.searched_df))
+        best = [test.shape for test in tests[:_FINALISTS]]
+        return best + [alone for shape in best for alone in self._in_place(shape)]
+
+    def _in_place(self, shape: Shape) -> list[Shape]:
+        """A log or root instead of the predictor, and not beside it."""
+        is_transformation = shape.term[0].startswith(("log(", "sqrt(")) and len(shape.term) == 1
+        terms = self.frame.design.terms
+        return [
+            replace(shape, replaces=carrier.variables)
+            for carrier in self.carriers
+            if is_transformation
+            and (carrier.name,) == shape.subject
+            and not terms.containing(carrier.variables)
+        ]
+
+
+def criterion(model: Regression, shapes: Sequence[Shape], reference: Regression) -> float:
+    """BIC, up to a constant. A fixed dispersion is taken from the ``reference``."""
+    df = model.rank + sum(shape.searched_df for shape in shapes)
+    if reference.is_binary:
+        return model.deviance + _price(model) * df
+    floor = len(model) * reference.least_dispersion * reference.family.estimates_dispersion
+    return len(model) * float(np.log(max(model.deviance, floor))) + _price(model) * df
+
+
+def _price(model: Regression) -> float:
+    return float(np.log(len(model)))
+
+
+def _misfit(model: Regression, gain: Gain) -> float:
+    if model.is_binary:
+        return -gain.drop
+    return len(model) * float(np.log(max(1 - gain.drop / (model.scores @ model.scores), 1e-12)))
+
+
+def _keeping(chosen: list[Shape], new: Shape) -> list[Shape]:
+    """A variable can be replaced only once."""
+    return [shape for shape in chosen if not set(shape.replaces) & set(new.replaces)]
+
+
+def _link_shapes(model: Regression) -> list[Shape]:
+    """A spline in the linear predictor, which a wrong link or response scale bends."""
+    index = model.eta - model.offset
+    knots, ends = spline_knots(index, 3)
+    if len(knots) == 0 or np.ptp(index) <= 1e-9 * np.abs(index).max():
+        return []
+    basis = natural_spline_basis(index, knots, ends)
+    return [Shape((), (), lambda rows: basis[np.searchsorted(model.rows, rows)])]
+
+
+def _curves_of(carrier: Carrier, model: Regression) -> Iterator[Shape]:
+    rows = model.rows
+    n_values = len(np.unique(carrier.values[rows]))
+    yield from carrier.transformations()
+    if not carrier.is_smoothed:
+        yield from (carrier.polynomial(degree, rows) for degree in (2, 3) if degree < n_values)
+        yield from _breaks(carrier, model)
+    for df in _TRIED_DF:
+        if df < min(n_values, model.information / 4) and (spline := carrier.spline(df, rows)):
+            yield spline
+
+
+def _breaks(carrier: Carrier, model: Regression) -> Iterator[Shape]:
+    """The best jump, by running sums over every gap, and changes of slope at the deciles."""
+    values = carrier.values[model.rows]
+    order = np.argsort(values)
+    x, roots = values[order], np.sqrt(model.working_weights[order])
+    explained = np.sum(np.cumsum(model.basis[order] * roots[:, None], axis=0) ** 2, axis=1)
+    lengths = np.cumsum(roots**2)
+    is_new = lengths - explained > 1e-6 * lengths
+    drops = np.cumsum(roots * model.scores[order]) ** 2 / np.where(
+        is_new, lengths - explained, np.inf
+    )
+    gaps = np.flatnonzero(np.diff(x) > 0)
+    gaps = gaps[(gaps >= _FEWEST_BEYOND_A_STEP) & (gaps < len(x) - _FEWEST_BEYOND_A_STEP)]
+    if len(gaps):
+        best = gaps[drops[gaps].argmax()]
+        yield carrier.step(x[best], x[best + 1])
+        knots = np.unique(np.quantile(x, np.linspace(0.1, 0.9, 17)))
+        yield from (carrier.hinge(knot, np.ptp(knots) or np.ptp(x)) for knot in knots)

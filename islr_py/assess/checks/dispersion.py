@@ -1,0 +1,92 @@
+"""Counts and proportions that vary more than their family allows."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+from scipy import special
+
+from islr_py.assess.checks import charts, remedies
+from islr_py.assess.checks.finding import Finding, Sizes, not_assessed, reassurance
+from islr_py.assess.checks.working import Regression
+from islr_py.models.fit import Fit
+from islr_py.models.generalised.fit import GlmFit
+from islr_py.numerics.distributions import chi_squared_upper
+from islr_py.numerics.families import Binomial, NegativeBinomial, Poisson, are_whole
+from islr_py.results.document import Prose
+from islr_py.results.readable import p_phrase, readable
+
+_RATIOS = Sizes(1.2, 1.5)
+
+
+def overdispersion(fit: Fit, model: Regression) -> Finding:
+    """Pearson's X² over its degrees of freedom, in the model without discordant rows."""
+    assert isinstance(fit, GlmFit)
+    family, chart = fit.family, partial(charts.dispersion, model)
+    if model.is_binary:
+        return not_assessed("The mean of a single yes or no fixes its variance.")
+    ratio, p = _excess(model)
+    if isinstance(family, NegativeBinomial) or family.is_quasi:
+        how = f"the dispersion, {readable(fit.dispersion)}"
+        if isinstance(family, NegativeBinomial):
+            how = f"θ = {readable(family.theta)}, leaving a dispersion of {readable(ratio)}"
+        text = Prose(f"The model allows for extra variation by estimating {how}.")
+        return Finding("ok", text, "summary(fit)", chart)
+    verdict = _RATIOS.grade(p, ratio)
+    text = Prose(
+        reassurance(verdict, len(model), "No excess of consequence."),
+        f"The variance is {readable(ratio)} times what the {family.name} family allows "
+        f"({p_phrase(p)}).",
+    )
+    link = {} if family.link.name == family.links[0] else {"link": family.link.name}
+    remedy = remedies.updated(None, family=f"quasi{family.name}", **link)
+    is_open = fit.is_parametric and are_whole(model.y)
+    if is_open and isinstance(allowing_for_overdispersion(model).family, NegativeBinomial):
+        remedy = remedies.as_model(fit, "glm_nb", ("weights", "offset", "contrasts"), **link)
+    return Finding(verdict, text, remedy, chart)
+
+
+def _excess(model: Regression) -> tuple[float, float]:
+    """X² / df, and the larger of two p-values.
+
+    One refers X² to a chi-squared with its exact variance, which sparse counts inflate. The other
+    is from Dean's (1992) score statistic, which a stray event where few are expected cannot sway;
+    it is only a safeguard, and so counts a tenth.
+    """
+    is_binomial, sizes = isinstance(model.family, Binomial), model.precisions
+    ratio = float(model.pearson @ model.pearson / model.df)
+    variances = sizes * model.family.variance(model.mean)
+    kurtosis = np.minimum(1 / variances, len(model)) - 6 * is_binomial / sizes
+    df = 2 * model.df / max(2 + float(kurtosis.mean()), 2)
+    gaps = sizes * (model.y - model.mean)
+    skew = 1 - 2 * model.mean * is_binomial
+    excess = np.sum(gaps**2 - variances * (1 - model.leverage) - skew * gaps)
+    chance = np.sqrt(2 * np.sum(variances**2 * np.maximum(1 - is_binomial / sizes, 0)))
+    guard = float(special.ndtr(-excess / chance)) if chance > 0 else 1.0
+    p = float(chi_squared_upper(ratio * df, df))
+    # With very uneven means a few large counts make up the score, which then has little power.
+    is_sparse = np.quantile(variances, 0.1) < 1
+    return ratio, max(p, guard / 10) if is_sparse else p
+
+
+def allowing_for_overdispersion(model: Regression) -> Regression:
+    """The negative binomial model, if counts are overdispersed and more so at higher means."""
+    if not isinstance(model.family, Poisson) or (model.precisions != 1).any():
+        return model
+    ratio, p = _excess(model)
+    if _RATIOS.grade(p, ratio) == "ok":
+        return model
+    y, mean = model.y, model.mean
+
+    def likelihood(theta: np.ndarray) -> float:
+        ways = -special.betaln(theta, y + 1) - np.log(theta + y)
+        return float(np.sum(ways - theta * np.log1p(mean / theta) - y * np.log1p(theta / mean)))
+
+    # Variances of μ (1 + excess × μ / average) against μ (1 + excess), each at its best excess.
+    excesses = (ratio - 1) * 2.0 ** np.arange(-2, 2.1, 0.25)
+    theta = max(mean.mean() / excesses, key=likelihood)
+    if max(likelihood(mean / excess) for excess in excesses) > likelihood(theta):
+        return model
+    return replace(
+        model, family=NegativeBinomial.of(float(theta), model.family.link), start=model.eta
+    )

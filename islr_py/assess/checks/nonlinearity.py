@@ -1,0 +1,184 @@
+"""The non-linearity check: the strongest pattern in the mean, if no other defect explains it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from islr_py.arrays import Floats
+from islr_py.assess.checks import charts, remedies
+from islr_py.assess.checks.curvature import (
+    Gain,
+    Search,
+    criterion,
+    new_directions,
+    p_value,
+    sizes_for,
+)
+from islr_py.assess.checks.discordance import discordant_rows
+from islr_py.assess.checks.finding import Finding, at_most_caution, not_assessed, reassurance
+from islr_py.assess.checks.serial import Sequencing
+from islr_py.assess.checks.shapes import formula_remedy
+from islr_py.assess.checks.variance import evened, variance_pattern
+from islr_py.assess.checks.working import GAUSSIAN, Regression
+from islr_py.formula.syntax import Name as ColumnName
+from islr_py.models.fit import Fit
+from islr_py.models.generalised.fit import GlmFit
+from islr_py.models.generalised.negative_binomial import NegativeBinomialFit
+from islr_py.models.linear.lm import LinearFit
+from islr_py.numerics.distributions import f_upper
+from islr_py.numerics.irls import NoValidFitError
+from islr_py.numerics.links import LINKS
+from islr_py.results.document import Grade, Name, Prose
+from islr_py.results.readable import p_phrase, percent
+
+_ROBUST_PROBLEM_P, _ROBUST_CAUTION_P = 0.05, 0.1
+_TESTS_CONFIRMED = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Straightened:
+    """The finding, and the model for the later checks: with the missing terms, if any."""
+
+    finding: Finding
+    model: Regression
+    search: Search
+
+
+def nonlinearity(
+    fit: Fit,
+    model: Regression,
+    sequencing: Sequencing,
+    more_flexible: Callable[[Fit], str] | None,
+) -> Straightened:
+    """Test for curves and interactions, without the rows that a few gross errors would explain.
+
+    ``more_flexible`` writes the remedy for a model that takes no further terms.
+    """
+    sample = model.take(model.searched)
+    trimmed = sample.without(discordant_rows(sample).rows)
+    search = Search.of(fit.frame, trimmed, with_products=more_flexible is None)
+    gains = [] if trimmed.is_exact else search.gains(trimmed)
+    if not any(gain.shape.subject for gain in gains):
+        reason = "There is no curve or interaction that these rows could test."
+        return Straightened(not_assessed(reason), model, search)
+    verdict: Grade = "ok"
+    gain, shapes = gains[0], [next(gain.shape for gain in gains if gain.shape.subject)]
+    remedy = None
+    sizes = sizes_for(trimmed)
+    if flagged := [g for g in gains if sizes.grade(g.adjusted_p, g.share) != "ok"]:
+        # Rows that the curve itself made extreme are needed to choose its shape.
+        curved = search.applied(sample, search.repair(trimmed))
+        clean = sample.without(discordant_rows(curved).rows)
+        shapes = search.repair(clean) or shapes
+        repaired = search.applied(trimmed, shapes)
+        judged = [
+            _confirmed(g, fit, trimmed, repaired, sequencing) for g in flagged[:_TESTS_CONFIRMED]
+        ]
+        verdict, gain = max(judged, key=lambda pair: ["ok", "caution", "problem"].index(pair[0]))
+        if verdict != "ok":
+            remedy = _rescaling(
+                fit, search, clean, criterion(search.applied(clean, shapes), shapes, clean)
+            )
+    if more_flexible is not None:
+        remedy = more_flexible(fit)
+    text = _text(verdict, gain, trimmed, len(model) - len(sample))
+    chart = partial(charts.curvature, fit, model, gain.shape.subject)
+    remedy = remedy or formula_remedy(fit.design.terms.terms, shapes)
+    straight = model if verdict == "ok" else search.applied(model, shapes)
+    return Straightened(Finding(verdict, text, remedy, chart), straight, search)
+
+
+def logged(fit: Fit, search: Search, model: Regression) -> tuple[str, Regression] | None:
+    """The remedy and the model of log(y), if its mean is straight and its variance even."""
+    response = fit.design.terms.formula.response
+    is_open = isinstance(fit, LinearFit) and isinstance(response, ColumnName)
+    if not is_open or fit.frame.offset is not None or fit.observed(fit.frame).min() <= 0:
+        return None
+    transformed = replace(model, y=np.log(model.y))
+    sample = transformed.take(transformed.searched)
+    pattern = variance_pattern(fit.frame, sample)
+    if search.flagged(sample) or (pattern is not None and pattern.verdict != "ok"):
+        return None
+    return remedies.updated("log(.) ~ ."), transformed
+
+
+def _confirmed(
+    gain: Gain, fit: Fit, model: Regression, repaired: Regression, sequencing: Sequencing
+) -> tuple[Grade, Gain]:
+    """The test again, by refitting, allowing for uneven variance and correlated errors.
+
+    Both are estimated from the repaired model, in which the curve cannot pass for either.
+    """
+    even = repaired if repaired.is_exact else evened(fit.frame, repaired)
+    null = model
+    if even is not repaired:
+        null = replace(model, weights=even.weights, precisions=even.precisions, family=even.family)
+    columns = gain.shape.columns(null.rows)
+    curved = null.with_columns(columns)
+    drop = null.deviance - curved.deviance
+    change = (curved.eta - null.eta) * np.sqrt(null.working_weights)
+    inflation = sequencing.inflation(even, change)
+    p = max(gain.p, p_value(null, drop, gain.df, curved.dispersion * inflation))
+    gain = replace(gain, p=p, share=drop / null.deviance if null is model else gain.share)
+    verdict = sizes_for(model).grade(gain.adjusted_p, gain.share)
+    robust_p = 0.0 if model.is_binary or curved.is_exact else _robust_p(null, curved, columns)
+    if not robust_p < _ROBUST_CAUTION_P:
+        return "ok", replace(gain, p=robust_p)
+    return verdict if robust_p < _ROBUST_PROBLEM_P else at_most_caution(verdict), gain
+
+
+def _robust_p(null: Regression, curved: Regression, columns: Floats) -> float:
+    """The test of the added columns with the HC3 covariance."""
+    directions = new_directions(null, columns)
+    if directions.shape[1] == 0:
+        return 1.0
+    estimates = null.scores @ directions
+    spread = directions * (curved.scores / curved.remainder)[:, None]
+    statistic = estimates @ np.linalg.pinv(spread.T @ spread, hermitian=True) @ estimates
+    return float(f_upper(statistic / len(estimates), len(estimates), curved.df))
+
+
+def _rescaling(fit: Fit, search: Search, model: Regression, to_beat: float) -> str | None:
+    """A log response or another link, if that clears the tests and has the better BIC."""
+    if found := logged(fit, search, model):
+        remedy, transformed = found
+        jacobian = 2 * float(transformed.y.sum())
+        return remedy if criterion(transformed, [], transformed) + jacobian < to_beat else None
+    for remedy, relinked in _other_links(fit, model):
+        try:
+            if criterion(relinked, [], model) < to_beat and not search.flagged(relinked):
+                return remedy
+        except NoValidFitError:
+            continue
+    return None
+
+
+def _other_links(fit: Fit, model: Regression) -> Iterator[tuple[str, Regression]]:
+    if not isinstance(fit, GlmFit) or not fit.is_parametric or fit.frame.offset is not None:
+        return
+    family = fit.family
+    restated = {} if isinstance(fit, NegativeBinomialFit) else {"family": family.name}
+    for name in family.links[:3]:
+        if name != family.link.name and fit.call.options.get("start") is None:
+            relinked = replace(model, family=replace(family, link=LINKS[name]), start=None)
+            yield remedies.updated(None, **restated, link=name), relinked
+
+
+def _text(verdict: Grade, gain: Gain, model: Regression, n_unsearched: int) -> Prose:
+    subject = gain.shape.subject
+    what = Prose("curve in the fitted values")
+    if len(subject) == 1:
+        what = Prose("curve in ", Name(subject[0]))
+    elif subject:
+        what = Prose("term for ", Name(":".join(subject)))
+    total = "residual sum of squares" if model.family == GAUSSIAN else "deviance"
+    sampled = f", in a sample of {len(model):,} rows" if n_unsearched else ""
+    return Prose(
+        reassurance(verdict, len(model), "No curve of consequence."),
+        "The clearest, a " if verdict == "ok" else "A ",
+        what,
+        f"{',' * (verdict == 'ok')} removes {percent(min(max(gain.share, 0), 1))} of the {total} "
+        f"(adjusted {p_phrase(gain.adjusted_p)}{sampled}).",
+    )

@@ -1,0 +1,76 @@
+"""Writing remedies: Python expressions that need only the package, ``fit`` and ``data``."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from islr_py.arrays import Ints
+from islr_py.data.vectors import Factor
+from islr_py.formula.terms import Term
+from islr_py.models.call import python_value
+from islr_py.models.fit import Fit
+
+
+def literal(value: Any) -> str:
+    """A value as Python code, in double quotes unless it holds some."""
+    if isinstance(value, str) and '"' in value:
+        return repr(value)
+    if isinstance(value, list):
+        return f"[{', '.join(map(literal, value))}]"
+    return python_value(value, "value")
+
+
+def called(function: str, *leading: str, **keywords: Any) -> str:
+    """``function(leading, name=value)``, where ``leading`` is code already."""
+    written = [f"{name}={literal(value)}" for name, value in keywords.items()]
+    return f"{function}({', '.join([*leading, *written])})"
+
+
+def updated(formula: str | None = None, **changes: Any) -> str:
+    """The fit with another formula or other arguments."""
+    return called("update", "fit", *([literal(formula)] if formula else []), **changes)
+
+
+def with_terms(removed: Sequence[Term], added: Sequence[Term]) -> str:
+    """The fit with some terms taken out and others put in."""
+    changes = [f" - {':'.join(term)}" for term in removed]
+    changes += [f" + {':'.join(term)}" for term in added]
+    return updated(". ~ ." + "".join(dict.fromkeys(changes)))
+
+
+def without_variables(fit: Fit, labels: Sequence[str]) -> str:
+    """The fit without any term that holds one of these variables."""
+    terms = [term for term in fit.design.terms.terms if set(term) & set(labels)]
+    change = ". ~ ." + "".join(f" - {':'.join(term)}" for term in terms)
+    contrasts: Mapping[str, Any] = fit.call.inputs.contrasts or {}
+    if any(name in labels or f"`{name}`" in labels for name in contrasts):
+        return updated(change, contrasts=None)
+    return updated(change)
+
+
+def without_rows(fit: Fit, rows: Ints) -> str:
+    """The fit without these rows of its frame: by label where that is plain and exact."""
+    frame = fit.frame
+    emptied = [
+        label
+        for label, vector in frame.variables.items()
+        if isinstance(vector, Factor) and np.ptp(np.delete(vector.codes, rows)) == 0
+    ]
+    model = without_variables(fit, emptied) if emptied else "fit"
+    labels = frame.index[rows].tolist()
+    is_plain = all(type(label) in (int, str) for label in labels)
+    if is_plain and frame.index.isin(labels).sum() == len(labels):
+        return called("without_rows", model, literal(labels))
+    return called("without_rows", model, positions=frame.positions[rows].tolist())
+
+
+def as_model(fit: Fit, function: str, takes: Sequence[str] = (), **options: Any) -> str:
+    """Another model of the same formula and rows, with any of the arguments that it ``takes``."""
+    given = fit.call.inputs.keywords()
+    carried = [
+        f"{name}={literal(value) if isinstance(value, str) else f'fit.call.inputs.{name}'}"
+        for name, value in given.items()
+        if name in ("subset", "env", *takes)
+    ]
+    return called(function, "fit.formula", "data", *carried, **options)

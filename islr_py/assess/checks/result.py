@@ -1,0 +1,175 @@
+"""The result of ``check``: a table, printed text, plots and a section of a report."""
+
+import html
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from islr_py.assess.checks.finding import Finding, named
+from islr_py.assess.checks.topics import TOPICS
+from islr_py.errors import count
+from islr_py.models.result import ChartMaker, Result
+from islr_py.results.charts import Chart
+from islr_py.results.document import (
+    Block,
+    Description,
+    Headline,
+    Panels,
+    Part,
+    Prose,
+    Section,
+    Verbatim,
+    Verdict,
+)
+from islr_py.results.summary import Printed, wrapped
+
+_LONGEST_REMEDY = 600
+_FIGURE = (4.6, 2.3)
+_COLOURS = {"ok": "#00795a", "caution": "#a86500", "problem": "#c23b00", "not assessed": "#777"}
+_CELL = 'style="text-align:left;vertical-align:top"'
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Checks(Result):
+    """A verdict on each of a model's assumptions. ``model`` and ``subject`` name the fit."""
+
+    model: str
+    subject: str
+    _findings: Mapping[str, Finding]
+
+    _hooks: ClassVar[frozenset[str]] = Result._hooks | {"model", "section", "subject", "verdicts"}
+
+    @property
+    def title(self) -> str:
+        return f"Checks: {self.model}"
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each check, with its ``verdict``, ``finding`` and ``remedy``."""
+        rows = [(found.verdict, str(found.text), found.remedy) for found in self._findings.values()]
+        return pd.DataFrame(rows, list(self._findings), ["verdict", "finding", "remedy"])
+
+    def __str__(self) -> str:
+        lines = [wrapped(self.title), wrapped(self.subject), ""]
+        for name, found in self._assessed.items():
+            verdict = found.verdict.upper() if found.is_flagged else found.verdict
+            lines += [f"{verdict:<9}{name}", wrapped(str(found.text), " " * 9, "")]
+            if found.is_flagged:
+                lines.append(wrapped(TOPICS[name].consequence, " " * 9, ""))
+                # A wrapped string would not run when pasted.
+                lines.append(f"    Try: {_shown(name, found.remedy)}")
+        lines += [""] if self._assessed else []
+        for reason, names in self._skipped.items():
+            lines.append(wrapped(f"Not assessed: {', '.join(names)}. {reason}"))
+        return "\n".join([*lines, *[""] * bool(self._skipped), self._tally])
+
+    def _repr_html_(self) -> str:
+        rows = []
+        for name, found in self._findings.items():
+            text = html.escape(str(found.text))
+            if found.is_flagged:
+                text += f" {html.escape(TOPICS[name].consequence)}"
+                text += f"<br><code>{html.escape(_shown(name, found.remedy))}</code>"
+            verdict = (
+                f'<b style="color:{_COLOURS[found.verdict]};white-space:nowrap">{found.verdict}</b>'
+            )
+            rows.append(
+                f"<tr><th {_CELL}>{name}</th><td {_CELL}>{verdict}</td><td {_CELL}>{text}</td></tr>"
+            )
+        caption = html.escape(f"{self.title}, {self.subject}")
+        # The classes stop notebooks from reading a $ in a name as mathematics.
+        return (
+            f'<table class="tex2jax_ignore mathjax_ignore"><caption {_CELL}>{caption}</caption>'
+            f"{''.join(rows)}</table>"
+        )
+
+    def summary(self) -> Printed:
+        """The checks themselves."""
+        return self
+
+    def verdicts(self) -> list[Verdict]:
+        """The assessed checks, for a report's first page."""
+        return [_verdict(name, found) for name, found in self._assessed.items()]
+
+    def section(self) -> Section:
+        """A subsection for each assessed check, and one line for the rest."""
+        blocks: list[Block | Section] = [
+            self._subsection(name, found) for name, found in self._assessed.items()
+        ]
+        skipped = [
+            f"{named([TOPICS[name].name.lower() for name in names], len(TOPICS))} "
+            f"({reason[0].lower()}{reason[1:].removesuffix('.')})"
+            for reason, names in self._skipped.items()
+        ]
+        line = [Prose(f"Not assessed: {'; '.join(skipped)}.")] if skipped else []
+        return Section("Checks", [*line, *blocks], Part.CHECKS)
+
+    def describe(self) -> Description:
+        grades = [found.verdict for found in self._findings.values()]
+        headlines = [
+            Headline(grade.capitalize(), str(grades.count(grade))) for grade in reversed(_COLOURS)
+        ]
+        return Description(
+            self.title,
+            self.subject,
+            headlines=[*headlines[1:], headlines[0]],
+            findings=[Prose(self._tally)],
+            sections=[self.section()],
+            python_call="check(fit)",
+            verdicts=self.verdicts(),
+        )
+
+    def _subsection(self, name: str, found: Finding) -> Section:
+        topic = TOPICS[name]
+        blocks: list[Block] = [_verdict(name, found)]
+        if charts := [replace(chart, title="", size=_FIGURE) for chart in self._charts(name)]:
+            blocks.append(Panels(charts, Prose(f"{topic.healthy} {found.marks}".strip())))
+        if found.is_flagged:
+            blocks += [Prose(topic.consequence), Verbatim(_shown(name, found.remedy), "Try")]
+        return Section(topic.name, blocks, Part.CHECKS)
+
+    def _charts(self, *names: str) -> list[Chart]:
+        charts = []
+        for name in names:
+            found = self._findings[name]
+            with np.errstate(all="ignore"):
+                drawn = found.charts() if found.charts else []
+            charts += [replace(c, title=f"{TOPICS[name].name}: {found.verdict}") for c in drawn]
+        return charts
+
+    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+        drawn = [name for name, found in self._findings.items() if found.charts]
+        each = {name: partial(self._charts, name) for name in drawn}
+        return {"all": partial(self._charts, *drawn), **each}
+
+    @property
+    def _assessed(self) -> dict[str, Finding]:
+        return {k: found for k, found in self._findings.items() if found.verdict != "not assessed"}
+
+    @property
+    def _skipped(self) -> dict[str, list[str]]:
+        """The checks that were not assessed, by reason."""
+        by_reason: dict[str, list[str]] = {}
+        for name, found in self._findings.items():
+            if found.verdict == "not assessed":
+                by_reason.setdefault(str(found.text), []).append(name)
+        return by_reason
+
+    @property
+    def _tally(self) -> str:
+        grades = [found.verdict for found in self._assessed.values()]
+        problems, cautions = (count(grades.count(grade), grade) for grade in ("problem", "caution"))
+        return f"{problems} and {cautions} in {count(len(grades), 'check')}."
+
+
+def _verdict(name: str, found: Finding) -> Verdict:
+    return Verdict(TOPICS[name].name, found.verdict, found.text)
+
+
+def _shown(name: str, remedy: str) -> str:
+    """The remedy, or where to find one that lists too many rows to print."""
+    return remedy if len(remedy) <= _LONGEST_REMEDY else f'print(checks.table.remedy["{name}"])'

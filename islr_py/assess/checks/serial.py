@@ -1,0 +1,170 @@
+"""Errors that are correlated from one row to the next."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arrays import Floats, Ints
+from islr_py.assess.checks import charts, remedies
+from islr_py.assess.checks.finding import (
+    CAUTION_P,
+    Finding,
+    Sizes,
+    at_most_caution,
+    not_assessed,
+    reassurance,
+)
+from islr_py.assess.checks.working import Regression
+from islr_py.data.vectors import Factor
+from islr_py.errors import DataError, count
+from islr_py.formula.inputs import PerRow
+from islr_py.formula.rows import per_row
+from islr_py.models.fit import Fit
+from islr_py.models.linear.core import LinearCore
+from islr_py.numerics.distributions import t_two_sided
+from islr_py.results.document import Name, Prose
+from islr_py.results.readable import p_phrase, readable
+
+_CORRELATIONS = Sizes(0.1, 0.3)
+_FEWEST_ROWS = 8
+_MOSTLY_SORTED = 0.9
+_STRONGEST = 0.98
+_NEGLIGIBLE_CORRELATION = 0.1
+
+
+def ordered_rows(fit: Fit, order: PerRow = None) -> Ints:
+    """The positions in the data of the rows that a fit used, sorted by ``order``.
+
+    Pass them as ``subset=`` to refit in that order, as Newey-West standard errors need.
+
+    Parameters
+    ----------
+    fit : a fitted model
+    order : str, array or Series, optional
+        A column, an R expression or a value for each row. Ties keep the data's order.
+
+    Examples
+    --------
+    >>> from islr_py import lm
+    >>> data = {"y": [1.0, 3, 2, 5], "x": [1, 2, 3, 4], "t": [4, 2, 3, 1]}
+    >>> ordered_rows(lm("y ~ x", data), "t").tolist()
+    [3, 1, 2, 0]
+    """
+    return fit.frame.positions[_sorter(fit, order)]
+
+
+def _sorter(fit: Fit, order: PerRow) -> Ints:
+    if order is None:
+        return np.arange(len(fit.frame))
+    vector = per_row(order, "order=", fit.call.inputs)[0].take(fit.frame.positions)
+    keys = vector.codes if isinstance(vector, Factor) else vector.values
+    if keys.ndim != 1:
+        raise DataError("order= takes one column, such as a date.")
+    if n_missing := int(vector.missing().sum()):
+        raise DataError(f"order= is missing in {count(n_missing, 'row')} of the fit.")
+    return np.argsort(keys, kind="stable")
+
+
+@dataclass(frozen=True, eq=False)
+class Sequencing:
+    """The order of the frame's rows: each one's ``rank``, and the ``order`` that the user gave."""
+
+    rank: Ints
+    order: PerRow
+    follows_response: bool
+
+    @classmethod
+    def of(cls, fit: Fit, order: PerRow, model: Regression) -> "Sequencing":
+        """Without an ``order``, a response that is sorted within groups also counts as sorted."""
+        rank = np.argsort(_sorter(fit, order))
+        steps = np.sign(np.diff(model.y[np.argsort(rank[model.rows])]))
+        rises, falls = (steps > 0).sum(), (steps < 0).sum()
+        needed = _MOSTLY_SORTED if order is None else 1.0
+        return cls(rank, order, bool(max(rises, falls) >= needed * (rises + falls)))
+
+    def sorter(self, model: Regression) -> Ints:
+        """What puts the model's rows in order."""
+        return np.argsort(self.rank[model.rows])
+
+    def test(self, model: Regression) -> tuple[float, float, float]:
+        """The lag-1 correlation of the residuals, what fitting alone would give, and a p-value.
+
+        The standard error is the larger of the usual one and one that allows for uneven variance.
+        """
+        sorter = self.sorter(model)
+        residuals = model.pearson[sorter] - model.pearson.mean()
+        products, total = residuals[1:] * residuals[:-1], residuals @ residuals
+        expected = 0.0
+        if len(model.searched) == len(model):
+            basis = model.basis[sorter]
+            expected = -float(np.sum(basis[1:] * basis[:-1])) / model.df
+        r = float(products.sum() / total)
+        error = max(len(model) ** -0.5, float(products.std() * np.sqrt(len(products)) / total))
+        return r, expected, float(t_two_sided((r - expected) / error, np.inf))
+
+    def inflation(self, model: Regression, direction: Floats) -> float:
+        """How far AR(1) errors inflate the variance of an estimate along this direction."""
+        if self.follows_response or model.is_exact or not direction.any():
+            return 1.0
+        r, expected, p = self.test(model)
+        if not p < CAUTION_P:
+            return 1.0
+        along = direction[self.sorter(model)]
+        # The residuals understate a positive correlation by about 3r / n more than ``expected``.
+        rho = min((r - expected) * (1 + 3 / len(model)), _STRONGEST)
+        product = rho * float(along[1:] @ along[:-1] / (along @ along))
+        return max((1 + product) / (1 - product), 1.0)
+
+
+def correlated_errors(fit: Fit, model: Regression, sequencing: Sequencing) -> Finding:
+    """Only an order that the user vouches for can make a correlation a problem."""
+    if sequencing.follows_response:
+        return not_assessed("The rows are sorted by the response, which correlates the residuals.")
+    if len(model) < _FEWEST_ROWS or np.ptp(model.pearson) == 0:
+        return not_assessed("There are too few residuals.")
+    r, expected, p = sequencing.test(model)
+    order = sequencing.order
+    verdict = _CORRELATIONS.grade(p, abs(r - expected))
+    verdict = at_most_caution(verdict) if order is None else verdict
+    where = Prose("in the order given")
+    if isinstance(order, str | None):
+        where = Prose("in the rows' order") if order is None else Prose("in order of ", Name(order))
+    advice = Prose(" If that order is time or place, say so with ", Name("order="), ".")
+    text = Prose(
+        reassurance(verdict, len(model), "No correlation of consequence."),
+        "Neighbouring residuals, ",
+        where,
+        f", have a correlation of {readable(r, 2)} ({p_phrase(p)}).",
+        advice if order is None and verdict != "ok" else "",
+    )
+    chart = partial(charts.autocorrelations, model.pearson[sequencing.sorter(model)])
+    return Finding(verdict, text, _remedy(fit, sequencing, r), chart)
+
+
+def _remedy(fit: Fit, sequencing: Sequencing, r: float) -> str:
+    """Newey-West errors where there are any; otherwise rows far enough apart to be independent."""
+    is_in_order = bool((np.diff(sequencing.rank) > 0).all())
+    rows = "ordered_rows(fit)" if is_in_order else _rows_code(fit, sequencing)
+    if isinstance(fit, LinearCore) and fit.is_parametric:
+        model = "fit" if is_in_order else f"update(fit, subset={rows})"
+        return f'summary({model}, vcov="NW")'
+    gap = np.log(_NEGLIGIBLE_CORRELATION) / np.log(np.clip(abs(r), 0.2, 0.9))
+    return f"update(fit, subset={rows}[::{int(min(np.ceil(gap), max(len(fit.frame) // 30, 1)))}])"
+
+
+def _rows_code(fit: Fit, sequencing: Sequencing) -> str:
+    """Code for the rows in order. An array has no name in the remedy's scope, so seek one."""
+    order: Any = sequencing.order
+    inputs = fit.call.inputs
+    if isinstance(order, str):
+        return f"ordered_rows(fit, {remedies.literal(order)})"
+    given = pd.Index(inputs.aligned(order, "order="))
+    if given.equals(inputs.data.index):
+        return "ordered_rows(fit, data.index)"
+    for name in inputs.data.columns:
+        if given.equals(pd.Index(inputs.data[name])):
+            return f"ordered_rows(fit, {remedies.literal(name)})"
+    return repr(ordered_rows(fit, order).tolist())

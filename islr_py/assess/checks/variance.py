@@ -1,0 +1,194 @@
+"""Variance that changes with the fitted values, a predictor or a group, and weights to even it.
+
+The tests regress |r|^(2/3), which is close to normal and resists outliers, on ranks or groups.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from islr_py.arguments import one_of
+from islr_py.arrays import Floats, Ints
+from islr_py.assess.checks.dispersion import allowing_for_overdispersion
+from islr_py.assess.checks.finding import Sizes
+from islr_py.assess.checks.shapes import spline_knots
+from islr_py.assess.checks.working import Regression
+from islr_py.data.vectors import Factor, Vector
+from islr_py.formula.frame import ModelFrame
+from islr_py.models.effects import plottable_predictors
+from islr_py.numerics.distributions import f_upper
+from islr_py.numerics.families import family_named
+from islr_py.numerics.irls import Problem, irls
+from islr_py.numerics.splines import natural_spline_basis
+from islr_py.results.document import Grade
+
+# A predictor's name, or None for the fitted values.
+Driver = str | None
+
+_RATIOS = Sizes(1.5, 1.75)
+_FEWEST_ROWS = 12
+_SMALLEST_GROUP = 5
+_FEW_VALUES = 4
+_MOST_DRIVERS = 3
+_WIDEST_SD_RATIO = 30.0
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    """How the spread varies with one driver: the widest group's over the narrowest's."""
+
+    driver: Driver
+    p: float
+    ratio: float
+    is_grouped: bool
+
+    @property
+    def verdict(self) -> Grade:
+        """From the adjusted p-value and the ratio."""
+        return _RATIOS.grade(self.p, self.ratio)
+
+
+def driver_values(frame: ModelFrame, model: Regression, driver: Driver) -> tuple[Floats, bool]:
+    """The driver in the model's rows, and whether its values only name groups."""
+    source: Vector | None = None if driver is None else frame.sources[driver]
+    if isinstance(source, Factor):
+        return source.codes[model.rows] + 1.0, True
+    values = model.mean if source is None else source.values[model.rows]
+    if source is None:
+        # Rounding error must not rank rows whose fitted values are equal.
+        values = np.round(values / (np.abs(values).max() or 1), 12) * np.abs(values).max()
+    if not np.isfinite(values).all():
+        values = np.where(np.isfinite(values), values, np.median(values[np.isfinite(values)]))
+    return values, len(np.unique(values[:1000])) <= _FEW_VALUES and len(
+        np.unique(values)
+    ) <= _FEW_VALUES
+
+
+def variance_pattern(frame: ModelFrame, model: Regression) -> Pattern | None:
+    """The worst pattern, with Bonferroni's p-value; None if there is nothing to test."""
+    model = model.take(model.searched)
+    judged = np.isfinite(model.remainder)
+    if model.is_exact or judged.sum() < _FEWEST_ROWS:
+        return None
+    residuals = model.standardised[judged]
+    sizes = np.abs(residuals - np.median(residuals))
+    names = plottable_predictors(frame)
+    patterns = []
+    for driver in [*names, None] if len(names) > 1 else names:
+        values, is_grouped = driver_values(frame, model, driver)
+        patterns += _patterns(driver, values[judged], is_grouped, sizes)
+    adjusted = [replace(found, p=found.p * len(patterns)) for found in patterns]
+    ranks = ["problem", "caution", "ok"]
+    worst = min(adjusted, key=lambda found: (ranks.index(found.verdict), found.p), default=None)
+    return worst and replace(worst, p=min(worst.p, 1.0))
+
+
+def _patterns(driver: Driver, values: Floats, is_grouped: bool, sizes: Floats) -> list[Pattern]:
+    roots = sizes ** (2 / 3)
+    ranks = _ranks(values)
+    n_groups = min(5, len(values) // _SMALLEST_GROUP)
+    codes = np.unique(values if is_grouped else np.floor(ranks * n_groups), return_inverse=True)[1]
+    counts = np.bincount(codes)
+    is_large = counts >= _SMALLEST_GROUP
+    if is_large.sum() < 2 or np.ptp(roots) == 0:
+        return []
+    spreads = (np.bincount(codes, sizes) / counts)[is_large]
+    ratio = float(spreads.max() / max(spreads.min(), 1e-6 * spreads.max()))
+    kept = roots[is_large[codes]]
+    means = (np.bincount(codes, roots) / counts)[is_large]
+    between = counts[is_large] @ (means - kept.mean()) ** 2 / (len(kept) * kept.var())
+    p = _share_p(between, len(means) - 1, len(kept))
+    if not is_grouped:
+        # A steady trend is the likelier pattern, so it gets most of the level.
+        trend = _share_p(np.corrcoef(ranks, roots)[0, 1] ** 2, 1, len(roots))
+        p = min(trend / 0.75, p / 0.25)
+    return [Pattern(driver, p, ratio, is_grouped)] if np.isfinite(p) else []
+
+
+def _share_p(share: float, df: int, n: int) -> float:
+    """The F test of a regression that explains this share."""
+    return float(f_upper(share / df / (max(1 - share, 1e-15) / (n - df - 1)), df, n - df - 1))
+
+
+def _ranks(values: Floats) -> Floats:
+    """Mid-ranks, between 0 and 1."""
+    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((np.cumsum(counts) - counts / 2)[codes] / len(values))
+
+
+def needed_drivers(frame: ModelFrame, model: Regression) -> list[Driver]:
+    """What the weights must depend on, added one at a time until no pattern is flagged."""
+    drivers: list[Driver] = []
+    current = model = model.take(model.searched)
+    while len(drivers) < _MOST_DRIVERS:
+        pattern = variance_pattern(frame, current)
+        if pattern is None or pattern.verdict == "ok" or pattern.driver in drivers:
+            break
+        drivers.append(pattern.driver)
+        current = model.reweighted(weight_factors(frame, model, drivers))
+    return drivers
+
+
+def evened(frame: ModelFrame, model: Regression) -> Regression:
+    """The model with any flagged pattern in its variance allowed for; otherwise the same object."""
+    if model.family.is_discrete:
+        return allowing_for_overdispersion(model)
+    drivers = needed_drivers(frame, model)
+    return model.reweighted(weight_factors(frame, model, drivers)) if drivers else model
+
+
+def weight_factors(frame: ModelFrame, model: Regression, drivers: Sequence[Driver]) -> Floats:
+    """1 / SD², where log SD is a sum of smooth functions of the drivers. Their median is 1."""
+    for driver in drivers:
+        one_of("by", driver, [*plottable_predictors(frame), None])
+    values = [driver_values(frame, model, driver) for driver in drivers]
+    at, parts = model.searched, np.ones((len(drivers), len(model)))
+    sample = current = model.take(at)
+    # The second pass uses residuals from the weighted fit, which are truer where the SD is small.
+    for _ in range(2):
+        sizes = np.abs(current.standardised) * parts[:, at].prod(axis=0)
+        usable = np.isfinite(current.remainder) & (sizes > 0)
+        for k, (x, is_grouped) in enumerate(values if usable.any() else []):
+            own = (sizes / np.delete(parts, k, axis=0)[:, at].prod(axis=0))[usable]
+            spread = _group_spreads if is_grouped else _smooth_spreads
+            found = spread(x, at[usable], own)
+            middle = np.median(found)
+            parts[k] = np.clip(found / middle, 1 / _WIDEST_SD_RATIO, _WIDEST_SD_RATIO)
+        current = sample.reweighted(parts[:, at].prod(axis=0) ** -2)
+    return np.asarray(parts.prod(axis=0) ** -2)
+
+
+def _group_spreads(values: Floats, at: Ints, sizes: Floats) -> Floats:
+    """Each group's mean size, pulled a little to the typical one so that none is near 0."""
+    groups, codes = np.unique(values, return_inverse=True)
+    totals = np.bincount(codes[at], sizes, len(groups)) + np.median(sizes)
+    return np.asarray((totals / (np.bincount(codes[at], minlength=len(groups)) + 1))[codes])
+
+
+def _smooth_spreads(values: Floats, at: Ints, sizes: Floats) -> Floats:
+    """The best by BIC of several log-linear models of the sizes."""
+    x, ones = values[at], np.ones(len(at))
+    sizes = np.maximum(sizes / sizes.mean(), 1e-6)
+    family = family_named("Gamma", "log")
+    fits = [
+        irls(
+            Problem(np.column_stack([ones, basis]), sizes, ones, family, None, True, 1e-4), 0 * ones
+        )
+        for basis in _bases(x)
+    ]
+    # The size of a normal error has a squared coefficient of variation of π/2 - 1.
+    best = min(fits, key=lambda f: f.deviance / (np.pi / 2 - 1) + np.log(len(x)) * f.solution.rank)
+    order = np.argsort(x)
+    return np.asarray(np.exp(np.interp(values, x[order], best.predictor[order])))
+
+
+def _bases(x: Floats) -> Iterator[Floats]:
+    ranks = _ranks(x)
+    yield from (ranks, x)
+    if x.min() > 0:
+        yield np.log(x)
+    for df in (2, 3, 5):
+        knots, ends = spline_knots(ranks, df)
+        if len(knots) and len(x) >= 10 * df:
+            yield natural_spline_basis(ranks, knots, ends)

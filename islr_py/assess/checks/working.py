@@ -1,0 +1,218 @@
+"""A regression as bare arrays, which the checks can cheaply refit with other rows or columns."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from islr_py.arrays import Floats, Ints
+from islr_py.numerics.families import Binomial, Family, family_named
+from islr_py.numerics.irls import NoValidFitError, Problem, irls
+from islr_py.numerics.least_squares import LeastSquares, least_squares
+
+GAUSSIAN = family_named("gaussian")
+
+_ROUNDING = 1e-12
+_FULL_LEVERAGE = 1 - 1e-8
+# Enough rows to be sure of seeing any defect that is large enough to be flagged.
+_MOST_SEARCHED_ROWS = 20_000
+_MOST_SEARCHED_CELLS = 1_000_000
+_SAMPLING_SEED = 19_770_214
+
+
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """A generalised linear model and its solution. ``rows`` are positions in the fit's frame.
+
+    ``weights`` are those of the fit, and ``precisions`` divide each response's variance. They
+    differ where weights repeat a count or a class. A smoother's curves are held in ``offset``,
+    and what they use up in ``extra_df`` and ``extra_leverage``.
+    """
+
+    x: Floats
+    y: Floats
+    weights: Floats
+    precisions: Floats
+    offset: Floats
+    rows: Ints
+    family: Family
+    intercept: bool
+    start: Floats | None = None
+    extra_df: float = 0.0
+    extra_leverage: Floats | None = None
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @cached_property
+    def is_binary(self) -> bool:
+        """Whether each row is one trial."""
+        return isinstance(self.family, Binomial) and bool((self.precisions == 1).all())
+
+    @cached_property
+    def information(self) -> float:
+        """The rows, or twice the events of the rarer kind if that is fewer."""
+        if not self.family.is_discrete:
+            return len(self)
+        events = float(self.y @ self.precisions)
+        if isinstance(self.family, Binomial):
+            events = min(events, float(self.precisions.sum()) - events)
+        return min(len(self), 2 * events)
+
+    @property
+    def solution(self) -> LeastSquares:
+        """The last least-squares step."""
+        return self._solved[0]
+
+    @property
+    def eta(self) -> Floats:
+        """The linear predictor, with the offset."""
+        return self._solved[1]
+
+    @cached_property
+    def mean(self) -> Floats:
+        """The fitted values."""
+        return self.family.link.mean(self.eta)
+
+    @cached_property
+    def working_weights(self) -> Floats:
+        """w μ'² / V(μ)."""
+        return self._problem.working(self.eta, self.mean)[1]
+
+    @property
+    def rank(self) -> float:
+        """The degrees of freedom used."""
+        return self.solution.rank + self.extra_df
+
+    @property
+    def df(self) -> float:
+        """The residual degrees of freedom."""
+        return len(self) - self.rank
+
+    @cached_property
+    def deviance(self) -> float:
+        """Σ w d(y, μ)."""
+        return self.family.deviance(self.y, self.mean, self.weights)
+
+    @cached_property
+    def pearson(self) -> Floats:
+        """(y - μ) √(precision / V(μ))."""
+        return (self.y - self.mean) * np.sqrt(self.precisions / self.family.variance(self.mean))
+
+    @cached_property
+    def scores(self) -> Floats:
+        """√w times the working residual: what a further least-squares step would regress."""
+        residuals, weights = self._problem.working(self.eta, self.mean)
+        return residuals * np.sqrt(weights)
+
+    @cached_property
+    def residuals(self) -> Floats:
+        """Deviance residuals, which are nearer to normal than Pearson's."""
+        return deviance_residuals(self.family, self.y, self.mean, self.precisions)
+
+    @property
+    def least_dispersion(self) -> float:
+        """1 where the family fixes the dispersion; otherwise what rounding alone would give."""
+        return self._rounding if self.family.estimates_dispersion else 1.0
+
+    @cached_property
+    def dispersion(self) -> float:
+        """Pearson's estimate, even for counts, so that overdispersion misleads no other check."""
+        if self.is_binary:
+            return 1.0
+        return max(float(self.pearson @ self.pearson) / max(self.df, 1), self.least_dispersion)
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the residuals are only rounding error."""
+        return float(np.mean(self.pearson**2)) <= self._rounding
+
+    @cached_property
+    def leverage(self) -> Floats:
+        """h = w x'(X'WX)⁻¹x."""
+        own = self.solution.row_variances(self.x) * self.working_weights
+        return np.minimum(own if self.extra_leverage is None else own + self.extra_leverage, 1.0)
+
+    @cached_property
+    def remainder(self) -> Floats:
+        """1 - h; infinite where h is 1, so that a row with no residual to judge scores 0."""
+        return np.where(self.leverage < _FULL_LEVERAGE, 1 - self.leverage, np.inf)
+
+    @cached_property
+    def standardised(self) -> Floats:
+        """d / √(φ (1 - h))."""
+        return self.residuals / np.sqrt(self.dispersion * self.remainder)
+
+    @cached_property
+    def cooks_distance(self) -> Floats:
+        """e² h / (p φ (1 - h)²), with Pearson's e."""
+        shift = (self.scores / self.remainder) ** 2 * self.leverage
+        return shift / (self.dispersion * max(self.rank, 1))
+
+    @cached_property
+    def basis(self) -> Floats:
+        """Orthonormal columns that span √w X."""
+        return self.solution.whitened(self.x) * np.sqrt(self.working_weights)[:, None]
+
+    def take(self, at: Ints) -> "Regression":
+        """The same model on some of its rows."""
+        if len(at) == len(self):
+            return self
+        names = ("x", "y", "weights", "precisions", "offset", "rows", "start", "extra_leverage")
+        arrays = {name: getattr(self, name) for name in names}
+        return replace(self, **{k: v[at] for k, v in arrays.items() if v is not None})
+
+    def without(self, rows: Ints) -> "Regression":
+        """The same model without these rows of the frame."""
+        return self.take(np.flatnonzero(~np.isin(self.rows, rows))) if len(rows) else self
+
+    def with_columns(self, added: Floats, dropped: Ints | None = None) -> "Regression":
+        """The model with more columns, and perhaps without some of its own."""
+        kept = self.x if dropped is None else np.delete(self.x, dropped, axis=1)
+        return replace(self, x=np.column_stack([kept, added]), start=self.eta)
+
+    def reweighted(self, factors: Floats) -> "Regression":
+        """The model in which each row's variance is divided by its factor."""
+        weights, precisions = self.weights * factors, self.precisions * factors
+        return replace(self, weights=weights, precisions=precisions, start=self.eta)
+
+    @cached_property
+    def searched(self) -> Ints:
+        """The rows on which patterns are sought: all, or a fixed random sample of very many."""
+        width = max(self.x.shape[1], 1)
+        size = max(min(_MOST_SEARCHED_ROWS, _MOST_SEARCHED_CELLS // width), 10 * width)
+        if len(self) <= size:
+            return np.arange(len(self))
+        return np.sort(np.random.default_rng(_SAMPLING_SEED).choice(len(self), size, replace=False))
+
+    @cached_property
+    def _rounding(self) -> float:
+        sizes = self.y**2 * self.precisions / self.family.variance(self.mean)
+        return max(_ROUNDING**2 * float(sizes.mean()), float(np.finfo(np.float64).tiny))
+
+    @cached_property
+    def _problem(self) -> Problem:
+        return Problem(self.x, self.y, self.weights, self.family, self.offset, self.intercept)
+
+    @cached_property
+    def _solved(self) -> tuple[LeastSquares, Floats]:
+        if self.family == GAUSSIAN:
+            target = self.y - self.offset
+            solution = least_squares(self.x, target, self.weights, intercept=self.intercept)
+            return solution, solution.predict(self.x) + self.offset
+        try:
+            result = irls(self._problem, self.start)
+        except NoValidFitError:
+            if self.start is None:
+                raise
+            # Staying at the start shows no improvement, so it can flag nothing.
+            weights = self._problem.working(self.start, self.family.link.mean(self.start))[1]
+            target = self.start - self.offset
+            return least_squares(self.x, target, weights, intercept=self.intercept), self.start
+        return result.solution, result.predictor
+
+
+def deviance_residuals(family: Family, y: Floats, mean: Floats, precisions: Floats) -> Floats:
+    """± √(precision × d(y, μ))."""
+    squares = np.maximum(precisions * family.unit_deviance(y, mean), 0)
+    return np.copysign(np.sqrt(squares), y - mean)
