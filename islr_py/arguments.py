@@ -123,7 +123,8 @@ def refuse_unknown(owner: str, given: Iterable[str], known: Collection[str]) -> 
 
 def known_keywords(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
     """Make an unknown keyword an error that offers the right one."""
-    known = [name for name in inspect.signature(function).parameters if name != "self"]
+    parameters = inspect.signature(function).parameters.values()
+    known = [p.name for p in parameters if p.name != "self" and p.kind is not p.VAR_POSITIONAL]
 
     @functools.wraps(function)
     def checked(*arguments: _Parameters.args, **keywords: _Parameters.kwargs) -> _Result:

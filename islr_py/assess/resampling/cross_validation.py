@@ -7,12 +7,17 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import known_keywords
-from islr_py.assess.resampling.held_out import HeldOut, hold_out
+from islr_py.arguments import checked_jobs, known_keywords, proportion
+from islr_py.assess.classification.confusion_matrix import Confusion
+from islr_py.assess.classification.predictions import ClassPredictions
+from islr_py.assess.classification.roc_curves import Roc, RocOverlay, roc_of
+from islr_py.assess.resampling.folding import hold_out
+from islr_py.assess.resampling.held_out import HeldOut
 from islr_py.assess.resampling.losses import FoldErrors, LossChoice, chosen_loss, fold_errors
 from islr_py.assess.resampling.origins import derived_call, recorded_seed, require_fit
-from islr_py.assess.resampling.runner import checked_jobs, replicate_seeds
+from islr_py.assess.resampling.runner import replicate_seeds
 from islr_py.assess.resampling.splits import DEFAULT_K, Folds, Splits, make_splits
+from islr_py.errors import NotApplicableError
 from islr_py.models.fit import Fit
 from islr_py.models.result import ChartMaker, Result
 from islr_py.numerics.random import stream
@@ -43,7 +48,7 @@ def cv(
     *,
     folds: Folds = None,
     loss: LossChoice = None,
-    type: str | None = None,
+    probabilities: bool = False,
     seed: int | None = None,
     n_jobs: int | None = None,
 ) -> "CrossValidation":
@@ -60,11 +65,12 @@ def cv(
     folds : column name, array, Series, or list of (train, test) positions, optional
         A label for each row keeps groups together. Pairs of positions can keep time order.
     loss : str or function, optional
-        For numbers, "mse" (the default), "rmse" or "mae". For classes, "misclassification" (the
-        default), "log_loss", "deviance" or "brier". Or ``loss(observed, predicted)``, which
-        returns one number for a fold or one for each row.
-    type : {"class", "prob"}, optional
-        What your own loss is given as ``predicted``, as in ``predict``.
+        For numbers, "mse" (the default), "rmse", "mae" or a glm's "deviance". For classes,
+        "misclassification" (the default), "log_loss", "deviance" or "brier". Or
+        ``loss(observed, predicted)``, which returns one number for a fold or one for each row.
+    probabilities : bool
+        Give your own loss a column of probabilities for each class, in place of the class. It also
+        makes an SVM find its probabilities, which costs further fits.
     seed : int, optional
         By default the folds come from the ``set_seed`` stream.
     n_jobs : int, optional
@@ -77,13 +83,14 @@ def cv(
     24.23151
     """
     require_fit(fit, "cv")
-    measure, n_jobs, source = chosen_loss(fit, loss, type), checked_jobs(n_jobs), stream(seed)
+    measure = chosen_loss(fit, loss, probabilities)
+    n_jobs, source = checked_jobs(n_jobs), stream(seed)
     splits = make_splits(fit, k, folds, source)
     seeds = replicate_seeds(source, len(splits))
     [(held, notes)] = hold_out(
         [fit], splits, seeds, probabilities=measure.needs_probabilities, n_jobs=n_jobs
     )
-    given = {"k": k if folds is None else None, "folds": folds, "loss": loss, "type": type}
+    given = {"k": k if folds is None else None, "folds": folds, "loss": loss, "seed": seed}
     return CrossValidation(
         notes=tuple(notes),
         fit=fit,
@@ -92,7 +99,7 @@ def cv(
         splits=splits,
         held_out=held,
         _errors=fold_errors(measure, held, splits.fold, len(splits), held.is_predicted),
-        _python=derived_call(fit, "cv", {**given, "seed": seed}),
+        _python=derived_call(fit, "cv", {**given, "probabilities": probabilities or None}),
     )
 
 
@@ -108,7 +115,7 @@ class CrossValidation(Result):
     _errors: FoldErrors
     _python: str
 
-    _hooks: ClassVar[frozenset[str]] = Result._hooks | {"held_out", "splits"}
+    _hooks: ClassVar[frozenset[str]] = Result._hooks | {"class_predictions", "held_out", "splits"}
 
     @property
     def title(self) -> str:
@@ -137,8 +144,7 @@ class CrossValidation(Result):
     @property
     def folds(self) -> pd.Series:
         """The fold that tested each row. Pass it as ``folds=`` to use the same folds again."""
-        folds: pd.Series = self._by_row(pd.Series(self.splits.labels.take(self.splits.fold)))
-        return folds
+        return self.splits.labels_by_row(self.fit.frame.index)
 
     @property
     def fold_errors(self) -> pd.DataFrame:
@@ -167,6 +173,21 @@ class CrossValidation(Result):
         """With two classes, held-out scores for a ROC curve, higher meaning the second class."""
         values = self.held_out.scores
         return None if values is None else self._by_row(pd.Series(values))
+
+    def confusion(self) -> Confusion:
+        """The confusion matrix of the held-out predictions."""
+        return Confusion.of(self.class_predictions())
+
+    def roc(self, level: float = 0.95) -> Roc | RocOverlay:
+        """The ROC curve of the held-out scores, pooled over the folds."""
+        return roc_of(self.class_predictions(), proportion("level", level))
+
+    def class_predictions(self) -> ClassPredictions:
+        """A classifier's held-out predictions, for a report's matrix, curve and calibration."""
+        if self.fit.classes is None:
+            raise NotApplicableError("This is for classifiers, but the model predicts numbers.")
+        held = self.held_out.take(self.held_out.is_predicted)
+        return held.class_predictions(self.fit, "cross-validated rows")
 
     def __str__(self) -> str:
         heading = wrapped(f"{self.method[0].upper()}{self.method[1:]} of {self.fit.formula}")
@@ -208,12 +229,7 @@ class CrossValidation(Result):
         )
 
     def _by_row(self, values: Any) -> Any:
-        """Results in the order of the rows used, with their index. A row may be tested twice."""
-        rows, index = self.splits.rows, self.fit.frame.index
-        values = values.set_axis(rows).sort_index(kind="stable")
-        if values.index.is_unique:
-            values = values.reindex(range(len(index)))
-        return values.set_axis(index.take(values.index)).copy()
+        return self.splits.by_row(values, self.fit.frame.index)
 
     def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
         return {"folds": self._fold_charts, "predictions": self._prediction_charts}

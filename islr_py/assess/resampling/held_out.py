@@ -1,23 +1,20 @@
 """Predictions for rows that a model has not seen."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats, Ints, Mask
-from islr_py.assess.resampling.leverage import deleted_residuals
-from islr_py.assess.resampling.runner import Failure, failure_notes, run_replicates
-from islr_py.assess.resampling.splits import Splits
+from islr_py.assess.classification.predictions import ClassPredictions
 from islr_py.data.vectors import Factor, Level
-from islr_py.errors import DataError, count, listing
+from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import OFFSET_NAME
 from islr_py.formula.values import UnseenLevelError
 from islr_py.models.fit import Fit
+from islr_py.models.generalised.core import GlmCore
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +31,7 @@ class HeldOut:
     weights: Floats
     probabilities: Floats | None = None
     scores: Floats | None = None
-    unseen: tuple[str, ...] = field(default=())
+    unseen: tuple[str, ...] = ()
 
     @classmethod
     def blank(
@@ -71,13 +68,29 @@ class HeldOut:
             return values.copy()
         return Factor(np.nan_to_num(values, nan=-1).astype(np.intp), self.classes).to_pandas()
 
+    def class_predictions(self, fit: Fit, source: str) -> ClassPredictions:
+        """The rows as a confusion matrix or ROC curve takes them. ``source`` names them."""
+        assert self.classes is not None
+        return ClassPredictions(
+            model=fit.title,
+            formula=fit.design.terms.formula.text,
+            response=fit.design.response,
+            classes=self.classes,
+            source=source,
+            observed=self.observed.astype(np.intp),
+            predicted=np.nan_to_num(self.predicted, nan=-1).astype(np.intp),
+            probabilities=self.probabilities,
+            scores=self.scores,
+            weights=None if (self.weights == 1).all() else self.weights,
+        )
+
     def _arrays(self) -> dict[str, Floats]:
         return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
 
 
-def has_free_probabilities(fit: Fit) -> bool:
-    """Whether probabilities cost no further fits. A model for which they do has its own scores."""
-    return type(fit).predict_scores is Fit.predict_scores
+def case_weights(fit: Fit, frame: ModelFrame) -> Floats:
+    """How much each row counts: its weight, times the trials of cbind(successes, failures)."""
+    return frame.weights_or_ones * (fit.trials(frame) if isinstance(fit, GlmCore) else 1)
 
 
 def rows_as_table(fit: Fit, rows: Ints) -> pd.DataFrame:
@@ -98,7 +111,7 @@ def rows_as_table(fit: Fit, rows: Ints) -> pd.DataFrame:
 def predict_rows(fit: Fit, model: Fit, rows: Ints, probabilities: bool = False) -> HeldOut:
     """What ``model``, a refit, predicts for some of the rows that ``fit`` used."""
     part = fit.frame.take(rows)
-    held = HeldOut.blank(fit.classes, fit.observed(part), part.weights_or_ones, probabilities)
+    held = HeldOut.blank(fit.classes, fit.observed(part), case_weights(fit, part), probabilities)
     # A response such as scale(y) is on the scale that the refit learnt.
     response = model.design.terms.formula.response
     assert response is not None
@@ -125,9 +138,7 @@ def write_predictions(held: HeldOut, at: Ints, model: Fit, frame: ModelFrame) ->
         held.probabilities[np.ix_(at, columns)] = model.predict_probabilities(frame)
         held.probabilities[~held.is_predicted] = np.nan
     if held.scores is not None:
-        is_free = held.probabilities is not None and has_free_probabilities(model)
-        known = held.probabilities if is_free else None
-        held.scores[at] = model.predict_scores(frame) if known is None else known[at, 1]
+        held.scores[at] = model.predict_scores(frame)
 
 
 def _seen_rows(
@@ -144,92 +155,3 @@ def _seen_rows(
             unseen += (error.variable,) * int(error.rows.sum())
         else:
             return frame, kept[frame.positions], unseen
-
-
-@dataclass(frozen=True, eq=False)
-class _Folding:
-    """Refit one of several models on one fold, and predict the rows held out."""
-
-    fits: Sequence[Fit]
-    splits: Splits
-    probabilities: Sequence[bool]
-
-    def __call__(self, task: tuple[int, int]) -> HeldOut:
-        which, fold = task
-        fit, test = self.fits[which], self.splits.test(fold)
-        return predict_rows(
-            fit, fit.refit(self.splits.train(fold)), test, self.probabilities[which]
-        )
-
-
-def hold_out(
-    fits: Sequence[Fit],
-    splits: Splits,
-    seeds: Sequence[int],
-    *,
-    probabilities: bool,
-    n_jobs: int | None,
-) -> list[tuple[HeldOut, list[str]]]:
-    """For each fit, its predictions for ``splits.rows`` and notes on any that are missing."""
-    wanted = [probabilities or has_free_probabilities(fit) for fit in fits]
-    results = [blank_for(fit, splits, wants) for fit, wants in zip(fits, wanted, strict=True)]
-    tasks = [
-        (which, fold)
-        for which, (fit, held) in enumerate(zip(fits, results, strict=True))
-        for fold in _after_shortcut(fit, splits, held)
-    ]
-    outcomes = run_replicates(
-        _Folding(fits, splits, wanted),
-        tasks.__getitem__,
-        [seeds[fold] for _, fold in tasks],
-        label="Cross-validating",
-        n_jobs=n_jobs,
-    )
-    by_fit: list[list[HeldOut | Failure | None]] = [[None] * len(splits) for _ in fits]
-    for (which, fold), outcome in zip(tasks, outcomes, strict=True):
-        by_fit[which][fold] = outcome
-    return [
-        (held, gather(held, splits, folds)) for held, folds in zip(results, by_fit, strict=True)
-    ]
-
-
-def blank_for(fit: Fit, splits: Splits, probabilities: bool) -> HeldOut:
-    """Every fold's test rows, with no predictions yet."""
-    observed, weights = fit.observed(fit.frame), fit.frame.weights_or_ones
-    return HeldOut.blank(fit.classes, observed[splits.rows], weights[splits.rows], probabilities)
-
-
-def gather(held: HeldOut, splits: Splits, folds: Sequence[HeldOut | Failure | None]) -> list[str]:
-    """Write each fold's outcome into ``held``, and return notes on whatever is missing."""
-    notes = failure_notes(folds, "fold")
-    parts = {fold: part for fold, part in enumerate(folds) if isinstance(part, HeldOut)}
-    for fold, part in parts.items():
-        held.fill(splits.span(fold), part)
-    lost = lost_row_notes(list(parts.values()))
-    if not held.is_predicted.any():
-        raise DataError(" ".join(["No held-out row could be predicted.", *notes, *lost]))
-    return [*notes, *lost]
-
-
-def lost_row_notes(parts: Sequence[HeldOut]) -> list[str]:
-    """Notes on the rows that their folds could not predict."""
-    unseen = Counter(variable for part in parts for variable in part.unseen)
-    n_other = sum(int((~part.is_predicted).sum()) for part in parts) - unseen.total()
-    causes = {
-        f"with a level of {listing(unseen)} that the fold's training rows lack. Merging rare "
-        "levels would bring them in": unseen.total(),
-        "for which the fold's model has no prediction, as beyond the breaks of cut() or with an "
-        "aliased coefficient": n_other,
-    }
-    return [f"The error leaves out {count(n, 'row')} {why}." for why, n in causes.items() if n]
-
-
-def _after_shortcut(fit: Fit, splits: Splits, held: HeldOut) -> list[int]:
-    """Fill in what the leverages give exactly, and return the folds that still need a refit."""
-    n_cases = len(np.unique(fit.frame.positions[splits.rows]))
-    if splits.trains is None and len(splits) == n_cases:
-        residuals = deleted_residuals(fit)
-        if residuals is not None:
-            held.predicted[:] = held.observed - residuals[splits.rows]
-    remaining: list[int] = np.unique(splits.fold[~held.is_predicted]).tolist()
-    return remaining

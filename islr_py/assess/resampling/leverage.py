@@ -13,8 +13,8 @@ from islr_py.formula.design import Design
 from islr_py.formula.functions import canonical_name
 from islr_py.formula.syntax import Call
 from islr_py.models.fit import Fit
+from islr_py.models.generalised.core import GlmCore
 from islr_py.models.linear.core import LinearCore
-from islr_py.models.linear.lm import LinearFit
 
 _SHIFTING = frozenset({"poly", "scale", "center", "standardize"})
 _LABELLING = frozenset({"factor", "as.factor", "ordered", "C", "relevel"})
@@ -23,8 +23,10 @@ _LEAST_SLACK = 1e-5
 
 
 def is_least_squares(fit: Fit) -> bool:
-    """Whether the fit is one weighted least-squares solve, with no search before it."""
-    return fit.procedure is None and isinstance(fit, LinearFit)
+    """Whether the fit is one weighted least-squares solve."""
+    family = fit.family if isinstance(fit, GlmCore) else None
+    is_gaussian = family is not None and (family.name, family.link.name) == ("gaussian", "identity")
+    return isinstance(fit, LinearCore) and fit.is_parametric and (is_gaussian or family is None)
 
 
 def deleted_residuals(fit: Fit) -> Floats | None:
@@ -32,7 +34,7 @@ def deleted_residuals(fit: Fit) -> Floats | None:
 
     None if the shortcut is not exact for this model.
     """
-    if not (is_least_squares(fit) and _keeps_its_span(fit.design)):
+    if fit.procedure or not (is_least_squares(fit) and _keeps_its_span(fit.design)):
         return None
     assert isinstance(fit, LinearCore)
     frame = fit.frame

@@ -1,18 +1,19 @@
 """Losses, and their mean and standard error over folds."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import one_of
+from islr_py.arguments import flag, one_of
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.assess.resampling.held_out import HeldOut
 from islr_py.errors import DataError
 from islr_py.models.fit import Fit
+from islr_py.numerics.families import Family
 
 LossChoice = str | Callable[[Any, Any], Any] | None
 
@@ -88,18 +89,24 @@ def fold_errors(loss: Loss, held: HeldOut, fold: Ints, n_folds: int, counted: Ma
     return FoldErrors(means, weights, np.bincount(fold, minlength=n_folds), loss.is_root)
 
 
-def chosen_loss(fit: Fit, loss: LossChoice, type: str | None = None) -> Loss:
-    """The loss that the arguments ``loss=`` and ``type=`` ask for."""
+def chosen_loss(fit: Fit, loss: LossChoice, probabilities: bool = False) -> Loss:
+    """The loss that the arguments ``loss=`` and ``probabilities=`` ask for."""
+    if flag("probabilities", probabilities) and fit.classes is None:
+        raise DataError("probabilities=True is for classifiers, but this model predicts numbers.")
     if callable(loss):
-        kinds = ["response"] if fit.classes is None else ["class", "prob"]
-        wants_probabilities = one_of("type", type or kinds[0], kinds) == "prob"
         name = getattr(loss, "__name__", "<lambda>").replace("<lambda>", "loss")
-        of_rows = partial(_users_loss, loss, wants_probabilities)
-        return Loss(name, of_rows, wants_probabilities, is_users=True)
-    if type is not None:
-        raise DataError("type= says what your own loss function is given. Pass one as loss=.")
-    known = _FOR_NUMBERS if fit.classes is None else _FOR_CLASSES
-    return known[one_of("loss", next(iter(known)) if loss is None else loss, known)]
+        return Loss(name, partial(_users_loss, loss, probabilities), probabilities, is_users=True)
+    known = dict(_FOR_NUMBERS if fit.classes is None else _FOR_CLASSES)
+    if fit.classes is None and (family := family_of(fit)):
+        known["deviance"] = Loss("mean deviance", partial(_deviances, family))
+    chosen = known[one_of("loss", next(iter(known)) if loss is None else loss, known)]
+    return replace(chosen, needs_probabilities=chosen.needs_probabilities or probabilities)
+
+
+def family_of(fit: Fit) -> Family | None:
+    """The distribution that a generalised model gives its response."""
+    family = getattr(fit, "family", None)
+    return family if isinstance(family, Family) else None
 
 
 def _users_loss(function: Callable[[Any, Any], Any], probabilities: bool, held: HeldOut) -> Floats:
@@ -123,6 +130,13 @@ def _squared_errors(held: HeldOut) -> Floats:
 
 def _absolute_errors(held: HeldOut) -> Floats:
     return np.abs(held.observed - held.predicted)
+
+
+def _deviances(family: Family, held: HeldOut) -> Floats:
+    """Infinite where a predicted mean is one that the family cannot have."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        deviances = family.unit_deviance(held.observed, held.predicted)
+    return np.where(np.isnan(deviances), np.inf, deviances)
 
 
 def _mistakes(held: HeldOut) -> Floats:

@@ -1,6 +1,6 @@
 """What a resampling result was made from: the fit, the call and the seed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from islr_py.errors import NotApplicableError
@@ -17,7 +17,6 @@ def require_fit(fit: object, verb: str) -> None:
     if isinstance(fit, Result):
         raise fit.not_applicable(verb, "it does not predict a response from a formula")
     kind = type(fit).__name__
-
     raise NotApplicableError(
         f'{verb}() takes a fitted model, such as lm("y ~ x", data), not {kind}.'
     )
@@ -33,7 +32,10 @@ def fitting_code(fit: Fit) -> str:
     return fit.procedure.python if fit.procedure else f"fit = {fit.call.python}"
 
 
-def derived_call(fit: Fit, verb: str, keywords: Mapping[str, Any]) -> str:
+def derived_call(
+    fit: Fit, verb: str, keywords: Mapping[str, Any], before: Sequence[str] = ()
+) -> str:
     """Python that makes the fit and applies a verb to it, with the keywords that were given."""
     given = {name: value for name, value in keywords.items() if value is not None}
-    return f"{fitting_code(fit)}\nresult = {python_call(verb, [Code('fit')], given)}"
+    leading = [Code(name) for name in (*before, "fit")]
+    return f"{fitting_code(fit)}\nresult = {python_call(verb, leading, given)}"

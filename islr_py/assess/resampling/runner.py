@@ -14,7 +14,6 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from islr_py.arguments import whole_number
 from islr_py.errors import DataError, IslrError, count, quietly
 from islr_py.numerics.random import RandomStream, using
 from islr_py.progress import progress_bar
@@ -38,13 +37,6 @@ class Failure:
 def replicate_seeds(source: RandomStream, n: int) -> list[int]:
     """A seed for each replicate, drawn from a copy so that ``source`` stays where R's would."""
     return deepcopy(source).seeds(n)
-
-
-def checked_jobs(n_jobs: int | None) -> int | None:
-    """``n_jobs``, if joblib can take it."""
-    if n_jobs is not None and whole_number("n_jobs", n_jobs, -sys.maxsize) == 0:
-        raise DataError("n_jobs= cannot be 0. Use 1 for one core, or -1 for all of them.")
-    return None if n_jobs is None else int(n_jobs)
 
 
 def run_replicates(
@@ -154,7 +146,7 @@ def _dask_client() -> Any:
 def _sent_once(work: object) -> Iterator[Any]:
     """On Dask, a future that stands for ``work``; elsewhere, ``work`` itself.
 
-    It is submitted, not scattered: the scheduler then keeps a copy, and can replace a lost worker's.
+    It is submitted, not scattered, so that the scheduler can replace a lost worker's copy.
     """
     client = _dask_client()
     if client is None:

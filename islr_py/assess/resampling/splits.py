@@ -56,6 +56,33 @@ class Splits:
             return self.trains[fold]
         return np.delete(np.arange(self.n_rows), self.test(fold))
 
+    def within(self, rows: Ints) -> "Splits":
+        """What remains of the folds among these rows, as positions among them."""
+        pairs = [
+            tuple(np.flatnonzero(np.isin(rows, part)) for part in (self.train(k), self.test(k)))
+            for k in range(len(self))
+        ]
+        kept = [k for k, (train, test) in enumerate(pairs) if len(train) and len(test)]
+        if not kept:
+            raise DataError("Too few of the given folds remain to tune again within this one.")
+        trains, tests = zip(*(pairs[k] for k in kept), strict=True)
+        return _of_pairs(self.method, len(rows), trains, tests, self.labels[kept])
+
+    def by_row(self, values: Any, index: pd.Index) -> Any:
+        """Values that follow ``rows``, in the order and with the index of the rows used.
+
+        A row that is never tested has NaN, unless others are tested twice and so appear twice.
+        """
+        values = values.set_axis(self.rows).sort_index(kind="stable")
+        if values.index.is_unique:
+            values = values.reindex(range(len(index)))
+        return values.set_axis(index.take(values.index)).copy()
+
+    def labels_by_row(self, index: pd.Index) -> pd.Series:
+        """The fold that tests each row."""
+        labels: pd.Series = self.by_row(pd.Series(self.labels.take(self.fold)), index)
+        return labels
+
 
 def make_splits(fit: Fit, k: int | str, folds: Folds, source: RandomStream) -> Splits:
     """The splits that the arguments ``k=`` and ``folds=`` ask for."""
@@ -63,7 +90,7 @@ def make_splits(fit: Fit, k: int | str, folds: Folds, source: RandomStream) -> S
     if folds is not None:
         if not np.isscalar(k) or k != DEFAULT_K:
             raise DataError("Give k= or folds=, not both.")
-        return _given(fit, folds)
+        return given_splits(fit, folds)
     rows, cases = distinct_cases(frame)
     n = int(cases.max()) + 1
     if isinstance(k, str):
@@ -88,24 +115,24 @@ def splits_by_label(frame: ModelFrame, rows: Ints, labels: Any, method: str) -> 
     return Splits(method, len(frame), rows[order], codes[order], pd.Index(distinct, name="fold"))
 
 
-def materialised(folds: Folds) -> Folds:
-    """The argument in a form that can be read twice, as a generator of pairs cannot."""
-    if isinstance(folds, np.ndarray | pd.Series | pd.Categorical | pd.Index):
-        return folds.copy()
-    return list(folds) if isinstance(folds, Iterable) and not isinstance(folds, str) else folds
+def consecutive_splits(frame: ModelFrame, k: int, source: RandomStream) -> Splits:
+    """e1071's folds: shuffle the rows, and cut the range 1 to n into k equal intervals."""
+    rows, cases = distinct_cases(frame)
+    n = int(cases.max()) + 1
+    k = checked_fold_count("cross", k, n)
+    labels = np.empty(n, dtype=np.intp)
+    labels[source.sample(n)] = np.searchsorted(np.linspace(1, n, k + 1)[1:-1], np.arange(n) + 1)
+    return splits_by_label(frame, rows, labels[cases] + 1, f"{k}-fold cross-validation")
 
 
-def are_pairs(folds: Folds) -> bool:
-    """Whether materialised folds are (train, test) pairs, not a label for each row."""
-    return isinstance(folds, list) and any(map(pd.api.types.is_list_like, folds[:1]))
-
-
-def _given(fit: Fit, folds: Any) -> Splits:
-    folds = materialised(folds)
-    if are_pairs(folds):
+def given_splits(fit: Fit, folds: Any) -> Splits:
+    """The splits that ``folds=`` describes, by labels or by (train, test) pairs."""
+    if isinstance(folds, Iterable) and not hasattr(folds, "shape") and not isinstance(folds, str):
+        folds = list(folds)
+    if isinstance(folds, list) and any(map(pd.api.types.is_list_like, folds[:1])):
         return _from_pairs(fit.frame, folds, len(fit.call.inputs.data))
     rows, _ = distinct_cases(fit.frame)
-    labels = fold_labels(fit, folds).take(rows)
+    labels = _fold_labels(fit, folds).take(rows)
     if n_missing := int(labels.isna().sum()):
         raise DataError(f"folds= has no label for {count(n_missing, 'row')} that the fit uses.")
     k = labels.nunique()
@@ -114,7 +141,7 @@ def _given(fit: Fit, folds: Any) -> Splits:
     return splits_by_label(fit.frame, rows, labels, f"cross-validation on {k:,} given folds")
 
 
-def fold_labels(fit: Fit, folds: Any) -> pd.Series:
+def _fold_labels(fit: Fit, folds: Any) -> pd.Series:
     """A column's name, or a label for each row of the data, as a label for each row used."""
     inputs, frame = fit.call.inputs, fit.frame
     if isinstance(folds, str):
@@ -153,10 +180,16 @@ def _from_pairs(frame: ModelFrame, pairs: list[Any], n_data: int) -> Splits:
         tests.append(np.flatnonzero(test * frame.weights_or_ones))
         if not (len(trains[-1]) and len(tests[-1])):
             raise DataError(f"Pair {number} of folds= needs rows that the fit uses on both sides.")
-    fold = np.repeat(np.arange(len(tests)), [len(test) for test in tests])
     labels = pd.RangeIndex(1, len(tests) + 1, name="fold")
     method = f"validation on {count(len(tests), 'given split')}"
-    return Splits(method, len(frame), np.concatenate(tests), fold, labels, trains)
+    return _of_pairs(method, len(frame), trains, tests, labels)
+
+
+def _of_pairs(
+    method: str, n_rows: int, trains: Sequence[Ints], tests: Sequence[Ints], labels: pd.Index
+) -> Splits:
+    fold = np.repeat(np.arange(len(tests)), [len(test) for test in tests])
+    return Splits(method, n_rows, np.concatenate(tests), fold, labels, trains)
 
 
 def _times_chosen(part: Any, n_data: int, number: int) -> Ints:

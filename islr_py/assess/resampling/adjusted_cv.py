@@ -1,0 +1,277 @@
+"""``boot::cv.glm``: its folds, and its correction for training on fewer rows."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import checked_jobs, known_keywords
+from islr_py.arrays import Floats, Ints
+from islr_py.assess.resampling.folding import lost_row_notes
+from islr_py.assess.resampling.held_out import HeldOut, predict_rows
+from islr_py.assess.resampling.leverage import deleted_residuals
+from islr_py.assess.resampling.origins import derived_call, recorded_seed, require_fit
+from islr_py.assess.resampling.runner import (
+    failure_notes,
+    replicate_seeds,
+    run_replicates,
+)
+from islr_py.assess.resampling.splits import Splits, splits_by_label
+from islr_py.data.frames import Data, as_frame
+from islr_py.errors import DataError
+from islr_py.models.call import Code
+from islr_py.models.fit import Fit
+from islr_py.models.linear.core import LinearCore
+from islr_py.models.result import ChartMaker, Result
+from islr_py.numerics.folds import checked_fold_count
+from islr_py.numerics.random import stream
+from islr_py.results.charts import Axis, Chart, Guide, Points
+from islr_py.results.document import Description, Headline, Panels, Part, Prose, Section
+from islr_py.results.printing import unnamed_vector_text
+from islr_py.results.readable import readable
+from islr_py.results.summary import with_notes
+
+Cost = Callable[[Floats, Floats], float]
+
+
+@known_keywords
+def cv_glm(
+    data: Data,
+    glmfit: Fit,
+    cost: Cost | None = None,
+    K: int | None = None,
+    *,
+    seed: int | None = None,
+    n_jobs: int | None = None,
+) -> "AdjustedCrossValidation":
+    """R's ``cv.glm``, with the same folds after the same seed.
+
+    ``delta[0]`` is Σ pₖ cost(yₖ, ŷₖ), where fold k holds a share pₖ of the rows. ``delta[1]`` adds
+    cost(y, ŷ) - Σ pₖ cost(y, ŷ₋ₖ), where ŷ₋ₖ predicts every row from the fit without fold k.
+
+    Parameters
+    ----------
+    data : table
+        The data that the model was fitted to.
+    glmfit : an lm or glm fit
+    cost : function, optional
+        ``cost(y, fitted)`` returns one number; by default the mean squared error. Two classes
+        come as 0 and 1, with the probability of the second. As in R, it is given no weights.
+    K : int, optional
+        The number of folds; by default, one for each row.
+    seed, n_jobs : optional
+        As in ``cv``.
+
+    Examples
+    --------
+    >>> from islr_py import glm, load_data, set_seed
+    >>> auto = load_data("Auto")
+    >>> set_seed(17)
+    >>> cv_glm(auto, glm("mpg ~ horsepower", auto), K=10).delta[0].round(5).item()
+    24.27207
+    """
+    _check_arguments(data, glmfit, cost)
+    n_jobs, source, frame = checked_jobs(n_jobs), stream(seed), glmfit.frame
+    cases = pd.factorize(frame.positions)[0]
+    n = int(cases.max()) + 1
+    asked = checked_fold_count("K", n if K is None else K, n)
+    k = _nearest_even_split(asked, n)
+    labels = source.sample(k * -(-n // k), n) % k + 1
+    splits = splits_by_label(frame, np.arange(len(frame)), labels[cases], "")
+    costing = _Costing(glmfit, splits, cost or _mean_squared_error)
+    apparent = costing.of(glmfit.observed(frame).astype(np.float64), _training_means(glmfit))
+    costs, notes = _fold_costs(costing, replicate_seeds(source, len(splits)), n_jobs)
+    sizes, held_out, overall = costs.T
+    raw, refitted = (np.average(values, weights=sizes) for values in (held_out, overall))
+    if k != asked:
+        notes.insert(
+            0, f"K has been set to {k:,}, as in R, to make the folds nearly equal in size."
+        )
+    given = {"cost": cost and Code("cost"), "K": K, "seed": seed}
+    return AdjustedCrossValidation(
+        notes=tuple(notes),
+        K=k,
+        seed=recorded_seed(seed),
+        _formula=glmfit.formula,
+        _delta=(float(raw), float(raw + apparent - refitted)),
+        _fold_costs=held_out,
+        _python=derived_call(glmfit, "cv_glm", given, before=["data"]),
+    )
+
+
+def _check_arguments(data: Data, fit: Fit, cost: object) -> None:
+    if isinstance(data, Fit):
+        raise DataError("cv_glm() takes the data first, as in R: cv_glm(data, fit).")
+    require_fit(fit, "cv_glm")
+    if len(fit.classes or ()) > 2:
+        raise DataError("cv_glm() needs a numeric response or two classes. Use cv().")
+    if not (cost is None or callable(cost)):
+        raise DataError(f"cost= must be a function, not {cost!r}. For the folds, write K=.")
+    own = fit.call.inputs.data
+    columns = [name for name in fit.design.sources if name in own.columns]
+    given = as_frame(data).reindex(columns=columns).reset_index(drop=True)
+    candidates = (own[columns], own[columns].take(fit.frame.positions))
+    if not any(given.equals(table.reset_index(drop=True)) for table in candidates):
+        raise DataError(
+            "data is not the table that the model was fitted to. For the error on other rows, "
+            "use test_error()."
+        )
+
+
+def _nearest_even_split(k: int, n: int) -> int:
+    """The nearest number of folds that is n over a whole fold size, rounded; the larger of two."""
+    even = np.round(n / np.arange(1, n // 2 + 1))
+    return int(even[np.abs(even - k).argmin()])
+
+
+def _mean_squared_error(observed: Floats, predicted: Floats) -> float:
+    return float(np.mean((observed - predicted) ** 2))
+
+
+def _training_means(fit: Fit) -> Floats:
+    if fit.classes is None:
+        return fit.predict_mean(fit.frame)
+    return fit.predict_probabilities(fit.frame)[:, 1]
+
+
+@dataclass(frozen=True, eq=False)
+class _Costing:
+    """Refit without one fold; give the costs on that fold and on all rows, and its predictions."""
+
+    fit: Fit
+    splits: Splits
+    cost: Cost
+
+    def __call__(self, fold: int) -> tuple[tuple[int, float, float], HeldOut]:
+        model = self.fit.refit(self.splits.train(fold))
+        every = predict_rows(self.fit, model, np.arange(self.splits.n_rows), probabilities=True)
+        tested = every.take(self.splits.test(fold))
+        n = int(tested.is_predicted.sum())
+        return ((n, self._of_rows(tested), self._of_rows(every)) if n else (0, 0, 0)), tested
+
+    def of(self, observed: Floats, predicted: Floats) -> float:
+        value = np.asarray(self.cost(observed, predicted))
+        if value.size != 1 or value.dtype.kind not in "biuf":
+            raise DataError("cost= must return one number, such as a mean over the rows.")
+        return float(value.item())
+
+    def _of_rows(self, held: HeldOut) -> float:
+        held = held.take(held.is_predicted)
+        means = held.predicted if held.probabilities is None else held.probabilities[:, 1]
+        return self.of(held.observed, means)
+
+
+def _fold_costs(
+    costing: _Costing, seeds: list[int], n_jobs: int | None
+) -> tuple[Floats, list[str]]:
+    """A row for each fold that gave a result: its size, its own cost, and the cost on all rows."""
+    costs = _by_leverage(costing)
+    folds: list[int] = np.flatnonzero(np.isnan(costs[:, 0])).tolist()
+    outcomes = run_replicates(
+        costing,
+        folds.__getitem__,
+        [seeds[fold] for fold in folds],
+        label="Cross-validating",
+        n_jobs=n_jobs,
+    )
+    notes = failure_notes([*outcomes, *[None] * (len(costs) - len(folds))], "fold")
+    tested = []
+    for fold, outcome in zip(folds, outcomes, strict=True):
+        if isinstance(outcome, tuple):
+            costs[fold] = outcome[0]
+            tested.append(outcome[1])
+    notes += lost_row_notes(tested)
+    if not (costs[:, 0] > 0).any():
+        raise DataError(" ".join(["No held-out row could be predicted.", *notes]))
+    return costs[costs[:, 0] > 0], notes
+
+
+def _by_leverage(costing: _Costing) -> Floats:
+    """The costs of the leave-one-out folds that need no refit; NaN for the others.
+
+    Leaving out row i adds Z zᵢ wᵢ dᵢ to the residuals e, where Z is the whitened model matrix and
+    dᵢ the row's deleted residual.
+    """
+    fit, splits = costing.fit, costing.splits
+    frame, costs = fit.frame, np.full((len(splits), 3), np.nan)
+    is_single = len(splits) == len(frame) == fit.nobs()
+    deleted = deleted_residuals(fit) if is_single else None
+    if deleted is None or not isinstance(fit, LinearCore):
+        return costs
+    y, fitted = fit.observed(frame), fit.predict_mean(frame)
+    z = fit.solution.whitened(frame.matrix)
+    pulls = z * (frame.weights_or_ones * deleted)[:, None]
+    known = np.flatnonzero(~np.isnan(deleted))
+    if costing.cost is _mean_squared_error:
+        e = y - fitted
+        squares = e @ e + 2 * pulls @ (z.T @ e) + ((pulls @ (z.T @ z)) * pulls).sum(axis=1)
+        own, overall = deleted[known] ** 2, squares[known] / len(y)
+    else:
+        own = np.array([costing.of(y[[i]], y[[i]] - deleted[i]) for i in known])
+        overall = np.array([costing.of(y.copy(), fitted - z @ pulls[i]) for i in known])
+    fold_of_row: Ints = splits.fold[np.argsort(splits.rows)]
+    costs[fold_of_row[known]] = np.column_stack([np.ones(len(known)), own, overall])
+    return costs
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class AdjustedCrossValidation(Result):
+    """The result of ``cv_glm``."""
+
+    K: int
+    seed: int | None
+    _formula: str
+    _delta: tuple[float, float]
+    _fold_costs: Floats
+    _python: str
+
+    @property
+    def title(self) -> str:
+        return "Cross-validation"
+
+    @property
+    def delta(self) -> Floats:
+        """The estimate of prediction error, then the same adjusted for training on fewer rows."""
+        return np.array(self._delta)
+
+    def __str__(self) -> str:
+        k, delta = unnamed_vector_text([self.K]), unnamed_vector_text(self.delta)
+        return with_notes(f"$K\n{k}\n\n$delta\n{delta}", self.notes)
+
+    def summary(self) -> "AdjustedCrossValidation":
+        """The result itself, which prints in full."""
+        return self
+
+    def describe(self) -> Description:
+        raw, adjusted = map(readable, self._delta)
+        headlines = [
+            Headline("Error", raw, "mean cost, rows held out"),
+            Headline("Adjusted", adjusted, "allowing for training on fewer rows"),
+            Headline("Folds", f"{self.K:,}"),
+        ]
+        panels = Panels(self.charts(), Prose("The cost in each fold, on rows held out."))
+        return Description(
+            self.title,
+            self._formula,
+            headlines=headlines,
+            findings=[Prose(f"On rows that it had not seen, the model's mean cost was {raw}.")],
+            sections=[Section("How well it predicts", [panels], Part.PERFORMANCE)],
+            notes=self.notes,
+            python_call=self._python,
+            seed=self.seed,
+        )
+
+    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+        return {"folds": self._fold_charts}
+
+    def _fold_charts(self) -> list[Chart]:
+        costs = self._fold_costs
+        layers = [
+            Guide(y=self._delta[0], label="overall"),
+            Points(np.arange(len(costs)) + 1, costs),
+        ]
+        alt = f"The cost in {len(costs):,} folds, around {readable(self._delta[0])}."
+        return [
+            Chart("Cost in each fold", Axis("Fold", integers=True), Axis("Cost"), layers, alt=alt)
+        ]

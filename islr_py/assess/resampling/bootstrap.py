@@ -1,0 +1,326 @@
+"""The bootstrap, for any statistic or fit."""
+
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import checked_jobs, known_keywords, one_of, proportion, whole_number
+from islr_py.arrays import Floats
+from islr_py.assess.resampling import intervals
+from islr_py.assess.resampling.bootstrap_report import bootstrap_description, replicate_charts
+from islr_py.assess.resampling.origins import derived_call, recorded_seed, require_fit
+from islr_py.assess.resampling.resamples import refuse_too_many_draws, resamples
+from islr_py.assess.resampling.runner import Failure, failure_notes, replicate_seeds
+from islr_py.assess.resampling.statistics import (
+    Estimate,
+    OfData,
+    Statistic,
+    as_values,
+    statistic_of_fit,
+)
+from islr_py.data.frames import as_frame
+from islr_py.errors import DataError, count, listing, warn
+from islr_py.models.call import Code, python_call
+from islr_py.models.fit import Fit
+from islr_py.models.linear.core import interval_table
+from islr_py.models.result import ChartMaker, Result
+from islr_py.numerics.random import RandomStream, stream, using
+from islr_py.results.document import Description
+from islr_py.results.printing import matrix_text
+from islr_py.results.summary import with_notes
+from islr_py.results.tables import Table
+
+Index = int | str | Sequence[int | str] | None
+
+_MOST_REPLICATES = 10**7
+_INTERVALS = {
+    "norm": "Normal",
+    "normal": "Normal",
+    "basic": "Basic",
+    "perc": "Percentile",
+    "percentile": "Percentile",
+    "bca": "BCa",
+}
+
+
+@known_keywords
+def boot(
+    data: Any,
+    statistic: Callable[..., Any] | None = None,
+    R: int = 1000,
+    *,
+    seed: int | None = None,
+    n_jobs: int | None = None,
+) -> "Bootstrap":
+    """Compute a statistic again on R samples of the rows, drawn with replacement as R draws them.
+
+    Parameters
+    ----------
+    data : table, Series, array, or a fitted model
+    statistic : function
+        ``statistic(data, index)``, where ``index`` holds 0-based positions, as for ``.iloc``. For
+        a fit, ``statistic(refit)``; by default its coefficients. It returns one or more numbers.
+    R : int
+        The number of replicates.
+    seed, n_jobs : optional
+        As in ``cv``.
+
+    Examples
+    --------
+    >>> from islr_py import lm, load_data, set_seed
+    >>> set_seed(1)
+    >>> boot(lm("mpg ~ horsepower", load_data("Auto")), R=1000).se.round(6)
+    (Intercept)    0.843931
+    horsepower     0.007367
+    dtype: float64
+    """
+    replicates = whole_number("R", R, 2, _MOST_REPLICATES)
+    n_jobs, source = checked_jobs(n_jobs), stream(seed)
+    start = deepcopy(source)
+    own_seed, *seeds = replicate_seeds(source, replicates + 1)
+    with using(RandomStream(own_seed)):
+        computed = _statistic(data, statistic)
+    refuse_too_many_draws(computed.n, replicates)
+    with resamples(computed.n, replicates, source) as rows_of:
+        outcomes = computed.replicate(rows_of, seeds, "Bootstrapping", n_jobs)
+    nothing = np.full(len(computed.original), np.nan)
+    t = np.array([nothing if isinstance(o, Failure) else o.values for o in outcomes])
+    fit = data if isinstance(data, Fit) else None
+    name = getattr(statistic, "__name__", "")
+    function = statistic and Code(name if name.isidentifier() else "statistic")
+    given = {"statistic": function, "R": replicates, "seed": seed}
+    given = {name: value for name, value in given.items() if value is not None}
+    return Bootstrap(
+        notes=tuple(_notes(computed.original, t, outcomes, fit)),
+        seed=recorded_seed(seed),
+        n_failed=sum(isinstance(outcome, Failure) for outcome in outcomes),
+        _statistic=computed,
+        _t=t,
+        _start=start,
+        _subject=fit.formula if fit else str(function),
+        _call=f"boot(data = {'fit' if fit else 'data'}, "
+        + (f"statistic = {function}, " if function else "")
+        + f"R = {replicates})",
+        _python=derived_call(fit, "boot", given)
+        if fit
+        else f"result = {python_call('boot', [Code('data')], given)}",
+    )
+
+
+def _statistic(data: Any, function: Callable[..., Any] | None) -> Statistic:
+    is_fit = isinstance(data, Result)
+    if not callable(function) and not (is_fit and function is None):
+        takes = "a refitted model" if is_fit else "(data, index)"
+        raise DataError(
+            f"statistic= must be a function of {takes}, not {function!r}. "
+            "The number of replicates is R=."
+        )
+    if is_fit:
+        require_fit(data, "boot")
+        return statistic_of_fit(data, function)
+    assert function is not None
+    if isinstance(data, list | tuple | range):
+        data = np.array(data)
+    data = deepcopy(data) if getattr(data, "shape", ()) else as_frame(data)
+    n = data.shape[0]
+    if n < 2:
+        raise DataError(f"The bootstrap needs at least 2 rows, but the data has {n}.")
+    return OfData(n, as_values(function(data, np.arange(n))), data, function)
+
+
+def _notes(
+    original: pd.Series, t: Floats, outcomes: Sequence[Estimate | Failure], fit: Fit | None
+) -> list[str]:
+    notes = failure_notes(outcomes, "replicate")
+    succeeded = np.array([isinstance(outcome, Estimate) for outcome in outcomes])
+    gaps = ~np.isfinite(t[succeeded]) & np.isfinite(original.to_numpy())
+    if gaps.any():
+        cause = " The rows drawn can lack a rare level." if fit else ""
+        notes.append(
+            f"In {count(int(gaps.any(axis=1).sum()), 'replicate')} there is no finite value for "
+            f"one or more of {listing(original.index[gaps.any(axis=0)])}; the results for each "
+            f"use the replicates that have one.{cause}"
+        )
+    hazards = [o.hazard for o in outcomes if isinstance(o, Estimate) and o.hazard]
+    if hazards:
+        notes.append(
+            f"The fit to {count(len(hazards), 'replicate')} raised a note, and the results include "
+            f"{'it' if len(hazards) == 1 else 'them'}. The first: {hazards[0]}"
+        )
+    if fit and fit.procedure:
+        notes.append(
+            "Every replicate refits the model that the search chose, so the spread leaves out the "
+            "uncertainty of that choice."
+        )
+    return notes
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Bootstrap(Result):
+    """The result of ``boot``."""
+
+    seed: int | None
+    n_failed: int
+    _statistic: Statistic
+    _t: Floats
+    _start: RandomStream
+    _subject: str
+    _call: str
+    _python: str
+
+    @property
+    def title(self) -> str:
+        return "Bootstrap"
+
+    @property
+    def R(self) -> int:
+        """The number of replicates."""
+        return len(self._t)
+
+    @property
+    def t0(self) -> pd.Series:
+        """The statistic on the data itself."""
+        return self._statistic.original.copy()
+
+    @property
+    def t(self) -> pd.DataFrame:
+        """A row for each replicate; NaN for one that failed."""
+        return pd.DataFrame(self._t, columns=self.t0.index, copy=True)
+
+    @property
+    def se(self) -> pd.Series:
+        """The standard deviation of the replicates, with divisor R - 1."""
+        return self._finite.std()
+
+    @property
+    def bias(self) -> pd.Series:
+        """The mean of the replicates, minus ``t0``."""
+        return self._finite.mean() - self.t0
+
+    def __str__(self) -> str:
+        figures = {"original": self.t0, " bias  ": self.bias, " std. error": self.se}
+        table = pd.DataFrame(figures).set_axis([f"t{k + 1}*" for k in range(len(self.t0))])
+        return with_notes(
+            f"\nORDINARY NONPARAMETRIC BOOTSTRAP\n\n\nCall:\n{self._call}\n\n\n"
+            f"Bootstrap Statistics :\n{matrix_text(table)}",
+            self.notes,
+        )
+
+    def summary(self) -> Table:
+        """A row for each statistic, with the columns of ``car``'s summary of a bootstrap."""
+        columns = {
+            "R": self._finite.count(),
+            "original": self.t0,
+            "bootBias": self.bias,
+            "bootSE": self.se,
+            "bootMed": self._finite.median(),
+        }
+        return Table.of(pd.DataFrame(columns), digits=5)
+
+    def tidy(self) -> pd.DataFrame:
+        """A row for each statistic, with broom's columns."""
+        columns = {"statistic": self.t0, "bias": self.bias, "std.error": self.se}
+        return Table.of(pd.DataFrame(columns).rename_axis("term").reset_index())
+
+    def boot_ci(
+        self, conf: float = 0.95, type: str | Sequence[str] = "all", *, index: Index = None
+    ) -> pd.DataFrame:
+        """Confidence intervals, equal to those of R's ``boot.ci``.
+
+        ``type`` is "norm", "basic", "perc", "bca", a list of those, or "all". ``index`` picks
+        statistics by name or 0-based position. There is a row for each statistic, or with several
+        types for each statistic and type.
+        """
+        if isinstance(conf, str):
+            raise DataError(f'The type is given by name: boot_ci(result, type="{conf}").')
+        level, columns = proportion("conf", conf), self._columns(index)
+        asked = list(type) if isinstance(type, list | tuple) else [type]
+        names = [one_of("type", str(name).lower(), [*_INTERVALS, "all"]) for name in asked]
+        kinds = [k for k in dict.fromkeys(_INTERVALS.values()) if _is_asked(k, names)]
+        doubts: dict[str, None] = {}
+        limits = [self._limits(j, kind, level, doubts) for j in columns for kind in kinds]
+        for doubt in doubts:
+            warn(doubt)
+        labels = self.t0.index[columns]
+        rows = labels if len(kinds) == 1 else pd.MultiIndex.from_product([labels, kinds])
+        heading = f"Bootstrap confidence intervals, from {self.R - self.n_failed:,} replicates"
+        table = interval_table(np.reshape(limits, (-1, 2)), rows, level)
+        return Table.of(table, heading + (f" ({kinds[0]})" if len(kinds) == 1 else ""))
+
+    def confint(self, parm: Index = None, level: float = 0.95, type: str = "bca") -> pd.DataFrame:
+        """``boot_ci`` under the names that ``car`` gives its arguments."""
+        return self.boot_ci(proportion("level", level), type, index=parm)
+
+    def describe(self) -> Description:
+        return bootstrap_description(self, self._subject, self._statistic.n, self._python)
+
+    @property
+    def _finite(self) -> pd.DataFrame:
+        return self.t.where(np.isfinite(self._t))
+
+    @cached_property
+    def _accelerations(self) -> Floats:
+        return intervals.accelerations(self._statistic, self._t, self._start)
+
+    def _limits(self, column: int, kind: str, level: float, doubts: dict[str, None]) -> Floats:
+        t0, t = float(self.t0.iloc[column]), self._t[:, column]
+        t = t[np.isfinite(t)]
+        if len(t) < 2 or not np.isfinite(t0):
+            return np.full(2, np.nan)
+        if (t == t0).all():
+            return np.full(2, t0)
+        if kind == "Normal":
+            return intervals.normal_limits(t0, t, level)
+        shares = intervals.tail_shares(level)
+        if kind == "BCa":
+            shares = intervals.bca_shares(t0, t, level, self._accelerations[column])
+        if np.isnan(shares).any():
+            doubts[
+                f"{self.t0.index[column]} has no BCa interval: its replicates lie on one side of "
+                "the original value, or no single row moves it."
+            ] = None
+        elif intervals.reaches_extremes(t, shares):
+            doubts["A limit is the most extreme replicate, so it is unreliable. Raise R=."] = None
+        limits = intervals.order_statistics(t, shares)
+        return 2 * t0 - limits[::-1] if kind == "Basic" else limits
+
+    def _columns(self, index: Index) -> list[int]:
+        names = list(self.t0.index)
+        if index is None:
+            return list(range(len(names)))
+        return [
+            names.index(one_of("index", item, names))
+            if isinstance(item, str)
+            else whole_number("index", item, 0, len(names) - 1)
+            for item in (index if isinstance(index, list | tuple | range) else [index])
+        ]
+
+    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+        return {which: partial(self._charts, which) for which in ("both", "histogram", "qq")}
+
+    def _charts(self, which: str, index: Index = 0) -> list[Any]:
+        return [
+            chart
+            for column in self._columns(index)
+            for chart in replicate_charts(self.t.iloc[:, column], self.t0.iloc[column], which)
+        ]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A user's function may be a lambda, which plain pickle refuses."""
+        from cloudpickle import dumps
+
+        return {**vars(self), "_statistic": dumps(self._statistic)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        from pickle import loads
+
+        vars(self).update(state, _statistic=loads(state["_statistic"]))
+
+
+def _is_asked(kind: str, names: Sequence[str]) -> bool:
+    return any(name == "all" or _INTERVALS[name] == kind for name in names)

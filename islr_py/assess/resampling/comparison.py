@@ -1,0 +1,238 @@
+"""Several models of one response, side by side."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import checked_jobs, refuse_unknown
+from islr_py.assess.resampling import comparison_report
+from islr_py.assess.resampling.contest import Contest, on_folds, on_table
+from islr_py.assess.resampling.losses import LossChoice, chosen_loss, family_of
+from islr_py.assess.resampling.origins import fitting_code, recorded_seed, require_fit
+from islr_py.assess.resampling.splits import DEFAULT_K, Folds, make_splits
+from islr_py.assess.resampling.statistics import as_values
+from islr_py.data.frames import Data
+from islr_py.errors import DataError, IslrError, quietly
+from islr_py.models.call import Code, python_call
+from islr_py.models.fit import Fit
+from islr_py.models.linear.nesting import require_same_rows
+from islr_py.models.result import ChartMaker, Result
+from islr_py.numerics.random import stream
+from islr_py.results.document import Description
+from islr_py.results.summary import with_notes, wrapped
+from islr_py.results.tables import Table
+
+_OPTIONS = ("k", "folds", "loss", "probabilities", "test", "seed", "n_jobs")
+
+
+def compare(
+    *fits: Fit | Sequence[Fit] | Mapping[str, Fit],
+    k: int | str | None = DEFAULT_K,
+    folds: Folds = None,
+    loss: LossChoice = None,
+    probabilities: bool = False,
+    test: Data | None = None,
+    seed: int | None = None,
+    n_jobs: int | None = None,
+    **named: Fit,
+) -> "Comparison":
+    """Each model's error on the same held-out rows, and how far it is from the least.
+
+    A difference's standard error is paired: it comes from the differences fold by fold, or on a
+    test table row by row. AIC and BIC are given where the likelihoods are comparable.
+
+    Parameters
+    ----------
+    *fits, **named
+        Models of the same response and rows: one by one, in a list, in a dict, or by keyword.
+    k : int, "loo" or None
+        The number of folds. None refits nothing, and gives the error on the training rows.
+    folds, loss, probabilities, seed, n_jobs : optional
+        As in ``cv``.
+    test : table, optional
+        Measure the errors on these rows, in place of cross-validation.
+
+    Examples
+    --------
+    >>> from islr_py import lm, load_data
+    >>> auto = load_data("Auto")
+    >>> line, curve = lm("mpg ~ horsepower", auto), lm("mpg ~ poly(horsepower, 2)", auto)
+    >>> compare(line=line, curve=curve, k="loo").table["error"].round(3).to_dict()
+    {'line': 24.232, 'curve': 19.248}
+    """
+    refuse_unknown(
+        "compare()", [n for n, v in named.items() if not isinstance(v, Result)], _OPTIONS
+    )
+    models = _by_name(fits, named)
+    first = next(iter(models.values()))
+    require_same_rows(list(models.values()), "compare")
+    measure, n_jobs = chosen_loss(first, loss, probabilities), checked_jobs(n_jobs)
+    if loss == "deviance" and first.classes is None:
+        _require_one_family(list(models.values()))
+    if test is not None and (folds is not None or k not in (DEFAULT_K, None)):
+        raise DataError("test= takes the place of cross-validation. Leave out k= and folds=.")
+    if test is not None or (k is None and folds is None):
+        contest = on_table(models, measure, test)
+    else:
+        source = stream(seed)
+        splits = make_splits(first, DEFAULT_K if k is None else k, folds, source)
+        contest = on_folds(models, measure, splits, source, n_jobs)
+    given = {"folds": folds, "loss": loss, "probabilities": probabilities or None, "seed": seed}
+    given |= {"test": None if test is None else Code("test")}
+    given = {name: value for name, value in given.items() if value is not None}
+    return Comparison(
+        notes=tuple(contest.notes),
+        seed=recorded_seed(seed),
+        _models=models,
+        _contest=contest,
+        _python=_code(models, given if k == DEFAULT_K else {"k": k, **given}),
+    )
+
+
+def _by_name(given: Sequence[Any], named: Mapping[str, Fit]) -> dict[str, Fit]:
+    """The user's names; otherwise the titles if they differ, or else numbers."""
+    pairs: list[tuple[str | None, Any]] = []
+    for item in (*given, named):
+        if isinstance(item, Mapping):
+            pairs += [(str(name), fit) for name, fit in item.items()]
+        else:
+            pairs += [(None, fit) for fit in (item if isinstance(item, list | tuple) else [item])]
+    for _, fit in pairs:
+        require_fit(fit, "compare")
+    if len(pairs) < 2:
+        raise DataError("compare() needs at least two fits. For one, use cv().")
+    has_titles = len({fit.title for _, fit in pairs}) == len(pairs)
+    models = {
+        name or (fit.title if has_titles else f"Model {number}"): fit
+        for number, (name, fit) in enumerate(pairs, start=1)
+    }
+    if len(models) < len(pairs):
+        raise DataError("Two of the fits have the same name. Give each its own.")
+    return models
+
+
+def _require_one_family(fits: Sequence[Fit]) -> None:
+    families = [family_of(fit) for fit in fits]
+    if len({(type(family), getattr(family, "theta", None)) for family in families}) > 1:
+        raise DataError('The deviances of different families are not comparable. Use loss="mse".')
+
+
+def _code(models: Mapping[str, Fit], given: Mapping[str, Any]) -> str:
+    lines = ["fits = {}"]
+    for name, fit in models.items():
+        lines += [fitting_code(fit), f"fits[{name!r}] = fit"]
+    return "\n".join([*lines, f"result = {python_call('compare', [Code('fits')], given)}"])
+
+
+def _criteria(models: Mapping[str, Any]) -> pd.DataFrame:
+    """Degrees of freedom, AIC and BIC, if two or more have likelihoods and all are of one kind.
+
+    A density and a probability are not on one scale, so a Gaussian's AIC says nothing beside a
+    Poisson's.
+    """
+    figures, kinds = {}, set()
+    for name, fit in models.items():
+        try:
+            likelihood = fit.log_lik()
+        except IslrError:
+            continue
+        if np.isfinite(likelihood):
+            figures[name] = (likelihood.df, fit.aic(), fit.bic())
+            family = family_of(fit)
+            kinds.add(fit.classes is not None or (family is not None and family.is_discrete))
+    if len(figures) < 2 or len(kinds) > 1:
+        return pd.DataFrame(index=list(models))
+    return pd.DataFrame(figures, ["df", "AIC", "BIC"]).T.reindex(list(models))
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Comparison(Result):
+    """The result of ``compare``."""
+
+    seed: int | None
+    _models: Mapping[str, Fit]
+    _contest: Contest
+    _python: str
+
+    @property
+    def title(self) -> str:
+        return "Model comparison"
+
+    @property
+    def fits(self) -> dict[str, Fit]:
+        """The models, by name."""
+        return dict(self._models)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each model: error, se, difference, difference.se, and any AUC and criteria."""
+        return Table.of(self._contest.table().join(self.criteria), digits=5)
+
+    @property
+    def criteria(self) -> pd.DataFrame:
+        """df, AIC and BIC; no columns if the models' likelihoods are not comparable."""
+        return _criteria(self._models)
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """A column of estimates for each model that has one set of them."""
+        columns = {}
+        for name, fit in self._models.items():
+            with quietly():
+                estimates = fit.coef() if hasattr(fit, "coef") else None
+            if isinstance(estimates, pd.Series):
+                columns[name] = as_values(estimates)
+        return pd.concat(columns, axis=1, sort=False) if columns else pd.DataFrame()
+
+    @property
+    def best(self) -> str:
+        """The name of the model with the least error on rows held out."""
+        if self._contest.is_training:
+            raise DataError("Training errors cannot rank models. Give k= or test=.")
+        return self._contest.leader
+
+    @property
+    def best_model(self) -> Fit:
+        """That model."""
+        return self._models[self.best]
+
+    @property
+    def folds(self) -> pd.Series | None:
+        """The fold that tested each row, if the models were cross-validated."""
+        splits, first = self._contest.splits, next(iter(self._models.values()))
+        return None if splits is None else splits.labels_by_row(first.frame.index)
+
+    def __str__(self) -> str:
+        contest = self._contest
+        models = (
+            wrapped(f"{name}: {comparison_report.short_call(fit)}")
+            for name, fit in self._models.items()
+        )
+        heading = f"Comparison by {contest.loss.name}, {contest.method}"
+        return with_notes("\n\n".join([heading, "\n".join(models), repr(self.table)]), self.notes)
+
+    def summary(self) -> "Comparison":
+        """The comparison itself, which prints in full."""
+        return self
+
+    def tidy(self) -> pd.DataFrame:
+        """The table, with the names as a column."""
+        return self.table.rename_axis("model").reset_index()
+
+    def describe(self) -> Description:
+        return comparison_report.description(self, self._contest, self._python)
+
+    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+        contest = self._contest
+        makers: dict[str | int, ChartMaker] = {
+            "error": partial(comparison_report.error_charts, contest)
+        }
+        if not contest.is_training:
+            makers["difference"] = partial(comparison_report.difference_charts, contest)
+        if contest.rankings:
+            makers["roc"] = partial(comparison_report.roc_charts, contest)
+        return makers

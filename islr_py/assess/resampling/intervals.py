@@ -1,0 +1,119 @@
+"""Bootstrap confidence intervals, as in chapter 5 of Davison and Hinkley (1997)."""
+
+from collections.abc import Callable
+from copy import deepcopy
+
+import numpy as np
+
+from islr_py.arrays import Floats, Ints, Mask
+from islr_py.assess.resampling.resamples import resamples
+from islr_py.assess.resampling.runner import Failure, failure_notes, replicate_seeds
+from islr_py.assess.resampling.statistics import Statistic
+from islr_py.errors import warn
+from islr_py.numerics.random import RandomStream
+
+_MOST_REGRESSED_ROWS = 5_000
+_MOST_JACKKNIFE_GROUPS = 2_000
+_BLOCK_REPLICATES = 500
+
+
+def tail_shares(level: float) -> Floats:
+    """The probability below each limit."""
+    return np.array([1 - level, 1 + level]) / 2
+
+
+def normal_limits(t0: float, t: Floats, level: float) -> Floats:
+    """t0 - bias ± z × SE."""
+    from scipy.special import ndtri
+
+    return np.asarray(2 * t0 - t.mean() + ndtri(tail_shares(level)) * t.std(ddof=1))
+
+
+def bca_shares(t0: float, t: Floats, level: float, acceleration: float) -> Floats:
+    """Φ(w + z̃ / (1 - a z̃)), where z̃ = w + z and Φ(w) is the share of replicates below t0."""
+    from scipy.special import ndtr, ndtri
+
+    w = ndtri(np.mean(t < t0))
+    if not np.isfinite(w + acceleration):
+        return np.full(2, np.nan)
+    z = w + ndtri(tail_shares(level))
+    return np.asarray(ndtr(w + z / np.maximum(1 - acceleration * z, np.finfo(np.float64).eps)))
+
+
+def order_statistics(t: Floats, shares: Floats) -> Floats:
+    """The (R + 1)αth smallest values, interpolated on the scale of normal quantiles."""
+    from scipy.special import ndtri
+
+    places = ndtri(np.arange(1, len(t) + 1) / (len(t) + 1))
+    return np.asarray(np.interp(ndtri(shares), places, np.sort(t)))
+
+
+def reaches_extremes(t: Floats, shares: Floats) -> bool:
+    """Whether a limit is the smallest or largest replicate, and so says little."""
+    ranks = (len(t) + 1) * shares
+    return bool(((ranks <= 1) | (ranks >= len(t))).any())
+
+
+def accelerations(statistic: Statistic, t: Floats, start: RandomStream) -> Floats:
+    """Σ L³ / (6 (Σ L²)^1.5) for each column of ``t``, where L are the rows' influences.
+
+    As in R, L comes from regressing the replicates on how often each row was drawn. That needs
+    at least as many replicates as rows; failing that, L comes from the jackknife.
+    """
+    n, is_finite = statistic.n, np.isfinite(t)
+    result = np.full(t.shape[1], np.nan)
+    regressed = np.flatnonzero((is_finite.sum(axis=0) >= n) & (n <= _MOST_REGRESSED_ROWS))
+    if len(regressed):
+        with resamples(n, len(t), deepcopy(start)) as rows_of:
+            patterns, kinds = np.unique(is_finite[:, regressed], axis=1, return_inverse=True)
+            for kind, usable in enumerate(patterns.T):
+                columns = regressed[kinds.ravel() == kind]
+                result[columns] = _skew(_by_regression(t[:, columns], usable, rows_of, n))
+    if (lacking := np.isnan(result) & is_finite.any(axis=0)).any():
+        result[lacking] = _skew(_by_jackknife(statistic, start))[lacking]
+    return result
+
+
+def _skew(influences: Floats) -> Floats:
+    """Rows without which the statistic does not exist are passed over."""
+    known = np.isfinite(influences)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        means = np.where(known, influences, 0).sum(axis=0) / known.sum(axis=0)
+        centred = np.where(known, influences - means, 0)
+        centred /= np.abs(centred).max(axis=0)
+        return np.asarray((centred**3).sum(axis=0) / (6 * (centred**2).sum(axis=0) ** 1.5))
+
+
+def _by_regression(t: Floats, usable: Mask, rows_of: Callable[[int], Ints], n: int) -> Floats:
+    """The counts sum to n, so they hold an intercept, which only shifts every influence alike."""
+    from scipy.linalg import LinAlgError, cho_factor, cho_solve
+
+    replicates = np.flatnonzero(usable)
+    centre = t[replicates].mean(axis=0)
+    gram, products = np.zeros((n, n)), np.zeros((n, t.shape[1]))
+    for block in np.array_split(replicates, -(-len(replicates) // _BLOCK_REPLICATES)):
+        counts = np.array([np.bincount(rows_of(r), minlength=n) for r in block], dtype=np.float64)
+        counts -= 1 - 1 / np.sqrt(n)
+        gram += counts.T @ counts
+        products += counts.T @ (t[block] - centre)
+    try:
+        return np.asarray(cho_solve(cho_factor(gram, overwrite_a=True), products))
+    except LinAlgError:
+        return np.full_like(products, np.nan)
+
+
+def _by_jackknife(statistic: Statistic, start: RandomStream) -> Floats:
+    """Minus the statistic without each row; with very many rows, without each random group."""
+    n_groups = min(statistic.n, _MOST_JACKKNIFE_GROUPS)
+    groups = np.arange(statistic.n)
+    if n_groups < statistic.n:
+        groups = deepcopy(start).sample(statistic.n) % n_groups
+    outcomes = statistic.replicate(
+        lambda group: np.flatnonzero(groups != group),
+        replicate_seeds(start, n_groups),
+        "Jackknifing",
+        None,
+    )
+    for note in failure_notes(outcomes, "jackknife replicate"):
+        warn(note)
+    return -np.array([o.values for o in outcomes if not isinstance(o, Failure)])

@@ -1,0 +1,50 @@
+"""The rows of each bootstrap replicate, as ``boot::boot`` draws them.
+
+R draws all n × R indices at once and deals them out in turn, so even the first replicate depends
+on nearly the last draw. They are therefore drawn once, in chunks, into a temporary file that
+stays in memory while it is small.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from tempfile import SpooledTemporaryFile
+
+import numpy as np
+
+from islr_py.arrays import Ints
+from islr_py.errors import DataError
+from islr_py.numerics.random import RandomStream
+
+_MOST_DRAWS = 5 * 10**9
+_CHUNK_DRAWS = 2_000_000
+_BYTES_IN_MEMORY = 2**27
+
+
+def refuse_too_many_draws(n: int, replicates: int) -> None:
+    """Refuse a bootstrap whose indices would take more than 20 GB."""
+    if n * replicates > _MOST_DRAWS:
+        raise DataError(
+            f"R={replicates:,} replicates of {n:,} rows need more than {_MOST_DRAWS:,} draws. "
+            "Lower R=."
+        )
+
+
+@contextmanager
+def resamples(n: int, replicates: int, source: RandomStream) -> Iterator[Callable[[int], Ints]]:
+    """Draw every replicate, and give a function from a replicate's number to its n rows."""
+    kind = np.min_scalar_type(n - 1)
+    step = max(1, _CHUNK_DRAWS // replicates)
+    chunks = [(start, min(step, n - start)) for start in range(0, n, step)]
+    with SpooledTemporaryFile(_BYTES_IN_MEMORY) as file:
+        for _, width in chunks:
+            drawn = source.sample(n, width * replicates, replace=True).astype(kind)
+            file.write(drawn.reshape(width, replicates).T.tobytes())
+
+        def rows_of(replicate: int) -> Ints:
+            pieces = []
+            for start, width in chunks:
+                file.seek((start * replicates + replicate * width) * kind.itemsize)
+                pieces.append(file.read(width * kind.itemsize))
+            return np.frombuffer(b"".join(pieces), kind).astype(np.intp)
+
+        yield rows_of

@@ -1,0 +1,242 @@
+"""A grid search by cross-validation, which can be repeated on part of the rows."""
+
+import inspect
+import itertools
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import refuse_unknown
+from islr_py.arrays import Floats, Ints
+from islr_py.assess.resampling.folding import blank_for, lost_row_notes
+from islr_py.assess.resampling.held_out import HeldOut, predict_rows
+from islr_py.assess.resampling.losses import FoldErrors, Loss, fold_errors
+from islr_py.assess.resampling.runner import (
+    Failure,
+    failure_notes,
+    replicate_seeds,
+    run_replicates,
+)
+from islr_py.assess.resampling.splits import Splits, consecutive_splits
+from islr_py.errors import DataError, count, listing
+from islr_py.formula.parser import parse_formula
+from islr_py.models.call import Call, python_value
+from islr_py.models.fit import Fit
+from islr_py.numerics.random import RandomStream, stream
+
+_MOST_CANDIDATES = 100_000
+_FIXING_THE_ROWS = ("formula", "data", "subset", "weights", "offset", "contrasts", "env")
+# Raising one of these smooths the fit. Raising any other number frees it.
+_SIMPLER_WHEN_LARGER = frozenset(
+    [
+        "decay",
+        "epsilon",
+        "k",
+        "lambda_",
+        "laplace",
+        "mincut",
+        "mindev",
+        "minsize",
+        "n_minobsinnode",
+        "nodesize",
+        "span",
+        "spar",
+    ]
+)
+_TIE = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """The values to try. ``in_formula`` are names that the formula uses, and not arguments."""
+
+    ranges: Mapping[str, list[Any]]
+    in_formula: frozenset[str]
+
+    @classmethod
+    def of(
+        cls, model: Callable[..., Any], formula: str, ranges: object, fixed: Mapping[str, Any]
+    ) -> "Grid":
+        """Check the argument ``ranges=``."""
+        if not isinstance(ranges, Mapping):
+            raise DataError('ranges= must be a dict of lists, such as {"cost": [0.1, 1, 10]}.')
+        arguments = [p for p in inspect.signature(model).parameters if p not in _FIXING_THE_ROWS]
+        if wrong := [name for name in ranges if name in _FIXING_THE_ROWS]:
+            raise DataError(
+                f"{listing(wrong)} cannot be tuned. Fit each choice, and use compare()."
+            )
+        if twice := [name for name in ranges if name in fixed]:
+            hint = " The number of folds is cross=." if "k" in twice else ""
+            raise DataError(f"{listing(twice)} is both in ranges= and fixed. Remove one.{hint}")
+        in_formula = frozenset(ranges) & set(parse_formula(formula).right.names())
+        refuse_unknown(f"{model.__name__}()", set(ranges) - in_formula, arguments)
+        values = {name: _as_list(name, given) for name, given in ranges.items()}
+        if (size := math.prod(map(len, values.values()))) > _MOST_CANDIDATES:
+            raise DataError(
+                f"ranges= makes {size:,} candidates; the limit is {_MOST_CANDIDATES:,}."
+            )
+        return cls(values, in_formula)
+
+    @cached_property
+    def candidates(self) -> list[dict[str, Any]]:
+        """Every combination. The first name varies fastest, as in R's ``expand.grid``."""
+        combinations = itertools.product(*reversed(self.ranges.values()))
+        return [dict(zip(self.ranges, values[::-1], strict=True)) for values in combinations]
+
+    def keywords(self, candidate: int, env: Mapping[str, Any] | None) -> dict[str, Any]:
+        """What to pass to the model for one candidate."""
+        values = self.candidates[candidate]
+        keywords = {name: v for name, v in values.items() if name not in self.in_formula}
+        if self.in_formula:
+            keywords["env"] = {**(env or {}), **{name: values[name] for name in self.in_formula}}
+        return keywords
+
+    def complexity(self, candidate: int) -> list[float]:
+        """A key that sorts simpler candidates first, by each name in turn."""
+        key = []
+        for name, values in self.ranges.items():
+            candidate, place = divmod(candidate, len(values))
+            if are_numbers(values):
+                is_reversed = name in _SIMPLER_WHEN_LARGER and name not in self.in_formula
+                key.append(-values[place] if is_reversed else values[place])
+            else:
+                key.append(place)
+        return key
+
+    def label(self, candidate: int) -> str:
+        """Such as ``cost=1, gamma=0.5``."""
+        values = self.candidates[candidate].items()
+        return ", ".join(f"{name}={python_value(value, '...')}" for name, value in values)
+
+
+def are_numbers(values: Sequence[Any]) -> bool:
+    """Whether a range holds only numbers."""
+    return all(isinstance(value, Real) and not isinstance(value, bool) for value in values)
+
+
+def _as_list(name: str, given: Any) -> list[Any]:
+    values = list(given) if pd.api.types.is_list_like(given) else [given]
+    if not values:
+        raise DataError(f"ranges= has no values for {name!r}.")
+    values = [value.item() if isinstance(value, np.generic) else value for value in values]
+    return sorted(values) if isinstance(given, set | frozenset) else values
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Each candidate's errors, or None if it failed in a fold that another could manage."""
+
+    grid: Grid
+    folds: Sequence[FoldErrors | None]
+    notes: Sequence[str]
+
+    @cached_property
+    def errors(self) -> Floats:
+        """Each candidate's cross-validated error."""
+        return np.array([np.nan if folds is None else folds.error for folds in self.folds])
+
+    @cached_property
+    def standard_errors(self) -> Floats:
+        """The standard error of each."""
+        return np.array([np.nan if folds is None else folds.se for folds in self.folds])
+
+    def choice(self, rule: str) -> int:
+        """The first with the least error; for "1se", the simplest within its standard error."""
+        least = np.nanmin(self.errors)
+        best = int(np.argmax(np.isclose(self.errors, least, rtol=_TIE, atol=0)))
+        if rule == "min":
+            return best
+        limit = self.errors[best] + np.nan_to_num(self.standard_errors[best])
+        return min(np.flatnonzero(self.errors <= limit).tolist(), key=self.grid.complexity)
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """The Procedure behind a tuned model. ``base``, any one candidate, fixes the rows used."""
+
+    call: Call
+    base: Fit
+    grid: Grid
+    loss: Loss
+    cross: int
+    given: Splits | None
+    rule: str
+    seed: int | None
+    python: str
+    r: str = ""
+
+    def refit(self, rows: Ints) -> Fit:
+        source = stream(self.seed)
+        scores = self.score(rows, self.splits(rows, source), source, n_jobs=1)
+        return self.fitted(scores.choice(self.rule), rows)
+
+    def fitted(self, candidate: int, rows: Ints | None = None) -> Fit:
+        """One candidate, fitted to the data or to these positions among the rows used."""
+        inputs = self.call.inputs
+        inputs = inputs if rows is None else inputs.take(self.base.frame.positions[rows])
+        fit: Fit = self.call.again(inputs, **self.grid.keywords(candidate, inputs.env))
+        return fit
+
+    def splits(self, rows: Ints, source: RandomStream) -> Splits:
+        """Folds of these rows: what remains of any that were given, or else e1071's."""
+        if self.given is not None:
+            is_whole = np.array_equal(rows, np.arange(self.given.n_rows))
+            return self.given if is_whole else self.given.within(rows)
+        return consecutive_splits(self.base.frame.take(rows), self.cross, source)
+
+    def score(self, rows: Ints, splits: Splits, source: RandomStream, n_jobs: int | None) -> Scores:
+        """Cross-validate every candidate on the same folds of these rows."""
+        k, n_candidates = len(splits), len(self.grid.candidates)
+        outcomes = run_replicates(
+            _Trial(self, rows, splits),
+            lambda task: divmod(task, k),
+            replicate_seeds(source, k) * n_candidates,
+            label="Tuning",
+            n_jobs=n_jobs,
+        )
+        notes = failure_notes(outcomes, "fit")
+        trials = [outcomes[at : at + k] for at in range(0, len(outcomes), k)]
+        worked = np.array([[not isinstance(o, Failure) for o in trial] for trial in trials])
+        competing = np.flatnonzero((worked == worked.any(axis=0)).all(axis=1)).tolist()
+        held = {c: self._gathered(rows, splits, trials[c]) for c in competing}
+        common = np.all([part.is_predicted for part in held.values()], axis=0)
+        if not competing or not common.any():
+            raise DataError(" ".join(["No rows could be predicted by all the candidates.", *notes]))
+        if len(competing) < n_candidates:
+            failed = [self.grid.label(c) for c in range(n_candidates) if c not in held]
+            notes[0] += f" Not considered: {count(len(failed), 'candidate')}, {listing(failed, 3)}."
+        poorest = min(competing, key=lambda c: held[c].is_predicted.sum())
+        notes += lost_row_notes([o for o in trials[poorest] if isinstance(o, HeldOut)])
+        errors = {c: fold_errors(self.loss, held[c], splits.fold, k, common) for c in competing}
+        if self.given is None and self.base.frame.weights is None:
+            # As in e1071, random folds count alike, though their sizes may differ by a row.
+            errors = {c: replace(e, weights=np.sign(e.weights)) for c, e in errors.items()}
+        return Scores(self.grid, [errors.get(c) for c in range(n_candidates)], notes)
+
+    def _gathered(self, rows: Ints, splits: Splits, trial: Sequence[HeldOut | Failure]) -> HeldOut:
+        held = blank_for(self.base, rows[splits.rows], self.loss.needs_probabilities)
+        for fold, part in enumerate(trial):
+            if isinstance(part, HeldOut):
+                held.fill(splits.span(fold), part)
+        return held
+
+
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    """Fit one candidate on one fold, and predict the rows held out."""
+
+    search: Search
+    rows: Ints
+    splits: Splits
+
+    def __call__(self, task: tuple[int, int]) -> HeldOut:
+        candidate, fold = task
+        search, test = self.search, self.rows[self.splits.test(fold)]
+        model = search.fitted(candidate, self.rows[self.splits.train(fold)])
+        return predict_rows(search.base, model, test, search.loss.needs_probabilities)

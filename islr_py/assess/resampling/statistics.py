@@ -1,0 +1,252 @@
+"""What a bootstrap computes from a choice of rows: a user's function, or a fit's coefficients.
+
+A fit keeps the basis that ``poly``, ``ns`` or ``scale`` learnt from the whole data. If each
+replicate learnt its own, a coefficient would mean something different in each.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arrays import Floats, Ints
+from islr_py.assess.resampling.leverage import is_least_squares
+from islr_py.assess.resampling.runner import Failure, run_replicates
+from islr_py.data.vectors import level_label
+from islr_py.errors import DataError, count, listing
+from islr_py.formula.design import FactorCoding
+from islr_py.models.fit import Fit
+from islr_py.models.linear.core import LinearCore
+from islr_py.numerics.least_squares import LeastSquares, least_squares
+
+_BLOCK_CELLS = 1_000_000
+# The normal equations lose digits in proportion to their condition number.
+_WORST_CONDITION = 1e3
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """A replicate's values, and any hazard, such as separation, that arose only in its fit."""
+
+    values: Floats
+    hazard: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Statistic:
+    """Numbers that depend on which of ``n`` rows are chosen. ``original`` has them for all rows."""
+
+    n: int
+    original: pd.Series
+
+    def __call__(self, rows: Ints) -> Estimate:
+        raise NotImplementedError
+
+    def replicate(
+        self, rows_of: Callable[[int], Ints], seeds: Sequence[int], label: str, n_jobs: int | None
+    ) -> list[Estimate | Failure]:
+        """The statistic on ``rows_of(r)``, for each r that has a seed."""
+        return run_replicates(self, rows_of, seeds, label=label, n_jobs=n_jobs, task_cells=self.n)
+
+    def _conformed(self, value: object) -> Floats:
+        """A replicate's result, in the original's order. Named values are matched by name."""
+        names = self.original.index
+        if isinstance(value, pd.Series | pd.DataFrame | Mapping):
+            named = as_values(value)
+            are_names = names.inferred_type == named.index.inferred_type == "string"
+            if are_names and not named.index.equals(names):
+                if len(unknown := named.index.difference(names)):
+                    raise DataError(f"The statistic gave {listing(unknown)}, unlike the original.")
+                named = named.reindex(names)
+            value = named
+        values = _numbers(value)
+        if len(values) != len(names):
+            raise DataError(f"The statistic gave {count(len(values), 'value')}, not {len(names)}.")
+        return values
+
+
+def as_values(value: Any) -> pd.Series:
+    """What a statistic returned, as a Series; named t1, t2, ... if it has no names."""
+    if isinstance(value, pd.DataFrame):
+        names = [f"{row}:{column}" for row in value.index for column in value.columns]
+        return pd.Series(_numbers(value), names)
+    value = pd.Series(value) if isinstance(value, Mapping) else value
+    numbers = _numbers(value)
+    if isinstance(value, pd.Series) and value.index.is_unique and not _is_numbered(value):
+        return pd.Series(numbers, list(map(str, value.index)))
+    return pd.Series(numbers, [f"t{k}" for k in range(1, len(numbers) + 1)])
+
+
+def _is_numbered(value: pd.Series) -> bool:
+    return isinstance(value.index, pd.RangeIndex)
+
+
+def _numbers(value: Any) -> Floats:
+    try:
+        numbers = np.array(value, dtype=np.float64).ravel()
+    except (TypeError, ValueError):
+        numbers = np.empty(0)
+    if value is None or not len(numbers):
+        raise DataError(f"The statistic must return one or more numbers, not {value!r:.60}.")
+    return numbers
+
+
+@dataclass(frozen=True, eq=False)
+class OfData(Statistic):
+    """``function(data, rows)``, as in R."""
+
+    data: Any
+    function: Callable[[Any, Ints], Any]
+
+    def __call__(self, rows: Ints) -> Estimate:
+        return Estimate(self._conformed(self.function(self.data, rows)))
+
+
+@dataclass(frozen=True, eq=False)
+class OfFit(Statistic):
+    """``function(refit)``. The rows go in as ``subset=``, which leaves the bases as they were."""
+
+    fit: Fit
+    function: Callable[[Any], Any]
+
+    def __call__(self, rows: Ints) -> Estimate:
+        fit = self.fit
+        model = fit.call.again(subset=fit.frame.positions[_counted_rows(fit)[rows]])
+        kept = _levels(model)
+        for label, levels in _levels(fit).items():
+            if absent := [level for level in levels if level not in kept.get(label, levels)]:
+                raise DataError(
+                    f"The rows drawn lack {listing(absent)} of {label}, so the estimates would "
+                    "not mean the same."
+                )
+        if isinstance(fit, LinearCore) and model.solution.rank < fit.solution.rank:
+            raise DataError("The rows drawn cannot estimate every coefficient.")
+        return Estimate(self._conformed(self.function(model)), _new_hazard(fit, model))
+
+
+@dataclass(frozen=True, eq=False)
+class Coefficients(Statistic):
+    """A generalised linear model's coefficients, with each row weighted by how often it was drawn.
+
+    An absent level then keeps its column, and only what depends on it is NaN.
+    """
+
+    fit: LinearCore
+
+    def __call__(self, rows: Ints) -> Estimate:
+        fit, frame = self.fit, self.fit.frame
+        drawn = _counted_rows(fit)[rows]
+        n_data = len(fit.call.inputs.data)
+        weights = np.bincount(frame.positions[drawn], frame.weights_or_ones[drawn], n_data)
+        model = fit.call.again(subset=np.unique(frame.positions), weights=weights)
+        values = np.full(len(self.original), np.nan)
+        if model.solution.rank == fit.solution.rank:
+            values[:] = model.coef()
+            return Estimate(values, _new_hazard(fit, model))
+        reduced = model.solution.restricted_to(fit.solution.kept)
+        known = fit.solution.kept[~reduced.in_dependence()]
+        values[known] = model.coef().to_numpy()[known]
+        return Estimate(values)
+
+
+@dataclass(frozen=True, eq=False)
+class LeastSquaresCoefficients(Statistic):
+    """Least-squares coefficients, many replicates at a time.
+
+    With Z = √w X F orthonormal and C the counts of the rows drawn, b* = b + F (Z'CZ)⁻¹ Z'C √w e.
+    Z'CZ is near the identity however ill-conditioned X is, so no accuracy is lost. A replicate for
+    which it is not, as when a level is absent, is solved by QR.
+    """
+
+    x: Floats
+    y: Floats
+    weights: Floats
+    intercept: bool
+    solution: LeastSquares
+
+    def replicate(
+        self, rows_of: Callable[[int], Ints], seeds: Sequence[int], label: str, n_jobs: int | None
+    ) -> list[Estimate | Failure]:
+        size = max(1, _BLOCK_CELLS // self.x.size)
+        blocks = [range(len(seeds))[at : at + size] for at in range(0, len(seeds), size)]
+        outcomes = run_replicates(
+            self._of_block,
+            lambda k: [rows_of(replicate) for replicate in blocks[k]],
+            seeds[: len(blocks)],
+            label=label,
+            n_jobs=n_jobs,
+            task_cells=size * self.n,
+        )
+        return [
+            outcome if isinstance(outcome, Failure) else Estimate(outcome[k])
+            for block, outcome in zip(blocks, outcomes, strict=True)
+            for k in range(len(block))
+        ]
+
+    @cached_property
+    def _whitened(self) -> Floats:
+        """Z', then √w e as a last row."""
+        columns = [self.solution.whitened(self.x), self.solution.residuals(self.x, self.y)]
+        return np.ascontiguousarray(np.column_stack(columns).T * np.sqrt(self.weights))
+
+    def _of_block(self, block: list[Ints]) -> Floats:
+        counts = np.array([np.bincount(rows, minlength=self.n) for rows in block], dtype=np.float64)
+        products = (self._whitened[:-1] * counts[:, None, :]) @ self._whitened.T
+        spectra = np.linalg.eigvalsh(products[:, :, :-1])
+        is_sound = spectra[:, 0] * _WORST_CONDITION > np.maximum(spectra[:, -1], 1)
+        steps = np.linalg.solve(products[is_sound, :, :-1], products[is_sound, :, -1:])[:, :, 0]
+        kept = self.solution.kept
+        values = np.tile(self.solution.coefficients, (len(block), 1))
+        values[np.ix_(is_sound, kept)] += steps @ self.solution.inverse_factor.T
+        for k in np.flatnonzero(~is_sound):
+            exact = least_squares(
+                self.x[:, kept], self.y, self.weights * counts[k], intercept=self.intercept
+            )
+            values[k, kept] = np.where(exact.in_dependence(), np.nan, exact.coefficients)
+        return values
+
+
+def statistic_of_fit(fit: Fit, function: Callable[[Any], Any] | None) -> Statistic:
+    """A function of the fit; by default, its coefficients."""
+    rows = _counted_rows(fit)
+    if function is not None:
+        return OfFit(len(rows), as_values(function(fit)), fit, function)
+    if not hasattr(fit, "coef"):
+        raise DataError(
+            f"This model ({fit.title}) has no coefficients. Say what to bootstrap: "
+            "boot(fit, lambda refit: refit.predict(new))."
+        )
+    original = as_values(_coefficients(fit))
+    if not (isinstance(fit, LinearCore) and fit.is_parametric):
+        return OfFit(len(rows), original, fit, _coefficients)
+    if not is_least_squares(fit) or fit.solution.rank == 0:
+        return Coefficients(len(rows), original, fit)
+    frame = fit.frame if len(rows) == len(fit.frame) else fit.frame.take(rows)
+    y = fit.observed(frame) - (0 if frame.offset is None else frame.offset)
+    intercept = fit.design.terms.intercept
+    return LeastSquaresCoefficients(
+        len(rows), original, frame.matrix, y, frame.weights_or_ones, intercept, fit.solution
+    )
+
+
+def _coefficients(fit: Any) -> Any:
+    return fit.coef()
+
+
+def _counted_rows(fit: Fit) -> Ints:
+    return np.flatnonzero(fit.frame.weights_or_ones)
+
+
+def _levels(fit: Fit) -> dict[str, tuple[str, ...]]:
+    codings = fit.design.codings.items()
+    levels = {label: c.labels for label, c in codings if isinstance(c, FactorCoding)}
+    return {**levels, fit.design.response: tuple(map(level_label, fit.classes or ()))}
+
+
+def _new_hazard(fit: Fit, model: Fit) -> str | None:
+    """A note of the refit's, if it has more than the model first had."""
+    new = [note for note in model.notes if note not in fit.notes]
+    return new[-1] if new and (fit.procedure or len(model.notes) > len(fit.notes)) else None

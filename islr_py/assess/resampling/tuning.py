@@ -1,0 +1,243 @@
+"""Choosing a model's arguments by cross-validation."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import checked_jobs, one_of
+from islr_py.assess.resampling.losses import LossChoice, chosen_loss
+from islr_py.assess.resampling.origins import recorded_seed, require_fit
+from islr_py.assess.resampling.runner import replicate_seeds
+from islr_py.assess.resampling.searching import Grid, Scores, Search
+from islr_py.assess.resampling.splits import DEFAULT_K, Folds, Splits, given_splits
+from islr_py.assess.resampling.tuning_report import error_charts, tuning_description
+from islr_py.data.frames import Data
+from islr_py.errors import DataError, UnknownArgumentError, listing, quietly
+from islr_py.models.call import Call, Code, python_call
+from islr_py.models.fit import Fit
+from islr_py.models.result import ChartMaker, Result
+from islr_py.numerics.random import RandomStream, stream, using
+from islr_py.results.charts import Chart
+from islr_py.results.document import Description
+from islr_py.results.numbers import format_number
+from islr_py.results.printing import frame_text
+from islr_py.results.summary import Printed, with_notes
+from islr_py.results.tables import Table
+
+
+def tune(
+    model: Callable[..., Fit],
+    formula: str,
+    data: Data,
+    ranges: Mapping[str, Any] | None = None,
+    *,
+    cross: int = DEFAULT_K,
+    folds: Folds = None,
+    loss: LossChoice = None,
+    probabilities: bool = False,
+    rule: str = "min",
+    seed: int | None = None,
+    n_jobs: int | None = None,
+    **fixed: Any,
+) -> "Tuning":
+    """Cross-validate every combination of the ``ranges`` on the same folds, and fit the best.
+
+    Parameters
+    ----------
+    model : function
+        Such as ``svm`` or ``knn``.
+    formula, data
+        As the model takes them.
+    ranges : dict
+        The values to try, for arguments of the model or for names in the formula.
+    cross : int
+        The number of folds. After the same seed they are those of ``e1071::tune``.
+    folds, loss, probabilities, seed, n_jobs : optional
+        As in ``cv``.
+    rule : {"min", "1se"}
+        Choose the least error, or the simplest candidate within one standard error of it. Simpler
+        means a larger ``k``, ``lambda_``, ``span`` or least node size, a smaller value of other
+        numbers, and otherwise earlier in the list. The first name in ``ranges`` decides first.
+    **fixed
+        Passed to the model each time, such as ``kernel="linear"`` or ``weights="w"``.
+
+    Examples
+    --------
+    >>> from islr_py import lm, load_data
+    >>> auto, degrees = load_data("Auto"), {"d": range(1, 8)}
+    >>> tuned = tune(lm, "mpg ~ poly(horsepower, d)", auto, degrees, rule="1se", seed=1)
+    >>> tuned.best_parameters["d"]
+    2
+    """
+    _check_model(model, fixed)
+    grid = Grid.of(model, formula, {} if ranges is None else ranges, fixed)
+    rule, n_jobs, source = one_of("rule", rule, ["min", "1se"]), checked_jobs(n_jobs), stream(seed)
+    if folds is not None and cross != DEFAULT_K:
+        raise DataError("Give cross= or folds=, not both.")
+    [own_seed] = replicate_seeds(source, 1)
+    with quietly(), using(RandomStream(own_seed)):
+        base = model(formula, data, **{**fixed, **grid.keywords(0, fixed.get("env"))})
+    require_fit(base, "tune")
+    inputs = base.call.inputs
+    if columns := grid.in_formula & set(inputs.data.columns):
+        raise DataError(f"ranges= names {listing(columns)}, which is a column of the data.")
+    options = {name: value for name, value in fixed.items() if name not in inputs.keywords()}
+    settings = {"cross": cross, "folds": folds, "loss": loss, "probabilities": probabilities}
+    search = Search(
+        Call(model, inputs, deepcopy(options)),
+        base,
+        grid,
+        chosen_loss(base, loss, probabilities),
+        cross,
+        None if folds is None else given_splits(base, folds),
+        rule,
+        seed,
+        _code(model, formula, grid, fixed, {**settings, "rule": rule, "seed": seed}),
+    )
+    return _finished(search, source, own_seed, n_jobs)
+
+
+def _check_model(model: object, fixed: Mapping[str, Any]) -> None:
+    takes = inspect.signature(model).parameters if inspect.isfunction(model) else {}
+    if "formula" not in takes:
+        raise DataError(
+            'tune() takes a model function first: tune(svm, "y ~ .", data, ranges=...).'
+        )
+    if "k" in fixed and "k" not in takes:
+        raise UnknownArgumentError("tune() has no argument 'k'. The number of folds is cross=.")
+
+
+def _code(
+    model: Callable[..., Fit],
+    formula: str,
+    grid: Grid,
+    fixed: Mapping[str, Any],
+    settings: Mapping[str, Any],
+) -> str:
+    defaults = inspect.signature(tune).parameters
+    changed = {
+        name: value
+        for name, value in settings.items()
+        if not (value is None or (np.isscalar(value) and value == defaults[name].default))
+    }
+    ranges = {name: Code(repr(values)) for name, values in grid.ranges.items()}
+    leading = [Code(model.__name__), formula]
+    call = python_call("tune", leading, {"ranges": ranges, **fixed, **changed}, "data")
+    return f"tuned = {call}\nfit = tuned.best_model"
+
+
+def _finished(search: Search, source: RandomStream, own_seed: int, n_jobs: int | None) -> "Tuning":
+    rows, seed = np.arange(len(search.base.frame)), recorded_seed(search.seed)
+    splits = search.splits(rows, source)
+    scores = search.score(rows, splits, source, n_jobs)
+    chosen = scores.choice(search.rule)
+    with quietly(), using(RandomStream(own_seed)):
+        best = search.fitted(chosen)
+        best = replace(best, seed=seed)
+    r_code = f"# With the values that tuning chose: {search.grid.label(chosen)}\n{best.r_call}"
+    search = replace(search, r=r_code)
+    return Tuning(
+        notes=tuple(scores.notes),
+        best_model=best.chosen_by(search),
+        seed=seed,
+        _search=search,
+        _splits=splits,
+        _scores=scores,
+    )
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Tuning(Result):
+    """The result of ``tune``. Cross-validating ``best_model`` tunes again inside each fold."""
+
+    best_model: Fit
+    seed: int | None
+    _search: Search
+    _splits: Splits
+    _scores: Scores
+
+    @property
+    def title(self) -> str:
+        return "Parameter tuning"
+
+    @property
+    def best_parameters(self) -> pd.Series:
+        """The values that the rule chose."""
+        return self._parameters(self._search.rule)
+
+    @property
+    def one_se_parameters(self) -> pd.Series:
+        """The simplest values whose error is within one standard error of the least."""
+        return self._parameters("1se")
+
+    @property
+    def best_performance(self) -> float:
+        """The chosen candidate's error. Having been picked for being low, it is optimistic."""
+        return float(self._scores.errors[self._scores.choice(self._search.rule)])
+
+    @property
+    def performances(self) -> pd.DataFrame:
+        """Each candidate's mean error over the folds, and their standard deviation."""
+        scores = self._scores
+        n_folds = max(np.count_nonzero(folds.sizes) for folds in scores.folds if folds)
+        figures = {"error": scores.errors, "dispersion": scores.standard_errors * np.sqrt(n_folds)}
+        return Table.of(pd.DataFrame(scores.grid.candidates).assign(**figures))
+
+    @property
+    def folds(self) -> pd.Series:
+        """The fold that tested each row."""
+        return self._splits.labels_by_row(self._search.base.frame.index)
+
+    def __str__(self) -> str:
+        return with_notes(self._text(), self.notes)
+
+    def summary(self) -> Printed:
+        """The choice, then every candidate's performance, numbered from 1 as in R."""
+        text, table = self._text(), self.performances
+        if self._search.grid.ranges:
+            numbered = frame_text(table.set_axis(range(1, len(table) + 1)))
+            text += f"\n\n- Detailed performance results:\n{numbered}"
+        return _Text(with_notes(text, self.notes))
+
+    def tidy(self) -> pd.DataFrame:
+        """The performances."""
+        return self.performances
+
+    def describe(self) -> Description:
+        return tuning_description(self, self._search, self._scores, self._splits.method)
+
+    def _parameters(self, rule: str) -> pd.Series:
+        return pd.Series(self._search.grid.candidates[self._scores.choice(rule)], dtype=object)
+
+    def _text(self) -> str:
+        search, error = self._search, format_number(self.best_performance)
+        name = f"‘{search.call.function.__name__}’"
+        method = self._splits.method.replace("cross-validation", "cross validation")
+        if not search.grid.ranges:
+            return f"\nError estimation of {name} using {method}: {error}"
+        chosen = self.performances.iloc[[self._scores.choice(search.rule)], :-2]
+        rule = " (one-standard-error rule)" if search.rule == "1se" else ""
+        return (
+            f"\nParameter tuning of {name}:\n\n- sampling method: {method} \n\n"
+            f"- best parameters{rule}:\n{frame_text(chosen, row_names=False)}\n\n"
+            f"- best performance: {error} "
+        )
+
+    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+        return {"error": self._error_charts}
+
+    def _error_charts(self) -> list[Chart]:
+        return error_charts(self._search, self._scores)
+
+
+@dataclass(frozen=True, repr=False)
+class _Text(Printed):
+    text: str
+
+    def __str__(self) -> str:
+        return self.text

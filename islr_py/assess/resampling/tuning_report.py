@@ -1,0 +1,150 @@
+"""A tuning's plot and report."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arrays import Floats
+from islr_py.assess.resampling.searching import Scores, Search, are_numbers
+from islr_py.errors import count
+from islr_py.models.call import python_value
+from islr_py.results.charts import Axis, Chart, Guide, Intervals, Layer, Line, Points
+from islr_py.results.document import (
+    Description,
+    Headline,
+    Name,
+    Panels,
+    Part,
+    Prose,
+    Section,
+    Tabular,
+)
+from islr_py.results.readable import readable
+
+if TYPE_CHECKING:
+    from islr_py.assess.resampling.tuning import Tuning
+
+_MOST_CURVES = 6
+_MOST_LISTED = 40
+_LOG_SCALE_RATIO = 50
+
+
+def error_charts(search: Search, scores: Scores) -> list[Chart]:
+    """Error against the longest range, with a curve for each of the best settings of the rest."""
+    grid, errors, margins = search.grid, scores.errors, scores.standard_errors
+    name = max(grid.ranges, key=lambda key: len(grid.ranges[key]), default="")
+    axis, places = _axis(
+        name, grid.ranges.get(name, [""]), [c.get(name, "") for c in grid.candidates]
+    )
+    curves: dict[str, list[int]] = {}
+    for candidate in np.argsort(errors, kind="stable")[: np.count_nonzero(~np.isnan(errors))]:
+        others = {key: value for key, value in grid.candidates[candidate].items() if key != name}
+        label = ", ".join(f"{key} = {_shown(value)}" for key, value in others.items())
+        curves.setdefault(label, []).append(candidate)
+    layers: list[Layer] = []
+    for colour, label in enumerate(
+        sorted(list(curves)[:_MOST_CURVES], key=lambda c: min(curves[c]))
+    ):
+        at = sorted(curves[label], key=places.__getitem__)
+        layers.append(
+            Line(places[at], errors[at], markers=True, label=label or None, colour=colour)
+        )
+        if len(curves) == 1:
+            layers.append(Intervals(places, errors, errors - margins, errors + margins))
+    least, chosen = scores.choice("min"), [scores.choice(search.rule)]
+    if np.isfinite(limit := errors[least] + margins[least]):
+        layers.append(Guide(y=limit, label="least error + 1 SE"))
+    layers.append(Points(places[chosen], errors[chosen], "ring", 4, label="chosen", colour="ink"))
+    title = "Cross-validated error"
+    if len(curves) > _MOST_CURVES:
+        title += f": the best {_MOST_CURVES} of {len(curves):,} curves"
+    alt = f"The {search.loss.name} of each candidate. The least is {readable(errors[least])}."
+    return [Chart(title, axis, Axis(search.loss.name), layers, alt=alt)]
+
+
+def _axis(name: str, values: list[Any], by_candidate: list[Any]) -> tuple[Axis, Floats]:
+    if not are_numbers(values):
+        labels = list(dict.fromkeys(map(_shown, values)))
+        places = [labels.index(_shown(value)) for value in by_candidate]
+        return Axis.of_levels(name, labels), np.array(places, dtype=np.float64)
+    is_even = len(values) > 2 and np.allclose(np.diff(np.sort(values), 2), 0)
+    is_wide = not is_even and 0 < min(values) * _LOG_SCALE_RATIO <= max(values)
+    are_whole = not is_wide and all(value % 1 == 0 for value in values)
+    return Axis(name, log=is_wide, integers=are_whole), np.array(by_candidate, dtype=np.float64)
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, float):
+        return f"{value:.4g}"
+    return value if isinstance(value, str) else python_value(value, "…")
+
+
+def tuning_description(
+    result: "Tuning", search: Search, scores: Scores, method: str
+) -> Description:
+    """What was chosen, how clearly, and every candidate's error."""
+    grid, chosen, loss = search.grid, scores.choice(search.rule), search.loss.name
+    error, se = readable(result.best_performance), readable(scores.standard_errors[chosen])
+    headlines = [
+        *(
+            Headline(name, _shown(v), "chosen")
+            for name, v in list(grid.candidates[chosen].items())[:2]
+        ),
+        Headline("Error", error, f"{loss}, cross-validated"),
+        Headline("Standard error", se, "from the spread between folds"),
+    ]
+    table = pd.DataFrame(grid.candidates, dtype=object).map(_shown)
+    table = table.assign(**{"Error": scores.errors, "Std. error": scores.standard_errors})
+    caption = f"The {loss} of each candidate, on the same folds."
+    if len(table) > _MOST_LISTED:
+        table = table.nsmallest(_MOST_LISTED, "Error")
+        caption = f"The {_MOST_LISTED} candidates with the least {loss}, on the same folds."
+    blocks = [
+        Panels(result.charts(), Prose("Candidates below the dotted line are hard to tell apart.")),
+        Tabular(table, Prose(caption), show_index=False),
+    ]
+    return Description(
+        result.title,
+        result.best_model.formula,
+        {
+            "Model": result.best_model.title,
+            "Method": method,
+            "Candidates": f"{len(scores.folds):,}",
+        },
+        headlines,
+        _findings(search, scores),
+        [Section("Candidates", blocks, Part.PERFORMANCE)],
+        result.notes,
+        search.python,
+        search.r,
+        result.seed,
+    )
+
+
+def _findings(search: Search, scores: Scores) -> list[Prose]:
+    grid, least, simplest = search.grid, scores.choice("min"), scores.choice("1se")
+    error = readable(scores.errors[least])
+    if len(grid.candidates) == 1:
+        return [Prose(f"The cross-validated {search.loss.name} was {error}.")]
+    findings = [
+        Prose(
+            f"Of {count(len(grid.candidates), 'candidate')}, ",
+            Name(grid.label(least)),
+            f" had the least {search.loss.name}, {error}.",
+        )
+    ]
+    if simplest != least:
+        within = f", with {readable(scores.errors[simplest])}."
+        named = Name(grid.label(simplest))
+        findings.append(Prose("The simplest within one standard error of that is ", named, within))
+    findings += [
+        Prose("The best ", Name(name), " is at the end of its range; a wider one may do better.")
+        for name, values in grid.ranges.items()
+        if len(values) > 2
+        and are_numbers(values)
+        and grid.candidates[least][name] in (min(values), max(values))
+    ]
+    honest = Name("cv(tuned.best_model)")
+    reason = "An error picked for being low is optimistic. "
+    return [*findings, Prose(reason, honest, " tunes again inside each fold, and so is not.")]
