@@ -1,0 +1,240 @@
+"""What is measured, on which data, against whom, and how fast it should be."""
+
+from dataclasses import dataclass, field
+from functools import partial
+
+from tests.benchmarks.tables import book, friedman, large, large_binary, with_held_out
+
+OURS, PYTHON, R = "tests.benchmarks.ours", "tests.benchmarks.peers", "tests/benchmarks/peers.R"
+
+_AUTO = ["cylinders", "displacement", "horsepower", "weight", "acceleration", "year", "origin"]
+TABLES = {
+    "100k": partial(large, 10**5),
+    "1m": partial(large, 10**6),
+    "10m": partial(large, 10**7),
+    "100k binary": partial(large_binary, 10**5),
+    "1m binary": partial(large_binary, 10**6),
+    "10m binary": partial(large_binary, 10**7),
+    "15k": partial(friedman, 15_000),
+    "50k": partial(friedman, 50_000),
+    "Auto": partial(book, "Auto", "mpg", _AUTO),
+    "Auto horsepower": partial(book, "Auto", "mpg", ["horsepower"]),
+    "Hitters": partial(book, "Hitters", "Salary"),
+    "Wage": partial(book, "Wage", "wage", ["year", "age", "education"]),
+    "Boston": lambda: with_held_out(book("Boston", "medv")),
+    "OJ": lambda: with_held_out(book("OJ", "Purchase")),
+}
+
+# The large tables' model matrix has 21 columns of doubles.
+_MEGABYTES_PER_ROW = 21 * 8 / 1e6
+# Methods with no target of their own may take twice R's time, or up to a second.
+_HALF_SPEED = {"speed": 0.5, "quick_enough": 1.0}
+
+
+@dataclass(frozen=True)
+class Side:
+    """A function in one of the three sources, by default on the case's table.
+
+    A peer's answer may differ from ours by ``tolerance`` of its size. ``speed`` is the least that
+    its time over ours should be, unless we take under ``quick_enough`` seconds.
+    """
+
+    name: str
+    source: str
+    function: str
+    tolerance: float = 1e-9
+    speed: float | None = None
+    quick_enough: float = 0.0
+    table: str | None = None
+
+
+@dataclass(frozen=True)
+class Case:
+    """``function`` names our side. Every side is passed the ``settings``."""
+
+    name: str
+    title: str
+    table: str
+    function: str
+    peers: list[Side]
+    settings: dict = field(default_factory=dict)
+    most_megabytes: float | None = None
+
+    @property
+    def ours(self):
+        return Side("islr_py", OURS, self.function)
+
+
+def _twice_the_matrix(rows):
+    return 2 * rows * _MEGABYTES_PER_ROW
+
+
+def _scaling(name, function, ending):
+    """Ten times the rows, twice over. The estimates differ, so they are not compared."""
+    return [
+        Case(
+            f"{name}-scaling-{size}",
+            f"`{name}`, {rows:,} rows",
+            size + ending,
+            function,
+            [Side("a tenth of the rows", OURS, function, speed=1 / 12, table=tenth + ending)],
+            most_megabytes=_twice_the_matrix(rows),
+        )
+        for size, tenth, rows in [("1m", "100k", 10**6), ("10m", "1m", 10**7)]
+    ]
+
+
+LINEAR = [
+    Case(
+        "lm-large",
+        "`lm`, 1,000,000 rows",
+        "1m",
+        "linear",
+        [
+            Side("fixest", R, "linear_fixest", 1e-7, speed=2),
+            Side("pyfixest", PYTHON, "linear_pyfixest", 1e-7, speed=2),
+            Side("R", R, "linear", speed=2),
+            Side("statsmodels", PYTHON, "linear_statsmodels", speed=2),
+        ],
+        most_megabytes=_twice_the_matrix(10**6),
+    ),
+    Case(
+        "lm-diagnostics",
+        "The same, with diagnostics",
+        "1m",
+        "diagnostics",
+        [Side("R with car", R, "diagnostics", speed=4)],
+        most_megabytes=_twice_the_matrix(10**6),
+    ),
+    Case(
+        "glm-large",
+        "Logistic `glm`, 1,000,000 rows",
+        "1m binary",
+        "logistic",
+        # The others stop by their own rules, and so not on R's digits.
+        [
+            Side("glum, without errors", PYTHON, "logistic_glum", 1e-3, speed=1.5),
+            Side("statsmodels", PYTHON, "logistic_statsmodels", 1e-3, speed=1.5),
+            Side("fixest", R, "logistic_fixest", 1e-3, speed=1.5),
+            Side("R", R, "logistic", speed=1.5),
+        ],
+        most_megabytes=_twice_the_matrix(10**6),
+    ),
+    Case(
+        "lm-auto",
+        "`lm` on Auto, summary printed",
+        "Auto",
+        "printed_summary",
+        [
+            Side("R", R, "printed_summary"),
+            Side("statsmodels", PYTHON, "printed_summary_statsmodels", speed=2),
+        ],
+    ),
+    Case(
+        "boot",
+        "`boot(fit, R=1000)` on Auto",
+        "Auto horsepower",
+        "bootstrap",
+        [
+            Side("R", R, "bootstrap", speed=5),
+            Side("a statsmodels loop", PYTHON, "bootstrap_statsmodels", 0.1),
+        ],
+    ),
+    Case(
+        "import",
+        "`import islr_py`",
+        "Auto",
+        "import_package",
+        [Side("`import pandas, scipy.stats`", OURS, "import_pandas_and_scipy", speed=1 / 1.25)],
+    ),
+    Case(
+        "report",
+        "HTML report of `lm` on Auto",
+        "Auto",
+        "html_report",
+        [Side("drawing its figures", OURS, "report_figures", speed=1 / 1.5)],
+    ),
+    *_scaling("lm", "linear", ""),
+    *_scaling("glm", "logistic", " binary"),
+]
+
+
+def _on_two_tables(name, function, peers, *tables):
+    """A method on the book's data and on many rows: each a table, a description and settings."""
+    return [
+        Case(f"{name}-{size}", f"`{name}`, {description}", table, function, peers, settings)
+        for size, (table, description, settings) in zip(["book", "large"], tables, strict=True)
+    ]
+
+
+_SPLINES = " + ".join(f"s(x{j}, 4)" for j in range(1, 6))
+METHODS = [
+    *_on_two_tables(
+        "regsubsets",
+        "best_subsets",
+        [Side("leaps", R, "best_subsets", **_HALF_SPEED)],
+        ("Hitters", "Hitters", {"nvmax": 19}),
+        ("50k", "50,000 rows", {"nvmax": 15}),
+    ),
+    *_on_two_tables(
+        "cv_glmnet",
+        "lasso",
+        [Side("glmnet", R, "lasso", 0.01, **_HALF_SPEED)],
+        ("Hitters", "Hitters", {}),
+        ("50k", "50,000 rows", {}),
+    ),
+    *_on_two_tables(
+        "gam",
+        "additive",
+        [Side("gam", R, "additive", 1e-3, **_HALF_SPEED)],
+        ("Wage", "Wage", {"formula": "y ~ s(year, 4) + s(age, 5) + education"}),
+        ("50k", "50,000 rows, 5 splines", {"formula": f"y ~ {_SPLINES} + g"}),
+    ),
+    *_on_two_tables(
+        "loess",
+        "local_regression",
+        [Side("R", R, "local_regression", 0.01, **_HALF_SPEED)],
+        ("Wage", "Wage", {"formula": "y ~ age", "span": 0.5}),
+        ("50k", "50,000 rows, 2 predictors", {"formula": "y ~ x1 + x2", "span": 0.5}),
+    ),
+    *_on_two_tables(
+        "tree",
+        "single_tree",
+        [Side("tree", R, "single_tree", 1e-3, **_HALF_SPEED)],
+        ("Boston", "Boston", {"mindev": 0.01}),
+        ("50k", "50,000 rows, `mindev=0.001`", {"mindev": 0.001}),
+    ),
+    *_on_two_tables(
+        "random_forest",
+        "forest",
+        [
+            Side("randomForest", R, "forest", 0.1, speed=1),
+            Side("ranger", R, "forest_ranger", 0.1, **_HALF_SPEED),
+        ],
+        ("Boston", "Boston, 500 trees", {"ntree": 500}),
+        ("50k", "50,000 rows, 20 trees", {"ntree": 20}),
+    ),
+    *_on_two_tables(
+        "gbm",
+        "boosting",
+        [Side("gbm", R, "boosting", 0.15, speed=1)],
+        ("Boston", "Boston, 5,000 trees", {"n_trees": 5000}),
+        ("50k", "50,000 rows, 300 trees", {"n_trees": 300}),
+    ),
+    *_on_two_tables(
+        "bart",
+        "bayesian_trees",
+        [Side("BART", R, "bayesian_trees", 0.25, **_HALF_SPEED)],
+        ("Boston", "Boston, 1,100 sweeps", {"ndpost": 1000, "nskip": 100}),
+        ("50k", "50,000 rows, 60 sweeps", {"ndpost": 20, "nskip": 40}),
+    ),
+    *_on_two_tables(
+        "svm",
+        "support_vectors",
+        [Side("e1071", R, "support_vectors", 1e-3, **_HALF_SPEED)],
+        ("OJ", "OJ", {}),
+        ("15k", "15,000 rows", {}),
+    ),
+]
+
+CASES = [*LINEAR, *METHODS]

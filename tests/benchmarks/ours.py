@@ -1,0 +1,118 @@
+"""Our side of each case: the work that is timed, returning numbers to hold against the peers'."""
+
+import compileall
+import functools
+import subprocess
+import sys
+from unittest import mock
+
+import numpy as np
+
+import islr_py as islr
+
+_drawings = []
+
+
+def _estimates_and_errors(summary):
+    return summary.coefficients.to_numpy()[:, :2].ravel()
+
+
+def _test_error(fit, test):
+    predicted = fit.predict(test)
+    return np.mean(predicted != test.y if fit.classes else (predicted - test.y) ** 2)
+
+
+def linear(train, test):
+    return _estimates_and_errors(islr.lm("y ~ .", train).summary())
+
+
+def diagnostics(train, test):
+    summary = islr.lm("y ~ .", train).summary()
+    by_row = summary.leverage, summary.studentized_residuals, summary.cooks_distance
+    return [*_estimates_and_errors(summary), *map(np.max, by_row), *summary.vif["VIF"]]
+
+
+def logistic(train, test):
+    return _estimates_and_errors(islr.glm("y ~ .", train, "binomial").summary())
+
+
+def printed_summary(train, test):
+    summary = islr.lm("y ~ .", train).summary()
+    str(summary)
+    return _estimates_and_errors(summary)
+
+
+def bootstrap(train, test):
+    return islr.boot(islr.lm("y ~ .", train), R=1000, seed=1).se
+
+
+@functools.cache
+def _compile_package():
+    """pip does this on installing, but not for a checkout."""
+    compileall.compile_dir(islr.__path__[0], quiet=1)
+
+
+def import_package(train, test):
+    _compile_package()
+    subprocess.run([sys.executable, "-c", "import islr_py"], check=True)
+    return []
+
+
+def import_pandas_and_scipy(train, test):
+    subprocess.run([sys.executable, "-c", "import pandas, scipy.stats"], check=True)
+    return []
+
+
+def html_report(train, test):
+    islr.report(islr.lm("y ~ .", train))
+    return []
+
+
+def report_figures(train, test):
+    """Only the drawing that ``html_report`` does. The untimed first call notes what that is."""
+    from islr_py.reporting import outline
+
+    if not _drawings:
+        with mock.patch.object(outline, "image_rows", wraps=outline.image_rows) as spy:
+            html_report(train, test)
+        _drawings.extend(spy.call_args_list)
+    for drawing in _drawings:
+        outline.image_rows(*drawing.args, **drawing.kwargs)
+    return []
+
+
+def best_subsets(train, test, nvmax):
+    return islr.regsubsets("y ~ .", train, nvmax=nvmax).summary().rss
+
+
+def lasso(train, test):
+    return min(islr.cv_glmnet("y ~ .", train, seed=1).cvm)
+
+
+def additive(train, test, formula):
+    return islr.gam(formula, train).deviance()
+
+
+def local_regression(train, test, formula, span):
+    return np.mean(islr.loess(formula, train, span=span).residuals() ** 2)
+
+
+def single_tree(train, test, mindev):
+    return _test_error(islr.tree("y ~ .", train, mindev=mindev), test)
+
+
+def forest(train, test, ntree):
+    return _test_error(islr.random_forest("y ~ .", train, ntree=ntree, seed=1), test)
+
+
+def boosting(train, test, n_trees):
+    fit = islr.gbm("y ~ .", train, n_trees=n_trees, interaction_depth=4, seed=1)
+    return _test_error(fit, test)
+
+
+def bayesian_trees(train, test, ndpost, nskip):
+    return _test_error(islr.bart("y ~ .", train, ndpost=ndpost, nskip=nskip, seed=1), test)
+
+
+def support_vectors(train, test):
+    return _test_error(islr.svm("y ~ .", train), test)

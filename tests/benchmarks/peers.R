@@ -1,0 +1,94 @@
+# R's side of each case. Each function has a twin in ours.py that returns the same numbers.
+
+squared_error <- function(predicted, test) mean((test$y - predicted)^2)
+
+# fixest and ranger get every core, as our BLAS does.
+cores <- parallel::detectCores()
+
+fixest_formula <- function(train) reformulate(setdiff(names(train), "y"), "y")
+
+linear <- function(train, test) t(coef(summary(lm(y ~ ., train)))[, 1:2])
+
+linear_fixest <- function(train, test) {
+  fit <- fixest::feols(fixest_formula(train), train, vcov = "iid", nthreads = cores)
+  t(fixest::coeftable(fit)[, 1:2])
+}
+
+diagnostics <- function(train, test) {
+  fit <- lm(y ~ ., train)
+  table <- coef(summary(fit))
+  # One pass over the rows serves all three diagnostics.
+  shared <- lm.influence(fit, do.coef = FALSE)
+  by_row <- list(hatvalues(fit, shared), rstudent(fit, shared), cooks.distance(fit, shared))
+  c(t(table[, 1:2]), vapply(by_row, max, 0), car::vif(fit)[, 1])
+}
+
+logistic <- function(train, test) t(coef(summary(glm(y ~ ., binomial, train)))[, 1:2])
+
+logistic_fixest <- function(train, test) {
+  fit <- fixest::feglm(fixest_formula(train), train, "logit", vcov = "iid", nthreads = cores)
+  t(fixest::coeftable(fit)[, 1:2])
+}
+
+printed_summary <- function(train, test) {
+  result <- summary(lm(y ~ ., train))
+  capture.output(print(result))
+  t(coef(result)[, 1:2])
+}
+
+bootstrap <- function(train, test) {
+  estimates <- function(data, index) coef(lm(y ~ ., data[index, ]))
+  apply(boot::boot(train, estimates, R = 1000)$t, 2, sd)
+}
+
+best_subsets <- function(train, test, nvmax) {
+  summary(leaps::regsubsets(y ~ ., train, nvmax = nvmax))$rss
+}
+
+lasso <- function(train, test) {
+  x <- model.matrix(y ~ ., train)[, -1]
+  min(glmnet::cv.glmnet(x, train$y)$cvm)
+}
+
+additive <- function(train, test, formula) {
+  suppressPackageStartupMessages(library(gam))
+  deviance(gam(as.formula(formula), data = train))
+}
+
+local_regression <- function(train, test, formula, span) {
+  fit <- loess(as.formula(formula), train, span = span)
+  mean(residuals(fit)^2)
+}
+
+single_tree <- function(train, test, mindev) {
+  squared_error(predict(tree::tree(y ~ ., train, mindev = mindev), test), test)
+}
+
+forest <- function(train, test, ntree) {
+  squared_error(predict(randomForest::randomForest(y ~ ., train, ntree = ntree), test), test)
+}
+
+forest_ranger <- function(train, test, ntree) {
+  fit <- ranger::ranger(
+    y ~ ., train,
+    num.trees = ntree, mtry = (ncol(train) - 1) %/% 3, respect.unordered.factors = "order",
+    num.threads = cores, verbose = FALSE
+  )
+  squared_error(predict(fit, test, num.threads = cores)$predictions, test)
+}
+
+boosting <- function(train, test, n_trees) {
+  fit <- gbm::gbm(y ~ ., "gaussian", train, n.trees = n_trees, interaction.depth = 4)
+  squared_error(predict(fit, test, n.trees = n_trees), test)
+}
+
+bayesian_trees <- function(train, test, ndpost, nskip) {
+  x <- setdiff(names(train), "y")
+  fit <- BART::gbart(train[x], train$y, test[x], ndpost = ndpost, nskip = nskip)
+  squared_error(fit$yhat.test.mean, test)
+}
+
+support_vectors <- function(train, test) {
+  predicted <- predict(e1071::svm(y ~ ., train, fitted = FALSE), test)
+  if (is.factor(predicted)) mean(predicted != test$y) else squared_error(predicted, test)
+}

@@ -1,0 +1,75 @@
+"""The benchmark's data, saved in a form that R and any Python read without a spare copy.
+
+Peers may run in another environment, so islr_py is imported only to write the book's data.
+"""
+
+import json
+
+import numpy as np
+import pandas as pd
+
+HELD_OUT = 2_000
+
+
+def large(n):
+    """15 correlated numbers and a 6-level factor, with a linear response."""
+    rng = np.random.default_rng(1)
+    shared, codes = rng.normal(size=n), rng.integers(6, size=n)
+    columns = {f"x{j}": j + rng.normal(size=n) + shared / 2 for j in range(1, 16)}
+    signal = sum((x - j) * (-1) ** j * j / 30 for j, x in enumerate(columns.values(), 1))
+    columns["g"] = pd.Categorical.from_codes(codes, list("abcdef"))
+    columns["y"] = signal + codes / 5 - 0.5 + rng.logistic(size=n)
+    return pd.DataFrame(columns, copy=False)
+
+
+def large_binary(n):
+    """The same, with a response for which the logistic model is true."""
+    table = large(n)
+    return table.assign(y=(table.y > 0).astype(float))
+
+
+def friedman(n):
+    """Friedman's (1991) first function of ten uniform numbers, plus a 6-level factor."""
+    rng = np.random.default_rng(1)
+    x, codes = rng.random((10, n + HELD_OUT)), rng.integers(6, size=n + HELD_OUT)
+    signal = 10 * np.sin(np.pi * x[0] * x[1]) + 20 * (x[2] - 0.5) ** 2 + 10 * x[3] + 5 * x[4]
+    table = pd.DataFrame({f"x{j}": column for j, column in enumerate(x, 1)})
+    table["g"] = pd.Categorical.from_codes(codes, list("abcdef"))
+    table["y"] = signal + codes % 3 + rng.normal(size=len(table))
+    return table.assign(held_out=np.arange(len(table)) >= n)
+
+
+def book(name, response, predictors=None):
+    """One of the book's tables, with its response renamed y."""
+    from islr_py import load_data
+
+    table = load_data(name).dropna().rename(columns={response: "y"})
+    return table if predictors is None else table[["y", *predictors]]
+
+
+def with_held_out(table):
+    return table.assign(held_out=np.arange(len(table)) % 5 == 4)
+
+
+def save(table, folder):
+    """A file of doubles for each column, and an index of the names and any levels."""
+    folder.mkdir()
+    levels = {}
+    for name, column in table.items():
+        is_factor = isinstance(column.dtype, pd.CategoricalDtype)
+        levels[name] = list(column.cat.categories) if is_factor else []
+        (column.cat.codes if is_factor else column).to_numpy(dtype=float).tofile(folder / name)
+    (folder / "index.json").write_text(json.dumps(levels), encoding="utf-8")
+
+
+def load(folder):
+    """The training rows, and those held out."""
+    columns = {}
+    for name, levels in json.loads((folder / "index.json").read_text(encoding="utf-8")).items():
+        values = np.fromfile(folder / name)
+        columns[name] = (
+            pd.Categorical.from_codes(values.astype(np.int8), levels) if levels else values
+        )
+    held_out = columns.pop("held_out", None)
+    table = pd.DataFrame(columns, copy=False)
+    return (table, None) if held_out is None else (table[held_out == 0], table[held_out == 1])

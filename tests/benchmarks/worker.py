@@ -1,0 +1,45 @@
+"""Measures one Python side of a case. worker.R does the same for R.
+
+Usage: python -m tests.benchmarks.worker REQUEST, where REQUEST is the JSON that running.py sends.
+"""
+
+import importlib
+import json
+import re
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from tests.benchmarks import tables
+
+
+def megabytes(field):
+    """A figure from Linux's account of this process; NaN on other systems."""
+    status = Path("/proc/self/status")
+    if not status.exists():
+        return np.nan
+    return int(re.search(rf"{field}:\s*(\d+)", status.read_text())[1]) * 1024 / 1e6
+
+
+def measure(request):
+    work = getattr(importlib.import_module(request["source"]), request["function"])
+    train, test = tables.load(Path(request["table"]))
+
+    def timed(rows):
+        start = time.perf_counter()
+        answer = work(rows, test, **request["settings"])
+        return time.perf_counter() - start, np.ravel(answer).tolist()
+
+    timed(train.head(request["warm_up_rows"]))
+    before = megabytes("VmRSS")
+    seconds, answer = timed(train)
+    memory, times = megabytes("VmHWM") - before, [seconds]
+    while sum(times) < request["repeat_for"]:
+        times.append(timed(train)[0])
+    return {"seconds": min(times), "megabytes": memory, "answer": answer}
+
+
+if __name__ == "__main__":
+    print("\n" + json.dumps(measure(json.loads(sys.argv[1]))))
