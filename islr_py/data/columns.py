@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from islr_py.arrays import Ints
 from islr_py.data.collation import ascii_key, unicode_key
-from islr_py.data.text_checks import check_text, numeral_notes
+from islr_py.data.text_checks import MOST_TEXT_LEVELS, check_text, numeral_notes
 from islr_py.data.vectors import Factor, Level, Numeric, Vector, level_label
 from islr_py.errors import DataError, listing
 
@@ -39,7 +39,7 @@ def read_column(
 
     Dates become days since 1970 (UTC), and durations days. Text becomes a factor, unless it looks
     like numbers, dates or row identifiers: that is an error, which ``as_labels`` waives.
-    Text with more than ``most_levels`` labels is refused before the slow work of sorting them.
+    A column with more than ``most_levels`` labels in use is refused before the slow work on each.
     """
     dtype = column.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "fiub":
@@ -47,6 +47,9 @@ def read_column(
         return Numeric(values, "logical" if dtype.kind == "b" else "number")
     if isinstance(dtype, pd.CategoricalDtype):
         codes = np.asarray(column.cat.codes, dtype=np.intp)
+        most = most_levels if as_labels else min(most_levels, MOST_TEXT_LEVELS)
+        if len(dtype.categories) > most:
+            _check_label_count(int(np.count_nonzero(np.bincount(codes + 1)[1:])), most, name)
         return _from_categories(codes, dtype.categories, bool(dtype.ordered))
     if isinstance(dtype, pd.StringDtype):
         return _from_text(column, name, as_labels, most_levels)
@@ -122,14 +125,18 @@ def _from_text(
     codes, distinct = pd.factorize(column)
     if not as_labels:
         check_text(codes, pd.Index(distinct, dtype=distinct.dtype), name)
-    if len(distinct) > most_levels:
-        raise DataError(
-            f"{name!r} has {len(distinct):,} different labels; the limit is {most_levels:,}. "
-            "If it identifies rows, leave it out."
-        )
+    _check_label_count(len(distinct), most_levels, name)
     labels = list(map(str, distinct.tolist()))
     levels = collated(labels)
     return Factor(_recoded(codes, labels, levels), tuple(levels), is_text=True)
+
+
+def _check_label_count(n_labels: int, most: int, name: str) -> None:
+    if n_labels > most:
+        raise DataError(
+            f"{name!r} has {n_labels:,} different labels; the limit is {most:,}. "
+            "If it identifies rows, leave it out."
+        )
 
 
 def _from_categories(codes: Ints, categories: pd.Index, ordered: bool) -> Factor:
