@@ -12,8 +12,10 @@ from islr_py.errors import DataError, did_you_mean, quietly
 from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs, PerRow
+from islr_py.formula.syntax import quote_name
 from islr_py.formula.training import training_frame
 from islr_py.formula.values import UnseenLevelError
+from islr_py.models.call import Code
 from islr_py.models.effects import effect_charts, plottable_predictors
 from islr_py.models.fit import Fit
 from islr_py.numerics.folds import balanced_folds, checked_fold_count
@@ -32,14 +34,29 @@ _MOST_EFFECTS = 6
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class CandidatesFit(Fit):
-    """A fit that holds several sets of coefficients. ``_folds`` are those that chose among them."""
+    """A fit that holds several sets of coefficients. ``_folds`` are those that chose among them.
+
+    ``_fold_means`` has each row's mean under the model in use, fitted without the row's fold.
+    """
 
     _folds: Ints | None = None
+    _fold_means: Floats | None = None
+
+    _hooks = Fit._hooks | {"r_foldid"}
 
     @property
     def foldid(self) -> pd.Series | None:
         """Each row's cross-validation fold, from 1, if the fit was cross-validated."""
         return None if self._folds is None else self.frame.series(self._folds + 1)
+
+    @property
+    def r_foldid(self) -> str:
+        """A line of R that defines ``foldid``, or says what it holds, if folds were given."""
+        given = self.call.options.get("foldid")
+        if not isinstance(given, str):
+            return "" if given is None else "# foldid holds the values of fit.foldid.\n"
+        frame = self.call.r("model.frame", {"foldid": Code(quote_name(given))})
+        return f'foldid <- as.integer(factor({frame}[["(foldid)"]]))\n'
 
     def update(self, formula: str | None = None, **changes: Any) -> Self:
         """Fit again with a changed formula or other arguments. Rows keep any folds given."""
@@ -62,6 +79,14 @@ class CandidatesFit(Fit):
                 changes["foldid"] = kept if np.ptp(kept) else None
             refitted: Self = self.call.again(inputs, **changes)
         return refitted
+
+    def held_out(self) -> tuple[str, Floats] | None:
+        if self._folds is None or (means := self._fold_means) is None:
+            return None
+        k = self._folds.max() + 1
+        kind = "leave-one-out" if k == len(means) else f"{k}-fold"
+        values = means.copy() if self.classes is None else np.column_stack([1 - means, means])
+        return f"{kind} cross-validation (as used for tuning)", values
 
     def _arguments_for(self, inputs: Inputs) -> dict[str, Any]:
         """Arguments to restate for other rows, which may lack a level and so a column."""

@@ -69,7 +69,7 @@ class Curvature:
 def minimise(
     curvature: Curvature, start: Floats, descent: Floats, lasso: Floats, ridge: Floats
 ) -> Floats:
-    """The b that minimises ½ d'Hd - descent'd + Σ (lasso |b| + ½ ridge b²), with d = b - start."""
+    """The b with the least ½ d'Hd - descent'd + Σ (lasso abs(b) + ½ ridge b²); d = b - start."""
     b, is_signed = start.copy(), lasso > 0
     signs, pull = np.sign(b), descent - ridge * b
     is_settled = False

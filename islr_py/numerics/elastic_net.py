@@ -1,6 +1,6 @@
 """Elastic-net paths on glmnet's scale (Friedman, Hastie and Tibshirani, 2010).
 
-The objective is deviance / (2 Σw) + λ Σ f (α |b| + (1 - α) b² / 2), where b belongs to the
+The objective is deviance / (2 Σw) + λ Σ f (α abs(b) + (1 - α) b² / 2), where b belongs to the
 standardised columns. A gaussian response is standardised too, and λ with it. Other families take
 Newton steps, each of which is a penalised least-squares problem.
 """

@@ -20,6 +20,8 @@ def calibrate(machines: Machines, matrix: Floats, codes: Ints, weights: Floats) 
     curves = []
     for ahead, behind in machines.contests:
         rows = np.flatnonzero((codes == ahead) | (codes == behind) | (behind == REST))
+        # Sorted by value, so that the folds do not depend on the order of the rows.
+        rows = rows[np.lexsort((codes[rows], *matrix[rows].T))]
         is_positive = codes[rows] == ahead
         values = _held_out_values(matrix[rows], is_positive, weights[rows], machines.settings)
         curves.append(platt_curve(values, is_positive))

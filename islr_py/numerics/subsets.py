@@ -110,7 +110,7 @@ def _without_columns(both: Floats, columns: list[int]) -> Floats:
 
 
 def inverse_form(x: Floats, y: Floats) -> tuple[Floats, Floats, float]:
-    """F with F F' = (X'X)⁻¹, the estimates b, and the RSS. Dropping j adds b²ⱼ / |Fⱼ|² to it."""
+    """F with F F' = (X'X)⁻¹, the estimates b, and the RSS. Dropping j adds b²ⱼ / ‖Fⱼ‖² to it."""
     p = x.shape[1]
     triangle = np.asarray(np.linalg.qr(np.column_stack([x, y]), mode="r"))
     factor = solve_triangular(triangle[:p, :p], np.eye(p))

@@ -99,7 +99,7 @@ def appearance_order(codes: Ints) -> Ints:
 
 
 def regress(matrix: Floats, response: Floats, settings: Settings) -> Machines:
-    """Minimise ½ ‖w‖² + cost Σ max(0, |y − f(x)| − ε)."""
+    """Minimise ½ ‖w‖² + cost Σ max(0, abs(y − f(x)) − ε)."""
     from sklearn.svm import SVR
 
     solved = _solved(SVR(epsilon=settings.epsilon), settings, matrix, response, None)

@@ -100,9 +100,10 @@ class _Grower:
         return Tree(nodes)
 
     def _favourite(self, parent: int) -> int:
-        """The class that wins a tie: that of the row at the parent's position among the nodes.
+        """The label in a tie: the class of the row at the parent's position among the nodes.
 
-        Any rule would do. This one gives R's labels, and so its cross-validated errors.
+        This gives R's listing and its cross-validated errors. Since it depends on the order of
+        the rows, predictions do not use it.
         """
         if parent < 0 or not self.sample.n_classes:
             return 0
@@ -118,8 +119,9 @@ class _Grower:
             is_top = shares >= shares.max() - _ROUNDING
             logs = np.log(np.where(shares > 0, shares, 1))[self.sample.codes[rows]]
             deviance = 0.0 - 2 * float((weights * logs).cumsum()[-1])
-            winner = favourite if is_top[favourite] else int(is_top.argmax())
-            return Node(number, weight, deviance, shares, winner)
+            winner = int(is_top.argmax())
+            label = favourite if is_top[favourite] else winner
+            return Node(number, weight, deviance, shares, winner, label)
         values = self.sample.response[rows]
         # The bounds give a constant response a deviance of exactly 0.
         mean = min(max((weights * values).cumsum()[-1] / weight, values.min()), values.max())

@@ -33,7 +33,8 @@ class Split:
 class Node:
     """A group of training rows. The root's ``number`` is 1, and m's children are 2m and 2m + 1.
 
-    ``means`` holds the mean response, or each class's share; ``winner`` is the class predicted.
+    ``means`` holds the mean response, or each class's share. ``winner`` is the class predicted,
+    the first of any that tie. ``label`` is the class that R lists, which in a tie may be another.
     """
 
     number: int
@@ -41,6 +42,7 @@ class Node:
     deviance: float
     means: Floats
     winner: int = 0
+    label: int = 0
     split: Split | None = None
 
     @property
@@ -93,6 +95,11 @@ class Tree:
     def winners(self) -> Ints:
         """The class that each node predicts."""
         return np.array([node.winner for node in self.nodes])
+
+    @cached_property
+    def labels(self) -> Ints:
+        """The class that R lists for each node, and scores held-out rows by."""
+        return np.array([node.label for node in self.nodes])
 
     def reached(self, matrix: Floats) -> Ints:
         """The position of the deepest node to which each row can go."""

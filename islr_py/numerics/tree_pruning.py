@@ -75,7 +75,7 @@ def held_out_costs(pruning: Pruning, sample: Sample, misclass: bool, eps: float)
         counts = np.zeros(tree.means.shape)
         np.add.at(counts, (reached, sample.codes), sample.weights)
         if misclass:
-            losses = 1.0 * (np.arange(sample.n_classes) != tree.winners[:, None])
+            losses = 1.0 * (np.arange(sample.n_classes) != tree.labels[:, None])
         else:
             losses = -2 * np.log(np.where(tree.means > 0, tree.means, eps))
         passing = (tree.branch_totals(counts) * losses).sum(axis=1)

@@ -4,18 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from islr_py.arguments import flag, known_keywords, one_of, whole_number
+from islr_py.arguments import flag, known_keywords, matched, one_of, whole_number
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
 from islr_py.models.call import Call
-from islr_py.models.candidates import (
-    chosen_folds,
-    named_columns,
-    require_predictors,
-)
+from islr_py.models.candidates import chosen_folds, named_columns, require_predictors
 from islr_py.models.responses import numeric_response, refuse_unused
 from islr_py.models.selection.search import METHODS, Found, Search
 from islr_py.models.selection.subset_fit import SubsetFit
@@ -131,7 +127,7 @@ def _search(
         raise DataError(f"force_in= and force_out= both name {listing(both)}.")
     fixed = {*inside, *outside}
     return Search(
-        one_of("method", "seqrep" if method == "hybrid" else method, METHODS),
+        matched("method", "seqrep" if method == "hybrid" else method, METHODS),
         first,
         [j + first for j in inside],
         [j + first for j in range(len(names)) if j not in fixed],

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import known_keywords, number, one_of, whole_number
+from islr_py.arguments import known_keywords, matched, number, whole_number
 from islr_py.arrays import Ints
 from islr_py.errors import DataError, NotApplicableError, count, quietly
 from islr_py.formula.inputs import Inputs
@@ -77,7 +77,7 @@ def step(
     """
     _require_steppable(fit)
     if direction is not None:
-        one_of("direction", direction, ["both", "backward", "forward"])
+        direction = matched("direction", direction, ["both", "backward", "forward"])
     search = Stepwise(
         fit,
         dict(scope) if isinstance(scope, Mapping) else scope,

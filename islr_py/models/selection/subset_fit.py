@@ -14,10 +14,7 @@ from islr_py.data.frames import Data
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs
 from islr_py.models.call import Code
-from islr_py.models.candidates import (
-    CandidatesFit,
-    columns_for,
-)
+from islr_py.models.candidates import CandidatesFit, columns_for
 from islr_py.models.result import ChartMaker
 from islr_py.models.selection import subset_report
 from islr_py.models.selection.search import Found, Search
@@ -82,6 +79,8 @@ class SubsetFit(CandidatesFit):
     def r_call(self) -> str:
         search, names = self.search, self.design.columns
         first = int(search.intercept)
+        if len(names) - first == 1:
+            return f"# leaps needs two columns to choose from.\n{self.call.r('lm', {})}"
         outside = sorted(set(range(first, len(names))) - {*search.forced, *search.free})
         arguments: dict[str, Any] = {"nvmax": int(self.sizes[-1]), "method": search.method}
         optional = {

@@ -16,22 +16,22 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.training import training_frame
 from islr_py.models.call import Code
-from islr_py.models.candidates import (
-    CandidatesFit,
-)
+from islr_py.models.candidates import CandidatesFit
 from islr_py.models.result import ChartMaker
 from islr_py.models.shrinkage import component_report
-from islr_py.numerics.components import (
-    Components,
-)
+from islr_py.numerics.components import Components
 from islr_py.results.document import Description
 from islr_py.results.tables import Table
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ComponentFit(CandidatesFit):
-    """The result of ``pcr`` or ``plsr``."""
+    """The result of ``pcr`` or ``plsr``.
 
+    ``ncomp_used`` answers when no number is named: the fit's ``ncomp=``, or else ``best_ncomp``.
+    """
+
+    ncomp_used: int
     _components: Components
     _msep: Mapping[str, Floats]
 
@@ -52,7 +52,7 @@ class ComponentFit(CandidatesFit):
 
     @property
     def best_ncomp(self) -> int:
-        """The number used when none is named: the cross-validated best, or else all."""
+        """The number with the least cross-validated error; without validation, all."""
         return int(self._msep["CV"][1:].argmin()) + 1 if "CV" in self._msep else self.ncomp
 
     @property
@@ -90,9 +90,11 @@ class ComponentFit(CandidatesFit):
     @property
     def r_call(self) -> str:
         arguments = {k: v for k, v in self.call.given().items() if k in self.call.options}
+        if self._folds is not None:
+            arguments["validation"] = self.call.options["validation"]
         if arguments.pop("foldid", None) is not None:
             arguments["segments"] = Code("split(seq_along(foldid), foldid)")
-        return f"library(pls)\n{self.call.r(None, arguments)}"
+        return f"library(pls)\n{self.r_foldid}{self.call.r(None, arguments)}"
 
     def __str__(self) -> str:
         return component_report.printed(self)
@@ -128,7 +130,7 @@ class ComponentFit(CandidatesFit):
         return self._picked(frame.table(self._components.predict(frame.predictor_matrix)), ncomp)
 
     def predict_mean(self, frame: ModelFrame) -> Floats:
-        estimates = self._components.coefficients[:, self.best_ncomp]
+        estimates = self._components.coefficients[:, self.ncomp_used]
         return np.asarray(estimates[0] + frame.predictor_matrix @ estimates[1:])
 
     def tidy(self, ncomp: int | None = None) -> pd.DataFrame:
@@ -138,14 +140,14 @@ class ComponentFit(CandidatesFit):
 
     def glance(self) -> pd.DataFrame:
         """The number of components in use, the variance they explain, and any validated error."""
-        k = self.best_ncomp
+        k = self.ncomp_used
         of_x, of_y = self.explained_variance.iloc[:, k - 1] / 100
         figures = {"ncomp": k, "x.variance": of_x, "r.squared": of_y}
         errors = {f"rmsep.{name}": np.sqrt(values[k]) for name, values in self._msep.items()}
         return Table.of(pd.DataFrame([{**figures, **errors, "nobs": self.nobs()}]))
 
     def describe(self) -> Description:
-        estimates = self._estimates(self.best_ncomp)
+        estimates = self._estimates(self.ncomp_used)
         caveat = "They are biased on purpose, so they have no p-values."
         section = self._estimates_section(estimates, f"predicted {self.design.response}", caveat)
         return self._description(
@@ -164,7 +166,7 @@ class ComponentFit(CandidatesFit):
         return [f"Comp {k}" for k in range(1, self.ncomp + 1)]
 
     def _size(self, ncomp: object) -> int:
-        return self.best_ncomp if ncomp is None else whole_number("ncomp", ncomp, 0, self.ncomp)
+        return self.ncomp_used if ncomp is None else whole_number("ncomp", ncomp, 0, self.ncomp)
 
     def _estimates(self, size: int) -> pd.Series:
         names = [INTERCEPT, *self.frame.predictor_columns]

@@ -13,12 +13,7 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
 from islr_py.models.call import Call
-from islr_py.models.candidates import (
-    DEFAULT_FOLDS,
-    each_fold,
-    given_folds,
-    require_predictors,
-)
+from islr_py.models.candidates import DEFAULT_FOLDS, each_fold, given_folds, require_predictors
 from islr_py.models.responses import numeric_response, refuse_unused
 from islr_py.models.shrinkage.component_fit import ComponentFit
 from islr_py.numerics.components import (
@@ -40,7 +35,7 @@ def pcr(
     *,
     ncomp: int | None = None,
     scale: bool = False,
-    validation: str = "none",
+    validation: str = "CV",
     segments: int | None = None,
     foldid: PerRow = None,
     seed: int | None = None,
@@ -55,12 +50,12 @@ def pcr(
     formula, data, subset, env
         As for ``lm``. There is always an intercept. Weights are refused.
     ncomp : int, optional
-        The most components to fit; by default, all.
+        The number of components to fit, and to use in ``coef`` and ``predict``. By default all
+        are fitted, and the number with the least cross-validated error is used.
     scale : bool
         Divide each column by its standard deviation, which is found again in each segment.
-    validation : {"none", "CV", "LOO"}
-        With validation, ``coef`` and ``predict`` use the number of components that has the least
-        cross-validated error. Without, they use all that were fitted.
+    validation : {"CV", "LOO", "none"}
+        How to estimate each number of components' error: in segments, row by row, or not at all.
     segments, foldid, seed : optional
         For "CV": the number of segments (10) or each row's segment, and a private seed.
 
@@ -68,7 +63,7 @@ def pcr(
     --------
     >>> from islr_py import load_data
     >>> hitters = load_data("Hitters").dropna()
-    >>> pcr("Salary ~ .", hitters, ncomp=2, scale=True, validation="CV", seed=2).rmsep.round(1)
+    >>> pcr("Salary ~ .", hitters, ncomp=2, scale=True, seed=2).rmsep.round(1)
            (Intercept)  1 comps  2 comps
     CV           452.0    351.9    353.2
     adjCV        452.0    351.6    352.7
@@ -84,7 +79,7 @@ def plsr(
     *,
     ncomp: int | None = None,
     scale: bool = False,
-    validation: str = "none",
+    validation: str = "CV",
     segments: int | None = None,
     foldid: PerRow = None,
     seed: int | None = None,
@@ -134,6 +129,13 @@ def _fitted(
     notes = list(frame.notes)
     if (reached := len(components.x_shares)) < most:
         notes.append(f"Some columns determine others, which leaves {count(reached, 'component')}.")
+    elif ncomp is not None and most < ncomp:
+        notes.append(
+            f"The rows outside a segment allow only {count(most, 'component')}. "
+            f'For all {ncomp:,}, pass validation="none".'
+        )
+    msep, by_size = _prediction_errors(x, y, components, regress, folds)
+    used = reached if ncomp is not None or folds is None else int(msep["CV"][1:].argmin()) + 1
     options = {"ncomp": ncomp, "scale": scale, "validation": validation, "segments": segments}
     is_random = validation == "CV" and foldid is None
     return ComponentFit(
@@ -143,7 +145,9 @@ def _fitted(
         seed=(last_seed() if seed is None else seed) if is_random else None,
         _components=components,
         _folds=folds,
-        _msep=_prediction_errors(x, y, components, regress, folds),
+        _fold_means=None if by_size is None else by_size[:, used].copy(),
+        _msep=msep,
+        ncomp_used=used,
     )
 
 
@@ -180,7 +184,7 @@ def _most_components(frame: ModelFrame, folds: Ints | None, ncomp: int | None) -
     if folds is not None:
         most = min(most, n - int(np.bincount(folds).max()) - 1)
     if most < 1:
-        raise DataError("Too few rows are left outside a segment to fit a component.")
+        raise DataError('Too few rows are left outside a segment. Pass validation="none".')
     return most if ncomp is None else min(int(ncomp), most)
 
 
@@ -190,22 +194,22 @@ def _prediction_errors(
     components: Components,
     regress: Callable[[Floats, Floats], Components],
     folds: Ints | None,
-) -> dict[str, Floats]:
-    """Mean squared errors for 0, 1, ... components.
+) -> tuple[dict[str, Floats], Floats | None]:
+    """Mean squared errors for 0, 1, ... components, and the held-out predictions, if any.
 
     adjCV = CV + training error - the segments' models' mean error on all the rows (Mevik and
     Cederkvist, 2004). As in R, the error with no components is always by leave-one-out.
     """
     n, training = len(y), ((y[:, None] - components.predict(x)) ** 2).mean(axis=0)
     if folds is None:
-        return {"train": training}
-    validated, overall = np.zeros((2, len(training)))
+        return {"train": training}, None
+    by_size, overall = np.empty((n, len(training))), np.zeros(len(training))
     for held in each_fold(folds):
         predicted = regress(x[~held], y[~held]).predict(x)
         sizes = np.minimum(np.arange(len(training)), predicted.shape[1] - 1)
-        squares = (y[:, None] - predicted) ** 2
-        validated += squares[held].sum(axis=0)[sizes] / n
-        overall += squares.mean(axis=0)[sizes] * held.mean()
+        by_size[held] = predicted[held][:, sizes]
+        overall += ((y[:, None] - predicted) ** 2).mean(axis=0)[sizes] * held.mean()
+    validated = ((y[:, None] - by_size) ** 2).mean(axis=0)
     adjusted = validated + training - overall
     validated[0] = adjusted[0] = training[0] * (n / (n - 1)) ** 2
-    return {"CV": validated, "adjCV": np.maximum(adjusted, 0)}
+    return {"CV": validated, "adjCV": np.maximum(adjusted, 0)}, by_size

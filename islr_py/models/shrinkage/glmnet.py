@@ -35,7 +35,7 @@ def glmnet(
     offset: PerRow = None,
     env: Env = None,
 ) -> PathFit:
-    """Minimise deviance / (2 Σw) + λ Σ (α |b| + (1 - α) b² / 2) along a path of penalties λ.
+    """Minimise deviance / (2 Σw) + λ Σ (α abs(b) + (1 - α) b² / 2) along a path of penalties λ.
 
     As in R, b belongs to the standardised columns, a gaussian fit's squared penalty is divided by
     the response's standard deviation, and coefficients are reported in the data's units.
@@ -188,6 +188,7 @@ def cv_glmnet(
     problem, outcome = penalty.problem(frame, "cv_glmnet")
     measure, notes = chosen_measure(type_measure, problem, folds)
     path = penalty.path(problem)
+    curve, fold_means = validated_curve(penalty, problem, path.lambdas, folds, measure)
     options = {"nfolds": nfolds, "foldid": foldid, "type_measure": type_measure, "seed": seed}
     return ValidatedPathFit(
         call=Call.of(cv_glmnet, inputs, alpha=alpha, **penalty.options(), **options),
@@ -197,8 +198,9 @@ def cv_glmnet(
         seed=None if foldid is not None else last_seed() if seed is None else seed,
         penalty=penalty,
         path=path,
-        curve=validated_curve(penalty, problem, path.lambdas, folds, measure),
+        curve=curve,
         _folds=folds,
+        _fold_means=fold_means,
     )
 
 

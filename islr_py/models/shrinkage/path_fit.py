@@ -57,6 +57,17 @@ class PathFit(CandidatesFit):
         return self.path.lambdas.copy()
 
     @property
+    def a0(self) -> Floats:
+        """The intercept at each penalty."""
+        return self.path.coefficients[0].copy()
+
+    @property
+    def beta(self) -> pd.DataFrame:
+        """The slopes, with a column for each penalty."""
+        names = list(self.frame.predictor_columns)
+        return pd.DataFrame(self.path.coefficients[1:], names, copy=True).add_prefix("s")
+
+    @property
     def df(self) -> Ints:
         """The number of non-zero slopes at each penalty."""
         return np.asarray(np.count_nonzero(self.path.coefficients[1:], axis=0))

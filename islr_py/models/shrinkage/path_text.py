@@ -23,12 +23,16 @@ _DIGITS = 4
 def r_code(fit: "PathFit") -> str:
     """R's ``glmnet`` takes a matrix, so the formula goes through ``model.frame`` first."""
     frame_call = fit.call.r("model.frame", {})
+    slopes = "[, -1, drop = FALSE]" * fit.design.terms.intercept
     lines = [
         "library(glmnet)",
         f"frame <- {frame_call.removesuffix(')')}, drop.unused.levels = TRUE)",
-        f"x <- model.matrix(terms(frame), frame){'[, -1]' * fit.design.terms.intercept}",
+        f"x <- model.matrix(terms(frame), frame){slopes}",
         "y <- model.response(frame)",
     ]
+    if len(fit.frame.predictor_columns) == 1:
+        lines.append("x <- cbind(x, 0) # glmnet needs two columns, and ignores a constant one.")
+    lines += fit.r_foldid.splitlines()
     if fit.classes is None and fit.penalty.family == "binomial":
         # glmnet models the second column, where glm models the first.
         lines.append("y <- if (is.matrix(y)) y[, 2:1] else cbind(1 - y, y)")
@@ -91,7 +95,8 @@ def _matrix_call(fit: "PathFit", *more: str) -> str:
     given = {k: v for k, v in fit.call.given().items() if k in fit.call.options and k != "seed"}
     if penalty.alpha != 1:
         given = {"alpha": penalty.alpha, **given}
-    if "penalty_factor" in given:
+    # Factors are relative, so that of a lone column changes nothing.
+    if given.pop("penalty_factor", None) is not None and len(frame.predictor_columns) > 1:
         given["penalty_factor"] = penalty.factors(frame)
     if "foldid" in given:
         given["foldid"] = Code("foldid")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from islr_py.arguments import one_of
@@ -72,6 +73,11 @@ class ValidatedPathFit(PathFit):
         return self.lambda_used
 
     @property
+    def index(self) -> dict[str, int]:
+        """The positions, from 0, of ``lambda_min`` and ``lambda_1se`` in ``lambda_``."""
+        return self.curve.positions
+
+    @property
     def glmnet_fit(self) -> PathFit:
         """The path on all the rows, as ``glmnet`` returns it."""
         from islr_py.models.shrinkage.glmnet import glmnet
@@ -109,6 +115,8 @@ class ValidatedPathFit(PathFit):
         return Table.of(pd.DataFrame([{**chosen, "nobs": self.nobs()}]))
 
     def _coefficients(self, s: Any) -> tuple[Floats, list[Any] | None]:
+        if isinstance(s, list | tuple) and any(isinstance(each, str) for each in s):
+            return np.hstack([self._coefficients(each)[0] for each in s]), list(s)
         if s is not None and not isinstance(s, str):
             return super()._coefficients(s)
         rule = "1se" if s is None else _NAMED_PENALTIES[one_of("s", s, _NAMED_PENALTIES)]

@@ -61,12 +61,15 @@ def chosen_measure(asked: str, problem: Problem, folds: Ints) -> tuple[str, list
 
 def validated_curve(
     penalty: Penalty, problem: Problem, lambdas: Floats, folds: Ints, measure: str
-) -> Curve:
-    """Fit a path without each fold, and score it on the fold at these penalties."""
+) -> tuple[Curve, Floats]:
+    """Fit a path without each fold, and score it on the fold at these penalties.
+
+    Also return each row's held-out mean at the penalty that the one-standard-error rule chooses.
+    """
     if len(lambdas) < 2:
         raise DataError("cv_glmnet() needs several penalties to choose among. For one, use cv().")
     is_grouped = len(folds) >= _FEWEST_GROUPED_ROWS * (folds.max() + 1)
-    losses, weights = [], []
+    losses, weights, outcomes = [], [], []
     for rows in each_fold(folds):
         held = problem.take(rows)
         if not held.weights.any():
@@ -75,6 +78,8 @@ def validated_curve(
             raise DataError("One fold holds every row with any weight. Use other folds.")
         b = _aligned(penalty.path(problem.take(~rows)), lambdas)
         predictor = b[0] + held.x @ b[1:] + held.offset[:, None]
+        # The penalty is not chosen yet, so keep the smaller of the two tables that answer for all.
+        outcomes.append((rows, min(b, predictor, key=len)))
         if measure == "auc":
             losses.append(np.array([[_area(held, scores) for scores in predictor.T]]))
         else:
@@ -84,7 +89,14 @@ def validated_curve(
             )
         weights.append(held.weights.sum(keepdims=True) if is_grouped else held.weights)
     name = _MEASURES[problem.family.name][measure]
-    return Curve(name, *mean_and_error(np.concatenate(losses), np.concatenate(weights)))
+    curve = Curve(name, *mean_and_error(np.concatenate(losses), np.concatenate(weights)))
+    at, links = curve.positions["1se"], np.full(len(folds), np.nan)
+    for rows, table in outcomes:
+        if len(table) <= problem.x.shape[1]:
+            links[rows] = table[:, at]
+        else:
+            links[rows] = table[0, at] + problem.x[rows] @ table[1:, at] + problem.offset[rows]
+    return curve, problem.family.link.mean(links)
 
 
 def _aligned(path: Path, lambdas: Floats) -> Floats:

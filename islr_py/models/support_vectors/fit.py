@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from islr_py.arguments import flag, one_of
 from islr_py.arrays import Floats, Ints
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor, level_label
-from islr_py.errors import DataError
+from islr_py.errors import DataError, quietly
 from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
 from islr_py.models.effects import effect_charts
@@ -93,6 +93,18 @@ class SvmFit(Classifier):
         return pd.DataFrame(
             self.machines.vectors, rows, list(self.scaling.design.columns), copy=True
         )
+
+    @property
+    def coefs(self) -> pd.DataFrame:
+        """Each support vector's yᵢαᵢ in each machine: f(x) = Σ coefs K(sv, x) − rho."""
+        rows = self.frame.index.take(self.machines.index)
+        return pd.DataFrame(self.machines.coefs, rows, self.machine_labels, copy=True)
+
+    @property
+    def rho(self) -> float | pd.Series:
+        """Minus the intercept of f(x); one for each of many machines."""
+        rho = -self.machines.intercepts
+        return float(rho[0]) if len(rho) == 1 else pd.Series(rho, self.machine_labels)
 
     @property
     def machine_labels(self) -> list[str]:
@@ -199,6 +211,18 @@ class SvmFit(Classifier):
             description.sections(self),
             description.settings(self),
         )
+
+    def refit(self, rows: Ints) -> Self:
+        """Fit again on these rows, leaving out the weight of any class that they lack."""
+        if self.procedure or not isinstance(self.call.options["class_weights"], Mapping):
+            return super().refit(rows)
+        assert self.classes is not None
+        present = np.unique(self.observed(self.frame)[rows])
+        weights = {self.classes[k]: self.cost_multipliers[k] for k in present}
+        inputs = self.call.inputs.take(self.frame.positions[rows])
+        with quietly():
+            refitted: Self = self.call.again(inputs, class_weights=weights)
+        return refitted
 
     def decision_values(self, frame: ModelFrame) -> Floats:
         """f(x) for each row and machine."""

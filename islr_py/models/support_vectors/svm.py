@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import flag, known_keywords, number, one_of, positive, whole_number
+from islr_py.arguments import flag, known_keywords, matched, number, one_of, positive, whole_number
 from islr_py.arrays import Floats
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor, level_label
@@ -58,7 +58,7 @@ def svm(
     """Fit a support vector machine: a classifier for a factor, or a regression for a number.
 
     A classifier minimises ½ ‖w‖² + cost Σ max(0, 1 − y f(x)), and a regression minimises
-    ½ ‖w‖² + cost Σ max(0, |y − f(x)| − epsilon).
+    ½ ‖w‖² + cost Σ max(0, abs(y − f(x)) − epsilon).
 
     Parameters
     ----------
@@ -96,7 +96,7 @@ def svm(
     target = _target(frame, type)
     scaling = Scaling.of(frame, flag("scale", scale), None if target.classes else target.values)
     settings = Settings(
-        one_of("kernel", kernel, KERNELS),
+        matched("kernel", kernel, KERNELS),
         positive("cost", cost),
         1 / scaling.design.width if gamma is None else positive("gamma", gamma),
         whole_number("degree", degree, 1, MAX_DEGREE),
@@ -110,7 +110,7 @@ def svm(
     call = Call.of(
         svm,
         inputs,
-        kernel=kernel,
+        kernel=settings.kernel,
         cost=cost,
         gamma=gamma,
         degree=degree,
@@ -146,7 +146,7 @@ def _check_frame(frame: ModelFrame) -> None:
 def _target(frame: ModelFrame, type: str | None) -> Target:
     if type is None:
         target = target_of(frame, "svm")
-    elif one_of("type", type, [CLASSIFICATION, REGRESSION]) == REGRESSION:
+    elif matched("type", type, [CLASSIFICATION, REGRESSION]) == REGRESSION:
         target = Target(numeric_response(frame, "svm"))
     else:
         factor = class_response(frame, "svm")

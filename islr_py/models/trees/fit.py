@@ -163,6 +163,9 @@ class TreeFit(Classifier):
         """A row for each leaf: the conditions that lead to it, its size and its prediction."""
         leaves = self.tidy()[self.structure.is_leaf].set_index("node")
         leaves.insert(0, "rule", text.leaf_rules(self))
+        if self.classes is not None:
+            winners = self.structure.winners[self.structure.is_leaf]
+            leaves["yval"] = Factor(winners, self.classes).to_pandas()
         return leaves.drop(columns=["split", "var"])
 
     def tidy(self) -> pd.DataFrame:
@@ -177,9 +180,9 @@ class TreeFit(Classifier):
             "yval": tree.means[:, 0],
         }
         if self.classes is not None:
-            winners = Factor(tree.winners, self.classes)
-            shares = zip((f"yprob.{label}" for label in winners.labels), tree.means.T, strict=True)
-            columns |= {"yval": winners.to_pandas(), **dict(shares)}
+            listed = Factor(tree.labels, self.classes)
+            shares = zip((f"yprob.{label}" for label in listed.labels), tree.means.T, strict=True)
+            columns |= {"yval": listed.to_pandas(), **dict(shares)}
         return Table.of(pd.DataFrame(columns))
 
     def glance(self) -> pd.DataFrame:
@@ -214,7 +217,7 @@ class TreeFit(Classifier):
         return self.structure.means[self._reached(frame)]
 
     def predict_codes(self, frame: ModelFrame, threshold: float | None = None) -> Ints:
-        """The class printed for each row's leaf, unless a threshold is given."""
+        """The commonest class in each row's leaf, the first if tied, unless given a threshold."""
         if threshold is not None:
             return super().predict_codes(frame, threshold)
         return self.structure.winners[self._reached(frame)]

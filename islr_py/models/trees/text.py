@@ -93,7 +93,7 @@ def tree_text(fit: "TreeFit") -> str:
     else:
         shares = np.reshape(format_numbers(tree.means, _DIGITS), tree.means.shape)
         labels = [label_text(level) for level in fit.classes]
-        rows = zip(tree.winners, shares, strict=True)
+        rows = zip(tree.labels, shares, strict=True)
         heading, values = ", (yprob)", [f"{labels[k]} ( {' '.join(row)} )" for k, row in rows]
     sizes = [format_number(size, 15) for size in round_decimals(tree.weights, 2)]
     deviances = format_numbers(signif(tree.deviances, _DIGITS))

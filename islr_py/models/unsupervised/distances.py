@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import known_keywords, one_of, positive
+from islr_py.arguments import known_keywords, matched, positive
 from islr_py.arrays import Floats, Ints
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count, listing, quietly
@@ -183,8 +183,8 @@ def dist(
     data
         A table or array of numbers, or a file's path. A one-sided formula may come before it.
     method
-        "euclidean", √Σ(x - y)²; "manhattan", Σ|x - y|; "maximum", max|x - y|; or "correlation",
-        one minus the correlation of the two rows.
+        "euclidean", √Σ(x - y)²; "manhattan", Σ abs(x - y); "maximum", max abs(x - y); or
+        "correlation", one minus the correlation of the two rows.
     scale
         Whether to standardise each variable first.
     formula, subset, env
@@ -199,7 +199,7 @@ def dist(
     """
     from scipy.spatial.distance import pdist
 
-    metric = _SCIPY_METRICS[one_of("method", method, _SCIPY_METRICS)]
+    method = matched("method", method, _SCIPY_METRICS)
     observations = observe(data, formula, subset, env, center=scale, scale=scale)
     _check_rows(len(observations))
     matrix = np.ascontiguousarray(observations.matrix)
@@ -208,7 +208,7 @@ def dist(
     return Distances(
         method=method,
         observations=observations,
-        _values=pdist(matrix, metric),
+        _values=pdist(matrix, _SCIPY_METRICS[method]),
         _labels=observations.index,
         notes=observations.notes,
     )

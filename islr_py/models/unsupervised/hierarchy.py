@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from islr_py.arguments import known_keywords, number, one_of, whole_number
+from islr_py.arguments import known_keywords, matched, number, whole_number
 from islr_py.arrays import Floats, Ints
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count, warn
 from islr_py.formula.inputs import Env, PerRow
-from islr_py.models.result import ChartMaker, Result
+from islr_py.models.result import ChartMaker, Result, Upward
 from islr_py.models.unsupervised import cluster_charts, linkage
 from islr_py.models.unsupervised.cluster_report import describe_hierarchy
 from islr_py.models.unsupervised.dendrogram import dendrogram, leaf_labels
@@ -50,6 +50,8 @@ class Hierarchy(Result):
         # The distances have already warned of their own notes.
         for note in self.notes[len(self.observations.notes) if self.observations else 0 :]:
             warn(note)
+
+    check = Upward()
 
     @property
     def title(self) -> str:
@@ -192,7 +194,7 @@ def hclust(
     >>> tree.cutree(4).value_counts(sort=False).tolist()
     [8, 11, 21, 10]
     """
-    one_of("method", method, linkage.UPDATES)
+    method = matched("method", method, linkage.UPDATES)
     if not isinstance(d, Distances):
         if formula is None:
             _refuse_bare_distances(d)

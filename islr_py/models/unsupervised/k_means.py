@@ -14,7 +14,7 @@ from islr_py.data.frames import Data
 from islr_py.errors import DataError, count
 from islr_py.formula.inputs import Env, PerRow
 from islr_py.formula.limits import check_size
-from islr_py.models.result import ChartMaker
+from islr_py.models.result import ChartMaker, Upward
 from islr_py.models.unsupervised import choosing, cluster_charts, transfers
 from islr_py.models.unsupervised.cluster_report import describe_k_means
 from islr_py.models.unsupervised.listing import Listing, Text, corner_text, omitted
@@ -50,6 +50,8 @@ class KMeans(Listing):
     _codes: Ints
     _centres: Floats
     _withinss: Floats
+
+    check = Upward()
 
     @property
     def title(self) -> str:
@@ -207,7 +209,7 @@ def kmeans(
     subset: PerRow = None,
     env: Env = None,
 ) -> KMeans:
-    """K-means clustering: the partition found with the least Σₖ Σᵢ |xᵢ - meanₖ|².
+    """K-means clustering: the partition found with the least Σₖ Σᵢ ‖xᵢ - meanₖ‖².
 
     Parameters
     ----------

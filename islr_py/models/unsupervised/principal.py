@@ -13,7 +13,7 @@ from islr_py.arrays import Floats
 from islr_py.data.frames import Data
 from islr_py.errors import DataError
 from islr_py.formula.inputs import Env, PerRow
-from islr_py.models.result import ChartMaker
+from islr_py.models.result import ChartMaker, Upward
 from islr_py.models.unsupervised import component_charts
 from islr_py.models.unsupervised.component_report import describe_components
 from islr_py.models.unsupervised.listing import Listing, corner_text
@@ -44,6 +44,8 @@ class PrincipalComponents(Listing):
     observations: Observations
     _sdev: Floats
     _rotation: Floats
+
+    check = Upward()
 
     @property
     def title(self) -> str:

@@ -2,7 +2,7 @@
 
 Moving a row x from cluster a to cluster b lowers the total if
 
-    n_b / (n_b + 1) |x - c_b|²  <  n_a / (n_a - 1) |x - c_a|²
+    n_b / (n_b + 1) ‖x - c_b‖²  <  n_a / (n_a - 1) ‖x - c_a‖²
 
 (Hartigan and Wong, 1979). Lloyd's algorithm leaves out the two factors, and so stalls above what
 R reaches, most of all with small clusters or many variables. Here all the rows that would gain

@@ -12,7 +12,8 @@ from tests.support import assert_matches, dataset, lines, r_results
 )
 def test_fits_and_validation_are_rs_after_the_same_seed(r):
     set_seed(2)
-    fit = getattr(islr_py, r["model"])(r["formula"], table(r["data"]), **r["options"])
+    options = {"validation": "none", **r["options"]}
+    fit = getattr(islr_py, r["model"])(r["formula"], table(r["data"]), **options)
     assert lines(summary(fit)) == lines(r["summary"])
     assert_matches(fit.rmsep, r["rmsep"])
     assert_matches(coef(fit, 2, original_scale=False), r["coef"])
@@ -26,7 +27,9 @@ def test_fits_and_validation_are_rs_after_the_same_seed(r):
 )
 def test_all_the_components_give_least_squares_on_the_original_scale(model, name, formula):
     data = dataset(name)
-    assert_matches(coef(model(formula, data, scale=True)), coef(lm(formula, data)))
+    assert_matches(
+        coef(model(formula, data, scale=True, validation="none")), coef(lm(formula, data))
+    )
 
 
 @pytest.mark.parametrize("model", [pcr, plsr])
@@ -35,6 +38,19 @@ def test_dependent_columns_leave_fewer_components(model):
     with pytest.warns(IslrWarning, match="leaves 2 components"):
         fit = model("mpg ~ wt + hp + I(wt + hp)", data, validation="LOO")
     assert_matches(predict(fit, ncomp=2), predict(lm("mpg ~ wt + hp", data)))
+
+
+def test_the_default_validates_as_the_book_does_and_keeps_an_ncomp_that_is_given():
+    fit = pcr("Salary ~ .", dataset("Hitters").dropna(), ncomp=3, scale=True, seed=2)
+    assert fit.rmsep.loc["CV"].round(1).tolist() == [452.0, 351.9, 353.2, 355.0]
+    assert (fit.best_ncomp, fit.ncomp_used) == (1, 3)
+    assert_matches(predict(fit), predict(fit, ncomp=3))
+    assert 'validation = "CV"' in fit.r_call
+
+
+def test_an_ncomp_that_validation_lowers_is_noted():
+    with pytest.warns(IslrWarning, match="allow only 4 components"):
+        pcr("mpg ~ .", dataset("mtcars")[:6], ncomp=5)
 
 
 def test_the_default_is_the_cross_validated_best():
@@ -50,7 +66,7 @@ def test_the_default_is_the_cross_validated_best():
         ("mpg ~ wt + hp", {"ncomp": 3}, "too many components"),
         ("mpg ~ wt + hp", {"validation": "CV", "segments": 40}, "more folds"),
         ("mpg ~ wt + hp", {"validation": "cv"}, "Did you mean 'CV'"),
-        ("mpg ~ wt + hp", {"segments": 4}, "go with validation"),
+        ("mpg ~ wt + hp", {"validation": "LOO", "segments": 4}, "go with validation"),
         ("mpg ~ wt + I(0 * hp)", {"scale": True}, "constant"),
         ("mpg ~ wt + offset(hp)", {}, "offset"),
         ("factor(am) ~ wt", {}, "numeric response"),
@@ -59,3 +75,11 @@ def test_the_default_is_the_cross_validated_best():
 def test_bad_input_is_refused(formula, options, message):
     with pytest.raises(DataError, match=message):
         pcr(formula, dataset("mtcars"), **options)
+
+
+@pytest.mark.parametrize("ncomp", [None, 6])
+def test_held_out_predictions_have_the_validated_error(ncomp):
+    data = dataset("mtcars")
+    fit = plsr("mpg ~ .", data, ncomp=ncomp, scale=True, seed=1)
+    assert_matches(np.mean((data.mpg - fit.held_out()[1]) ** 2), fit.msep.iloc[0, fit.ncomp_used])
+    assert fit.update(validation="none").held_out() is None

@@ -148,3 +148,24 @@ def test_bad_input_is_refused(options, message):
 def test_a_bad_penalty_is_refused(s, message):
     with pytest.raises(DataError, match=message):
         coef(lasso("mpg ~ wt + hp", dataset("mtcars")), s=s)
+
+
+@pytest.mark.parametrize("nfolds", [3, 32])
+@pytest.mark.parametrize(
+    ("formula", "family"),
+    [("mpg ~ wt + hp + offset(qsec)", "gaussian"), ("factor(vs) ~ wt + hp", "binomial")],
+)
+def test_held_out_predictions_are_those_of_each_folds_own_fit(formula, family, nfolds):
+    data = dataset("mtcars")
+    fit = cv_glmnet(formula, data, family=family, lambda_=[1, 0.1, 0.02], nfolds=nfolds, seed=1)
+    held = (fit.foldid == 2).to_numpy()
+    direct = lasso(formula, data[~held], family=family, lambda_=fit.lambda_1se)
+    values = fit.held_out()[1].reshape(len(data), -1)[held, -1]
+    assert_matches(values, predict(direct, data[held], type="response"), rtol=1e-6)
+
+
+def test_named_penalties_and_the_parts_of_a_path():
+    fit = cv_glmnet("mpg ~ wt + hp + qsec", dataset("mtcars"), seed=1)
+    both, at = coef(fit, s=["lambda.min", "lambda.1se"]), fit.index["min"]
+    assert_matches(both.iloc[:, 1], coef(fit))
+    assert_matches(both.iloc[:, 0], [fit.a0[at], *fit.beta.iloc[:, at]])

@@ -133,3 +133,24 @@ def test_describing_a_fit_does_not_refit_it(multiclass, monkeypatch):
     fit = svm("Species ~ .", IRIS, kernel="linear", multiclass=multiclass)
     monkeypatch.delattr(platt, "calibrate")
     assert [s.heading for s in fit.describe().sections] == ["The boundary", "Coefficients"]
+
+
+@pytest.mark.parametrize(("formula", "data"), [("type ~ .", PIMA), ("Species ~ .", IRIS)])
+def test_probabilities_do_not_depend_on_the_order_of_the_rows(formula, data):
+    fits = [
+        svm(formula, rows, tolerance=1e-8) for rows in (data, data.sample(frac=1, random_state=1))
+    ]
+    assert_matches(*(fit.predict(data, type="prob") for fit in fits), atol=1e-5)
+
+
+def test_class_weights_follow_a_refit_that_lacks_a_class():
+    fit = svm("Species ~ .", IRIS, class_weights={"setosa": 2, "virginica": 5})
+    direct = svm("Species ~ .", IRIS[50:], class_weights={"virginica": 5})
+    refitted = fit.refit(np.arange(50, 150))
+    assert_matches(refitted.predict(type="decision"), direct.predict(type="decision"))
+
+
+def test_coefs_and_rho_give_the_decision_values():
+    fit = svm("type ~ glu + bmi", PIMA, kernel="lin", scale=False, cost=0.01)
+    by_hand = PIMA[["glu", "bmi"]].to_numpy() @ fit.sv.T.to_numpy() @ fit.coefs.iloc[:, 0] - fit.rho
+    assert_matches(by_hand, fit.predict(type="decision"), atol=1e-8)

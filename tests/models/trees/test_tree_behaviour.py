@@ -193,3 +193,10 @@ def test_the_partition_is_tinted_by_the_prediction():
     x, y = np.meshgrid(regions.x, regions.y)
     predicted = fit.predict({"Sales": x.ravel(), "Price": y.ravel()})
     assert np.array_equal(regions.codes.ravel(), predicted.cat.codes)
+
+
+def test_a_tied_leaf_predicts_the_same_class_in_any_row_order():
+    data = pd.DataFrame({"x": [0] * 10 + [1] * 10, "y": list("ab" * 5 + "c" * 10)})
+    for start in range(3):
+        fit = tree("y ~ x", data.iloc[np.roll(range(20), -start)])
+        assert fit.predict(data).tolist() == list("a" * 10 + "c" * 10)

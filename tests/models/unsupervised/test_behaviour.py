@@ -219,3 +219,9 @@ def test_leaves_are_labelled_in_the_trees_order():
 def test_refusals(call, message):
     with pytest.raises(DataError, match=message):
         call()
+
+
+@pytest.mark.filterwarnings("ignore::islr_py.IslrWarning")
+@pytest.mark.parametrize("model", [prcomp, hclust, lambda data: kmeans(data, 2, seed=1)])
+def test_check_is_a_method(model):
+    assert model(dataset("USArrests")).check().table.verdict["scaling"] != "ok"
