@@ -1,0 +1,161 @@
+"""New responses drawn from a fitted model.
+
+Normal, binomial and Poisson responses are drawn by inverting R's uniforms, one response after
+another, which is also what R does for normal responses and for small counts.
+"""
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import known_keywords, whole_number
+from islr_py.arrays import Floats, Ints
+from islr_py.assess.teaching.origin import require_fit
+from islr_py.data.vectors import Factor, Numeric
+from islr_py.errors import DataError
+from islr_py.formula.limits import check_size
+from islr_py.models.fit import Fit
+from islr_py.models.generalised.fit import GlmFit
+from islr_py.models.linear.core import LinearCore
+from islr_py.numerics.families import (
+    Binomial,
+    Gamma,
+    Gaussian,
+    NegativeBinomial,
+    Poisson,
+    are_whole,
+)
+from islr_py.numerics.random import RandomStream, stream
+
+MOST_SIMULATIONS = 1_000_000
+
+
+@known_keywords
+def simulate(fit: Fit, nsim: int = 1, seed: int | None = None) -> pd.DataFrame:
+    """Draw new responses for the rows used, taking the fitted model as the truth.
+
+    Parameters
+    ----------
+    fit : an lm, glm or gam fit, or any classifier
+    nsim : int
+        The number of sets of responses: the columns ``sim_1``, ``sim_2``, ...
+    seed : int, optional
+        By default the draws come from the ``set_seed`` stream.
+
+    Examples
+    --------
+    >>> from islr_py import lm, load_data
+    >>> fit = lm("mpg ~ horsepower", load_data("Auto"))
+    >>> simulate(fit, 2, seed=1).shape
+    (392, 2)
+    """
+    require_fit(fit, "simulate")
+    nsim = whole_number("nsim", nsim, 1, MOST_SIMULATIONS)
+    check_size("The table of simulations", len(fit.frame), nsim)
+    names, source = [f"sim_{k + 1}" for k in range(nsim)], stream(seed)
+    if isinstance(fit, LinearCore):
+        require_distribution(fit, "simulate")
+        draws = _like_the_response(fit, nsim, source)
+    elif fit.classes is not None:
+        draws = _class_codes(fit.predict_probabilities(fit.frame), nsim, source)
+    else:
+        raise fit.not_applicable("simulate", "it predicts a mean, but no distribution about it")
+    response = fit.frame.response
+    if fit.classes is None or (isinstance(fit, GlmFit) and _is_numbered(fit)):
+        return fit.frame.table(draws.T, names)
+    if isinstance(response, Numeric) and isinstance(fit, GlmFit):
+        return fit.frame.table(draws.T.astype(bool), names)
+    factors = (Factor(codes.astype(np.intp), fit.classes).to_pandas() for codes in draws)
+    return fit.frame.table(dict(zip(names, factors, strict=True)))
+
+
+def require_distribution(fit: LinearCore, verb: str) -> None:
+    """Refuse a fit that does not say how responses vary about their means."""
+    if isinstance(fit, GlmFit) and fit.family.is_quasi:
+        raise fit.not_applicable(verb, "a quasi family has a variance, but no distribution")
+    if not np.isfinite(fit.dispersion):
+        raise DataError(
+            "The fit has no residual degrees of freedom, so there is no estimate of the noise to "
+            "draw from. Use fewer terms or more rows."
+        )
+
+
+def drawn_means(fit: LinearCore, weights: Floats, nsim: int, source: RandomStream) -> Floats:
+    """For each simulation (down) and row (across), a response of variance φ V(μ) / w.
+
+    A count is thus the mean of w counts. A row of zero weight gets NaN and uses no draw.
+    """
+    used = weights > 0
+    mean = fit.iterated.mean if isinstance(fit, GlmFit) else fit.predict_mean(fit.frame)
+    draws = np.full((nsim, len(weights)), np.nan)
+    draws[:, used] = _draws(fit, mean[used], weights[used], nsim, source)
+    return draws
+
+
+def _draws(fit: LinearCore, mu: Floats, w: Floats, nsim: int, source: RandomStream) -> Floats:
+    from scipy import stats
+
+    shape = (nsim, len(mu))
+    if not isinstance(fit, GlmFit) or isinstance(fit.family, Gaussian):
+        noise = source.normal(nsim * len(mu)).reshape(shape)
+        return np.asarray(mu + np.sqrt(fit.deviance() / fit.df_residual / w) * noise)
+    family = fit.family
+    if isinstance(family, Binomial):
+        return _successes(source.uniform(nsim * len(mu)).reshape(shape), mu, w) / np.round(w)
+    if isinstance(family, Poisson):
+        uniforms = source.uniform(nsim * len(mu)).reshape(shape)
+        return np.asarray(stats.poisson.ppf(uniforms, w * mu) / w)
+    generator = np.random.default_rng(source.seeds(1))
+    if isinstance(family, NegativeBinomial):
+        theta = family.theta
+        return generator.negative_binomial(w * theta, theta / (theta + mu), shape) / w
+    precision = w / fit.dispersion
+    if isinstance(family, Gamma):
+        return generator.gamma(precision, mu / precision, shape)
+    return generator.wald(mu, precision, shape)
+
+
+def _successes(uniforms: Floats, probabilities: Floats, trials: Floats) -> Floats:
+    """Binomial counts. Inverting for the rarer outcome gives R's draws."""
+    from scipy import stats
+
+    if not are_whole(trials):
+        raise DataError(
+            "A binomial response needs a whole number of trials, but the weights are not whole. "
+            "Fit again with whole weights, or use boot()."
+        )
+    trials, rarer = np.round(trials), np.minimum(probabilities, 1 - probabilities)
+    is_binary = trials.max() == 1
+    counts = uniforms >= 1 - rarer if is_binary else stats.binom.ppf(uniforms, trials, rarer)
+    return np.where(probabilities > 0.5, trials - counts, counts)
+
+
+def _is_numbered(fit: GlmFit) -> bool:
+    """Whether the response is plain numbers, and not a factor or logical."""
+    response = fit.frame.response
+    return isinstance(response, Numeric) and response.kind != "logical"
+
+
+def _like_the_response(fit: LinearCore, nsim: int, source: RandomStream) -> Floats | Ints:
+    """A weight on a class or a whole count repeats its row, so that row still gets one draw."""
+    if not isinstance(fit, GlmFit) or not fit.family.is_discrete:
+        return drawn_means(fit, fit.frame.weights_or_ones, nsim, source)
+    outcome = fit.outcome
+    if outcome.trials is not None:
+        sizes = outcome.trials
+    elif isinstance(fit.family, Binomial) and _is_numbered(fit):
+        sizes = outcome.weights
+    else:
+        sizes = np.ones(len(outcome.y)) if are_whole(outcome.y) else outcome.weights
+    draws = drawn_means(fit, sizes, nsim, source)
+    if outcome.trials is None and (sizes != 1).any():
+        return draws
+    return np.rint(np.nan_to_num(draws) * sizes).astype(np.intp)
+
+
+def _class_codes(probabilities: Floats, nsim: int, source: RandomStream) -> Ints:
+    """A class for each simulation and row; -1 where a row has no probabilities."""
+    uniforms = source.uniform(nsim * len(probabilities)).reshape(nsim, -1)
+    codes = np.zeros(uniforms.shape, dtype=np.intp)
+    for limit in probabilities.cumsum(axis=1).T[:-1]:
+        codes += uniforms >= limit
+    return np.where(np.isnan(probabilities[:, 0]), -1, codes)

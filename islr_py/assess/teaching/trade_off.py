@@ -1,0 +1,199 @@
+"""The bias-variance trade-off, measured on training sets drawn from a known function.
+
+The values of x stay fixed, and every setting sees the same training sets, so that differences
+along the curves are not simulation noise.
+"""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from islr_py.arguments import known_keywords, positive, whole_number
+from islr_py.arrays import Floats
+from islr_py.assess.teaching.decomposition import BiasVariance
+from islr_py.assess.teaching.simulation import MOST_SIMULATIONS
+from islr_py.errors import DataError, did_you_mean, quietly
+from islr_py.formula.inputs import Inputs
+from islr_py.formula.limits import check_size
+from islr_py.formula.parser import parse_formula
+from islr_py.formula.rows import per_row
+from islr_py.formula.values import column_of_numbers
+from islr_py.models.call import Code, python_call
+from islr_py.models.fit import Fit
+from islr_py.models.linear.lm import lm
+from islr_py.numerics.random import last_seed, stream, using
+from islr_py.progress import progress_bar
+
+TrueFunction = str | Callable[[Floats], ArrayLike]
+Model = Callable[..., Any]
+
+_POLYNOMIAL = "y ~ poly(x, degree)"
+_USUAL_RANGES: dict[str, dict[str, list[float]]] = {
+    "lm": {"degree": [1, 2, 3, 4, 5, 6, 8, 10, 12, 15]},
+    "knn": {"k": [1, 3, 5, 7, 9, 13, 19, 27, 39]},
+    "smooth_spline": {"df": [2.5, 4, 6, 8, 10, 13, 17, 22, 30]},
+    "loess": {"span": [0.1, 0.15, 0.2, 0.3, 0.4, 0.55, 0.75, 1]},
+}
+
+
+@known_keywords
+def bias_variance(
+    true_function: TrueFunction,
+    model: Model = lm,
+    ranges: Mapping[str, Sequence[float]] | None = None,
+    *,
+    formula: str | None = None,
+    x: ArrayLike | None = None,
+    sigma: float | None = None,
+    nsim: int = 50,
+    seed: int | None = None,
+) -> BiasVariance:
+    """Split a model's test error into squared bias, variance and noise, at each flexibility.
+
+    Each training set is y = f(x) + ε at the same x. Averaged over those x, the expected error on
+    new responses is (E ŷ − f)² + Var ŷ + σ².
+
+    Parameters
+    ----------
+    true_function : str or callable
+        f, as an R expression in x or a function of an array.
+    model : a model function
+        Such as ``lm``, ``knn`` or ``smooth_spline``. Fix other arguments with ``partial``.
+    ranges : dict, optional
+        One name and its values: an argument of the model, or a name in the formula. ``lm`` (a
+        polynomial's degree), ``knn``, ``smooth_spline`` and ``loess`` have defaults.
+    formula : str, optional
+        In y and x. The default is ``y ~ x``, or ``y ~ poly(x, degree)`` for ``lm``.
+    x : array, optional
+        The predictor's values. The default is 100 even steps up to 5.
+    sigma : float, optional
+        The noise's standard deviation. The default is half that of f(x), or 1 if f is constant.
+    nsim : int
+        The number of training sets.
+    seed : int, optional
+        By default the draws come from the ``set_seed`` stream.
+
+    Examples
+    --------
+    >>> result = bias_variance("x^2", ranges={"degree": [1, 2, 8]}, nsim=10, seed=1)
+    >>> result.best
+    2
+    """
+    name = _name_of(model)
+    parameter, values = _flexibility(name, ranges)
+    text = formula or (_POLYNOMIAL if (name, parameter) == ("lm", "degree") else "y ~ x")
+    settings = _settings(model, text, parameter, values)
+    points = _points(x)
+    truth = _true_values(true_function, points)
+    spread = (float(truth.std()) / 2 if np.ptp(truth) else 1.0) if sigma is None else sigma
+    spread, nsim = positive("sigma", spread), whole_number("nsim", nsim, 2, MOST_SIMULATIONS)
+    check_size("The table of predictions", nsim * len(values), len(points))
+    source = stream(seed)
+    responses = truth + spread * source.normal(nsim * len(points)).reshape(nsim, -1)
+    with using(source):
+        predictions, notes = _predictions(model, text, settings, points, responses)
+    seed = last_seed() if seed is None else seed
+    written = true_function if isinstance(true_function, str) else Code("true_function")
+    keywords = {"formula": formula, "x": x, "sigma": sigma, "nsim": nsim, "seed": seed}
+    given = {"ranges": {parameter: values}} | {k: v for k, v in keywords.items() if v is not None}
+    return BiasVariance(
+        notes=notes,
+        parameter=parameter,
+        sigma=spread,
+        seed=seed,
+        _subject=f"{name}({text})",
+        _call=python_call("bias_variance", [written, Code(name)], given),
+        _values=tuple(values),
+        _x=points,
+        _truth=truth,
+        _responses=responses,
+        _predictions=predictions,
+    )
+
+
+def _name_of(model: Model) -> str:
+    if not callable(model):
+        raise DataError("model= must be a model function, such as knn, without quotes or a call.")
+    name: str = getattr(model, "__name__", "model")
+    return name
+
+
+def _flexibility(name: str, ranges: Mapping[str, Sequence[float]] | None) -> tuple[str, list[Any]]:
+    """The name that sets the flexibility, and its distinct values in ascending order."""
+    chosen = _USUAL_RANGES.get(name) if ranges is None else ranges
+    if not isinstance(chosen, Mapping) or len(chosen) != 1:
+        raise DataError('ranges= must give one name and its values, such as {"k": [1, 5, 25]}.')
+    ((parameter, given),) = chosen.items()
+    values = np.asarray(given)
+    if values.ndim != 1 or not values.size or values.dtype.kind not in "iuf":
+        raise DataError(f"ranges= needs a list of numbers for {parameter}.")
+    return parameter, np.unique(values).tolist()
+
+
+def _settings(
+    model: Model, formula: str, parameter: str, values: list[Any]
+) -> list[dict[str, Any]]:
+    """The model's keywords at each value."""
+    parsed = parse_formula(formula)
+    if parsed.response is None or parsed.response.text != "y":
+        raise DataError('formula= must have plain y as its response, as in "y ~ ns(x, df)".')
+    if parameter not in ("x", "y") and parameter in parsed.right.names():
+        return [{"env": {parameter: value}} for value in values]
+    known = inspect.signature(model).parameters
+    if parameter not in known:
+        raise DataError(
+            f"{parameter!r} is neither an argument of the model nor a name in the formula "
+            f"{formula!r}.{did_you_mean(str(parameter), known)}"
+        )
+    return [{parameter: value} for value in values]
+
+
+def _points(x: ArrayLike | None) -> Floats:
+    points = np.linspace(0.05, 5, 100) if x is None else np.asarray(x)
+    is_numeric = points.ndim == 1 and points.dtype.kind in "iuf"
+    if not is_numeric or len(points) < 3 or not np.isfinite(points).all():
+        raise DataError("x= must be three or more finite numbers, such as np.linspace(0, 1, 50).")
+    return np.sort(points).astype(np.float64)
+
+
+def _true_values(true_function: TrueFunction, x: Floats) -> Floats:
+    if isinstance(true_function, str):
+        inputs = Inputs.of("~ x", pd.DataFrame({"x": x}))
+        vector, _ = per_row(true_function, "true_function", inputs)
+        values = column_of_numbers(vector, "true_function")
+    elif callable(true_function):
+        values = np.asarray(true_function(x.copy()))
+    else:
+        raise DataError('true_function must be a function, or an R expression such as "sin(x)".')
+    if values.dtype.kind not in "biuf" or values.shape not in ((), x.shape):
+        raise DataError("true_function must return one number for each value of x.")
+    values = np.broadcast_to(values, x.shape).astype(np.float64)
+    if (is_bad := ~np.isfinite(values)).any():
+        raise DataError(f"true_function is not finite at x = {x[is_bad][0]:g}. Pass other x=.")
+    return values
+
+
+def _predictions(
+    model: Model, formula: str, settings: list[dict[str, Any]], x: Floats, responses: Floats
+) -> tuple[Floats, tuple[str, ...]]:
+    """Predictions by setting, training set and x; and the first hazard that a fit noted."""
+    predictions = np.empty((len(settings), *responses.shape))
+    notes: tuple[str, ...] = ()
+    with progress_bar(len(responses), "Fitting") as bar, quietly():
+        for k, y in enumerate(responses):
+            data = pd.DataFrame({"x": x, "y": y})
+            for j, keywords in enumerate(settings):
+                fit = model(formula, data, **keywords)
+                if not isinstance(fit, Fit) or fit.classes is not None:
+                    raise DataError("model= must fit a regression from a formula, as knn does.")
+                # As new data, because a forest predicts its own rows out of bag.
+                frame = fit.frame_for(data)
+                if len(frame) < len(x):
+                    raise DataError(f"{formula!r} is missing at some values of x. Pass other x=.")
+                predictions[j, k], notes = fit.predict_mean(frame), notes or fit.notes[:1]
+            bar.update()
+    return predictions, tuple(f"In at least one fit: {note}" for note in notes)
