@@ -22,6 +22,7 @@ from islr_py.models.classifiers.multinomial import MultinomFit
 from islr_py.models.fit import Fit
 from islr_py.models.generalised.fit import GlmFit
 from islr_py.models.linear.core import LinearCore
+from islr_py.models.smoothers.gam_fit import GamFit
 from islr_py.numerics.distributions import t_multiplier, t_two_sided
 from islr_py.results.document import Name, Prose
 from islr_py.results.readable import readable
@@ -63,14 +64,14 @@ def coefficient_lessons(fit: Fit, estimate: Estimate) -> Lessons:
         return _without_value(
             estimate, "±∞", "The data are separated, so larger always fits better"
         )
-    scale = predictor_scale(fit)
-    reading = reading_of(fit.frame, estimate.column, scale)
+    reading = reading_of(fit, estimate.column, predictor_scale(fit))
     solution = fit.solution
     row = solution.inverse_factor[np.searchsorted(solution.kept, estimate.column)]
     own_squares = 1 / float(row @ row)
-    is_profiled = isinstance(fit, GlmFit) and fit.is_parametric
+    is_plain_gam = isinstance(fit, GamFit) and fit.is_least_squares
+    is_profiled = isinstance(fit, GlmFit) and fit.is_parametric and not is_plain_gam
     return {
-        **_estimate(fit, estimate, own_squares, _interpretation(reading, scale, estimate.value)),
+        **_estimate(fit, estimate, own_squares, reading),
         **_ratio(estimate, reading, ratio_of(fit)),
         **_standard_error(fit, estimate, own_squares),
         **_tests(fit, estimate, fit.test_df),
@@ -97,7 +98,7 @@ def _multinomial_lessons(fit: MultinomFit, estimate: Estimate) -> Lessons:
     modelled = estimate.name.removesuffix(f":{column}") if others[1:] else others[0]
     odds = Prose("odds of ", Name(modelled), " against ", Name(baseline))
     scale = Prose("the log ", odds)
-    reading = reading_of(fit.frame, estimate.column, scale)
+    reading = reading_of(fit, estimate.column, scale)
     return {
         **_ratio(estimate, reading, Ratio("Odds ratio", Prose("the ", odds))),
         **lesson(
@@ -120,8 +121,12 @@ def _interpretation(reading: Reading, scale: Prose, value: float) -> Prose:
     return Prose(reading.text, ", the model puts ", scale, size, caveat)
 
 
-def _estimate(fit: LinearCore, estimate: Estimate, own_squares: float, meaning: Prose) -> Lessons:
-    w, name = _weight(fit), Name(estimate.name)
+def _estimate(fit: LinearCore, estimate: Estimate, own_squares: float, reading: Reading) -> Lessons:
+    w, name, b = _weight(fit), Name(estimate.name), estimate.value
+    meaning = _interpretation(reading, predictor_scale(fit), b)
+    lines = [line("b", Number(b * own_squares) / own_squares, b)]
+    if reading.step != 1:
+        lines.append(line(f"for {reading.step_name}", Number(b) * reading.step, b * reading.step))
     if fit.rank == 1:
         own = Prose("Here r is the column ", name)
     elif fit.rank == 2 and fit.design.terms.intercept and estimate.column:
@@ -138,7 +143,7 @@ def _estimate(fit: LinearCore, estimate: Estimate, own_squares: float, meaning: 
         "coefficient",
         f"Coefficient of {estimate.name}",
         f"b = Σ {w}r y / Σ {w}r²",
-        [line("b", Number(estimate.value * own_squares) / own_squares, estimate.value)],
+        lines,
         meaning, " ", own, response, f" less {' and '.join(removed)}." if removed else ".",
     )  # fmt: skip
 
@@ -153,12 +158,12 @@ def _ratio(estimate: Estimate, reading: Reading, ratio: Ratio | None) -> Lessons
         per_unit, per_step = (float(np.power(base, b * size)) for size in (1.0, step))
     lines = [line("ratio", power(Number(b)), per_unit)]
     if step != 1:
-        lines.append(line(f"ratio per {readable(step, 1)}", power(Number(b) * step), per_step))
-    meaning = Prose("This column cannot be compared alone, so its ratio is only one factor in ")
+        lines.append(line(f"for {reading.step_name}", power(Number(b) * step), per_step))
+    meaning = Prose("This does not compare two rows. It is one of the factors that make up ")
     ending = "."
     if reading.is_comparison:
         meaning = Prose(reading.text, ", the model multiplies ")
-        ending = " by this ratio. A ratio of 1 is no difference."
+        ending = f" by {readable(per_unit, 4)}. A ratio of 1 is no difference."
     odds = " Odds are p/(1−p), so this is not a ratio of probabilities."
     return lesson(
         "ratio",
@@ -238,7 +243,10 @@ def _interval(estimate: Estimate, df: float, is_profiled: bool) -> Lessons:
         "interval",
         f"95% confidence interval of {estimate.name}",
         f"b ± {letter}* × SE, where {letter}* leaves 2.5% in each tail",
-        [line("lower", Number(b) - margin, b - width), line("upper", Number(b) + margin, b + width)],
+        [
+            line("lower", Number(b) - margin, b - width),
+            line("upper", Number(b) + margin, b + width),
+        ],
         "These are the values of the coefficient of ", Name(estimate.name), " that the data do "
         f"not reject. If the model is right, {'about ' * math.isinf(df)}95% of intervals made this "
         "way hold the true value; any one interval either does or does not.",

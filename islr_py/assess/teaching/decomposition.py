@@ -10,6 +10,7 @@ from islr_py.arrays import Floats
 from islr_py.models.result import ChartMaker, Result
 from islr_py.results.charts import Axis, Chart, Guide, Layer, Line
 from islr_py.results.document import Block, Description, Headline, Panels, Prose, Section, Tabular
+from islr_py.results.printing import frame_text
 from islr_py.results.readable import readable
 from islr_py.results.summary import with_notes, wrapped
 from islr_py.results.tables import Table
@@ -68,8 +69,8 @@ class BiasVariance(Result):
     def __str__(self) -> str:
         table = self.table
         decimals = _DIGITS - int(np.floor(np.log10(table["test_error"].min())))
-        rounded = Table.of(pd.DataFrame(table).round(decimals))
-        parts = [wrapped(f"{self.title}: {self._subject}"), repr(rounded)]
+        rounded = frame_text(table.round(decimals).reset_index(), row_names=False)
+        parts = [wrapped(f"{self.title}: {self._subject}"), rounded]
         return with_notes("\n\n".join([*parts, wrapped(self._finding, hanging="")]), self.notes)
 
     def summary(self) -> "BiasVariance":

@@ -2,13 +2,24 @@
 
 import numpy as np
 
-from islr_py.assess.teaching.arithmetic import Lessons, Number, lesson, line, root, total
+from islr_py.assess.teaching.arithmetic import (
+    Arithmetic,
+    Lessons,
+    Number,
+    lesson,
+    line,
+    root,
+    total,
+)
 from islr_py.data.vectors import level_label
 from islr_py.models.classifiers.bayes import NaiveBayesFit
 from islr_py.models.classifiers.discriminant import Discriminant
 from islr_py.models.classifiers.nearest import KnnFit
 from islr_py.models.fit import Fit
+from islr_py.models.selection.subset_fit import SubsetFit
 from islr_py.models.shrinkage.path_fit import PathFit
+from islr_py.models.smoothers.gam_fit import GamFit
+from islr_py.models.smoothers.smoother import SmootherFit
 from islr_py.models.support_vectors.fit import SvmFit
 from islr_py.models.trees.fit import TreeFit
 from islr_py.numerics.elastic_net import Solver
@@ -16,7 +27,7 @@ from islr_py.results.document import Name, Prose
 from islr_py.results.printing import label_text
 from islr_py.results.readable import readable
 
-_MOST_CLASSES = 6
+_MOST_LINES = 6
 
 
 def particular_lessons(fit: Fit) -> Lessons:
@@ -30,6 +41,12 @@ def particular_lessons(fit: Fit) -> Lessons:
             return _support_vectors(fit) | _margin(fit)
         case KnnFit():
             return _neighbourhoods(fit)
+        case SmootherFit():
+            return _trace(fit)
+        case GamFit():
+            return _curves(fit)
+        case SubsetFit():
+            return _subset(fit)
     return {}
 
 
@@ -49,14 +66,14 @@ def _prior(fit: Discriminant | NaiveBayesFit) -> Lessons:
     n, prior = counts.sum(), fit.prior
     is_given = not np.allclose(prior, counts / n)
     symbol = "share" if is_given else "prior"
-    given = ", ".join(map(readable, prior.iloc[:_MOST_CLASSES]))
+    given = ", ".join(map(readable, prior.iloc[:_MOST_LINES]))
     return lesson(
         "prior",
         "Prior probabilities",
         f"{symbol} = rows in the class / all rows",
         [
             line(f"{symbol} of {label_text(level)}", Number(size) / n, size / n)
-            for level, size in zip(prior.index[:_MOST_CLASSES], counts, strict=False)
+            for level, size in zip(prior.index[:_MOST_LINES], counts, strict=False)
         ],
         "A prior is the chance of each class of ",
         Name(fit.design.response),
@@ -68,7 +85,7 @@ def _prior(fit: Discriminant | NaiveBayesFit) -> Lessons:
 def _posterior(fit: Discriminant | NaiveBayesFit, row: int, name: str) -> Lessons:
     assert fit.classes is not None
     posterior, prior = fit.predict_probabilities(fit.frame)[row], fit.prior.to_numpy()
-    if len(prior) > _MOST_CLASSES or not prior.all():
+    if len(prior) > _MOST_LINES or not prior.all():
         return {}
     best, densities = int(posterior.argmax()), posterior / prior
     products = [Number(p) * f for p, f in zip(prior, densities / densities.max(), strict=True)]
@@ -115,6 +132,7 @@ def _penalty(fit: PathFit) -> Lessons:
     squares = float(solver.ridge[solver.first :] @ slopes**2) * solver.y_scale
     alpha, lambda_, scale = fit.penalty.alpha, fit.lambda_used, solver.y_scale
     divisor, by = ("(2 s)", Number(2) * scale) if solver.is_gaussian else ("2", Number(2))
+    arithmetic: Arithmetic
     if alpha == 1:
         formula, arithmetic = "Σ |b|", Number(sizes)
     elif alpha == 0:
@@ -154,16 +172,57 @@ def _support_vectors(fit: SvmFit) -> Lessons:
 def _margin(fit: SvmFit) -> Lessons:
     if fit.kernel != "linear" or len(fit.classes or ()) != 2:
         return {}
-    slopes = fit.coef().to_numpy()[1:]
+    squares = float(np.sum(fit.coef().to_numpy()[1:] ** 2))
     return lesson(
         "margin",
         "Width of the margin",
         "width = 2 / √Σ w², where w are the boundary's coefficients",
-        [line("width", Number(2) / root(slopes @ slopes), float(fit.margin_width()))],
+        [line("width", Number(2) / root(squares), np.asarray(fit.margin_width()).item())],
         "The width of the band about the boundary between the classes of ",
         Name(fit.design.response),
         ", in the columns as the fit scaled them. The fit trades a wide band against the cost "
         "of the rows that violate it.",
+    )
+
+
+def _trace(fit: SmootherFit) -> Lessons:
+    n = fit.nobs()
+    return lesson(
+        "flexibility",
+        "Effective degrees of freedom",
+        "df = Σ h = n × average h",
+        [line("df", Number(n) * (fit.df / n), fit.df)],
+        "A row's leverage h is the weight of its own response in its fitted value. In a linear "
+        "model these add up to the number of coefficients, so this curve is as flexible as a "
+        f"model with about {readable(fit.df)}.",
+    )
+
+
+def _curves(fit: GamFit) -> Lessons:
+    return lesson(
+        "flexibility",
+        "Degrees of freedom of the curves",
+        "df = straight-line columns + nonparametric df",
+        [
+            line(f"df of {label}", Number(len(fit.design.term_columns[str(label)])) + extra, df)
+            for (label, extra), df in zip(fit.nl_df.items(), fit.df, strict=True)
+        ][:_MOST_LINES],
+        "Each smooth term is as flexible as this many coefficients. At 1 it is a straight line; "
+        "more lets it bend, with less bias and more variance.",
+    )
+
+
+def _subset(fit: SubsetFit) -> Lessons:
+    chosen, n = fit.criteria.iloc[fit.id - 1], Number(fit.nobs())
+    size, first = int(fit.sizes[fit.id - 1]), int(fit.search.intercept)
+    lost = (Number(1) - chosen["rsq"]) * (n - first) / (n - size - first)
+    return lesson(
+        "adjusted R2",
+        "Adjusted R² of the chosen subset",
+        "adjusted R² = 1 − (1 − R²) (n − i) / (n − d − i)",
+        [line("adjusted R²", Number(1) - lost, chosen["adjr2"])],
+        "R² always favours the largest subset, so this charges for each of the d columns; i is 1 "
+        "if there is an intercept. It does not charge for the search, so it flatters the winner.",
     )
 
 

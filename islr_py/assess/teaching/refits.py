@@ -40,7 +40,7 @@ def refitted(fit: LinearCore, nsim: int, source: RandomStream) -> tuple[Floats, 
 
 
 def _projected(fit: LinearCore, basis: Floats, nsim: int, source: RandomStream) -> Floats:
-    """With √w X F = Q and weighted errors e, the estimates are b + FQ'e and RSS is |e|² − |Q'e|²."""
+    """With √w X F = Q and weighted errors e, estimates are b + FQ'e and RSS is |e|² − |Q'e|²."""
     errors = np.sqrt(fit.dispersion) * source.normal(nsim * len(basis)).reshape(nsim, -1)
     within, solution = errors @ basis, fit.solution
     variances = ((errors**2).sum(axis=1) - (within**2).sum(axis=1)) / fit.df_residual

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -37,7 +38,7 @@ from islr_py.results.tables import Table
 
 _VERB = "sampling_distribution"
 _MOST_PLOTTED = 3
-_MOST_INTERVALS = 100
+_MOST_INTERVALS = 40
 _DIGITS = 4
 
 
@@ -114,7 +115,7 @@ def _chosen(fit: LinearCore, what: str | Sequence[str] | None, kept: list[str]) 
     design = fit.design
     known = {label: [design.columns[j] for j in at] for label, at in design.term_columns.items()}
     known |= {name: [name] for name in design.columns}
-    asked = list(what) if isinstance(what, list | tuple | pd.Index) else [what]
+    asked: list[Any] = list(what) if isinstance(what, list | tuple | pd.Index) else [what]
     names = [name for item in asked for name in known[one_of("what", item, known)] if name in kept]
     if not names:
         raise DataError(f"what={what!r} names no coefficient that has an estimate.")
@@ -267,10 +268,8 @@ class SamplingDistribution(Result):
 
     def _intervals(self, name: str) -> Chart:
         at = self._names.index(name)
-        centres, margins, covers = (
-            values[:_MOST_INTERVALS, at]
-            for values in (self._estimates, self._margins, self._covers)
-        )
+        first = np.s_[:_MOST_INTERVALS, at]
+        centres, margins, covers = self._estimates[first], self._margins[first], self._covers[first]
         samples, lower, upper = np.arange(1, len(centres) + 1), centres - margins, centres + margins
         layers: list[Layer] = [
             Intervals(

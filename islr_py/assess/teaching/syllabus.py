@@ -12,7 +12,7 @@ from islr_py.assess.teaching.coefficients import Estimate, coefficient_lessons, 
 from islr_py.assess.teaching.particulars import particular_lessons, particular_row_lessons
 from islr_py.assess.teaching.performance import error_lessons
 from islr_py.assess.teaching.rows import most_extreme_row, row_lessons
-from islr_py.assess.teaching.terms import inflation_lesson
+from islr_py.assess.teaching.terms import comparison_lesson, inflation_lesson
 from islr_py.assess.teaching.whole_fit import whole_fit_lessons
 from islr_py.errors import DataError, did_you_mean, listing
 from islr_py.models.fit import Fit
@@ -160,6 +160,7 @@ class Syllabus:
             columns = {int(j) for label in labels for j in design.term_columns[label]}
             estimates = [e for e in self._estimates if e.column in columns]
         groups = [coefficient_lessons(self.fit, e) for e in self._some_of(estimates)]
+        groups.append(comparison_lesson(self.fit, name))
         groups += [self._inflation(label) for label in labels[:MOST_SUBJECTS]]
         return [lesson for group in groups for lesson in group.values()]
 

@@ -1,14 +1,64 @@
-"""Lessons on a term as a whole."""
+"""Lessons on a term or a predictor as a whole."""
 
 import math
 
+import numpy as np
+
 from islr_py.assess.teaching.arithmetic import Lessons, Number, lesson, line
+from islr_py.data.vectors import Factor, level_label
+from islr_py.formula.values import UnseenLevelError
+from islr_py.models.effects import outcome_label, plottable_predictors, typical_frame, value_labels
 from islr_py.models.fit import Fit
 from islr_py.models.linear.core import LinearCore
 from islr_py.results.document import Name
 from islr_py.results.readable import percent, readable
 
 _ONE = Number(1)
+# Beyond this, R² is too near 1 to write out, so 1 − R² is shown in its place.
+_HUGE_VIF = 1e5
+
+
+def comparison_lesson(fit: Fit, name: str) -> Lessons:
+    """The predictions at two values of a predictor, which any model and any term can give."""
+    if name not in plottable_predictors(fit.frame):
+        return {}
+    source = fit.frame.sources[name]
+    keys: np.ndarray
+    chosen: np.ndarray
+    if isinstance(source, Factor):
+        which, keys, sizes = "its two commonest levels", source.codes, source.counts()
+        chosen = np.sort(np.argsort(-sizes, kind="stable")[:2])
+    else:
+        which, keys = "its quartiles", source.values
+        chosen = np.nanquantile(keys, [0.25, 0.75], method="nearest")
+        if chosen[0] == chosen[1]:
+            which, chosen = "its extremes", np.array([np.nanmin(keys), np.nanmax(keys)])
+    pair = source.take(np.array([(keys == key).argmax() for key in chosen]))
+    try:
+        rows = typical_frame(fit.frame, {name: pair})
+    except UnseenLevelError:
+        return {}  # Typical values can form a cell of interaction(a, b) that no row has.
+    if len(rows) < 2:
+        return {}
+    if fit.classes is None:
+        (first, second), outcome = fit.predict_mean(rows), outcome_label(fit)
+    else:
+        first, second = fit.predict_probabilities(rows)[:, -1]
+        outcome = f"P({fit.design.response} = {level_label(fit.classes[-1])})"
+    low, high = value_labels(pair)
+    others = (
+        ", with the other predictors at their median or commonest level. It may be different at "
+        "other values of those."
+    )
+    return lesson(
+        "comparison",
+        f"Predictions at two values of {name}",
+        f"difference = ŷ at {high} − ŷ at {low}",
+        [line("difference", Number(second) - first, second - first)],
+        "How the model's ", Name(outcome), " differs with ", Name(name), f" between {which}",
+        others if len(fit.design.predictors) > 1 else ".",
+        " It compares rows, and does not show a cause.",
+    )  # fmt: skip
 
 
 def inflation_lesson(fit: Fit, label: str, factor: float, df: int) -> Lessons:
@@ -33,13 +83,14 @@ def inflation_lesson(fit: Fit, label: str, factor: float, df: int) -> Lessons:
             f"region is on average {readable(widening)} times as wide in each direction.",
         )
     shared = round(1 - 1 / factor, 14)
+    unshared = _ONE - shared if factor < _HUGE_VIF else Number(1 / factor)
     is_centred = fit.design.terms.intercept or not isinstance(fit, LinearCore)
     weights = fit.working_weights if isinstance(fit, LinearCore) else fit.frame.weights
     return lesson(
         "VIF",
         f"VIF of {label}",
         "VIF = 1 / (1 − R²), with R² from regressing the column on the others",
-        [line("VIF", _ONE / (_ONE - shared), factor)],
+        [line("VIF", _ONE / unshared, factor)],
         f"The other columns account for {percent(shared)} of the ",
         "" if weights is None else "weighted ",
         "variance of " if is_centred else "variation about zero of ",

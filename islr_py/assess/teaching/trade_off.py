@@ -19,7 +19,7 @@ from islr_py.assess.teaching.simulation import MOST_SIMULATIONS
 from islr_py.errors import DataError, did_you_mean, quietly
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.limits import check_size
-from islr_py.formula.parser import parse_formula
+from islr_py.formula.parser import parse_expression, parse_formula
 from islr_py.formula.rows import per_row
 from islr_py.formula.values import column_of_numbers
 from islr_py.models.call import Code, python_call
@@ -33,7 +33,7 @@ Model = Callable[..., Any]
 
 _POLYNOMIAL = "y ~ poly(x, degree)"
 _USUAL_RANGES: dict[str, dict[str, list[float]]] = {
-    "lm": {"degree": [1, 2, 3, 4, 5, 6, 8, 10, 12, 15]},
+    "lm": {"degree": [1, 2, 3, 4, 5, 6, 8, 11, 15, 20]},
     "knn": {"k": [1, 3, 5, 7, 9, 13, 19, 27, 39]},
     "smooth_spline": {"df": [2.5, 4, 6, 8, 10, 13, 17, 22, 30]},
     "loess": {"span": [0.1, 0.15, 0.2, 0.3, 0.4, 0.55, 0.75, 1]},
@@ -71,7 +71,7 @@ def bias_variance(
     x : array, optional
         The predictor's values. The default is 100 even steps up to 5.
     sigma : float, optional
-        The noise's standard deviation. The default is half that of f(x), or 1 if f is constant.
+        The noise's standard deviation. The default is that of f(x), or 1 if f is constant.
     nsim : int
         The number of training sets.
     seed : int, optional
@@ -89,7 +89,7 @@ def bias_variance(
     settings = _settings(model, text, parameter, values)
     points = _points(x)
     truth = _true_values(true_function, points)
-    spread = (float(truth.std()) / 2 if np.ptp(truth) else 1.0) if sigma is None else sigma
+    spread = (float(truth.std()) if np.ptp(truth) else 1.0) if sigma is None else sigma
     spread, nsim = positive("sigma", spread), whole_number("nsim", nsim, 2, MOST_SIMULATIONS)
     check_size("The table of predictions", nsim * len(values), len(points))
     source = stream(seed)
@@ -162,9 +162,10 @@ def _points(x: ArrayLike | None) -> Floats:
 
 def _true_values(true_function: TrueFunction, x: Floats) -> Floats:
     if isinstance(true_function, str):
-        inputs = Inputs.of("~ x", pd.DataFrame({"x": x}))
+        is_constant = "x" not in parse_expression(true_function).names()
+        inputs = Inputs.of("~ x", pd.DataFrame({"x": x[:1] if is_constant else x}))
         vector, _ = per_row(true_function, "true_function", inputs)
-        values = column_of_numbers(vector, "true_function")
+        values = column_of_numbers(vector, "true_function").squeeze()
     elif callable(true_function):
         values = np.asarray(true_function(x.copy()))
     else:

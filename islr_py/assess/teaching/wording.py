@@ -1,14 +1,18 @@
 """What a coefficient compares, and on what scale, worded to stay true for any term and link."""
 
+import math
 from dataclasses import dataclass
 
 from islr_py.data.vectors import Numeric
 from islr_py.formula.design import Design, FactorCoding
 from islr_py.formula.frame import ModelFrame
+from islr_py.models.fit import Fit
 from islr_py.models.generalised.fit import GlmFit
 from islr_py.models.linear.core import LinearCore
-from islr_py.models.linear.sentences import natural_step, response_scale
+from islr_py.models.linear.sentences import logged_column, natural_step, response_scale
+from islr_py.models.smoothers.gam_fit import GamFit
 from islr_py.results.document import Name, Prose
+from islr_py.results.readable import readable
 
 _LINKS = {
     "identity": "",
@@ -33,12 +37,14 @@ class Reading:
     """How to read one column's coefficient.
 
     Where ``is_comparison``, ``text`` opens a sentence by naming the two rows compared. Otherwise it
-    is a whole sentence on what the coefficient is. ``step`` is a sensible amount of the column.
+    is a whole sentence on what the coefficient is. ``step`` is a sensible amount of the column,
+    which ``step_name`` puts in words.
     """
 
     text: Prose
     is_comparison: bool = False
     step: float = 1.0
+    step_name: str = ""
 
 
 def predictor_scale(fit: LinearCore) -> Prose:
@@ -64,15 +70,21 @@ def ratio_of(fit: LinearCore) -> Ratio | None:
     return Ratio(f"{kind} ratio", _mean(fit)) if link == "log" else None
 
 
-def reading_of(frame: ModelFrame, column: int, scale: Prose) -> Reading:
+def reading_of(fit: Fit, column: int, scale: Prose) -> Reading:
     """How to read a column's coefficient, where the linear predictor is ``scale``."""
-    design = frame.design
+    frame, design = fit.frame, fit.design
     at_zero = Prose(
         " where every other column",
         ", and the offset," if frame.offset is not None else "",
         " is zero, which may be far from any row.",
     )
+    if isinstance(fit, LinearCore) and fit.solution.in_dependence()[column]:
+        return Reading(
+            Prose("It also stands in for an aliased column, so it has no meaning alone.")
+        )
     if design.assign[column] < 0:
+        if isinstance(fit, GamFit) and fit.smooths:
+            return _unreadable("It is the constant to which the curves are added")
         is_alone = design.width == 1 and frame.offset is None
         return Reading(Prose("It is ", scale, "." if is_alone else at_zero))
     term = design.terms.terms[design.assign[column]]
@@ -82,6 +94,8 @@ def reading_of(frame: ModelFrame, column: int, scale: Prose) -> Reading:
             "It belongs to an interaction, which lets the relation with ", Name(label),
             " depend on ", Name(":".join(term[1:])),
         )  # fmt: skip
+    if isinstance(fit, GamFit) and label in fit.smooths:
+        return _unreadable("It is only the straight-line part of the curve ", Name(label))
     held = _held_fixed(frame, label)
     if held is None:
         return _unreadable("Its column shares a variable with other terms, and cannot change alone")
@@ -89,14 +103,25 @@ def reading_of(frame: ModelFrame, column: int, scale: Prose) -> Reading:
     if not isinstance(coding, FactorCoding):
         if len(columns) > 1:
             return _unreadable(f"It is one of {len(columns)} that together make up ", Name(label))
-        values = frame.variables[label]
-        assert isinstance(values, Numeric)
-        unit = "day" if values.kind == "date" else "unit"
-        opening = Prose(f"For a row one {unit} higher in ", Name(label), held)
-        return Reading(opening, True, natural_step(values.values))
+        return _slope(frame, label, held)
     if len(columns) == len(coding.levels):
         level = Name(f"{label} = {coding.labels[place]}")
         return Reading(Prose("With no intercept, it is ", scale, " for ", level, at_zero))
+    return _level(label, coding, place, held)
+
+
+def _slope(frame: ModelFrame, label: str, held: Prose) -> Reading:
+    values = frame.variables[label]
+    assert isinstance(values, Numeric)
+    unit = "day" if values.kind == "date" else "unit"
+    opening = Prose(f"For a row one {unit} higher in ", Name(label), held)
+    if logged := logged_column(frame.design.terms.variables[label]):
+        return Reading(opening, True, math.log(1.1, logged[1]), f"10% more {logged[0]}")
+    step = natural_step(values.values)
+    return Reading(opening, True, step, f"{readable(step, 1)} {unit}s")
+
+
+def _level(label: str, coding: FactorCoding, place: int, held: Prose) -> Reading:
     if not coding.contrast.is_treatment:
         return _unreadable("It is a contrast among the levels of ", Name(label), ", not one level")
     others = list(coding.labels)
@@ -112,7 +137,7 @@ def _mean(fit: LinearCore) -> Prose:
 
 
 def _unreadable(*reason: str | Name) -> Reading:
-    return Reading(Prose(*reason, ". Read them together in ", Name('plot(fit, "effects")'), "."))
+    return Reading(Prose(*reason, ". See the whole pattern in ", Name('plot(fit, "effects")'), "."))
 
 
 def _held_fixed(frame: ModelFrame, label: str) -> Prose | None:

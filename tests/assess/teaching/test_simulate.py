@@ -70,6 +70,7 @@ def test_continuous_draws_follow_their_family(family, law):
         ),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Overdispersion")
 def test_large_counts_follow_their_family(make, law):
     fit = make()
     drawn, law = ip.simulate(fit, 50, seed=1).to_numpy().T, law(fit, fit.fitted().to_numpy())
@@ -93,7 +94,7 @@ def test_classes_are_drawn_with_their_probabilities(model):
 @pytest.mark.parametrize(
     ("make", "error", "message"),
     [
-        (lambda: ip.tree("mpg ~ year", AUTO), NotApplicableError, "no distribution.*nearest is"),
+        (lambda: ip.tree("mpg ~ year", AUTO), NotApplicableError, "no distribution.*is boot"),
         (lambda: ip.glm("origin ~ mpg", AUTO, "quasipoisson"), NotApplicableError, "quasi"),
         (lambda: ip.prcomp(AUTO[["mpg", "year"]]), NotApplicableError, "no meaning"),
         (lambda: AUTO, NotApplicableError, "not DataFrame"),
