@@ -93,7 +93,7 @@ def effect_charts(fit: "Fit", variables: str | Sequence[str] | None = None) -> l
         names = [variables] if isinstance(variables, str) else variables
         return on_one_scale([_effect_chart(fit, one_of("variables", n, known)) for n in names])
     charts = []
-    for name in known[:MOST_PANELS]:
+    for name in _without_mirrors(fit, known)[:MOST_PANELS]:
         try:
             charts.append(_effect_chart(fit, name))
         except UnseenLevelError:
@@ -103,17 +103,19 @@ def effect_charts(fit: "Fit", variables: str | Sequence[str] | None = None) -> l
 
 def effect_panels(fit: "Fit") -> list[Panels]:
     """The effect charts as a report's figure; nothing if the model has no predictors."""
-    charts, total = effect_charts(fit), len(fit.design.predictors)
+    charts, predictors = effect_charts(fit), fit.design.predictors
+    total = len(predictors)
     has_bands = any(
         isinstance(layer, Band) or (isinstance(layer, Intervals) and layer.lower is not layer.upper)
         for chart in charts
         for layer in chart.layers
     )
+    n_shown = len({name for c in charts for name in (c.title, c.legend_title)} & {*predictors})
     caption = Prose(
         "The model's prediction as each predictor varies",
         ", with the others at their median or commonest level" if total > 1 else "",
         ". Bands and bars are 95% confidence intervals." if has_bands else ".",
-        f" {len(charts)} of the {total:,} predictors are shown." if len(charts) < total else "",
+        f" {n_shown} of the {total:,} predictors are shown." if n_shown < total else "",
     )
     return [Panels(charts, caption)] if charts else []
 
@@ -156,6 +158,21 @@ def _partner(frame: ModelFrame, name: str) -> tuple[str, Vector] | None:
             if len(grid := grid_of(frame, other)) <= _MOST_CURVES:
                 return other, grid
     return None
+
+
+def _without_mirrors(fit: "Fit", names: Sequence[str]) -> list[str]:
+    """Two interacting factors would each draw the same cell means. Only the first is kept."""
+    frame = fit.frame
+    if len(fit.classes or ()) > 2:
+        return list(names)
+    discrete = [name for name in names[: 2 * MOST_PANELS] if is_discrete(frame, name)]
+    partners = {name: found[0] for name in discrete if (found := _partner(frame, name))}
+    mirrors = {
+        name
+        for name, other in partners.items()
+        if partners.get(other) == name and names.index(other) < names.index(name)
+    }
+    return [name for name in names if name not in mirrors]
 
 
 def _curves(fit: "Fit", varied: Mapping[str, Vector]) -> list[Floats]:

@@ -18,7 +18,8 @@ from islr_py.plots.layout import fill, in_rows
 from islr_py.results.charts import Chart, Surface
 
 # In inches, by the number of charts abreast.
-_CELLS = {1: (4.9, 3.0), 2: (3.25, 2.35), 3: (2.17, 2.05)}
+_CELLS = {1: (4.3, 2.8), 2: (3.25, 2.2), 3: (2.17, 1.95)}
+_SMALL_HEIGHT, _AXIS_HEIGHT, _ROW_HEIGHT = 2.15, 0.85, 0.16
 _TALLEST = 7.6
 _PHONE_WIDTH = 3.5
 _NARROW_LETTERS = 26
@@ -55,6 +56,12 @@ def image_rows(charts: Sequence[Chart]) -> list[list[Image]]:
         return [
             [_image(chart, _CELLS[abreast]) for chart in row] for row in in_rows(charts, abreast)
         ]
+
+
+def made_small(chart: Chart) -> Chart:
+    """At the size of an illustration to a verdict. A list of names takes only the room it needs."""
+    height = _AXIS_HEIGHT + _ROW_HEIGHT * len(chart.y.ticks) if chart.y.ticks else _SMALL_HEIGHT
+    return replace(chart, size=(_CELLS[1][0], height))
 
 
 def _abreast(charts: Sequence[Chart]) -> int:

@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 
-from islr_py.reporting.images import Image, image_rows
+from islr_py.reporting.images import Image, image_rows, made_small
 from islr_py.reporting.tables import Sheet, omissions, sheets_of
-from islr_py.results.document import Block, Panels, Prose, Section, Tabular
+from islr_py.results.document import Block, Panels, Prose, Section, Tabular, Verdict
+
+# In inches. Kept whole, a taller figure could leave most of a page empty.
+_TALL, _NARROW = 5.6, 4.4
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,13 @@ class NumberedFigure:
     def height(self) -> float:
         """In inches, without the caption."""
         return sum(max(image.height for image in row) for row in self.rows)
+
+    @property
+    def shape(self) -> str:
+        """A narrow figure has its caption beside it; a tall one may turn the page between rows."""
+        if len(self.rows) > 1:
+            return "tall" if self.height > _TALL else "plain"
+        return "narrow" if sum(image.width for image in self.rows[0]) < _NARROW else "plain"
 
 
 @dataclass(frozen=True)
@@ -59,7 +69,9 @@ class Outline:
             if isinstance(block, Section):
                 blocks.append(self._section(block, f"{number}.{next(subsections)}"))
             elif isinstance(block, Panels):
-                rows = image_rows(block.charts)
+                follows_verdict = bool(blocks) and isinstance(blocks[-1], Verdict)
+                charts = list(map(made_small, block.charts)) if follows_verdict else block.charts
+                rows = image_rows(charts)
                 blocks.append(NumberedFigure(next(self._figures), block.caption, rows))
             elif isinstance(block, Tabular):
                 sheets, cut = sheets_of(block), omissions(block)

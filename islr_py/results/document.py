@@ -141,7 +141,8 @@ class Description:
     """All that a result says about itself in a report.
 
     The first page shows the title, the subject (usually the formula), the facts (rows used and
-    dropped, settings), three or four headlines, the findings, the verdicts and the notes.
+    dropped, settings), three or four headlines, the findings, the verdicts and the notes. An
+    ``alert`` stands before the findings, to say that they cannot be taken at face value.
     """
 
     title: str
@@ -155,3 +156,4 @@ class Description:
     r_call: str = ""
     seed: int | None = None
     verdicts: Sequence[Verdict] = ()
+    alert: Prose | None = None

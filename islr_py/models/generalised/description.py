@@ -10,7 +10,6 @@ import pandas as pd
 
 from islr_py.errors import quietly
 from islr_py.models.effects import effect_panels
-from islr_py.models.generalised.influence import has_quantile_residuals
 from islr_py.models.generalised.intervals import ratio_table
 from islr_py.models.linear import charts, description
 from islr_py.models.linear.influence import ratio
@@ -18,7 +17,7 @@ from islr_py.models.linear.sentences import Scale, natural_step, term_sentences
 from islr_py.numerics.distributions import chi_squared_upper, f_upper
 from islr_py.numerics.families import NegativeBinomial
 from islr_py.numerics.irls import NoValidFitError
-from islr_py.results.document import Block, Headline, Name, Panels, Part, Prose, Section, Tabular
+from islr_py.results.document import Headline, Name, Panels, Part, Prose, Section, Tabular
 from islr_py.results.readable import p_phrase, percent, readable
 
 if TYPE_CHECKING:
@@ -74,10 +73,10 @@ class GlmReport:
             f"fitted to ({p_phrase(self._overall_p)}).",
             " Chance alone could do as well." if self._overall_p >= 0.05 else "",
         )
-        return [overall, *description.leading_findings(self._sentences)]
+        return [overall, *description.leading_findings(self.fit, self._sentences)]
 
     def sections(self) -> list[Section]:
-        """The estimates, the diagnostic plots and the unusual rows."""
+        """The estimates, the added-variable plots and the unusual rows."""
         fit = self.fit
         curve = Prose("The data and the fitted curve, with a 95% confidence band for the mean.")
         is_finite = fit.separation is None
@@ -85,9 +84,9 @@ class GlmReport:
             description.fitted_equation(fit, self._left_side),
             description.coefficient_table(fit, self._intervals, self._interval_kind),
             *self._ratio_tables(),
-            *(description.coefficient_panels(fit) if is_finite else []),
             *description.sentence_blocks(self._sentences),
             *self._test_tables(),
+            *(description.coefficient_panels(fit) if is_finite else []),
             *(
                 [Panels(fit.charts("fit"), curve)]
                 if charts.has_one_curve(fit)
@@ -97,8 +96,8 @@ class GlmReport:
         estimates = Section("Estimates", blocks, Part.ESTIMATES)
         if fit.df_residual < 2 or (fit.separation is not None and fit.separation.is_complete):
             return [estimates]
-        diagnostics = description.diagnostic_plots(fit, self._diagnostic_panels())
-        return [estimates, diagnostics, description.unusual_rows(fit, fit.classes is None)]
+        added = description.added_variable_plots(fit)
+        return [estimates, added, description.unusual_rows(fit, fit.classes is None)]
 
     @cached_property
     def _explained(self) -> float:
@@ -207,20 +206,3 @@ class GlmReport:
             "" if self.can_refit else " For likelihood-ratio tests, use anova(fit, type=2).",
         )
         return [Tabular(self._tests, caption, p_values=[str(self._tests.columns[-1])])]
-
-    def _diagnostic_panels(self) -> Block:
-        fit = self.fit
-        if fit.classes is not None:
-            healthy = (
-                "In a healthy fit 19 binned residuals in 20 lie in the band, with no pattern. "
-                "Quantile residuals spread each outcome at random over the probability that the "
-                "model gave it; they should form a level band and follow the line of the Q-Q plot."
-            )
-        else:
-            healthy = "In a healthy fit the residuals form a level band of even width" + (
-                ", and the quantile residuals follow the line of the Q-Q plot."
-                if has_quantile_residuals(fit)
-                else ". This family does not expect the Q-Q plot to be straight for small counts."
-            )
-        ending = " No row should have both high leverage and a large residual."
-        return Panels(fit.charts("diagnostics"), Prose(healthy, ending))

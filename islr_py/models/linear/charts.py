@@ -20,6 +20,7 @@ from islr_py.results.charts import (
     Band,
     Boxes,
     Chart,
+    Dash,
     Guide,
     Intervals,
     Labels,
@@ -95,12 +96,13 @@ def residuals_against_leverage(fit: LinearCore) -> list[Chart]:
     widest = 1.08 * float(np.max(x, initial=1e-9, where=np.isfinite(x)))
     tallest = 1.15 * float(np.max(np.abs(y), initial=1.0, where=np.isfinite(y)))
     h = np.linspace(widest / 200, min(widest, 0.999), 200)
-    for distance, dash in ((0.5, "dashed"), (1.0, "solid")):
+    dashes: dict[float, Dash] = {0.5: "dashed", 1.0: "solid"}
+    for distance, dash in dashes.items():
         contour = np.sqrt(distance * fit.rank * (1 - h) / h)
         if contour.min() < tallest:
             both = np.concatenate([h, [np.nan], h]), np.concatenate([contour, [np.nan], -contour])
             label = f"Cook's D {distance:g}"
-            layers.append(Line(*both, dash=dash, thin=True, colour="muted", label=label))  # type: ignore[arg-type]
+            layers.append(Line(*both, dash=dash, thin=True, colour="muted", label=label))
     axes = Axis("Leverage", limits=(0, widest)), Axis(residual, limits=(-tallest, tallest))
     alt = "Standardised residuals against leverage."
     return [Chart("Residuals vs leverage", *axes, layers, alt=alt)]
@@ -110,7 +112,12 @@ def cooks_against_leverage(fit: LinearCore) -> list[Chart]:
     """R's sixth plot. Along each line the standardised residual is 1, 2 or 3 in size."""
     influence = fit.influence
     x, y = influence.leverage / influence.remainder, influence.cooks_distance
-    layers = [*(Guide(slope=t**2 / max(fit.rank, 1)) for t in (1, 2, 3)), *_scatter(fit, x, y, y)]
+    dashes: dict[int, Dash] = {1: "dotted", 2: "dashed", 3: "solid"}
+    guides = [
+        Guide(slope=t**2 / max(fit.rank, 1), dash=dash, label=f"|residual| = {t}")
+        for t, dash in dashes.items()
+    ]
+    layers = [*guides, *_scatter(fit, x, y, y)]
     axes = Axis("Leverage, h / (1 − h)"), Axis("Cook's distance")
     return [Chart("Cook's distance vs leverage", *axes, layers, alt="Cook's distance by leverage.")]
 
@@ -213,7 +220,7 @@ def coefficient_intervals(fit: LinearCore) -> list[Chart]:
             names,
             [Guide(x=0.0), ranges],
             alt="Each scaled coefficient with its 95% confidence interval.",
-            size=(6.4, 1.1 + 0.21 * len(shown)),
+            size=(6.4, 1.0 + 0.17 * len(shown)),
         )
     ]
 

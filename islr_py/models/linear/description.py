@@ -1,5 +1,6 @@
 """A linear model's report: its headline figures, findings, estimates and unusual rows."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 from islr_py.arrays import Floats
 from islr_py.errors import count
 from islr_py.formula.design import INTERCEPT
-from islr_py.models.effects import MOST_PANELS, effect_panels
+from islr_py.models.effects import effect_panels
 from islr_py.models.linear import charts
 from islr_py.models.linear.core import LinearCore
 from islr_py.models.linear.sentences import response_scale, term_sentences
@@ -33,8 +34,9 @@ if TYPE_CHECKING:
 
 MOST_FINDINGS = 3
 _MOST_SENTENCES = 20
-_ROWS_BY_EACH_MEASURE = 4
+_ROWS_BY_EACH_MEASURE = 3
 _MOST_VALUE_COLUMNS = 4
+_MOST_ADDED = 6
 
 
 def linear_headlines(fit: "LinearFit") -> list[Headline]:
@@ -42,9 +44,9 @@ def linear_headlines(fit: "LinearFit") -> list[Headline]:
     summary = fit.summary()
     about = "variance" if fit.design.terms.intercept else "variation about zero"
     unit = "at weight 1" if fit.frame.weights is not None else "typical error"
+    share = f"of {about}, training rows; adjusted {readable(summary.adj_r_squared)}"
     headlines = [
-        Headline("R²", readable(summary.r_squared), f"share of {about}, training rows"),
-        Headline("Adjusted R²", readable(summary.adj_r_squared), "allows for model size"),
+        Headline("R²", readable(summary.r_squared), f"share {share}"),
         Headline("Residual SE", readable(summary.sigma), f"{unit}, on {fit.df_residual:,} df"),
     ]
     if (f := summary.fstatistic) is not None and fit.df_residual:
@@ -66,11 +68,11 @@ def linear_findings(fit: "LinearFit") -> list[Prose]:
         " in the rows it was fitted to.",
         " Chance alone could do as well." if summary.fstatistic.p_value >= 0.05 else "",
     )
-    return [overall, *leading_findings(_sentences(fit))]
+    return [overall, *leading_findings(fit, _sentences(fit))]
 
 
 def linear_sections(fit: "LinearFit") -> list[Section]:
-    """The estimates, the diagnostic plots and the unusual rows."""
+    """The estimates, the added-variable plots and the unusual rows."""
     tests = fit.anova(type=2)
     caption = Prose("An F test of each term, given all the terms that do not contain it (type II).")
     curve = Prose("The data and the fitted curve. The confidence band is for the mean response")
@@ -78,9 +80,9 @@ def linear_sections(fit: "LinearFit") -> list[Section]:
     blocks = [
         fitted_equation(fit, f"predicted {fit.design.response}"),
         coefficient_table(fit, fit.confint()),
-        *coefficient_panels(fit),
         *sentence_blocks(_sentences(fit)),
         Tabular(pd.DataFrame(tests).rename_axis("Term"), caption, p_values=["Pr(>F)"]),
+        *coefficient_panels(fit),
         *(
             [Panels(fit.charts("fit"), Prose(curve, noise))]
             if charts.has_one_curve(fit)
@@ -88,16 +90,17 @@ def linear_sections(fit: "LinearFit") -> list[Section]:
         ),
     ]
     estimates = Section("Estimates", blocks, Part.ESTIMATES)
-    return [estimates, _diagnostics(fit), unusual_rows(fit)] if fit.df_residual > 1 else [estimates]
+    if fit.df_residual < 2:
+        return [estimates]
+    return [estimates, added_variable_plots(fit), unusual_rows(fit)]
 
 
-def leading_findings(sentences: dict[str, Prose]) -> list[Prose]:
+def leading_findings(fit: LinearCore, sentences: dict[str, Prose]) -> list[Prose]:
     """The clearest terms' sentences, for the first page."""
     leading = list(sentences.values())[:MOST_FINDINGS]
-    held = (
-        "Each comparison holds the other terms fixed, and is" if len(sentences) > 1 else "This is"
-    )
-    return [*leading, Prose(f"{held} an association, not a proof of cause.")] if leading else []
+    has_others = len(fit.design.predictors) > 1
+    caveat = "Each comparison holds the other predictors fixed, and is" if has_others else "This is"
+    return [*leading, Prose(f"{caveat} an association, not a proof of cause.")] if leading else []
 
 
 def sentence_blocks(sentences: dict[str, Prose]) -> list[Block]:
@@ -128,10 +131,14 @@ def coefficient_table(
     table.insert(2, "Lower", intervals.to_numpy()[:, 0])
     table.insert(3, "Upper", intervals.to_numpy()[:, 1])
     p_column = str(table.columns[-1])
-    table["VIF"] = np.append(fit.vif()["VIF"].to_numpy(), np.nan)[fit.design.assign]
+    assign, has_rivals = fit.design.assign, len(fit.design.terms.terms) > 1
+    if has_rivals:
+        factors = np.append(fit.vif()["VIF"].to_numpy(), np.nan)[assign]
+        table["VIF"] = np.where(pd.Index(assign).duplicated(), np.nan, factors)
     caption = Prose(
-        f"Coefficients with 95% {kind}. The variance inflation factor is for the "
-        "whole term; 1 means no overlap with the other terms.",
+        f"Coefficients with 95% {kind}.",
+        " The variance inflation factor (VIF) is for the whole term; 1 means no overlap with the "
+        "other terms." * has_rivals,
         " A blank row is aliased." if len(fit.solution.aliased) else "",
     )
     return Tabular(table, caption, p_values=[p_column])
@@ -139,7 +146,8 @@ def coefficient_table(
 
 def coefficient_panels(fit: LinearCore) -> list[Panels]:
     """The coefficient plot, if there are slopes to compare."""
-    if fit.rank - fit.design.terms.intercept < 2 or fit.df_residual == 0:
+    n_slopes = fit.rank - fit.design.terms.intercept
+    if min(n_slopes, len(fit.design.predictors)) < 2 or fit.df_residual == 0:
         return []
     caption = Prose(
         "Coefficients with 95% intervals, each multiplied by its column's standard deviation so "
@@ -165,7 +173,7 @@ def unusual_rows(fit: LinearCore, is_near_normal: bool = True) -> Section:
     )
     shown = [name for name in names if name in data.columns][:_MOST_VALUE_COLUMNS]
     values = data[shown].take(fit.frame.positions[influence.rows][rows])
-    figures = pd.DataFrame({name: m[rows] for name, m in measures.items()}, index=values.index)
+    figures = pd.DataFrame({name: _on_scale_of_largest(m[rows]) for name, m in measures.items()})
     n, mean_leverage = len(influence.index), fit.rank / len(influence.index)
     beyond = int((np.abs(influence.studentised) > 3).sum())
     expected = n * float(t_two_sided(3.0, influence.studentised_df))
@@ -178,9 +186,15 @@ def unusual_rows(fit: LinearCore, is_near_normal: bool = True) -> Section:
         "before removing any."
     )
     caption = Prose("The rows that are most extreme by each measure, labelled by the data's index.")
-    table = pd.concat([values.reset_index(drop=True), figures.reset_index(drop=True)], axis=1)
+    table = pd.concat([values.reset_index(drop=True), figures], axis=1)
     table.index = pd.Index([label_text(label) for label in values.index], name="Row")
     return Section("Unusual rows", [text, Tabular(table, caption)], Part.UNUSUAL_ROWS)
+
+
+def _on_scale_of_largest(values: Floats) -> Floats:
+    """Rounded as the largest is to three digits: how small the small ones are does not matter."""
+    largest = np.abs(values[np.isfinite(values)]).max(initial=0)
+    return values.round(max(2 - int(np.floor(np.log10(largest))), 0)) if largest else values
 
 
 def _largest(values: Floats) -> np.ndarray:
@@ -192,26 +206,16 @@ def _sentences(fit: "LinearFit") -> dict[str, Prose]:
     return term_sentences(fit, response_scale(fit.design), p_values, fit.confint())
 
 
-def _diagnostics(fit: "LinearFit") -> Section:
-    healthy = Prose(
-        "In a healthy fit the residuals form a level band of even width, follow the line of the "
-        "Q-Q plot, and have no row with both high leverage and a large residual. The three most "
-        "extreme rows are labelled."
+def added_variable_plots(fit: LinearCore) -> Section:
+    """What the checks do not show: how single rows pull on the clearest coefficients."""
+    slopes = fit.coefficient_table().iloc[:, 2].drop(INTERCEPT, errors="ignore").dropna()
+    clearest = slopes.abs().nlargest(_MOST_ADDED).index
+    caption = Prose(
+        "The response against a column, each less what the other columns explain. The line's slope "
+        "is that column's coefficient; a point far to one side can tilt it.",
+        f" The {_MOST_ADDED} clearest columns are shown." if len(slopes) > _MOST_ADDED else "",
     )
-    return diagnostic_plots(fit, Panels(fit.charts("all"), healthy))
-
-
-def diagnostic_plots(fit: LinearCore, overall: Block) -> Section:
-    """The plots of the whole fit, then those for each predictor."""
-    blocks = [overall]
-    if len(fit.design.predictors) > 1:
-        first = f" The first {MOST_PANELS} are shown." if fit.rank > MOST_PANELS + 1 else ""
-        bends = f"Residuals against each predictor. A bend suggests a missing curve.{first}"
-        slopes = (
-            "Added-variable plots. Each line's slope is that column's coefficient; a point far to "
-            f"one side can tilt it.{first}"
-        )
-        blocks.append(Panels(fit.charts("predictors"), Prose(bends)))
-        if fit.classes is None:
-            blocks.append(Panels(fit.charts("added_variable"), Prose(slopes)))
-    return Section("Diagnostic plots", blocks, Part.CHECKS)
+    is_useful = len(fit.design.predictors) > 1 and fit.classes is None
+    names = [name for name in slopes.index if name in clearest and is_useful]
+    panels = Panels([replace(c, title="") for c in charts.added_variables(fit, names)], caption)
+    return Section("Added-variable plots", [panels], Part.CHECKS)

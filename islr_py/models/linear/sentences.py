@@ -1,7 +1,7 @@
 """A plain sentence for each term, worded so that it stays true under its transformation.
 
-Only a lone linear or logged column, or a factor's level, gets a size. Curves and interactions
-are sent to their plots, because no single coefficient describes them.
+Only a lone linear or logged column, or a factor's level, gets a size from its coefficient. A curve
+is described by its predictions, and an interaction is sent to its plots.
 """
 
 import math
@@ -11,19 +11,24 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats
-from islr_py.data.vectors import Numeric
+from islr_py.data.vectors import Numeric, level_label
 from islr_py.formula.design import Design, FactorCoding
 from islr_py.formula.functions import canonical_name
 from islr_py.formula.syntax import Call, Node
 from islr_py.formula.syntax import Name as Column
 from islr_py.formula.terms import Term
 from islr_py.models.linear.core import LinearCore
+from islr_py.models.linear.hypothesis import wald_statistic
+from islr_py.models.shapes import shape_of
+from islr_py.numerics.distributions import chi_squared_upper, f_upper
 from islr_py.results.document import Name, Prose
 from islr_py.results.readable import p_phrase, readable
 
 _LOG_BASES = {"log": math.e, "log2": 2.0, "log10": 10.0}
-_MOST_LEVELS = 4
+_MOST_CONTRASTS = 2
+_MOST_SHAPES = 12
 _CLEAR = 0.05
+_ALIASED = " overlaps exactly with other columns, so it has no effect of its own to report."
 
 
 @dataclass(frozen=True)
@@ -37,12 +42,8 @@ class Scale:
     log_base: float | None = None
 
     def change(self, estimate: float, lower: float, upper: float) -> Prose:
-        """ "a rise of 2 in y (95% interval 1 to 3)"."""
-        values = np.array([estimate, lower, upper])
-        unit = ""
-        if self.log_base is not None:
-            with np.errstate(over="ignore"):
-                values, unit = 100 * np.expm1(values * math.log(self.log_base)), "%"
+        """ "a rise of 2 in y (95% interval: 1 to 3)"."""
+        values, unit = self._sizes(estimate, lower, upper)
         size, *ends = values if estimate >= 0 else -values[[0, 2, 1]]
         direction, opposite = ("rise", "fall") if estimate >= 0 else ("fall", "rise")
         low, high = (readable(abs(end)) + unit for end in ends)
@@ -53,6 +54,19 @@ class Scale:
         )
         interval = f" (95% interval: {span})" if np.isfinite(ends).all() else ""
         return Prose(f"a {direction} of {readable(size)}{unit} in ", self.subject, interval)
+
+    def difference(self, level: str, estimate: float, lower: float, upper: float) -> Prose:
+        """ "+2 for b (95% interval: −1 to +5)"."""
+        values, unit = self._sizes(estimate, lower, upper)
+        size, low, high = (f"{'+' if value > 0 else ''}{readable(value)}{unit}" for value in values)
+        interval = f" (95% interval: {low} to {high})" if np.isfinite(values).all() else ""
+        return Prose(f"{size} for ", Name(level), interval)
+
+    def _sizes(self, *values: float) -> tuple[Floats, str]:
+        if self.log_base is None:
+            return np.array(values), ""
+        with np.errstate(over="ignore"):
+            return 100 * np.expm1(np.array(values) * math.log(self.log_base)), "%"
 
 
 def response_scale(design: Design) -> Scale:
@@ -66,30 +80,49 @@ def response_scale(design: Design) -> Scale:
 def term_sentences(
     fit: LinearCore, scale: Scale, p_values: pd.Series, intervals: pd.DataFrame
 ) -> dict[str, Prose]:
-    """A sentence for each term, the clearest first. ``p_values`` tests each term by its label."""
+    """Sentences by term, the clearest first. ``p_values`` tests each term by its label.
+
+    A term has none if another's says it: x beside I(x^2), or within a clear interaction.
+    """
     design = fit.design
     estimates = np.column_stack([fit.solution.coefficients, intervals.to_numpy()])
-    uses = pd.Series(
-        [n for term in design.terms.terms for n in _sources(design, term)]
-    ).value_counts()
-    by_label = dict(zip(design.terms.labels, design.terms.terms, strict=True))
-    sentences = {}
-    for label in p_values.reindex(list(by_label)).sort_values(kind="stable").index:
-        term, p = by_label[label], float(p_values.get(label, np.nan))
-        columns = design.term_columns[label]
-        stands_alone = all(uses[name] == 1 for name in _sources(design, term))
-        if fit.solution.in_dependence()[columns].any():
-            sentences[label] = Prose(
-                Name(label),
-                " overlaps exactly with other columns, so it has no effect of its own to report.",
-            )
+    terms = dict(zip(design.terms.labels, design.terms.terms, strict=True))
+    users: dict[str, list[str]] = {}
+    for label, term in terms.items():
+        for name in _sources(design, term):
+            users.setdefault(name, []).append(label)
+    is_aliased, sentences = fit.solution.in_dependence(), {}
+    for label, p in p_values.reindex(list(terms)).sort_values(kind="stable").items():
+        term, columns = terms[str(label)], design.term_columns[str(label)]
+        kin = list(dict.fromkeys(k for name in _sources(design, term) for k in users[name]))
+        names = _sources(design, tuple(part for k in kin for part in terms[k]))
+        if is_aliased[columns].any():
+            sentence = Prose(Name(str(label)), _ALIASED)
         elif len(term) > 1:
-            sentences[label] = _interaction(design, term, p)
-        elif stands_alone and (sized := _sized(fit, term[0], estimates[columns], scale)):
-            sentences[label] = Prose(sized, _doubt(p))
+            sentence = _interaction(design, term, p)
+        elif len(kin) == 1 and (sized := _sized(fit, term[0], estimates[columns], scale, p)):
+            sentence = sized
+        elif len(names) == 1 and any(k in sentences for k in kin):
+            continue
+        elif len(names) == 1:
+            joint = p if len(kin) == 1 else _joint_p_value(fit, kin)
+            sentence = _curve(fit, names[0], joint, len(sentences) < _MOST_SHAPES)
+        elif any(set(term) < set(terms[k]) and p_values[k] < _CLEAR for k in kin):
+            continue
         else:
-            sentences[label] = _unsized(design, term, p, stands_alone)
+            others = [k for k in kin if k != label]
+            beside = Prose("; read it with ", Name(others[0])) if others else ""
+            sentence = Prose(_relation(design, term[0], p), beside, ".")
+        sentences[str(label)] = sentence
     return sentences
+
+
+def curve_shape(fit: LinearCore, name: str) -> Prose | None:
+    """How the prediction moves with one column, as the start of a sentence."""
+    if fit.classes is None:
+        return shape_of(fit, name, Prose("predicted ", Name(fit.design.response)))
+    event = f"{fit.design.response} = {level_label(fit.classes[-1])}"
+    return shape_of(fit, name, Prose("the probability of ", Name(event)))
 
 
 def natural_step(values: Floats) -> float:
@@ -111,39 +144,40 @@ def logged_column(node: Node) -> tuple[str, float] | None:
     return None
 
 
-def _sized(fit: LinearCore, label: str, estimates: np.ndarray, scale: Scale) -> Prose | None:
+def _sized(fit: LinearCore, label: str, estimates: Floats, scale: Scale, p: float) -> Prose | None:
     design = fit.design
     node, coding = design.terms.variables[label], design.codings[label]
     if isinstance(coding, FactorCoding):
         is_plain = coding.contrast.is_treatment and len(estimates) == len(coding.levels) - 1
-        return _levels(label, coding, estimates, scale) if is_plain else None
-    if len(estimates) > 1:
-        return None
-    if logged := logged_column(node):
-        step = Prose("A 10% higher ", Name(logged[0]))
-        return Prose(
-            step, " goes with ", scale.change(*estimates[0] * math.log(1.1, logged[1])), "."
-        )
+        return Prose(_levels(label, coding, estimates, scale), _doubt(p)) if is_plain else None
     values = fit.frame.variables[label]
     assert isinstance(values, Numeric)
-    size = natural_step(values.values)
-    unit = "day" if values.kind == "date" else "unit"
-    amount = f"extra {unit}" if size == 1 else f"extra {readable(size, 1)} {unit}s"
-    step = Prose(f"Each {amount} of ", Name(label))
-    return Prose(step, " goes with ", scale.change(*estimates[0] * size), ".")
+    # A one-column basis, such as poly(x, 1), is in units that mean nothing to a reader.
+    if values.values.ndim > 1:
+        return None
+    if logged := logged_column(node):
+        step, size = Prose("A 10% higher ", Name(logged[0])), math.log(1.1, logged[1])
+    else:
+        size, unit = natural_step(values.values), "day" if values.kind == "date" else "unit"
+        amount = unit if size == 1 else f"{readable(size, 1)} {unit}s"
+        step = Prose(f"Each extra {amount} of ", Name(label))
+    return Prose(step, " goes with ", scale.change(*estimates[0] * size), ".", _doubt(p))
 
 
-def _levels(label: str, coding: FactorCoding, estimates: np.ndarray, scale: Scale) -> Prose:
+def _levels(label: str, coding: FactorCoding, estimates: Floats, scale: Scale) -> Prose:
     others = list(coding.labels)
     baseline = others.pop(coding.contrast.baseline(coding.labels))
-    shown = np.sort(np.argsort(-np.abs(estimates[:, 0]))[:_MOST_LEVELS])
-    clauses = [
-        Prose("; " if k else "", Name(others[j]), " goes with ", scale.change(*estimates[j]))
-        for k, j in enumerate(shown)
-    ]
-    rest = len(others) - len(shown)
-    ending = f". The other {rest:,} differences are smaller." if rest > 1 else "."
-    return Prose("Compared with ", Name(f"{label} = {baseline}"), ", ", *clauses, ending)
+    if len(others) == 1:
+        contrast = Prose(Name(f"{label} = {others[0]}"), " rather than ", Name(baseline))
+        return Prose(contrast, " goes with ", scale.change(*estimates[0]), ".")
+    is_all = len(others) == _MOST_CONTRASTS
+    shown = [0, 1] if is_all else np.argsort(estimates[:, 0])[[0, -1]]
+    first, second = (scale.difference(others[j], *estimates[j]) for j in shown)
+    reference = Prose("Compared with rows where ", Name(label), " is ", Name(baseline))
+    opening = Prose(reference, ", the difference in ", scale.subject)
+    if is_all:
+        return Prose(opening, " is ", first, " and ", second, ".")
+    return Prose(opening, " runs from ", first, " to ", second, ".")
 
 
 def _interaction(design: Design, term: Term, p: float) -> Prose:
@@ -159,19 +193,32 @@ def _interaction(design: Design, term: Term, p: float) -> Prose:
     )  # fmt: skip
 
 
-def _unsized(design: Design, term: Term, p: float, stands_alone: bool) -> Prose:
+def _curve(fit: LinearCore, name: str, p: float, with_shape: bool) -> Prose:
+    if with_shape and p < _CLEAR and (shape := curve_shape(fit, name)):
+        return Prose(shape, _in_brackets(p), ".")
+    ending = ". Its effect plot shows the pattern." if p < _CLEAR else "."
+    return Prose(_relation(fit.design, name, p), ending)
+
+
+def _joint_p_value(fit: LinearCore, labels: list[str]) -> float:
+    """Wald's test that all these terms' coefficients are zero."""
+    columns = np.concatenate([fit.design.term_columns[label] for label in labels])
+    restrictions = (columns[:, None] == fit.solution.kept).astype(np.float64)
+    if not restrictions.any(axis=1).all():
+        return math.nan
+    df = len(columns)
+    statistic = wald_statistic(fit, restrictions, np.zeros(df), None)
+    if np.isinf(fit.test_df):
+        return float(chi_squared_upper(statistic, df))
+    return float(f_upper(statistic / df, df, fit.test_df))
+
+
+def _relation(design: Design, name: str, p: float) -> Prose:
+    if math.isnan(p):
+        return Prose("The contribution of ", Name(name), " cannot be tested")
     if p < _CLEAR:
-        opening = Prose(Name(term[0]), " is related to ", Name(design.response), _in_brackets(p))
-    else:
-        opening = Prose("The data show no clear contribution from ", Name(term[0]), _in_brackets(p))
-    if not stands_alone:
-        return Prose(
-            opening,
-            ". It shares a variable with other terms, so read them together in the effect plots.",
-        )
-    return Prose(
-        opening, ". Its effect plot shows the pattern, which no single coefficient describes."
-    )
+        return Prose(Name(name), " is related to ", Name(design.response), _in_brackets(p))
+    return Prose("The data show no clear contribution from ", Name(name), _in_brackets(p))
 
 
 def _doubt(p: float) -> str:

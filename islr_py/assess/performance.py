@@ -1,0 +1,127 @@
+"""How well any fit predicts, from the best predictions that can be had without a long wait."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from islr_py.arrays import Floats
+from islr_py.assess.classification.held_out import NOTHING_TO_ASSESS, left_out_note
+from islr_py.assess.classification.predictions import NEW, TRAINING
+from islr_py.assess.resampling.cross_validation import cv
+from islr_py.assess.resampling.held_out import HeldOut, case_weights, write_predictions
+from islr_py.data.frames import Data
+from islr_py.errors import DataError, IslrError
+from islr_py.formula.frame import ModelFrame
+from islr_py.models.fit import Fit
+
+SEED = 1
+CROSS_VALIDATED = "cross-validated rows"
+_FOLDS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Performance:
+    """A fit's predictions beside the truth, for the rows that have a prediction and some weight.
+
+    ``source`` names the rows, and ``method`` says how they were kept from the model, if they are
+    among its own. ``code`` is Python that gives the same error.
+    """
+
+    fit: Fit
+    rows: HeldOut
+    source: str
+    method: str = ""
+    code: str = ""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def error(self) -> float:
+        """The mean squared error, or the share misclassified."""
+        gaps = self.rows.observed - self.rows.predicted
+        return self.mean(gaps**2 if self.fit.classes is None else gaps != 0)
+
+    def mean(self, values: Floats) -> float:
+        """The weighted mean of a value for each row."""
+        return float(np.average(values, weights=self.rows.weights))
+
+    def baseline(self) -> "Performance":
+        """The same rows, each given the training rows' mean or commonest class."""
+        fit, n = self.fit, len(self.rows.observed)
+        y, weights = fit.observed(fit.frame), case_weights(fit, fit.frame)
+        if fit.classes is None:
+            guess, probabilities = np.average(y, weights=weights), None
+        else:
+            shares = np.bincount(y, weights, len(fit.classes)) / weights.sum()
+            guess, probabilities = shares.argmax(), np.broadcast_to(shares, (n, len(shares)))
+        guessed = np.full(n, float(guess))
+        rows = replace(self.rows, predicted=guessed, probabilities=probabilities, scores=None)
+        return replace(self, rows=rows)
+
+
+def performance(fit: Fit, test: Data | None = None) -> Performance:
+    """On ``test``; else as held out in fitting; else by cross-validation; else in training."""
+    if test is not None:
+        return _on_test(fit, test)
+    if (held := fit.held_out()) is not None:
+        with suppress(DataError):
+            return _from_fitting(fit, *held)
+    if not fit.is_quick:
+        return on_training(fit)
+    try:
+        return _cross_validated(fit)
+    except IslrError as error:
+        return replace(on_training(fit), notes=(f"Cross-validation failed. {error}",))
+
+
+def fold_count(fit: Fit) -> int | str:
+    """The ``k`` of a report's cross-validation: ten, if there are rows enough."""
+    return _FOLDS if fit.nobs() >= _FOLDS else "loo"
+
+
+def on_training(fit: Fit) -> Performance:
+    """On the rows that the model was fitted to."""
+    rows = _predicted(fit, fit.frame, case_weights(fit, fit.frame))
+    return Performance(fit, _usable(rows), TRAINING)
+
+
+def _on_test(fit: Fit, test: Data) -> Performance:
+    frame = fit.frame_for(test, with_response=True)
+    rows = _usable(_predicted(fit, frame, frame.weights_or_ones))
+    n_left_out = frame.n_missing + len(frame) - len(rows.observed)
+    notes = (left_out_note(n_left_out),) if n_left_out else ()
+    return Performance(fit, rows, NEW, code="test_error(fit, test)", notes=notes)
+
+
+def _from_fitting(fit: Fit, method: str, values: Floats) -> Performance:
+    observed = fit.observed(fit.frame).astype(np.float64)
+    rows = HeldOut(fit.classes, observed, values, case_weights(fit, fit.frame))
+    if fit.classes is not None:
+        is_own = fit.fitted_rows != TRAINING
+        codes = fit.predict_codes(fit.frame) if is_own else values.argmax(axis=1)
+        predicted = np.where(np.isnan(values[:, 0]), np.nan, codes)
+        rows = replace(rows, predicted=predicted, probabilities=values)
+    if method.endswith("cross-validation"):
+        return Performance(fit, _usable(rows), CROSS_VALIDATED, f"the model's own {method}")
+    return Performance(fit, _usable(rows), f"{method} rows")
+
+
+def _cross_validated(fit: Fit) -> Performance:
+    k = fold_count(fit)
+    result = cv(fit, k, seed=SEED, n_jobs=1)
+    code = f"cv(fit, seed={SEED})" if k == _FOLDS else f'cv(fit, "loo", seed={SEED})'
+    rows = _usable(result.held_out)
+    return Performance(fit, rows, CROSS_VALIDATED, result.method, code, result.notes)
+
+
+def _predicted(fit: Fit, frame: ModelFrame, weights: Floats) -> HeldOut:
+    rows = HeldOut.blank(fit.classes, fit.observed(frame), weights, fit.has_free_probabilities)
+    write_predictions(rows, np.arange(len(frame)), fit, frame)
+    return rows
+
+
+def _usable(rows: HeldOut) -> HeldOut:
+    kept = rows.is_predicted & (rows.weights > 0)
+    if not kept.any():
+        raise DataError(NOTHING_TO_ASSESS)
+    return rows if kept.all() else rows.take(kept)

@@ -1,0 +1,87 @@
+"""The shape of a fitted curve in words: where it rises, where it falls, and by how much."""
+
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from islr_py.arrays import Floats
+from islr_py.data.vectors import Numeric
+from islr_py.formula.values import UnseenLevelError
+from islr_py.models.effects import is_discrete, plottable_predictors, typical_frame
+from islr_py.results.document import Name, Prose
+from islr_py.results.readable import readable
+
+if TYPE_CHECKING:
+    from islr_py.models.fit import Fit
+
+# The ends of a curve rest on few rows, so they are left to the plot.
+_QUANTILES = np.linspace(0.025, 0.975, 96)
+# A reversal smaller than this share of the curve's whole range is not worth a clause.
+_LEAST_TURN = 0.1
+_MOST_STRETCHES = 3
+
+
+def shape_of(fit: "Fit", name: str, subject: Prose) -> Prose | None:
+    """Such as "As x goes from 1 to 9, average y falls from 30 to 12 at 7, then rises to 15".
+
+    The other predictors are at their typical values. None if the column is not a plain number.
+    """
+    frame = fit.frame
+    if name not in plottable_predictors(frame) or is_discrete(frame, name):
+        return None
+    source = frame.sources[name]
+    if not isinstance(source, Numeric) or source.kind == "date":
+        return None
+    grid = np.unique(np.nanquantile(source.values, _QUANTILES, method="nearest"))
+    try:
+        rows = typical_frame(frame, {name: Numeric(grid, source.kind)})
+    except UnseenLevelError:
+        return None
+    x = grid[rows.positions]
+    y = fit.predict_mean(rows) if fit.classes is None else fit.predict_probabilities(rows)[:, -1]
+    if len(x) < 2 or not np.isfinite(y).all() or np.ptp(y) <= 1e-9 * np.abs(y).max():
+        return None
+    span = f" goes from {_plain(x[0])} to {_plain(x[-1])}, "
+    return Prose("As ", Name(name), span, subject, " ", _course(x, y))
+
+
+def turning_points(y: Floats) -> list[int]:
+    """The positions of a curve's ends, and between them of each sizeable peak and trough.
+
+    >>> turning_points(np.array([0.0, 5, 4.9, 10, 6]))
+    [0, 3, 4]
+    """
+    least = _LEAST_TURN * np.ptp(y)
+    extreme = int(np.argmax(np.abs(y - y[0]) > least))
+    turns, direction = [0], np.sign(y[extreme] - y[0])
+    for at in range(extreme, len(y)):
+        change = direction * (y[at] - y[extreme])
+        if change < -least:
+            turns.append(extreme)
+            direction = -direction
+        if change > 0 or change < -least:
+            extreme = at
+    return [*turns, len(y) - 1]
+
+
+def _course(x: Floats, y: Floats) -> str:
+    turns = turning_points(y)
+    # Enough digits to tell the ends of a small change in a large number apart.
+    digits = int(np.clip(2 + np.ceil(np.log10(np.abs(y).max() / np.ptp(y))), 3, 8))
+    if len(turns) - 1 > _MOST_STRETCHES:
+        low, high = readable(y.min(), digits), readable(y.max(), digits)
+        return f"rises and falls several times, between {low} and {high}"
+    clauses = []
+    for start, end in pairwise(turns):
+        verb = "rises" if y[end] > y[start] else "falls"
+        origin = f" from {readable(y[0], digits)}" if start == 0 else ""
+        place = f" at about {_plain(x[end])}" if end != turns[-1] else ""
+        clauses.append(f"{verb}{origin} to {readable(y[end], digits)}{place}")
+    return ", then ".join(clauses)
+
+
+def _plain(value: float) -> str:
+    """Without a comma in four digits, which may be a year."""
+    text = readable(value)
+    return text.replace(",", "") if abs(value) < 10_000 else text
