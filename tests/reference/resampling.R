@@ -36,6 +36,7 @@ alpha <- function(data, index) {
 }
 
 booted <- function(result, levels = c(0.95, 0.8)) {
+  force(result)
   following <- runif(1)
   limits <- lapply(seq_along(result$t0), function(j) lapply(levels, function(level) {
     ci <- suppressWarnings(boot.ci(result, level, c("norm", "basic", "perc", "bca"), index = j))
@@ -71,6 +72,7 @@ set.seed(2)
 skewed <- booted(boot(dataset("cpus")$perf, function(x, i) c(mean(x[i]), median(x[i]), sd(x[i])), 999))
 
 tuned <- function(result) {
+  force(result)
   list(error = I(result$performances$error), dispersion = I(result$performances$dispersion),
        text = printed(result), summary = printed(summary(result)), following = runif(1))
 }

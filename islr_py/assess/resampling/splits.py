@@ -5,7 +5,7 @@ otherwise a model would be tested on a row that it had seen.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -29,7 +29,8 @@ DEFAULT_K = 10
 class Splits:
     """Every fold's test rows end to end, in ``rows``, and the fold of each, in ``fold``.
 
-    Unless ``trains`` says otherwise, a fold trains on all the rows that it does not test.
+    Unless ``trains`` says otherwise, a fold trains on all the rows that it does not test, in
+    their own order or in the order ``shuffled``.
     """
 
     method: str
@@ -38,6 +39,7 @@ class Splits:
     fold: Ints
     labels: pd.Index
     trains: Sequence[Ints] | None = None
+    shuffled: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -54,7 +56,8 @@ class Splits:
         """The rows that a fold learns from."""
         if self.trains is not None:
             return self.trains[fold]
-        return np.delete(np.arange(self.n_rows), self.test(fold))
+        rows = np.arange(self.n_rows) if self.shuffled is None else self.shuffled
+        return rows[~np.isin(rows, self.test(fold))]
 
     def within(self, rows: Ints) -> "Splits":
         """What remains of the folds among these rows, as positions among them."""
@@ -116,13 +119,17 @@ def splits_by_label(frame: ModelFrame, rows: Ints, labels: Any, method: str) -> 
 
 
 def consecutive_splits(frame: ModelFrame, k: int, source: RandomStream) -> Splits:
-    """e1071's folds: shuffle the rows, and cut the range 1 to n into k equal intervals."""
+    """e1071's folds: shuffle the rows, and cut the range 1 to n into k equal intervals.
+
+    A fold trains on the rows as shuffled, because an SVM's solver stops where their order leads it.
+    """
     rows, cases = distinct_cases(frame)
     n = int(cases.max()) + 1
     k = checked_fold_count("cross", k, n)
-    labels = np.empty(n, dtype=np.intp)
-    labels[source.sample(n)] = np.searchsorted(np.linspace(1, n, k + 1)[1:-1], np.arange(n) + 1)
-    return splits_by_label(frame, rows, labels[cases] + 1, f"{k}-fold cross-validation")
+    places = np.argsort(source.sample(n))[cases]
+    labels = np.searchsorted(np.linspace(1, n, k + 1)[1:-1], places + 1) + 1
+    splits = splits_by_label(frame, rows, labels, f"{k}-fold cross-validation")
+    return replace(splits, shuffled=rows[np.argsort(places, kind="stable")])
 
 
 def given_splits(fit: Fit, folds: Any) -> Splits:

@@ -24,7 +24,7 @@ def assert_stream_is_rs(case):
     assert_matches(islr.runif(1), [case["following"]])
 
 
-@pytest.mark.filterwarnings("ignore:K has been set")
+@pytest.mark.filterwarnings("ignore:K has been set", "ignore:Overdispersion")
 @pytest.mark.parametrize("case", R["cv_glm"], ids=formula_of)
 def test_cv_glm(case):
     data = dataset(case["data"])

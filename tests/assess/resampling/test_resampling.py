@@ -132,12 +132,8 @@ def test_compare_pairs_its_errors_and_refuses_other_responses():
     assert_matches(table["AIC"], [LINE.aic(), curve.aic()])
     on_test = islr.compare([LINE, curve], test=CARS.iloc[:9]).table
     assert_matches(on_test["error"].iloc[0], islr.test_error(LINE, CARS.iloc[:9]))
-    assert (
-        "AIC"
-        not in islr.compare(
-            islr.lm("hp ~ wt", CARS), islr.glm("hp ~ wt", CARS, "poisson"), k=None
-        ).table
-    )
+    density, probability = islr.lm("carb ~ wt", CARS), islr.glm("carb ~ wt", CARS, "poisson")
+    assert "AIC" not in islr.compare(density, probability, k=None).table
     with pytest.raises(islr.DataError, match="responses differ"):
         islr.compare(LINE, islr.lm("log(mpg) ~ wt", CARS))
 
