@@ -2,10 +2,12 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from islr_py.arrays import Floats
+from islr_py.arrays import Floats, Ints
 from islr_py.assess.classification.held_out import NOTHING_TO_ASSESS, left_out_note
 from islr_py.assess.classification.predictions import NEW, TRAINING
 from islr_py.assess.resampling.cross_validation import cv
@@ -18,18 +20,22 @@ from islr_py.models.fit import Fit
 SEED = 1
 CROSS_VALIDATED = "cross-validated rows"
 _FOLDS = 10
+# A fit never changes, so its checks and its report share one cross-validation. Each entry wants
+# only the fit, which it must not hold, to make the Performance.
+_VALIDATED: "WeakKeyDictionary[Fit, partial[Performance]]" = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
 class Performance:
     """A fit's predictions beside the truth, for the rows that have a prediction and some weight.
 
-    ``source`` names the rows, and ``method`` says how they were kept from the model, if they are
-    among its own. ``code`` is Python that gives the same error.
+    ``positions`` places them in their model frame, and ``source`` names them. ``method`` says how
+    they were kept from the model, if they are among its own. ``code`` gives the same error.
     """
 
     fit: Fit
     rows: HeldOut
+    positions: Ints
     source: str
     method: str = ""
     code: str = ""
@@ -82,15 +88,15 @@ def fold_count(fit: Fit) -> int | str:
 def on_training(fit: Fit) -> Performance:
     """On the rows that the model was fitted to."""
     rows = _predicted(fit, fit.frame, case_weights(fit, fit.frame))
-    return Performance(fit, _usable(rows), TRAINING)
+    return Performance(fit, *_usable(rows), TRAINING)
 
 
 def _on_test(fit: Fit, test: Data) -> Performance:
     frame = fit.frame_for(test, with_response=True)
-    rows = _usable(_predicted(fit, frame, frame.weights_or_ones))
+    rows, positions = _usable(_predicted(fit, frame, frame.weights_or_ones))
     n_left_out = frame.n_missing + len(frame) - len(rows.observed)
     notes = (left_out_note(n_left_out),) if n_left_out else ()
-    return Performance(fit, rows, NEW, code="test_error(fit, test)", notes=notes)
+    return Performance(fit, rows, positions, NEW, code="test_error(fit, test)", notes=notes)
 
 
 def _from_fitting(fit: Fit, method: str, values: Floats) -> Performance:
@@ -101,17 +107,26 @@ def _from_fitting(fit: Fit, method: str, values: Floats) -> Performance:
         codes = fit.predict_codes(fit.frame) if is_own else values.argmax(axis=1)
         predicted = np.where(np.isnan(values[:, 0]), np.nan, codes)
         rows = replace(rows, predicted=predicted, probabilities=values)
-    if method.endswith("cross-validation"):
-        return Performance(fit, _usable(rows), CROSS_VALIDATED, f"the model's own {method}")
-    return Performance(fit, _usable(rows), f"{method} rows")
+    if "cross-validation" in method:
+        return Performance(fit, *_usable(rows), CROSS_VALIDATED, f"the model's own {method}")
+    return Performance(fit, *_usable(rows), f"{method} rows")
 
 
 def _cross_validated(fit: Fit) -> Performance:
-    k = fold_count(fit)
-    result = cv(fit, k, seed=SEED, n_jobs=1)
-    code = f"cv(fit, seed={SEED})" if k == _FOLDS else f'cv(fit, "loo", seed={SEED})'
-    rows = _usable(result.held_out)
-    return Performance(fit, rows, CROSS_VALIDATED, result.method, code, result.notes)
+    if fit not in _VALIDATED:
+        k = fold_count(fit)
+        result = cv(fit, k, seed=SEED, n_jobs=1)
+        rows, kept = _usable(result.held_out)
+        _VALIDATED[fit] = partial(
+            Performance,
+            rows=rows,
+            positions=result.splits.rows[kept],
+            source=CROSS_VALIDATED,
+            method=result.method,
+            code=f"cv(fit, seed={SEED})" if k == _FOLDS else f'cv(fit, "loo", seed={SEED})',
+            notes=result.notes,
+        )
+    return _VALIDATED[fit](fit)
 
 
 def _predicted(fit: Fit, frame: ModelFrame, weights: Floats) -> HeldOut:
@@ -120,8 +135,8 @@ def _predicted(fit: Fit, frame: ModelFrame, weights: Floats) -> HeldOut:
     return rows
 
 
-def _usable(rows: HeldOut) -> HeldOut:
+def _usable(rows: HeldOut) -> tuple[HeldOut, Ints]:
     kept = rows.is_predicted & (rows.weights > 0)
     if not kept.any():
         raise DataError(NOTHING_TO_ASSESS)
-    return rows if kept.all() else rows.take(kept)
+    return rows if kept.all() else rows.take(kept), np.flatnonzero(kept)
