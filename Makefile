@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint docs check-install reference
+.PHONY: demo test lint docs check-install reference benchmark
 
 demo: $(VENV)/.package
 	$(BIN)/python -c 'from islr_py import *; \
@@ -29,6 +29,10 @@ reference:
 	for script in $(filter-out %/common.R,$(wildcard tests/reference/*.R)); do \
 		Rscript $$script || exit 1; \
 	done
+
+# Needs R; see docs/performance.md.
+benchmark: $(VENV)/.extra-benchmark
+	$(BIN)/python -m tests.benchmarks $(ARGS)
 
 $(VENV)/.package: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -1,4 +1,4 @@
-"""Time islr_py beside its peers, and check that their answers agree.
+"""Time islr_py beside its peers, check that their answers agree, and print Markdown tables.
 
 Speed is the peer's time over ours, and Memory is our peak over the peer's. The exit code is 1 if
 an answer differs or our side fails. A missed target or a missing peer is shown in the table.
@@ -9,38 +9,67 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks.cases import CASES
-from tests.benchmarks.comparison import HEADERS, Comparison, markdown_row
+from tests.benchmarks import nist
+from tests.benchmarks.cases import SECTIONS
+from tests.benchmarks.comparison import HEADERS, Comparison
+from tests.benchmarks.machine import machine_rows
 from tests.benchmarks.running import Runner
 
 
 def parse_arguments():
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
-    known = ", ".join(case.name for case in CASES)
-    parser.add_argument("names", nargs="*", help=f"cases, or how their names begin: {known}")
+    known = [case.name for cases in SECTIONS.values() for case in cases]
+    listed = ", ".join(known)
+    parser.add_argument("names", nargs="*", help=f"cases, or how their names begin: {listed}")
     parser.add_argument(
         "--peer-python", default=sys.executable, help="an interpreter that has pyfixest and glum"
     )
+    parser.add_argument(
+        "--cpu", action="store_true", help="count processor time, which suits a busy machine"
+    )
+    parser.add_argument("--nist", type=Path, help="a folder of NIST's linear regression files")
     arguments = parser.parse_args()
     for name in arguments.names:
-        if not any(case.name.startswith(name) for case in CASES):
-            parser.error(f"no case begins with {name!r}. The cases are {known}.")
+        if not any(case.startswith(name) for case in known):
+            parser.error(f"no case begins with {name!r}. The cases are {listed}.")
+    if arguments.nist and not any(arguments.nist.glob("*.dat")):
+        parser.error(f"{arguments.nist} has no .dat files.")
     return arguments
+
+
+def print_row(cells):
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def print_table(heading, headers, rows=()):
+    print(f"\n### {heading}\n")
+    for cells in [headers, ["---"] * len(headers), *rows]:
+        print_row(cells)
+
+
+def run_case(runner, case):
+    """Print a row for each peer, and say whether our side ran and every answer agrees."""
+    ours = runner.measure(case, case.ours)
+    comparisons = [Comparison(case, peer, ours, runner.measure(case, peer)) for peer in case.peers]
+    for comparison in comparisons:
+        print_row(comparison.cells())
+    return not ours.failure and all(comparison.agrees for comparison in comparisons)
 
 
 def main():
     arguments = parse_arguments()
-    cases = [case for case in CASES if case.name.startswith(tuple(arguments.names) or "")]
-    print(markdown_row(HEADERS), markdown_row(["---"] * len(HEADERS)), sep="\n")
     is_sound = True
     with tempfile.TemporaryDirectory() as folder:
-        runner = Runner(Path(folder), arguments.peer_python)
-        for case in cases:
-            ours = runner.measure(case, case.ours)
-            for peer in case.peers:
-                comparison = Comparison(case, peer, ours, runner.measure(case, peer))
-                print(markdown_row(comparison.cells()), flush=True)
-                is_sound &= comparison.agrees and not ours.failure
+        runner = Runner(Path(folder), arguments.peer_python, arguments.cpu)
+        for heading, cases in SECTIONS.items():
+            if chosen := [c for c in cases if c.name.startswith(tuple(arguments.names) or "")]:
+                print_table(heading, HEADERS)
+            for case in chosen:
+                is_sound &= run_case(runner, case)
+    if arguments.nist:
+        print_table(nist.HEADING, nist.HEADERS, nist.rows(arguments.nist))
+    if not arguments.names:
+        print_table("Machine", ["Part", "In this run"], machine_rows(runner))
     return int(not is_sound)
 
 

@@ -154,8 +154,6 @@ LINEAR = [
         "html_report",
         [Side("drawing its figures", OURS, "report_figures", speed=1 / 1.5)],
     ),
-    *_scaling("lm", "linear", ""),
-    *_scaling("glm", "logistic", " binary"),
 ]
 
 
@@ -237,4 +235,8 @@ METHODS = [
     ),
 ]
 
-CASES = [*LINEAR, *METHODS]
+SECTIONS = {
+    "Linear models": LINEAR,
+    "Ten times the rows": [*_scaling("lm", "linear", ""), *_scaling("glm", "logistic", " binary")],
+    "Other methods": METHODS,
+}

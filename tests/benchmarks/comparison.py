@@ -1,4 +1,4 @@
-"""Our measurement against a peer's, as a row of a Markdown table."""
+"""Our measurement against a peer's, as the cells of a row in a Markdown table."""
 
 from dataclasses import dataclass
 
@@ -81,10 +81,6 @@ class Comparison:
         text = f"{self.difference:.1%}" if self.difference >= 1e-3 else f"{self.difference:.0e}"
         text = text if self.difference else "equal"
         return text if self.agrees else f"**differ by {text}**"
-
-
-def markdown_row(cells):
-    return f"| {' | '.join(cells)} |"
 
 
 def _time(seconds):

@@ -15,6 +15,8 @@ import pandas as pd
 from islr_py import lm, summary
 from islr_py.errors import quietly
 
+HEADING = "Correct digits on NIST's files"
+HEADERS = ["File", "Our estimates", "R's", "Our standard errors", "R's"]
 HEADER_LINES = 60
 CERTIFIED_DIGITS = 15
 R_FIT = """
@@ -47,7 +49,10 @@ def compare(path):
     return np.column_stack([correct_digits(x, certified) for x in (ours, theirs)]).ravel()
 
 
+def rows(folder):
+    paths = sorted(folder.glob("*.dat"))
+    return [[path.stem, *(f"{digits:.1f}" for digits in compare(path))] for path in paths]
+
+
 if __name__ == "__main__":
-    rows = {path.stem: compare(path) for path in sorted(Path(sys.argv[1]).glob("*.dat"))}
-    columns = ["estimates", "R's", "errors", "R's"]
-    print(pd.DataFrame.from_dict(rows, orient="index", columns=columns).round(1))
+    print(pd.DataFrame(rows(Path(sys.argv[1])), columns=HEADERS).to_string(index=False))

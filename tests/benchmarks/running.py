@@ -33,6 +33,7 @@ class Runner:
 
     folder: Path
     peer_python: str
+    counts_cpu: bool
 
     def measure(self, case, side):
         request = {
@@ -42,6 +43,7 @@ class Runner:
             "table": str(self._saved(side.table or case.table)),
             "warm_up_rows": _WARM_UP_ROWS,
             "repeat_for": _REPEAT_SECONDS,
+            "counts_cpu": self.counts_cpu,
         }
         command = [*self._worker(side.source), json.dumps(request)]
         try:

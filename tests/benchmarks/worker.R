@@ -28,12 +28,14 @@ if (!is.null(held_out <- train$held_out)) {
   train <- train[held_out == 0, ]
 }
 
+clock <- function() if (request$counts_cpu) sum(proc.time()[1:2]) else as.numeric(Sys.time())
+
 timed <- function(rows) {
   force(rows)
   set.seed(1)
-  start <- Sys.time()
+  start <- clock()
   answer <- do.call(peers[[request$`function`]], c(alist(rows, test), request$settings))
-  list(seconds = as.numeric(Sys.time() - start, units = "secs"), answer = as.numeric(answer))
+  list(seconds = clock() - start, answer = as.numeric(answer))
 }
 
 invisible(timed(head(train, request$warm_up_rows)))

@@ -5,6 +5,7 @@ Usage: python -m tests.benchmarks.worker REQUEST, where REQUEST is the JSON that
 
 import importlib
 import json
+import os
 import re
 import sys
 import time
@@ -23,14 +24,21 @@ def megabytes(field):
     return int(re.search(rf"{field}:\s*(\d+)", status.read_text())[1]) * 1024 / 1e6
 
 
+def processor_seconds():
+    """The time that this process's threads, and its finished children, have run."""
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
+
+
 def measure(request):
+    clock = processor_seconds if request["counts_cpu"] else time.perf_counter
     work = getattr(importlib.import_module(request["source"]), request["function"])
     train, test = tables.load(Path(request["table"]))
 
     def timed(rows):
-        start = time.perf_counter()
+        start = clock()
         answer = work(rows, test, **request["settings"])
-        return time.perf_counter() - start, np.ravel(answer).tolist()
+        return clock() - start, np.ravel(answer).tolist()
 
     timed(train.head(request["warm_up_rows"]))
     before = megabytes("VmRSS")
