@@ -116,6 +116,7 @@ def with_lessons(description: Description, fit: Fit) -> Description:
 
 def _taught(section: Section, beside: Sequence[Lesson], after: Sequence[Lesson]) -> Section:
     blocks = section.blocks
-    at = next((i for i, block in enumerate(blocks, 1) if isinstance(block, Tabular)), len(blocks))
+    tables = [i for i, block in enumerate(blocks, 1) if isinstance(block, Tabular)] or [len(blocks)]
+    at = tables[-1] if section.part == Part.PERFORMANCE else tables[0]
     overall = Section("The fit as a whole", after)
     return replace(section, blocks=[*blocks[:at], *beside, *blocks[at:], overall])

@@ -19,7 +19,8 @@ from islr_py.results.charts import Chart, Surface
 
 # In inches, by the number of charts abreast.
 _CELLS = {1: (4.3, 2.8), 2: (3.25, 2.2), 3: (2.17, 1.95)}
-_SMALL_HEIGHT, _AXIS_HEIGHT, _ROW_HEIGHT = 2.15, 0.85, 0.16
+_SQUARE_HEIGHT = 2.7
+_SMALL, _AXIS_HEIGHT, _ROW_HEIGHT = (3.9, 2.05), 0.85, 0.16
 _TALLEST = 7.6
 _PHONE_WIDTH = 3.5
 _NARROW_LETTERS = 26
@@ -50,18 +51,25 @@ def image_rows(charts: Sequence[Chart]) -> list[list[Image]]:
     """The charts of one figure, in rows of up to three."""
     abreast = _abreast([chart for chart in charts if chart.size is None])
     charts = [part for chart in charts for part in _cut_to_page(chart)]
+    if all(chart.title == chart.x.label for chart in charts):
+        charts = [replace(chart, title="") for chart in charts]
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         # Text stays text, so the reader's fonts matter here, and not matplotlib's.
         warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from|Matplotlib currently does not")
-        return [
-            [_image(chart, _CELLS[abreast]) for chart in row] for row in in_rows(charts, abreast)
-        ]
+        rows = in_rows(charts, abreast)
+        return [[_image(chart, _cell(row, abreast)) for chart in row] for row in rows]
 
 
 def made_small(chart: Chart) -> Chart:
     """At the size of an illustration to a verdict. A list of names takes only the room it needs."""
-    height = _AXIS_HEIGHT + _ROW_HEIGHT * len(chart.y.ticks) if chart.y.ticks else _SMALL_HEIGHT
-    return replace(chart, size=(_CELLS[1][0], height))
+    height = _AXIS_HEIGHT + _ROW_HEIGHT * len(chart.y.ticks) if chart.y.ticks else _SMALL[1]
+    return replace(chart, size=(_SMALL[0], height))
+
+
+def _cell(row: Sequence[Chart], abreast: int) -> tuple[float, float]:
+    """A square chart would shrink to the height of a wide one, so its row is taller."""
+    width, height = _CELLS[abreast]
+    return width, max(height, _SQUARE_HEIGHT * any(chart.equal_scales for chart in row))
 
 
 def _abreast(charts: Sequence[Chart]) -> int:
@@ -72,11 +80,12 @@ def _abreast(charts: Sequence[Chart]) -> int:
 
 def _suits_a_narrow_cell(chart: Chart) -> bool:
     levels = list((chart.x.ticks or {}).values())
+    keys = [layer.label for layer in chart.layers if layer.label is not None]
     return (
         len(chart.title) <= _NARROW_LETTERS
         and len("".join(levels)) <= _NARROW_LETTERS
         and not (chart.y.ticks or chart.top or chart.equal_scales)
-        and sum(layer.label is not None for layer in chart.layers) <= 2
+        and (len(keys) <= 2 or len("".join(keys)) <= _NARROW_LETTERS / 2)
         and not any(isinstance(layer, Surface) for layer in chart.layers)
     )
 

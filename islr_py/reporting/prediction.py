@@ -67,7 +67,7 @@ def prediction_finding(found: Performance) -> Prose:
 
 def prediction_section(found: Performance) -> Section:
     """The errors beside the baseline's, and what shows where the model goes wrong."""
-    blocks: list[Block] = [prediction_finding(found), *map(Prose, found.notes)]
+    blocks: list[Block] = [*map(Prose, found.notes)]
     if found.source == TRAINING and not found.notes:
         blocks += [
             Prose(
@@ -96,7 +96,8 @@ def error_table(by_row: Mapping[str, Performance], first: Performance) -> Tabula
     else:
         meaning = "The share of rows put in the wrong class."
     caption = Prose(
-        f"{meaning} Lower is better. With no predictors, each of the {first.source} is given ",
+        f"Errors in {first.method}. " if first.method else "",
+        f"{meaning} Lower is better. With no predictors, every row is given ",
         _guess(first.baseline()),
         ". Rows count by their weights." if np.ptp(first.rows.weights) else ".",
     )

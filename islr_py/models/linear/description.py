@@ -36,7 +36,7 @@ MOST_FINDINGS = 3
 _MOST_SENTENCES = 20
 _ROWS_BY_EACH_MEASURE = 3
 _MOST_VALUE_COLUMNS = 4
-_MOST_ADDED = 6
+_MOST_ADDED = 3
 
 
 def linear_headlines(fit: "LinearFit") -> list[Headline]:
@@ -130,7 +130,8 @@ def coefficient_table(
     table = fit.coefficient_table().rename_axis("Coefficient")
     table.insert(2, "Lower", intervals.to_numpy()[:, 0])
     table.insert(3, "Upper", intervals.to_numpy()[:, 1])
-    p_column = str(table.columns[-1])
+    statistic, p_column = map(str, table.columns[-2:])
+    table[statistic] = table[statistic].round(2)
     assign, has_rivals = fit.design.assign, len(fit.design.terms.terms) > 1
     if has_rivals:
         factors = np.append(fit.vif()["VIF"].to_numpy(), np.nan)[assign]
@@ -139,6 +140,8 @@ def coefficient_table(
         f"Coefficients with 95% {kind}.",
         " The variance inflation factor (VIF) is for the whole term; 1 means no overlap with the "
         "other terms." * has_rivals,
+        " An interaction raises it harmlessly, so the check on collinearity leaves those out."
+        * any(len(term) > 1 for term in fit.design.terms.terms),
         " A blank row is aliased." if len(fit.solution.aliased) else "",
     )
     return Tabular(table, caption, p_values=[p_column])
@@ -207,15 +210,17 @@ def _sentences(fit: "LinearFit") -> dict[str, Prose]:
 
 
 def added_variable_plots(fit: LinearCore) -> Section:
-    """What the checks do not show: how single rows pull on the clearest coefficients."""
-    slopes = fit.coefficient_table().iloc[:, 2].drop(INTERCEPT, errors="ignore").dropna()
+    """What the checks do not show: how single rows pull on the clearest slopes."""
+    design, statistics = fit.design, fit.coefficient_table().iloc[:, 2]
+    slopes = statistics.filter([label for label in design.terms.labels if label in design.codings])
+    slopes = slopes.dropna()
     clearest = slopes.abs().nlargest(_MOST_ADDED).index
     caption = Prose(
-        "The response against a column, each less what the other columns explain. The line's slope "
-        "is that column's coefficient; a point far to one side can tilt it.",
-        f" The {_MOST_ADDED} clearest columns are shown." if len(slopes) > _MOST_ADDED else "",
+        "The response against a predictor, each less what the other terms explain. The line's "
+        "slope is that predictor's coefficient; a point far to one side can tilt it.",
+        f" The {_MOST_ADDED} clearest slopes are shown." if len(slopes) > _MOST_ADDED else "",
     )
-    is_useful = len(fit.design.predictors) > 1 and fit.classes is None
+    is_useful = len(design.predictors) > 1 and fit.classes is None
     names = [name for name in slopes.index if name in clearest and is_useful]
     panels = Panels([replace(c, title="") for c in charts.added_variables(fit, names)], caption)
     return Section("Added-variable plots", [panels], Part.CHECKS)

@@ -1,7 +1,7 @@
 """A plain sentence for each term, worded so that it stays true under its transformation.
 
 Only a lone linear or logged column, or a factor's level, gets a size from its coefficient. A curve
-is described by its predictions, and an interaction is sent to its plots.
+is described by its predictions, as is a term within an interaction.
 """
 
 import math
@@ -19,7 +19,7 @@ from islr_py.formula.syntax import Name as Column
 from islr_py.formula.terms import Term
 from islr_py.models.linear.core import LinearCore
 from islr_py.models.linear.hypothesis import wald_statistic
-from islr_py.models.shapes import shape_of
+from islr_py.models.shapes import shape_of, typical_values
 from islr_py.numerics.distributions import chi_squared_upper, f_upper
 from islr_py.results.document import Name, Prose
 from islr_py.results.readable import p_phrase, readable
@@ -82,7 +82,7 @@ def term_sentences(
 ) -> dict[str, Prose]:
     """Sentences by term, the clearest first. ``p_values`` tests each term by its label.
 
-    A term has none if another's says it: x beside I(x^2), or within a clear interaction.
+    A term has none if another's says it, as x does for I(x^2).
     """
     design = fit.design
     estimates = np.column_stack([fit.solution.coefficients, intervals.to_numpy()])
@@ -91,7 +91,8 @@ def term_sentences(
     for label, term in terms.items():
         for name in _sources(design, term):
             users.setdefault(name, []).append(label)
-    is_aliased, sentences = fit.solution.in_dependence(), {}
+    is_aliased, sentences = fit.solution.in_dependence(), dict[str, Prose]()
+    sentence: Prose | None
     for label, p in p_values.reindex(list(terms)).sort_values(kind="stable").items():
         term, columns = terms[str(label)], design.term_columns[str(label)]
         kin = list(dict.fromkeys(k for name in _sources(design, term) for k in users[name]))
@@ -102,23 +103,23 @@ def term_sentences(
             sentence = _interaction(design, term, p)
         elif len(kin) == 1 and (sized := _sized(fit, term[0], estimates[columns], scale, p)):
             sentence = sized
-        elif len(names) == 1 and any(k in sentences for k in kin):
+        elif any(k in sentences and _are_twins(design, terms[k], term) for k in kin):
             continue
         elif len(names) == 1:
             joint = p if len(kin) == 1 else _joint_p_value(fit, kin)
             sentence = _curve(fit, names[0], joint, len(sentences) < _MOST_SHAPES)
-        elif any(set(term) < set(terms[k]) and p_values[k] < _CLEAR for k in kin):
-            continue
         else:
-            others = [k for k in kin if k != label]
-            beside = Prose("; read it with ", Name(others[0])) if others else ""
-            sentence = Prose(_relation(design, term[0], p), beside, ".")
-        sentences[str(label)] = sentence
+            sentence = _entangled(fit, term, names, p, len(sentences) < _MOST_SHAPES)
+        if sentence is not None:
+            sentences[str(label)] = sentence
     return sentences
 
 
 def curve_shape(fit: LinearCore, name: str) -> Prose | None:
     """How the prediction moves with one column, as the start of a sentence."""
+    response = fit.design.terms.formula.response
+    if fit.classes is None and response is not None and (logged := logged_column(response)):
+        return shape_of(fit, name, response_scale(fit.design).subject, logged[1])
     if fit.classes is None:
         return shape_of(fit, name, Prose("predicted ", Name(fit.design.response)))
     event = f"{fit.design.response} = {level_label(fit.classes[-1])}"
@@ -134,6 +135,11 @@ def natural_step(values: Floats) -> float:
 
 def _sources(design: Design, term: Term) -> list[str]:
     return design.sources_of(*(design.terms.variables[label] for label in term))
+
+
+def _are_twins(design: Design, first: Term, second: Term) -> bool:
+    """Whether two main effects are functions of the same columns."""
+    return len(first) == len(second) == 1 and _sources(design, first) == _sources(design, second)
 
 
 def logged_column(node: Node) -> tuple[str, float] | None:
@@ -198,6 +204,19 @@ def _curve(fit: LinearCore, name: str, p: float, with_shape: bool) -> Prose:
         return Prose(shape, _in_brackets(p), ".")
     ending = ". Its effect plot shows the pattern." if p < _CLEAR else "."
     return Prose(_relation(fit.design, name, p), ending)
+
+
+def _entangled(
+    fit: LinearCore, term: Term, names: list[str], p: float, with_shape: bool
+) -> Prose | None:
+    """A term that shares its columns, ``names``, with others, so that its slope says little."""
+    own = _sources(fit.design, term)
+    if len(own) == 1 and with_shape and p < _CLEAR and (shape := curve_shape(fit, own[0])):
+        others = typical_values(fit, [name for name in names if name != own[0]])
+        return Prose(shape, others, _in_brackets(p), ".")
+    # Within an interaction, an unclear main effect does not mean that the predictor is idle.
+    is_within = any(set(term) < set(other) for other in fit.design.terms.terms)
+    return None if is_within and not p < _CLEAR else Prose(_relation(fit.design, term[0], p), ".")
 
 
 def _joint_p_value(fit: LinearCore, labels: list[str]) -> float:

@@ -9,6 +9,7 @@ import pandas as pd
 from islr_py.models.effects import effect_panels
 from islr_py.models.generalised.description import GlmReport
 from islr_py.models.linear import description
+from islr_py.models.linear.sentences import curve_shape
 from islr_py.models.smoothers import gam_anova
 from islr_py.models.smoothers.gam_summary import CURVATURE
 from islr_py.results.document import Block, Headline, Name, Panels, Part, Prose, Section, Tabular
@@ -64,8 +65,7 @@ class GamReport(GlmReport):
         fit = self.fit
         if fit.df_residual < 2 or (fit.separation is not None and fit.separation.is_complete):
             return []
-        diagnostics = Section("Diagnostic plots", [self._diagnostic_panels()], Part.CHECKS)
-        return [diagnostics, description.unusual_rows(fit, fit.classes is None)]
+        return [description.unusual_rows(fit, fit.classes is None)]
 
     def _term_panels(self) -> Panels:
         fit = self.fit
@@ -130,7 +130,8 @@ class GamReport(GlmReport):
         for label, curved in self._smooth_terms[CURVATURE].items():
             sentences[str(label)] = self._curve_sentence(str(label), curved, p_values[str(label)])
             p_values[str(label)] = np.fmin(curved, p_values[str(label)])
-        return {label: sentences[label] for label in p_values.sort_values(kind="stable").index}
+        clearest = p_values.sort_values(kind="stable").index
+        return {label: sentences[label] for label in clearest if label in sentences}
 
     def _curve_sentence(self, label: str, curved: float, linear: float) -> Prose:
         term, name = self.fit.smooths[label], Name(label)
@@ -144,17 +145,15 @@ class GamReport(GlmReport):
         if np.isnan(linear):
             curve = f"; the test of its curve gives {p_phrase(curved)}" if curved >= 0 else ""
             return Prose("The linear part of ", name, f" is already among the other terms{curve}.")
+        design = self.fit.design
+        sources = design.sources_of(design.terms.variables[label])
+        shape = curve_shape(self.fit, sources[0]) if len(sources) == 1 else None
         if curved < _CLEAR:
-            df = readable(self.fit.df[label], 2)
-            return Prose(
-                name,
-                f" departs from {simple} ({p_phrase(curved)}); its plot shows the shape, which "
-                f"has {df} degrees of freedom.",
-            )
+            lead = Prose(shape, ". This") if shape else name
+            return Prose(lead, f" departs from {simple} ({p_phrase(curved)}).")
         if linear < _CLEAR:
-            return Prose(
-                name, f" shows a trend ({p_phrase(linear)}), but no clear departure from {simple}."
-            )
+            lead = shape or Prose(name, " shows a trend")
+            return Prose(lead, f" ({p_phrase(linear)}), with no clear departure from {simple}.")
         return Prose(
             name, f" shows no clear trend ({p_phrase(linear)}) or curve ({p_phrase(curved)})."
         )
