@@ -16,6 +16,7 @@ from islr_py.errors import NotApplicableError, warn
 from islr_py.results.charts import Chart
 from islr_py.results.document import Description
 from islr_py.results.summary import Printed
+from islr_py.results.tables import Table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -78,7 +79,7 @@ class Result(Printed):
         """The kind of analysis, as a report heads it: "Linear regression"."""
         raise NotImplementedError
 
-    def summary(self) -> Printed:
+    def summary(self) -> Printed | Table:
         """The result in full, as R summarises it."""
         raise NotImplementedError
 

@@ -1,9 +1,8 @@
 """What users may expect of every formula model."""
 
-import importlib
+import inspect
 import pickle
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,13 +11,8 @@ from matplotlib.figure import Figure
 
 import islr_py as islr
 from islr_py import DataError, FormulaError, IslrError, IslrWarning
-from tests.contract.case import carseats
+from tests.contract.cases import CASES, carseats
 
-CASES = [
-    case
-    for path in sorted(Path(__file__).parent.glob("cases_*.py"))
-    for case in importlib.import_module(f"tests.contract.{path.stem}").CASES
-]
 pytestmark = pytest.mark.filterwarnings("ignore::islr_py.IslrWarning")
 
 
@@ -197,6 +191,28 @@ def test_update_and_refit_fit_again(case, fit):
     assert changed.design.terms.labels == fit.design.terms.labels
     assert islr.nobs(islr.without_rows(fit, ["store 3"], positions=[7, 8])) == 147
     assert fit.refit(np.arange(30, 150)).frame.index.equals(carseats().index[30:])
+
+
+def test_cv_tune_and_compare_agree_with_refitting_by_hand(case):
+    data, folds = carseats(), np.arange(150) % 2
+    seed = {"seed": 1} if "seed" in inspect.signature(case.model).parameters else {}
+    fit, halves = case.fit(data, **seed), [data.iloc[folds == k] for k in (0, 1)]
+    by_hand = [islr.test_error(case.fit(a, **seed), b) for a, b in (halves[::-1], halves)]
+    validated = islr.cv(fit, folds=folds)
+    if "cbind" not in case.formula:
+        assert_same(validated.fold_errors["error"], by_hand)
+    assert_same(islr.compare(a=fit, b=fit, folds=folds).table["error"], validated.error)
+    tuned = islr.tune(case.model, case.formula, data, folds=folds, **case.options)
+    assert tuned.best_model.title == fit.title
+    if not seed:
+        assert_same(tuned.best_performance, validated.error)
+
+
+def test_every_fit_can_be_checked(fit):
+    table = islr.check(fit).table
+    assert list(table.columns) == ["verdict", "finding", "remedy"]
+    assert set(table.verdict) <= {"ok", "caution", "problem", "not assessed"}
+    assert set(table.verdict) != {"not assessed"}
 
 
 def test_a_verb_without_meaning_names_the_nearest_with_one(fit):

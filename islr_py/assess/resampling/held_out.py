@@ -55,7 +55,8 @@ class HeldOut:
 
     def take(self, rows: Ints | Mask | slice) -> "HeldOut":
         """Some of the rows."""
-        return replace(self, **{name: values[rows] for name, values in self._arrays().items()})
+        taken: dict[str, Any] = {name: values[rows] for name, values in self._arrays().items()}
+        return replace(self, **taken)
 
     def fill(self, rows: slice, part: "HeldOut") -> None:
         """Write one fold's results into their place."""

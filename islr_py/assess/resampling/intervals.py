@@ -19,7 +19,7 @@ _BLOCK_REPLICATES = 500
 
 def tail_shares(level: float) -> Floats:
     """The probability below each limit."""
-    return np.array([1 - level, 1 + level]) / 2
+    return np.array([(1 - level) / 2, (1 + level) / 2])
 
 
 def normal_limits(t0: float, t: Floats, level: float) -> Floats:

@@ -86,7 +86,7 @@ class Grid:
     @cached_property
     def candidates(self) -> list[dict[str, Any]]:
         """Every combination. The first name varies fastest, as in R's ``expand.grid``."""
-        combinations = itertools.product(*reversed(self.ranges.values()))
+        combinations = itertools.product(*list(self.ranges.values())[::-1])
         return [dict(zip(self.ranges, values[::-1], strict=True)) for values in combinations]
 
     def keywords(self, candidate: int, env: Mapping[str, Any] | None) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from islr_py.errors import count
 from islr_py.models.call import python_value
 from islr_py.results.charts import Axis, Chart, Guide, Intervals, Layer, Line, Points
 from islr_py.results.document import (
+    Block,
     Description,
     Headline,
     Name,
@@ -100,7 +101,7 @@ def tuning_description(
     if len(table) > _MOST_LISTED:
         table = table.nsmallest(_MOST_LISTED, "Error")
         caption = f"The {_MOST_LISTED} candidates with the least {loss}, on the same folds."
-    blocks = [
+    blocks: list[Block] = [
         Panels(result.charts(), Prose("Candidates below the dotted line are hard to tell apart.")),
         Tabular(table, Prose(caption), show_index=False),
     ]
