@@ -21,6 +21,7 @@ from islr_py.data.numerals import MISSING, MISSING_NUMBER, characters_in, read_n
 from islr_py.errors import DataError
 
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
+_LINE_BREAK = re.compile(r" *[\r\n]+ *")
 
 
 @dataclass(frozen=True)
@@ -111,11 +112,13 @@ def typed_frame(table: Table, spelling: Spelling) -> pd.DataFrame:
     # Columns that read one way only show which decimal mark the file uses.
     marks = {mark for column in columns if len(column.numbers) == 1 for mark in column.numbers}
     values = [_typed(column, marks, table.sep) for column in columns]
-    return pd.DataFrame(dict(enumerate(values))).set_axis(list(map(_as_typed, table.names)), axis=1)
+    names = [_LINE_BREAK.sub(" ", _as_typed(name)) for name in table.names]
+    return pd.DataFrame(dict(enumerate(values))).set_axis(names, axis=1)
 
 
 def _typed(column: _Column, file_marks: set[str], sep: str | None) -> Any:
     if column.numbers:
+        _check_dashes(column)
         return column.with_gaps(column.numbers[_decimal_mark(column, file_marks, sep)])
     if not column.texts:
         return np.full(len(column.cells), np.nan)
@@ -124,6 +127,21 @@ def _typed(column: _Column, file_marks: set[str], sep: str | None) -> Any:
         return truths.to_numpy(dtype=bool) if column.is_value.all() else truths
     dates = column.dates if column.dates is not None else read_dates(column.texts, column.name)
     return column.as_text() if dates is None else column.spread(dates.to_numpy())
+
+
+def _check_dashes(column: _Column) -> None:
+    """Excel's accounting and comma styles write zero as a dash, which elsewhere means missing."""
+    if column.spelling.na is not None or column.is_value.all():
+        return
+    if not pc.equal(column.cells, "-").true_count:
+        return
+    has_zero = not next(iter(column.numbers.values())).all()
+    is_styled = pc.match_substring_regex(column.values, r"[.,]\d\d$").false_count == 0
+    if is_styled and not has_zero:
+        raise DataError(
+            f"In column {column.name!r}, '-' could be a missing value or Excel's way of writing "
+            'zero. Write 0 in the file, or make it missing with read_data(..., na="-").'
+        )
 
 
 def _decimal_mark(column: _Column, file_marks: set[str], sep: str | None) -> str:

@@ -35,6 +35,11 @@ _DECOMPRESS: dict[str, Callable[[bytes], bytes]] = {
 }
 # Under a lone name, the comma in 1,5 and the space in "big car" are no separators.
 _LONE_CELL = re.compile(r'[^\s;|,]*|[-+]?[\d.]+,\d+|[^\d\t;|,"]*')
+# A line whose quoted cells all start and end at a separator, under each way of writing a mark.
+_DOUBLING, _ESCAPING = (
+    re.compile(rf'(?:[^"]|(?<![^\s,;|])"(?:{mark}|[^"])*+"(?![^\s,;|]))*+')
+    for mark in ('""', r'\\"')
+)
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
 
 
@@ -42,7 +47,10 @@ def read_delimited(file: Path, sep: str | None, encoding: str, skip: int) -> Gri
     """The cells of the file below its first ``skip`` lines."""
     if sep is not None and not (isinstance(sep, str) and len(sep) == 1 and sep not in '"\r\n'):
         raise DataError(f'sep= must be one character, such as ";" or " ", not {sep!r}.')
-    lines = _text_of(file, encoding).split("\n")[skip:]
+    text = _text_of(file, encoding)
+    lines = text.split("\n")[skip:]
+    if '\\"' in text:
+        lines = list(map(_with_doubled_quotes, lines))
     if lines and (hint := _EXCEL_HINT.fullmatch(lines[0])):
         sep, lines[0] = sep or hint[1], ""
     sep = sep or _likeliest_separator(list(islice(filter(str.strip, lines), ROWS_EXAMINED)))
@@ -61,6 +69,12 @@ def read_delimited(file: Path, sep: str | None, encoding: str, skip: int) -> Gri
         start = 0
     _add_rows(grid, lines[start:], sep, skip + start + 1)
     return grid
+
+
+def _with_doubled_quotes(line: str) -> str:
+    """R's write.table puts a backslash before a quotation mark, where CSV doubles the mark."""
+    is_escaped = '\\"' in line and _ESCAPING.fullmatch(line) and not _DOUBLING.fullmatch(line)
+    return line.replace('\\"', '""') if is_escaped else line
 
 
 def _add_rows(grid: Grid, lines: list[str], sep: str, first_line: int) -> None:

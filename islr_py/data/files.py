@@ -7,19 +7,32 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from islr_py.arrays import Floats
 from islr_py.data.bundled import list_data
 from islr_py.data.cells import Spelling, typed_frame
 from islr_py.data.delimited import read_delimited
 from islr_py.data.foreign import read_parquet, read_r_file, read_workbook
 from islr_py.data.layout import Layout, find_table
-from islr_py.data.names import ROW_NAME_COLUMNS, with_checked_names
+from islr_py.data.names import split_row_names, with_checked_names
 from islr_py.errors import DataError, did_you_mean
 
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _R_FILES = {".rds", ".rdata", ".rda"}
 _PARQUET = {".parquet", ".pq"}
+_UNREAD = {
+    **dict.fromkeys((".sav", ".zsav"), "an SPSS file"),
+    ".dta": "a Stata file",
+    ".sas7bdat": "a SAS file",
+    ".feather": "a Feather file",
+    ".json": "JSON",
+    ".numbers": "a Numbers spreadsheet",
+    ".gsheet": "a link to a Google sheet",
+    ".zip": "an archive",
+}
+_FEWEST_SUMMED = 5
 _CELL_OPTIONS = {"header", "skip", "nrows", "na", "decimal", "date_format"}
 _URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 
@@ -89,6 +102,11 @@ def read_data(
     options = dict(sep=sep, encoding=encoding, sheet=sheet, name=name, na=na, **vars(layout))
     _check_options_apply(file, {**options, "decimal": decimal, "date_format": date_format})
     suffix = file.suffix.lower()
+    if suffix in _UNREAD:
+        raise DataError(
+            f"{file.name!r} is {_UNREAD[suffix]}, which cannot be read here. "
+            "Save its table as CSV, xlsx or Parquet."
+        )
     try:
         if suffix in _PARQUET:
             frame = read_parquet(file)
@@ -101,16 +119,29 @@ def read_data(
             frame = typed_frame(find_table(grid, layout), spelling)
     except OSError as error:
         raise DataError(f"Cannot read {str(file)!r}: {error.strerror or error}.") from error
-    return _indexed_by_row_names(with_checked_names(frame, repr(file.name)))
+    index, frame = split_row_names(with_checked_names(frame, repr(file.name)))
+    if nrows is None and suffix not in _PARQUET | _R_FILES:
+        _check_no_sums(frame, file)
+    return frame if index is None else frame.set_axis(index)
 
 
-def _indexed_by_row_names(frame: pd.DataFrame) -> pd.DataFrame:
-    names = [name for name in ROW_NAME_COLUMNS if name in frame.columns]
-    if not names or len(names) == frame.shape[1]:
-        return frame
-    # Each round trip through pandas adds a column of row numbers to the left of the real names.
-    index = pd.Index(frame[max(names, key=list(frame.columns).index)]).rename(None)
-    return frame.drop(columns=names).set_axis(index)
+def _check_no_sums(frame: pd.DataFrame, file: Path) -> None:
+    """Refuse a spreadsheet's row of sums, which may have no label or one in any language."""
+    columns = (column.to_numpy() for _, column in frame.select_dtypes("number").items())
+    filled = [values for values in columns if len(values) and np.isfinite(values[-1])]
+    if filled and all(map(_ends_with_its_sum, filled)):
+        raise DataError(
+            f"The last row of {file.name!r} is the sum of the others, so it seems to be a total "
+            f"and not a case. Leave it out with read_data(..., nrows={len(frame) - 1}), or keep "
+            f"it with nrows={len(frame)}."
+        )
+
+
+def _ends_with_its_sum(values: Floats) -> bool:
+    parts = values[:-1][np.isfinite(values[:-1])]
+    # Centred or effect-coded values, and a handful of any kind, can add up to the last by chance.
+    is_telling = np.count_nonzero(parts) >= _FEWEST_SUMMED and abs(values[-1]) > abs(parts).max()
+    return bool(is_telling and np.isclose(values[-1], parts.sum(dtype=float), rtol=1e-6, atol=0))
 
 
 def _existing_file(path: object) -> Path:

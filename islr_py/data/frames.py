@@ -9,7 +9,7 @@ import pandas as pd
 
 from islr_py.data.columns import collated
 from islr_py.data.files import read_data
-from islr_py.data.names import ROW_NAME_COLUMNS, with_checked_names
+from islr_py.data.names import split_row_names, with_checked_names
 from islr_py.errors import DataError, count
 
 # Any covers polars and Arrow tables, which need not be installed.
@@ -43,13 +43,11 @@ def _without_row_names(frame: pd.DataFrame) -> pd.DataFrame:
     Row numbers never replace the index of a table that the user read: results would then align
     with that table one row out.
     """
-    for name in ROW_NAME_COLUMNS:
-        if name in frame.columns and frame.shape[1] > 1:
-            labels, frame = frame[name], frame.drop(columns=name)
-            are_names = pd.api.types.infer_dtype(labels) == "string" and labels.is_unique
-            if are_names and isinstance(frame.index, pd.RangeIndex):
-                frame = frame.set_axis(pd.Index(labels).rename(None))
-    return frame
+    labels, frame = split_row_names(frame)
+    if labels is None or not isinstance(frame.index, pd.RangeIndex):
+        return frame
+    are_names = labels.inferred_type == "string" and labels.is_unique
+    return frame.set_axis(labels) if are_names else frame
 
 
 def _from_columns(columns: Mapping[Any, Any], argument: str) -> pd.DataFrame:

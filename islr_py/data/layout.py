@@ -15,7 +15,7 @@ from islr_py.data.numerals import MISSING_NUMBER, looks_like_number
 from islr_py.errors import DataError, count, listing
 
 ROWS_EXAMINED = 200
-_TOTAL = re.compile(r"(?:grand )?(?:totals?|sum):?", re.IGNORECASE)
+_TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|mean|average):?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

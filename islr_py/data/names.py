@@ -1,11 +1,22 @@
 """Column names that a formula can refer to."""
 
+import re
+
 import pandas as pd
 
 from islr_py.errors import DataError, listing
 
-# What pandas and polars call a column of row names, and a second one after another round trip.
-ROW_NAME_COLUMNS = ("Unnamed: 0", "Unnamed: 0.1", "")
+# What pandas, readr and polars call an unnamed first column. Each round trip may add another.
+_ROW_NAMES = re.compile(r"Unnamed(?:: |\.\.)0(?:\.\d+)*|\.\.\.1|")
+
+
+def split_row_names(frame: pd.DataFrame) -> tuple[pd.Index | None, pd.DataFrame]:
+    """The row names, if a column holds them, and the frame without any such columns."""
+    names = list(filter(_ROW_NAMES.fullmatch, frame.columns.tolist()))
+    if not names or len(names) == frame.shape[1]:
+        return None, frame
+    # A round trip adds its row numbers to the left of the real names.
+    return pd.Index(frame[names[-1]]).rename(None), frame.drop(columns=names)
 
 
 def with_checked_names(frame: pd.DataFrame, source: str) -> pd.DataFrame:

@@ -52,14 +52,23 @@ class Inputs:
             if not isinstance(mapping, Mapping | None):
                 raise DataError(f"{name}= must be a dict keyed by name, not {mapping!r}.")
         table = as_frame(data)
+        # A column of row names may have become the index, but the user's Series have the old one.
+        index = data.index if isinstance(data, pd.DataFrame) else table.index
+
+        def copied(value: Any) -> Any:
+            is_of_data = isinstance(value, pd.Series | pd.DataFrame) and value.index.equals(index)
+            return _copied(value.set_axis(table.index) if is_of_data else value)
+
+        if isinstance(subset, pd.Index):
+            subset = _positions_of(subset, index if subset.isin(index).all() else table.index)
         return cls(
             formula,
             table,
-            _positions_of(subset, table) if isinstance(subset, pd.Index) else _copied(subset),
-            _copied(weights),
-            _copied(offset),
+            copied(subset),
+            copied(weights),
+            copied(offset),
             contrasts=None if contrasts is None else {k: _copied(v) for k, v in contrasts.items()},
-            env={k: _copied(v) for k, v in (env or {}).items() if not isinstance(v, ModuleType)},
+            env={k: copied(v) for k, v in (env or {}).items() if not isinstance(v, ModuleType)},
         )
 
     def keywords(self) -> dict[str, Any]:
@@ -113,16 +122,16 @@ class Inputs:
         return isinstance(value, kinds) and value.ndim > 0 and len(value) == len(self.data) > 1
 
 
-def _positions_of(labels: pd.Index, table: pd.DataFrame) -> Any:
+def _positions_of(labels: pd.Index, index: pd.Index) -> Any:
     """An Index, as in ``subset=train.index``, holds labels, which need not be positions."""
-    if pd.api.types.is_bool_dtype(labels) or table.index.equals(pd.RangeIndex(len(table))):
-        return _copied(labels)
-    if not table.index.is_unique or not labels.isin(table.index).all():
+    if pd.api.types.is_bool_dtype(labels) or index.equals(pd.RangeIndex(len(index))):
+        return labels
+    if not index.is_unique or not labels.isin(index).all():
         raise DataError(
             "subset= is an Index, so each of its labels must name exactly one row of the data. "
             "For positions, pass its .to_numpy()."
         )
-    return table.index.get_indexer(labels)
+    return index.get_indexer(labels)
 
 
 def _copied(value: Any) -> Any:

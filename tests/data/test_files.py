@@ -14,6 +14,7 @@ EXPECTED = pd.DataFrame(
     {"mpg": [17.5, 25, 31.25], "hp": [130, NAN, 1200], "kind": ["None", "big car", "Süd"]}
 )
 SPACED = CLEAN.replace("big car", '"big car"').replace(",", " \t ")
+ESCAPED = pd.DataFrame({"x": ['5" disk'], "y": ['"a"']}, index=[1])
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 
 
@@ -113,6 +114,13 @@ def test_row_names_become_the_index(read, text, index):
         ("x,y\n1.2.10,5%\n1.3.11,6%\n", {}, {"x": ["1.2.10", "1.3.11"], "y": ["5%", "6%"]}),
         ("x,y\n$5,1_0\n€6,2_0\n", {}, {"x": ["$5", "€6"], "y": ["1_0", "2_0"]}),
         ('x,y\n"a, ""b"" \nc",1\n', {}, {"x": ['a, "b" \nc'], "y": [1]}),
+        ('"x" "y"\n"1" "5\\" disk" "\\"a\\""\n', {"sep": " "}, ESCAPED),
+        ('x,y\n"C:\\","a\\""b"\n', {}, {"x": ["C:\\"], "y": ['a\\"b']}),
+        ('"net \nsales",y\n1,2\n', {}, {"net sales": [1], "y": [2]}),
+        ("x,y\n-,1\n1.50,2\n", {"na": "-"}, {"x": [NAN, 1.5], "y": [1, 2]}),
+        ("x,y\n1.50,2.5\n-,-\n0.00,3\n", {}, {"x": [1.5, NAN, 0], "y": [2.5, NAN, 3]}),
+        ("x\n1\n2\n3\n4\n5\n15\n", {"nrows": 6}, {"x": [1, 2, 3, 4, 5, 15]}),
+        ("x\n1\n-1\n1\n-1\n1\n1\n", {}, {"x": [1, -1, 1, -1, 1, 1]}),
         ("x,y\nNA,NA\n1,2\n", {}, {"x": [NAN, 1], "y": [NAN, 2]}),
         ("1,2\n3,4\n", {"header": False}, {"V1": [1, 3], "V2": [2, 4]}),
         ("2019,2020\n3,4\n", {"header": True}, {"2019": [3], "2020": [4]}),
@@ -172,6 +180,9 @@ def test_an_ambiguous_date_offers_the_format_that_settles_it(read, date, date_fo
         ("1,2\n3,4\n", {}, "no header.*header=False"),
         ("x,x\n1,2\n", {}, "more than one column called 'x'"),
         ("x,y\na,1\nb,2\nTotal,3\n", {}, "Line 4 .* total.*nrows=2"),
+        ("x,y\na,1\nb,3\nAverage,2\n", {}, "Line 4 .*'Average'.*nrows=2"),
+        ("k,x\n1,1.1\n2,2\n3,\n4,4\n5,5\n6,6.2\n,18.3\n", {}, "sum of the others.*nrows=6"),
+        ('x,y\n" 1,234.00 ",1\n -   ,2\n', {}, "'x', '-' could be .* zero.*na="),
         ("\n\n", {}, "has no data"),
         (CLEAN, {"encoding": "klingon"}, "not the name of an encoding"),
         (CLEAN, {"sep": ";;"}, "sep= must be one character"),
@@ -186,6 +197,12 @@ def test_an_ambiguous_date_offers_the_format_that_settles_it(read, date, date_fo
 def test_a_doubtful_file_names_the_cause(read, text, options, message):
     with pytest.raises(DataError, match=message):
         read(text, **options)
+
+
+def test_another_programs_file_is_named(tmp_path):
+    (tmp_path / "survey.sav").write_bytes(b"$FL2\xff")
+    with pytest.raises(DataError, match=r"is an SPSS file.*CSV"):
+        read_data(tmp_path / "survey.sav")
 
 
 def test_compressed_text(tmp_path):

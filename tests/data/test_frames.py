@@ -4,6 +4,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
+from islr_py import lm
 from islr_py.data.columns import read_column
 from islr_py.data.frames import as_frame
 from islr_py.errors import DataError
@@ -68,7 +69,7 @@ def test_other_libraries_factors(table, levels):
     assert (factor.levels, factor.ordered) == (levels, False)
 
 
-@pytest.mark.parametrize("name", ["Unnamed: 0", ""])
+@pytest.mark.parametrize("name", ["Unnamed: 0", "Unnamed: 0.2", "Unnamed..0", "...1", ""])
 @pytest.mark.parametrize(
     ("labels", "index"), [(["p", "q"], ["p", "q"]), ([1, 2], [0, 1]), (["p", "p"], [0, 1])]
 )
@@ -95,3 +96,10 @@ def test_row_names_are_never_a_column(name, labels, index):
 def test_what_is_not_a_table_is_explained(table, message):
     with pytest.raises(DataError, match=message):
         as_frame(table, "newdata")
+
+
+def test_series_of_a_table_still_match_it_once_its_row_names_are_the_index():
+    table = pd.DataFrame({"Unnamed: 0": list("pqrs"), "y": [1, 2, 4, 8], "w": [3, 1, 1, 5]})
+    for subset in (table.y < 8, table.index[:3], pd.Index(list("pqr"))):
+        fitted = lm("y ~ 1", table, weights=table.w, subset=subset).fitted()
+        assert fitted.to_dict() == pytest.approx(dict.fromkeys("pqr", 9 / 5))
