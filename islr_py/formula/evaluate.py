@@ -34,6 +34,7 @@ _CONSTANTS = {
     "np.nan": math.nan,
 }
 _LABEL_OPERATORS = frozenset({"==", "!=", "%in%"})
+_OWN_FUNCTIONS = " For one that formulas lack, add a column to the data or pass your own in env=."
 _BELONGS_ELSEWHERE = {
     "s": " Smooth terms belong in gam(); here, use ns(x, df).",
     "lo": " Local regression terms belong in gam(); here, use ns(x, df).",
@@ -143,8 +144,8 @@ class Evaluator:
         users = self.env.get(node.function)
         function = self.specials.get(name) or FUNCTIONS.get(name)
         if function is None and not callable(users):
-            hint = _BELONGS_ELSEWHERE.get(name) or did_you_mean(name, FUNCTIONS)
-            message = f"There is no function {node.function!r}.{hint or ' Pass your own in env=.'}"
+            hint = _BELONGS_ELSEWHERE.get(name) or did_you_mean(name, FUNCTIONS) + _OWN_FUNCTIONS
+            message = f"There is no function {node.function!r}.{hint}"
             raise FormulaError(message, self._source, node.span)
         arguments = [
             (keyword, self._argument(argument, name, position))

@@ -70,6 +70,10 @@ def expand(formula: Formula, columns: Sequence[str] = ()) -> Terms:
     labels = list(algebra.nodes)
     offsets = {label: node for label, node in algebra.nodes.items() if _is_offset(node)}
     offset_bits = reduce(or_, (algebra.bits[label] for label in offsets), 0)
+    for label, node in offsets.items():
+        if algebra.bits[label] not in masks.keys() | algebra.removed:
+            advice = "Put a sign or a product inside it, as in + offset(-x)."
+            raise algebra.error(f"An offset can only be added. {advice}", node)
     if response_bit in masks:
         algebra.notes.append(f"The response {labels[0]} was also a predictor, and was dropped.")
     kept = [mask for mask in masks if mask != response_bit and not mask & offset_bits]
@@ -100,6 +104,7 @@ class _Algebra:
         self.bits: dict[str, int] = {}
         self.intercept = True
         self.notes: list[str] = []
+        self.removed: set[int] = set()
         self.products = 0
 
     def error(self, message: str, node: Node) -> FormulaError:
@@ -142,8 +147,9 @@ class _Algebra:
             if operator == "+":
                 terms.update(self.expand(operand, adding))
             elif operator == "-":
-                for removed in self.expand(operand, not adding):
-                    terms.pop(removed, None)
+                for removed in terms.keys() & self.expand(operand, not adding).keys():
+                    del terms[removed]
+                    self.removed.add(removed)
             elif operator == "^":
                 terms = self.power(terms, operand, node)
             else:

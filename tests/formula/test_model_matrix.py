@@ -5,7 +5,7 @@ import pandas as pd
 import patsy
 import pytest
 
-from islr_py import model_matrix
+from islr_py import FormulaError, lm, model_matrix
 from tests.support import REFERENCE, r_results
 
 pytestmark = pytest.mark.filterwarnings("ignore:In .*I\\(:islr_py.IslrWarning")
@@ -58,3 +58,14 @@ def test_columns_order_and_labels_are_rs(formula, data):
 def test_patsys_spellings_give_patsys_columns(terms, data):
     expected = patsy.dmatrix(terms, data)
     np.testing.assert_allclose(model_matrix(f"~ {terms}", data), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("terms", ["x - offset(z)", "-offset(z) + x", "x:offset(z)"])
+def test_an_offset_that_is_not_added_is_refused(terms, data):
+    with pytest.raises(FormulaError, match="offset can only be added"):
+        model_matrix(f"y ~ {terms}", data)
+
+
+def test_update_removes_an_offset(data):
+    fit = lm("y ~ x + offset(z)", data).update(". ~ . - offset(z)")
+    assert fit.coef().equals(lm("y ~ x", data).coef())

@@ -79,7 +79,9 @@ chosen <- c(
   )),
   "~ cut(as.Date(18262 + k), as.Date(c(18262, 18264, 18270)))",
   "~ cut(as.Date(18262 + k), as.Date(c(18260, 18264, 18270)), right = TRUE)",
-  "~ as.numeric(cut(as.Date(18262 + k), 3))"
+  "~ as.numeric(cut(as.Date(18262 + k), 3))", "~ as.numeric(interaction(k, a, drop = TRUE))",
+  "~ interaction(a, b, lex.order = TRUE)", "~ as.vector(scale(x)) + as.vector(g)", "~ logb(x, 3)",
+  "~ polym(x, z, degree = 2)"
 )
 generated <- replicate(as.integer(Sys.getenv("FORMULAS", "500")), random_formula())
 

@@ -206,4 +206,5 @@ FUNCTIONS: dict[str, Callable[..., Vector]] = {
     "cr": partial(_cubic, False),
     "ns": _ns,
     "poly": _poly,
+    "polym": _poly,
 }

@@ -134,12 +134,17 @@ def _droplevels(site: Site, x: Vector) -> Factor:
 
 
 def _interaction(
-    x: Vector, *more: Vector, drop: Vector | None = None, sep: Vector | None = None
+    site: Site,
+    x: Vector,
+    *more: Vector,
+    drop: Vector | None = None,
+    sep: Vector | None = None,
+    lex_order: Vector | None = None,
 ) -> Factor:
-    # Unused levels are dropped from every variable, so drop= changes nothing.
-    flag("drop", scalar(drop, "drop", False))
     factors = [as_factor(vector) for vector in (x, *more)]
-    return crossed(factors, str(scalar(sep, "sep", ".")), first_varies_fastest=True)
+    is_lexical = flag("lex.order", scalar(lex_order, "lex.order", False))
+    factor = crossed(factors, str(scalar(sep, "sep", ".")), first_varies_fastest=not is_lexical)
+    return make_factor(site, factor) if flag("drop", scalar(drop, "drop", False)) else factor
 
 
 def _as_numeric(site: Site, x: Vector) -> Numeric:
@@ -167,6 +172,12 @@ def _as_character(x: Vector) -> Factor:
     return as_text(x)
 
 
+def _as_vector(x: Vector) -> Vector:
+    return (
+        as_text(x) if isinstance(x, Factor) else replace(x, values=x.values.ravel("F"), names=None)
+    )
+
+
 FUNCTIONS: dict[str, Callable[..., Vector]] = {
     "addNA": _add_na,
     "as.character": _as_character,
@@ -176,6 +187,7 @@ FUNCTIONS: dict[str, Callable[..., Vector]] = {
     "as.logical": _as_logical,
     "as.numeric": _as_numeric,
     "as.ordered": _ordered,
+    "as.vector": _as_vector,
     "droplevels": _droplevels,
     "factor": make_factor,
     "interaction": _interaction,

@@ -117,6 +117,7 @@ FUNCTIONS: dict[str, Callable[..., Vector]] = {
     "is.finite": _is_finite,
     "is.na": _is_na,
     "log": _log,
+    "logb": _log,
     "np.power": _power,
     "pmax": partial(_parallel, np.maximum, np.fmax),
     "pmin": partial(_parallel, np.minimum, np.fmin),

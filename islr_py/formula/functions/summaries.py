@@ -38,6 +38,8 @@ _OF_ALL_ARGUMENTS: dict[str, _Statistic] = {
 def _summary(
     statistic: _Statistic, site: Site, x: Vector, *, na_rm: Vector | None = None
 ) -> Numeric:
+    if statistic is _OF_ONE_COLUMN["var"]:
+        column_of_numbers(x)  # R would give a matrix its covariances.
     return _pooled_summary(statistic, site, x, na_rm=na_rm)
 
 
