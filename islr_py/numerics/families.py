@@ -97,7 +97,7 @@ class Family:
     def sides(self, y: Floats) -> Floats:
         """-1 or 1 where only η = -∞ or ∞ would fit a count exactly; otherwise 0."""
         low, high = self.link.limits if self.is_discrete else (np.nan, np.nan)
-        return np.select([y == low, (y == high) & (high == self.mean_range[1])], [-1.0, 1.0])
+        return np.subtract((y == high) & (high == self.mean_range[1]), y == low, dtype=np.float64)
 
 
 class Gaussian(Family):

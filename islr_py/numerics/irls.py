@@ -7,6 +7,7 @@ R shortens a step only when it leaves the possible means, so it can overshoot an
 nonsense. Where that happens the fit is repeated, halving each step for as long as that helps.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,7 +16,7 @@ import numpy as np
 from islr_py.arrays import Floats
 from islr_py.errors import DataError
 from islr_py.numerics.families import Family
-from islr_py.numerics.least_squares import LeastSquares, least_squares
+from islr_py.numerics.least_squares import LeastSquares, least_squares, row_blocks
 
 EPSILON = 1e-8
 MAXIT = 25
@@ -24,6 +25,7 @@ _CAUTIOUS_MAXIT = 4
 _RISE = 1e-7
 _STRANDED = 1e10
 _ROUNDING = 1e-13
+_ARRAYS_AT_ONCE = 7
 
 
 class NoValidFitError(DataError):
@@ -73,16 +75,25 @@ class Problem:
 
     def working(self, eta: Floats, mu: Floats) -> tuple[Floats, Floats]:
         """The working residuals (y - μ) / μ' and the working weights w μ'² / V(μ)."""
-        slope = self.family.link.derivative(eta)
-        return (self.y - mu) / slope, self.weights * slope * (slope / self.family.variance(mu))
+        residuals, weights = np.empty(len(eta)), np.empty(len(eta))
+        for rows in self.blocks():
+            slope = self.family.link.derivative(eta[rows])
+            residuals[rows] = (self.y[rows] - mu[rows]) / slope
+            weights[rows] = self.weights[rows] * slope * (slope / self.family.variance(mu[rows]))
+        return residuals, weights
 
     def evaluate(self, eta: Floats) -> tuple[Floats, float]:
         """The means and the deviance, which is infinite if any mean is impossible."""
+        mu = np.empty(len(eta))
         with np.errstate(all="ignore"):
-            mu = self.family.link.mean(eta)
-            is_possible = self.family.allows(eta, mu)
-            deviance = self.family.deviance(self.y, mu, self.weights) if is_possible else np.inf
+            for rows in self.blocks():
+                mu[rows] = self.family.link.mean(eta[rows])
+            deviance = self._deviance(mu) if self.family.allows(eta, mu) else np.inf
         return mu, deviance if np.isfinite(deviance) else np.inf
+
+    def blocks(self) -> Iterator[slice]:
+        """Rows few enough that the arrays made on the way stay in the processor's cache."""
+        return row_blocks(len(self.y), _ARRAYS_AT_ONCE)
 
     def plus_offset(self, values: Floats, sign: int = 1) -> Floats:
         """The values with any offset added, or with ``sign=-1`` taken away."""
@@ -97,12 +108,15 @@ class Problem:
     def spread(self) -> float:
         """The deviance about the response's mean."""
         with np.errstate(all="ignore"):
-            return self.family.deviance(self.y, np.full(len(self.y), self.average), self.weights)
+            return self._deviance(np.broadcast_to(self.average, len(self.y)))
 
     def tolerance(self, deviance: float) -> float:
         """R's ε (|D| + 0.1), with the 0.1 reduced where the units make every deviance tiny."""
         floor = min(0.1, 100 * self.spread) if self.spread > 0 and np.ptp(self.y) else 0.1
         return self.epsilon * (abs(deviance) + floor)
+
+    def _deviance(self, mu: Floats) -> float:
+        return sum(self.family.deviance(self.y[r], mu[r], self.weights[r]) for r in self.blocks())
 
 
 def irls(problem: Problem, start: Floats | None = None, *, cautious: bool = False) -> Iterated:
@@ -139,8 +153,11 @@ def _has_overshot(problem: Problem, result: Iterated, lowest: float) -> bool:
     """Whether the fit lost ground, or left a row far from its response where the link is flat."""
     if _is_above(result.deviance, lowest):
         return True
-    slope = problem.family.link.derivative(result.predictor)
-    return bool((np.abs(problem.y - result.mean) > _STRANDED * np.abs(slope)).any())
+    y, eta, mu, slope = problem.y, result.predictor, result.mean, problem.family.link.derivative
+    return any(
+        (np.abs(y[rows] - mu[rows]) > _STRANDED * np.abs(slope(eta[rows]))).any()
+        for rows in problem.blocks()
+    )
 
 
 def _is_above(deviance: float, other: float) -> bool:
@@ -170,13 +187,21 @@ def _iterate(problem: Problem, eta: Floats, cautious: bool) -> tuple[Iterated | 
             break
     is_short = eta is not proposed
     at_boundary = is_short and np.isinf(problem.evaluate(proposed)[1])
-    moving = problem.family.sides(problem.y) * (proposed - before - residuals / 2) > 0
-    has_settled = not moving[problem.weights > 0].any()
+    has_settled = _has_settled(problem, proposed - before, residuals)
     solution = _regression(problem, eta, weights) if is_short else solution
     fit = Iterated(
         solution, eta, mu, weights, deviance, iteration, converged, at_boundary, has_settled
     )
     return fit, lowest
+
+
+def _has_settled(problem: Problem, step: Floats, residuals: Floats) -> bool:
+    """Whether no row used went more than halfway to a response that only η = ±∞ would fit."""
+    for rows in problem.blocks():
+        moving = problem.family.sides(problem.y[rows]) * (step[rows] - residuals[rows] / 2) > 0
+        if (moving & (problem.weights[rows] > 0)).any():
+            return False
+    return True
 
 
 def _regression(problem: Problem, target: Floats, weights: Floats) -> LeastSquares:

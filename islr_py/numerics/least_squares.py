@@ -1,8 +1,13 @@
 """The least-squares core under every linear model.
 
-[X y] is reduced to one small triangle R by Householder QR, a cache-sized block of rows at a time,
-so that X is never copied and nothing n by n is formed. R has the same cross-products as the data,
-so any sub-model can be solved from it without another pass over the rows.
+[X y] is reduced to one small triangle R, a cache-sized block of rows at a time, so that X is never
+copied and nothing n by n is formed. R has the same cross-products as the data, so any sub-model
+can be solved from it without another pass over the rows.
+
+R comes from Householder QR or, for many rows, from the Cholesky factor of the cross-products, which
+is several times faster. That factor is accurate only if the columns, y among them, are nearly
+orthogonal. If they are not, it serves to make them so, and a second pass corrects it. Columns too
+nearly dependent for that go to Householder QR.
 
 With an intercept, each column is first shifted by its mean. That changes only the intercept, but
 it removes the ill-conditioning of raw powers and timestamps.
@@ -11,9 +16,9 @@ A column is aliased only when what remains of it, after projecting out the earli
 more than the rounding error in that very combination of columns.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
@@ -25,7 +30,12 @@ _EPS = float(np.finfo(np.float64).eps)
 # Values saved to 15 digits, as spreadsheets and R save them, carry errors of about 1e-14.
 _ROUNDING = 1e-13
 _ESTIMABLE = 1e-8
-_BLOCK_CELLS = 40_000
+_BLOCK_CELLS = 80_000
+# Condition numbers of the cross-products of columns scaled to length 1.
+_NEARLY_ORTHOGONAL = 1e2
+_CORRECTABLE = 1e10
+# Smaller sums of squares may have lost terms to underflow.
+_SMALLEST_SQUARES = 1e-200
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,19 +187,14 @@ def least_squares(
     n, p = x.shape
     total_weight = float(n if weights is None else weights.sum())
     shift = np.zeros(p + 1)
-    triangle = np.zeros((p + 1, p + 1), order="F")
     with np.errstate(over="ignore", invalid="ignore"):
         if intercept:
             shares = np.full(n, 1 / n) if weights is None else weights / total_weight
             shift[1:p], shift[p] = shares @ x[:, 1:], shares @ y
-        for rows in row_blocks(n, p):
-            stack = np.empty((p + 1 + rows.stop - rows.start, p + 1), order="F")
-            stack[: p + 1], block = triangle, stack[p + 1 :]
-            np.subtract(x[rows], shift[:p], out=block[:, :p])
-            np.subtract(y[rows], shift[p], out=block[:, p])
-            if weights is not None:
-                block *= np.sqrt(weights[rows])[:, None]
-            triangle = _triangle(stack if rows.start else block)
+        blocks = partial(_weighted_blocks, x, y, weights, shift)
+        triangle = _by_cholesky(blocks, p + 1) if n > _block_rows(p) else None
+        if triangle is None:
+            triangle = _by_householder(blocks(), p + 1)
     if not (np.abs(np.append(triangle, shift)) < 1e150).all():
         raise DataError("The values are too large to square. Rescale the columns.")
     return _solve(triangle, shift, n, total_weight)
@@ -197,9 +202,56 @@ def least_squares(
 
 def row_blocks(n_rows: int, n_columns: int) -> Iterator[slice]:
     """Consecutive rows, in blocks that fit the processor's cache."""
-    step = max(_BLOCK_CELLS // (n_columns + 1), 8 * n_columns)
+    step = _block_rows(n_columns)
     for start in range(0, n_rows, step):
         yield slice(start, min(start + step, n_rows))
+
+
+def _block_rows(n_columns: int) -> int:
+    return max(_BLOCK_CELLS // (n_columns + 1), 8 * n_columns)
+
+
+def _weighted_blocks(
+    x: Floats, y: Floats, weights: Floats | None, shift: Floats
+) -> Iterator[Floats]:
+    """√w ([X y] - shift), in blocks of rows."""
+    for rows in row_blocks(*x.shape):
+        block = np.empty((rows.stop - rows.start, len(shift)), order="F")
+        np.subtract(x[rows], shift[:-1], out=block[:, :-1])
+        np.subtract(y[rows], shift[-1], out=block[:, -1])
+        if weights is not None:
+            block *= np.sqrt(weights[rows])[:, None]
+        yield block
+
+
+def _by_householder(blocks: Iterator[Floats], width: int) -> Floats:
+    triangles = map(_triangle, blocks)
+    triangle = next(triangles, np.zeros((width, width)))
+    for other in triangles:
+        triangle = _triangle(np.vstack([triangle, other]))
+    return triangle
+
+
+def _by_cholesky(blocks: Callable[[], Iterator[Floats]], width: int) -> Floats | None:
+    """R, unless the columns are too nearly dependent, or too large or small to square."""
+    products = _cross_products(blocks(), width)
+    squares = np.diag(products)
+    if not (np.isfinite(products).all() and squares.min() > _SMALLEST_SQUARES):
+        return None
+    lengths = np.sqrt(squares)
+    spectrum = np.linalg.eigvalsh(products / np.outer(lengths, lengths))
+    if spectrum[-1] > _CORRECTABLE * spectrum[0]:
+        return None
+    triangle = np.asarray(np.linalg.cholesky(products, upper=True), dtype=np.float64)
+    if spectrum[-1] < _NEARLY_ORTHOGONAL * spectrum[0]:
+        return triangle
+    inverse = _back_substitute(triangle, np.eye(width))
+    products = _cross_products(((inverse.T @ block.T).T for block in blocks()), width)
+    return np.linalg.cholesky(products, upper=True) @ triangle
+
+
+def _cross_products(blocks: Iterator[Floats], width: int) -> Floats:
+    return sum((block.T @ block for block in blocks), np.zeros((width, width)))
 
 
 def _triangle(matrix: Floats) -> Floats:

@@ -79,6 +79,42 @@ def test_many_blocks_of_rows_give_the_one_block_answer():
         np.testing.assert_allclose([*part.coefficients, part.rss], [*expected, rss], rtol=1e-9)
 
 
+@pytest.mark.parametrize(("apart", "digits"), [(1, 13), (1e-2, 11), (1e-4, 9), (1e-7, 6)])
+@pytest.mark.parametrize("noise", [1, 1e-4])
+def test_many_rows_lose_no_more_digits_than_qr_would(apart, digits, noise):
+    """Forming X'X would lose twice as many. Repeated rows keep the exact answer cheap."""
+    first, second, third, errors = np.random.default_rng(3).normal(size=(4, 50))
+    x = np.column_stack([np.ones(50), first, first + apart * second, third])
+    y = x.sum(axis=1) + noise * errors
+    inverse = exact_inverse(exact(x).T @ exact(x))
+    estimates = inverse @ (exact(x).T @ exact(y))
+    residuals = exact(y) - exact(x) @ estimates
+    solution = least_squares(np.tile(x, (1000, 1)), np.tile(y, 1000), intercept=True)
+    variances = (solution.inverse_factor**2).sum(axis=1)
+    assert correct_digits(solution.coefficients, estimates) > digits
+    assert correct_digits(variances, np.diag(inverse) / 1000) > digits
+    assert correct_digits(solution.rss, 1000 * residuals @ residuals) > digits + np.log10(noise) / 2
+
+
+@pytest.mark.parametrize("scale", [1e-170, 1e-90, 1e140])
+def test_units_do_not_change_a_fit_to_many_rows(scale):
+    x, y = np.random.default_rng(4).normal(size=(2, 50_000, 1))
+    plain, scaled = (least_squares(x * unit, (x + y).ravel()) for unit in (1, scale))
+    np.testing.assert_allclose(scaled.coefficients * scale, plain.coefficients, rtol=1e-12)
+
+
+@pytest.mark.parametrize("family", ["binomial", "binomial(probit)", "poisson"])
+def test_a_glm_of_many_rows_equals_that_of_their_counts(family):
+    generator = np.random.default_rng(5)
+    rows = pd.DataFrame({"x": generator.normal(size=60), "k": generator.integers(1, 1500, 60)})
+    rows["y"] = (rows.x + generator.normal(size=60) > 0).astype(float)
+    counted = islr.glm("y ~ x", rows, family, weights="k", epsilon=1e-14)
+    repeated = islr.glm("y ~ x", rows.loc[rows.index.repeat(rows.k)], family, epsilon=1e-14)
+    np.testing.assert_allclose(*(islr.vcov(fit) for fit in (repeated, counted)), rtol=1e-6)
+    figures = ([*islr.coef(f), f.deviance(), f.null_deviance] for f in (repeated, counted))
+    np.testing.assert_allclose(*figures, rtol=1e-7)
+
+
 def test_dependent_dummies_are_found_among_many_rows():
     group = np.arange(200_000) % 7
     data = pd.DataFrame({"g": group, "y": np.sin(np.arange(200_000.0))})
