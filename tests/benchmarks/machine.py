@@ -4,6 +4,7 @@ import os
 import platform
 import re
 import subprocess
+from collections import defaultdict
 from importlib.metadata import version
 from pathlib import Path
 
@@ -23,12 +24,13 @@ cat(paste(c("R", names), c(format(getRversion()), versions)), sep = ", ")
 
 
 def machine_rows(runner):
-    threads = max(pool["num_threads"] for pool in threadpool_info())
+    blas = next((pool for pool in threadpool_info() if pool["user_api"] == "blas"), None)
+    pool = "{internal_api} {version}, {architecture} kernels, threads: {num_threads}"
     ours = ", ".join(f"{name} {version(name)}" for name in _OURS)
     return [
         ["Hardware", f"{_processor()}, {os.cpu_count()} cores, {platform.system()}"],
         ["Clock", "processor time" if runner.counts_cpu else "elapsed time"],
-        ["BLAS and OpenMP threads", str(threads)],
+        ["BLAS", pool.format_map(defaultdict(lambda: "unknown", blas or {}))],
         ["Ours", f"Python {platform.python_version()}, {ours}"],
         ["Python peers", _printed(runner.peer_python, "-c", _PYTHON_PEERS)],
         ["R peers", _printed("Rscript", "-e", _R_PEERS)],

@@ -1,7 +1,5 @@
 """Our side of each case: the work that is timed, returning numbers to hold against the peers'."""
 
-import compileall
-import functools
 import subprocess
 import sys
 from unittest import mock
@@ -46,14 +44,7 @@ def bootstrap(train, test):
     return islr.boot(islr.lm("y ~ .", train), R=1000, seed=1).se
 
 
-@functools.cache
-def _compile_package():
-    """pip does this on installing, but not for a checkout."""
-    compileall.compile_dir(islr.__path__[0], quiet=1)
-
-
 def import_package(train, test):
-    _compile_package()
     subprocess.run([sys.executable, "-c", "import islr_py"], check=True)
     return []
 

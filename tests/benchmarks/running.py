@@ -1,6 +1,7 @@
 """Running each side of a case in a process of its own."""
 
 import json
+import os
 import subprocess
 import sys
 from dataclasses import dataclass, field
@@ -13,8 +14,9 @@ from tests.benchmarks.cases import OURS, PYTHON, TABLES, R
 
 _ROOT = Path(__file__).parents[2]
 _WARM_UP_ROWS = 1_000
-_REPEAT_SECONDS = 2.5
-_MOST_SECONDS = 300
+# Work is repeated until it has had enough runs and seconds, or has taken too long.
+_REPEATS = {"fewest_runs": 3, "fewest_seconds": 2, "most_seconds": 8}
+_MOST_SECONDS = 900
 
 
 @dataclass(frozen=True)
@@ -42,13 +44,18 @@ class Runner:
             "settings": case.settings,
             "table": str(self._saved(side.table or case.table)),
             "warm_up_rows": _WARM_UP_ROWS,
-            "repeat_for": _REPEAT_SECONDS,
+            **_REPEATS,
             "counts_cpu": self.counts_cpu,
         }
         command = [*self._worker(side.source), json.dumps(request)]
         try:
             process = subprocess.run(
-                command, capture_output=True, text=True, cwd=_ROOT, timeout=_MOST_SECONDS
+                command,
+                capture_output=True,
+                text=True,
+                cwd=_ROOT,
+                env=self._environment(),
+                timeout=_MOST_SECONDS,
             )
         except FileNotFoundError:
             return Measurement(failure=f"{command[0]} is not installed")
@@ -60,6 +67,11 @@ class Runner:
             return Measurement(failure=errors[-1] if errors else f"exit code {process.returncode}")
         figures = json.loads(process.stdout.splitlines()[-1])
         return Measurement(figures["seconds"], float(figures["megabytes"]), figures["answer"])
+
+    def _environment(self):
+        """Every package gets cached bytecode, as pip would give it, even in a checkout."""
+        cache = {"PYTHONPYCACHEPREFIX": str(self.folder / "bytecode")}
+        return {**os.environ, **cache, "PYTHONDONTWRITEBYTECODE": ""}
 
     def _worker(self, source):
         if source == R:

@@ -44,6 +44,9 @@ before <- megabytes("VmRSS")
 result <- timed(train)
 memory <- megabytes("VmHWM") - before
 times <- result$seconds
-while (sum(times) < request$repeat_for) times <- c(times, timed(train)$seconds)
+allowed <- function() {
+  if (length(times) < request$fewest_runs) request$most_seconds else request$fewest_seconds
+}
+while (sum(times) < allowed()) times <- c(times, timed(train)$seconds)
 figures <- list(seconds = min(times), megabytes = memory, answer = I(result$answer))
 cat("\n", jsonlite::toJSON(figures, digits = I(15), auto_unbox = TRUE), "\n")

@@ -44,7 +44,8 @@ def measure(request):
     before = megabytes("VmRSS")
     seconds, answer = timed(train)
     memory, times = megabytes("VmHWM") - before, [seconds]
-    while sum(times) < request["repeat_for"]:
+    fewest = request["fewest_runs"]
+    while sum(times) < request["most_seconds" if len(times) < fewest else "fewest_seconds"]:
         times.append(timed(train)[0])
     return {"seconds": min(times), "megabytes": memory, "answer": answer}
 
