@@ -116,7 +116,7 @@ def _multinomial_lessons(fit: MultinomFit, estimate: Estimate) -> Lessons:
 def _interpretation(reading: Reading, scale: Prose, value: float) -> Prose:
     if not reading.is_comparison:
         return reading.text
-    size = f" {readable(abs(value), 4)} {'lower' if value < 0 else 'higher'}"
+    size = f" {'lower' if value < 0 else 'higher'} by {readable(abs(value), 4)}"
     caveat = ". That is an association: it does not say what changing it would do."
     return Prose(reading.text, ", the model puts ", scale, size, caveat)
 

@@ -28,6 +28,7 @@ class BiasVariance(Result):
     sigma: float
     seed: int | None
     _subject: str
+    _function: str
     _call: str
     _values: tuple[float, ...]
     _x: Floats
@@ -89,15 +90,20 @@ class BiasVariance(Result):
         fits = Prose(
             "Fits to different training sets: a shared miss is bias, and spread is variance."
         )
+        table = pd.DataFrame(self.table).rename(columns=lambda c: c.replace("_", " ").capitalize())
         blocks: list[Block] = [
             Panels(self.charts("errors"), sums),
-            Tabular(pd.DataFrame(self.table), Prose("Mean squared errors, averaged over x.")),
+            Tabular(table, Prose("Mean squared errors, averaged over x.")),
             Panels(self.charts("fits"), fits),
         ]
         return Description(
             self.title,
             self._subject,
-            {"Training sets": f"{len(self._responses):,}", "Rows in each": f"{len(self._x):,}"},
+            {
+                "True function": self._function,
+                "Training sets": f"{len(self._responses):,}",
+                "Rows in each": f"{len(self._x):,}",
+            },
             headlines,
             [Prose(self._finding)],
             [Section("Error against flexibility", blocks)],
@@ -147,11 +153,14 @@ class BiasVariance(Result):
         return [Chart(self.title, axis, Axis("Mean squared error"), layers, alt=alt)]
 
     def _fit_charts(self) -> list[Chart]:
-        """The stiffest, best and most flexible settings."""
+        """The stiffest, best and most flexible settings, on one scale so that spreads compare."""
         positions = sorted({0, self._values.index(self.best), len(self._values) - 1})
-        return [self._fit_chart(at) for at in positions[:: -1 if self._is_reversed else 1]]
+        drawn = np.append(self._predictions[positions, :_MOST_CURVES], self._truth)
+        margin = 0.05 * (np.ptp(drawn) or 1)
+        up = Axis("y", limits=(drawn.min() - margin, drawn.max() + margin))
+        return [self._fit_chart(at, up) for at in positions[:: -1 if self._is_reversed else 1]]
 
-    def _fit_chart(self, at: int) -> Chart:
+    def _fit_chart(self, at: int, up: Axis) -> Chart:
         x, fits, title = self._x, self._predictions[at], self._setting(self._values[at])
         layers: list[Layer] = [Line(x, y, thin=True, colour="muted") for y in fits[:_MOST_CURVES]]
         layers += [
@@ -159,4 +168,4 @@ class BiasVariance(Result):
             Line(x, self._truth, "dashed", label="Truth", colour="ink"),
         ]
         alt = f"Fits to several training sets at {title}, their average, and the true function."
-        return Chart(title, Axis("x"), Axis("y"), layers, alt=alt)
+        return Chart(title, Axis("x"), up, layers, alt=alt)

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
+from html import escape
 
 from islr_py.arguments import known_keywords
 from islr_py.assess.teaching.origin import described, require_fit
@@ -64,9 +65,16 @@ class Explanation(Result):
         return f"{self._fit.title}, explained"
 
     def __str__(self) -> str:
-        heading = wrapped(f"{self._fit.title}: {self._fit.design.terms.formula.text}")
         more = [wrapped(str(_MORE), hanging="")] if self._what is None else []
-        return with_notes("\n\n".join([heading, *map(_text, self.lessons), *more]), self.notes)
+        parts = [wrapped(self._heading), *map(_text, self.lessons), *more]
+        return with_notes("\n\n".join(parts), self.notes)
+
+    def _repr_html_(self) -> str:
+        notes = (f"<p>Note: {escape(note)}</p>" for note in self.notes)
+        parts = [f"<p><b>{escape(self._heading)}</b></p>", *map(_html, self.lessons), *notes]
+        # These classes stop a notebook from reading $ in a name as maths.
+        opening = '<div class="tex2jax_ignore mathjax_ignore" style="max-width:46em">'
+        return f"{opening}{''.join(parts)}</div>"
 
     def summary(self) -> "Explanation":
         """The explanation itself, which prints in full."""
@@ -80,8 +88,22 @@ class Explanation(Result):
         sections = [Section("Worked statistics", self.lessons)]
         return replace(description, findings=[opening], sections=sections)
 
+    @property
+    def _heading(self) -> str:
+        return f"{self._fit.title}: {self._fit.design.terms.formula.text}"
+
     def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
         raise self.not_applicable("plot", "it is only text")
+
+
+def _html(lesson: Lesson) -> str:
+    sums = escape(f"{lesson.formula}\n{lesson.worked}")
+    return (
+        '<div style="border-left:3px solid #8886;padding-left:.8em;margin:1.2em 0">'
+        f"<b>{escape(lesson.name)}</b>"
+        f'<pre style="margin:.4em 1em;white-space:pre-wrap">{sums}</pre>'
+        f"{escape(str(lesson.meaning))}</div>"
+    )
 
 
 def _text(lesson: Lesson) -> str:

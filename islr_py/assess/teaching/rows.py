@@ -167,7 +167,8 @@ def _studentised(fit: LinearCore, row: int, at: int, name: str) -> Lessons:
     else:
         formula = "s = √((RSS − e² / (1 − h)) / (n − p − 1))\nt = e / (s √(1 − h))"
         lines = [sigma, line("t", Number(e) / (Number(without) * root(remainder)), t)]
-        symbols = "" if fit.frame.weights is None else "Here e is the residual times √w. "
+        residual = "y − ŷ" if fit.frame.weights is None else "√w (y − ŷ)"
+        symbols = f"Here e is {residual}, h the leverage, and s the RSE without this row. "
     scale = "on roughly a normal scale" if isinstance(fit, GlmFit) else "in standard errors"
     benchmark = (
         "With two classes that is very rough, so use it only to rank the rows."

@@ -68,6 +68,10 @@ def inflation_lesson(fit: Fit, label: str, factor: float, df: int) -> Lessons:
         return lesson(
             "VIF", f"VIF of {label}", "VIF = 1 / (1 − R²)", ["VIF = ∞"], Name(label), reason
         )
+    if len(fit.design.terms.terms) == 1:
+        reason = " is the only term, so no other overlaps with it or widens its standard errors."
+        working = [line("VIF", _ONE / (_ONE - 0), factor)]
+        return lesson("VIF", f"VIF of {label}", "VIF = 1 / (1 − R²)", working, Name(label), reason)
     is_own = isinstance(fit, LinearCore) and fit.is_parametric
     where = "" if is_own else "in a linear model, "
     widening = factor ** (1 / (2 * df))

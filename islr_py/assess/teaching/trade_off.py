@@ -106,6 +106,7 @@ def bias_variance(
         sigma=spread,
         seed=seed,
         _subject=f"{name}({text})",
+        _function=true_function if isinstance(true_function, str) else "a Python function",
         _call=python_call("bias_variance", [written, Code(name)], given),
         _values=tuple(values),
         _x=points,

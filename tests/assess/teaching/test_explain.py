@@ -28,7 +28,9 @@ LINEAR = [
     ("lm", "I(Sales * 1e14) ~ I(Price * 1e-9) + Age", {}),
     ("lm", "I(Sales / 1e9) ~ I(Price + 1e7)", {}),
     ("lm", "Sales ~ Price + I(Price + Age / 1e4)", {}),
+    ("lm", "Sales ~ Price + I(2 * Price) + Age", {"weights": "w"}),
     ("glm", "High ~ Price + ShelveLoc", BINOMIAL),
+    ("glm", "High ~ I(Price * 1e12) + I(-Price) + I(Age / 1e12)", BINOMIAL),
     ("glm", "High ~ Price + Age", {**BINOMIAL, "link": "probit", "weights": "w"}),
     ("glm", "cbind(Education, w) ~ Price + US", {**BINOMIAL, "link": "cloglog"}),
     ("glm", "Advertising ~ US + Price + offset(log(Population))", {"family": "poisson"}),
@@ -107,7 +109,7 @@ def test_every_line_works_on_a_calculator_and_prints_in_80_columns(position):
 def test_coefficient_values_are_the_fit_s(position):
     fit = fitted(position)
     limits = fit.confint(**({} if LINEAR[position][0] == "lm" else {"method": "wald"}))
-    for name, (b, error, statistic, p) in fit.tidy().set_index("term").iterrows():
+    for name, (b, error, statistic, p) in fit.tidy().set_index("term").dropna().iterrows():
         found = answers(fit, name)
         assert rounds_to(b, shown(found, "Coefficient", "b"))
         assert rounds_to(error, shown(found, "Standard error", "SE"))
@@ -115,7 +117,7 @@ def test_coefficient_values_are_the_fit_s(position):
         assert p < 1e-300 or rounds_to(p, shown(found, "p-value", "p"))
         for symbol, limit in zip(["lower", "upper"], limits.loc[name], strict=True):
             assert rounds_to(limit, shown(found, "95%", symbol))
-    for term, (factor, df, widening) in fit.vif().iterrows():
+    for term, (factor, df, widening) in fit.vif().query("VIF < inf").iterrows():
         (value,) = answers(fit, "VIF")[f"{'Generalised ' * (df > 1)}VIF of {term}"].values()
         assert rounds_to(widening if df > 1 else factor, value)
 
@@ -250,6 +252,7 @@ def test_a_flexible_model_s_own_quantities():
         ("lm", "Sales ~ 0 + Price", {}, "R2", "about zero"),
         ("lm", "Sales ~ Price + offset(Age)", {}, "R²", "less its offset"),
         ("lm", "Sales ~ Price", {"weights": "Age"}, "RSE", "weight 1"),
+        ("lm", "Sales ~ ShelveLoc", {}, "VIF", "the only term"),
         ("lm", "Sales ~ Price", {}, "p-value", "not the chance that"),
         ("lm", "Sales ~ Price + I(2 * Price)", {}, "Price", "no meaning alone"),
         ("lm", "Sales ~ Price + I(2 * Price)", {}, "I(2 * Price)", "determine its column"),
@@ -322,6 +325,7 @@ def test_an_explanation_is_a_result(tmp_path):
     explanation.report(tmp_path / "page.html")
     for page in ((tmp_path / "page.html").read_text("utf-8"), explanation._repr_html_()):
         assert "Standard error of `&lt;b&gt;`" in page
+        assert "`<b>`" not in page
     with pytest.raises(NotApplicableError):
         explanation.plot()
 
