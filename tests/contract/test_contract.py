@@ -199,8 +199,7 @@ def test_cv_tune_and_compare_agree_with_refitting_by_hand(case):
     fit, halves = case.fit(data, **seed), [data.iloc[folds == k] for k in (0, 1)]
     by_hand = [islr.test_error(case.fit(a, **seed), b) for a, b in (halves[::-1], halves)]
     validated = islr.cv(fit, folds=folds)
-    if "cbind" not in case.formula:
-        assert_same(validated.fold_errors["error"], by_hand)
+    assert_same(validated.fold_errors["error"], by_hand)
     assert_same(islr.compare(a=fit, b=fit, folds=folds).table["error"], validated.error)
     tuned = islr.tune(case.model, case.formula, data, folds=folds, **case.options)
     assert tuned.best_model.title == fit.title

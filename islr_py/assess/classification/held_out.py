@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from islr_py.arguments import known_keywords
+from islr_py.arrays import Floats
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, NotApplicableError, count, warn
 from islr_py.formula.frame import ModelFrame
@@ -12,6 +13,7 @@ from islr_py.formula.inputs import Inputs, PerRow
 from islr_py.formula.rows import per_row
 from islr_py.formula.values import column_of_numbers
 from islr_py.models.fit import Fit
+from islr_py.models.generalised.core import GlmCore
 
 NOTHING_TO_ASSESS = "No row has both a response and a prediction, so there is nothing to assess."
 
@@ -35,6 +37,11 @@ def assessed_frame(fit: Fit, newdata: Data | None, weights: PerRow, verb: str) -
     return replace(frame, weights=values)
 
 
+def case_weights(fit: Fit, frame: ModelFrame) -> Floats:
+    """How much each row counts: its weight, times the trials of cbind(successes, failures)."""
+    return frame.weights_or_ones * (fit.trials(frame) if isinstance(fit, GlmCore) else 1)
+
+
 def left_out_note(n_rows: int) -> str:
     """Says that some rows do not count."""
     return f"Left out: {count(n_rows, 'row')} with a missing value or no prediction."
@@ -50,7 +57,8 @@ def test_error(fit: Fit, newdata: Data, *, weights: PerRow = None) -> float:  # 
     newdata : table or path
         Must hold the response. Incomplete rows are left out, with a warning.
     weights : str, array or Series, optional
-        How much each new row counts. By default each counts once.
+        How much each new row counts. By default each counts once. A row of
+        cbind(successes, failures) also counts by its trials.
 
     Examples
     --------
@@ -70,11 +78,12 @@ def test_error(fit: Fit, newdata: Data, *, weights: PerRow = None) -> float:  # 
         predicted = fit.predict_codes(frame)
         losses = np.where(predicted < 0, np.nan, predicted != observed)
     usable = ~np.isnan(losses)
-    if not frame.weights_or_ones[usable].any():
+    counts = case_weights(fit, frame)[usable]
+    if not counts.any():
         raise DataError(NOTHING_TO_ASSESS)
     if n_left_out := frame.n_missing + int((~usable).sum()):
         warn(left_out_note(n_left_out))
-    return float(np.average(losses[usable], weights=frame.weights_or_ones[usable]))
+    return float(np.average(losses[usable], weights=counts))
 
 
 # Otherwise pytest takes it for a test wherever it has been imported.

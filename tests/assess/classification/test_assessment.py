@@ -171,3 +171,13 @@ def test_results_print_pickle_and_report(assess, iris):
         assert "fitted to" in str(result)
         assert str(pickle.loads(pickle.dumps(result))) == str(islr.summary(result))
         assert result.title in result.report().html
+
+
+def test_a_row_of_counts_weighs_by_its_trials():
+    data = dataset("menarche")
+    fit = islr.glm("cbind(Menarche, Total - Menarche) ~ Age", data.iloc[::2], family="binomial")
+    new = data.iloc[1::2]
+    squares = (new.Menarche / new.Total - fit.predict(new, type="response")) ** 2
+    assert_matches(islr.test_error(fit, new), np.average(squares, weights=new.Total))
+    weighted = np.average(squares, weights=new.Total * new.Age)
+    assert_matches(islr.test_error(fit, new, weights="Age"), weighted)
