@@ -97,6 +97,34 @@ nearest <- function(formula, train, test, options) {
   list(share = thinned(attr(votes, "prob"), 250), winner = thinned(as.integer(votes) - 1, 250))
 }
 
+# The book's labs. Only the rows in which the second class has a vote are saved.
+lab_votes <- function(x, y, test, ks) {
+  set.seed(1)
+  lapply(setNames(ks, ks), function(k) {
+    votes <- class::knn(x[!test, ], x[test, ], y[!test], k, prob = TRUE)
+    second <- ifelse(as.integer(votes) == 2, attr(votes, "prob"), 1 - attr(votes, "prob"))
+    list(rows = I(which(second > 0) - 1), shares = I(round(second[second > 0], 10)))
+  })
+}
+
+# Only the nearest row is of the second class, so the winner's share shows how many rows vote.
+near_ties <- function(k, gaps) {
+  x <- c(1 + gaps, 5)
+  y <- factor(seq_along(x) == 1)
+  share <- attr(class::knn(cbind(x), cbind(0), y, k, prob = TRUE), "prob")
+  list(k = k, x = x, share = share)
+}
+
+left_out <- function(model, name, formula) {
+  fit <- called(model, as.formula(formula), dataset(name), list(CV = TRUE))
+  list(model = model, data = name, formula = formula, posterior = unname(fit$posterior))
+}
+
+incomplete_bayes <- function() {
+  fit <- naiveBayes(factor(Month) ~ Ozone + Solar.R + Wind, airquality, na.action = na.omit)
+  list(printed = printed(fit))
+}
+
 multinomial <- function(formula, train, test, options) {
   tight <- list(trace = FALSE, maxit = 10000, reltol = 1e-16, abstol = 0)
   fit <- called("multinom", formula, train, c(lapply(options, as.name), tight))
@@ -199,5 +227,19 @@ save_results("classifiers", list(
     list("fgl", "type ~ RI + Al"),
     list("Pima.tr", "type ~ glu + bmi + ped")
   ),
-  housing = housing_tables()
+  housing = housing_tables(),
+  knn_labs = list(
+    Smarket = with(
+      dataset("Smarket"), lab_votes(cbind(Lag1, Lag2), Direction, Year == 2005, c(1, 3))
+    ),
+    Caravan = local({
+      data <- dataset("Caravan")
+      lab_votes(scale(data[, -86]), data$Purchase, seq_len(nrow(data)) <= 1000, c(1, 3, 5))
+    })
+  ),
+  near_ties = lapply(1:4, near_ties, gaps = (0:9) * 1e-6),
+  left_out = list(
+    left_out("lda", "mtcars", "cyl ~ wt + qsec"), left_out("qda", "mtcars", "am ~ wt + hp")
+  ),
+  incomplete_bayes = incomplete_bayes()
 ))

@@ -10,11 +10,12 @@ import pandas as pd
 from islr_py.arguments import known_keywords, number, one_of, positive
 from islr_py.arrays import Floats, Ints
 from islr_py.data.frames import Data
+from islr_py.data.vectors import Level
 from islr_py.errors import FormulaError, count, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
-from islr_py.models.call import Call
+from islr_py.models.call import Call, Code
 from islr_py.models.classifiers.common import (
     TextSummary,
     error_overview,
@@ -140,6 +141,11 @@ class NaiveBayesFit(Classifier):
         return pd.Series(self.sizes, self._class_index, name="count", copy=True)
 
     @property
+    def levels(self) -> list[Level]:
+        """The classes."""
+        return list(self.classes or ())
+
+    @property
     def prior(self) -> pd.Series:
         """Each class's share of the rows."""
         return pd.Series(self.sizes / self.sizes.sum(), self._class_index, name="prior")
@@ -158,17 +164,18 @@ class NaiveBayesFit(Classifier):
 
     def __str__(self) -> str:
         tables = "\n\n".join(c.text(self._class_index) for c in self.conditionals)
+        n = self.frame.n_missing
+        # R would use the rest of such a row, so the difference must show beside the numbers.
+        dropped = f"\n({count(n, 'observation')} deleted due to missingness)\n" if n else ""
         return (
             f"\nNaive Bayes Classifier for Discrete Predictors\n\nCall:\n{self._r_text}\n\n"
             f"A-priori probabilities:\nY\n{vector_text(self.prior)}\n\n"
-            f"Conditional probabilities:\n{tables}\n"
+            f"Conditional probabilities:\n{tables}\n{dropped}"
         )
 
     def summary(self) -> TextSummary:
-        """The fit as R prints it, with any rows dropped, which R would partly use, and notes."""
-        n = self.frame.n_missing
-        dropped = f"\n({count(n, 'observation')} deleted due to missingness)\n" if n else ""
-        return TextSummary(f"{self}{dropped}", self.notes)
+        """The fit as R prints it, with any notes."""
+        return TextSummary(str(self), self.notes)
 
     def tidy(self) -> pd.DataFrame:
         """A row for each mean, SD and proportion in each class."""
@@ -249,7 +256,7 @@ class NaiveBayesFit(Classifier):
 
     @property
     def _r_text(self) -> str:
-        given = self.call.given()
-        return self.call.r(
-            "naiveBayes", {"laplace": given["laplace"]} if "laplace" in given else {}
-        )
+        arguments = {name: value for name, value in self.call.given().items() if name == "laplace"}
+        if self.frame.n_missing:
+            arguments["na_action"] = Code("na.omit")
+        return self.call.r("naiveBayes", arguments)

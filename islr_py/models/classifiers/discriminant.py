@@ -88,6 +88,11 @@ class Discriminant(Classifier):
         return list(self.classes or ())
 
     @property
+    def N(self) -> int:
+        """The number of rows used."""
+        return self.nobs()
+
+    @property
     def counts(self) -> pd.Series:
         """The number of rows in each class."""
         return pd.Series(self.groups.counts, self._class_index, name="count", copy=True)

@@ -25,6 +25,7 @@ from islr_py.models.classifiers.discriminant_description import (
     discriminant_overview,
     discriminant_sections,
 )
+from islr_py.models.classifiers.habits import answering_r_habits
 from islr_py.models.responses import class_response
 from islr_py.models.result import ChartMaker
 from islr_py.results.charts import Axis, Chart, Histogram
@@ -36,6 +37,7 @@ from islr_py.results.readable import percent
 _SAME_MEANS = 1e-12
 
 
+@answering_r_habits
 @known_keywords
 def lda(
     formula: str,

@@ -11,7 +11,7 @@ import pandas as pd
 from islr_py.arguments import flag, known_keywords, matched, one_of, proportion, whole_number
 from islr_py.arrays import Floats
 from islr_py.data.frames import Data
-from islr_py.data.vectors import Factor, Numeric, level_label
+from islr_py.data.vectors import Factor, Level, Numeric, level_label
 from islr_py.errors import DataError, count, listing, warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
@@ -19,6 +19,7 @@ from islr_py.formula.training import training_frame
 from islr_py.models.call import Call
 from islr_py.models.classifiers import likelihood_ratios
 from islr_py.models.classifiers.common import prediction_makers, training_error
+from islr_py.models.classifiers.habits import answering_r_habits
 from islr_py.models.classifiers.multinomial_description import (
     coefficient_charts,
     multinom_overview,
@@ -48,6 +49,7 @@ _MOST_COEFFICIENTS = 3_000
 _QUICK_OPERATIONS = 2e8
 
 
+@answering_r_habits
 @known_keywords
 def multinom(
     formula: str,
@@ -142,6 +144,11 @@ class MultinomFit(Classifier, LikelihoodFit):
     @property
     def title(self) -> str:
         return "Multinomial logistic regression"
+
+    @property
+    def lev(self) -> list[Level]:
+        """The classes."""
+        return list(self.classes or ())
 
     @property
     def r_call(self) -> str:

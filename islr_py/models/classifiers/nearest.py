@@ -25,6 +25,7 @@ from islr_py.models.classifiers.common import (
     squarable,
     training_error,
 )
+from islr_py.models.classifiers.habits import answering_r_habits
 from islr_py.models.classifiers.neighbours import Neighbours, Votes
 from islr_py.models.features import target_of
 from islr_py.models.fit import Classifier
@@ -37,7 +38,7 @@ from islr_py.results.readable import percent
 from islr_py.results.summary import wrapped
 from islr_py.results.tables import Table
 
-# As measured, class::knn lets squared distances this close tie; but for k = 1, only equal ones.
+# As measured, class::knn lets squared distances this close tie, among the nearest 2k - 1 rows.
 _VOTING_TOLERANCE = 1e-4
 _ROUNDING = 1e-9
 _DOMINANT_SHARE = 0.9
@@ -45,6 +46,7 @@ _MOST_COLUMNS_SHOWN = 20
 _QUICK_ROWS = 20_000
 
 
+@answering_r_habits
 @known_keywords
 def knn(
     formula: str,
@@ -87,11 +89,11 @@ def knn(
         raise DataError(f"k={k} is more than the {count(len(frame), 'training row')}. Lower k.")
     target = target_of(frame, "knn")
     if (classes := target.classes) is not None:
-        tolerance = _VOTING_TOLERANCE if k > 1 else 0.0
+        ties = _VOTING_TOLERANCE, 2 * k - 1
         check_size("The votes", len(frame), len(classes))
         outcomes = (target.codes[:, None] == np.arange(len(classes))).astype(np.float64)
     else:
-        tolerance, outcomes = _ROUNDING, target.values[:, None]
+        ties, outcomes = (_ROUNDING, len(frame)), target.values[:, None]
     metric = Metric.of(frame.predictor_matrix, scale)
     return KnnFit(
         call=Call.of(knn, inputs, k=k, scale=scale),
@@ -99,7 +101,7 @@ def knn(
         classes=classes,
         notes=(*frame.notes, *target.notes, *_dominance_notes(frame, metric)),
         metric=metric,
-        neighbours=Neighbours.of(metric.place(frame.predictor_matrix), outcomes, k, tolerance),
+        neighbours=Neighbours.of(metric.place(frame.predictor_matrix), outcomes, k, *ties),
     )
 
 

@@ -35,7 +35,8 @@ class Votes:
 class Neighbours:
     """The distinct training points, with the number of rows and total outcomes at each.
 
-    A squared distance ties with the kth if it is larger by no more than the share ``tolerance``.
+    A squared distance ties with the kth if it is larger by no more than the share ``tolerance``,
+    and no larger than that of the row ranked ``last_rank``.
     """
 
     points: Floats
@@ -43,15 +44,19 @@ class Neighbours:
     totals: Floats
     k: int
     tolerance: float
+    last_rank: int
 
     @classmethod
-    def of(cls, x: Floats, outcomes: Floats, k: int, tolerance: float) -> "Neighbours":
+    def of(
+        cls, x: Floats, outcomes: Floats, k: int, tolerance: float, last_rank: int
+    ) -> "Neighbours":
         """Merge identical rows of ``x``. ``outcomes`` has a row for each."""
         order = np.lexsort(x.T)
         x = x[order]
         starts = np.flatnonzero(np.append(True, (x[1:] != x[:-1]).any(axis=1)))
         sizes = np.diff(starts, append=len(x)).astype(np.float64)
-        return cls(x[starts], sizes, np.add.reduceat(outcomes[order], starts), k, tolerance)
+        totals = np.add.reduceat(outcomes[order], starts)
+        return cls(x[starts], sizes, totals, k, tolerance, last_rank)
 
     def votes(self, x: Floats) -> Votes:
         """Total the outcomes of each row's neighbours."""
@@ -72,8 +77,12 @@ class Neighbours:
         squares = ((self.points[nearby] - x[:, None]) ** 2).sum(axis=2)
         order = np.argsort(squares, axis=1)
         nearby, squares = (np.take_along_axis(a, order, axis=1) for a in (nearby, squares))
-        kth = (self.sizes[nearby].cumsum(axis=1) >= self.k).argmax(axis=1)
-        reach = squares[np.arange(len(x)), kth] * (1 + self.tolerance)
+        ranks = self.sizes[nearby].cumsum(axis=1)
+        kth, last = (
+            squares.min(axis=1, where=ranks >= rank, initial=np.inf)
+            for rank in (self.k, self.last_rank)
+        )
+        reach = np.minimum(kth * (1 + self.tolerance), last)
         voting, outcomes = squares <= reach[:, None], self.totals[nearby]
         votes.sizes[rows] = (voting * self.sizes[nearby]).sum(axis=1)
         votes.totals[rows] = np.einsum("ij,ijk->ik", voting, outcomes)

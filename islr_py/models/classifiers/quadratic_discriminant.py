@@ -26,12 +26,14 @@ from islr_py.models.classifiers.discriminant_description import (
     discriminant_overview,
     discriminant_sections,
 )
+from islr_py.models.classifiers.habits import answering_r_habits
 from islr_py.models.responses import class_response
 from islr_py.models.result import ChartMaker
 from islr_py.results.document import Description, Prose, Tabular
 from islr_py.results.printing import axis_labels
 
 
+@answering_r_habits
 @known_keywords
 def qda(
     formula: str,

@@ -5,7 +5,7 @@ from scipy.stats import norm
 from islr_py import DataError, FormulaError, IslrWarning, naive_bayes
 from islr_py.errors import quietly
 from tests.models.classifiers.cases import after, r_cases
-from tests.support import assert_matches, dataset, lines
+from tests.support import assert_matches, dataset, lines, r_results
 
 fitted = r_cases(naive_bayes)
 
@@ -19,6 +19,16 @@ def test_naive_bayes_matches_e1071(fitted):
     assert_matches(fit.predict(new, type="prob"), r["posterior"], atol=1e-30)
     assert fit.predict(new).value_counts(sort=False).tolist() == r["counts"]
     assert lines(after("A-priori", fit)) == lines(after("A-priori", r["printed"]))
+
+
+def test_incomplete_rows_are_omitted_and_the_print_says_so():
+    fit = naive_bayes("factor(Month) ~ Ozone + Solar.R + Wind", dataset("airquality"))
+    printed = r_results("classifiers")["incomplete_bayes"]["printed"]
+    tables, dropped = after("A-priori", fit).rsplit("(", 1)
+    assert lines(tables) == lines(after("A-priori", printed))
+    assert dropped.startswith("42 observations deleted")
+    assert "na.action = na.omit" in fit.r_call
+    assert fit.levels == [5, 6, 7, 8, 9]
 
 
 def test_a_density_that_underflows_does_not_flip_the_class():

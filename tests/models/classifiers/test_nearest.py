@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from islr_py import DataError, IslrWarning, knn, load_data
 from islr_py.errors import quietly
 from tests.models.classifiers.cases import r_cases
-from tests.support import assert_matches, dataset
+from tests.support import assert_matches, dataset, r_results
 
 fitted = r_cases(knn)
 
@@ -19,6 +19,27 @@ def test_votes_match_package_class(fitted):
     assert_matches(shares[rows, winners], r["share"]["values"])
     ours = fit.predict(new).cat.codes.to_numpy()
     assert_matches(shares[np.arange(len(new)), ours], r["share"])
+
+
+@pytest.mark.parametrize("name", ["Smarket", "Caravan"])
+def test_every_vote_in_the_book_s_labs_matches_package_class(name):
+    data = load_data(name)
+    if name == "Smarket":
+        formula, is_test = "Direction ~ Lag1 + Lag2", data.Year == 2005
+    else:
+        formula, is_test = "Purchase ~ .", np.arange(len(data)) < 1000
+        x = data.drop(columns="Purchase")
+        data = ((x - x.mean()) / x.std()).assign(Purchase=data.Purchase)
+    for k, r in r_results("classifiers")["knn_labs"][name].items():
+        shares = knn(formula, data[~is_test], int(k)).predict(data[is_test], type="prob").iloc[:, 1]
+        assert np.flatnonzero(shares).tolist() == r["rows"]
+        assert_matches(shares[shares > 0], r["shares"])
+
+
+@pytest.mark.parametrize("r", r_results("classifiers")["near_ties"], ids=lambda r: r["k"])
+def test_as_many_near_ties_vote_as_in_package_class(r):
+    fit = knn("y ~ x", {"x": r["x"], "y": np.arange(len(r["x"])) == 0}, r["k"])
+    assert_matches(fit.predict({"x": [0]}, type="prob").to_numpy().max(), r["share"])
 
 
 def test_the_order_of_the_rows_does_not_matter(fitted):
