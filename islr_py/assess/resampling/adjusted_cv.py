@@ -38,7 +38,7 @@ Cost = Callable[[Floats, Floats], float]
 @known_keywords
 def cv_glm(
     data: Data,
-    glmfit: Fit,
+    fit: Fit,
     cost: Cost | None = None,
     K: int | None = None,
     *,
@@ -54,7 +54,7 @@ def cv_glm(
     ----------
     data : table
         The data that the model was fitted to.
-    glmfit : an lm or glm fit
+    fit : an lm or glm fit
     cost : function, optional
         ``cost(y, fitted)`` returns one number; by default the mean squared error. Two classes
         come as 0 and 1, with the probability of the second. As in R, it is given no weights.
@@ -71,16 +71,16 @@ def cv_glm(
     >>> cv_glm(auto, glm("mpg ~ horsepower", auto), K=10).delta[0].round(5).item()
     24.27207
     """
-    _check_arguments(data, glmfit, cost)
-    n_jobs, source, frame = checked_jobs(n_jobs), stream(seed), glmfit.frame
+    _check_arguments(data, fit, cost)
+    n_jobs, source, frame = checked_jobs(n_jobs), stream(seed), fit.frame
     cases = pd.factorize(frame.positions)[0]
     n = int(cases.max()) + 1
     asked = checked_fold_count("K", n if K is None else K, n)
     k = _nearest_even_split(asked, n)
     labels = source.sample(k * -(-n // k), n) % k + 1
     splits = splits_by_label(frame, np.arange(len(frame)), labels[cases], "")
-    costing = _Costing(glmfit, splits, cost or _mean_squared_error)
-    apparent = costing.of(glmfit.observed(frame).astype(np.float64), _training_means(glmfit))
+    costing = _Costing(fit, splits, cost or _mean_squared_error)
+    apparent = costing.of(fit.observed(frame).astype(np.float64), _training_means(fit))
     costs, notes = _fold_costs(costing, replicate_seeds(source, len(splits)), n_jobs)
     sizes, held_out, overall = costs.T
     raw, refitted = (np.average(values, weights=sizes) for values in (held_out, overall))
@@ -93,10 +93,10 @@ def cv_glm(
         notes=tuple(notes),
         K=k,
         seed=recorded_seed(seed),
-        _formula=glmfit.formula,
+        _formula=fit.formula,
         _delta=(float(raw), float(raw + apparent - refitted)),
         _fold_costs=held_out,
-        _python=derived_call(glmfit, "cv_glm", given, before=["data"]),
+        _python=derived_call(fit, "cv_glm", given, before=["data"]),
     )
 
 

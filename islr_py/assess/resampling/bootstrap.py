@@ -130,7 +130,15 @@ def _statistic(data: Any, function: Callable[..., Any] | None) -> Statistic:
     n = data.shape[0]
     if n < 2:
         raise DataError(f"The bootstrap needs at least 2 rows, but the data has {n}.")
-    return OfData(n, as_values(function(data, np.arange(n))), data, function)
+    try:
+        original = function(data, np.arange(n))
+    except (TypeError, LookupError) as error:
+        raise DataError(
+            f"The statistic failed on the data itself ({type(error).__name__}: {error!s:.200}). It "
+            "is called as statistic(data, index), where index holds 0-based positions: "
+            "lambda data, index: data.iloc[index].mean()."
+        ) from error
+    return OfData(n, as_values(original), data, function)
 
 
 def _notes(

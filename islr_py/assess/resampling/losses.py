@@ -114,7 +114,13 @@ def _users_loss(function: Callable[[Any, Any], Any], probabilities: bool, held: 
     predicted: Any = np.asarray(held.labelled(held.predicted))
     if probabilities:
         predicted = pd.DataFrame(held.probabilities, columns=list(held.classes or ()))
-    losses = np.asarray(function(observed, predicted))
+    try:
+        losses = np.asarray(function(observed, predicted))
+    except TypeError as error:
+        given = "numbers" if held.classes is None else "class labels, unless probabilities=True"
+        raise DataError(
+            f"loss= failed ({error}). It is called as loss(observed, predicted), with {given}."
+        ) from error
     if losses.dtype.kind not in "biuf" or losses.shape not in ((), observed.shape):
         raise DataError("loss= must return one number, or one for each row that it is given.")
     if np.isnan(losses).any():

@@ -23,6 +23,7 @@ _Value = TypeVar("_Value")
 
 # Enough batches to balance the load and move the bar; few enough to keep messages cheap.
 _BATCHES_PER_WORKER = 8
+_BATCH_TASKS = 500
 _BATCH_CELLS = 4_000_000
 _REASONS_SHOWN = 2
 
@@ -93,9 +94,9 @@ def _attempt(work: Callable[[_Task], _Value], task: _Task, seed: int) -> _Value 
         return Failure(f"{kind}{message}.")
 
 
-def _run_batch(
-    work: Callable[[_Task], _Value], tasks: list[_Task], seeds: Sequence[int]
-) -> list[_Value | Failure]:
+def _run_batch(sent: Any, tasks: list[Any], seeds: Sequence[int]) -> list[Any]:
+    # If a cluster has just shrunk to one thread, joblib runs here, and the future is still one.
+    work = sent if callable(sent) else sent.result()
     with _one_blas_thread():
         return [_attempt(work, task, seed) for task, seed in zip(tasks, seeds, strict=True)]
 
@@ -112,7 +113,7 @@ def _is_serial(n_jobs: int | None) -> bool:
         return True
     from joblib import effective_n_jobs
 
-    return _dask_client() is None and effective_n_jobs(n_jobs) == 1
+    return bool(effective_n_jobs(n_jobs) == 1)
 
 
 def _in_parallel(
@@ -126,7 +127,7 @@ def _in_parallel(
 
     total = len(seeds)
     even_share = math.ceil(total / (_BATCHES_PER_WORKER * max(effective_n_jobs(n_jobs), 1)))
-    size = max(1, min(even_share, _BATCH_CELLS // task_cells))
+    size = max(1, min(even_share, _BATCH_TASKS, _BATCH_CELLS // task_cells))
     with _sent_once(work) as shared:
         yield from Parallel(n_jobs, return_as="generator", batch_size=1)(
             delayed(_run_batch)(

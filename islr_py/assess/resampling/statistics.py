@@ -6,7 +6,7 @@ replicate learnt its own, a coefficient would mean something different in each.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from islr_py.assess.resampling.runner import Failure, run_replicates
 from islr_py.data.vectors import level_label
 from islr_py.errors import DataError, count, listing
 from islr_py.formula.design import FactorCoding
+from islr_py.models.classifiers.linear_discriminant import LdaFit
 from islr_py.models.fit import Fit
 from islr_py.models.linear.core import LinearCore
 from islr_py.numerics.least_squares import LeastSquares, least_squares
@@ -220,6 +221,8 @@ def statistic_of_fit(fit: Fit, function: Callable[[Any], Any] | None) -> Statist
             "boot(fit, lambda refit: refit.predict(new))."
         )
     original = as_values(_coefficients(fit))
+    if isinstance(fit, LdaFit):
+        return OfFit(len(rows), original, fit, partial(_discriminants, fit))
     if not (isinstance(fit, LinearCore) and fit.is_parametric):
         return OfFit(len(rows), original, fit, _coefficients)
     if not is_least_squares(fit) or fit.solution.rank == 0:
@@ -234,6 +237,14 @@ def statistic_of_fit(fit: Fit, function: Callable[[Any], Any] | None) -> Statist
 
 def _coefficients(fit: Any) -> Any:
     return fit.coef()
+
+
+def _discriminants(fit: LdaFit, model: LdaFit) -> pd.DataFrame:
+    """A discriminant's sign is arbitrary, so each is turned to order the classes as at first."""
+    means = fit.means - fit.means.mean()
+    scaling, first = model.coef(), fit.coef()
+    agreement = ((means @ scaling) * (means @ first)).sum()
+    return scaling * np.where(agreement[scaling.columns] < 0, -1, 1)
 
 
 def _counted_rows(fit: Fit) -> Ints:

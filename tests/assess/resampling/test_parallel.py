@@ -34,6 +34,16 @@ def test_local_backends(backend):
         assert results(2) == results(1)
 
 
+class CountedArray(np.ndarray):
+    """Counts how often this process serialises it."""
+
+    times_sent = 0
+
+    def __reduce_ex__(self, protocol):
+        type(self).times_sent += 1
+        return np.asarray(self).__reduce_ex__(protocol)
+
+
 def test_a_dask_cluster_even_when_a_worker_is_lost(tmp_path):
     marker = tmp_path / "lost"
 
@@ -60,6 +70,11 @@ def test_a_dask_cluster_even_when_a_worker_is_lost(tmp_path):
         parallel_config("dask"),
     ):
         assert results(None) == results(1)
+        islr.boot(values.view(CountedArray), mean, 200, seed=1)
         survived = islr.boot(values, mean_that_stops_a_worker, 200, seed=1)
+        afterwards = islr.boot(values, mean, 200, seed=1)
+    assert CountedArray.times_sent == 1
     assert marker.exists()
-    assert survived.t.equals(islr.boot(values, mean, 200, seed=1).t)
+    serial = islr.boot(values, mean, 200, seed=1)
+    assert survived.t.equals(serial.t)
+    assert afterwards.t.equals(serial.t)

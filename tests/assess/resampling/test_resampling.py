@@ -75,6 +75,13 @@ def test_a_replicate_without_the_baseline_has_no_contrasts():
         assert t["wt"].notna().all()
 
 
+def test_a_discriminant_keeps_its_sign_in_every_replicate():
+    a, b = np.random.default_rng(0).normal(size=(2, 80))
+    data = {"a": a, "b": b, "side": a > b}
+    t = islr.boot(islr.lda("side ~ a + b", data), R=30, seed=1).t
+    assert np.sign(t).nunique().tolist() == [1, 1]
+
+
 def test_draws_spilt_to_disk_are_the_same(monkeypatch):
     monkeypatch.setattr(resamples, "_CHUNK_DRAWS", 50)
     monkeypatch.setattr(resamples, "_BYTES_IN_MEMORY", 10)
@@ -162,6 +169,9 @@ def test_every_result_describes_itself():
         (lambda: islr.cv(LINE, folds=[([0, 1, 2], [2])]), "also trains on"),
         (lambda: islr.cv(LINE, loss="brier"), "must be one of"),
         (lambda: islr.cv_glm(CARS.iloc[:9], LINE), "not the table"),
+        (lambda: islr.boot(CARS.mpg, lambda x, i: x[i].mean()), "0-based positions"),
+        (lambda: islr.boot(CARS, lambda data: 0), "statistic.data, index"),
+        (lambda: islr.cv(LINE, loss=lambda errors: 0), "loss.observed, predicted"),
         (lambda: islr.boot(LINE, 100), "replicates is R="),
         (lambda: islr.tune(islr.svm, "mpg ~ wt", CARS, {"C": [1]}), "called cost="),
     ],
