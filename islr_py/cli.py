@@ -5,6 +5,7 @@ import codecs
 import inspect
 import io
 import os
+import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -22,6 +23,7 @@ from islr_py.cli_options import (
     option_names,
     with_options,
 )
+from islr_py.cli_startup import restore_interrupts
 from islr_py.errors import DataError, IslrError, IslrWarning, did_you_mean
 from islr_py.reporting.output import check_destination
 
@@ -61,6 +63,7 @@ _EXAMPLES = """examples:
   islr glm --help"""
 # These say where in DATA its table lies, so they say nothing of a test file.
 _PLACE_OPTIONS = {"skip", "nrows", "sheet", "name"}
+_REPORT_OPTIONS = ("title", "teach", "template", "css")
 _PLAIN_PUNCTUATION = str.maketrans("‘’“”−–—×", "''\"\"---x")
 # A shell's statuses for a bad command, and for death by SIGINT and by SIGPIPE.
 _FAILED, _MISUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
@@ -82,6 +85,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     _survive_any_console()
     try:
+        restore_interrupts()
         _run(sys.argv[1:] if arguments is None else arguments)
     except IslrError as error:
         return _fail(str(error), _MISUSED if isinstance(error, _UsageError) else _FAILED)
@@ -128,7 +132,9 @@ def _run(arguments: Sequence[str]) -> None:
     command, *rest = arguments or ["--help"]
     models = {hyphenated(name): name for name in MODELS}
     name = models.get(hyphenated(command))
-    if command in ("-h", "--help", "help"):
+    if command == "help" and rest:
+        _run([rest[0], "--help"])
+    elif command in ("-h", "--help", "help"):
         _show(_overview())
     elif command == "--version":
         _show(f"islr {version('islr_py')}")
@@ -188,7 +194,12 @@ def _model_parser(model: Function) -> _Parser:
     output.add_argument("--teach", action="store_true", help="Explain the method in the report.")
     if _is_supervised(model):
         output.add_argument("--test", metavar="FILE", help="Measure the error on these new rows.")
-        output.add_argument("--check", action="store_true", help="Print checks of the model.")
+        output.add_argument(
+            "--order", metavar="COLUMN", help="The rows' order in time, for the checks."
+        )
+    output.add_argument("--check", action="store_true", help="Print checks of the model.")
+    output.add_argument("--template", metavar="FILE", help="A Jinja template for the report.")
+    output.add_argument("--css", metavar="FILE", help="A style sheet to add to the report.")
     add_options(parser, "reading DATA", islr_py.read_data)
     return parser
 
@@ -208,9 +219,15 @@ def _parse(model: Function, arguments: Sequence[str]) -> dict[str, Any]:
             f"Did not expect {extras[0]!r}. Put the formula, and any value with spaces, in "
             "quotation marks; an option that is on or off takes no value"
         )
-    for name in ("title", "teach"):
+    if "~" not in given["formula"] and "~" in given["data"].removeprefix("~/"):
+        parser.error("The formula comes before the data")
+    if not isinstance(given.get("contrasts", {}), dict):
+        parser.error("--contrasts needs each factor's name, as in region=sum")
+    for name in _REPORT_OPTIONS:
         if name in given and "output" not in given:
             parser.error(f"--{name} is for a report, so add -o report.html")
+    if "order" in given and not given.keys() & {"check", "output"}:
+        parser.error("--order is for the checks, so add --check or -o report.html")
     return given
 
 
@@ -221,13 +238,15 @@ def _respelt(argument: str) -> str:
 
 def _run_model(model: Function, arguments: Sequence[str]) -> None:
     given = _parse(model, arguments)
-    keywords = [*option_names(model), *option_names(islr_py.read_data), "seed"]
+    keywords = [*option_names(model), *option_names(islr_py.read_data), *_REPORT_OPTIONS]
+    keywords += ["seed", "order", "test"]
     try:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", IslrWarning)
             text = _analyse(model, given)
     except IslrError as error:
         line, newline, caret_lines = str(error).partition("\n")
+        line = re.sub(rf"\b{model.__name__}\(\.\.\., ([^()]*)\)", r"\1", line)
         raise IslrError(with_options(line, keywords) + newline + caret_lines) from error
     _show(text)
     # Printed notes are wrapped, so they are compared without their spaces.
@@ -247,7 +266,7 @@ def _analyse(model: Function, given: dict[str, Any]) -> str:
     if reading.get("sep") in ("\\t", "tab"):
         reading["sep"] = "\t"
     data = _table(given["data"], reading)
-    for_report = _among(given, ["title", "teach"])
+    for_report = _among(given, [*_REPORT_OPTIONS, "order"])
     if "test" in given:
         spelling = {name: reading[name] for name in reading.keys() - _PLACE_OPTIONS}
         for_report["test"] = _table(given["test"], spelling)
@@ -259,7 +278,7 @@ def _analyse(model: Function, given: dict[str, Any]) -> str:
     if "test" in given:
         parts.append(_test_error(fit, for_report["test"]))
     if "check" in given:
-        parts.append(fit.check())
+        parts.append(fit.check(**_among(given, ["order"])))
     if "output" in given:
         islr_py.report(fit, given["output"], **for_report)
     return "\n\n".join(str(part).rstrip("\n") for part in parts)

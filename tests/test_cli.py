@@ -117,6 +117,9 @@ def test_every_option_has_help(run, model):
         (LM, "39.935861   0.717499"),
         ([*LM, "--test", "Auto"], "Test mean squared error: 23.94366"),
         (["glm", "default ~ balance", "Default", "--family", "binomial"], "5.499e-03"),
+        ([*LM, "--check", "--order", "year"], "order of year"),
+        (["prcomp", "~ .", "USArrests", "--check"], "scale=True"),
+        (["help", "glm"], "--family"),
         (["data"], "Carseats"),
         (["data", "Auto"], "horsepower"),
         (["--version"], "islr 0."),
@@ -149,9 +152,17 @@ def test_a_note_is_shown_once(run):
 
 
 def test_a_report_is_written(run, folder):
-    status, out, err = run(*LM, "-o", "cars.html", "--title", "Fuel & power")
+    (folder / "house.css").write_text("h1 { color: teal }")
+    options = "-o cars.html --title 'Fuel & power' --teach --test Auto --order year --css house.css"
+    status, out, err = run(*LM, *shlex.split(options))
     assert (status, "Coefficients:" in out, err) == (0, True, "Wrote cars.html\n")
-    assert "Fuel &amp; power" in (folder / "cars.html").read_text(encoding="utf-8")
+    page = (folder / "cars.html").read_text(encoding="utf-8")
+    assert all(text in page for text in ("Fuel &amp; power", "order of year", "color: teal"))
+
+
+def test_a_pdf_is_written(run, folder):
+    assert run("hclust", "~ .", "USArrests", "-o", "states.pdf")[0] == 0
+    assert (folder / "states.pdf").read_bytes().startswith(b"%PDF")
 
 
 @pytest.mark.parametrize(
@@ -166,6 +177,10 @@ def test_a_report_is_written(run, folder):
         (["kmeans", "~ mpg", "Auto"], 2, "required: --centers"),
         ([*LM, "--seed", "x"], 2, "--seed"),
         ([*LM, "--teach"], 2, "add -o"),
+        ([*LM, "--order", "year"], 2, "add --check"),
+        ([*LM, "--contrasts", "sum"], 2, "region=sum"),
+        (["lm", "cars.csv", "mpg ~ year"], 2, "formula comes before"),
+        (["glm", URBAN, "Carseats"], 1, 'Use --family "binomial"'),
         ([*LM, "--seed", "99999999999"], 1, "--seed must be"),
         (["gbm", *LM[1:], "--n-trees", "many"], 1, "--n-trees must be a finite number"),
         (["knn", *LM[1:], "-k", "2.5"], 1, "--k must be a whole number"),
