@@ -157,7 +157,7 @@ def test_a_report_is_written(run, folder):
     status, out, err = run(*LM, *shlex.split(options))
     assert (status, "Coefficients:" in out, err) == (0, True, "Wrote cars.html\n")
     page = (folder / "cars.html").read_text(encoding="utf-8")
-    assert all(text in page for text in ("Fuel &amp; power", "order of year", "color: teal"))
+    assert all(text in page for text in ("Fuel &amp; power", "order of <code>year", "color: teal"))
 
 
 def test_a_pdf_is_written(run, folder):
