@@ -11,7 +11,7 @@ from islr_py.assess.checks.assumptions import Assumptions, assumptions_of
 from islr_py.assess.checks.collinearity import collinearity
 from islr_py.assess.checks.columns import CROWDED, dimensionality, equal_covariance, scaling
 from islr_py.assess.checks.finding import Finding, not_assessed
-from islr_py.assess.checks.prediction import class_imbalance, overfitting, unseen_predictions
+from islr_py.assess.checks.prediction import class_imbalance, overfitting
 from islr_py.assess.checks.regression import residual_findings
 from islr_py.assess.checks.result import Checks
 from islr_py.assess.checks.separation import separation
@@ -118,13 +118,12 @@ def _findings(fit: Fit, assumptions: Assumptions, order: PerRow) -> dict[str, Fi
     if on_residuals := [name for name in _ON_RESIDUALS if name in wanted]:
         model = assumptions.stand_in(fit)
         found |= residual_findings(fit, model, on_residuals, order, assumptions.more_flexible)
-    unseen = unseen_predictions(fit) if "overfitting" in wanted else None
     others = {
         "collinearity": lambda: collinearity(fit),
         "separation": lambda: separation(fit),
         "equal_covariance": lambda: equal_covariance(fit),
-        "overfitting": lambda: overfitting(fit, unseen, assumptions.simpler),
-        "class_imbalance": lambda: class_imbalance(fit, unseen),
+        "overfitting": lambda: overfitting(fit, assumptions.simpler),
+        "class_imbalance": lambda: class_imbalance(fit),
         "scaling": lambda: _scaling(fit),
         "dimensionality": lambda: dimensionality(fit, assumptions.is_regularised),
     }

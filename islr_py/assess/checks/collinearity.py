@@ -23,8 +23,8 @@ from islr_py.numerics.least_squares import LeastSquares, least_squares
 from islr_py.results.document import Grade, Name, Prose
 from islr_py.results.readable import p_phrase, readable
 
-_CAUTION, _PROBLEM = 5.0, 10.0
-_UNCLEAR_P = 0.05
+_CAUTION, _PROBLEM, _SEVERE = 5.0, 10.0, 50.0
+_UNCLEAR_P, _IMPRECISE_P = 0.05, 1e-6
 _MOST_DROPPED = 20
 _MOST_CONFIRMING_ROWS = 5_000
 
@@ -78,7 +78,7 @@ def _is_product(node: Node) -> bool:
 
 
 def collinearity(fit: Fit) -> Finding:
-    """A problem needs a factor of 10 in a variable whose own test is then not significant."""
+    """A problem needs a large factor in a variable whose coefficient is then in doubt."""
     mains = MainEffects.of(fit.frame)
     names, n = list(mains.labels), fit.nobs()
     if len(names) < 2:
@@ -96,7 +96,7 @@ def collinearity(fit: Fit) -> Finding:
         if factors[name] >= _CAUTION
     }
     verdict: Grade = "caution" if p_values else "ok"
-    unclear = [n for n, p in p_values.items() if factors[n] >= _PROBLEM and not p <= _UNCLEAR_P]
+    unclear = [n for n, p in p_values.items() if _is_harmful(factors[n], p)]
     if unclear and _is_pervasive(mains, unclear, factors):
         verdict = "problem"
     dropped = _to_drop(mains, solution, factors, p_values)
@@ -110,6 +110,11 @@ def collinearity(fit: Fit) -> Finding:
     worst = unclear[0] if verdict == "problem" else ranked[0]
     text = _text(worst, factors, p_values)
     return Finding(verdict, text, remedy, partial(charts.inflation, factors), marks)
+
+
+def _is_harmful(factor: float, p: float) -> bool:
+    """A factor of 10 that costs significance, or of 50 that leaves the size of the effect vague."""
+    return factor >= _PROBLEM and not p <= (_IMPRECISE_P if factor >= _SEVERE else _UNCLEAR_P)
 
 
 def _solution(fit: Fit, mains: MainEffects) -> LeastSquares:

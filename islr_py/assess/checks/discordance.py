@@ -10,12 +10,12 @@ import numpy as np
 
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.assess.checks.working import Regression, deviance_residuals
-from islr_py.numerics.distributions import t_two_sided
+from islr_py.numerics.distributions import f_upper, t_two_sided
 
 OUTLYING_P = 0.05
 # For a row of high leverage, adjusted only for the others that could also move the fit.
 INFLUENTIAL_P = 0.002
-_ABLE_TO_MOVE = 0.2
+_ABLE_TO_MOVE, _IN_A_CLUSTER = 0.2, 0.1
 _MOST_SUSPECTS = 100
 _FEWEST_DF_LEFT = 3
 _ROUNDS = 3
@@ -89,12 +89,25 @@ def _suspects(model: Regression, most: int) -> Ints:
     is_extreme = t_two_sided(t, model.df - most) * len(model) * steps < OUTLYING_P
     is_extreme[0] = t_two_sided(t[0], model.df - 1) * len(model) < OUTLYING_P
     outlying = worst[: steps[is_extreme].max(initial=0)] if not model.is_binary else worst[:0]
-    pulling = int(model.cooks_distance.argmax())
-    if model.cooks_distance[pulling] * model.rank > 1 and model.leverage[pulling] > high_leverage(
-        model
-    ):
-        return model.rows[np.union1d(outlying, [pulling])]
-    return model.rows[outlying]
+    return model.rows[np.union1d(outlying, _pulling(model, most))]
+
+
+def _pulling(model: Regression, most: int) -> Ints:
+    """The far row that moves the fit most; or else far rows that together hide their pull."""
+    is_far = (model.reach > high_leverage(model)) & np.isfinite(model.remainder)
+    worst = int(model.cooks_distance.argmax())
+    group = np.flatnonzero(is_far & (model.reach > _IN_A_CLUSTER))
+    if 1 < len(group) <= most:
+        # Deleting the group takes e'(I - H)⁻¹e off the sum of squares.
+        basis = model.solution.whitened(model.x[group])
+        basis *= np.sqrt(model.working_weights[group])[:, None]
+        remainder, scores = np.eye(len(group)) - basis @ basis.T, model.scores[group]
+        fall = scores @ np.linalg.pinv(remainder, 1e-8, hermitian=True) @ scores
+        left = _dispersion_without(model, np.array([fall]), len(group))[0]
+        if f_upper(fall / len(group) / left, len(group), model.df - len(group)) < INFLUENTIAL_P:
+            return group
+    is_pulling = is_far[worst] and model.cooks_distance[worst] * model.rank > 1
+    return np.array([worst] * int(is_pulling), np.intp)
 
 
 def _judged(model: Regression, suspects: Ints) -> tuple[Discordant, Regression]:
@@ -118,7 +131,7 @@ def _judged(model: Regression, suspects: Ints) -> tuple[Discordant, Regression]:
         t = deviance_residuals(family, y, mean, model.precisions[at]) / np.sqrt(variances)
         t = np.where(np.isfinite(t) & clean.solution.estimable(x), t, model.standardised[at])
     p = t_two_sided(t, np.inf if model.is_binary else max(clean.df, 1))
-    has_leverage = model.leverage[at] > high_leverage(model)
+    has_leverage = model.reach[at] > high_leverage(model)
     is_outlying = (p * len(model) < OUTLYING_P) & (not model.is_binary)
     stands = is_outlying | (has_leverage & (p * rows_able_to_move(model) < INFLUENTIAL_P))
     order = np.argsort(-np.abs(t))

@@ -22,13 +22,13 @@ from islr_py.assess.checks.serial import Sequencing
 from islr_py.assess.checks.shapes import formula_remedy
 from islr_py.assess.checks.variance import evened, variance_pattern
 from islr_py.assess.checks.working import GAUSSIAN, Regression
+from islr_py.errors import DataError
 from islr_py.formula.syntax import Name as ColumnName
 from islr_py.models.fit import Fit
 from islr_py.models.generalised.fit import GlmFit
 from islr_py.models.generalised.negative_binomial import NegativeBinomialFit
 from islr_py.models.linear.lm import LinearFit
 from islr_py.numerics.distributions import f_upper
-from islr_py.numerics.irls import NoValidFitError
 from islr_py.numerics.links import LINKS
 from islr_py.results.document import Grade, Name, Prose
 from islr_py.results.readable import p_phrase, percent
@@ -78,9 +78,8 @@ def nonlinearity(
         ]
         verdict, gain = max(judged, key=lambda pair: ["ok", "caution", "problem"].index(pair[0]))
         if verdict != "ok":
-            remedy = _rescaling(
-                fit, search, clean, criterion(search.applied(clean, shapes), shapes, clean)
-            )
+            to_beat = criterion(search.applied(clean, shapes), shapes, clean)
+            remedy = _rescaling(fit, search, clean, to_beat)
     if more_flexible is not None:
         remedy = more_flexible(fit)
     text = _text(verdict, gain, trimmed, len(model) - len(sample))
@@ -118,9 +117,10 @@ def _confirmed(
     columns = gain.shape.columns(null.rows)
     curved = null.with_columns(columns)
     drop = null.deviance - curved.deviance
-    change = (curved.eta - null.eta) * np.sqrt(null.working_weights)
-    inflation = sequencing.inflation(even, change)
-    p = max(gain.p, p_value(null, drop, gain.df, curved.dispersion * inflation))
+    p = max(gain.p, p_value(null, drop, gain.df, curved.dispersion))
+    if sequencing.is_correlated(even) and not curved.is_exact:
+        before, after = sequencing.innovations(null), sequencing.innovations(curved)
+        p = max(p, p_value(null, max(before - after, 0), gain.df, after / curved.df))
     gain = replace(gain, p=p, share=drop / null.deviance if null is model else gain.share)
     verdict = sizes_for(model).grade(gain.adjusted_p, gain.share)
     robust_p = 0.0 if model.is_binary or curved.is_exact else _robust_p(null, curved, columns)
@@ -150,7 +150,7 @@ def _rescaling(fit: Fit, search: Search, model: Regression, to_beat: float) -> s
         try:
             if criterion(relinked, [], model) < to_beat and not search.flagged(relinked):
                 return remedy
-        except NoValidFitError:
+        except DataError:
             continue
     return None
 

@@ -10,59 +10,22 @@ import numpy as np
 from islr_py.arrays import Floats
 from islr_py.assess.checks import charts, remedies
 from islr_py.assess.checks.finding import Finding, not_assessed
-from islr_py.assess.resampling.cross_validation import cv
+from islr_py.assess.classification.predictions import TRAINING
+from islr_py.assess.performance import SEED, Performance, performance
 from islr_py.data.vectors import level_label
 from islr_py.errors import IslrError, count
 from islr_py.models.fit import Fit
-from islr_py.models.generalised.fit import GlmFit
 from islr_py.results.document import Grade, Name, Prose
 from islr_py.results.readable import percent, readable
 
 Simpler = Callable[[Any], Sequence[Mapping[str, Any]]]
 
-_FOLDS, _SEED = 5, 1
 _CAUTION_GAP, _PROBLEM_GAP = 0.05, 0.1
 _RARE_OF_TWO = 0.1
 _NEGLECTED, _IGNORED = 0.75, 0.1
 _FEWEST_TO_IGNORE = 10
-
-
-@dataclass(frozen=True, eq=False)
-class Unseen:
-    """For each row, the value or class position predicted by a model that did not use it."""
-
-    method: str
-    predicted: Floats
-
-
-def unseen_predictions(fit: Fit) -> Unseen | None:
-    """Those that fitting made, or else cross-validated ones, if the model is quick to refit."""
-    if (held := fit.held_out()) is not None:
-        method, values = held
-        if values.ndim == 2:
-            values = np.where(np.isnan(values[:, 0]), np.nan, values.argmax(axis=1))
-        return Unseen(method, values)
-    if isinstance(fit, GlmFit) and fit.separation is None and fit.procedure is None:
-        return _one_step(fit)
-    if not fit.is_quick or fit.nobs() < 2 * _FOLDS:
-        return None
-    try:
-        result = cv(fit, _FOLDS, seed=_SEED, n_jobs=1)
-    except IslrError:
-        return None
-    predicted = np.full(len(fit.frame), np.nan)
-    for fold in range(len(result.splits)):
-        predicted[result.splits.test(fold)] = result.held_out.predicted[result.splits.span(fold)]
-    return Unseen(f"{_FOLDS}-fold cross-validation", predicted)
-
-
-def _one_step(fit: GlmFit) -> Unseen:
-    """Leaving a row out moves its η by about h / (1 - h) times its working residual."""
-    influence, eta = fit.influence, fit.iterated.predictor.copy()
-    rows = influence.rows
-    eta[rows] -= influence.leverage / influence.remainder * fit.working_residuals[rows]
-    predicted = np.where(np.isnan(eta), np.nan, fit.family.link.mean(eta) > 0.5)
-    return Unseen("approximate leave-one-out", predicted)
+# Each simpler setting that is tried costs a cross-validation.
+_MOST_ROWS_TRIED = 1_000
 
 
 @dataclass(frozen=True)
@@ -71,27 +34,25 @@ class Optimism:
 
     training: float
     unseen: float
+    unseen_error: float
     gap: float
     gap_error: float
 
     @classmethod
-    def of(cls, fit: Fit, unseen: Unseen) -> "Optimism":
+    def of(cls, unseen: Performance) -> "Optimism":
         """A classifier's gap is in error rate; a regression's is a share of the variance."""
-        frame, y = fit.frame, fit.observed(fit.frame)
-        known = ~np.isnan(unseen.predicted)
-        shares = frame.weights_or_ones[known] / frame.weights_or_ones[known].sum()
-        if fit.classes is None:
-            losses = [
-                (y - guess)[known] ** 2 for guess in (fit.predict_mean(frame), unseen.predicted)
-            ]
-        else:
-            losses = [
-                (y != guess)[known] * 1.0 for guess in (fit.predict_codes(frame), unseen.predicted)
-            ]
-        gaps = (losses[1] - losses[0]) / (1.0 if fit.classes else np.var(y) or np.inf)
-        gap = float(shares @ gaps)
-        error = float(np.linalg.norm(shares * (gaps - gap)))
-        return cls(float(shares @ losses[0]), float(shares @ losses[1]), gap, error)
+        fit, rows = unseen.fit, unseen.rows
+        own = fit.predict_codes(fit.frame) if fit.classes else fit.predict_mean(fit.frame)
+        misses = rows.observed - np.array([own[unseen.positions], rows.predicted])
+        losses = (misses != 0) * 1.0 if fit.classes else misses**2
+        gaps = (losses[1] - losses[0]) / (1.0 if fit.classes else np.var(rows.observed) or np.inf)
+
+        def estimate(values: Floats) -> tuple[float, float]:
+            """The mean and its standard error."""
+            mean = unseen.mean(values)
+            return mean, float(np.linalg.norm(rows.weights * (values - mean)) / rows.weights.sum())
+
+        return cls(unseen.mean(losses[0]), *estimate(losses[1]), *estimate(gaps))
 
     @property
     def verdict(self) -> Grade:
@@ -101,51 +62,63 @@ class Optimism:
         return "caution" if self.gap >= max(_CAUTION_GAP, 2.5 * self.gap_error) else "ok"
 
 
-def overfitting(fit: Fit, unseen: Unseen | None, simpler: Simpler | None) -> Finding:
+def overfitting(fit: Fit, simpler: Simpler | None) -> Finding:
     """How far the training error flatters the model."""
-    if unseen is None or not fit.frame.weights_or_ones[~np.isnan(unseen.predicted)].any():
+    unseen = performance(fit)
+    if unseen.source == TRAINING:
         why = "cannot be refitted on parts of these rows" if fit.is_quick else "is slow to refit"
         return not_assessed(
             f"The model {why}. Use ", Name("cv()"), " or ", Name("test_error()"), "."
         )
-    optimism = Optimism.of(fit, unseen)
     name, shown = ("error rate", percent) if fit.classes else ("mean squared error", readable)
-    if unseen.method in fit.fitted_rows:
-        text = f"The {name} of {shown(optimism.unseen)} is {unseen.method}, so it does not flatter."
-        return Finding("ok", Prose(text), "cv(fit)")
+    remedy = unseen.code or f"cv(fit, {min(fit.nobs(), 10)}, seed={SEED})"
+    if fit.fitted_rows != TRAINING:
+        text = f"The {name} is {shown(unseen.error)} {_how(unseen)}, so it does not flatter."
+        return Finding("ok", Prose(text), remedy)
+    optimism = Optimism.of(unseen)
     text = (
         f"The {name} is {shown(optimism.training)} on the training rows and "
-        f"{shown(optimism.unseen)} by {unseen.method}."
+        f"{shown(optimism.unseen)} {_how(unseen)}."
     )
-    changes = _best_change(fit, simpler(fit)) if simpler and optimism.verdict != "ok" else None
-    remedy = remedies.updated(None, **changes) if changes else "cv(fit)"
+    if simpler and optimism.verdict != "ok" and (options := simpler(fit)):
+        changes = _best_change(fit, options, optimism)
+        remedy = remedies.updated(None, **changes) if changes else remedy
+        text += "" if changes else " The simpler settings that were tried predict less well."
     errors = {"Training rows": optimism.training, "Unseen rows": optimism.unseen}
     return Finding(
         optimism.verdict, Prose(text), remedy, partial(charts.bars, errors, name.capitalize())
     )
 
 
-def _best_change(fit: Fit, options: Sequence[Mapping[str, Any]]) -> Mapping[str, Any] | None:
-    """The first of ever simpler settings to clear the verdict; failing that, the most accurate."""
-    if not fit.is_quick:
-        return options[0] if options else None
-    errors = []
+def _how(found: Performance) -> str:
+    return f"by {found.method}" if found.method else f"on the {found.source}"
+
+
+def _best_change(
+    fit: Fit, options: Sequence[Mapping[str, Any]], present: Optimism
+) -> Mapping[str, Any] | None:
+    """The first of ever simpler settings to clear the verdict; failing that, the most accurate.
+
+    None that predicts clearly worse is offered, since any model stops overfitting if crude enough.
+    """
+    if not fit.is_quick or len(fit.frame) > _MOST_ROWS_TRIED:
+        return options[0]
+    seed, errors = {"seed": SEED} if "seed" in fit.call.options else {}, []
     for changes in options:
         try:
-            simple = fit.update(
-                **changes, **({"seed": _SEED} if "seed" in fit.call.options else {})
-            )
+            unseen = performance(fit.update(**changes, **seed))
         except IslrError:
             continue
-        if (unseen := unseen_predictions(simple)) is not None:
-            optimism = Optimism.of(simple, unseen)
-            if optimism.verdict == "ok":
-                return changes
-            errors.append((optimism.verdict == "problem", optimism.unseen, changes))
+        if unseen.source == TRAINING or unseen.error > present.unseen + present.unseen_error:
+            break
+        verdict = Optimism.of(unseen).verdict
+        if verdict == "ok":
+            return changes
+        errors.append((verdict == "problem", unseen.error, changes))
     return min(errors, key=lambda entry: entry[:2])[2] if errors else None
 
 
-def class_imbalance(fit: Fit, unseen: Unseen | None) -> Finding:
+def class_imbalance(fit: Fit) -> Finding:
     """Whether the rarest class is both rare and found less often than the others."""
     assert fit.classes is not None
     frame, n_classes = fit.frame, len(fit.classes)
@@ -160,16 +133,17 @@ def class_imbalance(fit: Fit, unseen: Unseen | None) -> Finding:
         f", has {count(n_rare, 'row')} ({percent(shares[rare])}).",
     )
     verdict: Grade = "ok"
-    if shares[rare] < _RARE_OF_TWO * 2 / n_classes:
-        predicted = fit.predict_codes(frame) if unseen is None else unseen.predicted
-        is_found = predicted == y
+    found = performance(fit)
+    rows, is_rare = found.rows, found.rows.observed == rare
+    if shares[rare] < _RARE_OF_TWO * 2 / n_classes and 0 < is_rare.sum() < len(is_rare):
         own, others = (
-            np.average(is_found, weights=weights * side) for side in (y == rare, y != rare)
+            np.average(rows.predicted == rows.observed, weights=rows.weights * side)
+            for side in (is_rare, ~is_rare)
         )
-        rows = fit.fitted_rows if unseen is None else unseen.method
         text = Prose(
             text,
-            f" The model finds {percent(own)} of them, and {percent(others)} of the rest ({rows}).",
+            f" The model finds {percent(own)} of them, and {percent(others)} of the rest, "
+            f"{_how(found)}.",
         )
         verdict = "caution" if own < _NEGLECTED * others else "ok"
         # A likelihood's probabilities are right as they are: only the threshold is in question.

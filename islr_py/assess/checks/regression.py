@@ -59,11 +59,15 @@ def residual_findings(
     trimmed = model.without(discordant.rows)
     if "overdispersion" in wanted:
         found["overdispersion"] = overdispersion(fit, trimmed)
-    found["nonconstant_variance"], even = _variance(fit, original, model, trimmed, search)
+    found["nonconstant_variance"], even = _variance(
+        fit, original, model, trimmed, search, sequencing
+    )
+    again, is_doubtful = discordant, False
     if even is not model:
-        # An estimated variance may excuse a row, but is too rough to accuse one.
+        # An estimated variance may excuse a row, but is too rough to accuse one of much.
         again = discordant_rows(even)
-        discordant = again.among(np.isin(again.rows, discordant.rows))
+        is_confirmed = np.isin(again.rows, discordant.rows)
+        discordant, is_doubtful = again.among(is_confirmed), not is_confirmed.any()
         trimmed = even.without(discordant.rows)
     found["correlated_errors"] = (
         not_assessed(_EXACT) if trimmed.is_exact else correlated_errors(fit, trimmed, sequencing)
@@ -71,7 +75,7 @@ def residual_findings(
     found["influence"] = influence(fit, even, discordant)
     is_reported = "influence" in wanted and found["influence"].verdict == "problem"
     influential = discordant.rows[discordant.has_leverage & is_reported]
-    found["outliers"] = outliers(fit, even, discordant, influential)
+    found["outliers"] = outliers(fit, even, again, influential, is_doubtful)
     allowances = ["the missing terms"] * (model is not original)
     allowances += ["the changing variance"] * (even is not model)
     for name in ("correlated_errors", "outliers", "influence") if allowances else ():
@@ -91,9 +95,8 @@ def _after(found: Finding, allowances: list[str]) -> Finding:
 def _obstacle(model: Regression) -> str:
     if len(model) <= _FEWEST_DF or model.df < _FEWEST_DF:
         return f"Fewer than {_FEWEST_DF} residual degrees of freedom are left."
-    if model.family.is_discrete and model.information < min(
-        2 * _FEWEST_EVENTS, len(model) + model.is_binary
-    ):
+    needed = min(2 * _FEWEST_EVENTS, len(model) + model.is_binary)
+    if model.family.is_discrete and model.information < needed:
         return f"There are fewer than {_FEWEST_EVENTS} events."
     if model.is_binary and model.deviance < 1e-3:
         return "Separation leaves no residuals to judge."
@@ -101,23 +104,27 @@ def _obstacle(model: Regression) -> str:
 
 
 def _variance(
-    fit: Fit, original: Regression, model: Regression, trimmed: Regression, search: Search | None
+    fit: Fit,
+    original: Regression,
+    model: Regression,
+    trimmed: Regression,
+    search: Search | None,
+    sequencing: Sequencing,
 ) -> tuple[Finding, Regression]:
     """The finding, and the model with its variance evened out."""
     if model.family.is_discrete:
         reason = "The family ties the variance to the mean"
         advice = "." if model.is_binary else "; see overdispersion."
         is_excessive = allowing_for_overdispersion(trimmed) is not trimmed
-        return not_assessed(reason + advice), allowing_for_overdispersion(
-            model
-        ) if is_excessive else model
-    pattern = variance_pattern(fit.frame, trimmed)
+        even = allowing_for_overdispersion(model) if is_excessive else model
+        return not_assessed(reason + advice), even
+    pattern = variance_pattern(fit.frame, trimmed, sequencing)
     if pattern is None:
         return not_assessed("There are no groups of rows whose spreads could be compared."), model
     drivers, even = [pattern.driver], model
     remedy = None
     if pattern.verdict != "ok":
-        drivers = needed_drivers(fit.frame, model) or drivers
+        drivers = needed_drivers(fit.frame, trimmed) or drivers
         even = model.reweighted(weight_factors(fit.frame, model, drivers))
         found = search and logged(fit, search, original)
         # A straight mean needs weights, unless the log also explains the residuals' skew.

@@ -172,4 +172,4 @@ def _verdict(name: str, found: Finding) -> Verdict:
 
 def _shown(name: str, remedy: str) -> str:
     """The remedy, or where to find one that lists too many rows to print."""
-    return remedy if len(remedy) <= _LONGEST_REMEDY else f'print(checks.table.remedy["{name}"])'
+    return remedy if len(remedy) <= _LONGEST_REMEDY else f'the line in .table.remedy["{name}"]'

@@ -11,7 +11,7 @@ from islr_py.models.fit import Fit
 from islr_py.models.generalised.fit import GlmFit
 from islr_py.models.generalised.hazards import separating_terms
 from islr_py.numerics.families import Binomial
-from islr_py.results.document import Prose
+from islr_py.results.document import Grade, Prose
 
 _FEWEST_ROWS = 12
 _BEYOND_CHANCE = 0.001
@@ -70,5 +70,5 @@ def _from_notes(fit: Fit) -> Finding:
     if note is None:
         text = Prose(f"{_FINITE}: no class is ruled out in any of {count(fit.nobs(), 'row')}.")
         return Finding("ok", text, "anova(fit)")
-    verdict = "caution" if note.startswith("Quasi") else "problem"
-    return Finding(verdict, Prose(note.partition(". Some coefficients")[0] + "."), "anova(fit)")  # type: ignore[arg-type]
+    verdict: Grade = "caution" if note.startswith("Quasi") else "problem"
+    return Finding(verdict, Prose(note.partition(". Some coefficients")[0] + "."), "anova(fit)")

@@ -31,7 +31,7 @@ from islr_py.results.readable import p_phrase, readable
 _CORRELATIONS = Sizes(0.1, 0.3)
 _FEWEST_ROWS = 8
 _MOSTLY_SORTED = 0.9
-_STRONGEST = 0.98
+_AR_GRID = np.tanh(np.linspace(0, 3, 31))
 _NEGLIGIBLE_CORRELATION = 0.1
 
 
@@ -105,18 +105,35 @@ class Sequencing:
         error = max(len(model) ** -0.5, float(products.std() * np.sqrt(len(products)) / total))
         return r, expected, float(t_two_sided((r - expected) / error, np.inf))
 
-    def inflation(self, model: Regression, direction: Floats) -> float:
-        """How far AR(1) errors inflate the variance of an estimate along this direction."""
-        if self.follows_response or model.is_exact or not direction.any():
-            return 1.0
+    def is_correlated(self, model: Regression) -> bool:
+        """Whether neighbouring errors are clearly alike."""
+        if self.follows_response or model.is_exact:
+            return False
         r, expected, p = self.test(model)
-        if not p < CAUTION_P:
-            return 1.0
-        along = direction[self.sorter(model)]
-        # The residuals understate a positive correlation by about 3r / n more than ``expected``.
-        rho = min((r - expected) * (1 + 3 / len(model)), _STRONGEST)
-        product = rho * float(along[1:] @ along[:-1] / (along @ along))
-        return max((1 + product) / (1 - product), 1.0)
+        return r > expected and p < CAUTION_P
+
+    def worth(self, model: Regression, driver: Floats) -> float:
+        """What a row is worth, in independent rows, to a test of its spread against the driver.
+
+        Under AR(1) errors with correlation r, neighbouring squares have correlation r².
+        """
+        along = (driver - driver.mean())[self.sorter(model)]
+        product = self.test(model)[0] ** 2 * (along[1:] @ along[:-1]) / (along @ along or np.inf)
+        return min(float((1 - product) / (1 + product)), 1.0)
+
+    def innovations(self, model: Regression) -> float:
+        """The residual sum of squares by generalised least squares, under AR(1) errors.
+
+        The correlation is the model's own REML estimate, which a flexible curve does not shrink.
+        """
+        table = np.column_stack([model.basis, model.scores])[self.sorter(model)]
+        inner, lagged = table[1:-1].T @ table[1:-1], table[1:].T @ table[:-1]
+        rho = _AR_GRID[:, None, None]
+        roots = np.linalg.cholesky(table.T @ table - rho * (lagged + lagged.T) + rho**2 * inner)
+        logs = 2 * np.log(np.diagonal(roots, axis1=1, axis2=2))
+        determinants = -np.log(1 - _AR_GRID**2)
+        best = np.argmin(model.df * logs[:, -1] + logs[:, :-1].sum(axis=1) + determinants)
+        return float(np.exp(logs[best, -1] + determinants[best] / len(model)))
 
 
 def correlated_errors(fit: Fit, model: Regression, sequencing: Sequencing) -> Finding:

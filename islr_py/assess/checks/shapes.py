@@ -88,13 +88,13 @@ class Carrier:
         """A jump between two neighbouring values."""
         at = _rounded((low + high) / 2, np.array([high - low]))
         text = f"I({self.text} > {number_literal(at)})"
-        return replace(self._shape(text, lambda x: (x > at) * 1.0, False), searched_df=2)
+        return replace(self._shape(text, lambda x: (x > at) * 1.0, False), searched_df=4)
 
     def hinge(self, knot: float, spread: float) -> Shape:
         """A change of slope."""
         at = _rounded(knot, np.array([spread / 20]))
         text = f"pmax({self.text}, {number_literal(at)})"
-        return replace(self._shape(text, lambda x: np.maximum(x, at), False), searched_df=1)
+        return replace(self._shape(text, lambda x: np.maximum(x, at), False), searched_df=2)
 
     def _shape(self, text: str, basis: Callable[[Floats], Floats], replaces: bool) -> Shape:
         return Shape(

@@ -7,7 +7,14 @@ import numpy as np
 from islr_py.arrays import Ints
 from islr_py.assess.checks import charts, remedies
 from islr_py.assess.checks.discordance import OUTLYING_P, Discordant, studentised
-from islr_py.assess.checks.finding import PROBLEM_P, Finding, named, not_assessed, reassurance
+from islr_py.assess.checks.finding import (
+    PROBLEM_P,
+    Finding,
+    at_most_caution,
+    named,
+    not_assessed,
+    reassurance,
+)
 from islr_py.assess.checks.working import Regression
 from islr_py.errors import count
 from islr_py.models.fit import Fit
@@ -34,7 +41,7 @@ def influence(fit: Fit, model: Regression, discordant: Discordant) -> Finding:
     shift = float(np.sqrt(distance * model.rank))
     if distance >= 0.5 or shift >= _LARGE_SHIFT / np.sqrt(2):
         verdict: Grade = "problem" if distance >= 1 or shift >= _LARGE_SHIFT else "caution"
-        top = model.leverage[np.searchsorted(model.rows, rows)].max()
+        top = model.reach[np.searchsorted(model.rows, rows)].max()
         t = discordant.t[discordant.has_leverage][0]
         has, moves = ("has", "disagrees") if len(rows) == 1 else ("have", "disagree")
         text = Prose(
@@ -77,8 +84,13 @@ def _dependence_on_rows(fit: Fit, model: Regression) -> tuple[Grade, Prose, Ints
     return "ok", text, rows
 
 
-def outliers(fit: Fit, model: Regression, discordant: Discordant, influential: Ints) -> Finding:
-    """Whether responses lie too far from the fit, apart from the ``influential`` rows."""
+def outliers(
+    fit: Fit, model: Regression, discordant: Discordant, influential: Ints, is_doubtful: bool
+) -> Finding:
+    """Whether responses lie too far from the fit, apart from the ``influential`` rows.
+
+    The case ``is_doubtful`` if they do so only by the measure of an estimated variance.
+    """
     if model.is_binary:
         return not_assessed("A single yes or no cannot be an outlier.")
     chart, marks = partial(charts.quantiles, fit, model), _residual_marks(model)
@@ -91,6 +103,7 @@ def outliers(fit: Fit, model: Regression, discordant: Discordant, influential: I
         cut = max(1 - _scale(after) / _scale(before), 0.0)
         runner_up = 0.0 if after.is_exact else np.abs(after.standardised).max()
         verdict = _outlier_grade(p, size, cut, np.abs(found.t).min() >= _ISOLATED * runner_up)
+        verdict = at_most_caution(verdict) if is_doubtful else verdict
         lies, them = ("lies", "it") if len(found.rows) == 1 else ("lie", "them")
         text = Prose(
             _rows(fit, found.rows),

@@ -4,6 +4,7 @@ The tests regress |r|^(2/3), which is close to normal and resists outliers, on r
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,9 +13,11 @@ from islr_py.arguments import one_of
 from islr_py.arrays import Floats, Ints
 from islr_py.assess.checks.dispersion import allowing_for_overdispersion
 from islr_py.assess.checks.finding import Sizes
+from islr_py.assess.checks.serial import Sequencing
 from islr_py.assess.checks.shapes import spline_knots
 from islr_py.assess.checks.working import Regression
 from islr_py.data.vectors import Factor, Vector
+from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
 from islr_py.models.effects import plottable_predictors
 from islr_py.numerics.distributions import f_upper
@@ -60,13 +63,17 @@ def driver_values(frame: ModelFrame, model: Regression, driver: Driver) -> tuple
         values = np.round(values / (np.abs(values).max() or 1), 12) * np.abs(values).max()
     if not np.isfinite(values).all():
         values = np.where(np.isfinite(values), values, np.median(values[np.isfinite(values)]))
-    return values, len(np.unique(values[:1000])) <= _FEW_VALUES and len(
-        np.unique(values)
-    ) <= _FEW_VALUES
+    # The first rows settle it for most columns, without sorting them all.
+    return values, all(len(np.unique(part)) <= _FEW_VALUES for part in (values[:1000], values))
 
 
-def variance_pattern(frame: ModelFrame, model: Regression) -> Pattern | None:
-    """The worst pattern, with Bonferroni's p-value; None if there is nothing to test."""
+def variance_pattern(
+    frame: ModelFrame, model: Regression, sequencing: Sequencing | None = None
+) -> Pattern | None:
+    """The worst pattern, with Bonferroni's p-value; None if there is nothing to test.
+
+    With a ``sequencing``, rows whose errors are correlated count for less.
+    """
     model = model.take(model.searched)
     judged = np.isfinite(model.remainder)
     if model.is_exact or judged.sum() < _FEWEST_ROWS:
@@ -74,17 +81,21 @@ def variance_pattern(frame: ModelFrame, model: Regression) -> Pattern | None:
     residuals = model.standardised[judged]
     sizes = np.abs(residuals - np.median(residuals))
     names = plottable_predictors(frame)
+    is_serial = sequencing is not None and sequencing.is_correlated(model)
     patterns = []
     for driver in [*names, None] if len(names) > 1 else names:
         values, is_grouped = driver_values(frame, model, driver)
-        patterns += _patterns(driver, values[judged], is_grouped, sizes)
+        worth = sequencing.worth(model, _ranks(values)) if sequencing and is_serial else 1.0
+        patterns += _patterns(driver, values[judged], is_grouped, sizes, worth)
     adjusted = [replace(found, p=found.p * len(patterns)) for found in patterns]
     ranks = ["problem", "caution", "ok"]
     worst = min(adjusted, key=lambda found: (ranks.index(found.verdict), found.p), default=None)
     return worst and replace(worst, p=min(worst.p, 1.0))
 
 
-def _patterns(driver: Driver, values: Floats, is_grouped: bool, sizes: Floats) -> list[Pattern]:
+def _patterns(
+    driver: Driver, values: Floats, is_grouped: bool, sizes: Floats, worth: float
+) -> list[Pattern]:
     roots = sizes ** (2 / 3)
     ranks = _ranks(values)
     n_groups = min(5, len(values) // _SMALLEST_GROUP)
@@ -98,17 +109,18 @@ def _patterns(driver: Driver, values: Floats, is_grouped: bool, sizes: Floats) -
     kept = roots[is_large[codes]]
     means = (np.bincount(codes, roots) / counts)[is_large]
     between = counts[is_large] @ (means - kept.mean()) ** 2 / (len(kept) * kept.var())
-    p = _share_p(between, len(means) - 1, len(kept))
+    p = _share_p(between, len(means) - 1, len(kept), worth)
     if not is_grouped:
         # A steady trend is the likelier pattern, so it gets most of the level.
-        trend = _share_p(np.corrcoef(ranks, roots)[0, 1] ** 2, 1, len(roots))
+        trend = _share_p(np.corrcoef(ranks, roots)[0, 1] ** 2, 1, len(roots), worth)
         p = min(trend / 0.75, p / 0.25)
     return [Pattern(driver, p, ratio, is_grouped)] if np.isfinite(p) else []
 
 
-def _share_p(share: float, df: int, n: int) -> float:
-    """The F test of a regression that explains this share."""
-    return float(f_upper(share / df / (max(1 - share, 1e-15) / (n - df - 1)), df, n - df - 1))
+def _share_p(share: float, df: int, n: int, worth: float) -> float:
+    """The F test of a regression that explains this share, if each row has this worth."""
+    left = max((n - df - 1) * worth, 1)
+    return float(f_upper(share / df / (max(1 - share, 1e-15) / left), df, left))
 
 
 def _ranks(values: Floats) -> Floats:
@@ -171,12 +183,14 @@ def _smooth_spreads(values: Floats, at: Ints, sizes: Floats) -> Floats:
     x, ones = values[at], np.ones(len(at))
     sizes = np.maximum(sizes / sizes.mean(), 1e-6)
     family = family_named("Gamma", "log")
-    fits = [
-        irls(
-            Problem(np.column_stack([ones, basis]), sizes, ones, family, None, True, 1e-4), 0 * ones
-        )
-        for basis in _bases(x)
-    ]
+    fits = []
+    for basis in _bases(x):
+        problem = Problem(np.column_stack([ones, basis]), sizes, ones, family, None, True, 1e-4)
+        # A far value of x can make a fit diverge. Those on ranks remain.
+        with suppress(DataError):
+            fits.append(irls(problem, 0 * ones))
+    if not fits:
+        return np.ones(len(values))
     # The size of a normal error has a squared coefficient of variation of π/2 - 1.
     best = min(fits, key=lambda f: f.deviance / (np.pi / 2 - 1) + np.log(len(x)) * f.solution.rank)
     order = np.argsort(x)

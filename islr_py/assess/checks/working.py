@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from islr_py.arrays import Floats, Ints
+from islr_py.errors import DataError
 from islr_py.numerics.families import Binomial, Family, family_named
-from islr_py.numerics.irls import NoValidFitError, Problem, irls
+from islr_py.numerics.irls import Problem, irls
 from islr_py.numerics.least_squares import LeastSquares, least_squares
 
 GAUSSIAN = family_named("gaussian")
@@ -134,6 +135,18 @@ class Regression:
         return np.minimum(own if self.extra_leverage is None else own + self.extra_leverage, 1.0)
 
     @cached_property
+    def reach(self) -> Floats:
+        """The leverage, or what it would be at the average working weight if that is more.
+
+        A far row that is confidently mispredicted has almost no weight, and yet pulls hard.
+        """
+        if self.family == GAUSSIAN:
+            return self.leverage
+        typical = self.weights * self.working_weights.sum() / self.weights.sum()
+        ratio = self.solution.row_variances(self.x) * typical
+        return np.maximum(self.leverage, ratio / (1 + ratio))
+
+    @cached_property
     def remainder(self) -> Floats:
         """1 - h; infinite where h is 1, so that a row with no residual to judge scores 0."""
         return np.where(self.leverage < _FULL_LEVERAGE, 1 - self.leverage, np.inf)
@@ -202,7 +215,7 @@ class Regression:
             return solution, solution.predict(self.x) + self.offset
         try:
             result = irls(self._problem, self.start)
-        except NoValidFitError:
+        except DataError:
             if self.start is None:
                 raise
             # Staying at the start shows no improvement, so it can flag nothing.

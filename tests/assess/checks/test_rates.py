@@ -1,0 +1,23 @@
+"""A few draws of the simulation in tests/benchmarks/check_rates.py, which gives the true rates."""
+
+from collections import Counter
+
+from tests.benchmarks.check_rates import CORRECT, DEFECTIVE, detections, false_alarms
+
+
+def test_correct_models_seldom_have_a_problem():
+    counts = Counter()
+    for label in CORRECT:
+        for n in (30, 200):
+            counts += false_alarms(label, n, draws=2, seed=0)[0]
+    # At a rate of 3%, more than 5 in 56 has a probability below 1%.
+    assert counts["fits"] == 56
+    assert counts["problem"] <= 5
+
+
+def test_planted_defects_are_found_and_cleared():
+    found = {label: detections(label, 200, draws=2, seed=0)[0] for label in DEFECTIVE}
+    counts = sum(found.values(), Counter())
+    assert [label for label in found if not found[label]["problem"]] == []
+    assert counts["problem"] >= 0.9 * counts["fits"]
+    assert counts["cleared"] >= 0.9 * counts["refitted"]
