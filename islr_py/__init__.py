@@ -1,36 +1,23 @@
 """R formulas, R's numbers and diagnostic reports for statistical learning."""
 
-from islr_py.assess import checks as _checks
-from islr_py.assess import classification as _classification
-from islr_py.assess import resampling as _resampling
-from islr_py.assess import teaching as _teaching
-from islr_py.assess.checks import *  # noqa: F403
-from islr_py.assess.classification import *  # noqa: F403
-from islr_py.assess.resampling import *  # noqa: F403
-from islr_py.assess.teaching import *  # noqa: F403
+from islr_py.assess.checks import check, ordered_rows, variance_weights
+from islr_py.assess.classification import confusion, roc, test_error
+from islr_py.assess.resampling import boot, compare, cv, cv_glm, tune
+from islr_py.assess.teaching import bias_variance, explain, sampling_distribution, simulate
 from islr_py.data.bundled import describe_data, list_data, load_data
 from islr_py.data.files import read_data
 from islr_py.errors import DataError, FormulaError, IslrError, IslrWarning
 from islr_py.formula.training import model_matrix
-from islr_py.models import classifiers as _classifiers
-from islr_py.models import ensembles as _ensembles
-from islr_py.models import generalised as _generalised
-from islr_py.models import selection as _selection
-from islr_py.models import shrinkage as _shrinkage
-from islr_py.models import smoothers as _smoothers
-from islr_py.models import support_vectors as _support_vectors
-from islr_py.models import trees as _trees
-from islr_py.models import unsupervised as _unsupervised
-from islr_py.models.classifiers import *  # noqa: F403
-from islr_py.models.ensembles import *  # noqa: F403
-from islr_py.models.generalised import *  # noqa: F403
+from islr_py.models.classifiers import knn, lda, multinom, naive_bayes, qda
+from islr_py.models.ensembles import bagging, bart, gbm, partial_dependence, random_forest
+from islr_py.models.generalised import glm, glm_nb
 from islr_py.models.linear.lm import lm
-from islr_py.models.selection import *  # noqa: F403
-from islr_py.models.shrinkage import *  # noqa: F403
-from islr_py.models.smoothers import *  # noqa: F403
-from islr_py.models.support_vectors import *  # noqa: F403
-from islr_py.models.trees import *  # noqa: F403
-from islr_py.models.unsupervised import *  # noqa: F403
+from islr_py.models.selection import regsubsets, step, step_path
+from islr_py.models.shrinkage import cv_glmnet, glmnet, lasso, pcr, plsr, ridge
+from islr_py.models.smoothers import gam, loess, smooth_spline
+from islr_py.models.support_vectors import svm
+from islr_py.models.trees import tree
+from islr_py.models.unsupervised import as_dist, dist, hclust, kmeans, prcomp
 from islr_py.numerics.draws import rnorm, runif, sample, set_seed, validation_split
 from islr_py.plots.pairs import pairs
 from islr_py.reporting.report import report
@@ -82,6 +69,7 @@ from islr_py.verbs import (
     without_rows,
 )
 
+# One literal list: mypy cannot follow `__all__ += other.__all__`.
 __all__ = [
     "DataError",
     "FormulaError",
@@ -90,73 +78,106 @@ __all__ = [
     "add1",
     "aic",
     "anova",
+    "as_dist",
     "augment",
+    "bagging",
+    "bart",
+    "bias_variance",
     "bic",
     "biplot",
+    "boot",
     "boot_ci",
     "bptest",
+    "check",
     "coef",
+    "compare",
     "confint",
+    "confusion",
     "cooks_distance",
     "cutree",
+    "cv",
+    "cv_glm",
+    "cv_glmnet",
     "cv_tree",
     "describe_data",
     "deviance",
     "dfbetas",
     "dffits",
+    "dist",
     "drop1",
     "dwtest",
+    "explain",
     "fitted",
+    "gam",
+    "gbm",
     "glance",
+    "glm",
+    "glm_nb",
+    "glmnet",
     "hatvalues",
+    "hclust",
     "importance",
+    "kmeans",
+    "knn",
+    "lasso",
+    "lda",
     "linear_hypothesis",
     "list_data",
     "lm",
     "load_data",
+    "loess",
     "log_lik",
     "model_matrix",
+    "multinom",
+    "naive_bayes",
     "nobs",
     "odds_ratios",
+    "ordered_rows",
     "outlier_test",
     "pairs",
+    "partial_dependence",
+    "pcr",
     "plot",
+    "plsr",
+    "prcomp",
     "predict",
     "prune_misclass",
     "prune_tree",
+    "qda",
+    "random_forest",
     "rate_ratios",
     "read_data",
+    "regsubsets",
     "report",
     "residuals",
+    "ridge",
     "rnorm",
+    "roc",
     "rstandard",
     "rstudent",
     "runif",
     "sample",
+    "sampling_distribution",
     "screeplot",
     "set_seed",
     "sigma",
+    "simulate",
+    "smooth_spline",
+    "step",
+    "step_path",
     "summary",
+    "svm",
     "table",
+    "test_error",
     "tidy",
     "to_latex",
     "to_markdown",
+    "tree",
+    "tune",
     "update",
     "validation_split",
+    "variance_weights",
     "vcov",
     "vif",
     "without_rows",
 ]
-__all__ += _checks.__all__
-__all__ += _teaching.__all__
-__all__ += _classification.__all__
-__all__ += _resampling.__all__
-__all__ += _generalised.__all__
-__all__ += _classifiers.__all__
-__all__ += _selection.__all__
-__all__ += _shrinkage.__all__
-__all__ += _smoothers.__all__
-__all__ += _trees.__all__
-__all__ += _ensembles.__all__
-__all__ += _support_vectors.__all__
-__all__ += _unsupervised.__all__

@@ -50,10 +50,12 @@ _OTHER_SPELLINGS = {
 
 def one_of(name: str, value: _Option, options: Collection[_Option]) -> _Option:
     """The value, if it is one of the options."""
-    if not (value is None or np.isscalar(value)) or value not in options:
-        hint = did_you_mean(str(value), options)
-        raise DataError(f"{name}= must be one of {listing(options, 20)}, not {value!r}.{hint}")
-    return value
+    is_single = value is None or np.isscalar(value)
+    if is_single and value in options:
+        return value
+    shown = repr(value) if is_single else f"a {type(value).__name__}"
+    hint = did_you_mean(str(value), options) if is_single else ""
+    raise DataError(f"{name}= must be one of {listing(options, 20)}, not {shown}.{hint}")
 
 
 def matched(name: str, value: str, options: Collection[str]) -> str:

@@ -8,10 +8,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from islr_py.arrays import Floats, Ints
-from islr_py.assess.classification.held_out import NOTHING_TO_ASSESS, left_out_note
+from islr_py.assess.classification.held_out import NOTHING_TO_ASSESS, case_weights, left_out_note
 from islr_py.assess.classification.predictions import NEW, TRAINING
 from islr_py.assess.resampling.cross_validation import cv
-from islr_py.assess.resampling.held_out import HeldOut, case_weights, write_predictions
+from islr_py.assess.resampling.held_out import HeldOut, write_predictions
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, IslrError
 from islr_py.formula.frame import ModelFrame

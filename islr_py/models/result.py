@@ -47,6 +47,19 @@ _NEAREST_VERBS = {
     for verb in verbs.split()
 }
 
+# What users of statsmodels and scikit-learn reach for.
+_ELSEWHERE = {
+    "params": "coef(fit)",
+    "coef_": "coef(fit)",
+    "bse": "summary(fit).coefficients",
+    "pvalues": "summary(fit).coefficients",
+    "conf_int": "confint(fit)",
+    "rsquared": "summary(fit).r_squared",
+    "resid": "residuals(fit)",
+    "fittedvalues": "fitted(fit)",
+    "predict_proba": 'predict(fit, newdata, type="prob")',
+}
+
 
 class Upward:
     """A method that is the public function of the same name, with the result as first argument."""
@@ -122,6 +135,8 @@ class Result(Printed):
     if not TYPE_CHECKING:
 
         def __getattr__(self, name):
+            if name in _ELSEWHERE:
+                raise AttributeError(f"There is no .{name} here. Try {_ELSEWHERE[name]}.")
             if name not in _NEAREST_VERBS or hasattr(type(self), name):
                 return object.__getattribute__(self, name)
             raise self.not_applicable(name)

@@ -63,12 +63,15 @@ def pairs(x: Data, data: Data | None = None, *, colour: str | None = None) -> "F
         _check_number(len(names))
         variables = [(name, _column(frame, name)) for name in names]
     else:
-        variables = _evaluated(parse_formula(x), frame, names)
-    numbers = [(label, _as_numbers(label, values)) for label, values in variables]
+        variables = formula_variables(parse_formula(x), frame, names)
+    numbers = [(label, as_numbers(label, values)) for label, values in variables]
     return draw_matrix(numbers, groups, colour)
 
 
-def _evaluated(formula: Formula, frame: pd.DataFrame, names: list[str]) -> list[tuple[str, Vector]]:
+def formula_variables(
+    formula: Formula, frame: pd.DataFrame, names: list[str]
+) -> list[tuple[str, Vector]]:
+    """Each variable's label and values, the response first."""
     terms, evaluator = expand(formula, names), Evaluator(len(frame), {}, frame)
     for node in terms.mentioned.values():
         if isinstance(node, Name):
@@ -99,11 +102,12 @@ def _column(frame: pd.DataFrame, name: object) -> Vector:
     return read_column(frame[name], name)
 
 
-def _as_numbers(label: str, column: Vector) -> Numeric:
+def as_numbers(label: str, column: Vector) -> Numeric:
+    """One column of numbers. A factor becomes its codes, from 1."""
     if isinstance(column, Factor):
         return Numeric(np.where(column.missing(), np.nan, column.codes + 1.0))
     if column.values.size != len(column):
-        raise DataError(f"{label} has several columns, and pairs needs one for each variable.")
+        raise DataError(f"{label} has several columns, and a plot needs one for each variable.")
     return Numeric(column.values.ravel(), column.kind)
 
 

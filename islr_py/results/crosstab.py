@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from islr_py.arguments import one_of
 from islr_py.arrays import Ints
 from islr_py.data.columns import read_column
+from islr_py.data.pairing import paired
 from islr_py.data.vectors import Factor
 from islr_py.errors import DataError
 from islr_py.results.layout import grid_text
@@ -80,7 +81,7 @@ def table(
          Up      1  1
     """
     one_of("use_na", use_na, ("no", "ifany", "always"))
-    columns = [_as_series(a, "a")] if b is None else _paired(a, b)
+    columns = paired({"a": a} if b is None else {"a": a, "b": b})
     names = [column.name for column in columns] if dnn is None else np.atleast_1d(dnn).tolist()
     if len(names) != len(columns):
         raise DataError(f"dnn= must have one name for each variable: {len(columns)} here.")
@@ -97,34 +98,6 @@ def table(
     cells = (codes[0] * width + codes[1])[(codes[0] >= 0) & (codes[1] >= 0)]
     counts = np.bincount(cells, minlength=height * width)
     return CrossTable(counts.reshape(height, width), *levels)
-
-
-def _as_series(values: Any, argument: str) -> pd.Series:
-    is_vector = isinstance(values, list | tuple | range) or np.ndim(values) == 1
-    if not is_vector:
-        raise DataError(
-            f"table() counts vectors, but {argument} is a {type(values).__name__} of "
-            f"{np.ndim(values)} dimensions. Pass one column, such as data['x']."
-        )
-    return pd.Series(values)
-
-
-def _paired(a: Values, b: Values) -> list[pd.Series]:
-    first, second = _as_series(a, "a"), _as_series(b, "b")
-    if len(first) != len(second):
-        raise DataError(
-            f"a has {len(first):,} values and b has {len(second):,}. Both must describe the same "
-            "rows; if a fit dropped some, select the rest with b.loc[a.index]."
-        )
-    are_labelled = isinstance(a, pd.Series) and isinstance(b, pd.Series)
-    if not are_labelled or first.index.equals(second.index):
-        return [first, second]
-    if first.index.is_unique and first.index.isin(second.index).all():
-        return [first, second.reindex(first.index)]
-    raise DataError(
-        "a and b have different index labels, so their rows cannot be paired. "
-        "To pair them by position, pass b.to_numpy()."
-    )
 
 
 def _coded(column: pd.Series, name: Any, use_na: str) -> tuple[Ints, pd.Index]:

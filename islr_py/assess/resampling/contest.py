@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Ints, Mask
-from islr_py.assess.classification.held_out import NOTHING_TO_ASSESS, left_out_note
+from islr_py.assess.classification.held_out import NOTHING_TO_ASSESS, case_weights, left_out_note
 from islr_py.assess.classification.ranking import Ranking
 from islr_py.assess.resampling.folding import hold_out
-from islr_py.assess.resampling.held_out import HeldOut, case_weights, write_predictions
+from islr_py.assess.resampling.held_out import HeldOut, write_predictions
 from islr_py.assess.resampling.losses import FoldErrors, Loss, fold_errors
 from islr_py.assess.resampling.runner import replicate_seeds
 from islr_py.assess.resampling.splits import Splits

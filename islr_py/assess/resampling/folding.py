@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from islr_py.arrays import Ints
-from islr_py.assess.resampling.held_out import HeldOut, case_weights, predict_rows
+from islr_py.assess.classification.held_out import case_weights
+from islr_py.assess.resampling.held_out import HeldOut, predict_rows
 from islr_py.assess.resampling.leverage import deleted_residuals
 from islr_py.assess.resampling.runner import Failure, failure_notes, run_replicates
 from islr_py.assess.resampling.splits import Splits

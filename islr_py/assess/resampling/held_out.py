@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats, Ints, Mask
+from islr_py.assess.classification.held_out import case_weights
 from islr_py.assess.classification.predictions import ClassPredictions
 from islr_py.data.vectors import Factor, Level
 from islr_py.errors import DataError
@@ -14,7 +15,6 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import OFFSET_NAME
 from islr_py.formula.values import UnseenLevelError
 from islr_py.models.fit import Fit
-from islr_py.models.generalised.core import GlmCore
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,11 +87,6 @@ class HeldOut:
 
     def _arrays(self) -> dict[str, Floats]:
         return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
-
-
-def case_weights(fit: Fit, frame: ModelFrame) -> Floats:
-    """How much each row counts: its weight, times the trials of cbind(successes, failures)."""
-    return frame.weights_or_ones * (fit.trials(frame) if isinstance(fit, GlmCore) else 1)
 
 
 def rows_as_table(fit: Fit, rows: Ints) -> pd.DataFrame:

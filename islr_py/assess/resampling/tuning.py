@@ -17,7 +17,7 @@ from islr_py.assess.resampling.searching import Grid, Scores, Search
 from islr_py.assess.resampling.splits import DEFAULT_K, Folds, Splits, given_splits
 from islr_py.assess.resampling.tuning_report import error_charts, tuning_description
 from islr_py.data.frames import Data
-from islr_py.errors import DataError, UnknownArgumentError, listing, quietly
+from islr_py.errors import DataError, NotApplicableError, UnknownArgumentError, listing, quietly
 from islr_py.models.call import Call, Code, python_call
 from islr_py.models.fit import Fit
 from islr_py.models.result import ChartMaker, Result
@@ -210,6 +210,11 @@ class Tuning(Result):
 
     def describe(self) -> Description:
         return tuning_description(self, self._search, self._scores, self._splits.method)
+
+    def not_applicable(self, verb: str, reason: str = "") -> NotApplicableError:
+        return NotApplicableError(
+            f"{verb}() is for the model that tuning chose, which is this result's .best_model."
+        )
 
     def _parameters(self, rule: str) -> pd.Series:
         return pd.Series(self._search.grid.candidates[self._scores.choice(rule)], dtype=object)
