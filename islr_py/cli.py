@@ -23,7 +23,6 @@ from islr_py.cli_options import (
     option_names,
     with_options,
 )
-from islr_py.cli_startup import restore_interrupts
 from islr_py.errors import DataError, IslrError, IslrWarning, did_you_mean
 from islr_py.reporting.output import check_destination
 
@@ -85,7 +84,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     _survive_any_console()
     try:
-        restore_interrupts()
         _run(sys.argv[1:] if arguments is None else arguments)
     except IslrError as error:
         return _fail(str(error), _MISUSED if isinstance(error, _UsageError) else _FAILED)
