@@ -128,7 +128,7 @@ class Panel:
         if axis.hidden:
             return _RIGHT
         labels_width = ticks.mark_vertical(ruler, axis, self.height, self.width * 0.4)
-        name_width = _name(ruler, axis.label, self.height + 16)
+        name_width = _name(ruler, axis.label, self.height + 10)
         return max(_USUAL_LEFT, _EDGE + name_width + labels_width + _TICK + _TICK_PAD)
 
     def _dress_top(self, axis: Axis, width: float) -> float:

@@ -84,15 +84,14 @@ def _joined(names: Sequence[str]) -> str:
 
 
 def with_performance(description: Description, found: Performance) -> Description:
-    """The error on the first page and in a section. Models headline the errors of their fitting."""
+    """The error on the first page, in place of any fourth headline, and in a section."""
     headlines = description.headlines
-    if found.code:
+    if found.source != TRAINING:
         headlines = [*headlines[: _MOST_HEADLINES - 1], prediction_headline(found)]
-    is_told = not found.code and found.source != TRAINING
     return replace(
         description,
         headlines=headlines,
-        findings=[*description.findings, *([] if is_told else [prediction_finding(found)])],
+        findings=[*description.findings, prediction_finding(found)],
         sections=[prediction_section(found), *description.sections],
         notes=[*description.notes, *(found.notes if found.source == NEW else ())],
         python_call="\n".join(filter(None, [description.python_call, found.code])),

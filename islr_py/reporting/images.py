@@ -18,7 +18,7 @@ from islr_py.plots.layout import fill, in_rows
 from islr_py.results.charts import Chart, Surface
 
 # In inches, by the number of charts abreast.
-_CELLS = {1: (4.3, 2.8), 2: (3.25, 2.2), 3: (2.17, 1.95)}
+_CELLS = {1: (4.3, 2.65), 2: (3.25, 2.2), 3: (2.17, 2.05)}
 _SQUARE_HEIGHT = 2.7
 _SMALL, _AXIS_HEIGHT, _ROW_HEIGHT = (3.9, 2.05), 0.85, 0.16
 _TALLEST = 7.6
@@ -69,7 +69,8 @@ def made_small(chart: Chart) -> Chart:
 def _cell(row: Sequence[Chart], abreast: int) -> tuple[float, float]:
     """A square chart would shrink to the height of a wide one, so its row is taller."""
     width, height = _CELLS[abreast]
-    return width, max(height, _SQUARE_HEIGHT * any(chart.equal_scales for chart in row))
+    has_square = abreast == 2 and any(chart.equal_scales for chart in row)
+    return width, _SQUARE_HEIGHT if has_square else height
 
 
 def _abreast(charts: Sequence[Chart]) -> int:
@@ -84,8 +85,8 @@ def _suits_a_narrow_cell(chart: Chart) -> bool:
     return (
         len(chart.title) <= _NARROW_LETTERS
         and len("".join(levels)) <= _NARROW_LETTERS
-        and not (chart.y.ticks or chart.top or chart.equal_scales)
-        and (len(keys) <= 2 or len("".join(keys)) <= _NARROW_LETTERS / 2)
+        and not (chart.y.ticks or chart.top)
+        and len(keys) <= 3
         and not any(isinstance(layer, Surface) for layer in chart.layers)
     )
 

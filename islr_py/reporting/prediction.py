@@ -145,7 +145,7 @@ def _class_blocks(found: Performance) -> list[Block]:
     blocks = Confusion.of(predictions).blocks()
     n_present = len(np.unique(predictions.observed))
     if len(predictions.classes) == n_present == 2:
-        return [*blocks, _two_class_panels(predictions)]
+        return [*blocks, *_two_class_panels(predictions)]
     if predictions.probabilities is None or not 2 <= n_present <= _MOST_CLASSES_DRAWN:
         return blocks
     caption = Prose(
@@ -156,8 +156,8 @@ def _class_blocks(found: Performance) -> list[Block]:
     return [*blocks, curves, *charts.probability_panels(predictions)]
 
 
-def _two_class_panels(predictions: ClassPredictions) -> Panels:
-    curve, has_probabilities = Roc.of(predictions), predictions.probabilities is not None
+def _two_class_panels(predictions: ClassPredictions) -> list[Panels]:
+    curve = Roc.of(predictions)
     drawn = [charts.roc_chart({predictions.labels[1]: curve.ranking})]
     drawn += charts.threshold_charts(predictions)
     lower, upper = curve.ci
@@ -166,13 +166,15 @@ def _two_class_panels(predictions: ClassPredictions) -> Panels:
         f"The {predictions.source}. The area under the ROC curve is {curve.auc:.3f}{interval}; "
         "guessing gives 0.5. Moving the threshold trades one class's errors for the other's."
     )
-    if has_probabilities:
-        drawn += [*charts.calibration_charts(predictions), _spread_chart(predictions)]
-        caption += (
-            " Where the probabilities can be taken at face value, the 95% intervals of the "
-            "calibration plot cross the diagonal."
-        )
-    return Panels(drawn, Prose(caption))
+    ranking = Panels(drawn, Prose(caption))
+    if predictions.probabilities is None:
+        return [ranking]
+    calibration = Prose(
+        "Where the probabilities can be taken at face value, the 95% intervals of the calibration "
+        "plot cross the diagonal. The less the boxes overlap, the better the classes are parted."
+    )
+    spread = _spread_chart(predictions)
+    return [ranking, Panels([*charts.calibration_charts(predictions), spread], calibration)]
 
 
 def _spread_chart(predictions: ClassPredictions) -> Chart:

@@ -85,7 +85,7 @@ def validation_charts(fit: "ComponentFit", val_type: str = "RMSEP") -> list[Char
         for k, name in enumerate(errors.index)
     ]
     alt = f"{val_type} against the number of components."
-    layers = [*lines, Guide(fit.best_ncomp)]
+    layers = [*lines, Guide(fit.ncomp_used)]
     return [Chart(fit.design.response, _SIZES, Axis(val_type), layers, alt=alt)]
 
 
@@ -98,14 +98,14 @@ def variance_charts(fit: "ComponentFit") -> list[Chart]:
     ]
     alt = "Variance explained in the training rows against the number of components."
     axis = Axis("% of variance, training rows")
-    return [Chart("Variance explained", _SIZES, axis, [*lines, Guide(fit.best_ncomp)], alt=alt)]
+    return [Chart("Variance explained", _SIZES, axis, [*lines, Guide(fit.ncomp_used)], alt=alt)]
 
 
 def coefficient_charts(fit: "ComponentFit") -> list[Chart]:
     """Each standardised coefficient as components are added."""
     slopes = fit.coef(range(fit.ncomp + 1)).to_numpy()[1:]
     sizes = np.arange(fit.ncomp + 1.0)
-    return [path_chart(fit.frame, slopes, sizes, _SIZES, [Guide(fit.best_ncomp)])]
+    return [path_chart(fit.frame, slopes, sizes, _SIZES, [Guide(fit.ncomp_used)])]
 
 
 MAKERS: dict[str, Callable[..., list[Chart]]] = {
@@ -117,25 +117,20 @@ MAKERS: dict[str, Callable[..., list[Chart]]] = {
 
 def headlines(fit: "ComponentFit") -> list[Headline]:
     """The components in use, what they explain, and their validated error."""
-    k, is_validated = fit.best_ncomp, fit.foldid is not None
+    k, is_validated = fit.ncomp_used, fit.foldid is not None
     of_x, of_y = fit.explained_variance.iloc[:, k - 1] / 100
-    how = (
-        f"of {fit.ncomp:,}, chosen by cross-validation" if is_validated else "all that were fitted"
-    )
-    figures = [
+    is_chosen = is_validated and fit.call.options["ncomp"] is None
+    how = f"of {fit.ncomp:,}, chosen by cross-validation" if is_chosen else "as fitted"
+    return [
         Headline("Components", f"{k:,}", how),
         Headline("Predictors' variance", percent(of_x), "kept by those components"),
         Headline("R²", readable(of_y), "share of variance, training rows"),
     ]
-    if is_validated:
-        error = readable(fit.rmsep.to_numpy()[0, k])
-        figures.append(Headline("RMSEP", error, "on the segments that made the choice"))
-    return figures
 
 
 def findings(fit: "ComponentFit") -> list[Prose]:
     """What the components keep, and whether the columns' units decide them."""
-    k, names = fit.best_ncomp, fit.frame.predictor_columns
+    k, names = fit.ncomp_used, fit.frame.predictor_columns
     of_x, of_y = fit.explained_variance.iloc[:, k - 1] / 100
     sentences = [
         Prose(
@@ -145,9 +140,6 @@ def findings(fit: "ComponentFit") -> list[Prose]:
             " in the rows it was fitted to.",
         )
     ]
-    errors = fit.rmsep.to_numpy()[0]
-    if fit.foldid is not None and errors[0] <= errors[k]:
-        sentences.append(Prose("In cross-validation it does no better than the mean alone."))
     spreads = fit.frame.predictor_matrix.std(axis=0)
     if k == len(names):
         sentences.append(Prose("With every component in use, this is plain least squares."))
