@@ -10,8 +10,9 @@ import numpy as np
 from islr_py.arrays import Floats, Ints
 from islr_py.assess.classification.held_out import NOTHING_TO_ASSESS, case_weights, left_out_note
 from islr_py.assess.classification.predictions import NEW, TRAINING
-from islr_py.assess.resampling.cross_validation import cv
+from islr_py.assess.resampling.cross_validation import CrossValidation, cv
 from islr_py.assess.resampling.held_out import HeldOut, write_predictions
+from islr_py.assess.resampling.splits import Splits
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, IslrError
 from islr_py.formula.frame import ModelFrame
@@ -29,11 +30,12 @@ _VALIDATED: "WeakKeyDictionary[Fit, partial[Performance]]" = WeakKeyDictionary()
 class Performance:
     """A fit's predictions beside the truth, for the rows that have a prediction and some weight.
 
-    ``positions`` places them in their model frame, and ``source`` names them. ``method`` says how
+    ``positions`` places them in ``frame``, and ``source`` names them. ``method`` says how
     they were kept from the model, if they are among its own. ``code`` gives the same error.
     """
 
     fit: Fit
+    frame: ModelFrame
     rows: HeldOut
     positions: Ints
     source: str
@@ -85,10 +87,32 @@ def fold_count(fit: Fit) -> int | str:
     return _FOLDS if fit.nobs() >= _FOLDS else "loo"
 
 
+def remember(fit: Fit, held: HeldOut, splits: Splits, notes: tuple[str, ...] = ()) -> None:
+    """Keep the predictions of ``cv(fit, fold_count(fit), seed=SEED)``, however they were made."""
+    rows, kept = _usable(held)
+    k = "" if fold_count(fit) == _FOLDS else '"loo", '
+    _VALIDATED[fit] = partial(
+        Performance,
+        rows=rows,
+        positions=splits.rows[kept],
+        source=CROSS_VALIDATED,
+        method=splits.method,
+        code=f"cv(fit, {k}seed={SEED})",
+        notes=notes,
+    )
+
+
+def of_validation(result: CrossValidation) -> Performance:
+    """The predictions of a user's own cross-validation."""
+    fit, (rows, kept) = result.fit, _usable(result.held_out)
+    positions = result.splits.rows[kept]
+    return Performance(fit, fit.frame, rows, positions, CROSS_VALIDATED, result.method)
+
+
 def on_training(fit: Fit) -> Performance:
     """On the rows that the model was fitted to."""
     rows = _predicted(fit, fit.frame, case_weights(fit, fit.frame))
-    return Performance(fit, *_usable(rows), TRAINING)
+    return Performance(fit, fit.frame, *_usable(rows), TRAINING)
 
 
 def _on_test(fit: Fit, test: Data) -> Performance:
@@ -96,7 +120,7 @@ def _on_test(fit: Fit, test: Data) -> Performance:
     rows, positions = _usable(_predicted(fit, frame, frame.weights_or_ones))
     n_left_out = frame.n_missing + len(frame) - len(rows.observed)
     notes = (left_out_note(n_left_out),) if n_left_out else ()
-    return Performance(fit, rows, positions, NEW, code="test_error(fit, test)", notes=notes)
+    return Performance(fit, frame, rows, positions, NEW, code="test_error(fit, test)", notes=notes)
 
 
 def _from_fitting(fit: Fit, method: str, values: Floats) -> Performance:
@@ -108,25 +132,17 @@ def _from_fitting(fit: Fit, method: str, values: Floats) -> Performance:
         predicted = np.where(np.isnan(values[:, 0]), np.nan, codes)
         rows = replace(rows, predicted=predicted, probabilities=values)
     if "cross-validation" in method:
-        return Performance(fit, *_usable(rows), CROSS_VALIDATED, f"the model's own {method}")
-    return Performance(fit, *_usable(rows), f"{method} rows")
+        return Performance(
+            fit, fit.frame, *_usable(rows), CROSS_VALIDATED, f"the model's own {method}"
+        )
+    return Performance(fit, fit.frame, *_usable(rows), f"{method} rows")
 
 
 def _cross_validated(fit: Fit) -> Performance:
     if fit not in _VALIDATED:
-        k = fold_count(fit)
-        result = cv(fit, k, seed=SEED, n_jobs=1)
-        rows, kept = _usable(result.held_out)
-        _VALIDATED[fit] = partial(
-            Performance,
-            rows=rows,
-            positions=result.splits.rows[kept],
-            source=CROSS_VALIDATED,
-            method=result.method,
-            code=f"cv(fit, seed={SEED})" if k == _FOLDS else f'cv(fit, "loo", seed={SEED})',
-            notes=result.notes,
-        )
-    return _VALIDATED[fit](fit)
+        result = cv(fit, fold_count(fit), seed=SEED, n_jobs=1)
+        remember(fit, result.held_out, result.splits, result.notes)
+    return _VALIDATED[fit](fit, fit.frame)
 
 
 def _predicted(fit: Fit, frame: ModelFrame, weights: Floats) -> HeldOut:

@@ -5,17 +5,20 @@ from dataclasses import replace
 
 from islr_py.assess.checks.result import Checks
 from islr_py.assess.checks.topics import TOPICS
-from islr_py.assess.classification.predictions import NEW, TRAINING
+from islr_py.assess.classification.predictions import NEW
 from islr_py.assess.performance import Performance
 from islr_py.assess.teaching import lessons_by_part
 from islr_py.assess.teaching.whole_fit import whole_fit_lessons
 from islr_py.errors import count
 from islr_py.models.fit import Fit
 from islr_py.reporting.prediction import (
+    class_blocks,
+    error_table,
     prediction_finding,
     prediction_headline,
     prediction_section,
 )
+from islr_py.reporting.worst_rows import worst_rows
 from islr_py.results.document import (
     Description,
     Grade,
@@ -84,17 +87,31 @@ def _joined(names: Sequence[str]) -> str:
 
 
 def with_performance(description: Description, found: Performance) -> Description:
-    """The error on the first page, in place of any fourth headline, and in a section."""
-    headlines = description.headlines
-    if found.source != TRAINING:
-        headlines = [*headlines[: _MOST_HEADLINES - 1], prediction_headline(found)]
+    """The error on the first page and in a section, and the worst rows if none are listed yet."""
+    headline, sections = prediction_headline(found), [prediction_section(found)]
+    others = [other for other in description.headlines if other.label != headline.label]
+    if all(section.part != Part.UNUSUAL_ROWS for section in description.sections):
+        sections.append(worst_rows(found))
     return replace(
         description,
-        headlines=headlines,
+        headlines=[*others[: _MOST_HEADLINES - 1], headline],
         findings=[*description.findings, prediction_finding(found)],
-        sections=[prediction_section(found), *description.sections],
+        sections=[*sections, *description.sections],
         notes=[*description.notes, *(found.notes if found.source == NEW else ())],
         python_call="\n".join(filter(None, [description.python_call, found.code])),
+    )
+
+
+def with_baseline(description: Description, found: Performance) -> Description:
+    """A cross-validation's own account, with its error beside that of no predictors."""
+    table = error_table({"This model": found, "No predictors": found.baseline()}, found)
+    blocks = [table, *(class_blocks(found) if found.fit.classes else [])]
+    added = [Section("Against a baseline", blocks, Part.PERFORMANCE), worst_rows(found)]
+    return replace(
+        description,
+        headlines=[*description.headlines, prediction_headline(found)],
+        findings=[*description.findings, prediction_finding(found)],
+        sections=[*description.sections, *(replace(s, part=Part.PERFORMANCE) for s in added)],
     )
 
 

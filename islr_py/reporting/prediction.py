@@ -23,7 +23,6 @@ from islr_py.results.document import (
     Prose,
     Section,
     Tabular,
-    Verbatim,
 )
 from islr_py.results.readable import percent, readable
 
@@ -69,20 +68,17 @@ def prediction_section(found: Performance) -> Section:
     """The errors beside the baseline's, and what shows where the model goes wrong."""
     blocks: list[Block] = [*map(Prose, found.notes)]
     if found.source == TRAINING and not found.notes:
-        blocks += [
-            Prose(
-                "This model is slow to refit, so the report has not cross-validated it. For its "
-                "error on unseen rows, give the report ",
-                Name("test="),
-                " or run this.",
-            ),
-            Verbatim("cv(fit)"),
-        ]
+        why = "was chosen by a search" if found.fit.procedure else "is slow to refit"
+        advice = Prose(
+            f"This model {why}, so the report has not cross-validated it. For its error on unseen "
+            "rows, run ", Name("cv(fit)"), " or give the report ", Name("test="), ".",
+        )  # fmt: skip
+        blocks.append(advice)
     by_row = {f"This model, {found.source}": found}
     if found.source != TRAINING == found.fit.fitted_rows:
         by_row[f"This model, {TRAINING}"] = on_training(found.fit)
     blocks.append(error_table({**by_row, "No predictors": found.baseline()}, found))
-    blocks += [_scatter(found)] if found.fit.classes is None else _class_blocks(found)
+    blocks += [_scatter(found)] if found.fit.classes is None else class_blocks(found)
     return Section(HEADING, blocks, Part.PERFORMANCE)
 
 
@@ -140,7 +136,8 @@ def _scatter(found: Performance) -> Panels:
     return Panels([chart], Prose(caption))
 
 
-def _class_blocks(found: Performance) -> list[Block]:
+def class_blocks(found: Performance) -> list[Block]:
+    """The confusion matrix, ROC curves and calibration."""
     predictions = found.rows.class_predictions(found.fit, found.source)
     blocks = Confusion.of(predictions).blocks()
     n_present = len(np.unique(predictions.observed))

@@ -6,8 +6,9 @@ from dataclasses import replace
 from islr_py.arguments import flag, known_keywords
 from islr_py.assess.checks import check
 from islr_py.assess.checks.unsupervised import Unsupervised
-from islr_py.assess.performance import SEED, fold_count, performance
-from islr_py.assess.resampling.comparison import compare
+from islr_py.assess.performance import SEED, fold_count, of_validation, performance, remember
+from islr_py.assess.resampling.comparison import Comparison, compare
+from islr_py.assess.resampling.cross_validation import CrossValidation
 from islr_py.assess.resampling.origins import require_fit
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, quietly
@@ -16,6 +17,7 @@ from islr_py.models.fit import Fit
 from islr_py.models.result import Result
 from islr_py.numerics.random import RandomStream, using
 from islr_py.reporting.assembly import (
+    with_baseline,
     with_checks,
     with_checks_of_each,
     with_lessons,
@@ -102,6 +104,8 @@ def _of_result(result: Result, test: Data | None, teach: bool, order: PerRow) ->
     description = with_seed(result.describe())
     if isinstance(result, Unsupervised):
         description = with_checks(description, check(result))
+    elif isinstance(result, CrossValidation):
+        description = with_baseline(description, of_validation(result))
     return _untaught(description) if teach else description
 
 
@@ -117,11 +121,20 @@ def _of_several(
         comparison = compare(fits, test=test)
     elif all(fit.is_quick for fit in listed):
         comparison = compare(fits, k=fold_count(listed[0]), seed=SEED, n_jobs=1)
+        _share_folds(comparison)
     else:
         comparison = compare(fits, k=None)
     checks = {name: check(fit, order) for name, fit in comparison.fits.items()}
     description = with_checks_of_each(with_seed_of_each(comparison.describe(), listed), checks)
     return _untaught(description) if teach else description
+
+
+def _share_folds(comparison: Comparison) -> None:
+    """Spare the checks a cross-validation of their own, if the comparison left out no row."""
+    contest = comparison._contest
+    if contest.splits is not None and not contest.notes:
+        for name, fit in comparison.fits.items():
+            remember(fit, contest.held[name], contest.splits)
 
 
 def _untaught(description: Description) -> Description:

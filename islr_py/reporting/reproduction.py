@@ -1,18 +1,21 @@
 """A report's code, completed so that it runs as shown."""
 
+import ast
+import builtins
 import importlib
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from islr_py.assess.resampling.origins import fitting_code
 from islr_py.models.fit import Fit
 from islr_py.results.document import Description
 
-_STRING = re.compile(r'"(?:\\.|[^"\\])*"')
-_FREE_NAME = re.compile(r"(?<![\w.])[a-z_]\w*\b(?!=| =)")
-_TABLES = {"data": "the table that was analysed", "test": "the table of test rows"}
-_SEED_ARGUMENT = re.compile(r"\bseed=")
+_EARLIER_DRAWS = "# Then repeat any draws that came first, such as a split."
+_MEANINGS = {
+    "data": "the table that was analysed",
+    "test": "the table of test rows",
+    "fit": "the fitted model",
+}
 
 
 def with_seed(description: Description) -> Description:
@@ -21,11 +24,9 @@ def with_seed(description: Description) -> Description:
     if seed is None:
         return description
     if r and "set.seed(" not in r:
-        lines = r.splitlines()
-        n_libraries = sum(line.startswith("library(") for line in lines)
-        r = "\n".join([*lines[:n_libraries], f"set.seed({seed})", *lines[n_libraries:]])
+        r = f"set.seed({seed})\n{r}"
     if python and not _gives_seed(python):
-        python = f"set_seed({seed})\n{python}"
+        python = f"set_seed({seed})  {_EARLIER_DRAWS}\n{python}"
     return replace(description, python_call=python, r_call=r)
 
 
@@ -43,16 +44,36 @@ def with_seed_of_each(description: Description, fits: Sequence[Fit]) -> Descript
 
 
 def with_imports(description: Description) -> Description:
-    """The Python headed by an import of the package's names that it uses, and what it assumes."""
+    """Each language's code headed by what it imports, and the Python by the names it assumes."""
+    lines = description.r_call.splitlines()
+    libraries = dict.fromkeys(line for line in lines if line.startswith("library("))
+    r = "\n".join([*libraries, *(line for line in lines if line not in libraries)])
     python, public = description.python_call, importlib.import_module("islr_py").__all__
-    used = set(_FREE_NAME.findall(_STRING.sub("", python)))
-    if not (names := sorted(used.intersection(public))):
-        return description
-    tables = [f"`{name}` is {meaning}" for name, meaning in _TABLES.items() if name in used]
-    comment = f"# {', and '.join(tables)}.\n" if tables else ""
-    header = f"from islr_py import {', '.join(names)}\n\n{comment}"
-    return replace(description, python_call=header + python)
+    names = [node for node in _nodes(python) if isinstance(node, ast.Name)]
+    assigned = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    free = sorted({name.id for name in names} - assigned - set(vars(builtins)))
+    given = {
+        node.arg
+        for node in _nodes(python)
+        if isinstance(node, ast.keyword) and getattr(node.value, "id", None) == node.arg
+    }
+    imported = [name for name in free if name in public and name not in given]
+    header = [f"from islr_py import {', '.join(imported)}", ""] if imported else []
+    header += [
+        f"# `{name}` is {_MEANINGS.get(name, 'what you passed')}."
+        for name in free
+        if name not in imported
+    ]
+    return replace(description, python_call="\n".join([*header, python]), r_call=r)
 
 
 def _gives_seed(python: str) -> bool:
-    return bool(_SEED_ARGUMENT.search(_STRING.sub("", python)))
+    return any(isinstance(node, ast.keyword) and node.arg == "seed" for node in _nodes(python))
+
+
+def _nodes(python: str) -> Iterator[ast.AST]:
+    """Nothing if it is not Python, as when it names a user's ``<lambda>``."""
+    try:
+        return ast.walk(ast.parse(python))
+    except SyntaxError:
+        return iter(())

@@ -48,7 +48,9 @@ def replicate_charts(replicates: pd.Series, original: float, which: str) -> list
     return {"both": [histogram, qq], "histogram": [histogram], "qq": [qq]}[which]
 
 
-def bootstrap_description(result: "Bootstrap", subject: str, n: int, python: str) -> Description:
+def bootstrap_description(
+    result: "Bootstrap", subject: str, n: int, python: str, r: str = ""
+) -> Description:
     """Standard errors and percentile intervals, which need no further fits."""
     limits = pd.DataFrame(result.boot_ci(type="perc"))
     figures = {"Estimate": result.t0, "Bias": result.bias, "Std. error": result.se}
@@ -70,7 +72,9 @@ def bootstrap_description(result: "Bootstrap", subject: str, n: int, python: str
     ]
     caution = Prose("The bootstrap treats the rows as independent draws from one population.")
     plotted = list(shown.index[:_MOST_PLOTTED])
-    which = "" if len(plotted) == len(table) else f" for {len(plotted)} of the statistics"
+    which = (
+        "" if len(plotted) == len(table) else f" for {len(plotted)} of {len(table):,} statistics"
+    )
     caption = Prose(
         f"The replicates{which}, with the original value dashed. Where the Q-Q plot bends, prefer ",
         Name('boot_ci(result, type="bca")'),
@@ -89,5 +93,6 @@ def bootstrap_description(result: "Bootstrap", subject: str, n: int, python: str
         sections,
         result.notes,
         python,
-        seed=result.seed,
+        r,
+        result.seed,
     )

@@ -9,6 +9,7 @@ import pandas as pd
 from islr_py.assess.classification.charts import roc_chart
 from islr_py.assess.resampling.contest import Contest
 from islr_py.errors import count
+from islr_py.formula.r_source import needs_splines
 from islr_py.models.fit import Fit
 from islr_py.results.charts import Axis, Chart, Guide, Intervals, Layer, Points
 from islr_py.results.document import (
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 _MOST_COEFFICIENTS = 60
 _MOST_CURVES = 6
 _MOST_NAMED = 4
+_LONGEST_FORMULA = 150
 _CLEAR_STANDARD_ERRORS = 2
 _HEADERS = {
     "error": "Error",
@@ -92,22 +94,39 @@ def description(result: "Comparison", contest: Contest, python: str) -> Descript
     models = Tabular(listed.rename_axis("Model"), Prose("The models, all fitted to the same rows."))
     blocks: list[Block] = [models, *_coefficient_blocks(result.coefficients, fits)]
     if not criteria.empty:
-        caption = Prose("Lower is better. A model without a likelihood is left out.")
+        caption = Prose(
+            "Information criteria: lower is better.",
+            " A model without a likelihood is left out." * bool(criteria["AIC"].isna().any()),
+        )
         blocks.append(Tabular(criteria.dropna().rename_axis("Model"), caption))
     own_notes = [f"For {name!r}: {note}" for name, fit in fits.items() for note in fit.notes]
-    r_calls = (fit.procedure.r if fit.procedure else fit.r_call for fit in fits.values())
+    has_splines = any(needs_splines(fit.design.terms.formula) for fit in fits.values())
+    r_calls = ["library(splines)"] * has_splines
+    r_calls += [fit.procedure.r if fit.procedure else fit.r_call for fit in fits.values()]
+    facts = {"Models": f"{len(fits):,}", "Rows used": f"{first.nobs():,}"}
     return Description(
         result.title,
         first.design.response,
-        {"Models": f"{len(fits):,}", "Rows used": f"{first.nobs():,}", "Assessed": contest.method},
+        {**facts, "Assessed": contest.method},
         _headlines(contest, criteria),
-        [*_error_findings(contest), *_criteria_findings(criteria)],
+        [*_introductions(fits), *_error_findings(contest), *_criteria_findings(criteria)],
         [Section("The models", blocks, Part.ESTIMATES), _performance(result, contest)],
         [*result.notes, *own_notes],
         python,
         "\n".join(r_calls),
         result.seed,
     )
+
+
+def _introductions(fits: Mapping[str, Fit]) -> list[Prose]:
+    """What each name stands for, so that the first page can be read alone."""
+    formulas = {name: fit.design.terms.formula.text for name, fit in fits.items()}
+    if len(fits) > _MOST_NAMED or max(map(len, formulas.values())) > _LONGEST_FORMULA:
+        return []
+    return [
+        Prose(Name(name), f": {fit.title}, " if name != fit.title else ": ", Name(formulas[name]))
+        for name, fit in fits.items()
+    ]
 
 
 def _coefficient_blocks(coefficients: pd.DataFrame, fits: Mapping[str, Fit]) -> list[Block]:

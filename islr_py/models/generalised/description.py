@@ -47,7 +47,9 @@ class GlmReport:
         """The share of deviance explained, the overall test, AIC and any dispersion."""
         fit = self.fit
         deviance = Headline(
-            "Residual deviance", readable(fit.deviance()), f"on {fit.df_residual:,} df"
+            "Residual deviance",
+            readable(fit.deviance()),
+            f"on {readable(round(fit.df_residual, 1))} df",
         )
         share = Headline("Deviance explained", percent(self._explained), "training rows")
         headlines = [share, deviance] if np.isfinite(self._explained) else [deviance]
@@ -67,9 +69,11 @@ class GlmReport:
         opening = Prose("The model is for ", self._mean)
         if self.n_slopes < 1 or not np.isfinite(self._overall_p + self._explained):
             return [Prose(opening, ". No predictor can be tested in it.")]
+        is_plain = self.fit.family.name == "gaussian" and self.fit.design.terms.intercept
+        spread = "variance" if is_plain and self.fit.frame.offset is None else "deviance"
         overall = Prose(
             opening,
-            f". It accounts for {percent(self._explained)} of the deviance in the rows it was "
+            f". It accounts for {percent(self._explained)} of the {spread} in the rows it was "
             f"fitted to ({p_phrase(self._overall_p)}).",
             " Chance alone could do as well." if self._overall_p >= 0.05 else "",
         )

@@ -28,6 +28,7 @@ _LOG_BASES = {"log": math.e, "log2": 2.0, "log10": 10.0}
 _MOST_CONTRASTS = 2
 _MOST_SHAPES = 12
 _CLEAR = 0.05
+_LARGEST_PERCENTAGE = 200
 _ALIASED = " overlaps exactly with other columns, so it has no effect of its own to report."
 
 
@@ -43,6 +44,11 @@ class Scale:
 
     def change(self, estimate: float, lower: float, upper: float) -> Prose:
         """ "a rise of 2 in y (95% interval: 1 to 3)"."""
+        if self.log_base is not None and _is_manifold(self.log_base, estimate):
+            size, low, high = map(readable, self._ratios(estimate, lower, upper))
+            is_known = np.isfinite(self._ratios(lower, upper)).all()
+            interval = f" (95% interval: {low} to {high})" * bool(is_known)
+            return Prose(f"a {size}-fold rise in ", self.subject, interval)
         values, unit = self._sizes(estimate, lower, upper)
         size, *ends = values if estimate >= 0 else -values[[0, 2, 1]]
         direction, opposite = ("rise", "fall") if estimate >= 0 else ("fall", "rise")
@@ -55,18 +61,29 @@ class Scale:
         interval = f" (95% interval: {span})" if np.isfinite(ends).all() else ""
         return Prose(f"a {direction} of {readable(size)}{unit} in ", self.subject, interval)
 
-    def difference(self, level: str, estimate: float, lower: float, upper: float) -> Prose:
-        """ "+2 for b (95% interval: −1 to +5)"."""
-        values, unit = self._sizes(estimate, lower, upper)
-        size, low, high = (f"{'+' if value > 0 else ''}{readable(value)}{unit}" for value in values)
+    def difference(self, level: str, estimates: Floats, as_ratio: bool) -> Prose:
+        """ "+2 for b (95% interval: −1 to +5)", from an estimate and its limits."""
+        values, unit = (self._ratios(*estimates), "") if as_ratio else self._sizes(*estimates)
+        size, low, high = (
+            f"{'+' * (v > 0 and not as_ratio)}{readable(v)}{unit}" for v in values.tolist()
+        )
         interval = f" (95% interval: {low} to {high})" if np.isfinite(values).all() else ""
         return Prose(f"{size} for ", Name(level), interval)
+
+    def _ratios(self, *values: float) -> Floats:
+        with np.errstate(over="ignore"):
+            return np.power(self.log_base or math.e, values)
 
     def _sizes(self, *values: float) -> tuple[Floats, str]:
         if self.log_base is None:
             return np.array(values), ""
         with np.errstate(over="ignore"):
             return 100 * np.expm1(np.array(values) * math.log(self.log_base)), "%"
+
+
+def _is_manifold(log_base: float, estimate: float) -> bool:
+    """Whether a rise is so large that a percentage would be hard to read."""
+    return bool(estimate > math.log(_LARGEST_PERCENTAGE / 100 + 1, log_base))
 
 
 def response_scale(design: Design) -> Scale:
@@ -167,6 +184,8 @@ def _sized(fit: LinearCore, label: str, estimates: Floats, scale: Scale, p: floa
         size, unit = natural_step(values.values), "day" if values.kind == "date" else "unit"
         amount = unit if size == 1 else f"{readable(size, 1)} {unit}s"
         step = Prose(f"Each extra {amount} of ", Name(label))
+        if values.values.min() == 0 and np.isin(values.values, (0, 1)).all():
+            step = Prose(Name(f"{label} = 1"), " rather than ", Name("0"))
     return Prose(step, " goes with ", scale.change(*estimates[0] * size), ".", _doubt(p))
 
 
@@ -178,9 +197,12 @@ def _levels(label: str, coding: FactorCoding, estimates: Floats, scale: Scale) -
         return Prose(contrast, " goes with ", scale.change(*estimates[0]), ".")
     is_all = len(others) == _MOST_CONTRASTS
     shown = [0, 1] if is_all else np.argsort(estimates[:, 0])[[0, -1]]
-    first, second = (scale.difference(others[j], *estimates[j]) for j in shown)
+    as_ratio = scale.log_base is not None and _is_manifold(scale.log_base, estimates[:, 0].max())
+    first, second = (scale.difference(others[j], estimates[j], as_ratio) for j in shown)
     reference = Prose("Compared with rows where ", Name(label), " is ", Name(baseline))
-    opening = Prose(reference, ", the difference in ", scale.subject)
+    opening = Prose(
+        reference, ", the ratio of " if as_ratio else ", the difference in ", scale.subject
+    )
     if is_all:
         return Prose(opening, " is ", first, " and ", second, ".")
     return Prose(opening, " runs from ", first, " to ", second, ".")

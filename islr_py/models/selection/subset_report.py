@@ -88,8 +88,8 @@ def findings(fit: "SubsetFit") -> list[Prose]:
     )
     if np.isnan(fit.found.full_rss):
         return [chosen]
-    sized = ", ".join(f"{CRITERIA[name]} {sizes[at - 1]}" for name, at in fit.best.items())
-    return [chosen, Prose(f"The size that each criterion prefers is: {sized}.")]
+    sized = ", ".join(f"{sizes[at - 1]} by {CRITERIA[name]}" for name, at in fit.best.items())
+    return [chosen, Prose(f"The best number of columns is {sized}.")]
 
 
 def comparison(fit: "SubsetFit") -> Section:

@@ -100,7 +100,8 @@ def path_section(fit: "PathFit") -> Section:
         )
         blocks.append(Panels(fit.charts("cv"), caption))
     caption = Prose(
-        f"Standardised coefficients as the penalty falls. At most {MOST_CURVES} are drawn. "
+        "Standardised coefficients as the penalty falls. ",
+        f"At most {MOST_CURVES} are drawn. " * (len(fit.frame.predictor_columns) > MOST_CURVES),
         "The largest are labelled",
         ", and the dotted line marks the model in use." if fit.chooser else ".",
     )
