@@ -22,6 +22,7 @@ from islr_py.reporting.worst_rows import worst_rows
 from islr_py.results.document import (
     Description,
     Grade,
+    Headline,
     Lesson,
     Part,
     Prose,
@@ -29,6 +30,7 @@ from islr_py.results.document import (
     Tabular,
     Verdict,
 )
+from islr_py.results.readable import readable
 
 _MOST_HEADLINES = 4
 _LESSONS = "The statistics, worked out"
@@ -67,8 +69,10 @@ def _worst(model: str, verdicts: Sequence[Verdict]) -> Verdict:
     if not flagged:
         passed = Prose(f"Nothing was found in {count(len(verdicts), 'check')}.")
         return Verdict(model, "ok" if verdicts else "not assessed", passed)
-    lists = (f"{grade.capitalize()}: {_joined(names)}." for grade, names in flagged.items())
-    return Verdict(model, next(iter(flagged)), Prose(" ".join(lists)))
+    (grade, names), *lesser = flagged.items()
+    finding = f"{_joined(names).capitalize()}."
+    finding += "".join(f" Also a {other}: {_joined(names)}." for other, names in lesser)
+    return Verdict(model, grade, Prose(finding))
 
 
 def _alert(problems: Sequence[str]) -> Prose:
@@ -104,13 +108,16 @@ def with_performance(description: Description, found: Performance) -> Descriptio
 
 def with_baseline(description: Description, found: Performance) -> Description:
     """A cross-validation's own account, with its error beside that of no predictors."""
-    table = error_table({"This model": found, "No predictors": found.baseline()}, found)
+    baseline = found.baseline()
+    measure = (
+        f"{'misclassification rate' if found.fit.classes else 'mean squared error'}, no predictors"
+    )
+    table = error_table({"This model": found, "No predictors": baseline}, found)
     blocks = [table, *(class_blocks(found) if found.fit.classes else [])]
     added = [Section("Against a baseline", blocks, Part.PERFORMANCE), worst_rows(found)]
     return replace(
         description,
-        headlines=[*description.headlines, prediction_headline(found)],
-        findings=[*description.findings, prediction_finding(found)],
+        headlines=[*description.headlines, Headline("Baseline", readable(baseline.error), measure)],
         sections=[*description.sections, *(replace(s, part=Part.PERFORMANCE) for s in added)],
     )
 

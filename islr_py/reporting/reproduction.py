@@ -10,7 +10,7 @@ from islr_py.assess.resampling.origins import fitting_code
 from islr_py.models.fit import Fit
 from islr_py.results.document import Description
 
-_EARLIER_DRAWS = "# Then repeat any draws that came first, such as a split."
+_EARLIER_DRAWS = "# Repeat here any draws that came first, such as a random split."
 _MEANINGS = {
     "data": "the table that was analysed",
     "test": "the table of test rows",
@@ -26,7 +26,7 @@ def with_seed(description: Description) -> Description:
     if r and "set.seed(" not in r:
         r = f"set.seed({seed})\n{r}"
     if python and not _gives_seed(python):
-        python = f"set_seed({seed})  {_EARLIER_DRAWS}\n{python}"
+        python = f"set_seed({seed})\n{_EARLIER_DRAWS}\n{python}"
     return replace(description, python_call=python, r_call=r)
 
 

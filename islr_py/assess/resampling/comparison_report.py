@@ -31,7 +31,6 @@ if TYPE_CHECKING:
 _MOST_COEFFICIENTS = 60
 _MOST_CURVES = 6
 _MOST_NAMED = 4
-_LONGEST_FORMULA = 150
 _CLEAR_STANDARD_ERRORS = 2
 _HEADERS = {
     "error": "Error",
@@ -109,24 +108,13 @@ def description(result: "Comparison", contest: Contest, python: str) -> Descript
         first.design.response,
         {**facts, "Assessed": contest.method},
         _headlines(contest, criteria),
-        [*_introductions(fits), *_error_findings(contest), *_criteria_findings(criteria)],
+        [*_error_findings(contest), *_criteria_findings(criteria)],
         [Section("The models", blocks, Part.ESTIMATES), _performance(result, contest)],
         [*result.notes, *own_notes],
         python,
         "\n".join(r_calls),
         result.seed,
     )
-
-
-def _introductions(fits: Mapping[str, Fit]) -> list[Prose]:
-    """What each name stands for, so that the first page can be read alone."""
-    formulas = {name: fit.design.terms.formula.text for name, fit in fits.items()}
-    if len(fits) > _MOST_NAMED or max(map(len, formulas.values())) > _LONGEST_FORMULA:
-        return []
-    return [
-        Prose(Name(name), f": {fit.title}, " if name != fit.title else ": ", Name(formulas[name]))
-        for name, fit in fits.items()
-    ]
 
 
 def _coefficient_blocks(coefficients: pd.DataFrame, fits: Mapping[str, Fit]) -> list[Block]:

@@ -74,7 +74,7 @@ def importance_charts(fit: "TreeFit") -> list[Chart]:
         Axis.of_levels("", list(shares.index), reverse=True),
         [Bars(np.arange(len(shares)), shares.to_numpy(), horizontal=True)],
         alt=f"Each variable's share of the fall in {criterion}; {shares.index[0]} comes first.",
-        size=(4.9, 1.1 + 0.19 * len(shares)),
+        size=(4.3, 0.9 + 0.15 * len(shares)),
     )
     return [chart]
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from islr_py.models.trees.fit import TreeFit
 
 _MOST_LEVELS_IN_A_RULE = 6
+_MOST_RULES = 10
 
 
 def settings(fit: "TreeFit") -> dict[str, str]:
@@ -123,7 +124,7 @@ def _rules(fit: "TreeFit") -> Block:
     else:
         table["Class"] = np.take(text.class_labels(fit), tree.winners[leaves])
         table["Share"] = tree.means[leaves].max(axis=1)
-    shown = table.nlargest(LEAVES_ON_A_PAGE, "Rows").sort_index()
+    shown = table.nlargest(_MOST_RULES, "Rows").sort_index()
     which = "each leaf" if len(shown) == len(table) else f"the {len(shown)} largest leaves"
     return Tabular(shown, Prose(f"The conditions that lead to {which}."), show_index=False)
 
