@@ -15,10 +15,11 @@ from islr_py.arrays import Floats
 from islr_py.plots.palette import MUTED, PAPER, shade
 from islr_py.plots.text import SMALL_SIZE, height_of, literal, printable, width_of, wrapped
 from islr_py.plots.thinning import complete, evenly, floats
-from islr_py.results.charts import Labels, Layer, Points, Segments
+from islr_py.results.charts import Labels, Layer, Line, Points, Segments
 
 _MOST_LABELS = 500
 _MOST_INK = 3_000
+_SPOTS_ON_A_LINE = 150
 _WIDEST = 130.0
 _CLEARANCE = 3.5
 _DOT = 2.0
@@ -104,7 +105,7 @@ def _side(label: _Label) -> Floats:
 
 
 def _ink(layers: Sequence[Layer]) -> Floats:
-    """A sample of the places that have a point or a segment on them."""
+    """A sample of the places that have a point or a line on them."""
     spots = [np.empty((0, 2))]
     for layer in layers:
         if isinstance(layer, Points):
@@ -112,6 +113,9 @@ def _ink(layers: Sequence[Layer]) -> Floats:
         elif isinstance(layer, Segments):
             ends = np.column_stack(complete(layer.x0, layer.y0, layer.x1, layer.y1))
             spots.append(np.linspace(ends[:, :2], ends[:, 2:], 30).reshape(-1, 2))
+        elif isinstance(layer, Line) and np.isfinite(path := np.c_[layer.x, layer.y]).all():
+            steps = 1 + _SPOTS_ON_A_LINE // max(len(path), 1)
+            spots.append(np.linspace(path[:-1], path[1:], steps + 1)[1:].reshape(-1, 2))
     ink = np.vstack(spots)
     return ink[evenly(len(ink), _MOST_INK)]
 

@@ -10,6 +10,9 @@ _MOST_OPEN = 16
 class ShownOnce(Figure):
     """A figure that a notebook does not show again at the end of the cell that returned it."""
 
+    def __repr__(self) -> str:
+        return '<Figure: see it with matplotlib.pyplot.show(), or .savefig("plot.png")>'
+
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> None:
         # Returning nothing leaves the picture to IPython's own formatter for figures.
         if _is_inline():
