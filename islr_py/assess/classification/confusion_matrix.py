@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import known_keywords, number, positive
+from islr_py.arguments import number, positive
 from islr_py.arrays import Floats
 from islr_py.assess.classification import charts
 from islr_py.assess.classification.predictions import ClassPredictions, predictions_of
@@ -37,13 +37,13 @@ _DIGITS = 4
 _USUAL_THRESHOLD = 0.5
 
 
-@known_keywords
 def confusion(
     fit: Fit,
     newdata: Data | None = None,
     threshold: float | None = _USUAL_THRESHOLD,
     *,
     weights: PerRow = None,
+    **choices: Any,
 ) -> "Confusion":
     """Count a classifier's predictions against the true classes.
 
@@ -57,6 +57,8 @@ def confusion(
         At 0.5 the classes are those of ``predict(type="class")``.
     weights : str, array or Series, optional
         How much each new row counts. By default each counts once.
+    **choices
+        As for :func:`test_error`.
 
     Examples
     --------
@@ -70,7 +72,7 @@ def confusion(
     """
     is_usual = threshold is None or number("threshold", threshold, 0, 1) == _USUAL_THRESHOLD
     moved = None if is_usual else threshold
-    return Confusion.of(predictions_of(fit, newdata, weights, "confusion", moved), moved)
+    return Confusion.of(predictions_of(fit, newdata, weights, "confusion", choices, moved), moved)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

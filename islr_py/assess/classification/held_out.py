@@ -1,10 +1,13 @@
 """Rows on which to assess a fit, and its error there."""
 
+import inspect
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from islr_py.arguments import known_keywords
+from islr_py.arguments import refuse_unknown
 from islr_py.arrays import Floats
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, NotApplicableError, count, warn
@@ -16,6 +19,8 @@ from islr_py.models.fit import Fit
 from islr_py.models.generalised.core import GlmCore
 
 NOTHING_TO_ASSESS = "No row has both a response and a prediction, so there is nothing to assess."
+# The arguments of predict that choose among the models which one fit holds.
+_CHOICES = ("s", "id", "ncomp", "n_trees", "prior", "dimen")
 
 
 def assessed_frame(fit: Fit, newdata: Data | None, weights: PerRow, verb: str) -> ModelFrame:
@@ -42,13 +47,38 @@ def case_weights(fit: Fit, frame: ModelFrame) -> Floats:
     return frame.weights_or_ones * (fit.trials(frame) if isinstance(fit, GlmCore) else 1)
 
 
+def check_choices(fit: Fit, choices: Mapping[str, Any], verb: str, *own: str) -> None:
+    """Refuse a keyword that neither the verb nor this fit's ``predict`` takes."""
+    takes = inspect.signature(fit.predict).parameters
+    known = ["fit", "newdata", "weights", *own, *(name for name in _CHOICES if name in takes)]
+    refuse_unknown(f"{verb}()", choices, known)
+
+
+def chosen_predictions(
+    fit: Fit, newdata: Data | None, frame: ModelFrame, kind: str, choices: Mapping[str, Any]
+) -> Any:
+    """What ``predict`` gives for the frame's rows: means, probabilities, or classes as codes."""
+    has_types = "type" in inspect.signature(fit.predict).parameters
+    values = fit.predict(newdata, **({"type": kind} if has_types else {}), **choices)
+    if values.ndim == 2 and kind != "prob":
+        raise DataError(f"{next(iter(choices))}= must be one value here. Assess each in turn.")
+    values = values if newdata is None else values.iloc[frame.positions]
+    return (values.cat.codes if kind == "class" else values).to_numpy()
+
+
 def left_out_note(n_rows: int) -> str:
     """Says that some rows do not count."""
     return f"Left out: {count(n_rows, 'row')} with a missing value or no prediction."
 
 
-@known_keywords
-def test_error(fit: Fit, newdata: Data, *, weights: PerRow = None) -> float:  # noqa: PT028
+def test_error(
+    fit: Fit,
+    newdata: Data,
+    *,
+    weights: PerRow = None,  # noqa: PT028
+    threshold: float | None = None,  # noqa: PT028
+    **choices: Any,
+) -> float:
     """The error on new rows: the mean of (y - ŷ)², or the share that are misclassified.
 
     Parameters
@@ -59,6 +89,10 @@ def test_error(fit: Fit, newdata: Data, *, weights: PerRow = None) -> float:  # 
     weights : str, array or Series, optional
         How much each new row counts. By default each counts once. A row of
         cbind(successes, failures) also counts by its trials.
+    threshold : float, optional
+        With two classes, the probability above which the second is predicted.
+    **choices
+        What the fit's ``predict`` takes to choose one model, such as ``s=``, ``id=`` or ``ncomp=``.
 
     Examples
     --------
@@ -71,11 +105,23 @@ def test_error(fit: Fit, newdata: Data, *, weights: PerRow = None) -> float:  # 
     if newdata is None:
         raise DataError("test_error() needs new rows. Without a test set, use cv().")
     frame = assessed_frame(fit, newdata, weights, "test_error")
+    check_choices(fit, choices, "test_error", "threshold")
     observed = fit.observed(frame)
     if fit.classes is None:
-        losses = (observed - fit.predict_mean(frame)) ** 2
+        if threshold is not None:
+            raise DataError("threshold= is for classifiers, but this model predicts numbers.")
+        means = (
+            chosen_predictions(fit, newdata, frame, "response", choices)
+            if choices
+            else fit.predict_mean(frame)
+        )
+        losses = (observed - means) ** 2
     else:
-        predicted = fit.predict_codes(frame)
+        predicted = (
+            chosen_predictions(fit, newdata, frame, "class", {**choices, "threshold": threshold})
+            if choices
+            else fit.predict_codes(frame, threshold)
+        )
         losses = np.where(predicted < 0, np.nan, predicted != observed)
     usable = ~np.isnan(losses)
     counts = case_weights(fit, frame)[usable]

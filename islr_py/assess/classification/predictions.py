@@ -1,8 +1,9 @@
 """A classifier's predictions beside the truth, as plain arrays."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,8 @@ from islr_py.arrays import Floats, Ints
 from islr_py.assess.classification.held_out import (
     NOTHING_TO_ASSESS,
     assessed_frame,
+    check_choices,
+    chosen_predictions,
     left_out_note,
 )
 from islr_py.data.frames import Data
@@ -173,7 +176,12 @@ def _tied(values: Floats, twins: Ints) -> Floats:
 
 
 def predictions_of(
-    fit: Fit, newdata: Data | None, weights: PerRow, verb: str, threshold: float | None = None
+    fit: Fit,
+    newdata: Data | None,
+    weights: PerRow,
+    verb: str,
+    choices: Mapping[str, Any],
+    threshold: float | None = None,
 ) -> ClassPredictions:
     """A classifier's predictions for new rows, or else for its training rows."""
     frame = assessed_frame(fit, newdata, weights, verb)
@@ -182,9 +190,16 @@ def predictions_of(
             f"{verb}() is for classifiers, but this model ({fit.title}) predicts numbers. "
             "The nearest is test_error()."
         )
+    check_choices(fit, choices, verb, "level" if verb == "roc" else "threshold")
     source = fit.fitted_rows if newdata is None else NEW
     predictions = ClassPredictions.of(fit, frame, source, threshold)
-    keywords = {"threshold": threshold, "weights": weights}
+    if choices:
+        chosen = partial(chosen_predictions, fit, newdata, frame)
+        codes = chosen("class", {**choices, "threshold": threshold}).astype(np.intp)
+        shares = _tied(chosen("prob", choices), _first_identical_rows(frame))
+        scores = shares[:, 1] if len(fit.classes) == 2 else None
+        predictions = replace(predictions, predicted=codes, probabilities=shares, scores=scores)
+    keywords = {"threshold": threshold, "weights": weights, **choices}
     call = python_call(
         verb,
         [Code("fit")],

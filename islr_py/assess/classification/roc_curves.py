@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import known_keywords, proportion
+from islr_py.arguments import proportion
 from islr_py.assess.classification import charts
 from islr_py.assess.classification.predictions import ClassPredictions, predictions_of
 from islr_py.assess.classification.ranking import Ranking
@@ -42,13 +42,13 @@ _READING = (
 _MOST_HEADLINES = 4
 
 
-@known_keywords
 def roc(
     fit: "Fit | Sequence[Fit | Roc] | Mapping[str, Fit | Roc]",
     newdata: Data | None = None,
     *,
     level: float = 0.95,
     weights: PerRow = None,
+    **choices: Any,
 ) -> "Roc | RocOverlay":
     """The ROC curve, the area under it, and DeLong's confidence interval for the area.
 
@@ -64,6 +64,8 @@ def roc(
         The interval's confidence level.
     weights : str, array or Series, optional
         How much each new row counts. By default each counts once.
+    **choices
+        As for :func:`test_error`.
 
     Examples
     --------
@@ -74,12 +76,12 @@ def roc(
     """
     level = proportion("level", level)
     if not isinstance(fit, Sequence | Mapping):
-        return roc_of(predictions_of(fit, newdata, weights, "roc"), level)
+        return roc_of(predictions_of(fit, newdata, weights, "roc", choices), level)
     items = list(fit.values() if isinstance(fit, Mapping) else fit)
     if not items:
         raise DataError("roc() needs at least one fit.")
     with quietly():
-        curves = [_one_curve(item, newdata, weights, level) for item in items]
+        curves = [_one_curve(item, newdata, weights, level, choices) for item in items]
     names = list(map(str, fit)) if isinstance(fit, Mapping) else _distinct_names(curves)
     return RocOverlay.of(dict(zip(names, curves, strict=True)))
 
@@ -311,12 +313,14 @@ class RocOverlay(Result):
         return {"roc": lambda: [charts.roc_chart({name: c.ranking for name, c in self.curves})]}
 
 
-def _one_curve(item: Fit | Roc, newdata: Data | None, weights: PerRow, level: float) -> Roc:
+def _one_curve(
+    item: Fit | Roc, newdata: Data | None, weights: PerRow, level: float, choices: Mapping[str, Any]
+) -> Roc:
     if isinstance(item, Roc):
         if newdata is not None:
             raise DataError("A finished curve cannot take newdata=. Pass its fit instead.")
         return item
-    predictions = predictions_of(item, newdata, weights, "roc")
+    predictions = predictions_of(item, newdata, weights, "roc", choices)
     if len(predictions.classes) != 2:
         raise DataError(
             f"{predictions.response} has {len(predictions.classes)} classes. Choose one class's "

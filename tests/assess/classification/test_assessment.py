@@ -181,3 +181,45 @@ def test_a_row_of_counts_weighs_by_its_trials():
     assert_matches(islr.test_error(fit, new), np.average(squares, weights=new.Total))
     weighted = np.average(squares, weights=new.Total * new.Age)
     assert_matches(islr.test_error(fit, new, weights="Age"), weighted)
+
+
+SEATS = load_data("Carseats")
+NEW_SEATS = SEATS.iloc[200:].assign(Sales=SEATS.Sales.mask(SEATS.index == 203))
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "choice"),
+    [
+        (islr.cv_glmnet, {"seed": 1}, {"s": "lambda_min"}),
+        (islr.regsubsets, {}, {"id": 1}),
+        (islr.pcr, {}, {"ncomp": 1}),
+        (islr.gbm, {"n_trees": 20, "seed": 1}, {"n_trees": 3}),
+    ],
+)
+def test_test_error_takes_predict_s_choice_of_model(model, options, choice):
+    fit = model("Sales ~ Price + Age + Income", SEATS.iloc[:200], **options)
+    with pytest.warns(IslrWarning, match="Left out: 1 row"):
+        error = islr.test_error(fit, NEW_SEATS, **choice)
+    assert_matches(error, ((NEW_SEATS.Sales - fit.predict(NEW_SEATS, **choice)) ** 2).mean())
+
+
+@pytest.mark.parametrize("new", [None, SEATS.iloc[200:]], ids=["training", "new"])
+def test_confusion_and_roc_take_predict_s_choice_of_model(new):
+    fit = islr.lasso("US ~ Price + Age + Advertising", SEATS, family="binomial", subset="Age > 40")
+    truth = SEATS.US[SEATS.Age > 40] if new is None else new.US
+    shares = fit.predict(new, s=0.1, type="response")
+    error = ((shares > 0.6) != (truth == "Yes")).mean()
+    assert_matches(confusion(fit, new, 0.6, s=0.1).error, error)
+    assert_matches(roc([fit], new, s=0.1).auc, [metrics.roc_auc_score(truth == "Yes", shares)])
+    if new is not None:
+        assert_matches(islr.test_error(fit, new, threshold=0.6, s=0.1), error)
+
+
+@pytest.mark.parametrize("verb", [islr.test_error, confusion, roc])
+@pytest.mark.parametrize(
+    ("choice", "message"), [({"s": [0.1, 0.2]}, "s= must be one"), ({"id": 2}, "no argument 'id'")]
+)
+def test_a_choice_must_name_one_of_the_fit_s_models(verb, choice, message):
+    fit = islr.lasso("US ~ Price + Age", SEATS, family="binomial", lambda_=0.01)
+    with pytest.raises(IslrError, match=message):
+        verb(fit, SEATS, **choice)
