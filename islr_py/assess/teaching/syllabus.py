@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from islr_py.assess.performance import Performance
 from islr_py.assess.teaching.arithmetic import Lessons
 from islr_py.assess.teaching.coefficients import Estimate, coefficient_lessons, estimates_of
 from islr_py.assess.teaching.particulars import particular_lessons, particular_row_lessons
@@ -66,9 +67,14 @@ _STAND_INS = {"error rate": "MSE", "deviance": "RSE"}
 _ON_REQUEST = frozenset({"BIC", "precision", "residual"})
 
 
-def lessons_by_part(fit: object) -> Mapping[Part, Sequence[Lesson]]:
-    """One lesson on each statistic, by the part of a report that shows it. Only fits have any."""
-    return Syllabus(fit).overview() if isinstance(fit, Fit) else {}
+def lessons_by_part(
+    fit: object, found: Performance | None = None
+) -> Mapping[Part, Sequence[Lesson]]:
+    """One lesson on each statistic, by the part of a report that shows it. Only fits have any.
+
+    The errors are worked out on the rows in ``found``, so that they match the report's tables.
+    """
+    return Syllabus(fit).overview(found) if isinstance(fit, Fit) else {}
 
 
 class Syllabus:
@@ -77,7 +83,7 @@ class Syllabus:
     def __init__(self, fit: Fit) -> None:
         self.fit = fit
 
-    def overview(self) -> dict[Part, list[Lesson]]:
+    def overview(self, found: Performance | None = None) -> dict[Part, list[Lesson]]:
         """Each statistic once: for the clearest coefficient, and the most influential row."""
         fit, row = self.fit, most_extreme_row(self.fit, "")
         estimates: Lessons = {}
@@ -89,7 +95,7 @@ class Syllabus:
         parts = {
             Part.ESTIMATES: estimates | whole_fit_lessons(fit),
             Part.UNUSUAL_ROWS: row_lessons(fit, row) if is_linear else {},
-            Part.PERFORMANCE: error_lessons(fit),
+            Part.PERFORMANCE: error_lessons(fit, found),
             Part.PARTICULARS: particular_lessons(fit) | particular_row_lessons(fit, row),
         }
         chosen = {

@@ -18,12 +18,12 @@ from islr_py.formula.training import training_frame
 from islr_py.models.call import Call, Code
 from islr_py.models.classifiers.common import (
     TextSummary,
-    error_overview,
     posterior,
     prediction_makers,
     prediction_sections,
     require_predictors,
     training_error,
+    training_headline,
 )
 from islr_py.models.classifiers.conditionals import Conditional, Floor, Normal, fitted_conditionals
 from islr_py.models.effects import MOST_PANELS
@@ -193,10 +193,10 @@ class NaiveBayesFit(Classifier):
         return Table.of(pd.DataFrame([figures]))
 
     def describe(self) -> Description:
-        headlines, errors = error_overview(self)
-        headlines.append(Headline("Predictors", f"{len(self.conditionals):,}", "each taken alone"))
+        size = Headline("Predictors", f"{len(self.conditionals):,}", "each taken alone")
+        headlines = [training_headline(self), size]
         ranked = self._clearest_first()
-        findings = [errors]
+        findings = []
         if len(ranked) > 1:
             independence = (
                 "The model treats the predictors as independent within each class. Where they are "

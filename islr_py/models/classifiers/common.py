@@ -16,7 +16,7 @@ from islr_py.models.boundaries import boundary_charts, boundary_panels, continuo
 from islr_py.models.effects import effect_charts, effect_panels
 from islr_py.models.fit import Fit
 from islr_py.models.result import ChartMaker
-from islr_py.results.document import Headline, Name, Prose, Section
+from islr_py.results.document import Headline, Section
 from islr_py.results.readable import percent
 from islr_py.results.summary import Printed, with_notes
 
@@ -108,22 +108,9 @@ def training_error(fit: Fit) -> float:
     return float(np.average(wrong, weights=fit.frame.weights))
 
 
-def error_overview(fit: Fit) -> tuple[list[Headline], Prose]:
-    """Headlines and a sentence that set the training error beside always guessing one class."""
-    assert fit.classes is not None
-    totals = np.bincount(fit.observed(fit.frame), fit.frame.weights)
-    error, baseline = training_error(fit), 1 - totals.max() / totals.sum()
-    headlines = [
-        Headline("Training error", percent(error), "misclassified, training rows"),
-        Headline("Baseline", percent(baseline), "always the commonest class"),
-    ]
-    sentence = Prose(
-        f"The model misclassifies {percent(error)} of the rows it was fitted to. Always "
-        "predicting ",
-        Name(level_label(fit.classes[int(totals.argmax())])),
-        f" would misclassify {percent(baseline)}.",
-    )
-    return headlines, sentence
+def training_headline(fit: Fit) -> Headline:
+    """The training error. A report adds the held-out error and its baseline."""
+    return Headline("Training error", percent(training_error(fit)), "misclassified, training rows")
 
 
 def prediction_makers(fit: Fit) -> dict[str | int, ChartMaker]:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.errors import count
-from islr_py.models.classifiers.common import error_overview, prediction_sections
+from islr_py.models.classifiers.common import prediction_sections, training_headline
 from islr_py.models.classifiers.discriminant import Discriminant
 from islr_py.models.classifiers.discriminant_summary import DiscriminantSummary
 from islr_py.numerics.distributions import chi_squared_upper
@@ -27,14 +27,13 @@ def discriminant_overview(
     fit: Discriminant, summary: DiscriminantSummary
 ) -> tuple[list[Headline], list[Prose]]:
     """The first page's headlines and findings."""
-    headlines, errors = error_overview(fit)
-    findings = [errors]
+    headlines, findings = [training_headline(fit)], []
     if test := summary.wilks:
         meaning = f"0 is full separation; {p_phrase(test.p_value)}"
         headlines.append(Headline("Wilks' Λ", readable(test.statistic), meaning))
         if test.p_value >= 0.05:
             chance = "Taken together, the class means differ by no more than chance could explain"
-            return headlines, [errors, Prose(f"{chance} ({p_phrase(test.p_value)}).")]
+            return headlines, [Prose(f"{chance} ({p_phrase(test.p_value)}).")]
     clearest = fit.tidy().sort_values("wilks", kind="stable").head(_MOST_FINDINGS)
     labels = axis_labels(fit.means.index)
     for _, row in clearest[clearest["p.value"] < 0.05].iterrows():

@@ -8,7 +8,8 @@ import pandas as pd
 from islr_py.data.vectors import level_label
 from islr_py.formula import syntax
 from islr_py.formula.design import FactorCoding
-from islr_py.models.classifiers.common import error_overview, prediction_sections
+from islr_py.models.classifiers.common import prediction_sections, training_headline
+from islr_py.models.linear.sentences import natural_step
 from islr_py.numerics.distributions import chi_squared_upper, t_multiplier
 from islr_py.results.charts import Axis, Chart, Guide, Intervals
 from islr_py.results.document import Block, Headline, Name, Panels, Part, Prose, Section, Tabular
@@ -24,7 +25,7 @@ _MOST_INTERVALS = 30
 
 def multinom_overview(fit: "MultinomFit") -> tuple[list[Headline], list[Prose]]:
     """The first page's headlines and findings."""
-    headlines, errors = error_overview(fit)
+    headlines = [training_headline(fit)]
     headlines.append(Headline("AIC", readable(fit.aic()), f"{fit.edf:,} coefficients"))
     labels = _labels(fit)
     modelled = Prose(
@@ -34,7 +35,7 @@ def multinom_overview(fit: "MultinomFit") -> tuple[list[Headline], list[Prose]]:
         Name(labels[0]),
         ".",
     )
-    findings = [modelled, errors]
+    findings = [modelled]
     df = fit.edf - fit.design.terms.intercept * (len(labels) - 1)
     if df == 0 or not fit.is_regular:
         return headlines, findings
@@ -55,7 +56,8 @@ def multinom_sections(fit: "MultinomFit") -> list[Section]:
     table = fit.coefficient_table().rename_axis("Coefficient")
     is_long, ranked = len(table) > _MOST_TABLE_ROWS, []
     if fit.is_regular:
-        table[["Odds ratio", "Lower", "Upper"]] = fit.odds_ratios().to_numpy()
+        is_slope = np.resize(np.asarray(fit.design.assign) >= 0, len(table))[:, None]
+        table[["Odds ratio", "Lower", "Upper"]] = np.where(is_slope, fit.odds_ratios(), np.nan)
     caption = Prose(
         "Coefficients on the scale of log odds against class ",
         Name(_labels(fit)[0]),
@@ -137,7 +139,7 @@ def _term_sentence(fit: "MultinomFit", label: str, p_value: float) -> Prose:
         return opening
     z = fit.summary().z_values.to_numpy()[:, columns]
     row, position = (int(at) for at in np.unravel_index(np.abs(z).argmax(), z.shape))
-    coding, column = design.codings[label], columns[position]
+    coding, column, step = design.codings[label], columns[position], 1.0
     if isinstance(coding, FactorCoding):
         dummies = [label + level for level in coding.labels[1:]]
         if [design.columns[at] for at in columns] != dummies or not _is_treatment(coding):
@@ -145,10 +147,11 @@ def _term_sentence(fit: "MultinomFit", label: str, p_value: float) -> Prose:
         level, first = Name(coding.labels[position + 1]), Name(coding.labels[0])
         change = Prose("At ", level, " rather than ", first)
     else:
-        change = Prose("For each unit higher")
-    ratio, lower, upper = (
-        readable(value, 4) for value in fit.odds_ratios().iloc[row * design.width + column]
-    )
+        step = natural_step(fit.frame.matrix[:, column])
+        change = Prose(f"For each {'unit' if step == 1 else f'{readable(step, 1)} units'} higher")
+    at = row * design.width + column
+    logs = np.array([fit.solution.coefficients.ravel()[at], *fit.confint().iloc[at]])
+    ratio, lower, upper = (readable(value, 4) for value in np.exp(step * logs))
     return Prose(
         opening,
         " ",

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import islr_py as ip
+from islr_py.assess.performance import performance
 from islr_py.assess.teaching import lessons_by_part
 from islr_py.errors import NotApplicableError, quietly
 from islr_py.results.document import Part
@@ -166,6 +167,8 @@ def test_errors_are_those_of_the_predictions(position):
     found, weights = answers(fit), fit.frame.weights_or_ones
     if fit.classes is None:
         squares = (fit.observed(fit.frame) - fit.predict_mean(fit.frame)) ** 2
+        if "cbind" in fit.formula:
+            weights = SEATS.Education + SEATS.w
         assert rounds_to(np.average(squares, weights=weights), shown(found, "Mean sq", "MSE"))
         return
     truth = SEATS[fit.design.response].to_numpy()
@@ -339,3 +342,11 @@ def test_a_report_s_lessons_are_few_and_only_for_fits():
     assert all(checked_answers(lesson) for lessons in parts.values() for lesson in lessons)
     assert len(ip.explain(fit, "SE").lessons) == 6
     assert lessons_by_part(ip.prcomp(wide.iloc[:, :3])) == {}
+
+
+@pytest.mark.parametrize(("name", "formula"), [("lm", "Sales ~ Price"), ("lda", "High ~ Price")])
+def test_a_report_s_error_is_worked_on_the_rows_that_it_assesses(name, formula):
+    fit, test = model(name, formula, SEATS.iloc[:60]), SEATS.iloc[60:]
+    lesson = lessons_by_part(fit, performance(fit, test))[Part.PERFORMANCE][0]
+    assert lesson.name.endswith("new rows")
+    assert rounds_to(ip.test_error(fit, test), next(iter(checked_answers(lesson).values())))

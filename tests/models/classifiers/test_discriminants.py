@@ -124,4 +124,4 @@ def test_identical_means_are_refused():
 
 def test_the_report_describes_the_clearest_predictor():
     findings = lda("default ~ student + balance", load_data("Default")).describe().findings
-    assert str(findings[1]).startswith("The mean of balance runs from 804 in class No to 1,748")
+    assert str(findings[0]).startswith("The mean of balance runs from 804 in class No to 1,748")
