@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint docs check-install reference benchmark
+.PHONY: demo test lint docs notebooks check-install reference benchmark
 
 demo: $(VENV)/.package
 	$(BIN)/python -c 'from islr_py import *; \
@@ -20,6 +20,9 @@ lint: $(VENV)/.extra-lint
 
 docs: $(VENV)/.extra-docs
 	$(BIN)/sphinx-build --quiet --fail-on-warning docs build/manual
+
+notebooks: $(VENV)/.extra-notebooks
+	$(BIN)/python docs/labs/notebooks.py build/notebooks
 
 check-install:
 	PYTHON=$(PYTHON) bash tests/check_install.sh

@@ -1,0 +1,45 @@
+"""Write each lab as a Jupyter notebook: ``python docs/labs/notebooks.py FOLDER``."""
+
+import doctest
+import re
+import sys
+from pathlib import Path
+
+import nbformat
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+PAGES = sorted(page for page in Path(__file__).parent.glob("*.md") if page.stem != "index")
+KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+
+
+def code_cells(session):
+    """A cell ends at each result or plot, since a notebook shows only a cell's last value."""
+    source = ""
+    examples = doctest.DocTestParser().get_examples(session)
+    for example in examples:
+        source += example.source
+        if example.want or example.source.startswith("figure =") or example is examples[-1]:
+            # The tag lets "Run all" go on past an error that the lab shows on purpose.
+            metadata = {"tags": ["raises-exception"]} if example.exc_msg else {}
+            yield new_code_cell(source.rstrip(), metadata=metadata)
+            source = ""
+
+
+def notebook(page):
+    """The page's prose and R as text cells, and its Python as code cells."""
+    parts = re.split(r"(?ms)^```pycon\n(.*?)^```$", page.read_text(encoding="utf-8"))
+    cells = []
+    for position, part in enumerate(parts):
+        if position % 2:
+            cells += code_cells(part)
+        elif part.strip():
+            cells.append(new_markdown_cell(part.strip()))
+    return new_notebook(cells=cells, metadata={"kernelspec": KERNEL})
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1])
+    folder.mkdir(parents=True, exist_ok=True)
+    for page in PAGES:
+        nbformat.write(notebook(page), folder / f"{page.stem}.ipynb")
+    print(f"Wrote {len(PAGES)} notebooks to {folder}")

@@ -1,0 +1,26 @@
+# Runs the R blocks of each page in docs/labs, and saves each block's code with what it printed.
+source("tests/reference/common.R")
+
+r_blocks <- function(page) {
+  text <- paste(readLines(page, encoding = "UTF-8"), collapse = "\n")
+  regmatches(text, gregexpr("(?s)(?<=```r\n).*?(?=```)", text, perl = TRUE))[[1]]
+}
+
+run_block <- function(code) {
+  output <- tryCatch(
+    capture.output(source(exprs = parse(text = code), print.eval = TRUE)),
+    error = function(error) stop(conditionMessage(error), " in\n", code)
+  )
+  list(code = code, output = paste(output, collapse = "\n"))
+}
+
+# A process for each page: their packages mask one another's functions and data.
+run_page <- function(page) {
+  worker <- parallel::makeCluster(1)
+  on.exit(parallel::stopCluster(worker))
+  parallel::clusterEvalQ(worker, pdf(NULL))
+  parallel::clusterApply(worker, r_blocks(page), run_block)
+}
+
+pages <- setdiff(Sys.glob("docs/labs/*.md"), "docs/labs/index.md")
+save_results("labs", setNames(lapply(pages, run_page), basename(pages)))
