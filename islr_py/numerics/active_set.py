@@ -1,14 +1,17 @@
 """The exact minimum of a quadratic with an elastic-net penalty.
 
+scikit-learn's ``enet_path`` is not used: it takes no penalty factors, is slower at the accuracy
+needed to match glmnet, and on a raw polynomial is still 0.5% off after 100,000 sweeps.
+
 Once the non-zero coefficients and their signs are known, the minimum is one linear solve. So
 guess them from a nearby solution, solve, and move towards the answer only as far as the signs hold
 (Osborne, Presnell and Turlach, 2000). Then let in any column whose gradient exceeds its penalty,
 and repeat. Along a path this takes two or three solves for each penalty, however correlated the
-columns are; coordinate descent can take thousands of sweeps to get as close.
+columns are.
 """
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.errors import DataError
@@ -17,6 +20,7 @@ _SLACK = 1e-9
 _JITTERS = (1e-13, 1e-11, 1e-8, 1e-4)
 _FEWEST_ENTRANTS = 8
 _MOST_SOLVES = 20_000
+_MANY_COLUMNS = 100
 
 
 class Curvature:
@@ -29,10 +33,17 @@ class Curvature:
         self._held = np.arange(len(self._gram))
         self._places = np.full(rows.shape[1], -1)
         self._places[self._held] = self._held
+        self._factored, self._ridges, self._factor = self._held[:0], np.empty(0), np.empty((0, 0))
 
     def times(self, vector: Floats) -> Floats:
         """Hv."""
-        return self._gram @ vector if self._is_tall else self.rows @ vector @ self.rows
+        return self._gram @ vector if self._is_tall else self._along(vector) @ self.rows
+
+    def square(self, vector: Floats) -> float:
+        """v'Hv."""
+        if self._is_tall:
+            return float(vector @ self._gram @ vector)
+        return float(np.square(self._along(vector)).sum())
 
     def solve(self, active: Ints, ridge: Floats, right: Floats) -> Floats:
         """(H + diag(ridge))⁻¹ right, within the active columns."""
@@ -40,8 +51,46 @@ class Curvature:
             if np.count_nonzero(ridge) > len(self.rows):
                 return self._solve_by_rows(active, ridge, right)
             self._hold(active[self._places[active] < 0])
+        if len(active) >= _MANY_COLUMNS and (order := self._refactor(active, ridge)) is not None:
+            solution = np.empty(len(active))
+            solution[order] = lapack.dpotrs(self._factor, right[order], lower=True)[0]
+            return solution
         places = self._places[active]
         return _solve_positive(self._gram.take(places, 0).take(places, 1), ridge, right)
+
+    def _along(self, vector: Floats) -> Floats:
+        """Av, reading only the columns that it needs if they are few."""
+        used = np.flatnonzero(vector)
+        return (
+            self.rows[:, used] @ vector[used] if 4 * len(used) < len(vector) else self.rows @ vector
+        )
+
+    def _refactor(self, active: Ints, ridge: Floats) -> Ints | None:
+        """Update the Cholesky factor, and return its order of ``active``; None if it is singular.
+
+        Columns stand in the order in which they came. It is mostly late ones that leave, so most
+        of the last factor still holds.
+        """
+        positions = np.full(len(self._places), -1)
+        positions[active] = np.arange(len(active))
+        known = positions[self._factored]
+        m = int(np.append((known >= 0) & (ridge[known] == self._ridges), False).argmin())
+        positions[self._factored] = -1
+        order = np.append(known[known >= 0], positions[positions >= 0])
+        places = self._places[active[order]]
+        factor = np.zeros((len(order), len(order)), order="F")
+        factor[:m, :m] = self._factor[:m, :m]
+        if m < len(order):
+            new = self._gram.take(places[m:], 0).take(places, 1)
+            side = blas.dtrsm(1.0, factor[:m, :m], new[:, :m].T, lower=True).T if m else new[:, :0]
+            corner = new[:, m:]
+            np.fill_diagonal(corner, (corner.diagonal() + ridge[order[m:]]) * (1 + _JITTERS[0]))
+            factor[m:, :m] = side
+            factor[m:, m:], failure = lapack.dpotrf((corner - side @ side.T).T, lower=True)
+            if failure:
+                return None
+        self._factored, self._ridges, self._factor = active[order], ridge[order], factor
+        return order
 
     def _hold(self, columns: Ints) -> None:
         if len(columns):
@@ -120,7 +169,7 @@ def _shortened(
     first = np.where(reach == reach.min(), -b, reach.min() * step)
 
     def change(d: Floats) -> float:
-        smooth = d @ ((curvature.times(d) + ridge * d) / 2 - pull)
+        smooth = curvature.square(d) / 2 + d @ (ridge * d / 2 - pull)
         return float(smooth + lasso @ (np.abs(b + d) - np.abs(b)))
 
     return min(first, np.where(flips, -b, step), key=change)

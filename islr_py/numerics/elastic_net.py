@@ -157,7 +157,7 @@ class Solver:
             step = (
                 minimise(curvature, b, (self.shares * (self.y - mean)) @ self.z, lasso, ridge) - b
             )
-            size = float(step @ curvature.times(step))
+            size = curvature.square(step)
             if size <= _CONVERGED * self._null_deviance:
                 return b + step
             for _ in range(_MOST_HALVINGS):
@@ -219,7 +219,7 @@ class Solver:
 
     def _explained(self, b: Floats) -> float:
         if self.is_gaussian:
-            return min(float(b @ (self._quadratic[1] + self._descent(b))), 1.0)
+            return min(2 * float(b @ self._quadratic[1]) - self._quadratic[0].square(b), 1.0)
         return 1 - self.family.deviance(self.y, self._mean(b), self.shares) / self._null_deviance
 
     def _has_levelled(self, explained: list[float]) -> bool:

@@ -169,3 +169,17 @@ def test_named_penalties_and_the_parts_of_a_path():
     both, at = coef(fit, s=["lambda.min", "lambda.1se"]), fit.index["min"]
     assert_matches(both.iloc[:, 1], coef(fit))
     assert_matches(both.iloc[:, 0], [fit.a0[at], *fit.beta.iloc[:, at]])
+
+
+@pytest.mark.parametrize(("n", "p", "alpha"), [(150, 400, 1), (150, 400, 0.5), (300, 130, 1)])
+def test_large_active_sets_meet_the_conditions_for_a_minimum(n, p, alpha):
+    rng = np.random.default_rng(1)
+    x, y = rng.normal(size=(n, p)) + rng.normal(size=(n, 1)), rng.normal(size=n)
+    x[:, -1] = x[:, 0]
+    x, y = (x - x.mean(axis=0)) / x.std(axis=0), (y - y.mean()) / y.std()
+    fit = glmnet("y ~ .", pd.DataFrame(x).add_prefix("x").assign(y=y), alpha=alpha, nlambda=30)
+    b = fit.beta.to_numpy()
+    pulls = (x.T @ (y[:, None] - x @ b) / n / fit.lambda_ - (1 - alpha) * b) / alpha
+    assert fit.df.max() > 110
+    assert_matches(pulls[b != 0], np.sign(b[b != 0]), rtol=1e-6)
+    assert np.abs(pulls).max() <= 1 + 1e-6
