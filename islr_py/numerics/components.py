@@ -1,7 +1,10 @@
 """Regression on principal components or partial least squares directions.
 
-Both depend on the data only through its cross-products, so a tall [X y] is first reduced to a
-triangle. Each component adds one term to the coefficients, so all sizes come from one pass.
+scikit-learn's ``PLSRegression`` is not used: it fails when least squares is reached before the last
+component, as in a balanced experiment, and returns nonsense when columns are dependent.
+
+Both methods depend on the data only through its cross-products, so a tall [X y] is first reduced
+to a triangle. Each component adds one term to the coefficients, so all sizes come from one pass.
 """
 
 from collections.abc import Callable

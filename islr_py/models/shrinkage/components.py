@@ -26,6 +26,7 @@ from islr_py.numerics.folds import checked_fold_count
 from islr_py.numerics.random import last_seed, stream
 
 _MOST_LEFT_OUT_CELLS = 2e9
+_TIED = 1e-10
 
 
 @known_keywords
@@ -136,6 +137,11 @@ def _fitted(
         )
     msep, by_size = _prediction_errors(x, y, components, regress, folds)
     used = reached if ncomp is not None or folds is None else int(msep["CV"][1:].argmin()) + 1
+    if model is pcr and _is_tied(regress(x, y, most=used + 1).x_shares[used - 1 :]):
+        notes.append(
+            f"Components {used} and {used + 1} have the same variance, as in a balanced "
+            "experiment, so it is arbitrary which of them is in the model. Consider plsr() or lm()."
+        )
     options = {"ncomp": ncomp, "scale": scale, "validation": validation, "segments": segments}
     is_random = validation == "CV" and foldid is None
     return ComponentFit(
@@ -149,6 +155,10 @@ def _fitted(
         _msep=msep,
         ncomp_used=used,
     )
+
+
+def _is_tied(shares: Floats) -> bool:
+    return len(shares) == 2 and bool(shares[1] > shares[0] * (1 - _TIED))
 
 
 def _segments(

@@ -1,13 +1,15 @@
 """The search for a partition with the least within-cluster sum of squares.
 
+scikit-learn's ``KMeans`` is not used: Lloyd's algorithm stalls above the total that R reaches, most
+of all with small clusters or many variables.
+
 Moving a row x from cluster a to cluster b lowers the total if
 
     n_b / (n_b + 1) ‖x - c_b‖²  <  n_a / (n_a - 1) ‖x - c_a‖²
 
-(Hartigan and Wong, 1979). Lloyd's algorithm leaves out the two factors, and so stalls above what
-R reaches, most of all with small clusters or many variables. Here all the rows that would gain
-are moved at once. If together they do not lower the total, the better half is tried, and so on
-down to one row, which always does. The search ends where no single row can gain.
+(Hartigan and Wong, 1979). All the rows that would gain are moved at once. If together they do not
+lower the total, the better half is tried, and so on down to one row, which always does. The search
+ends where no single row can gain.
 """
 
 from dataclasses import dataclass

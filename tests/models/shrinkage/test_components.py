@@ -83,3 +83,11 @@ def test_held_out_predictions_have_the_validated_error(ncomp):
     fit = plsr("mpg ~ .", data, ncomp=ncomp, scale=True, seed=1)
     assert_matches(np.mean((data.mpg - fit.held_out()[1]) ** 2), fit.msep.iloc[0, fit.ncomp_used])
     assert fit.update(validation="none").held_out() is None
+
+
+def test_a_balanced_experiment_has_arbitrary_principal_components_but_one_partial_one():
+    data, formula = dataset("warpbreaks"), "breaks ~ wool + ordered(tension)"
+    with pytest.warns(IslrWarning, match="Components 1 and 2 have the same variance"):
+        pcr(formula, data, ncomp=1, scale=True, seed=1)
+    fit = plsr(formula, data, scale=True, validation="none")
+    assert_matches(predict(fit, ncomp=[1, 3]).T, [predict(lm(formula, data))] * 2)

@@ -201,7 +201,7 @@ def test_leaves_are_labelled_in_the_trees_order():
         (lambda: kmeans(SCALED, 2.5), "whole number"),
         (lambda: kmeans(SCALED, SCALED.iloc[[0, 0]]), "cluster 2"),
         (lambda: dist(np.zeros(200_000)), "160.0 GB"),
-        (lambda: dist(SCALED, "euclid"), "Did you mean 'euclidean'"),
+        (lambda: dist(SCALED, "euclidien"), "Did you mean 'euclidean'"),
         (lambda: dist([[1, 1, 1], [2, 3, 4]], "correlation"), "no correlation"),
         (lambda: as_dist(SCALED), "square"),
         (lambda: as_dist(SCALED.corr()), "1 minus"),
