@@ -17,6 +17,8 @@ from islr_py.models.features import Feature
 
 _LEAF = -1
 _TIE_BREAK = 1e-9
+# From this many rows, sorting them costs more than the Python around each tree.
+MANY_ROWS = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +78,13 @@ class Grower:
         rows = np.repeat(np.arange(len(times)), times)
         x, outcomes = self.x.take(rows, axis=0), self._outcomes.take(rows, axis=0)
         ranks = {j: _level_ranks(x[:, j], n, outcomes) for j, n in self._level_counts.items()}
+        repeats = None
+        if self.nodesize == 1 and len(times) >= MANY_ROWS:
+            # With no rows to count in a node, weights give the same tree as repeats, and sort less.
+            rows = np.flatnonzero(times)
+            x, outcomes, repeats = self.x[rows], self._outcomes[rows], times[rows]
         x = _with_ranks(x, ranks)
-        structure = self._full_tree(x, outcomes, rng)
+        structure = self._full_tree(x, outcomes, repeats, rng)
         splits, answering = self._cut_back(structure, x, rng)
         outputs = self._node_outputs(structure.value[:, :, 0], rng)[answering]
         gains = self._purity_gains(structure, splits)
@@ -105,7 +112,9 @@ class Grower:
         log_ways = gammaln(constant + 1) - gammaln(np.maximum(constant - self.mtry + 1, 0))
         return np.asarray(np.exp(log_ways - log_ways[-1]))
 
-    def _full_tree(self, x: Positions, outcomes: Floats, rng: np.random.Generator) -> Any:
+    def _full_tree(
+        self, x: Positions, outcomes: Floats, repeats: Ints | None, rng: np.random.Generator
+    ) -> Any:
         from sklearn import config_context
         from sklearn.tree import DecisionTreeRegressor
 
@@ -116,7 +125,7 @@ class Grower:
             random_state=np.random.RandomState(rng.bit_generator),
         )
         with config_context(skip_parameter_validation=True):
-            return estimator.fit(x, outcomes, check_input=False).tree_
+            return estimator.fit(x, outcomes, repeats, check_input=False).tree_
 
     def _cut_back(
         self, structure: Any, x: Positions, rng: np.random.Generator
@@ -159,7 +168,7 @@ class Grower:
     def _purity_gains(self, structure: Any, splits: Ints) -> Floats:
         """For each column, the fall in RSS, or in rows times Gini index, over its splits."""
         # scikit-learn averages the outcomes' variances, and the Gini index is their sum.
-        total = structure.impurity * structure.n_node_samples * (self.n_classes or 1)
+        total = structure.impurity * structure.weighted_n_node_samples * (self.n_classes or 1)
         left, right = structure.children_left[splits], structure.children_right[splits]
         gains = total[splits] - total[left] - total[right]
         return np.bincount(structure.feature[splits], gains, len(self.features)).astype(np.float64)

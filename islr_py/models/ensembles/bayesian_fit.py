@@ -159,9 +159,10 @@ class BayesianFit(Ensemble):
     def describe(self) -> Description:
         predict = self.predict_mean if self.classes is None else self.predict_probabilities
         weights = self.frame.weights_or_ones
-        headlines, accuracy = self._accuracy("on the training rows", predict(self.frame), weights)
+        headlines = self._r_squared("on the training rows", predict(self.frame), weights)
         if self.classes is None:
             headlines.append(Headline("σ", readable(self.sigma()), "posterior mean error SD"))
+        draws = Headline("Draws", f"{self.ndpost:,}", "kept from the posterior")
         measure = (
             "How far predictions move when a variable is shuffled among a sample of rows. "
             "importance(fit) also counts each variable's splits."
@@ -173,8 +174,8 @@ class BayesianFit(Ensemble):
             ".",
         )
         return self._description(
-            [*headlines, Headline("Trees", f"{self.ntree:,}", f"in each of {self.ndpost:,} draws")],
-            [accuracy, *self._variable_findings()],
+            [*headlines, Headline("Trees", f"{self.ntree:,}", "summed in each draw"), draws],
+            self._variable_findings(),
             [
                 self._variable_section(measure),
                 Section("Has the sampler settled?", [Panels(self._trace_charts(), trace)]),

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,10 +15,11 @@ from islr_py.errors import DataError, count
 from islr_py.formula.frame import ModelFrame
 from islr_py.models.call import r_value
 from islr_py.models.ensembles.boosted_trees import BoostedTrees
+from islr_py.models.ensembles.dependence import partial_dependence
 from islr_py.models.ensembles.ensemble import Ensemble, EnsembleSummary, curve_lines
 from islr_py.models.ensembles.scales import Ruler
 from islr_py.models.features import feature_matrix
-from islr_py.models.result import ChartMaker
+from islr_py.models.result import ChartMaker, Which
 from islr_py.results.charts import Axis, Chart, Guide
 from islr_py.results.document import Description, Headline, Name, Panels, Prose, Section
 from islr_py.results.printing import frame_text
@@ -189,12 +191,13 @@ class BoostedFit(Ensemble):
         else:
             where, predicted = "in cross-validation", held_out[1]
             curve = Prose("Predictions use the trees up to the lowest cross-validated error.")
-        headlines, accuracy = self._accuracy(where, predicted, self.frame.weights_or_ones)
+        headlines = self._r_squared(where, predicted, self.frame.weights_or_ones)
         choice = f"the best of {self.n_trees:,} by cross-validation" if held_out else "all are used"
+        splits = Headline("Splits", f"{settings.interaction_depth:,}", "in each tree")
         measure = "Each variable's share of the improvement made by all the splits."
         return self._description(
-            [*headlines, Headline("Trees", f"{self._n_used:,}", choice)],
-            [accuracy, *self._variable_findings()],
+            [*headlines, Headline("Trees", f"{self._n_used:,}", choice), splits],
+            self._variable_findings(),
             [
                 self._variable_section(measure),
                 Section("How many trees?", [Panels(self._error_charts(), curve)]),
@@ -205,6 +208,12 @@ class BoostedFit(Ensemble):
                 f"shrunk by {readable(settings.shrinkage)}",
             },
         )
+
+    def charts(self, which: Which = None, **options: Any) -> list[Chart]:
+        """As in R, ``i=`` or ``i_var=`` names one or two variables for partial dependence."""
+        if which is None and set(options) in ({"i"}, {"i_var"}):
+            return partial_dependence(self, *options.values()).charts()
+        return super().charts(which, **options)
 
     def predict_mean(self, frame: ModelFrame) -> Floats:
         return self._means(self._links(frame))

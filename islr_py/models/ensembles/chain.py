@@ -4,7 +4,7 @@ The priors are those of Chipman, George and McCulloch (2010). A binary response 
 sampled through Albert and Chib's latent normal variables.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ _SIGMA_QUANTILE = 0.9
 _SMALLEST_SIGMA = 1e-3
 _PROBIT_HALF_RANGE = 3.0
 _CHECKED_ROWS = 20
+_FEW_VALUES = 100
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,8 @@ def run_chain(
     import stochtree
 
     dataset, residual = stochtree.Dataset(), stochtree.Residual(errors.first_residuals.copy())
-    dataset.add_covariates(x)
+    ranked, midpoints = _ranked_if_few_values(x)
+    dataset.add_covariates(ranked)
     if np.ptp(errors.weights):
         dataset.add_variance_weights(1 / errors.weights)
     noise = stochtree.GlobalModelConfig(errors.variance)
@@ -126,9 +128,32 @@ def run_chain(
                 recorder.keep()
                 counts += forest.get_overall_split_counts(len(chances))
             bar.update()
-    posterior = recorder.posterior()
+    posterior = _in_data_units(recorder.posterior(), midpoints)
     _require_faithful(posterior, x[:_CHECKED_ROWS], forest.predict(dataset)[:_CHECKED_ROWS])
     return Chain(schedule, posterior, counts / schedule.ndpost, trace)
+
+
+def _ranked_if_few_values(x: Floats) -> tuple[Floats, dict[int, Floats]]:
+    """Ranks in place of any column with few distinct values, and the midpoints between those.
+
+    stochtree cuts uniformly over a column's range. As in R, each gap between few values should be
+    as likely a cut as any other, however wide it is.
+    """
+    ranked, midpoints = x.copy(), {}
+    for j, column in enumerate(x.T):
+        values, ranks = np.unique(column, return_inverse=True)
+        if len(values) < _FEW_VALUES:
+            middles = values[:-1] + np.diff(values) / 2
+            ranked[:, j], midpoints[j] = ranks, np.where(middles < values[1:], middles, values[:-1])
+    return ranked, midpoints
+
+
+def _in_data_units(posterior: Posterior, midpoints: dict[int, Floats]) -> Posterior:
+    thresholds = posterior.thresholds.copy()
+    for j, cuts in midpoints.items():
+        splits = posterior.columns == j
+        thresholds[splits] = cuts[thresholds[splits].astype(np.intp)]
+    return replace(posterior, thresholds=thresholds)
 
 
 def _require_faithful(posterior: Posterior, x: Floats, expected: Floats) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,7 @@ from islr_py.models.features import Feature
 from islr_py.models.fit import Classifier
 from islr_py.results.charts import Axis, Bars, Chart, Layer, Line
 from islr_py.results.document import Headline, Name, Panels, Part, Prose, Section
-from islr_py.results.readable import percent, readable
+from islr_py.results.readable import readable
 from islr_py.results.summary import Printed, with_notes
 from islr_py.results.tables import Table
 
@@ -132,16 +131,17 @@ class Ensemble(Classifier):
             ),
         ]
 
-    def _accuracy(
-        self, where: str, predicted: Floats, weights: Floats
-    ) -> tuple[list[Headline], Prose]:
-        """Headlines and a sentence on the error of predictions for the training rows."""
-        is_scored = (weights > 0) & ~np.isnan(predicted.reshape(len(weights), -1)[:, 0])
-        if not is_scored.any():
-            return [], Prose(f"No row has a prediction {where}.")
-        y, predicted = self.observed(self.frame)[is_scored], predicted[is_scored]
-        judge = _numeric_accuracy if self.classes is None else _class_accuracy
-        return judge(Name(self.design.response), where, y, predicted, weights[is_scored])
+    def _r_squared(self, where: str, predicted: Floats, weights: Floats) -> list[Headline]:
+        """The headline for a regression's predictions of the training rows; none for classes."""
+        if self.classes is not None:
+            return []
+        is_scored = (weights > 0) & ~np.isnan(predicted)
+        y, weights = self.observed(self.frame)[is_scored], weights[is_scored]
+        if not len(y) or not np.ptp(y):
+            return []
+        error = weights @ (y - predicted[is_scored]) ** 2
+        explained = 1 - error / (weights @ (y - np.average(y, weights=weights)) ** 2)
+        return [Headline("R²", readable(explained), f"share of variance, {where}")]
 
 
 def curve_lines(curves: Mapping[str, Floats]) -> list[Layer]:
@@ -150,37 +150,3 @@ def curve_lines(curves: Mapping[str, Floats]) -> list[Layer]:
         Line(np.arange(1, len(y) + 1), y, label=label if len(curves) > 1 else None, colour=k)
         for k, (label, y) in enumerate(curves.items())
     ]
-
-
-def _numeric_accuracy(
-    response: Name, where: str, y: Floats, predicted: Floats, weights: Floats
-) -> tuple[list[Headline], Prose]:
-    error = np.average((y - predicted) ** 2, weights=weights)
-    variance = np.average((y - np.average(y, weights=weights)) ** 2, weights=weights)
-    explained = 1 - error / variance if variance else np.nan
-    typical, baseline = readable(np.sqrt(error)), readable(np.sqrt(variance))
-    headlines = [
-        Headline("RMSE", typical, f"typical error, {where}"),
-        Headline("R²", readable(explained), f"share of variance, {where}"),
-    ]
-    return headlines, Prose(
-        f"{where.capitalize()}, predictions of ",
-        response,
-        f" are typically {typical} from the truth, against {baseline} for its mean alone.",
-    )
-
-
-def _class_accuracy(
-    response: Name, where: str, y: Any, predicted: Floats, weights: Floats
-) -> tuple[list[Headline], Prose]:
-    error = percent(np.average(predicted.argmax(axis=1) != y, weights=weights))
-    baseline = percent(1 - np.bincount(y, weights).max() / weights.sum())
-    headlines = [
-        Headline("Error rate", error, where),
-        Headline("Baseline", baseline, "always the commonest class"),
-    ]
-    return headlines, Prose(
-        f"{where.capitalize()}, the model gets ",
-        response,
-        f" wrong in {error} of rows, against {baseline} for always choosing the commonest class.",
-    )

@@ -176,8 +176,10 @@ class ForestFit(Ensemble):
 
     def describe(self) -> Description:
         is_counted = (self.frame.weights_or_ones > 0).astype(np.float64)
-        headlines, accuracy = self._accuracy("out of bag", self.held_out()[1], is_counted)
-        tried = f"{self.mtry:,} of {len(self._features):,} variables tried at a split"
+        headlines = self._r_squared("out of bag", self.held_out()[1], is_counted)
+        tried = Headline(
+            "Variables tried", f"{self.mtry:,}", f"of {len(self._features):,}, at each split"
+        )
         measure = (
             "How much a tree's out-of-bag error rises, on average, when a variable is shuffled."
             if self._permutes_quickly
@@ -189,8 +191,8 @@ class ForestFit(Ensemble):
             "overfit: there are enough once the curve is level."
         )
         return self._description(
-            [*headlines, Headline("Trees", f"{self.ntree:,}", tried)],
-            [accuracy, *self._variable_findings()],
+            [*headlines, Headline("Trees", f"{self.ntree:,}", "on bootstrap samples"), tried],
+            self._variable_findings(),
             [
                 self._variable_section(measure),
                 Section("Are there enough trees?", [Panels(self._error_charts(), curve)]),

@@ -59,7 +59,8 @@ def random_forest(
     seed : int, optional
         By default, draws come from the ``set_seed`` stream.
     n_jobs : int, optional
-        The number of threads, or -1 for one on each core. It does not change the result.
+        The number of threads, or -1 for one on each core, which is the default from 2,000 rows up.
+        It does not change the result.
 
     Examples
     --------

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 import numpy as np
 
 from islr_py.arrays import Floats, Ints
-from islr_py.models.ensembles.bagged_trees import BaggedTree, Grower
+from islr_py.errors import is_quiet
+from islr_py.models.ensembles.bagged_trees import MANY_ROWS, BaggedTree, Grower
 from islr_py.models.ensembles.scales import Positions
 from islr_py.progress import progress_bar
 
@@ -45,7 +46,9 @@ class Forest:
         def rises(tree: BaggedTree) -> Floats:
             return _permutation_rises(self.grower, tree, groups)
 
-        return np.array(list(_each(rises, self.trees, n_jobs, "Permuting variables")))
+        return np.array(
+            list(_each(rises, self.trees, _threads(self.grower, n_jobs), "Permuting variables"))
+        )
 
 
 def grow_forest(grower: Grower, seeds: Sequence[int], n_jobs: int | None) -> Forest:
@@ -54,7 +57,9 @@ def grow_forest(grower: Grower, seeds: Sequence[int], n_jobs: int | None) -> For
     totals, times, losses = np.zeros((n, width)), np.zeros(n), np.zeros(n)
     is_counted = True if grower.weights is None else grower.weights > 0
     trees, errors = [], []
-    for tree, rows, predicted in _each(grower.grow, seeds, n_jobs, "Growing trees"):
+    for tree, rows, predicted in _each(
+        grower.grow, seeds, _threads(grower, n_jobs), "Growing trees"
+    ):
         _add(totals, rows, predicted)
         times[rows] += 1
         so_far = totals.take(rows, axis=0)
@@ -67,13 +72,18 @@ def grow_forest(grower: Grower, seeds: Sequence[int], n_jobs: int | None) -> For
         return Forest(grower, tuple(trees), totals / times[:, None], np.array(errors))
 
 
+def _threads(grower: Grower, n_jobs: int | None) -> int:
+    """By default, every core for large trees; but one within a job that fits many models."""
+    return n_jobs or (-1 if len(grower.x) >= MANY_ROWS and not is_quiet() else 1)
+
+
 def _each(
-    work: Callable[[_Task], _Value], tasks: Sequence[_Task], n_jobs: int | None, label: str
+    work: Callable[[_Task], _Value], tasks: Sequence[_Task], n_jobs: int, label: str
 ) -> Iterator[_Value]:
     """The results in order, from threads: scikit-learn's trees release the interpreter's lock."""
     from joblib import Parallel, delayed
 
-    threads = Parallel(n_jobs or 1, require="sharedmem", return_as="generator")
+    threads = Parallel(n_jobs, require="sharedmem", return_as="generator")
     with progress_bar(len(tasks), label) as bar:
         for value in threads(delayed(work)(task) for task in tasks):
             yield value

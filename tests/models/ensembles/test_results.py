@@ -145,3 +145,29 @@ def test_cross_validation_beats_the_mean(model, options):
     data = noisy_steps(150, 1)
     islr.set_seed(1)
     assert islr.cv(model("y ~ x + z", data, **options), k=3).error < data.y.var() / 3
+
+
+def test_bart_cuts_midway_between_few_values_and_as_often_in_narrow_gaps():
+    x = np.repeat([0, 1, 1000], 20)
+    data = {"x": x, "y": np.random.default_rng(1).normal(size=60) / 10 + (x > 0)}
+    fit = islr.bart("y ~ x", data, ntree=5, ndpost=50, nskip=50, seed=1)
+    assert_matches(fit.predict({"x": [0, 0.49, 0.51, 1]}), [0, 0, 1, 1], atol=0.1)
+
+
+@pytest.mark.filterwarnings("ignore:.*drawn for every tree")
+def test_weights_in_place_of_repeated_rows_grow_the_same_forest(monkeypatch):
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=2_000)
+    data = {"x": x, "y": x + rng.normal(size=len(x)) > 0}
+    weighted = islr.random_forest("y ~ x", data, ntree=3, seed=1)
+    monkeypatch.setattr("islr_py.models.ensembles.bagged_trees.MANY_ROWS", 10**9)
+    repeated = islr.random_forest("y ~ x", data, ntree=3, seed=1, n_jobs=1)
+    assert weighted.treesize.tolist() == repeated.treesize.tolist()
+    assert_matches(weighted.oob_curve, repeated.oob_curve)
+    assert_matches(weighted.importance(2), repeated.importance(2))
+
+
+def test_the_books_plot_of_a_boosted_fit_is_partial_dependence():
+    fit = gbm("medv ~ lstat + rm", dataset("Boston"), n_trees=5, seed=1)
+    curve = fit.plot(i="rm").axes[0].lines[0]
+    assert_matches(curve.get_ydata(), fit.partial_dependence("rm").table.yhat)
