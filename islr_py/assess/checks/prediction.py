@@ -9,7 +9,7 @@ import numpy as np
 
 from islr_py.arrays import Floats
 from islr_py.assess.checks import charts, remedies
-from islr_py.assess.checks.finding import Finding, not_assessed
+from islr_py.assess.checks.finding import SMALL_SAMPLE, Finding, not_assessed
 from islr_py.assess.classification.predictions import TRAINING
 from islr_py.assess.performance import SEED, Performance, performance
 from islr_py.data.vectors import level_label
@@ -37,6 +37,7 @@ class Optimism:
     unseen_error: float
     gap: float
     gap_error: float
+    n_rows: int
 
     @classmethod
     def of(cls, unseen: Performance) -> "Optimism":
@@ -52,13 +53,14 @@ class Optimism:
             mean = unseen.mean(values)
             return mean, float(np.linalg.norm(rows.weights * (values - mean)) / rows.weights.sum())
 
-        return cls(unseen.mean(losses[0]), *estimate(losses[1]), *estimate(gaps))
+        return cls(unseen.mean(losses[0]), *estimate(losses[1]), *estimate(gaps), len(gaps))
 
     @property
     def verdict(self) -> Grade:
         """Every fit is a little optimistic, so the test is of a gap above 0.05, not above 0."""
         if self.gap >= max(_PROBLEM_GAP, _CAUTION_GAP + 3 * self.gap_error):
-            return "problem"
+            # In a small sample the gap varies much more than its standard error says.
+            return "problem" if self.n_rows >= SMALL_SAMPLE else "caution"
         return "caution" if self.gap >= max(_CAUTION_GAP, 2.5 * self.gap_error) else "ok"
 
 
