@@ -1,6 +1,6 @@
 """A boosted model: its predictions, relative influence, printed text and report."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -133,13 +133,22 @@ class BoostedFit(Ensemble):
         *,
         type: str | None = None,
         threshold: float | None = None,
-        n_trees: int | None = None,
+        n_trees: int | Sequence[int] | None = None,
     ) -> pd.Series | pd.DataFrame:
         """Predict from the first ``n_trees``: by default ``best_n_trees``, or else all.
 
         A classifier gives the class. ``type="prob"`` gives a column for each class, "response"
         the probability of the second of two, and "link" its log odds. Any offset is included.
+        Several numbers of trees give a column for each.
         """
+        if n_trees is not None and np.ndim(n_trees):
+            sizes: list[int] = np.ravel(n_trees).tolist()
+            if not sizes:
+                raise DataError("n_trees= is empty.")
+            each = {
+                n: self.predict(newdata, type=type, threshold=threshold, n_trees=n) for n in sizes
+            }
+            return pd.concat(each, axis=1)
         kinds = ["link", "response"] + ([] if self.classes is None else ["class", "prob"])
         kind = one_of("type", type or ("response" if self.classes is None else "class"), kinds)
         if threshold is not None and kind != "class":
@@ -231,10 +240,10 @@ class BoostedFit(Ensemble):
     def _n_used(self) -> int:
         return self._n_predicting or self.best_n_trees or self.n_trees
 
-    def _checked_count(self, n_trees: int) -> int:
+    def _checked_count(self, n_trees: object) -> int:
         return whole_number("n_trees", n_trees, 1, self.n_trees)
 
-    def _predicting_with(self, n_trees: int | None) -> "BoostedFit":
+    def _predicting_with(self, n_trees: object) -> "BoostedFit":
         if n_trees is None:
             return self
         return replace(self, notes=(), _n_predicting=self._checked_count(n_trees))

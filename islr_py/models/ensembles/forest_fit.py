@@ -26,6 +26,7 @@ from islr_py.results.printing import matrix_text
 from islr_py.results.summary import wrapped
 from islr_py.results.tables import Table
 
+_R_TYPES = {"response": "class", "vote": "prob"}
 _MOST_CLASS_CURVES = 3
 # Work is counted in rows times trees. Each call costs about as much as this many more rows.
 _OVERHEAD_ROWS = 500
@@ -79,6 +80,21 @@ class ForestFit(Ensemble):
         """The out-of-bag error of the first 1, 2, ... trees: overall, then within each class."""
         errors = self._forest.errors * self._spread**2
         return pd.DataFrame(errors, self._tree_counts, ["OOB", *self._class_labels])
+
+    @property
+    def mse(self) -> pd.Series | None:
+        """R's name for a regression's ``oob_curve``."""
+        return self.oob_curve["OOB"].rename("mse") if self.classes is None else None
+
+    @property
+    def err_rate(self) -> pd.DataFrame | None:
+        """R's name for a classifier's ``oob_curve``."""
+        return None if self.classes is None else self.oob_curve
+
+    @property
+    def predicted(self) -> pd.Series | pd.DataFrame:
+        """R's name for the out-of-bag predictions."""
+        return self.fitted()
 
     @property
     def is_quick(self) -> bool:
@@ -144,6 +160,8 @@ class ForestFit(Ensemble):
         Without new data the predictions are out-of-bag, as in R: each row's comes from the trees
         grown without it, and is NaN if there are none. Pass the data to use every tree.
         """
+        if self.classes is not None and type in _R_TYPES:
+            type = _R_TYPES[type]
         return super().predict(newdata, type=type, threshold=threshold)
 
     def importance(self, type: int | None = None, *, scale: bool = True) -> pd.DataFrame:

@@ -59,7 +59,7 @@ class PathFit(CandidatesFit):
     @property
     def a0(self) -> Floats:
         """The intercept at each penalty."""
-        return self.path.coefficients[0].copy()
+        return np.array(self.path.coefficients[0])
 
     @property
     def beta(self) -> pd.DataFrame:

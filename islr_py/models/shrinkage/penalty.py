@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from islr_py.arguments import flag, number, one_of, proportion, whole_number
 from islr_py.arrays import Floats
+from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, count, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.models.candidates import named_columns, require_predictors
@@ -55,6 +56,11 @@ class Penalty:
     def problem(self, frame: ModelFrame, model: str) -> tuple[Problem, Outcome]:
         """The frame as arrays, with its response checked against the family."""
         family = family_named(self.family)
+        if self.family == "gaussian" and isinstance(frame.response, Factor):
+            raise DataError(
+                f'{frame.design.response} holds classes. For two, pass family="binomial" to '
+                f"{model}(); for more, use multinom() or lda()."
+            )
         outcome = family_outcome(frame, family, model)
         offset = np.zeros(len(frame)) if frame.offset is None else frame.offset
         require_predictors(frame, outcome.y - offset, model)

@@ -54,6 +54,8 @@ def svm(
     class_weights: ClassWeights = None,
     type: str | None = None,
     tolerance: float = 0.001,
+    probability: bool = True,
+    decision_values: bool = True,
 ) -> SvmFit:
     """Fit a support vector machine: a classifier for a factor, or a regression for a number.
 
@@ -83,6 +85,8 @@ def svm(
         ``"C-classification"`` or ``"eps-regression"``. By default the response decides.
     tolerance
         The solver's stopping criterion.
+    probability, decision_values
+        Taken so that R's calls run. ``predict(type=)`` always offers both.
 
     Examples
     --------
@@ -90,6 +94,8 @@ def svm(
     >>> svm("Purchase ~ .", load_data("OJ"), kernel="linear", cost=0.01).tot_n_sv
     560
     """
+    flag("probability", probability)
+    flag("decision_values", decision_values)
     inputs = Inputs.of(formula, data, subset, weights, env)
     frame = training_frame(inputs)
     _check_frame(frame)

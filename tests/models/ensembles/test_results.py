@@ -171,3 +171,21 @@ def test_the_books_plot_of_a_boosted_fit_is_partial_dependence():
     fit = gbm("medv ~ lstat + rm", dataset("Boston"), n_trees=5, seed=1)
     curve = fit.plot(i="rm").axes[0].lines[0]
     assert_matches(curve.get_ydata(), fit.partial_dependence("rm").table.yhat)
+
+
+def test_several_numbers_of_trees_give_a_column_each():
+    data = dataset("Boston")
+    fit = gbm("medv ~ lstat + rm", data, n_trees=20, seed=1)
+    both = fit.predict(data, n_trees=range(5, 21, 15))
+    assert list(both) == [5, 20]
+    assert_matches(both.sub(data.medv, axis=0).pow(2).mean(), fit.train_error[[5, 20]], rtol=1e-5)
+
+
+def test_a_forest_answers_to_rs_names():
+    iris, cars = dataset("iris"), dataset("mtcars")
+    fit = random_forest("Species ~ .", iris, ntree=40, seed=1)
+    assert fit.err_rate.OOB[40] == pytest.approx(np.mean(fit.predicted != iris.Species))
+    votes = fit.predict(iris, type="vote")
+    assert votes.idxmax(axis=1).tolist() == fit.predict(iris, type="response").tolist()
+    fit = random_forest("mpg ~ .", cars, ntree=40, seed=1)
+    assert fit.mse[40] == pytest.approx(np.mean((fit.predicted - cars.mpg) ** 2))

@@ -183,3 +183,8 @@ def test_large_active_sets_meet_the_conditions_for_a_minimum(n, p, alpha):
     assert fit.df.max() > 110
     assert_matches(pulls[b != 0], np.sign(b[b != 0]), rtol=1e-6)
     assert np.abs(pulls).max() <= 1 + 1e-6
+
+
+def test_classes_without_a_family_are_pointed_to_it():
+    with pytest.raises(DataError, match='pass family="binomial" to lasso'):
+        lasso("type ~ .", dataset("Pima.tr"))

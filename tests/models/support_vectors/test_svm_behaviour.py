@@ -154,3 +154,8 @@ def test_coefs_and_rho_give_the_decision_values():
     fit = svm("type ~ glu + bmi", PIMA, kernel="lin", scale=False, cost=0.01)
     by_hand = PIMA[["glu", "bmi"]].to_numpy() @ fit.sv.T.to_numpy() @ fit.coefs.iloc[:, 0] - fit.rho
     assert_matches(by_hand, fit.predict(type="decision"), atol=1e-8)
+
+
+def test_rs_requests_for_probabilities_and_decision_values_change_nothing():
+    fit = FIT.update(probability=True, decision_values=True)
+    assert_matches(fit.predict(type="decision"), FIT.predict(type="decision"))
