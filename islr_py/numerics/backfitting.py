@@ -1,8 +1,9 @@
 """A weighted additive model, solved directly from its columns' cross-products.
 
-Backfitting stops when each block of coefficients is its smoother A applied to what the others
-leave: θⱼ = Aⱼ (bⱼ - Σ Gⱼₖ θₖ), summed over k ≠ j. Those equations are linear, so they are solved
-at once, as θ = P b. For splines P is (G + Λ)⁻¹, the penalised least-squares solution. As in
+Backfitting stops when each block of coefficients is its smoother applied to what the others
+leave: θⱼ = Aⱼ Zⱼ'W (y - Σ Mₖ θₖ), summed over k ≠ j. For a spline, Z is its own columns M, and A
+a ridge inverse; for a local regression, Z is its kernels, and A the identity. Those equations are
+linear, so they are solved at once, as θ = P Z'Wy. With only splines, P is (M'WM + Λ)⁻¹. As in
 Buja, Hastie and Tibshirani's (1989) modified backfitting, the first block fits every linear
 part, and each smoother keeps only what is orthogonal to its own.
 """
@@ -23,11 +24,13 @@ from islr_py.numerics.term_smoothers import LocalSmoother, Smoother, SplineSmoot
 
 _FIRST_DF = 4.0
 _TESTED_DF = (4.0, 16.0)
+# Kernels that fill more of their matrix than this are quicker to multiply when dense.
+_DENSE_SHARE = 0.15
 
 
 @dataclass(frozen=True, eq=False)
 class Columns:
-    """The linear columns, then each smoother's sparse basis, whose rows are equally full."""
+    """The linear columns, then each smoother's sparse basis."""
 
     dense: Floats
     sparse: Sequence[Any]
@@ -42,9 +45,9 @@ class Columns:
         pairs = zip((self.dense, *self.sparse), np.split(coefficients, self.starts), strict=False)
         return np.asarray(sum(block @ part for block, part in pairs))
 
-    def products(self, values: Floats) -> Floats:
+    def products(self, values: Any) -> Floats:
         """M'v."""
-        return np.concatenate([block.T @ values for block in (self.dense, *self.sparse)])
+        return np.concatenate([_dense(block.T @ values) for block in (self.dense, *self.sparse)])
 
     def gram(self, weights: Floats) -> Floats:
         """M'WM."""
@@ -58,17 +61,22 @@ class Columns:
 
     def quadratic(self, symmetric: Floats) -> Floats:
         """m'Vm for each row m, touching only the entries of V that the row uses."""
+        from scipy.sparse import hstack
+
         n, p = self.dense.shape
         doubled = np.vstack([symmetric[:p, :p], 2 * symmetric[p:, :p]])
         total = np.einsum("ij,ij->i", self.times(doubled), self.dense)
         if not self.sparse or n == 0:
             return np.asarray(total)
-        entries = np.hstack([block.data.reshape(n, -1) for block in self.sparse])
-        offsets = zip(self.sparse, self.starts, strict=False)
-        at = np.hstack([block.indices.reshape(n, -1) + start for block, start in offsets])
-        for rows in row_blocks(n, at.shape[1] ** 2):
-            needed = symmetric[at[rows, :, None], at[rows, None, :]]
-            total[rows] += (entries[rows, None, :] @ needed @ entries[rows, :, None]).ravel()
+        rest = hstack(self.sparse, format="csr")
+        slots = np.arange(np.diff(rest.indptr).max())
+        for rows in row_blocks(n, len(slots) ** 2):
+            # Short rows are padded with zeros.
+            stored = rest.indptr[:-1][rows, None] + slots
+            entries = rest.data.take(stored, mode="clip") * (stored < rest.indptr[1:][rows, None])
+            at = p + rest.indices.take(stored, mode="clip")
+            needed = symmetric[at[:, :, None], at[:, None, :]]
+            total[rows] += (entries[:, None, :] @ needed @ entries[:, :, None]).ravel()
         return np.asarray(total)
 
 
@@ -91,31 +99,36 @@ class Backfit:
         self,
         columns: Columns,
         smoothers: Sequence[Smoother],
+        points: Sequence[Floats],
         y: Floats,
         weights: Floats,
         penalties: Sequence[float] | None = None,
     ) -> None:
-        self.smoothers = smoothers
+        self.smoothers, self._points, self._weights = smoothers, points, weights
         raw, width = columns.gram(weights), int(columns.starts[0])
         spans = [slice(*columns.starts[j : j + 2]) for j in range(len(smoothers))]
         shapes = [_curved(s, raw[at, at]) for s, at in zip(smoothers, spans, strict=True)]
         self.to_raw: Floats = block_diag(np.eye(width), *shapes)
         self.gram = self.to_raw.T @ raw @ self.to_raw
-        self._products = columns.products(weights * y) @ self.to_raw
+        self._moments = columns.products(weights * y) @ self.to_raw
         self._squares, self._residual_df = float(weights @ y**2), np.count_nonzero(weights) - width
         edges = np.cumsum([0, width, *(block.shape[1] for block in shapes)])
         self._linear, *self._blocks = map(slice, edges[:-1], edges[1:])
-        self._operator, self._ridge = np.zeros_like(self.gram), np.zeros(len(self.gram))
+        self._operator, self._ridge = np.eye(len(self.gram)), np.zeros(len(self.gram))
         self._operator[:width, :width] = np.linalg.pinv(self.gram[:width, :width], hermitian=True)
-        self.penalties = [0.0] * len(smoothers)
+        self.penalties, self._is_local = [0.0] * len(smoothers), np.zeros(len(self.gram), bool)
         for j, (smoother, own) in enumerate(zip(smoothers, self._blocks, strict=True)):
             if isinstance(smoother, LocalSmoother):
-                self._operator[own, own] = smoother.operator(raw[spans[j], spans[j]].sum(axis=1))
+                self._is_local[own] = True
             elif smoother.df is None and penalties:
                 self._penalise(j, smoother, penalties[j])
             else:
-                df = smoother.df or min(_FIRST_DF, 1 + len(smoother.roughness) / 2)
+                df = smoother.df or min(_FIRST_DF, 1 + smoother.size / 2)
                 self._penalise(j, smoother, smoother.penalty_at(self.gram[own, own], df))
+        # Z'Wy, Z'WM and Z'WZ.
+        self._products, self._cross, self._inner = self._moments, self.gram, self.gram
+        if self._is_local.any():
+            self._use_kernels(columns, y)
 
     def improve_penalties(self, is_scale_known: bool) -> None:
         """Give each REML term in turn its best λ, with the others held."""
@@ -131,24 +144,35 @@ class Backfit:
         """θ, for the columns as they were given."""
         return self.to_raw @ self._solve(self._everything, self._products)
 
-    def influence_and_covariance(self) -> tuple[Floats, Floats]:
-        """P, made symmetric, and P (G + Λ) P', for the columns as they were given.
+    def covariance(self) -> Floats:
+        """θ's covariance at dispersion 1, P (Z'WZ + Λ) P', for the columns as they were given.
 
-        The second is θ's covariance at dispersion 1. Λ allows for the splines' bias (Wahba, 1983).
+        Λ allows for the splines' bias (Wahba, 1983).
         """
-        solver = self._solve(self._everything, np.eye(len(self.gram)))
-        covariance = solver @ (self.gram + np.diag(self._ridge)) @ solver.T
-        to_raw = self.to_raw
-        return to_raw @ (solver + solver.T) @ to_raw.T / 2, to_raw @ covariance @ to_raw.T
+        return self._solver @ (self._inner + np.diag(self._ridge)) @ self._solver.T
+
+    def self_influence(self, columns: Columns) -> Floats:
+        """m'Pz for each training row: its leverage over its weight."""
+        local = self._is_local
+        shared = self._solver[:, ~local] @ self.to_raw[:, ~local].T
+        total = columns.quadratic((shared + shared.T) / 2)
+        if local.any():
+            kernels, solver = self._kernels(), self._solver[:, local]
+            for rows in row_blocks(len(total), solver.shape[1]):
+                some = Columns(columns.dense[rows], [block[rows] for block in columns.sparse])
+                total[rows] += (kernels[rows] * some.times(solver)).sum(axis=1)
+        return total
 
     def curve_df(self) -> Floats:
         """Each smoother's trace, less that of its polynomial part."""
-        return np.array([np.sum(self._operator[at, at] * self.gram[at, at]) for at in self._blocks])
+        return np.array(
+            [np.sum(self._operator[at, at] * self._cross[at, at]) for at in self._blocks]
+        )
 
     def curve_squares(self) -> Floats:
         """The rise in Σ w e² when each curve is removed and only the linear part is refitted."""
         theta = self._solve(self._everything, self._products)
-        left, linear, rises = self._products - self.gram @ theta, self._linear, []
+        left, linear, rises = self._moments - self.gram @ theta, self._linear, []
         for own in self._blocks:
             overlap = self.gram[linear, own] @ theta[own]
             regained = overlap @ self._operator[linear, linear] @ overlap
@@ -170,7 +194,9 @@ class Backfit:
         products, covariance, _ = self._remainder(j)
         tests = []
         for operator in operators:
-            form = operator + operator.T - operator.T @ gram @ operator
+            # The fall in Σ w e²; for a local regression, the squared length of its curve.
+            form = operator @ gram @ operator
+            form = form if isinstance(smoother, LocalSmoother) else 2 * operator - form
             spread = form @ covariance
             if (mean := float(np.trace(spread))) > 1e-6:
                 df = mean**2 / float(np.sum(spread * spread.T))
@@ -181,32 +207,54 @@ class Backfit:
     def _everything(self) -> Ints:
         return np.arange(len(self.gram))
 
+    @cached_property
+    def _solver(self) -> Floats:
+        return self.to_raw @ self._solve(self._everything)
+
+    def _kernels(self) -> Any:
+        from scipy.sparse import hstack
+
+        pairs = zip(self.smoothers, self._points, strict=True)
+        each = [s.kernels(p, self._weights) for s, p in pairs if isinstance(s, LocalSmoother)]
+        kernels = hstack(each, format="csr")
+        is_full = kernels.nnz > _DENSE_SHARE * math.prod(kernels.shape)
+        return kernels.toarray() if is_full else kernels
+
+    def _use_kernels(self, columns: Columns, y: Floats) -> None:
+        """Put the kernels in the place of the local regressions' own columns in Z."""
+        local, kernels = self._is_local, self._kernels()
+        weighted = kernels * self._weights[:, None]
+        self._products, self._cross = self._moments.copy(), self.gram.copy()
+        self._products[local] = y @ weighted
+        self._cross[local] = columns.products(weighted).T @ self.to_raw
+        self._inner = self._cross.copy()
+        self._inner[:, local] = self._cross[local].T
+        self._inner[np.ix_(local, local)] = _dense(kernels.T @ weighted)
+
     def _penalise(self, j: int, smoother: SplineSmoother, penalty: float) -> None:
         own = self._blocks[j]
         self.penalties[j], self._ridge[own] = penalty, penalty * smoother.roughness
         self._operator[own, own] = smoother.operator(self.gram[own, own], penalty)
 
-    def _solve(self, among: Ints, right: Floats) -> Floats:
-        """P @ right, in the model that has only the columns ``among``."""
+    def _solve(self, among: Ints, right: Floats | None = None) -> Floats:
+        """P, or P @ right, in the model that has only the columns ``among``."""
         coupling = np.eye(len(self.gram))
         for own in (self._linear, *self._blocks):
-            coupling[own] = self._operator[own, own] @ self.gram[own]
+            coupling[own] = self._operator[own, own] @ self._cross[own]
             coupling[own, own] = np.eye(own.stop - own.start)
         cut = np.ix_(among, among)
-        return np.asarray(np.linalg.solve(coupling[cut], self._operator[cut] @ right))
+        smoothed = self._operator[cut] if right is None else self._operator[cut] @ right
+        return np.asarray(np.linalg.solve(coupling[cut], smoothed))
 
     def _remainder(self, j: int) -> Remainder:
         own = self._blocks[j]
         others = np.delete(self._everything, own)
-        cross, products = self.gram[others, own], self._products[others]
-        solved = self._solve(others, np.column_stack([cross, products]))
-        regression, fit = solved[:, :-1], solved[:, -1]
-        # Regressing the term's columns on the others is exact for splines, and close for loess.
-        penalised = self.gram[np.ix_(others, others)] + np.diag(self._ridge[others])
-        shared = cross.T @ regression
-        covariance = self.gram[own, own] - shared - shared.T + regression.T @ penalised @ regression
-        remaining = self._products[own] - products @ regression
-        return Remainder(remaining, covariance, self._squares - float(products @ fit))
+        solver = self._solve(others)
+        contrast, ridge = np.eye(len(self.gram))[own], self._ridge.copy()
+        contrast[:, others], ridge[own] = -self._cross[own, others] @ solver, 0
+        covariance = contrast @ (self._inner + np.diag(ridge)) @ contrast.T
+        misfit = self._squares - float(self._moments[others] @ solver @ self._products[others])
+        return Remainder(contrast @ self._products, covariance, misfit)
 
 
 def reml_penalty(strengths: Floats, squares: Floats, misfit: float, df: int | None) -> float | None:
@@ -238,6 +286,10 @@ def reml_penalty(strengths: Floats, squares: Floats, misfit: float, df: int | No
     if slope(low) < 0 < slope(high):
         return float(brentq(slope, low, high, xtol=1e-12 * low))
     return float(trials[best])
+
+
+def _dense(matrix: Any) -> Floats:
+    return np.asarray(matrix if isinstance(matrix, np.ndarray) else matrix.toarray())
 
 
 def _curved(smoother: Smoother, gram: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Interpolation between nodes that follow the data: on a grid, or on triangles."""
+"""Cubic interpolation on a grid that follows the data."""
 
 import math
 from collections.abc import Sequence
@@ -9,8 +9,7 @@ import numpy as np
 
 from islr_py.arrays import Floats, Ints, Mask
 
-_FRAME_SIZE = 10
-_MARGIN = 1e-3
+_CUBIC_NODES = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +26,7 @@ class Grid:
         for k in sorted(range(len(distinct)), key=lambda k: len(distinct[k])):
             room = most_nodes / math.prod(map(len, axes.values()))
             size = round(room ** (1 / (len(distinct) - len(axes))))
-            axes[k] = distinct[k] if len(distinct[k]) <= size else spread_over(points[:, k], size)
+            axes[k] = distinct[k] if len(distinct[k]) <= size else _spread_over(points[:, k], size)
         return cls([axes[k] for k in range(len(axes))])
 
     @property
@@ -40,14 +39,14 @@ class Grid:
         low, high = np.array([axis[[0, -1]] for axis in self.axes]).T
         return np.asarray(((points >= low) & (points <= high)).all(axis=1))
 
-    def rows(self, points: Floats, degree: int = 1) -> Any:
-        """The sparse matrix that takes values at the nodes to piecewise polynomials at points."""
+    def rows(self, points: Floats) -> Any:
+        """The sparse matrix that takes values at the nodes to piecewise cubics at points."""
         from scipy.sparse import csr_array
 
         n, size = len(points), math.prod(map(len, self.axes))
         columns, entries = np.zeros((n, 1), dtype=np.intp), np.ones((n, 1))
         for axis, x in zip(self.axes, points.T, strict=True):
-            near, shares = _lagrange(axis, x, min(degree + 1, len(axis)))
+            near, shares = _lagrange(axis, x, min(_CUBIC_NODES, len(axis)))
             shape = n, columns.shape[1] * near.shape[1]
             columns = (columns[:, :, None] * len(axis) + near[:, None, :]).reshape(shape)
             entries = (entries[:, :, None] * shares[:, None, :]).reshape(shape)
@@ -55,43 +54,7 @@ class Grid:
         return csr_array((entries.ravel(), columns.ravel(), starts), shape=(n, size))
 
 
-@dataclass(frozen=True, eq=False)
-class Mesh:
-    """Delaunay triangles in the plane, with coordinates (point - ``start``) / ``width``."""
-
-    triangles: Any
-    start: Floats
-    width: Floats
-
-    @classmethod
-    def covering(cls, points: Floats, chosen: Floats) -> "Mesh":
-        """Nodes at the ``chosen`` points, and on a coarse grid over the range of them all."""
-        from scipy.spatial import Delaunay
-
-        start, width = points.min(axis=0), np.ptp(points, axis=0)
-        frame = Grid([np.linspace(-_MARGIN, 1 + _MARGIN, _FRAME_SIZE)] * 2).nodes
-        nodes = np.vstack([(chosen - start) / width, frame])
-        return cls(Delaunay(nodes[nodes[:, 0].argsort()]), start, width)
-
-    @property
-    def nodes(self) -> Floats:
-        """A row for each node, sorted by the first column."""
-        return np.asarray(self.start + self.width * self.triangles.points)
-
-    def rows(self, points: Floats) -> Any:
-        """The sparse matrix that interpolates linearly, and holds the edge's value beyond it."""
-        from scipy.sparse import csr_array
-
-        scaled = np.clip((points - self.start) / self.width, 0, 1)
-        found = self.triangles.find_simplex(scaled)
-        maps = self.triangles.transform[found]
-        shares = np.einsum("nij,nj->ni", maps[:, :2], scaled - maps[:, 2])
-        entries = np.column_stack([shares, 1 - shares.sum(axis=1)]).ravel()
-        columns, starts = self.triangles.simplices[found].ravel(), 3 * np.arange(len(points) + 1)
-        return csr_array((entries, columns, starts), shape=(len(points), self.triangles.npoints))
-
-
-def spread_over(x: Floats, size: int) -> Floats:
+def _spread_over(x: Floats, size: int) -> Floats:
     """Values across x's range, at a density midway between even and that of x itself."""
     ordered = np.sort(x)
     marks = np.unique(ordered[np.linspace(0, len(x) - 1, 4 * size).astype(np.intp)])

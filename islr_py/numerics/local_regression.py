@@ -75,8 +75,9 @@ def radii(targets: Floats, sites: Floats, counts: Ints, span: float) -> Floats:
 class Kernels:
     """The kernels of the targets at ``rows``, over the sites at ``columns``; elsewhere zero.
 
-    ``own`` is the kernel's value at the target itself. ``deficient`` marks a neighbourhood that
-    cannot determine the polynomial, for which the solution of least norm is used.
+    ``values`` has, for each target, the kernel of its fit and then those of any slopes. ``own`` is
+    the first at the target itself. ``deficient`` marks a neighbourhood that cannot determine the
+    polynomial, for which the solution of least norm is used.
     """
 
     rows: slice
@@ -87,9 +88,12 @@ class Kernels:
 
 
 def kernels(
-    targets: Floats, reach: Floats, sites: Floats, weights: Floats, degree: int
+    targets: Floats, reach: Floats, sites: Floats, weights: Floats, degree: int, slopes: int = 0
 ) -> Iterator[Kernels]:
-    """Kernels for a block of targets at a time. The sites are sorted by their first column."""
+    """Kernels for a block of targets at a time, with those of so many ``slopes`` times the reach.
+
+    The sites are sorted by their first column.
+    """
     powers = powers_of(sites.shape[1], degree)
     by_axis = np.ascontiguousarray(sites.T)
     starts = np.searchsorted(by_axis[0], targets[:, 0] - reach)
@@ -104,20 +108,9 @@ def kernels(
         for k, (first, *second) in enumerate(powers, start=1):
             np.multiply(offsets[first], offsets[second[0]] if second else 1, out=terms[:, k])
         weighted = terms * (closeness * weights[columns])[:, None, :]
-        solved, deficient = _first_row_of_inverse(weighted @ terms.mT)
-        values = (solved[:, None, :] @ terms)[:, 0] * closeness
-        yield Kernels(rows, columns, values, solved[:, 0], deficient)
-
-
-def kernel_matrix(
-    targets: Floats, reach: Floats, sites: Floats, weights: Floats, degree: int
-) -> tuple[Floats, Mask]:
-    """All the kernels, a row for each target, and which neighbourhoods are deficient."""
-    matrix, deficient = np.zeros((len(targets), len(sites))), np.zeros(len(targets), dtype=bool)
-    for block in kernels(targets, reach, sites, weights, degree):
-        matrix[block.rows, block.columns] = block.values
-        deficient[block.rows] = block.deficient
-    return matrix, deficient
+        inverse, deficient = _inverses(weighted @ terms.mT)
+        values = inverse[:, : 1 + slopes] @ terms * closeness[:, None, :]
+        yield Kernels(rows, columns, values, inverse[:, 0, 0], deficient)
 
 
 def _radii_on_line(targets: Floats, ordered: Floats, rank: int) -> Floats:
@@ -137,14 +130,14 @@ def _tricube(squares: Floats) -> Floats:
     return np.asarray(remainder * remainder * remainder)
 
 
-def _first_row_of_inverse(grams: Floats) -> tuple[Floats, Mask]:
+def _inverses(grams: Floats) -> tuple[Floats, Mask]:
     lengths = np.sqrt(np.einsum("ikk->ik", grams))
     lengths[lengths == 0] = 1
-    values, vectors = np.linalg.eigh(grams / (lengths[:, :, None] * lengths[:, None, :]))
+    scale = lengths[:, :, None] * lengths[:, None, :]
+    values, vectors = np.linalg.eigh(grams / scale)
     kept = values > _SINGULAR
-    shares = np.where(kept, vectors[:, 0] / np.where(kept, values, 1), 0)
-    row = np.einsum("ijk,ik->ij", vectors, shares) / (lengths * lengths[:, :1])
-    return row, ~kept[:, 0]
+    reciprocals = kept / np.where(kept, values, 1)
+    return vectors * reciprocals[:, None, :] @ vectors.mT / scale, ~kept[:, 0]
 
 
 def _blocks(n_targets: int, n_sites: int) -> Iterator[slice]:

@@ -63,7 +63,7 @@ class Additive:
     def variances(self, x: Floats, points: Sequence[Floats]) -> Floats:
         """The linear predictor's variance at dispersion 1."""
         columns = Columns(self.reference.whitened(x), self.bases(points))
-        return np.maximum(columns.quadratic(self._matrices[1]), 0)
+        return np.maximum(columns.quadratic(self._covariance), 0)
 
     def part_variances(self, x: Floats, j: int | None, points: Floats | None) -> Floats:
         """The variance of a contrast ``x`` in the linear coefficients, plus any one curve."""
@@ -73,18 +73,16 @@ class Additive:
             start = len(used) + sum(map(len, self.curves[:j]))
             used = np.append(used, start + np.arange(len(self.curves[j])))
             sparse = [self.backfit.smoothers[j].rows(points)]
-        return np.maximum(
-            Columns(dense, sparse).quadratic(self._matrices[1][np.ix_(used, used)]), 0
-        )
+        return np.maximum(Columns(dense, sparse).quadratic(self._covariance[np.ix_(used, used)]), 0)
 
     def self_influence(self, x: Floats, points: Sequence[Floats]) -> Floats:
         """Each training row's leverage, over its working weight."""
-        return Columns(self.reference.whitened(x), self.bases(points)).quadratic(self._matrices[0])
+        return self.backfit.self_influence(Columns(self.reference.whitened(x), self.bases(points)))
 
     def linear_part(self, solution: LeastSquares) -> LinearPart:
         """A fit of the linear columns given the curves, with the whole model's covariance."""
         rank = self.reference.rank
-        values, vectors = np.linalg.eigh(self._matrices[1][:rank, :rank])
+        values, vectors = np.linalg.eigh(self._covariance[:rank, :rank])
         root = self.reference.inverse_factor @ (vectors * np.sqrt(np.maximum(values, 0)))
         state = {field.name: getattr(solution, field.name) for field in fields(solution)}
         return LinearPart(
@@ -92,8 +90,8 @@ class Additive:
         )
 
     @cached_property
-    def _matrices(self) -> tuple[Floats, Floats]:
-        return self.backfit.influence_and_covariance()
+    def _covariance(self) -> Floats:
+        return self.backfit.covariance()
 
 
 def local_scoring(
@@ -104,7 +102,7 @@ def local_scoring(
     bases = [smoother.rows(p) for smoother, p in zip(smoothers, points, strict=True)]
     columns = Columns(reference.whitened(problem.x), bases)
     if not smoothers:
-        backfit = Backfit(columns, [], np.zeros(len(problem.y)), linear.working_weights)
+        backfit = Backfit(columns, [], [], np.zeros(len(problem.y)), linear.working_weights)
         return linear, Additive(reference, backfit, [])
     has_reml = any(isinstance(s, SplineSmoother) and s.df is None for s in smoothers)
     has_reml &= not is_perfect(problem, linear)
@@ -117,7 +115,7 @@ def local_scoring(
             residuals, weights = problem.working(eta, problem.evaluate(eta)[0])
             # Measured from the linear fit, so that a large mean costs no digits.
             target = (eta - linear.predictor) + residuals
-            backfit = Backfit(columns, smoothers, target, weights, penalties)
+            backfit = Backfit(columns, smoothers, points, target, weights, penalties)
         if has_reml and iteration >= first_tuned:
             backfit.improve_penalties(not family.estimates_dispersion)
             penalties = backfit.penalties

@@ -9,13 +9,12 @@ import numpy as np
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.numerics.grids import Grid
 from islr_py.numerics.least_squares import row_blocks
-from islr_py.numerics.local_regression import group_sums, kernel_matrix, kernels, pooled, radii
+from islr_py.numerics.local_regression import group_sums, kernels, pooled, radii
 
 # A grid in three or four dimensions is coarse, so it is put off for longer.
 _MOST_DIRECT_SITES = {1: 3_000, 2: 3_000, 3: 10_000, 4: 10_000}
 _MOST_SQUARED_SITES = 3_000
 _GRID_NODES = {2: 625, 3: 1_000, 4: 1_296}
-_CUBIC = 3
 _PROBES = 50
 _BIWEIGHT_REACH = 6
 
@@ -94,7 +93,9 @@ class LoessSurface:
         weights = self.weights * self.robustness
         totals, squares = group_sums(self.groups, weights), group_sums(self.groups, weights**2)
         reach = radii(self.sites, self.sites, self._counts, self.span)
-        kernel, _ = kernel_matrix(self.sites, reach, self.sites, totals, self.degree)
+        kernel = np.zeros((len(reach), len(reach)))
+        for block in kernels(self.sites, reach, self.sites, totals, self.degree):
+            kernel[block.rows, block.columns] = block.values[:, 0]
         # Within a site, L sees the weights only along the ones vector and one direction across it.
         root = np.sqrt(self._counts)
         along = np.eye(len(root)) - root[:, None] * kernel * (totals / root)
@@ -147,7 +148,7 @@ class LoessSurface:
     def _interpolated(self, grid: Grid, targets: Floats) -> Floats:
         values = np.empty((len(Local._fields), len(targets)))
         for rows in row_blocks(len(targets), targets.shape[1]):
-            values[:, rows] = (grid.rows(targets[rows], _CUBIC) @ self._at_nodes.T).T
+            values[:, rows] = (grid.rows(targets[rows]) @ self._at_nodes.T).T
         values[1:4] = np.exp(values[1:4])
         return values
 
@@ -162,7 +163,7 @@ class LoessSurface:
         reach = radii(targets, self.sites, self._counts, self.span)
         found = np.empty((len(Local._fields), len(targets)))
         for block in kernels(targets, reach, self.sites, totals, self.degree):
-            rows, columns, values = block.rows, block.columns, block.values
+            rows, columns, values = block.rows, block.columns, block.values[:, 0]
             # A deficient neighbourhood may not reproduce a constant, so the level is smoothed too.
             share = np.where(block.deficient, values @ totals[columns], 1)
             found[0, rows] = np.where(

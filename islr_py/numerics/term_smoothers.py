@@ -1,20 +1,20 @@
 """The smoothers behind an additive model's terms, each on a basis of modest size.
 
 A term's curve is ``rows(points) @ c``. The columns of ``polynomial`` are the c of the part that
-the model fits as ordinary coefficients, and those of ``shapes`` span the rest. Given the shapes'
-weighted cross-products, a smoother is the matrix that takes their products with the partial
-residuals to their coefficients.
+the model fits as ordinary coefficients, and those of ``shapes`` span the rest. A spline finds the
+shapes' coefficients by ridge regression; a local regression, by its kernels.
 """
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from islr_py.arrays import Floats
-from islr_py.numerics.grids import Grid, Mesh, spread_over
-from islr_py.numerics.local_regression import kernel_matrix, kernels, pooled, powers_of, radii
+from islr_py.numerics.cells import Cells
+from islr_py.numerics.local_regression import group_sums, kernels, pooled, powers_of, radii
 from islr_py.numerics.penalised_splines import (
     Spectrum,
     SplineBasis,
@@ -28,11 +28,8 @@ from islr_py.numerics.penalised_splines import (
 _FEWEST_SHAPES = 60
 _SHAPES_PER_DF = 12
 _MOST_REML_SHAPES = 40
-_NODES_ON_LINE = 300
-_NODES_BETWEEN = 100
-_NODES_ON_PLANE = 600
-_PROBES = 30
-_MOST_CANDIDATES = 2_500
+# R's cells hold at most this share of a neighbourhood.
+_CELL_SHARE = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +57,11 @@ class SplineSmoother:
         return cls(basis, spectrum.curves[:, :size] / np.sqrt(strengths), 1 / strengths, df)
 
     @property
+    def size(self) -> int:
+        """The number of shapes."""
+        return len(self.roughness)
+
+    @property
     def polynomial(self) -> Floats:
         """The constant and the straight line."""
         return self.basis.line
@@ -70,8 +72,7 @@ class SplineSmoother:
 
     def is_full(self, curve_df: float) -> bool:
         """Whether a curve uses nearly all of the shapes, when rougher ones were left out."""
-        size = len(self.roughness)
-        return size < self.basis.size - 4 and curve_df > max(0.85 * size, 8)
+        return self.size < self.basis.size - 4 and curve_df > max(0.85 * self.size, 8)
 
     def spectrum(self, gram: Floats) -> tuple[Floats, Floats]:
         """Shapes of roughness 1 that are orthogonal under ``gram``, after their squared lengths."""
@@ -92,70 +93,73 @@ class SplineSmoother:
 
 @dataclass(frozen=True, eq=False)
 class LocalSmoother:
-    """Local regression at a set of nodes, among which each row is shared linearly.
+    """Local regression at the corners of cells, with cubics between them, as in R's package gam."""
 
-    Where every distinct point is a node, this is exactly the direct loess fit.
-    ``is_deficient`` says that some neighbourhood tried could not determine the polynomial.
-    """
-
-    grid: Grid | Mesh
-    reach: Floats
+    cells: Cells
+    points: Floats
+    span: float
     degree: int
-    is_deficient: bool
 
     @classmethod
     def of(cls, points: Floats, span: float, degree: int) -> "LocalSmoother":
-        """The nodes, with each one's neighbourhood found among the points themselves."""
-        sites, groups = pooled(points)
-        grid: Grid | Mesh
-        if points.shape[1] > 1:
-            grid = Mesh.covering(sites, _well_spread(sites, span))
-        elif len(sites) > _NODES_ON_LINE:
-            grid = Grid.covering(points, _NODES_ON_LINE)
-        else:
-            grid = Grid([np.union1d(sites, spread_over(points[:, 0], _NODES_BETWEEN))])
-        counts, probes = np.bincount(groups), sites[:: math.ceil(len(sites) / _PROBES)]
-        blocks = kernels(
-            probes, radii(probes, sites, counts, span), sites, counts.astype(float), degree
-        )
-        is_deficient = any(block.deficient.any() for block in blocks)
-        return cls(grid, radii(grid.nodes, sites, counts, span), degree, is_deficient)
+        """The smoother whose neighbourhoods are found among these points."""
+        cells = Cells.of(points, math.floor(len(points) * span * _CELL_SHARE))
+        return cls(cells, points, span, degree)
+
+    @property
+    def size(self) -> int:
+        """The number of shapes."""
+        return self.cells.size
 
     @property
     def shapes(self) -> Floats:
-        """Any value at each node."""
-        return np.eye(len(self.reach))
+        """Any value and slopes at each corner."""
+        return np.eye(self.size + len(self._powers), self.size)
 
     @property
     def polynomial(self) -> Floats:
-        """The terms of the local polynomial, at the nodes."""
-        nodes = self.grid.nodes
-        nodes = (nodes - nodes.mean(axis=0)) / nodes.std(axis=0)
-        powers = [(), *powers_of(nodes.shape[1], self.degree)]
-        return np.column_stack([nodes[:, list(term)].prod(axis=1) for term in powers])
+        """The terms of the local polynomial, which end the basis."""
+        return np.eye(self.size + len(self._powers), len(self._powers), -self.size)
+
+    @property
+    def is_deficient(self) -> bool:
+        """Whether some corner's neighbourhood cannot determine the polynomial."""
+        sites, groups = pooled(self.points)
+        counts = np.bincount(groups).astype(float)
+        blocks = kernels(self.cells.corners, self._reach, sites, counts, self.degree)
+        return any(block.deficient.any() for block in blocks)
 
     def rows(self, points: Floats) -> Any:
         """The sparse basis at the points."""
-        return self.grid.rows(points)
+        from scipy.sparse import csr_array, hstack
 
-    def operator(self, node_weights: Floats) -> Floats:
-        """Each node's kernel."""
-        nodes = self.grid.nodes
-        return kernel_matrix(nodes, self.reach, nodes, node_weights, self.degree)[0]
+        scaled = (points - self.points.mean(axis=0)) / self.points.std(axis=0)
+        terms = np.column_stack([scaled[:, list(term)].prod(axis=1) for term in self._powers])
+        return hstack([self.cells.rows(points), csr_array(terms)], format="csr")
+
+    def kernels(self, points: Floats, weights: Floats) -> Any:
+        """The sparse K, a row for each training row, for which the shapes' sizes are K'Wy."""
+        from scipy.sparse import csr_array, vstack
+
+        (sites, groups), width = pooled(points), self.cells.width
+        totals, parts = group_sums(groups, weights), []
+        for block in kernels(
+            self.cells.corners, self._reach, sites, totals, self.degree, len(width)
+        ):
+            block.values[:, 1:] *= (width / self._reach[block.rows, None])[:, :, None]
+            part = csr_array(np.concatenate(block.values))
+            entries = part.data, part.indices + block.columns.start, part.indptr
+            parts.append(csr_array(entries, shape=(part.shape[0], len(sites))))
+        return vstack(parts).T.tocsr()[groups]
+
+    @property
+    def _powers(self) -> list[tuple[int, ...]]:
+        return [(), *powers_of(self.points.shape[1], self.degree)]
+
+    @cached_property
+    def _reach(self) -> Floats:
+        sites, groups = pooled(self.points)
+        return radii(self.cells.corners, sites, np.bincount(groups), self.span)
 
 
 Smoother = SplineSmoother | LocalSmoother
-
-
-def _well_spread(sites: Floats, span: float) -> Floats:
-    """Sites picked in turn as the farthest from those before, for their neighbourhood's size."""
-    if len(sites) <= _NODES_ON_PLANE:
-        return sites
-    candidates = sites[:: math.ceil(len(sites) / _MOST_CANDIDATES)]
-    ones = np.ones(len(candidates), dtype=np.intp)
-    reach = radii(candidates, candidates, ones, max(span, 3 / len(candidates)))
-    gaps, chosen = np.full(len(candidates), np.inf), []
-    for _ in range(_NODES_ON_PLANE):
-        chosen.append(gaps.argmax())
-        gaps = np.minimum(gaps, np.hypot(*(candidates - candidates[chosen[-1]]).T) / reach)
-    return candidates[chosen]

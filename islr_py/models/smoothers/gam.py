@@ -103,10 +103,10 @@ def gam(
 def _refuse_too_flexible(
     frame: ModelFrame, smooths: Mapping[str, SmoothTerm], smoothers: list[Smoother]
 ) -> None:
-    if (size := sum(smoother.shapes.shape[1] for smoother in smoothers)) > MOST_SHAPES:
+    if (size := sum(smoother.size for smoother in smoothers)) > MOST_SHAPES:
         raise DataError(
             f"The smooth terms would need {size:,} columns; the limit is {MOST_SHAPES:,}. "
-            "Use ns(x, df) for some of them."
+            "Use larger spans, or ns(x, df) for some splines."
         )
     if fixed := [term.df - 1 for term in smooths.values() if term.df is not None]:
         _refuse_df(frame, smooths, frame.design.width + sum(fixed))
@@ -136,8 +136,8 @@ def _curve_notes(
             )
         if isinstance(smoother, LocalSmoother) and smoother.is_deficient:
             notes.append(
-                f"The span of {label} is too small: some neighbourhoods have too few distinct "
-                "values for its polynomial, so the curve is arbitrary between them."
+                f"The span of {label} is too small, or its variables are collinear: some "
+                "neighbourhoods cannot determine its polynomial, so the curve is arbitrary there."
             )
     if problem.family.estimates_dispersion and is_perfect(problem, result):
         notes.append("The response is fitted perfectly, so errors and tests only measure rounding.")

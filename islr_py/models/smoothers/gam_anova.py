@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import one_of
+from islr_py.arguments import matched
 from islr_py.arrays import Floats, Ints
 from islr_py.errors import DataError, quietly, warn
 from islr_py.formula.syntax import Call
@@ -45,15 +45,16 @@ def parametric_table(fit: "GamFit") -> AnovaTable:
 
 
 def nonparametric_table(fit: "GamFit") -> AnovaTable:
-    """R's approximate test of each curve (Hastie, 1992). A REML term has ``curvature_tests``."""
-    df = np.where(fit.additive.df > _NO_CURVE, fit.additive.df, np.nan)
+    """R's approximate test of each curve (Hastie, 1992).
+
+    It needs fixed df, so a REML term has no statistic, and its p-value from ``curvature_tests``.
+    """
+    is_fixed = np.array([term.set_by != "REML" for term in fit.smooths.values()], dtype=bool)
+    df = np.where(is_fixed & (fit.additive.df > _NO_CURVE), fit.additive.df, np.nan)
     f = ratio(fit.additive.backfit.curve_squares() / df, fit.dispersion)
-    counts = np.ones(len(df))
-    for j, term in enumerate(fit.smooths.values()):
-        if term.set_by == "REML":
-            f[j], df[j], counts[j] = _clearest_test(fit, j)
-    p = np.minimum(counts * _upper(fit, f, df), 1)
-    columns = {"Npar Df": np.round(df, 1)}
+    p = _upper(fit, f, df)
+    p[~is_fixed] = [_curvature_test(fit, int(j)) for j in np.flatnonzero(~is_fixed)]
+    columns = {"Npar Df": np.round(fit.additive.df, 1)}
     is_estimated = fit.family.estimates_dispersion
     columns |= {"Npar F": f, "Pr(F)": p} if is_estimated else {"Npar Chisq": f * df, "P(Chi)": p}
     labels = [*["(Intercept)"] * fit.design.terms.intercept, *fit.design.terms.labels]
@@ -63,8 +64,8 @@ def nonparametric_table(fit: "GamFit") -> AnovaTable:
 
 def curvature_tests(fit: "GamFit") -> pd.Series:
     """For each smooth term, the p-value of the hypothesis that it is only its linear part."""
-    f, df, counts = np.reshape([_clearest_test(fit, j) for j in range(len(fit.smooths))], (-1, 3)).T
-    return pd.Series(np.minimum(counts * _upper(fit, f, df), 1), list(fit.smooths))
+    p_values = [_curvature_test(fit, j) for j in range(len(fit.smooths))]
+    return pd.Series(p_values, list(fit.smooths), dtype=float)
 
 
 def marginal_table(fit: "GamFit") -> AnovaTable:
@@ -96,7 +97,7 @@ def comparison_table(fits: Sequence[LinearCore], test: str | None) -> AnovaTable
     """Each model against the one before, on the dispersion of the largest."""
     if not all(isinstance(fit, LinearCore) for fit in fits):
         raise DataError("anova() compares a gam only with lm, glm and gam fits. Name test=.")
-    test = one_of("test", test or "Chisq", ["Chisq", "LRT", "F", "none"])
+    test = matched("test", test or "Chisq", ["Chisq", "LRT", "F", "none"])
     if len({_family(fit) for fit in fits}) > 1:
         raise DataError("anova() compares only fits of one family and link. Use compare().")
     require_nested(fits)
@@ -158,14 +159,11 @@ def _upper(fit: LinearCore, f: Floats, df: Floats) -> Floats:
     return np.asarray(chi_squared_upper(f * df, df) if is_known else f_upper(f, df, fit.test_df))
 
 
-def _clearest_test(fit: "GamFit", j: int) -> tuple[float, float, int]:
-    """The F ratio and df of term j's most significant test, and how many were tried."""
+def _curvature_test(fit: "GamFit", j: int) -> float:
+    """The least p-value of term j's tests, with Bonferroni's correction."""
     squares, df = np.reshape(fit.additive.backfit.linearity_tests(j), (-1, 2)).T
-    if len(df) == 0:
-        return np.nan, np.nan, 1
-    f = ratio(squares, fit.dispersion)
-    best = _upper(fit, f, df).argmin()
-    return f[best], df[best], len(df)
+    p = _upper(fit, ratio(squares, fit.dispersion), df)
+    return float(np.minimum(len(p) * p.min(), 1)) if len(p) else np.nan
 
 
 def _wald(fit: "GamFit", columns: Ints) -> Floats:

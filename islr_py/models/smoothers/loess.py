@@ -1,7 +1,9 @@
 """Local regression."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -139,10 +141,11 @@ def _checked(surface: LoessSurface, term: str) -> LoessSurface:
 def _notes(surface: LoessSurface, term: str, sigma: float) -> list[str]:
     notes = []
     if n := int(surface.training.deficient.sum()):
+        collinear = ", or is too nearly collinear," * (surface.sites.shape[1] > 1)
         notes.append(
-            f"Around {count(n, 'row')}, {term} takes too few distinct values for a local "
-            f"{_SHAPES[surface.degree]}, so the fit between those values is arbitrary. Use a "
-            "larger span or a lower degree."
+            f"Around {count(n, 'row')}, {term} takes too few distinct values{collinear} for a "
+            f"local {_SHAPES[surface.degree]}, so the fit between those values is arbitrary. Use "
+            "a larger span or a lower degree."
         )
     typical_error = sigma * math.sqrt(surface.training.variance.mean())
     if surface.grid is not None and surface.interpolation_error > typical_error / 2:
@@ -154,6 +157,16 @@ def _notes(surface: LoessSurface, term: str, sigma: float) -> list[str]:
     if np.isnan(sigma):
         notes.append("The fit passes through every row, so it has no standard errors.")
     return notes
+
+
+def _require_nested(fits: Sequence["LoessFit"]) -> None:
+    for k, pair in enumerate(pairwise(fits), start=1):
+        small, large = sorted(pair, key=lambda fit: fit.enp)
+        if not set(small.design.predictors) <= set(large.design.predictors):
+            raise DataError(
+                f"Models {k} and {k + 1} are not nested: the more flexible lacks a predictor of "
+                "the other, so the test would mean nothing. Use compare()."
+            )
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -251,14 +264,16 @@ class LoessFit(SmootherFit):
         if not others or not all(isinstance(other, LoessFit) for other in others):
             raise DataError("anova() of a loess fit needs other loess fits to compare it with.")
         require_same_rows(fits, "anova")
+        _require_nested(fits)
         largest = max(fits, key=lambda fit: fit.enp)
         figures = np.array(
             [[fit.s**2 * fit.one_delta, fit.one_delta, fit.two_delta] for fit in fits]
         )
-        gain, first, second = np.abs(np.diff(figures, axis=0, prepend=np.nan)).T
-        f = ratio(ratio(gain, first), largest.s**2)
+        gain, first, second = np.diff(figures, axis=0, prepend=np.nan).T
+        # If the more flexible fit is the worse, that is no evidence for it.
+        f = ratio(np.maximum(ratio(gain * np.sign(first), np.abs(first)), 0), largest.s**2)
         columns = {"ENP": [round(fit.enp, 2) for fit in fits], "RSS": figures[:, 0], "F-value": f}
-        columns["Pr(>F)"] = f_upper(f, ratio(first**2, second), largest.df_residual)
+        columns["Pr(>F)"] = f_upper(f, ratio(first**2, np.abs(second)), largest.df_residual)
         models = "\n".join(f"Model {k}: {fit.r_call}" for k, fit in enumerate(fits, start=1))
         df = format_number(round(largest.df_residual, 2))
         table = pd.DataFrame(columns, [f"[{k + 1},]" for k in range(len(fits))])

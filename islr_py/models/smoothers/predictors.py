@@ -72,7 +72,8 @@ def warn_of_extrapolation(training: ModelFrame, frame: ModelFrame, labels: Seque
         known, new = training.sources[name], frame.sources[name]
         if frame is training or isinstance(known, Factor) or isinstance(new, Factor):
             continue
-        ends = np.array([np.nanmin(known.values), np.nanmax(known.values)])
+        seen = known.values[training.weights_or_ones > 0]
+        ends = np.array([np.nanmin(seen), np.nanmax(seen)])
         if n := int(np.sum((new.values < ends[0]) | (new.values > ends[1]))):
             span = " to ".join(value_labels(Numeric(ends, known.kind)))
             warn(

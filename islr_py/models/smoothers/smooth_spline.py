@@ -19,7 +19,7 @@ from islr_py.models.call import Call, r_value
 from islr_py.models.linear.influence import ratio
 from islr_py.models.responses import numeric_response, refuse_unused
 from islr_py.models.result import ChartMaker
-from islr_py.models.smoothers.predictors import points_of, smoothed_points
+from islr_py.models.smoothers.predictors import points_of, smoothed_points, warn_of_extrapolation
 from islr_py.models.smoothers.smoother import SmootherFit, SmootherSummary
 from islr_py.numerics.penalised_splines import (
     SplineBasis,
@@ -265,6 +265,7 @@ class SplineFit(SmootherFit):
         if interval is not None or se_fit:
             raise DataError("interval= and se_fit= are for the curve itself, not for deriv=.")
         frame = self.frame_for(newdata)
+        warn_of_extrapolation(self.frame, frame, list(self.design.terms.variables))
         return frame.series(self._basis.derivative(self._coefficients, self._x(frame), order))
 
     def glance(self) -> pd.DataFrame:

@@ -41,14 +41,16 @@ def book():
 
 
 @pytest.mark.filterwarnings("ignore:Overdispersion")
-@pytest.mark.parametrize("case", R["splines"], ids=lambda case: case["formula"])
-def test_splines_agree_with_package_gam(case):
+@pytest.mark.parametrize("case", R["fixed"], ids=lambda case: case["formula"])
+def test_agrees_with_package_gam(case):
     fit, scale = fit_case(case), np.std(case["link"]["values"])
     tables = summary(fit)
     assert_matches(predict(fit), case["link"], 0, 1e-4 * scale)
     assert_matches(fit.fitted(), case["fitted"], 1e-4, 1e-4 * np.std(case["fitted"]["values"]))
     assert_matches(predict(fit, type="terms"), case["terms"], 0, 1e-4 * scale)
+    assert_matches(predict(fit, case["new"]), case["predicted"], 0, 2e-4 * scale)
     assert_matches(fit.coef(), case["coefficients"], 1e-3)
+    assert fit.nl_df.to_dict() == pytest.approx(case["nl_df"], abs=1e-3)
     for name in ("deviance", "aic", "df_residual", "dispersion"):
         assert getattr(tables, name) == pytest.approx(case[name], rel=1e-4), name
     assert_matches(tables.parametric_anova.iloc[:, :4], case["parametric"], 1e-4)
@@ -57,15 +59,19 @@ def test_splines_agree_with_package_gam(case):
     assert_matches(predict(fit, se_fit=True).se_fit, case["se"], 0.25)
 
 
-@pytest.mark.filterwarnings("ignore:Overdispersion")
-@pytest.mark.parametrize("case", R["local"], ids=lambda case: case["formula"])
-def test_local_terms_agree_with_package_gam_as_far_as_it_interpolates(case):
-    fit = fit_case(case)
-    gaps = in_r_order(predict(fit), case["link"]) - case["link"]["values"]
-    assert (np.abs(gaps) < 0.6 * np.array(case["se"]["values"])).all()
-    assert list(fit.coef().index) == case["coefficients"]["index"]
-    assert fit.deviance() == pytest.approx(case["deviance"], rel=0.015)
-    assert fit.nl_df.to_dict() == pytest.approx(case["nl_df"], abs=0.3)
+@pytest.mark.parametrize("case", R["tied"], ids=lambda case: case["formula"])
+def test_a_surface_over_ties_is_as_near_to_r_as_r_is_to_itself_on_shuffled_rows(case):
+    fit, (fitted_spread, deviance_spread) = fit_case(case), case["spread"]
+    assert list(fit.coef().index) == case["columns"]
+    assert_matches(fit.fitted(), case["fitted"], 0, fitted_spread)
+    assert_matches(fit.deviance(), case["deviance"], 0, deviance_spread)
+    shuffled = fit.update(data=dataset(case["data"]).sample(frac=1, random_state=1))
+    assert_matches(shuffled.fitted().sort_index(), fit.fitted())
+
+
+def test_the_books_surface_is_rs():
+    case = R["tied"][0]
+    assert_matches(fit_case(case).fitted(), case["fitted"])
 
 
 @pytest.mark.parametrize("case", R["reml"], ids=lambda case: case["formula"])
@@ -77,7 +83,10 @@ def test_reml_agrees_with_mgcv(case):
     assert_matches(predicted.se_fit, case["se"], 0.1)
     assert_matches(fit.df, case["df"], 0.04)
     assert fit.deviance() == pytest.approx(case["deviance"], rel=3e-3)
-    assert set(summary(fit).smooth_terms["Set by"]) == {"REML"}
+    smooth_terms, curves = summary(fit).smooth_terms, anova(fit).loc[fit.df.index]
+    assert set(smooth_terms["Set by"]) == {"REML"}
+    assert_matches(curves["Npar Df"], fit.df - 1, 0, 0.05)
+    assert_matches(curves.iloc[:, -1], smooth_terms[CURVATURE])
 
 
 def test_the_book_prints_as_in_r(book):
@@ -92,7 +101,7 @@ def test_the_book_prints_as_in_r(book):
 def test_anova_of_nested_fits():
     fits = [gam(formula, dataset("Wage")) for formula in R["nested"]["formulas"]]
     assert_matches(anova(*fits, test="F"), R["nested"]["f"], 1e-3)
-    assert_matches(anova(*fits), R["nested"]["chisq"], 1e-3)
+    assert_matches(anova(*fits, test="Chi"), R["nested"]["chisq"], 1e-3)
 
 
 def test_anova_beside_lm_and_its_refusals(book):
@@ -148,24 +157,21 @@ def test_one_degree_of_freedom_is_a_line():
     assert "s(speed, 1)" in str(summary(ours))
 
 
-@pytest.mark.parametrize(("n", "tolerance"), [(150, 1e-9), (900, 0.02)])
-def test_a_surface_is_the_direct_loess_of_its_partial_residuals(n, tolerance):
-    data = simulated(n)
-    fit = gam("y ~ lo(a, b, span=0.4)", data)
-    data["curve"] = fit.fitted() - fit.frame.matrix @ fit.coef()
-    data["partial"] = data.curve + fit.residuals()
-    direct = loess("partial ~ a + b", data, span=0.4, degree=1, normalize=False)
-    expected = lm("smooth ~ a + b", data.assign(smooth=direct.fitted())).residuals()
-    assert_matches(data.curve, expected, 0, tolerance)
-
-
-def test_leverage_and_errors_are_those_of_the_linear_map():
-    data, formula = simulated(30), "y ~ lo(a, span=0.6) + lo(b, degree=2, span=0.9)"
-    fit = gam(formula, data)
-    hat = np.column_stack([gam(formula, data.assign(y=unit)).fitted() for unit in np.eye(30)])
+@pytest.mark.parametrize("terms", ["lo(a, span=0.15) + lo(b, degree=2)", "lo(a, b, degree=2)"])
+def test_leverage_and_errors_are_those_of_the_linear_map(terms):
+    data = simulated(30)
+    fit = gam(f"y ~ {terms}", data, weights="b")
+    hat = np.column_stack([fit.update(data=data.assign(y=unit)).fitted() for unit in np.eye(30)])
     assert_matches(fit.hatvalues(), np.diag(hat), 1e-7)
-    errors = np.sqrt(fit.dispersion * (hat**2).sum(axis=1))
+    errors = np.sqrt(fit.dispersion * (hat**2 @ (1 / data.b)))
     assert_matches(predict(fit, se_fit=True).se_fit, errors, 1e-7)
+
+
+def test_a_narrow_span_has_the_leverage_of_a_moved_response():
+    data = simulated(300)
+    fit = gam("y ~ lo(a, span=0.05) + s(b, 3)", data)
+    moved = fit.update(data=data.assign(y=data.y + (data.index == 7)))
+    assert fit.hatvalues()[7] == pytest.approx((moved.fitted() - fit.fitted())[7])
 
 
 def test_terms_add_up_and_have_errors(book):
@@ -184,7 +190,11 @@ def test_terms_add_up_and_have_errors(book):
 
 @pytest.mark.parametrize(
     ("family", "terms"),
-    [("gaussian", "s(a) + s(b)"), ("gaussian", "s(a, 5) + s(b, 4)"), ("poisson", "s(a, 5) + s(b)")],
+    [
+        ("gaussian", "s(a) + s(b, 4)"),
+        ("gaussian", "lo(a, span=0.3) + lo(b)"),
+        ("poisson", "s(a, 5) + s(b)"),
+    ],
 )
 def test_bands_cover_and_tests_hold_their_level(family, terms):
     covered, p_values = [], []
@@ -262,6 +272,23 @@ def test_extrapolation_is_noted_and_straight(book):
     assert steps[0] == pytest.approx(steps[1])
 
 
+@pytest.mark.parametrize("terms", ["lo(a)", "lo(a, b)"])
+def test_a_local_term_is_straight_beyond_its_range(terms):
+    fit = gam(f"y ~ {terms}", simulated(100))
+    with pytest.warns(IslrWarning, match="a is outside"):
+        steps = np.diff(predict(fit, {"a": [1.5, 2, 2.5], "b": [0.8] * 3}))
+    assert steps[0] == pytest.approx(steps[1])
+
+
+@pytest.mark.parametrize(
+    ("model", "terms"), [(gam, "s(a, 4)"), (loess, "a"), (islr.smooth_spline, "a")]
+)
+def test_rows_without_weight_do_not_widen_the_training_range(model, terms):
+    fit = model(f"y ~ {terms}", simulated(100), weights="1 * (a < 0.5)")
+    with pytest.warns(IslrWarning, match="a is outside its training range"):
+        predict(fit, {"a": [0.7]})
+
+
 def test_the_plot_has_a_panel_for_each_term(book):
     def kinds(chart):
         return {type(layer) for layer in chart.layers}
@@ -293,6 +320,7 @@ def test_resampling_refits_the_curves():
         ("lo(age, race)", r"lo\(age, race\), a factor"),
         ("s(age > 40)", r"s\(age > 40\) needs a variable with at least 4"),
         ("lo(age, span=0.02)", r"span of lo\(age, span = 0.02\) is too small"),
+        ("lo(I(age + logwage + year / 7), span=0.003)", "Use larger spans"),
         ("lo(age, 0.5)", "span must be named"),
         ("lo(age, degree=3)", "degree= must be at most 2"),
         ("s(age, 0.5)", "df= must be at least 1"),

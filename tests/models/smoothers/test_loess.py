@@ -44,6 +44,20 @@ def test_anova():
     assert_matches(anova(*fits), R["loess_anova"])
 
 
+def test_anova_refuses_fits_that_are_not_nested():
+    data = hills(60, 2)
+    with pytest.raises(DataError, match="not nested"):
+        anova(loess("y ~ a", data), loess("y ~ b", data))
+
+
+def test_anova_does_not_favour_a_more_flexible_fit_that_is_worse():
+    data = hills(100).assign(y=lambda rows: 50 * rows.a**2 + rows.y)
+    simple, flexible = loess("y ~ a", data, span=2), loess("y ~ a", data, span=0.4, degree=0)
+    assert flexible.enp > simple.enp
+    assert flexible.deviance() > simple.deviance()
+    assert anova(simple, flexible).iloc[1, -1] == 1
+
+
 def test_rows_without_weight_play_no_part():
     data = hills(60)
     weighted, dropped = (

@@ -35,7 +35,8 @@ def test_agrees_with_r(case):
     new = {case["x"]: case["new"]}
     with pytest.warns(IslrWarning, match=f"{case['x']} is outside its training range.* 2 rows"):
         assert_matches(predict(fit, new), case["predicted"], 1e-4, 2e-4 * scale)
-    slopes = predict(fit, new, deriv=1)
+    with pytest.warns(IslrWarning, match="outside its training range"):
+        slopes = predict(fit, new, deriv=1)
     assert_matches(slopes, case["slopes"], 0, 1e-3 * slopes.abs().max())
 
 
