@@ -47,6 +47,11 @@ class Assumptions:
     simpler: Simpler | None = None
     is_regularised: bool = False
 
+    @property
+    def judged(self) -> str:
+        """What the residuals are of, if not of the fit itself."""
+        return "In the full, unshrunk model" if self.stand_in is unshrunk_regression else ""
+
 
 def _more_neighbours(fit: KnnFit) -> list[dict[str, Any]]:
     return [{"k": k} for k in (2 * fit.k + 3, 4 * fit.k + 11, 8 * fit.k + 27) if k < fit.nobs() / 2]

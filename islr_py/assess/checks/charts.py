@@ -89,8 +89,6 @@ def autocorrelations(residuals: Floats) -> list[Chart]:
 
 def quantiles(fit: Fit, model: Regression) -> list[Chart]:
     """A normal Q-Q plot of the residuals that were judged."""
-    if isinstance(fit, GlmFit) and fit.family.is_discrete:
-        return fit.charts("qq")
     y = model.standardised
     x = normal_scores(len(y))[np.argsort(np.argsort(y))]
     layers = [
@@ -104,8 +102,6 @@ def quantiles(fit: Fit, model: Regression) -> list[Chart]:
 
 def leverage(fit: Fit, model: Regression) -> list[Chart]:
     """Residuals against leverage."""
-    if isinstance(fit, LinearCore):
-        return fit.charts("leverage")
     x, y = model.leverage, model.standardised
     labels = row_labels(fit.frame.index[model.rows], x, y, model.cooks_distance)
     axes, alt = (Axis("Leverage"), Axis("Standardised residual")), "Residuals against leverage."

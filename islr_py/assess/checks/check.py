@@ -117,7 +117,8 @@ def _findings(fit: Fit, assumptions: Assumptions, order: PerRow) -> dict[str, Fi
     found = dict.fromkeys(REGRESSION_CHECKS, not_assessed(assumptions.reason))
     if on_residuals := [name for name in _ON_RESIDUALS if name in wanted]:
         model = assumptions.stand_in(fit)
-        found |= residual_findings(fit, model, on_residuals, order, assumptions.more_flexible)
+        judged = residual_findings(fit, model, on_residuals, order, assumptions.more_flexible)
+        found |= {name: each.of_model(assumptions.judged) for name, each in judged.items()}
     others = {
         "collinearity": lambda: collinearity(fit),
         "separation": lambda: separation(fit),

@@ -18,6 +18,7 @@ from islr_py.models.collinearity import inflation_of
 from islr_py.models.fit import Fit
 from islr_py.models.generalised.fit import GlmFit
 from islr_py.models.linear.core import LinearCore
+from islr_py.models.selection.subset_fit import SubsetFit
 from islr_py.numerics.distributions import f_upper
 from islr_py.numerics.least_squares import LeastSquares, least_squares
 from islr_py.results.document import Grade, Name, Prose
@@ -37,14 +38,17 @@ class MainEffects:
     labels: dict[str, list[str]]
 
     @classmethod
-    def of(cls, frame: ModelFrame) -> "MainEffects":
-        """Group the main effects by the column of the data that they read."""
-        design = frame.design
+    def of(cls, fit: Fit) -> "MainEffects":
+        """Group the main effects that the model uses by the column of the data that they read."""
+        frame, design = fit.frame, fit.design
+        used = fit.coef().index if isinstance(fit, SubsetFit) else design.columns
+        is_used = np.isin(design.columns, used)
         labels: dict[str, list[str]] = {}
         for label, *others in design.terms.terms:
             node = design.terms.variables[label]
             sources = design.sources_of(node)
-            if not others and not (len(sources) > 1 and _is_product(node)):
+            is_main = not others and not (len(sources) > 1 and _is_product(node))
+            if is_main and is_used[design.term_columns[label]].any():
                 labels.setdefault(sources[0] if len(sources) == 1 else label, []).append(label)
         kept = design.terms.keeping((label,) for group in labels.values() for label in group)
         if kept.terms == design.terms.terms and kept.intercept:
@@ -79,7 +83,7 @@ def _is_product(node: Node) -> bool:
 
 def collinearity(fit: Fit) -> Finding:
     """A problem needs a large factor in a variable whose coefficient is then in doubt."""
-    mains = MainEffects.of(fit.frame)
+    mains = MainEffects.of(fit)
     names, n = list(mains.labels), fit.nobs()
     if len(names) < 2:
         if not names:

@@ -17,7 +17,7 @@ from islr_py.numerics.distributions import chi_squared_upper
 from islr_py.results.document import Grade, Name, Prose
 from islr_py.results.readable import p_phrase, percent, readable
 
-_SCALE_RATIOS = Sizes(4.0, 10.0)
+_SCALE_RATIOS = Sizes(3.0, 10.0)
 _SD_RATIOS = Sizes(1.5, 2.0)
 _SINGULAR = 1e-8
 CROWDED, _SATURATED = 1 / 3, 0.75

@@ -4,8 +4,9 @@ Every curve, interaction and a spline in the fitted values gets a score test, wh
 squares is the exact F test. Bonferroni's adjustment is shared unequally among the three kinds.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -111,19 +112,20 @@ class Search:
             gains += [replace(test, multiplicity=len(tests) / budget) for test in tests]
         return sorted(gains, key=lambda gain: (gain.p * gain.multiplicity, -gain.drop))
 
-    def flagged(self, model: Regression) -> list[Gain]:
-        """The tests that would earn at least a caution."""
-        gains, sizes = [] if model.is_exact else self.gains(model), sizes_for(model)
-        return [gain for gain in gains if sizes.grade(gain.adjusted_p, gain.share) != "ok"]
+    def is_straight(self, model: Regression) -> bool:
+        """Whether no test would earn a caution."""
+        return model.is_exact or not flagged(model, self.gains(model))
 
     def repair(self, model: Regression) -> list[Shape]:
         """Shapes added one at a time, each the best by BIC, until no test is flagged."""
         chosen: list[Shape] = []
-        current = model
+        current, smooth_curves = model, cache(lambda carrier: list(_curves_of(carrier, model)))
         for _ in range(_MOST_REPAIRS):
-            if chosen and not self.flagged(current):
+            gains = [] if current.is_exact else self.gains(current)
+            if chosen and not flagged(current, gains):
                 break
-            trials = [[*_keeping(chosen, shape), shape] for shape in self._finalists(current)]
+            finalists = self._finalists(current, gains, smooth_curves)
+            trials = [[*_keeping(chosen, shape), shape] for shape in finalists]
             fits = [self.applied(model, trial) for trial in trials]
             scores = [
                 criterion(fit, trial, current) for fit, trial in zip(fits, trials, strict=True)
@@ -144,13 +146,16 @@ class Search:
         added = np.column_stack([shape.columns(model.rows) for shape in shapes])
         return model.with_columns(added, np.concatenate(replaced) if replaced else None)
 
-    def _finalists(self, model: Regression) -> list[Shape]:
+    def _finalists(
+        self, model: Regression, gains: list[Gain], smooth_curves: Callable[[Carrier], list[Shape]]
+    ) -> list[Shape]:
         """The likeliest repairs, from the subjects of the strongest tests."""
-        gains = [gain for gain in self.gains(model) if gain.shape.subject]
-        subjects = list(dict.fromkeys(gain.shape.subject for gain in gains))[:_FINALISTS]
+        subjects = list(dict.fromkeys(filter(None, (g.shape.subject for g in gains))))[:_FINALISTS]
         shapes = [shape for shape in self.products if shape.subject in subjects]
         for carrier in self.carriers:
-            shapes += _curves_of(carrier, model) if (carrier.name,) in subjects else []
+            if (carrier.name,) in subjects:
+                shapes += smooth_curves(carrier)
+                shapes += [] if carrier.is_smoothed else _breaks(carrier, model)
         tests = [test for shape in shapes if (test := score_test(model, shape)) is not None]
         tests.sort(key=lambda t: _misfit(model, t) + _price(model) * (t.df + t.shape.searched_df))
         best = [test.shape for test in tests[:_FINALISTS]]
@@ -167,6 +172,11 @@ class Search:
             and (carrier.name,) == shape.subject
             and not terms.containing(carrier.variables)
         ]
+
+
+def flagged(model: Regression, gains: Sequence[Gain]) -> list[Gain]:
+    """The tests that would earn at least a caution."""
+    return [gain for gain in gains if sizes_for(model).grade(gain.adjusted_p, gain.share) != "ok"]
 
 
 def criterion(model: Regression, shapes: Sequence[Shape], reference: Regression) -> float:
@@ -209,7 +219,6 @@ def _curves_of(carrier: Carrier, model: Regression) -> Iterator[Shape]:
     yield from carrier.transformations()
     if not carrier.is_smoothed:
         yield from (carrier.polynomial(degree, rows) for degree in (2, 3) if degree < n_values)
-        yield from _breaks(carrier, model)
     for df in _TRIED_DF:
         if df < min(n_values, model.information / 4) and (spline := carrier.spline(df, rows)):
             yield spline

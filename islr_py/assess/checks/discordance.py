@@ -13,6 +13,7 @@ from islr_py.assess.checks.working import Regression, deviance_residuals
 from islr_py.numerics.distributions import f_upper, t_two_sided
 
 OUTLYING_P = 0.05
+GROSS_T = 6.0
 # For a row of high leverage, adjusted only for the others that could also move the fit.
 INFLUENTIAL_P = 0.002
 _ABLE_TO_MOVE, _IN_A_CLUSTER = 0.2, 0.1

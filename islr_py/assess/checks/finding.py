@@ -1,11 +1,12 @@
 """What one check found, and the rule that turns a test and an effect size into a verdict."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from islr_py.results.charts import Chart
 from islr_py.results.document import Grade, Name, Prose
+from islr_py.results.readable import p_phrase
 
 # Each check spends about a sixth of the 3% of correct models that may be told of a problem.
 PROBLEM_P = 0.005
@@ -27,6 +28,15 @@ class Finding:
     def is_flagged(self) -> bool:
         """Whether the verdict is a caution or a problem."""
         return self.verdict in ("caution", "problem")
+
+    def of_model(self, which: str) -> "Finding":
+        """The finding, saying first that its figures are not those of the fit as it stands."""
+        if not which or self.verdict == "not assessed":
+            return self
+        first, *rest = self.text.pieces
+        if isinstance(first, str) and first.startswith("With "):
+            return replace(self, text=Prose(f"{which}, w{first[1:]}", *rest))
+        return replace(self, text=Prose(f"{which}: ", self.text))
 
 
 class Sizes(NamedTuple):
@@ -57,6 +67,11 @@ def reassurance(verdict: Grade, n_rows: int, sentence: str) -> str:
     if verdict != "ok":
         return ""
     return "No evidence, small sample. " if n_rows < SMALL_SAMPLE else f"{sentence} "
+
+
+def adjusted(p: float, name: str = "adjusted") -> str:
+    """A Bonferroni p-value in words. It says nothing more once it has reached 1."""
+    return "well within chance" if p >= 1 else f"{name} {p_phrase(p)}"
 
 
 def named(names: Sequence[str], most: int = 4) -> Prose:

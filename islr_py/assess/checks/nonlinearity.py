@@ -12,12 +12,19 @@ from islr_py.assess.checks.curvature import (
     Gain,
     Search,
     criterion,
+    flagged,
     new_directions,
     p_value,
     sizes_for,
 )
-from islr_py.assess.checks.discordance import discordant_rows
-from islr_py.assess.checks.finding import Finding, at_most_caution, not_assessed, reassurance
+from islr_py.assess.checks.discordance import GROSS_T, discordant_rows
+from islr_py.assess.checks.finding import (
+    Finding,
+    adjusted,
+    at_most_caution,
+    not_assessed,
+    reassurance,
+)
 from islr_py.assess.checks.serial import Sequencing
 from islr_py.assess.checks.shapes import formula_remedy
 from islr_py.assess.checks.variance import evened, variance_pattern
@@ -31,7 +38,7 @@ from islr_py.models.linear.lm import LinearFit
 from islr_py.numerics.distributions import f_upper
 from islr_py.numerics.links import LINKS
 from islr_py.results.document import Grade, Name, Prose
-from islr_py.results.readable import p_phrase, percent
+from islr_py.results.readable import percent
 
 _ROBUST_PROBLEM_P, _ROBUST_CAUTION_P = 0.05, 0.1
 _TESTS_CONFIRMED = 3
@@ -66,16 +73,22 @@ def nonlinearity(
     verdict: Grade = "ok"
     gain, shapes = gains[0], [next(gain.shape for gain in gains if gain.shape.subject)]
     remedy = None
-    sizes = sizes_for(trimmed)
-    if flagged := [g for g in gains if sizes.grade(g.adjusted_p, g.share) != "ok"]:
-        # Rows that the curve itself made extreme are needed to choose its shape.
-        curved = search.applied(sample, search.repair(trimmed))
-        clean = sample.without(discordant_rows(curved).rows)
-        shapes = search.repair(clean) or shapes
+    if suspected := flagged(trimmed, gains):
+        shapes = search.repair(trimmed) or shapes
+        # Choose again if the curve had made sound rows look extreme, or had hidden gross errors.
+        odd = discordant_rows(search.applied(sample, shapes))
+        clean, is_masked = sample.without(odd.rows), np.isin(odd.rows, trimmed.rows)
+        if not np.isin(clean.rows, trimmed.rows).all() or (abs(odd.t[is_masked]) >= GROSS_T).any():
+            shapes = search.repair(clean) or shapes
         repaired = search.applied(trimmed, shapes)
-        judged = [
-            _confirmed(g, fit, trimmed, repaired, sequencing) for g in flagged[:_TESTS_CONFIRMED]
-        ]
+        even = repaired if repaired.is_exact else evened(fit.frame, repaired)
+        null = trimmed
+        if even is not repaired:
+            null = replace(
+                null, weights=even.weights, precisions=even.precisions, family=even.family
+            )
+        serial = sequencing if sequencing.is_correlated(even) else None
+        judged = [_confirmed(g, trimmed, null, serial) for g in suspected[:_TESTS_CONFIRMED]]
         verdict, gain = max(judged, key=lambda pair: ["ok", "caution", "problem"].index(pair[0]))
         if verdict != "ok":
             to_beat = criterion(search.applied(clean, shapes), shapes, clean)
@@ -98,28 +111,25 @@ def logged(fit: Fit, search: Search, model: Regression) -> tuple[str, Regression
     transformed = replace(model, y=np.log(model.y))
     sample = transformed.take(transformed.searched)
     pattern = variance_pattern(fit.frame, sample)
-    if search.flagged(sample) or (pattern is not None and pattern.verdict != "ok"):
+    if not search.is_straight(sample) or (pattern is not None and pattern.verdict != "ok"):
         return None
     return remedies.updated("log(.) ~ ."), transformed
 
 
 def _confirmed(
-    gain: Gain, fit: Fit, model: Regression, repaired: Regression, sequencing: Sequencing
+    gain: Gain, model: Regression, null: Regression, serial: Sequencing | None
 ) -> tuple[Grade, Gain]:
     """The test again, by refitting, allowing for uneven variance and correlated errors.
 
-    Both are estimated from the repaired model, in which the curve cannot pass for either.
+    ``null`` is the model with its variance evened out, and ``serial`` is given if the errors are
+    correlated. Both come from the repaired model, in which the curve cannot pass for either.
     """
-    even = repaired if repaired.is_exact else evened(fit.frame, repaired)
-    null = model
-    if even is not repaired:
-        null = replace(model, weights=even.weights, precisions=even.precisions, family=even.family)
     columns = gain.shape.columns(null.rows)
     curved = null.with_columns(columns)
     drop = null.deviance - curved.deviance
     p = max(gain.p, p_value(null, drop, gain.df, curved.dispersion))
-    if sequencing.is_correlated(even) and not curved.is_exact:
-        before, after = sequencing.innovations(null), sequencing.innovations(curved)
+    if serial and not curved.is_exact:
+        before, after = serial.innovations(null), serial.innovations(curved)
         p = max(p, p_value(null, max(before - after, 0), gain.df, after / curved.df))
     gain = replace(gain, p=p, share=drop / null.deviance if null is model else gain.share)
     verdict = sizes_for(model).grade(gain.adjusted_p, gain.share)
@@ -148,7 +158,7 @@ def _rescaling(fit: Fit, search: Search, model: Regression, to_beat: float) -> s
         return remedy if criterion(transformed, [], transformed) + jacobian < to_beat else None
     for remedy, relinked in _other_links(fit, model):
         try:
-            if criterion(relinked, [], model) < to_beat and not search.flagged(relinked):
+            if criterion(relinked, [], model) < to_beat and search.is_straight(relinked):
                 return remedy
         except DataError:
             continue
@@ -180,5 +190,5 @@ def _text(verdict: Grade, gain: Gain, model: Regression, n_unsearched: int) -> P
         "The clearest, a " if verdict == "ok" else "A ",
         what,
         f"{',' * (verdict == 'ok')} removes {percent(min(max(gain.share, 0), 1))} of the {total} "
-        f"(adjusted {p_phrase(gain.adjusted_p)}{sampled}).",
+        f"({adjusted(gain.adjusted_p)}{sampled}).",
     )

@@ -87,9 +87,8 @@ def overfitting(fit: Fit, simpler: Simpler | None) -> Finding:
         remedy = remedies.updated(None, **changes) if changes else remedy
         text += "" if changes else " The simpler settings that were tried predict less well."
     errors = {"Training rows": optimism.training, "Unseen rows": optimism.unseen}
-    return Finding(
-        optimism.verdict, Prose(text), remedy, partial(charts.bars, errors, name.capitalize())
-    )
+    chart = partial(charts.bars, errors, name.capitalize()) if optimism.verdict != "ok" else None
+    return Finding(optimism.verdict, Prose(text), remedy, chart)
 
 
 def _how(found: Performance) -> str:
@@ -153,7 +152,7 @@ def class_imbalance(fit: Fit) -> Finding:
         if own < _IGNORED * others and n_rare >= _FEWEST_TO_IGNORE and not has_likelihood:
             verdict = "problem"
     ascending = dict(sorted(zip(labels, shares.tolist(), strict=True), key=lambda item: item[1]))
-    chart = partial(charts.bars, ascending, "Share of the rows")
+    chart = partial(charts.bars, ascending, "Share of the rows") if verdict != "ok" else None
     return Finding(verdict, text, _balancing(fit, shares), chart)
 
 

@@ -15,7 +15,7 @@ from islr_py.assess.checks import charts, remedies
 from islr_py.assess.checks.curvature import Search
 from islr_py.assess.checks.discordance import discordant_rows
 from islr_py.assess.checks.dispersion import allowing_for_overdispersion, overdispersion
-from islr_py.assess.checks.finding import Finding, not_assessed, reassurance
+from islr_py.assess.checks.finding import Finding, adjusted, not_assessed, reassurance
 from islr_py.assess.checks.nonlinearity import logged, nonlinearity
 from islr_py.assess.checks.serial import Sequencing, correlated_errors
 from islr_py.assess.checks.unusual_rows import influence, outliers
@@ -28,12 +28,21 @@ from islr_py.assess.checks.variance import (
 from islr_py.assess.checks.working import Regression
 from islr_py.formula.inputs import PerRow
 from islr_py.models.fit import Fit
+from islr_py.models.linear.core import LinearCore
 from islr_py.results.document import Name, Prose
-from islr_py.results.readable import p_phrase, readable
+from islr_py.results.readable import readable
 
 _FEWEST_DF = 4
 _FEWEST_EVENTS = 10
+_NEARLY_ONE = 1.5
 _EXACT = "The fit is exact, so the residuals are only rounding error."
+# By whether the mean was repaired, and whether the variance was.
+_ADJUSTMENTS = {
+    (False, False): "",
+    (True, False): "With the missing terms added",
+    (False, True): "With the variance repaired",
+    (True, True): "With mean and variance repaired",
+}
 
 
 def residual_findings(
@@ -62,12 +71,13 @@ def residual_findings(
     found["nonconstant_variance"], even = _variance(
         fit, original, model, trimmed, search, sequencing
     )
-    again, is_doubtful = discordant, False
+    is_doubtful = False
     if even is not model:
         # An estimated variance may excuse a row, but is too rough to accuse one of much.
         again = discordant_rows(even)
         is_confirmed = np.isin(again.rows, discordant.rows)
-        discordant, is_doubtful = again.among(is_confirmed), not is_confirmed.any()
+        discordant = replace(again, has_leverage=again.has_leverage & is_confirmed)
+        is_doubtful = not is_confirmed.any()
         trimmed = even.without(discordant.rows)
     found["correlated_errors"] = (
         not_assessed(_EXACT) if trimmed.is_exact else correlated_errors(fit, trimmed, sequencing)
@@ -75,21 +85,21 @@ def residual_findings(
     found["influence"] = influence(fit, even, discordant)
     is_reported = "influence" in wanted and found["influence"].verdict == "problem"
     influential = discordant.rows[discordant.has_leverage & is_reported]
-    found["outliers"] = outliers(fit, even, again, influential, is_doubtful)
-    allowances = ["the missing terms"] * (model is not original)
-    allowances += ["the changing variance"] * (even is not model)
-    for name in ("correlated_errors", "outliers", "influence") if allowances else ():
-        found[name] = _after(found[name], allowances)
-    if model is not original:
-        found["nonconstant_variance"] = _after(found["nonconstant_variance"], allowances[:1])
+    found["outliers"] = outliers(fit, even, discordant, influential, is_doubtful)
+    is_curved, is_evened = model is not original, even is not model
+    if isinstance(fit, LinearCore) and even is original:
+        # The fit's own plots are richer, and here they show the model that was judged.
+        found["influence"] = _drawn_as(found["influence"], fit, "leverage")
+        if model.family.is_discrete and model.dispersion < _NEARLY_ONE:
+            found["outliers"] = _drawn_as(found["outliers"], fit, "qq")
+    for name in ("correlated_errors", "nonconstant_variance", "outliers", "influence"):
+        adjustment = _ADJUSTMENTS[is_curved, is_evened and name != "nonconstant_variance"]
+        found[name] = found[name].of_model(adjustment)
     return {name: found[name] for name in wanted}
 
 
-def _after(found: Finding, allowances: list[str]) -> Finding:
-    """Say that the figures are not those of the fit as it stands."""
-    if found.verdict == "not assessed":
-        return found
-    return replace(found, text=Prose(found.text, f" This allows for {' and '.join(allowances)}."))
+def _drawn_as(found: Finding, fit: Fit, which: str) -> Finding:
+    return replace(found, charts=partial(fit.charts, which)) if found.charts else found
 
 
 def _obstacle(model: Regression) -> str:
@@ -138,7 +148,7 @@ def _variance(
         f"The residuals' spread varies {readable(pattern.ratio, 2)}-fold across ",
         "the levels of " if pattern.is_grouped else "the range of ",
         driver,
-        f" (adjusted {p_phrase(pattern.p)}).",
+        f" ({adjusted(pattern.p)}).",
     )
     chart = partial(charts.spread, fit, model, pattern.driver)
     return Finding(pattern.verdict, text, remedy or _weights_remedy(drivers), chart), even

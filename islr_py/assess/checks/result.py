@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from islr_py.assess.checks.finding import Finding, named
+from islr_py.assess.checks.finding import Finding
 from islr_py.assess.checks.topics import TOPICS
 from islr_py.errors import count
 from islr_py.models.result import ChartMaker, Result
@@ -101,7 +101,7 @@ class Checks(Result):
             self._subsection(name, found) for name, found in self._assessed.items()
         ]
         skipped = [
-            f"{named([TOPICS[name].name.lower() for name in names], len(TOPICS))} "
+            f"{', '.join(TOPICS[name].name.lower() for name in names)} "
             f"({reason[0].lower()}{reason[1:].removesuffix('.')})"
             for reason, names in self._skipped.items()
         ]

@@ -25,7 +25,7 @@ def separation(fit: Fit) -> Finding:
     found, remedy, chart = fit.separation, _remedy(fit), partial(charts.separation, fit)
     if found is None:
         text = Prose(f"{_FINITE}: none of the {count(fit.nobs(), 'row')} is predicted perfectly.")
-        return Finding("ok", text, remedy, chart)
+        return Finding("ok", text, remedy, chart if fit.classes else None)
     n_rows, sides = int(found.rows.sum()), fit.family.sides(fit.outcome.y)
     terms = separating_terms(fit.frame, fit.solution.kept, found, sides)
     is_extensive = n_rows >= _FEWEST_ROWS and _chance(fit, found.rows) < _BEYOND_CHANCE

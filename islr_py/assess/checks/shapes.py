@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from islr_py.formula.syntax import Call, Node, quote_name
 from islr_py.formula.terms import Term
 from islr_py.numerics.splines import natural_spline_basis
 
+_MOST_ROWS_KEPT = 5_000
 _MOST_INTERACTING = 8
 _WIDEST_INTERACTION = 24
 _MONOTONE = frozenset({"log", "log2", "log10", "log1p", "sqrt", "np.log", "np.sqrt"})
@@ -74,6 +76,8 @@ class Carrier:
                 [_rounded(knot, np.diff([ends[0], *knots, ends[1]])) for knot in knots]
             )
             text = f"ns({self.text}, knots = c({', '.join(map(number_literal, knots))}))"
+        if text in self.variables:
+            return None
         return self._shape(text, lambda x: natural_spline_basis(x, knots, ends), True)
 
     def transformations(self) -> Iterator[Shape]:
@@ -97,12 +101,16 @@ class Carrier:
         return replace(self._shape(text, lambda x: np.maximum(x, at), False), searched_df=2)
 
     def _shape(self, text: str, basis: Callable[[Floats], Floats], replaces: bool) -> Shape:
-        return Shape(
-            (self.name,),
-            (text,),
-            lambda rows: basis(self.values[rows]).reshape(len(rows), -1),
-            self.variables if replaces else (),
-        )
+        replaced = self.variables if replaces else ()
+
+        def columns(rows: Ints) -> Floats:
+            return basis(self.values[rows]).reshape(len(rows), -1)
+
+        # A search asks for the same columns many times. Those of a small table are kept.
+        if len(self.values) <= _MOST_ROWS_KEPT:
+            whole = cache(partial(columns, np.arange(len(self.values))))
+            return Shape((self.name,), (text,), lambda rows: whole()[rows], replaced)
+        return Shape((self.name,), (text,), columns, replaced)
 
 
 def spline_knots(x: Floats, df: int) -> tuple[Floats, tuple[float, float]]:

@@ -57,7 +57,8 @@ TOPICS = {
     ),
     "overdispersion": Topic(
         "Overdispersion",
-        "Standard errors and p-values are too small, by about the square root of that ratio.",
+        "The response varies more than the family allows, so intervals are too narrow and "
+        "p-values too small.",
         "Without extra variation, about 95% of the points lie within the band.",
     ),
     "equal_covariance": Topic(

@@ -41,7 +41,8 @@ def _rescaled(fit: Unsupervised, seen: Observations) -> str:
         centring = {} if seen.center is not None else {"center": False}
         return remedies.called("prcomp", table, *carried, **centring, scale=True)
     if isinstance(fit, KMeans):
-        return remedies.called("kmeans", table, str(len(fit.size)), *carried, scale=True)
+        starts = {name: value for name in ("nstart", "seed") if (value := getattr(fit, name))}
+        return remedies.called("kmeans", table, str(len(fit.size)), *carried, **starts, scale=True)
     distances = remedies.called(
         "dist", table, remedies.literal(fit.dist_method), *carried, scale=True
     )

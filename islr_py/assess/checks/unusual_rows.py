@@ -6,10 +6,11 @@ import numpy as np
 
 from islr_py.arrays import Ints
 from islr_py.assess.checks import charts, remedies
-from islr_py.assess.checks.discordance import OUTLYING_P, Discordant, studentised
+from islr_py.assess.checks.discordance import GROSS_T, OUTLYING_P, Discordant, studentised
 from islr_py.assess.checks.finding import (
     PROBLEM_P,
     Finding,
+    adjusted,
     at_most_caution,
     named,
     not_assessed,
@@ -23,11 +24,11 @@ from islr_py.results.document import Grade, Prose
 from islr_py.results.printing import label_text
 from islr_py.results.readable import p_phrase, percent, readable
 
-_GROSS_T, _WILD_T = 6.0, 8.0
+_WILD_T = 8.0
 _LARGE_CUT, _ISOLATED_CUT, _NOTABLE_CUT = 0.15, 0.05, 0.02
 _ISOLATED = 2.0
 # p × D is the squared shift, in standard errors, of the combination that moves most.
-_LARGE_SHIFT = 2.0
+_LARGE_DISTANCE, _LARGE_SHIFT = 0.5, 2.0
 _EXTREME_LEVERAGE = 0.8
 
 
@@ -39,8 +40,9 @@ def influence(fit: Fit, model: Regression, discordant: Discordant) -> Finding:
     rows = discordant.rows[discordant.has_leverage]
     distance = _joint_distance(model, rows) if len(rows) else 0.0
     shift = float(np.sqrt(distance * model.rank))
-    if distance >= 0.5 or shift >= _LARGE_SHIFT / np.sqrt(2):
-        verdict: Grade = "problem" if distance >= 1 or shift >= _LARGE_SHIFT else "caution"
+    size = max(distance / _LARGE_DISTANCE, (shift / _LARGE_SHIFT) ** 2)
+    if size >= 0.5:
+        verdict: Grade = "problem" if size >= 1 else "caution"
         top = model.reach[np.searchsorted(model.rows, rows)].max()
         t = discordant.t[discordant.has_leverage][0]
         has, moves = ("has", "disagrees") if len(rows) == 1 else ("have", "disagree")
@@ -65,12 +67,13 @@ def _dependence_on_rows(fit: Fit, model: Regression) -> tuple[Grade, Prose, Ints
     )
     if is_decisive.any() and is_decisive.sum() < len(model) / 2:
         rows = model.rows[is_decisive]
+        largest = distances[is_decisive].max()
         alone = " A leverage of 1 means that the row has a coefficient to itself."
         text = Prose(
             _rows(fit, rows),
-            f" {'weighs' if len(rows) == 1 else 'weigh'} heavily on the fit, with leverage up to "
-            f"{readable(round(leverage[is_decisive].max(), 6), 2)} and Cook's distance up to "
-            f"{readable(distances[is_decisive].max(), 2)}.",
+            f" {'weighs' if len(rows) == 1 else 'weigh'} heavily on the fit, with leverage up to ",
+            readable(round(leverage[is_decisive].max(), 6), 2),
+            f" and Cook's distance up to {readable(largest, 2)}." if largest > 0 else ".",
             alone if np.isinf(model.remainder).any() else "",
         )
         return "caution", text, rows
@@ -119,14 +122,14 @@ def outliers(
         reassurance("ok", len(model), "No outlier."),
         f"The largest studentised residual is {readable(t[worst])} (",
         _rows(fit, before.rows[[worst]], "row"),
-        f", Bonferroni {p_phrase(p)}).{aside}",
+        f", {adjusted(p, 'Bonferroni')}).{aside}",
     )
     return Finding("ok", text, remedies.without_rows(fit, before.rows[[worst]]), chart, marks)
 
 
 def _outlier_grade(p: float, size: float, cut: float, is_isolated: bool) -> Grade:
     """Rows that stand clear of the rest are errors; a long tail must cost more to be a problem."""
-    if p < PROBLEM_P and size >= _GROSS_T and cut >= (_ISOLATED_CUT if is_isolated else _LARGE_CUT):
+    if p < PROBLEM_P and size >= GROSS_T and cut >= (_ISOLATED_CUT if is_isolated else _LARGE_CUT):
         return "problem"
     return "caution" if cut >= _NOTABLE_CUT or size >= _WILD_T else "ok"
 

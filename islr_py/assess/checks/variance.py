@@ -4,7 +4,6 @@ The tests regress |r|^(2/3), which is close to normal and resists outliers, on r
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,12 +16,9 @@ from islr_py.assess.checks.serial import Sequencing
 from islr_py.assess.checks.shapes import spline_knots
 from islr_py.assess.checks.working import Regression
 from islr_py.data.vectors import Factor, Vector
-from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
 from islr_py.models.effects import plottable_predictors
 from islr_py.numerics.distributions import f_upper
-from islr_py.numerics.families import family_named
-from islr_py.numerics.irls import Problem, irls
 from islr_py.numerics.splines import natural_spline_basis
 from islr_py.results.document import Grade
 
@@ -34,6 +30,7 @@ _FEWEST_ROWS = 12
 _SMALLEST_GROUP = 5
 _FEW_VALUES = 4
 _MOST_DRIVERS = 3
+_MOST_STEPS = 25
 _WIDEST_SD_RATIO = 30.0
 
 
@@ -180,21 +177,25 @@ def _group_spreads(values: Floats, at: Ints, sizes: Floats) -> Floats:
 
 def _smooth_spreads(values: Floats, at: Ints, sizes: Floats) -> Floats:
     """The best by BIC of several log-linear models of the sizes."""
-    x, ones = values[at], np.ones(len(at))
-    sizes = np.maximum(sizes / sizes.mean(), 1e-6)
-    family = family_named("Gamma", "log")
-    fits = []
-    for basis in _bases(x):
-        problem = Problem(np.column_stack([ones, basis]), sizes, ones, family, None, True, 1e-4)
-        # A far value of x can make a fit diverge. Those on ranks remain.
-        with suppress(DataError):
-            fits.append(irls(problem, 0 * ones))
-    if not fits:
-        return np.ones(len(values))
-    # The size of a normal error has a squared coefficient of variation of π/2 - 1.
-    best = min(fits, key=lambda f: f.deviance / (np.pi / 2 - 1) + np.log(len(x)) * f.solution.rank)
+    x, sizes = values[at], np.maximum(sizes / sizes.mean(), 1e-6)
+    best = min((_log_linear(basis, sizes) for basis in _bases(x)), key=lambda fit: fit[0])[1]
     order = np.argsort(x)
-    return np.asarray(np.exp(np.interp(values, x[order], best.predictor[order])))
+    return np.asarray(np.exp(np.interp(values, x[order], best[order])))
+
+
+def _log_linear(basis: Floats, sizes: Floats) -> tuple[float, Floats]:
+    """The BIC and the log means of a Gamma regression, whose constant weights need one QR."""
+    axes = np.linalg.qr(np.column_stack([np.ones(len(sizes)), basis]))[0]
+    logs = np.zeros(len(sizes))
+    for _ in range(_MOST_STEPS):
+        step = axes @ (axes.T @ (sizes * np.exp(-logs) - 1))
+        # A full step can run away at a far value of x.
+        logs += step / max(np.abs(step).max(), 1)
+        if np.abs(step).max() < 1e-2:
+            break
+    # The size of a normal error has a squared coefficient of variation of π/2 - 1.
+    misfit = 2 * float(np.sum(sizes * np.exp(-logs) + logs)) / (np.pi / 2 - 1)
+    return misfit + float(np.log(len(sizes))) * axes.shape[1], logs
 
 
 def _bases(x: Floats) -> Iterator[Floats]:

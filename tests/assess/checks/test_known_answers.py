@@ -4,7 +4,21 @@ import numpy as np
 import pytest
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
-from islr_py import check, cv, dist, glm, hclust, kmeans, knn, lda, lm, load_data, prcomp, tree
+from islr_py import (
+    check,
+    cv,
+    dist,
+    glm,
+    hclust,
+    kmeans,
+    knn,
+    lda,
+    lm,
+    load_data,
+    prcomp,
+    regsubsets,
+    tree,
+)
 from tests.assess.checks.helpers import SIX, remedied, with_verdict
 
 pytestmark = pytest.mark.filterwarnings("ignore::islr_py.IslrWarning")
@@ -101,3 +115,21 @@ def test_assaults_swamp_the_other_arrests_until_scaled(method):
     scaled = remedied(fit, arrests, "scaling")
     assert type(scaled) is type(fit)
     assert scaled.check().table.verdict["scaling"] == "ok"
+
+
+def test_a_selection_is_collinear_only_in_the_columns_it_chose():
+    fit = regsubsets("Salary ~ .", load_data("Hitters"))
+    table = check(fit).table
+    assert "CHits" not in [*fit.coef().index, *table.finding["collinearity"].split()]
+    assert table.finding["nonlinearity"].startswith("In the full, unshrunk model: ")
+
+
+def test_figures_from_a_repaired_model_say_so_first():
+    finding = check(lm("mpg ~ horsepower", load_data("Auto"))).table.finding
+    assert finding["nonconstant_variance"].startswith("With the missing terms added: ")
+    assert finding["influence"].startswith("With mean and variance repaired: ")
+
+
+def test_a_remedy_never_adds_a_term_that_is_there():
+    fit = lm("log(wage) ~ ns(age, 4) + education * jobclass + year", load_data("Wage"))
+    assert " + " in check(fit).table.remedy["nonlinearity"]
