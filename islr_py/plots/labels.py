@@ -2,7 +2,8 @@
 
 A label that goes "beside" its point picks, from rings of candidates that are free of other labels,
 a place that is near and covers little data. The most crowded labels pick first. One that ends up
-far away gets a leader line, and one with no free place is left out.
+far away gets a leader line, and one with no free place is left out. Labels
+that share one x, as at the ends of curves, stand in a column to its right.
 """
 
 from collections.abc import Iterator, Sequence
@@ -70,6 +71,8 @@ def place(ax: Axes, layers: Sequence[Layer]) -> None:
     ink = to_unit.transform(_ink(layers)) * size
     in_view = np.all((anchors > -1) & (anchors < size + 1), axis=1)
     is_free = np.array([label.layer.place == "beside" for label in labels])
+    if is_free.all() and _stack(ax, labels, anchors, size):
+        return
     neighbours = (np.abs(anchors[:, None] - anchors).sum(axis=2) < 40).sum(axis=1)
     taken = np.column_stack([anchors, np.full_like(anchors, _DOT)])[in_view & is_free]
     for i in np.lexsort((-neighbours, is_free)):
@@ -85,6 +88,26 @@ def place(ax: Axes, layers: Sequence[Layer]) -> None:
             _write(ax, label, *found)
             leader = np.pad(_leader(anchors[i], *found), ((0, 0), (0, 2)))
             taken = np.vstack([taken, leader, [*(anchors[i] + found[0]), *label.half]])
+
+
+def _stack(ax: Axes, labels: Sequence[_Label], anchors: Floats, size: Floats) -> bool:
+    """Write labels in a column, each as near its own height as it can be, if they suit one."""
+    from scipy.optimize import isotonic_regression
+
+    halves = np.array([label.half for label in labels])
+    widest, line = 2 * halves.max(axis=0)
+    has_room = anchors[0, 0] + widest < size[0] and line * len(labels) < size[1]
+    if len(labels) < 2 or np.ptp(anchors[:, 0]) > 0 or not has_room:
+        return False
+    order = np.argsort(anchors[:, 1], kind="stable")
+    # Less the lines below each, the heights need only rise.
+    below = line * np.arange(len(labels))
+    lowered = isotonic_regression(anchors[order, 1] - below).x
+    heights = below + np.clip(lowered, line / 2, size[1] - below[-1] - line / 2)
+    for i, height in zip(order, heights, strict=True):
+        offset = np.array([_CLEARANCE + halves[i, 0], height - anchors[i, 1]])
+        _write(ax, labels[i], offset, _CLEARANCE)
+    return True
 
 
 def _labels(layers: Sequence[Labels]) -> Iterator[_Label]:

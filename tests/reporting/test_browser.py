@@ -9,6 +9,7 @@ from islr_py.reporting.output import publish
 from islr_py.results import document as d
 from islr_py.results.charts import Axis
 from tests.plots.gallery import AWKWARD, biplot, chart
+from tests.reporting.fits import NAMES, SCRIPT
 from tests.reporting.specimen import described, specimen, table
 
 pytestmark = pytest.mark.browser
@@ -66,6 +67,23 @@ def test_the_page_never_scrolls_sideways_and_a_phone_stacks_charts(page, address
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     first, second, _ = (image.bounding_box() for image in page.locator("img").all())
     assert (first["y"] == second["y"]) == abreast
+
+
+def test_a_real_report_is_inert_keeps_its_names_and_fits_a_phone(page, real_report, tmp_path):
+    address = real_report.save(tmp_path / "real.html").as_uri()
+    requests, complaints = [], []
+    page.on("request", lambda request: requests.append(request.url))
+    for event in ("console", "pageerror", "dialog"):
+        page.on(event, lambda complaint: complaints.append(complaint))
+    page.set_viewport_size({"width": 320, "height": 700})
+    page.goto(address)
+    assert [url for url in requests if not url.startswith("data:")] == [address]
+    assert complaints == []
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+    assert page.evaluate("[...document.images].every(i => i.naturalWidth > 0 && !!i.alt)")
+    assert page.locator("script, th b").count() == 0
+    assert page.title() == SCRIPT
+    assert all(name in page.inner_text("main") for name in [*NAMES, "<b>"])
 
 
 def test_a_phone_gets_a_narrower_drawing_of_named_rows(page):

@@ -8,6 +8,7 @@ from islr_py.reporting.output import publish
 from islr_py.results import charts as c
 from islr_py.results import document as d
 from tests.plots.gallery import AWKWARD, chart
+from tests.reporting.fits import NAMES
 from tests.reporting.specimen import described, table
 
 pytestmark = [
@@ -34,7 +35,15 @@ def pages(specimen_pdf):
 def test_the_first_page_stands_alone(pages):
     for text in ("Linear regression", "Rows used 392", "0.688", "PROBLEM", "NOT ASSESSED", "Notes"):
         assert text in pages[0]
-    assert "Table 1" not in pages[0]
+
+
+def test_a_real_report_has_its_parts_in_order_and_its_names_as_text(real_report, tmp_path):
+    pages = page_texts(real_report.save(tmp_path / "real.pdf"))
+    for text in ("Rows used 90", "CV RMSE", "The checks found", "Non-linearity PROBLEM", *NAMES):
+        assert text in pages[0]
+    parts = ["Table 1", "Standard error of", "2.1 Non-lin", "Studentised Cook", "No predictors"]
+    places = [" ".join(pages).index(text) for text in [*parts, "To reproduce this"]]
+    assert places == sorted(places)
 
 
 def test_pages_are_numbered_and_sections_bookmarked(specimen_pdf, pages):
