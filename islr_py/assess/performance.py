@@ -111,13 +111,13 @@ def of_validation(result: CrossValidation) -> Performance:
 
 def on_training(fit: Fit) -> Performance:
     """On the rows that the model was fitted to."""
-    rows = _predicted(fit, fit.frame, case_weights(fit, fit.frame))
+    rows = _predicted(fit, fit.frame)
     return Performance(fit, fit.frame, *_usable(rows), TRAINING)
 
 
 def _on_test(fit: Fit, test: Data) -> Performance:
     frame = fit.frame_for(test, with_response=True)
-    rows, positions = _usable(_predicted(fit, frame, frame.weights_or_ones))
+    rows, positions = _usable(_predicted(fit, frame))
     n_left_out = frame.n_missing + len(frame) - len(rows.observed)
     notes = (left_out_note(n_left_out),) if n_left_out else ()
     return Performance(fit, frame, rows, positions, NEW, code="test_error(fit, test)", notes=notes)
@@ -145,7 +145,8 @@ def _cross_validated(fit: Fit) -> Performance:
     return _VALIDATED[fit](fit, fit.frame)
 
 
-def _predicted(fit: Fit, frame: ModelFrame, weights: Floats) -> HeldOut:
+def _predicted(fit: Fit, frame: ModelFrame) -> HeldOut:
+    weights = case_weights(fit, frame)
     rows = HeldOut.blank(fit.classes, fit.observed(frame), weights, fit.has_free_probabilities)
     write_predictions(rows, np.arange(len(frame)), fit, frame)
     return rows

@@ -1,6 +1,6 @@
 """Effect plots for any fit: the prediction as one predictor varies and the rest stay typical."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -92,8 +92,12 @@ def effect_charts(fit: "Fit", variables: str | Sequence[str] | None = None) -> l
     if variables is not None:
         names = [variables] if isinstance(variables, str) else variables
         return on_one_scale([_effect_chart(fit, one_of("variables", n, known)) for n in names])
+    return _first_charts(fit, known)
+
+
+def _first_charts(fit: "Fit", names: Sequence[str]) -> list[Chart]:
     charts = []
-    for name in _without_mirrors(fit, known)[:MOST_PANELS]:
+    for name in _without_mirrors(fit, names)[:MOST_PANELS]:
         try:
             charts.append(_effect_chart(fit, name))
         except UnseenLevelError:
@@ -101,9 +105,18 @@ def effect_charts(fit: "Fit", variables: str | Sequence[str] | None = None) -> l
     return on_one_scale(charts)
 
 
-def effect_panels(fit: "Fit") -> list[Panels]:
-    """The effect charts as a report's figure; nothing if the model has no predictors."""
-    charts, predictors = effect_charts(fit), fit.design.predictors
+def effect_panels(fit: "Fit", clearest: Iterable[str] = ()) -> list[Panels]:
+    """The effect charts as a report's figure; nothing if the model has no predictors.
+
+    Where there are too many, those behind the ``clearest`` terms come first.
+    """
+    design, names = fit.design, plottable_predictors(fit.frame)
+    if len(names) > MOST_PANELS:
+        terms = dict(zip(design.terms.labels, design.terms.terms, strict=True))
+        nodes = (design.terms.variables[part] for label in clearest for part in terms[label])
+        leading = [name for name in design.sources_of(*nodes) if name in names]
+        names = list(dict.fromkeys([*leading, *names]))
+    charts, predictors = _first_charts(fit, names), design.predictors
     total = len(predictors)
     has_bands = any(
         isinstance(layer, Band) or (isinstance(layer, Intervals) and layer.lower is not layer.upper)

@@ -9,7 +9,13 @@ import numpy as np
 from islr_py.arrays import Floats
 from islr_py.data.vectors import Numeric
 from islr_py.formula.values import UnseenLevelError
-from islr_py.models.effects import grid_of, is_discrete, plottable_predictors, typical_frame, value_labels
+from islr_py.models.effects import (
+    grid_of,
+    is_discrete,
+    plottable_predictors,
+    typical_frame,
+    value_labels,
+)
 from islr_py.results.document import Name, Prose
 from islr_py.results.readable import readable
 

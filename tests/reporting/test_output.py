@@ -83,7 +83,7 @@ def test_users_text_stays_text_in_the_page_and_its_figures(specimen_report):
 def test_control_characters_do_not_break_a_figure():
     name = "a\x00b\x1bc\td"
     layers = c.Points([0], [0], label=name), c.Labels([0], [0], [name])
-    (svg,) = svgs(publish(described(figure(chart(*layers, title=name, x=c.Axis(name))))))
+    (svg,) = svgs(publish(described(figure(chart(*layers, title=name, y=c.Axis(name))))))
     assert list(ElementTree.fromstring(svg).itertext()).count("a b c d") == 4
 
 

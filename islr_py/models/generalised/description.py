@@ -94,7 +94,7 @@ class GlmReport:
             *(
                 [Panels(fit.charts("fit"), curve)]
                 if charts.has_one_curve(fit)
-                else effect_panels(fit)
+                else effect_panels(fit, self._sentences)
             ),
         ]
         estimates = Section("Estimates", blocks, Part.ESTIMATES)

@@ -33,7 +33,8 @@ if TYPE_CHECKING:
     from islr_py.models.linear.lm import LinearFit
 
 MOST_FINDINGS = 3
-_MOST_SENTENCES = 20
+_MOST_SENTENCES = 12
+_MANY_TERMS = 30
 _ROWS_BY_EACH_MEASURE = 3
 _MOST_VALUE_COLUMNS = 4
 _MOST_ADDED = 3
@@ -73,20 +74,21 @@ def linear_findings(fit: "LinearFit") -> list[Prose]:
 
 def linear_sections(fit: "LinearFit") -> list[Section]:
     """The estimates, the added-variable plots and the unusual rows."""
-    tests = fit.anova(type=2)
+    tests, sentences = fit.anova(type=2), _sentences(fit)
     caption = Prose("An F test of each term, given all the terms that do not contain it (type II).")
     curve = Prose("The data and the fitted curve. The confidence band is for the mean response")
     noise = "; the prediction band is for a single new row." if fit.frame.weights is None else "."
     blocks = [
         fitted_equation(fit, f"predicted {fit.design.response}"),
         coefficient_table(fit, fit.confint()),
-        *sentence_blocks(_sentences(fit)),
-        Tabular(pd.DataFrame(tests).rename_axis("Term"), caption, p_values=["Pr(>F)"]),
+        *sentence_blocks(sentences),
+        *[Tabular(pd.DataFrame(tests).rename_axis("Term"), caption, p_values=["Pr(>F)"])]
+        * (not _repeats_coefficients(fit)),
         *coefficient_panels(fit),
         *(
             [Panels(fit.charts("fit"), Prose(curve, noise))]
             if charts.has_one_curve(fit)
-            else effect_panels(fit)
+            else effect_panels(fit, sentences)
         ),
     ]
     estimates = Section("Estimates", blocks, Part.ESTIMATES)
@@ -95,12 +97,26 @@ def linear_sections(fit: "LinearFit") -> list[Section]:
     return [estimates, added_variable_plots(fit), unusual_rows(fit)]
 
 
+def _repeats_coefficients(fit: LinearCore) -> bool:
+    """Whether a table of F tests would take pages to give the p-values of the t tests again."""
+    terms = fit.design.terms
+    is_plain = fit.design.width == len(terms.terms) + terms.intercept
+    return is_plain and len(terms.terms) > _MANY_TERMS and max(map(len, terms.terms)) == 1
+
+
 def leading_findings(fit: LinearCore, sentences: dict[str, Prose]) -> list[Prose]:
     """The clearest terms' sentences, for the first page."""
     leading = list(sentences.values())[:MOST_FINDINGS]
     has_others = len(fit.design.predictors) > 1
     caveat = "Each comparison holds the other predictors fixed, and is" if has_others else "This is"
-    return [*leading, Prose(f"{caveat} an association, not a proof of cause.")] if leading else []
+    n_terms = len(fit.design.terms.terms)
+    luck = (
+        f" Of {n_terms:,} terms, chance alone would give about {n_terms / 20:,.0f} a p below 0.05."
+    )
+    ending = Prose(
+        f"{caveat} an association, not a proof of cause.", luck * (n_terms > _MANY_TERMS)
+    )
+    return [*leading, ending] if leading else []
 
 
 def sentence_blocks(sentences: dict[str, Prose]) -> list[Block]:
@@ -135,7 +151,7 @@ def coefficient_table(
     assign, has_rivals = fit.design.assign, len(fit.design.terms.terms) > 1
     if has_rivals:
         factors = np.append(fit.vif()["VIF"].to_numpy(), np.nan)[assign]
-        table["VIF"] = np.where(pd.Index(assign).duplicated(), np.nan, factors)
+        table["VIF"] = np.where(pd.Index(assign).duplicated(), np.nan, factors.round(2))
     caption = Prose(
         f"Coefficients with 95% {kind}.",
         " The variance inflation factor (VIF) is for the whole term; 1 means no overlap with the "

@@ -146,7 +146,8 @@ def curve_shape(fit: LinearCore, name: str) -> Prose | None:
 def natural_step(values: Floats) -> float:
     """A power of ten near a column's spread: one unit can be far outside the data, or invisible."""
     spread = float(values.std())
-    size = 10.0 ** math.floor(math.log10(spread)) if spread else 1.0
+    # The margin gives a standardised column a step of 1.
+    size = 10.0 ** math.floor(math.log10(1.1 * spread)) if spread else 1.0
     return size if (values % 1).any() else max(size, 1.0)
 
 
