@@ -149,7 +149,7 @@ class Backfit:
 
         Λ allows for the splines' bias (Wahba, 1983).
         """
-        return self._solver @ (self._inner + np.diag(self._ridge)) @ self._solver.T
+        return np.asarray(self._solver @ (self._inner + np.diag(self._ridge)) @ self._solver.T)
 
     def self_influence(self, columns: Columns) -> Floats:
         """m'Pz for each training row: its leverage over its weight."""

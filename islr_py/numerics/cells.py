@@ -71,10 +71,11 @@ class Cells:
 
         leaves = self._leaves(points)
         low, high = self.low[leaves], self.high[leaves]
+        parts: list[tuple[Ints, Floats]]
         if len(self.width) == 1:
-            start = np.searchsorted(self.corners[:, 0], low[:, 0])
+            ends = np.searchsorted(self.corners[:, 0], np.array([low[:, 0], high[:, 0]]))
             values, slopes = self._hermite(0, points, low, high)
-            parts = [(2 * (start + [[0], [1]]), values), (2 * (start + [[0], [1]]) + 1, slopes)]
+            parts = [(2 * ends, values), (2 * ends + 1, slopes)]
         else:
             parts = [part for along in (0, 1) for part in self._edges(along, points, low, high)]
         columns, entries = (np.vstack(pieces).T for pieces in zip(*parts, strict=True))

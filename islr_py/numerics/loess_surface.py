@@ -11,8 +11,8 @@ from islr_py.numerics.grids import Grid
 from islr_py.numerics.least_squares import row_blocks
 from islr_py.numerics.local_regression import group_sums, kernels, pooled, radii
 
-# A grid in three or four dimensions is coarse, so it is put off for longer.
-_MOST_DIRECT_SITES = {1: 3_000, 2: 3_000, 3: 10_000, 4: 10_000}
+# A grid in four dimensions is coarse, so it is put off for longer.
+_MOST_DIRECT_SITES = {1: 3_000, 2: 3_000, 3: 3_000, 4: 10_000}
 _MOST_SQUARED_SITES = 3_000
 _GRID_NODES = {2: 625, 3: 1_000, 4: 1_296}
 _PROBES = 50

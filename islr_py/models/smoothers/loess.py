@@ -70,8 +70,8 @@ def loess(
     normalize : bool
         Divide several predictors by their 10% trimmed standard deviations.
     surface : {"auto", "direct"}
-        "auto" interpolates from a grid beyond 3,000 distinct points, or 10,000 of three or
-        four predictors. "direct" never does, and takes time in proportion to their square.
+        "auto" interpolates from a grid beyond 3,000 distinct points, or 10,000 of four
+        predictors. "direct" never does, and takes time in proportion to their square.
     subset, weights, env : optional
         As in ``lm``.
 

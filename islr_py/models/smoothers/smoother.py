@@ -20,7 +20,7 @@ from islr_py.models.result import ChartMaker
 from islr_py.models.smoothers import charts
 from islr_py.models.smoothers.predictors import warn_of_extrapolation
 from islr_py.numerics.distributions import t_multiplier
-from islr_py.results.document import Description, Headline, Name, Panels, Part, Prose, Section
+from islr_py.results.document import Description, Headline, Name, Part, Prose, Section
 from islr_py.results.readable import percent, readable
 from islr_py.results.summary import Printed, with_notes
 from islr_py.results.tables import Table
@@ -153,14 +153,6 @@ class SmootherFit(Fit):
             " in the rows it was fitted to.",
         )
         findings = [share] if np.isfinite(self.r_squared) else []
-        healthy = Prose(
-            "In a healthy fit the residuals form a level band of even width. A bend in their "
-            "trend means that the fit is too smooth."
-        )
-        sections = [
-            Section("Estimates", [charts.fit_panels(self)], Part.ESTIMATES),
-            Section("Residuals", [Panels(self.charts("residuals"), healthy)], Part.CHECKS),
-            *particulars,
-        ]
+        sections = [Section("Estimates", [charts.fit_panels(self)], Part.ESTIMATES), *particulars]
         findings += [*charts.extremes_sentences(self), method]
         return self._description(headlines, findings, sections, settings)
