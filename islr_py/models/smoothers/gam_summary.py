@@ -14,6 +14,7 @@ from islr_py.models.smoothers import gam_anova
 from islr_py.numerics.distributions import f_upper
 from islr_py.results.numbers import format_number, format_p_values
 from islr_py.results.printing import frame_text, vector_text
+from islr_py.results.summary import wrapped
 from islr_py.results.tables import AnovaTable
 
 if TYPE_CHECKING:
@@ -92,11 +93,11 @@ class GamSummary(GlmSummary):
     def _smooth_block(self) -> str:
         table = self.smooth_terms.round({"Df": 2, "Concurvity": 2})
         table[CURVATURE] = format_p_values(table[CURVATURE], DIGITS - 1)
-        return (
-            f"Smooth terms:\n{frame_text(table)}\n"
-            "A smooth term's coefficient is its linear part. Prefer this test of its curve to the\n"
+        advice = wrapped(
+            "A smooth term's coefficient is its linear part. Prefer this test of its curve to the "
             "nonparametric table's, which is R's approximation unless REML set the term."
         )
+        return f"Smooth terms:\n{frame_text(table)}\n{advice}"
 
 
 def fit_text(fit: "GamFit") -> str:
