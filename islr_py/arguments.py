@@ -16,7 +16,7 @@ _Option = TypeVar("_Option")
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
 
-# Keywords from scikit-learn and statsmodels, and what they may be called here.
+# Keywords from scikit-learn, statsmodels and R, and the nearest that a function here may have.
 _OTHER_SPELLINGS = {
     "C": ("cost",),
     "alpha": ("lambda_", "level"),
@@ -26,6 +26,7 @@ _OTHER_SPELLINGS = {
     "criterion": ("split",),
     "cv": ("k", "nfolds", "cv_folds", "validation"),
     "decision_function_shape": ("multiclass",),
+    "decision_values": ("type",),
     "l1_ratio": ("alpha",),
     "learning_rate": ("shrinkage",),
     "linkage": ("method",),
@@ -41,7 +42,9 @@ _OTHER_SPELLINGS = {
     "n_estimators": ("ntree", "n_trees"),
     "n_init": ("nstart",),
     "n_neighbors": ("k",),
+    "newx": ("newdata",),
     "priors": ("prior",),
+    "probability": ("type",),
     "random_state": ("seed",),
     "sample_weight": ("weights",),
     "subsample": ("bag_fraction",),
@@ -118,7 +121,7 @@ def refuse_unknown(owner: str, given: Iterable[str], known: Collection[str]) -> 
     for name in given:
         if name not in known:
             ours = [spelling for spelling in _OTHER_SPELLINGS.get(name, ()) if spelling in known]
-            hint = f" Here it is called {ours[0]}=." if ours else did_you_mean(name, known)
+            hint = f" The nearest here is called {ours[0]}=." if ours else did_you_mean(name, known)
             takes = f" It takes {listing(known, 20)}." if known else ""
             raise UnknownArgumentError(f"{owner} has no argument {name!r}.{hint or takes}")
 

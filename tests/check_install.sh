@@ -33,3 +33,8 @@ assert report(fit, "auto.pdf").path.read_bytes().startswith(b"%PDF")
 PY
     echo "installed and reported from ${source%%:*}"
 done
+
+# A user's type checker must see the installed package's annotations.
+venv/bin/pip install --quiet mypy pandas-stubs
+cp clone/tests/typed_script.py .
+venv/bin/mypy --strict typed_script.py

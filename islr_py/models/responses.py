@@ -7,6 +7,7 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.formula.values import as_factor
 
 _MOST_NUMBERED_CLASSES = 20
+_SMOOTHERS = ("gam", "loess", "smooth_spline")
 
 
 def is_categorical(frame: ModelFrame) -> bool:
@@ -18,7 +19,8 @@ def numeric_response(frame: ModelFrame, model: str) -> Floats:
     """The response as one column of numbers. A logical counts as 0 and 1."""
     response, label = frame.response, frame.design.response
     if isinstance(response, Factor):
-        better = 'glm(..., family="binomial")' if len(response.levels) <= 2 else "multinom()"
+        logistic = f'{"gam" if model in _SMOOTHERS else "glm"}(..., family="binomial")'
+        better = logistic if len(response.levels) <= 2 else "multinom()"
         raise DataError(
             f"{model}() needs a numeric response, but {label} has the classes "
             f"{listing(response.labels, 4)}. Use {better} or lda()."

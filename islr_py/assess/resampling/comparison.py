@@ -1,8 +1,10 @@
 """Several models of one response, side by side."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,7 @@ from islr_py.assess.resampling.origins import fitting_code, recorded_seed, requi
 from islr_py.assess.resampling.splits import DEFAULT_K, Folds, make_splits
 from islr_py.assess.resampling.statistics import as_values
 from islr_py.data.frames import Data
-from islr_py.errors import DataError, IslrError, quietly
+from islr_py.errors import DataError, IslrError, NotApplicableError, quietly
 from islr_py.models.call import Code, python_call
 from islr_py.models.fit import Fit
 from islr_py.models.linear.nesting import require_same_rows
@@ -182,10 +184,9 @@ class Comparison(Result):
         """A column of estimates for each model that has one set of them."""
         columns = {}
         for name, fit in self._models.items():
-            with quietly():
-                estimates = fit.coef() if hasattr(fit, "coef") else None
-            if isinstance(estimates, pd.Series):
-                columns[name] = as_values(estimates)
+            with quietly(), suppress(NotApplicableError):
+                if isinstance(estimates := methodcaller("coef")(fit), pd.Series):
+                    columns[name] = as_values(estimates)
         return pd.concat(columns, axis=1, sort=False) if columns else pd.DataFrame()
 
     @property

@@ -16,7 +16,7 @@ from islr_py.arrays import Floats, Ints
 from islr_py.assess.resampling.leverage import is_least_squares
 from islr_py.assess.resampling.runner import Failure, run_replicates
 from islr_py.data.vectors import level_label
-from islr_py.errors import DataError, count, listing
+from islr_py.errors import DataError, NotApplicableError, count, listing
 from islr_py.formula.design import FactorCoding
 from islr_py.models.classifiers.linear_discriminant import LdaFit
 from islr_py.models.fit import Fit
@@ -215,12 +215,13 @@ def statistic_of_fit(fit: Fit, function: Callable[[Any], Any] | None) -> Statist
     rows = _counted_rows(fit)
     if function is not None:
         return OfFit(len(rows), as_values(function(fit)), fit, function)
-    if not hasattr(fit, "coef"):
+    try:
+        original = as_values(_coefficients(fit))
+    except NotApplicableError:
         raise DataError(
             f"This model ({fit.title}) has no coefficients. Say what to bootstrap: "
             "boot(fit, lambda refit: refit.predict(new))."
-        )
-    original = as_values(_coefficients(fit))
+        ) from None
     if isinstance(fit, LdaFit):
         return OfFit(len(rows), original, fit, partial(_discriminants, fit))
     if not (isinstance(fit, LinearCore) and fit.is_parametric):

@@ -145,6 +145,11 @@ def test_compare_pairs_its_errors_and_refuses_other_responses():
         islr.compare(LINE, islr.lm("log(mpg) ~ wt", CARS))
 
 
+def test_a_model_without_coefficients_is_left_out_of_their_table():
+    compared = islr.compare(line=LINE, radial=islr.svm("mpg ~ wt", CARS), k=None)
+    assert list(compared.coefficients) == ["line"]
+
+
 def test_every_result_describes_itself():
     pima = dataset("Pima.tr")
     fits = [islr.glm("type ~ glu", pima, "binomial"), islr.lda("type ~ glu + bmi", pima)]
