@@ -97,7 +97,8 @@ class Family:
     def sides(self, y: Floats) -> Floats:
         """-1 or 1 where only η = -∞ or ∞ would fit a count exactly; otherwise 0."""
         low, high = self.link.limits if self.is_discrete else (np.nan, np.nan)
-        return np.subtract((y == high) & (high == self.mean_range[1]), y == low, dtype=np.float64)
+        is_highest = (y == high) & (high == self.mean_range[1])
+        return np.asarray(np.subtract(is_highest, y == low, dtype=np.float64))
 
 
 class Gaussian(Family):

@@ -6,6 +6,7 @@ value, and its slope is the score of the refit. So Newton's method finds r = z i
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,17 +14,18 @@ import numpy as np
 from islr_py.arrays import Floats, Ints
 from islr_py.errors import listing, warn
 from islr_py.numerics.distributions import t_multiplier
-from islr_py.numerics.irls import NoValidFitError, irls
+from islr_py.numerics.irls import Iterated, NoValidFitError, Problem, irls
 
 if TYPE_CHECKING:
     from islr_py.models.generalised.fit import GlmFit
 
 _EPSILON = 1e-10
 _MAXIT = 25
-_MOST_STEPS = 40
+_MOST_STEPS = 60
 # Newton's last step squares this error.
 _CLOSE = 1e-4
 _FURTHEST = 1e4
+_FINEST = 1e-6
 
 
 def profile_limits(fit: "GlmFit", positions: Ints, level: float) -> Floats:
@@ -57,50 +59,80 @@ class _Profile:
         self.error = float(np.linalg.norm(solution.inverse_factor[place]) * fit.dispersion**0.5)
         others = fit.problem.with_columns(np.delete(solution.kept, place))
         self.others = replace(others, epsilon=_EPSILON, maxit=_MAXIT)
-        self.start = fit.iterated.predictor
 
     def limit(self, sign: int, z: float) -> float:
         """Where r reaches z, below or above the estimate."""
         separation, first = self.fit.separation, z * self.error
+        unit = 1 / float(np.abs(self.column).max())
         if separation is not None and separation.undetermined[self.place]:
             if separation.is_unbounded(self.place, sign):
                 return sign * np.inf
             # The estimate and its error mean nothing here. Refits are safest near a value of 0.
-            first = max(-sign * self.estimate, 1 / float(np.abs(self.column).max()))
+            first = max(-sign * self.estimate, unit)
         self.start = self.fit.iterated.predictor
-        return self.estimate + sign * _crossing(lambda t: self._root(sign, t), z, first)
+        self.far = self.fit.deviance() + (2 * z) ** 2 * self.fit.dispersion
+        self.start_deviance = self.fit.deviance() if separation is None else np.inf
+        curve = partial(self._root, sign)
+        return self.estimate + sign * _crossing(curve, z, first, _FINEST * min(first, unit))
 
     def _root(self, sign: int, distance: float) -> tuple[float, float]:
         """r at this distance from the estimate, and its slope; infinite where nothing fits."""
         held = self.others.plus_offset((self.estimate + sign * distance) * self.column)
-        problem = replace(self.others, offset=held)
-        try:
-            # Separated rows have no weight left to steer with, so those refits start afresh.
-            start = self.start if self.fit.separation is None else None
-            result = irls(problem, start, cautious=True)
-        except NoValidFitError:
+        problem, dispersion = replace(self.others, offset=held), self.fit.dispersion
+        if (result := self._best_refit(problem)) is None:
             return np.inf, np.nan
-        if not result.converged or result.at_boundary:
-            return np.inf, np.nan
-        self.start, dispersion = result.predictor, self.fit.dispersion
+        # A refit far up the profile may have lost its way, and would mislead the next.
+        if result.deviance < max(self.far, self.start_deviance):
+            self.start, self.start_deviance = result.predictor, result.deviance
         root = float(np.sqrt(max(result.deviance - self.fit.deviance(), 0) / dispersion))
         residuals, weights = problem.working(result.predictor, result.mean)
         score = float(self.column @ (weights * residuals))
         return root, -sign * score / (dispersion * root) if root else np.nan
 
+    def _best_refit(self, problem: Problem) -> Iterated | None:
+        """From the last refit or afresh, and both ways if the first ends far up the profile."""
+        # Separated rows have no weight left to steer with, so those refits first start afresh.
+        starts = [self.start, None] if self.fit.separation is None else [None, self.start]
+        # Cauchy tails give the deviance several minima, so every start is tried.
+        if has_several_minima := problem.family.link.name == "cauchit":
+            starts.append(self.fit.iterated.predictor)
+        refits = []
+        for refit in filter(None, map(partial(_refit, problem), starts)):
+            refits.append(refit)
+            if refit.deviance < self.far and not has_several_minima:
+                break
+        return min(refits, key=lambda refit: refit.deviance, default=None)
 
-def _crossing(curve: Callable[[float], tuple[float, float]], height: float, first: float) -> float:
-    """Where a rising curve from the origin reaches a height: Newton's steps, kept in a bracket."""
+
+def _refit(problem: Problem, start: Floats | None) -> Iterated | None:
+    try:
+        result = irls(problem, start, cautious=True)
+    except NoValidFitError:
+        return None
+    return result if result.converged and not result.at_boundary else None
+
+
+def _crossing(
+    curve: Callable[[float], tuple[float, float]], height: float, first: float, finest: float
+) -> float:
+    """Where a rising curve from the origin reaches a height: Newton's steps, kept in a bracket.
+
+    A refit from a distant start can stop too high, but never too low. So the bracket's far end is
+    tried again whenever a step from nearer to it points beyond it.
+    """
     low, high, at = 0.0, np.inf, first
     for _ in range(_MOST_STEPS):
         value, slope = curve(at)
         step = at + (height - value) / slope if slope > 0 else np.nan
         if abs(value - height) < _CLOSE:
             return step if abs(step - at) < 100 * _CLOSE * at else at
-        low, high = (at, high) if value < height else (low, at)
+        low, high = (at, high if at < high else np.inf) if value < height else (low, at)
         if low > _FURTHEST * first:
             return np.inf
-        if high - low < 1e-6 * low:
+        if high - low < finest:
             break
-        at = step if low < step < min(high, 2 * at) else min((low + high) / 2, 2 * at)
+        if at < high <= min(step, 2 * at):
+            at = high
+        else:
+            at = step if low < step < min(high, 2 * at) else min((low + high) / 2, 2 * at)
     return np.nan
