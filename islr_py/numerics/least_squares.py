@@ -17,11 +17,14 @@ more than the rounding error in that very combination of columns.
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
+from threading import current_thread, main_thread
 
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
+from threadpoolctl import ThreadpoolController
 
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.errors import DataError
@@ -31,6 +34,7 @@ _EPS = float(np.finfo(np.float64).eps)
 _ROUNDING = 1e-13
 _ESTIMABLE = 1e-8
 _BLOCK_CELLS = 80_000
+_NARROW = 64
 # Condition numbers of the cross-products of columns scaled to length 1.
 _NEARLY_ORTHOGONAL = 1e2
 _CORRECTABLE = 1e10
@@ -110,16 +114,18 @@ class LeastSquares:
     def whitened(self, x: Floats) -> Floats:
         """X F, whose columns are orthonormal under the weights when X is the training matrix."""
         whitened = np.empty((len(x), self.rank))
-        for rows, block in self._shifted_blocks(x):
-            whitened[rows] = block @ self._shifted_inverse
+        with _threads_for(x):
+            for rows, block in self._shifted_blocks(x):
+                whitened[rows] = block @ self._shifted_inverse
         return whitened
 
     def row_variances(self, x: Floats) -> Floats:
         """x'(X'WX)⁻¹x for each row. Times the weights, these are the leverages."""
         variances = np.empty(len(x))
-        for rows, block in self._shifted_blocks(x):
-            whitened = self._shifted_inverse.T @ block.T
-            variances[rows] = np.einsum("ij,ij->j", whitened, whitened)
+        with _threads_for(x):
+            for rows, block in self._shifted_blocks(x):
+                whitened = self._shifted_inverse.T @ block.T
+                variances[rows] = np.einsum("ij,ij->j", whitened, whitened)
         return variances
 
     def estimable(self, x: Floats) -> Mask:
@@ -169,8 +175,9 @@ class LeastSquares:
 
     def _centred_fit(self, x: Floats) -> Floats:
         fit = np.empty(len(x))
-        for rows, block in self._shifted_blocks(x):
-            fit[rows] = block @ self._shifted_coefficients
+        with _threads_for(x):
+            for rows, block in self._shifted_blocks(x):
+                fit[rows] = block @ self._shifted_coefficients
         return fit
 
     def _shifted_blocks(self, x: Floats) -> Iterator[tuple[slice, Floats]]:
@@ -187,7 +194,7 @@ def least_squares(
     n, p = x.shape
     total_weight = float(n if weights is None else weights.sum())
     shift = np.zeros(p + 1)
-    with np.errstate(over="ignore", invalid="ignore"):
+    with np.errstate(over="ignore", invalid="ignore"), _threads_for(x):
         if intercept:
             shares = np.full(n, 1 / n) if weights is None else weights / total_weight
             shift[1:p], shift[p] = shares @ x[:, 1:], shares @ y
@@ -209,6 +216,24 @@ def row_blocks(n_rows: int, n_columns: int) -> Iterator[slice]:
 
 def _block_rows(n_columns: int) -> int:
     return max(_BLOCK_CELLS // (n_columns + 1), 8 * n_columns)
+
+
+@contextmanager
+def _threads_for(x: Floats) -> Iterator[None]:
+    """One BLAS thread for many narrow blocks, on which more would mostly wait for each other.
+
+    The limit holds for the whole process, so threads that overlapped could not each undo theirs.
+    """
+    if x.size > _BLOCK_CELLS and x.shape[1] < _NARROW and current_thread() is main_thread():
+        with _thread_pools().limit(limits=1, user_api="blas"):
+            yield
+    else:
+        yield
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 def _weighted_blocks(
@@ -258,7 +283,7 @@ def _triangle(matrix: Floats) -> Floats:
     """The square R of a QR factorisation. The matrix is overwritten."""
     n, p = matrix.shape
     triangle = np.zeros((p, p), order="F")
-    factored, _, _ = lapack.dgeqrt(min(n, p, 8 if p < 64 else 32), matrix, overwrite_a=True)
+    factored, _, _ = lapack.dgeqrt(min(n, p, 8 if p < _NARROW else 32), matrix, overwrite_a=True)
     triangle[:n] = np.triu(factored[:p])
     return triangle
 

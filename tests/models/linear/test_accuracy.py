@@ -5,6 +5,7 @@ from fractions import Fraction
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import islr_py as islr
 from islr_py.numerics.durbin_watson import exact_tails
@@ -113,6 +114,14 @@ def test_a_glm_of_many_rows_equals_that_of_their_counts(family):
     np.testing.assert_allclose(*(islr.vcov(fit) for fit in (repeated, counted)), rtol=1e-6)
     figures = ([*islr.coef(f), f.deviance(), f.null_deviance] for f in (repeated, counted))
     np.testing.assert_allclose(*figures, rtol=1e-7)
+
+
+def test_a_large_fit_leaves_the_number_of_threads_as_it_was():
+    x = np.random.default_rng(6).normal(size=(50_000, 3))
+    with threadpool_limits(2, user_api="blas"):
+        before = threadpool_info()
+        least_squares(x[:, 1:], x[:, 0]).row_variances(x[:, 1:])
+        assert threadpool_info() == before
 
 
 def test_dependent_dummies_are_found_among_many_rows():
