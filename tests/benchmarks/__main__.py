@@ -62,7 +62,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         runner = Runner(Path(folder), arguments.peer_python, arguments.cpu)
         for heading, cases in SECTIONS.items():
-            if chosen := [c for c in cases if c.name.startswith(tuple(arguments.names) or "")]:
+            if chosen := [case for case in cases if case.is_among(arguments.names)]:
                 print_table(heading, HEADERS)
             for case in chosen:
                 is_sound &= run_case(runner, case)

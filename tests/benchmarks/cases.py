@@ -50,7 +50,10 @@ class Side:
 
 @dataclass(frozen=True)
 class Case:
-    """``function`` names our side. Every side is passed the ``settings``."""
+    """``function`` names our side. Every side is passed the ``settings``.
+
+    A case that ``is_slow`` runs only when it is asked for by its whole name.
+    """
 
     name: str
     title: str
@@ -59,6 +62,11 @@ class Case:
     peers: list[Side]
     settings: dict = field(default_factory=dict)
     most_megabytes: float | None = None
+    is_slow: bool = False
+
+    def is_among(self, names):
+        """Whether these names, or beginnings of names, ask for this case. None means all."""
+        return self.name in names if self.is_slow else self.name.startswith(tuple(names) or "")
 
     @property
     def ours(self):
@@ -166,6 +174,7 @@ def _on_two_tables(name, function, peers, *tables):
 
 
 _SPLINES = " + ".join(f"s(x{j}, 4)" for j in range(1, 6))
+_E1071 = [Side("e1071", R, "support_vectors", 1e-3, **_HALF_SPEED)]
 METHODS = [
     *_on_two_tables(
         "regsubsets",
@@ -229,10 +238,11 @@ METHODS = [
     *_on_two_tables(
         "svm",
         "support_vectors",
-        [Side("e1071", R, "support_vectors", 1e-3, **_HALF_SPEED)],
+        _E1071,
         ("OJ", "OJ", {}),
         ("15k", "15,000 rows", {}),
     ),
+    Case("svm-50k", "`svm`, 50,000 rows", "50k", "support_vectors", _E1071, is_slow=True),
 ]
 
 SECTIONS = {
