@@ -9,7 +9,7 @@ from PIL import Image, ImageOps
 from islr_py import lm, load_data, report
 
 PAGES = (1, 3)
-DOTS_PER_INCH = 100
+DOTS_PER_INCH = 90
 GAP = 16
 
 
@@ -31,7 +31,9 @@ def main() -> None:
     picture = Image.new("RGB", (left.width + GAP + right.width, left.height), "white")
     picture.paste(left)
     picture.paste(right, (left.width + GAP, 0))
-    picture.quantize(256).save(Path(__file__).with_name("report.png"), optimize=True)
+    # The default method would lose the few pixels of a verdict's colour.
+    reduced = picture.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    reduced.save(Path(__file__).with_name("report.png"), optimize=True)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,6 @@ from islr_py.assess.performance import Performance
 from islr_py.assess.teaching import lessons_by_part
 from islr_py.assess.teaching.whole_fit import whole_fit_lessons
 from islr_py.errors import count
-from islr_py.models.fit import Fit
 from islr_py.reporting.prediction import (
     class_blocks,
     error_table,
@@ -122,11 +121,11 @@ def with_baseline(description: Description, found: Performance) -> Description:
     )
 
 
-def with_lessons(description: Description, fit: Fit) -> Description:
+def with_lessons(description: Description, found: Performance) -> Description:
     """Each lesson after the table that holds its statistic."""
-    sections = list(description.sections)
+    fit, sections = found.fit, list(description.sections)
     overall = {lesson.name for lesson in whole_fit_lessons(fit).values()}
-    for part, lessons in lessons_by_part(fit).items():
+    for part, lessons in lessons_by_part(fit, found).items():
         at = next((i for i, section in enumerate(sections) if section.part == part), None)
         if at is None:
             sections.append(Section(_LESSONS, lessons, part))

@@ -91,7 +91,7 @@ def report(
 def _of_fit(fit: Fit, test: Data | None, teach: bool, order: PerRow) -> Description:
     found, checks = performance(fit, test), check(fit, order)
     description = with_performance(with_checks(with_seed(fit.describe()), checks), found)
-    return with_lessons(description, fit) if teach else description
+    return with_lessons(description, found) if teach else description
 
 
 def _of_result(result: Result, test: Data | None, teach: bool, order: PerRow) -> Description:

@@ -128,6 +128,17 @@ def test_empty_missing_and_constant_layers_are_harmless(v, log):
     assert np.isfinite([ax.get_xlim(), ax.get_ylim()]).all()
 
 
+def test_labels_at_the_ends_of_curves_stand_in_order_to_their_right():
+    ends = {"low": -5.0, "b": 1.0, "c": 1.01, "d": 1.02, "top": 1.03}
+    layers = [c.Line([0, 1], [0, end]) for end in ends.values()]
+    layers += [c.Labels([1], [end], [name]) for name, end in ends.items()]
+    ax = drawn(chart(*layers, x=c.Axis(limits=(0, 1.3)))).axes[0]
+    boxes = {text.get_text(): text.get_window_extent() for text in ax.texts}
+    assert sorted(boxes, key=lambda name: boxes[name].y0) == list(ends)
+    assert min(box.x0 for box in boxes.values()) > ax.transData.transform((1, 0))[0]
+    assert overlaps(ax.texts) == 0
+
+
 def test_fifty_labels_are_all_placed_without_overlap():
     (ax,) = drawn(biplot(50)).axes
     assert len(ax.texts) == 53

@@ -178,6 +178,12 @@ def test_a_bad_test_table_leaves_an_old_file_as_it_was(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
 
 
+def test_a_plot_of_scores_shows_the_scores():
+    fit = islr.prcomp(islr.load_data("USArrests"), scale=True)
+    (points,) = fit.charts("scores", choices=(1, 3))[0].layers
+    np.testing.assert_array_equal(np.c_[points.x, points.y], fit.x[["PC1", "PC3"]])
+
+
 def sentences(description):
     listed = [item for bullets in blocks(description, d.Bullets) for item in bullets.items]
     return " ".join(map(str, [*description.findings, *listed]))

@@ -44,7 +44,7 @@ class GlmReport:
         self.n_slopes = fit.df_null - fit.df_residual
 
     def headlines(self) -> list[Headline]:
-        """The share of deviance explained, the overall test, AIC and any dispersion."""
+        """The deviance and the share of it explained, any dispersion, and AIC."""
         fit = self.fit
         deviance = Headline(
             "Residual deviance",
@@ -53,15 +53,12 @@ class GlmReport:
         )
         share = Headline("Deviance explained", percent(self._explained), "training rows")
         headlines = [share, deviance] if np.isfinite(self._explained) else [deviance]
-        if np.isfinite(fit.aic()):
-            headlines.append(Headline("AIC", readable(fit.aic()), "lower is better"))
         if isinstance(fit.family, NegativeBinomial):
             headlines.append(Headline("θ", readable(fit.family.theta), "variance is μ + μ² / θ"))
         elif fit.family.estimates_dispersion:
             headlines.append(Headline("Dispersion", readable(fit.dispersion), "Pearson's X² / df"))
-        elif fit.classes is not None:
-            rate = percent(fit.problem.average)
-            headlines.append(Headline("Base rate", rate, f"rows with {fit.event}"))
+        if np.isfinite(fit.aic()):
+            headlines.append(Headline("AIC", readable(fit.aic()), "lower is better"))
         return headlines
 
     def findings(self) -> list[Prose]:

@@ -110,12 +110,13 @@ def term_sentences(
             users.setdefault(name, []).append(label)
     is_aliased, sentences = fit.solution.in_dependence(), dict[str, Prose]()
     sentence: Prose | None
-    for label, p in p_values.reindex(list(terms)).sort_values(kind="stable").items():
-        term, columns = terms[str(label)], design.term_columns[str(label)]
+    clearest = p_values.reindex(list(terms)).sort_values(kind="stable")
+    for label, p in zip(clearest.index, clearest, strict=True):
+        term, columns = terms[label], design.term_columns[label]
         kin = list(dict.fromkeys(k for name in _sources(design, term) for k in users[name]))
         names = _sources(design, tuple(part for k in kin for part in terms[k]))
         if is_aliased[columns].any():
-            sentence = Prose(Name(str(label)), _ALIASED)
+            sentence = Prose(Name(label), _ALIASED)
         elif len(term) > 1:
             sentence = _interaction(design, term, p)
         elif len(kin) == 1 and (sized := _sized(fit, term[0], estimates[columns], scale, p)):
@@ -128,7 +129,7 @@ def term_sentences(
         else:
             sentence = _entangled(fit, term, names, p, len(sentences) < _MOST_SHAPES)
         if sentence is not None:
-            sentences[str(label)] = sentence
+            sentences[label] = sentence
     return sentences
 
 

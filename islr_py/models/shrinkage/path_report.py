@@ -120,7 +120,7 @@ def _spread(fit: "PathFit") -> str:
 def _minus_log(lambdas: Floats) -> Floats:
     """A penalty of 0 is drawn one unit beyond the smallest other."""
     least = float(lambdas[lambdas > 0].min(initial=lambdas[0] or 1))
-    return np.asarray(-np.log(np.maximum(lambdas, least / np.e)))
+    return np.asarray(-np.log(np.maximum(lambdas, least / np.exp(1))))
 
 
 def _sizes_axis(fit: "PathFit", x: Floats) -> Axis:

@@ -58,6 +58,28 @@ def loadings(fit: "PrincipalComponents", choices: Sequence[int] | None = None) -
     return charts
 
 
+def scores(
+    fit: "PrincipalComponents", choices: Sequence[int] = (1, 2), groups: PerRow = None
+) -> list[Chart]:
+    """The rows on two components, coloured by any groups."""
+    pair, axes = _plane(fit, choices)
+    layers = _rows(fit.x.to_numpy()[:, pair], fit.observations, groups)
+    alt = f"{fit.nobs():,} rows as points."
+    return [Chart("Scores", *axes, layers, alt=alt, equal_scales=True)]
+
+
+def _plane(
+    fit: "PrincipalComponents", choices: Sequence[int]
+) -> tuple[list[int], tuple[Axis, Axis]]:
+    if fit.rank < 2:
+        raise DataError("This plot needs two components, but this fit has only one.")
+    pair = _chosen(fit, choices)
+    if len(set(pair)) != 2 or len(pair) != 2:
+        raise DataError(f"choices= must name two different components, not {choices!r}.")
+    x, y = (Axis(f"PC{j + 1} ({percent(fit.pve.iloc[j])} of variance)") for j in pair)
+    return pair, (x, y)
+
+
 def biplot(
     fit: "PrincipalComponents",
     choices: Sequence[int] = (1, 2),
@@ -65,11 +87,7 @@ def biplot(
     groups: PerRow = None,
 ) -> list[Chart]:
     """Scores over λ as points and loadings times λ as arrows, where λ = (sdev √n)^scale."""
-    if fit.rank < 2:
-        raise DataError("A biplot needs two components, but this fit has only one.")
-    pair = _chosen(fit, choices)
-    if len(set(pair)) != 2 or len(pair) != 2:
-        raise DataError(f"choices= must name two different components, not {choices!r}.")
+    pair, axes = _plane(fit, choices)
     spreads = fit.sdev.to_numpy()
     # A component with no variance must not have its rounding error magnified.
     floored = np.maximum(spreads[pair], 1e-8 * spreads[0])
@@ -92,12 +110,10 @@ def biplot(
             size=0.9,
         ),
     ]
-    x_axis, y_axis = (Axis(f"PC{j + 1} ({percent(fit.pve.iloc[j])} of variance)") for j in pair)
     some = f", with the {len(arrows)} longest of {len(tips):,} arrows"
     chart = Chart(
         "Biplot" + (some if len(arrows) < len(tips) else ""),
-        x_axis,
-        y_axis,
+        *axes,
         layers,
         alt=f"{len(points):,} rows as points and {count(len(arrows), 'variable')} as arrows.",
         size=_BIPLOT_SIZE,

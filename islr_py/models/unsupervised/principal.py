@@ -160,6 +160,7 @@ class PrincipalComponents(Listing):
             "scree": partial(component_charts.scree, self),
             "cumulative": partial(component_charts.cumulative, self),
             "biplot": partial(component_charts.biplot, self),
+            "scores": partial(component_charts.scores, self),
             "loadings": partial(component_charts.loadings, self),
         }
 
