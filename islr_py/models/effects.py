@@ -148,7 +148,8 @@ def on_one_scale(charts: list[Chart]) -> list[Chart]:
     """With a range each, a trivial effect would look as large as the greatest."""
     layers = [layer for chart in charts for layer in chart.layers]
     centres = [layer.y for layer in layers if isinstance(layer, Line)]
-    limits = [(x.lower, x.upper) for x in layers if isinstance(x, Band | Intervals)]
+    ranges = [layer for layer in layers if isinstance(layer, Band | Intervals)]
+    limits = [end for layer in ranges for end in (layer.lower, layer.upper)]
     values = np.concatenate([[], *(np.ravel(part) for part in (*centres, *limits))])
     values = values[np.isfinite(values)]
     if len(charts) < 2 or len(values) == 0 or np.ptp(values) == 0:

@@ -74,8 +74,9 @@ def typical_values(fit: "Fit", names: Sequence[str]) -> Prose:
     frame, pieces = fit.frame, list[str | Name]()
     for name in (name for name in names if name in plottable_predictors(frame)):
         value = frame.sources[name].take(np.array([frame.typical_rows[name]]))
-        is_number = isinstance(value, Numeric) and value.kind not in ("date", "logical")
-        shown = _plain(value.values[0]) if is_number else Name(value_labels(value)[0])
+        shown: str | Name = Name(value_labels(value)[0])
+        if isinstance(value, Numeric) and value.kind not in ("date", "logical"):
+            shown = _plain(value.values[0])
         pieces += [" and " if pieces else ", with ", Name(name), " at ", shown]
     return Prose(*pieces)
 
