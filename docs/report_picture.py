@@ -31,9 +31,7 @@ def main() -> None:
     picture = Image.new("RGB", (left.width + GAP + right.width, left.height), "white")
     picture.paste(left)
     picture.paste(right, (left.width + GAP, 0))
-    # The default method would lose the few pixels of a verdict's colour.
-    reduced = picture.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
-    reduced.save(Path(__file__).with_name("report.png"), optimize=True)
+    picture.save(Path(__file__).with_name("report.png"), optimize=True)
 
 
 if __name__ == "__main__":

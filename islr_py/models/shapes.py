@@ -29,9 +29,7 @@ _LEAST_TURN = 0.1
 _MOST_STRETCHES = 3
 
 
-def shape_of(
-    fit: "Fit", name: str, subject: Prose, log_base: float | None = None
-) -> Prose | None:
+def shape_of(fit: "Fit", name: str, subject: Prose, log_base: float | None = None) -> Prose | None:
     """Such as "As x goes from 1 to 9, average y falls from 30 to 12 at 7, then rises to 15".
 
     The other predictors are at their typical values. A ``log_base`` undoes the log of a response.

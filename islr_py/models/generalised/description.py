@@ -25,13 +25,6 @@ if TYPE_CHECKING:
 
 # A profile takes about 14 least-squares steps for each coefficient. This much takes a few seconds.
 _MOST_PROFILE_WORK = 5e8
-_LINK_WORDS = {
-    "probit": "the probit of ",
-    "cauchit": "the cauchit of ",
-    "sqrt": "the square root of ",
-    "inverse": "the reciprocal of ",
-    "1/mu^2": "the inverse square of ",
-}
 
 
 class GlmReport:
@@ -77,7 +70,7 @@ class GlmReport:
         return [overall, *description.leading_findings(self.fit, self._sentences)]
 
     def sections(self) -> list[Section]:
-        """The estimates, the added-variable plots and the unusual rows."""
+        """The estimates and the unusual rows."""
         fit = self.fit
         curve = Prose("The data and the fitted curve, with a 95% confidence band for the mean.")
         is_finite = fit.separation is None
@@ -97,8 +90,7 @@ class GlmReport:
         estimates = Section("Estimates", blocks, Part.ESTIMATES)
         if fit.df_residual < 2 or (fit.separation is not None and fit.separation.is_complete):
             return [estimates]
-        added = description.added_variable_plots(fit)
-        return [estimates, added, description.unusual_rows(fit, fit.classes is None)]
+        return [estimates, description.unusual_rows(fit, fit.classes is None)]
 
     @cached_property
     def _explained(self) -> float:
@@ -170,7 +162,7 @@ class GlmReport:
             return Scale(Prose(f"the {measure} of ", Name(str(fit.event))), math.e)
         mean = self._mean if fit.event else Prose("average ", Name(fit.design.response))
         if link != "log":
-            return Scale(Prose(_LINK_WORDS.get(link, ""), mean))
+            return Scale(mean, has_sizes=link == "identity")
         is_rate = fit.event is None and fit.family.is_discrete and fit.frame.offset is not None
         return Scale(Prose("the rate of ", Name(fit.design.response)) if is_rate else mean, math.e)
 

@@ -94,7 +94,7 @@ def linear_sections(fit: "LinearFit") -> list[Section]:
     estimates = Section("Estimates", blocks, Part.ESTIMATES)
     if fit.df_residual < 2:
         return [estimates]
-    return [estimates, added_variable_plots(fit), unusual_rows(fit)]
+    return [estimates, _added_variable_plots(fit), unusual_rows(fit)]
 
 
 def _repeats_coefficients(fit: LinearCore) -> bool:
@@ -225,7 +225,7 @@ def _sentences(fit: "LinearFit") -> dict[str, Prose]:
     return term_sentences(fit, response_scale(fit.design), p_values, fit.confint())
 
 
-def added_variable_plots(fit: LinearCore) -> Section:
+def _added_variable_plots(fit: "LinearFit") -> Section:
     """What the checks do not show: how single rows pull on the clearest slopes."""
     design, statistics = fit.design, fit.coefficient_table().iloc[:, 2]
     slopes = statistics.filter([label for label in design.terms.labels if label in design.codings])
@@ -236,7 +236,7 @@ def added_variable_plots(fit: LinearCore) -> Section:
         "slope is that predictor's coefficient; a point far to one side can tilt it.",
         f" The {_MOST_ADDED} clearest slopes are shown." if len(slopes) > _MOST_ADDED else "",
     )
-    is_useful = len(design.predictors) > 1 and fit.classes is None
+    is_useful = len(design.predictors) > 1
     names = [name for name in slopes.index if name in clearest and is_useful]
     panels = Panels([replace(c, title="") for c in charts.added_variables(fit, names)], caption)
     return Section("Added-variable plots", [panels], Part.CHECKS)

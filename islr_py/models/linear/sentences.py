@@ -37,10 +37,12 @@ class Scale:
     """What a change in the linear predictor does to ``subject``.
 
     It adds to it; or, with a ``log_base``, it multiplies it by that base to the change's power.
+    Under a link such as the probit it does neither, and ``has_sizes`` is False.
     """
 
     subject: Prose
     log_base: float | None = None
+    has_sizes: bool = True
 
     def change(self, estimate: float, lower: float, upper: float) -> Prose:
         """ "a rise of 2 in y (95% interval: 1 to 3)"."""
@@ -170,6 +172,8 @@ def logged_column(node: Node) -> tuple[str, float] | None:
 
 
 def _sized(fit: LinearCore, label: str, estimates: Floats, scale: Scale, p: float) -> Prose | None:
+    if not scale.has_sizes:
+        return None
     design = fit.design
     node, coding = design.terms.variables[label], design.codings[label]
     if isinstance(coding, FactorCoding):

@@ -105,7 +105,8 @@ def path_section(fit: "PathFit") -> Section:
         "The largest are labelled",
         ", and the dotted line marks the model in use." if fit.chooser else ".",
     )
-    return Section("The penalty", [*blocks, Panels(path_charts(fit), caption)])
+    paths = path_charts(fit) if len(fit.lambda_) > 1 else []
+    return Section("The penalty", [*blocks, Panels(paths, caption)])
 
 
 def _explained(fit: "PathFit") -> float:
