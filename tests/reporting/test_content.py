@@ -208,11 +208,6 @@ def test_a_term_in_an_interaction_is_sized_at_a_stated_level_on_the_responses_sc
     assert expected in sentences(content(fit))
 
 
-def test_under_an_inverse_link_a_term_is_described_on_the_responses_scale():
-    text = sentences(content(islr.glm("mpg ~ weight", AUTO, family="Gamma")))
-    assert "predicted mpg falls from" in text
-
-
 def test_a_large_odds_ratio_is_a_multiple_and_not_a_percentage():
     counts = {(0, 0): 40, (0, 1): 10, (1, 0): 10, (1, 1): 40}
     data = pd.DataFrame([row for row, n in counts.items() for _ in range(n)], columns=["x", "y"])

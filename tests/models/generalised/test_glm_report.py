@@ -20,11 +20,11 @@ def findings(fit):
     [
         # R's slope is -0.06856, and 1 - exp(-0.6856) is 49.6%.
         ("vs ~ hp", "binomial", "10 units of hp goes with a fall of 49.6% in the odds of vs = 1"),
-        ("vs ~ hp", "binomial(probit)", "in the probit of the probability of vs = 1"),
+        ("vs ~ hp", "binomial(probit)", "the probability of vs = 1 falls from"),
         ("vs ~ hp", "binomial(cloglog)", "% in the cumulative hazard of vs = 1"),
         ("carb ~ hp", "poisson", "% in average carb"),
         ("carb ~ hp + offset(log(cyl))", "poisson", "% in the rate of carb"),
-        ("mpg ~ hp", "Gamma", "in the reciprocal of average mpg"),
+        ("mpg ~ hp", "Gamma", "predicted mpg falls from"),
         ("am ~ hp + gear", "binomial", "gear has a coefficient with no finite estimate"),
         ("am ~ 1", "binomial", "No predictor can be tested"),
     ],
