@@ -78,7 +78,10 @@ def _more_df(fit: SplineFit) -> str:
 
 
 def _narrower_span(fit: LoessFit) -> str:
-    return remedies.updated(None, span=float(f"{min(fit.call.options['span'], 1) / 2.5:.2g}"))
+    span, width = fit.call.options["span"], len(fit.design.predictors)
+    # Twice the coefficients of a local quadratic, so that each neighbourhood can still be fitted.
+    narrowest = ((width + 1) * (width + 2) + 2) / fit.nobs()
+    return remedies.updated(None, span=float(f"{max(min(span, 1) / 2.5, narrowest):.2g}"))
 
 
 _ONE_SURFACE = "A smoother has no separate coefficients."

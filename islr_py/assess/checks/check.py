@@ -1,6 +1,6 @@
 """``check``: every assumption of a fit, with a verdict and a remedy."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -119,7 +119,7 @@ def _findings(fit: Fit, assumptions: Assumptions, order: PerRow) -> dict[str, Fi
         model = assumptions.stand_in(fit)
         judged = residual_findings(fit, model, on_residuals, order, assumptions.more_flexible)
         found |= {name: each.of_model(assumptions.judged) for name, each in judged.items()}
-    others = {
+    others: dict[str, Callable[[], Finding]] = {
         "collinearity": lambda: collinearity(fit),
         "separation": lambda: separation(fit),
         "equal_covariance": lambda: equal_covariance(fit),

@@ -41,8 +41,9 @@ class MainEffects:
     def of(cls, fit: Fit) -> "MainEffects":
         """Group the main effects that the model uses by the column of the data that they read."""
         frame, design = fit.frame, fit.design
-        used = fit.coef().index if isinstance(fit, SubsetFit) else design.columns
-        is_used = np.isin(design.columns, used)
+        is_used = np.ones(design.width, bool)
+        if isinstance(fit, SubsetFit):
+            is_used = fit.found.coefficients[fit.id - 1] != 0
         labels: dict[str, list[str]] = {}
         for label, *others in design.terms.terms:
             node = design.terms.variables[label]

@@ -51,7 +51,7 @@ def scaling(x: Floats, names: Sequence[str], is_scaled: bool, remedy: str) -> Fi
         Name(names[int(np.flatnonzero(spreads == narrow)[-1])]),
         ".",
     )
-    by_name = {names[column]: float(spreads[column]) for column in np.flatnonzero(varies)}
+    by_name = {names[int(column)]: float(spreads[column]) for column in np.flatnonzero(varies)}
     chart = partial(charts.ranked_dots, by_name, "Standard deviation")
     return Finding(_SCALE_RATIOS.grade(0.0, float(typical / narrow)), text, remedy, chart)
 

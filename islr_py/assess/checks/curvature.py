@@ -26,6 +26,7 @@ _FEWEST_DF_LEFT = 3
 _NEW_DIRECTION = 1e-10
 _MOST_REPAIRS = 4
 _FINALISTS = 3
+_SECOND_CURVE = 0.1
 _FEWEST_BEYOND_A_STEP = 5
 
 
@@ -124,7 +125,7 @@ class Search:
             gains = [] if current.is_exact else self.gains(current)
             if chosen and not flagged(current, gains):
                 break
-            finalists = self._finalists(current, gains, smooth_curves)
+            finalists = self._finalists(current, gains, chosen, smooth_curves)
             trials = [[*_keeping(chosen, shape), shape] for shape in finalists]
             fits = [self.applied(model, trial) for trial in trials]
             scores = [
@@ -147,14 +148,22 @@ class Search:
         return model.with_columns(added, np.concatenate(replaced) if replaced else None)
 
     def _finalists(
-        self, model: Regression, gains: list[Gain], smooth_curves: Callable[[Carrier], list[Shape]]
+        self,
+        model: Regression,
+        gains: list[Gain],
+        chosen: list[Shape],
+        smooth_curves: Callable[[Carrier], list[Shape]],
     ) -> list[Shape]:
         """The likeliest repairs, from the subjects of the strongest tests."""
         subjects = list(dict.fromkeys(filter(None, (g.shape.subject for g in gains))))[:_FINALISTS]
+        # A log or root beside another curve is hard to read, so it must have much left to explain.
+        large = {g.shape.subject for g in flagged(model, gains) if g.share >= _SECOND_CURVE}
+        settled = {shape.subject for shape in chosen} - large
         shapes = [shape for shape in self.products if shape.subject in subjects]
         for carrier in self.carriers:
             if (carrier.name,) in subjects:
-                shapes += smooth_curves(carrier)
+                is_open = (carrier.name,) not in settled
+                shapes += [shape for shape in smooth_curves(carrier) if is_open or shape.replaces]
                 shapes += [] if carrier.is_smoothed else _breaks(carrier, model)
         tests = [test for shape in shapes if (test := score_test(model, shape)) is not None]
         tests.sort(key=lambda t: _misfit(model, t) + _price(model) * (t.df + t.shape.searched_df))
@@ -195,7 +204,8 @@ def _price(model: Regression) -> float:
 def _misfit(model: Regression, gain: Gain) -> float:
     if model.is_binary:
         return -gain.drop
-    return len(model) * float(np.log(max(1 - gain.drop / (model.scores @ model.scores), 1e-12)))
+    left = 1 - gain.drop / float(model.scores @ model.scores)
+    return len(model) * float(np.log(max(left, 1e-12)))
 
 
 def _keeping(chosen: list[Shape], new: Shape) -> list[Shape]:

@@ -97,7 +97,7 @@ def nonlinearity(
         remedy = more_flexible(fit)
     text = _text(verdict, gain, trimmed, len(model) - len(sample))
     chart = partial(charts.curvature, fit, model, gain.shape.subject)
-    remedy = remedy or formula_remedy(fit.design.terms.terms, shapes)
+    remedy = remedy or formula_remedy(fit, shapes)
     straight = model if verdict == "ok" else search.applied(model, shapes)
     return Straightened(Finding(verdict, text, remedy, chart), straight, search)
 

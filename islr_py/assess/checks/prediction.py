@@ -107,7 +107,7 @@ def _best_change(
     seed, errors = {"seed": SEED} if "seed" in fit.call.options else {}, []
     for changes in options:
         try:
-            unseen = performance(fit.update(**changes, **seed))
+            unseen = performance(fit.update(None, **changes, **seed))
         except IslrError:
             continue
         if unseen.source == TRAINING or unseen.error > present.unseen + present.unseen_error:

@@ -1,6 +1,6 @@
 """Writing remedies: Python expressions that need only the package, ``fit`` and ``data``."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,8 @@ from islr_py.data.vectors import Factor
 from islr_py.formula.terms import Term
 from islr_py.models.call import python_value
 from islr_py.models.fit import Fit
+
+_BY_COLUMN = ("force_in", "force_out", "penalty_factor", "start")
 
 
 def literal(value: Any) -> str:
@@ -32,21 +34,20 @@ def updated(formula: str | None = None, **changes: Any) -> str:
     return called("update", "fit", *([literal(formula)] if formula else []), **changes)
 
 
-def with_terms(removed: Sequence[Term], added: Sequence[Term]) -> str:
-    """The fit with some terms taken out and others put in."""
+def with_terms(fit: Fit, removed: Sequence[Term], added: Sequence[Term]) -> str:
+    """The fit with some terms taken out and others put in, less any argument tied to the old."""
     changes = [f" - {':'.join(term)}" for term in removed]
     changes += [f" + {':'.join(term)}" for term in added]
-    return updated(". ~ ." + "".join(dict.fromkeys(changes)))
+    stale = [name for name in _BY_COLUMN if fit.call.options.get(name) is not None]
+    kept = {v for term in [*fit.design.terms.terms, *added] if term not in removed for v in term}
+    if any({name, f"`{name}`"}.isdisjoint(kept) for name in fit.call.inputs.contrasts or ()):
+        stale.append("contrasts")
+    return updated(". ~ ." + "".join(dict.fromkeys(changes)), **dict.fromkeys(stale))
 
 
 def without_variables(fit: Fit, labels: Sequence[str]) -> str:
     """The fit without any term that holds one of these variables."""
-    terms = [term for term in fit.design.terms.terms if set(term) & set(labels)]
-    change = ". ~ ." + "".join(f" - {':'.join(term)}" for term in terms)
-    contrasts: Mapping[str, Any] = fit.call.inputs.contrasts or {}
-    if any(name in labels or f"`{name}`" in labels for name in contrasts):
-        return updated(change, contrasts=None)
-    return updated(change)
+    return with_terms(fit, [term for term in fit.design.terms.terms if set(term) & set(labels)], [])
 
 
 def without_rows(fit: Fit, rows: Ints) -> str:

@@ -17,6 +17,7 @@ from islr_py.results.charts import Chart
 from islr_py.results.document import (
     Block,
     Description,
+    Grade,
     Headline,
     Panels,
     Part,
@@ -29,7 +30,12 @@ from islr_py.results.summary import Printed, wrapped
 
 _LONGEST_REMEDY = 600
 _FIGURE = (4.6, 2.3)
-_COLOURS = {"ok": "#00795a", "caution": "#a86500", "problem": "#c23b00", "not assessed": "#777"}
+_COLOURS: dict[Grade, str] = {
+    "ok": "#00795a",
+    "caution": "#a86500",
+    "problem": "#c23b00",
+    "not assessed": "#777",
+}
 _CELL = 'style="text-align:left;vertical-align:top"'
 
 
@@ -143,7 +149,7 @@ class Checks(Result):
 
     def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
         drawn = [name for name, found in self._findings.items() if found.charts]
-        each = {name: partial(self._charts, name) for name in drawn}
+        each: dict[str | int, ChartMaker] = {name: partial(self._charts, name) for name in drawn}
         return {"all": partial(self._charts, *drawn), **each}
 
     @property

@@ -14,6 +14,7 @@ from islr_py.data.vectors import Numeric, number_literal
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.syntax import Call, Node, quote_name
 from islr_py.formula.terms import Term
+from islr_py.models.fit import Fit
 from islr_py.numerics.splines import natural_spline_basis
 
 _MOST_ROWS_KEPT = 5_000
@@ -92,7 +93,9 @@ class Carrier:
         """A jump between two neighbouring values."""
         at = _rounded((low + high) / 2, np.array([high - low]))
         text = f"I({self.text} > {number_literal(at)})"
-        return replace(self._shape(text, lambda x: (x > at) * 1.0, False), searched_df=4)
+        return replace(
+            self._shape(text, lambda x: (x > at).astype(np.float64), False), searched_df=4
+        )
 
     def hinge(self, knot: float, spread: float) -> Shape:
         """A change of slope."""
@@ -189,13 +192,14 @@ def interactions(frame: ModelFrame, rows: Ints, response: Floats) -> list[Shape]
     ]
 
 
-def formula_remedy(terms: Sequence[Term], shapes: Sequence[Shape]) -> str:
+def formula_remedy(fit: Fit, shapes: Sequence[Shape]) -> str:
     """The update that puts these shapes among the terms."""
+    terms = fit.design.terms.terms
     renamed = {old: shape.term[0] for shape in shapes for old in shape.replaces}
     wanted = [*terms, *(shape.term for shape in shapes)]
     new = [tuple(dict.fromkeys(renamed.get(label, label) for label in term)) for term in wanted]
     removed = [term for term in terms if term not in new]
-    return remedies.with_terms(removed, [term for term in new if term not in terms])
+    return remedies.with_terms(fit, removed, [term for term in new if term not in terms])
 
 
 def _function(node: Node) -> str:

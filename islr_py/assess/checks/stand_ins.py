@@ -12,6 +12,7 @@ from islr_py.models.generalised.fit import GlmFit
 from islr_py.models.generalised.outcome import Outcome, family_outcome
 from islr_py.models.linear.core import LinearCore
 from islr_py.models.shrinkage.path_fit import PathFit
+from islr_py.models.smoothers.smoother import SmootherFit
 from islr_py.numerics.families import Binomial, Family, are_whole, family_named
 
 _FEWEST_ROWS_PER_COLUMN = 3
@@ -54,7 +55,7 @@ def residual_regression(fit: Fit) -> Regression | str:
     model = _regression(frame, Outcome(fit.observed(frame), frame.weights_or_ones), GAUSSIAN)
     predictions = fit.predict_mean(frame)[model.rows]
     model = replace(model, x=np.ones((len(model), 1)), offset=predictions, intercept=True)
-    if not hasattr(type(fit), "hatvalues"):
+    if not isinstance(fit, SmootherFit):
         return model
     leverage = fit.hatvalues().to_numpy()
     leverage = leverage[model.rows] if len(leverage) == len(frame) else leverage

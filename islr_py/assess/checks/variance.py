@@ -57,11 +57,13 @@ def driver_values(frame: ModelFrame, model: Regression, driver: Driver) -> tuple
     values = model.mean if source is None else source.values[model.rows]
     if source is None:
         # Rounding error must not rank rows whose fitted values are equal.
-        values = np.round(values / (np.abs(values).max() or 1), 12) * np.abs(values).max()
+        largest = float(np.abs(values).max()) or 1.0
+        values = np.round(values / largest, 12) * largest
     if not np.isfinite(values).all():
         values = np.where(np.isfinite(values), values, np.median(values[np.isfinite(values)]))
     # The first rows settle it for most columns, without sorting them all.
-    return values, all(len(np.unique(part)) <= _FEW_VALUES for part in (values[:1000], values))
+    is_few = all(len(np.unique(part)) <= _FEW_VALUES for part in (values[:1000], values))
+    return np.asarray(values, np.float64), is_few
 
 
 def variance_pattern(

@@ -144,7 +144,7 @@ class Regression:
             return self.leverage
         typical = self.weights * self.working_weights.sum() / self.weights.sum()
         ratio = self.solution.row_variances(self.x) * typical
-        return np.maximum(self.leverage, ratio / (1 + ratio))
+        return np.asarray(np.maximum(self.leverage, ratio / (1 + ratio)))
 
     @cached_property
     def remainder(self) -> Floats:
@@ -154,7 +154,7 @@ class Regression:
     @cached_property
     def standardised(self) -> Floats:
         """d / √(φ (1 - h))."""
-        return self.residuals / np.sqrt(self.dispersion * self.remainder)
+        return np.asarray(self.residuals / np.sqrt(self.dispersion * self.remainder))
 
     @cached_property
     def cooks_distance(self) -> Floats:

@@ -5,7 +5,19 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
-from islr_py import DataError, check, glm, lm, ordered_rows, summary, update, variance_weights
+from islr_py import (
+    DataError,
+    check,
+    glm,
+    lasso,
+    lm,
+    loess,
+    ordered_rows,
+    regsubsets,
+    summary,
+    update,
+    variance_weights,
+)
 from tests.assess.checks.helpers import remedied, sound_table, with_verdict
 
 pytestmark = pytest.mark.filterwarnings("ignore::islr_py.IslrWarning")
@@ -143,3 +155,22 @@ def test_variance_weights_recover_the_true_ones():
         variance_weights(fit, "w")
     with pytest.raises(DataError, match="ties the variance"):
         variance_weights(glm("y > 5 ~ x", data, "binomial"))
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        (regsubsets, {"force_in": ["x"]}),
+        (lasso, {"lambda_": 0.01, "penalty_factor": [1, 2]}),
+        (glm, {"start": [0, 1, 1]}),
+    ],
+)
+def test_a_new_formula_drops_arguments_that_name_the_old_columns(model, options):
+    data = planted("nonlinearity")
+    assert_cleared(model("y ~ x + z", data, **options), data, "nonlinearity")
+
+
+def test_a_narrower_span_still_leaves_enough_neighbours():
+    data = planted("nonlinearity").iloc[:22]
+    table = sound_table(loess("y ~ x + z", data), data)
+    assert table.remedy["nonlinearity"].startswith("update(fit, span=")
