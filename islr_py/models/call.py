@@ -14,6 +14,7 @@ from islr_py.formula.inputs import Inputs
 from islr_py.formula.parser import parse_formula
 from islr_py.formula.r_source import in_r
 from islr_py.formula.syntax import quote_name
+from islr_py.numerics.random import SharedSeed
 
 _LONGEST_LIST = 12
 _EXPRESSIONS = frozenset({"subset", "weights", "offset"})
@@ -80,8 +81,28 @@ def python_call(
 ) -> str:
     """``function(leading, table, name=value)``. A bulky value is shown by its argument's name."""
     written = [python_value(value, "value") for value in leading] + ([table] if table else [])
-    written += [f"{name}={python_value(value, name)}" for name, value in keywords.items()]
+    written += [
+        f"{name}={python_value(value, name)}"
+        for name, value in keywords.items()
+        if not isinstance(value, SharedSeed)
+    ]
     return f"{function}({', '.join(written)})"
+
+
+def seeded_python(code: str, seed: int | None) -> str:
+    """The code, after putting the stream where it was. A call's own ``seed=`` needs nothing."""
+    return f"set_seed({seed})\n{_skipping(seed)}{code}" if isinstance(seed, SharedSeed) else code
+
+
+def seeded_r(code: str, seed: int | None) -> str:
+    """The same in R."""
+    return code if seed is None else f"set.seed({seed})\n{_skipping(seed)}{code}"
+
+
+def _skipping(seed: int) -> str:
+    """Valid in both languages."""
+    skipped = getattr(seed, "skipped", 0)
+    return f"earlier_draws = runif({skipped})\n" if skipped else ""
 
 
 def python_value(value: Any, name: str) -> str:

@@ -25,7 +25,7 @@ from islr_py.formula.replay import new_frame
 from islr_py.formula.update import updated_formula
 from islr_py.formula.values import as_factor, column_of_numbers, levels_first, refuse_unseen
 from islr_py.models.boundaries import boundary_charts
-from islr_py.models.call import Call
+from islr_py.models.call import Call, seeded_python, seeded_r
 from islr_py.models.collinearity import variance_inflation
 from islr_py.models.effects import effect_charts
 from islr_py.models.result import ChartMaker, Result, Upward
@@ -82,7 +82,10 @@ class Fit(Result):
         "predict_probabilities",
         "predict_scores",
         "procedure",
+        "python_code",
         "r_call",
+        "r_code",
+        "r_libraries",
         "refit",
     }
 
@@ -119,6 +122,23 @@ class Fit(Result):
     def r_call(self) -> str:
         """R code that fits the same model, after any ``library()`` line that it needs."""
         return self.call.r()
+
+    @property
+    def python_code(self) -> str:
+        """Python that makes this fit again, with its draws and any search, as ``fit``."""
+        code = self.procedure.python if self.procedure else f"fit = {self.call.python}"
+        return seeded_python(code, self.seed)
+
+    @property
+    def r_code(self) -> str:
+        """The same in R."""
+        code = self.procedure.r if self.procedure else self.r_call
+        return self.r_libraries + seeded_r(code, self.seed)
+
+    @property
+    def r_libraries(self) -> str:
+        """The line that R needs for the formula's functions, if any."""
+        return "library(splines)\n" * needs_splines(self.design.terms.formula)
 
     @property
     def is_quick(self) -> bool:
@@ -305,7 +325,6 @@ class Fit(Result):
         settings: Mapping[str, str] | None = None,
     ) -> Description:
         """A Description with the facts, notes and calls that every formula model shares."""
-        libraries = "library(splines)\n" * needs_splines(self.design.terms.formula)
         return Description(
             self.title,
             self.design.terms.formula.text,
@@ -314,8 +333,8 @@ class Fit(Result):
             findings,
             sections,
             self.notes,
-            self.procedure.python if self.procedure else f"fit = {self.call.python}",
-            libraries + (self.procedure.r if self.procedure else self.r_call),
+            self.python_code,
+            self.r_code,
             self.seed,
         )
 

@@ -34,7 +34,7 @@ _MOST_SEARCHED_VALUES = 200
 
 
 class RandomStream:
-    """The draws that R makes after ``set.seed(seed)``. Without a seed, it starts from entropy.
+    """The draws that R makes after ``set.seed(seed)``. Without a seed, it picks one at random.
 
     Examples
     --------
@@ -47,16 +47,15 @@ class RandomStream:
 
     def restart(self, seed: int | None) -> None:
         """Go to the state that R has after ``set.seed(seed)``."""
-        self.seed = (
-            None if seed is None else whole_number("seed", seed, -LARGEST_SEED, LARGEST_SEED)
-        )
-        self._start = secrets.randbits(32) if self.seed is None else self.seed
+        seed = secrets.randbelow(LARGEST_SEED) if seed is None else seed
+        self.seed = whole_number("seed", seed, -LARGEST_SEED, LARGEST_SEED)
+        self.n_drawn = self.n_before_call = 0
         vars(self).pop("_twister", None)
 
     @cached_property
     def _twister(self) -> np.random.MT19937:
         """Seeded at the first draw: each replicate has a stream, and few of them use it."""
-        word, twister = self._start, np.random.MT19937(0)
+        word, twister = self.seed, np.random.MT19937(0)
         words = [word := (69069 * word + 1) % 2**32 for _ in range(_SKIPPED_WORDS + _STATE_WORDS)]
         twister.state = {
             "bit_generator": "MT19937",
@@ -106,6 +105,7 @@ class RandomStream:
         return self._shuffled(n, size)
 
     def _words(self, count: int) -> NDArray[np.int64]:
+        self.n_drawn += count
         return self._twister.random_raw(count).view(np.int64)
 
     def _candidates(self, n: int, count: int) -> NDArray[np.int64]:
@@ -203,12 +203,27 @@ _current = ContextVar("random_stream", default=_SHARED)
 
 def stream(seed: int | None = None) -> RandomStream:
     """A private stream if a seed is given; otherwise the one that ``set_seed`` controls."""
-    return _current.get() if seed is None else RandomStream(seed)
+    if seed is not None:
+        return RandomStream(seed)
+    source = _current.get()
+    source.n_before_call = source.n_drawn
+    return source
 
 
-def last_seed() -> int | None:
-    """The seed last given to ``set_seed``, if any."""
-    return _current.get().seed
+class SharedSeed(int):
+    """What ``set_seed`` was given, for a call that came ``skipped`` uniform draws later."""
+
+    skipped = 0
+
+
+def recorded_seed(seed: int | None) -> int:
+    """The seed that repeats a call which has just drawn from ``stream(seed)``."""
+    if seed is not None:
+        return seed
+    source = _current.get()
+    shared = SharedSeed(source.seed)
+    shared.skipped = source.n_before_call
+    return shared
 
 
 @contextmanager

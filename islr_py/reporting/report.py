@@ -6,10 +6,10 @@ from dataclasses import replace
 from islr_py.arguments import flag, known_keywords
 from islr_py.assess.checks import check
 from islr_py.assess.checks.unsupervised import Unsupervised
+from islr_py.assess.origins import require_fit
 from islr_py.assess.performance import SEED, fold_count, of_validation, performance, remember
 from islr_py.assess.resampling.comparison import Comparison, compare
 from islr_py.assess.resampling.cross_validation import CrossValidation
-from islr_py.assess.resampling.origins import require_fit
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, quietly
 from islr_py.formula.inputs import PerRow
@@ -24,7 +24,7 @@ from islr_py.reporting.assembly import (
     with_performance,
 )
 from islr_py.reporting.output import FilePath, Report, check_destination, publish
-from islr_py.reporting.reproduction import with_imports, with_seed, with_seed_of_each
+from islr_py.reporting.reproduction import with_imports, with_seed
 from islr_py.results.document import Description
 
 
@@ -90,7 +90,7 @@ def report(
 
 def _of_fit(fit: Fit, test: Data | None, teach: bool, order: PerRow) -> Description:
     found, checks = performance(fit, test), check(fit, order)
-    description = with_performance(with_checks(with_seed(fit.describe()), checks), found)
+    description = with_performance(with_checks(fit.describe(), checks), found)
     return with_lessons(description, found) if teach else description
 
 
@@ -125,13 +125,13 @@ def _of_several(
     else:
         comparison = compare(fits, k=None)
     checks = {name: check(fit, order) for name, fit in comparison.fits.items()}
-    description = with_checks_of_each(with_seed_of_each(comparison.describe(), listed), checks)
+    description = with_checks_of_each(comparison.describe(), checks)
     return _untaught(description) if teach else description
 
 
 def _share_folds(comparison: Comparison) -> None:
     """Spare the checks a cross-validation of their own, if the comparison left out no row."""
-    contest = comparison._contest
+    contest = comparison.contest
     if contest.splits is not None and not contest.notes:
         for name, fit in comparison.fits.items():
             remember(fit, contest.held[name], contest.splits)

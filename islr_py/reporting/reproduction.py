@@ -3,14 +3,12 @@
 import ast
 import builtins
 import importlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
-from islr_py.assess.resampling.origins import fitting_code
-from islr_py.models.fit import Fit
+from islr_py.models.call import seeded_python, seeded_r
 from islr_py.results.document import Description
 
-_EARLIER_DRAWS = "# Repeat here any draws that came first, such as a random split."
 _MEANINGS = {
     "data": "the table that was analysed",
     "test": "the table of test rows",
@@ -19,28 +17,13 @@ _MEANINGS = {
 
 
 def with_seed(description: Description) -> Description:
-    """The seed set in both languages, unless the call gives it."""
+    """The seed set in both languages, unless the code sets it already."""
     python, r, seed = description.python_call, description.r_call, description.seed
-    if seed is None:
-        return description
-    if r and "set.seed(" not in r:
-        r = f"set.seed({seed})\n{r}"
-    if python and not _gives_seed(python):
-        python = f"set_seed({seed})\n{_EARLIER_DRAWS}\n{python}"
-    return replace(description, python_call=python, r_call=r)
-
-
-def with_seed_of_each(description: Description, fits: Sequence[Fit]) -> Description:
-    """A comparison's Python, with the seed set before each fit that drew from the stream."""
-    seeded = {
-        fitting_code(fit): fit.seed
-        for fit in fits
-        if fit.seed is not None and not _gives_seed(fitting_code(fit))
-    }
-    python = description.python_call
-    for code, seed in seeded.items():
-        python = python.replace(f"{code}\n", f"set_seed({seed})\n{code}\n")
-    return replace(description, python_call=python)
+    return replace(
+        description,
+        python_call=python if "set_seed(" in python else python and seeded_python(python, seed),
+        r_call=r if "set.seed(" in r else r and seeded_r(r, seed),
+    )
 
 
 def with_imports(description: Description) -> Description:
@@ -65,10 +48,6 @@ def with_imports(description: Description) -> Description:
         if name not in imported
     ]
     return replace(description, python_call="\n".join([*header, python]), r_call=r)
-
-
-def _gives_seed(python: str) -> bool:
-    return any(isinstance(node, ast.keyword) and node.arg == "seed" for node in _nodes(python))
 
 
 def _nodes(python: str) -> Iterator[ast.AST]:

@@ -6,7 +6,7 @@ import pytest
 
 from islr_py.errors import DataError
 from islr_py.numerics.draws import runif, set_seed
-from islr_py.numerics.random import RandomStream, last_seed, stream, using
+from islr_py.numerics.random import RandomStream, recorded_seed, stream, using
 from tests.support import assert_matches, r_results
 
 
@@ -30,13 +30,14 @@ def test_a_seeded_stream_leaves_the_shared_one_alone():
     set_seed(1)
     stream(7).uniform(10)
     assert stream().uniform(3).tolist() == RandomStream(1).uniform(3).tolist()
-    assert last_seed() == 1
+    assert recorded_seed(None) == 1
 
 
 def test_without_a_seed_streams_differ():
     set_seed(None)
-    assert last_seed() is None
-    assert runif(4).tolist() != RandomStream().uniform(4).tolist()
+    drawn = runif(4).tolist()
+    assert drawn != RandomStream().uniform(4).tolist()
+    assert drawn == runif(4, seed=recorded_seed(None)).tolist()
 
 
 def test_using_redirects_draws_and_seeding_only_inside_the_block():

@@ -59,11 +59,15 @@ def test_every_model_has_every_part_and_code_that_gives_the_same_fit(case):
         lambda data: islr.boot(islr.lm("Sales ~ Price", data), R=50),
         lambda data: islr.tune(islr.knn, "High ~ Price", data, ranges={"k": [3, 9]}),
         lambda data: islr.confusion(islr.lda("High ~ Price", data)),
+        lambda data: islr.cv(islr.gbm("Sales ~ Price", data, n_trees=5), 3),
+        lambda data: islr.compare(*(islr.gbm("Sales ~ Price", data, n_trees=k) for k in (2, 5))),
+        lambda data: islr.sampling_distribution(islr.lm("Sales ~ Price", data), nsim=20),
         lambda data: islr.roc(islr.lda("High ~ Price", data)),
     ],
 )
 def test_an_assessments_code_gives_the_same_report(make):
     islr.set_seed(4)
+    islr.rnorm(7)
     description = content(make(carseats()))
     *setup, last = description.python_call.splitlines()
     is_named = " = " in last.partition("(")[0] or "tuned" in last
@@ -78,7 +82,8 @@ def test_an_assessments_code_gives_the_same_report(make):
     [islr.prcomp, lambda data: islr.kmeans(data, 3), lambda data: islr.hclust(islr.dist(data))],
 )
 def test_an_unsupervised_report_warns_of_scale_and_its_code_runs(make):
-    islr.set_seed(2)
+    islr.set_seed(None)
+    islr.sample(30)
     result = make(data := islr.load_data("USArrests"))
     description = content(result)
     assert "scaling" in str(description.alert)

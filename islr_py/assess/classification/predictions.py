@@ -206,5 +206,4 @@ def predictions_of(
         {name: value for name, value in keywords.items() if value is not None},
         None if newdata is None else "newdata",
     )
-    fitting = fit.procedure.python if fit.procedure else f"fit = {fit.call.python}"
-    return replace(predictions, python_call=f"{fitting}\n{call}")
+    return replace(predictions, python_call=f"{fit.python_code}\n{call}")

@@ -8,10 +8,10 @@ import pandas as pd
 
 from islr_py.arguments import checked_jobs, known_keywords
 from islr_py.arrays import Floats, Ints
+from islr_py.assess.origins import boot_package_call, derived_call, require_fit
 from islr_py.assess.resampling.folding import lost_row_notes
 from islr_py.assess.resampling.held_out import HeldOut, predict_rows
-from islr_py.assess.resampling.leverage import deleted_residuals
-from islr_py.assess.resampling.origins import derived_call, recorded_seed, require_fit
+from islr_py.assess.resampling.leverage import deleted_residuals, is_least_squares
 from islr_py.assess.resampling.runner import (
     failure_notes,
     replicate_seeds,
@@ -25,7 +25,7 @@ from islr_py.models.fit import Fit
 from islr_py.models.linear.core import LinearCore
 from islr_py.models.result import ChartMaker, Result
 from islr_py.numerics.folds import checked_fold_count
-from islr_py.numerics.random import stream
+from islr_py.numerics.random import recorded_seed, stream
 from islr_py.results.charts import Axis, Chart, Guide, Points
 from islr_py.results.document import Description, Headline, Panels, Part, Prose, Section
 from islr_py.results.printing import unnamed_vector_text
@@ -88,15 +88,20 @@ def cv_glm(
         notes.insert(
             0, f"K has been set to {k:,}, as in R, to make the folds nearly equal in size."
         )
-    given = {"cost": cost and Code("cost"), "K": K, "seed": seed}
+    given = {"cost": cost and Code("cost"), "K": K}
+    seed = recorded_seed(seed) if k < n or fit.seed is not None else None
+    in_r = (
+        f"cv.glm(data, {fit.call.r('glm') if is_least_squares(fit) else fit.r_call}, K = {asked})"
+    )
     return AdjustedCrossValidation(
         notes=tuple(notes),
         K=k,
-        seed=recorded_seed(seed),
+        seed=seed,
         _formula=fit.formula,
         _delta=(float(raw), float(raw + apparent - refitted)),
         _fold_costs=held_out,
-        _python=derived_call(fit, "cv_glm", given, before=["data"]),
+        _python=derived_call(fit, "cv_glm", given, seed, before=["data"]),
+        _r="" if cost else boot_package_call(fit, f"{in_r}$delta", seed),
     )
 
 
@@ -225,6 +230,7 @@ class AdjustedCrossValidation(Result):
     _delta: tuple[float, float]
     _fold_costs: Floats
     _python: str
+    _r: str
 
     @property
     def title(self) -> str:
@@ -259,6 +265,7 @@ class AdjustedCrossValidation(Result):
             sections=[Section("How well it predicts", [panels], Part.PERFORMANCE)],
             notes=self.notes,
             python_call=self._python,
+            r_call=self._r,
             seed=self.seed,
         )
 

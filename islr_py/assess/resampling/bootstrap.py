@@ -11,9 +11,9 @@ import pandas as pd
 
 from islr_py.arguments import checked_jobs, known_keywords, one_of, proportion, whole_number
 from islr_py.arrays import Floats
+from islr_py.assess.origins import boot_package_call, derived_call, require_fit
 from islr_py.assess.resampling import intervals
 from islr_py.assess.resampling.bootstrap_report import bootstrap_description, replicate_charts
-from islr_py.assess.resampling.origins import derived_call, recorded_seed, require_fit
 from islr_py.assess.resampling.resamples import refuse_too_many_draws, resamples
 from islr_py.assess.resampling.runner import Failure, failure_notes, replicate_seeds
 from islr_py.assess.resampling.statistics import (
@@ -25,11 +25,11 @@ from islr_py.assess.resampling.statistics import (
 )
 from islr_py.data.frames import as_frame
 from islr_py.errors import DataError, count, listing, warn
-from islr_py.models.call import Code, python_call
+from islr_py.models.call import Code, python_call, seeded_python
 from islr_py.models.fit import Fit
 from islr_py.models.linear.core import interval_table
 from islr_py.models.result import ChartMaker, Result
-from islr_py.numerics.random import RandomStream, stream, using
+from islr_py.numerics.random import RandomStream, recorded_seed, stream, using
 from islr_py.results.document import Description
 from islr_py.results.printing import matrix_text
 from islr_py.results.summary import with_notes
@@ -93,11 +93,11 @@ def boot(
     fit = data if isinstance(data, Fit) else None
     name = getattr(statistic, "__name__", "")
     function = statistic and Code(name if name.isidentifier() else "statistic")
-    given = {"statistic": function, "R": replicates, "seed": seed}
-    given = {name: value for name, value in given.items() if value is not None}
+    given = {"statistic": function, "R": replicates} if function else {"R": replicates}
+    seed = recorded_seed(seed)
     return Bootstrap(
         notes=tuple(_notes(computed.original, t, outcomes, fit)),
-        seed=recorded_seed(seed),
+        seed=seed,
         n_failed=sum(isinstance(outcome, Failure) for outcome in outcomes),
         _statistic=computed,
         _t=t,
@@ -106,10 +106,23 @@ def boot(
         _call=f"boot(data = {'fit' if fit else 'data'}, "
         + (f"statistic = {function}, " if function else "")
         + f"R = {replicates})",
-        _python=derived_call(fit, "boot", given)
-        if fit
-        else f"result = {python_call('boot', [Code('data')], given)}",
+        _python=_python_code(fit, given, seed),
+        _r=_r_code(fit, replicates, seed) if fit and not function else "",
     )
+
+
+def _python_code(fit: Fit | None, given: Mapping[str, Any], seed: int) -> str:
+    if fit:
+        return derived_call(fit, "boot", given, seed)
+    call = python_call("boot", [Code("data")], {**given, "seed": seed})
+    return seeded_python(f"result = {call}", seed)
+
+
+def _r_code(fit: Fit, replicates: int, seed: int) -> str:
+    """As here, ``subset =`` leaves the bases as the whole data made them."""
+    refit = f"{fit.r_call.removesuffix(')')}, subset = .rows)"
+    code = f"boot(data, function(data, .rows) coef({refit}), R = {replicates})"
+    return boot_package_call(fit, code, seed)
 
 
 def _statistic(data: Any, function: Callable[..., Any] | None) -> Statistic:
@@ -180,6 +193,7 @@ class Bootstrap(Result):
     _subject: str
     _call: str
     _python: str
+    _r: str
 
     @property
     def title(self) -> str:
@@ -265,7 +279,7 @@ class Bootstrap(Result):
         return self.boot_ci(proportion("level", level), type, index=parm)
 
     def describe(self) -> Description:
-        return bootstrap_description(self, self._subject, self._statistic.n, self._python)
+        return bootstrap_description(self, self._subject, self._statistic.n, self._python, self._r)
 
     @property
     def _finite(self) -> pd.DataFrame:

@@ -49,7 +49,7 @@ def replicate_charts(replicates: pd.Series, original: float, which: str) -> list
 
 
 def bootstrap_description(
-    result: "Bootstrap", subject: str, n: int, python: str, r: str = ""
+    result: "Bootstrap", subject: str, n: int, python: str, r: str
 ) -> Description:
     """Standard errors and percentile intervals, which need no further fits."""
     limits = pd.DataFrame(result.boot_ci(type="perc"))

@@ -5,25 +5,25 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from operator import methodcaller
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from islr_py.arguments import checked_jobs, refuse_unknown
+from islr_py.assess.origins import require_fit
 from islr_py.assess.resampling import comparison_report
 from islr_py.assess.resampling.contest import Contest, on_folds, on_table
 from islr_py.assess.resampling.losses import LossChoice, chosen_loss, family_of
-from islr_py.assess.resampling.origins import fitting_code, recorded_seed, require_fit
 from islr_py.assess.resampling.splits import DEFAULT_K, Folds, make_splits
 from islr_py.assess.resampling.statistics import as_values
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, IslrError, NotApplicableError, quietly
-from islr_py.models.call import Code, python_call
+from islr_py.models.call import Code, python_call, seeded_python
 from islr_py.models.fit import Fit
 from islr_py.models.linear.nesting import require_same_rows
 from islr_py.models.result import ChartMaker, Result
-from islr_py.numerics.random import stream
+from islr_py.numerics.random import recorded_seed, stream
 from islr_py.results.document import Description
 from islr_py.results.summary import with_notes, wrapped
 from islr_py.results.tables import Table
@@ -78,19 +78,20 @@ def compare(
     if test is not None and (folds is not None or k not in (DEFAULT_K, None)):
         raise DataError("test= takes the place of cross-validation. Leave out k= and folds=.")
     if test is not None or (k is None and folds is None):
-        contest = on_table(models, measure, test)
+        contest, seed = on_table(models, measure, test), None
     else:
         source = stream(seed)
         splits = make_splits(first, DEFAULT_K if k is None else k, folds, source)
         contest = on_folds(models, measure, splits, source, n_jobs)
+        seed = recorded_seed(seed)
     given = {"folds": folds, "loss": loss, "probabilities": probabilities or None, "seed": seed}
     given |= {"test": None if test is None else Code("test")}
     given = {name: value for name, value in given.items() if value is not None}
     return Comparison(
         notes=tuple(contest.notes),
-        seed=recorded_seed(seed),
+        seed=seed,
         _models=models,
-        _contest=contest,
+        contest=contest,
         _python=_code(models, given if k == DEFAULT_K else {"k": k, **given}),
     )
 
@@ -126,8 +127,9 @@ def _require_one_family(fits: Sequence[Fit]) -> None:
 def _code(models: Mapping[str, Fit], given: Mapping[str, Any]) -> str:
     lines = ["fits = {}"]
     for name, fit in models.items():
-        lines += [fitting_code(fit), f"fits[{name!r}] = fit"]
-    return "\n".join([*lines, f"result = {python_call('compare', [Code('fits')], given)}"])
+        lines += [fit.python_code, f"fits[{name!r}] = fit"]
+    call = f"result = {python_call('compare', [Code('fits')], given)}"
+    return "\n".join([*lines, seeded_python(call, given.get("seed"))])
 
 
 def _criteria(models: Mapping[str, Any]) -> pd.DataFrame:
@@ -157,8 +159,10 @@ class Comparison(Result):
 
     seed: int | None
     _models: Mapping[str, Fit]
-    _contest: Contest
+    contest: Contest
     _python: str
+
+    _hooks: ClassVar[frozenset[str]] = Result._hooks | {"contest"}
 
     @property
     def title(self) -> str:
@@ -172,7 +176,7 @@ class Comparison(Result):
     @property
     def table(self) -> pd.DataFrame:
         """A row for each model: error, se, difference, difference.se, and any AUC and criteria."""
-        return Table.of(self._contest.table().join(self.criteria), digits=5)
+        return Table.of(self.contest.table().join(self.criteria), digits=5)
 
     @property
     def criteria(self) -> pd.DataFrame:
@@ -192,9 +196,9 @@ class Comparison(Result):
     @property
     def best(self) -> str:
         """The name of the model with the least error on rows held out."""
-        if self._contest.is_training:
+        if self.contest.is_training:
             raise DataError("Training errors cannot rank models. Give k= or test=.")
-        return self._contest.leader
+        return self.contest.leader
 
     @property
     def best_model(self) -> Fit:
@@ -204,11 +208,11 @@ class Comparison(Result):
     @property
     def folds(self) -> pd.Series | None:
         """The fold that tested each row, if the models were cross-validated."""
-        splits, first = self._contest.splits, next(iter(self._models.values()))
+        splits, first = self.contest.splits, next(iter(self._models.values()))
         return None if splits is None else splits.labels_by_row(first.frame.index)
 
     def __str__(self) -> str:
-        contest = self._contest
+        contest = self.contest
         models = (
             wrapped(f"{name}: {comparison_report.short_call(fit)}")
             for name, fit in self._models.items()
@@ -225,10 +229,10 @@ class Comparison(Result):
         return self.table.rename_axis("model").reset_index()
 
     def describe(self) -> Description:
-        return comparison_report.description(self, self._contest, self._python)
+        return comparison_report.description(self, self.contest, self._python)
 
     def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
-        contest = self._contest
+        contest = self.contest
         makers: dict[str | int, ChartMaker] = {
             "error": partial(comparison_report.error_charts, contest)
         }

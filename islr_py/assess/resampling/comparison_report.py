@@ -9,7 +9,6 @@ import pandas as pd
 from islr_py.assess.classification.charts import roc_chart
 from islr_py.assess.resampling.contest import Contest
 from islr_py.errors import count
-from islr_py.formula.r_source import needs_splines
 from islr_py.models.fit import Fit
 from islr_py.results.charts import Axis, Chart, Guide, Intervals, Layer, Points
 from islr_py.results.document import (
@@ -99,9 +98,6 @@ def description(result: "Comparison", contest: Contest, python: str) -> Descript
         )
         blocks.append(Tabular(criteria.dropna().rename_axis("Model"), caption))
     own_notes = [f"For {name!r}: {note}" for name, fit in fits.items() for note in fit.notes]
-    has_splines = any(needs_splines(fit.design.terms.formula) for fit in fits.values())
-    r_calls = ["library(splines)"] * has_splines
-    r_calls += [fit.procedure.r if fit.procedure else fit.r_call for fit in fits.values()]
     facts = {"Models": f"{len(fits):,}", "Rows used": f"{first.nobs():,}"}
     return Description(
         result.title,
@@ -112,7 +108,7 @@ def description(result: "Comparison", contest: Contest, python: str) -> Descript
         [Section("The models", blocks, Part.ESTIMATES), _performance(result, contest)],
         [*result.notes, *own_notes],
         python,
-        "\n".join(r_calls),
+        "\n".join(fit.r_code for fit in fits.values()),
         result.seed,
     )
 

@@ -11,16 +11,16 @@ from islr_py.arguments import checked_jobs, known_keywords, proportion
 from islr_py.assess.classification.confusion_matrix import Confusion
 from islr_py.assess.classification.predictions import ClassPredictions
 from islr_py.assess.classification.roc_curves import Roc, RocOverlay, roc_of
+from islr_py.assess.origins import derived_call, require_fit
 from islr_py.assess.resampling.folding import hold_out
 from islr_py.assess.resampling.held_out import HeldOut
 from islr_py.assess.resampling.losses import FoldErrors, LossChoice, chosen_loss, fold_errors
-from islr_py.assess.resampling.origins import derived_call, recorded_seed, require_fit
 from islr_py.assess.resampling.runner import replicate_seeds
 from islr_py.assess.resampling.splits import DEFAULT_K, Folds, Splits, make_splits
 from islr_py.errors import NotApplicableError
 from islr_py.models.fit import Fit
 from islr_py.models.result import ChartMaker, Result
-from islr_py.numerics.random import stream
+from islr_py.numerics.random import recorded_seed, stream
 from islr_py.results.charts import Axis, Chart, Guide, Histogram, Points
 from islr_py.results.document import (
     Block,
@@ -90,16 +90,18 @@ def cv(
     [(held, notes)] = hold_out(
         [fit], splits, seeds, probabilities=measure.needs_probabilities, n_jobs=n_jobs
     )
-    given = {"k": k if folds is None else None, "folds": folds, "loss": loss, "seed": seed}
+    given = {"k": k if folds is None else None, "folds": folds, "loss": loss}
+    is_random = fit.seed is not None or not (isinstance(k, str) or folds is not None)
+    seed = recorded_seed(seed) if is_random else None
     return CrossValidation(
         notes=tuple(notes),
         fit=fit,
         loss=measure.name,
-        seed=recorded_seed(seed),
+        seed=seed,
         splits=splits,
         held_out=held,
         _errors=fold_errors(measure, held, splits.fold, len(splits), held.is_predicted),
-        _python=derived_call(fit, "cv", {**given, "probabilities": probabilities or None}),
+        _python=derived_call(fit, "cv", {**given, "probabilities": probabilities or None}, seed),
     )
 
 

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arguments import checked_jobs, one_of
+from islr_py.assess.origins import require_fit
 from islr_py.assess.resampling.losses import LossChoice, chosen_loss
-from islr_py.assess.resampling.origins import recorded_seed, require_fit
 from islr_py.assess.resampling.runner import replicate_seeds
 from islr_py.assess.resampling.searching import Grid, Scores, Search
 from islr_py.assess.resampling.splits import DEFAULT_K, Folds, Splits, given_splits
@@ -21,7 +21,7 @@ from islr_py.errors import DataError, NotApplicableError, UnknownArgumentError, 
 from islr_py.models.call import Call, Code, python_call
 from islr_py.models.fit import Fit
 from islr_py.models.result import ChartMaker, Result
-from islr_py.numerics.random import RandomStream, stream, using
+from islr_py.numerics.random import RandomStream, recorded_seed, stream, using
 from islr_py.results.charts import Chart
 from islr_py.results.document import Description
 from islr_py.results.numbers import format_number

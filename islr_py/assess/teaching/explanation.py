@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from html import escape
 
 from islr_py.arguments import known_keywords
-from islr_py.assess.teaching.origin import described, require_fit
+from islr_py.assess.origins import described, require_fit
 from islr_py.assess.teaching.syllabus import Syllabus
 from islr_py.errors import DataError, quietly
 from islr_py.models.fit import Fit

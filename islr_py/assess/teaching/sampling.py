@@ -9,7 +9,7 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, one_of, proportion, whole_number
 from islr_py.arrays import Floats, Mask
-from islr_py.assess.teaching.origin import described, require_fit
+from islr_py.assess.origins import described, require_fit
 from islr_py.assess.teaching.refits import refitted
 from islr_py.assess.teaching.simulation import MOST_SIMULATIONS, require_distribution
 from islr_py.errors import DataError, count
@@ -20,7 +20,7 @@ from islr_py.models.generalised.fit import GlmFit
 from islr_py.models.linear.core import LinearCore
 from islr_py.models.result import ChartMaker, Result
 from islr_py.numerics.distributions import t_multiplier
-from islr_py.numerics.random import last_seed, stream
+from islr_py.numerics.random import recorded_seed, stream
 from islr_py.results.charts import Axis, Chart, Guide, Histogram, Intervals, Layer, Line
 from islr_py.results.document import (
     Block,
@@ -88,7 +88,7 @@ def sampling_distribution(
         notes=tuple(_notes(fit, int((~is_fitted).sum()), nsim)),
         nsim=nsim,
         level=level,
-        seed=last_seed() if seed is None else seed,
+        seed=recorded_seed(seed),
         _fit=fit,
         _what=what if what is None or isinstance(what, str) else list(what),
         _names=names,
@@ -209,13 +209,12 @@ class SamplingDistribution(Result):
             Tabular(pd.DataFrame(self.table).rename_axis("Coefficient"), Prose(self._caption)),
             Panels(self.charts(), plots),
         ]
-        keywords = {"what": self._what, "nsim": self.nsim, "level": self.level, "seed": self.seed}
+        keywords = {"what": self._what, "nsim": self.nsim, "level": self.level}
         return replace(
-            described(self, self._fit, _VERB, keywords),
+            described(self, self._fit, _VERB, keywords, self.seed),
             headlines=headlines,
             findings=[finding],
             sections=[Section("Estimates over repeated samples", blocks)],
-            seed=self.seed,
         )
 
     @property

@@ -9,7 +9,7 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, whole_number
 from islr_py.arrays import Floats, Ints
-from islr_py.assess.teaching.origin import require_fit
+from islr_py.assess.origins import require_fit
 from islr_py.data.vectors import Factor, Numeric
 from islr_py.errors import DataError
 from islr_py.formula.limits import check_size

@@ -25,7 +25,7 @@ from islr_py.formula.values import column_of_numbers
 from islr_py.models.call import Code, python_call
 from islr_py.models.fit import Fit
 from islr_py.models.linear.lm import lm
-from islr_py.numerics.random import last_seed, stream, using
+from islr_py.numerics.random import recorded_seed, stream, using
 from islr_py.progress import progress_bar
 
 TrueFunction = str | Callable[[Floats], ArrayLike]
@@ -96,7 +96,7 @@ def bias_variance(
     responses = truth + spread * source.normal(nsim * len(points)).reshape(nsim, -1)
     with using(source):
         predictions, notes = _predictions(model, text, settings, points, responses)
-    seed = last_seed() if seed is None else seed
+    seed = recorded_seed(seed)
     written = true_function if isinstance(true_function, str) else Code("true_function")
     keywords = {"formula": formula, "x": x, "sigma": sigma, "nsim": nsim, "seed": seed}
     given = {"ranges": {parameter: values}} | {k: v for k, v in keywords.items() if v is not None}

@@ -14,7 +14,7 @@ from islr_py.models.ensembles.dummies import split_chances, with_dummies
 from islr_py.models.ensembles.scales import centre_and_spread
 from islr_py.models.features import features_of, target_of
 from islr_py.models.responses import refuse_unused
-from islr_py.numerics.random import last_seed, stream
+from islr_py.numerics.random import recorded_seed, stream
 
 _MOST_TREE_DRAWS = 50_000_000
 _FEWEST_ROWS = 11
@@ -109,7 +109,7 @@ def _fit_bayesian(call: Call) -> BayesianFit:
         call=call,
         frame=frame,
         classes=target.classes,
-        seed=last_seed() if seed is None else seed,
+        seed=recorded_seed(seed),
         notes=(*frame.notes, *target.notes, *([] if chain.split_counts.any() else [unsplit])),
         _features=features,
         _chain=chain,

@@ -20,7 +20,7 @@ from islr_py.models.ensembles.scales import Ruler, centre_and_spread
 from islr_py.models.features import Feature, Target, feature_matrix, features_of, target_of
 from islr_py.models.responses import class_response, numeric_response, refuse_unused
 from islr_py.numerics.folds import checked_fold_count
-from islr_py.numerics.random import RandomStream, last_seed, stream
+from islr_py.numerics.random import RandomStream, recorded_seed, stream
 from islr_py.progress import progress_bar
 
 _DISTRIBUTIONS = ("gaussian", "bernoulli", "multinomial")
@@ -106,7 +106,7 @@ def _fit_boosted(call: Call) -> BoostedFit:
         call=call,
         frame=frame,
         classes=target.classes,
-        seed=last_seed() if seed is None else seed,
+        seed=recorded_seed(seed),
         notes=(*frame.notes, *target.notes, *_boosting_notes(trees, validation)),
         _features=features,
         _ruler=ruler,

@@ -17,7 +17,7 @@ from islr_py.models.ensembles.out_of_bag import Forest, grow_forest
 from islr_py.models.ensembles.scales import Ruler, centre_and_spread
 from islr_py.models.features import feature_matrix, features_of, target_of
 from islr_py.models.responses import refuse_unused
-from islr_py.numerics.random import last_seed, stream
+from islr_py.numerics.random import recorded_seed, stream
 
 _REGRESSION_NODESIZE = 5
 
@@ -137,7 +137,7 @@ def _fit_forest(call: Call) -> ForestFit:
         call=call,
         frame=frame,
         classes=target.classes,
-        seed=last_seed() if seed is None else seed,
+        seed=recorded_seed(seed),
         notes=(*frame.notes, *target.notes, *_forest_notes(forest)),
         _features=features,
         _ruler=ruler,

@@ -16,7 +16,7 @@ from islr_py.models.responses import numeric_response, refuse_unused
 from islr_py.models.selection.search import METHODS, Found, Search
 from islr_py.models.selection.subset_fit import SubsetFit
 from islr_py.models.selection.subset_summary import CRITERIA
-from islr_py.numerics.random import last_seed
+from islr_py.numerics.random import recorded_seed
 
 _MOST_KEPT = 1_000
 
@@ -101,7 +101,7 @@ def regsubsets(
         call=call,
         frame=frame,
         notes=(*frame.notes, *_hazards(frame, found, criterion)),
-        seed=None if folds is None else last_seed() if seed is None else seed,
+        seed=None if folds is None else recorded_seed(seed),
         search=search,
         found=found,
         criterion=criterion,

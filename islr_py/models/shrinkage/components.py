@@ -23,7 +23,7 @@ from islr_py.numerics.components import (
     regress_on_components,
 )
 from islr_py.numerics.folds import checked_fold_count
-from islr_py.numerics.random import last_seed, stream
+from islr_py.numerics.random import recorded_seed, stream
 
 _MOST_LEFT_OUT_CELLS = 2e9
 _TIED = 1e-10
@@ -148,7 +148,7 @@ def _fitted(
         call=Call.of(model, inputs, **options, foldid=foldid, seed=seed),
         frame=frame,
         notes=tuple(notes),
-        seed=(last_seed() if seed is None else seed) if is_random else None,
+        seed=recorded_seed(seed) if is_random else None,
         _components=components,
         _folds=folds,
         _fold_means=None if by_size is None else by_size[:, used].copy(),

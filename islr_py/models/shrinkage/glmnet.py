@@ -15,7 +15,7 @@ from islr_py.models.shrinkage.path_fit import PathFit
 from islr_py.models.shrinkage.penalty import Factors, Penalty
 from islr_py.models.shrinkage.validated_fit import ValidatedPathFit
 from islr_py.models.shrinkage.validation import chosen_measure, validated_curve
-from islr_py.numerics.random import last_seed
+from islr_py.numerics.random import recorded_seed
 
 
 @known_keywords
@@ -195,7 +195,7 @@ def cv_glmnet(
         frame=frame,
         classes=outcome.classes,
         notes=(*frame.notes, *penalty.notes(frame, problem), *notes),
-        seed=None if foldid is not None else last_seed() if seed is None else seed,
+        seed=None if foldid is not None else recorded_seed(seed),
         penalty=penalty,
         path=path,
         curve=curve,

@@ -16,7 +16,7 @@ from islr_py.formula.inputs import Inputs
 from islr_py.models.call import Call, Code, python_call, r_value
 from islr_py.models.trees.sequence import TreeSequence
 from islr_py.numerics.folds import checked_fold_count
-from islr_py.numerics.random import last_seed, stream
+from islr_py.numerics.random import recorded_seed, stream
 from islr_py.numerics.tree_growing import grow
 from islr_py.numerics.tree_nodes import Tree
 from islr_py.numerics.tree_pruning import Pruning, held_out_costs, training_costs, weakest_links
@@ -189,7 +189,7 @@ def cross_validate(
         rows="held-out",
         steps=pd.DataFrame({"size": pruning.sizes, "dev": costs, "k": pruning.k}),
         arguments={"K": n_folds} if rand is None else {"rand": NotImplemented},
-        seed=None if rand is not None else last_seed() if seed is None else seed,
+        seed=None if rand is not None else recorded_seed(seed),
     )
 
 

@@ -21,7 +21,7 @@ from islr_py.models.unsupervised.listing import Listing, Text, corner_text, omit
 from islr_py.models.unsupervised.observations import Observations, observe
 from islr_py.models.unsupervised.projection import compact
 from islr_py.models.unsupervised.reading import formula_first
-from islr_py.numerics.random import last_seed, stream
+from islr_py.numerics.random import recorded_seed, stream
 from islr_py.results.document import Description
 from islr_py.results.printing import unnamed_vector_text, vector_text
 from islr_py.results.summary import with_notes
@@ -242,7 +242,7 @@ def kmeans(
         k = _checked_count(matrix, centers)
         found = transfers.best_partition(compact(matrix), k, nstart, iter_max, source)
         codes = pd.factorize(found.codes)[0]
-        return _finished(observations, codes, found, nstart, last_seed() if seed is None else seed)
+        return _finished(observations, codes, found, nstart, recorded_seed(seed))
     start, k = _given_start(observations, centers)
     found = transfers.settle(compact(matrix), start, k, iter_max)
     return _finished(observations, found.codes, found, None, None)
