@@ -90,9 +90,8 @@ def cv_glm(
         )
     given = {"cost": cost and Code("cost"), "K": K}
     seed = recorded_seed(seed) if k < n or fit.seed is not None else None
-    in_r = (
-        f"cv.glm(data, {fit.call.r('glm') if is_least_squares(fit) else fit.r_call}, K = {asked})"
-    )
+    as_glm = fit.call.r("glm") if is_least_squares(fit) else fit.r_call
+    in_r = f"cv.glm(data, {as_glm}, K = {asked})$delta"
     return AdjustedCrossValidation(
         notes=tuple(notes),
         K=k,
@@ -101,7 +100,7 @@ def cv_glm(
         _delta=(float(raw), float(raw + apparent - refitted)),
         _fold_costs=held_out,
         _python=derived_call(fit, "cv_glm", given, seed, before=["data"]),
-        _r="" if cost else boot_package_call(fit, f"{in_r}$delta", seed),
+        _r="" if cost else boot_package_call(fit, in_r, seed),
     )
 
 
