@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from functools import partial
 
-from tests.benchmarks.tables import book, friedman, large, large_binary, with_held_out
+from tests.benchmarks.tables import book, friedman, large, large_binary, wide, with_held_out
 
 OURS, PYTHON, R = "tests.benchmarks.ours", "tests.benchmarks.peers", "tests/benchmarks/peers.R"
 
@@ -17,6 +17,7 @@ TABLES = {
     "10m binary": partial(large_binary, 10**7),
     "15k": partial(friedman, 15_000),
     "50k": partial(friedman, 50_000),
+    "wide": partial(wide, 500, 2_000),
     "Auto": partial(book, "Auto", "mpg", _AUTO),
     "Auto horsepower": partial(book, "Auto", "mpg", ["horsepower"]),
     "Hitters": partial(book, "Hitters", "Salary"),
@@ -174,6 +175,7 @@ def _on_two_tables(name, function, peers, *tables):
 
 
 _SPLINES = " + ".join(f"s(x{j}, 4)" for j in range(1, 6))
+_GLMNET = [Side("glmnet", R, "lasso", 0.01, **_HALF_SPEED)]
 _E1071 = [Side("e1071", R, "support_vectors", 1e-3, **_HALF_SPEED)]
 METHODS = [
     *_on_two_tables(
@@ -186,10 +188,11 @@ METHODS = [
     *_on_two_tables(
         "cv_glmnet",
         "lasso",
-        [Side("glmnet", R, "lasso", 0.01, **_HALF_SPEED)],
+        _GLMNET,
         ("Hitters", "Hitters", {}),
         ("50k", "50,000 rows", {}),
     ),
+    Case("cv_glmnet-wide", "`cv_glmnet`, 500 rows by 2,000", "wide", "lasso", _GLMNET),
     *_on_two_tables(
         "gam",
         "additive",
@@ -220,6 +223,14 @@ METHODS = [
         ],
         ("Boston", "Boston, 500 trees", {"ntree": 500}),
         ("50k", "50,000 rows, 20 trees", {"ntree": 20}),
+    ),
+    Case(
+        "random_forest-classes",
+        "`random_forest`, OJ, 500 trees",
+        "OJ",
+        "forest",
+        [Side("randomForest", R, "forest", 0.15, **_HALF_SPEED)],
+        {"ntree": 500},
     ),
     *_on_two_tables(
         "gbm",

@@ -1,6 +1,8 @@
 # R's side of each case. Each function has a twin in ours.py that returns the same numbers.
 
-squared_error <- function(predicted, test) mean((test$y - predicted)^2)
+test_error <- function(predicted, test) {
+  if (is.factor(predicted)) mean(predicted != test$y) else mean((test$y - predicted)^2)
+}
 
 # fixest and ranger get every core, as our BLAS does.
 cores <- parallel::detectCores()
@@ -61,11 +63,11 @@ local_regression <- function(train, test, formula, span) {
 }
 
 single_tree <- function(train, test, mindev) {
-  squared_error(predict(tree::tree(y ~ ., train, mindev = mindev), test), test)
+  test_error(predict(tree::tree(y ~ ., train, mindev = mindev), test), test)
 }
 
 forest <- function(train, test, ntree) {
-  squared_error(predict(randomForest::randomForest(y ~ ., train, ntree = ntree), test), test)
+  test_error(predict(randomForest::randomForest(y ~ ., train, ntree = ntree), test), test)
 }
 
 forest_ranger <- function(train, test, ntree) {
@@ -74,21 +76,20 @@ forest_ranger <- function(train, test, ntree) {
     num.trees = ntree, mtry = (ncol(train) - 1) %/% 3, respect.unordered.factors = "order",
     num.threads = cores, verbose = FALSE
   )
-  squared_error(predict(fit, test, num.threads = cores)$predictions, test)
+  test_error(predict(fit, test, num.threads = cores)$predictions, test)
 }
 
 boosting <- function(train, test, n_trees) {
   fit <- gbm::gbm(y ~ ., "gaussian", train, n.trees = n_trees, interaction.depth = 4)
-  squared_error(predict(fit, test, n.trees = n_trees), test)
+  test_error(predict(fit, test, n.trees = n_trees), test)
 }
 
 bayesian_trees <- function(train, test, ndpost, nskip) {
   x <- setdiff(names(train), "y")
   fit <- BART::gbart(train[x], train$y, test[x], ndpost = ndpost, nskip = nskip)
-  squared_error(fit$yhat.test.mean, test)
+  test_error(fit$yhat.test.mean, test)
 }
 
 support_vectors <- function(train, test) {
-  predicted <- predict(e1071::svm(y ~ ., train, fitted = FALSE), test)
-  if (is.factor(predicted)) mean(predicted != test$y) else squared_error(predicted, test)
+  test_error(predict(e1071::svm(y ~ ., train, fitted = FALSE), test), test)
 }

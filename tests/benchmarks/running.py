@@ -15,7 +15,7 @@ from tests.benchmarks.cases import OURS, PYTHON, TABLES, R
 _ROOT = Path(__file__).parents[2]
 _WARM_UP_ROWS = 1_000
 # Work is repeated until it has had enough runs and seconds, or has taken too long.
-_REPEATS = {"fewest_runs": 3, "fewest_seconds": 2, "most_seconds": 8}
+_REPEATS = {"fewest_runs": 3, "fewest_seconds": 2, "most_seconds": 15}
 _MOST_SECONDS = 900
 
 

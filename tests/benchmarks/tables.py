@@ -39,6 +39,13 @@ def friedman(n):
     return table.assign(held_out=np.arange(len(table)) >= n)
 
 
+def wide(n, p):
+    """More independent numbers than rows, of which ten matter."""
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=(n, p))
+    return pd.DataFrame(x).add_prefix("x").assign(y=x[:, :10].sum(axis=1) + rng.normal(size=n))
+
+
 def book(name, response, predictors=None):
     """One of the book's tables, with its response renamed y."""
     from islr_py import load_data
