@@ -28,6 +28,7 @@ from islr_py.results.document import (
     Section,
     Tabular,
     Verdict,
+    joined,
 )
 from islr_py.results.readable import readable
 
@@ -54,7 +55,7 @@ def with_checks_of_each(description: Description, checks: Mapping[str, Checks]) 
     verdicts = [_worst(name, found.verdicts()) for name, found in checks.items()]
     failing = [verdict.name for verdict in verdicts if verdict.verdict == "problem"]
     alert = Prose(
-        f"The checks found a problem in {_joined(failing)}. The best of these models need not be "
+        f"The checks found a problem in {joined(failing)}. The best of these models need not be "
         "a good one; each model's own report says what to try."
     )
     return replace(description, verdicts=verdicts, alert=alert if failing else None)
@@ -69,13 +70,13 @@ def _worst(model: str, verdicts: Sequence[Verdict]) -> Verdict:
         passed = Prose(f"Nothing was found in {count(len(verdicts), 'check')}.")
         return Verdict(model, "ok" if verdicts else "not assessed", passed)
     (grade, names), *lesser = flagged.items()
-    finding = f"{_joined(names).capitalize()}."
-    finding += "".join(f" Also a {other}: {_joined(names)}." for other, names in lesser)
+    finding = f"{str(joined(names)).capitalize()}."
+    finding += "".join(f" Also a {other}: {joined(names)}." for other, names in lesser)
     return Verdict(model, grade, Prose(finding))
 
 
 def _alert(problems: Sequence[str]) -> Prose:
-    names = _joined([name.lower() for name in problems])
+    names = joined([name.lower() for name in problems])
     if len(problems) > 1:
         return Prose(
             f"The checks found {len(problems)} problems: {names}. Do not rely on the figures on "
@@ -83,10 +84,6 @@ def _alert(problems: Sequence[str]) -> Prose:
         )
     consequence = next(topic.consequence for topic in TOPICS.values() if topic.name == problems[0])
     return Prose(f"The checks found a problem: {names}. {consequence} The check says what to try.")
-
-
-def _joined(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def with_performance(description: Description, found: Performance) -> Description:

@@ -37,6 +37,18 @@ class Prose:
         return "".join(map(str, self.pieces))
 
 
+def joined(parts: Sequence[str | Name | Prose]) -> Prose:
+    """The parts as a list within a sentence.
+
+    >>> print(joined(["a", Name("b"), "c"]))
+    a, b and c
+    """
+    pieces = [piece for part in parts for piece in (", ", part)][1:]
+    if len(parts) > 1:
+        pieces[-2] = " and "
+    return Prose(*pieces)
+
+
 @dataclass(frozen=True)
 class Bullets:
     """A list of sentences."""

@@ -1,10 +1,10 @@
 """The result of one hypothesis test."""
 
-import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from islr_py.results.numbers import format_number, format_numbers, format_p_values
+from islr_py.results.summary import wrapped
 
 _WRAP_WIDTH = 71
 _STATISTIC_DIGITS = 5
@@ -55,4 +55,4 @@ class HypothesisTest:
 
 
 def _wrapped(text: str) -> list[str]:
-    return textwrap.wrap(text, _WRAP_WIDTH, break_long_words=False, break_on_hyphens=False)
+    return wrapped(text, hanging="", width=_WRAP_WIDTH).splitlines()

@@ -3,8 +3,9 @@
 import html
 import textwrap
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-_WIDTH = 80
+from islr_py.results.layout import LINE_WIDTH
 
 
 class Printed:
@@ -20,16 +21,26 @@ class Printed:
         return f'<pre style="line-height:1.3;overflow-x:auto">{html.escape(repr(self))}</pre>'
 
 
+@dataclass(frozen=True, repr=False)
+class Text(Printed):
+    """Text that is already laid out."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
 def with_notes(text: str, notes: Sequence[str]) -> str:
     """The text, then each note as a paragraph."""
     return "\n\n".join([text.rstrip("\n"), *(wrapped(f"Note: {note}") for note in notes)]) + "\n"
 
 
-def wrapped(text: str, indent: str = "", hanging: str = "  ") -> str:
+def wrapped(text: str, indent: str = "", hanging: str = "  ", width: int = LINE_WIDTH) -> str:
     """A paragraph as wide as R's console. Names are never broken."""
     return textwrap.fill(
         text,
-        _WIDTH,
+        width,
         initial_indent=indent,
         subsequent_indent=indent + hanging,
         break_long_words=False,
