@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats
+from islr_py.numerics.rounding import round_decimals
 from islr_py.results.layout import grid_text, pad, widest
 from islr_py.results.numbers import (
     format_numbers,
     format_p_values,
-    round_decimals,
     zap_small,
 )
 from islr_py.results.printing import axis_labels

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from islr_py.arrays import Floats
-
-MACHINE_EPSILON = sys.float_info.epsilon
+from islr_py.numerics.rounding import round_decimals as round_decimals
+from islr_py.numerics.rounding import signif as signif
 
 
 def format_numbers(
@@ -59,7 +59,7 @@ def format_significant(value: float, digits: int) -> str:
 
 
 def format_p_values(
-    values: ArrayLike, digits: int, eps: float = MACHINE_EPSILON, *, na: str = "NA"
+    values: ArrayLike, digits: int, eps: float = sys.float_info.epsilon
 ) -> list[str]:
     """R's ``format.pval``: large and small values are laid out apart; below ``eps``, a bound.
 
@@ -74,22 +74,7 @@ def format_p_values(
     for group in (large, small):
         texts.update(zip(group, format_numbers([numbers[i] for i in group], digits), strict=True))
     bound = _bound(eps, digits, max(map(len, texts.values()), default=0))
-    return [texts.get(i, bound if p < eps else na) for i, p in enumerate(numbers)]
-
-
-def signif(values: ArrayLike, digits: int) -> Floats:
-    """Values rounded to ``digits`` significant digits, in the same shape.
-
-    >>> signif([1234.5, 0.012345], 2).tolist()
-    [1200.0, 0.012]
-    """
-    rounded = [_to_significant(x, max(1, digits)) for x in _as_list(values)]
-    return np.reshape(rounded, np.shape(values))
-
-
-def round_decimals(values: ArrayLike, decimals: int) -> Floats:
-    """R's ``round``: the nearer of the two candidates as doubles, and the even one in a tie."""
-    return np.reshape([_to_decimals(x, decimals) for x in _as_list(values)], np.shape(values))
+    return [texts.get(i, bound if p < eps else "NA") for i, p in enumerate(numbers)]
 
 
 def zap_small(values: ArrayLike, digits: int = 7) -> Floats:
@@ -142,26 +127,3 @@ def _bound(eps: float, digits: int, neighbours_width: int) -> str:
         digits = max(1, neighbours_width - 7)
     is_tight = digits == 1 and neighbours_width <= 6
     return ("<" if is_tight else "< ") + format_number(eps, digits)
-
-
-def _to_significant(value: float, digits: int) -> float:
-    if not value or not math.isfinite(value):
-        return value
-    shift = digits - 1 - math.floor(math.log10(abs(value)))
-    if abs(shift) > sys.float_info.max_10_exp:
-        return float(f"{value:.{digits - 1}e}")
-    scale = 10.0 ** abs(shift)
-    return round(value * scale) / scale if shift > 0 else round(value / scale) * scale
-
-
-def _to_decimals(value: float, decimals: int) -> float:
-    size = abs(value)
-    if not size or not math.isfinite(size) or decimals + math.log10(size) > sys.float_info.dig:
-        return value
-    if abs(decimals) > sys.float_info.max_10_exp:
-        return round(value, decimals)
-    scale = 10.0**decimals
-    units = math.floor(size * scale)
-    down, up = units / scale, math.ceil(size * scale) / scale
-    goes_up = up - size < size - down or (up - size == size - down and units % 2 == 1)
-    return math.copysign(up if goes_up else down, value)

@@ -1,13 +1,12 @@
 import numpy as np
 import pytest
 
+from islr_py.numerics.rounding import round_decimals, signif
 from islr_py.results.numbers import (
     format_number,
     format_numbers,
     format_p_values,
     format_significant,
-    round_decimals,
-    signif,
     zap_small,
 )
 from tests.results.printed_cases import floats

@@ -1,6 +1,7 @@
 """Functions of one value at a time."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial, reduce
 from typing import Any
 
@@ -8,9 +9,11 @@ import numpy as np
 from scipy import special
 
 from islr_py.arguments import flag, whole_number
+from islr_py.arrays import Floats
 from islr_py.data.vectors import Numeric, Vector
 from islr_py.errors import DataError
 from islr_py.formula.values import logical, numbers, recycled, scalar
+from islr_py.numerics.rounding import round_decimals, signif
 
 _ELEMENTWISE: dict[str, Callable[[Any], Any]] = {
     "abs": np.abs,
@@ -46,8 +49,13 @@ _ELEMENTWISE: dict[str, Callable[[Any], Any]] = {
 }
 
 
+def _like(x: Vector, values: Floats) -> Numeric:
+    """The values, under the column names that x has if it is a matrix."""
+    return Numeric(values, names=x.names if isinstance(x, Numeric) else None)
+
+
 def _apply(operation: Callable[[Any], Any], x: Vector) -> Numeric:
-    return Numeric(operation(numbers(x)), names=x.names if isinstance(x, Numeric) else None)
+    return _like(x, operation(numbers(x)))
 
 
 def _log(x: Vector, base: Vector | None = None) -> Numeric:
@@ -56,29 +64,17 @@ def _log(x: Vector, base: Vector | None = None) -> Numeric:
     values, bases = recycled(numbers(x), numbers(base))
     # Exact at whole powers of the usual bases, as a plain ratio of logs is not.
     exact = np.where(bases == 10, np.log10(values), np.log2(values))
-    return Numeric(np.where(np.isin(bases, (2, 10)), exact, np.log(values) / np.log(bases)))
+    return _like(x, np.where(np.isin(bases, (2, 10)), exact, np.log(values) / np.log(bases)))
 
 
 def _round(x: Vector, digits: Vector | None = None) -> Numeric:
-    """The nearer of the two candidates as doubles; at a tie, the one whose last digit is even."""
-    values = numbers(x)
-    scale = 10.0 ** whole_number("digits", scalar(digits, "digits", 0), -300, 300)
-    lower = np.floor(values * scale)
-    down, up = lower / scale, np.ceil(values * scale) / scale
-    below, above = values - down, up - values
-    nearer = np.where((below < above) | ((below == above) & (lower % 2 == 0)), down, up)
-    return Numeric(np.where(np.abs(values * scale) < 2**53, nearer, values))
+    decimals = whole_number("digits", scalar(digits, "digits", 0), -300, 300)
+    return _like(x, round_decimals(numbers(x), decimals))
 
 
 def _signif(x: Vector, digits: Vector | None = None) -> Numeric:
-    values = numbers(x)
     kept = whole_number("digits", scalar(digits, "digits", 6), 1, 22)
-    exponent = kept - 1 - np.floor(np.log10(np.abs(values)))
-    scale = 10.0 ** np.abs(exponent)
-    rounded = np.where(
-        exponent > 0, np.rint(values * scale) / scale, np.rint(values / scale) * scale
-    )
-    return Numeric(np.where(np.isfinite(rounded), rounded, values))
+    return _like(x, signif(numbers(x), kept))
 
 
 def _parallel(
@@ -87,7 +83,7 @@ def _parallel(
     if not vectors:
         raise DataError("it needs at least one argument.")
     operation = ignoring_na if flag("na.rm", scalar(na_rm, "na.rm", False)) else keeping_na
-    return Numeric(reduce(operation, recycled(*map(numbers, vectors))))
+    return _like(vectors[0], reduce(operation, recycled(*map(numbers, vectors))))
 
 
 def _power(x: Vector, y: Vector) -> Numeric:
@@ -104,6 +100,8 @@ def _xor(x: Vector, y: Vector) -> Numeric:
 
 
 def _is_na(x: Vector) -> Numeric:
+    if isinstance(x, Numeric):
+        return replace(logical(np.isnan(x.values)), names=x.names)
     return logical(x.missing())
 
 
