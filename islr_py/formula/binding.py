@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 
 from islr_py.data.vectors import Vector
@@ -12,14 +13,40 @@ from islr_py.formula.values import Site
 _Argument = tuple[str | None, Vector | None]
 
 
+@dataclass(frozen=True)
+class _Parameters:
+    """What a function takes. ``names`` are the positional ones, then those only for keywords."""
+
+    names: list[str]
+    positional: list[str]
+    required: list[str]
+    takes_site: bool
+    takes_more: bool
+
+
+@cache
+def _parameters_of(function: Function) -> _Parameters:
+    declared = inspect.signature(function).parameters
+    named = [p for p in declared.values() if p.name != "site" and p.kind is not p.VAR_POSITIONAL]
+    positional = [p for p in named if p.kind is p.POSITIONAL_OR_KEYWORD]
+    return _Parameters(
+        names=[p.name for p in named],
+        positional=[p.name for p in positional],
+        required=[p.name for p in positional if p.default is p.empty],
+        takes_site="site" in declared,
+        takes_more=any(p.kind is p.VAR_POSITIONAL for p in declared.values()),
+    )
+
+
 def call_with(function: Function, site: Site, arguments: Sequence[_Argument]) -> Vector:
     """Named arguments match first, in full or by a unique start; the rest fill in by position."""
-    takes_site, positional, keyword_only, required, takes_more = _parameters(function)
-    names = positional + keyword_only
+    parameters = _parameters_of(function)
+    names, positional = parameters.names, parameters.positional
     bound: dict[str, Vector | None] = {}
     unnamed = []
     for keyword, value in arguments:
-        if keyword is None or not names:
+        # As in cbind(a = x), a function of nothing but ... takes any name as a label.
+        if keyword is None or (parameters.takes_more and not names):
             unnamed.append(value)
         elif (name := _parameter_for(keyword, names)) in bound:
             raise DataError(f"{keyword}= is given twice.")
@@ -28,26 +55,12 @@ def call_with(function: Function, site: Site, arguments: Sequence[_Argument]) ->
     open_names = [name for name in positional if name not in bound]
     bound.update(zip(open_names, unnamed, strict=False))
     more = unnamed[len(open_names) :]
-    if (more and not takes_more) or None in more:
+    if (more and not parameters.takes_more) or None in more:
         raise DataError(f"there are too many unnamed arguments. It takes {_written(names)}.")
-    if absent := [name for name in required if bound.get(name) is None]:
+    if absent := [name for name in parameters.required if bound.get(name) is None]:
         raise DataError(f"it needs {_written(absent)}.")
     leading = [bound.pop(name, None) for name in positional]
-    return function(*([site] if takes_site else []), *leading, *more, **bound)
-
-
-@cache
-def _parameters(function: Function) -> tuple[bool, list[str], list[str], list[str], bool]:
-    parameters = dict(inspect.signature(function).parameters)
-    takes_site = parameters.pop("site", None) is not None
-    positional = [p for p in parameters.values() if p.kind is p.POSITIONAL_OR_KEYWORD]
-    return (
-        takes_site,
-        [p.name for p in positional],
-        [p.name for p in parameters.values() if p.kind is p.KEYWORD_ONLY],
-        [p.name for p in positional if p.default is p.empty],
-        any(p.kind is p.VAR_POSITIONAL for p in parameters.values()),
-    )
+    return function(*([site] if parameters.takes_site else []), *leading, *more, **bound)
 
 
 def _parameter_for(keyword: str, names: list[str]) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from islr_py.arguments import flag
+from islr_py.arguments import flag, number
 from islr_py.arrays import Floats
 from islr_py.data.vectors import Numeric, Vector
 from islr_py.errors import DataError, count
@@ -16,6 +16,12 @@ from islr_py.numerics.quantiles import quantiles
 _Statistic = Callable[[Floats], Any]
 _MAD_TO_SD = 1.4826
 
+
+def _variance(x: Floats) -> Any:
+    # np.var would warn of a single value, which is NA in R.
+    return np.sum((x - x.mean()) ** 2) / (x.size - 1)
+
+
 _OF_ONE_COLUMN: dict[str, _Statistic] = {
     "IQR": lambda x: np.diff(quantiles(x, [0.25, 0.75])),
     "mad": lambda x: _MAD_TO_SD * np.median(np.abs(x - np.median(x))),
@@ -23,8 +29,8 @@ _OF_ONE_COLUMN: dict[str, _Statistic] = {
     "median": np.median,
     "np.std": np.std,
     "np.var": np.var,
-    "sd": lambda x: np.sqrt(np.sum((x - x.mean()) ** 2) / (x.size - 1)),
-    "var": lambda x: np.sum((x - x.mean()) ** 2) / (x.size - 1),
+    "sd": lambda x: np.sqrt(_variance(x)),
+    "var": _variance,
 }
 _OF_ALL_ARGUMENTS: dict[str, _Statistic] = {
     "max": np.max,
@@ -38,7 +44,7 @@ _OF_ALL_ARGUMENTS: dict[str, _Statistic] = {
 def _summary(
     statistic: _Statistic, site: Site, x: Vector, *, na_rm: Vector | None = None
 ) -> Numeric:
-    if statistic is _OF_ONE_COLUMN["var"]:
+    if statistic is _variance:
         column_of_numbers(x)  # R would give a matrix its covariances.
     return _pooled_summary(statistic, site, x, na_rm=na_rm)
 
@@ -71,7 +77,8 @@ def _quantile(
 
 
 def _length(site: Site, x: Vector) -> Numeric:
-    return site.learn(lambda: Numeric(np.array([float(len(x))])))
+    size = x.values.size if isinstance(x, Numeric) else len(x)
+    return site.learn(lambda: Numeric(np.array([float(size)])))
 
 
 def _rank(site: Site, x: Vector) -> Numeric:
@@ -100,8 +107,9 @@ def _standardize(
     rescale: Vector | None = None,
     ddof: Vector | None = None,
 ) -> Numeric:
-    """patsy's version of scale, which divides the sum of squares by n."""
-    return _rescaled(site, x, center, rescale, lost_df=float(scalar(ddof, "ddof", 0) != 0))
+    """patsy's version of scale, which divides the sum of squares by n - ddof."""
+    lost_df = 0.0 if ddof is None else number("ddof", scalar(Numeric(numbers(ddof)), "ddof"), 0)
+    return _rescaled(site, x, center, rescale, lost_df)
 
 
 def _rescaled(

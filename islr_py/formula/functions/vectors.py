@@ -39,8 +39,9 @@ def _seq(
 ) -> Numeric:
     start = number("from", scalar(from_, "from", 1))
     if length_out is None:
-        end = number("to", scalar(to, "to", start))
-        start = 1.0 if to is None else start
+        end = number("to", scalar(to, "to", 1))
+        if to is None and by is None:
+            start, end = 1.0, start
         return sequence(start, end, number("by", scalar(by, "by", 1 if end >= start else -1)))
     length = whole_number("length.out", scalar(length_out, "length.out"), 1, MAX_SEQUENCE)
     if to is None:
