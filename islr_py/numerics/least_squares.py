@@ -18,7 +18,7 @@ more than the rounding error in that very combination of columns.
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 from threading import current_thread, main_thread
 
@@ -35,6 +35,8 @@ _ROUNDING = 1e-13
 _ESTIMABLE = 1e-8
 _BLOCK_CELLS = 80_000
 _NARROW = 64
+# Below this independence, a column costs the coefficients digits that refining can win back.
+_WORTH_REFINING = 0.05
 # Condition numbers of the cross-products of columns scaled to length 1.
 _NEARLY_ORTHOGONAL = 1e2
 _CORRECTABLE = 1e10
@@ -48,7 +50,7 @@ class LeastSquares:
 
     ``triangle`` is R of the shifted, weighted [X[:, kept] y]. Each aliased column is
     ``X[:, kept] @ dependence[:, j]``. ``compressed`` has the cross-products of all the shifted
-    columns and y.
+    columns and y. ``correction`` is what ``refined`` adds to the kept coefficients.
     """
 
     triangle: Floats
@@ -58,6 +60,7 @@ class LeastSquares:
     shift: Floats
     n_rows: int
     total_weight: float
+    correction: Floats | float = field(default=0.0, kw_only=True)
 
     @property
     def rank(self) -> int:
@@ -87,7 +90,7 @@ class LeastSquares:
         slopes = self._shifted_coefficients.copy()
         slopes[:1] += self.shift[-1] - self.shift[self.kept] @ slopes
         coefficients = np.full(len(self.shift) - 1, np.nan)
-        coefficients[self.kept] = slopes
+        coefficients[self.kept] = slopes + self.correction
         return coefficients
 
     @cached_property
@@ -102,6 +105,21 @@ class LeastSquares:
         """For each kept column, the share of its length that earlier columns do not explain."""
         r = self.triangle[:-1, :-1]
         return np.asarray(np.abs(np.diag(r)) / _lengths(r))
+
+    def refined(self, x: Floats, y: Floats, weights: Floats | None) -> "LeastSquares":
+        """With b + (X'WX)⁻¹ X'W (y - Xb) for b, the sums taken in extended precision.
+
+        That has no BLAS, and not every platform has it, so it is for small, ill-conditioned fits.
+        """
+        is_worthwhile = self.independence.min(initial=1) < _WORTH_REFINING
+        if not is_worthwhile or x.size > _BLOCK_CELLS or np.finfo(np.longdouble).eps >= _EPS:
+            return self
+        wide = x[:, self.kept].astype(np.longdouble)
+        residuals = y - wide @ self.coefficients[self.kept]
+        residuals *= 1 if weights is None else weights
+        gradient = (wide - self.shift[self.kept]).T @ residuals
+        step = self.inverse_factor @ (self._shifted_inverse.T @ gradient.astype(np.float64))
+        return replace(self, correction=step)
 
     def predict(self, x: Floats) -> Floats:
         """Xb."""

@@ -34,7 +34,8 @@ def solve_frame(frame: ModelFrame) -> LeastSquares:
     """The least-squares fit of a frame's response, less its offset."""
     y = numeric_response(frame, "lm")
     y = y if frame.offset is None else y - frame.offset
-    return least_squares(frame.matrix, y, frame.weights, intercept=frame.design.terms.intercept)
+    solution = least_squares(frame.matrix, y, frame.weights, intercept=frame.design.terms.intercept)
+    return solution.refined(frame.matrix, y, frame.weights)
 
 
 def sequential_table(fit: "LinearFit") -> AnovaTable:

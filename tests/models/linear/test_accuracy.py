@@ -40,6 +40,18 @@ def test_a_raw_polynomial_of_degree_ten_keeps_seven_digits():
     assert correct_digits(islr.coef(fit), expected) > 7
 
 
+def test_an_ill_conditioned_fit_with_large_residuals_is_refined():
+    """Like NIST's Wampler5, on which QR alone keeps about six digits."""
+    x, weights = np.arange(21.0), np.arange(21) % 3 + 1
+    powers = exact(np.vander(x, 6, increasing=True))
+    projector = exact_inverse(powers.T * weights @ powers) @ powers.T * weights
+    noise = exact(np.random.default_rng(7).normal(size=21) * 2e7)
+    y = (powers.sum(axis=1) + noise - powers @ (projector @ noise)).astype(float)
+    fit = islr.lm("y ~ poly(x, 5, raw = TRUE)", {"x": x, "y": y}, weights=weights)
+    has_extended_precision = np.finfo(np.longdouble).eps < 1e-18
+    assert correct_digits(fit.coef(), projector @ exact(y)) > (8 if has_extended_precision else 5)
+
+
 def test_longleys_estimates_and_robust_errors():
     data = dataset("longley")
     x, y = exact(islr.model_matrix("Employed ~ .", data).to_numpy()), exact(data.Employed)
