@@ -8,11 +8,12 @@ import numpy as np
 
 from islr_py.arguments import one_of
 from islr_py.arrays import Floats
-from islr_py.data.vectors import Numeric, level_label
+from islr_py.data.vectors import Numeric
 from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.values import UnseenLevelError
 from islr_py.models.effects import grid_of, is_discrete, plottable_predictors, typical_frame
+from islr_py.models.responses import class_labels
 from islr_py.results.charts import Axis, Chart, Contour, Layer, Points, Regions
 from islr_py.results.document import Name, Panels, Prose
 
@@ -86,7 +87,7 @@ def class_points(fit: "Fit", plane: Plane) -> list[Layer]:
     """The training rows, with a colour and a shape for each class."""
     x, y = plane.coordinates()
     codes = np.where(fit.frame.weights_or_ones > 0, fit.observed(fit.frame), -1)
-    return points_by_class(x, y, codes, [level_label(level) for level in fit.classes or ()])
+    return points_by_class(x, y, codes, class_labels(fit))
 
 
 def points_by_class(x: Floats, y: Floats, codes: np.ndarray, labels: Sequence[str]) -> list[Layer]:

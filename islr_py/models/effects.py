@@ -14,6 +14,8 @@ from islr_py.formula.design import FactorCoding
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.replay import frame_of_columns
 from islr_py.formula.values import UnseenLevelError, as_factor
+from islr_py.models.responses import class_labels
+from islr_py.numerics.ranking import largest
 from islr_py.results.charts import Axis, Band, Chart, Intervals, Layer, Line, Rug
 from islr_py.results.document import Panels, Prose
 from islr_py.results.readable import readable
@@ -54,7 +56,7 @@ def grid_of(frame: ModelFrame, name: str, points: int = _GRID_POINTS) -> Vector:
         return Numeric(np.linspace(finite.min(), finite.max(), points), source.kind)
     codes = as_factor(source).codes
     present, first_rows, counts = np.unique(codes, return_index=True, return_counts=True)
-    commonest = np.sort(np.argsort(-counts, kind="stable")[:_MOST_LEVELS])
+    commonest = np.sort(largest(counts, _MOST_LEVELS))
     return source.take(first_rows[commonest[present[commonest] >= 0]])
 
 
@@ -206,7 +208,7 @@ def _effect_chart(fit: "Fit", name: str) -> Chart:
     axis, x = axis_of(fit.frame, name, grid)
     labels: Sequence[str | None]
     if fit.classes is not None and len(fit.classes) > 2:
-        legend, labels = fit.design.response, [level_label(level) for level in fit.classes]
+        legend, labels = fit.design.response, class_labels(fit)
         curves = _curves(fit, {name: grid})
     elif partner := _partner(fit.frame, name):
         legend, labels = partner[0], value_labels(partner[1])

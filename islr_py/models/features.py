@@ -40,6 +40,11 @@ class Target:
     classes: tuple[Level, ...] | None = None
     notes: tuple[str, ...] = ()
 
+    @classmethod
+    def of_classes(cls, factor: Factor) -> "Target":
+        """A factor's levels as the classes."""
+        return cls(factor.codes.astype(np.float64), factor.levels)
+
     @property
     def codes(self) -> Ints:
         """Each row's position in ``classes``."""
@@ -72,8 +77,7 @@ def feature_matrix(frame: ModelFrame) -> Floats:
 def target_of(frame: ModelFrame, model: str) -> Target:
     """Classes if the response is a factor, text or logical; otherwise numbers."""
     if is_categorical(frame):
-        factor = class_response(frame, model)
-        return Target(factor.codes.astype(np.float64), factor.levels)
+        return Target.of_classes(class_response(frame, model))
     values, label = numeric_response(frame, model), frame.design.response
     low, high = values.min(), values.max()
     if low == high or not ((values == low) | (values == high)).all():

@@ -1,10 +1,15 @@
 """Checking that a response suits its model."""
 
+from typing import TYPE_CHECKING
+
 from islr_py.arrays import Floats
-from islr_py.data.vectors import Factor, Numeric
+from islr_py.data.vectors import Factor, Numeric, level_label
 from islr_py.errors import DataError, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.values import as_factor
+
+if TYPE_CHECKING:
+    from islr_py.models.fit import Fit
 
 _MOST_NUMBERED_CLASSES = 20
 _SMOOTHERS = ("gam", "loess", "smooth_spline")
@@ -49,6 +54,11 @@ def class_response(frame: ModelFrame, model: str) -> Factor:
             "nothing to tell apart."
         )
     return factor
+
+
+def class_labels(fit: "Fit") -> list[str]:
+    """The classes as text; none for a regression."""
+    return [level_label(level) for level in fit.classes or ()]
 
 
 def refuse_unused(frame: ModelFrame, model: str, *, weights: bool = False) -> None:

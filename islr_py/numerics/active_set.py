@@ -15,6 +15,7 @@ from scipy.linalg import blas, lapack
 
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.errors import DataError
+from islr_py.numerics.ranking import largest
 
 _SLACK = 1e-9
 _JITTERS = (1e-13, 1e-11, 1e-8, 1e-4)
@@ -150,7 +151,7 @@ def _admit(signs: Floats, pull: Floats, lasso: Floats) -> bool:
     entrants = np.flatnonzero((excess > _JITTERS[0]) & (signs == 0) & (lasso > 0))
     most = max(_FEWEST_ENTRANTS, int(np.count_nonzero(signs)) // 4)
     if len(entrants) > most:
-        entrants = entrants[np.argsort(-excess[entrants], kind="stable")[:most]]
+        entrants = entrants[largest(excess[entrants], most)]
     signs[entrants] = np.sign(pull[entrants])
     return len(entrants) > 0
 

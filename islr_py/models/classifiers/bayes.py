@@ -16,20 +16,20 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
 from islr_py.models.call import Call, Code
-from islr_py.models.classifiers.common import (
-    TextSummary,
-    posterior,
+from islr_py.models.classifiers.conditionals import Conditional, Floor, Normal, fitted_conditionals
+from islr_py.models.classifiers.predictions import (
     prediction_makers,
     prediction_sections,
-    require_predictors,
-    training_error,
     training_headline,
 )
-from islr_py.models.classifiers.conditionals import Conditional, Floor, Normal, fitted_conditionals
+from islr_py.models.classifiers.predictors import require_predictors
+from islr_py.models.classifiers.priors import posterior
 from islr_py.models.effects import MOST_PANELS
 from islr_py.models.fit import Classifier
 from islr_py.models.responses import class_response, refuse_unused
 from islr_py.models.result import ChartMaker
+from islr_py.models.summaries import TextSummary, one_row
+from islr_py.models.training_figures import training_error
 from islr_py.results.charts import Chart
 from islr_py.results.document import (
     Description,
@@ -190,7 +190,7 @@ class NaiveBayesFit(Classifier):
     def glance(self) -> pd.DataFrame:
         """The training error and the number of rows."""
         figures = {"training.error": training_error(self), "nobs": self.nobs()}
-        return Table.of(pd.DataFrame([figures]))
+        return one_row(figures)
 
     def describe(self) -> Description:
         size = Headline("Predictors", f"{len(self.conditionals):,}", "each taken alone")

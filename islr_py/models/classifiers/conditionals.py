@@ -8,7 +8,8 @@ import pandas as pd
 from islr_py.arrays import Floats
 from islr_py.data.vectors import Factor, Numeric
 from islr_py.formula.frame import ModelFrame
-from islr_py.models.classifiers.common import class_moments, squarable
+from islr_py.models.classifiers.predictors import class_moments, squarable
+from islr_py.numerics.ranking import largest
 from islr_py.results.charts import Axis, Bars, Chart, Layer, Line, Rug
 from islr_py.results.crosstab import CrossTable
 from islr_py.results.printing import matrix_text
@@ -108,7 +109,7 @@ class Shares:
 
     def chart(self, frame: ModelFrame, labels: list[str], floor: Floor) -> Chart:
         """The probabilities of the commonest levels, with a bar for each class."""
-        shown = np.sort(np.argsort(-self.shares.sum(axis=0), kind="stable")[:_MOST_BARS])
+        shown = np.sort(largest(self.shares.sum(axis=0), _MOST_BARS))
         width = 0.8 / len(labels)
         first = np.arange(len(shown)) - 0.4 + width / 2
         layers = [

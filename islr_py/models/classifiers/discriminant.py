@@ -12,19 +12,13 @@ from islr_py.data.vectors import Factor, Level
 from islr_py.errors import DataError, listing, quietly
 from islr_py.formula.frame import ModelFrame
 from islr_py.models.classifiers.class_differences import Sphering, mean_tests
-from islr_py.models.classifiers.common import (
-    Prior,
-    checked_prior,
-    class_moments,
-    posterior,
-    prior_shares,
-    require_predictors,
-    squarable,
-    training_error,
-)
 from islr_py.models.classifiers.discriminant_summary import DiscriminantSummary
+from islr_py.models.classifiers.predictors import class_moments, require_predictors, squarable
+from islr_py.models.classifiers.priors import Prior, checked_prior, posterior, prior_shares
 from islr_py.models.fit import Classifier
 from islr_py.models.responses import refuse_unused
+from islr_py.models.summaries import one_row
+from islr_py.models.training_figures import training_error
 from islr_py.results.printing import matrix_text, vector_text
 from islr_py.results.tables import Table
 
@@ -160,7 +154,7 @@ class Discriminant(Classifier):
             "training.error": training_error(self),
             "nobs": self.nobs(),
         }
-        return Table.of(pd.DataFrame([figures]))
+        return one_row(figures)
 
     def predict_probabilities(self, frame: ModelFrame) -> Floats:
         return posterior(self._log_densities(squarable(frame.predictor_matrix)), self.shares)

@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 
 from islr_py.errors import count
-from islr_py.models.classifiers.common import prediction_sections, training_headline
 from islr_py.models.classifiers.discriminant import Discriminant
 from islr_py.models.classifiers.discriminant_summary import DiscriminantSummary
+from islr_py.models.classifiers.predictions import prediction_sections, training_headline
 from islr_py.numerics.distributions import chi_squared_upper
+from islr_py.numerics.ranking import largest
 from islr_py.results.document import Block, Headline, Name, Part, Prose, Section, Tabular
 from islr_py.results.printing import axis_labels
 from islr_py.results.readable import p_phrase, percent, readable
@@ -93,7 +94,7 @@ def _covariance_sentence(summary: DiscriminantSummary) -> list[Prose]:
 
 def _unusual_rows(fit: Discriminant) -> Section:
     distances, rank = fit.mahalanobis().to_numpy(), fit.pooled.rank
-    rows = np.argsort(-distances, kind="stable")[:_UNUSUAL_ROWS]
+    rows = largest(distances, _UNUSUAL_ROWS)
     labels, furthest = np.array(axis_labels(fit.means.index)), fit.frame.take(rows)
     table = pd.DataFrame(
         {

@@ -10,7 +10,6 @@ from islr_py.arguments import matched, number
 from islr_py.arrays import Floats
 from islr_py.errors import warn
 from islr_py.formula.terms import Term
-from islr_py.models.classifiers.softmax import fit_softmax
 from islr_py.models.linear.nesting import (
     Scope,
     columns_of,
@@ -18,6 +17,7 @@ from islr_py.models.linear.nesting import (
     require_nested,
 )
 from islr_py.numerics.distributions import chi_squared_upper
+from islr_py.numerics.softmax import fit_softmax
 from islr_py.results.tables import AnovaTable
 
 if TYPE_CHECKING:

@@ -17,7 +17,6 @@ from islr_py.formula.training import training_frame
 from islr_py.models.boundaries import points_by_class
 from islr_py.models.call import Call
 from islr_py.models.classifiers.class_differences import Sphering
-from islr_py.models.classifiers.common import Prior, checked_prior, prediction_makers, prior_shares
 from islr_py.models.classifiers.discriminant import Discriminant, Groups
 from islr_py.models.classifiers.discriminant_description import (
     MOST_COLUMNS,
@@ -26,6 +25,8 @@ from islr_py.models.classifiers.discriminant_description import (
     discriminant_sections,
 )
 from islr_py.models.classifiers.habits import answering_r_habits
+from islr_py.models.classifiers.predictions import prediction_makers
+from islr_py.models.classifiers.priors import Prior, checked_prior, prior_shares
 from islr_py.models.responses import class_response
 from islr_py.models.result import ChartMaker
 from islr_py.results.charts import Axis, Chart, Histogram

@@ -11,14 +11,13 @@ import pandas as pd
 from islr_py.arguments import flag, known_keywords, matched, one_of, proportion, whole_number
 from islr_py.arrays import Floats
 from islr_py.data.frames import Data
-from islr_py.data.vectors import Factor, Level, Numeric, level_label
+from islr_py.data.vectors import Factor, Level, Numeric
 from islr_py.errors import DataError, count, listing, warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
 from islr_py.models.call import Call
 from islr_py.models.classifiers import likelihood_ratios
-from islr_py.models.classifiers.common import prediction_makers, training_error
 from islr_py.models.classifiers.habits import answering_r_habits
 from islr_py.models.classifiers.multinomial_description import (
     coefficient_charts,
@@ -27,7 +26,7 @@ from islr_py.models.classifiers.multinomial_description import (
 )
 from islr_py.models.classifiers.multinomial_hazards import fitting_hazard
 from islr_py.models.classifiers.multinomial_summary import MultinomSummary, fit_text
-from islr_py.models.classifiers.softmax import Softmax, fit_softmax
+from islr_py.models.classifiers.predictions import prediction_makers
 from islr_py.models.fit import Classifier
 from islr_py.models.linear.core import (
     Parm,
@@ -39,9 +38,12 @@ from islr_py.models.linear.core import (
 )
 from islr_py.models.linear.likelihood import LikelihoodFit, LogLikelihood
 from islr_py.models.linear.nesting import Scope
-from islr_py.models.responses import class_response, refuse_unused
+from islr_py.models.responses import class_labels, class_response, refuse_unused
 from islr_py.models.result import ChartMaker
+from islr_py.models.summaries import one_row
+from islr_py.models.training_figures import training_error
 from islr_py.numerics.distributions import t_multiplier, t_two_sided
+from islr_py.numerics.softmax import Softmax, fit_softmax
 from islr_py.results.document import Description
 from islr_py.results.tables import AnovaTable, Table
 
@@ -228,7 +230,7 @@ class MultinomFit(Classifier, LikelihoodFit):
         table.insert(0, "Odds ratio", self.solution.coefficients.ravel())
         with np.errstate(over="ignore"):
             ratios = pd.DataFrame(np.exp(table))
-        baseline = level_label((self.classes or ())[0])
+        baseline = class_labels(self)[0]
         return Table.of(ratios, f"Odds ratios for {self.design.response}, against {baseline}")
 
     def deviance(self) -> float:
@@ -287,7 +289,7 @@ class MultinomFit(Classifier, LikelihoodFit):
             "training.error": training_error(self),
             "nobs": self.nobs(),
         }
-        return Table.of(pd.DataFrame([figures]))
+        return one_row(figures)
 
     def describe(self) -> Description:
         return self._description(*multinom_overview(self), multinom_sections(self))
@@ -330,5 +332,5 @@ class MultinomFit(Classifier, LikelihoodFit):
     def _names(self) -> list[str]:
         if len(self._modelled) == 1:
             return list(self.design.columns)
-        labels = map(level_label, self._modelled.tolist())
+        labels = class_labels(self)[1:]
         return [f"{label}:{column}" for label in labels for column in self.design.columns]

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from islr_py.data.vectors import level_label
 from islr_py.formula import syntax
 from islr_py.formula.design import FactorCoding
-from islr_py.models.classifiers.common import prediction_sections, training_headline
+from islr_py.models.classifiers.predictions import prediction_sections, training_headline
 from islr_py.models.linear.sentences import natural_step
+from islr_py.models.responses import class_labels
 from islr_py.numerics.distributions import chi_squared_upper, t_multiplier
+from islr_py.numerics.ranking import largest
 from islr_py.results.charts import Axis, Chart, Guide, Intervals
 from islr_py.results.document import Block, Headline, Name, Panels, Part, Prose, Section, Tabular
 from islr_py.results.readable import p_phrase, readable
@@ -27,7 +28,7 @@ def multinom_overview(fit: "MultinomFit") -> tuple[list[Headline], list[Prose]]:
     """The first page's headlines and findings."""
     headlines = [training_headline(fit)]
     headlines.append(Headline("AIC", readable(fit.aic()), f"{fit.edf:,} coefficients"))
-    labels = _labels(fit)
+    labels = class_labels(fit)
     modelled = Prose(
         "The model is for the odds of ",
         Name(labels[1]) if len(labels) == 2 else "each class",
@@ -60,7 +61,7 @@ def multinom_sections(fit: "MultinomFit") -> list[Section]:
         table[["Odds ratio", "Lower", "Upper"]] = np.where(is_slope, fit.odds_ratios(), np.nan)
     caption = Prose(
         "Coefficients on the scale of log odds against class ",
-        Name(_labels(fit)[0]),
+        Name(class_labels(fit)[0]),
         ", and their exponentials with 95% Wald intervals."
         if fit.is_regular
         else ". These are only where the fit stopped: see the notes.",
@@ -84,11 +85,11 @@ def multinom_sections(fit: "MultinomFit") -> list[Section]:
 
 def coefficient_charts(fit: "MultinomFit") -> list[Chart]:
     """The clearest slopes, each times its column's SD, with a colour for each class."""
-    summary, labels = fit.summary(), _labels(fit)
+    summary, labels = fit.summary(), class_labels(fit)
     estimates, errors = summary.coefficients.to_numpy(), summary.standard_errors.to_numpy()
     slopes = fit.solution.basis.kept[int(fit.design.terms.intercept) :]
-    clearest = np.argsort(-np.abs(estimates / errors)[:, slopes].max(axis=0), kind="stable")
-    shown = slopes[np.sort(clearest[: max(_MOST_INTERVALS // len(estimates), 1)])]
+    clarity = np.abs(estimates / errors)[:, slopes].max(axis=0)
+    shown = slopes[np.sort(largest(clarity, max(_MOST_INTERVALS // len(estimates), 1)))]
     spreads = fit.frame.matrix[:, shown].std(axis=0, ddof=1)
     centres = estimates[:, shown] * spreads
     margins = t_multiplier(0.95, np.inf) * errors[:, shown] * spreads
@@ -109,10 +110,6 @@ def coefficient_charts(fit: "MultinomFit") -> list[Chart]:
     return [chart]
 
 
-def _labels(fit: "MultinomFit") -> list[str]:
-    return [level_label(level) for level in fit.classes or ()]
-
-
 def _term_tests(fit: "MultinomFit") -> pd.DataFrame:
     """b'V⁻¹b for each term that no other contains. Unlike a likelihood ratio, it needs no refit."""
     design, rows = fit.design, {}
@@ -131,7 +128,7 @@ def _term_tests(fit: "MultinomFit") -> pd.DataFrame:
 
 def _term_sentence(fit: "MultinomFit", label: str, p_value: float) -> Prose:
     """That the term matters; and its clearest odds ratio, where that has a plain reading."""
-    design, labels = fit.design, _labels(fit)
+    design, labels = fit.design, class_labels(fit)
     opening = Prose("The odds vary with ", Name(label), f" ({p_phrase(p_value)}).")
     node, columns = design.terms.variables.get(label), design.term_columns[label]
     uses = sum(label in other.names() for other in design.terms.variables.values())

@@ -11,8 +11,8 @@ from islr_py.arrays import Floats, Ints
 from islr_py.data.vectors import Factor
 from islr_py.errors import count, listing
 from islr_py.formula.frame import ModelFrame
-from islr_py.models.classifiers.softmax import Softmax
 from islr_py.numerics.separation import Separation, find_separation
+from islr_py.numerics.softmax import Softmax
 
 _VANISHING = 1e-10
 _MOST_CELLS = 30_000_000

@@ -17,20 +17,16 @@ from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
 from islr_py.formula.limits import check_size
 from islr_py.formula.training import training_frame
 from islr_py.models.call import Call
-from islr_py.models.classifiers.common import (
-    TextSummary,
-    prediction_makers,
-    prediction_sections,
-    require_predictors,
-    squarable,
-    training_error,
-)
 from islr_py.models.classifiers.habits import answering_r_habits
-from islr_py.models.classifiers.neighbours import Neighbours, Votes
+from islr_py.models.classifiers.predictions import prediction_makers, prediction_sections
+from islr_py.models.classifiers.predictors import require_predictors, squarable
 from islr_py.models.features import target_of
 from islr_py.models.fit import Classifier
 from islr_py.models.responses import refuse_unused
 from islr_py.models.result import ChartMaker
+from islr_py.models.summaries import TextSummary, one_row
+from islr_py.models.training_figures import training_error
+from islr_py.numerics.neighbours import Neighbours, Votes
 from islr_py.results.document import Description, Headline, Name, Part, Prose, Section, Tabular
 from islr_py.results.numbers import format_number
 from islr_py.results.printing import matrix_text
@@ -197,7 +193,7 @@ class KnnFit(Classifier):
         """The settings, each column's part in the distance, and the training error."""
         name = "error rate" if self.classes else "mean squared error"
         error = wrapped(
-            f"Training {name}: {format_number(self._training_loss(), 4)}. Each row is its own "
+            f"Training {name}: {format_number(training_error(self), 4)}. Each row is its own "
             "nearest neighbour, so this flatters the model: use cv() or test_error().",
         )
         table = matrix_text(self._distance_table().rename_axis(None), 4)
@@ -211,8 +207,8 @@ class KnnFit(Classifier):
 
     def glance(self) -> pd.DataFrame:
         """k, and the training error rate or mean squared error."""
-        figures = {"k": self.k, "training.error": self._training_loss(), "nobs": self.nobs()}
-        return Table.of(pd.DataFrame([figures]))
+        figures = {"k": self.k, "training.error": training_error(self), "nobs": self.nobs()}
+        return one_row(figures)
 
     def describe(self) -> Description:
         table = self._distance_table().sort_values("Share of distance", ascending=False)
@@ -262,9 +258,6 @@ class KnnFit(Classifier):
         if frame not in self._searched:
             self._searched[frame] = self.neighbours.votes(self.metric.place(frame.predictor_matrix))
         return self._searched[frame]
-
-    def _training_loss(self) -> float:
-        return training_error(self) if self.classes else float(np.mean(self.residuals() ** 2))
 
     def _distance_table(self) -> pd.DataFrame:
         columns = {"SD": self.metric.sds, "Share of distance": self.metric.shares}

@@ -17,6 +17,7 @@ from islr_py.models.ensembles.chain import Chain
 from islr_py.models.ensembles.dummies import column_owners, split_chances, with_dummies
 from islr_py.models.ensembles.ensemble import Ensemble, EnsembleSummary, curve_lines
 from islr_py.models.result import ChartMaker
+from islr_py.models.summaries import one_row
 from islr_py.numerics.random import RandomStream
 from islr_py.results.charts import Axis, Chart, Guide
 from islr_py.results.document import Description, Headline, Name, Panels, Prose, Section
@@ -100,7 +101,7 @@ class BayesianFit(Ensemble):
     def summary(self) -> EnsembleSummary:
         """The chain, σ, and each variable's importance."""
         table = self.importance()
-        return EnsembleSummary(f"{self}\n\nVariable importance:\n{table!r}", table, self.notes)
+        return EnsembleSummary(f"{self}\n\nVariable importance:\n{table!r}", self.notes, table)
 
     def sigma(self) -> float:
         """The posterior mean of the error's standard deviation, at a weight of 1."""
@@ -154,12 +155,12 @@ class BayesianFit(Ensemble):
         """One row: the size of the chain, and σ for a numeric response."""
         noise = {"sigma": self.sigma()} if self.classes is None else {}
         figures = {"ntree": self.ntree, "ndpost": self.ndpost, **noise, "nobs": self.nobs()}
-        return Table.of(pd.DataFrame([figures]))
+        return one_row(figures)
 
     def describe(self) -> Description:
         predict = self.predict_mean if self.classes is None else self.predict_probabilities
         weights = self.frame.weights_or_ones
-        headlines = self._r_squared("on the training rows", predict(self.frame), weights)
+        headlines = self._r_squared_headlines("on the training rows", predict(self.frame), weights)
         if self.classes is None:
             headlines.append(Headline("σ", readable(self.sigma()), "posterior mean error SD"))
         draws = Headline("Draws", f"{self.ndpost:,}", "kept from the posterior")

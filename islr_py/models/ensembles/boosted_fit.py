@@ -10,7 +10,6 @@ import pandas as pd
 from islr_py.arguments import one_of, whole_number
 from islr_py.arrays import Floats
 from islr_py.data.frames import Data
-from islr_py.data.vectors import level_label
 from islr_py.errors import DataError, count
 from islr_py.formula.frame import ModelFrame
 from islr_py.models.call import r_value
@@ -19,7 +18,9 @@ from islr_py.models.ensembles.dependence import partial_dependence
 from islr_py.models.ensembles.ensemble import Ensemble, EnsembleSummary, curve_lines
 from islr_py.models.ensembles.scales import Ruler
 from islr_py.models.features import feature_matrix
+from islr_py.models.responses import class_labels
 from islr_py.models.result import ChartMaker, Which
+from islr_py.models.summaries import one_row
 from islr_py.results.charts import Axis, Chart, Guide
 from islr_py.results.document import Description, Headline, Name, Panels, Prose, Section
 from islr_py.results.printing import frame_text
@@ -105,7 +106,7 @@ class BoostedFit(Ensemble):
     @property
     def r_call(self) -> str:
         call, classes = self.call, self.classes or ()
-        if self.distribution == "bernoulli" and tuple(map(level_label, classes)) != ("0", "1"):
+        if self.distribution == "bernoulli" and class_labels(self) != ["0", "1"]:
             test = "" if classes[1] is True else f" == {r_value(classes[1], 'level')}"
             call = self._call_with(f"as.numeric({self.design.response}{test})")
         return f"library(gbm)\n{call.r('gbm', self.call.given())}"
@@ -125,7 +126,7 @@ class BoostedFit(Ensemble):
         """R's table of relative influence, over the first ``n_trees``; by default, all."""
         table = self.importance(n_trees)
         shown = pd.DataFrame({"var": table.index, "rel.inf": table["rel.inf"]})
-        return BoostedSummary(frame_text(shown), table, self.notes)
+        return BoostedSummary(frame_text(shown), self.notes, table)
 
     def predict(
         self,
@@ -186,7 +187,7 @@ class BoostedFit(Ensemble):
             "cv.error": np.nan if validated is None else validated[self._n_used],
             "nobs": self.nobs(),
         }
-        return Table.of(pd.DataFrame([figures]))
+        return one_row(figures)
 
     def describe(self) -> Description:
         settings, held_out = self._trees.settings, self.held_out()
@@ -200,7 +201,7 @@ class BoostedFit(Ensemble):
         else:
             where, predicted = "in cross-validation", held_out[1]
             curve = Prose("Predictions use the trees up to the lowest cross-validated error.")
-        headlines = self._r_squared(where, predicted, self.frame.weights_or_ones)
+        headlines = self._r_squared_headlines(where, predicted, self.frame.weights_or_ones)
         choice = f"the best of {self.n_trees:,} by cross-validation" if held_out else "all are used"
         splits = Headline("Splits", f"{settings.interaction_depth:,}", "in each tree")
         measure = "Each variable's share of the improvement made by all the splits."

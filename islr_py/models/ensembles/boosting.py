@@ -139,7 +139,7 @@ def _response(frame: ModelFrame, asked: str | None) -> tuple[str, Target]:
             f'distribution="bernoulli" needs two classes, but {frame.design.response} has '
             f'{len(factor.levels)}. Use "multinomial".'
         )
-    return distribution, Target(factor.codes.astype(np.float64), factor.levels)
+    return distribution, Target.of_classes(factor)
 
 
 def _settings(call: Call, distribution: str, n_classes: int) -> Settings:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, one_of, whole_number
 from islr_py.arrays import Floats, Ints
-from islr_py.data.vectors import Factor, Numeric, Vector, level_label
+from islr_py.data.vectors import Factor, Numeric, Vector
 from islr_py.errors import DataError, NotApplicableError, count
 from islr_py.formula.replay import frame_of_columns
 from islr_py.models.call import Code, python_call
@@ -23,6 +23,7 @@ from islr_py.models.effects import (
     value_labels,
 )
 from islr_py.models.fit import Fit
+from islr_py.models.responses import class_labels
 from islr_py.models.result import ChartMaker, Result
 from islr_py.numerics.random import RandomStream
 from islr_py.progress import progress_bar
@@ -167,7 +168,7 @@ class PartialDependence(Result):
     @property
     def _class_labels(self) -> list[str]:
         """The classes, where each has its own column."""
-        return list(map(level_label, self._fit.classes or ())) if self._means.shape[1] > 1 else []
+        return class_labels(self._fit) if self._means.shape[1] > 1 else []
 
     def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
         return {"dependence": self._charts}

@@ -15,10 +15,10 @@ from islr_py.models.effects import on_one_scale, plottable_predictors
 from islr_py.models.ensembles.dependence import partial_dependence
 from islr_py.models.features import Feature
 from islr_py.models.fit import Classifier
+from islr_py.models.summaries import TextSummary
+from islr_py.models.training_figures import r_squared, r_squared_headline
 from islr_py.results.charts import Axis, Bars, Chart, Layer, Line
 from islr_py.results.document import Headline, Name, Panels, Part, Prose, Section
-from islr_py.results.readable import readable
-from islr_py.results.summary import Printed, with_notes
 from islr_py.results.tables import Table
 
 MOST_TREES = 1_000_000
@@ -30,15 +30,10 @@ _DEPENDENCE_POINTS = 25
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class EnsembleSummary(Printed):
+class EnsembleSummary(TextSummary):
     """Printed text, and the table of ``importance`` that it shows."""
 
-    text: str
     importance: pd.DataFrame
-    notes: tuple[str, ...]
-
-    def __str__(self) -> str:
-        return with_notes(self.text, self.notes)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -131,17 +126,14 @@ class Ensemble(Classifier):
             ),
         ]
 
-    def _r_squared(self, where: str, predicted: Floats, weights: Floats) -> list[Headline]:
+    def _r_squared_headlines(
+        self, where: str, predicted: Floats, weights: Floats
+    ) -> list[Headline]:
         """The headline for a regression's predictions of the training rows; none for classes."""
         if self.classes is not None:
             return []
-        is_scored = (weights > 0) & ~np.isnan(predicted)
-        y, weights = self.observed(self.frame)[is_scored], weights[is_scored]
-        if not len(y) or not np.ptp(y):
-            return []
-        error = weights @ (y - predicted[is_scored]) ** 2
-        explained = 1 - error / (weights @ (y - np.average(y, weights=weights)) ** 2)
-        return [Headline("R²", readable(explained), f"share of variance, {where}")]
+        share = r_squared(self.observed(self.frame), predicted, weights)
+        return [] if np.isnan(share) else [r_squared_headline(share, where)]
 
 
 def curve_lines(curves: Mapping[str, Floats]) -> list[Layer]:

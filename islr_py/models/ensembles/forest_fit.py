@@ -11,14 +11,16 @@ import pandas as pd
 from islr_py.arguments import flag, one_of
 from islr_py.arrays import Floats
 from islr_py.data.frames import Data
-from islr_py.data.vectors import Factor, level_label, number_literal
+from islr_py.data.vectors import Factor, number_literal
 from islr_py.formula.frame import ModelFrame
 from islr_py.models.call import Code
 from islr_py.models.ensembles.ensemble import Ensemble, EnsembleSummary, curve_lines
 from islr_py.models.ensembles.out_of_bag import Forest
 from islr_py.models.ensembles.scales import Ruler
 from islr_py.models.features import feature_matrix
+from islr_py.models.responses import class_labels
 from islr_py.models.result import ChartMaker
+from islr_py.models.summaries import one_row
 from islr_py.results.charts import Axis, Chart
 from islr_py.results.document import Description, Headline, Panels, Prose, Section
 from islr_py.results.numbers import format_number
@@ -79,7 +81,7 @@ class ForestFit(Ensemble):
     def oob_curve(self) -> pd.DataFrame:
         """The out-of-bag error of the first 1, 2, ... trees: overall, then within each class."""
         errors = self._forest.errors * self._spread**2
-        return pd.DataFrame(errors, self._tree_counts, ["OOB", *self._class_labels])
+        return pd.DataFrame(errors, self._tree_counts, ["OOB", *class_labels(self)])
 
     @property
     def mse(self) -> pd.Series | None:
@@ -146,7 +148,7 @@ class ForestFit(Ensemble):
             hanging="",
         )
         text = f"{self}\n\nVariable importance:\n{table!r}\n\n{reminder}"
-        return EnsembleSummary(text, table, self.notes)
+        return EnsembleSummary(text, self.notes, table)
 
     def predict(
         self,
@@ -181,7 +183,7 @@ class ForestFit(Ensemble):
         if flag("scale", scale):
             mean = mean / np.where(error > 0, error, 1.0)
         overall = "%IncMSE" if self.classes is None else "MeanDecreaseAccuracy"
-        columns = [*self._class_labels, overall]
+        columns = [*class_labels(self), overall]
         permutation = pd.DataFrame(np.roll(mean, -1, axis=1), impurity.index, columns)
         parts = [permutation.iloc[:, -1:]] if type == 1 else [permutation, impurity]
         return Table.of(pd.concat(parts, axis=1))
@@ -190,11 +192,11 @@ class ForestFit(Ensemble):
         """One row: the settings and the out-of-bag error."""
         figures = {"ntree": self.ntree, "mtry": self.mtry, "oob.error": self.oob_error}
         explained = {"r.squared": self._explained} if self.classes is None else {}
-        return Table.of(pd.DataFrame([{**figures, **explained, "nobs": self.nobs()}]))
+        return one_row({**figures, **explained, "nobs": self.nobs()})
 
     def describe(self) -> Description:
         is_counted = (self.frame.weights_or_ones > 0).astype(np.float64)
-        headlines = self._r_squared("out of bag", self.held_out()[1], is_counted)
+        headlines = self._r_squared_headlines("out of bag", self.held_out()[1], is_counted)
         tried = Headline(
             "Variables tried", f"{self.mtry:,}", f"of {len(self._features):,}, at each split"
         )
@@ -233,10 +235,6 @@ class ForestFit(Ensemble):
         return self._forest.predict(self._ruler.positions(feature_matrix(frame)))
 
     @property
-    def _class_labels(self) -> list[str]:
-        return [level_label(level) for level in self.classes or ()]
-
-    @property
     def _tree_counts(self) -> pd.Index:
         return pd.RangeIndex(1, self.ntree + 1, name="ntree")
 
@@ -272,7 +270,7 @@ class ForestFit(Ensemble):
 
     def _oob_confusion(self) -> pd.DataFrame:
         """True classes by predicted ones, which is how R's randomForest lays them out."""
-        labels, predicted = self._class_labels, self.predict_codes(self.frame)
+        labels, predicted = class_labels(self), self.predict_codes(self.frame)
         is_scored = (predicted >= 0) & (self.frame.weights_or_ones > 0)
         counts = np.zeros((len(labels), len(labels)))
         np.add.at(counts, (self.observed(self.frame)[is_scored], predicted[is_scored]), 1)
@@ -287,7 +285,7 @@ class ForestFit(Ensemble):
         }
 
     def _error_charts(self) -> list[Chart]:
-        labels = self._class_labels if len(self._class_labels) <= _MOST_CLASS_CURVES else []
+        labels = class_labels(self) if len(class_labels(self)) <= _MOST_CLASS_CURVES else []
         curves = dict(zip(["All rows", *labels], self.oob_curve.to_numpy().T, strict=False))
         error = Axis("Mean squared error" if self.classes is None else "Error rate")
         alt = "Out-of-bag error against the number of trees."

@@ -11,7 +11,8 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
 from islr_py.models.call import Call
-from islr_py.models.candidates import chosen_folds, named_columns, require_predictors
+from islr_py.models.own_folds import chosen_folds
+from islr_py.models.predictor_columns import named_columns, require_variation
 from islr_py.models.responses import numeric_response, refuse_unused
 from islr_py.models.selection.search import METHODS, Found, Search
 from islr_py.models.selection.subset_fit import SubsetFit
@@ -74,7 +75,7 @@ def regsubsets(
     frame = training_frame(inputs)
     y = numeric_response(frame, "regsubsets")
     refuse_unused(frame, "regsubsets")
-    require_predictors(frame, y, "regsubsets")
+    require_variation(frame, y, "regsubsets")
     one_of("criterion", criterion, CRITERIA)
     if criterion != "cv" and not (nfolds is None and foldid is None):
         raise DataError('nfolds= and foldid= go with criterion="cv".')

@@ -6,7 +6,7 @@ import numpy as np
 
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.errors import DataError, count
-from islr_py.models.candidates import each_fold, mean_and_error
+from islr_py.models.own_folds import each_fold, mean_and_error
 from islr_py.numerics import best_subsets, subsets
 from islr_py.numerics.least_squares import least_squares
 

@@ -14,7 +14,8 @@ from islr_py.data.frames import Data
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs
 from islr_py.models.call import Code
-from islr_py.models.candidates import CandidatesFit, columns_for
+from islr_py.models.candidates import CandidatesFit
+from islr_py.models.predictor_columns import columns_for
 from islr_py.models.result import ChartMaker
 from islr_py.models.selection import subset_report
 from islr_py.models.selection.search import Found, Search

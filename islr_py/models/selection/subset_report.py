@@ -7,6 +7,7 @@ import numpy as np
 from islr_py.arguments import one_of
 from islr_py.errors import count
 from islr_py.models.selection.subset_summary import CRITERIA
+from islr_py.numerics.ranking import largest
 from islr_py.results.charts import Axis, Band, Chart, Layer, Line, Points, Regions
 from islr_py.results.document import Block, Headline, Name, Panels, Prose, Section, Tabular
 from islr_py.results.readable import percent, readable
@@ -25,11 +26,11 @@ def subset_charts(fit: "SubsetFit", scale: str = "bic") -> list[Chart]:
     criteria = fit.criteria.dropna(axis=1)
     name = _SCALES[one_of("scale", scale, [k for k, v in _SCALES.items() if v in criteria])]
     values = criteria[name].to_numpy()
-    rows = np.argsort(-values if name in ("adjr2", "rsq") else values, kind="stable")[:_MOST_MODELS]
+    rows = largest(values if name in ("adjr2", "rsq") else -values, _MOST_MODELS)
     which = fit.found.which[rows]
     columns = np.arange(which.shape[1])
     if len(columns) > _MOST_COLUMNS:
-        columns = np.sort(np.argsort(-which.sum(axis=0), kind="stable")[:_MOST_COLUMNS])
+        columns = np.sort(largest(which.sum(axis=0), _MOST_COLUMNS))
     y, x = np.nonzero(which[:, columns])
     cells = np.where(which[:, columns], 0, -1)
     layers = [

@@ -19,6 +19,7 @@ from islr_py.models.call import Code
 from islr_py.models.candidates import CandidatesFit
 from islr_py.models.result import ChartMaker
 from islr_py.models.shrinkage import component_report
+from islr_py.models.summaries import one_row
 from islr_py.numerics.components import Components
 from islr_py.results.document import Description
 from islr_py.results.tables import Table
@@ -144,7 +145,7 @@ class ComponentFit(CandidatesFit):
         of_x, of_y = self.explained_variance.iloc[:, k - 1] / 100
         figures = {"ncomp": k, "x.variance": of_x, "r.squared": of_y}
         errors = {f"rmsep.{name}": np.sqrt(values[k]) for name, values in self._msep.items()}
-        return Table.of(pd.DataFrame([{**figures, **errors, "nobs": self.nobs()}]))
+        return one_row({**figures, **errors, "nobs": self.nobs()})
 
     def describe(self) -> Description:
         estimates = self._estimates(self.ncomp_used)

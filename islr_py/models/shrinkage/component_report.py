@@ -9,11 +9,12 @@ import pandas as pd
 
 from islr_py.arguments import one_of
 from islr_py.errors import count
-from islr_py.models.candidates import path_chart
+from islr_py.models.shrinkage.path_chart import path_chart
+from islr_py.models.training_figures import r_squared_headline
 from islr_py.results.charts import Axis, Chart, Guide, Line
 from islr_py.results.document import Block, Headline, Name, Panels, Prose, Section, Tabular
 from islr_py.results.printing import matrix_text
-from islr_py.results.readable import percent, readable
+from islr_py.results.readable import percent
 from islr_py.results.summary import Printed, with_notes
 
 if TYPE_CHECKING:
@@ -124,7 +125,7 @@ def headlines(fit: "ComponentFit") -> list[Headline]:
     return [
         Headline("Components", f"{k:,}", how),
         Headline("Predictors' variance", percent(of_x), "kept by those components"),
-        Headline("R²", readable(of_y), "share of variance, training rows"),
+        r_squared_headline(of_y),
     ]
 
 

@@ -13,7 +13,8 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
 from islr_py.models.call import Call
-from islr_py.models.candidates import DEFAULT_FOLDS, each_fold, given_folds, require_predictors
+from islr_py.models.own_folds import each_fold, fold_count, given_folds
+from islr_py.models.predictor_columns import require_variation
 from islr_py.models.responses import numeric_response, refuse_unused
 from islr_py.models.shrinkage.component_fit import ComponentFit
 from islr_py.numerics.components import (
@@ -22,7 +23,6 @@ from islr_py.numerics.components import (
     principal_directions,
     regress_on_components,
 )
-from islr_py.numerics.folds import checked_fold_count
 from islr_py.numerics.random import recorded_seed, stream
 
 _MOST_LEFT_OUT_CELLS = 2e9
@@ -118,7 +118,7 @@ def _fitted(
     frame, name = training_frame(inputs), model.__name__
     x, y = frame.predictor_matrix, numeric_response(frame, name)
     refuse_unused(frame, name, weights=True)
-    require_predictors(frame, y, name)
+    require_variation(frame, y, name)
     if flag("scale", scale) and (is_constant := (x == x[0]).all(axis=0)).any():
         constant = listing(np.array(frame.predictor_columns)[is_constant])
         raise DataError(f"scale=True cannot scale the constant {constant}. Leave it out.")
@@ -179,7 +179,7 @@ def _segments(
         return np.arange(n) if validation == "LOO" else None
     if foldid is not None:
         return given_folds(inputs, frame, foldid)
-    k = checked_fold_count("segments", min(DEFAULT_FOLDS, n) if segments is None else segments, n)
+    k = fold_count("segments", segments, n)
     return np.argsort(stream(seed).sample(n, n)) % k
 
 

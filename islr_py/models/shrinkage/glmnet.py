@@ -10,7 +10,7 @@ from islr_py.data.frames import Data
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
 from islr_py.models.call import Call
-from islr_py.models.candidates import DEFAULT_FOLDS, chosen_folds
+from islr_py.models.own_folds import DEFAULT_FOLDS, chosen_folds
 from islr_py.models.shrinkage.path_fit import PathFit
 from islr_py.models.shrinkage.penalty import Factors, Penalty
 from islr_py.models.shrinkage.validated_fit import ValidatedPathFit

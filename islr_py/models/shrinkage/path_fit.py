@@ -17,11 +17,13 @@ from islr_py.errors import DataError, warn
 from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs
-from islr_py.models.candidates import CandidatesFit, columns_for
+from islr_py.models.candidates import CandidatesFit
 from islr_py.models.generalised.outcome import proportions_and_trials
+from islr_py.models.predictor_columns import columns_for
 from islr_py.models.result import ChartMaker
 from islr_py.models.shrinkage import path_report, path_text
 from islr_py.models.shrinkage.penalty import Penalty, checked_lambdas, separation_notes
+from islr_py.models.summaries import one_row
 from islr_py.numerics.elastic_net import Path, Problem, Solver
 from islr_py.numerics.families import family_named
 from islr_py.results.document import Description
@@ -217,7 +219,7 @@ class PathFit(CandidatesFit):
             "dev.ratio": self.path.explained[self.position],
             "nobs": self.nobs(),
         }
-        return Table.of(pd.DataFrame([figures]))
+        return one_row(figures)
 
     def describe(self) -> Description:
         estimates = path_text.estimates_used(self)

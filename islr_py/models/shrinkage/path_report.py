@@ -8,8 +8,8 @@ import numpy as np
 from islr_py.arguments import one_of
 from islr_py.arrays import Floats
 from islr_py.errors import count
-from islr_py.models.candidates import MOST_CURVES, path_chart
 from islr_py.models.generalised.outcome import modelled_event
+from islr_py.models.shrinkage.path_chart import MOST_CURVES, path_chart
 from islr_py.results.charts import Axis, Chart, Guide, Points, Segments
 from islr_py.results.document import Block, Headline, Name, Panels, Prose, Section
 from islr_py.results.readable import percent, readable

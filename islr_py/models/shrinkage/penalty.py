@@ -14,8 +14,8 @@ from islr_py.arrays import Floats
 from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, count, listing
 from islr_py.formula.frame import ModelFrame
-from islr_py.models.candidates import named_columns, require_predictors
 from islr_py.models.generalised.outcome import Outcome, family_outcome
+from islr_py.models.predictor_columns import named_columns, require_variation
 from islr_py.numerics.elastic_net import Path, Problem, Solver
 from islr_py.numerics.families import family_named
 from islr_py.numerics.least_squares import least_squares
@@ -63,7 +63,7 @@ class Penalty:
             )
         outcome = family_outcome(frame, family, model)
         offset = np.zeros(len(frame)) if frame.offset is None else frame.offset
-        require_predictors(frame, outcome.y - offset, model)
+        require_variation(frame, outcome.y - offset, model)
         problem = Problem(
             frame.predictor_matrix,
             outcome.y,

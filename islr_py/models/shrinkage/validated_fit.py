@@ -17,6 +17,7 @@ from islr_py.models.result import ChartMaker
 from islr_py.models.shrinkage import path_report, path_text
 from islr_py.models.shrinkage.path_fit import PathFit
 from islr_py.models.shrinkage.validation import Curve
+from islr_py.models.summaries import one_row
 from islr_py.results.tables import Table
 
 _NAMED_PENALTIES = {
@@ -112,7 +113,7 @@ class ValidatedPathFit(PathFit):
     def glance(self) -> pd.DataFrame:
         """The two chosen penalties, with broom's columns."""
         chosen = {"lambda.min": self.lambda_min, "lambda.1se": self.lambda_1se}
-        return Table.of(pd.DataFrame([{**chosen, "nobs": self.nobs()}]))
+        return one_row({**chosen, "nobs": self.nobs()})
 
     def _coefficients(self, s: Any) -> tuple[Floats, list[Any] | None]:
         if isinstance(s, list | tuple) and any(isinstance(each, str) for each in s):

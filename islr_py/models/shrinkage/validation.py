@@ -7,7 +7,7 @@ import numpy as np
 from islr_py.arguments import one_of
 from islr_py.arrays import Floats, Ints
 from islr_py.errors import DataError
-from islr_py.models.candidates import each_fold, mean_and_error
+from islr_py.models.own_folds import each_fold, mean_and_error
 from islr_py.models.shrinkage.penalty import Penalty
 from islr_py.numerics.elastic_net import Path, Problem
 

@@ -12,6 +12,7 @@ from islr_py.models.linear import description
 from islr_py.models.linear.sentences import curve_shape
 from islr_py.models.smoothers import gam_anova
 from islr_py.models.smoothers.gam_summary import CURVATURE
+from islr_py.models.training_figures import r_squared_headline
 from islr_py.results.document import Block, Headline, Name, Panels, Part, Prose, Section, Tabular
 from islr_py.results.readable import p_phrase, readable
 
@@ -34,7 +35,7 @@ class GamReport(GlmReport):
             return [*super().headlines()[:3], size]
         unit = "typical error" if fit.frame.weights is None else "at weight 1"
         return [
-            Headline("R²", readable(self._explained), "share of variance, training rows"),
+            r_squared_headline(self._explained),
             Headline("Residual SE", readable(fit.sigma()), unit),
             Headline("AIC", readable(fit.aic()), "lower is better"),
             size,

@@ -26,12 +26,13 @@ from islr_py.models.smoothers.predictors import (
     smoothed_points,
 )
 from islr_py.models.smoothers.smoother import SmootherFit, SmootherSummary
+from islr_py.models.summaries import one_row
 from islr_py.numerics.distributions import f_upper
 from islr_py.numerics.loess_surface import Local, LoessSurface
 from islr_py.results.document import Description, Prose
 from islr_py.results.numbers import format_number
 from islr_py.results.readable import percent, readable
-from islr_py.results.tables import AnovaTable, Table
+from islr_py.results.tables import AnovaTable
 
 _MOST_PREDICTORS = 4
 _TRIM = 0.1
@@ -252,7 +253,7 @@ class LoessFit(SmootherFit):
             f"  normalize:  {str(options['normalize']).upper()}",
             f" parametric:  {unused}\ndrop.square:  {unused} ",
         ]
-        return SmootherSummary(self, "\n".join(lines))
+        return SmootherSummary.of(self, "\n".join(lines))
 
     def sigma(self) -> float:
         """√(Σ w e² / δ₁). A robust fit uses the residuals of its pseudo-values."""
@@ -282,7 +283,7 @@ class LoessFit(SmootherFit):
     def glance(self) -> pd.DataFrame:
         """One row of figures for the whole model."""
         figures = {"df": self.df, "enp": self.enp, "sigma": self.s, "r.squared": self.r_squared}
-        return Table.of(pd.DataFrame([figures | {"nobs": self.nobs()}]))
+        return one_row(figures | {"nobs": self.nobs()})
 
     def describe(self) -> Description:
         span, degree = self._surface.span, self._surface.degree

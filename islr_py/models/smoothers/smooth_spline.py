@@ -21,6 +21,7 @@ from islr_py.models.responses import numeric_response, refuse_unused
 from islr_py.models.result import ChartMaker
 from islr_py.models.smoothers.predictors import points_of, smoothed_points, warn_of_extrapolation
 from islr_py.models.smoothers.smoother import SmootherFit, SmootherSummary
+from islr_py.models.summaries import one_row
 from islr_py.numerics.penalised_splines import (
     SplineBasis,
     default_knot_count,
@@ -33,7 +34,6 @@ from islr_py.results.charts import Axis, Chart, Guide, Line
 from islr_py.results.document import Description, Panels, Prose, Section
 from islr_py.results.numbers import format_number
 from islr_py.results.readable import readable
-from islr_py.results.tables import Table
 
 MOST_KNOTS = 2_000
 _FEWEST_VALUES = 4
@@ -241,7 +241,7 @@ class SplineFit(SmootherFit):
         """What R prints for the fit, and the residual standard error."""
         sigma, df = format_number(self.sigma(), 4), format_number(self.df_residual, 5)
         text = f"{self}\nResidual standard error: {sigma} on {df} degrees of freedom"
-        return SmootherSummary(self, f"{text}\nSmoothness: {self._set_by()}")
+        return SmootherSummary.of(self, f"{text}\nSmoothness: {self._set_by()}")
 
     def sigma(self) -> float:
         """The residual standard error, √(Σ w e² / (n - df))."""
@@ -279,7 +279,7 @@ class SplineFit(SmootherFit):
             "sigma": self.sigma(),
             "nobs": self.nobs(),
         }
-        return Table.of(pd.DataFrame([figures]))
+        return one_row(figures)
 
     def describe(self) -> Description:
         method = Prose(f"The smoothness was {self._set_by()}.")

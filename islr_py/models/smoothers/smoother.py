@@ -19,27 +19,28 @@ from islr_py.models.linear.influence import ratio
 from islr_py.models.result import ChartMaker
 from islr_py.models.smoothers import charts
 from islr_py.models.smoothers.predictors import warn_of_extrapolation
+from islr_py.models.summaries import TextSummary, one_row
+from islr_py.models.training_figures import r_squared_headline, training_r_squared
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.results.document import Description, Headline, Name, Part, Prose, Section
 from islr_py.results.readable import percent, readable
-from islr_py.results.summary import Printed, with_notes
-from islr_py.results.tables import Table
 
 
-class SmootherSummary(Printed):
+@dataclass(frozen=True, eq=False, repr=False)
+class SmootherSummary(TextSummary):
     """R's printed summary, with the figures as attributes."""
 
-    def __init__(self, fit: "SmootherFit", text: str) -> None:
-        self._text = text
-        self.notes = fit.notes
-        self.df = fit.df
-        self.df_residual = fit.df_residual
-        self.sigma = fit.sigma()
-        self.deviance = fit.deviance()
-        self.r_squared = fit.r_squared
+    df: float
+    df_residual: float
+    sigma: float
+    deviance: float
+    r_squared: float
 
-    def __str__(self) -> str:
-        return with_notes(self._text, self.notes)
+    @classmethod
+    def of(cls, fit: "SmootherFit", text: str) -> "SmootherSummary":
+        """This text, with the fit's notes and figures."""
+        figures = fit.df, fit.df_residual, fit.sigma(), fit.deviance(), fit.r_squared
+        return cls(text, fit.notes, *figures)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -58,9 +59,7 @@ class SmootherFit(Fit):
     @property
     def r_squared(self) -> float:
         """1 - RSS / TSS."""
-        y, weights = self.observed(self.frame), self.frame.weights_or_ones
-        total = weights @ (y - np.average(y, weights=weights)) ** 2
-        return 1 - self.deviance() / total if np.ptp(y) else np.nan
+        return training_r_squared(self)
 
     def sigma(self) -> float:
         """The residual standard error, at a weight of 1."""
@@ -117,7 +116,7 @@ class SmootherFit(Fit):
     def tidy(self) -> pd.DataFrame:
         """One row, for the smooth and its degrees of freedom."""
         term = ", ".join(self.design.terms.variables)
-        return Table.of(pd.DataFrame([{"term": term, "df": self.df}]))
+        return one_row({"term": term, "df": self.df})
 
     def _leverage(self) -> Floats:
         raise NotImplementedError
@@ -144,7 +143,7 @@ class SmootherFit(Fit):
         plane = len(self.design.terms.variables) + 1
         headlines = [
             Headline("Degrees of freedom", readable(self.df), f"a linear fit has {plane}"),
-            Headline("R²", readable(self.r_squared), "share of variance, training rows"),
+            r_squared_headline(self.r_squared),
             Headline("Residual SE", readable(self.sigma()), unit),
         ]
         share = Prose(

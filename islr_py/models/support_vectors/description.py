@@ -10,6 +10,8 @@ from islr_py.errors import count
 from islr_py.formula.values import UnseenLevelError
 from islr_py.models.effects import MOST_PANELS, effect_panels
 from islr_py.models.support_vectors import charts, text
+from islr_py.models.training_figures import r_squared_headline, training_error, training_r_squared
+from islr_py.numerics.ranking import largest
 from islr_py.results.document import Block, Headline, Name, Panels, Part, Prose, Section, Tabular
 from islr_py.results.readable import percent, readable
 
@@ -34,20 +36,19 @@ def settings(fit: "SvmFit") -> dict[str, str]:
 
 def headlines(fit: "SvmFit") -> list[Headline]:
     """The support vectors, and the fit to the training rows."""
-    n, observed, figures = len(fit.frame), fit.observed(fit.frame), fit.glance().iloc[0]
+    n, error = len(fit.frame), training_error(fit)
     vectors = Headline("Support vectors", f"{fit.tot_n_sv:,}", f"of {count(n, 'row')}")
     if fit.classes is None:
-        share = 1 - figures["rmse"] ** 2 / observed.var() if np.ptp(observed) else np.nan
         return [
             vectors,
-            Headline("R²", readable(share), "share of variance, training rows"),
-            Headline("RMSE", readable(figures["rmse"]), "typical error, training rows"),
+            r_squared_headline(training_r_squared(fit)),
+            Headline("RMSE", readable(np.sqrt(error)), "typical error, training rows"),
         ]
-    baseline = f"{percent(1 - np.bincount(observed).max() / n)} with no predictors"
+    baseline = f"{percent(1 - np.bincount(fit.observed(fit.frame)).max() / n)} with no predictors"
     last = Headline("Cost", readable(fit.cost), "of violating the margin")
     if fit.kernel == "linear" and isinstance(width := fit.margin_width(), float):
         last = Headline("Margin width", readable(width), f"in the {fit.scaling.units}")
-    return [vectors, Headline("Training error", percent(figures["error"]), baseline), last]
+    return [vectors, Headline("Training error", percent(error), baseline), last]
 
 
 def findings(fit: "SvmFit") -> list[Prose]:
@@ -145,8 +146,8 @@ def _coefficients(fit: "SvmFit") -> Section:
         table = pd.DataFrame(
             {"As fitted": fit.coef(), "In the data's units": fit.coef(scaled=False)}
         )
-        order = np.argsort(-np.abs(table.to_numpy()[1:, 0]), kind="stable")
-        shown = table.iloc[[0, *(1 + np.sort(order[: charts.MOST_COEFFICIENTS]))]]
+        slopes = np.sort(largest(np.abs(table.to_numpy()[1:, 0]), charts.MOST_COEFFICIENTS))
+        shown = table.iloc[[0, *(1 + slopes)]]
         which = "The coefficients" if len(shown) == len(table) else "The largest coefficients"
         function = "decision function" if fit.classes else "prediction"
         blocks.append(Tabular(shown.rename_axis("Term"), Prose(f"{which} of the {function}.")))

@@ -11,15 +11,18 @@ import pandas as pd
 from islr_py.arguments import flag, one_of
 from islr_py.arrays import Floats, Ints
 from islr_py.data.frames import Data
-from islr_py.data.vectors import Factor, level_label
+from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, quietly
 from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
 from islr_py.models.effects import effect_charts
 from islr_py.models.fit import Classifier
+from islr_py.models.responses import class_labels
 from islr_py.models.result import ChartMaker
+from islr_py.models.summaries import one_row
 from islr_py.models.support_vectors import charts, description, text
 from islr_py.models.support_vectors.scaling import Scaling
+from islr_py.models.training_figures import training_error
 from islr_py.numerics import platt
 from islr_py.numerics.support_vectors import REST, Machines, appearance_order
 from islr_py.results.document import Description
@@ -109,7 +112,7 @@ class SvmFit(Classifier):
     @property
     def machine_labels(self) -> list[str]:
         """A name for each machine. As in R, "b/a" is positive for b and negative for a."""
-        names = {REST: "rest", **dict(enumerate(map(level_label, self.classes or ())))}
+        names = {REST: "rest", **dict(enumerate(class_labels(self)))}
         contests = self.machines.contests
         return [f"{names[a]}/{names[b]}" for a, b in contests] or [self.design.response]
 
@@ -196,12 +199,10 @@ class SvmFit(Classifier):
 
     def glance(self) -> pd.DataFrame:
         """The settings, the number of support vectors and the training error."""
-        if self.classes is None:
-            error = {"rmse": np.sqrt(np.mean(self.residuals() ** 2))}
-        else:
-            error = {"error": np.mean(self.predict_codes(self.frame) != self.observed(self.frame))}
+        loss = training_error(self)
+        error = {"rmse": np.sqrt(loss)} if self.classes is None else {"error": loss}
         row = {"kernel": self.kernel, **text.constants(self), "n.sv": self.tot_n_sv, **error}
-        return Table.of(pd.DataFrame([{**row, "nobs": self.nobs()}]))
+        return one_row({**row, "nobs": self.nobs()})
 
     def describe(self) -> Description:
         """The support vectors, the boundary or the fitted curve, and any coefficients."""

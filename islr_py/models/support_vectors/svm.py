@@ -155,8 +155,7 @@ def _target(frame: ModelFrame, type: str | None) -> Target:
     elif matched("type", type, [CLASSIFICATION, REGRESSION]) == REGRESSION:
         target = Target(numeric_response(frame, "svm"))
     else:
-        factor = class_response(frame, "svm")
-        target = Target(factor.codes.astype(float), factor.levels)
+        target = Target.of_classes(class_response(frame, "svm"))
     if (n_classes := len(target.classes or ())) > _MOST_CLASSES:
         raise DataError(
             f"{frame.design.response} has {n_classes:,} classes, and svm() takes at most "

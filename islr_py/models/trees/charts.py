@@ -8,7 +8,8 @@ import numpy as np
 from islr_py.arrays import Floats
 from islr_py.errors import DataError
 from islr_py.models.boundaries import points_by_class
-from islr_py.models.trees.text import class_labels, is_date
+from islr_py.models.responses import class_labels
+from islr_py.models.trees.text import is_date
 from islr_py.numerics.tree_nodes import Node, Tree
 from islr_py.results.charts import Axis, Bars, Chart, Labels, Layer, Line, Points, Regions, Segments
 from islr_py.results.readable import readable

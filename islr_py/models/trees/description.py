@@ -8,6 +8,8 @@ import pandas as pd
 from islr_py.errors import count
 from islr_py.formula.values import UnseenLevelError
 from islr_py.models.effects import MOST_PANELS, effect_charts, plottable_predictors
+from islr_py.models.responses import class_labels
+from islr_py.models.training_figures import r_squared_headline
 from islr_py.models.trees import charts, text
 from islr_py.models.trees.diagram import LEAVES_ON_A_PAGE, tree_charts
 from islr_py.models.trees.pruning import cuts_of
@@ -43,7 +45,7 @@ def headlines(fit: "TreeFit") -> list[Headline]:
     if summary.misclass is None:
         error = readable(np.sqrt(summary.dev / tree.weights[0]))
         figures = [
-            Headline("R²", readable(share), "share of variance, training rows"),
+            r_squared_headline(share),
             Headline("RMSE", error, "typical error, training rows"),
         ]
     else:
@@ -112,7 +114,7 @@ def _contrast(fit: "TreeFit", left: int, right: int) -> Prose:
         return Prose("the mean of ", response, figures)
     k = 1 if len(fit.classes) == 2 else int(np.abs(here - there).argmax())
     figures = f" in {percent(here[k])}; elsewhere, in {percent(there[k])}."
-    return Prose(response, " is ", Name(text.class_labels(fit)[k]), figures)
+    return Prose(response, " is ", Name(class_labels(fit)[k]), figures)
 
 
 def _rules(fit: "TreeFit") -> Block:
@@ -122,7 +124,7 @@ def _rules(fit: "TreeFit") -> Block:
     if fit.classes is None:
         table["Mean"] = tree.means[leaves, 0]
     else:
-        table["Class"] = np.take(text.class_labels(fit), tree.winners[leaves])
+        table["Class"] = np.take(class_labels(fit), tree.winners[leaves])
         table["Share"] = tree.means[leaves].max(axis=1)
     shown = table.nlargest(_MOST_RULES, "Rows").sort_index()
     which = "each leaf" if len(shown) == len(table) else f"the {len(shown)} largest leaves"

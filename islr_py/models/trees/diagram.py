@@ -14,7 +14,8 @@ import numpy as np
 
 from islr_py.arguments import whole_number
 from islr_py.arrays import Floats
-from islr_py.models.trees.text import class_labels, question
+from islr_py.models.responses import class_labels
+from islr_py.models.trees.text import question
 from islr_py.numerics.tree_nodes import Split, Tree
 from islr_py.results.charts import Axis, Chart, Labels, Layer, Points, Segments
 from islr_py.results.layout import display_width, widest

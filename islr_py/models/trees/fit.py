@@ -19,6 +19,7 @@ from islr_py.models.effects import effect_charts
 from islr_py.models.features import Feature, feature_matrix
 from islr_py.models.fit import Classifier
 from islr_py.models.result import ChartMaker
+from islr_py.models.summaries import one_row
 from islr_py.models.trees import charts, description, diagram, pruning, text
 from islr_py.models.trees.sequence import TreeSequence
 from islr_py.numerics.tree_growing import Control, Sample
@@ -197,7 +198,7 @@ class TreeFit(Classifier):
         }
         if summary.misclass is not None:
             row["error"] = summary.misclass.errors / summary.misclass.n
-        return Table.of(pd.DataFrame([{**row, "nobs": self.nobs()}]))
+        return one_row({**row, "nobs": self.nobs()})
 
     def describe(self) -> Description:
         """The drawn tree, its rules, the variables' importance and the effect plots."""

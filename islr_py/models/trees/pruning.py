@@ -14,13 +14,13 @@ from islr_py.data.frames import Data
 from islr_py.errors import DataError, count, quietly, warn
 from islr_py.formula.inputs import Inputs
 from islr_py.models.call import Call, Code, python_call, r_value
+from islr_py.models.own_folds import each_fold
 from islr_py.models.trees.sequence import TreeSequence
 from islr_py.numerics.folds import checked_fold_count
 from islr_py.numerics.random import recorded_seed, stream
 from islr_py.numerics.tree_growing import grow
 from islr_py.numerics.tree_nodes import Tree
 from islr_py.numerics.tree_pruning import Pruning, held_out_costs, training_costs, weakest_links
-from islr_py.progress import progress_bar
 
 if TYPE_CHECKING:
     from islr_py.models.trees.fit import TreeFit
@@ -64,7 +64,7 @@ class Cut:
             notes += (f"best={self.value} is more than the tree's {leaves}, so none was pruned.",)
             warn(notes[-1])
         call = PrunedCall(fit.call.function, fit.call.inputs, fit.call.options, fit.call, self)
-        search = fit.procedure and _PrunedSearch(fit, self)
+        search = _PrunedSearch(fit, self) if fit.procedure else None
         with quietly():
             structure = self.subtree(fit.structure)
             return replace(fit, call=call, procedure=search, structure=structure, notes=notes)
@@ -173,16 +173,14 @@ def cross_validate(
     _check_method(fit, method)
     pruning, sample = _pruning(fit.structure, method), fit.sample_of(fit.frame)
     folds = _folds(fit, n_folds, rand, seed)
-    labels, costs = np.unique(folds), np.zeros(len(pruning.k))
-    with progress_bar(len(labels), "Cross-validating") as bar:
-        for label in labels:
-            tree = grow(sample.take(np.flatnonzero(folds != label)), fit.control)
-            for cut in cuts_of(fit.call):
-                tree = cut.subtree(tree)
-            inner, held_out = _pruning(tree, method), sample.take(np.flatnonzero(folds == label))
-            scores = held_out_costs(inner, held_out, method == "misclass", EPS)
-            costs += scores[inner.steps_at(pruning.k)]
-            bar.update()
+    costs = np.zeros(len(pruning.k))
+    for is_held in each_fold(folds):
+        tree = grow(sample.take(np.flatnonzero(~is_held)), fit.control)
+        for cut in cuts_of(fit.call):
+            tree = cut.subtree(tree)
+        inner, held_out = _pruning(tree, method), sample.take(np.flatnonzero(is_held))
+        scores = held_out_costs(inner, held_out, method == "misclass", EPS)
+        costs += scores[inner.steps_at(pruning.k)]
     return TreeSequence(
         tree=fit,
         method=method,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import pandas as pd
 
-from islr_py.data.vectors import Numeric, level_label
+from islr_py.data.vectors import Numeric
 from islr_py.models.features import Feature
 from islr_py.numerics.tree_nodes import Split
 from islr_py.numerics.tree_pruning import training_costs
@@ -161,11 +161,6 @@ def leaf_rules(fit: "TreeFit", most_levels: int | None = None) -> list[str]:
         or "all rows"
         for leaf in np.flatnonzero(tree.is_leaf)
     ]
-
-
-def class_labels(fit: "TreeFit") -> list[str]:
-    """The response's levels as text."""
-    return [level_label(level) for level in fit.classes or ()]
 
 
 def is_date(fit: "TreeFit", column: int) -> bool:

@@ -9,9 +9,9 @@ from islr_py.arguments import whole_number
 from islr_py.arrays import Floats, Ints
 from islr_py.errors import DataError
 from islr_py.models.unsupervised.cluster_charts import MOST_COLOURS, MOST_GROUPS
-from islr_py.models.unsupervised.projection import compact
-from islr_py.models.unsupervised.transfers import best_partition
+from islr_py.numerics.projection import compact
 from islr_py.numerics.random import RandomStream
+from islr_py.numerics.transfers import best_partition
 from islr_py.results.charts import Axis, Bars, Chart, Guide, Layer, Line
 from islr_py.results.readable import readable
 

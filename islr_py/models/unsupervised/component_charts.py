@@ -14,6 +14,7 @@ from islr_py.formula.inputs import PerRow
 from islr_py.formula.values import as_factor
 from islr_py.models.unsupervised.cluster_charts import MOST_GROUPS, grouped_points
 from islr_py.models.unsupervised.observations import Observations
+from islr_py.numerics.ranking import largest
 from islr_py.results.charts import Axis, Bars, Chart, Guide, Labels, Layer, Line, Points, Segments
 from islr_py.results.printing import axis_labels
 from islr_py.results.readable import percent, readable
@@ -121,11 +122,6 @@ def biplot(
         equal_scales=True,
     )
     return [chart]
-
-
-def largest(values: Floats, most: int) -> Ints:
-    """The positions of the largest values, from the largest down."""
-    return np.argsort(-values, kind="stable")[:most]
 
 
 def _leading(points: Floats, most: int, leading: int) -> Ints:

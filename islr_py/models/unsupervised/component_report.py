@@ -7,8 +7,8 @@ import pandas as pd
 
 from islr_py.errors import count
 from islr_py.models.call import r_value
-from islr_py.models.unsupervised.component_charts import largest
 from islr_py.models.unsupervised.phrases import joined, named
+from islr_py.numerics.ranking import largest
 from islr_py.results.document import (
     Block,
     Description,

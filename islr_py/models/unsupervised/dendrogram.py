@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from islr_py.arrays import Floats, Ints
 from islr_py.errors import DataError, count
 from islr_py.models.unsupervised.cluster_charts import MOST_COLOURS
-from islr_py.models.unsupervised.linkage import leaf_order, node_clusters
+from islr_py.numerics.linkage import leaf_order, node_clusters
 from islr_py.results.charts import Axis, Chart, Guide, Layer, Segments
 from islr_py.results.printing import axis_labels
 

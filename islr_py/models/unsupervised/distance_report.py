@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats, Ints
-from islr_py.models.unsupervised.linkage import agglomerate, leaf_order
 from islr_py.models.unsupervised.phrases import named
+from islr_py.numerics.linkage import agglomerate, leaf_order
 from islr_py.numerics.random import RandomStream
 from islr_py.results.charts import Axis, Chart, Histogram, Surface
 from islr_py.results.document import Block, Description, Headline, Panels, Prose, Section, Tabular

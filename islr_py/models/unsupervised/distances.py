@@ -16,14 +16,14 @@ from islr_py.errors import DataError, count, listing, quietly
 from islr_py.formula.inputs import Env, PerRow
 from islr_py.formula.limits import check_size
 from islr_py.models.result import ChartMaker
+from islr_py.models.summaries import TextSummary
 from islr_py.models.unsupervised import distance_report, reading
-from islr_py.models.unsupervised.listing import Listing, Text, omitted
+from islr_py.models.unsupervised.listing import Listing, omitted
 from islr_py.models.unsupervised.observations import Observations, observe
 from islr_py.results.document import Description
 from islr_py.results.layout import grid_text
 from islr_py.results.numbers import format_numbers
 from islr_py.results.printing import axis_labels, label_text, vector_text
-from islr_py.results.summary import with_notes
 from islr_py.results.tables import Table
 
 MOST_ROWS = 30_000
@@ -104,16 +104,14 @@ class Distances(Listing):
         first = starts.searchsorted(places, side="right") - 1
         return first, places - starts[first] + first + 1
 
-    def summary(self) -> Text:
+    def summary(self) -> TextSummary:
         """The quartiles and mean of the distances."""
         quartiles = np.quantile(self._values, list(_QUARTILES.values()))
         figures = list(zip(_QUARTILES, quartiles, strict=True))
         figures.insert(3, ("Mean", self._values.mean()))
         kind = f"{self.method} distance" if self.method else "distance"
         heading = f"{count(len(self), kind)} between {self.size:,} rows"
-        return Text(
-            with_notes(f"{heading}\n{vector_text(pd.Series(dict(figures)), 4)}", self.notes)
-        )
+        return TextSummary(f"{heading}\n{vector_text(pd.Series(dict(figures)), 4)}", self.notes)
 
     def tidy(self) -> pd.DataFrame:
         """A row for each pair."""

@@ -14,17 +14,17 @@ from islr_py.data.frames import Data
 from islr_py.errors import DataError, count, warn
 from islr_py.formula.inputs import Env, PerRow
 from islr_py.models.result import ChartMaker, Result, Upward
-from islr_py.models.unsupervised import cluster_charts, linkage
+from islr_py.models.summaries import TextSummary
+from islr_py.models.unsupervised import cluster_charts
 from islr_py.models.unsupervised.cluster_report import describe_hierarchy
 from islr_py.models.unsupervised.dendrogram import dendrogram, leaf_labels
 from islr_py.models.unsupervised.distances import Distances, dist, looks_like_distances
-from islr_py.models.unsupervised.listing import Text
 from islr_py.models.unsupervised.observations import Observations
 from islr_py.models.unsupervised.reading import formula_first
+from islr_py.numerics import linkage
 from islr_py.results.charts import Chart
 from islr_py.results.document import Description
 from islr_py.results.printing import frame_text
-from islr_py.results.summary import with_notes
 from islr_py.results.tables import Table
 
 _ROUNDING = 1e-12
@@ -98,11 +98,11 @@ class Hierarchy(Result):
             raise DataError("There is no cut to make: k= or h= is empty.")
         return pd.DataFrame(np.column_stack(list(map(self._codes, counts))) + 1, self.labels, cuts)
 
-    def summary(self) -> Text:
+    def summary(self) -> TextSummary:
         """The method, and the last few merges."""
         last = self.tidy().tail(_MERGES_IN_A_SUMMARY)[["clusters", "height", "size"]]
         table = frame_text(last, 4, row_names=False)
-        return Text(with_notes(f"{self}\nLast merges, and the clusters left:\n{table}", self.notes))
+        return TextSummary(f"{self}\nLast merges, and the clusters left:\n{table}", self.notes)
 
     def tidy(self) -> pd.DataFrame:
         """A row for each merge: what it joins, its height and size, and the clusters left."""

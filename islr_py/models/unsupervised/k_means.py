@@ -15,16 +15,17 @@ from islr_py.errors import DataError, count
 from islr_py.formula.inputs import Env, PerRow
 from islr_py.formula.limits import check_size
 from islr_py.models.result import ChartMaker, Upward
-from islr_py.models.unsupervised import choosing, cluster_charts, transfers
+from islr_py.models.summaries import TextSummary, one_row
+from islr_py.models.unsupervised import choosing, cluster_charts
 from islr_py.models.unsupervised.cluster_report import describe_k_means
-from islr_py.models.unsupervised.listing import Listing, Text, corner_text, omitted
+from islr_py.models.unsupervised.listing import Listing, corner_text, omitted
 from islr_py.models.unsupervised.observations import Observations, observe
-from islr_py.models.unsupervised.projection import compact
 from islr_py.models.unsupervised.reading import formula_first
+from islr_py.numerics import transfers
+from islr_py.numerics.projection import compact
 from islr_py.numerics.random import recorded_seed, stream
 from islr_py.results.document import Description
 from islr_py.results.printing import unnamed_vector_text, vector_text
-from islr_py.results.summary import with_notes
 from islr_py.results.tables import Table
 
 _COMPONENTS = "cluster centers totss withinss tot.withinss betweenss size iter ifault"
@@ -130,18 +131,16 @@ class KMeans(Listing):
         """
         return Table.of(choosing.k_table(self, k_max))
 
-    def summary(self) -> Text:
+    def summary(self) -> TextSummary:
         """Each cluster's size, sum of squares and means in the data's own units."""
         table = pd.concat([self.size, self.withinss, self.means], axis=1)
-        return Text(
-            with_notes(
-                f"K-means clustering of {count(self.nobs(), 'row')}"
-                f"{'' if self.observations.scale is None else ', on scaled variables'}\n\n"
-                "Clusters, with their means in the data's units:\n"
-                f"{corner_text(table, _MOST_SUMMARY_CELLS)}\n\n"
-                f"Total within sum of squares: {self.tot_withinss:.7g}\n{self._share_line}",
-                self.notes,
-            )
+        return TextSummary(
+            f"K-means clustering of {count(self.nobs(), 'row')}"
+            f"{'' if self.observations.scale is None else ', on scaled variables'}\n\n"
+            "Clusters, with their means in the data's units:\n"
+            f"{corner_text(table, _MOST_SUMMARY_CELLS)}\n\n"
+            f"Total within sum of squares: {self.tot_withinss:.7g}\n{self._share_line}",
+            self.notes,
         )
 
     def tidy(self) -> pd.DataFrame:
@@ -152,7 +151,7 @@ class KMeans(Listing):
     def glance(self) -> pd.DataFrame:
         """The sums of squares, in one row."""
         totals = {"totss": self.totss, "tot.withinss": self.tot_withinss}
-        return Table.of(pd.DataFrame([{**totals, "betweenss": self.betweenss, "iter": self.iter}]))
+        return one_row({**totals, "betweenss": self.betweenss, "iter": self.iter})
 
     def augment(self, newdata: Data | None = None) -> pd.DataFrame:
         """The rows used, or new rows, with their cluster as the factor ``.cluster``."""

@@ -8,21 +8,10 @@ import pandas as pd
 from islr_py.errors import count
 from islr_py.models.result import Result
 from islr_py.results.printing import matrix_text
-from islr_py.results.summary import Printed
 from islr_py.results.tables import MOST_PRINTED_CELLS
 
 _MOST_CELLS_AT_THE_PROMPT = 400
 _FEWEST_ROWS = 20
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Text(Printed):
-    """Text that is already laid out."""
-
-    text: str
-
-    def __str__(self) -> str:
-        return self.text
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -40,9 +29,6 @@ class Listing(Result):
 
     def __repr__(self) -> str:
         return self._text(_MOST_CELLS_AT_THE_PROMPT)
-
-    def _repr_html_(self) -> str:
-        return Text(repr(self))._repr_html_()
 
 
 def corner_text(table: pd.DataFrame, most_cells: int) -> str:

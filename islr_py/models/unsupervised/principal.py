@@ -18,8 +18,8 @@ from islr_py.models.unsupervised import component_charts
 from islr_py.models.unsupervised.component_report import describe_components
 from islr_py.models.unsupervised.listing import Listing, corner_text
 from islr_py.models.unsupervised.observations import Observations, observe
-from islr_py.models.unsupervised.projection import principal_axes
 from islr_py.models.unsupervised.reading import formula_first
+from islr_py.numerics.projection import principal_axes
 from islr_py.results.document import Description
 from islr_py.results.numbers import round_decimals
 from islr_py.results.printing import matrix_text, unnamed_vector_text

@@ -6,10 +6,10 @@ import pandas as pd
 from islr_py.arrays import Ints
 from islr_py.errors import count
 from islr_py.models.unsupervised.cluster_charts import scatter
-from islr_py.models.unsupervised.component_charts import largest
 from islr_py.models.unsupervised.observations import Observations
 from islr_py.models.unsupervised.phrases import joined, named
-from islr_py.models.unsupervised.transfers import cluster_means
+from islr_py.numerics.ranking import largest
+from islr_py.numerics.transfers import cluster_means
 from islr_py.results.document import Block, Bullets, Panels, Prose, Tabular
 from islr_py.results.printing import axis_labels
 from islr_py.results.readable import readable
@@ -31,7 +31,7 @@ class Profiles:
         )
         spreads = np.where(np.ptp(values, axis=0) > 0, values.std(axis=0, ddof=1), np.inf)
         self.departures = (self.means - self.overall) / spreads
-        self.shown = np.sort(largest(self.sizes.astype(float), _MOST_CLUSTERS))
+        self.shown = np.sort(largest(self.sizes, _MOST_CLUSTERS))
 
     def sentences(self) -> list[Prose]:
         """A sentence for each cluster, on the variables in which it is most unusual."""

@@ -1,0 +1,49 @@
+"""The classes' prior probabilities, and Bayes' theorem."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import number
+from islr_py.arrays import Floats
+from islr_py.data.vectors import Factor, Level, level_label
+from islr_py.errors import DataError, listing
+
+Prior = Sequence[float] | Floats | Mapping[Level, float] | pd.Series | None
+_PRIOR_ROUNDING = 5e-6
+
+
+def checked_prior(prior: Prior, response: Factor) -> dict[str, float] | None:
+    """A user's prior by class label, so that it still fits when a resample lacks a class."""
+    if prior is None:
+        return None
+    labels = response.labels
+    if isinstance(prior, Mapping | pd.Series):
+        given = {level_label(key): value for key, value in prior.items()}  # type: ignore[arg-type]
+        if absent := [label for label in labels if label not in given]:
+            raise DataError(f"prior= has no probability for {listing(absent)}.")
+    elif np.ndim(prior) == 1 and len(prior) == len(labels):
+        given = dict(zip(labels, prior, strict=True))
+    else:
+        raise DataError(f"prior= needs one probability for each class: {listing(labels)}.")
+    checked = {label: number("prior", value, 0, 1) for label, value in given.items()}
+    if abs(sum(checked.values()) - 1) > _PRIOR_ROUNDING:
+        raise DataError(f"prior= must sum to 1, not {sum(checked.values()):.6g}.")
+    if sum(checked[label] > 0 for label in labels) < 2:
+        raise DataError("prior= must be above 0 for at least two of the classes present.")
+    return checked
+
+
+def prior_shares(prior: Mapping[str, float] | None, response: Factor) -> Floats:
+    """The prior of each class present; by default, its share of the rows."""
+    given = response.counts() if prior is None else [prior[label] for label in response.labels]
+    return np.asarray(np.divide(given, np.sum(given)))
+
+
+def posterior(log_densities: Floats, prior: Floats) -> Floats:
+    """Bayes' theorem, π f(x) / Σ π f(x), without underflow."""
+    from scipy.special import softmax
+
+    with np.errstate(divide="ignore"):
+        return np.asarray(softmax(log_densities + np.log(prior), axis=1))

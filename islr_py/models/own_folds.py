@@ -1,0 +1,72 @@
+"""The folds with which a model tunes itself, and the error measured over them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arrays import Floats, Ints, Mask
+from islr_py.errors import DataError, did_you_mean
+from islr_py.formula.frame import ModelFrame
+from islr_py.formula.inputs import Inputs, PerRow
+from islr_py.numerics.folds import balanced_folds, checked_fold_count
+from islr_py.numerics.random import stream
+from islr_py.progress import progress_bar
+
+DEFAULT_FOLDS = 10
+
+
+def chosen_folds(
+    inputs: Inputs, frame: ModelFrame, nfolds: int | None, foldid: PerRow, seed: int | None
+) -> Ints:
+    """Each row's fold, from 0: those given, or else those that ``cv.glmnet`` would draw."""
+    if foldid is not None:
+        return given_folds(inputs, frame, foldid)
+    n = len(frame)
+    return balanced_folds(n, fold_count("nfolds", nfolds, n), stream(seed))
+
+
+def fold_count(name: str, asked: int | None, n: int) -> int:
+    """The number of folds asked for; by default ten, or as many as n rows can fill."""
+    return checked_fold_count(name, min(DEFAULT_FOLDS, n) if asked is None else asked, n)
+
+
+def given_folds(inputs: Inputs, frame: ModelFrame, foldid: Any) -> Ints:
+    """Folds from 0, given a column's name or a label for each row of the data or each row used."""
+    if isinstance(foldid, str):
+        if foldid not in inputs.data.columns:
+            hint = did_you_mean(foldid, inputs.data.columns)
+            raise DataError(f"foldid= names {foldid!r}, which is not a column.{hint}")
+        foldid = inputs.data[foldid]
+    if np.ndim(foldid) != 1:
+        raise DataError("foldid= needs one label for each row. For a number of folds, omit it.")
+    is_for_rows_used = (
+        foldid.index.equals(frame.index)
+        if isinstance(foldid, pd.Series)
+        else len(foldid) == len(frame) != len(inputs.data)
+    )
+    labels = np.asarray(foldid if is_for_rows_used else inputs.aligned(foldid, "foldid="))
+    folds, names = pd.factorize(labels if is_for_rows_used else labels[frame.positions], sort=True)
+    if (folds < 0).any():
+        raise DataError(f"foldid= is missing for row {frame.index[folds < 0][0]}.")
+    if len(names) < 2:
+        raise DataError("foldid= puts every row in one fold. It needs at least two.")
+    return folds
+
+
+def each_fold(folds: Ints) -> Iterator[Mask]:
+    """Each fold's rows in turn, with a progress bar if the work turns out to be long."""
+    labels = np.unique(folds)
+    with progress_bar(len(labels), "Cross-validating") as bar:
+        for fold in labels:
+            yield folds == fold
+            bar.update()
+
+
+def mean_and_error(losses: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """The weighted mean of the rows of ``losses``, and √(weighted variance / (rows - 1))."""
+    losses, weights = losses[weights > 0], weights[weights > 0]
+    mean = np.average(losses, axis=0, weights=weights)
+    spread = np.average((losses - mean) ** 2, axis=0, weights=weights)
+    return mean, np.sqrt(spread / max(len(losses) - 1, 1))
