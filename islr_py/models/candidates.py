@@ -12,9 +12,11 @@ from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.syntax import quote_name
-from islr_py.formula.values import UnseenLevelError
 from islr_py.models.call import Code
-from islr_py.models.effects import effect_charts, plottable_predictors
+from islr_py.models.effects import (
+    chosen_effect_panels,
+    predictors_behind,
+)
 from islr_py.models.fit import Fit
 from islr_py.results.document import Block, Equation, Name, Panels, Part, Prose, Section, Tabular
 
@@ -104,18 +106,14 @@ class CandidatesFit(Fit):
 
     def _effect_panels(self, columns: pd.Index) -> list[Panels]:
         """Effect plots of the first few predictors behind these columns."""
-        design, known = self.design, set(plottable_predictors(self.frame))
-        terms = (design.terms.terms[design.assign[design.columns.index(name)]] for name in columns)
-        nodes = [design.terms.variables[label] for term in terms for label in term]
-        names = [name for name in design.sources_of(*nodes) if name in known][:_MOST_EFFECTS]
+        design = self.design
+        terms = (design.terms.labels[design.assign[design.columns.index(name)]] for name in columns)
+        names = predictors_behind(self.frame, terms)[:_MOST_EFFECTS]
         caption = Prose(
             "The model's prediction as each of the predictors with the largest coefficients "
             "varies, with any others at their median or commonest level."
         )
-        try:
-            return [Panels(effect_charts(self, names), caption)] if names else []
-        except UnseenLevelError:
-            return []  # Typical values can form a cell of interaction(a, b) that no row has.
+        return chosen_effect_panels(self, names, caption)
 
     def _largest_sentences(self, estimates: pd.Series) -> list[Prose]:
         """A sentence on the columns that weigh most, if there are any."""

@@ -1,6 +1,6 @@
 """Effect plots for any fit: the prediction as one predictor varies and the rest stay typical."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arguments import one_of
-from islr_py.arrays import Floats
+from islr_py.arrays import Floats, Ints
 from islr_py.data.vectors import Factor, Numeric, Vector, level_label
 from islr_py.formula.design import FactorCoding
 from islr_py.formula.frame import ModelFrame
@@ -33,6 +33,21 @@ def plottable_predictors(frame: ModelFrame) -> list[str]:
     """The data columns behind the terms, less any matrix from ``env``."""
     sources = {name: frame.sources[name] for name in frame.design.predictors}
     return [n for n, v in sources.items() if isinstance(v, Factor) or v.values.ndim == 1]
+
+
+def chosen_predictors(frame: ModelFrame, variables: str | Sequence[str]) -> list[str]:
+    """The one name or several that a user gave as ``variables=``, checked."""
+    names = variables if pd.api.types.is_list_like(variables) else [str(variables)]
+    known = plottable_predictors(frame)
+    return [one_of("variables", name, known) for name in names]
+
+
+def predictors_behind(frame: ModelFrame, terms: Iterable[str]) -> list[str]:
+    """The plottable predictors that these terms use, in the terms' order."""
+    design, known = frame.design, plottable_predictors(frame)
+    parts = dict(zip(design.terms.labels, design.terms.terms, strict=True))
+    nodes = (design.terms.variables[part] for term in terms for part in parts[term])
+    return [name for name in design.sources_of(*nodes) if name in known]
 
 
 def is_discrete(frame: ModelFrame, name: str) -> bool:
@@ -79,22 +94,35 @@ def value_labels(vector: Vector) -> list[str]:
 def typical_frame(frame: ModelFrame, varied: Mapping[str, Vector]) -> ModelFrame:
     """Rows in which these columns vary and each other is at its median, or commonest level."""
     n = len(next(iter(varied.values())))
+    return varied_frame(frame, varied, lambda name: np.full(n, frame.typical_rows[name]))
+
+
+def varied_frame(
+    frame: ModelFrame, varied: Mapping[str, Vector], rows_for: Callable[[str], Ints]
+) -> ModelFrame:
+    """Rows with these columns' values, and each other column's from the training rows picked."""
     design = frame.design
     needed = design.sources_of(*design.terms.variables.values(), *design.offsets)
     sources = {
-        name: varied.get(name) or frame.sources[name].take(np.full(n, frame.typical_rows[name]))
-        for name in needed
+        name: varied.get(name) or frame.sources[name].take(rows_for(name)) for name in needed
     }
-    return frame_of_columns(design, sources, pd.RangeIndex(n))
+    return frame_of_columns(design, sources, pd.RangeIndex(len(next(iter(varied.values())))))
+
+
+def plotted_predictions(fit: "Fit", rows: ModelFrame) -> Floats:
+    """A column for the mean, for the second of two classes, or for each of more."""
+    if fit.classes is None:
+        return fit.predict_mean(rows)[:, None]
+    probabilities = fit.predict_probabilities(rows)
+    return probabilities[:, 1:] if len(fit.classes) == 2 else probabilities
 
 
 def effect_charts(fit: "Fit", variables: str | Sequence[str] | None = None) -> list[Chart]:
     """A chart for each named predictor; by default, for the first twelve."""
-    known = plottable_predictors(fit.frame)
-    if variables is not None:
-        names = [variables] if isinstance(variables, str) else variables
-        return on_one_scale([_effect_chart(fit, one_of("variables", n, known)) for n in names])
-    return _first_charts(fit, known)
+    if variables is None:
+        return _first_charts(fit, plottable_predictors(fit.frame))
+    names = chosen_predictors(fit.frame, variables)
+    return on_one_scale([_effect_chart(fit, name) for name in names])
 
 
 def _first_charts(fit: "Fit", names: Sequence[str]) -> list[Chart]:
@@ -112,13 +140,10 @@ def effect_panels(fit: "Fit", clearest: Iterable[str] = ()) -> list[Panels]:
 
     Where there are too many, those behind the ``clearest`` terms come first.
     """
-    design, names = fit.design, plottable_predictors(fit.frame)
+    names = plottable_predictors(fit.frame)
     if len(names) > MOST_PANELS:
-        terms = dict(zip(design.terms.labels, design.terms.terms, strict=True))
-        nodes = (design.terms.variables[part] for label in clearest for part in terms[label])
-        leading = [name for name in design.sources_of(*nodes) if name in names]
-        names = list(dict.fromkeys([*leading, *names]))
-    charts, predictors = _first_charts(fit, names), design.predictors
+        names = list(dict.fromkeys([*predictors_behind(fit.frame, clearest), *names]))
+    charts, predictors = _first_charts(fit, names), fit.design.predictors
     total = len(predictors)
     has_bands = any(
         isinstance(layer, Band) or (isinstance(layer, Intervals) and layer.lower is not layer.upper)
@@ -133,6 +158,14 @@ def effect_panels(fit: "Fit", clearest: Iterable[str] = ()) -> list[Panels]:
         f" {n_shown} of the {total:,} predictors are shown." if n_shown < total else "",
     )
     return [Panels(charts, caption)] if charts else []
+
+
+def chosen_effect_panels(fit: "Fit", names: Sequence[str], caption: Prose) -> list[Panels]:
+    """The named predictors' effect charts as a report's figure, if they can be drawn."""
+    try:
+        return [Panels(effect_charts(fit, names), caption)] if names else []
+    except UnseenLevelError:
+        return []  # Typical values can form a cell of interaction(a, b) that no row has.
 
 
 def outcome_label(fit: "Fit") -> str:
@@ -159,6 +192,39 @@ def on_one_scale(charts: list[Chart]) -> list[Chart]:
     margin = 0.05 * np.ptp(values)
     shared = (float(values.min() - margin), float(values.max() + margin))
     return [replace(chart, y=replace(chart.y, limits=shared)) for chart in charts]
+
+
+def sidestep(k: int, n_series: int) -> float:
+    """How far series k stands from a level's tick, so that the series do not overlap."""
+    return 0.5 * ((k + 0.5) / n_series - 0.5)
+
+
+def curve_layers(
+    frame: ModelFrame,
+    name: str,
+    grid: Vector,
+    labels: Sequence[str | None],
+    curves: Iterable[Floats],
+) -> tuple[Axis, list[Layer]]:
+    """A predictor's axis, and a line or a point at each level for each curve along its grid.
+
+    A curve is a row of centres, perhaps followed by rows of lower and upper limits.
+    """
+    axis, x = axis_of(frame, name, grid)
+    layers: list[Layer] = []
+    for k, (label, (centre, *limits)) in enumerate(zip(labels, curves, strict=True)):
+        has_limits = bool(limits) and np.isfinite(limits[0]).any()
+        lower, upper = limits if has_limits else (centre, centre)
+        if axis.ticks is not None:
+            beside = x + sidestep(k, len(labels))
+            layers.append(Intervals(beside, centre, lower, upper, label=label, colour=k))
+        else:
+            layers += [Band(x, lower, upper, colour=k)] if has_limits else []
+            layers.append(Line(x, centre, label=label, colour=k))
+    source = frame.sources[name]
+    if axis.ticks is None and isinstance(source, Numeric):
+        layers.append(Rug(source.values, colour="muted"))
+    return axis, layers
 
 
 def _partner(frame: ModelFrame, name: str) -> tuple[str, Vector] | None:
@@ -194,10 +260,7 @@ def _without_mirrors(fit: "Fit", names: Sequence[str]) -> list[str]:
 def _curves(fit: "Fit", varied: Mapping[str, Vector]) -> list[Floats]:
     """The prediction and its limits along a grid: one 3-row array, or one for each class."""
     rows = typical_frame(fit.frame, varied)
-    if fit.classes is None:
-        centres = [fit.predict_mean(rows)]
-    else:
-        centres = list(fit.predict_probabilities(rows).T[int(len(fit.classes) == 2) :])
+    centres = plotted_predictions(fit, rows).T
     band = fit.predict_band(rows) if len(centres) == 1 else None
     limits = band or (np.full(len(rows), np.nan),) * 2
     return [rows.table(np.column_stack([centre, *limits])).to_numpy().T for centre in centres]
@@ -205,7 +268,6 @@ def _curves(fit: "Fit", varied: Mapping[str, Vector]) -> list[Floats]:
 
 def _effect_chart(fit: "Fit", name: str) -> Chart:
     grid = grid_of(fit.frame, name)
-    axis, x = axis_of(fit.frame, name, grid)
     labels: Sequence[str | None]
     if fit.classes is not None and len(fit.classes) > 2:
         legend, labels = fit.design.response, class_labels(fit)
@@ -217,19 +279,7 @@ def _effect_chart(fit: "Fit", name: str) -> Chart:
     else:
         legend, labels, curves = None, [None], _curves(fit, {name: grid})
 
-    layers: list[Layer] = []
-    for k, (label, (centre, lower, upper)) in enumerate(zip(labels, curves, strict=True)):
-        has_limits = bool(np.isfinite(lower).any())
-        if axis.ticks is not None:
-            beside = x + 0.5 * ((k + 0.5) / len(curves) - 0.5)
-            limits = (lower, upper) if has_limits else (centre, centre)
-            layers.append(Intervals(beside, centre, *limits, label=label, colour=k))
-        else:
-            layers += [Band(x, lower, upper, colour=k)] if has_limits else []
-            layers.append(Line(x, centre, label=label, colour=k))
-    source = fit.frame.sources[name]
-    if axis.ticks is None and isinstance(source, Numeric):
-        layers.append(Rug(source.values, colour="muted"))
     outcome = outcome_label(fit)
+    axis, layers = curve_layers(fit.frame, name, grid, labels, curves)
     alt = f"Predicted {outcome} against {name}."
     return Chart(name, axis, Axis(outcome), layers, alt=alt, legend_title=legend)

@@ -13,6 +13,7 @@ from islr_py.models.effects import (
     grid_of,
     is_discrete,
     plottable_predictors,
+    plotted_predictions,
     typical_frame,
     value_labels,
 )
@@ -51,7 +52,7 @@ def shape_of(fit: "Fit", name: str, subject: Prose, log_base: float | None = Non
     except UnseenLevelError:
         return None
     grid = grid.take(rows.positions)
-    y = fit.predict_mean(rows) if fit.classes is None else fit.predict_probabilities(rows)[:, -1]
+    y = plotted_predictions(fit, rows)[:, -1]
     y = y if log_base is None else log_base**y
     if len(y) < 2 or not np.isfinite(y).all() or np.ptp(y) <= 1e-9 * np.abs(y).max():
         return None

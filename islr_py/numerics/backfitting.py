@@ -137,7 +137,7 @@ class Backfit:
                 products, covariance, misfit = self._remainder(j)
                 strengths, directions = smoother.spectrum(covariance)
                 df = None if is_scale_known else int(self._residual_df)
-                penalty = reml_penalty(strengths, (products @ directions) ** 2, misfit, df)
+                penalty = _reml_penalty(strengths, (products @ directions) ** 2, misfit, df)
                 self._penalise(j, smoother, penalty or self.penalties[j])
 
     def coefficients(self) -> Floats:
@@ -257,7 +257,9 @@ class Backfit:
         return Remainder(contrast @ self._products, covariance, misfit)
 
 
-def reml_penalty(strengths: Floats, squares: Floats, misfit: float, df: int | None) -> float | None:
+def _reml_penalty(
+    strengths: Floats, squares: Floats, misfit: float, df: int | None
+) -> float | None:
     """The λ that minimises Σ log(1 + d / λ) + D, where D = misfit - Σ u² / (d + λ).
 
     If the scale is unknown, D is replaced by ``df`` log D. None if the data cannot see the term.

@@ -154,9 +154,8 @@ class Solver:
         mean, last_size = self._mean(b), np.inf
         curvature, value = self._curvature(b, mean), objective(b, mean)
         for _ in range(_MOST_STEPS):
-            step = (
-                minimise(curvature, b, (self.shares * (self.y - mean)) @ self.z, lasso, ridge) - b
-            )
+            descent = (self.shares * (self.y - mean)) @ self.z
+            step = minimise(curvature, b, descent, lasso, ridge) - b
             size = curvature.square(step)
             if size <= _CONVERGED * self._null_deviance:
                 return b + step

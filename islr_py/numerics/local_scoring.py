@@ -122,9 +122,8 @@ def local_scoring(
         theta = backfit.coefficients()
         proposed = linear.predictor + columns.times(theta)
         previous, (mean, deviance) = deviance, problem.evaluate(proposed)
-        is_steady = iteration > first_tuned and abs(deviance - previous) < problem.tolerance(
-            previous
-        )
+        change = abs(deviance - previous)
+        is_steady = iteration > first_tuned and change < problem.tolerance(previous)
         if converged := is_steady or (is_least_squares and not has_reml):
             break
         if not is_least_squares:

@@ -41,7 +41,7 @@ class Softmax:
         table[:, self.basis.kept] = (self.basis.inverse_factor @ self.slopes).T
         return table
 
-    def orthonormal_covariance(self) -> Floats:
+    def _orthonormal_covariance(self) -> Floats:
         """The inverse of the information."""
         from scipy.linalg import cho_solve
 
@@ -52,7 +52,7 @@ class Softmax:
         restore = np.full((len(self.basis.coefficients), self.basis.rank), np.nan)
         restore[self.basis.kept] = self.basis.inverse_factor
         (width, rank), others = restore.shape, self.slopes.shape[1]
-        blocks = self.orthonormal_covariance().reshape(others, rank, others, rank).swapaxes(1, 2)
+        blocks = self._orthonormal_covariance().reshape(others, rank, others, rank).swapaxes(1, 2)
         return np.asarray(restore @ blocks @ restore.T).swapaxes(1, 2).reshape(others * width, -1)
 
     def probabilities(self, x: Floats) -> Floats:

@@ -16,7 +16,7 @@ Subset = tuple[int, ...]
 # A column with no more than this squared length left is determined by those already chosen.
 NOTHING_LEFT = 1e-22
 # Subsets this close are tied, and the first one found keeps its place.
-TIED = 1e-11
+_TIED = 1e-11
 
 
 class Leaders:
@@ -37,11 +37,11 @@ class Leaders:
         if len(found) > self.keep:
             del found[max(found, key=found.__getitem__)]
         if len(found) == self.keep:
-            self.to_beat[size] = max(found.values()) * (1 - TIED)
+            self.to_beat[size] = max(found.values()) * (1 - _TIED)
 
     def best_of(self, rss: Floats) -> list[int]:
         """The positions of as many of the smallest values as could be recorded; ties in order."""
-        ranked = np.where(rss <= rss.min() * (1 + TIED), rss.min(), rss)
+        ranked = np.where(rss <= rss.min() * (1 + _TIED), rss.min(), rss)
         return list(map(int, np.argsort(ranked, kind="stable")[: self.keep]))
 
     def subsets(self) -> list[Subset]:
@@ -53,7 +53,7 @@ def forward(x: Floats, y: Floats, leaders: Leaders) -> None:
     """Add the column that helps most, again and again."""
     chosen: list[int] = []
     left = np.column_stack([x, y])
-    while len(chosen) < leaders.largest and (best := offer_additions(left, chosen, leaders)) >= 0:
+    while len(chosen) < leaders.largest and (best := _offer_additions(left, chosen, leaders)) >= 0:
         chosen.append(best)
         left = without_column(left, best)
 
@@ -84,7 +84,7 @@ def sequential_replacement(x: Floats, y: Floats, leaders: Leaders) -> None:
     forward(x, y, greedy)
     chosen: list[int] = []
     for start in greedy.subsets():
-        if (best := offer_additions(_without_columns(both, chosen), chosen, leaders)) < 0:
+        if (best := _offer_additions(_without_columns(both, chosen), chosen, leaders)) < 0:
             return
         starts = {frozenset(columns): list(columns) for columns in (start, [*chosen, best])}
         _, chosen = min(_swapped(both, columns, leaders) for columns in starts.values())
@@ -96,9 +96,9 @@ def _swapped(both: Floats, chosen: list[int], leaders: Leaders) -> tuple[float, 
     while unchanged < len(chosen):
         first, *chosen = chosen
         left = _without_columns(both, chosen)
-        best = offer_additions(left, chosen, leaders)
+        best = _offer_additions(left, chosen, leaders)
         kept, replaced = _rss_after_adding(left[:, [first, best, -1]])
-        is_better = replaced < min(rss, kept) * (1 - TIED)
+        is_better = replaced < min(rss, kept) * (1 - _TIED)
         chosen.append(best if is_better else first)
         rss, unchanged = (replaced, 1) if is_better else (min(rss, kept), unchanged + 1)
     return rss, chosen
@@ -123,7 +123,7 @@ def without_column(left: Floats, position: int) -> Floats:
     return np.asarray(left - np.outer(column, column @ left / (column @ column)))
 
 
-def offer_additions(left: Floats, chosen: Sequence[int], leaders: Leaders) -> int:
+def _offer_additions(left: Floats, chosen: Sequence[int], leaders: Leaders) -> int:
     """Offer the best one-column extensions, and return the best column; -1 if none is new.
 
     ``left`` is [X y] with the chosen columns projected out.

@@ -171,9 +171,8 @@ class _Grower:
 
     def _divided(self, split: Split, rows: Ints, orders: Ints) -> list[tuple[Ints, Ints]]:
         """The rows, and their sorted lists, for the left child and for the right."""
-        self.goes_left[rows] = left = (
-            split.sides_of(self.columns[split.column, rows]) == splits.LEFT
-        )
+        left = split.sides_of(self.columns[split.column, rows]) == splits.LEFT
+        self.goes_left[rows] = left
         in_order = self.goes_left.take(orders).ravel()
         return [
             (rows[side], orders.compress(chosen).reshape(len(orders), np.count_nonzero(side)))

@@ -115,7 +115,8 @@ def _search_all(judge: Judge, sums: Floats, weights: Floats) -> tuple[float, Mas
         totals = np.hstack([totals, totals + level[:, None]])
     gains = judge.gains(totals[:-1, :-1], totals[-1, :-1])
     best = int(judge.first_best(gains))
-    return float(gains[best]), (2 * best + 1) >> np.arange(len(weights)) & 1 == 1
+    bits = ((2 * best + 1) >> np.arange(len(weights))) & 1
+    return float(gains[best]), bits == 1
 
 
 def _search_locally(judge: Judge, sums: Floats, weights: Floats) -> tuple[float, Mask]:

@@ -49,7 +49,7 @@ def multinom_overview(fit: "MultinomFit") -> tuple[list[Headline], list[Prose]]:
     clearest = tests["Pr(>Chisq)"][tests["Pr(>Chisq)"] < 0.05].head(_MOST_FINDINGS)
     findings += [_term_sentence(fit, str(term), p) for term, p in clearest.items()]
     held = "Each comparison holds any other terms fixed, and is an association, not proof of cause."
-    return headlines, findings + [Prose(held)] * bool(len(clearest))
+    return headlines, [*findings, Prose(held)] if len(clearest) else findings
 
 
 def multinom_sections(fit: "MultinomFit") -> list[Section]:

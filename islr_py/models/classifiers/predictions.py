@@ -28,6 +28,7 @@ def prediction_makers(fit: Fit) -> dict[str | int, ChartMaker]:
 def prediction_sections(fit: Fit, ranked: Sequence[str] = ()) -> list[Section]:
     """The effect plots, and the boundary in the first two continuous predictors of ``ranked``."""
     known = continuous_predictors(fit.frame)
-    chosen = {*list(dict.fromkeys([*(name for name in ranked if name in known), *known]))[:2]}
+    best_first = dict.fromkeys(name for name in (*ranked, *known) if name in known)
+    chosen = list(best_first)[:2]
     blocks = [*boundary_panels(fit, [n for n in known if n in chosen]), *effect_panels(fit)]
     return [Section("What the model predicts", blocks)] if blocks else []

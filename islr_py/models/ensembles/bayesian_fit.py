@@ -12,10 +12,10 @@ from islr_py.arrays import Floats
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, warn
 from islr_py.formula.frame import ModelFrame
-from islr_py.models.call import r_value
 from islr_py.models.ensembles.chain import Chain
 from islr_py.models.ensembles.dummies import column_owners, split_chances, with_dummies
 from islr_py.models.ensembles.ensemble import Ensemble, EnsembleSummary, curve_lines
+from islr_py.models.r_arguments import given_settings, r_arguments
 from islr_py.models.result import ChartMaker
 from islr_py.models.summaries import one_row
 from islr_py.numerics.random import RandomStream
@@ -72,12 +72,10 @@ class BayesianFit(Ensemble):
 
     @property
     def r_call(self) -> str:
-        given = self.call.given()
-        names = [name for name in given if name in self.call.options and name != "seed"]
         arguments = ["x", "y" if self.classes is None else "as.integer(factor(y)) - 1"]
         arguments += [] if self.classes is None else ['type = "pbart"']
         arguments += [] if self.frame.weights is None else ["w = 1 / sqrt(model.weights(frame))"]
-        arguments += [f"{name} = {r_value(given[name], name)}" for name in names]
+        arguments += r_arguments(given_settings(self.call))
         return (
             f"library(BART)\nframe <- {self.call.r('model.frame', {})}\n"
             "x <- model.matrix(terms(frame), frame)[, -1, drop = FALSE]\n"

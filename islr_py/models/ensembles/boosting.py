@@ -80,11 +80,20 @@ def gbm(
     ['lstat', 'rm']
     """
     inputs = Inputs.of(formula, data, subset, weights, env)
-    sizes = {"interaction_depth": interaction_depth, "n_minobsinnode": n_minobsinnode}
-    rates = {"shrinkage": shrinkage, "bag_fraction": bag_fraction}
-    running = {"cv_folds": cv_folds, "seed": seed, "n_jobs": n_jobs}
-    options = {"distribution": distribution, "n_trees": n_trees, **sizes, **rates, **running}
-    return _fit_boosted(Call.of(gbm, inputs, **options))
+    call = Call.of(
+        gbm,
+        inputs,
+        distribution=distribution,
+        n_trees=n_trees,
+        interaction_depth=interaction_depth,
+        n_minobsinnode=n_minobsinnode,
+        shrinkage=shrinkage,
+        bag_fraction=bag_fraction,
+        cv_folds=cv_folds,
+        seed=seed,
+        n_jobs=n_jobs,
+    )
+    return _fit_boosted(call)
 
 
 def _fit_boosted(call: Call) -> BoostedFit:
@@ -171,9 +180,8 @@ def _boost_and_validate(
     source: RandomStream,
 ) -> tuple[BoostedTrees, Validation | None]:
     used = np.flatnonzero(rows.weights)
-    k = whole_number("cv_folds", cv_folds, 0) and checked_fold_count(
-        "cv_folds", cv_folds, len(used)
-    )
+    is_validated = whole_number("cv_folds", cv_folds, 0) > 0
+    k = checked_fold_count("cv_folds", cv_folds, len(used)) if is_validated else 0
     with progress_bar(settings.n_trees * (k + 1), "Boosting") as bar:
 
         def fit(training: Ints, held_out: Ints | None = None) -> BoostedTrees:
@@ -183,7 +191,7 @@ def _boost_and_validate(
             return boost(rows.take(training), features, settings, seed, bar.update, others)
 
         trees = fit(used)
-        if not k:
+        if not is_validated:
             return trees, None
         # Dealing out the shuffled rows class by class gives every fold its share of each.
         dealt = used[source.sample(len(used))]

@@ -8,26 +8,28 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import known_keywords, one_of, whole_number
+from islr_py.arguments import known_keywords, whole_number
 from islr_py.arrays import Floats, Ints
-from islr_py.data.vectors import Factor, Numeric, Vector
+from islr_py.data.vectors import Factor, Vector
 from islr_py.errors import DataError, NotApplicableError, count
-from islr_py.formula.replay import frame_of_columns
 from islr_py.models.call import Code, python_call
 from islr_py.models.effects import (
     axis_of,
+    chosen_predictors,
+    curve_layers,
     grid_of,
     is_discrete,
     outcome_label,
-    plottable_predictors,
+    plotted_predictions,
     value_labels,
+    varied_frame,
 )
 from islr_py.models.fit import Fit
 from islr_py.models.responses import class_labels
 from islr_py.models.result import ChartMaker, Result
 from islr_py.numerics.random import RandomStream
 from islr_py.progress import progress_bar
-from islr_py.results.charts import Axis, Chart, Intervals, Layer, Line, Rug, Surface
+from islr_py.results.charts import Axis, Chart, Surface
 from islr_py.results.document import Description, Headline, Name, Panels, Prose, Section
 from islr_py.results.readable import readable
 from islr_py.results.summary import with_notes, wrapped
@@ -199,27 +201,15 @@ class PartialDependence(Result):
     def _curves(
         self, name: str, curves: Floats, outcome: str, legend: str, labels: Sequence[str]
     ) -> Chart:
-        frame = self._fit.frame
-        axis, x = axis_of(frame, name, self._grids[name])
-        layers: list[Layer] = []
-        for k, y in enumerate(curves):
-            label = labels[k] if labels else None
-            if axis.ticks is None:
-                layers.append(Line(x, y, label=label, colour=k))
-            else:
-                beside = x + 0.5 * ((k + 0.5) / len(curves) - 0.5)
-                layers.append(Intervals(beside, y, y, y, label=label, colour=k))
-        source = frame.sources[name]
-        if axis.ticks is None and isinstance(source, Numeric):
-            layers.append(Rug(source.values, colour="muted"))
+        axis, layers = curve_layers(
+            self._fit.frame, name, self._grids[name], labels or [None], curves[:, None]
+        )
         alt, title = f"Average predicted {outcome} against {name}.", legend if labels else None
         return Chart(name, axis, Axis(outcome), layers, alt=alt, legend_title=title)
 
 
 def _checked_names(fit: Fit, variables: str | Sequence[str]) -> list[str]:
-    names = list(variables) if pd.api.types.is_list_like(variables) else [str(variables)]
-    known = plottable_predictors(fit.frame)
-    names = [one_of("variables", name, known) for name in names]
+    names = chosen_predictors(fit.frame, variables)
     if len(names) not in _DEFAULT_POINTS or len(set(names)) < len(names):
         raise DataError(f"variables= must name one predictor or two different ones, not {names}.")
     return names
@@ -262,14 +252,8 @@ def _mean_predictions(fit: Fit, cells: Mapping[str, Vector], rows: Ints) -> Floa
 
 
 def _predictions(fit: Fit, varied: Mapping[str, Vector], rows: Ints) -> Floats:
-    design = fit.design
-    needed = design.sources_of(*design.terms.variables.values(), *design.offsets)
-    sources = {name: varied.get(name) or fit.frame.sources[name].take(rows) for name in needed}
-    frame = frame_of_columns(design, sources, pd.RangeIndex(len(rows)))
-    if fit.classes is None:
-        return frame.table(fit.predict_mean(frame)).to_numpy()
-    probabilities = fit.predict_probabilities(frame)[:, int(len(fit.classes) == 2) :]
-    return frame.table(probabilities).to_numpy()
+    frame = varied_frame(fit.frame, varied, lambda _: rows)
+    return frame.table(plotted_predictions(fit, frame)).to_numpy()
 
 
 def _column(vector: Vector) -> Any:

@@ -6,12 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import one_of
 from islr_py.arrays import Floats, Ints
 from islr_py.errors import count
 from islr_py.formula.values import UnseenLevelError
 from islr_py.models.call import Call
-from islr_py.models.effects import on_one_scale, plottable_predictors
+from islr_py.models.effects import (
+    chosen_predictors,
+    on_one_scale,
+    predictors_behind,
+)
 from islr_py.models.ensembles.dependence import partial_dependence
 from islr_py.models.features import Feature
 from islr_py.models.fit import Classifier
@@ -77,14 +80,10 @@ class Ensemble(Classifier):
         return [Chart("Variable importance", Axis(str(ranking.name)), names, [bars], alt=alt)]
 
     def _dependence_charts(self, variables: str | Sequence[str] | None = None) -> list[Chart]:
-        known = plottable_predictors(self.frame)
         if variables is None:
-            nodes = (self.design.terms.variables[label] for label in self._ranking().index)
-            names = [name for name in self.design.sources_of(*nodes) if name in known]
-            names = names[:_DEPENDENCE_PANELS]
+            names = predictors_behind(self.frame, self._ranking().index)[:_DEPENDENCE_PANELS]
         else:
-            asked = [variables] if isinstance(variables, str) else variables
-            names = [one_of("variables", name, known) for name in asked]
+            names = chosen_predictors(self.frame, variables)
         charts = []
         for name in names:
             try:

@@ -17,9 +17,10 @@ from islr_py.formula.syntax import quote_name
 from islr_py.formula.terms import expand
 from islr_py.formula.training import training_frame
 from islr_py.formula.update import updated_formula
-from islr_py.models.call import Code, python_call, r_value
+from islr_py.models.call import Code, python_call
 from islr_py.models.generalised.fit import GlmFit
 from islr_py.models.linear.lm import LinearFit
+from islr_py.models.r_arguments import r_arguments
 from islr_py.models.selection.scope import Bounds, StepScope
 from islr_py.results.numbers import format_number, round_decimals
 from islr_py.results.tables import AnovaTable, Table
@@ -146,7 +147,7 @@ class Stepwise:
             settings["scope"] = {end: _r_formula(terms) for end, terms in self.scope.items()}
         elif self.scope is not None:
             settings["scope"] = _r_formula(self.scope)
-        written = [f"{name} = {r_value(value, name)}" for name, value in settings.items()]
+        written = r_arguments(settings)
         earlier = self.start.procedure
         *before, start = (earlier.r if earlier else self.start.r_call).splitlines()
         return "\n".join([*before, f"step({', '.join([start, *written])}, trace = 0)"])

@@ -173,9 +173,12 @@ class SubsetFit(CandidatesFit):
         )
 
     def _arguments_for(self, inputs: Inputs) -> dict[str, Any]:
-        given = {k: v for k in ("force_in", "force_out") if (v := self.call.options[k]) is not None}
-        known = {*columns_for(inputs), *self.design.terms.labels} if given else set()
-        return {k: [n for n in np.atleast_1d(v).tolist() if n in known] for k, v in given.items()}
+        changes = {}
+        for argument in ("force_in", "force_out"):
+            if (names := self.call.options[argument]) is not None:
+                known = {*columns_for(inputs), *self.design.terms.labels}
+                changes[argument] = [n for n in np.atleast_1d(names).tolist() if n in known]
+        return changes
 
     def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
         return {

@@ -112,6 +112,5 @@ def comparison(fit: "SubsetFit") -> Section:
 def _chooser(fit: "SubsetFit") -> str:
     if fit.criterion == "bic" and np.isnan(fit.found.full_rss):
         return "extended BIC"
-    return {"cv": "cross-validation", "adjr2": "adjusted R²"}.get(
-        fit.criterion, CRITERIA[fit.criterion]
-    )
+    in_a_sentence = CRITERIA | {"cv": "cross-validation", "adjr2": "adjusted R²"}
+    return in_a_sentence[fit.criterion]

@@ -17,8 +17,9 @@ from islr_py.formula.inputs import Inputs
 from islr_py.formula.training import training_frame
 from islr_py.models.call import Code
 from islr_py.models.candidates import CandidatesFit
+from islr_py.models.r_arguments import given_settings
 from islr_py.models.result import ChartMaker
-from islr_py.models.shrinkage import component_report
+from islr_py.models.shrinkage import component_charts, component_report, component_text
 from islr_py.models.summaries import one_row
 from islr_py.numerics.components import Components
 from islr_py.results.document import Description
@@ -90,7 +91,7 @@ class ComponentFit(CandidatesFit):
 
     @property
     def r_call(self) -> str:
-        arguments = {k: v for k, v in self.call.given().items() if k in self.call.options}
+        arguments = given_settings(self.call)
         if self._folds is not None:
             arguments["validation"] = self.call.options["validation"]
         if arguments.pop("foldid", None) is not None:
@@ -98,11 +99,11 @@ class ComponentFit(CandidatesFit):
         return f"library(pls)\n{self.r_foldid}{self.call.r(None, arguments)}"
 
     def __str__(self) -> str:
-        return component_report.printed(self)
+        return component_text.printed(self)
 
-    def summary(self) -> component_report.ComponentSummary:
+    def summary(self) -> component_text.ComponentSummary:
         """R's summary: the validation errors and the variance explained."""
-        return component_report.ComponentSummary(self)
+        return component_text.ComponentSummary(self)
 
     def coef(
         self, ncomp: int | Sequence[int] | None = None, *, original_scale: bool = True
@@ -191,4 +192,8 @@ class ComponentFit(CandidatesFit):
         return {"ncomp": min(ncomp, n - 1, p)}
 
     def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
-        return {name: partial(maker, self) for name, maker in component_report.MAKERS.items()}
+        return {
+            "validation": partial(component_charts.validation_charts, self),
+            "variance": partial(component_charts.variance_charts, self),
+            "coefficients": partial(component_charts.coefficient_charts, self),
+        }

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from islr_py.formula.design import INTERCEPT
-from islr_py.models.call import Code, r_value
+from islr_py.models.call import Code
+from islr_py.models.r_arguments import given_settings, r_arguments
 from islr_py.results.numbers import format_number, round_decimals, signif
 from islr_py.results.printing import vector_text
 from islr_py.results.summary import Printed, with_notes, wrapped
@@ -92,7 +93,7 @@ class PathSummary(Printed):
 
 def _matrix_call(fit: "PathFit", *more: str) -> str:
     frame, penalty = fit.frame, fit.penalty
-    given = {k: v for k, v in fit.call.given().items() if k in fit.call.options and k != "seed"}
+    given = given_settings(fit.call)
     if penalty.alpha != 1:
         given = {"alpha": penalty.alpha, **given}
     # Factors are relative, so that of a lone column changes nothing.
@@ -105,7 +106,5 @@ def _matrix_call(fit: "PathFit", *more: str) -> str:
     for name in ("weights", "offset"):
         if getattr(frame, name) is not None:
             given[name] = Code(f"model.{name}(frame)")
-    names = {name.rstrip("_").replace("_", "."): value for name, value in given.items()}
-    written = [f"{name} = {r_value(value, name)}" for name, value in names.items()]
     function = "glmnet" if fit.foldid is None else "cv.glmnet"
-    return f"{function}({', '.join(['x = x', 'y = y', *written, *more])})"
+    return f"{function}({', '.join(['x = x', 'y = y', *r_arguments(given), *more])})"

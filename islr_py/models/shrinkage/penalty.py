@@ -104,10 +104,8 @@ class Penalty:
 
     def notes(self, frame: ModelFrame, problem: Problem) -> list[str]:
         """Notes on a very rare class, and on coefficients that nothing holds back."""
-        has_zero = self.lambda_ is not None and 0 in checked_lambdas(
-            "lambda_", self.lambda_, problem
-        )
-        notes = separation_notes(frame, problem, is_unpenalised=has_zero)
+        given = () if self.lambda_ is None else checked_lambdas("lambda_", self.lambda_, problem)
+        notes = separation_notes(frame, problem, is_unpenalised=0 in given)
         y = problem.y[problem.weights > 0]
         rarer = int(min(np.count_nonzero(y), np.count_nonzero(1 - y)))
         if self.family == "binomial" and rarer < _FEW_EVENTS and np.isin(y, (0, 1)).all():

@@ -10,9 +10,9 @@ from islr_py.data.vectors import Numeric
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.values import numbers
 from islr_py.models import effects
+from islr_py.models.boundaries import continuous_predictors
 from islr_py.models.linear.charts import row_labels
 from islr_py.results.charts import Axis, Band, Chart, Guide, Layer, Line, Points, Surface, Trend
-from islr_py.results.document import Name, Panels, Prose
 from islr_py.results.readable import readable
 
 if TYPE_CHECKING:
@@ -25,16 +25,15 @@ _MOST_DOTS = 1_000
 _TOO_FAR = 0.12
 
 
-def continuous_predictors(frame: ModelFrame, names: Sequence[str]) -> bool:
+def are_continuous(frame: ModelFrame, names: Sequence[str]) -> bool:
     """Whether all these columns are numbers that can be varied smoothly."""
-    usable = effects.plottable_predictors(frame)
-    return all(name in usable and not effects.is_discrete(frame, name) for name in names)
+    return set(names) <= set(continuous_predictors(frame))
 
 
 def fitted_smooth(fit: "SmootherFit") -> list[Chart]:
     """The curve over the data, or the surface; with more predictors, a slice along each."""
     frame, names, response = fit.frame, fit.design.predictors, fit.design.response
-    if len(names) > 2 or not continuous_predictors(frame, names):
+    if len(names) > 2 or not are_continuous(frame, names):
         return effects.effect_charts(fit)
     if len(names) == 2:
         return [surface_chart(frame, names, fit.predict_mean, "Fitted surface", response)]
@@ -101,34 +100,3 @@ def residual_charts(fit: "SmootherFit") -> list[Chart]:
         )
         for axis, x in across
     ]
-
-
-def fit_panels(fit: "SmootherFit") -> Panels:
-    """The fit as a report's figure."""
-    names, drawn = fit.design.predictors, fitted_smooth(fit)
-    band = "The band is a 95% confidence interval for the mean at each value."
-    if len(names) == 1:
-        return Panels(drawn, Prose(f"The fitted curve. {band}"))
-    slices = f"The fit along each predictor, with the others at their median. {band}"
-    if len(drawn) > 1:
-        return Panels(drawn, Prose(slices))
-    surface = "The fitted surface, left blank far from the rows, which are dots."
-    return Panels([*drawn, *effects.effect_charts(fit)], Prose(f"{surface} {slices}"))
-
-
-def extremes_sentences(fit: "SmootherFit") -> list[Prose]:
-    """Where a single curve is lowest and highest, if it varies."""
-    frame, names = fit.frame, fit.design.predictors
-    fitted = fit.predict_mean(frame)
-    if len(names) != 1 or not continuous_predictors(frame, names) or not fit.r_squared > 0:
-        return []
-    rows = np.array([fitted.argmin(), fitted.argmax()])
-    places = effects.value_labels(frame.sources[names[0]].take(rows))
-    low, high = (readable(value) for value in fitted[rows])
-    return [
-        Prose(
-            "The fitted ", Name(fit.design.response), f" is lowest, {low}, where ", Name(names[0]),
-            f" is {places[0]}, and highest, {high}, where it is {places[1]}. This is an "
-            "association, not a proof of cause.",
-        )
-    ]  # fmt: skip

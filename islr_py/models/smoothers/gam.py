@@ -141,9 +141,8 @@ def _curve_notes(
             )
     if problem.family.estimates_dispersion and is_perfect(problem, result):
         notes.append("The response is fitted perfectly, so errors and tests only measure rounding.")
-    is_certain = (problem.family.sides(problem.y) != 0) & (
-        np.abs(problem.y - result.mean) < _CERTAIN
-    )
+    is_at_an_end = problem.family.sides(problem.y) != 0
+    is_certain = is_at_an_end & (np.abs(problem.y - result.mean) < _CERTAIN)
     is_certain &= problem.weights > 0 if separation is None else separation.overlap
     if smooths and is_certain.any():
         notes.append(

@@ -89,14 +89,14 @@ class GamReport(GlmReport):
         return self.fit.summary().smooth_terms
 
     def _smooth_tables(self) -> list[Tabular]:
+        if not self.fit.smooths:
+            return []
         caption = Prose(
             "The smooth terms. A straight line has 1 degree of freedom. Concurvity, from 0 to 1, "
             "is the share of the term that the others could reproduce. The p-value tests whether "
             "the linear part alone would do."
         )
-        return [Tabular(self._smooth_terms.rename_axis("Term"), caption, [CURVATURE])] * bool(
-            self.fit.smooths
-        )
+        return [Tabular(self._smooth_terms.rename_axis("Term"), caption, [CURVATURE])]
 
     @cached_property
     def _intervals(self) -> pd.DataFrame:
@@ -136,13 +136,8 @@ class GamReport(GlmReport):
 
     def _curve_sentence(self, label: str, curved: float, linear: float) -> Prose:
         term, name = self.fit.smooths[label], Name(label)
-        simple = (
-            "a quadratic"
-            if term.degree == 2
-            else "a plane"
-            if term.width > 1
-            else "a straight line"
-        )
+        flat = "a plane" if term.width > 1 else "a straight line"
+        simple = "a quadratic" if term.degree == 2 else flat
         if np.isnan(linear):
             curve = f"; the test of its curve gives {p_phrase(curved)}" if curved >= 0 else ""
             return Prose("The linear part of ", name, f" is already among the other terms{curve}.")

@@ -20,14 +20,16 @@ from islr_py.models.generalised.fit import GlmFit
 from islr_py.models.generalised.influence import GlmInfluence, deviance_residuals
 from islr_py.models.linear.core import LinearCore
 from islr_py.models.linear.covariance import Covariance
-from islr_py.models.linear.nesting import Scope
+from islr_py.models.linear.nesting import Scope, scope_terms
 from islr_py.models.result import ChartMaker
 from islr_py.models.smoothers import gam_anova
+from islr_py.models.smoothers.concurvity import concurvity
+from islr_py.models.smoothers.gam_comparison import comparison_table
 from islr_py.models.smoothers.gam_description import GamReport
 from islr_py.models.smoothers.gam_influence import GamInfluence
 from islr_py.models.smoothers.gam_summary import GamSummary, fit_text
 from islr_py.models.smoothers.predictors import warn_of_extrapolation
-from islr_py.models.smoothers.smooth_terms import SmoothTerm
+from islr_py.models.smoothers.smooth_terms import SmoothTerm, has_smooth_terms
 from islr_py.models.smoothers.term_charts import term_charts
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.numerics.local_scoring import Additive
@@ -175,7 +177,7 @@ class GamFit(GlmFit):
 
     def nested_table(self, fits: Sequence[LinearCore], test: str | None) -> AnovaTable:
         """Analysis of deviance of nested lm, glm and gam fits."""
-        return gam_anova.comparison_table(fits, test)
+        return comparison_table(fits, test)
 
     def drop1(self, scope: Scope = None, *, test: str | None = None, k: float = 2) -> AnovaTable:
         """As for ``glm``, if there are no smooth terms."""
@@ -187,7 +189,7 @@ class GamFit(GlmFit):
     ) -> AnovaTable:
         """As for ``glm``, if there are no smooth terms."""
         self._refuse_smooths("add1")
-        if gam_anova.has_smooth_terms(self, scope):
+        if has_smooth_terms(scope_terms(self.design.terms, scope)):
             raise DataError("add1() cannot add s() or lo(). Use update(), then anova().")
         return super().add1(scope, test=test, k=k)
 
@@ -198,7 +200,7 @@ class GamFit(GlmFit):
 
     def concurvity(self) -> pd.Series:
         """The share of each fitted smooth term that the other terms could reproduce, 0 to 1."""
-        return gam_anova.concurvity(self)
+        return concurvity(self)
 
     def describe(self) -> Description:
         report = GamReport(self)
@@ -275,9 +277,9 @@ class GamFit(GlmFit):
         makers = dict(super()._chart_makers())
         for name in ("added_variable", "coefficients") if self.smooths else ():
             del makers[name]
-        return (
-            {"terms": partial(term_charts, self), **makers} if self.design.terms.terms else makers
-        )
+        if not self.design.terms.terms:
+            return makers
+        return {"terms": partial(term_charts, self), **makers}
 
     def _ratios(
         self, verb: str, link: str, level: float, method: str | None, vcov: Covariance

@@ -85,10 +85,8 @@ def loess(
     """
     span, degree = positive("span", span), whole_number("degree", degree, 0, 2)
     is_robust = one_of("family", family, ["gaussian", "symmetric"]) == "symmetric"
-    iterations, normalize = (
-        whole_number("iterations", iterations, 1, 100),
-        flag("normalize", normalize),
-    )
+    iterations = whole_number("iterations", iterations, 1, 100)
+    normalize = flag("normalize", normalize)
     is_direct = one_of("surface", surface, ["auto", "direct"]) == "direct"
     inputs = Inputs.of(formula, data, subset, weights, env)
     frame = training_frame(inputs)

@@ -15,8 +15,9 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.syntax import quote_name
 from islr_py.formula.training import training_frame
-from islr_py.models.call import Call, r_value
+from islr_py.models.call import Call, Code
 from islr_py.models.linear.influence import ratio
+from islr_py.models.r_arguments import given_settings, r_arguments
 from islr_py.models.responses import numeric_response, refuse_unused
 from islr_py.models.result import ChartMaker
 from islr_py.models.smoothers.predictors import points_of, smoothed_points, warn_of_extrapolation
@@ -35,7 +36,7 @@ from islr_py.results.document import Description, Panels, Prose, Section
 from islr_py.results.numbers import format_number
 from islr_py.results.readable import readable
 
-MOST_KNOTS = 2_000
+_MOST_KNOTS = 2_000
 _FEWEST_VALUES = 4
 _CRITERIA = {False: "generalised cross-validation", True: "leave-one-out cross-validation"}
 
@@ -86,10 +87,8 @@ def smooth_spline(
     inputs = Inputs.of(formula, data, subset, weights, env)
     frame = training_frame(inputs)
     refuse_unused(frame, "smooth_spline")
-    y, x = (
-        numeric_response(frame, "smooth_spline"),
-        smoothed_points(frame, "smooth_spline", 1)[:, 0],
-    )
+    y = numeric_response(frame, "smooth_spline")
+    x = smoothed_points(frame, "smooth_spline", 1)[:, 0]
     label = next(iter(frame.design.terms.variables))
     scaled = frame.weights_or_ones * (frame.n_weighted / frame.weights_or_ones.sum())
     distinct, groups = distinct_values(x)
@@ -140,9 +139,9 @@ def _knot_count(n_distinct: int, df: float | None, all_knots: bool, nknots: int 
             raise DataError(f"df={df:g} needs more knots than nknots={wanted}.")
     elif df is not None and df > wanted:
         wanted = min(n_distinct, int(2 * df))
-    if wanted > MOST_KNOTS:
+    if wanted > _MOST_KNOTS:
         raise DataError(
-            f"The spline would have {wanted:,} knots; the limit is {MOST_KNOTS:,}. Set nknots=; "
+            f"The spline would have {wanted:,} knots; the limit is {_MOST_KNOTS:,}. Set nknots=; "
             "a few times df is plenty."
         )
     return wanted
@@ -219,12 +218,8 @@ class SplineFit(SmootherFit):
             table = "data[subset, ]"
         if self.frame.n_missing:
             table = f"subset({table}, complete.cases({', '.join(vectors.values())}))"
-        options = {
-            name.rstrip("_").replace("_", "."): r_value(value, name)
-            for name, value in self.call.given().items()
-            if name in self.call.options
-        }
-        written = ", ".join(f"{name} = {value}" for name, value in (vectors | options).items())
+        columns = {name: Code(text) for name, text in vectors.items()}
+        written = ", ".join(r_arguments(columns | given_settings(self.call)))
         return f"with({table}, smooth.spline({written}))"
 
     def __str__(self) -> str:

@@ -15,6 +15,7 @@ from islr_py.errors import DataError, FormulaError
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.functions import Function
 from islr_py.formula.syntax import Call
+from islr_py.formula.terms import Terms
 from islr_py.formula.values import Site, column_of_numbers, matrix, scalar
 from islr_py.models.smoothers.predictors import (
     points_of,
@@ -25,7 +26,7 @@ from islr_py.numerics.local_regression import pooled, powers_of
 from islr_py.numerics.penalised_splines import distinct_values
 from islr_py.numerics.term_smoothers import LocalSmoother, Smoother, SplineSmoother
 
-MOST_DF = 200
+_MOST_DF = 200
 _FEWEST_VALUES = 4
 
 
@@ -76,17 +77,17 @@ class SmoothTerm:
         )
 
 
-def spline_term(site: Site, x: Vector, df: Vector | None = None) -> Vector:
+def _spline_term(site: Site, x: Vector, df: Vector | None = None) -> Vector:
     """``s(x, df)``."""
     if df is not None and len(df) > 1:
         raise DataError("a spline takes one variable. For a surface, use lo(x, z).")
     values = _smoothable(x)
-    chosen = None if df is None else number("df", scalar(df, "df"), 1, MOST_DF)
+    chosen = None if df is None else number("df", scalar(df, "df"), 1, _MOST_DF)
     site.learn(lambda: SmoothTerm(site.text, df=chosen))
     return Numeric(values)
 
 
-def local_term(
+def _local_term(
     site: Site,
     x: Vector,
     z: Vector | None = None,
@@ -110,7 +111,7 @@ def local_term(
     return matrix(np.column_stack([points[:, term].prod(axis=1) for term in powers]), names)
 
 
-SPECIALS: dict[str, Function] = {"s": spline_term, "lo": local_term}
+SPECIALS: dict[str, Function] = {"s": _spline_term, "lo": _local_term}
 
 
 def smooth_terms(frame: ModelFrame) -> dict[str, SmoothTerm]:
@@ -131,6 +132,12 @@ def smooth_terms(frame: ModelFrame) -> dict[str, SmoothTerm]:
                 node.span,
             )
     return {label: found[label] for label in terms.labels if label in found}
+
+
+def has_smooth_terms(terms: Terms) -> bool:
+    """Whether a formula uses ``s()`` or ``lo()``."""
+    nodes = terms.formula.right.walk()
+    return any(isinstance(node, Call) and node.function in SPECIALS for node in nodes)
 
 
 def _smoothable(vector: Vector) -> Floats:

@@ -17,13 +17,12 @@ from islr_py.models.effects import effect_charts
 from islr_py.models.fit import Fit
 from islr_py.models.linear.influence import ratio
 from islr_py.models.result import ChartMaker
-from islr_py.models.smoothers import charts
+from islr_py.models.smoothers import charts, smoother_description
 from islr_py.models.smoothers.predictors import warn_of_extrapolation
 from islr_py.models.summaries import TextSummary, one_row
-from islr_py.models.training_figures import r_squared_headline, training_r_squared
+from islr_py.models.training_figures import training_r_squared
 from islr_py.numerics.distributions import t_multiplier
-from islr_py.results.document import Description, Headline, Name, Part, Prose, Section
-from islr_py.results.readable import percent, readable
+from islr_py.results.document import Description, Prose, Section
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -139,19 +138,9 @@ class SmootherFit(Fit):
         self, method: Prose, settings: Mapping[str, str], particulars: Sequence[Section] = ()
     ) -> Description:
         """The report, given a sentence on how the smoothness was set."""
-        unit = "typical error" if self.frame.weights is None else "at weight 1"
-        plane = len(self.design.terms.variables) + 1
-        headlines = [
-            Headline("Degrees of freedom", readable(self.df), f"a linear fit has {plane}"),
-            r_squared_headline(self.r_squared),
-            Headline("Residual SE", readable(self.sigma()), unit),
-        ]
-        share = Prose(
-            f"The fit accounts for {percent(self.r_squared)} of the variance of ",
-            Name(self.design.response),
-            " in the rows it was fitted to.",
+        return self._description(
+            smoother_description.headlines(self),
+            [*smoother_description.findings(self), method],
+            [smoother_description.estimates(self), *particulars],
+            settings,
         )
-        findings = [share] if np.isfinite(self.r_squared) else []
-        sections = [Section("Estimates", [charts.fit_panels(self)], Part.ESTIMATES), *particulars]
-        findings += [*charts.extremes_sentences(self), method]
-        return self._description(headlines, findings, sections, settings)

@@ -14,7 +14,7 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.formula.values import as_factor, numbers
 from islr_py.models import effects
 from islr_py.models.generalised.prediction import mean_at, mean_limits
-from islr_py.models.smoothers.charts import CURVE_POINTS, continuous_predictors, surface_chart
+from islr_py.models.smoothers.charts import CURVE_POINTS, are_continuous, surface_chart
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.results.charts import Axis, Band, Chart, Guide, Intervals, Layer, Line, Points, Rug
 
@@ -45,9 +45,8 @@ def term_charts(
     names = known[: effects.MOST_PANELS] if terms is None else terms
     drawer = _Drawer(fit, flag("se", se), flag("rug", rug), residuals, on_link)
     chosen = [names] if isinstance(names, str) else names
-    return [drawer.chart(one_of("terms", name, known)) for name in chosen] or effects.effect_charts(
-        fit
-    )
+    charts = [drawer.chart(one_of("terms", name, known)) for name in chosen]
+    return charts or effects.effect_charts(fit)
 
 
 def _sources(fit: "GamFit", label: str) -> list[str]:
@@ -60,9 +59,8 @@ def _sources(fit: "GamFit", label: str) -> list[str]:
     names.sort(key=lambda name: effects.is_discrete(frame, name))
     if len(names) == 2 and effects.is_discrete(frame, names[1]):
         # The cells of interaction(a, b) need not all have been seen.
-        return (
-            names if len(term) > 1 and len(effects.grid_of(frame, names[1])) <= _MOST_CURVES else []
-        )
+        has_few_levels = len(effects.grid_of(frame, names[1])) <= _MOST_CURVES
+        return names if len(term) > 1 and has_few_levels else []
     return names
 
 
@@ -77,7 +75,7 @@ class _Drawer:
     def chart(self, label: str) -> Chart:
         frame, names = self.fit.frame, _sources(self.fit, label)
         measure = self._measure()
-        if len(names) == 2 and continuous_predictors(frame, names):
+        if len(names) == 2 and are_continuous(frame, names):
             return surface_chart(
                 frame, names, lambda rows: self._heights(rows, label), label, measure
             )
@@ -92,7 +90,7 @@ class _Drawer:
             levels = effects.grid_of(frame, names[1])
             for k, text in enumerate(effects.value_labels(levels)):
                 varied = {names[0]: grid, names[1]: levels.take(np.full(len(grid), k))}
-                shift = 0 if axis.ticks is None else 0.5 * ((k + 0.5) / len(levels) - 0.5)
+                shift = 0 if axis.ticks is None else effects.sidestep(k, len(levels))
                 *band, line = self._curve(label, varied, x + shift, axis)
                 layers += [
                     *(replace(b, colour=k) for b in band),
@@ -105,11 +103,9 @@ class _Drawer:
 
     def _title(self, label: str) -> str:
         term = self.fit.smooths.get(label)
-        return (
-            label
-            if term is None or term.set_by == "df"
-            else f"{label}, {self.fit.df[label]:.1f} df"
-        )
+        if term is None or term.set_by == "df":
+            return label
+        return f"{label}, {self.fit.df[label]:.1f} df"
 
     def _measure(self) -> str:
         outcome, link = effects.outcome_label(self.fit), self.fit.family.link.name

@@ -15,7 +15,6 @@ from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, quietly
 from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
-from islr_py.models.effects import effect_charts
 from islr_py.models.fit import Classifier
 from islr_py.models.responses import class_labels
 from islr_py.models.result import ChartMaker
@@ -155,7 +154,9 @@ class SvmFit(Classifier):
         if threshold is not None:
             raise DataError('threshold= goes with type="class".')
         values, labels = self.decision_values(frame), self.machine_labels
-        return frame.table(values, labels) if labels[1:] else frame.series(values[:, 0], labels[0])
+        if len(labels) > 1:
+            return frame.table(values, labels)
+        return frame.series(values[:, 0], labels[0])
 
     def coef(self, scaled: bool = True) -> pd.Series | pd.DataFrame:
         """With the linear kernel, the b and w of f(x) = b + w·x; a row for each of many machines.
@@ -189,7 +190,7 @@ class SvmFit(Classifier):
         """A row for each support vector: its label, its response, and its coefficient yᵢαᵢ."""
         index, labels = self.machines.index, self.machine_labels
         observed = self.observed(self.frame)[index]
-        names = [f"coef.{label}" for label in labels] if labels[1:] else ["coef"]
+        names = [f"coef.{label}" for label in labels] if len(labels) > 1 else ["coef"]
         columns: dict[str, Any] = {
             "row": list(self.frame.index.take(index)),
             "response": Factor(observed, self.classes).to_pandas() if self.classes else observed,
@@ -268,5 +269,5 @@ class SvmFit(Classifier):
             makers = {"boundary": charts.boundary_charts, "decision": charts.decision_charts}
             if not charts.has_boundary(self):
                 makers = dict(reversed(makers.items()))
-        others = {"coefficients": charts.coefficient_charts, "effects": effect_charts}
-        return {name: partial(maker, self) for name, maker in (makers | others).items()}
+        makers["coefficients"] = charts.coefficient_charts
+        return {name: partial(maker, self) for name, maker in makers.items()}

@@ -110,6 +110,8 @@ def svm(
         number("epsilon", epsilon, 0),
         positive("tolerance", tolerance),
     )
+    if isinstance(class_weights, pd.Series):
+        class_weights = dict(class_weights)
     by_class = _class_weights(class_weights, target)
     one_of("multiclass", multiclass, ["ovo", "ova"])
     machines = _machines(scaling.matrix(frame), target, scaling, by_class, settings, multiclass)
@@ -124,9 +126,7 @@ def svm(
         epsilon=epsilon,
         scale=scale,
         multiclass=multiclass,
-        class_weights=dict(class_weights)
-        if isinstance(class_weights, pd.Series)
-        else class_weights,
+        class_weights=class_weights,
         type=type,
         tolerance=tolerance,
     )
@@ -176,7 +176,7 @@ def _class_weights(given: ClassWeights, target: Target) -> Floats:
     if isinstance(given, str):
         one_of("class_weights", given, ["inverse"])
         return multipliers / factor.counts()
-    if not isinstance(given, Mapping | pd.Series):
+    if not isinstance(given, Mapping):
         raise DataError(
             f"class_weights= must name its classes, as in {{{factor.labels[-1]!r}: 2}}."
         )

@@ -17,7 +17,7 @@ from islr_py.results.readable import readable
 if TYPE_CHECKING:
     from islr_py.models.trees.fit import TreeFit
 
-MOST_BARS = 20
+_MOST_BARS = 20
 
 _GRID_POINTS = 300
 _PADDING = 0.03
@@ -67,7 +67,7 @@ def partition_charts(fit: "TreeFit") -> list[Chart]:
 
 def importance_charts(fit: "TreeFit") -> list[Chart]:
     """Each variable's share of the fall in the splitting criterion."""
-    shares = fit.importance()["Percent"].head(MOST_BARS)
+    shares = fit.importance()["Percent"].head(_MOST_BARS)
     criterion = "Gini's index" if fit.control.gini else "deviance"
     chart = Chart(
         "Importance",

@@ -6,8 +6,11 @@ import numpy as np
 import pandas as pd
 
 from islr_py.errors import count
-from islr_py.formula.values import UnseenLevelError
-from islr_py.models.effects import MOST_PANELS, effect_charts, plottable_predictors
+from islr_py.models.effects import (
+    MOST_PANELS,
+    chosen_effect_panels,
+    predictors_behind,
+)
 from islr_py.models.responses import class_labels
 from islr_py.models.training_figures import r_squared_headline
 from islr_py.models.trees import charts, text
@@ -131,20 +134,15 @@ def _rules(fit: "TreeFit") -> Block:
     return Tabular(shown, Prose(f"The conditions that lead to {which}."), show_index=False)
 
 
-def _shape(fit: "TreeFit") -> list[Block]:
+def _shape(fit: "TreeFit") -> list[Panels]:
     """The partition if it can be drawn, and otherwise the effects of the variables used."""
     if charts.partition_columns(fit):
         caption = Prose("The leaves of the tree, with the training rows.")
         return [Panels(charts.partition_charts(fit), caption)]
-    ranking, variables = fit.importance(), fit.design.terms.variables
-    used = fit.design.sources_of(*(variables[name] for name in ranking.index[ranking.Splits > 0]))
-    known = plottable_predictors(fit.frame)
-    try:
-        effects = effect_charts(fit, [name for name in used if name in known][:MOST_PANELS])
-    except UnseenLevelError:
-        return []  # Typical values can form a cell of interaction(a, b) that no row has.
+    ranking = fit.importance()
+    names = predictors_behind(fit.frame, ranking.index[ranking.Splits > 0])[:MOST_PANELS]
     caption = Prose(
         "The prediction as each of the leading variables changes, with the others at their median "
         "or commonest level. A flat line means that the variable is used only in other branches."
     )
-    return [Panels(effects, caption)] if effects else []
+    return chosen_effect_panels(fit, names, caption)

@@ -15,7 +15,6 @@ from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor
 from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
-from islr_py.models.effects import effect_charts
 from islr_py.models.features import Feature, feature_matrix
 from islr_py.models.fit import Classifier
 from islr_py.models.result import ChartMaker
@@ -236,7 +235,6 @@ class TreeFit(Classifier):
             "partition": partial(charts.partition_charts, self),
             "importance": partial(charts.importance_charts, self),
             "pruning": lambda method="deviance": pruning.sequence(self, method).charts(),
-            "effects": partial(effect_charts, self),
         }
 
 

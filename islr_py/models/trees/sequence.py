@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from islr_py.errors import count
-from islr_py.models.call import Code, python_call, r_value
+from islr_py.models.call import Code, python_call
+from islr_py.models.r_arguments import r_arguments
 from islr_py.models.result import ChartMaker, Result
 from islr_py.results.charts import Axis, Chart, Layer, Line, Points
 from islr_py.results.document import Block, Description, Headline, Panels, Prose, Section, Tabular
@@ -110,7 +111,7 @@ class TreeSequence(Result):
     def _calls(self) -> tuple[str, str]:
         function = "cv_tree" if self.rows == "held-out" else "prune_tree"
         arguments = {**self.arguments, "method": self.method}
-        in_r = ", ".join(f"{name} = {r_value(value, name)}" for name, value in arguments.items())
+        in_r = ", ".join(r_arguments(arguments))
         return (
             f"fit = {self.tree.call.python}\n{python_call(function, [Code('fit')], arguments)}",
             f"library(tree)\nfit <- {self.tree.call.r()}\n"

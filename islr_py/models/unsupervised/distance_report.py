@@ -29,12 +29,13 @@ def heat_map(d: "Distances") -> list[Chart]:
     children, _ = agglomerate(d.among(rows)[np.triu_indices(n, 1)], n, "average")
     rows = rows[leaf_order(children)]
     labels, is_labelled = axis_labels(d.labels[rows]), n <= _MOST_LABELS
+    across, down = Axis(hidden=True), Axis(hidden=True, reverse=True)
+    if is_labelled:
+        across, down = Axis.of_levels("", labels), Axis.of_levels("", labels, reverse=True)
     chart = Chart(
         "Distances" + (f" among {n} sampled rows" if n < d.size else ""),
-        Axis.of_levels("", labels) if is_labelled else Axis(hidden=True),
-        Axis.of_levels("", labels, reverse=True)
-        if is_labelled
-        else Axis(hidden=True, reverse=True),
+        across,
+        down,
         [Surface(np.arange(n), np.arange(n), d.among(rows), label="Distance")],
         alt=f"A heat map of the distances among {n} rows, with like rows together.",
         size=(6.8, 7.2 if is_labelled and n > _MOST_LABELS / 2 else 5.4),

@@ -25,10 +25,8 @@ class Profiles:
     def __init__(self, observations: Observations, codes: Ints) -> None:
         self.observations, self.codes, self.sizes = observations, codes, np.bincount(codes)
         values = observations.values
-        self.means, self.overall = (
-            cluster_means(values, codes, len(self.sizes)),
-            values.mean(axis=0),
-        )
+        self.means = cluster_means(values, codes, len(self.sizes))
+        self.overall = values.mean(axis=0)
         spreads = np.where(np.ptp(values, axis=0) > 0, values.std(axis=0, ddof=1), np.inf)
         self.departures = (self.means - self.overall) / spreads
         self.shown = np.sort(largest(self.sizes, _MOST_CLUSTERS))
