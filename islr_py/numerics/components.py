@@ -14,6 +14,7 @@ import numpy as np
 
 from islr_py.arrays import Floats
 from islr_py.numerics.least_squares import least_squares
+from islr_py.numerics.ranking import leading_signs
 
 Directions = Callable[[Floats, Floats, int], Floats]
 
@@ -59,7 +60,7 @@ def regress_on_components(
     scores = z @ projection
     squares = (scores**2).sum(axis=0)
     loadings, effects = z.T @ scores / squares, response @ scores / squares
-    signs = np.sign(loadings[np.abs(loadings).argmax(axis=0), np.arange(len(squares))])
+    signs = leading_signs(loadings)
     slopes = np.column_stack([np.zeros(p), np.cumsum(projection * effects, axis=1)])
     slopes /= scale[:, None]
     return Components(

@@ -3,23 +3,19 @@
 import numpy as np
 
 from islr_py.arrays import Floats
-
-_TIE = 1e-9
+from islr_py.numerics.ranking import leading_signs
 
 
 def principal_axes(matrix: Floats) -> tuple[Floats, Floats]:
     """The singular values, and the right singular vectors as columns.
 
-    Nothing larger than the matrix is formed. Each vector's largest entry is positive; among
-    entries that tie, as with two scaled variables, the first.
+    Nothing larger than the matrix is formed. Each vector's largest entry is positive.
     """
     is_tall = matrix.shape[0] > matrix.shape[1]
     # The triangle has the same axes, and spares the left vectors.
     reduced = _triangle(matrix) if is_tall else matrix
     axes, sizes, _ = np.linalg.svd(reduced.T, full_matrices=False)
-    magnitudes = np.abs(axes)
-    largest = (magnitudes >= magnitudes.max(axis=0) * (1 - _TIE)).argmax(axis=0)
-    return np.asarray(sizes, dtype=np.float64), axes * np.sign(axes[largest, np.arange(len(sizes))])
+    return np.asarray(sizes, dtype=np.float64), axes * leading_signs(axes)
 
 
 def compact(matrix: Floats) -> Floats:

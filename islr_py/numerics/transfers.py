@@ -19,6 +19,8 @@ import numpy as np
 from islr_py.arrays import Floats, Ints
 from islr_py.numerics.random import RandomStream
 
+MOST_PASSES = 100
+
 _ROUNDING = 1e-12
 # Between passes over all rows, only those nearest to changing cluster are watched.
 _WATCHED_SHARE, _FEWEST_WATCHED = 0.1, 500

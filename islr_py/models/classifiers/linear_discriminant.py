@@ -29,6 +29,7 @@ from islr_py.models.classifiers.predictions import prediction_makers
 from islr_py.models.classifiers.priors import Prior, checked_prior, prior_shares
 from islr_py.models.responses import class_response
 from islr_py.models.result import ChartMaker
+from islr_py.numerics.ranking import leading_signs
 from islr_py.results.charts import Axis, Chart, Histogram
 from islr_py.results.document import Block, Description, Headline, Panels, Prose, Tabular
 from islr_py.results.numbers import round_decimals
@@ -102,8 +103,7 @@ def _discriminants(
     _, ratios, axes = np.linalg.svd(sphered * weights[:, None], full_matrices=False)
     rank = min(int((ratios > tolerance * ratios[0]).sum()), len(shares) - 1)
     directions = sphering.matrix @ axes[:rank].T
-    largest = directions[np.abs(directions).argmax(axis=0), np.arange(rank)]
-    return directions * np.sign(largest), ratios[:rank]
+    return directions * leading_signs(directions), ratios[:rank]
 
 
 def _collinearity_notes(frame: ModelFrame, groups: Groups, sphering: Sphering) -> list[str]:

@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import flag, one_of, proportion
+from islr_py.arguments import flag, matched, one_of, proportion
 from islr_py.arrays import Floats
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, warn
@@ -18,7 +18,7 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.models.collinearity import inflation_of
 from islr_py.models.generalised.fit import GlmFit
 from islr_py.models.generalised.influence import GlmInfluence, deviance_residuals
-from islr_py.models.linear.core import LinearCore
+from islr_py.models.linear.core import LinearCore, anova_type
 from islr_py.models.linear.covariance import Covariance
 from islr_py.models.linear.nesting import Scope, scope_terms
 from islr_py.models.result import ChartMaker
@@ -138,9 +138,11 @@ class GamFit(GlmFit):
         ``type="terms"`` gives each term's centred contribution; with ``se_fit`` or a "confidence"
         interval, the columns are grouped under ``fit``, ``lwr``, ``upr`` and ``se_fit``.
         """
+        by_class = ["class", "prob"] if self.classes is not None else []
+        type = matched("type", type, ["link", "response", "terms", *by_class])
         has_noise = self.is_least_squares and type != "terms"
         kinds = ["none", "confidence", *["prediction"] * has_noise]
-        interval, se_fit = one_of("interval", interval or "none", kinds), flag("se_fit", se_fit)
+        interval, se_fit = matched("interval", interval or "none", kinds), flag("se_fit", se_fit)
         is_grouped = type == "terms" and (se_fit or interval != "none")
         if threshold is not None or not (is_grouped or interval == "prediction"):
             return super().predict(
@@ -166,14 +168,14 @@ class GamFit(GlmFit):
     def anova(self, *others: LinearCore, type: int = 1, test: str | None = None) -> AnovaTable:
         """R's tests of the curves; with ``type=2``, of the linear parts; or of nested fits."""
         if others:
-            one_of("type", type, [1])
+            one_of("type", anova_type(type), [1])
             return self.nested_table([self, *others], test)
         if not self.smooths:
             return super().anova(type=type, test=test)
         if test is not None:
             raise DataError("test= is for comparing several fits.")
         tables = {1: gam_anova.nonparametric_table, 2: gam_anova.marginal_table}
-        return tables[one_of("type", type, tables)](self)
+        return tables[one_of("type", anova_type(type), tables)](self)
 
     def nested_table(self, fits: Sequence[LinearCore], test: str | None) -> AnovaTable:
         """Analysis of deviance of nested lm, glm and gam fits."""

@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import flag, one_of, proportion
+from islr_py.arguments import flag, matched, proportion
 from islr_py.arrays import Floats
 from islr_py.data.frames import Data
 from islr_py.errors import warn
@@ -91,7 +91,7 @@ class SmootherFit(Fit):
         A "confidence" interval, for the mean, is fit ± t × SE. A "prediction" interval, for a new
         response of weight 1, is fit ± t √(SE² + s²).
         """
-        interval = one_of("interval", interval or "none", ["none", "confidence", "prediction"])
+        interval = matched("interval", interval or "none", ["none", "confidence", "prediction"])
         level, frame = proportion("level", level), self.frame_for(newdata)
         warn_of_extrapolation(self.frame, frame, list(self.design.terms.variables))
         columns = {"fit": (centre := self.predict_mean(frame))}

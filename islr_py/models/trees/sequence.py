@@ -112,8 +112,9 @@ class TreeSequence(Result):
         function = "cv_tree" if self.rows == "held-out" else "prune_tree"
         arguments = {**self.arguments, "method": self.method}
         in_r = ", ".join(r_arguments(arguments))
+        keywords = arguments if self.seed is None else {**arguments, "seed": self.seed}
         return (
-            f"fit = {self.tree.call.python}\n{python_call(function, [Code('fit')], arguments)}",
+            f"fit = {self.tree.call.python}\n{python_call(function, [Code('fit')], keywords)}",
             f"library(tree)\nfit <- {self.tree.call.r()}\n"
             f"{function.replace('_', '.')}(fit, {in_r})",
         )

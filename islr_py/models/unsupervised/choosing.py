@@ -11,7 +11,7 @@ from islr_py.errors import DataError
 from islr_py.models.unsupervised.cluster_charts import MOST_COLOURS, MOST_GROUPS
 from islr_py.numerics.projection import compact
 from islr_py.numerics.random import RandomStream
-from islr_py.numerics.transfers import best_partition
+from islr_py.numerics.transfers import MOST_PASSES, best_partition
 from islr_py.results.charts import Axis, Bars, Chart, Guide, Layer, Line
 from islr_py.results.readable import readable
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 MOST_ROWS = 2_000
 _USUAL_K, _MOST_K = 10, 100
-_STARTS, _MOST_PASSES, _SEED = 6, 100, 1
+_STARTS, _SEED = 6, 1
 
 
 def distinct_rows(matrix: Floats, enough: int) -> int:
@@ -61,7 +61,7 @@ def k_table(fit: "KMeans", k_max: int | None) -> pd.DataFrame:
     is_whole, sample_total = len(points) == fit.nobs(), np.square(points).sum() or 1
     rows = {}
     for k in range(1, distinct_rows(points, most) + 1):
-        found = best_partition(points, k, _STARTS if k > 1 else 1, _MOST_PASSES, source)
+        found = best_partition(points, k, _STARTS if k > 1 else 1, MOST_PASSES, source)
         total, codes = found.total * fit.totss / sample_total, found.codes
         if is_whole and k == own_k and fit.tot_withinss < total:
             total, codes = fit.tot_withinss, own_codes

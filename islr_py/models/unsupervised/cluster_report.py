@@ -8,8 +8,10 @@ import pandas as pd
 from islr_py.arrays import Ints
 from islr_py.errors import count
 from islr_py.models.call import Code
+from islr_py.models.r_arguments import r_arguments
 from islr_py.models.unsupervised import choosing
 from islr_py.models.unsupervised.profiles import Profiles
+from islr_py.numerics.transfers import MOST_PASSES
 from islr_py.results.document import (
     Block,
     Description,
@@ -151,9 +153,12 @@ def _size_range(codes: Ints) -> str:
 
 def _k_means_calls(fit: "KMeans") -> tuple[str, str]:
     observations, k = fit.observations, len(fit.size)
-    if fit.nstart is None:
-        python = observations.python("kmeans", centers=Code("centers"))
-        return f"fit = {python}", f"kmeans({observations.r_matrix}, centers = centers)"
+    centers = Code("centers") if fit.nstart is None else k
+    options = {} if fit.nstart is None else {"nstart": fit.nstart}
+    if fit.iter_max != MOST_PASSES:
+        options["iter_max"] = fit.iter_max
     seed = {} if fit.seed is None else {"seed": fit.seed}
-    python = observations.python("kmeans", centers=k, nstart=fit.nstart, **seed)
-    return f"fit = {python}", f"kmeans({observations.r_matrix}, {k}, nstart = {fit.nstart})"
+    python = observations.python("kmeans", centers=centers, **options, **seed)
+    start = "centers = centers" if fit.nstart is None else str(k)
+    in_r = ", ".join([observations.r_matrix, start, *r_arguments(options)])
+    return f"fit = {python}", f"kmeans({in_r})"

@@ -45,12 +45,15 @@ class KMeans(Listing):
     observations: Observations
     totss: float
     nstart: int | None
+    iter_max: int
     iter: int
     ifault: int
     seed: int | None
     _codes: Ints
     _centres: Floats
     _withinss: Floats
+
+    _hooks = Listing._hooks | {"iter_max"}
 
     check = Upward()
 
@@ -201,7 +204,7 @@ def kmeans(
     centers: int | Data,
     *,
     nstart: int = 20,
-    iter_max: int = 100,
+    iter_max: int = transfers.MOST_PASSES,
     scale: bool = False,
     seed: int | None = None,
     formula: str | None = None,
@@ -241,10 +244,10 @@ def kmeans(
         k = _checked_count(matrix, centers)
         found = transfers.best_partition(compact(matrix), k, nstart, iter_max, source)
         codes = pd.factorize(found.codes)[0]
-        return _finished(observations, codes, found, nstart, recorded_seed(seed))
+        return _finished(observations, codes, found, nstart, iter_max, recorded_seed(seed))
     start, k = _given_start(observations, centers)
     found = transfers.settle(compact(matrix), start, k, iter_max)
-    return _finished(observations, found.codes, found, None, None)
+    return _finished(observations, found.codes, found, None, iter_max, None)
 
 
 def _checked_count(matrix: Floats, centers: Any) -> int:
@@ -279,6 +282,7 @@ def _finished(
     codes: Ints,
     found: transfers.Partition,
     nstart: int | None,
+    iter_max: int,
     seed: int | None,
 ) -> KMeans:
     matrix = observations.matrix
@@ -288,6 +292,7 @@ def _finished(
         observations=observations,
         totss=float(np.square(matrix - matrix.mean(axis=0)).sum()),
         nstart=nstart,
+        iter_max=iter_max,
         iter=found.passes,
         ifault=0 if found.is_settled else _NOT_CONVERGED,
         seed=seed,

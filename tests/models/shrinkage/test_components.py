@@ -91,3 +91,10 @@ def test_a_balanced_experiment_has_arbitrary_principal_components_but_one_partia
         pcr(formula, data, ncomp=1, scale=True, seed=1)
     fit = plsr(formula, data, scale=True, validation="none")
     assert_matches(predict(fit, ncomp=[1, 3]).T, [predict(lm(formula, data))] * 2)
+
+
+@pytest.mark.parametrize("other", ["Age", "Income", "CompPrice", "Education", "Population"])
+def test_rounding_does_not_choose_the_sign_of_loadings_that_tie(other):
+    data = dataset("Carseats")
+    fit = pcr(f"Sales ~ Price + {other}", data, scale=True, validation="none")
+    assert_matches(fit.loadings.loc["Price"], [0.5**0.5] * 2)

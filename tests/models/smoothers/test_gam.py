@@ -345,3 +345,12 @@ def test_more_degrees_of_freedom_than_rows_are_refused():
 def test_verbs_that_would_ignore_the_curves_refuse(book, verb):
     with pytest.raises(DataError, match=r"without s\(\) or lo\(\)"):
         verb(book)
+
+
+def test_arguments_are_spelt_as_for_lm_and_glm():
+    data = dataset("mtcars")
+    fit = gam("mpg ~ s(wt, 3) + hp", data)
+    assert anova(fit, type="II").equals(anova(fit, type=2))
+    assert predict(fit, type="term", se_fit=True).equals(predict(fit, type="terms", se_fit=True))
+    for smooth in (fit, loess("mpg ~ wt", data)):
+        assert predict(smooth, interval="pred").equals(predict(smooth, interval="prediction"))

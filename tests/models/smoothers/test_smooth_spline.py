@@ -135,3 +135,8 @@ def test_near_interpolation_is_noted():
 def test_bad_input(formula, options, message):
     with pytest.raises(DataError, match=message):
         smooth_spline(formula, dataset("Wage"), **options)
+
+
+def test_there_is_no_r_squared_if_the_rows_with_weight_are_constant():
+    data = wavy(40).assign(w=lambda d: 1.0 * (d.x > 0.3), y=lambda d: d.y.where(d.x <= 0.3, 1.0))
+    assert np.isnan(smooth_spline("y ~ x", data, weights="w", df=4).r_squared)

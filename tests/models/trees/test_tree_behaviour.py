@@ -200,3 +200,11 @@ def test_a_tied_leaf_predicts_the_same_class_in_any_row_order():
     for start in range(3):
         fit = tree("y ~ x", data.iloc[np.roll(range(20), -start)])
         assert fit.predict(data).tolist() == list("a" * 10 + "c" * 10)
+
+
+def test_a_reports_code_repeats_the_folds_of_a_private_seed():
+    validated = NUMBERS.cv_tree(K=3, seed=3)
+    growing, validating = validated.describe().python_call.splitlines()
+    names = {"tree": tree, "cv_tree": islr.cv_tree, "data": CARSEATS}
+    exec(growing, names)
+    assert eval(validating, names).dev.tolist() == validated.dev.tolist()

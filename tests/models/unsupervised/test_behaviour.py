@@ -225,3 +225,9 @@ def test_refusals(call, message):
 @pytest.mark.parametrize("model", [prcomp, hclust, lambda data: kmeans(data, 2, seed=1)])
 def test_check_is_a_method(model):
     assert model(dataset("USArrests")).check().table.verdict["scaling"] != "ok"
+
+
+def test_the_code_for_kmeans_keeps_its_limit_on_passes():
+    described = kmeans(SCALED, 2, nstart=1, iter_max=7, seed=1).describe()
+    assert described.python_call == "fit = kmeans(data, centers=2, nstart=1, iter_max=7, seed=1)"
+    assert described.r_call == "kmeans(data, 2, nstart = 1, iter.max = 7)"
