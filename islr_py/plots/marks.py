@@ -38,7 +38,6 @@ def _line(layer: charts.Line, ax: Axes) -> Artist:
         color=shade(layer.colour),
         linestyle=layer.dash,
         linewidth=0.7 if layer.thin else 1.5,
-        drawstyle="steps-post" if layer.steps else "default",
         marker="o" if len(x) == 1 or (layer.markers and len(x) <= MOST_SHAPES) else "",
         markersize=3.8 if len(x) <= 40 else 2.4,
         markeredgewidth=0,

@@ -10,6 +10,7 @@ from islr_py.arrays import Floats
 from islr_py.plots.palette import INK
 from islr_py.plots.text import LEADING, SMALL_SIZE, height_of, literal, shortened, width_of, wrapped
 from islr_py.results.charts import Axis
+from islr_py.results.readable import fixed
 
 _GAP = 5.0
 _LONGEST_UPRIGHT = 80.0
@@ -18,7 +19,7 @@ _SHORT_LABEL = 4
 _TIGHT_SIZE = 7.0
 
 
-class Numerals(ticker.Formatter):
+class _Numerals(ticker.Formatter):
     """Numbers in full, with as many decimals as tell them apart, and no offset in a corner."""
 
     def __call__(self, x: float, pos: int | None = None) -> str:
@@ -34,8 +35,7 @@ class Numerals(ticker.Formatter):
         rounded = [round(float(value), decimals) + 0.0 for value in values]
         if largest < 1e-4 or (largest >= 1e7 and step >= 1e5):
             return [_scientific(value, 12) for value in rounded]
-        style = f"{',' if largest >= 1e4 else ''}.{max(decimals, 0)}f"
-        return [format(value, style).replace("-", "−") for value in rounded]
+        return [fixed(value, max(decimals, 0), largest) for value in rounded]
 
 
 def mark_vertical(ruler: Ruler, axis: Axis, length: float, widest: float) -> float:
@@ -86,7 +86,7 @@ def _mark_scale(ruler: Ruler, axis: Axis, most: int) -> list[str]:
     """Choose round numbers or dates, and return the labels of those in view."""
     low, high = sorted(ruler.get_view_interval())
     locator: ticker.Locator = ticker.MaxNLocator(most, steps=[1, 2, 5, 10], integer=axis.integers)
-    formatter: ticker.Formatter = Numerals()
+    formatter: ticker.Formatter = _Numerals()
     if axis.dates:
         locator = dates.AutoDateLocator(minticks=2, maxticks=max(most, 5))  # type: ignore[no-untyped-call]
         formatter = dates.ConciseDateFormatter(locator, usetex=False)  # type: ignore[no-untyped-call]

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from statistics import median_high
 
-from islr_py.results.readable import readable
+from islr_py.results.readable import fixed, readable
 
 _SIGNIFICANT = 3
 _MOST_SIGNIFICANT = 6
@@ -24,8 +24,6 @@ def column_texts(values: Sequence[float]) -> list[str]:
     largest = max(sizes, default=0.0)
     exact = _exact_decimals(sizes)
     shared = min(_shared_decimals(sizes), exact) if sizes else 0
-    # Years and other short numbers read better without a comma.
-    grouping = "," if largest >= 10_000 else ""
     texts = []
     for value in values:
         if math.isnan(value):
@@ -34,7 +32,7 @@ def column_texts(values: Sequence[float]) -> list[str]:
             texts.append(readable(value))
         else:
             decimals = max(shared, min(exact, _decimals_for(value, _SIGNIFICANT)))
-            texts.append(f"{value + 0.0:{grouping}.{decimals}f}".replace("-", "−"))
+            texts.append(fixed(value, decimals, largest))
     return texts
 
 

@@ -40,7 +40,6 @@ class Line(Layer):
     x: ArrayLike
     y: ArrayLike
     dash: Dash = "solid"
-    steps: bool = False
     markers: bool = False
     thin: bool = False
 

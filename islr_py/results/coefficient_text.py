@@ -22,18 +22,18 @@ _P_VALUE_PREFIXES = ("Pr(", "P(", "p-v")
 _ANOVA_STATISTICS = ("F", "F value", "Cp", "Chisq")
 
 
-def coefficient_text(
-    frame: pd.DataFrame, digits: int = 4, *, stars: bool = True, legend: bool = True
-) -> str:
+def coefficient_text(frame: pd.DataFrame, digits: int = 4) -> str:
     """Estimates, standard errors, a test statistic and, if there is one, its p-value.
 
     A row without an estimate is NA, as an aliased term is in R. A gap beside an estimate is NaN.
 
     >>> columns = ["Estimate", "Std. Error", "t value", "Pr(>|t|)"]
     >>> table = pd.DataFrame([[-0.157845, 0.006446, -24.489, 7e-81]], ["horsepower"], columns)
-    >>> print(coefficient_text(table, legend=False))
+    >>> print(coefficient_text(table))
                 Estimate Std. Error t value Pr(>|t|)
     horsepower -0.157845   0.006446  -24.49   <2e-16 ***
+    ---
+    Signif. codes:  0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’ 1
     """
     values, labels = frame.to_numpy(dtype=np.float64), axis_labels(frame.columns)
     has_p = is_p_value(labels[-1])
@@ -46,8 +46,8 @@ def coefficient_text(
         cells.append(format_p_values(values[:, -1], _test_digits(digits)))
     for row, column in zip(*np.nonzero(np.isnan(values)), strict=True):
         cells[column][row] = "NA" if math.isnan(values[row, 0]) else "NaN"
-    marks = significance_stars(values[:, -1]) if has_p and stars else []
-    return starred_text(axis_labels(frame.index), labels, cells, marks, legend)
+    marks = significance_stars(values[:, -1]) if has_p else []
+    return starred_text(axis_labels(frame.index), labels, cells, marks)
 
 
 def anova_cells(values: Floats, labels: Sequence[str], digits: int = 5) -> list[list[str]]:
@@ -87,7 +87,6 @@ def starred_text(
     labels: Sequence[str],
     cells: Sequence[Sequence[str]],
     marks: Sequence[str],
-    legend: bool = True,
 ) -> str:
     """Columns of cells under their labels, then any stars and their legend."""
     columns = [[label, *column] for label, column in zip(labels, cells, strict=True)]
@@ -95,7 +94,7 @@ def starred_text(
         width = widest(marks)
         columns.append(["", *(pad(mark, width) for mark in marks)])
     text = grid_text(row_labels, columns)
-    return f"{text}\n---\n{LEGEND}" if marks and legend else text
+    return f"{text}\n---\n{LEGEND}" if marks else text
 
 
 def _test_digits(digits: int) -> int:

@@ -85,7 +85,8 @@ def table(
     names = [column.name for column in columns] if dnn is None else np.atleast_1d(dnn).tolist()
     if len(names) != len(columns):
         raise DataError(f"dnn= must have one name for each variable: {len(columns)} here.")
-    codes, levels = zip(*map(_coded, columns, names, [use_na] * len(names)), strict=True)
+    coded = [_coded(column, name, use_na) for column, name in zip(columns, names, strict=True)]
+    codes, levels = zip(*coded, strict=True)
     if b is None:
         counts = np.bincount(codes[0][codes[0] >= 0], minlength=len(levels[0]))
         return Counts(counts, levels[0])

@@ -19,7 +19,7 @@ from islr_py.results.printing import (
     is_text,
     label_text,
 )
-from islr_py.results.readable import p_text, readable
+from islr_py.results.readable import as_typed, fixed, p_text, readable
 
 _P_VALUE_LABEL = re.compile(
     r"Pr\((>.*|F\)|Chi\))|P\(>?\|?Chi.*|(.*[ _])?p[-_. ]?val(ue)?|Bonferroni p", re.IGNORECASE
@@ -29,7 +29,6 @@ _LARGEST_PLAIN = 1e12
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]|$~^{}@]")
 _MARKDOWN_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _POWER_OF_TEN = re.compile(r" × 10(\S+)")
-_PLAIN_DIGITS = str.maketrans("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "-0123456789")
 _LATEX_NUMBER = str.maketrans({"−": "-", ",": "{,}", "∞": r"\infty"})
 # pandas' own escaping leaves < > | and a leading [ or *, which LaTeX misreads.
 _LATEX_TEXT = str.maketrans(
@@ -142,27 +141,22 @@ def _columns(frame: object, digits: int, index: bool) -> list[tuple[bool, list[s
 
 
 def _number_cells(label: str, values: NDArray[Any], digits: int) -> list[str]:
-    if values.dtype.kind in "iu":
-        grouping = _grouping(values)
-        return [f"{value:{grouping}}".replace("-", "−") for value in values.tolist()]
     numbers = np.where(pd.isna(values), np.nan, values).astype(np.float64)
     finite = numbers[np.isfinite(numbers)]
+    largest = np.abs(finite).max(initial=0)
+    if values.dtype.kind in "iu":
+        return [fixed(value, 0, largest) for value in values.tolist()]
     if _P_VALUE_LABEL.fullmatch(label) and np.all((finite >= 0) & (finite <= 1)):
         return ["" if math.isnan(p) else p_text(p) for p in numbers.tolist()]
-    decimals, grouping = _shared_decimals(finite.tolist(), digits), _grouping(finite)
+    decimals = _shared_decimals(finite.tolist(), digits)
 
     def cell(value: float) -> str:
         keeps_two_digits = abs(value) >= 10.0 ** (min(digits, 2) - 1 - decimals)
         if abs(value) < _LARGEST_PLAIN and (keeps_two_digits or round(value, decimals) == value):
-            return f"{value + 0.0:{grouping}.{decimals}f}".replace("-", "−")
+            return fixed(value, decimals, largest)
         return "" if math.isnan(value) else readable(value, digits)
 
     return [cell(value) for value in numbers.tolist()]
-
-
-def _grouping(numbers: NDArray[Any]) -> str:
-    # Four figures go without a separator, so that a column of years still looks like one.
-    return "," if np.any(np.abs(numbers) >= 10_000) else ""
 
 
 def _shared_decimals(finite: list[float], digits: int) -> int:
@@ -187,7 +181,7 @@ def _latex_text(text: str) -> str:
 
 
 def _latex_number(text: str) -> str:
-    text = _POWER_OF_TEN.sub(lambda m: rf" \times 10^{{{m[1].translate(_PLAIN_DIGITS)}}}", text)
+    text = _POWER_OF_TEN.sub(lambda m: rf" \times 10^{{{as_typed(m[1])}}}", text)
     return f"${text.translate(_LATEX_NUMBER)}$" if text else ""
 
 

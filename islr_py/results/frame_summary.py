@@ -63,9 +63,8 @@ class ColumnSummary:
         finite = np.isfinite(numbers)
         # R rounds relative to the count of NAs too. Follow it, unless that would erase the values.
         is_harmless = self.missing <= np.abs(numbers[finite]).max(initial=0) * 10**_DIGITS
-        numbers[finite] = zap_small([*numbers[finite], self.missing * is_harmless], _ZAP_DIGITS)[
-            :-1
-        ]
+        with_count = [*numbers[finite], self.missing if is_harmless else 0]
+        numbers[finite] = zap_small(with_count, _ZAP_DIGITS)[:-1]
         if np.isnan(numbers).all():
             return ["NaN" if label == "Mean" else " NA" for label in _STATISTICS]
         return format_numbers(numbers, _DIGITS, na="NaN")

@@ -4,8 +4,9 @@ import math
 
 _MINUS = "−"
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_TYPED = str.maketrans("−⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "--0123456789", ",")
 _PLAIN_EXPONENTS = range(-5, 12)
-SMALLEST_P_VALUE = 0.001
+_SMALLEST_P_VALUE = 0.001
 
 
 def readable(value: float, digits: int = 3) -> str:
@@ -30,6 +31,32 @@ def readable(value: float, digits: int = 3) -> str:
     if "." in figures and float(f"{mantissa}e{power}") == size:
         figures = figures.rstrip("0").rstrip(".")
     return sign + figures + scale
+
+
+def as_typed(text: str) -> str:
+    """A number that ``readable`` wrote, as it would be typed into a program.
+
+    >>> as_typed("−3.2 × 10⁻⁹"), as_typed("12,346")
+    ('-3.2e-9', '12346')
+    """
+    return text.replace(" × 10", "e").translate(_TYPED)
+
+
+def fixed(value: float, decimals: int, largest: float) -> str:
+    """A number to so many decimals, among others whose greatest size is ``largest``.
+
+    >>> fixed(-1999.5, 1, 2024), fixed(1999.5, 1, 50_000)
+    ('−1999.5', '1,999.5')
+    """
+    # Four figures go without a separator, so that a column of years still looks like one.
+    grouping = "," if largest >= 10_000 else ""
+    # As a float, a long integer would lose digits. Adding zero turns -0.0 into 0.0.
+    text = (
+        f"{value:{grouping}}"
+        if isinstance(value, int) and not decimals
+        else f"{value + 0.0:{grouping}.{decimals}f}"
+    )
+    return text.replace("-", _MINUS)
 
 
 def percent(fraction: float) -> str:
@@ -57,12 +84,13 @@ def p_text(p: float) -> str:
     """
     if math.isnan(p):
         return "NA"
-    if p < SMALLEST_P_VALUE:
-        return f"< {SMALLEST_P_VALUE}"
-    # Rounding must not land a value on a level that readers compare it with.
-    decimals = 3
-    while decimals < 6 and p != round(p, decimals) in (0.01, 0.05):
-        decimals += 1
+    if p < _SMALLEST_P_VALUE:
+        return f"< {_SMALLEST_P_VALUE}"
+    for decimals in range(3, 7):
+        rounded = round(p, decimals)
+        # Rounding must not land a value on a level that readers compare it with.
+        if rounded == p or rounded not in (0.01, 0.05):
+            break
     return f"{p:.{decimals}f}"
 
 
@@ -72,4 +100,4 @@ def p_phrase(p: float) -> str:
     >>> p_phrase(0.0123), p_phrase(1e-9)
     ('p = 0.012', 'p < 0.001')
     """
-    return f"p {p_text(p)}" if p < SMALLEST_P_VALUE else f"p = {p_text(p)}"
+    return f"p {p_text(p)}" if p < _SMALLEST_P_VALUE else f"p = {p_text(p)}"

@@ -71,7 +71,7 @@ def gallery():
             c.Boxes([y, y**3, [], [1]]),
             x=c.Axis.of_levels("Education", ["High school", "Some college", "None", "PhD"]),
         ),
-        chart(c.Histogram(y, density=True), c.Line(at - 2, at / 10, steps=True, markers=True)),
+        chart(c.Histogram(y, density=True), c.Line(at - 2, at / 10, markers=True)),
         chart(
             *(c.Line(penalty, k / (1 + penalty), label=f"x{k}", colour=k) for k in range(11)),
             x=c.Axis("λ", log=True, reverse=True),
