@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from islr_py.data.columns import collated
+from islr_py.data.collation import collated
 from islr_py.errors import DataError, did_you_mean
 
 _FOLDER = "islr_py.datasets"

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from islr_py.arguments import one_of
-from islr_py.data.dates import dates_in_format, is_date_format, read_dates
+from islr_py.data.dates import check_agreement, dates_in_format, is_date_format, read_dates
 from islr_py.data.grid import Cells
 from islr_py.data.layout import Table
 from islr_py.data.numerals import MISSING, MISSING_NUMBER, characters_in, read_numbers
@@ -126,7 +126,11 @@ def _typed(column: _Column, file_marks: set[str], sep: str | None) -> Any:
         truths = column.spread(pd.array([text[0] in "Tt" for text in column.texts], "boolean"))
         return truths.to_numpy(dtype=bool) if column.is_value.all() else truths
     dates = column.dates if column.dates is not None else read_dates(column.texts, column.name)
-    return column.as_text() if dates is None else column.spread(dates.to_numpy())
+    if dates is None:
+        return column.as_text()
+    if column.dates is None and column.spelling.date_format:
+        check_agreement(column.texts, dates, column.spelling.date_format, column.name)
+    return column.spread(dates.to_numpy())
 
 
 def _check_dashes(column: _Column) -> None:

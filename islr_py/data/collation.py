@@ -1,11 +1,11 @@
-"""Sort keys for the order of an English locale: the Unicode Collation Algorithm.
+"""Labels in the order of an English locale: the Unicode Collation Algorithm.
 
 Labels are compared by their letters first, then by accents, then by case. Spaces and punctuation
 count, and come before digits.
 """
 
 import string
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 
 _ASCII_ORDER = (
@@ -15,6 +15,16 @@ _RANKS = bytes(_ASCII_ORDER.find(chr(code).lower()[0]) + 1 for code in range(256
 _IGNORED = bytes(code for code in range(128) if not _RANKS[code])
 # Versions of Unicode later than pyuca's table sort curly quotation marks with the straight ones.
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
+
+
+def collated(labels: Iterable[str]) -> list[str]:
+    """Labels in the order that R gives them in an English locale.
+
+    >>> collated(["b", "B", "10", "é", "A", "9", "a", "_x"])
+    ['_x', '10', '9', 'a', 'A', 'b', 'B', 'é']
+    """
+    labels = list(labels)
+    return sorted(labels, key=ascii_key if all(map(str.isascii, labels)) else unicode_key)
 
 
 def ascii_key(label: str) -> bytes:

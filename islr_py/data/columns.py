@@ -2,8 +2,7 @@
 
 import datetime
 import sys
-import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -13,14 +12,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from islr_py.arrays import Ints
-from islr_py.data.collation import ascii_key, unicode_key
-from islr_py.data.text_checks import MOST_TEXT_LEVELS, check_text, numeral_notes
+from islr_py.data.collation import collated
+from islr_py.data.text_checks import MOST_TEXT_LEVELS, check_text
 from islr_py.data.vectors import Factor, Level, Numeric, Vector, level_label
 from islr_py.errors import DataError, listing
 
 _DAY = np.timedelta64(1, "D")
 _EPOCH = np.datetime64("1970-01-01")
-_MOST_CLASHES_SHOWN = 3
 
 # In order: a bool is also a Real, and so is numpy's timedelta.
 _KINDS: dict[str, tuple[type, ...]] = {
@@ -60,37 +58,6 @@ def read_column(
     return read_column(
         _with_plain_dtype(column), name, as_labels=as_labels, most_levels=most_levels
     )
-
-
-def collated(labels: Iterable[str]) -> list[str]:
-    """Labels in the order that R gives them in an English locale.
-
-    >>> collated(["b", "B", "10", "é", "A", "9", "a", "_x"])
-    ['_x', '10', '9', 'a', 'A', 'b', 'B', 'é']
-    """
-    labels = list(labels)
-    return sorted(labels, key=ascii_key if all(map(str.isascii, labels)) else unicode_key)
-
-
-def level_notes(factor: Factor, name: str) -> list[str]:
-    """Notes on levels that are probably not meant, such as "Yes" beside "yes "."""
-    spellings: dict[str, list[str]] = {}
-    for label in factor.labels:
-        spellings.setdefault(_gist(label), []).append(label)
-    clashes = [listing(labels) for labels in spellings.values() if len(labels) > 1]
-    notes = numeral_notes(factor.labels, name) if factor.is_text else []
-    if clashes:
-        notes.append(
-            f"{name!r} has levels that differ only in case or spacing, or the like: "
-            f"{'; '.join(clashes[:_MOST_CLASHES_SHOWN])}. They count as different groups. "
-            "If they mean the same, tidy the column with .str.strip().str.lower()."
-        )
-    return notes
-
-
-def _gist(label: str) -> str:
-    """The label without its case, spaces, width of letters or final full stop."""
-    return "".join(unicodedata.normalize("NFKC", label).split()).casefold().removesuffix(".")
 
 
 def _with_plain_dtype(column: pd.Series) -> pd.Series:
@@ -181,18 +148,15 @@ def _from_objects(values: NDArray[Any], name: str, as_labels: bool, most_levels:
         numbers = np.where(is_present, values, np.nan).astype(np.float64)
         return Numeric(numbers, "logical" if kinds == {"logical values"} else "number")
     if kinds == {"dates"}:
-        return _in_days(np.array([pd.Timestamp(_or_none(v)).asm8 for v in values], "M8[us]"))
+        times = [pd.Timestamp(value).asm8 for value in np.where(is_present, values, np.nan)]
+        return _in_days(np.array(times, "M8[us]"))
     if kinds == {"durations"}:
-        return _in_days(pd.TimedeltaIndex(list(map(_or_none, values))).to_numpy())
+        return _in_days(pd.TimedeltaIndex(list(np.where(is_present, values, np.nan))).to_numpy())
     if kinds == {"text"} or (as_labels and None not in kinds):
         labels = np.full(len(values), None, dtype=object)
         labels[is_present] = [level_label(_as_level(value)) for value in present]
         return _from_text(labels, name, as_labels, most_levels)
     raise DataError(_unusable_objects(present, name))
-
-
-def _or_none(value: Any) -> Any:
-    return None if pd.isna(value) else value
 
 
 def _unusable_objects(present: NDArray[Any], name: str) -> str:

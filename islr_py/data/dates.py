@@ -47,8 +47,28 @@ def is_date_format(date_format: object) -> bool:
 
 def dates_in_format(texts: Sequence[str], date_format: str) -> pd.DatetimeIndex | None:
     """The texts as dates, or None unless all fit the format. Times with a zone become UTC."""
+    dates = _parsed(texts, date_format)
+    return None if dates.hasnans else dates
+
+
+def check_agreement(
+    texts: Sequence[str], found: pd.DatetimeIndex, date_format: str, name: str
+) -> None:
+    """Refuse dates found without the user's format, if it gives some of them another meaning.
+
+    One mistyped 13/02 would otherwise swap the day and month in all the rest of its column.
+    """
+    stated = _parsed(texts, date_format)
+    if (stated.notna() & (stated != found)).any():
+        raise DataError(
+            f'In column {name!r}, date_format="{date_format}" fits some dates but not '
+            f"{texts[int(stated.isna().argmax())]!r}. Correct that date, or the format."
+        )
+
+
+def _parsed(texts: Sequence[str], date_format: str) -> pd.DatetimeIndex:
     dates = pd.to_datetime(list(texts), format=date_format, errors="coerce", utc=True)
-    return None if dates.hasnans else dates.tz_convert(None)
+    return dates.tz_convert(None)
 
 
 def read_dates(texts: Sequence[str], name: str) -> pd.DatetimeIndex | None:

@@ -61,9 +61,8 @@ def read_delimited(file: Path, sep: str | None, encoding: str, skip: int) -> Gri
     start, stop = _LINES_AT_EACH_END, len(lines) - _LINES_AT_EACH_END
     if start < stop and _is_plainly_written(lines[:stop], sep):
         _add_rows(grid, lines[:start], sep, skip + 1)
-        if len(grid.rows) >= ROWS_EXAMINED and _add_middle(
-            grid, lines[start:stop], skip + start + 1
-        ):
+        has_enough = len(grid.rows) >= ROWS_EXAMINED
+        if has_enough and _add_middle(grid, lines[start:stop], skip + start + 1):
             start = stop
     else:
         start = 0
@@ -85,6 +84,12 @@ def _add_rows(grid: Grid, lines: list[str], sep: str, first_line: int) -> None:
             grid.add(line, list(map(str.strip, cells)))
             line = first_line + reader.line_num
     except csv.Error as error:
+        # An unclosed quotation mark also makes a cell too long, but only by running on.
+        if "field limit" in str(error) and first_line + reader.line_num == line + 1:
+            raise DataError(
+                f"Line {line:,} of {grid.source} has a cell of over {csv.field_size_limit():,} "
+                "characters. Shorten or remove that column."
+            ) from error
         raise DataError(
             f"Line {line:,} of {grid.source} has a quotation mark out of place ({error}): "
             f"{lines[line - first_line].strip()[:80]!r}. Close it, or double a mark inside a cell."

@@ -99,8 +99,17 @@ def read_data(
     """
     file = _existing_file(path)
     layout, spelling = Layout(header, skip, nrows), Spelling.of(decimal, na, date_format)
-    options = dict(sep=sep, encoding=encoding, sheet=sheet, name=name, na=na, **vars(layout))
-    _check_options_apply(file, {**options, "decimal": decimal, "date_format": date_format})
+    _check_options_apply(
+        file,
+        sep=sep,
+        encoding=encoding,
+        sheet=sheet,
+        name=name,
+        na=na,
+        **vars(layout),
+        decimal=decimal,
+        date_format=date_format,
+    )
     suffix = file.suffix.lower()
     if suffix in _UNREAD:
         raise DataError(
@@ -160,7 +169,7 @@ def _existing_file(path: object) -> Path:
     raise DataError(f"There is no file {str(path)[:200]!r}.{did_you_mean(file.name, neighbours)}")
 
 
-def _check_options_apply(file: Path, options: dict[str, object]) -> None:
+def _check_options_apply(file: Path, **options: object) -> None:
     suffix = file.suffix.lower()
     if suffix in _WORKBOOKS:
         allowed = _CELL_OPTIONS | {"sheet"}

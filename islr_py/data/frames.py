@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from islr_py.data.columns import collated
+from islr_py.data.collation import collated
 from islr_py.data.files import read_data
 from islr_py.data.names import split_row_names, with_checked_names
 from islr_py.errors import DataError, count
@@ -62,7 +62,8 @@ def _from_columns(columns: Mapping[Any, Any], argument: str) -> pd.DataFrame:
         lengths = ", ".join(f"{name!r} has {count(n, 'value')}" for n, name in by_length.items())
         raise DataError(f"The columns of {argument} must be equally long, but {lengths}.")
     indexes = {name: v.index for name, v in vectors.items() if isinstance(v, pd.Series)}
-    index = next(iter(indexes.values()), pd.RangeIndex(next(iter(by_length), int(bool(columns)))))
+    n_rows = next(iter(by_length), 1 if columns else 0)
+    index = next(iter(indexes.values()), pd.RangeIndex(n_rows))
     for name, other in indexes.items():
         if not (other.equals(index) or (other.is_unique and other.isin(index).all())):
             raise DataError(

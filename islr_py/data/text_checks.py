@@ -6,6 +6,7 @@ many values there are, how often they repeat, and what else is mixed in.
 """
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 
@@ -15,10 +16,12 @@ import pandas as pd
 from islr_py.arrays import Ints
 from islr_py.data.dates import looks_like_date
 from islr_py.data.numerals import MISSING_NUMBER, is_plain_number, looks_like_number
+from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, listing
 
 MOST_TEXT_LEVELS = 100_000
 _LABELS_EXAMINED = 2_000
+_MOST_CLASHES_SHOWN = 3
 _SEVERAL = 5
 _MANY = 11
 # Whole numerals up to this many may well be codes: hours, or days of the month.
@@ -47,7 +50,28 @@ def check_text(codes: Ints, distinct: pd.Index, name: str) -> None:
         )
 
 
-def numeral_notes(labels: Sequence[str], name: str) -> list[str]:
+def level_notes(factor: Factor, name: str) -> list[str]:
+    """Notes on levels that are probably not meant, such as "Yes" beside "yes "."""
+    spellings: dict[str, list[str]] = {}
+    for label in factor.labels:
+        spellings.setdefault(_gist(label), []).append(label)
+    clashes = [listing(labels) for labels in spellings.values() if len(labels) > 1]
+    notes = _numeral_notes(factor.labels, name) if factor.is_text else []
+    if clashes:
+        notes.append(
+            f"{name!r} has levels that differ only in case or spacing, or the like: "
+            f"{'; '.join(clashes[:_MOST_CLASHES_SHOWN])}. They count as different groups. "
+            "If they mean the same, tidy the column with .str.strip().str.lower()."
+        )
+    return notes
+
+
+def _gist(label: str) -> str:
+    """The label without its case, spaces, width of letters or final full stop."""
+    return "".join(unicodedata.normalize("NFKC", label).split()).casefold().removesuffix(".")
+
+
+def _numeral_notes(labels: Sequence[str], name: str) -> list[str]:
     """A note if text that passed for codes could as well be a measurement."""
     if len(labels) < _MANY or not all(map(is_plain_number, labels)):
         return []

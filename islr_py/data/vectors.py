@@ -84,6 +84,14 @@ class Factor:
             return self
         return self.with_levels([self.levels[code] for code in used])
 
+    def labels_in(self, rows: Mask) -> tuple[str, ...]:
+        """The labels that occur in the marked rows."""
+        return self.take(np.flatnonzero(rows)).without_unused_levels().labels
+
+    def positions_from_one(self) -> Floats:
+        """R's codes for the values: 1, 2, ..., and NaN where missing."""
+        return np.where(self.missing(), np.nan, self.codes + 1.0)
+
     def to_pandas(self) -> pd.Categorical:
         """The values as a Categorical."""
         levels: Any = pd.Index(self.levels)

@@ -10,7 +10,7 @@ from islr_py.arrays import Floats
 from islr_py.data.vectors import Level, level_label
 from islr_py.errors import DataError, did_you_mean, listing
 
-SCHEMES = ("treatment", "sum", "helmert", "poly", "SAS", "diff")
+_SCHEMES = ("treatment", "sum", "helmert", "poly", "SAS", "diff")
 _MAX_POLYNOMIAL_LEVELS = 95
 
 
@@ -67,7 +67,7 @@ class Contrast:
 def scheme_named(name: str) -> str | None:
     """The scheme that ``sum``, ``contr.sum`` or patsy's ``Sum`` stands for."""
     wanted = name.removeprefix("contr.").casefold()
-    return next((scheme for scheme in SCHEMES if scheme.casefold() == wanted), None)
+    return next((scheme for scheme in _SCHEMES if scheme.casefold() == wanted), None)
 
 
 def as_contrast(choice: object) -> Contrast:
@@ -77,10 +77,10 @@ def as_contrast(choice: object) -> Contrast:
     if isinstance(choice, str):
         if scheme := scheme_named(choice):
             return Contrast(scheme)
-        hint = did_you_mean(choice, SCHEMES)
-        raise DataError(f"There is no contrast {choice!r}; choose from {listing(SCHEMES)}.{hint}")
+        hint = did_you_mean(choice, _SCHEMES)
+        raise DataError(f"There is no contrast {choice!r}; choose from {listing(_SCHEMES)}.{hint}")
     if not isinstance(choice, np.ndarray | list | pd.DataFrame):
-        raise DataError(f"A contrast is one of {listing(SCHEMES)}, or a matrix; not {choice!r}.")
+        raise DataError(f"A contrast is one of {listing(_SCHEMES)}, or a matrix; not {choice!r}.")
     table = pd.DataFrame(choice).apply(pd.to_numeric, errors="coerce").astype(float)
     if not np.isfinite(table.to_numpy()).all():
         raise DataError("A contrast matrix must hold finite numbers.")

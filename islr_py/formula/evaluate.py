@@ -131,7 +131,8 @@ class Evaluator:
                 )
             else:
                 value = from_python(self.env.get(name, _CONSTANTS.get(name)), f"env[{name!r}]")
-                if self.table is None or not len(value) == self.n_rows > 1:
+                is_per_row = len(value) == self.n_rows and self.n_rows > 1
+                if self.table is None or not is_per_row:
                     return value
                 self.columns[name] = value
         column = self.columns[name]
@@ -209,14 +210,10 @@ def _cause(node: Node, inputs: Sequence[Vector], rows: Mask) -> str:
     if not isinstance(node, Call) or first is None or len(first) != len(rows):
         return f"{node.text} is infinite or undefined"
     if isinstance(first, Factor):
-        culprits = first.take(np.flatnonzero(rows)).without_unused_levels().labels
-        return f"{node.text} has no value for {listing(culprits, 3)}"
-    values = first.values[rows].ravel()
-    if canonical_name(node.function).startswith(("log", "sqrt")) and values.max() <= 0:
-        sign = (
-            "zero" if values.min() == 0 else "negative" if values.max() < 0 else "zero or negative"
-        )
-        return f"{node.text} is undefined because {node.children[0].text} is {sign}"
-    return f"{node.text} has no finite value where {node.children[0].text} is " + level_label(
-        float(values[0])
-    )
+        return f"{node.text} has no value for {listing(first.labels_in(rows), 3)}"
+    values, argument = first.values[rows].ravel(), node.children[0].text
+    if not canonical_name(node.function).startswith(("log", "sqrt")) or not values.max() <= 0:
+        example = level_label(float(values[0]))
+        return f"{node.text} has no finite value where {argument} is {example}"
+    sign = "zero" if values.min() == 0 else "negative" if values.max() < 0 else "zero or negative"
+    return f"{node.text} is undefined because {argument} is {sign}"

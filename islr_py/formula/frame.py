@@ -19,7 +19,7 @@ class ModelFrame:
 
     ``variables`` are keyed by label, with factors and logicals coded by the Design's levels.
     ``sources`` are the data's own columns. ``positions`` says where each row stood in its table,
-    and ``table_index`` is the index of new data, to which ``labelled`` restores results.
+    and ``table_index`` is the index of new data, which ``series`` and ``table`` restore.
     """
 
     design: Design

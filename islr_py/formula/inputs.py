@@ -47,7 +47,7 @@ class Inputs:
     ) -> "Inputs":
         """Check and copy the user's arguments."""
         if not isinstance(formula, str):
-            parse_formula(formula)
+            parse_formula(formula)  # For its error, which says that the formula comes first.
         for name, mapping in (("env", env), ("contrasts", contrasts)):
             if not isinstance(mapping, Mapping | None):
                 raise DataError(f"{name}= must be a dict keyed by name, not {mapping!r}.")

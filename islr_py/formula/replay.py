@@ -19,6 +19,8 @@ from islr_py.formula.syntax import Node
 from islr_py.formula.training import total_offset
 from islr_py.formula.values import as_factor, levels_first, refuse_unseen
 
+_KINDS = {"number": "numbers", "logical": "True or False", "date": "dates"}
+
 
 def new_frame(design: Design, newdata: Data, *, with_response: bool = False) -> ModelFrame:
     """The complete rows of a new table. Columns are found by name."""
@@ -134,6 +136,3 @@ def _as_trained_numbers(column: Vector, trained: Numeric, name: str) -> Numeric:
     if trained.values.ndim > 1:
         raise DataError(f"{name} was a matrix in env=. To predict, fit on columns of the data.")
     return column
-
-
-_KINDS = {"number": "numbers", "logical": "True or False", "date": "dates"}

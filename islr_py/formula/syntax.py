@@ -1,5 +1,6 @@
 """The syntax tree of an R expression. A node's ``text`` is how R would write it back."""
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -74,7 +75,7 @@ class Constant(Node):
             return "NULL"
         if isinstance(self.value, bool):
             return str(self.value).upper()
-        return "NA" if self.value != self.value else number_literal(self.value)
+        return "NA" if math.isnan(self.value) else number_literal(self.value)
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,8 +12,8 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords
 from islr_py.arrays import Floats
-from islr_py.data.columns import level_notes
 from islr_py.data.frames import Data
+from islr_py.data.text_checks import level_notes
 from islr_py.data.vectors import Factor, Vector
 from islr_py.errors import DataError, FormulaError, did_you_mean, warn
 from islr_py.formula.contrasts import Contrast, as_contrast

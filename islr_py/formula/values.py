@@ -1,6 +1,7 @@
 """R's conversions between the values that an expression can have."""
 
 import datetime
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
@@ -8,8 +9,10 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
+from islr_py.arguments import flag, whole_number
 from islr_py.arrays import Floats, Mask
-from islr_py.data.columns import collated, read_column
+from islr_py.data.collation import collated
+from islr_py.data.columns import read_column
 from islr_py.data.vectors import Factor, Level, Numeric, Vector
 from islr_py.errors import DataError, did_you_mean, listing
 from islr_py.formula.limits import MAX_COLUMNS
@@ -115,6 +118,22 @@ def scalar(value: Vector | None, name: str, default: Any = None) -> Any:
     return elements(value)[0]
 
 
+def switch(value: Vector | None, name: str, default: bool = False) -> bool:
+    """An argument that is TRUE or FALSE."""
+    return flag(name, scalar(value, name, default))
+
+
+def whole(
+    value: Vector | None,
+    name: str,
+    default: int | None = None,
+    least: int = 1,
+    most: float = math.inf,
+) -> int:
+    """An argument that is one whole number, from ``least`` to ``most``."""
+    return whole_number(name, scalar(value, name, default), least, most)
+
+
 def elements(value: Vector) -> list[Level]:
     """A short vector's values, as Python objects; missing ones are left out."""
     factor = as_factor(value)
@@ -142,9 +161,9 @@ def logical_as_factor(value: Vector) -> Vector:
     return as_factor(value).with_levels((False, True)) if is_logical else value
 
 
-def as_text(value: Vector) -> Factor:
+def as_text(x: Vector) -> Factor:
     """R's ``as.character``."""
-    factor = as_factor(value)
+    factor = as_factor(x)
     return Factor(factor.codes, factor.labels, is_text=True).with_levels(collated(factor.labels))
 
 
@@ -164,8 +183,7 @@ def levels_first(factor: Factor, known: Sequence[Level]) -> Factor:
 def refuse_unseen(factor: Factor, known: int, name: str) -> None:
     """Raise if any row is at a level after the first ``known``."""
     if (rows := factor.codes >= known).any():
-        unseen = factor.take(np.flatnonzero(rows)).without_unused_levels().labels
-        raise UnseenLevelError(name, unseen, factor.labels[:known], rows)
+        raise UnseenLevelError(name, factor.labels_in(rows), factor.labels[:known], rows)
 
 
 def recycled(*arrays: Any) -> list[Any]:
@@ -187,7 +205,6 @@ def as_level(number: float, kind: str) -> Level:
         return bool(number)
     if kind == "date" and abs(number) < 1e8:
         moment = np.datetime64(round(number * 86_400), "s")
-        return str(np.datetime_as_string(moment, "D" if number.is_integer() else "s")).replace(
-            "T", " "
-        )
+        text = str(np.datetime_as_string(moment, "D" if number.is_integer() else "s"))
+        return text.replace("T", " ")
     return int(number) if number.is_integer() and abs(number) < 2**53 else number

@@ -6,8 +6,9 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from islr_py.data.collation import ascii_key, unicode_key
-from islr_py.data.columns import collated, level_notes, read_column
+from islr_py.data.collation import ascii_key, collated, unicode_key
+from islr_py.data.columns import read_column
+from islr_py.data.text_checks import level_notes
 from islr_py.errors import DataError
 from tests.support import r_results
 

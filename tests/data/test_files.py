@@ -189,6 +189,8 @@ def test_an_ambiguous_date_offers_the_format_that_settles_it(read, date, date_fo
         (CLEAN, {"decimal": ";"}, "decimal= must be"),
         (CLEAN, {"skip": -1}, "skip= must be at least 0"),
         (CLEAN, {"header": 0}, "header= must be True or False"),
+        ("x,y\n01/02/2020,1\n13/02/2020,2\n", {"date_format": "%m/%d/%Y"}, "not '13/02/2020'"),
+        pytest.param(f"x,y\n1,{'a' * 200_000}\n2,b\n", {}, "Line 2 .* a cell of over", id="long"),
         (CLEAN, {"date_format": "%Q"}, "date_format= must be"),
         (CLEAN, {"date_format": "dd/mm/yyyy"}, "date_format= must be"),
         (CLEAN, {"sheet": 1}, "sheet= does not apply"),

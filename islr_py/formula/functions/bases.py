@@ -8,12 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from islr_py.arguments import flag, number, whole_number
+from islr_py.arguments import number, whole_number
 from islr_py.arrays import Floats
 from islr_py.data.vectors import Numeric, Vector
 from islr_py.errors import DataError, count
 from islr_py.formula.limits import MAX_DEGREE, check_size
-from islr_py.formula.values import Site, column_of_numbers, matrix, numbers, recycled, scalar
+from islr_py.formula.values import (
+    Site,
+    column_of_numbers,
+    matrix,
+    numbers,
+    recycled,
+    scalar,
+    switch,
+    whole,
+)
 from islr_py.numerics.quantiles import quantiles
 from islr_py.numerics.splines import b_spline_basis, natural_spline_basis
 
@@ -27,10 +36,10 @@ def _poly(
     # Learnt, because in one new row every column is as short as a degree.
     if site.learn(lambda: degree is None and bool(more) and len(more[-1]) == 1, "has degree"):
         degree, more = more[-1], more[:-1]
-    order = whole_number("degree", scalar(degree, "degree", 1), 1, MAX_DEGREE)
+    order = whole(degree, "degree", default=1, most=MAX_DEGREE)
     columns = recycled(*(c for v in (x, *more) for c in np.atleast_2d(numbers(v).T)))
     check_size("it", len(x), math.comb(order + len(columns), order) - 1)
-    if flag("raw", scalar(raw, "raw", False)):
+    if switch(raw, "raw"):
         bases = [column[:, None] ** np.arange(1.0, order + 1) for column in columns]
     else:
         recurrences = site.learn(lambda: [_learn_polynomials(column, order) for column in columns])
@@ -81,7 +90,7 @@ def _ns(
     Boundary_knots: Vector | None = None,
 ) -> Numeric:
     values = column_of_numbers(x)
-    has_intercept = flag("intercept", scalar(intercept, "intercept", False))
+    has_intercept = switch(intercept, "intercept")
     placed = site.learn(lambda: _knots(values, df, knots, Boundary_knots, 1 + has_intercept))
     return matrix(natural_spline_basis(values, *placed, intercept=has_intercept))
 
@@ -100,8 +109,8 @@ def _bs(
     upper_bound: Vector | None = None,
 ) -> Numeric:
     values = column_of_numbers(x)
-    order = whole_number("degree", scalar(degree, "degree", 3), 1, MAX_DEGREE)
-    has_intercept = flag("intercept", scalar(intercept or include_intercept, "intercept", False))
+    order = whole(degree, "degree", default=3, most=MAX_DEGREE)
+    has_intercept = switch(intercept or include_intercept, "intercept")
 
     def place() -> tuple[Floats, _Boundary]:
         ends = Boundary_knots or Numeric(np.array(_bounds(values, lower_bound, upper_bound)))
@@ -124,7 +133,7 @@ def _knots(
             raise DataError(f"knots= must lie between {ends[0]:g} and {ends[1]:g}.")
         whole_number("the number of knots", len(interior), 0, _MAX_SPLINE_DF)
     else:
-        wanted = whole_number("df", scalar(df, "df", free_df), free_df, _MAX_SPLINE_DF) - free_df
+        wanted = whole(df, "df", default=free_df, least=free_df, most=_MAX_SPLINE_DF) - free_df
         check_size("it", len(x), wanted + free_df)
         interior = _quantile_knots(x[(x >= ends[0]) & (x <= ends[1])], wanted, ends)
     return interior, (ends[0], ends[1])
@@ -159,7 +168,7 @@ def _cubic(
     from formulaic.transforms.cubic_spline import cubic_spline
 
     values = column_of_numbers(x)
-    size = None if df is None else whole_number("df", scalar(df, "df"), 1, _MAX_SPLINE_DF)
+    size = None if df is None else whole(df, "df", most=_MAX_SPLINE_DF)
     check_size("it", len(values), size or len(knots or ()))
 
     def learn() -> Callable[[Floats], dict[int, Floats]]:

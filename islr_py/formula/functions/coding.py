@@ -6,11 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from islr_py.arguments import whole_number
 from islr_py.data.vectors import Factor, Vector
 from islr_py.formula.contrasts import Contrast, as_contrast
 from islr_py.formula.functions.factors import make_factor
-from islr_py.formula.values import Site, scalar
+from islr_py.formula.values import Site, scalar, whole
 
 
 def _with_contrast(
@@ -31,9 +30,9 @@ def _with_contrast(
     else:
         coding = as_contrast(chosen.values)
     if base is not None:
-        coding = replace(coding, base=whole_number("base", scalar(base, "base")) - 1)
+        coding = replace(coding, base=whole(base, "base") - 1)
     if how_many is not None:
-        coding = replace(coding, columns=whole_number("how.many", scalar(how_many, "how.many")))
+        coding = replace(coding, columns=whole(how_many, "how.many"))
     return replace(factor, contrast=coding)
 
 
@@ -43,7 +42,7 @@ def _carrying(contrast: Contrast) -> Factor:
 
 
 def _r_contrast(scheme: str, n: Vector, base: Vector | None = None) -> Factor:
-    position = None if base is None else whole_number("base", scalar(base, "base")) - 1
+    position = None if base is None else whole(base, "base") - 1
     return _carrying(Contrast(scheme, base=position, numbered=True))
 
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import flag, whole_number
+from islr_py.arguments import whole_number
 from islr_py.arrays import Mask
 from islr_py.data.vectors import Factor, Level, Numeric, Vector, level_label
 from islr_py.errors import DataError, listing
@@ -24,6 +24,7 @@ from islr_py.formula.values import (
     recycled,
     refuse_unseen,
     scalar,
+    switch,
 )
 
 
@@ -60,18 +61,19 @@ def make_factor(
     if exclude is not None:
         factor = factor.with_levels(_other_than(factor.levels, exclude))
     # R keeps NA as a level unless exclude= has it, as its default does.
-    if "exclude" in site.argument_names if exclude is None else not exclude.missing().any():
+    is_null = exclude is None and "exclude" in site.argument_names
+    if is_null or (exclude is not None and not exclude.missing().any()):
         factor = _with_missing_level(factor, x.missing())
-    wanted = site.learn(
-        lambda: (
-            factor.without_unused_levels().levels
-            if levels is None
-            else _other_than(elements(levels), exclude)
-        )
-    )
+
+    def training_levels() -> Sequence[Level]:
+        if levels is None:
+            return factor.without_unused_levels().levels
+        return _other_than(elements(levels), exclude)
+
+    wanted = site.learn(training_levels)
     if len(set(wanted)) < len(wanted):
         raise DataError("levels= repeats a level.")
-    is_ordered = flag("ordered", scalar(ordered, "ordered", factor.ordered))
+    is_ordered = switch(ordered, "ordered", factor.ordered)
     factor = replace(levels_first(factor, wanted), ordered=is_ordered, contrast=None)
     if levels is not None:
         factor = factor.with_levels(wanted)
@@ -142,9 +144,9 @@ def _interaction(
     lex_order: Vector | None = None,
 ) -> Factor:
     factors = [as_factor(vector) for vector in (x, *more)]
-    is_lexical = flag("lex.order", scalar(lex_order, "lex.order", False))
+    is_lexical = switch(lex_order, "lex.order")
     factor = crossed(factors, str(scalar(sep, "sep", ".")), first_varies_fastest=not is_lexical)
-    return make_factor(site, factor) if flag("drop", scalar(drop, "drop", False)) else factor
+    return make_factor(site, factor) if switch(drop, "drop") else factor
 
 
 def _as_numeric(site: Site, x: Vector) -> Numeric:
@@ -157,7 +159,7 @@ def _as_numeric(site: Site, x: Vector) -> Numeric:
     known = site.learn(lambda: x.levels)
     factor = levels_first(x, known)
     refuse_unseen(factor, len(known), site.text)
-    return Numeric(np.where(factor.missing(), np.nan, factor.codes + 1.0))
+    return Numeric(factor.positions_from_one())
 
 
 def _as_integer(site: Site, x: Vector) -> Numeric:
@@ -168,19 +170,15 @@ def _as_logical(x: Vector) -> Numeric:
     return logical(numbers(x) != 0, np.isnan(numbers(x)))
 
 
-def _as_character(x: Vector) -> Factor:
-    return as_text(x)
-
-
 def _as_vector(x: Vector) -> Vector:
-    return (
-        as_text(x) if isinstance(x, Factor) else replace(x, values=x.values.ravel("F"), names=None)
-    )
+    if isinstance(x, Factor):
+        return as_text(x)
+    return replace(x, values=x.values.ravel("F"), names=None)
 
 
 FUNCTIONS: dict[str, Callable[..., Vector]] = {
     "addNA": _add_na,
-    "as.character": _as_character,
+    "as.character": as_text,
     "as.double": _as_numeric,
     "as.factor": _as_factor,
     "as.integer": _as_integer,

@@ -6,14 +6,22 @@ from collections.abc import Callable
 
 import numpy as np
 
-from islr_py.arguments import flag, one_of, whole_number
+from islr_py.arguments import one_of, whole_number
 from islr_py.arrays import Floats
 from islr_py.data.vectors import Factor, Numeric, Vector
 from islr_py.errors import DataError
 from islr_py.formula.functions.dates import as_date, moments
 from islr_py.formula.functions.factors import relabelled
 from islr_py.formula.limits import MAX_COLUMNS
-from islr_py.formula.values import Site, as_level, column_of_numbers, elements, scalar
+from islr_py.formula.values import (
+    Site,
+    as_level,
+    column_of_numbers,
+    elements,
+    scalar,
+    switch,
+    whole,
+)
 
 # R's periods, as pandas names them. A week starts on Monday.
 _PERIODS = {"day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
@@ -32,16 +40,16 @@ def _cut(
     values = column_of_numbers(x)
     is_date = isinstance(x, Numeric) and x.kind == "date"
     edges = site.learn(lambda: (_date_edges if is_date else _edges)(values, breaks))
-    closed_right = flag("right", scalar(right, "right", not is_date))
-    closed_end = flag("include.lowest", scalar(include_lowest, "include.lowest", False))
+    closed_right = switch(right, "right", not is_date)
+    closed_end = switch(include_lowest, "include.lowest")
     codes = np.searchsorted(edges, values, side="left" if closed_right else "right") - 1
     if closed_end:
         codes[values == edges[0]], codes[values == edges[-1]] = 0, len(edges) - 2
     codes[codes > len(edges) - 2] = -1
     if labels is not None and elements(labels) == [False]:
         return Numeric(np.where(codes < 0, np.nan, codes + 1.0))
-    digits = whole_number("dig.lab", scalar(dig_lab, "dig.lab", 3), 1, 22)
-    is_ordered = flag("ordered_result", scalar(ordered_result, "ordered_result", False))
+    digits = whole(dig_lab, "dig.lab", default=3, most=22)
+    is_ordered = switch(ordered_result, "ordered_result")
     if is_date:
         levels = _starting_dates(edges)
     else:

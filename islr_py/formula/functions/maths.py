@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from islr_py.arguments import flag, whole_number
 from islr_py.arrays import Floats
 from islr_py.data.vectors import Numeric, Vector
 from islr_py.errors import DataError
-from islr_py.formula.values import logical, numbers, recycled, scalar
+from islr_py.formula.values import logical, numbers, recycled, switch, whole
 from islr_py.numerics.rounding import round_decimals, signif
 
 _ELEMENTWISE: dict[str, Callable[[Any], Any]] = {
@@ -68,12 +67,12 @@ def _log(x: Vector, base: Vector | None = None) -> Numeric:
 
 
 def _round(x: Vector, digits: Vector | None = None) -> Numeric:
-    decimals = whole_number("digits", scalar(digits, "digits", 0), -300, 300)
+    decimals = whole(digits, "digits", default=0, least=-300, most=300)
     return _like(x, round_decimals(numbers(x), decimals))
 
 
 def _signif(x: Vector, digits: Vector | None = None) -> Numeric:
-    kept = whole_number("digits", scalar(digits, "digits", 6), 1, 22)
+    kept = whole(digits, "digits", default=6, most=22)
     return _like(x, signif(numbers(x), kept))
 
 
@@ -82,7 +81,7 @@ def _parallel(
 ) -> Numeric:
     if not vectors:
         raise DataError("it needs at least one argument.")
-    operation = ignoring_na if flag("na.rm", scalar(na_rm, "na.rm", False)) else keeping_na
+    operation = ignoring_na if switch(na_rm, "na.rm") else keeping_na
     return _like(vectors[0], reduce(operation, recycled(*map(numbers, vectors))))
 
 

@@ -6,11 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from islr_py.arguments import flag, number
 from islr_py.arrays import Floats
 from islr_py.data.vectors import Numeric, Vector
 from islr_py.errors import DataError, count
-from islr_py.formula.values import Site, column_of_numbers, matrix, numbers, scalar
+from islr_py.formula.values import Site, column_of_numbers, matrix, numbers, scalar, switch, whole
 from islr_py.numerics.quantiles import quantiles
 
 _Statistic = Callable[[Floats], Any]
@@ -57,7 +56,7 @@ def _pooled_summary(
         missing = np.isnan(values)
         if missing.all():
             raise DataError("there are no values to summarise.")
-        if missing.any() and not flag("na.rm", scalar(na_rm, "na.rm", False)):
+        if missing.any() and not switch(na_rm, "na.rm"):
             raise DataError(
                 f"the result is NA because of {count(int(missing.sum()), 'missing value')}. "
                 "Add na.rm = TRUE."
@@ -108,7 +107,7 @@ def _standardize(
     ddof: Vector | None = None,
 ) -> Numeric:
     """patsy's version of scale, which divides the sum of squares by n - ddof."""
-    lost_df = 0.0 if ddof is None else number("ddof", scalar(Numeric(numbers(ddof)), "ddof"), 0)
+    lost_df = whole(ddof, "ddof", default=0, least=0)
     return _rescaled(site, x, center, rescale, lost_df)
 
 

@@ -5,10 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from islr_py.arguments import whole_number
 from islr_py.data.vectors import Factor, Numeric, Vector
 from islr_py.formula.functions.factors import crossed
-from islr_py.formula.values import as_text, from_python, logical, scalar
+from islr_py.formula.values import as_text, from_python, logical, scalar, whole
 
 
 def _changed(change: Callable[[str], str], x: Vector) -> Factor:
@@ -18,8 +17,8 @@ def _changed(change: Callable[[str], str], x: Vector) -> Factor:
 
 
 def _substr(x: Vector, start: Vector, stop: Vector) -> Factor:
-    first = whole_number("start", scalar(start, "start"), 0)
-    last = whole_number("stop", scalar(stop, "stop"), 0)
+    first = whole(start, "start", least=0)
+    last = whole(stop, "stop", least=0)
     return _changed(lambda label: label[max(first - 1, 0) : last], x)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from islr_py.arguments import number, whole_number
+from islr_py.arguments import number
 from islr_py.data.vectors import Factor, Numeric, Vector
 from islr_py.errors import DataError
 from islr_py.formula.limits import MAX_SEQUENCE, check_size
@@ -16,6 +16,7 @@ from islr_py.formula.values import (
     numbers,
     recycled,
     scalar,
+    whole,
     with_shared_levels,
 )
 
@@ -43,7 +44,7 @@ def _seq(
         if to is None and by is None:
             start, end = 1.0, start
         return sequence(start, end, number("by", scalar(by, "by", 1 if end >= start else -1)))
-    length = whole_number("length.out", scalar(length_out, "length.out"), 1, MAX_SEQUENCE)
+    length = whole(length_out, "length.out", most=MAX_SEQUENCE)
     if to is None:
         return Numeric(start + number("by", scalar(by, "by", 1)) * np.arange(float(length)))
     if by is not None or from_ is None:
