@@ -2,8 +2,8 @@
 
 A label that goes "beside" its point picks, from rings of candidates that are free of other labels,
 a place that is near and covers little data. The most crowded labels pick first. One that ends up
-far away gets a leader line, and one with no free place is left out. Labels
-that share one x, as at the ends of curves, stand in a column to its right.
+far away gets a leader line, and one with no free place is left out. Labels that share one x,
+as at the ends of curves, stand in a column to its right.
 """
 
 from collections.abc import Iterator, Sequence

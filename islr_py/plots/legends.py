@@ -1,5 +1,6 @@
 """A chart's legend, set in rows under the axes, where it cannot hide any data."""
 
+import math
 from collections.abc import Mapping
 
 from matplotlib.artist import Artist
@@ -23,13 +24,13 @@ def add_legend(ax: Axes, keys: Mapping[str, Artist], title: str | None, room: fl
     labels = [shortened(label, SMALL_SIZE, room - extra) for label, _ in entries]
     widths = [width_of(label, SMALL_SIZE) + extra for label in labels]
     fits_one_row = sum(widths) - SMALL_SIZE * _COLUMN_GAP <= room
-    rows = 1 if fits_one_row else -(-len(labels) // max(1, int(room // max(widths))))
+    rows = 1 if fits_one_row else math.ceil(len(labels) / max(1, room // max(widths)))
     legend = ax.legend(
         [key for _, key in entries],
         # The text is set below, since matplotlib takes a leading underscore to mean "leave out".
         ["-"] * len(labels),
         loc="best",
-        ncols=-(-len(labels) // rows),
+        ncols=math.ceil(len(labels) / rows),
         title=shortened(title or "", SMALL_SIZE, room),
         alignment="left",
         fontsize=SMALL_SIZE,

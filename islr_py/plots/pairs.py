@@ -1,9 +1,9 @@
 """The scatterplot matrix of a table."""
 
 import re
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
 from islr_py.data.columns import read_column
@@ -18,8 +18,8 @@ from islr_py.formula.terms import expand
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-MOST_COLUMNS = 20
-MOST_COLOURS = 12
+_MOST_COLUMNS = 20
+_MOST_COLOURS = 12
 # A path can start with a tilde too.
 _ONE_SIDED = re.compile(r"\s*~[^/\\]*$")
 
@@ -63,34 +63,39 @@ def pairs(x: Data, data: Data | None = None, *, colour: str | None = None) -> "F
         _check_number(len(names))
         variables = [(name, _column(frame, name)) for name in names]
     else:
-        variables = formula_variables(parse_formula(x), frame, names)
+        variables = formula_variables(parse_formula(x), frame, names, _check_number)
     numbers = [(label, as_numbers(label, values)) for label, values in variables]
     return draw_matrix(numbers, groups, colour)
 
 
 def formula_variables(
-    formula: Formula, frame: pd.DataFrame, names: list[str]
+    formula: Formula, frame: pd.DataFrame, names: list[str], check_number: Callable[[int], None]
 ) -> list[tuple[str, Vector]]:
-    """Each variable's label and values, the response first."""
+    """Each variable's label and values, the response first. Their number is checked beforehand."""
     terms, evaluator = expand(formula, names), Evaluator(len(frame), {}, frame)
     for node in terms.mentioned.values():
         if isinstance(node, Name):
             evaluator.require(node, formula.source)
     nodes = [*([formula.response] if formula.response else []), *terms.variables.values()]
-    _check_number(len(nodes))
-    return [
-        (
-            node.name if isinstance(node, Name) else node.text,
-            evaluator.variable(node, formula.source)[0],
-        )
-        for node in nodes
-    ]
+    check_number(len(nodes))
+    labels = [node.name if isinstance(node, Name) else node.text for node in nodes]
+    values = [evaluator.variable(node, formula.source)[0] for node in nodes]
+    return list(zip(labels, values, strict=True))
+
+
+def as_numbers(label: str, column: Vector) -> Numeric:
+    """One column of numbers. A factor becomes its codes, from 1."""
+    if isinstance(column, Factor):
+        return Numeric(column.positions_from_one())
+    if column.values.size != len(column):
+        raise DataError(f"{label} has several columns, and a plot needs one for each variable.")
+    return Numeric(column.values.ravel(), column.kind)
 
 
 def _check_number(columns: int) -> None:
-    if not 2 <= columns <= MOST_COLUMNS:
+    if not 2 <= columns <= _MOST_COLUMNS:
         raise DataError(
-            f"pairs draws from 2 to {MOST_COLUMNS} columns, not {columns:,}. "
+            f"pairs draws from 2 to {_MOST_COLUMNS} columns, not {columns:,}. "
             'Choose them with a formula: pairs("~ a + b + c", data).'
         )
 
@@ -102,15 +107,6 @@ def _column(frame: pd.DataFrame, name: object) -> Vector:
     return read_column(frame[name], name)
 
 
-def as_numbers(label: str, column: Vector) -> Numeric:
-    """One column of numbers. A factor becomes its codes, from 1."""
-    if isinstance(column, Factor):
-        return Numeric(np.where(column.missing(), np.nan, column.codes + 1.0))
-    if column.values.size != len(column):
-        raise DataError(f"{label} has several columns, and a plot needs one for each variable.")
-    return Numeric(column.values.ravel(), column.kind)
-
-
 def _groups(frame: pd.DataFrame, colour: str) -> Factor:
     column = _column(frame, colour)
     if isinstance(column, Numeric):
@@ -118,9 +114,9 @@ def _groups(frame: pd.DataFrame, colour: str) -> Factor:
         labels = levels.astype(str) if column.kind == "date" else levels
         column = Factor(codes, tuple(labels.tolist()))
     groups = column.without_unused_levels()
-    if len(groups.levels) > MOST_COLOURS:
+    if len(groups.levels) > _MOST_COLOURS:
         raise DataError(
-            f"colour= can tell {MOST_COLOURS} groups apart, but {colour!r} has "
+            f"colour= can tell {_MOST_COLOURS} groups apart, but {colour!r} has "
             f"{count(len(groups.levels), 'value')}. Group them first, with pandas.cut for example."
         )
     return groups

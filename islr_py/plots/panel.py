@@ -176,4 +176,4 @@ def _name(ruler: Ruler, label: str, room: float) -> float:
 
 def _is_range(axis: Axis) -> bool:
     low, high = sorted(axis.limits or (0, 0))
-    return (0 if axis.log else -float("inf")) < low < high < float("inf")
+    return (0 if axis.log else -np.inf) < low < high < np.inf

@@ -1,5 +1,7 @@
 """Reductions that keep a chart of a million rows quick to draw and small to store."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -53,7 +55,7 @@ def outline(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     """A long line as the ends, lowest and highest point of each short stretch."""
     if len(x) <= MOST_POINTS:
         return x, y
-    length = -(-len(x) // _LINE_STRETCHES)
+    length = math.ceil(len(x) / _LINE_STRETCHES)
     starts = np.arange(0, len(x), length)
     stretches = np.pad(y, (0, -len(y) % length), mode="edge").reshape(-1, length)
     extremes = [starts + stretches.argmin(axis=1), starts + stretches.argmax(axis=1)]
@@ -76,11 +78,11 @@ def trend(x: Floats, y: Floats, robust: bool) -> tuple[Floats, Floats]:
     if span == 0:
         return x[:0], y[:0]
     # Fitted values that are equal in theory differ in their last digits.
-    _, first, group = np.unique(np.round((x - x[0]) / span, 9), True, True)
+    distinct, group = np.unique(np.round((x - x[0]) / span, 9), return_inverse=True)
     sizes = np.bincount(group)
-    if len(first) <= _FEW_POSITIONS or sizes.max() > len(x) / 2:
+    if len(distinct) <= _FEW_POSITIONS or sizes.max() > len(x) / 2:
         # A window of tied values has no slope to fit, so join the centres of groups instead.
-        group = group if len(first) <= _FEW_POSITIONS else _cells(x, _FEW_POSITIONS)[1]
+        group = group if len(distinct) <= _FEW_POSITIONS else _cells(x, _FEW_POSITIONS)[1]
         members = [group == position for position in np.unique(group)]
         return np.array([x[m].mean() for m in members]), np.array([y[m].mean() for m in members])
     with np.errstate(all="ignore"):

@@ -29,9 +29,7 @@ def plot_variables(
     """Draw ``x`` and ``y``, a formula's two variables, one vector, or each pair in a table."""
     if isinstance(x, str) and "~" in x and (y is not None or data is not None):
         frame, formula = as_frame(y if data is None else data), parse_formula(x)
-        variables = formula_variables(formula, frame, list(frame.columns))
-        if len(variables) > 2:
-            raise DataError("plot() draws two variables. For more, use pairs(formula, data).")
+        variables = formula_variables(formula, frame, list(frame.columns), _check_number)
         return draw([_chart(*(variables[::-1] if formula.response else variables))], ax)
     if data is not None or (isinstance(x, str) and "~" in x):
         raise DataError('A formula and its data go together: plot("y ~ x", data).')
@@ -46,6 +44,13 @@ def plot_variables(
     return draw([_chart(*variables)], ax)
 
 
+def _check_number(variables: int) -> None:
+    if variables == 0:
+        raise DataError("The formula has no variable to plot.")
+    if variables > 2:
+        raise DataError("plot() draws two variables. For more, use pairs(formula, data).")
+
+
 def _chart(first: Variable, second: Variable | None = None) -> Chart:
     """A scatter; boxes by the levels of a factor; or, for a factor alone, its counts."""
     label, x = first
@@ -55,7 +60,7 @@ def _chart(first: Variable, second: Variable | None = None) -> Chart:
     if second is None:
         return _chart(("Position", Numeric(np.arange(len(x), dtype=np.float64))), first)
     across, up = as_numbers(*first).values, as_numbers(*second).values
-    is_drawn = np.isfinite(across + up)
+    is_drawn = np.isfinite(across) & np.isfinite(up)
     if not is_drawn.any():
         raise DataError(f"No row has a finite value for both {label} and {second[0]}.")
     axes, across, up = (_axis(first), _axis(second)), across[is_drawn], up[is_drawn]

@@ -20,6 +20,7 @@ def test_two_vectors_are_paired_by_index_as_a_formula_pairs_them():
 
 def test_one_vector_is_drawn_against_its_positions():
     assert drawn(plot([5, 3])) == ("Position", "x", [[0, 5], [1, 3]])
+    assert drawn(plot("~ a", FRAME)) == ("Position", "a", [[0, 1], [1, 2], [3, 4]])
 
 
 def test_a_factor_gives_counts_or_boxes_and_a_table_gives_pairs():
@@ -34,6 +35,7 @@ def test_a_factor_gives_counts_or_boxes_and_a_table_gives_pairs():
     ("arguments", "message"),
     [
         (("b ~ a",), "go together"),
+        (("~ 1", FRAME), "no variable"),
         (("b ~ a + kind", FRAME), "use pairs"),
         ((FRAME.a, [1, 2]), "x has 4 values and y has 2"),
         ((FRAME.a * np.nan, FRAME.b), "'a'|No row"),
