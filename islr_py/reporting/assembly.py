@@ -7,7 +7,7 @@ from islr_py.assess.checks.result import Checks
 from islr_py.assess.checks.topics import TOPICS
 from islr_py.assess.classification.predictions import NEW
 from islr_py.assess.performance import Performance
-from islr_py.assess.teaching import lessons_by_part
+from islr_py.assess.teaching.syllabus import Syllabus
 from islr_py.assess.teaching.whole_fit import whole_fit_lessons
 from islr_py.errors import count
 from islr_py.reporting.prediction import (
@@ -62,10 +62,12 @@ def with_checks_of_each(description: Description, checks: Mapping[str, Checks]) 
 
 
 def _worst(model: str, verdicts: Sequence[Verdict]) -> Verdict:
-    flagged: dict[Grade, list[str]] = {"problem": [], "caution": []}
-    for verdict in verdicts:
-        flagged.get(verdict.verdict, []).append(verdict.name.lower())
-    flagged = {grade: names for grade, names in flagged.items() if names}
+    grades: tuple[Grade, ...] = ("problem", "caution")
+    flagged = {
+        grade: names
+        for grade in grades
+        if (names := [found.name.lower() for found in verdicts if found.verdict == grade])
+    }
     if not flagged:
         passed = Prose(f"Nothing was found in {count(len(verdicts), 'check')}.")
         return Verdict(model, "ok" if verdicts else "not assessed", passed)
@@ -122,7 +124,7 @@ def with_lessons(description: Description, found: Performance) -> Description:
     """Each lesson after the table that holds its statistic."""
     fit, sections = found.fit, list(description.sections)
     overall = {lesson.name for lesson in whole_fit_lessons(fit).values()}
-    for part, lessons in lessons_by_part(fit, found).items():
+    for part, lessons in Syllabus(fit).overview(found).items():
         at = next((i for i, section in enumerate(sections) if section.part == part), None)
         if at is None:
             sections.append(Section(_LESSONS, lessons, part))

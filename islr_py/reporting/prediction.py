@@ -13,7 +13,7 @@ from islr_py.assess.performance import CROSS_VALIDATED, Performance, on_training
 from islr_py.data.vectors import level_label
 from islr_py.errors import count
 from islr_py.models.effects import outcome_label
-from islr_py.results.charts import Axis, Boxes, Chart, Guide, Points
+from islr_py.results.charts import Axis, Chart, Guide, Points
 from islr_py.results.document import (
     Block,
     Headline,
@@ -26,7 +26,6 @@ from islr_py.results.document import (
 )
 from islr_py.results.readable import percent, readable
 
-HEADING = "How well it predicts"
 _MOST_CLASSES_DRAWN = 12
 _LABELS = {NEW: "Test", CROSS_VALIDATED: "CV", TRAINING: "Training"}
 
@@ -53,7 +52,7 @@ def prediction_finding(found: Performance) -> Prose:
             f" are typically off by {own} (root mean squared error)",
         )
     else:
-        result = Prose(f"the model misclassifies {own}" + " of the rows" * bool(found.method))
+        result = Prose(f"the model misclassifies {own}", " of the rows" if found.method else "")
     return Prose(
         f"{where}, ",
         result,
@@ -75,11 +74,11 @@ def prediction_section(found: Performance) -> Section:
         )  # fmt: skip
         blocks.append(advice)
     by_row = {f"This model, {found.source}": found}
-    if found.source != TRAINING == found.fit.fitted_rows:
+    if found.source != TRAINING and found.fit.fitted_rows == TRAINING:
         by_row[f"This model, {TRAINING}"] = on_training(found.fit)
     blocks.append(error_table({**by_row, "No predictors": found.baseline()}, found))
     blocks += [_scatter(found)] if found.fit.classes is None else class_blocks(found)
-    return Section(HEADING, blocks, Part.PERFORMANCE)
+    return Section("How well it predicts", blocks, Part.PERFORMANCE)
 
 
 def error_table(by_row: Mapping[str, Performance], first: Performance) -> Tabular:
@@ -170,16 +169,5 @@ def _two_class_panels(predictions: ClassPredictions) -> list[Panels]:
         "Where the probabilities can be taken at face value, the 95% intervals of the calibration "
         "plot cross the diagonal. The less the boxes overlap, the better the classes are parted."
     )
-    spread = _spread_chart(predictions)
+    spread = charts.spread_chart(predictions)
     return [ranking, Panels([*charts.calibration_charts(predictions), spread], calibration)]
-
-
-def _spread_chart(predictions: ClassPredictions) -> Chart:
-    probabilities = predictions.probability_matrix[:, 1]
-    return Chart(
-        "Probabilities by class",
-        Axis.of_levels(f"True {predictions.response}", predictions.labels),
-        Axis(f"Predicted P({predictions.labels[1]})", limits=(-0.02, 1.02)),
-        [Boxes([probabilities[predictions.observed == code] for code in (0, 1)])],
-        alt="Box plots of the predicted probability in each true class.",
-    )

@@ -19,19 +19,30 @@ _MEANINGS = {
 def with_seed(description: Description) -> Description:
     """The seed set in both languages, unless the code sets it already."""
     python, r, seed = description.python_call, description.r_call, description.seed
-    return replace(
-        description,
-        python_call=python if "set_seed(" in python else python and seeded_python(python, seed),
-        r_call=r if "set.seed(" in r else r and seeded_r(r, seed),
-    )
+    if python and "set_seed(" not in python:
+        python = seeded_python(python, seed)
+    if r and "set.seed(" not in r:
+        r = seeded_r(r, seed)
+    return replace(description, python_call=python, r_call=r)
 
 
 def with_imports(description: Description) -> Description:
     """Each language's code headed by what it imports, and the Python by the names it assumes."""
-    lines = description.r_call.splitlines()
+    return replace(
+        description,
+        python_call=_with_header(description.python_call),
+        r_call=_libraries_first(description.r_call),
+    )
+
+
+def _libraries_first(r: str) -> str:
+    lines = r.splitlines()
     libraries = dict.fromkeys(line for line in lines if line.startswith("library("))
-    r = "\n".join([*libraries, *(line for line in lines if line not in libraries)])
-    python, public = description.python_call, importlib.import_module("islr_py").__all__
+    return "\n".join([*libraries, *(line for line in lines if line not in libraries)])
+
+
+def _with_header(python: str) -> str:
+    public = importlib.import_module("islr_py").__all__
     names = [node for node in _nodes(python) if isinstance(node, ast.Name)]
     assigned = {name.id for name in names if isinstance(name.ctx, ast.Store)}
     free = sorted({name.id for name in names} - assigned - set(vars(builtins)))
@@ -47,7 +58,7 @@ def with_imports(description: Description) -> Description:
         for name in free
         if name not in imported
     ]
-    return replace(description, python_call="\n".join([*header, python]), r_call=r)
+    return "\n".join([*header, python])
 
 
 def _nodes(python: str) -> Iterator[ast.AST]:

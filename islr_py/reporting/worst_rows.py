@@ -53,4 +53,4 @@ def _as_given(column: Vector) -> pd.Series:
     values = pd.Series(column.values)
     if column.kind == "date":
         return pd.to_datetime(values, unit="D")
-    return values.astype(bool) if column.kind == "logical" else values
+    return values.map({0.0: False, 1.0: True}) if column.kind == "logical" else values

@@ -146,6 +146,14 @@ def test_the_worst_rows_are_named_by_their_labels():
     assert (worst.name, worst.Price, worst.Observed) == ("store 17", data.Price["store 17"], 90)
 
 
+def test_a_missing_logical_value_among_the_worst_rows_stays_missing():
+    data = carseats().assign(Old=lambda d: (d.Age > 50).astype("boolean"))
+    data.loc["store 17", ["Sales", "Old"]] = [90, pd.NA]
+    description = content(islr.knn("Sales ~ Price + is.na(Old)", data, k=30))
+    (table,) = blocks(description, d.Tabular, d.Part.UNUSUAL_ROWS)
+    assert table.frame.Old.isna().tolist() == [True] + [False] * 7
+
+
 def test_a_list_of_fits_is_compared_on_shared_folds_and_its_code_runs():
     fits = {"line": islr.lm("mpg ~ weight", AUTO), "curve": islr.lm("mpg ~ ns(weight, 3)", AUTO)}
     description = content(fits)

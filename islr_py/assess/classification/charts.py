@@ -11,7 +11,17 @@ from islr_py.assess.classification.predictions import ClassPredictions
 from islr_py.assess.classification.ranking import Ranking
 from islr_py.errors import DataError
 from islr_py.numerics.distributions import t_multiplier
-from islr_py.results.charts import Axis, Chart, Guide, Intervals, Labels, Layer, Line, Regions
+from islr_py.results.charts import (
+    Axis,
+    Boxes,
+    Chart,
+    Guide,
+    Intervals,
+    Labels,
+    Layer,
+    Line,
+    Regions,
+)
 from islr_py.results.document import Panels, Prose
 from islr_py.results.printing import axis_labels
 from islr_py.results.readable import readable
@@ -112,6 +122,18 @@ def calibration_charts(predictions: ClassPredictions, bins: int = 10) -> list[Ch
         )
         charts.append(chart)
     return charts
+
+
+def spread_chart(predictions: ClassPredictions) -> Chart:
+    """Box plots of the second class's probability, in each of two true classes."""
+    probabilities = predictions.probability_matrix[:, 1]
+    return Chart(
+        "Probabilities by class",
+        Axis.of_levels(f"True {predictions.response}", predictions.labels),
+        Axis(f"Predicted P({predictions.labels[1]})", limits=_UNIT),
+        [Boxes([probabilities[predictions.observed == code] for code in (0, 1)])],
+        alt="Box plots of the predicted probability in each true class.",
+    )
 
 
 def probability_panels(predictions: ClassPredictions) -> list[Panels]:

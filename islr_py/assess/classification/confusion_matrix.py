@@ -11,7 +11,7 @@ import pandas as pd
 from islr_py.arguments import number, positive
 from islr_py.arrays import Floats
 from islr_py.assess.classification import charts
-from islr_py.assess.classification.predictions import ClassPredictions, predictions_of
+from islr_py.assess.classification.predictions import ClassPredictions, predictions_of, printed
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Level
 from islr_py.formula.inputs import PerRow
@@ -30,7 +30,6 @@ from islr_py.results.document import (
 )
 from islr_py.results.printing import vector_text
 from islr_py.results.readable import percent, readable
-from islr_py.results.summary import with_notes, wrapped
 from islr_py.results.tables import Table
 
 _DIGITS = 4
@@ -168,7 +167,7 @@ class Confusion(Result):
     def by_class(self) -> Table:
         """Every rate, with each class in turn as the positive one."""
         counts = self._counts
-        hits, missed, false = np.diag(counts), *(self._mistakes.sum(axis) for axis in (0, 1))
+        hits, missed, false = np.diag(counts), self._mistakes.sum(0), self._mistakes.sum(1)
         others = 1 - np.eye(len(counts))
         rejected = (others @ counts * others).sum(axis=1)
         rates = {
@@ -188,8 +187,7 @@ class Confusion(Result):
         else:
             heading += f"\nPositive class: {predictions.labels[1]}{self._threshold_phrase}"
             rates = vector_text(self._figures(), _DIGITS)
-        cautions = (wrapped(caution, hanging="") for caution in predictions.cautions)
-        return with_notes("\n\n".join([heading, repr(self.table), rates, *cautions]), self.notes)
+        return printed([heading, repr(self.table), rates], predictions.cautions, self.notes)
 
     def summary(self) -> "Confusion":
         """The matrix itself, which prints in full."""
@@ -236,11 +234,10 @@ class Confusion(Result):
             Headline("Baseline", percent(self.baseline_error), "always the commonest class"),
         ]
         if self.positive is not None:
+            rates, (negative, second) = self._figures(), predictions.labels
             headlines += [
-                Headline(rate.title(), percent(self._figures()[rate]), f"of true {label} found")
-                for rate, label in zip(
-                    ("sensitivity", "specificity"), predictions.labels[::-1], strict=True
-                )
+                Headline("Sensitivity", percent(rates["sensitivity"]), f"of true {second} found"),
+                Headline("Specificity", percent(rates["specificity"]), f"of true {negative} found"),
             ]
         blocks = [*self.blocks(), *charts.probability_panels(predictions)]
         sections = [Section("Predicted and true classes", blocks, Part.PERFORMANCE)]

@@ -24,10 +24,11 @@ from islr_py.formula.inputs import PerRow
 from islr_py.models.call import Code, python_call
 from islr_py.models.fit import Fit
 from islr_py.results.document import Description, Headline, Prose, Section
+from islr_py.results.summary import with_notes, wrapped
 
 TRAINING = Fit.fitted_rows
 NEW = "new rows"
-TRAINING_CAUTION = (
+_TRAINING_CAUTION = (
     "These are the rows that the model was fitted to, so it will usually do worse on new ones. "
     "Pass newdata=, or use cv()."
 )
@@ -112,7 +113,7 @@ class ClassPredictions:
     @property
     def cautions(self) -> list[str]:
         """A reminder, if these are training figures."""
-        return [TRAINING_CAUTION] if self.source == TRAINING else []
+        return [_TRAINING_CAUTION] if self.source == TRAINING else []
 
     def scores_for(self, code: int) -> Floats:
         """What ranks the rows, higher meaning this class."""
@@ -154,13 +155,18 @@ class ClassPredictions:
         )
 
 
+def printed(parts: Sequence[str], cautions: Sequence[str], notes: Sequence[str]) -> str:
+    """An assessment's text: its parts, then any cautions and notes, each as a paragraph."""
+    paragraphs = [*parts, *(wrapped(caution, hanging="") for caution in cautions)]
+    return with_notes("\n\n".join(paragraphs), notes)
+
+
 def _first_identical_rows(frame: ModelFrame) -> Ints:
     """For each row, the position of the first with the same values of all the variables."""
     columns: list[np.ndarray] = [np.zeros(len(frame))]
     for vector in frame.variables.values():
-        columns += list(
-            np.atleast_2d((vector.codes if isinstance(vector, Factor) else vector.values).T)
-        )
+        values = vector.codes if isinstance(vector, Factor) else vector.values
+        columns += list(np.atleast_2d(values.T))
     keys = pd.util.hash_pandas_object(pd.DataFrame(dict(enumerate(columns))), index=False)
     _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
     return np.asarray(firsts[groups])

@@ -1,6 +1,5 @@
 """ROC curves, alone or overlaid."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,7 +10,7 @@ import pandas as pd
 
 from islr_py.arguments import proportion
 from islr_py.assess.classification import charts
-from islr_py.assess.classification.predictions import ClassPredictions, predictions_of
+from islr_py.assess.classification.predictions import ClassPredictions, predictions_of, printed
 from islr_py.assess.classification.ranking import Ranking
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Level
@@ -32,7 +31,6 @@ from islr_py.results.document import (
     Tabular,
 )
 from islr_py.results.readable import percent
-from islr_py.results.summary import with_notes, wrapped
 from islr_py.results.tables import Table
 
 _READING = (
@@ -173,8 +171,7 @@ class Roc(Result):
             f"Area under the curve: {self.auc:.4f}\n"
             f"{percent(self.level)} CI: {self.ci[0]:.4f}-{self.ci[1]:.4f} (DeLong)"
         )
-        cautions = (wrapped(caution, hanging="") for caution in predictions.cautions)
-        return with_notes("\n\n".join([text, *cautions]), self.notes)
+        return printed([text], predictions.cautions, self.notes)
 
     def summary(self) -> "Roc":
         """The curve itself, which prints in full."""
@@ -270,8 +267,7 @@ class RocOverlay(Result):
         return Table.of(pd.DataFrame.from_dict(rows, orient="index", columns=columns), digits=4)
 
     def __str__(self) -> str:
-        cautions = (wrapped(caution, hanging="") for caution in self._cautions)
-        return with_notes("\n\n".join([self._heading, repr(self.table), *cautions]), self.notes)
+        return printed([self._heading, repr(self.table)], self._cautions, self.notes)
 
     def summary(self) -> "RocOverlay":
         """The overlay itself, which prints in full."""
@@ -317,8 +313,9 @@ def _one_curve(
     item: Fit | Roc, newdata: Data | None, weights: PerRow, level: float, choices: Mapping[str, Any]
 ) -> Roc:
     if isinstance(item, Roc):
-        if newdata is not None:
-            raise DataError("A finished curve cannot take newdata=. Pass its fit instead.")
+        for name, value in {"newdata": newdata, "weights": weights, **choices}.items():
+            if value is not None:
+                raise DataError(f"A finished curve cannot take {name}=. Pass its fit instead.")
         return item
     predictions = predictions_of(item, newdata, weights, "roc", choices)
     if len(predictions.classes) != 2:
@@ -333,6 +330,6 @@ def _distinct_names(curves: Sequence[Roc]) -> list[str]:
     """The first of model, formula and rows that tells all the curves apart; else numbers too."""
     for field in ("model", "formula", "source"):
         names = [getattr(curve.predictions, field) for curve in curves]
-        if max(Counter(names).values()) == 1:
+        if len(set(names)) == len(names):
             return names
     return [f"{k}: {curve.predictions.model}" for k, curve in enumerate(curves, 1)]

@@ -15,13 +15,12 @@ from functools import reduce
 import numpy as np
 
 from islr_py.results.document import Lesson, Name, Prose
-from islr_py.results.readable import readable
+from islr_py.results.readable import as_typed, readable
 
-DIGITS = 4
+_DIGITS = 4
 _ALL_DIGITS = 17
 _P_DIGITS = 3
 _SMALLEST_P = 1e-300
-_AS_TYPED = str.maketrans("−⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "--0123456789", ",")
 
 Lessons = dict[str, Lesson]
 
@@ -87,6 +86,9 @@ class Number(Arithmetic):
         return "×" in self.text(digits) or (self.value < 0 and least == _Binding.ATOM)
 
 
+ONE = Number(1)
+
+
 @dataclass(frozen=True)
 class _Step(Arithmetic):
     """An operation. Each operand has the binding that its place needs; None if already enclosed."""
@@ -138,19 +140,19 @@ def total(operands: Sequence[Operand]) -> Arithmetic:
     return reduce(operator.add, map(_lifted, operands))
 
 
-def line(symbol: str, arithmetic: Arithmetic, value: float, digits: int = DIGITS) -> str | None:
+def line(symbol: str, arithmetic: Arithmetic, value: float, digits: int = _DIGITS) -> str | None:
     """``symbol = arithmetic = value``, or None where there is no finite value.
 
     A value that is only rounding error cannot be reached from any digits, and stands alone.
 
-    >>> line("VIF", Number(1) / (Number(1) - 0.99377), 1 / (1 - 0.99377))
+    >>> line("VIF", ONE / (ONE - 0.99377), 1 / (1 - 0.99377))
     'VIF = 1 / (1 − 0.99377) = 160.5'
     """
     if not math.isfinite(value):
         return None
     answer = readable(float(value), digits)
     with np.errstate(all="ignore"):
-        for shown in range(DIGITS, _ALL_DIGITS + 1):
+        for shown in range(_DIGITS, _ALL_DIGITS + 1):
             if _as_read(arithmetic.redone(shown), digits) == _as_read(value, digits):
                 return f"{symbol} = {arithmetic.text(shown)} = {answer}"
     return f"{symbol} = {answer}"
@@ -159,7 +161,7 @@ def line(symbol: str, arithmetic: Arithmetic, value: float, digits: int = DIGITS
 def p_line(arithmetic: Arithmetic, p: float) -> str | None:
     """A p-value's line. One too small for a float is not called zero."""
     if p < _SMALLEST_P:
-        return f"p = {arithmetic.text(DIGITS)} < {readable(_SMALLEST_P)}"
+        return f"p = {arithmetic.text(_DIGITS)} < {readable(_SMALLEST_P)}"
     return line("p", arithmetic, p, _P_DIGITS)
 
 
@@ -193,4 +195,4 @@ def _as_read(value: float, digits: int) -> float:
     """The number that a reader would type after seeing this value."""
     if not math.isfinite(value):
         return value
-    return float(readable(float(value), digits).replace(" × 10", "e").translate(_AS_TYPED))
+    return float(as_typed(readable(float(value), digits)))

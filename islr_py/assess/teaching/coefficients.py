@@ -24,7 +24,7 @@ from islr_py.models.generalised.fit import GlmFit
 from islr_py.models.linear.core import LinearCore
 from islr_py.models.smoothers.gam_fit import GamFit
 from islr_py.numerics.distributions import t_multiplier, t_two_sided
-from islr_py.results.document import Name, Prose
+from islr_py.results.document import Name, Prose, joined
 from islr_py.results.readable import readable
 
 _LEVEL = 0.95
@@ -136,15 +136,14 @@ def _estimate(fit: LinearCore, estimate: Estimate, own_squares: float, reading: 
     response = Prose(", and y is ", Name(fit.design.response))
     if isinstance(fit, GlmFit):
         response = Prose(", and w and y are the last step's working weights and working response")
-    removed = ["the offset"] * (fit.frame.offset is not None) + ["the curves"] * (
-        not fit.is_parametric
-    )
+    parts = {"the offset": fit.frame.offset is not None, "the curves": not fit.is_parametric}
+    removed = [part for part, is_there in parts.items() if is_there]
     return lesson(
         "coefficient",
         f"Coefficient of {estimate.name}",
         f"b = Σ {w}r y / Σ {w}r²",
         lines,
-        meaning, " ", own, response, f" less {' and '.join(removed)}." if removed else ".",
+        meaning, " ", own, response, f" less {joined(removed)}." if removed else ".",
     )  # fmt: skip
 
 
@@ -176,10 +175,8 @@ def _ratio(estimate: Estimate, reading: Reading, ratio: Ratio | None) -> Lessons
 
 def _standard_error(fit: LinearCore, estimate: Estimate, own_squares: float) -> Lessons:
     if isinstance(fit, GlmFit):
-        formula, arithmetic = (
-            "SE = √(dispersion / Σ w r²)",
-            root(Number(fit.dispersion) / own_squares),
-        )
+        formula = "SE = √(dispersion / Σ w r²)"
+        arithmetic = root(Number(fit.dispersion) / own_squares)
     else:
         formula = f"SE = RSE / √Σ {_weight(fit)}r²"
         arithmetic = Number(math.sqrt(fit.dispersion)) / root(own_squares)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from islr_py.assess.teaching.arithmetic import (
+    ONE,
     Arithmetic,
     Lessons,
     Number,
@@ -139,7 +140,7 @@ def _penalty(fit: PathFit) -> Lessons:
         formula, arithmetic = f"Σ b² / {divisor}", Number(squares) / by
     else:
         formula = f"(α Σ |b| + (1 − α) Σ b² / {divisor})"
-        arithmetic = Number(alpha) * sizes + (Number(1) - alpha) * squares / by
+        arithmetic = Number(alpha) * sizes + (ONE - alpha) * squares / by
     value = lambda_ * (alpha * sizes + (1 - alpha) * squares / (2 * scale))
     return lesson(
         "penalty",
@@ -215,12 +216,12 @@ def _curves(fit: GamFit) -> Lessons:
 def _subset(fit: SubsetFit) -> Lessons:
     chosen, n = fit.criteria.iloc[fit.id - 1], Number(fit.nobs())
     size, first = int(fit.sizes[fit.id - 1]), int(fit.search.intercept)
-    lost = (Number(1) - chosen["rsq"]) * (n - first) / (n - size - first)
+    lost = (ONE - chosen["rsq"]) * (n - first) / (n - size - first)
     return lesson(
         "adjusted R2",
         "Adjusted R² of the chosen subset",
         "adjusted R² = 1 − (1 − R²) (n − i) / (n − d − i)",
-        [line("adjusted R²", Number(1) - lost, chosen["adjr2"])],
+        [line("adjusted R²", ONE - lost, chosen["adjr2"])],
         "R² always favours the largest subset, so this charges for each of the d columns; i is 1 "
         "if there is an intercept. It does not charge for the search, so it flatters the winner.",
     )

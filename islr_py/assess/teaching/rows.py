@@ -3,6 +3,7 @@
 import numpy as np
 
 from islr_py.assess.teaching.arithmetic import (
+    ONE,
     Arithmetic,
     Lessons,
     Number,
@@ -24,7 +25,6 @@ from islr_py.results.document import Name, Prose
 from islr_py.results.printing import label_text
 
 _MOST_PRODUCTS = 6
-_ONE = Number(1)
 
 
 def row_lessons(fit: Fit, row: int) -> Lessons:
@@ -45,7 +45,7 @@ def row_lessons(fit: Fit, row: int) -> Lessons:
     )
 
 
-def most_extreme_row(fit: Fit, statistic: str) -> int:
+def most_extreme_row(fit: Fit, statistic: str = "Cook's distance") -> int:
     """The row that best shows a statistic: by default, the one that moves the fit most."""
     weighted = np.flatnonzero(fit.frame.weights_or_ones)
     if not isinstance(fit, LinearCore) or fit.rank == 0:
@@ -77,7 +77,7 @@ def _fitted(fit: LinearCore, row: int, name: str) -> Lessons:
     symbol = "ŷ" if link == "identity" else "η"
     formula, lines = f"{symbol} = Σ b x", [line(symbol, total(pieces), eta)]
     inverses = {
-        "logit": ("1 / (1 + exp(−η))", _ONE / (_ONE + exp(-eta))),
+        "logit": ("1 / (1 + exp(−η))", ONE / (ONE + exp(-eta))),
         "log": ("exp(η)", exp(eta)),
     }
     if link in inverses:
@@ -121,7 +121,7 @@ def _leverage(fit: LinearCore, row: int, at: int, name: str) -> Lessons:
     elif not is_weighted and fit.rank == 2 and fit.design.terms.intercept:
         x = frame.matrix[:, fit.solution.kept[1]]
         distance = squared(Number(x[row]) - x.mean()) / (n * x.var())
-        formula, first = "h = 1 / n + (x − x̄)² / Σ (x − x̄)²", line("h", _ONE / n + distance, h)
+        formula, first = "h = 1 / n + (x − x̄)² / Σ (x − x̄)²", line("h", ONE / n + distance, h)
     else:
         variance = fit.dispersion * fit.solution.row_variances(frame.matrix[[row]])[0]
         share = squared(np.sqrt(variance))
@@ -151,7 +151,7 @@ def _studentised(fit: LinearCore, row: int, at: int, name: str) -> Lessons:
     h, t = influence.leverage[at], float(influence.studentised[at])
     if not np.isfinite(t):
         return {}
-    e, without, remainder = influence.residuals[at], influence.deleted_sigma[at], _ONE - h
+    e, without, remainder = influence.residuals[at], influence.deleted_sigma[at], ONE - h
     rest = Number(fit.deviance()) - squared(e) / remainder
     sigma = line("s", root(rest / (Number(fit.df_residual) - 1)), without)
     if isinstance(fit, GlmFit):
@@ -193,7 +193,7 @@ def _cooks_distance(fit: LinearCore, at: int, name: str) -> Lessons:
     e = r * np.sqrt(fit.dispersion * (1 - h))
     is_glm = isinstance(fit, GlmFit)
     variance = Number(fit.dispersion) if is_glm else squared(np.sqrt(fit.dispersion))
-    arithmetic = squared(e) * h / (Number(fit.rank) * variance * squared(_ONE - h))
+    arithmetic = squared(e) * h / (Number(fit.rank) * variance * squared(ONE - h))
     return lesson(
         "Cook's distance",
         f"Cook's distance of {name}",

@@ -1,7 +1,7 @@
 """Which lessons a fit has, and which of them a question or a report calls for."""
 
 import re
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -10,8 +10,8 @@ import pandas as pd
 from islr_py.assess.performance import Performance
 from islr_py.assess.teaching.arithmetic import Lessons
 from islr_py.assess.teaching.coefficients import Estimate, coefficient_lessons, estimates_of
+from islr_py.assess.teaching.error_rates import error_lessons
 from islr_py.assess.teaching.particulars import particular_lessons, particular_row_lessons
-from islr_py.assess.teaching.performance import error_lessons
 from islr_py.assess.teaching.rows import most_extreme_row, row_lessons
 from islr_py.assess.teaching.terms import comparison_lesson, inflation_lesson
 from islr_py.assess.teaching.whole_fit import whole_fit_lessons
@@ -21,7 +21,7 @@ from islr_py.models.linear.core import LinearCore
 from islr_py.results.document import Lesson, Part
 from islr_py.results.printing import label_text
 
-MOST_SUBJECTS = 6
+_MOST_SUBJECTS = 6
 _MOST_LABELS_SEARCHED = 5_000
 
 # Each statistic's other names. Case, spaces and punctuation do not matter.
@@ -55,8 +55,14 @@ _OF_FITS = {
     "sensitivity": "recall",
     "penalty": "lambda",
     "prior": "priors",
-} | dict.fromkeys(["dispersion", "BIC", "specificity", "precision", "margin"], "")
-_OF_FITS |= {"support vectors": "", "flexibility": "df degrees_of_freedom"}
+    "dispersion": "",
+    "BIC": "",
+    "specificity": "",
+    "precision": "",
+    "margin": "",
+    "support vectors": "",
+    "flexibility": "df degrees_of_freedom",
+}
 _SPELLINGS = {
     spelling: statistic
     for statistic, others in (_OF_COEFFICIENTS | _OF_ROWS | _OF_FITS).items()
@@ -67,16 +73,6 @@ _STAND_INS = {"error rate": "MSE", "deviance": "RSE"}
 _ON_REQUEST = frozenset({"BIC", "precision", "residual"})
 
 
-def lessons_by_part(
-    fit: object, found: Performance | None = None
-) -> Mapping[Part, Sequence[Lesson]]:
-    """One lesson on each statistic, by the part of a report that shows it. Only fits have any.
-
-    The errors are worked out on the rows in ``found``, so that they match the report's tables.
-    """
-    return Syllabus(fit).overview(found) if isinstance(fit, Fit) else {}
-
-
 class Syllabus:
     """A fit's lessons, each worked out only when it is asked for."""
 
@@ -84,11 +80,12 @@ class Syllabus:
         self.fit = fit
 
     def overview(self, found: Performance | None = None) -> dict[Part, list[Lesson]]:
-        """Each statistic once: for the clearest coefficient, and the most influential row."""
-        fit, row = self.fit, most_extreme_row(self.fit, "")
-        estimates: Lessons = {}
-        for estimate in self._clearest(self._estimates)[:1]:
-            estimates |= coefficient_lessons(fit, estimate)
+        """Each statistic once: for the clearest coefficient, and the most influential row.
+
+        The errors are worked out on the rows in ``found``, so that they match a report's tables.
+        """
+        fit, row = self.fit, most_extreme_row(self.fit)
+        estimates = self._on_clearest_coefficient()
         is_linear = isinstance(fit, LinearCore)
         if is_linear and len(fit.design.terms.terms) > 1:
             estimates |= self._inflation(self._most_inflated[0])
@@ -146,29 +143,35 @@ class Syllabus:
 
     def _some_of(self, estimates: Sequence[Estimate]) -> list[Estimate]:
         """As many as can be read, in the table's order."""
-        names = {estimate.name for estimate in self._clearest(estimates)[:MOST_SUBJECTS]}
+        names = {estimate.name for estimate in self._clearest(estimates)[:_MOST_SUBJECTS]}
         return [estimate for estimate in estimates if estimate.name in names]
 
     def _on_name(self, name: str) -> list[Lesson]:
         """A coefficient, a term, or all the terms that read a predictor."""
         design = self.fit.design
-        terms = dict(zip(design.terms.labels, design.terms.terms, strict=True))
         estimates = [e for e in self._estimates if name in (e.name, design.columns[e.column])]
         if estimates:
             labels = [k for k, at in design.term_columns.items() if estimates[0].column in at]
         else:
-            variables = design.terms.variables
-            labels = [name] * (name in terms) or [
-                label
-                for label, term in terms.items()
-                if name in design.sources_of(*(variables[part] for part in term))
-            ]
+            labels = [name] if name in design.terms.labels else self._terms_reading(name)
             columns = {int(j) for label in labels for j in design.term_columns[label]}
             estimates = [e for e in self._estimates if e.column in columns]
         groups = [coefficient_lessons(self.fit, e) for e in self._some_of(estimates)]
         groups.append(comparison_lesson(self.fit, name))
-        groups += [self._inflation(label) for label in labels[:MOST_SUBJECTS]]
+        groups += [self._inflation(label) for label in labels[:_MOST_SUBJECTS]]
         return [lesson for group in groups for lesson in group.values()]
+
+    def _terms_reading(self, predictor: str) -> list[str]:
+        design, terms = self.fit.design, self.fit.design.terms
+        return [
+            label
+            for label, term in zip(terms.labels, terms.terms, strict=True)
+            if predictor in design.sources_of(*(terms.variables[part] for part in term))
+        ]
+
+    def _on_clearest_coefficient(self) -> Lessons:
+        ranked = self._clearest(self._estimates)
+        return coefficient_lessons(self.fit, ranked[0]) if ranked else {}
 
     def _on_row(self, row: int) -> Lessons:
         return particular_row_lessons(self.fit, row) | row_lessons(self.fit, row)
@@ -182,16 +185,15 @@ class Syllabus:
         elif statistic in _OF_ROWS:
             groups = [self._on_row(most_extreme_row(self.fit, statistic))]
         elif statistic == "VIF":
-            groups = [self._inflation(label) for label in self._most_inflated[:MOST_SUBJECTS]]
+            groups = [self._inflation(label) for label in self._most_inflated[:_MOST_SUBJECTS]]
         else:
             groups = [self._on_fit()]
         return [group[statistic] for group in groups if statistic in group]
 
     def _statistics(self) -> list[str]:
-        lessons = self._on_fit() | self._on_row(most_extreme_row(self.fit, ""))
-        for estimate in self._clearest(self._estimates)[:1]:
-            lessons |= coefficient_lessons(self.fit, estimate)
-        return [*lessons, *["VIF"] * bool(self.fit.design.terms.terms)]
+        lessons = self._on_fit() | self._on_row(most_extreme_row(self.fit))
+        lessons |= self._on_clearest_coefficient()
+        return [*lessons, "VIF"] if self.fit.design.terms.terms else list(lessons)
 
     def _row_labelled(self, label: Hashable) -> int | None:
         index = self.fit.frame.index

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from islr_py.assess.teaching.arithmetic import Lessons, Number, lesson, line
+from islr_py.assess.teaching.arithmetic import ONE, Lessons, Number, lesson, line
 from islr_py.data.vectors import Factor, level_label
 from islr_py.formula.values import UnseenLevelError
 from islr_py.models.effects import outcome_label, plottable_predictors, typical_frame, value_labels
@@ -13,7 +13,7 @@ from islr_py.models.linear.core import LinearCore
 from islr_py.results.document import Name
 from islr_py.results.readable import percent, readable
 
-_ONE = Number(1)
+_VIF = "VIF = 1 / (1 − R²)"
 # Beyond this, R² is too near 1 to write out, so 1 − R² is shown in its place.
 _HUGE_VIF = 1e5
 
@@ -63,15 +63,14 @@ def comparison_lesson(fit: Fit, name: str) -> Lessons:
 
 def inflation_lesson(fit: Fit, label: str, factor: float, df: int) -> Lessons:
     """A term's variance inflation factor, from its row of ``fit.vif()``."""
+    name = f"VIF of {label}"
     if math.isinf(factor):
         reason = " is an exact combination of other columns, so it has no estimate of its own."
-        return lesson(
-            "VIF", f"VIF of {label}", "VIF = 1 / (1 − R²)", ["VIF = ∞"], Name(label), reason
-        )
+        return lesson("VIF", name, _VIF, ["VIF = ∞"], Name(label), reason)
     if len(fit.design.terms.terms) == 1:
         reason = " is the only term, so no other overlaps with it or widens its standard errors."
-        working = [line("VIF", _ONE / (_ONE - 0), factor)]
-        return lesson("VIF", f"VIF of {label}", "VIF = 1 / (1 − R²)", working, Name(label), reason)
+        working = [line("VIF", ONE / (ONE - 0), factor)]
+        return lesson("VIF", name, _VIF, working, Name(label), reason)
     is_own = isinstance(fit, LinearCore) and fit.is_parametric
     where = "" if is_own else "in a linear model, "
     widening = factor ** (1 / (2 * df))
@@ -80,21 +79,21 @@ def inflation_lesson(fit: Fit, label: str, factor: float, df: int) -> Lessons:
             "VIF",
             f"Generalised VIF of {label}",
             "GVIF = det(R₁₁) det(R₂₂) / det(R)\nwidening = GVIF^(1 / (2 df))",
-            [line("widening", Number(factor) ** (_ONE / (Number(2) * df)), widening)],
+            [line("widening", Number(factor) ** (ONE / (Number(2) * df)), widening)],
             f"R holds the correlations of all the columns, R₁₁ those of the {df} columns of ",
             Name(label),
             f", and R₂₂ the rest. Through their overlap, {where}this term's joint confidence "
             f"region is on average {readable(widening)} times as wide in each direction.",
         )
     shared = round(1 - 1 / factor, 14)
-    unshared = _ONE - shared if factor < _HUGE_VIF else Number(1 / factor)
+    unshared = ONE - shared if factor < _HUGE_VIF else Number(1 / factor)
     is_centred = fit.design.terms.intercept or not isinstance(fit, LinearCore)
     weights = fit.working_weights if isinstance(fit, LinearCore) else fit.frame.weights
     return lesson(
         "VIF",
-        f"VIF of {label}",
-        "VIF = 1 / (1 − R²), with R² from regressing the column on the others",
-        [line("VIF", _ONE / unshared, factor)],
+        name,
+        f"{_VIF}, with R² from regressing the column on the others",
+        [line("VIF", ONE / unshared, factor)],
         f"The other columns account for {percent(shared)} of the ",
         "" if weights is None else "weighted ",
         "variance of " if is_centred else "variation about zero of ",

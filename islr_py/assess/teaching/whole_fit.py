@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from islr_py.assess.teaching.arithmetic import (
+    ONE,
     Lessons,
     Number,
     function,
@@ -22,7 +23,6 @@ from islr_py.numerics.distributions import f_upper
 from islr_py.results.document import Name, Prose
 from islr_py.results.readable import percent, readable
 
-_ONE = Number(1)
 # Only differences between criteria matter, and those lie in the last digits.
 _CRITERION_DIGITS = 6
 
@@ -60,13 +60,13 @@ def _explained(fit: LinearFit) -> Lessons:
     n_less, p_less = ("(n − 1)", "(p − 1)") if intercept else ("n", "p")
     response = Prose(Name(fit.design.response), " less its offset" * (fit.frame.offset is not None))
     about = "its mean" if intercept else "zero"
-    adjusted = _ONE - (rss / dendf) / (tss / (fit.nobs() - intercept))
+    adjusted = ONE - (rss / dendf) / (tss / (fit.nobs() - intercept))
     tail = function(f"P(F({numdf}, {dendf}) > {{}})", lambda x: f_upper(x, numdf, dendf), f.value)
     return lesson(
         "R2",
         "R²",
         f"R² = 1 − RSS / TSS, where TSS = Σ {w}{'(y − ȳ)²' if intercept else 'y²'}",
-        [line("R²", _ONE - rss / tss, summary.r_squared)],
+        [line("R²", ONE - rss / tss, summary.r_squared)],
         f"The model accounts for {percent(summary.r_squared)} of the variation of ", response,
         f" about {about}, in the rows it was fitted to. Adding a term never lowers R², and a "
         "high R² does not show that the model has the right form.",
@@ -104,7 +104,7 @@ def _deviance(fit: GlmFit | MultinomFit) -> Lessons:
         "deviance",
         "Deviance",
         f"{formula}\nshare explained = 1 − D / D₀",
-        [first, line("share explained", _ONE - Number(deviance) / null, explained)],
+        [first, line("share explained", ONE - Number(deviance) / null, explained)],
         "How far the fitted values are from ",
         Name(fit.design.response),
         " in the training rows: what the residual sum of squares is to least squares. Lower is "

@@ -143,6 +143,7 @@ def test_what_has_no_answer_is_refused(default, iris):
         (lambda: roc([iris]), "3 classes"),
         (lambda: roc([]), "at least one"),
         (lambda: roc([roc(default)], data), "finished curve"),
+        (lambda: roc([roc(default)], weights="balance"), "cannot take weights="),
         (lambda: roc(default, data, weights="-balance"), "zero or more"),
     ]:
         with pytest.raises(IslrError, match=message):

@@ -8,7 +8,7 @@ import pytest
 
 import islr_py as ip
 from islr_py.assess.performance import performance
-from islr_py.assess.teaching import lessons_by_part
+from islr_py.assess.teaching.syllabus import Syllabus
 from islr_py.errors import NotApplicableError, quietly
 from islr_py.results.document import Part
 from tests.assess.teaching.calculator import calculate, checked_answers, rounds_to
@@ -333,20 +333,19 @@ def test_an_explanation_is_a_result(tmp_path):
         explanation.plot()
 
 
-def test_a_report_s_lessons_are_few_and_only_for_fits():
+def test_a_report_s_lessons_are_few():
     wide = pd.DataFrame(np.random.default_rng(1).normal(size=(400, 201))).add_prefix("x")
     fit = ip.lm("x0 ~ .", wide)
-    parts = lessons_by_part(fit)
+    parts = Syllabus(fit).overview()
     assert list(parts) == [Part.ESTIMATES, Part.UNUSUAL_ROWS, Part.PERFORMANCE]
     assert sum(map(len, parts.values())) < 20
     assert all(checked_answers(lesson) for lessons in parts.values() for lesson in lessons)
     assert len(ip.explain(fit, "SE").lessons) == 6
-    assert lessons_by_part(ip.prcomp(wide.iloc[:, :3])) == {}
 
 
 @pytest.mark.parametrize(("name", "formula"), [("lm", "Sales ~ Price"), ("lda", "High ~ Price")])
 def test_a_report_s_error_is_worked_on_the_rows_that_it_assesses(name, formula):
     fit, test = model(name, formula, SEATS.iloc[:60]), SEATS.iloc[60:]
-    lesson = lessons_by_part(fit, performance(fit, test))[Part.PERFORMANCE][0]
+    lesson = Syllabus(fit).overview(performance(fit, test))[Part.PERFORMANCE][0]
     assert lesson.name.endswith("new rows")
     assert rounds_to(ip.test_error(fit, test), next(iter(checked_answers(lesson).values())))
