@@ -12,6 +12,7 @@ from islr_py import cli
 from islr_py.cli_options import with_options
 from islr_py.reporting import pdf
 
+CARS = islr.load_data("Auto").to_csv(index=False, lineterminator="\n")
 LM = ["lm", "mpg ~ horsepower", "cars.csv"]
 SALES, SHELF, URBAN = "Sales ~ Price + Age", "ShelveLoc ~ Price + Sales", "Urban ~ Price + Age"
 
@@ -61,7 +62,7 @@ COMMANDS = [
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    islr.load_data("Auto").to_csv("cars.csv", index=False)
+    (tmp_path / "cars.csv").write_text(CARS, encoding="utf-8")
     return tmp_path
 
 
@@ -114,7 +115,7 @@ def test_every_option_has_help(run, model):
 @pytest.mark.parametrize(
     ("arguments", "text"),
     [
-        (LM, "39.935861   0.717499"),
+        (LM, "39.935861 0.717499"),
         ([*LM, "--test", "Auto"], "Test mean squared error: 23.94366"),
         (["glm", "default ~ balance", "Default", "--family", "binomial"], "5.499e-03"),
         ([*LM, "--check", "--order", "year"], "order of year"),
@@ -128,7 +129,7 @@ def test_every_option_has_help(run, model):
 )
 def test_what_is_printed(run, arguments, text):
     status, out, err = run(*arguments)
-    assert (status, text in out, err) == (0, True, "")
+    assert (status, text in " ".join(out.split()), err) == (0, True, "")
 
 
 def test_the_readers_options_reach_both_files(run, folder):

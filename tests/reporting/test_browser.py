@@ -24,17 +24,20 @@ POINT_POSITIONS = """cells => cells.map(cell => {
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
+    """One for all the tests, since each new tab starts a process."""
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     assert program, "These tests need Chromium on PATH."
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
+        browser = playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
+        yield browser.new_page(offline=True)
 
 
 @pytest.fixture
-def page(browser):
-    with browser.new_context(offline=True) as context:
-        yield context.new_page()
+def page(tab):
+    tab.goto("about:blank")
+    tab.set_viewport_size({"width": 1280, "height": 720})
+    return tab
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +46,8 @@ def address(tmp_path_factory):
     return publish(specimen([chart(), chart(), biplot(5)]), path).path.as_uri()
 
 
-def test_the_file_asks_for_nothing_runs_nothing_and_shows_every_image(page, address):
+def open_inert(page, address):
+    """Open a file, which must ask for no other and cause no message."""
     requests, complaints = [], []
     page.on("request", lambda request: requests.append(request.url))
     for event in ("console", "pageerror", "dialog"):
@@ -51,6 +55,10 @@ def test_the_file_asks_for_nothing_runs_nothing_and_shows_every_image(page, addr
     page.goto(address)
     assert [url for url in requests if not url.startswith("data:")] == [address]
     assert complaints == []
+
+
+def test_the_file_asks_for_nothing_runs_nothing_and_shows_every_image(page, address):
+    open_inert(page, address)
     assert page.locator("script").count() == 0
     assert (
         page.evaluate("[...document.images].map(i => i.naturalWidth > 0 && !!i.alt)") == [True] * 3
@@ -70,15 +78,8 @@ def test_the_page_never_scrolls_sideways_and_a_phone_stacks_charts(page, address
 
 
 def test_a_real_report_is_inert_keeps_its_names_and_fits_a_phone(page, real_report, tmp_path):
-    address = real_report.save(tmp_path / "real.html").as_uri()
-    requests, complaints = [], []
-    page.on("request", lambda request: requests.append(request.url))
-    for event in ("console", "pageerror", "dialog"):
-        page.on(event, lambda complaint: complaints.append(complaint))
     page.set_viewport_size({"width": 320, "height": 700})
-    page.goto(address)
-    assert [url for url in requests if not url.startswith("data:")] == [address]
-    assert complaints == []
+    open_inert(page, real_report.save(tmp_path / "real.html").as_uri())
     assert page.evaluate("document.documentElement.scrollWidth") <= 320
     assert page.evaluate("[...document.images].every(i => i.naturalWidth > 0 && !!i.alt)")
     assert page.locator("script, th b").count() == 0

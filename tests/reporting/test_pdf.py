@@ -1,4 +1,5 @@
 import re
+from unittest import mock
 
 import pytest
 from pypdf import PdfReader
@@ -23,8 +24,19 @@ def page_texts(path):
 
 
 @pytest.fixture(scope="module")
-def specimen_pdf(specimen_report, tmp_path_factory):
-    return specimen_report.save(tmp_path_factory.mktemp("pdf") / "specimen.pdf")
+def printing(specimen_report, tmp_path_factory):
+    """The specimen's PDF and the boxes that it was drawn from: laying it out is the slow part."""
+    from weasyprint import Document
+
+    write = Document.write_pdf
+    with mock.patch.object(Document, "write_pdf", autospec=True, side_effect=write) as spy:
+        path = specimen_report.save(tmp_path_factory.mktemp("pdf") / "specimen.pdf")
+    return path, spy.call_args.args[0]
+
+
+@pytest.fixture(scope="module")
+def specimen_pdf(printing):
+    return printing[0]
 
 
 @pytest.fixture(scope="module")
@@ -74,10 +86,9 @@ def test_a_long_table_keeps_every_row_and_repeats_its_header(pages):
     assert re.findall(r"row(\d+)", " ".join(with_rows)) == list(map(str, range(200)))
 
 
-def test_nothing_runs_into_the_margin(specimen_report):
-    import weasyprint
-
-    for page in weasyprint.HTML(string=specimen_report.html).render().pages:
+def test_nothing_runs_into_the_margin(printing):
+    _, document = printing
+    for page in document.pages:
         content = page._page_box.children[0]
         edges = [
             box.position_x + box.width for box in content.descendants() if hasattr(box, "text")
