@@ -29,7 +29,8 @@ def f_upper(statistic: Any, numerator_df: Any, denominator_df: Any) -> Any:
 
 def chi_squared_upper(statistic: Any, df: Any) -> Any:
     """P(X² > statistic)."""
-    return special.chdtrc(df, np.maximum(statistic, 0))
+    # In older SciPy, a statistic of 0 has a tail of 1 even where there are no df.
+    return special.chdtrc(df, np.where(np.isnan(df), np.nan, np.maximum(statistic, 0)))
 
 
 def normal_scores(n: int) -> Any:

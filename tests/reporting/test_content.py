@@ -215,7 +215,9 @@ def test_a_curve_is_described_by_its_shape_and_never_per_unit():
 def test_a_term_in_an_interaction_is_sized_at_a_stated_level_on_the_responses_scale():
     data = carseats()
     fit = islr.lm("log(Sales) ~ ShelveLoc * US", data.assign(Sales=data.Sales + 1))
-    typical = np.exp(np.log(data.Sales + 1)[data.US == "Yes"].groupby(data.ShelveLoc).mean())
+    typical = np.exp(
+        np.log(data.Sales + 1)[data.US == "Yes"].groupby(data.ShelveLoc, observed=True).mean()
+    )
     low, high = readable(typical["Bad"]), readable(typical["Good"])
     expected = f"typical Sales runs from {low} for Bad to {high} for Good, with US at Yes"
     assert expected in sentences(content(fit))

@@ -174,7 +174,7 @@ def test_every_result_describes_itself():
         (lambda: islr.cv(LINE, folds=[([0, 1, 2], [2])]), "also trains on"),
         (lambda: islr.cv(LINE, loss="brier"), "must be one of"),
         (lambda: islr.cv_glm(CARS.iloc[:9], LINE), "not the table"),
-        (lambda: islr.boot(CARS.mpg, lambda x, i: x[i].mean()), "0-based positions"),
+        (lambda: islr.boot(CARS, lambda data, i: data.loc[i]), "0-based positions"),
         (lambda: islr.boot(CARS, lambda data: 0), "statistic.data, index"),
         (lambda: islr.cv(LINE, loss=lambda errors: 0), "loss.observed, predicted"),
         (lambda: islr.boot(LINE, 100), "replicates is R="),
