@@ -33,6 +33,13 @@ def chi_squared_upper(statistic: Any, df: Any) -> Any:
     return special.chdtrc(df, np.where(np.isnan(df), np.nan, np.maximum(statistic, 0)))
 
 
+def f_or_chi_squared_upper(f: Any, df: Any, denominator_df: float) -> Any:
+    """P(F > f). With a known dispersion the denominator's df are infinite, and df × F is X²."""
+    if math.isinf(denominator_df):
+        return chi_squared_upper(f * df, df)
+    return f_upper(f, df, denominator_df)
+
+
 def normal_scores(n: int) -> Any:
     """The normal quantiles at R's ``ppoints(n)``, for a Q-Q plot."""
     a = 3 / 8 if n <= 10 else 1 / 2

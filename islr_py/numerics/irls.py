@@ -230,9 +230,8 @@ def _shortened(
             break
         halfway = (eta + retreat) / 2
         mean_there, deviance_there = problem.evaluate(halfway)
-        if np.isfinite(deviance) and deviance - _ROUNDING * deviance <= min(
-            ceiling, deviance_there
-        ):
+        to_beat = min(ceiling, deviance_there)
+        if np.isfinite(deviance) and deviance - _ROUNDING * deviance <= to_beat:
             break
         eta, mu, deviance = halfway, mean_there, deviance_there
     return eta, mu, deviance

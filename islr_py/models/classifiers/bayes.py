@@ -11,7 +11,7 @@ from islr_py.arguments import known_keywords, number, one_of, positive
 from islr_py.arrays import Floats, Ints
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Level
-from islr_py.errors import FormulaError, count, listing
+from islr_py.errors import FormulaError, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
@@ -28,7 +28,7 @@ from islr_py.models.effects import MOST_PANELS
 from islr_py.models.fit import Classifier
 from islr_py.models.responses import class_response, refuse_unused
 from islr_py.models.result import ChartMaker
-from islr_py.models.summaries import TextSummary, one_row
+from islr_py.models.summaries import TextSummary, missingness_lines, one_row
 from islr_py.models.training_figures import training_error
 from islr_py.results.charts import Chart
 from islr_py.results.document import (
@@ -164,9 +164,8 @@ class NaiveBayesFit(Classifier):
 
     def __str__(self) -> str:
         tables = "\n\n".join(c.text(self._class_index) for c in self.conditionals)
-        n = self.frame.n_missing
         # R would use the rest of such a row, so the difference must show beside the numbers.
-        dropped = f"\n({count(n, 'observation')} deleted due to missingness)\n" if n else ""
+        dropped = "".join(f"\n{line}\n" for line in missingness_lines(self.frame))
         return (
             f"\nNaive Bayes Classifier for Discrete Predictors\n\nCall:\n{self._r_text}\n\n"
             f"A-priori probabilities:\nY\n{vector_text(self.prior)}\n\n"

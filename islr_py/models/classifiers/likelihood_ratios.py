@@ -10,6 +10,7 @@ from islr_py.arguments import matched, number
 from islr_py.arrays import Floats
 from islr_py.errors import warn
 from islr_py.formula.terms import Term
+from islr_py.models.linear.labelling import change_heading, change_labels, numbered_models
 from islr_py.models.linear.nesting import (
     Scope,
     columns_of,
@@ -65,8 +66,8 @@ def deletions_table(fit: "MultinomFit", scope: Scope, test: str | None, k: float
     columns = {"Df": df, "Deviance": deviances, "AIC": deviances + number("k", k, 0) * sizes}
     if is_tested:
         columns |= {"LRT": losses, "Pr(>Chi)": _p_values(losses, df)}
-    table = pd.DataFrame(columns, ["<none>", *(":".join(term) for term in dropped)])
-    return AnovaTable.of(table, f"Single term deletions\n\nModel:\n{fit.formula}")
+    table = pd.DataFrame(columns, change_labels(dropped))
+    return AnovaTable.of(table, change_heading(fit, "deletions"))
 
 
 def comparison_table(fits: Sequence["MultinomFit"]) -> AnovaTable:
@@ -83,8 +84,7 @@ def comparison_table(fits: Sequence["MultinomFit"]) -> AnovaTable:
         "LR stat.": gains,
         "Pr(Chi)": _p_values(gains, df),
     }
-    models = "\n".join(f"Model {k}: {fit.formula}" for k, fit in enumerate(fits, 1))
-    heading = f"Likelihood ratio tests of Multinomial Models\n\n{models}"
+    heading = f"Likelihood ratio tests of Multinomial Models\n\n{numbered_models(fits)}"
     return AnovaTable.of(pd.DataFrame(columns, range(1, len(fits) + 1)), heading)
 
 

@@ -30,9 +30,9 @@ from islr_py.models.classifiers.priors import Prior, checked_prior, prior_shares
 from islr_py.models.responses import class_response
 from islr_py.models.result import ChartMaker
 from islr_py.numerics.ranking import leading_signs
+from islr_py.numerics.rounding import round_decimals
 from islr_py.results.charts import Axis, Chart, Histogram
 from islr_py.results.document import Block, Description, Headline, Panels, Prose, Tabular
-from islr_py.results.numbers import round_decimals
 from islr_py.results.printing import axis_labels, matrix_text, vector_text
 from islr_py.results.readable import percent
 

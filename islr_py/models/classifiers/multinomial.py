@@ -28,13 +28,13 @@ from islr_py.models.classifiers.multinomial_hazards import fitting_hazard
 from islr_py.models.classifiers.multinomial_summary import MultinomSummary, fit_text
 from islr_py.models.classifiers.predictions import prediction_makers
 from islr_py.models.fit import Classifier
+from islr_py.models.linear.aliasing import dependence_notes, refuse_too_wide
 from islr_py.models.linear.core import (
     Parm,
     anova_type,
     column_positions,
-    dependence_notes,
     interval_table,
-    refuse_too_wide,
+    wald_tests,
 )
 from islr_py.models.linear.likelihood import LikelihoodFit, LogLikelihood
 from islr_py.models.linear.nesting import Scope
@@ -42,7 +42,7 @@ from islr_py.models.responses import class_labels, class_response, refuse_unused
 from islr_py.models.result import ChartMaker
 from islr_py.models.summaries import one_row
 from islr_py.models.training_figures import training_error
-from islr_py.numerics.distributions import t_multiplier, t_two_sided
+from islr_py.numerics.distributions import t_multiplier
 from islr_py.numerics.softmax import Softmax, fit_softmax
 from islr_py.results.document import Description
 from islr_py.results.tables import AnovaTable, Table
@@ -210,9 +210,7 @@ class MultinomFit(Classifier, LikelihoodFit):
     def coefficient_table(self) -> pd.DataFrame:
         """Estimate, SE, their ratio and its p-value."""
         estimates, errors = self.solution.coefficients.ravel(), np.sqrt(np.diag(self._covariance))
-        z = estimates / errors
-        columns = {"Estimate": estimates, "Std. Error": errors, "z value": z}
-        return pd.DataFrame({**columns, "Pr(>|z|)": t_two_sided(z, np.inf)}, self._names)
+        return wald_tests(estimates, errors, self._names, np.inf)
 
     def confint(self, parm: Parm = None, level: float = 0.95) -> pd.DataFrame:
         """Wald intervals, estimate ± z × SE, for all columns or those named in ``parm``."""

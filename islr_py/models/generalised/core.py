@@ -21,7 +21,8 @@ from islr_py.models.generalised.outcome import (
     proportions_and_trials,
 )
 from islr_py.models.generalised.prediction import mean_at, mean_limits, uncertainty_columns
-from islr_py.models.linear.core import LinearCore, refuse_too_wide
+from islr_py.models.linear.aliasing import refuse_too_wide
+from islr_py.models.linear.core import LinearCore
 from islr_py.models.linear.likelihood import LogLikelihood
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.numerics.families import Binomial, Family

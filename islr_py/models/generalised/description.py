@@ -9,15 +9,14 @@ import numpy as np
 import pandas as pd
 
 from islr_py.errors import quietly
-from islr_py.models.effects import effect_panels
 from islr_py.models.generalised.intervals import ratio_table
-from islr_py.models.linear import charts, description
+from islr_py.models.linear import description
 from islr_py.models.linear.influence import ratio
 from islr_py.models.linear.sentences import Scale, natural_step, term_sentences
-from islr_py.numerics.distributions import chi_squared_upper, f_upper
+from islr_py.numerics.distributions import f_or_chi_squared_upper
 from islr_py.numerics.families import NegativeBinomial
 from islr_py.numerics.irls import NoValidFitError
-from islr_py.results.document import Headline, Name, Panels, Part, Prose, Section, Tabular
+from islr_py.results.document import Headline, Name, Part, Prose, Section, Tabular
 from islr_py.results.readable import p_phrase, percent, readable
 
 if TYPE_CHECKING:
@@ -81,31 +80,26 @@ class GlmReport:
             *description.sentence_blocks(self._sentences),
             *self._test_tables(),
             *(description.coefficient_panels(fit) if is_finite else []),
-            *(
-                [Panels(fit.charts("fit"), curve)]
-                if charts.has_one_curve(fit)
-                else effect_panels(fit, self._sentences)
-            ),
+            *description.prediction_panels(fit, curve, self._sentences),
         ]
-        estimates = Section("Estimates", blocks, Part.ESTIMATES)
+        return [Section("Estimates", blocks, Part.ESTIMATES), *self._row_sections()]
+
+    def _row_sections(self) -> list[Section]:
+        fit = self.fit
         if fit.df_residual < 2 or (fit.separation is not None and fit.separation.is_complete):
-            return [estimates]
-        return [estimates, description.unusual_rows(fit, fit.classes is None)]
+            return []
+        return [description.unusual_rows(fit, fit.classes is None)]
 
     @cached_property
     def _explained(self) -> float:
         null = self.fit.null_deviance
-        return (
-            round(1 - float(ratio(self.fit.deviance(), null)), 8) if 0 < null < np.inf else np.nan
-        )
+        return round(1 - self.fit.deviance() / null, 8) if 0 < null < np.inf else np.nan
 
     @cached_property
     def _overall_p(self) -> float:
         fit = self.fit
         gain = ratio(fit.null_deviance - fit.deviance(), fit.dispersion)
-        if fit.family.estimates_dispersion:
-            return float(f_upper(gain / self.n_slopes, self.n_slopes, fit.df_residual))
-        return float(chi_squared_upper(gain, self.n_slopes))
+        return float(f_or_chi_squared_upper(gain / self.n_slopes, self.n_slopes, fit.test_df))
 
     @cached_property
     def _intervals(self) -> pd.DataFrame:

@@ -15,6 +15,7 @@ from islr_py.formula.contrasts import Contrast
 from islr_py.models.generalised.influence import pearson_residuals
 from islr_py.models.generalised.outcome import family_outcome, problem_of
 from islr_py.models.linear.influence import ratio
+from islr_py.models.linear.labelling import change_heading, change_labels, numbered_models
 from islr_py.models.linear.nesting import (
     Scope,
     columns_of,
@@ -67,7 +68,7 @@ def comparison_table(fits: Sequence["GlmFit"], test: str | None) -> AnovaTable:
     test = _chosen_test(largest, test)
     steps = [_submodel(fit, np.arange(fit.design.width), test) for fit in fits]
     table = _steps_table(largest, steps, test, [str(k + 1) for k in range(len(fits))])
-    models = "\n".join(f"Model {k}: {fit.formula}" for k, fit in enumerate(fits, start=1))
+    models = numbered_models(fits)
     return AnovaTable.of(table, largest.headed(f"Analysis of Deviance Table\n\n{models}"))
 
 
@@ -91,7 +92,7 @@ def marginal_table(fit: "GlmFit", type: int, test: str | None) -> AnovaTable:
             gains.append((float(np.sum(both.effects[is_own] ** 2)), int(is_own.sum())))
             continue
         small = irls(problem.with_columns(others))
-        large = irls(problem.with_columns(np.union1d(others, own))) if left_out[1:] else whole
+        large = irls(problem.with_columns(np.union1d(others, own))) if len(left_out) > 1 else whole
         gains.append((small.deviance - large.deviance, large.solution.rank - small.solution.rank))
     gain, df = np.reshape(gains, (-1, 2)).T
     table = _marginal_tests(fit, np.where(df > 0, np.maximum(gain, 0), np.nan), df, test)
@@ -104,9 +105,10 @@ def deletions_table(fit: "GlmFit", scope: Scope, test: str | None, k: float) -> 
     """The fit without each term in turn."""
     test, design = _chosen_test(fit, test or "none"), fit.design
     terms = droppable_terms(design.terms, scope)
-    models = [_submodel(fit, columns_without(design, out), test) for out in ([], *zip(terms))]
-    table = _changes(fit, models, test, k).set_axis(["<none>", *map(":".join, terms)])
-    return AnovaTable.of(table, fit.headed(f"Single term deletions\n\nModel:\n{fit.formula}"))
+    choices = [columns_without(design, []), *(columns_without(design, [term]) for term in terms)]
+    models = [_submodel(fit, columns, test) for columns in choices]
+    table = _changes(fit, models, test, k).set_axis(change_labels(terms))
+    return AnovaTable.of(table, fit.headed(change_heading(fit, "deletions")))
 
 
 def additions_table(
@@ -116,10 +118,10 @@ def additions_table(
     test, present = _chosen_test(fit, test or "none"), fit.design.terms.terms
     frame, terms = widened_frame(fit, scope)
     problem = problem_of(frame, family_outcome(frame, fit.family), fit.family, fit.call.options)
-    choices = [columns_of(frame.design, [*present, *added]) for added in ([], *zip(terms))]
-    models = [_fitted(problem, columns, test) for columns in choices]
-    table = _changes(fit, models, test, k).set_axis(["<none>", *map(":".join, terms)])
-    return AnovaTable.of(table, fit.headed(f"Single term additions\n\nModel:\n{fit.formula}"))
+    choices = [present, *((*present, term) for term in terms)]
+    models = [_fitted(problem, columns_of(frame.design, choice), test) for choice in choices]
+    table = _changes(fit, models, test, k).set_axis(change_labels(terms))
+    return AnovaTable.of(table, fit.headed(change_heading(fit, "additions")))
 
 
 def _chosen_test(fit: "GlmFit", test: str | None) -> str:

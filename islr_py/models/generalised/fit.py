@@ -169,7 +169,7 @@ class GlmFit(GlmCore):
         return Table.of(pd.DataFrame([figures]), self.headed())
 
     def describe(self) -> Description:
-        report = GlmReport(self)
+        report = self._report()
         settings = {"Family": f"{self.family.name}, {self.family.link.name} link"}
         settings |= {"Modelled": f"P({self.event})"} if self.event else {}
         return self._description(report.headlines(), report.findings(), report.sections(), settings)
@@ -178,6 +178,9 @@ class GlmFit(GlmCore):
         """A table's heading, under a line that names the class modelled, if there is one."""
         lines = [self.event and f"Modelled: {self._mean_name()}", heading]
         return "\n".join(line for line in lines if line)
+
+    def _report(self) -> GlmReport:
+        return GlmReport(self)
 
     def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
         return {which: partial(maker, self) for which, maker in charts.makers_for(self).items()}

@@ -1,7 +1,5 @@
 """Generalised linear models by maximum likelihood."""
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -14,8 +12,8 @@ from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
 from islr_py.models.call import Call
 from islr_py.models.generalised.fit import GlmFit
-from islr_py.models.generalised.outcome import family_outcome, problem_of
-from islr_py.models.linear.core import refuse_too_wide
+from islr_py.models.generalised.outcome import family_outcome, problem_of, without_empty_trials
+from islr_py.models.linear.aliasing import refuse_too_wide
 from islr_py.numerics.families import family_named
 from islr_py.numerics.irls import EPSILON, MAXIT, Problem, irls
 
@@ -71,8 +69,7 @@ def glm(
     inputs = Inputs.of(formula, data, subset, weights, env, offset=offset, contrasts=contrasts)
     frame = training_frame(inputs)
     outcome = family_outcome(frame, chosen)
-    if outcome.trials is not None and not outcome.trials.all():
-        frame = replace(frame, weights=frame.weights_or_ones * (outcome.trials > 0))
+    frame = without_empty_trials(frame, outcome)
     refuse_too_wide(frame)
     problem = problem_of(frame, outcome, chosen, control)
     result = irls(problem, None if start is None else _starting_predictor(frame, problem, start))

@@ -6,7 +6,7 @@ from islr_py.arrays import Floats, Ints
 from islr_py.errors import count, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.models.generalised.outcome import Outcome
-from islr_py.models.linear.core import dependence_notes
+from islr_py.models.linear.aliasing import dependence_notes
 from islr_py.numerics.families import Binomial, Family, Poisson
 from islr_py.numerics.irls import Iterated, Problem
 from islr_py.numerics.separation import Separation, find_separation

@@ -19,8 +19,10 @@ from islr_py.models.generalised.fit import GlmFit
 from islr_py.models.generalised.glm import checked_control
 from islr_py.models.generalised.outcome import family_outcome, problem_of
 from islr_py.models.generalised.summary import GlmSummary
-from islr_py.models.linear.core import LinearCore, refuse_too_wide
+from islr_py.models.linear.aliasing import refuse_too_wide
+from islr_py.models.linear.core import LinearCore
 from islr_py.models.linear.covariance import Covariance
+from islr_py.models.linear.labelling import numbered_rows
 from islr_py.models.linear.likelihood import LogLikelihood
 from islr_py.models.linear.nesting import require_nested
 from islr_py.numerics.distributions import chi_squared_upper
@@ -194,7 +196,7 @@ def _likelihood_ratios(fits: Sequence[NegativeBinomialFit]) -> AnovaTable:
         "LR stat.": statistic,
         "Pr(Chi)": chi_squared_upper(statistic, np.where(df > 0, df, np.nan)),
     }
-    table = pd.DataFrame(columns, index=[str(k + 1) for k in range(len(fits))])
+    table = numbered_rows(columns)
     heading = "Likelihood ratio tests of Negative Binomial Models\n\nResponse: "
     return _LikelihoodRatioTable.of(table, heading + fits[0].design.response)
 

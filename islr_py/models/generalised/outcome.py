@@ -1,7 +1,7 @@
 """A frame's response as a family needs it: numbers, prior weights and perhaps two classes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -54,6 +54,13 @@ def family_outcome(frame: ModelFrame, family: Family, model: str = "glm") -> Out
         advice = f'The {family.name} family needs values above 0; "quasipoisson" allows zeros.'
         _refuse_rows(frame, y <= 0, y, "is not positive", advice)
     return Outcome(y, weights, notes=tuple(notes))
+
+
+def without_empty_trials(frame: ModelFrame, outcome: Outcome) -> ModelFrame:
+    """The frame, with no weight on any row that has neither successes nor failures."""
+    if outcome.trials is None or outcome.trials.all():
+        return frame
+    return replace(frame, weights=frame.weights_or_ones * (outcome.trials > 0))
 
 
 def problem_of(

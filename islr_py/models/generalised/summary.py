@@ -8,7 +8,9 @@ import pandas as pd
 from islr_py.models.generalised.influence import deviance_residuals
 from islr_py.models.linear.covariance import Covariance
 from islr_py.models.linear.summary import DIGITS, CoreSummary
-from islr_py.results.numbers import format_number, format_numbers, signif
+from islr_py.models.summaries import missingness_lines
+from islr_py.numerics.rounding import signif
+from islr_py.results.numbers import format_number, format_numbers
 from islr_py.results.printing import vector_text
 from islr_py.results.summary import with_notes
 
@@ -40,7 +42,7 @@ class GlmSummary(CoreSummary["GlmFit"]):
         closing = [
             f"    Null deviance: {deviances[0]}  on {df[0]}  degrees of freedom",
             f"Residual deviance: {deviances[1]}  on {df[1]}  degrees of freedom",
-            *self._missing_lines(),
+            *missingness_lines(self._fit.frame, "  "),
             f"AIC: {format_number(self.aic, DIGITS + 1)}",
         ]
         dispersion = "NaN" if np.isnan(self.dispersion) else format_number(self.dispersion)
@@ -64,7 +66,7 @@ def fit_text(fit: "GlmFit") -> str:
         f"\nCall:  {_call_lines(fit)}\n",
         estimates if fit.design.columns else "No coefficients\n",
         f"\nDegrees of Freedom: {fit.df_null} Total (i.e. Null);  {fit.df_residual} Residual",
-        *fit.summary()._missing_lines(),
+        *missingness_lines(fit.frame, "  "),
         f"Null Deviance:\t    {null} ",
         f"Residual Deviance: {residual} \tAIC: {aic}",
     ]

@@ -10,9 +10,15 @@ from islr_py.arguments import matched, number
 from islr_py.arrays import Floats, Ints
 from islr_py.errors import DataError
 from islr_py.formula.contrasts import Contrast
+from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
-from islr_py.formula.r_source import broken_as_r
 from islr_py.models.linear.influence import ratio
+from islr_py.models.linear.labelling import (
+    change_heading,
+    change_labels,
+    numbered_models,
+    numbered_rows,
+)
 from islr_py.models.linear.nesting import (
     Scope,
     columns_of,
@@ -69,9 +75,8 @@ def partial_table(fit: "LinearFit") -> AnovaTable:
     solution = solve_frame(fit.frame.with_design(design))
     if len(solution.aliased) or solution.rank != fit.rank:
         raise DataError("Type III tests need every coefficient to be estimable. Use type=2.")
-    groups = (
-        {"(Intercept)": np.array([0])} if design.terms.intercept else {}
-    ) | design.term_columns
+    constant = {INTERCEPT: np.array([0])} if design.terms.intercept else {}
+    groups = constant | design.term_columns
     gains = [_gain(solution, np.delete(solution.kept, own), own) for own in groups.values()]
     squares, df = np.reshape(gains, (-1, 2)).T
     heading = f"Anova Table (Type III tests)\n\nResponse: {design.response}"
@@ -92,11 +97,8 @@ def comparison_table(fits: Sequence["LinearFit"], test: str | None) -> AnovaTabl
         columns |= {"F": f, "Pr(>F)": f_upper(f, np.abs(df), largest.df_residual)}
     elif test != "none":
         columns["Pr(>Chi)"] = chi_squared_upper(f * np.abs(df), np.abs(df))
-    models = "\n".join(
-        f"Model {k}: {broken_as_r(fit.formula)}" for k, fit in enumerate(fits, start=1)
-    )
-    table = pd.DataFrame(columns, index=[str(k + 1) for k in range(len(fits))])
-    return AnovaTable.of(table, f"Analysis of Variance Table\n\n{models}")
+    heading = f"Analysis of Variance Table\n\n{numbered_models(fits)}"
+    return AnovaTable.of(numbered_rows(columns), heading)
 
 
 def deletions_table(fit: "LinearFit", scope: Scope, test: str | None, k: float) -> AnovaTable:
@@ -104,8 +106,7 @@ def deletions_table(fit: "LinearFit", scope: Scope, test: str | None, k: float) 
     terms = droppable_terms(fit.design.terms, scope)
     smaller = [fit.solution.restricted_to(columns_without(fit.design, [term])) for term in terms]
     table = _changes(fit.solution, smaller, fit.nobs(), test, k)
-    table.index = pd.Index(["<none>", *map(":".join, terms)])
-    return AnovaTable.of(table, f"Single term deletions\n\nModel:\n{broken_as_r(fit.formula)}")
+    return AnovaTable.of(table.set_axis(change_labels(terms)), change_heading(fit, "deletions"))
 
 
 def additions_table(
@@ -117,8 +118,7 @@ def additions_table(
     base = solution.restricted_to(columns_of(frame.design, present))
     larger = [solution.restricted_to(columns_of(frame.design, [*present, term])) for term in terms]
     table = _changes(base, larger, frame.n_weighted, test, k)
-    table.index = pd.Index(["<none>", *map(":".join, terms)])
-    return AnovaTable.of(table, f"Single term additions\n\nModel:\n{broken_as_r(fit.formula)}")
+    return AnovaTable.of(table.set_axis(change_labels(terms)), change_heading(fit, "additions"))
 
 
 def _gain(solution: LeastSquares, base: Ints, added: Ints) -> tuple[float, int]:

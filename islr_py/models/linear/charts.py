@@ -15,6 +15,7 @@ from islr_py.formula.values import as_factor
 from islr_py.models import effects
 from islr_py.models.linear.core import LinearCore
 from islr_py.numerics.distributions import normal_scores, t_multiplier
+from islr_py.numerics.ranking import largest
 from islr_py.results.charts import (
     Axis,
     Band,
@@ -60,9 +61,8 @@ def normal_quantiles(fit: LinearCore) -> list[Chart]:
     layers = _scatter(fit, x, y, np.abs(y))
     if len(known):
         low, high = np.quantile(y[known], [0.25, 0.75])
-        layers.insert(
-            0, Guide(y=(low + high) / 2, slope=(high - low) / (2 * t_multiplier(0.5, np.inf)))
-        )
+        normal_iqr = 2 * t_multiplier(0.5, np.inf)
+        layers.insert(0, Guide(y=(low + high) / 2, slope=(high - low) / normal_iqr))
     alt = f"{label}s against the quantiles of a normal distribution."
     return [Chart("Normal Q-Q", Axis("Normal quantile"), Axis(label), layers, alt=alt)]
 
@@ -202,7 +202,7 @@ def coefficient_intervals(fit: LinearCore) -> list[Chart]:
     """Each slope times its column's SD, so that slopes in different units can be compared."""
     table = fit.coefficient_table().to_numpy()
     slopes = fit.solution.kept[int(fit.design.terms.intercept) :]
-    clearest = np.argsort(-np.abs(table[slopes, 2]), kind="stable")[:_MOST_COEFFICIENTS]
+    clearest = largest(np.abs(table[slopes, 2]), _MOST_COEFFICIENTS)
     shown = slopes[np.sort(clearest)]
     spreads = np.array([fit.frame.matrix[:, column].std(ddof=1) for column in shown])
     estimates = table[shown, 0] * spreads
@@ -227,7 +227,7 @@ def coefficient_intervals(fit: LinearCore) -> list[Chart]:
 
 def row_labels(index: pd.Index, x: Floats, y: Floats, extremeness: Floats) -> Labels:
     """The index labels of the three most extreme points."""
-    rows = np.argsort(-extremeness, kind="stable")[:_LABELLED_ROWS]
+    rows = largest(extremeness, _LABELLED_ROWS)
     return Labels(x[rows], y[rows], [label_text(label) for label in index[rows]], colour="ink")
 
 

@@ -11,12 +11,11 @@ import pandas as pd
 from islr_py.arguments import flag, one_of, proportion, whole_number
 from islr_py.arrays import Floats, Ints
 from islr_py.errors import DataError, count, listing, warn
-from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import PerRow
 from islr_py.models.collinearity import inflation_of
 from islr_py.models.linear.covariance import Covariance, chosen_covariance, covariance
-from islr_py.models.linear.influence import Influence
+from islr_py.models.linear.influence import Influence, ratio
 from islr_py.models.linear.likelihood import LikelihoodFit
 from islr_py.models.result import Upward
 from islr_py.numerics.distributions import t_multiplier, t_two_sided
@@ -24,10 +23,6 @@ from islr_py.numerics.least_squares import LeastSquares
 from islr_py.results.tables import AnovaTable, Table
 
 Parm = str | Sequence[str] | None
-
-# R declares a column aliased when less than this share of it is new.
-_NEARLY_DEPENDENT = 1e-7
-_MOST_COLUMNS_TRIED = 1_000
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -163,16 +158,8 @@ class LinearCore(LikelihoodFit):
 
     def coefficient_table(self, vcov: Covariance = None) -> pd.DataFrame:
         """Estimate, SE, their ratio and its p-value; all NaN for an aliased column."""
-        estimates = self.solution.coefficients
         errors = chosen_covariance(self, vcov).standard_errors
-        with np.errstate(divide="ignore", invalid="ignore"):
-            ratios = estimates / errors
-        letter = "z" if np.isinf(self.test_df) else "t"
-        return pd.DataFrame(
-            np.column_stack([estimates, errors, ratios, t_two_sided(ratios, self.test_df)]),
-            index=list(self.design.columns),
-            columns=["Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"],
-        )
+        return wald_tests(self.solution.coefficients, errors, self.design.columns, self.test_df)
 
     def tidy(
         self, *, conf_int: bool = False, conf_level: float = 0.95, vcov: Covariance = None
@@ -290,40 +277,17 @@ def anova_type(type: int | str) -> int:
     return types[one_of("type", type, types)]
 
 
+def wald_tests(estimates: Floats, errors: Floats, names: Sequence[str], df: float) -> pd.DataFrame:
+    """Each estimate's t test under R's headers; with infinite ``df``, its z test."""
+    statistics, letter = ratio(estimates, errors), "z" if np.isinf(df) else "t"
+    return pd.DataFrame(
+        np.column_stack([estimates, errors, statistics, t_two_sided(statistics, df)]),
+        index=list(names),
+        columns=["Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"],
+    )
+
+
 def interval_table(limits: Floats, names: pd.Index, level: float) -> pd.DataFrame:
     """Lower and upper limits under R's headers, such as "2.5 %"."""
     tail = 100 * (1 - level) / 2
     return pd.DataFrame(limits, names, [f"{share:.6g} %" for share in (tail, 100 - tail)])
-
-
-def dependence_notes(solution: LeastSquares, columns: Sequence[str]) -> list[str]:
-    """Notes on the columns that are aliased, or so nearly that R would drop them."""
-    notes = []
-    if len(solution.aliased):
-        parts = [columns[column] for column in solution.determining(0)]
-        first, *others = (columns[column] for column in solution.aliased)
-        cause = f"an exact combination of {listing(parts)}" if parts else "zero in every row"
-        if parts == [INTERCEPT]:
-            cause = "constant"
-        notes.append(
-            f"{first!r} is {cause}, so it is aliased and its coefficient is NA."
-            + (f" Also aliased: {listing(others)}." if others else "")
-        )
-    if len(nearly := solution.kept[solution.independence < _NEARLY_DEPENDENT]):
-        notes.append(
-            f"Earlier columns almost exactly determine {listing(columns[j] for j in nearly)}, for "
-            "which R would report NA. The estimates depend on the data's last digits. Drop a "
-            "duplicated column, or use poly() for powers."
-        )
-    return notes
-
-
-def refuse_too_wide(frame: ModelFrame, rank: int | None = None) -> None:
-    """Refuse more columns than rows, unless a ``rank`` below the rows shows many to be empty."""
-    design, n = frame.design, frame.n_weighted
-    p = design.width
-    if p > n and (p > _MOST_COLUMNS_TRIED if rank is None else rank >= n):
-        raise DataError(
-            f"The model has more columns ({p:,}) than rows ({n:,}), so the data cannot determine "
-            f"its coefficients.{design.widest_term()} Use fewer terms, or lasso() or pcr()."
-        )

@@ -194,7 +194,8 @@ def _newey_west(
     if lag is None:
         # The rule sums the scores of the original columns, leaving out the intercept's.
         counted = np.ones(fit.rank)
-        counted[: fit.design.terms.intercept and fit.rank > 1] = 0
+        if fit.design.terms.intercept and fit.rank > 1:
+            counted[0] = 0
         summed = scores @ np.linalg.solve(fit.solution.inverse_factor, counted)
         lag = newey_west_lag(summed, n, prewhite)
     meat = newey_west_meat(scores, whole_number("lag", lag, 0, len(scores) - 1))

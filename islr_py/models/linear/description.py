@@ -1,5 +1,6 @@
 """A linear model's report: its headline figures, findings, estimates and unusual rows."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -78,18 +79,14 @@ def linear_sections(fit: "LinearFit") -> list[Section]:
     caption = Prose("An F test of each term, given all the terms that do not contain it (type II).")
     curve = Prose("The data and the fitted curve. The confidence band is for the mean response")
     noise = "; the prediction band is for a single new row." if fit.frame.weights is None else "."
+    test_table = Tabular(pd.DataFrame(tests).rename_axis("Term"), caption, p_values=["Pr(>F)"])
     blocks = [
         fitted_equation(fit, f"predicted {fit.design.response}"),
         coefficient_table(fit, fit.confint()),
         *sentence_blocks(sentences),
-        *[Tabular(pd.DataFrame(tests).rename_axis("Term"), caption, p_values=["Pr(>F)"])]
-        * (not _repeats_coefficients(fit)),
+        *([] if _repeats_coefficients(fit) else [test_table]),
         *coefficient_panels(fit),
-        *(
-            [Panels(fit.charts("fit"), Prose(curve, noise))]
-            if charts.has_one_curve(fit)
-            else effect_panels(fit, sentences)
-        ),
+        *prediction_panels(fit, Prose(curve, noise), sentences),
     ]
     estimates = Section("Estimates", blocks, Part.ESTIMATES)
     if fit.df_residual < 2:
@@ -173,6 +170,13 @@ def coefficient_panels(fit: LinearCore) -> list[Panels]:
         "that different units can be compared."
     )
     return [Panels(charts.coefficient_intervals(fit), caption)]
+
+
+def prediction_panels(fit: LinearCore, caption: Prose, clearest: Iterable[str]) -> list[Panels]:
+    """The one curve over the data, under this caption; or else the effect plots."""
+    if charts.has_one_curve(fit):
+        return [Panels(fit.charts("fit"), caption)]
+    return effect_panels(fit, clearest)
 
 
 def unusual_rows(fit: LinearCore, is_near_normal: bool = True) -> Section:

@@ -1,6 +1,5 @@
 """Wald tests of linear restrictions on the coefficients, such as ``"a = 2 * b"``."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,13 +7,12 @@ import pandas as pd
 
 from islr_py.arguments import one_of
 from islr_py.arrays import Floats
-from islr_py.errors import DataError, FormulaError, did_you_mean, listing
-from islr_py.formula.parser import parse_expression
+from islr_py.errors import DataError, listing
 from islr_py.formula.r_source import broken_as_r
-from islr_py.formula.syntax import Chain, Constant, Group, Name, Node, Prefix
 from islr_py.models.linear.core import LinearCore
 from islr_py.models.linear.covariance import Covariance, chosen_covariance
 from islr_py.models.linear.influence import ratio
+from islr_py.models.linear.restrictions import read_restriction, restriction_text
 from islr_py.numerics.distributions import chi_squared_upper, f_upper
 from islr_py.results.tables import AnovaTable
 
@@ -63,7 +61,7 @@ def hypothesis_table(
     if not texts or not all(isinstance(text, str) for text in texts):
         raise DataError('Give each hypothesis as text, such as ["a = 0", "b = c"].')
     names = fit.design.columns
-    rows = np.array([_restriction(str(text), names) for text in texts])
+    rows = np.array([read_restriction(str(text), names) for text in texts])
     matrix, target = rows[:, :-1], -rows[:, -1]
     if aliased := [names[j] for j in fit.solution.aliased if matrix[:, j].any()]:
         raise DataError(f"{listing(aliased)} is aliased, so it has no estimate to test.")
@@ -90,74 +88,12 @@ def hypothesis_table(
     heading = "\n".join(
         [
             "\nLinear hypothesis test:",
-            *(_written(row, value, names) for row, value in zip(matrix, target, strict=True)),
+            *(
+                restriction_text(row, value, names)
+                for row, value in zip(matrix, target, strict=True)
+            ),
             f"\nModel 1: restricted model\nModel 2: {broken_as_r(fit.formula)}\n",
             *([] if vcov is None else ["Note: Coefficient covariance matrix supplied.\n"]),
         ]
     )
     return WaldTable.of(pd.DataFrame(columns, index=["1", "2"], dtype=float), heading)
-
-
-def _restriction(text: str, names: Sequence[str]) -> Floats:
-    """Left minus right: a multiplier for each coefficient, then the constant."""
-    # Labels such as poly(x, 2)1 are not expressions, so they are found first, longest first.
-    spaced = (re.escape(n).replace(r"\ ", r"\s*") for n in sorted(names, key=len, reverse=True))
-    pattern = rf"(?<![\w.])(?:{'|'.join(spaced)})(?![\w.])"
-    positions = {"".join(name.split()): position for position, name in enumerate(names)}
-    marked = re.sub(pattern, lambda m: f" `#{positions[''.join(m[0].split())]}`", text)
-    sides = re.sub(r"(?<=[\d.])\s+(?=`#)", " * ", marked).replace("==", "=").split("=")
-    try:
-        forms = [_linear_form(parse_expression(side), names) for side in sides]
-    except FormulaError:
-        forms = []
-    if not 1 <= len(forms) <= 2:
-        raise DataError(
-            f"Cannot read the hypothesis {text!r}. Write an equation that is linear in the "
-            f"coefficients, which are {listing(names, 12)}."
-        )
-    return forms[0] - (forms[1] if len(forms) == 2 else 0)
-
-
-def _linear_form(node: Node, names: Sequence[str]) -> Floats:
-    form = np.zeros(len(names) + 1)
-    match node:
-        case Constant(float(value)) if np.isfinite(value):
-            form[-1] = value
-        case Name(name) if re.fullmatch(r"#\d+", name) and int(name[1:]) < len(names):
-            form[int(name[1:])] = 1
-        case Name(name):
-            hint = did_you_mean(name, names) or f" The coefficients are {listing(names, 12)}."
-            raise DataError(f"There is no coefficient {name!r}.{hint}")
-        case Group(inner) | Prefix("+", inner):
-            form = _linear_form(inner, names)
-        case Prefix("-", inner):
-            form = -_linear_form(inner, names)
-        case Chain(first, rest):
-            form = _linear_form(first, names)
-            for operator, operand in rest:
-                form = _combined(form, operator, _linear_form(operand, names))
-        case _:
-            raise FormulaError("not linear")
-    return form
-
-
-def _combined(left: Floats, operator: str, right: Floats) -> Floats:
-    if operator in ("+", "-"):
-        return left + right if operator == "+" else left - right
-    if operator == "*" and not left[:-1].any():
-        return right * float(left[-1])
-    if operator in ("*", "/") and not right[:-1].any() and right[-1]:
-        return left * float(right[-1]) if operator == "*" else left / float(right[-1])
-    raise FormulaError("not linear")
-
-
-def _written(row: Floats, target: float, names: Sequence[str]) -> str:
-    def signed(value: float) -> str:
-        return f"{'- ' if value < 0 else ''}{abs(value):.15g}"
-
-    pieces = []
-    for value, name in zip(row, names, strict=True):
-        if value:
-            size = "" if abs(value) == 1 else f"{abs(value):.15g} "
-            pieces.append(f"{'-' if value < 0 else '+'} {size}{name}")
-    return f"{' '.join(pieces).removeprefix('+ ')} = {signed(target)}"

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import overload
 
 import numpy as np
-import pandas as pd
 
 from islr_py.arguments import number
 from islr_py.errors import DataError
 from islr_py.models.fit import Fit
+from islr_py.models.linear.labelling import numbered_models, numbered_rows
 from islr_py.models.linear.nesting import require_same_rows
 from islr_py.results.numbers import format_number
 from islr_py.results.tables import Table
@@ -76,5 +76,4 @@ def _comparable(fits: Sequence[LikelihoodFit], verb: str) -> Sequence[Likelihood
 
 def _criterion_table(fits: Sequence[LikelihoodFit], name: str, values: list[float]) -> Table:
     columns = {"df": [fit.log_lik().df for fit in fits], name: values}
-    heading = "\n".join(f"Model {k}: {fit.formula}" for k, fit in enumerate(fits, start=1))
-    return Table.of(pd.DataFrame(columns, [str(k + 1) for k in range(len(fits))]), heading)
+    return Table.of(numbered_rows(columns), numbered_models(fits))

@@ -19,7 +19,8 @@ from islr_py.formula.training import training_frame
 from islr_py.formula.values import column_of_numbers
 from islr_py.models.call import Call
 from islr_py.models.linear import anova, charts, residual_tests
-from islr_py.models.linear.core import LinearCore, anova_type, dependence_notes, refuse_too_wide
+from islr_py.models.linear.aliasing import dependence_notes, refuse_too_wide
+from islr_py.models.linear.core import LinearCore, anova_type
 from islr_py.models.linear.covariance import Covariance
 from islr_py.models.linear.description import linear_findings, linear_headlines, linear_sections
 from islr_py.models.linear.hypothesis import WaldTable, hypothesis_table
@@ -29,11 +30,12 @@ from islr_py.models.linear.nesting import Scope
 from islr_py.models.linear.summary import DIGITS, LinearSummary
 from islr_py.models.responses import numeric_response
 from islr_py.models.result import ChartMaker
+from islr_py.models.summaries import one_row
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.results.document import Description
 from islr_py.results.hypothesis import HypothesisTest
 from islr_py.results.printing import vector_text
-from islr_py.results.tables import AnovaTable, Table
+from islr_py.results.tables import AnovaTable
 
 _PERFECT_FIT = 1e-14
 
@@ -256,7 +258,7 @@ class LinearFit(LinearCore):
             "df.residual": self.df_residual,
             "nobs": self.nobs(),
         }
-        return Table.of(pd.DataFrame([figures]))
+        return one_row(figures)
 
     def describe(self) -> Description:
         return self._description(

@@ -17,8 +17,9 @@ from islr_py.models.linear.core import LinearCore
 from islr_py.numerics.distributions import chi_squared_upper, t_two_sided
 from islr_py.numerics.durbin_watson import approximate_tails, exact_tails
 from islr_py.numerics.least_squares import least_squares
+from islr_py.numerics.ranking import largest
+from islr_py.numerics.rounding import signif
 from islr_py.results.hypothesis import HypothesisTest
-from islr_py.results.numbers import signif
 from islr_py.results.printing import frame_text
 from islr_py.results.summary import Printed
 
@@ -98,9 +99,8 @@ class OutlierTest(Printed):
         return float(self.table["Bonferroni p"].iloc[0])
 
     def __str__(self) -> str:
-        shown = self.table.assign(
-            **{"Bonferroni p": lambda t: t["Bonferroni p"].where(lambda p: p < 1)}
-        )
+        shown, adjusted = self.table.copy(), self.table["Bonferroni p"]
+        shown["Bonferroni p"] = adjusted.where(adjusted < 1)
         heading = (
             f"No Studentized residuals with Bonferroni p < {self.cutoff:g}\nLargest |rstudent|:\n"
         )
@@ -113,8 +113,9 @@ def bonferroni_outliers(fit: LinearCore, cutoff: float, n_max: int) -> OutlierTe
     """Each studentised residual's two-sided p-value, times the number of rows."""
     _residuals(fit, "outlier_test")
     studentised = fit.rstudent().dropna()
-    extreme = studentised.iloc[np.argsort(-np.abs(studentised.to_numpy()), kind="stable")]
-    extreme = extreme.iloc[: whole_number("n_max", n_max)]
+    extreme = studentised.iloc[
+        largest(np.abs(studentised.to_numpy()), whole_number("n_max", n_max))
+    ]
     p_values = t_two_sided(extreme.to_numpy(), fit.influence.studentised_df)
     adjusted = np.minimum(p_values * len(studentised), 1)
     columns = {"rstudent": extreme.array, "unadjusted p-value": p_values, "Bonferroni p": adjusted}

@@ -20,7 +20,7 @@ from islr_py.formula.terms import Term
 from islr_py.models.linear.core import LinearCore
 from islr_py.models.linear.hypothesis import wald_statistic
 from islr_py.models.shapes import shape_of, typical_values
-from islr_py.numerics.distributions import chi_squared_upper, f_upper
+from islr_py.numerics.distributions import f_or_chi_squared_upper
 from islr_py.results.document import Name, Prose
 from islr_py.results.readable import p_phrase, readable
 
@@ -255,9 +255,7 @@ def _joint_p_value(fit: LinearCore, labels: list[str]) -> float:
         return math.nan
     df = len(columns)
     statistic = wald_statistic(fit, restrictions, np.zeros(df), None)
-    if np.isinf(fit.test_df):
-        return float(chi_squared_upper(statistic, df))
-    return float(f_upper(statistic / df, df, fit.test_df))
+    return float(f_or_chi_squared_upper(statistic / df, df, fit.test_df))
 
 
 def _relation(design: Design, name: str, p: float) -> Prose:

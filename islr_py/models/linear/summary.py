@@ -6,20 +6,15 @@ from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 import numpy as np
 import pandas as pd
 
-from islr_py.errors import count
 from islr_py.models.linear.core import LinearCore
 from islr_py.models.linear.covariance import Covariance, chosen_covariance
 from islr_py.models.linear.hypothesis import wald_statistic
 from islr_py.models.linear.influence import ratio
+from islr_py.models.summaries import missingness_lines
 from islr_py.numerics.distributions import f_upper
+from islr_py.numerics.rounding import signif
 from islr_py.results.coefficient_text import coefficient_text
-from islr_py.results.numbers import (
-    format_number,
-    format_p_values,
-    format_significant,
-    signif,
-    zap_small,
-)
+from islr_py.results.numbers import format_number, format_p_values, format_significant, zap_small
 from islr_py.results.printing import vector_text
 from islr_py.results.summary import Printed, with_notes
 
@@ -112,11 +107,6 @@ class CoreSummary(Printed, Generic[_Fit]):
         table = coefficient_text(self._all_coefficients, DIGITS)
         return f"Coefficients:{heading}\n{table}{errors}"
 
-    def _missing_lines(self) -> list[str]:
-        n = self._fit.frame.n_missing
-        dropped = count(n, "observation").replace(",", "")
-        return [f"  ({dropped} deleted due to missingness)"] if n else []
-
 
 class LinearSummary(CoreSummary["LinearFit"]):
     """R's ``summary.lm``, with the diagnostics beside it.
@@ -154,7 +144,7 @@ class LinearSummary(CoreSummary["LinearFit"]):
         sigma = "NaN" if np.isnan(self.sigma) else format_number(float(signif(self.sigma, DIGITS)))
         closing = [
             f"Residual standard error: {sigma} on {self.df_residual} degrees of freedom",
-            *self._missing_lines(),
+            *missingness_lines(self._fit.frame, "  "),
             *self._fit_lines(),
         ]
         blocks = [self._residual_block(), self._coefficient_block(), "\n".join(closing)]

@@ -22,7 +22,8 @@ from islr_py.models.generalised.fit import GlmFit
 from islr_py.models.linear.lm import LinearFit
 from islr_py.models.r_arguments import r_arguments
 from islr_py.models.selection.scope import Bounds, StepScope
-from islr_py.results.numbers import format_number, round_decimals
+from islr_py.numerics.rounding import round_decimals
+from islr_py.results.numbers import format_number
 from islr_py.results.tables import AnovaTable, Table
 
 _Model = TypeVar("_Model", LinearFit, GlmFit)

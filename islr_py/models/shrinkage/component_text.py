@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from islr_py.models.summaries import missingness_lines
 from islr_py.results.printing import matrix_text
 from islr_py.results.summary import Printed, with_notes
 
@@ -46,9 +47,7 @@ class ComponentSummary(Printed):
         if validation := _validation_lines(fit):
             lines += ["\nVALIDATION: RMSEP", *validation, matrix_text(self.rmsep, 4, gap=2), ""]
         lines += ["TRAINING: % variance explained", matrix_text(self.explained_variance, 4, gap=2)]
-        if missing := fit.frame.n_missing:
-            noun = "observation" if missing == 1 else "observations"
-            lines.append(f"({missing} {noun} deleted due to missingness)")
+        lines += missingness_lines(fit.frame)
         return with_notes("\n".join(lines), fit.notes)
 
 

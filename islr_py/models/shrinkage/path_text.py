@@ -9,7 +9,8 @@ import pandas as pd
 from islr_py.formula.design import INTERCEPT
 from islr_py.models.call import Code
 from islr_py.models.r_arguments import given_settings, r_arguments
-from islr_py.results.numbers import format_number, round_decimals, signif
+from islr_py.numerics.rounding import round_decimals, signif
+from islr_py.results.numbers import format_number
 from islr_py.results.printing import vector_text
 from islr_py.results.summary import Printed, with_notes, wrapped
 from islr_py.results.tables import AnovaTable

@@ -1,7 +1,6 @@
 """Generalised additive models."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 
@@ -14,8 +13,8 @@ from islr_py.formula.training import training_frame
 from islr_py.models.call import Call
 from islr_py.models.generalised.glm import checked_control
 from islr_py.models.generalised.hazards import hazard_notes, separation_in
-from islr_py.models.generalised.outcome import family_outcome, problem_of
-from islr_py.models.linear.core import refuse_too_wide
+from islr_py.models.generalised.outcome import family_outcome, problem_of, without_empty_trials
+from islr_py.models.linear.aliasing import refuse_too_wide
 from islr_py.models.smoothers.gam_fit import GamFit
 from islr_py.models.smoothers.smooth_terms import SPECIALS, SmoothTerm, smooth_terms
 from islr_py.numerics.families import family_named
@@ -69,8 +68,7 @@ def gam(
     inputs = Inputs.of(formula, data, subset, weights, env, offset=offset, contrasts=contrasts)
     frame = training_frame(inputs, specials=SPECIALS)
     smooths, outcome = smooth_terms(frame), family_outcome(frame, chosen, "gam")
-    if outcome.trials is not None and not outcome.trials.all():
-        frame = replace(frame, weights=frame.weights_or_ones * (outcome.trials > 0))
+    frame = without_empty_trials(frame, outcome)
     refuse_too_wide(frame)
     smoothers = [term.smoother(frame, outcome.weights) for term in smooths.values()]
     _refuse_too_flexible(frame, smooths, smoothers)

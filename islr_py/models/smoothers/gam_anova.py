@@ -9,10 +9,9 @@ import pandas as pd
 from islr_py.arrays import Floats, Ints
 from islr_py.errors import quietly
 from islr_py.formula.terms import Term
-from islr_py.models.linear.core import LinearCore
 from islr_py.models.linear.influence import ratio
 from islr_py.models.linear.nesting import columns_of
-from islr_py.numerics.distributions import chi_squared_upper, f_upper
+from islr_py.numerics.distributions import f_or_chi_squared_upper, f_upper
 from islr_py.results.tables import AnovaTable
 
 if TYPE_CHECKING:
@@ -43,7 +42,7 @@ def nonparametric_table(fit: "GamFit") -> AnovaTable:
     is_fixed = np.array([term.set_by != "REML" for term in fit.smooths.values()], dtype=bool)
     df = np.where(is_fixed & (fit.additive.df > NO_CURVE), fit.additive.df, np.nan)
     f = ratio(fit.additive.backfit.curve_squares() / df, fit.dispersion)
-    p = p_values_of(fit, f, df)
+    p = f_or_chi_squared_upper(f, df, fit.test_df)
     p[~is_fixed] = [_curvature_test(fit, int(j)) for j in np.flatnonzero(~is_fixed)]
     columns = {"Npar Df": np.round(fit.additive.df, 1)}
     is_estimated = fit.family.estimates_dispersion
@@ -74,7 +73,7 @@ def marginal_table(fit: "GamFit") -> AnovaTable:
         gains.append((gain, df or np.nan))
     gain, df = np.transpose(gains)
     f = ratio(gain / df, fit.dispersion)
-    p = p_values_of(fit, f, df)
+    p = f_or_chi_squared_upper(f, df, fit.test_df)
     if fit.family.estimates_dispersion:
         columns = {"Df": df, "F value": f, "Pr(>F)": p}
     else:
@@ -83,16 +82,10 @@ def marginal_table(fit: "GamFit") -> AnovaTable:
     return AnovaTable.of(table, fit.headed("Type II tests; of a smooth term, only the linear part"))
 
 
-def p_values_of(fit: LinearCore, f: Floats, df: Floats) -> Floats:
-    """P(F > f), where the dispersion may be known."""
-    is_known = np.isinf(fit.test_df)
-    return np.asarray(chi_squared_upper(f * df, df) if is_known else f_upper(f, df, fit.test_df))
-
-
 def _curvature_test(fit: "GamFit", j: int) -> float:
     """The least p-value of term j's tests, with Bonferroni's correction."""
     squares, df = np.reshape(fit.additive.backfit.linearity_tests(j), (-1, 2)).T
-    p = p_values_of(fit, ratio(squares, fit.dispersion), df)
+    p = f_or_chi_squared_upper(ratio(squares, fit.dispersion), df, fit.test_df)
     return float(np.minimum(len(p) * p.min(), 1)) if len(p) else np.nan
 
 

@@ -5,17 +5,20 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from islr_py.arguments import matched
 from islr_py.errors import DataError, warn
 from islr_py.models.generalised.fit import GlmFit
 from islr_py.models.linear.core import LinearCore
 from islr_py.models.linear.influence import ratio
+from islr_py.models.linear.labelling import (
+    numbered_models,
+    numbered_rows,
+)
 from islr_py.models.linear.nesting import require_nested
-from islr_py.models.smoothers.gam_anova import NO_CURVE, p_values_of
+from islr_py.models.smoothers.gam_anova import NO_CURVE
 from islr_py.models.smoothers.smooth_terms import SmoothTerm
-from islr_py.numerics.distributions import chi_squared_upper
+from islr_py.numerics.distributions import chi_squared_upper, f_or_chi_squared_upper
 from islr_py.numerics.families import Family, family_named
 from islr_py.results.tables import AnovaTable
 
@@ -46,15 +49,12 @@ def comparison_table(fits: Sequence[LinearCore], test: str | None) -> AnovaTable
     scaled = ratio(gain * np.sign(df), largest.dispersion)
     columns = {"Resid. Df": residual_df, "Resid. Dev": deviance, "Df": df, "Deviance": gain}
     if test == "F":
-        columns |= {
-            "F": scaled / tested_df,
-            "Pr(>F)": p_values_of(largest, scaled / tested_df, tested_df),
-        }
+        f = scaled / tested_df
+        columns |= {"F": f, "Pr(>F)": f_or_chi_squared_upper(f, tested_df, largest.test_df)}
     elif test != "none":
         columns["Pr(>Chi)"] = chi_squared_upper(scaled, tested_df)
-    models = "\n".join(f"Model {k}: {fit.formula}" for k, fit in enumerate(fits, start=1))
-    table = pd.DataFrame(columns, [str(k + 1) for k in range(len(fits))])
-    return AnovaTable.of(table, f"Analysis of Deviance Table\n\n{models}")
+    heading = f"Analysis of Deviance Table\n\n{numbered_models(fits)}"
+    return AnovaTable.of(numbered_rows(columns), heading)
 
 
 def _family(fit: LinearCore) -> Family:

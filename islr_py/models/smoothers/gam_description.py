@@ -62,12 +62,6 @@ class GamReport(GlmReport):
         ]
         return [Section("Estimates", blocks, Part.ESTIMATES), *self._row_sections()]
 
-    def _row_sections(self) -> list[Section]:
-        fit = self.fit
-        if fit.df_residual < 2 or (fit.separation is not None and fit.separation.is_complete):
-            return []
-        return [description.unusual_rows(fit, fit.classes is None)]
-
     def _term_panels(self) -> Panels:
         fit = self.fit
         has_dots = fit.is_least_squares and len(fit.frame) <= _MOST_DOTS

@@ -33,7 +33,6 @@ from islr_py.models.smoothers.smooth_terms import SmoothTerm, has_smooth_terms
 from islr_py.models.smoothers.term_charts import term_charts
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.numerics.local_scoring import Additive
-from islr_py.results.document import Description
 from islr_py.results.tables import AnovaTable
 
 
@@ -204,12 +203,6 @@ class GamFit(GlmFit):
         """The share of each fitted smooth term that the other terms could reproduce, 0 to 1."""
         return concurvity(self)
 
-    def describe(self) -> Description:
-        report = GamReport(self)
-        settings = {"Family": f"{self.family.name}, {self.family.link.name} link"}
-        settings |= {"Modelled": f"P({self.event})"} if self.event else {}
-        return self._description(report.headlines(), report.findings(), report.sections(), settings)
-
     def smoothed_points(self, frame: ModelFrame) -> list[Floats]:
         """The values that each smooth term runs over."""
         return [term.points(frame) for term in self.smooths.values()]
@@ -274,6 +267,9 @@ class GamFit(GlmFit):
     def _predictor_errors(self, frame: ModelFrame) -> Floats:
         variances = self.additive.variances(frame.matrix, self.smoothed_points(frame))
         return np.sqrt(self.dispersion * variances)
+
+    def _report(self) -> GamReport:
+        return GamReport(self)
 
     def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
         makers = dict(super()._chart_makers())

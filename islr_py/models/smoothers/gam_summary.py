@@ -11,6 +11,7 @@ from islr_py.models.linear.covariance import Covariance
 from islr_py.models.linear.influence import ratio
 from islr_py.models.linear.summary import DIGITS, FStatistic
 from islr_py.models.smoothers import gam_anova
+from islr_py.models.summaries import missingness_lines
 from islr_py.numerics.distributions import f_upper
 from islr_py.results.numbers import format_number, format_p_values
 from islr_py.results.printing import frame_text, vector_text
@@ -77,7 +78,7 @@ class GamSummary(GlmSummary):
             f"    Null Deviance: {null} on {self.df_null} degrees of freedom",
             f"Residual Deviance: {residual} on {df} degrees of freedom",
             f"AIC: {aic} ",
-            *self._missing_lines(),
+            *missingness_lines(self._fit.frame, "  "),
         ]
         blocks = [
             f"\nCall: {_call_text(fit)}\nDeviance Residuals:\n{spread}",

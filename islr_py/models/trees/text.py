@@ -8,11 +8,12 @@ import pandas as pd
 
 from islr_py.data.vectors import Numeric
 from islr_py.models.features import Feature
+from islr_py.numerics.rounding import round_decimals, signif
 from islr_py.numerics.tree_nodes import Split
 from islr_py.numerics.tree_pruning import training_costs
 from islr_py.numerics.tree_splits import LEFT, RIGHT
 from islr_py.results.layout import escaped
-from islr_py.results.numbers import format_number, format_numbers, round_decimals, signif, zap_small
+from islr_py.results.numbers import format_number, format_numbers, zap_small
 from islr_py.results.printing import label_text, unnamed_vector_text, vector_text
 from islr_py.results.summary import Printed, with_notes
 

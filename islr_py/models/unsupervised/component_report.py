@@ -7,7 +7,6 @@ import pandas as pd
 
 from islr_py.errors import count
 from islr_py.models.call import r_value
-from islr_py.models.unsupervised.phrases import joined, named
 from islr_py.numerics.ranking import largest
 from islr_py.results.document import (
     Block,
@@ -19,8 +18,9 @@ from islr_py.results.document import (
     Prose,
     Section,
     Tabular,
+    joined,
 )
-from islr_py.results.printing import axis_labels
+from islr_py.results.printing import axis_labels, label_text
 from islr_py.results.readable import percent, readable
 
 if TYPE_CHECKING:
@@ -68,7 +68,9 @@ def _sentence(loadings: pd.Series) -> Prose:
     top = loadings.iloc[largest(loadings.abs().to_numpy(), _NAMED_LOADINGS)]
     top = top[top.abs() >= top.abs().max() / 2]
     weight = float(np.square(top).sum())
-    parts = [named(name, f" ({readable(value, 2)})") for name, value in top.items()]
+    parts = [
+        Prose(Name(label_text(name)), f" ({readable(value, 2)})") for name, value in top.items()
+    ]
     spread = (
         f" These carry only {percent(weight)} of its weight, which is spread over many variables."
     )

@@ -6,12 +6,20 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats, Ints
-from islr_py.models.unsupervised.phrases import named
 from islr_py.numerics.linkage import agglomerate, leaf_order
 from islr_py.numerics.random import RandomStream
 from islr_py.results.charts import Axis, Chart, Histogram, Surface
-from islr_py.results.document import Block, Description, Headline, Panels, Prose, Section, Tabular
-from islr_py.results.printing import axis_labels
+from islr_py.results.document import (
+    Block,
+    Description,
+    Headline,
+    Name,
+    Panels,
+    Prose,
+    Section,
+    Tabular,
+)
+from islr_py.results.printing import axis_labels, label_text
 from islr_py.results.readable import readable
 
 if TYPE_CHECKING:
@@ -98,5 +106,5 @@ def _closest(d: "Distances") -> Ints:
 
 
 def _sentence(d: "Distances", places: Ints, how: str) -> Prose:
-    first, second = (d.labels[rows[0]] for rows in d.pair(places))
-    return Prose(f"No two rows are {how} than ", named(first, " and "), named(second, "."))
+    first, second = (Name(label_text(d.labels[rows[0]])) for rows in d.pair(places))
+    return Prose(f"No two rows are {how} than ", first, " and ", second, ".")

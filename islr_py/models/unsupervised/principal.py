@@ -20,8 +20,8 @@ from islr_py.models.unsupervised.listing import Listing, corner_text
 from islr_py.models.unsupervised.observations import Observations, observe
 from islr_py.models.unsupervised.reading import formula_first
 from islr_py.numerics.projection import principal_axes
+from islr_py.numerics.rounding import round_decimals
 from islr_py.results.document import Description
-from islr_py.results.numbers import round_decimals
 from islr_py.results.printing import matrix_text, unnamed_vector_text
 from islr_py.results.summary import Printed, with_notes
 from islr_py.results.tables import Table

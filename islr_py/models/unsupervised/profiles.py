@@ -7,11 +7,10 @@ from islr_py.arrays import Ints
 from islr_py.errors import count
 from islr_py.models.unsupervised.cluster_charts import scatter
 from islr_py.models.unsupervised.observations import Observations
-from islr_py.models.unsupervised.phrases import joined, named
 from islr_py.numerics.ranking import largest
 from islr_py.numerics.transfers import cluster_means
-from islr_py.results.document import Block, Bullets, Panels, Prose, Tabular
-from islr_py.results.printing import axis_labels
+from islr_py.results.document import Block, Bullets, Name, Panels, Prose, Tabular, joined
+from islr_py.results.printing import axis_labels, label_text
 from islr_py.results.readable import readable
 
 _MOST_CLUSTERS, _MOST_VARIABLES, _TRAITS, _TYPICAL_ROWS = 30, 6, 2, 3
@@ -55,7 +54,7 @@ class Profiles:
         traits = [
             Prose(
                 "high in " if departures[j] > 0 else "low in ",
-                named(self.observations.columns[j]),
+                Name(label_text(self.observations.columns[j])),
                 f" (mean {self._against_all(cluster, j)})",
             )
             for j in largest(np.abs(departures), _TRAITS)

@@ -252,3 +252,12 @@ def test_bad_input_names_its_cause(formula, options, message):
 def test_misuse_of_a_fit_is_refused(misuse, message):
     with pytest.raises(DataError, match=message):
         misuse(glm("am ~ wt", MTCARS, "binomial"))
+
+
+def test_a_long_formula_is_broken_over_tables_where_r_breaks_it():
+    first = "Sales ~ CompPrice + Income + Advertising + Population + Price + "
+    rest = "ShelveLoc + Age + Education + Urban"
+    data = dataset("Carseats")
+    small, large = glm("Sales ~ Price", data), glm(first + rest, data)
+    for table in (small.anova(large), large.drop1(), large.add1("~ . + US")):
+        assert table.heading.endswith(f"{first}\n    {rest}")
