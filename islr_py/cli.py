@@ -1,9 +1,7 @@
 """The ``islr`` command: a model, a formula and a file in; a summary and a report out."""
 
 import argparse
-import codecs
 import inspect
-import io
 import os
 import re
 import sys
@@ -15,6 +13,7 @@ from typing import Any, NoReturn
 import pandas as pd
 
 import islr_py
+from islr_py.cli_console import show, survive_any_console
 from islr_py.cli_options import (
     Function,
     add_options,
@@ -63,7 +62,6 @@ _EXAMPLES = """examples:
 # These say where in DATA its table lies, so they say nothing of a test file.
 _PLACE_OPTIONS = {"skip", "nrows", "sheet", "name"}
 _REPORT_OPTIONS = ("title", "teach", "template", "css")
-_PLAIN_PUNCTUATION = str.maketrans("‘’“”−–—×", "''\"\"---x")
 # A shell's statuses for a bad command, and for death by SIGINT and by SIGPIPE.
 _FAILED, _MISUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
 
@@ -74,7 +72,7 @@ class _UsageError(IslrError):
 
 class _Parser(argparse.ArgumentParser):
     def print_help(self, file: object = None) -> None:
-        _show(self.format_help())
+        show(self.format_help())
 
     def error(self, message: str) -> NoReturn:
         raise _UsageError(f"{message.removesuffix('.')}. See {self.prog} --help.")
@@ -82,7 +80,7 @@ class _Parser(argparse.ArgumentParser):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
-    _survive_any_console()
+    survive_any_console()
     try:
         _run(sys.argv[1:] if arguments is None else arguments)
     except IslrError as error:
@@ -101,31 +99,6 @@ def _fail(message: str, status: int) -> int:
     return status
 
 
-def _survive_any_console() -> None:
-    codecs.register_error("islr", _stand_in)
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="islr")
-
-
-def _stand_in(error: UnicodeError) -> tuple[str, int]:
-    """ASCII for characters that the console lacks: plain punctuation, or else an escape."""
-    assert isinstance(error, UnicodeEncodeError)
-    text = error.object[error.start : error.end].translate(_PLAIN_PUNCTUATION)
-    return text.encode("ascii", "backslashreplace").decode(), error.end
-
-
-def _show(text: object) -> None:
-    try:
-        print(str(text).rstrip("\n"), flush=True)
-    except OSError as error:
-        # Python would otherwise try again at exit, and complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):
-            raise
-        raise DataError(f"Cannot write the output: {error.strerror}.") from error
-
-
 def _run(arguments: Sequence[str]) -> None:
     command, *rest = arguments or ["--help"]
     models = {hyphenated(name): name for name in MODELS}
@@ -133,9 +106,9 @@ def _run(arguments: Sequence[str]) -> None:
     if command == "help" and rest:
         _run([rest[0], "--help"])
     elif command in ("-h", "--help", "help"):
-        _show(_overview())
+        show(_overview())
     elif command == "--version":
-        _show(f"islr {version('islr_py')}")
+        show(f"islr {version('islr_py')}")
     elif command == "data":
         _show_data(rest)
     elif name is None:
@@ -162,9 +135,9 @@ def _show_data(arguments: Sequence[str]) -> None:
     name = parser.parse_args(arguments).name
     titles = islr_py.list_data()["Title"]
     if name is None:
-        _show("\n".join(f"{item:11}{title}" for item, title in titles.items()))
+        show("\n".join(f"{item:11}{title}" for item, title in titles.items()))
     elif name in titles:
-        _show(islr_py.describe_data(name))
+        show(islr_py.describe_data(name))
     else:
         hint = did_you_mean(name, titles.index)
         raise DataError(f"There is no bundled data set {name!r}.{hint} See islr data.")
@@ -174,7 +147,8 @@ def _is_supervised(model: Function) -> bool:
     return next(iter(inspect.signature(model).parameters)) == "formula"
 
 
-def _model_parser(model: Function) -> _Parser:
+def model_parser(model: Function) -> _Parser:
+    """The command line of one model function."""
     parser = _Parser(
         f"islr {hyphenated(model.__name__)}",
         usage="%(prog)s FORMULA DATA [options]",
@@ -203,7 +177,7 @@ def _model_parser(model: Function) -> _Parser:
 
 
 def _parse(model: Function, arguments: Sequence[str]) -> dict[str, Any]:
-    parser = _model_parser(model)
+    parser = model_parser(model)
     namespace, extras = parser.parse_known_args(list(map(_respelt, arguments)))
     given = vars(namespace)
     for extra in extras:
@@ -246,7 +220,7 @@ def _run_model(model: Function, arguments: Sequence[str]) -> None:
         line, newline, caret_lines = str(error).partition("\n")
         line = re.sub(rf"\b{model.__name__}\(\.\.\., ([^()]*)\)", r"\1", line)
         raise IslrError(with_options(line, keywords) + newline + caret_lines) from error
-    _show(text)
+    show(text)
     # Printed notes are wrapped, so they are compared without their spaces.
     shown = "".join(text.split())
     for message in dict.fromkeys(str(warning.message) for warning in caught):

@@ -108,7 +108,7 @@ def test_every_formula_model_has_a_command():
 def test_every_option_has_help(run, model):
     status, out, _ = run(model, "--help")
     assert (status, "--subset" in out, "--encoding" in out, "`" in out) == (0, True, True, False)
-    actions = cli._model_parser(getattr(islr, model))._actions
+    actions = cli.model_parser(getattr(islr, model))._actions
     assert [a.dest for a in actions if not a.help.partition("Default:")[0].strip()] == []
 
 
@@ -218,7 +218,7 @@ def test_a_formulas_mistake_has_a_caret(run):
 @pytest.mark.parametrize(
     ("error", "status", "message"),
     [
-        (islr.IslrError(pdf._NO_PANGO), 1, "Pango"),
+        (islr.IslrError("A PDF needs Pango."), 1, "Pango"),
         (KeyboardInterrupt(), 130, "Interrupted"),
         (MemoryError(), 1, "memory"),
     ],

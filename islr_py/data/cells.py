@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from islr_py.arguments import one_of
 from islr_py.data.dates import check_agreement, dates_in_format, is_date_format, read_dates
 from islr_py.data.grid import Cells
-from islr_py.data.layout import Table
+from islr_py.data.layout import TextTable
 from islr_py.data.numerals import MISSING, MISSING_NUMBER, characters_in, read_numbers
 from islr_py.errors import DataError
 
@@ -103,7 +103,7 @@ def _as_typed(text: str) -> str:
     return unicodedata.normalize("NFC", text).replace("\u00a0", " ")
 
 
-def typed_frame(table: Table, spelling: Spelling) -> pd.DataFrame:
+def typed_frame(table: TextTable, spelling: Spelling) -> pd.DataFrame:
     """The table with each column as the type that all its cells share."""
     columns = [
         _Column(name, cells, spelling)

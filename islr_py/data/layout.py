@@ -35,7 +35,7 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """Columns of text, each with its name. The row names, if any, have the name ""."""
 
     names: list[str]
@@ -43,7 +43,7 @@ class Table:
     sep: str | None
 
 
-def find_table(grid: Grid, layout: Layout) -> Table:
+def find_table(grid: Grid, layout: Layout) -> TextTable:
     """The named columns of the table in a grid."""
     if not grid.rows:
         raise DataError(f"{grid.source} has no data.")
@@ -223,9 +223,9 @@ def _numbers_rows(column: Cells) -> bool:
     return pc.utf8_is_digit(column).false_count == 0 and len(column.unique()) == len(column)
 
 
-def _named(names: list[str], columns: list[Cells], sep: str | None) -> Table:
+def _named(names: list[str], columns: list[Cells], sep: str | None) -> TextTable:
     kept = [at for at, name in enumerate(names) if name or pc.equal(columns[at], "").false_count]
     unnamed = (at for at in kept if not names[at])
     row_names = next((at for at in unnamed if at == kept[0] or _numbers_rows(columns[at])), None)
     labels = [names[at] or ("" if at == row_names else f"V{at + 1}") for at in kept]
-    return Table(labels, [columns[at] for at in kept], sep)
+    return TextTable(labels, [columns[at] for at in kept], sep)

@@ -10,8 +10,9 @@ from islr_py.data.pairing import is_vector, paired
 from islr_py.data.vectors import Factor, Numeric, Vector
 from islr_py.errors import DataError
 from islr_py.formula.parser import parse_formula
+from islr_py.plots.columns import as_numbers, formula_variables
 from islr_py.plots.figures import draw
-from islr_py.plots.pairs import as_numbers, formula_variables, pairs
+from islr_py.plots.pairs import pairs
 from islr_py.results.charts import Axis, Bars, Boxes, Chart, Layer, Points
 
 if TYPE_CHECKING:

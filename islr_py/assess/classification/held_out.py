@@ -1,4 +1,4 @@
-"""Rows on which to assess a fit, and its error there."""
+"""Rows on which to assess a fit, how much each counts, and what it predicts there."""
 
 import inspect
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ import numpy as np
 from islr_py.arguments import refuse_unknown
 from islr_py.arrays import Floats
 from islr_py.data.frames import Data
-from islr_py.errors import DataError, NotApplicableError, count, warn
+from islr_py.errors import DataError, NotApplicableError, count
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs, PerRow
 from islr_py.formula.rows import per_row
@@ -69,68 +69,3 @@ def chosen_predictions(
 def left_out_note(n_rows: int) -> str:
     """Says that some rows do not count."""
     return f"Left out: {count(n_rows, 'row')} with a missing value or no prediction."
-
-
-def test_error(
-    fit: Fit,
-    newdata: Data,
-    *,
-    weights: PerRow = None,  # noqa: PT028
-    threshold: float | None = None,  # noqa: PT028
-    **choices: Any,
-) -> float:
-    """The error on new rows: the mean of (y - ŷ)², or the share that are misclassified.
-
-    Parameters
-    ----------
-    fit : a fitted model
-    newdata : table or path
-        Must hold the response. Incomplete rows are left out, with a warning.
-    weights : str, array or Series, optional
-        How much each new row counts. By default each counts once. A row of
-        cbind(successes, failures) also counts by its trials.
-    threshold : float, optional
-        With two classes, the probability above which the second is predicted.
-    **choices
-        What the fit's ``predict`` takes to choose one model, such as ``s=``, ``id=`` or ``ncomp=``.
-
-    Examples
-    --------
-    >>> from islr_py import lm, load_data
-    >>> auto = load_data("Auto")
-    >>> fit = lm("mpg ~ horsepower", auto.iloc[::2])
-    >>> 20 < test_error(fit, auto.iloc[1::2]) < 30
-    True
-    """
-    if newdata is None:
-        raise DataError("test_error() needs new rows. Without a test set, use cv().")
-    frame = assessed_frame(fit, newdata, weights, "test_error")
-    check_choices(fit, choices, "test_error", "threshold")
-    observed = fit.observed(frame)
-    if fit.classes is None:
-        if threshold is not None:
-            raise DataError("threshold= is for classifiers, but this model predicts numbers.")
-        means = (
-            chosen_predictions(fit, newdata, frame, "response", choices)
-            if choices
-            else fit.predict_mean(frame)
-        )
-        losses = (observed - means) ** 2
-    else:
-        predicted = (
-            chosen_predictions(fit, newdata, frame, "class", {**choices, "threshold": threshold})
-            if choices
-            else fit.predict_codes(frame, threshold)
-        )
-        losses = np.where(predicted < 0, np.nan, predicted != observed)
-    usable = ~np.isnan(losses)
-    counts = case_weights(fit, frame)[usable]
-    if not counts.any():
-        raise DataError(NOTHING_TO_ASSESS)
-    if n_left_out := frame.n_missing + int((~usable).sum()):
-        warn(left_out_note(n_left_out))
-    return float(np.average(losses[usable], weights=counts))
-
-
-# Otherwise pytest takes it for a test wherever it has been imported.
-test_error.__test__ = False  # type: ignore[attr-defined]
