@@ -63,7 +63,7 @@ def dimensionality(fit: Fit, is_regularised: bool) -> Finding:
     chart = partial(charts.bars, {"Rows": n, "Columns": p}, "Number")
     if is_regularised:
         text = f"{sizes}, which this model is built for. Judge it only on unseen rows."
-        return Finding("ok", Prose(text), "cv(fit)" if n >= 10 else f"cv(fit, {n})", chart)
+        return Finding("ok", Prose(text), remedies.validated(fit), chart)
     verdict: Grade = "problem" if p >= _SATURATED * n else "caution"
     noise = percent(min((p - 1) / max(n - 1, 1), 1))
     text = f"{sizes}: pure noise would give a least-squares R² of {noise}."
@@ -76,7 +76,7 @@ def _regularised(fit: Fit) -> str:
     is_open = family in ("gaussian", "poisson") or len(fit.classes or ()) == 2
     has_slopes = fit.design.terms.intercept and fit.design.width > 2 and not fit.design.specials
     if not (is_open and has_slopes and fit.nobs() >= 10):
-        return "summary(fit)" if fit.nobs() < 10 else "cv(fit)"
+        return remedies.validated(fit)
     options = {} if family == "gaussian" else {"family": family}
     return remedies.as_model(fit, "cv_glmnet", ("weights", "offset"), **options, seed=1)
 

@@ -20,6 +20,7 @@ _ABLE_TO_MOVE, _IN_A_CLUSTER = 0.2, 0.1
 _MOST_SUSPECTS = 100
 _FEWEST_DF_LEFT = 3
 _ROUNDS = 3
+_RUNAWAY = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,6 +134,10 @@ def _judged(model: Regression, suspects: Ints) -> tuple[Discordant, Regression]:
         t = np.where(np.isfinite(t) & clean.solution.estimable(x), t, model.standardised[at])
     p = t_two_sided(t, np.inf if model.is_binary else max(clean.df, 1))
     has_leverage = model.reach[at] > high_leverage(model)
+    if family.is_discrete:
+        # Without a level's only event the estimates run off, but their errors run further.
+        moved = clean.solution.predict(x) + model.offset[at] - model.eta[at]
+        has_leverage &= moved**2 > _RUNAWAY * clean.solution.row_variances(x)
     is_outlying = (p * len(model) < OUTLYING_P) & (not model.is_binary)
     stands = is_outlying | (has_leverage & (p * rows_able_to_move(model) < INFLUENTIAL_P))
     order = np.argsort(-np.abs(t))

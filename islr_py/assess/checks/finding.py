@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from islr_py.results.charts import Chart
-from islr_py.results.document import Grade, Name, Prose
+from islr_py.results.document import Grade, Name, Prose, joined
 from islr_py.results.readable import p_phrase
 
 # Each check spends about a sixth of the 3% of correct models that may be told of a problem.
@@ -78,7 +78,4 @@ def named(names: Sequence[str], most: int = 4) -> Prose:
     """``a, b and 3 more``, with the names in the code face."""
     items: list[str | Name] = [Name(name) for name in names[:most]]
     items += [f"{len(names) - most:,} more"] if len(names) > most else []
-    pieces = [piece for item in items for piece in (", ", item)][1:]
-    if len(items) > 1:
-        pieces[-2] = " and "
-    return Prose(*pieces)
+    return joined(items)

@@ -66,6 +66,12 @@ def without_rows(fit: Fit, rows: Ints) -> str:
     return called("without_rows", model, positions=frame.positions[rows].tolist())
 
 
+def validated(fit: Fit) -> str:
+    """Cross-validation, if there are distinct rows enough for its ten folds."""
+    used = fit.frame.positions[fit.frame.weights_or_ones > 0]
+    return "cv(fit, seed=1)" if len(np.unique(used)) >= 10 else "summary(fit)"
+
+
 def as_model(fit: Fit, function: str, takes: Sequence[str] = (), **options: Any) -> str:
     """Another model of the same formula and rows, with any of the arguments that it ``takes``."""
     given = fit.call.inputs.keywords()

@@ -43,14 +43,13 @@ def influence(fit: Fit, model: Regression, discordant: Discordant) -> Finding:
     size = max(distance / _LARGE_DISTANCE, (shift / _LARGE_SHIFT) ** 2)
     if size >= 0.5:
         verdict: Grade = "problem" if size >= 1 else "caution"
-        top = model.reach[np.searchsorted(model.rows, rows)].max()
         t = discordant.t[discordant.has_leverage][0]
-        has, moves = ("has", "disagrees") if len(rows) == 1 else ("have", "disagree")
+        s, them = ("s", "it") if len(rows) == 1 else ("", "them")
         text = Prose(
             _rows(fit, rows),
-            f" {has} high leverage ({readable(top, 2)}) and {moves} with the rest "
-            f"(t = {readable(t)}). Cook's distance is {readable(distance)}: estimates move by up "
-            f"to {readable(shift, 2)} standard errors.",
+            f" lie{s} far out among the predictors and disagree{s} with the rest "
+            f"(t = {readable(t)}). Refitting without {them} moves estimates by up to "
+            f"{readable(shift, 2)} standard errors, a Cook's distance of {readable(distance)}.",
         )
         return Finding(verdict, text, remedies.without_rows(fit, rows), chart, marks)
     rest = model.without(discordant.rows)

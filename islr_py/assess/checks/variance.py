@@ -53,7 +53,7 @@ def driver_values(frame: ModelFrame, model: Regression, driver: Driver) -> tuple
     """The driver in the model's rows, and whether its values only name groups."""
     source: Vector | None = None if driver is None else frame.sources[driver]
     if isinstance(source, Factor):
-        return source.codes[model.rows] + 1.0, True
+        return source.codes[model.rows].astype(np.float64), True
     values = model.mean if source is None else source.values[model.rows]
     if source is None:
         # Rounding error must not rank rows whose fitted values are equal.

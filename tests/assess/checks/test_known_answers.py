@@ -133,3 +133,9 @@ def test_figures_from_a_repaired_model_say_so_first():
 def test_a_remedy_never_adds_a_term_that_is_there():
     fit = lm("log(wage) ~ ns(age, 4) + education * jobclass + year", load_data("Wage"))
     assert " + " in check(fit).table.remedy["nonlinearity"]
+
+
+def test_a_levels_only_event_is_not_an_influence_problem():
+    # One worker without a diploma earns over 150. Removing him would only cause separation.
+    fit = glm("I(wage > 150) ~ year + ns(age, 5) + education", load_data("Wage"), "binomial")
+    assert check(fit).table.verdict["influence"] == "ok"
