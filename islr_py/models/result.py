@@ -93,8 +93,8 @@ class Result(Printed):
         raise NotImplementedError
 
     def summary(self) -> Printed | Table:
-        """The result in full, as R summarises it."""
-        raise NotImplementedError
+        """The result in full, as R summarises it. One that prints in full is its own summary."""
+        return self
 
     def describe(self) -> Description:
         """The report's content."""

@@ -189,10 +189,6 @@ class Confusion(Result):
             rates = vector_text(self._figures(), _DIGITS)
         return printed([heading, repr(self.table), rates], predictions.cautions, self.notes)
 
-    def summary(self) -> "Confusion":
-        """The matrix itself, which prints in full."""
-        return self
-
     def tidy(self) -> pd.DataFrame:
         """A row of rates for each class."""
         return Table.of(self.by_class.rename_axis("class").reset_index())

@@ -173,10 +173,6 @@ class Roc(Result):
         )
         return printed([text], predictions.cautions, self.notes)
 
-    def summary(self) -> "Roc":
-        """The curve itself, which prints in full."""
-        return self
-
     def tidy(self) -> pd.DataFrame:
         """The curve."""
         return self.curve
@@ -268,10 +264,6 @@ class RocOverlay(Result):
 
     def __str__(self) -> str:
         return printed([self._heading, repr(self.table)], self._cautions, self.notes)
-
-    def summary(self) -> "RocOverlay":
-        """The overlay itself, which prints in full."""
-        return self
 
     def blocks(self) -> list[Block]:
         """The curves and their areas, for a section of any report."""

@@ -244,10 +244,6 @@ class AdjustedCrossValidation(Result):
         k, delta = unnamed_vector_text([self.K]), unnamed_vector_text(self.delta)
         return with_notes(f"$K\n{k}\n\n$delta\n{delta}", self.notes)
 
-    def summary(self) -> "AdjustedCrossValidation":
-        """The result itself, which prints in full."""
-        return self
-
     def describe(self) -> Description:
         raw, adjusted = map(readable, self._delta)
         headlines = [

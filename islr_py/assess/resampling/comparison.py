@@ -220,10 +220,6 @@ class Comparison(Result):
         heading = f"Comparison by {contest.loss.name}, {contest.method}"
         return with_notes("\n\n".join([heading, "\n".join(models), repr(self.table)]), self.notes)
 
-    def summary(self) -> "Comparison":
-        """The comparison itself, which prints in full."""
-        return self
-
     def tidy(self) -> pd.DataFrame:
         """The table, with the names as a column."""
         return self.table.rename_axis("model").reset_index()

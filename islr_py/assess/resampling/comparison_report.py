@@ -21,6 +21,7 @@ from islr_py.results.document import (
     Prose,
     Section,
     Tabular,
+    joined,
 )
 from islr_py.results.readable import readable
 
@@ -188,8 +189,7 @@ def _sentence(names: list[str], ending: str) -> Prose:
     shown: list[str | Name] = [Name(name) for name in names[:_MOST_NAMED]]
     if len(names) > _MOST_NAMED:
         shown.append(count(len(names) - _MOST_NAMED, "other"))
-    joints = [*[", "] * (len(shown) - 2), " and ", " were"] if len(shown) > 1 else [" was"]
-    return Prose(*(piece for pair in zip(shown, joints, strict=True) for piece in pair), ending)
+    return Prose(joined(shown), " were" if len(names) > 1 else " was", ending)
 
 
 def _criteria_findings(criteria: pd.DataFrame) -> list[Prose]:

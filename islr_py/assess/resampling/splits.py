@@ -179,7 +179,7 @@ def _from_pairs(frame: ModelFrame, pairs: list[Any], n_data: int) -> Splits:
         if not pd.api.types.is_list_like(pair) or len(pair) != 2:
             raise DataError(f"Item {number} of folds= is not a (train, test) pair of positions.")
         train, test = (_times_chosen(part, n_data, number)[frame.positions] for part in pair)
-        if n_shared := np.count_nonzero(train * test):
+        if n_shared := int(np.count_nonzero(train * test)):
             raise DataError(
                 f"Pair {number} of folds= tests {count(n_shared, 'row')} that it also trains on."
             )

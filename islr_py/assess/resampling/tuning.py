@@ -26,7 +26,7 @@ from islr_py.results.charts import Chart
 from islr_py.results.document import Description
 from islr_py.results.numbers import format_number
 from islr_py.results.printing import frame_text
-from islr_py.results.summary import Printed, with_notes
+from islr_py.results.summary import Printed, Text, with_notes
 from islr_py.results.tables import Table
 
 
@@ -202,7 +202,7 @@ class Tuning(Result):
         if self._search.grid.ranges:
             numbered = frame_text(table.set_axis(range(1, len(table) + 1)))
             text += f"\n\n- Detailed performance results:\n{numbered}"
-        return _Text(with_notes(text, self.notes))
+        return Text(with_notes(text, self.notes))
 
     def tidy(self) -> pd.DataFrame:
         """The performances."""
@@ -238,11 +238,3 @@ class Tuning(Result):
 
     def _error_charts(self) -> list[Chart]:
         return error_charts(self._search, self._scores)
-
-
-@dataclass(frozen=True, repr=False)
-class _Text(Printed):
-    text: str
-
-    def __str__(self) -> str:
-        return self.text

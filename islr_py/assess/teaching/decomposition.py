@@ -74,10 +74,6 @@ class BiasVariance(Result):
         parts = [wrapped(f"{self.title}: {self._subject}"), rounded]
         return with_notes("\n\n".join([*parts, wrapped(self._finding, hanging="")]), self.notes)
 
-    def summary(self) -> "BiasVariance":
-        """The result itself, which prints in full."""
-        return self
-
     def describe(self) -> Description:
         bias, variance, noise, error, _ = self.table.to_numpy()[self._values.index(self.best)]
         headlines = [

@@ -76,10 +76,6 @@ class Explanation(Result):
         opening = '<div class="tex2jax_ignore mathjax_ignore" style="max-width:46em">'
         return f"{opening}{''.join(parts)}</div>"
 
-    def summary(self) -> "Explanation":
-        """The explanation itself, which prints in full."""
-        return self
-
     def describe(self) -> Description:
         description = described(self, self._fit, "explain", {"what": self._what})
         opening = Prose(

@@ -186,10 +186,6 @@ class SamplingDistribution(Result):
         parts = [heading, repr(self.table), wrapped(self._caption, hanging="")]
         return with_notes("\n\n".join(parts), self.notes)
 
-    def summary(self) -> "SamplingDistribution":
-        """The result itself, which prints in full."""
-        return self
-
     def describe(self) -> Description:
         name = self._plotted[0]
         _, _, spread, error, coverage = self.table.to_numpy()[self._names.index(name)]
