@@ -11,6 +11,7 @@ from islr_py.arrays import Floats, Ints
 from islr_py.data.vectors import Factor
 from islr_py.errors import count, listing
 from islr_py.formula.frame import ModelFrame
+from islr_py.models.generalised.hazards import separated_levels
 from islr_py.numerics.separation import Separation, find_separation
 from islr_py.numerics.softmax import Softmax
 
@@ -62,7 +63,10 @@ def _separation_note(
         return f"Complete separation: {cause} every wrong class in every row. {_CONSEQUENCE}"
     excluded = listing(response.labels[k] for k in np.unique(rivals[separation.rows]))
     excluded = f"one or more of {excluded}" if np.ptp(rivals[separation.rows]) else excluded
-    n_rows = count(len(np.unique(rows[separation.rows])), "row")
+    is_separated = np.isin(np.arange(len(frame)), rows[separation.rows])
+    n_rows = count(int(is_separated.sum()), "row")
+    if levels := separated_levels(frame, terms, is_separated):
+        excluded += f" where it is {levels}"
     return f"Quasi-complete separation: in {n_rows}, {cause} {excluded}. {_CONSEQUENCE}"
 
 

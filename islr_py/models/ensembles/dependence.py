@@ -125,10 +125,6 @@ class PartialDependence(Result):
         heading = wrapped(f"{self._subject}, averaged over {self._rows_text}", hanging="")
         return with_notes(f"{heading}\n\n{table.head(_MOST_PRINTED_ROWS)!r}{more}", self.notes)
 
-    def summary(self) -> "PartialDependence":
-        """The result itself, which prints its table."""
-        return self
-
     def describe(self) -> Description:
         fitted = self._fit.describe()
         low, high = (readable(f.reduce(self._means, axis=None)) for f in (np.fmin, np.fmax))

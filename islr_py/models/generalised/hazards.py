@@ -1,8 +1,11 @@
 """What can spoil a generalised linear fit: separation, non-convergence and overdispersion."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from islr_py.arrays import Floats, Ints
+from islr_py.arrays import Floats, Ints, Mask
+from islr_py.data.vectors import Factor
 from islr_py.errors import count, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.models.generalised.outcome import Outcome
@@ -84,6 +87,19 @@ def separating_terms(
     return [design.terms.labels[term] for term in named]
 
 
+def separated_levels(frame: ModelFrame, terms: Sequence[str], rows: Mask) -> str | None:
+    """The levels of a lone separating factor, if these rows are exactly those that have them."""
+    factor = frame.variables.get(terms[0]) if len(terms) == 1 else None
+    if not isinstance(factor, Factor):
+        return None
+    codes, is_used = np.unique(factor.codes[rows]), frame.weights_or_ones > 0
+    others = is_used & ~rows
+    if not others.any() or np.isin(factor.codes[others], codes).any():
+        return None
+    labels = listing(factor.labels[code] for code in codes)
+    return labels if len(codes) == 1 else f"one of {labels}"
+
+
 def _separation_note(
     frame: ModelFrame, family: Family, kept: Ints, separation: Separation, sides: Floats
 ) -> str:
@@ -95,6 +111,8 @@ def _separation_note(
         cause = f"predict{ending} {design.response} perfectly in {rows}"
     else:
         cause = f"pick{ending} out {rows} in which {design.response} is always 0"
+    if levels := separated_levels(frame, terms, separation.rows):
+        cause += f", those where {listing(terms)} is {levels}"
     columns = listing(design.columns[column] for column in kept[separation.undetermined])
     return (
         f"{kind} separation: {listing(terms)} {cause}. There is no finite estimate for {columns}, "

@@ -15,7 +15,6 @@ from islr_py.results.charts import Axis, Chart, Layer, Line, Points
 from islr_py.results.document import Block, Description, Headline, Panels, Prose, Section, Tabular
 from islr_py.results.printing import unnamed_vector_text
 from islr_py.results.readable import readable
-from islr_py.results.summary import Printed
 from islr_py.results.tables import Table
 
 if TYPE_CHECKING:
@@ -65,10 +64,6 @@ class TreeSequence(Result):
     def __str__(self) -> str:
         parts: dict[Any, Any] = {**dict(self.steps.items()), "method": [self.method]}
         return "\n".join(f"${name}\n{unnamed_vector_text(part)}\n" for name, part in parts.items())
-
-    def summary(self) -> Printed:
-        """The sequence, which is its own summary."""
-        return self
 
     def tidy(self) -> pd.DataFrame:
         """A row for each subtree."""

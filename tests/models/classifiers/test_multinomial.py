@@ -87,7 +87,7 @@ def test_an_aliased_column_is_na_and_rows_that_need_it_have_no_prediction():
     [
         ("iris", "Species ~ Sepal.Width + Petal.Length", "Quasi-complete.*'Petal.Length' rules"),
         ("mtcars", "cyl ~ qsec + disp + hp", "Complete separation"),
-        ("quine", "Age ~ Days + Lrn", "in 63 rows, 'Lrn' rules out 'F3'"),
+        ("quine", "Age ~ Days + Lrn", "in 63 rows, 'Lrn' rules out 'F3' where it is 'SL'"),
     ],
 )
 def test_separation_is_named(name, formula, message):

@@ -261,3 +261,10 @@ def test_a_long_formula_is_broken_over_tables_where_r_breaks_it():
     small, large = glm("Sales ~ Price", data), glm(first + rest, data)
     for table in (small.anova(large), large.drop1(), large.add1("~ . + US")):
         assert table.heading.endswith(f"{first}\n    {rest}")
+
+
+def test_separation_names_the_levels_at_fault_only_if_they_are_whole():
+    message = "in 268 rows, those where 'education' is '1. < HS Grad'."
+    noted(message, glm, "I(wage > 250) ~ year + education", dataset("Wage"), "binomial")
+    noted("is one of '3' and '5'.", glm, "am ~ factor(gear)", MTCARS, "binomial")
+    noted("predicts am perfectly in 20 rows.", glm, "am ~ gear", MTCARS, "binomial")
