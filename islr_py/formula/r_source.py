@@ -37,13 +37,16 @@ def needs_splines(formula: Formula) -> bool:
 
 
 def broken_as_r(text: str) -> str:
-    """Long code on several lines: R breaks at the first operator or comma past 60 bytes."""
+    """Long code on several lines: R breaks at the first operator or comma past 60 bytes.
+
+    A line's indent counts towards them.
+    """
     lines = [""]
     for piece in _BREAK_AFTER.split(text):
         if len(lines[-1].encode()) > _DEPARSE_WIDTH + lines[-1].endswith(", "):
-            lines.append("")
+            lines.append("    ")
         lines[-1] += piece
-    return "\n    ".join(lines)
+    return "\n".join(lines)
 
 
 class _Typed(Name):
