@@ -13,8 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from islr_py.arrays import Floats
-from islr_py.numerics.rounding import round_decimals as round_decimals
-from islr_py.numerics.rounding import signif as signif
+from islr_py.numerics.rounding import round_decimals
 
 
 def format_numbers(
