@@ -12,7 +12,7 @@ from islr_py.arrays import Ints
 from islr_py.errors import DataError, NotApplicableError, count, quietly
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.parser import parse_formula
-from islr_py.formula.r_source import in_r
+from islr_py.formula.r_source import broken_as_r, in_r
 from islr_py.formula.syntax import quote_name
 from islr_py.formula.terms import expand
 from islr_py.formula.training import training_frame
@@ -30,7 +30,6 @@ _Model = TypeVar("_Model", LinearFit, GlmFit)
 
 _NONE = "<none>"
 _MOST_STEPS = 1000
-_DEPARSE_WIDTH = 60
 _LEAST_IMPROVEMENT = 1e-7
 _OPTIMISTIC = (
     "The terms were chosen by a stepwise search on these same rows, so the p-values, intervals "
@@ -272,16 +271,8 @@ def _signed(table: pd.DataFrame, sign: str, labels: list[str]) -> pd.DataFrame:
 
 
 def _heading(word: str, fit: LinearFit | GlmFit, value: float) -> str:
-    """The criterion and the formula, which R breaks at the first plus after 60 bytes."""
-    first, *others = fit.formula.split(" + ")
-    lines = [first]
-    for piece in others:
-        lines[-1] += " + "
-        if len(lines[-1].encode()) > _DEPARSE_WIDTH:
-            lines.append("    ")
-        lines[-1] += piece
     shown = format_number(float(round_decimals(value, 2)))
-    return "\n".join([f"{word}:  AIC={shown}", *lines, ""])
+    return f"{word}:  AIC={shown}\n{broken_as_r(fit.formula)}\n"
 
 
 def _r_formula(scope: str | Sequence[str]) -> Code:
