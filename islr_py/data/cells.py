@@ -43,7 +43,22 @@ class Spelling:
         if na is None:
             return cls(decimal, None, date_format)
         marks = na if isinstance(na, Iterable) and not isinstance(na, str) else [na]
-        return cls(decimal, frozenset({"", *map(str, marks)}), date_format)
+        return cls(
+            decimal, frozenset({""}).union(*(_spellings(m, decimal) for m in marks)), date_format
+        )
+
+
+def _spellings(mark: object, decimal: str | None) -> set[str]:
+    """A code such as -99 is written as its column is: perhaps -99.0, or -99,00."""
+    text = str(mark)
+    if not re.fullmatch(r"-?\d+(\.\d+)?", text):
+        return {text}
+    whole, _, fraction = text.partition(".")
+    fraction = fraction.rstrip("0")
+    padded = {f"{whole}{point}{fraction:0<{n}}" for point in ".," for n in range(1, 10)}
+    # These could be thousands.
+    padded -= {f"{whole}{'.' if decimal == ',' else ','}{fraction:0<3}"}
+    return padded if fraction else {whole, *padded}
 
 
 class _Column:

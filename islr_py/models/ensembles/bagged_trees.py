@@ -18,7 +18,7 @@ from islr_py.models.features import Feature
 _LEAF = -1
 _TIE_BREAK = 1e-9
 # From this many rows, sorting them costs more than the Python around each tree.
-MANY_ROWS = 2_000
+_MANY_ROWS = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +79,7 @@ class Grower:
         x, outcomes = self.x.take(rows, axis=0), self._outcomes.take(rows, axis=0)
         ranks = {j: _level_ranks(x[:, j], n, outcomes) for j, n in self._level_counts.items()}
         repeats = None
-        if self.nodesize == 1 and len(times) >= MANY_ROWS:
+        if self.nodesize == 1 and len(times) >= _MANY_ROWS:
             # With no rows to count in a node, weights give the same tree as repeats, and sort less.
             rows = np.flatnonzero(times)
             x, outcomes, repeats = self.x[rows], self._outcomes[rows], times[rows]

@@ -59,7 +59,7 @@ def random_forest(
     seed : int, optional
         By default, draws come from the ``set_seed`` stream.
     n_jobs : int, optional
-        The number of threads, or -1 for one on each core, which is the default from 2,000 rows up.
+        The number of threads, or -1 for one on each core. By default it grows with the data.
         It does not change the result.
 
     Examples

@@ -1,6 +1,7 @@
 """Growing a forest, and what the rows left out of each tree say about it."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -8,12 +9,15 @@ import numpy as np
 
 from islr_py.arrays import Floats, Ints
 from islr_py.errors import is_quiet
-from islr_py.models.ensembles.bagged_trees import MANY_ROWS, BaggedTree, Grower
+from islr_py.models.ensembles.bagged_trees import BaggedTree, Grower
 from islr_py.models.ensembles.scales import Positions
 from islr_py.progress import progress_bar
 
 _Task = TypeVar("_Task")
 _Value = TypeVar("_Value")
+
+# Sorting this many values at each level takes longer than the Python around a tree.
+_CELLS_A_THREAD = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,19 +77,23 @@ def grow_forest(grower: Grower, seeds: Sequence[int], n_jobs: int | None) -> For
 
 
 def _threads(grower: Grower, n_jobs: int | None) -> int:
-    """By default, every core for large trees; but one within a job that fits many models."""
-    return n_jobs or (-1 if len(grower.x) >= MANY_ROWS and not is_quiet() else 1)
+    """By default, as many as the trees are large enough to keep busy; one within a resampling."""
+    from joblib import cpu_count
+
+    if n_jobs is not None:
+        return n_jobs if n_jobs > 0 else max(cpu_count() + 1 + n_jobs, 1)
+    return 1 if is_quiet() else min(1 + len(grower.x) * grower.mtry // _CELLS_A_THREAD, cpu_count())
 
 
 def _each(
-    work: Callable[[_Task], _Value], tasks: Sequence[_Task], n_jobs: int, label: str
+    work: Callable[[_Task], _Value], tasks: Sequence[_Task], n_threads: int, label: str
 ) -> Iterator[_Value]:
-    """The results in order, from threads: scikit-learn's trees release the interpreter's lock."""
-    from joblib import Parallel, delayed
+    """The results in order, from threads: scikit-learn's trees release the interpreter's lock.
 
-    threads = Parallel(n_jobs, require="sharedmem", return_as="generator")
-    with progress_bar(len(tasks), label) as bar:
-        for value in threads(delayed(work)(task) for task in tasks):
+    joblib's dispatch would cost a small tree all that a second thread saves.
+    """
+    with ThreadPoolExecutor(n_threads) as pool, progress_bar(len(tasks), label) as bar:
+        for value in (pool.map if n_threads > 1 else map)(work, tasks):
             yield value
             bar.update()
 
