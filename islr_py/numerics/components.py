@@ -15,6 +15,7 @@ import numpy as np
 from islr_py.arrays import Floats
 from islr_py.numerics.least_squares import least_squares
 from islr_py.numerics.ranking import leading_signs
+from islr_py.numerics.threads import one_blas_thread
 
 Directions = Callable[[Floats, Floats, int], Floats]
 
@@ -42,6 +43,7 @@ class Components:
         return np.asarray(self.coefficients[0] + x @ self.coefficients[1:])
 
 
+@one_blas_thread()
 def regress_on_components(
     x: Floats, y: Floats, directions: Directions, most: int, *, standardise: bool
 ) -> Components:

@@ -16,6 +16,7 @@ from islr_py.arrays import Floats, Mask
 from islr_py.errors import DataError
 from islr_py.numerics.active_set import Curvature, minimise
 from islr_py.numerics.families import Family
+from islr_py.numerics.threads import one_blas_thread
 
 # glmnet starts a path from this penalty, so that even ridge starts at the null model.
 _ENORMOUS = 9.9e35
@@ -91,6 +92,7 @@ class Solver:
         self.lasso = np.append(np.zeros(first), factors * per_unit) / self.y_scale
         self.ridge = np.append(np.zeros(first), factors * per_unit**2) / self.y_scale
 
+    @one_blas_thread()
     def path(self, count: int, least_ratio: float | None) -> Path:
         """glmnet's own path: equal log steps down from where the first column enters."""
         null = self._solve(_ENORMOUS, self._baseline)
@@ -109,12 +111,14 @@ class Solver:
                 break
         return self._path(lambdas[: len(solutions)], solutions, explained)
 
+    @one_blas_thread()
     def at(self, lambdas: Floats, near: Floats | None = None) -> Path:
         """The solutions at these penalties, perhaps starting from coefficients that are near."""
         start = self._baseline if near is None else self._standardised(near)
         solutions = list(self._follow(lambdas, start))
         return self._path(lambdas, solutions, [self._explained(b) for b in solutions])
 
+    @one_blas_thread()
     def effective_df(self, path: Path) -> Floats:
         """tr H (H + ridge)⁻¹ over the non-zero columns, with the null model's curvature H."""
         curvature = self._quadratic[0] if self.is_gaussian else self._curvature(self._baseline)

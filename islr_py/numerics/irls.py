@@ -17,6 +17,7 @@ from islr_py.arrays import Floats
 from islr_py.errors import DataError
 from islr_py.numerics.families import Family
 from islr_py.numerics.least_squares import LeastSquares, least_squares, row_blocks
+from islr_py.numerics.threads import one_blas_thread
 
 EPSILON = 1e-8
 MAXIT = 25
@@ -119,6 +120,7 @@ class Problem:
         return sum(self.family.deviance(self.y[r], mu[r], self.weights[r]) for r in self.blocks())
 
 
+@one_blas_thread()
 def irls(problem: Problem, start: Floats | None = None, *, cautious: bool = False) -> Iterated:
     """Maximise the likelihood. ``start`` is a first linear predictor, with any offset.
 

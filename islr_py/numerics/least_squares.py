@@ -17,17 +17,16 @@ more than the rounding error in that very combination of columns.
 """
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
-from threading import current_thread, main_thread
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
-from threadpoolctl import ThreadpoolController
 
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.errors import DataError
+from islr_py.numerics.threads import one_blas_thread
 
 _EPS = float(np.finfo(np.float64).eps)
 # Values saved to 15 digits, as spreadsheets and R save them, carry errors of about 1e-14.
@@ -236,22 +235,9 @@ def _block_rows(n_columns: int) -> int:
     return max(_BLOCK_CELLS // (n_columns + 1), 8 * n_columns)
 
 
-@contextmanager
-def _threads_for(x: Floats) -> Iterator[None]:
-    """One BLAS thread for many narrow blocks, on which more would mostly wait for each other.
-
-    The limit holds for the whole process, so threads that overlapped could not each undo theirs.
-    """
-    if x.size > _BLOCK_CELLS and x.shape[1] < _NARROW and current_thread() is main_thread():
-        with _thread_pools().limit(limits=1, user_api="blas"):
-            yield
-    else:
-        yield
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
+def _threads_for(x: Floats) -> AbstractContextManager[None]:
+    """One BLAS thread for many narrow blocks, on which more would mostly wait for each other."""
+    return one_blas_thread() if x.size > _BLOCK_CELLS and x.shape[1] < _NARROW else nullcontext()
 
 
 def _weighted_blocks(

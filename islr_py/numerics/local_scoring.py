@@ -17,6 +17,7 @@ from islr_py.numerics.backfitting import Backfit, Columns
 from islr_py.numerics.irls import Iterated, Problem
 from islr_py.numerics.least_squares import LeastSquares, least_squares
 from islr_py.numerics.term_smoothers import Smoother, SplineSmoother
+from islr_py.numerics.threads import one_blas_thread
 
 # After this many steps only half of each is taken, which settles an oscillation.
 _FULL_STEPS = 20
@@ -94,6 +95,7 @@ class Additive:
         return self.backfit.covariance()
 
 
+@one_blas_thread()
 def local_scoring(
     problem: Problem, linear: Iterated, smoothers: Sequence[Smoother], points: Sequence[Floats]
 ) -> tuple[Iterated, Additive]:

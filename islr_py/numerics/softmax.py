@@ -10,6 +10,7 @@ import numpy as np
 
 from islr_py.arrays import Floats, Ints
 from islr_py.numerics.least_squares import LeastSquares, least_squares, row_blocks
+from islr_py.numerics.threads import one_blas_thread
 
 _DEVIANCE_TOLERANCE = 1e-12
 _MOST_HALVINGS = 40
@@ -60,6 +61,7 @@ class Softmax:
         return np.exp(_log_probabilities(self.basis.whitened(x), self.slopes)).T
 
 
+@one_blas_thread()
 def fit_softmax(
     x: Floats, codes: Ints, n_classes: int, weights: Floats | None, *, intercept: bool, maxit: int
 ) -> Softmax:

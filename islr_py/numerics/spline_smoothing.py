@@ -8,6 +8,7 @@ import numpy as np
 from islr_py.arrays import Floats, Ints
 from islr_py.numerics.local_regression import group_sums
 from islr_py.numerics.penalised_splines import Spectrum, SplineBasis, row_variances, weighted_gram
+from islr_py.numerics.threads import one_blas_thread
 
 _SPAR_LIMIT = 1.5
 _NEARLY_STRAIGHT = 2.05
@@ -59,6 +60,7 @@ class SplineProblem:
         errors = self._residuals(penalty) / np.maximum(1 - leverage, 1e-12)
         return (self._within + float(self._weights @ errors**2)) / self.n
 
+    @one_blas_thread()
     def best_penalty(self, criterion: Callable[[float], float]) -> float:
         """Brent's search over R's range of spar, carried on if that range stops it short."""
         from scipy.optimize import minimize_scalar

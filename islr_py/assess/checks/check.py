@@ -23,6 +23,7 @@ from islr_py.errors import DataError, NotApplicableError, quietly
 from islr_py.formula.inputs import PerRow
 from islr_py.models.fit import Fit
 from islr_py.models.generalised.fit import GlmFit
+from islr_py.numerics.threads import one_blas_thread
 
 _ON_RESIDUALS = (*REGRESSION_CHECKS[:-1], "overdispersion")
 
@@ -112,6 +113,7 @@ def variance_weights(fit: Fit, by: Driver | Sequence[Driver] = None) -> Floats:
     return weights
 
 
+@one_blas_thread()
 def _findings(fit: Fit, assumptions: Assumptions, order: PerRow) -> dict[str, Finding]:
     wanted = _wanted(fit, assumptions)
     found = dict.fromkeys(REGRESSION_CHECKS, not_assessed(assumptions.reason))

@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 
 from islr_py.errors import DataError, IslrError, count, quietly
 from islr_py.numerics.random import RandomStream, using
+from islr_py.numerics.threads import one_blas_thread
 from islr_py.progress import progress_bar
 
 _Task = TypeVar("_Task")
@@ -54,7 +55,7 @@ def run_replicates(
     ``work`` holds the data. Tasks are made only when due, ``task_cells`` numbers each.
     """
     outcomes: list[_Value | Failure] = []
-    with progress_bar(len(seeds), label) as bar, _one_blas_thread():
+    with progress_bar(len(seeds), label) as bar, one_blas_thread():
         if _is_serial(n_jobs):
             for replicate, seed in enumerate(seeds):
                 outcomes.append(_attempt(work, task_at(replicate), seed))
@@ -97,14 +98,8 @@ def _attempt(work: Callable[[_Task], _Value], task: _Task, seed: int) -> _Value 
 def _run_batch(sent: Any, tasks: list[Any], seeds: Sequence[int]) -> list[Any]:
     # If a cluster has just shrunk to one thread, joblib runs here, and the future is still one.
     work = sent if callable(sent) else sent.result()
-    with _one_blas_thread():
+    with one_blas_thread():
         return [_attempt(work, task, seed) for task, seed in zip(tasks, seeds, strict=True)]
-
-
-def _one_blas_thread() -> Any:
-    from threadpoolctl import threadpool_limits
-
-    return threadpool_limits(1, user_api="blas")
 
 
 def _is_serial(n_jobs: int | None) -> bool:

@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 import islr_py as islr
 from islr_py.numerics.durbin_watson import exact_tails
 from islr_py.numerics.least_squares import least_squares
+from islr_py.numerics.threads import one_blas_thread
 from tests.support import dataset
 
 exact = np.vectorize(Fraction, otypes=[object])
@@ -133,6 +134,10 @@ def test_a_large_fit_leaves_the_number_of_threads_as_it_was():
     with threadpool_limits(2, user_api="blas"):
         before = threadpool_info()
         least_squares(x[:, 1:], x[:, 0]).row_variances(x[:, 1:])
+        with one_blas_thread():
+            islr.glm("am ~ wt", dataset("mtcars"), "binomial")
+            limits = {p["num_threads"] for p in threadpool_info() if p["user_api"] == "blas"}
+        assert limits == {1}
         assert threadpool_info() == before
 
 
