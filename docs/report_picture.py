@@ -8,7 +8,7 @@ from PIL import Image, ImageOps
 
 from islr_py import lm, load_data, report
 
-PAGES = (1, 3)
+PAGES = (1, 2)
 DOTS_PER_INCH = 90
 GAP = 16
 

@@ -40,8 +40,8 @@ _EXACT = "The fit is exact, so the residuals are only rounding error."
 _ADJUSTMENTS = {
     (False, False): "",
     (True, False): "With the missing terms added",
-    (False, True): "With the variance repaired",
-    (True, True): "With mean and variance repaired",
+    (False, True): "With the spread evened out",
+    (True, True): "With terms added and the spread evened",
 }
 
 

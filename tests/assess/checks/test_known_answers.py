@@ -127,7 +127,7 @@ def test_a_selection_is_collinear_only_in_the_columns_it_chose():
 def test_figures_from_a_repaired_model_say_so_first():
     finding = check(lm("mpg ~ horsepower", load_data("Auto"))).table.finding
     assert finding["nonconstant_variance"].startswith("With the missing terms added: ")
-    assert finding["influence"].startswith("With mean and variance repaired: ")
+    assert finding["influence"].startswith("With terms added and the spread evened: ")
 
 
 def test_a_remedy_never_adds_a_term_that_is_there():
