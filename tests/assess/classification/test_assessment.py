@@ -55,7 +55,9 @@ def test_the_books_figures(default):
 
 def test_several_classes_have_a_rate_and_a_curve_each(iris):
     truth, predicted, result = dataset("iris").Species, iris.predict(), confusion(iris)
-    precision, recall, f2, _ = metrics.precision_recall_fscore_support(truth, predicted, beta=2)
+    precision, recall, f2, _ = metrics.precision_recall_fscore_support(
+        truth, predicted, beta=2, average=None
+    )
     assert_matches(
         [result.precision, result.sensitivity, result.f_score(2)], [precision, recall, f2]
     )
