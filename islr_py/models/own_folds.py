@@ -1,4 +1,4 @@
-"""The folds with which a model tunes itself, and the error measured over them."""
+"""Folds and the error over them, for ``cv`` and for the models that tune themselves."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -34,25 +34,36 @@ def fold_count(name: str, asked: int | None, n: int) -> int:
 
 def given_folds(inputs: Inputs, frame: ModelFrame, foldid: Any) -> Ints:
     """Folds from 0, given a column's name or a label for each row of the data or each row used."""
-    if isinstance(foldid, str):
-        if foldid not in inputs.data.columns:
-            hint = did_you_mean(foldid, inputs.data.columns)
-            raise DataError(f"foldid= names {foldid!r}, which is not a column.{hint}")
-        foldid = inputs.data[foldid]
-    if np.ndim(foldid) != 1:
-        raise DataError("foldid= needs one label for each row. For a number of folds, omit it.")
-    is_for_rows_used = (
-        foldid.index.equals(frame.index)
-        if isinstance(foldid, pd.Series)
-        else len(foldid) == len(frame) != len(inputs.data)
-    )
-    labels = np.asarray(foldid if is_for_rows_used else inputs.aligned(foldid, "foldid="))
-    folds, names = pd.factorize(labels if is_for_rows_used else labels[frame.positions], sort=True)
+    advice = "needs one label for each row. For a number of folds, omit it."
+    labels = fold_labels(inputs, frame, "foldid", foldid, advice)
+    folds, names = pd.factorize(np.asarray(labels), sort=True)
     if (folds < 0).any():
         raise DataError(f"foldid= is missing for row {frame.index[folds < 0][0]}.")
     if len(names) < 2:
         raise DataError("foldid= puts every row in one fold. It needs at least two.")
     return folds
+
+
+def fold_labels(inputs: Inputs, frame: ModelFrame, name: str, given: Any, advice: str) -> pd.Series:
+    """A column's name, or a label for each row of the data, as a label for each row used.
+
+    ``advice`` is for an argument that is neither.
+    """
+    if isinstance(given, str):
+        if given not in inputs.data.columns:
+            hint = did_you_mean(given, inputs.data.columns)
+            raise DataError(f"{name}= names {given!r}, which is not a column of the data.{hint}")
+        given = inputs.data[given]
+    if np.ndim(given) != 1:
+        raise DataError(f"{name}= {advice}")
+    is_for_rows_used = (
+        given.index.equals(frame.index) and not given.index.equals(inputs.data.index)
+        if isinstance(given, pd.Series)
+        else len(given) == len(frame) != len(inputs.data)
+    )
+    if is_for_rows_used:
+        return pd.Series(given)
+    return pd.Series(inputs.aligned(given, f"{name}=")).take(frame.positions)
 
 
 def each_fold(folds: Ints) -> Iterator[Mask]:

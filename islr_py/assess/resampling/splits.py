@@ -14,9 +14,10 @@ from numpy.typing import ArrayLike
 
 from islr_py.arguments import one_of
 from islr_py.arrays import Ints
-from islr_py.errors import DataError, count, did_you_mean
+from islr_py.errors import DataError, count
 from islr_py.formula.frame import ModelFrame
 from islr_py.models.fit import Fit
+from islr_py.models.own_folds import fold_labels
 from islr_py.numerics.folds import balanced_folds, checked_fold_count
 from islr_py.numerics.random import RandomStream
 
@@ -139,38 +140,17 @@ def given_splits(fit: Fit, folds: Any) -> Splits:
     if isinstance(folds, list) and any(map(pd.api.types.is_list_like, folds[:1])):
         return _from_pairs(fit.frame, folds, len(fit.call.inputs.data))
     rows, _ = distinct_cases(fit.frame)
-    labels = _fold_labels(fit, folds).take(rows)
+    advice = (
+        "must be a column's name, a label for each row, or a list of (train, test) positions. "
+        "For a number of folds, use k=."
+    )
+    labels = fold_labels(fit.call.inputs, fit.frame, "folds", folds, advice).take(rows)
     if n_missing := int(labels.isna().sum()):
         raise DataError(f"folds= has no label for {count(n_missing, 'row')} that the fit uses.")
     k = labels.nunique()
     if k < 2:
         raise DataError("folds= puts every row used in one fold, which leaves none to train on.")
     return splits_by_label(fit.frame, rows, labels, f"cross-validation on {k:,} given folds")
-
-
-def _fold_labels(fit: Fit, folds: Any) -> pd.Series:
-    """A column's name, or a label for each row of the data, as a label for each row used."""
-    inputs, frame = fit.call.inputs, fit.frame
-    if isinstance(folds, str):
-        if folds not in inputs.data.columns:
-            hint = did_you_mean(folds, inputs.data.columns)
-            raise DataError(f"folds= names {folds!r}, which is not a column of the data.{hint}")
-        folds = inputs.data[folds]
-    if np.ndim(folds) != 1:
-        raise DataError(
-            "folds= must be a column's name, a label for each row, or a list of (train, test) "
-            "positions. For a number of folds, use k=."
-        )
-    is_for_rows_used = (
-        folds.index.equals(frame.index)
-        if isinstance(folds, pd.Series)
-        else len(folds) == len(frame) != len(inputs.data)
-    )
-    if is_for_rows_used and not (
-        isinstance(folds, pd.Series) and folds.index.equals(inputs.data.index)
-    ):
-        return pd.Series(folds)
-    return pd.Series(inputs.aligned(folds, "folds=")).take(frame.positions)
 
 
 def _from_pairs(frame: ModelFrame, pairs: list[Any], n_data: int) -> Splits:

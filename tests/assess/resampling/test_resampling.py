@@ -52,6 +52,15 @@ def test_given_folds_stay_aligned_where_rows_are_dropped():
         assert_matches(islr.cv(fit, folds=folds).predictions, expected)
 
 
+def test_a_fold_column_follows_its_rows_under_a_repeated_index_and_a_reordering_subset():
+    data, order = CARS.assign(fold=np.arange(32) % 3), np.roll(np.arange(32), 5) ^ 1
+    plain, repeated = (
+        islr.cv_glmnet("mpg ~ wt + hp", table, foldid="fold", subset=order, nlambda=5).cvm
+        for table in (data, data.set_axis([7] * 32))
+    )
+    assert_matches(repeated, np.asarray(plain))
+
+
 def test_pairs_of_positions_and_an_array_offset():
     fit = islr.lm("mpg ~ wt", CARS, offset=CARS["drat"].to_numpy())
     result = islr.cv(fit, folds=[(range(20), range(20, 32))])
