@@ -13,6 +13,7 @@ from islr_py.arrays import Floats, Ints, Mask
 from islr_py.assess.resampling.held_out import HeldOut
 from islr_py.errors import DataError
 from islr_py.models.fit import Fit
+from islr_py.models.own_folds import mean_and_error
 from islr_py.numerics.families import Family
 
 LossChoice = str | Callable[[Any, Any], Any] | None
@@ -67,12 +68,10 @@ class FoldErrors:
 
 
 def _mean_and_se(values: Floats, weights: Floats) -> tuple[float, float]:
-    values, weights = values[weights > 0], weights[weights > 0]
-    mean = float(np.average(values, weights=weights))
-    if len(values) < 2 or not np.isfinite(mean):
-        return mean, np.nan
-    variance = np.average((values - mean) ** 2, weights=weights)
-    return mean, float(np.sqrt(variance / (len(values) - 1)))
+    """One fold, or an infinite loss, has no standard error."""
+    with np.errstate(invalid="ignore"):
+        mean, se = mean_and_error(values, weights)
+    return float(mean), float(se) if np.count_nonzero(weights > 0) > 1 else np.nan
 
 
 def fold_errors(loss: Loss, held: HeldOut, fold: Ints, n_folds: int, counted: Mask) -> FoldErrors:

@@ -15,12 +15,12 @@ import pandas as pd
 from islr_py.arrays import Floats, Ints
 from islr_py.assess.resampling.leverage import is_least_squares
 from islr_py.assess.resampling.runner import Failure, run_replicates
-from islr_py.data.vectors import level_label
 from islr_py.errors import DataError, NotApplicableError, count, listing
 from islr_py.formula.design import FactorCoding
 from islr_py.models.classifiers.linear_discriminant import LdaFit
 from islr_py.models.fit import Fit
 from islr_py.models.linear.core import LinearCore
+from islr_py.models.responses import class_labels
 from islr_py.numerics.least_squares import LeastSquares, least_squares
 
 _BLOCK_CELLS = 1_000_000
@@ -255,7 +255,7 @@ def _counted_rows(fit: Fit) -> Ints:
 def _levels(fit: Fit) -> dict[str, tuple[str, ...]]:
     codings = fit.design.codings.items()
     levels = {label: c.labels for label, c in codings if isinstance(c, FactorCoding)}
-    return {**levels, fit.design.response: tuple(map(level_label, fit.classes or ()))}
+    return {**levels, fit.design.response: tuple(class_labels(fit))}
 
 
 def _new_hazard(fit: Fit, model: Fit) -> str | None:

@@ -17,11 +17,11 @@ from islr_py.assess.teaching.arithmetic import (
     root,
 )
 from islr_py.assess.teaching.wording import Ratio, Reading, predictor_scale, ratio_of, reading_of
-from islr_py.data.vectors import level_label
 from islr_py.models.classifiers.multinomial import MultinomFit
 from islr_py.models.fit import Fit
 from islr_py.models.generalised.fit import GlmFit
 from islr_py.models.linear.core import LinearCore
+from islr_py.models.responses import class_labels
 from islr_py.models.smoothers.gam_fit import GamFit
 from islr_py.numerics.distributions import t_multiplier, t_two_sided
 from islr_py.results.document import Name, Prose, joined
@@ -93,7 +93,7 @@ def _multinomial_lessons(fit: MultinomFit, estimate: Estimate) -> Lessons:
     assert fit.classes is not None
     if not fit.is_regular:
         return _without_value(estimate, "NA", "The fit is separated or has not converged")
-    baseline, *others = map(level_label, fit.classes)
+    baseline, *others = class_labels(fit)
     column = fit.design.columns[estimate.column]
     modelled = estimate.name.removesuffix(f":{column}") if others[1:] else others[0]
     odds = Prose("odds of ", Name(modelled), " against ", Name(baseline))
