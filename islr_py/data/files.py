@@ -14,9 +14,11 @@ from islr_py.arrays import Floats
 from islr_py.data.bundled import list_data
 from islr_py.data.cells import Spelling, typed_frame
 from islr_py.data.delimited import read_delimited
-from islr_py.data.foreign import read_parquet, read_r_file, read_workbook
 from islr_py.data.layout import Layout, find_table
 from islr_py.data.names import split_row_names, with_checked_names
+from islr_py.data.parquet import read_parquet
+from islr_py.data.r_files import read_r_file
+from islr_py.data.workbooks import read_workbook
 from islr_py.errors import DataError, did_you_mean
 
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}

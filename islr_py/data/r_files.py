@@ -1,7 +1,5 @@
-"""Files in other programs' formats: workbooks, Parquet, and R's own."""
+"""R's own files: .rds and .RData."""
 
-import datetime
-import re
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,55 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import one_of, whole_number
-from islr_py.data.grid import Grid
+from islr_py.arguments import one_of
 from islr_py.errors import DataError, listing
-
-_THREE_DECIMALS = re.compile(r"-?\d+\.\d{3}")
-
-
-def read_workbook(file: Path, sheet: str | int | None, skip: int) -> Grid:
-    """The cells of one sheet, as text, below its first ``skip`` rows."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        with CalamineWorkbook.from_path(file) as workbook:
-            names = workbook.sheet_names
-            # On a command line, a position is text too.
-            if isinstance(sheet, str) and sheet.isdecimal() and sheet not in names:
-                sheet = int(sheet)
-            if isinstance(sheet, str):
-                names = [one_of("sheet", sheet, names)]
-            elif sheet is not None:
-                names = [names[whole_number("sheet", sheet, 0, len(names) - 1)]]
-            sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
-            contents = (sheet.to_python(skip_empty_area=False) for sheet in sheets)
-            rows = next(filter(None, contents), [])
-    except CalamineError as error:
-        raise DataError(f"Cannot read {file.name!r} as a workbook: {error}.") from error
-    grid = Grid(repr(file.name))
-    for line, row in enumerate(rows[skip:], skip + 1):
-        grid.add(line, list(map(_cell_text, row)))
-    return grid
-
-
-def _cell_text(cell: object) -> str:
-    if isinstance(cell, float):
-        text = repr(cell).removesuffix(".0")
-        # A fourth decimal shows that 1.234 is not a thousand and more.
-        return text + "0" if _THREE_DECIMALS.fullmatch(text) else text
-    return cell.isoformat() if isinstance(cell, datetime.date) else str(cell).strip()
-
-
-def read_parquet(file: Path) -> pd.DataFrame:
-    """The table in a Parquet file."""
-    import pyarrow
-
-    try:
-        with file.open("rb") as content:
-            return pd.read_parquet(content)
-    except pyarrow.ArrowException as error:
-        raise DataError(f"Cannot read {file.name!r} as Parquet: {error}") from error
 
 
 def read_r_file(file: Path, name: str | None) -> pd.DataFrame:
