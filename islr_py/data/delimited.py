@@ -4,14 +4,10 @@ The csv module reads the ends of a file, where titles and footnotes make the row
 reads the middle of a long one, many times faster, wherever the two would find the same cells.
 """
 
-import bz2
 import csv
-import gzip
-import lzma
 import re
-import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -20,6 +16,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from islr_py.data.compressed import OPENERS, decompressed
 from islr_py.data.grid import Block, Grid
 from islr_py.data.layout import ROWS_EXAMINED
 from islr_py.errors import DataError
@@ -28,11 +25,6 @@ _SPACES = " "
 # In order of preference: a comma or a space inside a cell is likelier than a tab or a semicolon.
 _SEPARATORS = ("\t", ";", "|", ",", _SPACES)
 _LINES_AT_EACH_END = 500
-_DECOMPRESS: dict[str, Callable[[bytes], bytes]] = {
-    ".gz": gzip.decompress,
-    ".bz2": bz2.decompress,
-    ".xz": lzma.decompress,
-}
 # Under a lone name, the comma in 1,5 and the space in "big car" are no separators.
 _LONE_CELL = re.compile(r'[^\s;|,]*|[-+]?[\d.]+,\d+|[^\d\t;|,"]*')
 # A line whose quoted cells all start and end at a separator, under each way of writing a mark.
@@ -134,13 +126,12 @@ def _add_middle(grid: Grid, lines: list[str], first_line: int) -> bool:
 
 
 def _text_of(file: Path, encoding: str) -> str:
-    try:
-        content = _DECOMPRESS.get(file.suffix.lower(), bytes)(file.read_bytes())
-    except (EOFError, ValueError, lzma.LZMAError, zlib.error) as error:
-        raise DataError(f"Cannot decompress {file.name!r}: {error}.") from error
+    opener = OPENERS.get(file.suffix.lower())
+    content = decompressed(file, opener) if opener else file.read_bytes()
     advice = (
-        'Save it as UTF-8, or name its encoding: read_data(..., encoding="cp1252") for most '
-        'Windows files, or "utf-16" for Excel\'s Unicode text.'
+        'Save it as UTF-8, or name its encoding: read_data(..., encoding="cp1252") for Western '
+        'European text from Windows, "gbk" for Chinese, "shift_jis" for Japanese, or "utf-16" for '
+        "Excel's Unicode text. A wrong one can garble the letters, so look at the result."
     )
     try:
         text = content.decode(encoding)

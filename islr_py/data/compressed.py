@@ -1,0 +1,53 @@
+"""Compressed files, and the limit on what they may expand to."""
+
+import bz2
+import gzip
+import lzma
+import zlib
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from islr_py.errors import DataError
+
+# Takes a path, and gives a binary stream of what the file expands to.
+Opener = Callable[[Path], Any]
+
+OPENERS: dict[str, Opener] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+# Real tables shrink 3 to 30 times. Only a small one, or one of nearly all zeros, shrinks more.
+ALWAYS_ALLOWED = 250_000_000
+MOST_TIMES_ITS_SIZE = 100
+_CHUNK = 2**22
+
+
+def decompressed(file: Path, opener: Opener) -> bytes:
+    """What the file expands to. One that is past the limit is refused without being held."""
+    kept: list[bytes] = []
+    size = 0
+    for chunk in _chunks(file, opener):
+        size += len(chunk)
+        check_expansion(file, size)
+        if size <= ALWAYS_ALLOWED:
+            kept.append(chunk)
+        else:
+            kept.clear()
+    return b"".join(kept if size <= ALWAYS_ALLOWED else _chunks(file, opener))
+
+
+def check_expansion(file: Path, size: int) -> None:
+    """Refuse a file that expands to this many bytes, if that is past the limit."""
+    if size > ALWAYS_ALLOWED and size > MOST_TIMES_ITS_SIZE * file.stat().st_size:
+        raise DataError(
+            f"{file.name!r} expands to more than {ALWAYS_ALLOWED // 10**6:,} MB and to more than "
+            f"{MOST_TIMES_ITS_SIZE} times its own size, which is the limit for a compressed file. "
+            "If it really holds so large a table, save that uncompressed or as Parquet."
+        )
+
+
+def _chunks(file: Path, opener: Opener) -> Iterator[bytes]:
+    with opener(file) as stream:
+        try:
+            yield from iter(partial(stream.read, _CHUNK), b"")
+        except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+            raise DataError(f"Cannot decompress {file.name!r}: {error}.") from error
