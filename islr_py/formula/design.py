@@ -60,7 +60,7 @@ class _Block:
     def column(self, vector: Vector, position: int) -> Floats:
         if isinstance(vector, Factor):
             assert self.by_level is not None
-            return self.by_level[:, position].take(vector.codes)
+            return np.append(self.by_level[:, position], np.nan).take(vector.codes)
         return vector.values if vector.values.ndim == 1 else vector.values[:, position]
 
 
@@ -69,6 +69,7 @@ class Design:
     """Terms, the coding of each variable, and what evaluating them learnt.
 
     ``sources`` has an empty vector for each data column read, which keeps its kind and levels.
+    ``keeps_incomplete`` marks a model that uses rows in which a predictor is missing.
     """
 
     terms: Terms
@@ -78,6 +79,7 @@ class Design:
     learnt: Mapping[str, Any] = field(repr=False)
     env: Mapping[str, Any] = field(repr=False)
     specials: Mapping[str, Function] = field(repr=False)
+    keeps_incomplete: bool = False
 
     @property
     def response(self) -> str:

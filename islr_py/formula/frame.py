@@ -64,6 +64,13 @@ class ModelFrame:
         """The number of rows, not counting any with zero weight."""
         return len(self) if self.weights is None else int(np.count_nonzero(self.weights))
 
+    def complete(self) -> "ModelFrame":
+        """The rows that have every predictor: all, unless the Design ``keeps_incomplete``."""
+        if not self.design.keeps_incomplete:
+            return self
+        gaps = [vector.missing() for vector in self.variables.values()]
+        return self.take(np.flatnonzero(~np.any(gaps, axis=0)))
+
     @cached_property
     def typical_rows(self) -> dict[str, int]:
         """For each source, a row at its median or commonest level."""

@@ -23,7 +23,7 @@ _KINDS = {"number": "numbers", "logical": "True or False", "date": "dates"}
 
 
 def new_frame(design: Design, newdata: Data, *, with_response: bool = False) -> ModelFrame:
-    """The complete rows of a new table. Columns are found by name."""
+    """The rows of a new table that the model can use. Columns are found by name."""
     table = as_frame(newdata, "newdata")
     sources = {}
     for name in design.sources_of(*_nodes(design, with_response)):
@@ -59,6 +59,9 @@ def frame_of_columns(
             raise DataError(f"{node.text} uses no column, so it has no value for new rows.")
         vector, faults = evaluator.variable(node, design.terms.formula.source)
         gap = unusable(vector)
+        if design.keeps_incomplete and node.text in design.terms.variables:
+            mistakes = [fault.rows for fault in faults if not fault.deliberate]
+            gap = gap & np.logical_or.reduce([~vector.missing(), *mistakes])
         notes += [
             f"{fault.cause} in {count(n, 'row')} of the new data; the result there is NaN."
             for fault in faults

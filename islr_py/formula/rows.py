@@ -1,5 +1,6 @@
 """Which rows a model uses: ``subset``, per-row arguments, and missing or infinite values."""
 
+from collections.abc import Container
 from dataclasses import replace
 from typing import Any
 
@@ -77,9 +78,9 @@ def subset_rows(inputs: Inputs, evaluator: Evaluator) -> tuple[Ints | None, int]
 
 
 def complete_rows(
-    evaluated: Evaluated, chosen: Ints | None, index: pd.Index
+    evaluated: Evaluated, chosen: Ints | None, index: pd.Index, optional: Container[str] = ()
 ) -> tuple[Ints | None, list[str]]:
-    """The chosen rows that have every value; None if that is the whole table."""
+    """The chosen rows that have every value but the ``optional``; None for the whole table."""
     gaps = {label: unusable(vector) for label, (vector, _) in evaluated.items()}
     gaps = {label: gap for label, gap in gaps.items() if gap.any()}
     if not gaps:
@@ -89,11 +90,13 @@ def complete_rows(
         replace(fault, rows=fault.rows & gap)
         for label, gap in gaps.items()
         for fault in evaluated[label][1]
+        if not (fault.deliberate and label in optional)
     ]
     # A fault is harmless in a row that a plainly missing value drops anyway.
     at_stake = np.zeros(len(index), dtype=bool)
     at_stake[chosen] = True
-    for label, gap in gaps.items():
+    dropping = {label: gap for label, gap in gaps.items() if label not in optional}
+    for label, gap in dropping.items():
         vector, own_faults = evaluated[label]
         at_stake &= ~(gap & vector.missing()) | _any_of([f.rows for f in own_faults], len(index))
     notes = _report_faults([replace(f, rows=f.rows & at_stake) for f in faults], index)
@@ -103,9 +106,12 @@ def complete_rows(
         if gap[chosen].all():
             advice = notes[0] if evaluated[label][1] and notes else "Remove it from the model."
             raise DataError(f"{label} is missing in every row used. {advice}")
-    rows = chosen[~_any_of(list(gaps.values()), len(index))[chosen]]
+    rows = chosen[~_any_of(list(dropping.values()), len(index))[chosen]]
     if len(rows) == 0:
-        raise DataError(f"No row is complete: each lacks a value for one of {listing(gaps)}.")
+        raise DataError(f"No row is complete: each lacks a value for one of {listing(dropping)}.")
+    for label, gap in gaps.items():
+        if gap[rows].all():
+            raise DataError(f"{label} is missing in every row used. Remove it from the model.")
     return rows, notes
 
 

@@ -33,9 +33,16 @@ _NO_ROWS = np.empty(0, dtype=np.intp)
 
 
 def training_frame(
-    inputs: Inputs, *, needs_response: bool = True, specials: Mapping[str, Function] | None = None
+    inputs: Inputs,
+    *,
+    needs_response: bool = True,
+    specials: Mapping[str, Function] | None = None,
+    keeps_incomplete: bool = False,
 ) -> ModelFrame:
-    """Evaluate a formula on its data. ``specials`` are a model's own functions, such as ``s``."""
+    """Evaluate a formula on its data. ``specials`` are a model's own functions, such as ``s``.
+
+    With ``keeps_incomplete``, a missing predictor does not drop its row.
+    """
     data, source = inputs.data, inputs.formula
     terms = expand(parse_formula(source), list(data.columns))
     response = terms.formula.response
@@ -54,7 +61,9 @@ def training_frame(
         evaluated[_WEIGHTS] = per_row(inputs.weights, _WEIGHTS, inputs, evaluator)
 
     chosen, n_undecided = subset_rows(inputs, evaluator)
-    rows, notes = complete_rows(evaluated, chosen, data.index)
+    required = {node.text for node in (response, *offsets) if node}
+    optional = terms.variables.keys() - required if keeps_incomplete else set()
+    rows, notes = complete_rows(evaluated, chosen, data.index, optional)
 
     def used(vector: Vector) -> Vector:
         return vector if rows is None else vector.take(rows)
@@ -69,6 +78,7 @@ def training_frame(
         evaluator.learnt,
         {name: value for name, value in inputs.env.items() if name not in sources},
         evaluator.specials,
+        keeps_incomplete,
     )
     outcome = None if response is None else _without_unused_levels(values[response.text])
     for label, vector in [(design.response, outcome), *variables.items()]:

@@ -12,6 +12,7 @@ from islr_py.numerics.least_squares import LeastSquares, least_squares
 
 def variance_inflation(frame: ModelFrame) -> pd.DataFrame:
     """The VIF of each term, for a model that has no least-squares solution of its own."""
+    frame = frame.complete()
     if not frame.design.terms.intercept:
         frame = frame.with_design(frame.design.with_intercept(True))
     groups = frame.design.term_columns

@@ -60,7 +60,7 @@ def is_discrete(frame: ModelFrame, name: str) -> bool:
     most_levels = max((len(c.levels) for c in codings if isinstance(c, FactorCoding)), default=0)
     # The first rows usually settle it, without a pass over them all.
     parts = (source.values[:1000], source.values)
-    return all(len(pd.unique(part)) <= max(2, most_levels) for part in parts)
+    return all(len(pd.unique(part[~np.isnan(part)])) <= max(2, most_levels) for part in parts)
 
 
 def grid_of(frame: ModelFrame, name: str, points: int = _GRID_POINTS) -> Vector:
@@ -223,7 +223,7 @@ def curve_layers(
             layers.append(Line(x, centre, label=label, colour=k))
     source = frame.sources[name]
     if axis.ticks is None and isinstance(source, Numeric):
-        layers.append(Rug(source.values, colour="muted"))
+        layers.append(Rug(source.values[~source.missing()], colour="muted"))
     return axis, layers
 
 

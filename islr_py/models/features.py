@@ -66,9 +66,15 @@ def features_of(frame: ModelFrame, model: str) -> tuple[Feature, ...]:
 
 
 def feature_matrix(frame: ModelFrame) -> Floats:
-    """A column for each Feature, in column-major order. A factor appears as its codes, from 0."""
+    """A column for each Feature, in column-major order. A factor appears as its codes, from 0.
+
+    A missing value is NaN.
+    """
     vectors = [frame.variables[label] for (label,) in frame.design.terms.terms]
-    blocks = [np.atleast_2d((v.codes if isinstance(v, Factor) else v.values).T) for v in vectors]
+    blocks = [
+        np.atleast_2d((v.positions_from_one() - 1 if isinstance(v, Factor) else v.values).T)
+        for v in vectors
+    ]
     check_size("The table of predictors", len(frame), sum(map(len, blocks)))
     rows: Floats = np.concatenate(blocks, dtype=np.float64)
     return np.asfortranarray(rows.T)

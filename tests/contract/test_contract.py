@@ -15,6 +15,8 @@ from tests.contract.cases import CASES, carseats
 
 pytestmark = pytest.mark.filterwarnings("ignore::islr_py.IslrWarning")
 
+KEEP_INCOMPLETE = (islr.gbm, islr.naive_bayes)
+
 
 @pytest.fixture(scope="module", params=CASES, ids=str)
 def case(request):
@@ -104,20 +106,22 @@ def test_incomplete_rows_are_dropped_even_under_a_repeated_index(case):
     data = carseats().astype({"Price": float}).set_axis([7] * 150)
     data.iloc[3, data.columns.get_loc("Price")] = np.nan
     fit = case.fit(data)
-    assert islr.nobs(fit) == len(islr.fitted(fit)) == len(islr.augment(fit)) == 149
+    used = 150 if case.model in KEEP_INCOMPLETE else 149
+    assert islr.nobs(fit) == len(islr.fitted(fit)) == len(islr.augment(fit)) == used
 
 
 def test_predict_gives_a_row_for_each_new_row(fit):
     new = carseats().iloc[[9, 3, 3, 40], ::-1].astype({"Price": float})
     expected = numbers(fit, new)
     new.iloc[1, new.columns.get_loc("Price")] = np.nan
-    expected[1] = np.nan
+    is_lost = fit.call.function not in KEEP_INCOMPLETE
+    expected[1] = np.nan if is_lost else numbers(fit, new.iloc[[1]])[0]
     predicted = islr.predict(fit, new)
     assert predicted.index.equals(new.index)
-    assert predicted.isna().tolist() == [False, True, False, False]
+    assert predicted.isna().tolist() == [False, is_lost, False, False]
     assert_same(numbers(fit, new), expected)
     assert len(islr.predict(fit, new.iloc[:0])) == 0
-    assert islr.predict(fit, new.iloc[[1]]).isna().all()
+    assert islr.predict(fit, new.iloc[[1]]).isna().all() == is_lost
 
 
 def test_rows_predict_the_same_together_or_alone(case, fit):

@@ -52,7 +52,8 @@ def residual_regression(fit: Fit) -> Regression | str:
     if fit.classes is not None:
         return "A classifier has no residuals."
     frame = fit.frame
-    model = _regression(frame, Outcome(fit.observed(frame), frame.weights_or_ones), GAUSSIAN)
+    constant = frame.with_design(frame.design.with_terms(frame.design.terms.keeping([])))
+    model = _regression(constant, Outcome(fit.observed(frame), frame.weights_or_ones), GAUSSIAN)
     predictions = fit.predict_mean(frame)[model.rows]
     model = replace(model, x=np.ones((len(model), 1)), offset=predictions, intercept=True)
     if not isinstance(fit, SmootherFit):

@@ -15,7 +15,7 @@ from islr_py.errors import FormulaError, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
-from islr_py.models.call import Call, Code
+from islr_py.models.call import Call
 from islr_py.models.classifiers.conditionals import Conditional, Floor, Normal, fitted_conditionals
 from islr_py.models.classifiers.predictions import (
     prediction_makers,
@@ -62,6 +62,7 @@ def naive_bayes(
     """Classify by P(class | x) ∝ P(class) Π f(xⱼ | class).
 
     Each f is a normal density for a numeric predictor, and a table of proportions for a factor.
+    A missing value is skipped, in fitting and in prediction, and the rest of its row is used.
 
     Parameters
     ----------
@@ -85,7 +86,7 @@ def naive_bayes(
     """
     floor = Floor(positive("threshold", threshold), number("eps", eps, 0))
     inputs = Inputs.of(formula, data, subset, weights, env)
-    frame = training_frame(inputs)
+    frame = training_frame(inputs, keeps_incomplete=True)
     response = class_response(frame, "naive_bayes")
     refuse_unused(frame, "naive_bayes", weights=True)
     require_predictors(frame, "naive_bayes")
@@ -164,7 +165,6 @@ class NaiveBayesFit(Classifier):
 
     def __str__(self) -> str:
         tables = "\n\n".join(c.text(self._class_index) for c in self.conditionals)
-        # R would use the rest of such a row, so the difference must show beside the numbers.
         dropped = "".join(f"\n{line}\n" for line in missingness_lines(self.frame))
         return (
             f"\nNaive Bayes Classifier for Discrete Predictors\n\nCall:\n{self._r_text}\n\n"
@@ -256,6 +256,4 @@ class NaiveBayesFit(Classifier):
     @property
     def _r_text(self) -> str:
         arguments = {name: value for name, value in self.call.given().items() if name == "laplace"}
-        if self.frame.n_missing:
-            arguments["na_action"] = Code("na.omit")
         return self.call.r("naiveBayes", arguments)

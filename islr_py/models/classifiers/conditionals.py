@@ -7,6 +7,7 @@ import pandas as pd
 
 from islr_py.arrays import Floats
 from islr_py.data.vectors import Factor, Numeric
+from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
 from islr_py.models.classifiers.predictors import class_moments, squarable
 from islr_py.numerics.ranking import largest
@@ -41,7 +42,10 @@ class Normal:
 
     def log_densities(self, frame: ModelFrame, floor: Floor) -> Floats:
         """A row for each row and a column for each class."""
-        return self._log_densities(squarable(self._values(frame)), floor)
+        values = self._values(frame)
+        known, logs = ~np.isnan(values), np.zeros((len(values), len(self.means)))
+        logs[known] = self._log_densities(squarable(values[known]), floor)
+        return logs
 
     def table(self, classes: pd.Index) -> pd.DataFrame:
         """The mean and SD in each class."""
@@ -56,6 +60,7 @@ class Normal:
     def chart(self, frame: ModelFrame, labels: list[str], floor: Floor) -> Chart:
         """Each class's fitted density. A class without spread has none to draw."""
         values = self._values(frame)
+        values = values[~np.isnan(values)]
         x = np.linspace(values.min(), values.max(), 200)
         densities = np.exp(self._log_densities(x, floor))
         layers: list[Layer] = [
@@ -97,7 +102,8 @@ class Shares:
         """A row for each row and a column for each class."""
         vector = frame.variables[self.name]
         assert isinstance(vector, Factor)
-        return np.log(floor.raised(self.shares)).T[vector.codes]
+        logs = np.log(floor.raised(self.shares)).T[vector.codes]
+        return np.where(vector.missing()[:, None], 0, logs)
 
     def table(self, classes: pd.Index) -> pd.DataFrame:
         """Each level's probability in each class."""
@@ -127,17 +133,23 @@ Conditional = Normal | Shares
 
 def fitted_conditionals(frame: ModelFrame, response: Factor, laplace: float) -> list[Conditional]:
     """A distribution for each factor, and for each column of each numeric variable."""
-    counts = response.counts()[:, None]
     fitted: list[Conditional] = []
     for (label,) in frame.design.terms.terms:
-        vector = frame.variables[label]
+        known = np.flatnonzero(~frame.variables[label].missing())
+        vector, classes = frame.variables[label].take(known), response.take(known)
+        counts = classes.counts()[:, None]
+        if not counts.all() and not (laplace and isinstance(vector, Factor)):
+            raise DataError(
+                f"{label} is missing in every row of class {classes.labels[counts.argmin()]!r}, so "
+                "its distribution there is unknown. Remove it from the model."
+            )
         if isinstance(vector, Factor):
             size = len(vector.levels)
-            cells = np.bincount(response.codes * size + vector.codes, minlength=len(counts) * size)
+            cells = np.bincount(classes.codes * size + vector.codes, minlength=len(counts) * size)
             shares = (cells.reshape(-1, size) + laplace) / (counts + laplace * size)
             fitted.append(Shares(label, vector.labels, shares))
         else:
-            means, squares = class_moments(vector.values.reshape(len(vector), -1), response)
+            means, squares = class_moments(vector.values.reshape(len(vector), -1), classes)
             sds = np.sqrt(squares / np.maximum(counts - 1, 1))
             endings = frame.design.codings[label].endings  # type: ignore[union-attr]
             fitted += [

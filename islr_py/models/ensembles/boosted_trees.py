@@ -1,8 +1,11 @@
-"""Friedman's stochastic gradient boosting, run by LightGBM with its own regularisation off."""
+"""Friedman's stochastic gradient boosting.
+
+LightGBM, with its own regularisation off, grows the trees for complete rows of equal weight.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from types import ModuleType
 from typing import Any
@@ -11,9 +14,9 @@ import numpy as np
 
 from islr_py.arrays import Floats, Ints
 from islr_py.models.ensembles.scales import Positions
+from islr_py.models.ensembles.three_way_trees import BINS, Grower, Node
 from islr_py.models.features import Feature
 
-_BINS = 1023
 _LEAST_CURVATURE = 1e-150
 _AS_IN_R = {
     "boost_from_average": False,
@@ -64,26 +67,69 @@ class Rows:
 class BoostedTrees:
     """A constant plus trees, and the mean deviance after each round.
 
-    ``kept`` counts the rounds so far that LightGBM kept: it drops one that finds no split.
     ``deviances`` has a column for the training rows, and one for any held out.
     """
 
     settings: Settings
-    booster: Any
     start: float
-    kept: Ints
     deviances: Floats
 
     def scores(self, x: Positions, n_trees: int) -> Floats:
         """The sum of the first trees, without any offset: a column for each score."""
+        raise NotImplementedError
+
+    def gains(self, n_trees: int) -> Floats:
+        """For each column, the improvement from its splits in the first trees."""
+        raise NotImplementedError
+
+    def _summed(self, trees: Sequence[Node], x: Positions, rounds: int) -> Floats:
+        k = self.settings.n_scores
+        scores = np.full((len(x), k), self.start)
+        for position, tree in enumerate(trees[: rounds * k]):
+            scores[:, position % k] += tree.predict(x)
+        return scores
+
+
+@dataclass(frozen=True, eq=False)
+class _ThreeWayTrees(BoostedTrees):
+    """``trees`` has a tree for each score, round after round."""
+
+    trees: Sequence[Node]
+    n_columns: int
+
+    def scores(self, x: Positions, n_trees: int) -> Floats:
+        return self._summed(self.trees, x, n_trees)
+
+    def gains(self, n_trees: int) -> Floats:
+        gains = np.zeros(self.n_columns)
+        for tree in self.trees[: n_trees * self.settings.n_scores]:
+            for split in tree.splits():
+                gains[split.column] += split.gain
+        return gains
+
+
+@dataclass(frozen=True, eq=False)
+class _LightGbmTrees(BoostedTrees):
+    """``kept`` counts the rounds so far that LightGBM kept: it drops one that finds no split."""
+
+    booster: Any
+    kept: Ints
+
+    @cached_property
+    def _three_way(self) -> list[Node]:
+        dumped = self.booster.dump_model()["tree_info"]
+        return [Node.of_lightgbm(tree["tree_structure"]) for tree in dumped]
+
+    def scores(self, x: Positions, n_trees: int) -> Floats:
         scores = np.full((len(x), self.settings.n_scores), self.start)
         if len(x) and (rounds := int(self.kept[n_trees - 1])):
             options = {"raw_score": True, "num_threads": self.settings.threads}
             scores += self.booster.predict(x, num_iteration=rounds, **options).reshape(scores.shape)
+            if (incomplete := np.isnan(x).any(axis=1)).any():
+                scores[incomplete] = self._summed(self._three_way, x[incomplete], rounds)
         return scores
 
     def gains(self, n_trees: int) -> Floats:
-        """For each column, the improvement from its splits in the first trees."""
         rounds = int(self.kept[n_trees - 1])
         return np.asarray(self.booster.feature_importance("gain", rounds) * (rounds > 0))
 
@@ -97,6 +143,9 @@ def boost(
     held_out: Rows | None = None,
 ) -> BoostedTrees:
     """Add ``n_trees`` trees to the best constant."""
+    parts = [rows] if held_out is None else [rows, held_out]
+    if any(np.ptp(part.weights) > 0 or np.isnan(part.x).any() for part in parts):
+        return _boost_three_way(parts, features, settings, np.random.default_rng(seed), on_round)
     lightgbm = _lightgbm()
     parameters = _parameters(settings, features, seed)
     start = _best_constant(rows, settings.distribution)
@@ -107,7 +156,6 @@ def boost(
             part.x,
             part.y - start,
             reference,
-            weight=None if np.ptp(part.weights) == 0 else part.weights / part.weights.mean(),
             categorical_feature=[j for j, feature in enumerate(features) if feature.is_nominal],
             params=parameters,
         )
@@ -116,7 +164,6 @@ def boost(
     booster = lightgbm.Booster(parameters, training)
     if is_gaussian and held_out is not None:
         booster.add_valid(dataset(held_out, training), "held out")
-    parts = [rows] if held_out is None else [rows, held_out]
     rounds = (
         _gaussian_rounds(booster)
         if is_gaussian
@@ -129,7 +176,55 @@ def boost(
         on_round()
     # Reloading frees the training rows, and rounds the gains now as pickling would later.
     booster.model_from_string(booster.model_to_string()).free_dataset()
-    return BoostedTrees(settings, booster, start, np.array(kept), np.array(deviances))
+    return _LightGbmTrees(settings, start, np.array(deviances), booster, np.array(kept))
+
+
+def _boost_three_way(
+    parts: Sequence[Rows],
+    features: Sequence[Feature],
+    settings: Settings,
+    rng: np.random.Generator,
+    on_round: Callable[[], object],
+) -> BoostedTrees:
+    """Fit each tree to y - E(y) by least squares, with a Newton step in each leaf."""
+    rows, k, is_gaussian = parts[0], settings.n_scores, settings.distribution == "gaussian"
+    n, weights = len(rows.y), rows.weights / rows.weights.mean()
+    start = _best_constant(rows, settings.distribution)
+    grower = Grower(rows.x, weights, features, settings.n_minobsinnode)
+    outcomes = rows.y[:, None] == np.arange(k) if k > 1 else rows.y[:, None]
+    scores = [np.tile(start + part.offset[:, None], k) for part in parts]
+    judge = _means_and_error if is_gaussian else _chances_and_deviance
+    means, _ = judge(scores[0], rows)
+    trees, deviances = [], []
+    for _ in range(settings.n_trees):
+        drawn = rng.choice(n, int(n * settings.bag_fraction), replace=False, shuffle=False)
+        residuals, curvatures = (
+            outcomes - means,
+            np.ones((n, k)) if is_gaussian else means * (1 - means),
+        )
+        for j in range(k):
+            members = grower.tree(drawn, residuals[:, j], settings.interaction_depth)
+            for node, at in reversed(members.items()):
+                if node.branches:
+                    n_missing = len(members[node.branches[2]])
+                    node.average(has_enough_missing=n_missing >= settings.n_minobsinnode)
+                    continue
+                w = weights[at]
+                node.weight, bend = float(w.sum()), w @ curvatures[at, j]
+                if bend > _LEAST_CURVATURE:
+                    node.value = float(settings.shrinkage * (w @ residuals[at, j]) / bend)
+            trees.append(next(iter(members)))
+            for part, part_scores in zip(parts, scores, strict=True):
+                part_scores[:, j] += trees[-1].predict(part.x)
+        fits = [judge(*pair) for pair in zip(scores, parts, strict=True)]
+        means = fits[0][0]
+        deviances.append([deviance for _, deviance in fits])
+        on_round()
+    return _ThreeWayTrees(settings, start, np.array(deviances), trees, len(features))
+
+
+def _means_and_error(scores: Floats, rows: Rows) -> tuple[Floats, float]:
+    return scores, float(np.average((rows.y - scores[:, 0]) ** 2, weights=rows.weights))
 
 
 def _gaussian_rounds(booster: Any) -> Iterator[list[float]]:
@@ -149,14 +244,14 @@ def _class_rounds(
     single rows of a rare class and can diverge.
     """
     rows, k = parts[0], settings.n_scores
-    n, weights = len(rows.y), rows.weights / rows.weights.mean()
+    n = len(rows.y)
     outcomes = rows.y[:, None] == (np.arange(k) if k > 1 else 1)
     scores = [np.tile(start + part.offset[:, None], k) for part in parts]
     chances, _ = _chances_and_deviance(scores[0], rows)
     while True:
         drawn = rng.choice(n, int(n * settings.bag_fraction), replace=False, shuffle=False)
         in_bag = np.zeros((n, k))
-        in_bag[drawn] = weights[drawn, None]
+        in_bag[drawn] = 1
         residuals, curvatures = in_bag * (outcomes - chances), in_bag * chances * (1 - chances)
         round_ = booster.current_iteration()
         booster.update(fobj=partial(_given_derivatives, -residuals, in_bag))
@@ -222,7 +317,7 @@ def _parameters(settings: Settings, features: Sequence[Feature], seed: int) -> d
         "bagging_freq": 1,
     }
     if settings.distribution != "gaussian":
-        # A row's second derivative is its weight if it is in the bag, so their sum counts rows.
+        # A row's second derivative is 1 if it is in the bag, so their sum counts rows.
         loss = {
             "objective": "none",
             "num_class": settings.n_scores,
@@ -234,7 +329,7 @@ def _parameters(settings: Settings, features: Sequence[Feature], seed: int) -> d
         **_REPEATABLE_AND_SILENT,
         **loss,
         "num_leaves": settings.interaction_depth + 1,
-        "max_bin": max(_BINS, *(len(feature.levels or ()) + 1 for feature in features)),
+        "max_bin": max(BINS, *(len(feature.levels or ()) + 1 for feature in features)),
         "seed": seed,
         "num_threads": settings.threads,
     }

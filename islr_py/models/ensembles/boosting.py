@@ -50,7 +50,8 @@ def gbm(
     Parameters
     ----------
     formula, data, subset, env
-        As for ``lm``. The formula may have an ``offset()``, on the scale of f.
+        As for ``lm``. The formula may have an ``offset()``, on the scale of f. A row with a
+        missing predictor is kept: each split has a third branch for it.
     weights : str, array or Series, optional
         Each row's weight in the loss.
     distribution : {"gaussian", "bernoulli", "multinomial"}, optional
@@ -97,7 +98,7 @@ def gbm(
 
 
 def _fit_boosted(call: Call) -> BoostedFit:
-    frame, seed = training_frame(call.inputs), call.options["seed"]
+    frame, seed = training_frame(call.inputs, keeps_incomplete=True), call.options["seed"]
     features, matrix = features_of(frame, "gbm"), feature_matrix(frame)
     distribution, target = _response(frame, call.options["distribution"])
     settings = _settings(call, distribution, len(target.classes or ()))

@@ -56,7 +56,7 @@ def centre_and_spread(values: Floats, label: str) -> tuple[float, float]:
 
 
 def _marks(column: Floats) -> tuple[Floats, Floats]:
-    values = np.unique(column)
+    values = np.unique(column[~np.isnan(column)])
     # Scaling by a power of two is exact, so evenly spaced values stay evenly spaced.
     _, exponent = np.frexp(values[-1] - values[0])
     gaps = np.maximum(np.ldexp(np.diff(values), _SPAN_BITS - exponent), 1.0)

@@ -21,13 +21,14 @@ def test_naive_bayes_matches_e1071(fitted):
     assert lines(after("A-priori", fit)) == lines(after("A-priori", r["printed"]))
 
 
-def test_incomplete_rows_are_omitted_and_the_print_says_so():
-    fit = naive_bayes("factor(Month) ~ Ozone + Solar.R + Wind", dataset("airquality"))
+def test_rows_without_a_response_are_omitted_and_the_print_says_so():
+    data = dataset("airquality")
+    data["Month"] = data.Month.where(data.notna().all(axis=1))
+    fit = naive_bayes("factor(Month) ~ Ozone + Solar.R + Wind", data)
     printed = r_results("classifiers")["incomplete_bayes"]["printed"]
     tables, dropped = after("A-priori", fit).rsplit("(", 1)
     assert lines(tables) == lines(after("A-priori", printed))
     assert dropped.startswith("42 observations deleted")
-    assert "na.action = na.omit" in fit.r_call
     assert fit.levels == [5, 6, 7, 8, 9]
 
 
