@@ -6,19 +6,28 @@ f(x) = bₘ + Σᵢ aᵢₘ K(xᵢ, x), and all of them are evaluated by one mat
 
 import itertools
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.errors import DataError
+from islr_py.numerics.interruptible import interruptibly
+from islr_py.numerics.threads import SharedSetting
 
 KERNELS = {"linear": "linear", "polynomial": "poly", "radial": "rbf", "sigmoid": "sigmoid"}
 REST = -1
 
 _CELLS_AT_ONCE = 500_000
 _MOST_ITERATIONS = 10_000_000
+# Work is counted in multiplications. libsvm does this many in a second or two.
+_BRIEF_WORK = 3_000_000_000
+_WORK_A_KERNEL_VALUE, _WORK_A_ROW = 40, 20
+_CACHED_VALUES = 50_000_000
 
 
 @dataclass(frozen=True)
@@ -157,13 +166,42 @@ def _solved(
         degree=settings.degree,
         coef0=settings.coef0,
         tol=settings.tolerance,
-        max_iter=max(_MOST_ITERATIONS, 100 * len(matrix)),
     )
     _refuse_overflow(matrix, settings)
+    # libsvm ignores Ctrl-C, so it runs here only for as long as a user would not mind waiting.
+    most = max(_MOST_ITERATIONS, 100 * len(matrix))
+    n_classes = 2 if weights is None else int(response.max()) + 1
+    brief = min(_brief_iterations(len(matrix), matrix.shape[1], n_classes), most)
+    fit = partial(solver.fit, matrix, response, sample_weight=weights)
+    if brief >= len(matrix) / n_classes:
+        with _without_solver_warnings():
+            solver.set_params(max_iter=brief)
+            if fit().fit_status_ == 0 or brief == most:
+                return solver
+    solver.set_params(max_iter=most)
+    return interruptibly(fit)
+
+
+def _brief_iterations(n: int, p: int, n_classes: int) -> int:
+    """How many iterations for each pair of classes are sure to end soon.
+
+    An iteration passes over the pair's rows, and computes two columns of the kernel unless they
+    are in libsvm's cache.
+    """
+    rows = 2 * n / n_classes
+    work = _BRIEF_WORK / max(n_classes * (n_classes - 1) / 2, 1)
+    column, a_pass = rows * (p + _WORK_A_KERNEL_VALUE), rows * _WORK_A_ROW
+    if_cached = (work - rows * column) / a_pass if rows**2 <= _CACHED_VALUES else 0
+    return int(max(if_cached, work / (2 * column + a_pass)))
+
+
+@SharedSetting
+@contextmanager
+def _without_solver_warnings() -> Iterator[None]:
     with warnings.catch_warnings():
         # Stopping early is reported through ``converged``; the classes are known to be classes.
         warnings.filterwarnings("ignore", "Solver terminated early|The number of unique classes")
-        return solver.fit(matrix, response, sample_weight=weights)
+        yield
 
 
 def _refuse_overflow(matrix: Floats, settings: Settings) -> None:
