@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from copy import deepcopy
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, TypeVar
 
 from islr_py.errors import DataError, IslrError, count, quietly
@@ -34,6 +35,13 @@ class Failure:
     """What stands in for the result of a replicate that raised an error."""
 
     reason: str
+
+
+@dataclass
+class _Run:
+    """Tells threads, which cannot be killed, that nobody waits for the rest of their batch."""
+
+    is_over: bool = False
 
 
 def replicate_seeds(source: RandomStream, n: int) -> list[int]:
@@ -95,11 +103,12 @@ def _attempt(work: Callable[[_Task], _Value], task: _Task, seed: int) -> _Value 
         return Failure(f"{kind}{message}.")
 
 
-def _run_batch(sent: Any, tasks: list[Any], seeds: Sequence[int]) -> list[Any]:
+def _run_batch(sent: Any, tasks: list[Any], seeds: Sequence[int], run: _Run) -> list[Any]:
     # If a cluster has just shrunk to one thread, joblib runs here, and the future is still one.
     work = sent if callable(sent) else sent.result()
     with one_blas_thread():
-        return [_attempt(work, task, seed) for task, seed in zip(tasks, seeds, strict=True)]
+        due = zip(tasks, seeds, strict=True)
+        return [_attempt(work, task, seed) for task, seed in due if not run.is_over]
 
 
 def _is_serial(n_jobs: int | None) -> bool:
@@ -118,24 +127,44 @@ def _in_parallel(
     n_jobs: int | None,
     task_cells: int,
 ) -> Any:
-    from joblib import Parallel, delayed, effective_n_jobs
+    from joblib import delayed, effective_n_jobs
 
     total = len(seeds)
     even_share = math.ceil(total / (_BATCHES_PER_WORKER * max(effective_n_jobs(n_jobs), 1)))
     size = max(1, min(even_share, _BATCH_TASKS, _BATCH_CELLS // task_cells))
+    run, parts = _Run(), (slice(at, at + size) for at in range(0, total, size))
     with _sent_once(work) as shared:
-        yield from Parallel(n_jobs, return_as="generator", batch_size=1)(
-            delayed(_run_batch)(
-                shared, [task_at(r) for r in range(total)[at : at + size]], seeds[at : at + size]
-            )
-            for at in range(0, total, size)
+        calls = (
+            delayed(_run_batch)(shared, [task_at(r) for r in range(total)[part]], seeds[part], run)
+            for part in parts
         )
+        try:
+            yield from _results(calls, n_jobs)
+        finally:
+            run.is_over = True
 
 
-def _dask_client() -> Any:
+def _results(calls: Iterator[Any], n_jobs: int | None) -> Iterator[Any]:
+    """The results of joblib's delayed calls, in order, as soon as the backend can give them."""
+    from joblib import Parallel, effective_n_jobs
+    from joblib.parallel import MultiprocessingBackend
+
+    backend, workers = _backend(), effective_n_jobs(n_jobs)
+    if backend.supports_return_generator:
+        yield from Parallel(n_jobs, return_as="generator", batch_size=1)(calls)
+    elif isinstance(backend, MultiprocessingBackend):
+        # Its processes cannot be sent a lambda, and being forks they hang in OpenMP.
+        yield from Parallel(workers, "loky", return_as="generator", batch_size=1)(calls)
+    else:
+        with Parallel(n_jobs, batch_size=1) as parallel:
+            while some := list(islice(calls, 2 * workers)):
+                yield from parallel(some)
+
+
+def _backend() -> Any:
     from joblib.parallel import get_active_backend
 
-    return getattr(get_active_backend()[0], "client", None)
+    return get_active_backend()[0]
 
 
 @contextmanager
@@ -144,7 +173,7 @@ def _sent_once(work: object) -> Iterator[Any]:
 
     It is submitted, not scattered, so that the scheduler can replace a lost worker's copy.
     """
-    client = _dask_client()
+    client = getattr(_backend(), "client", None)
     if client is None:
         yield work
         return

@@ -21,6 +21,7 @@ from islr_py.models.features import Feature, Target, feature_matrix, features_of
 from islr_py.models.responses import class_response, numeric_response, refuse_unused
 from islr_py.numerics.folds import checked_fold_count
 from islr_py.numerics.random import RandomStream, recorded_seed, stream
+from islr_py.numerics.threads import thread_count
 from islr_py.progress import progress_bar
 
 _DISTRIBUTIONS = ("gaussian", "bernoulli", "multinomial")
@@ -153,8 +154,6 @@ def _response(frame: ModelFrame, asked: str | None) -> tuple[str, Target]:
 
 
 def _settings(call: Call, distribution: str, n_classes: int) -> Settings:
-    from joblib import effective_n_jobs
-
     options = call.options
 
     def share(name: str) -> float:
@@ -168,7 +167,7 @@ def _settings(call: Call, distribution: str, n_classes: int) -> Settings:
         whole_number("n_minobsinnode", options["n_minobsinnode"]),
         share("shrinkage"),
         share("bag_fraction"),
-        effective_n_jobs(checked_jobs(options["n_jobs"]) or 1),
+        thread_count(checked_jobs(options["n_jobs"]) or 1),
     )
 
 
