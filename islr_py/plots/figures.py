@@ -1,6 +1,7 @@
 """Charts as a matplotlib figure, for a screen or a file."""
 
 from collections.abc import Sequence
+from threading import RLock
 from typing import TYPE_CHECKING
 
 from islr_py.errors import DataError, listing
@@ -9,6 +10,10 @@ from islr_py.results.charts import Chart
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+# matplotlib's settings, fonts and list of figures belong to the whole process, and a report
+# changes the settings while it draws. So one thread draws at a time.
+DRAWING = RLock()
 
 _MOST_CHARTS = 100
 _ALONE, _AMONG_OTHERS = (5.8, 4.0), (3.8, 3.0)
@@ -22,7 +27,8 @@ def draw(charts: Sequence[Chart], ax: "Axes | None" = None) -> "Figure":
         raise DataError("There is nothing to plot.")
     if ax is not None:
         figure = _figure_of(ax, charts)
-        layout.fill_axes(ax, charts[0])
+        with DRAWING:
+            layout.fill_axes(ax, charts[0])
         return figure
     if len(charts) > _MOST_CHARTS:
         raise DataError(
@@ -33,8 +39,9 @@ def draw(charts: Sequence[Chart], ax: "Axes | None" = None) -> "Figure":
 
     in_grid = sum(chart.size is None for chart in charts)
     rows = layout.in_rows(charts, 2 if in_grid <= 4 else 3 if in_grid <= 12 else 4)
-    figure = new_figure()
-    layout.fill(figure, rows, _ALONE if in_grid == 1 else _AMONG_OTHERS)
+    with DRAWING:
+        figure = new_figure()
+        layout.fill(figure, rows, _ALONE if in_grid == 1 else _AMONG_OTHERS)
     return figure
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from matplotlib import rcParams
 from matplotlib.font_manager import FontProperties, findfont, fontManager
-from matplotlib.textpath import text_to_path
+from matplotlib.textpath import TextToPath
 
 from islr_py.plots.palette import INK
 
@@ -104,4 +104,4 @@ def _cjk_families() -> tuple[str, ...]:
 def _ems(line: str, families: tuple[str, ...], _face: str) -> float:
     """The width at size 1. ``_face`` keys the cache: a style can change what a family means."""
     font = FontProperties(family=list(families), size=1)
-    return text_to_path.get_text_width_height_descent(line, font, ismath=False)[0]
+    return TextToPath().get_text_width_height_descent(line, font, ismath=False)[0]

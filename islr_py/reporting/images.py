@@ -14,6 +14,7 @@ from itertools import pairwise
 from matplotlib import style
 from matplotlib.figure import Figure
 
+from islr_py.plots.figures import DRAWING
 from islr_py.plots.layout import fill, in_rows
 from islr_py.results.charts import Chart, Surface
 
@@ -53,7 +54,7 @@ def image_rows(charts: Sequence[Chart]) -> list[list[Image]]:
     charts = [part for chart in charts for part in _cut_to_page(chart)]
     if all(chart.title == chart.x.label for chart in charts):
         charts = [replace(chart, title="") for chart in charts]
-    with style.context(["default", _STYLE]), warnings.catch_warnings():
+    with DRAWING, style.context(["default", _STYLE]), warnings.catch_warnings():
         # Text stays text, so the reader's fonts matter here, and not matplotlib's.
         warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from|Matplotlib currently does not")
         rows = in_rows(charts, abreast)
