@@ -4,6 +4,7 @@ from islr_py.assess.checks import check, ordered_rows, variance_weights
 from islr_py.assess.classification import confusion, roc, test_error
 from islr_py.assess.resampling import boot, compare, cv, cv_glm, tune
 from islr_py.assess.teaching import bias_variance, explain, sampling_distribution, simulate
+from islr_py.cli_console import survive_any_console as _survive_any_console
 from islr_py.data.bundled import describe_data, list_data, load_data
 from islr_py.data.files import read_data
 from islr_py.errors import DataError, FormulaError, IslrError, IslrWarning
@@ -68,6 +69,8 @@ from islr_py.verbs import (
     vif,
     without_rows,
 )
+
+_survive_any_console(even_unicode=False)
 
 # One literal list: mypy cannot follow `__all__ += other.__all__`.
 __all__ = [
