@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 
 .PHONY: demo test lint docs notebooks check-install reference benchmark
 
-demo: $(VENV)/.package
+demo: $(VENV)/.extra-bart
 	$(BIN)/python -c 'from islr_py import *; \
 	fit = lm("mpg ~ poly(horsepower, 2)", load_data("Auto")); \
 	print(summary(fit)); print(report(fit, "auto.html"))'

@@ -18,7 +18,7 @@ for source in wheels/*.whl "git+file://$project"; do
 from pathlib import Path
 
 import islr_py
-from islr_py import lm, load_data, report
+from islr_py import bart, lm, load_data, report
 
 # setuptools leaves out unlisted folders and file types without a word.
 installed = Path(islr_py.__file__).parent
@@ -30,9 +30,22 @@ for folder, target in {"islr_py": ".", "templates": "templates", "datasets": "da
 fit = lm("mpg ~ poly(horsepower, 2)", load_data("Auto"))
 assert "Linear regression" in report(fit, "auto.html").path.read_text(encoding="utf-8")
 assert report(fit, "auto.pdf").path.read_bytes().startswith(b"%PDF")
+
+try:
+    bart("mpg ~ horsepower", load_data("Auto"))
+except ImportError as error:
+    assert 'pip install ".[bart]"' in str(error), error
+else:
+    raise AssertionError("stochtree was installed without the extra")
 PY
     echo "installed and reported from ${source%%:*}"
 done
+
+# The command in that error must be enough.
+(cd clone && ../venv/bin/pip install --quiet ".[bart]")
+venv/bin/python -c 'from islr_py import *
+bart("mpg ~ horsepower", load_data("Auto"), ntree=5, ndpost=10)'
+echo "fitted bart with its extra"
 
 # A user's type checker must see the installed package's annotations.
 venv/bin/pip install --quiet mypy pandas-stubs

@@ -95,8 +95,7 @@ def run_chain(
     x: Floats, chances: Floats, errors: NormalErrors | ProbitErrors, schedule: Schedule, seed: int
 ) -> Chain:
     """Sample the sum of trees. ``chances`` are the columns' prior chances of being split on."""
-    import stochtree
-
+    stochtree = _stochtree()
     dataset, residual = stochtree.Dataset(), stochtree.Residual(errors.first_residuals.copy())
     ranked, midpoints = _ranked_if_few_values(x)
     dataset.add_covariates(ranked)
@@ -131,6 +130,17 @@ def run_chain(
     posterior = _in_data_units(recorder.posterior(), midpoints)
     _require_faithful(posterior, x[:_CHECKED_ROWS], forest.predict(dataset)[:_CHECKED_ROWS])
     return Chain(schedule, posterior, counts / schedule.ndpost, trace)
+
+
+def _stochtree() -> Any:
+    try:
+        import stochtree
+    except ModuleNotFoundError as error:
+        raise ImportError(
+            "bart() needs the stochtree library. In your clone of islr_py, run: "
+            'pip install ".[bart]"'
+        ) from error
+    return stochtree
 
 
 def _ranked_if_few_values(x: Floats) -> tuple[Floats, dict[int, Floats]]:
