@@ -60,7 +60,7 @@ _EXAMPLES = """examples:
   islr kmeans "~ ." USArrests --centers 4 --scale --seed 1
   islr glm --help"""
 # These say where in DATA its table lies, so they say nothing of a test file.
-_PLACE_OPTIONS = {"skip", "nrows", "sheet", "name"}
+_PLACE_OPTIONS = {"skip", "skip_after_header", "nrows", "sheet", "name"}
 _REPORT_OPTIONS = ("title", "teach", "template", "css")
 # A shell's statuses for a bad command, and for death by SIGINT and by SIGPIPE.
 _FAILED, _MISUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141

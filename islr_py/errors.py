@@ -9,6 +9,7 @@ from inspect import currentframe
 
 _CARET_CONTEXT = 60
 _is_quiet = ContextVar("is_quiet", default=False)
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
 
 class IslrError(ValueError):
@@ -40,6 +41,9 @@ class IslrWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Issue an IslrWarning that points at the user's line, however deep the call."""
+    if (notes := _collected.get()) is not None:
+        notes.append(message)
+        return
     if is_quiet():
         return
     frame, level = currentframe(), 1
@@ -56,6 +60,17 @@ def quietly() -> Iterator[None]:
         yield
     finally:
         _is_quiet.reset(token)
+
+
+@contextmanager
+def as_notes() -> Iterator[list[str]]:
+    """Collect the IslrWarnings from within, for a fit that will raise them as its own notes."""
+    notes: list[str] = []
+    token = _collected.set(notes)
+    try:
+        yield notes
+    finally:
+        _collected.reset(token)
 
 
 def is_quiet() -> bool:

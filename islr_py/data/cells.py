@@ -1,4 +1,4 @@
-"""Columns of text as numbers, logical values, dates or text."""
+"""Columns of text as numbers, logical values, dates, durations or text."""
 
 import re
 import unicodedata
@@ -14,7 +14,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from islr_py.arguments import one_of
-from islr_py.data.dates import check_agreement, dates_in_format, is_date_format, read_dates
+from islr_py.data.dates import (
+    check_agreement,
+    dates_in_format,
+    is_date_format,
+    read_dates,
+    with_written_zone,
+)
+from islr_py.data.durations import duration_notes, is_clock_format, read_durations
 from islr_py.data.grid import Cells
 from islr_py.data.layout import TextTable
 from islr_py.data.numerals import MISSING, MISSING_NUMBER, characters_in, read_numbers
@@ -99,6 +106,8 @@ class _Column:
     def with_gaps(self, values: Any) -> Any:
         """One value for each row, from one for each of ``values``."""
         position = np.where(self.is_value, np.cumsum(self.is_value) - 1, -1)
+        if values.dtype.kind in "iu" and not self.is_value.all() and _has_long_integers(values):
+            values = pd.array(values)
         return pd.api.extensions.take(values, position, allow_fill=True)
 
     def spread(self, values: Any) -> Any:
@@ -113,25 +122,30 @@ class _Column:
         return pd.Series(texts).array.take(encoded.indices.to_numpy())
 
 
+def _has_long_integers(values: NDArray[Any]) -> bool:
+    """Whether floats, which have NaN for a gap, would lose digits."""
+    return max(int(values.max()), -int(values.min())) >= 2**53
+
+
 def _as_typed(text: str) -> str:
     """The text as a keyboard gives it, so that labels that look the same are the same."""
     return unicodedata.normalize("NFC", text).replace("\u00a0", " ")
 
 
-def typed_frame(table: TextTable, spelling: Spelling) -> pd.DataFrame:
-    """The table with each column as the type that all its cells share."""
+def typed_frame(table: TextTable, spelling: Spelling, notes: list[str]) -> pd.DataFrame:
+    """The table with each column as the type that all its cells share. Doubts go in ``notes``."""
     columns = [
         _Column(name, cells, spelling)
         for name, cells in zip(table.names, table.columns, strict=True)
     ]
     # Columns that read one way only show which decimal mark the file uses.
     marks = {mark for column in columns if len(column.numbers) == 1 for mark in column.numbers}
-    values = [_typed(column, marks, table.sep) for column in columns]
+    values = [_typed(column, marks, table.sep, notes) for column in columns]
     names = [_LINE_BREAK.sub(" ", _as_typed(name)) for name in table.names]
     return pd.DataFrame(dict(enumerate(values))).set_axis(names, axis=1)
 
 
-def _typed(column: _Column, file_marks: set[str], sep: str | None) -> Any:
+def _typed(column: _Column, file_marks: set[str], sep: str | None, notes: list[str]) -> Any:
     if column.numbers:
         _check_dashes(column)
         return column.with_gaps(column.numbers[_decimal_mark(column, file_marks, sep)])
@@ -140,12 +154,23 @@ def _typed(column: _Column, file_marks: set[str], sep: str | None) -> Any:
     if set(column.texts) == {"T", "F"} or all(t.lower() in ("true", "false") for t in column.texts):
         truths = column.spread(pd.array([text[0] in "Tt" for text in column.texts], "boolean"))
         return truths.to_numpy(dtype=bool) if column.is_value.all() else truths
-    dates = column.dates if column.dates is not None else read_dates(column.texts, column.name)
-    if dates is None:
-        return column.as_text()
-    if column.dates is None and column.spelling.date_format:
-        check_agreement(column.texts, dates, column.spelling.date_format, column.name)
-    return column.spread(dates.to_numpy())
+    times = _times(column, notes)
+    return column.as_text() if times is None else column.spread(times.array)
+
+
+def _times(column: _Column, notes: list[str]) -> pd.DatetimeIndex | pd.TimedeltaIndex | None:
+    """The distinct values as dates or durations, if they are."""
+    texts, name, date_format = column.texts, column.name, column.spelling.date_format
+    if (dates := column.dates) is None:
+        if (dates := read_dates(texts, name)) is None:
+            notes += duration_notes(texts, name)
+            return read_durations(texts)
+        if date_format:
+            check_agreement(texts, dates, date_format, name)
+        date_format = None
+    dates, zone_notes = with_written_zone(texts, dates, date_format, name)
+    notes += zone_notes
+    return dates - dates.normalize() if date_format and is_clock_format(date_format) else dates
 
 
 def _check_dashes(column: _Column) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from islr_py.data.utc_offsets import in_own_zone
 from islr_py.errors import DataError
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
@@ -23,6 +24,7 @@ _SHORT_DATE = re.compile(
 _MONTH_OF_YEAR = re.compile(
     rf"\d{{4}}[-/](?:0[1-9]|1[0-2])|{_MONTH}[- ](?:\d\d){{1,2}}|\d\d?/\d{{4}}", re.IGNORECASE
 )
+_OFFSET = re.compile(r":\d\d(?:\.\d+)?(?:\s?[ap]m)? ?[-+]\d", re.IGNORECASE)
 _MONTH_NAME = re.compile(_MONTH, re.IGNORECASE)
 # R reads two-digit years up to 68 as this century's, which would put a birth in 1955 in 2055.
 _DOUBTFUL_YEARS = range(40, 69)
@@ -46,7 +48,7 @@ def is_date_format(date_format: object) -> bool:
 
 
 def dates_in_format(texts: Sequence[str], date_format: str) -> pd.DatetimeIndex | None:
-    """The texts as dates, or None unless all fit the format. Times with a zone become UTC."""
+    """The texts as dates in UTC, or None unless all fit the format."""
     dates = _parsed(texts, date_format)
     return None if dates.hasnans else dates
 
@@ -71,8 +73,28 @@ def _parsed(texts: Sequence[str], date_format: str) -> pd.DatetimeIndex:
     return dates.tz_convert(None)
 
 
+def with_written_zone(
+    texts: Sequence[str], instants: pd.DatetimeIndex, date_format: str | None, name: str
+) -> tuple[pd.DatetimeIndex, list[str]]:
+    """The texts' instants, found in UTC, with each row's clock as written; and any note."""
+    if date_format is not None and "%z" in date_format.lower():
+        times = [pd.to_datetime(text, format=date_format) for text in texts]
+    elif date_format is None and any(map(_OFFSET.search, texts)):
+        times = list(map(pd.Timestamp, texts))
+    else:
+        return instants, []
+    offsets = pd.TimedeltaIndex([time.utcoffset() for time in times])
+    if (local := in_own_zone(instants, offsets)) is not None:
+        return local, []
+    return pd.DatetimeIndex([time.tz_localize(None) for time in times]), [
+        f"The times in column {name!r} are not all from one time zone. Each keeps the date and "
+        "time on its own clock, so the time between two rows can be out by some hours. Where that "
+        "matters, write them all in UTC."
+    ]
+
+
 def read_dates(texts: Sequence[str], name: str) -> pd.DatetimeIndex | None:
-    """The texts as dates, or None unless all are. Two possible meanings are an error."""
+    """The texts as dates in UTC, or None unless all are. Two possible meanings are an error."""
     short = {}
     for text in texts:
         if match := _SHORT_DATE.fullmatch(text):
@@ -130,6 +152,8 @@ def _format(date: re.Match[str], order: str) -> str:
     time = ":".join(["%H", "%M", "%S"][: date[5].count(":") + 1])
     if date[5].lower().endswith("m"):
         time = time.replace("%H", "%I") + " %p"
+    if _OFFSET.search(date[5]):
+        time += " %z" if re.search(" [-+]", date[5]) else "%z"
     return date[2].join(codes[field] for field in order) + (f" {time}" if date[5] else "")
 
 

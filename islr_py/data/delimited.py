@@ -9,16 +9,17 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from islr_py.data.comments import blank_comments, sample_of
 from islr_py.data.compressed import OPENERS, decompressed
 from islr_py.data.grid import Block, Grid
-from islr_py.data.layout import ROWS_EXAMINED
+from islr_py.data.layout import Layout
+from islr_py.data.shape import ROWS_EXAMINED
 from islr_py.errors import DataError
 
 _SPACES = " "
@@ -35,8 +36,13 @@ _DOUBLING, _ESCAPING = (
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
 
 
-def read_delimited(file: Path, sep: str | None, encoding: str, skip: int) -> Grid:
-    """The cells of the file below its first ``skip`` lines."""
+def read_delimited(
+    file: Path, sep: str | None, comment: str | None, encoding: str, layout: Layout
+) -> Grid:
+    """The cells of the file, less its comments and the lines that ``layout`` skips."""
+    if comment is not None and not (isinstance(comment, str) and len(comment) <= 1):
+        raise DataError(f'comment= must be one character, such as "#", or "", not {comment!r}.')
+    skip = layout.skip or 0
     if sep is not None and not (isinstance(sep, str) and len(sep) == 1 and sep not in '"\r\n'):
         raise DataError(f'sep= must be one character, such as ";" or " ", not {sep!r}.')
     text = _text_of(file, encoding)
@@ -45,11 +51,13 @@ def read_delimited(file: Path, sep: str | None, encoding: str, skip: int) -> Gri
         lines = list(map(_with_doubled_quotes, lines))
     if lines and (hint := _EXCEL_HINT.fullmatch(lines[0])):
         sep, lines[0] = sep or hint[1], ""
-    sep = sep or _likeliest_separator(list(islice(filter(str.strip, lines), ROWS_EXAMINED)))
+    sep = sep or _likeliest_separator(sample_of(lines, comment))
+    grid = Grid(repr(file.name), sep)
+    if comment != "" and (comment or "#") in text:
+        blank_comments(lines, skip + 1, grid, comment, layout.header is not False)
     # The end that matters is above any empty rows.
     while lines and not lines[-1].replace(sep, "").replace('""', "").strip():
         lines.pop()
-    grid = Grid(repr(file.name), sep)
     start, stop = _LINES_AT_EACH_END, len(lines) - _LINES_AT_EACH_END
     if start < stop and _is_plainly_written(lines[:stop], sep):
         _add_rows(grid, lines[:start], sep, skip + 1)

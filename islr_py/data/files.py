@@ -14,12 +14,13 @@ from islr_py.arrays import Floats
 from islr_py.data.bundled import list_data
 from islr_py.data.cells import Spelling, typed_frame
 from islr_py.data.delimited import read_delimited
+from islr_py.data.grid import Grid
 from islr_py.data.layout import Layout, find_table
 from islr_py.data.names import split_row_names, with_checked_names
 from islr_py.data.parquet import read_parquet
 from islr_py.data.r_files import read_r_file
 from islr_py.data.workbooks import read_workbook
-from islr_py.errors import DataError, did_you_mean
+from islr_py.errors import DataError, did_you_mean, warn
 
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _R_FILES = {".rds", ".rdata", ".rda"}
@@ -35,7 +36,7 @@ _UNREAD = {
     ".zip": "an archive",
 }
 _FEWEST_SUMMED = 5
-_CELL_OPTIONS = {"header", "skip", "nrows", "na", "decimal", "date_format"}
+_CELL_OPTIONS = {"header", "skip", "skip_after_header", "nrows", "na", "decimal", "date_format"}
 _URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 
 
@@ -46,7 +47,9 @@ def read_data(
     decimal: str | None = None,
     header: bool | None = None,
     skip: int | None = None,
+    skip_after_header: int | None = None,
     nrows: int | None = None,
+    comment: str | None = None,
     na: str | Iterable[str] | None = None,
     date_format: str | None = None,
     encoding: str | None = None,
@@ -56,7 +59,8 @@ def read_data(
     """Read a table from a text file, a workbook, Parquet, or R's .rds or .RData.
 
     The separator, the header and the spelling of numbers and dates are found from the file.
-    Where it could mean two things, the error names the option that settles it.
+    Where it could mean two things, the error names the option that settles it. A warning says
+    what was left out, such as titles, footnotes and comments.
 
     Parameters
     ----------
@@ -70,8 +74,12 @@ def read_data(
         Whether the first row holds names. Without them, the columns are V1, V2 and so on.
     skip : int, optional
         The number of lines above the table.
+    skip_after_header : int, optional
+        The number of rows, such as one of units, between the names and the data.
     nrows : int, optional
         The most rows of data to read.
+    comment : str, optional
+        The character that starts a line to be left out, such as ``"#"``; or ``""`` for none.
     na : str or list of str, optional
         What marks a missing value, in place of NA, ? and their kin. An empty cell always does.
     date_format : str, optional
@@ -79,7 +87,8 @@ def read_data(
     encoding : str, optional
         The encoding of text that is not UTF-8, such as ``"cp1252"``.
     sheet : str or int, optional
-        A workbook's sheet, by name or 0-based position. The default is the first with any cells.
+        A workbook's sheet, by name or 0-based position. The default is the first visible one
+        with any cells.
     name : str, optional
         The data frame to take from an .RData file that holds several.
 
@@ -100,10 +109,12 @@ def read_data(
     1  25.0         NaN
     """
     file = _existing_file(path)
-    layout, spelling = Layout(header, skip, nrows), Spelling.of(decimal, na, date_format)
+    layout = Layout(header, skip, skip_after_header, nrows)
+    spelling = Spelling.of(decimal, na, date_format)
     _check_options_apply(
         file,
         sep=sep,
+        comment=comment,
         encoding=encoding,
         sheet=sheet,
         name=name,
@@ -124,10 +135,10 @@ def read_data(
         elif suffix in _R_FILES:
             frame = read_r_file(file, name)
         elif suffix in _WORKBOOKS:
-            frame = typed_frame(find_table(read_workbook(file, sheet, skip or 0), layout), spelling)
+            frame = _table_in(read_workbook(file, sheet, skip or 0), layout, spelling)
         else:
-            grid = read_delimited(file, sep, encoding or "utf-8-sig", skip or 0)
-            frame = typed_frame(find_table(grid, layout), spelling)
+            grid = read_delimited(file, sep, comment, encoding or "utf-8-sig", layout)
+            frame = _table_in(grid, layout, spelling)
     except OSError as error:
         raise DataError(f"Cannot read {str(file)!r}: {error.strerror or error}.") from error
     index, frame = split_row_names(with_checked_names(frame, repr(file.name)))
@@ -136,9 +147,17 @@ def read_data(
     return frame if index is None else frame.set_axis(index)
 
 
+def _table_in(grid: Grid, layout: Layout, spelling: Spelling) -> pd.DataFrame:
+    frame = typed_frame(find_table(grid, layout), spelling, grid.notes)
+    for note in grid.notes:
+        warn(note)
+    return frame
+
+
 def _check_no_sums(frame: pd.DataFrame, file: Path) -> None:
     """Refuse a spreadsheet's row of sums, which may have no label or one in any language."""
-    columns = (column.to_numpy() for _, column in frame.select_dtypes("number").items())
+    numbers = frame.select_dtypes("number", exclude="timedelta")
+    columns = (column.to_numpy(float, na_value=np.nan) for _, column in numbers.items())
     filled = [values for values in columns if len(values) and np.isfinite(values[-1])]
     if filled and all(map(_ends_with_its_sum, filled)):
         raise DataError(
@@ -178,7 +197,7 @@ def _check_options_apply(file: Path, **options: object) -> None:
     elif suffix in _R_FILES | _PARQUET:
         allowed = {"name"} if suffix in _R_FILES else set()
     else:
-        allowed = _CELL_OPTIONS | {"sep", "encoding"}
+        allowed = _CELL_OPTIONS | {"sep", "comment", "encoding"}
     for option, value in options.items():
         if value is not None and option not in allowed:
             raise DataError(f"{option}= does not apply to a file such as {file.name!r}.")

@@ -10,6 +10,9 @@ import pyarrow.compute as pc
 # A column of text stays in Arrow's memory: a Python string for each cell would be ten times slower.
 Cells: TypeAlias = pa.Array
 
+_LINES_QUOTED = 3
+_CHARACTERS_QUOTED = 40
+
 
 class Row(NamedTuple):
     line: int
@@ -62,15 +65,31 @@ class Grid:
     """The rows of a file that have any content. ``sep`` is None for a workbook.
 
     Only a file's ends show where its table lies, so the ``middle`` of a long one is kept apart
-    from ``rows``. It is as wide as the row above it.
+    from ``rows``. It is as wide as the row above it. ``notes`` tell the user what was left out.
     """
 
     source: str
     sep: str | None = None
     rows: list[Row] = field(default_factory=list)
     middle: Block = field(default_factory=lambda: Block(pa.array([], pa.int64()), []))
+    notes: list[str] = field(default_factory=list)
 
     def add(self, line: int, cells: list[str]) -> None:
         """Keep a row, unless it is empty."""
         if any(cells):
             self.rows.append(Row(line, cells))
+
+    def quoted(self, rows: list[Row]) -> str:
+        """The first few of these rows, for a message."""
+        sep = self.sep or ", "
+        return quoted_lines([(line, sep.join(filter(None, cells))) for line, cells in rows])
+
+
+def quoted_lines(lines: list[tuple[int, str]]) -> str:
+    """The first few of these numbered lines, for a message."""
+    shown = [
+        f"line {line:,} ({text[:_CHARACTERS_QUOTED] + '...' * (len(text) > _CHARACTERS_QUOTED)!r})"
+        for line, text in lines[:_LINES_QUOTED]
+    ]
+    more = f" and {len(lines) - len(shown):,} more" if len(lines) > len(shown) else ""
+    return ", ".join(shown) + more

@@ -2,19 +2,23 @@
 
 import re
 from bisect import bisect
-from collections import Counter
 from dataclasses import dataclass
+from itertools import takewhile
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from islr_py.arguments import flag, whole_number
-from islr_py.data.dates import looks_like_date
 from islr_py.data.grid import Block, Cells, Grid, Row
-from islr_py.data.numerals import MISSING_NUMBER, looks_like_number
+from islr_py.data.margins import columns_beside, split_footnotes, without_columns
+from islr_py.data.numerals import looks_like_number
+from islr_py.data.shape import ROWS_EXAMINED, Shape, is_value, is_word
 from islr_py.errors import DataError, count, listing
 
-ROWS_EXAMINED = 200
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|.*[%°$€£²³].*|[^\W\d]{1,4}/\w{1,4}|[kcmµμn]?(?:g|m|s|l|L|mol|Hz|Pa|W|J)"
+    r"|lbs?|ft|in|mph|mpg|hp|ppm|min|h|(?:second|minute|hour|day|week|month|year)s|USD|EUR|GBP"
+)
 _TOTAL = re.compile(r"(?:grand )?(?:totals?|sum|mean|average):?", re.IGNORECASE)
 
 
@@ -24,14 +28,17 @@ class Layout:
 
     header: bool | None
     skip: int | None
+    skip_after_header: int | None
     nrows: int | None
 
     def __post_init__(self) -> None:
         if self.header is not None:
             flag("header", self.header)
-        for option in ("skip", "nrows"):
+        for option in ("skip", "skip_after_header", "nrows"):
             if (value := getattr(self, option)) is not None:
                 object.__setattr__(self, option, whole_number(option, value, least=0))
+        if self.header is False and self.skip_after_header:
+            raise DataError("skip_after_header= needs a header. With header=False, use skip=.")
 
 
 @dataclass(frozen=True)
@@ -44,27 +51,28 @@ class TextTable:
 
 
 def find_table(grid: Grid, layout: Layout) -> TextTable:
-    """The named columns of the table in a grid."""
+    """The named columns of the table in a grid. What is left out goes in the grid's notes."""
     if not grid.rows:
         raise DataError(f"{grid.source} has no data.")
-    shape = _Shape.of(grid.rows[:ROWS_EXAMINED])
-    start = 0 if layout.skip is not None else _first_row(grid.rows[:ROWS_EXAMINED], shape)
-    middle = grid.middle
+    sample = [row.cells for row in grid.rows[:ROWS_EXAMINED]]
+    shape = Shape.of(sample)
+    start = 0 if layout.skip is not None else _first_row(sample, shape)
+    left_out = grid.rows[:start]
     if layout.header is False:
         names = [f"V{position + 1}" for position in range(shape.width)]
-        rows = grid.rows[start:]
+        rows, middle = grid.rows[start:], grid.middle
     else:
-        header = grid.rows[start]
-        if layout.header is None:
-            _check_is_header(header, shape, grid.source)
-        # Files that were joined end to end repeat their header.
-        rows = [row for row in grid.rows[start + 1 :] if row.cells != header.cells]
-        middle = middle.without(header.cells)
-        rows = rows[1:] if _starts_with_rule(rows) else rows
-        names = ["", *header.cells] if _lacks_first_name(header, rows) else header.cells
+        names, rows, middle = _under_header(grid, start, shape, layout)
     if layout.nrows is None:
-        rows = _without_footnotes(rows, len(names))
+        rows, footnotes = split_footnotes(rows, shape, len(names))
+        left_out += footnotes
         _check_no_total(rows, len(middle), grid.source)
+    if left_out:
+        grid.notes.append(
+            f"Left out {count(len(left_out), 'row')} of {grid.source} as titles or footnotes: "
+            f"{grid.quoted(left_out)}. To say where the table lies, set skip= and nrows= in "
+            "read_data()."
+        )
     cut = bisect(rows, middle.lines[0].as_py(), key=lambda row: row.line) if middle else len(rows)
     wanted = len(rows) + len(middle) if layout.nrows is None else layout.nrows
     above = rows[:cut][:wanted]
@@ -74,61 +82,57 @@ def find_table(grid: Grid, layout: Layout) -> TextTable:
     return _named(names, _columns(above, middle, below, len(names)), grid.sep)
 
 
-@dataclass(frozen=True)
-class _Shape:
-    """The usual number of cells in a row, how many columns are in use, and which hold numbers."""
-
-    width: int
-    used: int
-    numeric: list[int]
-
-    @classmethod
-    def of(cls, rows: list[Row]) -> "_Shape":
-        width = Counter(len(row.cells) for row in reversed(rows)).most_common(1)[0][0]
-        full_rows = [row.cells for row in rows if len(row.cells) == width]
-        columns = [list(filter(None, column)) for column in zip(*full_rows, strict=True)]
-        numeric = [
-            position
-            for position, column in enumerate(columns)
-            if column and 2 * sum(map(_is_word, column)) <= len(column)
-        ]
-        return cls(width, sum(map(bool, columns)), numeric)
-
-    def is_spanned_by(self, row: Row) -> bool:
-        """Whether the row is as wide as the table, which a title is not."""
-        if row.cells[0].startswith("# ") and len(row.cells) != self.width:
-            return False
-        is_under_row_names = not row.cells[0] and row.filled == self.used - 1
-        return is_under_row_names or 2 * row.filled > self.used
-
-    def values_in(self, row: Row) -> list[str]:
-        """The row's numbers and dates, where the table has them."""
-        cells = [row.cells[position] for position in self.numeric if position < len(row.cells)]
-        return list(filter(_is_value, cells))
-
-
-def _is_value(cell: str) -> bool:
-    return looks_like_number(cell) or looks_like_date(cell)
-
-
-def _is_word(cell: str) -> bool:
-    return not _is_value(cell) and cell.casefold() not in MISSING_NUMBER
+def _under_header(
+    grid: Grid, start: int, shape: Shape, layout: Layout
+) -> tuple[list[str], list[Row], Block]:
+    """The names, and the rows and the block below them."""
+    header, middle = grid.rows[start], grid.middle
+    if layout.header is None:
+        _check_is_header(header, shape, grid.source)
+    end = start + 1 + (layout.skip_after_header or 0)
+    if middle and (end >= len(grid.rows) or grid.rows[end].line > middle.lines[0].as_py()):
+        raise DataError(f"skip_after_header= is for a few rows, not {layout.skip_after_header:,}.")
+    # Files that were joined end to end repeat their header.
+    rows = [row for row in grid.rows[end:] if row.cells != header.cells]
+    middle = middle.without(header.cells)
+    if layout.skip_after_header is None and _starts_with_rule(rows):
+        rule = rows.pop(0)
+        grid.notes.append(
+            f"Left out 1 row of {grid.source} that has only signs: {grid.quoted([rule])}. "
+            "To keep it, use read_data(..., skip_after_header=0)."
+        )
+    elif layout.skip_after_header is None:
+        _check_no_units(rows[:ROWS_EXAMINED], shape, grid)
+    names = ["", *header.cells] if _lacks_first_name(header, rows) else header.cells
+    if beside := columns_beside(names, rows, middle, shape):
+        stray = (
+            Row(line, [c for at, c in enumerate(cells) if at in beside])
+            for line, cells in [header, *rows]
+        )
+        shown = grid.quoted([row for row in stray if row.filled])
+        grid.notes.append(
+            f"Left out the cells beside the table in {grid.source}{shown and ': '}{shown}. "
+            "To keep them, give each of their columns a name."
+        )
+        names = ["" if at in beside else name for at, name in enumerate(names)]
+        rows, middle = without_columns(rows, middle, beside)
+    return names, rows, middle
 
 
-def _first_row(rows: list[Row], shape: _Shape) -> int:
+def _first_row(rows: list[list[str]], shape: Shape) -> int:
     """Where the table starts: at its header, if it has one."""
     spanning = [position for position, row in enumerate(rows) if shape.is_spanned_by(row)]
     if not shape.numeric:
-        fitting = (at for at in spanning if len(rows[at].cells) in (shape.width, shape.width - 1))
+        fitting = (at for at in spanning if len(rows[at]) in (shape.width, shape.width - 1))
         return next(fitting, 0)
     headings: list[int] = []
     for position in spanning:
         row = rows[position]
         values = len(shape.values_in(row))
-        is_data = len(row.cells) == shape.width and values > 0
+        is_data = len(row) == shape.width and values > 0
         if is_data and (headings or 2 * values > len(shape.numeric)):
             break
-        if any(map(_is_word, row.cells)):
+        if any(map(is_word, shape.cells_in(row))):
             headings.append(position)
     if not headings:
         return spanning[0] if spanning else 0
@@ -136,19 +140,19 @@ def _first_row(rows: list[Row], shape: _Shape) -> int:
     return min(headings, key=lambda at: _misfit(rows[at], shape))
 
 
-def _misfit(row: Row, shape: _Shape) -> tuple[bool, int]:
-    unnamed_first = len(row.cells) == shape.width and not row.cells[0]
-    return any(map(_is_value, row.cells)), abs(row.filled + unnamed_first - shape.used)
+def _misfit(row: list[str], shape: Shape) -> tuple[bool, int]:
+    cells = shape.cells_in(row)
+    filled = len(cells) + shape.lacks_first_cell(row)
+    return any(map(is_value, cells)), abs(filled - len(shape.used))
 
 
-def _check_is_header(row: Row, shape: _Shape, source: str) -> None:
-    values = shape.values_in(row)
-    cells = [row.cells[position] for position in shape.numeric if position < len(row.cells)]
-    if values and len(row.cells) == shape.width and not any(map(_is_word, cells)):
+def _check_is_header(row: Row, shape: Shape, source: str) -> None:
+    if shape.is_data(row.cells):
         raise DataError(
             f"{source} seems to have no header: line {row.line} has values such as "
-            f"{listing(values[:3])} where the names should be. Use read_data(..., header=False) "
-            "to name the columns V1, V2 and so on, or header=True if those are the names."
+            f"{listing(shape.values_in(row.cells)[:3])} where the names should be. Use "
+            "read_data(..., header=False) to name the columns V1, V2 and so on, or header=True if "
+            "those are the names."
         )
 
 
@@ -160,6 +164,27 @@ def _starts_with_rule(rows: list[Row]) -> bool:
     return not any(map(str.isalnum, first)) and any(map(str.isdigit, second))
 
 
+def _check_no_units(rows: list[Row], shape: Shape, grid: Grid) -> None:
+    """Refuse rows of words under the names, which would turn columns of numbers into text."""
+
+    def is_units(cells: list[str]) -> bool:
+        words = shape.words_in(cells)
+        if len(words) <= len(shape.values_in(cells)):
+            return False
+        # One word among the labels of a case is likelier to be a stray value.
+        is_alone = 1 == len(shape.cells_in(cells)) < len(shape.used)
+        return len(words) > 1 or is_alone or _UNIT.fullmatch(words[0]) is not None
+
+    units = list(takewhile(lambda row: is_units(row.cells), rows))
+    below = [row.cells for row in rows[len(units) :]]
+    if units and 2 * sum(map(shape.is_data, below)) > len(below):
+        raise DataError(
+            f"{grid.source} seems to have units or descriptions under its names: "
+            f"{grid.quoted(units)}. Leave out {count(len(units), 'row')} with "
+            f"read_data(..., skip_after_header={len(units)}), or keep all with skip_after_header=0."
+        )
+
+
 def _lacks_first_name(header: Row, rows: list[Row]) -> bool:
     """Whether the header is one short, because each row starts with its name."""
     sample = [row.cells for row in rows[:ROWS_EXAMINED]]
@@ -169,17 +194,6 @@ def _lacks_first_name(header: Row, rows: list[Row]) -> bool:
         and any(cells[0].isdigit() or not looks_like_number(cells[0]) for cells in sample)
         and len({cells[0] for cells in sample}) == len(sample)
     )
-
-
-def _without_footnotes(rows: list[Row], width: int) -> list[Row]:
-    """The rows, less any lines of prose that end the file and stand apart from the table."""
-    end = len(rows)
-    while end > 1 and width > 1 and rows[end - 1].filled == 1 and _is_word(rows[end - 1].cells[0]):
-        end -= 1
-    if end == len(rows):
-        return rows
-    stands_apart = len(rows[end].cells) < width or rows[end].line > rows[end - 1].line + 1
-    return rows[:end] if stands_apart or not _is_word(rows[0].cells[0]) else rows
 
 
 def _check_no_total(rows: list[Row], n_between: int, source: str) -> None:

@@ -1,6 +1,8 @@
 """Numbers as people write them: 1,234.5 or 1.234,5, and the marks for a missing value."""
 
 import re
+from contextlib import suppress
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -32,6 +34,7 @@ _DRESSED_NUMBER = re.compile(
     rf"[-+−–(<>~'\s]{{0,3}}(?:{_CURRENCY}\s?[-−]?)?[.,]?\d[\d.,{_SPACERS}]{{0,30}}"
     rf"(?:[eE][-+]?\d+)?\s?(?:%|{_CURRENCY})?[-)*]?\s*"
 )
+_LONG_WHOLE = r"^[-+]?[0-9]{16,}(?:\.0*)?$"
 _CURRENCY_MARK = rf"\pZ?{_CURRENCY}\pZ?"
 
 
@@ -53,9 +56,10 @@ def characters_in(texts: Cells, characters: str) -> set[str]:
 
 
 def read_numbers(texts: Cells, decimal: str) -> NDArray[Any] | None:
-    """The texts as int64 or float64, or None unless all are numbers with this decimal mark.
+    """The texts as integers or floats, or None unless all are numbers with this decimal mark.
 
-    Thousands may be grouped, and amounts may carry the sign of one currency.
+    Thousands may be grouped, and amounts may carry the sign of one currency. Whole numbers that
+    are written in full stay exact, however long.
     """
     if len(texts) > _FIRST_FEW and read_numbers(texts[:_FIRST_FEW], decimal) is None:
         return None
@@ -65,11 +69,24 @@ def read_numbers(texts: Cells, decimal: str) -> NDArray[Any] | None:
         texts = pc.replace_substring(texts, ",", ".")
     numbers = _floats(texts)
     if numbers is None and (plain := _undressed(texts)) is not None:
-        numbers = _floats(plain)
-    if numbers is None:
-        return None
-    is_whole = (numbers == np.trunc(numbers)).all() and np.abs(numbers).max() < 2**53
-    return numbers.astype(np.int64) if is_whole and not characters_in(texts, ".eE") else numbers
+        texts, numbers = plain, _floats(plain)
+    if numbers is None or not (numbers == np.trunc(numbers)).all():
+        return numbers
+    if np.abs(numbers).max() < 2**53:
+        return numbers if characters_in(texts, ".eE") else numbers.astype(np.int64)
+    is_in_full = pc.match_substring_regex(texts, _LONG_WHOLE).true_count > 0
+    return _exact_integers(texts) if is_in_full and np.isfinite(numbers).all() else numbers
+
+
+def _exact_integers(texts: Cells) -> NDArray[Any]:
+    """The whole numbers as int64 or uint64 if they fit, and otherwise as Python's integers."""
+    with suppress(pa.ArrowInvalid):
+        return np.asarray(texts.cast(pa.int64()))
+    integers = [int(Decimal(text)) for text in texts.to_pylist()]
+    least, most = min(integers), max(integers)
+    if least >= -(2**63) and most < 2**63:
+        return np.array(integers, np.int64)
+    return np.array(integers, np.uint64 if least >= 0 and most < 2**64 else object)
 
 
 def _floats(texts: Cells) -> Floats | None:

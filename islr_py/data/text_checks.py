@@ -15,6 +15,7 @@ import pandas as pd
 
 from islr_py.arrays import Ints
 from islr_py.data.dates import looks_like_date
+from islr_py.data.durations import looks_like_duration
 from islr_py.data.numerals import MISSING_NUMBER, is_plain_number, looks_like_number
 from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, listing
@@ -38,9 +39,11 @@ def check_text(codes: Ints, distinct: pd.Index, name: str) -> None:
     counts = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
     rows = dict(zip(distinct[:_LABELS_EXAMINED].tolist(), counts.tolist(), strict=False))
     labels = [label for label in rows if label.strip().casefold() not in MISSING_NUMBER]
-    numbers, dates = _numbers_among(labels), list(filter(looks_like_date, labels))
-    if 2 * len(dates) > len(labels) and (len(dates) >= _MANY or _seldom_repeat(dates, rows)):
-        raise DataError(_dates_message(dates, rows, name))
+    for kind, looks_like in (("dates", looks_like_date), ("durations", looks_like_duration)):
+        times = list(filter(looks_like, labels))
+        if 2 * len(times) > len(labels) and (len(times) >= _MANY or _seldom_repeat(times, rows)):
+            raise DataError(_times_message(kind, times, rows, name))
+    numbers = _numbers_among(labels)
     if 2 * len(numbers) > len(labels) and _are_measurements(numbers, rows):
         raise DataError(_numbers_message(distinct[:MOST_TEXT_LEVELS].tolist(), name))
     if len(distinct) > MOST_TEXT_LEVELS:
@@ -131,11 +134,12 @@ def _numbers_message(labels: list[str], name: str) -> str:
     )
 
 
-def _dates_message(dates: list[str], rows: dict[str, int], name: str) -> str:
-    others = sorted(rows.keys() - dates)
+def _times_message(kind: str, times: list[str], rows: dict[str, int], name: str) -> str:
+    others = sorted(rows.keys() - times)
     beside = f", beside {listing(others)}" if others else ""
+    convert = "pd.to_datetime" if kind == "dates" else "pd.to_timedelta"
     return (
-        f"Column {name!r} holds dates stored as text, such as {dates[0]!r}{beside}, and would get "
-        "a dummy for each. Convert it with pd.to_datetime() for one slope per day. "
+        f"Column {name!r} holds {kind} stored as text, such as {times[0]!r}{beside}, and would get "
+        f"a dummy for each. Convert it with {convert}() for one slope per day. "
         "If the values are labels, use factor() in the formula."
     )

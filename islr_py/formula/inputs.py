@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from islr_py.arrays import Ints
 from islr_py.data.frames import Data, as_frame
-from islr_py.errors import DataError
+from islr_py.errors import DataError, as_notes
 from islr_py.formula.parser import parse_formula
 
 PerRow = str | ArrayLike | None
@@ -32,6 +32,8 @@ class Inputs:
     offset: PerRow = None
     contrasts: Contrasts = None
     env: Mapping[str, Any] = field(default_factory=dict)
+    # What the reader left out, if the data came as a path.
+    notes: tuple[str, ...] = ()
 
     @classmethod
     def of(
@@ -51,7 +53,8 @@ class Inputs:
         for name, mapping in (("env", env), ("contrasts", contrasts)):
             if not isinstance(mapping, Mapping | None):
                 raise DataError(f"{name}= must be a dict keyed by name, not {mapping!r}.")
-        table = as_frame(data)
+        with as_notes() as notes:
+            table = as_frame(data)
         # A column of row names may have become the index, but the user's Series have the old one.
         index = data.index if isinstance(data, pd.DataFrame) else table.index
 
@@ -69,6 +72,7 @@ class Inputs:
             copied(offset),
             contrasts=None if contrasts is None else {k: _copied(v) for k, v in contrasts.items()},
             env={k: copied(v) for k, v in (env or {}).items() if not isinstance(v, ModuleType)},
+            notes=tuple(notes),
         )
 
     def keywords(self) -> dict[str, Any]:

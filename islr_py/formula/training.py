@@ -94,7 +94,7 @@ def training_frame(
         _checked_weights(values.get(_WEIGHTS)),
         total_offset([values[node.text] for node in offsets]),
         (len(data) if chosen is None else len(chosen)) - len(positions) + n_undecided,
-        (*terms.notes, *notes),
+        (*inputs.notes, *terms.notes, *notes),
     )
 
 

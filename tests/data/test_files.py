@@ -1,4 +1,5 @@
 import gzip
+from contextlib import nullcontext
 
 import numpy as np
 import pandas as pd
@@ -6,7 +7,7 @@ import pytest
 
 from islr_py.data.bundled import load_data
 from islr_py.data.files import read_data
-from islr_py.errors import DataError
+from islr_py.errors import DataError, IslrWarning
 
 NAN = np.nan
 CLEAN = "mpg,hp,kind\n17.5,130,None\n25,NA,big car\n31.25,1200,Süd\n"
@@ -67,7 +68,10 @@ VARIANTS = {
 
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_a_file_as_people_save_it_gives_the_clean_frame(read, variant):
-    pd.testing.assert_frame_equal(read(VARIANTS[variant]), EXPECTED, check_exact=True)
+    loses_a_row = any(word in variant for word in ("title", "meta", "comment", "footnote", "rule"))
+    with pytest.warns(IslrWarning, match="Left out") if loses_a_row else nullcontext():
+        found = read(VARIANTS[variant])
+    pd.testing.assert_frame_equal(found, EXPECTED, check_exact=True)
 
 
 @pytest.mark.parametrize("name", ["Auto", "Hitters", "Portfolio", "Wage"])
@@ -84,7 +88,6 @@ def test_the_books_data_survive_a_round_trip(read, name, sep, decimal):
         ('"","x","y"\n"1",5,7\n"2",6,8\n', [1, 2]),
         ('"x" "y"\n"a" 5 7\n"b" 6 8\n', ["a", "b"]),
         ("x,y\n1,5,7\n2,6,8\n", [1, 2]),
-        ("Title\nx y\na 5 7\nb 6 8\n", ["a", "b"]),
         ("x,y,\n5,7,1\n6,8,2\n", [1, 2]),
         ("Unnamed: 0,x,y\n1,5,7\n2,6,8\n", [1, 2]),
         (",Unnamed: 0,x,y\n0,a,5,7\n1,b,6,8\n", ["a", "b"]),
@@ -100,8 +103,6 @@ def test_row_names_become_the_index(read, text, index):
         ("x\n1,5\n2,5\n", {}, {"x": [1.5, 2.5]}),
         ("x\n1,5\nNA\n2,5\n", {}, {"x": [1.5, NAN, 2.5]}),
         ("x\nbig car\nsmall van\n", {}, {"x": ["big car", "small van"]}),
-        ("Title\nx,y\n1,2\n", {}, {"x": [1], "y": [2]}),
-        ("Title\nx,y\na,b\nc,d\n", {}, {"x": ["a", "c"], "y": ["b", "d"]}),
         ("x,y\n1.234,2\n", {}, {"x": [1.234], "y": [2]}),
         ("x;y\n1.234;2\n", {"decimal": ","}, {"x": [1234], "y": [2]}),
         ("x;y\n1,234;2\n", {"decimal": ","}, {"x": [1.234], "y": [2]}),
@@ -172,7 +173,7 @@ def test_an_ambiguous_date_offers_the_format_that_settles_it(read, date, date_fo
     [
         ("x;y\n1.234;2\n", {}, "'1.234' could mean 1234.*decimal="),
         ('x,y\n"1,234",2\n', {}, "'1,234' could mean 1234.*decimal="),
-        ("x\nSüd\n".encode("cp1252"), {}, "not UTF-8 text.*encoding="),
+        ("x\nSüd\n".encode("cp1252"), {}, "not UTF-8 text.*encoding=.*gbk.*shift_jis"),
         ("x\n1\n".encode("utf-16-le"), {}, "zero bytes.*encoding="),
         ("x,y\n1,2\n3,4,5\n6,7\n", {}, "Line 3 .* has 3 cells, but the header has 2"),
         ("x,y\n1,2\n3\n6,7\n", {}, "Line 3 .* has 1 cell,"),
@@ -189,6 +190,8 @@ def test_an_ambiguous_date_offers_the_format_that_settles_it(read, date, date_fo
         (CLEAN, {"encoding": "klingon"}, "not the name of an encoding"),
         (CLEAN, {"sep": ";;"}, "sep= must be one character"),
         (CLEAN, {"decimal": ";"}, "decimal= must be"),
+        (CLEAN, {"comment": "//"}, "comment= must be one character"),
+        (CLEAN, {"header": False, "skip_after_header": 1}, "needs a header"),
         (CLEAN, {"skip": -1}, "skip= must be at least 0"),
         (CLEAN, {"header": 0}, "header= must be True or False"),
         ("x,y\n01/02/2020,1\n13/02/2020,2\n", {"date_format": "%m/%d/%Y"}, "not '13/02/2020'"),

@@ -1,7 +1,4 @@
-import datetime as dt
-
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
 
@@ -76,45 +73,6 @@ def test_parquet_keeps_factors(tmp_path):
     wage = load_data("Wage")
     wage.to_parquet(tmp_path / "wage.parquet")
     pd.testing.assert_frame_equal(read_data(tmp_path / "wage.parquet"), wage)
-
-
-@pytest.fixture
-def workbook(tmp_path):
-    book = openpyxl.Workbook()
-    for title, rows in {
-        "Sales": [
-            ["Sales in 2024"],
-            [],
-            [None, " day ", "price", "units", "paid", "kind", "typed"],
-            [None, dt.date(2024, 1, 2), 1.234, 3, True, "None", "1,5"],
-            [None, dt.date(2024, 2, 1), 2.125, "#N/A", False, "b ", "2,25"],
-        ],
-        "Other": [["z"], [7]],
-    }.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    book.save(tmp_path / "book.xlsx")
-    return tmp_path / "book.xlsx"
-
-
-def test_a_workbook_gives_its_first_sheet_with_cells(workbook):
-    expected = {
-        "day": pd.to_datetime(["2024-01-02", "2024-02-01"]),
-        "price": [1.234, 2.125],
-        "units": [3, NAN],
-        "paid": [True, False],
-        "kind": ["None", "b"],
-        "typed": [1.5, 2.25],
-    }
-    pd.testing.assert_frame_equal(read_data(workbook), pd.DataFrame(expected), check_exact=True)
-
-
-def test_a_sheet_is_chosen_by_name_or_position(workbook):
-    for sheet in ("Other", 2):
-        assert read_data(workbook, sheet=sheet).to_dict("list") == {"z": [7]}
-    with pytest.raises(DataError, match="Did you mean 'Sales'"):
-        read_data(workbook, sheet="sale")
 
 
 @pytest.mark.parametrize("content", [b"", b"x,y\n1,2\n"])

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from islr_py import DataError, read_data
+from islr_py import DataError, IslrWarning, read_data
 
 N_ROWS, MIDDLE = 1500, 750
 FRAME = pd.DataFrame(
@@ -42,7 +42,6 @@ VARIANTS = {
     "spaces": written(sep=" ", na_rep="NA"),
     "a run of spaces": written(sep=" ", na_rep="NA").replace(" 750 ", " \t 750  "),
     "CRLF": written().replace("\n", "\r\n"),
-    "title and footnote": f"Cars\n\n{written()}\nSource: a survey\n",
     "empty rows": with_line("\n,,\n , ,"),
     "a line of spaces": with_line("  "),
     "many empty rows above": "\n" * 600 + written(),
@@ -56,6 +55,24 @@ VARIANTS = {
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_a_long_file_gives_the_clean_frame(read, variant):
     pd.testing.assert_frame_equal(read(VARIANTS[variant]), FRAME, check_exact=True)
+
+
+LEFT_OUT = {
+    "2 rows .* line 1 .* line 1,505": f"Cars\n\n{written()}\nSource: a survey\n",
+    "1 line .* as comments: line 751": with_line('# a 5" gap'),
+    "1 line .* line 751 .'#1 2 a'": with_line("#1 2 a", written(sep=" ", na_rep="NA")),
+    "beside the table": with_line(",,,,7", written().replace("\n", ",,\n")),
+}
+
+
+@pytest.mark.parametrize("note", LEFT_OUT)
+def test_what_is_no_part_of_a_long_table_is_left_out(read, note):
+    with pytest.warns(IslrWarning, match=note):
+        pd.testing.assert_frame_equal(read(LEFT_OUT[note]), FRAME, check_exact=True)
+
+
+def test_a_long_whole_number_in_the_middle_stays_exact(read):
+    assert read(with_line(f"1,{2**60 + 1},a")).n.tolist()[MIDDLE - 1] == 2**60 + 1
 
 
 @pytest.mark.parametrize("nrows", [3, MIDDLE, N_ROWS - 3, N_ROWS + 3])
