@@ -70,6 +70,7 @@ class Design:
 
     ``sources`` has an empty vector for each data column read, which keeps its kind and levels.
     ``keeps_incomplete`` marks a model that uses rows in which a predictor is missing.
+    ``identifiers`` are factors that may be split on, but have too many levels to get dummies.
     """
 
     terms: Terms
@@ -80,6 +81,7 @@ class Design:
     env: Mapping[str, Any] = field(repr=False)
     specials: Mapping[str, Function] = field(repr=False)
     keeps_incomplete: bool = False
+    identifiers: frozenset[str] = frozenset()
 
     @property
     def response(self) -> str:
@@ -178,6 +180,12 @@ class Design:
         ]
 
     def _check_size(self, n_rows: int) -> None:
+        if self.identifiers & self.terms.variables.keys():
+            label = min(self.identifiers & self.terms.variables.keys())
+            raise DataError(
+                f"{label} has a different value in nearly every row, so the model matrix would "
+                f"need {self.width:,} columns. If it identifies rows, leave it out."
+            )
         try:
             check_size("The model matrix", n_rows, self.width)
         except DataError as error:

@@ -21,6 +21,10 @@ Contrasts = Mapping[str, Any] | None
 OFFSET_NAME = "(offset)"
 
 
+class Refitted(str):
+    """A formula on its way to a refit, whose columns were judged on all the rows."""
+
+
 @dataclass(frozen=True, eq=False)
 class Inputs:
     """Everything from which a model frame is built."""
@@ -114,6 +118,7 @@ class Inputs:
 
         return replace(
             self,
+            formula=Refitted(self.formula),
             data=self.data.take(rows),
             subset=None,
             weights=taken(self.weights, "weights="),

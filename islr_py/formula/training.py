@@ -21,6 +21,7 @@ from islr_py.formula.design import Coding, Design, FactorCoding, NumericCoding
 from islr_py.formula.evaluate import Evaluator
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.functions import Function
+from islr_py.formula.identifiers import refuse_caught_identifiers, too_wide_for_dummies
 from islr_py.formula.inputs import OFFSET_NAME, Contrasts, Env, Inputs, PerRow
 from islr_py.formula.parser import parse_formula
 from islr_py.formula.rows import Evaluated, complete_rows, per_row, row_expression, subset_rows
@@ -57,6 +58,8 @@ def training_frame(
     evaluated = {node.text: evaluator.variable(node, source) for node in nodes}
     offsets = (*terms.offsets, *_offset_argument(inputs, evaluator, evaluated))
     sources = dict(evaluator.columns)
+    if needs_response:
+        refuse_caught_identifiers(terms, sources, source)
     if inputs.weights is not None:
         evaluated[_WEIGHTS] = per_row(inputs.weights, _WEIGHTS, inputs, evaluator)
 
@@ -79,6 +82,11 @@ def training_frame(
         {name: value for name, value in inputs.env.items() if name not in sources},
         evaluator.specials,
         keeps_incomplete,
+        frozenset(
+            label
+            for label, vector in variables.items()
+            if isinstance(vector, Factor) and too_wide_for_dummies(vector, source)
+        ),
     )
     outcome = None if response is None else _without_unused_levels(values[response.text])
     for label, vector in [(design.response, outcome), *variables.items()]:

@@ -22,9 +22,18 @@ class TextSummary(Text):
 
 def missingness_lines(frame: ModelFrame, indent: str = "") -> list[str]:
     """R's line on the rows dropped for missing values, if there were any."""
-    n = frame.n_missing
-    noun = "observation" if n == 1 else "observations"
-    return [f"{indent}({n} {noun} deleted due to missingness)"] if n else []
+    return [indent + missingness_text(frame.n_missing)] if frame.n_missing else []
+
+
+def missingness_text(n: int) -> str:
+    """R's words for n dropped rows."""
+    return f"({n} {'observation' if n == 1 else 'observations'} deleted due to missingness)"
+
+
+def with_missingness(text: str, frame: ModelFrame) -> str:
+    """The text, then that line, then any blank lines that ended the text."""
+    body = text.rstrip("\n") if frame.n_missing else text
+    return "\n".join([body, *missingness_lines(frame)]) + text[len(body) :]
 
 
 def one_row(figures: Mapping[str, object]) -> pd.DataFrame:

@@ -110,6 +110,43 @@ def test_incomplete_rows_are_dropped_even_under_a_repeated_index(case):
     assert islr.nobs(fit) == len(islr.fitted(fit)) == len(islr.augment(fit)) == used
 
 
+def test_dropped_rows_are_counted_in_print(case, fit):
+    data = carseats()
+    response = next(iter(fit.design.terms.formula.response.names()))
+    data[response] = data[response].mask(np.isin(np.arange(150), [3, 50, 70]))
+    holed, line = case.fit(data), "(3 observations deleted due to missingness)"
+    assert str(islr.summary(holed)).count(line) == 1
+    # These two print as in R, with the count in the summary alone.
+    assert line in str(holed) or case.model in (islr.lm, islr.gam)
+    assert "missingness" not in f"{fit}{islr.summary(fit)}"
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        islr.prcomp,
+        islr.dist,
+        lambda data, **rows: islr.kmeans(data, 2, seed=1, **rows),
+        lambda data, **rows: islr.hclust(islr.dist(data, **rows)),
+    ],
+)
+def test_unsupervised_methods_drop_no_row_unannounced(method):
+    data = carseats()[["Price", "Income"]].astype(float)
+    data.iloc[:3, 0] = np.nan
+    with pytest.raises(DataError, match="missing values in 3 rows"):
+        method(data)
+    printed = " ".join(str(islr.summary(method(data, subset="Price > 0"))).split())
+    assert "(3 observations deleted due to missingness)" in printed
+
+
+@pytest.mark.parametrize("dtype", [object, "category"])
+def test_a_dot_does_not_take_in_an_identifier(case, fit, dtype):
+    ids = pd.Series([f"c{k % 140}" for k in range(150)], dtype=dtype).array
+    data = carseats().assign(**{"store id": ids})
+    with pytest.raises(DataError, match=r"'store id'.* 140 different values.*\. - `store id`"):
+        case.model(f"{fit.design.response} ~ .", data, **case.options)
+
+
 def test_predict_gives_a_row_for_each_new_row(fit):
     new = carseats().iloc[[9, 3, 3, 40], ::-1].astype({"Price": float})
     expected = numbers(fit, new)

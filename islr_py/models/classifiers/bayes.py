@@ -28,7 +28,7 @@ from islr_py.models.effects import MOST_PANELS
 from islr_py.models.fit import Classifier
 from islr_py.models.responses import class_response, refuse_unused
 from islr_py.models.result import ChartMaker
-from islr_py.models.summaries import TextSummary, missingness_lines, one_row
+from islr_py.models.summaries import TextSummary, one_row, with_missingness
 from islr_py.models.training_figures import training_error
 from islr_py.results.charts import Chart
 from islr_py.results.document import (
@@ -165,12 +165,12 @@ class NaiveBayesFit(Classifier):
 
     def __str__(self) -> str:
         tables = "\n\n".join(c.text(self._class_index) for c in self.conditionals)
-        dropped = "".join(f"\n{line}\n" for line in missingness_lines(self.frame))
-        return (
+        text = (
             f"\nNaive Bayes Classifier for Discrete Predictors\n\nCall:\n{self._r_text}\n\n"
             f"A-priori probabilities:\nY\n{vector_text(self.prior)}\n\n"
-            f"Conditional probabilities:\n{tables}\n{dropped}"
+            f"Conditional probabilities:\n{tables}\n"
         )
+        return with_missingness(text, self.frame)
 
     def summary(self) -> TextSummary:
         """The fit as R prints it, with any notes."""

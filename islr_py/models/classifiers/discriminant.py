@@ -17,7 +17,7 @@ from islr_py.models.classifiers.predictors import class_moments, require_predict
 from islr_py.models.classifiers.priors import Prior, checked_prior, posterior, prior_shares
 from islr_py.models.fit import Classifier
 from islr_py.models.responses import refuse_unused
-from islr_py.models.summaries import one_row
+from islr_py.models.summaries import one_row, with_missingness
 from islr_py.models.training_figures import training_error
 from islr_py.results.printing import matrix_text, vector_text
 from islr_py.results.tables import Table
@@ -107,8 +107,9 @@ class Discriminant(Classifier):
         return f"library(MASS)\n{self._r_text}"
 
     def __str__(self) -> str:
+        call = with_missingness(f"Call:\n{self._r_text}", self.frame)
         return (
-            f"Call:\n{self._r_text}\n\nPrior probabilities of groups:\n{vector_text(self.prior)}"
+            f"{call}\n\nPrior probabilities of groups:\n{vector_text(self.prior)}"
             f"\n\nGroup means:\n{matrix_text(self.means)}"
         )
 

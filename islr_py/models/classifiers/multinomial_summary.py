@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from islr_py.models.summaries import with_missingness
 from islr_py.numerics.distributions import t_two_sided
 from islr_py.results.coefficient_text import coefficient_text
 from islr_py.results.numbers import format_number
@@ -20,10 +21,11 @@ def fit_text(fit: "MultinomFit", estimates: str | None = None) -> str:
     if estimates is None:
         table = fit.coef()
         estimates = vector_text(table.iloc[0]) if len(table) == 1 else matrix_text(table)
-    return (
+    text = (
         f"Call:\n{fit.call.r()}\n\nCoefficients:\n{estimates}\n\n"
         f"Residual Deviance: {format_number(fit.deviance())}\nAIC: {format_number(fit.aic())}"
     )
+    return with_missingness(text, fit.frame)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

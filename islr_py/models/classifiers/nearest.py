@@ -24,7 +24,7 @@ from islr_py.models.features import target_of
 from islr_py.models.fit import Classifier
 from islr_py.models.responses import refuse_unused
 from islr_py.models.result import ChartMaker
-from islr_py.models.summaries import TextSummary, one_row
+from islr_py.models.summaries import TextSummary, one_row, with_missingness
 from islr_py.models.training_figures import training_error
 from islr_py.numerics.neighbours import Neighbours, Votes
 from islr_py.results.document import Description, Headline, Name, Part, Prose, Section, Tabular
@@ -187,7 +187,8 @@ class KnnFit(Classifier):
     def __str__(self) -> str:
         columns = count(len(self.metric.sds), f"{'' if self.metric.scaled else 'un'}scaled column")
         size = f"k = {self.k}, among {count(self.nobs(), 'training row')} in {columns}"
-        return f"{self.title}\n\nCall:\n{self.call.python}\n\n{wrapped(size)}"
+        text = f"{self.title}\n\nCall:\n{self.call.python}\n\n{wrapped(size)}"
+        return with_missingness(text, self.frame)
 
     def summary(self) -> TextSummary:
         """The settings, each column's part in the distance, and the training error."""

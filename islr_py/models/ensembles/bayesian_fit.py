@@ -17,7 +17,7 @@ from islr_py.models.ensembles.dummies import column_owners, split_chances, with_
 from islr_py.models.ensembles.ensemble import Ensemble, EnsembleSummary, curve_lines
 from islr_py.models.r_arguments import given_settings, r_arguments
 from islr_py.models.result import ChartMaker
-from islr_py.models.summaries import one_row
+from islr_py.models.summaries import one_row, with_missingness
 from islr_py.numerics.random import RandomStream
 from islr_py.results.charts import Axis, Chart, Guide
 from islr_py.results.document import Description, Headline, Name, Panels, Prose, Section
@@ -94,7 +94,7 @@ class BayesianFit(Ensemble):
         if self.classes is None:
             low, high = (format_number(q, 4) for q in np.quantile(self._sigmas, [0.025, 0.975]))
             lines.append(f"Sigma: {format_number(self.sigma(), 4)} (95% from {low} to {high})")
-        return "\n".join(lines)
+        return with_missingness("\n".join(lines), self.frame)
 
     def summary(self) -> EnsembleSummary:
         """The chain, σ, and each variable's importance."""

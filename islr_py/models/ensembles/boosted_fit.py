@@ -20,7 +20,7 @@ from islr_py.models.ensembles.scales import Ruler
 from islr_py.models.features import feature_matrix
 from islr_py.models.responses import class_labels
 from islr_py.models.result import ChartMaker, Which
-from islr_py.models.summaries import one_row
+from islr_py.models.summaries import one_row, with_missingness
 from islr_py.results.charts import Axis, Chart, Guide
 from islr_py.results.document import Description, Headline, Name, Panels, Prose, Section
 from islr_py.results.printing import frame_text
@@ -114,19 +114,20 @@ class BoostedFit(Ensemble):
     def __str__(self) -> str:
         influence = self._leading_measure()
         best = f"The best cross-validation iteration was {self.best_n_trees}.\n"
-        return (
+        text = (
             f"{self.r_call.splitlines()[1]}\n"
             f"A gradient boosted model with {self.distribution} loss function.\n"
             f"{self.n_trees} iterations were performed.\n{best if self.best_n_trees else ''}"
             f"There were {len(influence)} predictors of which {(influence > 0).sum()} had "
             "non-zero influence."
         )
+        return with_missingness(text, self.frame)
 
     def summary(self, n_trees: int | None = None) -> BoostedSummary:
         """R's table of relative influence, over the first ``n_trees``; by default, all."""
         table = self.importance(n_trees)
         shown = pd.DataFrame({"var": table.index, "rel.inf": table["rel.inf"]})
-        return BoostedSummary(frame_text(shown), self.notes, table)
+        return BoostedSummary(with_missingness(frame_text(shown), self.frame), self.notes, table)
 
     def predict(
         self,

@@ -20,7 +20,7 @@ from islr_py.models.ensembles.scales import Ruler
 from islr_py.models.features import feature_matrix
 from islr_py.models.responses import class_labels
 from islr_py.models.result import ChartMaker
-from islr_py.models.summaries import one_row
+from islr_py.models.summaries import one_row, with_missingness
 from islr_py.results.charts import Axis, Chart
 from islr_py.results.document import Description, Headline, Panels, Prose, Section
 from islr_py.results.numbers import format_number
@@ -136,7 +136,7 @@ class ForestFit(Ensemble):
                 f"        OOB estimate of  error rate: {_hundredths(self.oob_error)}%",
                 f"Confusion matrix:\n{matrix_text(self._oob_confusion())}",
             ]
-        return "\n".join(lines)
+        return with_missingness("\n".join(lines), self.frame)
 
     def summary(self) -> EnsembleSummary:
         """R's printed forest, then the variables by their impurity importance."""

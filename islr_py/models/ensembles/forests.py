@@ -1,6 +1,7 @@
 """Bagging and random forests."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -15,10 +16,12 @@ from islr_py.models.ensembles.ensemble import MOST_TREES
 from islr_py.models.ensembles.forest_fit import ForestFit
 from islr_py.models.ensembles.out_of_bag import Forest, grow_forest
 from islr_py.models.ensembles.scales import Ruler, centre_and_spread
-from islr_py.models.features import feature_matrix, features_of, target_of
+from islr_py.models.features import Feature, feature_matrix, features_of, target_of
 from islr_py.models.responses import refuse_unused
 from islr_py.numerics.random import recorded_seed, stream
 
+_MOST_LEVELS_IN_R = 53
+_FEW_ROWS_A_LEVEL = 3
 _REGRESSION_NODESIZE = 5
 
 
@@ -138,7 +141,12 @@ def _fit_forest(call: Call) -> ForestFit:
         frame=frame,
         classes=target.classes,
         seed=recorded_seed(seed),
-        notes=(*frame.notes, *target.notes, *_forest_notes(forest)),
+        notes=(
+            *frame.notes,
+            *target.notes,
+            *_forest_notes(forest),
+            *_level_notes(features, len(frame)),
+        ),
         _features=features,
         _ruler=ruler,
         _forest=forest,
@@ -160,6 +168,17 @@ def _mtry(asked: int | None, n_features: int, classifies: bool) -> int:
             "A factor counts once, however many levels it has."
         )
     return mtry
+
+
+def _level_notes(features: Sequence[Feature], n_rows: int) -> list[str]:
+    return [
+        f"{feature.label} has {n:,} levels in {count(n_rows, 'row')}, so the trees can memorise "
+        "rows by it and neglect the other predictors. R refuses more than "
+        f"{_MOST_LEVELS_IN_R} levels. Compare the out-of-bag error without it."
+        for feature in features
+        if feature.is_nominal
+        and (n := len(feature.levels or ())) > max(_MOST_LEVELS_IN_R, n_rows / _FEW_ROWS_A_LEVEL)
+    ]
 
 
 def _forest_notes(forest: Forest) -> list[str]:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from islr_py.models.summaries import with_missingness
 from islr_py.results.printing import matrix_text
 from islr_py.results.summary import Printed, with_notes
 
@@ -30,7 +31,7 @@ def heading(fit: "SubsetFit", most_listed: int | None = None) -> str:
         f"{search.nbest} subsets of each size up to {fit.sizes[-1]}",
         f"Selection Algorithm: {method}",
     ]
-    return "\n".join(lines)
+    return with_missingness("\n".join(lines), fit.frame)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from islr_py.models.summaries import missingness_lines
+from islr_py.models.summaries import missingness_lines, with_missingness
 from islr_py.results.printing import matrix_text
 from islr_py.results.summary import Printed, with_notes
 
@@ -17,7 +17,8 @@ def printed(fit: "ComponentFit") -> str:
     """The method, any validation, and the call."""
     algorithm = "singular value decomposition" if fit.method == "svdpc" else "kernel"
     lines = [f"{fit.title}, fitted with the {algorithm} algorithm.", *_validation_lines(fit)]
-    return "\n".join([*lines, "Call:", fit.r_call.splitlines()[-1]])
+    text = "\n".join([*lines, "Call:", fit.r_call.splitlines()[-1]])
+    return with_missingness(text, fit.frame)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

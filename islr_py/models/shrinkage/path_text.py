@@ -9,6 +9,7 @@ import pandas as pd
 from islr_py.formula.design import INTERCEPT
 from islr_py.models.call import Code
 from islr_py.models.r_arguments import given_settings, r_arguments
+from islr_py.models.summaries import with_missingness
 from islr_py.numerics.rounding import round_decimals, signif
 from islr_py.results.numbers import format_number
 from islr_py.results.printing import vector_text
@@ -49,7 +50,8 @@ def printed_path(fit: "PathFit") -> str:
         "Lambda": signif(fit.lambda_, _DIGITS),
     }
     table = pd.DataFrame(columns, range(1, len(fit.df) + 1))
-    return f"\nCall:  {_matrix_call(fit)} \n\n{AnovaTable.of(table)}\n"
+    text = f"\nCall:  {_matrix_call(fit)} \n\n{AnovaTable.of(table)}\n"
+    return with_missingness(text, fit.frame)
 
 
 def printed_choice(fit: "ValidatedPathFit") -> str:
@@ -63,7 +65,8 @@ def printed_choice(fit: "ValidatedPathFit") -> str:
         "Nonzero": fit.nzero[at],
     }
     table = AnovaTable.of(pd.DataFrame(columns, list(fit.curve.positions)), digits=_DIGITS)
-    return f"\nCall:  {_matrix_call(fit)} \n\nMeasure: {fit.name} \n\n{table}\n"
+    text = f"\nCall:  {_matrix_call(fit)} \n\nMeasure: {fit.name} \n\n{table}\n"
+    return with_missingness(text, fit.frame)
 
 
 def estimates_used(fit: "PathFit") -> pd.Series:

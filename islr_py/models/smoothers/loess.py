@@ -26,7 +26,7 @@ from islr_py.models.smoothers.predictors import (
     smoothed_points,
 )
 from islr_py.models.smoothers.smoother import SmootherFit, SmootherSummary
-from islr_py.models.summaries import one_row
+from islr_py.models.summaries import one_row, with_missingness
 from islr_py.numerics.distributions import f_upper
 from islr_py.numerics.loess_surface import Local, LoessSurface
 from islr_py.results.document import Description, Prose
@@ -228,11 +228,12 @@ class LoessFit(SmootherFit):
 
     def __str__(self) -> str:
         scale = "Scale Estimate" if self._is_robust else "Standard Error"
-        return (
+        text = (
             f"Call:\n{self.r_call}\n\nNumber of Observations: {self.nobs()} \n"
             f"Equivalent Number of Parameters: {format_number(round(self.enp, 2))} \n"
             f"Residual {scale}: {format_number(self.s, 4)} "
         )
+        return with_missingness(text, self.frame)
 
     def summary(self) -> SmootherSummary:
         """R's summary."""

@@ -22,7 +22,7 @@ from islr_py.models.responses import numeric_response, refuse_unused
 from islr_py.models.result import ChartMaker
 from islr_py.models.smoothers.predictors import points_of, smoothed_points, warn_of_extrapolation
 from islr_py.models.smoothers.smoother import SmootherFit, SmootherSummary
-from islr_py.models.summaries import one_row
+from islr_py.models.summaries import one_row, with_missingness
 from islr_py.numerics.penalised_splines import (
     SplineBasis,
     default_knot_count,
@@ -225,12 +225,13 @@ class SplineFit(SmootherFit):
     def __str__(self) -> str:
         spar, penalty = format_number(self.spar), format_number(self.lambda_)
         criterion = "PRESS(l.o.o. CV)" if self.call.options["cv"] else "GCV"
-        return (
+        text = (
             f"Call:\n{self.r_call}\n\nSmoothing Parameter  spar= {spar}  lambda= {penalty}\n"
             f"Equivalent Degrees of Freedom (Df): {format_number(self.df)}\n"
             f"Penalized Criterion (RSS): {format_number(self.pen_crit)}\n"
             f"{criterion}: {format_number(self.cv_crit)}"
         )
+        return with_missingness(text, self.frame)
 
     def summary(self) -> SmootherSummary:
         """What R prints for the fit, and the residual standard error."""

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from islr_py.data.vectors import Level
+from islr_py.models.summaries import with_missingness
 from islr_py.numerics.support_vectors import REST
 from islr_py.results.numbers import format_number
 from islr_py.results.printing import label_text
@@ -63,7 +64,7 @@ def svm_text(fit: "SvmFit") -> str:
     settings = "".join(f"{name:>11}:  {value} \n" for name, value in rows.items())
     gap = "\n\n" if fit.classes is None else "\n"
     return (
-        f"\nCall:\n{r_call(fit)}\n\n\nParameters:\n{settings}{gap}"
+        f"\nCall:\n{with_missingness(r_call(fit), fit.frame)}\n\n\nParameters:\n{settings}{gap}"
         f"Number of Support Vectors:  {fit.tot_n_sv}\n"
     )
 

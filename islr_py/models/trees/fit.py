@@ -18,7 +18,7 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.models.features import Feature, feature_matrix
 from islr_py.models.fit import Classifier
 from islr_py.models.result import ChartMaker
-from islr_py.models.summaries import one_row
+from islr_py.models.summaries import one_row, with_missingness
 from islr_py.models.trees import charts, description, diagram, pruning, text
 from islr_py.models.trees.sequence import TreeSequence
 from islr_py.numerics.tree_growing import Control, Sample
@@ -60,7 +60,7 @@ class TreeFit(Classifier):
         return f"library(tree)\n{caveat}{self.call.r()}"
 
     def __str__(self) -> str:
-        return text.tree_text(self)
+        return with_missingness(text.tree_text(self), self.frame)
 
     def __repr__(self) -> str:
         return text.shortened(str(self))

@@ -8,6 +8,7 @@ import pandas as pd
 
 from islr_py.data.vectors import Numeric
 from islr_py.models.features import Feature
+from islr_py.models.summaries import missingness_lines
 from islr_py.numerics.rounding import round_decimals, signif
 from islr_py.numerics.tree_nodes import Split
 from islr_py.numerics.tree_pruning import training_costs
@@ -46,6 +47,7 @@ class TreeSummary(Printed):
     misclass: Misclass | None
     residuals: pd.Series | None
     notes: tuple[str, ...]
+    _dropped: list[str]
 
     def __str__(self) -> str:
         lines = ["", f"{self.type}:", self.call]
@@ -61,6 +63,7 @@ class TreeSummary(Printed):
             errors, n = map(format_number, self.misclass)
             rate = _rounded(self.misclass.errors / self.misclass.n)
             lines.append(f"Misclassification error rate: {rate} = {errors} / {n} ")
+        lines += self._dropped
         if self.residuals is not None:
             lines += ["Distribution of residuals:", _distribution_text(self.residuals)]
         return with_notes("\n".join(lines), self.notes)
@@ -83,6 +86,7 @@ def summarise(fit: "TreeFit") -> TreeSummary:
         Misclass(errors, n) if fit.classes else None,
         None if fit.classes else fit.residuals(),
         fit.notes,
+        _dropped=missingness_lines(fit.frame),
     )
 
 

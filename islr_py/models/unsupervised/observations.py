@@ -158,7 +158,7 @@ def observe(
     """Read and check the rows, and learn their means and standard deviations."""
     scale, center = flag("scale", scale), flag("center", center)
     inputs = Inputs.of(formula or "~ .", reading.as_table(data), subset, env=env)
-    positions, design, notes = reading.chosen_rows(inputs), None, list[str]()
+    (positions, notes), design = reading.chosen_rows(inputs), None
     if len(positions) < 2:
         raise DataError(f"The data has {count(len(positions), 'row')}; at least 2 are needed.")
     if formula is None:
@@ -166,7 +166,7 @@ def observe(
     else:
         frame = reading.formula_frame(inputs, positions)
         columns, values = pd.Index(frame.predictor_columns), frame.predictor_matrix
-        design, notes = frame.design, list(frame.notes)
+        design, notes = frame.design, [*notes, *frame.notes]
     _check_values(values, columns, inputs.data.index.take(positions))
     # R sums in extended precision. The last bit decides which scaled distances tie.
     means = values.mean(axis=0, dtype=np.longdouble).astype(np.float64) if center else None

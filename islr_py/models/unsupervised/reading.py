@@ -20,6 +20,7 @@ from islr_py.formula.parser import parse_formula
 from islr_py.formula.rows import subset_rows
 from islr_py.formula.syntax import quote_name
 from islr_py.formula.training import training_frame
+from islr_py.models.summaries import missingness_text
 from islr_py.results.printing import label_text
 
 _Result = TypeVar("_Result")
@@ -74,14 +75,15 @@ def numbers_in(table: pd.DataFrame) -> Floats:
     return np.column_stack([c.values for c in columns.values() if isinstance(c, Numeric)])
 
 
-def chosen_rows(inputs: Inputs) -> Ints:
-    """The positions that ``subset`` picks."""
+def chosen_rows(inputs: Inputs) -> tuple[Ints, list[str]]:
+    """The positions that ``subset`` picks, and a note on any rows for which it is missing."""
     if inputs.subset is None:
-        return np.arange(len(inputs.data))
+        return np.arange(len(inputs.data)), []
     evaluator = Evaluator(len(inputs.data), inputs.row_wise_env(), inputs.data, {})
-    rows, _ = subset_rows(inputs, evaluator)
+    rows, n_undecided = subset_rows(inputs, evaluator)
     assert rows is not None
-    return rows
+    note = f"The condition in subset= is missing in some rows {missingness_text(n_undecided)}."
+    return rows, [note] if n_undecided else []
 
 
 def formula_frame(inputs: Inputs, rows: Ints) -> ModelFrame:
