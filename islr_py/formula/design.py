@@ -179,13 +179,17 @@ class Design:
             for term in self.terms.terms
         ]
 
-    def _check_size(self, n_rows: int) -> None:
-        if self.identifiers & self.terms.variables.keys():
-            label = min(self.identifiers & self.terms.variables.keys())
+    def refuse_identifiers(self) -> None:
+        """Stop before making a dummy for nearly every row."""
+        if used := self.identifiers.intersection(self.terms.variables):
+            label = min(used)
             raise DataError(
                 f"{label} has a different value in nearly every row, so the model matrix would "
                 f"need {self.width:,} columns. If it identifies rows, leave it out."
             )
+
+    def _check_size(self, n_rows: int) -> None:
+        self.refuse_identifiers()
         try:
             check_size("The model matrix", n_rows, self.width)
         except DataError as error:

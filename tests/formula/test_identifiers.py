@@ -38,7 +38,9 @@ def test_fewer_rows_do_not_make_an_identifier():
         assert len(smaller.xlevels["id"]) == 50
 
 
-@pytest.mark.parametrize("model", [islr.lda, islr.qda, islr.svm, islr.knn, islr.multinom])
+@pytest.mark.parametrize(
+    "model", [islr.lda, islr.qda, islr.svm, islr.knn, islr.multinom, islr.bart]
+)
 def test_thousands_of_named_identifiers_get_no_dummies(model):
     with pytest.raises(islr.DataError, match="id "):
         model("I(y > 0) ~ x + id", table(2100, 2100))

@@ -20,6 +20,7 @@ def column_owners(features: Sequence[Feature]) -> Ints:
 
 def with_dummies(frame: ModelFrame, features: Sequence[Feature]) -> Floats:
     """The predictors, with a 0/1 column for every level of a factor that has three or more."""
+    frame.design.refuse_identifiers()
     owners = column_owners(features)
     check_size("With a column for each level, bart()", len(frame), len(owners))
     x = feature_matrix(frame).take(owners, axis=1)
