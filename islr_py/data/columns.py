@@ -3,6 +3,7 @@
 import datetime
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -48,7 +49,8 @@ def read_column(
         most = most_levels if as_labels else min(most_levels, MOST_TEXT_LEVELS)
         if len(dtype.categories) > most:
             _check_label_count(int(np.count_nonzero(np.bincount(codes + 1)[1:])), most, name)
-        return _from_categories(codes, dtype.categories, bool(dtype.ordered))
+        factor = _from_categories(codes, dtype.categories, bool(dtype.ordered))
+        return replace(factor, contrast=column.attrs.get("r_contrasts", {}).get(name))
     if isinstance(dtype, pd.StringDtype):
         return _from_text(column, name, as_labels, most_levels)
     if isinstance(dtype, np.dtype) and dtype.kind in "mM":

@@ -15,6 +15,7 @@ from islr_py.data.bundled import list_data
 from islr_py.data.cells import Spelling, typed_frame
 from islr_py.data.delimited import read_delimited
 from islr_py.data.grid import Grid
+from islr_py.data.labelled_files import PROGRAMS, read_labelled_file
 from islr_py.data.layout import Layout, find_table
 from islr_py.data.names import split_row_names, with_checked_names
 from islr_py.data.parquet import read_parquet
@@ -26,9 +27,6 @@ _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _R_FILES = {".rds", ".rdata", ".rda"}
 _PARQUET = {".parquet", ".pq"}
 _UNREAD = {
-    **dict.fromkeys((".sav", ".zsav"), "an SPSS file"),
-    ".dta": "a Stata file",
-    ".sas7bdat": "a SAS file",
     ".feather": "a Feather file",
     ".json": "JSON",
     ".numbers": "a Numbers spreadsheet",
@@ -55,8 +53,9 @@ def read_data(
     encoding: str | None = None,
     sheet: str | int | None = None,
     name: str | None = None,
+    value_labels: bool | None = None,
 ) -> pd.DataFrame:
-    """Read a table from a text file, a workbook, Parquet, or R's .rds or .RData.
+    """Read a table from a text file, a workbook, Parquet, or a file of R, SPSS, Stata or SAS.
 
     The separator, the header and the spelling of numbers and dates are found from the file.
     Where it could mean two things, the error names the option that settles it. A warning says
@@ -91,6 +90,9 @@ def read_data(
         with any cells.
     name : str, optional
         The data frame to take from an .RData file that holds several.
+    value_labels : bool, optional
+        Whether SPSS, Stata and SAS columns with labelled values become factors, as they do by
+        default, or keep their codes.
 
     Returns
     -------
@@ -118,6 +120,7 @@ def read_data(
         encoding=encoding,
         sheet=sheet,
         name=name,
+        value_labels=value_labels,
         na=na,
         **vars(layout),
         decimal=decimal,
@@ -133,7 +136,9 @@ def read_data(
         if suffix in _PARQUET:
             frame = read_parquet(file)
         elif suffix in _R_FILES:
-            frame = read_r_file(file, name)
+            frame = read_r_file(file, name, encoding, value_labels is not False)
+        elif suffix in PROGRAMS:
+            frame = read_labelled_file(file, encoding, value_labels is not False)
         elif suffix in _WORKBOOKS:
             frame = _table_in(read_workbook(file, sheet, skip or 0), layout, spelling)
         else:
@@ -142,7 +147,7 @@ def read_data(
     except OSError as error:
         raise DataError(f"Cannot read {str(file)!r}: {error.strerror or error}.") from error
     index, frame = split_row_names(with_checked_names(frame, repr(file.name)))
-    if nrows is None and suffix not in _PARQUET | _R_FILES:
+    if nrows is None and suffix not in {*_PARQUET, *_R_FILES, *PROGRAMS}:
         _check_no_sums(frame, file)
     return frame if index is None else frame.set_axis(index)
 
@@ -194,8 +199,10 @@ def _check_options_apply(file: Path, **options: object) -> None:
     suffix = file.suffix.lower()
     if suffix in _WORKBOOKS:
         allowed = _CELL_OPTIONS | {"sheet"}
-    elif suffix in _R_FILES | _PARQUET:
-        allowed = {"name"} if suffix in _R_FILES else set()
+    elif suffix in _PARQUET:
+        allowed = set()
+    elif suffix in {*_R_FILES, *PROGRAMS}:
+        allowed = {"encoding", "value_labels", *(["name"] if suffix in _R_FILES else [])}
     else:
         allowed = _CELL_OPTIONS | {"sep", "comment", "encoding"}
     for option, value in options.items():

@@ -1,13 +1,13 @@
 """Whatever users pass as ``data``, as a pandas frame that they cannot change afterwards."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Collection, Mapping, Set
 from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from islr_py.data.collation import collated
+from islr_py.data.arrow_tables import from_arrow, polars_factor, with_long_integers
 from islr_py.data.files import read_data
 from islr_py.data.names import split_row_names, with_checked_names
 from islr_py.errors import DataError, count
@@ -35,6 +35,21 @@ def as_frame(data: Data, argument: str = "data") -> pd.DataFrame:
     else:
         frame = _from_other_library(data, argument)
     return _without_row_names(with_checked_names(frame, argument))
+
+
+def with_row_as_table(data: Data, variables: Collection[Any]) -> Data:
+    """One row, such as ``frame.iloc[0]``, as a table. Anything else is returned as it is.
+
+    A Series is a row if its index names any of the model's variables, and otherwise a column.
+    """
+    # With a response and one predictor, that predictor's column is all that is needed.
+    if not isinstance(data, pd.Series) or (len(variables) <= 2 and data.name in list(variables)):
+        return data
+    if data.index.inferred_type != "string" or not data.index.isin(list(variables)).any():
+        return data
+    cells = [pd.Series([value]) for value in data.tolist()]
+    row = pd.concat(cells, axis=1).set_axis(data.index, axis=1)
+    return row if data.name is None else row.set_axis(pd.Index([data.name]))
 
 
 def _without_row_names(frame: pd.DataFrame) -> pd.DataFrame:
@@ -80,7 +95,21 @@ def _as_vector(values: Any, label: str) -> Any:
         if values.shape[1:] != (1,):
             raise DataError(f"{label} has shape {values.shape}. Give each column its own name.")
         return np.asarray(values)[:, 0]
-    return values if hasattr(values, "__len__") else list(values)
+    library = type(values).__module__.partition(".")[0]
+    if library == "polars" and hasattr(values, "to_frame"):
+        return _from_other_library(values.to_frame("x"), label)["x"].array
+    if library == "pyarrow":
+        import pyarrow
+
+        return from_arrow(pyarrow.table({"x": values}))["x"].array
+    values = values if hasattr(values, "__len__") else list(values)
+    return _exactly(values) if isinstance(values, list | tuple) else values
+
+
+def _exactly(values: Collection[Any]) -> Any:
+    """Python's values, as objects if pandas would round long integers beside a missing value."""
+    is_rounded = any(type(value) is int and abs(value) > 2**53 for value in values)
+    return np.fromiter(values, dtype=object) if is_rounded and None in values else values
 
 
 def _from_other_library(data: Any, argument: str) -> pd.DataFrame:
@@ -98,14 +127,18 @@ def _from_other_library(data: Any, argument: str) -> pd.DataFrame:
             f"{argument} must be a table with named columns, not {type(data).__name__}: a pandas, "
             "polars or Arrow table, a dict of columns, or the path of a file."
         )
-    frame = table.to_pandas()
-    if table.implementation.is_polars():
-        # Every Enum arrives as ordered, which would bring polynomial contrasts. A Categorical's
-        # levels arrive in order of appearance, though polars sorts it as text.
-        for name, dtype in table.schema.items():
-            if dtype == nw.Enum:
-                frame[name] = frame[name].cat.as_unordered()
-            elif dtype == nw.Categorical:
-                levels = collated(frame[name].dropna().unique())
-                frame[name] = frame[name].cat.set_categories(levels, ordered=False)
+    if table.implementation.is_pyarrow():
+        return from_arrow(data)
+    if not table.implementation.is_polars():
+        return table.to_pandas()
+    # Arrow has no integers of 128 bits, which polars infers for the longest identifiers.
+    widest = [name for name, dtype in table.schema.items() if dtype in (nw.Int128, nw.UInt128)]
+    frame = table.with_columns(nw.col(name).cast(nw.String) for name in widest).to_pandas()
+    for name, dtype in table.schema.items():
+        if dtype in (nw.Enum, nw.Categorical):
+            frame[name] = polars_factor(frame[name], is_enum=dtype == nw.Enum)
+        elif name in widest:
+            frame[name] = pd.Series(table[name].to_list(), dtype=object)
+        elif dtype.is_integer():
+            frame[name] = with_long_integers(frame[name], table[name].to_arrow())
     return frame

@@ -1,7 +1,9 @@
-"""R's own files: .rds and .RData."""
+"""The data frames in R's .rds and .RData files."""
 
-import warnings
-from collections.abc import Mapping
+import bz2
+import gzip
+import lzma
+import struct
 from pathlib import Path
 from typing import Any
 
@@ -9,82 +11,124 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arguments import one_of
+from islr_py.data.compressed import Opener, check_expansion, decompressed
+from islr_py.data.r_columns import attribute, r_column, r_values, saved_contrast
+from islr_py.data.r_objects import INTEGER_NA, RObject, named, unserialize
 from islr_py.errors import DataError, listing
 
+# What a damaged file makes the reader raise.
+_DAMAGE = (
+    ArithmeticError,
+    AttributeError,
+    LookupError,
+    RecursionError,
+    StopIteration,
+    TypeError,
+    ValueError,
+    struct.error,
+)
 
-def read_r_file(file: Path, name: str | None) -> pd.DataFrame:
+
+def read_r_file(
+    file: Path, name: str | None, encoding: str | None, value_labels: bool
+) -> pd.DataFrame:
     """The data frame in an .rds file, or the only one or the named one in an .RData file."""
-    content = _r_objects(file)
-    objects = content if isinstance(content, dict) else {file.stem: content}
-    frames = {str(key): value for key, value in objects.items() if isinstance(value, pd.DataFrame)}
-    if not frames:
-        raise DataError(f"{file.name!r} has no data frame. In R, save as.data.frame() of the data.")
-    if name is None and len(frames) > 1:
+    try:
+        table = _chosen(unserialize(_content(file), encoding), file, name)
+        index = _row_names(table, file)
+        columns = _columns(table, len(index), value_labels)
+        frame = pd.DataFrame(dict(enumerate(values for _, values in columns)), range(len(index)))
+        # By position, so that two columns with one name are both seen.
+        frame = frame.set_axis([label for label, _ in columns], axis=1).set_axis(index)
+        members = zip(attribute(table, "names"), table.values, strict=True)
+        if contrasts := {label: c for label, member in members if (c := saved_contrast(member))}:
+            frame.attrs["r_contrasts"] = contrasts
+    except DataError:
+        raise
+    except _DAMAGE as error:
         raise DataError(
-            f"{file.name!r} holds the data frames {listing(frames, 20)}. "
+            f"Cannot read {file.name!r} as R data ({str(error) or 'it ends too soon'}). "
+            "In R, save the data frame again, with saveRDS()."
+        ) from error
+    return frame
+
+
+def _content(file: Path) -> bytes:
+    openers: dict[bytes, Opener] = {
+        b"\x1f\x8b": gzip.open,
+        b"BZh": bz2.open,
+        b"\xfd7zXZ": lzma.open,
+        b"\x28\xb5\x2f\xfd": _open_zstd,
+    }
+    with file.open("rb") as stream:
+        start = stream.read(8)
+    opener = next((opener for mark, opener in openers.items() if start.startswith(mark)), None)
+    return decompressed(file, opener) if opener else file.read_bytes()
+
+
+def _open_zstd(file: Path) -> Any:
+    import pyarrow
+
+    return pyarrow.input_stream(file, compression="zstd")
+
+
+def _chosen(content: RObject, file: Path, name: str | None) -> RObject:
+    objects = {file.stem: content} if _is_table(content) else named(content)
+    tables = {key: value for key, value in objects.items() if _is_table(value)}
+    if not tables:
+        raise DataError(f"{file.name!r} has no data frame. In R, save as.data.frame() of the data.")
+    if name is None and len(tables) > 1:
+        raise DataError(
+            f"{file.name!r} holds the data frames {listing(tables, 20)}. "
             "Choose one with read_data(..., name=)."
         )
-    return frames[next(iter(frames)) if name is None else one_of("name", name, frames)]
+    return tables[next(iter(tables)) if name is None else one_of("name", name, tables)]
 
 
-def _r_objects(file: Path) -> object:
-    import rdata
-
-    constructors = {
-        **rdata.conversion.DEFAULT_CLASS_MAP,
-        "data.frame": _r_frame,
-        "Date": lambda days, _: pd.to_datetime(_r_floats(days) * 86_400, unit="s"),
-        "POSIXct": lambda seconds, _: pd.to_datetime(_r_floats(seconds), unit="s"),
-    }
-    try:
-        with warnings.catch_warnings():
-            # Classes such as tibble have no constructor, and rightly fall back on their parent's.
-            warnings.simplefilter("ignore", UserWarning)
-            return rdata.read_rds(file, constructor_dict=constructors, default_encoding="utf-8")
-    # The reader has no error class of its own: damaged input raises a dozen built-in ones.
-    except Exception as error:
-        raise DataError(
-            f"Cannot read {file.name!r} as R data ({error or type(error).__name__}). "
-            "In R, save the data frame alone, with saveRDS()."
-        ) from error
+def _is_table(item: RObject) -> bool:
+    return item.kind == "list" and "data.frame" in attribute(item, "class")
 
 
-def _r_floats(vector: Any) -> Any:
-    values = np.ma.filled(np.ma.asarray(vector).astype(np.float64), np.nan)
-    # R's NA is a signalling NaN, which makes numpy warn in arithmetic.
-    return np.where(np.isnan(values), np.nan, values)
-
-
-def _r_frame(columns: Mapping[str, Any], attributes: Mapping[str, Any]) -> pd.DataFrame:
-    frame = pd.DataFrame(
-        {label: _r_column(vector) for item in columns.items() for label, vector in _spread(*item)}
-    )
-    row_names = attributes["row.names"]
+def _row_names(table: RObject, file: Path) -> pd.Index:
+    stored = table.attributes["row.names"]
     # R stores the automatic names 1 to n as a missing value and a count.
-    return frame if np.ma.is_masked(row_names) else frame.set_axis(np.asarray(row_names).tolist())
+    if stored.kind == "integer" and len(stored.values) == 2 and stored.values[0] == INTEGER_NA:
+        index: pd.Index = pd.RangeIndex(abs(int(stored.values[1])))
+    else:
+        index = pd.Index(r_values(stored))
+    # A column such as 1:n takes a few bytes in the file, however long it is.
+    check_expansion(file, 4 * len(index) * max(1, len(table.values)))
+    return index
 
 
-def _spread(name: str, column: Any) -> list[tuple[str, Any]]:
-    """A column as named vectors: several if it is a matrix, or one for what scale() returns."""
-    if getattr(column, "ndim", 1) != 2:
-        return [(str(name), column)]
-    matrix = pd.DataFrame(column.to_pandas() if hasattr(column, "to_pandas") else column)
-    if matrix.shape[1] == 1:
-        return [(str(name), matrix.iloc[:, 0].to_numpy())]
-    return [
-        (f"{name}.{label if isinstance(label, str) else position}", vector.to_numpy())
-        for position, (label, vector) in enumerate(matrix.items(), 1)
-    ]
+def _columns(table: RObject, n_rows: int, value_labels: bool) -> list[tuple[str, Any]]:
+    """The named columns. A matrix or a data frame among them is spread out, as R prints it."""
+    columns: list[tuple[str, Any]] = []
+    for name, member in zip(attribute(table, "names"), table.values, strict=True):
+        name = "NA" if name is None else name
+        if _is_table(member):
+            inner = _columns(member, n_rows, value_labels)
+            columns += [(f"{name}.{label}", values) for label, values in inner]
+            continue
+        values, shape = r_column(member, name, value_labels), attribute(member, "dim")
+        width = shape[1] if len(shape) == 2 else 1
+        if len(values) != n_rows * width:
+            # No model accepts these, and the other columns can still be used.
+            columns.append((name, np.full(n_rows, UnreadValue())))
+        elif width == 1:
+            columns.append((name, values))
+        else:
+            dimnames = member.attributes.get("dimnames")
+            labels = list(r_values(dimnames.values[1]) if dimnames else ()) or range(1, width + 1)
+            columns += [
+                (f"{name}.{label}", values[j * n_rows : (j + 1) * n_rows])
+                for j, label in enumerate(labels)
+            ]
+    return columns
 
 
-def _r_column(column: Any) -> Any:
-    if isinstance(column, pd.Categorical | pd.DatetimeIndex):
-        return column
-    if isinstance(column, list):
-        return pd.Series(column, dtype=object)
-    if np.ma.is_masked(column):
-        return pd.array(column.tolist(), "boolean") if column.dtype == bool else _r_floats(column)
-    values = np.asarray(column)
-    if values.dtype.kind == "f":
-        return _r_floats(values)
-    return values.astype(np.int64) if values.dtype.kind == "i" else values
+class UnreadValue:
+    """Stands for the values of a column that does not have one to a row."""
+
+    def __repr__(self) -> str:
+        return "<R object>"

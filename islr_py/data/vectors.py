@@ -42,7 +42,8 @@ class Factor:
     """Positions in a list of levels, -1 where missing.
 
     ``is_text`` marks plain text, which R converts and compares differently from a true factor.
-    ``contrast`` is the coding asked for with ``C()``: a scheme's name or a matrix.
+    ``contrast`` is the coding asked for with ``C()``: a scheme's name or a matrix. A dict is the
+    one that an R file had on the factor.
     """
 
     codes: Ints
@@ -112,11 +113,11 @@ def level_label(level: Level) -> str:
     return number_literal(level)
 
 
-def number_literal(value: float) -> str:
-    """A number as R writes it in code: 15 digits, scientific only where that is shorter."""
+def number_literal(value: float, scipen: int = 0) -> str:
+    """A number as R writes it: 15 digits, scientific only where that saves over ``scipen``."""
     if not np.isfinite(value):
         return "NaN" if np.isnan(value) else "Inf" if value > 0 else "-Inf"
     rounded = float(f"{value:.15g}")
     fixed = np.format_float_positional(rounded, trim="-")
     scientific = np.format_float_scientific(rounded, trim="-", exp_digits=2)
-    return fixed if len(fixed) <= len(scientific) else scientific
+    return fixed if len(fixed) <= len(scientific) + scipen else scientific

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats
-from islr_py.data.vectors import Level, level_label
+from islr_py.data.vectors import Factor, Level, level_label
 from islr_py.errors import DataError, did_you_mean, listing
 
 _SCHEMES = ("treatment", "sum", "helmert", "poly", "SAS", "diff")
@@ -85,6 +85,19 @@ def as_contrast(choice: object) -> Contrast:
     if not np.isfinite(table.to_numpy()).all():
         raise DataError("A contrast matrix must hold finite numbers.")
     return Contrast("custom", custom=table)
+
+
+def own_contrast(factor: Factor) -> object:
+    """The coding that the factor carries, if any. As in R, a file's needs all its levels."""
+    saved = factor.contrast
+    if not isinstance(saved, dict):
+        return saved
+    if tuple(saved["levels"]) != factor.labels:
+        return None
+    if "scheme" in saved:
+        return saved["scheme"]
+    matrix = pd.DataFrame(np.transpose(saved["columns"]), columns=saved["names"] or None)
+    return Contrast("custom", columns=matrix.shape[1], custom=matrix)
 
 
 def _library_coding(scheme: str, k: int) -> Floats:

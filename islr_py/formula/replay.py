@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.data.columns import read_column
-from islr_py.data.frames import Data, as_frame
+from islr_py.data.frames import Data, as_frame, with_row_as_table
 from islr_py.data.vectors import Factor, Numeric, Vector
 from islr_py.errors import DataError, count, did_you_mean, listing, warn
 from islr_py.formula.design import Design, FactorCoding
@@ -24,7 +24,7 @@ _KINDS = {"number": "numbers", "logical": "True or False", "date": "dates"}
 
 def new_frame(design: Design, newdata: Data, *, with_response: bool = False) -> ModelFrame:
     """The rows of a new table that the model can use. Columns are found by name."""
-    table = as_frame(newdata, "newdata")
+    table = as_frame(with_row_as_table(newdata, design.sources), "newdata")
     sources = {}
     for name in design.sources_of(*_nodes(design, with_response)):
         if name == OFFSET_NAME and name not in table.columns:

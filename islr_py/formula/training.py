@@ -16,7 +16,7 @@ from islr_py.data.frames import Data
 from islr_py.data.text_checks import level_notes
 from islr_py.data.vectors import Factor, Vector
 from islr_py.errors import DataError, FormulaError, did_you_mean, warn
-from islr_py.formula.contrasts import Contrast, as_contrast
+from islr_py.formula.contrasts import Contrast, as_contrast, own_contrast
 from islr_py.formula.design import Coding, Design, FactorCoding, NumericCoding
 from islr_py.formula.evaluate import Evaluator
 from islr_py.formula.frame import ModelFrame
@@ -200,7 +200,7 @@ def _codings(variables: Mapping[str, Vector], contrasts: Mapping[str, Any]) -> d
 def _coding(vector: Vector, asked: Contrast | None) -> Coding:
     if isinstance(vector, Factor):
         default = "poly" if vector.ordered else "treatment"
-        return FactorCoding(vector.levels, as_contrast(asked or vector.contrast or default))
+        return FactorCoding(vector.levels, as_contrast(asked or own_contrast(vector) or default))
     if vector.values.ndim == 1:
         return NumericCoding(("",))
     return NumericCoding(vector.names or tuple(map(str, range(1, vector.values.shape[1] + 1))))

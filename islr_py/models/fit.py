@@ -15,7 +15,7 @@ import pandas as pd
 
 from islr_py.arguments import number, one_of
 from islr_py.arrays import Floats, Ints
-from islr_py.data.frames import Data, as_frame
+from islr_py.data.frames import Data, as_frame, with_row_as_table
 from islr_py.data.vectors import Factor, Level
 from islr_py.errors import DataError, count, listing, quietly
 from islr_py.formula.design import Design, FactorCoding
@@ -209,6 +209,7 @@ class Fit(Result):
 
     def augment(self, newdata: Data | None = None) -> pd.DataFrame:
         """The rows used, or new rows, with the model's results beside them."""
+        newdata = with_row_as_table(newdata, self.design.sources)
         frame = self.frame_for(newdata)
         table = (
             self.call.inputs.data.take(frame.positions) if newdata is None else as_frame(newdata)

@@ -207,9 +207,9 @@ def test_a_doubtful_file_names_the_cause(read, text, options, message):
 
 
 def test_another_programs_file_is_named(tmp_path):
-    (tmp_path / "survey.sav").write_bytes(b"$FL2\xff")
-    with pytest.raises(DataError, match=r"is an SPSS file.*CSV"):
-        read_data(tmp_path / "survey.sav")
+    (tmp_path / "survey.feather").write_bytes(b"ARROW1\xff")
+    with pytest.raises(DataError, match=r"is a Feather file.*CSV"):
+        read_data(tmp_path / "survey.feather")
 
 
 def test_compressed_text(tmp_path):

@@ -9,7 +9,7 @@ import numpy as np
 
 from islr_py.arguments import refuse_unknown
 from islr_py.arrays import Floats
-from islr_py.data.frames import Data
+from islr_py.data.frames import Data, with_row_as_table
 from islr_py.errors import DataError, NotApplicableError, count
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs, PerRow
@@ -35,6 +35,7 @@ def assessed_frame(fit: Fit, newdata: Data | None, weights: PerRow, verb: str) -
         return frame
     if newdata is None:
         raise DataError("weights= goes with newdata=. The training rows keep the fit's weights.")
+    newdata = with_row_as_table(newdata, fit.design.sources)
     vector, _ = per_row(weights, "weights=", Inputs.of("~ 1", newdata, env=fit.design.env))
     values = column_of_numbers(vector, "weights=")[frame.positions]
     if not (np.isfinite(values) & (values >= 0)).all():

@@ -10,7 +10,7 @@ import pandas as pd
 
 from islr_py.arguments import flag, known_keywords, matched, proportion
 from islr_py.arrays import Floats
-from islr_py.data.frames import Data
+from islr_py.data.frames import Data, with_row_as_table
 from islr_py.errors import DataError, warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
@@ -297,7 +297,7 @@ class LinearFit(LinearCore):
         elif isinstance(weights, int | float | np.integer | np.floating):
             values = np.full(len(frame), float(weights))
         else:
-            inputs = self.call.inputs
+            inputs, newdata = self.call.inputs, with_row_as_table(newdata, self.design.sources)
             inputs = inputs if newdata is None else Inputs.of("~ 1", newdata, env=self.design.env)
             vector, _ = per_row(weights, "weights=", inputs)
             values = column_of_numbers(vector, "weights=")[frame.positions]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from islr_py.arguments import flag
 from islr_py.arrays import Floats, Ints
-from islr_py.data.frames import Data
+from islr_py.data.frames import Data, with_row_as_table
 from islr_py.errors import DataError, count, listing
 from islr_py.formula.design import Design
 from islr_py.formula.inputs import Env, Inputs, PerRow
@@ -70,7 +70,7 @@ class Observations:
         """New rows on the scale of ``matrix``, and their labels. An incomplete row is all NaN."""
         if newdata is None:
             return self.matrix, self.index
-        table = reading.as_table(newdata)
+        table = self._new_table(newdata)
         if self.design is None:
             values = reading.numbers_in(self._matched(table, reading.is_array(newdata), "newdata"))
         else:
@@ -79,6 +79,10 @@ class Observations:
             values[frame.positions] = frame.predictor_matrix
         is_complete = np.isfinite(values).all(axis=1, keepdims=True)
         return self.standardised(np.where(is_complete, values, np.nan)), table.index.copy()
+
+    def _new_table(self, newdata: Data) -> pd.DataFrame:
+        variables = self.columns if self.design is None else self.design.sources
+        return reading.as_table(with_row_as_table(newdata, variables))
 
     def points_of(self, points: Data, argument: str) -> Floats:
         """As ``rows_of``, for points that give ``columns`` themselves, past any formula."""
@@ -90,7 +94,7 @@ class Observations:
     def beside(self, added: pd.DataFrame, newdata: Data | None = None) -> pd.DataFrame:
         """The rows used, or new rows, with more columns, which replace any of the same name."""
         data = self.inputs.data
-        table = data.take(self.positions) if newdata is None else reading.as_table(newdata)
+        table = data.take(self.positions) if newdata is None else self._new_table(newdata)
         kept = table.drop(columns=added.columns, errors="ignore")
         return pd.concat([kept, added.set_axis(kept.index)], axis=1)
 

@@ -1,0 +1,73 @@
+"""Arrow tables as pandas frames, with their factors and long integers intact."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from islr_py.data.collation import collated
+
+_EXACT_IN_A_FLOAT = 2**53
+
+
+def from_arrow(table: Any, factors: Mapping[str, bool] | None = None) -> pd.DataFrame:
+    """The table as a frame. ``factors`` says which plain columns are factors, and if ordered."""
+    frame: pd.DataFrame = table.to_pandas()
+    factors = {**_pandas_factors(table.schema), **(factors or {})}
+    label_of = {str(label): label for label in frame.columns}
+    if len(label_of) < frame.shape[1]:
+        return frame
+    for field, stored in zip(table.schema, table.columns, strict=True):
+        if field.name not in label_of:
+            continue
+        label = label_of[field.name]
+        column = with_long_integers(frame[label], stored)
+        # polars marks its two kinds of factor in the field's metadata.
+        marks = b" ".join(field.metadata or ())
+        if not isinstance(column.dtype, pd.CategoricalDtype):
+            if field.name in factors:
+                column = _as_factor(column, factors[field.name])
+        elif b"_PL_ENUM" in marks or b"_PL_CATEGORICAL" in marks:
+            column = polars_factor(column, is_enum=b"_PL_ENUM" in marks)
+        if column.dtype is not frame[label].dtype:
+            frame[label] = column
+    return frame
+
+
+def with_long_integers(column: pd.Series, stored: Any) -> pd.Series:
+    """The column, with the digits that it lost if missing values made floats of its integers."""
+    import pyarrow
+
+    is_rounded = pyarrow.types.is_integer(stored.type) and column.dtype.kind == "f"
+    if not is_rounded or not (column.abs() >= _EXACT_IN_A_FLOAT).any():
+        return column
+    exact = pd.arrays.IntegerArray(stored.fill_null(0).to_numpy().copy(), column.isna().to_numpy())
+    return pd.Series(exact, column.index)
+
+
+def polars_factor(column: pd.Series, *, is_enum: bool) -> pd.Series:
+    """A polars Enum or Categorical with the coding that it has in polars.
+
+    Every Enum arrives as ordered, which would bring polynomial contrasts. A Categorical's levels
+    arrive in order of appearance, though polars sorts it as text.
+    """
+    if is_enum:
+        return column.cat.as_unordered()
+    return column.cat.set_categories(collated(column.dropna().unique()), ordered=False)
+
+
+def _pandas_factors(schema: Any) -> dict[str, bool]:
+    return {
+        column.get("field_name", column["name"]): bool(column["metadata"]["ordered"])
+        for column in (schema.pandas_metadata or {}).get("columns", ())
+        if column["pandas_type"] == "categorical"
+    }
+
+
+def _as_factor(column: pd.Series, ordered: bool) -> pd.Series:
+    """Parquet keeps a list of levels only for text, so these are in ascending order."""
+    levels = pd.Index(column.dropna().unique()).infer_objects().sort_values()
+    if levels.inferred_type == "string":
+        levels = pd.Index(collated(levels))
+    codes = levels.get_indexer(pd.Index(column))
+    return pd.Series(pd.Categorical.from_codes(codes, levels, ordered=ordered), column.index)

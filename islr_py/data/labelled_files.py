@@ -1,0 +1,127 @@
+"""The files of SPSS, Stata and SAS, with their value labels, missing codes and dates."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from islr_py.data.compressed import check_expansion
+from islr_py.data.epochs import durations, times_since
+from islr_py.data.value_labels import labelled_column
+from islr_py.errors import DataError
+
+PROGRAMS = {".sav": "SPSS", ".zsav": "SPSS", ".dta": "Stata", ".sas7bdat": "SAS"}
+
+_DAY = 86_400
+
+
+def _stata_periods(per_year: int) -> Callable[[Any], pd.DatetimeIndex]:
+    """The first day of each period since 1960. Stata's year has exactly 52 weeks."""
+
+    def first_days(counts: Any) -> pd.DatetimeIndex:
+        years, within = np.divmod(np.nan_to_num(counts).astype(np.int64), per_year)
+        months = (years - 10) * 12 + within * (12 // per_year)
+        days = months.astype("M8[M]").astype("M8[D]").astype(np.int64)
+        days += 7 * within if per_year == 52 else 0
+        return times_since("1970-01-01", np.where(np.isnan(counts), np.nan, days * _DAY))
+
+    return first_days
+
+
+# A time is a number that only its display format marks as one. The first pattern to match holds.
+_TIME_FORMATS: dict[str, dict[str, Callable[[Any], pd.Index]]] = {
+    "SPSS": {
+        r"([AEJS]?DATE|DATETIME|YMDHMS|QYR|MOYR|WKYR)[\d.]*": lambda seconds: times_since(
+            "1582-10-14", seconds
+        ),
+        r"[DM]?TIME[\d.]*": durations,
+    },
+    "Stata": {
+        r"%-?t[cC](HH|Hh|hH|hh)(MM|mm|SS|ss?|[aA]\.?[mM]|[:._ ])*": lambda ms: durations(ms / 1000),
+        r"%-?t[cC].*": lambda ms: times_since("1960-01-01", ms / 1000),
+        r"%-?t?d.*": lambda days: times_since("1960-01-01", days * _DAY),
+        r"%-?tw.*": _stata_periods(52),
+        r"%-?tm.*": _stata_periods(12),
+        r"%-?tq.*": _stata_periods(4),
+        r"%-?th.*": _stata_periods(2),
+    },
+    "SAS": {
+        r"(DATETIME|DATEAMPM|MDYAMPM|DT[A-Z]+|NLDATM[A-Z]*|([BE]|IS)8601D[NTXZ])[\d.]*": (
+            lambda seconds: times_since("1960-01-01", seconds)
+        ),
+        r"(TIME|TIMEAMPM|TOD|HHMM|HOUR|MMSS|NLTIM(E|AP)|([BE]|IS)8601(T[MXZ]|LZ))[\d.]*": durations,
+        r"(DATE|DAY|(DDMMYY|MMDDYY|YYMMDD|MMYY|YYMM|YYQR?)[BCDNPS]?|DOWNAME|JULDAY|JULIAN|MONNAME"
+        r"|MONTH|MONYY|QTRR?|WEEK(DATE|DATX|DAY|[UVW])|WORDDAT[EX]|YEAR|YYMON|NLDATE[A-Z]*"
+        r"|([BE]|IS)8601DA)[\d.]*": lambda days: times_since("1960-01-01", days * _DAY),
+    },
+}
+
+
+def read_labelled_file(file: Path, encoding: str | None, value_labels: bool) -> pd.DataFrame:
+    """The table in a .sav, .zsav, .dta or .sas7bdat file."""
+    import pyreadstat
+
+    program = PROGRAMS[file.suffix.lower()]
+    # The reader takes iconv's names for encodings, which lack this usual one of Python's.
+    encoding = "latin1" if encoding == "latin-1" else encoding
+    try:
+        frame, description = _stored(file, program, encoding)
+        label_sets = description.value_labels
+        if program == "SAS" and value_labels and (catalogue := _sas_catalogue(file)):
+            file = catalogue
+            label_sets = pyreadstat.read_sas7bcat(catalogue, encoding=encoding)[1].value_labels
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+        advice = (
+            'Name its encoding, as with read_data(..., encoding="cp1252").'
+            if isinstance(error, UnicodeError) or re.search("encoding|character set", str(error))
+            else f"Save it again from {program}."
+        )
+        raise DataError(
+            f"Cannot read {file.name!r} as {program} data ({error}). {advice}"
+        ) from error
+    columns = {}
+    for name, stored in frame.items():
+        convert = _time_converter(program, description.original_variable_types.get(name) or "")
+        label_set = description.variable_to_label.get(name, "")
+        # SAS may add a width to the name.
+        labels = label_sets.get(label_set) or label_sets.get(label_set.rstrip(".0123456789"), {})
+        missing = [(span["lo"], span["hi"]) for span in description.missing_ranges.get(name, ())]
+        # Stata's integers come as objects where some are missing, and its floats as doubles.
+        if (storage := description.readstat_variable_types[name]) != "string":
+            stored = stored.astype(np.float32) if storage == "float" else pd.to_numeric(stored)
+        is_time = convert is not None and storage != "string"
+        column = labelled_column(stored, labels if value_labels and not is_time else {}, missing)
+        columns[name] = convert(column.to_numpy(np.float64)) if convert and is_time else column
+    return pd.DataFrame(columns)
+
+
+def _stored(file: Path, program: str, encoding: str | None) -> Any:
+    """The values as the file holds them, and its description of them."""
+    import pyreadstat
+
+    read: Any = {
+        "SPSS": pyreadstat.read_sav,
+        "Stata": pyreadstat.read_dta,
+        "SAS": pyreadstat.read_sas7bdat,
+    }[program]
+    # The reader reserves room for as many rows as the header claims.
+    size = read(file, metadataonly=True, encoding=encoding)[1]
+    check_expansion(file, 8 * (size.number_rows or 0) * size.number_columns)
+    # Only when it keeps SPSS's missing codes does it say which they are, and so which labels are
+    # not levels. It would turn Stata's missing integers into 0.
+    keeps_codes = program == "SPSS"
+    return read(file, encoding=encoding, user_missing=keeps_codes, disable_datetime_conversion=True)
+
+
+def _sas_catalogue(file: Path) -> Path | None:
+    """SAS keeps value labels in a file of their own."""
+    beside = (file.with_suffix(".sas7bcat"), file.with_name("formats.sas7bcat"))
+    return next(filter(Path.is_file, beside), None)
+
+
+def _time_converter(program: str, display: str) -> Callable[[Any], pd.Index] | None:
+    formats = _TIME_FORMATS[program]
+    return next((formats[pattern] for pattern in formats if re.fullmatch(pattern, display)), None)
