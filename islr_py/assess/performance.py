@@ -17,6 +17,7 @@ from islr_py.data.frames import Data
 from islr_py.errors import DataError, IslrError
 from islr_py.formula.frame import ModelFrame
 from islr_py.models.fit import Fit
+from islr_py.models.overlap import overlap_notes
 
 SEED = 1
 CROSS_VALIDATED = "cross-validated rows"
@@ -119,7 +120,7 @@ def _on_test(fit: Fit, test: Data) -> Performance:
     frame = fit.frame_for(test, with_response=True)
     rows, positions = _usable(_predicted(fit, frame))
     n_left_out = frame.n_missing + len(frame) - len(rows.observed)
-    notes = (left_out_note(n_left_out),) if n_left_out else ()
+    notes = overlap_notes(fit, test, frame) + ((left_out_note(n_left_out),) if n_left_out else ())
     return Performance(fit, frame, rows, positions, NEW, code="test_error(fit, test)", notes=notes)
 
 

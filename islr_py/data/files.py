@@ -14,6 +14,7 @@ from islr_py.arrays import Floats
 from islr_py.data.bundled import list_data
 from islr_py.data.cells import Spelling, typed_frame
 from islr_py.data.delimited import read_delimited
+from islr_py.data.files_read import remember_read
 from islr_py.data.grid import Grid
 from islr_py.data.labelled_files import PROGRAMS, read_labelled_file
 from islr_py.data.layout import Layout, find_table
@@ -113,6 +114,7 @@ def read_data(
     file = _existing_file(path)
     layout = Layout(header, skip, skip_after_header, nrows)
     spelling = Spelling.of(decimal, na, date_format)
+    remember_read(file)
     _check_options_apply(
         file,
         sep=sep,

@@ -1,6 +1,7 @@
 """A model's formula, data and row arguments, copied so that later edits cannot reach them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from types import ModuleType
 from typing import Any
@@ -11,8 +12,9 @@ from numpy.typing import ArrayLike
 
 from islr_py.arrays import Ints
 from islr_py.data.frames import Data, as_frame
-from islr_py.errors import DataError, as_notes
-from islr_py.formula.parser import parse_formula
+from islr_py.errors import DataError, FormulaError, as_notes
+from islr_py.formula.parser import parse_expression, parse_formula
+from islr_py.formula.syntax import Call, Name, Node
 
 PerRow = str | ArrayLike | None
 Env = Mapping[str, Any] | None
@@ -25,9 +27,24 @@ class Refitted(str):
     """A formula on its way to a refit, whose columns were judged on all the rows."""
 
 
+class Unused:
+    """The ``env=`` entries that nothing has named yet, in case a later formula does.
+
+    With ``env=locals()`` they may be secrets, so they are never printed, pickled or copied.
+    """
+
+    __slots__ = ("entries", "were_dropped")
+
+    def __init__(self, entries: Env = None, were_dropped: bool = False) -> None:
+        self.entries, self.were_dropped = entries or {}, were_dropped
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Unused, (None, self.were_dropped or bool(self.entries))
+
+
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    """Everything from which a model frame is built."""
+    """Everything from which a model frame is built. ``env`` has only the entries in use."""
 
     formula: str
     data: pd.DataFrame
@@ -38,6 +55,12 @@ class Inputs:
     env: Mapping[str, Any] = field(default_factory=dict)
     # What the reader left out, if the data came as a path.
     notes: tuple[str, ...] = ()
+    unused: Unused = field(default_factory=Unused, repr=False)
+
+    def __post_init__(self) -> None:
+        named = self._named_in(self.formula, self.subset, self.weights, self.offset)
+        if named:
+            object.__setattr__(self, "env", {**named, **self.env})
 
     @classmethod
     def of(
@@ -62,10 +85,17 @@ class Inputs:
         # A column of row names may have become the index, but the user's Series have the old one.
         index = data.index if isinstance(data, pd.DataFrame) else table.index
 
-        def copied(value: Any) -> Any:
+        def relabelled(value: Any) -> Any:
             is_of_data = isinstance(value, pd.Series | pd.DataFrame) and value.index.equals(index)
-            return _copied(value.set_axis(table.index) if is_of_data else value)
+            is_stale = is_of_data and not index.equals(table.index)
+            return value.set_axis(table.index) if is_stale else value
 
+        def copied(value: Any) -> Any:
+            return _copied(relabelled(value))
+
+        entries = {
+            k: relabelled(v) for k, v in (env or {}).items() if not isinstance(v, ModuleType)
+        }
         if isinstance(subset, pd.Index):
             subset = _positions_of(subset, index if subset.isin(index).all() else table.index)
         return cls(
@@ -75,9 +105,42 @@ class Inputs:
             copied(weights),
             copied(offset),
             contrasts=None if contrasts is None else {k: _copied(v) for k, v in contrasts.items()},
-            env={k: copied(v) for k, v in (env or {}).items() if not isinstance(v, ModuleType)},
             notes=tuple(notes),
+            unused=Unused(entries),
         )
+
+    def using(self, *texts: object) -> "Inputs":
+        """The same inputs, with any further ``env=`` entries that these formulas name."""
+        named = self._named_in(*texts)
+        return replace(self, env={**named, **self.env}) if named else self
+
+    def whole_env(self) -> dict[str, Any]:
+        """All that ``env=`` held, to pass to another fit. It is not for showing or keeping."""
+        return {**self.unused.entries, **self.env}
+
+    @contextmanager
+    def explaining_lost_names(self) -> Iterator[None]:
+        """Add to the error for an unknown name that saving the fit may have dropped it."""
+        try:
+            yield
+        except (FormulaError, DataError) as error:
+            if self.unused.were_dropped and "There is no " in str(error):
+                advice = "A saved fit keeps only the env= entries that it uses. Pass env= again."
+                error.args = (f"{error}\n{advice}",)
+            raise
+
+    def _named_in(self, *texts: object) -> dict[str, Any]:
+        """Copies of the unused entries that formulas or expressions name. A column comes first."""
+        entries, names = self.unused.entries, []
+        for text in texts:
+            if not entries or not isinstance(text, str) or text in self.data.columns:
+                continue
+            for node in _nodes(text):
+                if isinstance(node, Name) and node.name not in self.data.columns:
+                    names.append(node.name)
+                elif isinstance(node, Call) and callable(entries.get(node.function)):
+                    names.append(node.function)
+        return {k: _copied(entries[k]) for k in names if k in entries and k not in self.env}
 
     def keywords(self) -> dict[str, Any]:
         """The optional arguments that were given."""
@@ -124,11 +187,28 @@ class Inputs:
             weights=taken(self.weights, "weights="),
             offset=taken(self.offset, "offset="),
             env={k: taken(v, k) if self._is_per_row(v) else v for k, v in self.env.items()},
+            unused=Unused(),
         )
+
+    def resampled(self, rows: Ints) -> "Inputs":
+        """As ``take``, but repeats go in ``subset``, so that a fit knows them for copies."""
+        cases, distinct = pd.factorize(rows)
+        taken = self.take(distinct)
+        return taken if len(distinct) == len(rows) else replace(taken, subset=cases)
 
     def _is_per_row(self, value: object) -> bool:
         kinds = (np.ndarray, pd.Series, pd.DataFrame, pd.Categorical)
         return isinstance(value, kinds) and value.ndim > 0 and len(value) == len(self.data) > 1
+
+
+def _nodes(text: str) -> list[Node]:
+    """All the parts of a formula or an expression. Bad text is reported when it is evaluated."""
+    with suppress(FormulaError):
+        formula = parse_formula(text)
+        return [*(formula.response.walk() if formula.response else ()), *formula.right.walk()]
+    with suppress(FormulaError):
+        return list(parse_expression(text).walk())
+    return []
 
 
 def _positions_of(labels: pd.Index, index: pd.Index) -> Any:

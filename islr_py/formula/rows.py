@@ -31,6 +31,7 @@ def per_row(
     """An argument with a value for each row of the data: a column, an expression or an array."""
     if not isinstance(value, str):
         return from_python(inputs.aligned(value, name), name), []
+    inputs = inputs.using(value)
     evaluator = evaluator or Evaluator(len(inputs.data), inputs.row_wise_env(), inputs.data)
     return evaluator.variable(row_expression(value, inputs), value)
 

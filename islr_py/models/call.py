@@ -37,7 +37,12 @@ class Call:
         """Call the function again, on other inputs or with other arguments."""
         inputs = inputs or self.inputs
         given = {"formula": inputs.formula, "data": inputs.data, **inputs.keywords()}
-        return self.function(**{**given, **self.options, **changes})
+        if env := inputs.whole_env():
+            given["env"] = env
+            if isinstance(changes.get("env"), Mapping):
+                changes["env"] = {**env, **changes["env"]}
+        with inputs.explaining_lost_names():
+            return self.function(**{**given, **self.options, **changes})
 
     def given(self) -> dict[str, Any]:
         """The arguments, beyond formula and data, that are not at their defaults."""

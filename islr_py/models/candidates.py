@@ -51,20 +51,20 @@ class CandidatesFit(Fit):
         frame = self.call.r("model.frame", {"foldid": Code(quote_name(given))})
         return f'foldid <- as.integer(factor({frame}[["(foldid)"]]))\n'
 
-    def update(self, formula: str | None = None, **changes: Any) -> Self:
+    def fitted_again(self, formula: str | None = None, **changes: Any) -> Self:
         """Fit again with a changed formula or other arguments. Rows keep any folds given."""
         given: Any = self.call.options.get("foldid")
         n = len(self.call.inputs.data)
         if np.ndim(given) == 1 and np.size(given) != n and not {"data", "foldid"} & changes.keys():
             changes["foldid"] = np.full(n, np.nan)
             changes["foldid"][self.frame.positions] = self._folds
-        return super().update(formula, **changes)
+        return super().fitted_again(formula, **changes)
 
     def refit(self, rows: Ints) -> Self:
         """Fit again on these rows and choose afresh. Arguments tied to rows or columns follow."""
         if self.procedure:
             return super().refit(rows)
-        inputs = self.call.inputs.take(self.frame.positions[rows])
+        inputs = self.call.inputs.resampled(self.frame.positions[rows])
         with quietly():
             changes = self._arguments_for(inputs)
             if self._folds is not None and self.call.options["foldid"] is not None:
@@ -77,7 +77,7 @@ class CandidatesFit(Fit):
         if self._folds is None or (means := self._fold_means) is None:
             return None
         k = self._folds.max() + 1
-        kind = "leave-one-out" if k == len(means) else f"{k}-fold"
+        kind = "leave-one-out" if k == len(np.unique(self.frame.positions)) else f"{k}-fold"
         values = means.copy() if self.classes is None else np.column_stack([1 - means, means])
         return f"{kind} cross-validation (as used for tuning)", values
 

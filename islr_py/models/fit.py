@@ -8,7 +8,7 @@ ModelFrame of complete rows and return plain arrays.
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -29,27 +29,14 @@ from islr_py.models.call import Call, seeded_python, seeded_r
 from islr_py.models.collinearity import variance_inflation
 from islr_py.models.effects import effect_charts
 from islr_py.models.result import ChartMaker, Result, Upward
+from islr_py.models.searches import Procedure, after_update
+from islr_py.models.subset_code import subset_in_python, subset_in_r
 from islr_py.results.document import Description, Headline, Prose, Section
 
 _QUICK_CELLS = 500_000
 _TYPES = ("class", "prob")
 # What nnet, e1071 and MASS call "prob".
 _PROBABILITY_TYPES = ("probs", "raw", "posterior")
-
-
-class Procedure(Protocol):
-    """A search, such as ``step`` or ``tune``, that chose a model by looking at the response."""
-
-    @property
-    def python(self) -> str:
-        """Python code that repeats the search and leaves its choice in ``fit``."""
-
-    @property
-    def r(self) -> str:
-        """The same in R."""
-
-    def refit(self, rows: Ints) -> Any:
-        """The model that the search chooses on these positions among the rows used."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -69,6 +56,7 @@ class Fit(Result):
 
     _hooks: ClassVar[frozenset[str]] = Result._hooks | {
         "chosen_by",
+        "fitted_again",
         "fitted_rows",
         "frame",
         "frame_for",
@@ -126,13 +114,14 @@ class Fit(Result):
     @property
     def python_code(self) -> str:
         """Python that makes this fit again, with its draws and any search, as ``fit``."""
-        code = self.procedure.python if self.procedure else f"fit = {self.call.python}"
+        own = f"{subset_in_python(self.call.inputs)}fit = {self.call.python}"
+        code = self.procedure.python if self.procedure else own
         return seeded_python(code, self.seed)
 
     @property
     def r_code(self) -> str:
         """The same in R."""
-        code = self.procedure.r if self.procedure else self.r_call
+        code = self.procedure.r if self.procedure else subset_in_r(self.call.inputs) + self.r_call
         return self.r_libraries + seeded_r(code, self.seed)
 
     @property
@@ -176,7 +165,20 @@ class Fit(Result):
         return self.frame.series(self.observed(self.frame) - self.predict_mean(self.frame))
 
     def update(self, formula: str | None = None, **changes: Any) -> Self:
-        """Fit again with a changed formula, such as ``". ~ . - age"``, or other arguments."""
+        """Fit again with a changed formula, such as ``". ~ . - age"``, or other arguments.
+
+        A model that ``step`` or ``tune`` chose keeps its terms or values, and remembers the
+        search, unless the change replaces all that was chosen or uses only rows it never saw.
+        """
+        updated = self.fitted_again(formula, **changes)
+        search = after_update(self, updated, formula, changes)
+        if search is None:
+            return updated
+        with quietly():
+            return updated.chosen_by(search, *search.notes)
+
+    def fitted_again(self, formula: str | None = None, **changes: Any) -> Self:
+        """As ``update``, for work that has no use for the search behind the model."""
         if formula is not None:
             changes["formula"] = updated_formula(self.design.terms, formula)
         updated: Self = self.call.again(**changes)
@@ -193,6 +195,9 @@ class Fit(Result):
             raise DataError(f"The fit has no row {listing(absent)}.")
         dropped = self.frame.index.isin(labels) | np.isin(self.frame.positions, positions)
         kept = self.frame.positions[~dropped]
+        if self.call.inputs.subset is None:
+            # Incomplete rows stay in the subset, to be counted as incomplete.
+            kept = np.delete(np.arange(len(self.call.inputs.data)), self.frame.positions[dropped])
         return self.update(subset=kept)
 
     def vif(self) -> pd.DataFrame:
@@ -223,7 +228,7 @@ class Fit(Result):
             refitted: Self = (
                 self.procedure.refit(rows)
                 if self.procedure
-                else self.call.again(self.call.inputs.take(self.frame.positions[rows]))
+                else self.call.again(self.call.inputs.resampled(self.frame.positions[rows]))
             )
         return refitted
 

@@ -10,6 +10,7 @@ from islr_py.arrays import Floats, Ints, Mask
 from islr_py.errors import DataError, did_you_mean
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs, PerRow
+from islr_py.models.copies import case_numbers, with_copies_together
 from islr_py.numerics.folds import balanced_folds, checked_fold_count
 from islr_py.numerics.random import stream
 from islr_py.progress import progress_bar
@@ -23,8 +24,9 @@ def chosen_folds(
     """Each row's fold, from 0: those given, or else those that ``cv.glmnet`` would draw."""
     if foldid is not None:
         return given_folds(inputs, frame, foldid)
-    n = len(frame)
-    return balanced_folds(n, fold_count("nfolds", nfolds, n), stream(seed))
+    cases = case_numbers(frame)
+    n = int(cases.max()) + 1
+    return balanced_folds(n, fold_count("nfolds", nfolds, n), stream(seed))[cases]
 
 
 def fold_count(name: str, asked: int | None, n: int) -> int:
@@ -62,7 +64,7 @@ def fold_labels(inputs: Inputs, frame: ModelFrame, name: str, given: Any, advice
         else len(given) == len(frame) != len(inputs.data)
     )
     if is_for_rows_used:
-        return pd.Series(given)
+        return with_copies_together(frame, pd.Series(given), name)
     return pd.Series(inputs.aligned(given, f"{name}=")).take(frame.positions)
 
 

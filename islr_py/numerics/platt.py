@@ -15,15 +15,22 @@ _LEAST_PROBABILITY = 1e-7
 _CELLS_AT_ONCE = 2_000_000
 
 
-def calibrate(machines: Machines, matrix: Floats, codes: Ints, weights: Floats) -> Floats:
-    """The intercepts and the slopes of the machines' logistic curves, as two rows."""
+def calibrate(
+    machines: Machines, matrix: Floats, codes: Ints, weights: Floats, cases: Ints
+) -> Floats:
+    """The intercepts and the slopes of the machines' logistic curves, as two rows.
+
+    Copies of a row share a number in ``cases``, and so a fold.
+    """
     curves = []
     for ahead, behind in machines.contests:
         rows = np.flatnonzero((codes == ahead) | (codes == behind) | (behind == REST))
         # Sorted by value, so that the folds do not depend on the order of the rows.
         rows = rows[np.lexsort((codes[rows], *matrix[rows].T))]
         is_positive = codes[rows] == ahead
-        values = _held_out_values(matrix[rows], is_positive, weights[rows], machines.settings)
+        values = _held_out_values(
+            matrix[rows], is_positive, weights[rows], cases[rows], machines.settings
+        )
         curves.append(platt_curve(values, is_positive))
     return np.transpose(curves)
 
@@ -81,13 +88,15 @@ def coupled(wins: Floats, contests: Ints) -> Floats:
 
 
 def _held_out_values(
-    matrix: Floats, is_positive: Mask, weights: Floats, settings: Settings
+    matrix: Floats, is_positive: Mask, weights: Floats, cases: Ints, settings: Settings
 ) -> Floats:
     """Each group is dealt evenly into folds, by a fixed shuffle that draws on no user's seed."""
-    n = len(matrix)
-    folds = np.empty(n, dtype=np.intp)
-    folds[np.lexsort((RandomStream(1).uniform(n), is_positive))] = np.arange(n) % _FOLDS
-    values = np.empty(n)
+    originals = np.sort(np.unique(cases, return_index=True)[1])
+    n = len(originals)
+    dealt = originals[np.lexsort((RandomStream(1).uniform(n), is_positive[originals]))]
+    by_case = np.empty(cases.max() + 1, dtype=np.intp)
+    by_case[cases[dealt]] = np.arange(n) % _FOLDS
+    folds, values = by_case[cases], np.empty(len(matrix))
     for fold in range(min(n, _FOLDS)):
         kept = folds != fold
         if np.ptp(is_positive[kept].astype(int)):

@@ -18,8 +18,16 @@ class SplineProblem:
     """min Σ w (y - f(x))² + λ ∫ f″², with tied rows pooled and the weights averaging 1."""
 
     def __init__(
-        self, basis: SplineBasis, distinct: Floats, groups: Ints, y: Floats, weights: Floats
+        self,
+        basis: SplineBasis,
+        distinct: Floats,
+        groups: Ints,
+        y: Floats,
+        weights: Floats,
+        copies: Ints | None = None,
     ) -> None:
+        has_copies = copies is not None and copies.max() > 1
+        self._with_copies = group_sums(groups, weights * np.asarray(copies)) if has_copies else None
         self.n = int(np.count_nonzero(weights))
         self._level = float(np.average(y, weights=weights))
         self._weights = group_sums(groups, weights)
@@ -50,8 +58,13 @@ class SplineProblem:
         return float(self._weights @ self._residuals(penalty) ** 2)
 
     def gcv(self, penalty: float) -> float:
-        """(RSS / n) / (1 - df / n)²."""
-        left = max(1 - self.spectrum.df(penalty) / self.n, 1e-12)
+        """(RSS / n) / (1 - df / n)². In df, a row's leverage includes that of its copies."""
+        if self._with_copies is None:
+            df = self.spectrum.df(penalty)
+        else:
+            variances = row_variances(self._rows, self.spectrum.inverse_root(penalty))
+            df = float(self._with_copies @ variances)
+        left = max(1 - df / self.n, 1e-12)
         return (self._within + self.between_squares(penalty)) / self.n / left**2
 
     def leave_one_out(self, penalty: float) -> float:

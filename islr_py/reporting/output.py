@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 
+from islr_py.data.files_read import was_read
 from islr_py.errors import DataError
 from islr_py.reporting import pdf
 from islr_py.results.document import Description
@@ -89,6 +90,11 @@ def check_destination(path: FilePath) -> Path:
         raise DataError(f"{shown} is a folder. Name a file in it, such as 'report.html'.")
     if destination.suffix.lower() not in _SUFFIXES:
         raise DataError(f"A report's file name must end in .html or .pdf, and {shown} does not.")
+    target = Path(os.path.realpath(destination))
+    if was_read(destination) or (target.is_file() and target.suffix.lower() not in _SUFFIXES):
+        raise DataError(
+            f"The report would overwrite the data in {str(target)!r}. Choose another name."
+        )
     if not os.path.isdir(folder):
         raise DataError(f"Cannot write {shown}: there is no folder {str(folder)!r}. Create it.")
     if not os.access(destination if os.path.exists(destination) else folder, os.W_OK):

@@ -12,6 +12,8 @@ from islr_py.results.document import Description
 _MEANINGS = {
     "data": "the table that was analysed",
     "test": "the table of test rows",
+    "searched_data": "the table on which the search chose the model",
+    "subset": "the positions of the rows used, counted from 0",
     "fit": "the fitted model",
 }
 

@@ -36,7 +36,9 @@ def assessed_frame(fit: Fit, newdata: Data | None, weights: PerRow, verb: str) -
     if newdata is None:
         raise DataError("weights= goes with newdata=. The training rows keep the fit's weights.")
     newdata = with_row_as_table(newdata, fit.design.sources)
-    vector, _ = per_row(weights, "weights=", Inputs.of("~ 1", newdata, env=fit.design.env))
+    vector, _ = per_row(
+        weights, "weights=", Inputs.of("~ 1", newdata, env=fit.call.inputs.whole_env())
+    )
     values = column_of_numbers(vector, "weights=")[frame.positions]
     if not (np.isfinite(values) & (values >= 0)).all():
         raise DataError("weights= must be a number of zero or more in every complete row.")

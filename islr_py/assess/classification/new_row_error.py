@@ -16,6 +16,7 @@ from islr_py.data.frames import Data
 from islr_py.errors import DataError, warn
 from islr_py.formula.inputs import PerRow
 from islr_py.models.fit import Fit
+from islr_py.models.overlap import overlap_notes
 
 
 def test_error(
@@ -76,6 +77,8 @@ def test_error(
         raise DataError(NOTHING_TO_ASSESS)
     if n_left_out := frame.n_missing + int((~usable).sum()):
         warn(left_out_note(n_left_out))
+    for note in overlap_notes(fit, newdata, frame):
+        warn(note)
     return float(np.average(losses[usable], weights=counts))
 
 

@@ -23,6 +23,7 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import PerRow
 from islr_py.models.call import Code, python_call
 from islr_py.models.fit import Fit
+from islr_py.models.overlap import overlap_notes
 from islr_py.results.document import Description, Headline, Prose, Section
 from islr_py.results.summary import with_notes, wrapped
 
@@ -56,6 +57,7 @@ class ClassPredictions:
     weights: Floats | None = None
     n_left_out: int = 0
     python_call: str = ""
+    overlap: tuple[str, ...] = ()
 
     @classmethod
     def of(
@@ -107,8 +109,8 @@ class ClassPredictions:
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """A note on any rows left out."""
-        return (left_out_note(self.n_left_out),) if self.n_left_out else ()
+        """A note on any rows left out, and on any new rows that are training rows."""
+        return self.overlap + ((left_out_note(self.n_left_out),) if self.n_left_out else ())
 
     @property
     def cautions(self) -> list[str]:
@@ -212,4 +214,5 @@ def predictions_of(
         {name: value for name, value in keywords.items() if value is not None},
         None if newdata is None else "newdata",
     )
-    return replace(predictions, python_call=f"{fit.python_code}\n{call}")
+    overlap = overlap_notes(fit, newdata, frame)
+    return replace(predictions, overlap=overlap, python_call=f"{fit.python_code}\n{call}")

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from islr_py.arguments import checked_jobs, known_keywords
 from islr_py.arrays import Floats, Ints
@@ -21,6 +20,7 @@ from islr_py.assess.resampling.splits import Splits, splits_by_label
 from islr_py.data.frames import Data, as_frame
 from islr_py.errors import DataError
 from islr_py.models.call import Code
+from islr_py.models.copies import case_numbers
 from islr_py.models.fit import Fit
 from islr_py.models.linear.core import LinearCore
 from islr_py.models.result import ChartMaker, Result
@@ -73,7 +73,7 @@ def cv_glm(
     """
     _check_arguments(data, fit, cost)
     n_jobs, source, frame = checked_jobs(n_jobs), stream(seed), fit.frame
-    cases = pd.factorize(frame.positions)[0]
+    cases = case_numbers(frame)
     n = int(cases.max()) + 1
     asked = checked_fold_count("K", n if K is None else K, n)
     k = _nearest_even_split(asked, n)

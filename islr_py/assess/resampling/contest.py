@@ -16,8 +16,9 @@ from islr_py.assess.resampling.losses import FoldErrors, Loss, fold_errors
 from islr_py.assess.resampling.runner import replicate_seeds
 from islr_py.assess.resampling.splits import Splits
 from islr_py.data.frames import Data, as_frame
-from islr_py.errors import DataError, count, listing
+from islr_py.errors import DataError, count, listing, quietly
 from islr_py.models.fit import Fit
+from islr_py.models.overlap import overlap_notes
 from islr_py.numerics.random import RandomStream
 
 
@@ -99,6 +100,13 @@ def on_table(models: Mapping[str, Fit], loss: Loss, test: Data | None) -> Contes
     n_lost = int((~predicted).sum())
     rows = count(int(common.sum()), "training row" if table is None else "test row")
     notes = [left_out_note(n_lost)] if n_lost else []
+    owners: dict[str, list[str]] = {}
+    for name, fit in models.items():
+        with quietly():
+            frame = fit.frame_for(table, with_response=True)
+        for note in overlap_notes(fit, table, frame):
+            owners.setdefault(note, []).append(name)
+    notes += [f"For {listing(names)}: {note}" for note, names in owners.items()]
     return Contest(loss, f"on {rows}", shared, errors, notes, is_training=table is None)
 
 

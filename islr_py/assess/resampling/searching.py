@@ -25,9 +25,11 @@ from islr_py.assess.resampling.runner import (
 )
 from islr_py.assess.resampling.splits import Splits, consecutive_splits
 from islr_py.errors import DataError, count, listing
+from islr_py.formula.inputs import Inputs
 from islr_py.formula.parser import parse_formula
 from islr_py.models.call import Call, python_value
 from islr_py.models.fit import Fit
+from islr_py.models.searches import has_dot
 from islr_py.numerics.random import RandomStream, stream
 
 _MOST_CANDIDATES = 100_000
@@ -170,6 +172,26 @@ class Search:
     seed: int | None
     python: str
     r: str = ""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def origin(self) -> Fit:
+        return self.base
+
+    def repeat(self, inputs: Inputs) -> Fit:
+        call = replace(self.call, inputs=inputs)
+        base = call.again(**self.grid.keywords(0, inputs.env))
+        # Any folds that were given belong to the old rows.
+        return replace(self, call=call, base=base, given=None).refit(np.arange(len(base.frame)))
+
+    def is_overruled(self, formula: str | None, changes: Mapping[str, Any]) -> bool:
+        in_formula, env = self.grid.in_formula, changes.get("env") or ()
+        is_rewritten = formula is not None and not has_dot(formula)
+        gone = in_formula - set(parse_formula(formula or "").right.names()) if is_rewritten else ()
+        return all(
+            name in env or name in gone if name in in_formula else name in changes
+            for name in self.grid.ranges
+        )
 
     def refit(self, rows: Ints) -> Fit:
         source = stream(self.seed)
@@ -179,7 +201,7 @@ class Search:
     def fitted(self, candidate: int, rows: Ints | None = None) -> Fit:
         """One candidate, fitted to the data or to these positions among the rows used."""
         inputs = self.call.inputs
-        inputs = inputs if rows is None else inputs.take(self.base.frame.positions[rows])
+        inputs = inputs if rows is None else inputs.resampled(self.base.frame.positions[rows])
         fit: Fit = self.call.again(inputs, **self.grid.keywords(candidate, inputs.env))
         return fit
 

@@ -16,6 +16,7 @@ from islr_py.arguments import one_of
 from islr_py.arrays import Ints
 from islr_py.errors import DataError, count
 from islr_py.formula.frame import ModelFrame
+from islr_py.models.copies import case_numbers
 from islr_py.models.fit import Fit
 from islr_py.models.own_folds import fold_labels
 from islr_py.numerics.folds import balanced_folds, checked_fold_count
@@ -109,7 +110,7 @@ def make_splits(fit: Fit, k: int | str, folds: Folds, source: RandomStream) -> S
 def distinct_cases(frame: ModelFrame) -> tuple[Ints, Ints]:
     """The rows with positive weight, and for each a number from 0 that only its copies share."""
     rows = np.flatnonzero(frame.weights_or_ones)
-    return rows, pd.factorize(frame.positions[rows])[0]
+    return rows, pd.factorize(case_numbers(frame)[rows])[0]
 
 
 def splits_by_label(frame: ModelFrame, rows: Ints, labels: Any, method: str) -> Splits:

@@ -18,6 +18,7 @@ from islr_py.assess.resampling.runner import Failure, run_replicates
 from islr_py.errors import DataError, NotApplicableError, count, listing
 from islr_py.formula.design import FactorCoding
 from islr_py.models.classifiers.linear_discriminant import LdaFit
+from islr_py.models.copies import copies_by_label
 from islr_py.models.fit import Fit
 from islr_py.models.linear.core import LinearCore
 from islr_py.models.responses import class_labels
@@ -103,7 +104,8 @@ class OfData(Statistic):
     function: Callable[[Any, Ints], Any]
 
     def __call__(self, rows: Ints) -> Estimate:
-        return Estimate(self._conformed(self.function(self.data, rows)))
+        with copies_by_label(isinstance(self.data, pd.DataFrame) and self.data.index.is_unique):
+            return Estimate(self._conformed(self.function(self.data, rows)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +117,7 @@ class OfFit(Statistic):
 
     def __call__(self, rows: Ints) -> Estimate:
         fit = self.fit
-        model = fit.call.again(subset=fit.frame.positions[_counted_rows(fit)[rows]])
+        model: Any = fit.fitted_again(subset=fit.frame.positions[_counted_rows(fit)[rows]])
         kept = _levels(model)
         for label, levels in _levels(fit).items():
             if absent := [level for level in levels if level not in kept.get(label, levels)]:

@@ -21,6 +21,7 @@ from islr_py.errors import DataError, NotApplicableError, UnknownArgumentError, 
 from islr_py.models.call import Call, Code, python_call
 from islr_py.models.fit import Fit
 from islr_py.models.result import ChartMaker, Result
+from islr_py.models.subset_code import subset_in_python, subset_in_r
 from islr_py.numerics.random import RandomStream, recorded_seed, stream, using
 from islr_py.results.charts import Chart
 from islr_py.results.document import Description
@@ -86,7 +87,12 @@ def tune(
     inputs = base.call.inputs
     if columns := grid.in_formula & set(inputs.data.columns):
         raise DataError(f"ranges= names {listing(columns)}, which is a column of the data.")
+    env = {name: value for name, value in inputs.env.items() if name not in grid.in_formula}
+    fixed = {name: value for name, value in fixed.items() if name != "env"}
     options = {name: value for name, value in fixed.items() if name not in inputs.keywords()}
+    fixed |= {
+        k: v for k, v in {"subset": inputs.subset, "env": env or None}.items() if v is not None
+    }
     settings = {"cross": cross, "folds": folds, "loss": loss, "probabilities": probabilities}
     search = Search(
         Call(model, inputs, deepcopy(options)),
@@ -97,7 +103,8 @@ def tune(
         None if folds is None else given_splits(base, folds),
         rule,
         seed,
-        _code(model, formula, grid, fixed, {**settings, "rule": rule, "seed": seed}),
+        subset_in_python(inputs)
+        + _code(model, formula, grid, fixed, {**settings, "rule": rule, "seed": seed}),
     )
     return _finished(search, source, own_seed, n_jobs)
 
@@ -139,7 +146,8 @@ def _finished(search: Search, source: RandomStream, own_seed: int, n_jobs: int |
     with quietly(), using(RandomStream(own_seed)):
         best = search.fitted(chosen)
         best = replace(best, seed=seed)
-    r_code = f"# With the values that tuning chose: {search.grid.label(chosen)}\n{best.r_call}"
+    r_call = subset_in_r(best.call.inputs) + best.r_call
+    r_code = f"# With the values that tuning chose: {search.grid.label(chosen)}\n{r_call}"
     search = replace(search, r=r_code)
     return Tuning(
         notes=tuple(scores.notes),

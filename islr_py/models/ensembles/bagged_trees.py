@@ -50,13 +50,15 @@ class Grower:
     """The training rows and the settings that all the trees share.
 
     ``y`` is a standardised response, or class codes if ``n_classes`` is not zero. ``n_tied``
-    counts the columns that repeat a value.
+    counts the columns that repeat a value. Copies of a row share a number in ``cases``, and are
+    in a bag or out of it together.
     """
 
     x: Positions
     y: Floats | Ints
     n_classes: int
     weights: Floats | None
+    cases: Ints
     features: Sequence[Feature]
     n_tied: int
     mtry: int
@@ -65,11 +67,13 @@ class Grower:
 
     def bag(self, rng: np.random.Generator) -> Ints:
         """How often each row is drawn. A tree's first draw, so that its seed can repeat it."""
-        n = len(self.x)
+        n = int(self.cases.max()) + 1
         if self.weights is None:
-            return np.bincount(rng.integers(n, size=n), minlength=n)
-        drawn = rng.choice(n, np.count_nonzero(self.weights), p=self.weights / self.weights.sum())
-        return np.bincount(drawn, minlength=n)
+            drawn = rng.integers(n, size=n)
+        else:
+            weights = np.bincount(self.cases, self.weights) / np.bincount(self.cases)
+            drawn = rng.choice(n, np.count_nonzero(weights), p=weights / weights.sum())
+        return np.bincount(drawn, minlength=n)[self.cases]
 
     def grow(self, seed: int) -> tuple[BaggedTree, Ints, Any]:
         """A tree, the rows that its bag left out, and its predictions for them."""

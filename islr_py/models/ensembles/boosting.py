@@ -13,6 +13,7 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
 from islr_py.models.call import Call
+from islr_py.models.copies import case_numbers
 from islr_py.models.ensembles.boosted_fit import BoostedFit, Validation
 from islr_py.models.ensembles.boosted_trees import BoostedTrees, Rows, Settings, boost
 from islr_py.models.ensembles.ensemble import MOST_TREES
@@ -111,7 +112,13 @@ def _fit_boosted(call: Call) -> BoostedFit:
         y, offset = (y - offset - centre) / spread, np.zeros(len(frame))
     rows = Rows(ruler.positions(matrix), y, frame.weights_or_ones, offset)
     trees, validation = _boost_and_validate(
-        rows, target, features, settings, call.options["cv_folds"], stream(seed)
+        rows,
+        case_numbers(frame),
+        target,
+        features,
+        settings,
+        call.options["cv_folds"],
+        stream(seed),
     )
     return BoostedFit(
         call=call,
@@ -173,6 +180,7 @@ def _settings(call: Call, distribution: str, n_classes: int) -> Settings:
 
 def _boost_and_validate(
     rows: Rows,
+    cases: Ints,
     target: Target,
     features: Sequence[Feature],
     settings: Settings,
@@ -180,8 +188,9 @@ def _boost_and_validate(
     source: RandomStream,
 ) -> tuple[BoostedTrees, Validation | None]:
     used = np.flatnonzero(rows.weights)
+    originals = used[np.unique(cases[used], return_index=True)[1]]
     is_validated = whole_number("cv_folds", cv_folds, 0) > 0
-    k = checked_fold_count("cv_folds", cv_folds, len(used)) if is_validated else 0
+    k = checked_fold_count("cv_folds", cv_folds, len(originals)) if is_validated else 0
     with progress_bar(settings.n_trees * (k + 1), "Boosting") as bar:
 
         def fit(training: Ints, held_out: Ints | None = None) -> BoostedTrees:
@@ -194,10 +203,10 @@ def _boost_and_validate(
         if not is_validated:
             return trees, None
         # Dealing out the shuffled rows class by class gives every fold its share of each.
-        dealt = used[source.sample(len(used))]
+        dealt = originals[source.sample(len(originals))]
         if target.classes is not None:
             dealt = dealt[np.argsort(target.codes[dealt], kind="stable")]
-        folds = [np.sort(dealt[fold::k]) for fold in range(k)]
+        folds = [used[np.isin(cases[used], cases[dealt[fold::k]])] for fold in range(k)]
         fits = [fit(np.setdiff1d(used, fold), fold) for fold in folds]
     return trees, _validation(rows, folds, fits)
 

@@ -11,6 +11,7 @@ from islr_py.errors import DataError, count
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
 from islr_py.models.call import Call
+from islr_py.models.copies import case_numbers
 from islr_py.models.ensembles.bagged_trees import Grower
 from islr_py.models.ensembles.ensemble import MOST_TREES
 from islr_py.models.ensembles.forest_fit import ForestFit
@@ -129,6 +130,7 @@ def _fit_forest(call: Call) -> ForestFit:
         y=target.codes if n_classes else (target.values - centre) / spread,
         n_classes=n_classes,
         weights=frame.weights,
+        cases=case_numbers(frame),
         features=features,
         n_tied=ruler.count_tied(len(frame)) + sum(feature.is_nominal for feature in features),
         mtry=_mtry(options.get("mtry", len(features)), len(features), bool(n_classes)),

@@ -298,7 +298,9 @@ class LinearFit(LinearCore):
             values = np.full(len(frame), float(weights))
         else:
             inputs, newdata = self.call.inputs, with_row_as_table(newdata, self.design.sources)
-            inputs = inputs if newdata is None else Inputs.of("~ 1", newdata, env=self.design.env)
+            inputs = (
+                inputs if newdata is None else Inputs.of("~ 1", newdata, env=inputs.whole_env())
+            )
             vector, _ = per_row(weights, "weights=", inputs)
             values = column_of_numbers(vector, "weights=")[frame.positions]
         if (values < 0).any():

@@ -32,7 +32,7 @@ def breusch_pagan(fit: LinearCore, varformula: str | None, studentize: bool) -> 
     squares = _residuals(fit, "bptest") ** 2
     frame = fit.frame
     if varformula is not None:
-        inputs = fit.call.inputs.take(frame.positions)
+        inputs = fit.call.inputs.using(varformula).take(frame.positions)
         inputs = replace(inputs, formula=varformula, offset=None, contrasts=None)
         frame = training_frame(inputs, needs_response=False)
         if len(frame) < len(fit.frame):

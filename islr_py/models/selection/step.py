@@ -18,10 +18,13 @@ from islr_py.formula.terms import expand
 from islr_py.formula.training import training_frame
 from islr_py.formula.update import updated_formula
 from islr_py.models.call import Code, python_call
+from islr_py.models.fit import Fit
 from islr_py.models.generalised.fit import GlmFit
 from islr_py.models.linear.lm import LinearFit
 from islr_py.models.r_arguments import r_arguments
+from islr_py.models.searches import has_dot
 from islr_py.models.selection.scope import Bounds, StepScope
+from islr_py.models.subset_code import subset_in_r
 from islr_py.numerics.rounding import round_decimals
 from islr_py.results.numbers import format_number
 from islr_py.results.tables import AnovaTable, Table
@@ -79,6 +82,8 @@ def step(
     _require_steppable(fit)
     if direction is not None:
         direction = matched("direction", direction, ["both", "backward", "forward"])
+    bounds = Bounds.of(fit.design.terms, scope)
+    fit = _with_env_of(fit, bounds)
     search = Stepwise(
         fit,
         dict(scope) if isinstance(scope, Mapping) else scope,
@@ -87,8 +92,7 @@ def step(
         whole_number("steps", steps, 0),
     )
     is_traced = trace if isinstance(trace, bool | np.bool_) else whole_number("trace", trace, 0)
-    bounds = Bounds.of(fit.design.terms, scope)
-    with quietly():
+    with quietly(), fit.call.inputs.explaining_lost_names():
         start, rows = _on_complete_rows(fit, bounds, search.direction)
         chosen, path = search.run(start, bounds, bool(is_traced))
         chosen = _with_own_subset(chosen, fit.call.inputs)
@@ -135,8 +139,7 @@ class Stepwise:
     def python(self) -> str:
         """Python code that repeats the search and leaves its choice in ``fit``."""
         arguments = {**self._settings(), "trace": False}
-        earlier = self.start.procedure
-        first = earlier.python if earlier else f"fit = {self.start.call.python}"
+        first = self.start.python_code
         return f"{first}\nfit = {python_call('step', [Code('fit')], arguments)}"
 
     @property
@@ -149,8 +152,31 @@ class Stepwise:
             settings["scope"] = _r_formula(self.scope)
         written = r_arguments(settings)
         earlier = self.start.procedure
-        *before, start = (earlier.r if earlier else self.start.r_call).splitlines()
+        own = subset_in_r(self.start.call.inputs) + self.start.r_call
+        *before, start = (earlier.r if earlier else own).splitlines()
         return "\n".join([*before, f"step({', '.join([start, *written])}, trace = 0)"])
+
+    @property
+    def origin(self) -> Fit:
+        """The fit from which the first search began."""
+        return self.start.procedure.origin if self.start.procedure else self.start
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What must be said of any model that owes its terms to the search."""
+        return (_OPTIMISTIC,)
+
+    def repeat(self, inputs: Inputs) -> Any:
+        """The model that the search chooses from other inputs."""
+        earlier = self.start.procedure
+        start = earlier.repeat(inputs) if earlier else self.start.call.again(inputs)
+        return step(start, **self._settings(), trace=False)
+
+    def is_overruled(self, formula: str | None, changes: Mapping[str, Any]) -> bool:
+        """Whether an update names its own terms, with no dot for those chosen."""
+        earlier = self.start.procedure
+        is_own = formula is not None and not has_dot(formula)
+        return is_own and (earlier is None or earlier.is_overruled(formula, changes))
 
     def refit(self, rows: Ints) -> Any:
         """The model that the search chooses on these positions among the rows used."""
@@ -220,6 +246,15 @@ def _require_steppable(fit: object) -> None:
             "The starting model fits exactly, so its AIC is minus infinity. Start from a smaller "
             "one, and give the larger as scope=."
         )
+
+
+def _with_env_of(fit: _Model, bounds: Bounds) -> _Model:
+    """The fit, holding the ``env=`` entries that the scope names, since every refit needs them."""
+    inputs = fit.call.inputs.using(*{label for term in bounds.upper for label in term})
+    if inputs is fit.call.inputs:
+        return fit
+    with quietly():
+        return replace(fit, call=replace(fit.call, inputs=inputs))
 
 
 def _on_complete_rows(fit: _Model, bounds: Bounds, direction: str) -> tuple[_Model, Ints]:

@@ -13,6 +13,7 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
 from islr_py.models.call import Call
+from islr_py.models.copies import case_numbers, copy_counts
 from islr_py.models.own_folds import each_fold, fold_count, given_folds
 from islr_py.models.predictor_columns import require_variation
 from islr_py.models.responses import numeric_response, refuse_unused
@@ -135,7 +136,7 @@ def _fitted(
             f"The rows outside a segment allow only {count(most, 'component')}. "
             f'For all {ncomp:,}, pass validation="none".'
         )
-    msep, by_size = _prediction_errors(x, y, components, regress, folds)
+    msep, by_size = _prediction_errors(x, y, components, regress, folds, copy_counts(frame))
     used = reached if ncomp is not None or folds is None else int(msep["CV"][1:].argmin()) + 1
     if model is pcr and _is_tied(regress(x, y, most=used + 1).x_shares[used - 1 :]):
         notes.append(
@@ -170,17 +171,18 @@ def _segments(
     seed: int | None,
 ) -> Ints | None:
     """Each row's segment. R deals a shuffle of the rows out in turn."""
-    n = len(frame)
+    cases = case_numbers(frame)
+    n = int(cases.max()) + 1
     if one_of("validation", validation, ["none", "CV", "LOO"]) != "CV":
         if segments is not None or foldid is not None:
             raise DataError('segments= and foldid= go with validation="CV".')
         if validation == "LOO" and n * frame.matrix.size > _MOST_LEFT_OUT_CELLS:
             raise DataError(f'Refitting {n:,} times would take too long. Use validation="CV".')
-        return np.arange(n) if validation == "LOO" else None
+        return cases if validation == "LOO" else None
     if foldid is not None:
         return given_folds(inputs, frame, foldid)
     k = fold_count("segments", segments, n)
-    return np.argsort(stream(seed).sample(n, n)) % k
+    return np.argsort(stream(seed).sample(n, n))[cases] % k
 
 
 def _most_components(frame: ModelFrame, folds: Ints | None, ncomp: int | None) -> int:
@@ -204,6 +206,7 @@ def _prediction_errors(
     components: Components,
     regress: Callable[[Floats, Floats], Components],
     folds: Ints | None,
+    copies: Ints,
 ) -> tuple[dict[str, Floats], Floats | None]:
     """Mean squared errors for 0, 1, ... components, and the held-out predictions, if any.
 
@@ -221,5 +224,5 @@ def _prediction_errors(
         overall += ((y[:, None] - predicted) ** 2).mean(axis=0)[sizes] * held.mean()
     validated = ((y[:, None] - by_size) ** 2).mean(axis=0)
     adjusted = validated + training - overall
-    validated[0] = adjusted[0] = training[0] * (n / (n - 1)) ** 2
+    validated[0] = adjusted[0] = np.mean(((y - y.mean()) * n / (n - copies)) ** 2)
     return {"CV": validated, "adjCV": np.maximum(adjusted, 0)}, by_size

@@ -104,4 +104,4 @@ def _deviance_without(fit: "GamFit", terms: Sequence[Term]) -> float:
         return fit.deviance()
     kept = fit.design.terms.keeping(term for term in fit.design.terms.terms if term not in terms)
     with quietly():
-        return fit.update(kept.text, subset=fit.frame.positions).deviance()
+        return fit.fitted_again(kept.text, subset=fit.frame.positions).deviance()

@@ -16,6 +16,7 @@ from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.syntax import quote_name
 from islr_py.formula.training import training_frame
 from islr_py.models.call import Call, Code
+from islr_py.models.copies import copy_counts
 from islr_py.models.linear.influence import ratio
 from islr_py.models.r_arguments import given_settings, r_arguments
 from islr_py.models.responses import numeric_response, refuse_unused
@@ -100,7 +101,7 @@ def smooth_spline(
         )
     df = df if df is None else _checked_df(df, int(n_values), label)
     basis = SplineBasis.at(distinct, _knot_count(len(distinct), df, all_knots, nknots))
-    problem = SplineProblem(basis, distinct, groups, y, scaled)
+    problem = SplineProblem(basis, distinct, groups, y, scaled, copy_counts(frame))
     penalty = _penalty(problem, df, lambda_, spar, cv)
     reached, notes = problem.spectrum.df(penalty), list(frame.notes)
     if not given and reached > min(max(0.5 * problem.n, 10), problem.n - 1):
@@ -203,7 +204,7 @@ class SplineFit(SmootherFit):
         """The GCV score; with ``cv=True``, the mean of (e / (1 - h))²."""
         if not self.call.options["cv"]:
             return self._problem.gcv(self.lambda_)
-        errors = ratio(self.residuals().to_numpy(), 1 - self._leverage())
+        errors = ratio(self.residuals().to_numpy(), 1 - copy_counts(self.frame) * self._leverage())
         return float(np.average(errors**2, weights=self.frame.weights))
 
     @property

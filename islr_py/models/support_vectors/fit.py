@@ -15,6 +15,7 @@ from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, quietly
 from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
+from islr_py.models.copies import case_numbers
 from islr_py.models.fit import Classifier
 from islr_py.models.responses import class_labels
 from islr_py.models.result import ChartMaker
@@ -221,7 +222,7 @@ class SvmFit(Classifier):
         assert self.classes is not None
         present = np.unique(self.observed(self.frame)[rows])
         weights = {self.classes[k]: self.cost_multipliers[k] for k in present}
-        inputs = self.call.inputs.take(self.frame.positions[rows])
+        inputs = self.call.inputs.resampled(self.frame.positions[rows])
         with quietly():
             refitted: Self = self.call.again(inputs, class_weights=weights)
         return refitted
@@ -261,7 +262,8 @@ class SvmFit(Classifier):
     @cached_property
     def _curves(self) -> Floats:
         codes, matrix = self.observed(self.frame), self.scaling.matrix(self.frame)
-        return platt.calibrate(self.machines, matrix, codes, self.cost_multipliers[codes])
+        weights, cases = self.cost_multipliers[codes], case_numbers(self.frame)
+        return platt.calibrate(self.machines, matrix, codes, weights, cases)
 
     def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
         makers = {"fit": charts.tube_charts}

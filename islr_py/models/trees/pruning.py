@@ -14,7 +14,11 @@ from islr_py.data.frames import Data
 from islr_py.errors import DataError, count, quietly, warn
 from islr_py.formula.inputs import Inputs
 from islr_py.models.call import Call, Code, python_call, r_value
+from islr_py.models.copies import case_numbers, with_copies_together
+from islr_py.models.fit import Fit
+from islr_py.models.overlap import overlap_notes
 from islr_py.models.own_folds import each_fold
+from islr_py.models.searches import Procedure
 from islr_py.models.trees.sequence import TreeSequence
 from islr_py.numerics.folds import checked_fold_count
 from islr_py.numerics.random import recorded_seed, stream
@@ -64,7 +68,7 @@ class Cut:
             notes += (f"best={self.value} is more than the tree's {leaves}, so none was pruned.",)
             warn(notes[-1])
         call = PrunedCall(fit.call.function, fit.call.inputs, fit.call.options, fit.call, self)
-        search = _PrunedSearch(fit, self) if fit.procedure else None
+        search = _PrunedSearch(fit, fit.procedure, self) if fit.procedure else None
         with quietly():
             structure = self.subtree(fit.structure)
             return replace(fit, call=call, procedure=search, structure=structure, notes=notes)
@@ -105,17 +109,30 @@ class _PrunedSearch:
     """The search that chose a tree, followed by a cut."""
 
     chosen: "TreeFit"
+    search: Procedure
     cut: Cut
 
     @property
     def python(self) -> str:
-        assert self.chosen.procedure is not None
-        return f"{self.chosen.procedure.python}\nfit = {self.cut.in_python('fit')}"
+        return f"{self.search.python}\nfit = {self.cut.in_python('fit')}"
 
     @property
     def r(self) -> str:
-        assert self.chosen.procedure is not None
-        return f"{self.chosen.procedure.r}\nfit <- {self.cut.in_r('fit')}"
+        return f"{self.search.r}\nfit <- {self.cut.in_r('fit')}"
+
+    @property
+    def origin(self) -> Fit:
+        return self.search.origin
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.search.notes
+
+    def repeat(self, inputs: Inputs) -> "TreeFit":
+        return self.cut.applied_to(self.search.repeat(inputs))
+
+    def is_overruled(self, formula: str | None, changes: Mapping[str, Any]) -> bool:
+        return self.search.is_overruled(formula, changes)
 
     def refit(self, rows: Ints) -> "TreeFit":
         return self.cut.applied_to(self.chosen.refit(rows))
@@ -153,6 +170,8 @@ def sequence(
         frame = fit.frame_for(newdata, with_response=True)
         if not len(frame):
             raise DataError("newdata= has no complete rows.")
+        for note in overlap_notes(fit, newdata, frame):
+            warn(note)
         costs = held_out_costs(pruning, fit.sample_of(frame), misclass, eps)
         keywords = {"newdata": NotImplemented} | ({} if eps == EPS else {"eps": eps})
     prices = pruning.k if k is None else _prices(k)
@@ -194,13 +213,18 @@ def cross_validate(
 def _folds(fit: "TreeFit", n_folds: int, rand: ArrayLike | None, seed: int | None) -> Ints:
     n = len(fit.frame)
     if rand is None:
-        folds = stream(seed).sample(checked_fold_count("K", n_folds, n), n, replace=True)
+        cases = case_numbers(fit.frame)
+        n_cases = int(cases.max()) + 1
+        k = checked_fold_count("K", n_folds, n_cases)
+        folds = stream(seed).sample(k, n_cases, replace=True)[cases]
     else:
         if isinstance(rand, pd.Series) and not rand.index.equals(fit.frame.index):
             rand = fit.call.inputs.aligned(rand, "rand=").take(fit.frame.positions)
         if np.shape(rand) != (n,) or pd.isna(np.asarray(rand)).any():
             raise DataError(f"rand= must give a fold for each of the {n:,} rows used.")
-        folds = pd.factorize(np.asarray(rand))[0]
+        folds = pd.factorize(with_copies_together(fit.frame, pd.Series(np.asarray(rand)), "rand"))[
+            0
+        ]
     if len(np.unique(folds[fit.frame.weights_or_ones > 0])) < 2:
         raise DataError("All the rows fall in one fold. Give rand= with at least two folds.")
     return folds

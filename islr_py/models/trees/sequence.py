@@ -11,6 +11,7 @@ from islr_py.errors import count
 from islr_py.models.call import Code, python_call
 from islr_py.models.r_arguments import r_arguments
 from islr_py.models.result import ChartMaker, Result
+from islr_py.models.subset_code import subset_in_python, subset_in_r
 from islr_py.results.charts import Axis, Chart, Layer, Line, Points
 from islr_py.results.document import Block, Description, Headline, Panels, Prose, Section, Tabular
 from islr_py.results.printing import unnamed_vector_text
@@ -108,9 +109,11 @@ class TreeSequence(Result):
         arguments = {**self.arguments, "method": self.method}
         in_r = ", ".join(r_arguments(arguments))
         keywords = arguments if self.seed is None else {**arguments, "seed": self.seed}
+        inputs = self.tree.call.inputs
         return (
-            f"fit = {self.tree.call.python}\n{python_call(function, [Code('fit')], keywords)}",
-            f"library(tree)\nfit <- {self.tree.call.r()}\n"
+            f"{subset_in_python(inputs)}fit = {self.tree.call.python}\n"
+            f"{python_call(function, [Code('fit')], keywords)}",
+            f"library(tree)\n{subset_in_r(inputs)}fit <- {self.tree.call.r()}\n"
             f"{function.replace('_', '.')}(fit, {in_r})",
         )
 
