@@ -27,6 +27,7 @@ from islr_py.formula.values import as_factor, column_of_numbers, levels_first, r
 from islr_py.models.boundaries import boundary_charts
 from islr_py.models.call import Call, seeded_python, seeded_r
 from islr_py.models.collinearity import variance_inflation
+from islr_py.models.copies import copy_counts
 from islr_py.models.effects import effect_charts
 from islr_py.models.result import ChartMaker, Result, Upward
 from islr_py.models.searches import Procedure, after_update
@@ -122,6 +123,8 @@ class Fit(Result):
     def r_code(self) -> str:
         """The same in R."""
         code = self.procedure.r if self.procedure else subset_in_r(self.call.inputs) + self.r_call
+        if copy_counts(self.frame).max() > 1 and self.held_out() is not None:
+            code = f"# R lets copies of a row predict each other, so its errors are lower.\n{code}"
         return self.r_libraries + seeded_r(code, self.seed)
 
     @property

@@ -24,7 +24,7 @@ from islr_py.reporting.assembly import (
     with_performance,
 )
 from islr_py.reporting.output import FilePath, Report, check_destination, publish
-from islr_py.reporting.reproduction import with_imports, with_seed
+from islr_py.reporting.reproduction import with_imports, with_seed, with_subset
 from islr_py.results.document import Description
 
 
@@ -103,6 +103,8 @@ def _of_result(result: Result, test: Data | None, teach: bool, order: PerRow) ->
             )
     description = with_seed(result.describe())
     if isinstance(result, Unsupervised):
+        if result.observations is not None:
+            description = with_subset(description, result.observations.inputs)
         description = with_checks(description, check(result))
     elif isinstance(result, CrossValidation):
         description = with_baseline(description, of_validation(result))

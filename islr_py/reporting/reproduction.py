@@ -6,7 +6,9 @@ import importlib
 from collections.abc import Iterator
 from dataclasses import replace
 
+from islr_py.formula.inputs import Inputs
 from islr_py.models.call import seeded_python, seeded_r
+from islr_py.models.subset_code import subset_in_python, subset_in_r
 from islr_py.results.document import Description
 
 _MEANINGS = {
@@ -26,6 +28,15 @@ def with_seed(description: Description) -> Description:
     if r and "set.seed(" not in r:
         r = seeded_r(r, seed)
     return replace(description, python_call=python, r_call=r)
+
+
+def with_subset(description: Description, inputs: Inputs) -> Description:
+    """Both languages' code headed by the rows that it calls ``subset``."""
+    return replace(
+        description,
+        python_call=subset_in_python(inputs) + description.python_call,
+        r_call=subset_in_r(inputs) + description.r_call,
+    )
 
 
 def with_imports(description: Description) -> Description:

@@ -91,3 +91,12 @@ def test_a_report_does_not_overwrite_data(tmp_path, monkeypatch):
         with pytest.raises(DataError, match="would overwrite the data"):
             attempt()
     assert all(file.read_text() == text for file in files)
+
+
+def test_r_gets_the_rows_in_a_form_that_its_function_takes():
+    boosted = ip.gbm("mpg ~ weight", AUTO, n_trees=2, seed=1).without_rows(positions=[3])
+    assert boosted.r_code.endswith(
+        "gbm(formula = mpg ~ weight, data = data[subset, ], n.trees = 2)"
+    )
+    components = ip.prcomp("~ mpg + weight", AUTO, subset=range(50), scale=True)
+    assert "seq(1, 50, by = 1)" in ip.report(components).html

@@ -12,6 +12,7 @@ from islr_py.arrays import Floats
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count
 from islr_py.formula.frame import ModelFrame
+from islr_py.formula.rows import row_expression
 from islr_py.models.call import r_value
 from islr_py.models.ensembles.boosted_trees import BoostedTrees
 from islr_py.models.ensembles.dependence import partial_dependence
@@ -109,7 +110,14 @@ class BoostedFit(Ensemble):
         if self.distribution == "bernoulli" and class_labels(self) != ["0", "1"]:
             test = "" if classes[1] is True else f" == {r_value(classes[1], 'level')}"
             call = self._call_with(f"as.numeric({self.design.response}{test})")
-        return f"library(gbm)\n{call.r('gbm', self.call.given())}"
+        inputs, table = call.inputs, "data"
+        if inputs.subset is not None:
+            # R's gbm has no subset argument.
+            rows = row_expression(inputs.subset, inputs) if isinstance(inputs.subset, str) else None
+            table = "data[subset, ]" if rows is None else f"subset(data, {rows.text})"
+            call = replace(call, inputs=replace(inputs, subset=None))
+        code = call.r("gbm", call.given()).replace(", data = data", f", data = {table}", 1)
+        return f"library(gbm)\n{code}"
 
     def __str__(self) -> str:
         influence = self._leading_measure()

@@ -150,6 +150,7 @@ TRAIN = np.random.default_rng(1).choice(392, 196, replace=False)
 SHARED = len(set(TRAIN) & set(-TRAIN % 392))
 
 
+@pytest.mark.filterwarnings("error::islr_py.errors.IslrWarning")
 @pytest.mark.parametrize("is_reset", [False, True])
 @pytest.mark.parametrize(
     "score",
