@@ -169,7 +169,7 @@ def test_calibration_has_wilson_intervals(default):
 def test_results_print_pickle_and_report(assess, iris):
     cats = lda("Sex ~ Bwt", dataset("cats"))
     assert "Positive class: M" in str(assess(cats))
-    assert "fitted to" not in str(assess(cats, dataset("cats")))
+    assert "Pass newdata=" not in str(assess(cats, dataset("cats")))
     for result in (assess(cats), assess(iris)):
         assert "fitted to" in str(result)
         assert str(pickle.loads(pickle.dumps(result))) == str(islr.summary(result))
