@@ -99,3 +99,15 @@ def test_assessments_use_the_incomplete_rows(model, response, options, tmp_path)
     if response == "y" or model is islr.naive_bayes:
         islr.report(fit, tmp_path / "fit.html")
         assert "nan" not in (tmp_path / "fit.html").read_text(encoding="utf-8").lower().split()
+
+
+def test_searches_and_cross_validation_count_the_rows_dropped():
+    data = table("whole")
+    data["noise"] = np.where(np.arange(160) < 4, np.nan, np.arange(160) % 2)
+    fit = islr.lm("y ~ a + noise", data)
+    chosen = islr.step(fit, k=10, trace=False)
+    assert chosen.formula == "y ~ a"
+    tuned = islr.tune(islr.knn, fit.formula, data, {"k": [1, 3]}, cross=2, seed=1)
+    for result in (chosen, tuned, islr.cv(fit, k=2, seed=1)):
+        printed = " ".join(str(islr.summary(result)).split())
+        assert "(4 observations deleted due to missingness)" in printed

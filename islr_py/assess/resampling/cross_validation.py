@@ -20,6 +20,7 @@ from islr_py.assess.resampling.splits import DEFAULT_K, Folds, Splits, make_spli
 from islr_py.errors import NotApplicableError
 from islr_py.models.fit import Fit
 from islr_py.models.result import ChartMaker, Result
+from islr_py.models.summaries import with_missingness
 from islr_py.numerics.random import recorded_seed, stream
 from islr_py.results.charts import Axis, Chart, Guide, Histogram, Points
 from islr_py.results.document import (
@@ -194,7 +195,8 @@ class CrossValidation(Result):
     def __str__(self) -> str:
         heading = wrapped(f"{self.method[0].upper()}{self.method[1:]} of {self.fit.formula}")
         figures = f"{format_number(self.error, 7)} (standard error {format_number(self.se, 4)})"
-        return with_notes(f"{heading}\n\n{self.loss}: {figures}", self.notes)
+        text = with_missingness(f"{heading}\n\n{self.loss}: {figures}", self.fit.frame)
+        return with_notes(text, self.notes)
 
     def summary(self) -> Table:
         """The error, then each fold's."""

@@ -22,6 +22,7 @@ from islr_py.models.call import Call, Code, python_call
 from islr_py.models.fit import Fit
 from islr_py.models.result import ChartMaker, Result
 from islr_py.models.subset_code import subset_in_python, subset_in_r
+from islr_py.models.summaries import with_missingness
 from islr_py.numerics.random import RandomStream, recorded_seed, stream, using
 from islr_py.results.charts import Chart
 from islr_py.results.document import Description
@@ -231,14 +232,16 @@ class Tuning(Result):
         search, error = self._search, format_number(self.best_performance)
         name = f"‘{search.call.function.__name__}’"
         method = self._splits.method.replace("cross-validation", "cross validation")
+        frame = self.best_model.frame
         if not search.grid.ranges:
-            return f"\nError estimation of {name} using {method}: {error}"
+            return with_missingness(f"\nError estimation of {name} using {method}: {error}", frame)
         chosen = self.performances.iloc[[self._scores.choice(search.rule)], :-2]
         rule = " (one-standard-error rule)" if search.rule == "1se" else ""
-        return (
+        return with_missingness(
             f"\nParameter tuning of {name}:\n\n- sampling method: {method} \n\n"
             f"- best parameters{rule}:\n{frame_text(chosen, row_names=False)}\n\n"
-            f"- best performance: {error} "
+            f"- best performance: {error} ",
+            frame,
         )
 
     def _chart_makers(self) -> Mapping[str | int, ChartMaker]:

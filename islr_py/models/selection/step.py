@@ -25,6 +25,7 @@ from islr_py.models.r_arguments import r_arguments
 from islr_py.models.searches import has_dot
 from islr_py.models.selection.scope import Bounds, StepScope
 from islr_py.models.subset_code import subset_in_r
+from islr_py.models.summaries import missingness_text
 from islr_py.numerics.rounding import round_decimals
 from islr_py.results.numbers import format_number
 from islr_py.results.tables import AnovaTable, Table
@@ -101,6 +102,11 @@ def step(
         notes.append(
             f"Terms in the scope have missing values, so every model leaves out "
             f"{count(lost, 'row')} that the starting fit used."
+        )
+    if (dropped := fit.frame.n_missing + lost) > chosen.frame.n_missing:
+        notes.append(
+            "The chosen model keeps to the rows that every model in the search could use "
+            f"{missingness_text(dropped)}."
         )
     return chosen.chosen_by(replace(search, rows=rows, path=path), *notes)
 
