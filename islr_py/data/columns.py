@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -13,13 +13,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from islr_py.arrays import Ints
+from islr_py.data.clocks import SECONDS_A_DAY, in_days, time_labels
 from islr_py.data.collation import collated
+from islr_py.data.short_floats import widened
 from islr_py.data.text_checks import MOST_TEXT_LEVELS, check_text
-from islr_py.data.vectors import Factor, Level, Numeric, Vector, level_label
+from islr_py.data.vectors import LONG, Factor, Level, Numeric, Vector, level_label
 from islr_py.errors import DataError, listing
-
-_DAY = np.timedelta64(1, "D")
-_EPOCH = np.datetime64("1970-01-01")
 
 # In order: a bool is also a Real, and so is numpy's timedelta.
 _KINDS: dict[str, tuple[type, ...]] = {
@@ -28,7 +27,18 @@ _KINDS: dict[str, tuple[type, ...]] = {
     "durations": (datetime.timedelta, np.timedelta64),
     "numbers": (Real, Decimal),
     "dates": (datetime.date, np.datetime64),
+    "times of day": (datetime.time,),
 }
+
+
+def as_series(values: Any) -> pd.Series:
+    """A vector as a Series, without rounding long integers that stand beside a missing value."""
+    column: pd.Series = pd.Series(values)
+    if column.dtype == np.float64 and not hasattr(values, "__array__"):
+        items = list(values)
+        if (column.abs() >= LONG).any() or np.float32 in set(map(type, items)):
+            return pd.Series(items, dtype=object)
+    return column
 
 
 def read_column(
@@ -36,14 +46,15 @@ def read_column(
 ) -> Vector:
     """The column as R would hold it. ``name`` is for messages.
 
-    Dates become days since 1970 (UTC), and durations days. Text becomes a factor, unless it looks
-    like numbers, dates or row identifiers: that is an error, which ``as_labels`` waives.
+    Dates become days since 1970; durations and times of day become days. Text becomes a factor,
+    unless it looks like numbers, dates or row identifiers: an error, which ``as_labels`` waives.
     A column with more than ``most_levels`` labels in use is refused before the slow work on each.
     """
     dtype = column.dtype
-    if isinstance(dtype, np.dtype) and dtype.kind in "fiub":
-        values = np.asarray(column.values, dtype=np.float64)
-        return Numeric(values, "logical" if dtype.kind == "b" else "number")
+    if isinstance(dtype, np.dtype) and dtype.kind in "fb":
+        return Numeric(widened(column.to_numpy()), "logical" if dtype.kind == "b" else "number")
+    if dtype.kind in "iu" and not isinstance(dtype, pd.SparseDtype):
+        return _from_integers(column)
     if isinstance(dtype, pd.CategoricalDtype):
         codes = np.asarray(column.cat.codes, dtype=np.intp)
         most = most_levels if as_labels else min(most_levels, MOST_TEXT_LEVELS)
@@ -54,7 +65,9 @@ def read_column(
     if isinstance(dtype, pd.StringDtype):
         return _from_text(column, name, as_labels, most_levels)
     if isinstance(dtype, np.dtype) and dtype.kind in "mM":
-        return _in_days(column.to_numpy())
+        return _from_times(column.to_numpy())
+    if isinstance(dtype, pd.DatetimeTZDtype):
+        return _from_times(pd.DatetimeIndex(column).tz_convert(None).to_numpy(), dtype.tz)
     if pd.api.types.is_object_dtype(dtype) or dtype.kind == "c":
         return _from_objects(column.to_numpy(dtype=object), name, as_labels, most_levels)
     return read_column(
@@ -68,24 +81,71 @@ def _with_plain_dtype(column: pd.Series) -> pd.Series:
     if isinstance(dtype, pd.ArrowDtype):
         import pyarrow
 
-        return pd.Series(pyarrow.array(column).to_pandas())
+        return pd.Series(pyarrow.array(column).to_pandas(integer_object_nulls=True))
     if isinstance(dtype, pd.SparseDtype):
-        return pd.Series(np.asarray(column))
+        return pd.Series(column.sparse.to_dense())
     if isinstance(dtype, pd.PeriodDtype):
         return pd.Series(pd.PeriodIndex(column).to_timestamp())
-    if isinstance(dtype, pd.DatetimeTZDtype):
-        return pd.Series(pd.DatetimeIndex(column).tz_convert(None))
     if isinstance(dtype, pd.IntervalDtype):
         return column.astype("category")
-    if dtype.kind in "fiu":
-        return pd.Series(column.to_numpy(dtype=np.float64, na_value=np.nan))
+    if dtype.kind == "f":
+        return pd.Series(column.to_numpy(getattr(dtype, "numpy_dtype", float), na_value=np.nan))
     return pd.Series(column.to_numpy(dtype=object), dtype=object)
 
 
-def _in_days(times: NDArray[Any]) -> Numeric:
+def _from_integers(column: pd.Series) -> Numeric:
+    values = column.to_numpy(dtype=np.float64, na_value=np.nan)
+    if max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0)) < LONG:
+        return Numeric(values)
+    return Numeric(values, integers=column.fillna(0).to_numpy(dtype=f"{column.dtype.kind}8"))
+
+
+def from_numbers(numbers: NDArray[Any]) -> Numeric:
+    """A vector of numbers of any of Python's types, NaN where missing. Long integers are kept."""
+    if numbers.dtype != object:
+        return Numeric(numbers)
+    try:
+        values = numbers.astype(np.float64)
+    except OverflowError:
+        raise DataError(
+            "A whole number is too large to hold. If it is a label, use text."
+        ) from None
+    for short in {np.float16, np.float32} & set(map(type, numbers)):
+        rows = np.array([type(number) is short for number in numbers])
+        values[rows] = widened(numbers[rows].astype(short))
+    present = ~np.isnan(values)
+    has_long = any(
+        isinstance(number, Integral | Decimal) for number in numbers[abs(values) >= LONG]
+    )
+    if not has_long or np.isinf(values).any() or (values[present] % 1).any():
+        return Numeric(values)
+    integers = np.zeros(len(values), dtype=object)
+    integers[present] = list(map(int, numbers[present]))
+    return Numeric(values, integers=integers)
+
+
+def _from_times(times: NDArray[Any], zone: datetime.tzinfo | None = None) -> Numeric:
+    days = in_days(times)
     if times.dtype.kind == "m":
-        return Numeric(times / _DAY)
-    return Numeric((times - _EPOCH) / _DAY, "date")
+        return Numeric(days, is_duration=True)
+    has_time = zone is not None or bool((days > np.floor(days)).any())
+    return Numeric(days, "date", zone=zone, has_time=has_time)
+
+
+def _from_datetimes(values: NDArray[Any], name: str) -> Numeric:
+    times = [pd.Timestamp(value) for value in values]
+    zones = {str(time.tzinfo or "none"): time.tzinfo for time in times if not pd.isna(time)}
+    if len(zones) > 1:
+        raise DataError(
+            f"Column {name!r} mixes time zones ({listing(zones, 3)}). Give it one, as in "
+            'pd.to_datetime(column, utc=True).dt.tz_convert("Europe/Berlin").'
+        )
+    return _from_times(np.array([time.asm8 for time in times], "M8[us]"), *zones.values())
+
+
+def _share_of_day(time: datetime.time) -> float:
+    seconds = (time.hour * 60 + time.minute) * 60 + time.second
+    return (seconds * 10**6 + time.microsecond) / (SECONDS_A_DAY * 10**6)
 
 
 def _from_text(
@@ -110,7 +170,9 @@ def _check_label_count(n_labels: int, most: int, name: str) -> None:
 
 def _from_categories(codes: Ints, categories: pd.Index, ordered: bool) -> Factor:
     if isinstance(categories, pd.DatetimeIndex):
-        categories = categories.astype(str)
+        categories = pd.Index(time_labels(categories))
+    elif categories.dtype.kind == "f":
+        categories = pd.Index(widened(categories.to_numpy()))
     levels = list(map(_as_level, categories.tolist()))
     labels = list(map(level_label, levels))
     if len(set(map(_kind, set(map(type, levels))))) > 1:
@@ -132,7 +194,9 @@ def _as_level(value: Any) -> Level:
     if kind == "logical values":
         return bool(value)
     if kind == "numbers":
-        return int(value) if float(value).is_integer() else float(value)
+        if isinstance(value, Integral):
+            return int(value)
+        return int(value) if float(value).is_integer() else float(widened(np.array([value]))[0])
     return str(value)
 
 
@@ -147,13 +211,16 @@ def _from_objects(values: NDArray[Any], name: str, as_labels: bool, most_levels:
     present = values[is_present]
     kinds = set(map(_kind, set(map(type, present))))
     if kinds <= {"numbers", "logical values"}:
-        numbers = np.where(is_present, values, np.nan).astype(np.float64)
-        return Numeric(numbers, "logical" if kinds == {"logical values"} else "number")
+        numbers = from_numbers(np.where(is_present, values, np.nan))
+        return Numeric(numbers.values, "logical") if kinds == {"logical values"} else numbers
     if kinds == {"dates"}:
-        times = [pd.Timestamp(value).asm8 for value in np.where(is_present, values, np.nan)]
-        return _in_days(np.array(times, "M8[us]"))
+        return _from_datetimes(np.where(is_present, values, np.nan), name)
     if kinds == {"durations"}:
-        return _in_days(pd.TimedeltaIndex(list(np.where(is_present, values, np.nan))).to_numpy())
+        return _from_times(pd.TimedeltaIndex(list(np.where(is_present, values, np.nan))).to_numpy())
+    if kinds == {"times of day"}:
+        days = np.full(len(values), np.nan)
+        days[is_present] = list(map(_share_of_day, present))
+        return Numeric(days, is_duration=True)
     if kinds == {"text"} or (as_labels and None not in kinds):
         labels = np.full(len(values), None, dtype=object)
         labels[is_present] = [level_label(_as_level(value)) for value in present]

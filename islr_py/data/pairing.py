@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from islr_py.data.columns import as_series
 from islr_py.errors import DataError
 
 
@@ -21,7 +22,7 @@ def paired(vectors: dict[str, Any]) -> list[pd.Series]:
                 f"{name} must be a vector, but is a {type(values).__name__} of "
                 f"{np.ndim(values)} dimensions. Pass one column, such as data['x']."
             )
-    columns = [pd.Series(values) for values in vectors.values()]
+    columns = [as_series(values) for values in vectors.values()]
     if len(columns) == 1:
         return columns
     (a, b), (first, second) = vectors, columns

@@ -2,15 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import tzinfo
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeGuard
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from islr_py.arrays import Floats, Ints, Mask
+from islr_py.data.clocks import timestamps
 
 Level = str | int | float | bool
+# From here on, float64 cannot tell every whole number from the next.
+LONG = 2**53
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,11 +23,18 @@ class Numeric:
     """Numbers in float64, NaN where missing: a vector, or a matrix with a row for each case.
 
     A logical is 0 or 1, and a date is days since 1970. ``names`` end a matrix's column labels.
+    A date that ``has_time`` is R's POSIXct. With a ``zone`` it counts from midnight UTC, and is
+    read on that zone's clocks. A number that ``is_duration`` counts days.
+    ``integers`` holds whole numbers in full (0 where missing), if some are too long for float64.
     """
 
     values: Floats
     kind: Literal["number", "logical", "date"] = "number"
     names: tuple[str, ...] | None = None
+    zone: tzinfo | None = None
+    has_time: bool = False
+    is_duration: bool = False
+    integers: NDArray[Any] | None = None
 
     def __len__(self) -> int:
         return len(self.values)
@@ -34,7 +46,25 @@ class Numeric:
 
     def take(self, rows: Ints) -> "Numeric":
         """The given rows."""
-        return replace(self, values=self.values[rows])
+        integers = None if self.integers is None else self.integers[rows]
+        return replace(self, values=self.values[rows], integers=integers)
+
+    def with_values(self, values: Floats) -> "Numeric":
+        """Other values of the same kind, such as a grid across these."""
+        return replace(self, values=values, names=None, integers=None)
+
+    def exact(self) -> NDArray[Any]:
+        """The values, NaN where missing; as Python's integers if float64 would merge some."""
+        if self.integers is None:
+            return self.values
+        return np.where(self.missing(), np.nan, self.integers.astype(object))
+
+    def to_pandas(self) -> pd.Series:
+        """A vector's values as a user would write them: dates, truth values or numbers."""
+        if self.kind == "date":
+            return pd.Series(timestamps(self.values, self.zone))
+        values = pd.Series(self.exact(), dtype=None if self.integers is None else object)
+        return values.map({0.0: False, 1.0: True}) if self.kind == "logical" else values
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,10 +126,17 @@ class Factor:
     def to_pandas(self) -> pd.Categorical:
         """The values as a Categorical."""
         levels: Any = pd.Index(self.levels)
+        if not levels.is_unique:  # Beside a fraction, long integers became floats.
+            levels = pd.Index(self.levels, dtype=object)
         return pd.Categorical.from_codes(self.codes, levels, ordered=self.ordered)
 
 
 Vector = Numeric | Factor
+
+
+def is_date(vector: Vector) -> TypeGuard[Numeric]:
+    """Whether the vector holds dates, with or without times."""
+    return isinstance(vector, Numeric) and vector.kind == "date"
 
 
 def level_label(level: Level) -> str:
@@ -108,7 +145,7 @@ def level_label(level: Level) -> str:
         return level
     if isinstance(level, bool):
         return "TRUE" if level else "FALSE"
-    if isinstance(level, int) or (level.is_integer() and abs(level) < 2**53):
+    if isinstance(level, int) or (level.is_integer() and abs(level) < LONG):
         return str(int(level))
     return number_literal(level)
 

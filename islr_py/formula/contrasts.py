@@ -107,18 +107,26 @@ def _library_coding(scheme: str, k: int) -> Floats:
         "sum": contrasts.SumContrasts,
         "helmert": contrasts.HelmertContrasts,
         "diff": contrasts.DiffContrasts,
-        "poly": contrasts.PolyContrasts,
     }[scheme]()
     return np.asarray(coder.get_coding_matrix(list(range(k))), dtype=np.float64)
 
 
 def _polynomial_coding(k: int) -> Floats:
+    """The orthonormal polynomials of degrees 1 to k - 1, at k evenly spaced points."""
     if k > _MAX_POLYNOMIAL_LEVELS:
         raise DataError(
             f"Polynomial contrasts take at most {_MAX_POLYNOMIAL_LEVELS} levels, not {k}. "
             "Use an unordered factor."
         )
-    return _library_coding("poly", k)
+    points, basis = np.linspace(-1, 1, k), np.full((k, k), k**-0.5)
+    for degree in range(1, k):
+        column, lower = points * basis[:, degree - 1], basis[:, :degree]
+        # The second pass removes the rounding error of the first, which would grow with the degree.
+        for _ in range(2):
+            column -= lower @ (lower.T @ column)
+        column += (-1) ** degree * column[::-1]  # Exactly even or odd, so zeros are zeros.
+        basis[:, degree] = column / np.linalg.norm(column)
+    return basis[:, 1:]
 
 
 def _custom_coding(table: pd.DataFrame, labels: Sequence[str]) -> tuple[Floats, list[str]]:

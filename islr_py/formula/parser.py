@@ -217,7 +217,10 @@ class _Parser:
 
 def _atom(token: _Token) -> Node:
     if token.kind == "number":
-        return Constant(float(token.text.removesuffix("L")), span=token.span)
+        digits = token.text.removesuffix("L")
+        # Past 15 digits, a float would change an identifier, or its label would.
+        is_long = digits.isdecimal() and len(digits) < 300 and float(digits) >= 1e15
+        return Constant(int(digits) if is_long else float(digits), span=token.span)
     if token.kind == "name":
         if token.text in _CONSTANTS:
             return Constant(_CONSTANTS[token.text], span=token.span)

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from islr_py.data.columns import read_column
+from islr_py.data.columns import from_numbers, read_column
 from islr_py.data.frames import Data, as_frame, with_row_as_table
 from islr_py.data.vectors import Factor, Numeric, Vector
 from islr_py.errors import DataError, count, did_you_mean, listing, warn
 from islr_py.formula.design import Design, FactorCoding
 from islr_py.formula.evaluate import Evaluator, unusable
 from islr_py.formula.frame import ModelFrame
-from islr_py.formula.functions.dates import as_date
+from islr_py.formula.functions.dates import in_zone
 from islr_py.formula.inputs import OFFSET_NAME
 from islr_py.formula.syntax import Node
 from islr_py.formula.training import total_offset
@@ -106,8 +106,9 @@ def _conformed(column: Vector, trained: Vector, name: str) -> Vector:
     is_empty = bool(column.missing().all())
     if isinstance(trained, Numeric):
         if is_empty:
-            return replace(trained, values=np.full(len(column), np.nan))
-        return replace(trained, values=_as_trained_numbers(column, trained, name).values)
+            return trained.with_values(np.full(len(column), np.nan))
+        new = _as_trained_numbers(column, trained, name)
+        return replace(trained, values=new.values, integers=new.integers)
     has_text_levels = any(isinstance(level, str) for level in trained.levels)
     if isinstance(column, Numeric) and column.kind == "number" and has_text_levels and not is_empty:
         raise DataError(
@@ -123,13 +124,13 @@ def _conformed(column: Vector, trained: Vector, name: str) -> Vector:
 def _as_trained_numbers(column: Vector, trained: Numeric, name: str) -> Numeric:
     if isinstance(column, Factor):
         if trained.kind == "date":
-            return as_date(column)
+            return in_zone(column, trained.zone)
         if any(isinstance(level, str) for level in column.levels):
             raise DataError(
                 f"{name} holds text in the new data ({listing(column.labels, 3)}), but the model "
                 f"has it as {_KINDS[trained.kind]}."
             )
-        column = Numeric(np.array([*column.levels, np.nan], dtype=np.float64)[column.codes])
+        column = from_numbers(np.array([*column.levels, np.nan], dtype=object)).take(column.codes)
     is_binary = trained.kind != "logical" or np.isin(column.values[~column.missing()], (0, 1)).all()
     if (column.kind == "date") != (trained.kind == "date") or not is_binary:
         raise DataError(
@@ -138,4 +139,4 @@ def _as_trained_numbers(column: Vector, trained: Numeric, name: str) -> Numeric:
         )
     if trained.values.ndim > 1:
         raise DataError(f"{name} was a matrix in env=. To predict, fit on columns of the data.")
-    return column
+    return in_zone(column, trained.zone) if trained.kind == "date" else column

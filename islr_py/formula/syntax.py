@@ -65,7 +65,7 @@ class Dot(Node):
 class Constant(Node):
     """A number, a string, TRUE or FALSE; NaN is NA, and None is NULL."""
 
-    value: float | str | bool | None
+    value: int | float | str | bool | None
 
     @cached_property
     def text(self) -> str:
@@ -73,7 +73,7 @@ class Constant(Node):
             return '"' + self.value.replace("\\", "\\\\").replace('"', '\\"') + '"'
         if self.value is None:
             return "NULL"
-        if isinstance(self.value, bool):
+        if isinstance(self.value, int):
             return str(self.value).upper()
         return "NA" if math.isnan(self.value) else number_literal(self.value)
 

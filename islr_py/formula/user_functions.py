@@ -54,7 +54,7 @@ def _to_python(value: Vector | None, is_column: bool) -> Any:
         return scalar(value, "the argument")
     if isinstance(value, Factor):
         return np.array([*value.levels, None], dtype=object)[value.codes]
-    return value.values.copy()
+    return value.exact().copy()
 
 
 def _is_row_wise(function: Any, arguments: _Arguments, result: Vector) -> bool:

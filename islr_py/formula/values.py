@@ -8,16 +8,19 @@ from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from islr_py.arguments import flag, whole_number
 from islr_py.arrays import Floats, Mask
+from islr_py.data.clocks import FURTHEST_DAY, time_labels, timestamps
 from islr_py.data.collation import collated
-from islr_py.data.columns import read_column
-from islr_py.data.vectors import Factor, Level, Numeric, Vector
+from islr_py.data.columns import as_series, from_numbers, read_column
+from islr_py.data.vectors import LONG, Factor, Level, Numeric, Vector
 from islr_py.errors import DataError, did_you_mean, listing
 from islr_py.formula.limits import MAX_COLUMNS
 
 _State = TypeVar("_State")
+_SCALARS = (int, np.number, np.datetime64, datetime.date, datetime.time, datetime.timedelta)
 
 
 class UnseenLevelError(DataError):
@@ -62,12 +65,12 @@ def from_python(value: object, name: str) -> Vector:
         return value
     if isinstance(value, bool | np.bool_):
         return Numeric(np.array([float(value)]), "logical")
-    if isinstance(value, int | float | np.number):
-        return Numeric(np.array([value], dtype=np.float64))
+    if isinstance(value, float):
+        return Numeric(np.array([value]))
     if isinstance(value, str):
         return Factor(np.zeros(1, dtype=np.intp), (value,), is_text=True)
-    if isinstance(value, datetime.date | np.datetime64):
-        value = [value]
+    if isinstance(value, _SCALARS):
+        value = np.array([value], dtype=object)
     if not pd.api.types.is_list_like(value) or isinstance(value, set | dict):
         raise DataError(f"{name} must be a number, text or a sequence, not {type(value).__name__}.")
     data: Any = value
@@ -76,7 +79,7 @@ def from_python(value: object, name: str) -> Vector:
         columns = [numbers(read_column(column, name), name) for _, column in table.items()]
         names = tuple(map(str, table.columns)) if isinstance(value, pd.DataFrame) else None
         return matrix(np.column_stack(columns), names)
-    return read_column(pd.Series(data), name, as_labels=True)
+    return read_column(as_series(data), name, as_labels=True)
 
 
 def matrix(values: Floats, names: Sequence[str] | None = None) -> Numeric:
@@ -84,6 +87,30 @@ def matrix(values: Floats, names: Sequence[str] | None = None) -> Numeric:
     if values.shape[1] == 1:
         return Numeric(values[:, 0])
     return Numeric(values, names=None if names is None else tuple(names))
+
+
+def like(sources: Sequence[Vector], values: NDArray[Any]) -> Numeric:
+    """Values chosen from the sources, as the kind that those share. A plain NA suits any kind.
+
+    Dates must already be on one clock.
+    """
+    numeric = [source for source in sources if isinstance(source, Numeric)]
+    known = [s for s in numeric if s.kind != "logical" or not s.missing().all()] or numeric
+    result = from_numbers(values) if values.ndim == 1 else Numeric(values.astype(np.float64))
+    if len({source.kind for source in known}) != 1:
+        return result
+    return replace(
+        result,
+        kind=known[0].kind,
+        zone=known[0].zone,
+        has_time=any(source.has_time for source in known),
+        is_duration=all(source.is_duration for source in known),
+    )
+
+
+def exact_numbers(value: Vector, what: str = "it") -> NDArray[Any]:
+    """As ``numbers``, but with long integers in full, as Python objects."""
+    return value.exact() if isinstance(value, Numeric) else numbers(value, what)
 
 
 def logical(values: Any, missing: Any = False) -> Numeric:
@@ -144,12 +171,13 @@ def as_factor(value: Vector) -> Factor:
     """R's ``as.factor``: the distinct values, sorted, become the levels."""
     if isinstance(value, Factor):
         return replace(value, is_text=False)
-    codes, distinct = pd.factorize(column_of_numbers(value, "a factor"), sort=True)
+    column_of_numbers(value, "a factor")
+    codes, distinct = pd.factorize(value.exact(), sort=True)
     if len(distinct) > MAX_COLUMNS:
         raise DataError(
             f"a factor with {len(distinct):,} levels is past the limit of {MAX_COLUMNS:,}."
         )
-    factor = Factor(codes, tuple(as_level(number, value.kind) for number in distinct.tolist()))
+    factor = Factor(codes, _levels_for(distinct, value))
     # Numbers that agree to 15 digits share a label, and so a level.
     merged = dict(zip(factor.labels, factor.levels, strict=True))
     return factor if len(merged) == len(distinct) else factor.with_levels(list(merged.values()))
@@ -199,12 +227,12 @@ def recycled(*arrays: Any) -> list[Any]:
     return list(np.broadcast_arrays(*(a[:, None] if widths and a.ndim == 1 else a for a in arrays)))
 
 
-def as_level(number: float, kind: str) -> Level:
-    """A number, logical or date as the level that stands for it."""
-    if kind == "logical":
-        return bool(number)
-    if kind == "date" and abs(number) < 1e8:
-        moment = np.datetime64(round(number * 86_400), "s")
-        text = str(np.datetime_as_string(moment, "D" if number.is_integer() else "s"))
-        return text.replace("T", " ")
-    return int(number) if number.is_integer() and abs(number) < 2**53 else number
+def _levels_for(distinct: NDArray[Any], source: Numeric) -> tuple[Level, ...]:
+    """Numbers, logicals or dates as the levels that stand for them."""
+    if source.integers is not None:
+        return tuple(distinct.tolist())
+    if source.kind == "logical":
+        return tuple(map(bool, distinct))
+    if source.kind == "date" and (np.abs(distinct) <= FURTHEST_DAY).all():
+        return tuple(time_labels(timestamps(distinct, source.zone)))
+    return tuple(int(x) if x.is_integer() and abs(x) < LONG else x for x in distinct.tolist())

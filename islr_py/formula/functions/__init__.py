@@ -39,6 +39,7 @@ READ_LABELS = frozenset(
         "C",
         "addNA",
         "as.Date",
+        "as.POSIXct",
         "as.character",
         "as.factor",
         "as.numeric",

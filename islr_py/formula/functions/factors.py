@@ -10,7 +10,8 @@ import pandas as pd
 
 from islr_py.arguments import whole_number
 from islr_py.arrays import Mask
-from islr_py.data.vectors import Factor, Level, Numeric, Vector, level_label
+from islr_py.data.columns import from_numbers
+from islr_py.data.vectors import LONG, Factor, Level, Numeric, Vector, level_label
 from islr_py.errors import DataError, listing
 from islr_py.formula.limits import MAX_COLUMNS
 from islr_py.formula.values import (
@@ -152,10 +153,15 @@ def _interaction(
 def _as_numeric(site: Site, x: Vector) -> Numeric:
     """Text is read as numbers; a true factor gives the positions of its levels, as in R."""
     if isinstance(x, Numeric):
-        return Numeric(x.values, names=x.names)
+        return Numeric(x.values, names=x.names, integers=x.integers)
     if x.is_text:
         parsed = pd.to_numeric(pd.Series(x.labels, dtype=object), errors="coerce")
-        return Numeric(np.append(parsed.to_numpy(dtype=np.float64), np.nan)[x.codes])
+        values = np.append(parsed.to_numpy(dtype=np.float64), np.nan)
+        exact = values.astype(object)
+        for code in np.flatnonzero(np.isfinite(values) & (np.abs(values) >= LONG)).tolist():
+            if x.labels[code].strip().lstrip("+-").isdecimal():
+                exact[code] = int(x.labels[code])
+        return from_numbers(exact).take(x.codes)
     known = site.learn(lambda: x.levels)
     factor = levels_first(x, known)
     refuse_unseen(factor, len(known), site.text)
@@ -163,7 +169,8 @@ def _as_numeric(site: Site, x: Vector) -> Numeric:
 
 
 def _as_integer(site: Site, x: Vector) -> Numeric:
-    return Numeric(np.trunc(_as_numeric(site, x).values))
+    number = _as_numeric(site, x)
+    return Numeric(np.trunc(number.values), integers=number.integers)
 
 
 def _as_logical(x: Vector) -> Numeric:

@@ -9,9 +9,12 @@ import numpy as np
 from scipy import special
 
 from islr_py.arrays import Floats
-from islr_py.data.vectors import Numeric, Vector
+from islr_py.data.clocks import from_clock, to_clock
+from islr_py.data.columns import from_numbers
+from islr_py.data.vectors import Numeric, Vector, is_date
 from islr_py.errors import DataError
-from islr_py.formula.values import logical, numbers, recycled, switch, whole
+from islr_py.formula.functions.dates import on_one_clock
+from islr_py.formula.values import exact_numbers, like, logical, numbers, recycled, switch, whole
 from islr_py.numerics.rounding import round_decimals, signif
 
 _ELEMENTWISE: dict[str, Callable[[Any], Any]] = {
@@ -54,7 +57,25 @@ def _like(x: Vector, values: Floats) -> Numeric:
 
 
 def _apply(operation: Callable[[Any], Any], x: Vector) -> Numeric:
-    return _like(x, operation(numbers(x)))
+    if isinstance(x, Numeric) and x.integers is not None and operation is np.abs:
+        return from_numbers(np.abs(x.exact()))
+    if isinstance(x, Numeric) and operation in (np.floor, np.ceil, np.trunc):
+        return _rounded(operation, x)
+    return replace(_like(x, operation(numbers(x))), is_duration=operation is np.abs and _lasts(x))
+
+
+def _lasts(x: Vector) -> bool:
+    return isinstance(x, Numeric) and x.is_duration
+
+
+def _rounded(operation: Callable[[Floats], Floats], x: Numeric) -> Numeric:
+    """Whole numbers stay as they are, and a time goes to a midnight of its own zone."""
+    if x.integers is not None:
+        return x
+    if x.kind != "date":
+        return replace(x, values=operation(x.values), kind="number")
+    to_day = np.floor if operation is np.trunc else operation
+    return x.with_values(from_clock(to_day(to_clock(x.values, x.zone)), x.zone))
 
 
 def _log(x: Vector, base: Vector | None = None) -> Numeric:
@@ -68,6 +89,10 @@ def _log(x: Vector, base: Vector | None = None) -> Numeric:
 
 def _round(x: Vector, digits: Vector | None = None) -> Numeric:
     decimals = whole(digits, "digits", default=0, least=-300, most=300)
+    if is_date(x) and x.has_time:
+        raise DataError("R would round a time to seconds. For its day, use as.Date() or trunc().")
+    if isinstance(x, Numeric) and decimals >= 0:
+        return _rounded(lambda values: round_decimals(values, decimals), x)
     return _like(x, round_decimals(numbers(x), decimals))
 
 
@@ -82,7 +107,17 @@ def _parallel(
     if not vectors:
         raise DataError("it needs at least one argument.")
     operation = ignoring_na if switch(na_rm, "na.rm") else keeping_na
-    return _like(vectors[0], reduce(operation, recycled(*map(numbers, vectors))))
+    sources = on_one_clock(vectors)
+    values = reduce(operation, recycled(*map(numbers, sources)))
+    exact = recycled(*map(exact_numbers, sources))
+    if any(side.dtype == object for side in exact):
+        # Python's comparisons pass over NaN, so a missing value stands in as one that never wins.
+        loser = -np.inf if keeping_na is np.maximum else np.inf
+        best = reduce(keeping_na, (np.where(side == side, side, loser) for side in exact))
+        values = np.where(np.isnan(values), np.nan, best)
+    result = like(sources, values)
+    kind = "number" if result.kind == "logical" else result.kind
+    return replace(result, kind=kind, names=_like(vectors[0], result.values).names)
 
 
 def _power(x: Vector, y: Vector) -> Numeric:

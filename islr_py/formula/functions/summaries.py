@@ -1,6 +1,7 @@
 """Functions of a whole column. Their training values are kept, at any depth in a formula."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,7 +10,18 @@ import numpy as np
 from islr_py.arrays import Floats
 from islr_py.data.vectors import Numeric, Vector
 from islr_py.errors import DataError, count
-from islr_py.formula.values import Site, column_of_numbers, matrix, numbers, scalar, switch, whole
+from islr_py.formula.functions.dates import on_one_clock
+from islr_py.formula.values import (
+    Site,
+    column_of_numbers,
+    exact_numbers,
+    like,
+    matrix,
+    numbers,
+    scalar,
+    switch,
+    whole,
+)
 from islr_py.numerics.quantiles import quantiles
 
 _Statistic = Callable[[Floats], Any]
@@ -21,6 +33,13 @@ def _variance(x: Floats) -> Any:
     return np.sum((x - x.mean()) ** 2) / (x.size - 1)
 
 
+def _range(x: Floats) -> Any:
+    return [x.min(), x.max()]
+
+
+# The first pick values out, so long integers keep their digits. All keep a date a date.
+_EXTREMES = (np.max, np.min, _range)
+_LOCATIONS = (*_EXTREMES, np.mean, np.median)
 _OF_ONE_COLUMN: dict[str, _Statistic] = {
     "IQR": lambda x: np.diff(quantiles(x, [0.25, 0.75])),
     "mad": lambda x: _MAD_TO_SD * np.median(np.abs(x - np.median(x))),
@@ -35,7 +54,7 @@ _OF_ALL_ARGUMENTS: dict[str, _Statistic] = {
     "max": np.max,
     "min": np.min,
     "prod": np.prod,
-    "range": lambda x: [x.min(), x.max()],
+    "range": _range,
     "sum": np.sum,
 }
 
@@ -52,7 +71,8 @@ def _pooled_summary(
     statistic: _Statistic, site: Site, x: Vector, *more: Vector, na_rm: Vector | None = None
 ) -> Numeric:
     def compute() -> Numeric:
-        values = np.concatenate([numbers(vector).ravel() for vector in (x, *more)])
+        sources = on_one_clock([x, *more])
+        values = np.concatenate([numbers(vector).ravel() for vector in sources])
         missing = np.isnan(values)
         if missing.all():
             raise DataError("there are no values to summarise.")
@@ -61,9 +81,18 @@ def _pooled_summary(
                 f"the result is NA because of {count(int(missing.sum()), 'missing value')}. "
                 "Add na.rm = TRUE."
             )
-        return Numeric(np.atleast_1d(np.asarray(statistic(values[~missing]), dtype=np.float64)))
+        if statistic in _EXTREMES:
+            values = np.concatenate([exact_numbers(vector).ravel() for vector in sources])
+        found = np.atleast_1d(np.asarray(statistic(values[~missing]), dtype=values.dtype))
+        return _located(sources, found) if statistic in _LOCATIONS else Numeric(found)
 
     return site.learn(compute)
+
+
+def _located(sources: list[Vector], values: Floats) -> Numeric:
+    """Values on the scale of their sources: the median of dates is a date."""
+    result = like(sources, values)
+    return replace(result, kind="number") if result.kind == "logical" else result
 
 
 def _quantile(
@@ -72,7 +101,8 @@ def _quantile(
     shares = np.linspace(0, 1, 5) if probs is None else numbers(probs).ravel()
     if not ((shares >= 0) & (shares <= 1)).all():
         raise DataError("probs= must lie between 0 and 1.")
-    return _summary(lambda values: quantiles(values, shares), site, x, na_rm=na_rm)
+    found = _summary(lambda values: quantiles(values, shares), site, x, na_rm=na_rm)
+    return _located([x], found.values)
 
 
 def _length(site: Site, x: Vector) -> Numeric:
@@ -82,10 +112,12 @@ def _length(site: Site, x: Vector) -> Numeric:
 
 def _rank(site: Site, x: Vector) -> Numeric:
     """The rank among the training values, with ties averaged. A new value falls between two."""
-    values = column_of_numbers(x)
-    known = site.learn(lambda: np.sort(values[~np.isnan(values)]))
+    present = ~np.isnan(column_of_numbers(x))
+    values, ranks = exact_numbers(x)[present], np.full(len(x), np.nan)
+    known = site.learn(lambda: np.sort(values))
     below, through = (np.searchsorted(known, values, side) for side in ("left", "right"))
-    return Numeric(np.where(np.isnan(values), np.nan, (below + through + 1) / 2))
+    ranks[present] = (below + through + 1) / 2
+    return Numeric(ranks)
 
 
 def _scale(

@@ -6,12 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from islr_py.arguments import number
-from islr_py.data.vectors import Factor, Numeric, Vector
+from islr_py.data.columns import from_numbers
+from islr_py.data.vectors import LONG, Factor, Numeric, Vector, is_date
 from islr_py.errors import DataError
+from islr_py.formula.functions.dates import on_one_clock
 from islr_py.formula.limits import MAX_SEQUENCE, check_size
 from islr_py.formula.values import (
     Site,
     column_of_numbers,
+    exact_numbers,
+    like,
     matrix,
     numbers,
     recycled,
@@ -21,6 +25,12 @@ from islr_py.formula.values import (
 )
 
 
+def endpoint(value: Vector | None, name: str) -> float:
+    """One end of a sequence, 1 by default: a date in days, or a number with all its digits."""
+    end = scalar(Numeric(value.values) if value is not None and is_date(value) else value, name, 1)
+    return end if isinstance(end, int) else number(name, end)
+
+
 def sequence(start: float, end: float, step: float) -> Numeric:
     """start, start + step, ... as far as end."""
     steps = (end - start) / step if step else np.nan
@@ -28,6 +38,8 @@ def sequence(start: float, end: float, step: float) -> Numeric:
         raise DataError(f"steps of {step:g} never get from {start:g} to {end:g}.")
     if steps >= MAX_SEQUENCE:
         raise DataError(f"a sequence of {steps + 1:,.0f} is past the limit of {MAX_SEQUENCE:,}.")
+    if isinstance(start, int) and step % 1 == 0 and max(abs(start), abs(end)) >= LONG:
+        return from_numbers(start + int(step) * np.arange(int(steps) + 1).astype(object))
     values = start + step * np.arange(int(steps + 1e-10) + 1, dtype=np.float64)
     return Numeric(np.minimum(values, end) if step > 0 else np.maximum(values, end))
 
@@ -38,9 +50,14 @@ def _seq(
     by: Vector | None = None,
     length_out: Vector | None = None,
 ) -> Numeric:
-    start = number("from", scalar(from_, "from", 1))
+    if from_ is not None and is_date(from_):
+        if from_.has_time or (by is None and length_out is None):
+            raise DataError("a sequence of dates needs by= in days, and dates without times.")
+        days = _seq(Numeric(from_.values), to, by, length_out)
+        return from_.with_values(days.values)
+    start = endpoint(from_, "from")
     if length_out is None:
-        end = number("to", scalar(to, "to", 1))
+        end = endpoint(to, "to")
         if to is None and by is None:
             start, end = 1.0, start
         return sequence(start, end, number("by", scalar(by, "by", 1 if end >= start else -1)))
@@ -49,7 +66,7 @@ def _seq(
         return Numeric(start + number("by", scalar(by, "by", 1)) * np.arange(float(length)))
     if by is not None or from_ is None:
         raise DataError("with length.out=, give from= and either to= or by=.")
-    return Numeric(np.linspace(start, number("to", scalar(to, "to")), length))
+    return Numeric(np.linspace(float(start), float(endpoint(to, "to")), length))
 
 
 def _identity(x: Vector) -> Vector:
@@ -63,11 +80,13 @@ def _offset(x: Vector) -> Numeric:
 def _combine(*vectors: Vector) -> Vector:
     if sum(map(len, vectors)) > MAX_SEQUENCE:
         raise DataError(f"the result is past the limit of {MAX_SEQUENCE:,} values.")
+    if vectors and is_date(vectors[0]):
+        vectors = tuple(on_one_clock(vectors))
     if any(isinstance(vector, Factor) for vector in vectors):
         texts = with_shared_levels(vectors)
         return replace(texts[0], codes=np.concatenate([text.codes for text in texts]))
-    values = np.concatenate([np.empty(0), *(numbers(vector).ravel("F") for vector in vectors)])
-    return _of_common_kind(values, vectors)
+    parts = (exact_numbers(vector).ravel("F") for vector in vectors)
+    return like(vectors, np.concatenate([np.empty(0), *parts]))
 
 
 def _ifelse(test: Vector, yes: Vector, no: Vector) -> Vector:
@@ -77,14 +96,10 @@ def _ifelse(test: Vector, yes: Vector, no: Vector) -> Vector:
         condition, if_true, if_false = recycled(condition, *(text.codes for text in texts))
         codes = np.where(np.isnan(condition), -1, np.where(condition != 0, if_true, if_false))
         return replace(texts[0], codes=codes)
-    condition, if_true, if_false = recycled(condition, yes.values, no.values)
+    choices = on_one_clock([yes, no])
+    condition, if_true, if_false = recycled(condition, *map(exact_numbers, choices))
     values = np.where(np.isnan(condition), np.nan, np.where(condition != 0, if_true, if_false))
-    return _of_common_kind(values, (yes, no))
-
-
-def _of_common_kind(values: np.ndarray, sources: tuple[Vector, ...]) -> Numeric:
-    kinds = {source.kind for source in sources if isinstance(source, Numeric)}
-    return Numeric(values, kinds.pop() if len(kinds) == 1 else "number")
+    return like(choices, values)
 
 
 def _bind(site: Site, *vectors: Vector) -> Numeric:
