@@ -83,7 +83,7 @@ def _with_plain_dtype(column: pd.Series) -> pd.Series:
 
         return pd.Series(pyarrow.array(column).to_pandas(integer_object_nulls=True))
     if isinstance(dtype, pd.SparseDtype):
-        return pd.Series(column.sparse.to_dense())
+        return pd.Series(np.asarray(column))
     if isinstance(dtype, pd.PeriodDtype):
         return pd.Series(pd.PeriodIndex(column).to_timestamp())
     if isinstance(dtype, pd.IntervalDtype):
@@ -113,14 +113,14 @@ def from_numbers(numbers: NDArray[Any]) -> Numeric:
     for short in {np.float16, np.float32} & set(map(type, numbers)):
         rows = np.array([type(number) is short for number in numbers])
         values[rows] = widened(numbers[rows].astype(short))
-    present = ~np.isnan(values)
+    finite = np.isfinite(values)
     has_long = any(
         isinstance(number, Integral | Decimal) for number in numbers[abs(values) >= LONG]
     )
-    if not has_long or np.isinf(values).any() or (values[present] % 1).any():
+    if not has_long or (values[finite] % 1).any():
         return Numeric(values)
-    integers = np.zeros(len(values), dtype=object)
-    integers[present] = list(map(int, numbers[present]))
+    integers = values.astype(object)
+    integers[finite] = list(map(int, numbers[finite]))
     return Numeric(values, integers=integers)
 
 
@@ -133,7 +133,7 @@ def _from_times(times: NDArray[Any], zone: datetime.tzinfo | None = None) -> Num
 
 
 def _from_datetimes(values: NDArray[Any], name: str) -> Numeric:
-    times = [pd.Timestamp(value) for value in values]
+    times: list[Any] = [pd.Timestamp(value) for value in values]
     zones = {str(time.tzinfo or "none"): time.tzinfo for time in times if not pd.isna(time)}
     if len(zones) > 1:
         raise DataError(

@@ -25,7 +25,7 @@ class Numeric:
     A logical is 0 or 1, and a date is days since 1970. ``names`` end a matrix's column labels.
     A date that ``has_time`` is R's POSIXct. With a ``zone`` it counts from midnight UTC, and is
     read on that zone's clocks. A number that ``is_duration`` counts days.
-    ``integers`` holds whole numbers in full (0 where missing), if some are too long for float64.
+    ``integers`` holds whole numbers in full, if some are too long for float64.
     """
 
     values: Floats

@@ -20,10 +20,14 @@ from islr_py.errors import DataError
 from islr_py.formula.contrasts import Contrast
 from islr_py.formula.functions import Function
 from islr_py.formula.limits import MAX_CELLS, check_size
+from islr_py.formula.memory import check_memory
 from islr_py.formula.syntax import Node
 from islr_py.formula.terms import Term, Terms
 
 INTERCEPT = "(Intercept)"
+# What the hungriest fits hold at once: copies of the matrix, and of its cross-product.
+_COPIES = 5
+_SQUARES = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,9 +159,12 @@ class Design:
         }
         return replace(self, codings=codings)
 
-    def matrix(self, variables: Mapping[str, Vector], n_rows: int) -> Floats:
+    def matrix(
+        self, variables: Mapping[str, Vector], n_rows: int, *, to_fit: bool = True
+    ) -> Floats:
         """The model matrix of complete rows, in column-major order."""
-        self._check_size(n_rows)
+        needed = _COPIES * n_rows * self.width + _SQUARES * min(n_rows, self.width) ** 2
+        self._check_size(n_rows, needed if to_fit else None)
         matrix = np.empty((n_rows, self.width), order="F")
         position = int(self.terms.intercept)
         matrix[:, :position] = 1.0
@@ -173,7 +180,12 @@ class Design:
 
     @cached_property
     def _blocks(self) -> list[list[_Block]]:
+        sizes = (len(c.levels) for c in self.codings.values() if isinstance(c, FactorCoding))
         self._check_size(0)
+        try:
+            check_memory("Each level of a factor needs a column.", 2 * sum(k * k for k in sizes))
+        except DataError as error:
+            raise DataError(f"{error}{self.widest_term()}") from None
         return [
             [self._block(label, (term, label) in self._coded_in_full) for label in term]
             for term in self.terms.terms
@@ -188,10 +200,10 @@ class Design:
                 f"need {self.width:,} columns. If it identifies rows, leave it out."
             )
 
-    def _check_size(self, n_rows: int) -> None:
+    def _check_size(self, n_rows: int, working_cells: int | None = None) -> None:
         self.refuse_identifiers()
         try:
-            check_size("The model matrix", n_rows, self.width)
+            check_size("The model matrix", n_rows, self.width, working_cells=working_cells)
         except DataError as error:
             raise DataError(f"{error}{self.widest_term()}") from None
 

@@ -15,8 +15,9 @@ from islr_py.data.vectors import Factor, Numeric, Vector, level_label
 from islr_py.errors import DataError, FormulaError, did_you_mean, listing
 from islr_py.formula.binding import call_with
 from islr_py.formula.contrasts import scheme_named
-from islr_py.formula.functions import FUNCTIONS, READ_LABELS, Function, canonical_name
-from islr_py.formula.limits import MAX_LABELS
+from islr_py.formula.functions import FUNCTIONS, MAKE_COLUMNS, READ_LABELS, Function, canonical_name
+from islr_py.formula.limits import MAX_COLUMNS, MAX_LABELS, MAX_SEQUENCE_TOTAL
+from islr_py.formula.memory import check_memory
 from islr_py.formula.operators import INFIX, PREFIX
 from islr_py.formula.syntax import Call, Chain, Constant, Group, Name, Node, Prefix
 from islr_py.formula.user_functions import call_user_function
@@ -74,6 +75,8 @@ class Evaluator:
     learnt: dict[str, Any] = field(default_factory=dict)
     _source: str = ""
     _faults: list[Fault] = field(default_factory=list)
+    _sequence_values: int = 0
+    _cells_held: int = 0
 
     def variable(self, node: Node, source: str) -> tuple[Vector, list[Fault]]:
         """An expression's value in every row, and what went wrong on the way."""
@@ -83,6 +86,10 @@ class Evaluator:
         if len(value) != self.n_rows:
             message = f"{node.text} has length {len(value):,}, but there are {self.n_rows:,} rows."
             raise EvaluationError(message, source, node.span)
+        if not isinstance(node, Name):
+            # The model matrix will need at least as much again.
+            self._cells_held += _size(value)
+            check_memory("The formula computes too many columns.", self._cells_held)
         return value, self._faults
 
     def constant(self, node: Node, source: str) -> Vector:
@@ -155,10 +162,16 @@ class Evaluator:
         written = (k or (a.name if isinstance(a, Name) else "") for k, a in node.arguments)
         site = Site(node.text, tuple(written), self.learnt)
         with self._blaming(node):
+            longest = max((len(value) for _, value in arguments if value is not None), default=0)
+            if name in MAKE_COLUMNS and longest > max(self.n_rows, MAX_COLUMNS):
+                raise DataError(
+                    f"an argument has {longest:,} values; the limit is one for each row."
+                )
             if function is None or callable(users):
                 result = call_user_function(users, site, arguments, self.n_rows)
             else:
                 result = call_with(function, site, arguments)
+            self._count_sequence(result)
         self._look_for_fault(node, result, [value for _, value in arguments if value is not None])
         return result
 
@@ -172,8 +185,18 @@ class Evaluator:
     def _apply(self, node: Node, operation: Callable[..., Vector], *operands: Vector) -> Vector:
         with self._blaming(node):
             result = operation(*operands)
+            self._count_sequence(result)
         self._look_for_fault(node, result, operands)
         return result
+
+    def _count_sequence(self, result: Vector) -> None:
+        """Whatever is not a value for each row draws on one budget for the whole formula."""
+        self._sequence_values += 0 if len(result) == self.n_rows else _size(result)
+        if self._sequence_values > MAX_SEQUENCE_TOTAL:
+            raise DataError(
+                "the formula's sequences, and what it computes from them, pass the limit of "
+                f"{MAX_SEQUENCE_TOTAL:,} values in all. To test for a range, use >= and <=."
+            )
 
     @contextmanager
     def _blaming(self, node: Node) -> Iterator[None]:
@@ -195,6 +218,10 @@ class Evaluator:
             deliberate = any(isinstance(value, Factor) for value in (result, *inputs[:1]))
             deliberate |= isinstance(node, Call) and node.function == "cut"
             self._faults.append(Fault(rows, _cause(node, inputs, rows), deliberate))
+
+
+def _size(vector: Vector) -> int:
+    return vector.values.size if isinstance(vector, Numeric) else len(vector)
 
 
 def unusable(vector: Vector) -> Mask:

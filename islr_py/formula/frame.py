@@ -40,7 +40,7 @@ class ModelFrame:
     @cached_property
     def matrix(self) -> Floats:
         """The model matrix. It is shared, so it cannot be written to."""
-        matrix = self.design.matrix(self.variables, len(self))
+        matrix = self.design.matrix(self.variables, len(self), to_fit=self.table_index is None)
         matrix.flags.writeable = False
         return matrix
 

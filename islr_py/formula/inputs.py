@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from islr_py.arrays import Ints
 from islr_py.data.frames import Data, as_frame
+from islr_py.data.vectors import LONG
 from islr_py.errors import DataError, FormulaError, as_notes
 from islr_py.formula.parser import parse_expression, parse_formula
 from islr_py.formula.syntax import Call, Name, Node
@@ -229,5 +230,6 @@ def _copied(value: Any) -> Any:
     if pd.api.types.is_list_like(value, allow_sets=False) and not isinstance(value, Mapping):
         items = list(value)
         is_text = any(isinstance(item, str) for item in items)
-        return np.array(items, dtype=object if is_text else None)
+        is_long = any(isinstance(item, int) and abs(item) >= LONG for item in items)
+        return np.array(items, dtype=object if is_text or is_long else None)
     return value

@@ -52,7 +52,8 @@ class Plane:
 
     def chart(self, title: str, layers: Sequence[Layer], legend_title: str | None = None) -> Chart:
         """These layers on the plane's axes."""
-        across, up = (Axis(n, dates=_numbers(self.training, n).kind == "date") for n in self.names)
+        columns = ((name, _numbers(self.training, name)) for name in self.names)
+        across, up = (Axis(name, dates=x.kind == "date", zone=x.zone) for name, x in columns)
         alt = f"{title} in {self.names[0]} and {self.names[1]}, with the training rows."
         return Chart(title, across, up, layers, alt=alt, legend_title=legend_title)
 

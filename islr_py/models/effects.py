@@ -68,7 +68,7 @@ def grid_of(frame: ModelFrame, name: str, points: int = _GRID_POINTS) -> Vector:
     source = frame.sources[name]
     if isinstance(source, Numeric) and not is_discrete(frame, name):
         finite = source.values[np.isfinite(source.values)]
-        return Numeric(np.linspace(finite.min(), finite.max(), points), source.kind)
+        return source.with_values(np.linspace(finite.min(), finite.max(), points))
     codes = as_factor(source).codes
     present, first_rows, counts = np.unique(codes, return_index=True, return_counts=True)
     commonest = np.sort(largest(counts, _MOST_LEVELS))
@@ -78,7 +78,7 @@ def grid_of(frame: ModelFrame, name: str, points: int = _GRID_POINTS) -> Vector:
 def axis_of(frame: ModelFrame, name: str, grid: Vector) -> tuple[Axis, Floats]:
     """An axis for a column, and where each value of its grid lies along it."""
     if isinstance(grid, Numeric) and not is_discrete(frame, name):
-        return Axis(name, dates=grid.kind == "date"), grid.values
+        return Axis(name, dates=grid.kind == "date", zone=grid.zone), grid.values
     return Axis.of_levels(name, value_labels(grid)), np.arange(float(len(grid)))
 
 
@@ -236,7 +236,7 @@ def _partner(frame: ModelFrame, name: str) -> tuple[str, Vector] | None:
             source = frame.sources[other]
             if isinstance(source, Numeric) and not is_discrete(frame, other):
                 quartiles = np.nanquantile(source.values, [0.25, 0.5, 0.75], method="lower")
-                return other, Numeric(np.unique(quartiles), source.kind)
+                return other, source.with_values(np.unique(quartiles))
             if len(grid := grid_of(frame, other)) <= _MOST_CURVES:
                 return other, grid
     return None

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats, Ints, Mask
+from islr_py.data.columns import as_series
 from islr_py.errors import DataError, did_you_mean
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs, PerRow
@@ -64,8 +65,8 @@ def fold_labels(inputs: Inputs, frame: ModelFrame, name: str, given: Any, advice
         else len(given) == len(frame) != len(inputs.data)
     )
     if is_for_rows_used:
-        return with_copies_together(frame, pd.Series(given), name)
-    return pd.Series(inputs.aligned(given, f"{name}=")).take(frame.positions)
+        return with_copies_together(frame, as_series(given), name)
+    return as_series(inputs.aligned(given, f"{name}=")).take(frame.positions)
 
 
 def each_fold(folds: Ints) -> Iterator[Mask]:

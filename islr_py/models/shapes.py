@@ -44,7 +44,7 @@ def shape_of(fit: "Fit", name: str, subject: Prose, log_base: float | None = Non
         grid = grid_of(frame, name)
     elif isinstance(source, Numeric) and source.kind != "date":
         values = np.unique(np.nanquantile(source.values, _QUANTILES, method="nearest"))
-        grid = Numeric(values, source.kind)
+        grid = source.with_values(values)
     else:
         return None
     try:

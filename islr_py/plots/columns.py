@@ -32,4 +32,4 @@ def as_numbers(label: str, column: Vector) -> Numeric:
         return Numeric(column.positions_from_one())
     if column.values.size != len(column):
         raise DataError(f"{label} has several columns, and a plot needs one for each variable.")
-    return Numeric(column.values.ravel(), column.kind)
+    return column.with_values(column.values.ravel())

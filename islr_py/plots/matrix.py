@@ -95,7 +95,8 @@ def _add_scales(
     widths, heights = [], []
     for position, column in enumerate(columns):
         (values,) = complete(column.values)
-        axis = Axis(dates=column.kind == "date", integers=bool(np.all(values % 1 == 0)))
+        is_whole = bool(np.all(values % 1 == 0))
+        axis = Axis(dates=column.kind == "date", zone=column.zone, integers=is_whole)
         vertical, horizontal = grid[position][0].yaxis, grid[-1][position].xaxis
         vertical.set_visible(True)
         horizontal.set_visible(True)

@@ -10,6 +10,7 @@ from islr_py.data.frames import Data, as_frame
 from islr_py.data.vectors import Factor, Numeric, Vector
 from islr_py.errors import DataError, count, did_you_mean
 from islr_py.formula.parser import parse_formula
+from islr_py.formula.values import as_factor
 from islr_py.plots.columns import as_numbers, formula_variables
 
 if TYPE_CHECKING:
@@ -83,9 +84,7 @@ def _column(frame: pd.DataFrame, name: object) -> Vector:
 def _groups(frame: pd.DataFrame, colour: str) -> Factor:
     column = _column(frame, colour)
     if isinstance(column, Numeric):
-        codes, levels = pd.factorize(frame[str(colour)], sort=True)
-        labels = levels.astype(str) if column.kind == "date" else levels
-        column = Factor(codes, tuple(labels.tolist()))
+        column = as_factor(column)
     groups = column.without_unused_levels()
     if len(groups.levels) > _MOST_COLOURS:
         raise DataError(

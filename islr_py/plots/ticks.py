@@ -88,8 +88,8 @@ def _mark_scale(ruler: Ruler, axis: Axis, most: int) -> list[str]:
     locator: ticker.Locator = ticker.MaxNLocator(most, steps=[1, 2, 5, 10], integer=axis.integers)
     formatter: ticker.Formatter = _Numerals()
     if axis.dates:
-        locator = dates.AutoDateLocator(minticks=2, maxticks=max(most, 5))  # type: ignore[no-untyped-call]
-        formatter = dates.ConciseDateFormatter(locator, usetex=False)  # type: ignore[no-untyped-call]
+        locator = dates.AutoDateLocator(axis.zone, minticks=2, maxticks=max(most, 5))  # type: ignore[no-untyped-call]
+        formatter = dates.ConciseDateFormatter(locator, axis.zone, usetex=False)  # type: ignore[no-untyped-call]
     elif axis.log and high > 8 * low:
         is_narrow = 3 * np.log10(high / low) <= max(most, 4) + 1
         locator = ticker.LogLocator(subs=(1, 2, 5) if is_narrow else (1,), numticks=most + 2)

@@ -74,7 +74,7 @@ def _chart(first: Variable, second: Variable | None = None) -> Chart:
 def _axis(variable: Variable) -> Axis:
     label, values = variable
     if isinstance(values, Numeric):
-        return Axis(label, dates=values.kind == "date")
+        return Axis(label, dates=values.kind == "date", zone=values.zone)
     if len(values.levels) > _MOST_LEVELS:
         raise DataError(
             f"{label!r} has {len(values.levels):,} levels, and an axis holds {_MOST_LEVELS}."

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.assess.performance import Performance
-from islr_py.data.vectors import Factor, Vector
+from islr_py.data.vectors import Vector
 from islr_py.models.effects import plottable_predictors
 from islr_py.results.document import Part, Prose, Section, Tabular
 from islr_py.results.printing import label_text
@@ -48,9 +48,4 @@ def worst_rows(found: Performance) -> Section:
 
 
 def _as_given(column: Vector) -> pd.Series:
-    if isinstance(column, Factor):
-        return pd.Series(column.to_pandas())
-    values = pd.Series(column.values)
-    if column.kind == "date":
-        return pd.to_datetime(values, unit="D")
-    return values.map({0.0: False, 1.0: True}) if column.kind == "logical" else values
+    return pd.Series(column.to_pandas())

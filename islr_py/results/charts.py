@@ -6,6 +6,7 @@ A layer with a ``label`` appears in the legend. All text is drawn literally.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from datetime import tzinfo
 from typing import Literal
 
 from numpy.typing import ArrayLike
@@ -181,6 +182,7 @@ class Axis:
     integers: bool = False
     dates: bool = False
     hidden: bool = False
+    zone: tzinfo | None = None  # On whose clocks the dates are read.
 
     @classmethod
     def of_levels(cls, label: str, levels: Sequence[object], *, reverse: bool = False) -> "Axis":

@@ -106,7 +106,8 @@ def _coded(column: pd.Series, name: Any, use_na: str) -> tuple[Ints, pd.Index]:
     vector = read_column(column, str(name), as_labels=True)
     if not isinstance(vector, Factor):
         # As categories, values that R would write alike become one level.
-        vector = read_column(column.astype("category"), str(name), as_labels=True)
+        values = column if vector.is_duration else vector.to_pandas()
+        vector = read_column(values.astype("category"), str(name), as_labels=True)
     assert isinstance(vector, Factor)
     codes, levels = vector.codes, list(vector.levels)
     if use_na == "always" or (use_na == "ifany" and vector.missing().any()):

@@ -1,7 +1,7 @@
-"""R's ``summary`` of a data frame or of one column."""
+"""R's ``summary`` of a data frame, a vector or a table of counts."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import Any, Literal
 
@@ -9,10 +9,13 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats
-from islr_py.data.columns import read_column
+from islr_py.data.columns import as_series, read_column
 from islr_py.data.frames import Data, as_frame
+from islr_py.data.pairing import is_vector
 from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, did_you_mean
+from islr_py.results.crosstab import Counts, CrossTable
+from islr_py.results.independence import TableSummary, summarise_counts
 from islr_py.results.layout import display_width, escaped, grid_text, pad, widest
 from islr_py.results.numbers import format_numbers, zap_small
 from islr_py.results.printing import axis_labels, vector_text
@@ -30,9 +33,10 @@ _MOST_LINES_ALONE = 100
 class ColumnSummary:
     """One column's quartiles and mean, or its count at each level. Index it by their labels."""
 
-    kind: Literal["number", "date", "time", "logical", "factor"]
+    kind: Literal["number", "date", "time", "logical", "factor", "text"]
     values: pd.Series
     missing: int
+    is_duration: bool = False
 
     def __getitem__(self, label: str) -> Any:
         return self.missing if label == _MISSING else self.values[label]
@@ -40,11 +44,15 @@ class ColumnSummary:
     def __repr__(self) -> str:
         labels, texts = zip(*self.entries(_MOST_LINES_ALONE), strict=True)
         cells = pd.Series([text.strip() for text in texts], labels)
-        return vector_text(cells, quote=self.kind in ("date", "time"))
+        heading = "Time differences in days\n" if self.is_duration else ""
+        return heading + vector_text(cells, quote=self.kind in ("date", "time"))
 
     def entries(self, most: int) -> list[tuple[str, str]]:
         """Each label with its printed value. Rare levels are pooled to keep within ``most``."""
         missing = [(_MISSING, str(self.missing))] if self.missing else []
+        if self.kind == "text":
+            length = str(int(self.values.sum()) + self.missing)
+            return [("Length", length), ("Class", "character"), ("Mode", "character")]
         if self.kind == "factor":
             counts = _commonest(self.values, most - len(missing))
             labels = [*axis_labels(counts.index), *(label for label, _ in missing)]
@@ -107,13 +115,14 @@ class FrameSummary:
         return pd.DataFrame(rows, columns=["variable", "statistic", "value"])
 
 
-def summarise_frame(data: Data) -> FrameSummary | ColumnSummary:
+def summarise_frame(data: Data) -> FrameSummary | ColumnSummary | TableSummary:
     """Quartiles (R's type 7) and the mean of numbers and dates; counts of anything else.
 
     Parameters
     ----------
-    data : DataFrame or Series
-        Text is summarised as a factor, and durations as days.
+    data : DataFrame, vector, or the result of ``table``
+        A frame's text is summarised as a factor, and durations as days. A two-way table of counts
+        gets the chi-squared test of independence.
 
     Examples
     --------
@@ -127,33 +136,38 @@ def summarise_frame(data: Data) -> FrameSummary | ColumnSummary:
      Max.   :4.000
      NA's   :1
     """
-    if isinstance(data, pd.Series):
-        return _summarise(data, str(data.name))
+    if isinstance(data, Counts | CrossTable) and data.to_numpy().dtype.kind in "iuf":
+        if (data.to_numpy() < 0).any():
+            raise DataError("A table of counts cannot be tested with negative values in it.")
+        return summarise_counts(data.to_numpy())
+    is_records = isinstance(data, np.ndarray) and data.dtype.names is not None
+    if is_vector(data) and not is_records:
+        column = as_series(data)
+        return _summarise(column, "x" if column.name is None else str(column.name), alone=True)
     frame = as_frame(data)
     if frame.columns.empty:
         raise DataError("The table has no columns to summarise.")
     return FrameSummary({str(name): _summarise(x, str(name)) for name, x in frame.items()})
 
 
-def _summarise(column: pd.Series, name: str) -> ColumnSummary:
+def _summarise(column: pd.Series, name: str, alone: bool = False) -> ColumnSummary:
     vector = read_column(column, name, as_labels=True)
     missing = int(vector.missing().sum())
     if isinstance(vector, Factor):
-        return ColumnSummary("factor", pd.Series(vector.counts(), vector.labels), missing)
+        counted = ColumnSummary("factor", pd.Series(vector.counts(), vector.labels), missing)
+        return replace(counted, kind="text") if alone and vector.is_text else counted
     present = vector.values[~vector.missing()]
     if vector.kind == "logical":
         counts = np.bincount(present.astype(np.intp), minlength=2)
         return ColumnSummary("logical", pd.Series(counts, ["FALSE", "TRUE"]), missing)
     values = pd.Series(_six_numbers(present), _STATISTICS)
     if vector.kind == "number":
-        return ColumnSummary("number", values, missing)
+        return ColumnSummary("number", values, missing, vector.is_duration)
     # Days held as floats are good to about a microsecond.
     times = pd.Series((values * 86_400_000).round().to_numpy().astype("M8[ms]"), _STATISTICS)
-    if isinstance(column.dtype, pd.DatetimeTZDtype):
-        return ColumnSummary(
-            "time", times.dt.tz_localize("UTC").dt.tz_convert(column.dtype.tz), missing
-        )
-    return ColumnSummary("time" if np.any(present % 1) else "date", times, missing)
+    if vector.zone is not None:
+        times = times.dt.tz_localize("UTC").dt.tz_convert(vector.zone)
+    return ColumnSummary("time" if vector.has_time else "date", times, missing)
 
 
 def _six_numbers(values: Floats) -> list[float]:

@@ -71,7 +71,9 @@ def spread(fit: Fit, model: Regression, name: str | None) -> list[Chart]:
 def _driver(fit: Fit, model: Regression, name: str | None) -> tuple[Axis, Floats]:
     source = None if name is None else fit.frame.sources[name]
     if isinstance(source, Numeric):
-        return Axis(str(name), dates=source.kind == "date"), source.values[model.rows]
+        return Axis(str(name), dates=source.kind == "date", zone=source.zone), source.values[
+            model.rows
+        ]
     return Axis("Fitted value"), model.mean
 
 

@@ -49,6 +49,9 @@ READ_LABELS = frozenset(
     }
 ).union(text.FUNCTIONS)
 
+# These return a matrix, which a long sequence would make enormous.
+MAKE_COLUMNS = frozenset({"cbind", *bases.FUNCTIONS})
+
 # The numpy spellings that patsy users type, where they differ from R's by more than "np.".
 _FROM_NUMPY = {
     "absolute": "abs",

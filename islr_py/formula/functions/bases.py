@@ -28,6 +28,7 @@ from islr_py.numerics.splines import b_spline_basis, natural_spline_basis
 
 _Boundary = tuple[float, float]
 _MAX_SPLINE_DF = 2_000
+_MOST_POLYNOMIAL_ERROR = 1e-6
 
 
 def _poly(
@@ -56,7 +57,14 @@ def _learn_polynomials(x: Floats, degree: int) -> tuple[float, float, dict[str, 
         )
     # Centred and scaled, high powers neither overflow nor cancel.
     learnt: tuple[float, float, dict[str, Any]] = (finite.mean(), np.ptp(finite) / 4, {})
-    _polynomials(finite, degree, *learnt)
+    basis = _polynomials(finite, degree, *learnt)
+    # Rounding error builds up in the recurrence. R gives up at a lower degree than this does.
+    errors = np.tril(np.abs(basis.T @ basis - np.eye(degree))).max(axis=1)
+    if not (is_sound := errors <= _MOST_POLYNOMIAL_ERROR).all():
+        raise DataError(
+            f"these values allow a degree of at most {is_sound.argmin()}: past it, rounding error "
+            "spoils the polynomials. Lower the degree, or use ns()."
+        )
     return learnt
 
 

@@ -256,5 +256,5 @@ def _column(vector: Vector) -> Any:
     if isinstance(vector, Factor):
         return vector.to_pandas()
     if vector.kind == "date":
-        return pd.to_datetime(vector.values, unit="D")
-    return vector.values == 1 if vector.kind == "logical" else vector.values
+        return vector.to_pandas().array
+    return vector.values == 1 if vector.kind == "logical" else vector.exact()

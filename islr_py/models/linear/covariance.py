@@ -5,7 +5,7 @@ coordinates XF. Working there keeps the accuracy of the QR factorisation.
 """
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -147,20 +147,28 @@ def _clustered(fit: "LinearCore", scores: Floats, cluster: PerRow, type: str) ->
     return multiway_meat(scores, groupings) * correction, f"clustered{by} ({groups} groups)"
 
 
+def _exact_labels(labels: Any) -> np.ndarray:
+    """NumPy would round long integers to floats if any is missing."""
+    if isinstance(getattr(labels, "dtype", None), np.dtype):
+        return np.asarray(labels)
+    return np.asarray(labels.astype(object) if hasattr(labels, "astype") else labels, dtype=object)
+
+
 def _cluster_labels(fit: "LinearCore", cluster: PerRow) -> list[np.ndarray]:
     """For each grouping, a label for every row of the data."""
     inputs = fit.call.inputs
     if not isinstance(cluster, str):
-        labels = np.asarray(inputs.aligned(cluster, "cluster="))
+        labels = _exact_labels(inputs.aligned(cluster, "cluster="))
         return list(labels.reshape(len(labels), -1).T)
 
     def labels_of(variable: str) -> np.ndarray:
         if variable in inputs.data.columns:
-            return inputs.data[variable].to_numpy()
+            return _exact_labels(inputs.data[variable])
         groups, _ = per_row(variable, "cluster=", inputs)
         if isinstance(groups, Factor):
-            return np.asarray(groups.to_pandas())
-        return column_of_numbers(groups, "cluster=")
+            return groups.positions_from_one()
+        column_of_numbers(groups, "cluster=")
+        return groups.exact()
 
     return [labels_of(variable) for variable in listed_variables(cluster, inputs)]
 

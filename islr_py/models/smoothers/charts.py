@@ -84,7 +84,9 @@ def residual_charts(fit: "SmootherFit") -> list[Chart]:
     across = [(Axis("Fitted value"), fit.predict_mean(frame))]
     for name in effects.plottable_predictors(frame):
         if isinstance(source := frame.sources[name], Numeric):
-            across.append((Axis(name, dates=source.kind == "date"), source.values))
+            across.append(
+                (Axis(name, dates=source.kind == "date", zone=source.zone), source.values)
+            )
     return [
         Chart(
             axis.label,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from islr_py.arrays import Floats, Ints
-from islr_py.data.vectors import Factor, Numeric
+from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, count, listing, warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.models.effects import value_labels
@@ -75,7 +75,7 @@ def warn_of_extrapolation(training: ModelFrame, frame: ModelFrame, labels: Seque
         seen = known.values[training.weights_or_ones > 0]
         ends = np.array([np.nanmin(seen), np.nanmax(seen)])
         if n := int(np.sum((new.values < ends[0]) | (new.values > ends[1]))):
-            span = " to ".join(value_labels(Numeric(ends, known.kind)))
+            span = " to ".join(value_labels(known.with_values(ends)))
             warn(
                 f"{name} is outside its training range ({span}) in {count(n, 'row')} of the new "
                 "data. The smooth is extrapolated there, and the data cannot check it."

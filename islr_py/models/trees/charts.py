@@ -9,7 +9,7 @@ from islr_py.arrays import Floats
 from islr_py.errors import DataError
 from islr_py.models.boundaries import points_by_class
 from islr_py.models.responses import class_labels
-from islr_py.models.trees.text import is_date
+from islr_py.models.trees.text import is_date, zone_of
 from islr_py.numerics.tree_nodes import Node, Tree
 from islr_py.results.charts import Axis, Bars, Chart, Labels, Layer, Line, Points, Regions, Segments
 from islr_py.results.readable import readable
@@ -45,7 +45,12 @@ def partition_charts(fit: "TreeFit") -> list[Chart]:
     padding = np.where(high > low, _PADDING * (high - low), 0.5)
     whole = np.array([low - padding, high + padding])
     axes = [
-        Axis(fit.features[at].label, limits=(whole[0, at], whole[1, at]), dates=is_date(fit, at))
+        Axis(
+            fit.features[at].label,
+            limits=(whole[0, at], whole[1, at]),
+            dates=is_date(fit, at),
+            zone=zone_of(fit, at),
+        )
         for at in columns
     ]
     names, legend = " and ".join(axis.label for axis in axes), fit.design.response

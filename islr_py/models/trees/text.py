@@ -1,6 +1,8 @@
 """A tree in words: R's listing and summary, and the rule for each leaf."""
 
 from dataclasses import dataclass
+from datetime import tzinfo
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -174,6 +176,12 @@ def is_date(fit: "TreeFit", column: int) -> bool:
     return isinstance(vector, Numeric) and vector.kind == "date"
 
 
+def zone_of(fit: "TreeFit", column: int) -> tzinfo | None:
+    """The time zone of a column of times, if it has one."""
+    vector = fit.frame.variables[fit.features[column].variable]
+    return vector.zone if isinstance(vector, Numeric) else None
+
+
 def _is_logical(feature: Feature) -> bool:
     return feature.levels == ("FALSE", "TRUE") and "factor(" not in feature.label
 
@@ -186,7 +194,8 @@ def _condition(fit: "TreeFit", taken: dict[int, Split], most_levels: int | None)
         named = levels[:most_levels]
         more = f" and {len(levels) - len(named):,} more" if len(named) < len(levels) else ""
         return f"{name}: {', '.join(named)}{more}"
-    written = _date_text if is_date(fit, split.column) else _threshold_text
+    as_date = partial(_date_text, zone_of(fit, split.column))
+    written = as_date if is_date(fit, split.column) else _threshold_text
     cuts = {side: written(split.threshold) for side, split in taken.items()}
     if len(cuts) == 2:
         return f"{cuts[RIGHT]} ≤ {name} < {cuts[LEFT]}"
@@ -204,8 +213,8 @@ def _threshold_text(threshold: float) -> str:
     return next(text for text in texts if float(text) == threshold)
 
 
-def _date_text(days: float) -> str:
-    return label_text(pd.Timestamp(round(days * 86_400), unit="s"))
+def _date_text(zone: tzinfo | None, days: float) -> str:
+    return label_text(pd.Timestamp(round(days * 86_400), unit="s", tz=zone).tz_localize(None))
 
 
 def _rounded(value: float) -> str:

@@ -68,7 +68,7 @@ def as_table(data: Data, argument: str = "data") -> pd.DataFrame:
 
 def numbers_in(table: pd.DataFrame) -> Floats:
     """Every column as numbers, NaN where missing. True and False are 1 and 0."""
-    if all(isinstance(dtype, np.dtype) and dtype.kind in "fiub" for dtype in set(table.dtypes)):
+    if all(isinstance(t, np.dtype) and (t.kind in "iub" or t == "f8") for t in set(table.dtypes)):
         return table.to_numpy(dtype=np.float64)
     columns = {str(name): read_column(c, str(name), as_labels=True) for name, c in table.items()}
     _require_numbers(columns)
