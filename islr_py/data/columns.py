@@ -83,7 +83,7 @@ def _with_plain_dtype(column: pd.Series) -> pd.Series:
 
         return pd.Series(pyarrow.array(column).to_pandas(integer_object_nulls=True))
     if isinstance(dtype, pd.SparseDtype):
-        return pd.Series(np.asarray(column))
+        return pd.Series(np.asarray(column, dtype=dtype.subtype if dtype.kind == "f" else None))
     if isinstance(dtype, pd.PeriodDtype):
         return pd.Series(pd.PeriodIndex(column).to_timestamp())
     if isinstance(dtype, pd.IntervalDtype):

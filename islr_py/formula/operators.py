@@ -102,7 +102,7 @@ def _and_or(decisive: bool, left: Vector, right: Vector) -> Numeric:
 
 
 def _is_in(left: Vector, right: Vector) -> Numeric:
-    left, right = on_one_clock([left, right]) if is_date(left) else (left, right)
+    left, right = on_one_clock([left, right]) if isinstance(left, Numeric) else (left, right)
     if isinstance(left, Numeric) and isinstance(right, Numeric):
         both_missing = np.isnan(left.values) & right.missing().any()
         found = np.isin(left.values, right.values)

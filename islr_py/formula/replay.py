@@ -36,7 +36,8 @@ def new_frame(design: Design, newdata: Data, *, with_response: bool = False) -> 
             hint = did_you_mean(name, table.columns.difference(list(design.sources)))
             raise DataError(f"The new data has no column {name!r}, which the model needs.{hint}")
         trained = design.sources[name]
-        column = read_column(table[name], name, as_labels=isinstance(trained, Factor))
+        takes_text = isinstance(trained, Factor) or trained.kind == "date"
+        column = read_column(table[name], name, as_labels=takes_text)
         sources[name] = _conformed(column, trained, name)
     frame = frame_of_columns(design, sources, table.index, with_response=with_response)
     for note in frame.notes:

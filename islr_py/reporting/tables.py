@@ -143,7 +143,8 @@ def _column(name: object, values: pd.Series, holds_p_values: bool) -> Column:
 
 
 def _is_number(item: object) -> bool:
-    return isinstance(item, Real) and not isinstance(item, bool)
+    is_identifier = isinstance(item, int) and abs(item) >= 10**15
+    return isinstance(item, Real) and not isinstance(item, bool) and not is_identifier
 
 
 def _text(item: Any) -> str:

@@ -140,6 +140,8 @@ def summarise_frame(data: Data) -> FrameSummary | ColumnSummary | TableSummary:
         if (data.to_numpy() < 0).any():
             raise DataError("A table of counts cannot be tested with negative values in it.")
         return summarise_counts(data.to_numpy())
+    if not is_vector(data) and len(getattr(data, "shape", ())) == 1:  # A polars Series.
+        data = as_frame({"x": data})["x"]
     is_records = isinstance(data, np.ndarray) and data.dtype.names is not None
     if is_vector(data) and not is_records:
         column = as_series(data)

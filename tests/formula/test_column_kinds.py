@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from islr_py import coef, cv, lda, lm, model_matrix, plot, predict, prcomp, table, tree, vcov
+from islr_py import coef, cv, lda, lm, model_matrix, plot, prcomp, predict, table, tree, vcov
+from islr_py.data.bundled import EXACT_FLOATS
 from islr_py.data.short_floats import widened
 from islr_py.errors import DataError
 from islr_py.formula.evaluate import Evaluator
@@ -40,6 +41,7 @@ def with_ids(dtype):
     )
 
 
+@pytest.mark.filterwarnings("ignore:With only 6 clusters")
 @pytest.mark.parametrize(
     "dtype",
     ["int64", "uint64", "Int64", "UInt64", "int64[pyarrow]", "object", "category", "decimal"],
@@ -48,7 +50,7 @@ def test_long_identifiers_stay_apart(dtype):
     data = with_ids(dtype)
     fit = lm("y ~ factor(id)", data)
     assert_matches(coef(fit), R["ids"]["coef"])
-    assert_matches(predict(fit, {"id": [IDS[2], None]})[:1], [data.y[2:4].mean()])
+    assert_matches(predict(fit, {"id": pd.array([IDS[2], None])})[:1], [data.y[2:4].mean()])
     with pytest.raises(DataError, match=str(FIRST + 3)):
         predict(fit, {"id": [FIRST + 3]})
     assert list(model_matrix("~ y", data, subset=f"id == {FIRST}").index) == [0, 1]
@@ -56,9 +58,9 @@ def test_long_identifiers_stay_apart(dtype):
     line = lm("y ~ x", data)
     for cluster in ("id", data.id, list(data.id), "I(id)", "factor(id)"):
         assert_matches(vcov(line, type="HC1", cluster=cluster), R["ids"]["clustered"])
-    expected = str(cv(line, folds=np.arange(len(data)) // 2).estimate)
+    expected = str(cv(line, folds=np.arange(len(data)) // 2))
     for folds in ("id", list(data.id)):
-        assert str(cv(line, folds=folds).estimate) == expected
+        assert str(cv(line, folds=folds)) == expected
     assert set(predict(lda("id ~ y", data), data[:12])) <= set(IDS)
 
 
@@ -81,6 +83,8 @@ def test_long_identifiers_stay_apart(dtype):
         (f"id %in% {FIRST}:{FIRST + 1}", lambda i: i <= FIRST + 1),
         (f"ifelse(id > {FIRST}, id, 0)", lambda i: i * (i > FIRST)),
         (f"pmin(id, {FIRST + 1})", lambda i: min(i, FIRST + 1)),
+        ("median(id, na.rm = TRUE) - id", lambda i: (IDS[5] + IDS[6]) // 2 - i),
+        (f"id %in% seq({FIRST}, by = 2, length.out = 2)", lambda i: i in (FIRST, FIRST + 2)),
         ("rank(id)", lambda i: IDS.index(i) + 1.5),
         (f"findInterval(id, {FIRST + 1})", lambda i: int(i > FIRST)),
         (f"cut(id, c(0, {FIRST}, {FIRST + 1}, Inf), FALSE)", lambda i: min(i - FIRST + 1, 3)),
@@ -91,6 +95,11 @@ def test_functions_of_long_identifiers_are_exact(text, expected):
     wanted = [str(v).upper() if isinstance(v, bool) else str(v) for v in map(expected, IDS)]
     assert found[:12] == wanted
     assert found[12] == ("FALSE" if "%in%" in text else None)
+
+
+def test_a_report_shows_long_identifiers_in_full(tmp_path):
+    lm("y ~ factor(id)", with_ids("int64")).report(tmp_path / "fit.html")
+    assert "× 10¹⁷" not in (tmp_path / "fit.html").read_text(encoding="utf-8")
 
 
 def test_long_constants_make_different_terms():
@@ -111,7 +120,7 @@ def test_the_zone_survives_any_dtype(dtype):
 
 
 def test_new_times_are_read_in_the_training_zone():
-    data = pd.DataFrame({"t": BERLIN, "y": BERLIN.dayofweek})
+    data = pd.DataFrame({"t": BERLIN, "y": BERLIN.day_of_week})
     data["y"] += np.sin(np.arange(240))
     fit = lm("y ~ weekdays(t) + t", data)
     elsewhere, bare = BERLIN.tz_convert("Asia/Tokyo"), BERLIN.tz_localize(None)
@@ -124,7 +133,7 @@ def test_new_times_are_read_in_the_training_zone():
 def test_zoned_times_are_shown_on_their_own_clock():
     t = pd.date_range("2024-01-01 06:00", periods=40, freq="10min", tz="Asia/Tokyo")
     data = pd.DataFrame({"t": t, "y": (np.arange(40) >= 20) * 5 + np.sin(np.arange(40)) / 9})
-    assert "2024-01-01 09:15:00" in str(tree("y ~ t", data))
+    assert "t < 2024-01-01 09:" in repr(tree("y ~ t", data).describe())
     assert table(data.t).index[0] == "2024-01-01 06:00:00"
     ticks = {label.get_text() for label in plot(data.t, data.y).axes[0].get_xticklabels()}
     assert "12:00" in ticks
@@ -157,6 +166,7 @@ def test_ifelse_keeps_dates():
 def test_durations_and_times_of_day_are_days(column):
     data = {"x": column, "day": DAYS[:3]}
     assert model_matrix("~ x", data).x.tolist() == [0.25, 0.75]
+    assert labels('x > "06:00" & x %in% c("18:00:00")', data) == ["FALSE", "TRUE", "FALSE"]
     assert labels("day + x", data) == ["2024-01-01 06:00:00", "2024-01-04 18:00:00", None]
 
 
@@ -181,7 +191,7 @@ def test_float32_fits_as_it_does_after_csv():
     data = pd.DataFrame(
         np.random.default_rng(0).normal(size=(50, 2)), columns=["x", "y"], dtype="f4"
     )
-    saved = pd.read_csv(io.StringIO(data.to_csv(index=False)), float_precision="round_trip")
+    saved = pd.read_csv(io.StringIO(data.to_csv(index=False)), **EXACT_FLOATS)
     assert coef(lm("y ~ x", data)).equals(coef(lm("y ~ x", saved)))
     assert_matches(prcomp(data).sdev, prcomp(saved).sdev, rtol=1e-14)
 

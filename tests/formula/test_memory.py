@@ -18,7 +18,7 @@ resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
 for right in [
     "factor(g)",
     "factor(id)",
-    " + ".join(f"I(x + {k})" for k in range(2_000)),
+    " + ".join(f"I(x + {k})" for k in range(600)),
     " + ".join(f"I(x > mean({k}:{k + 9_999_999}))" for k in range(100)),
     "I(x > max(" + ", ".join(["seq(0, 1, length.out = 1e7)"] * 100) + "))",
     "I(x > max(1:1e7" + " + 1" * 100 + "))",

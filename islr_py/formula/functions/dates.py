@@ -26,6 +26,7 @@ from islr_py.errors import DataError, listing
 from islr_py.formula.values import Site, as_text, from_python, numbers, recycled, scalar
 
 _SECONDS_IN = {"secs": 1, "mins": 60, "hours": 3600, "days": 86_400, "weeks": 604_800}
+_CLOCK_TIME = re.compile(r"[0-9]{1,2}:[0-5][0-9](:[0-5][0-9](\.[0-9]{1,6})?)?")
 _UTC_OFFSET = re.compile(r"(?<=\d)([T ][\d:.]+) ?(?:Z|[+-]\d\d(?::?\d\d)?)\s*$")
 
 
@@ -58,7 +59,12 @@ def _parsed(texts: list[str]) -> Floats:
 
 
 def on_one_clock(vectors: Sequence[Vector]) -> list[Vector]:
-    """If there are dates among the vectors, those and any text as times of the first zone."""
+    """If there are dates among the vectors, those and any text as times of the first zone.
+
+    Beside a duration or a time of day, text such as 09:30 is one too.
+    """
+    if any(isinstance(vector, Numeric) and vector.is_duration for vector in vectors):
+        vectors = list(map(_clock_text_in_days, vectors))
     dates = [vector for vector in vectors if is_date(vector)]
     zone = next((date.zone for date in dates if date.zone is not None), None)
     return [
@@ -67,6 +73,14 @@ def on_one_clock(vectors: Sequence[Vector]) -> list[Vector]:
         else vector
         for vector in vectors
     ]
+
+
+def _clock_text_in_days(x: Vector) -> Vector:
+    if isinstance(x, Numeric) or not all(map(_CLOCK_TIME.fullmatch, x.labels)):
+        return x
+    texts = [label if label.count(":") == 2 else f"{label}:00" for label in x.labels]
+    days = in_days(pd.to_timedelta(texts).to_numpy())
+    return Numeric(np.append(days, np.nan)[x.codes], is_duration=True)
 
 
 def _zone_named(tz: Vector | None) -> tzinfo | None:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from islr_py.arrays import Floats
 from islr_py.data.vectors import Numeric, Vector
@@ -37,14 +38,21 @@ def _range(x: Floats) -> Any:
     return [x.min(), x.max()]
 
 
+def _median(x: NDArray[Any]) -> Any:
+    if x.dtype != object:
+        return np.median(x)
+    total = np.sort(x)[[(len(x) - 1) // 2, len(x) // 2]].sum()
+    return total // 2 if total % 2 == 0 else total / 2
+
+
 # The first pick values out, so long integers keep their digits. All keep a date a date.
-_EXTREMES = (np.max, np.min, _range)
-_LOCATIONS = (*_EXTREMES, np.mean, np.median)
+_PICKS = (np.max, np.min, _range, _median)
+_LOCATIONS = (*_PICKS, np.mean)
 _OF_ONE_COLUMN: dict[str, _Statistic] = {
     "IQR": lambda x: np.diff(quantiles(x, [0.25, 0.75])),
     "mad": lambda x: _MAD_TO_SD * np.median(np.abs(x - np.median(x))),
     "mean": np.mean,
-    "median": np.median,
+    "median": _median,
     "np.std": np.std,
     "np.var": np.var,
     "sd": lambda x: np.sqrt(_variance(x)),
@@ -81,7 +89,7 @@ def _pooled_summary(
                 f"the result is NA because of {count(int(missing.sum()), 'missing value')}. "
                 "Add na.rm = TRUE."
             )
-        if statistic in _EXTREMES:
+        if statistic in _PICKS:
             values = np.concatenate([exact_numbers(vector).ravel() for vector in sources])
         found = np.atleast_1d(np.asarray(statistic(values[~missing]), dtype=values.dtype))
         return _located(sources, found) if statistic in _LOCATIONS else Numeric(found)

@@ -63,7 +63,10 @@ def _seq(
         return sequence(start, end, number("by", scalar(by, "by", 1 if end >= start else -1)))
     length = whole(length_out, "length.out", most=MAX_SEQUENCE)
     if to is None:
-        return Numeric(start + number("by", scalar(by, "by", 1)) * np.arange(float(length)))
+        step = number("by", scalar(by, "by", 1))
+        if isinstance(start, int) and step % 1 == 0 and step:
+            return sequence(start, start + int(step) * (length - 1), step)
+        return Numeric(start + step * np.arange(float(length)))
     if by is not None or from_ is None:
         raise DataError("with length.out=, give from= and either to= or by=.")
     return Numeric(np.linspace(float(start), float(endpoint(to, "to")), length))
