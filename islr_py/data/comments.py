@@ -124,10 +124,11 @@ def _sorted_out(
     if not marked:
         return [], []
     unmarked = _unmarked_rows(marked, lines, sep, shape)
-    plain = [at for at, row in unmarked if row[0].casefold() not in MISSING_NUMBER]
-    header = max(plain, default=-1)
-    # Where only the header lacks a #, it is part of each row's label.
-    if len(plain) <= 1 and header < marked[-1] and not (plain and shape.is_data(unmarked[0].cells)):
+    plain = {at: row for at, row in unmarked if row[0].casefold() not in MISSING_NUMBER}
+    header = min(plain, default=-1)
+    has_cases = any(map(shape.is_data, plain.values())) if shape.numeric else len(plain) > 1
+    # Where no case lacks a #, it is part of each row's label.
+    if not has_cases and header < marked[-1]:
         prose = (at for at in marked if at < header or _PROSE.match(lines[at]))
         return [at for at in prose if at < header or not _is_row(lines[at], sep, shape)], []
     # As in R, read.table() skips any line that starts with #, and read.csv() none.

@@ -149,7 +149,7 @@ def _format(date: re.Match[str], order: str) -> str:
     """The strptime format of the date in the given order."""
     year = "%Y" if len(date[4]) == 4 else "%y"
     codes = {"d": "%d", "m": "%m" if date[3].isdigit() else "%b", "y": year}
-    time = ":".join(["%H", "%M", "%S"][: date[5].count(":") + 1])
+    time = ":".join(["%H", "%M", "%S"][: re.split("[-+]", date[5])[0].count(":") + 1])
     if date[5].lower().endswith("m"):
         time = time.replace("%H", "%I") + " %p"
     if _OFFSET.search(date[5]):

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from islr_py.arguments import flag, whole_number
 from islr_py.data.grid import Block, Cells, Grid, Row
 from islr_py.data.margins import columns_beside, split_footnotes, without_columns
-from islr_py.data.numerals import looks_like_number
+from islr_py.data.numerals import MISSING, looks_like_number
 from islr_py.data.shape import ROWS_EXAMINED, Shape, is_value, is_word
 from islr_py.errors import DataError, count, listing
 
@@ -88,7 +88,7 @@ def _under_header(
     """The names, and the rows and the block below them."""
     header, middle = grid.rows[start], grid.middle
     if layout.header is None:
-        _check_is_header(header, shape, grid.source)
+        _check_is_header(header, shape, grid)
     end = start + 1 + (layout.skip_after_header or 0)
     if middle and (end >= len(grid.rows) or grid.rows[end].line > middle.lines[0].as_py()):
         raise DataError(f"skip_after_header= is for a few rows, not {layout.skip_after_header:,}.")
@@ -146,19 +146,19 @@ def _misfit(row: list[str], shape: Shape) -> tuple[bool, int]:
     return any(map(is_value, cells)), abs(filled - len(shape.used))
 
 
-def _check_is_header(row: Row, shape: Shape, source: str) -> None:
+def _check_is_header(row: Row, shape: Shape, grid: Grid) -> None:
     if shape.is_data(row.cells):
         raise DataError(
-            f"{source} seems to have no header: line {row.line} has values such as "
+            f"{grid.source} seems to have no header: line {row.line} has values such as "
             f"{listing(shape.values_in(row.cells)[:3])} where the names should be. Use "
             "read_data(..., header=False) to name the columns V1, V2 and so on, or header=True if "
-            "those are the names."
+            "those are the names." + "".join(f" {note}" for note in grid.notes)
         )
 
 
 def _starts_with_rule(rows: list[Row]) -> bool:
     """Whether the first row is only dashes or signs such as $, above a row with numbers."""
-    if len(rows) < 2 or len(rows[0].cells) < 2:
+    if len(rows) < 2 or len(rows[0].cells) < 2 or MISSING.issuperset(rows[0].cells):
         return False
     first, second = ("".join(row.cells) for row in rows[:2])
     return not any(map(str.isalnum, first)) and any(map(str.isdigit, second))
@@ -171,9 +171,14 @@ def _check_no_units(rows: list[Row], shape: Shape, grid: Grid) -> None:
         words = shape.words_in(cells)
         if len(words) <= len(shape.values_in(cells)):
             return False
+        if any(map(_UNIT.fullmatch, words)):
+            return True
+        # A word that comes again in the data is an answer, such as "refused".
+        if sum(words[0] in row.cells for row in rows) > 1:
+            return False
         # One word among the labels of a case is likelier to be a stray value.
         is_alone = 1 == len(shape.cells_in(cells)) < len(shape.used)
-        return len(words) > 1 or is_alone or _UNIT.fullmatch(words[0]) is not None
+        return len(words) > 1 or is_alone
 
     units = list(takewhile(lambda row: is_units(row.cells), rows))
     below = [row.cells for row in rows[len(units) :]]
@@ -181,7 +186,9 @@ def _check_no_units(rows: list[Row], shape: Shape, grid: Grid) -> None:
         raise DataError(
             f"{grid.source} seems to have units or descriptions under its names: "
             f"{grid.quoted(units)}. Leave out {count(len(units), 'row')} with "
-            f"read_data(..., skip_after_header={len(units)}), or keep all with skip_after_header=0."
+            f"read_data(..., skip_after_header={len(units)}), or keep all with "
+            f"skip_after_header=0. If the names are on line {units[-1].line:,}, use "
+            f"skip={units[-1].line - 1}."
         )
 
 

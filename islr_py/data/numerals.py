@@ -26,6 +26,8 @@ _FIRST_FEW = 100
 _CURRENCIES = "$€£¥₹"
 _CURRENCY = f"[{_CURRENCIES}]"
 _SPACERS = " \u00a0\u202f\u2009'’"
+# A true minus sign, and the full-width forms that Chinese and Japanese keyboards give.
+_IN_ASCII = dict(zip("−－．０１２３４５６７８９", "--.0123456789", strict=True))
 _PLAIN = r"[-+]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf(?:inity)?)"
 _PLAIN_NUMBER = re.compile(rf"\s*{_PLAIN}\s*", re.IGNORECASE)
 _GROUPED = rf"[-+]?[1-9][0-9]{{0,2}}(?:(?:,[0-9]{{2}})*[,{_SPACERS}][0-9]{{3}})+(?:\.[0-9]*)?"
@@ -75,7 +77,10 @@ def read_numbers(texts: Cells, decimal: str) -> NDArray[Any] | None:
     if np.abs(numbers).max() < 2**53:
         return numbers if characters_in(texts, ".eE") else numbers.astype(np.int64)
     is_in_full = pc.match_substring_regex(texts, _LONG_WHOLE).true_count > 0
-    return _exact_integers(texts) if is_in_full and np.isfinite(numbers).all() else numbers
+    if np.isfinite(numbers).all():
+        return _exact_integers(texts) if is_in_full else numbers
+    # Hundreds of digits are a code, and not infinity.
+    return None if pc.match_substring_regex(texts, "[0-9]{309}").true_count else numbers
 
 
 def _exact_integers(texts: Cells) -> NDArray[Any]:
@@ -102,7 +107,8 @@ def _undressed(texts: Cells) -> Cells | None:
     if len(characters_in(texts, _CURRENCIES)) > 1:
         return None
     texts = pc.replace_substring_regex(texts, _CURRENCY_MARK, "", max_replacements=1)
-    texts = pc.replace_substring(texts, "−", "-")
+    for character in characters_in(texts, "".join(_IN_ASCII)):
+        texts = pc.replace_substring(texts, character, _IN_ASCII[character])
     if pc.match_substring_regex(texts, _POINT_NUMBER).false_count:
         return None
     return pc.replace_substring_regex(texts, f"[,{_SPACERS}]", "")

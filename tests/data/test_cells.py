@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from islr_py import DataError, IslrWarning, coef, lm, read_data
+from islr_py import DataError, IslrWarning, coef, lm, nobs, read_data
 
 
 @pytest.fixture
@@ -33,6 +33,7 @@ def test_other_large_numbers(column):
     assert column(["1e+17", 10**17 + 1]).tolist() == [10**17, 10**17 + 1]
     assert column(["9.007.199.254.740.993", "1.000"]).tolist() == [2**53 + 1, 1000]
     assert column([-1, 2**63 + 1]).tolist() == [-1, 2**63 + 1]
+    assert column(["1" * 400]).tolist() == ["1" * 400]
     for cells in (["6.02e23", 1], [2**60, 0.5], [2**60, "Inf"], [1, "NA"]):
         assert column(cells).dtype == np.float64
 
@@ -105,3 +106,24 @@ def test_text_that_may_or_may_not_be_durations(column):
     times = column([*(f"2:1{n}:00" for n in range(6)), "DNF"])
     with pytest.raises(DataError, match=r"durations stored as text.*'DNF'"):
         lm("y ~ t", {"t": times, "y": range(7)})
+
+
+def test_a_zoned_frame_and_its_text_give_one_fit(tmp_path):
+    times = pd.date_range("2023-10-02", periods=28 * 7, tz="Europe/Berlin")
+    # 2 October 2023 was a Monday. The weeks' errors cancel in pairs.
+    day, errors = np.arange(len(times)), np.repeat([1, -1] * 14, 7)
+    frame = pd.DataFrame({"t": times, "y": 10.0 * (day % 7 == 0) + errors})
+    frame.to_csv(path := tmp_path / "t.csv", index=False)
+    effects = coef(lm("y ~ weekdays(t)", path))
+    assert effects[effects.abs() > 1e-9].to_dict() == pytest.approx({"weekdays(t)Monday": 10})
+    assert nobs(lm("y ~ t", path, subset='t >= "2024-01-01"')) == len(times) - 91
+    assert nobs(lm("y ~ t", path, subset='t >= "2024-04-01"')) == 14
+    pd.testing.assert_series_equal(coef(lm("y ~ t", path)), coef(lm("y ~ t", frame)))
+
+
+@pytest.mark.parametrize("base", [2**60, -(2**60), 2**63, 10**30])
+def test_long_ids_in_a_file_are_separate_levels(tmp_path, base):
+    rows = [f"{base + n},{n + error}" for n in range(3) for error in (-0.5, 0.5)]
+    (tmp_path / "t.csv").write_text("\n".join(["id,y", *rows, "NA,9"]))
+    expected = {"(Intercept)": 0, **{f"factor(id){base + n}": n for n in (1, 2)}}
+    assert coef(lm("y ~ factor(id)", tmp_path / "t.csv")).to_dict() == pytest.approx(expected)

@@ -45,6 +45,7 @@ def check(tmp_path):
         (LABELLED.replace(",", " ").replace("b ", "#a 60\nb "), KY, "line 3 ('#a 60')"),
         (SPACED.replace("3.5", "3.5 # checked twice"), XY, "comments that end 1 line"),
         (SPACED.replace("\n", " # a\n"), XY, "comments that end 4 lines"),
+        ("My own data\nk y\n#1 2.5\n#2 3.5\n#3 4.5\n", {**KY, "k": ["#1", "#2", "#3"]}, "1 row"),
         ("# " + SPACED, XY, "Took the names"),
         ("# my own data\n#" + SPACED, XY, "Took the names"),
         ("# made by me, today\n" + CSV, XY, "as comments"),
@@ -156,6 +157,8 @@ def test_a_row_of_units_points_to_the_option_that_skips_it(check, text, n_rows, 
 
 def test_a_first_row_with_a_word_can_be_data(check):
     check(LABELLED.replace("2.5", "control"), {**KY, "y": ["control", "3.5", "4.5"]}, None)
+    answers = ["refused", "1", "2", "3", "refused", "4"]
+    check("x,y\n" + "".join(f"{a},{a}\n" for a in answers), {"x": answers, "y": answers}, None)
     check("x\nkg\n1\n2\n", {"x": ["kg", "1", "2"]}, None, skip_after_header=0)
 
 
