@@ -12,7 +12,7 @@ _EXACT_IN_A_FLOAT = 2**53
 
 def from_arrow(table: Any, factors: Mapping[str, bool] | None = None) -> pd.DataFrame:
     """The table as a frame. ``factors`` says which plain columns are factors, and if ordered."""
-    frame: pd.DataFrame = table.to_pandas()
+    frame: pd.DataFrame = _with_signed_codes(table).to_pandas()
     factors = {**_pandas_factors(table.schema), **(factors or {})}
     label_of = {str(label): label for label in frame.columns}
     if len(label_of) < frame.shape[1]:
@@ -54,6 +54,18 @@ def polars_factor(column: pd.Series, *, is_enum: bool) -> pd.Series:
     if is_enum:
         return column.cat.as_unordered()
     return column.cat.set_categories(collated(column.dropna().unique()), ordered=False)
+
+
+def _with_signed_codes(table: Any) -> Any:
+    """polars numbers its levels with unsigned integers, which older pyarrow cannot convert."""
+    import pyarrow
+
+    for position, field in enumerate(table.schema):
+        kind = field.type
+        if pyarrow.types.is_dictionary(kind) and pyarrow.types.is_unsigned_integer(kind.index_type):
+            signed = pyarrow.dictionary(pyarrow.int64(), kind.value_type, kind.ordered)
+            table = table.set_column(position, field.name, table.column(position).cast(signed))
+    return table
 
 
 def _pandas_factors(schema: Any) -> dict[str, bool]:

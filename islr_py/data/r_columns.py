@@ -1,5 +1,7 @@
 """R's vectors as pandas columns, each with the meaning that its class gives it."""
 
+import os
+import time
 import zoneinfo
 from typing import Any
 
@@ -31,7 +33,7 @@ def r_column(vector: RObject, name: str, value_labels: bool) -> Any:
     if "Date" in classes:
         return times_since("1970-01-01", values * 86_400.0)
     if "POSIXct" in classes:
-        return _in_zone(times_since("1970-01-01", values).tz_localize("UTC"), vector, name)
+        return _in_zone(values, _zone(vector, name))
     if classes & {"hms", "ITime", "Period"}:
         # lubridate's Period keeps all but its seconds in attributes.
         larger = (np.dot(attribute(vector, unit) or 0, n) for unit, n in _SECONDS_IN.items())
@@ -134,21 +136,24 @@ def _labelled(values: Any, vector: RObject, value_labels: bool) -> Any:
     return labelled_column(pd.Series(values), by_code, missing).array
 
 
-def _zone(vector: RObject, name: str) -> Any:
-    """The column's time zone. Where it names none, that is this computer's, as in R."""
-    from dateutil import tz
-
+def _zone(vector: RObject, name: str) -> zoneinfo.ZoneInfo | None:
+    """The column's time zone, if it names one. If not, R shows it in the computer's own."""
     key = next(iter(attribute(vector, "tzone")), "")
     try:
-        return zoneinfo.ZoneInfo(key) if key else tz.gettz() or tz.tzlocal()
+        return zoneinfo.ZoneInfo(key) if key else None
     except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
         warn(f"Column {name!r} has the unknown time zone {key!r}, so its times are read in UTC.")
         return zoneinfo.ZoneInfo("UTC")
 
 
-def _in_zone(times: pd.DatetimeIndex, vector: RObject, name: str) -> pd.DatetimeIndex:
-    times = times.tz_convert(_zone(vector, name))
-    return times if any(attribute(vector, "tzone")[:1]) else times.tz_localize(None)
+def _in_zone(seconds: Any, zone: zoneinfo.ZoneInfo | None) -> pd.DatetimeIndex:
+    if zone is not None:
+        return times_since("1970-01-01", seconds).tz_localize("UTC").tz_convert(zone)
+    # Clocks change on a quarter of an hour. Windows knows them only from 1970 to 3000.
+    known = np.clip(np.nan_to_num(seconds), 86_400 if os.name == "nt" else -3e10, 3e10)
+    positions, quarters = pd.factorize(known // 900)
+    offsets = np.array([time.localtime(900 * quarter).tm_gmtoff for quarter in quarters])
+    return times_since("1970-01-01", seconds + offsets[positions])
 
 
 def _from_clock_fields(vector: RObject, name: str) -> pd.DatetimeIndex:
@@ -161,7 +166,5 @@ def _from_clock_fields(vector: RObject, name: str) -> pd.DatetimeIndex:
     days = np.where(np.isnan(months), np.nan, first_days.astype(np.int64)) + part["mday"] - 1
     seconds = days * 86_400 + part["hour"] * 3600 + part["min"] * 60 + part["sec"]
     clock = times_since("1970-01-01", seconds)
-    if not any(attribute(vector, "tzone")[:1]):
-        return clock
     is_summer = part["isdst"] > 0
     return clock.tz_localize(_zone(vector, name), ambiguous=is_summer, nonexistent="shift_forward")

@@ -79,7 +79,7 @@ def test_statas_periods_and_floats(tmp_path):
     table["dose"] = np.float32([0.2, 0.1, np.nan])
     table.to_stata(tmp_path / "t.dta", convert_dates={u: u for u in starts}, write_index=False)
     frame = read_data(tmp_path / "t.dta")
-    pd.testing.assert_frame_equal(frame, table, check_dtype=False, check_exact=True)
+    pd.testing.assert_frame_equal(frame.astype(object), table.astype(object), check_exact=True)
     assert frame["dose"].dtype == np.float32
 
 

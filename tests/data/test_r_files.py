@@ -1,4 +1,5 @@
 import gzip
+import time
 
 import numpy as np
 import pandas as pd
@@ -52,12 +53,18 @@ def test_integer64_is_exact():
     assert cells(frame["revenue"]) == [3_000_000_000, 0, 5]
 
 
+@pytest.mark.skipif(not hasattr(time, "tzset"), reason="Windows cannot change its zone")
 @pytest.mark.parametrize(
     ("zone", "clock"), [("Europe/Berlin", "2024-01-01 00:00"), ("UTC", "2023-12-31 23:00")]
 )
 def test_times_with_no_zone_are_local_as_in_r(monkeypatch, zone, clock):
-    monkeypatch.setenv("TZ", zone)
-    assert read_data(FILES / "classes.rds")["local"][0] == pd.Timestamp(clock)
+    try:
+        with monkeypatch.context() as patch:
+            patch.setenv("TZ", zone)
+            time.tzset()
+            assert read_data(FILES / "classes.rds")["local"][0] == pd.Timestamp(clock)
+    finally:
+        time.tzset()
 
 
 def test_an_unknown_zone_is_named(tmp_path):
