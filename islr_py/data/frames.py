@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.data.arrow_tables import from_arrow, polars_factor, with_long_integers
+from islr_py.data.columns import as_series
 from islr_py.data.files import read_data
 from islr_py.data.names import split_row_names, with_checked_names
 from islr_py.errors import DataError, count
@@ -103,13 +104,7 @@ def _as_vector(values: Any, label: str) -> Any:
 
         return from_arrow(pyarrow.table({"x": values}))["x"].array
     values = values if hasattr(values, "__len__") else list(values)
-    return _exactly(values) if isinstance(values, list | tuple) else values
-
-
-def _exactly(values: Collection[Any]) -> Any:
-    """Python's values, as objects if pandas would round long integers beside a missing value."""
-    is_rounded = any(type(value) is int and abs(value) > 2**53 for value in values)
-    return np.fromiter(values, dtype=object) if is_rounded and None in values else values
+    return as_series(values).array if isinstance(values, list | tuple) else values
 
 
 def _from_other_library(data: Any, argument: str) -> pd.DataFrame:

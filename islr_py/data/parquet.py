@@ -17,17 +17,22 @@ def read_parquet(file: Path) -> pd.DataFrame:
     try:
         with file.open("rb") as content:
             parquet = pyarrow.parquet.ParquetFile(content)
-            return from_arrow(parquet.read(), _saved_factors(parquet.metadata.metadata or {}))
+            table, factors = parquet.read(), _saved_factors(parquet.metadata.metadata or {})
+        for position, name in enumerate(table.column_names):
+            # A factor of times has lost its zone too.
+            if name in factors and pyarrow.types.is_timestamp(kind := factors[name].value_type):
+                table = table.set_column(position, name, table.column(position).cast(kind))
+        return from_arrow(table, {name: kind.ordered for name, kind in factors.items()})
     except pyarrow.ArrowException as error:
         raise DataError(f"Cannot read {file.name!r} as Parquet: {error}") from error
 
 
-def _saved_factors(metadata: dict[bytes, Any]) -> dict[str, bool]:
-    """Whether each factor is ordered. Arrow saves this for all, but restores only those of text."""
+def _saved_factors(metadata: dict[bytes, Any]) -> dict[str, Any]:
+    """The type of each factor. Arrow saves this for all, but restores only those of text."""
     import pyarrow
 
     if b"ARROW:schema" not in metadata:
         return {}
     saved = pyarrow.py_buffer(base64.b64decode(metadata[b"ARROW:schema"]))
     fields = pyarrow.ipc.read_schema(saved)
-    return {f.name: f.type.ordered for f in fields if pyarrow.types.is_dictionary(f.type)}
+    return {f.name: f.type for f in fields if pyarrow.types.is_dictionary(f.type)}

@@ -35,6 +35,12 @@ def test_factors_of_any_values_keep_their_order(tmp_path, values, ordered):
         assert (factor.codes.tolist(), factor.ordered) == ([1, -1, 0], ordered)
 
 
+def test_a_factor_of_times_keeps_its_zone(tmp_path):
+    days = pd.date_range("2024-01-01", periods=2, tz="Europe/Berlin")
+    pd.DataFrame({"day": pd.Categorical(days)}).to_parquet(tmp_path / "t.pq")
+    assert list(read_data(tmp_path / "t.pq")["day"].cat.categories.day) == [1, 2]
+
+
 @pytest.mark.parametrize(
     ("dtype", "levels"),
     [
