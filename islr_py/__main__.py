@@ -2,7 +2,7 @@
 
 import sys
 
-from islr_py.cli import main
+from islr_py.cli.command import main
 
 if __name__ == "__main__":
     sys.exit(main())

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from islr_py.arguments import refuse_unknown
+from islr_py.core.result import Result
 from islr_py.errors import DataError, NotApplicableError, UnknownArgumentError, listing
-from islr_py.models.result import Result
 from islr_py.plots.variables import plot_variables
 from islr_py.results.frame_summary import summarise_frame
 

@@ -8,8 +8,8 @@ import warnings
 import pytest
 
 import islr_py as islr
-from islr_py import cli
-from islr_py.cli_options import with_options
+from islr_py.cli import command as cli
+from islr_py.cli.options import with_options
 from islr_py.reporting import pdf
 
 CARS = islr.load_data("Auto").to_csv(index=False, lineterminator="\n")

@@ -18,7 +18,7 @@ import pytest
 from matplotlib import pyplot
 
 import islr_py as islr
-from islr_py.cli_console import survive_any_console
+from islr_py.cli.console import survive_any_console
 from islr_py.numerics import interruptible, support_vectors
 from islr_py.numerics.interruptible import interruptibly
 from tests.support import dataset

@@ -13,10 +13,10 @@ from islr_py.assess.classification.predictions import NEW, TRAINING
 from islr_py.assess.resampling.cross_validation import CrossValidation, cv
 from islr_py.assess.resampling.held_out import HeldOut, write_predictions
 from islr_py.assess.resampling.splits import Splits
+from islr_py.core.fit import Fit
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, IslrError
 from islr_py.formula.frame import ModelFrame
-from islr_py.models.fit import Fit
 from islr_py.models.overlap import overlap_notes
 
 SEED = 1

@@ -14,7 +14,7 @@ from islr_py.data.frames import Data, as_frame
 from islr_py.formula.frame import ModelFrame
 
 if TYPE_CHECKING:
-    from islr_py.models.fit import Fit
+    from islr_py.core.fit import Fit
 
 _BY_CHANCE = 1e-6
 _BY_CHANCE_WITH_LABELS = 1e-3

@@ -12,7 +12,7 @@ from islr_py.assess.classification.roc_curves import Roc, roc_of
 from islr_py.assess.performance import CROSS_VALIDATED, Performance, on_training
 from islr_py.data.vectors import level_label
 from islr_py.errors import count
-from islr_py.models.effects import outcome_label
+from islr_py.inference.effect_plots import outcome_label
 from islr_py.results.charts import Axis, Chart, Guide, Points
 from islr_py.results.document import (
     Block,

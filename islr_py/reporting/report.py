@@ -6,15 +6,15 @@ from dataclasses import replace
 from islr_py.arguments import flag, known_keywords
 from islr_py.assess.checks import check
 from islr_py.assess.checks.unsupervised import Unsupervised
-from islr_py.assess.origins import require_fit
 from islr_py.assess.performance import SEED, fold_count, of_validation, performance, remember
+from islr_py.assess.provenance import require_fit
 from islr_py.assess.resampling.comparison import Comparison, compare
 from islr_py.assess.resampling.cross_validation import CrossValidation
+from islr_py.core.fit import Fit
+from islr_py.core.result import Result
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, quietly
 from islr_py.formula.inputs import PerRow
-from islr_py.models.fit import Fit
-from islr_py.models.result import Result
 from islr_py.numerics.random import RandomStream, using
 from islr_py.reporting.assembly import (
     with_baseline,

@@ -6,9 +6,9 @@ import importlib
 from collections.abc import Iterator
 from dataclasses import replace
 
+from islr_py.core.call import seeded_python, seeded_r
+from islr_py.core.subset_code import subset_in_python, subset_in_r
 from islr_py.formula.inputs import Inputs
-from islr_py.models.call import seeded_python, seeded_r
-from islr_py.models.subset_code import subset_in_python, subset_in_r
 from islr_py.results.document import Description
 
 _MEANINGS = {

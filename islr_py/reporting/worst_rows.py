@@ -5,7 +5,7 @@ import pandas as pd
 
 from islr_py.assess.performance import Performance
 from islr_py.data.vectors import Vector
-from islr_py.models.effects import plottable_predictors
+from islr_py.inference.effect_plots import plottable_predictors
 from islr_py.results.document import Part, Prose, Section, Tabular
 from islr_py.results.printing import label_text
 

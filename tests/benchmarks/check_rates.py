@@ -12,8 +12,8 @@ import numpy as np
 
 import islr_py
 from islr_py import DataError, check
+from islr_py.core.fit import Fit
 from islr_py.errors import quietly
-from islr_py.models.fit import Fit
 from tests.benchmarks import check_exercises, check_scenarios
 
 CORRECT = check_scenarios.CORRECT | check_exercises.CORRECT

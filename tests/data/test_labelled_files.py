@@ -5,7 +5,8 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from islr_py import cli, coef, lm, read_data
+from islr_py import coef, lm, read_data
+from islr_py.cli import command as cli
 from islr_py.errors import DataError
 from tests.support import REFERENCE, assert_matches, r_results
 

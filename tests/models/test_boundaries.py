@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from islr_py import DataError, knn, lda
-from islr_py.models.boundaries import boundary_charts, boundary_panels
+from islr_py.inference.boundary_plots import boundary_charts, boundary_panels
 from islr_py.results.charts import Points
 from tests.support import dataset
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import islr_py as islr
-from islr_py.models.fit import Fit
+from islr_py.core.fit import Fit
 from islr_py.results import document as d
 from islr_py.results.readable import readable
 from tests.contract.cases import CASES, carseats

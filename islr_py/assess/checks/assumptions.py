@@ -10,25 +10,25 @@ from islr_py.assess.checks import remedies
 from islr_py.assess.checks.prediction import Simpler
 from islr_py.assess.checks.stand_ins import own_regression, residual_regression, unshrunk_regression
 from islr_py.assess.checks.topics import REGRESSION_CHECKS
-from islr_py.assess.checks.working import Regression
-from islr_py.models.classifiers.bayes import NaiveBayesFit
-from islr_py.models.classifiers.linear_discriminant import LdaFit
-from islr_py.models.classifiers.multinomial import MultinomFit
-from islr_py.models.classifiers.nearest import KnnFit
-from islr_py.models.classifiers.quadratic_discriminant import QdaFit
-from islr_py.models.ensembles.bayesian_fit import BayesianFit
-from islr_py.models.ensembles.boosted_fit import BoostedFit
-from islr_py.models.ensembles.forest_fit import ForestFit
-from islr_py.models.fit import Fit
-from islr_py.models.generalised.fit import GlmFit
-from islr_py.models.linear.lm import LinearFit
-from islr_py.models.selection.subset_fit import SubsetFit
-from islr_py.models.shrinkage.component_fit import ComponentFit
-from islr_py.models.shrinkage.path_fit import PathFit
-from islr_py.models.smoothers.loess import LoessFit
-from islr_py.models.smoothers.smooth_spline import SplineFit
-from islr_py.models.support_vectors.fit import SvmFit
-from islr_py.models.trees.fit import TreeFit
+from islr_py.assess.checks.working_regression import Regression
+from islr_py.core.fit import Fit
+from islr_py.models.bart.fit import BayesianFit
+from islr_py.models.gbm.fit import BoostedFit
+from islr_py.models.glm.fit import GlmFit
+from islr_py.models.glmnet.fit import PathFit
+from islr_py.models.knn.fit import KnnFit
+from islr_py.models.lda.fit import LdaFit
+from islr_py.models.lm.fit import LinearFit
+from islr_py.models.loess.fit import LoessFit
+from islr_py.models.multinom.fit import MultinomFit
+from islr_py.models.naive_bayes.fit import NaiveBayesFit
+from islr_py.models.pcr.fit import ComponentFit
+from islr_py.models.qda.fit import QdaFit
+from islr_py.models.random_forest.fit import ForestFit
+from islr_py.models.regsubsets.fit import SubsetFit
+from islr_py.models.smooth_spline.fit import SplineFit
+from islr_py.models.svm.fit import SvmFit
+from islr_py.models.tree.fit import TreeFit
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from islr_py.arrays import Floats
-from islr_py.assess.checks.working import Regression
+from islr_py.assess.checks.working_regression import Regression
+from islr_py.core.fit import Fit
 from islr_py.data.vectors import Factor, Numeric
-from islr_py.models.effects import plottable_predictors
-from islr_py.models.fit import Fit
-from islr_py.models.generalised.fit import GlmFit
-from islr_py.models.linear.charts import row_labels
-from islr_py.models.linear.core import LinearCore
+from islr_py.inference.diagnostic_plots import row_labels
+from islr_py.inference.effect_plots import plottable_predictors
+from islr_py.inference.linear_model import LinearCore
+from islr_py.models.glm.fit import GlmFit
 from islr_py.numerics.distributions import normal_scores
 from islr_py.results.charts import Axis, Band, Bars, Boxes, Chart, Guide, Layer, Points, Trend
 

@@ -19,10 +19,10 @@ from islr_py.assess.checks.serial import ordered_rows
 from islr_py.assess.checks.topics import REGRESSION_CHECKS, TOPICS
 from islr_py.assess.checks.unsupervised import Unsupervised, unsupervised_scaling
 from islr_py.assess.checks.variance import Driver, weight_factors
+from islr_py.core.fit import Fit
 from islr_py.errors import DataError, NotApplicableError, quietly
 from islr_py.formula.inputs import PerRow
-from islr_py.models.fit import Fit
-from islr_py.models.generalised.fit import GlmFit
+from islr_py.models.glm.fit import GlmFit
 from islr_py.numerics.threads import one_blas_thread
 
 _ON_RESIDUALS = (*REGRESSION_CHECKS[:-1], "overdispersion")

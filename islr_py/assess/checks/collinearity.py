@@ -12,13 +12,13 @@ import numpy as np
 from islr_py.arrays import Floats, Ints
 from islr_py.assess.checks import charts, remedies
 from islr_py.assess.checks.finding import Finding, named, not_assessed
+from islr_py.core.fit import Fit
+from islr_py.core.vif import inflation_of
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.syntax import Chain, Node
-from islr_py.models.collinearity import inflation_of
-from islr_py.models.fit import Fit
-from islr_py.models.generalised.fit import GlmFit
-from islr_py.models.linear.core import LinearCore
-from islr_py.models.selection.subset_fit import SubsetFit
+from islr_py.inference.linear_model import LinearCore
+from islr_py.models.glm.fit import GlmFit
+from islr_py.models.regsubsets.fit import SubsetFit
 from islr_py.numerics.distributions import f_upper
 from islr_py.numerics.least_squares import LeastSquares, least_squares
 from islr_py.results.document import Grade, Name, Prose

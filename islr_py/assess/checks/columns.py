@@ -9,10 +9,10 @@ from scipy.linalg import eigvalsh
 from islr_py.arrays import Floats
 from islr_py.assess.checks import charts, remedies
 from islr_py.assess.checks.finding import Finding, Sizes, not_assessed, reassurance
+from islr_py.core.fit import Fit
 from islr_py.data.vectors import level_label
 from islr_py.errors import count
-from islr_py.models.classifiers.discriminant import Discriminant
-from islr_py.models.fit import Fit
+from islr_py.models.shared.discriminant.fit import Discriminant
 from islr_py.numerics.distributions import chi_squared_upper
 from islr_py.results.document import Grade, Name, Prose
 from islr_py.results.readable import p_phrase, percent, readable

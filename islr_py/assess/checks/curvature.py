@@ -11,9 +11,15 @@ from functools import cache
 import numpy as np
 
 from islr_py.arrays import Floats
+from islr_py.assess.checks.candidate_terms import (
+    Carrier,
+    Shape,
+    carriers,
+    interactions,
+    spline_knots,
+)
 from islr_py.assess.checks.finding import Sizes
-from islr_py.assess.checks.shapes import Carrier, Shape, carriers, interactions, spline_knots
-from islr_py.assess.checks.working import Regression
+from islr_py.assess.checks.working_regression import Regression
 from islr_py.formula.frame import ModelFrame
 from islr_py.numerics.distributions import chi_squared_upper, f_upper
 from islr_py.numerics.splines import natural_spline_basis

@@ -8,9 +8,9 @@ from scipy import special
 
 from islr_py.assess.checks import charts, remedies
 from islr_py.assess.checks.finding import Finding, Sizes, not_assessed, reassurance
-from islr_py.assess.checks.working import Regression
-from islr_py.models.fit import Fit
-from islr_py.models.generalised.fit import GlmFit
+from islr_py.assess.checks.working_regression import Regression
+from islr_py.core.fit import Fit
+from islr_py.models.glm.fit import GlmFit
 from islr_py.numerics.distributions import chi_squared_upper
 from islr_py.numerics.families import Binomial, NegativeBinomial, Poisson, are_whole
 from islr_py.results.document import Prose

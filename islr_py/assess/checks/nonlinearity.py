@@ -8,6 +8,7 @@ import numpy as np
 
 from islr_py.arrays import Floats
 from islr_py.assess.checks import charts, remedies
+from islr_py.assess.checks.candidate_terms import formula_remedy
 from islr_py.assess.checks.curvature import (
     Gain,
     Search,
@@ -17,7 +18,6 @@ from islr_py.assess.checks.curvature import (
     p_value,
     sizes_for,
 )
-from islr_py.assess.checks.discordance import GROSS_T, discordant_rows
 from islr_py.assess.checks.finding import (
     Finding,
     adjusted,
@@ -25,16 +25,16 @@ from islr_py.assess.checks.finding import (
     not_assessed,
     reassurance,
 )
+from islr_py.assess.checks.masked_outliers import GROSS_T, discordant_rows
 from islr_py.assess.checks.serial import Sequencing
-from islr_py.assess.checks.shapes import formula_remedy
 from islr_py.assess.checks.variance import evened, variance_pattern
-from islr_py.assess.checks.working import GAUSSIAN, Regression
+from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
+from islr_py.core.fit import Fit
 from islr_py.errors import DataError
 from islr_py.formula.syntax import Name as ColumnName
-from islr_py.models.fit import Fit
-from islr_py.models.generalised.fit import GlmFit
-from islr_py.models.generalised.negative_binomial import NegativeBinomialFit
-from islr_py.models.linear.lm import LinearFit
+from islr_py.models.glm.fit import GlmFit
+from islr_py.models.glm_nb.fit import NegativeBinomialFit
+from islr_py.models.lm.fit import LinearFit
 from islr_py.numerics.distributions import f_upper
 from islr_py.numerics.links import LINKS
 from islr_py.results.document import Grade, Name, Prose

@@ -13,9 +13,9 @@ import numpy as np
 from islr_py.arrays import Floats
 from islr_py.assess.checks import charts, remedies
 from islr_py.assess.checks.curvature import Search
-from islr_py.assess.checks.discordance import discordant_rows
 from islr_py.assess.checks.dispersion import allowing_for_overdispersion, overdispersion
 from islr_py.assess.checks.finding import Finding, adjusted, not_assessed, reassurance
+from islr_py.assess.checks.masked_outliers import discordant_rows
 from islr_py.assess.checks.nonlinearity import logged, nonlinearity
 from islr_py.assess.checks.serial import Sequencing, correlated_errors
 from islr_py.assess.checks.unusual_rows import influence, outliers
@@ -25,10 +25,10 @@ from islr_py.assess.checks.variance import (
     variance_pattern,
     weight_factors,
 )
-from islr_py.assess.checks.working import Regression
+from islr_py.assess.checks.working_regression import Regression
+from islr_py.core.fit import Fit
 from islr_py.formula.inputs import PerRow
-from islr_py.models.fit import Fit
-from islr_py.models.linear.core import LinearCore
+from islr_py.inference.linear_model import LinearCore
 from islr_py.results.document import Name, Prose
 from islr_py.results.readable import readable
 

@@ -11,8 +11,8 @@ import pandas as pd
 
 from islr_py.assess.checks.finding import Finding
 from islr_py.assess.checks.topics import TOPICS
+from islr_py.core.result import ChartMaker, Result
 from islr_py.errors import count
-from islr_py.models.result import ChartMaker, Result
 from islr_py.results.charts import Chart
 from islr_py.results.document import (
     Block,

@@ -6,10 +6,10 @@ import numpy as np
 
 from islr_py.assess.checks import charts, remedies
 from islr_py.assess.checks.finding import Finding, named
+from islr_py.core.fit import Fit
 from islr_py.errors import count
-from islr_py.models.fit import Fit
-from islr_py.models.generalised.fit import GlmFit
-from islr_py.models.generalised.hazards import separating_terms
+from islr_py.models.glm.fit import GlmFit
+from islr_py.models.glm.notes import separating_terms
 from islr_py.numerics.families import Binomial
 from islr_py.results.document import Grade, Prose
 

@@ -17,13 +17,13 @@ from islr_py.assess.checks.finding import (
     not_assessed,
     reassurance,
 )
-from islr_py.assess.checks.working import Regression
+from islr_py.assess.checks.working_regression import Regression
+from islr_py.core.fit import Fit
 from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, count
 from islr_py.formula.inputs import PerRow
 from islr_py.formula.rows import per_row
-from islr_py.models.fit import Fit
-from islr_py.models.linear.core import LinearCore
+from islr_py.inference.linear_model import LinearCore
 from islr_py.numerics.distributions import t_two_sided
 from islr_py.results.document import Name, Prose
 from islr_py.results.readable import p_phrase, readable

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from islr_py.arrays import Floats
-from islr_py.assess.checks.working import GAUSSIAN, Regression
+from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
+from islr_py.core.fit import Fit
 from islr_py.formula.frame import ModelFrame
-from islr_py.models.fit import Fit
-from islr_py.models.generalised.fit import GlmFit
-from islr_py.models.generalised.outcome import Outcome, family_outcome
-from islr_py.models.linear.core import LinearCore
-from islr_py.models.shrinkage.path_fit import PathFit
-from islr_py.models.smoothers.smoother import SmootherFit
+from islr_py.inference.family_outcome import Outcome, family_outcome
+from islr_py.inference.linear_model import LinearCore
+from islr_py.models.glm.fit import GlmFit
+from islr_py.models.glmnet.fit import PathFit
+from islr_py.models.shared.smoother.fit import SmootherFit
 from islr_py.numerics.families import Binomial, Family, are_whole, family_named
 
 _FEWEST_ROWS_PER_COLUMN = 3

@@ -3,10 +3,10 @@
 from islr_py.assess.checks import remedies
 from islr_py.assess.checks.columns import scaling
 from islr_py.assess.checks.finding import Finding, not_assessed
-from islr_py.models.unsupervised.hierarchy import Hierarchy
-from islr_py.models.unsupervised.k_means import KMeans
-from islr_py.models.unsupervised.observations import Observations
-from islr_py.models.unsupervised.principal import PrincipalComponents
+from islr_py.models.hclust.fit import Hierarchy
+from islr_py.models.kmeans.fit import KMeans
+from islr_py.models.prcomp.fit import PrincipalComponents
+from islr_py.models.shared.unsupervised.observations import Observations
 
 Unsupervised = PrincipalComponents | KMeans | Hierarchy
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from islr_py.arrays import Ints
 from islr_py.assess.checks import charts, remedies
-from islr_py.assess.checks.discordance import GROSS_T, OUTLYING_P, Discordant, studentised
 from islr_py.assess.checks.finding import (
     PROBLEM_P,
     Finding,
@@ -16,9 +15,10 @@ from islr_py.assess.checks.finding import (
     not_assessed,
     reassurance,
 )
-from islr_py.assess.checks.working import Regression
+from islr_py.assess.checks.masked_outliers import GROSS_T, OUTLYING_P, Discordant, studentised
+from islr_py.assess.checks.working_regression import Regression
+from islr_py.core.fit import Fit
 from islr_py.errors import count
-from islr_py.models.fit import Fit
 from islr_py.numerics.distributions import t_two_sided
 from islr_py.results.document import Grade, Prose
 from islr_py.results.printing import label_text

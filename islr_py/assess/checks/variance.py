@@ -10,14 +10,14 @@ import numpy as np
 
 from islr_py.arguments import one_of
 from islr_py.arrays import Floats, Ints
+from islr_py.assess.checks.candidate_terms import spline_knots
 from islr_py.assess.checks.dispersion import allowing_for_overdispersion
 from islr_py.assess.checks.finding import Sizes
 from islr_py.assess.checks.serial import Sequencing
-from islr_py.assess.checks.shapes import spline_knots
-from islr_py.assess.checks.working import Regression
+from islr_py.assess.checks.working_regression import Regression
 from islr_py.data.vectors import Factor, Vector
 from islr_py.formula.frame import ModelFrame
-from islr_py.models.effects import plottable_predictors
+from islr_py.inference.effect_plots import plottable_predictors
 from islr_py.numerics.distributions import f_upper
 from islr_py.numerics.splines import natural_spline_basis
 from islr_py.results.document import Grade

@@ -12,11 +12,11 @@ from islr_py.arguments import number, positive
 from islr_py.arrays import Floats
 from islr_py.assess.classification import charts
 from islr_py.assess.classification.predictions import ClassPredictions, predictions_of, printed
+from islr_py.core.fit import Fit
+from islr_py.core.result import ChartMaker, Result
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Level
 from islr_py.formula.inputs import PerRow
-from islr_py.models.fit import Fit
-from islr_py.models.result import ChartMaker, Result
 from islr_py.results.crosstab import CrossTable
 from islr_py.results.document import (
     Block,

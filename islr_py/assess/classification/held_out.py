@@ -9,14 +9,14 @@ import numpy as np
 
 from islr_py.arguments import refuse_unknown
 from islr_py.arrays import Floats
+from islr_py.core.fit import Fit
 from islr_py.data.frames import Data, with_row_as_table
 from islr_py.errors import DataError, NotApplicableError, count
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs, PerRow
 from islr_py.formula.rows import per_row
 from islr_py.formula.values import column_of_numbers
-from islr_py.models.fit import Fit
-from islr_py.models.generalised.core import GlmCore
+from islr_py.inference.generalised_model import GlmCore
 
 NOTHING_TO_ASSESS = "No row has both a response and a prediction, so there is nothing to assess."
 # The arguments of predict that choose among the models which one fit holds.

@@ -12,10 +12,10 @@ from islr_py.assess.classification.held_out import (
     chosen_predictions,
     left_out_note,
 )
+from islr_py.core.fit import Fit
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, warn
 from islr_py.formula.inputs import PerRow
-from islr_py.models.fit import Fit
 from islr_py.models.overlap import overlap_notes
 
 

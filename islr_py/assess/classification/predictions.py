@@ -16,13 +16,13 @@ from islr_py.assess.classification.held_out import (
     chosen_predictions,
     left_out_note,
 )
+from islr_py.core.call import Code, python_call
+from islr_py.core.fit import Fit
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor, Level, level_label
 from islr_py.errors import DataError, NotApplicableError, count
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import PerRow
-from islr_py.models.call import Code, python_call
-from islr_py.models.fit import Fit
 from islr_py.models.overlap import overlap_notes
 from islr_py.results.document import Description, Headline, Prose, Section
 from islr_py.results.summary import with_notes, wrapped

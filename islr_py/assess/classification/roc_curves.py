@@ -12,12 +12,12 @@ from islr_py.arguments import proportion
 from islr_py.assess.classification import charts
 from islr_py.assess.classification.predictions import ClassPredictions, predictions_of, printed
 from islr_py.assess.classification.ranking import Ranking
+from islr_py.core.fit import Fit
+from islr_py.core.result import ChartMaker, Result
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Level
 from islr_py.errors import DataError, listing, quietly
 from islr_py.formula.inputs import PerRow
-from islr_py.models.fit import Fit
-from islr_py.models.result import ChartMaker, Result
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.results.document import (
     Block,

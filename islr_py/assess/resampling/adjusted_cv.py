@@ -7,23 +7,23 @@ import numpy as np
 
 from islr_py.arguments import checked_jobs, known_keywords
 from islr_py.arrays import Floats, Ints
-from islr_py.assess.origins import boot_package_call, derived_call, require_fit
+from islr_py.assess.provenance import boot_package_call, derived_call, require_fit
 from islr_py.assess.resampling.folding import lost_row_notes
 from islr_py.assess.resampling.held_out import HeldOut, predict_rows
-from islr_py.assess.resampling.leverage import deleted_residuals, is_least_squares
+from islr_py.assess.resampling.loo_shortcut import deleted_residuals, is_least_squares
 from islr_py.assess.resampling.runner import (
     failure_notes,
     replicate_seeds,
     run_replicates,
 )
 from islr_py.assess.resampling.splits import Splits, splits_by_label
+from islr_py.core.call import Code
+from islr_py.core.copies import case_numbers
+from islr_py.core.fit import Fit
+from islr_py.core.result import ChartMaker, Result
 from islr_py.data.frames import Data, as_frame
 from islr_py.errors import DataError
-from islr_py.models.call import Code
-from islr_py.models.copies import case_numbers
-from islr_py.models.fit import Fit
-from islr_py.models.linear.core import LinearCore
-from islr_py.models.result import ChartMaker, Result
+from islr_py.inference.linear_model import LinearCore
 from islr_py.numerics.folds import checked_fold_count
 from islr_py.numerics.random import recorded_seed, stream
 from islr_py.results.charts import Axis, Chart, Guide, Points

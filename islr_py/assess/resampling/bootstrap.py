@@ -11,7 +11,7 @@ import pandas as pd
 
 from islr_py.arguments import checked_jobs, known_keywords, one_of, proportion, whole_number
 from islr_py.arrays import Floats
-from islr_py.assess.origins import boot_package_call, derived_call, require_fit
+from islr_py.assess.provenance import boot_package_call, derived_call, require_fit
 from islr_py.assess.resampling import intervals
 from islr_py.assess.resampling.bootstrap_report import bootstrap_description, replicate_charts
 from islr_py.assess.resampling.resamples import refuse_too_many_draws, resamples
@@ -23,12 +23,12 @@ from islr_py.assess.resampling.statistics import (
     as_values,
     statistic_of_fit,
 )
+from islr_py.core.call import Code, python_call, seeded_python
+from islr_py.core.fit import Fit
+from islr_py.core.result import ChartMaker, Result
 from islr_py.data.frames import as_frame
 from islr_py.errors import DataError, count, listing, warn
-from islr_py.models.call import Code, python_call, seeded_python
-from islr_py.models.fit import Fit
-from islr_py.models.linear.core import interval_table
-from islr_py.models.result import ChartMaker, Result
+from islr_py.inference.linear_model import interval_table
 from islr_py.numerics.random import RandomStream, recorded_seed, stream, using
 from islr_py.results.document import Description
 from islr_py.results.printing import matrix_text

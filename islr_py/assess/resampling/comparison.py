@@ -11,18 +11,18 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arguments import checked_jobs, refuse_unknown
-from islr_py.assess.origins import require_fit
+from islr_py.assess.provenance import require_fit
 from islr_py.assess.resampling import comparison_report
-from islr_py.assess.resampling.contest import Contest, on_folds, on_table
 from islr_py.assess.resampling.losses import LossChoice, chosen_loss, family_of
+from islr_py.assess.resampling.model_errors import Contest, on_folds, on_table
 from islr_py.assess.resampling.splits import DEFAULT_K, Folds, make_splits
 from islr_py.assess.resampling.statistics import as_values
+from islr_py.core.call import Code, python_call, seeded_python
+from islr_py.core.fit import Fit
+from islr_py.core.result import ChartMaker, Result
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, IslrError, NotApplicableError, quietly
-from islr_py.models.call import Code, python_call, seeded_python
-from islr_py.models.fit import Fit
-from islr_py.models.linear.nesting import require_same_rows
-from islr_py.models.result import ChartMaker, Result
+from islr_py.inference.nesting import require_same_rows
 from islr_py.numerics.random import recorded_seed, stream
 from islr_py.results.document import Description
 from islr_py.results.summary import with_notes, wrapped

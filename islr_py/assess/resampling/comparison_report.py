@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from islr_py.assess.classification.charts import roc_chart
-from islr_py.assess.resampling.contest import Contest
+from islr_py.assess.resampling.model_errors import Contest
+from islr_py.core.fit import Fit
 from islr_py.errors import count
-from islr_py.models.fit import Fit
 from islr_py.results.charts import Axis, Chart, Guide, Intervals, Layer, Points
 from islr_py.results.document import (
     Block,

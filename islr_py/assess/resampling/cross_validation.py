@@ -11,16 +11,16 @@ from islr_py.arguments import checked_jobs, known_keywords, proportion
 from islr_py.assess.classification.confusion_matrix import Confusion
 from islr_py.assess.classification.predictions import ClassPredictions
 from islr_py.assess.classification.roc_curves import Roc, RocOverlay, roc_of
-from islr_py.assess.origins import derived_call, require_fit
+from islr_py.assess.provenance import derived_call, require_fit
 from islr_py.assess.resampling.folding import hold_out
 from islr_py.assess.resampling.held_out import HeldOut
 from islr_py.assess.resampling.losses import FoldErrors, LossChoice, chosen_loss, fold_errors
 from islr_py.assess.resampling.runner import replicate_seeds
 from islr_py.assess.resampling.splits import DEFAULT_K, Folds, Splits, make_splits
+from islr_py.core.fit import Fit
+from islr_py.core.result import ChartMaker, Result
+from islr_py.core.summaries import with_missingness
 from islr_py.errors import NotApplicableError
-from islr_py.models.fit import Fit
-from islr_py.models.result import ChartMaker, Result
-from islr_py.models.summaries import with_missingness
 from islr_py.numerics.random import recorded_seed, stream
 from islr_py.results.charts import Axis, Chart, Guide, Histogram, Points
 from islr_py.results.document import (

@@ -9,11 +9,11 @@ import numpy as np
 from islr_py.arrays import Ints
 from islr_py.assess.classification.held_out import case_weights
 from islr_py.assess.resampling.held_out import HeldOut, predict_rows
-from islr_py.assess.resampling.leverage import deleted_residuals
+from islr_py.assess.resampling.loo_shortcut import deleted_residuals
 from islr_py.assess.resampling.runner import Failure, failure_notes, run_replicates
 from islr_py.assess.resampling.splits import Splits
+from islr_py.core.fit import Fit
 from islr_py.errors import DataError, count, listing
-from islr_py.models.fit import Fit
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,12 +9,12 @@ import pandas as pd
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.assess.classification.held_out import case_weights
 from islr_py.assess.classification.predictions import ClassPredictions
+from islr_py.core.fit import Fit
 from islr_py.data.vectors import Factor, Level
 from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import OFFSET_NAME
 from islr_py.formula.values import UnseenLevelError
-from islr_py.models.fit import Fit
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,10 +10,10 @@ import pandas as pd
 
 from islr_py.arguments import flag, one_of
 from islr_py.arrays import Floats, Ints, Mask
+from islr_py.assess.resampling.folds import mean_and_error
 from islr_py.assess.resampling.held_out import HeldOut
+from islr_py.core.fit import Fit
 from islr_py.errors import DataError
-from islr_py.models.fit import Fit
-from islr_py.models.own_folds import mean_and_error
 from islr_py.numerics.families import Family
 
 LossChoice = str | Callable[[Any, Any], Any] | None

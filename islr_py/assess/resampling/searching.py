@@ -24,12 +24,12 @@ from islr_py.assess.resampling.runner import (
     run_replicates,
 )
 from islr_py.assess.resampling.splits import Splits, consecutive_splits
+from islr_py.core.call import Call, python_value
+from islr_py.core.fit import Fit
+from islr_py.core.procedure import has_dot
 from islr_py.errors import DataError, count, listing
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.parser import parse_formula
-from islr_py.models.call import Call, python_value
-from islr_py.models.fit import Fit
-from islr_py.models.searches import has_dot
 from islr_py.numerics.random import RandomStream, stream
 
 _MOST_CANDIDATES = 100_000

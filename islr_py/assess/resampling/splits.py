@@ -14,11 +14,11 @@ from numpy.typing import ArrayLike
 
 from islr_py.arguments import one_of
 from islr_py.arrays import Ints
+from islr_py.assess.resampling.folds import fold_labels
+from islr_py.core.copies import case_numbers
+from islr_py.core.fit import Fit
 from islr_py.errors import DataError, count
 from islr_py.formula.frame import ModelFrame
-from islr_py.models.copies import case_numbers
-from islr_py.models.fit import Fit
-from islr_py.models.own_folds import fold_labels
 from islr_py.numerics.folds import balanced_folds, checked_fold_count
 from islr_py.numerics.random import RandomStream
 

@@ -13,15 +13,15 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats, Ints
-from islr_py.assess.resampling.leverage import is_least_squares
+from islr_py.assess.resampling.loo_shortcut import is_least_squares
 from islr_py.assess.resampling.runner import Failure, run_replicates
+from islr_py.core.copies import copies_by_label
+from islr_py.core.fit import Fit
+from islr_py.core.response_checks import class_labels
 from islr_py.errors import DataError, NotApplicableError, count, listing
 from islr_py.formula.design import FactorCoding
-from islr_py.models.classifiers.linear_discriminant import LdaFit
-from islr_py.models.copies import copies_by_label
-from islr_py.models.fit import Fit
-from islr_py.models.linear.core import LinearCore
-from islr_py.models.responses import class_labels
+from islr_py.inference.linear_model import LinearCore
+from islr_py.models.lda.fit import LdaFit
 from islr_py.numerics.least_squares import LeastSquares, least_squares
 
 _BLOCK_CELLS = 1_000_000

@@ -10,19 +10,19 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arguments import checked_jobs, one_of
-from islr_py.assess.origins import require_fit
+from islr_py.assess.provenance import require_fit
 from islr_py.assess.resampling.losses import LossChoice, chosen_loss
 from islr_py.assess.resampling.runner import replicate_seeds
 from islr_py.assess.resampling.searching import Grid, Scores, Search
 from islr_py.assess.resampling.splits import DEFAULT_K, Folds, Splits, given_splits
 from islr_py.assess.resampling.tuning_report import error_charts, tuning_description
+from islr_py.core.call import Call, Code, python_call
+from islr_py.core.fit import Fit
+from islr_py.core.result import ChartMaker, Result
+from islr_py.core.subset_code import subset_in_python, subset_in_r
+from islr_py.core.summaries import with_missingness
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, NotApplicableError, UnknownArgumentError, listing, quietly
-from islr_py.models.call import Call, Code, python_call
-from islr_py.models.fit import Fit
-from islr_py.models.result import ChartMaker, Result
-from islr_py.models.subset_code import subset_in_python, subset_in_r
-from islr_py.models.summaries import with_missingness
 from islr_py.numerics.random import RandomStream, recorded_seed, stream, using
 from islr_py.results.charts import Chart
 from islr_py.results.document import Description

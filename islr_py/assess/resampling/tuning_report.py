@@ -7,8 +7,8 @@ import pandas as pd
 
 from islr_py.arrays import Floats
 from islr_py.assess.resampling.searching import Scores, Search, are_numbers
+from islr_py.core.call import python_value
 from islr_py.errors import count
-from islr_py.models.call import python_value
 from islr_py.results.charts import Axis, Chart, Guide, Intervals, Layer, Line, Points
 from islr_py.results.document import (
     Block,

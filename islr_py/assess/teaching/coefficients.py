@@ -16,13 +16,19 @@ from islr_py.assess.teaching.arithmetic import (
     p_line,
     root,
 )
-from islr_py.assess.teaching.wording import Ratio, Reading, predictor_scale, ratio_of, reading_of
-from islr_py.models.classifiers.multinomial import MultinomFit
-from islr_py.models.fit import Fit
-from islr_py.models.generalised.fit import GlmFit
-from islr_py.models.linear.core import LinearCore
-from islr_py.models.responses import class_labels
-from islr_py.models.smoothers.gam_fit import GamFit
+from islr_py.assess.teaching.coefficient_meaning import (
+    Ratio,
+    Reading,
+    predictor_scale,
+    ratio_of,
+    reading_of,
+)
+from islr_py.core.fit import Fit
+from islr_py.core.response_checks import class_labels
+from islr_py.inference.linear_model import LinearCore
+from islr_py.models.gam.fit import GamFit
+from islr_py.models.glm.fit import GlmFit
+from islr_py.models.multinom.fit import MultinomFit
 from islr_py.numerics.distributions import t_multiplier, t_two_sided
 from islr_py.results.document import Name, Prose, joined
 from islr_py.results.readable import readable

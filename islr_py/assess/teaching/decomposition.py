@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats
-from islr_py.models.result import ChartMaker, Result
+from islr_py.core.result import ChartMaker, Result
 from islr_py.results.charts import Axis, Chart, Guide, Layer, Line
 from islr_py.results.document import Block, Description, Headline, Panels, Prose, Section, Tabular
 from islr_py.results.printing import frame_text

@@ -8,8 +8,8 @@ from islr_py.assess.classification.held_out import case_weights
 from islr_py.assess.classification.predictions import TRAINING
 from islr_py.assess.performance import Performance
 from islr_py.assess.teaching.arithmetic import Lessons, Number, lesson, line, root
+from islr_py.core.fit import Fit
 from islr_py.errors import quietly
-from islr_py.models.fit import Fit
 from islr_py.results.document import Name, Prose
 from islr_py.results.readable import percent
 

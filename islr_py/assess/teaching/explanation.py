@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from html import escape
 
 from islr_py.arguments import known_keywords
-from islr_py.assess.origins import described, require_fit
+from islr_py.assess.provenance import described, require_fit
 from islr_py.assess.teaching.syllabus import Syllabus
+from islr_py.core.fit import Fit
+from islr_py.core.result import ChartMaker, Result
 from islr_py.errors import DataError, quietly
-from islr_py.models.fit import Fit
-from islr_py.models.result import ChartMaker, Result
 from islr_py.results.document import Description, Lesson, Name, Prose, Section
 from islr_py.results.summary import with_notes, wrapped
 

@@ -12,17 +12,17 @@ from islr_py.assess.teaching.arithmetic import (
     root,
     total,
 )
+from islr_py.core.fit import Fit
 from islr_py.data.vectors import level_label
-from islr_py.models.classifiers.bayes import NaiveBayesFit
-from islr_py.models.classifiers.discriminant import Discriminant
-from islr_py.models.classifiers.nearest import KnnFit
-from islr_py.models.fit import Fit
-from islr_py.models.selection.subset_fit import SubsetFit
-from islr_py.models.shrinkage.path_fit import PathFit
-from islr_py.models.smoothers.gam_fit import GamFit
-from islr_py.models.smoothers.smoother import SmootherFit
-from islr_py.models.support_vectors.fit import SvmFit
-from islr_py.models.trees.fit import TreeFit
+from islr_py.models.gam.fit import GamFit
+from islr_py.models.glmnet.fit import PathFit
+from islr_py.models.knn.fit import KnnFit
+from islr_py.models.naive_bayes.fit import NaiveBayesFit
+from islr_py.models.regsubsets.fit import SubsetFit
+from islr_py.models.shared.discriminant.fit import Discriminant
+from islr_py.models.shared.smoother.fit import SmootherFit
+from islr_py.models.svm.fit import SvmFit
+from islr_py.models.tree.fit import TreeFit
 from islr_py.numerics.elastic_net import Solver
 from islr_py.results.document import Name, Prose
 from islr_py.results.printing import label_text

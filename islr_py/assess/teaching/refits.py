@@ -6,9 +6,9 @@ import numpy as np
 
 from islr_py.arrays import Floats
 from islr_py.assess.teaching.simulation import drawn_means
-from islr_py.models.generalised.fit import GlmFit
-from islr_py.models.generalised.hazards import separation_in
-from islr_py.models.linear.core import LinearCore
+from islr_py.inference.linear_model import LinearCore
+from islr_py.models.glm.fit import GlmFit
+from islr_py.models.glm.notes import separation_in
 from islr_py.numerics.irls import NoValidFitError, Problem, irls
 from islr_py.numerics.random import RandomStream
 from islr_py.progress import progress_bar

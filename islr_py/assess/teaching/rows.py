@@ -14,12 +14,12 @@ from islr_py.assess.teaching.arithmetic import (
     squared,
     total,
 )
-from islr_py.assess.teaching.wording import predictor_scale
+from islr_py.assess.teaching.coefficient_meaning import predictor_scale
+from islr_py.core.fit import Fit
 from islr_py.data.vectors import level_label
-from islr_py.models.fit import Fit
-from islr_py.models.generalised.fit import GlmFit
-from islr_py.models.generalised.influence import pearson_residuals
-from islr_py.models.linear.core import LinearCore
+from islr_py.inference.glm_residuals import pearson_residuals
+from islr_py.inference.linear_model import LinearCore
+from islr_py.models.glm.fit import GlmFit
 from islr_py.numerics.families import NegativeBinomial
 from islr_py.results.document import Name, Prose
 from islr_py.results.printing import label_text

@@ -9,16 +9,16 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, one_of, proportion, whole_number
 from islr_py.arrays import Floats, Mask
-from islr_py.assess.origins import described, require_fit
+from islr_py.assess.provenance import described, require_fit
 from islr_py.assess.teaching.refits import refitted
 from islr_py.assess.teaching.simulation import MOST_SIMULATIONS, require_distribution
+from islr_py.core.fit import Fit
+from islr_py.core.result import ChartMaker, Result
 from islr_py.errors import DataError, count
 from islr_py.formula.design import INTERCEPT
 from islr_py.formula.limits import check_size
-from islr_py.models.fit import Fit
-from islr_py.models.generalised.fit import GlmFit
-from islr_py.models.linear.core import LinearCore
-from islr_py.models.result import ChartMaker, Result
+from islr_py.inference.linear_model import LinearCore
+from islr_py.models.glm.fit import GlmFit
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.numerics.random import recorded_seed, stream
 from islr_py.results.charts import Axis, Chart, Guide, Histogram, Intervals, Layer, Line

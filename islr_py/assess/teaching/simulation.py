@@ -9,13 +9,13 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, whole_number
 from islr_py.arrays import Floats, Ints
-from islr_py.assess.origins import require_fit
+from islr_py.assess.provenance import require_fit
+from islr_py.core.fit import Fit
 from islr_py.data.vectors import Factor, Numeric
 from islr_py.errors import DataError
 from islr_py.formula.limits import check_size
-from islr_py.models.fit import Fit
-from islr_py.models.generalised.fit import GlmFit
-from islr_py.models.linear.core import LinearCore
+from islr_py.inference.linear_model import LinearCore
+from islr_py.models.glm.fit import GlmFit
 from islr_py.numerics.families import (
     Binomial,
     Gamma,

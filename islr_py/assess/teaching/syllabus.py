@@ -15,9 +15,9 @@ from islr_py.assess.teaching.particulars import particular_lessons, particular_r
 from islr_py.assess.teaching.rows import most_extreme_row, row_lessons
 from islr_py.assess.teaching.terms import comparison_lesson, inflation_lesson
 from islr_py.assess.teaching.whole_fit import whole_fit_lessons
+from islr_py.core.fit import Fit
 from islr_py.errors import DataError, did_you_mean, listing
-from islr_py.models.fit import Fit
-from islr_py.models.linear.core import LinearCore
+from islr_py.inference.linear_model import LinearCore
 from islr_py.results.document import Lesson, Part
 from islr_py.results.printing import label_text
 

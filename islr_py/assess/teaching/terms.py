@@ -5,11 +5,16 @@ import math
 import numpy as np
 
 from islr_py.assess.teaching.arithmetic import ONE, Lessons, Number, lesson, line
+from islr_py.core.fit import Fit
 from islr_py.data.vectors import Factor, level_label
 from islr_py.formula.values import UnseenLevelError
-from islr_py.models.effects import outcome_label, plottable_predictors, typical_frame, value_labels
-from islr_py.models.fit import Fit
-from islr_py.models.linear.core import LinearCore
+from islr_py.inference.effect_plots import (
+    outcome_label,
+    plottable_predictors,
+    typical_frame,
+    value_labels,
+)
+from islr_py.inference.linear_model import LinearCore
 from islr_py.results.document import Name
 from islr_py.results.readable import percent, readable
 

@@ -16,15 +16,15 @@ from islr_py.arguments import known_keywords, positive, whole_number
 from islr_py.arrays import Floats
 from islr_py.assess.teaching.decomposition import BiasVariance
 from islr_py.assess.teaching.simulation import MOST_SIMULATIONS
+from islr_py.core.call import Code, python_call
+from islr_py.core.fit import Fit
 from islr_py.errors import DataError, did_you_mean, quietly
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.limits import check_size
 from islr_py.formula.parser import parse_expression, parse_formula
 from islr_py.formula.rows import per_row
 from islr_py.formula.values import column_of_numbers
-from islr_py.models.call import Code, python_call
-from islr_py.models.fit import Fit
-from islr_py.models.linear.lm import lm
+from islr_py.models.lm.fit import lm
 from islr_py.numerics.random import recorded_seed, stream, using
 from islr_py.progress import progress_bar
 

@@ -14,11 +14,11 @@ from islr_py.assess.teaching.arithmetic import (
     p_line,
     root,
 )
-from islr_py.models.classifiers.multinomial import MultinomFit
-from islr_py.models.fit import Fit
-from islr_py.models.generalised.fit import GlmFit
-from islr_py.models.linear.influence import ratio
-from islr_py.models.linear.lm import LinearFit
+from islr_py.core.fit import Fit
+from islr_py.inference.influence import ratio
+from islr_py.models.glm.fit import GlmFit
+from islr_py.models.lm.fit import LinearFit
+from islr_py.models.multinom.fit import MultinomFit
 from islr_py.numerics.distributions import f_upper
 from islr_py.results.document import Name, Prose
 from islr_py.results.readable import percent, readable

@@ -4,7 +4,7 @@ import pytest
 
 import islr_py as islr
 from islr_py import DataError, IslrError, IslrWarning, anova, gam, glm, lm, loess, predict, summary
-from islr_py.models.smoothers.gam_summary import CURVATURE
+from islr_py.models.gam.summary import CURVATURE
 from islr_py.results.charts import Band, Intervals, Line, Points, Rug, Surface
 from tests.support import assert_matches, dataset, lines, r_results
 

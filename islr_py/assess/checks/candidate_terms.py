@@ -1,0 +1,211 @@
+"""Terms that a formula might be missing: curves in one predictor, and interactions."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+
+import numpy as np
+
+from islr_py.arrays import Floats, Ints
+from islr_py.assess.checks import remedies
+from islr_py.core.fit import Fit
+from islr_py.data.vectors import Numeric, number_literal
+from islr_py.formula.frame import ModelFrame
+from islr_py.formula.syntax import Call, Node, quote_name
+from islr_py.formula.terms import Term
+from islr_py.numerics.splines import natural_spline_basis
+
+_MOST_ROWS_KEPT = 5_000
+_MOST_INTERACTING = 8
+_WIDEST_INTERACTION = 24
+_MONOTONE = frozenset({"log", "log2", "log10", "log1p", "sqrt", "np.log", "np.sqrt"})
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    """A term to add. It takes the place of the variables in ``replaces``, in every term.
+
+    ``columns`` gives its values in some rows of the frame. ``searched_df`` charges for a
+    threshold that was chosen by looking at the response.
+    """
+
+    subject: Term
+    term: Term
+    columns: Callable[[Ints], Floats]
+    replaces: tuple[str, ...] = ()
+    searched_df: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Carrier:
+    """A number in which the model might curve: ``text`` in a formula, ``values`` in the frame.
+
+    ``variables`` are those of the model that depend on it alone. It ``is_plain`` if it is the only
+    one, and ``is_smoothed`` under ``s()`` or ``lo()``. It ``is_partial`` if much of its column is
+    unused, so that a spline's own knots would be in the wrong places.
+    """
+
+    name: str
+    text: str
+    values: Floats
+    variables: tuple[str, ...]
+    is_plain: bool
+    is_smoothed: bool
+    is_partial: bool
+
+    def polynomial(self, degree: int, rows: Ints) -> Shape:
+        """``poly(x, degree)``."""
+        centre, spread = self.values[rows].mean(), self.values[rows].std()
+        powers = np.arange(1, degree + 1)
+        text = f"poly({self.text}, {degree})"
+        return self._shape(text, lambda x: ((x - centre) / spread)[:, None] ** powers, True)
+
+    def spline(self, df: int, rows: Ints) -> Shape | None:
+        """``ns(x, df)``, with the knots spelt out where ties or unused rows would upset them."""
+        x = self.values[rows]
+        knots, ends = spline_knots(x, df)
+        if len(knots) == 0:
+            return None
+        text = f"ns({self.text}, {df})"
+        if self.is_smoothed:
+            # The columns here only add to the old curve, which the new one must also follow.
+            text = f"s({self.text}, {2 * df + 4})"
+        elif self.is_partial or len(knots) < df - 1:
+            knots = np.array(
+                [_rounded(knot, np.diff([ends[0], *knots, ends[1]])) for knot in knots]
+            )
+            text = f"ns({self.text}, knots = c({', '.join(map(number_literal, knots))}))"
+        if text in self.variables:
+            return None
+        return self._shape(text, lambda x: natural_spline_basis(x, knots, ends), True)
+
+    def transformations(self) -> Iterator[Shape]:
+        """``log(x)`` and ``sqrt(x)`` beside x, where they exist."""
+        if self.is_plain and self.text == quote_name(self.name):
+            if self.values.min() > 0:
+                yield self._shape(f"log({self.text})", np.log, False)
+            if self.values.min() >= 0:
+                yield self._shape(f"sqrt({self.text})", np.sqrt, False)
+
+    def step(self, low: float, high: float) -> Shape:
+        """A jump between two neighbouring values."""
+        at = _rounded((low + high) / 2, np.array([high - low]))
+        text = f"I({self.text} > {number_literal(at)})"
+        return replace(
+            self._shape(text, lambda x: (x > at).astype(np.float64), False), searched_df=4
+        )
+
+    def hinge(self, knot: float, spread: float) -> Shape:
+        """A change of slope."""
+        at = _rounded(knot, np.array([spread / 20]))
+        text = f"pmax({self.text}, {number_literal(at)})"
+        return replace(self._shape(text, lambda x: np.maximum(x, at), False), searched_df=2)
+
+    def _shape(self, text: str, basis: Callable[[Floats], Floats], replaces: bool) -> Shape:
+        replaced = self.variables if replaces else ()
+
+        def columns(rows: Ints) -> Floats:
+            return basis(self.values[rows]).reshape(len(rows), -1)
+
+        # A search asks for the same columns many times. Those of a small table are kept.
+        if len(self.values) <= _MOST_ROWS_KEPT:
+            whole = cache(partial(columns, np.arange(len(self.values))))
+            return Shape((self.name,), (text,), lambda rows: whole()[rows], replaced)
+        return Shape((self.name,), (text,), columns, replaced)
+
+
+def spline_knots(x: Floats, df: int) -> tuple[Floats, tuple[float, float]]:
+    """The distinct quantiles that lie inside the range, and its ends."""
+    low, *inner, high = np.quantile(x, np.linspace(0, 1, df + 1))
+    knots = np.unique(inner)
+    return knots[(knots > low) & (knots < high)], (low, high)
+
+
+def carriers(frame: ModelFrame) -> list[Carrier]:
+    """Each numeric column behind the terms, and each variable that combines several."""
+    design = frame.design
+    by_source: dict[str, list[str]] = {}
+    for label, node in design.terms.variables.items():
+        sources = design.sources_of(node)
+        by_source.setdefault(sources[0] if len(sources) == 1 else label, []).append(label)
+    found = (_carrier(frame, name, labels) for name, labels in by_source.items())
+    return [carrier for carrier in found if carrier is not None]
+
+
+def _carrier(frame: ModelFrame, name: str, labels: list[str]) -> Carrier | None:
+    nodes = frame.design.terms.variables
+    is_smoothed = any(_function(nodes[label]) in frame.design.specials for label in labels)
+    first = labels[0]
+    is_own = name not in frame.sources or first == quote_name(name)
+    is_plain = len(labels) == 1 and (is_own or _function(nodes[first]) in _MONOTONE)
+    vector = frame.variables[first] if is_plain else frame.sources.get(name)
+    if not isinstance(vector, Numeric) or vector.values.ndim > 1:
+        return None
+    values = vector.values
+    if (
+        not np.isfinite(values).all()
+        or not ((values > values.min()) & (values < values.max())).any()
+    ):
+        return None
+    text = first if is_plain else quote_name(name)
+    return Carrier(
+        name,
+        f"as.numeric({text})" if vector.kind == "date" else text,
+        values,
+        tuple(label for label in labels if isinstance(frame.variables[label], Numeric)),
+        is_plain,
+        is_smoothed,
+        frame.n_weighted < 0.9 * (frame.positions.max() + 1) or frame.n_missing > len(frame) / 10,
+    )
+
+
+def interactions(frame: ModelFrame, rows: Ints, response: Floats) -> list[Shape]:
+    """The missing products of pairs among the variables most correlated with the response."""
+    design = frame.design
+    nodes, present = design.terms.variables, {frozenset(term) for term in design.terms.terms}
+    blocks = {
+        label: design.term_columns[label]
+        for label, node in nodes.items()
+        if frozenset([label]) in present and _function(node) not in design.specials
+    }
+    x = frame.matrix[rows]
+    centres = x.mean(axis=0)
+    strength = np.nan_to_num(np.abs((response - response.mean()) @ x) / x.std(axis=0), posinf=0)
+    strongest = sorted(blocks, key=lambda label: -strength[blocks[label]].max())
+    chosen = [label for label in blocks if label in strongest[:_MOST_INTERACTING]]
+
+    def product(pair: Term) -> Shape:
+        def columns(at: Ints) -> Floats:
+            a, b = (frame.matrix[np.ix_(at, blocks[v])] - centres[blocks[v]] for v in pair)
+            return np.asarray(a[:, :, None] * b[:, None, :]).reshape(len(at), -1)
+
+        return Shape(pair, pair, columns)
+
+    return [
+        product((a, b))
+        for a, b in itertools.combinations(chosen, 2)
+        if frozenset([a, b]) not in present
+        and len(blocks[a]) * len(blocks[b]) <= _WIDEST_INTERACTION
+        and not set(design.sources_of(nodes[a])) & set(design.sources_of(nodes[b]))
+    ]
+
+
+def formula_remedy(fit: Fit, shapes: Sequence[Shape]) -> str:
+    """The update that puts these shapes among the terms."""
+    terms = fit.design.terms.terms
+    renamed = {old: shape.term[0] for shape in shapes for old in shape.replaces}
+    wanted = [*terms, *(shape.term for shape in shapes)]
+    new = [tuple(dict.fromkeys(renamed.get(label, label) for label in term)) for term in wanted]
+    removed = [term for term in terms if term not in new]
+    return remedies.with_terms(fit, removed, [term for term in new if term not in terms])
+
+
+def _function(node: Node) -> str:
+    return node.function if isinstance(node, Call) else ""
+
+
+def _rounded(value: float, gaps: Floats) -> float:
+    """The value with as few digits as keep it well within the smallest gap."""
+    return round(float(value), -math.floor(math.log10(gaps.min() / 2)))

@@ -1,0 +1,134 @@
+"""Several models' errors on the same rows: held out by fold, in a test table, or trained on."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arrays import Ints, Mask
+from islr_py.assess.classification.held_out import NOTHING_TO_ASSESS, case_weights, left_out_note
+from islr_py.assess.classification.ranking import Ranking
+from islr_py.assess.resampling.folding import hold_out
+from islr_py.assess.resampling.held_out import HeldOut, write_predictions
+from islr_py.assess.resampling.losses import FoldErrors, Loss, fold_errors
+from islr_py.assess.resampling.runner import replicate_seeds
+from islr_py.assess.resampling.splits import Splits
+from islr_py.core.fit import Fit
+from islr_py.data.frames import Data, as_frame
+from islr_py.errors import DataError, count, listing, quietly
+from islr_py.models.overlap import overlap_notes
+from islr_py.numerics.random import RandomStream
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    """Each model's predictions and errors, over the rows that all of them could predict."""
+
+    loss: Loss
+    method: str
+    held: Mapping[str, HeldOut]
+    errors: Mapping[str, FoldErrors]
+    notes: Sequence[str]
+    splits: Splits | None = None
+    is_training: bool = False
+
+    @property
+    def leader(self) -> str:
+        """The first model with the least error."""
+        return min(self.errors, key=lambda name: self.errors[name].error)
+
+    @cached_property
+    def rankings(self) -> dict[str, Ranking]:
+        """What makes each model's ROC curve, if there are two classes and both occur."""
+        return {
+            name: Ranking.of(held.scores, held.observed == 1, held.weights)
+            for name, held in self.held.items()
+            if held.scores is not None and np.ptp(held.observed) > 0
+        }
+
+    def table(self) -> pd.DataFrame:
+        """A row for each model. Training errors have another name, and no standard errors."""
+        least = self.errors[self.leader]
+        table = pd.DataFrame(
+            [
+                (e.error, e.se, e.error - least.error, e.se_of_difference(least))
+                for e in self.errors.values()
+            ],
+            list(self.errors),
+            ["error", "se", "difference", "difference.se"],
+        )
+        if self.rankings:
+            table["AUC"] = [ranking.area for ranking in self.rankings.values()]
+        return table.filter(["error", "AUC"]).add_prefix("training.") if self.is_training else table
+
+
+def on_folds(
+    models: Mapping[str, Fit], loss: Loss, splits: Splits, source: RandomStream, n_jobs: int | None
+) -> Contest:
+    """Cross-validate every model on the same folds."""
+    results = hold_out(
+        list(models.values()),
+        splits,
+        replicate_seeds(source, len(splits)),
+        probabilities=loss.needs_probabilities,
+        n_jobs=n_jobs,
+    )
+    held = {name: part for name, (part, _) in zip(models, results, strict=True)}
+    owners: dict[str, list[str]] = {}
+    for name, (_, said) in zip(models, results, strict=True):
+        for note in said:
+            owners.setdefault(note, []).append(name)
+    notes = [f"For {listing(names)}: {note}" for note, names in owners.items()]
+    common = _predicted_by_all(held)
+    if notes:
+        notes.append(f"Every model is judged on the same {count(int(common.sum()), 'row')}.")
+    shared, errors = _judged(held, loss, splits.fold, common)
+    return Contest(loss, splits.method, shared, errors, notes, splits)
+
+
+def on_table(models: Mapping[str, Fit], loss: Loss, test: Data | None) -> Contest:
+    """Every model's errors on a test table, or else on the training rows. Nothing is refitted."""
+    table = None if test is None else as_frame(test, "test")
+    held = {name: _predictions(fit, table, loss) for name, fit in models.items()}
+    predicted = _predicted_by_all(held)
+    common = predicted & (next(iter(held.values())).weights > 0)
+    # Each row is its own fold, unless a user's loss needs them all at once.
+    fold = np.arange(len(common)) * (not loss.is_users)
+    shared, errors = _judged(held, loss, fold, common)
+    n_lost = int((~predicted).sum())
+    rows = count(int(common.sum()), "training row" if table is None else "test row")
+    notes = [left_out_note(n_lost)] if n_lost else []
+    owners: dict[str, list[str]] = {}
+    for name, fit in models.items():
+        with quietly():
+            frame = fit.frame_for(table, with_response=True)
+        for note in overlap_notes(fit, table, frame):
+            owners.setdefault(note, []).append(name)
+    notes += [f"For {listing(names)}: {note}" for note, names in owners.items()]
+    return Contest(loss, f"on {rows}", shared, errors, notes, is_training=table is None)
+
+
+def _predictions(fit: Fit, table: pd.DataFrame | None, loss: Loss) -> HeldOut:
+    frame = fit.frame_for(table, with_response=True)
+    n, at = (len(frame), np.arange(len(frame))) if table is None else (len(table), frame.positions)
+    held = HeldOut.blank(fit.classes, np.zeros(n), np.zeros(n), loss.needs_probabilities)
+    held.observed[at], held.weights[at] = fit.observed(frame), case_weights(fit, frame)
+    write_predictions(held, at, fit, frame)
+    return held
+
+
+def _predicted_by_all(held: Mapping[str, HeldOut]) -> Mask:
+    common = np.asarray(np.all([part.is_predicted for part in held.values()], axis=0))
+    if not common.any():
+        raise DataError(NOTHING_TO_ASSESS)
+    return common
+
+
+def _judged(
+    held: Mapping[str, HeldOut], loss: Loss, fold: Ints, common: Mask
+) -> tuple[dict[str, HeldOut], dict[str, FoldErrors]]:
+    k = int(fold.max()) + 1
+    errors = {name: fold_errors(loss, part, fold, k, common) for name, part in held.items()}
+    return {name: part.take(common) for name, part in held.items()}, errors

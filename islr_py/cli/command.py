@@ -1,0 +1,285 @@
+"""The ``islr`` command: a model, a formula and a file in; a summary and a report out."""
+
+import argparse
+import inspect
+import os
+import re
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Any, NoReturn
+
+import pandas as pd
+
+import islr_py
+from islr_py.cli.console import show, survive_any_console
+from islr_py.cli.options import (
+    Function,
+    add_options,
+    headline,
+    hyphenated,
+    option_names,
+    with_options,
+)
+from islr_py.errors import DataError, IslrError, IslrWarning, did_you_mean
+from islr_py.reporting.output import check_destination
+
+MODELS = {
+    "lm": "linear regression",
+    "glm": "logistic, Poisson and other generalised linear models",
+    "glm_nb": "negative binomial regression",
+    "multinom": "multinomial logistic regression",
+    "lda": "linear discriminant analysis",
+    "qda": "quadratic discriminant analysis",
+    "naive_bayes": "naive Bayes",
+    "knn": "K-nearest neighbours",
+    "regsubsets": "best subset and stepwise selection",
+    "glmnet": "the elastic net",
+    "ridge": "ridge regression",
+    "lasso": "the lasso",
+    "cv_glmnet": "the lasso, ridge or elastic net, with a cross-validated penalty",
+    "pcr": "principal components regression",
+    "plsr": "partial least squares",
+    "smooth_spline": "a smoothing spline",
+    "loess": "local regression",
+    "gam": "a generalised additive model",
+    "tree": "a classification or regression tree",
+    "bagging": "bagged trees",
+    "random_forest": "a random forest",
+    "gbm": "boosted trees",
+    "bart": "Bayesian additive regression trees",
+    "svm": "a support vector machine",
+    "prcomp": "principal components",
+    "kmeans": "K-means clustering",
+    "hclust": "hierarchical clustering",
+}
+_EXAMPLES = """examples:
+  islr lm "mpg ~ horsepower" cars.csv
+  islr glm "default ~ balance" Default --family binomial -o report.pdf
+  islr kmeans "~ ." USArrests --centers 4 --scale --seed 1
+  islr glm --help"""
+# These say where in DATA its table lies, so they say nothing of a test file.
+_PLACE_OPTIONS = {"skip", "skip_after_header", "nrows", "sheet", "name"}
+_REPORT_OPTIONS = ("title", "teach", "template", "css")
+# A shell's statuses for a bad command, and for death by SIGINT and by SIGPIPE.
+_FAILED, _MISUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
+
+
+class _UsageError(IslrError):
+    """A command that cannot be understood."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def print_help(self, file: object = None) -> None:
+        show(self.format_help())
+
+    def error(self, message: str) -> NoReturn:
+        raise _UsageError(f"{message.removesuffix('.')}. See {self.prog} --help.")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
+    survive_any_console()
+    try:
+        _run(sys.argv[1:] if arguments is None else arguments)
+    except IslrError as error:
+        return _fail(str(error), _MISUSED if isinstance(error, _UsageError) else _FAILED)
+    except MemoryError:
+        return _fail("There is not enough memory. Use fewer rows or terms.", _FAILED)
+    except KeyboardInterrupt:
+        return _fail("Interrupted.", _INTERRUPTED)
+    except BrokenPipeError:
+        return _PIPE_CLOSED
+    return 0
+
+
+def _fail(message: str, status: int) -> int:
+    print(f"islr: {message}", file=sys.stderr)
+    return status
+
+
+def _run(arguments: Sequence[str]) -> None:
+    command, *rest = arguments or ["--help"]
+    models = {hyphenated(name): name for name in MODELS}
+    name = models.get(hyphenated(command))
+    if command == "help" and rest:
+        _run([rest[0], "--help"])
+    elif command in ("-h", "--help", "help"):
+        show(_overview())
+    elif command == "--version":
+        show(f"islr {version('islr_py')}")
+    elif command == "data":
+        _show_data(rest)
+    elif name is None:
+        hint = did_you_mean(command, models) or " The model comes first."
+        raise _UsageError(f"There is no model {command!r}.{hint} See islr --help.")
+    else:
+        _run_model(getattr(islr_py, name), rest)
+
+
+def _overview() -> str:
+    models = "\n".join(f"  {hyphenated(name):15}{subject}" for name, subject in MODELS.items())
+    return (
+        "usage: islr MODEL FORMULA DATA [options] [-o report.html | -o report.pdf]\n"
+        "       islr data [NAME]\n"
+        "       islr --version\n\n"
+        "Fit a model from an R formula, and print R's summary of it. DATA is a file, or one\n"
+        f"of the bundled sets that `islr data` lists.\n\nmodels:\n{models}\n\n{_EXAMPLES}"
+    )
+
+
+def _show_data(arguments: Sequence[str]) -> None:
+    parser = _Parser("islr data", description="List the bundled data sets, or describe one.")
+    parser.add_argument("name", nargs="?", metavar="NAME", help="Such as Auto.")
+    name = parser.parse_args(arguments).name
+    titles = islr_py.list_data()["Title"]
+    if name is None:
+        show("\n".join(f"{item:11}{title}" for item, title in titles.items()))
+    elif name in titles:
+        show(islr_py.describe_data(name))
+    else:
+        hint = did_you_mean(name, titles.index)
+        raise DataError(f"There is no bundled data set {name!r}.{hint} See islr data.")
+
+
+def _is_supervised(model: Function) -> bool:
+    return next(iter(inspect.signature(model).parameters)) == "formula"
+
+
+def model_parser(model: Function) -> _Parser:
+    """The command line of one model function."""
+    parser = _Parser(
+        f"islr {hyphenated(model.__name__)}",
+        usage="%(prog)s FORMULA DATA [options]",
+        description=headline(model),
+        allow_abbrev=False,
+    )
+    example = '"y ~ x + z"' if _is_supervised(model) else '"~ ." or "~ x + z"'
+    parser.add_argument("formula", metavar="FORMULA", help=f"An R formula, such as {example}.")
+    parser.add_argument("data", metavar="DATA", help="A file, or else a bundled set's name.")
+    parser.add_argument("--seed", type=int, metavar="NUMBER", help="As R's set.seed().")
+    add_options(parser, "the model", model)
+    output = parser.add_argument_group("output", argument_default=argparse.SUPPRESS)
+    output.add_argument("-o", "--output", metavar="FILE", help="Write a .html or .pdf report.")
+    output.add_argument("--title", metavar="TEXT", help="The report's title.")
+    output.add_argument("--teach", action="store_true", help="Explain the method in the report.")
+    if _is_supervised(model):
+        output.add_argument("--test", metavar="FILE", help="Measure the error on these new rows.")
+        output.add_argument(
+            "--order", metavar="COLUMN", help="The rows' order in time, for the checks."
+        )
+    output.add_argument("--check", action="store_true", help="Print checks of the model.")
+    output.add_argument("--template", metavar="FILE", help="A Jinja template for the report.")
+    output.add_argument("--css", metavar="FILE", help="A style sheet to add to the report.")
+    add_options(parser, "reading DATA", islr_py.read_data)
+    return parser
+
+
+def _parse(model: Function, arguments: Sequence[str]) -> dict[str, Any]:
+    parser = model_parser(model)
+    namespace, extras = parser.parse_known_args(list(map(_respelt, arguments)))
+    given = vars(namespace)
+    for extra in extras:
+        if extra.startswith("-") and extra.strip("-")[:1].isalpha():
+            option = extra.partition("=")[0]
+            known = [word.strip(",") for word in parser.format_help().split() if word[:2] == "--"]
+            hint = did_you_mean(option, known)
+            raise _UsageError(f"There is no option {option}.{hint} See {parser.prog} --help.")
+    if extras:
+        parser.error(
+            f"Did not expect {extras[0]!r}. Put the formula, and any value with spaces, in "
+            "quotation marks; an option that is on or off takes no value"
+        )
+    if "~" not in given["formula"] and "~" in given["data"].removeprefix("~/"):
+        parser.error("The formula comes before the data")
+    if not isinstance(given.get("contrasts", {}), dict):
+        parser.error("--contrasts needs each factor's name, as in region=sum")
+    for name in _REPORT_OPTIONS:
+        if name in given and "output" not in given:
+            parser.error(f"--{name} is for a report, so add -o report.html")
+    if "order" in given and not given.keys() & {"check", "output"}:
+        parser.error("--order is for the checks, so add --check or -o report.html")
+    return given
+
+
+def _respelt(argument: str) -> str:
+    name, equals, value = argument.partition("=")
+    return hyphenated(name) + equals + value if name.startswith("--") else argument
+
+
+def _run_model(model: Function, arguments: Sequence[str]) -> None:
+    given = _parse(model, arguments)
+    keywords = [*option_names(model), *option_names(islr_py.read_data), *_REPORT_OPTIONS]
+    keywords += ["seed", "order", "test"]
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", IslrWarning)
+            text = _analyse(model, given)
+    except IslrError as error:
+        line, newline, caret_lines = str(error).partition("\n")
+        line = re.sub(rf"\b{model.__name__}\(\.\.\., ([^()]*)\)", r"\1", line)
+        raise IslrError(with_options(line, keywords) + newline + caret_lines) from error
+    show(text)
+    # Printed notes are wrapped, so they are compared without their spaces.
+    shown = "".join(text.split())
+    for message in dict.fromkeys(str(warning.message) for warning in caught):
+        if "".join(message.split()) not in shown:
+            print(f"islr: Warning: {with_options(message, keywords)}", file=sys.stderr)
+    if "output" in given:
+        print(f"Wrote {given['output']}", file=sys.stderr)
+
+
+def _analyse(model: Function, given: dict[str, Any]) -> str:
+    """Fit the model and write any report. The result is the text to print."""
+    if "output" in given:
+        _check_output(given["output"], [given[name] for name in ("data", "test") if name in given])
+    reading = _among(given, option_names(islr_py.read_data))
+    if reading.get("sep") in ("\\t", "tab"):
+        reading["sep"] = "\t"
+    data = _table(given["data"], reading)
+    for_report = _among(given, [*_REPORT_OPTIONS, "order"])
+    if "test" in given:
+        spelling = {name: reading[name] for name in reading.keys() - _PLACE_OPTIONS}
+        for_report["test"] = _table(given["test"], spelling)
+    if given["seed"] is not None:
+        islr_py.set_seed(given["seed"])
+    options = _among(given, ["formula", *option_names(model)])
+    fit = model(data=data, **options) if _is_supervised(model) else model(data, **options)
+    parts = [fit.summary()]
+    if "test" in given:
+        parts.append(_test_error(fit, for_report["test"]))
+    if "check" in given:
+        parts.append(fit.check(**_among(given, ["order"])))
+    if "output" in given:
+        islr_py.report(fit, given["output"], **for_report)
+    return "\n\n".join(str(part).rstrip("\n") for part in parts)
+
+
+def _among(given: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    return {name: given[name] for name in names if name in given}
+
+
+def _check_output(output: str, inputs: Sequence[str]) -> None:
+    destination = check_destination(output)
+    for source in map(os.path.expanduser, inputs):
+        if destination.exists() and os.path.exists(source) and destination.samefile(source):
+            raise DataError(f"The report would overwrite the data in {source!r}. Change -o.")
+
+
+def _table(source: str, reading: dict[str, Any]) -> pd.DataFrame:
+    """The table in a file, or else the bundled set of that name."""
+    bundled = islr_py.list_data().index
+    if source in bundled and not os.path.isfile(source):
+        if reading:
+            raise DataError(f"{next(iter(reading))}= is for files, and {source} is a bundled set.")
+        return islr_py.load_data(source)
+    if source.isalnum() and not os.path.exists(source):
+        hint = did_you_mean(source, [*bundled, *os.listdir()])
+        raise DataError(f"There is no file or bundled data set {source!r}.{hint}")
+    return islr_py.read_data(source, **reading)
+
+
+def _test_error(fit: Any, test: pd.DataFrame) -> str:
+    measure = "mean squared error" if fit.classes is None else "error rate"
+    return f"Test {measure}: {islr_py.test_error(fit, test):.7g}"

@@ -1,0 +1,381 @@
+"""What every formula model shares.
+
+Resampling, error rates, effect plots and reports never ask which model they hold. They use only
+``refit``, ``frame_for``, ``classes``, ``observed`` and the ``predict_...`` hooks, which work on a
+ModelFrame of complete rows and return plain arrays.
+"""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import number, one_of
+from islr_py.arrays import Floats, Ints
+from islr_py.core.call import Call, seeded_python, seeded_r
+from islr_py.core.copies import copy_counts
+from islr_py.core.procedure import Procedure, after_update
+from islr_py.core.result import ChartMaker, Result, Upward
+from islr_py.core.subset_code import subset_in_python, subset_in_r
+from islr_py.core.vif import variance_inflation
+from islr_py.data.frames import Data, as_frame, with_row_as_table
+from islr_py.data.vectors import Factor, Level
+from islr_py.errors import DataError, count, listing, quietly
+from islr_py.formula.design import Design, FactorCoding
+from islr_py.formula.frame import ModelFrame
+from islr_py.formula.r_source import needs_splines
+from islr_py.formula.replay import new_frame
+from islr_py.formula.update import updated_formula
+from islr_py.formula.values import as_factor, column_of_numbers, levels_first, refuse_unseen
+from islr_py.inference.boundary_plots import boundary_charts
+from islr_py.inference.effect_plots import effect_charts
+from islr_py.results.document import Description, Headline, Prose, Section
+
+_QUICK_CELLS = 500_000
+_TYPES = ("class", "prob")
+# What nnet, e1071 and MASS call "prob".
+_PROBABILITY_TYPES = ("probs", "raw", "posterior")
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Fit(Result):
+    """A model fitted from a formula.
+
+    ``classes`` are the response's levels if the model classifies, and None if it predicts numbers.
+    ``seed`` is what a report should quote to reproduce a random fit. ``procedure`` is the search
+    that chose this model, if one did; ``refit`` repeats it, so that resampling stays honest.
+    """
+
+    call: Call
+    frame: ModelFrame
+    classes: tuple[Level, ...] | None = None
+    seed: int | None = None
+    procedure: Procedure | None = None
+
+    _hooks: ClassVar[frozenset[str]] = Result._hooks | {
+        "chosen_by",
+        "fitted_again",
+        "fitted_rows",
+        "frame",
+        "frame_for",
+        "has_free_probabilities",
+        "held_out",
+        "is_quick",
+        "observed",
+        "predict_band",
+        "predict_codes",
+        "predict_mean",
+        "predict_probabilities",
+        "predict_scores",
+        "procedure",
+        "python_code",
+        "r_call",
+        "r_code",
+        "r_libraries",
+        "refit",
+    }
+
+    # False where probabilities cost further fits, so that resampling asks only if it needs them.
+    has_free_probabilities: ClassVar[bool] = True
+
+    # What the predictions for the training frame are.
+    fitted_rows: ClassVar[str] = "training rows"
+
+    boot = Upward()
+    check = Upward()
+    compare = Upward()
+    confusion = Upward()
+    cv = Upward()
+    explain = Upward()
+    partial_dependence = Upward()
+    roc = Upward()
+    simulate = Upward()
+    test_error = Upward()
+
+    @property
+    def design(self) -> Design:
+        """All that the formula learnt from the training rows."""
+        return self.frame.design
+
+    @property
+    def formula(self) -> str:
+        """The formula as R writes it, with any dot spelt out."""
+        terms = self.design.terms
+        has_dot = any(node.text == "." for node in terms.formula.right.walk())
+        return terms.text if has_dot else terms.formula.text
+
+    @property
+    def r_call(self) -> str:
+        """R code that fits the same model, after any ``library()`` line that it needs."""
+        return self.call.r()
+
+    @property
+    def python_code(self) -> str:
+        """Python that makes this fit again, with its draws and any search, as ``fit``."""
+        own = f"{subset_in_python(self.call.inputs)}fit = {self.call.python}"
+        code = self.procedure.python if self.procedure else own
+        return seeded_python(code, self.seed)
+
+    @property
+    def r_code(self) -> str:
+        """The same in R."""
+        code = self.procedure.r if self.procedure else subset_in_r(self.call.inputs) + self.r_call
+        if copy_counts(self.frame).max() > 1 and self.held_out() is not None:
+            code = f"# R lets copies of a row predict each other, so its errors are lower.\n{code}"
+        return self.r_libraries + seeded_r(code, self.seed)
+
+    @property
+    def r_libraries(self) -> str:
+        """The line that R needs for the formula's functions, if any."""
+        return "library(splines)\n" * needs_splines(self.design.terms.formula)
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether a report may refit the model ten times without being asked."""
+        cells = len(self.frame) * (len(self.design.terms.terms) + 1)
+        return self.procedure is None and cells <= _QUICK_CELLS
+
+    @property
+    def xlevels(self) -> dict[str, list[Level]]:
+        """Each factor's levels in the rows used."""
+        codings = self.design.codings.items()
+        return {name: list(c.levels) for name, c in codings if isinstance(c, FactorCoding)}
+
+    def model_matrix(self, newdata: Data | None = None) -> pd.DataFrame:
+        """The model matrix of the rows used, or of new rows under the training knots and levels."""
+        frame = self.frame_for(newdata)
+        return frame.table(frame.matrix, self.design.columns)
+
+    def nobs(self) -> int:
+        """The number of rows used, not counting any with zero weight."""
+        return self.frame.n_weighted
+
+    def predict(self, newdata: Data | None = None) -> pd.Series | pd.DataFrame:
+        """One prediction for each row; NaN where a predictor is missing."""
+        return self._prediction(self.frame_for(newdata))
+
+    def fitted(self) -> pd.Series | pd.DataFrame:
+        """The predictions for the rows used."""
+        return self._prediction(self.frame)
+
+    def residuals(self) -> pd.Series:
+        """Observed minus fitted."""
+        if self.classes is not None:
+            raise self.not_applicable("residuals", "it predicts classes")
+        return self.frame.series(self.observed(self.frame) - self.predict_mean(self.frame))
+
+    def update(self, formula: str | None = None, **changes: Any) -> Self:
+        """Fit again with a changed formula, such as ``". ~ . - age"``, or other arguments.
+
+        A model that ``step`` or ``tune`` chose keeps its terms or values, and remembers the
+        search, unless the change replaces all that was chosen or uses only rows it never saw.
+        """
+        updated = self.fitted_again(formula, **changes)
+        search = after_update(self, updated, formula, changes)
+        if search is None:
+            return updated
+        with quietly():
+            return updated.chosen_by(search, *search.notes)
+
+    def fitted_again(self, formula: str | None = None, **changes: Any) -> Self:
+        """As ``update``, for work that has no use for the search behind the model."""
+        if formula is not None:
+            changes["formula"] = updated_formula(self.design.terms, formula)
+        updated: Self = self.call.again(**changes)
+        return updated
+
+    def without_rows(
+        self, labels: Sequence[Hashable] = (), *, positions: Sequence[int] = ()
+    ) -> Self:
+        """Fit again without the rows that have these index labels, or 0-based data positions."""
+        labels = list(labels) if pd.api.types.is_list_like(labels) else [labels]
+        absent = [label for label in labels if label not in self.frame.index]
+        absent += [position for position in positions if position not in self.frame.positions]
+        if absent:
+            raise DataError(f"The fit has no row {listing(absent)}.")
+        dropped = self.frame.index.isin(labels) | np.isin(self.frame.positions, positions)
+        kept = self.frame.positions[~dropped]
+        if self.call.inputs.subset is None:
+            # Incomplete rows stay in the subset, to be counted as incomplete.
+            kept = np.delete(np.arange(len(self.call.inputs.data)), self.frame.positions[dropped])
+        return self.update(subset=kept)
+
+    def vif(self) -> pd.DataFrame:
+        """Generalised variance inflation factors of the terms, det(R₁₁) det(R₂₂) / det(R)."""
+        return variance_inflation(self.frame)
+
+    def tidy(self) -> pd.DataFrame:
+        """A row for each part of the model, such as a coefficient."""
+        raise NotImplementedError
+
+    def glance(self) -> pd.DataFrame:
+        """One row of figures for the whole model."""
+        raise NotImplementedError
+
+    def augment(self, newdata: Data | None = None) -> pd.DataFrame:
+        """The rows used, or new rows, with the model's results beside them."""
+        newdata = with_row_as_table(newdata, self.design.sources)
+        frame = self.frame_for(newdata)
+        table = (
+            self.call.inputs.data.take(frame.positions) if newdata is None else as_frame(newdata)
+        )
+        added = self._augmented(frame)
+        return table.assign(**{str(name): added[name].array for name in added})
+
+    def refit(self, rows: Ints) -> Self:
+        """Fit again on these positions among the rows used, learning everything afresh."""
+        with quietly():
+            refitted: Self = (
+                self.procedure.refit(rows)
+                if self.procedure
+                else self.call.again(self.call.inputs.resampled(self.frame.positions[rows]))
+            )
+        return refitted
+
+    def chosen_by(self, procedure: Procedure, *notes: str) -> Self:
+        """This fit, marked as the choice of a search. Its notes are raised now."""
+        return replace(self, procedure=procedure, notes=(*self.notes, *notes))
+
+    def frame_for(self, newdata: Data | None, *, with_response: bool = False) -> ModelFrame:
+        """The training frame, or the complete rows of new data under the same Design."""
+        if newdata is None:
+            return self.frame
+        return new_frame(self.design, newdata, with_response=with_response)
+
+    def observed(self, frame: ModelFrame) -> Any:
+        """The response in each row: its value, or its position in ``classes``."""
+        assert frame.response is not None
+        if self.classes is None:
+            return column_of_numbers(frame.response, self.design.response)
+        factor = levels_first(as_factor(frame.response), self.classes)
+        refuse_unseen(factor, len(self.classes), self.design.response)
+        return factor.codes
+
+    def predict_mean(self, frame: ModelFrame) -> Floats:
+        """A regression's prediction for each row, on the response's scale."""
+        raise NotImplementedError
+
+    def predict_probabilities(self, frame: ModelFrame) -> Floats:
+        """A classifier's probabilities: a row for each row and a column for each class."""
+        raise NotImplementedError
+
+    def predict_codes(self, frame: ModelFrame, threshold: float | None = None) -> Ints:
+        """Each row's position in ``classes``, or -1 where there is no prediction.
+
+        The most probable class wins; or the second of two, if it is above the ``threshold``.
+        """
+        if threshold is not None and len(self.classes or ()) != 2:
+            raise DataError("threshold= needs a response with two classes.")
+        probabilities = self.predict_probabilities(frame)
+        if threshold is None:
+            codes = probabilities.argmax(axis=1)
+        else:
+            codes = probabilities[:, 1] > number("threshold", threshold, 0, 1)
+        return np.where(np.isnan(probabilities[:, 0]), -1, codes)
+
+    def predict_scores(self, frame: ModelFrame) -> Floats:
+        """What ranks the rows for a ROC curve, higher meaning the second class."""
+        return self.predict_probabilities(frame)[:, 1]
+
+    def predict_band(self, frame: ModelFrame) -> tuple[Floats, Floats] | None:
+        """95% limits for the mean, or the second class's probability, if the model has them."""
+        return None
+
+    def held_out(self) -> tuple[str, Floats] | None:
+        """Predictions that each row had no part in, if fitting made some: a name and the values.
+
+        The values are means, or a matrix of probabilities.
+        """
+        return None
+
+    def _all_chart_makers(self) -> Mapping[str | int, ChartMaker]:
+        makers = dict(self._chart_makers())
+        makers.setdefault("effects", partial(effect_charts, self))
+        if self.classes is not None:
+            makers.setdefault("boundary", partial(boundary_charts, self))
+        return makers
+
+    def _prediction(
+        self, frame: ModelFrame, type: str | None = None, threshold: float | None = None
+    ) -> pd.Series | pd.DataFrame:
+        """``predict`` for a model that may classify: ``type`` is "class" or "prob"."""
+        if self.classes is None:
+            one_of("type", type or "response", ["response"])
+            if threshold is not None:
+                raise DataError("threshold= is for classifiers, but this model predicts numbers.")
+            return frame.series(self.predict_mean(frame))
+        if type in _PROBABILITY_TYPES or one_of("type", type or "class", _TYPES) == "prob":
+            if threshold is not None:
+                raise DataError('threshold= goes with type="class".')
+            return frame.table(self.predict_probabilities(frame), list(self.classes))
+        return frame.series(Factor(self.predict_codes(frame, threshold), self.classes).to_pandas())
+
+    def _augmented(self, frame: ModelFrame) -> pd.DataFrame:
+        """The columns that ``augment`` adds."""
+        if self.classes is not None:
+            predicted = Factor(self.predict_codes(frame), self.classes)
+            probabilities = self.predict_probabilities(frame).T
+            names = (f".prob_{label}" for label in predicted.labels)
+            by_class = dict(zip(names, probabilities, strict=True))
+            return frame.table({".fitted": predicted.to_pandas(), **by_class})
+        columns = {".fitted": self.predict_mean(frame)}
+        if frame.response is not None:
+            columns[".resid"] = self.observed(frame) - columns[".fitted"]
+        return frame.table(columns)
+
+    def _description(
+        self,
+        headlines: Sequence[Headline],
+        findings: Sequence[Prose],
+        sections: Sequence[Section],
+        settings: Mapping[str, str] | None = None,
+    ) -> Description:
+        """A Description with the facts, notes and calls that every formula model shares."""
+        return Description(
+            self.title,
+            self.design.terms.formula.text,
+            {**self._row_facts(), **(settings or {})},
+            headlines,
+            findings,
+            sections,
+            self.notes,
+            self.python_code,
+            self.r_code,
+            self.seed,
+        )
+
+    def _row_facts(self) -> dict[str, str]:
+        inputs, frame = self.call.inputs, self.frame
+        dropped = {
+            "with missing values": frame.n_missing,
+            "with zero weight": len(frame) - self.nobs(),
+            "outside the subset": max(len(inputs.data) - len(frame) - frame.n_missing, 0),
+        }
+        reasons = [f"{count(n, 'row')} {why}" for why, n in dropped.items() if n]
+        facts = {"Rows used": f"{self.nobs():,}", "Rows dropped": "; ".join(reasons) or "none"}
+        for name in ("subset", "weights", "offset"):
+            if (value := getattr(inputs, name)) is not None:
+                facts[name.title()] = value if isinstance(value, str) else "given for each row"
+        return facts
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Classifier(Fit):
+    """A model that classifies, or that does so when its response is a factor."""
+
+    def predict(
+        self,
+        newdata: Data | None = None,
+        *,
+        type: str | None = None,
+        threshold: float | None = None,
+    ) -> pd.Series | pd.DataFrame:
+        """One prediction for each row; NaN where a predictor is missing.
+
+        A classifier gives the class, or with ``type="prob"`` a column for each class. With two
+        classes, ``threshold`` is the probability above which the second is chosen.
+        """
+        return self._prediction(self.frame_for(newdata), type, threshold)

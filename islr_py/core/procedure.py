@@ -1,0 +1,145 @@
+"""Searches that choose a model, and what becomes of one when its model is updated."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+
+from islr_py.arrays import Ints
+from islr_py.core.call import Code, python_call, seeded_python
+from islr_py.core.subset_code import subset_in_python, subset_in_r
+from islr_py.formula.inputs import Inputs
+from islr_py.formula.parser import parse_formula
+from islr_py.formula.update import updated_formula
+from islr_py.models.overlap import may_share_rows
+
+if TYPE_CHECKING:
+    from islr_py.core.fit import Fit
+
+# These follow the rows, or the columns of one model, and so cannot be replayed on a fold's choice.
+_NOT_REPLAYED = frozenset({"data", "subset", "weights", "offset", "env", "start", "foldid"})
+
+
+class Procedure(Protocol):
+    """A search, such as ``step`` or ``tune``, that chose a model by looking at the response."""
+
+    @property
+    def python(self) -> str:
+        """Python code that repeats the search and leaves its choice in ``fit``."""
+
+    @property
+    def r(self) -> str:
+        """The same in R."""
+
+    @property
+    def origin(self) -> "Fit":
+        """The fit from which the search began. Its rows are those that the search saw."""
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What must be said of any model that owes something to the search."""
+
+    def refit(self, rows: Ints) -> Any:
+        """The model that the search chooses on these positions among the rows used."""
+
+    def repeat(self, inputs: Inputs) -> Any:
+        """The model that the search chooses, given other inputs for its ``origin``."""
+
+    def is_overruled(self, formula: str | None, changes: Mapping[str, Any]) -> bool:
+        """Whether an update replaces all that the search chose."""
+
+
+def after_update(
+    before: "Fit", after: "Fit", formula: str | None, changes: Mapping[str, Any]
+) -> "Updated | None":
+    """The search behind an updated fit: none if it is overruled, or saw none of the rows."""
+    search = before.procedure
+    if search is None or search.is_overruled(formula, changes):
+        return None
+    origin = search.origin
+    has_other_data = "data" in changes or (isinstance(search, Updated) and search.has_other_data)
+    if has_other_data:
+        is_related = may_share_rows(origin, after)
+    else:
+        is_related = bool(np.isin(after.frame.positions, origin.frame.positions).any())
+    if not is_related:
+        return None
+    own = after.call.inputs
+    # Only the entries that the fit uses may be kept or shown.
+    kept = {name: after.call.options.get(name, getattr(own, name, None)) for name in changes}
+    given, known = changes.get("env") or (), before.call.inputs.env
+    kept.pop("env", None)
+    if env := {k: v for k, v in own.env.items() if k in given or k not in known}:
+        kept["env"] = env
+    return Updated(before, search, after, formula, kept, has_other_data)
+
+
+def has_dot(formula: str) -> bool:
+    """Whether an update's formula builds on the terms that the model has."""
+    return any(node.text == "." for node in parse_formula(formula).right.walk())
+
+
+@dataclass(frozen=True, eq=False)
+class Updated:
+    """A search, followed by a change to the model that it chose. A refit repeats both."""
+
+    before: "Fit"
+    search: Procedure
+    after: "Fit"
+    formula: str | None
+    changes: Mapping[str, Any]
+    has_other_data: bool
+
+    @property
+    def python(self) -> str:
+        first, leading = self.before.python_code, [self.formula] if self.formula else []
+        if "data" in self.changes:
+            first = f"analysed, data = data, searched_data\n{first}\ndata = analysed"
+        rows = subset_in_python(self.after.call.inputs) if "subset" in self.changes else ""
+        call = python_call("update", [Code("fit"), *leading], self.changes)
+        return f"{first}\n{rows}{seeded_python(f'fit = {call}', self.after.seed)}"
+
+    @property
+    def r(self) -> str:
+        rows = subset_in_r(self.after.call.inputs)
+        return f"# The model that a search chose, as updated.\n{rows}{self.after.r_call}"
+
+    @property
+    def origin(self) -> "Fit":
+        return self.search.origin
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.search.notes
+
+    def refit(self, rows: Ints) -> Any:
+        positions, earlier = self.after.frame.positions[rows], self.before.frame.positions
+        is_same_table = not {"data", "weights", "offset", "env"} & self.changes.keys()
+        if is_same_table and np.isin(positions, earlier).all():
+            # This way any folds that were given to the search still apply.
+            distinct, first = np.unique(earlier, return_index=True)
+            return self._changed(self.before.refit(first[np.searchsorted(distinct, positions)]))
+        own, start = self.after.call.inputs, self.origin.call.inputs
+        env = {**start.env, **own.env}
+        inputs = replace(own, formula=self.origin.formula, contrasts=start.contrasts, env=env)
+        return self.repeat(inputs.resampled(positions))
+
+    def repeat(self, inputs: Inputs) -> Any:
+        return self._changed(self.search.repeat(inputs))
+
+    def is_overruled(self, formula: str | None, changes: Mapping[str, Any]) -> bool:
+        return self.search.is_overruled(formula, changes)
+
+    def _changed(self, chosen: "Fit") -> "Fit":
+        changes = {k: v for k, v in self.changes.items() if k not in _NOT_REPLAYED}
+        if env := {k: v for k, v in self.changes.get("env", {}).items() if np.ndim(v) == 0}:
+            changes["env"] = env
+        if self.formula is None and not changes:
+            return chosen
+        text = updated_formula(chosen.design.terms, self.formula or ". ~ .")
+        contrasts = changes.get("contrasts", chosen.call.inputs.contrasts)
+        if contrasts:
+            used = {node.text.strip("`") for node in parse_formula(text).right.walk()}
+            changes["contrasts"] = {k: v for k, v in contrasts.items() if k in used} or None
+        return chosen.fitted_again(self.formula, **changes)

@@ -1,0 +1,71 @@
+"""Code that defines ``subset``, for a call that shows the argument only by its name."""
+
+import textwrap
+
+import numpy as np
+
+from islr_py.arrays import Ints
+from islr_py.core.call import python_value
+from islr_py.formula.evaluate import Evaluator
+from islr_py.formula.inputs import Inputs
+from islr_py.formula.rows import subset_rows
+
+_MOST_LISTED = 5_000
+_WIDTH = 88
+
+
+def subset_in_python(inputs: Inputs) -> str:
+    """A line to go before the call; nothing if the call shows the subset, or it is too long."""
+    rows = _positions(inputs)
+    if rows is None or python_value(inputs.subset, "subset") != "subset":
+        return ""
+    n = len(inputs.data)
+    if (others := _fewer_left_out(rows, n)) is not None:
+        code, size = f"sorted(set(range({n})) - set({others.tolist()}))", len(others)
+    elif step := _even_step(rows):
+        code, size = f"range({rows[0]}, {rows[-1] + 1}, {step})", 0
+    else:
+        code, size = str(rows.tolist()), len(rows)
+    return _line(f"subset = {code}") if size <= _MOST_LISTED else ""
+
+
+def subset_in_r(inputs: Inputs) -> str:
+    """The same in R, which counts from 1."""
+    rows = _positions(inputs)
+    if rows is None:
+        return ""
+    n = len(inputs.data)
+    if (others := _fewer_left_out(rows, n)) is not None:
+        code, size = f"setdiff(1:{n}, {_r_vector(others)})", len(others)
+    elif step := _even_step(rows):
+        code, size = f"seq({rows[0] + 1}, {rows[-1] + 1}, by = {step})", 0
+    else:
+        code, size = _r_vector(rows), len(rows)
+    if size > _MOST_LISTED:
+        return "# subset holds the positions of the rows used, counted from 1.\n"
+    return _line(f"subset <- {code}")
+
+
+def _positions(inputs: Inputs) -> Ints | None:
+    if isinstance(inputs.subset, str | None):
+        return None
+    return subset_rows(inputs, Evaluator(len(inputs.data), {}, inputs.data))[0]
+
+
+def _fewer_left_out(rows: Ints, n: int) -> Ints | None:
+    """The other rows, if they are fewer and are all that it takes to describe these."""
+    is_plain = 2 * len(rows) > n and (np.diff(rows) > 0).all() and not _even_step(rows)
+    return np.setdiff1d(np.arange(n), rows) if is_plain else None
+
+
+def _even_step(rows: Ints) -> int:
+    steps = np.unique(np.diff(rows))
+    return int(steps[0]) if len(steps) == 1 and steps[0] > 0 else 0
+
+
+def _r_vector(rows: Ints) -> str:
+    return f"c({', '.join(map(str, rows + 1))})"
+
+
+def _line(code: str) -> str:
+    return textwrap.fill(code, _WIDTH, subsequent_indent="    ") + "\n"

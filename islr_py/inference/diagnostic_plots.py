@@ -1,0 +1,278 @@
+"""Diagnostic charts for a linear model: R's six, and those that show one predictor at a time."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import one_of
+from islr_py.arrays import Floats
+from islr_py.data.vectors import Numeric
+from islr_py.errors import DataError
+from islr_py.formula.design import INTERCEPT
+from islr_py.formula.values import as_factor
+from islr_py.inference import effect_plots as effects
+from islr_py.inference.linear_model import LinearCore
+from islr_py.numerics.distributions import normal_scores, t_multiplier
+from islr_py.numerics.ranking import largest
+from islr_py.results.charts import (
+    Axis,
+    Band,
+    Boxes,
+    Chart,
+    Dash,
+    Guide,
+    Intervals,
+    Labels,
+    Layer,
+    Line,
+    Points,
+    Segments,
+    Trend,
+)
+from islr_py.results.printing import label_text
+
+if TYPE_CHECKING:
+    from islr_py.models.lm.fit import LinearFit
+
+Names = str | Sequence[str] | None
+
+_LABELLED_ROWS = 3
+_MOST_STEMS = 2_000
+_MOST_COEFFICIENTS = 30
+
+
+def residuals_against_fitted(fit: LinearCore) -> list[Chart]:
+    """R's first plot."""
+    x, (label, y) = _predictor(fit), fit.influence.level_residuals
+    layers = [Guide(), *_scatter(fit, x, y, np.abs(y)), _trend(fit, x, y)]
+    axes = Axis(fit.influence.predictor_label), Axis(label)
+    alt = "Residuals against fitted values, with a smooth trend."
+    return [Chart("Residuals vs fitted", *axes, layers, alt=alt)]
+
+
+def normal_quantiles(fit: LinearCore) -> list[Chart]:
+    """R's second plot."""
+    label, y = fit.influence.normal_residuals
+    known = np.flatnonzero(np.isfinite(y))
+    x = np.full(len(y), np.nan)
+    x[known[np.argsort(y[known])]] = normal_scores(len(known))
+    layers = _scatter(fit, x, y, np.abs(y))
+    if len(known):
+        low, high = np.quantile(y[known], [0.25, 0.75])
+        normal_iqr = 2 * t_multiplier(0.5, np.inf)
+        layers.insert(0, Guide(y=(low + high) / 2, slope=(high - low) / normal_iqr))
+    alt = f"{label}s against the quantiles of a normal distribution."
+    return [Chart("Normal Q-Q", Axis("Normal quantile"), Axis(label), layers, alt=alt)]
+
+
+def scale_location(fit: LinearCore) -> list[Chart]:
+    """R's third plot."""
+    label, residuals = fit.influence.normal_residuals
+    x, y = _predictor(fit), np.sqrt(np.abs(residuals))
+    layers = [*_scatter(fit, x, y, y), _trend(fit, x, y)]
+    axes = Axis(fit.influence.predictor_label), Axis(f"√|{label.lower()}|")
+    alt = "The size of the residuals against fitted values, with a smooth trend."
+    return [Chart("Scale-location", *axes, layers, alt=alt)]
+
+
+def cooks_distances(fit: LinearCore) -> list[Chart]:
+    """R's fourth plot. Of very many rows only the largest are drawn; the rest would be hidden."""
+    y = fit.influence.cooks_distance
+    x = np.arange(float(len(y)))
+    drawn = np.argsort(-y)[:_MOST_STEMS]
+    stems = Segments(x[drawn], np.zeros(len(drawn)), x[drawn], y[drawn])
+    layers = [stems, row_labels(fit.influence.index, x, y, y)]
+    axis, alt = Axis("Row position", integers=True), "Cook's distance for each row."
+    return [Chart("Cook's distance", axis, Axis("Cook's distance"), layers, alt=alt)]
+
+
+def residuals_against_leverage(fit: LinearCore) -> list[Chart]:
+    """R's fifth plot, with the contours on which Cook's distance is 0.5 and 1."""
+    influence = fit.influence
+    x, (residual, y) = 1 - influence.remainder, influence.cooks_residuals
+    layers = [Guide(), *_scatter(fit, x, y, influence.cooks_distance), _trend(fit, x, y)]
+    widest = 1.08 * float(np.max(x, initial=1e-9, where=np.isfinite(x)))
+    tallest = 1.15 * float(np.max(np.abs(y), initial=1.0, where=np.isfinite(y)))
+    h = np.linspace(widest / 200, min(widest, 0.999), 200)
+    dashes: dict[float, Dash] = {0.5: "dashed", 1.0: "solid"}
+    for distance, dash in dashes.items():
+        contour = np.sqrt(distance * fit.rank * (1 - h) / h)
+        if contour.min() < tallest:
+            both = np.concatenate([h, [np.nan], h]), np.concatenate([contour, [np.nan], -contour])
+            label = f"Cook's D {distance:g}"
+            layers.append(Line(*both, dash=dash, thin=True, colour="muted", label=label))
+    axes = Axis("Leverage", limits=(0, widest)), Axis(residual, limits=(-tallest, tallest))
+    alt = "Standardised residuals against leverage."
+    return [Chart("Residuals vs leverage", *axes, layers, alt=alt)]
+
+
+def cooks_against_leverage(fit: LinearCore) -> list[Chart]:
+    """R's sixth plot. Along each line the standardised residual is 1, 2 or 3 in size."""
+    influence = fit.influence
+    x, y = influence.leverage / influence.remainder, influence.cooks_distance
+    dashes: dict[int, Dash] = {1: "dotted", 2: "dashed", 3: "solid"}
+    guides = [
+        Guide(slope=t**2 / max(fit.rank, 1), dash=dash, label=f"|residual| = {t}")
+        for t, dash in dashes.items()
+    ]
+    layers = [*guides, *_scatter(fit, x, y, y)]
+    axes = Axis("Leverage, h / (1 − h)"), Axis("Cook's distance")
+    return [Chart("Cook's distance vs leverage", *axes, layers, alt="Cook's distance by leverage.")]
+
+
+def added_variables(fit: LinearCore, variables: Names = None) -> list[Chart]:
+    """The response against each column, both less what the other columns explain."""
+    solution, influence = fit.solution, fit.influence
+    kept = {fit.design.columns[column]: k for k, column in enumerate(solution.kept)}
+    whitened = influence.whitened_rows()
+    charts = []
+    for name in _chosen(variables, [name for name in kept if name != INTERCEPT]):
+        direction = solution.inverse_factor[kept[name]]
+        x = whitened @ direction / (direction @ direction)
+        slope = solution.coefficients[solution.kept[kept[name]]]
+        y = influence.pearson_residuals + slope * x
+        extremes = np.abs(influence.pearson_residuals * x)
+        layers = [*_scatter(fit, x, y, extremes), Guide(slope=slope, dash="solid", colour="accent")]
+        axes = Axis(f"{name} | others"), Axis(f"{fit.design.response} | others")
+        charts.append(Chart(name, *axes, layers, alt=f"Added-variable plot for {name}."))
+    return charts
+
+
+def residuals_against_predictors(fit: LinearCore, variables: Names = None) -> list[Chart]:
+    """The residuals against each column of the data that the model uses."""
+    frame, (label, y) = fit.frame, fit.influence.level_residuals
+    rows = np.arange(len(frame))[fit.influence.rows]
+    charts = []
+    for name in _chosen(variables, effects.plottable_predictors(frame)):
+        source, grid = frame.sources[name].take(rows), effects.grid_of(frame, name)
+        axis, _ = effects.axis_of(frame, name, grid)
+        layers: list[Layer] = [Guide()]
+        if axis.ticks is None and isinstance(source, Numeric):
+            layers += [Points(source.values, y), _trend(fit, source.values, y)]
+        else:
+            shown = as_factor(grid).without_unused_levels().levels
+            codes = as_factor(source).with_levels(shown).codes
+            layers.append(Boxes([y[codes == code] for code in range(len(shown))]))
+        charts.append(Chart(name, axis, Axis(label), layers, alt=f"Residuals against {name}."))
+    return charts
+
+
+def fitted_curve(fit: LinearCore) -> list[Chart]:
+    """The data, the fitted curve and its 95% band, for a model of one numeric predictor."""
+    return _curve(fit, None)
+
+
+def predicted_curve(fit: "LinearFit") -> list[Chart]:
+    """As ``fitted_curve``, with a prediction band unless the rows are weighted."""
+    return _curve(fit, fit.sigma() if fit.frame.weights is None else None)
+
+
+def _curve(fit: LinearCore, sigma: float | None) -> list[Chart]:
+    frame = fit.frame
+    if not has_one_curve(fit):
+        raise DataError('which="fit" needs a single numeric predictor. Use which="effects".')
+    name = fit.design.predictors[0]
+    grid, source = effects.grid_of(frame, name), frame.sources[name]
+    assert isinstance(source, Numeric)
+    axis, x = effects.axis_of(frame, name, grid)
+    rows = effects.typical_frame(frame, {name: grid})
+    x, centre, band = x[rows.positions], fit.predict_mean(rows), fit.predict_band(rows)
+    assert band is not None
+    (lower, upper), outcome = band, effects.outcome_label(fit)
+    layers: list[Layer] = [Points(source.values, fit.observed(frame), colour="muted")]
+    if sigma is not None:
+        margin = np.hypot(upper - centre, t_multiplier(0.95, fit.df_residual) * sigma)
+        layers.append(Line(x, centre - margin, "dashed", thin=True, label="95% prediction band"))
+        layers.append(Line(x, centre + margin, "dashed", thin=True))
+    layers += [Band(x, lower, upper, label="95% confidence band"), Line(x, centre, label="Fit")]
+    alt = f"{outcome} against {name}, with the fitted curve and its bands."
+    return [Chart("Fitted curve", axis, Axis(outcome), layers, alt=alt)]
+
+
+def has_one_curve(fit: LinearCore) -> bool:
+    """Whether the model is a function of a single numeric column."""
+    names = effects.plottable_predictors(fit.frame)
+    is_single = len(names) == len(fit.design.predictors) == 1 and fit.frame.offset is None
+    return is_single and not effects.is_discrete(fit.frame, names[0])
+
+
+def coefficient_intervals(fit: LinearCore) -> list[Chart]:
+    """Each slope times its column's SD, so that slopes in different units can be compared."""
+    table = fit.coefficient_table().to_numpy()
+    slopes = fit.solution.kept[int(fit.design.terms.intercept) :]
+    clearest = largest(np.abs(table[slopes, 2]), _MOST_COEFFICIENTS)
+    shown = slopes[np.sort(clearest)]
+    spreads = np.array([fit.frame.matrix[:, column].std(ddof=1) for column in shown])
+    estimates = table[shown, 0] * spreads
+    margins = t_multiplier(0.95, fit.test_df) * table[shown, 1] * spreads
+    ranges = Intervals(
+        np.arange(len(shown)), estimates, estimates - margins, estimates + margins, True
+    )
+    names = Axis.of_levels("", [fit.design.columns[column] for column in shown], reverse=True)
+    return [
+        Chart(
+            "Coefficients"
+            if len(shown) == len(slopes)
+            else f"The {len(shown)} clearest coefficients",
+            Axis("Coefficient × SD of its column"),
+            names,
+            [Guide(x=0.0), ranges],
+            alt="Each scaled coefficient with its 95% confidence interval.",
+            size=(6.4, 1.0 + 0.17 * len(shown)),
+        )
+    ]
+
+
+def row_labels(index: pd.Index, x: Floats, y: Floats, extremeness: Floats) -> Labels:
+    """The index labels of the three most extreme points."""
+    rows = largest(extremeness, _LABELLED_ROWS)
+    return Labels(x[rows], y[rows], [label_text(label) for label in index[rows]], colour="ink")
+
+
+def together(*makers: Callable[[LinearCore], list[Chart]]) -> Callable[[LinearCore], list[Chart]]:
+    """A maker of all these charts."""
+    return lambda fit: [chart for maker in makers for chart in maker(fit)]
+
+
+def _predictor(fit: LinearCore) -> Floats:
+    return fit.linear_predictor(fit.frame)[fit.influence.rows]
+
+
+def _trend(fit: LinearCore, x: Floats, y: Floats) -> Trend:
+    return Trend(x, y, fit.influence.has_symmetric_errors, colour="accent")
+
+
+def _scatter(fit: LinearCore, x: Floats, y: Floats, extremeness: Floats) -> list[Layer]:
+    return [Points(x, y), row_labels(fit.influence.index, x, y, extremeness)]
+
+
+def _chosen(variables: Names, known: list[str]) -> list[str]:
+    if variables is None:
+        return known[: effects.MOST_PANELS]
+    names = [variables] if isinstance(variables, str) else variables
+    return [one_of("variables", name, known) for name in names]
+
+
+_R_PLOTS = {
+    "residuals": residuals_against_fitted,
+    "qq": normal_quantiles,
+    "scale_location": scale_location,
+    "cooks": cooks_distances,
+    "leverage": residuals_against_leverage,
+    "cooks_leverage": cooks_against_leverage,
+}
+MAKERS: dict[str | int, Callable[..., list[Chart]]] = {
+    "diagnostics": together(
+        residuals_against_fitted, normal_quantiles, scale_location, residuals_against_leverage
+    ),
+    "all": together(*_R_PLOTS.values()),
+    "fit": predicted_curve,
+    "effects": effects.effect_charts,
+    "coefficients": coefficient_intervals,
+    "added_variable": added_variables,
+    "predictors": residuals_against_predictors,
+}
+MAKERS.update(_R_PLOTS.items())
+MAKERS.update(enumerate(_R_PLOTS.values(), start=1))

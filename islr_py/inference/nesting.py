@@ -1,0 +1,126 @@
+"""Which models may be compared: nested fits, and terms that can be dropped or added."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arrays import Ints
+from islr_py.core.fit import Fit
+from islr_py.errors import DataError, did_you_mean, warn
+from islr_py.formula.design import Design
+from islr_py.formula.frame import ModelFrame
+from islr_py.formula.parser import parse_formula
+from islr_py.formula.terms import Term, Terms, expand
+from islr_py.formula.training import training_frame
+from islr_py.formula.update import updated_formula
+from islr_py.numerics.least_squares import least_squares
+
+Scope = str | Sequence[str] | None
+
+_WITHIN_SPAN = 1e-7
+
+
+def require_same_rows(fits: Sequence[Fit], verb: str) -> None:
+    """Refuse fits that differ in their rows, response or weights."""
+    first = fits[0]
+    for number, other in enumerate(fits[1:], start=2):
+        pair = f"{verb}() cannot compare models 1 and {number}"
+        if len(other.frame) != len(first.frame) or not other.frame.index.equals(first.frame.index):
+            raise DataError(
+                f"{pair}: they use different rows ({len(first.frame):,} and {len(other.frame):,}). "
+                "Drop the rows with missing values first, and fit each model to the same data."
+            )
+        if other.classes != first.classes or not np.allclose(
+            other.observed(other.frame), first.observed(first.frame), rtol=1e-12, atol=0
+        ):
+            names = f"{first.design.response} and {other.design.response}"
+            raise DataError(f"{pair}: their responses differ ({names}).")
+        if not np.allclose(other.frame.weights_or_ones, first.frame.weights_or_ones, atol=0):
+            raise DataError(f"{pair}: their weights differ.")
+
+
+def require_nested(fits: Sequence[Fit]) -> None:
+    """Refuse fits unless each is a special case of its neighbour, and of the largest."""
+    require_same_rows(fits, "anova")
+    ranks = [fit.rank for fit in fits]  # type: ignore[attr-defined]
+    largest = ranks.index(max(ranks))
+    pairs = {*pairwise(range(len(fits))), *((k, largest) for k in range(len(fits)) if k != largest)}
+    for first, second in sorted({tuple(sorted(pair)) for pair in pairs}):
+        small, large = sorted((first, second), key=ranks.__getitem__)
+        if not _lies_within(fits[small].frame, fits[large].frame):
+            raise DataError(
+                f"Models {first + 1} and {second + 1} are not nested: neither is a special case of "
+                "the other, so the test would mean nothing. Use compare() or aic()."
+            )
+
+
+def _lies_within(small: ModelFrame, large: ModelFrame) -> bool:
+    offsets = [np.zeros(len(f)) if f.offset is None else f.offset for f in (small, large)]
+    both = np.column_stack([large.matrix, small.matrix, offsets[0] - offsets[1]])
+    solution = least_squares(
+        both, offsets[0], large.weights, intercept=large.design.terms.intercept
+    )
+    is_extra = solution.kept >= large.matrix.shape[1]
+    return bool((solution.independence[is_extra] < _WITHIN_SPAN).all())
+
+
+def columns_of(design: Design, terms: Sequence[Term]) -> Ints:
+    """The positions of the intercept and of these terms' columns, in the model's order."""
+    wanted = {frozenset(term) for term in terms}
+    positions = [k for k, term in enumerate(design.terms.terms) if frozenset(term) in wanted]
+    return np.flatnonzero(np.isin(design.assign, [-1, *positions]))
+
+
+def columns_without(design: Design, terms: Sequence[Term]) -> Ints:
+    """The positions of the columns that do not belong to these terms."""
+    return columns_of(design, [term for term in design.terms.terms if term not in terms])
+
+
+def droppable_terms(terms: Terms, scope: Scope = None) -> list[Term]:
+    """The terms in ``scope``; by default, those that no higher-order term contains."""
+    if scope is None:
+        return [term for term in terms.terms if not terms.containing(term)]
+    by_variables = {frozenset(term): term for term in terms.terms}
+    wanted = scope_terms(terms, scope)
+    for term, label in zip(wanted.terms, wanted.labels, strict=True):
+        if frozenset(term) not in by_variables:
+            raise DataError(f"{label} is not in the model.{did_you_mean(label, terms.labels)}")
+    return [by_variables[frozenset(term)] for term in wanted.terms]
+
+
+def scope_terms(terms: Terms, scope: str | Sequence[str]) -> Terms:
+    """A scope, given as a formula in which a dot is the model, or as a list of terms."""
+    labels = list(scope) if pd.api.types.is_list_like(scope) else [scope]
+    if not all(isinstance(label, str) for label in labels):
+        raise DataError(
+            f'scope= is a formula such as "~ . + x", or a list of terms; not {scope!r}.'
+        )
+    text = " + ".join(map(str, labels))
+    return expand(parse_formula(updated_formula(terms, text if "~" in text else f"~ {text}")))
+
+
+def addable_terms(present: Sequence[Term], upper: Sequence[Term]) -> list[Term]:
+    """The absent terms of ``upper`` that contain no other absent term."""
+    inside = {frozenset(term) for term in present}
+    absent = [term for term in upper if frozenset(term) not in inside]
+    return [term for term in absent if not any(set(other) < set(term) for other in absent)]
+
+
+def widened_frame(fit: Fit, scope: str | Sequence[str]) -> tuple[ModelFrame, list[Term]]:
+    """A frame with the terms of ``scope`` that can be added to the fit, and those terms."""
+    terms = fit.design.terms
+    wanted = scope_terms(terms, scope).terms
+    added = addable_terms(terms.terms, wanted)
+    if not added:
+        raise DataError('scope= has no term to add. Write one such as "~ . + x".')
+    formula = " + ".join([terms.text, *(":".join(term) for term in added)])
+    frame = training_frame(replace(fit.call.inputs, formula=formula), specials=fit.design.specials)
+    if len(frame) < len(fit.frame):
+        warn(
+            f"The added terms have missing values, so every model here uses {len(frame):,} of the "
+            f"fit's {len(fit.frame):,} rows."
+        )
+    return frame, added

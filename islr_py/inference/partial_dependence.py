@@ -1,0 +1,260 @@
+"""Partial dependence: the average prediction as one or two variables are set to each value."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import known_keywords, whole_number
+from islr_py.arrays import Floats, Ints
+from islr_py.core.call import Code, python_call
+from islr_py.core.fit import Fit
+from islr_py.core.response_checks import class_labels
+from islr_py.core.result import ChartMaker, Result
+from islr_py.data.vectors import Factor, Vector
+from islr_py.errors import DataError, NotApplicableError, count
+from islr_py.inference.effect_plots import (
+    axis_of,
+    chosen_predictors,
+    curve_layers,
+    grid_of,
+    is_discrete,
+    outcome_label,
+    plotted_predictions,
+    value_labels,
+    varied_frame,
+)
+from islr_py.numerics.random import RandomStream
+from islr_py.progress import progress_bar
+from islr_py.results.charts import Axis, Chart, Surface
+from islr_py.results.document import Description, Headline, Name, Panels, Prose, Section
+from islr_py.results.readable import readable
+from islr_py.results.summary import with_notes, wrapped
+from islr_py.results.tables import Table
+
+_DEFAULT_POINTS = {1: 51, 2: 21}
+_MOST_POINTS = 1000
+_DEFAULT_PREDICTIONS = 250_000
+_BATCH_ROWS = 20_000
+_MOST_CURVES = 6
+_MOST_PRINTED_ROWS = 60
+# The same rows are sampled every time, and the user's random stream is left alone.
+_SAMPLE_SEED = 1
+
+
+@known_keywords
+def partial_dependence(
+    fit: Fit, variables: str | Sequence[str], *, points: int | None = None, rows: int | None = None
+) -> "PartialDependence":
+    """The mean of f(v, xᵢ) over the training rows i, for each value v of one or two variables.
+
+    f is the prediction on the response's scale; for a classifier, the probability.
+
+    Parameters
+    ----------
+    fit : Fit
+        Any model fitted from a formula.
+    variables : str or list of two str
+        Columns of the data that the model uses.
+    points : int, optional
+        Evenly spaced values across a numeric variable's range: by default 51, or 21 for each of
+        two variables. A factor takes its levels.
+    rows : int, optional
+        The most rows to average over; more are sampled, the same way each time. By default, as
+        many as 250,000 predictions allow.
+
+    Examples
+    --------
+    >>> from islr_py import lm, load_data
+    >>> fit = lm("Sales ~ Price + ShelveLoc", load_data("Carseats"))
+    >>> partial_dependence(fit, "ShelveLoc").table.round(2)
+      ShelveLoc  yhat
+    0       Bad  5.44
+    1      Good 10.33
+    2    Medium  7.30
+    """
+    if not isinstance(fit, Fit):
+        raise NotApplicableError(
+            f"partial_dependence() takes a model fitted from a formula, not {type(fit).__name__}."
+        )
+    names = _checked_names(fit, variables)
+    steps = _DEFAULT_POINTS[len(names)] if points is None else points
+    steps = whole_number("points", steps, 2, _MOST_POINTS)
+    grids = {name: grid_of(fit.frame, name, steps) for name in names}
+    affordable = max(_DEFAULT_PREDICTIONS // math.prod(map(len, grids.values())), 1)
+    sample = _sampled_rows(fit, affordable if rows is None else whole_number("rows", rows))
+    given = {name: v for name, v in (("points", points), ("rows", rows)) if v is not None}
+    return PartialDependence(
+        n_rows=len(sample),
+        notes=tuple(_grid_notes(fit, grids)),
+        _fit=fit,
+        _grids=grids,
+        _means=_mean_predictions(fit, _crossed(grids), sample),
+        _options=given,
+    )
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class PartialDependence(Result):
+    """The result of ``partial_dependence``. ``n_rows`` were averaged over."""
+
+    n_rows: int
+    _fit: Fit
+    _grids: Mapping[str, Vector]
+    _means: Floats
+    _options: Mapping[str, int]
+
+    @property
+    def title(self) -> str:
+        return "Partial dependence"
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The variables' values and ``yhat``; beyond two classes, a ``yhat.`` column for each."""
+        grid = pd.DataFrame({name: _column(v) for name, v in _crossed(self._grids).items()})
+        names = [f"yhat.{label}" for label in self._class_labels] or ["yhat"]
+        return Table.of(pd.concat([grid, pd.DataFrame(self._means, columns=names)], axis=1))
+
+    def __str__(self) -> str:
+        table = self.table
+        rest = len(table) - _MOST_PRINTED_ROWS
+        more = f"\n... and {count(rest, 'more row')} in .table" if rest > 0 else ""
+        heading = wrapped(f"{self._subject}, averaged over {self._rows_text}", hanging="")
+        return with_notes(f"{heading}\n\n{table.head(_MOST_PRINTED_ROWS)!r}{more}", self.notes)
+
+    def describe(self) -> Description:
+        fitted = self._fit.describe()
+        low, high = (readable(f.reduce(self._means, axis=None)) for f in (np.fmin, np.fmax))
+        outcome = Name(outcome_label(self._fit))
+        findings = [
+            Prose("The average prediction, ", outcome, f", runs from {low} to {high}."),
+            Prose(
+                "This describes the model, not a cause. Where predictors are correlated, the "
+                "average includes combinations of values that the data lack."
+            ),
+        ]
+        caption = Prose(f"{self._subject}, averaged over {self._rows_text}.")
+        call = python_call("partial_dependence", [Code("fit"), list(self._grids)], self._options)
+        return Description(
+            self.title,
+            fitted.subject,
+            {"Model": self._fit.title, "Averaged over": self._rows_text},
+            [
+                Headline("Lowest", low, "average prediction"),
+                Headline("Highest", high, "average prediction"),
+            ],
+            findings,
+            [Section("Average prediction", [Panels(self.charts(), caption)])],
+            self.notes,
+            f"{fitted.python_call}\n{call}",
+            seed=fitted.seed,
+        )
+
+    @property
+    def _subject(self) -> str:
+        return f"Partial dependence on {' and '.join(self._grids)}: {outcome_label(self._fit)}"
+
+    @property
+    def _rows_text(self) -> str:
+        total = self._fit.frame.n_weighted
+        sampled = f"a sample of {self.n_rows:,} of the " if self.n_rows < total else ""
+        return sampled + count(total, "row")
+
+    @property
+    def _class_labels(self) -> list[str]:
+        """The classes, where each has its own column."""
+        return class_labels(self._fit) if self._means.shape[1] > 1 else []
+
+    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+        return {"dependence": self._charts}
+
+    def _charts(self) -> list[Chart]:
+        outcome, response = outcome_label(self._fit), self._fit.design.response
+        if len(self._grids) == 1:
+            (name,) = self._grids
+            return [self._curves(name, self._means.T, outcome, response, self._class_labels)]
+        outcomes = [f"P({response} = {label})" for label in self._class_labels] or [outcome]
+        shape = [len(grid) for grid in self._grids.values()]
+        return [
+            self._pair_chart(means.reshape(shape), label)
+            for means, label in zip(self._means.T, outcomes, strict=True)
+        ]
+
+    def _pair_chart(self, means: Floats, outcome: str) -> Chart:
+        """A curve for each level of a variable that has few; otherwise a heat map."""
+        frame, (first, second) = self._fit.frame, self._grids
+        for along, by, curves in ((first, second, means.T), (second, first, means)):
+            if is_discrete(frame, by) and len(curves) <= _MOST_CURVES:
+                return self._curves(along, curves, outcome, by, value_labels(self._grids[by]))
+        (x_axis, x), (y_axis, y) = (axis_of(frame, *item) for item in self._grids.items())
+        alt = f"Average predicted {outcome} over {first} and {second}."
+        surface = Surface(x, y, means.T, label=outcome)
+        return Chart(f"{first} and {second}", x_axis, y_axis, [surface], alt=alt)
+
+    def _curves(
+        self, name: str, curves: Floats, outcome: str, legend: str, labels: Sequence[str]
+    ) -> Chart:
+        axis, layers = curve_layers(
+            self._fit.frame, name, self._grids[name], labels or [None], curves[:, None]
+        )
+        alt, title = f"Average predicted {outcome} against {name}.", legend if labels else None
+        return Chart(name, axis, Axis(outcome), layers, alt=alt, legend_title=title)
+
+
+def _checked_names(fit: Fit, variables: str | Sequence[str]) -> list[str]:
+    names = chosen_predictors(fit.frame, variables)
+    if len(names) not in _DEFAULT_POINTS or len(set(names)) < len(names):
+        raise DataError(f"variables= must name one predictor or two different ones, not {names}.")
+    return names
+
+
+def _grid_notes(fit: Fit, grids: Mapping[str, Vector]) -> list[str]:
+    sources = {name: fit.frame.sources[name] for name in grids}
+    levels = {n: np.count_nonzero(v.counts()) for n, v in sources.items() if isinstance(v, Factor)}
+    return [
+        f"{name} has {n:,} levels; only the commonest {len(grids[name])} are shown."
+        for name, n in levels.items()
+        if n > len(grids[name])
+    ]
+
+
+def _sampled_rows(fit: Fit, most: int) -> Ints:
+    rows = np.flatnonzero(fit.frame.weights_or_ones)
+    return rows if len(rows) <= most else rows[RandomStream(_SAMPLE_SEED).sample(len(rows), most)]
+
+
+def _crossed(grids: Mapping[str, Vector]) -> dict[str, Vector]:
+    """Every combination of the grids' values, with the last grid varying fastest."""
+    picks = np.indices([len(grid) for grid in grids.values()]).reshape(len(grids), -1)
+    return {name: grids[name].take(at) for name, at in zip(grids, picks, strict=True)}
+
+
+def _mean_predictions(fit: Fit, cells: Mapping[str, Vector], rows: Ints) -> Floats:
+    """A row for each cell; a column for the mean, the second of two classes, or each class."""
+    n_cells = len(next(iter(cells.values())))
+    per_batch = max(_BATCH_ROWS // len(rows), 1)
+    means = []
+    with progress_bar(n_cells, "Partial dependence") as bar:
+        for start in range(0, n_cells, per_batch):
+            batch = np.arange(start, min(start + per_batch, n_cells))
+            varied = {name: v.take(np.repeat(batch, len(rows))) for name, v in cells.items()}
+            predicted = _predictions(fit, varied, np.tile(rows, len(batch)))
+            means.append(predicted.reshape(len(batch), len(rows), -1).mean(axis=1))
+            bar.update(len(batch))
+    return np.concatenate(means)
+
+
+def _predictions(fit: Fit, varied: Mapping[str, Vector], rows: Ints) -> Floats:
+    frame = varied_frame(fit.frame, varied, lambda _: rows)
+    return frame.table(plotted_predictions(fit, frame)).to_numpy()
+
+
+def _column(vector: Vector) -> Any:
+    if isinstance(vector, Factor):
+        return vector.to_pandas()
+    if vector.kind == "date":
+        return vector.to_pandas().array
+    return vector.values == 1 if vector.kind == "logical" else vector.exact()

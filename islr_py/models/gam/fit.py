@@ -1,0 +1,294 @@
+"""The result of ``gam``: a generalised linear model, plus a curve for each smooth term."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import flag, matched, one_of, proportion
+from islr_py.arrays import Floats
+from islr_py.core.result import ChartMaker
+from islr_py.core.vif import inflation_of
+from islr_py.data.frames import Data
+from islr_py.errors import DataError, warn
+from islr_py.formula.design import NumericCoding
+from islr_py.formula.frame import ModelFrame
+from islr_py.inference.covariance import Covariance
+from islr_py.inference.glm_residuals import GlmInfluence, deviance_residuals
+from islr_py.inference.linear_model import LinearCore, anova_type
+from islr_py.inference.nesting import Scope, scope_terms
+from islr_py.models.gam import anova as gam_anova
+from islr_py.models.gam.charts import term_charts
+from islr_py.models.gam.concurvity import concurvity
+from islr_py.models.gam.influence import GamInfluence
+from islr_py.models.gam.nesting import comparison_table
+from islr_py.models.gam.report import GamReport
+from islr_py.models.gam.smooth_terms import SmoothTerm, has_smooth_terms
+from islr_py.models.gam.summary import GamSummary, fit_text
+from islr_py.models.glm.fit import GlmFit
+from islr_py.models.shared.smoother.predictors import warn_of_extrapolation
+from islr_py.numerics.distributions import t_multiplier
+from islr_py.numerics.local_scoring import Additive
+from islr_py.results.tables import AnovaTable
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class GamFit(GlmFit):
+    """An additive model. As in R, its coefficients include each smooth term's linear part."""
+
+    smooths: Mapping[str, SmoothTerm]
+    additive: Additive
+
+    _hooks: ClassVar[frozenset[str]] = GlmFit._hooks | {
+        "additive",
+        "is_least_squares",
+        "nested_table",
+        "smoothed_points",
+        "smooths",
+        "term_effect",
+        "term_errors",
+    }
+
+    @property
+    def title(self) -> str:
+        return "Additive model" if self.is_least_squares else "Generalised additive model"
+
+    @property
+    def is_parametric(self) -> bool:
+        return not self.smooths
+
+    @property
+    def is_least_squares(self) -> bool:
+        """Whether the family is gaussian, with the identity link."""
+        return (self.family.name, self.family.link.name) == ("gaussian", "identity")
+
+    @property
+    def nl_df(self) -> pd.Series:
+        """Each smooth term's degrees of freedom beyond its linear part."""
+        return pd.Series(self.additive.df, list(self.smooths), dtype=float, copy=True)
+
+    @property
+    def df(self) -> pd.Series:
+        """Each smooth term's degrees of freedom: its smoother's trace, less the constant."""
+        return self.nl_df + [len(self.design.term_columns[label]) for label in self.smooths]
+
+    @property
+    def rank(self) -> float:  # type: ignore[override]
+        """The whole model's degrees of freedom: its coefficients and its curves."""
+        return self.solution.rank + (round(self.additive.df.sum(), 7) if self.smooths else 0)
+
+    @property
+    def is_quick(self) -> bool:
+        work = len(self.frame) * (len(self.smooths) + 1) + len(self.additive.backfit.gram) ** 2 / 4
+        return super().is_quick and work * self.iter <= 300_000
+
+    @property
+    def r_call(self) -> str:
+        call = "gam" + super().r_call.removeprefix("glm")
+        for label, term in self.smooths.items():
+            if term.set_by == "REML":
+                start = rf"(?<![\w.]){re.escape(label[:-1])}(?=\))"
+                call = re.sub(start, rf"\g<0>, df = {self.df[label]:.3f}", call)
+        return f"library(gam)\n{call}"
+
+    @cached_property
+    def influence(self) -> GlmInfluence:
+        return (GamInfluence if self.smooths else GlmInfluence)(self, deviance_residuals(self))
+
+    def __str__(self) -> str:
+        return fit_text(self)
+
+    def summary(self, vcov: Covariance = None) -> GamSummary:
+        """R's summary, with the coefficients and a line for each smooth term."""
+        return GamSummary(self, vcov)
+
+    def confint(
+        self,
+        parm: str | Sequence[str] | None = None,
+        level: float = 0.95,
+        *,
+        method: str | None = None,
+        vcov: Covariance = None,
+    ) -> pd.DataFrame:
+        """Intervals estimate ± t × SE. Without smooth terms, those of ``lm`` or ``glm``."""
+        if not self.smooths and (method or not self.is_least_squares):
+            return super().confint(parm, level, method=method, vcov=vcov)
+        one_of("method", method or "wald", ["wald"])
+        table = LinearCore.confint(self, parm, level, vcov=vcov)
+        table[self.unbounded[self._positions_of(parm)]] = np.nan
+        return table
+
+    def predict(
+        self,
+        newdata: Data | None = None,
+        *,
+        type: str = "link",
+        threshold: float | None = None,
+        se_fit: bool = False,
+        interval: str | None = None,
+        level: float = 0.95,
+    ) -> pd.Series | pd.DataFrame:
+        """As for ``glm``. A gaussian model also has "prediction" intervals, for a weight of 1.
+
+        ``type="terms"`` gives each term's centred contribution; with ``se_fit`` or a "confidence"
+        interval, the columns are grouped under ``fit``, ``lwr``, ``upr`` and ``se_fit``.
+        """
+        by_class = ["class", "prob"] if self.classes is not None else []
+        type = matched("type", type, ["link", "response", "terms", *by_class])
+        has_noise = self.is_least_squares and type != "terms"
+        kinds = ["none", "confidence", *["prediction"] * has_noise]
+        interval, se_fit = matched("interval", interval or "none", kinds), flag("se_fit", se_fit)
+        is_grouped = type == "terms" and (se_fit or interval != "none")
+        if threshold is not None or not (is_grouped or interval == "prediction"):
+            return super().predict(
+                newdata,
+                type=type,
+                threshold=threshold,
+                se_fit=se_fit,
+                interval=interval,
+                level=level,
+            )
+        multiplier = t_multiplier(proportion("level", level), self.test_df)
+        wanted = ["fit", *["lwr", "upr"] * (interval != "none"), *["se_fit"] * se_fit]
+        if is_grouped:
+            groups = self._term_tables(self.frame_for(newdata), multiplier)
+            return pd.concat({name: groups[name] for name in wanted}, axis=1)
+        if self.frame.weights is not None:
+            warn("The fit is weighted; this interval is for a weight of 1.")
+        table = pd.DataFrame(super().predict(newdata, type=type, se_fit=True))
+        centre = table["fit"].to_numpy()
+        margin = multiplier * np.hypot(table["se_fit"].to_numpy(), self.sigma())
+        return table.assign(lwr=centre - margin, upr=centre + margin)[wanted]
+
+    def anova(self, *others: LinearCore, type: int = 1, test: str | None = None) -> AnovaTable:
+        """R's tests of the curves; with ``type=2``, of the linear parts; or of nested fits."""
+        if others:
+            one_of("type", anova_type(type), [1])
+            return self.nested_table([self, *others], test)
+        if not self.smooths:
+            return super().anova(type=type, test=test)
+        if test is not None:
+            raise DataError("test= is for comparing several fits.")
+        tables = {1: gam_anova.nonparametric_table, 2: gam_anova.marginal_table}
+        return tables[one_of("type", anova_type(type), tables)](self)
+
+    def nested_table(self, fits: Sequence[LinearCore], test: str | None) -> AnovaTable:
+        """Analysis of deviance of nested lm, glm and gam fits."""
+        return comparison_table(fits, test)
+
+    def drop1(self, scope: Scope = None, *, test: str | None = None, k: float = 2) -> AnovaTable:
+        """As for ``glm``, if there are no smooth terms."""
+        self._refuse_smooths("drop1")
+        return super().drop1(scope, test=test, k=k)
+
+    def add1(
+        self, scope: str | Sequence[str], *, test: str | None = None, k: float = 2
+    ) -> AnovaTable:
+        """As for ``glm``, if there are no smooth terms."""
+        self._refuse_smooths("add1")
+        if has_smooth_terms(scope_terms(self.design.terms, scope)):
+            raise DataError("add1() cannot add s() or lo(). Use update(), then anova().")
+        return super().add1(scope, test=test, k=k)
+
+    def vif(self) -> pd.DataFrame:
+        """Variance inflation among the terms' linear parts. See also ``concurvity``."""
+        columns, intercept = self.design.term_columns, self.design.terms.intercept
+        return inflation_of(self.iterated.solution, columns, intercept)
+
+    def concurvity(self) -> pd.Series:
+        """The share of each fitted smooth term that the other terms could reproduce, 0 to 1."""
+        return concurvity(self)
+
+    def smoothed_points(self, frame: ModelFrame) -> list[Floats]:
+        """The values that each smooth term runs over."""
+        return [term.points(frame) for term in self.smooths.values()]
+
+    def linear_predictor(self, frame: ModelFrame) -> Floats:
+        """Xb, plus the curves and any offset."""
+        predictor = super().linear_predictor(frame)
+        for j, points in enumerate(self.smoothed_points(frame)):
+            predictor += self.additive.curve(j, points)
+        return predictor
+
+    def term_effect(self, frame: ModelFrame, label: str) -> Floats:
+        """One term's contribution, centred on the training rows if there is an intercept."""
+        at = self.design.term_columns[label]
+        slopes = np.nan_to_num(self.solution.coefficients[at])
+        return (frame.matrix[:, at] - self._centre[at]) @ slopes + self._curve(frame, label)
+
+    def term_errors(self, frame: ModelFrame, label: str, with_constant: bool = False) -> Floats:
+        """The standard error of ``term_effect``, or of that plus the model's constant."""
+        at = self.design.term_columns[label]
+        x = np.tile(self._centre * with_constant, (len(frame), 1))
+        x[:, at] += frame.matrix[:, at] - self._centre[at]
+        j = list(self.smooths).index(label) if label in self.smooths else None
+        points = self.smooths[label].points(frame) if label in self.smooths else None
+        return np.sqrt(self.dispersion * self.additive.part_variances(x, j, points))
+
+    @cached_property
+    def _centre(self) -> Floats:
+        return np.asarray(self.frame.matrix.mean(axis=0) * self.design.terms.intercept)
+
+    def _curve(self, frame: ModelFrame, label: str) -> Floats:
+        if label not in self.smooths:
+            return np.zeros(len(frame))
+        return self.additive.curve(
+            list(self.smooths).index(label), self.smooths[label].points(frame)
+        )
+
+    def _term_contributions(self, frame: ModelFrame) -> pd.DataFrame:
+        table = super()._term_contributions(frame)
+        for label in self.smooths:
+            table[label] += frame.series(self._curve(frame, label)).to_numpy()
+        return table
+
+    def _term_tables(self, frame: ModelFrame, multiplier: float) -> dict[str, pd.DataFrame]:
+        centre = self._term_contributions(frame)
+        errors = frame.table(
+            {name: self.term_errors(frame, name) for name in self.design.terms.labels}
+        )
+        errors = errors.mask(centre.isna().to_numpy())
+        margin = multiplier * errors.to_numpy()
+        return {"fit": centre, "lwr": centre - margin, "upr": centre + margin, "se_fit": errors}
+
+    def _linear_prediction(self, frame: ModelFrame) -> Floats:
+        # ns, bs and poly are curves too.
+        bases = [name for name, at in self.design.term_columns.items() if len(at) > 1]
+        curved = [
+            name for name in bases if isinstance(self.design.codings.get(name), NumericCoding)
+        ]
+        warn_of_extrapolation(self.frame, frame, [*self.smooths, *curved])
+        return super()._linear_prediction(frame)
+
+    def _predictor_errors(self, frame: ModelFrame) -> Floats:
+        variances = self.additive.variances(frame.matrix, self.smoothed_points(frame))
+        return np.sqrt(self.dispersion * variances)
+
+    def _report(self) -> GamReport:
+        return GamReport(self)
+
+    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+        makers = dict(super()._chart_makers())
+        for name in ("added_variable", "coefficients") if self.smooths else ():
+            del makers[name]
+        if not self.design.terms.terms:
+            return makers
+        return {"terms": partial(term_charts, self), **makers}
+
+    def _ratios(
+        self, verb: str, link: str, level: float, method: str | None, vcov: Covariance
+    ) -> pd.DataFrame:
+        """No single ratio describes a smooth term, so those are left out."""
+        curved = [column for name in self.smooths for column in self.design.term_columns[name]]
+        table = super()._ratios(verb, link, level, method, vcov)
+        return table.drop(index=table.index[curved])
+
+    def _refuse_smooths(self, verb: str) -> None:
+        if self.smooths:
+            raise DataError(
+                f"{verb}() needs a model without s() or lo(). Use update(), then anova()."
+            )

@@ -1,0 +1,149 @@
+"""An additive model's report: a glm's, with each term's curve and its test."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from islr_py.inference.effect_plots import effect_panels
+from islr_py.inference.sentences import curve_shape
+from islr_py.models.gam import anova as gam_anova
+from islr_py.models.gam.summary import CURVATURE
+from islr_py.models.glm.report import GlmReport
+from islr_py.models.lm import report as description
+from islr_py.models.shared.training_error import r_squared_headline
+from islr_py.results.document import Block, Headline, Name, Panels, Part, Prose, Section, Tabular
+from islr_py.results.readable import p_phrase, readable
+
+if TYPE_CHECKING:
+    from islr_py.models.gam.fit import GamFit
+
+_CLEAR = 0.05
+_MOST_DOTS = 600
+
+
+class GamReport(GlmReport):
+    """The parts of a Description, which share one set of intervals and tests."""
+
+    fit: "GamFit"
+
+    def headlines(self) -> list[Headline]:
+        fit = self.fit
+        size = Headline("Degrees of freedom", readable(fit.rank), "of all the terms together")
+        if not fit.is_least_squares:
+            return [*super().headlines()[:3], size]
+        unit = "typical error" if fit.frame.weights is None else "at weight 1"
+        return [
+            r_squared_headline(self._explained),
+            Headline("Residual SE", readable(fit.sigma()), unit),
+            Headline("AIC", readable(fit.aic()), "lower is better"),
+            size,
+        ]
+
+    def sections(self) -> list[Section]:
+        fit = self.fit
+        if not fit.design.terms.terms:
+            return super().sections()
+        linear = "A smooth term's row is only its linear part; its curve is plotted above."
+        coefficients = description.coefficient_table(fit, self._intervals, self._interval_kind)
+        has_interaction = any(len(term) > 1 for term in fit.design.terms.terms)
+        blocks: list[Block] = [
+            self._term_panels(),
+            *self._smooth_tables(),
+            *description.sentence_blocks(self._sentences),
+            Tabular(
+                coefficients.frame,
+                Prose(coefficients.caption, f" {linear}" if fit.smooths else ""),
+                coefficients.p_values,
+            ),
+            *self._test_tables(),
+            *(effect_panels(fit) if has_interaction or not fit.is_least_squares else []),
+        ]
+        return [Section("Estimates", blocks, Part.ESTIMATES), *self._row_sections()]
+
+    def _term_panels(self) -> Panels:
+        fit = self.fit
+        has_dots = fit.is_least_squares and len(fit.frame) <= _MOST_DOTS
+        charts = fit.charts("terms", residuals=has_dots)
+        total = len(fit.design.terms.terms)
+        caption = Prose(
+            "What each term adds to ",
+            Name(self._left_side),
+            ", measured from its average. Bands and bars are 95% confidence intervals at each "
+            "value, and ticks mark the data.",
+            " Dots are partial residuals." if has_dots else "",
+            " A term with separation has no intervals." if fit.unbounded.any() else "",
+            f" {len(charts)} of the {total:,} terms are shown." if len(charts) < total else "",
+        )
+        return Panels(charts, caption)
+
+    @cached_property
+    def _smooth_terms(self) -> pd.DataFrame:
+        return self.fit.summary().smooth_terms
+
+    def _smooth_tables(self) -> list[Tabular]:
+        if not self.fit.smooths:
+            return []
+        caption = Prose(
+            "The smooth terms. A straight line has 1 degree of freedom. Concurvity, from 0 to 1, "
+            "is the share of the term that the others could reproduce. The p-value tests whether "
+            "the linear part alone would do."
+        )
+        return [Tabular(self._smooth_terms.rename_axis("Term"), caption, [CURVATURE])]
+
+    @cached_property
+    def _intervals(self) -> pd.DataFrame:
+        return self.fit.confint() if self._is_wald else super()._intervals
+
+    @property
+    def _interval_kind(self) -> str:
+        return "confidence intervals" if self._is_wald else super()._interval_kind
+
+    @property
+    def _is_wald(self) -> bool:
+        return bool(self.fit.smooths) or self.fit.is_least_squares
+
+    @cached_property
+    def _tests(self) -> pd.DataFrame:
+        if not self.fit.smooths:
+            return super()._tests
+        return pd.DataFrame(gam_anova.marginal_table(self.fit)).rename_axis("Term")
+
+    def _test_tables(self) -> list[Tabular]:
+        if not self.fit.smooths:
+            return super()._test_tables()
+        caption = Prose(
+            "A test of each term, given all the terms that do not contain it (type II). For a "
+            "smooth term, only the linear part is tested here."
+        )
+        return [Tabular(self._tests, caption, [str(self._tests.columns[-1])])]
+
+    @cached_property
+    def _sentences(self) -> dict[str, Prose]:
+        sentences, p_values = dict(super()._sentences), self._tests.iloc[:, -1].copy()
+        for label, curved in self._smooth_terms[CURVATURE].items():
+            sentences[str(label)] = self._curve_sentence(str(label), curved, p_values[str(label)])
+            p_values[str(label)] = np.fmin(curved, p_values[str(label)])
+        clearest = p_values.sort_values(kind="stable").index
+        return {label: sentences[label] for label in clearest if label in sentences}
+
+    def _curve_sentence(self, label: str, curved: float, linear: float) -> Prose:
+        term, name = self.fit.smooths[label], Name(label)
+        flat = "a plane" if term.width > 1 else "a straight line"
+        simple = "a quadratic" if term.degree == 2 else flat
+        if np.isnan(linear):
+            curve = f"; the test of its curve gives {p_phrase(curved)}" if curved >= 0 else ""
+            return Prose("The linear part of ", name, f" is already among the other terms{curve}.")
+        design = self.fit.design
+        sources = design.sources_of(design.terms.variables[label])
+        shape = curve_shape(self.fit, sources[0]) if len(sources) == 1 else None
+        if curved < _CLEAR:
+            lead = Prose(shape, ". This") if shape else name
+            return Prose(lead, f" departs from {simple} ({p_phrase(curved)}).")
+        if linear < _CLEAR:
+            lead = shape or Prose(name, " shows a trend")
+            return Prose(lead, f" ({p_phrase(linear)}), with no clear departure from {simple}.")
+        return Prose(
+            name, f" shows no clear trend ({p_phrase(linear)}) or curve ({p_phrase(curved)})."
+        )

@@ -1,0 +1,150 @@
+"""What can spoil a generalised linear fit: separation, non-convergence and overdispersion."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from islr_py.arrays import Floats, Ints, Mask
+from islr_py.data.vectors import Factor
+from islr_py.errors import count, listing
+from islr_py.formula.frame import ModelFrame
+from islr_py.inference.aliasing import dependence_notes
+from islr_py.inference.family_outcome import Outcome
+from islr_py.numerics.families import Binomial, Family, Poisson
+from islr_py.numerics.irls import Iterated, Problem
+from islr_py.numerics.separation import Separation, find_separation
+from islr_py.results.readable import readable
+
+_MOST_TERMS_SEARCHED = 20
+_OVERDISPERSED = 1.5
+_BEYOND_CHANCE = 4.0
+
+
+def separation_in(problem: Problem, result: Iterated) -> Separation | None:
+    """The fit's separation, if it has any, over the columns that are not aliased."""
+    if result.has_settled:
+        return None
+    solution = result.solution
+    x = problem.x[:, solution.kept] if len(solution.aliased) else problem.x
+    residuals, weights = problem.working(result.predictor, result.mean)
+    return find_separation(x, problem.family.sides(problem.y), weights, residuals)
+
+
+def hazard_notes(
+    frame: ModelFrame,
+    outcome: Outcome,
+    family: Family,
+    result: Iterated,
+    separation: Separation | None,
+) -> list[str]:
+    """All the notes of a fit."""
+    notes = [*frame.notes, *outcome.notes, *dependence_notes(result.solution, frame.design.columns)]
+    if separation is not None:
+        sides = family.sides(outcome.y)
+        notes.append(_separation_note(frame, family, result.solution.kept, separation, sides))
+    if not result.converged:
+        advice = (
+            "The separation is the cause."
+            if separation is not None
+            else "The estimates and tests are unreliable. Raise maxit=, or simplify the model."
+        )
+        steps = count(result.iterations, "iteration")
+        notes.append(f"The fit did not converge in {steps}. {advice}")
+    if result.at_boundary:
+        notes.append(
+            f"The {family.link.name} link has pushed a fitted mean to the edge of its range, "
+            f'so standard errors and tests are unreliable. Try link="{family.safest_link}".'
+        )
+    df = frame.n_weighted - result.solution.rank
+    if df == 0 and family.estimates_dispersion:
+        notes.append("There are as many coefficients as rows, so nothing can be tested.")
+    elif df and outcome.classes is None and not family.estimates_dispersion:
+        notes += _overdispersion_notes(frame, outcome, family, result)
+    return notes
+
+
+def separating_terms(
+    frame: ModelFrame, kept: Ints, separation: Separation, sides: Floats
+) -> list[str]:
+    """The terms that separate rows on their own, or else as few as are needed together."""
+    design = frame.design
+    owners = design.assign[kept]
+    suspects = [int(term) for term in np.unique(owners[separation.undetermined]) if term >= 0]
+
+    def separated_by(terms: list[int]) -> int:
+        x = frame.matrix[:, kept[np.isin(owners, [-1, *terms])]]
+        return int(separation.rows_separated_by(x, sides).sum())
+
+    total = int(separation.rows.sum())
+    alone = {term: separated_by([term]) for term in suspects}
+    named = [term for term, n in alone.items() if n == total] or [t for t in alone if alone[t]]
+    if separated_by(named) < total:
+        named = suspects
+        for term in sorted(suspects, key=lambda term: (alone[term], -term)):
+            others = [other for other in named if other != term]
+            if len(suspects) <= _MOST_TERMS_SEARCHED and separated_by(others) == total:
+                named = others
+    return [design.terms.labels[term] for term in named]
+
+
+def separated_levels(frame: ModelFrame, terms: Sequence[str], rows: Mask) -> str | None:
+    """The levels of a lone separating factor, if these rows are exactly those that have them."""
+    factor = frame.variables.get(terms[0]) if len(terms) == 1 else None
+    if not isinstance(factor, Factor):
+        return None
+    codes, is_used = np.unique(factor.codes[rows]), frame.weights_or_ones > 0
+    others = is_used & ~rows
+    if not others.any() or np.isin(factor.codes[others], codes).any():
+        return None
+    labels = listing(factor.labels[code] for code in codes)
+    return labels if len(codes) == 1 else f"one of {labels}"
+
+
+def _separation_note(
+    frame: ModelFrame, family: Family, kept: Ints, separation: Separation, sides: Floats
+) -> str:
+    design, terms = frame.design, separating_terms(frame, kept, separation, sides)
+    kind = "Complete" if separation.is_complete else "Quasi-complete"
+    rows = "every row" if separation.is_complete else count(int(separation.rows.sum()), "row")
+    ending = "s" if len(terms) == 1 else ""
+    if isinstance(family, Binomial):
+        cause = f"predict{ending} {design.response} perfectly in {rows}"
+    else:
+        cause = f"pick{ending} out {rows} in which {design.response} is always 0"
+    if levels := separated_levels(frame, terms, separation.rows):
+        cause += f", those where {listing(terms)} is {levels}"
+    columns = listing(design.columns[column] for column in kept[separation.undetermined])
+    return (
+        f"{kind} separation: {listing(terms)} {cause}. There is no finite estimate for {columns}, "
+        "so the values, errors and tests shown there mean nothing. Use confint() and "
+        "anova(type=2), merge rare levels, or fit ridge()."
+    )
+
+
+def _overdispersion_notes(
+    frame: ModelFrame, outcome: Outcome, family: Family, result: Iterated
+) -> list[str]:
+    """A note if Pearson's X² is both well above its degrees of freedom and beyond chance."""
+    if not isinstance(family, Binomial | Poisson):
+        return []
+    is_binomial = isinstance(family, Binomial)
+    # Weights count repeated rows, unless they are the trials behind a proportion.
+    trials, repeats = np.ones(len(frame)), frame.weights_or_ones
+    if is_binomial and outcome.trials is None:
+        trials, repeats = np.where(repeats > 0, repeats, 1), np.sign(repeats)
+    elif outcome.trials is not None:
+        trials = np.maximum(outcome.trials, 1)
+    gaps, variances = trials * (outcome.y - result.mean), trials * family.variance(result.mean)
+    pearson, df = float(repeats @ (gaps**2 / variances)), repeats.sum() - result.solution.rank
+    # One event where few are expected inflates X², but not Dean's (1992) score statistic.
+    skew = 1 - 2 * result.mean * is_binomial
+    excess = repeats @ (gaps**2 - variances - skew * gaps)
+    chance = np.sqrt(2 * repeats @ (variances**2 * (1 - is_binomial / trials)).clip(0))
+    if df <= 0 or pearson < _OVERDISPERSED * df or not 0 < _BEYOND_CHANCE * chance < excess:
+        return []
+    better = 'family="quasibinomial"' if is_binomial else 'family="quasipoisson" or glm_nb()'
+    return [
+        f"Overdispersion: {frame.design.response} varies {readable(pearson / df, 2)} times as much "
+        f"as the {family.name} family allows, so the standard errors and p-values are too small. "
+        f"Use {better}."
+    ]

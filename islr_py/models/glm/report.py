@@ -1,0 +1,195 @@
+"""A generalised linear model's report: its headline figures, findings and estimates."""
+
+import math
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from islr_py.errors import quietly
+from islr_py.inference.influence import ratio
+from islr_py.inference.sentences import Scale, natural_step, term_sentences
+from islr_py.models.glm.intervals import ratio_table
+from islr_py.models.lm import report as description
+from islr_py.numerics.distributions import f_or_chi_squared_upper
+from islr_py.numerics.families import NegativeBinomial
+from islr_py.numerics.irls import NoValidFitError
+from islr_py.results.document import Headline, Name, Part, Prose, Section, Tabular
+from islr_py.results.readable import p_phrase, percent, readable
+
+if TYPE_CHECKING:
+    from islr_py.models.glm.fit import GlmFit
+
+# A profile takes about 14 least-squares steps for each coefficient. This much takes a few seconds.
+_MOST_PROFILE_WORK = 5e8
+
+
+class GlmReport:
+    """The parts of a Description, which share one set of intervals and tests."""
+
+    def __init__(self, fit: "GlmFit") -> None:
+        self.fit = fit
+        n, p = len(fit.frame), fit.rank
+        self.can_refit = p * (n * (p**2 + 200) + 1e6) <= _MOST_PROFILE_WORK
+        self.n_slopes = fit.df_null - fit.df_residual
+
+    def headlines(self) -> list[Headline]:
+        """The deviance and the share of it explained, any dispersion, and AIC."""
+        fit = self.fit
+        deviance = Headline(
+            "Residual deviance",
+            readable(fit.deviance()),
+            f"on {readable(round(fit.df_residual, 1))} df",
+        )
+        share = Headline("Deviance explained", percent(self._explained), "training rows")
+        headlines = [share, deviance] if np.isfinite(self._explained) else [deviance]
+        if isinstance(fit.family, NegativeBinomial):
+            headlines.append(Headline("θ", readable(fit.family.theta), "variance is μ + μ² / θ"))
+        elif fit.family.estimates_dispersion:
+            headlines.append(Headline("Dispersion", readable(fit.dispersion), "Pearson's X² / df"))
+        if np.isfinite(fit.aic()):
+            headlines.append(Headline("AIC", readable(fit.aic()), "lower is better"))
+        return headlines
+
+    def findings(self) -> list[Prose]:
+        """What is modelled, how much of it the model accounts for, and the clearest terms."""
+        opening = Prose("The model is for ", self._mean)
+        if self.n_slopes < 1 or not np.isfinite(self._overall_p + self._explained):
+            return [Prose(opening, ". No predictor can be tested in it.")]
+        is_plain = self.fit.family.name == "gaussian" and self.fit.design.terms.intercept
+        spread = "variance" if is_plain and self.fit.frame.offset is None else "deviance"
+        overall = Prose(
+            opening,
+            f". It accounts for {percent(self._explained)} of the {spread} in the rows it was "
+            f"fitted to ({p_phrase(self._overall_p)}).",
+            " Chance alone could do as well." if self._overall_p >= 0.05 else "",
+        )
+        return [overall, *description.leading_findings(self.fit, self._sentences)]
+
+    def sections(self) -> list[Section]:
+        """The estimates and the unusual rows."""
+        fit = self.fit
+        curve = Prose("The data and the fitted curve, with a 95% confidence band for the mean.")
+        is_finite = fit.separation is None
+        blocks = [
+            description.fitted_equation(fit, self._left_side),
+            description.coefficient_table(fit, self._intervals, self._interval_kind),
+            *self._ratio_tables(),
+            *description.sentence_blocks(self._sentences),
+            *self._test_tables(),
+            *(description.coefficient_panels(fit) if is_finite else []),
+            *description.prediction_panels(fit, curve, self._sentences),
+        ]
+        return [Section("Estimates", blocks, Part.ESTIMATES), *self._row_sections()]
+
+    def _row_sections(self) -> list[Section]:
+        fit = self.fit
+        if fit.df_residual < 2 or (fit.separation is not None and fit.separation.is_complete):
+            return []
+        return [description.unusual_rows(fit, fit.classes is None)]
+
+    @cached_property
+    def _explained(self) -> float:
+        null = self.fit.null_deviance
+        return round(1 - self.fit.deviance() / null, 8) if 0 < null < np.inf else np.nan
+
+    @cached_property
+    def _overall_p(self) -> float:
+        fit = self.fit
+        gain = ratio(fit.null_deviance - fit.deviance(), fit.dispersion)
+        return float(f_or_chi_squared_upper(gain / self.n_slopes, self.n_slopes, fit.test_df))
+
+    @cached_property
+    def _intervals(self) -> pd.DataFrame:
+        with quietly():
+            return self.fit.confint(method="profile" if self.can_refit else "wald")
+
+    @property
+    def _interval_kind(self) -> str:
+        if self.can_refit:
+            return "profile-likelihood intervals"
+        return "Wald intervals (profiling a fit this large is slow; confint() does it)"
+
+    @cached_property
+    def _tests(self) -> pd.DataFrame:
+        fit, tests = self.fit, None
+        if self.can_refit:
+            with suppress(NoValidFitError):
+                tests = fit.anova(type=2, test="F" if fit.family.estimates_dispersion else "LR")
+        if tests is None:
+            tests = fit.anova(type=2, test="Wald")
+            tests.loc[self._separated_terms, ["Chisq", "Pr(>Chisq)"]] = np.nan
+        table = pd.DataFrame(tests).iloc[: len(fit.design.terms.terms)]
+        return table.rename(columns={"Sum Sq": "Deviance"}).rename_axis("Term")
+
+    @cached_property
+    def _separated_terms(self) -> list[str]:
+        columns = self.fit.design.term_columns
+        return [label for label, at in columns.items() if self.fit.unbounded[at].any()]
+
+    @cached_property
+    def _sentences(self) -> dict[str, Prose]:
+        fit = self.fit
+        sentences = term_sentences(fit, self._scale, self._tests.iloc[:, -1], self._intervals)
+        for label in self._separated_terms:
+            sentences[label] = Prose(
+                "Because of separation, ",
+                Name(label),
+                " has a coefficient with no finite estimate.",
+            )
+        return sentences
+
+    @property
+    def _mean(self) -> Prose:
+        fit = self.fit
+        if fit.event is not None:
+            return Prose("the probability of ", Name(fit.event))
+        return Prose("the average of ", Name(fit.design.response))
+
+    @property
+    def _scale(self) -> Scale:
+        fit, link = self.fit, self.fit.family.link.name
+        if link in ("logit", "cloglog"):
+            measure = "odds" if link == "logit" else "cumulative hazard"
+            return Scale(Prose(f"the {measure} of ", Name(str(fit.event))), math.e)
+        mean = self._mean if fit.event else Prose("average ", Name(fit.design.response))
+        if link != "log":
+            return Scale(mean, has_sizes=link == "identity")
+        is_rate = fit.event is None and fit.family.is_discrete and fit.frame.offset is not None
+        return Scale(Prose("the rate of ", Name(fit.design.response)) if is_rate else mean, math.e)
+
+    @property
+    def _left_side(self) -> str:
+        fit, link = self.fit, self.fit.family.link.name
+        mean = f"P({fit.event})" if fit.event else f"mean {fit.design.response}"
+        forms = {"identity": mean, "inverse": f"1 / {mean}", "1/mu^2": f"1 / ({mean})²"}
+        return forms.get(link, f"{link}({mean})")
+
+    def _ratio_tables(self) -> list[Tabular]:
+        fit = self.fit
+        if fit.family.link.name not in ("logit", "log") or self.n_slopes < 1:
+            return []
+        steps = np.array([natural_step(column) for column in fit.frame.matrix.T])
+        ratios = ratio_table(fit, self._intervals, steps)
+        table = pd.DataFrame(ratios).set_axis([ratios.columns[0], "Lower", "Upper"], axis=1)
+        table.insert(0, "Step", [readable(step, 1) for step in steps])
+        caption = Prose(
+            "What a step up in each column multiplies ",
+            self._scale.subject,
+            " by, with 95% intervals. A ratio of 1 is no change.",
+        )
+        slopes = table.iloc[int(fit.design.terms.intercept) :]
+        return [Tabular(slopes.rename_axis("Coefficient"), caption)]
+
+    def _test_tables(self) -> list[Tabular]:
+        if self._tests.empty:
+            return []
+        kinds = {"F value": "An F", "LR Chisq": "A likelihood-ratio", "Chisq": "A Wald"}
+        caption = Prose(
+            next(kind for column, kind in kinds.items() if column in self._tests),
+            " test of each term, given all the terms that do not contain it (type II).",
+            "" if self.can_refit else " For likelihood-ratio tests, use anova(fit, type=2).",
+        )
+        return [Tabular(self._tests, caption, p_values=[str(self._tests.columns[-1])])]

@@ -1,0 +1,78 @@
+"""A generalised linear model and its summary, printed as R prints them."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from islr_py.core.summaries import missingness_lines
+from islr_py.inference.covariance import Covariance
+from islr_py.inference.glm_residuals import deviance_residuals
+from islr_py.models.lm.summary import DIGITS, CoreSummary
+from islr_py.numerics.rounding import signif
+from islr_py.results.numbers import format_number, format_numbers
+from islr_py.results.printing import vector_text
+from islr_py.results.summary import with_notes
+
+if TYPE_CHECKING:
+    from islr_py.models.glm.fit import GlmFit
+
+
+class GlmSummary(CoreSummary["GlmFit"]):
+    """R's ``summary.glm``, with the diagnostics beside it."""
+
+    def __init__(self, fit: "GlmFit", vcov: Covariance = None) -> None:
+        super().__init__(fit, vcov)
+        self.family = fit.family
+        self.null_deviance = fit.null_deviance
+        self.df_null = fit.df_null
+        self.iter = fit.iter
+
+    @property
+    def deviance_resid(self) -> pd.Series:
+        """Each row's deviance residual."""
+        return self._fit.frame.series(deviance_residuals(self._fit))
+
+    def __str__(self) -> str:
+        return with_notes("\n\n".join(self._blocks()), self.notes)
+
+    def _blocks(self) -> list[str]:
+        deviances = format_numbers([self.null_deviance, self.deviance], DIGITS + 1)
+        df = format_numbers(np.array([self.df_null, self.df_residual]))
+        closing = [
+            f"    Null deviance: {deviances[0]}  on {df[0]}  degrees of freedom",
+            f"Residual deviance: {deviances[1]}  on {df[1]}  degrees of freedom",
+            *missingness_lines(self._fit.frame, "  "),
+            f"AIC: {format_number(self.aic, DIGITS + 1)}",
+        ]
+        dispersion = "NaN" if np.isnan(self.dispersion) else format_number(self.dispersion)
+        return [
+            f"\nCall:\n{_call_lines(self._fit)}",
+            self._coefficient_block(),
+            f"(Dispersion parameter for {self.family.name} family taken to be {dispersion})",
+            "\n".join(closing),
+            f"Number of Fisher Scoring iterations: {self.iter}",
+        ]
+
+
+def fit_text(fit: "GlmFit") -> str:
+    """What R prints for the fit itself."""
+    null, residual, aic = (
+        format_number(float(signif(value, DIGITS)))
+        for value in (fit.null_deviance, fit.deviance(), fit.aic())
+    )
+    estimates = f"Coefficients:\n{vector_text(fit.coef(), DIGITS, gap=2)}"
+    lines = [
+        f"\nCall:  {_call_lines(fit)}\n",
+        estimates if fit.design.columns else "No coefficients\n",
+        f"\nDegrees of Freedom: {fit.df_null} Total (i.e. Null);  {fit.df_residual} Residual",
+        *missingness_lines(fit.frame, "  "),
+        f"Null Deviance:\t    {null} ",
+        f"Residual Deviance: {residual} \tAIC: {aic}",
+    ]
+    return "\n".join(lines)
+
+
+def _call_lines(fit: "GlmFit") -> str:
+    call = fit.r_call.splitlines()[-1]
+    return f"{call}\n{fit.headed()}".rstrip()

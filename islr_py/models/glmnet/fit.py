@@ -1,0 +1,281 @@
+"""A penalised path, which gives exact coefficients and predictions at any penalty."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from islr_py.arguments import flag, number, one_of
+from islr_py.arrays import Floats, Ints
+from islr_py.core.result import ChartMaker
+from islr_py.core.summaries import one_row
+from islr_py.data.frames import Data
+from islr_py.data.vectors import Factor
+from islr_py.errors import DataError, warn
+from islr_py.formula.design import INTERCEPT
+from islr_py.formula.frame import ModelFrame
+from islr_py.formula.inputs import Inputs
+from islr_py.inference.family_outcome import proportions_and_trials
+from islr_py.models.glmnet import report as path_report
+from islr_py.models.glmnet import summary as path_text
+from islr_py.models.glmnet.penalty import Penalty, checked_lambdas, separation_notes
+from islr_py.models.shared.candidates import CandidatesFit
+from islr_py.models.shared.predictor_columns import columns_for
+from islr_py.numerics.elastic_net import Path, Problem, Solver
+from islr_py.numerics.families import family_named
+from islr_py.results.document import Description
+from islr_py.results.tables import Table
+
+Lambdas = ArrayLike | None
+
+_QUICK_CELLS = 100_000
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class PathFit(CandidatesFit):
+    """The result of ``glmnet``, ``ridge`` or ``lasso``.
+
+    Without ``s=``, ``coef`` and ``predict`` give a column for each penalty. Whatever needs one
+    model, such as ``fitted`` or ``cv``, uses ``lambda_used``.
+    """
+
+    penalty: Penalty
+    path: Path
+
+    _hooks = CandidatesFit._hooks | {"penalty", "path", "position", "chooser"}
+
+    @property
+    def title(self) -> str:
+        kind = {0.0: "Ridge", 1.0: "Lasso"}.get(self.penalty.alpha, "Elastic net")
+        model = {"gaussian": "", "binomial": "logistic ", "poisson": "Poisson "}
+        return f"{kind} {model[self.penalty.family]}regression"
+
+    @property
+    def lambda_(self) -> Floats:
+        """The penalties, from the largest down."""
+        return self.path.lambdas.copy()
+
+    @property
+    def a0(self) -> Floats:
+        """The intercept at each penalty."""
+        return np.array(self.path.coefficients[0])
+
+    @property
+    def beta(self) -> pd.DataFrame:
+        """The slopes, with a column for each penalty."""
+        names = list(self.frame.predictor_columns)
+        return pd.DataFrame(self.path.coefficients[1:], names, copy=True).add_prefix("s")
+
+    @property
+    def df(self) -> Ints:
+        """The number of non-zero slopes at each penalty."""
+        return np.asarray(np.count_nonzero(self.path.coefficients[1:], axis=0))
+
+    @property
+    def dev_ratio(self) -> Floats:
+        """The share of the null deviance explained at each penalty, in training."""
+        return self.path.explained.copy()
+
+    @property
+    def nulldev(self) -> float:
+        """The deviance with every slope at zero."""
+        return self.path.null_deviance
+
+    @property
+    def lambda_used(self) -> float:
+        """The penalty that stands for the whole fit."""
+        return float(self.path.lambdas[self.position])
+
+    @property
+    def chooser(self) -> str | None:
+        """What picked ``lambda_used``, if there was a choice."""
+        return "corrected AIC" if len(self.path.lambdas) > 1 else None
+
+    @cached_property
+    def position(self) -> int:
+        """Where -2 log L + 2 d n / (n - d - 1) is least, with d the effective degrees of freedom.
+
+        Unlike AIC and BIC, this does not favour an exact fit when columns outnumber rows (Flynn,
+        Hurvich and Simonoff, 2013).
+        """
+        if len(self.path.lambdas) == 1:
+            return 0
+        problem, n, misfit = self._problem(), self.nobs(), self.deviance()
+        df = Solver(problem).effective_df(self.path)
+        if self.penalty.family == "gaussian":
+            misfit, df = n * np.log(np.maximum(misfit / self.nulldev, np.finfo(float).eps)), df + 1
+        else:
+            n = max(n, int(problem.weights.sum()))
+        spare = n - df - 1
+        cost = np.divide(2 * df * n, spare, out=np.full(len(df), np.inf), where=spare > 0)
+        return int((misfit + cost).argmin())
+
+    @property
+    def is_quick(self) -> bool:
+        most = _QUICK_CELLS * (5 if self.penalty.family == "gaussian" else 0.2)
+        return super().is_quick and self.design.width * max(len(self.frame), 2_000) <= most
+
+    @property
+    def r_call(self) -> str:
+        return path_text.r_code(self)
+
+    def __str__(self) -> str:
+        return path_text.printed_path(self)
+
+    def summary(self) -> path_text.PathSummary:
+        """What R prints, and the coefficients at ``lambda_used``."""
+        return path_text.PathSummary(self)
+
+    def deviance(self) -> Floats:
+        """The training deviance at each penalty."""
+        return (1 - self.path.explained) * self.nulldev
+
+    def coef(self, s: Lambdas = None, *, exact: bool = True) -> pd.Series | pd.DataFrame:
+        """The coefficients at a penalty ``s``, or a column for each of several.
+
+        They are always exact, so R's ``exact=`` changes nothing.
+        """
+        flag("exact", exact)
+        coefficients, labels = self._coefficients(s)
+        names = [INTERCEPT, *self.frame.predictor_columns]
+        table = pd.DataFrame(coefficients, names, labels, copy=True)
+        return table if labels else table[0].rename(None)
+
+    def predict(  # type: ignore[override]
+        self,
+        newdata: Data | None = None,
+        s: Lambdas = None,
+        *,
+        type: str | None = None,
+        threshold: float | None = None,
+        exact: bool = True,
+    ) -> pd.Series | pd.DataFrame | list[str]:
+        """Predictions at a penalty ``s``, or a column for each of several.
+
+        ``type`` is "link" (the default, as in R) or "response". Two classes also take "class"
+        (their default) and "prob". "coefficients" is ``coef``, and "nonzero" names the columns in
+        the model.
+        """
+        flag("exact", exact)
+        kinds = ["class", "prob"] * (self.classes is not None) + ["link", "response"]
+        type = one_of("type", type or kinds[0], [*kinds, "coefficients", "nonzero"])
+        if threshold is not None and type != "class":
+            raise DataError('threshold= goes with type="class", for two classes.')
+        if type == "coefficients":
+            return self.coef(s)
+        coefficients, labels = self._coefficients(s)
+        if labels and type in ("prob", "nonzero"):
+            raise DataError(f'type="{type}" needs a single penalty: pass s=.')
+        if type == "nonzero":
+            return [self.frame.predictor_columns[j] for j in np.flatnonzero(coefficients[1:, 0])]
+        frame = self.frame_for(newdata)
+        values = (
+            self._link(frame, coefficients) if type == "link" else self._mean(frame, coefficients)
+        )
+        if type == "prob":
+            return frame.table(np.column_stack([1 - values, values]), list(self.classes or ()))
+        columns: list[Any] = list(values.T)
+        if type == "class":
+            cut = 0.5 if threshold is None else number("threshold", threshold, 0, 1)
+            codes = (cut < values.T).astype(np.intp)
+            columns = [Factor(each, self.classes or ()).to_pandas() for each in codes]
+        if labels is None:
+            return frame.series(columns[0])
+        return frame.table(dict(enumerate(columns))).set_axis(labels, axis=1)
+
+    def predict_mean(self, frame: ModelFrame) -> Floats:
+        return self._mean(frame, self.path.coefficients[:, [self.position]])[:, 0]
+
+    def predict_probabilities(self, frame: ModelFrame) -> Floats:
+        second = self.predict_mean(frame)
+        return np.column_stack([1 - second, second])
+
+    def observed(self, frame: ModelFrame) -> Any:
+        if self.classes is None and self.penalty.family == "binomial":
+            return proportions_and_trials(frame)[0]
+        return super().observed(frame)
+
+    def tidy(self) -> pd.DataFrame:
+        """A row for each non-zero coefficient at each penalty, with broom's columns."""
+        terms, steps = np.nonzero(self.path.coefficients)
+        columns = {
+            "term": np.array([INTERCEPT, *self.frame.predictor_columns])[terms],
+            "step": steps + 1,
+            "estimate": self.path.coefficients[terms, steps],
+            "lambda": self.path.lambdas[steps],
+            "dev.ratio": self.path.explained[steps],
+        }
+        return Table.of(pd.DataFrame(columns))
+
+    def glance(self) -> pd.DataFrame:
+        """The null deviance, and the size and fit of the model at ``lambda_used``."""
+        figures = {
+            "nulldev": self.nulldev,
+            "lambda": self.lambda_used,
+            "df": self.df[self.position],
+            "dev.ratio": self.path.explained[self.position],
+            "nobs": self.nobs(),
+        }
+        return one_row(figures)
+
+    def describe(self) -> Description:
+        estimates = path_text.estimates_used(self)
+        caveat = "They are shrunk towards zero on purpose, so they have no p-values."
+        scaled = "standardised" if self.penalty.standardize else "in their own units"
+        return self._description(
+            path_report.headlines(self),
+            [*path_report.findings(self), *self._largest_sentences(estimates)],
+            [
+                self._estimates_section(estimates, path_report.left_side(self), caveat),
+                path_report.path_section(self),
+            ],
+            {"Penalty": f"alpha = {self.penalty.alpha:g}, with the columns {scaled}"},
+        )
+
+    def _problem(self) -> Problem:
+        return self.penalty.problem(self.frame, self.call.function.__name__)[0]
+
+    def _coefficients(self, s: Any) -> tuple[Floats, list[Any] | None]:
+        """A column for each penalty, and their labels; None if a single one was meant."""
+        path = self.path
+        if s is None:
+            labels = [f"s{k}" for k in range(len(path.lambdas))]
+            return path.coefficients, labels if len(labels) > 1 else None
+        if isinstance(s, str):
+            raise DataError(f"s= must be a number here. For {s!r}, fit with cv_glmnet().")
+        problem = self._problem()
+        lambdas, solver = checked_lambdas("s", s, problem), None
+        if 0 in lambdas and 0 not in path.lambdas:
+            for note in separation_notes(self.frame, problem, is_unpenalised=True):
+                warn(note)
+        columns = []
+        for penalty in lambdas:
+            nearest = int(np.abs(path.lambdas - penalty).argmin())
+            column = path.coefficients[:, nearest]
+            # A path of glmnet's own starts at the null model, which ridge never quite reaches.
+            if path.lambdas[nearest] != penalty or (nearest == 0 and self.penalty.alpha < 1):
+                solver = solver or Solver(problem)
+                column = solver.at(np.array([penalty]), column).coefficients[:, 0]
+            columns.append(column)
+        return np.column_stack(columns), lambdas.tolist() if np.ndim(s) else None
+
+    def _link(self, frame: ModelFrame, coefficients: Floats) -> Floats:
+        predictor = coefficients[0] + frame.predictor_matrix @ coefficients[1:]
+        return np.asarray(predictor if frame.offset is None else predictor + frame.offset[:, None])
+
+    def _mean(self, frame: ModelFrame, coefficients: Floats) -> Floats:
+        return family_named(self.penalty.family).link.mean(self._link(frame, coefficients))
+
+    def _arguments_for(self, inputs: Inputs) -> dict[str, Any]:
+        if self.penalty.penalty_factor is None:
+            return {}
+        factors = zip(self.frame.predictor_columns, self.penalty.factors(self.frame), strict=True)
+        by_name = dict(factors)
+        return {"penalty_factor": [by_name.get(name, 1.0) for name in columns_for(inputs)]}
+
+    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+        return {"path": partial(path_report.path_charts, self)}

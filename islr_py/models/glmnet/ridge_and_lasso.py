@@ -1,0 +1,219 @@
+"""Ridge regression, the lasso and the elastic net."""
+
+from collections.abc import Callable
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from islr_py.arguments import known_keywords
+from islr_py.assess.resampling.folds import DEFAULT_FOLDS, chosen_folds
+from islr_py.core.call import Call
+from islr_py.data.frames import Data
+from islr_py.formula.inputs import Env, Inputs, PerRow
+from islr_py.formula.training import training_frame
+from islr_py.models.glmnet.cross_validation import chosen_measure, validated_curve
+from islr_py.models.glmnet.cv_fit import ValidatedPathFit
+from islr_py.models.glmnet.fit import PathFit
+from islr_py.models.glmnet.penalty import Factors, Penalty
+from islr_py.numerics.random import recorded_seed
+
+
+@known_keywords
+def glmnet(
+    formula: str,
+    data: Data,
+    *,
+    alpha: float = 1.0,
+    family: str = "gaussian",
+    lambda_: ArrayLike | None = None,
+    nlambda: int = 100,
+    lambda_min_ratio: float | None = None,
+    standardize: bool = True,
+    penalty_factor: Factors = None,
+    subset: PerRow = None,
+    weights: PerRow = None,
+    offset: PerRow = None,
+    env: Env = None,
+) -> PathFit:
+    """Minimise deviance / (2 Σw) + λ Σ (α abs(b) + (1 - α) b² / 2) along a path of penalties λ.
+
+    As in R, b belongs to the standardised columns, a gaussian fit's squared penalty is divided by
+    the response's standard deviation, and coefficients are reported in the data's units.
+
+    Parameters
+    ----------
+    formula, data, subset, weights, offset, env
+        As for ``lm``. The intercept is not penalised.
+    alpha : float
+        From 0, for ridge regression, to 1, for the lasso.
+    family : {"gaussian", "binomial", "poisson"}
+    lambda_ : float or array, optional
+        The penalties. By default, up to ``nlambda`` of them, from the least that zeroes every slope
+        down to ``lambda_min_ratio`` times that (0.0001, or 0.01 with more columns than rows).
+    standardize : bool
+        Penalise each coefficient times its column's standard deviation.
+    penalty_factor : array or dict, optional
+        A multiple of the penalty for each column, or for the terms and columns named. 0 never
+        shrinks a coefficient, and infinity leaves it out.
+
+    Examples
+    --------
+    >>> from islr_py import coef, load_data
+    >>> fit = glmnet("mpg ~ weight + acceleration + year", load_data("Auto"), alpha=0.9)
+    >>> coef(fit, s=1).round(3)
+    (Intercept)    -2.602
+    weight         -0.006
+    acceleration    0.000
+    year            0.568
+    dtype: float64
+    """
+    inputs = Inputs.of(formula, data, subset, weights, env, offset=offset)
+    penalty = Penalty(
+        alpha, family, lambda_, nlambda, lambda_min_ratio, standardize, penalty_factor
+    )
+    return _path_fit(glmnet, inputs, penalty, alpha=alpha)
+
+
+@known_keywords
+def ridge(
+    formula: str,
+    data: Data,
+    *,
+    family: str = "gaussian",
+    lambda_: ArrayLike | None = None,
+    nlambda: int = 100,
+    lambda_min_ratio: float | None = None,
+    standardize: bool = True,
+    penalty_factor: Factors = None,
+    subset: PerRow = None,
+    weights: PerRow = None,
+    offset: PerRow = None,
+    env: Env = None,
+) -> PathFit:
+    """Ridge regression, which shrinks every coefficient: ``glmnet`` with ``alpha=0``.
+
+    Examples
+    --------
+    >>> from islr_py import coef, load_data
+    >>> fit = ridge("Salary ~ .", load_data("Hitters").dropna())
+    >>> round(float(coef(fit, s=11498)["Hits"]), 3)
+    0.138
+    """
+    inputs = Inputs.of(formula, data, subset, weights, env, offset=offset)
+    penalty = Penalty(0.0, family, lambda_, nlambda, lambda_min_ratio, standardize, penalty_factor)
+    return _path_fit(ridge, inputs, penalty)
+
+
+@known_keywords
+def lasso(
+    formula: str,
+    data: Data,
+    *,
+    family: str = "gaussian",
+    lambda_: ArrayLike | None = None,
+    nlambda: int = 100,
+    lambda_min_ratio: float | None = None,
+    standardize: bool = True,
+    penalty_factor: Factors = None,
+    subset: PerRow = None,
+    weights: PerRow = None,
+    offset: PerRow = None,
+    env: Env = None,
+) -> PathFit:
+    """The lasso, which sets some coefficients to zero: ``glmnet`` with ``alpha=1``.
+
+    Examples
+    --------
+    >>> from islr_py import load_data, predict
+    >>> predict(lasso("Salary ~ .", load_data("Hitters").dropna()), s=200, type="nonzero")
+    ['CRuns', 'CRBI']
+    """
+    inputs = Inputs.of(formula, data, subset, weights, env, offset=offset)
+    penalty = Penalty(1.0, family, lambda_, nlambda, lambda_min_ratio, standardize, penalty_factor)
+    return _path_fit(lasso, inputs, penalty)
+
+
+@known_keywords
+def cv_glmnet(
+    formula: str,
+    data: Data,
+    *,
+    alpha: float = 1.0,
+    family: str = "gaussian",
+    lambda_: ArrayLike | None = None,
+    nfolds: int = DEFAULT_FOLDS,
+    foldid: PerRow = None,
+    type_measure: str = "default",
+    seed: int | None = None,
+    nlambda: int = 100,
+    lambda_min_ratio: float | None = None,
+    standardize: bool = True,
+    penalty_factor: Factors = None,
+    subset: PerRow = None,
+    weights: PerRow = None,
+    offset: PerRow = None,
+    env: Env = None,
+) -> ValidatedPathFit:
+    """Fit ``glmnet`` and choose its penalty by cross-validation.
+
+    ``lambda_min`` has the least error. ``lambda_1se``, which ``coef`` and ``predict`` use by
+    default, is the largest penalty within one standard error of that.
+
+    Parameters
+    ----------
+    nfolds : int
+        The folds are those that R draws after the same seed.
+    foldid : column name or array, optional
+        Each row's fold, instead.
+    type_measure : {"default", "deviance", "mse", "mae", "class", "auc"}
+        The error to minimise; by default, the deviance. The last two are for two classes.
+    seed : int, optional
+        Draw the folds from this seed, and not from the ``set_seed`` stream.
+
+    The other arguments are those of ``glmnet``.
+
+    Examples
+    --------
+    >>> from islr_py import load_data
+    >>> fit = cv_glmnet("Salary ~ .", load_data("Hitters").dropna(), seed=1)
+    >>> round(fit.lambda_1se, 1)
+    69.4
+    """
+    inputs = Inputs.of(formula, data, subset, weights, env, offset=offset)
+    penalty = Penalty(
+        alpha, family, lambda_, nlambda, lambda_min_ratio, standardize, penalty_factor
+    )
+    frame = training_frame(inputs)
+    folds = chosen_folds(inputs, frame, nfolds, foldid, seed)
+    problem, outcome = penalty.problem(frame, "cv_glmnet")
+    measure, notes = chosen_measure(type_measure, problem, folds)
+    path = penalty.path(problem)
+    curve, fold_means = validated_curve(penalty, problem, path.lambdas, folds, measure)
+    options = {"nfolds": nfolds, "foldid": foldid, "type_measure": type_measure, "seed": seed}
+    return ValidatedPathFit(
+        call=Call.of(cv_glmnet, inputs, alpha=alpha, **penalty.options(), **options),
+        frame=frame,
+        classes=outcome.classes,
+        notes=(*frame.notes, *penalty.notes(frame, problem), *notes),
+        seed=None if foldid is not None else recorded_seed(seed),
+        penalty=penalty,
+        path=path,
+        curve=curve,
+        _folds=folds,
+        _fold_means=fold_means,
+    )
+
+
+def _path_fit(
+    model: Callable[..., PathFit], inputs: Inputs, penalty: Penalty, **options: Any
+) -> PathFit:
+    frame = training_frame(inputs)
+    problem, outcome = penalty.problem(frame, model.__name__)
+    return PathFit(
+        call=Call.of(model, inputs, **options, **penalty.options()),
+        frame=frame,
+        classes=outcome.classes,
+        notes=(*frame.notes, *penalty.notes(frame, problem)),
+        penalty=penalty,
+        path=penalty.path(problem),
+    )

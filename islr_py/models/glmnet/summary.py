@@ -1,0 +1,114 @@
+"""Penalised fits as R prints them, and as R code."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from islr_py.core.call import Code
+from islr_py.core.r_arguments import given_settings, r_arguments
+from islr_py.core.summaries import with_missingness
+from islr_py.formula.design import INTERCEPT
+from islr_py.numerics.rounding import round_decimals, signif
+from islr_py.results.numbers import format_number
+from islr_py.results.printing import vector_text
+from islr_py.results.summary import Printed, with_notes, wrapped
+from islr_py.results.tables import AnovaTable
+
+if TYPE_CHECKING:
+    from islr_py.models.glmnet.cv_fit import ValidatedPathFit
+    from islr_py.models.glmnet.fit import PathFit
+
+_DIGITS = 4
+
+
+def r_code(fit: "PathFit") -> str:
+    """R's ``glmnet`` takes a matrix, so the formula goes through ``model.frame`` first."""
+    frame_call = fit.call.r("model.frame", {})
+    slopes = "[, -1, drop = FALSE]" * fit.design.terms.intercept
+    lines = [
+        "library(glmnet)",
+        f"frame <- {frame_call.removesuffix(')')}, drop.unused.levels = TRUE)",
+        f"x <- model.matrix(terms(frame), frame){slopes}",
+        "y <- model.response(frame)",
+    ]
+    if len(fit.frame.predictor_columns) == 1:
+        lines.append("x <- cbind(x, 0) # glmnet needs two columns, and ignores a constant one.")
+    lines += fit.r_foldid.splitlines()
+    if fit.classes is None and fit.penalty.family == "binomial":
+        # glmnet models the second column, where glm models the first.
+        lines.append("y <- if (is.matrix(y)) y[, 2:1] else cbind(1 - y, y)")
+    return "\n".join([*lines, _matrix_call(fit, "control = list(thresh = 1e-14, maxit = 1e7)")])
+
+
+def printed_path(fit: "PathFit") -> str:
+    """The call, then the size, percentage of deviance explained and penalty at each step."""
+    columns = {
+        "Df": fit.df,
+        "%Dev": round_decimals(100 * fit.dev_ratio, 2),
+        "Lambda": signif(fit.lambda_, _DIGITS),
+    }
+    table = pd.DataFrame(columns, range(1, len(fit.df) + 1))
+    text = f"\nCall:  {_matrix_call(fit)} \n\n{AnovaTable.of(table)}\n"
+    return with_missingness(text, fit.frame)
+
+
+def printed_choice(fit: "ValidatedPathFit") -> str:
+    """The call, the measure, and a row for each of the two chosen penalties."""
+    at = np.array(list(fit.curve.positions.values()))
+    columns = {
+        "Lambda": fit.lambda_[at],
+        "Index": at + 1,
+        "Measure": fit.cvm[at],
+        "SE": fit.cvsd[at],
+        "Nonzero": fit.nzero[at],
+    }
+    table = AnovaTable.of(pd.DataFrame(columns, list(fit.curve.positions)), digits=_DIGITS)
+    text = f"\nCall:  {_matrix_call(fit)} \n\nMeasure: {fit.name} \n\n{table}\n"
+    return with_missingness(text, fit.frame)
+
+
+def estimates_used(fit: "PathFit") -> pd.Series:
+    """The intercept and non-zero slopes at ``lambda_used``."""
+    names = [INTERCEPT, *fit.frame.predictor_columns]
+    estimates = pd.Series(fit.path.coefficients[:, fit.position], names)
+    return estimates[(estimates != 0) | (estimates.index == INTERCEPT)]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PathSummary(Printed):
+    """What R prints, followed by the model that stands for the fit."""
+
+    _fit: "PathFit"
+
+    @property
+    def coefficients(self) -> pd.Series:
+        """The intercept and non-zero slopes at ``lambda_used``."""
+        return estimates_used(self._fit)
+
+    def __str__(self) -> str:
+        fit = self._fit
+        how = f", chosen by {fit.chooser}" if fit.chooser else ""
+        lead = f"Non-zero coefficients at lambda = {format_number(fit.lambda_used, _DIGITS)}{how}:"
+        estimates = vector_text(self.coefficients, _DIGITS, gap=2)
+        return with_notes(f"{fit}\n{wrapped(lead, hanging='')}\n{estimates}", fit.notes)
+
+
+def _matrix_call(fit: "PathFit", *more: str) -> str:
+    frame, penalty = fit.frame, fit.penalty
+    given = given_settings(fit.call)
+    if penalty.alpha != 1:
+        given = {"alpha": penalty.alpha, **given}
+    # Factors are relative, so that of a lone column changes nothing.
+    if given.pop("penalty_factor", None) is not None and len(frame.predictor_columns) > 1:
+        given["penalty_factor"] = penalty.factors(frame)
+    if "foldid" in given:
+        given["foldid"] = Code("foldid")
+    if not fit.design.terms.intercept:
+        given["intercept"] = False
+    for name in ("weights", "offset"):
+        if getattr(frame, name) is not None:
+            given[name] = Code(f"model.{name}(frame)")
+    function = "glmnet" if fit.foldid is None else "cv.glmnet"
+    return f"{function}({', '.join(['x = x', 'y = y', *r_arguments(given), *more])})"

@@ -1,0 +1,274 @@
+"""K-nearest neighbours, for classes and for numbers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import flag, known_keywords, whole_number
+from islr_py.arrays import Floats, Ints
+from islr_py.core.call import Call
+from islr_py.core.fit import Classifier
+from islr_py.core.response_checks import refuse_unused
+from islr_py.core.result import ChartMaker
+from islr_py.core.summaries import TextSummary, one_row, with_missingness
+from islr_py.data.frames import Data
+from islr_py.errors import DataError, count
+from islr_py.formula.frame import ModelFrame
+from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
+from islr_py.formula.limits import check_size
+from islr_py.formula.training import training_frame
+from islr_py.models.shared.classifier_charts import prediction_makers, prediction_sections
+from islr_py.models.shared.classifier_predictors import require_predictors, squarable
+from islr_py.models.shared.r_habits import answering_r_habits
+from islr_py.models.shared.split_variables import target_of
+from islr_py.models.shared.training_error import training_error
+from islr_py.numerics.neighbours import Neighbours, Votes
+from islr_py.results.document import Description, Headline, Name, Part, Prose, Section, Tabular
+from islr_py.results.numbers import format_number
+from islr_py.results.printing import matrix_text
+from islr_py.results.readable import percent
+from islr_py.results.summary import wrapped
+from islr_py.results.tables import Table
+
+# As measured, class::knn lets squared distances this close tie, among the nearest 2k - 1 rows.
+_VOTING_TOLERANCE = 1e-4
+_ROUNDING = 1e-9
+_DOMINANT_SHARE = 0.9
+_MOST_COLUMNS_SHOWN = 20
+_QUICK_ROWS = 20_000
+
+
+@answering_r_habits
+@known_keywords
+def knn(
+    formula: str,
+    data: Data,
+    k: int = 1,
+    *,
+    scale: bool = False,
+    subset: PerRow = None,
+    weights: PerRow = None,
+    contrasts: Contrasts = None,
+    env: Env = None,
+) -> "KnnFit":
+    """Predict by the vote, or the mean, of the k training rows nearest in Euclidean distance.
+
+    A factor, text or logical response is classified; a numeric one is averaged.
+
+    Parameters
+    ----------
+    formula, data, subset, contrasts, env
+        As for :func:`lm`. ``weights`` is refused.
+    k : int
+        The number of neighbours. Every row that ties with the kth also counts.
+    scale : bool
+        Divide each column of the model matrix by its standard deviation in the training rows.
+
+    Examples
+    --------
+    >>> from islr_py import confusion, load_data
+    >>> smarket = load_data("Smarket")
+    >>> fit = knn("Direction ~ Lag1 + Lag2", smarket, k=3, subset="Year < 2005")
+    >>> round(confusion(fit, smarket[smarket.Year == 2005]).accuracy, 3)
+    0.532
+    """
+    k, scale = whole_number("k", k), flag("scale", scale)
+    inputs = Inputs.of(formula, data, subset, weights, env, contrasts=contrasts)
+    frame = training_frame(inputs)
+    refuse_unused(frame, "knn", weights=True)
+    require_predictors(frame, "knn")
+    if k > len(frame):
+        raise DataError(f"k={k} is more than the {count(len(frame), 'training row')}. Lower k.")
+    target = target_of(frame, "knn")
+    if (classes := target.classes) is not None:
+        ties = _VOTING_TOLERANCE, 2 * k - 1
+        check_size("The votes", len(frame), len(classes))
+        outcomes = (target.codes[:, None] == np.arange(len(classes))).astype(np.float64)
+    else:
+        ties, outcomes = (_ROUNDING, len(frame)), target.values[:, None]
+    metric = Metric.of(frame.predictor_matrix, scale)
+    return KnnFit(
+        call=Call.of(knn, inputs, k=k, scale=scale),
+        frame=frame,
+        classes=classes,
+        notes=(*frame.notes, *target.notes, *_dominance_notes(frame, metric)),
+        metric=metric,
+        neighbours=Neighbours.of(metric.place(frame.predictor_matrix), outcomes, k, *ties),
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Metric:
+    """Each column's centre and SD, and whether distances are in SDs."""
+
+    centres: Floats
+    sds: Floats
+    scaled: bool
+
+    @classmethod
+    def of(cls, x: Floats, scaled: bool) -> "Metric":
+        """Learn from the training rows."""
+        # Sorted, so that not even the rounding depends on the rows' order.
+        ordered = np.sort(squarable(x), axis=0)
+        centres = ordered.mean(axis=0, dtype=np.longdouble).astype(np.float64)
+        squares = ((ordered - centres) ** 2).sum(axis=0, dtype=np.longdouble).astype(np.float64)
+        varies = ordered[0] < ordered[-1]
+        return cls(centres, np.sqrt(squares / max(len(x) - 1, 1)) * varies, scaled)
+
+    @property
+    def shares(self) -> Floats:
+        """Each column's share of the mean squared distance between training rows."""
+        variances = (self.sds / self._units) ** 2
+        return np.asarray(variances / (variances.sum() or 1))
+
+    def place(self, x: Floats) -> Floats:
+        """The rows as points among which distance is Euclidean."""
+        return squarable((x - self.centres) / self._units if self.scaled else x)
+
+    @property
+    def _units(self) -> Floats:
+        return np.where(self.scaled & (self.sds > 0), self.sds, 1.0)
+
+
+def _dominance_notes(frame: ModelFrame, metric: Metric) -> list[str]:
+    shares = metric.shares
+    if np.count_nonzero(shares) < 2 or shares.max() < _DOMINANT_SHARE:
+        return []
+    return [
+        f"Because of its units, {frame.predictor_columns[shares.argmax()]!r} makes up "
+        f"{percent(shares.max())} of the squared distance between rows, so the other predictors "
+        "hardly count. Use scale=True."
+    ]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class KnnFit(Classifier):
+    """The result of ``knn``."""
+
+    metric: Metric
+    neighbours: Neighbours
+    # Classes, probabilities and scores are asked for in turn, and one search serves them all.
+    _searched: WeakKeyDictionary[ModelFrame, Votes] = field(
+        default_factory=WeakKeyDictionary, init=False
+    )
+
+    _hooks: ClassVar[frozenset[str]] = Classifier._hooks | {"metric", "neighbours"}
+
+    @property
+    def title(self) -> str:
+        return f"K-nearest neighbours {'classification' if self.classes else 'regression'}"
+
+    @property
+    def k(self) -> int:
+        """The number of neighbours, before ties."""
+        return self.neighbours.k
+
+    @property
+    def is_quick(self) -> bool:
+        return super().is_quick and len(self.frame) <= _QUICK_ROWS
+
+    @property
+    def r_call(self) -> str:
+        columns = "[, -1, drop = FALSE]" if self.design.terms.intercept else ""
+        x = f"model.matrix(terms(frame), frame){columns}"
+        setup = (
+            f"frame <- {self.call.r('model.frame', {})}\n"
+            f"x <- {f'scale({x})' if self.metric.scaled else x}\ny <- model.response(frame)"
+        )
+        if self.classes:
+            return f"library(class)\n{setup}\nknn(x, x, y, k = {self.k})"
+        nearest = f"d <= sort(d)[{self.k}] * (1 + {_ROUNDING:g})"
+        return f"{setup}\napply(as.matrix(dist(x))^2, 1, function(d) mean(y[{nearest}]))"
+
+    def __str__(self) -> str:
+        columns = count(len(self.metric.sds), f"{'' if self.metric.scaled else 'un'}scaled column")
+        size = f"k = {self.k}, among {count(self.nobs(), 'training row')} in {columns}"
+        text = f"{self.title}\n\nCall:\n{self.call.python}\n\n{wrapped(size)}"
+        return with_missingness(text, self.frame)
+
+    def summary(self) -> TextSummary:
+        """The settings, each column's part in the distance, and the training error."""
+        name = "error rate" if self.classes else "mean squared error"
+        error = wrapped(
+            f"Training {name}: {format_number(training_error(self), 4)}. Each row is its own "
+            "nearest neighbour, so this flatters the model: use cv() or test_error().",
+        )
+        table = matrix_text(self._distance_table().rename_axis(None), 4)
+        return TextSummary(f"{self}\n\n{table}\n\n{error}", self.notes)
+
+    def tidy(self) -> pd.DataFrame:
+        """Each column's SD, and its share of the mean squared distance between rows."""
+        terms, metric = self.frame.predictor_columns, self.metric
+        columns = {"term": terms, "std.dev": metric.sds, "distance.share": metric.shares}
+        return Table.of(pd.DataFrame(columns))
+
+    def glance(self) -> pd.DataFrame:
+        """k, and the training error rate or mean squared error."""
+        figures = {"k": self.k, "training.error": training_error(self), "nobs": self.nobs()}
+        return one_row(figures)
+
+    def describe(self) -> Description:
+        table = self._distance_table().sort_values("Share of distance", ascending=False)
+        units = "scaled to unit variance" if self.metric.scaled else "in their own units"
+        headlines = [
+            Headline("k", f"{self.k:,}", "neighbours, and any that tie"),
+            Headline("Training rows", f"{self.nobs():,}", "from which neighbours come"),
+            Headline("Columns", f"{len(table):,}", units),
+        ]
+        rule = Prose(
+            f"Each prediction is the {'commonest class' if self.classes else 'mean'} of ",
+            Name(self.design.response),
+            f" in the nearest {count(self.k, 'training row')}, with the predictors {units}.",
+        )
+        flattery = Prose(
+            "A training row is its own nearest neighbour, so only cross-validated or test error "
+            "shows how well the model predicts. A smaller k follows the data more closely."
+        )
+        caption = Prose(
+            "Each column's share of the mean squared distance between training rows. It reflects "
+            "the column's spread, not how much it says about the response.",
+            f" The largest {_MOST_COLUMNS_SHOWN} are shown." * (len(table) > _MOST_COLUMNS_SHOWN),
+        )
+        shown = Tabular(table.head(_MOST_COLUMNS_SHOWN), caption)
+        distance = Section("How distance is measured", [shown], Part.ESTIMATES)
+        sections = [distance, *prediction_sections(self, list(table.index))]
+        return self._description(headlines, [rule, flattery], sections)
+
+    def predict_mean(self, frame: ModelFrame) -> Floats:
+        return self.predict_probabilities(frame)[:, 0]
+
+    def predict_probabilities(self, frame: ModelFrame) -> Floats:
+        votes = self._votes(frame)
+        return votes.totals / votes.sizes[:, None]
+
+    def predict_codes(self, frame: ModelFrame, threshold: float | None = None) -> Ints:
+        """A tied vote goes to the class with nearer voters, then the larger, then the first."""
+        if threshold is not None:
+            return super().predict_codes(frame, threshold)
+        votes = self._votes(frame)
+        leads = votes.totals == votes.totals.max(axis=1, keepdims=True)
+        distances = np.where(leads, votes.distances, np.inf)
+        nearest = distances <= distances.min(axis=1, keepdims=True) * (1 + _ROUNDING)
+        return np.asarray((nearest * self.neighbours.totals.sum(axis=0)).argmax(axis=1))
+
+    def _votes(self, frame: ModelFrame) -> Votes:
+        if frame not in self._searched:
+            self._searched[frame] = self.neighbours.votes(self.metric.place(frame.predictor_matrix))
+        return self._searched[frame]
+
+    def _distance_table(self) -> pd.DataFrame:
+        columns = {"SD": self.metric.sds, "Share of distance": self.metric.shares}
+        return pd.DataFrame(columns, pd.Index(self.frame.predictor_columns, name="Column"))
+
+    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+        return prediction_makers(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_searched"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _searched=WeakKeyDictionary())

@@ -1,0 +1,253 @@
+"""Linear discriminant analysis."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import known_keywords, one_of, proportion, whole_number
+from islr_py.arrays import Floats
+from islr_py.core.call import Call
+from islr_py.core.response_checks import class_response
+from islr_py.core.result import ChartMaker
+from islr_py.data.frames import Data
+from islr_py.errors import DataError, listing, quietly
+from islr_py.formula.frame import ModelFrame
+from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
+from islr_py.formula.training import training_frame
+from islr_py.inference.boundary_plots import points_by_class
+from islr_py.models.shared.classifier_charts import prediction_makers
+from islr_py.models.shared.discriminant.class_tests import Sphering
+from islr_py.models.shared.discriminant.fit import Discriminant, Groups
+from islr_py.models.shared.discriminant.report import (
+    MOST_COLUMNS,
+    clearest_first,
+    discriminant_overview,
+    discriminant_sections,
+)
+from islr_py.models.shared.priors import Prior, checked_prior, prior_shares
+from islr_py.models.shared.r_habits import answering_r_habits
+from islr_py.numerics.ranking import leading_signs
+from islr_py.numerics.rounding import round_decimals
+from islr_py.results.charts import Axis, Chart, Histogram
+from islr_py.results.document import Block, Description, Headline, Panels, Prose, Tabular
+from islr_py.results.printing import axis_labels, matrix_text, vector_text
+from islr_py.results.readable import percent
+
+_SAME_MEANS = 1e-12
+
+
+@answering_r_habits
+@known_keywords
+def lda(
+    formula: str,
+    data: Data,
+    *,
+    subset: PerRow = None,
+    weights: PerRow = None,
+    prior: Prior = None,
+    tol: float = 1e-4,
+    contrasts: Contrasts = None,
+    env: Env = None,
+) -> "LdaFit":
+    """Classify by normal distributions that share one covariance, estimated with divisor n - K.
+
+    Parameters
+    ----------
+    formula, data, subset, contrasts, env
+        As for :func:`lm`. ``weights`` is refused.
+    prior : list in the classes' order, or dict by class, optional
+        The default is each class's share of the rows.
+    tol : float
+        A combination of standardised predictors with a smaller within-class SD is ignored.
+
+    Examples
+    --------
+    >>> from islr_py import load_data
+    >>> fit = lda("Direction ~ Lag1 + Lag2", load_data("Smarket"), subset="Year < 2005")
+    >>> fit.scaling.round(4)
+             LD1
+    Lag1  0.6420
+    Lag2  0.5135
+    """
+    inputs = Inputs.of(formula, data, subset, weights, env, contrasts=contrasts)
+    frame = training_frame(inputs)
+    response = class_response(frame, "lda")
+    given = checked_prior(prior, response)
+    groups, shares = Groups.of(frame, response, "lda"), prior_shares(given, response)
+    sphering = Sphering.of(groups.deviations(frame), groups.df, proportion("tol", tol))
+    directions, ratios = _discriminants(groups, shares, sphering, tol)
+    return LdaFit(
+        call=Call.of(lda, inputs, prior=given, tol=tol),
+        frame=frame,
+        classes=response.levels,
+        notes=(*frame.notes, *_collinearity_notes(frame, groups, sphering)),
+        groups=groups,
+        shares=shares,
+        sphering=sphering,
+        directions=directions,
+        ratios=ratios,
+    )
+
+
+def _discriminants(
+    groups: Groups, shares: Floats, sphering: Sphering, tolerance: float
+) -> tuple[Floats, Floats]:
+    """The principal axes of the sphered class means, and their between- to within-class SDs."""
+    sphered = (groups.means - shares @ groups.means) @ sphering.matrix
+    if np.abs(sphered).max() < _SAME_MEANS:
+        raise DataError("The classes have identical means, so no direction tells them apart.")
+    weights = np.sqrt(len(groups.codes) * shares / (len(shares) - 1))
+    _, ratios, axes = np.linalg.svd(sphered * weights[:, None], full_matrices=False)
+    rank = min(int((ratios > tolerance * ratios[0]).sum()), len(shares) - 1)
+    directions = sphering.matrix @ axes[:rank].T
+    return directions * leading_signs(directions), ratios[:rank]
+
+
+def _collinearity_notes(frame: ModelFrame, groups: Groups, sphering: Sphering) -> list[str]:
+    columns = frame.predictor_columns
+    if sphering.rank == len(columns):
+        return []
+    cause = (
+        f"There are too few rows for {len(columns):,} predictors, which makes them collinear"
+        if len(columns) > groups.df
+        else f"{listing(columns[j] for j in sphering.involved)} are collinear within the classes"
+    )
+    return [
+        f"{cause}. Only the {sphering.rank:,} directions in which the predictors vary within "
+        "classes are used, so the coefficients cannot be read one by one."
+    ]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class LdaFit(Discriminant):
+    """The result of ``lda``."""
+
+    sphering: Sphering
+    directions: Floats
+    ratios: Floats
+
+    _hooks: ClassVar[frozenset[str]] = Discriminant._hooks | {"directions", "ratios", "sphering"}
+
+    @property
+    def title(self) -> str:
+        return "Linear discriminant analysis"
+
+    @property
+    def pooled(self) -> Sphering:
+        return self.sphering
+
+    @property
+    def scaling(self) -> pd.DataFrame:
+        """The discriminants' coefficients. Each score has unit variance within the classes."""
+        columns = list(self.frame.predictor_columns)
+        return pd.DataFrame(self.directions, columns, self._names, copy=True)
+
+    @property
+    def svd(self) -> pd.Series:
+        """Each discriminant's ratio of between- to within-class SD."""
+        return pd.Series(self.ratios, self._names, copy=True)
+
+    @property
+    def proportion_of_trace(self) -> pd.Series:
+        """Each discriminant's share of the between-class variance."""
+        return pd.Series(self.ratios**2 / (self.ratios @ self.ratios), self._names)
+
+    def __str__(self) -> str:
+        text = (
+            f"{super().__str__()}\n\n"
+            f"Coefficients of linear discriminants:\n{matrix_text(self.scaling)}"
+        )
+        if len(self.ratios) == 1:
+            return text
+        trace = pd.Series(round_decimals(self.proportion_of_trace, 4), self._names)
+        return f"{text}\n\nProportion of trace:\n{vector_text(trace)}"
+
+    def coef(self) -> pd.DataFrame:
+        """The same as ``scaling``."""
+        return self.scaling
+
+    def predict(
+        self,
+        newdata: Data | None = None,
+        *,
+        type: str | None = None,
+        threshold: float | None = None,
+        prior: Prior = None,
+        dimen: int | None = None,
+    ) -> pd.Series | pd.DataFrame:
+        """The class; with ``type="prob"`` the posteriors; with "scores" the discriminants.
+
+        With two classes, ``threshold`` is the posterior above which the second is chosen.
+        ``prior`` replaces the fit's, and ``dimen`` uses only the first few discriminants.
+        """
+        fit = self._under(prior)
+        if dimen is not None:
+            kept = whole_number("dimen", dimen)
+            with quietly():
+                fit = replace(fit, directions=fit.directions[:, :kept], ratios=fit.ratios[:kept])
+        frame = self.frame_for(newdata)
+        if one_of("type", type or "class", ["class", "prob", "posterior", "scores"]) != "scores":
+            return fit._prediction(frame, type, threshold)
+        if threshold is not None:
+            raise DataError('threshold= goes with type="class".')
+        return frame.table(fit._scores(frame.predictor_matrix), fit._names)
+
+    def describe(self) -> Description:
+        summary = self.summary()
+        headlines, findings = discriminant_overview(self, summary)
+        if len(self.ratios) > 1:
+            share = percent(self.proportion_of_trace.iloc[0])
+            headlines.append(Headline("First discriminant", share, "of between-class variance"))
+        sections = discriminant_sections(self, summary, self._discriminant_blocks())
+        return self._description(headlines, findings, sections)
+
+    def _discriminant_blocks(self) -> list[Block]:
+        scaling = self.scaling.rename_axis("Predictor")
+        shown = scaling[scaling.index.isin(clearest_first(self)[:MOST_COLUMNS])]
+        coefficients = Prose(
+            "Coefficients of the linear discriminants, in each predictor's own units. A score has "
+            "unit variance within the classes, and its sign has no meaning.",
+            " The same predictors are shown." if len(shown) < len(scaling) else "",
+        )
+        scores = Prose(
+            "The training rows' scores. The less the classes overlap, the better they can be told "
+            "apart."
+        )
+        return [Tabular(shown, coefficients), Panels(self._score_charts(), scores)]
+
+    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+        return {"scores": self._score_charts, **prediction_makers(self)}
+
+    def _score_charts(self) -> list[Chart]:
+        scores, codes = self._scores(self.frame.predictor_matrix), self.groups.codes
+        labels, legend = axis_labels(self._class_index), self.design.response
+        if len(self.ratios) == 1:
+            across, up, alt = Axis("LD1"), Axis("Density"), "A histogram of each class's scores."
+            layers = [
+                Histogram(scores[codes == k, 0], density=True, label=label, colour=k)
+                for k, label in enumerate(labels)
+            ]
+            return [Chart("Discriminant scores", across, up, layers, alt=alt, legend_title=legend)]
+        shares = self.proportion_of_trace.head(2).items()
+        across, up = (Axis(f"{name} ({percent(share)} of the trace)") for name, share in shares)
+        points = points_by_class(scores[:, 0], scores[:, 1], codes, labels)
+        alt = "The training rows on the first two discriminants, by class."
+        return [Chart("Discriminant scores", across, up, points, alt=alt, legend_title=legend)]
+
+    @property
+    def _names(self) -> list[str]:
+        return [f"LD{k + 1}" for k in range(len(self.ratios))]
+
+    def _scores(self, x: Floats) -> Floats:
+        return np.asarray((x - self.shares @ self.groups.means) @ self.directions)
+
+    def _log_densities(self, x: Floats) -> Floats:
+        centres = self._scores(self.groups.means)
+        return np.asarray(self._scores(x) @ centres.T - (centres**2).sum(axis=1) / 2)
+
+    def _own_distances(self) -> Floats:
+        sphered = self.groups.deviations(self.frame) @ self.sphering.matrix
+        return np.asarray((sphered**2).sum(axis=1))

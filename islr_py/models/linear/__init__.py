@@ -1,1 +1,0 @@
-"""Linear regression, and the core that it shares with generalised linear models."""

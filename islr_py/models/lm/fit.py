@@ -1,0 +1,309 @@
+"""Linear regression by least squares."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import ClassVar, Literal, overload
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import flag, known_keywords, matched, proportion
+from islr_py.arrays import Floats
+from islr_py.core.call import Call
+from islr_py.core.response_checks import numeric_response
+from islr_py.core.result import ChartMaker
+from islr_py.core.summaries import one_row
+from islr_py.data.frames import Data, with_row_as_table
+from islr_py.errors import DataError, warn
+from islr_py.formula.frame import ModelFrame
+from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
+from islr_py.formula.rows import per_row
+from islr_py.formula.training import training_frame
+from islr_py.formula.values import column_of_numbers
+from islr_py.inference import anova, residual_tests
+from islr_py.inference import diagnostic_plots as charts
+from islr_py.inference.aliasing import dependence_notes, refuse_too_wide
+from islr_py.inference.covariance import Covariance
+from islr_py.inference.influence import ratio
+from islr_py.inference.likelihood import LogLikelihood
+from islr_py.inference.linear_model import LinearCore, anova_type
+from islr_py.inference.nesting import Scope
+from islr_py.inference.wald import WaldTable, hypothesis_table
+from islr_py.models.lm.report import linear_findings, linear_headlines, linear_sections
+from islr_py.models.lm.summary import DIGITS, LinearSummary
+from islr_py.numerics.distributions import t_multiplier
+from islr_py.results.document import Description
+from islr_py.results.hypothesis import HypothesisTest
+from islr_py.results.printing import vector_text
+from islr_py.results.tables import AnovaTable
+
+_PERFECT_FIT = 1e-14
+
+
+@known_keywords
+def lm(
+    formula: str,
+    data: Data,
+    *,
+    subset: PerRow = None,
+    weights: PerRow = None,
+    offset: PerRow = None,
+    contrasts: Contrasts = None,
+    env: Env = None,
+) -> "LinearFit":
+    """Fit a linear model by minimising Σ w (y - Xb)².
+
+    Parameters
+    ----------
+    formula : str
+        An R formula, such as ``"mpg ~ poly(horsepower, 2) + year"``.
+    data : table or path
+        Rows with a missing value in any variable used are dropped.
+    subset : str, boolean mask or 0-based positions, optional
+        The rows to use, such as ``"year > 75"``.
+    weights : str, array or Series, optional
+        Inversely proportional to each row's error variance. A Series is aligned by index.
+    offset : str, array or Series, optional
+        A term whose coefficient is fixed at 1, like ``offset()`` in the formula.
+    contrasts : dict, optional
+        For each factor named, "treatment", "sum", "helmert", "poly", "SAS" or a matrix.
+    env : dict, optional
+        Further values and functions that the formula may use.
+
+    Examples
+    --------
+    >>> from islr_py import coef, load_data
+    >>> fit = lm("mpg ~ horsepower", load_data("Auto"))
+    >>> coef(fit).round(4)
+    (Intercept)    39.9359
+    horsepower     -0.1578
+    dtype: float64
+    """
+    inputs = Inputs.of(formula, data, subset, weights, env, offset=offset, contrasts=contrasts)
+    frame = training_frame(inputs)
+    y = numeric_response(frame, "lm")
+    refuse_too_wide(frame)
+    solution = anova.solve_frame(frame)
+    refuse_too_wide(frame, solution.rank)
+    residuals = solution.residuals(frame.matrix, y if frame.offset is None else y - frame.offset)
+    notes = [*frame.notes, *dependence_notes(solution, frame.design.columns)]
+    if solution.rank == frame.n_weighted:
+        notes.append(
+            "There are as many coefficients as rows, so the fit is exact and nothing can be tested."
+        )
+    elif solution.rss <= _PERFECT_FIT**2 * np.sum(solution.effects**2):
+        cause = "is constant" if np.ptp(y) == 0 else "is fitted perfectly"
+        notes.append(
+            f"{frame.design.response} {cause}, so standard errors and tests only measure rounding."
+        )
+    return LinearFit(
+        call=Call.of(lm, inputs),
+        frame=frame,
+        notes=tuple(notes),
+        solution=solution,
+        working_weights=frame.weights,
+        working_residuals=residuals,
+    )
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class LinearFit(LinearCore):
+    """The result of ``lm``."""
+
+    cluster_type: ClassVar[str] = "HC1"
+
+    @property
+    def title(self) -> str:
+        return "Linear regression"
+
+    @property
+    def dispersion(self) -> float:
+        """The error variance, s² = Σ w e² / (n - p)."""
+        return self.deviance() / self.df_residual if self.df_residual else np.nan
+
+    def __str__(self) -> str:
+        shown = f"Coefficients:\n{vector_text(self.coef(), DIGITS, gap=2)}"
+        return (
+            f"\nCall:\n{self.call.r()}\n\n{shown if self.design.columns else 'No coefficients'}\n"
+        )
+
+    def summary(self, vcov: Covariance = None) -> LinearSummary:
+        """R's summary. ``vcov`` is a type such as "HC3", or a matrix from ``vcov()``."""
+        return LinearSummary(self, vcov)
+
+    def deviance(self) -> float:
+        """The residual sum of squares, Σ w e²."""
+        return self.solution.rss if self.df_residual else 0.0
+
+    def log_lik(self) -> LogLikelihood:
+        """(Σ log w - n (log(2π RSS / n) + 1)) / 2. The error variance counts as a parameter."""
+        n, weights = self.nobs(), self.frame.weights_or_ones
+        with np.errstate(divide="ignore"):
+            misfit = n * (np.log(2 * np.pi * self.deviance() / n) + 1)
+        return LogLikelihood.of((np.log(weights[weights > 0]).sum() - misfit) / 2, self.rank + 1)
+
+    @overload
+    def residuals(self, type: Literal["partial"]) -> pd.DataFrame: ...  # type: ignore[overload-overlap]
+    @overload
+    def residuals(self, type: str = "response") -> pd.Series: ...
+    def residuals(self, type: str = "response") -> pd.Series | pd.DataFrame:
+        """y minus the fitted value; for ``type="pearson"`` or "deviance", times √w.
+
+        "partial" residuals, a column for each term, are its contribution plus the residual.
+        """
+        types = ["response", "working", "pearson", "deviance", "partial"]
+        if (type := matched("type", type, types)) == "partial":
+            return self._partial_residuals()
+        is_plain = type in ("response", "working")
+        return self.frame.series(
+            self.working_residuals if is_plain else self._influence_residuals()
+        )
+
+    def predict(
+        self,
+        newdata: Data | None = None,
+        *,
+        interval: str | None = None,
+        level: float = 0.95,
+        se_fit: bool = False,
+        type: str = "response",
+        weights: PerRow | float = None,
+    ) -> pd.Series | pd.DataFrame:
+        """Predictions, with the columns ``fit``, ``lwr``, ``upr`` and ``se_fit`` as asked for.
+
+        A "confidence" interval, for the mean, is fit ± t × SE. A "prediction" interval, for a new
+        response with these ``weights``, is fit ± t √(SE² + s² / w). ``type="terms"`` gives each
+        term's centred contribution instead.
+        """
+        interval = matched("interval", interval or "none", ["none", "confidence", "prediction"])
+        multiplier = t_multiplier(proportion("level", level), self.df_residual)
+        is_plain = not flag("se_fit", se_fit) and interval == "none"
+        frame = self.frame_for(newdata)
+        if matched("type", type, ["response", "terms"]) == "terms":
+            if not is_plain:
+                raise DataError('se_fit= and interval= go with type="response".')
+            return self._term_contributions(frame)
+        centre = self._linear_prediction(frame)
+        if is_plain:
+            return frame.series(centre)
+        errors = spread = np.where(np.isnan(centre), np.nan, self._predictor_errors(frame))
+        if interval == "prediction":
+            spread = np.sqrt(errors**2 + self._noise_variances(frame, newdata, weights))
+        columns = {"fit": centre}
+        if interval != "none":
+            columns |= {"lwr": centre - multiplier * spread, "upr": centre + multiplier * spread}
+        return frame.table(columns | ({"se_fit": errors} if se_fit else {}))
+
+    def anova(self, *others: LinearCore, type: int = 1, test: str | None = None) -> AnovaTable:
+        """F tests of the terms, or of this model against other, nested ones.
+
+        Type 1 adds terms in order, type 2 tests each after all that do not contain it, and
+        type 3 tests each after all the others, under sum contrasts.
+        """
+        if others:
+            return self._against(others, type, test)
+        matched("test", test or "F", ["F"])
+        tables = {1: anova.sequential_table, 2: anova.marginal_table, 3: anova.partial_table}
+        return tables[anova_type(type)](self)
+
+    def nested_table(self, fits: Sequence[LinearCore], test: str | None) -> AnovaTable:
+        linear = [fit for fit in fits if isinstance(fit, LinearFit)]
+        if len(linear) < len(fits):
+            raise DataError("anova() cannot compare an lm with a glm. Fit them all with glm().")
+        return anova.comparison_table(linear, test)
+
+    def drop1(self, scope: Scope = None, *, test: str | None = None, k: float = 2) -> AnovaTable:
+        """The fit without each term in turn. ``test`` is "F" or "Chisq"."""
+        return anova.deletions_table(self, scope, test, k)
+
+    def add1(
+        self, scope: str | Sequence[str], *, test: str | None = None, k: float = 2
+    ) -> AnovaTable:
+        """The fit with each new term of ``scope``, such as ``"~ . + x + z"``, in turn."""
+        return anova.additions_table(self, scope, test, k)
+
+    def linear_hypothesis(
+        self, hypotheses: str | Sequence[str], *, vcov: Covariance = None, test: str = "F"
+    ) -> WaldTable:
+        """Test ``["a = 0", "b = c"]`` together: F = (Lb - r)'(LVL')⁻¹(Lb - r) / q."""
+        return hypothesis_table(self, hypotheses, vcov, test, shows_rss=True)
+
+    def bptest(self, varformula: str | None = None, *, studentize: bool = True) -> HypothesisTest:
+        """Breusch and Pagan's test that variance depends on the predictors or ``varformula``."""
+        return residual_tests.breusch_pagan(self, varformula, studentize)
+
+    def dwtest(self, order_by: PerRow = None, *, alternative: str = "greater") -> HypothesisTest:
+        """Durbin and Watson's test that neighbouring rows have correlated errors."""
+        return residual_tests.durbin_watson(self, order_by, alternative)
+
+    def outlier_test(self, cutoff: float = 0.05, n_max: int = 10) -> residual_tests.OutlierTest:
+        """Bonferroni tests of the largest studentised residuals."""
+        return residual_tests.bonferroni_outliers(self, cutoff, n_max)
+
+    def glance(self) -> pd.DataFrame:
+        """One row of figures for the whole model, with broom's columns."""
+        summary = self.summary()
+        value, df, _, p_value = summary.fstatistic or (np.nan,) * 4
+        figures = {
+            "r.squared": summary.r_squared,
+            "adj.r.squared": summary.adj_r_squared,
+            "sigma": summary.sigma,
+            "statistic": value,
+            "p.value": p_value,
+            "df": df,
+            "logLik": float(self.log_lik()),
+            "AIC": self.aic(),
+            "BIC": self.bic(),
+            "deviance": self.deviance(),
+            "df.residual": self.df_residual,
+            "nobs": self.nobs(),
+        }
+        return one_row(figures)
+
+    def describe(self) -> Description:
+        return self._description(
+            linear_headlines(self), linear_findings(self), linear_sections(self)
+        )
+
+    def predict_mean(self, frame: ModelFrame) -> Floats:
+        return self.linear_predictor(frame)
+
+    def predict_band(self, frame: ModelFrame) -> tuple[Floats, Floats]:
+        margin = t_multiplier(0.95, self.df_residual) * self._predictor_errors(frame)
+        centre = self.linear_predictor(frame)
+        return centre - margin, centre + margin
+
+    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+        return {which: partial(maker, self) for which, maker in charts.MAKERS.items()}
+
+    def _influence_residuals(self) -> Floats:
+        weights = self.frame.weights
+        return (
+            self.working_residuals if weights is None else np.sqrt(weights) * self.working_residuals
+        )
+
+    def _augmented(self, frame: ModelFrame) -> pd.DataFrame:
+        table = super()._augmented(frame)
+        return table.assign(**self.influence.broom_columns()) if frame is self.frame else table
+
+    def _noise_variances(
+        self, frame: ModelFrame, newdata: Data | None, weights: PerRow | float
+    ) -> Floats:
+        """s² / w for the rows predicted."""
+        if weights is None:
+            if newdata is not None and self.frame.weights is not None:
+                warn("The fit is weighted; this interval is for a weight of 1. Pass weights=.")
+            values = frame.weights_or_ones
+        elif isinstance(weights, int | float | np.integer | np.floating):
+            values = np.full(len(frame), float(weights))
+        else:
+            inputs, newdata = self.call.inputs, with_row_as_table(newdata, self.design.sources)
+            inputs = (
+                inputs if newdata is None else Inputs.of("~ 1", newdata, env=inputs.whole_env())
+            )
+            vector, _ = per_row(weights, "weights=", inputs)
+            values = column_of_numbers(vector, "weights=")[frame.positions]
+        if (values < 0).any():
+            raise DataError("weights= must not be negative.")
+        return ratio(self.dispersion, values)

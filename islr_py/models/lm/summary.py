@@ -1,0 +1,175 @@
+"""The summary of a linear model, printed as R prints it."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from islr_py.core.summaries import missingness_lines
+from islr_py.inference.covariance import Covariance, chosen_covariance
+from islr_py.inference.influence import ratio
+from islr_py.inference.linear_model import LinearCore
+from islr_py.inference.wald import wald_statistic
+from islr_py.numerics.distributions import f_upper
+from islr_py.numerics.rounding import signif
+from islr_py.results.coefficient_text import coefficient_text
+from islr_py.results.numbers import format_number, format_p_values, format_significant, zap_small
+from islr_py.results.printing import vector_text
+from islr_py.results.summary import Printed, with_notes
+
+if TYPE_CHECKING:
+    from islr_py.models.lm.fit import LinearFit
+
+DIGITS = 4
+
+_Fit = TypeVar("_Fit", bound=LinearCore)
+
+
+class FStatistic(NamedTuple):
+    """The test of all the slopes together."""
+
+    value: float
+    numdf: float
+    dendf: float
+    p_value: float
+
+
+class CoreSummary(Printed, Generic[_Fit]):
+    """What the summaries of linear and generalised linear models share.
+
+    As in R, ``coefficients`` leaves out aliased columns, which ``aliased`` marks.
+    """
+
+    def __init__(self, fit: _Fit, vcov: Covariance = None) -> None:
+        chosen = chosen_covariance(fit, vcov)
+        self._fit = fit
+        self._method = chosen.method
+        self._vcov = None if chosen.method is None else chosen.table
+        self._all_coefficients = fit.coefficient_table(self._vcov)
+        self.notes = fit.notes
+        self.dispersion = fit.dispersion
+        self.deviance = fit.deviance()
+        self.df_residual = fit.df_residual
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """Estimate, standard error, test statistic and p-value."""
+        return self._all_coefficients.take(self._fit.solution.kept)
+
+    @property
+    def aliased(self) -> pd.Series:
+        """Which columns have no estimate."""
+        return self._fit.coef().isna()
+
+    @property
+    def cov_unscaled(self) -> pd.DataFrame:
+        """(X'WX)⁻¹, for the coefficients estimated."""
+        factor, names = self._fit.solution.inverse_factor, self.coefficients.index
+        return pd.DataFrame(factor @ factor.T, names, names)
+
+    @property
+    def df(self) -> tuple[int, int, int]:
+        """The rank, the residual degrees of freedom and the number of columns."""
+        return self._fit.rank, self.df_residual, self._fit.design.width
+
+    @property
+    def aic(self) -> float:
+        """-2 log L + 2 df."""
+        return self._fit.aic()
+
+    @cached_property
+    def vif(self) -> pd.DataFrame:
+        """Each term's variance inflation factor."""
+        return self._fit.vif()
+
+    @cached_property
+    def leverage(self) -> pd.Series:
+        """Each row's leverage."""
+        return self._fit.hatvalues()
+
+    @cached_property
+    def studentized_residuals(self) -> pd.Series:
+        """Each row's residual, in standard errors estimated without that row."""
+        return self._fit.rstudent()
+
+    @cached_property
+    def cooks_distance(self) -> pd.Series:
+        """Each row's Cook's distance."""
+        return self._fit.cooks_distance()
+
+    def _coefficient_block(self) -> str:
+        n_aliased = len(self._fit.solution.aliased)
+        if len(self._all_coefficients) == 0:
+            return "No Coefficients"
+        heading = f" ({n_aliased} not defined because of singularities)" if n_aliased else ""
+        errors = f"\nStandard errors: {self._method}" if self._method else ""
+        table = coefficient_text(self._all_coefficients, DIGITS)
+        return f"Coefficients:{heading}\n{table}{errors}"
+
+
+class LinearSummary(CoreSummary["LinearFit"]):
+    """R's ``summary.lm``, with the diagnostics beside it.
+
+    R² is 1 - RSS / TSS, where TSS is about the mean if there is an intercept and about zero if not.
+    With ``vcov``, the F statistic is the Wald test under that covariance.
+    """
+
+    def __init__(self, fit: "LinearFit", vcov: Covariance = None) -> None:
+        super().__init__(fit, vcov)
+        intercept = int(fit.design.terms.intercept)
+        slopes = fit.rank - intercept
+        explained = float(np.sum(fit.solution.effects[intercept:] ** 2))
+        self.sigma = float(np.sqrt(self.dispersion))
+        self.null_deviance = explained + self.deviance
+        self.r_squared = float(ratio(explained, self.null_deviance)) if slopes else 0.0
+        lost = (1 - self.r_squared) * (fit.nobs() - intercept)
+        self.adj_r_squared = 1 - float(ratio(lost, self.df_residual)) if slopes else 0.0
+        self.fstatistic: FStatistic | None = None
+        if slopes:
+            wald = float(ratio(explained, self.dispersion))
+            if self._vcov is not None:
+                wald = wald_statistic(
+                    fit, np.eye(fit.rank)[intercept:], np.zeros(slopes), self._vcov
+                )
+            p_value = float(f_upper(wald / slopes, slopes, self.df_residual))
+            self.fstatistic = FStatistic(wald / slopes, slopes, self.df_residual, p_value)
+
+    @property
+    def residuals(self) -> pd.Series:
+        """The weighted residuals, √w e."""
+        return self._fit.residuals("pearson")
+
+    def __str__(self) -> str:
+        sigma = "NaN" if np.isnan(self.sigma) else format_number(float(signif(self.sigma, DIGITS)))
+        closing = [
+            f"Residual standard error: {sigma} on {self.df_residual} degrees of freedom",
+            *missingness_lines(self._fit.frame, "  "),
+            *self._fit_lines(),
+        ]
+        blocks = [self._residual_block(), self._coefficient_block(), "\n".join(closing)]
+        return with_notes("\n\n".join([f"\nCall:\n{self._fit.call.r()}", *blocks]), self.notes)
+
+    def _residual_block(self) -> str:
+        fit = self._fit
+        weights = fit.frame.weights
+        heading = "Weighted Residuals:" if weights is not None and np.ptp(weights) else "Residuals:"
+        if self.df_residual == 0:
+            return f"{heading}\nALL {fit.rank} residuals are 0: no residual degrees of freedom!"
+        shown = self.residuals
+        if self.df_residual > 5:
+            quartiles = zap_small(np.quantile(shown.to_numpy(), np.linspace(0, 1, 5)), DIGITS + 1)
+            shown = pd.Series(quartiles, ["Min", "1Q", "Median", "3Q", "Max"])
+        return f"{heading}\n{vector_text(shown, DIGITS)}"
+
+    def _fit_lines(self) -> list[str]:
+        if (f := self.fstatistic) is None:
+            return []
+        r_squared, adjusted, value = (
+            format_significant(x, DIGITS) for x in (self.r_squared, self.adj_r_squared, f.value)
+        )
+        p_value = format_p_values([f.p_value], DIGITS)[0]
+        return [
+            f"Multiple R-squared:  {r_squared},\tAdjusted R-squared:  {adjusted} ",
+            f"F-statistic: {value} on {f.numdf} and {f.dendf} DF,  p-value: {p_value}",
+        ]

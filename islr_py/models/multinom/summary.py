@@ -1,0 +1,91 @@
+"""The summary of a multinomial regression."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from islr_py.core.summaries import with_missingness
+from islr_py.numerics.distributions import t_two_sided
+from islr_py.results.coefficient_text import coefficient_text
+from islr_py.results.numbers import format_number
+from islr_py.results.printing import axis_labels, matrix_text, vector_text
+from islr_py.results.summary import Printed, with_notes
+
+if TYPE_CHECKING:
+    from islr_py.models.multinom.fit import MultinomFit
+
+
+def fit_text(fit: "MultinomFit", estimates: str | None = None) -> str:
+    """What nnet prints: the call, the coefficients or other ``estimates``, and the deviance."""
+    if estimates is None:
+        table = fit.coef()
+        estimates = vector_text(table.iloc[0]) if len(table) == 1 else matrix_text(table)
+    text = (
+        f"Call:\n{fit.call.r()}\n\nCoefficients:\n{estimates}\n\n"
+        f"Residual Deviance: {format_number(fit.deviance())}\nAIC: {format_number(fit.aic())}"
+    )
+    return with_missingness(text, fit.frame)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MultinomSummary(Printed):
+    """What nnet prints, then z tests. Each table has a row for each class but the first."""
+
+    _fit: "MultinomFit"
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """The estimates, on the scale of log odds against the first class."""
+        return self._fit.coef()
+
+    @property
+    def standard_errors(self) -> pd.DataFrame:
+        """From the inverse of the information."""
+        table = self.coefficients
+        errors = self._fit.coefficient_table()["Std. Error"].to_numpy().reshape(table.shape)
+        return pd.DataFrame(errors, table.index, table.columns, copy=True)
+
+    @property
+    def z_values(self) -> pd.DataFrame:
+        """Estimate over standard error."""
+        return self.coefficients / self.standard_errors
+
+    @property
+    def p_values(self) -> pd.DataFrame:
+        """Two-sided, from the normal distribution."""
+        return pd.DataFrame(t_two_sided(self.z_values, float("inf")))
+
+    @property
+    def deviance(self) -> float:
+        """-2 log L."""
+        return self._fit.deviance()
+
+    @property
+    def null_deviance(self) -> float:
+        """The deviance without any term."""
+        return self._fit.null_deviance
+
+    @property
+    def aic(self) -> float:
+        """The deviance plus twice the number of coefficients."""
+        return self._fit.aic()
+
+    @property
+    def vif(self) -> pd.DataFrame:
+        """Each term's generalised variance inflation factor."""
+        return self._fit.vif()
+
+    def __str__(self) -> str:
+        fit, estimates, errors = self._fit, self.coefficients, self.standard_errors
+        labels = axis_labels(pd.Index(list(fit.classes or ())))
+        if len(estimates) == 1:
+            tables = matrix_text(
+                pd.DataFrame({"Values": estimates.iloc[0], "Std. Err.": errors.iloc[0]})
+            )
+        else:
+            tables = f"{matrix_text(estimates)}\n\nStd. Errors:\n{matrix_text(errors)}"
+        modelled = labels[1] if len(estimates) == 1 else "each class"
+        heading = f"z tests of the log odds of {modelled} against {labels[0]}:"
+        tests = coefficient_text(fit.coefficient_table())
+        return with_notes(f"{fit_text(fit, tables)}\n\n{heading}\n{tests}", fit.notes)

@@ -1,0 +1,168 @@
+"""Quadratic discriminant analysis."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import known_keywords
+from islr_py.arrays import Floats
+from islr_py.core.call import Call
+from islr_py.core.response_checks import class_response
+from islr_py.core.result import ChartMaker
+from islr_py.data.frames import Data
+from islr_py.data.vectors import Level
+from islr_py.errors import DataError, count, listing
+from islr_py.formula.frame import ModelFrame
+from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
+from islr_py.formula.training import training_frame
+from islr_py.models.shared.classifier_charts import prediction_makers
+from islr_py.models.shared.discriminant.class_tests import Sphering
+from islr_py.models.shared.discriminant.fit import Discriminant, Groups
+from islr_py.models.shared.discriminant.report import (
+    MOST_COLUMNS,
+    clearest_first,
+    discriminant_overview,
+    discriminant_sections,
+)
+from islr_py.models.shared.priors import Prior, checked_prior, prior_shares
+from islr_py.models.shared.r_habits import answering_r_habits
+from islr_py.results.document import Description, Prose, Tabular
+from islr_py.results.printing import axis_labels
+
+
+@answering_r_habits
+@known_keywords
+def qda(
+    formula: str,
+    data: Data,
+    *,
+    subset: PerRow = None,
+    weights: PerRow = None,
+    prior: Prior = None,
+    contrasts: Contrasts = None,
+    env: Env = None,
+) -> "QdaFit":
+    """Classify by normal distributions, each with its own covariance (divisor nₖ - 1).
+
+    Parameters
+    ----------
+    formula, data, subset, contrasts, env
+        As for :func:`lm`. ``weights`` is refused.
+    prior : list in the classes' order, or dict by class, optional
+        The default is each class's share of the rows.
+
+    Examples
+    --------
+    >>> from islr_py import confusion, load_data
+    >>> smarket = load_data("Smarket")
+    >>> fit = qda("Direction ~ Lag1 + Lag2", smarket, subset="Year < 2005")
+    >>> round(confusion(fit, smarket[smarket.Year == 2005]).accuracy, 3)
+    0.599
+    """
+    inputs = Inputs.of(formula, data, subset, weights, env, contrasts=contrasts)
+    frame = training_frame(inputs)
+    response = class_response(frame, "qda")
+    given = checked_prior(prior, response)
+    groups = Groups.of(frame, response, "qda")
+    return QdaFit(
+        call=Call.of(qda, inputs, prior=given),
+        frame=frame,
+        classes=response.levels,
+        notes=frame.notes,
+        groups=groups,
+        shares=prior_shares(given, response),
+        spherings=tuple(
+            _class_sphering(frame, groups, code, label)
+            for code, label in enumerate(response.labels)
+        ),
+    )
+
+
+def _class_sphering(frame: ModelFrame, groups: Groups, code: int, label: str) -> Sphering:
+    columns, size = frame.predictor_columns, int(groups.counts[code])
+    if size <= len(columns):
+        raise DataError(
+            f"Class {label!r} is too small for qda(): it has {count(size, 'row')}, and a "
+            f"covariance of {count(len(columns), 'predictor')} needs {len(columns) + 1:,}. Use "
+            "fewer predictors, lda() or naive_bayes()."
+        )
+    faulty, fault = np.flatnonzero(groups.squares[code] == 0), "constant"
+    if not len(faulty):
+        deviations = frame.predictor_matrix[groups.codes == code] - groups.means[code]
+        sphering = Sphering.of(deviations, size - 1)
+        if sphering.rank == len(columns):
+            return sphering
+        faulty, fault = sphering.involved, "collinear"
+    raise DataError(
+        f"{listing(columns[j] for j in faulty)} {'is' if len(faulty) == 1 else 'are'} {fault} "
+        f"within class {label!r}, so its covariance is singular. Remove a predictor, or use lda()."
+    )
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class QdaFit(Discriminant):
+    """The result of ``qda``."""
+
+    spherings: tuple[Sphering, ...]
+
+    _hooks: ClassVar[frozenset[str]] = Discriminant._hooks | {"spherings"}
+
+    @property
+    def title(self) -> str:
+        return "Quadratic discriminant analysis"
+
+    @cached_property
+    def pooled(self) -> Sphering:
+        return Sphering.of(self.groups.deviations(self.frame), self.groups.df)
+
+    @property
+    def scaling(self) -> dict[Level, pd.DataFrame]:
+        """For each class, the upper triangular S, with a positive diagonal, for which SS' = Σ⁻¹."""
+        from scipy.linalg import rq
+
+        columns = list(self.frame.predictor_columns)
+        triangles = (rq(sphering.matrix, mode="r") for sphering in self.spherings)
+        return {
+            level: pd.DataFrame(r * np.sign(np.diag(r)) + 0.0, columns, range(1, len(r) + 1))
+            for level, r in zip(self._class_index, triangles, strict=True)
+        }
+
+    @property
+    def ldet(self) -> pd.Series:
+        """The log determinant of each class's covariance."""
+        return pd.Series([s.log_determinant for s in self.spherings], self._class_index)
+
+    def describe(self) -> Description:
+        summary, groups = self.summary(), self.groups
+        spreads = pd.DataFrame(
+            np.sqrt(groups.squares.T / (groups.counts - 1)),
+            pd.Index(self.frame.predictor_columns, name="Predictor"),
+            axis_labels(self._class_index),
+        )
+        caption = Prose(
+            "The standard deviation in each class. The model also uses differences in spread and "
+            "in correlation, which the tests of means above do not see."
+        )
+        table = Tabular(spreads[spreads.index.isin(clearest_first(self)[:MOST_COLUMNS])], caption)
+        sections = discriminant_sections(self, summary, [table])
+        return self._description(*discriminant_overview(self, summary), sections)
+
+    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+        return prediction_makers(self)
+
+    def _distances(self, x: Floats) -> Floats:
+        """The squared Mahalanobis distance of each row from each class."""
+        classes = zip(self.groups.means, self.spherings, strict=True)
+        sphered = ((x - mean) @ sphering.matrix for mean, sphering in classes)
+        return np.column_stack([np.einsum("ij,ij->i", z, z) for z in sphered])
+
+    def _log_densities(self, x: Floats) -> Floats:
+        return np.asarray(-(self._distances(x) + self.ldet.to_numpy()) / 2)
+
+    def _own_distances(self) -> Floats:
+        codes = self.groups.codes
+        return self._distances(self.frame.predictor_matrix)[np.arange(len(codes)), codes]

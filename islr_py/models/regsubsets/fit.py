@@ -1,0 +1,187 @@
+"""The result of ``regsubsets``: a model or more of each size, and their criteria."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import whole_number
+from islr_py.arrays import Floats, Ints
+from islr_py.core.call import Code
+from islr_py.core.result import ChartMaker
+from islr_py.data.frames import Data
+from islr_py.formula.frame import ModelFrame
+from islr_py.formula.inputs import Inputs
+from islr_py.models.regsubsets import report as subset_report
+from islr_py.models.regsubsets.search import Found, Search
+from islr_py.models.regsubsets.summary import CRITERIA, SubsetSummary, heading
+from islr_py.models.shared.candidates import CandidatesFit
+from islr_py.models.shared.predictor_columns import columns_for
+from islr_py.results.document import Description
+from islr_py.results.tables import Table
+
+_QUICK_COLUMNS = 25
+_MOST_LISTED = 50
+# Exact fits tie at this share of the variance, so that rounding does not choose among them.
+_EXACT = 1e-26
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class SubsetFit(CandidatesFit):
+    """The result of ``regsubsets``. A model's ``id`` counts the summary's rows from 1."""
+
+    search: Search
+    found: Found
+    criterion: str
+    _validated: tuple[Floats, Floats] | None
+
+    _hooks = CandidatesFit._hooks | {"search", "found", "sizes"}
+
+    @property
+    def title(self) -> str:
+        kinds = {"exhaustive": "Best subset", "seqrep": "Hybrid stepwise"}
+        method = self.search.method
+        return f"{kinds.get(method, f'{method.title()} stepwise')} selection"
+
+    @property
+    def sizes(self) -> Ints:
+        """Each model's number of columns, apart from the intercept."""
+        return np.asarray(self.found.which.sum(axis=1) - self.search.intercept)
+
+    @property
+    def criteria(self) -> pd.DataFrame:
+        """Each model's size, RSS, R², adjusted R², Cp, BIC and any cross-validated error."""
+        return self._criteria.copy()
+
+    @property
+    def best(self) -> dict[str, int]:
+        """The ``id`` of the model that each criterion prefers."""
+        scores = self._criteria.assign(adjr2=-self._criteria["adjr2"]).dropna(axis=1)
+        return {name: int(scores[name].argmin()) + 1 for name in CRITERIA if name in scores}
+
+    @cached_property
+    def id(self) -> int:
+        """The model that is used when none is named."""
+        if self.criterion == "cv" or not np.isnan(self.found.full_rss):
+            return self.best[self.criterion]
+        n, sizes = self.nobs(), self.sizes
+        extended = self._criteria["bic"] + 2 * sizes * np.log(len(self.frame.predictor_columns))
+        return int(np.where(sizes <= n / np.log(n), extended, np.inf).argmin()) + 1
+
+    @property
+    def is_quick(self) -> bool:
+        is_small = self.search.method != "exhaustive" or len(self.search.free) <= _QUICK_COLUMNS
+        return super().is_quick and is_small and self._folds is None and len(self.sizes) <= 100
+
+    @property
+    def r_call(self) -> str:
+        search, names = self.search, self.design.columns
+        first = int(search.intercept)
+        if len(names) - first == 1:
+            return f"# leaps needs two columns to choose from.\n{self.call.r('lm', {})}"
+        outside = sorted(set(range(first, len(names))) - {*search.forced, *search.free})
+        arguments: dict[str, Any] = {"nvmax": int(self.sizes[-1]), "method": search.method}
+        optional = {
+            "nbest": search.nbest > 1 and search.nbest,
+            "force_in": [names[j] for j in search.forced],
+            "force_out": [names[j] for j in outside],
+            "really_big": len(names) > _MOST_LISTED,
+            "intercept": not search.intercept and Code("FALSE"),
+        }
+        arguments |= {name: value for name, value in optional.items() if value}
+        call = self.call.r("regsubsets", arguments).replace("formula = ", "", 1)
+        # leaps does not look for weights among the data's columns.
+        is_weighted = isinstance(self.call.inputs.weights, str)
+        return f"library(leaps)\n{f'with(data, {call})' if is_weighted else call}"
+
+    def __str__(self) -> str:
+        return heading(self, _MOST_LISTED)
+
+    def summary(self) -> SubsetSummary:
+        """Which columns each model has, with ``rss``, ``rsq``, ``adjr2``, ``cp`` and ``bic``."""
+        return SubsetSummary(self)
+
+    def coef(self, id: int | Sequence[int] | None = None) -> pd.Series | list[pd.Series]:
+        """One model's coefficients; a list of them for several ids."""
+        if isinstance(id, Sequence | np.ndarray) and not isinstance(id, str):
+            return [self._coefficients(each) for each in id]
+        return self._coefficients(id)
+
+    def predict(self, newdata: Data | None = None, id: int | None = None) -> pd.Series:
+        """Predictions from the model ``id``; by default, the one that the criterion chose."""
+        frame = self.frame_for(newdata)
+        return frame.series(frame.matrix @ self.found.coefficients[self._row(id)])
+
+    def predict_mean(self, frame: ModelFrame) -> Floats:
+        return np.asarray(frame.matrix @ self.found.coefficients[self.id - 1])
+
+    def tidy(self) -> pd.DataFrame:
+        """A row for each model: its columns and criteria, under broom's headers."""
+        headers = {"rsq": "r.squared", "adjr2": "adj.r.squared", "bic": "BIC", "cp": "mallows_cp"}
+        criteria = self._criteria[list(headers)].rename(columns=headers).reset_index(drop=True)
+        which = pd.DataFrame(self.found.which, columns=list(self.design.columns), copy=True)
+        return Table.of(pd.concat([which, criteria], axis=1))
+
+    def glance(self) -> pd.DataFrame:
+        """The size and criteria of the model in use."""
+        return Table.of(self._criteria.loc[[self.id]].reset_index().assign(nobs=self.nobs()))
+
+    def describe(self) -> Description:
+        estimates = self._coefficients(None)
+        caveat = "They were chosen for fitting well, so the usual p-values would be optimistic."
+        section = self._estimates_section(estimates, f"predicted {self.design.response}", caveat)
+        return self._description(
+            subset_report.headlines(self),
+            [*subset_report.findings(self), *self._largest_sentences(estimates)],
+            [section, subset_report.comparison(self)],
+        )
+
+    @cached_property
+    def _criteria(self) -> pd.DataFrame:
+        found, n, first = self.found, self.nobs(), self.search.intercept
+        fitted = self.sizes + first
+        left, least = (
+            np.maximum(rss / found.null_rss, _EXACT) for rss in (found.rss, found.full_rss)
+        )
+        # As in leaps, columns that are forced out count in the full model's RSS but not in its df.
+        df = n - found.rank + self.design.width - first - len(self.search.forced + self.search.free)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            columns = {
+                "size": self.sizes,
+                "rss": found.rss,
+                "rsq": 1 - left,
+                "adjr2": 1 - left * (n - first) / (n - fitted),
+                "cp": left / least * df - n + 2 * fitted,
+                "bic": n * np.log(left) + fitted * np.log(n),
+            }
+        if self._validated is not None:
+            # This is the error of the search at each size, so subsets of one size share it.
+            columns["cv"], columns["cv_se"] = self._validated
+        return pd.DataFrame(columns, pd.RangeIndex(1, len(left) + 1, name="id"))
+
+    def _row(self, id: object) -> int:
+        return (self.id if id is None else whole_number("id", id, 1, len(self.found.rss))) - 1
+
+    def _coefficients(self, id: object) -> pd.Series:
+        row = self._row(id)
+        inside = np.flatnonzero(self.found.which[row])
+        return pd.Series(
+            self.found.coefficients[row, inside], [self.design.columns[j] for j in inside]
+        )
+
+    def _arguments_for(self, inputs: Inputs) -> dict[str, Any]:
+        changes = {}
+        for argument in ("force_in", "force_out"):
+            if (names := self.call.options[argument]) is not None:
+                known = {*columns_for(inputs), *self.design.terms.labels}
+                changes[argument] = [n for n in np.atleast_1d(names).tolist() if n in known]
+        return changes
+
+    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+        return {
+            "subsets": partial(subset_report.subset_charts, self),
+            "criteria": partial(subset_report.criteria_charts, self),
+        }

@@ -1,0 +1,116 @@
+"""A subset search's charts and report."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from islr_py.arguments import one_of
+from islr_py.errors import count
+from islr_py.models.regsubsets.summary import CRITERIA
+from islr_py.numerics.ranking import largest
+from islr_py.results.charts import Axis, Band, Chart, Layer, Line, Points, Regions
+from islr_py.results.document import Block, Headline, Name, Panels, Prose, Section, Tabular
+from islr_py.results.readable import percent, readable
+
+if TYPE_CHECKING:
+    from islr_py.models.regsubsets.fit import SubsetFit
+
+_MOST_MODELS = 30
+_MOST_COLUMNS = 40
+_SCALES = {"bic": "bic", "Cp": "cp", "cp": "cp", "adjr2": "adjr2", "r2": "rsq", "cv": "cv"}
+_LABELS = {"size": "Size", "rss": "RSS", "rsq": "R²", **CRITERIA, "cv_se": "Its SE"}
+
+
+def subset_charts(fit: "SubsetFit", scale: str = "bic") -> list[Chart]:
+    """R's plot: the models from best to worst, with a filled cell for each column in them."""
+    criteria = fit.criteria.dropna(axis=1)
+    name = _SCALES[one_of("scale", scale, [k for k, v in _SCALES.items() if v in criteria])]
+    values = criteria[name].to_numpy()
+    rows = largest(values if name in ("adjr2", "rsq") else -values, _MOST_MODELS)
+    which = fit.found.which[rows]
+    columns = np.arange(which.shape[1])
+    if len(columns) > _MOST_COLUMNS:
+        columns = np.sort(largest(which.sum(axis=0), _MOST_COLUMNS))
+    y, x = np.nonzero(which[:, columns])
+    cells = np.where(which[:, columns], 0, -1)
+    layers = [
+        Regions(np.arange(len(columns)), np.arange(len(rows)), cells),
+        Points(x, y, marker="square"),
+    ]
+    chart = Chart(
+        f"Models ranked by {_LABELS[name]}",
+        Axis.of_levels("", [fit.design.columns[j] for j in columns]),
+        Axis.of_levels(_LABELS[name], [readable(v, 4) for v in values[rows]], reverse=True),
+        layers,
+        alt=f"The columns in each model, with the best by {_LABELS[name]} at the top.",
+        size=(6.5, 2.2 + 0.17 * len(rows)),
+    )
+    return [chart]
+
+
+def criteria_charts(fit: "SubsetFit") -> list[Chart]:
+    """RSS and each criterion against size, with the best marked."""
+    criteria, best = fit.criteria, fit.best
+    leading = criteria.drop_duplicates("size")
+    charts = []
+    for name in ["rss", *best]:
+        x, y = leading["size"], leading[name]
+        layers: list[Layer] = [Line(x, y, markers=len(x) <= _MOST_MODELS)]
+        if name == "cv":
+            layers.insert(0, Band(x, y - leading["cv_se"], y + leading["cv_se"]))
+        if name in best:
+            row = criteria.loc[[best[name]]]
+            layers.append(Points(row["size"], row[name], "diamond", 2, colour="accent"))
+        label, axis = _LABELS[name], Axis("Number of columns", integers=True)
+        charts.append(Chart(label, axis, Axis(label), layers, alt=f"{label} against model size."))
+    return charts
+
+
+def headlines(fit: "SubsetFit") -> list[Headline]:
+    """The size and fit of the model in use."""
+    row = fit.criteria.iloc[fit.id - 1]
+    among = f"of {len(fit.frame.predictor_columns):,}, chosen by {_chooser(fit)}"
+    return [
+        Headline("Columns", f"{int(row['size']):,}", among),
+        Headline("R²", readable(row["rsq"]), "training rows, flattered by the search"),
+        Headline("Adjusted R²", readable(row["adjr2"]), "allows for size, not for the search"),
+    ]
+
+
+def findings(fit: "SubsetFit") -> list[Prose]:
+    """What was chosen, and what the other criteria would choose."""
+    sizes, row = fit.sizes, fit.id - 1
+    chosen = Prose(
+        f"The model chosen by {_chooser(fit)} has {count(int(sizes[row]), 'column')} and accounts "
+        f"for {percent(fit.criteria['rsq'].iloc[row])} of the ",
+        "variance of " if fit.search.intercept else "variation about zero of ",
+        Name(fit.design.response),
+        " in the rows it was fitted to. A column that is left out may still be related to it.",
+    )
+    if np.isnan(fit.found.full_rss):
+        return [chosen]
+    sized = ", ".join(f"{sizes[at - 1]} by {CRITERIA[name]}" for name, at in fit.best.items())
+    return [chosen, Prose(f"The best number of columns is {sized}.")]
+
+
+def comparison(fit: "SubsetFit") -> Section:
+    """The criteria by size, and the columns of each model."""
+    table = fit.criteria.dropna(axis=1).rename(columns=_LABELS)
+    start = max(0, min(fit.id - _MOST_MODELS // 2, len(table) - _MOST_MODELS))
+    shown = table.iloc[start : start + _MOST_MODELS]
+    cut = f" {len(shown)} of {len(table):,} are shown." if len(shown) < len(table) else ""
+    curves = "The best model of each size. A diamond marks the size that a criterion prefers."
+    cells = f"The columns in each model, with the lowest BIC at the top.{cut}"
+    blocks: list[Block] = [
+        Panels(criteria_charts(fit), Prose(curves)),
+        Panels(subset_charts(fit), Prose(cells)),
+        Tabular(shown, Prose(f"The models found.{cut}")),
+    ]
+    return Section("The models compared", blocks)
+
+
+def _chooser(fit: "SubsetFit") -> str:
+    if fit.criterion == "bic" and np.isnan(fit.found.full_rss):
+        return "extended BIC"
+    in_a_sentence = CRITERIA | {"cv": "cross-validation", "adjr2": "adjusted R²"}
+    return in_a_sentence[fit.criterion]

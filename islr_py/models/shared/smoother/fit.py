@@ -1,0 +1,147 @@
+"""What smoothing splines and loess share: a curve or surface that is linear in the response."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import flag, matched, proportion
+from islr_py.arrays import Floats
+from islr_py.core.fit import Fit
+from islr_py.core.result import ChartMaker
+from islr_py.core.summaries import TextSummary, one_row
+from islr_py.data.frames import Data
+from islr_py.errors import warn
+from islr_py.formula.frame import ModelFrame
+from islr_py.inference.effect_plots import effect_charts
+from islr_py.inference.influence import ratio
+from islr_py.models.shared.smoother import charts
+from islr_py.models.shared.smoother import report as smoother_description
+from islr_py.models.shared.smoother.predictors import warn_of_extrapolation
+from islr_py.models.shared.training_error import training_r_squared
+from islr_py.numerics.distributions import t_multiplier
+from islr_py.results.document import Description, Prose, Section
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SmootherSummary(TextSummary):
+    """R's printed summary, with the figures as attributes."""
+
+    df: float
+    df_residual: float
+    sigma: float
+    deviance: float
+    r_squared: float
+
+    @classmethod
+    def of(cls, fit: "SmootherFit", text: str) -> "SmootherSummary":
+        """This text, with the fit's notes and figures."""
+        figures = fit.df, fit.df_residual, fit.sigma(), fit.deviance(), fit.r_squared
+        return cls(text, fit.notes, *figures)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class SmootherFit(Fit):
+    """A fit whose values are Ly. ``df`` is the trace of L."""
+
+    df: float
+
+    _hooks: ClassVar[frozenset[str]] = Fit._hooks | {"r_squared"}
+
+    @property
+    def df_residual(self) -> float:
+        """The degrees of freedom of the t intervals."""
+        raise NotImplementedError
+
+    @property
+    def r_squared(self) -> float:
+        """1 - RSS / TSS."""
+        return training_r_squared(self)
+
+    def sigma(self) -> float:
+        """The residual standard error, at a weight of 1."""
+        raise NotImplementedError
+
+    def deviance(self) -> float:
+        """The residual sum of squares, Σ w e²."""
+        return float(self.frame.weights_or_ones @ self.residuals().to_numpy() ** 2)
+
+    def hatvalues(self) -> pd.Series:
+        """Leverage: the diagonal of L."""
+        return self.frame.series(self._leverage())
+
+    def rstandard(self) -> pd.Series:
+        """Standardised residuals: e √w / (s √(1 - h))."""
+        scaled = self.residuals().to_numpy() * np.sqrt(self.frame.weights_or_ones)
+        errors = self.sigma() * np.sqrt(np.maximum(1 - self._leverage(), 0))
+        return self.frame.series(ratio(scaled, errors))
+
+    def predict(
+        self,
+        newdata: Data | None = None,
+        *,
+        interval: str | None = None,
+        level: float = 0.95,
+        se_fit: bool = False,
+    ) -> pd.Series | pd.DataFrame:
+        """Predictions, with the columns ``fit``, ``lwr``, ``upr`` and ``se_fit`` as asked for.
+
+        A "confidence" interval, for the mean, is fit ± t × SE. A "prediction" interval, for a new
+        response of weight 1, is fit ± t √(SE² + s²).
+        """
+        interval = matched("interval", interval or "none", ["none", "confidence", "prediction"])
+        level, frame = proportion("level", level), self.frame_for(newdata)
+        warn_of_extrapolation(self.frame, frame, list(self.design.terms.variables))
+        columns = {"fit": (centre := self.predict_mean(frame))}
+        if not flag("se_fit", se_fit) and interval == "none":
+            return frame.series(centre)
+        errors = spread = self._standard_errors(frame)
+        if interval == "prediction":
+            spread = np.hypot(errors, self.sigma())
+            if self.frame.weights is not None:
+                warn("The fit is weighted; this interval is for a weight of 1.")
+        if interval != "none":
+            margin = t_multiplier(level, self.df_residual) * spread
+            columns |= {"lwr": centre - margin, "upr": centre + margin}
+        return frame.table(columns | ({"se_fit": errors} if se_fit else {}))
+
+    def predict_band(self, frame: ModelFrame) -> tuple[Floats, Floats]:
+        margin = t_multiplier(0.95, self.df_residual) * self._standard_errors(frame)
+        centre = self.predict_mean(frame)
+        return centre - margin, centre + margin
+
+    def tidy(self) -> pd.DataFrame:
+        """One row, for the smooth and its degrees of freedom."""
+        term = ", ".join(self.design.terms.variables)
+        return one_row({"term": term, "df": self.df})
+
+    def _leverage(self) -> Floats:
+        raise NotImplementedError
+
+    def _standard_errors(self, frame: ModelFrame) -> Floats:
+        raise NotImplementedError
+
+    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+        return {
+            "fit": partial(charts.fitted_smooth, self),
+            "effects": partial(effect_charts, self),
+            "residuals": partial(charts.residual_charts, self),
+        }
+
+    def _augmented(self, frame: ModelFrame) -> pd.DataFrame:
+        table = super()._augmented(frame)
+        return table.assign(**{".hat": self._leverage()}) if frame is self.frame else table
+
+    def _described(
+        self, method: Prose, settings: Mapping[str, str], particulars: Sequence[Section] = ()
+    ) -> Description:
+        """The report, given a sentence on how the smoothness was set."""
+        return self._description(
+            smoother_description.headlines(self),
+            [*smoother_description.findings(self), method],
+            [smoother_description.estimates(self), *particulars],
+            settings,
+        )

@@ -1,0 +1,96 @@
+"""What sets each cluster apart, in the data's own units."""
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arrays import Ints
+from islr_py.errors import count
+from islr_py.models.shared.unsupervised.cluster_charts import scatter
+from islr_py.models.shared.unsupervised.observations import Observations
+from islr_py.numerics.kmeans import cluster_means
+from islr_py.numerics.ranking import largest
+from islr_py.results.document import Block, Bullets, Name, Panels, Prose, Tabular, joined
+from islr_py.results.printing import axis_labels, label_text
+from islr_py.results.readable import readable
+
+_MOST_CLUSTERS, _MOST_VARIABLES, _TRAITS, _TYPICAL_ROWS = 30, 6, 2, 3
+# In standard deviations from the overall mean.
+_NOTABLE = 0.5
+
+
+class Profiles:
+    """Each cluster's means, beside those of all the rows. ``codes`` count from 0."""
+
+    def __init__(self, observations: Observations, codes: Ints) -> None:
+        self.observations, self.codes, self.sizes = observations, codes, np.bincount(codes)
+        values = observations.values
+        self.means = cluster_means(values, codes, len(self.sizes))
+        self.overall = values.mean(axis=0)
+        spreads = np.where(np.ptp(values, axis=0) > 0, values.std(axis=0, ddof=1), np.inf)
+        self.departures = (self.means - self.overall) / spreads
+        self.shown = np.sort(largest(self.sizes, _MOST_CLUSTERS))
+
+    def sentences(self) -> list[Prose]:
+        """A sentence for each cluster, on the variables in which it is most unusual."""
+        return [self._sentence(cluster) for cluster in self.shown]
+
+    def blocks(self, n_said: int) -> list[Block]:
+        """The tables, the plot, and the sentences after the first ``n_said``."""
+        rest = self.sentences()[n_said:]
+        is_flattened = len(self.observations.columns) > 2
+        caption = "The rows, coloured by cluster." + is_flattened * (
+            " They are drawn on the first two principal components, so clusters that overlap here "
+            "may differ in other directions."
+        )
+        return [
+            self._means_table(),
+            *([Bullets(rest)] if rest else []),
+            Panels(scatter(self.observations, self.codes), Prose(caption)),
+            self._typical_rows(),
+        ]
+
+    def _sentence(self, cluster: int) -> Prose:
+        departures = self.departures[cluster]
+        traits = [
+            Prose(
+                "high in " if departures[j] > 0 else "low in ",
+                Name(label_text(self.observations.columns[j])),
+                f" (mean {self._against_all(cluster, j)})",
+            )
+            for j in largest(np.abs(departures), _TRAITS)
+            if abs(departures[j]) >= _NOTABLE
+        ]
+        ordinary = "within half a standard deviation of the overall mean in every variable"
+        opening = f"Cluster {cluster + 1} ({count(int(self.sizes[cluster]), 'row')}) is "
+        return Prose(opening, joined(traits) if traits else ordinary, ".")
+
+    def _against_all(self, cluster: int, variable: int) -> str:
+        """Both means, with enough digits to tell them apart."""
+        own, overall = self.means[cluster, variable], self.overall[variable]
+        digits = max(3, 2 + int(np.log10(max(abs(own), abs(overall)) / abs(own - overall))))
+        return f"{readable(own, digits)}, against {readable(overall, digits)} overall"
+
+    def _means_table(self) -> Tabular:
+        names = self.observations.columns
+        variables = np.sort(largest(self.sizes @ self.departures**2, _MOST_VARIABLES))
+        means = np.vstack([self.means[self.shown], self.overall])[:, variables]
+        index = pd.Index([*map(str, self.shown + 1), "All"], name="Cluster")
+        table = pd.DataFrame(means, index, names[variables])
+        sizes = np.append(self.sizes[self.shown], len(self.codes))
+        table.insert(0, "Rows", sizes, allow_duplicates=True)
+        caption = "Each cluster's means, in the data's own units."
+        if len(variables) < len(names):
+            caption += f" These {len(variables)} of {len(names):,} variables differ most."
+        if len(self.shown) < len(self.sizes):
+            caption += f" Only the {len(self.shown)} largest clusters are shown."
+        return Tabular(table, Prose(caption))
+
+    def _typical_rows(self) -> Tabular:
+        matrix, index = self.observations.matrix, self.observations.index
+        centres = self.observations.standardised(self.means)
+        distances = np.square(matrix - centres[self.codes]).sum(axis=1)
+        members = (np.flatnonzero(self.codes == cluster) for cluster in self.shown)
+        nearest = (rows[largest(-distances[rows], _TYPICAL_ROWS)] for rows in members)
+        texts = {"Typical rows": [", ".join(axis_labels(index[rows])) for rows in nearest]}
+        table = pd.DataFrame(texts, pd.Index(self.shown + 1, name="Cluster"))
+        return Tabular(table, Prose("The rows nearest each cluster's mean, by the data's index."))

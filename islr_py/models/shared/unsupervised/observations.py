@@ -1,0 +1,226 @@
+"""The rows that an unsupervised method works on, in the data's units and standardised."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import flag
+from islr_py.arrays import Floats, Ints
+from islr_py.core.call import python_call
+from islr_py.data.frames import Data, with_row_as_table
+from islr_py.errors import DataError, count, listing
+from islr_py.formula.design import Design
+from islr_py.formula.inputs import Env, Inputs, PerRow
+from islr_py.formula.replay import new_frame
+from islr_py.models.shared.unsupervised import reading
+from islr_py.results.readable import percent, readable
+
+# Sums of squares of larger values would overflow.
+_LARGEST_VALUE = 1e140
+_ROUNDING = 4 * np.finfo(np.float64).eps
+_MOST_NAMES = 6
+_DOMINANT_SHARE, _DOMINANT_SPREAD = 0.5, 5.0
+
+
+@dataclass(frozen=True, eq=False)
+class Observations:
+    """Complete rows of numbers, and how to read more of them.
+
+    ``values`` are in the data's units. ``positions`` says where each row stood in the data.
+    ``design`` is None without a formula. ``center`` and ``scale`` are None where not applied.
+    """
+
+    inputs: Inputs
+    design: Design | None
+    is_unnamed: bool
+    positions: Ints
+    columns: pd.Index
+    values: Floats
+    center: Floats | None
+    scale: Floats | None
+    notes: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def index(self) -> pd.Index:
+        """The rows' labels, as a copy."""
+        index = self.inputs.data.index
+        return index.copy() if self.inputs.subset is None else index.take(self.positions)
+
+    @property
+    def matrix(self) -> Floats:
+        """What the method sees: the values after any centring and scaling."""
+        return self.standardised(self.values)
+
+    def standardised(self, values: Floats) -> Floats:
+        """Rows in the data's units, put on the scale of ``matrix``."""
+        centred = values if self.center is None else values - self.center
+        return centred if self.scale is None else centred / self.scale
+
+    def in_own_units(self, matrix: Floats) -> Floats:
+        """The inverse of ``standardised``."""
+        unscaled = matrix if self.scale is None else matrix * self.scale
+        return unscaled if self.center is None else unscaled + self.center
+
+    def rows_of(self, newdata: Data | None) -> tuple[Floats, pd.Index]:
+        """New rows on the scale of ``matrix``, and their labels. An incomplete row is all NaN."""
+        if newdata is None:
+            return self.matrix, self.index
+        table = self._new_table(newdata)
+        if self.design is None:
+            values = reading.numbers_in(self._matched(table, reading.is_array(newdata), "newdata"))
+        else:
+            frame = new_frame(self.design, table)
+            values = np.full((len(table), len(self.columns)), np.nan)
+            values[frame.positions] = frame.predictor_matrix
+        is_complete = np.isfinite(values).all(axis=1, keepdims=True)
+        return self.standardised(np.where(is_complete, values, np.nan)), table.index.copy()
+
+    def _new_table(self, newdata: Data) -> pd.DataFrame:
+        variables = self.columns if self.design is None else self.design.sources
+        return reading.as_table(with_row_as_table(newdata, variables))
+
+    def points_of(self, points: Data, argument: str) -> Floats:
+        """As ``rows_of``, for points that give ``columns`` themselves, past any formula."""
+        table = self._matched(
+            reading.as_table(points, argument), reading.is_array(points), argument
+        )
+        return self.standardised(reading.numbers_in(table))
+
+    def beside(self, added: pd.DataFrame, newdata: Data | None = None) -> pd.DataFrame:
+        """The rows used, or new rows, with more columns, which replace any of the same name."""
+        data = self.inputs.data
+        table = data.take(self.positions) if newdata is None else self._new_table(newdata)
+        kept = table.drop(columns=added.columns, errors="ignore")
+        return pd.concat([kept, added.set_axis(kept.index)], axis=1)
+
+    @property
+    def subject(self) -> str:
+        """The formula, or the first few columns."""
+        if self.design is not None:
+            return self.design.terms.formula.text
+        more = len(self.columns) - _MOST_NAMES
+        return ", ".join(self.columns[:_MOST_NAMES]) + (f" and {more:,} more" if more > 0 else "")
+
+    @property
+    def facts(self) -> dict[str, str]:
+        """For the head of a report."""
+        scaling = "none" if self.scale is None else "each variable to standard deviation 1"
+        if self.scale is not None and self.center is None:
+            scaling = "each variable to root mean square 1"
+        facts = {"Rows": f"{len(self):,}", "Variables": f"{len(self.columns):,}"}
+        if (subset := self.inputs.subset) is not None:
+            facts["Subset"] = subset if isinstance(subset, str) else "given for each row"
+        return {**facts, "Scaling": scaling}
+
+    def python(self, function: str, **options: Any) -> str:
+        """The call of a function on these rows, with the table called ``data``."""
+        formula = [] if self.design is None else [self.inputs.formula]
+        scaling = {} if self.scale is None else {"scale": True}
+        keywords = {**options, **scaling, **self.inputs.keywords()}
+        return python_call(function, formula, keywords, "data")
+
+    @property
+    def r_values(self) -> str:
+        """R code for ``values``."""
+        code, subset = "data", self.inputs.subset
+        if self.design is not None:
+            formula = self.design.terms.formula.text
+            code = f"model.matrix({formula} + 1, data)[, -1, drop = FALSE]"
+        if subset is None:
+            return code
+        rows = f"with(data, which({subset}))" if isinstance(subset, str) else "subset"
+        return f"{code}[{rows}, , drop = FALSE]"
+
+    @property
+    def r_matrix(self) -> str:
+        """R code for ``matrix``, where it is centred only if scaled."""
+        return self.r_values if self.scale is None else f"scale({self.r_values})"
+
+    def _matched(self, table: pd.DataFrame, is_unnamed: bool, argument: str) -> pd.DataFrame:
+        """The training columns: by name, or by position if either side has no names."""
+        absent = self.columns.difference(table.columns, sort=False)
+        if not is_unnamed and absent.empty:
+            return table[self.columns]
+        if not (is_unnamed or self.is_unnamed):
+            raise DataError(f"{argument} has no column {listing(absent)}, which the fit needs.")
+        if table.shape[1] != len(self.columns):
+            raise DataError(
+                f"{argument} has {count(table.shape[1], 'column')}, but the fit has "
+                f"{len(self.columns):,}."
+            )
+        return table
+
+
+def observe(
+    data: Data, formula: str | None, subset: PerRow, env: Env, *, center: bool, scale: bool
+) -> Observations:
+    """Read and check the rows, and learn their means and standard deviations."""
+    scale, center = flag("scale", scale), flag("center", center)
+    inputs = Inputs.of(formula or "~ .", reading.as_table(data), subset, env=env)
+    (positions, notes), design = reading.chosen_rows(inputs), None
+    if len(positions) < 2:
+        raise DataError(f"The data has {count(len(positions), 'row')}; at least 2 are needed.")
+    if formula is None:
+        columns, values = inputs.data.columns, reading.numbers_in(inputs.data)[positions]
+    else:
+        frame = reading.formula_frame(inputs, positions)
+        columns, values = pd.Index(frame.predictor_columns), frame.predictor_matrix
+        design, notes = frame.design, [*notes, *frame.notes]
+    _check_values(values, columns, inputs.data.index.take(positions))
+    # R sums in extended precision. The last bit decides which scaled distances tie.
+    means = values.mean(axis=0, dtype=np.longdouble).astype(np.float64) if center else None
+    spreads = _spreads(values, means, columns) if scale else None
+    notes += [] if scale else _dominance_notes(values, columns)
+    values.flags.writeable = False
+    is_unnamed = reading.is_array(data)
+    return Observations(
+        inputs, design, is_unnamed, positions, columns, values, means, spreads, tuple(notes)
+    )
+
+
+def _check_values(values: Floats, columns: pd.Index, index: pd.Index) -> None:
+    if not len(columns):
+        raise DataError("There are no variables to work on.")
+    if not np.abs(values).max() < _LARGEST_VALUE:
+        names = list(columns)
+        reading.refuse_gaps(np.isnan(values), names, index, "missing")
+        reading.refuse_gaps(np.isinf(values), names, index, "infinite")
+        reading.refuse_gaps(np.abs(values) >= _LARGEST_VALUE, names, index, "unusably large")
+
+
+def _spreads(values: Floats, means: Floats | None, columns: pd.Index) -> Floats:
+    """sqrt(Σ (x - centre)² / (n - 1)) for each column."""
+    squares = np.square(values if means is None else values - means)
+    totals = squares.sum(axis=0, dtype=np.longdouble).astype(np.float64)
+    spreads: Floats = np.sqrt(totals / (len(values) - 1))
+    constant = columns[spreads <= _ROUNDING * np.abs(values[0])]
+    if len(constant):
+        verb, them = ("is", "it") if len(constant) == 1 else ("are", "them")
+        raise DataError(
+            f"{listing(constant)} {verb} constant, and so cannot be scaled to standard deviation "
+            f"1. Leave {them} out, or pass scale=False."
+        )
+    return spreads
+
+
+def _dominance_notes(values: Floats, columns: pd.Index) -> list[str]:
+    """A variable dominates if it has most of the variance, and far more spread than is usual."""
+    variances = (values - values[0]).var(axis=0)
+    varying = np.sort(variances[variances > 0])
+    if len(varying) < 2:
+        return []
+    share = varying[-1] / varying.sum()
+    ratio = np.sqrt(varying[-1]) / np.median(np.sqrt(varying[:-1]))
+    if share <= _DOMINANT_SHARE or ratio < _DOMINANT_SPREAD:
+        return []
+    others = "the other variable's" if len(varying) == 2 else "the median of the others'"
+    return [
+        f"{columns[variances.argmax()]!r} has {percent(share)} of the total variance, so it "
+        f"dominates the result: its standard deviation is {readable(ratio, 2)} times {others}. "
+        "Unless the variables share a unit and that is intended, pass scale=True."
+    ]

@@ -1,0 +1,321 @@
+"""Stepwise selection of terms by AIC or BIC."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import known_keywords, matched, number, whole_number
+from islr_py.arrays import Ints
+from islr_py.core.call import Code, python_call
+from islr_py.core.fit import Fit
+from islr_py.core.procedure import has_dot
+from islr_py.core.r_arguments import r_arguments
+from islr_py.core.subset_code import subset_in_r
+from islr_py.core.summaries import missingness_text
+from islr_py.errors import DataError, NotApplicableError, count, quietly
+from islr_py.formula.inputs import Inputs
+from islr_py.formula.parser import parse_formula
+from islr_py.formula.r_source import broken_as_r, in_r
+from islr_py.formula.syntax import quote_name
+from islr_py.formula.terms import expand
+from islr_py.formula.training import training_frame
+from islr_py.formula.update import updated_formula
+from islr_py.models.glm.fit import GlmFit
+from islr_py.models.lm.fit import LinearFit
+from islr_py.models.step.scope import Bounds, StepScope
+from islr_py.numerics.rounding import round_decimals
+from islr_py.results.numbers import format_number
+from islr_py.results.tables import AnovaTable, Table
+
+_Model = TypeVar("_Model", LinearFit, GlmFit)
+
+_NONE = "<none>"
+_MOST_STEPS = 1000
+_LEAST_IMPROVEMENT = 1e-7
+_OPTIMISTIC = (
+    "The terms were chosen by a stepwise search on these same rows, so the p-values, intervals "
+    "and measures of fit are optimistic. cv() repeats the search within each fold."
+)
+
+
+@known_keywords
+def step(
+    fit: _Model,
+    scope: StepScope = None,
+    *,
+    direction: str | None = None,
+    k: float = 2,
+    trace: bool | int = True,
+    steps: int = _MOST_STEPS,
+) -> _Model:
+    """Add or drop one term at a time for as long as that lowers -2 log L + k × parameters.
+
+    A term is never dropped before its interactions, nor added before its margins.
+
+    Parameters
+    ----------
+    fit : lm or glm
+        Where to start. Every model uses the rows that are complete for the whole scope.
+    scope : formula or dict, optional
+        The largest model, such as ``"~ .^2"``, or ``{"lower": "~ a", "upper": "~ a + b + c"}``.
+        A dot stands for the starting model.
+    direction : {"both", "backward", "forward"}, optional
+        By default "both" if there is a scope, and otherwise "backward".
+    k : float
+        2 gives AIC, and log(n) gives BIC.
+    trace : bool
+        Print each step's table, as R does.
+    steps : int
+        The most steps to take.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> from islr_py import lm, load_data
+    >>> start = lm("mpg ~ weight + year + cylinders", load_data("Auto"))
+    >>> with warnings.catch_warnings(action="ignore"):  # That its p-values are optimistic.
+    ...     step(start, trace=False).formula
+    'mpg ~ weight + year'
+    """
+    _require_steppable(fit)
+    if direction is not None:
+        direction = matched("direction", direction, ["both", "backward", "forward"])
+    bounds = Bounds.of(fit.design.terms, scope)
+    fit = _with_env_of(fit, bounds)
+    search = Stepwise(
+        fit,
+        dict(scope) if isinstance(scope, Mapping) else scope,
+        direction or ("backward" if scope is None else "both"),
+        number("k", k, 0),
+        whole_number("steps", steps, 0),
+    )
+    is_traced = trace if isinstance(trace, bool | np.bool_) else whole_number("trace", trace, 0)
+    with quietly(), fit.call.inputs.explaining_lost_names():
+        start, rows = _on_complete_rows(fit, bounds, search.direction)
+        chosen, path = search.run(start, bounds, bool(is_traced))
+        chosen = _with_own_subset(chosen, fit.call.inputs)
+    notes = [] if _OPTIMISTIC in chosen.notes else [_OPTIMISTIC]
+    if lost := len(fit.frame) - len(rows):
+        notes.append(
+            f"Terms in the scope have missing values, so every model leaves out "
+            f"{count(lost, 'row')} that the starting fit used."
+        )
+    if (dropped := fit.frame.n_missing + lost) > chosen.frame.n_missing:
+        notes.append(
+            "The chosen model keeps to the rows that every model in the search could use "
+            f"{missingness_text(dropped)}."
+        )
+    return chosen.chosen_by(replace(search, rows=rows, path=path), *notes)
+
+
+def step_path(fit: LinearFit | GlmFit) -> pd.DataFrame:
+    """The steps that led to a model returned by ``step``: R's ``fit$anova``.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> from islr_py import lm, load_data
+    >>> start = lm("mpg ~ weight + year + cylinders", load_data("Auto"))
+    >>> with warnings.catch_warnings(action="ignore"):
+    ...     list(step_path(step(start, trace=False)).Step)
+    ['', '- cylinders']
+    """
+    search = getattr(fit, "procedure", None)
+    if not isinstance(search, Stepwise) or search.path is None:
+        raise NotApplicableError("step_path() takes a model that step() returned.")
+    return Table.of(search.path.copy())
+
+
+@dataclass(frozen=True, eq=False)
+class Stepwise:
+    """A search and, once it has run, which of the starting fit's rows it used and its path."""
+
+    start: LinearFit | GlmFit
+    scope: StepScope
+    direction: str
+    k: float
+    steps: int
+    rows: Ints | None = None
+    path: pd.DataFrame | None = None
+
+    @property
+    def python(self) -> str:
+        """Python code that repeats the search and leaves its choice in ``fit``."""
+        arguments = {**self._settings(), "trace": False}
+        first = self.start.python_code
+        return f"{first}\nfit = {python_call('step', [Code('fit')], arguments)}"
+
+    @property
+    def r(self) -> str:
+        """The same in R."""
+        settings = self._settings()
+        if isinstance(self.scope, Mapping):
+            settings["scope"] = {end: _r_formula(terms) for end, terms in self.scope.items()}
+        elif self.scope is not None:
+            settings["scope"] = _r_formula(self.scope)
+        written = r_arguments(settings)
+        earlier = self.start.procedure
+        own = subset_in_r(self.start.call.inputs) + self.start.r_call
+        *before, start = (earlier.r if earlier else own).splitlines()
+        return "\n".join([*before, f"step({', '.join([start, *written])}, trace = 0)"])
+
+    @property
+    def origin(self) -> Fit:
+        """The fit from which the first search began."""
+        return self.start.procedure.origin if self.start.procedure else self.start
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What must be said of any model that owes its terms to the search."""
+        return (_OPTIMISTIC,)
+
+    def repeat(self, inputs: Inputs) -> Any:
+        """The model that the search chooses from other inputs."""
+        earlier = self.start.procedure
+        start = earlier.repeat(inputs) if earlier else self.start.call.again(inputs)
+        return step(start, **self._settings(), trace=False)
+
+    def is_overruled(self, formula: str | None, changes: Mapping[str, Any]) -> bool:
+        """Whether an update names its own terms, with no dot for those chosen."""
+        earlier = self.start.procedure
+        is_own = formula is not None and not has_dot(formula)
+        return is_own and (earlier is None or earlier.is_overruled(formula, changes))
+
+    def refit(self, rows: Ints) -> Any:
+        """The model that the search chooses on these positions among the rows used."""
+        assert self.rows is not None
+        start: Any = self.start.refit(self.rows[rows])
+        return step(start, **self._settings(), trace=False)
+
+    def run(self, fit: _Model, bounds: Bounds, is_traced: bool) -> tuple[_Model, pd.DataFrame]:
+        """The model at which the search stops, and a row for each step."""
+        visited = [("", fit.df_residual, fit.deviance(), _criterion(fit, self.k))]
+        if is_traced:
+            print(_heading("Start", fit, visited[-1][-1]))
+        for _ in range(self.steps):
+            change = self._best_change(fit, bounds, is_traced)
+            if change == _NONE:
+                break
+            fit = _refitted(fit, updated_formula(fit.design.terms, f"~ . {change}"))
+            before, value = visited[-1][-1], _criterion(fit, self.k)
+            visited.append((change, fit.df_residual, fit.deviance(), value))
+            if is_traced:
+                print(f"\n{_heading('Step', fit, value)}")
+            # With an estimated dispersion a table's AIC is approximate, so a step can raise it.
+            if value >= before + _LEAST_IMPROVEMENT:
+                break
+        columns = ["Step", "Resid. Df", "Resid. Dev", "AIC"]
+        path = pd.DataFrame(visited, range(1, len(visited) + 1), columns)
+        path.insert(1, "Df", path["Resid. Df"].diff())
+        path.insert(2, "Deviance", path["Resid. Dev"].diff().abs())
+        return fit, path
+
+    def _best_change(self, fit: LinearFit | GlmFit, bounds: Bounds, is_traced: bool) -> str:
+        """Such as "- x" or "+ a:b", from the table of every move allowed."""
+        terms, tables = fit.design.terms, []
+        if self.direction != "forward" and (labels := bounds.droppable(terms)):
+            dropped = _signed(fit.drop1(labels, k=self.k), "-", labels)
+            if len(aliased := dropped.index[dropped["Df"] == 0]):
+                return str(aliased[-1])
+            tables.append(dropped)
+        if self.direction != "backward" and (labels := bounds.addable(terms)):
+            tables.append(_signed(fit.add1(labels, k=self.k), "+", labels).iloc[len(tables) :])
+        if not tables:
+            return _NONE
+        table = pd.concat(tables)
+        table = table[table["Df"] != 0].sort_values("AIC", kind="stable")
+        if is_traced:
+            print(AnovaTable.of(table))
+        return str(table.index[0])
+
+    def _settings(self) -> dict[str, Any]:
+        settings = {"scope": self.scope, "direction": self.direction, "k": self.k}
+        settings["steps"] = None if self.steps == _MOST_STEPS else self.steps
+        return {name: value for name, value in settings.items() if value is not None}
+
+
+def _require_steppable(fit: object) -> None:
+    if not isinstance(fit, LinearFit | GlmFit):
+        raise NotApplicableError(
+            f"step() takes an lm or glm, not {getattr(fit, 'title', type(fit).__name__)}."
+        )
+    if isinstance(fit, GlmFit) and not np.isfinite(fit.aic()):
+        raise DataError(
+            f"step() compares AIC, which this {fit.family.name} fit does not have. "
+            'Use drop1(fit, test="F").'
+        )
+    if fit.df_residual == 0 or fit.deviance() == 0:
+        raise DataError(
+            "The starting model fits exactly, so its AIC is minus infinity. Start from a smaller "
+            "one, and give the larger as scope=."
+        )
+
+
+def _with_env_of(fit: _Model, bounds: Bounds) -> _Model:
+    """The fit, holding the ``env=`` entries that the scope names, since every refit needs them."""
+    inputs = fit.call.inputs.using(*{label for term in bounds.upper for label in term})
+    if inputs is fit.call.inputs:
+        return fit
+    with quietly():
+        return replace(fit, call=replace(fit.call, inputs=inputs))
+
+
+def _on_complete_rows(fit: _Model, bounds: Bounds, direction: str) -> tuple[_Model, Ints]:
+    """The fit, tied to the rows that every model in the scope can use, and where they were."""
+    frame, inputs = fit.frame, fit.call.inputs
+    wanted: set[str] = {label for term in bounds.upper for label in term}
+    added: list[str] = sorted(wanted.difference(fit.design.terms.variables))
+    if added and direction != "backward":
+        formula = " + ".join([fit.design.terms.text, *added])
+        frame = training_frame(replace(inputs, formula=formula))
+    rows = np.flatnonzero(np.isin(fit.frame.positions, frame.positions))
+    if frame.n_missing:
+        fit = fit.call.again(replace(inputs, subset=frame.positions))
+    return fit, rows
+
+
+def _with_own_subset(fit: _Model, inputs: Inputs) -> _Model:
+    """The fit under the user's own ``subset``, if that gives the same rows."""
+    if np.array_equal(np.asarray(fit.call.inputs.subset), np.asarray(inputs.subset)):
+        return fit
+    plain: _Model = fit.call.again(replace(fit.call.inputs, subset=inputs.subset))
+    return plain if len(plain.frame) == len(fit.frame) else fit
+
+
+def _refitted(fit: _Model, formula: str) -> _Model:
+    """The fit with other terms, less any arguments that belonged to the old ones."""
+    used = expand(parse_formula(formula)).variables
+    contrasts = {
+        name: choice
+        for name, choice in (fit.call.inputs.contrasts or {}).items()
+        if name in used or quote_name(name) in used
+    }
+    inputs = replace(fit.call.inputs, formula=formula, contrasts=contrasts or None)
+    changes = {"start": None} if "start" in fit.call.options else {}
+    refitted: _Model = fit.call.again(inputs, **changes)
+    return refitted
+
+
+def _criterion(fit: LinearFit | GlmFit, k: float) -> float:
+    """R's ``extractAIC``, which for ``lm`` is n log(RSS / n) + k p."""
+    if isinstance(fit, GlmFit):
+        return float(-2 * fit.log_lik() + 2 * fit.family.estimates_dispersion + k * fit.rank)
+    with np.errstate(divide="ignore"):
+        return float(fit.nobs() * np.log(fit.deviance() / fit.nobs()) + k * fit.rank)
+
+
+def _signed(table: pd.DataFrame, sign: str, labels: list[str]) -> pd.DataFrame:
+    return pd.DataFrame(table).set_axis([_NONE, *(f"{sign} {label}" for label in labels)])
+
+
+def _heading(word: str, fit: LinearFit | GlmFit, value: float) -> str:
+    shown = format_number(float(round_decimals(value, 2)))
+    return f"{word}:  AIC={shown}\n{broken_as_r(fit.formula)}\n"
+
+
+def _r_formula(scope: str | Sequence[str]) -> Code:
+    text = scope if isinstance(scope, str) else " + ".join(scope)
+    return Code(in_r(parse_formula(text if "~" in text else f"~ {text}")))

@@ -1,5 +1,0 @@
-"""Support vector machines."""
-
-from islr_py.models.support_vectors.svm import svm
-
-__all__ = ["svm"]

@@ -1,0 +1,159 @@
+"""An SVM's report: its headline figures, findings, boundary and coefficients."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from islr_py.data.vectors import level_label
+from islr_py.errors import count
+from islr_py.formula.values import UnseenLevelError
+from islr_py.inference.effect_plots import MOST_PANELS, effect_panels
+from islr_py.models.shared.training_error import (
+    r_squared_headline,
+    training_error,
+    training_r_squared,
+)
+from islr_py.models.svm import charts
+from islr_py.models.svm import summary as text
+from islr_py.numerics.ranking import largest
+from islr_py.results.document import Block, Headline, Name, Panels, Part, Prose, Section, Tabular
+from islr_py.results.readable import percent, readable
+
+if TYPE_CHECKING:
+    from islr_py.models.svm.fit import SvmFit
+
+
+def settings(fit: "SvmFit") -> dict[str, str]:
+    """The kernel, the scaling, and how classes are weighted and compared."""
+    constants = ", ".join(f"{name} {readable(v)}" for name, v in text.constants(fit).items())
+    facts = {
+        "Kernel": f"{fit.kernel}; {constants}",
+        "Scaling": "numeric columns standardised" if fit.scaling.is_scaled.any() else "none",
+    }
+    if len(fit.machines.contests) > 1:
+        facts["Multiclass"] = f"one versus {'all' if text.is_one_versus_all(fit) else 'one'}"
+    if (fit.cost_multipliers != 1).any():
+        pairs = zip(fit.classes or (), fit.cost_multipliers, strict=True)
+        facts["Class weights"] = ", ".join(f"{level_label(k)} {readable(w)}" for k, w in pairs)
+    return facts
+
+
+def headlines(fit: "SvmFit") -> list[Headline]:
+    """The support vectors, and the fit to the training rows."""
+    n, error = len(fit.frame), training_error(fit)
+    vectors = Headline("Support vectors", f"{fit.tot_n_sv:,}", f"of {count(n, 'row')}")
+    if fit.classes is None:
+        return [
+            vectors,
+            r_squared_headline(training_r_squared(fit)),
+            Headline("RMSE", readable(np.sqrt(error)), "typical error, training rows"),
+        ]
+    baseline = f"{percent(1 - np.bincount(fit.observed(fit.frame)).max() / n)} with no predictors"
+    last = Headline("Cost", readable(fit.cost), "of violating the margin")
+    if fit.kernel == "linear" and isinstance(width := fit.margin_width(), float):
+        last = Headline("Margin width", readable(width), f"in the {fit.scaling.units}")
+    return [vectors, Headline("Training error", percent(error), baseline), last]
+
+
+def findings(fit: "SvmFit") -> list[Prose]:
+    """What the fit rests on, the largest coefficient, and a caution on the settings."""
+    vectors = f"{count(fit.tot_n_sv, 'row')} ({percent(fit.tot_n_sv / len(fit.frame))})"
+    if fit.classes is None:
+        rests = Prose(
+            f"The fit rests on {vectors}, the support vectors, whose ",
+            Name(fit.design.response),
+            f" is at least {readable(charts.tube_half_width(fit))} from its prediction.",
+        )
+    else:
+        rests = Prose(
+            f"The boundary rests on {vectors}, the support vectors, which lie on a margin or on "
+            "the wrong side of one."
+        )
+    caution = Prose(
+        f"The fit depends on its settings ({', '.join(text.constants(fit))}). Training error "
+        "cannot choose them; tune() does so by cross-validation."
+    )
+    return [rests, *_largest_coefficient(fit), *([] if fit.procedure else [caution])]
+
+
+def sections(fit: "SvmFit") -> list[Section]:
+    """The boundary or the fitted curve, and any coefficients."""
+    if fit.classes is None:
+        caption = Prose("Errors inside the band cost nothing. Other rows are support vectors.")
+        effects = effect_panels(fit) if len(fit.design.predictors) > 1 else []
+        main = Section(
+            "The fit", [Panels(charts.tube_charts(fit), caption), *effects], Part.ESTIMATES
+        )
+    else:
+        main = Section("The boundary", [*_boundary(fit), _decisions(fit)], Part.ESTIMATES)
+    return [main, _coefficients(fit)] if fit.kernel == "linear" else [main]
+
+
+def _largest_coefficient(fit: "SvmFit") -> list[Prose]:
+    """Only scaled columns can be compared, and only one machine has a single direction."""
+    scaled = fit.scaling.is_scaled
+    if fit.kernel != "linear" or len(fit.machine_labels) > 1 or scaled.sum() < 2:
+        return []
+    slopes = fit.machines.slopes[:, 0] * scaled
+    if not slopes.any():
+        return []
+    at = int(np.abs(slopes).argmax())
+    rises = bool(slopes[at] > 0)
+    if fit.classes is None:
+        outcome = Prose("higher " if rises else "lower ", Name(fit.design.response))
+    else:
+        outcome = Prose(Name(level_label(fit.classes[rises])))
+    name = Name(fit.scaling.design.columns[at])
+    return [
+        Prose(
+            "Among the scaled columns, ",
+            name,
+            " has the largest coefficient. With the others fixed, higher values point to ",
+            outcome,
+            ". This is an association, not a proof of cause.",
+        )
+    ]
+
+
+def _boundary(fit: "SvmFit") -> list[Block]:
+    try:
+        drawn = charts.boundary_charts(fit) if charts.has_boundary(fit) else []
+    except UnseenLevelError:
+        return []  # Typical values can form a cell of interaction(a, b) that no row has.
+    caption = Prose(
+        "The tint is the predicted class; the points are the training rows, by their true class.",
+        " This is a slice, with the other predictors at their median or commonest level, so a "
+        "point's place on it does not show how that row is classified."
+        if len(fit.design.predictors) > 2
+        else "",
+    )
+    return [Panels(drawn, caption)] if drawn else []
+
+
+def _decisions(fit: "SvmFit") -> Block:
+    total = len(fit.machine_labels)
+    caption = Prose(
+        "Decision values of the training rows, by true class. A positive value favours the class "
+        "named first in the title.",
+        f" {MOST_PANELS} of the {total:,} machines are shown." if total > MOST_PANELS else "",
+    )
+    return Panels(charts.decision_charts(fit), caption)
+
+
+def _coefficients(fit: "SvmFit") -> Section:
+    caption = Prose(
+        f"The largest coefficients, in the {fit.scaling.units}.",
+        " A positive one favours the class named first in the title." if fit.classes else "",
+    )
+    blocks: list[Block] = [Panels(charts.coefficient_charts(fit), caption)]
+    if len(fit.machine_labels) == 1:
+        table = pd.DataFrame(
+            {"As fitted": fit.coef(), "In the data's units": fit.coef(scaled=False)}
+        )
+        slopes = np.sort(largest(np.abs(table.to_numpy()[1:, 0]), charts.MOST_COEFFICIENTS))
+        shown = table.iloc[[0, *(1 + slopes)]]
+        which = "The coefficients" if len(shown) == len(table) else "The largest coefficients"
+        function = "decision function" if fit.classes else "prediction"
+        blocks.append(Tabular(shown.rename_axis("Term"), Prose(f"{which} of the {function}.")))
+    return Section("Coefficients", blocks, Part.ESTIMATES)

@@ -1,0 +1,90 @@
+"""A support vector machine as e1071 prints and summarises it."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from islr_py.core.summaries import with_missingness
+from islr_py.data.vectors import Level
+from islr_py.numerics.support_vectors import REST
+from islr_py.results.numbers import format_number
+from islr_py.results.printing import label_text
+from islr_py.results.summary import Printed, with_notes
+
+if TYPE_CHECKING:
+    from islr_py.models.svm.fit import SvmFit
+
+CLASSIFICATION, REGRESSION = "C-classification", "eps-regression"
+
+_KERNEL_CONSTANTS = {
+    "linear": (),
+    "polynomial": ("degree", "gamma", "coef0"),
+    "radial": ("gamma",),
+    "sigmoid": ("gamma", "coef0"),
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SvmSummary(Printed):
+    """e1071's summary: the printed model, then the support vectors in each class."""
+
+    heading: str
+    tot_n_sv: int
+    n_sv: pd.Series
+    levels: tuple[Level, ...] | None
+    notes: tuple[str, ...]
+
+    def __str__(self) -> str:
+        if self.levels is None:
+            return with_notes(self.heading, self.notes)
+        return with_notes(
+            f"{self.heading}\n ( {' '.join(map(str, self.n_sv))} )\n\n\n"
+            f"Number of Classes:  {len(self.levels)} \n\n"
+            f"Levels: \n {' '.join(map(label_text, self.levels))}",
+            self.notes,
+        )
+
+
+def svm_text(fit: "SvmFit") -> str:
+    """The call, the settings and the number of support vectors."""
+    shown = constants(fit)
+    # e1071 prints gamma for every regression, and for no classifier.
+    if fit.classes is None:
+        shown["gamma"] = fit.gamma
+    else:
+        shown.pop("gamma", None)
+    numbers = [name for name in ("cost", "degree", "gamma", "coef0", "epsilon") if name in shown]
+    rows = {
+        "SVM-Type": REGRESSION if fit.classes is None else CLASSIFICATION,
+        "SVM-Kernel": fit.kernel,
+        **{name.replace("0", ".0"): format_number(shown[name]) for name in numbers},
+        **({"multiclass": "one versus all"} if is_one_versus_all(fit) else {}),
+    }
+    settings = "".join(f"{name:>11}:  {value} \n" for name, value in rows.items())
+    gap = "\n\n" if fit.classes is None else "\n"
+    return (
+        f"\nCall:\n{with_missingness(r_call(fit), fit.frame)}\n\n\nParameters:\n{settings}{gap}"
+        f"Number of Support Vectors:  {fit.tot_n_sv}\n"
+    )
+
+
+def constants(fit: "SvmFit") -> dict[str, float]:
+    """The settings that bear on this model."""
+    names = ["cost", *_KERNEL_CONSTANTS[fit.kernel], *(["epsilon"] if fit.classes is None else [])]
+    return {name: getattr(fit.machines.settings, name) for name in names}
+
+
+def r_call(fit: "SvmFit") -> str:
+    """The call in R, which has no ``multiclass``."""
+    given = fit.call.given()
+    given.pop("multiclass", None)
+    if isinstance(given.get("class_weights"), dict):
+        labels = map(label_text, fit.classes or ())
+        given["class_weights"] = dict(zip(labels, fit.cost_multipliers, strict=True))
+    return fit.call.r(arguments=given)
+
+
+def is_one_versus_all(fit: "SvmFit") -> bool:
+    """Whether each class has a machine against the rest."""
+    return any(behind == REST for _, behind in fit.machines.contests)

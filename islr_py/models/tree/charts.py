@@ -1,0 +1,137 @@
+"""A tree's partition of the plane, and the importance of its variables."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from islr_py.arrays import Floats
+from islr_py.core.response_checks import class_labels
+from islr_py.errors import DataError
+from islr_py.inference.boundary_plots import points_by_class
+from islr_py.models.tree.summary import is_date, zone_of
+from islr_py.numerics.tree_nodes import Node, Tree
+from islr_py.results.charts import Axis, Bars, Chart, Labels, Layer, Line, Points, Regions, Segments
+from islr_py.results.readable import readable
+
+if TYPE_CHECKING:
+    from islr_py.models.tree.fit import TreeFit
+
+_MOST_BARS = 20
+
+_GRID_POINTS = 300
+_PADDING = 0.03
+_SMALLEST_LABELLED = (0.08, 0.06)
+
+
+def partition_columns(fit: "TreeFit") -> list[int]:
+    """The one or two numeric columns in which the whole tree can be drawn, if there are any."""
+    used = sorted({node.split.column for node in fit.structure.nodes if node.split})
+    numeric = [at for at, feature in enumerate(fit.features) if feature.levels is None]
+    columns = numeric if len(fit.features) == len(numeric) <= 2 else used
+    return columns if len(columns) <= 2 and set(columns) <= set(numeric) else []
+
+
+def partition_charts(fit: "TreeFit") -> list[Chart]:
+    """The leaves as rectangles over two predictors, or as steps along one."""
+    columns = partition_columns(fit)
+    if not columns:
+        raise DataError(
+            "The partition plot needs a tree that splits on one or two numeric predictors and no "
+            'others. Prune it, or try which="effects".'
+        )
+    sample = fit.sample_of(fit.frame).take(np.flatnonzero(fit.frame.weights_or_ones))
+    low, high = sample.matrix.min(axis=0), sample.matrix.max(axis=0)
+    padding = np.where(high > low, _PADDING * (high - low), 0.5)
+    whole = np.array([low - padding, high + padding])
+    axes = [
+        Axis(
+            fit.features[at].label,
+            limits=(whole[0, at], whole[1, at]),
+            dates=is_date(fit, at),
+            zone=zone_of(fit, at),
+        )
+        for at in columns
+    ]
+    names, legend = " and ".join(axis.label for axis in axes), fit.design.response
+    alt = f"The leaves of the tree in {names}, with the training rows."
+    x, y = sample.matrix[:, columns[0]], sample.matrix[:, columns[-1]]
+    if len(columns) == 1:
+        rows = Points(x, sample.response if fit.classes is None else sample.codes, colour="muted")
+        outcome = Axis.of_levels(legend, class_labels(fit)) if fit.classes else Axis(legend)
+        layers = [rows, _steps(fit, whole, columns[0])]
+        return [Chart("Partition", axes[0], outcome, layers, alt=alt)]
+    cuts = _cuts(fit.structure, whole, columns)
+    if fit.classes is None:
+        layers = [Points(x, y, size=0.8), cuts, _means(fit.structure, whole, columns)]
+        return [Chart(f"Mean {legend} in each leaf", axes[0], axes[1], layers, alt=alt)]
+    points = points_by_class(x, y, sample.codes, class_labels(fit))
+    layers = [_tints(fit.structure, whole, columns), *points, cuts]
+    return [Chart("Partition", axes[0], axes[1], layers, alt=alt, legend_title=legend)]
+
+
+def importance_charts(fit: "TreeFit") -> list[Chart]:
+    """Each variable's share of the fall in the splitting criterion."""
+    shares = fit.importance()["Percent"].head(_MOST_BARS)
+    criterion = "Gini's index" if fit.control.gini else "deviance"
+    chart = Chart(
+        "Importance",
+        Axis(f"Share of the fall in {criterion} (%)"),
+        Axis.of_levels("", list(shares.index), reverse=True),
+        [Bars(np.arange(len(shares)), shares.to_numpy(), horizontal=True)],
+        alt=f"Each variable's share of the fall in {criterion}; {shares.index[0]} comes first.",
+        size=(4.3, 0.9 + 0.15 * len(shares)),
+    )
+    return [chart]
+
+
+def _boxes(tree: Tree, whole: Floats) -> Iterator[tuple[Node, Floats]]:
+    """Each node, with its lower and upper limit in every column."""
+    waiting = {1: whole}
+    for node in tree.nodes:
+        box = waiting.pop(node.number)
+        if node.split is not None:
+            for side in (0, 1):
+                waiting[2 * node.number + side] = child = box.copy()
+                child[1 - side, node.split.column] = node.split.threshold
+        yield node, box
+
+
+def _steps(fit: "TreeFit", whole: Floats, column: int) -> Layer:
+    leaves = [(node, box) for node, box in _boxes(fit.structure, whole) if node.split is None]
+    heights = [node.means[0] if fit.classes is None else node.winner for node, _ in leaves]
+    ends = np.ravel([box[:, column] for _, box in leaves])
+    return Line(ends, np.repeat(heights, 2), label="Prediction")
+
+
+def _cuts(tree: Tree, whole: Floats, columns: list[int]) -> Layer:
+    ends = [
+        np.where(np.equal(columns, node.split.column), node.split.threshold, box[:, columns])
+        for node, box in _boxes(tree, whole)
+        if node.split is not None
+    ]
+    x0, y0, x1, y1 = np.reshape(ends, (-1, 4)).T
+    return Segments(x0, y0, x1, y1, colour="ink")
+
+
+def _means(tree: Tree, whole: Floats, columns: list[int]) -> Layer:
+    """Each leaf's mean at its centre, where there is room."""
+    least = np.ptp(whole[:, columns], axis=0) * _SMALLEST_LABELLED
+    roomy = [
+        (node, box[:, columns].mean(axis=0))
+        for node, box in _boxes(tree, whole)
+        if node.split is None and (np.ptp(box[:, columns], axis=0) >= least).all()
+    ]
+    x, y = np.reshape([centre for _, centre in roomy], (-1, 2)).T
+    texts = [readable(node.means[0]) for node, _ in roomy]
+    return Labels(x, y, texts, "centre", boxed=True, colour="ink")
+
+
+def _tints(tree: Tree, whole: Floats, columns: list[int]) -> Layer:
+    x, y = np.linspace(whole[0, columns], whole[1, columns], _GRID_POINTS).T
+    codes = np.zeros((_GRID_POINTS, _GRID_POINTS), dtype=np.intp)
+    for node, box in _boxes(tree, whole):
+        if node.split is None:
+            (left, bottom), (right, top) = box[:, columns]
+            codes[np.ix_((bottom <= y) & (y <= top), (left <= x) & (x <= right))] = node.winner
+    return Regions(x, y, codes)

@@ -1,0 +1,250 @@
+"""A fitted tree."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from islr_py.arguments import one_of
+from islr_py.arrays import Floats, Ints
+from islr_py.core.fit import Classifier
+from islr_py.core.result import ChartMaker
+from islr_py.core.summaries import one_row, with_missingness
+from islr_py.data.frames import Data
+from islr_py.data.vectors import Factor
+from islr_py.errors import DataError
+from islr_py.formula.frame import ModelFrame
+from islr_py.models.shared.split_variables import Feature, feature_matrix
+from islr_py.models.tree import charts, diagram, pruning
+from islr_py.models.tree import report as description
+from islr_py.models.tree import summary as text
+from islr_py.models.tree.sequence import TreeSequence
+from islr_py.numerics.tree_growing import Control, Sample
+from islr_py.numerics.tree_nodes import Tree
+from islr_py.results.document import Description
+from islr_py.results.tables import Table
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class TreeFit(Classifier):
+    """A fitted tree. ``tidy()`` lists its nodes, and ``rules()`` its leaves."""
+
+    structure: Tree
+    features: tuple[Feature, ...]
+    control: Control
+
+    _hooks: ClassVar[frozenset[str]] = Classifier._hooks | {"structure", "features", "sample_of"}
+
+    @property
+    def title(self) -> str:
+        """The kind of tree."""
+        return "Regression tree" if self.classes is None else "Classification tree"
+
+    @property
+    def size(self) -> int:
+        """The number of leaves."""
+        return self.structure.size
+
+    @property
+    def where(self) -> pd.Series:
+        """For each row used, the position in ``tidy()`` of its leaf."""
+        return self.frame.series(self._reached(self.frame))
+
+    @property
+    def r_call(self) -> str:
+        """R code that grows the same tree, with a comment if R's will differ."""
+        differs = self.control.gini or self.frame.weights is not None
+        caveat = "# With weights or Gini's index, R chooses other splits.\n" if differs else ""
+        return f"library(tree)\n{caveat}{self.call.r()}"
+
+    def __str__(self) -> str:
+        return with_missingness(text.tree_text(self), self.frame)
+
+    def __repr__(self) -> str:
+        return text.shortened(str(self))
+
+    def summary(self) -> text.TreeSummary:
+        """The size, the variables used, and the deviance and errors on the training rows."""
+        return text.summarise(self)
+
+    def deviance(self) -> float:
+        """The sum over the leaves of Σ w (y − ȳ)², or of −2 Σₖ nₖ log(nₖ / n)."""
+        return float(self.structure.deviances[self.structure.is_leaf].sum())
+
+    def predict(
+        self,
+        newdata: Data | None = None,
+        *,
+        type: str | None = None,
+        threshold: float | None = None,
+    ) -> pd.Series | pd.DataFrame:
+        """The mean, or the commonest class, of each row's leaf; NaN where a predictor is missing.
+
+        ``type="prob"`` gives the classes' shares, and ``"where"`` the node's position in
+        ``tidy()``. A row stops early at a split that never saw its level of a factor.
+        """
+        frame = self.frame_for(newdata)
+        usual = ["response"] if self.classes is None else ["class", "prob"]
+        kind = one_of("type", type or usual[0], [*usual, "vector", "where"])
+        if kind != "where":
+            return self._prediction(frame, usual[-1] if kind == "vector" else kind, threshold)
+        if threshold is not None:
+            raise DataError('threshold= goes with type="class".')
+        return frame.series(self._reached(frame))
+
+    def prune_tree(
+        self,
+        k: ArrayLike | None = None,
+        best: int | None = None,
+        *,
+        method: str = "deviance",
+        newdata: Data | None = None,
+        eps: float = pruning.EPS,
+    ) -> "TreeFit | TreeSequence":
+        """The subtree that minimises cost + k × leaves, or the sequence of all such subtrees.
+
+        Parameters
+        ----------
+        k
+            The price of a leaf. Several values give the sequence at those values.
+        best
+            The number of leaves wanted. If the sequence skips it, the next larger tree is given.
+        method
+            The cost: ``"deviance"``, or ``"misclass"`` for the number of errors.
+        newdata, eps
+            Rows on which to score the sequence, and the probability that stands in for zero.
+        """
+        if best is None and (k is None or np.ndim(k) > 0):
+            return pruning.sequence(self, method, k, newdata, eps)
+        if newdata is not None:
+            raise DataError("newdata= scores the whole sequence, so leave out best= and k=.")
+        return pruning.Cut.of(self, method, k, best).applied_to(self)
+
+    def prune_misclass(
+        self, k: ArrayLike | None = None, best: int | None = None, *, newdata: Data | None = None
+    ) -> "TreeFit | TreeSequence":
+        """``prune_tree`` with the number of errors as the cost."""
+        return self.prune_tree(k, best, method="misclass", newdata=newdata)
+
+    def cv_tree(
+        self,
+        K: int = 10,
+        *,
+        method: str | None = None,
+        FUN: Callable[..., Any] | None = None,
+        rand: ArrayLike | None = None,
+        seed: int | None = None,
+    ) -> TreeSequence:
+        """The pruning sequence, with each cost summed over K held-out folds.
+
+        Each fold's tree is grown with this one's settings and pruned at the sequence's values of
+        k. ``method`` is as for ``prune_tree``; ``FUN=prune_misclass`` is R's way to choose it.
+        ``rand`` gives each row's fold, in place of R's draw ``sample(K, n, replace=TRUE)``.
+        """
+        return pruning.cross_validate(self, pruning.method_of(method, FUN), K, rand, seed)
+
+    def importance(self) -> pd.DataFrame:
+        """Each variable's splits, and the fall in the splitting criterion that they bring."""
+        splits = [node.split for node in self.structure.nodes if node.split is not None]
+        labels = pd.Index(self.design.terms.labels)
+        owners = labels.get_indexer(pd.Index([self.features[s.column].variable for s in splits]))
+        falls = np.bincount(owners, [split.gain for split in splits], len(labels)).astype(float)
+        columns = {
+            "Reduction": falls,
+            "Percent": 100 * falls / (falls.sum() or 1),
+            "Splits": np.bincount(owners, minlength=len(labels)),
+        }
+        table = pd.DataFrame(columns, labels)
+        return Table.of(table.sort_values("Reduction", ascending=False, kind="stable"))
+
+    def rules(self) -> pd.DataFrame:
+        """A row for each leaf: the conditions that lead to it, its size and its prediction."""
+        leaves = self.tidy()[self.structure.is_leaf].set_index("node")
+        leaves.insert(0, "rule", text.leaf_rules(self))
+        if self.classes is not None:
+            winners = self.structure.winners[self.structure.is_leaf]
+            leaves["yval"] = Factor(winners, self.classes).to_pandas()
+        return leaves.drop(columns=["split", "var"])
+
+    def tidy(self) -> pd.DataFrame:
+        """A row for each node, as in R's ``fit$frame``. ``split`` is the condition to enter it."""
+        tree, names = self.structure, text.feature_names(self)
+        columns: dict[str, Any] = {
+            "node": [node.number for node in tree.nodes],
+            "split": text.conditions(self),
+            "var": [names[node.split.column] if node.split else "<leaf>" for node in tree.nodes],
+            "n": tree.weights,
+            "dev": tree.deviances,
+            "yval": tree.means[:, 0],
+        }
+        if self.classes is not None:
+            listed = Factor(tree.labels, self.classes)
+            shares = zip((f"yprob.{label}" for label in listed.labels), tree.means.T, strict=True)
+            columns |= {"yval": listed.to_pandas(), **dict(shares)}
+        return Table.of(pd.DataFrame(columns))
+
+    def glance(self) -> pd.DataFrame:
+        """The size, depth and training error."""
+        summary, tree = self.summary(), self.structure
+        row: dict[str, float] = {
+            "size": self.size,
+            "depth": max(node.depth for node in tree.nodes),
+            "null.deviance": tree.deviances[0],
+            "deviance": summary.dev,
+            "df.residual": summary.df,
+        }
+        if summary.misclass is not None:
+            row["error"] = summary.misclass.errors / summary.misclass.n
+        return one_row({**row, "nobs": self.nobs()})
+
+    def describe(self) -> Description:
+        """The drawn tree, its rules, the variables' importance and the effect plots."""
+        return self._description(
+            description.headlines(self),
+            description.findings(self),
+            description.sections(self),
+            description.settings(self),
+        )
+
+    def predict_mean(self, frame: ModelFrame) -> Floats:
+        """The mean of each row's leaf."""
+        return self.structure.means[:, 0].take(self._reached(frame))
+
+    def predict_probabilities(self, frame: ModelFrame) -> Floats:
+        """The classes' shares in each row's leaf."""
+        return self.structure.means[self._reached(frame)]
+
+    def predict_codes(self, frame: ModelFrame, threshold: float | None = None) -> Ints:
+        """The commonest class in each row's leaf, the first if tied, unless given a threshold."""
+        if threshold is not None:
+            return super().predict_codes(frame, threshold)
+        return self.structure.winners[self._reached(frame)]
+
+    def sample_of(self, frame: ModelFrame) -> Sample:
+        """Rows with their response, as arrays."""
+        return as_sample(frame, self.features, self.observed(frame), len(self.classes or ()))
+
+    def _reached(self, frame: ModelFrame) -> Ints:
+        return self.structure.reached(feature_matrix(frame))
+
+    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+        return {
+            "tree": partial(diagram.tree_charts, self),
+            "partition": partial(charts.partition_charts, self),
+            "importance": partial(charts.importance_charts, self),
+            "pruning": lambda method="deviance": pruning.sequence(self, method).charts(),
+        }
+
+
+def as_sample(
+    frame: ModelFrame, features: tuple[Feature, ...], y: Floats, n_classes: int
+) -> Sample:
+    """A frame's rows as arrays, with the response ``y``."""
+    n_levels = np.array([len(feature.levels or ()) for feature in features])
+    return Sample(
+        feature_matrix(frame), n_levels, y.astype(float), n_classes, frame.weights_or_ones
+    )

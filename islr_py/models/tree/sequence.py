@@ -1,0 +1,138 @@
+"""A sequence of pruned trees, with the cost of each."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+import numpy as np
+import pandas as pd
+
+from islr_py.core.call import Code, python_call
+from islr_py.core.r_arguments import r_arguments
+from islr_py.core.result import ChartMaker, Result
+from islr_py.core.subset_code import subset_in_python, subset_in_r
+from islr_py.errors import count
+from islr_py.results.charts import Axis, Chart, Layer, Line, Points
+from islr_py.results.document import Block, Description, Headline, Panels, Prose, Section, Tabular
+from islr_py.results.printing import unnamed_vector_text
+from islr_py.results.readable import readable
+from islr_py.results.tables import Table
+
+if TYPE_CHECKING:
+    from islr_py.models.tree.fit import TreeFit
+
+_MOST_ROWS = 30
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class TreeSequence(Result):
+    """What ``prune_tree`` and ``cv_tree`` find. ``rows`` says on which rows ``dev`` is measured."""
+
+    tree: "TreeFit"
+    method: str
+    rows: Literal["training", "new", "held-out"]
+    steps: pd.DataFrame
+    arguments: Mapping[str, Any]
+    seed: int | None = None
+
+    _hooks: ClassVar[frozenset[str]] = Result._hooks | {"steps", "arguments"}
+
+    @property
+    def title(self) -> str:
+        """Whether the costs are cross-validated."""
+        return "Cross-validated pruning" if self.rows == "held-out" else "Cost-complexity pruning"
+
+    @property
+    def size(self) -> pd.Series:
+        """The number of leaves in each subtree."""
+        return self.steps["size"].copy()
+
+    @property
+    def dev(self) -> pd.Series:
+        """Each subtree's total deviance, or number of errors."""
+        return self.steps["dev"].copy()
+
+    @property
+    def k(self) -> pd.Series:
+        """The price of a leaf at which each subtree becomes the best."""
+        return self.steps["k"].copy()
+
+    @property
+    def best_size(self) -> int:
+        """The size of the smallest subtree with the lowest ``dev``."""
+        return int(self.size[np.isclose(self.dev, self.dev.min(), rtol=1e-12, atol=0)].min())
+
+    def __str__(self) -> str:
+        parts: dict[Any, Any] = {**dict(self.steps.items()), "method": [self.method]}
+        return "\n".join(f"${name}\n{unnamed_vector_text(part)}\n" for name, part in parts.items())
+
+    def tidy(self) -> pd.DataFrame:
+        """A row for each subtree."""
+        return Table.of(self.steps.copy())
+
+    def describe(self) -> Description:
+        """The cost against the size of the tree."""
+        cost, best, lowest = self._cost_name(), self.best_size, readable(self.dev.min(), 4)
+        on_rows = f"total over {self.rows} rows"
+        finding = (
+            "On the training rows a larger tree never does worse, so these figures cannot choose "
+            "a size. cv_tree() can."
+            if self.rows == "training"
+            else f"The tree with {count(best, 'leaf', 'leaves')} does best on {self.rows} rows. "
+            "Its figure is a little optimistic, because it was chosen for being the lowest."
+        )
+        table = self.steps.tail(_MOST_ROWS).set_axis(["Leaves", cost, "k"], axis="columns")
+        which = "Each subtree" if len(table) == len(self.steps) else "The last subtrees"
+        caption = Prose(f"{which}, with the price k of a leaf at which pruning reaches it.")
+        blocks: list[Block] = [
+            Panels(self.charts(), Prose(f"{cost} against the size of the tree: the {on_rows}.")),
+            Tabular(table.replace(-np.inf, np.nan), caption, show_index=False),
+        ]
+        return Description(
+            self.title,
+            self.tree.design.terms.formula.text,
+            {"Rows used to grow the tree": f"{self.tree.nobs():,}", "Pruned by": cost.lower()},
+            [
+                Headline("Leaves", f"{self.tree.size:,}", "before pruning"),
+                Headline("Best size", f"{best:,}", f"leaves, judged on {self.rows} rows"),
+                Headline(cost, lowest, f"at that size, {on_rows}"),
+            ],
+            [Prose(finding)],
+            [Section("The pruning sequence", blocks)],
+            self.tree.notes,
+            *self._calls(),
+            self.seed,
+        )
+
+    def _calls(self) -> tuple[str, str]:
+        function = "cv_tree" if self.rows == "held-out" else "prune_tree"
+        arguments = {**self.arguments, "method": self.method}
+        in_r = ", ".join(r_arguments(arguments))
+        keywords = arguments if self.seed is None else {**arguments, "seed": self.seed}
+        inputs = self.tree.call.inputs
+        return (
+            f"{subset_in_python(inputs)}fit = {self.tree.call.python}\n"
+            f"{python_call(function, [Code('fit')], keywords)}",
+            f"library(tree)\n{subset_in_r(inputs)}fit <- {self.tree.call.r()}\n"
+            f"{function.replace('_', '.')}(fit, {in_r})",
+        )
+
+    def _cost_name(self) -> str:
+        return "Errors" if self.method == "misclass" else "Deviance"
+
+    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+        return {
+            "size": lambda: [self._chart("size", Axis("Leaves", integers=True))],
+            "k": lambda: [self._chart("k", Axis("Price of a leaf, k"))],
+        }
+
+    def _chart(self, column: str, axis: Axis) -> Chart:
+        steps = self.steps[np.isfinite(self.steps[column])].sort_values(column)
+        layers: list[Layer] = [Line(steps[column], steps["dev"], markers=True)]
+        if self.rows != "training":
+            best = steps[steps["size"] == self.best_size]
+            layers.append(
+                Points(best[column], best["dev"], "ring", 2.5, label="Lowest", colour="accent")
+            )
+        measure = f"{self._cost_name()}, {self.rows} rows"
+        return Chart(self.title, axis, Axis(measure), layers, alt=f"{measure}, by {axis.label}.")
