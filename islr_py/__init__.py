@@ -4,26 +4,42 @@ from islr_py.assess.checks import check, ordered_rows, variance_weights
 from islr_py.assess.classification import confusion, roc, test_error
 from islr_py.assess.resampling import boot, compare, cv, cv_glm, tune
 from islr_py.assess.teaching import bias_variance, explain, sampling_distribution, simulate
-from islr_py.cli_console import survive_any_console as _survive_any_console
+from islr_py.cli.console import survive_any_console as _survive_any_console
 from islr_py.data.bundled import describe_data, list_data, load_data
 from islr_py.data.files import read_data
 from islr_py.errors import DataError, FormulaError, IslrError, IslrWarning
 from islr_py.formula.training import model_matrix
-from islr_py.models.classifiers import knn, lda, multinom, naive_bayes, qda
-from islr_py.models.ensembles import bagging, bart, gbm, partial_dependence, random_forest
-from islr_py.models.generalised import glm, glm_nb
-from islr_py.models.linear.lm import lm
-from islr_py.models.selection import regsubsets, step, step_path
-from islr_py.models.shrinkage import cv_glmnet, glmnet, lasso, pcr, plsr, ridge
-from islr_py.models.smoothers import gam, loess, smooth_spline
-from islr_py.models.support_vectors import svm
-from islr_py.models.trees import tree
-from islr_py.models.unsupervised import as_dist, dist, hclust, kmeans, prcomp
+from islr_py.inference.partial_dependence import partial_dependence
+from islr_py.models.bart import bart
+from islr_py.models.dist.distances import as_dist, dist
+from islr_py.models.gam import gam
+from islr_py.models.gbm import gbm
+from islr_py.models.glm import glm
+from islr_py.models.glm_nb import glm_nb
+from islr_py.models.glmnet import cv_glmnet, glmnet, lasso, ridge
+from islr_py.models.hclust import hclust
+from islr_py.models.kmeans import kmeans
+from islr_py.models.knn import knn
+from islr_py.models.lda import lda
+from islr_py.models.lm import lm
+from islr_py.models.loess import loess
+from islr_py.models.multinom import multinom
+from islr_py.models.naive_bayes import naive_bayes
+from islr_py.models.pcr import pcr, plsr
+from islr_py.models.prcomp import prcomp
+from islr_py.models.qda import qda
+from islr_py.models.random_forest import bagging, random_forest
+from islr_py.models.regsubsets import regsubsets
+from islr_py.models.smooth_spline import smooth_spline
+from islr_py.models.step.stepwise import step, step_path
+from islr_py.models.svm import svm
+from islr_py.models.tree import tree
 from islr_py.numerics.draws import rnorm, runif, sample, set_seed, validation_split
 from islr_py.plots.pairs import pairs
 from islr_py.reporting.report import report
 from islr_py.results.crosstab import table
 from islr_py.results.export import to_latex, to_markdown
+from islr_py.results.wording import set_wording
 from islr_py.verbs import (
     add1,
     aic,
@@ -163,6 +179,7 @@ __all__ = [
     "sampling_distribution",
     "screeplot",
     "set_seed",
+    "set_wording",
     "sigma",
     "simulate",
     "smooth_spline",

@@ -8,16 +8,16 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from islr_py.arrays import Floats, Ints
-from islr_py.assess.classification.held_out import NOTHING_TO_ASSESS, case_weights, left_out_note
+from islr_py.assess.classification.held_out import NOTHING_TO_ASSESS, left_out_note
 from islr_py.assess.classification.predictions import NEW, TRAINING
 from islr_py.assess.resampling.cross_validation import CrossValidation, cv
 from islr_py.assess.resampling.held_out import HeldOut, write_predictions
 from islr_py.assess.resampling.splits import Splits
 from islr_py.core.fit import Fit
+from islr_py.core.overlap import overlap_notes
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, IslrError
 from islr_py.formula.frame import ModelFrame
-from islr_py.models.overlap import overlap_notes
 
 SEED = 1
 CROSS_VALIDATED = "cross-validated rows"
@@ -57,7 +57,7 @@ class Performance:
     def baseline(self) -> "Performance":
         """The same rows, each given the training rows' mean or commonest class."""
         fit, n = self.fit, len(self.rows.observed)
-        y, weights = fit.observed(fit.frame), case_weights(fit, fit.frame)
+        y, weights = fit.observed(fit.frame), fit.response.case_weights(fit.frame)
         if fit.classes is None:
             guess, probabilities = np.average(y, weights=weights), None
         else:
@@ -126,7 +126,7 @@ def _on_test(fit: Fit, test: Data) -> Performance:
 
 def _from_fitting(fit: Fit, method: str, values: Floats) -> Performance:
     observed = fit.observed(fit.frame).astype(np.float64)
-    rows = HeldOut(fit.classes, observed, values, case_weights(fit, fit.frame))
+    rows = HeldOut(fit.classes, observed, values, fit.response.case_weights(fit.frame))
     if fit.classes is not None:
         is_own = fit.fitted_rows != TRAINING
         codes = fit.predict_codes(fit.frame) if is_own else values.argmax(axis=1)
@@ -147,7 +147,7 @@ def _cross_validated(fit: Fit) -> Performance:
 
 
 def _predicted(fit: Fit, frame: ModelFrame) -> HeldOut:
-    weights = case_weights(fit, frame)
+    weights = fit.response.case_weights(frame)
     rows = HeldOut.blank(fit.classes, fit.observed(frame), weights, fit.has_free_probabilities)
     write_predictions(rows, np.arange(len(frame)), fit, frame)
     return rows

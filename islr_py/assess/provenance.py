@@ -37,7 +37,7 @@ def derived_call(
 
 def boot_package_call(fit: Fit, code: str, seed: int | None) -> str:
     """R code for package boot; or nothing, unless it would resample the very same lm or glm."""
-    inputs = fit.call.inputs
+    inputs = fit.inputs
     is_whole = inputs.subset is None and fit.nobs() == len(inputs.data)
     if not is_whole or fit.procedure or fit.call.function.__name__ not in ("lm", "glm"):
         return ""

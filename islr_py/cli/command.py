@@ -22,38 +22,10 @@ from islr_py.cli.options import (
     option_names,
     with_options,
 )
+from islr_py.core.model_info import MODELS
 from islr_py.errors import DataError, IslrError, IslrWarning, did_you_mean
 from islr_py.reporting.output import check_destination
 
-MODELS = {
-    "lm": "linear regression",
-    "glm": "logistic, Poisson and other generalised linear models",
-    "glm_nb": "negative binomial regression",
-    "multinom": "multinomial logistic regression",
-    "lda": "linear discriminant analysis",
-    "qda": "quadratic discriminant analysis",
-    "naive_bayes": "naive Bayes",
-    "knn": "K-nearest neighbours",
-    "regsubsets": "best subset and stepwise selection",
-    "glmnet": "the elastic net",
-    "ridge": "ridge regression",
-    "lasso": "the lasso",
-    "cv_glmnet": "the lasso, ridge or elastic net, with a cross-validated penalty",
-    "pcr": "principal components regression",
-    "plsr": "partial least squares",
-    "smooth_spline": "a smoothing spline",
-    "loess": "local regression",
-    "gam": "a generalised additive model",
-    "tree": "a classification or regression tree",
-    "bagging": "bagged trees",
-    "random_forest": "a random forest",
-    "gbm": "boosted trees",
-    "bart": "Bayesian additive regression trees",
-    "svm": "a support vector machine",
-    "prcomp": "principal components",
-    "kmeans": "K-means clustering",
-    "hclust": "hierarchical clustering",
-}
 _EXAMPLES = """examples:
   islr lm "mpg ~ horsepower" cars.csv
   islr glm "default ~ balance" Default --family binomial -o report.pdf
@@ -115,11 +87,11 @@ def _run(arguments: Sequence[str]) -> None:
         hint = did_you_mean(command, models) or " The model comes first."
         raise _UsageError(f"There is no model {command!r}.{hint} See islr --help.")
     else:
-        _run_model(getattr(islr_py, name), rest)
+        _run_model(MODELS[name].function, rest)
 
 
 def _overview() -> str:
-    models = "\n".join(f"  {hyphenated(name):15}{subject}" for name, subject in MODELS.items())
+    models = "\n".join(f"  {hyphenated(name):15}{model.subject}" for name, model in MODELS.items())
     return (
         "usage: islr MODEL FORMULA DATA [options] [-o report.html | -o report.pdf]\n"
         "       islr data [NAME]\n"

@@ -1,82 +1,56 @@
 """What every formula model shares.
 
-Resampling, error rates, effect plots and reports never ask which model they hold. They use only
-``refit``, ``frame_for``, ``classes``, ``observed`` and the ``predict_...`` hooks, which work on a
-ModelFrame of complete rows and return plain arrays.
+A Fit predicts from its Design and its estimates alone. The rows that it was fitted to are a
+separate part, ``training``. The ``predict_...`` hooks take a ModelFrame of complete rows and return
+plain arrays.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import field, fields, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import number, one_of
+from islr_py.arguments import number
 from islr_py.arrays import Floats, Ints
 from islr_py.core.call import Call, seeded_python, seeded_r
 from islr_py.core.copies import copy_counts
 from islr_py.core.procedure import Procedure, after_update
-from islr_py.core.result import ChartMaker, Result, Upward
+from islr_py.core.response import Response
+from islr_py.core.result import Result, VerbAsMethod
 from islr_py.core.subset_code import subset_in_python, subset_in_r
+from islr_py.core.summaries import one_row
+from islr_py.core.training import Training
 from islr_py.core.vif import variance_inflation
 from islr_py.data.frames import Data, as_frame, with_row_as_table
-from islr_py.data.vectors import Factor, Level
+from islr_py.data.vectors import Level
 from islr_py.errors import DataError, count, listing, quietly
 from islr_py.formula.design import Design, FactorCoding
 from islr_py.formula.frame import ModelFrame
+from islr_py.formula.inputs import Inputs
 from islr_py.formula.r_source import needs_splines
 from islr_py.formula.replay import new_frame
 from islr_py.formula.update import updated_formula
-from islr_py.formula.values import as_factor, column_of_numbers, levels_first, refuse_unseen
-from islr_py.inference.boundary_plots import boundary_charts
-from islr_py.inference.effect_plots import effect_charts
 from islr_py.results.document import Description, Headline, Prose, Section
 
 _QUICK_CELLS = 500_000
-_TYPES = ("class", "prob")
-# What nnet, e1071 and MASS call "prob".
-_PROBABILITY_TYPES = ("probs", "raw", "posterior")
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Fit(Result):
     """A model fitted from a formula.
 
-    ``classes`` are the response's levels if the model classifies, and None if it predicts numbers.
     ``seed`` is what a report should quote to reproduce a random fit. ``procedure`` is the search
     that chose this model, if one did; ``refit`` repeats it, so that resampling stays honest.
     """
 
     call: Call
-    frame: ModelFrame
-    classes: tuple[Level, ...] | None = None
+    response: Response
+    training: Training | None
     seed: int | None = None
     procedure: Procedure | None = None
-
-    _hooks: ClassVar[frozenset[str]] = Result._hooks | {
-        "chosen_by",
-        "fitted_again",
-        "fitted_rows",
-        "frame",
-        "frame_for",
-        "has_free_probabilities",
-        "held_out",
-        "is_quick",
-        "observed",
-        "predict_band",
-        "predict_codes",
-        "predict_mean",
-        "predict_probabilities",
-        "predict_scores",
-        "procedure",
-        "python_code",
-        "r_call",
-        "r_code",
-        "r_libraries",
-        "refit",
-    }
+    design: Design = field(init=False)
+    _nobs: int = field(init=False)
 
     # False where probabilities cost further fits, so that resampling asks only if it needs them.
     has_free_probabilities: ClassVar[bool] = True
@@ -84,21 +58,66 @@ class Fit(Result):
     # What the predictions for the training frame are.
     fitted_rows: ClassVar[str] = "training rows"
 
-    boot = Upward()
-    check = Upward()
-    compare = Upward()
-    confusion = Upward()
-    cv = Upward()
-    explain = Upward()
-    partial_dependence = Upward()
-    roc = Upward()
-    simulate = Upward()
-    test_error = Upward()
+    boot = VerbAsMethod()
+    check = VerbAsMethod()
+    compare = VerbAsMethod()
+    confusion = VerbAsMethod()
+    cv = VerbAsMethod()
+    explain = VerbAsMethod()
+    partial_dependence = VerbAsMethod()
+    roc = VerbAsMethod()
+    simulate = VerbAsMethod()
+    test_error = VerbAsMethod()
+
+    def __post_init__(self) -> None:
+        vars(self).update(design=self.frame.design, _nobs=self.frame.n_weighted)
+        super().__post_init__()
 
     @property
-    def design(self) -> Design:
-        """All that the formula learnt from the training rows."""
-        return self.frame.design
+    def title(self) -> str:
+        """The kind of model, as a report heads it. By default, as its declaration words it."""
+        subject = self.info.functions.get(self.call.function) if self.info else None
+        return subject[0].upper() + subject[1:] if subject else self.call.function.__name__
+
+    @property
+    def subject(self) -> str:
+        return self.design.terms.formula.text
+
+    @property
+    def classes(self) -> tuple[Level, ...] | None:
+        """The response's levels if the model classifies, and None if it predicts numbers."""
+        return self.response.classes
+
+    @property
+    def frame(self) -> ModelFrame:
+        """The rows used."""
+        return self._training.frame
+
+    @property
+    def inputs(self) -> Inputs:
+        """The table and the row arguments that the model was given."""
+        return self._training.inputs
+
+    @property
+    def _training(self) -> Training:
+        if self.training is None:
+            raise DataError("This needs the rows that the model was fitted to, and it has none.")
+        return self.training
+
+    def is_training(self, frame: ModelFrame) -> bool:
+        """Whether this is the frame of the rows used."""
+        return self.training is not None and frame is self.training.frame
+
+    def without_training(self) -> Self:
+        """This fit with its Design and estimates, but not its table. It can still predict."""
+        bare = object.__new__(type(self))
+        vars(bare).update({part.name: getattr(self, part.name) for part in fields(self)})
+        vars(bare).update(training=None, procedure=None)
+        return bare
+
+    def nobs(self) -> int:
+        """The number of rows used, not counting any with zero weight."""
+        return self._nobs
 
     @property
     def formula(self) -> str:
@@ -115,14 +134,14 @@ class Fit(Result):
     @property
     def python_code(self) -> str:
         """Python that makes this fit again, with its draws and any search, as ``fit``."""
-        own = f"{subset_in_python(self.call.inputs)}fit = {self.call.python}"
+        own = f"{subset_in_python(self.inputs)}fit = {self.call.python}"
         code = self.procedure.python if self.procedure else own
         return seeded_python(code, self.seed)
 
     @property
     def r_code(self) -> str:
         """The same in R."""
-        code = self.procedure.r if self.procedure else subset_in_r(self.call.inputs) + self.r_call
+        code = self.procedure.r if self.procedure else subset_in_r(self.inputs) + self.r_call
         if copy_counts(self.frame).max() > 1 and self.held_out() is not None:
             code = f"# R lets copies of a row predict each other, so its errors are lower.\n{code}"
         return self.r_libraries + seeded_r(code, self.seed)
@@ -148,10 +167,6 @@ class Fit(Result):
         """The model matrix of the rows used, or of new rows under the training knots and levels."""
         frame = self.frame_for(newdata)
         return frame.table(frame.matrix, self.design.columns)
-
-    def nobs(self) -> int:
-        """The number of rows used, not counting any with zero weight."""
-        return self.frame.n_weighted
 
     def predict(self, newdata: Data | None = None) -> pd.Series | pd.DataFrame:
         """One prediction for each row; NaN where a predictor is missing."""
@@ -198,9 +213,9 @@ class Fit(Result):
             raise DataError(f"The fit has no row {listing(absent)}.")
         dropped = self.frame.index.isin(labels) | np.isin(self.frame.positions, positions)
         kept = self.frame.positions[~dropped]
-        if self.call.inputs.subset is None:
+        if self.inputs.subset is None:
             # Incomplete rows stay in the subset, to be counted as incomplete.
-            kept = np.delete(np.arange(len(self.call.inputs.data)), self.frame.positions[dropped])
+            kept = np.delete(np.arange(len(self.inputs.data)), self.frame.positions[dropped])
         return self.update(subset=kept)
 
     def vif(self) -> pd.DataFrame:
@@ -209,19 +224,17 @@ class Fit(Result):
 
     def tidy(self) -> pd.DataFrame:
         """A row for each part of the model, such as a coefficient."""
-        raise NotImplementedError
+        raise self.not_applicable("tidy", "it has no parts to list")
 
     def glance(self) -> pd.DataFrame:
         """One row of figures for the whole model."""
-        raise NotImplementedError
+        return one_row({"nobs": self.nobs()})
 
     def augment(self, newdata: Data | None = None) -> pd.DataFrame:
         """The rows used, or new rows, with the model's results beside them."""
         newdata = with_row_as_table(newdata, self.design.sources)
         frame = self.frame_for(newdata)
-        table = (
-            self.call.inputs.data.take(frame.positions) if newdata is None else as_frame(newdata)
-        )
+        table = self.inputs.data.take(frame.positions) if newdata is None else as_frame(newdata)
         added = self._augmented(frame)
         return table.assign(**{str(name): added[name].array for name in added})
 
@@ -231,9 +244,13 @@ class Fit(Result):
             refitted: Self = (
                 self.procedure.refit(rows)
                 if self.procedure
-                else self.call.again(self.call.inputs.resampled(self.frame.positions[rows]))
+                else self.call.again(self.inputs.resampled(self.frame.positions[rows]))
             )
         return refitted
+
+    def coef_of_refit(self, refit: Any) -> Any:
+        """A refit's coefficients, turned where need be so that they compare with this fit's."""
+        return refit.coef()
 
     def chosen_by(self, procedure: Procedure, *notes: str) -> Self:
         """This fit, marked as the choice of a search. Its notes are raised now."""
@@ -247,12 +264,7 @@ class Fit(Result):
 
     def observed(self, frame: ModelFrame) -> Any:
         """The response in each row: its value, or its position in ``classes``."""
-        assert frame.response is not None
-        if self.classes is None:
-            return column_of_numbers(frame.response, self.design.response)
-        factor = levels_first(as_factor(frame.response), self.classes)
-        refuse_unseen(factor, len(self.classes), self.design.response)
-        return factor.codes
+        return self.response.observed(frame)
 
     def predict_mean(self, frame: ModelFrame) -> Floats:
         """A regression's prediction for each row, on the response's scale."""
@@ -291,42 +303,16 @@ class Fit(Result):
         """
         return None
 
-    def _all_chart_makers(self) -> Mapping[str | int, ChartMaker]:
-        makers = dict(self._chart_makers())
-        makers.setdefault("effects", partial(effect_charts, self))
-        if self.classes is not None:
-            makers.setdefault("boundary", partial(boundary_charts, self))
-        return makers
-
     def _prediction(
         self, frame: ModelFrame, type: str | None = None, threshold: float | None = None
     ) -> pd.Series | pd.DataFrame:
-        """``predict`` for a model that may classify: ``type`` is "class" or "prob"."""
-        if self.classes is None:
-            one_of("type", type or "response", ["response"])
-            if threshold is not None:
-                raise DataError("threshold= is for classifiers, but this model predicts numbers.")
-            return frame.series(self.predict_mean(frame))
-        if type in _PROBABILITY_TYPES or one_of("type", type or "class", _TYPES) == "prob":
-            if threshold is not None:
-                raise DataError('threshold= goes with type="class".')
-            return frame.table(self.predict_probabilities(frame), list(self.classes))
-        return frame.series(Factor(self.predict_codes(frame, threshold), self.classes).to_pandas())
+        return self.response.predicted(self, frame, type, threshold)
 
     def _augmented(self, frame: ModelFrame) -> pd.DataFrame:
         """The columns that ``augment`` adds."""
-        if self.classes is not None:
-            predicted = Factor(self.predict_codes(frame), self.classes)
-            probabilities = self.predict_probabilities(frame).T
-            names = (f".prob_{label}" for label in predicted.labels)
-            by_class = dict(zip(names, probabilities, strict=True))
-            return frame.table({".fitted": predicted.to_pandas(), **by_class})
-        columns = {".fitted": self.predict_mean(frame)}
-        if frame.response is not None:
-            columns[".resid"] = self.observed(frame) - columns[".fitted"]
-        return frame.table(columns)
+        return frame.table(self.response.augmented(self, frame))
 
-    def _description(
+    def description(
         self,
         headlines: Sequence[Headline],
         findings: Sequence[Prose],
@@ -348,7 +334,7 @@ class Fit(Result):
         )
 
     def _row_facts(self) -> dict[str, str]:
-        inputs, frame = self.call.inputs, self.frame
+        inputs, frame = self.inputs, self.frame
         dropped = {
             "with missing values": frame.n_missing,
             "with zero weight": len(frame) - self.nobs(),
@@ -362,7 +348,6 @@ class Fit(Result):
         return facts
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Classifier(Fit):
     """A model that classifies, or that does so when its response is a factor."""
 

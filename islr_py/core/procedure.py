@@ -8,11 +8,11 @@ import numpy as np
 
 from islr_py.arrays import Ints
 from islr_py.core.call import Code, python_call, seeded_python
+from islr_py.core.overlap import may_share_rows
 from islr_py.core.subset_code import subset_in_python, subset_in_r
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.parser import parse_formula
 from islr_py.formula.update import updated_formula
-from islr_py.models.overlap import may_share_rows
 
 if TYPE_CHECKING:
     from islr_py.core.fit import Fit
@@ -65,10 +65,10 @@ def after_update(
         is_related = bool(np.isin(after.frame.positions, origin.frame.positions).any())
     if not is_related:
         return None
-    own = after.call.inputs
+    own = after.inputs
     # Only the entries that the fit uses may be kept or shown.
     kept = {name: after.call.options.get(name, getattr(own, name, None)) for name in changes}
-    given, known = changes.get("env") or (), before.call.inputs.env
+    given, known = changes.get("env") or (), before.inputs.env
     kept.pop("env", None)
     if env := {k: v for k, v in own.env.items() if k in given or k not in known}:
         kept["env"] = env
@@ -96,13 +96,13 @@ class Updated:
         first, leading = self.before.python_code, [self.formula] if self.formula else []
         if "data" in self.changes:
             first = f"analysed, data = data, searched_data\n{first}\ndata = analysed"
-        rows = subset_in_python(self.after.call.inputs) if "subset" in self.changes else ""
+        rows = subset_in_python(self.after.inputs) if "subset" in self.changes else ""
         call = python_call("update", [Code("fit"), *leading], self.changes)
         return f"{first}\n{rows}{seeded_python(f'fit = {call}', self.after.seed)}"
 
     @property
     def r(self) -> str:
-        rows = subset_in_r(self.after.call.inputs)
+        rows = subset_in_r(self.after.inputs)
         return f"# The model that a search chose, as updated.\n{rows}{self.after.r_call}"
 
     @property
@@ -120,7 +120,7 @@ class Updated:
             # This way any folds that were given to the search still apply.
             distinct, first = np.unique(earlier, return_index=True)
             return self._changed(self.before.refit(first[np.searchsorted(distinct, positions)]))
-        own, start = self.after.call.inputs, self.origin.call.inputs
+        own, start = self.after.inputs, self.origin.inputs
         env = {**start.env, **own.env}
         inputs = replace(own, formula=self.origin.formula, contrasts=start.contrasts, env=env)
         return self.repeat(inputs.resampled(positions))
@@ -138,7 +138,7 @@ class Updated:
         if self.formula is None and not changes:
             return chosen
         text = updated_formula(chosen.design.terms, self.formula or ". ~ .")
-        contrasts = changes.get("contrasts", chosen.call.inputs.contrasts)
+        contrasts = changes.get("contrasts", chosen.inputs.contrasts)
         if contrasts:
             used = {node.text.strip("`") for node in parse_formula(text).right.walk()}
             changes["contrasts"] = {k: v for k, v in contrasts.items() if k in used} or None

@@ -1,15 +1,13 @@
 """Checking that a response suits its model."""
 
-from typing import TYPE_CHECKING
+import numpy as np
 
-from islr_py.arrays import Floats
-from islr_py.data.vectors import Factor, Numeric, level_label
-from islr_py.errors import DataError, listing
+from islr_py.arrays import Floats, Mask
+from islr_py.data.vectors import Factor, Numeric
+from islr_py.errors import DataError, count, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.values import as_factor
-
-if TYPE_CHECKING:
-    from islr_py.core.fit import Fit
+from islr_py.results.printing import label_text
 
 _MOST_NUMBERED_CLASSES = 20
 _SMOOTHERS = ("gam", "loess", "smooth_spline")
@@ -56,14 +54,39 @@ def class_response(frame: ModelFrame, model: str) -> Factor:
     return factor
 
 
-def class_labels(fit: "Fit") -> list[str]:
-    """The classes as text; none for a regression."""
-    return [level_label(level) for level in fit.classes or ()]
-
-
 def refuse_unused(frame: ModelFrame, model: str, *, weights: bool = False) -> None:
     """Refuse an offset, and perhaps weights, that the model would otherwise ignore."""
     if frame.offset is not None:
         raise DataError(f"{model}() cannot use an offset. Remove it from the formula.")
     if weights and frame.weights is not None:
         raise DataError(f"{model}() cannot use weights=. To count a row twice, repeat it.")
+
+
+def proportions_and_trials(frame: ModelFrame) -> tuple[Floats, Floats | None]:
+    """A numeric binomial response as proportions, with the trials if it has two columns."""
+    response, label = frame.response, frame.design.response
+    if not isinstance(response, Numeric):
+        raise DataError(f"{label} must hold numbers, as it did when the model was fitted.")
+    values = response.values
+    if values.ndim == 1:
+        advice = (
+            "The binomial family needs two classes, proportions or cbind(successes, failures). "
+            f"Make classes with factor({label}) or I({label} > value)."
+        )
+        refuse_rows(frame, (values < 0) | (values > 1), values, "is outside 0 to 1", advice)
+        return values, None
+    if values.shape[1] != 2:
+        raise DataError(f"{label} must have two columns: cbind(successes, failures).")
+    least, trials = values.min(axis=1), values.sum(axis=1)
+    refuse_rows(frame, least < 0, least, "is negative", "Write cbind(successes, failures).")
+    return values[:, 0] / np.where(trials > 0, trials, 1), trials
+
+
+def refuse_rows(frame: ModelFrame, wrong: Mask, values: Floats, fault: str, advice: str) -> None:
+    """Raise if the response has this fault in any row, and name the first."""
+    if wrong.any():
+        first = int(wrong.argmax())
+        raise DataError(
+            f"{frame.design.response} {fault} in {count(int(wrong.sum()), 'row')} "
+            f"({values[first]:g} in row {label_text(frame.index[first])}). {advice}"
+        )

@@ -1,7 +1,7 @@
 """What every result can do: print, plot and report.
 
-Imports run one way, but ``fit.plot()``, ``fit.report()``, ``fit.cv()`` and their kin are done by
-later layers. This is the one file that crosses to them.
+A result does not import the files that print, draw and describe it. They import it, and its folder
+names them once, as its Views.
 """
 
 import importlib
@@ -9,21 +9,35 @@ import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from types import MethodType
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
 
 from islr_py.arguments import one_of, refuse_unknown
+from islr_py.core.model_info import Capability, ModelInfo
 from islr_py.errors import NotApplicableError, warn
+from islr_py.plots.figures import draw
 from islr_py.results.charts import Chart
 from islr_py.results.document import Description
 from islr_py.results.summary import Printed
-from islr_py.results.tables import Table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 ChartMaker = Callable[..., Sequence[Chart]]
+ChartMakers = Mapping[str | int, ChartMaker]
 Which = str | int | Sequence[str | int] | None
+
+# What one part of the package asks of another: left out of completion at the prompt.
+_HOOKS = frozenset(
+    """can charts chosen_by cluster_type coef_of_refit coefficient_table curves describe
+    description estimates estimates_under family_residuals fitted_again fitted_rows frame
+    frame_for has_curves has_free_probabilities headed held_out influence info inputs
+    is_quick is_training iterated linear_predictor mean_at n_cases nested_table
+    not_applicable observed outcome predict_at predict_band predict_codes predict_mean
+    predict_probabilities predict_scores problem procedure profiles_intervals python_code
+    r_call r_code r_libraries ratio_table refit response solution subject submodels test_df
+    training unbounded views without_training working_residuals working_weights""".split()  # noqa: SIM905
+)
 
 # For each verb that some models lack, the nearest others in order of preference.
 _NEAREST_VERBS = {
@@ -61,7 +75,7 @@ _ELSEWHERE = {
 }
 
 
-class Upward:
+class VerbAsMethod:
     """A method that is the public function of the same name, with the result as first argument."""
 
     def __set_name__(self, owner: type, name: str) -> None:
@@ -72,16 +86,37 @@ class Upward:
         return function if instance is None else MethodType(function, instance)
 
 
+@dataclass(frozen=True)
+class Views:
+    """The functions that present a result. Each takes the result first.
+
+    ``charts`` gives what ``which=`` may name, of which the first is the default. Without a
+    ``summary``, a result is its own.
+    """
+
+    text: Callable[[Any], str] | None = None
+    summary: Callable[..., Any] | None = None
+    charts: Callable[[Any], ChartMakers] | None = None
+    report: Callable[[Any], Description] | None = None
+
+
+@dataclass_transform(eq_default=False, kw_only_default=True, frozen_default=True)
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Result(Printed):
-    """A finished analysis. It never changes, and it warns of its ``notes`` once, when made."""
+    """A finished analysis. It never changes, and it warns of its ``notes`` once, when made.
+
+    Each subclass is a frozen dataclass, whose fields are given by name.
+    """
 
     notes: tuple[str, ...] = ()
 
-    # For other parts of the package to call: left out of completion at the prompt.
-    _hooks: ClassVar[frozenset[str]] = frozenset({"charts", "describe", "not_applicable"})
+    views: ClassVar[Views] = Views()
+    info: ClassVar[ModelInfo | None] = None
 
-    report = Upward()
+    report = VerbAsMethod()
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, eq=False, repr=False, kw_only=True)(cls)
 
     def __post_init__(self) -> None:
         for note in self.notes:
@@ -92,25 +127,36 @@ class Result(Printed):
         """The kind of analysis, as a report heads it: "Linear regression"."""
         raise NotImplementedError
 
-    def summary(self) -> Printed | Table:
-        """The result in full, as R summarises it. One that prints in full is its own summary."""
-        return self
+    @property
+    def subject(self) -> str:
+        """What was analysed, as a report says under its title."""
+        return ""
+
+    def can(self, capability: Capability) -> bool:
+        """Whether the model has declared this capability."""
+        return self.info is not None and capability in self.info.capabilities
+
+    def __str__(self) -> str:
+        return self.views.text(self) if self.views.text else self.title
+
+    def summary(self) -> Any:
+        """The result in full, as R summarises it."""
+        return self.views.summary(self) if self.views.summary else self
 
     def describe(self) -> Description:
         """The report's content."""
-        raise NotImplementedError
+        if self.views.report is None:
+            raise self.not_applicable("report", "its model has not been declared")
+        return self.views.report(self)
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
-        """What ``which=`` may name. The first is the default."""
-        raise NotImplementedError
-
-    def _all_chart_makers(self) -> Mapping[str | int, ChartMaker]:
-        """Those, and any that a whole kind of result shares."""
-        return self._chart_makers()
+    def _chart_makers(self) -> ChartMakers:
+        if self.views.charts is None:
+            raise self.not_applicable("plot", "it has no plots")
+        return self.views.charts(self)
 
     def charts(self, which: Which = None, **options: Any) -> list[Chart]:
         """The charts that ``plot`` draws."""
-        makers = self._all_chart_makers()
+        makers = self._chart_makers()
         if which is None:
             which = next(iter(makers))
         names: list[Any] = list(which) if isinstance(which, list | tuple | range) else [which]
@@ -125,12 +171,10 @@ class Result(Printed):
 
     def plot(self, which: Which = None, *, ax: "Axes | None" = None, **options: Any) -> "Figure":
         """Draw the default plot, or those named by ``which``. One panel can go on your ``ax``."""
-        from islr_py.plots.figures import draw
-
         return draw(self.charts(which, **options), ax)
 
     def __dir__(self) -> list[str]:
-        return [name for name in super().__dir__() if name not in self._hooks]
+        return [name for name in super().__dir__() if name not in _HOOKS]
 
     if not TYPE_CHECKING:
 

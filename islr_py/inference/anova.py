@@ -1,166 +1,159 @@
-"""Analysis of variance for linear models. Sub-models are solved from the fit's own triangle."""
+"""Tables of tests of terms, for every model: each is worked out once, and headed as R heads it."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import matched, number
-from islr_py.arrays import Floats, Ints
-from islr_py.core.response_checks import numeric_response
-from islr_py.errors import DataError
-from islr_py.formula.contrasts import Contrast
-from islr_py.formula.design import INTERCEPT
-from islr_py.formula.frame import ModelFrame
-from islr_py.inference.influence import ratio
-from islr_py.inference.labelling import (
-    change_heading,
-    change_labels,
-    numbered_models,
-    numbered_rows,
-)
-from islr_py.inference.nesting import (
-    Scope,
-    columns_of,
-    columns_without,
-    droppable_terms,
-    require_nested,
-    widened_frame,
-)
-from islr_py.numerics.distributions import chi_squared_upper, f_upper
-from islr_py.numerics.least_squares import LeastSquares, least_squares
-from islr_py.results.tables import AnovaTable
+from islr_py.arguments import number, one_of
+from islr_py.arrays import Floats, Ints, ratio
+from islr_py.formula.design import INTERCEPT, Design
+from islr_py.formula.terms import Term
+from islr_py.inference.nesting import columns_without
+from islr_py.inference.submodels import Submodel, Submodels
+from islr_py.numerics.distributions import chi_squared_upper, f_or_chi_squared_upper, f_upper
+from islr_py.numerics.least_squares import LeastSquares
 
-if TYPE_CHECKING:
-    from islr_py.models.lm.fit import LinearFit
+# A model in a table: some columns of some refits.
+_Choice = tuple[Submodels, Ints]
+
+_AS_VARIANCE = {"Resid. Df": "Res.Df", "Resid. Dev": "RSS", "Deviance": "Sum of Sq"}
 
 
-def solve_frame(frame: ModelFrame) -> LeastSquares:
-    """The least-squares fit of a frame's response, less its offset."""
-    y = numeric_response(frame, "lm")
-    y = y if frame.offset is None else y - frame.offset
-    solution = least_squares(frame.matrix, y, frame.weights, intercept=frame.design.terms.intercept)
-    return solution.refined(frame.matrix, y, frame.weights)
+def anova_type(type: int | str) -> int:
+    """1, 2 or 3, which car also writes in Roman numerals."""
+    types: dict[int | str, int] = {1: 1, 2: 2, 3: 3, "I": 1, "II": 2, "III": 3}
+    return types[one_of("type", type, types)]
 
 
-def sequential_table(fit: "LinearFit") -> AnovaTable:
-    """Type I: what each term adds to those before it."""
-    owners = fit.design.assign[fit.solution.kept] + 1
-    size = len(fit.design.terms.terms) + 1
-    df = np.bincount(owners, minlength=size)[1:]
-    squares = np.bincount(owners, fit.solution.effects**2, minlength=size)[1:].astype(np.float64)
-    labels = [label for label, k in zip(fit.design.terms.labels, df, strict=True) if k]
-    table = _tested(fit, labels, squares[df > 0], df[df > 0])
+def sums_of_squares(
+    design: Design, solution: LeastSquares, squares: float, df: float
+) -> pd.DataFrame:
+    """Type I by least squares: each term's squared effects, against residual ``squares``."""
+    owners, size = design.assign[solution.kept] + 1, len(design.terms.terms) + 1
+    gains, dfs = (np.bincount(owners, by, size)[1:] for by in (solution.effects**2, None))
+    labels = np.array(design.terms.labels, dtype=object)[dfs > 0].tolist()
+    table = _f_tests(labels, gains[dfs > 0].astype(np.float64), dfs[dfs > 0], squares, df)
     table["Mean Sq"] = ratio(table["Sum Sq"].to_numpy(), table["Df"].to_numpy())
-    heading = f"Analysis of Variance Table\n\nResponse: {fit.design.response}"
-    return AnovaTable.of(table[["Df", "Sum Sq", "Mean Sq", "F value", "Pr(>F)"]], heading)
+    return table[["Df", "Sum Sq", "Mean Sq", "F value", "Pr(>F)"]]
 
 
-def marginal_table(fit: "LinearFit") -> AnovaTable:
-    """Type II: what each term adds to all the terms that do not contain it."""
-    design = fit.design
-    gains = []
-    for term, own in zip(design.terms.terms, design.term_columns.values(), strict=True):
-        others = columns_without(design, [term, *design.terms.containing(term)])
-        gains.append(_gain(fit.solution, others, own))
-    squares, df = np.reshape(gains, (-1, 2)).T
-    heading = f"Anova Table (Type II tests)\n\nResponse: {design.response}"
-    return AnovaTable.of(_tested(fit, design.terms.labels, squares, df), heading)
+def sequential_table(refits: Submodels, test: str) -> pd.DataFrame:
+    """Type I by refitting: the deviance that each term removes from those before it."""
+    table = _refitted_steps([(refits, columns) for columns in refits.sequence()], refits, test)
+    table.index = pd.Index(["NULL", *refits.frame.design.terms.labels])
+    return table[["Df", "Deviance", "Resid. Df", "Resid. Dev", *table.columns[4:]]]
 
 
-def partial_table(fit: "LinearFit") -> AnovaTable:
-    """Type III: what each term adds to all the others, under sum contrasts."""
-    design = fit.design.with_contrast(Contrast("sum"))
-    solution = solve_frame(fit.frame.with_design(design))
-    if len(solution.aliased) or solution.rank != fit.rank:
-        raise DataError("Type III tests need every coefficient to be estimable. Use type=2.")
-    constant = {INTERCEPT: np.array([0])} if design.terms.intercept else {}
-    groups = constant | design.term_columns
-    gains = [_gain(solution, np.delete(solution.kept, own), own) for own in groups.values()]
-    squares, df = np.reshape(gains, (-1, 2)).T
-    heading = f"Anova Table (Type III tests)\n\nResponse: {design.response}"
-    return AnovaTable.of(_tested(fit, list(groups), squares, df), heading)
+def comparison_table(models: Sequence[Submodels], test: str | None) -> pd.DataFrame:
+    """Each of several nested models against the one before, on the dispersion of the largest."""
+    largest = min(models, key=lambda refits: refits.whole.df_residual)
+    choices = [(refits, np.arange(refits.frame.design.width)) for refits in models]
+    table = _refitted_steps(choices, largest, largest.chosen_test(test, "comparison"))
+    return table.rename(columns=_AS_VARIANCE if largest.of_variance else {})
 
 
-def comparison_table(fits: Sequence["LinearFit"], test: str | None) -> AnovaTable:
-    """Each model against the one before, on the error variance of the largest."""
-    test = matched("test", test or "F", ["F", "Chisq", "LRT", "none"])
-    require_nested(fits)
-    residual_df = np.array([float(fit.df_residual) for fit in fits])
-    rss = np.array([fit.deviance() for fit in fits])
-    df, squares = (np.append(np.nan, values[:-1] - values[1:]) for values in (residual_df, rss))
-    columns = {"Res.Df": residual_df, "RSS": rss, "Df": df, "Sum of Sq": squares}
-    largest = fits[int(residual_df.argmin())]
-    f = ratio(ratio(squares, np.where(df == 0, np.nan, df)), largest.dispersion)
+def steps_table(
+    models: Sequence[Submodel],
+    test: str,
+    dispersion: float = 1.0,
+    test_df: float = np.inf,
+    *,
+    tested_df: Floats | None = None,
+    scores: Sequence[float] = (),
+) -> pd.DataFrame:
+    """The change in deviance from each model to the next: χ² = change / dispersion, F = χ² / df."""
+    _, deviance, residual_df = np.array(models, dtype=np.float64).T
+    df, gain = (np.append(np.nan, values[:-1] - values[1:]) for values in (residual_df, deviance))
+    columns = {"Resid. Df": residual_df, "Resid. Dev": deviance, "Df": df, "Deviance": gain}
+    if tested_df is None:
+        tested_df = np.where(df == 0, np.nan, np.abs(df))
+    if test == "Rao":
+        columns["Rao"] = gain = np.sign(df) * [np.nan, *scores]
+    scaled = ratio(gain * np.sign(df), dispersion)
     if test == "F":
-        columns |= {"F": f, "Pr(>F)": f_upper(f, np.abs(df), largest.df_residual)}
+        f = scaled / tested_df
+        columns |= {"F": f, "Pr(>F)": f_or_chi_squared_upper(f, tested_df, test_df)}
     elif test != "none":
-        columns["Pr(>Chi)"] = chi_squared_upper(f * np.abs(df), np.abs(df))
-    heading = f"Analysis of Variance Table\n\n{numbered_models(fits)}"
-    return AnovaTable.of(numbered_rows(columns), heading)
+        columns["Pr(>Chi)"] = chi_squared_upper(scaled, tested_df)
+    return pd.DataFrame(columns, [str(k + 1) for k in range(len(models))])
 
 
-def deletions_table(fit: "LinearFit", scope: Scope, test: str | None, k: float) -> AnovaTable:
-    """The fit without each term in turn."""
-    terms = droppable_terms(fit.design.terms, scope)
-    smaller = [fit.solution.restricted_to(columns_without(fit.design, [term])) for term in terms]
-    table = _changes(fit.solution, smaller, fit.nobs(), test, k)
-    return AnovaTable.of(table.set_axis(change_labels(terms)), change_heading(fit, "deletions"))
+def marginal_table(refits: Submodels, type: int, test: str) -> pd.DataFrame:
+    """Type II tests each term after all that do not contain it; type III, after all the others."""
+    design = refits.frame.design
+    tested = {
+        label: (columns_without(design, [term, *design.terms.containing(term) * (type == 2)]), own)
+        for term, (label, own) in zip(design.terms.terms, design.term_columns.items(), strict=True)
+    }
+    if type == 3 and refits.of_variance and test == "F" and design.terms.intercept:
+        tested = {INTERCEPT: (np.arange(1, design.width), np.array([0]))} | tested
+    gain, df = np.reshape([refits.gain(*columns) for columns in tested.values()], (-1, 2)).T
+    gain = np.where(df > 0, np.maximum(gain, 0), np.nan)
+    if test == "F":
+        return _f_tests(list(tested), gain, df, refits.error_squares, refits.whole.df_residual)
+    scaled = ratio(gain, refits.dispersion)
+    columns = {"Df": df, "Chisq": scaled} if test == "Wald" else {"LR Chisq": scaled, "Df": df}
+    return pd.DataFrame(columns | {"Pr(>Chisq)": chi_squared_upper(scaled, df)}, list(tested))
 
 
-def additions_table(
-    fit: "LinearFit", scope: str | Sequence[str], test: str | None, k: float
-) -> AnovaTable:
-    """The fit with each new term in turn."""
-    frame, terms = widened_frame(fit, scope)
-    solution, present = solve_frame(frame), fit.design.terms.terms
-    base = solution.restricted_to(columns_of(frame.design, present))
-    larger = [solution.restricted_to(columns_of(frame.design, [*present, term])) for term in terms]
-    table = _changes(base, larger, frame.n_weighted, test, k)
-    return AnovaTable.of(table.set_axis(change_labels(terms)), change_heading(fit, "additions"))
-
-
-def _gain(solution: LeastSquares, base: Ints, added: Ints) -> tuple[float, int]:
-    """The sum of squares and degrees of freedom that some columns add to others."""
-    both = solution.restricted_to(np.concatenate([base, added]))
-    effects = both.effects[both.kept >= len(base)]
-    return float(effects @ effects) if len(effects) else np.nan, len(effects)
-
-
-def _tested(
-    fit: "LinearFit", labels: Sequence[str], squares: Floats, df: Floats | Ints
+def changes_table(
+    refits: Submodels, choices: Sequence[Ints], terms: Sequence[Term], test: str | None, k: float
 ) -> pd.DataFrame:
-    f = ratio(ratio(squares, df.astype(np.float64)), fit.dispersion)
-    return pd.DataFrame(
-        {
-            "Sum Sq": np.append(squares, fit.deviance()),
-            "Df": np.append(df, fit.df_residual).astype(np.int64),
-            "F value": np.append(f, np.nan),
-            "Pr(>F)": np.append(f_upper(f, df, fit.df_residual), np.nan),
-        },
-        index=[*labels, "Residuals"],
-    )
-
-
-def _changes(
-    base: LeastSquares, others: Sequence[LeastSquares], n: int, test: str | None, k: float
-) -> pd.DataFrame:
-    """Rows for a model and its neighbours. AIC is n log(RSS / n) + k p, as R's ``extractAIC``."""
-    test = matched("test", test or "none", ["none", "F", "Chisq", "LRT"])
-    rss = np.array([solution.rss for solution in (base, *others)])
-    rank = np.array([float(solution.rank) for solution in (base, *others)])
-    df, squares = np.abs(rank - base.rank), np.abs(rss - base.rss)
-    df[0] = squares[0] = np.nan
-    with np.errstate(divide="ignore", invalid="ignore"):
-        misfit = n * np.log(rss / n)
-        likelihood_ratio = np.abs(misfit - misfit[0])
-    columns = {"Df": df, "Sum of Sq": squares, "RSS": rss, "AIC": misfit + number("k", k, 0) * rank}
+    """A model, and its neighbour for each term dropped or added. All share its dispersion."""
+    test = refits.chosen_test(test, "changes")
+    models = [refits.fitted(columns) for columns in choices]
+    rank, deviance, residual_df = np.array(models, dtype=np.float64).T
+    misfit = refits.misfit(deviance)
+    with np.errstate(invalid="ignore"):
+        df, gain, change = (
+            np.append(np.nan, np.abs(values[1:] - values[0])) for values in (rank, deviance, misfit)
+        )
     tested_df = np.where(df > 0, df, np.nan)
+    columns = {"Df": df}
+    columns |= (
+        {"Sum of Sq": gain, "RSS": deviance} if refits.of_variance else {"Deviance": deviance}
+    )
+    if (criterion := refits.criterion(misfit)) is not None:
+        columns["AIC"] = criterion + number("k", k, 0) * rank
     if test == "F":
-        residual_df = n - np.maximum(rank, base.rank)
-        f = ratio(squares / tested_df, ratio(np.minimum(rss, base.rss), residual_df))
-        columns |= {"F value": f, "Pr(>F)": f_upper(f, tested_df, residual_df)}
+        error_df = np.minimum(residual_df, residual_df[0])
+        f = ratio(gain / tested_df, ratio(np.minimum(deviance, deviance[0]), error_df))
+        columns |= {"F value": f, "Pr(>F)": f_upper(f, tested_df, error_df)}
     elif test != "none":
-        columns["Pr(>Chi)"] = chi_squared_upper(likelihood_ratio, tested_df)
-    return pd.DataFrame(columns)
+        names = ("LRT", "scaled dev.")
+        if test == "Rao":
+            scores = [_score((refits, choices[0]), (refits, other)) for other in choices[1:]]
+            names = ("Rao score", "scaled Rao sc.")
+            change = ratio(np.array([np.nan, *scores]), refits.dispersion)
+        if not refits.of_variance:
+            columns[names[bool(np.isfinite(refits.test_df))]] = change
+        columns["Pr(>Chi)"] = chi_squared_upper(change, tested_df)
+    return pd.DataFrame(columns, ["<none>", *map(":".join, terms)])
+
+
+def _refitted_steps(choices: Sequence[_Choice], largest: Submodels, test: str) -> pd.DataFrame:
+    models = [refits.fitted(columns) for refits, columns in choices]
+    scores = [_score(*pair) for pair in pairwise(choices)] if test == "Rao" else []
+    return steps_table(models, test, largest.dispersion, largest.test_df, scores=scores)
+
+
+def _score(*pair: _Choice) -> float:
+    (refits, columns), larger = sorted(pair, key=lambda choice: choice[0].fitted(choice[1]).rank)
+    return refits.score(columns, *larger)
+
+
+def _f_tests(
+    labels: Sequence[str], gains: Floats, df: Floats | Ints, squares: float, residual_df: float
+) -> pd.DataFrame:
+    """F = (gain / df) / (residual squares / residual df), over a row for the residuals."""
+    f = ratio(ratio(gains, df.astype(np.float64)), ratio(squares, residual_df))
+    every_df = np.append(df, residual_df)
+    columns = {
+        "Sum Sq": np.append(gains, squares),
+        "Df": every_df if (every_df % 1).any() else every_df.astype(np.int64),
+        "F value": np.append(f, np.nan),
+        "Pr(>F)": np.append(f_upper(f, df, residual_df), np.nan),
+    }
+    return pd.DataFrame(columns, [*labels, "Residuals"])

@@ -2,23 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
 from islr_py.arguments import one_of
 from islr_py.arrays import Floats
-from islr_py.core.response_checks import class_labels
+from islr_py.core.fit import Fit
 from islr_py.data.vectors import Numeric
 from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.values import UnseenLevelError
-from islr_py.inference.effect_plots import grid_of, is_discrete, plottable_predictors, typical_frame
+from islr_py.inference.predictor_grids import (
+    grid_of,
+    is_discrete,
+    plottable_predictors,
+    typical_frame,
+)
 from islr_py.results.charts import Axis, Chart, Contour, Layer, Points, Regions
 from islr_py.results.document import Name, Panels, Prose
-
-if TYPE_CHECKING:
-    from islr_py.core.fit import Fit
 
 _GRID_POINTS = 150
 _MARKERS: tuple[Literal["dot", "triangle", "square", "diamond"], ...] = (
@@ -84,11 +86,11 @@ def plane_of(
     return Plane((first, second), across.values, up.values, rows, frame)
 
 
-def class_points(fit: "Fit", plane: Plane) -> list[Layer]:
+def class_points(fit: Fit, plane: Plane) -> list[Layer]:
     """The training rows, with a colour and a shape for each class."""
     x, y = plane.coordinates()
     codes = np.where(fit.frame.weights_or_ones > 0, fit.observed(fit.frame), -1)
-    return points_by_class(x, y, codes, class_labels(fit))
+    return points_by_class(x, y, codes, fit.response.class_labels)
 
 
 def points_by_class(x: Floats, y: Floats, codes: np.ndarray, labels: Sequence[str]) -> list[Layer]:
@@ -99,7 +101,7 @@ def points_by_class(x: Floats, y: Floats, codes: np.ndarray, labels: Sequence[st
     ]
 
 
-def class_regions(fit: "Fit", plane: Plane) -> list[Layer]:
+def class_regions(fit: Fit, plane: Plane) -> list[Layer]:
     """The plane tinted by predicted class, with a line round each region."""
     codes = plane.on_grid(fit.predict_codes(plane.rows))
     present = np.unique(codes[codes >= 0])
@@ -107,7 +109,7 @@ def class_regions(fit: "Fit", plane: Plane) -> list[Layer]:
     return [Regions(plane.x, plane.y, codes), *edges]
 
 
-def boundary_charts(fit: "Fit", variables: Sequence[str] | None = None) -> list[Chart]:
+def boundary_charts(fit: Fit, variables: Sequence[str] | None = None) -> list[Chart]:
     """The class predicted across two predictors, under the training rows."""
     if fit.classes is None:
         raise DataError("A boundary plot is for classifiers, but this model predicts numbers.")
@@ -116,7 +118,7 @@ def boundary_charts(fit: "Fit", variables: Sequence[str] | None = None) -> list[
     return [plane.chart("Decision regions", layers, fit.design.response)]
 
 
-def boundary_panels(fit: "Fit", variables: Sequence[str] | None = None) -> list[Panels]:
+def boundary_panels(fit: Fit, variables: Sequence[str] | None = None) -> list[Panels]:
     """The decision regions as a report's figure; nothing without two continuous predictors."""
     if fit.classes is None or len(continuous_predictors(fit.frame)) < 2:
         return []

@@ -1,147 +1,89 @@
-"""The covariance of the coefficients: classical, robust, clustered or Newey-West.
+"""The covariance of the coefficients: robust, clustered or Newey-West.
 
 Each is F M F', where F F' = (X'WX)⁻¹ and M is the covariance of the scores in the orthonormal
 coordinates XF. Working there keeps the accuracy of the QR factorisation.
 """
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import flag, one_of, whole_number
-from islr_py.arrays import Floats, Ints
+from islr_py.arguments import whole_number
+from islr_py.arrays import Floats, Ints, ratio
 from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, count, listing, warn
-from islr_py.formula.inputs import PerRow
+from islr_py.formula.inputs import Inputs, PerRow
 from islr_py.formula.rows import listed_variables, per_row
 from islr_py.formula.values import column_of_numbers
-from islr_py.inference.influence import ratio
+from islr_py.inference.influence import Influence
 from islr_py.numerics.sandwich import multiway_meat, newey_west_lag, newey_west_meat, prewhitened
 
-if TYPE_CHECKING:
-    from islr_py.inference.linear_model import LinearCore
-
-Covariance = str | pd.DataFrame | np.ndarray | None
-
-_TYPES = ("const", "HC0", "HC1", "HC2", "HC3", "NW")
+TYPES = ("const", "HC0", "HC1", "HC2", "HC3", "NW")
 _FEW_CLUSTERS = 20
 _MOST_GROUPINGS = 5
 
 
-@dataclass(frozen=True, eq=False)
-class CoefficientCovariance:
-    """A covariance over all the columns, NaN for aliased ones. The classical one has no method."""
-
-    values: Floats
-    columns: tuple[str, ...]
-    method: str | None = None
-
-    @property
-    def standard_errors(self) -> Floats:
-        """The square roots of the diagonal."""
-        return np.sqrt(np.maximum(np.diag(self.values), 0))
-
-    @property
-    def table(self) -> pd.DataFrame:
-        """The matrix with its labels. It remembers its method, for a summary to name."""
-        table = pd.DataFrame(self.values, list(self.columns), list(self.columns))
-        table.attrs["method"] = self.method
-        return table
-
-
-def chosen_covariance(fit: "LinearCore", choice: Covariance) -> CoefficientCovariance:
-    """The covariance that a ``vcov=`` argument asks for: a type's name, or a matrix."""
-    if choice is None or isinstance(choice, str):
-        return covariance(fit, one_of("vcov", choice or "const", _TYPES))
-    columns = fit.design.columns
-    estimated = [columns[column] for column in fit.solution.kept]
-    method = "the covariance matrix supplied"
-    if isinstance(choice, pd.DataFrame):
-        if list(choice.columns) not in (list(columns), estimated):
-            raise DataError(f"vcov= must have a row and a column for each of {listing(columns)}.")
-        method = choice.attrs.get("method") or method
-    values = np.asarray(choice)
-    if values.dtype.kind not in "iuf":
-        raise DataError(f"vcov= must be one of {listing(_TYPES)}, or a matrix of numbers.")
-    if values.shape == (len(columns),) * 2:
-        values = values[np.ix_(fit.solution.kept, fit.solution.kept)]
-    if values.shape != (fit.rank,) * 2 or (np.diag(values) < 0).any():
-        raise DataError(f"vcov= must be a {len(columns)} by {len(columns)} covariance matrix.")
-    return _over_all_columns(fit, values, method)
-
-
-def covariance(
-    fit: "LinearCore",
-    type: str | None = None,
-    cluster: PerRow = None,
-    lag: int | None = None,
-    prewhite: bool | None = None,
-) -> CoefficientCovariance:
-    """See ``LinearCore.vcov``."""
-    if type is None:
-        type = fit.cluster_type if cluster is not None else "const" if lag is None else "NW"
-    one_of("type", type, _TYPES if cluster is None else ("HC0", "HC1"))
-    if type != "NW" and (lag is not None or prewhite is not None):
-        raise DataError('lag= and prewhite= go with type="NW".')
-    factor = fit.solution.inverse_factor
-    if type == "const":
-        return _over_all_columns(fit, fit.dispersion * factor @ factor.T, None)
-    if fit.df_residual == 0 or fit.rank == 0:
-        return _over_all_columns(fit, np.full((fit.rank, fit.rank), np.nan), type)
-    rows = fit.influence.whitened_rows()
-    scores = rows * fit.influence.pearson_residuals[:, None]
+def robust_covariance(
+    influence: Influence,
+    inputs: Inputs,
+    type: str,
+    cluster: PerRow,
+    lag: int | None,
+    prewhite: bool,
+) -> tuple[Floats, str]:
+    """The covariance of the coefficients estimated, and the name of its method."""
+    factor = influence.solution.inverse_factor
+    if influence.df_residual == 0 or influence.rank == 0:
+        return np.full(factor.shape, np.nan), type
+    rows = influence.whitened_rows()
+    scores = rows * influence.pearson_residuals[:, None]
     if type == "NW":
-        meat, method = _newey_west(fit, scores, lag, prewhite is None or flag("prewhite", prewhite))
+        meat, method = _newey_west(influence, scores, lag, prewhite)
     elif cluster is not None:
-        meat, method = _clustered(fit, scores, cluster, type)
+        meat, method = _clustered(influence, inputs, scores, cluster, type)
     else:
-        meat, method = _heteroskedastic(fit, scores, type), f"robust ({type})"
+        meat, method = _heteroskedastic(influence, scores, type), f"robust ({type})"
     values = factor @ meat @ factor.T
     if type in ("HC2", "HC3"):
-        _blank_unjudged(fit, values, rows, type)
+        _blank_unjudged(influence, values, rows, type)
     elif cluster is not None:
         _blank_negative(values)
-    return _over_all_columns(fit, values, method)
+    return values, method
 
 
-def _over_all_columns(fit: "LinearCore", kept: Floats, method: str | None) -> CoefficientCovariance:
-    values = np.full((len(fit.design.columns),) * 2, np.nan)
-    values[np.ix_(fit.solution.kept, fit.solution.kept)] = kept
-    return CoefficientCovariance(values, fit.design.columns, method)
-
-
-def _heteroskedastic(fit: "LinearCore", scores: Floats, type: str) -> Floats:
+def _heteroskedastic(influence: Influence, scores: Floats, type: str) -> Floats:
     """Σ s s' times 1, n / (n - p), 1 / (1 - h) or 1 / (1 - h)², for HC0 to HC3."""
     if type in ("HC2", "HC3"):
-        inflation = fit.influence.remainder ** (-0.5 if type == "HC2" else -1.0)
+        inflation = influence.remainder ** (-0.5 if type == "HC2" else -1.0)
         scores = scores * np.nan_to_num(inflation)[:, None]
-    return scores.T @ scores * (ratio(len(scores), fit.df_residual) if type == "HC1" else 1.0)
+    return scores.T @ scores * (ratio(len(scores), influence.df_residual) if type == "HC1" else 1.0)
 
 
-def _blank_unjudged(fit: "LinearCore", values: Floats, rows: Floats, type: str) -> None:
+def _blank_unjudged(influence: Influence, values: Floats, rows: Floats, type: str) -> None:
     """A row with leverage 1 leaves no residual, so what it determines has no robust variance."""
-    alone = fit.influence.leverage == 1
+    alone = influence.leverage == 1
     if alone.any():
-        factor = fit.solution.inverse_factor
+        factor = influence.solution.inverse_factor
         pull = np.abs(rows[alone] @ factor.T).max(axis=0) / np.linalg.norm(factor, axis=1)
         values[pull > 1e-8] = values[:, pull > 1e-8] = np.nan
         warn(
-            f"Row {listing(fit.influence.index[alone], 3)} has leverage 1, so {type} errors are "
+            f"Row {listing(influence.index[alone], 3)} has leverage 1, so {type} errors are "
             "NaN for the coefficients that it determines. Merge rare levels."
         )
 
 
-def _clustered(fit: "LinearCore", scores: Floats, cluster: PerRow, type: str) -> tuple[Floats, str]:
-    groupings = [_cluster_codes(fit, labels) for labels in _cluster_labels(fit, cluster)]
+def _clustered(
+    influence: Influence, inputs: Inputs, scores: Floats, cluster: PerRow, type: str
+) -> tuple[Floats, str]:
+    groupings = [_cluster_codes(influence, labels) for labels in _cluster_labels(inputs, cluster)]
     whole_number("The number of groupings in cluster", len(groupings), 1, _MOST_GROUPINGS)
     sizes = [int(codes.max()) + 1 for codes in groupings]
     if min(sizes) < 2:
         raise DataError("cluster= has only one group in the rows used; it needs several.")
     if min(sizes) < _FEW_CLUSTERS:
         warn(f"With only {min(sizes)} clusters, clustered standard errors tend to be too small.")
-    correction = ratio(len(scores) - 1, fit.df_residual) if type == "HC1" else 1.0
+    correction = ratio(len(scores) - 1, influence.df_residual) if type == "HC1" else 1.0
     by = f" by {cluster.removeprefix('~').strip()}" if isinstance(cluster, str) else ""
     groups = " and ".join(f"{size:,}" for size in sizes)
     return multiway_meat(scores, groupings) * correction, f"clustered{by} ({groups} groups)"
@@ -154,9 +96,8 @@ def _exact_labels(labels: Any) -> np.ndarray:
     return np.asarray(labels.astype(object) if hasattr(labels, "astype") else labels, dtype=object)
 
 
-def _cluster_labels(fit: "LinearCore", cluster: PerRow) -> list[np.ndarray]:
+def _cluster_labels(inputs: Inputs, cluster: PerRow) -> list[np.ndarray]:
     """For each grouping, a label for every row of the data."""
-    inputs = fit.call.inputs
     if not isinstance(cluster, str):
         labels = _exact_labels(inputs.aligned(cluster, "cluster="))
         return list(labels.reshape(len(labels), -1).T)
@@ -173,8 +114,8 @@ def _cluster_labels(fit: "LinearCore", cluster: PerRow) -> list[np.ndarray]:
     return [labels_of(variable) for variable in listed_variables(cluster, inputs)]
 
 
-def _cluster_codes(fit: "LinearCore", labels: np.ndarray) -> Ints:
-    codes = pd.factorize(labels[fit.frame.positions][fit.influence.rows])[0]
+def _cluster_codes(influence: Influence, labels: np.ndarray) -> Ints:
+    codes = pd.factorize(labels[influence.frame.positions][influence.rows])[0]
     if (codes < 0).any():
         raise DataError(
             f"cluster= is missing in {count(int((codes < 0).sum()), 'row')} of the fit."
@@ -193,18 +134,18 @@ def _blank_negative(values: Floats) -> None:
 
 
 def _newey_west(
-    fit: "LinearCore", scores: Floats, lag: int | None, prewhite: bool
+    influence: Influence, scores: Floats, lag: int | None, prewhite: bool
 ) -> tuple[Floats, str]:
     n = len(scores)
-    recolouring = np.eye(fit.rank)
+    recolouring = np.eye(influence.solution.rank)
     if prewhite:
         scores, recolouring = prewhitened(scores)
     if lag is None:
         # The rule sums the scores of the original columns, leaving out the intercept's.
-        counted = np.ones(fit.rank)
-        if fit.design.terms.intercept and fit.rank > 1:
+        counted = np.ones(influence.solution.rank)
+        if influence.frame.design.terms.intercept and influence.rank > 1:
             counted[0] = 0
-        summed = scores @ np.linalg.solve(fit.solution.inverse_factor, counted)
+        summed = scores @ np.linalg.solve(influence.solution.inverse_factor, counted)
         lag = newey_west_lag(summed, n, prewhite)
     meat = newey_west_meat(scores, whole_number("lag", lag, 0, len(scores) - 1))
     method = f"Newey-West (lag {lag}{', prewhitened' if prewhite else ''})"

@@ -2,26 +2,22 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from islr_py.arrays import Floats
+from islr_py.core.fit import Fit
 from islr_py.data.vectors import Numeric
 from islr_py.formula.values import UnseenLevelError
-from islr_py.inference.effect_plots import (
+from islr_py.inference.predictor_grids import (
     grid_of,
     is_discrete,
     plottable_predictors,
-    plotted_predictions,
     typical_frame,
     value_labels,
 )
 from islr_py.results.document import Name, Prose
 from islr_py.results.readable import readable
-
-if TYPE_CHECKING:
-    from islr_py.core.fit import Fit
 
 # The ends of a curve rest on few rows, so they are left to the plot.
 _QUANTILES = np.linspace(0.025, 0.975, 96)
@@ -30,7 +26,7 @@ _LEAST_TURN = 0.1
 _MOST_STRETCHES = 3
 
 
-def shape_of(fit: "Fit", name: str, subject: Prose, log_base: float | None = None) -> Prose | None:
+def shape_of(fit: Fit, name: str, subject: Prose, log_base: float | None = None) -> Prose | None:
     """Such as "As x goes from 1 to 9, average y falls from 30 to 12 at 7, then rises to 15".
 
     The other predictors are at their typical values. A ``log_base`` undoes the log of a response.
@@ -52,7 +48,7 @@ def shape_of(fit: "Fit", name: str, subject: Prose, log_base: float | None = Non
     except UnseenLevelError:
         return None
     grid = grid.take(rows.positions)
-    y = plotted_predictions(fit, rows)[:, -1]
+    y = fit.response.expected(fit, rows)[:, -1]
     y = y if log_base is None else log_base**y
     if len(y) < 2 or not np.isfinite(y).all() or np.ptp(y) <= 1e-9 * np.abs(y).max():
         return None
@@ -68,7 +64,7 @@ def shape_of(fit: "Fit", name: str, subject: Prose, log_base: float | None = Non
     return Prose("As ", Name(name), span, subject, " ", _course(grid.values, y))
 
 
-def typical_values(fit: "Fit", names: Sequence[str]) -> Prose:
+def typical_values(fit: Fit, names: Sequence[str]) -> Prose:
     """Such as ", with age at 42 and sex at F": where ``shape_of`` holds these columns."""
     frame, pieces = fit.frame, list[str | Name]()
     for name in (name for name in names if name in plottable_predictors(frame)):

@@ -1,19 +1,26 @@
 """Diagnostic charts for a linear model: R's six, and those that show one predictor at a time."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from islr_py.arguments import one_of
 from islr_py.arrays import Floats
+from islr_py.core.result import ChartMakers
 from islr_py.data.vectors import Numeric
 from islr_py.errors import DataError
 from islr_py.formula.design import INTERCEPT
 from islr_py.formula.values import as_factor
 from islr_py.inference import effect_plots as effects
-from islr_py.inference.linear_model import LinearCore
+from islr_py.inference.linear_model import LinearModel
+from islr_py.inference.predictor_grids import (
+    grid_of,
+    is_discrete,
+    plottable_predictors,
+    typical_frame,
+)
 from islr_py.numerics.distributions import normal_scores, t_multiplier
 from islr_py.numerics.ranking import largest
 from islr_py.results.charts import (
@@ -33,9 +40,6 @@ from islr_py.results.charts import (
 )
 from islr_py.results.printing import label_text
 
-if TYPE_CHECKING:
-    from islr_py.models.lm.fit import LinearFit
-
 Names = str | Sequence[str] | None
 
 _LABELLED_ROWS = 3
@@ -43,7 +47,7 @@ _MOST_STEMS = 2_000
 _MOST_COEFFICIENTS = 30
 
 
-def residuals_against_fitted(fit: LinearCore) -> list[Chart]:
+def residuals_against_fitted(fit: LinearModel) -> list[Chart]:
     """R's first plot."""
     x, (label, y) = _predictor(fit), fit.influence.level_residuals
     layers = [Guide(), *_scatter(fit, x, y, np.abs(y)), _trend(fit, x, y)]
@@ -52,7 +56,7 @@ def residuals_against_fitted(fit: LinearCore) -> list[Chart]:
     return [Chart("Residuals vs fitted", *axes, layers, alt=alt)]
 
 
-def normal_quantiles(fit: LinearCore) -> list[Chart]:
+def normal_quantiles(fit: LinearModel) -> list[Chart]:
     """R's second plot."""
     label, y = fit.influence.normal_residuals
     known = np.flatnonzero(np.isfinite(y))
@@ -67,7 +71,7 @@ def normal_quantiles(fit: LinearCore) -> list[Chart]:
     return [Chart("Normal Q-Q", Axis("Normal quantile"), Axis(label), layers, alt=alt)]
 
 
-def scale_location(fit: LinearCore) -> list[Chart]:
+def scale_location(fit: LinearModel) -> list[Chart]:
     """R's third plot."""
     label, residuals = fit.influence.normal_residuals
     x, y = _predictor(fit), np.sqrt(np.abs(residuals))
@@ -77,7 +81,7 @@ def scale_location(fit: LinearCore) -> list[Chart]:
     return [Chart("Scale-location", *axes, layers, alt=alt)]
 
 
-def cooks_distances(fit: LinearCore) -> list[Chart]:
+def cooks_distances(fit: LinearModel) -> list[Chart]:
     """R's fourth plot. Of very many rows only the largest are drawn; the rest would be hidden."""
     y = fit.influence.cooks_distance
     x = np.arange(float(len(y)))
@@ -88,7 +92,7 @@ def cooks_distances(fit: LinearCore) -> list[Chart]:
     return [Chart("Cook's distance", axis, Axis("Cook's distance"), layers, alt=alt)]
 
 
-def residuals_against_leverage(fit: LinearCore) -> list[Chart]:
+def residuals_against_leverage(fit: LinearModel) -> list[Chart]:
     """R's fifth plot, with the contours on which Cook's distance is 0.5 and 1."""
     influence = fit.influence
     x, (residual, y) = 1 - influence.remainder, influence.cooks_residuals
@@ -108,7 +112,7 @@ def residuals_against_leverage(fit: LinearCore) -> list[Chart]:
     return [Chart("Residuals vs leverage", *axes, layers, alt=alt)]
 
 
-def cooks_against_leverage(fit: LinearCore) -> list[Chart]:
+def cooks_against_leverage(fit: LinearModel) -> list[Chart]:
     """R's sixth plot. Along each line the standardised residual is 1, 2 or 3 in size."""
     influence = fit.influence
     x, y = influence.leverage / influence.remainder, influence.cooks_distance
@@ -122,7 +126,7 @@ def cooks_against_leverage(fit: LinearCore) -> list[Chart]:
     return [Chart("Cook's distance vs leverage", *axes, layers, alt="Cook's distance by leverage.")]
 
 
-def added_variables(fit: LinearCore, variables: Names = None) -> list[Chart]:
+def added_variables(fit: LinearModel, variables: Names = None) -> list[Chart]:
     """The response against each column, both less what the other columns explain."""
     solution, influence = fit.solution, fit.influence
     kept = {fit.design.columns[column]: k for k, column in enumerate(solution.kept)}
@@ -140,13 +144,13 @@ def added_variables(fit: LinearCore, variables: Names = None) -> list[Chart]:
     return charts
 
 
-def residuals_against_predictors(fit: LinearCore, variables: Names = None) -> list[Chart]:
+def residuals_against_predictors(fit: LinearModel, variables: Names = None) -> list[Chart]:
     """The residuals against each column of the data that the model uses."""
     frame, (label, y) = fit.frame, fit.influence.level_residuals
     rows = np.arange(len(frame))[fit.influence.rows]
     charts = []
-    for name in _chosen(variables, effects.plottable_predictors(frame)):
-        source, grid = frame.sources[name].take(rows), effects.grid_of(frame, name)
+    for name in _chosen(variables, plottable_predictors(frame)):
+        source, grid = frame.sources[name].take(rows), grid_of(frame, name)
         axis, _ = effects.axis_of(frame, name, grid)
         layers: list[Layer] = [Guide()]
         if axis.ticks is None and isinstance(source, Numeric):
@@ -159,28 +163,28 @@ def residuals_against_predictors(fit: LinearCore, variables: Names = None) -> li
     return charts
 
 
-def fitted_curve(fit: LinearCore) -> list[Chart]:
+def fitted_curve(fit: LinearModel) -> list[Chart]:
     """The data, the fitted curve and its 95% band, for a model of one numeric predictor."""
     return _curve(fit, None)
 
 
-def predicted_curve(fit: "LinearFit") -> list[Chart]:
+def predicted_curve(fit: LinearModel) -> list[Chart]:
     """As ``fitted_curve``, with a prediction band unless the rows are weighted."""
     return _curve(fit, fit.sigma() if fit.frame.weights is None else None)
 
 
-def _curve(fit: LinearCore, sigma: float | None) -> list[Chart]:
+def _curve(fit: LinearModel, sigma: float | None) -> list[Chart]:
     frame = fit.frame
     if not has_one_curve(fit):
         raise DataError('which="fit" needs a single numeric predictor. Use which="effects".')
     name = fit.design.predictors[0]
-    grid, source = effects.grid_of(frame, name), frame.sources[name]
+    grid, source = grid_of(frame, name), frame.sources[name]
     assert isinstance(source, Numeric)
     axis, x = effects.axis_of(frame, name, grid)
-    rows = effects.typical_frame(frame, {name: grid})
+    rows = typical_frame(frame, {name: grid})
     x, centre, band = x[rows.positions], fit.predict_mean(rows), fit.predict_band(rows)
     assert band is not None
-    (lower, upper), outcome = band, effects.outcome_label(fit)
+    (lower, upper), outcome = band, fit.response.outcome
     layers: list[Layer] = [Points(source.values, fit.observed(frame), colour="muted")]
     if sigma is not None:
         margin = np.hypot(upper - centre, t_multiplier(0.95, fit.df_residual) * sigma)
@@ -191,14 +195,14 @@ def _curve(fit: LinearCore, sigma: float | None) -> list[Chart]:
     return [Chart("Fitted curve", axis, Axis(outcome), layers, alt=alt)]
 
 
-def has_one_curve(fit: LinearCore) -> bool:
+def has_one_curve(fit: LinearModel) -> bool:
     """Whether the model is a function of a single numeric column."""
-    names = effects.plottable_predictors(fit.frame)
+    names = plottable_predictors(fit.frame)
     is_single = len(names) == len(fit.design.predictors) == 1 and fit.frame.offset is None
-    return is_single and not effects.is_discrete(fit.frame, names[0])
+    return is_single and not is_discrete(fit.frame, names[0])
 
 
-def coefficient_intervals(fit: LinearCore) -> list[Chart]:
+def coefficient_intervals(fit: LinearModel) -> list[Chart]:
     """Each slope times its column's SD, so that slopes in different units can be compared."""
     table = fit.coefficient_table().to_numpy()
     slopes = fit.solution.kept[int(fit.design.terms.intercept) :]
@@ -231,20 +235,20 @@ def row_labels(index: pd.Index, x: Floats, y: Floats, extremeness: Floats) -> La
     return Labels(x[rows], y[rows], [label_text(label) for label in index[rows]], colour="ink")
 
 
-def together(*makers: Callable[[LinearCore], list[Chart]]) -> Callable[[LinearCore], list[Chart]]:
+def together(*makers: Callable[[LinearModel], list[Chart]]) -> Callable[[LinearModel], list[Chart]]:
     """A maker of all these charts."""
     return lambda fit: [chart for maker in makers for chart in maker(fit)]
 
 
-def _predictor(fit: LinearCore) -> Floats:
+def _predictor(fit: LinearModel) -> Floats:
     return fit.linear_predictor(fit.frame)[fit.influence.rows]
 
 
-def _trend(fit: LinearCore, x: Floats, y: Floats) -> Trend:
+def _trend(fit: LinearModel, x: Floats, y: Floats) -> Trend:
     return Trend(x, y, fit.influence.has_symmetric_errors, colour="accent")
 
 
-def _scatter(fit: LinearCore, x: Floats, y: Floats, extremeness: Floats) -> list[Layer]:
+def _scatter(fit: LinearModel, x: Floats, y: Floats, extremeness: Floats) -> list[Layer]:
     return [Points(x, y), row_labels(fit.influence.index, x, y, extremeness)]
 
 
@@ -276,3 +280,8 @@ MAKERS: dict[str | int, Callable[..., list[Chart]]] = {
 }
 MAKERS.update(_R_PLOTS.items())
 MAKERS.update(enumerate(_R_PLOTS.values(), start=1))
+
+
+def chart_makers(fit: LinearModel) -> ChartMakers:
+    """What ``which=`` may name."""
+    return {which: partial(maker, fit) for which, maker in MAKERS.items()}

@@ -1,78 +1,29 @@
 """Effect plots for any fit: the prediction as one predictor varies and the rest stay typical."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
-from islr_py.arguments import one_of
-from islr_py.arrays import Floats, Ints
-from islr_py.core.response_checks import class_labels
-from islr_py.data.vectors import Factor, Numeric, Vector, level_label
-from islr_py.formula.design import FactorCoding
+from islr_py.arrays import Floats
+from islr_py.core.fit import Fit
+from islr_py.data.vectors import Numeric, Vector
 from islr_py.formula.frame import ModelFrame
-from islr_py.formula.replay import frame_of_columns
-from islr_py.formula.values import UnseenLevelError, as_factor
-from islr_py.numerics.ranking import largest
+from islr_py.formula.values import UnseenLevelError
+from islr_py.inference.predictor_grids import (
+    chosen_predictors,
+    grid_of,
+    is_discrete,
+    plottable_predictors,
+    predictors_behind,
+    typical_frame,
+    value_labels,
+)
 from islr_py.results.charts import Axis, Band, Chart, Intervals, Layer, Line, Rug
 from islr_py.results.document import Panels, Prose
-from islr_py.results.readable import readable
-
-if TYPE_CHECKING:
-    from islr_py.core.fit import Fit
 
 MOST_PANELS = 12
-_GRID_POINTS = 100
-_MOST_LEVELS = 30
 _MOST_CURVES = 5
-
-
-def plottable_predictors(frame: ModelFrame) -> list[str]:
-    """The data columns behind the terms, less any matrix from ``env``."""
-    sources = {name: frame.sources[name] for name in frame.design.predictors}
-    return [n for n, v in sources.items() if isinstance(v, Factor) or v.values.ndim == 1]
-
-
-def chosen_predictors(frame: ModelFrame, variables: str | Sequence[str]) -> list[str]:
-    """The one name or several that a user gave as ``variables=``, checked."""
-    names = variables if pd.api.types.is_list_like(variables) else [str(variables)]
-    known = plottable_predictors(frame)
-    return [one_of("variables", name, known) for name in names]
-
-
-def predictors_behind(frame: ModelFrame, terms: Iterable[str]) -> list[str]:
-    """The plottable predictors that these terms use, in the terms' order."""
-    design, known = frame.design, plottable_predictors(frame)
-    parts = dict(zip(design.terms.labels, design.terms.terms, strict=True))
-    nodes = (design.terms.variables[part] for term in terms for part in parts[term])
-    return [name for name in design.sources_of(*nodes) if name in known]
-
-
-def is_discrete(frame: ModelFrame, name: str) -> bool:
-    """Whether only a column's observed values make sense: a factor, or numbers used as one."""
-    source, design = frame.sources[name], frame.design
-    if isinstance(source, Factor) or source.kind == "logical":
-        return True
-    variables = design.terms.variables.items()
-    codings = [design.codings[label] for label, node in variables if name in node.names()]
-    most_levels = max((len(c.levels) for c in codings if isinstance(c, FactorCoding)), default=0)
-    # The first rows usually settle it, without a pass over them all.
-    parts = (source.values[:1000], source.values)
-    return all(len(pd.unique(part[~np.isnan(part)])) <= max(2, most_levels) for part in parts)
-
-
-def grid_of(frame: ModelFrame, name: str, points: int = _GRID_POINTS) -> Vector:
-    """Values to try for a column: its levels (the commonest 30), or steps across its range."""
-    source = frame.sources[name]
-    if isinstance(source, Numeric) and not is_discrete(frame, name):
-        finite = source.values[np.isfinite(source.values)]
-        return source.with_values(np.linspace(finite.min(), finite.max(), points))
-    codes = as_factor(source).codes
-    present, first_rows, counts = np.unique(codes, return_index=True, return_counts=True)
-    commonest = np.sort(largest(counts, _MOST_LEVELS))
-    return source.take(first_rows[commonest[present[commonest] >= 0]])
 
 
 def axis_of(frame: ModelFrame, name: str, grid: Vector) -> tuple[Axis, Floats]:
@@ -82,42 +33,7 @@ def axis_of(frame: ModelFrame, name: str, grid: Vector) -> tuple[Axis, Floats]:
     return Axis.of_levels(name, value_labels(grid)), np.arange(float(len(grid)))
 
 
-def value_labels(vector: Vector) -> list[str]:
-    """Each value of a short vector, as a reader would write it."""
-    factor = as_factor(vector)
-    return [
-        readable(level) if isinstance(level, float) else level_label(level)
-        for level in (factor.levels[code] for code in factor.codes)
-    ]
-
-
-def typical_frame(frame: ModelFrame, varied: Mapping[str, Vector]) -> ModelFrame:
-    """Rows in which these columns vary and each other is at its median, or commonest level."""
-    n = len(next(iter(varied.values())))
-    return varied_frame(frame, varied, lambda name: np.full(n, frame.typical_rows[name]))
-
-
-def varied_frame(
-    frame: ModelFrame, varied: Mapping[str, Vector], rows_for: Callable[[str], Ints]
-) -> ModelFrame:
-    """Rows with these columns' values, and each other column's from the training rows picked."""
-    design = frame.design
-    needed = design.sources_of(*design.terms.variables.values(), *design.offsets)
-    sources = {
-        name: varied.get(name) or frame.sources[name].take(rows_for(name)) for name in needed
-    }
-    return frame_of_columns(design, sources, pd.RangeIndex(len(next(iter(varied.values())))))
-
-
-def plotted_predictions(fit: "Fit", rows: ModelFrame) -> Floats:
-    """A column for the mean, for the second of two classes, or for each of more."""
-    if fit.classes is None:
-        return fit.predict_mean(rows)[:, None]
-    probabilities = fit.predict_probabilities(rows)
-    return probabilities[:, 1:] if len(fit.classes) == 2 else probabilities
-
-
-def effect_charts(fit: "Fit", variables: str | Sequence[str] | None = None) -> list[Chart]:
+def effect_charts(fit: Fit, variables: str | Sequence[str] | None = None) -> list[Chart]:
     """A chart for each named predictor; by default, for the first twelve."""
     if variables is None:
         return _first_charts(fit, plottable_predictors(fit.frame))
@@ -125,7 +41,7 @@ def effect_charts(fit: "Fit", variables: str | Sequence[str] | None = None) -> l
     return on_one_scale([_effect_chart(fit, name) for name in names])
 
 
-def _first_charts(fit: "Fit", names: Sequence[str]) -> list[Chart]:
+def _first_charts(fit: Fit, names: Sequence[str]) -> list[Chart]:
     charts = []
     for name in _without_mirrors(fit, names)[:MOST_PANELS]:
         try:
@@ -135,7 +51,7 @@ def _first_charts(fit: "Fit", names: Sequence[str]) -> list[Chart]:
     return on_one_scale(charts)
 
 
-def effect_panels(fit: "Fit", clearest: Iterable[str] = ()) -> list[Panels]:
+def effect_panels(fit: Fit, clearest: Iterable[str] = ()) -> list[Panels]:
     """The effect charts as a report's figure; nothing if the model has no predictors.
 
     Where there are too many, those behind the ``clearest`` terms come first.
@@ -160,23 +76,12 @@ def effect_panels(fit: "Fit", clearest: Iterable[str] = ()) -> list[Panels]:
     return [Panels(charts, caption)] if charts else []
 
 
-def chosen_effect_panels(fit: "Fit", names: Sequence[str], caption: Prose) -> list[Panels]:
+def chosen_effect_panels(fit: Fit, names: Sequence[str], caption: Prose) -> list[Panels]:
     """The named predictors' effect charts as a report's figure, if they can be drawn."""
     try:
         return [Panels(effect_charts(fit, names), caption)] if names else []
     except UnseenLevelError:
         return []  # Typical values can form a cell of interaction(a, b) that no row has.
-
-
-def outcome_label(fit: "Fit") -> str:
-    """What the model's prediction measures, for an axis."""
-    if fit.classes is None:
-        response = fit.frame.response
-        has_trials = isinstance(response, Numeric) and response.values.ndim == 2
-        return f"Proportion, {fit.design.response}" if has_trials else fit.design.response
-    if len(fit.classes) == 2:
-        return f"P({fit.design.response} = {level_label(fit.classes[1])})"
-    return f"Probability of each {fit.design.response}"
 
 
 def on_one_scale(charts: list[Chart]) -> list[Chart]:
@@ -242,7 +147,7 @@ def _partner(frame: ModelFrame, name: str) -> tuple[str, Vector] | None:
     return None
 
 
-def _without_mirrors(fit: "Fit", names: Sequence[str]) -> list[str]:
+def _without_mirrors(fit: Fit, names: Sequence[str]) -> list[str]:
     """Two interacting factors would each draw the same cell means. Only the first is kept."""
     frame = fit.frame
     if len(fit.classes or ()) > 2:
@@ -257,20 +162,20 @@ def _without_mirrors(fit: "Fit", names: Sequence[str]) -> list[str]:
     return [name for name in names if name not in mirrors]
 
 
-def _curves(fit: "Fit", varied: Mapping[str, Vector]) -> list[Floats]:
+def _curves(fit: Fit, varied: Mapping[str, Vector]) -> list[Floats]:
     """The prediction and its limits along a grid: one 3-row array, or one for each class."""
     rows = typical_frame(fit.frame, varied)
-    centres = plotted_predictions(fit, rows).T
+    centres = fit.response.expected(fit, rows).T
     band = fit.predict_band(rows) if len(centres) == 1 else None
     limits = band or (np.full(len(rows), np.nan),) * 2
     return [rows.table(np.column_stack([centre, *limits])).to_numpy().T for centre in centres]
 
 
-def _effect_chart(fit: "Fit", name: str) -> Chart:
+def _effect_chart(fit: Fit, name: str) -> Chart:
     grid = grid_of(fit.frame, name)
     labels: Sequence[str | None]
     if fit.classes is not None and len(fit.classes) > 2:
-        legend, labels = fit.design.response, class_labels(fit)
+        legend, labels = fit.design.response, fit.response.class_labels
         curves = _curves(fit, {name: grid})
     elif partner := _partner(fit.frame, name):
         legend, labels = partner[0], value_labels(partner[1])
@@ -279,7 +184,7 @@ def _effect_chart(fit: "Fit", name: str) -> Chart:
     else:
         legend, labels, curves = None, [None], _curves(fit, {name: grid})
 
-    outcome = outcome_label(fit)
+    outcome = fit.response.outcome
     axis, layers = curve_layers(fit.frame, name, grid, labels, curves)
     alt = f"Predicted {outcome} against {name}."
     return Chart(name, axis, Axis(outcome), layers, alt=alt, legend_title=legend)

@@ -6,15 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from islr_py.arrays import Floats, Mask
-from islr_py.core.response_checks import numeric_response
+from islr_py.arrays import Floats
+from islr_py.core.response_checks import numeric_response, proportions_and_trials, refuse_rows
 from islr_py.data.vectors import Factor, Level, Numeric, level_label
-from islr_py.errors import DataError, count, listing
+from islr_py.errors import DataError, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.values import as_factor
 from islr_py.numerics.families import Binomial, Family, are_whole
 from islr_py.numerics.irls import EPSILON, MAXIT, Problem
-from islr_py.results.printing import label_text
 
 # A proportion saved to a few digits still stands for a whole number of successes.
 _ROUNDED_PROPORTION = 1e-3
@@ -41,7 +40,7 @@ def family_outcome(frame: ModelFrame, family: Family, model: str = "glm") -> Out
     y, label = numeric_response(frame, model), frame.design.response
     weights, notes = frame.weights_or_ones, []
     if family.is_discrete:
-        _refuse_rows(frame, y < 0, y, "is negative", "A count cannot be below 0.")
+        refuse_rows(frame, y < 0, y, "is negative", "A count cannot be below 0.")
         if not y[weights > 0].any():
             raise DataError(f"{label} is 0 in every row used, so there is no rate to model.")
         if not family.is_quasi and not are_whole(y):
@@ -52,7 +51,7 @@ def family_outcome(frame: ModelFrame, family: Family, model: str = "glm") -> Out
             )
     elif family.mean_range[0] == 0:
         advice = f'The {family.name} family needs values above 0; "quasipoisson" allows zeros.'
-        _refuse_rows(frame, y <= 0, y, "is not positive", advice)
+        refuse_rows(frame, y <= 0, y, "is not positive", advice)
     return Outcome(y, weights, notes=tuple(notes))
 
 
@@ -78,26 +77,6 @@ def problem_of(
         options.get("maxit", MAXIT),
         outcome.trials,
     )
-
-
-def proportions_and_trials(frame: ModelFrame) -> tuple[Floats, Floats | None]:
-    """A numeric binomial response as proportions, with the trials if it has two columns."""
-    response, label = frame.response, frame.design.response
-    if not isinstance(response, Numeric):
-        raise DataError(f"{label} must hold numbers, as it did when the model was fitted.")
-    values = response.values
-    if values.ndim == 1:
-        advice = (
-            "The binomial family needs two classes, proportions or cbind(successes, failures). "
-            f"Make classes with factor({label}) or I({label} > value)."
-        )
-        _refuse_rows(frame, (values < 0) | (values > 1), values, "is outside 0 to 1", advice)
-        return values, None
-    if values.shape[1] != 2:
-        raise DataError(f"{label} must have two columns: cbind(successes, failures).")
-    least, trials = values.min(axis=1), values.sum(axis=1)
-    _refuse_rows(frame, least < 0, least, "is negative", "Write cbind(successes, failures).")
-    return values[:, 0] / np.where(trials > 0, trials, 1), trials
 
 
 def modelled_event(frame: ModelFrame, classes: tuple[Level, ...] | None) -> str:
@@ -148,12 +127,3 @@ def _classes(response: Factor | Numeric) -> tuple[Level, ...]:
     if isinstance(response, Numeric):
         response = response.take(np.array([response.values.argmin(), response.values.argmax()]))
     return as_factor(response).levels
-
-
-def _refuse_rows(frame: ModelFrame, wrong: Mask, values: Floats, fault: str, advice: str) -> None:
-    if wrong.any():
-        first = int(wrong.argmax())
-        raise DataError(
-            f"{frame.design.response} {fault} in {count(int(wrong.sum()), 'row')} "
-            f"({values[first]:g} in row {label_text(frame.index[first])}). {advice}"
-        )

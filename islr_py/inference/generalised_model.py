@@ -1,76 +1,44 @@
-"""A generalised linear model's estimates, and what it predicts."""
+"""What follows from a family and a link, for glm, glm_nb and gam alike."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import flag, matched, proportion
+from islr_py.arguments import flag, matched, one_of, proportion
 from islr_py.arrays import Floats, Mask
-from islr_py.core.call import Call
 from islr_py.data.frames import Data
+from islr_py.data.vectors import level_label
 from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
-from islr_py.inference.aliasing import refuse_too_wide
-from islr_py.inference.family_outcome import (
-    Outcome,
-    modelled_event,
-    problem_of,
-    proportions_and_trials,
-)
+from islr_py.inference.estimates import Covariance, Parm, interval_table
+from islr_py.inference.family_outcome import Outcome, family_outcome, modelled_event, problem_of
+from islr_py.inference.glm_residuals import FamilyResiduals, GlmInfluence
 from islr_py.inference.likelihood import LogLikelihood
-from islr_py.inference.linear_model import LinearCore
+from islr_py.inference.linear_model import LinearModel
 from islr_py.inference.mean_intervals import mean_at, mean_limits, uncertainty_columns
-from islr_py.models.glm.notes import hazard_notes, separation_in
+from islr_py.inference.profile_intervals import Profiled, profile_limits
+from islr_py.inference.residual_tests import OutlierTest, bonferroni_outliers
+from islr_py.inference.submodels import FamilySubmodels, Submodels
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.numerics.families import Binomial, Family
 from islr_py.numerics.irls import Iterated, Problem, null_deviance
 from islr_py.numerics.separation import Separation
+from islr_py.results.tables import Table
 
 # Under separation, a band this wide on the link's scale reflects only where the iteration stopped.
 _ENDLESS_MARGIN = 20
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class GlmCore(LinearCore):
-    """The state in which the iteration stopped. ``GlmFit`` adds inference to it."""
+class GeneralisedModel(LinearModel):
+    """The capability "family": g(E y) is the linear predictor, as the iteration left it."""
 
     family: Family
     outcome: Outcome
     iterated: Iterated
     separation: Separation | None
-
-    _hooks: ClassVar[frozenset[str]] = LinearCore._hooks | {
-        "iterated",
-        "outcome",
-        "problem",
-        "trials",
-        "unbounded",
-        "of",
-    }
-
-    @classmethod
-    def of(
-        cls, call: Call, frame: ModelFrame, outcome: Outcome, problem: Problem, result: Iterated
-    ) -> Self:
-        """The fit at which the iteration stopped, with a note of each hazard."""
-        refuse_too_wide(frame, result.solution.rank)
-        separation = separation_in(problem, result)
-        return cls(
-            call=call,
-            frame=frame,
-            classes=outcome.classes,
-            notes=tuple(hazard_notes(frame, outcome, problem.family, result, separation)),
-            solution=result.solution,
-            working_weights=result.working_weights,
-            working_residuals=problem.working(result.predictor, result.mean)[0],
-            family=problem.family,
-            outcome=outcome,
-            iterated=result,
-            separation=separation,
-        )
 
     @property
     def event(self) -> str | None:
@@ -197,19 +165,6 @@ class GlmCore(LinearCore):
         wanted = ["fit", *["lwr", "upr"] * has_interval, *["se_fit"] * bool(se_fit)]
         return frame.table({name: columns[name] for name in wanted})
 
-    def observed(self, frame: ModelFrame) -> Any:
-        if self.classes is None and isinstance(self.family, Binomial):
-            return proportions_and_trials(frame)[0]
-        return super().observed(frame)
-
-    def trials(self, frame: ModelFrame) -> Floats:
-        """Each row's successes plus failures under ``cbind``; otherwise 1. Weights are apart."""
-        trials = None if self.outcome.trials is None else proportions_and_trials(frame)[1]
-        return np.ones(len(frame)) if trials is None else trials
-
-    def predict_mean(self, frame: ModelFrame) -> Floats:
-        return mean_at(self.family, self.linear_predictor(frame))
-
     def predict_probabilities(self, frame: ModelFrame) -> Floats:
         second = np.clip(self.predict_mean(frame), 0, 1)
         return np.column_stack([1 - second, second])
@@ -219,6 +174,164 @@ class GlmCore(LinearCore):
         if self.separation is not None:
             margin[margin > _ENDLESS_MARGIN] = np.nan
         return mean_limits(self.family, self.linear_predictor(frame), margin)
+
+    def mean_at(self, predictor: Floats) -> Floats:
+        return mean_at(self.family, predictor)
+
+    @property
+    def family_residuals(self) -> FamilyResiduals:
+        """The deviance, Pearson and quantile residuals, as arrays."""
+        mean, has_df = self.iterated.mean, bool(self.df_residual)
+        return FamilyResiduals(self.family, self.outcome, mean, self.dispersion, has_df)
+
+    @cached_property
+    def influence(self) -> GlmInfluence:
+        return GlmInfluence(*self._influence_parts)
+
+    @property
+    def _influence_parts(self) -> tuple[Any, ...]:
+        step = self.frame, self.solution, self.working_weights, self.working_residuals
+        kinds = self.family_residuals
+        return *step, kinds.deviance, self.dispersion, self.rank, kinds
+
+    def residuals(self, type: str = "deviance") -> pd.Series | pd.DataFrame:  # type: ignore[override]
+        """The "deviance", "pearson", "working", "response", "quantile" or "partial" residuals.
+
+        Quantile residuals are standard normal under a correct model, even for two classes.
+        Partial residuals, a column for each term, are its contribution plus the working residual.
+        """
+        types = ["deviance", "pearson", "working", "response", "quantile", "partial"]
+        if (type := matched("type", type, types)) == "partial":
+            return self._partial_residuals()
+        plain = {"working": self.working_residuals, "response": self.outcome.y - self.iterated.mean}
+        values = plain[type] if type in plain else getattr(self.family_residuals, type)
+        return self.frame.series(values)
+
+    def submodels(self, frame: ModelFrame) -> Submodels:
+        is_own = self.is_training(frame)
+        outcome = self.outcome if is_own else family_outcome(frame, self.family)
+        return FamilySubmodels(
+            frame,
+            problem_of(frame, outcome, self.family, self.call.options),
+            self.iterated if is_own else None,
+            self.log_lik,
+            dispersion=self.dispersion,
+            test_df=self.test_df,
+        )
+
+    @property
+    def profiles_intervals(self) -> bool:
+        return True
+
+    def confint(
+        self,
+        parm: Parm = None,
+        level: float = 0.95,
+        *,
+        method: str | None = None,
+        vcov: Covariance = None,
+    ) -> pd.DataFrame:
+        """Intervals for all the coefficients, or those named in ``parm``.
+
+        The default "profile" interval holds the values that raise the deviance by less than
+        z² × dispersion. With ``method="wald"`` or a ``vcov``, it is estimate ± z × SE.
+        """
+        positions, names = self._positions_of(parm), self.design.columns
+        level, usual = proportion("level", level), "profile" if vcov is None else "wald"
+        if one_of("method", method or usual, ["profile", "wald"]) == "wald":
+            limits = self.estimates_under(vcov).limits(t_multiplier(level, np.inf))[positions]
+        elif vcov is not None:
+            raise DataError('vcov= goes with method="wald": a profile uses only the likelihood.')
+        else:
+            fit = Profiled(names, self.problem, self.iterated, self.dispersion, self.separation)
+            limits = profile_limits(fit, positions, level)
+        return Table.of(interval_table(limits, pd.Index(names)[positions], level), self.headed())
+
+    def odds_ratios(
+        self, level: float = 0.95, *, method: str | None = None, vcov: Covariance = None
+    ) -> pd.DataFrame:
+        """exp(b) under the logit link, with the limits of ``confint``."""
+        return self._ratios("odds_ratios", "logit", level, method, vcov)
+
+    def rate_ratios(
+        self, level: float = 0.95, *, method: str | None = None, vcov: Covariance = None
+    ) -> pd.DataFrame:
+        """exp(b) under the log link, with the limits of ``confint``."""
+        return self._ratios("rate_ratios", "log", level, method, vcov)
+
+    def rstandard(self, type: str = "deviance") -> pd.Series:
+        """The "deviance" or "pearson" residuals over √(dispersion × (1 - h))."""
+        if matched("type", type, ["deviance", "pearson"]) == "pearson":
+            return self.influence.series(self.influence.standardised_pearson)
+        return super().rstandard()
+
+    def outlier_test(self, cutoff: float = 0.05, n_max: int = 10) -> OutlierTest:
+        """Bonferroni tests of the largest studentised residuals."""
+        return bonferroni_outliers(self, cutoff, n_max)
+
+    def glance(self) -> pd.DataFrame:
+        """One row of figures for the whole model, with broom's columns."""
+        figures = {
+            "null.deviance": self.null_deviance,
+            "df.null": self.df_null,
+            "logLik": float(self.log_lik()),
+            "AIC": self.aic(),
+            "BIC": self.bic(),
+            "deviance": self.deviance(),
+            "df.residual": self.df_residual,
+            "nobs": self.nobs(),
+        }
+        return Table.of(pd.DataFrame([figures]), self.headed())
+
+    def headed(self, heading: str = "") -> str:
+        """A table's heading, under a line that names the class modelled, if there is one."""
+        lines = [self.event and f"Modelled: {self._mean_name()}", heading]
+        return "\n".join(line for line in lines if line)
+
+    def _augmented(self, frame: ModelFrame) -> pd.DataFrame:
+        """broom's columns: ``.fitted`` is on the link's scale and ``.resid`` is the deviance's."""
+        columns = {".fitted": self.linear_predictor(frame)}
+        if self.classes is not None:
+            names = (f".prob_{level_label(level)}" for level in self.classes)
+            columns |= dict(zip(names, self.predict_probabilities(frame).T, strict=True))
+        if self.is_training(frame):
+            columns |= {".resid": self.family_residuals.deviance}
+            columns |= self.influence.broom_columns()
+        return frame.table(columns)
+
+    def ratio_table(self, intervals: pd.DataFrame, steps: Floats | float = 1.0) -> Table:
+        """exp(b × step) and its limits. An estimate that separation leaves unbounded is NaN."""
+        if self.family.link.name == "logit":
+            kind = "Odds"
+        else:
+            kind = "Risk" if self.event else "Rate" if self.family.is_discrete else "Mean"
+        table = pd.DataFrame(intervals, copy=True)
+        table.insert(0, f"{kind} ratio", np.where(self.unbounded, np.nan, self.estimates.values))
+        with np.errstate(over="ignore"):
+            ratios = pd.DataFrame(np.exp(table.to_numpy().T * steps).T, table.index, table.columns)
+        baseline = "; (Intercept) is the baseline, not a ratio" * self.design.terms.intercept
+        return Table.of(ratios, f"{kind} ratios for {self.event or self.design.response}{baseline}")
+
+    def _ratios(
+        self, verb: str, link: str, level: float, method: str | None, vcov: Covariance
+    ) -> pd.DataFrame:
+        if self.family.link.name != link:
+            reason = f"it needs the {link} link, not {self.family.link.name}"
+            raise self.not_applicable(verb, reason)
+        return self.ratio_table(self.confint(level=level, method=method, vcov=vcov))
+
+    def _require_alike(self, fits: Sequence[Any]) -> None:
+        super()._require_alike(fits)
+        if len({fit.family for fit in fits}) > 1:
+            raise DataError("anova() compares only fits of one family and link. Use compare().")
+
+    @property
+    def _sequential_heading(self) -> str:
+        return self.headed(
+            f"Analysis of Deviance Table\n\nModel: {self.family.name}, link: "
+            f"{self.family.link.name}\n\nResponse: {self.design.response}\n\n"
+            "Terms added sequentially (first to last)\n\n"
+        )
 
     def _mean_name(self) -> str | None:
         return self.event and f"P({self.event})"

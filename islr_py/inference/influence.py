@@ -1,15 +1,15 @@
 """What each row does to a least-squares fit, in closed form: nothing is refitted."""
 
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from islr_py.arrays import Floats
-
-if TYPE_CHECKING:
-    from islr_py.inference.linear_model import LinearCore
+from islr_py.arrays import Floats, Ints, ratio
+from islr_py.formula.frame import ModelFrame
+from islr_py.numerics.least_squares import LeastSquares
 
 # A row that alone determines a coefficient has leverage 1, give or take rounding.
 _FULL_LEVERAGE = 1 - 1e-12
@@ -22,23 +22,46 @@ class Plotted(NamedTuple):
     values: Floats
 
 
+@dataclass(frozen=True, eq=False)
 class Influence:
     """Diagnostics as arrays over ``rows``: those with positive weight, as in R.
 
-    ``residuals`` are weighted, so that their squares sum to the deviance. A row with leverage 1
+    The squares of the ``deviance_residuals`` sum to the deviance. A row with leverage 1
     has no residual to judge, and gets NaN.
     """
+
+    frame: ModelFrame
+    solution: LeastSquares
+    working_weights: Floats | None
+    working_residuals: Floats
+    deviance_residuals: Floats
+    dispersion: float
+    rank: float
 
     predictor_label = "Fitted value"
     # A robust trend follows the median, which is not zero where the residuals are skewed.
     has_symmetric_errors = True
 
-    def __init__(self, fit: "LinearCore", residuals: Floats) -> None:
-        self.fit = fit
-        weights = fit.frame.weights
-        self.rows = slice(None) if weights is None or weights.all() else np.flatnonzero(weights)
-        self.index = fit.frame.index[self.rows]
-        self.residuals = residuals[self.rows]
+    @cached_property
+    def rows(self) -> Ints | slice:
+        """Where the rows with positive weight stand in the frame."""
+        weights = self.frame.weights
+        return slice(None) if weights is None or weights.all() else np.flatnonzero(weights)
+
+    @cached_property
+    def index(self) -> pd.Index:
+        """Their labels."""
+        return self.frame.index[self.rows]
+
+    @cached_property
+    def residuals(self) -> Floats:
+        """Their deviance residuals."""
+        return self.deviance_residuals[self.rows]
+
+    @property
+    def df_residual(self) -> float:
+        """n - p."""
+        return len(self.index) - self.rank
 
     def series(self, values: Floats) -> pd.Series:
         """The values under the data's index."""
@@ -47,18 +70,18 @@ class Influence:
     @cached_property
     def root_weights(self) -> Floats:
         """√w."""
-        weights = self.fit.working_weights
+        weights = self.working_weights
         return np.ones(len(self.index)) if weights is None else np.sqrt(weights[self.rows])
 
     @cached_property
     def pearson_residuals(self) -> Floats:
         """√w times the working residual."""
-        return self.root_weights * self.fit.working_residuals[self.rows]
+        return self.root_weights * self.working_residuals[self.rows]
 
     @cached_property
     def leverage(self) -> Floats:
         """h = w x'(X'WX)⁻¹x."""
-        variances = self.fit.solution.row_variances(self.fit.frame.matrix)[self.rows]
+        variances = self.solution.row_variances(self.frame.matrix)[self.rows]
         leverage = variances * self.root_weights**2
         leverage[leverage > _FULL_LEVERAGE] = 1.0
         return leverage
@@ -73,13 +96,13 @@ class Influence:
         """s₍ᵢ₎ = √((Σe² - e² / (1 - h)) / (n - p - 1))."""
         own_share = np.nan_to_num(self.residuals**2 / self.remainder)
         rest = np.maximum(self.residuals @ self.residuals - own_share, 0)
-        df = self.fit.df_residual - 1
+        df = self.df_residual - 1
         return np.asarray(np.sqrt(rest / (df if df > 0 else np.nan)))
 
     @cached_property
     def standardised(self) -> Floats:
         """e / (s √(1 - h))."""
-        return ratio(self.residuals, np.sqrt(self.fit.dispersion * self.remainder))
+        return ratio(self.residuals, np.sqrt(self.dispersion * self.remainder))
 
     @cached_property
     def studentised(self) -> Floats:
@@ -89,13 +112,13 @@ class Influence:
     @property
     def studentised_df(self) -> float:
         """The degrees of freedom of the t distribution that ``studentised`` is referred to."""
-        return self.fit.df_residual - 1
+        return self.df_residual - 1
 
     @cached_property
     def cooks_distance(self) -> Floats:
         """e² h / (p s² (1 - h)²), with Pearson's e."""
         shift = (self.pearson_residuals / self.remainder) ** 2 * self.leverage
-        return ratio(shift, self.fit.dispersion * self.fit.rank)
+        return ratio(shift, self.dispersion * self.rank)
 
     @cached_property
     def dffits(self) -> Floats:
@@ -105,7 +128,7 @@ class Influence:
     @property
     def level_residuals(self) -> Plotted:
         """Residuals that should show no trend."""
-        label = "Residual" if self.fit.working_weights is None else "Pearson residual"
+        label = "Residual" if self.working_weights is None else "Pearson residual"
         return Plotted(label, self.pearson_residuals)
 
     @property
@@ -121,27 +144,21 @@ class Influence:
     def broom_columns(self) -> dict[str, Floats]:
         """The diagnostics that ``augment`` adds, for every row; NaN at zero weight."""
         diagnostics = (self.leverage, self.deleted_sigma, self.cooks_distance, self.standardised)
-        columns = np.full((len(diagnostics), len(self.fit.frame)), np.nan)
+        columns = np.full((len(diagnostics), len(self.frame)), np.nan)
         columns[:, self.rows] = diagnostics
         return dict(zip((".hat", ".sigma", ".cooksd", ".std.resid"), columns, strict=True))
 
     def whitened_rows(self) -> Floats:
         """√w X F: orthonormal columns that span the model."""
-        whitened = self.fit.solution.whitened(self.fit.frame.matrix)[self.rows]
+        whitened = self.solution.whitened(self.frame.matrix)[self.rows]
         whitened *= self.root_weights[:, None]
         return whitened
 
     def dfbetas(self) -> pd.DataFrame:
         """(b - b₍ᵢ₎) / (s₍ᵢ₎ √(X'WX)⁻¹ⱼⱼ), where b - b₍ᵢ₎ = (X'WX)⁻¹ x √w e / (1 - h)."""
-        solution = self.fit.solution
+        solution = self.solution
         directions = solution.inverse_factor.T / np.linalg.norm(solution.inverse_factor, axis=1)
         sizes = ratio(self.residuals, self.deleted_sigma * self.remainder)
-        names = [self.fit.design.columns[column] for column in solution.kept]
+        names = [self.frame.design.columns[column] for column in solution.kept]
         changes = self.whitened_rows() @ directions * sizes[:, None]
         return pd.DataFrame(changes, self.index.copy(), names)
-
-
-def ratio(numerator: Floats | float, denominator: Floats | float) -> Floats:
-    """Division that gives NaN or infinity in silence, as a perfect fit must."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.asarray(np.divide(numerator, denominator))

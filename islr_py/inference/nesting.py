@@ -13,6 +13,7 @@ from islr_py.errors import DataError, did_you_mean, warn
 from islr_py.formula.design import Design
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.parser import parse_formula
+from islr_py.formula.r_source import broken_as_r
 from islr_py.formula.terms import Term, Terms, expand
 from islr_py.formula.training import training_frame
 from islr_py.formula.update import updated_formula
@@ -42,10 +43,9 @@ def require_same_rows(fits: Sequence[Fit], verb: str) -> None:
             raise DataError(f"{pair}: their weights differ.")
 
 
-def require_nested(fits: Sequence[Fit]) -> None:
+def require_nested(fits: Sequence[Fit], ranks: Sequence[float]) -> None:
     """Refuse fits unless each is a special case of its neighbour, and of the largest."""
     require_same_rows(fits, "anova")
-    ranks = [fit.rank for fit in fits]  # type: ignore[attr-defined]
     largest = ranks.index(max(ranks))
     pairs = {*pairwise(range(len(fits))), *((k, largest) for k in range(len(fits)) if k != largest)}
     for first, second in sorted({tuple(sorted(pair)) for pair in pairs}):
@@ -117,10 +117,15 @@ def widened_frame(fit: Fit, scope: str | Sequence[str]) -> tuple[ModelFrame, lis
     if not added:
         raise DataError('scope= has no term to add. Write one such as "~ . + x".')
     formula = " + ".join([terms.text, *(":".join(term) for term in added)])
-    frame = training_frame(replace(fit.call.inputs, formula=formula), specials=fit.design.specials)
+    frame = training_frame(replace(fit.inputs, formula=formula), specials=fit.design.specials)
     if len(frame) < len(fit.frame):
         warn(
             f"The added terms have missing values, so every model here uses {len(frame):,} of the "
             f"fit's {len(fit.frame):,} rows."
         )
     return frame, added
+
+
+def numbered_models(fits: Sequence[Fit]) -> str:
+    """A line for each fit's formula, such as "Model 1: y ~ x", broken where R breaks it."""
+    return "\n".join(f"Model {k}: {broken_as_r(fit.formula)}" for k, fit in enumerate(fits, 1))

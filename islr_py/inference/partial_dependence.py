@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,18 +11,14 @@ from islr_py.arguments import known_keywords, whole_number
 from islr_py.arrays import Floats, Ints
 from islr_py.core.call import Code, python_call
 from islr_py.core.fit import Fit
-from islr_py.core.response_checks import class_labels
-from islr_py.core.result import ChartMaker, Result
+from islr_py.core.result import ChartMakers, Result
 from islr_py.data.vectors import Factor, Vector
 from islr_py.errors import DataError, NotApplicableError, count
-from islr_py.inference.effect_plots import (
-    axis_of,
+from islr_py.inference.effect_plots import axis_of, curve_layers
+from islr_py.inference.predictor_grids import (
     chosen_predictors,
-    curve_layers,
     grid_of,
     is_discrete,
-    outcome_label,
-    plotted_predictions,
     value_labels,
     varied_frame,
 )
@@ -97,7 +92,6 @@ def partial_dependence(
     )
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class PartialDependence(Result):
     """The result of ``partial_dependence``. ``n_rows`` were averaged over."""
 
@@ -128,7 +122,7 @@ class PartialDependence(Result):
     def describe(self) -> Description:
         fitted = self._fit.describe()
         low, high = (readable(f.reduce(self._means, axis=None)) for f in (np.fmin, np.fmax))
-        outcome = Name(outcome_label(self._fit))
+        outcome = Name(self._fit.response.outcome)
         findings = [
             Prose("The average prediction, ", outcome, f", runs from {low} to {high}."),
             Prose(
@@ -147,7 +141,7 @@ class PartialDependence(Result):
                 Headline("Highest", high, "average prediction"),
             ],
             findings,
-            [Section("Average prediction", [Panels(self.charts(), caption)])],
+            [Section("average_prediction", "Average prediction", [Panels(self.charts(), caption)])],
             self.notes,
             f"{fitted.python_call}\n{call}",
             seed=fitted.seed,
@@ -155,7 +149,7 @@ class PartialDependence(Result):
 
     @property
     def _subject(self) -> str:
-        return f"Partial dependence on {' and '.join(self._grids)}: {outcome_label(self._fit)}"
+        return f"Partial dependence on {' and '.join(self._grids)}: {self._fit.response.outcome}"
 
     @property
     def _rows_text(self) -> str:
@@ -166,13 +160,13 @@ class PartialDependence(Result):
     @property
     def _class_labels(self) -> list[str]:
         """The classes, where each has its own column."""
-        return class_labels(self._fit) if self._means.shape[1] > 1 else []
+        return self._fit.response.class_labels if self._means.shape[1] > 1 else []
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _chart_makers(self) -> ChartMakers:
         return {"dependence": self._charts}
 
     def _charts(self) -> list[Chart]:
-        outcome, response = outcome_label(self._fit), self._fit.design.response
+        outcome, response = self._fit.response.outcome, self._fit.design.response
         if len(self._grids) == 1:
             (name,) = self._grids
             return [self._curves(name, self._means.T, outcome, response, self._class_labels)]
@@ -249,7 +243,7 @@ def _mean_predictions(fit: Fit, cells: Mapping[str, Vector], rows: Ints) -> Floa
 
 def _predictions(fit: Fit, varied: Mapping[str, Vector], rows: Ints) -> Floats:
     frame = varied_frame(fit.frame, varied, lambda _: rows)
-    return frame.table(plotted_predictions(fit, frame)).to_numpy()
+    return frame.table(fit.response.expected(fit, frame)).to_numpy()
 
 
 def _column(vector: Vector) -> Any:

@@ -13,7 +13,7 @@ from islr_py.formula.inputs import PerRow
 from islr_py.formula.rows import listed_variables, per_row
 from islr_py.formula.training import training_frame
 from islr_py.formula.values import column_of_numbers
-from islr_py.inference.linear_model import LinearCore
+from islr_py.inference.linear_model import LinearModel
 from islr_py.numerics.distributions import chi_squared_upper, t_two_sided
 from islr_py.numerics.durbin_watson import approximate_tails, exact_tails
 from islr_py.numerics.least_squares import least_squares
@@ -27,12 +27,12 @@ _EXACT_BELOW = 100
 _ALTERNATIVES = {"greater": "greater than 0", "less": "less than 0", "two.sided": "not 0"}
 
 
-def breusch_pagan(fit: LinearCore, varformula: str | None, studentize: bool) -> HypothesisTest:
+def breusch_pagan(fit: LinearModel, varformula: str | None, studentize: bool) -> HypothesisTest:
     """n R² of the squared residuals on the predictors (Koenker), or half the scaled ESS."""
     squares = _residuals(fit, "bptest") ** 2
     frame = fit.frame
     if varformula is not None:
-        inputs = fit.call.inputs.using(varformula).take(frame.positions)
+        inputs = fit.inputs.using(varformula).take(frame.positions)
         inputs = replace(inputs, formula=varformula, offset=None, contrasts=None)
         frame = training_frame(inputs, needs_response=False)
         if len(frame) < len(fit.frame):
@@ -53,7 +53,7 @@ def breusch_pagan(fit: LinearCore, varformula: str | None, studentize: bool) -> 
     )
 
 
-def durbin_watson(fit: LinearCore, order_by: PerRow, alternative: str) -> HypothesisTest:
+def durbin_watson(fit: LinearModel, order_by: PerRow, alternative: str) -> HypothesisTest:
     """d = Σ (eₜ - eₜ₋₁)² / Σ eₜ². As in lmtest, the p-value is exact below 100 rows."""
     one_of("alternative", alternative, _ALTERNATIVES)
     residuals, basis = _residuals(fit, "dwtest"), fit.influence.whitened_rows()
@@ -70,11 +70,11 @@ def durbin_watson(fit: LinearCore, order_by: PerRow, alternative: str) -> Hypoth
 def ordering_key(fit: Fit, order: PerRow) -> Floats:
     """For each row used, the number or date that puts the rows in order."""
     if isinstance(order, str) and order.lstrip().startswith("~"):
-        variables = listed_variables(order, fit.call.inputs)
+        variables = listed_variables(order, fit.inputs)
         if len(variables) != 1:
             raise DataError(f"The ordering {order!r} must name one column. Put arithmetic in I().")
         order = variables[0]
-    vector, _ = per_row(order, "The ordering", fit.call.inputs)
+    vector, _ = per_row(order, "The ordering", fit.inputs)
     key = column_of_numbers(vector, "The ordering")[fit.frame.positions]
     if np.isnan(key).any():
         raise DataError("The ordering is missing in some rows that the fit uses.")
@@ -109,7 +109,7 @@ class OutlierTest(Printed):
         return (heading if self.p_value > self.cutoff else "") + frame_text(shown)
 
 
-def bonferroni_outliers(fit: LinearCore, cutoff: float, n_max: int) -> OutlierTest:
+def bonferroni_outliers(fit: LinearModel, cutoff: float, n_max: int) -> OutlierTest:
     """Each studentised residual's two-sided p-value, times the number of rows."""
     _residuals(fit, "outlier_test")
     studentised = fit.rstudent().dropna()
@@ -123,7 +123,7 @@ def bonferroni_outliers(fit: LinearCore, cutoff: float, n_max: int) -> OutlierTe
     return OutlierTest(pd.DataFrame(columns, index=extreme.index).iloc[:shown], cutoff)
 
 
-def _residuals(fit: LinearCore, verb: str) -> Floats:
+def _residuals(fit: LinearModel, verb: str) -> Floats:
     if fit.df_residual < 2 or not fit.influence.pearson_residuals.any():
         raise DataError(
             f"{verb}() needs residuals, but this model fits (almost) every row exactly."

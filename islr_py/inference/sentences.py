@@ -18,8 +18,7 @@ from islr_py.formula.syntax import Call, Node
 from islr_py.formula.syntax import Name as Column
 from islr_py.formula.terms import Term
 from islr_py.inference.curve_shapes import shape_of, typical_values
-from islr_py.inference.linear_model import LinearCore
-from islr_py.inference.wald import wald_statistic
+from islr_py.inference.linear_model import LinearModel
 from islr_py.numerics.distributions import f_or_chi_squared_upper
 from islr_py.results.document import Name, Prose
 from islr_py.results.readable import p_phrase, readable
@@ -97,7 +96,7 @@ def response_scale(design: Design) -> Scale:
 
 
 def term_sentences(
-    fit: LinearCore, scale: Scale, p_values: pd.Series, intervals: pd.DataFrame
+    fit: LinearModel, scale: Scale, p_values: pd.Series, intervals: pd.DataFrame
 ) -> dict[str, Prose]:
     """Sentences by term, the clearest first. ``p_values`` tests each term by its label.
 
@@ -135,7 +134,7 @@ def term_sentences(
     return sentences
 
 
-def curve_shape(fit: LinearCore, name: str) -> Prose | None:
+def curve_shape(fit: LinearModel, name: str) -> Prose | None:
     """How the prediction moves with one column, as the start of a sentence."""
     response = fit.design.terms.formula.response
     if fit.classes is None and response is not None and (logged := logged_column(response)):
@@ -171,7 +170,7 @@ def logged_column(node: Node) -> tuple[str, float] | None:
     return None
 
 
-def _sized(fit: LinearCore, label: str, estimates: Floats, scale: Scale, p: float) -> Prose | None:
+def _sized(fit: LinearModel, label: str, estimates: Floats, scale: Scale, p: float) -> Prose | None:
     if not scale.has_sizes:
         return None
     design = fit.design
@@ -227,7 +226,7 @@ def _interaction(design: Design, term: Term, p: float) -> Prose:
     )  # fmt: skip
 
 
-def _curve(fit: LinearCore, name: str, p: float, with_shape: bool) -> Prose:
+def _curve(fit: LinearModel, name: str, p: float, with_shape: bool) -> Prose:
     if with_shape and p < _CLEAR and (shape := curve_shape(fit, name)):
         return Prose(shape, _in_brackets(p), ".")
     ending = ". Its effect plot shows the pattern." if p < _CLEAR else "."
@@ -235,7 +234,7 @@ def _curve(fit: LinearCore, name: str, p: float, with_shape: bool) -> Prose:
 
 
 def _entangled(
-    fit: LinearCore, term: Term, names: list[str], p: float, with_shape: bool
+    fit: LinearModel, term: Term, names: list[str], p: float, with_shape: bool
 ) -> Prose | None:
     """A term that shares its columns, ``names``, with others, so that its slope says little."""
     own = _sources(fit.design, term)
@@ -247,14 +246,10 @@ def _entangled(
     return None if is_within and not p < _CLEAR else Prose(_relation(fit.design, term[0], p), ".")
 
 
-def _joint_p_value(fit: LinearCore, labels: list[str]) -> float:
+def _joint_p_value(fit: LinearModel, labels: list[str]) -> float:
     """Wald's test that all these terms' coefficients are zero."""
     columns = np.concatenate([fit.design.term_columns[label] for label in labels])
-    restrictions = (columns[:, None] == fit.solution.kept).astype(np.float64)
-    if not restrictions.any(axis=1).all():
-        return math.nan
-    df = len(columns)
-    statistic = wald_statistic(fit, restrictions, np.zeros(df), None)
+    df, statistic = len(columns), fit.estimates.joint_statistic(columns)
     return float(f_or_chi_squared_upper(statistic / df, df, fit.test_df))
 
 

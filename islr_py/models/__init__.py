@@ -1,1 +1,1 @@
-"""One file for each method, grouped by family. Each returns a Fit."""
+"""A folder for each method, under the name that users call it by."""

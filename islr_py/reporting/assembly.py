@@ -70,11 +70,11 @@ def _worst(model: str, verdicts: Sequence[Verdict]) -> Verdict:
     }
     if not flagged:
         passed = Prose(f"Nothing was found in {count(len(verdicts), 'check')}.")
-        return Verdict(model, "ok" if verdicts else "not assessed", passed)
+        return Verdict(model, model, "ok" if verdicts else "not assessed", passed)
     (grade, names), *lesser = flagged.items()
     finding = f"{str(joined(names)).capitalize()}."
     finding += "".join(f" Also a {other}: {joined(names)}." for other, names in lesser)
-    return Verdict(model, grade, Prose(finding))
+    return Verdict(model, model, grade, Prose(finding))
 
 
 def _alert(problems: Sequence[str]) -> Prose:
@@ -112,7 +112,10 @@ def with_baseline(description: Description, found: Performance) -> Description:
     )
     table = error_table({"This model": found, "No predictors": baseline}, found)
     blocks = [table, *(class_blocks(found) if found.fit.classes else [])]
-    added = [Section("Against a baseline", blocks, Part.PERFORMANCE), worst_rows(found)]
+    added = [
+        Section("against_a_baseline", "Against a baseline", blocks, Part.PERFORMANCE),
+        worst_rows(found),
+    ]
     return replace(
         description,
         headlines=[*description.headlines, Headline("Baseline", readable(baseline.error), measure)],
@@ -127,7 +130,7 @@ def with_lessons(description: Description, found: Performance) -> Description:
     for part, lessons in Syllabus(fit).overview(found).items():
         at = next((i for i, section in enumerate(sections) if section.part == part), None)
         if at is None:
-            sections.append(Section(_LESSONS, lessons, part))
+            sections.append(Section("lessons", _LESSONS, lessons, part))
         else:
             beside = [lesson for lesson in lessons if lesson.name not in overall]
             after = [lesson for lesson in lessons if lesson.name in overall]
@@ -139,5 +142,5 @@ def _taught(section: Section, beside: Sequence[Lesson], after: Sequence[Lesson])
     blocks = section.blocks
     tables = [i for i, block in enumerate(blocks, 1) if isinstance(block, Tabular)] or [len(blocks)]
     at = tables[-1] if section.part == Part.PERFORMANCE else tables[0]
-    overall = Section("The fit as a whole", after)
+    overall = Section("fit_as_a_whole", "The fit as a whole", after)
     return replace(section, blocks=[*blocks[:at], *beside, *blocks[at:], overall])

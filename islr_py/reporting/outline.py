@@ -48,12 +48,13 @@ class NumberedSection:
     """``number`` is as printed: "2.1"."""
 
     number: str
+    id: str
     heading: str
     blocks: Sequence["Block | NumberedFigure | NumberedTable | NumberedSection"]
 
 
 class Outline:
-    """The sections, sorted by part. ``anchors`` maps each heading to its section's number."""
+    """The sections, sorted by part. ``anchors`` maps each section's id to its number."""
 
     def __init__(self, sections: Sequence[Section]) -> None:
         self._figures, self._tables = count(1), count(1)
@@ -62,7 +63,7 @@ class Outline:
         self.sections = [self._section(section, str(i)) for i, section in enumerate(ordered, 1)]
 
     def _section(self, section: Section, number: str) -> NumberedSection:
-        self.anchors.setdefault(section.heading, number)
+        self.anchors.setdefault(section.id, number)
         subsections = count(1)
         blocks: list[Block | NumberedFigure | NumberedTable | NumberedSection] = []
         for block in filter(_has_content, section.blocks):
@@ -78,7 +79,7 @@ class Outline:
                 blocks.append(NumberedTable(next(self._tables), block.caption, sheets, cut))
             else:
                 blocks.append(block)
-        return NumberedSection(number, section.heading, blocks)
+        return NumberedSection(number, section.id, section.heading, blocks)
 
 
 def _has_content(block: Block | Section) -> bool:

@@ -12,7 +12,6 @@ from islr_py.assess.classification.roc_curves import Roc, roc_of
 from islr_py.assess.performance import CROSS_VALIDATED, Performance, on_training
 from islr_py.data.vectors import level_label
 from islr_py.errors import count
-from islr_py.inference.effect_plots import outcome_label
 from islr_py.results.charts import Axis, Chart, Guide, Points
 from islr_py.results.document import (
     Block,
@@ -78,7 +77,7 @@ def prediction_section(found: Performance) -> Section:
         by_row[f"This model, {TRAINING}"] = on_training(found.fit)
     blocks.append(error_table({**by_row, "No predictors": found.baseline()}, found))
     blocks += [_scatter(found)] if found.fit.classes is None else class_blocks(found)
-    return Section("How well it predicts", blocks, Part.PERFORMANCE)
+    return Section("how_well_it_predicts", "How well it predicts", blocks, Part.PERFORMANCE)
 
 
 def error_table(by_row: Mapping[str, Performance], first: Performance) -> Tabular:
@@ -123,7 +122,7 @@ def _guess(baseline: Performance) -> Prose:
 
 
 def _scatter(found: Performance) -> Panels:
-    outcome, rows = outcome_label(found.fit), found.rows
+    outcome, rows = found.fit.response.outcome, found.rows
     chart = Chart(
         "",
         Axis(f"Predicted {outcome}"),

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from islr_py.arguments import flag, known_keywords
 from islr_py.assess.checks import check
-from islr_py.assess.checks.unsupervised import Unsupervised
 from islr_py.assess.performance import SEED, fold_count, of_validation, performance, remember
 from islr_py.assess.provenance import require_fit
 from islr_py.assess.resampling.comparison import Comparison, compare
@@ -102,9 +101,9 @@ def _of_result(result: Result, test: Data | None, teach: bool, order: PerRow) ->
                 f"({result.title}) is not one. Leave it out."
             )
     description = with_seed(result.describe())
-    if isinstance(result, Unsupervised):
-        if result.observations is not None:
-            description = with_subset(description, result.observations.inputs)
+    if result.info is not None:
+        if (rows := getattr(result, "observations", None)) is not None:
+            description = with_subset(description, rows.inputs)
         description = with_checks(description, check(result))
     elif isinstance(result, CrossValidation):
         description = with_baseline(description, of_validation(result))

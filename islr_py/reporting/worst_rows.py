@@ -5,7 +5,7 @@ import pandas as pd
 
 from islr_py.assess.performance import Performance
 from islr_py.data.vectors import Vector
-from islr_py.inference.effect_plots import plottable_predictors
+from islr_py.inference.predictor_grids import plottable_predictors
 from islr_py.results.document import Part, Prose, Section, Tabular
 from islr_py.results.printing import label_text
 
@@ -44,7 +44,7 @@ def worst_rows(found: Performance) -> Section:
         "mistakes, and for anything that they share and the model lacks."
     )
     blocks = [Tabular(table, caption)] if len(worst) else []
-    return Section("Unusual rows", blocks, Part.UNUSUAL_ROWS)
+    return Section("unusual_rows", "Unusual rows", blocks, Part.UNUSUAL_ROWS)
 
 
 def _as_given(column: Vector) -> pd.Series:

@@ -99,8 +99,9 @@ Grade = Literal["ok", "caution", "problem", "not assessed"]
 
 @dataclass(frozen=True)
 class Verdict:
-    """The outcome of one check. ``name`` is as the reader sees it: "Non-linearity"."""
+    """The outcome of one check. ``id`` is its section's, and ``name`` is as the reader sees it."""
 
+    id: str
     name: str
     verdict: Grade
     finding: Prose
@@ -132,8 +133,12 @@ class Part(IntEnum):
 
 @dataclass(frozen=True)
 class Section:
-    """A heading and what stands under it. A Section among the blocks is a subsection."""
+    """A heading and what stands under it. A Section among the blocks is a subsection.
 
+    Templates find it by its ``id``, which stays when the heading is reworded.
+    """
+
+    id: str
     heading: str
     blocks: Sequence["Block | Section"]
     part: Part = Part.PARTICULARS

@@ -11,7 +11,9 @@ LONG_LINE = "lm(" + " + ".join(f"predictor_{i}" for i in range(40)) + ")"
 
 
 def described(*blocks, **fields):
-    return d.Description("A title", "y ~ x", sections=[d.Section("Results", blocks)], **fields)
+    return d.Description(
+        "A title", "y ~ x", sections=[d.Section("results", "Results", blocks)], **fields
+    )
 
 
 def table(frame, **options):
@@ -24,8 +26,10 @@ def specimen(charts=None):
     words = d.Prose("Rows with a higher ", d.Name("weight"), " have a lower mpg. " * 6)
     finding = d.Prose("A curve in ", d.Name(LONG_NAME), " removes 21% of the residual variation.")
     grades = ("problem", "ok", "caution", "not assessed")
-    verdicts = [d.Verdict("Non-linearity", grades[0], finding)]
-    verdicts += [d.Verdict(f"Check {grade}", grade, d.Prose(hostile)) for grade in grades[1:]]
+    verdicts = [d.Verdict("non_linearity", "Non-linearity", grades[0], finding)]
+    verdicts += [
+        d.Verdict(grade, f"Check {grade}", grade, d.Prose(hostile)) for grade in grades[1:]
+    ]
     coefficients = pd.DataFrame(
         {
             "Estimate": [12345.678, -1.2345e-6, 0.5678, np.nan, -23.1],
@@ -43,7 +47,9 @@ def specimen(charts=None):
     printout = "\n".join(["Coefficients:", "            Estimate" * 5, "weight  " + "1.0 " * 60])
     lesson = d.Lesson("t statistic", "t = β̂ / SE(β̂)", "t = −0.158 / 0.00645 = −24.5", words)
     figures = d.Panels([awkward()] if charts is None else charts, d.Prose(hostile))
-    check = d.Section("Non-linearity", [verdicts[0], words, d.Verbatim(LONG_LINE, "Try"), lesson])
+    check = d.Section(
+        "non_linearity", "Non-linearity", [verdicts[0], words, d.Verbatim(LONG_LINE, "Try"), lesson]
+    )
     estimates = [words, d.Equation(hostile, terms), table(coefficients, p_values=["p"])]
     return d.Description(
         "Linear regression",
@@ -53,10 +59,12 @@ def specimen(charts=None):
         + [d.Headline("Test error", "1.23 × 10⁻¹²", hostile)],
         [words, d.Prose(d.Name(hostile))],
         [
-            d.Section("Figures", [figures, d.Bullets([words, finding])]),
-            d.Section("Checks", [check], d.Part.CHECKS),
-            d.Section("Estimates", estimates, d.Part.ESTIMATES),
-            d.Section("Large tables", [table(wide), table(long), d.Verbatim(printout)]),
+            d.Section("figures", "Figures", [figures, d.Bullets([words, finding])]),
+            d.Section("checks", "Checks", [check], d.Part.CHECKS),
+            d.Section("estimates", "Estimates", estimates, d.Part.ESTIMATES),
+            d.Section(
+                "large_tables", "Large tables", [table(wide), table(long), d.Verbatim(printout)]
+            ),
         ],
         [hostile],
         f"lm({hostile!r})",

@@ -49,7 +49,7 @@ def test_sections_are_sorted_stably_and_numbered_with_their_figures_and_tables(s
 
 
 def test_a_section_with_nothing_in_it_is_left_out():
-    assert "Results" not in publish(described(d.Section("Inner", [figure()]))).html
+    assert "Results" not in publish(described(d.Section("inner", "Inner", [figure()]))).html
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_a_section_with_nothing_in_it_is_left_out():
         (d.Equation("y", []), "y = 0"),
         (d.Prose("A (", d.Name("x"), ", p < 0.001)."), "A (x, p < 0.001)."),
         (
-            d.Verdict("Outliers", "not assessed", d.Prose("Too few.")),
+            d.Verdict("outliers", "Outliers", "not assessed", d.Prose("Too few.")),
             "not assessed Outliers. Too few.",
         ),
         (d.Lesson("t", "b / s", "4 / 2 = 2", d.Prose("Means.")), "t b / s 4 / 2 = 2 Means."),
@@ -189,7 +189,9 @@ def test_a_template_extends_ours_even_under_the_same_name(tmp_path):
 
 def test_the_manuals_templates_work(tmp_path):
     manual = Path(__file__).parents[2] / "docs" / "customising-reports.md"
-    sections = [d.Section(name, [d.Prose(f"On {name}")]) for name in ("Estimates", "Checks")]
+    sections = [
+        d.Section(name.lower(), name, [d.Prose(f"On {name}")]) for name in ("Estimates", "Checks")
+    ]
     pages = []
     for source in re.findall(r"```jinja\n(.*?)```", manual.read_text(encoding="utf-8"), re.DOTALL):
         (tmp_path / "mine.html").write_text(source)

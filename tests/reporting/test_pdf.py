@@ -105,7 +105,7 @@ def test_headings_and_captions_stay_with_what_they_introduce(tmp_path):
             if i % 2
             else table({"x": [f"Chart{i}"] * (8 + 6 * i)})
         )
-        sections.append(d.Section(f"Heading{i}", [block]))
+        sections.append(d.Section(str(i), f"Heading{i}", [block]))
     pages = page_texts(publish(described(*sections), tmp_path / "r.pdf").path)
     for page in pages:
         shown = set(re.findall(r"Chart(\d)", page))

@@ -8,10 +8,10 @@ from islr_py.arrays import Floats
 from islr_py.assess.checks.working_regression import Regression
 from islr_py.core.fit import Fit
 from islr_py.data.vectors import Factor, Numeric
+from islr_py.inference.capabilities import has_family, has_least_squares
 from islr_py.inference.diagnostic_plots import row_labels
-from islr_py.inference.effect_plots import plottable_predictors
-from islr_py.inference.linear_model import LinearCore
-from islr_py.models.glm.fit import GlmFit
+from islr_py.inference.generalised_model import GeneralisedModel
+from islr_py.inference.predictor_grids import plottable_predictors
 from islr_py.numerics.distributions import normal_scores
 from islr_py.results.charts import Axis, Band, Bars, Boxes, Chart, Guide, Layer, Points, Trend
 
@@ -25,12 +25,12 @@ def curvature(fit: Fit, model: Regression, subject: Sequence[str]) -> list[Chart
     name = (
         subject[0] if len(subject) == 1 and subject[0] in plottable_predictors(fit.frame) else None
     )
-    if model.is_binary and name is None and isinstance(fit, GlmFit):
+    if model.is_binary and name is None and has_family(fit):
         return fit.charts("binned")
     axis, x = _driver(fit, model, name)
     if model.is_binary:
         return [_binned(model, axis, x)]
-    if isinstance(fit, LinearCore):
+    if has_least_squares(fit):
         return fit.charts("residuals") if name is None else fit.charts("predictors", variables=name)
     layers = [Guide(), Points(x, model.pearson), Trend(x, model.pearson, colour="accent")]
     return [Chart("", axis, Axis("Residual"), layers, alt=f"Residuals against {axis.label}.")]
@@ -148,7 +148,7 @@ def bars(values: Mapping[str, float], label: str) -> list[Chart]:
     return [Chart("", Axis(label), axis, [layer], alt=f"{label}: {', '.join(names)}.")]
 
 
-def separation(fit: GlmFit) -> list[Chart]:
+def separation(fit: GeneralisedModel) -> list[Chart]:
     """The response against the linear predictor."""
     rows = fit.influence.rows
     layers = [Points(fit.iterated.predictor[rows], fit.outcome.y[rows])]

@@ -1,35 +1,37 @@
 """``check``: every assumption of a fit, with a verdict and a remedy."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from islr_py.arguments import known_keywords
 from islr_py.arrays import Floats
 from islr_py.assess.checks import remedies
-from islr_py.assess.checks.assumptions import Assumptions, assumptions_of
 from islr_py.assess.checks.collinearity import collinearity
-from islr_py.assess.checks.columns import CROWDED, dimensionality, equal_covariance, scaling
+from islr_py.assess.checks.columns import CROWDED, dimensionality, scaling
 from islr_py.assess.checks.finding import Finding, not_assessed
 from islr_py.assess.checks.prediction import class_imbalance, overfitting
 from islr_py.assess.checks.regression import residual_findings
 from islr_py.assess.checks.result import Checks
 from islr_py.assess.checks.separation import separation
 from islr_py.assess.checks.serial import ordered_rows
+from islr_py.assess.checks.stand_ins import residual_regression, unshrunk_regression
 from islr_py.assess.checks.topics import REGRESSION_CHECKS, TOPICS
-from islr_py.assess.checks.unsupervised import Unsupervised, unsupervised_scaling
 from islr_py.assess.checks.variance import Driver, weight_factors
 from islr_py.core.fit import Fit
+from islr_py.core.model_info import Assumptions
+from islr_py.core.result import Result
 from islr_py.errors import DataError, NotApplicableError, quietly
 from islr_py.formula.inputs import PerRow
-from islr_py.models.glm.fit import GlmFit
+from islr_py.inference.capabilities import has_family
 from islr_py.numerics.threads import one_blas_thread
 
 _ON_RESIDUALS = (*REGRESSION_CHECKS[:-1], "overdispersion")
 
 
 @known_keywords
-def check(fit: Fit | Unsupervised, order: PerRow = None) -> Checks:
+def check(fit: Result, order: PerRow = None) -> Checks:
     """Check a model's assumptions. A verdict needs both a test and an effect of some size.
 
     Parameters
@@ -52,20 +54,18 @@ def check(fit: Fit | Unsupervised, order: PerRow = None) -> Checks:
     >>> table.verdict["nonlinearity"]
     'problem'
     """
-    if isinstance(fit, Unsupervised):
+    if isinstance(fit, Result) and fit.info and not fit.info.responses:
         if order is not None:
             raise DataError("order= is for models of a response, which have residuals.")
-        subject = "distances" if fit.observations is None else fit.observations.subject
-        return Checks(
-            model=fit.title, subject=subject, _findings={"scaling": unsupervised_scaling(fit)}
-        )
+        own = {name: run(fit) for name, run in fit.info.assumptions.own.items()}
+        return Checks(model=fit.title, _subject=fit.subject, _findings=own)
     if not isinstance(fit, Fit):
         raise NotApplicableError(f"check() takes a fitted model, not {type(fit).__name__}.")
     ordered_rows(fit, order)  # A bad order= is an error even where no check would use it.
     # Trial fits may overflow or be degenerate. A NaN passes no threshold, so it flags nothing.
     with quietly(), np.errstate(all="ignore"):
         findings = _findings(fit, assumptions_of(fit), order)
-    return Checks(model=fit.title, subject=fit.design.terms.formula.text, _findings=findings)
+    return Checks(model=fit.title, _subject=fit.subject, _findings=findings)
 
 
 def variance_weights(fit: Fit, by: Driver | Sequence[Driver] = None) -> Floats:
@@ -97,7 +97,7 @@ def variance_weights(fit: Fit, by: Driver | Sequence[Driver] = None) -> Floats:
         raise NotApplicableError(
             f"variance_weights() takes a fitted model, not {type(fit).__name__}."
         )
-    model = assumptions_of(fit).stand_in(fit)
+    model = (assumptions_of(fit).stand_in or residual_regression)(fit)
     if isinstance(model, str):
         raise DataError(f"variance_weights() has no residuals to use. {model}")
     if model.family.is_discrete:
@@ -108,9 +108,19 @@ def variance_weights(fit: Fit, by: Driver | Sequence[Driver] = None) -> Floats:
     own = frame.weights_or_ones.copy()
     with np.errstate(all="ignore"):
         own[model.rows] *= weight_factors(frame, model, drivers)
-    weights = np.full(len(fit.call.inputs.data), np.nan)
+    weights = np.full(len(fit.inputs.data), np.nan)
     weights[frame.positions] = own
     return weights
+
+
+def assumptions_of(fit: Fit) -> Assumptions:
+    """What the model has declared. Without that, a check would find nothing and reassure."""
+    if fit.info is None:
+        raise DataError(
+            f"{type(fit).__name__} has not declared its assumptions, so they cannot be checked. "
+            "Call islr_py.interface.declare() for it."
+        )
+    return fit.info.assumptions
 
 
 @one_blas_thread()
@@ -118,18 +128,19 @@ def _findings(fit: Fit, assumptions: Assumptions, order: PerRow) -> dict[str, Fi
     wanted = _wanted(fit, assumptions)
     found = dict.fromkeys(REGRESSION_CHECKS, not_assessed(assumptions.reason))
     if on_residuals := [name for name in _ON_RESIDUALS if name in wanted]:
-        model = assumptions.stand_in(fit)
+        model = (assumptions.stand_in or residual_regression)(fit)
         judged = residual_findings(fit, model, on_residuals, order, assumptions.more_flexible)
-        found |= {name: each.of_model(assumptions.judged) for name, each in judged.items()}
+        which = "In the full, unshrunk model" * (assumptions.stand_in is unshrunk_regression)
+        found |= {name: each.of_model(which) for name, each in judged.items()}
     others: dict[str, Callable[[], Finding]] = {
         "collinearity": lambda: collinearity(fit),
         "separation": lambda: separation(fit),
-        "equal_covariance": lambda: equal_covariance(fit),
         "overfitting": lambda: overfitting(fit, assumptions.simpler),
         "class_imbalance": lambda: class_imbalance(fit),
         "scaling": lambda: _scaling(fit),
         "dimensionality": lambda: dimensionality(fit, assumptions.is_regularised),
     }
+    others |= {name: partial(run, fit) for name, run in assumptions.own.items()}
     found |= {name: run() for name, run in others.items() if name in wanted}
     return {name: found[name] for name in TOPICS if name in found}
 
@@ -138,7 +149,7 @@ def _wanted(fit: Fit, assumptions: Assumptions) -> set[str]:
     wanted = set(assumptions.checks)
     if fit.classes is not None:
         wanted |= {"overfitting", "class_imbalance"}
-    has_counts = isinstance(fit, GlmFit) and fit.family.is_discrete
+    has_counts = has_family(fit) and fit.family.is_discrete
     if not has_counts and fit.classes is None and fit.call.options.get("family") != "poisson":
         wanted -= {"separation", "overdispersion"}
     if fit.design.width > max(CROWDED * fit.nobs(), 1):

@@ -16,9 +16,7 @@ from islr_py.core.fit import Fit
 from islr_py.core.vif import inflation_of
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.syntax import Chain, Node
-from islr_py.inference.linear_model import LinearCore
-from islr_py.models.glm.fit import GlmFit
-from islr_py.models.regsubsets.fit import SubsetFit
+from islr_py.inference.capabilities import has_family, has_least_squares
 from islr_py.numerics.distributions import f_upper
 from islr_py.numerics.least_squares import LeastSquares, least_squares
 from islr_py.results.document import Grade, Name, Prose
@@ -42,8 +40,8 @@ class MainEffects:
         """Group the main effects that the model uses by the column of the data that they read."""
         frame, design = fit.frame, fit.design
         is_used = np.ones(design.width, bool)
-        if isinstance(fit, SubsetFit):
-            is_used = fit.found.coefficients[fit.id - 1] != 0
+        if fit.info and fit.info.assumptions.columns_used:
+            is_used = fit.info.assumptions.columns_used(fit)
         labels: dict[str, list[str]] = {}
         for label, *others in design.terms.terms:
             node = design.terms.variables[label]
@@ -125,20 +123,20 @@ def _is_harmful(factor: float, p: float) -> bool:
 def _solution(fit: Fit, mains: MainEffects) -> LeastSquares:
     """Under the fit's working weights, as in ``vif``, unless separation has sent them to 0."""
     frame, weights = mains.frame, fit.frame.weights
-    if isinstance(fit, LinearCore) and not _is_separated(fit):
-        if frame is fit.frame:
+    if has_least_squares(fit) and not _is_separated(fit):
+        if fit.is_training(frame):
             return fit.solution
         weights = fit.working_weights
     return least_squares(frame.matrix, np.zeros(len(frame)), weights, intercept=True)
 
 
 def _is_separated(fit: Fit) -> bool:
-    return isinstance(fit, GlmFit) and fit.separation is not None
+    return has_family(fit) and fit.separation is not None
 
 
 def _p_value(fit: Fit, labels: list[str]) -> float:
     """Wald's test of every term that holds the variable; NaN if the model has no such test."""
-    if not isinstance(fit, LinearCore) or _is_separated(fit):
+    if not has_least_squares(fit) or _is_separated(fit):
         return np.nan
     design, solution = fit.design, fit.solution
     terms = [k for k, term in enumerate(design.terms.terms) if set(term) & set(labels)]

@@ -10,7 +10,7 @@ from islr_py.assess.checks import charts, remedies
 from islr_py.assess.checks.finding import Finding, Sizes, not_assessed, reassurance
 from islr_py.assess.checks.working_regression import Regression
 from islr_py.core.fit import Fit
-from islr_py.models.glm.fit import GlmFit
+from islr_py.inference.capabilities import has_family
 from islr_py.numerics.distributions import chi_squared_upper
 from islr_py.numerics.families import Binomial, NegativeBinomial, Poisson, are_whole
 from islr_py.results.document import Prose
@@ -21,7 +21,7 @@ _RATIOS = Sizes(1.2, 1.5)
 
 def overdispersion(fit: Fit, model: Regression) -> Finding:
     """Pearson's X² over its degrees of freedom, in the model without discordant rows."""
-    assert isinstance(fit, GlmFit)
+    assert has_family(fit)
     family, chart = fit.family, partial(charts.dispersion, model)
     if model.is_binary:
         return not_assessed("The mean of a single yes or no fixes its variance.")
@@ -40,7 +40,7 @@ def overdispersion(fit: Fit, model: Regression) -> Finding:
     )
     link = {} if family.link.name == family.links[0] else {"link": family.link.name}
     remedy = remedies.updated(None, family=f"quasi{family.name}", **link)
-    is_open = fit.is_parametric and are_whole(model.y)
+    is_open = not fit.has_curves and are_whole(model.y)
     if is_open and isinstance(allowing_for_overdispersion(model).family, NegativeBinomial):
         remedy = remedies.as_model(fit, "glm_nb", ("weights", "offset", "contrasts"), **link)
     return Finding(verdict, text, remedy, chart)

@@ -32,9 +32,7 @@ from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
 from islr_py.core.fit import Fit
 from islr_py.errors import DataError
 from islr_py.formula.syntax import Name as ColumnName
-from islr_py.models.glm.fit import GlmFit
-from islr_py.models.glm_nb.fit import NegativeBinomialFit
-from islr_py.models.lm.fit import LinearFit
+from islr_py.inference.capabilities import has_family, has_least_squares
 from islr_py.numerics.distributions import f_upper
 from islr_py.numerics.links import LINKS
 from islr_py.results.document import Grade, Name, Prose
@@ -105,7 +103,7 @@ def nonlinearity(
 def logged(fit: Fit, search: Search, model: Regression) -> tuple[str, Regression] | None:
     """The remedy and the model of log(y), if its mean is straight and its variance even."""
     response = fit.design.terms.formula.response
-    is_open = isinstance(fit, LinearFit) and isinstance(response, ColumnName)
+    is_open = has_least_squares(fit) and not has_family(fit) and isinstance(response, ColumnName)
     if not is_open or fit.frame.offset is not None or fit.observed(fit.frame).min() <= 0:
         return None
     transformed = replace(model, y=np.log(model.y))
@@ -166,10 +164,10 @@ def _rescaling(fit: Fit, search: Search, model: Regression, to_beat: float) -> s
 
 
 def _other_links(fit: Fit, model: Regression) -> Iterator[tuple[str, Regression]]:
-    if not isinstance(fit, GlmFit) or not fit.is_parametric or fit.frame.offset is not None:
+    if not has_family(fit) or fit.has_curves or fit.frame.offset is not None:
         return
     family = fit.family
-    restated = {} if isinstance(fit, NegativeBinomialFit) else {"family": family.name}
+    restated = {"family": family.name} if "family" in fit.call.options else {}
     for name in family.links[:3]:
         if name != family.link.name and fit.call.options.get("start") is None:
             relinked = replace(model, family=replace(family, link=LINKS[name]), start=None)

@@ -13,7 +13,6 @@ from islr_py.assess.checks.finding import SMALL_SAMPLE, Finding, not_assessed
 from islr_py.assess.classification.predictions import TRAINING
 from islr_py.assess.performance import SEED, Performance, performance
 from islr_py.core.fit import Fit
-from islr_py.core.response_checks import class_labels
 from islr_py.errors import IslrError, count
 from islr_py.results.document import Grade, Name, Prose
 from islr_py.results.readable import percent, readable
@@ -127,7 +126,7 @@ def class_imbalance(fit: Fit) -> Finding:
     frame, n_classes = fit.frame, len(fit.classes)
     y, weights = fit.observed(frame), frame.weights_or_ones
     totals = np.bincount(y, weights, n_classes)
-    shares, labels = totals / totals.sum(), class_labels(fit)
+    shares, labels = totals / totals.sum(), fit.response.class_labels
     rare = int(np.where(totals > 0, totals, np.inf).argmin())
     n_rare = int(np.count_nonzero(weights[y == rare]))
     text = Prose(

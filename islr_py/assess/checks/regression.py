@@ -28,7 +28,7 @@ from islr_py.assess.checks.variance import (
 from islr_py.assess.checks.working_regression import Regression
 from islr_py.core.fit import Fit
 from islr_py.formula.inputs import PerRow
-from islr_py.inference.linear_model import LinearCore
+from islr_py.inference.capabilities import has_least_squares
 from islr_py.results.document import Name, Prose
 from islr_py.results.readable import readable
 
@@ -87,7 +87,7 @@ def residual_findings(
     influential = discordant.rows[discordant.has_leverage & is_reported]
     found["outliers"] = outliers(fit, even, discordant, influential, is_doubtful)
     is_curved, is_evened = model is not original, even is not model
-    if isinstance(fit, LinearCore) and even is original:
+    if has_least_squares(fit) and even is original:
         # The fit's own plots are richer, and here they show the model that was judged.
         found["influence"] = _drawn_as(found["influence"], fit, "leverage")
         if model.family.is_discrete and model.dispersion < _NEARLY_ONE:

@@ -40,7 +40,7 @@ def with_terms(fit: Fit, removed: Sequence[Term], added: Sequence[Term]) -> str:
     changes += [f" + {':'.join(term)}" for term in added]
     stale = [name for name in _BY_COLUMN if fit.call.options.get(name) is not None]
     kept = {v for term in [*fit.design.terms.terms, *added] if term not in removed for v in term}
-    if any({name, f"`{name}`"}.isdisjoint(kept) for name in fit.call.inputs.contrasts or ()):
+    if any({name, f"`{name}`"}.isdisjoint(kept) for name in fit.inputs.contrasts or ()):
         stale.append("contrasts")
     return updated(". ~ ." + "".join(dict.fromkeys(changes)), **dict.fromkeys(stale))
 
@@ -74,9 +74,9 @@ def validated(fit: Fit) -> str:
 
 def as_model(fit: Fit, function: str, takes: Sequence[str] = (), **options: Any) -> str:
     """Another model of the same formula and rows, with any of the arguments that it ``takes``."""
-    given = fit.call.inputs.keywords()
+    given = fit.inputs.keywords()
     carried = [
-        f"{name}={literal(value) if isinstance(value, str) else f'fit.call.inputs.{name}'}"
+        f"{name}={literal(value) if isinstance(value, str) else f'fit.inputs.{name}'}"
         for name, value in given.items()
         if name in ("subset", "env", *takes)
     ]

@@ -2,16 +2,15 @@
 
 import html
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
 from islr_py.assess.checks.finding import Finding
 from islr_py.assess.checks.topics import TOPICS
-from islr_py.core.result import ChartMaker, Result
+from islr_py.core.result import ChartMaker, ChartMakers, Result
 from islr_py.errors import count
 from islr_py.results.charts import Chart
 from islr_py.results.document import (
@@ -39,15 +38,16 @@ _COLOURS: dict[Grade, str] = {
 _CELL = 'style="text-align:left;vertical-align:top"'
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Checks(Result):
     """A verdict on each of a model's assumptions. ``model`` and ``subject`` name the fit."""
 
     model: str
-    subject: str
+    _subject: str
     _findings: Mapping[str, Finding]
 
-    _hooks: ClassVar[frozenset[str]] = Result._hooks | {"model", "section", "subject", "verdicts"}
+    @property
+    def subject(self) -> str:
+        return self._subject
 
     @property
     def title(self) -> str:
@@ -60,7 +60,7 @@ class Checks(Result):
         return pd.DataFrame(rows, list(self._findings), ["verdict", "finding", "remedy"])
 
     def __str__(self) -> str:
-        lines = [wrapped(self.title), wrapped(self.subject), ""]
+        lines = [wrapped(self.title), wrapped(self._subject), ""]
         for name, found in self._assessed.items():
             verdict = found.verdict.upper() if found.is_flagged else found.verdict
             lines += [f"{verdict:<9}{name}", wrapped(str(found.text), " " * 9, "")]
@@ -86,7 +86,7 @@ class Checks(Result):
             rows.append(
                 f"<tr><th {_CELL}>{name}</th><td {_CELL}>{verdict}</td><td {_CELL}>{text}</td></tr>"
             )
-        caption = html.escape(f"{self.title}, {self.subject}")
+        caption = html.escape(f"{self.title}, {self._subject}")
         # The classes stop notebooks from reading a $ in a name as mathematics.
         return (
             f'<table class="tex2jax_ignore mathjax_ignore"><caption {_CELL}>{caption}</caption>'
@@ -112,7 +112,7 @@ class Checks(Result):
             for reason, names in self._skipped.items()
         ]
         line = [Prose(f"Not assessed: {'; '.join(skipped)}.")] if skipped else []
-        return Section("Checks", [*line, *blocks], Part.CHECKS)
+        return Section("checks", "Checks", [*line, *blocks], Part.CHECKS)
 
     def describe(self) -> Description:
         grades = [found.verdict for found in self._findings.values()]
@@ -121,7 +121,7 @@ class Checks(Result):
         ]
         return Description(
             self.title,
-            self.subject,
+            self._subject,
             headlines=[*headlines[1:], headlines[0]],
             findings=[Prose(self._tally)],
             sections=[self.section()],
@@ -136,7 +136,7 @@ class Checks(Result):
             blocks.append(Panels(charts, Prose(f"{topic.healthy} {found.marks}".strip())))
         if found.is_flagged:
             blocks += [Prose(topic.consequence), Verbatim(_shown(name, found.remedy), "Try")]
-        return Section(topic.name, blocks, Part.CHECKS)
+        return Section(name, topic.name, blocks, Part.CHECKS)
 
     def _charts(self, *names: str) -> list[Chart]:
         charts = []
@@ -147,7 +147,7 @@ class Checks(Result):
             charts += [replace(c, title=f"{TOPICS[name].name}: {found.verdict}") for c in drawn]
         return charts
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _chart_makers(self) -> ChartMakers:
         drawn = [name for name, found in self._findings.items() if found.charts]
         each: dict[str | int, ChartMaker] = {name: partial(self._charts, name) for name in drawn}
         return {"all": partial(self._charts, *drawn), **each}
@@ -173,7 +173,7 @@ class Checks(Result):
 
 
 def _verdict(name: str, found: Finding) -> Verdict:
-    return Verdict(TOPICS[name].name, found.verdict, found.text)
+    return Verdict(name, TOPICS[name].name, found.verdict, found.text)
 
 
 def _shown(name: str, remedy: str) -> str:

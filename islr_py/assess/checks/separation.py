@@ -8,8 +8,9 @@ from islr_py.assess.checks import charts, remedies
 from islr_py.assess.checks.finding import Finding, named
 from islr_py.core.fit import Fit
 from islr_py.errors import count
-from islr_py.models.glm.fit import GlmFit
-from islr_py.models.glm.notes import separating_terms
+from islr_py.inference.capabilities import has_family
+from islr_py.inference.generalised_model import GeneralisedModel
+from islr_py.inference.separation import separating_terms
 from islr_py.numerics.families import Binomial
 from islr_py.results.document import Grade, Prose
 
@@ -20,7 +21,7 @@ _FINITE = "Every coefficient has a finite estimate"
 
 def separation(fit: Fit) -> Finding:
     """A rare level whose few rows happen to agree is a caution; anything more is a problem."""
-    if not isinstance(fit, GlmFit):
+    if not has_family(fit):
         return _from_notes(fit)
     found, remedy, chart = fit.separation, _remedy(fit), partial(charts.separation, fit)
     if found is None:
@@ -40,7 +41,7 @@ def separation(fit: Fit) -> Finding:
     return Finding("problem" if is_problem else "caution", text, remedy, chart)
 
 
-def _chance(fit: GlmFit, rows: np.ndarray) -> float:
+def _chance(fit: GeneralisedModel, rows: np.ndarray) -> float:
     """The probability of these rows' responses at the overall rate."""
     y, weights, rate = fit.outcome.y[rows], fit.outcome.weights[rows], fit.problem.average
     if isinstance(fit.family, Binomial):
@@ -49,13 +50,13 @@ def _chance(fit: GlmFit, rows: np.ndarray) -> float:
     return float(np.exp(-rate * len(y)))
 
 
-def _remedy(fit: GlmFit) -> str:
+def _remedy(fit: GeneralisedModel) -> str:
     """A light ridge penalty where one can be fitted; otherwise likelihood ratio tests."""
     family = fit.family
     is_logistic = fit.classes is not None and family.link.name == "logit"
     is_poisson = (family.name, family.link.name) == ("poisson", "log")
     has_slopes = fit.design.terms.intercept and fit.solution.rank > 1
-    if not (fit.is_parametric and has_slopes and (is_logistic or is_poisson)):
+    if not (not fit.has_curves and has_slopes and (is_logistic or is_poisson)):
         return "anova(fit)"
     penalty = float(f"{1 / fit.nobs():.1g}")
     name = "binomial" if is_logistic else "poisson"

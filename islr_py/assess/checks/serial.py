@@ -23,7 +23,7 @@ from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, count
 from islr_py.formula.inputs import PerRow
 from islr_py.formula.rows import per_row
-from islr_py.inference.linear_model import LinearCore
+from islr_py.inference.capabilities import has_least_squares
 from islr_py.numerics.distributions import t_two_sided
 from islr_py.results.document import Name, Prose
 from islr_py.results.readable import p_phrase, readable
@@ -59,7 +59,7 @@ def ordered_rows(fit: Fit, order: PerRow = None) -> Ints:
 def _sorter(fit: Fit, order: PerRow) -> Ints:
     if order is None:
         return np.arange(len(fit.frame))
-    vector = per_row(order, "order=", fit.call.inputs)[0].take(fit.frame.positions)
+    vector = per_row(order, "order=", fit.inputs)[0].take(fit.frame.positions)
     keys = vector.codes if isinstance(vector, Factor) else vector.values
     if keys.ndim != 1:
         raise DataError("order= takes one column, such as a date.")
@@ -165,7 +165,7 @@ def _remedy(fit: Fit, sequencing: Sequencing, r: float) -> str:
     """Newey-West errors where there are any; otherwise rows far enough apart to be independent."""
     is_in_order = bool((np.diff(sequencing.rank) > 0).all())
     rows = "ordered_rows(fit)" if is_in_order else _rows_code(fit, sequencing)
-    if isinstance(fit, LinearCore) and fit.is_parametric:
+    if has_least_squares(fit) and not fit.has_curves:
         model = "fit" if is_in_order else f"update(fit, subset={rows})"
         return f'summary({model}, vcov="NW")'
     gap = np.log(_NEGLIGIBLE_CORRELATION) / np.log(np.clip(abs(r), 0.2, 0.9))
@@ -175,7 +175,7 @@ def _remedy(fit: Fit, sequencing: Sequencing, r: float) -> str:
 def _rows_code(fit: Fit, sequencing: Sequencing) -> str:
     """Code for the rows in order. An array has no name in the remedy's scope, so seek one."""
     order: Any = sequencing.order
-    inputs = fit.call.inputs
+    inputs = fit.inputs
     if isinstance(order, str):
         return f"ordered_rows(fit, {remedies.literal(order)})"
     given = pd.Index(inputs.aligned(order, "order="))

@@ -1,6 +1,7 @@
 """The Regression that stands in for each kind of fit."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -8,11 +9,8 @@ from islr_py.arrays import Floats
 from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
 from islr_py.core.fit import Fit
 from islr_py.formula.frame import ModelFrame
+from islr_py.inference.capabilities import has_family, has_least_squares
 from islr_py.inference.family_outcome import Outcome, family_outcome
-from islr_py.inference.linear_model import LinearCore
-from islr_py.models.glm.fit import GlmFit
-from islr_py.models.glmnet.fit import PathFit
-from islr_py.models.shared.smoother.fit import SmootherFit
 from islr_py.numerics.families import Binomial, Family, are_whole, family_named
 
 _FEWEST_ROWS_PER_COLUMN = 3
@@ -20,13 +18,13 @@ _FEWEST_ROWS_PER_COLUMN = 3
 
 def own_regression(fit: Fit) -> Regression | str:
     """A linear, generalised linear or additive model itself, less any separated rows."""
-    assert isinstance(fit, LinearCore)
+    assert has_least_squares(fit)
     frame = fit.frame
-    if not isinstance(fit, GlmFit):
+    if not has_family(fit):
         return _regression(frame, Outcome(fit.observed(frame), frame.weights_or_ones), GAUSSIAN)
     model = _regression(frame, fit.outcome, fit.family)
     model = replace(model, start=fit.iterated.predictor[model.rows])
-    if not fit.is_parametric:
+    if fit.has_curves:
         curves = fit.iterated.predictor[model.rows] - fit.solution.predict(model.x)
         model = _with_leverage(replace(model, offset=curves), fit.influence.leverage, fit.rank)
     if fit.separation is None:
@@ -38,7 +36,7 @@ def own_regression(fit: Fit) -> Regression | str:
 
 def unshrunk_regression(fit: Fit) -> Regression | str:
     """The full model without shrinkage, whose residuals carry no bias from the penalty."""
-    name = fit.penalty.family if isinstance(fit, PathFit) else "gaussian"
+    name = fit.call.options.get("family", "gaussian")
     if len(fit.classes or ()) > 2 or name == "multinomial":
         return "A response with several classes has no single residual."
     if fit.nobs() < _FEWEST_ROWS_PER_COLUMN * fit.design.width:
@@ -47,7 +45,7 @@ def unshrunk_regression(fit: Fit) -> Regression | str:
     return _regression(fit.frame, family_outcome(fit.frame, family), family)
 
 
-def residual_regression(fit: Fit) -> Regression | str:
+def residual_regression(fit: Any) -> Regression | str:
     """A flexible model's predictions as an offset, with its leverages if it has them."""
     if fit.classes is not None:
         return "A classifier has no residuals."
@@ -56,7 +54,7 @@ def residual_regression(fit: Fit) -> Regression | str:
     model = _regression(constant, Outcome(fit.observed(frame), frame.weights_or_ones), GAUSSIAN)
     predictions = fit.predict_mean(frame)[model.rows]
     model = replace(model, x=np.ones((len(model), 1)), offset=predictions, intercept=True)
-    if not isinstance(fit, SmootherFit):
+    if not hasattr(type(fit), "hatvalues"):
         return model
     leverage = fit.hatvalues().to_numpy()
     leverage = leverage[model.rows] if len(leverage) == len(frame) else leverage

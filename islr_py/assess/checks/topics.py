@@ -94,3 +94,10 @@ TOPICS = {
 }
 
 REGRESSION_CHECKS = tuple(TOPICS)[:6]
+
+# Reasons why the regression checks do not apply.
+ONE_SURFACE = "A smoother has no separate coefficients."
+NO_RESIDUALS = "A classifier has no residuals."
+NO_ERRORS = "This model gives no standard errors, and shrinks or selects its coefficients."
+FLEXIBLE = "This model assumes no form for the mean or the errors."
+SHRUNK_CHECKS = ("nonlinearity", "correlated_errors", "outliers")

@@ -17,7 +17,7 @@ from islr_py.assess.checks.serial import Sequencing
 from islr_py.assess.checks.working_regression import Regression
 from islr_py.data.vectors import Factor, Vector
 from islr_py.formula.frame import ModelFrame
-from islr_py.inference.effect_plots import plottable_predictors
+from islr_py.inference.predictor_grids import plottable_predictors
 from islr_py.numerics.distributions import f_upper
 from islr_py.numerics.splines import natural_spline_basis
 from islr_py.results.document import Grade

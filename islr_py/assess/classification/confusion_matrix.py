@@ -1,9 +1,7 @@
 """The confusion matrix, and the rates that come from it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +11,7 @@ from islr_py.arrays import Floats
 from islr_py.assess.classification import charts
 from islr_py.assess.classification.predictions import ClassPredictions, predictions_of, printed
 from islr_py.core.fit import Fit
-from islr_py.core.result import ChartMaker, Result
+from islr_py.core.result import ChartMakers, Result
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Level
 from islr_py.formula.inputs import PerRow
@@ -74,7 +72,6 @@ def confusion(
     return Confusion.of(predictions_of(fit, newdata, weights, "confusion", choices, moved), moved)
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Confusion(Result):
     """The result of ``confusion``.
 
@@ -84,8 +81,6 @@ class Confusion(Result):
 
     predictions: ClassPredictions
     threshold: float | None = None
-
-    _hooks: ClassVar[frozenset[str]] = Result._hooks | {"blocks", "of", "predictions"}
 
     @classmethod
     def of(cls, predictions: ClassPredictions, threshold: float | None = None) -> "Confusion":
@@ -236,7 +231,11 @@ class Confusion(Result):
                 Headline("Specificity", percent(rates["specificity"]), f"of true {negative} found"),
             ]
         blocks = [*self.blocks(), *charts.probability_panels(predictions)]
-        sections = [Section("Predicted and true classes", blocks, Part.PERFORMANCE)]
+        sections = [
+            Section(
+                "predicted_and_true_classes", "Predicted and true classes", blocks, Part.PERFORMANCE
+            )
+        ]
         return predictions.description(
             self.title, headlines, self._findings(), sections, self.notes
         )
@@ -258,7 +257,7 @@ class Confusion(Result):
         )
         return [overall, worst] if self.error else [overall]
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _chart_makers(self) -> ChartMakers:
         return {
             "matrix": lambda: [charts.matrix_chart(self.table)],
             "threshold": partial(charts.threshold_charts, self.predictions),

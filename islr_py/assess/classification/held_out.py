@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from islr_py.arguments import refuse_unknown
-from islr_py.arrays import Floats
 from islr_py.core.fit import Fit
 from islr_py.data.frames import Data, with_row_as_table
 from islr_py.errors import DataError, NotApplicableError, count
@@ -16,7 +15,6 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs, PerRow
 from islr_py.formula.rows import per_row
 from islr_py.formula.values import column_of_numbers
-from islr_py.inference.generalised_model import GlmCore
 
 NOTHING_TO_ASSESS = "No row has both a response and a prediction, so there is nothing to assess."
 # The arguments of predict that choose among the models which one fit holds.
@@ -36,18 +34,11 @@ def assessed_frame(fit: Fit, newdata: Data | None, weights: PerRow, verb: str) -
     if newdata is None:
         raise DataError("weights= goes with newdata=. The training rows keep the fit's weights.")
     newdata = with_row_as_table(newdata, fit.design.sources)
-    vector, _ = per_row(
-        weights, "weights=", Inputs.of("~ 1", newdata, env=fit.call.inputs.whole_env())
-    )
+    vector, _ = per_row(weights, "weights=", Inputs.of("~ 1", newdata, env=fit.inputs.whole_env()))
     values = column_of_numbers(vector, "weights=")[frame.positions]
     if not (np.isfinite(values) & (values >= 0)).all():
         raise DataError("weights= must be a number of zero or more in every complete row.")
     return replace(frame, weights=values)
-
-
-def case_weights(fit: Fit, frame: ModelFrame) -> Floats:
-    """How much each row counts: its weight, times the trials of cbind(successes, failures)."""
-    return frame.weights_or_ones * (fit.trials(frame) if isinstance(fit, GlmCore) else 1)
 
 
 def check_choices(fit: Fit, choices: Mapping[str, Any], verb: str, *own: str) -> None:

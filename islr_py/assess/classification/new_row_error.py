@@ -7,16 +7,15 @@ import numpy as np
 from islr_py.assess.classification.held_out import (
     NOTHING_TO_ASSESS,
     assessed_frame,
-    case_weights,
     check_choices,
     chosen_predictions,
     left_out_note,
 )
 from islr_py.core.fit import Fit
+from islr_py.core.overlap import overlap_notes
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, warn
 from islr_py.formula.inputs import PerRow
-from islr_py.models.overlap import overlap_notes
 
 
 def test_error(
@@ -72,7 +71,7 @@ def test_error(
         )
         losses = np.where(predicted < 0, np.nan, predicted != observed)
     usable = ~np.isnan(losses)
-    counts = case_weights(fit, frame)[usable]
+    counts = fit.response.case_weights(frame)[usable]
     if not counts.any():
         raise DataError(NOTHING_TO_ASSESS)
     if n_left_out := frame.n_missing + int((~usable).sum()):

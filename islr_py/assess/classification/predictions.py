@@ -18,12 +18,12 @@ from islr_py.assess.classification.held_out import (
 )
 from islr_py.core.call import Code, python_call
 from islr_py.core.fit import Fit
+from islr_py.core.overlap import overlap_notes
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor, Level, level_label
 from islr_py.errors import DataError, NotApplicableError, count
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import PerRow
-from islr_py.models.overlap import overlap_notes
 from islr_py.results.document import Description, Headline, Prose, Section
 from islr_py.results.summary import with_notes, wrapped
 
@@ -78,7 +78,7 @@ class ClassPredictions:
             probabilities=partial(_probabilities, fit, frame, twins),
             scores=scores,
             weights=frame.weights,
-            n_left_out=0 if frame is fit.frame else frame.n_missing,
+            n_left_out=0 if fit.is_training(frame) else frame.n_missing,
         )
 
     def __len__(self) -> int:

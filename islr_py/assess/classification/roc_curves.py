@@ -1,9 +1,8 @@
 """ROC curves, alone or overlaid."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from islr_py.assess.classification import charts
 from islr_py.assess.classification.predictions import ClassPredictions, predictions_of, printed
 from islr_py.assess.classification.ranking import Ranking
 from islr_py.core.fit import Fit
-from islr_py.core.result import ChartMaker, Result
+from islr_py.core.result import ChartMakers, Result
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Level
 from islr_py.errors import DataError, listing, quietly
@@ -94,7 +93,6 @@ def roc_of(predictions: ClassPredictions, level: float = 0.95) -> "Roc | RocOver
     return RocOverlay.of(curves)
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Roc(Result):
     """One ROC curve."""
 
@@ -102,14 +100,6 @@ class Roc(Result):
     ranking: Ranking
     code: int
     level: float
-
-    _hooks: ClassVar[frozenset[str]] = Result._hooks | {
-        "blocks",
-        "code",
-        "of",
-        "predictions",
-        "ranking",
-    }
 
     @classmethod
     def of(cls, predictions: ClassPredictions, code: int = 1, level: float = 0.95) -> "Roc":
@@ -204,14 +194,16 @@ class Roc(Result):
             Headline("Positive class", label, f"of {predictions.response}"),
         ]
         blocks = [*self.blocks(), *charts.probability_panels(predictions)]
-        sections = [Section("Ranking and calibration", blocks, Part.PERFORMANCE)]
+        sections = [
+            Section("ranking_and_calibration", "Ranking and calibration", blocks, Part.PERFORMANCE)
+        ]
         return predictions.description(self.title, headlines, [finding], sections, self.notes)
 
     @property
     def _interval_phrase(self) -> str:
         return f"{percent(self.level)} interval {self.ci[0]:.3f} to {self.ci[1]:.3f}"
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _chart_makers(self) -> ChartMakers:
         label = f"{self.predictions.response} = {self.predictions.labels[self.code]}"
         return {
             "roc": lambda: [charts.roc_chart({label: self.ranking})],
@@ -220,13 +212,10 @@ class Roc(Result):
         }
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class RocOverlay(Result):
     """Several ROC curves by name. ``overlay[name]`` is one of them."""
 
     curves: tuple[tuple[str, Roc], ...]
-
-    _hooks: ClassVar[frozenset[str]] = Result._hooks | {"blocks", "curves", "of"}
 
     @classmethod
     def of(cls, curves: Mapping[str, Roc]) -> "RocOverlay":
@@ -282,7 +271,7 @@ class RocOverlay(Result):
                 Prose("The largest area is for ", Name(best.index[0]), "."),
                 *map(Prose, self._cautions),
             ],
-            [Section("Ranking", self.blocks(), Part.PERFORMANCE)],
+            [Section("ranking", "Ranking", self.blocks(), Part.PERFORMANCE)],
             self.notes,
         )
 
@@ -297,7 +286,7 @@ class RocOverlay(Result):
         cautions = [curve.predictions.cautions for _, curve in self.curves]
         return cautions[0] if all(cautions) else []
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _chart_makers(self) -> ChartMakers:
         return {"roc": lambda: [charts.roc_chart({name: c.ranking for name, c in self.curves})]}
 
 

@@ -1,6 +1,6 @@
 """``boot::cv.glm``: its folds, and its correction for training on fewer rows."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,10 +20,10 @@ from islr_py.assess.resampling.splits import Splits, splits_by_label
 from islr_py.core.call import Code
 from islr_py.core.copies import case_numbers
 from islr_py.core.fit import Fit
-from islr_py.core.result import ChartMaker, Result
+from islr_py.core.result import ChartMakers, Result
 from islr_py.data.frames import Data, as_frame
 from islr_py.errors import DataError
-from islr_py.inference.linear_model import LinearCore
+from islr_py.inference.capabilities import has_least_squares
 from islr_py.numerics.folds import checked_fold_count
 from islr_py.numerics.random import recorded_seed, stream
 from islr_py.results.charts import Axis, Chart, Guide, Points
@@ -112,7 +112,7 @@ def _check_arguments(data: Data, fit: Fit, cost: object) -> None:
         raise DataError("cv_glm() needs a numeric response or two classes. Use cv().")
     if not (cost is None or callable(cost)):
         raise DataError(f"cost= must be a function, not {cost!r}. For the folds, write K=.")
-    own = fit.call.inputs.data
+    own = fit.inputs.data
     columns = [name for name in fit.design.sources if name in own.columns]
     given = as_frame(data).reindex(columns=columns).reset_index(drop=True)
     candidates = (own[columns], own[columns].take(fit.frame.positions))
@@ -201,7 +201,7 @@ def _by_leverage(costing: _Costing) -> Floats:
     frame, costs = fit.frame, np.full((len(splits), 3), np.nan)
     is_single = len(splits) == len(frame) == fit.nobs()
     deleted = deleted_residuals(fit) if is_single else None
-    if deleted is None or not isinstance(fit, LinearCore):
+    if deleted is None or not has_least_squares(fit):
         return costs
     y, fitted = fit.observed(frame), fit.predict_mean(frame)
     z = fit.solution.whitened(frame.matrix)
@@ -219,7 +219,6 @@ def _by_leverage(costing: _Costing) -> Floats:
     return costs
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class AdjustedCrossValidation(Result):
     """The result of ``cv_glm``."""
 
@@ -257,14 +256,16 @@ class AdjustedCrossValidation(Result):
             self._formula,
             headlines=headlines,
             findings=[Prose(f"On rows that it had not seen, the model's mean cost was {raw}.")],
-            sections=[Section("How well it predicts", [panels], Part.PERFORMANCE)],
+            sections=[
+                Section("how_well_it_predicts", "How well it predicts", [panels], Part.PERFORMANCE)
+            ],
             notes=self.notes,
             python_call=self._python,
             r_call=self._r,
             seed=self.seed,
         )
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _chart_makers(self) -> ChartMakers:
         return {"folds": self._fold_charts}
 
     def _fold_charts(self) -> list[Chart]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
@@ -25,10 +24,10 @@ from islr_py.assess.resampling.statistics import (
 )
 from islr_py.core.call import Code, python_call, seeded_python
 from islr_py.core.fit import Fit
-from islr_py.core.result import ChartMaker, Result
+from islr_py.core.result import ChartMakers, Result
 from islr_py.data.frames import as_frame
 from islr_py.errors import DataError, count, listing, warn
-from islr_py.inference.linear_model import interval_table
+from islr_py.inference.estimates import interval_table
 from islr_py.numerics.random import RandomStream, recorded_seed, stream, using
 from islr_py.results.document import Description
 from islr_py.results.printing import matrix_text
@@ -181,7 +180,6 @@ def _notes(
     return notes
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Bootstrap(Result):
     """The result of ``boot``."""
 
@@ -322,7 +320,7 @@ class Bootstrap(Result):
             for item in (index if isinstance(index, list | tuple | range) else [index])
         ]
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _chart_makers(self) -> ChartMakers:
         return {which: partial(self._charts, which) for which in ("both", "histogram", "qq")}
 
     def _charts(self, which: str, index: Index = 0) -> list[Any]:

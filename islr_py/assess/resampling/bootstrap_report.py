@@ -81,9 +81,11 @@ def bootstrap_description(
         " to an interval from the standard error.",
     )
     estimates = Tabular(table, Prose("Estimates, with 95% percentile intervals."))
-    sections = [Section("Estimates", [estimates], Part.ESTIMATES)]
+    sections = [Section("estimates", "Estimates", [estimates], Part.ESTIMATES)]
     if plotted:
-        sections.append(Section("Replicates", [Panels(result.charts(index=plotted), caption)]))
+        sections.append(
+            Section("replicates", "Replicates", [Panels(result.charts(index=plotted), caption)])
+        )
     return Description(
         result.title,
         subject,

@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from operator import methodcaller
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,7 +18,7 @@ from islr_py.assess.resampling.splits import DEFAULT_K, Folds, make_splits
 from islr_py.assess.resampling.statistics import as_values
 from islr_py.core.call import Code, python_call, seeded_python
 from islr_py.core.fit import Fit
-from islr_py.core.result import ChartMaker, Result
+from islr_py.core.result import ChartMaker, ChartMakers, Result
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, IslrError, NotApplicableError, quietly
 from islr_py.inference.nesting import require_same_rows
@@ -153,7 +152,6 @@ def _criteria(models: Mapping[str, Any]) -> pd.DataFrame:
     return pd.DataFrame(figures, ["df", "AIC", "BIC"]).T.reindex(list(models))
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Comparison(Result):
     """The result of ``compare``."""
 
@@ -161,8 +159,6 @@ class Comparison(Result):
     _models: Mapping[str, Fit]
     contest: Contest
     _python: str
-
-    _hooks: ClassVar[frozenset[str]] = Result._hooks | {"contest"}
 
     @property
     def title(self) -> str:
@@ -227,7 +223,7 @@ class Comparison(Result):
     def describe(self) -> Description:
         return comparison_report.description(self, self.contest, self._python)
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _chart_makers(self) -> ChartMakers:
         contest = self.contest
         makers: dict[str | int, ChartMaker] = {
             "error": partial(comparison_report.error_charts, contest)

@@ -106,7 +106,7 @@ def description(result: "Comparison", contest: Contest, python: str) -> Descript
         {**facts, "Assessed": contest.method},
         _headlines(contest, criteria),
         [*_error_findings(contest), *_criteria_findings(criteria)],
-        [Section("The models", blocks, Part.ESTIMATES), _performance(result, contest)],
+        [Section("models", "The models", blocks, Part.ESTIMATES), _performance(result, contest)],
         [*result.notes, *own_notes],
         python,
         "\n".join(fit.r_code for fit in fits.values()),
@@ -135,7 +135,7 @@ def _performance(result: "Comparison", contest: Contest) -> Section:
     if contest.rankings:
         blocks.append(Panels(result.charts("roc"), Prose(f"ROC curves, {_where(contest)}.")))
     heading = "How well they fit" if contest.is_training else "How well they predict"
-    return Section(heading, blocks, Part.PERFORMANCE)
+    return Section("errors", heading, blocks, Part.PERFORMANCE)
 
 
 def _where(contest: Contest) -> str:

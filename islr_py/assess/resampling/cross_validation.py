@@ -1,8 +1,6 @@
 """Cross-validation of any fit."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +16,7 @@ from islr_py.assess.resampling.losses import FoldErrors, LossChoice, chosen_loss
 from islr_py.assess.resampling.runner import replicate_seeds
 from islr_py.assess.resampling.splits import DEFAULT_K, Folds, Splits, make_splits
 from islr_py.core.fit import Fit
-from islr_py.core.result import ChartMaker, Result
+from islr_py.core.result import ChartMakers, Result
 from islr_py.core.summaries import with_missingness
 from islr_py.errors import NotApplicableError
 from islr_py.numerics.random import recorded_seed, stream
@@ -106,7 +104,6 @@ def cv(
     )
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class CrossValidation(Result):
     """The result of ``cv``."""
 
@@ -117,8 +114,6 @@ class CrossValidation(Result):
     held_out: HeldOut
     _errors: FoldErrors
     _python: str
-
-    _hooks: ClassVar[frozenset[str]] = Result._hooks | {"class_predictions", "held_out", "splits"}
 
     @property
     def title(self) -> str:
@@ -226,7 +221,7 @@ class CrossValidation(Result):
             {"Model": self.fit.title, "Method": self.method},
             headlines,
             [finding],
-            [Section("How well it predicts", blocks, Part.PERFORMANCE)],
+            [Section("how_well_it_predicts", "How well it predicts", blocks, Part.PERFORMANCE)],
             self.notes,
             self._python,
             seed=self.seed,
@@ -235,7 +230,7 @@ class CrossValidation(Result):
     def _by_row(self, values: Any) -> Any:
         return self.splits.by_row(values, self.fit.frame.index)
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _chart_makers(self) -> ChartMakers:
         return {"folds": self._fold_charts, "predictions": self._prediction_charts}
 
     def _fold_charts(self) -> list[Chart]:

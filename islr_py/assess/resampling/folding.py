@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from islr_py.arrays import Ints
-from islr_py.assess.classification.held_out import case_weights
 from islr_py.assess.resampling.held_out import HeldOut, predict_rows
 from islr_py.assess.resampling.loo_shortcut import deleted_residuals
 from islr_py.assess.resampling.runner import Failure, failure_notes, run_replicates
@@ -65,7 +64,7 @@ def hold_out(
 
 def blank_for(fit: Fit, rows: Ints, probabilities: bool) -> HeldOut:
     """Some of the rows used, with no predictions yet."""
-    observed, weights = fit.observed(fit.frame), case_weights(fit, fit.frame)
+    observed, weights = fit.observed(fit.frame), fit.response.case_weights(fit.frame)
     return HeldOut.blank(fit.classes, observed[rows], weights[rows], probabilities)
 
 

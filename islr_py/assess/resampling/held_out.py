@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats, Ints, Mask
-from islr_py.assess.classification.held_out import case_weights
 from islr_py.assess.classification.predictions import ClassPredictions
 from islr_py.core.fit import Fit
 from islr_py.data.vectors import Factor, Level
@@ -91,11 +90,11 @@ class HeldOut:
 
 def rows_as_table(fit: Fit, rows: Ints) -> pd.DataFrame:
     """Some of the rows used, as new data, with what ``env=`` and ``offset=`` hold for them."""
-    inputs = fit.call.inputs.take(fit.frame.positions[rows])
+    inputs = fit.inputs.take(fit.frame.positions[rows])
     beside = {
         name: value
         for name, value in inputs.env.items()
-        if value is not fit.call.inputs.env[name] and name not in inputs.data and value.ndim == 1
+        if value is not fit.inputs.env[name] and name not in inputs.data and value.ndim == 1
     }
     if not isinstance(inputs.offset, str | None):
         beside[OFFSET_NAME] = inputs.offset
@@ -107,7 +106,9 @@ def rows_as_table(fit: Fit, rows: Ints) -> pd.DataFrame:
 def predict_rows(fit: Fit, model: Fit, rows: Ints, probabilities: bool = False) -> HeldOut:
     """What ``model``, a refit, predicts for some of the rows that ``fit`` used."""
     part = fit.frame.take(rows)
-    held = HeldOut.blank(fit.classes, fit.observed(part), case_weights(fit, part), probabilities)
+    held = HeldOut.blank(
+        fit.classes, fit.observed(part), fit.response.case_weights(part), probabilities
+    )
     # A response such as scale(y) is on the scale that the refit learnt.
     response = model.design.terms.formula.response
     assert response is not None

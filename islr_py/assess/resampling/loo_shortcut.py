@@ -13,8 +13,7 @@ from islr_py.data.vectors import Factor
 from islr_py.formula.design import Design
 from islr_py.formula.functions import canonical_name
 from islr_py.formula.syntax import Call
-from islr_py.inference.generalised_model import GlmCore
-from islr_py.inference.linear_model import LinearCore
+from islr_py.inference.capabilities import has_family, has_least_squares
 
 _SHIFTING = frozenset({"poly", "scale", "center", "standardize"})
 _LABELLING = frozenset({"factor", "as.factor", "ordered", "C", "relevel"})
@@ -24,9 +23,9 @@ _LEAST_SLACK = 1e-5
 
 def is_least_squares(fit: Fit) -> bool:
     """Whether the fit is one weighted least-squares solve."""
-    family = fit.family if isinstance(fit, GlmCore) else None
+    family = fit.family if has_family(fit) else None
     is_gaussian = family is not None and (family.name, family.link.name) == ("gaussian", "identity")
-    return isinstance(fit, LinearCore) and fit.is_parametric and (is_gaussian or family is None)
+    return has_least_squares(fit) and not fit.has_curves and (is_gaussian or family is None)
 
 
 def deleted_residuals(fit: Fit) -> Floats | None:
@@ -36,7 +35,7 @@ def deleted_residuals(fit: Fit) -> Floats | None:
     """
     if fit.procedure or not (is_least_squares(fit) and _keeps_its_span(fit.design)):
         return None
-    assert isinstance(fit, LinearCore)
+    assert has_least_squares(fit)
     frame = fit.frame
     copies = np.bincount(frame.positions)[frame.positions]
     slack = 1 - copies * frame.weights_or_ones * fit.solution.row_variances(frame.matrix)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Ints, Mask
-from islr_py.assess.classification.held_out import NOTHING_TO_ASSESS, case_weights, left_out_note
+from islr_py.assess.classification.held_out import NOTHING_TO_ASSESS, left_out_note
 from islr_py.assess.classification.ranking import Ranking
 from islr_py.assess.resampling.folding import hold_out
 from islr_py.assess.resampling.held_out import HeldOut, write_predictions
@@ -16,9 +16,9 @@ from islr_py.assess.resampling.losses import FoldErrors, Loss, fold_errors
 from islr_py.assess.resampling.runner import replicate_seeds
 from islr_py.assess.resampling.splits import Splits
 from islr_py.core.fit import Fit
+from islr_py.core.overlap import overlap_notes
 from islr_py.data.frames import Data, as_frame
 from islr_py.errors import DataError, count, listing, quietly
-from islr_py.models.overlap import overlap_notes
 from islr_py.numerics.random import RandomStream
 
 
@@ -114,7 +114,7 @@ def _predictions(fit: Fit, table: pd.DataFrame | None, loss: Loss) -> HeldOut:
     frame = fit.frame_for(table, with_response=True)
     n, at = (len(frame), np.arange(len(frame))) if table is None else (len(table), frame.positions)
     held = HeldOut.blank(fit.classes, np.zeros(n), np.zeros(n), loss.needs_probabilities)
-    held.observed[at], held.weights[at] = fit.observed(frame), case_weights(fit, frame)
+    held.observed[at], held.weights[at] = fit.observed(frame), fit.response.case_weights(frame)
     write_predictions(held, at, fit, frame)
     return held
 

@@ -139,13 +139,13 @@ def given_splits(fit: Fit, folds: Any) -> Splits:
     if isinstance(folds, Iterable) and not hasattr(folds, "shape") and not isinstance(folds, str):
         folds = list(folds)
     if isinstance(folds, list) and any(map(pd.api.types.is_list_like, folds[:1])):
-        return _from_pairs(fit.frame, folds, len(fit.call.inputs.data))
+        return _from_pairs(fit.frame, folds, len(fit.inputs.data))
     rows, _ = distinct_cases(fit.frame)
     advice = (
         "must be a column's name, a label for each row, or a list of (train, test) positions. "
         "For a number of folds, use k=."
     )
-    labels = fold_labels(fit.call.inputs, fit.frame, "folds", folds, advice).take(rows)
+    labels = fold_labels(fit.inputs, fit.frame, "folds", folds, advice).take(rows)
     if n_missing := int(labels.isna().sum()):
         raise DataError(f"folds= has no label for {count(n_missing, 'row')} that the fit uses.")
     k = labels.nunique()

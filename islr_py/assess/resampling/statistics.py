@@ -6,7 +6,7 @@ replicate learnt its own, a coefficient would mean something different in each.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,11 +17,10 @@ from islr_py.assess.resampling.loo_shortcut import is_least_squares
 from islr_py.assess.resampling.runner import Failure, run_replicates
 from islr_py.core.copies import copies_by_label
 from islr_py.core.fit import Fit
-from islr_py.core.response_checks import class_labels
 from islr_py.errors import DataError, NotApplicableError, count, listing
 from islr_py.formula.design import FactorCoding
-from islr_py.inference.linear_model import LinearCore
-from islr_py.models.lda.fit import LdaFit
+from islr_py.inference.capabilities import has_least_squares
+from islr_py.inference.linear_model import LinearModel
 from islr_py.numerics.least_squares import LeastSquares, least_squares
 
 _BLOCK_CELLS = 1_000_000
@@ -125,7 +124,7 @@ class OfFit(Statistic):
                     f"The rows drawn lack {listing(absent)} of {label}, so the estimates would "
                     "not mean the same."
                 )
-        if isinstance(fit, LinearCore) and model.solution.rank < fit.solution.rank:
+        if has_least_squares(fit) and model.solution.rank < fit.solution.rank:
             raise DataError("The rows drawn cannot estimate every coefficient.")
         return Estimate(self._conformed(self.function(model)), _new_hazard(fit, model))
 
@@ -137,12 +136,12 @@ class Coefficients(Statistic):
     An absent level then keeps its column, and only what depends on it is NaN.
     """
 
-    fit: LinearCore
+    fit: LinearModel
 
     def __call__(self, rows: Ints) -> Estimate:
         fit, frame = self.fit, self.fit.frame
         drawn = _counted_rows(fit)[rows]
-        n_data = len(fit.call.inputs.data)
+        n_data = len(fit.inputs.data)
         weights = np.bincount(frame.positions[drawn], frame.weights_or_ones[drawn], n_data)
         model = fit.call.again(subset=np.unique(frame.positions), weights=weights)
         values = np.full(len(self.original), np.nan)
@@ -218,16 +217,14 @@ def statistic_of_fit(fit: Fit, function: Callable[[Any], Any] | None) -> Statist
     if function is not None:
         return OfFit(len(rows), as_values(function(fit)), fit, function)
     try:
-        original = as_values(_coefficients(fit))
+        original = as_values(fit.coef_of_refit(fit))
     except NotApplicableError:
         raise DataError(
             f"This model ({fit.title}) has no coefficients. Say what to bootstrap: "
             "boot(fit, lambda refit: refit.predict(new))."
         ) from None
-    if isinstance(fit, LdaFit):
-        return OfFit(len(rows), original, fit, partial(_discriminants, fit))
-    if not (isinstance(fit, LinearCore) and fit.is_parametric):
-        return OfFit(len(rows), original, fit, _coefficients)
+    if not (has_least_squares(fit) and not fit.has_curves):
+        return OfFit(len(rows), original, fit, fit.coef_of_refit)
     if not is_least_squares(fit) or fit.solution.rank == 0:
         return Coefficients(len(rows), original, fit)
     frame = fit.frame if len(rows) == len(fit.frame) else fit.frame.take(rows)
@@ -238,18 +235,6 @@ def statistic_of_fit(fit: Fit, function: Callable[[Any], Any] | None) -> Statist
     )
 
 
-def _coefficients(fit: Any) -> Any:
-    return fit.coef()
-
-
-def _discriminants(fit: LdaFit, model: LdaFit) -> pd.DataFrame:
-    """A discriminant's sign is arbitrary, so each is turned to order the classes as at first."""
-    means = fit.means - fit.means.mean()
-    scaling, first = model.coef(), fit.coef()
-    agreement = ((means @ scaling) * (means @ first)).sum()
-    return scaling * np.where(agreement[scaling.columns] < 0, -1, 1)
-
-
 def _counted_rows(fit: Fit) -> Ints:
     return np.flatnonzero(fit.frame.weights_or_ones)
 
@@ -257,7 +242,7 @@ def _counted_rows(fit: Fit) -> Ints:
 def _levels(fit: Fit) -> dict[str, tuple[str, ...]]:
     codings = fit.design.codings.items()
     levels = {label: c.labels for label, c in codings if isinstance(c, FactorCoding)}
-    return {**levels, fit.design.response: tuple(class_labels(fit))}
+    return {**levels, fit.design.response: tuple(fit.response.class_labels)}
 
 
 def _new_hazard(fit: Fit, model: Fit) -> str | None:

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from islr_py.assess.resampling.splits import DEFAULT_K, Folds, Splits, given_spl
 from islr_py.assess.resampling.tuning_report import error_charts, tuning_description
 from islr_py.core.call import Call, Code, python_call
 from islr_py.core.fit import Fit
-from islr_py.core.result import ChartMaker, Result
+from islr_py.core.result import ChartMakers, Result
 from islr_py.core.subset_code import subset_in_python, subset_in_r
 from islr_py.core.summaries import with_missingness
 from islr_py.data.frames import Data
@@ -147,7 +147,7 @@ def _finished(search: Search, source: RandomStream, own_seed: int, n_jobs: int |
     with quietly(), using(RandomStream(own_seed)):
         best = search.fitted(chosen)
         best = replace(best, seed=seed)
-    r_call = subset_in_r(best.call.inputs) + best.r_call
+    r_call = subset_in_r(best.inputs) + best.r_call
     r_code = f"# With the values that tuning chose: {search.grid.label(chosen)}\n{r_call}"
     search = replace(search, r=r_code)
     return Tuning(
@@ -160,7 +160,6 @@ def _finished(search: Search, source: RandomStream, own_seed: int, n_jobs: int |
     )
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Tuning(Result):
     """The result of ``tune``. Cross-validating ``best_model`` tunes again inside each fold."""
 
@@ -244,7 +243,7 @@ class Tuning(Result):
             frame,
         )
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _chart_makers(self) -> ChartMakers:
         return {"error": self._error_charts}
 
     def _error_charts(self) -> list[Chart]:

@@ -115,7 +115,7 @@ def tuning_description(
         },
         headlines,
         _findings(search, scores),
-        [Section("Candidates", blocks, Part.PERFORMANCE)],
+        [Section("candidates", "Candidates", blocks, Part.PERFORMANCE)],
         result.notes,
         search.python,
         search.r,

@@ -7,10 +7,9 @@ from islr_py.core.fit import Fit
 from islr_py.data.vectors import Numeric
 from islr_py.formula.design import Design, FactorCoding
 from islr_py.formula.frame import ModelFrame
-from islr_py.inference.linear_model import LinearCore
+from islr_py.inference.capabilities import has_family, has_least_squares
+from islr_py.inference.linear_model import LinearModel
 from islr_py.inference.sentences import logged_column, natural_step, response_scale
-from islr_py.models.gam.fit import GamFit
-from islr_py.models.glm.fit import GlmFit
 from islr_py.results.document import Name, Prose
 from islr_py.results.readable import readable
 
@@ -47,9 +46,9 @@ class Reading:
     step_name: str = ""
 
 
-def predictor_scale(fit: LinearCore) -> Prose:
+def predictor_scale(fit: LinearModel) -> Prose:
     """What the linear predictor is: "the log odds of default = Yes"."""
-    if not isinstance(fit, GlmFit):
+    if not has_family(fit):
         return _mean(fit)
     link = fit.family.link.name
     if link == "logit":
@@ -57,9 +56,9 @@ def predictor_scale(fit: LinearCore) -> Prose:
     return Prose(_LINKS.get(link, f"the {link} of "), _mean(fit))
 
 
-def ratio_of(fit: LinearCore) -> Ratio | None:
+def ratio_of(fit: LinearModel) -> Ratio | None:
     """The ratio that a coefficient stands for, under a log or logit link or a logged response."""
-    if not isinstance(fit, GlmFit):
+    if not has_family(fit):
         scale = response_scale(fit.design)
         subject = Prose("the geometric mean of ", *scale.subject.pieces[1:])
         return Ratio("Ratio", subject, scale.log_base) if scale.log_base else None
@@ -78,12 +77,12 @@ def reading_of(fit: Fit, column: int, scale: Prose) -> Reading:
         ", and the offset," if frame.offset is not None else "",
         " is zero, which may be far from any row.",
     )
-    if isinstance(fit, LinearCore) and fit.solution.in_dependence()[column]:
+    if has_least_squares(fit) and fit.solution.in_dependence()[column]:
         return Reading(
             Prose("It also stands in for an aliased column, so it has no meaning alone.")
         )
     if design.assign[column] < 0:
-        if isinstance(fit, GamFit) and fit.smooths:
+        if has_family(fit) and fit.has_curves:
             return _unreadable("It is the constant to which the curves are added")
         is_alone = design.width == 1 and frame.offset is None
         return Reading(Prose("It is ", scale, "." if is_alone else at_zero))
@@ -94,7 +93,7 @@ def reading_of(fit: Fit, column: int, scale: Prose) -> Reading:
             "It belongs to an interaction, which lets the relation with ", Name(label),
             " depend on ", Name(":".join(term[1:])),
         )  # fmt: skip
-    if isinstance(fit, GamFit) and label in fit.smooths:
+    if has_family(fit) and label in fit.curves:
         return _unreadable("It is only the straight-line part of the curve ", Name(label))
     held = _held_fixed(frame, label)
     if held is None:
@@ -130,8 +129,8 @@ def _level(label: str, coding: FactorCoding, place: int, held: Prose) -> Reading
     return Reading(Prose("For a row with ", level, " and not ", Name(baseline), held), True)
 
 
-def _mean(fit: LinearCore) -> Prose:
-    if isinstance(fit, GlmFit) and fit.event:
+def _mean(fit: LinearModel) -> Prose:
+    if has_family(fit) and fit.event:
         return Prose("the probability of ", Name(fit.event))
     return Prose("the average of ", Name(fit.design.response))
 

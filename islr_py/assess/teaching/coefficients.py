@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -24,11 +25,8 @@ from islr_py.assess.teaching.coefficient_meaning import (
     reading_of,
 )
 from islr_py.core.fit import Fit
-from islr_py.core.response_checks import class_labels
-from islr_py.inference.linear_model import LinearCore
-from islr_py.models.gam.fit import GamFit
-from islr_py.models.glm.fit import GlmFit
-from islr_py.models.multinom.fit import MultinomFit
+from islr_py.inference.capabilities import has_coefficients, has_family, has_least_squares
+from islr_py.inference.linear_model import LinearModel
 from islr_py.numerics.distributions import t_multiplier, t_two_sided
 from islr_py.results.document import Name, Prose, joined
 from islr_py.results.readable import readable
@@ -50,7 +48,7 @@ class Estimate:
 
 def estimates_of(fit: Fit) -> list[Estimate]:
     """The coefficients that have standard errors; none, for most flexible models."""
-    if not isinstance(fit, LinearCore | MultinomFit):
+    if not has_coefficients(fit):
         return []
     table = fit.coefficient_table()
     return [
@@ -63,10 +61,9 @@ def coefficient_lessons(fit: Fit, estimate: Estimate) -> Lessons:
     """All that there is to work out for one of ``estimates_of(fit)``."""
     if math.isnan(estimate.value):
         return _without_value(estimate, "NA", "Earlier columns determine its column exactly")
-    if isinstance(fit, MultinomFit):
+    if not has_least_squares(fit):
         return _multinomial_lessons(fit, estimate)
-    assert isinstance(fit, LinearCore)
-    if isinstance(fit, GlmFit) and fit.unbounded[estimate.column]:
+    if has_family(fit) and fit.unbounded[estimate.column]:
         return _without_value(
             estimate, "±∞", "The data are separated, so larger always fits better"
         )
@@ -74,8 +71,7 @@ def coefficient_lessons(fit: Fit, estimate: Estimate) -> Lessons:
     solution = fit.solution
     row = solution.inverse_factor[np.searchsorted(solution.kept, estimate.column)]
     own_squares = 1 / float(row @ row)
-    is_plain_gam = isinstance(fit, GamFit) and fit.is_least_squares
-    is_profiled = isinstance(fit, GlmFit) and fit.is_parametric and not is_plain_gam
+    is_profiled = fit.profiles_intervals
     return {
         **_estimate(fit, estimate, own_squares, reading),
         **_ratio(estimate, reading, ratio_of(fit)),
@@ -95,11 +91,11 @@ def _without_value(estimate: Estimate, value: str, reason: str) -> Lessons:
     )
 
 
-def _multinomial_lessons(fit: MultinomFit, estimate: Estimate) -> Lessons:
+def _multinomial_lessons(fit: Any, estimate: Estimate) -> Lessons:
     assert fit.classes is not None
     if not fit.is_regular:
         return _without_value(estimate, "NA", "The fit is separated or has not converged")
-    baseline, *others = class_labels(fit)
+    baseline, *others = fit.response.class_labels
     column = fit.design.columns[estimate.column]
     modelled = estimate.name.removesuffix(f":{column}") if others[1:] else others[0]
     odds = Prose("odds of ", Name(modelled), " against ", Name(baseline))
@@ -127,7 +123,9 @@ def _interpretation(reading: Reading, scale: Prose, value: float) -> Prose:
     return Prose(reading.text, ", the model puts ", scale, size, caveat)
 
 
-def _estimate(fit: LinearCore, estimate: Estimate, own_squares: float, reading: Reading) -> Lessons:
+def _estimate(
+    fit: LinearModel, estimate: Estimate, own_squares: float, reading: Reading
+) -> Lessons:
     w, name, b = _weight(fit), Name(estimate.name), estimate.value
     meaning = _interpretation(reading, predictor_scale(fit), b)
     lines = [line("b", Number(b * own_squares) / own_squares, b)]
@@ -140,9 +138,9 @@ def _estimate(fit: LinearCore, estimate: Estimate, own_squares: float, reading: 
     else:
         own = Prose("Here r is what is left of ", name, " after regressing it on the other columns")
     response = Prose(", and y is ", Name(fit.design.response))
-    if isinstance(fit, GlmFit):
+    if has_family(fit):
         response = Prose(", and w and y are the last step's working weights and working response")
-    parts = {"the offset": fit.frame.offset is not None, "the curves": not fit.is_parametric}
+    parts = {"the offset": fit.frame.offset is not None, "the curves": fit.has_curves}
     removed = [part for part, is_there in parts.items() if is_there]
     return lesson(
         "coefficient",
@@ -179,8 +177,8 @@ def _ratio(estimate: Estimate, reading: Reading, ratio: Ratio | None) -> Lessons
     )  # fmt: skip
 
 
-def _standard_error(fit: LinearCore, estimate: Estimate, own_squares: float) -> Lessons:
-    if isinstance(fit, GlmFit):
+def _standard_error(fit: LinearModel, estimate: Estimate, own_squares: float) -> Lessons:
+    if has_family(fit):
         formula = "SE = √(dispersion / Σ w r²)"
         arithmetic = root(Number(fit.dispersion) / own_squares)
     else:
@@ -194,7 +192,7 @@ def _standard_error(fit: LinearCore, estimate: Estimate, own_squares: float) -> 
         _spread(estimate),
         " It shrinks with less noise, more rows, and more spread in r, the part of the column "
         "that the other columns do not explain.",
-        "" if fit.is_parametric else " It takes the smooth curves as known, so it is approximate.",
+        "" if not fit.has_curves else " It takes the smooth curves as known, so it is approximate.",
     )
 
 
@@ -257,5 +255,5 @@ def _interval(estimate: Estimate, df: float, is_profiled: bool) -> Lessons:
     )  # fmt: skip
 
 
-def _weight(fit: LinearCore) -> str:
+def _weight(fit: LinearModel) -> str:
     return "" if fit.working_weights is None else "w "

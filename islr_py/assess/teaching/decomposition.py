@@ -1,13 +1,10 @@
 """Test error, split into squared bias, variance and noise."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats
-from islr_py.core.result import ChartMaker, Result
+from islr_py.core.result import ChartMakers, Result
 from islr_py.results.charts import Axis, Chart, Guide, Layer, Line
 from islr_py.results.document import Block, Description, Headline, Panels, Prose, Section, Tabular
 from islr_py.results.printing import frame_text
@@ -20,7 +17,6 @@ _MOST_CURVES = 15
 _WIDE_RANGE = 30
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class BiasVariance(Result):
     """The result of ``bias_variance``. ``parameter`` names what sets the flexibility."""
 
@@ -102,7 +98,7 @@ class BiasVariance(Result):
             },
             headlines,
             [Prose(self._finding)],
-            [Section("Error against flexibility", blocks)],
+            [Section("error_against_flexibility", "Error against flexibility", blocks)],
             self.notes,
             self._call,
             seed=self.seed,
@@ -126,7 +122,7 @@ class BiasVariance(Result):
     def _setting(self, value: float) -> str:
         return f"{self.parameter} = {value:g}"
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _chart_makers(self) -> ChartMakers:
         return {"errors": self._error_charts, "fits": self._fit_charts}
 
     def _error_charts(self) -> list[Chart]:

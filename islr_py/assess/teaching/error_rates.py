@@ -4,7 +4,6 @@ import numpy as np
 
 from islr_py.arrays import Floats
 from islr_py.assess.classification.confusion_matrix import Confusion, confusion
-from islr_py.assess.classification.held_out import case_weights
 from islr_py.assess.classification.predictions import TRAINING
 from islr_py.assess.performance import Performance
 from islr_py.assess.teaching.arithmetic import Lessons, Number, lesson, line, root
@@ -26,7 +25,7 @@ def error_lessons(fit: Fit, found: Performance | None = None) -> Lessons:
             return _class_errors(Confusion.of(found.rows.class_predictions(fit, found.source)))
     if found is None:
         gaps = fit.observed(fit.frame) - fit.predict_mean(fit.frame)
-        return _squared_error(fit, gaps, case_weights(fit, fit.frame), fit.fitted_rows)
+        return _squared_error(fit, gaps, fit.response.case_weights(fit.frame), fit.fitted_rows)
     rows = found.rows
     return _squared_error(fit, rows.observed - rows.predicted, rows.weights, found.source)
 

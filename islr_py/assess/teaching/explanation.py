@@ -1,14 +1,14 @@
 """A fit's statistics, worked out with its own numbers."""
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Hashable
+from dataclasses import replace
 from html import escape
 
 from islr_py.arguments import known_keywords
 from islr_py.assess.provenance import described, require_fit
 from islr_py.assess.teaching.syllabus import Syllabus
 from islr_py.core.fit import Fit
-from islr_py.core.result import ChartMaker, Result
+from islr_py.core.result import ChartMakers, Result
 from islr_py.errors import DataError, quietly
 from islr_py.results.document import Description, Lesson, Name, Prose, Section
 from islr_py.results.summary import with_notes, wrapped
@@ -52,7 +52,6 @@ def explain(fit: Fit, what: Hashable = None) -> "Explanation":
         return Explanation(lessons=tuple(lessons), notes=fit.notes, _fit=fit, _what=what)
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Explanation(Result):
     """The result of ``explain``. Each lesson has a name, a formula, its working and a meaning."""
 
@@ -81,14 +80,14 @@ class Explanation(Result):
         opening = Prose(
             "Each statistic has its formula, this fit's numbers in it, and its meaning."
         )
-        sections = [Section("Worked statistics", self.lessons)]
+        sections = [Section("worked_statistics", "Worked statistics", self.lessons)]
         return replace(description, findings=[opening], sections=sections)
 
     @property
     def _heading(self) -> str:
         return f"{self._fit.title}: {self._fit.design.terms.formula.text}"
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _chart_makers(self) -> ChartMakers:
         raise self.not_applicable("plot", "it is only text")
 
 

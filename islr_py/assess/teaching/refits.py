@@ -6,9 +6,10 @@ import numpy as np
 
 from islr_py.arrays import Floats
 from islr_py.assess.teaching.simulation import drawn_means
-from islr_py.inference.linear_model import LinearCore
-from islr_py.models.glm.fit import GlmFit
-from islr_py.models.glm.notes import separation_in
+from islr_py.inference.capabilities import has_family
+from islr_py.inference.generalised_model import GeneralisedModel
+from islr_py.inference.linear_model import LinearModel
+from islr_py.inference.separation import separation_in
 from islr_py.numerics.irls import NoValidFitError, Problem, irls
 from islr_py.numerics.random import RandomStream
 from islr_py.progress import progress_bar
@@ -16,14 +17,14 @@ from islr_py.progress import progress_bar
 _BLOCK_CELLS = 2_000_000
 
 
-def refitted(fit: LinearCore, nsim: int, source: RandomStream) -> tuple[Floats, Floats]:
+def refitted(fit: LinearModel, nsim: int, source: RandomStream) -> tuple[Floats, Floats]:
     """Estimates and standard errors: a row for each simulation, a column for each kept column.
 
     A simulation that has no finite estimates is a row of NaN.
     """
     results = np.full((2, nsim, fit.rank), np.nan)
     with progress_bar(nsim, "Refitting") as bar:
-        if isinstance(fit, GlmFit):
+        if has_family(fit):
             problem = fit.problem.with_columns(fit.solution.kept)
             for k in range(nsim):
                 y = drawn_means(fit, problem.weights, 1, source)[0]
@@ -39,7 +40,7 @@ def refitted(fit: LinearCore, nsim: int, source: RandomStream) -> tuple[Floats, 
     return results[0], results[1]
 
 
-def _projected(fit: LinearCore, basis: Floats, nsim: int, source: RandomStream) -> Floats:
+def _projected(fit: LinearModel, basis: Floats, nsim: int, source: RandomStream) -> Floats:
     """With √w X F = Q and weighted errors e, estimates are b + FQ'e and RSS is |e|² − |Q'e|²."""
     errors = np.sqrt(fit.dispersion) * source.normal(nsim * len(basis)).reshape(nsim, -1)
     within, solution = errors @ basis, fit.solution
@@ -49,7 +50,7 @@ def _projected(fit: LinearCore, basis: Floats, nsim: int, source: RandomStream) 
     return np.stack([estimates, np.outer(np.sqrt(np.maximum(variances, 0)), spreads)])
 
 
-def _iterated(fit: GlmFit, problem: Problem) -> Floats | float:
+def _iterated(fit: GeneralisedModel, problem: Problem) -> Floats | float:
     try:
         result = irls(problem, fit.iterated.predictor)
     except NoValidFitError:

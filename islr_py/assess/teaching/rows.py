@@ -17,9 +17,8 @@ from islr_py.assess.teaching.arithmetic import (
 from islr_py.assess.teaching.coefficient_meaning import predictor_scale
 from islr_py.core.fit import Fit
 from islr_py.data.vectors import level_label
-from islr_py.inference.glm_residuals import pearson_residuals
-from islr_py.inference.linear_model import LinearCore
-from islr_py.models.glm.fit import GlmFit
+from islr_py.inference.capabilities import has_family, has_least_squares
+from islr_py.inference.linear_model import LinearModel
 from islr_py.numerics.families import NegativeBinomial
 from islr_py.results.document import Name, Prose
 from islr_py.results.printing import label_text
@@ -30,7 +29,7 @@ _MOST_PRODUCTS = 6
 def row_lessons(fit: Fit, row: int) -> Lessons:
     """The lessons for this position among the rows used."""
     name = f"row {label_text(fit.frame.index[row])}"
-    if not isinstance(fit, LinearCore):
+    if not has_least_squares(fit):
         return _residual(fit, row, name)
     lessons = _fitted(fit, row, name) | _residual(fit, row, name)
     weights = fit.frame.weights_or_ones
@@ -48,7 +47,7 @@ def row_lessons(fit: Fit, row: int) -> Lessons:
 def most_extreme_row(fit: Fit, statistic: str = "Cook's distance") -> int:
     """The row that best shows a statistic: by default, the one that moves the fit most."""
     weighted = np.flatnonzero(fit.frame.weights_or_ones)
-    if not isinstance(fit, LinearCore) or fit.rank == 0:
+    if not has_least_squares(fit) or fit.rank == 0:
         return int(weighted[0])
     influence = fit.influence
     measures = {"leverage": influence.leverage, "studentised residual": influence.studentised}
@@ -56,7 +55,7 @@ def most_extreme_row(fit: Fit, statistic: str = "Cook's distance") -> int:
     return int(weighted[np.nan_to_num(sizes).argmax()])
 
 
-def _fitted(fit: LinearCore, row: int, name: str) -> Lessons:
+def _fitted(fit: LinearModel, row: int, name: str) -> Lessons:
     frame = fit.frame
     x, b = frame.matrix[row], np.nan_to_num(fit.solution.coefficients)
     eta = float(fit.linear_predictor(frame)[row])
@@ -67,13 +66,13 @@ def _fitted(fit: LinearCore, row: int, name: str) -> Lessons:
     ]
     others = {
         "the other columns": len(used) > len(shown),
-        "the curves": not fit.is_parametric,
+        "the curves": fit.has_curves,
         "the offset": frame.offset is not None,
     }
     rest = " and ".join(part for part, is_there in others.items() if is_there)
     if rest or not pieces:
         pieces.append(Number(eta - float(x[shown] @ b[shown])))
-    link = fit.family.link.name if isinstance(fit, GlmFit) else "identity"
+    link = fit.family.link.name if has_family(fit) else "identity"
     symbol = "ŷ" if link == "identity" else "η"
     formula, lines = f"{symbol} = Σ b x", [line(symbol, total(pieces), eta)]
     inverses = {
@@ -112,11 +111,11 @@ def _residual(fit: Fit, row: int, name: str) -> Lessons:
     return lesson("residual", f"Residual of {name}", "e = y − ŷ", lines, meaning)
 
 
-def _leverage(fit: LinearCore, row: int, at: int, name: str) -> Lessons:
+def _leverage(fit: LinearModel, row: int, at: int, name: str) -> Lessons:
     influence, frame = fit.influence, fit.frame
     h, n = float(influence.leverage[at]), len(influence.index)
     is_weighted = fit.working_weights is not None
-    if not fit.is_parametric:
+    if fit.has_curves:
         formula, first = "h = how far ŷ moves when the row's own y moves by 1", None
     elif not is_weighted and fit.rank == 2 and fit.design.terms.intercept:
         x = frame.matrix[:, fit.solution.kept[1]]
@@ -127,7 +126,7 @@ def _leverage(fit: LinearCore, row: int, at: int, name: str) -> Lessons:
         share = squared(np.sqrt(variance))
         if is_weighted:
             share = Number(influence.root_weights[at] ** 2) * share
-        if isinstance(fit, GlmFit):
+        if has_family(fit):
             formula, share = "h = w SE(η)² / dispersion", share / fit.dispersion
         else:
             formula = f"h = {'w ' * is_weighted}SE(ŷ)² / RSE²"
@@ -146,7 +145,7 @@ def _leverage(fit: LinearCore, row: int, at: int, name: str) -> Lessons:
     )
 
 
-def _studentised(fit: LinearCore, row: int, at: int, name: str) -> Lessons:
+def _studentised(fit: LinearModel, row: int, at: int, name: str) -> Lessons:
     influence = fit.influence
     h, t = influence.leverage[at], float(influence.studentised[at])
     if not np.isfinite(t):
@@ -154,8 +153,8 @@ def _studentised(fit: LinearCore, row: int, at: int, name: str) -> Lessons:
     e, without, remainder = influence.residuals[at], influence.deleted_sigma[at], ONE - h
     rest = Number(fit.deviance()) - squared(e) / remainder
     sigma = line("s", root(rest / (Number(fit.df_residual) - 1)), without)
-    if isinstance(fit, GlmFit):
-        pull = Number(h) * squared(pearson_residuals(fit)[row]) / remainder
+    if has_family(fit):
+        pull = Number(h) * squared(fit.family_residuals.pearson[row]) / remainder
         arithmetic = Number(-1) * root(squared(e) + pull) if t < 0 else root(squared(e) + pull)
         formula = "t = ±√(d² + h e² / (1 − h))"
         symbols = "Here d is its deviance residual and e its Pearson residual. "
@@ -169,7 +168,7 @@ def _studentised(fit: LinearCore, row: int, at: int, name: str) -> Lessons:
         lines = [sigma, line("t", Number(e) / (Number(without) * root(remainder)), t)]
         residual = "y − ŷ" if fit.frame.weights is None else "√w (y − ŷ)"
         symbols = f"Here e is {residual}, h the leverage, and s the RSE without this row. "
-    scale = "on roughly a normal scale" if isinstance(fit, GlmFit) else "in standard errors"
+    scale = "on roughly a normal scale" if has_family(fit) else "in standard errors"
     benchmark = (
         "With two classes that is very rough, so use it only to rank the rows."
         if fit.classes is not None
@@ -187,11 +186,11 @@ def _studentised(fit: LinearCore, row: int, at: int, name: str) -> Lessons:
     )
 
 
-def _cooks_distance(fit: LinearCore, at: int, name: str) -> Lessons:
+def _cooks_distance(fit: LinearModel, at: int, name: str) -> Lessons:
     influence = fit.influence
     h, r = influence.leverage[at], influence.cooks_residuals.values[at]
     e = r * np.sqrt(fit.dispersion * (1 - h))
-    is_glm = isinstance(fit, GlmFit)
+    is_glm = has_family(fit)
     variance = Number(fit.dispersion) if is_glm else squared(np.sqrt(fit.dispersion))
     arithmetic = squared(e) * h / (Number(fit.rank) * variance * squared(ONE - h))
     return lesson(

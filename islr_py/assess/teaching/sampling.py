@@ -1,7 +1,7 @@
 """How a fit's estimates and intervals would vary from one sample to the next."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,12 +13,12 @@ from islr_py.assess.provenance import described, require_fit
 from islr_py.assess.teaching.refits import refitted
 from islr_py.assess.teaching.simulation import MOST_SIMULATIONS, require_distribution
 from islr_py.core.fit import Fit
-from islr_py.core.result import ChartMaker, Result
+from islr_py.core.result import ChartMakers, Result
 from islr_py.errors import DataError, count
 from islr_py.formula.design import INTERCEPT
 from islr_py.formula.limits import check_size
-from islr_py.inference.linear_model import LinearCore
-from islr_py.models.glm.fit import GlmFit
+from islr_py.inference.capabilities import has_family, has_least_squares
+from islr_py.inference.linear_model import LinearModel
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.numerics.random import recorded_seed, stream
 from islr_py.results.charts import Axis, Chart, Guide, Histogram, Intervals, Layer, Line
@@ -97,19 +97,19 @@ def sampling_distribution(
     )
 
 
-def _checked(fit: Fit) -> LinearCore:
+def _checked(fit: Fit) -> LinearModel:
     require_fit(fit, _VERB)
-    if not isinstance(fit, LinearCore) or not fit.is_parametric:
+    if not has_least_squares(fit) or fit.has_curves:
         raise fit.not_applicable(_VERB, "it needs an lm or glm fit")
     require_distribution(fit, _VERB)
-    if isinstance(fit, GlmFit) and fit.separation is not None:
+    if has_family(fit) and fit.separation is not None:
         raise fit.not_applicable(_VERB, "under separation there is no estimate to take as true")
     if fit.rank == 0 or fit.dispersion == 0:
         raise fit.not_applicable(_VERB, "nothing in it would vary from sample to sample")
     return fit
 
 
-def _chosen(fit: LinearCore, what: str | Sequence[str] | None, kept: list[str]) -> tuple[str, ...]:
+def _chosen(fit: LinearModel, what: str | Sequence[str] | None, kept: list[str]) -> tuple[str, ...]:
     if what is None:
         return tuple(kept)
     design = fit.design
@@ -122,7 +122,7 @@ def _chosen(fit: LinearCore, what: str | Sequence[str] | None, kept: list[str]) 
     return tuple(dict.fromkeys(names))
 
 
-def _notes(fit: LinearCore, n_failed: int, nsim: int) -> list[str]:
+def _notes(fit: LinearModel, n_failed: int, nsim: int) -> list[str]:
     notes = []
     if n_failed:
         notes.append(
@@ -137,14 +137,13 @@ def _notes(fit: LinearCore, n_failed: int, nsim: int) -> list[str]:
     return notes
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class SamplingDistribution(Result):
     """The result of ``sampling_distribution``."""
 
     nsim: int
     level: float
     seed: int | None
-    _fit: LinearCore
+    _fit: LinearModel
     _what: str | list[str] | None
     _names: tuple[str, ...]
     _estimates: Floats
@@ -210,7 +209,11 @@ class SamplingDistribution(Result):
             described(self, self._fit, _VERB, keywords, self.seed),
             headlines=headlines,
             findings=[finding],
-            sections=[Section("Estimates over repeated samples", blocks)],
+            sections=[
+                Section(
+                    "estimates_over_repeated_samples", "Estimates over repeated samples", blocks
+                )
+            ],
         )
 
     @property
@@ -240,7 +243,7 @@ class SamplingDistribution(Result):
             f"about {readable(chance, 2)}."
         )
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _chart_makers(self) -> ChartMakers:
         makers = (self._histogram, self._intervals)
         return {
             "all": lambda: [maker(name) for name in self._plotted for maker in makers],

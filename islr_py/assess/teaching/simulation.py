@@ -14,8 +14,9 @@ from islr_py.core.fit import Fit
 from islr_py.data.vectors import Factor, Numeric
 from islr_py.errors import DataError
 from islr_py.formula.limits import check_size
-from islr_py.inference.linear_model import LinearCore
-from islr_py.models.glm.fit import GlmFit
+from islr_py.inference.capabilities import has_family, has_least_squares
+from islr_py.inference.generalised_model import GeneralisedModel
+from islr_py.inference.linear_model import LinearModel
 from islr_py.numerics.families import (
     Binomial,
     Gamma,
@@ -52,7 +53,7 @@ def simulate(fit: Fit, nsim: int = 1, seed: int | None = None) -> pd.DataFrame:
     nsim = whole_number("nsim", nsim, 1, MOST_SIMULATIONS)
     check_size("The table of simulations", len(fit.frame), nsim)
     names, source = [f"sim_{k + 1}" for k in range(nsim)], stream(seed)
-    if isinstance(fit, LinearCore):
+    if has_least_squares(fit):
         require_distribution(fit, "simulate")
         draws = _like_the_response(fit, nsim, source)
     elif fit.classes is not None:
@@ -60,17 +61,17 @@ def simulate(fit: Fit, nsim: int = 1, seed: int | None = None) -> pd.DataFrame:
     else:
         raise fit.not_applicable("simulate", "it predicts a mean, but no distribution about it")
     response = fit.frame.response
-    if fit.classes is None or (isinstance(fit, GlmFit) and _is_numbered(fit)):
+    if fit.classes is None or (has_family(fit) and _is_numbered(fit)):
         return fit.frame.table(draws.T, names)
-    if isinstance(response, Numeric) and isinstance(fit, GlmFit):
+    if isinstance(response, Numeric) and has_family(fit):
         return fit.frame.table(draws.T.astype(bool), names)
     factors = (Factor(codes.astype(np.intp), fit.classes).to_pandas() for codes in draws)
     return fit.frame.table(dict(zip(names, factors, strict=True)))
 
 
-def require_distribution(fit: LinearCore, verb: str) -> None:
+def require_distribution(fit: LinearModel, verb: str) -> None:
     """Refuse a fit that does not say how responses vary about their means."""
-    if isinstance(fit, GlmFit) and fit.family.is_quasi:
+    if has_family(fit) and fit.family.is_quasi:
         raise fit.not_applicable(verb, "a quasi family has a variance, but no distribution")
     if not np.isfinite(fit.dispersion):
         raise DataError(
@@ -79,23 +80,23 @@ def require_distribution(fit: LinearCore, verb: str) -> None:
         )
 
 
-def drawn_means(fit: LinearCore, weights: Floats, nsim: int, source: RandomStream) -> Floats:
+def drawn_means(fit: LinearModel, weights: Floats, nsim: int, source: RandomStream) -> Floats:
     """For each simulation (down) and row (across), a response of variance φ V(μ) / w.
 
     A count is thus the mean of w counts. A row of zero weight gets NaN and uses no draw.
     """
     used = weights > 0
-    mean = fit.iterated.mean if isinstance(fit, GlmFit) else fit.predict_mean(fit.frame)
+    mean = fit.iterated.mean if has_family(fit) else fit.predict_mean(fit.frame)
     draws = np.full((nsim, len(weights)), np.nan)
     draws[:, used] = _draws(fit, mean[used], weights[used], nsim, source)
     return draws
 
 
-def _draws(fit: LinearCore, mu: Floats, w: Floats, nsim: int, source: RandomStream) -> Floats:
+def _draws(fit: LinearModel, mu: Floats, w: Floats, nsim: int, source: RandomStream) -> Floats:
     from scipy import stats
 
     shape = (nsim, len(mu))
-    if not isinstance(fit, GlmFit) or isinstance(fit.family, Gaussian):
+    if not has_family(fit) or isinstance(fit.family, Gaussian):
         noise = source.normal(nsim * len(mu)).reshape(shape)
         return np.asarray(mu + np.sqrt(fit.deviance() / fit.df_residual / w) * noise)
     family = fit.family
@@ -129,15 +130,15 @@ def _successes(uniforms: Floats, probabilities: Floats, trials: Floats) -> Float
     return np.where(probabilities > 0.5, trials - counts, counts)
 
 
-def _is_numbered(fit: GlmFit) -> bool:
+def _is_numbered(fit: GeneralisedModel) -> bool:
     """Whether the response is plain numbers, and not a factor or logical."""
     response = fit.frame.response
     return isinstance(response, Numeric) and response.kind != "logical"
 
 
-def _like_the_response(fit: LinearCore, nsim: int, source: RandomStream) -> Floats | Ints:
+def _like_the_response(fit: LinearModel, nsim: int, source: RandomStream) -> Floats | Ints:
     """A weight on a class or a whole count repeats its row, so that row still gets one draw."""
-    if not isinstance(fit, GlmFit) or not fit.family.is_discrete:
+    if not has_family(fit) or not fit.family.is_discrete:
         return drawn_means(fit, fit.frame.weights_or_ones, nsim, source)
     outcome = fit.outcome
     if outcome.trials is not None:

@@ -11,13 +11,12 @@ from islr_py.assess.performance import Performance
 from islr_py.assess.teaching.arithmetic import Lessons
 from islr_py.assess.teaching.coefficients import Estimate, coefficient_lessons, estimates_of
 from islr_py.assess.teaching.error_rates import error_lessons
-from islr_py.assess.teaching.particulars import particular_lessons, particular_row_lessons
 from islr_py.assess.teaching.rows import most_extreme_row, row_lessons
 from islr_py.assess.teaching.terms import comparison_lesson, inflation_lesson
 from islr_py.assess.teaching.whole_fit import whole_fit_lessons
 from islr_py.core.fit import Fit
 from islr_py.errors import DataError, did_you_mean, listing
-from islr_py.inference.linear_model import LinearCore
+from islr_py.inference.capabilities import has_least_squares
 from islr_py.results.document import Lesson, Part
 from islr_py.results.printing import label_text
 
@@ -86,14 +85,14 @@ class Syllabus:
         """
         fit, row = self.fit, most_extreme_row(self.fit)
         estimates = self._on_clearest_coefficient()
-        is_linear = isinstance(fit, LinearCore)
+        is_linear = has_least_squares(fit)
         if is_linear and len(fit.design.terms.terms) > 1:
             estimates |= self._inflation(self._most_inflated[0])
         parts = {
             Part.ESTIMATES: estimates | whole_fit_lessons(fit),
             Part.UNUSUAL_ROWS: row_lessons(fit, row) if is_linear else {},
             Part.PERFORMANCE: error_lessons(fit, found),
-            Part.PARTICULARS: particular_lessons(fit) | particular_row_lessons(fit, row),
+            Part.PARTICULARS: _own_lessons(fit) | _own_row_lessons(fit, row),
         }
         chosen = {
             part: [lessons[key] for key in lessons if key not in _ON_REQUEST]
@@ -174,10 +173,10 @@ class Syllabus:
         return coefficient_lessons(self.fit, ranked[0]) if ranked else {}
 
     def _on_row(self, row: int) -> Lessons:
-        return particular_row_lessons(self.fit, row) | row_lessons(self.fit, row)
+        return _own_row_lessons(self.fit, row) | row_lessons(self.fit, row)
 
     def _on_fit(self) -> Lessons:
-        return whole_fit_lessons(self.fit) | error_lessons(self.fit) | particular_lessons(self.fit)
+        return whole_fit_lessons(self.fit) | error_lessons(self.fit) | _own_lessons(self.fit)
 
     def _on_statistic(self, statistic: str) -> list[Lesson]:
         if statistic in _OF_COEFFICIENTS:
@@ -209,7 +208,7 @@ class Syllabus:
 
     def _unknown(self, what: Hashable) -> DataError:
         fit, design = self.fit, self.fit.design
-        if what in fit.call.inputs.data.index:
+        if what in fit.inputs.data.index:
             return DataError(f"Row {label_text(what)} is in the data, but the fit did not use it.")
         labels = [
             label for label in fit.frame.index[:_MOST_LABELS_SEARCHED] if isinstance(label, str)
@@ -220,6 +219,17 @@ class Syllabus:
             f"{what!r} is not a coefficient, term, predictor, statistic or row label of this fit."
             + (hint or f" Its statistics are {listing(self._statistics(), 30)}.")
         )
+
+
+def _own_lessons(fit: Fit) -> Lessons:
+    """What this kind of model turns on, in the fit as a whole."""
+    return fit.info.lessons(fit) if fit.info and fit.info.lessons else {}
+
+
+def _own_row_lessons(fit: Fit, row: int) -> Lessons:
+    """How this kind of model comes to its prediction for one of the rows used."""
+    name = f"row {label_text(fit.frame.index[row])}"
+    return fit.info.row_lessons(fit, row, name) if fit.info and fit.info.row_lessons else {}
 
 
 def _folded(name: str) -> str:

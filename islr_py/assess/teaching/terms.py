@@ -8,13 +8,8 @@ from islr_py.assess.teaching.arithmetic import ONE, Lessons, Number, lesson, lin
 from islr_py.core.fit import Fit
 from islr_py.data.vectors import Factor, level_label
 from islr_py.formula.values import UnseenLevelError
-from islr_py.inference.effect_plots import (
-    outcome_label,
-    plottable_predictors,
-    typical_frame,
-    value_labels,
-)
-from islr_py.inference.linear_model import LinearCore
+from islr_py.inference.capabilities import has_least_squares
+from islr_py.inference.predictor_grids import plottable_predictors, typical_frame, value_labels
 from islr_py.results.document import Name
 from islr_py.results.readable import percent, readable
 
@@ -46,7 +41,7 @@ def comparison_lesson(fit: Fit, name: str) -> Lessons:
     if len(rows) < 2:
         return {}
     if fit.classes is None:
-        (first, second), outcome = fit.predict_mean(rows), outcome_label(fit)
+        (first, second), outcome = fit.predict_mean(rows), fit.response.outcome
     else:
         first, second = fit.predict_probabilities(rows)[:, -1]
         outcome = f"P({fit.design.response} = {level_label(fit.classes[-1])})"
@@ -76,7 +71,7 @@ def inflation_lesson(fit: Fit, label: str, factor: float, df: int) -> Lessons:
         reason = " is the only term, so no other overlaps with it or widens its standard errors."
         working = [line("VIF", ONE / (ONE - 0), factor)]
         return lesson("VIF", name, _VIF, working, Name(label), reason)
-    is_own = isinstance(fit, LinearCore) and fit.is_parametric
+    is_own = has_least_squares(fit) and not fit.has_curves
     where = "" if is_own else "in a linear model, "
     widening = factor ** (1 / (2 * df))
     if df > 1:
@@ -92,8 +87,8 @@ def inflation_lesson(fit: Fit, label: str, factor: float, df: int) -> Lessons:
         )
     shared = round(1 - 1 / factor, 14)
     unshared = ONE - shared if factor < _HUGE_VIF else Number(1 / factor)
-    is_centred = fit.design.terms.intercept or not isinstance(fit, LinearCore)
-    weights = fit.working_weights if isinstance(fit, LinearCore) else fit.frame.weights
+    is_centred = fit.design.terms.intercept or not has_least_squares(fit)
+    weights = fit.working_weights if has_least_squares(fit) else fit.frame.weights
     return lesson(
         "VIF",
         name,

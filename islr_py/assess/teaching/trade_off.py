@@ -18,13 +18,13 @@ from islr_py.assess.teaching.decomposition import BiasVariance
 from islr_py.assess.teaching.simulation import MOST_SIMULATIONS
 from islr_py.core.call import Code, python_call
 from islr_py.core.fit import Fit
+from islr_py.core.model_info import MODELS
 from islr_py.errors import DataError, did_you_mean, quietly
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.limits import check_size
 from islr_py.formula.parser import parse_expression, parse_formula
 from islr_py.formula.rows import per_row
 from islr_py.formula.values import column_of_numbers
-from islr_py.models.lm.fit import lm
 from islr_py.numerics.random import recorded_seed, stream, using
 from islr_py.progress import progress_bar
 
@@ -43,7 +43,7 @@ _USUAL_RANGES: dict[str, dict[str, list[float]]] = {
 @known_keywords
 def bias_variance(
     true_function: TrueFunction,
-    model: Model = lm,
+    model: Model | None = None,
     ranges: Mapping[str, Sequence[float]] | None = None,
     *,
     formula: str | None = None,
@@ -62,7 +62,8 @@ def bias_variance(
     true_function : str or callable
         f, as an R expression in x or a function of an array.
     model : a model function
-        Such as ``lm``, ``knn`` or ``smooth_spline``. Fix other arguments with ``partial``.
+        Such as ``lm`` (the default), ``knn`` or ``smooth_spline``.
+        Fix other arguments with ``partial``.
     ranges : dict, optional
         One name and its values: an argument of the model, or a name in the formula. ``lm`` (a
         polynomial's degree), ``knn``, ``smooth_spline`` and ``loess`` have defaults.
@@ -83,6 +84,7 @@ def bias_variance(
     >>> result.best
     2
     """
+    model = MODELS["lm"].function if model is None else model
     name = _name_of(model)
     parameter, values = _flexibility(name, ranges)
     text = formula or (_POLYNOMIAL if (name, parameter) == ("lm", "degree") else "y ~ x")

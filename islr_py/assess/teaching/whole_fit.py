@@ -1,9 +1,11 @@
 """Lessons on a whole linear, generalised linear or multinomial fit."""
 
 import math
+from typing import Any
 
 import numpy as np
 
+from islr_py.arrays import ratio
 from islr_py.assess.teaching.arithmetic import (
     ONE,
     Lessons,
@@ -15,10 +17,10 @@ from islr_py.assess.teaching.arithmetic import (
     root,
 )
 from islr_py.core.fit import Fit
-from islr_py.inference.influence import ratio
-from islr_py.models.glm.fit import GlmFit
-from islr_py.models.lm.fit import LinearFit
-from islr_py.models.multinom.fit import MultinomFit
+from islr_py.inference.capabilities import has_family, has_least_squares, has_likelihood
+from islr_py.inference.coefficient_model import CoefficientModel
+from islr_py.inference.generalised_model import GeneralisedModel
+from islr_py.inference.linear_model import LinearModel
 from islr_py.numerics.distributions import f_upper
 from islr_py.results.document import Name, Prose
 from islr_py.results.readable import percent, readable
@@ -29,14 +31,14 @@ _CRITERION_DIGITS = 6
 
 def whole_fit_lessons(fit: Fit) -> Lessons:
     """How closely the model fits, and at what cost in parameters."""
-    if isinstance(fit, LinearFit):
-        return _residual_error(fit) | _explained(fit) | _criteria(fit)
-    if isinstance(fit, GlmFit):
+    if has_family(fit):
         return _deviance(fit) | _dispersion(fit) | _criteria(fit)
-    return _deviance(fit) | _criteria(fit) if isinstance(fit, MultinomFit) else {}
+    if has_least_squares(fit):
+        return _residual_error(fit) | _explained(fit) | _criteria(fit)
+    return _deviance(fit) | _criteria(fit) if has_likelihood(fit) else {}
 
 
-def _residual_error(fit: LinearFit) -> Lessons:
+def _residual_error(fit: LinearModel) -> Lessons:
     is_weighted, sigma = fit.frame.weights is not None, fit.sigma()
     return lesson(
         "RSE",
@@ -51,7 +53,7 @@ def _residual_error(fit: LinearFit) -> Lessons:
     )
 
 
-def _explained(fit: LinearFit) -> Lessons:
+def _explained(fit: LinearModel) -> Lessons:
     summary, intercept = fit.summary(), int(fit.design.terms.intercept)
     if summary.fstatistic is None:
         return {}
@@ -91,12 +93,12 @@ def _explained(fit: LinearFit) -> Lessons:
     )  # fmt: skip
 
 
-def _deviance(fit: GlmFit | MultinomFit) -> Lessons:
+def _deviance(fit: Any) -> Lessons:
     deviance, null, likelihood = fit.deviance(), fit.null_deviance, float(fit.log_lik())
     formula, first = "D = Σ d², where d is a row's deviance residual", None
     if fit.classes is not None and math.isclose(deviance, -2 * likelihood):
         formula, first = "D = −2 log L", line("D", Number(-2) * likelihood, deviance)
-    elif isinstance(fit, GlmFit) and fit.family.is_discrete and math.isfinite(likelihood):
+    elif has_family(fit) and fit.family.is_discrete and math.isfinite(likelihood):
         formula = "D = 2 (log L of a perfect fit − log L)"
         first = line("D", Number(2) * (Number(likelihood + deviance / 2) - likelihood), deviance)
     explained = round(1 - float(ratio(deviance, null)), 12)
@@ -113,7 +115,7 @@ def _deviance(fit: GlmFit | MultinomFit) -> Lessons:
     )
 
 
-def _dispersion(fit: GlmFit) -> Lessons:
+def _dispersion(fit: GeneralisedModel) -> Lessons:
     if not fit.family.estimates_dispersion:
         return {}
     pearson = Number(fit.dispersion * fit.df_residual)
@@ -129,11 +131,11 @@ def _dispersion(fit: GlmFit) -> Lessons:
     )
 
 
-def _criteria(fit: LinearFit | GlmFit | MultinomFit) -> Lessons:
+def _criteria(fit: CoefficientModel) -> Lessons:
     likelihood = fit.log_lik()
     misfit, k = Number(-2) * float(likelihood), likelihood.df
-    n = float(fit.frame.weights_or_ones.sum()) if isinstance(fit, MultinomFit) else fit.nobs()
-    has_spread = not isinstance(fit, MultinomFit) and k > fit.rank
+    n = fit.n_cases
+    has_spread = k > fit.rank
     return lesson(
         "AIC",
         "AIC",

@@ -1,7 +1,5 @@
 """A BART model: its posterior means and intervals, variable counts, printed text and report."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -9,8 +7,8 @@ import pandas as pd
 
 from islr_py.arguments import one_of, proportion
 from islr_py.arrays import Floats
-from islr_py.core.r_arguments import given_settings, r_arguments
-from islr_py.core.result import ChartMaker
+from islr_py.core.call import given_settings, r_arguments
+from islr_py.core.result import ChartMakers
 from islr_py.core.summaries import one_row, with_missingness
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, warn
@@ -34,7 +32,6 @@ _SHUFFLED_ROWS = (20, 300)
 _FIXED_SEED = 1
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class BayesianFit(Ensemble):
     """The result of ``bart``."""
 
@@ -172,12 +169,16 @@ class BayesianFit(Ensemble):
             Name("nskip"),
             ".",
         )
-        return self._description(
+        return self.description(
             [*headlines, Headline("Trees", f"{self.ntree:,}", "summed in each draw"), draws],
             self._variable_findings(),
             [
                 self._variable_section(measure),
-                Section("Has the sampler settled?", [Panels(self._trace_charts(), trace)]),
+                Section(
+                    "has_the_sampler_settled",
+                    "Has the sampler settled?",
+                    [Panels(self._trace_charts(), trace)],
+                ),
             ],
         )
 
@@ -215,7 +216,7 @@ class BayesianFit(Ensemble):
         return pd.DataFrame(changes).pow(2).mean().pow(0.5)
 
     def _means(self, frame: ModelFrame) -> Floats:
-        if frame is self.frame:
+        if self.is_training(frame):
             return self._training_means.copy()
         return self._posterior_means(with_dummies(frame, self._features))
 
@@ -251,7 +252,7 @@ class BayesianFit(Ensemble):
     def _leading_measure(self) -> pd.Series:
         return self._shuffled_changes.rename("Typical change in the prediction when shuffled")
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _own_charts(self) -> ChartMakers:
         return {
             "trace": self._trace_charts,
             "importance": self._importance_charts,

@@ -4,7 +4,9 @@ import numpy as np
 
 from islr_py.arguments import known_keywords, positive, proportion, whole_number
 from islr_py.core.call import Call
+from islr_py.core.response import response_of
 from islr_py.core.response_checks import refuse_unused
+from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError
 from islr_py.formula.inputs import Env, Inputs, PerRow
@@ -107,8 +109,8 @@ def _fit_bayesian(call: Call) -> BayesianFit:
     )
     return BayesianFit(
         call=call,
-        frame=frame,
-        classes=target.classes,
+        training=Training(call.inputs, frame),
+        response=response_of(frame, target.classes),
         seed=recorded_seed(seed),
         notes=(*frame.notes, *target.notes, *([] if chain.split_counts.any() else [unsplit])),
         _features=features,

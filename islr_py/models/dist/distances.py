@@ -11,7 +11,7 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, matched, positive
 from islr_py.arrays import Floats, Ints
-from islr_py.core.result import ChartMaker
+from islr_py.core.result import ChartMakers, ChartMaker
 from islr_py.core.summaries import TextSummary
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count, listing, quietly
@@ -38,7 +38,6 @@ _QUARTILES = {"Min.": 0, "1st Qu.": 0.25, "Median": 0.5, "3rd Qu.": 0.75, "Max."
 _ASYMMETRY = 1e-8
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Distances(Listing):
     """The result of :func:`dist` or :func:`as_dist`.
 
@@ -52,7 +51,6 @@ class Distances(Listing):
     _labels: pd.Index
     _power: float = 1.0
 
-    _hooks = Listing._hooks | {"among", "pair", "python_code", "r_code"}
 
     @property
     def title(self) -> str:
@@ -142,7 +140,7 @@ class Distances(Listing):
             code = f"dist({self.observations.r_matrix}{option})"
         return code if self._power == 1 else f"{code}^{self._power:g}"
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _chart_makers(self) -> ChartMakers:
         return {
             "heatmap": partial(distance_report.heat_map, self),
             "histogram": partial(distance_report.histogram, self),

@@ -84,7 +84,7 @@ def describe_distances(d: "Distances") -> Description:
         {**facts, "Distance": d.method or "as given"},
         headlines,
         [_sentence(d, closest, "closer"), _sentence(d, farthest, "farther apart")],
-        [Section("The distances", blocks)],
+        [Section("distances", "The distances", blocks)],
         d.notes,
         f"d = {d.python_code}",
         d.r_code,

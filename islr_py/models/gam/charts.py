@@ -2,31 +2,45 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from functools import partial
 
 import numpy as np
 
 from islr_py.arguments import flag, one_of
 from islr_py.arrays import Floats
+from islr_py.core.result import ChartMakers
 from islr_py.data.vectors import Vector
 from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.values import as_factor, numbers
 from islr_py.inference import effect_plots as effects
 from islr_py.inference.mean_intervals import mean_at, mean_limits
+from islr_py.inference.predictor_grids import (
+    grid_of,
+    is_discrete,
+    plottable_predictors,
+    typical_frame,
+    value_labels,
+)
+from islr_py.models.gam.fit import GamFit
+from islr_py.models.glm.charts import makers_for
 from islr_py.models.shared.smoother.charts import CURVE_POINTS, are_continuous, surface_chart
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.results.charts import Axis, Band, Chart, Guide, Intervals, Layer, Line, Points, Rug
-
-if TYPE_CHECKING:
-    from islr_py.models.gam.fit import GamFit
 
 _MOST_CURVES = 6
 _GOLDEN = 0.618034
 
 
+def chart_makers(fit: GamFit) -> ChartMakers:
+    """Each term's curve, and then those of a glm's plots that still mean something."""
+    of_slopes = ("added_variable", "coefficients") if fit.smooths else ()
+    makers = {name: maker for name, maker in makers_for(fit).items() if name not in of_slopes}
+    return {"terms": partial(term_charts, fit), **makers} if fit.design.terms.terms else makers
+
+
 def term_charts(
-    fit: "GamFit",
+    fit: GamFit,
     terms: str | Sequence[str] | None = None,
     *,
     se: bool = True,
@@ -49,24 +63,24 @@ def term_charts(
     return charts or effects.effect_charts(fit)
 
 
-def _sources(fit: "GamFit", label: str) -> list[str]:
+def _sources(fit: GamFit, label: str) -> list[str]:
     """The one or two columns that a term can be drawn against, with a continuous one first."""
     design, frame = fit.design, fit.frame
     term = design.terms.terms[design.terms.labels.index(label)]
     names = design.sources_of(*(design.terms.variables[part] for part in term))
-    if len(names) > 2 or not set(names) <= set(effects.plottable_predictors(frame)):
+    if len(names) > 2 or not set(names) <= set(plottable_predictors(frame)):
         return []
-    names.sort(key=lambda name: effects.is_discrete(frame, name))
-    if len(names) == 2 and effects.is_discrete(frame, names[1]):
+    names.sort(key=lambda name: is_discrete(frame, name))
+    if len(names) == 2 and is_discrete(frame, names[1]):
         # The cells of interaction(a, b) need not all have been seen.
-        has_few_levels = len(effects.grid_of(frame, names[1])) <= _MOST_CURVES
+        has_few_levels = len(grid_of(frame, names[1])) <= _MOST_CURVES
         return names if len(term) > 1 and has_few_levels else []
     return names
 
 
 @dataclass(frozen=True)
 class _Drawer:
-    fit: "GamFit"
+    fit: GamFit
     se: bool
     rug: bool
     residuals: bool
@@ -79,7 +93,7 @@ class _Drawer:
             return surface_chart(
                 frame, names, lambda rows: self._heights(rows, label), label, measure
             )
-        grid = effects.grid_of(frame, names[0], CURVE_POINTS)
+        grid = grid_of(frame, names[0], CURVE_POINTS)
         axis, x = effects.axis_of(frame, names[0], grid)
         layers: list[Layer] = [Guide()] if self.on_link else []
         if self.residuals and len(names) == 1:
@@ -87,8 +101,8 @@ class _Drawer:
         if len(names) == 1:
             layers += self._curve(label, {names[0]: grid}, x, axis)
         else:
-            levels = effects.grid_of(frame, names[1])
-            for k, text in enumerate(effects.value_labels(levels)):
+            levels = grid_of(frame, names[1])
+            for k, text in enumerate(value_labels(levels)):
                 varied = {names[0]: grid, names[1]: levels.take(np.full(len(grid), k))}
                 shift = 0 if axis.ticks is None else effects.sidestep(k, len(levels))
                 *band, line = self._curve(label, varied, x + shift, axis)
@@ -108,7 +122,7 @@ class _Drawer:
         return f"{label}, {self.fit.df[label]:.1f} df"
 
     def _measure(self) -> str:
-        outcome, link = effects.outcome_label(self.fit), self.fit.family.link.name
+        outcome, link = self.fit.response.outcome, self.fit.family.link.name
         if not self.on_link:
             return outcome
         return f"Contribution to {outcome if link == 'identity' else link}"
@@ -130,7 +144,7 @@ class _Drawer:
     def _curve(
         self, label: str, varied: Mapping[str, Vector], x: Floats, axis: Axis
     ) -> list[Layer]:
-        fit, rows = self.fit, effects.typical_frame(self.fit.frame, varied)
+        fit, rows = self.fit, typical_frame(self.fit.frame, varied)
         x, eta, centre = x[rows.positions], self._predictor(rows, label), self._heights(rows, label)
         margin = t_multiplier(0.95, fit.test_df) * fit.term_errors(rows, label, not self.on_link)
         limits = (

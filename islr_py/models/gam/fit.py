@@ -1,65 +1,47 @@
 """The result of ``gam``: a generalised linear model, plus a curve for each smooth term."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import ClassVar
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from islr_py.arguments import flag, matched, one_of, proportion
 from islr_py.arrays import Floats
-from islr_py.core.result import ChartMaker
 from islr_py.core.vif import inflation_of
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, warn
 from islr_py.formula.design import NumericCoding
 from islr_py.formula.frame import ModelFrame
-from islr_py.inference.covariance import Covariance
-from islr_py.inference.glm_residuals import GlmInfluence, deviance_residuals
-from islr_py.inference.linear_model import LinearCore, anova_type
-from islr_py.inference.nesting import Scope, scope_terms
-from islr_py.models.gam import anova as gam_anova
-from islr_py.models.gam.charts import term_charts
+from islr_py.inference.coefficient_model import CoefficientModel
+from islr_py.inference.estimates import Covariance
+from islr_py.inference.generalised_model import GeneralisedModel
+from islr_py.inference.glm_residuals import GlmInfluence
+from islr_py.inference.submodels import Submodels
+from islr_py.models.gam.anova import GamTests
 from islr_py.models.gam.concurvity import concurvity
 from islr_py.models.gam.influence import GamInfluence
 from islr_py.models.gam.nesting import comparison_table
-from islr_py.models.gam.report import GamReport
 from islr_py.models.gam.smooth_terms import SmoothTerm, has_smooth_terms
-from islr_py.models.gam.summary import GamSummary, fit_text
-from islr_py.models.glm.fit import GlmFit
+from islr_py.models.gam.summary import GamSummary
+from islr_py.models.glm.summary import r_call
 from islr_py.models.shared.smoother.predictors import warn_of_extrapolation
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.numerics.local_scoring import Additive
 from islr_py.results.tables import AnovaTable
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class GamFit(GlmFit):
+class GamFit(GeneralisedModel):
     """An additive model. As in R, its coefficients include each smooth term's linear part."""
 
     smooths: Mapping[str, SmoothTerm]
     additive: Additive
 
-    _hooks: ClassVar[frozenset[str]] = GlmFit._hooks | {
-        "additive",
-        "is_least_squares",
-        "nested_table",
-        "smoothed_points",
-        "smooths",
-        "term_effect",
-        "term_errors",
-    }
-
     @property
     def title(self) -> str:
         return "Additive model" if self.is_least_squares else "Generalised additive model"
-
-    @property
-    def is_parametric(self) -> bool:
-        return not self.smooths
 
     @property
     def is_least_squares(self) -> bool:
@@ -88,23 +70,12 @@ class GamFit(GlmFit):
 
     @property
     def r_call(self) -> str:
-        call = "gam" + super().r_call.removeprefix("glm")
+        call = r_call(self, "gam")
         for label, term in self.smooths.items():
             if term.set_by == "REML":
                 start = rf"(?<![\w.]){re.escape(label[:-1])}(?=\))"
                 call = re.sub(start, rf"\g<0>, df = {self.df[label]:.3f}", call)
         return f"library(gam)\n{call}"
-
-    @cached_property
-    def influence(self) -> GlmInfluence:
-        return (GamInfluence if self.smooths else GlmInfluence)(self, deviance_residuals(self))
-
-    def __str__(self) -> str:
-        return fit_text(self)
-
-    def summary(self, vcov: Covariance = None) -> GamSummary:
-        """R's summary, with the coefficients and a line for each smooth term."""
-        return GamSummary(self, vcov)
 
     def confint(
         self,
@@ -118,7 +89,7 @@ class GamFit(GlmFit):
         if not self.smooths and (method or not self.is_least_squares):
             return super().confint(parm, level, method=method, vcov=vcov)
         one_of("method", method or "wald", ["wald"])
-        table = LinearCore.confint(self, parm, level, vcov=vcov)
+        table = CoefficientModel.confint(self, parm, level, vcov=vcov)
         table[self.unbounded[self._positions_of(parm)]] = np.nan
         return table
 
@@ -164,44 +135,68 @@ class GamFit(GlmFit):
         margin = multiplier * np.hypot(table["se_fit"].to_numpy(), self.sigma())
         return table.assign(lwr=centre - margin, upr=centre + margin)[wanted]
 
-    def anova(self, *others: LinearCore, type: int = 1, test: str | None = None) -> AnovaTable:
-        """R's tests of the curves; with ``type=2``, of the linear parts; or of nested fits."""
-        if others:
-            one_of("type", anova_type(type), [1])
-            return self.nested_table([self, *others], test)
-        if not self.smooths:
-            return super().anova(type=type, test=test)
-        if test is not None:
-            raise DataError("test= is for comparing several fits.")
-        tables = {1: gam_anova.nonparametric_table, 2: gam_anova.marginal_table}
-        return tables[one_of("type", anova_type(type), tables)](self)
+    @property
+    def curves(self) -> Collection[str]:
+        return self.smooths.keys()
 
-    def nested_table(self, fits: Sequence[LinearCore], test: str | None) -> AnovaTable:
+    @property
+    def profiles_intervals(self) -> bool:
+        return not (self.smooths or self.is_least_squares)
+
+    @cached_property
+    def influence(self) -> GlmInfluence:
+        if not self.smooths:
+            return GlmInfluence(*self._influence_parts)
+        parts: Any = (*self._influence_parts, self.additive, self.smoothed_points(self.frame))
+        return GamInfluence(*parts)
+
+    def submodels(self, frame: ModelFrame) -> Submodels:
+        if self.smooths:
+            raise DataError(
+                "drop1(), add1() and step() need a model without s() or lo(). "
+                "Use update(), then anova()."
+            )
+        if has_smooth_terms(frame.design.terms):
+            raise DataError("add1() cannot add s() or lo(). Use update(), then anova().")
+        return super().submodels(frame)
+
+    def summary(self, vcov: Covariance = None) -> GamSummary:
+        """R's summary, with the coefficients and a line for each smooth term."""
+        return GamSummary(GamTests(self, self.smooths, self.additive), vcov, self._smooth_figures)
+
+    def nested_table(self, fits: Sequence[Any], test: str | None) -> AnovaTable:
         """Analysis of deviance of nested lm, glm and gam fits."""
         return comparison_table(fits, test)
 
-    def drop1(self, scope: Scope = None, *, test: str | None = None, k: float = 2) -> AnovaTable:
-        """As for ``glm``, if there are no smooth terms."""
-        self._refuse_smooths("drop1")
-        return super().drop1(scope, test=test, k=k)
+    def _sequential_table(self, test: str | None) -> AnovaTable:
+        """With smooth terms, R's tests of the curves."""
+        if not self.smooths:
+            return super()._sequential_table(test)
+        return self._tests(test).nonparametric_table()
 
-    def add1(
-        self, scope: str | Sequence[str], *, test: str | None = None, k: float = 2
-    ) -> AnovaTable:
-        """As for ``glm``, if there are no smooth terms."""
-        self._refuse_smooths("add1")
-        if has_smooth_terms(scope_terms(self.design.terms, scope)):
-            raise DataError("add1() cannot add s() or lo(). Use update(), then anova().")
-        return super().add1(scope, test=test, k=k)
+    def _marginal_table(self, type: int, test: str | None) -> AnovaTable:
+        if not self.smooths:
+            return super()._marginal_table(type, test)
+        one_of("type", type, [1, 2])
+        return self._tests(test).marginal_table()
+
+    def _tests(self, test: str | None) -> GamTests:
+        if test is not None:
+            raise DataError("test= is for comparing several fits.")
+        return GamTests(self, self.smooths, self.additive)
+
+    def _smooth_figures(self) -> dict[str, pd.Series]:
+        return {"Df": self.df, "Concurvity": self.concurvity()}
+
+    def concurvity(self) -> pd.Series:
+        """The share of each fitted smooth term that the other terms could reproduce, 0 to 1."""
+        effects = {label: self.term_effect(self.frame, label) for label in self.smooths}
+        return concurvity(self.frame, self.iterated.working_weights, self.smooths, effects)
 
     def vif(self) -> pd.DataFrame:
         """Variance inflation among the terms' linear parts. See also ``concurvity``."""
         columns, intercept = self.design.term_columns, self.design.terms.intercept
         return inflation_of(self.iterated.solution, columns, intercept)
-
-    def concurvity(self) -> pd.Series:
-        """The share of each fitted smooth term that the other terms could reproduce, 0 to 1."""
-        return concurvity(self)
 
     def smoothed_points(self, frame: ModelFrame) -> list[Floats]:
         """The values that each smooth term runs over."""
@@ -268,17 +263,6 @@ class GamFit(GlmFit):
         variances = self.additive.variances(frame.matrix, self.smoothed_points(frame))
         return np.sqrt(self.dispersion * variances)
 
-    def _report(self) -> GamReport:
-        return GamReport(self)
-
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
-        makers = dict(super()._chart_makers())
-        for name in ("added_variable", "coefficients") if self.smooths else ():
-            del makers[name]
-        if not self.design.terms.terms:
-            return makers
-        return {"terms": partial(term_charts, self), **makers}
-
     def _ratios(
         self, verb: str, link: str, level: float, method: str | None, vcov: Covariance
     ) -> pd.DataFrame:
@@ -286,9 +270,3 @@ class GamFit(GlmFit):
         curved = [column for name in self.smooths for column in self.design.term_columns[name]]
         table = super()._ratios(verb, link, level, method, vcov)
         return table.drop(index=table.index[curved])
-
-    def _refuse_smooths(self, verb: str) -> None:
-        if self.smooths:
-            raise DataError(
-                f"{verb}() needs a model without s() or lo(). Use update(), then anova()."
-            )

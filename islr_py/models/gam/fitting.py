@@ -6,6 +6,8 @@ import numpy as np
 
 from islr_py.arguments import known_keywords
 from islr_py.core.call import Call
+from islr_py.core.response import response_of
+from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count, listing
 from islr_py.formula.frame import ModelFrame
@@ -13,11 +15,12 @@ from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
 from islr_py.inference.aliasing import refuse_too_wide
 from islr_py.inference.family_outcome import family_outcome, problem_of, without_empty_trials
+from islr_py.inference.separation import separation_in
 from islr_py.models.gam.fit import GamFit
 from islr_py.models.gam.smooth_terms import SPECIALS, SmoothTerm, smooth_terms
 from islr_py.models.glm.fitting import checked_control
-from islr_py.models.glm.notes import hazard_notes, separation_in
-from islr_py.numerics.families import family_named
+from islr_py.models.glm.notes import hazard_notes
+from islr_py.numerics.families import Binomial, family_named
 from islr_py.numerics.irls import EPSILON, Iterated, Problem, irls
 from islr_py.numerics.local_scoring import Additive, is_perfect, local_scoring
 from islr_py.numerics.separation import Separation
@@ -83,8 +86,8 @@ def gam(
     notes = hazard_notes(frame, outcome, chosen, result, separation)
     return GamFit(
         call=Call.of(gam, inputs, family=family, link=link, **control),
-        frame=frame,
-        classes=outcome.classes,
+        training=Training(inputs, frame),
+        response=response_of(frame, outcome.classes, is_binomial=isinstance(chosen, Binomial)),
         notes=(*notes, *_curve_notes(problem, result, additive, smooths, separation)),
         solution=additive.linear_part(result.solution) if smooths else result.solution,
         working_weights=result.working_weights,

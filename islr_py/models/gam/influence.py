@@ -1,28 +1,27 @@
 """What each row does to an additive fit."""
 
+from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from islr_py.arrays import Floats
 from islr_py.errors import DataError
 from islr_py.inference.glm_residuals import GlmInfluence
-
-if TYPE_CHECKING:
-    from islr_py.models.gam.fit import GamFit
+from islr_py.numerics.local_scoring import Additive
 
 
+@dataclass(frozen=True, eq=False)
 class GamInfluence(GlmInfluence):
     """As for a glm, with the leverage of the whole additive fit."""
 
-    fit: "GamFit"
+    additive: Additive
+    points: list[Floats]
 
     @cached_property
     def leverage(self) -> Floats:
         """How far each row's fitted value follows its own working response."""
-        fit = self.fit
-        own = fit.additive.self_influence(fit.frame.matrix, fit.smoothed_points(fit.frame))
+        own = self.additive.self_influence(self.frame.matrix, self.points)
         leverage = own[self.rows] * self.root_weights**2
         return np.where(leverage > 1 - 1e-9, 1.0, leverage)
 

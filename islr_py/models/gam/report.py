@@ -1,23 +1,19 @@
 """An additive model's report: a glm's, with each term's curve and its test."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from islr_py.inference.effect_plots import effect_panels
 from islr_py.inference.sentences import curve_shape
-from islr_py.models.gam import anova as gam_anova
+from islr_py.models.gam.fit import GamFit
 from islr_py.models.gam.summary import CURVATURE
 from islr_py.models.glm.report import GlmReport
 from islr_py.models.lm import report as description
 from islr_py.models.shared.training_error import r_squared_headline
 from islr_py.results.document import Block, Headline, Name, Panels, Part, Prose, Section, Tabular
 from islr_py.results.readable import p_phrase, readable
-
-if TYPE_CHECKING:
-    from islr_py.models.gam.fit import GamFit
 
 _CLEAR = 0.05
 _MOST_DOTS = 600
@@ -26,7 +22,7 @@ _MOST_DOTS = 600
 class GamReport(GlmReport):
     """The parts of a Description, which share one set of intervals and tests."""
 
-    fit: "GamFit"
+    fit: GamFit
 
     def headlines(self) -> list[Headline]:
         fit = self.fit
@@ -60,7 +56,7 @@ class GamReport(GlmReport):
             *self._test_tables(),
             *(effect_panels(fit) if has_interaction or not fit.is_least_squares else []),
         ]
-        return [Section("Estimates", blocks, Part.ESTIMATES), *self._row_sections()]
+        return [Section("estimates", "Estimates", blocks, Part.ESTIMATES), *self._row_sections()]
 
     def _term_panels(self) -> Panels:
         fit = self.fit
@@ -108,7 +104,7 @@ class GamReport(GlmReport):
     def _tests(self) -> pd.DataFrame:
         if not self.fit.smooths:
             return super()._tests
-        return pd.DataFrame(gam_anova.marginal_table(self.fit)).rename_axis("Term")
+        return pd.DataFrame(self.fit.anova(type=2)).rename_axis("Term")
 
     def _test_tables(self) -> list[Tabular]:
         if not self.fit.smooths:

@@ -1,15 +1,16 @@
 """An additive model and its summary, printed as R's package gam prints them."""
 
+from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from islr_py.arrays import ratio
 from islr_py.core.summaries import missingness_lines
-from islr_py.inference.covariance import Covariance
-from islr_py.inference.influence import ratio
-from islr_py.models.gam import anova as gam_anova
+from islr_py.inference.estimates import Covariance
+from islr_py.inference.generalised_model import GeneralisedModel
+from islr_py.models.gam.anova import GamTests
 from islr_py.models.glm.summary import GlmSummary
 from islr_py.models.lm.summary import DIGITS, FStatistic
 from islr_py.numerics.distributions import f_upper
@@ -17,9 +18,6 @@ from islr_py.results.numbers import format_number, format_p_values
 from islr_py.results.printing import frame_text, vector_text
 from islr_py.results.summary import wrapped
 from islr_py.results.tables import AnovaTable
-
-if TYPE_CHECKING:
-    from islr_py.models.gam.fit import GamFit
 
 CURVATURE = "Pr(non-linear)"
 
@@ -30,9 +28,10 @@ class GamSummary(GlmSummary):
     ``r_squared`` is the share of the null deviance explained.
     """
 
-    _fit: "GamFit"
-
-    def __init__(self, fit: "GamFit", vcov: Covariance = None) -> None:
+    def __init__(
+        self, tests: GamTests, vcov: Covariance, figures: Callable[[], Mapping[str, pd.Series]]
+    ) -> None:
+        fit, self._tests, self._figures = tests.fit, tests, figures
         super().__init__(fit, vcov)
         self.sigma = fit.sigma()
         self.r_squared = 1 - float(ratio(self.deviance, self.null_deviance))
@@ -46,24 +45,23 @@ class GamSummary(GlmSummary):
     @cached_property
     def parametric_anova(self) -> AnovaTable:
         """R's sequential tests of the linear parts."""
-        return gam_anova.parametric_table(self._fit)
+        return self._tests.parametric_table()
 
     @cached_property
     def anova(self) -> AnovaTable:
         """R's approximate tests of the curves."""
-        return gam_anova.nonparametric_table(self._fit)
+        return self._tests.nonparametric_table()
 
     @cached_property
     def smooth_terms(self) -> pd.DataFrame:
         """How each smooth was set, its df and concurvity, and a calibrated test of its curve."""
-        fit = self._fit
+        smooths = self._tests.smooths
         columns = {
-            "Set by": [term.set_by for term in fit.smooths.values()],
-            "Df": fit.df,
-            "Concurvity": fit.concurvity(),
-            CURVATURE: gam_anova.curvature_tests(fit),
+            "Set by": [term.set_by for term in smooths.values()],
+            **self._figures(),
+            CURVATURE: self._tests.curvature_tests(),
         }
-        return pd.DataFrame(columns, list(fit.smooths))
+        return pd.DataFrame(columns, list(smooths))
 
     def _blocks(self) -> list[str]:
         fit = self._fit
@@ -87,7 +85,7 @@ class GamSummary(GlmSummary):
             f"Number of Local Scoring Iterations: {self.iter} ",
             str(self.parametric_anova),
         ]
-        if not fit.smooths:
+        if not fit.has_curves:
             return [*blocks, self._coefficient_block()]
         return [*blocks, str(self.anova), self._coefficient_block(), self._smooth_block()]
 
@@ -101,7 +99,7 @@ class GamSummary(GlmSummary):
         return f"Smooth terms:\n{frame_text(table)}\n{advice}"
 
 
-def fit_text(fit: "GamFit") -> str:
+def fit_text(fit: GeneralisedModel) -> str:
     """What R prints for the fit itself."""
     df, deviance = format_number(round(fit.df_residual, 5)), format_number(round(fit.deviance(), 5))
     return (
@@ -110,6 +108,6 @@ def fit_text(fit: "GamFit") -> str:
     )
 
 
-def _call_text(fit: "GamFit") -> str:
+def _call_text(fit: GeneralisedModel) -> str:
     call = fit.call.r()
     return call if fit.event is None else f"{call}\nModelled: P({fit.event})"

@@ -1,6 +1,6 @@
 """A boosted model: its predictions, relative influence, printed text and report."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,8 +10,7 @@ import pandas as pd
 from islr_py.arguments import one_of, whole_number
 from islr_py.arrays import Floats
 from islr_py.core.call import r_value
-from islr_py.core.response_checks import class_labels
-from islr_py.core.result import ChartMaker, Which
+from islr_py.core.result import ChartMakers, Which
 from islr_py.core.summaries import one_row, with_missingness
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count
@@ -58,7 +57,6 @@ class BoostedSummary(EnsembleSummary):
         return self.importance["rel.inf"].copy()
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class BoostedFit(Ensemble):
     """The result of ``gbm``."""
 
@@ -107,7 +105,7 @@ class BoostedFit(Ensemble):
     @property
     def r_call(self) -> str:
         call, classes = self.call, self.classes or ()
-        if self.distribution == "bernoulli" and class_labels(self) != ["0", "1"]:
+        if self.distribution == "bernoulli" and self.response.class_labels != ["0", "1"]:
             test = "" if classes[1] is True else f" == {r_value(classes[1], 'level')}"
             call = self._call_with(f"as.numeric({self.design.response}{test})")
         inputs, table = call.inputs, "data"
@@ -214,12 +212,12 @@ class BoostedFit(Ensemble):
         choice = f"the best of {self.n_trees:,} by cross-validation" if held_out else "all are used"
         splits = Headline("Splits", f"{settings.interaction_depth:,}", "in each tree")
         measure = "Each variable's share of the improvement made by all the splits."
-        return self._description(
+        return self.description(
             [*headlines, Headline("Trees", f"{self._n_used:,}", choice), splits],
             self._variable_findings(),
             [
                 self._variable_section(measure),
-                Section("How many trees?", [Panels(self._error_charts(), curve)]),
+                Section("how_many_trees", "How many trees?", [Panels(self._error_charts(), curve)]),
             ],
             {
                 "Loss": self.distribution,
@@ -283,7 +281,7 @@ class BoostedFit(Ensemble):
     def _leading_measure(self) -> pd.Series:
         return self.importance(self._n_used)["rel.inf"].rename("Relative influence (%)")
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _own_charts(self) -> ChartMakers:
         return {
             "importance": self._importance_charts,
             "error": self._error_charts,

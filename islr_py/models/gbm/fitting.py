@@ -8,7 +8,9 @@ from islr_py.arguments import checked_jobs, known_keywords, number, one_of, posi
 from islr_py.arrays import Ints
 from islr_py.core.call import Call
 from islr_py.core.copies import case_numbers
+from islr_py.core.response import response_of
 from islr_py.core.response_checks import class_response, numeric_response, refuse_unused
+from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor, level_label
 from islr_py.errors import DataError, count
@@ -128,8 +130,8 @@ def _fit_boosted(call: Call) -> BoostedFit:
     )
     return BoostedFit(
         call=call,
-        frame=frame,
-        classes=target.classes,
+        training=Training(call.inputs, frame),
+        response=response_of(frame, target.classes),
         seed=recorded_seed(seed),
         notes=(*frame.notes, *target.notes, *_boosting_notes(trees, validation)),
         _features=features,

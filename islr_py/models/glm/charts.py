@@ -1,21 +1,18 @@
 """Charts for a generalised linear model: those of ``lm``, and binned residuals."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from functools import partial
 
 import numpy as np
 
+from islr_py.core.result import ChartMakers
 from islr_py.inference import diagnostic_plots as charts
-from islr_py.inference.effect_plots import outcome_label
+from islr_py.inference.generalised_model import GeneralisedModel
 from islr_py.results.charts import Axis, Band, Chart, Guide, Points
-
-if TYPE_CHECKING:
-    from islr_py.models.glm.fit import GlmFit
 
 _MOST_BINS = 50
 
 
-def binned_residuals(fit: "GlmFit") -> list[Chart]:
+def binned_residuals(fit: GeneralisedModel) -> list[Chart]:
     """Average residuals in groups of like fitted value (Gelman and Hill, 2007, section 5.6).
 
     Each is divided by its standard error, so that rare and common outcomes share one band.
@@ -35,19 +32,20 @@ def binned_residuals(fit: "GlmFit") -> list[Chart]:
     scores = np.bincount(bins, weights * (y - mu)) / np.where(errors > 0, errors, np.nan)
     span = [mu.min(), mu.max()]
     layers = [Band(span, [-2, -2], [2, 2], colour="muted"), Guide(), Points(centres, scores)]
-    axes = Axis(f"Fitted {outcome_label(fit)}"), Axis("Mean residual / SE")
+    axes = Axis(f"Fitted {fit.response.outcome}"), Axis("Mean residual / SE")
     alt = "The average residual in groups of similar fitted value, with a band at ±2."
     return [Chart("Binned residuals", *axes, layers, alt=alt)]
 
 
-def class_diagnostics(fit: "GlmFit") -> list[Chart]:
+def class_diagnostics(fit: GeneralisedModel) -> list[Chart]:
     """For two classes, binned residuals take the place of the scale-location plot."""
     return binned_residuals(fit) + [
         chart for maker in ("residuals", "qq", "leverage") for chart in charts.MAKERS[maker](fit)
     ]
 
 
-def makers_for(fit: "GlmFit") -> dict[str | int, Callable[..., list[Chart]]]:
+def makers_for(fit: GeneralisedModel) -> ChartMakers:
     """What ``which=`` may name."""
     makers = {**charts.MAKERS, "fit": charts.fitted_curve, "binned": binned_residuals}
-    return makers if fit.classes is None else makers | {"diagnostics": class_diagnostics}
+    makers |= {} if fit.classes is None else {"diagnostics": class_diagnostics}
+    return {which: partial(maker, fit) for which, maker in makers.items()}

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 from islr_py.arguments import known_keywords, positive, whole_number
 from islr_py.arrays import Floats
 from islr_py.core.call import Call
+from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, listing
 from islr_py.formula.frame import ModelFrame
@@ -74,7 +75,7 @@ def glm(
     problem = problem_of(frame, outcome, chosen, control)
     result = irls(problem, None if start is None else _starting_predictor(frame, problem, start))
     call = Call.of(glm, inputs, family=family, link=link, start=start, **control)
-    return GlmFit.of(call, frame, outcome, problem, result)
+    return GlmFit.of(call, Training(inputs, frame), outcome, problem, result)
 
 
 def checked_control(epsilon: float, maxit: int) -> dict[str, float]:

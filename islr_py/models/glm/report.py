@@ -3,24 +3,20 @@
 import math
 from contextlib import suppress
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from islr_py.arrays import ratio
 from islr_py.errors import quietly
-from islr_py.inference.influence import ratio
+from islr_py.inference.generalised_model import GeneralisedModel
 from islr_py.inference.sentences import Scale, natural_step, term_sentences
-from islr_py.models.glm.intervals import ratio_table
 from islr_py.models.lm import report as description
 from islr_py.numerics.distributions import f_or_chi_squared_upper
 from islr_py.numerics.families import NegativeBinomial
 from islr_py.numerics.irls import NoValidFitError
-from islr_py.results.document import Headline, Name, Part, Prose, Section, Tabular
+from islr_py.results.document import Description, Headline, Name, Part, Prose, Section, Tabular
 from islr_py.results.readable import p_phrase, percent, readable
-
-if TYPE_CHECKING:
-    from islr_py.models.glm.fit import GlmFit
 
 # A profile takes about 14 least-squares steps for each coefficient. This much takes a few seconds.
 _MOST_PROFILE_WORK = 5e8
@@ -29,11 +25,18 @@ _MOST_PROFILE_WORK = 5e8
 class GlmReport:
     """The parts of a Description, which share one set of intervals and tests."""
 
-    def __init__(self, fit: "GlmFit") -> None:
+    def __init__(self, fit: GeneralisedModel) -> None:
         self.fit = fit
         n, p = len(fit.frame), fit.rank
         self.can_refit = p * (n * (p**2 + 200) + 1e6) <= _MOST_PROFILE_WORK
         self.n_slopes = fit.df_null - fit.df_residual
+
+    def description(self) -> Description:
+        """The whole report."""
+        fit = self.fit
+        settings = {"Family": f"{fit.family.name}, {fit.family.link.name} link"}
+        settings |= {"Modelled": f"P({fit.event})"} if fit.event else {}
+        return fit.description(self.headlines(), self.findings(), self.sections(), settings)
 
     def headlines(self) -> list[Headline]:
         """The deviance and the share of it explained, any dispersion, and AIC."""
@@ -82,7 +85,7 @@ class GlmReport:
             *(description.coefficient_panels(fit) if is_finite else []),
             *description.prediction_panels(fit, curve, self._sentences),
         ]
-        return [Section("Estimates", blocks, Part.ESTIMATES), *self._row_sections()]
+        return [Section("estimates", "Estimates", blocks, Part.ESTIMATES), *self._row_sections()]
 
     def _row_sections(self) -> list[Section]:
         fit = self.fit
@@ -172,7 +175,7 @@ class GlmReport:
         if fit.family.link.name not in ("logit", "log") or self.n_slopes < 1:
             return []
         steps = np.array([natural_step(column) for column in fit.frame.matrix.T])
-        ratios = ratio_table(fit, self._intervals, steps)
+        ratios = fit.ratio_table(self._intervals, steps)
         table = pd.DataFrame(ratios).set_axis([ratios.columns[0], "Lower", "Upper"], axis=1)
         table.insert(0, "Step", [readable(step, 1) for step in steps])
         caption = Prose(

@@ -1,27 +1,23 @@
 """A generalised linear model and its summary, printed as R prints them."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
+from islr_py.core.call import Code
 from islr_py.core.summaries import missingness_lines
-from islr_py.inference.covariance import Covariance
-from islr_py.inference.glm_residuals import deviance_residuals
+from islr_py.inference.estimates import Covariance
+from islr_py.inference.generalised_model import GeneralisedModel
 from islr_py.models.lm.summary import DIGITS, CoreSummary
 from islr_py.numerics.rounding import signif
 from islr_py.results.numbers import format_number, format_numbers
 from islr_py.results.printing import vector_text
 from islr_py.results.summary import with_notes
 
-if TYPE_CHECKING:
-    from islr_py.models.glm.fit import GlmFit
 
-
-class GlmSummary(CoreSummary["GlmFit"]):
+class GlmSummary(CoreSummary[GeneralisedModel]):
     """R's ``summary.glm``, with the diagnostics beside it."""
 
-    def __init__(self, fit: "GlmFit", vcov: Covariance = None) -> None:
+    def __init__(self, fit: GeneralisedModel, vcov: Covariance = None) -> None:
         super().__init__(fit, vcov)
         self.family = fit.family
         self.null_deviance = fit.null_deviance
@@ -31,7 +27,7 @@ class GlmSummary(CoreSummary["GlmFit"]):
     @property
     def deviance_resid(self) -> pd.Series:
         """Each row's deviance residual."""
-        return self._fit.frame.series(deviance_residuals(self._fit))
+        return self._fit.frame.series(self._fit.family_residuals.deviance)
 
     def __str__(self) -> str:
         return with_notes("\n\n".join(self._blocks()), self.notes)
@@ -55,7 +51,7 @@ class GlmSummary(CoreSummary["GlmFit"]):
         ]
 
 
-def fit_text(fit: "GlmFit") -> str:
+def fit_text(fit: GeneralisedModel) -> str:
     """What R prints for the fit itself."""
     null, residual, aic = (
         format_number(float(signif(value, DIGITS)))
@@ -73,6 +69,14 @@ def fit_text(fit: "GlmFit") -> str:
     return "\n".join(lines)
 
 
-def _call_lines(fit: "GlmFit") -> str:
+def _call_lines(fit: GeneralisedModel) -> str:
     call = fit.r_call.splitlines()[-1]
     return f"{call}\n{fit.headed()}".rstrip()
+
+
+def r_call(fit: GeneralisedModel, function: str) -> str:
+    """The call in R, where the link goes with the family."""
+    family, given = fit.family, fit.call.given()
+    link = "" if family.link.name == family.links[0] else f'(link = "{family.link.name}")'
+    others = {name: value for name, value in given.items() if name not in ("family", "link")}
+    return fit.call.r(function, {"family": Code(family.name + link), **others})

@@ -1,8 +1,9 @@
 """Negative binomial regression, with the shape θ estimated by maximum likelihood."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,25 +12,22 @@ from scipy import special
 from islr_py.arguments import known_keywords, matched
 from islr_py.arrays import Floats
 from islr_py.core.call import Call, Code
+from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError
 from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
 from islr_py.inference.aliasing import refuse_too_wide
-from islr_py.inference.covariance import Covariance
+from islr_py.inference.estimates import Covariance
 from islr_py.inference.family_outcome import family_outcome, problem_of
-from islr_py.inference.labelling import numbered_rows
 from islr_py.inference.likelihood import LogLikelihood
-from islr_py.inference.linear_model import LinearCore
-from islr_py.inference.nesting import require_nested
+from islr_py.inference.likelihood_ratios import likelihood_ratio_table
 from islr_py.models.glm.fit import GlmFit
 from islr_py.models.glm.fitting import checked_control
 from islr_py.models.glm.summary import GlmSummary
-from islr_py.numerics.distributions import chi_squared_upper
 from islr_py.numerics.families import NegativeBinomial, family_named
 from islr_py.numerics.irls import EPSILON, MAXIT, Iterated, Problem, irls
 from islr_py.results.numbers import format_numbers
-from islr_py.results.printing import cell_texts, column_arrays, frame_text
 from islr_py.results.tables import AnovaTable
 
 # At this many times the mean count, θ adds nothing visible to the Poisson variance.
@@ -84,10 +82,9 @@ def glm_nb(
         )
         outcome = replace(outcome, notes=(*outcome.notes, note))
     call = Call.of(glm_nb, inputs, link=link, **control)
-    return NegativeBinomialFit.of(call, frame, outcome, problem, result)
+    return NegativeBinomialFit.of(call, Training(inputs, frame), outcome, problem, result)
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class NegativeBinomialFit(GlmFit):
     """The result of ``glm_nb``. As in MASS, errors and tests of the terms hold θ fixed."""
 
@@ -132,13 +129,21 @@ class NegativeBinomialFit(GlmFit):
         """The maximised log-likelihood. θ counts as a parameter."""
         return LogLikelihood.of(super().log_lik(), self.rank + 1)
 
-    def nested_table(self, fits: Sequence[LinearCore], test: str | None) -> AnovaTable:
+    def nested_table(self, fits: Sequence[Any], test: str | None) -> AnovaTable:
         """Likelihood ratio tests, with each fit at its own θ."""
         matched("test", test or "Chisq", ["Chisq", "LRT"])
-        alike = [fit for fit in fits if isinstance(fit, NegativeBinomialFit)]
-        if len(alike) < len(fits) or len({fit.family.link for fit in alike}) > 1:
+        if not all(type(fit) is type(self) and fit.family.link == self.family.link for fit in fits):
             raise DataError("anova() compares glm_nb fits that share a link. Use compare().")
-        return _likelihood_ratios(alike)
+        return likelihood_ratio_table(
+            fits,
+            "Negative Binomial Models",
+            lambda fit: {
+                "theta": fit.theta,
+                "Resid. df": fit.df_residual,
+                "2 x log-lik.": fit.twologlik,
+            },
+            df_header="df",
+        )
 
     def glance(self) -> pd.DataFrame:
         """One row of figures for the whole model, with broom's columns and ``theta``."""
@@ -168,37 +173,6 @@ class NegativeBinomialSummary(GlmSummary):
             f"\n              Theta:  {theta} \n          Std. Err.:  {error} ",
             f" 2 x log-likelihood:  {likelihood} ",
         ]
-
-
-class _LikelihoodRatioTable(AnovaTable):
-    """MASS prints this table as a data frame with its gaps blank, and two wide headers."""
-
-    _digits = 7
-
-    def _text(self) -> str:
-        cells = [cell_texts(values, self._digits, na="") for values in column_arrays(self)]
-        labels = [f"   {name}" if name in ("2 x log-lik.", "df") else name for name in self.columns]
-        return frame_text(pd.DataFrame(dict(zip(labels, cells, strict=True)), self.index))
-
-
-def _likelihood_ratios(fits: Sequence[NegativeBinomialFit]) -> AnovaTable:
-    require_nested(fits)
-    fits = sorted(fits, key=lambda fit: fit.rank)
-    df = np.diff([fit.rank for fit in fits], prepend=np.nan)
-    statistic = np.diff([fit.twologlik for fit in fits], prepend=np.nan)
-    columns = {
-        "Model": [fit.formula.partition(" ~ ")[2] for fit in fits],
-        "theta": [fit.theta for fit in fits],
-        "Resid. df": [fit.df_residual for fit in fits],
-        "2 x log-lik.": [fit.twologlik for fit in fits],
-        "Test": ["", *(f"{k} vs {k + 1}" for k in range(1, len(fits)))],
-        "df": df,
-        "LR stat.": statistic,
-        "Pr(Chi)": chi_squared_upper(statistic, np.where(df > 0, df, np.nan)),
-    }
-    table = numbered_rows(columns)
-    heading = "Likelihood ratio tests of Negative Binomial Models\n\nResponse: "
-    return _LikelihoodRatioTable.of(table, heading + fits[0].design.response)
 
 
 def _alternate(problem: Problem) -> tuple[Problem, Iterated]:

@@ -1,7 +1,5 @@
 """A penalised path whose penalty was chosen by cross-validation."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
@@ -11,7 +9,7 @@ import pandas as pd
 from islr_py.arguments import one_of
 from islr_py.arrays import Floats, Ints
 from islr_py.core.call import Call
-from islr_py.core.result import ChartMaker
+from islr_py.core.result import ChartMakers
 from islr_py.core.summaries import one_row
 from islr_py.errors import quietly
 from islr_py.formula.inputs import Inputs
@@ -26,13 +24,10 @@ _NAMED_PENALTIES = {
 }
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ValidatedPathFit(PathFit):
     """The result of ``cv_glmnet``. ``s=`` may be "lambda_min" or, by default, "lambda_1se"."""
 
     curve: Curve
-
-    _hooks = PathFit._hooks | {"curve"}
 
     @property
     def name(self) -> str:
@@ -84,7 +79,7 @@ class ValidatedPathFit(PathFit):
         """The path on all the rows, as ``glmnet`` returns it."""
         from islr_py.models.glmnet.ridge_and_lasso import glmnet
 
-        call = Call.of(glmnet, self.call.inputs, alpha=self.penalty.alpha, **self.penalty.options())
+        call = Call.of(glmnet, self.inputs, alpha=self.penalty.alpha, **self.penalty.options())
         shared = {name: getattr(self, name) for name in ("frame", "classes", "penalty", "path")}
         with quietly():
             return PathFit(call=call, notes=self.notes, **shared)
@@ -128,5 +123,5 @@ class ValidatedPathFit(PathFit):
         nfolds = min(self.call.options["nfolds"], len(inputs.data))
         return {**super()._arguments_for(inputs), "nfolds": nfolds}
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
-        return {"cv": partial(path_report.validation_charts, self), **super()._chart_makers()}
+    def _own_charts(self) -> ChartMakers:
+        return {"cv": partial(path_report.validation_charts, self), **super()._own_charts()}

@@ -1,7 +1,5 @@
 """A penalised path, which gives exact coefficients and predictions at any penalty."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
@@ -11,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from islr_py.arguments import flag, number, one_of
 from islr_py.arrays import Floats, Ints
-from islr_py.core.result import ChartMaker
+from islr_py.core.result import ChartMakers
 from islr_py.core.summaries import one_row
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor
@@ -19,7 +17,6 @@ from islr_py.errors import DataError, warn
 from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs
-from islr_py.inference.family_outcome import proportions_and_trials
 from islr_py.models.glmnet import report as path_report
 from islr_py.models.glmnet import summary as path_text
 from islr_py.models.glmnet.penalty import Penalty, checked_lambdas, separation_notes
@@ -35,7 +32,6 @@ Lambdas = ArrayLike | None
 _QUICK_CELLS = 100_000
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class PathFit(CandidatesFit):
     """The result of ``glmnet``, ``ridge`` or ``lasso``.
 
@@ -45,8 +41,6 @@ class PathFit(CandidatesFit):
 
     penalty: Penalty
     path: Path
-
-    _hooks = CandidatesFit._hooks | {"penalty", "path", "position", "chooser"}
 
     @property
     def title(self) -> str:
@@ -194,11 +188,6 @@ class PathFit(CandidatesFit):
         second = self.predict_mean(frame)
         return np.column_stack([1 - second, second])
 
-    def observed(self, frame: ModelFrame) -> Any:
-        if self.classes is None and self.penalty.family == "binomial":
-            return proportions_and_trials(frame)[0]
-        return super().observed(frame)
-
     def tidy(self) -> pd.DataFrame:
         """A row for each non-zero coefficient at each penalty, with broom's columns."""
         terms, steps = np.nonzero(self.path.coefficients)
@@ -226,7 +215,7 @@ class PathFit(CandidatesFit):
         estimates = path_text.estimates_used(self)
         caveat = "They are shrunk towards zero on purpose, so they have no p-values."
         scaled = "standardised" if self.penalty.standardize else "in their own units"
-        return self._description(
+        return self.description(
             path_report.headlines(self),
             [*path_report.findings(self), *self._largest_sentences(estimates)],
             [
@@ -277,5 +266,5 @@ class PathFit(CandidatesFit):
         by_name = dict(factors)
         return {"penalty_factor": [by_name.get(name, 1.0) for name in columns_for(inputs)]}
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _own_charts(self) -> ChartMakers:
         return {"path": partial(path_report.path_charts, self)}

@@ -106,7 +106,7 @@ def path_section(fit: "PathFit") -> Section:
         ", and the dotted line marks the model in use." if fit.chooser else ".",
     )
     paths = path_charts(fit) if len(fit.lambda_) > 1 else []
-    return Section("The penalty", [*blocks, Panels(paths, caption)])
+    return Section("penalty", "The penalty", [*blocks, Panels(paths, caption)])
 
 
 def _explained(fit: "PathFit") -> float:

@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 from islr_py.arguments import known_keywords
 from islr_py.assess.resampling.folds import DEFAULT_FOLDS, chosen_folds
 from islr_py.core.call import Call
+from islr_py.core.response import response_of
+from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
@@ -192,8 +194,8 @@ def cv_glmnet(
     options = {"nfolds": nfolds, "foldid": foldid, "type_measure": type_measure, "seed": seed}
     return ValidatedPathFit(
         call=Call.of(cv_glmnet, inputs, alpha=alpha, **penalty.options(), **options),
-        frame=frame,
-        classes=outcome.classes,
+        training=Training(inputs, frame),
+        response=response_of(frame, outcome.classes, is_binomial=penalty.family == "binomial"),
         notes=(*frame.notes, *penalty.notes(frame, problem), *notes),
         seed=None if foldid is not None else recorded_seed(seed),
         penalty=penalty,
@@ -211,8 +213,8 @@ def _path_fit(
     problem, outcome = penalty.problem(frame, model.__name__)
     return PathFit(
         call=Call.of(model, inputs, **options, **penalty.options()),
-        frame=frame,
-        classes=outcome.classes,
+        training=Training(inputs, frame),
+        response=response_of(frame, outcome.classes, is_binomial=penalty.family == "binomial"),
         notes=(*frame.notes, *penalty.notes(frame, problem)),
         penalty=penalty,
         path=penalty.path(problem),

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from islr_py.core.call import Code
-from islr_py.core.r_arguments import given_settings, r_arguments
+from islr_py.core.call import Code, given_settings, r_arguments
 from islr_py.core.summaries import with_missingness
 from islr_py.formula.design import INTERCEPT
 from islr_py.numerics.rounding import round_decimals, signif

@@ -1,8 +1,7 @@
 """Hierarchical clustering."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from islr_py.arguments import known_keywords, matched, number, whole_number
 from islr_py.arrays import Floats, Ints
-from islr_py.core.result import ChartMaker, Result, Upward
+from islr_py.core.result import ChartMakers, Result, VerbAsMethod
 from islr_py.core.summaries import TextSummary
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count, warn
@@ -31,7 +30,6 @@ _ROUNDING = 1e-12
 _MERGES_IN_A_SUMMARY = 10
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Hierarchy(Result):
     """The result of :func:`hclust`. It does not keep the distances."""
 
@@ -44,14 +42,16 @@ class Hierarchy(Result):
     _children: Ints
     _heights: Floats
 
-    _hooks: ClassVar[frozenset[str]] = Result._hooks | {"observations", "python_call", "r_call"}
-
     def __post_init__(self) -> None:
         # The distances have already warned of their own notes.
         for note in self.notes[len(self.observations.notes) if self.observations else 0 :]:
             warn(note)
 
-    check = Upward()
+    check = VerbAsMethod()
+
+    @property
+    def subject(self) -> str:
+        return "distances" if self.observations is None else self.observations.subject
 
     @property
     def title(self) -> str:
@@ -129,7 +129,7 @@ class Hierarchy(Result):
             f"Number of objects: {self.nobs()} \n"
         )
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _chart_makers(self) -> ChartMakers:
         return {"dendrogram": self._dendrogram, "clusters": self._scatter}
 
     def _dendrogram(

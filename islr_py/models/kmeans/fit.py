@@ -1,7 +1,5 @@
 """K-means clustering."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -10,13 +8,13 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, one_of, whole_number
 from islr_py.arrays import Floats, Ints
-from islr_py.core.result import ChartMaker, Upward
+from islr_py.core.result import ChartMakers, VerbAsMethod
 from islr_py.core.summaries import TextSummary, one_row
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count
 from islr_py.formula.inputs import Env, PerRow
 from islr_py.formula.limits import check_size
-from islr_py.models.kmeans import choosing_k as choosing
+from islr_py.models.shared.unsupervised import choosing_k as choosing
 from islr_py.models.shared.unsupervised import cluster_charts
 from islr_py.models.shared.unsupervised.cluster_report import describe_k_means
 from islr_py.models.shared.unsupervised.long_printout import Listing, corner_text, omitted
@@ -35,7 +33,6 @@ _MOST_SUMMARY_CELLS = 400
 _NOT_CONVERGED = 2
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class KMeans(Listing):
     """The result of :func:`kmeans`. Sums of squares are on the scale that was clustered.
 
@@ -54,9 +51,11 @@ class KMeans(Listing):
     _centres: Floats
     _withinss: Floats
 
-    _hooks = Listing._hooks | {"iter_max"}
+    check = VerbAsMethod()
 
-    check = Upward()
+    @property
+    def subject(self) -> str:
+        return self.observations.subject
 
     @property
     def title(self) -> str:
@@ -165,7 +164,7 @@ class KMeans(Listing):
     def describe(self) -> Description:
         return describe_k_means(self)
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _chart_makers(self) -> ChartMakers:
         return {
             "clusters": partial(cluster_charts.scatter, self.observations, self._codes),
             "elbow": lambda k_max=None: [choosing.elbow(self, self.choose_k(k_max))],

@@ -1,8 +1,7 @@
 """K-nearest neighbours, for classes and for numbers."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -12,9 +11,11 @@ from islr_py.arguments import flag, known_keywords, whole_number
 from islr_py.arrays import Floats, Ints
 from islr_py.core.call import Call
 from islr_py.core.fit import Classifier
+from islr_py.core.response import response_of
 from islr_py.core.response_checks import refuse_unused
-from islr_py.core.result import ChartMaker
+from islr_py.core.result import ChartMakers
 from islr_py.core.summaries import TextSummary, one_row, with_missingness
+from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count
 from islr_py.formula.frame import ModelFrame
@@ -93,8 +94,8 @@ def knn(
     metric = Metric.of(frame.predictor_matrix, scale)
     return KnnFit(
         call=Call.of(knn, inputs, k=k, scale=scale),
-        frame=frame,
-        classes=classes,
+        training=Training(inputs, frame),
+        response=response_of(frame, classes),
         notes=(*frame.notes, *target.notes, *_dominance_notes(frame, metric)),
         metric=metric,
         neighbours=Neighbours.of(metric.place(frame.predictor_matrix), outcomes, k, *ties),
@@ -145,7 +146,6 @@ def _dominance_notes(frame: ModelFrame, metric: Metric) -> list[str]:
     ]
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class KnnFit(Classifier):
     """The result of ``knn``."""
 
@@ -155,8 +155,6 @@ class KnnFit(Classifier):
     _searched: WeakKeyDictionary[ModelFrame, Votes] = field(
         default_factory=WeakKeyDictionary, init=False
     )
-
-    _hooks: ClassVar[frozenset[str]] = Classifier._hooks | {"metric", "neighbours"}
 
     @property
     def title(self) -> str:
@@ -234,9 +232,11 @@ class KnnFit(Classifier):
             f" The largest {_MOST_COLUMNS_SHOWN} are shown." * (len(table) > _MOST_COLUMNS_SHOWN),
         )
         shown = Tabular(table.head(_MOST_COLUMNS_SHOWN), caption)
-        distance = Section("How distance is measured", [shown], Part.ESTIMATES)
+        distance = Section(
+            "how_distance_is_measured", "How distance is measured", [shown], Part.ESTIMATES
+        )
         sections = [distance, *prediction_sections(self, list(table.index))]
-        return self._description(headlines, [rule, flattery], sections)
+        return self.description(headlines, [rule, flattery], sections)
 
     def predict_mean(self, frame: ModelFrame) -> Floats:
         return self.predict_probabilities(frame)[:, 0]
@@ -264,7 +264,7 @@ class KnnFit(Classifier):
         columns = {"SD": self.metric.sds, "Share of distance": self.metric.shares}
         return pd.DataFrame(columns, pd.Index(self.frame.predictor_columns, name="Column"))
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _own_charts(self) -> ChartMakers:
         return prediction_makers(self)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -1,8 +1,6 @@
 """Linear discriminant analysis."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import ClassVar
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,8 +8,10 @@ import pandas as pd
 from islr_py.arguments import known_keywords, one_of, proportion, whole_number
 from islr_py.arrays import Floats
 from islr_py.core.call import Call
+from islr_py.core.response import response_of
 from islr_py.core.response_checks import class_response
-from islr_py.core.result import ChartMaker
+from islr_py.core.result import ChartMakers
+from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, listing, quietly
 from islr_py.formula.frame import ModelFrame
@@ -81,8 +81,8 @@ def lda(
     directions, ratios = _discriminants(groups, shares, sphering, tol)
     return LdaFit(
         call=Call.of(lda, inputs, prior=given, tol=tol),
-        frame=frame,
-        classes=response.levels,
+        training=Training(inputs, frame),
+        response=response_of(frame, response.levels),
         notes=(*frame.notes, *_collinearity_notes(frame, groups, sphering)),
         groups=groups,
         shares=shares,
@@ -121,15 +121,12 @@ def _collinearity_notes(frame: ModelFrame, groups: Groups, sphering: Sphering) -
     ]
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class LdaFit(Discriminant):
     """The result of ``lda``."""
 
     sphering: Sphering
     directions: Floats
     ratios: Floats
-
-    _hooks: ClassVar[frozenset[str]] = Discriminant._hooks | {"directions", "ratios", "sphering"}
 
     @property
     def title(self) -> str:
@@ -164,6 +161,13 @@ class LdaFit(Discriminant):
             return text
         trace = pd.Series(round_decimals(self.proportion_of_trace, 4), self._names)
         return f"{text}\n\nProportion of trace:\n{vector_text(trace)}"
+
+    def coef_of_refit(self, refit: "LdaFit") -> pd.DataFrame:
+        """A discriminant's sign is arbitrary, so each is turned to order the classes as here."""
+        means = self.means - self.means.mean()
+        scaling, first = refit.coef(), self.coef()
+        agreement = ((means @ scaling) * (means @ first)).sum()
+        return scaling * np.where(agreement[scaling.columns] < 0, -1, 1)
 
     def coef(self) -> pd.DataFrame:
         """The same as ``scaling``."""
@@ -202,7 +206,7 @@ class LdaFit(Discriminant):
             share = percent(self.proportion_of_trace.iloc[0])
             headlines.append(Headline("First discriminant", share, "of between-class variance"))
         sections = discriminant_sections(self, summary, self._discriminant_blocks())
-        return self._description(headlines, findings, sections)
+        return self.description(headlines, findings, sections)
 
     def _discriminant_blocks(self) -> list[Block]:
         scaling = self.scaling.rename_axis("Predictor")
@@ -218,7 +222,7 @@ class LdaFit(Discriminant):
         )
         return [Tabular(shown, coefficients), Panels(self._score_charts(), scores)]
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _own_charts(self) -> ChartMakers:
         return {"scores": self._score_charts, **prediction_makers(self)}
 
     def _score_charts(self) -> list[Chart]:

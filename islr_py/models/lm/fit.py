@@ -1,19 +1,18 @@
 """Linear regression by least squares."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 from typing import ClassVar, Literal, overload
 
 import numpy as np
 import pandas as pd
 
 from islr_py.arguments import flag, known_keywords, matched, proportion
-from islr_py.arrays import Floats
+from islr_py.arrays import Floats, ratio
 from islr_py.core.call import Call
+from islr_py.core.response import response_of
 from islr_py.core.response_checks import numeric_response
-from islr_py.core.result import ChartMaker
 from islr_py.core.summaries import one_row
+from islr_py.core.training import Training
 from islr_py.data.frames import Data, with_row_as_table
 from islr_py.errors import DataError, warn
 from islr_py.formula.frame import ModelFrame
@@ -21,19 +20,17 @@ from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
 from islr_py.formula.rows import per_row
 from islr_py.formula.training import training_frame
 from islr_py.formula.values import column_of_numbers
-from islr_py.inference import anova, residual_tests
-from islr_py.inference import diagnostic_plots as charts
+from islr_py.inference import residual_tests
 from islr_py.inference.aliasing import dependence_notes, refuse_too_wide
-from islr_py.inference.covariance import Covariance
-from islr_py.inference.influence import ratio
+from islr_py.inference.anova import sums_of_squares
+from islr_py.inference.estimates import Covariance
+from islr_py.inference.influence import Influence
 from islr_py.inference.likelihood import LogLikelihood
-from islr_py.inference.linear_model import LinearCore, anova_type
-from islr_py.inference.nesting import Scope
-from islr_py.inference.wald import WaldTable, hypothesis_table
-from islr_py.models.lm.report import linear_findings, linear_headlines, linear_sections
+from islr_py.inference.linear_model import LinearModel
+from islr_py.inference.submodels import LeastSquaresSubmodels, Submodels
 from islr_py.models.lm.summary import DIGITS, LinearSummary
 from islr_py.numerics.distributions import t_multiplier
-from islr_py.results.document import Description
+from islr_py.numerics.least_squares import LeastSquares, least_squares
 from islr_py.results.hypothesis import HypothesisTest
 from islr_py.results.printing import vector_text
 from islr_py.results.tables import AnovaTable
@@ -84,7 +81,7 @@ def lm(
     frame = training_frame(inputs)
     y = numeric_response(frame, "lm")
     refuse_too_wide(frame)
-    solution = anova.solve_frame(frame)
+    solution = _solved(frame)
     refuse_too_wide(frame, solution.rank)
     residuals = solution.residuals(frame.matrix, y if frame.offset is None else y - frame.offset)
     notes = [*frame.notes, *dependence_notes(solution, frame.design.columns)]
@@ -99,7 +96,8 @@ def lm(
         )
     return LinearFit(
         call=Call.of(lm, inputs),
-        frame=frame,
+        training=Training(inputs, frame),
+        response=response_of(frame),
         notes=tuple(notes),
         solution=solution,
         working_weights=frame.weights,
@@ -107,8 +105,15 @@ def lm(
     )
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class LinearFit(LinearCore):
+def _solved(frame: ModelFrame) -> LeastSquares:
+    """The least-squares fit of a frame's response, less its offset."""
+    y = numeric_response(frame, "lm")
+    y = y if frame.offset is None else y - frame.offset
+    solution = least_squares(frame.matrix, y, frame.weights, intercept=frame.design.terms.intercept)
+    return solution.refined(frame.matrix, y, frame.weights)
+
+
+class LinearFit(LinearModel):
     """The result of ``lm``."""
 
     cluster_type: ClassVar[str] = "HC1"
@@ -157,7 +162,7 @@ class LinearFit(LinearCore):
             return self._partial_residuals()
         is_plain = type in ("response", "working")
         return self.frame.series(
-            self.working_residuals if is_plain else self._influence_residuals()
+            self.working_residuals if is_plain else self.influence.deviance_residuals
         )
 
     def predict(
@@ -195,40 +200,6 @@ class LinearFit(LinearCore):
             columns |= {"lwr": centre - multiplier * spread, "upr": centre + multiplier * spread}
         return frame.table(columns | ({"se_fit": errors} if se_fit else {}))
 
-    def anova(self, *others: LinearCore, type: int = 1, test: str | None = None) -> AnovaTable:
-        """F tests of the terms, or of this model against other, nested ones.
-
-        Type 1 adds terms in order, type 2 tests each after all that do not contain it, and
-        type 3 tests each after all the others, under sum contrasts.
-        """
-        if others:
-            return self._against(others, type, test)
-        matched("test", test or "F", ["F"])
-        tables = {1: anova.sequential_table, 2: anova.marginal_table, 3: anova.partial_table}
-        return tables[anova_type(type)](self)
-
-    def nested_table(self, fits: Sequence[LinearCore], test: str | None) -> AnovaTable:
-        linear = [fit for fit in fits if isinstance(fit, LinearFit)]
-        if len(linear) < len(fits):
-            raise DataError("anova() cannot compare an lm with a glm. Fit them all with glm().")
-        return anova.comparison_table(linear, test)
-
-    def drop1(self, scope: Scope = None, *, test: str | None = None, k: float = 2) -> AnovaTable:
-        """The fit without each term in turn. ``test`` is "F" or "Chisq"."""
-        return anova.deletions_table(self, scope, test, k)
-
-    def add1(
-        self, scope: str | Sequence[str], *, test: str | None = None, k: float = 2
-    ) -> AnovaTable:
-        """The fit with each new term of ``scope``, such as ``"~ . + x + z"``, in turn."""
-        return anova.additions_table(self, scope, test, k)
-
-    def linear_hypothesis(
-        self, hypotheses: str | Sequence[str], *, vcov: Covariance = None, test: str = "F"
-    ) -> WaldTable:
-        """Test ``["a = 0", "b = c"]`` together: F = (Lb - r)'(LVL')⁻¹(Lb - r) / q."""
-        return hypothesis_table(self, hypotheses, vcov, test, shows_rss=True)
-
     def bptest(self, varformula: str | None = None, *, studentize: bool = True) -> HypothesisTest:
         """Breusch and Pagan's test that variance depends on the predictors or ``varformula``."""
         return residual_tests.breusch_pagan(self, varformula, studentize)
@@ -261,31 +232,37 @@ class LinearFit(LinearCore):
         }
         return one_row(figures)
 
-    def describe(self) -> Description:
-        return self._description(
-            linear_headlines(self), linear_findings(self), linear_sections(self)
-        )
-
-    def predict_mean(self, frame: ModelFrame) -> Floats:
-        return self.linear_predictor(frame)
-
     def predict_band(self, frame: ModelFrame) -> tuple[Floats, Floats]:
         margin = t_multiplier(0.95, self.df_residual) * self._predictor_errors(frame)
         centre = self.linear_predictor(frame)
         return centre - margin, centre + margin
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
-        return {which: partial(maker, self) for which, maker in charts.MAKERS.items()}
+    @cached_property
+    def influence(self) -> Influence:
+        weights, residuals = self.working_weights, self.working_residuals
+        weighted = residuals if weights is None else np.sqrt(weights) * residuals
+        step = self.frame, self.solution, weights, residuals
+        return Influence(*step, weighted, self.dispersion, self.rank)
 
-    def _influence_residuals(self) -> Floats:
-        weights = self.frame.weights
-        return (
-            self.working_residuals if weights is None else np.sqrt(weights) * self.working_residuals
+    def submodels(self, frame: ModelFrame) -> Submodels:
+        solution = self.solution if self.is_training(frame) else _solved(frame)
+        return LeastSquaresSubmodels(
+            frame, solution, dispersion=self.dispersion, test_df=self.test_df
         )
+
+    def _sequential_table(self, test: str | None) -> AnovaTable:
+        matched("test", test or "F", ["F"])
+        table = sums_of_squares(self.design, self.solution, self.deviance(), self.df_residual)
+        heading = f"Analysis of Variance Table\n\nResponse: {self.design.response}"
+        return AnovaTable.of(table, heading)
+
+    @property
+    def _residual_squares(self) -> float:
+        return self.deviance()
 
     def _augmented(self, frame: ModelFrame) -> pd.DataFrame:
         table = super()._augmented(frame)
-        return table.assign(**self.influence.broom_columns()) if frame is self.frame else table
+        return table.assign(**self.influence.broom_columns()) if self.is_training(frame) else table
 
     def _noise_variances(
         self, frame: ModelFrame, newdata: Data | None, weights: PerRow | float
@@ -298,7 +275,7 @@ class LinearFit(LinearCore):
         elif isinstance(weights, int | float | np.integer | np.floating):
             values = np.full(len(frame), float(weights))
         else:
-            inputs, newdata = self.call.inputs, with_row_as_table(newdata, self.design.sources)
+            inputs, newdata = self.inputs, with_row_as_table(newdata, self.design.sources)
             inputs = (
                 inputs if newdata is None else Inputs.of("~ 1", newdata, env=inputs.whole_env())
             )

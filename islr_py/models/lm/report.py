@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,12 +11,14 @@ from islr_py.errors import count
 from islr_py.formula.design import INTERCEPT
 from islr_py.inference import diagnostic_plots as charts
 from islr_py.inference.effect_plots import effect_panels
-from islr_py.inference.linear_model import LinearCore
+from islr_py.inference.linear_model import LinearModel
 from islr_py.inference.sentences import response_scale, term_sentences
+from islr_py.models.lm.fit import LinearFit
 from islr_py.numerics.distributions import t_two_sided
 from islr_py.results.document import (
     Block,
     Bullets,
+    Description,
     Equation,
     Headline,
     Name,
@@ -30,9 +31,6 @@ from islr_py.results.document import (
 from islr_py.results.printing import label_text
 from islr_py.results.readable import p_phrase, percent, readable
 
-if TYPE_CHECKING:
-    from islr_py.models.lm.fit import LinearFit
-
 MOST_FINDINGS = 3
 _MOST_SENTENCES = 12
 _MANY_TERMS = 30
@@ -41,7 +39,12 @@ _MOST_VALUE_COLUMNS = 4
 _MOST_ADDED = 3
 
 
-def linear_headlines(fit: "LinearFit") -> list[Headline]:
+def describe(fit: LinearFit) -> Description:
+    """The whole report."""
+    return fit.description(linear_headlines(fit), linear_findings(fit), linear_sections(fit))
+
+
+def linear_headlines(fit: LinearFit) -> list[Headline]:
     """R², the residual standard error and F."""
     summary = fit.summary()
     about = "variance" if fit.design.terms.intercept else "variation about zero"
@@ -57,7 +60,7 @@ def linear_headlines(fit: "LinearFit") -> list[Headline]:
     return headlines
 
 
-def linear_findings(fit: "LinearFit") -> list[Prose]:
+def linear_findings(fit: LinearFit) -> list[Prose]:
     """How much the model accounts for, and its clearest terms."""
     summary, response = fit.summary(), Name(fit.design.response)
     if summary.fstatistic is None or not np.isfinite(summary.fstatistic.value):
@@ -73,7 +76,7 @@ def linear_findings(fit: "LinearFit") -> list[Prose]:
     return [overall, *leading_findings(fit, _sentences(fit))]
 
 
-def linear_sections(fit: "LinearFit") -> list[Section]:
+def linear_sections(fit: LinearFit) -> list[Section]:
     """The estimates, the added-variable plots and the unusual rows."""
     tests, sentences = fit.anova(type=2), _sentences(fit)
     caption = Prose("An F test of each term, given all the terms that do not contain it (type II).")
@@ -88,20 +91,20 @@ def linear_sections(fit: "LinearFit") -> list[Section]:
         *coefficient_panels(fit),
         *prediction_panels(fit, Prose(curve, noise), sentences),
     ]
-    estimates = Section("Estimates", blocks, Part.ESTIMATES)
+    estimates = Section("estimates", "Estimates", blocks, Part.ESTIMATES)
     if fit.df_residual < 2:
         return [estimates]
     return [estimates, _added_variable_plots(fit), unusual_rows(fit)]
 
 
-def _repeats_coefficients(fit: LinearCore) -> bool:
+def _repeats_coefficients(fit: LinearModel) -> bool:
     """Whether a table of F tests would take pages to give the p-values of the t tests again."""
     terms = fit.design.terms
     is_plain = fit.design.width == len(terms.terms) + terms.intercept
     return is_plain and len(terms.terms) > _MANY_TERMS and max(map(len, terms.terms)) == 1
 
 
-def leading_findings(fit: LinearCore, sentences: dict[str, Prose]) -> list[Prose]:
+def leading_findings(fit: LinearModel, sentences: dict[str, Prose]) -> list[Prose]:
     """The clearest terms' sentences, for the first page."""
     leading = list(sentences.values())[:MOST_FINDINGS]
     has_others = len(fit.design.predictors) > 1
@@ -127,7 +130,7 @@ def sentence_blocks(sentences: dict[str, Prose]) -> list[Block]:
     return [Prose(f"{which}, from the clearest down:"), Bullets(rest[:_MOST_SENTENCES])]
 
 
-def fitted_equation(fit: LinearCore, left: str) -> Equation:
+def fitted_equation(fit: LinearModel, left: str) -> Equation:
     """``left`` = the estimated coefficients times their columns, plus any offset."""
     terms = [
         (float(estimate), None if name == INTERCEPT else str(name))
@@ -137,7 +140,7 @@ def fitted_equation(fit: LinearCore, left: str) -> Equation:
 
 
 def coefficient_table(
-    fit: LinearCore, intervals: pd.DataFrame, kind: str = "confidence intervals"
+    fit: LinearModel, intervals: pd.DataFrame, kind: str = "confidence intervals"
 ) -> Tabular:
     """The coefficients with their intervals, tests and their term's VIF."""
     table = fit.coefficient_table().rename_axis("Coefficient")
@@ -160,7 +163,7 @@ def coefficient_table(
     return Tabular(table, caption, p_values=[p_column])
 
 
-def coefficient_panels(fit: LinearCore) -> list[Panels]:
+def coefficient_panels(fit: LinearModel) -> list[Panels]:
     """The coefficient plot, if there are slopes to compare."""
     n_slopes = fit.rank - fit.design.terms.intercept
     if min(n_slopes, len(fit.design.predictors)) < 2 or fit.df_residual == 0:
@@ -172,14 +175,14 @@ def coefficient_panels(fit: LinearCore) -> list[Panels]:
     return [Panels(charts.coefficient_intervals(fit), caption)]
 
 
-def prediction_panels(fit: LinearCore, caption: Prose, clearest: Iterable[str]) -> list[Panels]:
+def prediction_panels(fit: LinearModel, caption: Prose, clearest: Iterable[str]) -> list[Panels]:
     """The one curve over the data, under this caption; or else the effect plots."""
     if charts.has_one_curve(fit):
         return [Panels(fit.charts("fit"), caption)]
     return effect_panels(fit, clearest)
 
 
-def unusual_rows(fit: LinearCore, is_near_normal: bool = True) -> Section:
+def unusual_rows(fit: LinearModel, is_near_normal: bool = True) -> Section:
     """The rows with the largest Cook's distance, studentised residual and leverage."""
     influence, design = fit.influence, fit.design
     measures = {
@@ -189,7 +192,7 @@ def unusual_rows(fit: LinearCore, is_near_normal: bool = True) -> Section:
     }
     rows = np.unique(np.concatenate([_largest(values) for values in measures.values()]))
     rows = rows[np.argsort(-np.nan_to_num(influence.cooks_distance[rows], nan=np.inf))]
-    data = fit.call.inputs.data
+    data = fit.inputs.data
     response = design.terms.formula.response
     names = dict.fromkeys(
         [*design.sources_of(*([response] if response else [])), *design.predictors]
@@ -211,7 +214,9 @@ def unusual_rows(fit: LinearCore, is_near_normal: bool = True) -> Section:
     caption = Prose("The rows that are most extreme by each measure, labelled by the data's index.")
     table = pd.concat([values.reset_index(drop=True), figures], axis=1)
     table.index = pd.Index([label_text(label) for label in values.index], name="Row")
-    return Section("Unusual rows", [text, Tabular(table, caption)], Part.UNUSUAL_ROWS)
+    return Section(
+        "unusual_rows", "Unusual rows", [text, Tabular(table, caption)], Part.UNUSUAL_ROWS
+    )
 
 
 def _on_scale_of_largest(values: Floats) -> Floats:
@@ -224,12 +229,12 @@ def _largest(values: Floats) -> np.ndarray:
     return np.argsort(-np.abs(values))[:_ROWS_BY_EACH_MEASURE]
 
 
-def _sentences(fit: "LinearFit") -> dict[str, Prose]:
+def _sentences(fit: LinearFit) -> dict[str, Prose]:
     p_values = pd.Series(fit.anova(type=2)["Pr(>F)"].iloc[:-1])
     return term_sentences(fit, response_scale(fit.design), p_values, fit.confint())
 
 
-def _added_variable_plots(fit: "LinearFit") -> Section:
+def _added_variable_plots(fit: LinearFit) -> Section:
     """What the checks do not show: how single rows pull on the clearest slopes."""
     design, statistics = fit.design, fit.coefficient_table().iloc[:, 2]
     slopes = statistics.filter([label for label in design.terms.labels if label in design.codings])
@@ -243,4 +248,4 @@ def _added_variable_plots(fit: "LinearFit") -> Section:
     is_useful = len(design.predictors) > 1
     names = [name for name in slopes.index if name in clearest and is_useful]
     panels = Panels([replace(c, title="") for c in charts.added_variables(fit, names)], caption)
-    return Section("Added-variable plots", [panels], Part.CHECKS)
+    return Section("added_variable_plots", "Added-variable plots", [panels], Part.CHECKS)

@@ -1,16 +1,15 @@
 """The summary of a linear model, printed as R prints it."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
+from islr_py.arrays import ratio
 from islr_py.core.summaries import missingness_lines
-from islr_py.inference.covariance import Covariance, chosen_covariance
-from islr_py.inference.influence import ratio
-from islr_py.inference.linear_model import LinearCore
-from islr_py.inference.wald import wald_statistic
+from islr_py.inference.estimates import Covariance
+from islr_py.inference.linear_model import LinearModel
 from islr_py.numerics.distributions import f_upper
 from islr_py.numerics.rounding import signif
 from islr_py.results.coefficient_text import coefficient_text
@@ -18,12 +17,9 @@ from islr_py.results.numbers import format_number, format_p_values, format_signi
 from islr_py.results.printing import vector_text
 from islr_py.results.summary import Printed, with_notes
 
-if TYPE_CHECKING:
-    from islr_py.models.lm.fit import LinearFit
-
 DIGITS = 4
 
-_Fit = TypeVar("_Fit", bound=LinearCore)
+_Fit = TypeVar("_Fit", bound=LinearModel)
 
 
 class FStatistic(NamedTuple):
@@ -42,11 +38,10 @@ class CoreSummary(Printed, Generic[_Fit]):
     """
 
     def __init__(self, fit: _Fit, vcov: Covariance = None) -> None:
-        chosen = chosen_covariance(fit, vcov)
+        self._estimates = chosen = fit.estimates_under(vcov)
         self._fit = fit
         self._method = chosen.method
-        self._vcov = None if chosen.method is None else chosen.table
-        self._all_coefficients = fit.coefficient_table(self._vcov)
+        self._all_coefficients = chosen.tests()
         self.notes = fit.notes
         self.dispersion = fit.dispersion
         self.deviance = fit.deviance()
@@ -108,14 +103,14 @@ class CoreSummary(Printed, Generic[_Fit]):
         return f"Coefficients:{heading}\n{table}{errors}"
 
 
-class LinearSummary(CoreSummary["LinearFit"]):
+class LinearSummary(CoreSummary[LinearModel]):
     """R's ``summary.lm``, with the diagnostics beside it.
 
     R² is 1 - RSS / TSS, where TSS is about the mean if there is an intercept and about zero if not.
     With ``vcov``, the F statistic is the Wald test under that covariance.
     """
 
-    def __init__(self, fit: "LinearFit", vcov: Covariance = None) -> None:
+    def __init__(self, fit: LinearModel, vcov: Covariance = None) -> None:
         super().__init__(fit, vcov)
         intercept = int(fit.design.terms.intercept)
         slopes = fit.rank - intercept
@@ -128,17 +123,15 @@ class LinearSummary(CoreSummary["LinearFit"]):
         self.fstatistic: FStatistic | None = None
         if slopes:
             wald = float(ratio(explained, self.dispersion))
-            if self._vcov is not None:
-                wald = wald_statistic(
-                    fit, np.eye(fit.rank)[intercept:], np.zeros(slopes), self._vcov
-                )
+            if self._method is not None:
+                wald = self._estimates.joint_statistic(fit.solution.kept[intercept:])
             p_value = float(f_upper(wald / slopes, slopes, self.df_residual))
             self.fstatistic = FStatistic(wald / slopes, slopes, self.df_residual, p_value)
 
     @property
     def residuals(self) -> pd.Series:
         """The weighted residuals, √w e."""
-        return self._fit.residuals("pearson")
+        return self._fit.frame.series(self._fit.influence.deviance_residuals)
 
     def __str__(self) -> str:
         sigma = "NaN" if np.isnan(self.sigma) else format_number(float(signif(self.sigma, DIGITS)))

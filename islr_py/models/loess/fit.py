@@ -2,23 +2,23 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from islr_py.arguments import flag, known_keywords, one_of, positive, whole_number
-from islr_py.arrays import Floats
+from islr_py.arrays import Floats, ratio
 from islr_py.core.call import Call
+from islr_py.core.response import response_of
 from islr_py.core.response_checks import numeric_response, refuse_unused
 from islr_py.core.summaries import one_row, with_missingness
+from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
-from islr_py.inference.influence import ratio
 from islr_py.inference.nesting import require_same_rows
 from islr_py.models.shared.smoother.fit import SmootherFit, SmootherSummary
 from islr_py.models.shared.smoother.predictors import (
@@ -107,7 +107,8 @@ def loess(
     options = {"span": span, "degree": degree, "family": family, "iterations": iterations}
     return LoessFit(
         call=Call.of(loess, inputs, **options, normalize=normalize, surface=surface),
-        frame=frame,
+        training=Training(inputs, frame),
+        response=response_of(frame),
         notes=(*frame.notes, *_notes(final, term, math.sqrt(variance))),
         df=float(plain.leverage.sum()),
         s=math.sqrt(variance),
@@ -168,7 +169,6 @@ def _require_nested(fits: Sequence["LoessFit"]) -> None:
             )
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class LoessFit(SmootherFit):
     """The result of ``loess``. ``s`` is the residual standard error, or a robust fit's scale."""
 
@@ -306,7 +306,7 @@ class LoessFit(SmootherFit):
         return bool(self.call.options["family"] == "symmetric")
 
     def _local(self, frame: ModelFrame) -> Local:
-        if frame is self.frame and len(frame) == self.nobs():
+        if self.is_training(frame) and len(frame) == self.nobs():
             return self._surface.training
         return self._surface.at(points_of(frame, list(self.design.terms.variables)) / self._divisor)
 

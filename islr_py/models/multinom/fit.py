@@ -1,20 +1,20 @@
 """Multinomial logistic regression."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property, partial
-from typing import ClassVar
+from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
-from islr_py.arguments import flag, known_keywords, matched, one_of, proportion, whole_number
-from islr_py.arrays import Floats
+from islr_py.arguments import known_keywords, matched, whole_number
+from islr_py.arrays import Floats, Ints
 from islr_py.core.call import Call
 from islr_py.core.fit import Classifier
-from islr_py.core.response_checks import class_labels, class_response, refuse_unused
-from islr_py.core.result import ChartMaker
+from islr_py.core.response import response_of
+from islr_py.core.response_checks import class_response, refuse_unused
 from islr_py.core.summaries import one_row
+from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor, Level, Numeric
 from islr_py.errors import DataError, count, listing, warn
@@ -22,25 +22,22 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
 from islr_py.inference.aliasing import dependence_notes, refuse_too_wide
-from islr_py.inference.likelihood import LikelihoodFit, LogLikelihood
-from islr_py.inference.linear_model import (
+from islr_py.inference.coefficient_model import CoefficientModel
+from islr_py.inference.estimates import (
+    Covariance,
+    Estimates,
     Parm,
-    anova_type,
     column_positions,
-    interval_table,
-    wald_tests,
 )
-from islr_py.inference.nesting import Scope
-from islr_py.models.multinom import likelihood_ratios
-from islr_py.models.multinom.report import coefficient_charts, multinom_overview, multinom_sections
+from islr_py.inference.likelihood import LogLikelihood
+from islr_py.inference.likelihood_ratios import likelihood_ratios
+from islr_py.inference.nesting import numbered_models
+from islr_py.inference.submodels import LikelihoodSubmodels, Submodels
 from islr_py.models.multinom.separation import fitting_hazard
-from islr_py.models.multinom.summary import MultinomSummary, fit_text
-from islr_py.models.shared.classifier_charts import prediction_makers
+from islr_py.models.multinom.summary import MultinomSummary
 from islr_py.models.shared.r_habits import answering_r_habits
 from islr_py.models.shared.training_error import training_error
-from islr_py.numerics.distributions import t_multiplier
 from islr_py.numerics.softmax import Softmax, fit_softmax
-from islr_py.results.document import Description
 from islr_py.results.tables import AnovaTable, Table
 
 _MOST_COEFFICIENTS = 3_000
@@ -100,8 +97,8 @@ def multinom(
     hazard = fitting_hazard(frame, response, solution)
     return MultinomFit(
         call=Call.of(multinom, inputs, maxit=maxit),
-        frame=frame,
-        classes=response.levels,
+        training=Training(inputs, frame),
+        response=response_of(frame, response.levels),
         notes=(*frame.notes, *aliasing, *([hazard] if hazard else [])),
         is_regular=hazard is None,
         solution=solution,
@@ -126,18 +123,11 @@ def _refuse_unfittable(frame: ModelFrame, response: Factor) -> None:
         )
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class MultinomFit(Classifier, LikelihoodFit):
+class MultinomFit(Classifier, CoefficientModel):
     """The result of ``multinom``. It ``is_regular`` if it converged, without separation."""
 
     solution: Softmax
     is_regular: bool
-
-    _hooks: ClassVar[frozenset[str]] = Classifier._hooks | {
-        "coefficient_table",
-        "is_regular",
-        "solution",
-    }
 
     @property
     def title(self) -> str:
@@ -162,16 +152,6 @@ class MultinomFit(Classifier, LikelihoodFit):
         return self.solution.converged
 
     @property
-    def coefficients(self) -> pd.DataFrame:
-        """The same as ``coef()``."""
-        return self.coef()
-
-    @property
-    def rank(self) -> int:
-        """The number of columns that are not aliased."""
-        return self.solution.basis.rank
-
-    @property
     def edf(self) -> int:
         """The number of coefficients estimated."""
         return self.solution.slopes.size
@@ -188,35 +168,25 @@ class MultinomFit(Classifier, LikelihoodFit):
         shares = totals / totals.sum() if self.design.terms.intercept else 1 / len(totals)
         return -2 * float(np.sum(totals * np.log(shares)))
 
-    def __str__(self) -> str:
-        return fit_text(self)
+    @cached_property
+    def estimates(self) -> Estimates:
+        """Class after class, labelled ``class:column`` as in R."""
+        columns = np.tile(np.arange(self.design.width), len(self._modelled))
+        values, covariance = self.solution.coefficients.ravel(), self.solution.covariance()
+        return Estimates(self._names, values, covariance, columns=columns)
+
+    @property
+    def n_cases(self) -> float:
+        """The total weight, as in R."""
+        return float(self.frame.weights_or_ones.sum())
 
     def summary(self) -> MultinomSummary:
         """R's summary, with z tests."""
-        return MultinomSummary(self)
+        return MultinomSummary(self, self.null_deviance)
 
     def coef(self) -> pd.DataFrame:
         """A row for each class but the first; NaN for a column that earlier ones determine."""
         return pd.DataFrame(self.solution.coefficients, self._modelled, list(self.design.columns))
-
-    def vcov(self) -> pd.DataFrame:
-        """The coefficients' covariance, labelled ``class:column`` as in R."""
-        return pd.DataFrame(self._covariance, self._names, self._names, copy=True)
-
-    def coefficient_table(self) -> pd.DataFrame:
-        """Estimate, SE, their ratio and its p-value."""
-        estimates, errors = self.solution.coefficients.ravel(), np.sqrt(np.diag(self._covariance))
-        return wald_tests(estimates, errors, self._names, np.inf)
-
-    def confint(self, parm: Parm = None, level: float = 0.95) -> pd.DataFrame:
-        """Wald intervals, estimate ± z × SE, for all columns or those named in ``parm``."""
-        width = self.design.width
-        starts = width * np.arange(len(self._modelled))[:, None]
-        rows = starts + column_positions(parm, self.design.columns)
-        table = self.coefficient_table().take(rows.ravel())
-        margins = t_multiplier(proportion("level", level), np.inf) * table["Std. Error"]
-        limits = np.column_stack([table["Estimate"] - margins, table["Estimate"] + margins])
-        return interval_table(limits, table.index, level)
 
     def odds_ratios(self, level: float = 0.95) -> pd.DataFrame:
         """exp(b), the factor on the odds against the first class, with its Wald interval."""
@@ -224,7 +194,7 @@ class MultinomFit(Classifier, LikelihoodFit):
         table.insert(0, "Odds ratio", self.solution.coefficients.ravel())
         with np.errstate(over="ignore"):
             ratios = pd.DataFrame(np.exp(table))
-        baseline = class_labels(self)[0]
+        baseline = self.response.class_labels[0]
         return Table.of(ratios, f"Odds ratios for {self.design.response}, against {baseline}")
 
     def deviance(self) -> float:
@@ -244,32 +214,24 @@ class MultinomFit(Classifier, LikelihoodFit):
         probabilities = self.fitted()
         return probabilities.rsub(np.eye(probabilities.shape[1])[self.observed(self.frame)])
 
-    def anova(self, *others: "MultinomFit", type: int = 1, test: str = "Chisq") -> AnovaTable:
-        """Likelihood ratio tests of the terms, or of this model against other, nested ones.
+    def submodels(self, frame: ModelFrame) -> Submodels:
+        return LikelihoodSubmodels(frame, self._refitted, frame.n_weighted * len(self._modelled))
 
-        Type 1 adds terms in order, and type 2 tests each after all that do not contain it.
-        """
-        if not all(isinstance(other, MultinomFit) for other in others):
-            raise DataError("anova() compares a multinom only with other multinom fits.")
-        matched("test", test, ["Chisq", "LRT"])
-        if one_of("type", anova_type(type), [1] if others else [1, 2]) == 2:
-            return likelihood_ratios.marginal_table(self)
-        if others:
-            return likelihood_ratios.comparison_table([self, *others])
-        return likelihood_ratios.sequential_table(self)
+    def nested_table(self, fits: Sequence[CoefficientModel], test: str | None) -> AnovaTable:
+        matched("test", test or "Chisq", ["Chisq", "LRT"])
+        self._require_alike(fits)
+        fits, table = likelihood_ratios(fits)
+        table = table.astype({"Resid. df": int}).set_axis(range(1, len(fits) + 1))
+        heading = f"Likelihood ratio tests of Multinomial Models\n\n{numbered_models(fits)}"
+        return AnovaTable.of(table, heading)
 
-    def drop1(self, scope: Scope = None, *, test: str | None = None, k: float = 2) -> AnovaTable:
-        """The fit without each term in turn. ``test="Chisq"`` adds likelihood ratio tests."""
-        return likelihood_ratios.deletions_table(self, scope, test, k)
-
-    def tidy(self, *, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
+    def tidy(
+        self, *, conf_int: bool = False, conf_level: float = 0.95, vcov: Covariance = None
+    ) -> pd.DataFrame:
         """A row for each coefficient in each class, with broom's columns."""
-        table = self.coefficient_table()
-        table.columns = pd.Index(["estimate", "std.error", "statistic", "p.value"])
-        if flag("conf_int", conf_int):
-            table[["conf.low", "conf.high"]] = self.confint(level=conf_level).to_numpy()
-        table.index = pd.MultiIndex.from_product([self._modelled, list(self.design.columns)])
-        return Table.of(table.reset_index(names=["y.level", "term"]))
+        table = super().tidy(conf_int=conf_int, conf_level=conf_level, vcov=vcov)
+        table.insert(0, "y.level", self._modelled.repeat(self.design.width))
+        return table.assign(term=list(self.design.columns) * len(self._modelled))
 
     def glance(self) -> pd.DataFrame:
         """One row of figures for the whole model."""
@@ -285,38 +247,48 @@ class MultinomFit(Classifier, LikelihoodFit):
         }
         return one_row(figures)
 
-    def describe(self) -> Description:
-        return self._description(*multinom_overview(self), multinom_sections(self))
-
     def predict_probabilities(self, frame: ModelFrame) -> Floats:
         probabilities = self.solution.probabilities(frame.matrix)
-        if frame is not self.frame:
+        if not self.is_training(frame):
             probabilities[~self.solution.basis.estimable(frame.matrix)] = np.nan
         return probabilities
+
+    def predict_at(self, frame: ModelFrame, coefficients: Floats) -> Floats:
+        slopes = np.nan_to_num(coefficients).reshape(len(self._modelled), -1)
+        scores = np.column_stack([np.zeros(len(frame)), frame.matrix @ slopes.T])
+        probabilities: Floats = softmax(scores, axis=1)
+        probabilities[~self.solution.basis.estimable(frame.matrix)] = np.nan
+        return probabilities[:, 1:] if len(self._modelled) == 1 else probabilities
+
+    def _refitted(self, frame: ModelFrame, columns: Ints) -> tuple[float, float]:
+        solution = self.solution
+        if not (self.is_training(frame) and len(columns) == self.design.width):
+            solution = fit_softmax(
+                frame.matrix[:, columns],
+                self.observed(frame),
+                len(self.lev),
+                frame.weights,
+                intercept=self.design.terms.intercept,
+                maxit=self.call.options["maxit"],
+            )
+        if not solution.converged:
+            warn("A model in this table did not converge, so its test is unreliable. Raise maxit=.")
+        return solution.slopes.size, solution.deviance
+
+    def _positions_of(self, parm: Parm) -> Ints:
+        starts = self.design.width * np.arange(len(self._modelled))[:, None]
+        return np.ravel(starts + column_positions(parm, self.design.columns))
 
     def _prediction(
         self, frame: ModelFrame, type: str | None = None, threshold: float | None = None
     ) -> pd.Series | pd.DataFrame:
         basis = self.solution.basis
-        if frame is not self.frame and (n_lost := int((~basis.estimable(frame.matrix)).sum())):
+        if not self.is_training(frame) and (n_lost := int((~basis.estimable(frame.matrix)).sum())):
             warn(
                 f"There is no prediction for {count(n_lost, 'row')} that would need the aliased "
                 f"{listing(self.design.columns[column] for column in basis.aliased)}."
             )
         return super()._prediction(frame, type, threshold)
-
-    def _n_cases(self) -> float:
-        """The total weight, as in R."""
-        return float(self.frame.weights_or_ones.sum())
-
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
-        makers = prediction_makers(self)
-        coefficients = partial(coefficient_charts, self)
-        return {"effects": makers["effects"], **makers, "coefficients": coefficients}
-
-    @cached_property
-    def _covariance(self) -> Floats:
-        return self.solution.covariance()
 
     @property
     def _modelled(self) -> pd.Index:
@@ -326,5 +298,5 @@ class MultinomFit(Classifier, LikelihoodFit):
     def _names(self) -> list[str]:
         if len(self._modelled) == 1:
             return list(self.design.columns)
-        labels = class_labels(self)[1:]
+        labels = self.response.class_labels[1:]
         return [f"{label}:{column}" for label in labels for column in self.design.columns]

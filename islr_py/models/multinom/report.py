@@ -1,34 +1,58 @@
 """The report of a multinomial regression."""
 
-from typing import TYPE_CHECKING
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from islr_py.core.response_checks import class_labels
+from islr_py.core.result import ChartMakers
 from islr_py.formula import syntax
 from islr_py.formula.design import FactorCoding
 from islr_py.inference.sentences import natural_step
-from islr_py.models.shared.classifier_charts import prediction_sections, training_headline
+from islr_py.models.multinom.fit import MultinomFit
+from islr_py.models.shared.classifier_charts import (
+    prediction_makers,
+    prediction_sections,
+    training_headline,
+)
 from islr_py.numerics.distributions import chi_squared_upper, t_multiplier
 from islr_py.numerics.ranking import largest
 from islr_py.results.charts import Axis, Chart, Guide, Intervals
-from islr_py.results.document import Block, Headline, Name, Panels, Part, Prose, Section, Tabular
+from islr_py.results.document import (
+    Block,
+    Description,
+    Headline,
+    Name,
+    Panels,
+    Part,
+    Prose,
+    Section,
+    Tabular,
+)
 from islr_py.results.readable import p_phrase, readable
-
-if TYPE_CHECKING:
-    from islr_py.models.multinom.fit import MultinomFit
 
 _MOST_FINDINGS = 2
 _MOST_TABLE_ROWS = 120
 _MOST_INTERVALS = 30
 
 
-def multinom_overview(fit: "MultinomFit") -> tuple[list[Headline], list[Prose]]:
+def describe(fit: MultinomFit) -> Description:
+    """The whole report."""
+    return fit.description(*multinom_overview(fit), multinom_sections(fit))
+
+
+def chart_makers(fit: MultinomFit) -> ChartMakers:
+    """What ``which=`` may name."""
+    makers = prediction_makers(fit)
+    coefficients = partial(coefficient_charts, fit)
+    return {"effects": makers["effects"], **makers, "coefficients": coefficients}
+
+
+def multinom_overview(fit: MultinomFit) -> tuple[list[Headline], list[Prose]]:
     """The first page's headlines and findings."""
     headlines = [training_headline(fit)]
     headlines.append(Headline("AIC", readable(fit.aic()), f"{fit.edf:,} coefficients"))
-    labels = class_labels(fit)
+    labels = fit.response.class_labels
     modelled = Prose(
         "The model is for the odds of ",
         Name(labels[1]) if len(labels) == 2 else "each class",
@@ -52,7 +76,7 @@ def multinom_overview(fit: "MultinomFit") -> tuple[list[Headline], list[Prose]]:
     return headlines, [*findings, Prose(held)] if len(clearest) else findings
 
 
-def multinom_sections(fit: "MultinomFit") -> list[Section]:
+def multinom_sections(fit: MultinomFit) -> list[Section]:
     """The coefficients, the tests of the terms, and the predictions."""
     table = fit.coefficient_table().rename_axis("Coefficient")
     is_long, ranked = len(table) > _MOST_TABLE_ROWS, []
@@ -61,7 +85,7 @@ def multinom_sections(fit: "MultinomFit") -> list[Section]:
         table[["Odds ratio", "Lower", "Upper"]] = np.where(is_slope, fit.odds_ratios(), np.nan)
     caption = Prose(
         "Coefficients on the scale of log odds against class ",
-        Name(class_labels(fit)[0]),
+        Name(fit.response.class_labels[0]),
         ", and their exponentials with 95% Wald intervals."
         if fit.is_regular
         else ". These are only where the fit stopped: see the notes.",
@@ -80,12 +104,15 @@ def multinom_sections(fit: "MultinomFit") -> list[Section]:
         blocks.append(Panels(coefficient_charts(fit), Prose(scaled)))
         blocks.append(Tabular(tests.head(_MOST_TABLE_ROWS), Prose(joint), p_values=["Pr(>Chisq)"]))
         ranked = list(tests.sort_values("Chisq", ascending=False).index)
-    return [Section("Estimates", blocks, Part.ESTIMATES), *prediction_sections(fit, ranked)]
+    return [
+        Section("estimates", "Estimates", blocks, Part.ESTIMATES),
+        *prediction_sections(fit, ranked),
+    ]
 
 
-def coefficient_charts(fit: "MultinomFit") -> list[Chart]:
+def coefficient_charts(fit: MultinomFit) -> list[Chart]:
     """The clearest slopes, each times its column's SD, with a colour for each class."""
-    summary, labels = fit.summary(), class_labels(fit)
+    summary, labels = fit.summary(), fit.response.class_labels
     estimates, errors = summary.coefficients.to_numpy(), summary.standard_errors.to_numpy()
     slopes = fit.solution.basis.kept[int(fit.design.terms.intercept) :]
     clarity = np.abs(estimates / errors)[:, slopes].max(axis=0)
@@ -110,7 +137,7 @@ def coefficient_charts(fit: "MultinomFit") -> list[Chart]:
     return [chart]
 
 
-def _term_tests(fit: "MultinomFit") -> pd.DataFrame:
+def _term_tests(fit: MultinomFit) -> pd.DataFrame:
     """b'V⁻¹b for each term that no other contains. Unlike a likelihood ratio, it needs no refit."""
     design, rows = fit.design, {}
     estimates, covariance = fit.solution.coefficients, fit.vcov().to_numpy()
@@ -126,9 +153,9 @@ def _term_tests(fit: "MultinomFit") -> pd.DataFrame:
     return pd.DataFrame.from_dict(rows, orient="index", columns=columns_named).rename_axis("Term")
 
 
-def _term_sentence(fit: "MultinomFit", label: str, p_value: float) -> Prose:
+def _term_sentence(fit: MultinomFit, label: str, p_value: float) -> Prose:
     """That the term matters; and its clearest odds ratio, where that has a plain reading."""
-    design, labels = fit.design, class_labels(fit)
+    design, labels = fit.design, fit.response.class_labels
     opening = Prose("The odds vary with ", Name(label), f" ({p_phrase(p_value)}).")
     node, columns = design.terms.variables.get(label), design.term_columns[label]
     uses = sum(label in other.names() for other in design.terms.variables.values())

@@ -11,7 +11,7 @@ from islr_py.arrays import Floats, Ints
 from islr_py.data.vectors import Factor
 from islr_py.errors import count, listing
 from islr_py.formula.frame import ModelFrame
-from islr_py.models.glm.notes import separated_levels
+from islr_py.inference.separation import separated_levels
 from islr_py.numerics.separation import Separation, find_separation
 from islr_py.numerics.softmax import Softmax
 

@@ -1,29 +1,26 @@
 """The summary of a multinomial regression."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from islr_py.core.summaries import with_missingness
+from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.numerics.distributions import t_two_sided
 from islr_py.results.coefficient_text import coefficient_text
 from islr_py.results.numbers import format_number
 from islr_py.results.printing import axis_labels, matrix_text, vector_text
 from islr_py.results.summary import Printed, with_notes
 
-if TYPE_CHECKING:
-    from islr_py.models.multinom.fit import MultinomFit
 
-
-def fit_text(fit: "MultinomFit", estimates: str | None = None) -> str:
+def fit_text(fit: CoefficientModel, estimates: str | None = None) -> str:
     """What nnet prints: the call, the coefficients or other ``estimates``, and the deviance."""
     if estimates is None:
         table = fit.coef()
         estimates = vector_text(table.iloc[0]) if len(table) == 1 else matrix_text(table)
     text = (
         f"Call:\n{fit.call.r()}\n\nCoefficients:\n{estimates}\n\n"
-        f"Residual Deviance: {format_number(fit.deviance())}\nAIC: {format_number(fit.aic())}"
+        f"Residual Deviance: {format_number(-2 * fit.log_lik())}\nAIC: {format_number(fit.aic())}"
     )
     return with_missingness(text, fit.frame)
 
@@ -32,12 +29,13 @@ def fit_text(fit: "MultinomFit", estimates: str | None = None) -> str:
 class MultinomSummary(Printed):
     """What nnet prints, then z tests. Each table has a row for each class but the first."""
 
-    _fit: "MultinomFit"
+    _fit: CoefficientModel
+    null_deviance: float
 
     @property
     def coefficients(self) -> pd.DataFrame:
         """The estimates, on the scale of log odds against the first class."""
-        return self._fit.coef()
+        return pd.DataFrame(self._fit.coef())
 
     @property
     def standard_errors(self) -> pd.DataFrame:
@@ -59,12 +57,7 @@ class MultinomSummary(Printed):
     @property
     def deviance(self) -> float:
         """-2 log L."""
-        return self._fit.deviance()
-
-    @property
-    def null_deviance(self) -> float:
-        """The deviance without any term."""
-        return self._fit.null_deviance
+        return -2 * self._fit.log_lik()
 
     @property
     def aic(self) -> float:

@@ -1,8 +1,6 @@
 """Naive Bayes."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import ClassVar
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -11,9 +9,11 @@ from islr_py.arguments import known_keywords, number, one_of, positive
 from islr_py.arrays import Floats, Ints
 from islr_py.core.call import Call
 from islr_py.core.fit import Classifier
+from islr_py.core.response import response_of
 from islr_py.core.response_checks import class_response, refuse_unused
-from islr_py.core.result import ChartMaker
+from islr_py.core.result import ChartMakers
 from islr_py.core.summaries import TextSummary, one_row, with_missingness
+from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Level
 from islr_py.errors import FormulaError, listing
@@ -98,8 +98,8 @@ def naive_bayes(
     conditionals = fitted_conditionals(frame, response, number("laplace", laplace, 0))
     return NaiveBayesFit(
         call=Call.of(naive_bayes, inputs, laplace=laplace, threshold=threshold, eps=eps),
-        frame=frame,
-        classes=response.levels,
+        training=Training(inputs, frame),
+        response=response_of(frame, response.levels),
         notes=(*frame.notes, *_constant_notes(conditionals, response.labels, floor)),
         sizes=response.counts(),
         conditionals=tuple(conditionals),
@@ -122,15 +122,12 @@ def _constant_notes(
     ]
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class NaiveBayesFit(Classifier):
     """The result of ``naive_bayes``."""
 
     sizes: Ints
     conditionals: tuple[Conditional, ...]
     floor: Floor
-
-    _hooks: ClassVar[frozenset[str]] = Classifier._hooks | {"conditionals", "floor", "sizes"}
 
     @property
     def title(self) -> str:
@@ -204,7 +201,7 @@ class NaiveBayesFit(Classifier):
             best = Prose("Taken alone, ", Name(ranked[0]), " fits the training classes best.")
             findings += [best, Prose(independence)]
         sections = [self._estimates(ranked), *prediction_sections(self, ranked)]
-        return self._description(headlines, findings, sections)
+        return self.description(headlines, findings, sections)
 
     def predict_probabilities(self, frame: ModelFrame) -> Floats:
         logs = np.zeros((len(frame), len(self.sizes)))
@@ -238,9 +235,9 @@ class NaiveBayesFit(Classifier):
         )
         table = Tabular(whole.head(_MOST_TABLE_ROWS).rename_axis("Estimate"), caption)
         panels = Panels(self._distribution_charts(ranked[:MOST_PANELS]), overlap)
-        return Section("Estimates", [table, panels], Part.ESTIMATES)
+        return Section("estimates", "Estimates", [table, panels], Part.ESTIMATES)
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _own_charts(self) -> ChartMakers:
         return {"distributions": self._distribution_charts, **prediction_makers(self)}
 
     def _distribution_charts(self, variables: str | Sequence[str] | None = None) -> list[Chart]:

@@ -1,7 +1,6 @@
 """The result of ``pcr`` and ``plsr``."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -10,9 +9,8 @@ import pandas as pd
 
 from islr_py.arguments import flag, one_of, whole_number
 from islr_py.arrays import Floats
-from islr_py.core.call import Code
-from islr_py.core.r_arguments import given_settings
-from islr_py.core.result import ChartMaker
+from islr_py.core.call import Code, given_settings
+from islr_py.core.result import ChartMakers
 from islr_py.core.summaries import one_row
 from islr_py.data.frames import Data
 from islr_py.formula.design import INTERCEPT
@@ -28,7 +26,6 @@ from islr_py.results.document import Description
 from islr_py.results.tables import Table
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ComponentFit(CandidatesFit):
     """The result of ``pcr`` or ``plsr``.
 
@@ -154,7 +151,7 @@ class ComponentFit(CandidatesFit):
         estimates = self._estimates(self.ncomp_used)
         caveat = "They are biased on purpose, so they have no p-values."
         section = self._estimates_section(estimates, f"predicted {self.design.response}", caveat)
-        return self._description(
+        return self.description(
             component_report.headlines(self),
             [*component_report.findings(self), *self._largest_sentences(estimates)],
             [section, component_report.components_section(self)],
@@ -193,7 +190,7 @@ class ComponentFit(CandidatesFit):
         n, p = training_frame(inputs).predictor_matrix.shape
         return {"ncomp": min(ncomp, n - 1, p)}
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _own_charts(self) -> ChartMakers:
         return {
             "validation": partial(component_charts.validation_charts, self),
             "variance": partial(component_charts.variance_charts, self),

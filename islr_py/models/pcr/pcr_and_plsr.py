@@ -10,7 +10,9 @@ from islr_py.arrays import Floats, Ints
 from islr_py.assess.resampling.folds import each_fold, fold_count, given_folds
 from islr_py.core.call import Call
 from islr_py.core.copies import case_numbers, copy_counts
+from islr_py.core.response import response_of
 from islr_py.core.response_checks import numeric_response, refuse_unused
+from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count, listing
 from islr_py.formula.frame import ModelFrame
@@ -147,7 +149,8 @@ def _fitted(
     is_random = validation == "CV" and foldid is None
     return ComponentFit(
         call=Call.of(model, inputs, **options, foldid=foldid, seed=seed),
-        frame=frame,
+        training=Training(inputs, frame),
+        response=response_of(frame),
         notes=tuple(notes),
         seed=recorded_seed(seed) if is_random else None,
         _components=components,

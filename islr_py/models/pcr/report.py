@@ -73,4 +73,4 @@ def components_section(fit: "ComponentFit") -> Section:
         Panels(coefficient_charts(fit), Prose("The coefficients as components are added.", marked)),
         Tabular(table.iloc[:_MOST_ROWS], Prose("Cumulative variance explained, and error.", cut)),
     ]
-    return Section("The number of components", blocks)
+    return Section("number_of_components", "The number of components", blocks)

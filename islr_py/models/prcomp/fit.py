@@ -1,6 +1,6 @@
 """Principal components analysis."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
@@ -10,7 +10,7 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, one_of, whole_number
 from islr_py.arrays import Floats
-from islr_py.core.result import ChartMaker, Upward
+from islr_py.core.result import ChartMakers, VerbAsMethod
 from islr_py.data.frames import Data
 from islr_py.errors import DataError
 from islr_py.formula.inputs import Env, PerRow
@@ -37,7 +37,6 @@ _TIDY_TABLES = {
 }
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class PrincipalComponents(Listing):
     """The result of :func:`prcomp`."""
 
@@ -45,7 +44,11 @@ class PrincipalComponents(Listing):
     _sdev: Floats
     _rotation: Floats
 
-    check = Upward()
+    check = VerbAsMethod()
+
+    @property
+    def subject(self) -> str:
+        return self.observations.subject
 
     @property
     def title(self) -> str:
@@ -155,7 +158,7 @@ class PrincipalComponents(Listing):
     def describe(self) -> Description:
         return describe_components(self)
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _chart_makers(self) -> ChartMakers:
         return {
             "scree": partial(component_charts.scree, self),
             "cumulative": partial(component_charts.cumulative, self),

@@ -91,7 +91,7 @@ def _variance(fit: "PrincipalComponents") -> Section:
         Tabular(table, caption),
         Panels(fit.charts(["scree", "cumulative"]), elbow),
     ]
-    return Section("Variance explained", blocks, Part.ESTIMATES)
+    return Section("variance_explained", "Variance explained", blocks, Part.ESTIMATES)
 
 
 def _loadings(fit: "PrincipalComponents") -> Section:
@@ -105,7 +105,7 @@ def _loadings(fit: "PrincipalComponents") -> Section:
         Tabular(table.round(3), Prose(caption)),
         Panels(fit.charts("loadings"), Prose("The loadings in order of size.")),
     ]
-    return Section("Loadings", blocks, Part.ESTIMATES)
+    return Section("loadings", "Loadings", blocks, Part.ESTIMATES)
 
 
 def _scores(fit: "PrincipalComponents") -> Section:
@@ -122,7 +122,7 @@ def _scores(fit: "PrincipalComponents") -> Section:
             "many rows, only the outermost are labelled."
         )
         blocks.insert(0, Panels(fit.charts("biplot", scale=0), caption))
-    return Section("Scores", blocks)
+    return Section("scores", "Scores", blocks)
 
 
 def _calls(fit: "PrincipalComponents") -> tuple[str, str]:

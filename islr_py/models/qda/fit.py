@@ -1,9 +1,6 @@
 """Quadratic discriminant analysis."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -11,8 +8,10 @@ import pandas as pd
 from islr_py.arguments import known_keywords
 from islr_py.arrays import Floats
 from islr_py.core.call import Call
+from islr_py.core.response import response_of
 from islr_py.core.response_checks import class_response
-from islr_py.core.result import ChartMaker
+from islr_py.core.result import ChartMakers
+from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Level
 from islr_py.errors import DataError, count, listing
@@ -70,8 +69,8 @@ def qda(
     groups = Groups.of(frame, response, "qda")
     return QdaFit(
         call=Call.of(qda, inputs, prior=given),
-        frame=frame,
-        classes=response.levels,
+        training=Training(inputs, frame),
+        response=response_of(frame, response.levels),
         notes=frame.notes,
         groups=groups,
         shares=prior_shares(given, response),
@@ -103,13 +102,10 @@ def _class_sphering(frame: ModelFrame, groups: Groups, code: int, label: str) ->
     )
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class QdaFit(Discriminant):
     """The result of ``qda``."""
 
     spherings: tuple[Sphering, ...]
-
-    _hooks: ClassVar[frozenset[str]] = Discriminant._hooks | {"spherings"}
 
     @property
     def title(self) -> str:
@@ -149,9 +145,9 @@ class QdaFit(Discriminant):
         )
         table = Tabular(spreads[spreads.index.isin(clearest_first(self)[:MOST_COLUMNS])], caption)
         sections = discriminant_sections(self, summary, [table])
-        return self._description(*discriminant_overview(self, summary), sections)
+        return self.description(*discriminant_overview(self, summary), sections)
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _own_charts(self) -> ChartMakers:
         return prediction_makers(self)
 
     def _distances(self, x: Floats) -> Floats:

@@ -8,7 +8,9 @@ import numpy as np
 from islr_py.arguments import checked_jobs, flag, known_keywords, whole_number
 from islr_py.core.call import Call
 from islr_py.core.copies import case_numbers
+from islr_py.core.response import response_of
 from islr_py.core.response_checks import refuse_unused
+from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count
 from islr_py.formula.inputs import Env, Inputs, PerRow
@@ -140,8 +142,8 @@ def _fit_forest(call: Call) -> ForestFit:
     forest = grow_forest(grower, stream(seed).seeds(ntree), n_jobs)
     fit = ForestFit(
         call=call,
-        frame=frame,
-        classes=target.classes,
+        training=Training(call.inputs, frame),
+        response=response_of(frame, target.classes),
         seed=recorded_seed(seed),
         notes=(
             *frame.notes,

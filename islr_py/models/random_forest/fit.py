@@ -1,7 +1,6 @@
 """A fitted forest: its predictions, importance, printed text and report."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -11,8 +10,7 @@ import pandas as pd
 from islr_py.arguments import flag, one_of
 from islr_py.arrays import Floats
 from islr_py.core.call import Code
-from islr_py.core.response_checks import class_labels
-from islr_py.core.result import ChartMaker
+from islr_py.core.result import ChartMakers
 from islr_py.core.summaries import one_row, with_missingness
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor, number_literal
@@ -36,7 +34,6 @@ _QUICK_REFIT = 200_000
 _QUICK_PERMUTATION = 30_000_000
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ForestFit(Ensemble):
     """The result of ``random_forest`` or ``bagging``."""
 
@@ -81,7 +78,7 @@ class ForestFit(Ensemble):
     def oob_curve(self) -> pd.DataFrame:
         """The out-of-bag error of the first 1, 2, ... trees: overall, then within each class."""
         errors = self._forest.errors * self._spread**2
-        return pd.DataFrame(errors, self._tree_counts, ["OOB", *class_labels(self)])
+        return pd.DataFrame(errors, self._tree_counts, ["OOB", *self.response.class_labels])
 
     @property
     def mse(self) -> pd.Series | None:
@@ -183,7 +180,7 @@ class ForestFit(Ensemble):
         if flag("scale", scale):
             mean = mean / np.where(error > 0, error, 1.0)
         overall = "%IncMSE" if self.classes is None else "MeanDecreaseAccuracy"
-        columns = [*class_labels(self), overall]
+        columns = [*self.response.class_labels, overall]
         permutation = pd.DataFrame(np.roll(mean, -1, axis=1), impurity.index, columns)
         parts = [permutation.iloc[:, -1:]] if type == 1 else [permutation, impurity]
         return Table.of(pd.concat(parts, axis=1))
@@ -210,12 +207,16 @@ class ForestFit(Ensemble):
             "The error when each row is predicted by the trees grown without it. More trees never "
             "overfit: there are enough once the curve is level."
         )
-        return self._description(
+        return self.description(
             [*headlines, Headline("Trees", f"{self.ntree:,}", "on bootstrap samples"), tried],
             self._variable_findings(),
             [
                 self._variable_section(measure),
-                Section("Are there enough trees?", [Panels(self._error_charts(), curve)]),
+                Section(
+                    "are_there_enough_trees",
+                    "Are there enough trees?",
+                    [Panels(self._error_charts(), curve)],
+                ),
             ],
         )
 
@@ -230,7 +231,7 @@ class ForestFit(Ensemble):
         return "out-of-bag", predict(self.frame)
 
     def _averages(self, frame: ModelFrame) -> Floats:
-        if frame is self.frame:
+        if self.is_training(frame):
             return self._forest.out_of_bag.copy()
         return self._forest.predict(self._ruler.positions(feature_matrix(frame)))
 
@@ -270,14 +271,14 @@ class ForestFit(Ensemble):
 
     def _oob_confusion(self) -> pd.DataFrame:
         """True classes by predicted ones, which is how R's randomForest lays them out."""
-        labels, predicted = class_labels(self), self.predict_codes(self.frame)
+        labels, predicted = self.response.class_labels, self.predict_codes(self.frame)
         is_scored = (predicted >= 0) & (self.frame.weights_or_ones > 0)
         counts = np.zeros((len(labels), len(labels)))
         np.add.at(counts, (self.observed(self.frame)[is_scored], predicted[is_scored]), 1)
         cells = np.column_stack([counts, self._forest.errors[-1, 1:]])
         return pd.DataFrame(cells, labels, [*labels, "class.error"])
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _own_charts(self) -> ChartMakers:
         return {
             "error": self._error_charts,
             "importance": self._importance_charts,
@@ -285,7 +286,11 @@ class ForestFit(Ensemble):
         }
 
     def _error_charts(self) -> list[Chart]:
-        labels = class_labels(self) if len(class_labels(self)) <= _MOST_CLASS_CURVES else []
+        labels = (
+            self.response.class_labels
+            if len(self.response.class_labels) <= _MOST_CLASS_CURVES
+            else []
+        )
         curves = dict(zip(["All rows", *labels], self.oob_curve.to_numpy().T, strict=False))
         error = Axis("Mean squared error" if self.classes is None else "Error rate")
         alt = "Out-of-bag error against the number of trees."

@@ -1,7 +1,6 @@
 """The result of ``regsubsets``: a model or more of each size, and their criteria."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cached_property, partial
 from typing import Any
 
@@ -11,7 +10,7 @@ import pandas as pd
 from islr_py.arguments import whole_number
 from islr_py.arrays import Floats, Ints
 from islr_py.core.call import Code
-from islr_py.core.result import ChartMaker
+from islr_py.core.result import ChartMakers
 from islr_py.data.frames import Data
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs
@@ -29,7 +28,6 @@ _MOST_LISTED = 50
 _EXACT = 1e-26
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class SubsetFit(CandidatesFit):
     """The result of ``regsubsets``. A model's ``id`` counts the summary's rows from 1."""
 
@@ -37,8 +35,6 @@ class SubsetFit(CandidatesFit):
     found: Found
     criterion: str
     _validated: tuple[Floats, Floats] | None
-
-    _hooks = CandidatesFit._hooks | {"search", "found", "sizes"}
 
     @property
     def title(self) -> str:
@@ -94,7 +90,7 @@ class SubsetFit(CandidatesFit):
         arguments |= {name: value for name, value in optional.items() if value}
         call = self.call.r("regsubsets", arguments).replace("formula = ", "", 1)
         # leaps does not look for weights among the data's columns.
-        is_weighted = isinstance(self.call.inputs.weights, str)
+        is_weighted = isinstance(self.inputs.weights, str)
         return f"library(leaps)\n{f'with(data, {call})' if is_weighted else call}"
 
     def __str__(self) -> str:
@@ -133,7 +129,7 @@ class SubsetFit(CandidatesFit):
         estimates = self._coefficients(None)
         caveat = "They were chosen for fitting well, so the usual p-values would be optimistic."
         section = self._estimates_section(estimates, f"predicted {self.design.response}", caveat)
-        return self._description(
+        return self.description(
             subset_report.headlines(self),
             [*subset_report.findings(self), *self._largest_sentences(estimates)],
             [section, subset_report.comparison(self)],
@@ -180,7 +176,7 @@ class SubsetFit(CandidatesFit):
                 changes[argument] = [n for n in np.atleast_1d(names).tolist() if n in known]
         return changes
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _own_charts(self) -> ChartMakers:
         return {
             "subsets": partial(subset_report.subset_charts, self),
             "criteria": partial(subset_report.criteria_charts, self),

@@ -7,7 +7,9 @@ import numpy as np
 from islr_py.arguments import flag, known_keywords, matched, one_of, whole_number
 from islr_py.assess.resampling.folds import chosen_folds
 from islr_py.core.call import Call
+from islr_py.core.response import response_of
 from islr_py.core.response_checks import numeric_response, refuse_unused
+from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, listing
 from islr_py.formula.frame import ModelFrame
@@ -100,7 +102,8 @@ def regsubsets(
     )
     return SubsetFit(
         call=call,
-        frame=frame,
+        training=Training(inputs, frame),
+        response=response_of(frame),
         notes=(*frame.notes, *_hazards(frame, found, criterion)),
         seed=None if folds is None else recorded_seed(seed),
         search=search,

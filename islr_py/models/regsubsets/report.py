@@ -106,7 +106,7 @@ def comparison(fit: "SubsetFit") -> Section:
         Panels(subset_charts(fit), Prose(cells)),
         Tabular(shown, Prose(f"The models found.{cut}")),
     ]
-    return Section("The models compared", blocks)
+    return Section("models_compared", "The models compared", blocks)
 
 
 def _chooser(fit: "SubsetFit") -> str:

@@ -1,6 +1,5 @@
 """What subsets, penalties and components share: a run of linear models, of which one is in use."""
 
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +13,8 @@ from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.syntax import quote_name
-from islr_py.inference.effect_plots import chosen_effect_panels, predictors_behind
+from islr_py.inference.effect_plots import chosen_effect_panels
+from islr_py.inference.predictor_grids import predictors_behind
 from islr_py.results.document import Block, Equation, Name, Panels, Part, Prose, Section, Tabular
 
 _MOST_TABULATED = 40
@@ -22,7 +22,6 @@ _MOST_NAMED = 3
 _MOST_EFFECTS = 6
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class CandidatesFit(Fit):
     """A fit that holds several sets of coefficients. ``_folds`` are those that chose among them.
 
@@ -31,8 +30,6 @@ class CandidatesFit(Fit):
 
     _folds: Ints | None = None
     _fold_means: Floats | None = None
-
-    _hooks = Fit._hooks | {"r_foldid"}
 
     @property
     def foldid(self) -> pd.Series | None:
@@ -51,7 +48,7 @@ class CandidatesFit(Fit):
     def fitted_again(self, formula: str | None = None, **changes: Any) -> Self:
         """Fit again with a changed formula or other arguments. Rows keep any folds given."""
         given: Any = self.call.options.get("foldid")
-        n = len(self.call.inputs.data)
+        n = len(self.inputs.data)
         if np.ndim(given) == 1 and np.size(given) != n and not {"data", "foldid"} & changes.keys():
             changes["foldid"] = np.full(n, np.nan)
             changes["foldid"][self.frame.positions] = self._folds
@@ -61,7 +58,7 @@ class CandidatesFit(Fit):
         """Fit again on these rows and choose afresh. Arguments tied to rows or columns follow."""
         if self.procedure:
             return super().refit(rows)
-        inputs = self.call.inputs.resampled(self.frame.positions[rows])
+        inputs = self.inputs.resampled(self.frame.positions[rows])
         with quietly():
             changes = self._arguments_for(inputs)
             if self._folds is not None and self.call.options["foldid"] is not None:
@@ -99,7 +96,9 @@ class CandidatesFit(Fit):
             terms = [(b, None if name == INTERCEPT else str(name)) for name, b in shown.items()]
             offsets = [(1.0, node.text) for node in self.design.offsets]
             blocks.insert(0, Equation(left, [*terms, *offsets]))
-        return Section("Estimates", [*blocks, *self._effect_panels(leading)], Part.ESTIMATES)
+        return Section(
+            "estimates", "Estimates", [*blocks, *self._effect_panels(leading)], Part.ESTIMATES
+        )
 
     def _effect_panels(self, columns: pd.Index) -> list[Panels]:
         """Effect plots of the first few predictors behind these columns."""

@@ -31,4 +31,4 @@ def prediction_sections(fit: Fit, ranked: Sequence[str] = ()) -> list[Section]:
     best_first = dict.fromkeys(name for name in (*ranked, *known) if name in known)
     chosen = list(best_first)[:2]
     blocks = [*boundary_panels(fit, [n for n in known if n in chosen]), *effect_panels(fit)]
-    return [Section("What the model predicts", blocks)] if blocks else []
+    return [Section("what_the_model_predicts", "What the model predicts", blocks)] if blocks else []

@@ -12,8 +12,9 @@ from islr_py.core.fit import Classifier
 from islr_py.core.summaries import TextSummary
 from islr_py.errors import count
 from islr_py.formula.values import UnseenLevelError
-from islr_py.inference.effect_plots import chosen_predictors, on_one_scale, predictors_behind
+from islr_py.inference.effect_plots import on_one_scale
 from islr_py.inference.partial_dependence import partial_dependence
+from islr_py.inference.predictor_grids import chosen_predictors, predictors_behind
 from islr_py.models.shared.split_variables import Feature
 from islr_py.models.shared.training_error import r_squared, r_squared_headline
 from islr_py.results.charts import Axis, Bars, Chart, Layer, Line
@@ -35,7 +36,6 @@ class EnsembleSummary(TextSummary):
     importance: pd.DataFrame
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Ensemble(Classifier):
     """Many trees whose predictions are combined."""
 
@@ -66,7 +66,7 @@ class Ensemble(Classifier):
     def _call_with(self, response: str) -> Call:
         """The call with its response written as R needs it."""
         formula = f"{response} ~ {self.design.terms.formula.right.text}"
-        return replace(self.call, inputs=replace(self.call.inputs, formula=formula))
+        return replace(self.call, inputs=replace(self.inputs, formula=formula))
 
     def _importance_charts(self) -> list[Chart]:
         ranking = self._ranking().iloc[:_MOST_BARS]
@@ -105,7 +105,9 @@ class Ensemble(Classifier):
                 "data. Trust a curve least where the ticks show few rows."
             )
             blocks.append(Panels(charts, caption))
-        return Section("What the predictions rest on", blocks, Part.ESTIMATES)
+        return Section(
+            "what_the_predictions_rest_on", "What the predictions rest on", blocks, Part.ESTIMATES
+        )
 
     def _variable_findings(self) -> list[Prose]:
         ranking = self._ranking()

@@ -1,27 +1,26 @@
 """Cubic smoothing splines."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from islr_py.arguments import flag, known_keywords, number, positive, whole_number
-from islr_py.arrays import Floats
-from islr_py.core.call import Call, Code
+from islr_py.arrays import Floats, ratio
+from islr_py.core.call import Call, Code, given_settings, r_arguments
 from islr_py.core.copies import copy_counts
-from islr_py.core.r_arguments import given_settings, r_arguments
+from islr_py.core.response import response_of
 from islr_py.core.response_checks import numeric_response, refuse_unused
-from islr_py.core.result import ChartMaker
+from islr_py.core.result import ChartMakers
 from islr_py.core.summaries import one_row, with_missingness
+from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.syntax import quote_name
 from islr_py.formula.training import training_frame
-from islr_py.inference.influence import ratio
 from islr_py.models.shared.smoother.fit import SmootherFit, SmootherSummary
 from islr_py.models.shared.smoother.predictors import (
     points_of,
@@ -117,7 +116,8 @@ def smooth_spline(
     options = {**settings, "cv": cv, "all_knots": all_knots, "nknots": nknots}
     return SplineFit(
         call=Call.of(smooth_spline, inputs, **options),
-        frame=frame,
+        training=Training(inputs, frame),
+        response=response_of(frame),
         notes=tuple(notes),
         df=reached,
         lambda_=penalty,
@@ -170,7 +170,6 @@ def _r_expression(inputs: Inputs, value: PerRow, name: str) -> str:
     return quote_name(value) if value in inputs.data.columns else value
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class SplineFit(SmootherFit):
     """The result of ``smooth_spline``."""
 
@@ -213,7 +212,7 @@ class SplineFit(SmootherFit):
 
     @property
     def r_call(self) -> str:
-        inputs, table = self.call.inputs, "data"
+        inputs, table = self.inputs, "data"
         vectors = {"x": next(iter(self.design.terms.variables)), "y": self.design.response}
         if inputs.weights is not None:
             vectors["w"] = _r_expression(inputs, inputs.weights, "weights")
@@ -289,7 +288,7 @@ class SplineFit(SmootherFit):
             "Estimated test error against flexibility. Where the curve is flat, the data cannot "
             "tell the choices apart. The dotted line marks this fit."
         )
-        section = Section("Smoothness", [Panels(self._criterion_charts(), caption)])
+        section = Section("smoothness", "Smoothness", [Panels(self._criterion_charts(), caption)])
         return self._described(method, settings, [section])
 
     def predict_mean(self, frame: ModelFrame) -> Floats:
@@ -319,8 +318,8 @@ class SplineFit(SmootherFit):
         given = [name for name in ("df", "lambda_", "spar") if options[name] is not None]
         return f"set by {given[0]}=" if given else f"chosen by {_CRITERIA[options['cv']]}"
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
-        return {**super()._chart_makers(), "cv": self._criterion_charts}
+    def _own_charts(self) -> ChartMakers:
+        return {**super()._own_charts(), "cv": self._criterion_charts}
 
     def _criterion_charts(self) -> list[Chart]:
         problem, cv = self._problem, self.call.options["cv"]

@@ -9,10 +9,9 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, matched, number, whole_number
 from islr_py.arrays import Ints
-from islr_py.core.call import Code, python_call
+from islr_py.core.call import Code, python_call, r_arguments
 from islr_py.core.fit import Fit
 from islr_py.core.procedure import has_dot
-from islr_py.core.r_arguments import r_arguments
 from islr_py.core.subset_code import subset_in_r
 from islr_py.core.summaries import missingness_text
 from islr_py.errors import DataError, NotApplicableError, count, quietly
@@ -93,10 +92,10 @@ def step(
         whole_number("steps", steps, 0),
     )
     is_traced = trace if isinstance(trace, bool | np.bool_) else whole_number("trace", trace, 0)
-    with quietly(), fit.call.inputs.explaining_lost_names():
+    with quietly(), fit.inputs.explaining_lost_names():
         start, rows = _on_complete_rows(fit, bounds, search.direction)
         chosen, path = search.run(start, bounds, bool(is_traced))
-        chosen = _with_own_subset(chosen, fit.call.inputs)
+        chosen = _with_own_subset(chosen, fit.inputs)
     notes = [] if _OPTIMISTIC in chosen.notes else [_OPTIMISTIC]
     if lost := len(fit.frame) - len(rows):
         notes.append(
@@ -158,7 +157,7 @@ class Stepwise:
             settings["scope"] = _r_formula(self.scope)
         written = r_arguments(settings)
         earlier = self.start.procedure
-        own = subset_in_r(self.start.call.inputs) + self.start.r_call
+        own = subset_in_r(self.start.inputs) + self.start.r_call
         *before, start = (earlier.r if earlier else own).splitlines()
         return "\n".join([*before, f"step({', '.join([start, *written])}, trace = 0)"])
 
@@ -256,8 +255,8 @@ def _require_steppable(fit: object) -> None:
 
 def _with_env_of(fit: _Model, bounds: Bounds) -> _Model:
     """The fit, holding the ``env=`` entries that the scope names, since every refit needs them."""
-    inputs = fit.call.inputs.using(*{label for term in bounds.upper for label in term})
-    if inputs is fit.call.inputs:
+    inputs = fit.inputs.using(*{label for term in bounds.upper for label in term})
+    if inputs is fit.inputs:
         return fit
     with quietly():
         return replace(fit, call=replace(fit.call, inputs=inputs))
@@ -265,7 +264,7 @@ def _with_env_of(fit: _Model, bounds: Bounds) -> _Model:
 
 def _on_complete_rows(fit: _Model, bounds: Bounds, direction: str) -> tuple[_Model, Ints]:
     """The fit, tied to the rows that every model in the scope can use, and where they were."""
-    frame, inputs = fit.frame, fit.call.inputs
+    frame, inputs = fit.frame, fit.inputs
     wanted: set[str] = {label for term in bounds.upper for label in term}
     added: list[str] = sorted(wanted.difference(fit.design.terms.variables))
     if added and direction != "backward":
@@ -279,9 +278,9 @@ def _on_complete_rows(fit: _Model, bounds: Bounds, direction: str) -> tuple[_Mod
 
 def _with_own_subset(fit: _Model, inputs: Inputs) -> _Model:
     """The fit under the user's own ``subset``, if that gives the same rows."""
-    if np.array_equal(np.asarray(fit.call.inputs.subset), np.asarray(inputs.subset)):
+    if np.array_equal(np.asarray(fit.inputs.subset), np.asarray(inputs.subset)):
         return fit
-    plain: _Model = fit.call.again(replace(fit.call.inputs, subset=inputs.subset))
+    plain: _Model = fit.call.again(replace(fit.inputs, subset=inputs.subset))
     return plain if len(plain.frame) == len(fit.frame) else fit
 
 
@@ -290,10 +289,10 @@ def _refitted(fit: _Model, formula: str) -> _Model:
     used = expand(parse_formula(formula)).variables
     contrasts = {
         name: choice
-        for name, choice in (fit.call.inputs.contrasts or {}).items()
+        for name, choice in (fit.inputs.contrasts or {}).items()
         if name in used or quote_name(name) in used
     }
-    inputs = replace(fit.call.inputs, formula=formula, contrasts=contrasts or None)
+    inputs = replace(fit.inputs, formula=formula, contrasts=contrasts or None)
     changes = {"start": None} if "start" in fit.call.options else {}
     refitted: _Model = fit.call.again(inputs, **changes)
     return refitted

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats
-from islr_py.core.response_checks import class_labels
 from islr_py.data.vectors import Numeric
 from islr_py.inference import boundary_plots as boundaries
-from islr_py.inference.effect_plots import MOST_PANELS, axis_of, grid_of, typical_frame
+from islr_py.inference.effect_plots import MOST_PANELS, axis_of
+from islr_py.inference.predictor_grids import grid_of, typical_frame
 from islr_py.results.charts import (
     Axis,
     Band,
@@ -64,7 +64,7 @@ def boundary_charts(fit: "SvmFit", variables: Sequence[str] | None = None) -> li
 def decision_charts(fit: "SvmFit") -> list[Chart]:
     """For each of the first twelve machines, the training rows' decision values by class."""
     values, codes = fit.decision_values(fit.frame), fit.observed(fit.frame)
-    classes = Axis.of_levels(fit.design.response, class_labels(fit))
+    classes = Axis.of_levels(fit.design.response, fit.response.class_labels)
     guides = [Guide(dash="solid", label="Boundary")]
     guides += [Guide(y=margin, dash="dashed", label="Margins") for margin in (-1, 1)]
     return [

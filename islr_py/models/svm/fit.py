@@ -1,7 +1,6 @@
 """A fitted support vector machine."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, ClassVar, Self
 
@@ -12,8 +11,7 @@ from islr_py.arguments import flag, one_of
 from islr_py.arrays import Floats, Ints
 from islr_py.core.copies import case_numbers
 from islr_py.core.fit import Classifier
-from islr_py.core.response_checks import class_labels
-from islr_py.core.result import ChartMaker
+from islr_py.core.result import ChartMakers
 from islr_py.core.summaries import one_row
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor
@@ -33,7 +31,6 @@ from islr_py.results.tables import Table
 _QUICK_KERNEL_CELLS = 20_000_000
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class SvmFit(Classifier):
     """A support vector classifier or regression."""
 
@@ -42,13 +39,6 @@ class SvmFit(Classifier):
     cost_multipliers: Floats
 
     has_free_probabilities: ClassVar[bool] = False
-    _hooks: ClassVar[frozenset[str]] = Classifier._hooks | {
-        "cost_multipliers",
-        "decision_values",
-        "machine_labels",
-        "machines",
-        "scaling",
-    }
 
     @property
     def title(self) -> str:
@@ -114,7 +104,7 @@ class SvmFit(Classifier):
     @property
     def machine_labels(self) -> list[str]:
         """A name for each machine. As in R, "b/a" is positive for b and negative for a."""
-        names = {REST: "rest", **dict(enumerate(class_labels(self)))}
+        names = {REST: "rest", **dict(enumerate(self.response.class_labels))}
         contests = self.machines.contests
         return [f"{names[a]}/{names[b]}" for a, b in contests] or [self.design.response]
 
@@ -210,7 +200,7 @@ class SvmFit(Classifier):
 
     def describe(self) -> Description:
         """The support vectors, the boundary or the fitted curve, and any coefficients."""
-        return self._description(
+        return self.description(
             description.headlines(self),
             description.findings(self),
             description.sections(self),
@@ -224,14 +214,14 @@ class SvmFit(Classifier):
         assert self.classes is not None
         present = np.unique(self.observed(self.frame)[rows])
         weights = {self.classes[k]: self.cost_multipliers[k] for k in present}
-        inputs = self.call.inputs.resampled(self.frame.positions[rows])
+        inputs = self.inputs.resampled(self.frame.positions[rows])
         with quietly():
             refitted: Self = self.call.again(inputs, class_weights=weights)
         return refitted
 
     def decision_values(self, frame: ModelFrame) -> Floats:
         """f(x) for each row and machine."""
-        if frame is self.frame:
+        if self.is_training(frame):
             return self._training_values.copy()
         return self.machines.values(self.scaling.matrix(frame))
 
@@ -267,7 +257,7 @@ class SvmFit(Classifier):
         weights, cases = self.cost_multipliers[codes], case_numbers(self.frame)
         return platt.calibrate(self.machines, matrix, codes, weights, cases)
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _own_charts(self) -> ChartMakers:
         makers = {"fit": charts.tube_charts}
         if self.classes is not None:
             makers = {"boundary": charts.boundary_charts, "decision": charts.decision_charts}

@@ -9,7 +9,9 @@ import pandas as pd
 from islr_py.arguments import flag, known_keywords, matched, number, one_of, positive, whole_number
 from islr_py.arrays import Floats
 from islr_py.core.call import Call
+from islr_py.core.response import response_of
 from islr_py.core.response_checks import class_response, numeric_response, refuse_unused
+from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor, level_label
 from islr_py.errors import DataError, FormulaError, listing
@@ -132,8 +134,8 @@ def svm(
     )
     return SvmFit(
         call=call,
-        frame=frame,
-        classes=target.classes,
+        training=Training(inputs, frame),
+        response=response_of(frame, target.classes),
         notes=(*frame.notes, *target.notes, *_notes(scaling, machines)),
         machines=machines,
         scaling=scaling,

@@ -83,10 +83,12 @@ def sections(fit: "SvmFit") -> list[Section]:
         caption = Prose("Errors inside the band cost nothing. Other rows are support vectors.")
         effects = effect_panels(fit) if len(fit.design.predictors) > 1 else []
         main = Section(
-            "The fit", [Panels(charts.tube_charts(fit), caption), *effects], Part.ESTIMATES
+            "fit", "The fit", [Panels(charts.tube_charts(fit), caption), *effects], Part.ESTIMATES
         )
     else:
-        main = Section("The boundary", [*_boundary(fit), _decisions(fit)], Part.ESTIMATES)
+        main = Section(
+            "boundary", "The boundary", [*_boundary(fit), _decisions(fit)], Part.ESTIMATES
+        )
     return [main, _coefficients(fit)] if fit.kernel == "linear" else [main]
 
 
@@ -156,4 +158,4 @@ def _coefficients(fit: "SvmFit") -> Section:
         which = "The coefficients" if len(shown) == len(table) else "The largest coefficients"
         function = "decision function" if fit.classes else "prediction"
         blocks.append(Tabular(shown.rename_axis("Term"), Prose(f"{which} of the {function}.")))
-    return Section("Coefficients", blocks, Part.ESTIMATES)
+    return Section("coefficients", "Coefficients", blocks, Part.ESTIMATES)

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from islr_py.arrays import Floats
-from islr_py.core.response_checks import class_labels
 from islr_py.errors import DataError
 from islr_py.inference.boundary_plots import points_by_class
 from islr_py.models.tree.summary import is_date, zone_of
@@ -58,14 +57,14 @@ def partition_charts(fit: "TreeFit") -> list[Chart]:
     x, y = sample.matrix[:, columns[0]], sample.matrix[:, columns[-1]]
     if len(columns) == 1:
         rows = Points(x, sample.response if fit.classes is None else sample.codes, colour="muted")
-        outcome = Axis.of_levels(legend, class_labels(fit)) if fit.classes else Axis(legend)
+        outcome = Axis.of_levels(legend, fit.response.class_labels) if fit.classes else Axis(legend)
         layers = [rows, _steps(fit, whole, columns[0])]
         return [Chart("Partition", axes[0], outcome, layers, alt=alt)]
     cuts = _cuts(fit.structure, whole, columns)
     if fit.classes is None:
         layers = [Points(x, y, size=0.8), cuts, _means(fit.structure, whole, columns)]
         return [Chart(f"Mean {legend} in each leaf", axes[0], axes[1], layers, alt=alt)]
-    points = points_by_class(x, y, sample.codes, class_labels(fit))
+    points = points_by_class(x, y, sample.codes, fit.response.class_labels)
     layers = [_tints(fit.structure, whole, columns), *points, cuts]
     return [Chart("Partition", axes[0], axes[1], layers, alt=alt, legend_title=legend)]
 

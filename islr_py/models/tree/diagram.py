@@ -14,7 +14,6 @@ import numpy as np
 
 from islr_py.arguments import whole_number
 from islr_py.arrays import Floats
-from islr_py.core.response_checks import class_labels
 from islr_py.models.tree.summary import question
 from islr_py.numerics.tree_nodes import Split, Tree
 from islr_py.results.charts import Axis, Chart, Labels, Layer, Points, Segments
@@ -107,7 +106,7 @@ def _outcome(fit: "TreeFit", tree: Tree, position: int, below: dict[int, int]) -
         rows += f", {below[node.number]:,} leaves"
     if fit.classes is None:
         return readable(node.means[0], 4), rows
-    label = _clipped(class_labels(fit)[node.winner], _LONGEST_CLASS)
+    label = _clipped(fit.response.class_labels[node.winner], _LONGEST_CLASS)
     return f"{label} ({node.means[node.winner]:.0%})", rows
 
 

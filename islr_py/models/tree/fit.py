@@ -1,9 +1,8 @@
 """A fitted tree."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from numpy.typing import ArrayLike
 from islr_py.arguments import one_of
 from islr_py.arrays import Floats, Ints
 from islr_py.core.fit import Classifier
-from islr_py.core.result import ChartMaker
+from islr_py.core.result import ChartMakers
 from islr_py.core.summaries import one_row, with_missingness
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor
@@ -29,15 +28,12 @@ from islr_py.results.document import Description
 from islr_py.results.tables import Table
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class TreeFit(Classifier):
     """A fitted tree. ``tidy()`` lists its nodes, and ``rules()`` its leaves."""
 
     structure: Tree
     features: tuple[Feature, ...]
     control: Control
-
-    _hooks: ClassVar[frozenset[str]] = Classifier._hooks | {"structure", "features", "sample_of"}
 
     @property
     def title(self) -> str:
@@ -203,7 +199,7 @@ class TreeFit(Classifier):
 
     def describe(self) -> Description:
         """The drawn tree, its rules, the variables' importance and the effect plots."""
-        return self._description(
+        return self.description(
             description.headlines(self),
             description.findings(self),
             description.sections(self),
@@ -231,7 +227,7 @@ class TreeFit(Classifier):
     def _reached(self, frame: ModelFrame) -> Ints:
         return self.structure.reached(feature_matrix(frame))
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _own_charts(self) -> ChartMakers:
         return {
             "tree": partial(diagram.tree_charts, self),
             "partition": partial(charts.partition_charts, self),

@@ -2,7 +2,9 @@
 
 from islr_py.arguments import known_keywords, number, one_of
 from islr_py.core.call import Call
+from islr_py.core.response import response_of
 from islr_py.core.response_checks import refuse_unused
+from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
@@ -76,8 +78,8 @@ def tree(
     hazards = [*_level_notes(features, n_classes), *_growth_notes(structure, control, frame)]
     return TreeFit(
         call=Call.of(tree, inputs, split=split, mincut=mincut, minsize=minsize, mindev=mindev),
-        frame=frame,
-        classes=target.classes,
+        training=Training(inputs, frame),
+        response=response_of(frame, target.classes),
         notes=(*frame.notes, *target.notes, *hazards),
         structure=structure,
         features=features,

@@ -14,11 +14,11 @@ from islr_py.assess.resampling.folds import each_fold
 from islr_py.core.call import Call, Code, python_call, r_value
 from islr_py.core.copies import case_numbers, with_copies_together
 from islr_py.core.fit import Fit
+from islr_py.core.overlap import overlap_notes
 from islr_py.core.procedure import Procedure
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count, quietly, warn
 from islr_py.formula.inputs import Inputs
-from islr_py.models.overlap import overlap_notes
 from islr_py.models.tree.sequence import TreeSequence
 from islr_py.numerics.folds import checked_fold_count
 from islr_py.numerics.random import recorded_seed, stream
@@ -67,7 +67,7 @@ class Cut:
             leaves = count(fit.size, "leaf", "leaves")
             notes += (f"best={self.value} is more than the tree's {leaves}, so none was pruned.",)
             warn(notes[-1])
-        call = PrunedCall(fit.call.function, fit.call.inputs, fit.call.options, fit.call, self)
+        call = PrunedCall(fit.call.function, fit.inputs, fit.call.options, fit.call, self)
         search = _PrunedSearch(fit, fit.procedure, self) if fit.procedure else None
         with quietly():
             structure = self.subtree(fit.structure)
@@ -219,7 +219,7 @@ def _folds(fit: "TreeFit", n_folds: int, rand: ArrayLike | None, seed: int | Non
         folds = stream(seed).sample(k, n_cases, replace=True)[cases]
     else:
         if isinstance(rand, pd.Series) and not rand.index.equals(fit.frame.index):
-            rand = fit.call.inputs.aligned(rand, "rand=").take(fit.frame.positions)
+            rand = fit.inputs.aligned(rand, "rand=").take(fit.frame.positions)
         if np.shape(rand) != (n,) or pd.isna(np.asarray(rand)).any():
             raise DataError(f"rand= must give a fold for each of the {n:,} rows used.")
         folds = pd.factorize(with_copies_together(fit.frame, pd.Series(np.asarray(rand)), "rand"))[

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from islr_py.core.response_checks import class_labels
 from islr_py.errors import count
-from islr_py.inference.effect_plots import MOST_PANELS, chosen_effect_panels, predictors_behind
+from islr_py.inference.effect_plots import MOST_PANELS, chosen_effect_panels
+from islr_py.inference.predictor_grids import predictors_behind
 from islr_py.models.shared.training_error import r_squared_headline
 from islr_py.models.tree import charts
 from islr_py.models.tree import summary as text
@@ -94,7 +94,7 @@ def sections(fit: "TreeFit") -> list[Section]:
     outcome = "mean response" if fit.classes is None else "commonest class, with its share,"
     caption = Prose(f"Each leaf gives the {outcome} and the number of training rows.")
     drawing = [Panels(tree_charts(fit, LEAVES_ON_A_PAGE), caption), _rules(fit)]
-    the_tree = Section("The tree", drawing, Part.ESTIMATES)
+    the_tree = Section("tree", "The tree", drawing, Part.ESTIMATES)
     if fit.size == 1:
         return [the_tree]
     ranking = Prose(
@@ -102,7 +102,10 @@ def sections(fit: "TreeFit") -> list[Section]:
         "may have been chosen in its place."
     )
     blocks = [Panels(charts.importance_charts(fit), ranking)] if len(fit.features) > 1 else []
-    return [the_tree, Section("The variables", [*blocks, *_shape(fit)], Part.ESTIMATES)]
+    return [
+        the_tree,
+        Section("variables", "The variables", [*blocks, *_shape(fit)], Part.ESTIMATES),
+    ]
 
 
 def _contrast(fit: "TreeFit", left: int, right: int) -> Prose:
@@ -114,7 +117,7 @@ def _contrast(fit: "TreeFit", left: int, right: int) -> Prose:
         return Prose("the mean of ", response, figures)
     k = 1 if len(fit.classes) == 2 else int(np.abs(here - there).argmax())
     figures = f" in {percent(here[k])}; elsewhere, in {percent(there[k])}."
-    return Prose(response, " is ", Name(class_labels(fit)[k]), figures)
+    return Prose(response, " is ", Name(fit.response.class_labels[k]), figures)
 
 
 def _rules(fit: "TreeFit") -> Block:
@@ -124,7 +127,7 @@ def _rules(fit: "TreeFit") -> Block:
     if fit.classes is None:
         table["Mean"] = tree.means[leaves, 0]
     else:
-        table["Class"] = np.take(class_labels(fit), tree.winners[leaves])
+        table["Class"] = np.take(fit.response.class_labels, tree.winners[leaves])
         table["Share"] = tree.means[leaves].max(axis=1)
     shown = table.nlargest(_MOST_RULES, "Rows").sort_index()
     which = "each leaf" if len(shown) == len(table) else f"the {len(shown)} largest leaves"

@@ -1,15 +1,13 @@
 """A sequence of pruned trees, with the cost of each."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from islr_py.core.call import Code, python_call
-from islr_py.core.r_arguments import r_arguments
-from islr_py.core.result import ChartMaker, Result
+from islr_py.core.call import Code, python_call, r_arguments
+from islr_py.core.result import ChartMakers, Result
 from islr_py.core.subset_code import subset_in_python, subset_in_r
 from islr_py.errors import count
 from islr_py.results.charts import Axis, Chart, Layer, Line, Points
@@ -24,7 +22,6 @@ if TYPE_CHECKING:
 _MOST_ROWS = 30
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class TreeSequence(Result):
     """What ``prune_tree`` and ``cv_tree`` find. ``rows`` says on which rows ``dev`` is measured."""
 
@@ -34,8 +31,6 @@ class TreeSequence(Result):
     steps: pd.DataFrame
     arguments: Mapping[str, Any]
     seed: int | None = None
-
-    _hooks: ClassVar[frozenset[str]] = Result._hooks | {"steps", "arguments"}
 
     @property
     def title(self) -> str:
@@ -98,7 +93,7 @@ class TreeSequence(Result):
                 Headline(cost, lowest, f"at that size, {on_rows}"),
             ],
             [Prose(finding)],
-            [Section("The pruning sequence", blocks)],
+            [Section("pruning_sequence", "The pruning sequence", blocks)],
             self.tree.notes,
             *self._calls(),
             self.seed,
@@ -120,7 +115,7 @@ class TreeSequence(Result):
     def _cost_name(self) -> str:
         return "Errors" if self.method == "misclass" else "Deviance"
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _chart_makers(self) -> ChartMakers:
         return {
             "size": lambda: [self._chart("size", Axis("Leaves", integers=True))],
             "k": lambda: [self._chart("k", Axis("Price of a leaf, k"))],

@@ -134,7 +134,7 @@ def test_row_values_are_the_fit_s(position):
         assert rounds_to(
             leverage[label] * len(leverage) / fit.rank, shown(found, "Lev", "h / average")
         )
-        assert not fit.is_parametric or rounds_to(leverage[label], shown(found, "Leverage", "h"))
+        assert fit.has_curves or rounds_to(leverage[label], shown(found, "Leverage", "h"))
         assert rounds_to(
             fit.predict()[label], next(iter(found[f"Fitted value of row {label}"].values()))
         )

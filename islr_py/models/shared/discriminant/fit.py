@@ -1,7 +1,7 @@
 """What linear and quadratic discriminant analysis share: a normal distribution for each class."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -62,14 +62,11 @@ class Groups:
         return frame.predictor_matrix - self.means[self.codes]
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Discriminant(Classifier):
     """The base of the results of ``lda`` and ``qda``."""
 
     groups: Groups
     shares: Floats
-
-    _hooks: ClassVar[frozenset[str]] = Classifier._hooks | {"groups", "pooled", "shares"}
 
     @property
     def prior(self) -> pd.Series:
@@ -177,7 +174,7 @@ class Discriminant(Classifier):
 
     def _augmented(self, frame: ModelFrame) -> pd.DataFrame:
         table = super()._augmented(frame)
-        if frame is self.frame:
+        if self.is_training(frame):
             table[".mahalanobis"] = self._own_distances()
         return table
 

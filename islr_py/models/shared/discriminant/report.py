@@ -76,7 +76,7 @@ def discriminant_sections(
         *own,
         *_covariance_sentence(summary),
     ]
-    estimates = Section("Estimates", blocks, Part.ESTIMATES)
+    estimates = Section("estimates", "Estimates", blocks, Part.ESTIMATES)
     return [estimates, _unusual_rows(fit), *prediction_sections(fit, ranked)]
 
 
@@ -112,4 +112,6 @@ def _unusual_rows(fit: Discriminant) -> Section:
         f"{readable(len(distances) * _RARE, 2)}. Check such rows for mistakes before removing any."
     )
     caption = Prose("The rows furthest from their class's mean, labelled by the data's index.")
-    return Section("Unusual rows", [text, Tabular(table, caption)], Part.UNUSUAL_ROWS)
+    return Section(
+        "unusual_rows", "Unusual rows", [text, Tabular(table, caption)], Part.UNUSUAL_ROWS
+    )

@@ -12,6 +12,7 @@ from islr_py.formula.values import numbers
 from islr_py.inference import effect_plots as effects
 from islr_py.inference.boundary_plots import continuous_predictors
 from islr_py.inference.diagnostic_plots import row_labels
+from islr_py.inference.predictor_grids import grid_of, plottable_predictors, typical_frame
 from islr_py.results.charts import Axis, Band, Chart, Guide, Layer, Line, Points, Surface, Trend
 from islr_py.results.readable import readable
 
@@ -37,9 +38,9 @@ def fitted_smooth(fit: "SmootherFit") -> list[Chart]:
         return effects.effect_charts(fit)
     if len(names) == 2:
         return [surface_chart(frame, names, fit.predict_mean, "Fitted surface", response)]
-    grid = effects.grid_of(frame, names[0], CURVE_POINTS)
+    grid = grid_of(frame, names[0], CURVE_POINTS)
     axis, x = effects.axis_of(frame, names[0], grid)
-    rows = effects.typical_frame(frame, {names[0]: grid})
+    rows = typical_frame(frame, {names[0]: grid})
     layers = [
         Points(numbers(frame.sources[names[0]]), fit.observed(frame), colour="muted"),
         Band(x[rows.positions], *fit.predict_band(rows), label="95% confidence band"),
@@ -59,7 +60,7 @@ def surface_chart(
     """A heat map of ``height`` over two columns, blank where there are no rows nearby."""
     from scipy.spatial import KDTree
 
-    grids = [effects.grid_of(frame, name, _SURFACE_POINTS) for name in names]
+    grids = [grid_of(frame, name, _SURFACE_POINTS) for name in names]
     (x_axis, x), (y_axis, y) = map(effects.axis_of, [frame] * 2, names, grids)
     nodes = np.column_stack([values.ravel() for values in np.meshgrid(x, y)])
     data = np.column_stack([numbers(frame.sources[name]) for name in names])
@@ -67,7 +68,7 @@ def surface_chart(
     near = np.flatnonzero(KDTree(data / ranges).query(nodes / ranges)[0] < _TOO_FAR)
     at = near % len(x), near // len(x)
     varied = {name: grid.take(k) for name, grid, k in zip(names, grids, at, strict=True)}
-    rows, z = effects.typical_frame(frame, varied), np.full(len(nodes), np.nan)
+    rows, z = typical_frame(frame, varied), np.full(len(nodes), np.nan)
     z[near[rows.positions]] = height(rows)
     dots = data[:: len(data) // _MOST_DOTS + 1]
     layers: list[Layer] = [
@@ -82,7 +83,7 @@ def residual_charts(fit: "SmootherFit") -> list[Chart]:
     frame = fit.frame
     y = fit.residuals().to_numpy() * np.sqrt(frame.weights_or_ones)
     across = [(Axis("Fitted value"), fit.predict_mean(frame))]
-    for name in effects.plottable_predictors(frame):
+    for name in plottable_predictors(frame):
         if isinstance(source := frame.sources[name], Numeric):
             across.append(
                 (Axis(name, dates=source.kind == "date", zone=source.zone), source.values)

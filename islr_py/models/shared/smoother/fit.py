@@ -3,21 +3,19 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
 from islr_py.arguments import flag, matched, proportion
-from islr_py.arrays import Floats
+from islr_py.arrays import Floats, ratio
 from islr_py.core.fit import Fit
-from islr_py.core.result import ChartMaker
+from islr_py.core.result import ChartMakers
 from islr_py.core.summaries import TextSummary, one_row
 from islr_py.data.frames import Data
 from islr_py.errors import warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.inference.effect_plots import effect_charts
-from islr_py.inference.influence import ratio
 from islr_py.models.shared.smoother import charts
 from islr_py.models.shared.smoother import report as smoother_description
 from islr_py.models.shared.smoother.predictors import warn_of_extrapolation
@@ -43,13 +41,10 @@ class SmootherSummary(TextSummary):
         return cls(text, fit.notes, *figures)
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class SmootherFit(Fit):
     """A fit whose values are Ly. ``df`` is the trace of L."""
 
     df: float
-
-    _hooks: ClassVar[frozenset[str]] = Fit._hooks | {"r_squared"}
 
     @property
     def df_residual(self) -> float:
@@ -124,7 +119,7 @@ class SmootherFit(Fit):
     def _standard_errors(self, frame: ModelFrame) -> Floats:
         raise NotImplementedError
 
-    def _chart_makers(self) -> Mapping[str | int, ChartMaker]:
+    def _own_charts(self) -> ChartMakers:
         return {
             "fit": partial(charts.fitted_smooth, self),
             "effects": partial(effect_charts, self),
@@ -133,13 +128,13 @@ class SmootherFit(Fit):
 
     def _augmented(self, frame: ModelFrame) -> pd.DataFrame:
         table = super()._augmented(frame)
-        return table.assign(**{".hat": self._leverage()}) if frame is self.frame else table
+        return table.assign(**{".hat": self._leverage()}) if self.is_training(frame) else table
 
     def _described(
         self, method: Prose, settings: Mapping[str, str], particulars: Sequence[Section] = ()
     ) -> Description:
         """The report, given a sentence on how the smoothness was set."""
-        return self._description(
+        return self.description(
             smoother_description.headlines(self),
             [*smoother_description.findings(self), method],
             [smoother_description.estimates(self), *particulars],

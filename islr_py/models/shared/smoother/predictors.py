@@ -8,7 +8,7 @@ from islr_py.arrays import Floats, Ints
 from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, count, listing, warn
 from islr_py.formula.frame import ModelFrame
-from islr_py.inference.effect_plots import value_labels
+from islr_py.inference.predictor_grids import value_labels
 from islr_py.numerics.local_regression import neighbour_count, powers_of
 
 

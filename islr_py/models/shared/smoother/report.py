@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from islr_py.inference import effect_plots as effects
+from islr_py.inference.predictor_grids import value_labels
 from islr_py.models.shared.smoother.charts import are_continuous, fitted_smooth
 from islr_py.models.shared.training_error import r_squared_headline
 from islr_py.results.document import Headline, Name, Panels, Part, Prose, Section
@@ -39,7 +40,7 @@ def findings(fit: "SmootherFit") -> list[Prose]:
 
 def estimates(fit: "SmootherFit") -> Section:
     """The fitted curve or surface."""
-    return Section("Estimates", [_fit_panels(fit)], Part.ESTIMATES)
+    return Section("estimates", "Estimates", [_fit_panels(fit)], Part.ESTIMATES)
 
 
 def _fit_panels(fit: "SmootherFit") -> Panels:
@@ -62,7 +63,7 @@ def _extremes_sentences(fit: "SmootherFit") -> list[Prose]:
     if len(names) != 1 or not are_continuous(frame, names) or not fit.r_squared > 0:
         return []
     rows = np.array([fitted.argmin(), fitted.argmax()])
-    places = effects.value_labels(frame.sources[names[0]].take(rows))
+    places = value_labels(frame.sources[names[0]].take(rows))
     low, high = (readable(value) for value in fitted[rows])
     return [
         Prose(

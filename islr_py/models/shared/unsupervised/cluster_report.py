@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Ints
-from islr_py.core.call import Code
-from islr_py.core.r_arguments import r_arguments
+from islr_py.core.call import Code, r_arguments
 from islr_py.errors import count
-from islr_py.models.kmeans import choosing_k as choosing
+from islr_py.models.shared.unsupervised import choosing_k as choosing
 from islr_py.models.shared.unsupervised.cluster_profiles import Profiles
 from islr_py.numerics.kmeans import MOST_PASSES
 from islr_py.results.document import (
@@ -51,7 +50,9 @@ def describe_k_means(fit: "KMeans") -> Description:
         Prose(f"Differences between clusters make up {share} of the variation in these rows."),
         *profiles.sentences()[:_ON_THE_FIRST_PAGE],
     ]
-    sections = [Section("The clusters", profiles.blocks(_ON_THE_FIRST_PAGE), Part.ESTIMATES)]
+    sections = [
+        Section("clusters", "The clusters", profiles.blocks(_ON_THE_FIRST_PAGE), Part.ESTIMATES)
+    ]
     if k > 1:
         width = choosing.silhouette_widths(*choosing.sampled(fit)).mean()
         rows = "mean" if fit.nobs() <= choosing.MOST_ROWS else "mean in a sample"
@@ -97,11 +98,11 @@ def describe_hierarchy(fit: "Hierarchy") -> Description:
         "The first few cuts. The gap is between the merge that a cut undoes and the one before."
     )
     blocks: list[Block] = [Panels(fit.charts(k=k), reading), Tabular(cuts, caption)]
-    findings, sections = [chosen], [Section("The tree", blocks, Part.ESTIMATES)]
+    findings, sections = [chosen], [Section("tree", "The tree", blocks, Part.ESTIMATES)]
     if observations is not None:
         profiles = Profiles(observations, codes)
         findings += profiles.sentences()[:_ON_THE_FIRST_PAGE]
-        sections.append(Section("The clusters", profiles.blocks(_ON_THE_FIRST_PAGE)))
+        sections.append(Section("clusters", "The clusters", profiles.blocks(_ON_THE_FIRST_PAGE)))
     facts = observations.facts if observations else {"Rows": f"{fit.nobs():,}"}
     return Description(
         fit.title,
@@ -142,7 +143,7 @@ def _choice_of_k(fit: "KMeans", table: pd.DataFrame) -> Section:
             "on average nearer to the rows of another. The dashed line is the mean."
         )
         blocks.append(Panels(fit.charts("widths"), rows))
-    return Section("How many clusters", blocks)
+    return Section("how_many_clusters", "How many clusters", blocks)
 
 
 def _size_range(codes: Ints) -> str:

@@ -1,8 +1,5 @@
 """Results whose printout grows with the data: in full from ``print``, shortened at the prompt."""
 
-from dataclasses import dataclass
-from typing import ClassVar
-
 import pandas as pd
 
 from islr_py.core.result import Result
@@ -14,11 +11,8 @@ _MOST_CELLS_AT_THE_PROMPT = 400
 _FEWEST_ROWS = 20
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Listing(Result):
     """A result that prints a value for each row or variable."""
-
-    _hooks: ClassVar[frozenset[str]] = Result._hooks | {"observations"}
 
     def _text(self, most_cells: int) -> str:
         """R's print, with no table larger than this."""

@@ -51,7 +51,7 @@ def may_share_rows(first: "Fit", second: "Fit") -> bool:
 
 def _training_rows(fit: "Fit") -> pd.DataFrame:
     frame = fit.frame
-    return fit.call.inputs.data.take(np.unique(frame.positions[frame.weights_or_ones > 0]))
+    return fit.inputs.data.take(np.unique(frame.positions[frame.weights_or_ones > 0]))
 
 
 def _count_shared(

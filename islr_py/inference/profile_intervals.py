@@ -4,10 +4,9 @@ With bⱼ held at a value and the rest refitted, r = √((D - D_min) / φ) is ne
 value, and its slope is the score of the refit. So Newton's method finds r = z in about three fits.
 """
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,9 +14,7 @@ from islr_py.arrays import Floats, Ints
 from islr_py.errors import listing, warn
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.numerics.irls import Iterated, NoValidFitError, Problem, irls
-
-if TYPE_CHECKING:
-    from islr_py.models.glm.fit import GlmFit
+from islr_py.numerics.separation import Separation
 
 _EPSILON = 1e-10
 _MAXIT = 25
@@ -28,9 +25,20 @@ _FURTHEST = 1e4
 _FINEST = 1e-6
 
 
-def profile_limits(fit: "GlmFit", positions: Ints, level: float) -> Floats:
+@dataclass(frozen=True, eq=False)
+class Profiled:
+    """The fit whose coefficients are profiled. ``names`` label its columns."""
+
+    names: Sequence[str]
+    problem: Problem
+    iterated: Iterated
+    dispersion: float
+    separation: Separation | None
+
+
+def profile_limits(fit: Profiled, positions: Ints, level: float) -> Floats:
     """The lower and upper limit for each of these columns; NaN for one that is aliased."""
-    z, kept = t_multiplier(level, np.inf), fit.solution.kept.tolist()
+    z, kept = t_multiplier(level, np.inf), fit.iterated.solution.kept.tolist()
     limits = np.full((len(positions), 2), np.nan)
     if not fit.dispersion > 0:
         return limits
@@ -39,7 +47,7 @@ def profile_limits(fit: "GlmFit", positions: Ints, level: float) -> Floats:
         if column in kept:
             profile = _Profile(fit, kept.index(column))
             limits[row] = profile.limit(-1, z), profile.limit(1, z)
-            failed += [fit.design.columns[column]] if np.isnan(limits[row]).any() else []
+            failed += [fit.names[column]] if np.isnan(limits[row]).any() else []
     if failed:
         warn(
             f"A limit is NaN for {listing(failed)}, where the model could not be refitted along "
@@ -51,10 +59,10 @@ def profile_limits(fit: "GlmFit", positions: Ints, level: float) -> Floats:
 class _Profile:
     """The best fits with one coefficient held fixed. ``place`` counts the estimated columns."""
 
-    def __init__(self, fit: "GlmFit", place: int) -> None:
-        solution = fit.solution
+    def __init__(self, fit: Profiled, place: int) -> None:
+        solution = fit.iterated.solution
         self.fit, self.place = fit, place
-        self.column = fit.frame.matrix[:, solution.kept[place]]
+        self.column = fit.problem.x[:, solution.kept[place]]
         self.estimate = float(solution.coefficients[solution.kept[place]])
         self.error = float(np.linalg.norm(solution.inverse_factor[place]) * fit.dispersion**0.5)
         others = fit.problem.with_columns(np.delete(solution.kept, place))
@@ -70,8 +78,8 @@ class _Profile:
             # The estimate and its error mean nothing here. Refits are safest near a value of 0.
             first = max(-sign * self.estimate, unit)
         self.start = self.fit.iterated.predictor
-        self.far = self.fit.deviance() + (2 * z) ** 2 * self.fit.dispersion
-        self.start_deviance = self.fit.deviance() if separation is None else np.inf
+        self.far = self.fit.iterated.deviance + (2 * z) ** 2 * self.fit.dispersion
+        self.start_deviance = self.fit.iterated.deviance if separation is None else np.inf
         curve = partial(self._root, sign)
         return self.estimate + sign * _crossing(curve, z, first, _FINEST * min(first, unit))
 
@@ -84,7 +92,7 @@ class _Profile:
         # A refit far up the profile may have lost its way, and would mislead the next.
         if result.deviance < max(self.far, self.start_deviance):
             self.start, self.start_deviance = result.predictor, result.deviance
-        root = float(np.sqrt(max(result.deviance - self.fit.deviance(), 0) / dispersion))
+        root = float(np.sqrt(max(result.deviance - self.fit.iterated.deviance, 0) / dispersion))
         residuals, weights = problem.working(result.predictor, result.mean)
         score = float(self.column @ (weights * residuals))
         return root, -sign * score / (dispersion * root) if root else np.nan

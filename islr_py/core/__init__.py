@@ -1,0 +1,1 @@
+"""What every model shares: Fit, Response, ModelInfo and the registry."""

@@ -1,0 +1,60 @@
+"""What a model declares about itself, and the registry of those declarations."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+ResponseKind = Literal["numeric", "trials", "binary", "nominal", "ordinal"]
+
+# Each is a promise that the fit derives from one of the classes in ``inference``.
+Capability = Literal["coefficients", "likelihood", "least_squares", "family"]
+
+
+@dataclass(frozen=True)
+class Assumptions:
+    """The ``checks`` that apply, and the ``reason`` why the other regression checks do not.
+
+    Every classifier is also checked for overfitting and class imbalance. ``stand_in`` gives the
+    regression whose residuals are judged. ``more_flexible`` writes the remedy for a curve where it
+    is not a change of formula, and ``simpler`` lists ever simpler settings against overfitting.
+    ``own`` has the checks that only this model can make, and ``columns_used`` marks the columns
+    that a selection kept.
+    """
+
+    checks: Collection[str] = ()
+    reason: str = "This model makes no such assumption."
+    stand_in: Callable[[Any], Any] | None = None
+    more_flexible: Callable[[Any], str] | None = None
+    simpler: Callable[[Any], Sequence[Mapping[str, Any]]] | None = None
+    is_regularised: bool = False
+    own: Mapping[str, Callable[[Any], Any]] = field(default_factory=dict)
+    columns_used: Callable[[Any], Any] | None = None
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    """One answer to "what kind of model is this?".
+
+    ``functions`` are those that fit it, each with a few words on what it is. An unsupervised
+    method has no ``responses``.
+    """
+
+    functions: Mapping[Callable[..., Any], str]
+    responses: Collection[ResponseKind]
+    assumptions: Assumptions
+    capabilities: Collection[Capability] = ()
+    lessons: Callable[[Any], Any] | None = None
+    row_lessons: Callable[[Any, int, str], Any] | None = None
+
+
+@dataclass(frozen=True)
+class Model:
+    """A function that fits a model, as the registry holds it."""
+
+    function: Callable[..., Any]
+    subject: str
+    info: ModelInfo
+
+
+# Every declared model, by the name of its function.
+MODELS: dict[str, Model] = {}

@@ -1,0 +1,309 @@
+"""A model with coefficients. From a few facts about it follow all of R's verbs of inference.
+
+With ``estimates`` it has coef, vcov, confint, tidy, linear_hypothesis and Wald tests of terms.
+With ``log_lik`` and ``submodels`` it also has aic, bic, anova, drop1 and add1.
+"""
+
+from collections.abc import Collection, Sequence
+from typing import Any, overload
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import flag, number, one_of, proportion
+from islr_py.arrays import Floats, Ints
+from islr_py.core.fit import Fit
+from islr_py.errors import DataError
+from islr_py.formula.contrasts import Contrast
+from islr_py.formula.frame import ModelFrame
+from islr_py.formula.inputs import PerRow
+from islr_py.formula.r_source import broken_as_r
+from islr_py.inference import anova, nesting
+from islr_py.inference.estimates import (
+    Covariance,
+    Estimates,
+    Parm,
+    column_positions,
+    interval_table,
+)
+from islr_py.inference.likelihood import LogLikelihood
+from islr_py.inference.nesting import Scope
+from islr_py.inference.submodels import Submodels, WaldSubmodels
+from islr_py.inference.wald import WaldTable, hypothesis_table
+from islr_py.numerics.distributions import t_multiplier
+from islr_py.results.tables import AnovaTable, Table
+
+
+class CoefficientModel(Fit):
+    """The capability "coefficients" and, with the hooks for it, "likelihood"."""
+
+    @property
+    def estimates(self) -> Estimates:
+        """The coefficients as one vector, with the model's own covariance."""
+        raise NotImplementedError
+
+    def predict_at(self, frame: ModelFrame, coefficients: Floats) -> Floats:
+        """``response.expected`` for these rows, were ``estimates.values`` these coefficients."""
+        raise NotImplementedError
+
+    def submodels(self, frame: ModelFrame) -> Submodels:
+        """Refits on some columns of a frame: the fit's own, or one with other terms or codings."""
+        raise self.not_applicable("anova", 'it has no likelihood, so use type=2, test="Wald"')
+
+    def log_lik(self) -> LogLikelihood:
+        """The maximised log-likelihood."""
+        raise self.not_applicable("log_lik", "it has no likelihood")
+
+    @property
+    def rank(self) -> int:
+        """The number of coefficients estimated."""
+        return len(self.estimates.kept)
+
+    @property
+    def df_residual(self) -> int:
+        """Rows used minus coefficients estimated."""
+        return self.nobs() - self.rank
+
+    @property
+    def n_cases(self) -> float:
+        """The n in BIC."""
+        return self.nobs()
+
+    @property
+    def coefficients(self) -> Any:
+        """The same as ``coef()``."""
+        return self.coef()
+
+    def coef(self) -> Any:
+        """The estimates; NaN for a column that earlier ones determine."""
+        return pd.Series(self.estimates.values, list(self.estimates.names), copy=True)
+
+    def estimates_under(self, vcov: Covariance) -> Estimates:
+        """The estimates under the covariance that a ``vcov=`` argument asks for."""
+        if vcov is None or isinstance(vcov, str):
+            return self._robust(vcov, "vcov") if vcov else self.estimates
+        return self.estimates.with_supplied(vcov)
+
+    def vcov(
+        self,
+        type: str | None = None,
+        *,
+        cluster: PerRow = None,
+        lag: int | None = None,
+        prewhite: bool | None = None,
+    ) -> pd.DataFrame:
+        """The coefficients' covariance: for ``lm`` and ``glm``, dispersion × (X'WX)⁻¹ by default.
+
+        Parameters
+        ----------
+        type : {"const", "HC0", "HC1", "HC2", "HC3", "NW"}, optional
+            HC0 to HC3 allow for non-constant variance. "NW", Newey and West's estimator, also
+            allows for correlation between neighbouring rows.
+        cluster : column name or array, optional
+            Allow for correlation within these groups, as ``sandwich::vcovCL`` does. ``"~ a + b"``,
+            or a table of several columns, clusters in each of those ways at once.
+        lag, prewhite : optional
+            For "NW". As in ``sandwich::NeweyWest``, the lag is chosen from the data and the
+            scores are prewhitened, unless you say otherwise.
+        """
+        if all(value is None for value in (type, cluster, lag, prewhite)):
+            return self.estimates.covariance_table()
+        return self._robust(type, "type", cluster, lag, prewhite).covariance_table()
+
+    def confint(
+        self, parm: Parm = None, level: float = 0.95, *, vcov: Covariance = None
+    ) -> pd.DataFrame:
+        """Intervals estimate ± t × SE, for all coefficients or those named in ``parm``."""
+        estimates, positions = self.estimates_under(vcov), self._positions_of(parm)
+        limits = estimates.limits(t_multiplier(proportion("level", level), estimates.df))
+        return interval_table(limits[positions], pd.Index(estimates.names)[positions], level)
+
+    def coefficient_table(self, vcov: Covariance = None) -> pd.DataFrame:
+        """Estimate, SE, their ratio and its p-value; all NaN for an aliased column."""
+        return self.estimates_under(vcov).tests()
+
+    def tidy(
+        self, *, conf_int: bool = False, conf_level: float = 0.95, vcov: Covariance = None
+    ) -> pd.DataFrame:
+        """A row for each coefficient, with broom's columns."""
+        table = self.coefficient_table(vcov)
+        table.columns = pd.Index(["estimate", "std.error", "statistic", "p.value"])
+        if flag("conf_int", conf_int):
+            table[["conf.low", "conf.high"]] = self.confint(level=conf_level, vcov=vcov).to_numpy()
+        return Table.of(table.rename_axis("term").reset_index(), self.headed())
+
+    def linear_hypothesis(
+        self, hypotheses: str | Sequence[str], *, vcov: Covariance = None, test: str | None = None
+    ) -> WaldTable:
+        """Test ``["a = 0", "b = c"]`` together: X² = (Lb - r)'(LVL')⁻¹(Lb - r), or F = X² / q."""
+        rss = self._residual_squares
+        table = hypothesis_table(
+            self.estimates_under(vcov),
+            hypotheses,
+            test or ("Chisq" if rss is None else "F"),
+            self.df_residual,
+            self.formula,
+            rss=rss if vcov is None else None,
+            is_supplied=vcov is not None,
+        )
+        return WaldTable.of(table, self.headed(table.heading))
+
+    @overload
+    def aic(self, *, k: float = 2) -> float: ...
+    @overload
+    def aic(self, other: Fit, /, *more: Fit, k: float = 2) -> Table: ...
+    def aic(self, *others: Fit, k: float = 2) -> float | Table:
+        """-2 log L + k df, where df counts any estimated variance. Several fits give a table."""
+        if others:
+            return self._criteria(others, "aic", k=k)
+        likelihood = self.log_lik()
+        return -2 * likelihood + number("k", k) * likelihood.df
+
+    @overload
+    def bic(self) -> float: ...
+    @overload
+    def bic(self, other: Fit, /, *more: Fit) -> Table: ...
+    def bic(self, *others: Fit) -> float | Table:
+        """-2 log L + log(n) df. Several fits give a table."""
+        return self._criteria(others, "bic") if others else self.aic(k=float(np.log(self.n_cases)))
+
+    def anova(self, *others: Fit, type: int = 1, test: str | None = None) -> AnovaTable:
+        """Tests of the terms, or of this model against other, nested ones.
+
+        Type 1 adds terms in order, type 2 tests each after all that do not contain it, and
+        type 3 tests each after all the others, under sum contrasts. For ``lm`` the tests are F
+        tests. For ``glm``, type 1 has ``test`` "Chisq" where the dispersion is fixed and "F" where
+        it is estimated, or "Rao" or "none". Types 2 and 3 are ``car::Anova``'s, with ``test``
+        "LR", "F" or "Wald".
+        """
+        kind = anova.anova_type(type)
+        if others:
+            fits: list[Any] = [self, *others]
+            if not all(isinstance(fit, Fit) and fit.can("likelihood") for fit in fits):
+                raise DataError(
+                    "anova() compares fits that have a likelihood. Name type= and test=."
+                )
+            one_of("type", kind, [1])
+            # A fit with smooth terms knows how to compare itself with those that have none.
+            table: AnovaTable = max(fits, key=lambda fit: fit.has_curves).nested_table(fits, test)
+            return table
+        return self._sequential_table(test) if kind == 1 else self._marginal_table(kind, test)
+
+    def drop1(self, scope: Scope = None, *, test: str | None = None, k: float = 2) -> AnovaTable:
+        """The fit without each term in turn. ``test`` is "Chisq"; or "F" or "Rao" if it applies."""
+        terms = nesting.droppable_terms(self.design.terms, scope)
+        choices = [nesting.columns_without(self.design, out) for out in [[], *zip(terms)]]
+        table = anova.changes_table(self.submodels(self.frame), choices, terms, test, k)
+        return AnovaTable.of(table, self._change_heading("deletions"))
+
+    def add1(
+        self, scope: str | Sequence[str], *, test: str | None = None, k: float = 2
+    ) -> AnovaTable:
+        """The fit with each new term of ``scope``, such as ``"~ . + x + z"``, in turn."""
+        frame, terms = nesting.widened_frame(self, scope)
+        present = self.design.terms.terms
+        choices = [nesting.columns_of(frame.design, [*present, *new]) for new in [[], *zip(terms)]]
+        table = anova.changes_table(self.submodels(frame), choices, terms, test, k)
+        return AnovaTable.of(table, self._change_heading("additions"))
+
+    @property
+    def curves(self) -> Collection[str]:
+        """The smooth terms, whose coefficients are only their linear parts."""
+        return ()
+
+    @property
+    def has_curves(self) -> bool:
+        """Whether the model matrix is less than the whole model."""
+        return bool(self.curves)
+
+    @property
+    def profiles_intervals(self) -> bool:
+        """Whether ``confint`` profiles the likelihood by default."""
+        return False
+
+    def headed(self, heading: str = "") -> str:
+        """A table's heading, under any line that every table of this fit needs."""
+        return heading
+
+    def nested_table(self, fits: Sequence["CoefficientModel"], test: str | None) -> AnovaTable:
+        """Each of several nested fits against the one before."""
+        self._require_alike(fits)
+        nesting.require_nested(fits, [fit.rank for fit in fits])
+        models = [fit.submodels(fit.frame) for fit in fits]
+        title = f"Analysis of {'Variance' if models[0].of_variance else 'Deviance'} Table"
+        heading = self.headed(f"{title}\n\n{nesting.numbered_models(fits)}")
+        return AnovaTable.of(anova.comparison_table(models, test), heading)
+
+    def _require_alike(self, fits: Sequence["CoefficientModel"]) -> None:
+        if len({type(fit) for fit in fits}) > 1:
+            names = " and ".join(dict.fromkeys(fit.call.function.__name__ for fit in fits))
+            advice = "Fit them all with glm()." if {"lm", "glm"} == {*names.split(" and ")} else ""
+            raise DataError(f"anova() cannot compare {names} fits. {advice or 'Use compare().'}")
+
+    def _sequential_table(self, test: str | None) -> AnovaTable:
+        refits = self.submodels(self.frame)
+        table = anova.sequential_table(refits, refits.chosen_test(test, "sequential"))
+        return AnovaTable.of(table, self._sequential_heading)
+
+    @property
+    def _sequential_heading(self) -> str:
+        return (
+            f"Analysis of Deviance Table\n\nResponse: {self.design.response}\n\n"
+            "Terms added sequentially (first to last)\n"
+        )
+
+    def _marginal_table(self, type: int, test: str | None) -> AnovaTable:
+        frame = self.frame
+        if type == 3:
+            frame = frame.with_design(self.design.with_contrast(Contrast("sum")))
+        refits = self.submodels(frame) if self.can("likelihood") else Submodels(frame)
+        test = refits.chosen_test(test or (None if self.can("likelihood") else "Wald"), "marginal")
+        if type == 3 and (np.isnan(self.estimates.values).any() or refits.whole.rank != self.rank):
+            raise DataError("Type III tests need every coefficient to be estimable. Use type=2.")
+        title = "Anova Table" if refits.of_variance else "Analysis of Deviance Table"
+        heading = f"{title} (Type {'I' * type} tests)\n\nResponse: {self.design.response}"
+        if test == "F" and not refits.of_variance:
+            heading += "\nError estimate based on Pearson residuals \n"
+        if test == "Wald":
+            refits = refits.quadratic() or WaldSubmodels(frame, self._estimates_on(frame))
+        return AnovaTable.of(anova.marginal_table(refits, type, test), self.headed(heading))
+
+    def _estimates_on(self, frame: ModelFrame) -> Estimates:
+        if not self.is_training(frame):
+            raise DataError('For this model, test="Wald" goes with type=2.')
+        return self.estimates
+
+    def _change_heading(self, changes: str) -> str:
+        return self.headed(f"Single term {changes}\n\nModel:\n{broken_as_r(self.formula)}")
+
+    def _criteria(self, others: Sequence[Fit], verb: str, **options: float) -> Table:
+        fits: list[Any] = [self, *others]
+        if not all(isinstance(fit, Fit) and fit.can("likelihood") for fit in fits):
+            raise DataError(
+                f"{verb}() takes fits that have a likelihood. For others, use compare()."
+            )
+        nesting.require_same_rows(fits, verb)
+        rows = [(fit.log_lik().df, getattr(fit, verb)(**options)) for fit in fits]
+        table = pd.DataFrame(rows, [str(k + 1) for k in range(len(fits))], ["df", verb.upper()])
+        return Table.of(table, nesting.numbered_models(fits))
+
+    @property
+    def _residual_squares(self) -> float | None:
+        """The residual sum of squares, if that is what the model minimises."""
+        return None
+
+    def _positions_of(self, parm: Parm) -> Ints:
+        return column_positions(parm, self.estimates.names)
+
+    def _robust(
+        self,
+        type: str | None,
+        argument: str,
+        cluster: PerRow = None,
+        lag: int | None = None,
+        prewhite: bool | None = None,
+    ) -> Estimates:
+        """The estimates under a named type of covariance, which ``argument`` gave."""
+        if type != "const":
+            raise DataError(f"{self.title} has no robust covariance. Use boot().")
+        return self.estimates

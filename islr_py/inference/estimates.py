@@ -1,0 +1,144 @@
+"""A model's coefficients as one vector with its covariance, and the tests that need no more."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import one_of, whole_number
+from islr_py.arrays import Floats, Ints, ratio
+from islr_py.errors import DataError, listing
+from islr_py.numerics.distributions import t_two_sided
+
+Parm = str | Sequence[str] | None
+Covariance = str | pd.DataFrame | np.ndarray | None
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    """Coefficients and their covariance, both NaN where a coefficient is aliased.
+
+    ``columns`` has the model matrix's column that each multiplies, or -1; by default they are in
+    step. ``df`` is for t tests, and is infinite for z tests. ``method`` names a covariance that is
+    not the model's own. A ``root`` F, with FF' the covariance of those ``kept``, makes tests of
+    nearly dependent columns more exact.
+    """
+
+    names: Sequence[str]
+    values: Floats
+    covariance: Floats
+    df: float = np.inf
+    columns: Ints | None = None
+    method: str | None = None
+    root: Floats | None = None
+
+    @cached_property
+    def kept(self) -> Ints:
+        """The positions of the coefficients that have an estimate."""
+        return np.flatnonzero(~np.isnan(self.values))
+
+    @property
+    def standard_errors(self) -> Floats:
+        """The square roots of the covariance's diagonal."""
+        return np.sqrt(np.maximum(np.diag(self.covariance), 0))
+
+    def of_columns(self, columns: Ints) -> Ints:
+        """The positions of the coefficients that multiply these columns of the model matrix."""
+        if self.columns is None:
+            return columns
+        return np.concatenate([np.flatnonzero(self.columns == j) for j in [*columns, -2]])
+
+    def with_covariance(self, of_kept: Floats, method: str) -> "Estimates":
+        """The same values under another covariance, given for the coefficients kept."""
+        covariance = over_all(of_kept, self.kept, len(self.names))
+        return Estimates(self.names, self.values, covariance, self.df, self.columns, method)
+
+    def with_supplied(self, matrix: pd.DataFrame | np.ndarray) -> "Estimates":
+        """The same under a user's ``vcov=`` matrix, which may leave out aliased coefficients."""
+        names, method = list(self.names), "the covariance matrix supplied"
+        if isinstance(matrix, pd.DataFrame):
+            if list(matrix.columns) not in (names, [names[j] for j in self.kept]):
+                raise DataError(f"vcov= must have a row and a column for each of {listing(names)}.")
+            method = matrix.attrs.get("method") or method
+        values = np.asarray(matrix)
+        if values.dtype.kind not in "iuf":
+            raise DataError('vcov= must be a type such as "HC3", or a matrix of numbers.')
+        if values.shape == (len(names),) * 2:
+            values = values[np.ix_(self.kept, self.kept)]
+        if values.shape != (len(self.kept),) * 2 or (np.diag(values) < 0).any():
+            raise DataError(f"vcov= must be a {len(names)} by {len(names)} covariance matrix.")
+        return self.with_covariance(values, method)
+
+    def covariance_table(self) -> pd.DataFrame:
+        """The matrix with its labels. It remembers its method, for a summary to name."""
+        table = pd.DataFrame(self.covariance, list(self.names), list(self.names), copy=True)
+        table.attrs["method"] = self.method
+        return table
+
+    def tests(self) -> pd.DataFrame:
+        """Estimate, SE, their ratio and its p-value, under R's headers."""
+        statistics = ratio(self.values, errors := self.standard_errors)
+        letter = "z" if np.isinf(self.df) else "t"
+        return pd.DataFrame(
+            np.column_stack([self.values, errors, statistics, t_two_sided(statistics, self.df)]),
+            index=list(self.names),
+            columns=["Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"],
+        )
+
+    def limits(self, multiplier: float) -> Floats:
+        """Two columns: estimate ± multiplier × SE."""
+        return self.values[:, None] + np.outer(multiplier * self.standard_errors, [-1, 1])
+
+    def wald_statistic(self, matrix: Floats, target: Floats | float = 0.0) -> float:
+        """(Lb - r)' (L V L')⁻¹ (Lb - r), where L has a column for each coefficient kept."""
+        gap = matrix @ self.values[self.kept] - target
+        if self.root is not None:
+            if not self.root.any():
+                return float(ratio(gap @ gap, 0.0))
+            triangle = np.linalg.qr((matrix @ self.root).T).R
+            return float(np.sum(np.linalg.solve(triangle.T, gap) ** 2))
+        used = matrix.any(axis=0)
+        at = self.kept[used]
+        variance = matrix[:, used] @ self.covariance[np.ix_(at, at)] @ matrix[:, used].T
+        scale = np.sqrt(np.abs(np.diag(variance)))
+        scaled = ratio(variance, np.outer(scale, scale))
+        if not np.isfinite(scaled).all() or np.linalg.matrix_rank(scaled, 1e-12) < len(gap):
+            return np.nan
+        return float(gap / scale @ np.linalg.solve(scaled, gap / scale))
+
+    def joint_statistic(self, positions: Ints) -> float:
+        """Wald's statistic for the hypothesis that these coefficients are all zero."""
+        picks = (positions[:, None] == self.kept).astype(np.float64)
+        return self.wald_statistic(picks) if picks.any(axis=1).all() else np.nan
+
+
+def over_all(of_kept: Floats, kept: Ints, size: int) -> Floats:
+    """A covariance of some coefficients, set among NaN for the rest."""
+    covariance = np.full((size, size), np.nan)
+    covariance[np.ix_(kept, kept)] = of_kept
+    return covariance
+
+
+def column_positions(parm: Parm, columns: Sequence[str]) -> Ints:
+    """The columns that ``parm`` asks for, by name or 0-based position; by default, all."""
+    if parm is None:
+        return np.arange(len(columns))
+    if isinstance(parm, float):
+        raise DataError(f"The level is given by name: confint(fit, level={parm}).")
+    wanted: Any = parm if pd.api.types.is_list_like(parm) else [parm]
+    positions = (
+        columns.index(one_of("parm", item, columns))
+        if isinstance(item, str)
+        else whole_number("parm", item, 0, len(columns) - 1)
+        for item in wanted
+    )
+    return np.fromiter(positions, np.intp)
+
+
+def interval_table(limits: Floats, names: pd.Index, level: float) -> pd.DataFrame:
+    """Lower and upper limits under R's headers, such as "2.5 %"."""
+    tail = 100 * (1 - level) / 2
+    return pd.DataFrame(limits, names, [f"{share:.6g} %" for share in (tail, 100 - tail)])

@@ -1,0 +1,92 @@
+"""Values to try for a predictor, and rows in which it varies while the rest stay typical."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import one_of
+from islr_py.arrays import Ints
+from islr_py.data.vectors import Factor, Numeric, Vector, level_label
+from islr_py.formula.design import FactorCoding
+from islr_py.formula.frame import ModelFrame
+from islr_py.formula.replay import frame_of_columns
+from islr_py.formula.values import as_factor
+from islr_py.numerics.ranking import largest
+from islr_py.results.readable import readable
+
+_GRID_POINTS = 100
+_MOST_LEVELS = 30
+
+
+def plottable_predictors(frame: ModelFrame) -> list[str]:
+    """The data columns behind the terms, less any matrix from ``env``."""
+    sources = {name: frame.sources[name] for name in frame.design.predictors}
+    return [n for n, v in sources.items() if isinstance(v, Factor) or v.values.ndim == 1]
+
+
+def chosen_predictors(frame: ModelFrame, variables: str | Sequence[str]) -> list[str]:
+    """The one name or several that a user gave as ``variables=``, checked."""
+    names = variables if pd.api.types.is_list_like(variables) else [str(variables)]
+    known = plottable_predictors(frame)
+    return [one_of("variables", name, known) for name in names]
+
+
+def predictors_behind(frame: ModelFrame, terms: Iterable[str]) -> list[str]:
+    """The plottable predictors that these terms use, in the terms' order."""
+    design, known = frame.design, plottable_predictors(frame)
+    parts = dict(zip(design.terms.labels, design.terms.terms, strict=True))
+    nodes = (design.terms.variables[part] for term in terms for part in parts[term])
+    return [name for name in design.sources_of(*nodes) if name in known]
+
+
+def is_discrete(frame: ModelFrame, name: str) -> bool:
+    """Whether only a column's observed values make sense: a factor, or numbers used as one."""
+    source, design = frame.sources[name], frame.design
+    if isinstance(source, Factor) or source.kind == "logical":
+        return True
+    variables = design.terms.variables.items()
+    codings = [design.codings[label] for label, node in variables if name in node.names()]
+    most_levels = max((len(c.levels) for c in codings if isinstance(c, FactorCoding)), default=0)
+    # The first rows usually settle it, without a pass over them all.
+    parts = (source.values[:1000], source.values)
+    return all(len(pd.unique(part[~np.isnan(part)])) <= max(2, most_levels) for part in parts)
+
+
+def grid_of(frame: ModelFrame, name: str, points: int = _GRID_POINTS) -> Vector:
+    """Values to try for a column: its levels (the commonest 30), or steps across its range."""
+    source = frame.sources[name]
+    if isinstance(source, Numeric) and not is_discrete(frame, name):
+        finite = source.values[np.isfinite(source.values)]
+        return source.with_values(np.linspace(finite.min(), finite.max(), points))
+    codes = as_factor(source).codes
+    present, first_rows, counts = np.unique(codes, return_index=True, return_counts=True)
+    commonest = np.sort(largest(counts, _MOST_LEVELS))
+    return source.take(first_rows[commonest[present[commonest] >= 0]])
+
+
+def value_labels(vector: Vector) -> list[str]:
+    """Each value of a short vector, as a reader would write it."""
+    factor = as_factor(vector)
+    return [
+        readable(level) if isinstance(level, float) else level_label(level)
+        for level in (factor.levels[code] for code in factor.codes)
+    ]
+
+
+def typical_frame(frame: ModelFrame, varied: Mapping[str, Vector]) -> ModelFrame:
+    """Rows in which these columns vary and each other is at its median, or commonest level."""
+    n = len(next(iter(varied.values())))
+    return varied_frame(frame, varied, lambda name: np.full(n, frame.typical_rows[name]))
+
+
+def varied_frame(
+    frame: ModelFrame, varied: Mapping[str, Vector], rows_for: Callable[[str], Ints]
+) -> ModelFrame:
+    """Rows with these columns' values, and each other column's from the training rows picked."""
+    design = frame.design
+    needed = design.sources_of(*design.terms.variables.values(), *design.offsets)
+    sources = {
+        name: varied.get(name) or frame.sources[name].take(rows_for(name)) for name in needed
+    }
+    return frame_of_columns(design, sources, pd.RangeIndex(len(next(iter(varied.values())))))

@@ -1,0 +1,219 @@
+"""A model refitted with only some of its columns: all that a table of tests needs of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from islr_py.arguments import matched
+from islr_py.arrays import Floats, Ints, ratio
+from islr_py.errors import warn
+from islr_py.formula.frame import ModelFrame
+from islr_py.inference.estimates import Estimates
+from islr_py.inference.nesting import columns_of
+from islr_py.numerics.irls import Iterated, Problem, irls
+from islr_py.numerics.least_squares import LeastSquares, least_squares
+
+Question = Literal["sequential", "marginal", "comparison", "changes"]
+
+
+class Submodel(NamedTuple):
+    """One refit: its number of coefficients, its deviance and its residual degrees of freedom."""
+
+    rank: float
+    deviance: float
+    df_residual: float
+
+
+@dataclass(frozen=True, eq=False)
+class Submodels:
+    """Refits of one frame. A deviance over ``dispersion`` is tested on ``test_df``."""
+
+    frame: ModelFrame
+    dispersion: float = field(default=1.0, kw_only=True)
+    test_df: float = field(default=np.inf, kw_only=True)
+
+    # Whether the tables speak of sums of squares, as for lm, or of deviance.
+    of_variance = False
+
+    def fitted(self, columns: Ints) -> Submodel:
+        """The fit to these columns of the model matrix."""
+        raise NotImplementedError
+
+    @cached_property
+    def whole(self) -> Submodel:
+        """The fit to all of them."""
+        return self.fitted(np.arange(self.frame.design.width))
+
+    def chosen_test(self, test: str | None, question: Question) -> str:
+        """The test that ``test=`` asks for, if this kind of model has it."""
+        if question == "changes":
+            return matched("test", test or "none", ["none", "Chisq", "LRT"])
+        known = ["LR", "LRT", "Chisq", "Wald"] if question == "marginal" else ["Chisq", "LRT"]
+        return matched("test", test or "Chisq", known)
+
+    def gain(self, base: Ints, added: Ints) -> tuple[float, float]:
+        """The deviance that some columns remove after others, and their degrees of freedom."""
+        both = np.union1d(base, added)
+        large = self.whole if len(both) == self.frame.design.width else self.fitted(both)
+        small = self.fitted(base)
+        return small.deviance - large.deviance, large.rank - small.rank
+
+    def sequence(self) -> list[Ints]:
+        """The columns of the model without terms, and then with each term added in turn."""
+        design, terms = self.frame.design, self.frame.design.terms.terms
+        return [columns_of(design, terms[:k]) for k in range(len(terms) + 1)]
+
+    def misfit(self, deviances: Floats) -> Floats:
+        """-2 log L, up to a constant."""
+        return deviances
+
+    def criterion(self, misfits: Floats) -> Floats | None:
+        """AIC less its penalty, given ``misfit`` with the fit's own first; None if it has none."""
+        return misfits
+
+    def score(self, columns: Ints, wider: "Submodels", added: Ints) -> float:
+        """Rao's statistic for the fit to these columns, against a wider model's ``added``."""
+        raise NotImplementedError
+
+    def quadratic(self) -> "Submodels | None":
+        """These refits under Wald's approximation, if the model has a way of its own."""
+        return None
+
+    @property
+    def error_squares(self) -> float:
+        """What an F test takes for the residual sum of squares."""
+        return self.whole.deviance
+
+
+@dataclass(frozen=True, eq=False)
+class LikelihoodSubmodels(Submodels):
+    """``refit`` gives the number of coefficients and -2 log L. ``size`` is rank + df_residual."""
+
+    refit: Callable[[ModelFrame, Ints], tuple[float, float]]
+    size: float
+
+    def fitted(self, columns: Ints) -> Submodel:
+        rank, deviance = self.refit(self.frame, columns)
+        return Submodel(rank, deviance, self.size - rank)
+
+
+@dataclass(frozen=True, eq=False)
+class WaldSubmodels(Submodels):
+    """No refit: a deviance is Wald's statistic for setting the other coefficients to zero."""
+
+    estimates: Estimates
+
+    def fitted(self, columns: Ints) -> Submodel:
+        others = np.setdiff1d(np.arange(self.frame.design.width), columns)
+        zeroed = np.intersect1d(self.estimates.of_columns(others), self.estimates.kept)
+        statistic = self.estimates.joint_statistic(zeroed) if len(zeroed) else 0.0
+        rank = len(self.estimates.kept) - len(zeroed)
+        return Submodel(rank, statistic, self.test_df + len(zeroed))
+
+
+@dataclass(frozen=True, eq=False)
+class LeastSquaresSubmodels(Submodels):
+    """Solved from the whole fit's own triangle. A deviance is a residual sum of squares."""
+
+    solution: LeastSquares
+
+    of_variance = True
+
+    def fitted(self, columns: Ints) -> Submodel:
+        is_whole = len(columns) == self.frame.design.width
+        solution = self.solution if is_whole else self.solution.restricted_to(columns)
+        df = self.frame.n_weighted - solution.rank
+        return Submodel(solution.rank, solution.rss if df else 0.0, df)
+
+    def chosen_test(self, test: str | None, question: Question) -> str:
+        known = {
+            "comparison": ["F", "Chisq", "LRT", "none"],
+            "changes": ["none", "F", "Chisq", "LRT"],
+        }.get(question, ["F"])
+        return matched("test", test or known[0], known)
+
+    def gain(self, base: Ints, added: Ints) -> tuple[float, float]:
+        # Summing the squared effects loses no digits, where subtracting two fits would.
+        both = self.solution.restricted_to(np.concatenate([base, added]))
+        effects = both.effects[both.kept >= len(base)]
+        return float(effects @ effects), len(effects)
+
+    def misfit(self, deviances: Floats) -> Floats:
+        return _normal_misfit(deviances, self.frame.n_weighted)
+
+
+@dataclass(frozen=True, eq=False)
+class FamilySubmodels(Submodels):
+    """Refits by IRLS. ``result`` is the whole fit, if it is known; ``log_lik`` is the user's."""
+
+    problem: Problem
+    result: Iterated | None
+    log_lik: Callable[[], float]
+
+    def fitted(self, columns: Ints) -> Submodel:
+        result = self._iterated(columns)
+        rank = result.solution.rank
+        return Submodel(rank, result.deviance, self._n - rank)
+
+    def chosen_test(self, test: str | None, question: Question) -> str:
+        if question == "marginal":
+            return matched("test", test or "LR", ["LR", "LRT", "Chisq", "F", "Wald"])
+        family = self.problem.family
+        usual = "none" if question == "changes" else "F" if family.estimates_dispersion else "Chisq"
+        test = matched("test", test or usual, ["none", "Chisq", "LRT", "F", "Rao"])
+        if test == "F" and not family.estimates_dispersion:
+            warn(f'The {family.name} family has a fixed dispersion, so use test="Chisq", not "F".')
+        return test
+
+    def misfit(self, deviances: Floats) -> Floats:
+        if self.problem.family.name == "gaussian":
+            return _normal_misfit(deviances, self._n)
+        return ratio(deviances, self.dispersion)
+
+    def criterion(self, misfits: Floats) -> Floats | None:
+        family = self.problem.family
+        if family.is_quasi:
+            return None
+        with np.errstate(invalid="ignore"):
+            change: Floats = misfits - misfits[0]
+        return -2 * self.log_lik() + 2 * family.estimates_dispersion + change
+
+    def score(self, columns: Ints, wider: Submodels, added: Ints) -> float:
+        """What the wider model explains of this one's working residuals."""
+        result, intercept = self._iterated(columns), wider.frame.design.terms.intercept
+        residuals, _ = self.problem.working(result.predictor, result.mean)
+        x = wider.frame.matrix[:, added]
+        effects = least_squares(x, residuals, result.working_weights, intercept=intercept).effects
+        return float(np.sum(effects[int(intercept) :] ** 2))
+
+    def quadratic(self) -> Submodels:
+        return LeastSquaresSubmodels(
+            self.frame, self._whole_fit.solution, dispersion=self.dispersion
+        )
+
+    @property
+    def error_squares(self) -> float:
+        """Pearson's X²."""
+        problem, mean = self.problem, self._whole_fit.mean
+        return float(problem.weights @ ((problem.y - mean) ** 2 / problem.family.variance(mean)))
+
+    @property
+    def _n(self) -> int:
+        return int(np.count_nonzero(self.problem.weights))
+
+    @cached_property
+    def _whole_fit(self) -> Iterated:
+        return self.result or irls(self.problem)
+
+    def _iterated(self, columns: Ints) -> Iterated:
+        is_whole = len(columns) == self.frame.design.width
+        return self._whole_fit if is_whole else irls(self.problem.with_columns(columns))
+
+
+def _normal_misfit(rss: Floats, n: int) -> Floats:
+    """n log(RSS / n), as in R's ``extractAIC``."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return n * np.log(rss / n)

@@ -1,0 +1,124 @@
+"""All that a new model needs, whether it is defined in this package or in yours.
+
+Write a function that returns a subclass of Fit, and ``declare`` the two. The manual's page
+"Adding a model" has a whole example.
+"""
+
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
+from typing import Any, get_args
+
+import pandas as pd
+
+from islr_py.arguments import known_keywords, one_of
+from islr_py.assess.checks.topics import TOPICS
+from islr_py.core.call import Call
+from islr_py.core.fit import Classifier, Fit
+from islr_py.core.model_info import MODELS, Assumptions, Capability, Model, ModelInfo, ResponseKind
+from islr_py.core.response import OrdinalResponse, Response, response_of
+from islr_py.core.response_checks import class_response, numeric_response, refuse_unused
+from islr_py.core.result import ChartMakers, Result, Views
+from islr_py.core.summaries import TextSummary, missingness_lines
+from islr_py.core.training import Training
+from islr_py.errors import DataError
+from islr_py.formula.inputs import Inputs
+from islr_py.formula.training import training_frame
+from islr_py.inference.boundary_plots import boundary_charts
+from islr_py.inference.capabilities import BASES, has_coefficients
+from islr_py.inference.coefficient_model import CoefficientModel
+from islr_py.inference.effect_plots import effect_charts, effect_panels
+from islr_py.inference.estimates import Estimates
+from islr_py.inference.likelihood import LogLikelihood
+from islr_py.inference.submodels import LikelihoodSubmodels
+from islr_py.results.coefficient_text import coefficient_text
+from islr_py.results.document import Block, Description, Part, Prose, Section, Tabular
+from islr_py.results.printing import vector_text
+
+# fmt: off
+__all__ = [
+    "Assumptions", "Call", "Classifier", "CoefficientModel", "Estimates", "Fit", "Inputs",
+    "LikelihoodSubmodels", "LogLikelihood", "OrdinalResponse", "Response", "Training", "Views",
+    "class_response", "declare", "known_keywords", "numeric_response", "refuse_unused",
+    "response_of", "training_frame",
+]
+# fmt: on
+
+# The kinds of response of a model that takes any classes, and of one that takes numbers too.
+CLASSES: tuple[ResponseKind, ...] = ("binary", "nominal")
+NUMBERS_OR_CLASSES: tuple[ResponseKind, ...] = ("numeric", *CLASSES)
+
+
+def declare(
+    fit_class: type[Result],
+    functions: Mapping[Callable[..., Any], str],
+    *,
+    responses: Collection[ResponseKind],
+    assumptions: Assumptions,
+    capabilities: Collection[Capability] = (),
+    views: Views | None = None,
+    lessons: Callable[[Any], Any] | None = None,
+    row_lessons: Callable[[Any, int, str], Any] | None = None,
+) -> None:
+    """Say, once, what kind of model a class of fits is. Every verb and the command line read this.
+
+    Parameters
+    ----------
+    fit_class : a subclass of Fit
+    functions : dict
+        Each function that returns such a fit, with a few words on what it fits.
+    responses : list of {"numeric", "trials", "binary", "nominal", "ordinal"}
+    assumptions : Assumptions
+        What ``check`` should judge. A model with nothing to check would pass every check.
+    capabilities : list of {"coefficients", "likelihood", "least_squares", "family"}
+    views : Views, optional
+        How it prints, plots and reports. Any view that is left out has a plain default.
+    lessons, row_lessons : function, optional
+        What ``explain`` adds on this kind of model, and on its prediction for one row.
+    """
+    for kind in responses:
+        one_of("responses", kind, get_args(ResponseKind))
+    for check in assumptions.checks:
+        one_of("checks", check, TOPICS)
+    if not assumptions.checks:
+        raise DataError('Assumptions() must name some checks. Any model can have "overfitting".')
+    for capability in capabilities:
+        if not issubclass(fit_class, base := BASES[one_of("capabilities", capability, BASES)]):
+            raise DataError(f"To have {capability!r}, derive the class from {base.__name__}.")
+    views = views or Views()
+    if issubclass(fit_class, Fit):
+        charts = partial(_with_shared_charts, views.charts)
+        summary = views.summary or _plain_summary
+        views = Views(views.text or _plain_text, summary, charts, views.report or _plain_report)
+    info = ModelInfo(functions, responses, assumptions, capabilities, lessons, row_lessons)
+    fit_class.info, fit_class.views = info, views
+    MODELS.update({f.__name__: Model(f, subject, info) for f, subject in functions.items()})
+
+
+def _with_shared_charts(own: Callable[[Any], ChartMakers] | None, fit: Fit) -> ChartMakers:
+    makers = dict(own(fit) if own else {})
+    makers.setdefault("effects", partial(effect_charts, fit))
+    if fit.classes is not None:
+        makers.setdefault("boundary", partial(boundary_charts, fit))
+    return makers
+
+
+def _plain_text(fit: Fit) -> str:
+    estimates = [f"Coefficients:\n{vector_text(fit.coef())}"] if has_coefficients(fit) else []
+    return "\n\n".join([_heading(fit), *estimates])
+
+
+def _plain_summary(fit: Fit) -> TextSummary:
+    tests = [coefficient_text(fit.coefficient_table())] if has_coefficients(fit) else []
+    return TextSummary("\n\n".join([_heading(fit), *tests, str(fit.glance())]), fit.notes)
+
+
+def _heading(fit: Fit) -> str:
+    return "\n".join([f"{fit.title}: {fit.formula}", *missingness_lines(fit.frame)])
+
+
+def _plain_report(fit: Fit) -> Description:
+    blocks: list[Block] = [*effect_panels(fit)]
+    if has_coefficients(fit):
+        table = pd.DataFrame(fit.coefficient_table()).rename_axis("Coefficient")
+        blocks.insert(0, Tabular(table, Prose("The coefficients."), [str(table.columns[-1])]))
+    return fit.description([], [], [Section("estimates", "Estimates", blocks, Part.ESTIMATES)])

@@ -1,0 +1,25 @@
+"""Gradient boosting."""
+
+from typing import Any
+
+from islr_py.assess.checks.topics import (
+    FLEXIBLE,
+)
+from islr_py.interface import NUMBERS_OR_CLASSES, Assumptions, Views, declare
+from islr_py.models.gbm.fit import BoostedFit
+from islr_py.models.gbm.fitting import gbm
+
+__all__ = ["gbm"]
+
+
+def _fewer_trees(fit: BoostedFit) -> list[dict[str, Any]]:
+    return [{"n_trees": max(fit.n_trees // factor, 1)} for factor in (4, 16)]
+
+
+declare(
+    BoostedFit,
+    {gbm: "boosted trees"},
+    responses=NUMBERS_OR_CLASSES,
+    assumptions=Assumptions(["overfitting"], FLEXIBLE, simpler=_fewer_trees, is_regularised=True),
+    views=Views(charts=lambda fit: fit._own_charts()),
+)

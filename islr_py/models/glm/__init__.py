@@ -1,0 +1,24 @@
+"""Generalised linear models."""
+
+from islr_py.assess.checks.stand_ins import own_regression
+from islr_py.assess.checks.topics import REGRESSION_CHECKS
+from islr_py.interface import Assumptions, Views, declare
+from islr_py.models.glm.charts import makers_for
+from islr_py.models.glm.fit import GlmFit
+from islr_py.models.glm.fitting import glm
+from islr_py.models.glm.report import GlmReport
+from islr_py.models.glm.summary import fit_text
+
+__all__ = ["glm"]
+
+
+declare(
+    GlmFit,
+    {glm: "logistic, Poisson and other generalised linear models"},
+    responses=["numeric", "trials", "binary"],
+    assumptions=Assumptions(
+        (*REGRESSION_CHECKS, "separation", "overdispersion"), stand_in=own_regression
+    ),
+    capabilities=["coefficients", "likelihood", "least_squares", "family"],
+    views=Views(fit_text, charts=makers_for, report=lambda fit: GlmReport(fit).description()),
+)

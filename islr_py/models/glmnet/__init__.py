@@ -1,0 +1,30 @@
+"""Ridge regression, the lasso and the elastic net."""
+
+from islr_py.assess.checks.stand_ins import unshrunk_regression
+from islr_py.assess.checks.topics import NO_ERRORS, SHRUNK_CHECKS
+from islr_py.interface import Assumptions, Views, declare
+from islr_py.models.glmnet.fit import PathFit
+from islr_py.models.glmnet.lessons import penalty_lesson
+from islr_py.models.glmnet.ridge_and_lasso import cv_glmnet, glmnet, lasso, ridge
+
+__all__ = ["cv_glmnet", "glmnet", "lasso", "ridge"]
+
+
+declare(
+    PathFit,
+    {
+        glmnet: "the elastic net",
+        ridge: "ridge regression",
+        lasso: "the lasso",
+        cv_glmnet: "the lasso, ridge or elastic net, with a cross-validated penalty",
+    },
+    responses=["numeric", "trials", "binary"],
+    assumptions=Assumptions(
+        [*SHRUNK_CHECKS, "separation", "scaling"],
+        NO_ERRORS,
+        unshrunk_regression,
+        is_regularised=True,
+    ),
+    views=Views(charts=lambda fit: fit._own_charts()),
+    lessons=penalty_lesson,
+)

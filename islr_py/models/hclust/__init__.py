@@ -1,0 +1,28 @@
+"""Hierarchical clustering."""
+
+from islr_py.assess.checks import remedies
+from islr_py.assess.checks.finding import Finding, not_assessed
+from islr_py.interface import Assumptions, declare
+from islr_py.models.hclust.fit import Hierarchy, hclust
+from islr_py.models.shared.unsupervised.checks import unsupervised_scaling
+
+__all__ = ["hclust"]
+
+
+def _scaling(fit: Hierarchy) -> Finding:
+    def rescaled(table: str, *carried: str) -> str:
+        method = remedies.literal(fit.dist_method)
+        distances = remedies.called("dist", table, method, *carried, scale=True)
+        return remedies.called("hclust", distances, remedies.literal(fit.method))
+
+    if fit.observations is not None and fit.dist_method in ("binary", "canberra"):
+        return not_assessed(f"The {fit.dist_method} distance does not depend on units.")
+    return unsupervised_scaling(fit.observations, rescaled)
+
+
+declare(
+    Hierarchy,
+    {hclust: "hierarchical clustering"},
+    responses=[],
+    assumptions=Assumptions(["scaling"], own={"scaling": _scaling}),
+)

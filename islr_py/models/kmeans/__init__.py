@@ -1,0 +1,25 @@
+"""K-means clustering."""
+
+from islr_py.assess.checks import remedies
+from islr_py.assess.checks.finding import Finding
+from islr_py.interface import Assumptions, declare
+from islr_py.models.kmeans.fit import KMeans, kmeans
+from islr_py.models.shared.unsupervised.checks import unsupervised_scaling
+
+__all__ = ["kmeans"]
+
+
+def _scaling(fit: KMeans) -> Finding:
+    def rescaled(table: str, *carried: str) -> str:
+        starts = {name: value for name in ("nstart", "seed") if (value := getattr(fit, name))}
+        return remedies.called("kmeans", table, str(len(fit.size)), *carried, **starts, scale=True)
+
+    return unsupervised_scaling(fit.observations, rescaled)
+
+
+declare(
+    KMeans,
+    {kmeans: "K-means clustering"},
+    responses=[],
+    assumptions=Assumptions(["scaling"], own={"scaling": _scaling}),
+)

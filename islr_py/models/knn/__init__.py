@@ -1,0 +1,26 @@
+"""K-nearest neighbours."""
+
+from typing import Any
+
+from islr_py.assess.checks.topics import (
+    FLEXIBLE,
+)
+from islr_py.interface import NUMBERS_OR_CLASSES, Assumptions, Views, declare
+from islr_py.models.knn.fit import KnnFit, knn
+from islr_py.models.knn.lessons import neighbourhoods_lesson
+
+__all__ = ["knn"]
+
+
+def _more_neighbours(fit: KnnFit) -> list[dict[str, Any]]:
+    return [{"k": k} for k in (2 * fit.k + 3, 4 * fit.k + 11, 8 * fit.k + 27) if k < fit.nobs() / 2]
+
+
+declare(
+    KnnFit,
+    {knn: "K-nearest neighbours"},
+    responses=NUMBERS_OR_CLASSES,
+    assumptions=Assumptions(["overfitting", "scaling"], FLEXIBLE, simpler=_more_neighbours),
+    views=Views(charts=lambda fit: fit._own_charts()),
+    lessons=neighbourhoods_lesson,
+)

@@ -1,0 +1,24 @@
+"""Linear discriminant analysis."""
+
+from islr_py.assess.checks.topics import NO_RESIDUALS
+from islr_py.interface import CLASSES, Assumptions, Views, declare
+from islr_py.models.lda.checks import equal_covariance
+from islr_py.models.lda.fit import LdaFit, lda
+from islr_py.models.shared.bayes_lessons import posterior_lesson, prior_lesson
+
+__all__ = ["lda"]
+
+
+declare(
+    LdaFit,
+    {lda: "linear discriminant analysis"},
+    responses=CLASSES,
+    assumptions=Assumptions(
+        ["collinearity", "equal_covariance"],
+        NO_RESIDUALS,
+        own={"equal_covariance": equal_covariance},
+    ),
+    views=Views(charts=lambda fit: fit._own_charts()),
+    lessons=prior_lesson,
+    row_lessons=posterior_lesson,
+)

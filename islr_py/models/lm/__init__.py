@@ -1,0 +1,20 @@
+"""Linear regression."""
+
+from islr_py.assess.checks.stand_ins import own_regression
+from islr_py.assess.checks.topics import REGRESSION_CHECKS
+from islr_py.inference.diagnostic_plots import chart_makers
+from islr_py.interface import Assumptions, Views, declare
+from islr_py.models.lm.fit import LinearFit, lm
+from islr_py.models.lm.report import describe
+
+__all__ = ["lm"]
+
+
+declare(
+    LinearFit,
+    {lm: "linear regression"},
+    responses=["numeric"],
+    assumptions=Assumptions(REGRESSION_CHECKS, stand_in=own_regression),
+    capabilities=["coefficients", "likelihood", "least_squares"],
+    views=Views(charts=chart_makers, report=describe),
+)

@@ -1,0 +1,26 @@
+"""Local regression."""
+
+from islr_py.assess.checks import remedies
+from islr_py.assess.checks.topics import ONE_SURFACE, REGRESSION_CHECKS
+from islr_py.interface import Assumptions, Views, declare
+from islr_py.models.loess.fit import LoessFit, loess
+from islr_py.models.shared.smoother.lessons import trace_lesson
+
+__all__ = ["loess"]
+
+
+def _narrower_span(fit: LoessFit) -> str:
+    span, width = fit.call.options["span"], len(fit.design.predictors)
+    # Twice the coefficients of a local quadratic, so that each neighbourhood can still be fitted.
+    narrowest = ((width + 1) * (width + 2) + 2) / fit.nobs()
+    return remedies.updated(None, span=float(f"{max(min(span, 1) / 2.5, narrowest):.2g}"))
+
+
+declare(
+    LoessFit,
+    {loess: "local regression"},
+    responses=["numeric"],
+    assumptions=Assumptions(REGRESSION_CHECKS[:-1], ONE_SURFACE, more_flexible=_narrower_span),
+    views=Views(charts=lambda fit: fit._own_charts()),
+    lessons=trace_lesson,
+)

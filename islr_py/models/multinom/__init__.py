@@ -1,0 +1,19 @@
+"""Multinomial logistic regression."""
+
+from islr_py.assess.checks.topics import NO_RESIDUALS
+from islr_py.interface import CLASSES, Assumptions, Views, declare
+from islr_py.models.multinom.fit import MultinomFit, multinom
+from islr_py.models.multinom.report import chart_makers, describe
+from islr_py.models.multinom.summary import fit_text
+
+__all__ = ["multinom"]
+
+
+declare(
+    MultinomFit,
+    {multinom: "multinomial logistic regression"},
+    responses=CLASSES,
+    assumptions=Assumptions(["collinearity", "separation"], NO_RESIDUALS),
+    capabilities=["coefficients", "likelihood"],
+    views=Views(fit_text, charts=chart_makers, report=describe),
+)

@@ -1,0 +1,25 @@
+"""Principal components."""
+
+from functools import partial
+
+from islr_py.assess.checks import remedies
+from islr_py.assess.checks.finding import Finding
+from islr_py.interface import Assumptions, declare
+from islr_py.models.prcomp.fit import PrincipalComponents, prcomp
+from islr_py.models.shared.unsupervised.checks import unsupervised_scaling
+
+__all__ = ["prcomp"]
+
+
+def _scaling(fit: PrincipalComponents) -> Finding:
+    centring = {} if fit.observations.center is not None else {"center": False}
+    rescaled = partial(remedies.called, "prcomp", **centring, scale=True)
+    return unsupervised_scaling(fit.observations, rescaled)
+
+
+declare(
+    PrincipalComponents,
+    {prcomp: "principal components"},
+    responses=[],
+    assumptions=Assumptions(["scaling"], own={"scaling": _scaling}),
+)

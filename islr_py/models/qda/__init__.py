@@ -1,0 +1,19 @@
+"""Quadratic discriminant analysis."""
+
+from islr_py.assess.checks.topics import NO_RESIDUALS
+from islr_py.interface import CLASSES, Assumptions, Views, declare
+from islr_py.models.qda.fit import QdaFit, qda
+from islr_py.models.shared.bayes_lessons import posterior_lesson, prior_lesson
+
+__all__ = ["qda"]
+
+
+declare(
+    QdaFit,
+    {qda: "quadratic discriminant analysis"},
+    responses=CLASSES,
+    assumptions=Assumptions(["collinearity"], NO_RESIDUALS),
+    views=Views(charts=lambda fit: fit._own_charts()),
+    lessons=prior_lesson,
+    row_lessons=posterior_lesson,
+)

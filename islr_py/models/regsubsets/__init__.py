@@ -1,0 +1,24 @@
+"""Best subset and stepwise selection among columns."""
+
+from islr_py.assess.checks.stand_ins import unshrunk_regression
+from islr_py.assess.checks.topics import REGRESSION_CHECKS
+from islr_py.interface import Assumptions, Views, declare
+from islr_py.models.regsubsets.fit import SubsetFit
+from islr_py.models.regsubsets.fitting import regsubsets
+from islr_py.models.regsubsets.lessons import subset_lesson
+
+__all__ = ["regsubsets"]
+
+
+declare(
+    SubsetFit,
+    {regsubsets: "best subset and stepwise selection"},
+    responses=["numeric"],
+    assumptions=Assumptions(
+        REGRESSION_CHECKS,
+        stand_in=unshrunk_regression,
+        columns_used=lambda fit: fit.found.coefficients[fit.id - 1] != 0,
+    ),
+    views=Views(charts=lambda fit: fit._own_charts()),
+    lessons=subset_lesson,
+)

@@ -1,0 +1,1 @@
+"""What smoothing splines and loess share."""

@@ -1,0 +1,1 @@
+"""What principal components and clustering share."""

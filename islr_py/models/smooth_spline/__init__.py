@@ -1,0 +1,27 @@
+"""Smoothing splines."""
+
+import numpy as np
+
+from islr_py.assess.checks import remedies
+from islr_py.assess.checks.topics import ONE_SURFACE, REGRESSION_CHECKS
+from islr_py.interface import Assumptions, Views, declare
+from islr_py.models.shared.smoother.lessons import trace_lesson
+from islr_py.models.smooth_spline.fit import SplineFit, smooth_spline
+
+__all__ = ["smooth_spline"]
+
+
+def _more_df(fit: SplineFit) -> str:
+    n_values = len(np.unique(fit.frame.predictor_matrix))
+    others = {name: None for name in ("lambda_", "spar") if fit.call.options.get(name) is not None}
+    return remedies.updated(None, df=min(round(2 * fit.df) + 6, n_values - 1), **others)
+
+
+declare(
+    SplineFit,
+    {smooth_spline: "a smoothing spline"},
+    responses=["numeric"],
+    assumptions=Assumptions(REGRESSION_CHECKS[:-1], ONE_SURFACE, more_flexible=_more_df),
+    views=Views(charts=lambda fit: fit._own_charts()),
+    lessons=trace_lesson,
+)

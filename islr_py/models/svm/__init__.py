@@ -1,0 +1,31 @@
+"""Support vector machines."""
+
+from typing import Any
+
+from islr_py.assess.checks.topics import (
+    FLEXIBLE,
+)
+from islr_py.interface import NUMBERS_OR_CLASSES, Assumptions, Views, declare
+from islr_py.models.svm.fit import SvmFit
+from islr_py.models.svm.fitting import svm
+from islr_py.models.svm.lessons import margin_lesson, support_vectors_lesson
+
+__all__ = ["svm"]
+
+
+def _softer_margins(fit: SvmFit) -> list[dict[str, Any]]:
+    # Without gamma=, the kernel takes its default width.
+    kernel = {} if fit.call.options["gamma"] is None else {"gamma": None}
+    return [{"cost": min(fit.cost, 10) / factor, **kernel} for factor in (4, 20, 100)]
+
+
+declare(
+    SvmFit,
+    {svm: "a support vector machine"},
+    responses=NUMBERS_OR_CLASSES,
+    assumptions=Assumptions(
+        ["overfitting", "scaling"], FLEXIBLE, simpler=_softer_margins, is_regularised=True
+    ),
+    views=Views(charts=lambda fit: fit._own_charts()),
+    lessons=lambda fit: support_vectors_lesson(fit) | margin_lesson(fit),
+)

@@ -1,0 +1,27 @@
+"""Classification and regression trees."""
+
+from typing import Any
+
+from islr_py.assess.checks.topics import (
+    FLEXIBLE,
+)
+from islr_py.interface import NUMBERS_OR_CLASSES, Assumptions, Views, declare
+from islr_py.models.tree.fit import TreeFit
+from islr_py.models.tree.fitting import tree
+from islr_py.models.tree.lessons import leaf_lesson
+
+__all__ = ["tree"]
+
+
+def _smaller_trees(fit: TreeFit) -> list[dict[str, Any]]:
+    return [{"mindev": max(fit.call.options["mindev"], 0.01) * factor} for factor in (2, 4, 8)]
+
+
+declare(
+    TreeFit,
+    {tree: "a classification or regression tree"},
+    responses=NUMBERS_OR_CLASSES,
+    assumptions=Assumptions(["overfitting"], FLEXIBLE, simpler=_smaller_trees, is_regularised=True),
+    views=Views(charts=lambda fit: fit._own_charts()),
+    row_lessons=leaf_lesson,
+)
