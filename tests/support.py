@@ -53,3 +53,9 @@ def assert_matches(actual, expected, rtol=1e-8, atol=0.0):
 def lines(text):
     """Printed text as lines, without trailing spaces or blank lines at either end."""
     return [line.rstrip() for line in str(text).strip("\n").splitlines()]
+
+
+def r_lines(text):
+    """As ``lines``, less the last if it counts dropped rows, which some of R's summaries omit."""
+    *before, last = lines(text)
+    return before if last.endswith("deleted due to missingness)") else [*before, last]

@@ -116,7 +116,6 @@ def test_every_option_has_help(run, model):
     ("arguments", "text"),
     [
         (LM, "39.935861 0.717499"),
-        ([*LM, "--test", "Auto"], "Test mean squared error: 23.94366"),
         (["glm", "default ~ balance", "Default", "--family", "binomial"], "5.499e-03"),
         ([*LM, "--check", "--order", "year"], "order of year"),
         (["prcomp", "~ .", "USArrests", "--check"], "scale=True"),
@@ -152,11 +151,16 @@ def test_a_note_is_shown_once(run):
     assert (status, out.count("I(year^2)"), err) == (0, 1, "")
 
 
+def test_a_test_file_is_scored_with_a_warning_if_it_trained_the_model(run):
+    status, out, err = run(*LM, "--test", "Auto")
+    assert (status, "Test mean squared error: 23.94366" in out, "392" in err) == (0, True, True)
+
+
 def test_a_report_is_written(run, folder):
     (folder / "house.css").write_text("h1 { color: teal }")
     options = "-o cars.html --title 'Fuel & power' --teach --test Auto --order year --css house.css"
     status, out, err = run(*LM, *shlex.split(options))
-    assert (status, "Coefficients:" in out, err) == (0, True, "Wrote cars.html\n")
+    assert (status, "Coefficients:" in out, err.splitlines()[-1]) == (0, True, "Wrote cars.html")
     page = (folder / "cars.html").read_text(encoding="utf-8")
     assert all(text in page for text in ("Fuel &amp; power", "order of <code>year", "color: teal"))
 

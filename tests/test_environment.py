@@ -21,6 +21,7 @@ import islr_py as islr
 from islr_py.cli.console import survive_any_console
 from islr_py.numerics import interruptible, support_vectors
 from islr_py.numerics.interruptible import interruptibly
+from islr_py.results.wording import all_names, built_in
 from tests.support import dataset
 
 
@@ -118,13 +119,14 @@ def test_symbols_are_spelt_out_only_where_the_encoding_lacks_them(monkeypatch, e
 def test_every_symbol_in_the_packages_own_strings_has_a_spelling(monkeypatch):
     symbols = set()
     for path in Path(islr.__file__).parent.rglob("*.py"):
-        if path.parent.name in ("plots", "reporting", "data") or path.name == "cli_console.py":
+        if path.parent.name in ("plots", "reporting", "data") or path.name == "console.py":
             continue
         nodes = list(ast.walk(ast.parse(path.read_text(encoding="utf-8"))))
         docstrings = {id(node.value) for node in nodes if isinstance(node, ast.Expr)}
         for node in nodes:
             if isinstance(node, ast.Constant) and id(node) not in docstrings:
                 symbols |= {c for c in str(node.value) if not c.isascii()}
+    symbols |= {c for name in all_names() for c in built_in(name) if not c.isascii()}
     assert "²" in symbols
     assert [c for c in sorted(symbols) if "\\" in printed(monkeypatch, c, "ascii")] == []
 

@@ -50,8 +50,8 @@ def set_wording(wording: str | PathLike[str] | Mapping[str, Any] | None) -> None
     --------
     >>> from islr_py import check, lm, load_data
     >>> set_wording({"checks.nonlinearity.name": "Curvature"})
-    >>> "Curvature" in str(check(lm("mpg ~ horsepower", load_data("Auto"))))
-    True
+    >>> check(lm("mpg ~ horsepower", load_data("Auto"))).verdicts()[0].name
+    'Curvature'
     >>> set_wording(None)
     """
     if isinstance(wording, str | PathLike):

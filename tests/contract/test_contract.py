@@ -116,8 +116,6 @@ def test_dropped_rows_are_counted_in_print(case, fit):
     data[response] = data[response].mask(np.isin(np.arange(150), [3, 50, 70]))
     holed, line = case.fit(data), "(3 observations deleted due to missingness)"
     assert str(islr.summary(holed)).count(line) == 1
-    # These two print as in R, with the count in the summary alone.
-    assert line in str(holed) or case.model in (islr.lm, islr.gam)
     assert "missingness" not in f"{fit}{islr.summary(fit)}"
 
 

@@ -80,7 +80,7 @@ class ValidatedPathFit(PathFit):
         from islr_py.models.glmnet.ridge_and_lasso import glmnet
 
         call = Call.of(glmnet, self.inputs, alpha=self.penalty.alpha, **self.penalty.options())
-        shared = {name: getattr(self, name) for name in ("frame", "classes", "penalty", "path")}
+        shared = {name: getattr(self, name) for name in ("training", "response", "penalty", "path")}
         with quietly():
             return PathFit(call=call, notes=self.notes, **shared)
 

@@ -49,8 +49,7 @@ def printed_path(fit: "PathFit") -> str:
         "Lambda": signif(fit.lambda_, _DIGITS),
     }
     table = pd.DataFrame(columns, range(1, len(fit.df) + 1))
-    text = f"\nCall:  {_matrix_call(fit)} \n\n{AnovaTable.of(table)}\n"
-    return with_missingness(text, fit.frame)
+    return f"\nCall:  {_matrix_call(fit)} \n\n{AnovaTable.of(table)}\n"
 
 
 def printed_choice(fit: "ValidatedPathFit") -> str:
@@ -64,8 +63,7 @@ def printed_choice(fit: "ValidatedPathFit") -> str:
         "Nonzero": fit.nzero[at],
     }
     table = AnovaTable.of(pd.DataFrame(columns, list(fit.curve.positions)), digits=_DIGITS)
-    text = f"\nCall:  {_matrix_call(fit)} \n\nMeasure: {fit.name} \n\n{table}\n"
-    return with_missingness(text, fit.frame)
+    return f"\nCall:  {_matrix_call(fit)} \n\nMeasure: {fit.name} \n\n{table}\n"
 
 
 def estimates_used(fit: "PathFit") -> pd.Series:
@@ -91,7 +89,8 @@ class PathSummary(Printed):
         how = f", chosen by {fit.chooser}" if fit.chooser else ""
         lead = f"Non-zero coefficients at lambda = {format_number(fit.lambda_used, _DIGITS)}{how}:"
         estimates = vector_text(self.coefficients, _DIGITS, gap=2)
-        return with_notes(f"{fit}\n{wrapped(lead, hanging='')}\n{estimates}", fit.notes)
+        text = f"{fit}\n{wrapped(lead, hanging='')}\n{estimates}"
+        return with_notes(with_missingness(text, fit.frame), fit.notes)
 
 
 def _matrix_call(fit: "PathFit", *more: str) -> str:

@@ -228,12 +228,11 @@ class LoessFit(SmootherFit):
 
     def __str__(self) -> str:
         scale = "Scale Estimate" if self._is_robust else "Standard Error"
-        text = (
+        return (
             f"Call:\n{self.r_call}\n\nNumber of Observations: {self.nobs()} \n"
             f"Equivalent Number of Parameters: {format_number(round(self.enp, 2))} \n"
             f"Residual {scale}: {format_number(self.s, 4)} "
         )
-        return with_missingness(text, self.frame)
 
     def summary(self) -> SmootherSummary:
         """R's summary."""
@@ -252,7 +251,7 @@ class LoessFit(SmootherFit):
             f"  normalize:  {str(options['normalize']).upper()}",
             f" parametric:  {unused}\ndrop.square:  {unused} ",
         ]
-        return SmootherSummary.of(self, "\n".join(lines))
+        return SmootherSummary.of(self, with_missingness("\n".join(lines), self.frame))
 
     def sigma(self) -> float:
         """√(Σ w e² / δ₁). A robust fit uses the residuals of its pseudo-values."""

@@ -31,7 +31,7 @@ def heading(fit: "SubsetFit", most_listed: int | None = None) -> str:
         f"{search.nbest} subsets of each size up to {fit.sizes[-1]}",
         f"Selection Algorithm: {method}",
     ]
-    return with_missingness("\n".join(lines), fit.frame)
+    return "\n".join(lines)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,4 +82,4 @@ class SubsetSummary(Printed):
 
     def __str__(self) -> str:
         text = f"{heading(self._fit)}\n{matrix_text(self.outmat, quote=True)}"
-        return with_notes(text, self._fit.notes)
+        return with_notes(with_missingness(text, self._fit.frame), self._fit.notes)

@@ -14,6 +14,7 @@ from islr_py.core.fit import Fit
 from islr_py.core.procedure import has_dot
 from islr_py.core.subset_code import subset_in_r
 from islr_py.core.summaries import missingness_text
+from islr_py.core.training import Training
 from islr_py.errors import DataError, NotApplicableError, count, quietly
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.parser import parse_formula
@@ -259,7 +260,9 @@ def _with_env_of(fit: _Model, bounds: Bounds) -> _Model:
     if inputs is fit.inputs:
         return fit
     with quietly():
-        return replace(fit, call=replace(fit.call, inputs=inputs))
+        return replace(
+            fit, call=replace(fit.call, inputs=inputs), training=Training(inputs, fit.frame)
+        )
 
 
 def _on_complete_rows(fit: _Model, bounds: Bounds, direction: str) -> tuple[_Model, Ints]:

@@ -82,7 +82,7 @@ def test_counts_of_successes_are_proportions_with_trials_and_empty_rows_do_not_c
     new, total = fit.frame_for(ESOPH, with_response=True), ESOPH.ncases + ESOPH.ncontrols
     assert (fit.classes, fit.event) == (None, "ncases")
     assert_matches(fit.observed(new), ESOPH.ncases / total)
-    assert_matches(fit.trials(new), total)
+    assert_matches(fit.response.case_weights(new), total)
 
 
 def test_a_gaussian_fit_is_lm():
@@ -246,7 +246,7 @@ def test_bad_input_names_its_cause(formula, options, message):
         (lambda fit: fit.confint(method="profile", vcov="HC0"), "wald"),
         (lambda fit: fit.anova(fit.update(link="probit")), "one family and link"),
         (lambda fit: fit.anova(fit.update(". ~ hp")), "not nested"),
-        (lambda fit: fit.anova(islr.lm("am ~ wt", MTCARS)), "a glm with an lm"),
+        (lambda fit: fit.anova(islr.lm("am ~ wt", MTCARS)), "cannot compare glm and lm"),
     ],
 )
 def test_misuse_of_a_fit_is_refused(misuse, message):

@@ -22,7 +22,6 @@ from islr_py import (
     log_lik,
     model_matrix,
     multinom,
-    naive_bayes,
     predict,
     qda,
     residuals,
@@ -100,11 +99,6 @@ def test_robust_errors_need_residuals_and_coefficients(options):
 def test_knn_says_that_it_averages_zeros_and_ones():
     with pytest.warns(IslrWarning, match=r"write factor\(am\)"):
         knn("am ~ wt", mtcars, 3)
-
-
-def test_naive_bayes_says_how_many_rows_it_dropped():
-    fit = naive_bayes("factor(Month) ~ Ozone", dataset("airquality"))
-    assert "(37 observations deleted due to missingness)" in str(summary(fit))
 
 
 def test_a_quasi_likelihood_prints_as_in_r():

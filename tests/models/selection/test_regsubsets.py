@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from islr_py import DataError, IslrWarning, coef, cv, lm, predict, regsubsets, summary
-from tests.support import assert_matches, dataset, lines, r_results
+from tests.support import assert_matches, dataset, lines, r_lines, r_results
 
 R = r_results("selection")
 
@@ -30,7 +30,7 @@ def test_subsets_and_criteria_are_those_of_leaps(r):
         assert_matches(getattr(found, name), r[name], atol=1e-9)
     if r["printed"]:
         assert_matches(coef(fit, 3), r["coef"])
-        assert lines(found)[2:] == lines(r["printed"])[1:]
+        assert r_lines(found)[2:] == lines(r["printed"])[1:]
 
 
 def test_the_books_sizes_and_the_default_model():

@@ -1,9 +1,8 @@
 import numpy as np
-import pandas as pd
 import pytest
 
 from islr_py import DataError, IslrWarning, anova, loess, predict, summary
-from tests.support import assert_matches, dataset, lines, r_results
+from tests.support import assert_matches, dataset, r_lines, r_results
 
 R = r_results("smoothers")
 
@@ -26,7 +25,7 @@ def test_agrees_with_r(case):
     assert_matches(predicted.fit, case["predicted"], 1e-7)
     assert_matches(predicted.se_fit, case["se"], 1e-7)
     ours, theirs = (
-        lines(str(text).partition("\n\n")[2]) for text in (summary(fit), case["summary"])
+        r_lines(str(text).partition("\n\n")[2]) for text in (summary(fit), case["summary"])
     )
     assert ours == theirs
 
