@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from islr_py import DataError, IslrWarning, anova, loess, predict, summary
