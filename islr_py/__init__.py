@@ -1,7 +1,8 @@
 """R formulas, R's numbers and diagnostic reports for statistical learning."""
 
 from islr_py.assess.checks import check, ordered_rows, variance_weights
-from islr_py.assess.classification import confusion, roc, test_error
+from islr_py.assess.classification import confusion, roc
+from islr_py.assess.prediction_error import test_error
 from islr_py.assess.resampling import boot, compare, cv, cv_glm, tune
 from islr_py.assess.teaching import bias_variance, explain, sampling_distribution, simulate
 from islr_py.cli.console import survive_any_console as _survive_any_console

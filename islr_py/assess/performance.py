@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from islr_py.arrays import Floats, Ints
-from islr_py.assess.classification.held_out import NOTHING_TO_ASSESS, left_out_note
+from islr_py.assess.assessed_rows import NOTHING_TO_ASSESS, left_out_note
 from islr_py.assess.classification.predictions import NEW, TRAINING
 from islr_py.assess.resampling.cross_validation import CrossValidation, cv
 from islr_py.assess.resampling.held_out import HeldOut, write_predictions

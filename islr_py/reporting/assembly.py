@@ -7,16 +7,16 @@ from islr_py.assess.checks.result import Checks
 from islr_py.assess.checks.topics import TOPICS
 from islr_py.assess.classification.predictions import NEW
 from islr_py.assess.performance import Performance
-from islr_py.assess.teaching.syllabus import Syllabus
-from islr_py.assess.teaching.whole_fit import whole_fit_lessons
-from islr_py.errors import count
-from islr_py.reporting.prediction import (
+from islr_py.assess.performance_report import (
     class_blocks,
     error_table,
     prediction_finding,
     prediction_headline,
     prediction_section,
 )
+from islr_py.assess.teaching.syllabus import Syllabus
+from islr_py.assess.teaching.whole_fit import whole_fit_lessons
+from islr_py.errors import count
 from islr_py.reporting.worst_rows import worst_rows
 from islr_py.results.document import (
     Description,

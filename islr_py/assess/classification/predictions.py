@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats, Ints
-from islr_py.assess.classification.held_out import (
+from islr_py.assess.assessed_rows import (
     NOTHING_TO_ASSESS,
     assessed_frame,
     check_choices,

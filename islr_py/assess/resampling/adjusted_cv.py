@@ -8,9 +8,9 @@ import numpy as np
 from islr_py.arguments import checked_jobs, known_keywords
 from islr_py.arrays import Floats, Ints
 from islr_py.assess.provenance import boot_package_call, derived_call, require_fit
-from islr_py.assess.resampling.folding import lost_row_notes
 from islr_py.assess.resampling.held_out import HeldOut, predict_rows
 from islr_py.assess.resampling.loo_shortcut import deleted_residuals, is_least_squares
+from islr_py.assess.resampling.out_of_fold import lost_row_notes
 from islr_py.assess.resampling.runner import (
     failure_notes,
     replicate_seeds,

@@ -13,15 +13,15 @@ from islr_py.arrays import Floats
 from islr_py.assess.provenance import boot_package_call, derived_call, require_fit
 from islr_py.assess.resampling import intervals
 from islr_py.assess.resampling.bootstrap_report import bootstrap_description, replicate_charts
-from islr_py.assess.resampling.resamples import refuse_too_many_draws, resamples
-from islr_py.assess.resampling.runner import Failure, failure_notes, replicate_seeds
-from islr_py.assess.resampling.statistics import (
-    Estimate,
+from islr_py.assess.resampling.bootstrap_statistics import (
     OfData,
+    Replicate,
     Statistic,
     as_values,
     statistic_of_fit,
 )
+from islr_py.assess.resampling.resamples import refuse_too_many_draws, resamples
+from islr_py.assess.resampling.runner import Failure, failure_notes, replicate_seeds
 from islr_py.core.call import Code, python_call, seeded_python
 from islr_py.core.fit import Fit
 from islr_py.core.result import ChartMakers, Result
@@ -154,10 +154,10 @@ def _statistic(data: Any, function: Callable[..., Any] | None) -> Statistic:
 
 
 def _notes(
-    original: pd.Series, t: Floats, outcomes: Sequence[Estimate | Failure], fit: Fit | None
+    original: pd.Series, t: Floats, outcomes: Sequence[Replicate | Failure], fit: Fit | None
 ) -> list[str]:
     notes = failure_notes(outcomes, "replicate")
-    succeeded = np.array([isinstance(outcome, Estimate) for outcome in outcomes])
+    succeeded = np.array([isinstance(outcome, Replicate) for outcome in outcomes])
     gaps = ~np.isfinite(t[succeeded]) & np.isfinite(original.to_numpy())
     if gaps.any():
         cause = " The rows drawn can lack a rare level." if fit else ""
@@ -166,7 +166,7 @@ def _notes(
             f"one or more of {listing(original.index[gaps.any(axis=0)])}; the results for each "
             f"use the replicates that have one.{cause}"
         )
-    hazards = [o.hazard for o in outcomes if isinstance(o, Estimate) and o.hazard]
+    hazards = [o.hazard for o in outcomes if isinstance(o, Replicate) and o.hazard]
     if hazards:
         notes.append(
             f"The fit to {count(len(hazards), 'replicate')} raised a note, and the results include "

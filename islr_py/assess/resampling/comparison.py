@@ -12,10 +12,10 @@ import pandas as pd
 from islr_py.arguments import checked_jobs, refuse_unknown
 from islr_py.assess.provenance import require_fit
 from islr_py.assess.resampling import comparison_report
-from islr_py.assess.resampling.losses import LossChoice, chosen_loss, family_of
+from islr_py.assess.resampling.bootstrap_statistics import as_values
+from islr_py.assess.resampling.fold_errors import LossChoice, chosen_loss, family_of
 from islr_py.assess.resampling.model_errors import Contest, on_folds, on_table
 from islr_py.assess.resampling.splits import DEFAULT_K, Folds, make_splits
-from islr_py.assess.resampling.statistics import as_values
 from islr_py.core.call import Code, python_call, seeded_python
 from islr_py.core.fit import Fit
 from islr_py.core.result import ChartMaker, ChartMakers, Result

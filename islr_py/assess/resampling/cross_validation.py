@@ -10,9 +10,9 @@ from islr_py.assess.classification.confusion_matrix import Confusion
 from islr_py.assess.classification.predictions import ClassPredictions
 from islr_py.assess.classification.roc_curves import Roc, RocOverlay, roc_of
 from islr_py.assess.provenance import derived_call, require_fit
-from islr_py.assess.resampling.folding import hold_out
+from islr_py.assess.resampling.fold_errors import FoldErrors, LossChoice, chosen_loss, fold_errors
 from islr_py.assess.resampling.held_out import HeldOut
-from islr_py.assess.resampling.losses import FoldErrors, LossChoice, chosen_loss, fold_errors
+from islr_py.assess.resampling.out_of_fold import hold_out
 from islr_py.assess.resampling.runner import replicate_seeds
 from islr_py.assess.resampling.splits import DEFAULT_K, Folds, Splits, make_splits
 from islr_py.core.fit import Fit

@@ -6,9 +6,9 @@ from copy import deepcopy
 import numpy as np
 
 from islr_py.arrays import Floats, Ints, Mask
+from islr_py.assess.resampling.bootstrap_statistics import Statistic
 from islr_py.assess.resampling.resamples import resamples
 from islr_py.assess.resampling.runner import Failure, failure_notes, replicate_seeds
-from islr_py.assess.resampling.statistics import Statistic
 from islr_py.errors import warn
 from islr_py.numerics.random import RandomStream
 

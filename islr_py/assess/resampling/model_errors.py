@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Ints, Mask
-from islr_py.assess.classification.held_out import NOTHING_TO_ASSESS, left_out_note
+from islr_py.assess.assessed_rows import NOTHING_TO_ASSESS, left_out_note
 from islr_py.assess.classification.ranking import Ranking
-from islr_py.assess.resampling.folding import hold_out
+from islr_py.assess.resampling.fold_errors import FoldErrors, Loss, fold_errors
 from islr_py.assess.resampling.held_out import HeldOut, write_predictions
-from islr_py.assess.resampling.losses import FoldErrors, Loss, fold_errors
+from islr_py.assess.resampling.out_of_fold import hold_out
 from islr_py.assess.resampling.runner import replicate_seeds
 from islr_py.assess.resampling.splits import Splits
 from islr_py.core.fit import Fit

@@ -11,9 +11,9 @@ import pandas as pd
 
 from islr_py.arguments import checked_jobs, one_of
 from islr_py.assess.provenance import require_fit
-from islr_py.assess.resampling.losses import LossChoice, chosen_loss
+from islr_py.assess.resampling.fold_errors import LossChoice, chosen_loss
+from islr_py.assess.resampling.grid_search import CandidateErrors, GridSearch, ParameterGrid
 from islr_py.assess.resampling.runner import replicate_seeds
-from islr_py.assess.resampling.searching import Grid, Scores, Search
 from islr_py.assess.resampling.splits import DEFAULT_K, Folds, Splits, given_splits
 from islr_py.assess.resampling.tuning_report import error_charts, tuning_description
 from islr_py.core.call import Call, Code, python_call
@@ -77,7 +77,7 @@ def tune(
     2
     """
     _check_model(model, fixed)
-    grid = Grid.of(model, formula, {} if ranges is None else ranges, fixed)
+    grid = ParameterGrid.of(model, formula, {} if ranges is None else ranges, fixed)
     rule, n_jobs, source = one_of("rule", rule, ["min", "1se"]), checked_jobs(n_jobs), stream(seed)
     if folds is not None and cross != DEFAULT_K:
         raise DataError("Give cross= or folds=, not both.")
@@ -95,7 +95,7 @@ def tune(
         k: v for k, v in {"subset": inputs.subset, "env": env or None}.items() if v is not None
     }
     settings = {"cross": cross, "folds": folds, "loss": loss, "probabilities": probabilities}
-    search = Search(
+    search = GridSearch(
         Call(model, inputs, deepcopy(options)),
         base,
         grid,
@@ -123,7 +123,7 @@ def _check_model(model: object, fixed: Mapping[str, Any]) -> None:
 def _code(
     model: Callable[..., Fit],
     formula: str,
-    grid: Grid,
+    grid: ParameterGrid,
     fixed: Mapping[str, Any],
     settings: Mapping[str, Any],
 ) -> str:
@@ -139,7 +139,9 @@ def _code(
     return f"tuned = {call}\nfit = tuned.best_model"
 
 
-def _finished(search: Search, source: RandomStream, own_seed: int, n_jobs: int | None) -> "Tuning":
+def _finished(
+    search: GridSearch, source: RandomStream, own_seed: int, n_jobs: int | None
+) -> "Tuning":
     rows, seed = np.arange(len(search.base.frame)), recorded_seed(search.seed)
     splits = search.splits(rows, source)
     scores = search.score(rows, splits, source, n_jobs)
@@ -165,9 +167,9 @@ class Tuning(Result):
 
     best_model: Fit
     seed: int | None
-    _search: Search
+    _search: GridSearch
     _splits: Splits
-    _scores: Scores
+    _scores: CandidateErrors
 
     @property
     def title(self) -> str:

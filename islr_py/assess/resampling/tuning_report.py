@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats
-from islr_py.assess.resampling.searching import Scores, Search, are_numbers
+from islr_py.assess.resampling.grid_search import CandidateErrors, GridSearch, are_numbers
 from islr_py.core.call import python_value
 from islr_py.errors import count
 from islr_py.results.charts import Axis, Chart, Guide, Intervals, Layer, Line, Points
@@ -31,7 +31,7 @@ _MOST_LISTED = 40
 _LOG_SCALE_RATIO = 50
 
 
-def error_charts(search: Search, scores: Scores) -> list[Chart]:
+def error_charts(search: GridSearch, scores: CandidateErrors) -> list[Chart]:
     """Error against the longest range, with a curve for each of the best settings of the rest."""
     grid, errors, margins = search.grid, scores.errors, scores.standard_errors
     name = max(grid.ranges, key=lambda key: len(grid.ranges[key]), default="")
@@ -82,7 +82,7 @@ def _shown(value: Any) -> str:
 
 
 def tuning_description(
-    result: "Tuning", search: Search, scores: Scores, method: str
+    result: "Tuning", search: GridSearch, scores: CandidateErrors, method: str
 ) -> Description:
     """What was chosen, how clearly, and every candidate's error."""
     grid, chosen, loss = search.grid, scores.choice(search.rule), search.loss.name
@@ -123,7 +123,7 @@ def tuning_description(
     )
 
 
-def _findings(search: Search, scores: Scores) -> list[Prose]:
+def _findings(search: GridSearch, scores: CandidateErrors) -> list[Prose]:
     grid, least, simplest = search.grid, scores.choice("min"), scores.choice("1se")
     error = readable(scores.errors[least])
     if len(grid.candidates) == 1:

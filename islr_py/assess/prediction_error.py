@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from islr_py.assess.classification.held_out import (
+from islr_py.assess.assessed_rows import (
     NOTHING_TO_ASSESS,
     assessed_frame,
     check_choices,

@@ -14,9 +14,9 @@ import pandas as pd
 
 from islr_py.arguments import refuse_unknown
 from islr_py.arrays import Floats, Ints
-from islr_py.assess.resampling.folding import blank_for, lost_row_notes
+from islr_py.assess.resampling.fold_errors import FoldErrors, Loss, fold_errors
 from islr_py.assess.resampling.held_out import HeldOut, predict_rows
-from islr_py.assess.resampling.losses import FoldErrors, Loss, fold_errors
+from islr_py.assess.resampling.out_of_fold import blank_for, lost_row_notes
 from islr_py.assess.resampling.runner import (
     Failure,
     failure_notes,
@@ -55,7 +55,7 @@ _TIE = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class ParameterGrid:
     """The values to try. ``in_formula`` are names that the formula uses, and not arguments."""
 
     ranges: Mapping[str, list[Any]]
@@ -64,7 +64,7 @@ class Grid:
     @classmethod
     def of(
         cls, model: Callable[..., Any], formula: str, ranges: object, fixed: Mapping[str, Any]
-    ) -> "Grid":
+    ) -> "ParameterGrid":
         """Check the argument ``ranges=``."""
         if not isinstance(ranges, Mapping):
             raise DataError('ranges= must be a dict of lists, such as {"cost": [0.1, 1, 10]}.')
@@ -131,10 +131,10 @@ def _as_list(name: str, given: Any) -> list[Any]:
 
 
 @dataclass(frozen=True, eq=False)
-class Scores:
+class CandidateErrors:
     """Each candidate's errors, or None if it failed in a fold that another could manage."""
 
-    grid: Grid
+    grid: ParameterGrid
     folds: Sequence[FoldErrors | None]
     notes: Sequence[str]
 
@@ -159,12 +159,12 @@ class Scores:
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
+class GridSearch:
     """The Procedure behind a tuned model. ``base``, any one candidate, fixes the rows used."""
 
     call: Call
     base: Fit
-    grid: Grid
+    grid: ParameterGrid
     loss: Loss
     cross: int
     given: Splits | None
@@ -212,7 +212,9 @@ class Search:
             return self.given if is_whole else self.given.within(rows)
         return consecutive_splits(self.base.frame.take(rows), self.cross, source)
 
-    def score(self, rows: Ints, splits: Splits, source: RandomStream, n_jobs: int | None) -> Scores:
+    def score(
+        self, rows: Ints, splits: Splits, source: RandomStream, n_jobs: int | None
+    ) -> CandidateErrors:
         """Cross-validate every candidate on the same folds of these rows."""
         k, n_candidates = len(splits), len(self.grid.candidates)
         outcomes = run_replicates(
@@ -239,7 +241,7 @@ class Search:
         if self.given is None and self.base.frame.weights is None:
             # As in e1071, random folds count alike, though their sizes may differ by a row.
             errors = {c: replace(e, weights=np.sign(e.weights)) for c, e in errors.items()}
-        return Scores(self.grid, [errors.get(c) for c in range(n_candidates)], notes)
+        return CandidateErrors(self.grid, [errors.get(c) for c in range(n_candidates)], notes)
 
     def _gathered(self, rows: Ints, splits: Splits, trial: Sequence[HeldOut | Failure]) -> HeldOut:
         held = blank_for(self.base, rows[splits.rows], self.loss.needs_probabilities)
@@ -253,7 +255,7 @@ class Search:
 class _Trial:
     """Fit one candidate on one fold, and predict the rows held out."""
 
-    search: Search
+    search: GridSearch
     rows: Ints
     splits: Splits
 

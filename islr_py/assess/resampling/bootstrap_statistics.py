@@ -29,7 +29,7 @@ _WORST_CONDITION = 1e3
 
 
 @dataclass(frozen=True, eq=False)
-class Estimate:
+class Replicate:
     """A replicate's values, and any hazard, such as separation, that arose only in its fit."""
 
     values: Floats
@@ -43,12 +43,12 @@ class Statistic:
     n: int
     original: pd.Series
 
-    def __call__(self, rows: Ints) -> Estimate:
+    def __call__(self, rows: Ints) -> Replicate:
         raise NotImplementedError
 
     def replicate(
         self, rows_of: Callable[[int], Ints], seeds: Sequence[int], label: str, n_jobs: int | None
-    ) -> list[Estimate | Failure]:
+    ) -> list[Replicate | Failure]:
         """The statistic on ``rows_of(r)``, for each r that has a seed."""
         return run_replicates(self, rows_of, seeds, label=label, n_jobs=n_jobs, task_cells=self.n)
 
@@ -102,9 +102,9 @@ class OfData(Statistic):
     data: Any
     function: Callable[[Any, Ints], Any]
 
-    def __call__(self, rows: Ints) -> Estimate:
+    def __call__(self, rows: Ints) -> Replicate:
         with copies_by_label(isinstance(self.data, pd.DataFrame) and self.data.index.is_unique):
-            return Estimate(self._conformed(self.function(self.data, rows)))
+            return Replicate(self._conformed(self.function(self.data, rows)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +114,7 @@ class OfFit(Statistic):
     fit: Fit
     function: Callable[[Any], Any]
 
-    def __call__(self, rows: Ints) -> Estimate:
+    def __call__(self, rows: Ints) -> Replicate:
         fit = self.fit
         model: Any = fit.fitted_again(subset=fit.frame.positions[_counted_rows(fit)[rows]])
         kept = _levels(model)
@@ -126,11 +126,11 @@ class OfFit(Statistic):
                 )
         if has_least_squares(fit) and model.solution.rank < fit.solution.rank:
             raise DataError("The rows drawn cannot estimate every coefficient.")
-        return Estimate(self._conformed(self.function(model)), _new_hazard(fit, model))
+        return Replicate(self._conformed(self.function(model)), _new_hazard(fit, model))
 
 
 @dataclass(frozen=True, eq=False)
-class Coefficients(Statistic):
+class ReweightedCoefficients(Statistic):
     """A generalised linear model's coefficients, with each row weighted by how often it was drawn.
 
     An absent level then keeps its column, and only what depends on it is NaN.
@@ -138,7 +138,7 @@ class Coefficients(Statistic):
 
     fit: LinearModel
 
-    def __call__(self, rows: Ints) -> Estimate:
+    def __call__(self, rows: Ints) -> Replicate:
         fit, frame = self.fit, self.fit.frame
         drawn = _counted_rows(fit)[rows]
         n_data = len(fit.inputs.data)
@@ -147,11 +147,11 @@ class Coefficients(Statistic):
         values = np.full(len(self.original), np.nan)
         if model.solution.rank == fit.solution.rank:
             values[:] = model.coef()
-            return Estimate(values, _new_hazard(fit, model))
+            return Replicate(values, _new_hazard(fit, model))
         reduced = model.solution.restricted_to(fit.solution.kept)
         known = fit.solution.kept[~reduced.in_dependence()]
         values[known] = model.coef().to_numpy()[known]
-        return Estimate(values)
+        return Replicate(values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,7 +171,7 @@ class LeastSquaresCoefficients(Statistic):
 
     def replicate(
         self, rows_of: Callable[[int], Ints], seeds: Sequence[int], label: str, n_jobs: int | None
-    ) -> list[Estimate | Failure]:
+    ) -> list[Replicate | Failure]:
         size = max(1, _BLOCK_CELLS // self.x.size)
         blocks = [range(len(seeds))[at : at + size] for at in range(0, len(seeds), size)]
         outcomes = run_replicates(
@@ -183,7 +183,7 @@ class LeastSquaresCoefficients(Statistic):
             task_cells=size * self.n,
         )
         return [
-            outcome if isinstance(outcome, Failure) else Estimate(outcome[k])
+            outcome if isinstance(outcome, Failure) else Replicate(outcome[k])
             for block, outcome in zip(blocks, outcomes, strict=True)
             for k in range(len(block))
         ]
@@ -226,7 +226,7 @@ def statistic_of_fit(fit: Fit, function: Callable[[Any], Any] | None) -> Statist
     if not (has_least_squares(fit) and not fit.has_curves):
         return OfFit(len(rows), original, fit, fit.coef_of_refit)
     if not is_least_squares(fit) or fit.solution.rank == 0:
-        return Coefficients(len(rows), original, fit)
+        return ReweightedCoefficients(len(rows), original, fit)
     frame = fit.frame if len(rows) == len(fit.frame) else fit.frame.take(rows)
     y = fit.observed(frame) - (0 if frame.offset is None else frame.offset)
     intercept = fit.design.terms.intercept
