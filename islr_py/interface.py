@@ -11,10 +11,19 @@ from typing import Any, get_args
 import pandas as pd
 
 from islr_py.arguments import known_keywords, one_of
-from islr_py.assess.checks.topics import TOPICS
+from islr_py.assess.checks.finding import Finding
+from islr_py.assess.checks.topics import refuse_unknown_checks
 from islr_py.core.call import Call
 from islr_py.core.fit import Classifier, Fit
-from islr_py.core.model_info import MODELS, Assumptions, Capability, Model, ModelInfo, ResponseKind
+from islr_py.core.model_info import (
+    MODELS,
+    Assumptions,
+    Capability,
+    Model,
+    ModelInfo,
+    ResponseKind,
+    Topic,
+)
 from islr_py.core.response import OrdinalResponse, Response, response_of
 from islr_py.core.response_checks import class_response, numeric_response, refuse_unused
 from islr_py.core.result import ChartMakers, Result, Views
@@ -36,10 +45,10 @@ from islr_py.results.printing import vector_text
 
 # fmt: off
 __all__ = [
-    "Assumptions", "Call", "Classifier", "CoefficientModel", "Estimates", "Fit", "Inputs",
-    "LikelihoodSubmodels", "LogLikelihood", "OrdinalResponse", "Response", "Training", "Views",
-    "class_response", "declare", "known_keywords", "numeric_response", "refuse_unused",
-    "response_of", "training_frame",
+    "Assumptions", "Call", "Classifier", "CoefficientModel", "Estimates", "Finding", "Fit",
+    "Inputs", "LikelihoodSubmodels", "LogLikelihood", "OrdinalResponse", "Response", "Topic",
+    "Training", "Views", "class_response", "declare", "known_keywords", "numeric_response",
+    "refuse_unused", "response_of", "training_frame",
 ]
 # fmt: on
 
@@ -77,10 +86,6 @@ def declare(
     """
     for kind in responses:
         one_of("responses", kind, get_args(ResponseKind))
-    for check in assumptions.checks:
-        one_of("checks", check, TOPICS)
-    if not assumptions.checks:
-        raise DataError('Assumptions() must name some checks. Any model can have "overfitting".')
     for capability in capabilities:
         if not issubclass(fit_class, base := BASES[one_of("capabilities", capability, BASES)]):
             raise DataError(f"To have {capability!r}, derive the class from {base.__name__}.")
@@ -90,6 +95,7 @@ def declare(
         summary = views.summary or _plain_summary
         views = Views(views.text or _plain_text, summary, charts, views.report or _plain_report)
     info = ModelInfo(functions, responses, assumptions, capabilities, lessons, row_lessons)
+    refuse_unknown_checks(info)
     fit_class.info, fit_class.views = info, views
     MODELS.update({f.__name__: Model(f, subject, info) for f, subject in functions.items()})
 

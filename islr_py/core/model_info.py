@@ -2,12 +2,20 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 ResponseKind = Literal["numeric", "trials", "binary", "nominal", "ordinal"]
 
 # Each is a promise that the fit derives from one of the classes in ``inference``.
 Capability = Literal["coefficients", "likelihood", "least_squares", "family"]
+
+
+class Topic(NamedTuple):
+    """``consequence`` follows if a check is flagged; ``healthy`` describes its plot if not."""
+
+    name: str
+    consequence: str
+    healthy: str
 
 
 @dataclass(frozen=True)
@@ -17,8 +25,10 @@ class Assumptions:
     Every classifier is also checked for overfitting and class imbalance. ``stand_in`` gives the
     regression whose residuals are judged. ``more_flexible`` writes the remedy for a curve where it
     is not a change of formula, and ``simpler`` lists ever simpler settings against overfitting.
-    ``own`` has the checks that only this model can make, and ``columns_used`` marks the columns
-    that a selection kept.
+    ``columns_used`` marks the columns that a selection kept.
+
+    ``own`` has the checks that only this model can make, each a function from a fit to a Finding.
+    Their words are in ``topics``, or else in the wording file named for the model's function.
     """
 
     checks: Collection[str] = ()
@@ -28,6 +38,7 @@ class Assumptions:
     simpler: Callable[[Any], Sequence[Mapping[str, Any]]] | None = None
     is_regularised: bool = False
     own: Mapping[str, Callable[[Any], Any]] = field(default_factory=dict)
+    topics: Mapping[str, Topic] = field(default_factory=dict)
     columns_used: Callable[[Any], Any] | None = None
 
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from islr_py.assess.checks.result import Checks
-from islr_py.assess.checks.topics import TOPICS
 from islr_py.assess.classification.predictions import NEW
 from islr_py.assess.performance import Performance
 from islr_py.assess.performance_report import (
@@ -41,10 +40,10 @@ def with_checks(description: Description, checks: Checks) -> Description:
     own = [section for section in description.sections if section.part == Part.CHECKS]
     others = [section for section in description.sections if section.part != Part.CHECKS]
     section, verdicts = checks.section(), checks.verdicts()
-    problems = [verdict.name for verdict in verdicts if verdict.verdict == "problem"]
+    problems = [verdict for verdict in verdicts if verdict.verdict == "problem"]
     return replace(
         description,
-        alert=_alert(problems) if problems else None,
+        alert=_alert(problems, checks) if problems else None,
         verdicts=verdicts,
         sections=[*others, replace(section, blocks=[*section.blocks, *own])],
     )
@@ -77,14 +76,14 @@ def _worst(model: str, verdicts: Sequence[Verdict]) -> Verdict:
     return Verdict(model, model, grade, Prose(finding))
 
 
-def _alert(problems: Sequence[str]) -> Prose:
-    names = joined([name.lower() for name in problems])
+def _alert(problems: Sequence[Verdict], checks: Checks) -> Prose:
+    names = joined([problem.name.lower() for problem in problems])
     if len(problems) > 1:
         return Prose(
             f"The checks found {len(problems)} problems: {names}. Do not rely on the figures on "
             "this page until you have read those checks, which say what to try."
         )
-    consequence = next(topic.consequence for topic in TOPICS.values() if topic.name == problems[0])
+    consequence = checks._topics[problems[0].id].consequence
     return Prose(f"The checks found a problem: {names}. {consequence} The check says what to try.")
 
 

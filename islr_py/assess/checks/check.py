@@ -17,7 +17,7 @@ from islr_py.assess.checks.result import Checks
 from islr_py.assess.checks.separation import separation
 from islr_py.assess.checks.serial import ordered_rows
 from islr_py.assess.checks.stand_ins import residual_regression, unshrunk_regression
-from islr_py.assess.checks.topics import REGRESSION_CHECKS, TOPICS
+from islr_py.assess.checks.topics import OF_FORM, OF_USE, REGRESSION_CHECKS, topic_of
 from islr_py.assess.checks.variance import Driver, weight_factors
 from islr_py.core.fit import Fit
 from islr_py.core.model_info import Assumptions
@@ -58,14 +58,20 @@ def check(fit: Result, order: PerRow = None) -> Checks:
         if order is not None:
             raise DataError("order= is for models of a response, which have residuals.")
         own = {name: run(fit) for name, run in fit.info.assumptions.own.items()}
-        return Checks(model=fit.title, _subject=fit.subject, _findings=own)
+        return _checks(fit, own)
     if not isinstance(fit, Fit):
         raise NotApplicableError(f"check() takes a fitted model, not {type(fit).__name__}.")
     ordered_rows(fit, order)  # A bad order= is an error even where no check would use it.
     # Trial fits may overflow or be degenerate. A NaN passes no threshold, so it flags nothing.
     with quietly(), np.errstate(all="ignore"):
         findings = _findings(fit, assumptions_of(fit), order)
-    return Checks(model=fit.title, _subject=fit.subject, _findings=findings)
+    return _checks(fit, findings)
+
+
+def _checks(fit: Result, findings: dict[str, Finding]) -> Checks:
+    assert fit.info is not None
+    topics = {name: topic_of(name, fit.info) for name in findings}
+    return Checks(model=fit.title, _subject=fit.subject, _findings=findings, _topics=topics)
 
 
 def variance_weights(fit: Fit, by: Driver | Sequence[Driver] = None) -> Floats:
@@ -142,11 +148,12 @@ def _findings(fit: Fit, assumptions: Assumptions, order: PerRow) -> dict[str, Fi
     }
     others |= {name: partial(run, fit) for name, run in assumptions.own.items()}
     found |= {name: run() for name, run in others.items() if name in wanted}
-    return {name: found[name] for name in TOPICS if name in found}
+    own = [name for name in assumptions.own if name not in OF_USE]
+    return {name: found[name] for name in (*OF_FORM, *own, *OF_USE) if name in found}
 
 
 def _wanted(fit: Fit, assumptions: Assumptions) -> set[str]:
-    wanted = set(assumptions.checks)
+    wanted = {*assumptions.checks, *assumptions.own}
     if fit.classes is not None:
         wanted |= {"overfitting", "class_imbalance"}
     has_counts = has_family(fit) and fit.family.is_discrete

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.assess.checks.finding import Finding
-from islr_py.assess.checks.topics import TOPICS
+from islr_py.core.model_info import Topic
 from islr_py.core.result import ChartMaker, ChartMakers, Result
 from islr_py.errors import count
 from islr_py.results.charts import Chart
@@ -44,6 +44,7 @@ class Checks(Result):
     model: str
     _subject: str
     _findings: Mapping[str, Finding]
+    _topics: Mapping[str, Topic]
 
     @property
     def subject(self) -> str:
@@ -65,7 +66,7 @@ class Checks(Result):
             verdict = found.verdict.upper() if found.is_flagged else found.verdict
             lines += [f"{verdict:<9}{name}", wrapped(str(found.text), " " * 9, "")]
             if found.is_flagged:
-                lines.append(wrapped(TOPICS[name].consequence, " " * 9, ""))
+                lines.append(wrapped(self._topics[name].consequence, " " * 9, ""))
                 # A wrapped string would not run when pasted.
                 lines.append(f"    Try: {_shown(name, found.remedy)}")
         lines += [""] if self._assessed else []
@@ -78,7 +79,7 @@ class Checks(Result):
         for name, found in self._findings.items():
             text = html.escape(str(found.text))
             if found.is_flagged:
-                text += f" {html.escape(TOPICS[name].consequence)}"
+                text += f" {html.escape(self._topics[name].consequence)}"
                 text += f"<br><code>{html.escape(_shown(name, found.remedy))}</code>"
             verdict = (
                 f'<b style="color:{_COLOURS[found.verdict]};white-space:nowrap">{found.verdict}</b>'
@@ -99,7 +100,7 @@ class Checks(Result):
 
     def verdicts(self) -> list[Verdict]:
         """The assessed checks, for a report's first page."""
-        return [_verdict(name, found) for name, found in self._assessed.items()]
+        return [self._verdict(name, found) for name, found in self._assessed.items()]
 
     def section(self) -> Section:
         """A subsection for each assessed check, and one line for the rest."""
@@ -107,7 +108,7 @@ class Checks(Result):
             self._subsection(name, found) for name, found in self._assessed.items()
         ]
         skipped = [
-            f"{', '.join(TOPICS[name].name.lower() for name in names)} "
+            f"{', '.join(self._topics[name].name.lower() for name in names)} "
             f"({reason[0].lower()}{reason[1:].removesuffix('.')})"
             for reason, names in self._skipped.items()
         ]
@@ -129,9 +130,12 @@ class Checks(Result):
             verdicts=self.verdicts(),
         )
 
+    def _verdict(self, name: str, found: Finding) -> Verdict:
+        return Verdict(name, self._topics[name].name, found.verdict, found.text)
+
     def _subsection(self, name: str, found: Finding) -> Section:
-        topic = TOPICS[name]
-        blocks: list[Block] = [_verdict(name, found)]
+        topic = self._topics[name]
+        blocks: list[Block] = [self._verdict(name, found)]
         if charts := [replace(chart, title="", size=_FIGURE) for chart in self._charts(name)]:
             blocks.append(Panels(charts, Prose(f"{topic.healthy} {found.marks}".strip())))
         if found.is_flagged:
@@ -144,7 +148,9 @@ class Checks(Result):
             found = self._findings[name]
             with np.errstate(all="ignore"):
                 drawn = found.charts() if found.charts else []
-            charts += [replace(c, title=f"{TOPICS[name].name}: {found.verdict}") for c in drawn]
+            charts += [
+                replace(c, title=f"{self._topics[name].name}: {found.verdict}") for c in drawn
+            ]
         return charts
 
     def _chart_makers(self) -> ChartMakers:
@@ -170,10 +176,6 @@ class Checks(Result):
         grades = [found.verdict for found in self._assessed.values()]
         problems, cautions = (count(grades.count(grade), grade) for grade in ("problem", "caution"))
         return f"{problems} and {cautions} in {count(len(grades), 'check')}."
-
-
-def _verdict(name: str, found: Finding) -> Verdict:
-    return Verdict(name, TOPICS[name].name, found.verdict, found.text)
 
 
 def _shown(name: str, remedy: str) -> str:
