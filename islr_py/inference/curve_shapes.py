@@ -9,15 +9,10 @@ from islr_py.arrays import Floats
 from islr_py.core.fit import Fit
 from islr_py.data.vectors import Numeric
 from islr_py.formula.values import UnseenLevelError
-from islr_py.inference.predictor_grids import (
-    grid_of,
-    is_discrete,
-    plottable_predictors,
-    typical_frame,
-    value_labels,
-)
+from islr_py.inference import predictor_grids as grids
 from islr_py.results.document import Name, Prose
 from islr_py.results.readable import readable
+from islr_py.results.wording import say
 
 # The ends of a curve rest on few rows, so they are left to the plot.
 _QUANTILES = np.linspace(0.025, 0.975, 96)
@@ -33,18 +28,18 @@ def shape_of(fit: Fit, name: str, subject: Prose, log_base: float | None = None)
     None if the column is neither a plain number nor a factor, or if nothing changes.
     """
     frame = fit.frame
-    if name not in plottable_predictors(frame):
+    if name not in grids.plottable_predictors(frame):
         return None
-    source, has_levels = frame.sources[name], is_discrete(frame, name)
+    source, has_levels = frame.sources[name], grids.is_discrete(frame, name)
     if has_levels:
-        grid = grid_of(frame, name)
+        grid = grids.grid_of(frame, name)
     elif isinstance(source, Numeric) and source.kind != "date":
         values = np.unique(np.nanquantile(source.values, _QUANTILES, method="nearest"))
         grid = source.with_values(values)
     else:
         return None
     try:
-        rows = typical_frame(frame, {name: grid})
+        rows = grids.typical_frame(frame, {name: grid})
     except UnseenLevelError:
         return None
     grid = grid.take(rows.positions)
@@ -52,28 +47,30 @@ def shape_of(fit: Fit, name: str, subject: Prose, log_base: float | None = None)
     y = y if log_base is None else log_base**y
     if len(y) < 2 or not np.isfinite(y).all() or np.ptp(y) <= 1e-9 * np.abs(y).max():
         return None
+    facts = {"column": name, "subject": subject, "digits": _digits(y)}
+    extremes = {"low": y.min(), "high": y.max()}
     if has_levels:
-        labels = value_labels(grid)
-        low, high = (
-            Prose(f"{readable(y[at], _digits(y))} for ", Name(labels[at]))
-            for at in (y.argmin(), y.argmax())
-        )
-        return Prose("By ", Name(name), ", ", subject, " runs from ", low, " to ", high)
+        lowest, highest = (grids.value_labels(grid)[at] for at in (y.argmin(), y.argmax()))
+        return say("terms.shape.levels", lowest=lowest, highest=highest, **extremes, **facts)
     assert isinstance(grid, Numeric)
-    span = f" goes from {_plain(grid.values[0])} to {_plain(grid.values[-1])}, "
-    return Prose("As ", Name(name), span, subject, " ", _course(grid.values, y))
+    x, turns = grid.values, turning_points(y)
+    facts |= {"start": _plain(x[0]), "end": _plain(x[-1])}
+    if len(turns) - 1 > _MOST_STRETCHES:
+        return say("terms.shape.wavy", **extremes, **facts)
+    stretches = [(y[end] > y[start], y[end], _plain(x[end])) for start, end in pairwise(turns)]
+    return say("terms.shape.curve", origin=y[0], stretches=stretches, **facts)
 
 
-def typical_values(fit: Fit, names: Sequence[str]) -> Prose:
-    """Such as ", with age at 42 and sex at F": where ``shape_of`` holds these columns."""
-    frame, pieces = fit.frame, list[str | Name]()
-    for name in (name for name in names if name in plottable_predictors(frame)):
+def typical_values(fit: Fit, names: Sequence[str]) -> list[tuple[str, str | Name]]:
+    """Each of these columns, with the value at which ``shape_of`` holds it."""
+    frame, held = fit.frame, list[tuple[str, str | Name]]()
+    for name in (name for name in names if name in grids.plottable_predictors(frame)):
         value = frame.sources[name].take(np.array([frame.typical_rows[name]]))
-        shown: str | Name = Name(value_labels(value)[0])
         if isinstance(value, Numeric) and value.kind not in ("date", "logical"):
-            shown = _plain(value.values[0])
-        pieces += [" and " if pieces else ", with ", Name(name), " at ", shown]
-    return Prose(*pieces)
+            held.append((name, _plain(value.values[0])))
+        else:
+            held.append((name, Name(grids.value_labels(value)[0])))
+    return held
 
 
 def turning_points(y: Floats) -> list[int]:
@@ -93,20 +90,6 @@ def turning_points(y: Floats) -> list[int]:
         if change > 0 or change < -least:
             extreme = at
     return [*turns, len(y) - 1]
-
-
-def _course(x: Floats, y: Floats) -> str:
-    turns, digits = turning_points(y), _digits(y)
-    if len(turns) - 1 > _MOST_STRETCHES:
-        low, high = readable(y.min(), digits), readable(y.max(), digits)
-        return f"rises and falls several times, between {low} and {high}"
-    clauses = []
-    for start, end in pairwise(turns):
-        verb = "rises" if y[end] > y[start] else "falls"
-        origin = f" from {readable(y[0], digits)}" if start == 0 else ""
-        place = f" at about {_plain(x[end])}" if end != turns[-1] else ""
-        clauses.append(f"{verb}{origin} to {readable(y[end], digits)}{place}")
-    return ", then ".join(clauses)
 
 
 def _digits(y: Floats) -> int:

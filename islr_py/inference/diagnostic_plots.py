@@ -14,30 +14,12 @@ from islr_py.errors import DataError
 from islr_py.formula.design import INTERCEPT
 from islr_py.formula.values import as_factor
 from islr_py.inference import effect_plots as effects
+from islr_py.inference import predictor_grids as grids
 from islr_py.inference.linear_model import LinearModel
-from islr_py.inference.predictor_grids import (
-    grid_of,
-    is_discrete,
-    plottable_predictors,
-    typical_frame,
-)
 from islr_py.numerics.distributions import normal_scores, t_multiplier
 from islr_py.numerics.ranking import largest
-from islr_py.results.charts import (
-    Axis,
-    Band,
-    Boxes,
-    Chart,
-    Dash,
-    Guide,
-    Intervals,
-    Labels,
-    Layer,
-    Line,
-    Points,
-    Segments,
-    Trend,
-)
+from islr_py.results import charts as marks
+from islr_py.results.charts import Axis, Chart, Guide, Layer, Line, Points
 from islr_py.results.printing import label_text
 
 Names = str | Sequence[str] | None
@@ -86,7 +68,7 @@ def cooks_distances(fit: LinearModel) -> list[Chart]:
     y = fit.influence.cooks_distance
     x = np.arange(float(len(y)))
     drawn = np.argsort(-y)[:_MOST_STEMS]
-    stems = Segments(x[drawn], np.zeros(len(drawn)), x[drawn], y[drawn])
+    stems = marks.Segments(x[drawn], np.zeros(len(drawn)), x[drawn], y[drawn])
     layers = [stems, row_labels(fit.influence.index, x, y, y)]
     axis, alt = Axis("Row position", integers=True), "Cook's distance for each row."
     return [Chart("Cook's distance", axis, Axis("Cook's distance"), layers, alt=alt)]
@@ -100,7 +82,7 @@ def residuals_against_leverage(fit: LinearModel) -> list[Chart]:
     widest = 1.08 * float(np.max(x, initial=1e-9, where=np.isfinite(x)))
     tallest = 1.15 * float(np.max(np.abs(y), initial=1.0, where=np.isfinite(y)))
     h = np.linspace(widest / 200, min(widest, 0.999), 200)
-    dashes: dict[float, Dash] = {0.5: "dashed", 1.0: "solid"}
+    dashes: dict[float, marks.Dash] = {0.5: "dashed", 1.0: "solid"}
     for distance, dash in dashes.items():
         contour = np.sqrt(distance * fit.rank * (1 - h) / h)
         if contour.min() < tallest:
@@ -116,7 +98,7 @@ def cooks_against_leverage(fit: LinearModel) -> list[Chart]:
     """R's sixth plot. Along each line the standardised residual is 1, 2 or 3 in size."""
     influence = fit.influence
     x, y = influence.leverage / influence.remainder, influence.cooks_distance
-    dashes: dict[int, Dash] = {1: "dotted", 2: "dashed", 3: "solid"}
+    dashes: dict[int, marks.Dash] = {1: "dotted", 2: "dashed", 3: "solid"}
     guides = [
         Guide(slope=t**2 / max(fit.rank, 1), dash=dash, label=f"|residual| = {t}")
         for t, dash in dashes.items()
@@ -149,8 +131,8 @@ def residuals_against_predictors(fit: LinearModel, variables: Names = None) -> l
     frame, (label, y) = fit.frame, fit.influence.level_residuals
     rows = np.arange(len(frame))[fit.influence.rows]
     charts = []
-    for name in _chosen(variables, plottable_predictors(frame)):
-        source, grid = frame.sources[name].take(rows), grid_of(frame, name)
+    for name in _chosen(variables, grids.plottable_predictors(frame)):
+        source, grid = frame.sources[name].take(rows), grids.grid_of(frame, name)
         axis, _ = effects.axis_of(frame, name, grid)
         layers: list[Layer] = [Guide()]
         if axis.ticks is None and isinstance(source, Numeric):
@@ -158,7 +140,7 @@ def residuals_against_predictors(fit: LinearModel, variables: Names = None) -> l
         else:
             shown = as_factor(grid).without_unused_levels().levels
             codes = as_factor(source).with_levels(shown).codes
-            layers.append(Boxes([y[codes == code] for code in range(len(shown))]))
+            layers.append(marks.Boxes([y[codes == code] for code in range(len(shown))]))
         charts.append(Chart(name, axis, Axis(label), layers, alt=f"Residuals against {name}."))
     return charts
 
@@ -178,10 +160,10 @@ def _curve(fit: LinearModel, sigma: float | None) -> list[Chart]:
     if not has_one_curve(fit):
         raise DataError('which="fit" needs a single numeric predictor. Use which="effects".')
     name = fit.design.predictors[0]
-    grid, source = grid_of(frame, name), frame.sources[name]
+    grid, source = grids.grid_of(frame, name), frame.sources[name]
     assert isinstance(source, Numeric)
     axis, x = effects.axis_of(frame, name, grid)
-    rows = typical_frame(frame, {name: grid})
+    rows = grids.typical_frame(frame, {name: grid})
     x, centre, band = x[rows.positions], fit.predict_mean(rows), fit.predict_band(rows)
     assert band is not None
     (lower, upper), outcome = band, fit.response.outcome
@@ -190,16 +172,19 @@ def _curve(fit: LinearModel, sigma: float | None) -> list[Chart]:
         margin = np.hypot(upper - centre, t_multiplier(0.95, fit.df_residual) * sigma)
         layers.append(Line(x, centre - margin, "dashed", thin=True, label="95% prediction band"))
         layers.append(Line(x, centre + margin, "dashed", thin=True))
-    layers += [Band(x, lower, upper, label="95% confidence band"), Line(x, centre, label="Fit")]
+    layers += [
+        marks.Band(x, lower, upper, label="95% confidence band"),
+        Line(x, centre, label="Fit"),
+    ]
     alt = f"{outcome} against {name}, with the fitted curve and its bands."
     return [Chart("Fitted curve", axis, Axis(outcome), layers, alt=alt)]
 
 
 def has_one_curve(fit: LinearModel) -> bool:
     """Whether the model is a function of a single numeric column."""
-    names = plottable_predictors(fit.frame)
+    names = grids.plottable_predictors(fit.frame)
     is_single = len(names) == len(fit.design.predictors) == 1 and fit.frame.offset is None
-    return is_single and not is_discrete(fit.frame, names[0])
+    return is_single and not grids.is_discrete(fit.frame, names[0])
 
 
 def coefficient_intervals(fit: LinearModel) -> list[Chart]:
@@ -211,7 +196,7 @@ def coefficient_intervals(fit: LinearModel) -> list[Chart]:
     spreads = np.array([fit.frame.matrix[:, column].std(ddof=1) for column in shown])
     estimates = table[shown, 0] * spreads
     margins = t_multiplier(0.95, fit.test_df) * table[shown, 1] * spreads
-    ranges = Intervals(
+    ranges = marks.Intervals(
         np.arange(len(shown)), estimates, estimates - margins, estimates + margins, True
     )
     names = Axis.of_levels("", [fit.design.columns[column] for column in shown], reverse=True)
@@ -229,13 +214,17 @@ def coefficient_intervals(fit: LinearModel) -> list[Chart]:
     ]
 
 
-def row_labels(index: pd.Index, x: Floats, y: Floats, extremeness: Floats) -> Labels:
+def row_labels(index: pd.Index, x: Floats, y: Floats, extremeness: Floats) -> marks.Labels:
     """The index labels of the three most extreme points."""
     rows = largest(extremeness, _LABELLED_ROWS)
-    return Labels(x[rows], y[rows], [label_text(label) for label in index[rows]], colour="ink")
+    return marks.Labels(
+        x[rows], y[rows], [label_text(label) for label in index[rows]], colour="ink"
+    )
 
 
-def together(*makers: Callable[[LinearModel], list[Chart]]) -> Callable[[LinearModel], list[Chart]]:
+def _together(
+    *makers: Callable[[LinearModel], list[Chart]],
+) -> Callable[[LinearModel], list[Chart]]:
     """A maker of all these charts."""
     return lambda fit: [chart for maker in makers for chart in maker(fit)]
 
@@ -244,8 +233,8 @@ def _predictor(fit: LinearModel) -> Floats:
     return fit.linear_predictor(fit.frame)[fit.influence.rows]
 
 
-def _trend(fit: LinearModel, x: Floats, y: Floats) -> Trend:
-    return Trend(x, y, fit.influence.has_symmetric_errors, colour="accent")
+def _trend(fit: LinearModel, x: Floats, y: Floats) -> marks.Trend:
+    return marks.Trend(x, y, fit.influence.has_symmetric_errors, colour="accent")
 
 
 def _scatter(fit: LinearModel, x: Floats, y: Floats, extremeness: Floats) -> list[Layer]:
@@ -268,10 +257,10 @@ _R_PLOTS = {
     "cooks_leverage": cooks_against_leverage,
 }
 MAKERS: dict[str | int, Callable[..., list[Chart]]] = {
-    "diagnostics": together(
+    "diagnostics": _together(
         residuals_against_fitted, normal_quantiles, scale_location, residuals_against_leverage
     ),
-    "all": together(*_R_PLOTS.values()),
+    "all": _together(*_R_PLOTS.values()),
     "fit": predicted_curve,
     "effects": effects.effect_charts,
     "coefficients": coefficient_intervals,

@@ -10,10 +10,11 @@ from islr_py.inference.sentences import curve_shape
 from islr_py.models.gam.fit import GamFit
 from islr_py.models.gam.summary import CURVATURE
 from islr_py.models.glm.report import GlmReport
-from islr_py.models.lm import report as description
+from islr_py.models.shared import regression_report as shared
 from islr_py.models.shared.training_error import r_squared_headline
 from islr_py.results.document import Block, Headline, Name, Panels, Part, Prose, Section, Tabular
-from islr_py.results.readable import p_phrase, readable
+from islr_py.results.readable import readable
+from islr_py.results.wording import say
 
 _CLEAR = 0.05
 _MOST_DOTS = 600
@@ -42,12 +43,12 @@ class GamReport(GlmReport):
         if not fit.design.terms.terms:
             return super().sections()
         linear = "A smooth term's row is only its linear part; its curve is plotted above."
-        coefficients = description.coefficient_table(fit, self._intervals, self._interval_kind)
+        coefficients = shared.coefficient_table(fit, self._intervals, self._interval_kind)
         has_interaction = any(len(term) > 1 for term in fit.design.terms.terms)
         blocks: list[Block] = [
             self._term_panels(),
             *self._smooth_tables(),
-            *description.sentence_blocks(self._sentences),
+            *shared.sentence_blocks(self._sentences),
             Tabular(
                 coefficients.frame,
                 Prose(coefficients.caption, f" {linear}" if fit.smooths else ""),
@@ -125,21 +126,14 @@ class GamReport(GlmReport):
         return {label: sentences[label] for label in clearest if label in sentences}
 
     def _curve_sentence(self, label: str, curved: float, linear: float) -> Prose:
-        term, name = self.fit.smooths[label], Name(label)
-        flat = "a plane" if term.width > 1 else "a straight line"
-        simple = "a quadratic" if term.degree == 2 else flat
+        term, design = self.fit.smooths[label], self.fit.design
+        facts = {"term": label, "p_curved": curved, "p_linear": linear}
         if np.isnan(linear):
-            curve = f"; the test of its curve gives {p_phrase(curved)}" if curved >= 0 else ""
-            return Prose("The linear part of ", name, f" is already among the other terms{curve}.")
-        design = self.fit.design
+            return say("regression.gam.repeated", **facts)
+        if not (curved < _CLEAR or linear < _CLEAR):
+            return say("regression.gam.flat", **facts)
         sources = design.sources_of(design.terms.variables[label])
         shape = curve_shape(self.fit, sources[0]) if len(sources) == 1 else None
-        if curved < _CLEAR:
-            lead = Prose(shape, ". This") if shape else name
-            return Prose(lead, f" departs from {simple} ({p_phrase(curved)}).")
-        if linear < _CLEAR:
-            lead = shape or Prose(name, " shows a trend")
-            return Prose(lead, f" ({p_phrase(linear)}), with no clear departure from {simple}.")
-        return Prose(
-            name, f" shows no clear trend ({p_phrase(linear)}) or curve ({p_phrase(curved)})."
-        )
+        simple = say("regression.gam.simple", degree=term.degree, n_columns=term.width)
+        name = "regression.gam.curved" if curved < _CLEAR else "regression.gam.straight"
+        return say(name, shape=shape, simple=simple, **facts)

@@ -12,7 +12,7 @@ from islr_py.inference.estimates import Covariance
 from islr_py.inference.generalised_model import GeneralisedModel
 from islr_py.models.gam.anova import GamTests
 from islr_py.models.glm.summary import GlmSummary
-from islr_py.models.lm.summary import DIGITS, FStatistic
+from islr_py.models.shared.regression_summary import DIGITS, FStatistic
 from islr_py.numerics.distributions import f_upper
 from islr_py.results.numbers import format_number, format_p_values
 from islr_py.results.printing import frame_text, vector_text

@@ -11,12 +11,13 @@ from islr_py.arrays import ratio
 from islr_py.errors import quietly
 from islr_py.inference.generalised_model import GeneralisedModel
 from islr_py.inference.sentences import Scale, natural_step, term_sentences
-from islr_py.models.lm import report as description
+from islr_py.models.shared import regression_report as shared
 from islr_py.numerics.distributions import f_or_chi_squared_upper
 from islr_py.numerics.families import NegativeBinomial
 from islr_py.numerics.irls import NoValidFitError
-from islr_py.results.document import Description, Headline, Name, Part, Prose, Section, Tabular
-from islr_py.results.readable import p_phrase, percent, readable
+from islr_py.results.document import Description, Headline, Part, Prose, Section, Tabular
+from islr_py.results.readable import percent, readable
+from islr_py.results.wording import say
 
 # A profile takes about 14 least-squares steps for each coefficient. This much takes a few seconds.
 _MOST_PROFILE_WORK = 5e8
@@ -58,18 +59,14 @@ class GlmReport:
 
     def findings(self) -> list[Prose]:
         """What is modelled, how much of it the model accounts for, and the clearest terms."""
-        opening = Prose("The model is for ", self._mean)
-        if self.n_slopes < 1 or not np.isfinite(self._overall_p + self._explained):
-            return [Prose(opening, ". No predictor can be tested in it.")]
-        is_plain = self.fit.family.name == "gaussian" and self.fit.design.terms.intercept
-        spread = "variance" if is_plain and self.fit.frame.offset is None else "deviance"
-        overall = Prose(
-            opening,
-            f". It accounts for {percent(self._explained)} of the {spread} in the rows it was "
-            f"fitted to ({p_phrase(self._overall_p)}).",
-            " Chance alone could do as well." if self._overall_p >= 0.05 else "",
-        )
-        return [overall, *description.leading_findings(self.fit, self._sentences)]
+        fit = self.fit
+        opening = say("regression.glm.modelled", event=fit.event, response=fit.design.response)
+        if self.n_slopes < 1 or not np.isfinite((p := self._overall_p) + self._explained):
+            return [Prose(opening, " ", say("regression.glm.untestable"))]
+        is_plain = fit.family.name == "gaussian" and fit.design.terms.intercept
+        is_variance = is_plain and fit.frame.offset is None
+        share = say("regression.glm.overall", share=self._explained, is_variance=is_variance, p=p)
+        return [Prose(opening, " ", share), *shared.leading_findings(fit, self._sentences)]
 
     def sections(self) -> list[Section]:
         """The estimates and the unusual rows."""
@@ -77,13 +74,13 @@ class GlmReport:
         curve = Prose("The data and the fitted curve, with a 95% confidence band for the mean.")
         is_finite = fit.separation is None
         blocks = [
-            description.fitted_equation(fit, self._left_side),
-            description.coefficient_table(fit, self._intervals, self._interval_kind),
+            shared.fitted_equation(fit, self._left_side),
+            shared.coefficient_table(fit, self._intervals, self._interval_kind),
             *self._ratio_tables(),
-            *description.sentence_blocks(self._sentences),
+            *shared.sentence_blocks(self._sentences),
             *self._test_tables(),
-            *(description.coefficient_panels(fit) if is_finite else []),
-            *description.prediction_panels(fit, curve, self._sentences),
+            *(shared.coefficient_panels(fit) if is_finite else []),
+            *shared.prediction_panels(fit, curve, self._sentences),
         ]
         return [Section("estimates", "Estimates", blocks, Part.ESTIMATES), *self._row_sections()]
 
@@ -91,7 +88,7 @@ class GlmReport:
         fit = self.fit
         if fit.df_residual < 2 or (fit.separation is not None and fit.separation.is_complete):
             return []
-        return [description.unusual_rows(fit, fit.classes is None)]
+        return [shared.unusual_rows(fit, fit.classes is None)]
 
     @cached_property
     def _explained(self) -> float:
@@ -137,31 +134,23 @@ class GlmReport:
         fit = self.fit
         sentences = term_sentences(fit, self._scale, self._tests.iloc[:, -1], self._intervals)
         for label in self._separated_terms:
-            sentences[label] = Prose(
-                "Because of separation, ",
-                Name(label),
-                " has a coefficient with no finite estimate.",
-            )
+            sentences[label] = say("regression.glm.separated", term=label)
         return sentences
 
     @property
-    def _mean(self) -> Prose:
-        fit = self.fit
-        if fit.event is not None:
-            return Prose("the probability of ", Name(fit.event))
-        return Prose("the average of ", Name(fit.design.response))
-
-    @property
     def _scale(self) -> Scale:
-        fit, link = self.fit, self.fit.family.link.name
-        if link in ("logit", "cloglog"):
-            measure = "odds" if link == "logit" else "cumulative hazard"
-            return Scale(Prose(f"the {measure} of ", Name(str(fit.event))), math.e)
-        mean = self._mean if fit.event else Prose("average ", Name(fit.design.response))
-        if link != "log":
-            return Scale(mean, has_sizes=link == "identity")
-        is_rate = fit.event is None and fit.family.is_discrete and fit.frame.offset is not None
-        return Scale(Prose("the rate of ", Name(fit.design.response)) if is_rate else mean, math.e)
+        fit, link, response = self.fit, self.fit.family.link.name, self.fit.design.response
+        if link == "logit":
+            return Scale(say("regression.glm.subject.odds", event=fit.event), math.e)
+        if link == "cloglog":
+            return Scale(say("regression.glm.subject.hazard", event=fit.event), math.e)
+        if fit.event:
+            mean = say("terms.subject.probability", event=fit.event)
+        elif link == "log" and fit.family.is_discrete and fit.frame.offset is not None:
+            mean = say("regression.glm.subject.rate", response=response)
+        else:
+            mean = say("terms.subject.average", response=response)
+        return Scale(mean, math.e) if link == "log" else Scale(mean, has_sizes=link == "identity")
 
     @property
     def _left_side(self) -> str:

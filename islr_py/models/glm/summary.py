@@ -7,14 +7,14 @@ from islr_py.core.call import Code
 from islr_py.core.summaries import missingness_lines
 from islr_py.inference.estimates import Covariance
 from islr_py.inference.generalised_model import GeneralisedModel
-from islr_py.models.lm.summary import DIGITS, CoreSummary
+from islr_py.models.shared.regression_summary import DIGITS, RegressionSummary
 from islr_py.numerics.rounding import signif
 from islr_py.results.numbers import format_number, format_numbers
 from islr_py.results.printing import vector_text
 from islr_py.results.summary import with_notes
 
 
-class GlmSummary(CoreSummary[GeneralisedModel]):
+class GlmSummary(RegressionSummary[GeneralisedModel]):
     """R's ``summary.glm``, with the diagnostics beside it."""
 
     def __init__(self, fit: GeneralisedModel, vcov: Covariance = None) -> None:

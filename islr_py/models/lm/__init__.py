@@ -6,6 +6,7 @@ from islr_py.inference.diagnostic_plots import chart_makers
 from islr_py.interface import Assumptions, Views, declare
 from islr_py.models.lm.fit import LinearFit, lm
 from islr_py.models.lm.report import describe
+from islr_py.models.lm.summary import fit_text
 
 __all__ = ["lm"]
 
@@ -16,5 +17,5 @@ declare(
     responses=["numeric"],
     assumptions=Assumptions(REGRESSION_CHECKS, stand_in=own_regression),
     capabilities=["coefficients", "likelihood", "least_squares"],
-    views=Views(charts=chart_makers, report=describe),
+    views=Views(fit_text, charts=chart_makers, report=describe),
 )

@@ -28,11 +28,10 @@ from islr_py.inference.influence import Influence
 from islr_py.inference.likelihood import LogLikelihood
 from islr_py.inference.linear_model import LinearModel
 from islr_py.inference.submodels import LeastSquaresSubmodels, Submodels
-from islr_py.models.lm.summary import DIGITS, LinearSummary
+from islr_py.models.lm.summary import LinearSummary
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.numerics.least_squares import LeastSquares, least_squares
 from islr_py.results.hypothesis import HypothesisTest
-from islr_py.results.printing import vector_text
 from islr_py.results.tables import AnovaTable
 
 _PERFECT_FIT = 1e-14
@@ -126,12 +125,6 @@ class LinearFit(LinearModel):
     def dispersion(self) -> float:
         """The error variance, s² = Σ w e² / (n - p)."""
         return self.deviance() / self.df_residual if self.df_residual else np.nan
-
-    def __str__(self) -> str:
-        shown = f"Coefficients:\n{vector_text(self.coef(), DIGITS, gap=2)}"
-        return (
-            f"\nCall:\n{self.call.r()}\n\n{shown if self.design.columns else 'No coefficients'}\n"
-        )
 
     def summary(self, vcov: Covariance = None) -> LinearSummary:
         """R's summary. ``vcov`` is a type such as "HC3", or a matrix from ``vcov()``."""

@@ -1,7 +1,4 @@
-"""The summary of a linear model, printed as R prints it."""
-
-from functools import cached_property
-from typing import Generic, NamedTuple, TypeVar
+"""A linear model and its summary, printed as R prints them."""
 
 import numpy as np
 import pandas as pd
@@ -10,100 +7,15 @@ from islr_py.arrays import ratio
 from islr_py.core.summaries import missingness_lines
 from islr_py.inference.estimates import Covariance
 from islr_py.inference.linear_model import LinearModel
+from islr_py.models.shared.regression_summary import DIGITS, FStatistic, RegressionSummary
 from islr_py.numerics.distributions import f_upper
 from islr_py.numerics.rounding import signif
-from islr_py.results.coefficient_text import coefficient_text
 from islr_py.results.numbers import format_number, format_p_values, format_significant, zap_small
 from islr_py.results.printing import vector_text
-from islr_py.results.summary import Printed, with_notes
-
-DIGITS = 4
-
-_Fit = TypeVar("_Fit", bound=LinearModel)
+from islr_py.results.summary import with_notes
 
 
-class FStatistic(NamedTuple):
-    """The test of all the slopes together."""
-
-    value: float
-    numdf: float
-    dendf: float
-    p_value: float
-
-
-class CoreSummary(Printed, Generic[_Fit]):
-    """What the summaries of linear and generalised linear models share.
-
-    As in R, ``coefficients`` leaves out aliased columns, which ``aliased`` marks.
-    """
-
-    def __init__(self, fit: _Fit, vcov: Covariance = None) -> None:
-        self._estimates = chosen = fit.estimates_under(vcov)
-        self._fit = fit
-        self._method = chosen.method
-        self._all_coefficients = chosen.tests()
-        self.notes = fit.notes
-        self.dispersion = fit.dispersion
-        self.deviance = fit.deviance()
-        self.df_residual = fit.df_residual
-
-    @property
-    def coefficients(self) -> pd.DataFrame:
-        """Estimate, standard error, test statistic and p-value."""
-        return self._all_coefficients.take(self._fit.solution.kept)
-
-    @property
-    def aliased(self) -> pd.Series:
-        """Which columns have no estimate."""
-        return self._fit.coef().isna()
-
-    @property
-    def cov_unscaled(self) -> pd.DataFrame:
-        """(X'WX)⁻¹, for the coefficients estimated."""
-        factor, names = self._fit.solution.inverse_factor, self.coefficients.index
-        return pd.DataFrame(factor @ factor.T, names, names)
-
-    @property
-    def df(self) -> tuple[int, int, int]:
-        """The rank, the residual degrees of freedom and the number of columns."""
-        return self._fit.rank, self.df_residual, self._fit.design.width
-
-    @property
-    def aic(self) -> float:
-        """-2 log L + 2 df."""
-        return self._fit.aic()
-
-    @cached_property
-    def vif(self) -> pd.DataFrame:
-        """Each term's variance inflation factor."""
-        return self._fit.vif()
-
-    @cached_property
-    def leverage(self) -> pd.Series:
-        """Each row's leverage."""
-        return self._fit.hatvalues()
-
-    @cached_property
-    def studentized_residuals(self) -> pd.Series:
-        """Each row's residual, in standard errors estimated without that row."""
-        return self._fit.rstudent()
-
-    @cached_property
-    def cooks_distance(self) -> pd.Series:
-        """Each row's Cook's distance."""
-        return self._fit.cooks_distance()
-
-    def _coefficient_block(self) -> str:
-        n_aliased = len(self._fit.solution.aliased)
-        if len(self._all_coefficients) == 0:
-            return "No Coefficients"
-        heading = f" ({n_aliased} not defined because of singularities)" if n_aliased else ""
-        errors = f"\nStandard errors: {self._method}" if self._method else ""
-        table = coefficient_text(self._all_coefficients, DIGITS)
-        return f"Coefficients:{heading}\n{table}{errors}"
-
-
-class LinearSummary(CoreSummary[LinearModel]):
+class LinearSummary(RegressionSummary[LinearModel]):
     """R's ``summary.lm``, with the diagnostics beside it.
 
     R² is 1 - RSS / TSS, where TSS is about the mean if there is an intercept and about zero if not.
@@ -166,3 +78,9 @@ class LinearSummary(CoreSummary[LinearModel]):
             f"Multiple R-squared:  {r_squared},\tAdjusted R-squared:  {adjusted} ",
             f"F-statistic: {value} on {f.numdf} and {f.dendf} DF,  p-value: {p_value}",
         ]
+
+
+def fit_text(fit: LinearModel) -> str:
+    """What R prints for the fit itself."""
+    shown = f"Coefficients:\n{vector_text(fit.coef(), DIGITS, gap=2)}"
+    return f"\nCall:\n{fit.call.r()}\n\n{shown if fit.design.columns else 'No coefficients'}\n"

@@ -1,0 +1,96 @@
+"""What the summaries of linear, generalised linear and additive models share."""
+
+from functools import cached_property
+from typing import Generic, NamedTuple, TypeVar
+
+import pandas as pd
+
+from islr_py.inference.estimates import Covariance
+from islr_py.inference.linear_model import LinearModel
+from islr_py.results.coefficient_text import coefficient_text
+from islr_py.results.summary import Printed
+
+DIGITS = 4
+
+_Fit = TypeVar("_Fit", bound=LinearModel)
+
+
+class FStatistic(NamedTuple):
+    """The test of all the slopes together."""
+
+    value: float
+    numdf: float
+    dendf: float
+    p_value: float
+
+
+class RegressionSummary(Printed, Generic[_Fit]):
+    """The coefficients and the diagnostics.
+
+    As in R, ``coefficients`` leaves out aliased columns, which ``aliased`` marks.
+    """
+
+    def __init__(self, fit: _Fit, vcov: Covariance = None) -> None:
+        self._estimates = chosen = fit.estimates_under(vcov)
+        self._fit = fit
+        self._method = chosen.method
+        self._all_coefficients = chosen.tests()
+        self.notes = fit.notes
+        self.dispersion = fit.dispersion
+        self.deviance = fit.deviance()
+        self.df_residual = fit.df_residual
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """Estimate, standard error, test statistic and p-value."""
+        return self._all_coefficients.take(self._fit.solution.kept)
+
+    @property
+    def aliased(self) -> pd.Series:
+        """Which columns have no estimate."""
+        return self._fit.coef().isna()
+
+    @property
+    def cov_unscaled(self) -> pd.DataFrame:
+        """(X'WX)⁻¹, for the coefficients estimated."""
+        factor, names = self._fit.solution.inverse_factor, self.coefficients.index
+        return pd.DataFrame(factor @ factor.T, names, names)
+
+    @property
+    def df(self) -> tuple[int, int, int]:
+        """The rank, the residual degrees of freedom and the number of columns."""
+        return self._fit.rank, self.df_residual, self._fit.design.width
+
+    @property
+    def aic(self) -> float:
+        """-2 log L + 2 df."""
+        return self._fit.aic()
+
+    @cached_property
+    def vif(self) -> pd.DataFrame:
+        """Each term's variance inflation factor."""
+        return self._fit.vif()
+
+    @cached_property
+    def leverage(self) -> pd.Series:
+        """Each row's leverage."""
+        return self._fit.hatvalues()
+
+    @cached_property
+    def studentized_residuals(self) -> pd.Series:
+        """Each row's residual, in standard errors estimated without that row."""
+        return self._fit.rstudent()
+
+    @cached_property
+    def cooks_distance(self) -> pd.Series:
+        """Each row's Cook's distance."""
+        return self._fit.cooks_distance()
+
+    def _coefficient_block(self) -> str:
+        n_aliased = len(self._fit.solution.aliased)
+        if len(self._all_coefficients) == 0:
+            return "No Coefficients"
+        heading = f" ({n_aliased} not defined because of singularities)" if n_aliased else ""
+        errors = f"\nStandard errors: {self._method}" if self._method else ""
+        table = coefficient_text(self._all_coefficients, DIGITS)
+        return f"Coefficients:{heading}\n{table}{errors}"
