@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -13,22 +13,13 @@ from islr_py.data.vectors import Numeric
 from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.values import UnseenLevelError
-from islr_py.inference.predictor_grids import (
-    grid_of,
-    is_discrete,
-    plottable_predictors,
-    typical_frame,
-)
+from islr_py.inference import predictor_grids as grids
 from islr_py.results.charts import Axis, Chart, Contour, Layer, Points, Regions
 from islr_py.results.document import Name, Panels, Prose
 
 _GRID_POINTS = 150
-_MARKERS: tuple[Literal["dot", "triangle", "square", "diamond"], ...] = (
-    "dot",
-    "triangle",
-    "square",
-    "diamond",
-)
+_Marker = Literal["dot", "triangle", "square", "diamond"]
+_MARKERS: tuple[_Marker, ...] = get_args(_Marker)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +53,12 @@ class Plane:
 
 def continuous_predictors(frame: ModelFrame) -> list[str]:
     """The predictors that can be an axis of a plane."""
-    return [name for name in plottable_predictors(frame) if not is_discrete(frame, name)]
+    return [x for x in grids.plottable_predictors(frame) if not grids.is_discrete(frame, x)]
+
+
+def has_boundary(fit: Fit) -> bool:
+    """Whether there are classes to tell apart, and two continuous predictors to draw them in."""
+    return bool(fit.response.class_labels) and len(continuous_predictors(fit.frame)) > 1
 
 
 def plane_of(
@@ -78,11 +74,11 @@ def plane_of(
     if not isinstance(names, list | tuple) or len(names) != 2 or names[0] == names[1]:
         raise DataError(f"variables= must name two predictors, such as {known[:2]!r}.")
     first, second = (one_of("variables", name, known) for name in names)
-    across, up = grid_of(frame, first, points), grid_of(frame, second, points)
+    across, up = grids.grid_of(frame, first, points), grids.grid_of(frame, second, points)
     assert isinstance(across, Numeric)
     assert isinstance(up, Numeric)
     i, j = np.divmod(np.arange(points * points), points)
-    rows = typical_frame(frame, {first: across.take(j), second: up.take(i)})
+    rows = grids.typical_frame(frame, {first: across.take(j), second: up.take(i)})
     return Plane((first, second), across.values, up.values, rows, frame)
 
 
@@ -111,7 +107,7 @@ def class_regions(fit: Fit, plane: Plane) -> list[Layer]:
 
 def boundary_charts(fit: Fit, variables: Sequence[str] | None = None) -> list[Chart]:
     """The class predicted across two predictors, under the training rows."""
-    if fit.classes is None:
+    if not fit.response.class_labels:
         raise DataError("A boundary plot is for classifiers, but this model predicts numbers.")
     plane = plane_of(fit.frame, variables)
     layers = [*class_regions(fit, plane), *class_points(fit, plane)]
@@ -120,7 +116,7 @@ def boundary_charts(fit: Fit, variables: Sequence[str] | None = None) -> list[Ch
 
 def boundary_panels(fit: Fit, variables: Sequence[str] | None = None) -> list[Panels]:
     """The decision regions as a report's figure; nothing without two continuous predictors."""
-    if fit.classes is None or len(continuous_predictors(fit.frame)) < 2:
+    if not has_boundary(fit):
         return []
     try:
         charts = boundary_charts(fit, variables)

@@ -13,8 +13,7 @@ from islr_py.core.call import Call
 from islr_py.core.fit import Classifier
 from islr_py.core.response import response_of
 from islr_py.core.response_checks import refuse_unused
-from islr_py.core.result import ChartMakers
-from islr_py.core.summaries import TextSummary, one_row, with_missingness
+from islr_py.core.summaries import one_row
 from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count
@@ -22,24 +21,18 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
 from islr_py.formula.limits import check_size
 from islr_py.formula.training import training_frame
-from islr_py.models.shared.classifier_charts import prediction_makers, prediction_sections
 from islr_py.models.shared.classifier_predictors import require_predictors, squarable
 from islr_py.models.shared.r_habits import answering_r_habits
 from islr_py.models.shared.split_variables import target_of
 from islr_py.models.shared.training_error import training_error
 from islr_py.numerics.neighbours import Neighbours, Votes
-from islr_py.results.document import Description, Headline, Name, Part, Prose, Section, Tabular
-from islr_py.results.numbers import format_number
-from islr_py.results.printing import matrix_text
 from islr_py.results.readable import percent
-from islr_py.results.summary import wrapped
 from islr_py.results.tables import Table
 
 # As measured, class::knn lets squared distances this close tie, among the nearest 2k - 1 rows.
 _VOTING_TOLERANCE = 1e-4
 _ROUNDING = 1e-9
 _DOMINANT_SHARE = 0.9
-_MOST_COLUMNS_SHOWN = 20
 _QUICK_ROWS = 20_000
 
 
@@ -97,8 +90,8 @@ def knn(
         training=Training(inputs, frame),
         response=response_of(frame, classes),
         notes=(*frame.notes, *target.notes, *_dominance_notes(frame, metric)),
-        metric=metric,
-        neighbours=Neighbours.of(metric.place(frame.predictor_matrix), outcomes, k, *ties),
+        _metric=metric,
+        _neighbours=Neighbours.of(metric.place(frame.predictor_matrix), outcomes, k, *ties),
     )
 
 
@@ -149,8 +142,8 @@ def _dominance_notes(frame: ModelFrame, metric: Metric) -> list[str]:
 class KnnFit(Classifier):
     """The result of ``knn``."""
 
-    metric: Metric
-    neighbours: Neighbours
+    _metric: Metric
+    _neighbours: Neighbours
     # Classes, probabilities and scores are asked for in turn, and one search serves them all.
     _searched: WeakKeyDictionary[ModelFrame, Votes] = field(
         default_factory=WeakKeyDictionary, init=False
@@ -163,7 +156,7 @@ class KnnFit(Classifier):
     @property
     def k(self) -> int:
         """The number of neighbours, before ties."""
-        return self.neighbours.k
+        return self._neighbours.k
 
     @property
     def is_quick(self) -> bool:
@@ -175,32 +168,16 @@ class KnnFit(Classifier):
         x = f"model.matrix(terms(frame), frame){columns}"
         setup = (
             f"frame <- {self.call.r('model.frame', {})}\n"
-            f"x <- {f'scale({x})' if self.metric.scaled else x}\ny <- model.response(frame)"
+            f"x <- {f'scale({x})' if self._metric.scaled else x}\ny <- model.response(frame)"
         )
         if self.classes:
             return f"library(class)\n{setup}\nknn(x, x, y, k = {self.k})"
         nearest = f"d <= sort(d)[{self.k}] * (1 + {_ROUNDING:g})"
         return f"{setup}\napply(as.matrix(dist(x))^2, 1, function(d) mean(y[{nearest}]))"
 
-    def __str__(self) -> str:
-        columns = count(len(self.metric.sds), f"{'' if self.metric.scaled else 'un'}scaled column")
-        size = f"k = {self.k}, among {count(self.nobs(), 'training row')} in {columns}"
-        text = f"{self.title}\n\nCall:\n{self.call.python}\n\n{wrapped(size)}"
-        return with_missingness(text, self.frame)
-
-    def summary(self) -> TextSummary:
-        """The settings, each column's part in the distance, and the training error."""
-        name = "error rate" if self.classes else "mean squared error"
-        error = wrapped(
-            f"Training {name}: {format_number(training_error(self), 4)}. Each row is its own "
-            "nearest neighbour, so this flatters the model: use cv() or test_error().",
-        )
-        table = matrix_text(self._distance_table().rename_axis(None), 4)
-        return TextSummary(f"{self}\n\n{table}\n\n{error}", self.notes)
-
     def tidy(self) -> pd.DataFrame:
         """Each column's SD, and its share of the mean squared distance between rows."""
-        terms, metric = self.frame.predictor_columns, self.metric
+        terms, metric = self.frame.predictor_columns, self._metric
         columns = {"term": terms, "std.dev": metric.sds, "distance.share": metric.shares}
         return Table.of(pd.DataFrame(columns))
 
@@ -208,35 +185,6 @@ class KnnFit(Classifier):
         """k, and the training error rate or mean squared error."""
         figures = {"k": self.k, "training.error": training_error(self), "nobs": self.nobs()}
         return one_row(figures)
-
-    def describe(self) -> Description:
-        table = self._distance_table().sort_values("Share of distance", ascending=False)
-        units = "scaled to unit variance" if self.metric.scaled else "in their own units"
-        headlines = [
-            Headline("k", f"{self.k:,}", "neighbours, and any that tie"),
-            Headline("Training rows", f"{self.nobs():,}", "from which neighbours come"),
-            Headline("Columns", f"{len(table):,}", units),
-        ]
-        rule = Prose(
-            f"Each prediction is the {'commonest class' if self.classes else 'mean'} of ",
-            Name(self.design.response),
-            f" in the nearest {count(self.k, 'training row')}, with the predictors {units}.",
-        )
-        flattery = Prose(
-            "A training row is its own nearest neighbour, so only cross-validated or test error "
-            "shows how well the model predicts. A smaller k follows the data more closely."
-        )
-        caption = Prose(
-            "Each column's share of the mean squared distance between training rows. It reflects "
-            "the column's spread, not how much it says about the response.",
-            f" The largest {_MOST_COLUMNS_SHOWN} are shown." * (len(table) > _MOST_COLUMNS_SHOWN),
-        )
-        shown = Tabular(table.head(_MOST_COLUMNS_SHOWN), caption)
-        distance = Section(
-            "how_distance_is_measured", "How distance is measured", [shown], Part.ESTIMATES
-        )
-        sections = [distance, *prediction_sections(self, list(table.index))]
-        return self.description(headlines, [rule, flattery], sections)
 
     def predict_mean(self, frame: ModelFrame) -> Floats:
         return self.predict_probabilities(frame)[:, 0]
@@ -253,19 +201,13 @@ class KnnFit(Classifier):
         leads = votes.totals == votes.totals.max(axis=1, keepdims=True)
         distances = np.where(leads, votes.distances, np.inf)
         nearest = distances <= distances.min(axis=1, keepdims=True) * (1 + _ROUNDING)
-        return np.asarray((nearest * self.neighbours.totals.sum(axis=0)).argmax(axis=1))
+        return np.asarray((nearest * self._neighbours.totals.sum(axis=0)).argmax(axis=1))
 
     def _votes(self, frame: ModelFrame) -> Votes:
         if frame not in self._searched:
-            self._searched[frame] = self.neighbours.votes(self.metric.place(frame.predictor_matrix))
+            points = self._metric.place(frame.predictor_matrix)
+            self._searched[frame] = self._neighbours.votes(points)
         return self._searched[frame]
-
-    def _distance_table(self) -> pd.DataFrame:
-        columns = {"SD": self.metric.sds, "Share of distance": self.metric.shares}
-        return pd.DataFrame(columns, pd.Index(self.frame.predictor_columns, name="Column"))
-
-    def _own_charts(self) -> ChartMakers:
-        return prediction_makers(self)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_searched"}

@@ -4,6 +4,8 @@ from islr_py.assess.checks.topics import NO_RESIDUALS
 from islr_py.interface import CLASSES, Assumptions, Views, declare
 from islr_py.models.lda.checks import equal_covariance
 from islr_py.models.lda.fit import LdaFit, lda
+from islr_py.models.lda.report import chart_makers, describe
+from islr_py.models.lda.summary import fit_text
 from islr_py.models.shared.bayes_lessons import posterior_lesson, prior_lesson
 
 __all__ = ["lda"]
@@ -18,7 +20,7 @@ declare(
         NO_RESIDUALS,
         own={"equal_covariance": equal_covariance},
     ),
-    views=Views(charts=lambda fit: fit._own_charts()),
+    views=Views(fit_text, charts=chart_makers, report=describe),
     lessons=prior_lesson,
     row_lessons=posterior_lesson,
 )

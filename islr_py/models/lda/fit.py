@@ -1,7 +1,5 @@
 """Linear discriminant analysis."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -10,31 +8,17 @@ from islr_py.arrays import Floats
 from islr_py.core.call import Call
 from islr_py.core.response import response_of
 from islr_py.core.response_checks import class_response
-from islr_py.core.result import ChartMakers
 from islr_py.core.training import Training
 from islr_py.data.frames import Data
-from islr_py.errors import DataError, listing, quietly
+from islr_py.errors import DataError, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
-from islr_py.inference.boundary_plots import points_by_class
-from islr_py.models.shared.classifier_charts import prediction_makers
-from islr_py.models.shared.discriminant.class_tests import Sphering
-from islr_py.models.shared.discriminant.fit import Discriminant, Groups
-from islr_py.models.shared.discriminant.report import (
-    MOST_COLUMNS,
-    clearest_first,
-    discriminant_overview,
-    discriminant_sections,
-)
+from islr_py.models.shared.discriminant.fit import Discriminant
+from islr_py.models.shared.discriminant.groups import Groups, Sphering
 from islr_py.models.shared.priors import Prior, checked_prior, prior_shares
 from islr_py.models.shared.r_habits import answering_r_habits
 from islr_py.numerics.ranking import leading_signs
-from islr_py.numerics.rounding import round_decimals
-from islr_py.results.charts import Axis, Chart, Histogram
-from islr_py.results.document import Block, Description, Headline, Panels, Prose, Tabular
-from islr_py.results.printing import axis_labels, matrix_text, vector_text
-from islr_py.results.readable import percent
 
 _SAME_MEANS = 1e-12
 
@@ -86,9 +70,9 @@ def lda(
         notes=(*frame.notes, *_collinearity_notes(frame, groups, sphering)),
         groups=groups,
         shares=shares,
-        sphering=sphering,
-        directions=directions,
-        ratios=ratios,
+        _sphering=sphering,
+        _directions=directions,
+        _ratios=ratios,
     )
 
 
@@ -124,43 +108,29 @@ def _collinearity_notes(frame: ModelFrame, groups: Groups, sphering: Sphering) -
 class LdaFit(Discriminant):
     """The result of ``lda``."""
 
-    sphering: Sphering
-    directions: Floats
-    ratios: Floats
+    _sphering: Sphering
+    _directions: Floats
+    _ratios: Floats
 
     @property
-    def title(self) -> str:
-        return "Linear discriminant analysis"
-
-    @property
-    def pooled(self) -> Sphering:
-        return self.sphering
+    def _pooled(self) -> Sphering:
+        return self._sphering
 
     @property
     def scaling(self) -> pd.DataFrame:
         """The discriminants' coefficients. Each score has unit variance within the classes."""
-        columns = list(self.frame.predictor_columns)
-        return pd.DataFrame(self.directions, columns, self._names, copy=True)
+        columns = list(self.groups.columns)
+        return pd.DataFrame(self._directions, columns, self._names, copy=True)
 
     @property
     def svd(self) -> pd.Series:
         """Each discriminant's ratio of between- to within-class SD."""
-        return pd.Series(self.ratios, self._names, copy=True)
+        return pd.Series(self._ratios, self._names, copy=True)
 
     @property
     def proportion_of_trace(self) -> pd.Series:
         """Each discriminant's share of the between-class variance."""
-        return pd.Series(self.ratios**2 / (self.ratios @ self.ratios), self._names)
-
-    def __str__(self) -> str:
-        text = (
-            f"{super().__str__()}\n\n"
-            f"Coefficients of linear discriminants:\n{matrix_text(self.scaling)}"
-        )
-        if len(self.ratios) == 1:
-            return text
-        trace = pd.Series(round_decimals(self.proportion_of_trace, 4), self._names)
-        return f"{text}\n\nProportion of trace:\n{vector_text(trace)}"
+        return pd.Series(self._ratios**2 / (self._ratios @ self._ratios), self._names)
 
     def coef_of_refit(self, refit: "LdaFit") -> pd.DataFrame:
         """A discriminant's sign is arbitrary, so each is turned to order the classes as here."""
@@ -190,8 +160,7 @@ class LdaFit(Discriminant):
         fit = self._under(prior)
         if dimen is not None:
             kept = whole_number("dimen", dimen)
-            with quietly():
-                fit = replace(fit, directions=fit.directions[:, :kept], ratios=fit.ratios[:kept])
+            fit = fit._changed(_directions=fit._directions[:, :kept], _ratios=fit._ratios[:kept])
         frame = self.frame_for(newdata)
         if one_of("type", type or "class", ["class", "prob", "posterior", "scores"]) != "scores":
             return fit._prediction(frame, type, threshold)
@@ -199,59 +168,17 @@ class LdaFit(Discriminant):
             raise DataError('threshold= goes with type="class".')
         return frame.table(fit._scores(frame.predictor_matrix), fit._names)
 
-    def describe(self) -> Description:
-        summary = self.summary()
-        headlines, findings = discriminant_overview(self, summary)
-        if len(self.ratios) > 1:
-            share = percent(self.proportion_of_trace.iloc[0])
-            headlines.append(Headline("First discriminant", share, "of between-class variance"))
-        sections = discriminant_sections(self, summary, self._discriminant_blocks())
-        return self.description(headlines, findings, sections)
-
-    def _discriminant_blocks(self) -> list[Block]:
-        scaling = self.scaling.rename_axis("Predictor")
-        shown = scaling[scaling.index.isin(clearest_first(self)[:MOST_COLUMNS])]
-        coefficients = Prose(
-            "Coefficients of the linear discriminants, in each predictor's own units. A score has "
-            "unit variance within the classes, and its sign has no meaning.",
-            " The same predictors are shown." if len(shown) < len(scaling) else "",
-        )
-        scores = Prose(
-            "The training rows' scores. The less the classes overlap, the better they can be told "
-            "apart."
-        )
-        return [Tabular(shown, coefficients), Panels(self._score_charts(), scores)]
-
-    def _own_charts(self) -> ChartMakers:
-        return {"scores": self._score_charts, **prediction_makers(self)}
-
-    def _score_charts(self) -> list[Chart]:
-        scores, codes = self._scores(self.frame.predictor_matrix), self.groups.codes
-        labels, legend = axis_labels(self._class_index), self.design.response
-        if len(self.ratios) == 1:
-            across, up, alt = Axis("LD1"), Axis("Density"), "A histogram of each class's scores."
-            layers = [
-                Histogram(scores[codes == k, 0], density=True, label=label, colour=k)
-                for k, label in enumerate(labels)
-            ]
-            return [Chart("Discriminant scores", across, up, layers, alt=alt, legend_title=legend)]
-        shares = self.proportion_of_trace.head(2).items()
-        across, up = (Axis(f"{name} ({percent(share)} of the trace)") for name, share in shares)
-        points = points_by_class(scores[:, 0], scores[:, 1], codes, labels)
-        alt = "The training rows on the first two discriminants, by class."
-        return [Chart("Discriminant scores", across, up, points, alt=alt, legend_title=legend)]
-
     @property
     def _names(self) -> list[str]:
-        return [f"LD{k + 1}" for k in range(len(self.ratios))]
+        return [f"LD{k + 1}" for k in range(len(self._ratios))]
 
     def _scores(self, x: Floats) -> Floats:
-        return np.asarray((x - self.shares @ self.groups.means) @ self.directions)
+        return np.asarray((x - self.shares @ self.groups.means) @ self._directions)
 
     def _log_densities(self, x: Floats) -> Floats:
         centres = self._scores(self.groups.means)
         return np.asarray(self._scores(x) @ centres.T - (centres**2).sum(axis=1) / 2)
 
     def _own_distances(self) -> Floats:
-        sphered = self.groups.deviations(self.frame) @ self.sphering.matrix
+        sphered = self.groups.deviations(self.frame) @ self._sphering.matrix
         return np.asarray((sphered**2).sum(axis=1))

@@ -23,17 +23,12 @@ from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
 from islr_py.inference.aliasing import dependence_notes, refuse_too_wide
 from islr_py.inference.coefficient_model import CoefficientModel
-from islr_py.inference.estimates import (
-    Covariance,
-    Estimates,
-    Parm,
-    column_positions,
-)
+from islr_py.inference.estimates import Covariance, Estimates, Parm, column_positions
 from islr_py.inference.likelihood import LogLikelihood
 from islr_py.inference.likelihood_ratios import likelihood_ratios
 from islr_py.inference.nesting import numbered_models
 from islr_py.inference.submodels import LikelihoodSubmodels, Submodels
-from islr_py.models.multinom.separation import fitting_hazard
+from islr_py.models.multinom.separation import unreliability_note
 from islr_py.models.multinom.summary import MultinomSummary
 from islr_py.models.shared.r_habits import answering_r_habits
 from islr_py.models.shared.training_error import training_error
@@ -94,13 +89,13 @@ def multinom(
     )
     refuse_too_wide(frame, solution.basis.rank)
     aliasing = dependence_notes(solution.basis, frame.design.columns)
-    hazard = fitting_hazard(frame, response, solution)
+    doubt = unreliability_note(frame, response, solution)
     return MultinomFit(
         call=Call.of(multinom, inputs, maxit=maxit),
         training=Training(inputs, frame),
         response=response_of(frame, response.levels),
-        notes=(*frame.notes, *aliasing, *([hazard] if hazard else [])),
-        is_regular=hazard is None,
+        notes=(*frame.notes, *aliasing, *([doubt] if doubt else [])),
+        is_regular=doubt is None,
         solution=solution,
     )
 
@@ -128,10 +123,6 @@ class MultinomFit(Classifier, CoefficientModel):
 
     solution: Softmax
     is_regular: bool
-
-    @property
-    def title(self) -> str:
-        return "Multinomial logistic regression"
 
     @property
     def lev(self) -> list[Level]:

@@ -10,88 +10,74 @@ from islr_py.formula import syntax
 from islr_py.formula.design import FactorCoding
 from islr_py.inference.sentences import natural_step
 from islr_py.models.multinom.fit import MultinomFit
-from islr_py.models.shared.classifier_charts import (
-    prediction_makers,
-    prediction_sections,
-    training_headline,
-)
+from islr_py.models.shared import classifier_charts as shared
 from islr_py.numerics.distributions import chi_squared_upper, t_multiplier
 from islr_py.numerics.ranking import largest
+from islr_py.results import document as doc
 from islr_py.results.charts import Axis, Chart, Guide, Intervals
-from islr_py.results.document import (
-    Block,
-    Description,
-    Headline,
-    Name,
-    Panels,
-    Part,
-    Prose,
-    Section,
-    Tabular,
-)
 from islr_py.results.readable import p_phrase, readable
+from islr_py.results.wording import say
 
 _MOST_FINDINGS = 2
 _MOST_TABLE_ROWS = 120
 _MOST_INTERVALS = 30
 
 
-def describe(fit: MultinomFit) -> Description:
+def describe(fit: MultinomFit) -> doc.Description:
     """The whole report."""
-    return fit.description(*multinom_overview(fit), multinom_sections(fit))
+    return fit.description(*_overview(fit), _sections(fit))
 
 
 def chart_makers(fit: MultinomFit) -> ChartMakers:
     """What ``which=`` may name."""
-    makers = prediction_makers(fit)
+    makers = shared.prediction_makers(fit)
     coefficients = partial(coefficient_charts, fit)
     return {"effects": makers["effects"], **makers, "coefficients": coefficients}
 
 
-def multinom_overview(fit: MultinomFit) -> tuple[list[Headline], list[Prose]]:
+def _overview(fit: MultinomFit) -> tuple[list[doc.Headline], list[doc.Prose]]:
     """The first page's headlines and findings."""
-    headlines = [training_headline(fit)]
-    headlines.append(Headline("AIC", readable(fit.aic()), f"{fit.edf:,} coefficients"))
+    headlines = [shared.training_headline(fit)]
+    headlines.append(doc.Headline("AIC", readable(fit.aic()), f"{fit.edf:,} coefficients"))
     labels = fit.response.class_labels
-    modelled = Prose(
-        "The model is for the odds of ",
-        Name(labels[1]) if len(labels) == 2 else "each class",
-        " against ",
-        Name(labels[0]),
-        ".",
-    )
-    findings = [modelled]
+    modelled = labels[1] if len(labels) == 2 else None
+    findings = [say("multinom.findings.odds", modelled=modelled, baseline=labels[0])]
     df = fit.edf - fit.design.terms.intercept * (len(labels) - 1)
     if df == 0 or not fit.is_regular:
         return headlines, findings
     gain = fit.null_deviance - fit.deviance()
     p_value = float(chi_squared_upper(gain, df))
-    headlines.append(Headline("χ² of the terms", readable(gain), f"{df:,} df, {p_phrase(p_value)}"))
+    headlines.append(
+        doc.Headline("χ² of the terms", readable(gain), f"{df:,} df, {p_phrase(p_value)}")
+    )
     if p_value >= 0.05:
-        return headlines, [*findings, Prose("Chance alone could make the terms fit as well.")]
+        return headlines, [*findings, say("multinom.findings.chance")]
     tests = _term_tests(fit).sort_values(["Pr(>Chisq)", "Chisq"], ascending=[True, False])
     clearest = tests["Pr(>Chisq)"][tests["Pr(>Chisq)"] < 0.05].head(_MOST_FINDINGS)
     findings += [_term_sentence(fit, str(term), p) for term, p in clearest.items()]
-    held = "Each comparison holds any other terms fixed, and is an association, not proof of cause."
-    return headlines, [*findings, Prose(held)] if len(clearest) else findings
+    return headlines, [*findings, say("multinom.findings.held_fixed")] if len(
+        clearest
+    ) else findings
 
 
-def multinom_sections(fit: MultinomFit) -> list[Section]:
+def _sections(fit: MultinomFit) -> list[doc.Section]:
     """The coefficients, the tests of the terms, and the predictions."""
     table = fit.coefficient_table().rename_axis("Coefficient")
     is_long, ranked = len(table) > _MOST_TABLE_ROWS, []
     if fit.is_regular:
         is_slope = np.resize(np.asarray(fit.design.assign) >= 0, len(table))[:, None]
         table[["Odds ratio", "Lower", "Upper"]] = np.where(is_slope, fit.odds_ratios(), np.nan)
-    caption = Prose(
+    caption = doc.Prose(
         "Coefficients on the scale of log odds against class ",
-        Name(fit.response.class_labels[0]),
+        doc.Name(fit.response.class_labels[0]),
         ", and their exponentials with 95% Wald intervals."
         if fit.is_regular
         else ". These are only where the fit stopped: see the notes.",
         f" The first {_MOST_TABLE_ROWS} are shown." if is_long else "",
     )
-    blocks: list[Block] = [Tabular(table.head(_MOST_TABLE_ROWS), caption, p_values=["Pr(>|z|)"])]
+    blocks: list[doc.Block] = [
+        doc.Tabular(table.head(_MOST_TABLE_ROWS), caption, p_values=["Pr(>|z|)"])
+    ]
     if fit.is_regular and len(tests := _term_tests(fit)):
         scaled = (
             "Coefficients with 95% intervals, each multiplied by its column's standard deviation "
@@ -101,12 +87,14 @@ def multinom_sections(fit: MultinomFit) -> list[Section]:
             "A Wald test of each term in all classes at once, leaving out any that is part of an "
             "interaction. anova(fit, type=2) gives likelihood ratio tests."
         )
-        blocks.append(Panels(coefficient_charts(fit), Prose(scaled)))
-        blocks.append(Tabular(tests.head(_MOST_TABLE_ROWS), Prose(joint), p_values=["Pr(>Chisq)"]))
+        blocks.append(doc.Panels(coefficient_charts(fit), doc.Prose(scaled)))
+        blocks.append(
+            doc.Tabular(tests.head(_MOST_TABLE_ROWS), doc.Prose(joint), p_values=["Pr(>Chisq)"])
+        )
         ranked = list(tests.sort_values("Chisq", ascending=False).index)
     return [
-        Section("estimates", "Estimates", blocks, Part.ESTIMATES),
-        *prediction_sections(fit, ranked),
+        doc.Section("estimates", "Estimates", blocks, doc.Part.ESTIMATES),
+        *shared.prediction_sections(fit, ranked),
     ]
 
 
@@ -139,24 +127,16 @@ def coefficient_charts(fit: MultinomFit) -> list[Chart]:
 
 def _term_tests(fit: MultinomFit) -> pd.DataFrame:
     """b'V⁻¹b for each term that no other contains. Unlike a likelihood ratio, it needs no refit."""
-    design, rows = fit.design, {}
-    estimates, covariance = fit.solution.coefficients, fit.vcov().to_numpy()
-    for term, (label, columns) in zip(design.terms.terms, design.term_columns.items(), strict=True):
-        at = np.flatnonzero(np.isin(np.arange(design.width), columns) & ~np.isnan(estimates))
-        if len(at) and not design.terms.containing(term):
-            block = covariance[np.ix_(at, at)]
-            errors = np.sqrt(np.diag(block))
-            z = estimates.ravel()[at] / errors
-            statistic = z @ np.linalg.pinv(block / np.outer(errors, errors), hermitian=True) @ z
-            rows[label] = (statistic, len(at), chi_squared_upper(statistic, len(at)))
-    columns_named = ["Chisq", "Df", "Pr(>Chisq)"]
-    return pd.DataFrame.from_dict(rows, orient="index", columns=columns_named).rename_axis("Term")
+    terms, tests = fit.design.terms, pd.DataFrame(fit.anova(type=2, test="Wald"))
+    is_outermost = np.array([not terms.containing(term) for term in terms.terms], dtype=bool)
+    shown = tests.loc[is_outermost & (tests["Df"] > 0), ["Chisq", "Df", "Pr(>Chisq)"]]
+    return pd.DataFrame(shown).astype({"Df": int}).rename_axis("Term")
 
 
-def _term_sentence(fit: MultinomFit, label: str, p_value: float) -> Prose:
+def _term_sentence(fit: MultinomFit, label: str, p_value: float) -> doc.Prose:
     """That the term matters; and its clearest odds ratio, where that has a plain reading."""
     design, labels = fit.design, fit.response.class_labels
-    opening = Prose("The odds vary with ", Name(label), f" ({p_phrase(p_value)}).")
+    opening = say("multinom.term.matters", term=label, p=p_value)
     node, columns = design.terms.variables.get(label), design.term_columns[label]
     uses = sum(label in other.names() for other in design.terms.variables.values())
     if not isinstance(node, syntax.Name) or uses != 1 or len(fit.solution.basis.aliased):
@@ -168,23 +148,17 @@ def _term_sentence(fit: MultinomFit, label: str, p_value: float) -> Prose:
         dummies = [label + level for level in coding.labels[1:]]
         if [design.columns[at] for at in columns] != dummies or not _is_treatment(coding):
             return opening
-        level, first = Name(coding.labels[position + 1]), Name(coding.labels[0])
-        change = Prose("At ", level, " rather than ", first)
+        level, first = coding.labels[position + 1], coding.labels[0]
+        change = say("multinom.term.at_level", level=level, first=first)
     else:
         step = natural_step(fit.frame.matrix[:, column])
-        change = Prose(f"For each {'unit' if step == 1 else f'{readable(step, 1)} units'} higher")
+        change = say("multinom.term.per_step", step=step)
     at = row * design.width + column
     logs = np.array([fit.solution.coefficients.ravel()[at], *fit.confint().iloc[at]])
-    ratio, lower, upper = (readable(value, 4) for value in np.exp(step * logs))
-    return Prose(
-        opening,
-        " ",
-        change,
-        ", the odds of ",
-        Name(labels[row + 1]),
-        " against ",
-        Name(labels[0]),
-        f" are {ratio} times as large (95% interval {lower} to {upper}).",
+    odds = dict(zip(["ratio", "lower", "upper"], np.exp(step * logs), strict=True))
+    classes = {"modelled": labels[row + 1], "baseline": labels[0]}
+    return doc.Prose(
+        opening, " ", say("multinom.term.odds_ratio", change=change, **classes, **odds)
     )
 
 

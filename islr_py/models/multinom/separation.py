@@ -25,7 +25,7 @@ _CONSEQUENCE = (
 )
 
 
-def fitting_hazard(frame: ModelFrame, response: Factor, solution: Softmax) -> str | None:
+def unreliability_note(frame: ModelFrame, response: Factor, solution: Softmax) -> str | None:
     """A note on why the estimates cannot be trusted, if they cannot."""
     probabilities = solution.probabilities(frame.matrix)
     if solution.settled and probabilities.min() > _VANISHING:

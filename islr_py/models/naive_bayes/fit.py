@@ -5,14 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import known_keywords, number, one_of, positive
+from islr_py.arguments import known_keywords, number, positive
 from islr_py.arrays import Floats, Ints
 from islr_py.core.call import Call
 from islr_py.core.fit import Classifier
 from islr_py.core.response import response_of
 from islr_py.core.response_checks import class_response, refuse_unused
-from islr_py.core.result import ChartMakers
-from islr_py.core.summaries import TextSummary, one_row, with_missingness
+from islr_py.core.summaries import one_row
 from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Level
@@ -20,31 +19,11 @@ from islr_py.errors import FormulaError, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
-from islr_py.inference.effect_plots import MOST_PANELS
 from islr_py.models.naive_bayes.conditionals import Conditional, Floor, Normal, fitted_conditionals
-from islr_py.models.shared.classifier_charts import (
-    prediction_makers,
-    prediction_sections,
-    training_headline,
-)
 from islr_py.models.shared.classifier_predictors import require_predictors
 from islr_py.models.shared.priors import posterior
 from islr_py.models.shared.training_error import training_error
-from islr_py.results.charts import Chart
-from islr_py.results.document import (
-    Description,
-    Headline,
-    Name,
-    Panels,
-    Part,
-    Prose,
-    Section,
-    Tabular,
-)
-from islr_py.results.printing import axis_labels, vector_text
 from islr_py.results.tables import Table
-
-_MOST_TABLE_ROWS = 60
 
 
 @known_keywords
@@ -95,14 +74,14 @@ def naive_bayes(
             f"naive_bayes() treats predictors as independent, so it cannot fit the interaction "
             f"{':'.join(joint[0])}. Join the terms with +, or combine factors with interaction()."
         )
-    conditionals = fitted_conditionals(frame, response, number("laplace", laplace, 0))
+    conditionals = fitted_conditionals(frame, response, number("laplace", laplace, 0), floor)
     return NaiveBayesFit(
         call=Call.of(naive_bayes, inputs, laplace=laplace, threshold=threshold, eps=eps),
         training=Training(inputs, frame),
         response=response_of(frame, response.levels),
         notes=(*frame.notes, *_constant_notes(conditionals, response.labels, floor)),
-        sizes=response.counts(),
-        conditionals=tuple(conditionals),
+        _sizes=response.counts(),
+        _conditionals=tuple(conditionals),
         floor=floor,
     )
 
@@ -125,18 +104,14 @@ def _constant_notes(
 class NaiveBayesFit(Classifier):
     """The result of ``naive_bayes``."""
 
-    sizes: Ints
-    conditionals: tuple[Conditional, ...]
+    _sizes: Ints
+    _conditionals: tuple[Conditional, ...]
     floor: Floor
-
-    @property
-    def title(self) -> str:
-        return "Naive Bayes"
 
     @property
     def apriori(self) -> pd.Series:
         """The number of rows in each class."""
-        return pd.Series(self.sizes, self._class_index, name="count", copy=True)
+        return pd.Series(self._sizes, self._class_index, name="count", copy=True)
 
     @property
     def levels(self) -> list[Level]:
@@ -146,12 +121,12 @@ class NaiveBayesFit(Classifier):
     @property
     def prior(self) -> pd.Series:
         """Each class's share of the rows."""
-        return pd.Series(self.sizes / self.sizes.sum(), self._class_index, name="prior")
+        return pd.Series(self._sizes / self._sizes.sum(), self._class_index, name="prior")
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:
         """For each predictor, a row for each class: its mean and SD, or its levels' proportions."""
-        return {c.name: c.table(self._class_index) for c in self.conditionals}
+        return {c.name: c.table(self._class_index) for c in self._conditionals}
 
     @property
     def r_call(self) -> str:
@@ -159,19 +134,6 @@ class NaiveBayesFit(Classifier):
         is_usual = not {"threshold", "eps"} & self.call.given().keys()
         hint = f"\n# To predict, pass threshold = {floor.threshold:g}, eps = {floor.eps:g}"
         return f"library(e1071)\n{self._r_text}{'' if is_usual else hint}"
-
-    def __str__(self) -> str:
-        tables = "\n\n".join(c.text(self._class_index) for c in self.conditionals)
-        text = (
-            f"\nNaive Bayes Classifier for Discrete Predictors\n\nCall:\n{self._r_text}\n\n"
-            f"A-priori probabilities:\nY\n{vector_text(self.prior)}\n\n"
-            f"Conditional probabilities:\n{tables}\n"
-        )
-        return with_missingness(text, self.frame)
-
-    def summary(self) -> TextSummary:
-        """The fit as R prints it, with any notes."""
-        return TextSummary(str(self), self.notes)
 
     def tidy(self) -> pd.DataFrame:
         """A row for each mean, SD and proportion in each class."""
@@ -188,63 +150,11 @@ class NaiveBayesFit(Classifier):
         figures = {"training.error": training_error(self), "nobs": self.nobs()}
         return one_row(figures)
 
-    def describe(self) -> Description:
-        size = Headline("Predictors", f"{len(self.conditionals):,}", "each taken alone")
-        headlines = [training_headline(self), size]
-        ranked = self._clearest_first()
-        findings = []
-        if len(ranked) > 1:
-            independence = (
-                "The model treats the predictors as independent within each class. Where they are "
-                "not, its probabilities tend to be too extreme."
-            )
-            best = Prose("Taken alone, ", Name(ranked[0]), " fits the training classes best.")
-            findings += [best, Prose(independence)]
-        sections = [self._estimates(ranked), *prediction_sections(self, ranked)]
-        return self.description(headlines, findings, sections)
-
     def predict_probabilities(self, frame: ModelFrame) -> Floats:
-        logs = np.zeros((len(frame), len(self.sizes)))
-        for conditional in self.conditionals:
-            logs += conditional.log_densities(frame, self.floor)
-        return posterior(logs, self.sizes / self.sizes.sum())
-
-    def _clearest_first(self) -> list[str]:
-        """The predictors, by the Brier score of a model with each alone."""
-        truth, prior = np.eye(len(self.sizes))[self.observed(self.frame)], self.prior.to_numpy()
-        alone = (
-            posterior(c.log_densities(self.frame, self.floor), prior) for c in self.conditionals
-        )
-        scores = [np.sum((probabilities - truth) ** 2) for probabilities in alone]
-        return [self.conditionals[j].name for j in np.argsort(scores, kind="stable")]
-
-    def _estimates(self, ranked: list[str]) -> Section:
-        tables = self.tables
-        parts = [self.prior.to_frame("Prior").T]
-        parts += [tables[name].add_prefix(f"{name}: ").T for name in ranked[:_MOST_TABLE_ROWS]]
-        whole = pd.concat(parts).set_axis(axis_labels(self._class_index), axis=1)
-        caption = Prose(
-            "For each class: its prior, each numeric predictor's mean and standard deviation, and "
-            "each factor's proportions. The predictors that fit best alone come first.",
-            f" Only {_MOST_TABLE_ROWS} rows are shown." if len(whole) > _MOST_TABLE_ROWS else "",
-        )
-        overlap = Prose(
-            "The distribution that the model assumes in each class. The less they overlap, the "
-            "more the predictor says.",
-            f" The first {MOST_PANELS} are shown." if len(ranked) > MOST_PANELS else "",
-        )
-        table = Tabular(whole.head(_MOST_TABLE_ROWS).rename_axis("Estimate"), caption)
-        panels = Panels(self._distribution_charts(ranked[:MOST_PANELS]), overlap)
-        return Section("estimates", "Estimates", [table, panels], Part.ESTIMATES)
-
-    def _own_charts(self) -> ChartMakers:
-        return {"distributions": self._distribution_charts, **prediction_makers(self)}
-
-    def _distribution_charts(self, variables: str | Sequence[str] | None = None) -> list[Chart]:
-        known, labels = {c.name: c for c in self.conditionals}, axis_labels(self._class_index)
-        names = [variables] if isinstance(variables, str) else variables or [*known][:MOST_PANELS]
-        chosen = (known[one_of("variables", name, known)] for name in names)
-        return [conditional.chart(self.frame, labels, self.floor) for conditional in chosen]
+        logs = np.zeros((len(frame), len(self._sizes)))
+        for conditional in self._conditionals:
+            logs += conditional.log_densities(frame)
+        return posterior(logs, self._sizes / self._sizes.sum())
 
     @property
     def _class_index(self) -> pd.Index:

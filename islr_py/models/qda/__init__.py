@@ -3,7 +3,10 @@
 from islr_py.assess.checks.topics import NO_RESIDUALS
 from islr_py.interface import CLASSES, Assumptions, Views, declare
 from islr_py.models.qda.fit import QdaFit, qda
+from islr_py.models.qda.report import describe
 from islr_py.models.shared.bayes_lessons import posterior_lesson, prior_lesson
+from islr_py.models.shared.classifier_charts import prediction_makers
+from islr_py.models.shared.discriminant.printing import groups_text
 
 __all__ = ["qda"]
 
@@ -13,7 +16,7 @@ declare(
     {qda: "quadratic discriminant analysis"},
     responses=CLASSES,
     assumptions=Assumptions(["collinearity"], NO_RESIDUALS),
-    views=Views(charts=lambda fit: fit._own_charts()),
+    views=Views(groups_text, charts=prediction_makers, report=describe),
     lessons=prior_lesson,
     row_lessons=posterior_lesson,
 )

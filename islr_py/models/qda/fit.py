@@ -1,7 +1,5 @@
 """Quadratic discriminant analysis."""
 
-from functools import cached_property
-
 import numpy as np
 import pandas as pd
 
@@ -10,7 +8,6 @@ from islr_py.arrays import Floats
 from islr_py.core.call import Call
 from islr_py.core.response import response_of
 from islr_py.core.response_checks import class_response
-from islr_py.core.result import ChartMakers
 from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Level
@@ -18,19 +15,10 @@ from islr_py.errors import DataError, count, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
-from islr_py.models.shared.classifier_charts import prediction_makers
-from islr_py.models.shared.discriminant.class_tests import Sphering
-from islr_py.models.shared.discriminant.fit import Discriminant, Groups
-from islr_py.models.shared.discriminant.report import (
-    MOST_COLUMNS,
-    clearest_first,
-    discriminant_overview,
-    discriminant_sections,
-)
+from islr_py.models.shared.discriminant.fit import Discriminant
+from islr_py.models.shared.discriminant.groups import Groups, Sphering
 from islr_py.models.shared.priors import Prior, checked_prior, prior_shares
 from islr_py.models.shared.r_habits import answering_r_habits
-from islr_py.results.document import Description, Prose, Tabular
-from islr_py.results.printing import axis_labels
 
 
 @answering_r_habits
@@ -74,10 +62,7 @@ def qda(
         notes=frame.notes,
         groups=groups,
         shares=prior_shares(given, response),
-        spherings=tuple(
-            _class_sphering(frame, groups, code, label)
-            for code, label in enumerate(response.labels)
-        ),
+        _spherings=tuple(_class_sphering(frame, groups, *c) for c in enumerate(response.labels)),
     )
 
 
@@ -105,23 +90,15 @@ def _class_sphering(frame: ModelFrame, groups: Groups, code: int, label: str) ->
 class QdaFit(Discriminant):
     """The result of ``qda``."""
 
-    spherings: tuple[Sphering, ...]
-
-    @property
-    def title(self) -> str:
-        return "Quadratic discriminant analysis"
-
-    @cached_property
-    def pooled(self) -> Sphering:
-        return Sphering.of(self.groups.deviations(self.frame), self.groups.df)
+    _spherings: tuple[Sphering, ...]
 
     @property
     def scaling(self) -> dict[Level, pd.DataFrame]:
         """For each class, the upper triangular S, with a positive diagonal, for which SS' = Σ⁻¹."""
         from scipy.linalg import rq
 
-        columns = list(self.frame.predictor_columns)
-        triangles = (rq(sphering.matrix, mode="r") for sphering in self.spherings)
+        columns = list(self.groups.columns)
+        triangles = (rq(sphering.matrix, mode="r") for sphering in self._spherings)
         return {
             level: pd.DataFrame(r * np.sign(np.diag(r)) + 0.0, columns, range(1, len(r) + 1))
             for level, r in zip(self._class_index, triangles, strict=True)
@@ -130,29 +107,11 @@ class QdaFit(Discriminant):
     @property
     def ldet(self) -> pd.Series:
         """The log determinant of each class's covariance."""
-        return pd.Series([s.log_determinant for s in self.spherings], self._class_index)
-
-    def describe(self) -> Description:
-        summary, groups = self.summary(), self.groups
-        spreads = pd.DataFrame(
-            np.sqrt(groups.squares.T / (groups.counts - 1)),
-            pd.Index(self.frame.predictor_columns, name="Predictor"),
-            axis_labels(self._class_index),
-        )
-        caption = Prose(
-            "The standard deviation in each class. The model also uses differences in spread and "
-            "in correlation, which the tests of means above do not see."
-        )
-        table = Tabular(spreads[spreads.index.isin(clearest_first(self)[:MOST_COLUMNS])], caption)
-        sections = discriminant_sections(self, summary, [table])
-        return self.description(*discriminant_overview(self, summary), sections)
-
-    def _own_charts(self) -> ChartMakers:
-        return prediction_makers(self)
+        return pd.Series([s.log_determinant for s in self._spherings], self._class_index)
 
     def _distances(self, x: Floats) -> Floats:
         """The squared Mahalanobis distance of each row from each class."""
-        classes = zip(self.groups.means, self.spherings, strict=True)
+        classes = zip(self.groups.means, self._spherings, strict=True)
         sphered = ((x - mean) @ sphering.matrix for mean, sphering in classes)
         return np.column_stack([np.einsum("ij,ij->i", z, z) for z in sphered])
 

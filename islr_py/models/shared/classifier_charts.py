@@ -5,7 +5,7 @@ from functools import partial
 
 from islr_py.core.fit import Fit
 from islr_py.core.result import ChartMaker
-from islr_py.inference.boundary_plots import boundary_charts, boundary_panels, continuous_predictors
+from islr_py.inference import boundary_plots as boundaries
 from islr_py.inference.effect_plots import effect_charts, effect_panels
 from islr_py.models.shared.training_error import training_error
 from islr_py.results.document import Headline, Section
@@ -19,16 +19,21 @@ def training_headline(fit: Fit) -> Headline:
 
 def prediction_makers(fit: Fit) -> dict[str | int, ChartMaker]:
     """Plots of the predictions. The boundary comes first wherever it can be drawn."""
-    effects: dict[str | int, ChartMaker] = {"effects": partial(effect_charts, fit)}
-    boundary: dict[str | int, ChartMaker] = {"boundary": partial(boundary_charts, fit)}
-    has_boundary = fit.classes is not None and len(continuous_predictors(fit.frame)) > 1
-    return boundary | effects if has_boundary else effects | boundary
+    makers: dict[str, ChartMaker] = {
+        "effects": effect_charts,
+        "boundary": boundaries.boundary_charts,
+    }
+    order = reversed(makers) if boundaries.has_boundary(fit) else makers
+    return {name: partial(makers[name], fit) for name in order}
 
 
 def prediction_sections(fit: Fit, ranked: Sequence[str] = ()) -> list[Section]:
     """The effect plots, and the boundary in the first two continuous predictors of ``ranked``."""
-    known = continuous_predictors(fit.frame)
+    known = boundaries.continuous_predictors(fit.frame)
     best_first = dict.fromkeys(name for name in (*ranked, *known) if name in known)
     chosen = list(best_first)[:2]
-    blocks = [*boundary_panels(fit, [n for n in known if n in chosen]), *effect_panels(fit)]
-    return [Section("what_the_model_predicts", "What the model predicts", blocks)] if blocks else []
+    blocks = [
+        *boundaries.boundary_panels(fit, [n for n in known if n in chosen]),
+        *effect_panels(fit),
+    ]
+    return [Section("predictions", "What the model predicts", blocks)] if blocks else []

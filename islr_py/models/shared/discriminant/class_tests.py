@@ -1,57 +1,23 @@
 """Tests that classes differ in their means, or in their covariances."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats, Ints
+from islr_py.models.shared.discriminant.groups import SINGULAR, Groups
 from islr_py.numerics.distributions import chi_squared_upper, f_upper
 from islr_py.results.hypothesis import HypothesisTest
 
-_SINGULAR = 1e-7
 
-
-@dataclass(frozen=True, eq=False)
-class Sphering:
-    """``matrix`` turns deviations into uncorrelated ones of unit variance.
-
-    It has a column for each direction in which they vary. ``involved`` are the positions of the
-    columns that take part in an exact or nearly exact dependence.
-    """
-
-    matrix: Floats
-    log_determinant: float
-    involved: Ints
-
-    @classmethod
-    def of(cls, deviations: Floats, df: int, tolerance: float = _SINGULAR) -> "Sphering":
-        """Drop directions whose SD is below ``tolerance``, once each column's SD is 1."""
-        triangle = np.linalg.qr(deviations, mode="r") / np.sqrt(df)
-        spreads = np.linalg.norm(triangle, axis=0)
-        spreads[spreads == 0] = 1
-        _, values, directions = np.linalg.svd(triangle / spreads, full_matrices=False)
-        rank = min(int((values > tolerance).sum()), df)
-        values, directions = values[:rank], directions[:rank]
-        return cls(
-            directions.T / values / spreads[:, None],
-            2 * float(np.log(values).sum() + np.log(spreads).sum()),
-            np.flatnonzero((directions**2).sum(axis=0) < 1 - 1e-8),
-        )
-
-    @property
-    def rank(self) -> int:
-        """The number of directions kept."""
-        return int(self.matrix.shape[1])
-
-
-def mean_tests(means: Floats, squares: Floats, counts: Ints) -> pd.DataFrame:
+def mean_tests(groups: Groups) -> pd.DataFrame:
     """For each column alone, Wilks' lambda (within over total sum of squares) and the F test."""
+    means, counts = groups.means, groups.counts
     n, k = counts.sum(), len(counts)
-    within, between = squares.sum(axis=0), counts @ (means - counts @ means / n) ** 2
+    within, between = groups.squares.sum(axis=0), counts @ (means - counts @ means / n) ** 2
     with np.errstate(divide="ignore", invalid="ignore"):
         wilks, f = within / (within + between), (between / (k - 1)) / (within / (n - k))
-    return pd.DataFrame({"Wilks": wilks, "F value": f, "Pr(>F)": f_upper(f, k - 1, n - k)})
+    tests = {"Wilks": wilks, "F value": f, "Pr(>F)": f_upper(f, k - 1, n - k)}
+    return pd.DataFrame(tests, list(groups.columns))
 
 
 def wilks_test(sphered_means: Floats, counts: Ints, name: str) -> HypothesisTest | None:
@@ -85,7 +51,7 @@ def box_test(sphered: Floats, codes: Ints, name: str) -> HypothesisTest | None:
         return None
     roots = [np.linalg.svd(sphered[codes == k], compute_uv=False) for k in range(len(df))]
     spreads = np.array(roots) / np.sqrt(df)[:, None]
-    if spreads.min() < _SINGULAR:
+    if spreads.min() < SINGULAR:
         return None
     m = -2 * float(df @ np.log(spreads).sum(axis=1))
     excess = (

@@ -1,65 +1,25 @@
 """What linear and quadratic discriminant analysis share: a normal distribution for each class."""
 
-from dataclasses import dataclass, replace
+from copy import copy
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from islr_py.arrays import Floats, Ints
+from islr_py.arrays import Floats
 from islr_py.core.fit import Classifier
-from islr_py.core.response_checks import refuse_unused
-from islr_py.core.summaries import one_row, with_missingness
+from islr_py.core.summaries import one_row
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor, Level
-from islr_py.errors import DataError, listing, quietly
 from islr_py.formula.frame import ModelFrame
-from islr_py.models.shared.classifier_predictors import class_moments, require_predictors, squarable
-from islr_py.models.shared.discriminant.class_tests import Sphering, mean_tests
+from islr_py.models.shared.classifier_predictors import squarable
+from islr_py.models.shared.discriminant.class_tests import mean_tests
+from islr_py.models.shared.discriminant.groups import Groups, Sphering
 from islr_py.models.shared.discriminant.summary import DiscriminantSummary
 from islr_py.models.shared.priors import Prior, checked_prior, posterior, prior_shares
 from islr_py.models.shared.training_error import training_error
-from islr_py.results.printing import matrix_text, vector_text
 from islr_py.results.tables import Table
-
-
-@dataclass(frozen=True, eq=False)
-class Groups:
-    """The training rows by class: a row of ``means`` and of ``squares`` about them for each."""
-
-    codes: Ints
-    counts: Ints
-    means: Floats
-    squares: Floats
-
-    @classmethod
-    def of(cls, frame: ModelFrame, response: Factor, model: str) -> "Groups":
-        """Summarise the classes, refusing what no discriminant analysis can use."""
-        refuse_unused(frame, model, weights=True)
-        require_predictors(frame, model)
-        if len(response) == len(response.levels):
-            raise DataError(
-                f"Each class of {frame.design.response} has only one row, so the spread within "
-                "classes is unknown."
-            )
-        means, squares = class_moments(frame.predictor_matrix, response)
-        if len(constant := np.flatnonzero(~squares.any(axis=0))):
-            names = listing(frame.predictor_columns[column] for column in constant)
-            raise DataError(
-                f"{model}() cannot use {names}: constant within each class of "
-                f"{frame.design.response}. Such a predictor gives the class away or says nothing. "
-                "Remove it from the formula."
-            )
-        return cls(response.codes, response.counts(), means, squares)
-
-    @property
-    def df(self) -> int:
-        """The pooled covariance's divisor, n - K."""
-        return len(self.codes) - len(self.counts)
-
-    def deviations(self, frame: ModelFrame) -> Floats:
-        """The training rows, less their class's means."""
-        return frame.predictor_matrix - self.means[self.codes]
 
 
 class Discriminant(Classifier):
@@ -91,28 +51,21 @@ class Discriminant(Classifier):
     @property
     def means(self) -> pd.DataFrame:
         """Each class's mean of each column."""
-        columns = list(self.frame.predictor_columns)
+        columns = list(self.groups.columns)
         return pd.DataFrame(self.groups.means, self._class_index, columns, copy=True)
 
-    @property
-    def pooled(self) -> Sphering:
+    @cached_property
+    def _pooled(self) -> Sphering:
         """The sphering of the pooled within-class covariance."""
-        raise NotImplementedError
+        return Sphering.of(self.groups.deviations(self.frame), self.groups.df)
 
     @property
     def r_call(self) -> str:
         return f"library(MASS)\n{self._r_text}"
 
-    def __str__(self) -> str:
-        call = with_missingness(f"Call:\n{self._r_text}", self.frame)
-        return (
-            f"{call}\n\nPrior probabilities of groups:\n{vector_text(self.prior)}"
-            f"\n\nGroup means:\n{matrix_text(self.means)}"
-        )
-
     def summary(self) -> DiscriminantSummary:
         """What R prints, then tests of the predictors and of equal covariances."""
-        return DiscriminantSummary(self)
+        return DiscriminantSummary(self, self.groups, self._pooled, self.mahalanobis())
 
     def predict(
         self,
@@ -137,10 +90,8 @@ class Discriminant(Classifier):
 
     def tidy(self) -> pd.DataFrame:
         """For each column alone, Wilks' lambda and the F test that the class means are equal."""
-        table = mean_tests(self.groups.means, self.groups.squares, self.groups.counts)
-        table.columns = pd.Index(["wilks", "statistic", "p.value"])
-        table.insert(0, "term", list(self.frame.predictor_columns))
-        return Table.of(table)
+        table = mean_tests(self.groups).set_axis(["wilks", "statistic", "p.value"], axis=1)
+        return Table.of(table.rename_axis("term").reset_index())
 
     def glance(self) -> pd.DataFrame:
         """Wilks' test of all the columns together, and the training error."""
@@ -162,8 +113,13 @@ class Discriminant(Classifier):
         if prior is None:
             return self
         response = Factor(self.groups.codes, self.classes or ())
-        with quietly():
-            return replace(self, shares=prior_shares(checked_prior(prior, response), response))
+        return self._changed(shares=prior_shares(checked_prior(prior, response), response))
+
+    def _changed(self, **estimates: Floats) -> Self:
+        """A copy to predict with. Unlike a new fit, it needs no training rows and does not warn."""
+        changed = copy(self)
+        vars(changed).update(estimates)
+        return changed
 
     def _log_densities(self, x: Floats) -> Floats:
         """A column for each class, up to a constant in each row."""

@@ -1,99 +1,89 @@
 """The report of a discriminant analysis."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
-from islr_py.errors import count
 from islr_py.models.shared.classifier_charts import prediction_sections, training_headline
+from islr_py.models.shared.discriminant.class_tests import mean_tests
 from islr_py.models.shared.discriminant.fit import Discriminant
 from islr_py.models.shared.discriminant.summary import DiscriminantSummary
 from islr_py.numerics.distributions import chi_squared_upper
 from islr_py.numerics.ranking import largest
-from islr_py.results.document import Block, Headline, Name, Part, Prose, Section, Tabular
+from islr_py.results import document as doc
+from islr_py.results.hypothesis import HypothesisTest
 from islr_py.results.printing import axis_labels
-from islr_py.results.readable import p_phrase, percent, readable
+from islr_py.results.readable import p_phrase, readable
+from islr_py.results.wording import say
 
-MOST_COLUMNS = 30
+_MOST_COLUMNS = 30
 _MOST_FINDINGS = 2
 _UNUSUAL_ROWS = 6
 _RARE = 0.001
 
 
-def clearest_first(fit: Discriminant) -> list[str]:
-    """The columns, from that which alone separates the classes best."""
-    return list(fit.tidy().sort_values("wilks", kind="stable")["term"])
-
-
-def discriminant_overview(
-    fit: Discriminant, summary: DiscriminantSummary
-) -> tuple[list[Headline], list[Prose]]:
-    """The first page's headlines and findings."""
-    headlines, findings = [training_headline(fit)], []
+def describe_discriminant(
+    fit: Discriminant, own: Sequence[doc.Block], own_headlines: Sequence[doc.Headline] = ()
+) -> doc.Description:
+    """The whole report. Its estimates end with the model's ``own`` blocks."""
+    summary, headlines = fit.summary(), [training_headline(fit)]
     if test := summary.wilks:
         meaning = f"0 is full separation; {p_phrase(test.p_value)}"
-        headlines.append(Headline("Wilks' Λ", readable(test.statistic), meaning))
-        if test.p_value >= 0.05:
-            chance = "Taken together, the class means differ by no more than chance could explain"
-            return headlines, [Prose(f"{chance} ({p_phrase(test.p_value)}).")]
-    clearest = fit.tidy().sort_values("wilks", kind="stable").head(_MOST_FINDINGS)
-    labels = axis_labels(fit.means.index)
-    for _, row in clearest[clearest["p.value"] < 0.05].iterrows():
-        means = fit.groups.means[:, fit.frame.predictor_columns.index(row["term"])]
-        sentence = Prose(
-            "The mean of ",
-            Name(row["term"]),
-            f" runs from {readable(means.min())} in class ",
-            Name(labels[means.argmin()]),
-            f" to {readable(means.max())} in class ",
-            Name(labels[means.argmax()]),
-            f"; the classes account for {percent(1 - row['wilks'])} of its variance.",
-        )
-        findings.append(sentence)
-    return headlines, findings
+        headlines.append(doc.Headline("Wilks' Λ", readable(test.statistic), meaning))
+    blocks = [*_tables(fit, summary), *own]
+    if box := summary.equal_covariance:
+        figures = {"statistic": box.statistic, "df": int(box.parameters["df"]), "p": box.p_value}
+        blocks.append(say("discriminant.equal_covariance", **figures))
+    estimates = doc.Section("estimates", "Estimates", blocks, doc.Part.ESTIMATES)
+    sections = [estimates, _unusual_rows(fit), *prediction_sections(fit, list(_ranked(fit).index))]
+    return fit.description([*headlines, *own_headlines], _findings(fit, test), sections)
 
 
-def discriminant_sections(
-    fit: Discriminant, summary: DiscriminantSummary, own: list[Block]
-) -> list[Section]:
-    """The estimates, which end with the model's ``own`` blocks; unusual rows; predictions."""
-    ranked, labels = clearest_first(fit), axis_labels(fit.means.index)
-    shown = np.isin(fit.frame.predictor_columns, ranked[:MOST_COLUMNS])
-    cut = "" if shown.all() else f" The {MOST_COLUMNS} clearest of {len(shown):,} are shown."
+def clearest(fit: Discriminant, table: pd.DataFrame) -> pd.DataFrame:
+    """Of a table with a row for each column, the rows that a report has room for."""
+    return table[table.index.isin(_ranked(fit).index[:_MOST_COLUMNS])].rename_axis("Predictor")
+
+
+def _ranked(fit: Discriminant) -> pd.DataFrame:
+    """The columns' tests, from the column that alone separates the classes best."""
+    return mean_tests(fit.groups).sort_values("Wilks", kind="stable")
+
+
+def _findings(fit: Discriminant, wilks: HypothesisTest | None) -> list[doc.Prose]:
+    if wilks and wilks.p_value >= 0.05:
+        return [say("discriminant.chance", p=wilks.p_value)]
+    findings, tests = [], _ranked(fit).head(_MOST_FINDINGS)
+    for column, within in tests["Wilks"][tests["Pr(>F)"] < 0.05].items():
+        means = fit.means[column].set_axis(axis_labels(fit.means.index))
+        low = {"lowest": means.min(), "lowest_class": means.idxmin()}
+        high = {"highest": means.max(), "highest_class": means.idxmax()}
+        findings.append(say("discriminant.means", column=column, share=1 - within, **low, **high))
+    return findings
+
+
+def _tables(fit: Discriminant, summary: DiscriminantSummary) -> list[doc.Block]:
+    labels, width = axis_labels(fit.means.index), len(fit.groups.columns)
+    cut = f" The {_MOST_COLUMNS} clearest of {width:,} are shown." if width > _MOST_COLUMNS else ""
     classes = pd.DataFrame(
         {"Rows": fit.groups.counts, "Prior": fit.shares}, pd.Index(labels, name="Class")
     )
-    means = fit.means.T[shown].set_axis(labels, axis=1).rename_axis("Predictor")
-    tests = pd.DataFrame(summary.predictors)[shown].rename_axis("Predictor")
+    means = clearest(fit, fit.means.T.set_axis(labels, axis=1))
+    tests = clearest(fit, pd.DataFrame(summary.predictors))
     reading = (
         "Each predictor alone. Wilks' lambda is the share of its variance that lies within the "
         "classes, so smaller separates better; F tests that its class means are equal. A VIF of 1 "
         "means no overlap with the other terms."
     )
-    blocks = [
-        Tabular(classes, Prose("The classes of ", Name(fit.design.response), ".")),
-        Tabular(means, Prose(f"The mean in each class.{cut}")),
-        Tabular(tests, Prose(reading + cut), p_values=["Pr(>F)"]),
-        *own,
-        *_covariance_sentence(summary),
+    return [
+        doc.Tabular(classes, doc.Prose("The classes of ", doc.Name(fit.design.response), ".")),
+        doc.Tabular(means, doc.Prose(f"The mean in each class.{cut}")),
+        doc.Tabular(tests, doc.Prose(reading + cut), p_values=["Pr(>F)"]),
     ]
-    estimates = Section("estimates", "Estimates", blocks, Part.ESTIMATES)
-    return [estimates, _unusual_rows(fit), *prediction_sections(fit, ranked)]
 
 
-def _covariance_sentence(summary: DiscriminantSummary) -> list[Prose]:
-    if (test := summary.equal_covariance) is None:
-        return []
-    sentence = (
-        f"Box's M test that the classes share one covariance gives χ² = {readable(test.statistic)} "
-        f"on {test.parameters['df']:,.0f} df, {p_phrase(test.p_value)}. LDA assumes that they do "
-        "and QDA does not. The test also reacts to non-normal predictors, so choose between the "
-        "two by cross-validated error."
-    )
-    return [Prose(sentence)]
-
-
-def _unusual_rows(fit: Discriminant) -> Section:
-    distances, rank = fit.mahalanobis().to_numpy(), fit.pooled.rank
+def _unusual_rows(fit: Discriminant) -> doc.Section:
+    distances, rank = fit.mahalanobis().to_numpy(), fit._pooled.rank
     rows = largest(distances, _UNUSUAL_ROWS)
     labels, furthest = np.array(axis_labels(fit.means.index)), fit.frame.take(rows)
     table = pd.DataFrame(
@@ -105,13 +95,9 @@ def _unusual_rows(fit: Discriminant) -> Section:
         pd.Index(axis_labels(furthest.index), name="Row"),
     )
     n_rare = int((chi_squared_upper(distances, rank) < _RARE).sum())
-    text = Prose(
-        "The squared Mahalanobis distance measures how far a row lies from its class's mean. Here "
-        f"it averages {readable(distances.mean(), 2)}, and {count(n_rare, 'row lies', 'rows lie')} "
-        "beyond the 1-in-1,000 mark for normal predictors, where chance alone would give about "
-        f"{readable(len(distances) * _RARE, 2)}. Check such rows for mistakes before removing any."
-    )
-    caption = Prose("The rows furthest from their class's mean, labelled by the data's index.")
-    return Section(
-        "unusual_rows", "Unusual rows", [text, Tabular(table, caption)], Part.UNUSUAL_ROWS
+    by_chance = len(distances) * _RARE
+    text = say("discriminant.unusual_rows", mean=distances.mean(), n=n_rare, by_chance=by_chance)
+    caption = doc.Prose("The rows furthest from their class's mean, labelled by the data's index.")
+    return doc.Section(
+        "unusual_rows", "Unusual rows", [text, doc.Tabular(table, caption)], doc.Part.UNUSUAL_ROWS
     )

@@ -2,19 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from islr_py.core.fit import Fit
 from islr_py.models.shared.discriminant.class_tests import box_test, mean_tests, wilks_test
+from islr_py.models.shared.discriminant.groups import Groups, Sphering
 from islr_py.results.hypothesis import HypothesisTest
 from islr_py.results.numbers import format_number, format_p_values
 from islr_py.results.printing import vector_text
 from islr_py.results.summary import Printed, with_notes, wrapped
 from islr_py.results.tables import AnovaTable
-
-if TYPE_CHECKING:
-    from islr_py.models.shared.discriminant.fit import Discriminant
 
 _DIGITS = 4
 _FURTHEST_ROWS = 5
@@ -22,19 +20,22 @@ _FURTHEST_ROWS = 5
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DiscriminantSummary(Printed):
-    """The fit as R prints it, and the tests that MASS leaves out."""
+    """The fit as R prints it, and the tests that MASS leaves out.
 
-    _fit: "Discriminant"
+    ``mahalanobis`` is each row's squared Mahalanobis distance from its class's mean.
+    """
+
+    _fit: Fit
+    _groups: Groups
+    _pooled: Sphering
+    mahalanobis: pd.Series
 
     @property
     def predictors(self) -> AnovaTable:
         """For each column, its term's VIF, and Wilks' lambda and the F test of it alone."""
-        fit, groups = self._fit, self._fit.groups
-        table = mean_tests(groups.means, groups.squares, groups.counts)
-        table.insert(
-            0, "VIF", self.vif["VIF"].to_numpy()[fit.design.assign[fit.design.assign >= 0]]
-        )
-        table.index = pd.Index(fit.frame.predictor_columns)
+        groups, assign = self._groups, self._fit.design.assign
+        table = mean_tests(groups)
+        table.insert(0, "VIF", self.vif["VIF"].to_numpy()[assign[assign >= 0]])
         df = f"{len(groups.counts) - 1} and {groups.df} DF"
         return AnovaTable.of(table, f"Equality of class means, each predictor alone (F on {df}):")
 
@@ -46,21 +47,14 @@ class DiscriminantSummary(Printed):
     @cached_property
     def wilks(self) -> HypothesisTest | None:
         """The test that the classes have the same means; None if there are too few rows."""
-        fit, groups = self._fit, self._fit.groups
-        sphered = (groups.means - groups.means[0]) @ fit.pooled.matrix
-        return wilks_test(sphered, groups.counts, fit.formula)
+        sphered = (self._groups.means - self._groups.means[0]) @ self._pooled.matrix
+        return wilks_test(sphered, self._groups.counts, self._fit.formula)
 
     @cached_property
     def equal_covariance(self) -> HypothesisTest | None:
         """Box's M test; None if a class's covariance is singular."""
-        fit = self._fit
-        sphered = fit.groups.deviations(fit.frame) @ fit.pooled.matrix
-        return box_test(sphered, fit.groups.codes, fit.formula)
-
-    @property
-    def mahalanobis(self) -> pd.Series:
-        """Each row's squared Mahalanobis distance from its class's mean."""
-        return self._fit.mahalanobis()
+        sphered = self._groups.deviations(self._fit.frame) @ self._pooled.matrix
+        return box_test(sphered, self._groups.codes, self._fit.formula)
 
     def __str__(self) -> str:
         tests = [
