@@ -24,7 +24,7 @@ _MONOTONE = frozenset({"log", "log2", "log10", "log1p", "sqrt", "np.log", "np.sq
 
 
 @dataclass(frozen=True, eq=False)
-class Shape:
+class TermShape:
     """A term to add. It takes the place of the variables in ``replaces``, in every term.
 
     ``columns`` gives its values in some rows of the frame. ``searched_df`` charges for a
@@ -55,14 +55,14 @@ class Carrier:
     is_smoothed: bool
     is_partial: bool
 
-    def polynomial(self, degree: int, rows: Ints) -> Shape:
+    def polynomial(self, degree: int, rows: Ints) -> TermShape:
         """``poly(x, degree)``."""
         centre, spread = self.values[rows].mean(), self.values[rows].std()
         powers = np.arange(1, degree + 1)
         text = f"poly({self.text}, {degree})"
         return self._shape(text, lambda x: ((x - centre) / spread)[:, None] ** powers, True)
 
-    def spline(self, df: int, rows: Ints) -> Shape | None:
+    def spline(self, df: int, rows: Ints) -> TermShape | None:
         """``ns(x, df)``, with the knots spelt out where ties or unused rows would upset them."""
         x = self.values[rows]
         knots, ends = spline_knots(x, df)
@@ -81,7 +81,7 @@ class Carrier:
             return None
         return self._shape(text, lambda x: natural_spline_basis(x, knots, ends), True)
 
-    def transformations(self) -> Iterator[Shape]:
+    def transformations(self) -> Iterator[TermShape]:
         """``log(x)`` and ``sqrt(x)`` beside x, where they exist."""
         if self.is_plain and self.text == quote_name(self.name):
             if self.values.min() > 0:
@@ -89,7 +89,7 @@ class Carrier:
             if self.values.min() >= 0:
                 yield self._shape(f"sqrt({self.text})", np.sqrt, False)
 
-    def step(self, low: float, high: float) -> Shape:
+    def step(self, low: float, high: float) -> TermShape:
         """A jump between two neighbouring values."""
         at = _rounded((low + high) / 2, np.array([high - low]))
         text = f"I({self.text} > {number_literal(at)})"
@@ -97,13 +97,13 @@ class Carrier:
             self._shape(text, lambda x: (x > at).astype(np.float64), False), searched_df=4
         )
 
-    def hinge(self, knot: float, spread: float) -> Shape:
+    def hinge(self, knot: float, spread: float) -> TermShape:
         """A change of slope."""
         at = _rounded(knot, np.array([spread / 20]))
         text = f"pmax({self.text}, {number_literal(at)})"
         return replace(self._shape(text, lambda x: np.maximum(x, at), False), searched_df=2)
 
-    def _shape(self, text: str, basis: Callable[[Floats], Floats], replaces: bool) -> Shape:
+    def _shape(self, text: str, basis: Callable[[Floats], Floats], replaces: bool) -> TermShape:
         replaced = self.variables if replaces else ()
 
         def columns(rows: Ints) -> Floats:
@@ -112,8 +112,8 @@ class Carrier:
         # A search asks for the same columns many times. Those of a small table are kept.
         if len(self.values) <= _MOST_ROWS_KEPT:
             whole = cache(partial(columns, np.arange(len(self.values))))
-            return Shape((self.name,), (text,), lambda rows: whole()[rows], replaced)
-        return Shape((self.name,), (text,), columns, replaced)
+            return TermShape((self.name,), (text,), lambda rows: whole()[rows], replaced)
+        return TermShape((self.name,), (text,), columns, replaced)
 
 
 def spline_knots(x: Floats, df: int) -> tuple[Floats, tuple[float, float]]:
@@ -161,7 +161,7 @@ def _carrier(frame: ModelFrame, name: str, labels: list[str]) -> Carrier | None:
     )
 
 
-def interactions(frame: ModelFrame, rows: Ints, response: Floats) -> list[Shape]:
+def interactions(frame: ModelFrame, rows: Ints, response: Floats) -> list[TermShape]:
     """The missing products of pairs among the variables most correlated with the response."""
     design = frame.design
     nodes, present = design.terms.variables, {frozenset(term) for term in design.terms.terms}
@@ -176,12 +176,12 @@ def interactions(frame: ModelFrame, rows: Ints, response: Floats) -> list[Shape]
     strongest = sorted(blocks, key=lambda label: -strength[blocks[label]].max())
     chosen = [label for label in blocks if label in strongest[:_MOST_INTERACTING]]
 
-    def product(pair: Term) -> Shape:
+    def product(pair: Term) -> TermShape:
         def columns(at: Ints) -> Floats:
             a, b = (frame.matrix[np.ix_(at, blocks[v])] - centres[blocks[v]] for v in pair)
             return np.asarray(a[:, :, None] * b[:, None, :]).reshape(len(at), -1)
 
-        return Shape(pair, pair, columns)
+        return TermShape(pair, pair, columns)
 
     return [
         product((a, b))
@@ -192,7 +192,7 @@ def interactions(frame: ModelFrame, rows: Ints, response: Floats) -> list[Shape]
     ]
 
 
-def formula_remedy(fit: Fit, shapes: Sequence[Shape]) -> str:
+def formula_remedy(fit: Fit, shapes: Sequence[TermShape]) -> str:
     """The update that puts these shapes among the terms."""
     terms = fit.design.terms.terms
     renamed = {old: shape.term[0] for shape in shapes for old in shape.replaces}

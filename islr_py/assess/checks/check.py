@@ -9,16 +9,16 @@ from islr_py.arguments import known_keywords
 from islr_py.arrays import Floats
 from islr_py.assess.checks import remedies
 from islr_py.assess.checks.collinearity import collinearity
-from islr_py.assess.checks.columns import CROWDED, dimensionality, scaling
+from islr_py.assess.checks.correlated_errors import ordered_rows
 from islr_py.assess.checks.finding import Finding, not_assessed
-from islr_py.assess.checks.prediction import class_imbalance, overfitting
-from islr_py.assess.checks.regression import residual_findings
+from islr_py.assess.checks.nonconstant_variance import Driver, weight_factors
+from islr_py.assess.checks.overfitting import class_imbalance, overfitting
+from islr_py.assess.checks.residual_checks import residual_findings
 from islr_py.assess.checks.result import Checks
+from islr_py.assess.checks.scaling import CROWDED, dimensionality, scaling
 from islr_py.assess.checks.separation import separation
-from islr_py.assess.checks.serial import ordered_rows
 from islr_py.assess.checks.stand_ins import residual_regression, unshrunk_regression
 from islr_py.assess.checks.topics import OF_FORM, OF_USE, REGRESSION_CHECKS, topic_of
-from islr_py.assess.checks.variance import Driver, weight_factors
 from islr_py.core.fit import Fit
 from islr_py.core.model_info import Assumptions
 from islr_py.core.result import Result

@@ -13,7 +13,7 @@ import numpy as np
 from islr_py.arrays import Floats
 from islr_py.assess.checks.candidate_terms import (
     Carrier,
-    Shape,
+    TermShape,
     carriers,
     interactions,
     spline_knots,
@@ -40,7 +40,7 @@ _FEWEST_BEYOND_A_STEP = 5
 class Gain:
     """What a shape would take off the deviance. ``multiplicity`` adjusts its p-value."""
 
-    shape: Shape
+    shape: TermShape
     drop: float
     df: int
     share: float
@@ -76,7 +76,7 @@ def p_value(model: Regression, drop: float, df: int, dispersion: float) -> float
     return float(f_upper(drop / df / dispersion, df, model.df - df))
 
 
-def score_test(model: Regression, shape: Shape) -> Gain | None:
+def score_test(model: Regression, shape: TermShape) -> Gain | None:
     """The shape's gain in one least-squares step; None if it adds nothing or leaves too little."""
     directions = new_directions(model, shape.columns(model.rows))
     df = directions.shape[1]
@@ -88,16 +88,16 @@ def score_test(model: Regression, shape: Shape) -> Gain | None:
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
+class CurveSearch:
     """The shapes that are tested for one fit."""
 
     frame: ModelFrame
     carriers: Sequence[Carrier]
-    curves: Sequence[Shape]
-    products: Sequence[Shape]
+    curves: Sequence[TermShape]
+    products: Sequence[TermShape]
 
     @classmethod
-    def of(cls, frame: ModelFrame, model: Regression, *, with_products: bool) -> "Search":
+    def of(cls, frame: ModelFrame, model: Regression, *, with_products: bool) -> "CurveSearch":
         """Curves with as many degrees of freedom as the rows can bear, and interactions."""
         rows = model.rows
         found = [carrier for carrier in carriers(frame) if np.ptp(carrier.values[rows]) > 0]
@@ -123,9 +123,9 @@ class Search:
         """Whether no test would earn a caution."""
         return model.is_exact or not flagged(model, self.gains(model))
 
-    def repair(self, model: Regression) -> list[Shape]:
+    def repair(self, model: Regression) -> list[TermShape]:
         """Shapes added one at a time, each the best by BIC, until no test is flagged."""
-        chosen: list[Shape] = []
+        chosen: list[TermShape] = []
         current, smooth_curves = model, cache(lambda carrier: list(_curves_of(carrier, model)))
         for _ in range(_MOST_REPAIRS):
             gains = [] if current.is_exact else self.gains(current)
@@ -143,7 +143,7 @@ class Search:
             chosen, current = trials[best], fits[best]
         return chosen
 
-    def applied(self, model: Regression, shapes: Sequence[Shape]) -> Regression:
+    def applied(self, model: Regression, shapes: Sequence[TermShape]) -> Regression:
         """The model with these shapes."""
         if not shapes:
             return model
@@ -157,9 +157,9 @@ class Search:
         self,
         model: Regression,
         gains: list[Gain],
-        chosen: list[Shape],
-        smooth_curves: Callable[[Carrier], list[Shape]],
-    ) -> list[Shape]:
+        chosen: list[TermShape],
+        smooth_curves: Callable[[Carrier], list[TermShape]],
+    ) -> list[TermShape]:
         """The likeliest repairs, from the subjects of the strongest tests."""
         subjects = list(dict.fromkeys(filter(None, (g.shape.subject for g in gains))))[:_FINALISTS]
         # A log or root beside another curve is hard to read, so it must have much left to explain.
@@ -176,7 +176,7 @@ class Search:
         best = [test.shape for test in tests[:_FINALISTS]]
         return best + [alone for shape in best for alone in self._in_place(shape)]
 
-    def _in_place(self, shape: Shape) -> list[Shape]:
+    def _in_place(self, shape: TermShape) -> list[TermShape]:
         """A log or root instead of the predictor, and not beside it."""
         is_transformation = shape.term[0].startswith(("log(", "sqrt(")) and len(shape.term) == 1
         terms = self.frame.design.terms
@@ -194,7 +194,7 @@ def flagged(model: Regression, gains: Sequence[Gain]) -> list[Gain]:
     return [gain for gain in gains if sizes_for(model).grade(gain.adjusted_p, gain.share) != "ok"]
 
 
-def criterion(model: Regression, shapes: Sequence[Shape], reference: Regression) -> float:
+def criterion(model: Regression, shapes: Sequence[TermShape], reference: Regression) -> float:
     """BIC, up to a constant. A fixed dispersion is taken from the ``reference``."""
     df = model.rank + sum(shape.searched_df for shape in shapes)
     if reference.is_binary:
@@ -214,22 +214,22 @@ def _misfit(model: Regression, gain: Gain) -> float:
     return len(model) * float(np.log(max(left, 1e-12)))
 
 
-def _keeping(chosen: list[Shape], new: Shape) -> list[Shape]:
+def _keeping(chosen: list[TermShape], new: TermShape) -> list[TermShape]:
     """A variable can be replaced only once."""
     return [shape for shape in chosen if not set(shape.replaces) & set(new.replaces)]
 
 
-def _link_shapes(model: Regression) -> list[Shape]:
+def _link_shapes(model: Regression) -> list[TermShape]:
     """A spline in the linear predictor, which a wrong link or response scale bends."""
     index = model.eta - model.offset
     knots, ends = spline_knots(index, 3)
     if len(knots) == 0 or np.ptp(index) <= 1e-9 * np.abs(index).max():
         return []
     basis = natural_spline_basis(index, knots, ends)
-    return [Shape((), (), lambda rows: basis[np.searchsorted(model.rows, rows)])]
+    return [TermShape((), (), lambda rows: basis[np.searchsorted(model.rows, rows)])]
 
 
-def _curves_of(carrier: Carrier, model: Regression) -> Iterator[Shape]:
+def _curves_of(carrier: Carrier, model: Regression) -> Iterator[TermShape]:
     rows = model.rows
     n_values = len(np.unique(carrier.values[rows]))
     yield from carrier.transformations()
@@ -240,7 +240,7 @@ def _curves_of(carrier: Carrier, model: Regression) -> Iterator[Shape]:
             yield spline
 
 
-def _breaks(carrier: Carrier, model: Regression) -> Iterator[Shape]:
+def _breaks(carrier: Carrier, model: Regression) -> Iterator[TermShape]:
     """The best jump, by running sums over every gap, and changes of slope at the deciles."""
     values = carrier.values[model.rows]
     order = np.argsort(values)

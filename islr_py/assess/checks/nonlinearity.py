@@ -9,9 +9,10 @@ import numpy as np
 from islr_py.arrays import Floats
 from islr_py.assess.checks import charts, remedies
 from islr_py.assess.checks.candidate_terms import formula_remedy
+from islr_py.assess.checks.correlated_errors import Sequencing
 from islr_py.assess.checks.curvature import (
+    CurveSearch,
     Gain,
-    Search,
     criterion,
     flagged,
     new_directions,
@@ -26,8 +27,7 @@ from islr_py.assess.checks.finding import (
     reassurance,
 )
 from islr_py.assess.checks.masked_outliers import GROSS_T, discordant_rows
-from islr_py.assess.checks.serial import Sequencing
-from islr_py.assess.checks.variance import evened, variance_pattern
+from islr_py.assess.checks.nonconstant_variance import evened, variance_pattern
 from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
 from islr_py.core.fit import Fit
 from islr_py.errors import DataError
@@ -48,7 +48,7 @@ class Straightened:
 
     finding: Finding
     model: Regression
-    search: Search
+    search: CurveSearch
 
 
 def nonlinearity(
@@ -63,7 +63,7 @@ def nonlinearity(
     """
     sample = model.take(model.searched)
     trimmed = sample.without(discordant_rows(sample).rows)
-    search = Search.of(fit.frame, trimmed, with_products=more_flexible is None)
+    search = CurveSearch.of(fit.frame, trimmed, with_products=more_flexible is None)
     gains = [] if trimmed.is_exact else search.gains(trimmed)
     if not any(gain.shape.subject for gain in gains):
         reason = "There is no curve or interaction that these rows could test."
@@ -100,7 +100,7 @@ def nonlinearity(
     return Straightened(Finding(verdict, text, remedy, chart), straight, search)
 
 
-def logged(fit: Fit, search: Search, model: Regression) -> tuple[str, Regression] | None:
+def logged(fit: Fit, search: CurveSearch, model: Regression) -> tuple[str, Regression] | None:
     """The remedy and the model of log(y), if its mean is straight and its variance even."""
     response = fit.design.terms.formula.response
     is_open = has_least_squares(fit) and not has_family(fit) and isinstance(response, ColumnName)
@@ -148,7 +148,7 @@ def _robust_p(null: Regression, curved: Regression, columns: Floats) -> float:
     return float(f_upper(statistic / len(estimates), len(estimates), curved.df))
 
 
-def _rescaling(fit: Fit, search: Search, model: Regression, to_beat: float) -> str | None:
+def _rescaling(fit: Fit, search: CurveSearch, model: Regression, to_beat: float) -> str | None:
     """A log response or another link, if that clears the tests and has the better BIC."""
     if found := logged(fit, search, model):
         remedy, transformed = found

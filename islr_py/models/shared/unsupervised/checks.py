@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from islr_py.assess.checks import remedies
-from islr_py.assess.checks.columns import scaling
 from islr_py.assess.checks.finding import Finding, not_assessed
+from islr_py.assess.checks.scaling import scaling
 from islr_py.models.shared.unsupervised.observations import Observations
 
 

@@ -12,19 +12,19 @@ import numpy as np
 
 from islr_py.arrays import Floats
 from islr_py.assess.checks import charts, remedies
-from islr_py.assess.checks.curvature import Search
-from islr_py.assess.checks.dispersion import allowing_for_overdispersion, overdispersion
+from islr_py.assess.checks.correlated_errors import Sequencing, correlated_errors
+from islr_py.assess.checks.curvature import CurveSearch
 from islr_py.assess.checks.finding import Finding, adjusted, not_assessed, reassurance
 from islr_py.assess.checks.masked_outliers import discordant_rows
-from islr_py.assess.checks.nonlinearity import logged, nonlinearity
-from islr_py.assess.checks.serial import Sequencing, correlated_errors
-from islr_py.assess.checks.unusual_rows import influence, outliers
-from islr_py.assess.checks.variance import (
+from islr_py.assess.checks.nonconstant_variance import (
     Driver,
     needed_drivers,
     variance_pattern,
     weight_factors,
 )
+from islr_py.assess.checks.nonlinearity import logged, nonlinearity
+from islr_py.assess.checks.overdispersion import allowing_for_overdispersion, overdispersion
+from islr_py.assess.checks.unusual_rows import influence, outliers
 from islr_py.assess.checks.working_regression import Regression
 from islr_py.core.fit import Fit
 from islr_py.formula.inputs import PerRow
@@ -118,7 +118,7 @@ def _variance(
     original: Regression,
     model: Regression,
     trimmed: Regression,
-    search: Search | None,
+    search: CurveSearch | None,
     sequencing: Sequencing,
 ) -> tuple[Finding, Regression]:
     """The finding, and the model with its variance evened out."""
