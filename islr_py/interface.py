@@ -39,6 +39,7 @@ from islr_py.inference.effect_plots import effect_charts, effect_panels
 from islr_py.inference.estimates import Estimates
 from islr_py.inference.likelihood import LogLikelihood
 from islr_py.inference.submodels import LikelihoodSubmodels
+from islr_py.results.code import RCall, RScript
 from islr_py.results.coefficient_text import coefficient_text
 from islr_py.results.document import Block, Description, Part, Prose, Section, Tabular
 from islr_py.results.printing import vector_text
@@ -46,9 +47,9 @@ from islr_py.results.printing import vector_text
 # fmt: off
 __all__ = [
     "Assumptions", "Call", "Classifier", "CoefficientModel", "Estimates", "Finding", "Fit",
-    "Inputs", "LikelihoodSubmodels", "LogLikelihood", "OrdinalResponse", "Response", "Topic",
-    "Training", "Views", "class_response", "declare", "known_keywords", "numeric_response",
-    "refuse_unused", "response_of", "training_frame",
+    "Inputs", "LikelihoodSubmodels", "LogLikelihood", "OrdinalResponse", "RCall", "RScript",
+    "Response", "Topic", "Training", "Views", "class_response", "declare", "known_keywords",
+    "numeric_response", "refuse_unused", "response_of", "training_frame",
 ]
 # fmt: on
 
@@ -64,6 +65,8 @@ def declare(
     responses: Collection[ResponseKind],
     assumptions: Assumptions,
     capabilities: Collection[Capability] = (),
+    r_package: str | None = None,
+    r_code: Callable[[Any], RCall | RScript] | None = None,
     views: Views | None = None,
     lessons: Callable[[Any], Any] | None = None,
     row_lessons: Callable[[Any, int, str], Any] | None = None,
@@ -79,6 +82,10 @@ def declare(
     assumptions : Assumptions
         What ``check`` should judge. A model with nothing to check would pass every check.
     capabilities : list of {"coefficients", "likelihood", "least_squares", "family"}
+    r_package : str, optional
+        The R package whose function of the same name takes the same arguments, such as "MASS".
+    r_code : function, optional
+        Gives a fit's RCall or RScript, where R's call differs. With neither, no R code is shown.
     views : Views, optional
         How it prints, plots and reports. Any view that is left out has a plain default.
     lessons, row_lessons : function, optional
@@ -94,10 +101,16 @@ def declare(
         charts = partial(_with_shared_charts, views.charts)
         summary = views.summary or _plain_summary
         views = Views(views.text or _plain_text, summary, charts, views.report or _plain_report)
-    info = ModelInfo(functions, responses, assumptions, capabilities, lessons, row_lessons)
+    if r_code is None and r_package is not None:
+        r_code = partial(_same_call, r_package)
+    info = ModelInfo(functions, responses, assumptions, capabilities, lessons, row_lessons, r_code)
     refuse_unknown_checks(info)
     fit_class.info, fit_class.views = info, views
     MODELS.update({f.__name__: Model(f, subject, info) for f, subject in functions.items()})
+
+
+def _same_call(package: str, fit: Fit) -> RCall:
+    return fit.call.r(package=package)
 
 
 def _with_shared_charts(own: Callable[[Any], ChartMakers] | None, fit: Fit) -> ChartMakers:

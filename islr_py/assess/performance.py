@@ -18,6 +18,7 @@ from islr_py.core.overlap import overlap_notes
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, IslrError
 from islr_py.formula.frame import ModelFrame
+from islr_py.results.code import Code, PythonCall
 
 SEED = 1
 CROSS_VALIDATED = "cross-validated rows"
@@ -41,7 +42,7 @@ class Performance:
     positions: Ints
     source: str
     method: str = ""
-    code: str = ""
+    code: PythonCall | None = None
     notes: tuple[str, ...] = ()
 
     @property
@@ -91,14 +92,14 @@ def fold_count(fit: Fit) -> int | str:
 def remember(fit: Fit, held: HeldOut, splits: Splits, notes: tuple[str, ...] = ()) -> None:
     """Keep the predictions of ``cv(fit, fold_count(fit), seed=SEED)``, however they were made."""
     rows, kept = _usable(held)
-    k = "" if fold_count(fit) == _FOLDS else '"loo", '
+    k = [] if fold_count(fit) == _FOLDS else ["loo"]
     _VALIDATED[fit] = partial(
         Performance,
         rows=rows,
         positions=splits.rows[kept],
         source=CROSS_VALIDATED,
         method=splits.method,
-        code=f"cv(fit, {k}seed={SEED})",
+        code=PythonCall("cv", [Code("fit"), *k], {"seed": SEED}),
         notes=notes,
     )
 
@@ -120,8 +121,11 @@ def _on_test(fit: Fit, test: Data) -> Performance:
     frame = fit.frame_for(test, with_response=True)
     rows, positions = _usable(_predicted(fit, frame))
     n_left_out = frame.n_missing + len(frame) - len(rows.observed)
-    notes = overlap_notes(fit, test, frame) + ((left_out_note(n_left_out),) if n_left_out else ())
-    return Performance(fit, frame, rows, positions, NEW, code="test_error(fit, test)", notes=notes)
+    notes = overlap_notes(fit.training, test, frame) + (
+        (left_out_note(n_left_out),) if n_left_out else ()
+    )
+    code = PythonCall("test_error", [Code("fit"), Code("test")])
+    return Performance(fit, frame, rows, positions, NEW, code=code, notes=notes)
 
 
 def _from_fitting(fit: Fit, method: str, values: Floats) -> Performance:

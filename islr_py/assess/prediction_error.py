@@ -76,7 +76,7 @@ def test_error(
         raise DataError(NOTHING_TO_ASSESS)
     if n_left_out := frame.n_missing + int((~usable).sum()):
         warn(left_out_note(n_left_out))
-    for note in overlap_notes(fit, newdata, frame):
+    for note in overlap_notes(fit.training, newdata, frame):
         warn(note)
     return float(np.average(losses[usable], weights=counts))
 

@@ -1,12 +1,13 @@
 """The fit that an assessment starts from, and the code that repeats both."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from islr_py.core.call import Code, python_call, seeded_python, seeded_r
 from islr_py.core.fit import Fit
 from islr_py.core.result import Result
 from islr_py.errors import NotApplicableError
+from islr_py.results.code import Code, PythonCall, PythonScript, RCall, RScript, Statement
 from islr_py.results.document import Description
 
 
@@ -28,20 +29,20 @@ def derived_call(
     keywords: Mapping[str, Any],
     seed: int | None = None,
     before: Sequence[str] = (),
-) -> str:
+) -> PythonScript:
     """Python that makes the fit and applies a verb to it, with the keywords that were given."""
     given = {name: value for name, value in {**keywords, "seed": seed}.items() if value is not None}
-    call = python_call(verb, [Code(name) for name in (*before, "fit")], given)
-    return f"{fit.python_code}\n{seeded_python(f'result = {call}', seed)}"
+    call = PythonCall(verb, [Code(name) for name in (*before, "fit")], given)
+    return PythonScript(fit.python_code, Statement(call, "result", seed))
 
 
-def boot_package_call(fit: Fit, code: str, seed: int | None) -> str:
+def boot_package_call(fit: Fit, call: RCall, seed: int | None) -> RScript:
     """R code for package boot; or nothing, unless it would resample the very same lm or glm."""
-    inputs = fit.inputs
+    inputs, own = fit.inputs, fit.r_fitting
     is_whole = inputs.subset is None and fit.nobs() == len(inputs.data)
-    if not is_whole or fit.procedure or fit.call.function.__name__ not in ("lm", "glm"):
-        return ""
-    return f"library(boot)\n{fit.r_libraries}{seeded_r(code, seed)}"
+    if not is_whole or fit.procedure or not own or own.call.function not in ("lm", "glm"):
+        return RScript()
+    return RScript(Statement(replace(call, packages=["boot", *own.packages]), seed=seed))
 
 
 def described(
@@ -53,6 +54,6 @@ def described(
         fit.design.terms.formula.text,
         {"Model": fit.title, "Rows used": f"{fit.nobs():,}"},
         notes=result.notes,
-        python_call=derived_call(fit, verb, keywords, seed),
+        python=derived_call(fit, verb, keywords, seed),
         seed=seed,
     )

@@ -14,7 +14,7 @@ import pandas as pd
 
 from islr_py.arguments import number
 from islr_py.arrays import Floats, Ints
-from islr_py.core.call import Call, seeded_python, seeded_r
+from islr_py.core.call import Call
 from islr_py.core.copies import copy_counts
 from islr_py.core.procedure import Procedure, after_update
 from islr_py.core.response import Response
@@ -29,9 +29,9 @@ from islr_py.errors import DataError, count, listing, quietly
 from islr_py.formula.design import Design, FactorCoding
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs
-from islr_py.formula.r_source import needs_splines
 from islr_py.formula.replay import new_frame
 from islr_py.formula.update import updated_formula
+from islr_py.results.code import PythonScript, RCall, RScript, Statement
 from islr_py.results.document import Description, Headline, Prose, Section
 
 _QUICK_CELLS = 500_000
@@ -127,29 +127,35 @@ class Fit(Result):
         return terms.text if has_dot else terms.formula.text
 
     @property
-    def r_call(self) -> str:
-        """R code that fits the same model, after any ``library()`` line that it needs."""
-        return self.call.r()
+    def r_call(self) -> RCall:
+        """The call that fits the same model in R, as a summary quotes it."""
+        return script.call if (script := self._declared_r()) else self.call.r()
 
     @property
-    def python_code(self) -> str:
+    def r_fitting(self) -> RScript:
+        """That call, after the lines that it needs. It is empty if R has no such model."""
+        script = self._declared_r()
+        return script and RScript(subset_in_r(self.inputs), script)
+
+    def _declared_r(self) -> RScript:
+        return RScript(self.info.r_code(self) if self.info and self.info.r_code else None)
+
+    @property
+    def python_code(self) -> PythonScript:
         """Python that makes this fit again, with its draws and any search, as ``fit``."""
-        own = f"{subset_in_python(self.inputs)}fit = {self.call.python}"
-        code = self.procedure.python if self.procedure else own
-        return seeded_python(code, self.seed)
+        if self.procedure:
+            return self.procedure.python.seeded(self.seed)
+        rows = subset_in_python(self.inputs) if self.training else None
+        return PythonScript(rows, Statement(self.call.python, "fit")).seeded(self.seed)
 
     @property
-    def r_code(self) -> str:
+    def r_code(self) -> RScript:
         """The same in R."""
-        code = self.procedure.r if self.procedure else subset_in_r(self.inputs) + self.r_call
-        if copy_counts(self.frame).max() > 1 and self.held_out() is not None:
-            code = f"# R lets copies of a row predict each other, so its errors are lower.\n{code}"
-        return self.r_libraries + seeded_r(code, self.seed)
-
-    @property
-    def r_libraries(self) -> str:
-        """The line that R needs for the formula's functions, if any."""
-        return "library(splines)\n" * needs_splines(self.design.terms.formula)
+        code = self.procedure.r if self.procedure else self.r_fitting
+        if code and copy_counts(self.frame).max() > 1 and self.held_out() is not None:
+            caveat = "# R lets copies of a row predict each other, so its errors are lower."
+            code = RScript(caveat, code)
+        return code.seeded(self.seed)
 
     @property
     def is_quick(self) -> bool:
@@ -199,7 +205,7 @@ class Fit(Result):
         """As ``update``, for work that has no use for the search behind the model."""
         if formula is not None:
             changes["formula"] = updated_formula(self.design.terms, formula)
-        updated: Self = self.call.again(**changes)
+        updated: Self = self.call.again(self.inputs, **changes)
         return updated
 
     def without_rows(

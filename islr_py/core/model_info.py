@@ -4,6 +4,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
+from islr_py.results.code import RCall, RScript
+
 ResponseKind = Literal["numeric", "trials", "binary", "nominal", "ordinal"]
 
 # Each is a promise that the fit derives from one of the classes in ``inference``.
@@ -47,7 +49,7 @@ class ModelInfo:
     """One answer to "what kind of model is this?".
 
     ``functions`` are those that fit it, each with a few words on what it is. An unsupervised
-    method has no ``responses``.
+    method has no ``responses``, and a model that R lacks has no ``r_code``.
     """
 
     functions: Mapping[Callable[..., Any], str]
@@ -56,6 +58,7 @@ class ModelInfo:
     capabilities: Collection[Capability] = ()
     lessons: Callable[[Any], Any] | None = None
     row_lessons: Callable[[Any, int, str], Any] | None = None
+    r_code: Callable[[Any], RCall | RScript] | None = None
 
 
 @dataclass(frozen=True)

@@ -5,27 +5,26 @@ separate tables both count from 0. A row is counted only where chance cannot exp
 """
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from islr_py.core.training import Training
 from islr_py.data.frames import Data, as_frame
 from islr_py.formula.frame import ModelFrame
-
-if TYPE_CHECKING:
-    from islr_py.core.fit import Fit
 
 _BY_CHANCE = 1e-6
 _BY_CHANCE_WITH_LABELS = 1e-3
 
 
-def overlap_notes(fit: "Fit", newdata: Data | None, frame: ModelFrame) -> tuple[str, ...]:
+def overlap_notes(
+    training: Training | None, newdata: Data | None, frame: ModelFrame
+) -> tuple[str, ...]:
     """A note if some of the rows of ``frame``, which came from ``newdata``, trained the fit."""
-    if newdata is None or not len(frame):
+    if training is None or newdata is None or not len(frame):
         return ()
-    train, test = _training_rows(fit), as_frame(newdata, "newdata").take(frame.positions)
-    response = fit.design.terms.formula.response
+    train, test = _training_rows(training), as_frame(newdata, "newdata").take(frame.positions)
+    response = frame.design.terms.formula.response
     n, is_exact = _count_shared(train, test, response.names() if response else [])
     if not n:
         return ()
@@ -38,7 +37,7 @@ def overlap_notes(fit: "Fit", newdata: Data | None, frame: ModelFrame) -> tuple[
     )
 
 
-def may_share_rows(first: "Fit", second: "Fit") -> bool:
+def may_share_rows(first: Training, second: Training) -> bool:
     """False only if two fits' rows are plainly different cases, allowing for edited columns."""
     old, new = _column_hashes(_training_rows(first), _training_rows(second))
     if old.shape[1] == 0 or _row_hashes(new).isin(_row_hashes(old)).any():
@@ -49,9 +48,9 @@ def may_share_rows(first: "Fit", second: "Fit") -> bool:
     return bool(is_unchanged.any())
 
 
-def _training_rows(fit: "Fit") -> pd.DataFrame:
-    frame = fit.frame
-    return fit.inputs.data.take(np.unique(frame.positions[frame.weights_or_ones > 0]))
+def _training_rows(training: Training) -> pd.DataFrame:
+    frame = training.frame
+    return training.inputs.data.take(np.unique(frame.positions[frame.weights_or_ones > 0]))
 
 
 def _count_shared(

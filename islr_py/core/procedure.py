@@ -2,38 +2,61 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from islr_py.arrays import Ints
-from islr_py.core.call import Code, python_call, seeded_python
+from islr_py.core.call import Call
 from islr_py.core.overlap import may_share_rows
-from islr_py.core.subset_code import subset_in_python, subset_in_r
+from islr_py.core.subset_code import subset_in_python
+from islr_py.core.training import Training
+from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.parser import parse_formula
 from islr_py.formula.update import updated_formula
-
-if TYPE_CHECKING:
-    from islr_py.core.fit import Fit
+from islr_py.results.code import Code, PythonCall, PythonScript, RScript, Statement
 
 # These follow the rows, or the columns of one model, and so cannot be replayed on a fold's choice.
 _NOT_REPLAYED = frozenset({"data", "subset", "weights", "offset", "env", "start", "foldid"})
+
+
+class Fitted(Protocol):
+    """What a search asks of a fit."""
+
+    @property
+    def call(self) -> Call: ...
+    @property
+    def inputs(self) -> Inputs: ...
+    @property
+    def frame(self) -> ModelFrame: ...
+    @property
+    def formula(self) -> str: ...
+    @property
+    def seed(self) -> int | None: ...
+    @property
+    def procedure(self) -> "Procedure | None": ...
+    @property
+    def python_code(self) -> PythonScript: ...
+    @property
+    def r_fitting(self) -> RScript: ...
+    def refit(self, rows: Ints) -> Any: ...
+    def fitted_again(self, formula: str | None = None, **changes: Any) -> Any: ...
 
 
 class Procedure(Protocol):
     """A search, such as ``step`` or ``tune``, that chose a model by looking at the response."""
 
     @property
-    def python(self) -> str:
+    def python(self) -> PythonScript:
         """Python code that repeats the search and leaves its choice in ``fit``."""
 
     @property
-    def r(self) -> str:
+    def r(self) -> RScript:
         """The same in R."""
 
     @property
-    def origin(self) -> "Fit":
+    def origin(self) -> Fitted:
         """The fit from which the search began. Its rows are those that the search saw."""
 
     @property
@@ -51,7 +74,7 @@ class Procedure(Protocol):
 
 
 def after_update(
-    before: "Fit", after: "Fit", formula: str | None, changes: Mapping[str, Any]
+    before: Fitted, after: Fitted, formula: str | None, changes: Mapping[str, Any]
 ) -> "Updated | None":
     """The search behind an updated fit: none if it is overruled, or saw none of the rows."""
     search = before.procedure
@@ -60,7 +83,7 @@ def after_update(
     origin = search.origin
     has_other_data = "data" in changes or (isinstance(search, Updated) and search.has_other_data)
     if has_other_data:
-        is_related = may_share_rows(origin, after)
+        is_related = may_share_rows(*(Training(f.inputs, f.frame) for f in (origin, after)))
     else:
         is_related = bool(np.isin(after.frame.positions, origin.frame.positions).any())
     if not is_related:
@@ -84,29 +107,30 @@ def has_dot(formula: str) -> bool:
 class Updated:
     """A search, followed by a change to the model that it chose. A refit repeats both."""
 
-    before: "Fit"
+    before: Fitted
     search: Procedure
-    after: "Fit"
+    after: Fitted
     formula: str | None
     changes: Mapping[str, Any]
     has_other_data: bool
 
     @property
-    def python(self) -> str:
+    def python(self) -> PythonScript:
         first, leading = self.before.python_code, [self.formula] if self.formula else []
         if "data" in self.changes:
-            first = f"analysed, data = data, searched_data\n{first}\ndata = analysed"
-        rows = subset_in_python(self.after.inputs) if "subset" in self.changes else ""
-        call = python_call("update", [Code("fit"), *leading], self.changes)
-        return f"{first}\n{rows}{seeded_python(f'fit = {call}', self.after.seed)}"
+            swap = Statement("data, searched_data", "analysed, data", uses=["searched_data"])
+            first = PythonScript(swap, first, Statement("analysed", "data"))
+        rows = subset_in_python(self.after.inputs) if "subset" in self.changes else None
+        call = PythonCall("update", [Code("fit"), *leading], self.changes)
+        return PythonScript(first, rows, Statement(call, "fit", self.after.seed))
 
     @property
-    def r(self) -> str:
-        rows = subset_in_r(self.after.inputs)
-        return f"# The model that a search chose, as updated.\n{rows}{self.after.r_call}"
+    def r(self) -> RScript:
+        code = self.after.r_fitting
+        return code and RScript("# The model that a search chose, as updated.", code)
 
     @property
-    def origin(self) -> "Fit":
+    def origin(self) -> Fitted:
         return self.search.origin
 
     @property
@@ -131,13 +155,13 @@ class Updated:
     def is_overruled(self, formula: str | None, changes: Mapping[str, Any]) -> bool:
         return self.search.is_overruled(formula, changes)
 
-    def _changed(self, chosen: "Fit") -> "Fit":
+    def _changed(self, chosen: Fitted) -> Any:
         changes = {k: v for k, v in self.changes.items() if k not in _NOT_REPLAYED}
         if env := {k: v for k, v in self.changes.get("env", {}).items() if np.ndim(v) == 0}:
             changes["env"] = env
         if self.formula is None and not changes:
             return chosen
-        text = updated_formula(chosen.design.terms, self.formula or ". ~ .")
+        text = updated_formula(chosen.frame.design.terms, self.formula or ". ~ .")
         contrasts = changes.get("contrasts", chosen.inputs.contrasts)
         if contrasts:
             used = {node.text.strip("`") for node in parse_formula(text).right.walk()}

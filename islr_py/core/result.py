@@ -35,7 +35,7 @@ _HOOKS = frozenset(
     is_quick is_training iterated linear_predictor mean_at n_cases nested_table
     not_applicable observed outcome predict_at predict_band predict_codes predict_mean
     predict_probabilities predict_scores problem procedure profiles_intervals python_code
-    r_call r_code r_libraries ratio_table refit response solution subject submodels test_df
+    r_call r_code r_fitting ratio_table refit response solution subject submodels test_df
     training unbounded views without_training working_residuals working_weights""".split()  # noqa: SIM905
 )
 

@@ -5,20 +5,20 @@ import textwrap
 import numpy as np
 
 from islr_py.arrays import Ints
-from islr_py.core.call import python_value
 from islr_py.formula.evaluate import Evaluator
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.rows import subset_rows
+from islr_py.results.code import Code, Statement, abridged
 
 _MOST_LISTED = 5_000
 _WIDTH = 88
 
 
-def subset_in_python(inputs: Inputs) -> str:
+def subset_in_python(inputs: Inputs) -> Statement | None:
     """A line to go before the call; nothing if the call shows the subset, or it is too long."""
     rows = _positions(inputs)
-    if rows is None or python_value(inputs.subset, "subset") != "subset":
-        return ""
+    if rows is None or not isinstance(abridged(inputs.subset, "subset"), Code):
+        return None
     n = len(inputs.data)
     if (others := _fewer_left_out(rows, n)) is not None:
         code, size = f"sorted(set(range({n})) - set({others.tolist()}))", len(others)
@@ -26,14 +26,14 @@ def subset_in_python(inputs: Inputs) -> str:
         code, size = f"range({rows[0]}, {rows[-1] + 1}, {step})", 0
     else:
         code, size = str(rows.tolist()), len(rows)
-    return _line(f"subset = {code}") if size <= _MOST_LISTED else ""
+    return _assigned(code, "=") if size <= _MOST_LISTED else None
 
 
-def subset_in_r(inputs: Inputs) -> str:
+def subset_in_r(inputs: Inputs) -> Statement | None:
     """The same in R, which counts from 1."""
     rows = _positions(inputs)
     if rows is None:
-        return ""
+        return None
     n = len(inputs.data)
     if (others := _fewer_left_out(rows, n)) is not None:
         code, size = f"setdiff(1:{n}, {_r_vector(others)})", len(others)
@@ -42,8 +42,8 @@ def subset_in_r(inputs: Inputs) -> str:
     else:
         code, size = _r_vector(rows), len(rows)
     if size > _MOST_LISTED:
-        return "# subset holds the positions of the rows used, counted from 1.\n"
-    return _line(f"subset <- {code}")
+        return Statement("# subset holds the positions of the rows used, counted from 1.")
+    return _assigned(code, "<-")
 
 
 def _positions(inputs: Inputs) -> Ints | None:
@@ -67,5 +67,7 @@ def _r_vector(rows: Ints) -> str:
     return f"c({', '.join(map(str, rows + 1))})"
 
 
-def _line(code: str) -> str:
-    return textwrap.fill(code, _WIDTH, subsequent_indent="    ") + "\n"
+def _assigned(code: str, operator: str) -> Statement:
+    before = " " * len(f"subset {operator} ")
+    wrapped = textwrap.fill(code, _WIDTH, initial_indent=before, subsequent_indent="    ")
+    return Statement(wrapped.lstrip(), "subset")

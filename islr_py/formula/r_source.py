@@ -1,6 +1,7 @@
 """A formula as R itself would show it, or would need it typed."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 
 from islr_py.formula.functions import canonical_name
@@ -25,10 +26,13 @@ _BREAK_AFTER = re.compile(r"(?<= [-+*] )|(?<=, )")
 _DEPARSE_WIDTH = 60
 
 
-def in_r(formula: Formula) -> str:
-    """The formula with numpy's and patsy's spellings turned into R's, where R has one."""
-    response = None if formula.response is None else _translated(formula.response)
-    return Formula(formula.source, response, _translated(formula.right)).text
+def in_r(formula: Formula, added: Mapping[str, tuple[str, str]] | None = None) -> str:
+    """The formula with numpy's and patsy's spellings turned into R's, where R has one.
+
+    ``added`` gives the calls that it names one more argument each: a keyword and its code.
+    """
+    response = None if formula.response is None else _translated(formula.response, {})
+    return Formula(formula.source, response, _translated(formula.right, added or {})).text
 
 
 def needs_splines(formula: Formula) -> bool:
@@ -57,19 +61,23 @@ class _Typed(Name):
         return self.name
 
 
-def _translated(node: Node) -> Node:
+def _translated(node: Node, added: Mapping[str, tuple[str, str]]) -> Node:
     match node:
         case Name(name) if name in _R_NAMES:
             return _Typed(_R_NAMES[name])
         case Group(inner):
-            return Group(_translated(inner))
+            return Group(_translated(inner, added))
         case Prefix(operator, operand):
-            return Prefix(operator, _translated(operand))
+            return Prefix(operator, _translated(operand, added))
         case Chain(first, rest):
-            return Chain(_translated(first), tuple((op, _translated(part)) for op, part in rest))
+            others = tuple((operator, _translated(part, added)) for operator, part in rest)
+            return Chain(_translated(first, added), others)
         case Call(function, arguments):
             name = function if "::" in function else canonical_name(function)
-            return _r_call(Call(name, tuple((k, _translated(value)) for k, value in arguments)))
+            written = [(keyword, _translated(value, added)) for keyword, value in arguments]
+            if more := added.get(node.text):
+                written.append((more[0], _Typed(more[1])))
+            return _r_call(Call(name, tuple(written)))
     return node
 
 

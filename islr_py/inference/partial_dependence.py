@@ -9,7 +9,6 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, whole_number
 from islr_py.arrays import Floats, Ints
-from islr_py.core.call import Code, python_call
 from islr_py.core.fit import Fit
 from islr_py.core.result import ChartMakers, Result
 from islr_py.data.vectors import Factor, Vector
@@ -25,6 +24,7 @@ from islr_py.inference.predictor_grids import (
 from islr_py.numerics.random import RandomStream
 from islr_py.progress import progress_bar
 from islr_py.results.charts import Axis, Chart, Surface
+from islr_py.results.code import Code, PythonCall, PythonScript
 from islr_py.results.document import Description, Headline, Name, Panels, Prose, Section
 from islr_py.results.readable import readable
 from islr_py.results.summary import with_notes, wrapped
@@ -131,7 +131,7 @@ class PartialDependence(Result):
             ),
         ]
         caption = Prose(f"{self._subject}, averaged over {self._rows_text}.")
-        call = python_call("partial_dependence", [Code("fit"), list(self._grids)], self._options)
+        call = PythonCall("partial_dependence", [Code("fit"), list(self._grids)], self._options)
         return Description(
             self.title,
             fitted.subject,
@@ -143,7 +143,7 @@ class PartialDependence(Result):
             findings,
             [Section("average_prediction", "Average prediction", [Panels(self.charts(), caption)])],
             self.notes,
-            f"{fitted.python_call}\n{call}",
+            PythonScript(fitted.python, call),
             seed=fitted.seed,
         )
 

@@ -17,6 +17,7 @@ from islr_py.assess.teaching.syllabus import Syllabus
 from islr_py.assess.teaching.whole_fit import whole_fit_lessons
 from islr_py.errors import count
 from islr_py.reporting.worst_rows import worst_rows
+from islr_py.results.code import PythonScript
 from islr_py.results.document import (
     Description,
     Grade,
@@ -99,7 +100,7 @@ def with_performance(description: Description, found: Performance) -> Descriptio
         findings=[*description.findings, prediction_finding(found)],
         sections=[*sections, *description.sections],
         notes=[*description.notes, *(found.notes if found.source == NEW else ())],
-        python_call="\n".join(filter(None, [description.python_call, found.code])),
+        python=PythonScript(description.python, found.code),
     )
 
 

@@ -23,7 +23,6 @@ from islr_py.reporting.assembly import (
     with_performance,
 )
 from islr_py.reporting.output import FilePath, Report, check_destination, publish
-from islr_py.reporting.reproduction import with_imports, with_seed, with_subset
 from islr_py.results.document import Description
 
 
@@ -84,7 +83,7 @@ def report(
             )
     if title is not None:
         description = replace(description, title=str(title))
-    return publish(with_imports(description), path, template=template, css=css)
+    return publish(description, path, template=template, css=css)
 
 
 def _of_fit(fit: Fit, test: Data | None, teach: bool, order: PerRow) -> Description:
@@ -100,10 +99,8 @@ def _of_result(result: Result, test: Data | None, teach: bool, order: PerRow) ->
                 f"{name}= is for a model that predicts a response, and this result "
                 f"({result.title}) is not one. Leave it out."
             )
-    description = with_seed(result.describe())
+    description = result.describe()
     if result.info is not None:
-        if (rows := getattr(result, "observations", None)) is not None:
-            description = with_subset(description, rows.inputs)
         description = with_checks(description, check(result))
     elif isinstance(result, CrossValidation):
         description = with_baseline(description, of_validation(result))

@@ -11,6 +11,7 @@ from typing import Literal
 import pandas as pd
 
 from islr_py.results.charts import Chart
+from islr_py.results.code import PythonScript, RScript
 
 
 @dataclass(frozen=True)
@@ -169,8 +170,18 @@ class Description:
     findings: Sequence[Prose] = ()
     sections: Sequence[Section] = ()
     notes: Sequence[str] = ()
-    python_call: str = ""
-    r_call: str = ""
+    python: PythonScript = field(default_factory=PythonScript)
+    r: RScript = field(default_factory=RScript)
     seed: int | None = None
     verdicts: Sequence[Verdict] = ()
     alert: Prose | None = None
+
+    @property
+    def python_call(self) -> str:
+        """The Python that repeats the analysis, complete so that it runs as shown."""
+        return self.python.seeded(self.seed).with_header()
+
+    @property
+    def r_call(self) -> str:
+        """The same in R, or nothing if R has no counterpart."""
+        return str(self.r.seeded(self.seed))

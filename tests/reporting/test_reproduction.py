@@ -15,7 +15,7 @@ ENV = {"token": "hunter2", "log": "hunter2", "weight": "hunter2", "d": 2, "k": 3
 def rerun(fit, **names):
     names = {**vars(ip), "data": AUTO, **names}
     with quietly():
-        exec(fit.python_code, names)
+        exec(str(fit.python_code), names)
     return names["fit"]
 
 
@@ -34,7 +34,9 @@ def fits():
 def test_only_the_env_entries_in_use_are_kept():
     with quietly():
         for fit in fits():
-            assert "hunter2" not in fit.python_code + fit.r_code + str(fit) + repr(fit.call)
+            assert "hunter2" not in str(fit.python_code) + str(fit.r_code) + str(fit) + repr(
+                fit.call
+            )
             assert b"hunter2" not in pickle.dumps(fit)
             np.testing.assert_allclose(rerun(fit).fitted(), fit.fitted())
             saved, rows = pickle.loads(pickle.dumps(fit)), np.arange(200)
@@ -68,7 +70,7 @@ def test_the_code_names_the_rows(subset):
 
 
 def test_r_counts_the_rows_from_one():
-    code = ip.lm("mpg ~ weight", AUTO).without_rows(positions=[3, 50]).r_code
+    code = str(ip.lm("mpg ~ weight", AUTO).without_rows(positions=[3, 50]).r_code)
     assert code.startswith("subset <- setdiff(1:392, c(4, 51))\nlm(")
 
 
@@ -95,7 +97,7 @@ def test_a_report_does_not_overwrite_data(tmp_path, monkeypatch):
 
 def test_r_gets_the_rows_in_a_form_that_its_function_takes():
     boosted = ip.gbm("mpg ~ weight", AUTO, n_trees=2, seed=1).without_rows(positions=[3])
-    assert boosted.r_code.endswith(
+    assert str(boosted.r_code).endswith(
         "gbm(formula = mpg ~ weight, data = data[subset, ], n.trees = 2)"
     )
     components = ip.prcomp("~ mpg + weight", AUTO, subset=range(50), scale=True)

@@ -72,7 +72,7 @@ def overfitting(fit: Fit, simpler: Simpler | None) -> Finding:
             f"The model {why}. Use ", Name("cv()"), " or ", Name("test_error()"), "."
         )
     name, shown = ("error rate", percent) if fit.classes else ("mean squared error", readable)
-    remedy = unseen.code or remedies.validated(fit)
+    remedy = str(unseen.code or remedies.validated(fit))
     if fit.fitted_rows != TRAINING:
         text = (
             f"The {name} is {shown(unseen.error)} {_how(unseen)}, each unseen by what predicts it."

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from islr_py.arrays import Ints
-from islr_py.core.call import python_value
 from islr_py.core.fit import Fit
 from islr_py.data.vectors import Factor
 from islr_py.formula.terms import Term
+from islr_py.results.code import python_value
 
 _BY_COLUMN = ("force_in", "force_out", "penalty_factor", "start")
 

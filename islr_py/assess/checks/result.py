@@ -13,6 +13,7 @@ from islr_py.core.model_info import Topic
 from islr_py.core.result import ChartMaker, ChartMakers, Result
 from islr_py.errors import count
 from islr_py.results.charts import Chart
+from islr_py.results.code import Code, PythonCall, PythonScript
 from islr_py.results.document import (
     Block,
     Description,
@@ -126,7 +127,7 @@ class Checks(Result):
             headlines=[*headlines[1:], headlines[0]],
             findings=[Prose(self._tally)],
             sections=[self.section()],
-            python_call="check(fit)",
+            python=PythonScript(PythonCall("check", [Code("fit")])),
             verdicts=self.verdicts(),
         )
 

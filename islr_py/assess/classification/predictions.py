@@ -1,7 +1,7 @@
 """A classifier's predictions beside the truth, as plain arrays."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -16,7 +16,6 @@ from islr_py.assess.assessed_rows import (
     chosen_predictions,
     left_out_note,
 )
-from islr_py.core.call import Code, python_call
 from islr_py.core.fit import Fit
 from islr_py.core.overlap import overlap_notes
 from islr_py.data.frames import Data
@@ -24,6 +23,7 @@ from islr_py.data.vectors import Factor, Level, level_label
 from islr_py.errors import DataError, NotApplicableError, count
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import PerRow
+from islr_py.results.code import Code, PythonCall, PythonScript
 from islr_py.results.document import Description, Headline, Prose, Section
 from islr_py.results.summary import with_notes, wrapped
 
@@ -56,7 +56,7 @@ class ClassPredictions:
     scores: Floats | None = None
     weights: Floats | None = None
     n_left_out: int = 0
-    python_call: str = ""
+    python: PythonScript = field(default_factory=PythonScript)
     overlap: tuple[str, ...] = ()
 
     @classmethod
@@ -153,7 +153,7 @@ class ClassPredictions:
         facts = {"Model": self.model, "Assessed on": self.rows_phrase}
         said = [*findings, *map(Prose, self.cautions)]
         return Description(
-            title, self.formula, facts, headlines, said, sections, notes, self.python_call
+            title, self.formula, facts, headlines, said, sections, notes, self.python
         )
 
 
@@ -208,11 +208,10 @@ def predictions_of(
         scores = shares[:, 1] if len(fit.classes) == 2 else None
         predictions = replace(predictions, predicted=codes, probabilities=shares, scores=scores)
     keywords = {"threshold": threshold, "weights": weights, **choices}
-    call = python_call(
+    call = PythonCall(
         verb,
-        [Code("fit")],
+        [Code("fit")] if newdata is None else [Code("fit"), Code("newdata")],
         {name: value for name, value in keywords.items() if value is not None},
-        None if newdata is None else "newdata",
     )
-    overlap = overlap_notes(fit, newdata, frame)
-    return replace(predictions, overlap=overlap, python_call=f"{fit.python_code}\n{call}")
+    overlap = overlap_notes(fit.training, newdata, frame)
+    return replace(predictions, overlap=overlap, python=PythonScript(fit.python_code, call))

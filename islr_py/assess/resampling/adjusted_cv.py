@@ -17,7 +17,6 @@ from islr_py.assess.resampling.runner import (
     run_replicates,
 )
 from islr_py.assess.resampling.splits import Splits, splits_by_label
-from islr_py.core.call import Code
 from islr_py.core.copies import case_numbers
 from islr_py.core.fit import Fit
 from islr_py.core.result import ChartMakers, Result
@@ -27,6 +26,7 @@ from islr_py.inference.capabilities import has_least_squares
 from islr_py.numerics.folds import checked_fold_count
 from islr_py.numerics.random import recorded_seed, stream
 from islr_py.results.charts import Axis, Chart, Guide, Points
+from islr_py.results.code import Code, PythonScript, RCall, RScript
 from islr_py.results.document import Description, Headline, Panels, Part, Prose, Section
 from islr_py.results.printing import unnamed_vector_text
 from islr_py.results.readable import readable
@@ -91,7 +91,7 @@ def cv_glm(
     given = {"cost": cost and Code("cost"), "K": K}
     seed = recorded_seed(seed) if k < n or fit.seed is not None else None
     as_glm = fit.call.r("glm") if is_least_squares(fit) else fit.r_call
-    in_r = f"cv.glm(data, {as_glm}, K = {asked})$delta"
+    in_r = RCall("cv.glm", [Code("data"), as_glm], {"K": asked}, suffix="$delta")
     return AdjustedCrossValidation(
         notes=tuple(notes),
         K=k,
@@ -100,7 +100,7 @@ def cv_glm(
         _delta=(float(raw), float(raw + apparent - refitted)),
         _fold_costs=held_out,
         _python=derived_call(fit, "cv_glm", given, seed, before=["data"]),
-        _r="" if cost else boot_package_call(fit, in_r, seed),
+        _r=RScript() if cost else boot_package_call(fit, in_r, seed),
     )
 
 
@@ -227,8 +227,8 @@ class AdjustedCrossValidation(Result):
     _formula: str
     _delta: tuple[float, float]
     _fold_costs: Floats
-    _python: str
-    _r: str
+    _python: PythonScript
+    _r: RScript
 
     @property
     def title(self) -> str:
@@ -260,8 +260,8 @@ class AdjustedCrossValidation(Result):
                 Section("how_well_it_predicts", "How well it predicts", [panels], Part.PERFORMANCE)
             ],
             notes=self.notes,
-            python_call=self._python,
-            r_call=self._r,
+            python=self._python,
+            r=self._r,
             seed=self.seed,
         )
 

@@ -22,13 +22,13 @@ from islr_py.assess.resampling.bootstrap_statistics import (
 )
 from islr_py.assess.resampling.resamples import refuse_too_many_draws, resamples
 from islr_py.assess.resampling.runner import Failure, failure_notes, replicate_seeds
-from islr_py.core.call import Code, python_call, seeded_python
 from islr_py.core.fit import Fit
 from islr_py.core.result import ChartMakers, Result
 from islr_py.data.frames import as_frame
 from islr_py.errors import DataError, count, listing, warn
 from islr_py.inference.estimates import interval_table
 from islr_py.numerics.random import RandomStream, recorded_seed, stream, using
+from islr_py.results.code import Code, PythonCall, PythonScript, RCall, RScript, Statement
 from islr_py.results.document import Description
 from islr_py.results.printing import matrix_text
 from islr_py.results.summary import with_notes
@@ -106,22 +106,22 @@ def boot(
         + (f"statistic = {function}, " if function else "")
         + f"R = {replicates})",
         _python=_python_code(fit, given, seed),
-        _r=_r_code(fit, replicates, seed) if fit and not function else "",
+        _r=_r_code(fit, replicates, seed) if fit and not function else RScript(),
     )
 
 
-def _python_code(fit: Fit | None, given: Mapping[str, Any], seed: int) -> str:
+def _python_code(fit: Fit | None, given: Mapping[str, Any], seed: int) -> PythonScript:
     if fit:
         return derived_call(fit, "boot", given, seed)
-    call = python_call("boot", [Code("data")], {**given, "seed": seed})
-    return seeded_python(f"result = {call}", seed)
+    call = PythonCall("boot", [Code("data")], {**given, "seed": seed})
+    return PythonScript(Statement(call, "result", seed))
 
 
-def _r_code(fit: Fit, replicates: int, seed: int) -> str:
+def _r_code(fit: Fit, replicates: int, seed: int) -> RScript:
     """As here, ``subset =`` leaves the bases as the whole data made them."""
-    refit = f"{fit.r_call.removesuffix(')')}, subset = .rows)"
-    code = f"boot(data, function(data, .rows) coef({refit}), R = {replicates})"
-    return boot_package_call(fit, code, seed)
+    refit = fit.r_call.with_arguments(subset=Code(".rows"))
+    statistic = Code(f"function(data, .rows) coef({refit})")
+    return boot_package_call(fit, RCall("boot", [Code("data"), statistic], {"R": replicates}), seed)
 
 
 def _statistic(data: Any, function: Callable[..., Any] | None) -> Statistic:
@@ -190,8 +190,8 @@ class Bootstrap(Result):
     _start: RandomStream
     _subject: str
     _call: str
-    _python: str
-    _r: str
+    _python: PythonScript
+    _r: RScript
 
     @property
     def title(self) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.results.charts import Axis, Chart, Guide, Histogram, Points
+from islr_py.results.code import PythonScript, RScript
 from islr_py.results.document import (
     Description,
     Headline,
@@ -49,7 +50,7 @@ def replicate_charts(replicates: pd.Series, original: float, which: str) -> list
 
 
 def bootstrap_description(
-    result: "Bootstrap", subject: str, n: int, python: str, r: str
+    result: "Bootstrap", subject: str, n: int, python: PythonScript, r: RScript
 ) -> Description:
     """Standard errors and percentile intervals, which need no further fits."""
     limits = pd.DataFrame(result.boot_ci(type="perc"))

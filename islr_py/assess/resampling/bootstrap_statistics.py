@@ -143,7 +143,7 @@ class ReweightedCoefficients(Statistic):
         drawn = _counted_rows(fit)[rows]
         n_data = len(fit.inputs.data)
         weights = np.bincount(frame.positions[drawn], frame.weights_or_ones[drawn], n_data)
-        model = fit.call.again(subset=np.unique(frame.positions), weights=weights)
+        model = fit.call.again(fit.inputs, subset=np.unique(frame.positions), weights=weights)
         values = np.full(len(self.original), np.nan)
         if model.solution.rank == fit.solution.rank:
             values[:] = model.coef()

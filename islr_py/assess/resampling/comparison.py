@@ -16,13 +16,13 @@ from islr_py.assess.resampling.bootstrap_statistics import as_values
 from islr_py.assess.resampling.fold_errors import LossChoice, chosen_loss, family_of
 from islr_py.assess.resampling.model_errors import Contest, on_folds, on_table
 from islr_py.assess.resampling.splits import DEFAULT_K, Folds, make_splits
-from islr_py.core.call import Code, python_call, seeded_python
 from islr_py.core.fit import Fit
 from islr_py.core.result import ChartMaker, ChartMakers, Result
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, IslrError, NotApplicableError, quietly
 from islr_py.inference.nesting import require_same_rows
 from islr_py.numerics.random import recorded_seed, stream
+from islr_py.results.code import Code, PythonCall, PythonScript, Statement
 from islr_py.results.document import Description
 from islr_py.results.summary import with_notes, wrapped
 from islr_py.results.tables import Table
@@ -123,12 +123,13 @@ def _require_one_family(fits: Sequence[Fit]) -> None:
         raise DataError('The deviances of different families are not comparable. Use loss="mse".')
 
 
-def _code(models: Mapping[str, Fit], given: Mapping[str, Any]) -> str:
-    lines = ["fits = {}"]
-    for name, fit in models.items():
-        lines += [fit.python_code, f"fits[{name!r}] = fit"]
-    call = f"result = {python_call('compare', [Code('fits')], given)}"
-    return "\n".join([*lines, seeded_python(call, given.get("seed"))])
+def _code(models: Mapping[str, Fit], given: Mapping[str, Any]) -> PythonScript:
+    each = (
+        PythonScript(fit.python_code, Statement("fit", f"fits[{name!r}]"))
+        for name, fit in models.items()
+    )
+    result = Statement(PythonCall("compare", [Code("fits")], given), "result", given.get("seed"))
+    return PythonScript(Statement("{}", "fits"), *each, result)
 
 
 def _criteria(models: Mapping[str, Any]) -> pd.DataFrame:
@@ -158,7 +159,7 @@ class Comparison(Result):
     seed: int | None
     _models: Mapping[str, Fit]
     contest: Contest
-    _python: str
+    _python: PythonScript
 
     @property
     def title(self) -> str:

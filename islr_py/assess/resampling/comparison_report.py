@@ -11,6 +11,7 @@ from islr_py.assess.resampling.model_errors import Contest
 from islr_py.core.fit import Fit
 from islr_py.errors import count
 from islr_py.results.charts import Axis, Chart, Guide, Intervals, Layer, Points
+from islr_py.results.code import PythonScript, RScript
 from islr_py.results.document import (
     Block,
     Description,
@@ -44,7 +45,7 @@ _HEADERS = {
 
 def short_call(fit: Fit) -> str:
     """The call, marked if a search chose it."""
-    return fit.call.python + (", chosen by a search" if fit.procedure else "")
+    return str(fit.call.python) + (", chosen by a search" if fit.procedure else "")
 
 
 def error_charts(contest: Contest) -> list[Chart]:
@@ -85,7 +86,7 @@ def _margins(table: pd.DataFrame) -> pd.Series:
     return _CLEAR_STANDARD_ERRORS * table["difference.se"]
 
 
-def description(result: "Comparison", contest: Contest, python: str) -> Description:
+def description(result: "Comparison", contest: Contest, python: PythonScript) -> Description:
     """The models, their coefficients side by side, their criteria, and their errors."""
     fits, criteria = result.fits, result.criteria
     first = next(iter(fits.values()))
@@ -109,7 +110,7 @@ def description(result: "Comparison", contest: Contest, python: str) -> Descript
         [Section("models", "The models", blocks, Part.ESTIMATES), _performance(result, contest)],
         [*result.notes, *own_notes],
         python,
-        "\n".join(fit.r_code for fit in fits.values()),
+        RScript(*(fit.r_code for fit in fits.values())),
         result.seed,
     )
 

@@ -21,6 +21,7 @@ from islr_py.core.summaries import with_missingness
 from islr_py.errors import NotApplicableError
 from islr_py.numerics.random import recorded_seed, stream
 from islr_py.results.charts import Axis, Chart, Guide, Histogram, Points
+from islr_py.results.code import PythonScript
 from islr_py.results.document import (
     Block,
     Description,
@@ -113,7 +114,7 @@ class CrossValidation(Result):
     splits: Splits
     held_out: HeldOut
     _errors: FoldErrors
-    _python: str
+    _python: PythonScript
 
     @property
     def title(self) -> str:

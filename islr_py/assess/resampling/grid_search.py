@@ -4,7 +4,7 @@ import inspect
 import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
 from typing import Any
@@ -24,13 +24,14 @@ from islr_py.assess.resampling.runner import (
     run_replicates,
 )
 from islr_py.assess.resampling.splits import Splits, consecutive_splits
-from islr_py.core.call import Call, python_value
+from islr_py.core.call import Call
 from islr_py.core.fit import Fit
 from islr_py.core.procedure import has_dot
 from islr_py.errors import DataError, count, listing
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.parser import parse_formula
 from islr_py.numerics.random import RandomStream, stream
+from islr_py.results.code import PythonScript, RScript, python_value
 
 _MOST_CANDIDATES = 100_000
 _FIXING_THE_ROWS = ("formula", "data", "subset", "weights", "offset", "contrasts", "env")
@@ -170,8 +171,8 @@ class GridSearch:
     given: Splits | None
     rule: str
     seed: int | None
-    python: str
-    r: str = ""
+    python: PythonScript
+    r: RScript = field(default_factory=RScript)
     notes: tuple[str, ...] = ()
 
     @property
@@ -179,10 +180,9 @@ class GridSearch:
         return self.base
 
     def repeat(self, inputs: Inputs) -> Fit:
-        call = replace(self.call, inputs=inputs)
-        base = call.again(**self.grid.keywords(0, inputs.env))
+        base = self.call.again(inputs, **self.grid.keywords(0, inputs.env))
         # Any folds that were given belong to the old rows.
-        return replace(self, call=call, base=base, given=None).refit(np.arange(len(base.frame)))
+        return replace(self, base=base, given=None).refit(np.arange(len(base.frame)))
 
     def is_overruled(self, formula: str | None, changes: Mapping[str, Any]) -> bool:
         in_formula, env = self.grid.in_formula, changes.get("env") or ()
@@ -200,7 +200,7 @@ class GridSearch:
 
     def fitted(self, candidate: int, rows: Ints | None = None) -> Fit:
         """One candidate, fitted to the data or to these positions among the rows used."""
-        inputs = self.call.inputs
+        inputs = self.base.inputs
         inputs = inputs if rows is None else inputs.resampled(self.base.frame.positions[rows])
         fit: Fit = self.call.again(inputs, **self.grid.keywords(candidate, inputs.env))
         return fit

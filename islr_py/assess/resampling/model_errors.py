@@ -104,7 +104,7 @@ def on_table(models: Mapping[str, Fit], loss: Loss, test: Data | None) -> Contes
     for name, fit in models.items():
         with quietly():
             frame = fit.frame_for(table, with_response=True)
-        for note in overlap_notes(fit, table, frame):
+        for note in overlap_notes(fit.training, table, frame):
             owners.setdefault(note, []).append(name)
     notes += [f"For {listing(names)}: {note}" for note, names in owners.items()]
     return Contest(loss, f"on {rows}", shared, errors, notes, is_training=table is None)

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
@@ -16,15 +15,16 @@ from islr_py.assess.resampling.grid_search import CandidateErrors, GridSearch, P
 from islr_py.assess.resampling.runner import replicate_seeds
 from islr_py.assess.resampling.splits import DEFAULT_K, Folds, Splits, given_splits
 from islr_py.assess.resampling.tuning_report import error_charts, tuning_description
-from islr_py.core.call import Call, Code, python_call
+from islr_py.core.call import Call
 from islr_py.core.fit import Fit
 from islr_py.core.result import ChartMakers, Result
-from islr_py.core.subset_code import subset_in_python, subset_in_r
+from islr_py.core.subset_code import subset_in_python
 from islr_py.core.summaries import with_missingness
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, NotApplicableError, UnknownArgumentError, listing, quietly
 from islr_py.numerics.random import RandomStream, recorded_seed, stream, using
 from islr_py.results.charts import Chart
+from islr_py.results.code import Code, PythonCall, PythonScript, RScript, Statement, function_name
 from islr_py.results.document import Description
 from islr_py.results.numbers import format_number
 from islr_py.results.printing import frame_text
@@ -85,7 +85,7 @@ def tune(
     with quietly(), using(RandomStream(own_seed)):
         base = model(formula, data, **{**fixed, **grid.keywords(0, fixed.get("env"))})
     require_fit(base, "tune")
-    inputs = base.call.inputs
+    inputs = base.inputs
     if columns := grid.in_formula & set(inputs.data.columns):
         raise DataError(f"ranges= names {listing(columns)}, which is a column of the data.")
     env = {name: value for name, value in inputs.env.items() if name not in grid.in_formula}
@@ -95,8 +95,9 @@ def tune(
         k: v for k, v in {"subset": inputs.subset, "env": env or None}.items() if v is not None
     }
     settings = {"cross": cross, "folds": folds, "loss": loss, "probabilities": probabilities}
+    code = _code(model, formula, grid, fixed, {**settings, "rule": rule, "seed": seed})
     search = GridSearch(
-        Call(model, inputs, deepcopy(options)),
+        Call.of(model, inputs, **options),
         base,
         grid,
         chosen_loss(base, loss, probabilities),
@@ -104,8 +105,7 @@ def tune(
         None if folds is None else given_splits(base, folds),
         rule,
         seed,
-        subset_in_python(inputs)
-        + _code(model, formula, grid, fixed, {**settings, "rule": rule, "seed": seed}),
+        PythonScript(subset_in_python(inputs), code),
     )
     return _finished(search, source, own_seed, n_jobs)
 
@@ -126,7 +126,7 @@ def _code(
     grid: ParameterGrid,
     fixed: Mapping[str, Any],
     settings: Mapping[str, Any],
-) -> str:
+) -> PythonScript:
     defaults = inspect.signature(tune).parameters
     changed = {
         name: value
@@ -134,9 +134,9 @@ def _code(
         if not (value is None or (np.isscalar(value) and value == defaults[name].default))
     }
     ranges = {name: Code(repr(values)) for name, values in grid.ranges.items()}
-    leading = [Code(model.__name__), formula]
-    call = python_call("tune", leading, {"ranges": ranges, **fixed, **changed}, "data")
-    return f"tuned = {call}\nfit = tuned.best_model"
+    leading = [function_name(model), formula, Code("data")]
+    call = PythonCall("tune", leading, {"ranges": ranges, **fixed, **changed})
+    return PythonScript(Statement(call, "tuned"), Statement("tuned.best_model", "fit"))
 
 
 def _finished(
@@ -149,9 +149,8 @@ def _finished(
     with quietly(), using(RandomStream(own_seed)):
         best = search.fitted(chosen)
         best = replace(best, seed=seed)
-    r_call = subset_in_r(best.inputs) + best.r_call
-    r_code = f"# With the values that tuning chose: {search.grid.label(chosen)}\n{r_call}"
-    search = replace(search, r=r_code)
+    comment = f"# With the values that tuning chose: {search.grid.label(chosen)}"
+    search = replace(search, r=best.r_fitting and RScript(comment, best.r_fitting))
     return Tuning(
         notes=tuple(scores.notes),
         best_model=best.chosen_by(search),

@@ -7,9 +7,9 @@ import pandas as pd
 
 from islr_py.arrays import Floats
 from islr_py.assess.resampling.grid_search import CandidateErrors, GridSearch, are_numbers
-from islr_py.core.call import python_value
 from islr_py.errors import count
 from islr_py.results.charts import Axis, Chart, Guide, Intervals, Layer, Line, Points
+from islr_py.results.code import python_value
 from islr_py.results.document import (
     Block,
     Description,

@@ -6,6 +6,7 @@ import pandas as pd
 from islr_py.arrays import Floats
 from islr_py.core.result import ChartMakers, Result
 from islr_py.results.charts import Axis, Chart, Guide, Layer, Line
+from islr_py.results.code import PythonCall, PythonScript
 from islr_py.results.document import Block, Description, Headline, Panels, Prose, Section, Tabular
 from islr_py.results.printing import frame_text
 from islr_py.results.readable import readable
@@ -25,7 +26,7 @@ class BiasVariance(Result):
     seed: int | None
     _subject: str
     _function: str
-    _call: str
+    _call: PythonCall
     _values: tuple[float, ...]
     _x: Floats
     _truth: Floats
@@ -100,7 +101,7 @@ class BiasVariance(Result):
             [Prose(self._finding)],
             [Section("error_against_flexibility", "Error against flexibility", blocks)],
             self.notes,
-            self._call,
+            PythonScript(self._call),
             seed=self.seed,
         )
 

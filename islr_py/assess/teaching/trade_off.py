@@ -16,7 +16,6 @@ from islr_py.arguments import known_keywords, positive, whole_number
 from islr_py.arrays import Floats
 from islr_py.assess.teaching.decomposition import BiasVariance
 from islr_py.assess.teaching.simulation import MOST_SIMULATIONS
-from islr_py.core.call import Code, python_call
 from islr_py.core.fit import Fit
 from islr_py.core.model_info import MODELS
 from islr_py.errors import DataError, did_you_mean, quietly
@@ -27,6 +26,7 @@ from islr_py.formula.rows import per_row
 from islr_py.formula.values import column_of_numbers
 from islr_py.numerics.random import recorded_seed, stream, using
 from islr_py.progress import progress_bar
+from islr_py.results.code import Code, PythonCall, function_name
 
 TrueFunction = str | Callable[[Floats], ArrayLike]
 Model = Callable[..., Any]
@@ -109,7 +109,7 @@ def bias_variance(
         seed=seed,
         _subject=f"{name}({text})",
         _function=true_function if isinstance(true_function, str) else "a Python function",
-        _call=python_call("bias_variance", [written, Code(name)], given),
+        _call=PythonCall("bias_variance", [written, function_name(model)], given),
         _values=tuple(values),
         _x=points,
         _truth=truth,

@@ -7,7 +7,6 @@ import pandas as pd
 
 from islr_py.arguments import one_of, proportion
 from islr_py.arrays import Floats
-from islr_py.core.call import given_settings, r_arguments
 from islr_py.core.result import ChartMakers
 from islr_py.core.summaries import one_row, with_missingness
 from islr_py.data.frames import Data
@@ -66,18 +65,6 @@ class BayesianFit(Ensemble):
     def is_quick(self) -> bool:
         work = self.ntree * self._chain.schedule.sweeps * (len(self.frame) + _OVERHEAD_ROWS)
         return super().is_quick and work <= _QUICK_REFIT
-
-    @property
-    def r_call(self) -> str:
-        arguments = ["x", "y" if self.classes is None else "as.integer(factor(y)) - 1"]
-        arguments += [] if self.classes is None else ['type = "pbart"']
-        arguments += [] if self.frame.weights is None else ["w = 1 / sqrt(model.weights(frame))"]
-        arguments += r_arguments(given_settings(self.call))
-        return (
-            f"library(BART)\nframe <- {self.call.r('model.frame', {})}\n"
-            "x <- model.matrix(terms(frame), frame)[, -1, drop = FALSE]\n"
-            f"y <- model.response(frame)\ngbart({', '.join(arguments)})"
-        )
 
     def __str__(self) -> str:
         schedule = self._chain.schedule

@@ -71,13 +71,14 @@ def bart(
     """
     inputs = Inputs.of(formula, data, subset, weights, env)
     lengths = {"ntree": ntree, "ndpost": ndpost, "nskip": nskip, "keepevery": keepevery}
-    return _fit_bayesian(Call.of(bart, inputs, **lengths, k=k, power=power, base=base, seed=seed))
+    call = Call.of(bart, inputs, **lengths, k=k, power=power, base=base, seed=seed)
+    return _fit_bayesian(call, inputs)
 
 
-def _fit_bayesian(call: Call) -> BayesianFit:
+def _fit_bayesian(call: Call, inputs: Inputs) -> BayesianFit:
     from scipy.special import ndtri
 
-    frame, seed = training_frame(call.inputs), call.options["seed"]
+    frame, seed = training_frame(inputs), call.options["seed"]
     features, target = features_of(frame, "bart"), target_of(frame, "bart")
     is_binary, response = target.classes is not None, frame.design.response
     if len(target.classes or ()) > 2:
@@ -109,7 +110,7 @@ def _fit_bayesian(call: Call) -> BayesianFit:
     )
     return BayesianFit(
         call=call,
-        training=Training(call.inputs, frame),
+        training=Training(inputs, frame),
         response=response_of(frame, target.classes),
         seed=recorded_seed(seed),
         notes=(*frame.notes, *target.notes, *([] if chain.split_counts.any() else [unsplit])),

@@ -1,8 +1,7 @@
 """The distance between every two rows."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
@@ -11,7 +10,7 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, matched, positive
 from islr_py.arrays import Floats, Ints
-from islr_py.core.result import ChartMakers, ChartMaker
+from islr_py.core.result import ChartMakers
 from islr_py.core.summaries import TextSummary
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count, listing, quietly
@@ -21,6 +20,7 @@ from islr_py.models.dist import report as distance_report
 from islr_py.models.shared.unsupervised import reading
 from islr_py.models.shared.unsupervised.long_printout import Listing, omitted
 from islr_py.models.shared.unsupervised.observations import Observations, observe
+from islr_py.results.code import Code, PythonCall, RCall
 from islr_py.results.document import Description
 from islr_py.results.layout import grid_text
 from islr_py.results.numbers import format_numbers
@@ -50,7 +50,6 @@ class Distances(Listing):
     _values: Floats
     _labels: pd.Index
     _power: float = 1.0
-
 
     @property
     def title(self) -> str:
@@ -122,23 +121,25 @@ class Distances(Listing):
         return distance_report.describe_distances(self)
 
     @property
-    def python_code(self) -> str:
+    def python_code(self) -> PythonCall:
         """Python code that makes these distances from ``data``."""
-        options = {} if self.method == "euclidean" else {"method": self.method}
-        code = self.observations.python("dist", **options) if self.observations else "as_dist(data)"
-        return code if self._power == 1 else f"{code} ** {self._power:g}"
+        call = PythonCall("as_dist", [Code("data")])
+        if self.observations:
+            options = {} if self.method == "euclidean" else {"method": self.method}
+            call = self.observations.python("dist", **options)
+        return call if self._power == 1 else replace(call, suffix=f" ** {self._power:g}")
 
     @property
-    def r_code(self) -> str:
+    def r_code(self) -> RCall:
         """The same in R."""
         if self.observations is None:
-            code = "as.dist(data)"
+            call = RCall("as.dist", [Code("data")])
         elif self.method == "correlation":
-            code = f"as.dist(1 - cor(t({self.observations.r_matrix})))"
+            call = RCall("as.dist", [Code(f"1 - cor(t({self.observations.r_matrix}))")])
         else:
-            option = "" if self.method == "euclidean" else f', method = "{self.method}"'
-            code = f"dist({self.observations.r_matrix}{option})"
-        return code if self._power == 1 else f"{code}^{self._power:g}"
+            options = {} if self.method == "euclidean" else {"method": self.method}
+            call = RCall("dist", [Code(self.observations.r_matrix)], options)
+        return call if self._power == 1 else replace(call, suffix=f"^{self._power:g}")
 
     def _chart_makers(self) -> ChartMakers:
         return {

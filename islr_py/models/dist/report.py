@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats, Ints
+from islr_py.models.shared.unsupervised.observations import scripts
 from islr_py.numerics.linkage import agglomerate, leaf_order
 from islr_py.numerics.random import RandomStream
 from islr_py.results.charts import Axis, Chart, Histogram, Surface
+from islr_py.results.code import Statement
 from islr_py.results.document import (
     Block,
     Description,
@@ -86,8 +88,7 @@ def describe_distances(d: "Distances") -> Description:
         [_sentence(d, closest, "closer"), _sentence(d, farthest, "farther apart")],
         [Section("distances", "The distances", blocks)],
         d.notes,
-        f"d = {d.python_code}",
-        d.r_code,
+        *scripts(observations, Statement(d.python_code, "d"), d.r_code),
     )
 
 

@@ -7,6 +7,7 @@ from islr_py.models.gam.charts import chart_makers
 from islr_py.models.gam.fit import GamFit
 from islr_py.models.gam.fitting import gam
 from islr_py.models.gam.lessons import curves_lesson
+from islr_py.models.gam.r_code import r_code
 from islr_py.models.gam.report import GamReport
 from islr_py.models.gam.summary import fit_text
 
@@ -17,6 +18,7 @@ declare(
     GamFit,
     {gam: "a generalised additive model"},
     responses=["numeric", "trials", "binary"],
+    r_code=r_code,
     assumptions=Assumptions(
         (*REGRESSION_CHECKS, "separation", "overdispersion"), stand_in=own_regression
     ),

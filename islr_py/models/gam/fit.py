@@ -1,6 +1,5 @@
 """The result of ``gam``: a generalised linear model, plus a curve for each smooth term."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Any
@@ -26,7 +25,6 @@ from islr_py.models.gam.influence import GamInfluence
 from islr_py.models.gam.nesting import comparison_table
 from islr_py.models.gam.smooth_terms import SmoothTerm, has_smooth_terms
 from islr_py.models.gam.summary import GamSummary
-from islr_py.models.glm.summary import r_call
 from islr_py.models.shared.smoother.predictors import warn_of_extrapolation
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.numerics.local_scoring import Additive
@@ -67,15 +65,6 @@ class GamFit(GeneralisedModel):
     def is_quick(self) -> bool:
         work = len(self.frame) * (len(self.smooths) + 1) + len(self.additive.backfit.gram) ** 2 / 4
         return super().is_quick and work * self.iter <= 300_000
-
-    @property
-    def r_call(self) -> str:
-        call = r_call(self, "gam")
-        for label, term in self.smooths.items():
-            if term.set_by == "REML":
-                start = rf"(?<![\w.]){re.escape(label[:-1])}(?=\))"
-                call = re.sub(start, rf"\g<0>, df = {self.df[label]:.3f}", call)
-        return f"library(gam)\n{call}"
 
     def confint(
         self,

@@ -109,5 +109,5 @@ def fit_text(fit: GeneralisedModel) -> str:
 
 
 def _call_text(fit: GeneralisedModel) -> str:
-    call = fit.call.r()
+    call = str(fit.call.r())
     return call if fit.event is None else f"{call}\nModelled: P({fit.event})"

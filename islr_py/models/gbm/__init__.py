@@ -8,6 +8,7 @@ from islr_py.assess.checks.topics import (
 from islr_py.interface import NUMBERS_OR_CLASSES, Assumptions, Views, declare
 from islr_py.models.gbm.fit import BoostedFit
 from islr_py.models.gbm.fitting import gbm
+from islr_py.models.gbm.r_code import r_code
 
 __all__ = ["gbm"]
 
@@ -20,6 +21,7 @@ declare(
     BoostedFit,
     {gbm: "boosted trees"},
     responses=NUMBERS_OR_CLASSES,
+    r_code=r_code,
     assumptions=Assumptions(["overfitting"], FLEXIBLE, simpler=_fewer_trees, is_regularised=True),
     views=Views(charts=lambda fit: fit._own_charts()),
 )

@@ -9,13 +9,11 @@ import pandas as pd
 
 from islr_py.arguments import one_of, whole_number
 from islr_py.arrays import Floats
-from islr_py.core.call import r_value
 from islr_py.core.result import ChartMakers, Which
 from islr_py.core.summaries import one_row, with_missingness
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count
 from islr_py.formula.frame import ModelFrame
-from islr_py.formula.rows import row_expression
 from islr_py.inference.partial_dependence import partial_dependence
 from islr_py.models.gbm.boosting import BoostedTrees
 from islr_py.models.shared.ensemble import Ensemble, EnsembleSummary, curve_lines
@@ -102,26 +100,11 @@ class BoostedFit(Ensemble):
         trees = fits * self.n_trees * self._trees.settings.n_scores
         return super().is_quick and trees * (len(self.frame) + _OVERHEAD_ROWS) <= _QUICK_REFIT
 
-    @property
-    def r_call(self) -> str:
-        call, classes = self.call, self.classes or ()
-        if self.distribution == "bernoulli" and self.response.class_labels != ["0", "1"]:
-            test = "" if classes[1] is True else f" == {r_value(classes[1], 'level')}"
-            call = self._call_with(f"as.numeric({self.design.response}{test})")
-        inputs, table = call.inputs, "data"
-        if inputs.subset is not None:
-            # R's gbm has no subset argument.
-            rows = row_expression(inputs.subset, inputs) if isinstance(inputs.subset, str) else None
-            table = "data[subset, ]" if rows is None else f"subset(data, {rows.text})"
-            call = replace(call, inputs=replace(inputs, subset=None))
-        code = call.r("gbm", call.given()).replace(", data = data", f", data = {table}", 1)
-        return f"library(gbm)\n{code}"
-
     def __str__(self) -> str:
         influence = self._leading_measure()
         best = f"The best cross-validation iteration was {self.best_n_trees}.\n"
         text = (
-            f"{self.r_call.splitlines()[1]}\n"
+            f"{self.r_call}\n"
             f"A gradient boosted model with {self.distribution} loss function.\n"
             f"{self.n_trees} iterations were performed.\n{best if self.best_n_trees else ''}"
             f"There were {len(influence)} predictors of which {(influence > 0).sum()} had "

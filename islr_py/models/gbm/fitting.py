@@ -104,11 +104,11 @@ def gbm(
         seed=seed,
         n_jobs=n_jobs,
     )
-    return _fit_boosted(call)
+    return _fit_boosted(call, inputs)
 
 
-def _fit_boosted(call: Call) -> BoostedFit:
-    frame, seed = training_frame(call.inputs, keeps_incomplete=True), call.options["seed"]
+def _fit_boosted(call: Call, inputs: Inputs) -> BoostedFit:
+    frame, seed = training_frame(inputs, keeps_incomplete=True), call.options["seed"]
     features, matrix = features_of(frame, "gbm"), feature_matrix(frame)
     distribution, target = _response(frame, call.options["distribution"])
     settings = _settings(call, distribution, len(target.classes or ()))
@@ -130,7 +130,7 @@ def _fit_boosted(call: Call) -> BoostedFit:
     )
     return BoostedFit(
         call=call,
-        training=Training(call.inputs, frame),
+        training=Training(inputs, frame),
         response=response_of(frame, target.classes),
         seed=recorded_seed(seed),
         notes=(*frame.notes, *target.notes, *_boosting_notes(trees, validation)),

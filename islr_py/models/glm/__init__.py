@@ -6,6 +6,7 @@ from islr_py.interface import Assumptions, Views, declare
 from islr_py.models.glm.charts import makers_for
 from islr_py.models.glm.fit import GlmFit
 from islr_py.models.glm.fitting import glm
+from islr_py.models.glm.r_code import r_code
 from islr_py.models.glm.report import GlmReport
 from islr_py.models.glm.summary import fit_text
 
@@ -16,6 +17,7 @@ declare(
     GlmFit,
     {glm: "logistic, Poisson and other generalised linear models"},
     responses=["numeric", "trials", "binary"],
+    r_code=r_code,
     assumptions=Assumptions(
         (*REGRESSION_CHECKS, "separation", "overdispersion"), stand_in=own_regression
     ),

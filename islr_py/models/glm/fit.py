@@ -11,7 +11,7 @@ from islr_py.inference.family_outcome import Outcome
 from islr_py.inference.generalised_model import GeneralisedModel
 from islr_py.inference.separation import separation_in
 from islr_py.models.glm.notes import hazard_notes
-from islr_py.models.glm.summary import GlmSummary, r_call
+from islr_py.models.glm.summary import GlmSummary
 from islr_py.numerics.families import Binomial
 from islr_py.numerics.irls import Iterated, Problem
 
@@ -53,10 +53,6 @@ class GlmFit(GeneralisedModel):
     def title(self) -> str:
         name, link = self.family.name, self.family.link.name
         return _TITLES.get((name, link), f"Generalised linear model ({name}, {link} link)")
-
-    @property
-    def r_call(self) -> str:
-        return r_call(self, "glm")
 
     def summary(self, vcov: Covariance = None) -> GlmSummary:
         """R's summary. ``vcov`` is a type such as "HC3", or a matrix from ``vcov()``."""

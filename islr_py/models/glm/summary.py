@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from islr_py.core.call import Code
 from islr_py.core.summaries import missingness_lines
 from islr_py.inference.estimates import Covariance
 from islr_py.inference.generalised_model import GeneralisedModel
@@ -70,13 +69,4 @@ def fit_text(fit: GeneralisedModel) -> str:
 
 
 def _call_lines(fit: GeneralisedModel) -> str:
-    call = fit.r_call.splitlines()[-1]
-    return f"{call}\n{fit.headed()}".rstrip()
-
-
-def r_call(fit: GeneralisedModel, function: str) -> str:
-    """The call in R, where the link goes with the family."""
-    family, given = fit.family, fit.call.given()
-    link = "" if family.link.name == family.links[0] else f'(link = "{family.link.name}")'
-    others = {name: value for name, value in given.items() if name not in ("family", "link")}
-    return fit.call.r(function, {"family": Code(family.name + link), **others})
+    return f"{fit.r_call}\n{fit.headed()}".rstrip()

@@ -5,14 +5,21 @@ from islr_py.assess.checks.topics import REGRESSION_CHECKS
 from islr_py.interface import Assumptions, declare
 from islr_py.models.glm.fit import GlmFit
 from islr_py.models.glm_nb.fit import NegativeBinomialFit, glm_nb
+from islr_py.results.code import Code, RCall
 
 __all__ = ["glm_nb"]
+
+
+def _r_code(fit: NegativeBinomialFit) -> RCall:
+    given = {k: Code(v) if k == "link" else v for k, v in fit.call.given().items()}
+    return fit.call.r("glm.nb", given, "MASS")
 
 
 declare(
     NegativeBinomialFit,
     {glm_nb: "negative binomial regression"},
     responses=["numeric"],
+    r_code=_r_code,
     assumptions=Assumptions(
         (*REGRESSION_CHECKS, "separation", "overdispersion"), stand_in=own_regression
     ),

@@ -11,7 +11,7 @@ from scipy import special
 
 from islr_py.arguments import known_keywords, matched
 from islr_py.arrays import Floats
-from islr_py.core.call import Call, Code
+from islr_py.core.call import Call
 from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError
@@ -115,11 +115,6 @@ class NegativeBinomialFit(GlmFit):
     def twologlik(self) -> float:
         """Twice the log-likelihood."""
         return 2 * self.log_lik()
-
-    @property
-    def r_call(self) -> str:
-        given = {k: Code(v) if k == "link" else v for k, v in self.call.given().items()}
-        return f"library(MASS)\n{self.call.r('glm.nb', given)}"
 
     def summary(self, vcov: Covariance = None) -> "NegativeBinomialSummary":
         """MASS's summary. ``vcov`` is a type such as "HC3", or a matrix from ``vcov()``."""

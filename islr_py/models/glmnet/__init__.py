@@ -5,6 +5,7 @@ from islr_py.assess.checks.topics import NO_ERRORS, SHRUNK_CHECKS
 from islr_py.interface import Assumptions, Views, declare
 from islr_py.models.glmnet.fit import PathFit
 from islr_py.models.glmnet.lessons import penalty_lesson
+from islr_py.models.glmnet.r_code import r_code
 from islr_py.models.glmnet.ridge_and_lasso import cv_glmnet, glmnet, lasso, ridge
 
 __all__ = ["cv_glmnet", "glmnet", "lasso", "ridge"]
@@ -19,6 +20,7 @@ declare(
         cv_glmnet: "the lasso, ridge or elastic net, with a cross-validated penalty",
     },
     responses=["numeric", "trials", "binary"],
+    r_code=r_code,
     assumptions=Assumptions(
         [*SHRUNK_CHECKS, "separation", "scaling"],
         NO_ERRORS,

@@ -113,10 +113,6 @@ class PathFit(CandidatesFit):
         most = _QUICK_CELLS * (5 if self.penalty.family == "gaussian" else 0.2)
         return super().is_quick and self.design.width * max(len(self.frame), 2_000) <= most
 
-    @property
-    def r_call(self) -> str:
-        return path_text.r_code(self)
-
     def __str__(self) -> str:
         return path_text.printed_path(self)
 

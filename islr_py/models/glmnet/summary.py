@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from islr_py.core.call import Code, given_settings, r_arguments
 from islr_py.core.summaries import with_missingness
 from islr_py.formula.design import INTERCEPT
 from islr_py.numerics.rounding import round_decimals, signif
@@ -22,25 +21,6 @@ if TYPE_CHECKING:
 _DIGITS = 4
 
 
-def r_code(fit: "PathFit") -> str:
-    """R's ``glmnet`` takes a matrix, so the formula goes through ``model.frame`` first."""
-    frame_call = fit.call.r("model.frame", {})
-    slopes = "[, -1, drop = FALSE]" * fit.design.terms.intercept
-    lines = [
-        "library(glmnet)",
-        f"frame <- {frame_call.removesuffix(')')}, drop.unused.levels = TRUE)",
-        f"x <- model.matrix(terms(frame), frame){slopes}",
-        "y <- model.response(frame)",
-    ]
-    if len(fit.frame.predictor_columns) == 1:
-        lines.append("x <- cbind(x, 0) # glmnet needs two columns, and ignores a constant one.")
-    lines += fit.r_foldid.splitlines()
-    if fit.classes is None and fit.penalty.family == "binomial":
-        # glmnet models the second column, where glm models the first.
-        lines.append("y <- if (is.matrix(y)) y[, 2:1] else cbind(1 - y, y)")
-    return "\n".join([*lines, _matrix_call(fit, "control = list(thresh = 1e-14, maxit = 1e7)")])
-
-
 def printed_path(fit: "PathFit") -> str:
     """The call, then the size, percentage of deviance explained and penalty at each step."""
     columns = {
@@ -49,7 +29,7 @@ def printed_path(fit: "PathFit") -> str:
         "Lambda": signif(fit.lambda_, _DIGITS),
     }
     table = pd.DataFrame(columns, range(1, len(fit.df) + 1))
-    return f"\nCall:  {_matrix_call(fit)} \n\n{AnovaTable.of(table)}\n"
+    return f"\nCall:  {fit.r_call.without('control')} \n\n{AnovaTable.of(table)}\n"
 
 
 def printed_choice(fit: "ValidatedPathFit") -> str:
@@ -63,7 +43,7 @@ def printed_choice(fit: "ValidatedPathFit") -> str:
         "Nonzero": fit.nzero[at],
     }
     table = AnovaTable.of(pd.DataFrame(columns, list(fit.curve.positions)), digits=_DIGITS)
-    return f"\nCall:  {_matrix_call(fit)} \n\nMeasure: {fit.name} \n\n{table}\n"
+    return f"\nCall:  {fit.r_call.without('control')} \n\nMeasure: {fit.name} \n\n{table}\n"
 
 
 def estimates_used(fit: "PathFit") -> pd.Series:
@@ -91,22 +71,3 @@ class PathSummary(Printed):
         estimates = vector_text(self.coefficients, _DIGITS, gap=2)
         text = f"{fit}\n{wrapped(lead, hanging='')}\n{estimates}"
         return with_notes(with_missingness(text, fit.frame), fit.notes)
-
-
-def _matrix_call(fit: "PathFit", *more: str) -> str:
-    frame, penalty = fit.frame, fit.penalty
-    given = given_settings(fit.call)
-    if penalty.alpha != 1:
-        given = {"alpha": penalty.alpha, **given}
-    # Factors are relative, so that of a lone column changes nothing.
-    if given.pop("penalty_factor", None) is not None and len(frame.predictor_columns) > 1:
-        given["penalty_factor"] = penalty.factors(frame)
-    if "foldid" in given:
-        given["foldid"] = Code("foldid")
-    if not fit.design.terms.intercept:
-        given["intercept"] = False
-    for name in ("weights", "offset"):
-        if getattr(frame, name) is not None:
-            given[name] = Code(f"model.{name}(frame)")
-    function = "glmnet" if fit.foldid is None else "cv.glmnet"
-    return f"{function}({', '.join(['x = x', 'y = y', *r_arguments(given), *more])})"

@@ -22,6 +22,7 @@ from islr_py.models.shared.unsupervised.observations import Observations
 from islr_py.models.shared.unsupervised.reading import formula_first
 from islr_py.numerics import linkage
 from islr_py.results.charts import Chart
+from islr_py.results.code import PythonCall, RCall
 from islr_py.results.document import Description
 from islr_py.results.printing import frame_text
 from islr_py.results.tables import Table
@@ -36,8 +37,8 @@ class Hierarchy(Result):
     method: str
     dist_method: str | None
     observations: Observations | None
-    python_call: str
-    r_call: str
+    python_call: PythonCall
+    r_call: RCall
     _labels: pd.Index
     _children: Ints
     _heights: Floats
@@ -205,13 +206,13 @@ def hclust(
         )
     children, heights = linkage.agglomerate(d.values, d.size, method)
     is_default = method == "complete"
-    in_python, in_r = ("", "") if is_default else (f', "{method}"', f', method = "{method}"')
+    given = {} if is_default else {"method": method}
     return Hierarchy(
         method=method,
         dist_method=d.method,
         observations=d.observations,
-        python_call=f"hclust({d.python_code}{in_python})",
-        r_call=f"hclust(d = {d.r_code}{in_r})",
+        python_call=PythonCall("hclust", [d.python_code, *given.values()]),
+        r_call=RCall("hclust", [], {"d": d.r_code, **given}),
         _labels=d.labels,
         _children=children,
         _heights=heights,

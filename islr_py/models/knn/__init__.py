@@ -8,6 +8,7 @@ from islr_py.assess.checks.topics import (
 from islr_py.interface import NUMBERS_OR_CLASSES, Assumptions, Views, declare
 from islr_py.models.knn.fit import KnnFit, knn
 from islr_py.models.knn.lessons import neighbourhoods_lesson
+from islr_py.models.knn.r_code import r_code
 from islr_py.models.knn.report import describe
 from islr_py.models.knn.summary import fit_text, summarise
 from islr_py.models.shared.classifier_charts import prediction_makers
@@ -23,6 +24,7 @@ declare(
     KnnFit,
     {knn: "K-nearest neighbours"},
     responses=NUMBERS_OR_CLASSES,
+    r_code=r_code,
     assumptions=Assumptions(["overfitting", "scaling"], FLEXIBLE, simpler=_more_neighbours),
     views=Views(fit_text, summarise, prediction_makers, describe),
     lessons=neighbourhoods_lesson,

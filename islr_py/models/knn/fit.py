@@ -162,19 +162,6 @@ class KnnFit(Classifier):
     def is_quick(self) -> bool:
         return super().is_quick and len(self.frame) <= _QUICK_ROWS
 
-    @property
-    def r_call(self) -> str:
-        columns = "[, -1, drop = FALSE]" if self.design.terms.intercept else ""
-        x = f"model.matrix(terms(frame), frame){columns}"
-        setup = (
-            f"frame <- {self.call.r('model.frame', {})}\n"
-            f"x <- {f'scale({x})' if self._metric.scaled else x}\ny <- model.response(frame)"
-        )
-        if self.classes:
-            return f"library(class)\n{setup}\nknn(x, x, y, k = {self.k})"
-        nearest = f"d <= sort(d)[{self.k}] * (1 + {_ROUNDING:g})"
-        return f"{setup}\napply(as.matrix(dist(x))^2, 1, function(d) mean(y[{nearest}]))"
-
     def tidy(self) -> pd.DataFrame:
         """Each column's SD, and its share of the mean squared distance between rows."""
         terms, metric = self.frame.predictor_columns, self._metric

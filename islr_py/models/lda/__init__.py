@@ -7,6 +7,7 @@ from islr_py.models.lda.fit import LdaFit, lda
 from islr_py.models.lda.report import chart_makers, describe
 from islr_py.models.lda.summary import fit_text
 from islr_py.models.shared.bayes_lessons import posterior_lesson, prior_lesson
+from islr_py.models.shared.discriminant.fit import r_code
 
 __all__ = ["lda"]
 
@@ -15,6 +16,7 @@ declare(
     LdaFit,
     {lda: "linear discriminant analysis"},
     responses=CLASSES,
+    r_code=r_code,
     assumptions=Assumptions(
         ["collinearity", "equal_covariance"],
         NO_RESIDUALS,

@@ -15,6 +15,7 @@ declare(
     LinearFit,
     {lm: "linear regression"},
     responses=["numeric"],
+    r_package="stats",
     assumptions=Assumptions(REGRESSION_CHECKS, stand_in=own_regression),
     capabilities=["coefficients", "likelihood", "least_squares"],
     views=Views(fit_text, charts=chart_makers, report=describe),

@@ -5,6 +5,7 @@ from islr_py.assess.checks.topics import ONE_SURFACE, REGRESSION_CHECKS
 from islr_py.interface import Assumptions, Views, declare
 from islr_py.models.loess.fit import LoessFit, loess
 from islr_py.models.shared.smoother.lessons import trace_lesson
+from islr_py.results.code import RCall
 
 __all__ = ["loess"]
 
@@ -16,10 +17,17 @@ def _narrower_span(fit: LoessFit) -> str:
     return remedies.updated(None, span=float(f"{max(min(span, 1) / 2.5, narrowest):.2g}"))
 
 
+def _r_code(fit: LoessFit) -> RCall:
+    given = {name: value for name, value in fit.call.given().items() if name != "surface"}
+    exact = {} if fit._surface.grid else {"surface": "direct", "statistics": "exact"}
+    return fit.call.r("loess", given | exact)
+
+
 declare(
     LoessFit,
     {loess: "local regression"},
     responses=["numeric"],
+    r_code=_r_code,
     assumptions=Assumptions(REGRESSION_CHECKS[:-1], ONE_SURFACE, more_flexible=_narrower_span),
     views=Views(charts=lambda fit: fit._own_charts()),
     lessons=trace_lesson,

@@ -220,12 +220,6 @@ class LoessFit(SmootherFit):
     def is_quick(self) -> bool:
         return super().is_quick and len(self._surface.sites) <= 1_500
 
-    @property
-    def r_call(self) -> str:
-        given = {name: value for name, value in self.call.given().items() if name != "surface"}
-        exact = {} if self._surface.grid else {"surface": "direct", "statistics": "exact"}
-        return self.call.r("loess", given | exact)
-
     def __str__(self) -> str:
         scale = "Scale Estimate" if self._is_robust else "Standard Error"
         return (

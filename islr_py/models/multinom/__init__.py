@@ -13,6 +13,7 @@ declare(
     MultinomFit,
     {multinom: "multinomial logistic regression"},
     responses=CLASSES,
+    r_package="nnet",
     assumptions=Assumptions(["collinearity", "separation"], NO_RESIDUALS),
     capabilities=["coefficients", "likelihood"],
     views=Views(fit_text, charts=chart_makers, report=describe),

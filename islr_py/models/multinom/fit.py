@@ -130,10 +130,6 @@ class MultinomFit(Classifier, CoefficientModel):
         return list(self.classes or ())
 
     @property
-    def r_call(self) -> str:
-        return f"library(nnet)\n{self.call.r()}"
-
-    @property
     def is_quick(self) -> bool:
         return super().is_quick and len(self.frame) * self.edf**2 <= _QUICK_OPERATIONS
 

@@ -128,13 +128,6 @@ class NaiveBayesFit(Classifier):
         """For each predictor, a row for each class: its mean and SD, or its levels' proportions."""
         return {c.name: c.table(self._class_index) for c in self._conditionals}
 
-    @property
-    def r_call(self) -> str:
-        floor = self.floor
-        is_usual = not {"threshold", "eps"} & self.call.given().keys()
-        hint = f"\n# To predict, pass threshold = {floor.threshold:g}, eps = {floor.eps:g}"
-        return f"library(e1071)\n{self._r_text}{'' if is_usual else hint}"
-
     def tidy(self) -> pd.DataFrame:
         """A row for each mean, SD and proportion in each class."""
         rows = [
@@ -159,8 +152,3 @@ class NaiveBayesFit(Classifier):
     @property
     def _class_index(self) -> pd.Index:
         return pd.Index(list(self.classes or ()), name="Y")
-
-    @property
-    def _r_text(self) -> str:
-        arguments = {name: value for name, value in self.call.given().items() if name == "laplace"}
-        return self.call.r("naiveBayes", arguments)

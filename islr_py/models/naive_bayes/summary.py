@@ -16,7 +16,7 @@ def fit_text(fit: NaiveBayesFit) -> str:
         for c in fit._conditionals
     )
     text = (
-        f"\nNaive Bayes Classifier for Discrete Predictors\n\nCall:\n{fit._r_text}\n\n"
+        f"\nNaive Bayes Classifier for Discrete Predictors\n\nCall:\n{fit.r_call}\n\n"
         f"A-priori probabilities:\nY\n{vector_text(fit.prior)}\n\n"
         f"Conditional probabilities:\n{tables}\n"
     )

@@ -9,7 +9,6 @@ import pandas as pd
 
 from islr_py.arguments import flag, one_of, whole_number
 from islr_py.arrays import Floats
-from islr_py.core.call import Code, given_settings
 from islr_py.core.result import ChartMakers
 from islr_py.core.summaries import one_row
 from islr_py.data.frames import Data
@@ -87,15 +86,6 @@ class ComponentFit(CandidatesFit):
     def is_quick(self) -> bool:
         fits = 1 if self._folds is None else int(self._folds.max()) + 2
         return super().is_quick and fits * (self.frame.matrix.size + 20_000) <= 2_000_000
-
-    @property
-    def r_call(self) -> str:
-        arguments = given_settings(self.call)
-        if self._folds is not None:
-            arguments["validation"] = self.call.options["validation"]
-        if arguments.pop("foldid", None) is not None:
-            arguments["segments"] = Code("split(seq_along(foldid), foldid)")
-        return f"library(pls)\n{self.r_foldid}{self.call.r(None, arguments)}"
 
     def __str__(self) -> str:
         return component_text.printed(self)

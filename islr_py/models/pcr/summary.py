@@ -17,7 +17,7 @@ def printed(fit: "ComponentFit") -> str:
     """The method, any validation, and the call."""
     algorithm = "singular value decomposition" if fit.method == "svdpc" else "kernel"
     lines = [f"{fit.title}, fitted with the {algorithm} algorithm.", *_validation_lines(fit)]
-    text = "\n".join([*lines, "Call:", fit.r_call.splitlines()[-1]])
+    text = "\n".join([*lines, "Call:", str(fit.r_call)])
     return with_missingness(text, fit.frame)
 
 

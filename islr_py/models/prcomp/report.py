@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from islr_py.core.call import r_value
 from islr_py.errors import count
+from islr_py.models.shared.unsupervised.observations import scripts
 from islr_py.numerics.ranking import largest
+from islr_py.results.code import Code, PythonScript, RCall, RScript, Statement
 from islr_py.results.document import (
     Block,
     Description,
@@ -125,17 +126,12 @@ def _scores(fit: "PrincipalComponents") -> Section:
     return Section("scores", "Scores", blocks)
 
 
-def _calls(fit: "PrincipalComponents") -> tuple[str, str]:
+def _calls(fit: "PrincipalComponents") -> tuple[PythonScript, RScript]:
     observations = fit.observations
     options: dict[str, bool | int] = {} if observations.center is not None else {"center": False}
     if fit.rank < len(fit.sdev):
         options["rank"] = fit.rank
     in_r = {**options, **({} if observations.scale is None else {"scale": True})}
-    written = "".join(
-        f", {name if name == 'center' else name + '.'} = {r_value(value, name)}"
-        for name, value in in_r.items()
-    )
-    return (
-        f"fit = {observations.python('prcomp', **options)}",
-        f"prcomp({observations.r_values}{written})",
-    )
+    dotted = {name if name == "center" else f"{name}.": value for name, value in in_r.items()}
+    python = Statement(observations.python("prcomp", **options), "fit")
+    return scripts(observations, python, RCall("prcomp", [Code(observations.r_values)], dotted))

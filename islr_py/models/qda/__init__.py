@@ -6,6 +6,7 @@ from islr_py.models.qda.fit import QdaFit, qda
 from islr_py.models.qda.report import describe
 from islr_py.models.shared.bayes_lessons import posterior_lesson, prior_lesson
 from islr_py.models.shared.classifier_charts import prediction_makers
+from islr_py.models.shared.discriminant.fit import r_code
 from islr_py.models.shared.discriminant.printing import groups_text
 
 __all__ = ["qda"]
@@ -15,6 +16,7 @@ declare(
     QdaFit,
     {qda: "quadratic discriminant analysis"},
     responses=CLASSES,
+    r_code=r_code,
     assumptions=Assumptions(["collinearity"], NO_RESIDUALS),
     views=Views(groups_text, charts=prediction_makers, report=describe),
     lessons=prior_lesson,

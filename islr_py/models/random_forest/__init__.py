@@ -4,6 +4,7 @@ from islr_py.assess.checks.topics import FLEXIBLE
 from islr_py.interface import NUMBERS_OR_CLASSES, Assumptions, Views, declare
 from islr_py.models.random_forest.bagging_and_forests import bagging, random_forest
 from islr_py.models.random_forest.fit import ForestFit
+from islr_py.models.random_forest.r_code import r_code
 
 __all__ = ["bagging", "random_forest"]
 
@@ -12,6 +13,7 @@ declare(
     ForestFit,
     {bagging: "bagged trees", random_forest: "a random forest"},
     responses=NUMBERS_OR_CLASSES,
+    r_code=r_code,
     assumptions=Assumptions(["overfitting"], FLEXIBLE, is_regularised=True),
     views=Views(charts=lambda fit: fit._own_charts()),
 )

@@ -78,7 +78,7 @@ def random_forest(
     inputs = Inputs.of(formula, data, subset, weights, env)
     settings = {"ntree": ntree, "mtry": mtry, "nodesize": nodesize, "maxnodes": maxnodes}
     running = {"importance": importance, "seed": seed, "n_jobs": n_jobs}
-    return _fit_forest(Call.of(random_forest, inputs, **settings, **running))
+    return _fit_forest(Call.of(random_forest, inputs, **settings, **running), inputs)
 
 
 @known_keywords
@@ -109,15 +109,15 @@ def bagging(
     inputs = Inputs.of(formula, data, subset, weights, env)
     settings = {"ntree": ntree, "nodesize": nodesize, "maxnodes": maxnodes}
     running = {"importance": importance, "seed": seed, "n_jobs": n_jobs}
-    return _fit_forest(Call.of(bagging, inputs, **settings, **running))
+    return _fit_forest(Call.of(bagging, inputs, **settings, **running), inputs)
 
 
-def _fit_forest(call: Call) -> ForestFit:
+def _fit_forest(call: Call, inputs: Inputs) -> ForestFit:
     model, options = call.function.__name__, call.options
     ntree = whole_number("ntree", options["ntree"], 1, MOST_TREES)
     n_jobs, seed = checked_jobs(options["n_jobs"]), options["seed"]
     permutes_now = flag("importance", options["importance"])
-    frame = training_frame(call.inputs)
+    frame = training_frame(inputs)
     refuse_unused(frame, model)
     features, target = features_of(frame, model), target_of(frame, model)
     matrix, n_classes = feature_matrix(frame), len(target.classes or ())
@@ -142,7 +142,7 @@ def _fit_forest(call: Call) -> ForestFit:
     forest = grow_forest(grower, stream(seed).seeds(ntree), n_jobs)
     fit = ForestFit(
         call=call,
-        training=Training(call.inputs, frame),
+        training=Training(inputs, frame),
         response=response_of(frame, target.classes),
         seed=recorded_seed(seed),
         notes=(

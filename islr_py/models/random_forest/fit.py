@@ -1,6 +1,5 @@
 """A fitted forest: its predictions, importance, printed text and report."""
 
-from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -9,11 +8,10 @@ import pandas as pd
 
 from islr_py.arguments import flag, one_of
 from islr_py.arrays import Floats
-from islr_py.core.call import Code
 from islr_py.core.result import ChartMakers
 from islr_py.core.summaries import one_row, with_missingness
 from islr_py.data.frames import Data
-from islr_py.data.vectors import Factor, number_literal
+from islr_py.data.vectors import number_literal
 from islr_py.formula.frame import ModelFrame
 from islr_py.models.random_forest.out_of_bag import Forest
 from islr_py.models.shared.ensemble import Ensemble, EnsembleSummary, curve_lines
@@ -99,26 +97,9 @@ class ForestFit(Ensemble):
     def is_quick(self) -> bool:
         return super().is_quick and self._work <= _QUICK_REFIT
 
-    @property
-    def r_call(self) -> str:
-        options = self.call.given()
-        arguments = {name: options[name] for name in options if name not in ("seed", "n_jobs")}
-        if "mtry" not in self.call.options:
-            arguments["mtry"] = self.mtry
-        if self.frame.n_missing:
-            arguments["na_action"] = Code("na.omit")
-        call, response = self.call, self.frame.response
-        if self.classes is not None and (not isinstance(response, Factor) or response.is_text):
-            call = self._call_with(f"factor({self.design.response})")
-        if call.inputs.weights is not None:
-            # R's randomForest wants the weights of the rows used, and does not look in the data.
-            arguments["weights"] = Code(f"model.weights({call.r('model.frame', {})})")
-            call = replace(call, inputs=replace(call.inputs, weights=None))
-        return f"library(randomForest)\n{call.r('randomForest', arguments)}"
-
     def __str__(self) -> str:
         lines = [
-            f"\nCall:\n {self.r_call.splitlines()[1]} ",
+            f"\nCall:\n {self.r_call} ",
             f"               Type of random forest: {self.type}",
             f"                     Number of trees: {self.ntree}",
             f"No. of variables tried at each split: {self.mtry}\n",

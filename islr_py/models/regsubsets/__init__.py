@@ -6,6 +6,7 @@ from islr_py.interface import Assumptions, Views, declare
 from islr_py.models.regsubsets.fit import SubsetFit
 from islr_py.models.regsubsets.fitting import regsubsets
 from islr_py.models.regsubsets.lessons import subset_lesson
+from islr_py.models.regsubsets.r_code import r_code
 
 __all__ = ["regsubsets"]
 
@@ -14,6 +15,7 @@ declare(
     SubsetFit,
     {regsubsets: "best subset and stepwise selection"},
     responses=["numeric"],
+    r_code=r_code,
     assumptions=Assumptions(
         REGRESSION_CHECKS,
         stand_in=unshrunk_regression,

@@ -9,7 +9,6 @@ import pandas as pd
 
 from islr_py.arguments import whole_number
 from islr_py.arrays import Floats, Ints
-from islr_py.core.call import Code
 from islr_py.core.result import ChartMakers
 from islr_py.data.frames import Data
 from islr_py.formula.frame import ModelFrame
@@ -71,27 +70,6 @@ class SubsetFit(CandidatesFit):
     def is_quick(self) -> bool:
         is_small = self.search.method != "exhaustive" or len(self.search.free) <= _QUICK_COLUMNS
         return super().is_quick and is_small and self._folds is None and len(self.sizes) <= 100
-
-    @property
-    def r_call(self) -> str:
-        search, names = self.search, self.design.columns
-        first = int(search.intercept)
-        if len(names) - first == 1:
-            return f"# leaps needs two columns to choose from.\n{self.call.r('lm', {})}"
-        outside = sorted(set(range(first, len(names))) - {*search.forced, *search.free})
-        arguments: dict[str, Any] = {"nvmax": int(self.sizes[-1]), "method": search.method}
-        optional = {
-            "nbest": search.nbest > 1 and search.nbest,
-            "force_in": [names[j] for j in search.forced],
-            "force_out": [names[j] for j in outside],
-            "really_big": len(names) > _MOST_LISTED,
-            "intercept": not search.intercept and Code("FALSE"),
-        }
-        arguments |= {name: value for name, value in optional.items() if value}
-        call = self.call.r("regsubsets", arguments).replace("formula = ", "", 1)
-        # leaps does not look for weights among the data's columns.
-        is_weighted = isinstance(self.inputs.weights, str)
-        return f"library(leaps)\n{f'with(data, {call})' if is_weighted else call}"
 
     def __str__(self) -> str:
         return heading(self, _MOST_LISTED)

@@ -25,7 +25,7 @@ def heading(fit: "SubsetFit", most_listed: int | None = None) -> str:
     method = "'sequential replacement'" if search.method == "seqrep" else search.method
     lines = [
         "Subset selection object",
-        f"Call: {fit.r_call.splitlines()[-1]}",
+        f"Call: {fit.r_call}",
         f"{len(names)} Variables {' (and intercept)' if search.intercept else ''}",
         *([matrix_text(forced)] if len(names) <= (most_listed or len(names)) else []),
         f"{search.nbest} subsets of each size up to {fit.sizes[-1]}",

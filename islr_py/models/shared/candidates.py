@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats, Ints
-from islr_py.core.call import Code
 from islr_py.core.fit import Fit
 from islr_py.errors import quietly
 from islr_py.formula.design import INTERCEPT
@@ -15,6 +14,7 @@ from islr_py.formula.inputs import Inputs
 from islr_py.formula.syntax import quote_name
 from islr_py.inference.effect_plots import chosen_effect_panels
 from islr_py.inference.predictor_grids import predictors_behind
+from islr_py.results.code import Code
 from islr_py.results.document import Block, Equation, Name, Panels, Part, Prose, Section, Tabular
 
 _MOST_TABULATED = 40
@@ -41,9 +41,9 @@ class CandidatesFit(Fit):
         """A line of R that defines ``foldid``, or says what it holds, if folds were given."""
         given = self.call.options.get("foldid")
         if not isinstance(given, str):
-            return "" if given is None else "# foldid holds the values of fit.foldid.\n"
+            return "" if given is None else "# foldid holds the values of fit.foldid."
         frame = self.call.r("model.frame", {"foldid": Code(quote_name(given))})
-        return f'foldid <- as.integer(factor({frame}[["(foldid)"]]))\n'
+        return f'foldid <- as.integer(factor({frame}[["(foldid)"]]))'
 
     def fitted_again(self, formula: str | None = None, **changes: Any) -> Self:
         """Fit again with a changed formula or other arguments. Rows keep any folds given."""

@@ -66,7 +66,7 @@ class Ensemble(Classifier):
     def _call_with(self, response: str) -> Call:
         """The call with its response written as R needs it."""
         formula = f"{response} ~ {self.design.terms.formula.right.text}"
-        return replace(self.call, inputs=replace(self.inputs, formula=formula))
+        return replace(self.call, formula=formula)
 
     def _importance_charts(self) -> list[Chart]:
         ranking = self._ranking().iloc[:_MOST_BARS]

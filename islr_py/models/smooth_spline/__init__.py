@@ -7,6 +7,7 @@ from islr_py.assess.checks.topics import ONE_SURFACE, REGRESSION_CHECKS
 from islr_py.interface import Assumptions, Views, declare
 from islr_py.models.shared.smoother.lessons import trace_lesson
 from islr_py.models.smooth_spline.fit import SplineFit, smooth_spline
+from islr_py.models.smooth_spline.r_code import r_code
 
 __all__ = ["smooth_spline"]
 
@@ -21,6 +22,7 @@ declare(
     SplineFit,
     {smooth_spline: "a smoothing spline"},
     responses=["numeric"],
+    r_code=r_code,
     assumptions=Assumptions(REGRESSION_CHECKS[:-1], ONE_SURFACE, more_flexible=_more_df),
     views=Views(charts=lambda fit: fit._own_charts()),
     lessons=trace_lesson,

@@ -8,7 +8,7 @@ import pandas as pd
 
 from islr_py.arguments import flag, known_keywords, number, positive, whole_number
 from islr_py.arrays import Floats, ratio
-from islr_py.core.call import Call, Code, given_settings, r_arguments
+from islr_py.core.call import Call
 from islr_py.core.copies import copy_counts
 from islr_py.core.response import response_of
 from islr_py.core.response_checks import numeric_response, refuse_unused
@@ -19,7 +19,6 @@ from islr_py.data.frames import Data
 from islr_py.errors import DataError, count, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, Inputs, PerRow
-from islr_py.formula.syntax import quote_name
 from islr_py.formula.training import training_frame
 from islr_py.models.shared.smoother.fit import SmootherFit, SmootherSummary
 from islr_py.models.shared.smoother.predictors import (
@@ -164,12 +163,6 @@ def _penalty(
     return problem.best_penalty(problem.leave_one_out if cv else problem.gcv)
 
 
-def _r_expression(inputs: Inputs, value: PerRow, name: str) -> str:
-    if not isinstance(value, str):
-        return name
-    return quote_name(value) if value in inputs.data.columns else value
-
-
 class SplineFit(SmootherFit):
     """The result of ``smooth_spline``."""
 
@@ -209,22 +202,6 @@ class SplineFit(SmootherFit):
             return self._problem.gcv(self.lambda_)
         errors = ratio(self.residuals().to_numpy(), 1 - copy_counts(self.frame) * self._leverage())
         return float(np.average(errors**2, weights=self.frame.weights))
-
-    @property
-    def r_call(self) -> str:
-        inputs, table = self.inputs, "data"
-        vectors = {"x": next(iter(self.design.terms.variables)), "y": self.design.response}
-        if inputs.weights is not None:
-            vectors["w"] = _r_expression(inputs, inputs.weights, "weights")
-        if isinstance(inputs.subset, str):
-            table = f"subset(data, {_r_expression(inputs, inputs.subset, 'subset')})"
-        elif inputs.subset is not None:
-            table = "data[subset, ]"
-        if self.frame.n_missing:
-            table = f"subset({table}, complete.cases({', '.join(vectors.values())}))"
-        columns = {name: Code(text) for name, text in vectors.items()}
-        written = ", ".join(r_arguments(columns | given_settings(self.call)))
-        return f"with({table}, smooth.spline({written}))"
 
     def __str__(self) -> str:
         spar, penalty = format_number(self.spar), format_number(self.lambda_)

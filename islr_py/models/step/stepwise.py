@@ -9,10 +9,8 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, matched, number, whole_number
 from islr_py.arrays import Ints
-from islr_py.core.call import Code, python_call, r_arguments
-from islr_py.core.fit import Fit
-from islr_py.core.procedure import has_dot
-from islr_py.core.subset_code import subset_in_r
+from islr_py.core.call import Call
+from islr_py.core.procedure import Fitted, has_dot
 from islr_py.core.summaries import missingness_text
 from islr_py.core.training import Training
 from islr_py.errors import DataError, NotApplicableError, count, quietly
@@ -27,6 +25,7 @@ from islr_py.models.glm.fit import GlmFit
 from islr_py.models.lm.fit import LinearFit
 from islr_py.models.step.scope import Bounds, StepScope
 from islr_py.numerics.rounding import round_decimals
+from islr_py.results.code import Code, PythonCall, PythonScript, RCall, RScript, Statement
 from islr_py.results.numbers import format_number
 from islr_py.results.tables import AnovaTable, Table
 
@@ -142,28 +141,25 @@ class Stepwise:
     path: pd.DataFrame | None = None
 
     @property
-    def python(self) -> str:
+    def python(self) -> PythonScript:
         """Python code that repeats the search and leaves its choice in ``fit``."""
         arguments = {**self._settings(), "trace": False}
-        first = self.start.python_code
-        return f"{first}\nfit = {python_call('step', [Code('fit')], arguments)}"
+        call = PythonCall("step", [Code("fit")], arguments)
+        return PythonScript(self.start.python_code, Statement(call, "fit"))
 
     @property
-    def r(self) -> str:
+    def r(self) -> RScript:
         """The same in R."""
         settings = self._settings()
         if isinstance(self.scope, Mapping):
             settings["scope"] = {end: _r_formula(terms) for end, terms in self.scope.items()}
         elif self.scope is not None:
             settings["scope"] = _r_formula(self.scope)
-        written = r_arguments(settings)
-        earlier = self.start.procedure
-        own = subset_in_r(self.start.inputs) + self.start.r_call
-        *before, start = (earlier.r if earlier else own).splitlines()
-        return "\n".join([*before, f"step({', '.join([start, *written])}, trace = 0)"])
+        before = self.start.procedure.r if self.start.procedure else self.start.r_fitting
+        return before.followed_by(lambda start: RCall("step", [start], {**settings, "trace": 0}))
 
     @property
-    def origin(self) -> Fit:
+    def origin(self) -> Fitted:
         """The fit from which the first search began."""
         return self.start.procedure.origin if self.start.procedure else self.start
 
@@ -260,9 +256,8 @@ def _with_env_of(fit: _Model, bounds: Bounds) -> _Model:
     if inputs is fit.inputs:
         return fit
     with quietly():
-        return replace(
-            fit, call=replace(fit.call, inputs=inputs), training=Training(inputs, fit.frame)
-        )
+        call = Call.of(fit.call.function, inputs, **fit.call.options)
+        return replace(fit, call=call, training=Training(inputs, fit.frame))
 
 
 def _on_complete_rows(fit: _Model, bounds: Bounds, direction: str) -> tuple[_Model, Ints]:

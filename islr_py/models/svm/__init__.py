@@ -9,6 +9,7 @@ from islr_py.interface import NUMBERS_OR_CLASSES, Assumptions, Views, declare
 from islr_py.models.svm.fit import SvmFit
 from islr_py.models.svm.fitting import svm
 from islr_py.models.svm.lessons import margin_lesson, support_vectors_lesson
+from islr_py.models.svm.r_code import r_code
 
 __all__ = ["svm"]
 
@@ -23,6 +24,7 @@ declare(
     SvmFit,
     {svm: "a support vector machine"},
     responses=NUMBERS_OR_CLASSES,
+    r_code=r_code,
     assumptions=Assumptions(
         ["overfitting", "scaling"], FLEXIBLE, simpler=_softer_margins, is_regularised=True
     ),

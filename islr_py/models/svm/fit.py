@@ -109,12 +109,6 @@ class SvmFit(Classifier):
         return [f"{names[a]}/{names[b]}" for a, b in contests] or [self.design.response]
 
     @property
-    def r_call(self) -> str:
-        """R code that fits the same model, as far as e1071 can."""
-        lacking = "# e1071 has only one versus one.\n" if text.is_one_versus_all(self) else ""
-        return f"library(e1071)\n{lacking}{text.r_call(self)}"
-
-    @property
     def is_quick(self) -> bool:
         """The solver's work grows with rows × support vectors, and with the cost."""
         work = len(self.frame) * self.tot_n_sv * max(self.cost, 1) ** 0.5

@@ -64,7 +64,7 @@ def svm_text(fit: "SvmFit") -> str:
     settings = "".join(f"{name:>11}:  {value} \n" for name, value in rows.items())
     gap = "\n\n" if fit.classes is None else "\n"
     return (
-        f"\nCall:\n{with_missingness(r_call(fit), fit.frame)}\n\n\nParameters:\n{settings}{gap}"
+        f"\nCall:\n{with_missingness(str(fit.r_call), fit.frame)}\n\n\nParameters:\n{settings}{gap}"
         f"Number of Support Vectors:  {fit.tot_n_sv}\n"
     )
 
@@ -73,16 +73,6 @@ def constants(fit: "SvmFit") -> dict[str, float]:
     """The settings that bear on this model."""
     names = ["cost", *_KERNEL_CONSTANTS[fit.kernel], *(["epsilon"] if fit.classes is None else [])]
     return {name: getattr(fit.machines.settings, name) for name in names}
-
-
-def r_call(fit: "SvmFit") -> str:
-    """The call in R, which has no ``multiclass``."""
-    given = fit.call.given()
-    given.pop("multiclass", None)
-    if isinstance(given.get("class_weights"), dict):
-        labels = map(label_text, fit.classes or ())
-        given["class_weights"] = dict(zip(labels, fit.cost_multipliers, strict=True))
-    return fit.call.r(arguments=given)
 
 
 def is_one_versus_all(fit: "SvmFit") -> bool:

@@ -9,6 +9,7 @@ from islr_py.interface import NUMBERS_OR_CLASSES, Assumptions, Views, declare
 from islr_py.models.tree.fit import TreeFit
 from islr_py.models.tree.fitting import tree
 from islr_py.models.tree.lessons import leaf_lesson
+from islr_py.results.code import RScript
 
 __all__ = ["tree"]
 
@@ -17,10 +18,17 @@ def _smaller_trees(fit: TreeFit) -> list[dict[str, Any]]:
     return [{"mindev": max(fit.call.options["mindev"], 0.01) * factor} for factor in (2, 4, 8)]
 
 
+def _r_code(fit: TreeFit) -> RScript:
+    differs = fit.control.gini or fit.frame.weights is not None
+    caveat = "# With weights or Gini's index, R chooses other splits." if differs else None
+    return RScript(caveat, fit.call.r(package="tree"))
+
+
 declare(
     TreeFit,
     {tree: "a classification or regression tree"},
     responses=NUMBERS_OR_CLASSES,
+    r_code=_r_code,
     assumptions=Assumptions(["overfitting"], FLEXIBLE, simpler=_smaller_trees, is_regularised=True),
     views=Views(charts=lambda fit: fit._own_charts()),
     row_lessons=leaf_lesson,

@@ -50,13 +50,6 @@ class TreeFit(Classifier):
         """For each row used, the position in ``tidy()`` of its leaf."""
         return self.frame.series(self._reached(self.frame))
 
-    @property
-    def r_call(self) -> str:
-        """R code that grows the same tree, with a comment if R's will differ."""
-        differs = self.control.gini or self.frame.weights is not None
-        caveat = "# With weights or Gini's index, R chooses other splits.\n" if differs else ""
-        return f"library(tree)\n{caveat}{self.call.r()}"
-
     def __str__(self) -> str:
         return with_missingness(text.tree_text(self), self.frame)
 

@@ -11,11 +11,10 @@ from numpy.typing import ArrayLike
 from islr_py.arguments import number, one_of, proportion, whole_number
 from islr_py.arrays import Floats, Ints
 from islr_py.assess.resampling.folds import each_fold
-from islr_py.core.call import Call, Code, python_call, r_value
+from islr_py.core.call import Call
 from islr_py.core.copies import case_numbers, with_copies_together
-from islr_py.core.fit import Fit
 from islr_py.core.overlap import overlap_notes
-from islr_py.core.procedure import Procedure
+from islr_py.core.procedure import Fitted, Procedure
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count, quietly, warn
 from islr_py.formula.inputs import Inputs
@@ -25,6 +24,7 @@ from islr_py.numerics.random import recorded_seed, stream
 from islr_py.numerics.tree_growing import grow
 from islr_py.numerics.tree_nodes import Tree
 from islr_py.numerics.tree_pruning import Pruning, held_out_costs, training_costs, weakest_links
+from islr_py.results.code import Code, PythonCall, PythonScript, RCall, RScript, Statement
 
 if TYPE_CHECKING:
     from islr_py.models.tree.fit import TreeFit
@@ -67,20 +67,20 @@ class Cut:
             leaves = count(fit.size, "leaf", "leaves")
             notes += (f"best={self.value} is more than the tree's {leaves}, so none was pruned.",)
             warn(notes[-1])
-        call = PrunedCall(fit.call.function, fit.inputs, fit.call.options, fit.call, self)
+        call = PrunedCall(**{**vars(fit.call), "unpruned": fit.call, "cut": self})
         search = _PrunedSearch(fit, fit.procedure, self) if fit.procedure else None
         with quietly():
             structure = self.subtree(fit.structure)
             return replace(fit, call=call, procedure=search, structure=structure, notes=notes)
 
-    def in_python(self, tree: str) -> str:
+    def in_python(self, tree: PythonCall | Code) -> PythonCall:
         """The code that prunes ``tree``."""
-        return python_call(_FUNCTIONS[self.method], [Code(tree)], {self.by: self.value})
+        return PythonCall(_FUNCTIONS[self.method], [tree], {self.by: self.value})
 
-    def in_r(self, tree: str) -> str:
+    def in_r(self, tree: RCall) -> RCall:
         """The same in R."""
         function = _FUNCTIONS[self.method].replace("_", ".")
-        return f"{function}({tree}, {self.by} = {r_value(self.value, self.by)})"
+        return RCall(function, [tree], {self.by: self.value})
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,18 +90,18 @@ class PrunedCall(Call):
     unpruned: Call
     cut: Cut
 
-    def again(self, inputs: Inputs | None = None, **changes: Any) -> Any:
+    def again(self, inputs: Inputs, **changes: Any) -> Any:
         """Grow the tree again, and prune it in the same way."""
         return self.cut.applied_to(self.unpruned.again(inputs, **changes))
 
     @property
-    def python(self) -> str:
+    def python(self) -> PythonCall:
         """As typed in Python."""
         return self.cut.in_python(self.unpruned.python)
 
-    def r(self, function: str | None = None, arguments: Mapping[str, Any] | None = None) -> str:
+    def r(self, *arguments: Any, **keywords: Any) -> RCall:
         """As typed in R."""
-        return self.cut.in_r(self.unpruned.r(function, arguments))
+        return self.cut.in_r(self.unpruned.r(*arguments, **keywords))
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,15 +113,15 @@ class _PrunedSearch:
     cut: Cut
 
     @property
-    def python(self) -> str:
-        return f"{self.search.python}\nfit = {self.cut.in_python('fit')}"
+    def python(self) -> PythonScript:
+        return PythonScript(self.search.python, Statement(self.cut.in_python(Code("fit")), "fit"))
 
     @property
-    def r(self) -> str:
-        return f"{self.search.r}\nfit <- {self.cut.in_r('fit')}"
+    def r(self) -> RScript:
+        return self.search.r.followed_by(self.cut.in_r)
 
     @property
-    def origin(self) -> Fit:
+    def origin(self) -> Fitted:
         return self.search.origin
 
     @property
@@ -170,7 +170,7 @@ def sequence(
         frame = fit.frame_for(newdata, with_response=True)
         if not len(frame):
             raise DataError("newdata= has no complete rows.")
-        for note in overlap_notes(fit, newdata, frame):
+        for note in overlap_notes(fit.training, newdata, frame):
             warn(note)
         costs = held_out_costs(pruning, fit.sample_of(frame), misclass, eps)
         keywords = {"newdata": NotImplemented} | ({} if eps == EPS else {"eps": eps})

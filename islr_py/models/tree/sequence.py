@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import pandas as pd
 
-from islr_py.core.call import Code, python_call, r_arguments
 from islr_py.core.result import ChartMakers, Result
 from islr_py.core.subset_code import subset_in_python, subset_in_r
 from islr_py.errors import count
 from islr_py.results.charts import Axis, Chart, Layer, Line, Points
+from islr_py.results.code import Code, PythonCall, PythonScript, RCall, RScript, Statement
 from islr_py.results.document import Block, Description, Headline, Panels, Prose, Section, Tabular
 from islr_py.results.printing import unnamed_vector_text
 from islr_py.results.readable import readable
@@ -99,17 +99,16 @@ class TreeSequence(Result):
             self.seed,
         )
 
-    def _calls(self) -> tuple[str, str]:
+    def _calls(self) -> tuple[PythonScript, RScript]:
         function = "cv_tree" if self.rows == "held-out" else "prune_tree"
         arguments = {**self.arguments, "method": self.method}
-        in_r = ", ".join(r_arguments(arguments))
         keywords = arguments if self.seed is None else {**arguments, "seed": self.seed}
-        inputs = self.tree.call.inputs
+        call, inputs = self.tree.call, self.tree.inputs
+        python = Statement(call.python, "fit"), PythonCall(function, [Code("fit")], keywords)
+        in_r = RCall(function.replace("_", "."), [Code("fit")], arguments)
         return (
-            f"{subset_in_python(inputs)}fit = {self.tree.call.python}\n"
-            f"{python_call(function, [Code('fit')], keywords)}",
-            f"library(tree)\n{subset_in_r(inputs)}fit <- {self.tree.call.r()}\n"
-            f"{function.replace('_', '.')}(fit, {in_r})",
+            PythonScript(subset_in_python(inputs), *python),
+            RScript(subset_in_r(inputs), Statement(call.r(package="tree"), "fit"), in_r),
         )
 
     def _cost_name(self) -> str:

@@ -79,7 +79,7 @@ def summarise(fit: "TreeFit") -> TreeSummary:
     errors = float(training_costs(tree, misclass=True)[tree.is_leaf].sum()) if fit.classes else 0
     return TreeSummary(
         fit.title,
-        fit.call.r(),
+        str(fit.call.r()),
         used,
         set(used) == set(fit.design.terms.labels),
         tree.size,

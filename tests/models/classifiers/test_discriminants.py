@@ -74,7 +74,7 @@ def test_a_prior_may_be_named_and_survives_a_resample_without_a_class(model):
         fit = model("Species ~ .", iris, prior=given)
         assert_matches(fit.prior, [0.2, 0.3, 0.5])
         assert_matches(fit.refit(np.arange(100)).prior, [0.4, 0.6])
-    assert fit.r_call.endswith("prior = c(0.2, 0.3, 0.5))")
+    assert str(fit.r_call).endswith("prior = c(0.2, 0.3, 0.5))")
 
 
 def test_collinear_predictors_are_named():

@@ -45,7 +45,7 @@ def test_the_default_validates_as_the_book_does_and_keeps_an_ncomp_that_is_given
     assert fit.rmsep.loc["CV"].round(1).tolist() == [452.0, 351.9, 353.2, 355.0]
     assert (fit.best_ncomp, fit.ncomp_used) == (1, 3)
     assert_matches(predict(fit), predict(fit, ncomp=3))
-    assert 'validation = "CV"' in fit.r_call
+    assert 'validation = "CV"' in str(fit.r_call)
 
 
 def test_an_ncomp_that_validation_lowers_is_noted():

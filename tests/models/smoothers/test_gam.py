@@ -262,7 +262,7 @@ def test_hazards_are_noted(formula, note):
 
 def test_the_r_call_fixes_the_smoothness_that_reml_chose():
     fit = gam("accel ~ s(times) + cos(times)", dataset("mcycle"))
-    assert f"accel ~ s(times, df = {fit.df.iloc[0]:.3f}) + cos(times)," in fit.r_call
+    assert f"accel ~ s(times, df = {fit.df.iloc[0]:.3f}) + cos(times)," in str(fit.r_call)
 
 
 def test_extrapolation_is_noted_and_straight(book):

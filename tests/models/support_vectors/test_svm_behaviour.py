@@ -75,7 +75,7 @@ def test_class_weights_name_classes_of_any_type():
     expected = FIT.update(class_weights={"Yes": 3}).predict(type="decision")
     logical = FIT.update("I(type == 'Yes') ~ .", class_weights=pd.Series({True: 3, False: 1}))
     assert_matches(logical.predict(type="decision"), expected)
-    assert "class.weights = list(`FALSE` = 1, `TRUE` = 3)" in logical.r_call
+    assert "class.weights = list(`FALSE` = 1, `TRUE` = 3)" in str(logical.r_call)
 
 
 @pytest.mark.parametrize(

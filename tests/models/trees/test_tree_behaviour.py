@@ -11,6 +11,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 import islr_py as islr
 from islr_py import DataError, FormulaError, IslrError, IslrWarning, tree
+from islr_py.results.code import PythonScript, RScript
 from tests.support import dataset
 
 CARSEATS = dataset("Carseats").assign(High=lambda d: np.where(d.Sales > 8, "Yes", "No"))
@@ -29,15 +30,15 @@ def test_a_pruned_tree_is_pruned_again_when_refitted_or_updated():
     namespace = {**vars(islr), "data": CARSEATS}
     exec(pruned.describe().python_call, namespace)
     assert str(namespace["fit"]) == str(pruned)
-    assert pruned.r_call.endswith("data = data), best = 9), k = 25)")
+    assert str(pruned.r_call).endswith("data = data), best = 9), k = 25)")
 
 
 def test_pruning_a_chosen_tree_repeats_the_search_and_then_the_cut():
     found = NUMBERS.update(mincut=80)
-    search = SimpleNamespace(python="fit = search()", r="fit <- search()", refit=found.refit)
+    search = SimpleNamespace(python=PythonScript("fit = search()"), r=RScript(), refit=found.refit)
     pruned, rows = NUMBERS.chosen_by(search).prune_tree(best=2), np.arange(300)
     assert str(pruned.refit(rows)) == str(found.refit(rows).prune_tree(best=2))
-    assert pruned.describe().python_call == "fit = search()\nfit = prune_tree(fit, best=2)"
+    assert str(pruned.python_code) == "fit = search()\nfit = prune_tree(fit, best=2)"
 
 
 def test_each_k_of_the_sequence_gives_its_tree():
@@ -204,7 +205,7 @@ def test_a_tied_leaf_predicts_the_same_class_in_any_row_order():
 
 def test_a_reports_code_repeats_the_folds_of_a_private_seed():
     validated = NUMBERS.cv_tree(K=3, seed=3)
-    growing, validating = validated.describe().python_call.splitlines()
+    growing, validating = str(validated.describe().python).splitlines()
     names = {"tree": tree, "cv_tree": islr.cv_tree, "data": CARSEATS}
     exec(growing, names)
     assert eval(validating, names).dev.tolist() == validated.dev.tolist()

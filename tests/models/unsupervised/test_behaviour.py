@@ -229,5 +229,5 @@ def test_check_is_a_method(model):
 
 def test_the_code_for_kmeans_keeps_its_limit_on_passes():
     described = kmeans(SCALED, 2, nstart=1, iter_max=7, seed=1).describe()
-    assert described.python_call == "fit = kmeans(data, centers=2, nstart=1, iter_max=7, seed=1)"
-    assert described.r_call == "kmeans(data, 2, nstart = 1, iter.max = 7)"
+    assert str(described.python) == "fit = kmeans(data, centers=2, nstart=1, iter_max=7, seed=1)"
+    assert str(described.r.call) == "kmeans(data, 2, nstart = 1, iter.max = 7)"

@@ -103,7 +103,7 @@ def test_summary_plot_and_report(method, by_row, data):
 def test_the_reported_call_repeats_the_fit(method, by_row, data):
     fit = method("~ . - Rape", data, scale=True, subset="Murder > 3")
     names = {"data": data, "prcomp": prcomp, "kmeans": kmeans, "dist": dist, "hclust": hclust}
-    again = eval(fit.describe().python_call.partition(" = ")[2], names)
+    again = eval(str(fit.describe().python.statements[-1].code), names)
     assert by_row(again).equals(by_row(fit))
 
 

@@ -19,6 +19,7 @@ from islr_py.models.shared.discriminant.groups import Groups, Sphering
 from islr_py.models.shared.discriminant.summary import DiscriminantSummary
 from islr_py.models.shared.priors import Prior, checked_prior, posterior, prior_shares
 from islr_py.models.shared.training_error import training_error
+from islr_py.results.code import RCall
 from islr_py.results.tables import Table
 
 
@@ -58,10 +59,6 @@ class Discriminant(Classifier):
     def _pooled(self) -> Sphering:
         """The sphering of the pooled within-class covariance."""
         return Sphering.of(self.groups.deviations(self.frame), self.groups.df)
-
-    @property
-    def r_call(self) -> str:
-        return f"library(MASS)\n{self._r_text}"
 
     def summary(self) -> DiscriminantSummary:
         """What R prints, then tests of the predictors and of equal covariances."""
@@ -138,7 +135,8 @@ class Discriminant(Classifier):
     def _class_index(self) -> pd.Index:
         return pd.Index(list(self.classes or ()))
 
-    @property
-    def _r_text(self) -> str:
-        given = self.call.given()
-        return self.call.r(None, {**given, "prior": self.shares} if "prior" in given else given)
+
+def r_code(fit: Discriminant) -> RCall:
+    """The call of MASS's function, which takes the prior in the order of the classes."""
+    call = fit.call.r(package="MASS")
+    return call.with_arguments(prior=fit.shares) if "prior" in call.keywords else call

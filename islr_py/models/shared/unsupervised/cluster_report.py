@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Ints
-from islr_py.core.call import Code, r_arguments
 from islr_py.errors import count
 from islr_py.models.shared.unsupervised import choosing_k as choosing
 from islr_py.models.shared.unsupervised.cluster_profiles import Profiles
+from islr_py.models.shared.unsupervised.observations import scripts
 from islr_py.numerics.kmeans import MOST_PASSES
+from islr_py.results.code import Code, PythonScript, RCall, RScript, Statement
 from islr_py.results.document import (
     Block,
     Description,
@@ -112,8 +113,7 @@ def describe_hierarchy(fit: "Hierarchy") -> Description:
         [*findings, _CAUTION],
         sections,
         fit.notes,
-        f"fit = {fit.python_call}",
-        fit.r_call,
+        *scripts(observations, Statement(fit.python_call, "fit"), fit.r_call),
     )
 
 
@@ -152,7 +152,7 @@ def _size_range(codes: Ints) -> str:
     return f"of {fewest}{count(int(sizes.max()), 'row')}"
 
 
-def _k_means_calls(fit: "KMeans") -> tuple[str, str]:
+def _k_means_calls(fit: "KMeans") -> tuple[PythonScript, RScript]:
     observations, k = fit.observations, len(fit.size)
     centers = Code("centers") if fit.nstart is None else k
     options = {} if fit.nstart is None else {"nstart": fit.nstart}
@@ -160,6 +160,6 @@ def _k_means_calls(fit: "KMeans") -> tuple[str, str]:
         options["iter_max"] = fit.iter_max
     seed = {} if fit.seed is None else {"seed": fit.seed}
     python = observations.python("kmeans", centers=centers, **options, **seed)
-    start = "centers = centers" if fit.nstart is None else str(k)
-    in_r = ", ".join([observations.r_matrix, start, *r_arguments(options)])
-    return f"fit = {python}", f"kmeans({in_r})"
+    leading, start = ([], {"centers": centers}) if fit.nstart is None else ([k], {})
+    in_r = RCall("kmeans", [Code(observations.r_matrix), *leading], {**start, **options})
+    return scripts(observations, Statement(python, "fit"), in_r, fit.seed)
