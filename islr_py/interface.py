@@ -13,6 +13,7 @@ import pandas as pd
 from islr_py.arguments import known_keywords, one_of
 from islr_py.assess.checks.finding import Finding
 from islr_py.assess.checks.topics import refuse_unknown_checks
+from islr_py.assess.teaching.coefficient_meaning import CoefficientMeaning, Ratio
 from islr_py.core.call import Call
 from islr_py.core.fit import Classifier, Fit
 from islr_py.core.model_info import (
@@ -46,10 +47,10 @@ from islr_py.results.printing import vector_text
 
 # fmt: off
 __all__ = [
-    "Assumptions", "Call", "Classifier", "CoefficientModel", "Estimates", "Finding", "Fit",
-    "Inputs", "LikelihoodSubmodels", "LogLikelihood", "OrdinalResponse", "RCall", "RScript",
-    "Response", "Topic", "Training", "Views", "class_response", "declare", "known_keywords",
-    "numeric_response", "refuse_unused", "response_of", "training_frame",
+    "Assumptions", "Call", "Classifier", "CoefficientMeaning", "CoefficientModel", "Estimates",
+    "Finding", "Fit", "Inputs", "LikelihoodSubmodels", "LogLikelihood", "OrdinalResponse", "RCall",
+    "RScript", "Ratio", "Response", "Topic", "Training", "Views", "class_response", "declare",
+    "known_keywords", "numeric_response", "refuse_unused", "response_of", "training_frame",
 ]
 # fmt: on
 
@@ -70,6 +71,7 @@ def declare(
     views: Views | None = None,
     lessons: Callable[[Any], Any] | None = None,
     row_lessons: Callable[[Any, int, str], Any] | None = None,
+    coefficient_meaning: Callable[[Any, int], CoefficientMeaning] | None = None,
 ) -> None:
     """Say, once, what kind of model a class of fits is. Every verb and the command line read this.
 
@@ -90,6 +92,8 @@ def declare(
         How it prints, plots and reports. Any view that is left out has a plain default.
     lessons, row_lessons : function, optional
         What ``explain`` adds on this kind of model, and on its prediction for one row.
+    coefficient_meaning : function, optional
+        Given a fit and a position in its ``estimates``, how ``explain`` should read that one.
     """
     for kind in responses:
         one_of("responses", kind, get_args(ResponseKind))
@@ -103,7 +107,16 @@ def declare(
         views = Views(views.text or _plain_text, summary, charts, views.report or _plain_report)
     if r_code is None and r_package is not None:
         r_code = partial(_same_call, r_package)
-    info = ModelInfo(functions, responses, assumptions, capabilities, lessons, row_lessons, r_code)
+    info = ModelInfo(
+        functions,
+        responses,
+        assumptions,
+        capabilities,
+        lessons,
+        row_lessons,
+        r_code,
+        coefficient_meaning,
+    )
     refuse_unknown_checks(info)
     fit_class.info, fit_class.views = info, views
     MODELS.update({f.__name__: Model(f, subject, info) for f, subject in functions.items()})

@@ -59,6 +59,7 @@ class ModelInfo:
     lessons: Callable[[Any], Any] | None = None
     row_lessons: Callable[[Any, int, str], Any] | None = None
     r_code: Callable[[Any], RCall | RScript] | None = None
+    coefficient_meaning: Callable[[Any, int], Any] | None = None
 
 
 @dataclass(frozen=True)

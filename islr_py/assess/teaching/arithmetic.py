@@ -14,8 +14,9 @@ from functools import reduce
 
 import numpy as np
 
-from islr_py.results.document import Lesson, Name, Prose
+from islr_py.results.document import Lesson
 from islr_py.results.readable import as_typed, readable
+from islr_py.results.wording import say
 
 _DIGITS = 4
 _ALL_DIGITS = 17
@@ -166,15 +167,16 @@ def p_line(arithmetic: Arithmetic, p: float) -> str | None:
 
 
 def lesson(
-    statistic: str,
-    name: str,
-    formula: str,
-    lines: Sequence[str | None],
-    *meaning: str | Name | Prose,
+    statistic: str, topic: str, formula: str, lines: Sequence[str | None], /, **values: object
 ) -> Lessons:
-    """The lesson under its statistic's key; nothing, if none of its lines has a value."""
-    worked = "\n".join(text for text in lines if text)
-    return {statistic: Lesson(name, formula, worked, Prose(*meaning))} if worked else {}
+    """The lesson under its statistic's key; nothing, if none of its lines has a value.
+
+    Its name and meaning are those of ``topic`` in wording/lessons.toml, with these values.
+    """
+    if not (worked := "\n".join(text for text in lines if text)):
+        return {}
+    name, meaning = (say(f"lessons.{topic}.{part}", **values) for part in ("name", "meaning"))
+    return {statistic: Lesson(str(name), formula, worked, meaning)}
 
 
 def _lifted(operand: Operand) -> Arithmetic:

@@ -3,32 +3,43 @@
 import math
 from dataclasses import dataclass
 
-from islr_py.core.fit import Fit
+import numpy as np
+
 from islr_py.data.vectors import Numeric
 from islr_py.formula.design import Design, FactorCoding
 from islr_py.formula.frame import ModelFrame
 from islr_py.inference.capabilities import has_family, has_least_squares
+from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.linear_model import LinearModel
-from islr_py.inference.sentences import logged_column, natural_step, response_scale
-from islr_py.results.document import Name, Prose
+from islr_py.inference.sentences import logged_column, natural_step
+from islr_py.numerics.least_squares import least_squares
+from islr_py.results.document import Prose
 from islr_py.results.readable import readable
-
-_LINKS = {
-    "identity": "",
-    "log": "the log of ",
-    "sqrt": "the square root of ",
-    "inverse": "the reciprocal of ",
-    "1/mu^2": "the inverse square of ",
-}
+from islr_py.results.wording import say
 
 
 @dataclass(frozen=True)
 class Ratio:
-    """What ``base`` to the power of a coefficient multiplies, and the name of that factor."""
+    """``base`` to the power of a coefficient multiplies ``subject``. A ``kind`` is "odds", say."""
 
-    name: str
-    subject: Prose
-    base: float | None = None
+    kind: str
+    subject: Prose | str
+    base: float = math.e
+
+
+@dataclass(frozen=True)
+class CoefficientMeaning:
+    """What a model says of one coefficient, in its declaration's ``coefficient_meaning``.
+
+    ``scale`` is what the coefficient, times its column, adds to: "the log odds of ...". One that
+    has no column, such as a threshold, has a whole ``sentence`` instead. ``is_regular`` is False
+    where the fit is separated or has not converged.
+    """
+
+    scale: Prose | str | None = None
+    ratio: Ratio | None = None
+    sentence: Prose | str | None = None
+    is_regular: bool = True
 
 
 @dataclass(frozen=True)
@@ -40,103 +51,96 @@ class Reading:
     which ``step_name`` puts in words.
     """
 
-    text: Prose
+    text: Prose | str
     is_comparison: bool = False
     step: float = 1.0
     step_name: str = ""
 
 
-def predictor_scale(fit: LinearModel) -> Prose:
-    """What the linear predictor is: "the log odds of default = Yes"."""
+def meaning_of(fit: CoefficientModel, position: int) -> CoefficientMeaning:
+    """What the model declares of this one of its estimates, or else what its link implies."""
+    if fit.info and fit.info.coefficient_meaning:
+        meaning: CoefficientMeaning = fit.info.coefficient_meaning(fit, position)
+        return meaning
+    return linear_meaning(fit) if has_least_squares(fit) else CoefficientMeaning()
+
+
+def linear_meaning(fit: LinearModel) -> CoefficientMeaning:
+    """The linear predictor, with a ratio under a log or logit link or for a logged response."""
+    event = fit.event if has_family(fit) else None
+    mean = say("lessons.scale.mean", event=event, response=fit.design.response)
     if not has_family(fit):
-        return _mean(fit)
+        node = fit.design.terms.formula.response
+        if node is None or not (logged := logged_column(node)):
+            return CoefficientMeaning(mean)
+        subject = say("lessons.scale.geometric_mean", response=logged[0])
+        return CoefficientMeaning(mean, Ratio("", subject, logged[1]))
     link = fit.family.link.name
     if link == "logit":
-        return Prose("the log odds of ", Name(str(fit.event)))
-    return Prose(_LINKS.get(link, f"the {link} of "), _mean(fit))
+        odds = Ratio("odds", say("lessons.scale.odds", event=event))
+        return CoefficientMeaning(say("lessons.scale.log_odds", event=event), odds)
+    kind = "risk" if event else "rate" if fit.family.is_discrete else "mean"
+    scale = say("lessons.scale.linked", link=link, mean=mean)
+    return CoefficientMeaning(scale, Ratio(kind, mean) if link == "log" else None)
 
 
-def ratio_of(fit: LinearModel) -> Ratio | None:
-    """The ratio that a coefficient stands for, under a log or logit link or a logged response."""
-    if not has_family(fit):
-        scale = response_scale(fit.design)
-        subject = Prose("the geometric mean of ", *scale.subject.pieces[1:])
-        return Ratio("Ratio", subject, scale.log_base) if scale.log_base else None
-    link = fit.family.link.name
-    if link == "logit":
-        return Ratio("Odds ratio", Prose("the odds of ", Name(str(fit.event))))
-    kind = "Risk" if fit.event else "Rate" if fit.family.is_discrete else "Mean"
-    return Ratio(f"{kind} ratio", _mean(fit)) if link == "log" else None
-
-
-def reading_of(fit: Fit, column: int, scale: Prose) -> Reading:
+def reading_of(fit: CoefficientModel, column: int, scale: Prose | str) -> Reading:
     """How to read a column's coefficient, where the linear predictor is ``scale``."""
     frame, design = fit.frame, fit.design
-    at_zero = Prose(
-        " where every other column",
-        ", and the offset," if frame.offset is not None else "",
-        " is zero, which may be far from any row.",
-    )
-    if has_least_squares(fit) and fit.solution.in_dependence()[column]:
-        return Reading(
-            Prose("It also stands in for an aliased column, so it has no meaning alone.")
-        )
+    origin = {"scale": scale, "has_offset": frame.offset is not None}
+    if _overlaps_aliased(fit, column):
+        return Reading(say("lessons.reading.aliased"))
     if design.assign[column] < 0:
-        if has_family(fit) and fit.has_curves:
-            return _unreadable("It is the constant to which the curves are added")
+        if fit.has_curves:
+            return _part_of("curves")
         is_alone = design.width == 1 and frame.offset is None
-        return Reading(Prose("It is ", scale, "." if is_alone else at_zero))
+        return Reading(say("lessons.reading.intercept", is_alone=is_alone, **origin))
     term = design.terms.terms[design.assign[column]]
     label, columns = term[0], design.term_columns[":".join(term)]
     if len(term) > 1:
-        return _unreadable(
-            "It belongs to an interaction, which lets the relation with ", Name(label),
-            " depend on ", Name(":".join(term[1:])),
-        )  # fmt: skip
-    if has_family(fit) and label in fit.curves:
-        return _unreadable("It is only the straight-line part of the curve ", Name(label))
-    held = _held_fixed(frame, label)
-    if held is None:
-        return _unreadable("Its column shares a variable with other terms, and cannot change alone")
+        return _part_of("interaction", term=label, others=":".join(term[1:]))
+    if label in fit.curves:
+        return _part_of("curve", term=label)
+    if (held := _held_fixed(frame, label)) is None:
+        return _part_of("variable")
     coding, place = design.codings[label], column - int(columns[0])
     if not isinstance(coding, FactorCoding):
         if len(columns) > 1:
-            return _unreadable(f"It is one of {len(columns)} that together make up ", Name(label))
+            return _part_of("basis", n=len(columns), term=label)
         return _slope(frame, label, held)
-    if len(columns) == len(coding.levels):
-        level = Name(f"{label} = {coding.labels[place]}")
-        return Reading(Prose("With no intercept, it is ", scale, " for ", level, at_zero))
-    return _level(label, coding, place, held)
+    levels = list(coding.labels)
+    if len(columns) == len(levels):
+        return Reading(say("lessons.reading.level", term=label, level=levels[place], **origin))
+    if not coding.contrast.is_treatment:
+        return _part_of("contrasts", term=label)
+    first = levels.pop(coding.contrast.baseline(coding.labels))
+    compared = {"term": label, "level": levels[place], "baseline": first}
+    return Reading(say("lessons.rows_compared.level", held=held, **compared), True)
+
+
+def _overlaps_aliased(fit: CoefficientModel, column: int) -> bool:
+    if has_least_squares(fit):
+        return bool(fit.solution.in_dependence()[column])
+    if not np.isnan(fit.estimates.values).any():
+        return False
+    x, intercept = fit.frame.matrix, fit.design.terms.intercept
+    solution = least_squares(x, np.zeros(len(x)), fit.frame.weights, intercept=intercept)
+    return bool(solution.in_dependence()[column])
 
 
 def _slope(frame: ModelFrame, label: str, held: Prose) -> Reading:
     values = frame.variables[label]
     assert isinstance(values, Numeric)
-    unit = "day" if values.kind == "date" else "unit"
-    opening = Prose(f"For a row one {unit} higher in ", Name(label), held)
+    is_date = values.kind == "date"
+    opening = say("lessons.rows_compared.slope", term=label, is_date=is_date, held=held)
     if logged := logged_column(frame.design.terms.variables[label]):
         return Reading(opening, True, math.log(1.1, logged[1]), f"10% more {logged[0]}")
     step = natural_step(values.values)
-    return Reading(opening, True, step, f"{readable(step, 1)} {unit}s")
+    return Reading(opening, True, step, f"{readable(step, 1)} {'days' if is_date else 'units'}")
 
 
-def _level(label: str, coding: FactorCoding, place: int, held: Prose) -> Reading:
-    if not coding.contrast.is_treatment:
-        return _unreadable("It is a contrast among the levels of ", Name(label), ", not one level")
-    others = list(coding.labels)
-    baseline = others.pop(coding.contrast.baseline(coding.labels))
-    level = Name(f"{label} = {others[place]}")
-    return Reading(Prose("For a row with ", level, " and not ", Name(baseline), held), True)
-
-
-def _mean(fit: LinearModel) -> Prose:
-    if has_family(fit) and fit.event:
-        return Prose("the probability of ", Name(fit.event))
-    return Prose("the average of ", Name(fit.design.response))
-
-
-def _unreadable(*reason: str | Name) -> Reading:
-    return Reading(Prose(*reason, ". See the whole pattern in ", Name('plot(fit, "effects")'), "."))
+def _part_of(whole: str, **values: object) -> Reading:
+    return Reading(say("lessons.reading.part", reason=say(f"lessons.part_of.{whole}", **values)))
 
 
 def _held_fixed(frame: ModelFrame, label: str) -> Prose | None:
@@ -154,10 +158,8 @@ def _held_fixed(frame: ModelFrame, label: str) -> Prose | None:
     conditions = [_at_origin(design, partner) for partner in partners]
     if None in conditions:
         return None
-    if conditions:
-        where = Name(", ".join(map(str, conditions)))
-        return Prose(" (only where ", where, ", because of the interaction), all else equal")
-    return Prose(", all else equal" if used or frame.offset is not None else "")
+    where, has_others = ", ".join(map(str, conditions)), bool(used) or frame.offset is not None
+    return say("lessons.rows_compared.held", where=where, has_others=has_others)
 
 
 def _at_origin(design: Design, label: str) -> str | None:

@@ -10,13 +10,9 @@ from islr_py.assess.teaching.syllabus import Syllabus
 from islr_py.core.fit import Fit
 from islr_py.core.result import ChartMakers, Result
 from islr_py.errors import DataError, quietly
-from islr_py.results.document import Description, Lesson, Name, Prose, Section
+from islr_py.results.document import Description, Lesson, Section
 from islr_py.results.summary import with_notes, wrapped
-
-_MORE = Prose(
-    Name("explain(fit, what)"),
-    " takes a coefficient, term, statistic or row label.",
-)
+from islr_py.results.wording import say
 
 
 @known_keywords
@@ -64,7 +60,11 @@ class Explanation(Result):
         return f"{self._fit.title}, explained"
 
     def __str__(self) -> str:
-        more = [wrapped(str(_MORE), hanging="")] if self._what is None else []
+        more = (
+            [wrapped(str(say("lessons.explanation.more")), hanging="")]
+            if self._what is None
+            else []
+        )
         parts = [wrapped(self._heading), *map(_text, self.lessons), *more]
         return with_notes("\n\n".join(parts), self.notes)
 
@@ -77,9 +77,7 @@ class Explanation(Result):
 
     def describe(self) -> Description:
         description = described(self, self._fit, "explain", {"what": self._what})
-        opening = Prose(
-            "Each statistic has its formula, this fit's numbers in it, and its meaning."
-        )
+        opening = say("lessons.explanation.opening")
         sections = [Section("worked_statistics", "Worked statistics", self.lessons)]
         return replace(description, findings=[opening], sections=sections)
 

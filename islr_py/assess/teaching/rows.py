@@ -14,13 +14,11 @@ from islr_py.assess.teaching.arithmetic import (
     squared,
     total,
 )
-from islr_py.assess.teaching.coefficient_meaning import predictor_scale
+from islr_py.assess.teaching.coefficient_meaning import linear_meaning
 from islr_py.core.fit import Fit
-from islr_py.data.vectors import level_label
 from islr_py.inference.capabilities import has_family, has_least_squares
 from islr_py.inference.linear_model import LinearModel
 from islr_py.numerics.families import NegativeBinomial
-from islr_py.results.document import Name, Prose
 from islr_py.results.printing import label_text
 
 _MOST_PRODUCTS = 6
@@ -28,7 +26,7 @@ _MOST_PRODUCTS = 6
 
 def row_lessons(fit: Fit, row: int) -> Lessons:
     """The lessons for this position among the rows used."""
-    name = f"row {label_text(fit.frame.index[row])}"
+    name = row_name(fit, row)
     if not has_least_squares(fit):
         return _residual(fit, row, name)
     lessons = _fitted(fit, row, name) | _residual(fit, row, name)
@@ -36,12 +34,13 @@ def row_lessons(fit: Fit, row: int) -> Lessons:
     if weights[row] == 0 or fit.rank == 0:
         return lessons
     at = int(np.count_nonzero(weights[:row]))
-    return (
-        lessons
-        | _leverage(fit, row, at, name)
-        | _studentised(fit, row, at, name)
-        | _cooks_distance(fit, at, name)
-    )
+    lessons |= _leverage(fit, row, at, name) | _studentised(fit, row, at, name)
+    return lessons | _cooks_distance(fit, at, name)
+
+
+def row_name(fit: Fit, row: int) -> str:
+    """Such as "row 12", by its label."""
+    return f"row {label_text(fit.frame.index[row])}"
 
 
 def most_extreme_row(fit: Fit, statistic: str = "Cook's distance") -> int:
@@ -64,13 +63,12 @@ def _fitted(fit: LinearModel, row: int, name: str) -> Lessons:
     pieces: list[Arithmetic] = [
         Number(b[j]) if fit.design.assign[j] < 0 else Number(b[j]) * x[j] for j in shown
     ]
-    others = {
-        "the other columns": len(used) > len(shown),
-        "the curves": fit.has_curves,
-        "the offset": frame.offset is not None,
+    rest = {
+        "has_more_columns": len(used) > len(shown),
+        "has_curves": fit.has_curves,
+        "has_offset": frame.offset is not None,
     }
-    rest = " and ".join(part for part, is_there in others.items() if is_there)
-    if rest or not pieces:
+    if any(rest.values()) or not pieces:
         pieces.append(Number(eta - float(x[shown] @ b[shown])))
     link = fit.family.link.name if has_family(fit) else "identity"
     symbol = "ŷ" if link == "identity" else "η"
@@ -82,33 +80,19 @@ def _fitted(fit: LinearModel, row: int, name: str) -> Lessons:
     if link in inverses:
         formula += f"\nŷ = {inverses[link][0]}"
         lines.append(line("ŷ", inverses[link][1], fit.predict_mean(frame)[row]))
-    return lesson(
-        "fitted value",
-        f"Fitted value of {name}",
-        formula,
-        lines,
-        "Each coefficient times the row's value of its column, leaving out zeros, adds up to ",
-        predictor_scale(fit),
-        " for rows like this one.",
-        f" The last number is the part from {rest}." if rest else "",
-    )
+    scale = linear_meaning(fit).scale
+    return lesson("fitted value", "fitted_value", formula, lines, row=name, scale=scale, **rest)
 
 
 def _residual(fit: Fit, row: int, name: str) -> Lessons:
-    frame, response = fit.frame, Name(fit.design.response)
-    y = fit.observed(frame)[row]
-    if fit.classes is None:
-        predicted = fit.predict_mean(frame)[row]
-        meaning = Prose("The value of ", response, " in this row, less the model's prediction.")
-    else:
-        code = 1 if len(fit.classes) == 2 else int(y)
-        y, predicted = float(y == code), fit.predict_probabilities(frame)[row, code]
-        event = Name(f"{response} = {level_label(fit.classes[code])}")
-        meaning = Prose(
-            "Here y is 1 if ", event, " and 0 if not, and ŷ is the model's probability."
-        )
+    response, topic = fit.response, "residual"
+    y, expected = response.observed(fit.frame)[row], response.expected(fit, fit.frame)[row]
+    predicted, words = expected[0], {"row": name, "response": response.label}
+    if labels := response.class_labels:
+        code, predicted = (1, predicted) if len(expected) == 1 else (y, expected[y])
+        topic, words["level"], y = "class_residual", labels[code], float(y == code)
     lines = [line("e", Number(y) - predicted, y - predicted)]
-    return lesson("residual", f"Residual of {name}", "e = y − ŷ", lines, meaning)
+    return lesson("residual", topic, "e = y − ŷ", lines, **words)
 
 
 def _leverage(fit: LinearModel, row: int, at: int, name: str) -> Lessons:
@@ -133,16 +117,8 @@ def _leverage(fit: LinearModel, row: int, at: int, name: str) -> Lessons:
             share /= squared(np.sqrt(fit.dispersion))
         first = line("h", share, h)
     relative = line("h / average", Number(h) / (Number(fit.rank) / n), h * n / fit.rank)
-    return lesson(
-        "leverage",
-        f"Leverage of {name}",
-        f"{formula}\naverage = p / n",
-        [first, relative],
-        "How much this row's own response decides its fitted value, from 0 to 1. It is high "
-        "where the predictors are unusual",
-        " or the weight w is large" if is_weighted else "",
-        ". High leverage gives a row the power to move the fit; it need not have used it.",
-    )
+    formula, lines = f"{formula}\naverage = p / n", [first, relative]
+    return lesson("leverage", "leverage", formula, lines, row=name, is_weighted=is_weighted)
 
 
 def _studentised(fit: LinearModel, row: int, at: int, name: str) -> Lessons:
@@ -157,7 +133,6 @@ def _studentised(fit: LinearModel, row: int, at: int, name: str) -> Lessons:
         pull = Number(h) * squared(fit.family_residuals.pearson[row]) / remainder
         arithmetic = Number(-1) * root(squared(e) + pull) if t < 0 else root(squared(e) + pull)
         formula = "t = ±√(d² + h e² / (1 − h))"
-        symbols = "Here d is its deviance residual and e its Pearson residual. "
         if fit.family.estimates_dispersion or isinstance(fit.family, NegativeBinomial):
             formula = f"s = √((D − d² / (1 − h)) / (n − p − 1))\n{formula} / s"
             lines = [sigma, line("t", arithmetic / without, t)]
@@ -166,23 +141,14 @@ def _studentised(fit: LinearModel, row: int, at: int, name: str) -> Lessons:
     else:
         formula = "s = √((RSS − e² / (1 − h)) / (n − p − 1))\nt = e / (s √(1 − h))"
         lines = [sigma, line("t", Number(e) / (Number(without) * root(remainder)), t)]
-        residual = "y − ŷ" if fit.frame.weights is None else "√w (y − ŷ)"
-        symbols = f"Here e is {residual}, h the leverage, and s the RSE without this row. "
-    scale = "on roughly a normal scale" if has_family(fit) else "in standard errors"
-    benchmark = (
-        "With two classes that is very rough, so use it only to rank the rows."
-        if fit.classes is not None
-        else "Beyond ±3 is unusual, but among many rows a few will be so by chance."
-    )
+    kind = {"has_family": has_family(fit), "is_binary": fit.response.kind == "binary"}
+    words = {
+        "row": name,
+        "response": fit.design.response,
+        "is_weighted": fit.frame.weights is not None,
+    }
     return lesson(
-        "studentised residual",
-        f"Studentised residual of {name}",
-        formula,
-        lines,
-        "How far this row's ",
-        Name(fit.design.response),
-        f" lies {'below' if t < 0 else 'above'} what a fit to the other rows predicts, {scale}. "
-        f"{symbols}{benchmark}",
+        "studentised residual", "studentised_residual", formula, lines, t=t, **kind, **words
     )
 
 
@@ -193,12 +159,7 @@ def _cooks_distance(fit: LinearModel, at: int, name: str) -> Lessons:
     is_glm = has_family(fit)
     variance = Number(fit.dispersion) if is_glm else squared(np.sqrt(fit.dispersion))
     arithmetic = squared(e) * h / (Number(fit.rank) * variance * squared(ONE - h))
-    return lesson(
-        "Cook's distance",
-        f"Cook's distance of {name}",
-        f"D = e² h / (p × {'dispersion' if is_glm else 'RSE²'} × (1 − h)²)",
-        [line("D", arithmetic, influence.cooks_distance[at])],
-        "How far all the fitted values would move if this row were left out. It is large only "
-        "when the row has both a residual and leverage; near 1, the row alone shifts the fit.",
-        " Here e is the Pearson residual." if fit.working_weights is not None else "",
-    )
+    formula = f"D = e² h / (p × {'dispersion' if is_glm else 'RSE²'} × (1 − h)²)"
+    lines = [line("D", arithmetic, influence.cooks_distance[at])]
+    words = {"row": name, "is_weighted": fit.working_weights is not None}
+    return lesson("Cook's distance", "cooks_distance", formula, lines, **words)

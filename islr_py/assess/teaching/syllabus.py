@@ -9,9 +9,9 @@ import pandas as pd
 
 from islr_py.assess.performance import Performance
 from islr_py.assess.teaching.arithmetic import Lessons
-from islr_py.assess.teaching.coefficients import Estimate, coefficient_lessons, estimates_of
+from islr_py.assess.teaching.coefficients import Coefficient, coefficient_lessons, coefficients_of
 from islr_py.assess.teaching.error_rates import error_lessons
-from islr_py.assess.teaching.rows import most_extreme_row, row_lessons
+from islr_py.assess.teaching.rows import most_extreme_row, row_lessons, row_name
 from islr_py.assess.teaching.terms import comparison_lesson, inflation_lesson
 from islr_py.assess.teaching.whole_fit import whole_fit_lessons
 from islr_py.core.fit import Fit
@@ -118,8 +118,8 @@ class Syllabus:
         return lessons
 
     @cached_property
-    def _estimates(self) -> list[Estimate]:
-        return estimates_of(self.fit)
+    def _estimates(self) -> list[Coefficient]:
+        return coefficients_of(self.fit)
 
     @cached_property
     def _vif(self) -> pd.DataFrame:
@@ -133,14 +133,14 @@ class Syllabus:
         factor, df = self._vif.loc[[label], ["VIF", "Df"]].to_numpy()[0]
         return inflation_lesson(self.fit, label, float(factor), int(df))
 
-    def _clearest(self, estimates: Iterable[Estimate]) -> list[Estimate]:
-        """From the largest test statistic down, with intercepts last."""
-        assign = self.fit.design.assign
+    def _clearest(self, estimates: Iterable[Coefficient]) -> list[Coefficient]:
+        """From the largest test statistic down, with intercepts and thresholds last."""
+        in_terms = set(np.flatnonzero(self.fit.design.assign >= 0))
         return sorted(
-            estimates, key=lambda e: (assign[e.column] < 0, -np.nan_to_num(abs(e.statistic)))
+            estimates, key=lambda e: (e.column not in in_terms, -np.nan_to_num(abs(e.statistic)))
         )
 
-    def _some_of(self, estimates: Sequence[Estimate]) -> list[Estimate]:
+    def _some_of(self, estimates: Sequence[Coefficient]) -> list[Coefficient]:
         """As many as can be read, in the table's order."""
         names = {estimate.name for estimate in self._clearest(estimates)[:_MOST_SUBJECTS]}
         return [estimate for estimate in estimates if estimate.name in names]
@@ -148,14 +148,15 @@ class Syllabus:
     def _on_name(self, name: str) -> list[Lesson]:
         """A coefficient, a term, or all the terms that read a predictor."""
         design = self.fit.design
-        estimates = [e for e in self._estimates if name in (e.name, design.columns[e.column])]
+        named = [j for j, column in enumerate(design.columns) if column == name]
+        estimates = [e for e in self._estimates if e.name == name or e.column in named]
         if estimates:
             labels = [k for k, at in design.term_columns.items() if estimates[0].column in at]
         else:
             labels = [name] if name in design.terms.labels else self._terms_reading(name)
             columns = {int(j) for label in labels for j in design.term_columns[label]}
             estimates = [e for e in self._estimates if e.column in columns]
-        groups = [coefficient_lessons(self.fit, e) for e in self._some_of(estimates)]
+        groups = [coefficient_lessons(e) for e in self._some_of(estimates)]
         groups.append(comparison_lesson(self.fit, name))
         groups += [self._inflation(label) for label in labels[:_MOST_SUBJECTS]]
         return [lesson for group in groups for lesson in group.values()]
@@ -170,7 +171,7 @@ class Syllabus:
 
     def _on_clearest_coefficient(self) -> Lessons:
         ranked = self._clearest(self._estimates)
-        return coefficient_lessons(self.fit, ranked[0]) if ranked else {}
+        return coefficient_lessons(ranked[0]) if ranked else {}
 
     def _on_row(self, row: int) -> Lessons:
         return _own_row_lessons(self.fit, row) | row_lessons(self.fit, row)
@@ -180,7 +181,10 @@ class Syllabus:
 
     def _on_statistic(self, statistic: str) -> list[Lesson]:
         if statistic in _OF_COEFFICIENTS:
-            groups = [coefficient_lessons(self.fit, e) for e in self._some_of(self._estimates)]
+            groups = [coefficient_lessons(e) for e in self._some_of(self._estimates)]
+            if statistic == "coefficient":
+                # Each one's first lesson is on its value, if only as a ratio.
+                return [lesson for group in groups for lesson in list(group.values())[:1]]
         elif statistic in _OF_ROWS:
             groups = [self._on_row(most_extreme_row(self.fit, statistic))]
         elif statistic == "VIF":
@@ -228,7 +232,7 @@ def _own_lessons(fit: Fit) -> Lessons:
 
 def _own_row_lessons(fit: Fit, row: int) -> Lessons:
     """How this kind of model comes to its prediction for one of the rows used."""
-    name = f"row {label_text(fit.frame.index[row])}"
+    name = row_name(fit, row)
     return fit.info.row_lessons(fit, row, name) if fit.info and fit.info.row_lessons else {}
 
 

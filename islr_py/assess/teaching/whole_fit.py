@@ -1,7 +1,6 @@
-"""Lessons on a whole linear, generalised linear or multinomial fit."""
+"""Lessons on a whole fit that has least squares or a likelihood."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -21,36 +20,31 @@ from islr_py.inference.capabilities import has_family, has_least_squares, has_li
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.generalised_model import GeneralisedModel
 from islr_py.inference.linear_model import LinearModel
+from islr_py.inference.nesting import columns_of
 from islr_py.numerics.distributions import f_upper
-from islr_py.results.document import Name, Prose
-from islr_py.results.readable import percent, readable
 
 # Only differences between criteria matter, and those lie in the last digits.
 _CRITERION_DIGITS = 6
+_TWICE_LOG = "D = −2 log L"
 
 
 def whole_fit_lessons(fit: Fit) -> Lessons:
     """How closely the model fits, and at what cost in parameters."""
     if has_family(fit):
-        return _deviance(fit) | _dispersion(fit) | _criteria(fit)
-    if has_least_squares(fit):
-        return _residual_error(fit) | _explained(fit) | _criteria(fit)
-    return _deviance(fit) | _criteria(fit) if has_likelihood(fit) else {}
+        lessons = _family_deviance(fit) | _dispersion(fit)
+    elif has_least_squares(fit):
+        lessons = _residual_error(fit) | _explained(fit)
+    else:
+        lessons = _likelihood_deviance(fit) if has_likelihood(fit) else {}
+    return lessons | (_criteria(fit) if has_likelihood(fit) else {})
 
 
 def _residual_error(fit: LinearModel) -> Lessons:
     is_weighted, sigma = fit.frame.weights is not None, fit.sigma()
-    return lesson(
-        "RSE",
-        "Residual standard error",
-        f"RSE = √(RSS / (n − p)), where RSS = Σ {'w ' * is_weighted}(y − ŷ)²",
-        [line("RSE", root(Number(fit.deviance()) / (Number(fit.nobs()) - fit.rank)), sigma)],
-        "In a row of weight 1, " if is_weighted else "In a typical row, ",
-        Name(fit.design.response),
-        f" lies about {readable(sigma)} from the model's prediction, in its own units. The "
-        "divisor is the n rows less the p coefficients, since each coefficient lets the fit "
-        "come closer by chance. RSS is also called the deviance.",
-    )
+    formula = f"RSE = √(RSS / (n − p)), where RSS = Σ {'w ' * is_weighted}(y − ŷ)²"
+    lines = [line("RSE", root(Number(fit.deviance()) / (Number(fit.nobs()) - fit.rank)), sigma)]
+    words = {"response": fit.design.response, "is_weighted": is_weighted, "sigma": sigma}
+    return lesson("RSE", "residual_standard_error", formula, lines, **words)
 
 
 def _explained(fit: LinearModel) -> Lessons:
@@ -59,98 +53,74 @@ def _explained(fit: LinearModel) -> Lessons:
         return {}
     rss, tss, f = Number(fit.deviance()), Number(summary.null_deviance), summary.fstatistic
     w, numdf, dendf = "w " * (fit.frame.weights is not None), f.numdf, f.dendf
-    n_less, p_less = ("(n − 1)", "(p − 1)") if intercept else ("n", "p")
-    response = Prose(Name(fit.design.response), " less its offset" * (fit.frame.offset is not None))
-    about = "its mean" if intercept else "zero"
+    n_less, p_less, y = ("(n − 1)", "(p − 1)", "(y − ȳ)") if intercept else ("n", "p", "y")
+    has_offset = fit.frame.offset is not None
+    words = {"response": fit.design.response, "has_offset": has_offset, "has_intercept": intercept}
+
+    formula = f"R² = 1 − RSS / TSS, where TSS = Σ {w}{y}²"
+    lines = [line("R²", ONE - rss / tss, summary.r_squared)]
+    lessons = lesson("R2", "r_squared", formula, lines, share=summary.r_squared, **words)
+
+    formula = f"adjusted R² = 1 − (RSS / (n − p)) / (TSS / {n_less})"
     adjusted = ONE - (rss / dendf) / (tss / (fit.nobs() - intercept))
+    lines = [line("adjusted R²", adjusted, summary.adj_r_squared)]
+    lessons |= lesson("adjusted R2", "adjusted_r_squared", formula, lines)
+    if not math.isfinite(f.value):
+        return lessons
+
+    formula = f"F = ((TSS − RSS) / {p_less}) / (RSS / (n − p))"
     tail = function(f"P(F({numdf}, {dendf}) > {{}})", lambda x: f_upper(x, numdf, dendf), f.value)
-    return lesson(
-        "R2",
-        "R²",
-        f"R² = 1 − RSS / TSS, where TSS = Σ {w}{'(y − ȳ)²' if intercept else 'y²'}",
-        [line("R²", ONE - rss / tss, summary.r_squared)],
-        f"The model accounts for {percent(summary.r_squared)} of the variation of ", response,
-        f" about {about}, in the rows it was fitted to. Adding a term never lowers R², and a "
-        "high R² does not show that the model has the right form.",
-        "" if intercept else " Do not compare it with the R² of a model that has an intercept.",
-    ) | lesson(
-        "adjusted R2",
-        "Adjusted R²",
-        f"adjusted R² = 1 − (RSS / (n − p)) / (TSS / {n_less})",
-        [line("adjusted R²", adjusted, summary.adj_r_squared)],
-        "R², with each sum of squares divided by its degrees of freedom. It rises only when a "
-        "new term lowers the residual standard error, and it can be negative.",
-    ) | lesson(
-        "F",
-        "F statistic",
-        f"F = ((TSS − RSS) / {p_less}) / (RSS / (n − p))",
-        [line("F", (tss - rss) / numdf / (rss / dendf), f.value), p_line(tail, f.p_value)]
-        if math.isfinite(f.value) else [],
-        "The variation of ", response, " explained for each coefficient tested, against the "
-        f"noise. If every coefficient{' but the intercept' * intercept} were zero, F would be "
-        "near 1, and p is how often it would be this large. A small p does not say which of "
-        "them is not zero.",
-    )  # fmt: skip
+    lines = [line("F", (tss - rss) / numdf / (rss / dendf), f.value), p_line(tail, f.p_value)]
+    return lessons | lesson("F", "f_statistic", formula, lines, **words)
 
 
-def _deviance(fit: Any) -> Lessons:
-    deviance, null, likelihood = fit.deviance(), fit.null_deviance, float(fit.log_lik())
+def _family_deviance(fit: GeneralisedModel) -> Lessons:
+    deviance, likelihood = fit.deviance(), float(fit.log_lik())
     formula, first = "D = Σ d², where d is a row's deviance residual", None
-    if fit.classes is not None and math.isclose(deviance, -2 * likelihood):
-        formula, first = "D = −2 log L", line("D", Number(-2) * likelihood, deviance)
-    elif has_family(fit) and fit.family.is_discrete and math.isfinite(likelihood):
+    if fit.response.kind == "binary" and math.isclose(deviance, -2 * likelihood):
+        formula, first = _TWICE_LOG, line("D", Number(-2) * likelihood, deviance)
+    elif fit.family.is_discrete and math.isfinite(likelihood):
         formula = "D = 2 (log L of a perfect fit − log L)"
         first = line("D", Number(2) * (Number(likelihood + deviance / 2) - likelihood), deviance)
+    return _deviance(fit, formula, first, deviance, fit.null_deviance)
+
+
+def _likelihood_deviance(fit: CoefficientModel) -> Lessons:
+    """A perfect fit to classes has L = 1, so only there is −2 log L a distance from one."""
+    likelihood = float(fit.log_lik())
+    first = line("D", Number(-2) * likelihood, -2 * likelihood)
+    if not fit.response.class_labels:
+        response = fit.design.response
+        return lesson("deviance", "relative_deviance", _TWICE_LOG, [first], response=response)
+    null = fit.submodels(fit.frame).fitted(columns_of(fit.design, [])).deviance
+    return _deviance(fit, _TWICE_LOG, first, -2 * likelihood, null)
+
+
+def _deviance(fit: Fit, formula: str, first: str | None, deviance: float, null: float) -> Lessons:
     explained = round(1 - float(ratio(deviance, null)), 12)
+    lines = [first, line("share explained", ONE - Number(deviance) / null, explained)]
+    words = {"response": fit.design.response, "shows_likelihood": first is not None}
     return lesson(
-        "deviance",
-        "Deviance",
-        f"{formula}\nshare explained = 1 − D / D₀",
-        [first, line("share explained", ONE - Number(deviance) / null, explained)],
-        "How far the fitted values are from ",
-        Name(fit.design.response),
-        " in the training rows: what the residual sum of squares is to least squares. Lower is "
-        "closer. D₀, the null deviance, is that of the model with no predictors.",
-        " L is the probability that the model gives to the responses seen." if first else "",
+        "deviance", "deviance", f"{formula}\nshare explained = 1 − D / D₀", lines, **words
     )
 
 
 def _dispersion(fit: GeneralisedModel) -> Lessons:
     if not fit.family.estimates_dispersion:
         return {}
+    formula = "dispersion = Σ e² / (n − p), where e is a row's Pearson residual"
     pearson = Number(fit.dispersion * fit.df_residual)
-    return lesson(
-        "dispersion",
-        "Dispersion",
-        "dispersion = Σ e² / (n − p), where e is a row's Pearson residual",
-        [line("dispersion", pearson / (Number(fit.nobs()) - fit.rank), fit.dispersion)],
-        "The variance of ",
-        Name(fit.design.response),
-        " is taken to be this multiple of the family's variance function. Every standard error "
-        "is proportional to its square root.",
-    )
+    lines = [line("dispersion", pearson / (Number(fit.nobs()) - fit.rank), fit.dispersion)]
+    return lesson("dispersion", "dispersion", formula, lines, response=fit.design.response)
 
 
 def _criteria(fit: CoefficientModel) -> Lessons:
-    likelihood = fit.log_lik()
+    likelihood, n = fit.log_lik(), fit.n_cases
     misfit, k = Number(-2) * float(likelihood), likelihood.df
-    n = fit.n_cases
-    has_spread = k > fit.rank
-    return lesson(
-        "AIC",
-        "AIC",
-        "AIC = −2 log L + 2 k",
-        [line("AIC", misfit + Number(2) * k, fit.aic(), _CRITERION_DIGITS)],
-        "Misfit, from the likelihood L, plus a charge for each of the k parameters",
-        ", which include one for the spread" if has_spread else "",
-        ". It means nothing alone. Among models of ",
-        Name(fit.design.response),
-        " on the same rows, the lowest is expected to predict best.",
-    ) | lesson(
-        "BIC",
-        "BIC",
-        "BIC = −2 log L + log(n) k",
-        [line("BIC", misfit + function("log({})", np.log, n) * k, fit.bic(), _CRITERION_DIGITS)],
-        "As AIC, but the charge for a parameter grows with the number of rows, so it tends to "
-        "prefer smaller models. The log is natural.",
-    )
+    aic = line("AIC", misfit + Number(2) * k, fit.aic(), _CRITERION_DIGITS)
+    bic = line("BIC", misfit + function("log({})", np.log, n) * k, fit.bic(), _CRITERION_DIGITS)
+    words = {"response": fit.design.response, "has_spread": has_least_squares(fit) and k > fit.rank}
+    return {
+        **lesson("AIC", "aic", "AIC = −2 log L + 2 k", [aic], **words),
+        **lesson("BIC", "bic", "BIC = −2 log L + log(n) k", [bic], counts_rows=n == fit.nobs()),
+    }

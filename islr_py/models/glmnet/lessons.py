@@ -2,14 +2,7 @@
 
 import numpy as np
 
-from islr_py.assess.teaching.arithmetic import (
-    ONE,
-    Arithmetic,
-    Lessons,
-    Number,
-    lesson,
-    line,
-)
+from islr_py.assess.teaching.arithmetic import ONE, Arithmetic, Lessons, Number, lesson, line
 from islr_py.models.glmnet.fit import PathFit
 from islr_py.numerics.elastic_net import Solver
 
@@ -30,15 +23,10 @@ def penalty_lesson(fit: PathFit) -> Lessons:
         formula = f"(α Σ |b| + (1 − α) Σ b² / {divisor})"
         arithmetic = Number(alpha) * sizes + (ONE - alpha) * squares / by
     value = lambda_ * (alpha * sizes + (1 - alpha) * squares / (2 * scale))
-    return lesson(
-        "penalty",
-        "Penalty",
-        f"penalty = λ × {formula}",
-        [line("penalty", Number(lambda_) * arithmetic, value)],
-        "The fit minimises half the mean deviance plus this charge on its slopes b",
-        ", each multiplied by its column's standard deviation" if fit.penalty.standardize else "",
-        ". " if fit.penalty.penalty_factor is None else ". The sums carry your penalty factors. ",
-        "As in glmnet, s is the response's spread. " if solver.is_gaussian and alpha < 1 else "",
-        "A larger λ shrinks the slopes, trading variance for bias",
-        ", and sets some to exactly zero." if alpha else ".",
-    )
+    lines = [line("penalty", Number(lambda_) * arithmetic, value)]
+    words = {"alpha": alpha, "is_standardised": fit.penalty.standardize}
+    words |= {
+        "is_gaussian": solver.is_gaussian,
+        "has_factors": fit.penalty.penalty_factor is not None,
+    }
+    return lesson("penalty", "penalty", f"penalty = λ × {formula}", lines, **words)

@@ -3,6 +3,7 @@
 from islr_py.assess.checks.topics import NO_RESIDUALS
 from islr_py.interface import CLASSES, Assumptions, Views, declare
 from islr_py.models.multinom.fit import MultinomFit, multinom
+from islr_py.models.multinom.lessons import coefficient_meaning
 from islr_py.models.multinom.report import chart_makers, describe
 from islr_py.models.multinom.summary import fit_text
 
@@ -17,4 +18,5 @@ declare(
     assumptions=Assumptions(["collinearity", "separation"], NO_RESIDUALS),
     capabilities=["coefficients", "likelihood"],
     views=Views(fit_text, charts=chart_makers, report=describe),
+    coefficient_meaning=coefficient_meaning,
 )
