@@ -1,4 +1,4 @@
-"""Checks on the values of users' arguments."""
+"""Checks on the names and values of users' arguments."""
 
 import functools
 import inspect
@@ -10,45 +10,12 @@ from typing import ParamSpec, TypeVar
 
 import numpy as np
 
-from islr_py.errors import DataError, UnknownArgumentError, did_you_mean, listing
+from islr_py import wrong_names
+from islr_py.errors import DataError, FormulaError, UnknownArgumentError, did_you_mean, listing
 
 _Option = TypeVar("_Option")
 _Parameters = ParamSpec("_Parameters")
 _Result = TypeVar("_Result")
-
-# Keywords from scikit-learn, statsmodels and R, and the nearest that a function here may have.
-_OTHER_SPELLINGS = {
-    "C": ("cost",),
-    "alpha": ("lambda_", "level"),
-    "ccp_alpha": ("k",),
-    "class_weight": ("class_weights",),
-    "cov_type": ("vcov", "type"),
-    "criterion": ("split",),
-    "cv": ("k", "nfolds", "cv_folds", "validation"),
-    "decision_function_shape": ("multiclass",),
-    "decision_values": ("type",),
-    "l1_ratio": ("alpha",),
-    "learning_rate": ("shrinkage",),
-    "linkage": ("method",),
-    "max_depth": ("interaction_depth", "maxnodes", "mindev"),
-    "max_features": ("mtry",),
-    "max_iter": ("maxit", "iter_max"),
-    "max_leaf_nodes": ("maxnodes", "interaction_depth"),
-    "metric": ("method",),
-    "min_samples_leaf": ("mincut", "n_minobsinnode", "nodesize"),
-    "min_samples_split": ("minsize", "nodesize"),
-    "n_clusters": ("centers", "k"),
-    "n_components": ("ncomp", "rank"),
-    "n_estimators": ("ntree", "n_trees"),
-    "n_init": ("nstart",),
-    "n_neighbors": ("k",),
-    "newx": ("newdata",),
-    "priors": ("prior",),
-    "probability": ("type",),
-    "random_state": ("seed",),
-    "sample_weight": ("weights",),
-    "subsample": ("bag_fraction",),
-}
 
 
 def one_of(name: str, value: _Option, options: Collection[_Option]) -> _Option:
@@ -120,20 +87,35 @@ def refuse_unknown(owner: str, given: Iterable[str], known: Collection[str]) -> 
     """Raise for the first keyword that is not known, offering the one that was probably meant."""
     for name in given:
         if name not in known:
-            ours = [spelling for spelling in _OTHER_SPELLINGS.get(name, ()) if spelling in known]
-            hint = f" The nearest here is called {ours[0]}=." if ours else did_you_mean(name, known)
-            takes = f" It takes {listing(known, 20)}." if known else ""
-            raise UnknownArgumentError(f"{owner} has no argument {name!r}.{hint or takes}")
+            raise UnknownArgumentError(wrong_names.on_keyword(owner, name, known))
 
 
 def known_keywords(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
-    """Make an unknown keyword an error that offers the right one."""
+    """Make an unknown keyword an error that offers the right one. Includes ``within_memory``."""
     parameters = inspect.signature(function).parameters.values()
     known = [p.name for p in parameters if p.name != "self" and p.kind is not p.VAR_POSITIONAL]
+    guarded = within_memory(function)
 
     @functools.wraps(function)
     def checked(*arguments: _Parameters.args, **keywords: _Parameters.kwargs) -> _Result:
+        if arguments and (message := wrong_names.on_matrix(function.__name__, arguments[0])):
+            raise FormulaError(message)
         refuse_unknown(f"{function.__name__}()", keywords, known)
-        return function(*arguments, **keywords)
+        return guarded(*arguments, **keywords)
 
     return checked
+
+
+def within_memory(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
+    """Make a MemoryError, which says nothing of what to do, a DataError."""
+
+    @functools.wraps(function)
+    def guarded(*arguments: _Parameters.args, **keywords: _Parameters.kwargs) -> _Result:
+        try:
+            return function(*arguments, **keywords)
+        except MemoryError as error:
+            cause = f" {str(error).rstrip('.')}." if str(error) else ""
+        # Raised out here, so that no traceback keeps the large arrays alive.
+        raise DataError(f"There is not enough memory.{cause} Use fewer rows or columns.")
+
+    return guarded

@@ -1,11 +1,14 @@
 """Names for the array types used throughout, and a quiet division."""
 
 import numpy as np
-from numpy.typing import NDArray
+import numpy.typing as npt
+from typing_extensions import TypeAliasType
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.intp]
-Mask = NDArray[np.bool_]
+# help() shows these by name. It would spell out a plain alias, in hundreds of characters.
+ArrayLike = TypeAliasType("ArrayLike", npt.ArrayLike)
+Floats = TypeAliasType("Floats", npt.NDArray[np.float64])
+Ints = TypeAliasType("Ints", npt.NDArray[np.intp])
+Mask = TypeAliasType("Mask", npt.NDArray[np.bool_])
 
 
 def ratio(numerator: Floats | float, denominator: Floats | float) -> Floats:

@@ -18,6 +18,7 @@ from islr_py.core.call import Call
 from islr_py.core.fit import Classifier, Fit
 from islr_py.core.model_info import (
     MODELS,
+    Area,
     Assumptions,
     Capability,
     Model,
@@ -63,6 +64,8 @@ def declare(
     fit_class: type[Result],
     functions: Mapping[Callable[..., Any], str],
     *,
+    area: Area = "Other",
+    takes_weights: bool = True,
     responses: Collection[ResponseKind],
     assumptions: Assumptions,
     capabilities: Collection[Capability] = (),
@@ -80,6 +83,10 @@ def declare(
     fit_class : a subclass of Fit
     functions : dict
         Each function that returns such a fit, with a few words on what it fits.
+    area : str
+        The heading under which ``islr --help`` lists it, such as "Regression".
+    takes_weights : bool
+        False if its functions refuse ``weights=``.
     responses : list of {"numeric", "trials", "binary", "nominal", "ordinal"}
     assumptions : Assumptions
         What ``check`` should judge. A model with nothing to check would pass every check.
@@ -95,6 +102,7 @@ def declare(
     coefficient_meaning : function, optional
         Given a fit and a position in its ``estimates``, how ``explain`` should read that one.
     """
+    one_of("area", area, get_args(Area))
     for kind in responses:
         one_of("responses", kind, get_args(ResponseKind))
     for capability in capabilities:
@@ -116,6 +124,8 @@ def declare(
         row_lessons,
         r_code,
         coefficient_meaning,
+        area=area,
+        takes_weights=takes_weights,
     )
     refuse_unknown_checks(info)
     fit_class.info, fit_class.views = info, views

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from islr_py.arguments import within_memory
 from islr_py.assess.assessed_rows import (
     NOTHING_TO_ASSESS,
     assessed_frame,
@@ -18,6 +19,7 @@ from islr_py.errors import DataError, warn
 from islr_py.formula.inputs import PerRow
 
 
+@within_memory
 def test_error(
     fit: Fit,
     newdata: Data,

@@ -309,6 +309,12 @@ class Fit(Result):
         """
         return None
 
+    def _answers(self, verb: str) -> bool:
+        is_inherited = getattr(type(self), verb, None) is getattr(Fit, verb, None)
+        if is_inherited and (verb == "tidy" or (verb == "residuals" and self.classes is not None)):
+            return False
+        return super()._answers(verb)
+
     def _prediction(
         self, frame: ModelFrame, type: str | None = None, threshold: float | None = None
     ) -> pd.Series | pd.DataFrame:

@@ -8,6 +8,17 @@ from islr_py.results.code import RCall, RScript
 
 ResponseKind = Literal["numeric", "trials", "binary", "nominal", "ordinal"]
 
+# In the order in which the models are listed.
+Area = Literal[
+    "Regression",
+    "Classification",
+    "Selection",
+    "Smoothers",
+    "Trees and SVMs",
+    "Unsupervised",
+    "Other",
+]
+
 # Each is a promise that the fit derives from one of the classes in ``inference``.
 Capability = Literal["coefficients", "likelihood", "least_squares", "family"]
 
@@ -60,6 +71,8 @@ class ModelInfo:
     row_lessons: Callable[[Any, int, str], Any] | None = None
     r_code: Callable[[Any], RCall | RScript] | None = None
     coefficient_meaning: Callable[[Any, int], Any] | None = None
+    area: Area = "Other"
+    takes_weights: bool = True
 
 
 @dataclass(frozen=True)

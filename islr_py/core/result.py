@@ -11,7 +11,10 @@ from dataclasses import dataclass
 from types import MethodType
 from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
 
-from islr_py.arguments import one_of, refuse_unknown
+from typing_extensions import TypeAliasType
+
+from islr_py import wrong_names
+from islr_py.arguments import one_of, refuse_unknown, within_memory
 from islr_py.core.model_info import Capability, ModelInfo
 from islr_py.errors import NotApplicableError, warn
 from islr_py.plots.figures import draw
@@ -25,7 +28,7 @@ if TYPE_CHECKING:
 
 ChartMaker = Callable[..., Sequence[Chart]]
 ChartMakers = Mapping[str | int, ChartMaker]
-Which = str | int | Sequence[str | int] | None
+Which = TypeAliasType("Which", str | int | Sequence[str | int] | None)
 
 # What one part of the package asks of another: left out of completion at the prompt.
 _HOOKS = frozenset(
@@ -38,41 +41,6 @@ _HOOKS = frozenset(
     r_call r_code r_fitting ratio_table refit response solution subject submodels test_df
     training unbounded views without_training working_residuals working_weights""".split()  # noqa: SIM905
 )
-
-# For each verb that some models lack, the nearest others in order of preference.
-_NEAREST_VERBS = {
-    verb: nearest.split()
-    for verbs, nearest in {
-        "coef": "importance tidy",
-        "vcov confint linear_hypothesis odds_ratios rate_ratios": "coef importance boot",
-        "anova drop1 add1 step aic bic log_lik deviance": "compare cv",
-        "hatvalues rstandard rstudent cooks_distance dffits dfbetas": "residuals augment",
-        "bptest dwtest outlier_test": "check",
-        "sigma": "glance",
-        "residuals": "confusion augment",
-        "importance": "coef tidy",
-        "prune_tree prune_misclass cv_tree": "cv",
-        "predict fitted": "cutree",
-        "biplot screeplot": "plot",
-        "cutree": "predict",
-        "update nobs vif tidy glance augment cv boot boot_ci check explain": "summary",
-        "simulate sampling_distribution": "boot",
-    }.items()
-    for verb in verbs.split()
-}
-
-# What users of statsmodels and scikit-learn reach for.
-_ELSEWHERE = {
-    "params": "coef(fit)",
-    "coef_": "coef(fit)",
-    "bse": "summary(fit).coefficients",
-    "pvalues": "summary(fit).coefficients",
-    "conf_int": "confint(fit)",
-    "rsquared": "summary(fit).r_squared",
-    "resid": "residuals(fit)",
-    "fittedvalues": "fitted(fit)",
-    "predict_proba": 'predict(fit, newdata, type="prob")',
-}
 
 
 class VerbAsMethod:
@@ -117,6 +85,9 @@ class Result(Printed):
 
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True, eq=False, repr=False, kw_only=True)(cls)
+        for name, member in list(vars(cls).items()):
+            if inspect.isfunction(member) and name[0] != "_" and name not in _HOOKS:
+                setattr(cls, name, within_memory(member))
 
     def __post_init__(self) -> None:
         for note in self.notes:
@@ -169,6 +140,7 @@ class Result(Printed):
             for chart in maker(**{name: options[name] for name in options if name in known})
         ]
 
+    @within_memory
     def plot(self, which: Which = None, *, ax: "Axes | None" = None, **options: Any) -> "Figure":
         """Draw the default plot, or those named by ``which``. One panel can go on your ``ax``."""
         return draw(self.charts(which, **options), ax)
@@ -179,17 +151,22 @@ class Result(Printed):
     if not TYPE_CHECKING:
 
         def __getattr__(self, name):
-            if name in _ELSEWHERE:
-                raise AttributeError(f"There is no .{name} here. Try {_ELSEWHERE[name]}.")
-            if name not in _NEAREST_VERBS or hasattr(type(self), name):
+            if message := wrong_names.on_attribute(name):
+                raise AttributeError(message)
+            if not wrong_names.is_verb(name) or hasattr(type(self), name):
                 return object.__getattribute__(self, name)
             raise self.not_applicable(name)
 
     def not_applicable(self, verb: str, reason: str = "") -> NotApplicableError:
         """The error for a verb that has no meaning here, naming the nearest that has."""
-        others = _NEAREST_VERBS.get(verb, [])
-        nearest = next((other for other in others if hasattr(type(self), other)), "summary")
-        return NotApplicableError(
-            f"{verb}() has no meaning for this result ({self.title}){reason and ': ' + reason}. "
-            f"The nearest is {nearest}()."
-        )
+        return NotApplicableError(wrong_names.on_verb(verb, self.title, reason, self._answers))
+
+    def _answers(self, verb: str) -> bool:
+        """Whether the verb works here. Only ``coef`` is cheap enough to find out by trying."""
+        method = getattr(type(self), verb, None)
+        if verb == "coef" and callable(method):
+            try:
+                method(self)
+            except NotApplicableError:
+                return False
+        return method is not None

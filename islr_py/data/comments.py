@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, takewhile
 
-from islr_py.data.grid import Grid, Row, quoted_lines
+from islr_py.data.grid import CellGrid, Row, quoted_lines
 from islr_py.data.numerals import MISSING_NUMBER
-from islr_py.data.shape import ROWS_EXAMINED, Shape
+from islr_py.data.shape import ROWS_EXAMINED, TableShape
 from islr_py.errors import count
 
 _PROSE = re.compile(r"\s*#(?:[\s#]|$)")
@@ -31,7 +31,7 @@ def sample_of(lines: list[str], mark: str | None) -> list[str]:
 
 
 def blank_comments(
-    lines: list[str], first_line: int, grid: Grid, mark: str | None, has_header: bool
+    lines: list[str], first_line: int, grid: CellGrid, mark: str | None, has_header: bool
 ) -> None:
     """Empty the lines that are comments. Without a ``mark``, tell the user what was decided."""
     sep = str(grid.sep)
@@ -42,7 +42,7 @@ def blank_comments(
     sample = sample_of(lines, mark)
     if not sample:
         return
-    shape = Shape.of([_cells(_without_remark(line, sep), sep) for line in sample])
+    shape = TableShape.of([_cells(_without_remark(line, sep), sep) for line in sample])
 
     def note(action: str, positions: list[int], advice: str = _KEEP_THEM) -> None:
         if positions and mark is None:
@@ -98,7 +98,7 @@ def _marked_lines(lines: list[str], mark: str, sep: str) -> list[int]:
     return [at for at, cell in first_cells if cell.strip().casefold() not in MISSING_NUMBER]
 
 
-def _unmarked_rows(marked: list[int], lines: list[str], sep: str, shape: Shape) -> list[Row]:
+def _unmarked_rows(marked: list[int], lines: list[str], sep: str, shape: TableShape) -> list[Row]:
     """The first rows that span the table and have no mark, each with its position."""
     skipped = set(marked)
     others = (at for at, line in enumerate(lines) if at not in skipped and line.strip())
@@ -106,7 +106,7 @@ def _unmarked_rows(marked: list[int], lines: list[str], sep: str, shape: Shape) 
     return [row for row in islice(rows, ROWS_EXAMINED) if shape.is_spanned_by(row.cells)]
 
 
-def _header_among(marked: list[int], lines: list[str], sep: str, shape: Shape) -> int | None:
+def _header_among(marked: list[int], lines: list[str], sep: str, shape: TableShape) -> int | None:
     """The marked line that has the names, as NumPy writes them, if the table has no others."""
     start, first = next(iter(_unmarked_rows(marked, lines, sep, shape)), Row(0, []))
     lacks_names = shape.numeric and len(first) == shape.width and not shape.words_in(first)
@@ -118,7 +118,7 @@ def _header_among(marked: list[int], lines: list[str], sep: str, shape: Shape) -
 
 
 def _sorted_out(
-    marked: list[int], lines: list[str], sep: str, shape: Shape
+    marked: list[int], lines: list[str], sep: str, shape: TableShape
 ) -> tuple[list[int], list[int]]:
     """The marked lines that are comments, and those that are kept although they could be."""
     if not marked:
@@ -138,7 +138,7 @@ def _sorted_out(
     return [at for at in marked if at not in rows], sorted(rows)
 
 
-def _is_row(line: str, sep: str, shape: Shape) -> bool:
+def _is_row(line: str, sep: str, shape: TableShape) -> bool:
     """Whether a line that starts with # would fit in the table."""
     cells = _cells(line, sep)
     if len(cells) != shape.width:
@@ -154,7 +154,7 @@ def _without_remark(line: str, sep: str) -> str:
     return match[1] if match and match[1].strip() else line
 
 
-def _lines_with_remarks(lines: list[str], shape: Shape) -> list[int]:
+def _lines_with_remarks(lines: list[str], shape: TableShape) -> list[int]:
     """The lines of a space-separated file in which # and some words follow a whole row."""
     shortened = ((at, _without_remark(line, " ")) for at, line in enumerate(lines) if "#" in line)
     return [

@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 
 from islr_py.data.comments import blank_comments, sample_of
 from islr_py.data.compressed import OPENERS, decompressed
-from islr_py.data.grid import Block, Grid
+from islr_py.data.grid import Block, CellGrid
 from islr_py.data.layout import Layout
 from islr_py.data.shape import ROWS_EXAMINED
 from islr_py.errors import DataError
@@ -38,7 +38,7 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
 
 def read_delimited(
     file: Path, sep: str | None, comment: str | None, encoding: str, layout: Layout
-) -> Grid:
+) -> CellGrid:
     """The cells of the file, less its comments and the lines that ``layout`` skips."""
     if comment is not None and not (isinstance(comment, str) and len(comment) <= 1):
         raise DataError(f'comment= must be one character, such as "#", or "", not {comment!r}.')
@@ -52,7 +52,7 @@ def read_delimited(
     if lines and (hint := _EXCEL_HINT.fullmatch(lines[0])):
         sep, lines[0] = sep or hint[1], ""
     sep = sep or _likeliest_separator(sample_of(lines, comment))
-    grid = Grid(repr(file.name), sep)
+    grid = CellGrid(repr(file.name), sep)
     if comment != "" and (comment or "#") in text:
         blank_comments(lines, skip + 1, grid, comment, layout.header is not False)
     # The end that matters is above any empty rows.
@@ -76,7 +76,7 @@ def _with_doubled_quotes(line: str) -> str:
     return line.replace('\\"', '""') if is_escaped else line
 
 
-def _add_rows(grid: Grid, lines: list[str], sep: str, first_line: int) -> None:
+def _add_rows(grid: CellGrid, lines: list[str], sep: str, first_line: int) -> None:
     reader = csv.reader(_unpadded(lines, sep), delimiter=sep, skipinitialspace=True, strict=True)
     line = first_line
     try:
@@ -113,7 +113,7 @@ def _is_plainly_written(lines: list[str], sep: str) -> bool:
     return bool(is_plain.false_count == 0)
 
 
-def _add_middle(grid: Grid, lines: list[str], first_line: int) -> bool:
+def _add_middle(grid: CellGrid, lines: list[str], first_line: int) -> bool:
     """Add the lines as a block, if they are all as wide as the last row."""
     from pyarrow import csv as arrow_csv
 

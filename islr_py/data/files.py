@@ -10,12 +10,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from islr_py.arguments import within_memory
 from islr_py.arrays import Floats
 from islr_py.data.bundled import list_data
 from islr_py.data.cells import Spelling, typed_frame
 from islr_py.data.delimited import read_delimited
 from islr_py.data.files_read import remember_read
-from islr_py.data.grid import Grid
+from islr_py.data.grid import CellGrid
 from islr_py.data.labelled_files import PROGRAMS, read_labelled_file
 from islr_py.data.layout import Layout, find_table
 from islr_py.data.names import split_row_names, with_checked_names
@@ -39,6 +40,7 @@ _CELL_OPTIONS = {"header", "skip", "skip_after_header", "nrows", "na", "decimal"
 _URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 
 
+@within_memory
 def read_data(
     path: str | PathLike[str],
     *,
@@ -154,7 +156,7 @@ def read_data(
     return frame if index is None else frame.set_axis(index)
 
 
-def _table_in(grid: Grid, layout: Layout, spelling: Spelling) -> pd.DataFrame:
+def _table_in(grid: CellGrid, layout: Layout, spelling: Spelling) -> pd.DataFrame:
     frame = typed_frame(find_table(grid, layout), spelling, grid.notes)
     for note in grid.notes:
         warn(note)

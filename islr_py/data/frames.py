@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from typing_extensions import TypeAliasType
 
 from islr_py.data.arrow_tables import from_arrow, polars_factor, with_long_integers
 from islr_py.data.columns import as_series
@@ -14,7 +15,7 @@ from islr_py.data.names import split_row_names, with_checked_names
 from islr_py.errors import DataError, count
 
 # Any covers polars and Arrow tables, which need not be installed.
-Data = pd.DataFrame | Mapping[str, Any] | str | PathLike[str] | Any
+Data = TypeAliasType("Data", pd.DataFrame | Mapping[str, Any] | str | PathLike[str] | Any)
 
 _COPIES_ON_WRITE = int(pd.__version__.split(".")[0]) >= 3
 

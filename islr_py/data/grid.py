@@ -61,7 +61,7 @@ class Block:
 
 
 @dataclass
-class Grid:
+class CellGrid:
     """The rows of a file that have any content. ``sep`` is None for a workbook.
 
     Only a file's ends show where its table lies, so the ``middle`` of a long one is kept apart

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from islr_py.arguments import flag, whole_number
-from islr_py.data.grid import Block, Cells, Grid, Row
+from islr_py.data.grid import Block, CellGrid, Cells, Row
 from islr_py.data.margins import columns_beside, split_footnotes, without_columns
 from islr_py.data.numerals import MISSING, looks_like_number
-from islr_py.data.shape import ROWS_EXAMINED, Shape, is_value, is_word
+from islr_py.data.shape import ROWS_EXAMINED, TableShape, is_value, is_word
 from islr_py.errors import DataError, count, listing
 
 _UNIT = re.compile(
@@ -50,12 +50,12 @@ class TextTable:
     sep: str | None
 
 
-def find_table(grid: Grid, layout: Layout) -> TextTable:
+def find_table(grid: CellGrid, layout: Layout) -> TextTable:
     """The named columns of the table in a grid. What is left out goes in the grid's notes."""
     if not grid.rows:
         raise DataError(f"{grid.source} has no data.")
     sample = [row.cells for row in grid.rows[:ROWS_EXAMINED]]
-    shape = Shape.of(sample)
+    shape = TableShape.of(sample)
     start = 0 if layout.skip is not None else _first_row(sample, shape)
     left_out = grid.rows[:start]
     if layout.header is False:
@@ -83,7 +83,7 @@ def find_table(grid: Grid, layout: Layout) -> TextTable:
 
 
 def _under_header(
-    grid: Grid, start: int, shape: Shape, layout: Layout
+    grid: CellGrid, start: int, shape: TableShape, layout: Layout
 ) -> tuple[list[str], list[Row], Block]:
     """The names, and the rows and the block below them."""
     header, middle = grid.rows[start], grid.middle
@@ -119,7 +119,7 @@ def _under_header(
     return names, rows, middle
 
 
-def _first_row(rows: list[list[str]], shape: Shape) -> int:
+def _first_row(rows: list[list[str]], shape: TableShape) -> int:
     """Where the table starts: at its header, if it has one."""
     spanning = [position for position, row in enumerate(rows) if shape.is_spanned_by(row)]
     if not shape.numeric:
@@ -140,13 +140,13 @@ def _first_row(rows: list[list[str]], shape: Shape) -> int:
     return min(headings, key=lambda at: _misfit(rows[at], shape))
 
 
-def _misfit(row: list[str], shape: Shape) -> tuple[bool, int]:
+def _misfit(row: list[str], shape: TableShape) -> tuple[bool, int]:
     cells = shape.cells_in(row)
     filled = len(cells) + shape.lacks_first_cell(row)
     return any(map(is_value, cells)), abs(filled - len(shape.used))
 
 
-def _check_is_header(row: Row, shape: Shape, grid: Grid) -> None:
+def _check_is_header(row: Row, shape: TableShape, grid: CellGrid) -> None:
     if shape.is_data(row.cells):
         raise DataError(
             f"{grid.source} seems to have no header: line {row.line} has values such as "
@@ -164,7 +164,7 @@ def _starts_with_rule(rows: list[Row]) -> bool:
     return not any(map(str.isalnum, first)) and any(map(str.isdigit, second))
 
 
-def _check_no_units(rows: list[Row], shape: Shape, grid: Grid) -> None:
+def _check_no_units(rows: list[Row], shape: TableShape, grid: CellGrid) -> None:
     """Refuse rows of words under the names, which would turn columns of numbers into text."""
 
     def is_units(cells: list[str]) -> bool:
@@ -218,7 +218,7 @@ def _check_no_total(rows: list[Row], n_between: int, source: str) -> None:
         )
 
 
-def _check_widths(rows: list[Row], names: list[str], grid: Grid) -> None:
+def _check_widths(rows: list[Row], names: list[str], grid: CellGrid) -> None:
     needed = max((position + 1 for position, name in enumerate(names) if name), default=0)
     for line, row in rows:
         if len(row) < needed or any(row[len(names) :]):

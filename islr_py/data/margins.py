@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from islr_py.data.grid import Block, Row
-from islr_py.data.shape import Shape, is_word, runs_of_columns
+from islr_py.data.shape import TableShape, is_word, runs_of_columns
 
 _ANNOUNCED = re.compile(
     r"(?:data )?(?:sources?|(?:foot)?notes?|n\.?b\.?|quelle|fuente|fonte|bron)\s?[:：]",
@@ -16,7 +16,7 @@ _PROSE = re.compile(r"[*†‡©#¹²³].*\s.*|[(\[]?\w[)\]] .*|.*\w: .*|.* .* .
 _WORDS_IN_A_SENTENCE = 4
 
 
-def split_footnotes(rows: list[Row], shape: Shape, width: int) -> tuple[list[Row], list[Row]]:
+def split_footnotes(rows: list[Row], shape: TableShape, width: int) -> tuple[list[Row], list[Row]]:
     """The rows of the table, and the lines of prose that end the file."""
     first = shape.used[0] if shape.used else 0
 
@@ -54,7 +54,9 @@ def _is_prose(text: str, labels: list[str]) -> bool:
     return len(text.split()) >= max(_WORDS_IN_A_SENTENCE, 2 * most_words + 1)
 
 
-def columns_beside(names: list[str], rows: list[Row], middle: Block, shape: Shape) -> list[int]:
+def columns_beside(
+    names: list[str], rows: list[Row], middle: Block, shape: TableShape
+) -> list[int]:
     """The columns that an empty one parts from the table, unless they continue it."""
     if all(names) or len(names) != shape.width or not shape.used:
         return []

@@ -29,7 +29,7 @@ def runs_of_columns(counts: Sequence[int]) -> list[list[int]]:
 
 
 @dataclass(frozen=True)
-class Shape:
+class TableShape:
     """The usual number of cells in a row, the table's columns, and those of them with values.
 
     Cells typed beside the table are in none of its columns.
@@ -40,7 +40,7 @@ class Shape:
     numeric: list[int]
 
     @classmethod
-    def of(cls, rows: list[list[str]]) -> "Shape":
+    def of(cls, rows: list[list[str]]) -> "TableShape":
         """The shape of the table in these rows, of which there must be some."""
         width = Counter(map(len, reversed(rows))).most_common(1)[0][0]
         rows = [row for row in rows if len(row) == width]

@@ -12,7 +12,7 @@ import pandas as pd
 
 from islr_py.arguments import one_of, whole_number
 from islr_py.data.compressed import check_expansion
-from islr_py.data.grid import Grid
+from islr_py.data.grid import CellGrid
 from islr_py.errors import DataError, listing
 
 _THREE_DECIMALS = re.compile(r"-?\d+\.\d{3}")
@@ -21,7 +21,7 @@ _MOST_CELLS = 100_000_000
 _DAY_ZERO = datetime.datetime(1899, 12, 31)
 
 
-def read_workbook(file: Path, sheet: str | int | None, skip: int) -> Grid:
+def read_workbook(file: Path, sheet: str | int | None, skip: int) -> CellGrid:
     """The cells of one sheet, as text, below its first ``skip`` rows."""
     from python_calamine import CalamineError, CalamineWorkbook
 
@@ -35,7 +35,7 @@ def read_workbook(file: Path, sheet: str | int | None, skip: int) -> Grid:
         if "Cell limit" in str(error):
             raise _too_many_cells(file) from error
         raise DataError(f"Cannot read {file.name!r} as a workbook: {error}.") from error
-    grid = Grid(repr(file.name))
+    grid = CellGrid(repr(file.name))
     if cells is None:
         return grid
     if (cells.end[0] + 1) * (cells.end[1] + 1) > _MOST_CELLS:

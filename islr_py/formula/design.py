@@ -25,8 +25,7 @@ from islr_py.formula.syntax import Node
 from islr_py.formula.terms import Term, Terms
 
 INTERCEPT = "(Intercept)"
-# What the hungriest fits hold at once: copies of the matrix, and of its cross-product.
-_COPIES = 5
+# The copies of the cross-product that a fit holds at once.
 _SQUARES = 3
 
 
@@ -160,11 +159,14 @@ class Design:
         return replace(self, codings=codings)
 
     def matrix(
-        self, variables: Mapping[str, Vector], n_rows: int, *, to_fit: bool = True
+        self, variables: Mapping[str, Vector], n_rows: int, copies: float | None = None
     ) -> Floats:
-        """The model matrix of complete rows, in column-major order."""
-        needed = _COPIES * n_rows * self.width + _SQUARES * min(n_rows, self.width) ** 2
-        self._check_size(n_rows, needed if to_fit else None)
+        """The model matrix of complete rows, in column-major order.
+
+        For a fit, ``copies`` is its peak memory as a multiple of the matrix.
+        """
+        squares = _SQUARES * min(n_rows, self.width) ** 2
+        self._check_size(n_rows, int(copies * n_rows * self.width) + squares if copies else None)
         matrix = np.empty((n_rows, self.width), order="F")
         position = int(self.terms.intercept)
         matrix[:, :position] = 1.0

@@ -19,7 +19,7 @@ from islr_py.formula.functions import FUNCTIONS, MAKE_COLUMNS, READ_LABELS, Func
 from islr_py.formula.limits import MAX_COLUMNS, MAX_LABELS, MAX_SEQUENCE_TOTAL
 from islr_py.formula.memory import check_memory
 from islr_py.formula.operators import INFIX, PREFIX
-from islr_py.formula.syntax import Call, Chain, Constant, Group, Name, Node, Prefix
+from islr_py.formula.syntax import Call, Constant, Group, Name, Node, OperatorChain, Prefix
 from islr_py.formula.user_functions import call_user_function
 from islr_py.formula.values import Site, UnseenLevelError, from_python, logical
 
@@ -119,7 +119,7 @@ class Evaluator:
                 return self._value(inner, as_labels)
             case Prefix(operator, operand):
                 return self._apply(node, PREFIX[operator], self._value(operand))
-            case Chain(first, rest):
+            case OperatorChain(first, rest):
                 result = self._value(first, rest[0][0] in _LABEL_OPERATORS)
                 for operator, operand in rest:
                     result = self._apply(node, INFIX[operator], result, self._value(operand))

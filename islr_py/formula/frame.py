@@ -20,6 +20,7 @@ class ModelFrame:
     ``variables`` are keyed by label, with factors and logicals coded by the Design's levels.
     ``sources`` are the data's own columns. ``positions`` says where each row stood in its table,
     and ``table_index`` is the index of new data, which ``series`` and ``table`` restore.
+    ``copies`` is the peak memory of the fit to these rows, as a multiple of the model matrix.
     """
 
     design: Design
@@ -33,6 +34,7 @@ class ModelFrame:
     n_missing: int = 0
     notes: tuple[str, ...] = ()
     table_index: pd.Index | None = None
+    copies: float | None = None
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -40,7 +42,7 @@ class ModelFrame:
     @cached_property
     def matrix(self) -> Floats:
         """The model matrix. It is shared, so it cannot be written to."""
-        matrix = self.design.matrix(self.variables, len(self), to_fit=self.table_index is None)
+        matrix = self.design.matrix(self.variables, len(self), self.copies)
         matrix.flags.writeable = False
         return matrix
 

@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from typing_extensions import TypeAliasType
 
-from islr_py.arrays import Ints
+from islr_py.arrays import ArrayLike, Ints
 from islr_py.data.frames import Data, as_frame
 from islr_py.data.vectors import LONG
 from islr_py.errors import DataError, FormulaError, as_notes
 from islr_py.formula.parser import parse_expression, parse_formula
 from islr_py.formula.syntax import Call, Name, Node
 
-PerRow = str | ArrayLike | None
-Env = Mapping[str, Any] | None
-Contrasts = Mapping[str, Any] | None
+PerRow = TypeAliasType("PerRow", str | ArrayLike | None)
+Env = TypeAliasType("Env", Mapping[str, Any] | None)
+Contrasts = TypeAliasType("Contrasts", Mapping[str, Any] | None)
 
 OFFSET_NAME = "(offset)"
 

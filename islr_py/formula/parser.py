@@ -13,13 +13,13 @@ from islr_py.formula.limits import MAX_CHARACTERS, MAX_NESTING
 from islr_py.formula.syntax import (
     NAME_PATTERN,
     Call,
-    Chain,
     Constant,
     Dot,
     Formula,
     Group,
     Name,
     Node,
+    OperatorChain,
     Prefix,
 )
 
@@ -169,7 +169,7 @@ class _Parser:
                 raise FormulaError(message, self.source, self.next.span)
             operator = self.advance().text
             rest.append((operator, self.expression(precedence + (operator != "^"))))
-        return Chain(first, tuple(rest), span=self.since(first.span[0]))
+        return OperatorChain(first, tuple(rest), span=self.since(first.span[0]))
 
     def operand(self) -> Node:
         token = self.next

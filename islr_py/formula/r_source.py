@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from islr_py.formula.functions import canonical_name
-from islr_py.formula.syntax import Call, Chain, Constant, Formula, Group, Name, Node, Prefix
+from islr_py.formula.syntax import Call, Constant, Formula, Group, Name, Node, OperatorChain, Prefix
 
 _R_NAMES = {
     "True": "TRUE",
@@ -69,9 +69,9 @@ def _translated(node: Node, added: Mapping[str, tuple[str, str]]) -> Node:
             return Group(_translated(inner, added))
         case Prefix(operator, operand):
             return Prefix(operator, _translated(operand, added))
-        case Chain(first, rest):
+        case OperatorChain(first, rest):
             others = tuple((operator, _translated(part, added)) for operator, part in rest)
-            return Chain(_translated(first, added), others)
+            return OperatorChain(_translated(first, added), others)
         case Call(function, arguments):
             name = function if "::" in function else canonical_name(function)
             written = [(keyword, _translated(value, added)) for keyword, value in arguments]

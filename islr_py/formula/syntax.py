@@ -128,7 +128,7 @@ class Prefix(Node):
 
 
 @dataclass(frozen=True, eq=False)
-class Chain(Node):
+class OperatorChain(Node):
     """Operators of equal precedence, applied left to right.
 
     It is flat so that a sum of thousands of terms is not thousands of levels deep.

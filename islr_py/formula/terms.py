@@ -12,7 +12,17 @@ from operator import or_
 
 from islr_py.errors import FormulaError
 from islr_py.formula.limits import MAX_TERMS
-from islr_py.formula.syntax import Call, Chain, Constant, Dot, Formula, Group, Name, Node, Prefix
+from islr_py.formula.syntax import (
+    Call,
+    Constant,
+    Dot,
+    Formula,
+    Group,
+    Name,
+    Node,
+    OperatorChain,
+    Prefix,
+)
 
 Term = tuple[str, ...]
 
@@ -134,14 +144,14 @@ class _Algebra:
             case Dot():
                 self.spend(len(self.dot_columns), node)
                 return {self.variable(Name(n, span=node.span)): None for n in self.dot_columns}
-            case Chain(_, (("|", _), *_)):
+            case OperatorChain(_, (("|", _), *_)):
                 message = "Random effects are not supported. For a logical 'or', write I(a | b)."
                 raise self.error(message, node)
-            case Chain(_, rest) if all(operator in _TERM_OPERATORS for operator, _ in rest):
+            case OperatorChain(_, rest) if all(operator in _TERM_OPERATORS for operator, _ in rest):
                 return self.chain(node, adding)
         return {self.variable(node): None}
 
-    def chain(self, node: Chain, adding: bool) -> dict[int, None]:
+    def chain(self, node: OperatorChain, adding: bool) -> dict[int, None]:
         terms = self.expand(node.first, adding)
         for operator, operand in node.rest:
             if operator == "+":
@@ -182,7 +192,7 @@ class _Algebra:
             self.check_count(len(crossed), node)
         return crossed
 
-    def power(self, base: dict[int, None], exponent: Node, node: Chain) -> dict[int, None]:
+    def power(self, base: dict[int, None], exponent: Node, node: OperatorChain) -> dict[int, None]:
         value = exponent.value if isinstance(exponent, Constant) else None
         if not isinstance(value, float) or not value.is_integer() or value < 1:
             message = f"Outside I(), ^ crosses terms and takes a whole number. Try I({node.text})."

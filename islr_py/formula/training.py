@@ -39,10 +39,12 @@ def training_frame(
     needs_response: bool = True,
     specials: Mapping[str, Function] | None = None,
     keeps_incomplete: bool = False,
+    copies: float = 2,
 ) -> ModelFrame:
     """Evaluate a formula on its data. ``specials`` are a model's own functions, such as ``s``.
 
-    With ``keeps_incomplete``, a missing predictor does not drop its row.
+    With ``keeps_incomplete``, a missing predictor does not drop its row. The model matrix is
+    refused unless memory can hold the ``copies`` of it that the fit needs at once.
     """
     data, source = inputs.data, inputs.formula
     terms = expand(parse_formula(source), list(data.columns))
@@ -103,6 +105,7 @@ def training_frame(
         total_offset([values[node.text] for node in offsets]),
         (len(data) if chosen is None else len(chosen)) - len(positions) + n_undecided,
         (*inputs.notes, *terms.notes, *notes),
+        copies=copies,
     )
 
 

@@ -1,7 +1,7 @@
 """Changing a formula, as R's ``update`` does."""
 
 from islr_py.formula.parser import parse_formula
-from islr_py.formula.syntax import Chain, Dot, Node
+from islr_py.formula.syntax import Dot, Node, OperatorChain
 from islr_py.formula.terms import Terms, expand
 
 
@@ -11,7 +11,9 @@ def updated_formula(old: Terms, change: str) -> str:
     left = old.formula.response.text if old.formula.response else ""
     right = parse_formula(old.text).right.text
     if new.response is not None:
-        is_plain = isinstance(new.response, Dot) or not isinstance(old.formula.response, Chain)
+        is_plain = isinstance(new.response, Dot) or not isinstance(
+            old.formula.response, OperatorChain
+        )
         left = _with_dots(change, new.response, left if is_plain else f"({left})")
     return expand(parse_formula(f"{left} ~ {_with_dots(change, new.right, f'({right})')}")).text
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from typing_extensions import TypeAliasType
 
 from islr_py.arguments import one_of, whole_number
 from islr_py.arrays import Floats, Ints, ratio
@@ -14,7 +15,7 @@ from islr_py.errors import DataError, listing
 from islr_py.numerics.distributions import t_two_sided
 
 Parm = str | Sequence[str] | None
-Covariance = str | pd.DataFrame | np.ndarray | None
+Covariance = TypeAliasType("Covariance", str | pd.DataFrame | np.ndarray | None)
 
 
 @dataclass(frozen=True, eq=False)

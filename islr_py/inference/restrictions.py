@@ -8,7 +8,7 @@ import numpy as np
 from islr_py.arrays import Floats
 from islr_py.errors import DataError, FormulaError, did_you_mean, listing
 from islr_py.formula.parser import parse_expression
-from islr_py.formula.syntax import Chain, Constant, Group, Name, Node, Prefix
+from islr_py.formula.syntax import Constant, Group, Name, Node, OperatorChain, Prefix
 
 
 def read_restriction(text: str, names: Sequence[str]) -> Floats:
@@ -45,7 +45,7 @@ def _linear_form(node: Node, names: Sequence[str]) -> Floats:
             form = _linear_form(inner, names)
         case Prefix("-", inner):
             form = -_linear_form(inner, names)
-        case Chain(first, rest):
+        case OperatorChain(first, rest):
             form = _linear_form(first, names)
             for operator, operand in rest:
                 form = _combined(form, operator, _linear_form(operand, names))

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
-from islr_py.arguments import number, whole_number
-from islr_py.arrays import Floats
+from islr_py.arguments import number, whole_number, within_memory
+from islr_py.arrays import ArrayLike, Floats
 from islr_py.data.frames import Data, as_frame
 from islr_py.errors import DataError, count
 from islr_py.numerics.random import MOST_DRAWS, stream
@@ -32,6 +32,7 @@ def set_seed(seed: int | None) -> None:
     stream().restart(seed)
 
 
+@within_memory
 def sample(
     x: int | Sequence[Any] | ArrayLike,
     size: int | None = None,
@@ -75,6 +76,7 @@ def sample(
     return values.take(stream(seed).sample(len(values), size, replace, prob))
 
 
+@within_memory
 def runif(n: int, min: ArrayLike = 0.0, max: ArrayLike = 1.0, *, seed: int | None = None) -> Floats:
     """Draw R's uniform numbers: min + (max − min) u.
 
@@ -101,6 +103,7 @@ def runif(n: int, min: ArrayLike = 0.0, max: ArrayLike = 1.0, *, seed: int | Non
     return values
 
 
+@within_memory
 def rnorm(n: int, mean: ArrayLike = 0.0, sd: ArrayLike = 1.0, *, seed: int | None = None) -> Floats:
     """Draw R's normal numbers: mean + sd z.
 
@@ -126,6 +129,7 @@ def rnorm(n: int, mean: ArrayLike = 0.0, sd: ArrayLike = 1.0, *, seed: int | Non
     return values
 
 
+@within_memory
 def validation_split(
     data: Data, size: float, seed: int | None = None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:

@@ -13,13 +13,13 @@ _CUBIC_NODES = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class Lattice:
     """All combinations of the values on each axis; the last axis varies fastest."""
 
     axes: Sequence[Floats]
 
     @classmethod
-    def covering(cls, points: Floats, most_nodes: int) -> "Grid":
+    def covering(cls, points: Floats, most_nodes: int) -> "Lattice":
         """A grid over the points' range. An axis with few distinct values uses just those."""
         distinct = [np.unique(column) for column in points.T]
         axes: dict[int, Floats] = {}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from islr_py.arrays import Floats, Ints, Mask
-from islr_py.numerics.grids import Grid
+from islr_py.numerics.grids import Lattice
 from islr_py.numerics.least_squares import row_blocks
 from islr_py.numerics.local_regression import group_sums, kernels, pooled, radii
 
@@ -40,7 +40,7 @@ class LoessSurface:
     robustness: Floats
     span: float
     degree: int
-    grid: Grid | None
+    grid: Lattice | None
 
     @classmethod
     def of(
@@ -51,7 +51,7 @@ class LoessSurface:
         grid = None
         if not direct and len(sites) > _MOST_DIRECT_SITES[points.shape[1]]:
             on_line = int(np.clip(40 / span, 150, 2_000))
-            grid = Grid.covering(points, _GRID_NODES.get(points.shape[1], on_line))
+            grid = Lattice.covering(points, _GRID_NODES.get(points.shape[1], on_line))
         return cls(sites, groups, y, weights, np.ones(len(y)), span, degree, grid)
 
     def at(self, points: Floats) -> Local:
@@ -145,7 +145,7 @@ class LoessSurface:
         values[1:4] = np.log(np.maximum(values[1:4], 1e-300))
         return values
 
-    def _interpolated(self, grid: Grid, targets: Floats) -> Floats:
+    def _interpolated(self, grid: Lattice, targets: Floats) -> Floats:
         values = np.empty((len(Local._fields), len(targets)))
         for rows in row_blocks(len(targets), targets.shape[1]):
             values[:, rows] = (grid.rows(targets[rows]) @ self._at_nodes.T).T

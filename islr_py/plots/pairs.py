@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from islr_py.arguments import within_memory
 from islr_py.data.columns import read_column
 from islr_py.data.frames import Data, as_frame
 from islr_py.data.vectors import Factor, Numeric, Vector
@@ -22,6 +23,7 @@ _MOST_COLOURS = 12
 _ONE_SIDED = re.compile(r"\s*~[^/\\]*$")
 
 
+@within_memory
 def pairs(x: Data, data: Data | None = None, *, colour: str | None = None) -> "Figure":
     """Plot each column of a table against each other column.
 

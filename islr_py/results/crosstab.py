@@ -5,10 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from islr_py.arguments import one_of
-from islr_py.arrays import Ints
+from islr_py.arguments import one_of, within_memory
+from islr_py.arrays import ArrayLike, Ints
 from islr_py.data.columns import read_column
 from islr_py.data.pairing import paired
 from islr_py.data.vectors import Factor
@@ -53,6 +52,7 @@ class CrossTable(Table):
         )
 
 
+@within_memory
 def table(
     a: Values, b: Values | None = None, *, use_na: str = "no", dnn: Sequence[str] | None = None
 ) -> Counts | CrossTable:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from islr_py.arguments import flag, whole_number
+from islr_py.arguments import flag, whole_number, within_memory
 from islr_py.errors import DataError
 from islr_py.results.layout import pad, widest
 from islr_py.results.printing import (
@@ -46,6 +46,7 @@ _LATEX_TEXT = str.maketrans(
 )
 
 
+@within_memory
 def to_latex(
     frame: pd.DataFrame | pd.Series,
     *,
@@ -90,6 +91,7 @@ def to_latex(
     return "\n".join(lines)
 
 
+@within_memory
 def to_markdown(frame: pd.DataFrame | pd.Series, *, digits: int = 4, index: bool = True) -> str:
     """A table as a Markdown pipe table.
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from islr_py.arguments import known_keywords
+from islr_py.arguments import known_keywords, within_memory
 from islr_py.arrays import Floats
 from islr_py.assess.checks import remedies
 from islr_py.assess.checks.collinearity import collinearity
@@ -74,6 +74,7 @@ def _checks(fit: Result, findings: dict[str, Finding]) -> Checks:
     return Checks(model=fit.title, _subject=fit.subject, _findings=findings, _topics=topics)
 
 
+@within_memory
 def variance_weights(fit: Fit, by: Driver | Sequence[Driver] = None) -> Floats:
     """Weights that even out a fit's residual variance, for ``update(fit, weights=...)``.
 

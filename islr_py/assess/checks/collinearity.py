@@ -15,7 +15,7 @@ from islr_py.assess.checks.finding import Finding, named, not_assessed
 from islr_py.core.fit import Fit
 from islr_py.core.vif import inflation_of
 from islr_py.formula.frame import ModelFrame
-from islr_py.formula.syntax import Chain, Node
+from islr_py.formula.syntax import Node, OperatorChain
 from islr_py.inference.capabilities import has_family, has_least_squares
 from islr_py.numerics.distributions import f_upper
 from islr_py.numerics.least_squares import LeastSquares, least_squares
@@ -77,7 +77,7 @@ class MainEffects:
 
 
 def _is_product(node: Node) -> bool:
-    return any(isinstance(part, Chain) and part.rest[0][0] == "*" for part in node.walk())
+    return any(isinstance(part, OperatorChain) and part.rest[0][0] == "*" for part in node.walk())
 
 
 def collinearity(fit: Fit) -> Finding:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from islr_py.arguments import within_memory
 from islr_py.arrays import Floats, Ints
 from islr_py.assess.checks import charts, remedies
 from islr_py.assess.checks.finding import (
@@ -35,6 +36,7 @@ _AR_GRID = np.tanh(np.linspace(0, 3, 31))
 _NEGLIGIBLE_CORRELATION = 0.1
 
 
+@within_memory
 def ordered_rows(fit: Fit, order: PerRow = None) -> Ints:
     """The positions in the data of the rows that a fit used, sorted by ``order``.
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import number, positive
+from islr_py.arguments import number, positive, within_memory
 from islr_py.arrays import Floats
 from islr_py.assess.classification import charts
 from islr_py.assess.classification.predictions import ClassPredictions, predictions_of, printed
@@ -34,6 +34,7 @@ _DIGITS = 4
 _USUAL_THRESHOLD = 0.5
 
 
+@within_memory
 def confusion(
     fit: Fit,
     newdata: Data | None = None,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import proportion
+from islr_py.arguments import proportion, within_memory
 from islr_py.assess.classification import charts
 from islr_py.assess.classification.predictions import ClassPredictions, predictions_of, printed
 from islr_py.assess.classification.ranking import Ranking
@@ -39,6 +39,7 @@ _READING = (
 _MOST_HEADLINES = 4
 
 
+@within_memory
 def roc(
     fit: "Fit | Sequence[Fit | Roc] | Mapping[str, Fit | Roc]",
     newdata: Data | None = None,

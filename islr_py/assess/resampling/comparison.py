@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import checked_jobs, refuse_unknown
+from islr_py.arguments import checked_jobs, refuse_unknown, within_memory
 from islr_py.assess.provenance import require_fit
 from islr_py.assess.resampling import comparison_report
 from islr_py.assess.resampling.bootstrap_statistics import as_values
@@ -30,6 +30,7 @@ from islr_py.results.tables import Table
 _OPTIONS = ("k", "folds", "loss", "probabilities", "test", "seed", "n_jobs")
 
 
+@within_memory
 def compare(
     *fits: Fit | Sequence[Fit] | Mapping[str, Fit],
     k: int | str | None = DEFAULT_K,

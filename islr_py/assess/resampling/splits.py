@@ -10,10 +10,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from islr_py.arguments import one_of
-from islr_py.arrays import Ints
+from islr_py.arrays import ArrayLike, Ints
 from islr_py.assess.resampling.folds import fold_labels
 from islr_py.core.copies import case_numbers
 from islr_py.core.fit import Fit

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import checked_jobs, one_of
+from islr_py.arguments import checked_jobs, one_of, refuse_unknown, within_memory
 from islr_py.assess.provenance import require_fit
 from islr_py.assess.resampling.fold_errors import LossChoice, chosen_loss
 from islr_py.assess.resampling.grid_search import CandidateErrors, GridSearch, ParameterGrid
@@ -21,7 +21,7 @@ from islr_py.core.result import ChartMakers, Result
 from islr_py.core.subset_code import subset_in_python
 from islr_py.core.summaries import with_missingness
 from islr_py.data.frames import Data
-from islr_py.errors import DataError, NotApplicableError, UnknownArgumentError, listing, quietly
+from islr_py.errors import DataError, NotApplicableError, listing, quietly
 from islr_py.numerics.random import RandomStream, recorded_seed, stream, using
 from islr_py.results.charts import Chart
 from islr_py.results.code import Code, PythonCall, PythonScript, RScript, Statement, function_name
@@ -32,6 +32,7 @@ from islr_py.results.summary import Printed, Text, with_notes
 from islr_py.results.tables import Table
 
 
+@within_memory
 def tune(
     model: Callable[..., Fit],
     formula: str,
@@ -117,7 +118,7 @@ def _check_model(model: object, fixed: Mapping[str, Any]) -> None:
             'tune() takes a model function first: tune(svm, "y ~ .", data, ranges=...).'
         )
     if "k" in fixed and "k" not in takes:
-        raise UnknownArgumentError("tune() has no argument 'k'. The number of folds is cross=.")
+        refuse_unknown("tune()", ["k"], takes)
 
 
 def _code(

@@ -10,10 +10,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from islr_py.arguments import known_keywords, positive, whole_number
-from islr_py.arrays import Floats
+from islr_py.arrays import ArrayLike, Floats
 from islr_py.assess.teaching.decomposition import BiasVariance
 from islr_py.assess.teaching.simulation import MOST_SIMULATIONS
 from islr_py.core.fit import Fit

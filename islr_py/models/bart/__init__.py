@@ -11,6 +11,7 @@ __all__ = ["bart"]
 declare(
     BayesianFit,
     {bart: "Bayesian additive regression trees"},
+    area="Trees and SVMs",
     responses=["numeric", "binary"],
     r_code=r_code,
     assumptions=Assumptions(

@@ -17,6 +17,7 @@ __all__ = ["gam"]
 declare(
     GamFit,
     {gam: "a generalised additive model"},
+    area="Smoothers",
     responses=["numeric", "trials", "binary"],
     r_code=r_code,
     assumptions=Assumptions(

@@ -69,7 +69,7 @@ def gam(
     """
     chosen, control = family_named(family, link), checked_control(epsilon, maxit)
     inputs = Inputs.of(formula, data, subset, weights, env, offset=offset, contrasts=contrasts)
-    frame = training_frame(inputs, specials=SPECIALS)
+    frame = training_frame(inputs, specials=SPECIALS, copies=3.2)
     smooths, outcome = smooth_terms(frame), family_outcome(frame, chosen, "gam")
     frame = without_empty_trials(frame, outcome)
     refuse_too_wide(frame)

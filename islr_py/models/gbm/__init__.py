@@ -20,6 +20,7 @@ def _fewer_trees(fit: BoostedFit) -> list[dict[str, Any]]:
 declare(
     BoostedFit,
     {gbm: "boosted trees"},
+    area="Trees and SVMs",
     responses=NUMBERS_OR_CLASSES,
     r_code=r_code,
     assumptions=Assumptions(["overfitting"], FLEXIBLE, simpler=_fewer_trees, is_regularised=True),

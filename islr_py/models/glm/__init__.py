@@ -16,6 +16,7 @@ __all__ = ["glm"]
 declare(
     GlmFit,
     {glm: "logistic, Poisson and other generalised linear models"},
+    area="Regression",
     responses=["numeric", "trials", "binary"],
     r_code=r_code,
     assumptions=Assumptions(

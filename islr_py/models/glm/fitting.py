@@ -1,10 +1,9 @@
 """Generalised linear models by maximum likelihood."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from islr_py.arguments import known_keywords, positive, whole_number
-from islr_py.arrays import Floats
+from islr_py.arrays import ArrayLike, Floats
 from islr_py.core.call import Call
 from islr_py.core.training import Training
 from islr_py.data.frames import Data
@@ -68,7 +67,7 @@ def glm(
     chosen = family_named(family, link)
     control = checked_control(epsilon, maxit)
     inputs = Inputs.of(formula, data, subset, weights, env, offset=offset, contrasts=contrasts)
-    frame = training_frame(inputs)
+    frame = training_frame(inputs, copies=1.4)
     outcome = family_outcome(frame, chosen)
     frame = without_empty_trials(frame, outcome)
     refuse_too_wide(frame)

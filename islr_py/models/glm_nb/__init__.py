@@ -18,6 +18,7 @@ def _r_code(fit: NegativeBinomialFit) -> RCall:
 declare(
     NegativeBinomialFit,
     {glm_nb: "negative binomial regression"},
+    area="Regression",
     responses=["numeric"],
     r_code=_r_code,
     assumptions=Assumptions(

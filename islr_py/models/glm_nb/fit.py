@@ -70,7 +70,7 @@ def glm_nb(
     """
     poisson, control = family_named("poisson", link), checked_control(epsilon, maxit)
     inputs = Inputs.of(formula, data, subset, weights, env, offset=offset, contrasts=contrasts)
-    frame = training_frame(inputs)
+    frame = training_frame(inputs, copies=1.4)
     outcome = family_outcome(frame, poisson, "glm_nb")
     refuse_too_wide(frame)
     problem, result = _alternate(problem_of(frame, outcome, poisson, control))

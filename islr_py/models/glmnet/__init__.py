@@ -19,6 +19,7 @@ declare(
         lasso: "the lasso",
         cv_glmnet: "the lasso, ridge or elastic net, with a cross-validated penalty",
     },
+    area="Selection",
     responses=["numeric", "trials", "binary"],
     r_code=r_code,
     assumptions=Assumptions(

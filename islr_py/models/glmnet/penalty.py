@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from islr_py.arguments import flag, number, one_of, proportion, whole_number
-from islr_py.arrays import Floats
+from islr_py.arrays import ArrayLike, Floats
 from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, count, listing
 from islr_py.formula.frame import ModelFrame

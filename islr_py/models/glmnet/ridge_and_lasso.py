@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from numpy.typing import ArrayLike
-
 from islr_py.arguments import known_keywords
+from islr_py.arrays import ArrayLike
 from islr_py.assess.resampling.folds import DEFAULT_FOLDS, chosen_folds
 from islr_py.core.call import Call
 from islr_py.core.response import response_of
@@ -185,7 +184,7 @@ def cv_glmnet(
     penalty = Penalty(
         alpha, family, lambda_, nlambda, lambda_min_ratio, standardize, penalty_factor
     )
-    frame = training_frame(inputs)
+    frame = training_frame(inputs, copies=4.3)
     folds = chosen_folds(inputs, frame, nfolds, foldid, seed)
     problem, outcome = penalty.problem(frame, "cv_glmnet")
     measure, notes = chosen_measure(type_measure, problem, folds)
@@ -209,7 +208,7 @@ def cv_glmnet(
 def _path_fit(
     model: Callable[..., PathFit], inputs: Inputs, penalty: Penalty, **options: Any
 ) -> PathFit:
-    frame = training_frame(inputs)
+    frame = training_frame(inputs, copies=4.3)
     problem, outcome = penalty.problem(frame, model.__name__)
     return PathFit(
         call=Call.of(model, inputs, **options, **penalty.options()),

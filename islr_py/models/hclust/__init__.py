@@ -23,6 +23,8 @@ def _scaling(fit: Hierarchy) -> Finding:
 declare(
     Hierarchy,
     {hclust: "hierarchical clustering"},
+    area="Unsupervised",
+    takes_weights=False,
     responses=[],
     assumptions=Assumptions(["scaling"], own={"scaling": _scaling}),
 )

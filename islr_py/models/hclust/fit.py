@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from islr_py.arguments import known_keywords, matched, number, whole_number
-from islr_py.arrays import Floats, Ints
+from islr_py.arrays import ArrayLike, Floats, Ints
 from islr_py.core.result import ChartMakers, Result, VerbAsMethod
 from islr_py.core.summaries import TextSummary
 from islr_py.data.frames import Data

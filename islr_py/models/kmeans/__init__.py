@@ -20,6 +20,8 @@ def _scaling(fit: KMeans) -> Finding:
 declare(
     KMeans,
     {kmeans: "K-means clustering"},
+    area="Unsupervised",
+    takes_weights=False,
     responses=[],
     assumptions=Assumptions(["scaling"], own={"scaling": _scaling}),
 )

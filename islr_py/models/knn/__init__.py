@@ -23,6 +23,8 @@ def _more_neighbours(fit: KnnFit) -> list[dict[str, Any]]:
 declare(
     KnnFit,
     {knn: "K-nearest neighbours"},
+    area="Classification",
+    takes_weights=False,
     responses=NUMBERS_OR_CLASSES,
     r_code=r_code,
     assumptions=Assumptions(["overfitting", "scaling"], FLEXIBLE, simpler=_more_neighbours),

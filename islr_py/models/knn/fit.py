@@ -22,7 +22,6 @@ from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
 from islr_py.formula.limits import check_size
 from islr_py.formula.training import training_frame
 from islr_py.models.shared.classifier_predictors import require_predictors, squarable
-from islr_py.models.shared.r_habits import answering_r_habits
 from islr_py.models.shared.split_variables import target_of
 from islr_py.models.shared.training_error import training_error
 from islr_py.numerics.neighbours import Neighbours, Votes
@@ -36,7 +35,6 @@ _DOMINANT_SHARE = 0.9
 _QUICK_ROWS = 20_000
 
 
-@answering_r_habits
 @known_keywords
 def knn(
     formula: str,
@@ -72,7 +70,7 @@ def knn(
     """
     k, scale = whole_number("k", k), flag("scale", scale)
     inputs = Inputs.of(formula, data, subset, weights, env, contrasts=contrasts)
-    frame = training_frame(inputs)
+    frame = training_frame(inputs, copies=4.3)
     refuse_unused(frame, "knn", weights=True)
     require_predictors(frame, "knn")
     if k > len(frame):

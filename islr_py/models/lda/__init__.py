@@ -15,6 +15,8 @@ __all__ = ["lda"]
 declare(
     LdaFit,
     {lda: "linear discriminant analysis"},
+    area="Classification",
+    takes_weights=False,
     responses=CLASSES,
     r_code=r_code,
     assumptions=Assumptions(

@@ -17,13 +17,11 @@ from islr_py.formula.training import training_frame
 from islr_py.models.shared.discriminant.fit import Discriminant
 from islr_py.models.shared.discriminant.groups import Groups, Sphering
 from islr_py.models.shared.priors import Prior, checked_prior, prior_shares
-from islr_py.models.shared.r_habits import answering_r_habits
 from islr_py.numerics.ranking import leading_signs
 
 _SAME_MEANS = 1e-12
 
 
-@answering_r_habits
 @known_keywords
 def lda(
     formula: str,
@@ -57,7 +55,7 @@ def lda(
     Lag2  0.5135
     """
     inputs = Inputs.of(formula, data, subset, weights, env, contrasts=contrasts)
-    frame = training_frame(inputs)
+    frame = training_frame(inputs, copies=4.1)
     response = class_response(frame, "lda")
     given = checked_prior(prior, response)
     groups, shares = Groups.of(frame, response, "lda"), prior_shares(given, response)

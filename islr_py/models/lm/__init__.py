@@ -14,6 +14,7 @@ __all__ = ["lm"]
 declare(
     LinearFit,
     {lm: "linear regression"},
+    area="Regression",
     responses=["numeric"],
     r_package="stats",
     assumptions=Assumptions(REGRESSION_CHECKS, stand_in=own_regression),

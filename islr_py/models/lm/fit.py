@@ -77,7 +77,7 @@ def lm(
     dtype: float64
     """
     inputs = Inputs.of(formula, data, subset, weights, env, offset=offset, contrasts=contrasts)
-    frame = training_frame(inputs)
+    frame = training_frame(inputs, copies=1.2)
     y = numeric_response(frame, "lm")
     refuse_too_wide(frame)
     solution = _solved(frame)

@@ -26,6 +26,7 @@ def _r_code(fit: LoessFit) -> RCall:
 declare(
     LoessFit,
     {loess: "local regression"},
+    area="Smoothers",
     responses=["numeric"],
     r_code=_r_code,
     assumptions=Assumptions(REGRESSION_CHECKS[:-1], ONE_SURFACE, more_flexible=_narrower_span),

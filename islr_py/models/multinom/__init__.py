@@ -13,6 +13,7 @@ __all__ = ["multinom"]
 declare(
     MultinomFit,
     {multinom: "multinomial logistic regression"},
+    area="Classification",
     responses=CLASSES,
     r_package="nnet",
     assumptions=Assumptions(["collinearity", "separation"], NO_RESIDUALS),

@@ -30,7 +30,6 @@ from islr_py.inference.nesting import numbered_models
 from islr_py.inference.submodels import LikelihoodSubmodels, Submodels
 from islr_py.models.multinom.separation import unreliability_note
 from islr_py.models.multinom.summary import MultinomSummary
-from islr_py.models.shared.r_habits import answering_r_habits
 from islr_py.models.shared.training_error import training_error
 from islr_py.numerics.softmax import Softmax, fit_softmax
 from islr_py.results.tables import AnovaTable, Table
@@ -39,7 +38,6 @@ _MOST_COEFFICIENTS = 3_000
 _QUICK_OPERATIONS = 2e8
 
 
-@answering_r_habits
 @known_keywords
 def multinom(
     formula: str,
@@ -71,7 +69,7 @@ def multinom(
     Medium        -6.02   0.51   0.03
     """
     inputs = Inputs.of(formula, data, subset, weights, env, contrasts=contrasts)
-    frame = training_frame(inputs)
+    frame = training_frame(inputs, copies=3.2)
     if isinstance(frame.response, Numeric) and frame.response.values.ndim == 2:
         raise DataError(
             f"multinom() cannot take the counts {frame.design.response}. Give each class's count a "

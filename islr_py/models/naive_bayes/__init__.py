@@ -21,6 +21,8 @@ def _r_code(fit: NaiveBayesFit) -> RScript:
 declare(
     NaiveBayesFit,
     {naive_bayes: "naive Bayes"},
+    area="Classification",
+    takes_weights=False,
     responses=CLASSES,
     r_code=_r_code,
     assumptions=Assumptions(["overfitting"], NO_RESIDUALS, is_regularised=True),

@@ -22,6 +22,8 @@ def _r_code(fit: ComponentFit) -> RScript:
 declare(
     ComponentFit,
     {pcr: "principal components regression", plsr: "partial least squares"},
+    area="Selection",
+    takes_weights=False,
     responses=["numeric"],
     r_code=_r_code,
     assumptions=Assumptions(

@@ -118,7 +118,7 @@ def _fitted(
     foldid: PerRow,
     seed: int | None,
 ) -> ComponentFit:
-    frame, name = training_frame(inputs), model.__name__
+    frame, name = training_frame(inputs, copies=5.2 if model is pcr else 3.2), model.__name__
     x, y = frame.predictor_matrix, numeric_response(frame, name)
     refuse_unused(frame, name, weights=True)
     require_variation(frame, y, name)

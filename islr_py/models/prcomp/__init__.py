@@ -20,6 +20,8 @@ def _scaling(fit: PrincipalComponents) -> Finding:
 declare(
     PrincipalComponents,
     {prcomp: "principal components"},
+    area="Unsupervised",
+    takes_weights=False,
     responses=[],
     assumptions=Assumptions(["scaling"], own={"scaling": _scaling}),
 )

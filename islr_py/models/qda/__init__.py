@@ -15,6 +15,8 @@ __all__ = ["qda"]
 declare(
     QdaFit,
     {qda: "quadratic discriminant analysis"},
+    area="Classification",
+    takes_weights=False,
     responses=CLASSES,
     r_code=r_code,
     assumptions=Assumptions(["collinearity"], NO_RESIDUALS),

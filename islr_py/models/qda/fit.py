@@ -18,10 +18,8 @@ from islr_py.formula.training import training_frame
 from islr_py.models.shared.discriminant.fit import Discriminant
 from islr_py.models.shared.discriminant.groups import Groups, Sphering
 from islr_py.models.shared.priors import Prior, checked_prior, prior_shares
-from islr_py.models.shared.r_habits import answering_r_habits
 
 
-@answering_r_habits
 @known_keywords
 def qda(
     formula: str,
@@ -51,7 +49,7 @@ def qda(
     0.599
     """
     inputs = Inputs.of(formula, data, subset, weights, env, contrasts=contrasts)
-    frame = training_frame(inputs)
+    frame = training_frame(inputs, copies=4.1)
     response = class_response(frame, "qda")
     given = checked_prior(prior, response)
     groups = Groups.of(frame, response, "qda")

@@ -12,6 +12,7 @@ __all__ = ["bagging", "random_forest"]
 declare(
     ForestFit,
     {bagging: "bagged trees", random_forest: "a random forest"},
+    area="Trees and SVMs",
     responses=NUMBERS_OR_CLASSES,
     r_code=r_code,
     assumptions=Assumptions(["overfitting"], FLEXIBLE, is_regularised=True),

@@ -14,6 +14,7 @@ __all__ = ["regsubsets"]
 declare(
     SubsetFit,
     {regsubsets: "best subset and stepwise selection"},
+    area="Selection",
     responses=["numeric"],
     r_code=r_code,
     assumptions=Assumptions(

@@ -74,7 +74,7 @@ def regsubsets(
     ['(Intercept)', 'Hits', 'CRBI']
     """
     inputs = Inputs.of(formula, data, subset, weights, env)
-    frame = training_frame(inputs)
+    frame = training_frame(inputs, copies=2.1)
     y = numeric_response(frame, "regsubsets")
     refuse_unused(frame, "regsubsets")
     require_variation(frame, y, "regsubsets")

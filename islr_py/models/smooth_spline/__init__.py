@@ -21,6 +21,7 @@ def _more_df(fit: SplineFit) -> str:
 declare(
     SplineFit,
     {smooth_spline: "a smoothing spline"},
+    area="Smoothers",
     responses=["numeric"],
     r_code=r_code,
     assumptions=Assumptions(REGRESSION_CHECKS[:-1], ONE_SURFACE, more_flexible=_more_df),

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import known_keywords, matched, number, whole_number
+from islr_py.arguments import known_keywords, matched, number, whole_number, within_memory
 from islr_py.arrays import Ints
 from islr_py.core.call import Call
 from islr_py.core.procedure import Fitted, has_dot
@@ -110,6 +110,7 @@ def step(
     return chosen.chosen_by(replace(search, rows=rows, path=path), *notes)
 
 
+@within_memory
 def step_path(fit: LinearFit | GlmFit) -> pd.DataFrame:
     """The steps that led to a model returned by ``step``: R's ``fit$anova``.
 

@@ -23,6 +23,8 @@ def _softer_margins(fit: SvmFit) -> list[dict[str, Any]]:
 declare(
     SvmFit,
     {svm: "a support vector machine"},
+    area="Trees and SVMs",
+    takes_weights=False,
     responses=NUMBERS_OR_CLASSES,
     r_code=r_code,
     assumptions=Assumptions(

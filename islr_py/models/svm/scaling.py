@@ -27,7 +27,7 @@ class Scaling:
     def of(cls, frame: ModelFrame, scale: bool, response: Floats | None) -> "Scaling":
         """Learn from the training rows. As in R, a numeric response is scaled if any column is."""
         design = frame.design.with_intercept(False)
-        matrix = design.matrix(frame.variables, len(frame))
+        matrix = design.matrix(frame.variables, len(frame), frame.copies)
         is_factor = [
             len(term) == 1 and isinstance(design.codings[term[0]], FactorCoding)
             for term in design.terms.terms

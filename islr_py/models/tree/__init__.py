@@ -27,6 +27,7 @@ def _r_code(fit: TreeFit) -> RScript:
 declare(
     TreeFit,
     {tree: "a classification or regression tree"},
+    area="Trees and SVMs",
     responses=NUMBERS_OR_CLASSES,
     r_code=_r_code,
     assumptions=Assumptions(["overfitting"], FLEXIBLE, simpler=_smaller_trees, is_regularised=True),

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from islr_py.arguments import one_of
-from islr_py.arrays import Floats, Ints
+from islr_py.arrays import ArrayLike, Floats, Ints
 from islr_py.core.fit import Classifier
 from islr_py.core.result import ChartMakers
 from islr_py.core.summaries import one_row, with_missingness

@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from islr_py.arguments import number, one_of, proportion, whole_number
-from islr_py.arrays import Floats, Ints
+from islr_py.arrays import ArrayLike, Floats, Ints
 from islr_py.assess.resampling.folds import each_fold
 from islr_py.core.call import Call
 from islr_py.core.copies import case_numbers, with_copies_together

@@ -90,7 +90,7 @@ def formula_frame(inputs: Inputs, rows: Ints) -> ModelFrame:
     """The formula's variables on the chosen rows, none of which may be incomplete."""
     if parse_formula(inputs.formula).response is not None:
         raise FormulaError("There is no response here: start the formula with ~.", inputs.formula)
-    frame = training_frame(inputs, needs_response=False)
+    frame = training_frame(inputs, needs_response=False, copies=4.1)
     if frame.design.offsets:
         raise FormulaError("An offset has no meaning without a response.", inputs.formula)
     _require_numbers(dict(frame.variables))

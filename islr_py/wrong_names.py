@@ -1,0 +1,133 @@
+"""What to tell a user who asks for an argument, an attribute or a verb that is not here."""
+
+from collections.abc import Callable, Collection
+
+from islr_py.errors import did_you_mean, listing
+
+# Keywords from scikit-learn, statsmodels and R, and the nearest that a function here may have.
+_OTHER_SPELLINGS = {
+    "C": ("cost",),
+    "alpha": ("lambda_", "level"),
+    "ccp_alpha": ("k",),
+    "class_weight": ("class_weights",),
+    "cov_type": ("vcov", "type"),
+    "criterion": ("split",),
+    "cv": ("k", "nfolds", "cv_folds", "validation"),
+    "decision_function_shape": ("multiclass",),
+    "decision_values": ("type",),
+    "l1_ratio": ("alpha",),
+    "learning_rate": ("shrinkage",),
+    "linkage": ("method",),
+    "max_depth": ("interaction_depth", "maxnodes", "mindev"),
+    "max_features": ("mtry",),
+    "max_iter": ("maxit", "iter_max"),
+    "max_leaf_nodes": ("maxnodes", "interaction_depth"),
+    "metric": ("method",),
+    "min_samples_leaf": ("mincut", "n_minobsinnode", "nodesize"),
+    "min_samples_split": ("minsize", "nodesize"),
+    "n_clusters": ("centers", "k"),
+    "n_components": ("ncomp", "rank"),
+    "n_estimators": ("ntree", "n_trees"),
+    "n_init": ("nstart",),
+    "n_neighbors": ("k",),
+    "newx": ("newdata",),
+    "priors": ("prior",),
+    "probability": ("type",),
+    "random_state": ("seed",),
+    "sample_weight": ("weights",),
+    "subsample": ("bag_fraction",),
+}
+
+
+_LEAVE_ONE_OUT = (
+    'Fit without it, then call cv(fit.update(prior=fit.prior), "loo"). Its .predictions and '
+    ".probabilities are R's $class and $posterior."
+)
+
+# Keywords of R's that have no place in one function here.
+_NO_PLACE = {
+    **{(owner, name): _LEAVE_ONE_OUT for owner in ("lda()", "qda()") for name in ("CV", "cv")},
+    ("knn()", "prob"): 'Fit without it, then call predict(fit, test, type="prob").',
+    ("multinom()", "trace"): "Leave it out: fitting prints nothing.",
+    ("multinom()", "Hess"): "Leave it out: summary() and vcov() always work.",
+    ("tune()", "k"): "The number of folds is cross=.",
+}
+
+# The models to which R's users give a matrix of predictors first.
+_MATRIX_FORMS = ("lda", "qda", "knn", "multinom")
+
+# For each verb that some models lack, the nearest others in order of preference.
+_NEAREST_VERBS = {
+    verb: nearest.split()
+    for verbs, nearest in {
+        "coef": "importance tidy",
+        "vcov confint linear_hypothesis odds_ratios rate_ratios": "coef importance boot",
+        "anova drop1 add1 step aic bic log_lik deviance": "compare cv",
+        "hatvalues rstandard rstudent cooks_distance dffits dfbetas": "residuals augment",
+        "bptest dwtest outlier_test": "check",
+        "sigma": "glance",
+        "residuals": "confusion augment",
+        "importance": "coef tidy",
+        "prune_tree prune_misclass cv_tree": "cv",
+        "predict fitted": "cutree",
+        "biplot screeplot": "plot",
+        "cutree": "predict",
+        "update nobs vif tidy glance augment cv boot boot_ci check explain": "summary",
+        "simulate sampling_distribution": "boot",
+    }.items()
+    for verb in verbs.split()
+}
+
+
+# What users of statsmodels and scikit-learn reach for.
+_ELSEWHERE = {
+    "params": "coef(fit)",
+    "coef_": "coef(fit)",
+    "bse": "summary(fit).coefficients",
+    "pvalues": "summary(fit).coefficients",
+    "conf_int": "confint(fit)",
+    "rsquared": "summary(fit).r_squared",
+    "resid": "residuals(fit)",
+    "fittedvalues": "fitted(fit)",
+    "predict_proba": 'predict(fit, newdata, type="prob")',
+}
+
+
+def on_keyword(owner: str, name: str, known: Collection[str]) -> str:
+    """The message for an unknown keyword, with the one that was probably meant."""
+    if (owner, name) in _NO_PLACE:
+        advice = f" {_NO_PLACE[owner, name]}"
+    elif ours := [spelling for spelling in _OTHER_SPELLINGS.get(name, ()) if spelling in known]:
+        advice = f" The nearest here is called {ours[0]}=."
+    else:
+        advice = did_you_mean(name, known) or (f" It takes {listing(known, 20)}." if known else "")
+    return f"{owner} has no argument {name!r}.{advice}"
+
+
+def on_matrix(model: str, first: object) -> str | None:
+    """The message for a matrix in the formula's place, if R's function would take one."""
+    if model not in _MATRIX_FORMS or not hasattr(first, "shape") or isinstance(first, str):
+        return None
+    return (
+        "The formula comes first. Put the predictors and the classes in one table, fit "
+        f'{model}("y ~ .", train), then call predict(fit, test).'
+    )
+
+
+def on_attribute(name: str) -> str | None:
+    """The message for an attribute that another library's fits have."""
+    return f"There is no .{name} here. Try {_ELSEWHERE[name]}." if name in _ELSEWHERE else None
+
+
+def is_verb(name: str) -> bool:
+    """Whether this is a verb that some results have and others lack."""
+    return name in _NEAREST_VERBS
+
+
+def on_verb(verb: str, title: str, reason: str, works: Callable[[str], bool]) -> str:
+    """The message for a verb that a result lacks, with the nearest that ``works``."""
+    nearest = next(filter(works, _NEAREST_VERBS.get(verb, [])), "summary")
+    return (
+        f"{verb}() has no meaning for this result ({title}){reason and ': ' + reason}. "
+        f"The nearest is {nearest}()."
+    )
