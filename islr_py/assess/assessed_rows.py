@@ -2,14 +2,19 @@
 
 import inspect
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from islr_py.results.code import PythonCall
 from islr_py.arguments import refuse_unknown
+from islr_py.arrays import Floats, Ints
 from islr_py.core.fit import Fit
+from islr_py.core.predictions import Predictions, RowSource
+from islr_py.core.response import Predictor
 from islr_py.data.frames import Data, with_row_as_table
+from islr_py.data.vectors import Level
 from islr_py.errors import DataError, NotApplicableError, count
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs, PerRow
@@ -17,8 +22,62 @@ from islr_py.formula.rows import per_row
 from islr_py.formula.values import column_of_numbers
 
 NOTHING_TO_ASSESS = "No row has both a response and a prediction, so there is nothing to assess."
-# The arguments of predict that choose among the models which one fit holds.
-_CHOICES = ("s", "id", "ncomp", "n_trees", "prior", "dimen")
+
+
+@dataclass(frozen=True, eq=False)
+class Performance:
+    """A fit's predictions beside the truth, for the rows that have a prediction and some weight.
+
+    ``positions`` places them in ``frame``. ``code`` gives the same error.
+    """
+
+    fit: Fit
+    frame: ModelFrame
+    rows: Predictions
+    positions: Ints
+    source: RowSource
+    code: PythonCall | None = None
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        fit: Fit,
+        frame: ModelFrame,
+        rows: Predictions,
+        source: RowSource,
+        at: Ints | None = None,
+    ) -> "Performance":
+        """From predictions for every row of the frame, or for those ``at`` some positions."""
+        kept = np.flatnonzero(rows.is_predicted & (rows.weights > 0))
+        if not len(kept):
+            raise DataError(NOTHING_TO_ASSESS)
+        rows = rows if len(kept) == len(rows) else rows.take(kept)
+        return cls(fit, frame, rows, kept if at is None else at[kept], source)
+
+    @property
+    def method(self) -> str:
+        """The cross-validation that kept these rows from the model, if one did."""
+        return self.source.method
+
+    @property
+    def error(self) -> float:
+        """The response's default loss, such as the mean squared error."""
+        return self.fit.response.default_loss.over(self.rows)
+
+    def mean(self, values: Floats) -> float:
+        """The weighted mean of a value for each row."""
+        return float(np.average(values, weights=self.rows.weights))
+
+    def baseline(self) -> "Performance":
+        """The same rows, predicted without the predictors."""
+        return replace(self, rows=self.fit.response.baseline(self.rows, self.fit.frame))
+
+
+def performance_on(fit: Fit, frame: ModelFrame, source: RowSource) -> Performance:
+    """The fit's own predictions for a frame that has the response."""
+    rows = fit.response.predictions(fit, frame, probabilities=fit.has_free_probabilities)
+    return Performance.of(fit, frame, rows, source)
 
 
 def assessed_frame(fit: Fit, newdata: Data | None, weights: PerRow, verb: str) -> ModelFrame:
@@ -41,23 +100,46 @@ def assessed_frame(fit: Fit, newdata: Data | None, weights: PerRow, verb: str) -
     return replace(frame, weights=values)
 
 
-def check_choices(fit: Fit, choices: Mapping[str, Any], verb: str, *own: str) -> None:
-    """Refuse a keyword that neither the verb nor this fit's ``predict`` takes."""
-    takes = inspect.signature(fit.predict).parameters
-    known = ["fit", "newdata", "weights", *own, *(name for name in _CHOICES if name in takes)]
-    refuse_unknown(f"{verb}()", choices, known)
+def chosen_model(
+    fit: Fit, newdata: Data | None, choices: Mapping[str, Any], verb: str, own: str
+) -> Predictor:
+    """The fit, or the one of its models that ``choices`` picks. ``own`` is the verb's keyword."""
+    refuse_unknown(f"{verb}()", choices, ["fit", "newdata", "weights", own, *fit.predict_choices])
+    return _ChosenModel(fit, newdata, choices) if choices else fit
 
 
-def chosen_predictions(
-    fit: Fit, newdata: Data | None, frame: ModelFrame, kind: str, choices: Mapping[str, Any]
-) -> Any:
-    """What ``predict`` gives for the frame's rows: means, probabilities, or classes as codes."""
-    has_types = "type" in inspect.signature(fit.predict).parameters
-    values = fit.predict(newdata, **({"type": kind} if has_types else {}), **choices)
-    if values.ndim == 2 and kind != "prob":
-        raise DataError(f"{next(iter(choices))}= must be one value here. Assess each in turn.")
-    values = values if newdata is None else values.iloc[frame.positions]
-    return (values.cat.codes if kind == "class" else values).to_numpy()
+@dataclass(frozen=True, eq=False)
+class _ChosenModel:
+    """Predicts through the fit's public ``predict``, for frames that were made from ``newdata``."""
+
+    fit: Fit
+    newdata: Data | None
+    choices: Mapping[str, Any]
+
+    @property
+    def classes(self) -> tuple[Level, ...] | None:
+        return self.fit.classes
+
+    def predict_mean(self, frame: ModelFrame) -> Floats:
+        return np.asarray(self._predicted(frame, "response"))
+
+    def predict_probabilities(self, frame: ModelFrame) -> Floats:
+        return np.asarray(self._predicted(frame, "prob"))
+
+    def predict_codes(self, frame: ModelFrame, threshold: float | None = None) -> Ints:
+        return np.asarray(self._predicted(frame, "class", threshold=threshold).cat.codes)
+
+    def predict_scores(self, frame: ModelFrame) -> Floats:
+        return self.predict_probabilities(frame)[:, 1]
+
+    def _predicted(self, frame: ModelFrame, kind: str, **more: Any) -> Any:
+        if "type" in inspect.signature(self.fit.predict).parameters:
+            more["type"] = kind
+        values = self.fit.predict(self.newdata, **self.choices, **more)
+        if values.ndim == 2 and kind != "prob":
+            name = next(iter(self.choices))
+            raise DataError(f"{name}= must be one value here. Assess each in turn.")
+        return values if self.newdata is None else values.iloc[frame.positions]
 
 
 def left_out_note(n_rows: int) -> str:

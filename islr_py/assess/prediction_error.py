@@ -2,18 +2,11 @@
 
 from typing import Any
 
-import numpy as np
-
 from islr_py.arguments import within_memory
-from islr_py.assess.assessed_rows import (
-    NOTHING_TO_ASSESS,
-    assessed_frame,
-    check_choices,
-    chosen_predictions,
-    left_out_note,
-)
+from islr_py.assess.assessed_rows import Performance, assessed_frame, chosen_model, left_out_note
 from islr_py.core.fit import Fit
 from islr_py.core.overlap import overlap_notes
+from islr_py.core.predictions import NEW
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, warn
 from islr_py.formula.inputs import PerRow
@@ -54,33 +47,14 @@ def test_error(
     if newdata is None:
         raise DataError("test_error() needs new rows. Without a test set, use cv().")
     frame = assessed_frame(fit, newdata, weights, "test_error")
-    check_choices(fit, choices, "test_error", "threshold")
-    observed = fit.observed(frame)
-    if fit.classes is None:
-        if threshold is not None:
-            raise DataError("threshold= is for classifiers, but this model predicts numbers.")
-        means = (
-            chosen_predictions(fit, newdata, frame, "response", choices)
-            if choices
-            else fit.predict_mean(frame)
-        )
-        losses = (observed - means) ** 2
-    else:
-        predicted = (
-            chosen_predictions(fit, newdata, frame, "class", {**choices, "threshold": threshold})
-            if choices
-            else fit.predict_codes(frame, threshold)
-        )
-        losses = np.where(predicted < 0, np.nan, predicted != observed)
-    usable = ~np.isnan(losses)
-    counts = fit.response.case_weights(frame)[usable]
-    if not counts.any():
-        raise DataError(NOTHING_TO_ASSESS)
-    if n_left_out := frame.n_missing + int((~usable).sum()):
+    model = chosen_model(fit, newdata, choices, "test_error", "threshold")
+    rows = fit.response.predictions(model, frame, threshold, scores=False)
+    error = Performance.of(fit, frame, rows, NEW).error
+    if n_left_out := frame.n_missing + int((~rows.is_predicted).sum()):
         warn(left_out_note(n_left_out))
     for note in overlap_notes(fit.training, newdata, frame):
         warn(note)
-    return float(np.average(losses[usable], weights=counts))
+    return error
 
 
 # Otherwise pytest takes it for a test wherever it has been imported.

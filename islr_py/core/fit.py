@@ -16,6 +16,7 @@ from islr_py.arguments import number
 from islr_py.arrays import Floats, Ints
 from islr_py.core.call import Call
 from islr_py.core.copies import copy_counts
+from islr_py.core.predictions import TRAINING, HeldOut, RowSource
 from islr_py.core.procedure import Procedure, after_update
 from islr_py.core.response import Response
 from islr_py.core.result import Result, VerbAsMethod
@@ -56,7 +57,13 @@ class Fit(Result):
     has_free_probabilities: ClassVar[bool] = True
 
     # What the predictions for the training frame are.
-    fitted_rows: ClassVar[str] = "training rows"
+    fitted_rows: ClassVar[RowSource] = TRAINING
+
+    # The arguments of ``predict`` that choose among the models which one fit holds.
+    predict_choices: ClassVar[tuple[str, ...]] = ()
+
+    # The model's arguments that smooth it when raised. Raising any other number frees it.
+    simpler_when_larger: ClassVar[tuple[str, ...]] = ()
 
     boot = VerbAsMethod()
     check = VerbAsMethod()
@@ -302,11 +309,8 @@ class Fit(Result):
         """95% limits for the mean, or the second class's probability, if the model has them."""
         return None
 
-    def held_out(self) -> tuple[str, Floats] | None:
-        """Predictions that each row had no part in, if fitting made some: a name and the values.
-
-        The values are means, or a matrix of probabilities.
-        """
+    def held_out(self) -> HeldOut | None:
+        """Predictions that each row had no part in, if fitting made some."""
         return None
 
     def _answers(self, verb: str) -> bool:

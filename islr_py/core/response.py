@@ -1,6 +1,10 @@
-"""The kinds of response: how each is read from a frame, predicted, weighted and shown."""
+"""The kinds of response: how each is read from a frame, weighted, predicted and scored.
 
-from dataclasses import dataclass
+Resampling and reports ask the Response, so a new kind is a new class here. It may observe several
+columns, predict something other than a mean, and be scored by a pooled Loss.
+"""
+
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, Protocol
 
 import numpy as np
@@ -8,12 +12,15 @@ import pandas as pd
 
 from islr_py.arguments import one_of
 from islr_py.arrays import Floats, Ints
+from islr_py.core.losses import FOR_CLASSES, FOR_NUMBERS, Loss, deviance_of
 from islr_py.core.model_info import ResponseKind
+from islr_py.core.predictions import Predictions
 from islr_py.core.response_checks import proportions_and_trials
 from islr_py.data.vectors import Factor, Level, level_label
 from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.values import as_factor, column_of_numbers, levels_first, refuse_unseen
+from islr_py.numerics.families import Family
 
 # What nnet, e1071 and MASS call "prob".
 _PROBABILITY_TYPES = ("probs", "raw", "posterior")
@@ -22,6 +29,8 @@ _PROBABILITY_TYPES = ("probs", "raw", "posterior")
 class Predictor(Protocol):
     """A fit, as far as a Response needs one."""
 
+    @property
+    def classes(self) -> tuple[Level, ...] | None: ...
     def predict_mean(self, frame: ModelFrame) -> Floats: ...
     def predict_probabilities(self, frame: ModelFrame) -> Floats: ...
     def predict_codes(self, frame: ModelFrame, threshold: float | None = None) -> Ints: ...
@@ -64,39 +73,114 @@ class Response:
         """How much each row counts in an average loss."""
         return frame.weights_or_ones
 
+    def labelled(self, values: Any) -> Any:
+        """Observed or predicted values as users know them."""
+        return values.copy()
+
+    def losses(self, family: Family | None = None) -> dict[str, Loss]:
+        """What ``loss=`` may name for a model with this family, or none. The default is first."""
+        raise NotImplementedError
+
+    @property
+    def default_loss(self) -> Loss:
+        """The measure of error where no other is asked for."""
+        return next(iter(self.losses().values()))
+
+    def blank(
+        self, frame: ModelFrame, *, probabilities: bool = False, scores: bool = True
+    ) -> Predictions:
+        """A frame's rows, with room for predictions and for what else the response has."""
+        observed = np.array(self.observed(frame), dtype=np.float64)
+        return Predictions(observed, np.full(len(frame), np.nan), self.case_weights(frame))
+
+    def place(
+        self,
+        rows: Predictions,
+        at: Ints,
+        fit: Predictor,
+        frame: ModelFrame,
+        threshold: float | None = None,
+    ) -> None:
+        """Write a fit's predictions for a frame at these of the rows."""
+        raise NotImplementedError
+
+    def predictions(
+        self, fit: Predictor, frame: ModelFrame, threshold: float | None = None, **room: bool
+    ) -> Predictions:
+        """A fit's predictions beside the truth. ``room`` is as for ``blank``."""
+        rows = self.blank(frame, **room)
+        self.place(rows, np.arange(len(frame)), fit, frame, threshold)
+        return rows
+
+    def baseline(self, rows: Predictions, training: ModelFrame) -> Predictions:
+        """The same rows, as the training rows' response alone would predict them."""
+        raise NotImplementedError
+
     def expected(self, fit: Predictor, frame: ModelFrame) -> Floats:
         """A column for the mean, for the second of two classes, or for each of more."""
-        return fit.predict_mean(frame)[:, None]
+        raise NotImplementedError
 
     def predicted(
         self, fit: Predictor, frame: ModelFrame, type: str | None, threshold: float | None
     ) -> pd.Series | pd.DataFrame:
         """What ``predict`` returns."""
-        one_of("type", type or "response", ["response"])
-        if threshold is not None:
-            raise DataError("threshold= is for classifiers, but this model predicts numbers.")
-        return frame.series(fit.predict_mean(frame))
+        raise NotImplementedError
 
     def augmented(self, fit: Predictor, frame: ModelFrame) -> dict[str, Any]:
         """The columns that ``augment`` adds."""
+        raise NotImplementedError
+
+
+class NumericResponse(Response):
+    """A measurement or a count, of which a model predicts the mean."""
+
+    kind: ClassVar[ResponseKind] = "numeric"
+
+    def observed(self, frame: ModelFrame) -> Floats:
+        assert frame.response is not None
+        return column_of_numbers(frame.response, self.label)
+
+    def losses(self, family: Family | None = None) -> dict[str, Loss]:
+        return FOR_NUMBERS | ({"deviance": deviance_of(family)} if family else {})
+
+    def place(
+        self,
+        rows: Predictions,
+        at: Ints,
+        fit: Predictor,
+        frame: ModelFrame,
+        threshold: float | None = None,
+    ) -> None:
+        rows.predicted[at] = _means(fit, frame, threshold)
+
+    def baseline(self, rows: Predictions, training: ModelFrame) -> Predictions:
+        mean = np.average(self.observed(training), weights=self.case_weights(training))
+        return replace(rows, predicted=np.full(len(rows), mean))
+
+    def expected(self, fit: Predictor, frame: ModelFrame) -> Floats:
+        return fit.predict_mean(frame)[:, None]
+
+    def predicted(
+        self, fit: Predictor, frame: ModelFrame, type: str | None, threshold: float | None
+    ) -> pd.Series | pd.DataFrame:
+        one_of("type", type or "response", ["response"])
+        return frame.series(_means(fit, frame, threshold))
+
+    def augmented(self, fit: Predictor, frame: ModelFrame) -> dict[str, Any]:
         columns = {".fitted": fit.predict_mean(frame)}
         if frame.response is not None:
             columns[".resid"] = self.observed(frame) - columns[".fitted"]
         return columns
 
 
-class NumericResponse(Response):
-    """A measurement or a count."""
-
-    kind = "numeric"
-
-    def observed(self, frame: ModelFrame) -> Floats:
-        assert frame.response is not None
-        return column_of_numbers(frame.response, self.label)
+def _means(fit: Predictor, frame: ModelFrame, threshold: float | None) -> Floats:
+    if threshold is not None:
+        raise DataError("threshold= is for classifiers, but this model predicts numbers.")
+    return fit.predict_mean(frame)
 
 
 @dataclass(frozen=True)
-class TrialsResponse(Response):
+class TrialsResponse(NumericResponse):
     """The share of successes in each row's trials: a proportion, or ``cbind(yes, no)``."""
 
     is_cbind: bool = False
@@ -141,9 +225,55 @@ class NominalResponse(Response):
         refuse_unseen(factor, len(self.classes), self.label)
         return factor.codes
 
-    def labelled(self, codes: Ints) -> pd.Categorical:
-        """Positions in ``classes`` as users know them. -1 is missing."""
+    def labelled(self, values: Any) -> pd.Categorical:
+        """From positions in ``classes``. NaN and -1 are missing."""
+        codes = np.nan_to_num(values, nan=-1).astype(np.intp)
         return Factor(codes, self.classes, ordered=self.kind == "ordinal").to_pandas()
+
+    def losses(self, family: Family | None = None) -> dict[str, Loss]:
+        return dict(FOR_CLASSES)
+
+    def blank(
+        self, frame: ModelFrame, *, probabilities: bool = False, scores: bool = True
+    ) -> Predictions:
+        n, n_classes = len(frame), len(self.classes)
+        return replace(
+            super().blank(frame),
+            probabilities=np.full((n, n_classes), np.nan) if probabilities else None,
+            scores=np.full(n, np.nan) if scores and n_classes == 2 else None,
+        )
+
+    def place(
+        self,
+        rows: Predictions,
+        at: Ints,
+        fit: Predictor,
+        frame: ModelFrame,
+        threshold: float | None = None,
+    ) -> None:
+        """A refit may know fewer of the classes."""
+        known = fit.classes or ()
+        columns = Factor(np.arange(len(known)), known).with_levels(self.classes).codes
+        if (columns < 0).any():
+            raise DataError(
+                "The response's classes change with the rows. Make them a column first."
+            )
+        rows.predicted[at] = np.append(columns, np.nan)[fit.predict_codes(frame, threshold)]
+        if rows.probabilities is not None:
+            rows.probabilities[at] = 0.0
+            rows.probabilities[np.ix_(at, columns)] = fit.predict_probabilities(frame)
+            rows.probabilities[~rows.is_predicted] = np.nan
+        if rows.scores is not None:
+            rows.scores[at] = fit.predict_scores(frame)
+
+    def baseline(self, rows: Predictions, training: ModelFrame) -> Predictions:
+        weights, n = self.case_weights(training), len(rows)
+        shares = np.bincount(self.observed(training), weights, len(self.classes)) / weights.sum()
+        commonest, every = (
+            np.full(n, float(shares.argmax())),
+            np.broadcast_to(shares, (n, len(shares))),
+        )
+        return replace(rows, predicted=commonest, probabilities=every, scores=None)
 
     def expected(self, fit: Predictor, frame: ModelFrame) -> Floats:
         return fit.predict_probabilities(frame)

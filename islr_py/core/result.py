@@ -39,7 +39,8 @@ _HOOKS = frozenset(
     not_applicable observed outcome predict_at predict_band predict_codes predict_mean
     predict_probabilities predict_scores problem procedure profiles_intervals python_code
     r_call r_code r_fitting ratio_table refit response solution subject submodels test_df
-    training unbounded views without_training working_residuals working_weights""".split()  # noqa: SIM905
+    training unbounded views without_training working_residuals working_weights
+    predict_choices simpler_when_larger""".split()  # noqa: SIM905
 )
 
 

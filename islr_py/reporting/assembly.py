@@ -3,25 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from islr_py.results.code import PythonScript
+from islr_py.assess import performance_report
 from islr_py.assess.checks.result import Checks
-from islr_py.assess.classification.predictions import NEW
 from islr_py.assess.performance import Performance
-from islr_py.assess.performance_report import (
-    class_blocks,
-    error_table,
-    prediction_finding,
-    prediction_headline,
-    prediction_section,
-)
 from islr_py.assess.teaching.syllabus import Syllabus
 from islr_py.assess.teaching.whole_fit import whole_fit_lessons
-from islr_py.errors import count
-from islr_py.reporting.worst_rows import worst_rows
-from islr_py.results.code import PythonScript
+from islr_py.core.predictions import NEW
 from islr_py.results.document import (
     Description,
     Grade,
-    Headline,
     Lesson,
     Part,
     Prose,
@@ -30,7 +21,7 @@ from islr_py.results.document import (
     Verdict,
     joined,
 )
-from islr_py.results.readable import readable
+from islr_py.results.wording import say
 
 _MOST_HEADLINES = 4
 _LESSONS = "The statistics, worked out"
@@ -54,10 +45,7 @@ def with_checks_of_each(description: Description, checks: Mapping[str, Checks]) 
     """For a comparison's first page, each model's worst verdict."""
     verdicts = [_worst(name, found.verdicts()) for name, found in checks.items()]
     failing = [verdict.name for verdict in verdicts if verdict.verdict == "problem"]
-    alert = Prose(
-        f"The checks found a problem in {joined(failing)}. The best of these models need not be "
-        "a good one; each model's own report says what to try."
-    )
+    alert = say("report.alert.several_models", models=failing)
     return replace(description, verdicts=verdicts, alert=alert if failing else None)
 
 
@@ -69,57 +57,38 @@ def _worst(model: str, verdicts: Sequence[Verdict]) -> Verdict:
         if (names := [found.name.lower() for found in verdicts if found.verdict == grade])
     }
     if not flagged:
-        passed = Prose(f"Nothing was found in {count(len(verdicts), 'check')}.")
+        passed = say("report.each_model.passed", n=len(verdicts))
         return Verdict(model, model, "ok" if verdicts else "not assessed", passed)
     (grade, names), *lesser = flagged.items()
-    finding = f"{str(joined(names)).capitalize()}."
-    finding += "".join(f" Also a {other}: {joined(names)}." for other, names in lesser)
-    return Verdict(model, model, grade, Prose(finding))
+    cautions = lesser[0][1] if lesser else []
+    finding = say(
+        "report.each_model.flagged", worst=str(joined(names)).capitalize(), cautions=cautions
+    )
+    return Verdict(model, model, grade, finding)
 
 
 def _alert(problems: Sequence[Verdict], checks: Checks) -> Prose:
     names = joined([problem.name.lower() for problem in problems])
     if len(problems) > 1:
-        return Prose(
-            f"The checks found {len(problems)} problems: {names}. Do not rely on the figures on "
-            "this page until you have read those checks, which say what to try."
-        )
+        return say("report.alert.several_problems", n=len(problems), names=names)
     consequence = checks._topics[problems[0].id].consequence
-    return Prose(f"The checks found a problem: {names}. {consequence} The check says what to try.")
+    return say("report.alert.one_problem", name=names, consequence=consequence)
 
 
 def with_performance(description: Description, found: Performance) -> Description:
     """The error on the first page and in a section, and the worst rows if none are listed yet."""
-    headline, sections = prediction_headline(found), [prediction_section(found)]
+    headline = performance_report.prediction_headline(found)
+    sections = [performance_report.prediction_section(found)]
     others = [other for other in description.headlines if other.label != headline.label]
     if all(section.part != Part.UNUSUAL_ROWS for section in description.sections):
-        sections.append(worst_rows(found))
+        sections.append(performance_report.worst_rows(found))
     return replace(
         description,
         headlines=[*others[: _MOST_HEADLINES - 1], headline],
-        findings=[*description.findings, prediction_finding(found)],
+        findings=[*description.findings, performance_report.prediction_finding(found)],
         sections=[*sections, *description.sections],
         notes=[*description.notes, *(found.notes if found.source == NEW else ())],
         python=PythonScript(description.python, found.code),
-    )
-
-
-def with_baseline(description: Description, found: Performance) -> Description:
-    """A cross-validation's own account, with its error beside that of no predictors."""
-    baseline = found.baseline()
-    measure = (
-        f"{'misclassification rate' if found.fit.classes else 'mean squared error'}, no predictors"
-    )
-    table = error_table({"This model": found, "No predictors": baseline}, found)
-    blocks = [table, *(class_blocks(found) if found.fit.classes else [])]
-    added = [
-        Section("against_a_baseline", "Against a baseline", blocks, Part.PERFORMANCE),
-        worst_rows(found),
-    ]
-    return replace(
-        description,
-        headlines=[*description.headlines, Headline("Baseline", readable(baseline.error), measure)],
-        sections=[*description.sections, *(replace(s, part=Part.PERFORMANCE) for s in added)],
     )
 
 

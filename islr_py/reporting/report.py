@@ -5,23 +5,16 @@ from dataclasses import replace
 
 from islr_py.arguments import flag, known_keywords
 from islr_py.assess.checks import check
-from islr_py.assess.performance import SEED, fold_count, of_validation, performance, remember
+from islr_py.assess.performance import SEED, fold_count, performance, remember
 from islr_py.assess.provenance import require_fit
 from islr_py.assess.resampling.comparison import Comparison, compare
-from islr_py.assess.resampling.cross_validation import CrossValidation
 from islr_py.core.fit import Fit
 from islr_py.core.result import Result
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, quietly
 from islr_py.formula.inputs import PerRow
 from islr_py.numerics.random import RandomStream, using
-from islr_py.reporting.assembly import (
-    with_baseline,
-    with_checks,
-    with_checks_of_each,
-    with_lessons,
-    with_performance,
-)
+from islr_py.reporting import assembly
 from islr_py.reporting.output import FilePath, Report, check_destination, publish
 from islr_py.results.document import Description
 
@@ -88,8 +81,8 @@ def report(
 
 def _of_fit(fit: Fit, test: Data | None, teach: bool, order: PerRow) -> Description:
     found, checks = performance(fit, test), check(fit, order)
-    description = with_performance(with_checks(fit.describe(), checks), found)
-    return with_lessons(description, found) if teach else description
+    description = assembly.with_performance(assembly.with_checks(fit.describe(), checks), found)
+    return assembly.with_lessons(description, found) if teach else description
 
 
 def _of_result(result: Result, test: Data | None, teach: bool, order: PerRow) -> Description:
@@ -101,9 +94,7 @@ def _of_result(result: Result, test: Data | None, teach: bool, order: PerRow) ->
             )
     description = result.describe()
     if result.info is not None:
-        description = with_checks(description, check(result))
-    elif isinstance(result, CrossValidation):
-        description = with_baseline(description, of_validation(result))
+        description = assembly.with_checks(description, check(result))
     return _untaught(description) if teach else description
 
 
@@ -123,7 +114,7 @@ def _of_several(
     else:
         comparison = compare(fits, k=None)
     checks = {name: check(fit, order) for name, fit in comparison.fits.items()}
-    description = with_checks_of_each(comparison.describe(), checks)
+    description = assembly.with_checks_of_each(comparison.describe(), checks)
     return _untaught(description) if teach else description
 
 

@@ -10,9 +10,9 @@ import numpy as np
 from islr_py.arrays import Floats
 from islr_py.assess.checks import charts, remedies
 from islr_py.assess.checks.finding import SMALL_SAMPLE, Finding, not_assessed
-from islr_py.assess.classification.predictions import TRAINING
 from islr_py.assess.performance import SEED, Performance, performance
 from islr_py.core.fit import Fit
+from islr_py.core.predictions import TRAINING
 from islr_py.errors import IslrError, count
 from islr_py.results.document import Grade, Name, Prose
 from islr_py.results.readable import percent, readable

@@ -20,7 +20,6 @@ from islr_py.results.document import (
     Block,
     Description,
     Headline,
-    Name,
     Part,
     Prose,
     Section,
@@ -29,6 +28,7 @@ from islr_py.results.document import (
 from islr_py.results.printing import vector_text
 from islr_py.results.readable import percent, readable
 from islr_py.results.tables import Table
+from islr_py.results.wording import say
 
 _DIGITS = 4
 _USUAL_THRESHOLD = 0.5
@@ -222,7 +222,7 @@ class Confusion(Result):
     def describe(self) -> Description:
         predictions = self.predictions
         headlines = [
-            Headline("Error rate", percent(self.error), predictions.source),
+            Headline("Error rate", percent(self.error), str(predictions.source)),
             Headline("Baseline", percent(self.baseline_error), "always the commonest class"),
         ]
         if self.positive is not None:
@@ -232,30 +232,24 @@ class Confusion(Result):
                 Headline("Specificity", percent(rates["specificity"]), f"of true {negative} found"),
             ]
         blocks = [*self.blocks(), *charts.probability_panels(predictions)]
-        sections = [
-            Section(
-                "predicted_and_true_classes", "Predicted and true classes", blocks, Part.PERFORMANCE
-            )
-        ]
+        section = Section("confusion", "Predicted and true classes", blocks, Part.PERFORMANCE)
         return predictions.description(
-            self.title, headlines, self._findings(), sections, self.notes
+            self.title, headlines, self._findings(), [section], self.notes
         )
 
     def _findings(self) -> list[Prose]:
         predictions, missed = self.predictions, 1 - self.by_class["sensitivity"].to_numpy()
         commonest = predictions.labels[int(self._counts.sum(axis=0).argmax())]
         hardest = int(np.nanargmax(missed))
-        overall = Prose(
-            f"The model misclassifies {percent(self.error)} of the {predictions.source}. Always "
-            "predicting ",
-            Name(commonest),
-            f" would misclassify {percent(self.baseline_error)}.",
+        overall = say(
+            "classification.confusion.error",
+            error=self.error,
+            rows=predictions.source,
+            commonest=commonest,
+            baseline=self.baseline_error,
         )
-        worst = Prose(
-            "It does worst on ",
-            Name(predictions.labels[hardest]),
-            f", missing {percent(missed[hardest])} of that class.",
-        )
+        label = predictions.labels[hardest]
+        worst = say("classification.confusion.worst_class", label=label, missed=missed[hardest])
         return [overall, worst] if self.error else [overall]
 
     def _chart_makers(self) -> ChartMakers:

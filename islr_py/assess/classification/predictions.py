@@ -12,27 +12,22 @@ from islr_py.arrays import Floats, Ints
 from islr_py.assess.assessed_rows import (
     NOTHING_TO_ASSESS,
     assessed_frame,
-    check_choices,
-    chosen_predictions,
+    chosen_model,
     left_out_note,
 )
 from islr_py.core.fit import Fit
 from islr_py.core.overlap import overlap_notes
+from islr_py.core.predictions import NEW, TRAINING, Predictions, RowSource
+from islr_py.core.response import Predictor
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor, Level, level_label
-from islr_py.errors import DataError, NotApplicableError, count
+from islr_py.errors import DataError, NotApplicableError
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import PerRow
 from islr_py.results.code import Code, PythonCall, PythonScript
 from islr_py.results.document import Description, Headline, Prose, Section
 from islr_py.results.summary import with_notes, wrapped
-
-TRAINING = Fit.fitted_rows
-NEW = "new rows"
-_TRAINING_CAUTION = (
-    "These are the rows that the model was fitted to, so it will usually do worse on new ones. "
-    "Pass newdata=, or use cv()."
-)
+from islr_py.results.wording import say
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -41,15 +36,15 @@ class ClassPredictions:
 
     ``observed`` and ``predicted`` are positions in ``classes``; a prediction of -1 is none.
     ``scores`` rank the rows of two classes, higher meaning the second; by default they are its
-    probabilities. ``source`` says what the rows are, such as "cross-validated rows".
-    ``probabilities`` may be a function, called only if they are needed: an SVM's cost five refits.
+    probabilities. ``probabilities`` may be a function, called only if they are needed: an SVM's
+    cost five refits.
     """
 
     model: str
     formula: str
     response: str
     classes: tuple[Level, ...]
-    source: str
+    source: RowSource
     observed: Ints
     predicted: Ints
     probabilities: Floats | Callable[[], Floats] | None = None
@@ -60,25 +55,20 @@ class ClassPredictions:
     overlap: tuple[str, ...] = ()
 
     @classmethod
-    def of(
-        cls, fit: Fit, frame: ModelFrame, source: str, threshold: float | None = None
-    ) -> "ClassPredictions":
-        """A fit's predictions for a frame that has the response."""
+    def of(cls, fit: Fit, rows: Predictions, source: RowSource) -> "ClassPredictions":
+        """A classifier's predictions, however they were made."""
         assert fit.classes is not None
-        twins = _first_identical_rows(frame)
-        scores = _tied(fit.predict_scores(frame), twins) if len(fit.classes) == 2 else None
         return cls(
             model=fit.title,
             formula=fit.design.terms.formula.text,
             response=fit.design.response,
             classes=fit.classes,
             source=source,
-            observed=fit.observed(frame),
-            predicted=fit.predict_codes(frame, threshold),
-            probabilities=partial(_probabilities, fit, frame, twins),
-            scores=scores,
-            weights=frame.weights,
-            n_left_out=0 if fit.is_training(frame) else frame.n_missing,
+            observed=rows.observed.astype(np.intp),
+            predicted=np.nan_to_num(rows.predicted, nan=-1).astype(np.intp),
+            probabilities=rows.probabilities,
+            scores=rows.scores,
+            weights=None if (rows.weights == 1).all() else rows.weights,
         )
 
     def __len__(self) -> int:
@@ -104,7 +94,7 @@ class ClassPredictions:
     @property
     def rows_phrase(self) -> str:
         """Such as "200 new rows"."""
-        rows = count(len(self), self.source.removesuffix("s"))
+        rows = self.source.counted(len(self))
         return rows if self.weights is None else f"{rows}, counted by weight"
 
     @property
@@ -113,9 +103,9 @@ class ClassPredictions:
         return self.overlap + ((left_out_note(self.n_left_out),) if self.n_left_out else ())
 
     @property
-    def cautions(self) -> list[str]:
+    def cautions(self) -> list[Prose]:
         """A reminder, if these are training figures."""
-        return [_TRAINING_CAUTION] if self.source == TRAINING else []
+        return [say("classification.training_caution")] if self.source == TRAINING else []
 
     def scores_for(self, code: int) -> Floats:
         """What ranks the rows, higher meaning this class."""
@@ -151,15 +141,15 @@ class ClassPredictions:
     ) -> Description:
         """A report on these predictions."""
         facts = {"Model": self.model, "Assessed on": self.rows_phrase}
-        said = [*findings, *map(Prose, self.cautions)]
+        said = [*findings, *self.cautions]
         return Description(
             title, self.formula, facts, headlines, said, sections, notes, self.python
         )
 
 
-def printed(parts: Sequence[str], cautions: Sequence[str], notes: Sequence[str]) -> str:
+def printed(parts: Sequence[str], cautions: Sequence[Prose], notes: Sequence[str]) -> str:
     """An assessment's text: its parts, then any cautions and notes, each as a paragraph."""
-    paragraphs = [*parts, *(wrapped(caution, hanging="") for caution in cautions)]
+    paragraphs = [*parts, *(wrapped(str(caution), hanging="") for caution in cautions)]
     return with_notes("\n\n".join(paragraphs), notes)
 
 
@@ -174,7 +164,7 @@ def _first_identical_rows(frame: ModelFrame) -> Ints:
     return np.asarray(firsts[groups])
 
 
-def _probabilities(fit: Fit, frame: ModelFrame, twins: Ints) -> Floats:
+def _probabilities(fit: Predictor, frame: ModelFrame, twins: Ints) -> Floats:
     return _tied(fit.predict_probabilities(frame), twins)
 
 
@@ -198,15 +188,17 @@ def predictions_of(
             f"{verb}() is for classifiers, but this model ({fit.title}) predicts numbers. "
             "The nearest is test_error()."
         )
-    check_choices(fit, choices, verb, "level" if verb == "roc" else "threshold")
-    source = fit.fitted_rows if newdata is None else NEW
-    predictions = ClassPredictions.of(fit, frame, source, threshold)
-    if choices:
-        chosen = partial(chosen_predictions, fit, newdata, frame)
-        codes = chosen("class", {**choices, "threshold": threshold}).astype(np.intp)
-        shares = _tied(chosen("prob", choices), _first_identical_rows(frame))
-        scores = shares[:, 1] if len(fit.classes) == 2 else None
-        predictions = replace(predictions, predicted=codes, probabilities=shares, scores=scores)
+    model = chosen_model(fit, newdata, choices, verb, "level" if verb == "roc" else "threshold")
+    rows, twins = fit.response.predictions(model, frame, threshold), _first_identical_rows(frame)
+    probabilities = partial(_probabilities, model, frame, twins)
+    predictions = replace(
+        ClassPredictions.of(fit, rows, fit.fitted_rows if newdata is None else NEW),
+        # A chosen model reads newdata again, which by later may have changed.
+        probabilities=probabilities() if choices else probabilities,
+        scores=None if rows.scores is None else _tied(rows.scores, twins),
+        weights=frame.weights,
+        n_left_out=0 if newdata is None else frame.n_missing,
+    )
     keywords = {"threshold": threshold, "weights": weights, **choices}
     call = PythonCall(
         verb,

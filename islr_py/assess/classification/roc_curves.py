@@ -22,7 +22,6 @@ from islr_py.results.document import (
     Block,
     Description,
     Headline,
-    Name,
     Panels,
     Part,
     Prose,
@@ -31,6 +30,7 @@ from islr_py.results.document import (
 )
 from islr_py.results.readable import percent
 from islr_py.results.tables import Table
+from islr_py.results.wording import say
 
 _READING = (
     "Each point of a curve is one threshold. The nearer the top left corner, the better the "
@@ -183,21 +183,14 @@ class Roc(Result):
 
     def describe(self) -> Description:
         predictions, label = self.predictions, self.predictions.labels[self.code]
-        finding = Prose(
-            "Of two rows drawn at random, one in class ",
-            Name(label),
-            f" and one not, the model ranks the first higher {percent(self.auc)} of the time, "
-            "counting a tie as half.",
-        )
+        finding = say("classification.roc.area", label=label, area=self.auc)
         headlines = [
-            Headline("AUC", f"{self.auc:.3f}", predictions.source),
+            Headline("AUC", f"{self.auc:.3f}", str(predictions.source)),
             Headline("Standard error", f"{self.se:.3f}", self._interval_phrase),
             Headline("Positive class", label, f"of {predictions.response}"),
         ]
         blocks = [*self.blocks(), *charts.probability_panels(predictions)]
-        sections = [
-            Section("ranking_and_calibration", "Ranking and calibration", blocks, Part.PERFORMANCE)
-        ]
+        sections = [Section("ranking", "Ranking and calibration", blocks, Part.PERFORMANCE)]
         return predictions.description(self.title, headlines, [finding], sections, self.notes)
 
     @property
@@ -268,10 +261,7 @@ class RocOverlay(Result):
             ", ".join(responses),
             {"Curves": str(len(self.curves))},
             [Headline("AUC", f"{area:.3f}", str(name)) for name, area in best.items()],
-            [
-                Prose("The largest area is for ", Name(best.index[0]), "."),
-                *map(Prose, self._cautions),
-            ],
+            [say("classification.roc.largest", name=best.index[0]), *self._cautions],
             [Section("ranking", "Ranking", self.blocks(), Part.PERFORMANCE)],
             self.notes,
         )
@@ -282,7 +272,7 @@ class RocOverlay(Result):
         return f"Areas under the ROC curves, with DeLong's {levels} intervals"
 
     @property
-    def _cautions(self) -> list[str]:
+    def _cautions(self) -> list[Prose]:
         """Only if true of every curve: the table says which rows each one is for."""
         cautions = [curve.predictions.cautions for _, curve in self.curves]
         return cautions[0] if all(cautions) else []
@@ -311,7 +301,7 @@ def _one_curve(
 def _distinct_names(curves: Sequence[Roc]) -> list[str]:
     """The first of model, formula and rows that tells all the curves apart; else numbers too."""
     for field in ("model", "formula", "source"):
-        names = [getattr(curve.predictions, field) for curve in curves]
+        names = [str(getattr(curve.predictions, field)) for curve in curves]
         if len(set(names)) == len(names):
             return names
     return [f"{k}: {curve.predictions.model}" for k, curve in enumerate(curves, 1)]

@@ -8,17 +8,13 @@ import numpy as np
 from islr_py.arguments import checked_jobs, known_keywords
 from islr_py.arrays import Floats, Ints
 from islr_py.assess.provenance import boot_package_call, derived_call, require_fit
-from islr_py.assess.resampling.held_out import HeldOut, predict_rows
 from islr_py.assess.resampling.loo_shortcut import deleted_residuals, is_least_squares
-from islr_py.assess.resampling.out_of_fold import lost_row_notes
-from islr_py.assess.resampling.runner import (
-    failure_notes,
-    replicate_seeds,
-    run_replicates,
-)
+from islr_py.assess.resampling.out_of_fold import lost_row_notes, predict_rows
+from islr_py.assess.resampling.runner import failure_notes, replicate_seeds, run_replicates
 from islr_py.assess.resampling.splits import Splits, splits_by_label
 from islr_py.core.copies import case_numbers
 from islr_py.core.fit import Fit
+from islr_py.core.predictions import Predictions
 from islr_py.core.result import ChartMakers, Result
 from islr_py.data.frames import Data, as_frame
 from islr_py.errors import DataError
@@ -31,6 +27,7 @@ from islr_py.results.document import Description, Headline, Panels, Part, Prose,
 from islr_py.results.printing import unnamed_vector_text
 from islr_py.results.readable import readable
 from islr_py.results.summary import with_notes
+from islr_py.results.wording import say
 
 Cost = Callable[[Floats, Floats], float]
 
@@ -80,7 +77,9 @@ def cv_glm(
     labels = source.sample(k * -(-n // k), n) % k + 1
     splits = splits_by_label(frame, np.arange(len(frame)), labels[cases], "")
     costing = _Costing(fit, splits, cost or _mean_squared_error)
-    apparent = costing.of(fit.observed(frame).astype(np.float64), _training_means(fit))
+    apparent = costing.of(
+        fit.observed(frame).astype(np.float64), fit.response.expected(fit, frame)[:, -1]
+    )
     costs, notes = _fold_costs(costing, replicate_seeds(source, len(splits)), n_jobs)
     sizes, held_out, overall = costs.T
     raw, refitted = (np.average(values, weights=sizes) for values in (held_out, overall))
@@ -133,12 +132,6 @@ def _mean_squared_error(observed: Floats, predicted: Floats) -> float:
     return float(np.mean((observed - predicted) ** 2))
 
 
-def _training_means(fit: Fit) -> Floats:
-    if fit.classes is None:
-        return fit.predict_mean(fit.frame)
-    return fit.predict_probabilities(fit.frame)[:, 1]
-
-
 @dataclass(frozen=True, eq=False)
 class _Costing:
     """Refit without one fold; give the costs on that fold and on all rows, and its predictions."""
@@ -147,7 +140,7 @@ class _Costing:
     splits: Splits
     cost: Cost
 
-    def __call__(self, fold: int) -> tuple[tuple[int, float, float], HeldOut]:
+    def __call__(self, fold: int) -> tuple[tuple[int, float, float], Predictions]:
         model = self.fit.refit(self.splits.train(fold))
         every = predict_rows(self.fit, model, np.arange(self.splits.n_rows), probabilities=True)
         tested = every.take(self.splits.test(fold))
@@ -160,7 +153,7 @@ class _Costing:
             raise DataError("cost= must return one number, such as a mean over the rows.")
         return float(value.item())
 
-    def _of_rows(self, held: HeldOut) -> float:
+    def _of_rows(self, held: Predictions) -> float:
         held = held.take(held.is_predicted)
         means = held.predicted if held.probabilities is None else held.probabilities[:, 1]
         return self.of(held.observed, means)
@@ -255,10 +248,8 @@ class AdjustedCrossValidation(Result):
             self.title,
             self._formula,
             headlines=headlines,
-            findings=[Prose(f"On rows that it had not seen, the model's mean cost was {raw}.")],
-            sections=[
-                Section("how_well_it_predicts", "How well it predicts", [panels], Part.PERFORMANCE)
-            ],
+            findings=[say("resampling.cv_glm.cost", cost=self._delta[0])],
+            sections=[Section("prediction", "How well it predicts", [panels], Part.PERFORMANCE)],
             notes=self.notes,
             python=self._python,
             r=self._r,

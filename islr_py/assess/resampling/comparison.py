@@ -73,7 +73,7 @@ def compare(
     first = next(iter(models.values()))
     require_same_rows(list(models.values()), "compare")
     measure, n_jobs = chosen_loss(first, loss, probabilities), checked_jobs(n_jobs)
-    if loss == "deviance" and first.classes is None:
+    if measure.family is not None:
         _require_one_family(list(models.values()))
     if test is not None and (folds is not None or k not in (DEFAULT_K, None)):
         raise DataError("test= takes the place of cross-validation. Leave out k= and folds=.")

@@ -2,43 +2,27 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from islr_py.results.code import PythonScript
 from islr_py.arguments import checked_jobs, known_keywords, proportion
 from islr_py.assess.classification.confusion_matrix import Confusion
 from islr_py.assess.classification.predictions import ClassPredictions
 from islr_py.assess.classification.roc_curves import Roc, RocOverlay, roc_of
 from islr_py.assess.provenance import derived_call, require_fit
 from islr_py.assess.resampling.fold_errors import FoldErrors, LossChoice, chosen_loss, fold_errors
-from islr_py.assess.resampling.held_out import HeldOut
 from islr_py.assess.resampling.out_of_fold import hold_out
 from islr_py.assess.resampling.runner import replicate_seeds
 from islr_py.assess.resampling.splits import DEFAULT_K, Folds, Splits, make_splits
 from islr_py.core.fit import Fit
-from islr_py.core.result import ChartMakers, Result
+from islr_py.core.predictions import Predictions, cross_validated
+from islr_py.core.result import Result
 from islr_py.core.summaries import with_missingness
 from islr_py.errors import NotApplicableError
 from islr_py.numerics.random import recorded_seed, stream
-from islr_py.results.charts import Axis, Chart, Guide, Histogram, Points
-from islr_py.results.code import PythonScript
-from islr_py.results.document import (
-    Block,
-    Description,
-    Headline,
-    Name,
-    Panels,
-    Part,
-    Prose,
-    Section,
-    Tabular,
-)
 from islr_py.results.numbers import format_number
-from islr_py.results.readable import readable
 from islr_py.results.summary import with_notes, wrapped
 from islr_py.results.tables import Table
-
-_MOST_FOLDS_LISTED = 30
 
 
 @known_keywords
@@ -112,7 +96,7 @@ class CrossValidation(Result):
     loss: str
     seed: int | None
     splits: Splits
-    held_out: HeldOut
+    held_out: Predictions
     _errors: FoldErrors
     _python: PythonScript
 
@@ -154,8 +138,8 @@ class CrossValidation(Result):
     @property
     def predictions(self) -> pd.Series:
         """Each row's prediction by the fit that lacked it; NaN if there is none."""
-        held = self.held_out
-        predictions: pd.Series = self._by_row(pd.Series(held.labelled(held.predicted)))
+        labelled = self.fit.response.labelled(self.held_out.predicted)
+        predictions: pd.Series = self._by_row(pd.Series(labelled))
         return predictions
 
     @property
@@ -175,18 +159,17 @@ class CrossValidation(Result):
 
     def confusion(self) -> Confusion:
         """The confusion matrix of the held-out predictions."""
-        return Confusion.of(self.class_predictions())
+        return Confusion.of(self._class_predictions())
 
     def roc(self, level: float = 0.95) -> Roc | RocOverlay:
         """The ROC curve of the held-out scores, pooled over the folds."""
-        return roc_of(self.class_predictions(), proportion("level", level))
+        return roc_of(self._class_predictions(), proportion("level", level))
 
-    def class_predictions(self) -> ClassPredictions:
-        """A classifier's held-out predictions, for a report's matrix, curve and calibration."""
+    def _class_predictions(self) -> ClassPredictions:
         if self.fit.classes is None:
             raise NotApplicableError("This is for classifiers, but the model predicts numbers.")
         held = self.held_out.take(self.held_out.is_predicted)
-        return held.class_predictions(self.fit, "cross-validated rows")
+        return ClassPredictions.of(self.fit, held, cross_validated(self.method))
 
     def __str__(self) -> str:
         heading = wrapped(f"{self.method[0].upper()}{self.method[1:]} of {self.fit.formula}")
@@ -198,63 +181,5 @@ class CrossValidation(Result):
         """The error, then each fold's."""
         return Table.of(self.fold_errors, str(self))
 
-    def describe(self) -> Description:
-        n = int(self._errors.sizes.sum())
-        blocks: list[Block] = [
-            Panels(self.charts(["folds", "predictions"]), Prose("Results on rows held out."))
-        ]
-        if self.k <= _MOST_FOLDS_LISTED:
-            blocks.append(Tabular(self.fold_errors, Prose(f"The {self.loss} in each fold.")))
-        finding = Prose(
-            "On rows that it had not seen, the model for ",
-            Name(self.fit.design.response),
-            f" had a {self.loss} of {readable(self.error)}. Folds share training rows, so the "
-            "standard error is a rough guide.",
-        )
-        headlines = [
-            Headline("Error", readable(self.error), f"{self.loss}, rows held out"),
-            Headline("Standard error", readable(self.se), "from the spread between folds"),
-            Headline("Folds", f"{self.k:,}", f"{n:,} predictions in all"),
-        ]
-        return Description(
-            self.title,
-            self.fit.formula,
-            {"Model": self.fit.title, "Method": self.method},
-            headlines,
-            [finding],
-            [Section("how_well_it_predicts", "How well it predicts", blocks, Part.PERFORMANCE)],
-            self.notes,
-            self._python,
-            seed=self.seed,
-        )
-
     def _by_row(self, values: Any) -> Any:
         return self.splits.by_row(values, self.fit.frame.index)
-
-    def _chart_makers(self) -> ChartMakers:
-        return {"folds": self._fold_charts, "predictions": self._prediction_charts}
-
-    def _fold_charts(self) -> list[Chart]:
-        errors, title = self._errors.errors, "Error in each fold"
-        alt = f"The {self.loss} of {self.k:,} folds, around {readable(self.error)}."
-        if self.k > _MOST_FOLDS_LISTED:
-            spread = [Histogram(errors[np.isfinite(errors)]), Guide(x=self.error, label="overall")]
-            return [Chart(title, Axis(self.loss), Axis("Folds", integers=True), spread, alt=alt)]
-        layers = [Guide(y=self.error, label="overall"), Points(np.arange(self.k), errors, size=2)]
-        folds = Axis.of_levels("Fold", list(self.splits.labels))
-        return [Chart(title, folds, Axis(self.loss), layers, alt=alt)]
-
-    def _prediction_charts(self) -> list[Chart]:
-        held, response = self.held_out.take(self.held_out.is_predicted), self.fit.design.response
-        if held.classes is None:
-            layers = [Points(held.predicted, held.observed), Guide(slope=1)]
-            axes = Axis("Held-out prediction"), Axis(response)
-            alt = f"Observed {response} against its held-out prediction."
-            return [Chart("Observed against predicted", *axes, layers, alt=alt)]
-        true, n_classes = held.observed.astype(np.intp), len(held.classes)
-        wrong = np.bincount(true, held.weights * (held.predicted != true), n_classes)
-        totals = np.bincount(true, held.weights, n_classes)
-        rates = Points(np.arange(n_classes), wrong / np.where(totals > 0, totals, np.nan), size=2)
-        axes = Axis.of_levels(response, held.classes), Axis("Share wrong", limits=(-0.03, 1.03))
-        alt = f"The share of each class of {response} that was misclassified when held out."
-        return [Chart("Mistakes in each true class", *axes, [rates], alt=alt)]

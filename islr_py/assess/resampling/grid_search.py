@@ -14,18 +14,14 @@ import pandas as pd
 
 from islr_py.arguments import refuse_unknown
 from islr_py.arrays import Floats, Ints
-from islr_py.assess.resampling.fold_errors import FoldErrors, Loss, fold_errors
-from islr_py.assess.resampling.held_out import HeldOut, predict_rows
-from islr_py.assess.resampling.out_of_fold import blank_for, lost_row_notes
-from islr_py.assess.resampling.runner import (
-    Failure,
-    failure_notes,
-    replicate_seeds,
-    run_replicates,
-)
-from islr_py.assess.resampling.splits import Splits, consecutive_splits
+from islr_py.assess.resampling import runner
+from islr_py.assess.resampling.fold_errors import FoldErrors, fold_errors
+from islr_py.assess.resampling.out_of_fold import fill_folds, lost_row_notes, predict_rows
+from islr_py.assess.resampling.splits import Splits, consecutive_splits, given_splits
 from islr_py.core.call import Call
 from islr_py.core.fit import Fit
+from islr_py.core.losses import Loss
+from islr_py.core.predictions import Predictions
 from islr_py.core.procedure import has_dot
 from islr_py.errors import DataError, count, listing
 from islr_py.formula.inputs import Inputs
@@ -35,32 +31,20 @@ from islr_py.results.code import PythonScript, RScript, python_value
 
 _MOST_CANDIDATES = 100_000
 _FIXING_THE_ROWS = ("formula", "data", "subset", "weights", "offset", "contrasts", "env")
-# Raising one of these smooths the fit. Raising any other number frees it.
-_SIMPLER_WHEN_LARGER = frozenset(
-    [
-        "decay",
-        "epsilon",
-        "k",
-        "lambda_",
-        "laplace",
-        "mincut",
-        "mindev",
-        "minsize",
-        "n_minobsinnode",
-        "nodesize",
-        "span",
-        "spar",
-    ]
-)
 _TIE = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
 class ParameterGrid:
-    """The values to try. ``in_formula`` are names that the formula uses, and not arguments."""
+    """The values to try.
+
+    ``in_formula`` are names that the formula uses, and not arguments. ``smoothing`` are arguments
+    that make the model simpler when raised.
+    """
 
     ranges: Mapping[str, list[Any]]
     in_formula: frozenset[str]
+    smoothing: tuple[str, ...] = ()
 
     @classmethod
     def of(
@@ -106,7 +90,7 @@ class ParameterGrid:
         for name, values in self.ranges.items():
             candidate, place = divmod(candidate, len(values))
             if are_numbers(values):
-                is_reversed = name in _SIMPLER_WHEN_LARGER and name not in self.in_formula
+                is_reversed = name in self.smoothing and name not in self.in_formula
                 key.append(-values[place] if is_reversed else values[place])
             else:
                 key.append(place)
@@ -169,6 +153,7 @@ class GridSearch:
     loss: Loss
     cross: int
     given: Splits | None
+    fold_column: str | None
     rule: str
     seed: int | None
     python: PythonScript
@@ -181,8 +166,17 @@ class GridSearch:
 
     def repeat(self, inputs: Inputs) -> Fit:
         base = self.call.again(inputs, **self.grid.keywords(0, inputs.env))
-        # Any folds that were given belong to the old rows.
-        return replace(self, base=base, given=None).refit(np.arange(len(base.frame)))
+        search = replace(self, base=base, given=self._given_for(base))
+        return search.refit(np.arange(len(base.frame)))
+
+    def _given_for(self, base: Fit) -> Splits | None:
+        """The given folds among other rows: from their column, or else by the rows' labels."""
+        if self.fold_column is not None and self.fold_column in base.inputs.data:
+            return given_splits(base, self.fold_column)
+        known = self.base.frame.index
+        if self.given is None or not (known.is_unique and base.frame.index.isin(known).all()):
+            return None
+        return self.given.within(known.get_indexer(base.frame.index))
 
     def is_overruled(self, formula: str | None, changes: Mapping[str, Any]) -> bool:
         in_formula, env = self.grid.in_formula, changes.get("env") or ()
@@ -217,18 +211,22 @@ class GridSearch:
     ) -> CandidateErrors:
         """Cross-validate every candidate on the same folds of these rows."""
         k, n_candidates = len(splits), len(self.grid.candidates)
-        outcomes = run_replicates(
+        outcomes = runner.run_replicates(
             _Trial(self, rows, splits),
             lambda task: divmod(task, k),
-            replicate_seeds(source, k) * n_candidates,
+            runner.replicate_seeds(source, k) * n_candidates,
             label="Tuning",
             n_jobs=n_jobs,
         )
-        notes = failure_notes(outcomes, "fit")
+        notes = runner.failure_notes(outcomes, "fit")
         trials = [outcomes[at : at + k] for at in range(0, len(outcomes), k)]
-        worked = np.array([[not isinstance(o, Failure) for o in trial] for trial in trials])
+        worked = np.array([[not isinstance(o, runner.Failure) for o in trial] for trial in trials])
         competing = np.flatnonzero((worked == worked.any(axis=0)).all(axis=1)).tolist()
-        held = {c: self._gathered(rows, splits, trials[c]) for c in competing}
+        blank = self.base.response.blank(
+            self.base.frame, probabilities=self.loss.needs_probabilities
+        )
+        held = {c: blank.take(rows[splits.rows]) for c in competing}
+        parts = {c: fill_folds(held[c], splits, trials[c]) for c in competing}
         common = np.all([part.is_predicted for part in held.values()], axis=0)
         if not competing or not common.any():
             raise DataError(" ".join(["No rows could be predicted by all the candidates.", *notes]))
@@ -236,19 +234,12 @@ class GridSearch:
             failed = [self.grid.label(c) for c in range(n_candidates) if c not in held]
             notes[0] += f" Not considered: {count(len(failed), 'candidate')}, {listing(failed, 3)}."
         poorest = min(competing, key=lambda c: held[c].is_predicted.sum())
-        notes += lost_row_notes([o for o in trials[poorest] if isinstance(o, HeldOut)])
+        notes += lost_row_notes(parts[poorest])
         errors = {c: fold_errors(self.loss, held[c], splits.fold, k, common) for c in competing}
         if self.given is None and self.base.frame.weights is None:
             # As in e1071, random folds count alike, though their sizes may differ by a row.
             errors = {c: replace(e, weights=np.sign(e.weights)) for c, e in errors.items()}
         return CandidateErrors(self.grid, [errors.get(c) for c in range(n_candidates)], notes)
-
-    def _gathered(self, rows: Ints, splits: Splits, trial: Sequence[HeldOut | Failure]) -> HeldOut:
-        held = blank_for(self.base, rows[splits.rows], self.loss.needs_probabilities)
-        for fold, part in enumerate(trial):
-            if isinstance(part, HeldOut):
-                held.fill(splits.span(fold), part)
-        return held
 
 
 @dataclass(frozen=True, eq=False)
@@ -259,7 +250,7 @@ class _Trial:
     rows: Ints
     splits: Splits
 
-    def __call__(self, task: tuple[int, int]) -> HeldOut:
+    def __call__(self, task: tuple[int, int]) -> Predictions:
         candidate, fold = task
         search, test = self.search, self.rows[self.splits.test(fold)]
         model = search.fitted(candidate, self.rows[self.splits.train(fold)])

@@ -10,15 +10,16 @@ import pandas as pd
 from islr_py.arrays import Ints, Mask
 from islr_py.assess.assessed_rows import NOTHING_TO_ASSESS, left_out_note
 from islr_py.assess.classification.ranking import Ranking
-from islr_py.assess.resampling.fold_errors import FoldErrors, Loss, fold_errors
-from islr_py.assess.resampling.held_out import HeldOut, write_predictions
+from islr_py.assess.resampling.fold_errors import FoldErrors, fold_errors
 from islr_py.assess.resampling.out_of_fold import hold_out
 from islr_py.assess.resampling.runner import replicate_seeds
 from islr_py.assess.resampling.splits import Splits
 from islr_py.core.fit import Fit
+from islr_py.core.losses import Loss
 from islr_py.core.overlap import overlap_notes
+from islr_py.core.predictions import Predictions
 from islr_py.data.frames import Data, as_frame
-from islr_py.errors import DataError, count, listing, quietly
+from islr_py.errors import DataError, count, listing
 from islr_py.numerics.random import RandomStream
 
 
@@ -28,7 +29,7 @@ class Contest:
 
     loss: Loss
     method: str
-    held: Mapping[str, HeldOut]
+    held: Mapping[str, Predictions]
     errors: Mapping[str, FoldErrors]
     notes: Sequence[str]
     splits: Splits | None = None
@@ -76,11 +77,7 @@ def on_folds(
         n_jobs=n_jobs,
     )
     held = {name: part for name, (part, _) in zip(models, results, strict=True)}
-    owners: dict[str, list[str]] = {}
-    for name, (_, said) in zip(models, results, strict=True):
-        for note in said:
-            owners.setdefault(note, []).append(name)
-    notes = [f"For {listing(names)}: {note}" for note, names in owners.items()]
+    notes = _owned({name: said for name, (_, said) in zip(models, results, strict=True)})
     common = _predicted_by_all(held)
     if notes:
         notes.append(f"Every model is judged on the same {count(int(common.sum()), 'row')}.")
@@ -91,35 +88,33 @@ def on_folds(
 def on_table(models: Mapping[str, Fit], loss: Loss, test: Data | None) -> Contest:
     """Every model's errors on a test table, or else on the training rows. Nothing is refitted."""
     table = None if test is None else as_frame(test, "test")
-    held = {name: _predictions(fit, table, loss) for name, fit in models.items()}
+    held, overlaps = {}, {}
+    for name, fit in models.items():
+        frame = fit.frame_for(table, with_response=True)
+        own = fit.response.predictions(fit, frame, probabilities=loss.needs_probabilities)
+        held[name] = own if table is None else own.spread(frame.positions, len(table))
+        overlaps[name] = overlap_notes(fit.training, table, frame)
     predicted = _predicted_by_all(held)
     common = predicted & (next(iter(held.values())).weights > 0)
-    # Each row is its own fold, unless a user's loss needs them all at once.
-    fold = np.arange(len(common)) * (not loss.is_users)
+    # Each row is its own fold, unless the loss needs them all at once.
+    fold = np.arange(len(common)) * (not loss.is_pooled)
     shared, errors = _judged(held, loss, fold, common)
     n_lost = int((~predicted).sum())
     rows = count(int(common.sum()), "training row" if table is None else "test row")
-    notes = [left_out_note(n_lost)] if n_lost else []
-    owners: dict[str, list[str]] = {}
-    for name, fit in models.items():
-        with quietly():
-            frame = fit.frame_for(table, with_response=True)
-        for note in overlap_notes(fit.training, table, frame):
-            owners.setdefault(note, []).append(name)
-    notes += [f"For {listing(names)}: {note}" for note, names in owners.items()]
+    notes = ([left_out_note(n_lost)] if n_lost else []) + _owned(overlaps)
     return Contest(loss, f"on {rows}", shared, errors, notes, is_training=table is None)
 
 
-def _predictions(fit: Fit, table: pd.DataFrame | None, loss: Loss) -> HeldOut:
-    frame = fit.frame_for(table, with_response=True)
-    n, at = (len(frame), np.arange(len(frame))) if table is None else (len(table), frame.positions)
-    held = HeldOut.blank(fit.classes, np.zeros(n), np.zeros(n), loss.needs_probabilities)
-    held.observed[at], held.weights[at] = fit.observed(frame), fit.response.case_weights(frame)
-    write_predictions(held, at, fit, frame)
-    return held
+def _owned(notes: Mapping[str, Sequence[str]]) -> list[str]:
+    """Each distinct note once, with the models that it is about."""
+    owners: dict[str, list[str]] = {}
+    for name, said in notes.items():
+        for note in said:
+            owners.setdefault(note, []).append(name)
+    return [f"For {listing(names)}: {note}" for note, names in owners.items()]
 
 
-def _predicted_by_all(held: Mapping[str, HeldOut]) -> Mask:
+def _predicted_by_all(held: Mapping[str, Predictions]) -> Mask:
     common = np.asarray(np.all([part.is_predicted for part in held.values()], axis=0))
     if not common.any():
         raise DataError(NOTHING_TO_ASSESS)
@@ -127,8 +122,8 @@ def _predicted_by_all(held: Mapping[str, HeldOut]) -> Mask:
 
 
 def _judged(
-    held: Mapping[str, HeldOut], loss: Loss, fold: Ints, common: Mask
-) -> tuple[dict[str, HeldOut], dict[str, FoldErrors]]:
+    held: Mapping[str, Predictions], loss: Loss, fold: Ints, common: Mask
+) -> tuple[dict[str, Predictions], dict[str, FoldErrors]]:
     k = int(fold.max()) + 1
     errors = {name: fold_errors(loss, part, fold, k, common) for name, part in held.items()}
     return {name: part.take(common) for name, part in held.items()}, errors

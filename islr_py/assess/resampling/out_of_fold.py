@@ -2,17 +2,21 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from islr_py.arrays import Ints
-from islr_py.assess.resampling.held_out import HeldOut, predict_rows
 from islr_py.assess.resampling.loo_shortcut import deleted_residuals
 from islr_py.assess.resampling.runner import Failure, failure_notes, run_replicates
 from islr_py.assess.resampling.splits import Splits
 from islr_py.core.fit import Fit
+from islr_py.core.predictions import Predictions
 from islr_py.errors import DataError, count, listing
+from islr_py.formula.frame import ModelFrame
+from islr_py.formula.inputs import OFFSET_NAME
+from islr_py.formula.values import UnseenLevelError
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +27,7 @@ class _Folding:
     splits: Splits
     probabilities: Sequence[bool]
 
-    def __call__(self, task: tuple[int, int]) -> HeldOut:
+    def __call__(self, task: tuple[int, int]) -> Predictions:
         which, fold = task
         fit, test = self.fits[which], self.splits.test(fold)
         return predict_rows(
@@ -38,10 +42,13 @@ def hold_out(
     *,
     probabilities: bool,
     n_jobs: int | None,
-) -> list[tuple[HeldOut, list[str]]]:
+) -> list[tuple[Predictions, list[str]]]:
     """For each fit, its predictions for ``splits.rows`` and notes on any that are missing."""
     wanted = [probabilities or fit.has_free_probabilities for fit in fits]
-    results = [blank_for(fit, splits.rows, wants) for fit, wants in zip(fits, wanted, strict=True)]
+    results = [
+        fit.response.blank(fit.frame, probabilities=wants).take(splits.rows)
+        for fit, wants in zip(fits, wanted, strict=True)
+    ]
     tasks = [
         (which, fold)
         for which, (fit, held) in enumerate(zip(fits, results, strict=True))
@@ -54,7 +61,7 @@ def hold_out(
         label="Cross-validating",
         n_jobs=n_jobs,
     )
-    by_fit: list[list[HeldOut | Failure | None]] = [[None] * len(splits) for _ in fits]
+    by_fit: list[list[Predictions | Failure | None]] = [[None] * len(splits) for _ in fits]
     for (which, fold), outcome in zip(tasks, outcomes, strict=True):
         by_fit[which][fold] = outcome
     return [
@@ -62,25 +69,68 @@ def hold_out(
     ]
 
 
-def blank_for(fit: Fit, rows: Ints, probabilities: bool) -> HeldOut:
-    """Some of the rows used, with no predictions yet."""
-    observed, weights = fit.observed(fit.frame), fit.response.case_weights(fit.frame)
-    return HeldOut.blank(fit.classes, observed[rows], weights[rows], probabilities)
+def predict_rows(fit: Fit, model: Fit, rows: Ints, probabilities: bool = False) -> Predictions:
+    """What ``model``, a refit, predicts for some of the rows that ``fit`` used."""
+    held = fit.response.blank(fit.frame.take(rows), probabilities=probabilities)
+    # A response such as scale(y) is on the scale that the refit learnt. Classes keep their places.
+    response = model.design.terms.formula.response
+    assert response is not None
+    is_rescaled = not fit.classes and any(n.text in fit.design.learnt for n in response.walk())
+    frame, at, unseen = _seen_rows(model, _as_table(fit, rows), is_rescaled)
+    if is_rescaled:
+        held.observed[at] = model.observed(frame)
+    fit.response.place(held, at, model, frame)
+    return replace(held, unseen=unseen)
 
 
-def _gather(held: HeldOut, splits: Splits, folds: Sequence[HeldOut | Failure | None]) -> list[str]:
-    """Write each fold's outcome into ``held``, and return notes on whatever is missing."""
-    notes = failure_notes(folds, "fold")
-    parts = {fold: part for fold, part in enumerate(folds) if isinstance(part, HeldOut)}
+def _as_table(fit: Fit, rows: Ints) -> pd.DataFrame:
+    """Some of the rows used, as new data, with what ``env=`` and ``offset=`` hold for them."""
+    inputs = fit.inputs.take(fit.frame.positions[rows])
+    beside = {
+        name: value
+        for name, value in inputs.env.items()
+        if value is not fit.inputs.env[name] and name not in inputs.data and value.ndim == 1
+    }
+    if not isinstance(inputs.offset, str | None):
+        beside[OFFSET_NAME] = inputs.offset
+    if not beside:
+        return inputs.data
+    return inputs.data.assign(**{name: pd.Series(v).array for name, v in beside.items()})
+
+
+def _seen_rows(
+    model: Fit, table: pd.DataFrame, with_response: bool
+) -> tuple[ModelFrame, Ints, tuple[str, ...]]:
+    """The frame of the rows that the model can predict, where they stand, and why others cannot."""
+    kept = np.arange(len(table))
+    unseen: tuple[str, ...] = ()
+    while True:
+        try:
+            frame = model.frame_for(table, with_response=with_response)
+        except UnseenLevelError as error:
+            kept, table = kept[~error.rows], table[~error.rows]
+            unseen += (error.variable,) * int(error.rows.sum())
+        else:
+            return frame, kept[frame.positions], unseen
+
+
+def fill_folds(held: Predictions, splits: Splits, folds: Sequence[object]) -> list[Predictions]:
+    """Write into ``held`` the outcome of each fold that gave predictions, and return those."""
+    parts = {fold: part for fold, part in enumerate(folds) if isinstance(part, Predictions)}
     for fold, part in parts.items():
         held.fill(splits.span(fold), part)
-    lost = lost_row_notes(list(parts.values()))
+    return list(parts.values())
+
+
+def _gather(held: Predictions, splits: Splits, folds: Sequence[object]) -> list[str]:
+    """Fill in the folds, and return notes on whatever is missing."""
+    notes = failure_notes(folds, "fold") + lost_row_notes(fill_folds(held, splits, folds))
     if not held.is_predicted.any():
-        raise DataError(" ".join(["No held-out row could be predicted.", *notes, *lost]))
-    return [*notes, *lost]
+        raise DataError(" ".join(["No held-out row could be predicted.", *notes]))
+    return notes
 
 
-def lost_row_notes(parts: Sequence[HeldOut]) -> list[str]:
+def lost_row_notes(parts: Sequence[Predictions]) -> list[str]:
     """Notes on the rows that their folds could not predict."""
     unseen = Counter(variable for part in parts for variable in part.unseen)
     n_other = sum(int((~part.is_predicted).sum()) for part in parts) - unseen.total()
@@ -93,7 +143,7 @@ def lost_row_notes(parts: Sequence[HeldOut]) -> list[str]:
     return [f"The error leaves out {count(n, 'row')} {why}." for why, n in causes.items() if n]
 
 
-def _after_shortcut(fit: Fit, splits: Splits, held: HeldOut) -> list[int]:
+def _after_shortcut(fit: Fit, splits: Splits, held: Predictions) -> list[int]:
     """Fill in what the leverages give exactly, and return the folds that still need a refit."""
     n_cases = len(np.unique(fit.frame.positions[splits.rows]))
     if splits.trains is None and len(splits) == n_cases:

@@ -100,10 +100,11 @@ def tune(
     search = GridSearch(
         Call.of(model, inputs, **options),
         base,
-        grid,
+        replace(grid, smoothing=base.simpler_when_larger),
         chosen_loss(base, loss, probabilities),
         cross,
         None if folds is None else given_splits(base, folds),
+        folds if isinstance(folds, str) else None,
         rule,
         seed,
         PythonScript(subset_in_python(inputs), code),

@@ -4,10 +4,11 @@ import numpy as np
 
 from islr_py.arrays import Floats
 from islr_py.assess.classification.confusion_matrix import Confusion, confusion
-from islr_py.assess.classification.predictions import TRAINING
+from islr_py.assess.classification.predictions import ClassPredictions
 from islr_py.assess.performance import Performance
 from islr_py.assess.teaching.arithmetic import Lessons, Number, lesson, line, root
 from islr_py.core.fit import Fit
+from islr_py.core.predictions import TRAINING, RowSource
 from islr_py.errors import quietly
 
 
@@ -20,7 +21,7 @@ def error_lessons(fit: Fit, found: Performance | None = None) -> Lessons:
         with quietly():
             if found is None:
                 return _class_errors(confusion(fit))
-            return _class_errors(Confusion.of(found.rows.class_predictions(fit, found.source)))
+            return _class_errors(Confusion.of(ClassPredictions.of(fit, found.rows, found.source)))
     if found is None:
         gaps = fit.observed(fit.frame) - fit.predict_mean(fit.frame)
         return _squared_error(fit, gaps, fit.response.case_weights(fit.frame), fit.fitted_rows)
@@ -28,12 +29,12 @@ def error_lessons(fit: Fit, found: Performance | None = None) -> Lessons:
     return _squared_error(fit, rows.observed - rows.predicted, rows.weights, found.source)
 
 
-def _on_rows(response: str, rows: str, weights: Floats) -> dict[str, object]:
+def _on_rows(response: str, rows: RowSource, weights: Floats) -> dict[str, object]:
     kind = {"is_training": rows == TRAINING, "is_weighted": (weights != 1).any()}
     return {"response": response, "rows": rows, **kind}
 
 
-def _squared_error(fit: Fit, gaps: Floats, weights: Floats, rows: str) -> Lessons:
+def _squared_error(fit: Fit, gaps: Floats, weights: Floats, rows: RowSource) -> Lessons:
     is_known = ~np.isnan(gaps)
     weights = weights[is_known]
     if not weights.any():

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from islr_py.core.predictions import HeldOut, cross_validated
 from islr_py.arguments import one_of, whole_number
 from islr_py.arrays import Floats
 from islr_py.core.result import ChartMakers, Which
@@ -221,11 +222,12 @@ class BoostedFit(Ensemble):
     def predict_probabilities(self, frame: ModelFrame) -> Floats:
         return self._means(self._links(frame))
 
-    def held_out(self) -> tuple[str, Floats] | None:
+    def held_out(self) -> HeldOut | None:
         if self._validation is None:
             return None
         links = self._as_links(self._validation.scores, self.frame)
-        return f"{self._validation.n_folds}-fold cross-validation", self._means(links)
+        source = cross_validated(f"{self._validation.n_folds}-fold cross-validation")
+        return HeldOut(source, self._means(links))
 
     @property
     def _n_used(self) -> int:

@@ -1,11 +1,11 @@
 """A fitted forest: its predictions, importance, printed text and report."""
 
 from functools import cached_property
-from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
+from islr_py.core.predictions import OUT_OF_BAG, HeldOut
 from islr_py.arguments import flag, one_of
 from islr_py.arrays import Floats
 from islr_py.core.result import ChartMakers
@@ -35,7 +35,7 @@ _QUICK_PERMUTATION = 30_000_000
 class ForestFit(Ensemble):
     """The result of ``random_forest`` or ``bagging``."""
 
-    fitted_rows: ClassVar[str] = "out-of-bag rows"
+    fitted_rows = OUT_OF_BAG
 
     _ruler: Ruler
     _forest: Forest
@@ -207,9 +207,9 @@ class ForestFit(Ensemble):
     def predict_probabilities(self, frame: ModelFrame) -> Floats:
         return self._averages(frame)
 
-    def held_out(self) -> tuple[str, Floats]:
+    def held_out(self) -> HeldOut:
         predict = self.predict_mean if self.classes is None else self.predict_probabilities
-        return "out-of-bag", predict(self.frame)
+        return HeldOut(OUT_OF_BAG, predict(self.frame))
 
     def _averages(self, frame: ModelFrame) -> Floats:
         if self.is_training(frame):

@@ -7,6 +7,7 @@ import pandas as pd
 
 from islr_py.arrays import Floats, Ints
 from islr_py.core.fit import Fit
+from islr_py.core.predictions import HeldOut, cross_validated
 from islr_py.errors import quietly
 from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
@@ -67,13 +68,13 @@ class CandidatesFit(Fit):
             refitted: Self = self.call.again(inputs, **changes)
         return refitted
 
-    def held_out(self) -> tuple[str, Floats] | None:
+    def held_out(self) -> HeldOut | None:
         if self._folds is None or (means := self._fold_means) is None:
             return None
         k = self._folds.max() + 1
         kind = "leave-one-out" if k == len(np.unique(self.frame.positions)) else f"{k}-fold"
         values = means.copy() if self.classes is None else np.column_stack([1 - means, means])
-        return f"{kind} cross-validation (as used for tuning)", values
+        return HeldOut(cross_validated(f"{kind} cross-validation (as used for tuning)"), values)
 
     def _arguments_for(self, inputs: Inputs) -> dict[str, Any]:
         """Arguments to restate for other rows, which may lack a level and so a column."""

@@ -1,0 +1,85 @@
+"""A cross-validation's plots and report."""
+
+from functools import partial
+
+import numpy as np
+
+from islr_py.assess.assessed_rows import Performance
+from islr_py.assess.error_displays import display_of
+from islr_py.assess.performance_report import error_table, worst_rows
+from islr_py.assess.resampling.cross_validation import CrossValidation
+from islr_py.core.predictions import cross_validated
+from islr_py.core.result import ChartMakers
+from islr_py.results.charts import Axis, Chart, Guide, Histogram, Points
+from islr_py.results.document import (
+    Block,
+    Description,
+    Headline,
+    Panels,
+    Part,
+    Prose,
+    Section,
+    Tabular,
+)
+from islr_py.results.readable import readable
+from islr_py.results.wording import say
+
+_MOST_FOLDS_LISTED = 30
+
+
+def charts(result: CrossValidation) -> ChartMakers:
+    """The error in each fold, and the held-out predictions."""
+    return {
+        "folds": partial(_fold_charts, result),
+        "predictions": lambda: [display_of(_performance(result)).held_out_chart()],
+    }
+
+
+def description(result: CrossValidation) -> Description:
+    """The error in each fold and overall, beside that of no predictors."""
+    fit, loss, folds, found = result.fit, result.loss, result.fold_errors, _performance(result)
+    baseline, measure = found.baseline(), fit.response.default_loss.name
+    panels = Panels(result.charts(["folds", "predictions"]), Prose("Results on rows held out."))
+    blocks: list[Block] = [panels]
+    if result.k <= _MOST_FOLDS_LISTED:
+        blocks.append(Tabular(folds, Prose(f"The {loss} in each fold.")))
+    table = error_table({"This model": found, "No predictors": baseline}, found)
+    beside = [table, *display_of(found).breakdown()]
+    headlines = [
+        Headline("Error", readable(result.error), f"{loss}, rows held out"),
+        Headline("Standard error", readable(result.se), "from the spread between folds"),
+        Headline("Folds", f"{result.k:,}", f"{folds['n'].sum():,} predictions in all"),
+        Headline("Baseline", readable(baseline.error), f"{measure}, no predictors"),
+    ]
+    sections = [
+        Section("prediction", "How well it predicts", blocks, Part.PERFORMANCE),
+        Section("baseline", "Against a baseline", beside, Part.PERFORMANCE),
+        worst_rows(found, Part.PERFORMANCE),
+    ]
+    return Description(
+        result.title,
+        fit.formula,
+        {"Model": fit.title, "Method": result.method},
+        headlines,
+        [say("resampling.cv.error", response=fit.design.response, loss=loss, error=result.error)],
+        sections,
+        result.notes,
+        result._python,
+        seed=result.seed,
+    )
+
+
+def _performance(result: CrossValidation) -> Performance:
+    fit, source = result.fit, cross_validated(result.method)
+    return Performance.of(fit, fit.frame, result.held_out, source, result.splits.rows)
+
+
+def _fold_charts(result: CrossValidation) -> list[Chart]:
+    errors, title, loss = result.fold_errors["error"].to_numpy(), "Error in each fold", result.loss
+    alt = f"The {loss} of {result.k:,} folds, around {readable(result.error)}."
+    if result.k > _MOST_FOLDS_LISTED:
+        spread = [Histogram(errors[np.isfinite(errors)]), Guide(x=result.error, label="overall")]
+        return [Chart(title, Axis(loss), Axis("Folds", integers=True), spread, alt=alt)]
+    layers = [Guide(y=result.error, label="overall"), Points(np.arange(result.k), errors, size=2)]
+    folds = Axis.of_levels("Fold", list(result.splits.labels))
+    return [Chart(title, folds, Axis(loss), layers, alt=alt)]
