@@ -38,6 +38,8 @@ class BayesianFit(Ensemble):
     _centre: float
     _spread: float
 
+    simpler_when_larger = ("k",)
+
     @property
     def title(self) -> str:
         return f"BART for {'regression' if self.classes is None else 'classification'}"

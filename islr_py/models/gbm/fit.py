@@ -66,6 +66,9 @@ class BoostedFit(Ensemble):
     _spread: float
     _n_predicting: int | None = None
 
+    predict_choices = ("n_trees",)
+    simpler_when_larger = ("n_minobsinnode",)
+
     @property
     def title(self) -> str:
         return f"Boosted trees for {'regression' if self.classes is None else 'classification'}"

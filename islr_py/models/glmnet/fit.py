@@ -41,6 +41,9 @@ class PathFit(CandidatesFit):
     penalty: Penalty
     path: Path
 
+    predict_choices = ("s",)
+    simpler_when_larger = ("lambda_",)
+
     @property
     def title(self) -> str:
         kind = {0.0: "Ridge", 1.0: "Lasso"}.get(self.penalty.alpha, "Elastic net")

@@ -147,6 +147,8 @@ class KnnFit(Classifier):
         default_factory=WeakKeyDictionary, init=False
     )
 
+    simpler_when_larger = ("k",)
+
     @property
     def title(self) -> str:
         return f"K-nearest neighbours {'classification' if self.classes else 'regression'}"

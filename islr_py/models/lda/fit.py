@@ -110,6 +110,8 @@ class LdaFit(Discriminant):
     _directions: Floats
     _ratios: Floats
 
+    predict_choices = ("prior", "dimen")
+
     @property
     def _pooled(self) -> Sphering:
         return self._sphering

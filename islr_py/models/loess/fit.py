@@ -177,6 +177,8 @@ class LoessFit(SmootherFit):
     _plain: LoessSurface
     _surface: LoessSurface
 
+    simpler_when_larger = ("span",)
+
     @property
     def title(self) -> str:
         return "Local regression"

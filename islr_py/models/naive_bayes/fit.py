@@ -108,6 +108,8 @@ class NaiveBayesFit(Classifier):
     _conditionals: tuple[Conditional, ...]
     floor: Floor
 
+    simpler_when_larger = ("laplace",)
+
     @property
     def apriori(self) -> pd.Series:
         """The number of rows in each class."""

@@ -35,6 +35,8 @@ class ComponentFit(CandidatesFit):
     _components: Components
     _msep: Mapping[str, Floats]
 
+    predict_choices = ("ncomp",)
+
     @property
     def title(self) -> str:
         kind = "Principal component" if self.method == "svdpc" else "Partial least squares"

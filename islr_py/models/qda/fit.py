@@ -90,6 +90,8 @@ class QdaFit(Discriminant):
 
     _spherings: tuple[Sphering, ...]
 
+    predict_choices = ("prior",)
+
     @property
     def scaling(self) -> dict[Level, pd.DataFrame]:
         """For each class, the upper triangular S, with a positive diagonal, for which SS' = Σ⁻¹."""

@@ -42,6 +42,8 @@ class ForestFit(Ensemble):
     _centre: float
     _spread: float
 
+    simpler_when_larger = ("nodesize",)
+
     @property
     def title(self) -> str:
         method = "Bagged trees" if self.mtry == len(self._features) > 1 else "Random forest"

@@ -35,6 +35,8 @@ class SubsetFit(CandidatesFit):
     criterion: str
     _validated: tuple[Floats, Floats] | None
 
+    predict_choices = ("id",)
+
     @property
     def title(self) -> str:
         kinds = {"exhaustive": "Best subset", "seqrep": "Hybrid stepwise"}

@@ -170,6 +170,8 @@ class SplineFit(SmootherFit):
     _basis: SplineBasis
     _problem: SplineProblem
 
+    simpler_when_larger = ("lambda_", "spar")
+
     @property
     def title(self) -> str:
         return "Smoothing spline"

@@ -40,6 +40,8 @@ class SvmFit(Classifier):
 
     has_free_probabilities: ClassVar[bool] = False
 
+    simpler_when_larger = ("epsilon",)
+
     @property
     def title(self) -> str:
         """The book's name for the model."""

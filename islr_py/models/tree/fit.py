@@ -34,6 +34,8 @@ class TreeFit(Classifier):
     features: tuple[Feature, ...]
     control: Control
 
+    simpler_when_larger = ("mincut", "mindev", "minsize")
+
     @property
     def title(self) -> str:
         """The kind of tree."""

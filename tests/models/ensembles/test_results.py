@@ -88,7 +88,7 @@ def test_cross_validation_chooses_the_trees_that_predict(formula, name, factor):
     assert best == fit.cv_error.idxmin() < 100
     assert fit.predict(type="prob").equals(fit.predict(type="prob", n_trees=best))
     label, held_out = fit.held_out()
-    assert label == "3-fold cross-validation"
+    assert label.method == "3-fold cross-validation"
     assert fit.cv_error[best] == pytest.approx(-factor * np.log(held_out[rows]).mean())
     fitted = fit.predict(type="prob").to_numpy()
     assert fit.train_error[best] == pytest.approx(-factor * np.log(fitted[rows]).mean())
