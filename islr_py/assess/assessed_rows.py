@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from islr_py.results.code import PythonCall
 from islr_py.arguments import refuse_unknown
 from islr_py.arrays import Floats, Ints
 from islr_py.core.fit import Fit
@@ -20,6 +19,7 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs, PerRow
 from islr_py.formula.rows import per_row
 from islr_py.formula.values import column_of_numbers
+from islr_py.results.code import PythonCall
 
 NOTHING_TO_ASSESS = "No row has both a response and a prediction, so there is nothing to assess."
 

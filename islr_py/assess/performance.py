@@ -60,7 +60,9 @@ def _on_test(fit: Fit, test: Data) -> Performance:
     frame = fit.frame_for(test, with_response=True)
     found = performance_on(fit, frame, NEW)
     n_left_out = frame.n_missing + len(frame) - len(found.rows)
-    notes = overlap_notes(fit.training, test, frame) + ((left_out_note(n_left_out),) if n_left_out else ())
+    notes = overlap_notes(fit.training, test, frame) + (
+        (left_out_note(n_left_out),) if n_left_out else ()
+    )
     return replace(found, code=PythonCall("test_error", [Code("fit"), Code("test")]), notes=notes)
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from islr_py.results.code import PythonScript
 from islr_py.assess import performance_report
 from islr_py.assess.checks.result import Checks
 from islr_py.assess.performance import Performance
 from islr_py.assess.teaching.syllabus import Syllabus
 from islr_py.assess.teaching.whole_fit import whole_fit_lessons
 from islr_py.core.predictions import NEW
+from islr_py.results.code import PythonScript
 from islr_py.results.document import (
     Description,
     Grade,

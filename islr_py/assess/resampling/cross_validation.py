@@ -4,7 +4,6 @@ from typing import Any
 
 import pandas as pd
 
-from islr_py.results.code import PythonScript
 from islr_py.arguments import checked_jobs, known_keywords, proportion
 from islr_py.assess.classification.confusion_matrix import Confusion
 from islr_py.assess.classification.predictions import ClassPredictions
@@ -20,6 +19,7 @@ from islr_py.core.result import Result
 from islr_py.core.summaries import with_missingness
 from islr_py.errors import NotApplicableError
 from islr_py.numerics.random import recorded_seed, stream
+from islr_py.results.code import PythonScript
 from islr_py.results.numbers import format_number
 from islr_py.results.summary import with_notes, wrapped
 from islr_py.results.tables import Table

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from islr_py.core.predictions import HeldOut, cross_validated
 from islr_py.arguments import one_of, whole_number
 from islr_py.arrays import Floats
+from islr_py.core.predictions import HeldOut, cross_validated
 from islr_py.core.result import ChartMakers, Which
 from islr_py.core.summaries import one_row, with_missingness
 from islr_py.data.frames import Data

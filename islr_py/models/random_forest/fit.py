@@ -5,9 +5,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from islr_py.core.predictions import OUT_OF_BAG, HeldOut
 from islr_py.arguments import flag, one_of
 from islr_py.arrays import Floats
+from islr_py.core.predictions import OUT_OF_BAG, HeldOut
 from islr_py.core.result import ChartMakers
 from islr_py.core.summaries import one_row, with_missingness
 from islr_py.data.frames import Data
