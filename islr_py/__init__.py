@@ -12,7 +12,7 @@ from islr_py.errors import DataError, FormulaError, IslrError, IslrWarning
 from islr_py.formula.training import model_matrix
 from islr_py.inference.partial_dependence import partial_dependence
 from islr_py.models.bart import bart
-from islr_py.models.dist.distances import as_dist, dist
+from islr_py.models.dist import as_dist, dist
 from islr_py.models.gam import gam
 from islr_py.models.gbm import gbm
 from islr_py.models.glm import glm

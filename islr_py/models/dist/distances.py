@@ -1,8 +1,6 @@
 """The distance between every two rows."""
 
-import math
 from dataclasses import replace
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -10,21 +8,15 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, matched, positive
 from islr_py.arrays import Floats, Ints
-from islr_py.core.result import ChartMakers
-from islr_py.core.summaries import TextSummary
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count, listing, quietly
 from islr_py.formula.inputs import Env, PerRow
 from islr_py.formula.limits import check_size
-from islr_py.models.dist import report as distance_report
 from islr_py.models.shared.unsupervised import reading
-from islr_py.models.shared.unsupervised.long_printout import Listing, omitted
 from islr_py.models.shared.unsupervised.observations import Observations, observe
+from islr_py.models.shared.unsupervised.result import Listing
 from islr_py.results.code import Code, PythonCall, RCall
-from islr_py.results.document import Description
-from islr_py.results.layout import grid_text
-from islr_py.results.numbers import format_numbers
-from islr_py.results.printing import axis_labels, label_text, vector_text
+from islr_py.results.printing import label_text
 from islr_py.results.tables import Table
 
 MOST_ROWS = 30_000
@@ -34,7 +26,6 @@ _SCIPY_METRICS = {
     "maximum": "chebyshev",
     "correlation": "correlation",
 }
-_QUARTILES = {"Min.": 0, "1st Qu.": 0.25, "Median": 0.5, "3rd Qu.": 0.75, "Max.": 1}
 _ASYMMETRY = 1e-8
 
 
@@ -54,6 +45,10 @@ class Distances(Listing):
     @property
     def title(self) -> str:
         return "Distances between rows"
+
+    @property
+    def subject(self) -> str:
+        return self.observations.subject if self.observations else "Distances as given"
 
     @property
     def values(self) -> Floats:
@@ -91,34 +86,22 @@ class Distances(Listing):
         check_size("A square table of these distances", self.size, self.size)
         return pd.DataFrame(squareform(self._values), self.labels, self.labels, copy=False)
 
-    def among(self, rows: Ints) -> Floats:
+    def _among(self, rows: Ints) -> Floats:
         """The square matrix of distances among a few rows."""
         low, high = np.minimum.outer(rows, rows), np.maximum.outer(rows, rows)
         return np.where(low == high, 0.0, self._values[self._starts()[low] + high - low - 1])
 
-    def pair(self, places: Ints) -> tuple[Ints, Ints]:
+    def _pair(self, places: Ints) -> tuple[Ints, Ints]:
         """The two rows that each of these places in ``values`` is between."""
         starts = self._starts()
         first = starts.searchsorted(places, side="right") - 1
         return first, places - starts[first] + first + 1
-
-    def summary(self) -> TextSummary:
-        """The quartiles and mean of the distances."""
-        quartiles = np.quantile(self._values, list(_QUARTILES.values()))
-        figures = list(zip(_QUARTILES, quartiles, strict=True))
-        figures.insert(3, ("Mean", self._values.mean()))
-        kind = f"{self.method} distance" if self.method else "distance"
-        heading = f"{count(len(self), kind)} between {self.size:,} rows"
-        return TextSummary(f"{heading}\n{vector_text(pd.Series(dict(figures)), 4)}", self.notes)
 
     def tidy(self) -> pd.DataFrame:
         """A row for each pair."""
         check_size("A table of every pair", len(self), 3)
         first, second = (self.labels.to_flat_index()[r] for r in np.triu_indices(self.size, 1))
         return Table.of(pd.DataFrame({"item1": first, "item2": second, "distance": self._values}))
-
-    def describe(self) -> Description:
-        return distance_report.describe_distances(self)
 
     @property
     def python_code(self) -> PythonCall:
@@ -141,26 +124,10 @@ class Distances(Listing):
             call = RCall("dist", [Code(self.observations.r_matrix)], options)
         return call if self._power == 1 else replace(call, suffix=f"^{self._power:g}")
 
-    def _chart_makers(self) -> ChartMakers:
-        return {
-            "heatmap": partial(distance_report.heat_map, self),
-            "histogram": partial(distance_report.histogram, self),
-        }
-
     def _starts(self) -> Ints:
         """Where each row's distances to later rows begin."""
         rows = np.arange(self.size)
         return rows * (2 * self.size - rows - 1) // 2
-
-    def _text(self, most_cells: int) -> str:
-        n = min(self.size, math.isqrt(most_cells))
-        labels = axis_labels(self._labels[:n])
-        cells = format_numbers(self.among(np.arange(n)))
-        columns = [
-            [labels[j], *(cells[i * n + j] if i > j else "" for i in range(1, n))]
-            for j in range(n - 1)
-        ]
-        return grid_text(labels[1:], columns) + omitted(row=self.size - n)
 
 
 @reading.formula_first

@@ -1,42 +1,38 @@
 """Plots of distances, and the report on them."""
 
-from typing import TYPE_CHECKING
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats, Ints
+from islr_py.core.result import ChartMakers
+from islr_py.models.dist.distances import Distances
 from islr_py.models.shared.unsupervised.observations import scripts
 from islr_py.numerics.linkage import agglomerate, leaf_order
 from islr_py.numerics.random import RandomStream
 from islr_py.results.charts import Axis, Chart, Histogram, Surface
 from islr_py.results.code import Statement
-from islr_py.results.document import (
-    Block,
-    Description,
-    Headline,
-    Name,
-    Panels,
-    Prose,
-    Section,
-    Tabular,
-)
+from islr_py.results.document import Block, Description, Headline, Panels, Prose, Section, Tabular
 from islr_py.results.printing import axis_labels, label_text
 from islr_py.results.readable import readable
-
-if TYPE_CHECKING:
-    from islr_py.models.dist.distances import Distances
+from islr_py.results.wording import say
 
 _MOST_ROWS, _MOST_LABELS, _MOST_PAIRS = 500, 50, 1_000_000
 _CLOSEST = 8
 _SEED = 1
 
 
-def heat_map(d: "Distances") -> list[Chart]:
+def chart_makers(d: Distances) -> ChartMakers:
+    """What ``which=`` may name."""
+    return {"heatmap": partial(heat_map, d), "histogram": partial(histogram, d)}
+
+
+def heat_map(d: Distances) -> list[Chart]:
     """The square of distances, ordered by average linkage so that like rows stand together."""
     n = min(d.size, _MOST_ROWS)
     rows = np.sort(RandomStream(_SEED).sample(d.size, n))
-    children, _ = agglomerate(d.among(rows)[np.triu_indices(n, 1)], n, "average")
+    children, _ = agglomerate(d._among(rows)[np.triu_indices(n, 1)], n, "average")
     rows = rows[leaf_order(children)]
     labels, is_labelled = axis_labels(d.labels[rows]), n <= _MOST_LABELS
     across, down = Axis(hidden=True), Axis(hidden=True, reverse=True)
@@ -46,14 +42,14 @@ def heat_map(d: "Distances") -> list[Chart]:
         "Distances" + (f" among {n} sampled rows" if n < d.size else ""),
         across,
         down,
-        [Surface(np.arange(n), np.arange(n), d.among(rows), label="Distance")],
+        [Surface(np.arange(n), np.arange(n), d._among(rows), label="Distance")],
         alt=f"A heat map of the distances among {n} rows, with like rows together.",
         size=(6.8, 7.2 if is_labelled and n > _MOST_LABELS / 2 else 5.4),
     )
     return [chart]
 
 
-def histogram(d: "Distances") -> list[Chart]:
+def histogram(d: Distances) -> list[Chart]:
     """The distribution of the distances."""
     values = _some_values(d)
     pairs = Axis("Pairs" if len(values) == len(d) else "Sampled pairs")
@@ -63,7 +59,7 @@ def histogram(d: "Distances") -> list[Chart]:
     ]
 
 
-def describe_distances(d: "Distances") -> Description:
+def describe(d: Distances) -> Description:
     """The range of the distances, the closest pairs, and both plots."""
     values, observations = d.values, d.observations
     closest, farthest = _closest(d), np.array([values.argmax()])
@@ -72,7 +68,7 @@ def describe_distances(d: "Distances") -> Description:
         Headline("Mean", readable(values.mean()), f"over {len(d):,} pairs"),
         Headline("Largest", readable(values[farthest[0]]), "between the farthest two rows"),
     ]
-    first, second = (axis_labels(d.labels[rows]) for rows in d.pair(closest))
+    first, second = (axis_labels(d.labels[rows]) for rows in d._pair(closest))
     table = pd.DataFrame({"Row": first, "Other row": second, "Distance": values[closest]})
     blocks: list[Block] = [
         Panels(heat_map(d), Prose("Dark squares on the diagonal are groups of like rows.")),
@@ -82,23 +78,23 @@ def describe_distances(d: "Distances") -> Description:
     facts = observations.facts if observations else {"Rows": f"{d.size:,}"}
     return Description(
         d.title,
-        observations.subject if observations else "Distances as given",
+        d.subject,
         {**facts, "Distance": d.method or "as given"},
         headlines,
-        [_sentence(d, closest, "closer"), _sentence(d, farthest, "farther apart")],
+        [_sentence(d, closest, "closest"), _sentence(d, farthest, "farthest")],
         [Section("distances", "The distances", blocks)],
         d.notes,
         *scripts(observations, Statement(d.python_code, "d"), d.r_code),
     )
 
 
-def _some_values(d: "Distances") -> Floats:
+def _some_values(d: Distances) -> Floats:
     if len(d) <= _MOST_PAIRS:
         return d.values
     return d.values[RandomStream(_SEED).sample(len(d), _MOST_PAIRS, replace=True)]
 
 
-def _closest(d: "Distances") -> Ints:
+def _closest(d: Distances) -> Ints:
     """The places of the smallest distances. A bound from the first few spares sorting them all."""
     bound = np.sort(d.values[:_MOST_PAIRS])[:_CLOSEST][-1]
     ties = np.flatnonzero(d.values[:_MOST_PAIRS] == bound)[:_CLOSEST]
@@ -106,6 +102,6 @@ def _closest(d: "Distances") -> Ints:
     return places[np.argsort(d.values[places], kind="stable")[:_CLOSEST]]
 
 
-def _sentence(d: "Distances", places: Ints, how: str) -> Prose:
-    first, second = (Name(label_text(d.labels[rows[0]])) for rows in d.pair(places))
-    return Prose(f"No two rows are {how} than ", first, " and ", second, ".")
+def _sentence(d: Distances, places: Ints, which: str) -> Prose:
+    first, second = (label_text(d.labels[rows[0]]) for rows in d._pair(places))
+    return say(f"clusters.dist.{which}", first=first, second=second)

@@ -2,8 +2,11 @@
 
 from islr_py.assess.checks import remedies
 from islr_py.assess.checks.finding import Finding, not_assessed
-from islr_py.interface import Assumptions, declare
+from islr_py.interface import Assumptions, Views, declare
+from islr_py.models.hclust.charts import chart_makers
 from islr_py.models.hclust.fit import Hierarchy, hclust
+from islr_py.models.hclust.report import describe
+from islr_py.models.hclust.summary import fit_text, summarise
 from islr_py.models.shared.unsupervised.checks import unsupervised_scaling
 
 __all__ = ["hclust"]
@@ -27,4 +30,5 @@ declare(
     takes_weights=False,
     responses=[],
     assumptions=Assumptions(["scaling"], own={"scaling": _scaling}),
+    views=Views(fit_text, summarise, chart_makers, describe),
 )

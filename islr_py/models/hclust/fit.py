@@ -7,27 +7,19 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arguments import known_keywords, matched, number, whole_number
-from islr_py.arrays import ArrayLike, Floats, Ints
-from islr_py.core.result import ChartMakers, Result, VerbAsMethod
-from islr_py.core.summaries import TextSummary
+from islr_py.arrays import Floats, Ints
+from islr_py.core.result import Result, VerbAsMethod
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count, warn
 from islr_py.formula.inputs import Env, PerRow
 from islr_py.models.dist.distances import Distances, dist, looks_like_distances
-from islr_py.models.hclust.dendrogram import dendrogram, leaf_labels
-from islr_py.models.shared.unsupervised import cluster_charts
-from islr_py.models.shared.unsupervised.cluster_report import describe_hierarchy
 from islr_py.models.shared.unsupervised.observations import Observations
 from islr_py.models.shared.unsupervised.reading import formula_first
 from islr_py.numerics import linkage
-from islr_py.results.charts import Chart
 from islr_py.results.code import PythonCall, RCall
-from islr_py.results.document import Description
-from islr_py.results.printing import frame_text
 from islr_py.results.tables import Table
 
 _ROUNDING = 1e-12
-_MERGES_IN_A_SUMMARY = 10
 
 
 class Hierarchy(Result):
@@ -42,12 +34,12 @@ class Hierarchy(Result):
     _children: Ints
     _heights: Floats
 
+    check = VerbAsMethod()
+
     def __post_init__(self) -> None:
         # The distances have already warned of their own notes.
         for note in self.notes[len(self.observations.notes) if self.observations else 0 :]:
             warn(note)
-
-    check = VerbAsMethod()
 
     @property
     def subject(self) -> str:
@@ -98,12 +90,6 @@ class Hierarchy(Result):
             raise DataError("There is no cut to make: k= or h= is empty.")
         return pd.DataFrame(np.column_stack(list(map(self._codes, counts))) + 1, self.labels, cuts)
 
-    def summary(self) -> TextSummary:
-        """The method, and the last few merges."""
-        last = self.tidy().tail(_MERGES_IN_A_SUMMARY)[["clusters", "height", "size"]]
-        table = frame_text(last, 4, row_names=False)
-        return TextSummary(f"{self}\nLast merges, and the clusters left:\n{table}", self.notes)
-
     def tidy(self) -> pd.DataFrame:
         """A row for each merge: what it joins, its height and size, and the clusters left."""
         n = self.nobs()
@@ -118,33 +104,6 @@ class Hierarchy(Result):
         clusters = pd.Categorical(self._codes(self._count(k, h)) + 1)
         added = pd.DataFrame({".cluster": clusters}, self.labels)
         return self.observations.beside(added) if self.observations else added
-
-    def describe(self) -> Description:
-        return describe_hierarchy(self)
-
-    def __str__(self) -> str:
-        distance = f"Distance         : {self.dist_method} \n" if self.dist_method else ""
-        return (
-            f"\nCall:\n{self.r_call}\n\nCluster method   : {self.method} \n{distance}"
-            f"Number of objects: {self.nobs()} \n"
-        )
-
-    def _chart_makers(self) -> ChartMakers:
-        return {"dendrogram": self._dendrogram, "clusters": self._scatter}
-
-    def _dendrogram(
-        self, k: int | None = None, h: float | None = None, labels: bool | ArrayLike | None = None
-    ) -> list[Chart]:
-        n_clusters = None if k is None and h is None else self._count(k, h)
-        title, texts = f"Dendrogram, {self.method} linkage", leaf_labels(self._labels, labels)
-        return [dendrogram(title, self._children, self._heights, texts, n_clusters, h)]
-
-    def _scatter(self, k: int | None = None, h: float | None = None) -> list[Chart]:
-        if self.observations is None:
-            raise DataError(
-                "This plot needs the data, but the tree was built from distances alone."
-            )
-        return cluster_charts.scatter(self.observations, self._codes(self._count(k, h)))
 
     def _codes(self, k: int) -> Ints:
         return linkage.node_clusters(self._children, k)[: self.nobs()]

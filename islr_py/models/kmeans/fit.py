@@ -1,6 +1,5 @@
 """K-means clustering."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,39 +7,31 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, one_of, whole_number
 from islr_py.arrays import Floats, Ints
-from islr_py.core.result import ChartMakers, VerbAsMethod
-from islr_py.core.summaries import TextSummary, one_row
+from islr_py.core.summaries import one_row
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count
 from islr_py.formula.inputs import Env, PerRow
 from islr_py.formula.limits import check_size
-from islr_py.models.shared.unsupervised import choosing_k as choosing
-from islr_py.models.shared.unsupervised import cluster_charts
-from islr_py.models.shared.unsupervised.cluster_report import describe_k_means
-from islr_py.models.shared.unsupervised.long_printout import Listing, corner_text, omitted
+from islr_py.models.kmeans import choosing_k
 from islr_py.models.shared.unsupervised.observations import Observations, observe
 from islr_py.models.shared.unsupervised.reading import formula_first
-from islr_py.numerics import kmeans as transfers
+from islr_py.models.shared.unsupervised.result import Unsupervised
+from islr_py.numerics import kmeans as algorithm
 from islr_py.numerics.projection import compact
 from islr_py.numerics.random import recorded_seed, stream
-from islr_py.results.document import Description
-from islr_py.results.printing import unnamed_vector_text, vector_text
 from islr_py.results.tables import Table
 
-_COMPONENTS = "cluster centers totss withinss tot.withinss betweenss size iter ifault"
 _MOST_STARTS = 100_000
-_MOST_SUMMARY_CELLS = 400
 _NOT_CONVERGED = 2
 
 
-class KMeans(Listing):
+class KMeans(Unsupervised):
     """The result of :func:`kmeans`. Sums of squares are on the scale that was clustered.
 
     ``nstart`` is None if the centres were given. ``iter`` counts the passes over all rows, and
     ``ifault`` is 0, or 2 if they ran out, as in R.
     """
 
-    observations: Observations
     totss: float
     nstart: int | None
     iter_max: int
@@ -50,12 +41,6 @@ class KMeans(Listing):
     _codes: Ints
     _centres: Floats
     _withinss: Floats
-
-    check = VerbAsMethod()
-
-    @property
-    def subject(self) -> str:
-        return self.observations.subject
 
     @property
     def title(self) -> str:
@@ -69,14 +54,12 @@ class KMeans(Listing):
     @property
     def centers(self) -> pd.DataFrame:
         """Each cluster's mean, on the scale that was clustered."""
-        return pd.DataFrame(
-            self._centres, self._numbers, self.observations.columns.copy(), copy=True
-        )
+        return pd.DataFrame(self._centres.copy(), self._numbers, self.observations.columns.copy())
 
     @property
     def means(self) -> pd.DataFrame:
         """Each cluster's mean, in the data's own units."""
-        means = transfers.cluster_means(self.observations.values, self._codes, len(self._centres))
+        means = algorithm.cluster_means(self.observations.values, self._codes, len(self._centres))
         return pd.DataFrame(means, self._numbers, self.observations.columns.copy())
 
     @property
@@ -99,16 +82,12 @@ class KMeans(Listing):
         """``totss`` less ``tot_withinss``."""
         return max(self.totss - self.tot_withinss, 0.0) if len(self._centres) > 1 else 0.0
 
-    def nobs(self) -> int:
-        """The number of rows used."""
-        return len(self.observations)
-
     def predict(self, newdata: Data | None = None) -> pd.Series:
         """The cluster with the nearest centre; NaN for an incomplete row."""
         if newdata is None:
             return self.cluster
         matrix, index = self.observations.rows_of(newdata)
-        numbers = pd.Series(transfers.nearest(matrix, self._centres) + 1, index, name="cluster")
+        numbers = pd.Series(algorithm.nearest(matrix, self._centres) + 1, index, name="cluster")
         return numbers.mask(np.isnan(matrix[:, 0]))
 
     def fitted(self, method: str = "centers") -> pd.DataFrame | pd.Series:
@@ -124,7 +103,7 @@ class KMeans(Listing):
         """
         if len(self._centres) == 1:
             raise self.not_applicable("silhouette", "there is only one cluster")
-        widths = choosing.silhouette_widths(compact(self.observations.matrix), self._codes)
+        widths = choosing_k.silhouette_widths(compact(self.observations.matrix), self._codes)
         return pd.Series(widths, self.observations.index, name="silhouette")
 
     def choose_k(self, k_max: int | None = None) -> pd.DataFrame:
@@ -132,19 +111,8 @@ class KMeans(Listing):
 
         Past 2,000 rows both are estimated from a sample. The random stream is left alone.
         """
-        return Table.of(choosing.k_table(self, k_max))
-
-    def summary(self) -> TextSummary:
-        """Each cluster's size, sum of squares and means in the data's own units."""
-        table = pd.concat([self.size, self.withinss, self.means], axis=1)
-        return TextSummary(
-            f"K-means clustering of {count(self.nobs(), 'row')}"
-            f"{'' if self.observations.scale is None else ', on scaled variables'}\n\n"
-            "Clusters, with their means in the data's units:\n"
-            f"{corner_text(table, _MOST_SUMMARY_CELLS)}\n\n"
-            f"Total within sum of squares: {self.tot_withinss:.7g}\n{self._share_line}",
-            self.notes,
-        )
+        sums = self.totss, self.tot_withinss
+        return Table.of(choosing_k.k_table(self.observations, self._codes, *sums, k_max))
 
     def tidy(self) -> pd.DataFrame:
         """A row for each cluster: its centre, size and sum of squares."""
@@ -161,40 +129,9 @@ class KMeans(Listing):
         clusters = pd.Categorical(self.predict(newdata), self._numbers.rename(None))
         return self.observations.beside(pd.DataFrame({".cluster": clusters}), newdata)
 
-    def describe(self) -> Description:
-        return describe_k_means(self)
-
-    def _chart_makers(self) -> ChartMakers:
-        return {
-            "clusters": partial(cluster_charts.scatter, self.observations, self._codes),
-            "elbow": lambda k_max=None: [choosing.elbow(self, self.choose_k(k_max))],
-            "silhouette": lambda k_max=None: [choosing.mean_widths(self, self.choose_k(k_max))],
-            "widths": partial(choosing.row_widths, self),
-        }
-
     @property
     def _numbers(self) -> pd.Index:
         return pd.RangeIndex(1, len(self._centres) + 1, name="cluster")
-
-    @property
-    def _share_line(self) -> str:
-        share = f"{100 * self.betweenss / self.totss:5.1f}" if self.totss else "  NaN"
-        return f" (between_SS / total_SS = {share} %)"
-
-    def _text(self, most_cells: int) -> str:
-        shown = self.cluster.iloc[:most_cells]
-        is_numbered = shown.index.equals(pd.RangeIndex(len(shown)))
-        return (
-            f"K-means clustering with {len(self._centres)} clusters of sizes "
-            f"{', '.join(map(str, self.size))}\n\n"
-            f"Cluster means:\n{corner_text(self.centers, most_cells)}\n\n"
-            f"Clustering vector:\n"
-            f"{unnamed_vector_text(shown) if is_numbered else vector_text(shown)}"
-            f"{omitted(row=self.nobs() - len(shown))}\n\n"
-            f"Within cluster sum of squares by cluster:\n{unnamed_vector_text(self._withinss)}\n"
-            f"{self._share_line}\n\n"
-            f"Available components:\n\n{unnamed_vector_text(_COMPONENTS.split())}"
-        )
 
 
 @formula_first
@@ -204,7 +141,7 @@ def kmeans(
     centers: int | Data,
     *,
     nstart: int = 20,
-    iter_max: int = transfers.MOST_PASSES,
+    iter_max: int = algorithm.MOST_PASSES,
     scale: bool = False,
     seed: int | None = None,
     formula: str | None = None,
@@ -242,17 +179,17 @@ def kmeans(
     matrix = observations.matrix
     if pd.api.types.is_scalar(centers):
         k = _checked_count(matrix, centers)
-        found = transfers.best_partition(compact(matrix), k, nstart, iter_max, source)
+        found = algorithm.best_partition(compact(matrix), k, nstart, iter_max, source)
         codes = pd.factorize(found.codes)[0]
         return _finished(observations, codes, found, nstart, iter_max, recorded_seed(seed))
     start, k = _given_start(observations, centers)
-    found = transfers.settle(compact(matrix), start, k, iter_max)
+    found = algorithm.settle(compact(matrix), start, k, iter_max)
     return _finished(observations, found.codes, found, None, iter_max, None)
 
 
 def _checked_count(matrix: Floats, centers: Any) -> int:
     k = whole_number("centers", centers)
-    if (distinct := choosing.distinct_rows(matrix - matrix.mean(axis=0), k)) < k:
+    if (distinct := choosing_k.distinct_rows(matrix - matrix.mean(axis=0), k)) < k:
         raise DataError(
             f"centers= asks for {count(k, 'cluster')}, but the data has only "
             f"{count(distinct, 'distinct row')}. Ask for at most {distinct:,}."
@@ -267,7 +204,7 @@ def _given_start(observations: Observations, centers: Data) -> tuple[Ints, int]:
     if not len(centres) or not np.isfinite(centres).all():
         raise DataError("centers= must have a complete row of numbers for each cluster.")
     k = _checked_count(observations.matrix, len(centres))
-    codes = transfers.nearest(observations.matrix, centres)
+    codes = algorithm.nearest(observations.matrix, centres)
     empty = np.flatnonzero(np.bincount(codes, minlength=k) == 0)
     if len(empty):
         raise DataError(
@@ -280,13 +217,13 @@ def _given_start(observations: Observations, centers: Data) -> tuple[Ints, int]:
 def _finished(
     observations: Observations,
     codes: Ints,
-    found: transfers.Partition,
+    found: algorithm.Partition,
     nstart: int | None,
     iter_max: int,
     seed: int | None,
 ) -> KMeans:
     matrix = observations.matrix
-    centres = transfers.cluster_means(matrix, codes, len(found.centres))
+    centres = algorithm.cluster_means(matrix, codes, len(found.centres))
     unsettled = f"K-means had not converged after {count(found.passes, 'pass', 'passes')}."
     return KMeans(
         observations=observations,

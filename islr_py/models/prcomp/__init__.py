@@ -4,8 +4,11 @@ from functools import partial
 
 from islr_py.assess.checks import remedies
 from islr_py.assess.checks.finding import Finding
-from islr_py.interface import Assumptions, declare
+from islr_py.interface import Assumptions, Views, declare
+from islr_py.models.prcomp.charts import chart_makers
 from islr_py.models.prcomp.fit import PrincipalComponents, prcomp
+from islr_py.models.prcomp.report import describe
+from islr_py.models.prcomp.summary import fit_text
 from islr_py.models.shared.unsupervised.checks import unsupervised_scaling
 
 __all__ = ["prcomp"]
@@ -24,4 +27,5 @@ declare(
     takes_weights=False,
     responses=[],
     assumptions=Assumptions(["scaling"], own={"scaling": _scaling}),
+    views=Views(fit_text, charts=chart_makers, report=describe),
 )

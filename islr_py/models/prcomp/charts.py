@@ -1,26 +1,25 @@
 """Plots of principal components."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from islr_py.arguments import number, whole_number
 from islr_py.arrays import Floats, Ints
+from islr_py.core.result import ChartMaker, ChartMakers
 from islr_py.data.columns import read_column
 from islr_py.errors import DataError, count, did_you_mean
 from islr_py.formula.inputs import PerRow
 from islr_py.formula.values import as_factor
+from islr_py.models.prcomp.fit import PrincipalComponents
 from islr_py.models.shared.unsupervised.cluster_charts import MOST_GROUPS, grouped_points
 from islr_py.models.shared.unsupervised.observations import Observations
 from islr_py.numerics.ranking import largest
 from islr_py.results.charts import Axis, Bars, Chart, Guide, Labels, Layer, Line, Points, Segments
 from islr_py.results.printing import axis_labels
 from islr_py.results.readable import percent, readable
-
-if TYPE_CHECKING:
-    from islr_py.models.prcomp.fit import PrincipalComponents
 
 _USUAL_COMPONENTS = 70
 _MOST_LABELLED_ROWS, _LEADING_ROWS = 70, 12
@@ -30,37 +29,39 @@ _ARROW_REACH = 0.85
 _BIPLOT_SIZE = (6.8, 6.2)
 
 
-def scree(fit: "PrincipalComponents", npcs: int | None = None) -> list[Chart]:
+def chart_makers(fit: PrincipalComponents) -> ChartMakers:
+    """What ``which=`` may name."""
+    makers: list[ChartMaker] = [scree, cumulative, biplot, scores, loadings]
+    return {maker.__name__: partial(maker, fit) for maker in makers}
+
+
+def scree(fit: PrincipalComponents, npcs: int | None = None) -> list[Chart]:
     """Each component's share of the variance."""
     return [_shares(fit.pve, npcs, "Scree plot", "Variance explained (%)")]
 
 
-def cumulative(fit: "PrincipalComponents", npcs: int | None = None) -> list[Chart]:
+def cumulative(fit: PrincipalComponents, npcs: int | None = None) -> list[Chart]:
     """The share of the variance in the first so many components."""
     return [_shares(fit.pve.cumsum(), npcs, "Cumulative variance", "Variance explained so far (%)")]
 
 
-def loadings(fit: "PrincipalComponents", choices: Sequence[int] | None = None) -> list[Chart]:
+def loadings(fit: PrincipalComponents, choices: Sequence[int] | None = None) -> list[Chart]:
     """A panel of the largest loadings for each chosen component."""
     charts = []
     for component in _chosen(fit, range(1, min(fit.rank, 2) + 1) if choices is None else choices):
         column = fit.rotation.iloc[:, component]
         shown = column.iloc[largest(column.abs().to_numpy(), _MOST_BARS)]
         some = f", the {len(shown)} largest" if len(shown) < len(column) else ""
-        charts.append(
-            Chart(
-                f"{column.name} loadings{some}",
-                Axis("Loading"),
-                Axis.of_levels("", list(shown.index), reverse=True),
-                [Guide(x=0), Bars(np.arange(len(shown)), shown, horizontal=True)],
-                alt=f"The loadings of {column.name}. The largest is that of {shown.index[0]}.",
-            )
-        )
+        variables = Axis.of_levels("", list(shown.index), reverse=True)
+        layers: list[Layer] = [Guide(x=0), Bars(np.arange(len(shown)), shown, horizontal=True)]
+        alt = f"The loadings of {column.name}. The largest is that of {shown.index[0]}."
+        title = f"{column.name} loadings{some}"
+        charts.append(Chart(title, Axis("Loading"), variables, layers, alt=alt))
     return charts
 
 
 def scores(
-    fit: "PrincipalComponents", choices: Sequence[int] = (1, 2), groups: PerRow = None
+    fit: PrincipalComponents, choices: Sequence[int] = (1, 2), groups: PerRow = None
 ) -> list[Chart]:
     """The rows on two components, coloured by any groups."""
     pair, axes = _plane(fit, choices)
@@ -69,9 +70,7 @@ def scores(
     return [Chart("Scores", *axes, layers, alt=alt, equal_scales=True)]
 
 
-def _plane(
-    fit: "PrincipalComponents", choices: Sequence[int]
-) -> tuple[list[int], tuple[Axis, Axis]]:
+def _plane(fit: PrincipalComponents, choices: Sequence[int]) -> tuple[list[int], tuple[Axis, Axis]]:
     if fit.rank < 2:
         raise DataError("This plot needs two components, but this fit has only one.")
     pair = _chosen(fit, choices)
@@ -82,7 +81,7 @@ def _plane(
 
 
 def biplot(
-    fit: "PrincipalComponents",
+    fit: PrincipalComponents,
     choices: Sequence[int] = (1, 2),
     scale: float = 1,
     groups: PerRow = None,
@@ -98,18 +97,12 @@ def biplot(
     arrows = _leading(tips, _MOST_ARROWS, _LEADING_ARROWS)
     named = _leading(points, _MOST_LABELLED_ROWS, _LEADING_ROWS)
     (x, y), origin = (tips[arrows] * stretch).T, np.zeros(len(arrows))
-    observations = fit.observations
+    observations, row_labels = fit.observations, axis_labels(fit.observations.index[named])
     layers = [
         *_rows(points, observations, groups),
         Segments(origin, origin, x, y, arrows=True, colour="accent"),
         Labels(x, y, list(observations.columns[arrows]), colour="accent", size=1.1),
-        Labels(
-            points[named, 0],
-            points[named, 1],
-            axis_labels(observations.index[named]),
-            colour="ink",
-            size=0.9,
-        ),
+        Labels(points[named, 0], points[named, 1], row_labels, colour="ink", size=0.9),
     ]
     some = f", with the {len(arrows)} longest of {len(tips):,} arrows"
     chart = Chart(
@@ -152,7 +145,7 @@ def _rows(points: Floats, observations: Observations, groups: PerRow) -> list[La
     return grouped_points(points[:, 0], points[:, 1], factor.codes % len(names), names)
 
 
-def _chosen(fit: "PrincipalComponents", choices: Sequence[int]) -> list[int]:
+def _chosen(fit: PrincipalComponents, choices: Sequence[int]) -> list[int]:
     """Component numbers, 1 for PC1, as positions."""
     return [whole_number("choices", c, 1, fit.rank) - 1 for c in np.ravel(choices).tolist()]
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,19 +9,15 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, one_of, whole_number
 from islr_py.arrays import Floats
-from islr_py.core.result import ChartMakers, VerbAsMethod
 from islr_py.data.frames import Data
 from islr_py.errors import DataError
 from islr_py.formula.inputs import Env, PerRow
-from islr_py.models.prcomp import charts as component_charts
-from islr_py.models.prcomp.report import describe_components
-from islr_py.models.shared.unsupervised.long_printout import Listing, corner_text
-from islr_py.models.shared.unsupervised.observations import Observations, observe
+from islr_py.models.shared.unsupervised.observations import observe
 from islr_py.models.shared.unsupervised.reading import formula_first
+from islr_py.models.shared.unsupervised.result import Unsupervised
 from islr_py.numerics.projection import principal_axes
 from islr_py.numerics.rounding import round_decimals
-from islr_py.results.document import Description
-from islr_py.results.printing import matrix_text, unnamed_vector_text
+from islr_py.results.printing import matrix_text
 from islr_py.results.summary import Printed, with_notes
 from islr_py.results.tables import Table
 
@@ -37,18 +32,11 @@ _TIDY_TABLES = {
 }
 
 
-class PrincipalComponents(Listing):
+class PrincipalComponents(Unsupervised):
     """The result of :func:`prcomp`."""
 
-    observations: Observations
     _sdev: Floats
     _rotation: Floats
-
-    check = VerbAsMethod()
-
-    @property
-    def subject(self) -> str:
-        return self.observations.subject
 
     @property
     def title(self) -> str:
@@ -90,10 +78,6 @@ class PrincipalComponents(Listing):
     def scale(self) -> pd.Series | bool:
         """The standard deviations that were divided by, or False."""
         return self._by_variable(self.observations.scale)
-
-    def nobs(self) -> int:
-        """The number of rows used."""
-        return len(self.observations)
 
     def predict(self, newdata: Data | None = None) -> pd.DataFrame:
         """The scores of new rows, ((x - center) / scale) @ rotation; NaN if incomplete."""
@@ -154,27 +138,6 @@ class PrincipalComponents(Listing):
     def screeplot(self, npcs: int | None = None, *, ax: "Axes | None" = None) -> "Figure":
         """The share of the variance in each of the first ``npcs`` components."""
         return self.plot("scree", ax=ax, npcs=npcs)
-
-    def describe(self) -> Description:
-        return describe_components(self)
-
-    def _chart_makers(self) -> ChartMakers:
-        return {
-            "scree": partial(component_charts.scree, self),
-            "cumulative": partial(component_charts.cumulative, self),
-            "biplot": partial(component_charts.biplot, self),
-            "scores": partial(component_charts.scores, self),
-            "loadings": partial(component_charts.loadings, self),
-        }
-
-    def _text(self, most_cells: int) -> str:
-        n_variables, rank = self._rotation.shape
-        return (
-            f"Standard deviations (1, .., p={len(self._sdev)}):\n"
-            f"{unnamed_vector_text(self._sdev)}\n\n"
-            f"Rotation (n x k) = ({n_variables} x {rank}):\n"
-            f"{corner_text(self.rotation, most_cells)}"
-        )
 
     def _by_variable(self, values: Floats | None) -> pd.Series | bool:
         variables = self.observations.columns.copy()

@@ -9,13 +9,21 @@ from islr_py.models.shared.unsupervised.cluster_charts import scatter
 from islr_py.models.shared.unsupervised.observations import Observations
 from islr_py.numerics.kmeans import cluster_means
 from islr_py.numerics.ranking import largest
-from islr_py.results.document import Block, Bullets, Name, Panels, Prose, Tabular, joined
+from islr_py.results.document import Block, Bullets, Panels, Prose, Tabular
 from islr_py.results.printing import axis_labels, label_text
-from islr_py.results.readable import readable
+from islr_py.results.wording import say
 
+_ON_THE_FIRST_PAGE = 4
 _MOST_CLUSTERS, _MOST_VARIABLES, _TRAITS, _TYPICAL_ROWS = 30, 6, 2, 3
 # In standard deviations from the overall mean.
 _NOTABLE = 0.5
+
+
+def size_range(codes: Ints) -> str:
+    """The clusters' sizes, for a headline: "of 8 to 21 rows"."""
+    sizes = np.bincount(codes)
+    fewest = "" if sizes.min() == sizes.max() else f"{sizes.min():,} to "
+    return f"of {fewest}{count(int(sizes.max()), 'row')}"
 
 
 class Profiles:
@@ -30,13 +38,13 @@ class Profiles:
         self.departures = (self.means - self.overall) / spreads
         self.shown = np.sort(largest(self.sizes, _MOST_CLUSTERS))
 
-    def sentences(self) -> list[Prose]:
-        """A sentence for each cluster, on the variables in which it is most unusual."""
-        return [self._sentence(cluster) for cluster in self.shown]
+    def findings(self) -> list[Prose]:
+        """For the first few clusters, the variables in which each is most unusual."""
+        return [self._sentence(cluster) for cluster in self.shown[:_ON_THE_FIRST_PAGE]]
 
-    def blocks(self, n_said: int) -> list[Block]:
-        """The tables, the plot, and the sentences after the first ``n_said``."""
-        rest = self.sentences()[n_said:]
+    def blocks(self) -> list[Block]:
+        """The tables, the plot, and the same sentences for the other clusters."""
+        rest = [self._sentence(cluster) for cluster in self.shown[_ON_THE_FIRST_PAGE:]]
         is_flattened = len(self.observations.columns) > 2
         caption = "The rows, coloured by cluster." + is_flattened * (
             " They are drawn on the first two principal components, so clusters that overlap here "
@@ -50,25 +58,17 @@ class Profiles:
         ]
 
     def _sentence(self, cluster: int) -> Prose:
-        departures = self.departures[cluster]
-        traits = [
-            Prose(
-                "high in " if departures[j] > 0 else "low in ",
-                Name(label_text(self.observations.columns[j])),
-                f" (mean {self._against_all(cluster, j)})",
-            )
-            for j in largest(np.abs(departures), _TRAITS)
-            if abs(departures[j]) >= _NOTABLE
-        ]
-        ordinary = "within half a standard deviation of the overall mean in every variable"
-        opening = f"Cluster {cluster + 1} ({count(int(self.sizes[cluster]), 'row')}) is "
-        return Prose(opening, joined(traits) if traits else ordinary, ".")
+        distances, n = np.abs(self.departures[cluster]), int(self.sizes[cluster])
+        notable = [j for j in largest(distances, _TRAITS) if distances[j] >= _NOTABLE]
+        traits = [self._trait(cluster, variable) for variable in notable]
+        return say("clusters.profile", cluster=cluster + 1, n=n, traits=traits)
 
-    def _against_all(self, cluster: int, variable: int) -> str:
+    def _trait(self, cluster: int, variable: int) -> Prose:
         """Both means, with enough digits to tell them apart."""
         own, overall = self.means[cluster, variable], self.overall[variable]
         digits = max(3, 2 + int(np.log10(max(abs(own), abs(overall)) / abs(own - overall))))
-        return f"{readable(own, digits)}, against {readable(overall, digits)} overall"
+        name = label_text(self.observations.columns[variable])
+        return say("clusters.trait", variable=name, mean=own, overall=overall, digits=digits)
 
     def _means_table(self) -> Tabular:
         names = self.observations.columns

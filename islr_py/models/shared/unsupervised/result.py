@@ -1,28 +1,44 @@
-"""Results whose printout grows with the data: in full from ``print``, shortened at the prompt."""
+"""What the unsupervised results share. Their printouts grow with the data, and so can be cut."""
+
+from collections.abc import Callable
+from typing import cast
 
 import pandas as pd
 
-from islr_py.core.result import Result
+from islr_py.core.result import Result, VerbAsMethod
 from islr_py.errors import count
+from islr_py.models.shared.unsupervised.observations import Observations
 from islr_py.results.printing import matrix_text
-from islr_py.results.tables import MOST_PRINTED_CELLS
 
 _MOST_CELLS_AT_THE_PROMPT = 400
 _FEWEST_ROWS = 20
 
 
 class Listing(Result):
-    """A result that prints a value for each row or variable."""
+    """A result that is printed in full, but shortened at the prompt.
 
-    def _text(self, most_cells: int) -> str:
-        """R's print, with no table larger than this."""
-        raise NotImplementedError
-
-    def __str__(self) -> str:
-        return self._text(MOST_PRINTED_CELLS)
+    Its ``text`` view takes ``most_cells``, the size of the largest table to show.
+    """
 
     def __repr__(self) -> str:
-        return self._text(_MOST_CELLS_AT_THE_PROMPT)
+        text = cast("Callable[..., str]", self.views.text)
+        return text(self, most_cells=_MOST_CELLS_AT_THE_PROMPT)
+
+
+class Unsupervised(Listing):
+    """A model of rows that have no response."""
+
+    observations: Observations
+
+    check = VerbAsMethod()
+
+    @property
+    def subject(self) -> str:
+        return self.observations.subject
+
+    def nobs(self) -> int:
+        """The number of rows used."""
+        return len(self.observations)
 
 
 def corner_text(table: pd.DataFrame, most_cells: int) -> str:

@@ -1,21 +1,38 @@
-"""A tree of merges as a chart."""
+"""Plots of hierarchical clustering: the dendrogram, and the clusters at a cut."""
+
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from islr_py.arrays import Floats, Ints
+from islr_py.core.result import ChartMakers
 from islr_py.errors import DataError, count
-from islr_py.models.shared.unsupervised.cluster_charts import MOST_COLOURS
+from islr_py.models.hclust.fit import Hierarchy
+from islr_py.models.shared.unsupervised.cluster_charts import MOST_COLOURS, scatter
 from islr_py.numerics.linkage import leaf_order, node_clusters
 from islr_py.results.charts import Axis, Chart, Guide, Layer, Segments
 from islr_py.results.printing import axis_labels
+
+_Labels = bool | ArrayLike | None
 
 _MOST_LABELS_UNASKED, _MOST_LABELS = 64, 500
 _WIDTH, _HEIGHT, _MARGIN, _INCHES_A_LABEL = 6.8, 4.4, 0.7, 0.087
 
 
-def leaf_labels(index: pd.Index, labels: bool | ArrayLike | None) -> list[str] | None:
+def chart_makers(fit: Hierarchy) -> ChartMakers:
+    """What ``which=`` may name."""
+    return {"dendrogram": partial(_dendrogram, fit), "clusters": partial(_clusters, fit)}
+
+
+def _clusters(fit: Hierarchy, k: int | None = None, h: float | None = None) -> list[Chart]:
+    if fit.observations is None:
+        raise DataError("This plot needs the data, but the tree was built from distances alone.")
+    return scatter(fit.observations, fit._codes(fit._count(k, h)))
+
+
+def _leaf_labels(index: pd.Index, labels: _Labels) -> list[str] | None:
     """The text under each row: by default its label, if all of them fit."""
     if labels is False or (labels is None and len(index) > _MOST_LABELS_UNASKED):
         return None
@@ -30,15 +47,12 @@ def leaf_labels(index: pd.Index, labels: bool | ArrayLike | None) -> list[str] |
     return axis_labels(pd.Index(np.asarray(labels)))
 
 
-def dendrogram(
-    title: str,
-    children: Ints,
-    heights: Floats,
-    labels: list[str] | None,
-    k: int | None,
-    cut_height: float | None,
-) -> Chart:
-    """The tree, with a colour for each of ``k`` clusters if it is cut."""
+def _dendrogram(
+    fit: Hierarchy, k: int | None = None, h: float | None = None, labels: _Labels = None
+) -> list[Chart]:
+    """The tree, with a colour for each cluster if it is cut."""
+    k = None if k is None and h is None else fit._count(k, h)
+    children, heights, texts = fit._children, fit._heights, _leaf_labels(fit.labels, labels)
     n, order = len(children) + 1, leaf_order(children)
     x = np.argsort(order).astype(float).tolist()
     for left, right in children.tolist():
@@ -54,15 +68,15 @@ def dendrogram(
         clusters = node_clusters(children, k)
         owners = np.append(clusters[nodes], clusters[parents])
         layers = _coloured(np.hstack([stems, arms]), owners, clusters[order])
-        layers += _cut_line(heights, k, cut_height)
+        layers += _cut_line(heights, k, h)
     width = _WIDTH
     leaves = Axis(f"{n:,} rows", ticks={}, limits=(-0.5 - n / 100, n - 0.5 + n / 100))
-    if labels is not None:
-        leaves = Axis.of_levels("", [labels[row] for row in order])
+    if texts is not None:
+        leaves = Axis.of_levels("", [texts[row] for row in order])
         width = max(_WIDTH, _MARGIN + n * _INCHES_A_LABEL)
     cut = "" if k is None else f", cut into {count(k, 'cluster')}"
-    return Chart(
-        title + cut,
+    chart = Chart(
+        f"Dendrogram, {fit.method} linkage{cut}",
         leaves,
         Axis("Height", limits=(min(0, heights.min()), 1.04 * heights.max())),
         layers,
@@ -70,6 +84,7 @@ def dendrogram(
         size=(width, _HEIGHT),
         legend_title="Cluster",
     )
+    return [chart]
 
 
 def _coloured(ends: Floats, owners: Ints, leaves: Ints) -> list[Layer]:
