@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from islr_py import DataError, IslrWarning, glm, load_data, multinom, report
-from tests.models.classifiers.cases import r_cases
+from tests.models.classifier_cases import r_cases
 from tests.support import assert_matches, dataset, r_results
 
 fitted = r_cases(multinom)

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from islr_py import DataError, IslrWarning, lda, load_data, qda, report
-from tests.models.classifiers.cases import after, r_cases
+from tests.models.classifier_cases import after, r_cases
 from tests.support import assert_matches, dataset, lines
 
 linear, quadratic = r_cases(lda), r_cases(qda)

@@ -5,7 +5,7 @@ from scipy.spatial.distance import cdist
 
 from islr_py import DataError, IslrWarning, knn, load_data
 from islr_py.errors import quietly
-from tests.models.classifiers.cases import r_cases
+from tests.models.classifier_cases import r_cases
 from tests.support import assert_matches, dataset, r_results
 
 fitted = r_cases(knn)

@@ -4,7 +4,7 @@ from scipy.stats import norm
 
 from islr_py import DataError, FormulaError, IslrWarning, naive_bayes
 from islr_py.errors import quietly
-from tests.models.classifiers.cases import after, r_cases
+from tests.models.classifier_cases import after, r_cases
 from tests.support import assert_matches, dataset, lines, r_results
 
 fitted = r_cases(naive_bayes)
