@@ -21,6 +21,7 @@ from islr_py.core.model_info import (
     Area,
     Assumptions,
     Capability,
+    Flexibility,
     Model,
     ModelInfo,
     ResponseKind,
@@ -49,9 +50,10 @@ from islr_py.results.printing import vector_text
 # fmt: off
 __all__ = [
     "Assumptions", "Call", "Classifier", "CoefficientMeaning", "CoefficientModel", "Estimates",
-    "Finding", "Fit", "Inputs", "LikelihoodSubmodels", "LogLikelihood", "OrdinalResponse", "RCall",
-    "RScript", "Ratio", "Response", "Topic", "Training", "Views", "class_response", "declare",
-    "known_keywords", "numeric_response", "refuse_unused", "response_of", "training_frame",
+    "Finding", "Fit", "Flexibility", "Inputs", "LikelihoodSubmodels", "LogLikelihood",
+    "OrdinalResponse", "RCall", "RScript", "Ratio", "Response", "Topic", "Training", "Views",
+    "class_response", "declare", "known_keywords", "numeric_response", "refuse_unused",
+    "response_of", "training_frame",
 ]
 # fmt: on
 
@@ -75,6 +77,7 @@ def declare(
     lessons: Callable[[Any], Any] | None = None,
     row_lessons: Callable[[Any, int, str], Any] | None = None,
     coefficient_meaning: Callable[[Any, int], CoefficientMeaning] | None = None,
+    flexibility: Flexibility | None = None,
 ) -> None:
     """Say, once, what kind of model a class of fits is. Every verb and the command line read this.
 
@@ -101,6 +104,8 @@ def declare(
         What ``explain`` adds on this kind of model, and on its prediction for one row.
     coefficient_meaning : function, optional
         Given a fit and a position in its ``estimates``, how ``explain`` should read that one.
+    flexibility : Flexibility, optional
+        What ``bias_variance`` varies, and over which values, unless it is told.
     """
     one_of("area", area, get_args(Area))
     for kind in responses:
@@ -126,6 +131,7 @@ def declare(
         coefficient_meaning,
         area=area,
         takes_weights=takes_weights,
+        flexibility=flexibility,
     )
     refuse_unknown_checks(info)
     fit_class.info, fit_class.views = info, views

@@ -31,6 +31,14 @@ class Topic(NamedTuple):
     healthy: str
 
 
+class Flexibility(NamedTuple):
+    """What ``bias_variance`` varies by default: an argument, or a name in ``formula``."""
+
+    parameter: str
+    values: Sequence[float]
+    formula: str = "y ~ x"
+
+
 @dataclass(frozen=True)
 class Assumptions:
     """The ``checks`` that apply, and the ``reason`` why the other regression checks do not.
@@ -73,6 +81,7 @@ class ModelInfo:
     coefficient_meaning: Callable[[Any, int], Any] | None = None
     area: Area = "Other"
     takes_weights: bool = True
+    flexibility: Flexibility | None = None
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,8 @@ class _Imported(Code):
 
 def function_name(function: Callable[..., Any]) -> Code:
     """A function's name, which a script imports if the function is one of this package's."""
+    if not hasattr(function, "__name__"):
+        return Code("model")  # As for a partial: the reader has to define it.
     is_ours = function.__module__.startswith("islr_py.")
     return (_Imported if is_ours else Code)(function.__name__)
 

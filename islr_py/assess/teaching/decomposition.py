@@ -12,6 +12,7 @@ from islr_py.results.printing import frame_text
 from islr_py.results.readable import readable
 from islr_py.results.summary import with_notes, wrapped
 from islr_py.results.tables import Table
+from islr_py.results.wording import say
 
 _DIGITS = 3
 _MOST_CURVES = 15
@@ -68,8 +69,9 @@ class BiasVariance(Result):
         table = self.table
         decimals = _DIGITS - int(np.floor(np.log10(table["test_error"].min())))
         rounded = frame_text(table.round(decimals).reset_index(), row_names=False)
-        parts = [wrapped(f"{self.title}: {self._subject}"), rounded]
-        return with_notes("\n\n".join([*parts, wrapped(self._finding, hanging="")]), self.notes)
+        heading, finding = f"{self.title}: {self._subject}", str(self._finding)
+        parts = [wrapped(heading), rounded, wrapped(finding, hanging="")]
+        return with_notes("\n\n".join(parts), self.notes)
 
     def describe(self) -> Description:
         bias, variance, noise, error, _ = self.table.to_numpy()[self._values.index(self.best)]
@@ -98,7 +100,7 @@ class BiasVariance(Result):
                 "Rows in each": f"{len(self._x):,}",
             },
             headlines,
-            [Prose(self._finding)],
+            [self._finding],
             [Section("error_against_flexibility", "Error against flexibility", blocks)],
             self.notes,
             PythonScript(self._call),
@@ -106,12 +108,14 @@ class BiasVariance(Result):
         )
 
     @property
-    def _finding(self) -> str:
-        is_at_end = len(self._values) > 1 and self.best in (self._values[0], self._values[-1])
-        return (
-            f"Over {len(self._responses):,} training sets of {len(self._x):,} rows, with noise of "
-            f"SD {readable(self.sigma)}, test error is least at {self._setting(self.best)}"
-            f"{', which is an end of the range tried' * is_at_end}."
+    def _finding(self) -> Prose:
+        return say(
+            "simulations.bias_variance",
+            n_sets=len(self._responses),
+            n_rows=len(self._x),
+            sigma=self.sigma,
+            best=self._setting(self.best),
+            is_at_end=len(self._values) > 1 and self.best in (self._values[0], self._values[-1]),
         )
 
     @property

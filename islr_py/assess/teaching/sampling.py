@@ -26,7 +26,6 @@ from islr_py.results.document import (
     Block,
     Description,
     Headline,
-    Name,
     Panels,
     Prose,
     Section,
@@ -35,6 +34,7 @@ from islr_py.results.document import (
 from islr_py.results.readable import percent, readable
 from islr_py.results.summary import with_notes, wrapped
 from islr_py.results.tables import Table
+from islr_py.results.wording import say
 
 _VERB = "sampling_distribution"
 _MOST_PLOTTED = 3
@@ -193,12 +193,8 @@ class SamplingDistribution(Result):
             Headline("Formula SE", readable(error), "from the one real sample"),
             Headline("Coverage", percent(coverage), f"of {percent(self.level)} intervals"),
         ]
-        finding = Prose(
-            f"Over {len(self._estimates):,} samples drawn from the fit, the estimate for ",
-            Name(name),
-            f" has a standard deviation of {readable(spread)}, which is what its standard error "
-            "estimates. The model is true of these samples, so this does not check it.",
-        )
+        n = len(self._estimates)
+        finding = say("simulations.sampling_distribution", n_samples=n, name=name, spread=spread)
         plots = Prose("The estimates with the normal curve that the SE implies, and the intervals.")
         blocks: list[Block] = [
             Tabular(pd.DataFrame(self.table).rename_axis("Coefficient"), Prose(self._caption)),
@@ -209,11 +205,7 @@ class SamplingDistribution(Result):
             described(self, self._fit, _VERB, keywords, self.seed),
             headlines=headlines,
             findings=[finding],
-            sections=[
-                Section(
-                    "estimates_over_repeated_samples", "Estimates over repeated samples", blocks
-                )
-            ],
+            sections=[Section("repeated_samples", "Estimates over repeated samples", blocks)],
         )
 
     @property

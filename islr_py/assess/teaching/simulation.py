@@ -11,20 +11,13 @@ from islr_py.arguments import known_keywords, whole_number
 from islr_py.arrays import Floats, Ints
 from islr_py.assess.provenance import require_fit
 from islr_py.core.fit import Fit
-from islr_py.data.vectors import Factor, Numeric
+from islr_py.core.response import NominalResponse
+from islr_py.data.vectors import Numeric
 from islr_py.errors import DataError
 from islr_py.formula.limits import check_size
 from islr_py.inference.capabilities import has_family, has_least_squares
-from islr_py.inference.generalised_model import GeneralisedModel
 from islr_py.inference.linear_model import LinearModel
-from islr_py.numerics.families import (
-    Binomial,
-    Gamma,
-    Gaussian,
-    NegativeBinomial,
-    Poisson,
-    are_whole,
-)
+from islr_py.numerics import families
 from islr_py.numerics.random import RandomStream, stream
 
 MOST_SIMULATIONS = 1_000_000
@@ -53,20 +46,21 @@ def simulate(fit: Fit, nsim: int = 1, seed: int | None = None) -> pd.DataFrame:
     nsim = whole_number("nsim", nsim, 1, MOST_SIMULATIONS)
     check_size("The table of simulations", len(fit.frame), nsim)
     names, source = [f"sim_{k + 1}" for k in range(nsim)], stream(seed)
+    response = fit.response
     if has_least_squares(fit):
         require_distribution(fit, "simulate")
         draws = _like_the_response(fit, nsim, source)
-    elif fit.classes is not None:
+        values = fit.frame.response
+        if isinstance(values, Numeric) and values.kind == "logical" and response.kind == "binary":
+            return fit.frame.table(draws.T.astype(bool), names)
+        if _is_numbered(fit) or not isinstance(response, NominalResponse):
+            return fit.frame.table(draws.T, names)
+    elif isinstance(response, NominalResponse):
         draws = _class_codes(fit.predict_probabilities(fit.frame), nsim, source)
     else:
         raise fit.not_applicable("simulate", "it predicts a mean, but no distribution about it")
-    response = fit.frame.response
-    if fit.classes is None or (has_family(fit) and _is_numbered(fit)):
-        return fit.frame.table(draws.T, names)
-    if isinstance(response, Numeric) and has_family(fit):
-        return fit.frame.table(draws.T.astype(bool), names)
-    factors = (Factor(codes.astype(np.intp), fit.classes).to_pandas() for codes in draws)
-    return fit.frame.table(dict(zip(names, factors, strict=True)))
+    classes = map(response.labelled, draws.astype(np.intp))
+    return fit.frame.table(dict(zip(names, classes, strict=True)))
 
 
 def require_distribution(fit: LinearModel, verb: str) -> None:
@@ -96,21 +90,21 @@ def _draws(fit: LinearModel, mu: Floats, w: Floats, nsim: int, source: RandomStr
     from scipy import stats
 
     shape = (nsim, len(mu))
-    if not has_family(fit) or isinstance(fit.family, Gaussian):
+    if not has_family(fit) or isinstance(fit.family, families.Gaussian):
         noise = source.normal(nsim * len(mu)).reshape(shape)
         return np.asarray(mu + np.sqrt(fit.deviance() / fit.df_residual / w) * noise)
     family = fit.family
-    if isinstance(family, Binomial):
+    if isinstance(family, families.Binomial):
         return _successes(source.uniform(nsim * len(mu)).reshape(shape), mu, w) / np.round(w)
-    if isinstance(family, Poisson):
+    if isinstance(family, families.Poisson):
         uniforms = source.uniform(nsim * len(mu)).reshape(shape)
         return np.asarray(stats.poisson.ppf(uniforms, w * mu) / w)
     generator = np.random.default_rng(source.seeds(1))
-    if isinstance(family, NegativeBinomial):
+    if isinstance(family, families.NegativeBinomial):
         theta = family.theta
         return generator.negative_binomial(w * theta, theta / (theta + mu), shape) / w
     precision = w / fit.dispersion
-    if isinstance(family, Gamma):
+    if isinstance(family, families.Gamma):
         return generator.gamma(precision, mu / precision, shape)
     return generator.wald(mu, precision, shape)
 
@@ -119,7 +113,7 @@ def _successes(uniforms: Floats, probabilities: Floats, trials: Floats) -> Float
     """Binomial counts. Inverting for the rarer outcome gives R's draws."""
     from scipy import stats
 
-    if not are_whole(trials):
+    if not families.are_whole(trials):
         raise DataError(
             "A binomial response needs a whole number of trials, but the weights are not whole. "
             "Fit again with whole weights, or use boot()."
@@ -130,7 +124,7 @@ def _successes(uniforms: Floats, probabilities: Floats, trials: Floats) -> Float
     return np.where(probabilities > 0.5, trials - counts, counts)
 
 
-def _is_numbered(fit: GeneralisedModel) -> bool:
+def _is_numbered(fit: Fit) -> bool:
     """Whether the response is plain numbers, and not a factor or logical."""
     response = fit.frame.response
     return isinstance(response, Numeric) and response.kind != "logical"
@@ -143,10 +137,10 @@ def _like_the_response(fit: LinearModel, nsim: int, source: RandomStream) -> Flo
     outcome = fit.outcome
     if outcome.trials is not None:
         sizes = outcome.trials
-    elif isinstance(fit.family, Binomial) and _is_numbered(fit):
+    elif isinstance(fit.family, families.Binomial) and _is_numbered(fit):
         sizes = outcome.weights
     else:
-        sizes = np.ones(len(outcome.y)) if are_whole(outcome.y) else outcome.weights
+        sizes = np.ones(len(outcome.y)) if families.are_whole(outcome.y) else outcome.weights
     draws = drawn_means(fit, sizes, nsim, source)
     if outcome.trials is None and (sizes != 1).any():
         return draws

@@ -13,10 +13,11 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, positive, whole_number
 from islr_py.arrays import ArrayLike, Floats
+from islr_py.assess.resampling.grid_search import ParameterGrid
 from islr_py.assess.teaching.decomposition import BiasVariance
 from islr_py.assess.teaching.simulation import MOST_SIMULATIONS
 from islr_py.core.fit import Fit
-from islr_py.core.model_info import MODELS
+from islr_py.core.model_info import MODELS, Flexibility
 from islr_py.errors import DataError, did_you_mean, quietly
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.limits import check_size
@@ -28,21 +29,12 @@ from islr_py.progress import progress_bar
 from islr_py.results.code import Code, PythonCall, function_name
 
 TrueFunction = str | Callable[[Floats], ArrayLike]
-Model = Callable[..., Any]
-
-_POLYNOMIAL = "y ~ poly(x, degree)"
-_USUAL_RANGES: dict[str, dict[str, list[float]]] = {
-    "lm": {"degree": [1, 2, 3, 4, 5, 6, 8, 11, 15, 20]},
-    "knn": {"k": [1, 3, 5, 7, 9, 13, 19, 27, 39]},
-    "smooth_spline": {"df": [2.5, 4, 6, 8, 10, 13, 17, 22, 30]},
-    "loess": {"span": [0.1, 0.15, 0.2, 0.3, 0.4, 0.55, 0.75, 1]},
-}
 
 
 @known_keywords
 def bias_variance(
     true_function: TrueFunction,
-    model: Model | None = None,
+    model: Callable[..., Any] | None = None,
     ranges: Mapping[str, Sequence[float]] | None = None,
     *,
     formula: str | None = None,
@@ -84,10 +76,13 @@ def bias_variance(
     2
     """
     model = MODELS["lm"].function if model is None else model
-    name = _name_of(model)
-    parameter, values = _flexibility(name, ranges)
-    text = formula or (_POLYNOMIAL if (name, parameter) == ("lm", "degree") else "y ~ x")
-    settings = _settings(model, text, parameter, values)
+    if not callable(model):
+        raise DataError("model= must be a model function, such as knn, without quotes or a call.")
+    name = getattr(model, "__name__", "model")
+    usual = MODELS[name].info.flexibility if name in MODELS else None
+    parameter, values = _one_range(ranges, usual)
+    text = formula or (usual.formula if usual and usual.parameter == parameter else "y ~ x")
+    grid = _grid(model, text, parameter, values)
     points = _points(x)
     truth = _true_values(true_function, points)
     spread = (float(truth.std()) if np.ptp(truth) else 1.0) if sigma is None else sigma
@@ -96,7 +91,7 @@ def bias_variance(
     source = stream(seed)
     responses = truth + spread * source.normal(nsim * len(points)).reshape(nsim, -1)
     with using(source):
-        predictions, notes = _predictions(model, text, settings, points, responses)
+        predictions, notes = _predictions(model, text, grid, points, responses)
     seed = recorded_seed(seed)
     written = true_function if isinstance(true_function, str) else Code("true_function")
     keywords = {"formula": formula, "x": x, "sigma": sigma, "nsim": nsim, "seed": seed}
@@ -117,16 +112,9 @@ def bias_variance(
     )
 
 
-def _name_of(model: Model) -> str:
-    if not callable(model):
-        raise DataError("model= must be a model function, such as knn, without quotes or a call.")
-    name: str = getattr(model, "__name__", "model")
-    return name
-
-
-def _flexibility(name: str, ranges: Mapping[str, Sequence[float]] | None) -> tuple[str, list[Any]]:
+def _one_range(ranges: object, usual: Flexibility | None) -> tuple[str, list[Any]]:
     """The name that sets the flexibility, and its distinct values in ascending order."""
-    chosen = _USUAL_RANGES.get(name) if ranges is None else ranges
+    chosen = {usual.parameter: usual.values} if ranges is None and usual else ranges
     if not isinstance(chosen, Mapping) or len(chosen) != 1:
         raise DataError('ranges= must give one name and its values, such as {"k": [1, 5, 25]}.')
     ((parameter, given),) = chosen.items()
@@ -136,22 +124,20 @@ def _flexibility(name: str, ranges: Mapping[str, Sequence[float]] | None) -> tup
     return parameter, np.unique(values).tolist()
 
 
-def _settings(
-    model: Model, formula: str, parameter: str, values: list[Any]
-) -> list[dict[str, Any]]:
-    """The model's keywords at each value."""
+def _grid(
+    model: Callable[..., Any], formula: str, parameter: str, values: list[Any]
+) -> ParameterGrid:
     parsed = parse_formula(formula)
     if parsed.response is None or parsed.response.text != "y":
         raise DataError('formula= must have plain y as its response, as in "y ~ ns(x, df)".')
-    if parameter not in ("x", "y") and parameter in parsed.right.names():
-        return [{"env": {parameter: value}} for value in values]
+    in_formula = frozenset(parsed.right.names()) & ({parameter} - {"x", "y"})
     known = inspect.signature(model).parameters
-    if parameter not in known:
+    if not in_formula and parameter not in known:
         raise DataError(
             f"{parameter!r} is neither an argument of the model nor a name in the formula "
             f"{formula!r}.{did_you_mean(str(parameter), known)}"
         )
-    return [{parameter: value} for value in values]
+    return ParameterGrid({parameter: values}, in_formula)
 
 
 def _points(x: ArrayLike | None) -> Floats:
@@ -181,9 +167,10 @@ def _true_values(true_function: TrueFunction, x: Floats) -> Floats:
 
 
 def _predictions(
-    model: Model, formula: str, settings: list[dict[str, Any]], x: Floats, responses: Floats
+    model: Callable[..., Any], formula: str, grid: ParameterGrid, x: Floats, responses: Floats
 ) -> tuple[Floats, tuple[str, ...]]:
     """Predictions by setting, training set and x; and the first hazard that a fit noted."""
+    settings = [grid.keywords(j, None) for j in range(len(grid.candidates))]
     predictions = np.empty((len(settings), *responses.shape))
     notes: tuple[str, ...] = ()
     with progress_bar(len(responses), "Fitting") as bar, quietly():
@@ -191,7 +178,7 @@ def _predictions(
             data = pd.DataFrame({"x": x, "y": y})
             for j, keywords in enumerate(settings):
                 fit = model(formula, data, **keywords)
-                if not isinstance(fit, Fit) or fit.classes is not None:
+                if not isinstance(fit, Fit) or fit.response.kind not in ("numeric", "trials"):
                     raise DataError("model= must fit a regression from a formula, as knn does.")
                 # As new data, because a forest predicts its own rows out of bag.
                 frame = fit.frame_for(data)

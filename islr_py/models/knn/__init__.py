@@ -5,7 +5,7 @@ from typing import Any
 from islr_py.assess.checks.topics import (
     FLEXIBLE,
 )
-from islr_py.interface import NUMBERS_OR_CLASSES, Assumptions, Views, declare
+from islr_py.interface import NUMBERS_OR_CLASSES, Assumptions, Flexibility, Views, declare
 from islr_py.models.knn.fit import KnnFit, knn
 from islr_py.models.knn.lessons import neighbourhoods_lesson
 from islr_py.models.knn.r_code import r_code
@@ -30,4 +30,5 @@ declare(
     assumptions=Assumptions(["overfitting", "scaling"], FLEXIBLE, simpler=_more_neighbours),
     views=Views(fit_text, summarise, prediction_makers, describe),
     lessons=neighbourhoods_lesson,
+    flexibility=Flexibility("k", [1, 3, 5, 7, 9, 13, 19, 27, 39]),
 )

@@ -4,7 +4,7 @@ import numpy as np
 
 from islr_py.assess.checks import remedies
 from islr_py.assess.checks.topics import ONE_SURFACE, REGRESSION_CHECKS
-from islr_py.interface import Assumptions, Views, declare
+from islr_py.interface import Assumptions, Flexibility, Views, declare
 from islr_py.models.shared.smoother.lessons import trace_lesson
 from islr_py.models.smooth_spline.fit import SplineFit, smooth_spline
 from islr_py.models.smooth_spline.r_code import r_code
@@ -27,4 +27,5 @@ declare(
     assumptions=Assumptions(REGRESSION_CHECKS[:-1], ONE_SURFACE, more_flexible=_more_df),
     views=Views(charts=lambda fit: fit._own_charts()),
     lessons=trace_lesson,
+    flexibility=Flexibility("df", [2.5, 4, 6, 8, 10, 13, 17, 22, 30]),
 )

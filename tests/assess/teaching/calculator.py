@@ -71,7 +71,7 @@ def checked_answers(lesson):
         if bound := re.fullmatch(r"p = (.*) < (1 × 10⁻³⁰⁰)", line):
             assert calculate(bound[1]) < calculate(bound[2]), line
             continue
-        if line.endswith(("= ∞", "= NA")):
+        if line.endswith(("= ∞", "= NA")) or re.fullmatch("b = [^=]*", line):
             continue
         symbol, arithmetic, shown = line.rsplit(" = ", 2)
         assert rounds_to(calculate(arithmetic), shown), line
