@@ -14,7 +14,7 @@ import pandas as pd
 from islr_py.arguments import known_keywords, positive, whole_number
 from islr_py.arrays import ArrayLike, Floats
 from islr_py.assess.resampling.grid_search import ParameterGrid
-from islr_py.assess.teaching.decomposition import BiasVariance
+from islr_py.assess.teaching.bias_variance_result import BiasVariance
 from islr_py.assess.teaching.simulation import MOST_SIMULATIONS
 from islr_py.core.fit import Fit
 from islr_py.core.model_info import MODELS, Flexibility
