@@ -20,14 +20,24 @@ inference <- function(name, formula, weights, scope, hypotheses) {
 
   usual <- options(contrasts = c("contr.sum", "contr.poly"))
   type_3 <- Anova(converged(as.formula(formula)), type = 3)
+  x <- model.matrix(as.formula(formula), data)
   options(usual)
 
-  larger <- lapply(scope, function(term) converged(update(as.formula(formula), paste("~ . +", term))))
-  added <- t(sapply(larger, function(wider) {
+  # car's refits stop early, at the sixth digit. Converged ones give the same table in full.
+  gains <- sapply(seq_len(nrow(type_3)), function(term) {
+    kept <- x[, !attr(x, "assign") %in% c(0, term), drop = FALSE]
+    deviance(converged(reformulate("kept", as.formula(formula)[[2]]))) - deviance(fit)
+  })
+  stopifnot(all.equal(gains, type_3[[1]], tolerance = 1e-5))
+  type_3[[1]] <- gains
+  type_3[[3]] <- pchisq(gains, type_3$Df, lower.tail = FALSE)
+
+  added <- t(sapply(scope, function(term) {
+    wider <- converged(update(as.formula(formula), paste("~ . +", term)))
     test <- anova(fit, wider)[2, ]
-    c(Df = test[[5]], Deviance = deviance(wider), AIC = AIC(wider), LRT = test[[6]], `Pr(>Chi)` = test[[7]])
+    c(test[[5]], deviance(wider), AIC(wider), test[[6]], test[[7]])
   }))
-  rownames(added) <- scope
+  colnames(added) <- c("Df", "Deviance", "AIC", "LRT", "Pr(>Chi)")
 
   estimates <- setNames(c(t(coef(fit))), rownames(vcov(fit)))
   wald <- linearHypothesis(fit, hypotheses, coef. = estimates, vcov. = vcov(fit), test = "Chisq")

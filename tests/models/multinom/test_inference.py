@@ -23,7 +23,7 @@ def test_type_3_is_cars_under_sum_contrasts(fitted):
 
 def test_add1_matches_refits(fitted):
     fit, r = fitted
-    table = fit.add1(r["scope"], test="Chisq")
+    table = fit.add1(" + ".join(["~ .", *r["scope"]]), test="Chisq")
     # nnet's p-value is 1 minus a probability.
     assert_matches(table.iloc[1:], r["added"], rtol=1e-6, atol=1e-15)
 

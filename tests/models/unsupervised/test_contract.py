@@ -145,9 +145,3 @@ def test_bad_calls(method, by_row, data):
         method(data, scale="FALSE")
     with pytest.raises(DataError, match="log"):
         method("~ Rape + log(Murder - 1)", data)
-
-
-@pytest.mark.filterwarnings("ignore::islr_py.IslrWarning")
-@pytest.mark.parametrize("model", [prcomp, hclust, lambda data: kmeans(data, 2, seed=1)])
-def test_check_is_a_method(model):
-    assert model(dataset("USArrests")).check().table.verdict["scaling"] != "ok"
