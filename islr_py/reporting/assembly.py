@@ -9,28 +9,19 @@ from islr_py.assess.performance import Performance
 from islr_py.assess.teaching.syllabus import Syllabus
 from islr_py.assess.teaching.whole_fit import whole_fit_lessons
 from islr_py.core.predictions import NEW
+from islr_py.results import document as doc
 from islr_py.results.code import PythonScript
-from islr_py.results.document import (
-    Description,
-    Grade,
-    Lesson,
-    Part,
-    Prose,
-    Section,
-    Tabular,
-    Verdict,
-    joined,
-)
+from islr_py.results.document import Prose
 from islr_py.results.wording import say
 
 _MOST_HEADLINES = 4
 _LESSONS = "The statistics, worked out"
 
 
-def with_checks(description: Description, checks: Checks) -> Description:
+def with_checks(description: doc.Description, checks: Checks) -> doc.Description:
     """The verdicts on the first page, and the model's own diagnostics after the checks."""
-    own = [section for section in description.sections if section.part == Part.CHECKS]
-    others = [section for section in description.sections if section.part != Part.CHECKS]
+    own = [section for section in description.sections if section.part == doc.Part.CHECKS]
+    others = [section for section in description.sections if section.part != doc.Part.CHECKS]
     section, verdicts = checks.section(), checks.verdicts()
     problems = [verdict for verdict in verdicts if verdict.verdict == "problem"]
     return replace(
@@ -41,7 +32,9 @@ def with_checks(description: Description, checks: Checks) -> Description:
     )
 
 
-def with_checks_of_each(description: Description, checks: Mapping[str, Checks]) -> Description:
+def with_checks_of_each(
+    description: doc.Description, checks: Mapping[str, Checks]
+) -> doc.Description:
     """For a comparison's first page, each model's worst verdict."""
     verdicts = [_worst(name, found.verdicts()) for name, found in checks.items()]
     failing = [verdict.name for verdict in verdicts if verdict.verdict == "problem"]
@@ -49,8 +42,8 @@ def with_checks_of_each(description: Description, checks: Mapping[str, Checks]) 
     return replace(description, verdicts=verdicts, alert=alert if failing else None)
 
 
-def _worst(model: str, verdicts: Sequence[Verdict]) -> Verdict:
-    grades: tuple[Grade, ...] = ("problem", "caution")
+def _worst(model: str, verdicts: Sequence[doc.Verdict]) -> doc.Verdict:
+    grades: tuple[doc.Grade, ...] = ("problem", "caution")
     flagged = {
         grade: names
         for grade in grades
@@ -58,29 +51,29 @@ def _worst(model: str, verdicts: Sequence[Verdict]) -> Verdict:
     }
     if not flagged:
         passed = say("report.each_model.passed", n=len(verdicts))
-        return Verdict(model, model, "ok" if verdicts else "not assessed", passed)
+        return doc.Verdict(model, model, "ok" if verdicts else "not assessed", passed)
     (grade, names), *lesser = flagged.items()
     cautions = lesser[0][1] if lesser else []
     finding = say(
-        "report.each_model.flagged", worst=str(joined(names)).capitalize(), cautions=cautions
+        "report.each_model.flagged", worst=str(doc.joined(names)).capitalize(), cautions=cautions
     )
-    return Verdict(model, model, grade, finding)
+    return doc.Verdict(model, model, grade, finding)
 
 
-def _alert(problems: Sequence[Verdict], checks: Checks) -> Prose:
-    names = joined([problem.name.lower() for problem in problems])
+def _alert(problems: Sequence[doc.Verdict], checks: Checks) -> Prose:
+    names = doc.joined([problem.name.lower() for problem in problems])
     if len(problems) > 1:
         return say("report.alert.several_problems", n=len(problems), names=names)
     consequence = checks._topics[problems[0].id].consequence
     return say("report.alert.one_problem", name=names, consequence=consequence)
 
 
-def with_performance(description: Description, found: Performance) -> Description:
+def with_performance(description: doc.Description, found: Performance) -> doc.Description:
     """The error on the first page and in a section, and the worst rows if none are listed yet."""
     headline = performance_report.prediction_headline(found)
     sections = [performance_report.prediction_section(found)]
     others = [other for other in description.headlines if other.label != headline.label]
-    if all(section.part != Part.UNUSUAL_ROWS for section in description.sections):
+    if all(section.part != doc.Part.UNUSUAL_ROWS for section in description.sections):
         sections.append(performance_report.worst_rows(found))
     return replace(
         description,
@@ -92,14 +85,14 @@ def with_performance(description: Description, found: Performance) -> Descriptio
     )
 
 
-def with_lessons(description: Description, found: Performance) -> Description:
+def with_lessons(description: doc.Description, found: Performance) -> doc.Description:
     """Each lesson after the table that holds its statistic."""
     fit, sections = found.fit, list(description.sections)
     overall = {lesson.name for lesson in whole_fit_lessons(fit).values()}
     for part, lessons in Syllabus(fit).overview(found).items():
         at = next((i for i, section in enumerate(sections) if section.part == part), None)
         if at is None:
-            sections.append(Section("lessons", _LESSONS, lessons, part))
+            sections.append(doc.Section("lessons", _LESSONS, lessons, part))
         else:
             beside = [lesson for lesson in lessons if lesson.name not in overall]
             after = [lesson for lesson in lessons if lesson.name in overall]
@@ -107,9 +100,13 @@ def with_lessons(description: Description, found: Performance) -> Description:
     return replace(description, sections=sections)
 
 
-def _taught(section: Section, beside: Sequence[Lesson], after: Sequence[Lesson]) -> Section:
+def _taught(
+    section: doc.Section, beside: Sequence[doc.Lesson], after: Sequence[doc.Lesson]
+) -> doc.Section:
     blocks = section.blocks
-    tables = [i for i, block in enumerate(blocks, 1) if isinstance(block, Tabular)] or [len(blocks)]
-    at = tables[-1] if section.part == Part.PERFORMANCE else tables[0]
-    overall = Section("fit_as_a_whole", "The fit as a whole", after)
+    tables = [i for i, block in enumerate(blocks, 1) if isinstance(block, doc.Tabular)] or [
+        len(blocks)
+    ]
+    at = tables[-1] if section.part == doc.Part.PERFORMANCE else tables[0]
+    overall = doc.Section("fit_as_a_whole", "The fit as a whole", after)
     return replace(section, blocks=[*blocks[:at], *beside, *blocks[at:], overall])

@@ -15,16 +15,9 @@ from islr_py.core.result import ChartMakers, Result
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Level
 from islr_py.formula.inputs import PerRow
+from islr_py.results import document as doc
 from islr_py.results.crosstab import CrossTable
-from islr_py.results.document import (
-    Block,
-    Description,
-    Headline,
-    Part,
-    Prose,
-    Section,
-    Tabular,
-)
+from islr_py.results.document import Prose
 from islr_py.results.printing import vector_text
 from islr_py.results.readable import percent, readable
 from islr_py.results.tables import Table
@@ -193,7 +186,7 @@ class Confusion(Result):
         """Accuracy and error, and with two classes the positive one's rates."""
         return Table.of(self._figures().to_frame().T)
 
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[doc.Block]:
         """The matrix and its rates, for a section of any report."""
         predictions, labels = self.predictions, self.predictions.labels
         counts = pd.DataFrame(
@@ -215,24 +208,30 @@ class Confusion(Result):
             f"Predicted against true class{self._threshold_phrase}: {predictions.rows_phrase}."
         )
         return [
-            Tabular(counts, Prose(caption)),
-            Tabular(rates if self.positive is None else rates.iloc[1:], meaning),
+            doc.Tabular(counts, Prose(caption)),
+            doc.Tabular(rates if self.positive is None else rates.iloc[1:], meaning),
         ]
 
-    def describe(self) -> Description:
+    def describe(self) -> doc.Description:
         predictions = self.predictions
         headlines = [
-            Headline("Error rate", percent(self.error), str(predictions.source)),
-            Headline("Baseline", percent(self.baseline_error), "always the commonest class"),
+            doc.Headline("Error rate", percent(self.error), str(predictions.source)),
+            doc.Headline("Baseline", percent(self.baseline_error), "always the commonest class"),
         ]
         if self.positive is not None:
             rates, (negative, second) = self._figures(), predictions.labels
             headlines += [
-                Headline("Sensitivity", percent(rates["sensitivity"]), f"of true {second} found"),
-                Headline("Specificity", percent(rates["specificity"]), f"of true {negative} found"),
+                doc.Headline(
+                    "Sensitivity", percent(rates["sensitivity"]), f"of true {second} found"
+                ),
+                doc.Headline(
+                    "Specificity", percent(rates["specificity"]), f"of true {negative} found"
+                ),
             ]
         blocks = [*self.blocks(), *charts.probability_panels(predictions)]
-        section = Section("confusion", "Predicted and true classes", blocks, Part.PERFORMANCE)
+        section = doc.Section(
+            "confusion", "Predicted and true classes", blocks, doc.Part.PERFORMANCE
+        )
         return predictions.description(
             self.title, headlines, self._findings(), [section], self.notes
         )

@@ -18,16 +18,8 @@ from islr_py.data.vectors import Level
 from islr_py.errors import DataError, listing, quietly
 from islr_py.formula.inputs import PerRow
 from islr_py.numerics.distributions import t_multiplier
-from islr_py.results.document import (
-    Block,
-    Description,
-    Headline,
-    Panels,
-    Part,
-    Prose,
-    Section,
-    Tabular,
-)
+from islr_py.results import document as doc
+from islr_py.results.document import Prose
 from islr_py.results.readable import percent
 from islr_py.results.tables import Table
 from islr_py.results.wording import say
@@ -173,24 +165,24 @@ class Roc(Result):
         columns = ["auc", "std.error", "conf.low", "conf.high"]
         return Table.of(pd.DataFrame([[self.auc, self.se, *self.ci]], columns=columns))
 
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[doc.Block]:
         """The curve and its area, for a section of any report."""
         caption = Prose(
             f"On the {self.predictions.source}, the area under the curve is {self.auc:.3f} "
             f"({self._interval_phrase}). {_READING}"
         )
-        return [Panels(self.charts("roc"), caption)]
+        return [doc.Panels(self.charts("roc"), caption)]
 
-    def describe(self) -> Description:
+    def describe(self) -> doc.Description:
         predictions, label = self.predictions, self.predictions.labels[self.code]
         finding = say("classification.roc.area", label=label, area=self.auc)
         headlines = [
-            Headline("AUC", f"{self.auc:.3f}", str(predictions.source)),
-            Headline("Standard error", f"{self.se:.3f}", self._interval_phrase),
-            Headline("Positive class", label, f"of {predictions.response}"),
+            doc.Headline("AUC", f"{self.auc:.3f}", str(predictions.source)),
+            doc.Headline("Standard error", f"{self.se:.3f}", self._interval_phrase),
+            doc.Headline("Positive class", label, f"of {predictions.response}"),
         ]
         blocks = [*self.blocks(), *charts.probability_panels(predictions)]
-        sections = [Section("ranking", "Ranking and calibration", blocks, Part.PERFORMANCE)]
+        sections = [doc.Section("ranking", "Ranking and calibration", blocks, doc.Part.PERFORMANCE)]
         return predictions.description(self.title, headlines, [finding], sections, self.notes)
 
     @property
@@ -248,21 +240,24 @@ class RocOverlay(Result):
     def __str__(self) -> str:
         return printed([self._heading, repr(self.table)], self._cautions, self.notes)
 
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[doc.Block]:
         """The curves and their areas, for a section of any report."""
         areas = pd.DataFrame(self.table).rename_axis("Curve")
-        return [Panels(self.charts(), Prose(_READING)), Tabular(areas, Prose(f"{self._heading}."))]
+        return [
+            doc.Panels(self.charts(), Prose(_READING)),
+            doc.Tabular(areas, Prose(f"{self._heading}.")),
+        ]
 
-    def describe(self) -> Description:
+    def describe(self) -> doc.Description:
         best = self.auc.nlargest(_MOST_HEADLINES)
         responses = dict.fromkeys(curve.predictions.response for _, curve in self.curves)
-        return Description(
+        return doc.Description(
             self.title,
             ", ".join(responses),
             {"Curves": str(len(self.curves))},
-            [Headline("AUC", f"{area:.3f}", str(name)) for name, area in best.items()],
+            [doc.Headline("AUC", f"{area:.3f}", str(name)) for name, area in best.items()],
             [say("classification.roc.largest", name=best.index[0]), *self._cautions],
-            [Section("ranking", "Ranking", self.blocks(), Part.PERFORMANCE)],
+            [doc.Section("ranking", "Ranking", self.blocks(), doc.Part.PERFORMANCE)],
             self.notes,
         )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,6 @@ from islr_py.arguments import checked_jobs, known_keywords, one_of, proportion, 
 from islr_py.arrays import Floats
 from islr_py.assess.provenance import boot_package_call, derived_call, require_fit
 from islr_py.assess.resampling import intervals
-from islr_py.assess.resampling.bootstrap_report import bootstrap_description, replicate_charts
 from islr_py.assess.resampling.bootstrap_statistics import (
     OfData,
     Replicate,
@@ -23,13 +22,12 @@ from islr_py.assess.resampling.bootstrap_statistics import (
 from islr_py.assess.resampling.resamples import refuse_too_many_draws, resamples
 from islr_py.assess.resampling.runner import Failure, failure_notes, replicate_seeds
 from islr_py.core.fit import Fit
-from islr_py.core.result import ChartMakers, Result
+from islr_py.core.result import Result
 from islr_py.data.frames import as_frame
 from islr_py.errors import DataError, count, listing, warn
 from islr_py.inference.estimates import interval_table
 from islr_py.numerics.random import RandomStream, recorded_seed, stream, using
 from islr_py.results.code import Code, PythonCall, PythonScript, RCall, RScript, Statement
-from islr_py.results.document import Description
 from islr_py.results.printing import matrix_text
 from islr_py.results.summary import with_notes
 from islr_py.results.tables import Table
@@ -105,8 +103,8 @@ def boot(
         _call=f"boot(data = {'fit' if fit else 'data'}, "
         + (f"statistic = {function}, " if function else "")
         + f"R = {replicates})",
-        _python=_python_code(fit, given, seed),
-        _r=_r_code(fit, replicates, seed) if fit and not function else RScript(),
+        python_code=_python_code(fit, given, seed),
+        r_code=_r_code(fit, replicates, seed) if fit and not function else RScript(),
     )
 
 
@@ -190,12 +188,21 @@ class Bootstrap(Result):
     _start: RandomStream
     _subject: str
     _call: str
-    _python: PythonScript
-    _r: RScript
+    python_code: PythonScript
+    r_code: RScript
 
     @property
     def title(self) -> str:
         return "Bootstrap"
+
+    @property
+    def subject(self) -> str:
+        return self._subject
+
+    @property
+    def n_cases(self) -> int:
+        """The number of rows resampled."""
+        return self._statistic.n
 
     @property
     def R(self) -> int:
@@ -258,10 +265,12 @@ class Bootstrap(Result):
         """
         if isinstance(conf, str):
             raise DataError(f'The type is given by name: boot_ci(result, type="{conf}").')
-        level, columns = proportion("conf", conf), self._columns(index)
+        level, columns = proportion("conf", conf), chosen_columns(self, index)
         asked = list(type) if isinstance(type, list | tuple) else [type]
         names = [one_of("type", str(name).lower(), [*_INTERVALS, "all"]) for name in asked]
-        kinds = [k for k in dict.fromkeys(_INTERVALS.values()) if _is_asked(k, names)]
+        kinds = list(
+            dict.fromkeys(k for n, k in _INTERVALS.items() if n in names or "all" in names)
+        )
         doubts: dict[str, None] = {}
         limits = [self._limits(j, kind, level, doubts) for j in columns for kind in kinds]
         for doubt in doubts:
@@ -275,9 +284,6 @@ class Bootstrap(Result):
     def confint(self, parm: Index = None, level: float = 0.95, type: str = "bca") -> pd.DataFrame:
         """``boot_ci`` under the names that ``car`` gives its arguments."""
         return self.boot_ci(proportion("level", level), type, index=parm)
-
-    def describe(self) -> Description:
-        return bootstrap_description(self, self._subject, self._statistic.n, self._python, self._r)
 
     @property
     def _finite(self) -> pd.DataFrame:
@@ -309,27 +315,6 @@ class Bootstrap(Result):
         limits = intervals.order_statistics(t, shares)
         return 2 * t0 - limits[::-1] if kind == "Basic" else limits
 
-    def _columns(self, index: Index) -> list[int]:
-        names = list(self.t0.index)
-        if index is None:
-            return list(range(len(names)))
-        return [
-            names.index(one_of("index", item, names))
-            if isinstance(item, str)
-            else whole_number("index", item, 0, len(names) - 1)
-            for item in (index if isinstance(index, list | tuple | range) else [index])
-        ]
-
-    def _chart_makers(self) -> ChartMakers:
-        return {which: partial(self._charts, which) for which in ("both", "histogram", "qq")}
-
-    def _charts(self, which: str, index: Index = 0) -> list[Any]:
-        return [
-            chart
-            for column in self._columns(index)
-            for chart in replicate_charts(self.t.iloc[:, column], self.t0.iloc[column], which)
-        ]
-
     def __getstate__(self) -> dict[str, Any]:
         """A user's function may be a lambda, which plain pickle refuses."""
         from cloudpickle import dumps
@@ -342,5 +327,14 @@ class Bootstrap(Result):
         vars(self).update(state, _statistic=loads(state["_statistic"]))
 
 
-def _is_asked(kind: str, names: Sequence[str]) -> bool:
-    return any(name == "all" or _INTERVALS[name] == kind for name in names)
+def chosen_columns(result: Bootstrap, index: Index) -> list[int]:
+    """The positions of the statistics that ``index=`` names; by default, all."""
+    names = list(result.t0.index)
+    if index is None:
+        return list(range(len(names)))
+    return [
+        names.index(one_of("index", item, names))
+        if isinstance(item, str)
+        else whole_number("index", item, 0, len(names) - 1)
+        for item in (index if isinstance(index, list | tuple | range) else [index])
+    ]

@@ -1,32 +1,33 @@
 """A bootstrap's plots and report."""
 
-from typing import TYPE_CHECKING
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from islr_py.assess.resampling.bootstrap import Bootstrap, Index, chosen_columns
+from islr_py.core.result import ChartMakers
+from islr_py.results import document as doc
 from islr_py.results.charts import Axis, Chart, Guide, Histogram, Points
-from islr_py.results.code import PythonScript, RScript
-from islr_py.results.document import (
-    Description,
-    Headline,
-    Name,
-    Panels,
-    Part,
-    Prose,
-    Section,
-    Tabular,
-)
+from islr_py.results.document import Prose
 from islr_py.results.readable import readable
-
-if TYPE_CHECKING:
-    from islr_py.assess.resampling.bootstrap import Bootstrap
+from islr_py.results.wording import say
 
 _MOST_HEADLINES = 3
 _MOST_PLOTTED = 6
 
 
-def replicate_charts(replicates: pd.Series, original: float, which: str) -> list[Chart]:
+def charts(result: Bootstrap) -> ChartMakers:
+    """Each takes ``index=``, and by default shows the first statistic."""
+
+    def drawn(which: str, index: Index = 0) -> list[Chart]:
+        t, t0, columns = result.t, result.t0, chosen_columns(result, index)
+        return [chart for j in columns for chart in _charts(t.iloc[:, j], t0.iloc[j], which)]
+
+    return {which: partial(drawn, which) for which in ("both", "histogram", "qq")}
+
+
+def _charts(replicates: pd.Series, original: float, which: str) -> list[Chart]:
     """R's two panels for one statistic: a "histogram", a normal "qq" plot, or "both"."""
     from scipy.special import ndtri
 
@@ -49,9 +50,7 @@ def replicate_charts(replicates: pd.Series, original: float, which: str) -> list
     return {"both": [histogram, qq], "histogram": [histogram], "qq": [qq]}[which]
 
 
-def bootstrap_description(
-    result: "Bootstrap", subject: str, n: int, python: PythonScript, r: RScript
-) -> Description:
+def description(result: Bootstrap) -> doc.Description:
     """Standard errors and percentile intervals, which need no further fits."""
     limits = pd.DataFrame(result.boot_ci(type="perc"))
     figures = {"Estimate": result.t0, "Bias": result.bias, "Std. error": result.se}
@@ -60,42 +59,39 @@ def bootstrap_description(
     shown = known.drop("(Intercept)", errors="ignore") if len(known) > 1 else known
     leading = shown.iloc[:_MOST_HEADLINES]
     headlines = [
-        Headline("Standard error", readable(se), str(name))
+        doc.Headline("Standard error", readable(se), str(name))
         for name, se in leading["Std. error"].items()
     ]
     findings = [
-        Prose(
-            Name(str(name)),
-            f" is estimated at {readable(estimate)}, with a standard error of {readable(se)}. Its "
-            f"95% percentile interval is {readable(lower)} to {readable(upper)}.",
-        )
-        for name, estimate, _, se, lower, upper in leading.itertuples()
+        say("resampling.boot.estimate", name=name, value=value, se=se, lower=lower, upper=upper)
+        for name, value, _, se, lower, upper in leading.itertuples()
     ]
-    caution = Prose("The bootstrap treats the rows as independent draws from one population.")
     plotted = list(shown.index[:_MOST_PLOTTED])
     which = (
         "" if len(plotted) == len(table) else f" for {len(plotted)} of {len(table):,} statistics"
     )
     caption = Prose(
         f"The replicates{which}, with the original value dashed. Where the Q-Q plot bends, prefer ",
-        Name('boot_ci(result, type="bca")'),
+        doc.Name('boot_ci(result, type="bca")'),
         " to an interval from the standard error.",
     )
-    estimates = Tabular(table, Prose("Estimates, with 95% percentile intervals."))
-    sections = [Section("estimates", "Estimates", [estimates], Part.ESTIMATES)]
+    estimates = doc.Tabular(table, Prose("Estimates, with 95% percentile intervals."))
+    sections = [doc.Section("estimates", "Estimates", [estimates], doc.Part.ESTIMATES)]
     if plotted:
-        sections.append(
-            Section("replicates", "Replicates", [Panels(result.charts(index=plotted), caption)])
-        )
-    return Description(
+        panels = doc.Panels(result.charts(index=plotted), caption)
+        sections.append(doc.Section("replicates", "Replicates", [panels]))
+    return doc.Description(
         result.title,
-        subject,
-        {"Rows resampled": f"{n:,}", "Failed replicates": f"{result.n_failed or 'none'}"},
-        [*headlines, Headline("Replicates", f"{result.R:,}", "samples with replacement")],
-        [*findings, caution],
+        result.subject,
+        {
+            "Rows resampled": f"{result.n_cases:,}",
+            "Failed replicates": f"{result.n_failed or 'none'}",
+        },
+        [*headlines, doc.Headline("Replicates", f"{result.R:,}", "samples with replacement")],
+        [*findings, say("resampling.boot.independence")],
         sections,
         result.notes,
-        python,
-        r,
+        result.python_code,
+        result.r_code,
         result.seed,
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 from operator import methodcaller
 from typing import Any
 
@@ -11,19 +10,17 @@ import pandas as pd
 
 from islr_py.arguments import checked_jobs, refuse_unknown, within_memory
 from islr_py.assess.provenance import require_fit
-from islr_py.assess.resampling import comparison_report
 from islr_py.assess.resampling.bootstrap_statistics import as_values
 from islr_py.assess.resampling.fold_errors import LossChoice, chosen_loss, family_of
 from islr_py.assess.resampling.model_errors import Contest, on_folds, on_table
 from islr_py.assess.resampling.splits import DEFAULT_K, Folds, make_splits
 from islr_py.core.fit import Fit
-from islr_py.core.result import ChartMaker, ChartMakers, Result
+from islr_py.core.result import Result
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, IslrError, NotApplicableError, quietly
 from islr_py.inference.nesting import require_same_rows
 from islr_py.numerics.random import recorded_seed, stream
 from islr_py.results.code import Code, PythonCall, PythonScript, Statement
-from islr_py.results.document import Description
 from islr_py.results.summary import with_notes, wrapped
 from islr_py.results.tables import Table
 
@@ -92,7 +89,7 @@ def compare(
         seed=seed,
         _models=models,
         contest=contest,
-        _python=_code(models, given if k == DEFAULT_K else {"k": k, **given}),
+        python_code=_code(models, given if k == DEFAULT_K else {"k": k, **given}),
     )
 
 
@@ -154,13 +151,18 @@ def _criteria(models: Mapping[str, Any]) -> pd.DataFrame:
     return pd.DataFrame(figures, ["df", "AIC", "BIC"]).T.reindex(list(models))
 
 
+def short_call(fit: Fit) -> str:
+    """The call, marked if a search chose it."""
+    return str(fit.call.python) + (", chosen by a search" if fit.procedure else "")
+
+
 class Comparison(Result):
     """The result of ``compare``."""
 
     seed: int | None
     _models: Mapping[str, Fit]
     contest: Contest
-    _python: PythonScript
+    python_code: PythonScript
 
     @property
     def title(self) -> str:
@@ -211,27 +213,10 @@ class Comparison(Result):
 
     def __str__(self) -> str:
         contest = self.contest
-        models = (
-            wrapped(f"{name}: {comparison_report.short_call(fit)}")
-            for name, fit in self._models.items()
-        )
+        models = (wrapped(f"{name}: {short_call(fit)}") for name, fit in self._models.items())
         heading = f"Comparison by {contest.loss.name}, {contest.method}"
         return with_notes("\n\n".join([heading, "\n".join(models), repr(self.table)]), self.notes)
 
     def tidy(self) -> pd.DataFrame:
         """The table, with the names as a column."""
         return self.table.rename_axis("model").reset_index()
-
-    def describe(self) -> Description:
-        return comparison_report.description(self, self.contest, self._python)
-
-    def _chart_makers(self) -> ChartMakers:
-        contest = self.contest
-        makers: dict[str | int, ChartMaker] = {
-            "error": partial(comparison_report.error_charts, contest)
-        }
-        if not contest.is_training:
-            makers["difference"] = partial(comparison_report.difference_charts, contest)
-        if contest.rankings:
-            makers["roc"] = partial(comparison_report.roc_charts, contest)
-        return makers

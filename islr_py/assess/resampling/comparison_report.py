@@ -1,33 +1,23 @@
 """A comparison's plots and report."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from islr_py.assess.classification.charts import roc_chart
+from islr_py.assess.resampling.comparison import Comparison, short_call
 from islr_py.assess.resampling.model_errors import Contest
 from islr_py.core.fit import Fit
+from islr_py.core.result import ChartMaker, ChartMakers
 from islr_py.errors import count
+from islr_py.results import document as doc
 from islr_py.results.charts import Axis, Chart, Guide, Intervals, Layer, Points
-from islr_py.results.code import PythonScript, RScript
-from islr_py.results.document import (
-    Block,
-    Description,
-    Headline,
-    Name,
-    Panels,
-    Part,
-    Prose,
-    Section,
-    Tabular,
-    joined,
-)
+from islr_py.results.code import RScript
+from islr_py.results.document import Prose
 from islr_py.results.readable import readable
-
-if TYPE_CHECKING:
-    from islr_py.assess.resampling.comparison import Comparison
+from islr_py.results.wording import say
 
 _MOST_COEFFICIENTS = 60
 _MOST_CURVES = 6
@@ -43,12 +33,18 @@ _HEADERS = {
 }
 
 
-def short_call(fit: Fit) -> str:
-    """The call, marked if a search chose it."""
-    return str(fit.call.python) + (", chosen by a search" if fit.procedure else "")
+def charts(result: Comparison) -> ChartMakers:
+    """The errors; and where they mean something, their differences and the ROC curves."""
+    contest = result.contest
+    makers: dict[str | int, ChartMaker] = {"error": partial(_error_charts, contest)}
+    if not contest.is_training:
+        makers["difference"] = partial(_difference_charts, contest)
+    if contest.rankings:
+        makers["roc"] = partial(_roc_charts, contest)
+    return makers
 
 
-def error_charts(contest: Contest) -> list[Chart]:
+def _error_charts(contest: Contest) -> list[Chart]:
     """Each model's error, with one standard error either side."""
     table, at = contest.table(), np.arange(len(contest.errors))
     if contest.is_training:
@@ -59,7 +55,7 @@ def error_charts(contest: Contest) -> list[Chart]:
     return [_by_model(contest, "Error ± 1 SE", contest.loss.name, [intervals])]
 
 
-def difference_charts(contest: Contest) -> list[Chart]:
+def _difference_charts(contest: Contest) -> list[Chart]:
     """Each model's excess over the least error, with two paired standard errors either side."""
     table = contest.table()
     gap, margin = table["difference"].to_numpy(), _margins(table).to_numpy()
@@ -70,7 +66,7 @@ def difference_charts(contest: Contest) -> list[Chart]:
     ]
 
 
-def roc_charts(contest: Contest) -> list[Chart]:
+def _roc_charts(contest: Contest) -> list[Chart]:
     """The models' ROC curves overlaid, a few to a chart."""
     curves = list(contest.rankings.items())
     starts = range(0, len(curves), _MOST_CURVES)
@@ -86,36 +82,41 @@ def _margins(table: pd.DataFrame) -> pd.Series:
     return _CLEAR_STANDARD_ERRORS * table["difference.se"]
 
 
-def description(result: "Comparison", contest: Contest, python: PythonScript) -> Description:
+def description(result: Comparison) -> doc.Description:
     """The models, their coefficients side by side, their criteria, and their errors."""
-    fits, criteria = result.fits, result.criteria
+    fits, criteria, contest = result.fits, result.criteria, result.contest
     first = next(iter(fits.values()))
     listed = pd.DataFrame({"Call": {name: short_call(fit) for name, fit in fits.items()}})
-    models = Tabular(listed.rename_axis("Model"), Prose("The models, all fitted to the same rows."))
-    blocks: list[Block] = [models, *_coefficient_blocks(result.coefficients, fits)]
+    models = doc.Tabular(
+        listed.rename_axis("Model"), Prose("The models, all fitted to the same rows.")
+    )
+    blocks: list[doc.Block] = [models, *_coefficient_blocks(result.coefficients, fits)]
     if not criteria.empty:
         caption = Prose(
             "Information criteria: lower is better.",
             " A model without a likelihood is left out." * bool(criteria["AIC"].isna().any()),
         )
-        blocks.append(Tabular(criteria.dropna().rename_axis("Model"), caption))
+        blocks.append(doc.Tabular(criteria.dropna().rename_axis("Model"), caption))
     own_notes = [f"For {name!r}: {note}" for name, fit in fits.items() for note in fit.notes]
     facts = {"Models": f"{len(fits):,}", "Rows used": f"{first.nobs():,}"}
-    return Description(
+    return doc.Description(
         result.title,
         first.design.response,
         {**facts, "Assessed": contest.method},
         _headlines(contest, criteria),
         [*_error_findings(contest), *_criteria_findings(criteria)],
-        [Section("models", "The models", blocks, Part.ESTIMATES), _performance(result, contest)],
+        [
+            doc.Section("models", "The models", blocks, doc.Part.ESTIMATES),
+            _performance(result, contest),
+        ],
         [*result.notes, *own_notes],
-        python,
+        result.python_code,
         RScript(*(fit.r_code for fit in fits.values())),
         result.seed,
     )
 
 
-def _coefficient_blocks(coefficients: pd.DataFrame, fits: Mapping[str, Fit]) -> list[Block]:
+def _coefficient_blocks(coefficients: pd.DataFrame, fits: Mapping[str, Fit]) -> list[doc.Block]:
     if coefficients.empty:
         return []
     caption = "Coefficients. Each depends on its model's other terms and link."
@@ -123,83 +124,64 @@ def _coefficient_blocks(coefficients: pd.DataFrame, fits: Mapping[str, Fit]) -> 
         caption += f" These are the first {_MOST_COEFFICIENTS} of {len(coefficients):,}."
     if coefficients.shape[1] < len(fits):
         caption += " A model without one set of coefficients is left out."
-    return [Tabular(coefficients.iloc[:_MOST_COEFFICIENTS].rename_axis("Term"), Prose(caption))]
+    return [doc.Tabular(coefficients.iloc[:_MOST_COEFFICIENTS].rename_axis("Term"), Prose(caption))]
 
 
-def _performance(result: "Comparison", contest: Contest) -> Section:
+def _performance(result: Comparison, contest: Contest) -> doc.Section:
     table = contest.table().rename(columns=_HEADERS).rename_axis("Model")
     caption = f"The {contest.loss.name}, {_where(contest)}."
-    blocks: list[Block] = [Tabular(table, Prose(caption))]
+    blocks: list[doc.Block] = [doc.Tabular(table, Prose(caption))]
     if not contest.is_training:
         paired = "The models meet the same rows, so a difference is better known than either error."
-        blocks.append(Panels(result.charts(["error", "difference"]), Prose(paired)))
+        blocks.append(doc.Panels(result.charts(["error", "difference"]), Prose(paired)))
     if contest.rankings:
-        blocks.append(Panels(result.charts("roc"), Prose(f"ROC curves, {_where(contest)}.")))
+        blocks.append(doc.Panels(result.charts("roc"), Prose(f"ROC curves, {_where(contest)}.")))
     heading = "How well they fit" if contest.is_training else "How well they predict"
-    return Section("errors", heading, blocks, Part.PERFORMANCE)
+    return doc.Section("prediction", heading, blocks, doc.Part.PERFORMANCE)
 
 
 def _where(contest: Contest) -> str:
     return contest.method if contest.splits is None else f"by {contest.method}"
 
 
-def _headlines(contest: Contest, criteria: pd.DataFrame) -> list[Headline]:
+def _headlines(contest: Contest, criteria: pd.DataFrame) -> list[doc.Headline]:
     ranked = sorted(contest.errors, key=lambda name: contest.errors[name].error)
     kind = "training rows" if contest.is_training else "rows held out"
     headlines = [
-        Headline(name, readable(contest.errors[name].error), f"{contest.loss.name}, {kind}")
+        doc.Headline(name, readable(contest.errors[name].error), f"{contest.loss.name}, {kind}")
         for name in (list(contest.errors) if contest.is_training else ranked)[:3]
     ]
     if not criteria.empty:
         least = criteria["AIC"]
-        headlines.append(Headline("Least AIC", readable(least.min(), 4), str(least.idxmin())))
+        headlines.append(doc.Headline("Least AIC", readable(least.min(), 4), str(least.idxmin())))
     return headlines
 
 
 def _error_findings(contest: Contest) -> list[Prose]:
     if contest.is_training:
-        return [
-            Prose(
-                "These errors are on the training rows, where a flexible model has the advantage, "
-                "so they cannot rank the models. For that, run ",
-                Name("compare(fits, k=10)"),
-                " or give ",
-                Name("test="),
-                ".",
-            )
-        ]
-    table, leader = contest.table(), contest.leader
-    error = readable(contest.errors[leader].error)
-    findings = [
-        Prose(Name(leader), f" had the least {contest.loss.name}, {error}, {_where(contest)}.")
-    ]
+        return [say("resampling.compare.on_training_rows")]
+    table, leader, loss = contest.table(), contest.leader, contest.loss.name
+    error, where = contest.errors[leader].error, _where(contest)
+    findings = [say("resampling.compare.least", model=leader, loss=loss, error=error, where=where)]
     others = table.drop(leader).sort_values("difference")
-    is_clear = others["difference"] > _margins(others)
-    is_close = others["difference"] <= _margins(others)
-    if is_close.any():
-        ending = " within two standard errors of that, too close to tell apart on these data."
-        findings.append(_sentence(list(others.index[is_close]), ending))
-    if is_clear.any():
-        findings.append(
-            _sentence(list(others.index[is_clear]), " worse by over two standard errors.")
-        )
+    if close := list(others.index[others["difference"] <= _margins(others)]):
+        findings.append(say("resampling.compare.close", models=_named(close), n=len(close)))
+    if worse := list(others.index[others["difference"] > _margins(others)]):
+        findings.append(say("resampling.compare.worse", models=_named(worse), n=len(worse)))
     return findings
 
 
-def _sentence(names: list[str], ending: str) -> Prose:
-    shown: list[str | Name] = [Name(name) for name in names[:_MOST_NAMED]]
-    if len(names) > _MOST_NAMED:
-        shown.append(count(len(names) - _MOST_NAMED, "other"))
-    return Prose(joined(shown), " were" if len(names) > 1 else " was", ending)
+def _named(names: list[str]) -> Prose:
+    rest = [count(len(names) - _MOST_NAMED, "other")] if len(names) > _MOST_NAMED else []
+    return doc.joined([*map(doc.Name, names[:_MOST_NAMED]), *rest])
 
 
 def _criteria_findings(criteria: pd.DataFrame) -> list[Prose]:
     if criteria.empty:
         return []
-    by_aic, by_bic = (Name(str(criteria[column].idxmin())) for column in ("AIC", "BIC"))
-    among = "Among those with a likelihood, " if criteria["AIC"].isna().any() else ""
-    if by_aic == by_bic:
-        return [Prose(among, "AIC and BIC both favour ", by_aic, ".")]
-    return [
-        Prose(among, "AIC favours ", by_aic, "; BIC, which charges more for size, ", by_bic, ".")
-    ]
+    aic, bic, some_lack = (
+        criteria["AIC"].idxmin(),
+        criteria["BIC"].idxmin(),
+        criteria["AIC"].hasnans,
+    )
+    return [say("resampling.compare.criteria", by_aic=aic, by_bic=bic, some_lack=some_lack)]

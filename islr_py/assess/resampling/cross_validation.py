@@ -85,7 +85,9 @@ def cv(
         splits=splits,
         held_out=held,
         _errors=fold_errors(measure, held, splits.fold, len(splits), held.is_predicted),
-        _python=derived_call(fit, "cv", {**given, "probabilities": probabilities or None}, seed),
+        python_code=derived_call(
+            fit, "cv", {**given, "probabilities": probabilities or None}, seed
+        ),
     )
 
 
@@ -98,7 +100,7 @@ class CrossValidation(Result):
     splits: Splits
     held_out: Predictions
     _errors: FoldErrors
-    _python: PythonScript
+    python_code: PythonScript
 
     @property
     def title(self) -> str:

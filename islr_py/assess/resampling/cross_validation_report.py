@@ -10,17 +10,9 @@ from islr_py.assess.performance_report import error_table, worst_rows
 from islr_py.assess.resampling.cross_validation import CrossValidation
 from islr_py.core.predictions import cross_validated
 from islr_py.core.result import ChartMakers
+from islr_py.results import document as doc
 from islr_py.results.charts import Axis, Chart, Guide, Histogram, Points
-from islr_py.results.document import (
-    Block,
-    Description,
-    Headline,
-    Panels,
-    Part,
-    Prose,
-    Section,
-    Tabular,
-)
+from islr_py.results.document import Prose
 from islr_py.results.readable import readable
 from islr_py.results.wording import say
 
@@ -35,28 +27,28 @@ def charts(result: CrossValidation) -> ChartMakers:
     }
 
 
-def description(result: CrossValidation) -> Description:
+def description(result: CrossValidation) -> doc.Description:
     """The error in each fold and overall, beside that of no predictors."""
     fit, loss, folds, found = result.fit, result.loss, result.fold_errors, _performance(result)
     baseline, measure = found.baseline(), fit.response.default_loss.name
-    panels = Panels(result.charts(["folds", "predictions"]), Prose("Results on rows held out."))
-    blocks: list[Block] = [panels]
+    panels = doc.Panels(result.charts(["folds", "predictions"]), Prose("Results on rows held out."))
+    blocks: list[doc.Block] = [panels]
     if result.k <= _MOST_FOLDS_LISTED:
-        blocks.append(Tabular(folds, Prose(f"The {loss} in each fold.")))
+        blocks.append(doc.Tabular(folds, Prose(f"The {loss} in each fold.")))
     table = error_table({"This model": found, "No predictors": baseline}, found)
     beside = [table, *display_of(found).breakdown()]
     headlines = [
-        Headline("Error", readable(result.error), f"{loss}, rows held out"),
-        Headline("Standard error", readable(result.se), "from the spread between folds"),
-        Headline("Folds", f"{result.k:,}", f"{folds['n'].sum():,} predictions in all"),
-        Headline("Baseline", readable(baseline.error), f"{measure}, no predictors"),
+        doc.Headline("Error", readable(result.error), f"{loss}, rows held out"),
+        doc.Headline("Standard error", readable(result.se), "from the spread between folds"),
+        doc.Headline("Folds", f"{result.k:,}", f"{folds['n'].sum():,} predictions in all"),
+        doc.Headline("Baseline", readable(baseline.error), f"{measure}, no predictors"),
     ]
     sections = [
-        Section("prediction", "How well it predicts", blocks, Part.PERFORMANCE),
-        Section("baseline", "Against a baseline", beside, Part.PERFORMANCE),
-        worst_rows(found, Part.PERFORMANCE),
+        doc.Section("prediction", "How well it predicts", blocks, doc.Part.PERFORMANCE),
+        doc.Section("baseline", "Against a baseline", beside, doc.Part.PERFORMANCE),
+        worst_rows(found, doc.Part.PERFORMANCE),
     ]
-    return Description(
+    return doc.Description(
         result.title,
         fit.formula,
         {"Model": fit.title, "Method": result.method},
@@ -64,7 +56,7 @@ def description(result: CrossValidation) -> Description:
         [say("resampling.cv.error", response=fit.design.response, loss=loss, error=result.error)],
         sections,
         result.notes,
-        result._python,
+        result.python_code,
         seed=result.seed,
     )
 

@@ -120,6 +120,7 @@ class CandidateErrors:
     """Each candidate's errors, or None if it failed in a fold that another could manage."""
 
     grid: ParameterGrid
+    splits: Splits
     folds: Sequence[FoldErrors | None]
     notes: Sequence[str]
 
@@ -239,7 +240,7 @@ class GridSearch:
         if self.given is None and self.base.frame.weights is None:
             # As in e1071, random folds count alike, though their sizes may differ by a row.
             errors = {c: replace(e, weights=np.sign(e.weights)) for c, e in errors.items()}
-        return CandidateErrors(self.grid, [errors.get(c) for c in range(n_candidates)], notes)
+        return CandidateErrors(self.grid, splits, list(map(errors.get, range(n_candidates))), notes)
 
 
 @dataclass(frozen=True, eq=False)

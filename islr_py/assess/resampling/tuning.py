@@ -13,19 +13,16 @@ from islr_py.assess.provenance import require_fit
 from islr_py.assess.resampling.fold_errors import LossChoice, chosen_loss
 from islr_py.assess.resampling.grid_search import CandidateErrors, GridSearch, ParameterGrid
 from islr_py.assess.resampling.runner import replicate_seeds
-from islr_py.assess.resampling.splits import DEFAULT_K, Folds, Splits, given_splits
-from islr_py.assess.resampling.tuning_report import error_charts, tuning_description
+from islr_py.assess.resampling.splits import DEFAULT_K, Folds, given_splits
 from islr_py.core.call import Call
 from islr_py.core.fit import Fit
-from islr_py.core.result import ChartMakers, Result
+from islr_py.core.result import Result
 from islr_py.core.subset_code import subset_in_python
 from islr_py.core.summaries import with_missingness
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, NotApplicableError, listing, quietly
 from islr_py.numerics.random import RandomStream, recorded_seed, stream, using
-from islr_py.results.charts import Chart
 from islr_py.results.code import Code, PythonCall, PythonScript, RScript, Statement, function_name
-from islr_py.results.document import Description
 from islr_py.results.numbers import format_number
 from islr_py.results.printing import frame_text
 from islr_py.results.summary import Printed, Text, with_notes
@@ -157,9 +154,8 @@ def _finished(
         notes=tuple(scores.notes),
         best_model=best.chosen_by(search),
         seed=seed,
-        _search=search,
-        _splits=splits,
-        _scores=scores,
+        procedure=search,
+        scores=scores,
     )
 
 
@@ -168,9 +164,8 @@ class Tuning(Result):
 
     best_model: Fit
     seed: int | None
-    _search: GridSearch
-    _splits: Splits
-    _scores: CandidateErrors
+    procedure: GridSearch
+    scores: CandidateErrors
 
     @property
     def title(self) -> str:
@@ -179,7 +174,7 @@ class Tuning(Result):
     @property
     def best_parameters(self) -> pd.Series:
         """The values that the rule chose."""
-        return self._parameters(self._search.rule)
+        return self._parameters(self.procedure.rule)
 
     @property
     def one_se_parameters(self) -> pd.Series:
@@ -189,12 +184,12 @@ class Tuning(Result):
     @property
     def best_performance(self) -> float:
         """The chosen candidate's error. Having been picked for being low, it is optimistic."""
-        return float(self._scores.errors[self._scores.choice(self._search.rule)])
+        return float(self.scores.errors[self.scores.choice(self.procedure.rule)])
 
     @property
     def performances(self) -> pd.DataFrame:
         """Each candidate's mean error over the folds, and their standard deviation."""
-        scores = self._scores
+        scores = self.scores
         n_folds = max(np.count_nonzero(folds.sizes) for folds in scores.folds if folds)
         figures = {"error": scores.errors, "dispersion": scores.standard_errors * np.sqrt(n_folds)}
         return Table.of(pd.DataFrame(scores.grid.candidates).assign(**figures))
@@ -202,7 +197,7 @@ class Tuning(Result):
     @property
     def folds(self) -> pd.Series:
         """The fold that tested each row."""
-        return self._splits.labels_by_row(self._search.base.frame.index)
+        return self.scores.splits.labels_by_row(self.procedure.base.frame.index)
 
     def __str__(self) -> str:
         return with_notes(self._text(), self.notes)
@@ -210,7 +205,7 @@ class Tuning(Result):
     def summary(self) -> Printed:
         """The choice, then every candidate's performance, numbered from 1 as in R."""
         text, table = self._text(), self.performances
-        if self._search.grid.ranges:
+        if self.procedure.grid.ranges:
             numbered = frame_text(table.set_axis(range(1, len(table) + 1)))
             text += f"\n\n- Detailed performance results:\n{numbered}"
         return Text(with_notes(text, self.notes))
@@ -219,25 +214,22 @@ class Tuning(Result):
         """The performances."""
         return self.performances
 
-    def describe(self) -> Description:
-        return tuning_description(self, self._search, self._scores, self._splits.method)
-
     def not_applicable(self, verb: str, reason: str = "") -> NotApplicableError:
         return NotApplicableError(
             f"{verb}() is for the model that tuning chose, which is this result's .best_model."
         )
 
     def _parameters(self, rule: str) -> pd.Series:
-        return pd.Series(self._search.grid.candidates[self._scores.choice(rule)], dtype=object)
+        return pd.Series(self.procedure.grid.candidates[self.scores.choice(rule)], dtype=object)
 
     def _text(self) -> str:
-        search, error = self._search, format_number(self.best_performance)
+        search, error = self.procedure, format_number(self.best_performance)
         name = f"‘{search.call.function.__name__}’"
-        method = self._splits.method.replace("cross-validation", "cross validation")
+        method = self.scores.splits.method.replace("cross-validation", "cross validation")
         frame = self.best_model.frame
         if not search.grid.ranges:
             return with_missingness(f"\nError estimation of {name} using {method}: {error}", frame)
-        chosen = self.performances.iloc[[self._scores.choice(search.rule)], :-2]
+        chosen = self.performances.iloc[[self.scores.choice(search.rule)], :-2]
         rule = " (one-standard-error rule)" if search.rule == "1se" else ""
         return with_missingness(
             f"\nParameter tuning of {name}:\n\n- sampling method: {method} \n\n"
@@ -245,9 +237,3 @@ class Tuning(Result):
             f"- best performance: {error} ",
             frame,
         )
-
-    def _chart_makers(self) -> ChartMakers:
-        return {"error": self._error_charts}
-
-    def _error_charts(self) -> list[Chart]:
-        return error_charts(self._search, self._scores)

@@ -1,37 +1,33 @@
 """A tuning's plot and report."""
 
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats
 from islr_py.assess.resampling.grid_search import CandidateErrors, GridSearch, are_numbers
-from islr_py.errors import count
+from islr_py.assess.resampling.tuning import Tuning
+from islr_py.core.result import ChartMakers
+from islr_py.results import document as doc
 from islr_py.results.charts import Axis, Chart, Guide, Intervals, Layer, Line, Points
 from islr_py.results.code import python_value
-from islr_py.results.document import (
-    Block,
-    Description,
-    Headline,
-    Name,
-    Panels,
-    Part,
-    Prose,
-    Section,
-    Tabular,
-)
+from islr_py.results.document import Prose
 from islr_py.results.readable import readable
-
-if TYPE_CHECKING:
-    from islr_py.assess.resampling.tuning import Tuning
+from islr_py.results.wording import say
 
 _MOST_CURVES = 6
 _MOST_LISTED = 40
 _LOG_SCALE_RATIO = 50
 
 
-def error_charts(search: GridSearch, scores: CandidateErrors) -> list[Chart]:
+def charts(result: Tuning) -> ChartMakers:
+    """The candidates' errors."""
+    return {"error": partial(_error_charts, result.procedure, result.scores)}
+
+
+def _error_charts(search: GridSearch, scores: CandidateErrors) -> list[Chart]:
     """Error against the longest range, with a curve for each of the best settings of the rest."""
     grid, errors, margins = search.grid, scores.errors, scores.standard_errors
     name = max(grid.ranges, key=lambda key: len(grid.ranges[key]), default="")
@@ -81,19 +77,18 @@ def _shown(value: Any) -> str:
     return value if isinstance(value, str) else python_value(value, "…")
 
 
-def tuning_description(
-    result: "Tuning", search: GridSearch, scores: CandidateErrors, method: str
-) -> Description:
+def description(result: Tuning) -> doc.Description:
     """What was chosen, how clearly, and every candidate's error."""
+    search, scores, model = result.procedure, result.scores, result.best_model
     grid, chosen, loss = search.grid, scores.choice(search.rule), search.loss.name
     error, se = readable(result.best_performance), readable(scores.standard_errors[chosen])
     headlines = [
         *(
-            Headline(name, _shown(v), "chosen")
+            doc.Headline(name, _shown(v), "chosen")
             for name, v in list(grid.candidates[chosen].items())[:2]
         ),
-        Headline("Error", error, f"{loss}, cross-validated"),
-        Headline("Standard error", se, "from the spread between folds"),
+        doc.Headline("Error", error, f"{loss}, cross-validated"),
+        doc.Headline("Standard error", se, "from the spread between folds"),
     ]
     table = pd.DataFrame(grid.candidates, dtype=object).map(_shown)
     table = table.assign(**{"Error": scores.errors, "Std. error": scores.standard_errors})
@@ -101,21 +96,23 @@ def tuning_description(
     if len(table) > _MOST_LISTED:
         table = table.nsmallest(_MOST_LISTED, "Error")
         caption = f"The {_MOST_LISTED} candidates with the least {loss}, on the same folds."
-    blocks: list[Block] = [
-        Panels(result.charts(), Prose("Candidates below the dotted line are hard to tell apart.")),
-        Tabular(table, Prose(caption), show_index=False),
+    blocks: list[doc.Block] = [
+        doc.Panels(
+            result.charts(), Prose("Candidates below the dotted line are hard to tell apart.")
+        ),
+        doc.Tabular(table, Prose(caption), show_index=False),
     ]
-    return Description(
+    return doc.Description(
         result.title,
-        result.best_model.formula,
+        model.formula,
         {
-            "Model": result.best_model.title,
-            "Method": method,
+            "Model": model.title,
+            "Method": scores.splits.method,
             "Candidates": f"{len(scores.folds):,}",
         },
         headlines,
         _findings(search, scores),
-        [Section("candidates", "Candidates", blocks, Part.PERFORMANCE)],
+        [doc.Section("candidates", "Candidates", blocks, doc.Part.PERFORMANCE)],
         result.notes,
         search.python,
         search.r,
@@ -125,27 +122,18 @@ def tuning_description(
 
 def _findings(search: GridSearch, scores: CandidateErrors) -> list[Prose]:
     grid, least, simplest = search.grid, scores.choice("min"), scores.choice("1se")
-    error = readable(scores.errors[least])
-    if len(grid.candidates) == 1:
-        return [Prose(f"The cross-validated {search.loss.name} was {error}.")]
-    findings = [
-        Prose(
-            f"Of {count(len(grid.candidates), 'candidate')}, ",
-            Name(grid.label(least)),
-            f" had the least {search.loss.name}, {error}.",
-        )
-    ]
+    n, error, loss = len(grid.candidates), scores.errors[least], search.loss.name
+    if n == 1:
+        return [say("resampling.tune.only", loss=loss, error=error)]
+    findings = [say("resampling.tune.least", n=n, values=grid.label(least), loss=loss, error=error)]
     if simplest != least:
-        within = f", with {readable(scores.errors[simplest])}."
-        named = Name(grid.label(simplest))
-        findings.append(Prose("The simplest within one standard error of that is ", named, within))
+        values, error = grid.label(simplest), scores.errors[simplest]
+        findings.append(say("resampling.tune.simplest", values=values, error=error))
     findings += [
-        Prose("The best ", Name(name), " is at the end of its range; a wider one may do better.")
+        say("resampling.tune.at_the_edge", name=name)
         for name, values in grid.ranges.items()
         if len(values) > 2
         and are_numbers(values)
         and grid.candidates[least][name] in (min(values), max(values))
     ]
-    honest = Name("cv(tuned.best_model)")
-    reason = "An error picked for being low is optimistic. "
-    return [*findings, Prose(reason, honest, " tunes again inside each fold, and so is not.")]
+    return [*findings, say("resampling.tune.optimistic")]
