@@ -65,6 +65,9 @@ class Fit(Result):
     # The model's arguments that smooth it when raised. Raising any other number frees it.
     simpler_when_larger: ClassVar[tuple[str, ...]] = ()
 
+    # Cached properties that come from the rows but that predicting needs.
+    _learnt: ClassVar[tuple[str, ...]] = ()
+
     boot = VerbAsMethod()
     check = VerbAsMethod()
     compare = VerbAsMethod()
@@ -118,7 +121,8 @@ class Fit(Result):
     def without_training(self) -> Self:
         """This fit with its Design and estimates, but not its table. It can still predict."""
         bare = object.__new__(type(self))
-        vars(bare).update({part.name: getattr(self, part.name) for part in fields(self)})
+        names = [*(part.name for part in fields(self)), *self._learnt]
+        vars(bare).update({name: getattr(self, name) for name in names})
         vars(bare).update(training=None, procedure=None)
         return bare
 

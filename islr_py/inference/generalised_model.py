@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -40,7 +40,9 @@ class GeneralisedModel(LinearModel):
     iterated: Iterated
     separation: Separation | None
 
-    @property
+    _learnt: ClassVar[tuple[str, ...]] = (*LinearModel._learnt, "event")
+
+    @cached_property
     def event(self) -> str | None:
         """What a binomial model gives the probability of, such as "default = Yes"."""
         is_binomial = isinstance(self.family, Binomial)

@@ -33,6 +33,7 @@ class LinearModel(CoefficientModel):
 
     # As in sandwich::vcovCL, only lm corrects clustered errors for its coefficients.
     cluster_type: ClassVar[str] = "HC0"
+    _learnt: ClassVar[tuple[str, ...]] = ("_centre",)
 
     sampling_distribution = VerbAsMethod()
     step = VerbAsMethod()
@@ -168,10 +169,13 @@ class LinearModel(CoefficientModel):
         """The linear predictor's standard error: √(dispersion × x'(X'WX)⁻¹x)."""
         return np.sqrt(self.dispersion * self.solution.row_variances(frame.matrix))
 
+    @cached_property
+    def _centre(self) -> Floats:
+        return np.asarray(self.frame.matrix.mean(axis=0) * self.design.terms.intercept)
+
     def _term_contributions(self, frame: ModelFrame) -> pd.DataFrame:
         """Each term's part of Xb, centred on the training rows if there is an intercept."""
-        centre = self.frame.matrix.mean(axis=0) * self.design.terms.intercept
-        estimates = np.nan_to_num(self.solution.coefficients)
+        centre, estimates = self._centre, np.nan_to_num(self.solution.coefficients)
         estimable = np.where(np.isnan(self._linear_prediction(frame)), np.nan, 1.0)
         table = frame.table(
             {

@@ -11,6 +11,7 @@ from islr_py.arguments import flag, matched, one_of, proportion
 from islr_py.arrays import Floats
 from islr_py.core.vif import inflation_of
 from islr_py.data.frames import Data
+from islr_py.data.vectors import Numeric
 from islr_py.errors import DataError, warn
 from islr_py.formula.design import NumericCoding
 from islr_py.formula.frame import ModelFrame
@@ -25,7 +26,7 @@ from islr_py.models.gam.influence import GamInfluence
 from islr_py.models.gam.nesting import comparison_table
 from islr_py.models.gam.smooth_terms import SmoothTerm, has_smooth_terms
 from islr_py.models.gam.summary import GamSummary
-from islr_py.models.shared.smoother.predictors import warn_of_extrapolation
+from islr_py.models.shared.smoother.predictors import training_ranges, warn_of_extrapolation
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.numerics.local_scoring import Additive
 from islr_py.results.tables import AnovaTable
@@ -36,6 +37,8 @@ class GamFit(GeneralisedModel):
 
     smooths: Mapping[str, SmoothTerm]
     additive: Additive
+
+    _learnt = (*GeneralisedModel._learnt, "_ranges", "_is_weighted")
 
     @property
     def title(self) -> str:
@@ -117,7 +120,7 @@ class GamFit(GeneralisedModel):
         if is_grouped:
             groups = self._term_tables(self.frame_for(newdata), multiplier)
             return pd.concat({name: groups[name] for name in wanted}, axis=1)
-        if self.frame.weights is not None:
+        if self._is_weighted:
             warn("The fit is weighted; this interval is for a weight of 1.")
         table = pd.DataFrame(super().predict(newdata, type=type, se_fit=True))
         centre = table["fit"].to_numpy()
@@ -214,8 +217,16 @@ class GamFit(GeneralisedModel):
         return np.sqrt(self.dispersion * self.additive.part_variances(x, j, points))
 
     @cached_property
-    def _centre(self) -> Floats:
-        return np.asarray(self.frame.matrix.mean(axis=0) * self.design.terms.intercept)
+    def _ranges(self) -> dict[str, Numeric]:
+        # ns, bs and poly are curves too.
+        codings = self.design.codings
+        bases = [name for name, at in self.design.term_columns.items() if len(at) > 1]
+        curved = [name for name in bases if isinstance(codings.get(name), NumericCoding)]
+        return training_ranges(self.frame, [*self.smooths, *curved])
+
+    @cached_property
+    def _is_weighted(self) -> bool:
+        return self.frame.weights is not None
 
     def _curve(self, frame: ModelFrame, label: str) -> Floats:
         if label not in self.smooths:
@@ -240,12 +251,8 @@ class GamFit(GeneralisedModel):
         return {"fit": centre, "lwr": centre - margin, "upr": centre + margin, "se_fit": errors}
 
     def _linear_prediction(self, frame: ModelFrame) -> Floats:
-        # ns, bs and poly are curves too.
-        bases = [name for name, at in self.design.term_columns.items() if len(at) > 1]
-        curved = [
-            name for name in bases if isinstance(self.design.codings.get(name), NumericCoding)
-        ]
-        warn_of_extrapolation(self.frame, frame, [*self.smooths, *curved])
+        if not self.is_training(frame):
+            warn_of_extrapolation(self._ranges, frame)
         return super()._linear_prediction(frame)
 
     def _predictor_errors(self, frame: ModelFrame) -> Floats:

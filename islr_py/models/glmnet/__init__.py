@@ -3,10 +3,12 @@
 from islr_py.assess.checks.stand_ins import unshrunk_regression
 from islr_py.assess.checks.topics import NO_ERRORS, SHRUNK_CHECKS
 from islr_py.interface import Assumptions, Views, declare
+from islr_py.models.glmnet import report, summary
+from islr_py.models.glmnet.cv_fit import cv_glmnet
 from islr_py.models.glmnet.fit import PathFit
 from islr_py.models.glmnet.lessons import penalty_lesson
 from islr_py.models.glmnet.r_code import r_code
-from islr_py.models.glmnet.ridge_and_lasso import cv_glmnet, glmnet, lasso, ridge
+from islr_py.models.glmnet.ridge_and_lasso import glmnet, lasso, ridge
 
 __all__ = ["cv_glmnet", "glmnet", "lasso", "ridge"]
 
@@ -28,6 +30,6 @@ declare(
         unshrunk_regression,
         is_regularised=True,
     ),
-    views=Views(charts=lambda fit: fit._own_charts()),
+    views=Views(summary.fit_text, summary.summarise, report.chart_makers, report.describe),
     lessons=penalty_lesson,
 )

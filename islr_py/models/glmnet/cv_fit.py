@@ -1,27 +1,103 @@
 """A penalised path whose penalty was chosen by cross-validation."""
 
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import one_of
-from islr_py.arrays import Floats, Ints
+from islr_py.arguments import known_keywords, one_of
+from islr_py.arrays import ArrayLike, Floats, Ints
+from islr_py.assess.resampling.folds import DEFAULT_FOLDS, chosen_folds
 from islr_py.core.call import Call
-from islr_py.core.result import ChartMakers
+from islr_py.core.response import response_of
 from islr_py.core.summaries import one_row
+from islr_py.core.training import Training
+from islr_py.data.frames import Data
 from islr_py.errors import quietly
-from islr_py.formula.inputs import Inputs
-from islr_py.models.glmnet import report as path_report
-from islr_py.models.glmnet import summary as path_text
-from islr_py.models.glmnet.cross_validation import Curve
+from islr_py.formula.inputs import Env, Inputs, PerRow
+from islr_py.formula.training import training_frame
+from islr_py.models.glmnet.cross_validation import Curve, chosen_measure, validated_curve
 from islr_py.models.glmnet.fit import PathFit
+from islr_py.models.glmnet.penalty import Factors, Penalty
+from islr_py.models.glmnet.ridge_and_lasso import glmnet
+from islr_py.numerics.random import recorded_seed
 from islr_py.results.tables import Table
 
 _NAMED_PENALTIES = {
     f"{prefix}{rule}": rule for prefix in ("lambda_", "lambda.", "") for rule in ("min", "1se")
 }
+
+
+@known_keywords
+def cv_glmnet(
+    formula: str,
+    data: Data,
+    *,
+    alpha: float = 1.0,
+    family: str = "gaussian",
+    lambda_: ArrayLike | None = None,
+    nfolds: int = DEFAULT_FOLDS,
+    foldid: PerRow = None,
+    type_measure: str = "default",
+    seed: int | None = None,
+    nlambda: int = 100,
+    lambda_min_ratio: float | None = None,
+    standardize: bool = True,
+    penalty_factor: Factors = None,
+    subset: PerRow = None,
+    weights: PerRow = None,
+    offset: PerRow = None,
+    env: Env = None,
+) -> "ValidatedPathFit":
+    """Fit ``glmnet`` and choose its penalty by cross-validation.
+
+    ``lambda_min`` has the least error. ``lambda_1se``, which ``coef`` and ``predict`` use by
+    default, is the largest penalty within one standard error of that.
+
+    Parameters
+    ----------
+    nfolds : int
+        The folds are those that R draws after the same seed.
+    foldid : column name or array, optional
+        Each row's fold, instead.
+    type_measure : {"default", "deviance", "mse", "mae", "class", "auc"}
+        The error to minimise; by default, the deviance. The last two are for two classes.
+    seed : int, optional
+        Draw the folds from this seed, and not from the ``set_seed`` stream.
+
+    The other arguments are those of ``glmnet``.
+
+    Examples
+    --------
+    >>> from islr_py import load_data
+    >>> fit = cv_glmnet("Salary ~ .", load_data("Hitters").dropna(), seed=1)
+    >>> round(fit.lambda_1se, 1)
+    69.4
+    """
+    inputs = Inputs.of(formula, data, subset, weights, env, offset=offset)
+    penalty = Penalty(
+        alpha, family, lambda_, nlambda, lambda_min_ratio, standardize, penalty_factor
+    )
+    frame = training_frame(inputs, copies=4.3)
+    folds = chosen_folds(inputs, frame, nfolds, foldid, seed)
+    problem, outcome = penalty.problem(frame, "cv_glmnet")
+    measure, notes = chosen_measure(type_measure, problem, folds)
+    path = penalty.path(problem)
+    curve, fold_means = validated_curve(penalty, problem, path.lambdas, folds, measure)
+    options = {"nfolds": nfolds, "foldid": foldid, "type_measure": type_measure, "seed": seed}
+    return ValidatedPathFit(
+        call=Call.of(cv_glmnet, inputs, alpha=alpha, **penalty.options(), **options),
+        training=Training(inputs, frame),
+        response=response_of(frame, outcome.classes, is_binomial=penalty.family == "binomial"),
+        notes=(*frame.notes, *penalty.notes(frame, problem), *notes),
+        seed=None if foldid is not None else recorded_seed(seed),
+        penalty=penalty,
+        path=path,
+        curve=curve,
+        _folds=folds,
+        _fold_means=fold_means,
+    )
 
 
 class ValidatedPathFit(PathFit):
@@ -77,8 +153,6 @@ class ValidatedPathFit(PathFit):
     @property
     def glmnet_fit(self) -> PathFit:
         """The path on all the rows, as ``glmnet`` returns it."""
-        from islr_py.models.glmnet.ridge_and_lasso import glmnet
-
         call = Call.of(glmnet, self.inputs, alpha=self.penalty.alpha, **self.penalty.options())
         shared = {name: getattr(self, name) for name in ("training", "response", "penalty", "path")}
         with quietly():
@@ -96,9 +170,6 @@ class ValidatedPathFit(PathFit):
     @property
     def is_quick(self) -> bool:
         return False
-
-    def __str__(self) -> str:
-        return path_text.printed_choice(self)
 
     def tidy(self) -> pd.DataFrame:
         """A row for each penalty, with broom's columns."""
@@ -122,6 +193,3 @@ class ValidatedPathFit(PathFit):
     def _arguments_for(self, inputs: Inputs) -> dict[str, Any]:
         nfolds = min(self.call.options["nfolds"], len(inputs.data))
         return {**super()._arguments_for(inputs), "nfolds": nfolds}
-
-    def _own_charts(self) -> ChartMakers:
-        return {"cv": partial(path_report.validation_charts, self), **super()._own_charts()}

@@ -1,6 +1,7 @@
 """A penalised path, which gives exact coefficients and predictions at any penalty."""
 
-from functools import cached_property, partial
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,27 +9,30 @@ import pandas as pd
 
 from islr_py.arguments import flag, number, one_of
 from islr_py.arrays import ArrayLike, Floats, Ints
-from islr_py.core.result import ChartMakers
-from islr_py.core.summaries import one_row
+from islr_py.core.summaries import TextSummary, one_row
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, warn
 from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs
-from islr_py.models.glmnet import report as path_report
-from islr_py.models.glmnet import summary as path_text
 from islr_py.models.glmnet.penalty import Penalty, checked_lambdas, separation_notes
 from islr_py.models.shared.candidates import CandidatesFit
 from islr_py.models.shared.predictor_columns import columns_for
 from islr_py.numerics.elastic_net import Path, Problem, Solver
 from islr_py.numerics.families import family_named
-from islr_py.results.document import Description
 from islr_py.results.tables import Table
 
 Lambdas = ArrayLike | None
 
 _QUICK_CELLS = 100_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PathSummary(TextSummary):
+    """What R prints, then ``coefficients``: the intercept and non-zero slopes in use."""
+
+    coefficients: pd.Series
 
 
 class PathFit(CandidatesFit):
@@ -43,6 +47,7 @@ class PathFit(CandidatesFit):
 
     predict_choices = ("s",)
     simpler_when_larger = ("lambda_",)
+    _learnt = ("position",)
 
     @property
     def title(self) -> str:
@@ -63,7 +68,7 @@ class PathFit(CandidatesFit):
     @property
     def beta(self) -> pd.DataFrame:
         """The slopes, with a column for each penalty."""
-        names = list(self.frame.predictor_columns)
+        names = list(self._slope_names)
         return pd.DataFrame(self.path.coefficients[1:], names, copy=True).add_prefix("s")
 
     @property
@@ -115,12 +120,10 @@ class PathFit(CandidatesFit):
         most = _QUICK_CELLS * (5 if self.penalty.family == "gaussian" else 0.2)
         return super().is_quick and self.design.width * max(len(self.frame), 2_000) <= most
 
-    def __str__(self) -> str:
-        return path_text.printed_path(self)
-
-    def summary(self) -> path_text.PathSummary:
+    def summary(self) -> PathSummary:
         """What R prints, and the coefficients at ``lambda_used``."""
-        return path_text.PathSummary(self)
+        summary: PathSummary = super().summary()
+        return summary
 
     def deviance(self) -> Floats:
         """The training deviance at each penalty."""
@@ -133,7 +136,7 @@ class PathFit(CandidatesFit):
         """
         flag("exact", exact)
         coefficients, labels = self._coefficients(s)
-        names = [INTERCEPT, *self.frame.predictor_columns]
+        names = [INTERCEPT, *self._slope_names]
         table = pd.DataFrame(coefficients, names, labels, copy=True)
         return table if labels else table[0].rename(None)
 
@@ -163,7 +166,7 @@ class PathFit(CandidatesFit):
         if labels and type in ("prob", "nonzero"):
             raise DataError(f'type="{type}" needs a single penalty: pass s=.')
         if type == "nonzero":
-            return [self.frame.predictor_columns[j] for j in np.flatnonzero(coefficients[1:, 0])]
+            return [self._slope_names[j] for j in np.flatnonzero(coefficients[1:, 0])]
         frame = self.frame_for(newdata)
         values = (
             self._link(frame, coefficients) if type == "link" else self._mean(frame, coefficients)
@@ -190,7 +193,7 @@ class PathFit(CandidatesFit):
         """A row for each non-zero coefficient at each penalty, with broom's columns."""
         terms, steps = np.nonzero(self.path.coefficients)
         columns = {
-            "term": np.array([INTERCEPT, *self.frame.predictor_columns])[terms],
+            "term": np.array([INTERCEPT, *self._slope_names])[terms],
             "step": steps + 1,
             "estimate": self.path.coefficients[terms, steps],
             "lambda": self.path.lambdas[steps],
@@ -209,20 +212,6 @@ class PathFit(CandidatesFit):
         }
         return one_row(figures)
 
-    def describe(self) -> Description:
-        estimates = path_text.estimates_used(self)
-        caveat = "They are shrunk towards zero on purpose, so they have no p-values."
-        scaled = "standardised" if self.penalty.standardize else "in their own units"
-        return self.description(
-            path_report.headlines(self),
-            [*path_report.findings(self), *self._largest_sentences(estimates)],
-            [
-                self._estimates_section(estimates, path_report.left_side(self), caveat),
-                path_report.path_section(self),
-            ],
-            {"Penalty": f"alpha = {self.penalty.alpha:g}, with the columns {scaled}"},
-        )
-
     def _problem(self) -> Problem:
         return self.penalty.problem(self.frame, self.call.function.__name__)[0]
 
@@ -234,9 +223,9 @@ class PathFit(CandidatesFit):
             return path.coefficients, labels if len(labels) > 1 else None
         if isinstance(s, str):
             raise DataError(f"s= must be a number here. For {s!r}, fit with cv_glmnet().")
-        problem = self._problem()
-        lambdas, solver = checked_lambdas("s", s, problem), None
+        lambdas, solver = checked_lambdas("s", s), None
         if 0 in lambdas and 0 not in path.lambdas:
+            checked_lambdas("s", s, problem := self._problem())
             for note in separation_notes(self.frame, problem, is_unpenalised=True):
                 warn(note)
         columns = []
@@ -245,7 +234,7 @@ class PathFit(CandidatesFit):
             column = path.coefficients[:, nearest]
             # A path of glmnet's own starts at the null model, which ridge never quite reaches.
             if path.lambdas[nearest] != penalty or (nearest == 0 and self.penalty.alpha < 1):
-                solver = solver or Solver(problem)
+                solver = solver or Solver(self._problem())
                 column = solver.at(np.array([penalty]), column).coefficients[:, 0]
             columns.append(column)
         return np.column_stack(columns), lambdas.tolist() if np.ndim(s) else None
@@ -260,9 +249,6 @@ class PathFit(CandidatesFit):
     def _arguments_for(self, inputs: Inputs) -> dict[str, Any]:
         if self.penalty.penalty_factor is None:
             return {}
-        factors = zip(self.frame.predictor_columns, self.penalty.factors(self.frame), strict=True)
+        factors = zip(self._slope_names, self.penalty.factors(self.frame), strict=True)
         by_name = dict(factors)
         return {"penalty_factor": [by_name.get(name, 1.0) for name in columns_for(inputs)]}
-
-    def _own_charts(self) -> ChartMakers:
-        return {"path": partial(path_report.path_charts, self)}

@@ -133,12 +133,14 @@ def separation_notes(frame: ModelFrame, problem: Problem, *, is_unpenalised: boo
     ]
 
 
-def checked_lambdas(name: str, given: Any, problem: Problem) -> Floats:
-    """One penalty or several, as an array, if none is negative and each has a unique fit."""
+def checked_lambdas(name: str, given: Any, problem: Problem | None = None) -> Floats:
+    """The penalties as an array, if none is negative and each has a unique fit to ``problem``."""
     values = [given] if np.ndim(given) == 0 else list(given)
     if not 0 < len(values) <= _MOST_LAMBDAS:
         raise DataError(f"{name}= needs from 1 to {_MOST_LAMBDAS:,} penalties.")
     lambdas = np.array([number(name, value, 0) for value in values])
+    if problem is None:
+        return lambdas
     n, p = np.count_nonzero(problem.weights), np.count_nonzero(problem.factors < np.inf)
     if lambdas.min() == 0 and p + problem.intercept > n:
         raise DataError(f"{name}= must be above 0 when there are more columns than rows.")

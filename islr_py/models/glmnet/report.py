@@ -1,29 +1,38 @@
 """The charts and report of a penalised fit."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from functools import partial
 
 import numpy as np
 
 from islr_py.arguments import one_of
 from islr_py.arrays import Floats
+from islr_py.core.result import ChartMakers
 from islr_py.errors import count
 from islr_py.inference.family_outcome import modelled_event
+from islr_py.models.glmnet.cv_fit import ValidatedPathFit
+from islr_py.models.glmnet.fit import PathFit
+from islr_py.models.glmnet.summary import estimates_used
+from islr_py.models.shared.candidates_report import estimates_section, largest_findings
 from islr_py.models.shared.coefficient_paths import MOST_CURVES, path_chart
 from islr_py.results.charts import Axis, Chart, Guide, Points, Segments
-from islr_py.results.document import Block, Headline, Name, Panels, Prose, Section
+from islr_py.results.document import Block, Description, Headline, Name, Panels, Prose, Section
 from islr_py.results.readable import percent, readable
-
-if TYPE_CHECKING:
-    from islr_py.models.glmnet.cv_fit import ValidatedPathFit
-    from islr_py.models.glmnet.fit import PathFit
+from islr_py.results.wording import say
 
 # As in R, the penalty falls and the model grows towards the right.
 _PENALTY_AXIS = Axis("−log(λ)")
 _TOP_TICKS = 7
 
 
-def path_charts(fit: "PathFit", xvar: str = "lambda") -> list[Chart]:
+def chart_makers(fit: PathFit) -> ChartMakers:
+    """What ``which=`` may name."""
+    if isinstance(fit, ValidatedPathFit):
+        return {"cv": partial(validation_charts, fit), "path": partial(path_charts, fit)}
+    return {"path": partial(path_charts, fit)}
+
+
+def path_charts(fit: PathFit, xvar: str = "lambda") -> list[Chart]:
     """Each coefficient against the penalty, the L1 "norm" or the share of "dev"iance explained."""
     slopes = fit.path.coefficients[1:]
     x, axis = {
@@ -35,7 +44,7 @@ def path_charts(fit: "PathFit", xvar: str = "lambda") -> list[Chart]:
     return [replace(path_chart(fit.frame, slopes, x, axis, marks), top=_sizes_axis(fit, x))]
 
 
-def validation_charts(fit: "ValidatedPathFit") -> list[Chart]:
+def validation_charts(fit: ValidatedPathFit) -> list[Chart]:
     """The cross-validated error, with bars of one standard error and the two choices."""
     x, at = _minus_log(fit.lambda_), fit.curve.positions
     layers = [
@@ -48,7 +57,18 @@ def validation_charts(fit: "ValidatedPathFit") -> list[Chart]:
     return [Chart("Cross-validation", _PENALTY_AXIS, Axis(fit.name), layers, alt=alt, top=top)]
 
 
-def left_side(fit: "PathFit") -> str:
+def describe(fit: PathFit) -> Description:
+    """The whole report."""
+    estimates = estimates_used(fit)
+    caveat = "They are shrunk towards zero on purpose, so they have no p-values."
+    sections = [estimates_section(fit, estimates, _left_side(fit), caveat), _path_section(fit)]
+    findings = [*_findings(fit), *largest_findings(fit, estimates)]
+    scaled = "standardised" if fit.penalty.standardize else "in their own units"
+    settings = {"Penalty": f"alpha = {fit.penalty.alpha:g}, with the columns {scaled}"}
+    return fit.description(_headlines(fit), findings, sections, settings)
+
+
+def _left_side(fit: PathFit) -> str:
     """What the linear predictor measures."""
     if fit.penalty.family == "binomial":
         return f"log odds of {modelled_event(fit.frame, fit.classes)}"
@@ -56,7 +76,7 @@ def left_side(fit: "PathFit") -> str:
     return f"{scale} {fit.design.response}"
 
 
-def headlines(fit: "PathFit") -> list[Headline]:
+def _headlines(fit: PathFit) -> list[Headline]:
     """The penalty in use, and the size and fit of its model."""
     at, p = fit.position, len(fit.frame.predictor_columns)
     how = "as given" if not fit.chooser else f"of {len(fit.df)} on the path"
@@ -67,28 +87,20 @@ def headlines(fit: "PathFit") -> list[Headline]:
     ]
 
 
-def findings(fit: "PathFit") -> list[Prose]:
+def _findings(fit: PathFit) -> list[Prose]:
     """Which model the report describes, and how much it accounts for."""
     kept, p = int(fit.df[fit.position]), len(fit.frame.predictor_columns)
-    how = f", chosen by {fit.chooser}," if fit.chooser else ""
-    sentences = [
-        Prose(
-            f"At λ = {readable(fit.lambda_used)}{how} the model keeps {kept:,} of "
-            f"{count(p, 'column')} and accounts for {percent(_explained(fit))} of the "
-            f"{_spread(fit)} of ",
-            Name(fit.design.response),
-            " in the rows it was fitted to.",
-        )
-    ]
+    figures = {"penalty": fit.lambda_used, "kept": kept, "n_columns": p, "share": _explained(fit)}
+    words = {"chooser": fit.chooser, "spread": _spread(fit), "response": fit.design.response}
+    sentences = [say("candidates.penalty.kept", **figures, **words)]
     if kept < p:
-        dropped = "A column set to zero may still be related to the response"
-        sentences.append(Prose(f"{dropped}: of several similar columns, often only one is kept."))
+        sentences.append(say("candidates.penalty.dropped"))
     if fit.chooser and fit.foldid is None:
-        sentences.append(Prose("To choose λ by cross-validation, use ", Name("cv_glmnet"), "."))
+        sentences.append(say("candidates.penalty.unvalidated"))
     return sentences
 
 
-def path_section(fit: "PathFit") -> Section:
+def _path_section(fit: PathFit) -> Section:
     """The cross-validation curve, if there is one, and the coefficient paths."""
     blocks: list[Block] = []
     if fit.foldid is not None:
@@ -109,11 +121,11 @@ def path_section(fit: "PathFit") -> Section:
     return Section("penalty", "The penalty", [*blocks, Panels(paths, caption)])
 
 
-def _explained(fit: "PathFit") -> float:
+def _explained(fit: PathFit) -> float:
     return round(float(fit.dev_ratio[fit.position]), 10)
 
 
-def _spread(fit: "PathFit") -> str:
+def _spread(fit: PathFit) -> str:
     is_plain = fit.penalty.family == "gaussian" and fit.design.terms.intercept
     return "variance" if is_plain and fit.frame.offset is None else "deviance"
 
@@ -124,6 +136,6 @@ def _minus_log(lambdas: Floats) -> Floats:
     return np.asarray(-np.log(np.maximum(lambdas, least / np.exp(1))))
 
 
-def _sizes_axis(fit: "PathFit", x: Floats) -> Axis:
+def _sizes_axis(fit: PathFit, x: Floats) -> Axis:
     at = np.abs(x - np.linspace(x.min(), x.max(), _TOP_TICKS)[:, None]).argmin(axis=1)
     return Axis("Non-zero slopes", {float(x[k]): str(fit.df[k]) for k in at})

@@ -5,18 +5,14 @@ from typing import Any
 
 from islr_py.arguments import known_keywords
 from islr_py.arrays import ArrayLike
-from islr_py.assess.resampling.folds import DEFAULT_FOLDS, chosen_folds
 from islr_py.core.call import Call
 from islr_py.core.response import response_of
 from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
-from islr_py.models.glmnet.cross_validation import chosen_measure, validated_curve
-from islr_py.models.glmnet.cv_fit import ValidatedPathFit
 from islr_py.models.glmnet.fit import PathFit
 from islr_py.models.glmnet.penalty import Factors, Penalty
-from islr_py.numerics.random import recorded_seed
 
 
 @known_keywords
@@ -132,77 +128,6 @@ def lasso(
     inputs = Inputs.of(formula, data, subset, weights, env, offset=offset)
     penalty = Penalty(1.0, family, lambda_, nlambda, lambda_min_ratio, standardize, penalty_factor)
     return _path_fit(lasso, inputs, penalty)
-
-
-@known_keywords
-def cv_glmnet(
-    formula: str,
-    data: Data,
-    *,
-    alpha: float = 1.0,
-    family: str = "gaussian",
-    lambda_: ArrayLike | None = None,
-    nfolds: int = DEFAULT_FOLDS,
-    foldid: PerRow = None,
-    type_measure: str = "default",
-    seed: int | None = None,
-    nlambda: int = 100,
-    lambda_min_ratio: float | None = None,
-    standardize: bool = True,
-    penalty_factor: Factors = None,
-    subset: PerRow = None,
-    weights: PerRow = None,
-    offset: PerRow = None,
-    env: Env = None,
-) -> ValidatedPathFit:
-    """Fit ``glmnet`` and choose its penalty by cross-validation.
-
-    ``lambda_min`` has the least error. ``lambda_1se``, which ``coef`` and ``predict`` use by
-    default, is the largest penalty within one standard error of that.
-
-    Parameters
-    ----------
-    nfolds : int
-        The folds are those that R draws after the same seed.
-    foldid : column name or array, optional
-        Each row's fold, instead.
-    type_measure : {"default", "deviance", "mse", "mae", "class", "auc"}
-        The error to minimise; by default, the deviance. The last two are for two classes.
-    seed : int, optional
-        Draw the folds from this seed, and not from the ``set_seed`` stream.
-
-    The other arguments are those of ``glmnet``.
-
-    Examples
-    --------
-    >>> from islr_py import load_data
-    >>> fit = cv_glmnet("Salary ~ .", load_data("Hitters").dropna(), seed=1)
-    >>> round(fit.lambda_1se, 1)
-    69.4
-    """
-    inputs = Inputs.of(formula, data, subset, weights, env, offset=offset)
-    penalty = Penalty(
-        alpha, family, lambda_, nlambda, lambda_min_ratio, standardize, penalty_factor
-    )
-    frame = training_frame(inputs, copies=4.3)
-    folds = chosen_folds(inputs, frame, nfolds, foldid, seed)
-    problem, outcome = penalty.problem(frame, "cv_glmnet")
-    measure, notes = chosen_measure(type_measure, problem, folds)
-    path = penalty.path(problem)
-    curve, fold_means = validated_curve(penalty, problem, path.lambdas, folds, measure)
-    options = {"nfolds": nfolds, "foldid": foldid, "type_measure": type_measure, "seed": seed}
-    return ValidatedPathFit(
-        call=Call.of(cv_glmnet, inputs, alpha=alpha, **penalty.options(), **options),
-        training=Training(inputs, frame),
-        response=response_of(frame, outcome.classes, is_binomial=penalty.family == "binomial"),
-        notes=(*frame.notes, *penalty.notes(frame, problem), *notes),
-        seed=None if foldid is not None else recorded_seed(seed),
-        penalty=penalty,
-        path=path,
-        curve=curve,
-        _folds=folds,
-        _fold_means=fold_means,
-    )
 
 
 def _path_fit(

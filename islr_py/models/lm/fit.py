@@ -262,16 +262,15 @@ class LinearFit(LinearModel):
     ) -> Floats:
         """s² / w for the rows predicted."""
         if weights is None:
-            if newdata is not None and self.frame.weights is not None:
+            if newdata is not None and self.working_weights is not None:
                 warn("The fit is weighted; this interval is for a weight of 1. Pass weights=.")
             values = frame.weights_or_ones
         elif isinstance(weights, int | float | np.integer | np.floating):
             values = np.full(len(frame), float(weights))
         else:
-            inputs, newdata = self.inputs, with_row_as_table(newdata, self.design.sources)
-            inputs = (
-                inputs if newdata is None else Inputs.of("~ 1", newdata, env=inputs.whole_env())
-            )
+            newdata = with_row_as_table(newdata, self.design.sources)
+            env = self.inputs.whole_env() if self.training else None
+            inputs = self.inputs if newdata is None else Inputs.of("~ 1", newdata, env=env)
             vector, _ = per_row(weights, "weights=", inputs)
             values = column_of_numbers(vector, "weights=")[frame.positions]
         if (values < 0).any():

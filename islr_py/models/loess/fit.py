@@ -12,7 +12,7 @@ from islr_py.arrays import Floats, ratio
 from islr_py.core.call import Call
 from islr_py.core.response import response_of
 from islr_py.core.response_checks import numeric_response, refuse_unused
-from islr_py.core.summaries import one_row, with_missingness
+from islr_py.core.summaries import one_row
 from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count
@@ -20,18 +20,12 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
 from islr_py.inference.nesting import require_same_rows
-from islr_py.models.shared.smoother.fit import SmootherFit, SmootherSummary
-from islr_py.models.shared.smoother.predictors import (
-    points_of,
-    refuse_small_span,
-    refuse_tied_neighbourhood,
-    smoothed_points,
-)
+from islr_py.models.shared.smoother import predictors
+from islr_py.models.shared.smoother.fit import SmootherFit
 from islr_py.numerics.distributions import f_upper
 from islr_py.numerics.loess_surface import Local, LoessSurface
-from islr_py.results.document import Description, Prose
 from islr_py.results.numbers import format_number
-from islr_py.results.readable import percent, readable
+from islr_py.results.readable import readable
 from islr_py.results.tables import AnovaTable
 
 _MOST_PREDICTORS = 4
@@ -91,14 +85,17 @@ def loess(
     inputs = Inputs.of(formula, data, subset, weights, env)
     frame = training_frame(inputs)
     refuse_unused(frame, "loess")
-    y, points = numeric_response(frame, "loess"), smoothed_points(frame, "loess", _MOST_PREDICTORS)
+    y, points = (
+        numeric_response(frame, "loess"),
+        predictors.smoothed_points(frame, "loess", _MOST_PREDICTORS),
+    )
     term, used = " + ".join(frame.design.terms.variables), frame.weights_or_ones > 0
-    refuse_small_span(term, span, points[used], degree)
+    predictors.refuse_small_span(term, span, points[used], degree)
     divisor = _divisor(points[used], term) if normalize else np.ones(points.shape[1])
     plain = final = LoessSurface.of(
         points[used] / divisor, y[used], frame.weights_or_ones[used], span, degree, is_direct
     )
-    refuse_tied_neighbourhood(term, span, np.bincount(plain.groups))
+    predictors.refuse_tied_neighbourhood(term, span, np.bincount(plain.groups))
     for _ in range(iterations - 1 if is_robust else 0):
         final = _checked(final, term).reweighted()
     _checked(final, term)
@@ -222,33 +219,6 @@ class LoessFit(SmootherFit):
     def is_quick(self) -> bool:
         return super().is_quick and len(self._surface.sites) <= 1_500
 
-    def __str__(self) -> str:
-        scale = "Scale Estimate" if self._is_robust else "Standard Error"
-        return (
-            f"Call:\n{self.r_call}\n\nNumber of Observations: {self.nobs()} \n"
-            f"Equivalent Number of Parameters: {format_number(round(self.enp, 2))} \n"
-            f"Residual {scale}: {format_number(self.s, 4)} "
-        )
-
-    def summary(self) -> SmootherSummary:
-        """R's summary."""
-        options, is_direct = self.call.options, self._surface.grid is None
-        passes = f"\t    iterations = {options['iterations']}" if self._is_robust else ""
-        gap = f"interpolate\t  typical error = {format_number(self.interpolation_error, 2)}"
-        unused = " ".join(["FALSE"] * len(self._divisor))
-        lines = [
-            str(self),
-            f"Trace of smoother matrix: {format_number(round(self.df, 2))}  "
-            f"({'exact' if is_direct else 'approximate'})\n\nControl settings:",
-            f"  span     :  {format_number(options['span'])} ",
-            f"  degree   :  {options['degree']} ",
-            f"  family   :  {options['family']}{passes}",
-            f"  surface  :  {'direct' if is_direct else gap}",
-            f"  normalize:  {str(options['normalize']).upper()}",
-            f" parametric:  {unused}\ndrop.square:  {unused} ",
-        ]
-        return SmootherSummary.of(self, with_missingness("\n".join(lines), self.frame))
-
     def sigma(self) -> float:
         """√(Σ w e² / δ₁). A robust fit uses the residuals of its pseudo-values."""
         return self.s
@@ -279,31 +249,15 @@ class LoessFit(SmootherFit):
         figures = {"df": self.df, "enp": self.enp, "sigma": self.s, "r.squared": self.r_squared}
         return one_row(figures | {"nobs": self.nobs()})
 
-    def describe(self) -> Description:
-        span, degree = self._surface.span, self._surface.degree
-        shape = "plane" if degree == 1 and len(self._divisor) > 1 else _SHAPES[degree]
-        rows = f"the nearest {percent(span)} of the rows" if span < 1 else "all the rows"
-        ignored = count(int(np.sum(self._surface.robustness == 0)), "outlying row")
-        method = Prose(
-            f"Each fitted value is a weighted {shape} through {rows}.",
-            f" The fit resists outliers, and ignores {ignored}." if self._is_robust else "",
-        )
-        settings = {"Span": readable(span), "Degree": str(degree)}
-        if self._surface.grid is not None:
-            settings["Interpolation error"] = f"about {readable(self.interpolation_error, 1)}"
-        return self._described(method, settings)
-
     def predict_mean(self, frame: ModelFrame) -> Floats:
         return self._local(frame).fit
-
-    @property
-    def _is_robust(self) -> bool:
-        return bool(self.call.options["family"] == "symmetric")
 
     def _local(self, frame: ModelFrame) -> Local:
         if self.is_training(frame) and len(frame) == self.nobs():
             return self._surface.training
-        return self._surface.at(points_of(frame, list(self.design.terms.variables)) / self._divisor)
+        return self._surface.at(
+            predictors.points_of(frame, list(self.design.terms.variables)) / self._divisor
+        )
 
     def _by_row(self, values: Floats) -> Floats:
         """Values for the rows with weight, and zero for the rest."""

@@ -3,6 +3,7 @@
 from islr_py.assess.checks.stand_ins import unshrunk_regression
 from islr_py.assess.checks.topics import NO_ERRORS, SHRUNK_CHECKS
 from islr_py.interface import Assumptions, Views, declare
+from islr_py.models.pcr import charts, report, summary
 from islr_py.models.pcr.fit import ComponentFit
 from islr_py.models.pcr.pcr_and_plsr import pcr, plsr
 from islr_py.results.code import Code, RScript
@@ -29,5 +30,5 @@ declare(
     assumptions=Assumptions(
         [*SHRUNK_CHECKS, "scaling"], NO_ERRORS, unshrunk_regression, is_regularised=True
     ),
-    views=Views(charts=lambda fit: fit._own_charts()),
+    views=Views(summary.fit_text, summary.summarise, charts.chart_makers, report.describe),
 )

@@ -1,7 +1,7 @@
 """The result of ``pcr`` and ``plsr``."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,20 +9,23 @@ import pandas as pd
 
 from islr_py.arguments import flag, one_of, whole_number
 from islr_py.arrays import Floats
-from islr_py.core.result import ChartMakers
-from islr_py.core.summaries import one_row
+from islr_py.core.summaries import TextSummary, one_row
 from islr_py.data.frames import Data
 from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.training import training_frame
-from islr_py.models.pcr import charts as component_charts
-from islr_py.models.pcr import report as component_report
-from islr_py.models.pcr import summary as component_text
 from islr_py.models.shared.candidates import CandidatesFit
 from islr_py.numerics.components import Components
-from islr_py.results.document import Description
 from islr_py.results.tables import Table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ComponentFitSummary(TextSummary):
+    """R's summary of a regression on components, with the fit's tables of these names."""
+
+    rmsep: pd.DataFrame
+    explained_variance: pd.DataFrame
 
 
 class ComponentFit(CandidatesFit):
@@ -76,7 +79,7 @@ class ComponentFit(CandidatesFit):
     @property
     def loadings(self) -> pd.DataFrame:
         """Each (scaled) column's slope on each component. The largest in each is positive."""
-        names = list(self.frame.predictor_columns)
+        names = list(self._slope_names)
         return pd.DataFrame(self._components.loadings, names, self._component_labels, copy=True)
 
     @property
@@ -89,12 +92,10 @@ class ComponentFit(CandidatesFit):
         fits = 1 if self._folds is None else int(self._folds.max()) + 2
         return super().is_quick and fits * (self.frame.matrix.size + 20_000) <= 2_000_000
 
-    def __str__(self) -> str:
-        return component_text.printed(self)
-
-    def summary(self) -> component_text.ComponentSummary:
+    def summary(self) -> ComponentFitSummary:
         """R's summary: the validation errors and the variance explained."""
-        return component_text.ComponentSummary(self)
+        summary: ComponentFitSummary = super().summary()
+        return summary
 
     def coef(
         self, ncomp: int | Sequence[int] | None = None, *, original_scale: bool = True
@@ -103,7 +104,7 @@ class ComponentFit(CandidatesFit):
 
         ``original_scale=False`` gives R's: no intercept, and per SD if the fit was scaled.
         """
-        names = [INTERCEPT, *self.frame.predictor_columns]
+        names = [INTERCEPT, *self._slope_names]
         table = pd.DataFrame(self._components.coefficients, names, copy=True)
         if not flag("original_scale", original_scale):
             table = table.iloc[1:] * self._components.scale[:, None]
@@ -139,17 +140,6 @@ class ComponentFit(CandidatesFit):
         errors = {f"rmsep.{name}": np.sqrt(values[k]) for name, values in self._msep.items()}
         return one_row({**figures, **errors, "nobs": self.nobs()})
 
-    def describe(self) -> Description:
-        estimates = self._estimates(self.ncomp_used)
-        caveat = "They are biased on purpose, so they have no p-values."
-        section = self._estimates_section(estimates, f"predicted {self.design.response}", caveat)
-        return self.description(
-            component_report.headlines(self),
-            [*component_report.findings(self), *self._largest_sentences(estimates)],
-            [section, component_report.components_section(self)],
-            {"Columns": "standardised" if self.call.options["scale"] else "centred, not scaled"},
-        )
-
     @property
     def _size_labels(self) -> list[str]:
         return [f"{k} comps" for k in range(1, self.ncomp + 1)]
@@ -162,7 +152,7 @@ class ComponentFit(CandidatesFit):
         return self.ncomp_used if ncomp is None else whole_number("ncomp", ncomp, 0, self.ncomp)
 
     def _estimates(self, size: int) -> pd.Series:
-        names = [INTERCEPT, *self.frame.predictor_columns]
+        names = [INTERCEPT, *self._slope_names]
         return pd.Series(self._components.coefficients[:, size], names, copy=True)
 
     def _picked(self, by_size: pd.DataFrame, ncomp: Any) -> pd.Series | pd.DataFrame:
@@ -181,10 +171,3 @@ class ComponentFit(CandidatesFit):
             return {}
         n, p = training_frame(inputs).predictor_matrix.shape
         return {"ncomp": min(ncomp, n - 1, p)}
-
-    def _own_charts(self) -> ChartMakers:
-        return {
-            "validation": partial(component_charts.validation_charts, self),
-            "variance": partial(component_charts.variance_charts, self),
-            "coefficients": partial(component_charts.coefficient_charts, self),
-        }

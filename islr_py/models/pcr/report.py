@@ -1,28 +1,30 @@
 """The report of ``pcr`` and ``plsr``."""
 
-from typing import TYPE_CHECKING
-
 import pandas as pd
 
-from islr_py.errors import count
-from islr_py.models.pcr.charts import (
-    ESTIMATES,
-    coefficient_charts,
-    validation_charts,
-    variance_charts,
-)
+from islr_py.models.pcr.charts import ESTIMATES
+from islr_py.models.pcr.fit import ComponentFit
+from islr_py.models.shared.candidates_report import estimates_section, largest_findings
 from islr_py.models.shared.training_error import r_squared_headline
-from islr_py.results.document import Block, Headline, Name, Panels, Prose, Section, Tabular
+from islr_py.results.document import Block, Description, Headline, Panels, Prose, Section, Tabular
 from islr_py.results.readable import percent
-
-if TYPE_CHECKING:
-    from islr_py.models.pcr.fit import ComponentFit
+from islr_py.results.wording import say
 
 _MOST_ROWS = 30
 _UNEQUAL_SPREADS = 10
 
 
-def headlines(fit: "ComponentFit") -> list[Headline]:
+def describe(fit: ComponentFit) -> Description:
+    """The whole report."""
+    estimates = fit._estimates(fit.ncomp_used)
+    caveat = "They are biased on purpose, so they have no p-values."
+    section = estimates_section(fit, estimates, f"predicted {fit.design.response}", caveat)
+    findings = [*_findings(fit), *largest_findings(fit, estimates)]
+    settings = {"Columns": "standardised" if fit.call.options["scale"] else "centred, not scaled"}
+    return fit.description(_headlines(fit), findings, [section, _components(fit)], settings)
+
+
+def _headlines(fit: ComponentFit) -> list[Headline]:
     """The components in use, what they explain, and their validated error."""
     k, is_validated = fit.ncomp_used, fit.foldid is not None
     of_x, of_y = fit.explained_variance.iloc[:, k - 1] / 100
@@ -35,29 +37,21 @@ def headlines(fit: "ComponentFit") -> list[Headline]:
     ]
 
 
-def findings(fit: "ComponentFit") -> list[Prose]:
+def _findings(fit: ComponentFit) -> list[Prose]:
     """What the components keep, and whether the columns' units decide them."""
     k, names = fit.ncomp_used, fit.frame.predictor_columns
     of_x, of_y = fit.explained_variance.iloc[:, k - 1] / 100
-    sentences = [
-        Prose(
-            f"With {count(k, 'component')} of the {count(len(names), 'column')}, the model keeps "
-            f"{percent(of_x)} of their variance and accounts for {percent(of_y)} of that of ",
-            Name(fit.design.response),
-            " in the rows it was fitted to.",
-        )
-    ]
+    figures = {"n_components": k, "n_columns": len(names), "of_x": of_x, "of_y": of_y}
+    sentences = [say("candidates.components.kept", response=fit.design.response, **figures)]
     spreads = fit.frame.predictor_matrix.std(axis=0)
     if k == len(names):
-        sentences.append(Prose("With every component in use, this is plain least squares."))
+        sentences.append(say("candidates.components.all_used"))
     elif not fit.call.options["scale"] and spreads.max() > _UNEQUAL_SPREADS * spreads.min():
-        lead = "The columns are not scaled, so those with large units, such as "
-        widest = Name(names[int(spreads.argmax())])
-        sentences.append(Prose(lead, widest, ", dominate. Consider ", Name("scale=True"), "."))
+        sentences.append(say("candidates.components.unscaled", widest=names[spreads.argmax()]))
     return sentences
 
 
-def components_section(fit: "ComponentFit") -> Section:
+def _components(fit: ComponentFit) -> Section:
     """Error, variance and coefficients for each number of components."""
     errors = fit.rmsep.iloc[:, 1:].rename(index=lambda name: f"{ESTIMATES[name]} RMSEP")
     shares = fit.explained_variance.set_axis(["% of predictors", "% of response"])
@@ -67,10 +61,12 @@ def components_section(fit: "ComponentFit") -> Section:
     marked = " The dotted line marks the number in use."
     blocks: list[Block] = [
         Panels(
-            [*validation_charts(fit), *variance_charts(fit)],
+            fit.charts(["validation", "variance"]),
             Prose("Root mean squared error, and variance explained.", marked),
         ),
-        Panels(coefficient_charts(fit), Prose("The coefficients as components are added.", marked)),
+        Panels(
+            fit.charts("coefficients"), Prose("The coefficients as components are added.", marked)
+        ),
         Tabular(table.iloc[:_MOST_ROWS], Prose("Cumulative variance explained, and error.", cut)),
     ]
     return Section("number_of_components", "The number of components", blocks)

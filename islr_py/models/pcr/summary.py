@@ -1,19 +1,11 @@
 """``pcr`` and ``plsr`` as R's package pls prints them."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
-
-import pandas as pd
-
 from islr_py.core.summaries import missingness_lines, with_missingness
+from islr_py.models.pcr.fit import ComponentFit, ComponentFitSummary
 from islr_py.results.printing import matrix_text
-from islr_py.results.summary import Printed, with_notes
-
-if TYPE_CHECKING:
-    from islr_py.models.pcr.fit import ComponentFit
 
 
-def printed(fit: "ComponentFit") -> str:
+def fit_text(fit: ComponentFit) -> str:
     """The method, any validation, and the call."""
     algorithm = "singular value decomposition" if fit.method == "svdpc" else "kernel"
     lines = [f"{fit.title}, fitted with the {algorithm} algorithm.", *_validation_lines(fit)]
@@ -21,38 +13,22 @@ def printed(fit: "ComponentFit") -> str:
     return with_missingness(text, fit.frame)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class ComponentSummary(Printed):
-    """R's summary of a regression on components."""
-
-    _fit: "ComponentFit"
-
-    @property
-    def rmsep(self) -> pd.DataFrame:
-        """The root mean squared errors of prediction."""
-        return self._fit.rmsep
-
-    @property
-    def explained_variance(self) -> pd.DataFrame:
-        """The cumulative percentages of variance explained."""
-        return self._fit.explained_variance
-
-    def __str__(self) -> str:
-        fit = self._fit
-        n, p = fit.frame.predictor_matrix.shape
-        lines = [
-            f"Data: \tX dimension: {n} {p} \n\tY dimension: {n} 1",
-            f"Fit method: {fit.method}",
-            f"Number of components considered: {fit.ncomp}",
-        ]
-        if validation := _validation_lines(fit):
-            lines += ["\nVALIDATION: RMSEP", *validation, matrix_text(self.rmsep, 4, gap=2), ""]
-        lines += ["TRAINING: % variance explained", matrix_text(self.explained_variance, 4, gap=2)]
-        lines += missingness_lines(fit.frame)
-        return with_notes("\n".join(lines), fit.notes)
+def summarise(fit: ComponentFit) -> ComponentFitSummary:
+    """The validation errors and the variance explained."""
+    n, p = fit.frame.predictor_matrix.shape
+    lines = [
+        f"Data: \tX dimension: {n} {p} \n\tY dimension: {n} 1",
+        f"Fit method: {fit.method}",
+        f"Number of components considered: {fit.ncomp}",
+    ]
+    if validation := _validation_lines(fit):
+        lines += ["\nVALIDATION: RMSEP", *validation, matrix_text(fit.rmsep, 4, gap=2), ""]
+    lines += ["TRAINING: % variance explained", matrix_text(fit.explained_variance, 4, gap=2)]
+    lines += missingness_lines(fit.frame)
+    return ComponentFitSummary("\n".join(lines), fit.notes, fit.rmsep, fit.explained_variance)
 
 
-def _validation_lines(fit: "ComponentFit") -> list[str]:
+def _validation_lines(fit: ComponentFit) -> list[str]:
     if (folds := fit.foldid) is None:
         return []
     kind = "random " if fit.call.options["foldid"] is None else ""

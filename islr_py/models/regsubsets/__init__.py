@@ -3,6 +3,7 @@
 from islr_py.assess.checks.stand_ins import unshrunk_regression
 from islr_py.assess.checks.topics import REGRESSION_CHECKS
 from islr_py.interface import Assumptions, Views, declare
+from islr_py.models.regsubsets import report, summary
 from islr_py.models.regsubsets.fit import SubsetFit
 from islr_py.models.regsubsets.fitting import regsubsets
 from islr_py.models.regsubsets.lessons import subset_lesson
@@ -22,6 +23,6 @@ declare(
         stand_in=unshrunk_regression,
         columns_used=lambda fit: fit.found.coefficients[fit.id - 1] != 0,
     ),
-    views=Views(charts=lambda fit: fit._own_charts()),
+    views=Views(summary.fit_text, summary.summarise, report.chart_makers, report.describe),
     lessons=subset_lesson,
 )

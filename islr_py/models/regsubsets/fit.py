@@ -1,7 +1,8 @@
 """The result of ``regsubsets``: a model or more of each size, and their criteria."""
 
 from collections.abc import Sequence
-from functools import cached_property, partial
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,28 +10,49 @@ import pandas as pd
 
 from islr_py.arguments import whole_number
 from islr_py.arrays import Floats, Ints
-from islr_py.core.result import ChartMakers
+from islr_py.core.summaries import TextSummary
 from islr_py.data.frames import Data
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs
-from islr_py.models.regsubsets import report as subset_report
-from islr_py.models.regsubsets.search import Found, Search
-from islr_py.models.regsubsets.summary import CRITERIA, SubsetSummary, heading
+from islr_py.models.regsubsets.search import Found, SubsetSearch
 from islr_py.models.shared.candidates import CandidatesFit
 from islr_py.models.shared.predictor_columns import columns_for
-from islr_py.results.document import Description
 from islr_py.results.tables import Table
 
+CRITERIA = {"bic": "BIC", "cp": "Cp", "adjr2": "Adjusted R²", "cv": "Cross-validated MSE"}
+MOST_LISTED = 50
 _QUICK_COLUMNS = 25
-_MOST_LISTED = 50
 # Exact fits tie at this share of the variance, so that rounding does not choose among them.
 _EXACT = 1e-26
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SubsetSummary(TextSummary):
+    """The models found. Every figure is indexed by the model's ``id``, from 1.
+
+    Attributes
+    ----------
+    which : whether each model has each column
+    outmat : ``which`` as it is printed: stars, in rows labelled by size and rank
+    rss, rsq : Σ w (y - Xb)², and 1 - RSS / TSS
+    adjr2 : 1 - (RSS / (n - d)) / (TSS / (n - 1)), where d counts the intercept
+    cp : Mallows' RSS / s² - n + 2 d, where s² comes from the model with every column
+    bic : n log(RSS / TSS) + d log(n)
+    """
+
+    which: pd.DataFrame
+    outmat: pd.DataFrame
+    rss: pd.Series
+    rsq: pd.Series
+    adjr2: pd.Series
+    cp: pd.Series
+    bic: pd.Series
 
 
 class SubsetFit(CandidatesFit):
     """The result of ``regsubsets``. A model's ``id`` counts the summary's rows from 1."""
 
-    search: Search
+    search: SubsetSearch
     found: Found
     criterion: str
     _validated: tuple[Floats, Floats] | None
@@ -65,7 +87,7 @@ class SubsetFit(CandidatesFit):
         if self.criterion == "cv" or not np.isnan(self.found.full_rss):
             return self.best[self.criterion]
         n, sizes = self.nobs(), self.sizes
-        extended = self._criteria["bic"] + 2 * sizes * np.log(len(self.frame.predictor_columns))
+        extended = self._criteria["bic"] + 2 * sizes * np.log(len(self._slope_names))
         return int(np.where(sizes <= n / np.log(n), extended, np.inf).argmin()) + 1
 
     @property
@@ -73,12 +95,10 @@ class SubsetFit(CandidatesFit):
         is_small = self.search.method != "exhaustive" or len(self.search.free) <= _QUICK_COLUMNS
         return super().is_quick and is_small and self._folds is None and len(self.sizes) <= 100
 
-    def __str__(self) -> str:
-        return heading(self, _MOST_LISTED)
-
     def summary(self) -> SubsetSummary:
         """Which columns each model has, with ``rss``, ``rsq``, ``adjr2``, ``cp`` and ``bic``."""
-        return SubsetSummary(self)
+        summary: SubsetSummary = super().summary()
+        return summary
 
     def coef(self, id: int | Sequence[int] | None = None) -> pd.Series | list[pd.Series]:
         """One model's coefficients; a list of them for several ids."""
@@ -104,16 +124,6 @@ class SubsetFit(CandidatesFit):
     def glance(self) -> pd.DataFrame:
         """The size and criteria of the model in use."""
         return Table.of(self._criteria.loc[[self.id]].reset_index().assign(nobs=self.nobs()))
-
-    def describe(self) -> Description:
-        estimates = self._coefficients(None)
-        caveat = "They were chosen for fitting well, so the usual p-values would be optimistic."
-        section = self._estimates_section(estimates, f"predicted {self.design.response}", caveat)
-        return self.description(
-            subset_report.headlines(self),
-            [*subset_report.findings(self), *self._largest_sentences(estimates)],
-            [section, subset_report.comparison(self)],
-        )
 
     @cached_property
     def _criteria(self) -> pd.DataFrame:
@@ -155,9 +165,3 @@ class SubsetFit(CandidatesFit):
                 known = {*columns_for(inputs), *self.design.terms.labels}
                 changes[argument] = [n for n in np.atleast_1d(names).tolist() if n in known]
         return changes
-
-    def _own_charts(self) -> ChartMakers:
-        return {
-            "subsets": partial(subset_report.subset_charts, self),
-            "criteria": partial(subset_report.criteria_charts, self),
-        }

@@ -15,9 +15,8 @@ from islr_py.errors import DataError, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
-from islr_py.models.regsubsets.fit import SubsetFit
-from islr_py.models.regsubsets.search import METHODS, Found, Search
-from islr_py.models.regsubsets.summary import CRITERIA
+from islr_py.models.regsubsets.fit import CRITERIA, SubsetFit
+from islr_py.models.regsubsets.search import METHODS, Found, SubsetSearch
 from islr_py.models.shared.predictor_columns import named_columns, require_variation
 from islr_py.numerics.random import recorded_seed
 
@@ -122,7 +121,7 @@ def _search(
     force_in: str | Sequence[str] | None,
     force_out: str | Sequence[str] | None,
     really_big: bool,
-) -> Search:
+) -> SubsetSearch:
     """The user's settings, checked."""
     names, first = frame.predictor_columns, frame.design.terms.intercept
     inside = [] if force_in is None else named_columns(frame, "force_in", force_in)
@@ -130,7 +129,7 @@ def _search(
     if both := [names[j] for j in inside if j in outside]:
         raise DataError(f"force_in= and force_out= both name {listing(both)}.")
     fixed = {*inside, *outside}
-    return Search(
+    return SubsetSearch(
         matched("method", "seqrep" if method == "hybrid" else method, METHODS),
         first,
         [j + first for j in inside],

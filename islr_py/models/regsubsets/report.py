@@ -1,19 +1,18 @@
 """A subset search's charts and report."""
 
-from typing import TYPE_CHECKING
+from functools import partial
 
 import numpy as np
 
 from islr_py.arguments import one_of
-from islr_py.errors import count
-from islr_py.models.regsubsets.summary import CRITERIA
+from islr_py.core.result import ChartMakers
+from islr_py.models.regsubsets.fit import CRITERIA, SubsetFit
+from islr_py.models.shared.candidates_report import estimates_section, largest_findings
 from islr_py.numerics.ranking import largest
 from islr_py.results.charts import Axis, Band, Chart, Layer, Line, Points, Regions
-from islr_py.results.document import Block, Headline, Name, Panels, Prose, Section, Tabular
-from islr_py.results.readable import percent, readable
-
-if TYPE_CHECKING:
-    from islr_py.models.regsubsets.fit import SubsetFit
+from islr_py.results.document import Block, Description, Headline, Panels, Prose, Section, Tabular
+from islr_py.results.readable import readable
+from islr_py.results.wording import say
 
 _MOST_MODELS = 30
 _MOST_COLUMNS = 40
@@ -21,7 +20,12 @@ _SCALES = {"bic": "bic", "Cp": "cp", "cp": "cp", "adjr2": "adjr2", "r2": "rsq", 
 _LABELS = {"size": "Size", "rss": "RSS", "rsq": "R²", **CRITERIA, "cv_se": "Its SE"}
 
 
-def subset_charts(fit: "SubsetFit", scale: str = "bic") -> list[Chart]:
+def chart_makers(fit: SubsetFit) -> ChartMakers:
+    """What ``which=`` may name."""
+    return {"subsets": partial(subset_charts, fit), "criteria": partial(criteria_charts, fit)}
+
+
+def subset_charts(fit: SubsetFit, scale: str = "bic") -> list[Chart]:
     """R's plot: the models from best to worst, with a filled cell for each column in them."""
     criteria = fit.criteria.dropna(axis=1)
     name = _SCALES[one_of("scale", scale, [k for k, v in _SCALES.items() if v in criteria])]
@@ -48,7 +52,7 @@ def subset_charts(fit: "SubsetFit", scale: str = "bic") -> list[Chart]:
     return [chart]
 
 
-def criteria_charts(fit: "SubsetFit") -> list[Chart]:
+def criteria_charts(fit: SubsetFit) -> list[Chart]:
     """RSS and each criterion against size, with the best marked."""
     criteria, best = fit.criteria, fit.best
     leading = criteria.drop_duplicates("size")
@@ -66,7 +70,16 @@ def criteria_charts(fit: "SubsetFit") -> list[Chart]:
     return charts
 
 
-def headlines(fit: "SubsetFit") -> list[Headline]:
+def describe(fit: SubsetFit) -> Description:
+    """The whole report."""
+    estimates = fit._coefficients(None)
+    caveat = "They were chosen for fitting well, so the usual p-values would be optimistic."
+    section = estimates_section(fit, estimates, f"predicted {fit.design.response}", caveat)
+    findings = [*_findings(fit), *largest_findings(fit, estimates)]
+    return fit.description(_headlines(fit), findings, [section, _comparison(fit)])
+
+
+def _headlines(fit: SubsetFit) -> list[Headline]:
     """The size and fit of the model in use."""
     row = fit.criteria.iloc[fit.id - 1]
     among = f"of {len(fit.frame.predictor_columns):,}, chosen by {_chooser(fit)}"
@@ -77,23 +90,23 @@ def headlines(fit: "SubsetFit") -> list[Headline]:
     ]
 
 
-def findings(fit: "SubsetFit") -> list[Prose]:
+def _findings(fit: SubsetFit) -> list[Prose]:
     """What was chosen, and what the other criteria would choose."""
-    sizes, row = fit.sizes, fit.id - 1
-    chosen = Prose(
-        f"The model chosen by {_chooser(fit)} has {count(int(sizes[row]), 'column')} and accounts "
-        f"for {percent(fit.criteria['rsq'].iloc[row])} of the ",
-        "variance of " if fit.search.intercept else "variation about zero of ",
-        Name(fit.design.response),
-        " in the rows it was fitted to. A column that is left out may still be related to it.",
+    chosen = say(
+        "candidates.subsets.chosen",
+        criterion=_chooser(fit),
+        size=int(fit.sizes[fit.id - 1]),
+        r_squared=fit.criteria["rsq"][fit.id],
+        has_intercept=fit.search.intercept,
+        response=fit.design.response,
     )
     if np.isnan(fit.found.full_rss):
         return [chosen]
-    sized = ", ".join(f"{sizes[at - 1]} by {CRITERIA[name]}" for name, at in fit.best.items())
-    return [chosen, Prose(f"The best number of columns is {sized}.")]
+    sizes = [(CRITERIA[name], fit.sizes[at - 1]) for name, at in fit.best.items()]
+    return [chosen, say("candidates.subsets.best_sizes", sizes=sizes)]
 
 
-def comparison(fit: "SubsetFit") -> Section:
+def _comparison(fit: SubsetFit) -> Section:
     """The criteria by size, and the columns of each model."""
     table = fit.criteria.dropna(axis=1).rename(columns=_LABELS)
     start = max(0, min(fit.id - _MOST_MODELS // 2, len(table) - _MOST_MODELS))
@@ -109,7 +122,7 @@ def comparison(fit: "SubsetFit") -> Section:
     return Section("models_compared", "The models compared", blocks)
 
 
-def _chooser(fit: "SubsetFit") -> str:
+def _chooser(fit: SubsetFit) -> str:
     if fit.criterion == "bic" and np.isnan(fit.found.full_rss):
         return "extended BIC"
     in_a_sentence = CRITERIA | {"cv": "cross-validation", "adjr2": "adjusted R²"}

@@ -31,7 +31,7 @@ class Found:
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
+class SubsetSearch:
     """How to search. ``forced`` and ``free`` are positions in the model matrix."""
 
     method: str

@@ -9,18 +9,9 @@ from islr_py.arrays import Floats, Ints
 from islr_py.core.fit import Fit
 from islr_py.core.predictions import HeldOut, cross_validated
 from islr_py.errors import quietly
-from islr_py.formula.design import INTERCEPT
-from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.syntax import quote_name
-from islr_py.inference.effect_plots import chosen_effect_panels
-from islr_py.inference.predictor_grids import predictors_behind
 from islr_py.results.code import Code
-from islr_py.results.document import Block, Equation, Name, Panels, Part, Prose, Section, Tabular
-
-_MOST_TABULATED = 40
-_MOST_NAMED = 3
-_MOST_EFFECTS = 6
 
 
 class CandidatesFit(Fit):
@@ -45,6 +36,10 @@ class CandidatesFit(Fit):
             return "" if given is None else "# foldid holds the values of fit.foldid."
         frame = self.call.r("model.frame", {"foldid": Code(quote_name(given))})
         return f'foldid <- as.integer(factor({frame}[["(foldid)"]]))'
+
+    @property
+    def _slope_names(self) -> tuple[str, ...]:
+        return self.design.columns[int(self.design.terms.intercept) :]
 
     def fitted_again(self, formula: str | None = None, **changes: Any) -> Self:
         """Fit again with a changed formula or other arguments. Rows keep any folds given."""
@@ -79,55 +74,3 @@ class CandidatesFit(Fit):
     def _arguments_for(self, inputs: Inputs) -> dict[str, Any]:
         """Arguments to restate for other rows, which may lack a level and so a column."""
         raise NotImplementedError
-
-    def _estimates_section(self, estimates: pd.Series, left: str, caveat: str) -> Section:
-        """The equation, the coefficients in use, and the effect plots."""
-        sizes = _per_sd(self.frame, estimates)
-        leading = sizes.index[:_MOST_TABULATED]
-        shown = estimates[estimates.index.isin([INTERCEPT, *leading])]
-        table = pd.DataFrame({"Estimate": shown, "Per SD": sizes.reindex(shown.index)})
-        cut = f" The largest {len(leading)} of {len(sizes):,} are shown."
-        caption = Prose(
-            "Coefficients on the data's own scale, and multiplied by their column's standard "
-            f"deviation. {caveat}",
-            cut if len(leading) < len(sizes) else "",
-        )
-        blocks: list[Block] = [Tabular(table.rename_axis("Coefficient"), caption)]
-        if len(leading) == len(sizes):
-            terms = [(b, None if name == INTERCEPT else str(name)) for name, b in shown.items()]
-            offsets = [(1.0, node.text) for node in self.design.offsets]
-            blocks.insert(0, Equation(left, [*terms, *offsets]))
-        return Section(
-            "estimates", "Estimates", [*blocks, *self._effect_panels(leading)], Part.ESTIMATES
-        )
-
-    def _effect_panels(self, columns: pd.Index) -> list[Panels]:
-        """Effect plots of the first few predictors behind these columns."""
-        design = self.design
-        terms = (design.terms.labels[design.assign[design.columns.index(name)]] for name in columns)
-        names = predictors_behind(self.frame, terms)[:_MOST_EFFECTS]
-        caption = Prose(
-            "The model's prediction as each of the predictors with the largest coefficients "
-            "varies, with any others at their median or commonest level."
-        )
-        return chosen_effect_panels(self, names, caption)
-
-    def _largest_sentences(self, estimates: pd.Series) -> list[Prose]:
-        """A sentence on the columns that weigh most, if there are any."""
-        sizes = _per_sd(self.frame, estimates).iloc[:_MOST_NAMED]
-        pieces: list[str | Name] = []
-        for name, size in sizes.items():
-            pieces += [", ", Name(str(name)), " (positive)" if size > 0 else " (negative)"]
-        lead = "Per standard deviation, the largest coefficients belong to "
-        if len(sizes) == 1:
-            lead = "The only slope belongs to "
-        close = ". This describes association, not cause."
-        return [Prose(lead, *pieces[1:], close)] if pieces else []
-
-
-def _per_sd(frame: ModelFrame, estimates: pd.Series) -> pd.Series:
-    """The non-zero slopes times their columns' standard deviations, from the largest down."""
-    slopes = estimates[(estimates != 0) & (estimates.index != INTERCEPT)]
-    spreads = frame.matrix[:, pd.Index(frame.design.columns).get_indexer(slopes.index)].std(axis=0)
-    sizes: pd.Series = (slopes * spreads).sort_values(key=np.abs, ascending=False)
-    return sizes

@@ -8,6 +8,7 @@ from islr_py.interface import Assumptions, Flexibility, Views, declare
 from islr_py.models.shared.smoother.lessons import trace_lesson
 from islr_py.models.smooth_spline.fit import SplineFit, smooth_spline
 from islr_py.models.smooth_spline.r_code import r_code
+from islr_py.models.smooth_spline.report import chart_makers, describe, fit_text, summarise
 
 __all__ = ["smooth_spline"]
 
@@ -25,7 +26,7 @@ declare(
     responses=["numeric"],
     r_code=r_code,
     assumptions=Assumptions(REGRESSION_CHECKS[:-1], ONE_SURFACE, more_flexible=_more_df),
-    views=Views(charts=lambda fit: fit._own_charts()),
+    views=Views(fit_text, summarise, chart_makers, describe),
     lessons=trace_lesson,
     flexibility=Flexibility("df", [2.5, 4, 6, 8, 10, 13, 17, 22, 30]),
 )

@@ -1,6 +1,5 @@
 """Cubic smoothing splines."""
 
-from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -12,36 +11,21 @@ from islr_py.core.call import Call
 from islr_py.core.copies import copy_counts
 from islr_py.core.response import response_of
 from islr_py.core.response_checks import numeric_response, refuse_unused
-from islr_py.core.result import ChartMakers
-from islr_py.core.summaries import one_row, with_missingness
+from islr_py.core.summaries import one_row
 from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
-from islr_py.models.shared.smoother.fit import SmootherFit, SmootherSummary
-from islr_py.models.shared.smoother.predictors import (
-    points_of,
-    smoothed_points,
-    warn_of_extrapolation,
-)
-from islr_py.numerics.penalised_splines import (
-    SplineBasis,
-    default_knot_count,
-    distinct_values,
-    penalty_for,
-    row_variances,
-)
+from islr_py.models.shared.smoother.fit import SmootherFit
+from islr_py.models.shared.smoother.predictors import points_of, smoothed_points
+from islr_py.numerics import penalised_splines as splines
 from islr_py.numerics.spline_smoothing import SplineProblem
-from islr_py.results.charts import Axis, Chart, Guide, Line
-from islr_py.results.document import Description, Panels, Prose, Section
-from islr_py.results.numbers import format_number
 from islr_py.results.readable import readable
 
 _MOST_KNOTS = 2_000
 _FEWEST_VALUES = 4
-_CRITERIA = {False: "generalised cross-validation", True: "leave-one-out cross-validation"}
 
 
 @known_keywords
@@ -94,7 +78,7 @@ def smooth_spline(
     x = smoothed_points(frame, "smooth_spline", 1)[:, 0]
     label = next(iter(frame.design.terms.variables))
     scaled = frame.weights_or_ones * (frame.n_weighted / frame.weights_or_ones.sum())
-    distinct, groups = distinct_values(x)
+    distinct, groups = splines.distinct_values(x)
     n_values = np.count_nonzero(np.bincount(groups, scaled))
     if n_values < _FEWEST_VALUES:
         raise DataError(
@@ -102,7 +86,7 @@ def smooth_spline(
             f"{n_values}. Use lm()."
         )
     df = df if df is None else _checked_df(df, int(n_values), label)
-    basis = SplineBasis.at(distinct, _knot_count(len(distinct), df, all_knots, nknots))
+    basis = splines.SplineBasis.at(distinct, _knot_count(len(distinct), df, all_knots, nknots))
     problem = SplineProblem(basis, distinct, groups, y, scaled, copy_counts(frame))
     penalty = _penalty(problem, df, lambda_, spar, cv)
     reached, notes = problem.spectrum.df(penalty), list(frame.notes)
@@ -136,7 +120,7 @@ def _checked_df(df: float, n_values: int, label: str) -> float:
 def _knot_count(n_distinct: int, df: float | None, all_knots: bool, nknots: int | None) -> int:
     if all_knots and nknots is not None:
         raise DataError("all_knots= and nknots= each set the knots. Give only one.")
-    wanted = n_distinct if all_knots else default_knot_count(n_distinct)
+    wanted = n_distinct if all_knots else splines.default_knot_count(n_distinct)
     if nknots is not None:
         wanted = whole_number("nknots", nknots, _FEWEST_VALUES, n_distinct)
         if df is not None and df > wanted + 2:
@@ -155,7 +139,7 @@ def _penalty(
     problem: SplineProblem, df: float | None, lambda_: float | None, spar: float | None, cv: bool
 ) -> float:
     if df is not None:
-        return penalty_for(problem.spectrum.strengths, df - 2)
+        return splines.penalty_for(problem.spectrum.strengths, df - 2)
     if lambda_ is not None:
         return positive("lambda_", lambda_)
     if spar is not None:
@@ -167,10 +151,11 @@ class SplineFit(SmootherFit):
     """The result of ``smooth_spline``."""
 
     lambda_: float
-    _basis: SplineBasis
+    _basis: splines.SplineBasis
     _problem: SplineProblem
 
     simpler_when_larger = ("lambda_", "spar")
+    _learnt = (*SmootherFit._learnt, "_sigma", "_mean_weight")
 
     @property
     def title(self) -> str:
@@ -205,26 +190,9 @@ class SplineFit(SmootherFit):
         errors = ratio(self.residuals().to_numpy(), 1 - copy_counts(self.frame) * self._leverage())
         return float(np.average(errors**2, weights=self.frame.weights))
 
-    def __str__(self) -> str:
-        spar, penalty = format_number(self.spar), format_number(self.lambda_)
-        criterion = "PRESS(l.o.o. CV)" if self.call.options["cv"] else "GCV"
-        text = (
-            f"Call:\n{self.r_call}\n\nSmoothing Parameter  spar= {spar}  lambda= {penalty}\n"
-            f"Equivalent Degrees of Freedom (Df): {format_number(self.df)}\n"
-            f"Penalized Criterion (RSS): {format_number(self.pen_crit)}\n"
-            f"{criterion}: {format_number(self.cv_crit)}"
-        )
-        return with_missingness(text, self.frame)
-
-    def summary(self) -> SmootherSummary:
-        """What R prints for the fit, and the residual standard error."""
-        sigma, df = format_number(self.sigma(), 4), format_number(self.df_residual, 5)
-        text = f"{self}\nResidual standard error: {sigma} on {df} degrees of freedom"
-        return SmootherSummary.of(self, f"{text}\nSmoothness: {self._set_by()}")
-
     def sigma(self) -> float:
         """The residual standard error, √(Σ w e² / (n - df))."""
-        return float(np.sqrt(self.deviance() / self.df_residual))
+        return self._sigma
 
     def predict(
         self,
@@ -243,8 +211,7 @@ class SplineFit(SmootherFit):
             return super().predict(newdata, interval=interval, level=level, se_fit=se_fit)
         if interval is not None or se_fit:
             raise DataError("interval= and se_fit= are for the curve itself, not for deriv=.")
-        frame = self.frame_for(newdata)
-        warn_of_extrapolation(self.frame, frame, list(self.design.terms.variables))
+        frame = self._frame_to_predict(newdata)
         return frame.series(self._basis.derivative(self._coefficients, self._x(frame), order))
 
     def glance(self) -> pd.DataFrame:
@@ -260,16 +227,6 @@ class SplineFit(SmootherFit):
         }
         return one_row(figures)
 
-    def describe(self) -> Description:
-        method = Prose(f"The smoothness was {self._set_by()}.")
-        settings = {"λ": readable(self.lambda_), "Knots": f"{len(self.knots):,}"}
-        caption = Prose(
-            "Estimated test error against flexibility. Where the curve is flat, the data cannot "
-            "tell the choices apart. The dotted line marks this fit."
-        )
-        section = Section("smoothness", "Smoothness", [Panels(self._criterion_charts(), caption)])
-        return self._described(method, settings, [section])
-
     def predict_mean(self, frame: ModelFrame) -> Floats:
         return np.asarray(self._basis.rows(self._x(frame)) @ self._coefficients)
 
@@ -277,36 +234,24 @@ class SplineFit(SmootherFit):
     def _coefficients(self) -> Floats:
         return self._problem.coefficients(self.lambda_)
 
+    @cached_property
+    def _sigma(self) -> float:
+        return float(np.sqrt(self.deviance() / self.df_residual))
+
+    @cached_property
+    def _mean_weight(self) -> float:
+        return float(self.frame.weights_or_ones.sum()) / self.nobs()
+
     def _x(self, frame: ModelFrame) -> Floats:
         return points_of(frame, list(self.design.terms.variables))[:, 0]
 
     def _variances(self, frame: ModelFrame) -> Floats:
         """The curve's variance, where the error's is 1 at a weight of 1."""
         root = self._problem.spectrum.inverse_root(self.lambda_)
-        mean_weight = float(self.frame.weights_or_ones.sum()) / self.nobs()
-        return row_variances(self._basis.rows(self._x(frame)), root) / mean_weight
+        return splines.row_variances(self._basis.rows(self._x(frame)), root) / self._mean_weight
 
     def _leverage(self) -> Floats:
         return self.frame.weights_or_ones * self._variances(self.frame)
 
     def _standard_errors(self, frame: ModelFrame) -> Floats:
         return self.sigma() * np.sqrt(self._variances(frame))
-
-    def _set_by(self) -> str:
-        options = self.call.options
-        given = [name for name in ("df", "lambda_", "spar") if options[name] is not None]
-        return f"set by {given[0]}=" if given else f"chosen by {_CRITERIA[options['cv']]}"
-
-    def _own_charts(self) -> ChartMakers:
-        return {**super()._own_charts(), "cv": self._criterion_charts}
-
-    def _criterion_charts(self) -> list[Chart]:
-        problem, cv = self._problem, self.call.options["cv"]
-        criterion: Callable[[float], float] = problem.leave_one_out if cv else problem.gcv
-        strengths = problem.spectrum.strengths
-        most = max(min(3 * self.df + 5, 0.7 * np.count_nonzero(strengths) + 2), self.df)
-        df = np.linspace(2, most, 60)
-        scores = [criterion(penalty_for(strengths, value - 2)) for value in df]
-        name, layers = _CRITERIA[cv].capitalize(), [Line(df, scores), Guide(x=self.df)]
-        axes = Axis("Degrees of freedom"), Axis("Mean squared error")
-        return [Chart(name, *axes, layers, alt=f"{name} error against degrees of freedom.")]

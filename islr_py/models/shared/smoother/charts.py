@@ -1,11 +1,12 @@
 """Charts of a smoothing spline or loess fit, and the surfaces that additive models also draw."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from functools import partial
 
 import numpy as np
 
 from islr_py.arrays import Floats
+from islr_py.core.result import ChartMakers
 from islr_py.data.vectors import Numeric
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.values import numbers
@@ -13,11 +14,9 @@ from islr_py.inference import effect_plots as effects
 from islr_py.inference.boundary_plots import continuous_predictors
 from islr_py.inference.diagnostic_plots import row_labels
 from islr_py.inference.predictor_grids import grid_of, plottable_predictors, typical_frame
+from islr_py.models.shared.smoother.fit import SmootherFit
 from islr_py.results.charts import Axis, Band, Chart, Guide, Layer, Line, Points, Surface, Trend
 from islr_py.results.readable import readable
-
-if TYPE_CHECKING:
-    from islr_py.models.shared.smoother.fit import SmootherFit
 
 CURVE_POINTS = 200
 _SURFACE_POINTS = 50
@@ -26,12 +25,21 @@ _MOST_DOTS = 1_000
 _TOO_FAR = 0.12
 
 
+def chart_makers(fit: SmootherFit) -> ChartMakers:
+    """What ``which=`` may name."""
+    return {
+        "fit": partial(fitted_smooth, fit),
+        "effects": partial(effects.effect_charts, fit),
+        "residuals": partial(residual_charts, fit),
+    }
+
+
 def are_continuous(frame: ModelFrame, names: Sequence[str]) -> bool:
     """Whether all these columns are numbers that can be varied smoothly."""
     return set(names) <= set(continuous_predictors(frame))
 
 
-def fitted_smooth(fit: "SmootherFit") -> list[Chart]:
+def fitted_smooth(fit: SmootherFit) -> list[Chart]:
     """The curve over the data, or the surface; with more predictors, a slice along each."""
     frame, names, response = fit.frame, fit.design.predictors, fit.design.response
     if len(names) > 2 or not are_continuous(frame, names):
@@ -78,7 +86,7 @@ def surface_chart(
     return Chart(title, x_axis, y_axis, layers, alt=f"{label} over {names[0]} and {names[1]}.")
 
 
-def residual_charts(fit: "SmootherFit") -> list[Chart]:
+def residual_charts(fit: SmootherFit) -> list[Chart]:
     """The residuals against the fitted values, and against each predictor."""
     frame = fit.frame
     y = fit.residuals().to_numpy() * np.sqrt(frame.weights_or_ones)

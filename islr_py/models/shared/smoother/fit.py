@@ -1,8 +1,8 @@
 """What smoothing splines and loess share: a curve or surface that is linear in the response."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -10,18 +10,14 @@ import pandas as pd
 from islr_py.arguments import flag, matched, proportion
 from islr_py.arrays import Floats, ratio
 from islr_py.core.fit import Fit
-from islr_py.core.result import ChartMakers
 from islr_py.core.summaries import TextSummary, one_row
 from islr_py.data.frames import Data
+from islr_py.data.vectors import Numeric
 from islr_py.errors import warn
 from islr_py.formula.frame import ModelFrame
-from islr_py.inference.effect_plots import effect_charts
-from islr_py.models.shared.smoother import charts
-from islr_py.models.shared.smoother import report as smoother_description
-from islr_py.models.shared.smoother.predictors import warn_of_extrapolation
+from islr_py.models.shared.smoother.predictors import training_ranges, warn_of_extrapolation
 from islr_py.models.shared.training_error import training_r_squared
 from islr_py.numerics.distributions import t_multiplier
-from islr_py.results.document import Description, Prose, Section
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,6 +42,8 @@ class SmootherFit(Fit):
 
     df: float
 
+    _learnt: ClassVar[tuple[str, ...]] = ("_ranges", "_is_weighted")
+
     @property
     def df_residual(self) -> float:
         """The degrees of freedom of the t intervals."""
@@ -55,6 +53,11 @@ class SmootherFit(Fit):
     def r_squared(self) -> float:
         """1 - RSS / TSS."""
         return training_r_squared(self)
+
+    def summary(self) -> SmootherSummary:
+        """R's summary, with the degrees of freedom and the residual standard error."""
+        summary: SmootherSummary = super().summary()
+        return summary
 
     def sigma(self) -> float:
         """The residual standard error, at a weight of 1."""
@@ -88,15 +91,14 @@ class SmootherFit(Fit):
         response of weight 1, is fit ± t √(SE² + s²).
         """
         interval = matched("interval", interval or "none", ["none", "confidence", "prediction"])
-        level, frame = proportion("level", level), self.frame_for(newdata)
-        warn_of_extrapolation(self.frame, frame, list(self.design.terms.variables))
+        level, frame = proportion("level", level), self._frame_to_predict(newdata)
         columns = {"fit": (centre := self.predict_mean(frame))}
         if not flag("se_fit", se_fit) and interval == "none":
             return frame.series(centre)
         errors = spread = self._standard_errors(frame)
         if interval == "prediction":
             spread = np.hypot(errors, self.sigma())
-            if self.frame.weights is not None:
+            if self._is_weighted:
                 warn("The fit is weighted; this interval is for a weight of 1.")
         if interval != "none":
             margin = t_multiplier(level, self.df_residual) * spread
@@ -119,24 +121,20 @@ class SmootherFit(Fit):
     def _standard_errors(self, frame: ModelFrame) -> Floats:
         raise NotImplementedError
 
-    def _own_charts(self) -> ChartMakers:
-        return {
-            "fit": partial(charts.fitted_smooth, self),
-            "effects": partial(effect_charts, self),
-            "residuals": partial(charts.residual_charts, self),
-        }
+    @cached_property
+    def _ranges(self) -> dict[str, Numeric]:
+        return training_ranges(self.frame, list(self.design.terms.variables))
+
+    @cached_property
+    def _is_weighted(self) -> bool:
+        return self.frame.weights is not None
+
+    def _frame_to_predict(self, newdata: Data | None) -> ModelFrame:
+        frame = self.frame_for(newdata)
+        if newdata is not None:
+            warn_of_extrapolation(self._ranges, frame)
+        return frame
 
     def _augmented(self, frame: ModelFrame) -> pd.DataFrame:
         table = super()._augmented(frame)
         return table.assign(**{".hat": self._leverage()}) if self.is_training(frame) else table
-
-    def _described(
-        self, method: Prose, settings: Mapping[str, str], particulars: Sequence[Section] = ()
-    ) -> Description:
-        """The report, given a sentence on how the smoothness was set."""
-        return self.description(
-            smoother_description.headlines(self),
-            [*smoother_description.findings(self), method],
-            [smoother_description.estimates(self), *particulars],
-            settings,
-        )

@@ -1,11 +1,11 @@
 """Reading and checking the numbers that a smoother runs along."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from islr_py.arrays import Floats, Ints
-from islr_py.data.vectors import Factor
+from islr_py.data.vectors import Factor, Numeric
 from islr_py.errors import DataError, count, listing, warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.inference.predictor_grids import value_labels
@@ -65,17 +65,23 @@ def refuse_tied_neighbourhood(term: str, span: float, counts: Ints) -> None:
         )
 
 
-def warn_of_extrapolation(training: ModelFrame, frame: ModelFrame, labels: Sequence[str]) -> None:
-    """Warn of new rows beyond the training range of the columns behind these variables."""
-    design = training.design
+def training_ranges(frame: ModelFrame, labels: Sequence[str]) -> dict[str, Numeric]:
+    """The least and greatest value of each column of numbers behind these variables."""
+    design, ranges = frame.design, {}
     for name in design.sources_of(*(design.terms.variables[label] for label in labels)):
-        known, new = training.sources[name], frame.sources[name]
-        if frame is training or isinstance(known, Factor) or isinstance(new, Factor):
+        if not isinstance(source := frame.sources[name], Factor):
+            seen = source.values[frame.weights_or_ones > 0]
+            ranges[name] = source.with_values(np.array([np.nanmin(seen), np.nanmax(seen)]))
+    return ranges
+
+
+def warn_of_extrapolation(ranges: Mapping[str, Numeric], frame: ModelFrame) -> None:
+    """Warn of new rows beyond the ``training_ranges``."""
+    for name, ends in ranges.items():
+        if isinstance(new := frame.sources[name], Factor):
             continue
-        seen = known.values[training.weights_or_ones > 0]
-        ends = np.array([np.nanmin(seen), np.nanmax(seen)])
-        if n := int(np.sum((new.values < ends[0]) | (new.values > ends[1]))):
-            span = " to ".join(value_labels(known.with_values(ends)))
+        if n := int(np.sum((new.values < ends.values[0]) | (new.values > ends.values[1]))):
+            span = " to ".join(value_labels(ends))
             warn(
                 f"{name} is outside its training range ({span}) in {count(n, 'row')} of the new "
                 "data. The smooth is extrapolated there, and the data cannot check it."

@@ -1,21 +1,28 @@
 """The report of a smoothing spline or loess fit."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
 
 import numpy as np
 
 from islr_py.inference import effect_plots as effects
 from islr_py.inference.predictor_grids import value_labels
 from islr_py.models.shared.smoother.charts import are_continuous, fitted_smooth
+from islr_py.models.shared.smoother.fit import SmootherFit
 from islr_py.models.shared.training_error import r_squared_headline
-from islr_py.results.document import Headline, Name, Panels, Part, Prose, Section
-from islr_py.results.readable import percent, readable
-
-if TYPE_CHECKING:
-    from islr_py.models.shared.smoother.fit import SmootherFit
+from islr_py.results.document import Description, Headline, Panels, Part, Prose, Section
+from islr_py.results.readable import readable
+from islr_py.results.wording import say
 
 
-def headlines(fit: "SmootherFit") -> list[Headline]:
+def smoother_description(
+    fit: SmootherFit, method: Prose, settings: Mapping[str, str], *particulars: Section
+) -> Description:
+    """The report, given a sentence on how the smoothness was set."""
+    sections = [Section("estimates", "Estimates", [_fit_panels(fit)], Part.ESTIMATES), *particulars]
+    return fit.description(_headlines(fit), [*_findings(fit), method], sections, settings)
+
+
+def _headlines(fit: SmootherFit) -> list[Headline]:
     """The flexibility, and the fit to the training rows."""
     unit = "typical error" if fit.frame.weights is None else "at weight 1"
     linear_df = len(fit.design.terms.variables) + 1
@@ -26,24 +33,22 @@ def headlines(fit: "SmootherFit") -> list[Headline]:
     ]
 
 
-def findings(fit: "SmootherFit") -> list[Prose]:
+def _findings(fit: SmootherFit) -> list[Prose]:
     """How much the fit accounts for, and where it is lowest and highest."""
-    if not np.isfinite(fit.r_squared):
+    frame, names, response = fit.frame, fit.design.predictors, fit.design.response
+    if not np.isfinite(r_squared := fit.r_squared):
         return []
-    share = Prose(
-        f"The fit accounts for {percent(fit.r_squared)} of the variance of ",
-        Name(fit.design.response),
-        " in the rows it was fitted to.",
-    )
-    return [share, *_extremes_sentences(fit)]
+    overall = say("smoothers.overall", r_squared=r_squared, response=response)
+    if len(names) != 1 or not are_continuous(frame, names) or r_squared <= 0:
+        return [overall]
+    fitted = fit.predict_mean(frame)
+    rows = np.array([fitted.argmin(), fitted.argmax()])
+    lowest, highest = value_labels(frame.sources[names[0]].take(rows))
+    figures = {"low": fitted.min(), "high": fitted.max(), "lowest": lowest, "highest": highest}
+    return [overall, say("smoothers.extremes", response=response, column=names[0], **figures)]
 
 
-def estimates(fit: "SmootherFit") -> Section:
-    """The fitted curve or surface."""
-    return Section("estimates", "Estimates", [_fit_panels(fit)], Part.ESTIMATES)
-
-
-def _fit_panels(fit: "SmootherFit") -> Panels:
+def _fit_panels(fit: SmootherFit) -> Panels:
     """The fit as a report's figure."""
     names, drawn = fit.design.predictors, fitted_smooth(fit)
     band = "The band is a 95% confidence interval for the mean at each value."
@@ -54,21 +59,3 @@ def _fit_panels(fit: "SmootherFit") -> Panels:
         return Panels(drawn, Prose(slices))
     surface = "The fitted surface, left blank far from the rows, which are dots."
     return Panels([*drawn, *effects.effect_charts(fit)], Prose(f"{surface} {slices}"))
-
-
-def _extremes_sentences(fit: "SmootherFit") -> list[Prose]:
-    """Where a single curve is lowest and highest, if it varies."""
-    frame, names = fit.frame, fit.design.predictors
-    fitted = fit.predict_mean(frame)
-    if len(names) != 1 or not are_continuous(frame, names) or not fit.r_squared > 0:
-        return []
-    rows = np.array([fitted.argmin(), fitted.argmax()])
-    places = value_labels(frame.sources[names[0]].take(rows))
-    low, high = (readable(value) for value in fitted[rows])
-    return [
-        Prose(
-            "The fitted ", Name(fit.design.response), f" is lowest, {low}, where ", Name(names[0]),
-            f" is {places[0]}, and highest, {high}, where it is {places[1]}. This is an "
-            "association, not a proof of cause.",
-        )
-    ]  # fmt: skip

@@ -1,0 +1,64 @@
+"""The part of a report on the one model in use among subsets, penalties or components."""
+
+import numpy as np
+import pandas as pd
+
+from islr_py.core.fit import Fit
+from islr_py.formula.design import INTERCEPT
+from islr_py.formula.frame import ModelFrame
+from islr_py.inference.effect_plots import chosen_effect_panels
+from islr_py.inference.predictor_grids import predictors_behind
+from islr_py.results.document import Block, Equation, Panels, Part, Prose, Section, Tabular
+from islr_py.results.wording import say
+
+_MOST_TABULATED = 40
+_MOST_NAMED = 3
+_MOST_EFFECTS = 6
+
+
+def largest_findings(fit: Fit, estimates: pd.Series) -> list[Prose]:
+    """A sentence on the columns that weigh most, if there are any."""
+    slopes = list(_per_sd(fit.frame, estimates).iloc[:_MOST_NAMED].items())
+    return [say("candidates.largest", slopes=slopes)] if slopes else []
+
+
+def estimates_section(fit: Fit, estimates: pd.Series, left: str, caveat: str) -> Section:
+    """The equation, the coefficients in use, and the effect plots."""
+    sizes = _per_sd(fit.frame, estimates)
+    leading = sizes.index[:_MOST_TABULATED]
+    shown = estimates[estimates.index.isin([INTERCEPT, *leading])]
+    table = pd.DataFrame({"Estimate": shown, "Per SD": sizes.reindex(shown.index)})
+    cut = f" The largest {len(leading)} of {len(sizes):,} are shown."
+    caption = Prose(
+        "Coefficients on the data's own scale, and multiplied by their column's standard "
+        f"deviation. {caveat}",
+        cut if len(leading) < len(sizes) else "",
+    )
+    blocks: list[Block] = [Tabular(table.rename_axis("Coefficient"), caption)]
+    if len(leading) == len(sizes):
+        terms = [(b, None if name == INTERCEPT else str(name)) for name, b in shown.items()]
+        offsets = [(1.0, node.text) for node in fit.design.offsets]
+        blocks.insert(0, Equation(left, [*terms, *offsets]))
+    return Section(
+        "estimates", "Estimates", [*blocks, *_effect_panels(fit, leading)], Part.ESTIMATES
+    )
+
+
+def _effect_panels(fit: Fit, columns: pd.Index) -> list[Panels]:
+    """Effect plots of the first few predictors behind these columns."""
+    design = fit.design
+    terms = (design.terms.labels[design.assign[design.columns.index(name)]] for name in columns)
+    names = predictors_behind(fit.frame, terms)[:_MOST_EFFECTS]
+    caption = Prose(
+        "The model's prediction as each of the predictors with the largest coefficients "
+        "varies, with any others at their median or commonest level."
+    )
+    return chosen_effect_panels(fit, names, caption)
+
+
+def _per_sd(frame: ModelFrame, estimates: pd.Series) -> pd.Series:
+    """The non-zero slopes times their columns' standard deviations, from the largest down."""
+    slopes = estimates[(estimates != 0) & (estimates.index != INTERCEPT)]
+    spreads = frame.matrix[:, pd.Index(frame.design.columns).get_indexer(slopes.index)].std(axis=0)
+    sizes: pd.Series = (slopes * spreads).sort_values(key=np.abs, ascending=False)
+    return sizes
