@@ -13,22 +13,17 @@ from islr_py.core.fit import Fit
 from islr_py.core.result import ChartMakers, Result
 from islr_py.data.vectors import Factor, Vector
 from islr_py.errors import DataError, NotApplicableError, count
+from islr_py.inference import predictor_grids
 from islr_py.inference.effect_plots import axis_of, curve_layers
-from islr_py.inference.predictor_grids import (
-    chosen_predictors,
-    grid_of,
-    is_discrete,
-    value_labels,
-    varied_frame,
-)
 from islr_py.numerics.random import RandomStream
 from islr_py.progress import progress_bar
 from islr_py.results.charts import Axis, Chart, Surface
 from islr_py.results.code import Code, PythonCall, PythonScript
-from islr_py.results.document import Description, Headline, Name, Panels, Prose, Section
+from islr_py.results.document import Description, Headline, Panels, Prose, Section
 from islr_py.results.readable import readable
 from islr_py.results.summary import with_notes, wrapped
 from islr_py.results.tables import Table
+from islr_py.results.wording import say
 
 _DEFAULT_POINTS = {1: 51, 2: 21}
 _MOST_POINTS = 1000
@@ -78,7 +73,7 @@ def partial_dependence(
     names = _checked_names(fit, variables)
     steps = _DEFAULT_POINTS[len(names)] if points is None else points
     steps = whole_number("points", steps, 2, _MOST_POINTS)
-    grids = {name: grid_of(fit.frame, name, steps) for name in names}
+    grids = {name: predictor_grids.grid_of(fit.frame, name, steps) for name in names}
     affordable = max(_DEFAULT_PREDICTIONS // math.prod(map(len, grids.values())), 1)
     sample = _sampled_rows(fit, affordable if rows is None else whole_number("rows", rows))
     given = {name: v for name, v in (("points", points), ("rows", rows)) if v is not None}
@@ -121,15 +116,9 @@ class PartialDependence(Result):
 
     def describe(self) -> Description:
         fitted = self._fit.describe()
-        low, high = (readable(f.reduce(self._means, axis=None)) for f in (np.fmin, np.fmax))
-        outcome = Name(self._fit.response.outcome)
-        findings = [
-            Prose("The average prediction, ", outcome, f", runs from {low} to {high}."),
-            Prose(
-                "This describes the model, not a cause. Where predictors are correlated, the "
-                "average includes combinations of values that the data lack."
-            ),
-        ]
+        low, high = (f.reduce(self._means, axis=None) for f in (np.fmin, np.fmax))
+        outcome = self._fit.response.outcome
+        span = say("partial_dependence.findings.range", outcome=outcome, low=low, high=high)
         caption = Prose(f"{self._subject}, averaged over {self._rows_text}.")
         call = PythonCall("partial_dependence", [Code("fit"), list(self._grids)], self._options)
         return Description(
@@ -137,10 +126,10 @@ class PartialDependence(Result):
             fitted.subject,
             {"Model": self._fit.title, "Averaged over": self._rows_text},
             [
-                Headline("Lowest", low, "average prediction"),
-                Headline("Highest", high, "average prediction"),
+                Headline("Lowest", readable(low), "average prediction"),
+                Headline("Highest", readable(high), "average prediction"),
             ],
-            findings,
+            [span, say("partial_dependence.findings.caution")],
             [Section("average_prediction", "Average prediction", [Panels(self.charts(), caption)])],
             self.notes,
             PythonScript(fitted.python, call),
@@ -181,8 +170,9 @@ class PartialDependence(Result):
         """A curve for each level of a variable that has few; otherwise a heat map."""
         frame, (first, second) = self._fit.frame, self._grids
         for along, by, curves in ((first, second, means.T), (second, first, means)):
-            if is_discrete(frame, by) and len(curves) <= _MOST_CURVES:
-                return self._curves(along, curves, outcome, by, value_labels(self._grids[by]))
+            if predictor_grids.is_discrete(frame, by) and len(curves) <= _MOST_CURVES:
+                labels = predictor_grids.value_labels(self._grids[by])
+                return self._curves(along, curves, outcome, by, labels)
         (x_axis, x), (y_axis, y) = (axis_of(frame, *item) for item in self._grids.items())
         alt = f"Average predicted {outcome} over {first} and {second}."
         surface = Surface(x, y, means.T, label=outcome)
@@ -199,7 +189,7 @@ class PartialDependence(Result):
 
 
 def _checked_names(fit: Fit, variables: str | Sequence[str]) -> list[str]:
-    names = chosen_predictors(fit.frame, variables)
+    names = predictor_grids.chosen_predictors(fit.frame, variables)
     if len(names) not in _DEFAULT_POINTS or len(set(names)) < len(names):
         raise DataError(f"variables= must name one predictor or two different ones, not {names}.")
     return names
@@ -242,7 +232,7 @@ def _mean_predictions(fit: Fit, cells: Mapping[str, Vector], rows: Ints) -> Floa
 
 
 def _predictions(fit: Fit, varied: Mapping[str, Vector], rows: Ints) -> Floats:
-    frame = varied_frame(fit.frame, varied, lambda _: rows)
+    frame = predictor_grids.varied_frame(fit.frame, varied, lambda _: rows)
     return frame.table(fit.response.expected(fit, frame)).to_numpy()
 
 

@@ -1,15 +1,17 @@
 """Bayesian additive regression trees."""
 
 from islr_py.interface import Assumptions, Views, declare
-from islr_py.models.bart.fit import BayesianFit
+from islr_py.models.bart.fit import BartFit
 from islr_py.models.bart.fitting import bart
 from islr_py.models.bart.r_code import r_code
+from islr_py.models.bart.report import chart_makers, describe
+from islr_py.models.bart.summary import fit_text, summarise
 
 __all__ = ["bart"]
 
 
 declare(
-    BayesianFit,
+    BartFit,
     {bart: "Bayesian additive regression trees"},
     area="Trees and SVMs",
     responses=["numeric", "binary"],
@@ -19,5 +21,5 @@ declare(
         "A sum of trees assumes no form for the mean.",
         is_regularised=True,
     ),
-    views=Views(charts=lambda fit: fit._own_charts()),
+    views=Views(fit_text, summarise, chart_makers, describe),
 )

@@ -1,4 +1,4 @@
-"""A BART model: its posterior means and intervals, variable counts, printed text and report."""
+"""A BART model: its posterior means and intervals, and its variables' importance."""
 
 from functools import cached_property
 
@@ -7,19 +7,14 @@ import pandas as pd
 
 from islr_py.arguments import one_of, proportion
 from islr_py.arrays import Floats
-from islr_py.core.result import ChartMakers
-from islr_py.core.summaries import one_row, with_missingness
+from islr_py.core.summaries import one_row
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.models.bart.dummies import column_owners, split_chances, with_dummies
-from islr_py.models.bart.sampler import Chain
-from islr_py.models.shared.ensemble import Ensemble, EnsembleSummary, curve_lines
+from islr_py.models.bart.sampler import MarkovChain
+from islr_py.models.shared.ensemble import Ensemble
 from islr_py.numerics.random import RandomStream
-from islr_py.results.charts import Axis, Chart, Guide
-from islr_py.results.document import Description, Headline, Name, Panels, Prose, Section
-from islr_py.results.numbers import format_number
-from islr_py.results.readable import readable
 from islr_py.results.tables import Table
 
 # Work is counted in rows times tree updates. Each update costs about this many more rows.
@@ -31,18 +26,18 @@ _SHUFFLED_ROWS = (20, 300)
 _FIXED_SEED = 1
 
 
-class BayesianFit(Ensemble):
+class BartFit(Ensemble):
     """The result of ``bart``."""
 
-    _chain: Chain
-    _centre: float
-    _spread: float
+    _chain: MarkovChain
+    # That of the rows used, if the fit is weighted.
+    _mean_weight: float | None
 
     simpler_when_larger = ("k",)
 
     @property
     def title(self) -> str:
-        return f"BART for {'regression' if self.classes is None else 'classification'}"
+        return f"BART for {self._task}"
 
     @property
     def ntree(self) -> int:
@@ -57,8 +52,7 @@ class BayesianFit(Ensemble):
     @property
     def trace(self) -> pd.Series:
         """σ after each sweep, with those discarded; for classes, the mean deviance."""
-        weights = self.frame.weights_or_ones
-        unit = self._spread * np.sqrt(weights[weights > 0].mean())
+        unit = self._spread * np.sqrt(self._mean_weight or 1)
         sweeps = pd.RangeIndex(1, len(self._chain.trace) + 1, name="sweep")
         name = "sigma" if self.classes is None else "deviance"
         return pd.Series(unit * self._chain.trace, sweeps, name=name)
@@ -67,25 +61,6 @@ class BayesianFit(Ensemble):
     def is_quick(self) -> bool:
         work = self.ntree * self._chain.schedule.sweeps * (len(self.frame) + _OVERHEAD_ROWS)
         return super().is_quick and work <= _QUICK_REFIT
-
-    def __str__(self) -> str:
-        schedule = self._chain.schedule
-        kept = f"{self.ndpost} kept from {schedule.sweeps} sweeps, after {schedule.nskip} skipped"
-        lines = [
-            f"\nCall:\n{self.call.r()}\n",
-            f"{self.title}{'' if self.classes is None else ', with a probit link'}",
-            f"Trees: {self.ntree}",
-            f"Draws: {kept}",
-        ]
-        if self.classes is None:
-            low, high = (format_number(q, 4) for q in np.quantile(self._sigmas, [0.025, 0.975]))
-            lines.append(f"Sigma: {format_number(self.sigma(), 4)} (95% from {low} to {high})")
-        return with_missingness("\n".join(lines), self.frame)
-
-    def summary(self) -> EnsembleSummary:
-        """The chain, σ, and each variable's importance."""
-        table = self.importance()
-        return EnsembleSummary(f"{self}\n\nVariable importance:\n{table!r}", self.notes, table)
 
     def sigma(self) -> float:
         """The posterior mean of the error's standard deviation, at a weight of 1."""
@@ -115,7 +90,7 @@ class BayesianFit(Ensemble):
         scale = "response" if self.classes is None else "prob"
         if threshold is not None or type not in (None, scale):
             raise DataError(f'interval= goes with type="{scale}", and without threshold=.')
-        if interval == "prediction" and self.frame.weights is not None:
+        if interval == "prediction" and self._mean_weight is not None:
             warn("The fit is weighted; this interval is for a weight of 1.")
         lower, upper = self._limits(frame, level, with_noise=interval == "prediction")
         return frame.table({"fit": self._means(frame), "lwr": lower, "upr": upper})
@@ -140,43 +115,6 @@ class BayesianFit(Ensemble):
         noise = {"sigma": self.sigma()} if self.classes is None else {}
         figures = {"ntree": self.ntree, "ndpost": self.ndpost, **noise, "nobs": self.nobs()}
         return one_row(figures)
-
-    def describe(self) -> Description:
-        predict = self.predict_mean if self.classes is None else self.predict_probabilities
-        weights = self.frame.weights_or_ones
-        headlines = self._r_squared_headlines("on the training rows", predict(self.frame), weights)
-        if self.classes is None:
-            headlines.append(Headline("σ", readable(self.sigma()), "posterior mean error SD"))
-        draws = Headline("Draws", f"{self.ndpost:,}", "kept from the posterior")
-        measure = (
-            "How far predictions move when a variable is shuffled among a sample of rows. "
-            "importance(fit) also counts each variable's splits."
-        )
-        trace = Prose(
-            "Draws to the right of the dotted line are kept. They should wander about a steady "
-            "level; if they still drift, raise ",
-            Name("nskip"),
-            ".",
-        )
-        return self.description(
-            [*headlines, Headline("Trees", f"{self.ntree:,}", "summed in each draw"), draws],
-            self._variable_findings(),
-            [
-                self._variable_section(measure),
-                Section(
-                    "has_the_sampler_settled",
-                    "Has the sampler settled?",
-                    [Panels(self._trace_charts(), trace)],
-                ),
-            ],
-        )
-
-    def predict_mean(self, frame: ModelFrame) -> Floats:
-        return self._means(frame)
-
-    def predict_probabilities(self, frame: ModelFrame) -> Floats:
-        second = self._means(frame)
-        return np.column_stack([1 - second, second])
 
     def predict_band(self, frame: ModelFrame) -> tuple[Floats, Floats]:
         return self._limits(frame, 0.95, with_noise=False)
@@ -203,6 +141,10 @@ class BayesianFit(Ensemble):
             for name in dict.fromkeys(owners.tolist())
         }
         return pd.DataFrame(changes).pow(2).mean().pow(0.5)
+
+    def _predicted(self, frame: ModelFrame) -> Floats:
+        means = self._means(frame)
+        return np.column_stack([1 - means, means]) if self.classes else means
 
     def _means(self, frame: ModelFrame) -> Floats:
         if self.is_training(frame):
@@ -240,16 +182,3 @@ class BayesianFit(Ensemble):
 
     def _leading_measure(self) -> pd.Series:
         return self._shuffled_changes.rename("Typical change in the prediction when shuffled")
-
-    def _own_charts(self) -> ChartMakers:
-        return {
-            "trace": self._trace_charts,
-            "importance": self._importance_charts,
-            "dependence": self._dependence_charts,
-        }
-
-    def _trace_charts(self) -> list[Chart]:
-        label = "σ" if self.classes is None else "Mean deviance"
-        layers = [*curve_lines({label: self.trace.to_numpy()}), Guide(x=self._chain.schedule.nskip)]
-        alt = f"{label} after each sweep of the sampler."
-        return [Chart("Trace", Axis("Sweep", integers=True), Axis(label), layers, alt=alt)]

@@ -4,7 +4,6 @@ import numpy as np
 
 from islr_py.arguments import known_keywords, positive, proportion, whole_number
 from islr_py.core.call import Call
-from islr_py.core.response import response_of
 from islr_py.core.response_checks import refuse_unused
 from islr_py.core.training import Training
 from islr_py.data.frames import Data
@@ -12,7 +11,7 @@ from islr_py.errors import DataError
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
 from islr_py.models.bart.dummies import split_chances, with_dummies
-from islr_py.models.bart.fit import BayesianFit
+from islr_py.models.bart.fit import BartFit
 from islr_py.models.bart.sampler import NormalErrors, ProbitErrors, Schedule, run_chain
 from islr_py.models.shared.single_precision import centre_and_spread
 from islr_py.models.shared.split_variables import features_of, target_of
@@ -39,7 +38,7 @@ def bart(
     power: float = 2.0,
     base: float = 0.95,
     seed: int | None = None,
-) -> BayesianFit:
+) -> BartFit:
     """Sample the posterior of y = Σ treeⱼ(x) + N(0, σ²); for two classes, P = Φ(Σ treeⱼ(x)).
 
     Parameters
@@ -72,18 +71,18 @@ def bart(
     inputs = Inputs.of(formula, data, subset, weights, env)
     lengths = {"ntree": ntree, "ndpost": ndpost, "nskip": nskip, "keepevery": keepevery}
     call = Call.of(bart, inputs, **lengths, k=k, power=power, base=base, seed=seed)
-    return _fit_bayesian(call, inputs)
+    return _fit_bart(call, inputs)
 
 
-def _fit_bayesian(call: Call, inputs: Inputs) -> BayesianFit:
+def _fit_bart(call: Call, inputs: Inputs) -> BartFit:
     from scipy.special import ndtri
 
     frame, seed = training_frame(inputs), call.options["seed"]
     features, target = features_of(frame, "bart"), target_of(frame, "bart")
     is_binary, response = target.classes is not None, frame.design.response
-    if len(target.classes or ()) > 2:
+    if target.n_classes > 2:
         raise DataError(
-            f"bart() takes numbers or two classes, but {response} has {len(target.classes or ())} "
+            f"bart() takes numbers or two classes, but {response} has {target.n_classes} "
             "classes. Use random_forest() or gbm()."
         )
     refuse_unused(frame, "A binary bart" if is_binary else "bart", weights=is_binary)
@@ -108,14 +107,15 @@ def _fit_bayesian(call: Call, inputs: Inputs) -> BayesianFit:
         "No tree has a split, so every prediction is the same. A split needs a predictor that "
         "varies, and 5 rows on each side."
     )
-    return BayesianFit(
+    return BartFit(
         call=call,
         training=Training(inputs, frame),
-        response=response_of(frame, target.classes),
+        response=target.response,
         seed=recorded_seed(seed),
         notes=(*frame.notes, *target.notes, *([] if chain.split_counts.any() else [unsplit])),
         _features=features,
         _chain=chain,
+        _mean_weight=None if frame.weights is None else float(weights.mean()),
         _centre=centre,
         _spread=spread,
     )

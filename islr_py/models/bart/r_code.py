@@ -1,10 +1,10 @@
 """R's ``gbart`` takes a matrix, so the formula goes through ``model.frame`` first."""
 
-from islr_py.models.bart.fit import BayesianFit
+from islr_py.models.bart.fit import BartFit
 from islr_py.results.code import Code, RCall, RScript, Statement
 
 
-def r_code(fit: BayesianFit) -> RScript:
+def r_code(fit: BartFit) -> RScript:
     """R code that fits the same model."""
     y, arguments = "y", {}
     if fit.classes is not None:

@@ -45,7 +45,7 @@ class Schedule:
 
 
 @dataclass(frozen=True, eq=False)
-class Chain:
+class MarkovChain:
     """The draws kept, the mean number of splits on each column, and a trace over all sweeps.
 
     The trace is σ for a standardised response, and the mean deviance for a binary one.
@@ -93,7 +93,7 @@ class ProbitErrors:
 
 def run_chain(
     x: Floats, chances: Floats, errors: NormalErrors | ProbitErrors, schedule: Schedule, seed: int
-) -> Chain:
+) -> MarkovChain:
     """Sample the sum of trees. ``chances`` are the columns' prior chances of being split on."""
     stochtree = _stochtree()
     dataset, residual = stochtree.Dataset(), stochtree.Residual(errors.first_residuals.copy())
@@ -129,7 +129,7 @@ def run_chain(
             bar.update()
     posterior = _in_data_units(recorder.posterior(), midpoints)
     _require_faithful(posterior, x[:_CHECKED_ROWS], forest.predict(dataset)[:_CHECKED_ROWS])
-    return Chain(schedule, posterior, counts / schedule.ndpost, trace)
+    return MarkovChain(schedule, posterior, counts / schedule.ndpost, trace)
 
 
 def _stochtree() -> Any:

@@ -2,27 +2,27 @@
 
 from typing import Any
 
-from islr_py.assess.checks.topics import (
-    FLEXIBLE,
-)
+from islr_py.assess.checks.topics import FLEXIBLE
 from islr_py.interface import NUMBERS_OR_CLASSES, Assumptions, Views, declare
-from islr_py.models.gbm.fit import BoostedFit
+from islr_py.models.gbm.fit import GbmFit
 from islr_py.models.gbm.fitting import gbm
 from islr_py.models.gbm.r_code import r_code
+from islr_py.models.gbm.report import chart_makers, describe
+from islr_py.models.gbm.summary import fit_text
 
 __all__ = ["gbm"]
 
 
-def _fewer_trees(fit: BoostedFit) -> list[dict[str, Any]]:
+def _fewer_trees(fit: GbmFit) -> list[dict[str, Any]]:
     return [{"n_trees": max(fit.n_trees // factor, 1)} for factor in (4, 16)]
 
 
 declare(
-    BoostedFit,
+    GbmFit,
     {gbm: "boosted trees"},
     area="Trees and SVMs",
     responses=NUMBERS_OR_CLASSES,
     r_code=r_code,
     assumptions=Assumptions(["overfitting"], FLEXIBLE, simpler=_fewer_trees, is_regularised=True),
-    views=Views(charts=lambda fit: fit._own_charts()),
+    views=Views(fit_text, charts=chart_makers, report=describe),
 )

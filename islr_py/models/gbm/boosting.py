@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from islr_py.arrays import Floats, Ints
-from islr_py.models.gbm.three_way_trees import BINS, Grower, Node
+from islr_py.models.gbm.three_way_trees import BINS, ThreeWayGrower, ThreeWayNode
 from islr_py.models.shared.single_precision import Positions
 from islr_py.models.shared.split_variables import Feature
 
@@ -36,7 +36,7 @@ _REPEATABLE_AND_SILENT = {"deterministic": True, "force_col_wise": True, "verbos
 
 
 @dataclass(frozen=True)
-class Settings:
+class BoostSettings:
     """The arguments of ``gbm``, checked. ``n_scores`` is 1 except for a multinomial."""
 
     distribution: str
@@ -70,7 +70,7 @@ class BoostedTrees:
     ``deviances`` has a column for the training rows, and one for any held out.
     """
 
-    settings: Settings
+    settings: BoostSettings
     start: float
     deviances: Floats
 
@@ -82,7 +82,7 @@ class BoostedTrees:
         """For each column, the improvement from its splits in the first trees."""
         raise NotImplementedError
 
-    def _summed(self, trees: Sequence[Node], x: Positions, rounds: int) -> Floats:
+    def _summed(self, trees: Sequence[ThreeWayNode], x: Positions, rounds: int) -> Floats:
         k = self.settings.n_scores
         scores = np.full((len(x), k), self.start)
         for position, tree in enumerate(trees[: rounds * k]):
@@ -94,7 +94,7 @@ class BoostedTrees:
 class _ThreeWayTrees(BoostedTrees):
     """``trees`` has a tree for each score, round after round."""
 
-    trees: Sequence[Node]
+    trees: Sequence[ThreeWayNode]
     n_columns: int
 
     def scores(self, x: Positions, n_trees: int) -> Floats:
@@ -116,9 +116,9 @@ class _LightGbmTrees(BoostedTrees):
     kept: Ints
 
     @cached_property
-    def _three_way(self) -> list[Node]:
+    def _three_way(self) -> list[ThreeWayNode]:
         dumped = self.booster.dump_model()["tree_info"]
-        return [Node.of_lightgbm(tree["tree_structure"]) for tree in dumped]
+        return [ThreeWayNode.of_lightgbm(tree["tree_structure"]) for tree in dumped]
 
     def scores(self, x: Positions, n_trees: int) -> Floats:
         scores = np.full((len(x), self.settings.n_scores), self.start)
@@ -137,7 +137,7 @@ class _LightGbmTrees(BoostedTrees):
 def boost(
     rows: Rows,
     features: Sequence[Feature],
-    settings: Settings,
+    settings: BoostSettings,
     seed: int,
     on_round: Callable[[], object],
     held_out: Rows | None = None,
@@ -182,7 +182,7 @@ def boost(
 def _boost_three_way(
     parts: Sequence[Rows],
     features: Sequence[Feature],
-    settings: Settings,
+    settings: BoostSettings,
     rng: np.random.Generator,
     on_round: Callable[[], object],
 ) -> BoostedTrees:
@@ -190,7 +190,7 @@ def _boost_three_way(
     rows, k, is_gaussian = parts[0], settings.n_scores, settings.distribution == "gaussian"
     n, weights = len(rows.y), rows.weights / rows.weights.mean()
     start = _best_constant(rows, settings.distribution)
-    grower = Grower(rows.x, weights, features, settings.n_minobsinnode)
+    grower = ThreeWayGrower(rows.x, weights, features, settings.n_minobsinnode)
     outcomes = rows.y[:, None] == np.arange(k) if k > 1 else rows.y[:, None]
     scores = [np.tile(start + part.offset[:, None], k) for part in parts]
     judge = _means_and_error if is_gaussian else _chances_and_deviance
@@ -198,10 +198,8 @@ def _boost_three_way(
     trees, deviances = [], []
     for _ in range(settings.n_trees):
         drawn = rng.choice(n, int(n * settings.bag_fraction), replace=False, shuffle=False)
-        residuals, curvatures = (
-            outcomes - means,
-            np.ones((n, k)) if is_gaussian else means * (1 - means),
-        )
+        residuals = outcomes - means
+        curvatures = np.ones((n, k)) if is_gaussian else means * (1 - means)
         for j in range(k):
             members = grower.tree(drawn, residuals[:, j], settings.interaction_depth)
             for node, at in reversed(members.items()):
@@ -235,7 +233,11 @@ def _gaussian_rounds(booster: Any) -> Iterator[list[float]]:
 
 
 def _class_rounds(
-    booster: Any, parts: Sequence[Rows], start: float, settings: Settings, rng: np.random.Generator
+    booster: Any,
+    parts: Sequence[Rows],
+    start: float,
+    settings: BoostSettings,
+    rng: np.random.Generator,
 ) -> Iterator[list[float]]:
     """Add a tree for each score, and yield each part's mean deviance. The first part trains.
 
@@ -308,7 +310,7 @@ def _lightgbm() -> ModuleType:
     return lightgbm
 
 
-def _parameters(settings: Settings, features: Sequence[Feature], seed: int) -> dict[str, Any]:
+def _parameters(settings: BoostSettings, features: Sequence[Feature], seed: int) -> dict[str, Any]:
     loss: dict[str, Any] = {
         "objective": "regression",
         "min_data_in_leaf": settings.n_minobsinnode,

@@ -1,7 +1,8 @@
-"""A boosted model: its predictions, relative influence, printed text and report."""
+"""A boosted model: its predictions, errors and relative influence."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,20 +11,18 @@ import pandas as pd
 from islr_py.arguments import one_of, whole_number
 from islr_py.arrays import Floats
 from islr_py.core.predictions import HeldOut, cross_validated
-from islr_py.core.result import ChartMakers, Which
+from islr_py.core.result import Which
 from islr_py.core.summaries import one_row, with_missingness
 from islr_py.data.frames import Data
-from islr_py.errors import DataError, count
+from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
 from islr_py.inference.partial_dependence import partial_dependence
 from islr_py.models.gbm.boosting import BoostedTrees
-from islr_py.models.shared.ensemble import Ensemble, EnsembleSummary, curve_lines
+from islr_py.models.shared.ensemble import Ensemble, EnsembleSummary
 from islr_py.models.shared.single_precision import Ruler
 from islr_py.models.shared.split_variables import feature_matrix
-from islr_py.results.charts import Axis, Chart, Guide
-from islr_py.results.document import Description, Headline, Name, Panels, Prose, Section
+from islr_py.results.charts import Chart
 from islr_py.results.printing import frame_text
-from islr_py.results.readable import readable
 from islr_py.results.tables import Table
 
 # Work is counted in rows times trees. Each tree costs about as much as this many more rows.
@@ -42,7 +41,7 @@ class Validation:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class BoostedSummary(EnsembleSummary):
+class GbmSummary(EnsembleSummary):
     """R's table of relative influence, whose columns are ``var`` and ``rel_inf``."""
 
     @property
@@ -56,14 +55,12 @@ class BoostedSummary(EnsembleSummary):
         return self.importance["rel.inf"].copy()
 
 
-class BoostedFit(Ensemble):
+class GbmFit(Ensemble):
     """The result of ``gbm``."""
 
     _ruler: Ruler
     _trees: BoostedTrees
     _validation: Validation | None
-    _centre: float
-    _spread: float
     _n_predicting: int | None = None
 
     predict_choices = ("n_trees",)
@@ -71,7 +68,7 @@ class BoostedFit(Ensemble):
 
     @property
     def title(self) -> str:
-        return f"Boosted trees for {'regression' if self.classes is None else 'classification'}"
+        return f"Boosted trees for {self._task}"
 
     @property
     def distribution(self) -> str:
@@ -104,23 +101,11 @@ class BoostedFit(Ensemble):
         trees = fits * self.n_trees * self._trees.settings.n_scores
         return super().is_quick and trees * (len(self.frame) + _OVERHEAD_ROWS) <= _QUICK_REFIT
 
-    def __str__(self) -> str:
-        influence = self._leading_measure()
-        best = f"The best cross-validation iteration was {self.best_n_trees}.\n"
-        text = (
-            f"{self.r_call}\n"
-            f"A gradient boosted model with {self.distribution} loss function.\n"
-            f"{self.n_trees} iterations were performed.\n{best if self.best_n_trees else ''}"
-            f"There were {len(influence)} predictors of which {(influence > 0).sum()} had "
-            "non-zero influence."
-        )
-        return with_missingness(text, self.frame)
-
-    def summary(self, n_trees: int | None = None) -> BoostedSummary:
+    def summary(self, n_trees: int | None = None) -> GbmSummary:
         """R's table of relative influence, over the first ``n_trees``; by default, all."""
         table = self.importance(n_trees)
         shown = pd.DataFrame({"var": table.index, "rel.inf": table["rel.inf"]})
-        return BoostedSummary(with_missingness(frame_text(shown), self.frame), self.notes, table)
+        return GbmSummary(with_missingness(frame_text(shown), self.frame), self.notes, table)
 
     def predict(
         self,
@@ -183,47 +168,11 @@ class BoostedFit(Ensemble):
         }
         return one_row(figures)
 
-    def describe(self) -> Description:
-        settings, held_out = self._trees.settings, self.held_out()
-        if held_out is None:
-            where, predicted = "on the training rows", self._means(self._links(self.frame))
-            curve = Prose(
-                "Training error keeps falling, so it cannot show when further trees overfit. Pass ",
-                Name("cv_folds=5"),
-                " to choose their number.",
-            )
-        else:
-            where, predicted = "in cross-validation", held_out[1]
-            curve = Prose("Predictions use the trees up to the lowest cross-validated error.")
-        headlines = self._r_squared_headlines(where, predicted, self.frame.weights_or_ones)
-        choice = f"the best of {self.n_trees:,} by cross-validation" if held_out else "all are used"
-        splits = Headline("Splits", f"{settings.interaction_depth:,}", "in each tree")
-        measure = "Each variable's share of the improvement made by all the splits."
-        return self.description(
-            [*headlines, Headline("Trees", f"{self._n_used:,}", choice), splits],
-            self._variable_findings(),
-            [
-                self._variable_section(measure),
-                Section("how_many_trees", "How many trees?", [Panels(self._error_charts(), curve)]),
-            ],
-            {
-                "Loss": self.distribution,
-                "Each tree": f"{count(settings.interaction_depth, 'split')}, "
-                f"shrunk by {readable(settings.shrinkage)}",
-            },
-        )
-
     def charts(self, which: Which = None, **options: Any) -> list[Chart]:
         """As in R, ``i=`` or ``i_var=`` names one or two variables for partial dependence."""
         if which is None and set(options) in ({"i"}, {"i_var"}):
             return partial_dependence(self, *options.values()).charts()
         return super().charts(which, **options)
-
-    def predict_mean(self, frame: ModelFrame) -> Floats:
-        return self._means(self._links(frame))
-
-    def predict_probabilities(self, frame: ModelFrame) -> Floats:
-        return self._means(self._links(frame))
 
     def held_out(self) -> HeldOut | None:
         if self._validation is None:
@@ -239,10 +188,15 @@ class BoostedFit(Ensemble):
     def _checked_count(self, n_trees: object) -> int:
         return whole_number("n_trees", n_trees, 1, self.n_trees)
 
-    def _predicting_with(self, n_trees: object) -> "BoostedFit":
+    def _predicting_with(self, n_trees: object) -> "GbmFit":
         if n_trees is None:
             return self
-        return replace(self, notes=(), _n_predicting=self._checked_count(n_trees))
+        shorter = copy(self)
+        vars(shorter).update(_n_predicting=self._checked_count(n_trees))
+        return shorter
+
+    def _predicted(self, frame: ModelFrame) -> Floats:
+        return self._means(self._links(frame))
 
     def _links(self, frame: ModelFrame) -> Floats:
         x = self._ruler.positions(feature_matrix(frame))
@@ -268,20 +222,3 @@ class BoostedFit(Ensemble):
 
     def _leading_measure(self) -> pd.Series:
         return self.importance(self._n_used)["rel.inf"].rename("Relative influence (%)")
-
-    def _own_charts(self) -> ChartMakers:
-        return {
-            "importance": self._importance_charts,
-            "error": self._error_charts,
-            "dependence": self._dependence_charts,
-        }
-
-    def _error_charts(self) -> list[Chart]:
-        errors = {"Training": self.train_error, "Cross-validated": self.cv_error}
-        layers = curve_lines({k: v.to_numpy() for k, v in errors.items() if v is not None})
-        if self.best_n_trees is not None:
-            layers.append(Guide(x=self.best_n_trees))
-        title = "Training error" if self.best_n_trees is None else "Error as trees are added"
-        loss = Axis("Mean squared error" if self.classes is None else "Mean deviance")
-        alt = f"{loss.label} against the number of trees."
-        return [Chart(title, Axis("Trees", integers=True), loss, layers, alt=alt)]

@@ -8,26 +8,20 @@ from islr_py.arguments import checked_jobs, known_keywords, number, one_of, posi
 from islr_py.arrays import Ints
 from islr_py.core.call import Call
 from islr_py.core.copies import case_numbers
-from islr_py.core.response import response_of
-from islr_py.core.response_checks import class_response, numeric_response, refuse_unused
+from islr_py.core.response_checks import refuse_unused
 from islr_py.core.training import Training
 from islr_py.data.frames import Data
-from islr_py.data.vectors import Factor, level_label
+from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, count
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
-from islr_py.models.gbm.boosting import BoostedTrees, Rows, Settings, boost
-from islr_py.models.gbm.fit import BoostedFit, Validation
+from islr_py.models.gbm.boosting import BoostedTrees, BoostSettings, Rows, boost
+from islr_py.models.gbm.fit import GbmFit, Validation
+from islr_py.models.shared import split_variables
 from islr_py.models.shared.ensemble import MOST_TREES
 from islr_py.models.shared.single_precision import Ruler, centre_and_spread
-from islr_py.models.shared.split_variables import (
-    Feature,
-    Target,
-    feature_matrix,
-    features_of,
-    target_of,
-)
+from islr_py.models.shared.split_variables import Feature, Target, target_of
 from islr_py.numerics.folds import checked_fold_count
 from islr_py.numerics.random import RandomStream, recorded_seed, stream
 from islr_py.numerics.threads import thread_count
@@ -54,7 +48,7 @@ def gbm(
     cv_folds: int = 0,
     seed: int | None = None,
     n_jobs: int | None = None,
-) -> BoostedFit:
+) -> GbmFit:
     """Boost small trees: f(x) = f₀ + λ Σ treeᵦ(x), each tree fitted to what the rest got wrong.
 
     Parameters
@@ -91,27 +85,19 @@ def gbm(
     ['lstat', 'rm']
     """
     inputs = Inputs.of(formula, data, subset, weights, env)
-    call = Call.of(
-        gbm,
-        inputs,
-        distribution=distribution,
-        n_trees=n_trees,
-        interaction_depth=interaction_depth,
-        n_minobsinnode=n_minobsinnode,
-        shrinkage=shrinkage,
-        bag_fraction=bag_fraction,
-        cv_folds=cv_folds,
-        seed=seed,
-        n_jobs=n_jobs,
-    )
+    size = {"n_trees": n_trees, "interaction_depth": interaction_depth}
+    pace = {"n_minobsinnode": n_minobsinnode, "shrinkage": shrinkage, "bag_fraction": bag_fraction}
+    running = {"cv_folds": cv_folds, "seed": seed, "n_jobs": n_jobs}
+    call = Call.of(gbm, inputs, distribution=distribution, **size, **pace, **running)
     return _fit_boosted(call, inputs)
 
 
-def _fit_boosted(call: Call, inputs: Inputs) -> BoostedFit:
+def _fit_boosted(call: Call, inputs: Inputs) -> GbmFit:
     frame, seed = training_frame(inputs, keeps_incomplete=True), call.options["seed"]
-    features, matrix = features_of(frame, "gbm"), feature_matrix(frame)
+    features = split_variables.features_of(frame, "gbm")
+    matrix = split_variables.feature_matrix(frame)
     distribution, target = _response(frame, call.options["distribution"])
-    settings = _settings(call, distribution, len(target.classes or ()))
+    settings = _settings(call, distribution, target.n_classes)
     ruler = Ruler.of(matrix, features)
     y, offset = target.values, np.zeros(len(frame)) if frame.offset is None else frame.offset
     centre, spread = 0.0, 1.0
@@ -119,19 +105,14 @@ def _fit_boosted(call: Call, inputs: Inputs) -> BoostedFit:
         centre, spread = centre_and_spread(y - offset, frame.design.response)
         y, offset = (y - offset - centre) / spread, np.zeros(len(frame))
     rows = Rows(ruler.positions(matrix), y, frame.weights_or_ones, offset)
+    cases, cv_folds = case_numbers(frame), call.options["cv_folds"]
     trees, validation = _boost_and_validate(
-        rows,
-        case_numbers(frame),
-        target,
-        features,
-        settings,
-        call.options["cv_folds"],
-        stream(seed),
+        rows, cases, target, features, settings, cv_folds, stream(seed)
     )
-    return BoostedFit(
+    return GbmFit(
         call=call,
         training=Training(inputs, frame),
-        response=response_of(frame, target.classes),
+        response=target.response,
         seed=recorded_seed(seed),
         notes=(*frame.notes, *target.notes, *_boosting_notes(trees, validation)),
         _features=features,
@@ -155,26 +136,26 @@ def _response(frame: ModelFrame, asked: str | None) -> tuple[str, Target]:
                 f'distribution="gaussian" needs a numeric response, but {frame.design.response} '
                 "holds classes. Leave distribution= out."
             )
-        return asked, Target(numeric_response(frame, "gbm"))
-    factor = class_response(frame, "gbm")
-    distribution = asked or ("bernoulli" if len(factor.levels) == 2 else "multinomial")
+        return asked, Target.of_numbers(frame, "gbm")
+    target = Target.of_classes(frame, "gbm")
+    distribution = asked or ("bernoulli" if target.n_classes == 2 else "multinomial")
     if distribution == "multinomial":
         refuse_unused(frame, "A multinomial gbm")
-    elif len(factor.levels) > 2:
+    elif target.n_classes > 2:
         raise DataError(
             f'distribution="bernoulli" needs two classes, but {frame.design.response} has '
-            f'{len(factor.levels)}. Use "multinomial".'
+            f'{target.n_classes}. Use "multinomial".'
         )
-    return distribution, Target.of_classes(factor)
+    return distribution, target
 
 
-def _settings(call: Call, distribution: str, n_classes: int) -> Settings:
+def _settings(call: Call, distribution: str, n_classes: int) -> BoostSettings:
     options = call.options
 
     def share(name: str) -> float:
         return number(name, positive(name, options[name]), most=1)
 
-    return Settings(
+    return BoostSettings(
         distribution,
         n_classes if distribution == "multinomial" else 1,
         whole_number("n_trees", options["n_trees"], 1, MOST_TREES),
@@ -191,7 +172,7 @@ def _boost_and_validate(
     cases: Ints,
     target: Target,
     features: Sequence[Feature],
-    settings: Settings,
+    settings: BoostSettings,
     cv_folds: int,
     source: RandomStream,
 ) -> tuple[BoostedTrees, Validation | None]:
@@ -229,7 +210,7 @@ def _validation(rows: Rows, folds: Sequence[Ints], fits: Sequence[BoostedTrees])
     return Validation(len(folds), deviances, best, scores)
 
 
-def _require_enough(rows: Ints, target: Target, settings: Settings, *, in_fold: bool) -> None:
+def _require_enough(rows: Ints, target: Target, settings: BoostSettings, *, in_fold: bool) -> None:
     where = " outside one of the cv_folds" if in_fold else ""
     drawn, leaf = len(rows) * settings.bag_fraction, settings.n_minobsinnode
     if drawn <= 2 * leaf + 1:
@@ -238,7 +219,7 @@ def _require_enough(rows: Ints, target: Target, settings: Settings, *, in_fold: 
             f"to split into leaves of {leaf:,}. Lower n_minobsinnode=, or raise bag_fraction=."
         )
     if target.classes is not None and np.ptp(target.codes[rows]) == 0:
-        only = level_label(target.classes[target.codes[rows[0]]])
+        only = target.response.class_labels[target.codes[rows[0]]]
         raise DataError(
             f"Every row that has weight{where} is of the class {only!r}, so there is nothing to "
             "tell apart."

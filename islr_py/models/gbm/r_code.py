@@ -1,11 +1,11 @@
 """The call of R's ``gbm``."""
 
 from islr_py.formula.rows import row_expression
-from islr_py.models.gbm.fit import BoostedFit
+from islr_py.models.gbm.fit import GbmFit
 from islr_py.results.code import Code, RCall, r_value
 
 
-def r_code(fit: BoostedFit) -> RCall:
+def r_code(fit: GbmFit) -> RCall:
     """R's function needs two classes as 0 and 1, and has no ``subset`` argument."""
     call, classes, inputs, table = fit.call, fit.classes or (), fit.inputs, "data"
     if fit.distribution == "bernoulli" and fit.response.class_labels != ["0", "1"]:

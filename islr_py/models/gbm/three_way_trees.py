@@ -20,7 +20,7 @@ _ROUNDING = 1e-20
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class ThreeWaySplit:
     """Values below ``threshold`` go left; of a nominal factor, those among ``levels``."""
 
     column: int
@@ -37,24 +37,24 @@ class Split:
 
 
 @dataclass(eq=False)
-class Node:
+class ThreeWayNode:
     """A leaf, or a split and its three branches. ``weight`` is that of the rows it was grown on."""
 
     value: float = 0.0
     weight: float = 0.0
-    split: Split | None = None
-    branches: tuple["Node", ...] = ()
+    split: ThreeWaySplit | None = None
+    branches: tuple["ThreeWayNode", ...] = ()
 
     @classmethod
-    def of_lightgbm(cls, dumped: Mapping[str, Any]) -> "Node":
+    def of_lightgbm(cls, dumped: Mapping[str, Any]) -> "ThreeWayNode":
         """A tree from ``dump_model``. A missing value gets the mean of the two branches."""
         if "leaf_value" in dumped:
             return cls(dumped["leaf_value"], dumped.get("leaf_weight", 1.0))
         column, gain, at = dumped["split_feature"], dumped["split_gain"], dumped["threshold"]
         if dumped["decision_type"] == "==":
-            split = Split(column, gain, levels=np.array(str(at).split("||"), dtype=np.intp))
+            split = ThreeWaySplit(column, gain, levels=np.array(str(at).split("||"), dtype=np.intp))
         else:
-            split = Split(column, gain, np.nextafter(at, np.inf))
+            split = ThreeWaySplit(column, gain, np.nextafter(at, np.inf))
         left, right = (cls.of_lightgbm(dumped[side]) for side in ("left_child", "right_child"))
         node = cls(split=split, branches=(left, right, cls()))
         node.average(has_enough_missing=False)
@@ -80,7 +80,7 @@ class Node:
                 waiting += zip(node.branches, node.split.parts(x, rows), strict=True)
         return values
 
-    def splits(self) -> Iterator[Split]:
+    def splits(self) -> Iterator[ThreeWaySplit]:
         """This node's split, and all below it."""
         if self.split is not None:
             yield self.split
@@ -88,7 +88,7 @@ class Node:
             yield from branch.splits()
 
 
-class Grower:
+class ThreeWayGrower:
     """Grows trees on one table, whose columns are sorted into bins once."""
 
     def __init__(
@@ -104,9 +104,9 @@ class Grower:
             bins = np.where(np.isnan(x[:, j]), self.width - 1, np.searchsorted(highs, x[:, j]))
             self.cells[:, j] = j * self.width + bins
 
-    def tree(self, rows: Ints, residuals: Floats, n_splits: int) -> dict[Node, Ints]:
+    def tree(self, rows: Ints, residuals: Floats, n_splits: int) -> dict[ThreeWayNode, Ints]:
         """Split the leaf that gains most, again and again. Each node's rows, the root first."""
-        root = Node()
+        root = ThreeWayNode()
         members, offers, fresh = {root: rows}, {}, [root]
         for _ in range(n_splits):
             for node in fresh:
@@ -115,12 +115,12 @@ class Grower:
             if not offers:
                 break
             node = max(offers, key=lambda leaf: offers[leaf].gain)
-            node.split, fresh = offers.pop(node), [Node(), Node(), Node()]
+            node.split, fresh = offers.pop(node), [ThreeWayNode(), ThreeWayNode(), ThreeWayNode()]
             node.branches = tuple(fresh)
             members.update(zip(fresh, node.split.parts(self.x, members[node]), strict=True))
         return members
 
-    def _best_split(self, rows: Ints, residuals: Floats) -> Split | None:
+    def _best_split(self, rows: Ints, residuals: Floats) -> ThreeWaySplit | None:
         """The split with the greatest Σ wᵦ (r̄ᵦ - r̄)² over its three branches b."""
         if len(rows) < 2 * self.least_rows:
             return None
@@ -146,10 +146,10 @@ class Grower:
         if gain <= _ROUNDING * (w @ r**2):
             return None
         if j in orders:
-            return Split(j, gain, levels=orders[j][: last + 1])
+            return ThreeWaySplit(j, gain, levels=orders[j][: last + 1])
         lows, highs = self.ranges[j]
         following = last + 1 + int((known[0, j, last + 1 :] > 0).argmax())
-        return Split(j, gain, (highs[last] + lows[following]) / 2)
+        return ThreeWaySplit(j, gain, (highs[last] + lows[following]) / 2)
 
 
 def _bin_ranges(column: Positions, feature: Feature) -> tuple[Floats, Floats]:

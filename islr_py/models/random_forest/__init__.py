@@ -2,19 +2,21 @@
 
 from islr_py.assess.checks.topics import FLEXIBLE
 from islr_py.interface import NUMBERS_OR_CLASSES, Assumptions, Views, declare
-from islr_py.models.random_forest.bagging_and_forests import bagging, random_forest
-from islr_py.models.random_forest.fit import ForestFit
+from islr_py.models.random_forest.fit import RandomForestFit
+from islr_py.models.random_forest.fitting import bagging, random_forest
 from islr_py.models.random_forest.r_code import r_code
+from islr_py.models.random_forest.report import chart_makers, describe
+from islr_py.models.random_forest.summary import fit_text, summarise
 
 __all__ = ["bagging", "random_forest"]
 
 
 declare(
-    ForestFit,
+    RandomForestFit,
     {bagging: "bagged trees", random_forest: "a random forest"},
     area="Trees and SVMs",
     responses=NUMBERS_OR_CLASSES,
     r_code=r_code,
     assumptions=Assumptions(["overfitting"], FLEXIBLE, is_regularised=True),
-    views=Views(charts=lambda fit: fit._own_charts()),
+    views=Views(fit_text, summarise, chart_makers, describe),
 )

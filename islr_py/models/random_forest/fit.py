@@ -1,4 +1,4 @@
-"""A fitted forest: its predictions, importance, printed text and report."""
+"""A fitted forest: its predictions, out-of-bag error and importance."""
 
 from functools import cached_property
 
@@ -8,39 +8,29 @@ import pandas as pd
 from islr_py.arguments import flag, one_of
 from islr_py.arrays import Floats
 from islr_py.core.predictions import OUT_OF_BAG, HeldOut
-from islr_py.core.result import ChartMakers
-from islr_py.core.summaries import one_row, with_missingness
+from islr_py.core.summaries import one_row
 from islr_py.data.frames import Data
-from islr_py.data.vectors import number_literal
 from islr_py.formula.frame import ModelFrame
 from islr_py.models.random_forest.out_of_bag import Forest
-from islr_py.models.shared.ensemble import Ensemble, EnsembleSummary, curve_lines
+from islr_py.models.shared.ensemble import Ensemble
 from islr_py.models.shared.single_precision import Ruler
 from islr_py.models.shared.split_variables import feature_matrix
-from islr_py.results.charts import Axis, Chart
-from islr_py.results.document import Description, Headline, Panels, Prose, Section
-from islr_py.results.numbers import format_number
-from islr_py.results.printing import matrix_text
-from islr_py.results.summary import wrapped
 from islr_py.results.tables import Table
 
 _R_TYPES = {"response": "class", "vote": "prob"}
-_MOST_CLASS_CURVES = 3
 # Work is counted in rows times trees. Each call costs about as much as this many more rows.
 _OVERHEAD_ROWS = 500
 _QUICK_REFIT = 200_000
 _QUICK_PERMUTATION = 30_000_000
 
 
-class ForestFit(Ensemble):
+class RandomForestFit(Ensemble):
     """The result of ``random_forest`` or ``bagging``."""
 
     fitted_rows = OUT_OF_BAG
 
     _ruler: Ruler
     _forest: Forest
-    _centre: float
-    _spread: float
 
     simpler_when_larger = ("nodesize",)
 
@@ -52,7 +42,7 @@ class ForestFit(Ensemble):
     @property
     def type(self) -> str:
         """Either "regression" or "classification"."""
-        return "regression" if self.classes is None else "classification"
+        return self._task
 
     @property
     def ntree(self) -> int:
@@ -62,7 +52,7 @@ class ForestFit(Ensemble):
     @property
     def mtry(self) -> int:
         """The number of variables tried at each split."""
-        return self._forest.grower.mtry
+        return self._forest.bagger.mtry
 
     @property
     def treesize(self) -> pd.Series:
@@ -98,37 +88,6 @@ class ForestFit(Ensemble):
     @property
     def is_quick(self) -> bool:
         return super().is_quick and self._work <= _QUICK_REFIT
-
-    def __str__(self) -> str:
-        lines = [
-            f"\nCall:\n {self.r_call} ",
-            f"               Type of random forest: {self.type}",
-            f"                     Number of trees: {self.ntree}",
-            f"No. of variables tried at each split: {self.mtry}\n",
-        ]
-        if self.classes is None:
-            lines += [
-                f"          Mean of squared residuals: {format_number(self.oob_error, 7)}",
-                f"                    % Var explained: {_hundredths(self._explained)}",
-            ]
-        else:
-            lines += [
-                f"        OOB estimate of  error rate: {_hundredths(self.oob_error)}%",
-                f"Confusion matrix:\n{matrix_text(self._oob_confusion())}",
-            ]
-        return with_missingness("\n".join(lines), self.frame)
-
-    def summary(self) -> EnsembleSummary:
-        """R's printed forest, then the variables by their impurity importance."""
-        table = self.importance(type=2)
-        table = table.sort_values(table.columns[0], ascending=False, kind="stable")
-        reminder = wrapped(
-            "These errors, fitted() and predict() without new data are out-of-bag: each row is "
-            "predicted by the trees that were grown without it.",
-            hanging="",
-        )
-        text = f"{self}\n\nVariable importance:\n{table!r}\n\n{reminder}"
-        return EnsembleSummary(text, self.notes, table)
 
     def predict(
         self,
@@ -174,49 +133,15 @@ class ForestFit(Ensemble):
         explained = {"r.squared": self._explained} if self.classes is None else {}
         return one_row({**figures, **explained, "nobs": self.nobs()})
 
-    def describe(self) -> Description:
-        is_counted = (self.frame.weights_or_ones > 0).astype(np.float64)
-        headlines = self._r_squared_headlines("out of bag", self.held_out()[1], is_counted)
-        tried = Headline(
-            "Variables tried", f"{self.mtry:,}", f"of {len(self._features):,}, at each split"
-        )
-        measure = (
-            "How much a tree's out-of-bag error rises, on average, when a variable is shuffled."
-            if self._permutes_quickly
-            else "How much purer the splits on each variable make the nodes. This favours "
-            "variables with many values; importance(fit) also measures by shuffling."
-        )
-        curve = Prose(
-            "The error when each row is predicted by the trees grown without it. More trees never "
-            "overfit: there are enough once the curve is level."
-        )
-        return self.description(
-            [*headlines, Headline("Trees", f"{self.ntree:,}", "on bootstrap samples"), tried],
-            self._variable_findings(),
-            [
-                self._variable_section(measure),
-                Section(
-                    "are_there_enough_trees",
-                    "Are there enough trees?",
-                    [Panels(self._error_charts(), curve)],
-                ),
-            ],
-        )
-
-    def predict_mean(self, frame: ModelFrame) -> Floats:
-        return self._centre + self._spread * self._averages(frame)[:, 0]
-
-    def predict_probabilities(self, frame: ModelFrame) -> Floats:
-        return self._averages(frame)
-
     def held_out(self) -> HeldOut:
-        predict = self.predict_mean if self.classes is None else self.predict_probabilities
-        return HeldOut(OUT_OF_BAG, predict(self.frame))
+        return HeldOut(OUT_OF_BAG, self._predicted(self.frame))
 
-    def _averages(self, frame: ModelFrame) -> Floats:
+    def _predicted(self, frame: ModelFrame) -> Floats:
         if self.is_training(frame):
-            return self._forest.out_of_bag.copy()
-        return self._forest.predict(self._ruler.positions(feature_matrix(frame)))
+            means = self._forest.out_of_bag.copy()
+        else:
+            means = self._forest.predict(self._ruler.positions(feature_matrix(frame)))
+        return means if self.classes else self._centre + self._spread * means[:, 0]
 
     @property
     def _tree_counts(self) -> pd.Index:
@@ -251,36 +176,3 @@ class ForestFit(Ensemble):
             return self.importance(1, scale=False).iloc[:, 0].rename(name)
         name = f"Fall in {'RSS' if is_numeric else 'Gini index'} from its splits"
         return self.importance(2).iloc[:, 0].rename(name)
-
-    def _oob_confusion(self) -> pd.DataFrame:
-        """True classes by predicted ones, which is how R's randomForest lays them out."""
-        labels, predicted = self.response.class_labels, self.predict_codes(self.frame)
-        is_scored = (predicted >= 0) & (self.frame.weights_or_ones > 0)
-        counts = np.zeros((len(labels), len(labels)))
-        np.add.at(counts, (self.observed(self.frame)[is_scored], predicted[is_scored]), 1)
-        cells = np.column_stack([counts, self._forest.errors[-1, 1:]])
-        return pd.DataFrame(cells, labels, [*labels, "class.error"])
-
-    def _own_charts(self) -> ChartMakers:
-        return {
-            "error": self._error_charts,
-            "importance": self._importance_charts,
-            "dependence": self._dependence_charts,
-        }
-
-    def _error_charts(self) -> list[Chart]:
-        labels = (
-            self.response.class_labels
-            if len(self.response.class_labels) <= _MOST_CLASS_CURVES
-            else []
-        )
-        curves = dict(zip(["All rows", *labels], self.oob_curve.to_numpy().T, strict=False))
-        error = Axis("Mean squared error" if self.classes is None else "Error rate")
-        alt = "Out-of-bag error against the number of trees."
-        trees = Axis("Trees", integers=True)
-        return [Chart("Out-of-bag error", trees, error, curve_lines(curves), alt=alt)]
-
-
-def _hundredths(fraction: float) -> str:
-    """A percentage as R rounds it here."""
-    return number_literal(round(100 * fraction, 2))

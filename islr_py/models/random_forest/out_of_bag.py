@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
 from islr_py.arrays import Floats, Ints
 from islr_py.errors import is_quiet
-from islr_py.models.random_forest.trees import BaggedTree, Grower
+from islr_py.models.random_forest.bagged_tree import BaggedTree, Bagger
 from islr_py.models.shared.single_precision import Positions
+from islr_py.numerics.threads import thread_count
 from islr_py.progress import progress_bar
 
 _Task = TypeVar("_Task")
@@ -28,14 +30,14 @@ class Forest:
     then one for each class. A numeric response stays standardised throughout.
     """
 
-    grower: Grower
+    bagger: Bagger
     trees: tuple[BaggedTree, ...]
     out_of_bag: Floats
     errors: Floats
 
     def predict(self, x: Positions) -> Floats:
         """The trees' mean, or the share of their votes for each class."""
-        totals = np.zeros((len(x), self.grower.n_classes or 1))
+        totals = np.zeros((len(x), self.bagger.n_classes or 1))
         rows = np.arange(len(x))
         for tree in self.trees:
             _add(totals, rows, tree.predict(x))
@@ -46,43 +48,37 @@ class Forest:
 
         The axes are the tree, the group, and the columns of ``errors``.
         """
-
-        def rises(tree: BaggedTree) -> Floats:
-            return _permutation_rises(self.grower, tree, groups)
-
-        return np.array(
-            list(_each(rises, self.trees, _threads(self.grower, n_jobs), "Permuting variables"))
-        )
+        rises = partial(_permutation_rises, self.bagger, groups)
+        each = _each(rises, self.trees, _threads(self.bagger, n_jobs), "Permuting variables")
+        return np.array(list(each))
 
 
-def grow_forest(grower: Grower, seeds: Sequence[int], n_jobs: int | None) -> Forest:
+def grow_forest(bagger: Bagger, seeds: Sequence[int], n_jobs: int | None) -> Forest:
     """Grow a tree from each seed, and follow the out-of-bag error as they are added."""
-    n, width = len(grower.x), grower.n_classes or 1
+    n, width = len(bagger.x), bagger.n_classes or 1
     totals, times, losses = np.zeros((n, width)), np.zeros(n), np.zeros(n)
-    is_counted = True if grower.weights is None else grower.weights > 0
+    is_counted = True if bagger.weights is None else bagger.weights > 0
     trees, errors = [], []
-    for tree, rows, predicted in _each(
-        grower.grow, seeds, _threads(grower, n_jobs), "Growing trees"
-    ):
+    grown = _each(bagger.grow, seeds, _threads(bagger, n_jobs), "Growing trees")
+    for tree, rows, predicted in grown:
         _add(totals, rows, predicted)
         times[rows] += 1
         so_far = totals.take(rows, axis=0)
-        verdicts = so_far.argmax(axis=1) if grower.n_classes else so_far[:, 0] / times[rows]
-        losses[rows] = _losses(verdicts, grower.y[rows])
+        verdicts = so_far.argmax(axis=1) if bagger.n_classes else so_far[:, 0] / times[rows]
+        losses[rows] = _losses(verdicts, bagger.y[rows])
         is_scored = (times > 0) & is_counted
-        errors.append(_mean_losses(losses[is_scored], grower.y[is_scored], grower.n_classes))
+        errors.append(_mean_losses(losses[is_scored], bagger.y[is_scored], bagger.n_classes))
         trees.append(tree)
     with np.errstate(invalid="ignore"):
-        return Forest(grower, tuple(trees), totals / times[:, None], np.array(errors))
+        return Forest(bagger, tuple(trees), totals / times[:, None], np.array(errors))
 
 
-def _threads(grower: Grower, n_jobs: int | None) -> int:
+def _threads(bagger: Bagger, n_jobs: int | None) -> int:
     """By default, as many as the trees are large enough to keep busy; one within a resampling."""
-    from joblib import cpu_count
-
     if n_jobs is not None:
-        return n_jobs if n_jobs > 0 else max(cpu_count() + 1 + n_jobs, 1)
-    return 1 if is_quiet() else min(1 + len(grower.x) * grower.mtry // _CELLS_A_THREAD, cpu_count())
+        return thread_count(n_jobs)
+    kept_busy = 1 + len(bagger.x) * bagger.mtry // _CELLS_A_THREAD
+    return 1 if is_quiet() else min(kept_busy, thread_count(-1))
 
 
 def _each(
@@ -118,20 +114,20 @@ def _mean_losses(losses: Floats, y: Any, n_classes: int) -> list[float]:
     return [total / n if n else np.nan for total, n in zip(sums, counts, strict=True)]
 
 
-def _permutation_rises(grower: Grower, tree: BaggedTree, groups: Sequence[Ints]) -> Floats:
+def _permutation_rises(bagger: Bagger, groups: Sequence[Ints], tree: BaggedTree) -> Floats:
     rng = np.random.default_rng(tree.seed)
-    is_scored = grower.bag(rng) == 0
-    if grower.weights is not None:
-        is_scored &= grower.weights > 0
-    x, y = tree.ranked(grower.x[is_scored]), grower.y[is_scored]
+    is_scored = bagger.bag(rng) == 0
+    if bagger.weights is not None:
+        is_scored &= bagger.weights > 0
+    x, y = tree.ranked(bagger.x[is_scored]), bagger.y[is_scored]
     before = _losses(tree.predict_ranked(x), y).astype(np.float64)
     is_used = np.isin(np.arange(x.shape[1]), tree.structure.feature)
-    rises = np.zeros((len(groups), 1 + grower.n_classes))
+    rises = np.zeros((len(groups), 1 + bagger.n_classes))
     for k, columns in enumerate(groups):
         if is_used[columns].any():
             kept = x[:, columns]
             x[:, columns] = kept[rng.permutation(len(x))]
             after = _losses(tree.predict_ranked(x), y)
-            rises[k] = _mean_losses(after - before, y, grower.n_classes)
+            rises[k] = _mean_losses(after - before, y, bagger.n_classes)
             x[:, columns] = kept
     return np.nan_to_num(rises)

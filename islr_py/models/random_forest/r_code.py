@@ -1,11 +1,11 @@
 """The call of R's ``randomForest``."""
 
 from islr_py.data.vectors import Factor
-from islr_py.models.random_forest.fit import ForestFit
+from islr_py.models.random_forest.fit import RandomForestFit
 from islr_py.results.code import Code, RCall
 
 
-def r_code(fit: ForestFit) -> RCall:
+def r_code(fit: RandomForestFit) -> RCall:
     """R's function classifies only a factor, and stops at a missing value."""
     call, response, arguments = fit.call, fit.frame.response, fit.call.given()
     if "mtry" not in call.options:

@@ -1,10 +1,11 @@
 """Predictors and response for models that split on variables rather than on dummy columns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from islr_py.arrays import Floats, Ints
+from islr_py.core.response import Response, response_of
 from islr_py.core.response_checks import class_response, is_categorical, numeric_response
 from islr_py.data.vectors import Factor, Level
 from islr_py.errors import FormulaError
@@ -34,16 +35,32 @@ class Feature:
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """A response as numbers, or as positions in ``classes``, with any notes on that reading."""
+    """A Response and its observed values: numbers, or positions in ``classes``."""
 
+    response: Response
     values: Floats
-    classes: tuple[Level, ...] | None = None
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of_classes(cls, factor: Factor) -> "Target":
-        """A factor's levels as the classes."""
-        return cls(factor.codes.astype(np.float64), factor.levels)
+    def of_numbers(cls, frame: ModelFrame, model: str) -> "Target":
+        """The response read as numbers."""
+        return cls(response_of(frame), numeric_response(frame, model))
+
+    @classmethod
+    def of_classes(cls, frame: ModelFrame, model: str) -> "Target":
+        """The response read as classes."""
+        factor = class_response(frame, model)
+        return cls(response_of(frame, factor.levels), factor.codes.astype(np.float64))
+
+    @property
+    def classes(self) -> tuple[Level, ...] | None:
+        """The response's classes, if it has any."""
+        return self.response.classes
+
+    @property
+    def n_classes(self) -> int:
+        """How many classes there are: 0 for numbers."""
+        return len(self.classes or ())
 
     @property
     def codes(self) -> Ints:
@@ -83,16 +100,17 @@ def feature_matrix(frame: ModelFrame) -> Floats:
 def target_of(frame: ModelFrame, model: str) -> Target:
     """Classes if the response is a factor, text or logical; otherwise numbers."""
     if is_categorical(frame):
-        return Target.of_classes(class_response(frame, model))
-    values, label = numeric_response(frame, model), frame.design.response
+        return Target.of_classes(frame, model)
+    target = Target.of_numbers(frame, model)
+    values, label = target.values, target.response.label
     low, high = values.min(), values.max()
     if low == high or not ((values == low) | (values == high)).all():
-        return Target(values)
+        return target
     note = (
         f"{label} is a number that takes only the values {low:g} and {high:g}, so {model}() is "
         f"fitting a regression. To classify, write factor({label}) in the formula."
     )
-    return Target(values, notes=(note,))
+    return replace(target, notes=(note,))
 
 
 def _require_main_effects(design: Design, model: str) -> None:

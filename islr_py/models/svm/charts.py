@@ -1,32 +1,20 @@
 """An SVM's boundary and margins, its decision values, its tube and its coefficients."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats
+from islr_py.core.result import ChartMakers
 from islr_py.data.vectors import Numeric
 from islr_py.inference import boundary_plots as boundaries
 from islr_py.inference.effect_plots import MOST_PANELS, axis_of
 from islr_py.inference.predictor_grids import grid_of, typical_frame
-from islr_py.results.charts import (
-    Axis,
-    Band,
-    Bars,
-    Boxes,
-    Chart,
-    Contour,
-    Guide,
-    Layer,
-    Line,
-    Points,
-    Regions,
-)
-
-if TYPE_CHECKING:
-    from islr_py.models.svm.fit import SvmFit
+from islr_py.models.svm.fit import SvmFit
+from islr_py.results import charts
+from islr_py.results.charts import Axis, Chart, Guide, Layer, Line, Points
 
 MOST_COEFFICIENTS = 20
 
@@ -35,35 +23,47 @@ _GRID_WORK = 5e7
 _MOST_RINGS = 1_000
 
 
-def has_boundary(fit: "SvmFit") -> bool:
+def chart_makers(fit: SvmFit) -> ChartMakers:
+    """What ``which=`` may name. A classifier's default is its boundary, if that says much."""
+    makers = {"fit": tube_charts}
+    if fit.classes is not None:
+        makers = {"boundary": boundary_charts, "decision": decision_charts}
+        if not has_boundary(fit):
+            makers = dict(reversed(makers.items()))
+    makers["coefficients"] = coefficient_charts
+    return {name: partial(maker, fit) for name, maker in makers.items()}
+
+
+def has_boundary(fit: SvmFit) -> bool:
     """Whether a plane through two predictors says much about this classifier."""
     is_narrow = len(fit.design.predictors) <= _MOST_PREDICTORS_FOR_A_SLICE
     return is_narrow and len(boundaries.continuous_predictors(fit.frame)) >= 2
 
 
-def boundary_charts(fit: "SvmFit", variables: Sequence[str] | None = None) -> list[Chart]:
+def boundary_charts(fit: SvmFit, variables: Sequence[str] | None = None) -> list[Chart]:
     """The regions, the margins and the support vectors, in the plane of two predictors."""
-    work_per_point = fit.tot_n_sv + 10 * fit.scaling.design.width
+    work_per_point = fit.tot_n_sv + 10 * fit._scaling.design.width
     points = int(np.clip(np.sqrt(_GRID_WORK / work_per_point), 40, 150))
     names = _most_telling(fit) if variables is None else variables
     plane = boundaries.plane_of(fit.frame, names, points)
     layers: list[Layer]
-    if len(fit.machines.contests) > 1:
+    if len(fit._machines.contests) > 1:
         layers = boundaries.class_regions(fit, plane)
     else:
         values = plane.on_grid(fit.predict_scores(plane.rows))
+        contour = partial(charts.Contour, plane.x, plane.y, values, colour="ink")
         layers = [
-            Regions(plane.x, plane.y, np.heaviside(values, 0)),
-            Contour(plane.x, plane.y, values, [0], label="Boundary", colour="ink"),
-            Contour(plane.x, plane.y, values, [-1, 1], "dashed", label="Margins", colour="ink"),
+            charts.Regions(plane.x, plane.y, np.heaviside(values, 0)),
+            contour([0], label="Boundary"),
+            contour([-1, 1], "dashed", label="Margins"),
         ]
     layers += [*_rings(fit, *plane.coordinates()), *boundaries.class_points(fit, plane)]
     return [plane.chart(f"Decision regions for {fit.design.response}", layers)]
 
 
-def decision_charts(fit: "SvmFit") -> list[Chart]:
+def decision_charts(fit: SvmFit) -> list[Chart]:
     """For each of the first twelve machines, the training rows' decision values by class."""
-    values, codes = fit.decision_values(fit.frame), fit.observed(fit.frame)
+    values, codes = fit._decision_values(fit.frame), fit.observed(fit.frame)
     classes = Axis.of_levels(fit.design.response, fit.response.class_labels)
     guides = [Guide(dash="solid", label="Boundary")]
     guides += [Guide(y=margin, dash="dashed", label="Margins") for margin in (-1, 1)]
@@ -72,14 +72,14 @@ def decision_charts(fit: "SvmFit") -> list[Chart]:
             label,
             classes,
             Axis("Decision value"),
-            [*guides, Boxes([column[codes == k] for k in range(len(fit.classes or ()))])],
+            [*guides, charts.Boxes([column[codes == k] for k in range(len(fit.classes or ()))])],
             alt=f"Decision values of the machine {label} in each class of the training rows.",
         )
         for label, column in zip(fit.machine_labels[:MOST_PANELS], values.T, strict=False)
     ]
 
 
-def tube_charts(fit: "SvmFit") -> list[Chart]:
+def tube_charts(fit: SvmFit) -> list[Chart]:
     """The rows and the tube of free errors: along the only predictor, or the fitted values."""
     frame, response, names = fit.frame, fit.design.response, fit.design.predictors
     if len(names) == 1 and boundaries.continuous_predictors(frame):
@@ -92,7 +92,7 @@ def tube_charts(fit: "SvmFit") -> list[Chart]:
         along = curve = np.array([x.min(), x.max()])
     y, half = fit.observed(frame), tube_half_width(fit)
     layers = [
-        Band(along, curve - half, curve + half, label="Within epsilon"),
+        charts.Band(along, curve - half, curve + half, label="Within epsilon"),
         *_rings(fit, x, y),
         Points(x, y),
         Line(along, curve, label="Prediction", colour="ink"),
@@ -101,32 +101,33 @@ def tube_charts(fit: "SvmFit") -> list[Chart]:
     return [Chart("Fit to the training rows", axis, Axis(response), layers, alt=alt)]
 
 
-def tube_half_width(fit: "SvmFit") -> float:
+def tube_half_width(fit: SvmFit) -> float:
     """Epsilon in the response's own units."""
-    return fit.machines.settings.epsilon * fit.scaling.response_spread
+    return fit._machines.settings.epsilon * fit._scaling.response_spread
 
 
-def coefficient_charts(fit: "SvmFit") -> list[Chart]:
+def coefficient_charts(fit: SvmFit) -> list[Chart]:
     """The largest coefficients of each of the first twelve linear machines."""
     table = np.atleast_2d(fit.coef())[:MOST_PANELS, 1:]
-    charts = []
+    panels = []
     for label, row in zip(fit.machine_labels, table, strict=False):
         most = MOST_COEFFICIENTS if len(table) == 1 else MOST_COEFFICIENTS // 2
-        largest = pd.Series(row, fit.scaling.design.columns).sort_values(key=abs, ascending=False)
+        largest = pd.Series(row, fit._scaling.design.columns).sort_values(key=abs, ascending=False)
         shown = largest.head(most)
+        bars = charts.Bars(np.arange(len(shown)), shown.to_numpy(), horizontal=True)
         chart = Chart(
             label,
-            Axis(f"Coefficient, in the {fit.scaling.units}"),
+            Axis(f"Coefficient, in the {fit._scaling.units}"),
             Axis.of_levels("", list(shown.index), reverse=True),
-            [Bars(np.arange(len(shown)), shown.to_numpy(), horizontal=True), Guide(x=0)],
+            [bars, Guide(x=0)],
             alt=f"Coefficients for {label}. The largest in size is that of {shown.index[0]}.",
             size=(4.9, 1.1 + 0.19 * len(shown)) if len(table) == 1 else None,
         )
-        charts.append(chart)
-    return charts
+        panels.append(chart)
+    return panels
 
 
-def _most_telling(fit: "SvmFit") -> list[str]:
+def _most_telling(fit: SvmFit) -> list[str]:
     """The two continuous predictors with the largest share of their variance between classes."""
     names, codes = boundaries.continuous_predictors(fit.frame), fit.observed(fit.frame)
 
@@ -140,7 +141,7 @@ def _most_telling(fit: "SvmFit") -> list[str]:
     return [name for name in names if name in best]
 
 
-def _rings(fit: "SvmFit", x: Floats, y: Floats) -> list[Layer]:
+def _rings(fit: SvmFit, x: Floats, y: Floats) -> list[Layer]:
     """Rings round the support vectors, unless there are so many that they would hide the rows."""
     if not 0 < fit.tot_n_sv <= _MOST_RINGS:
         return []

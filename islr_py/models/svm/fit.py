@@ -1,7 +1,7 @@
 """A fitted support vector machine."""
 
 from collections.abc import Mapping
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,7 +11,6 @@ from islr_py.arguments import flag, one_of
 from islr_py.arrays import Floats, Ints
 from islr_py.core.copies import case_numbers
 from islr_py.core.fit import Classifier
-from islr_py.core.result import ChartMakers
 from islr_py.core.summaries import one_row
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor
@@ -19,24 +18,30 @@ from islr_py.errors import DataError, quietly
 from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
 from islr_py.models.shared.training_error import training_error
-from islr_py.models.svm import charts
-from islr_py.models.svm import report as description
-from islr_py.models.svm import summary as text
 from islr_py.models.svm.scaling import Scaling
 from islr_py.numerics import platt
-from islr_py.numerics.support_vectors import REST, Machines, appearance_order
-from islr_py.results.document import Description
+from islr_py.numerics.support_vectors import REST, Machines
 from islr_py.results.tables import Table
 
+CLASSIFICATION, REGRESSION = "C-classification", "eps-regression"
+
 _QUICK_KERNEL_CELLS = 20_000_000
+_KERNEL_CONSTANTS = {
+    "linear": (),
+    "polynomial": ("degree", "gamma", "coef0"),
+    "radial": ("gamma",),
+    "sigmoid": ("gamma", "coef0"),
+}
 
 
 class SvmFit(Classifier):
     """A support vector classifier or regression."""
 
-    machines: Machines
-    scaling: Scaling
-    cost_multipliers: Floats
+    _machines: Machines
+    _scaling: Scaling
+    _cost_multipliers: Floats
+    # The classes in the order in which the rows first show them, which breaks tied votes.
+    _class_order: Ints
 
     has_free_probabilities: ClassVar[bool] = False
 
@@ -52,27 +57,27 @@ class SvmFit(Classifier):
     @property
     def kernel(self) -> str:
         """The kernel's name."""
-        return self.machines.settings.kernel
+        return self._machines.settings.kernel
 
     @property
     def cost(self) -> float:
         """The price of violating the margin."""
-        return self.machines.settings.cost
+        return self._machines.settings.cost
 
     @property
     def gamma(self) -> float:
         """The kernel's gamma, as given or by default."""
-        return self.machines.settings.gamma
+        return self._machines.settings.gamma
 
     @property
     def index(self) -> Ints:
         """The support vectors' positions, from 0, among the rows used."""
-        return self.machines.index.copy()
+        return self._machines.index.copy()
 
     @property
     def tot_n_sv(self) -> int:
         """The number of support vectors."""
-        return len(self.machines.index)
+        return len(self._machines.index)
 
     @property
     def n_sv(self) -> pd.Series:
@@ -80,48 +85,41 @@ class SvmFit(Classifier):
         if self.classes is None:
             return pd.Series({self.design.response: self.tot_n_sv})
         codes = self.observed(self.frame)
-        counts = np.bincount(codes[self.machines.index], minlength=len(self.classes))
-        return pd.Series(counts, list(self.classes)).take(appearance_order(codes))
+        counts = np.bincount(codes[self._machines.index], minlength=len(self.classes))
+        return pd.Series(counts, list(self.classes)).take(self._class_order)
 
     @property
     def sv(self) -> pd.DataFrame:
         """The support vectors, after any scaling."""
-        rows = self.frame.index.take(self.machines.index)
+        rows = self.frame.index.take(self._machines.index)
         return pd.DataFrame(
-            self.machines.vectors, rows, list(self.scaling.design.columns), copy=True
+            self._machines.vectors, rows, list(self._scaling.design.columns), copy=True
         )
 
     @property
     def coefs(self) -> pd.DataFrame:
         """Each support vector's yᵢαᵢ in each machine: f(x) = Σ coefs K(sv, x) − rho."""
-        rows = self.frame.index.take(self.machines.index)
-        return pd.DataFrame(self.machines.coefs, rows, self.machine_labels, copy=True)
+        rows = self.frame.index.take(self._machines.index)
+        return pd.DataFrame(self._machines.coefs, rows, self.machine_labels, copy=True)
 
     @property
     def rho(self) -> float | pd.Series:
         """Minus the intercept of f(x); one for each of many machines."""
-        rho = -self.machines.intercepts
+        rho = -self._machines.intercepts
         return float(rho[0]) if len(rho) == 1 else pd.Series(rho, self.machine_labels)
 
     @property
     def machine_labels(self) -> list[str]:
         """A name for each machine. As in R, "b/a" is positive for b and negative for a."""
         names = {REST: "rest", **dict(enumerate(self.response.class_labels))}
-        contests = self.machines.contests
+        contests = self._machines.contests
         return [f"{names[a]}/{names[b]}" for a, b in contests] or [self.design.response]
 
     @property
     def is_quick(self) -> bool:
         """The solver's work grows with rows × support vectors, and with the cost."""
         work = len(self.frame) * self.tot_n_sv * max(self.cost, 1) ** 0.5
-        return super().is_quick and self.machines.converged and work <= _QUICK_KERNEL_CELLS
-
-    def __str__(self) -> str:
-        return text.svm_text(self)
-
-    def summary(self) -> text.SvmSummary:
-        """The settings, and the support vectors in each class."""
-        return text.SvmSummary(str(self), self.tot_n_sv, self.n_sv, self.classes, self.notes)
+        return super().is_quick and self._machines.converged and work <= _QUICK_KERNEL_CELLS
 
     def predict(
         self,
@@ -142,7 +140,7 @@ class SvmFit(Classifier):
             return self._prediction(frame, type, threshold)
         if threshold is not None:
             raise DataError('threshold= goes with type="class".')
-        values, labels = self.decision_values(frame), self.machine_labels
+        values, labels = self._decision_values(frame), self.machine_labels
         if len(labels) > 1:
             return frame.table(values, labels)
         return frame.series(values[:, 0], labels[0])
@@ -155,7 +153,11 @@ class SvmFit(Classifier):
         """
         if self.kernel != "linear":
             raise self.not_applicable("coef", "only the linear kernel has coefficients")
-        scaling, slopes, intercepts = self.scaling, self.machines.slopes.T, self.machines.intercepts
+        scaling, slopes, intercepts = (
+            self._scaling,
+            self._machines.slopes.T,
+            self._machines.intercepts,
+        )
         if not flag("scaled", scaled):
             slopes = slopes * scaling.response_spread / scaling.spreads
             intercepts = intercepts * scaling.response_spread + scaling.response_centre
@@ -168,22 +170,21 @@ class SvmFit(Classifier):
     def margin_width(self) -> float | pd.Series:
         """2 / ‖w‖, the distance from one margin to the other, measured in the scaled columns."""
         if self.kernel != "linear" or self.classes is None:
-            raise self.not_applicable(
-                "margin_width", "it needs a classifier with the linear kernel"
-            )
+            reason = "it needs a classifier with the linear kernel"
+            raise self.not_applicable("margin_width", reason)
         with np.errstate(divide="ignore"):
-            widths = 2 / np.linalg.norm(self.machines.slopes, axis=0)
+            widths = 2 / np.linalg.norm(self._machines.slopes, axis=0)
         return float(widths[0]) if len(widths) == 1 else pd.Series(widths, self.machine_labels)
 
     def tidy(self) -> pd.DataFrame:
         """A row for each support vector: its label, its response, and its coefficient yᵢαᵢ."""
-        index, labels = self.machines.index, self.machine_labels
+        index, labels = self._machines.index, self.machine_labels
         observed = self.observed(self.frame)[index]
         names = [f"coef.{label}" for label in labels] if len(labels) > 1 else ["coef"]
         columns: dict[str, Any] = {
             "row": list(self.frame.index.take(index)),
             "response": Factor(observed, self.classes).to_pandas() if self.classes else observed,
-            **dict(zip(names, self.machines.coefs.T, strict=True)),
+            **dict(zip(names, self._machines.coefs.T, strict=True)),
         }
         return Table.of(pd.DataFrame(columns))
 
@@ -191,17 +192,8 @@ class SvmFit(Classifier):
         """The settings, the number of support vectors and the training error."""
         loss = training_error(self)
         error = {"rmse": np.sqrt(loss)} if self.classes is None else {"error": loss}
-        row = {"kernel": self.kernel, **text.constants(self), "n.sv": self.tot_n_sv, **error}
+        row = {"kernel": self.kernel, **self._constants, "n.sv": self.tot_n_sv, **error}
         return one_row({**row, "nobs": self.nobs()})
-
-    def describe(self) -> Description:
-        """The support vectors, the boundary or the fitted curve, and any coefficients."""
-        return self.description(
-            description.headlines(self),
-            description.findings(self),
-            description.sections(self),
-            description.settings(self),
-        )
 
     def refit(self, rows: Ints) -> Self:
         """Fit again on these rows, leaving out the weight of any class that they lack."""
@@ -209,55 +201,69 @@ class SvmFit(Classifier):
             return super().refit(rows)
         assert self.classes is not None
         present = np.unique(self.observed(self.frame)[rows])
-        weights = {self.classes[k]: self.cost_multipliers[k] for k in present}
+        weights = {self.classes[k]: self._cost_multipliers[k] for k in present}
         inputs = self.inputs.resampled(self.frame.positions[rows])
         with quietly():
             refitted: Self = self.call.again(inputs, class_weights=weights)
         return refitted
 
-    def decision_values(self, frame: ModelFrame) -> Floats:
-        """f(x) for each row and machine."""
-        if self.is_training(frame):
-            return self._training_values.copy()
-        return self.machines.values(self.scaling.matrix(frame))
+    def without_training(self) -> Self:
+        """A classifier first fits the curves for its probabilities, which need the rows."""
+        bare = super().without_training()
+        if self.classes is not None:
+            vars(bare)["_curves"] = self._curves
+        return bare
 
     def predict_mean(self, frame: ModelFrame) -> Floats:
         """f(x) in the response's own units."""
-        scaling = self.scaling
-        return scaling.response_centre + scaling.response_spread * self.decision_values(frame)[:, 0]
+        scaling = self._scaling
+        return (
+            scaling.response_centre + scaling.response_spread * self._decision_values(frame)[:, 0]
+        )
 
     def predict_probabilities(self, frame: ModelFrame) -> Floats:
         """Logistic curves of the decision values. The first call fits them, with five refits."""
-        return platt.probabilities(self.machines, self._curves, self.decision_values(frame))
+        return platt.probabilities(self._machines, self._curves, self._decision_values(frame))
 
     def predict_codes(self, frame: ModelFrame, threshold: float | None = None) -> Ints:
         """The class that wins the vote, unless a threshold on the probability is given."""
         if threshold is not None:
             return super().predict_codes(frame, threshold)
-        order = appearance_order(self.observed(self.frame))
-        return self.machines.winners(self.decision_values(frame), order)
+        return self._machines.winners(self._decision_values(frame), self._class_order)
 
     def predict_scores(self, frame: ModelFrame) -> Floats:
         """With two classes, the decision values."""
-        if len(self.machines.contests) > 1:
+        if len(self._machines.contests) > 1:
             return super().predict_scores(frame)
-        return self.decision_values(frame)[:, 0]
+        return self._decision_values(frame)[:, 0]
+
+    def _decision_values(self, frame: ModelFrame) -> Floats:
+        """f(x) for each row and machine."""
+        if self.is_training(frame):
+            return self._training_values.copy()
+        return self._machines.values(self._scaling.matrix(frame))
+
+    @property
+    def _constants(self) -> dict[str, float]:
+        """The settings that bear on this model."""
+        names = [
+            "cost",
+            *_KERNEL_CONSTANTS[self.kernel],
+            *(["epsilon"] if self.classes is None else []),
+        ]
+        return {name: getattr(self._machines.settings, name) for name in names}
+
+    @property
+    def _is_one_versus_all(self) -> bool:
+        """Whether each class has a machine against the rest."""
+        return any(behind == REST for _, behind in self._machines.contests)
 
     @cached_property
     def _training_values(self) -> Floats:
-        return self.machines.values(self.scaling.matrix(self.frame))
+        return self._machines.values(self._scaling.matrix(self.frame))
 
     @cached_property
     def _curves(self) -> Floats:
-        codes, matrix = self.observed(self.frame), self.scaling.matrix(self.frame)
-        weights, cases = self.cost_multipliers[codes], case_numbers(self.frame)
-        return platt.calibrate(self.machines, matrix, codes, weights, cases)
-
-    def _own_charts(self) -> ChartMakers:
-        makers = {"fit": charts.tube_charts}
-        if self.classes is not None:
-            makers = {"boundary": charts.boundary_charts, "decision": charts.decision_charts}
-            if not charts.has_boundary(self):
-                makers = dict(reversed(makers.items()))
-        makers["coefficients"] = charts.coefficient_charts
-        return {name: partial(maker, self) for name, maker in makers.items()}
+        codes, matrix = self.observed(self.frame), self._scaling.matrix(self.frame)
+        weights, cases = self._cost_multipliers[codes], case_numbers(self.frame)
+        return platt.calibrate(self._machines, matrix, codes, weights, cases)

@@ -9,8 +9,7 @@ import pandas as pd
 from islr_py.arguments import flag, known_keywords, matched, number, one_of, positive, whole_number
 from islr_py.arrays import Floats
 from islr_py.core.call import Call
-from islr_py.core.response import response_of
-from islr_py.core.response_checks import class_response, numeric_response, refuse_unused
+from islr_py.core.response_checks import refuse_unused
 from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor, level_label
@@ -20,17 +19,10 @@ from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.limits import MAX_DEGREE, check_size
 from islr_py.formula.training import training_frame
 from islr_py.models.shared.split_variables import Target, target_of
-from islr_py.models.svm.fit import SvmFit
+from islr_py.models.svm.fit import CLASSIFICATION, REGRESSION, SvmFit
 from islr_py.models.svm.scaling import Scaling
-from islr_py.models.svm.summary import CLASSIFICATION, REGRESSION
-from islr_py.numerics.support_vectors import (
-    KERNELS,
-    Machines,
-    Settings,
-    one_versus_all,
-    one_versus_one,
-    regress,
-)
+from islr_py.numerics import support_vectors
+from islr_py.numerics.support_vectors import KERNELS, Machines, Settings, appearance_order
 
 ClassWeights = Mapping[Any, float] | pd.Series | str | None
 
@@ -117,29 +109,18 @@ def svm(
     by_class = _class_weights(class_weights, target)
     one_of("multiclass", multiclass, ["ovo", "ova"])
     machines = _machines(scaling.matrix(frame), target, scaling, by_class, settings, multiclass)
-    call = Call.of(
-        svm,
-        inputs,
-        kernel=settings.kernel,
-        cost=cost,
-        gamma=gamma,
-        degree=degree,
-        coef0=coef0,
-        epsilon=epsilon,
-        scale=scale,
-        multiclass=multiclass,
-        class_weights=class_weights,
-        type=type,
-        tolerance=tolerance,
-    )
+    shape = {"gamma": gamma, "degree": degree, "coef0": coef0, "epsilon": epsilon, "scale": scale}
+    task = {"multiclass": multiclass, "class_weights": class_weights, "type": type}
+    options = {"kernel": settings.kernel, "cost": cost, **shape, **task, "tolerance": tolerance}
     return SvmFit(
-        call=call,
+        call=Call.of(svm, inputs, **options),
         training=Training(inputs, frame),
-        response=response_of(frame, target.classes),
+        response=target.response,
         notes=(*frame.notes, *target.notes, *_notes(scaling, machines)),
-        machines=machines,
-        scaling=scaling,
-        cost_multipliers=by_class,
+        _machines=machines,
+        _scaling=scaling,
+        _cost_multipliers=by_class,
+        _class_order=appearance_order(target.codes) if target.classes else np.arange(0),
     )
 
 
@@ -155,10 +136,10 @@ def _target(frame: ModelFrame, type: str | None) -> Target:
     if type is None:
         target = target_of(frame, "svm")
     elif matched("type", type, [CLASSIFICATION, REGRESSION]) == REGRESSION:
-        target = Target(numeric_response(frame, "svm"))
+        target = Target.of_numbers(frame, "svm")
     else:
-        target = Target.of_classes(class_response(frame, "svm"))
-    if (n_classes := len(target.classes or ())) > _MOST_CLASSES:
+        target = Target.of_classes(frame, "svm")
+    if (n_classes := target.n_classes) > _MOST_CLASSES:
         raise DataError(
             f"{frame.design.response} has {n_classes:,} classes, and svm() takes at most "
             f"{_MOST_CLASSES}. Merge the rare ones."
@@ -169,7 +150,7 @@ def _target(frame: ModelFrame, type: str | None) -> Target:
 
 def _class_weights(given: ClassWeights, target: Target) -> Floats:
     """What multiplies the cost in each class."""
-    multipliers = np.ones(len(target.classes or ()))
+    multipliers = np.ones(target.n_classes)
     if given is None:
         return multipliers
     if target.classes is None:
@@ -203,8 +184,9 @@ def _machines(
 ) -> Machines:
     if target.classes is None:
         response = (target.values - scaling.response_centre) / scaling.response_spread
-        return regress(matrix, response, settings)
-    train = one_versus_all if multiclass == "ova" and len(target.classes) > 2 else one_versus_one
+        return support_vectors.regress(matrix, response, settings)
+    against_rest = multiclass == "ova" and target.n_classes > 2
+    train = support_vectors.one_versus_all if against_rest else support_vectors.one_versus_one
     return train(matrix, target.codes, by_class[target.codes], settings)
 
 

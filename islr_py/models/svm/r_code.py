@@ -1,7 +1,6 @@
 """The call of R's ``svm``."""
 
 from islr_py.models.svm.fit import SvmFit
-from islr_py.models.svm.summary import is_one_versus_all
 from islr_py.results.code import RScript
 from islr_py.results.printing import label_text
 
@@ -11,6 +10,6 @@ def r_code(fit: SvmFit) -> RScript:
     given = fit.call.given()
     if isinstance(given.get("class_weights"), dict):
         labels = map(label_text, fit.classes or ())
-        given["class_weights"] = dict(zip(labels, fit.cost_multipliers, strict=True))
-    lacking = "# e1071 has only one versus one." if is_one_versus_all(fit) else None
+        given["class_weights"] = dict(zip(labels, fit._cost_multipliers, strict=True))
+    lacking = "# e1071 has only one versus one." if fit._is_one_versus_all else None
     return RScript(lacking, fit.call.r(None, given, "e1071").without("multiclass"))

@@ -1,124 +1,109 @@
 """An SVM's report: its headline figures, findings, boundary and coefficients."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 
-from islr_py.data.vectors import level_label
 from islr_py.errors import count
 from islr_py.formula.values import UnseenLevelError
 from islr_py.inference.effect_plots import MOST_PANELS, effect_panels
-from islr_py.models.shared.training_error import (
-    r_squared_headline,
-    training_error,
-    training_r_squared,
-)
+from islr_py.models.shared import training_error as training
 from islr_py.models.svm import charts
-from islr_py.models.svm import summary as text
+from islr_py.models.svm.fit import SvmFit
 from islr_py.numerics.ranking import largest
-from islr_py.results.document import Block, Headline, Name, Panels, Part, Prose, Section, Tabular
+from islr_py.results.document import (
+    Block,
+    Description,
+    Headline,
+    Panels,
+    Part,
+    Prose,
+    Section,
+    Tabular,
+)
 from islr_py.results.readable import percent, readable
-
-if TYPE_CHECKING:
-    from islr_py.models.svm.fit import SvmFit
+from islr_py.results.wording import say
 
 
-def settings(fit: "SvmFit") -> dict[str, str]:
+def describe(fit: SvmFit) -> Description:
+    """The support vectors, the boundary or the fitted curve, and any coefficients."""
+    return fit.description(_headlines(fit), _findings(fit), _sections(fit), _settings(fit))
+
+
+def _settings(fit: SvmFit) -> dict[str, str]:
     """The kernel, the scaling, and how classes are weighted and compared."""
-    constants = ", ".join(f"{name} {readable(v)}" for name, v in text.constants(fit).items())
+    constants = ", ".join(f"{name} {readable(v)}" for name, v in fit._constants.items())
     facts = {
         "Kernel": f"{fit.kernel}; {constants}",
-        "Scaling": "numeric columns standardised" if fit.scaling.is_scaled.any() else "none",
+        "Scaling": "numeric columns standardised" if fit._scaling.is_scaled.any() else "none",
     }
-    if len(fit.machines.contests) > 1:
-        facts["Multiclass"] = f"one versus {'all' if text.is_one_versus_all(fit) else 'one'}"
-    if (fit.cost_multipliers != 1).any():
-        pairs = zip(fit.classes or (), fit.cost_multipliers, strict=True)
-        facts["Class weights"] = ", ".join(f"{level_label(k)} {readable(w)}" for k, w in pairs)
+    if len(fit._machines.contests) > 1:
+        facts["Multiclass"] = f"one versus {'all' if fit._is_one_versus_all else 'one'}"
+    if (fit._cost_multipliers != 1).any():
+        pairs = zip(fit.response.class_labels, fit._cost_multipliers, strict=True)
+        facts["Class weights"] = ", ".join(f"{k} {readable(w)}" for k, w in pairs)
     return facts
 
 
-def headlines(fit: "SvmFit") -> list[Headline]:
+def _headlines(fit: SvmFit) -> list[Headline]:
     """The support vectors, and the fit to the training rows."""
-    n, error = len(fit.frame), training_error(fit)
+    n, error = len(fit.frame), training.training_error(fit)
     vectors = Headline("Support vectors", f"{fit.tot_n_sv:,}", f"of {count(n, 'row')}")
     if fit.classes is None:
         return [
             vectors,
-            r_squared_headline(training_r_squared(fit)),
+            training.r_squared_headline(training.training_r_squared(fit)),
             Headline("RMSE", readable(np.sqrt(error)), "typical error, training rows"),
         ]
     baseline = f"{percent(1 - np.bincount(fit.observed(fit.frame)).max() / n)} with no predictors"
     last = Headline("Cost", readable(fit.cost), "of violating the margin")
     if fit.kernel == "linear" and isinstance(width := fit.margin_width(), float):
-        last = Headline("Margin width", readable(width), f"in the {fit.scaling.units}")
+        last = Headline("Margin width", readable(width), f"in the {fit._scaling.units}")
     return [vectors, Headline("Training error", percent(error), baseline), last]
 
 
-def findings(fit: "SvmFit") -> list[Prose]:
+def _findings(fit: SvmFit) -> list[Prose]:
     """What the fit rests on, the largest coefficient, and a caution on the settings."""
-    vectors = f"{count(fit.tot_n_sv, 'row')} ({percent(fit.tot_n_sv / len(fit.frame))})"
+    vectors = {"n": fit.tot_n_sv, "share": fit.tot_n_sv / len(fit.frame)}
     if fit.classes is None:
-        rests = Prose(
-            f"The fit rests on {vectors}, the support vectors, whose ",
-            Name(fit.design.response),
-            f" is at least {readable(charts.tube_half_width(fit))} from its prediction.",
-        )
+        epsilon = charts.tube_half_width(fit)
+        rests = say("svm.findings.tube", **vectors, response=fit.design.response, epsilon=epsilon)
     else:
-        rests = Prose(
-            f"The boundary rests on {vectors}, the support vectors, which lie on a margin or on "
-            "the wrong side of one."
-        )
-    caution = Prose(
-        f"The fit depends on its settings ({', '.join(text.constants(fit))}). Training error "
-        "cannot choose them; tune() does so by cross-validation."
-    )
+        rests = say("svm.findings.margin", **vectors)
+    caution = say("svm.findings.untuned", settings=", ".join(fit._constants))
     return [rests, *_largest_coefficient(fit), *([] if fit.procedure else [caution])]
 
 
-def sections(fit: "SvmFit") -> list[Section]:
+def _sections(fit: SvmFit) -> list[Section]:
     """The boundary or the fitted curve, and any coefficients."""
     if fit.classes is None:
         caption = Prose("Errors inside the band cost nothing. Other rows are support vectors.")
         effects = effect_panels(fit) if len(fit.design.predictors) > 1 else []
-        main = Section(
-            "fit", "The fit", [Panels(charts.tube_charts(fit), caption), *effects], Part.ESTIMATES
-        )
+        blocks: list[Block] = [Panels(charts.tube_charts(fit), caption), *effects]
+        main = Section("fit", "The fit", blocks, Part.ESTIMATES)
     else:
-        main = Section(
-            "boundary", "The boundary", [*_boundary(fit), _decisions(fit)], Part.ESTIMATES
-        )
+        blocks = [*_boundary(fit), _decisions(fit)]
+        main = Section("boundary", "The boundary", blocks, Part.ESTIMATES)
     return [main, _coefficients(fit)] if fit.kernel == "linear" else [main]
 
 
-def _largest_coefficient(fit: "SvmFit") -> list[Prose]:
+def _largest_coefficient(fit: SvmFit) -> list[Prose]:
     """Only scaled columns can be compared, and only one machine has a single direction."""
-    scaled = fit.scaling.is_scaled
+    scaled = fit._scaling.is_scaled
     if fit.kernel != "linear" or len(fit.machine_labels) > 1 or scaled.sum() < 2:
         return []
-    slopes = fit.machines.slopes[:, 0] * scaled
+    slopes = fit._machines.slopes[:, 0] * scaled
     if not slopes.any():
         return []
     at = int(np.abs(slopes).argmax())
     rises = bool(slopes[at] > 0)
-    if fit.classes is None:
-        outcome = Prose("higher " if rises else "lower ", Name(fit.design.response))
-    else:
-        outcome = Prose(Name(level_label(fit.classes[rises])))
-    name = Name(fit.scaling.design.columns[at])
-    return [
-        Prose(
-            "Among the scaled columns, ",
-            name,
-            " has the largest coefficient. With the others fixed, higher values point to ",
-            outcome,
-            ". This is an association, not a proof of cause.",
-        )
-    ]
+    column, labels = fit._scaling.design.columns[at], fit.response.class_labels
+    if labels:
+        return [say("svm.findings.class_coefficient", column=column, level=labels[rises])]
+    response = fit.design.response
+    return [say("svm.findings.coefficient", column=column, rises=rises, response=response)]
 
 
-def _boundary(fit: "SvmFit") -> list[Block]:
+def _boundary(fit: SvmFit) -> list[Block]:
     try:
         drawn = charts.boundary_charts(fit) if charts.has_boundary(fit) else []
     except UnseenLevelError:
@@ -133,7 +118,7 @@ def _boundary(fit: "SvmFit") -> list[Block]:
     return [Panels(drawn, caption)] if drawn else []
 
 
-def _decisions(fit: "SvmFit") -> Block:
+def _decisions(fit: SvmFit) -> Block:
     total = len(fit.machine_labels)
     caption = Prose(
         "Decision values of the training rows, by true class. A positive value favours the class "
@@ -143,9 +128,9 @@ def _decisions(fit: "SvmFit") -> Block:
     return Panels(charts.decision_charts(fit), caption)
 
 
-def _coefficients(fit: "SvmFit") -> Section:
+def _coefficients(fit: SvmFit) -> Section:
     caption = Prose(
-        f"The largest coefficients, in the {fit.scaling.units}.",
+        f"The largest coefficients, in the {fit._scaling.units}.",
         " A positive one favours the class named first in the title." if fit.classes else "",
     )
     blocks: list[Block] = [Panels(charts.coefficient_charts(fit), caption)]

@@ -1,28 +1,15 @@
 """A support vector machine as e1071 prints and summarises it."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from islr_py.core.summaries import with_missingness
 from islr_py.data.vectors import Level
-from islr_py.numerics.support_vectors import REST
+from islr_py.models.svm.fit import CLASSIFICATION, REGRESSION, SvmFit
 from islr_py.results.numbers import format_number
 from islr_py.results.printing import label_text
 from islr_py.results.summary import Printed, with_notes
-
-if TYPE_CHECKING:
-    from islr_py.models.svm.fit import SvmFit
-
-CLASSIFICATION, REGRESSION = "C-classification", "eps-regression"
-
-_KERNEL_CONSTANTS = {
-    "linear": (),
-    "polynomial": ("degree", "gamma", "coef0"),
-    "radial": ("gamma",),
-    "sigmoid": ("gamma", "coef0"),
-}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,9 +33,14 @@ class SvmSummary(Printed):
         )
 
 
-def svm_text(fit: "SvmFit") -> str:
+def summarise(fit: SvmFit) -> SvmSummary:
+    """The settings, and the support vectors in each class."""
+    return SvmSummary(svm_text(fit), fit.tot_n_sv, fit.n_sv, fit.classes, fit.notes)
+
+
+def svm_text(fit: SvmFit) -> str:
     """The call, the settings and the number of support vectors."""
-    shown = constants(fit)
+    shown = fit._constants
     # e1071 prints gamma for every regression, and for no classifier.
     if fit.classes is None:
         shown["gamma"] = fit.gamma
@@ -59,7 +51,7 @@ def svm_text(fit: "SvmFit") -> str:
         "SVM-Type": REGRESSION if fit.classes is None else CLASSIFICATION,
         "SVM-Kernel": fit.kernel,
         **{name.replace("0", ".0"): format_number(shown[name]) for name in numbers},
-        **({"multiclass": "one versus all"} if is_one_versus_all(fit) else {}),
+        **({"multiclass": "one versus all"} if fit._is_one_versus_all else {}),
     }
     settings = "".join(f"{name:>11}:  {value} \n" for name, value in rows.items())
     gap = "\n\n" if fit.classes is None else "\n"
@@ -67,14 +59,3 @@ def svm_text(fit: "SvmFit") -> str:
         f"\nCall:\n{with_missingness(str(fit.r_call), fit.frame)}\n\n\nParameters:\n{settings}{gap}"
         f"Number of Support Vectors:  {fit.tot_n_sv}\n"
     )
-
-
-def constants(fit: "SvmFit") -> dict[str, float]:
-    """The settings that bear on this model."""
-    names = ["cost", *_KERNEL_CONSTANTS[fit.kernel], *(["epsilon"] if fit.classes is None else [])]
-    return {name: getattr(fit.machines.settings, name) for name in names}
-
-
-def is_one_versus_all(fit: "SvmFit") -> bool:
-    """Whether each class has a machine against the rest."""
-    return any(behind == REST for _, behind in fit.machines.contests)

@@ -1,37 +1,47 @@
 """A tree's partition of the plane, and the importance of its variables."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from functools import partial
 
 import numpy as np
 
 from islr_py.arrays import Floats
+from islr_py.core.result import ChartMakers
 from islr_py.errors import DataError
 from islr_py.inference.boundary_plots import points_by_class
-from islr_py.models.tree.summary import is_date, zone_of
+from islr_py.models.tree.diagram import tree_charts
+from islr_py.models.tree.fit import TreeFit
+from islr_py.models.tree.pruning import sequence
+from islr_py.models.tree.rules import is_date, zone_of
 from islr_py.numerics.tree_nodes import Node, Tree
 from islr_py.results.charts import Axis, Bars, Chart, Labels, Layer, Line, Points, Regions, Segments
 from islr_py.results.readable import readable
 
-if TYPE_CHECKING:
-    from islr_py.models.tree.fit import TreeFit
-
 _MOST_BARS = 20
-
 _GRID_POINTS = 300
 _PADDING = 0.03
 _SMALLEST_LABELLED = (0.08, 0.06)
 
 
-def partition_columns(fit: "TreeFit") -> list[int]:
+def chart_makers(fit: TreeFit) -> ChartMakers:
+    """What ``which=`` may name."""
+    return {
+        "tree": partial(tree_charts, fit),
+        "partition": partial(partition_charts, fit),
+        "importance": partial(importance_charts, fit),
+        "pruning": lambda method="deviance": sequence(fit, method).charts(),
+    }
+
+
+def partition_columns(fit: TreeFit) -> list[int]:
     """The one or two numeric columns in which the whole tree can be drawn, if there are any."""
-    used = sorted({node.split.column for node in fit.structure.nodes if node.split})
-    numeric = [at for at, feature in enumerate(fit.features) if feature.levels is None]
-    columns = numeric if len(fit.features) == len(numeric) <= 2 else used
+    used = sorted({node.split.column for node in fit._structure.nodes if node.split})
+    numeric = [at for at, feature in enumerate(fit._features) if feature.levels is None]
+    columns = numeric if len(fit._features) == len(numeric) <= 2 else used
     return columns if len(columns) <= 2 and set(columns) <= set(numeric) else []
 
 
-def partition_charts(fit: "TreeFit") -> list[Chart]:
+def partition_charts(fit: TreeFit) -> list[Chart]:
     """The leaves as rectangles over two predictors, or as steps along one."""
     columns = partition_columns(fit)
     if not columns:
@@ -39,13 +49,13 @@ def partition_charts(fit: "TreeFit") -> list[Chart]:
             "The partition plot needs a tree that splits on one or two numeric predictors and no "
             'others. Prune it, or try which="effects".'
         )
-    sample = fit.sample_of(fit.frame).take(np.flatnonzero(fit.frame.weights_or_ones))
+    sample = fit._sample_of(fit.frame).take(np.flatnonzero(fit.frame.weights_or_ones))
     low, high = sample.matrix.min(axis=0), sample.matrix.max(axis=0)
     padding = np.where(high > low, _PADDING * (high - low), 0.5)
     whole = np.array([low - padding, high + padding])
     axes = [
         Axis(
-            fit.features[at].label,
+            fit._features[at].label,
             limits=(whole[0, at], whole[1, at]),
             dates=is_date(fit, at),
             zone=zone_of(fit, at),
@@ -60,16 +70,16 @@ def partition_charts(fit: "TreeFit") -> list[Chart]:
         outcome = Axis.of_levels(legend, fit.response.class_labels) if fit.classes else Axis(legend)
         layers = [rows, _steps(fit, whole, columns[0])]
         return [Chart("Partition", axes[0], outcome, layers, alt=alt)]
-    cuts = _cuts(fit.structure, whole, columns)
+    cuts = _cuts(fit._structure, whole, columns)
     if fit.classes is None:
-        layers = [Points(x, y, size=0.8), cuts, _means(fit.structure, whole, columns)]
+        layers = [Points(x, y, size=0.8), cuts, _means(fit._structure, whole, columns)]
         return [Chart(f"Mean {legend} in each leaf", axes[0], axes[1], layers, alt=alt)]
     points = points_by_class(x, y, sample.codes, fit.response.class_labels)
-    layers = [_tints(fit.structure, whole, columns), *points, cuts]
+    layers = [_tints(fit._structure, whole, columns), *points, cuts]
     return [Chart("Partition", axes[0], axes[1], layers, alt=alt, legend_title=legend)]
 
 
-def importance_charts(fit: "TreeFit") -> list[Chart]:
+def importance_charts(fit: TreeFit) -> list[Chart]:
     """Each variable's share of the fall in the splitting criterion."""
     shares = fit.importance()["Percent"].head(_MOST_BARS)
     criterion = "Gini's index" if fit.control.gini else "deviance"
@@ -96,8 +106,8 @@ def _boxes(tree: Tree, whole: Floats) -> Iterator[tuple[Node, Floats]]:
         yield node, box
 
 
-def _steps(fit: "TreeFit", whole: Floats, column: int) -> Layer:
-    leaves = [(node, box) for node, box in _boxes(fit.structure, whole) if node.split is None]
+def _steps(fit: TreeFit, whole: Floats, column: int) -> Layer:
+    leaves = [(node, box) for node, box in _boxes(fit._structure, whole) if node.split is None]
     heights = [node.means[0] if fit.classes is None else node.winner for node, _ in leaves]
     ends = np.ravel([box[:, column] for _, box in leaves])
     return Line(ends, np.repeat(heights, 2), label="Prediction")

@@ -8,20 +8,17 @@ nothing else is drawn to its right, so labels of any length never collide. Lengt
 import heapq
 import textwrap
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from islr_py.arguments import whole_number
 from islr_py.arrays import Floats
-from islr_py.models.tree.summary import question
+from islr_py.models.tree.fit import TreeFit
+from islr_py.models.tree.rules import question
 from islr_py.numerics.tree_nodes import Split, Tree
 from islr_py.results.charts import Axis, Chart, Labels, Layer, Points, Segments
 from islr_py.results.layout import display_width, widest
 from islr_py.results.readable import readable
-
-if TYPE_CHECKING:
-    from islr_py.models.tree.fit import TreeFit
 
 LEAVES_ON_A_PAGE = 30
 
@@ -43,9 +40,9 @@ class _Sketch:
     outcomes: list[tuple[str, str]]
 
 
-def tree_charts(fit: "TreeFit", leaves: int = 60) -> list[Chart]:
+def tree_charts(fit: TreeFit, leaves: int = 60) -> list[Chart]:
     """The tree, or if it has more than ``leaves`` leaves, its strongest splits."""
-    whole = fit.structure
+    whole = fit._structure
     shown = _strongest(whole, whole_number("leaves", leaves, 2, _MOST_LEAVES))
     sizes = _leaves_below(whole)
     below = {node.number: int(size) for node, size in zip(whole.nodes, sizes, strict=True)}
@@ -85,7 +82,7 @@ def _across(tree: Tree) -> Floats:
     return np.where(tree.is_leaf, leaves_before, leaves_before + in_first_branch - 0.5)
 
 
-def _short_question(fit: "TreeFit", split: Split) -> str:
+def _short_question(fit: TreeFit, split: Split) -> str:
     """Name as many levels as fit. Failing that, cut out the middle, which spares a threshold."""
     for most_levels in range(12, 0, -1):
         text = question(fit, split, most_levels)
@@ -98,7 +95,7 @@ def _clipped(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
 
 
-def _outcome(fit: "TreeFit", tree: Tree, position: int, below: dict[int, int]) -> tuple[str, str]:
+def _outcome(fit: TreeFit, tree: Tree, position: int, below: dict[int, int]) -> tuple[str, str]:
     """A leaf's prediction, and the rows on which it rests."""
     node = tree.nodes[position]
     rows = f"n = {readable(node.weight)}"

@@ -1,69 +1,40 @@
 """A fitted tree."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from islr_py.arguments import one_of
-from islr_py.arrays import ArrayLike, Floats, Ints
-from islr_py.core.fit import Classifier
-from islr_py.core.result import ChartMakers
-from islr_py.core.summaries import one_row, with_missingness
+from islr_py.arrays import ArrayLike
+from islr_py.core.summaries import one_row
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor
 from islr_py.errors import DataError
-from islr_py.formula.frame import ModelFrame
-from islr_py.models.shared.split_variables import Feature, feature_matrix
-from islr_py.models.tree import charts, diagram, pruning
-from islr_py.models.tree import report as description
-from islr_py.models.tree import summary as text
+from islr_py.models.tree import pruning, rules
+from islr_py.models.tree.grown_tree import GrownTree
 from islr_py.models.tree.sequence import TreeSequence
-from islr_py.numerics.tree_growing import Control, Sample
-from islr_py.numerics.tree_nodes import Tree
-from islr_py.results.document import Description
+from islr_py.models.tree.summary import TreeSummary, shortened, summarise
 from islr_py.results.tables import Table
 
 
-class TreeFit(Classifier):
+class TreeFit(GrownTree):
     """A fitted tree. ``tidy()`` lists its nodes, and ``rules()`` its leaves."""
 
-    structure: Tree
-    features: tuple[Feature, ...]
-    control: Control
-
     simpler_when_larger = ("mincut", "mindev", "minsize")
-
-    @property
-    def title(self) -> str:
-        """The kind of tree."""
-        return "Regression tree" if self.classes is None else "Classification tree"
-
-    @property
-    def size(self) -> int:
-        """The number of leaves."""
-        return self.structure.size
 
     @property
     def where(self) -> pd.Series:
         """For each row used, the position in ``tidy()`` of its leaf."""
         return self.frame.series(self._reached(self.frame))
 
-    def __str__(self) -> str:
-        return with_missingness(text.tree_text(self), self.frame)
-
     def __repr__(self) -> str:
-        return text.shortened(str(self))
+        return shortened(str(self))
 
-    def summary(self) -> text.TreeSummary:
+    def summary(self) -> TreeSummary:
         """The size, the variables used, and the deviance and errors on the training rows."""
-        return text.summarise(self)
-
-    def deviance(self) -> float:
-        """The sum over the leaves of Σ w (y − ȳ)², or of −2 Σₖ nₖ log(nₖ / n)."""
-        return float(self.structure.deviances[self.structure.is_leaf].sum())
+        return summarise(self)
 
     def predict(
         self,
@@ -139,9 +110,9 @@ class TreeFit(Classifier):
 
     def importance(self) -> pd.DataFrame:
         """Each variable's splits, and the fall in the splitting criterion that they bring."""
-        splits = [node.split for node in self.structure.nodes if node.split is not None]
+        splits = [node.split for node in self._structure.nodes if node.split is not None]
         labels = pd.Index(self.design.terms.labels)
-        owners = labels.get_indexer(pd.Index([self.features[s.column].variable for s in splits]))
+        owners = labels.get_indexer(pd.Index([self._features[s.column].variable for s in splits]))
         falls = np.bincount(owners, [split.gain for split in splits], len(labels)).astype(float)
         columns = {
             "Reduction": falls,
@@ -153,19 +124,19 @@ class TreeFit(Classifier):
 
     def rules(self) -> pd.DataFrame:
         """A row for each leaf: the conditions that lead to it, its size and its prediction."""
-        leaves = self.tidy()[self.structure.is_leaf].set_index("node")
-        leaves.insert(0, "rule", text.leaf_rules(self))
+        leaves = self.tidy()[self._structure.is_leaf].set_index("node")
+        leaves.insert(0, "rule", rules.leaf_rules(self))
         if self.classes is not None:
-            winners = self.structure.winners[self.structure.is_leaf]
+            winners = self._structure.winners[self._structure.is_leaf]
             leaves["yval"] = Factor(winners, self.classes).to_pandas()
         return leaves.drop(columns=["split", "var"])
 
     def tidy(self) -> pd.DataFrame:
         """A row for each node, as in R's ``fit$frame``. ``split`` is the condition to enter it."""
-        tree, names = self.structure, text.feature_names(self)
+        tree, names = self._structure, rules.feature_names(self)
         columns: dict[str, Any] = {
             "node": [node.number for node in tree.nodes],
-            "split": text.conditions(self),
+            "split": rules.conditions(self),
             "var": [names[node.split.column] if node.split else "<leaf>" for node in tree.nodes],
             "n": tree.weights,
             "dev": tree.deviances,
@@ -179,10 +150,10 @@ class TreeFit(Classifier):
 
     def glance(self) -> pd.DataFrame:
         """The size, depth and training error."""
-        summary, tree = self.summary(), self.structure
+        summary, tree = self.summary(), self._structure
         row: dict[str, float] = {
             "size": self.size,
-            "depth": max(node.depth for node in tree.nodes),
+            "depth": self._depth,
             "null.deviance": tree.deviances[0],
             "deviance": summary.dev,
             "df.residual": summary.df,
@@ -190,51 +161,3 @@ class TreeFit(Classifier):
         if summary.misclass is not None:
             row["error"] = summary.misclass.errors / summary.misclass.n
         return one_row({**row, "nobs": self.nobs()})
-
-    def describe(self) -> Description:
-        """The drawn tree, its rules, the variables' importance and the effect plots."""
-        return self.description(
-            description.headlines(self),
-            description.findings(self),
-            description.sections(self),
-            description.settings(self),
-        )
-
-    def predict_mean(self, frame: ModelFrame) -> Floats:
-        """The mean of each row's leaf."""
-        return self.structure.means[:, 0].take(self._reached(frame))
-
-    def predict_probabilities(self, frame: ModelFrame) -> Floats:
-        """The classes' shares in each row's leaf."""
-        return self.structure.means[self._reached(frame)]
-
-    def predict_codes(self, frame: ModelFrame, threshold: float | None = None) -> Ints:
-        """The commonest class in each row's leaf, the first if tied, unless given a threshold."""
-        if threshold is not None:
-            return super().predict_codes(frame, threshold)
-        return self.structure.winners[self._reached(frame)]
-
-    def sample_of(self, frame: ModelFrame) -> Sample:
-        """Rows with their response, as arrays."""
-        return as_sample(frame, self.features, self.observed(frame), len(self.classes or ()))
-
-    def _reached(self, frame: ModelFrame) -> Ints:
-        return self.structure.reached(feature_matrix(frame))
-
-    def _own_charts(self) -> ChartMakers:
-        return {
-            "tree": partial(diagram.tree_charts, self),
-            "partition": partial(charts.partition_charts, self),
-            "importance": partial(charts.importance_charts, self),
-            "pruning": lambda method="deviance": pruning.sequence(self, method).charts(),
-        }
-
-
-def as_sample(
-    frame: ModelFrame, features: tuple[Feature, ...], y: Floats, n_classes: int
-) -> Sample:
-    """A frame's rows as arrays, with the response ``y``."""
-    n_levels = np.array([len(feature.levels or ()) for feature in features])
-    return Sample(
-        feature_matrix(frame), n_levels, y.astype(float), n_classes, frame.weights_or_ones
-    )

@@ -2,7 +2,6 @@
 
 from islr_py.arguments import known_keywords, number, one_of
 from islr_py.core.call import Call
-from islr_py.core.response import response_of
 from islr_py.core.response_checks import refuse_unused
 from islr_py.core.training import Training
 from islr_py.data.frames import Data
@@ -11,7 +10,8 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
 from islr_py.models.shared.split_variables import Feature, features_of, target_of
-from islr_py.models.tree.fit import TreeFit, as_sample
+from islr_py.models.tree.fit import TreeFit
+from islr_py.models.tree.grown_tree import as_sample
 from islr_py.numerics.tree_growing import MAX_DEPTH, Control, grow
 from islr_py.numerics.tree_nodes import Tree
 from islr_py.numerics.tree_splits import MOST_SEARCHED_LEVELS
@@ -66,7 +66,7 @@ def tree(
     frame = training_frame(inputs)
     refuse_unused(frame, "tree")
     features, target = features_of(frame, "tree"), target_of(frame, "tree")
-    n_classes, response = len(target.classes or ()), frame.design.response
+    n_classes, response = target.n_classes, frame.design.response
     if control.gini and not n_classes:
         raise DataError(f'split="gini" is for classes, but {response} is a number.')
     if n_classes * len(frame) > _MOST_CLASS_CELLS:
@@ -75,14 +75,14 @@ def tree(
             f"product is {_MOST_CLASS_CELLS:,}. Merge the rare classes."
         )
     structure = grow(as_sample(frame, features, target.values, n_classes), control)
-    hazards = [*_level_notes(features, n_classes), *_growth_notes(structure, control, frame)]
+    cautions = [*_level_notes(features, n_classes), *_growth_notes(structure, control, frame)]
     return TreeFit(
         call=Call.of(tree, inputs, split=split, mincut=mincut, minsize=minsize, mindev=mindev),
         training=Training(inputs, frame),
-        response=response_of(frame, target.classes),
-        notes=(*frame.notes, *target.notes, *hazards),
-        structure=structure,
-        features=features,
+        response=target.response,
+        notes=(*frame.notes, *target.notes, *cautions),
+        _structure=structure,
+        _features=features,
         control=control,
     )
 

@@ -6,7 +6,7 @@ from islr_py.models.tree.fit import TreeFit
 
 def leaf_lesson(fit: TreeFit, row: int, name: str) -> Lessons:
     frame, where = fit.frame, fit.where.to_numpy()
-    node = fit.structure.nodes[where[row]]
+    node = fit._structure.nodes[where[row]]
     weights, y = frame.weights_or_ones * (where == where[row]), fit.observed(frame)
     rule = fit.rules()["rule"].get(node.number, "")
     w = "" if frame.weights is None else "w "

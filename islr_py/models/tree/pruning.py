@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from islr_py.core.procedure import Fitted, Procedure
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count, quietly, warn
 from islr_py.formula.inputs import Inputs
+from islr_py.models.tree.grown_tree import GrownTree
 from islr_py.models.tree.sequence import TreeSequence
 from islr_py.numerics.folds import checked_fold_count
 from islr_py.numerics.random import recorded_seed, stream
@@ -25,11 +26,9 @@ from islr_py.numerics.tree_nodes import Tree
 from islr_py.numerics.tree_pruning import Pruning, held_out_costs, training_costs, weakest_links
 from islr_py.results.code import Code, PythonCall, PythonScript, RCall, RScript, Statement
 
-if TYPE_CHECKING:
-    from islr_py.models.tree.fit import TreeFit
-
 EPS = 1e-3
 
+_Fit = TypeVar("_Fit", bound=GrownTree)
 _FUNCTIONS = {"deviance": "prune_tree", "misclass": "prune_misclass"}
 
 
@@ -42,7 +41,7 @@ class Cut:
     value: float
 
     @classmethod
-    def of(cls, fit: "TreeFit", method: str, k: object, best: object) -> "Cut":
+    def of(cls, fit: GrownTree, method: str, k: object, best: object) -> "Cut":
         """Check the user's arguments."""
         _check_method(fit, method)
         if best is None:
@@ -58,7 +57,7 @@ class Cut:
             return pruning.subtree(int(pruning.steps_at(np.asarray(self.value))))
         return pruning.subtree(max(int((pruning.sizes >= self.value).sum()) - 1, 0))
 
-    def applied_to(self, fit: "TreeFit") -> "TreeFit":
+    def applied_to(self, fit: _Fit) -> _Fit:
         """The pruned fit. The notes that it inherits do not warn again."""
         _check_method(fit, self.method)
         notes = fit.notes
@@ -69,8 +68,8 @@ class Cut:
         call = PrunedCall(**{**vars(fit.call), "unpruned": fit.call, "cut": self})
         search = _PrunedSearch(fit, fit.procedure, self) if fit.procedure else None
         with quietly():
-            structure = self.subtree(fit.structure)
-            return replace(fit, call=call, procedure=search, structure=structure, notes=notes)
+            structure = self.subtree(fit._structure)
+            return replace(fit, call=call, procedure=search, _structure=structure, notes=notes)
 
     def in_python(self, tree: PythonCall | Code) -> PythonCall:
         """The code that prunes ``tree``."""
@@ -107,7 +106,7 @@ class PrunedCall(Call):
 class _PrunedSearch:
     """The search that chose a tree, followed by a cut."""
 
-    chosen: "TreeFit"
+    chosen: GrownTree
     search: Procedure
     cut: Cut
 
@@ -127,13 +126,13 @@ class _PrunedSearch:
     def notes(self) -> tuple[str, ...]:
         return self.search.notes
 
-    def repeat(self, inputs: Inputs) -> "TreeFit":
+    def repeat(self, inputs: Inputs) -> Any:
         return self.cut.applied_to(self.search.repeat(inputs))
 
     def is_overruled(self, formula: str | None, changes: Mapping[str, Any]) -> bool:
         return self.search.is_overruled(formula, changes)
 
-    def refit(self, rows: Ints) -> "TreeFit":
+    def refit(self, rows: Ints) -> GrownTree:
         return self.cut.applied_to(self.chosen.refit(rows))
 
 
@@ -153,7 +152,7 @@ def method_of(method: str | None, function: Callable[..., Any] | None) -> str:
 
 
 def sequence(
-    fit: "TreeFit",
+    fit: GrownTree,
     method: str,
     k: ArrayLike | None = None,
     newdata: Data | None = None,
@@ -161,17 +160,17 @@ def sequence(
 ) -> TreeSequence:
     """The size and cost of each subtree, on the training rows or on new ones."""
     _check_method(fit, method)
-    pruning, misclass = _pruning(fit.structure, method), method == "misclass"
+    pruning, misclass = _pruning(fit._structure, method), method == "misclass"
     eps, keywords = proportion("eps", eps), {}
     if newdata is None:
-        costs = pruning.totals(training_costs(fit.structure, misclass))
+        costs = pruning.totals(training_costs(fit._structure, misclass))
     else:
         frame = fit.frame_for(newdata, with_response=True)
         if not len(frame):
             raise DataError("newdata= has no complete rows.")
         for note in overlap_notes(fit.training, newdata, frame):
             warn(note)
-        costs = held_out_costs(pruning, fit.sample_of(frame), misclass, eps)
+        costs = held_out_costs(pruning, fit._sample_of(frame), misclass, eps)
         keywords = {"newdata": NotImplemented} | ({} if eps == EPS else {"eps": eps})
     prices = pruning.k if k is None else _prices(k)
     steps = pruning.steps_at(prices)
@@ -179,17 +178,17 @@ def sequence(
         tree=fit,
         method=method,
         rows="training" if newdata is None else "new",
-        steps=pd.DataFrame({"size": pruning.sizes[steps], "dev": costs[steps], "k": prices}),
-        arguments={**({} if k is None else {"k": prices.tolist()}), **keywords},
+        _steps=pd.DataFrame({"size": pruning.sizes[steps], "dev": costs[steps], "k": prices}),
+        _arguments={**({} if k is None else {"k": prices.tolist()}), **keywords},
     )
 
 
 def cross_validate(
-    fit: "TreeFit", method: str, n_folds: int, rand: ArrayLike | None, seed: int | None
+    fit: GrownTree, method: str, n_folds: int, rand: ArrayLike | None, seed: int | None
 ) -> TreeSequence:
     """The sequence, with costs summed over held-out folds."""
     _check_method(fit, method)
-    pruning, sample = _pruning(fit.structure, method), fit.sample_of(fit.frame)
+    pruning, sample = _pruning(fit._structure, method), fit._sample_of(fit.frame)
     folds = _folds(fit, n_folds, rand, seed)
     costs = np.zeros(len(pruning.k))
     for is_held in each_fold(folds):
@@ -203,13 +202,13 @@ def cross_validate(
         tree=fit,
         method=method,
         rows="held-out",
-        steps=pd.DataFrame({"size": pruning.sizes, "dev": costs, "k": pruning.k}),
-        arguments={"K": n_folds} if rand is None else {"rand": NotImplemented},
+        _steps=pd.DataFrame({"size": pruning.sizes, "dev": costs, "k": pruning.k}),
+        _arguments={"K": n_folds} if rand is None else {"rand": NotImplemented},
         seed=None if rand is not None else recorded_seed(seed),
     )
 
 
-def _folds(fit: "TreeFit", n_folds: int, rand: ArrayLike | None, seed: int | None) -> Ints:
+def _folds(fit: GrownTree, n_folds: int, rand: ArrayLike | None, seed: int | None) -> Ints:
     n = len(fit.frame)
     if rand is None:
         cases = case_numbers(fit.frame)
@@ -221,15 +220,14 @@ def _folds(fit: "TreeFit", n_folds: int, rand: ArrayLike | None, seed: int | Non
             rand = fit.inputs.aligned(rand, "rand=").take(fit.frame.positions)
         if np.shape(rand) != (n,) or pd.isna(np.asarray(rand)).any():
             raise DataError(f"rand= must give a fold for each of the {n:,} rows used.")
-        folds = pd.factorize(with_copies_together(fit.frame, pd.Series(np.asarray(rand)), "rand"))[
-            0
-        ]
+        given = with_copies_together(fit.frame, pd.Series(np.asarray(rand)), "rand")
+        folds = pd.factorize(given)[0]
     if len(np.unique(folds[fit.frame.weights_or_ones > 0])) < 2:
         raise DataError("All the rows fall in one fold. Give rand= with at least two folds.")
     return folds
 
 
-def _check_method(fit: "TreeFit", method: str) -> None:
+def _check_method(fit: GrownTree, method: str) -> None:
     if one_of("method", method, _FUNCTIONS) == "misclass" and fit.classes is None:
         raise DataError(
             f"Misclassification needs classes, but {fit.design.response} is a number. "

@@ -1,23 +1,21 @@
 """A sequence of pruned trees, with the cost of each."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from islr_py.core.result import ChartMakers, Result
 from islr_py.core.subset_code import subset_in_python, subset_in_r
-from islr_py.errors import count
+from islr_py.models.tree.grown_tree import GrownTree
 from islr_py.results.charts import Axis, Chart, Layer, Line, Points
 from islr_py.results.code import Code, PythonCall, PythonScript, RCall, RScript, Statement
 from islr_py.results.document import Block, Description, Headline, Panels, Prose, Section, Tabular
 from islr_py.results.printing import unnamed_vector_text
 from islr_py.results.readable import readable
 from islr_py.results.tables import Table
-
-if TYPE_CHECKING:
-    from islr_py.models.tree.fit import TreeFit
+from islr_py.results.wording import say
 
 _MOST_ROWS = 30
 
@@ -25,11 +23,11 @@ _MOST_ROWS = 30
 class TreeSequence(Result):
     """What ``prune_tree`` and ``cv_tree`` find. ``rows`` says on which rows ``dev`` is measured."""
 
-    tree: "TreeFit"
+    tree: GrownTree
     method: str
     rows: Literal["training", "new", "held-out"]
-    steps: pd.DataFrame
-    arguments: Mapping[str, Any]
+    _steps: pd.DataFrame
+    _arguments: Mapping[str, Any]
     seed: int | None = None
 
     @property
@@ -40,17 +38,17 @@ class TreeSequence(Result):
     @property
     def size(self) -> pd.Series:
         """The number of leaves in each subtree."""
-        return self.steps["size"].copy()
+        return self._steps["size"].copy()
 
     @property
     def dev(self) -> pd.Series:
         """Each subtree's total deviance, or number of errors."""
-        return self.steps["dev"].copy()
+        return self._steps["dev"].copy()
 
     @property
     def k(self) -> pd.Series:
         """The price of a leaf at which each subtree becomes the best."""
-        return self.steps["k"].copy()
+        return self._steps["k"].copy()
 
     @property
     def best_size(self) -> int:
@@ -58,26 +56,19 @@ class TreeSequence(Result):
         return int(self.size[np.isclose(self.dev, self.dev.min(), rtol=1e-12, atol=0)].min())
 
     def __str__(self) -> str:
-        parts: dict[Any, Any] = {**dict(self.steps.items()), "method": [self.method]}
+        parts: dict[Any, Any] = {**dict(self._steps.items()), "method": [self.method]}
         return "\n".join(f"${name}\n{unnamed_vector_text(part)}\n" for name, part in parts.items())
 
     def tidy(self) -> pd.DataFrame:
         """A row for each subtree."""
-        return Table.of(self.steps.copy())
+        return Table.of(self._steps.copy())
 
     def describe(self) -> Description:
         """The cost against the size of the tree."""
         cost, best, lowest = self._cost_name(), self.best_size, readable(self.dev.min(), 4)
         on_rows = f"total over {self.rows} rows"
-        finding = (
-            "On the training rows a larger tree never does worse, so these figures cannot choose "
-            "a size. cv_tree() can."
-            if self.rows == "training"
-            else f"The tree with {count(best, 'leaf', 'leaves')} does best on {self.rows} rows. "
-            "Its figure is a little optimistic, because it was chosen for being the lowest."
-        )
-        table = self.steps.tail(_MOST_ROWS).set_axis(["Leaves", cost, "k"], axis="columns")
-        which = "Each subtree" if len(table) == len(self.steps) else "The last subtrees"
+        table = self._steps.tail(_MOST_ROWS).set_axis(["Leaves", cost, "k"], axis="columns")
+        which = "Each subtree" if len(table) == len(self._steps) else "The last subtrees"
         caption = Prose(f"{which}, with the price k of a leaf at which pruning reaches it.")
         blocks: list[Block] = [
             Panels(self.charts(), Prose(f"{cost} against the size of the tree: the {on_rows}.")),
@@ -92,7 +83,7 @@ class TreeSequence(Result):
                 Headline("Best size", f"{best:,}", f"leaves, judged on {self.rows} rows"),
                 Headline(cost, lowest, f"at that size, {on_rows}"),
             ],
-            [Prose(finding)],
+            [say("tree.pruning.best_size", rows=self.rows, size=best)],
             [Section("pruning_sequence", "The pruning sequence", blocks)],
             self.tree.notes,
             *self._calls(),
@@ -101,7 +92,7 @@ class TreeSequence(Result):
 
     def _calls(self) -> tuple[PythonScript, RScript]:
         function = "cv_tree" if self.rows == "held-out" else "prune_tree"
-        arguments = {**self.arguments, "method": self.method}
+        arguments = {**self._arguments, "method": self.method}
         keywords = arguments if self.seed is None else {**arguments, "seed": self.seed}
         call, inputs = self.tree.call, self.tree.inputs
         python = Statement(call.python, "fit"), PythonCall(function, [Code("fit")], keywords)
@@ -121,7 +112,7 @@ class TreeSequence(Result):
         }
 
     def _chart(self, column: str, axis: Axis) -> Chart:
-        steps = self.steps[np.isfinite(self.steps[column])].sort_values(column)
+        steps = self._steps[np.isfinite(self._steps[column])].sort_values(column)
         layers: list[Layer] = [Line(steps[column], steps["dev"], markers=True)]
         if self.rows != "training":
             best = steps[steps["size"] == self.best_size]

@@ -160,7 +160,7 @@ def test_weights_in_place_of_repeated_rows_grow_the_same_forest(monkeypatch):
     x = rng.normal(size=2_000)
     data = {"x": x, "y": x + rng.normal(size=len(x)) > 0}
     weighted = islr.random_forest("y ~ x", data, ntree=3, seed=1)
-    monkeypatch.setattr("islr_py.models.random_forest.trees._MANY_ROWS", 10**9)
+    monkeypatch.setattr("islr_py.models.random_forest.bagged_tree._MANY_ROWS", 10**9)
     repeated = islr.random_forest("y ~ x", data, ntree=3, seed=1, n_jobs=1)
     assert weighted.treesize.tolist() == repeated.treesize.tolist()
     assert_matches(weighted.oob_curve, repeated.oob_curve)

@@ -46,7 +46,7 @@ class BaggedTree:
 
 
 @dataclass(frozen=True, eq=False)
-class Grower:
+class Bagger:
     """The training rows and the settings that all the trees share.
 
     ``y`` is a standardised response, or class codes if ``n_classes`` is not zero. ``n_tied``

@@ -8,16 +8,15 @@ import numpy as np
 from islr_py.arguments import checked_jobs, flag, known_keywords, whole_number
 from islr_py.core.call import Call
 from islr_py.core.copies import case_numbers
-from islr_py.core.response import response_of
 from islr_py.core.response_checks import refuse_unused
 from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
-from islr_py.models.random_forest.fit import ForestFit
+from islr_py.models.random_forest.bagged_tree import Bagger
+from islr_py.models.random_forest.fit import RandomForestFit
 from islr_py.models.random_forest.out_of_bag import Forest, grow_forest
-from islr_py.models.random_forest.trees import Grower
 from islr_py.models.shared.ensemble import MOST_TREES
 from islr_py.models.shared.single_precision import Ruler, centre_and_spread
 from islr_py.models.shared.split_variables import Feature, feature_matrix, features_of, target_of
@@ -43,7 +42,7 @@ def random_forest(
     importance: bool = False,
     seed: int | None = None,
     n_jobs: int | None = None,
-) -> ForestFit:
+) -> RandomForestFit:
     """Average deep trees, each grown on a bootstrap sample and trying a few variables at a split.
 
     Parameters
@@ -95,7 +94,7 @@ def bagging(
     importance: bool = False,
     seed: int | None = None,
     n_jobs: int | None = None,
-) -> ForestFit:
+) -> RandomForestFit:
     """Average deep trees, each grown on a bootstrap sample.
 
     This is ``random_forest`` with every variable tried at every split, and takes its arguments.
@@ -112,7 +111,7 @@ def bagging(
     return _fit_forest(Call.of(bagging, inputs, **settings, **running), inputs)
 
 
-def _fit_forest(call: Call, inputs: Inputs) -> ForestFit:
+def _fit_forest(call: Call, inputs: Inputs) -> RandomForestFit:
     model, options = call.function.__name__, call.options
     ntree = whole_number("ntree", options["ntree"], 1, MOST_TREES)
     n_jobs, seed = checked_jobs(options["n_jobs"]), options["seed"]
@@ -120,14 +119,14 @@ def _fit_forest(call: Call, inputs: Inputs) -> ForestFit:
     frame = training_frame(inputs)
     refuse_unused(frame, model)
     features, target = features_of(frame, model), target_of(frame, model)
-    matrix, n_classes = feature_matrix(frame), len(target.classes or ())
+    matrix, n_classes = feature_matrix(frame), target.n_classes
     ruler = Ruler.of(matrix, features)
     response = frame.design.response
     centre, spread = (0.0, 1.0) if n_classes else centre_and_spread(target.values, response)
     nodesize, maxnodes = options["nodesize"], options["maxnodes"]
     if nodesize is None:
         nodesize = 1 if n_classes else _REGRESSION_NODESIZE
-    grower = Grower(
+    bagger = Bagger(
         x=ruler.positions(matrix),
         y=target.codes if n_classes else (target.values - centre) / spread,
         n_classes=n_classes,
@@ -139,18 +138,14 @@ def _fit_forest(call: Call, inputs: Inputs) -> ForestFit:
         nodesize=whole_number("nodesize", nodesize),
         maxnodes=None if maxnodes is None else whole_number("maxnodes", maxnodes, 2),
     )
-    forest = grow_forest(grower, stream(seed).seeds(ntree), n_jobs)
-    fit = ForestFit(
+    forest = grow_forest(bagger, stream(seed).seeds(ntree), n_jobs)
+    cautions = [*_forest_notes(forest), *_level_notes(features, len(frame))]
+    fit = RandomForestFit(
         call=call,
         training=Training(inputs, frame),
-        response=response_of(frame, target.classes),
+        response=target.response,
         seed=recorded_seed(seed),
-        notes=(
-            *frame.notes,
-            *target.notes,
-            *_forest_notes(forest),
-            *_level_notes(features, len(frame)),
-        ),
+        notes=(*frame.notes, *target.notes, *cautions),
         _features=features,
         _ruler=ruler,
         _forest=forest,

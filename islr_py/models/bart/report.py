@@ -1,0 +1,51 @@
+"""The plots and the report of a BART model."""
+
+from functools import partial
+
+from islr_py.core.result import ChartMakers
+from islr_py.models.bart.fit import BartFit
+from islr_py.models.shared import ensemble_report as ensemble
+from islr_py.results.charts import Axis, Chart, Guide
+from islr_py.results.document import Description, Headline, Name, Panels, Prose, Section
+from islr_py.results.readable import readable
+
+
+def chart_makers(fit: BartFit) -> ChartMakers:
+    """What ``which=`` may name."""
+    return {"trace": partial(_trace_charts, fit), **ensemble.variable_charts(fit)}
+
+
+def describe(fit: BartFit) -> Description:
+    """The variables that matter, and the course of the fitting."""
+    predicted, weights = fit._predicted(fit.frame), fit.frame.weights_or_ones
+    headlines = ensemble.r_squared_headlines(fit, "on the training rows", predicted, weights)
+    if fit.classes is None:
+        headlines.append(Headline("σ", readable(fit.sigma()), "posterior mean error SD"))
+    draws = Headline("Draws", f"{fit.ndpost:,}", "kept from the posterior")
+    measure = (
+        "How far predictions move when a variable is shuffled among a sample of rows. "
+        "importance(fit) also counts each variable's splits."
+    )
+    trace = Prose(
+        "Draws to the right of the dotted line are kept. They should wander about a steady "
+        "level; if they still drift, raise ",
+        Name("nskip"),
+        ".",
+    )
+    figure = Panels(_trace_charts(fit), trace)
+    course = Section("trace", "Has the sampler settled?", [figure])
+    return fit.description(
+        [*headlines, Headline("Trees", f"{fit.ntree:,}", "summed in each draw"), draws],
+        ensemble.variable_findings(fit),
+        [ensemble.variable_section(fit, measure), course],
+    )
+
+
+def _trace_charts(fit: BartFit) -> list[Chart]:
+    label = "σ" if fit.classes is None else "Mean deviance"
+    layers = [
+        *ensemble.curve_lines({label: fit.trace.to_numpy()}),
+        Guide(x=fit._chain.schedule.nskip),
+    ]
+    alt = f"{label} after each sweep of the sampler."
+    return [Chart("Trace", Axis("Sweep", integers=True), Axis(label), layers, alt=alt)]

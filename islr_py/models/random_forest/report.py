@@ -1,0 +1,54 @@
+"""The plots and the report of a forest."""
+
+from functools import partial
+
+import numpy as np
+
+from islr_py.core.result import ChartMakers
+from islr_py.models.random_forest.fit import RandomForestFit
+from islr_py.models.shared import ensemble_report as ensemble
+from islr_py.results.charts import Axis, Chart
+from islr_py.results.document import Description, Headline, Panels, Prose, Section
+
+_MOST_CLASS_CURVES = 3
+
+
+def chart_makers(fit: RandomForestFit) -> ChartMakers:
+    """What ``which=`` may name."""
+    return {"error": partial(_error_charts, fit), **ensemble.variable_charts(fit)}
+
+
+def describe(fit: RandomForestFit) -> Description:
+    """The variables that matter, and the course of the fitting."""
+    is_counted = (fit.frame.weights_or_ones > 0).astype(np.float64)
+    headlines = ensemble.r_squared_headlines(fit, "out of bag", fit.held_out()[1], is_counted)
+    tried = Headline(
+        "Variables tried", f"{fit.mtry:,}", f"of {len(fit._features):,}, at each split"
+    )
+    measure = (
+        "How much a tree's out-of-bag error rises, on average, when a variable is shuffled."
+        if fit._permutes_quickly
+        else "How much purer the splits on each variable make the nodes. This favours "
+        "variables with many values; importance(fit) also measures by shuffling."
+    )
+    curve = Prose(
+        "The error when each row is predicted by the trees grown without it. More trees never "
+        "overfit: there are enough once the curve is level."
+    )
+    figure = Panels(_error_charts(fit), curve)
+    course = Section("number_of_trees", "Are there enough trees?", [figure])
+    return fit.description(
+        [*headlines, Headline("Trees", f"{fit.ntree:,}", "on bootstrap samples"), tried],
+        ensemble.variable_findings(fit),
+        [ensemble.variable_section(fit, measure), course],
+    )
+
+
+def _error_charts(fit: RandomForestFit) -> list[Chart]:
+    labels = fit.response.class_labels
+    labels = labels if len(labels) <= _MOST_CLASS_CURVES else []
+    curves = dict(zip(["All rows", *labels], fit.oob_curve.to_numpy().T, strict=False))
+    error = Axis("Mean squared error" if fit.classes is None else "Error rate")
+    alt = "Out-of-bag error against the number of trees."
+    trees = Axis("Trees", integers=True)
+    return [Chart("Out-of-bag error", trees, error, ensemble.curve_lines(curves), alt=alt)]

@@ -1,0 +1,61 @@
+"""What a forest prints."""
+
+import numpy as np
+import pandas as pd
+
+from islr_py.core.summaries import with_missingness
+from islr_py.data.vectors import number_literal
+from islr_py.models.random_forest.fit import RandomForestFit
+from islr_py.models.shared.ensemble import EnsembleSummary
+from islr_py.results.numbers import format_number
+from islr_py.results.printing import matrix_text
+from islr_py.results.summary import wrapped
+
+
+def fit_text(fit: RandomForestFit) -> str:
+    """What randomForest prints: the call, the settings and the out-of-bag error."""
+    lines = [
+        f"\nCall:\n {fit.r_call} ",
+        f"               Type of random forest: {fit.type}",
+        f"                     Number of trees: {fit.ntree}",
+        f"No. of variables tried at each split: {fit.mtry}\n",
+    ]
+    if fit.classes is None:
+        lines += [
+            f"          Mean of squared residuals: {format_number(fit.oob_error, 7)}",
+            f"                    % Var explained: {_hundredths(fit._explained)}",
+        ]
+    else:
+        lines += [
+            f"        OOB estimate of  error rate: {_hundredths(fit.oob_error)}%",
+            f"Confusion matrix:\n{matrix_text(_oob_confusion(fit))}",
+        ]
+    return with_missingness("\n".join(lines), fit.frame)
+
+
+def summarise(fit: RandomForestFit) -> EnsembleSummary:
+    """R's printed forest, then the variables by their impurity importance."""
+    table = fit.importance(type=2)
+    table = table.sort_values(table.columns[0], ascending=False, kind="stable")
+    reminder = wrapped(
+        "These errors, fitted() and predict() without new data are out-of-bag: each row is "
+        "predicted by the trees that were grown without it.",
+        hanging="",
+    )
+    text = f"{fit}\n\nVariable importance:\n{table!r}\n\n{reminder}"
+    return EnsembleSummary(text, fit.notes, table)
+
+
+def _oob_confusion(fit: RandomForestFit) -> pd.DataFrame:
+    """True classes by predicted ones, which is how R's randomForest lays them out."""
+    labels, predicted = fit.response.class_labels, fit.predict_codes(fit.frame)
+    is_scored = (predicted >= 0) & (fit.frame.weights_or_ones > 0)
+    counts = np.zeros((len(labels), len(labels)))
+    np.add.at(counts, (fit.observed(fit.frame)[is_scored], predicted[is_scored]), 1)
+    cells = np.column_stack([counts, fit._forest.errors[-1, 1:]])
+    return pd.DataFrame(cells, labels, [*labels, "class.error"])
+
+
+def _hundredths(fraction: float) -> str:
+    """A percentage as R rounds it here."""
+    return number_literal(round(100 * fraction, 2))
