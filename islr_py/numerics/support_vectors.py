@@ -26,7 +26,7 @@ _CELLS_AT_ONCE = 500_000
 _MOST_ITERATIONS = 10_000_000
 # Work is counted in multiplications. libsvm does this many in a second or two.
 _BRIEF_WORK = 3_000_000_000
-_WORK_A_KERNEL_VALUE, _WORK_A_ROW = 40, 20
+_WORK_A_KERNEL_VALUE, _WORK_A_ROW, _WORK_AN_ITERATION = 40, 20, 500
 _CACHED_VALUES = 50_000_000
 
 
@@ -186,11 +186,11 @@ def _brief_iterations(n: int, p: int, n_classes: int) -> int:
     """How many iterations for each pair of classes are sure to end soon.
 
     An iteration passes over the pair's rows, and computes two columns of the kernel unless they
-    are in libsvm's cache.
+    are in libsvm's cache. With few rows, its fixed cost is most of the work.
     """
     rows = 2 * n / n_classes
     work = _BRIEF_WORK / max(n_classes * (n_classes - 1) / 2, 1)
-    column, a_pass = rows * (p + _WORK_A_KERNEL_VALUE), rows * _WORK_A_ROW
+    column, a_pass = rows * (p + _WORK_A_KERNEL_VALUE), rows * _WORK_A_ROW + _WORK_AN_ITERATION
     if_cached = (work - rows * column) / a_pass if rows**2 <= _CACHED_VALUES else 0
     return int(max(if_cached, work / (2 * column + a_pass)))
 
