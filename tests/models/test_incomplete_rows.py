@@ -35,6 +35,18 @@ def test_gbm_agrees_with_r(rows, response, weighted):
     assert_matches(links[same], np.array(expected["link"])[same], atol=1e-6)
 
 
+@pytest.mark.parametrize(("case", "weights"), [("unweighted", None), ("weighted", "w")])
+def test_multinomial_gbm_agrees_with_r(case, weights):
+    results = r_results("incomplete_multinomial")
+    data, expected = pd.DataFrame(results["data"]), results[case]
+    options = {"n_trees": 15, "interaction_depth": 3, "bag_fraction": 1}
+    fit = islr.gbm("k ~ a + b + g", data, weights=weights, **options)
+    assert_matches(fit.predict(data, type="link").to_numpy(), expected["link"], atol=1e-10)
+    assert_matches(fit.importance()["rel.inf"][["a", "b", "g"]], expected["influence"])
+    # R measures a multinomial's deviance before each tree, not after it.
+    assert_matches(fit.train_error.iloc[:-1], expected["error"][1:])
+
+
 @pytest.mark.parametrize("laplace", [0, 1])
 @pytest.mark.parametrize("rows", ["whole", "holed"])
 def test_naive_bayes_agrees_with_r(rows, laplace):

@@ -34,11 +34,8 @@ def describe(fit: BartFit) -> Description:
     )
     figure = Panels(_trace_charts(fit), trace)
     course = Section("trace", "Has the sampler settled?", [figure])
-    return fit.description(
-        [*headlines, Headline("Trees", f"{fit.ntree:,}", "summed in each draw"), draws],
-        ensemble.variable_findings(fit),
-        [ensemble.variable_section(fit, measure), course],
-    )
+    headlines += [Headline("Trees", f"{fit.ntree:,}", "summed in each draw"), draws]
+    return ensemble.description(fit, headlines, measure, course)
 
 
 def _trace_charts(fit: BartFit) -> list[Chart]:

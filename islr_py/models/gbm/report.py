@@ -36,16 +36,10 @@ def describe(fit: GbmFit) -> Description:
     measure = "Each variable's share of the improvement made by all the splits."
     figure = Panels(_error_charts(fit), curve)
     course = Section("number_of_trees", "How many trees?", [figure])
-    return fit.description(
-        [*headlines, Headline("Trees", f"{fit._n_used:,}", choice), splits],
-        ensemble.variable_findings(fit),
-        [ensemble.variable_section(fit, measure), course],
-        {
-            "Loss": fit.distribution,
-            "Each tree": f"{count(settings.interaction_depth, 'split')}, "
-            f"shrunk by {readable(settings.shrinkage)}",
-        },
-    )
+    headlines += [Headline("Trees", f"{fit._n_used:,}", choice), splits]
+    tree = f"{count(settings.interaction_depth, 'split')}, shrunk by {readable(settings.shrinkage)}"
+    facts = {"Loss": fit.distribution, "Each tree": tree}
+    return ensemble.description(fit, headlines, measure, course, facts)
 
 
 def _error_charts(fit: GbmFit) -> list[Chart]:

@@ -37,11 +37,8 @@ def describe(fit: RandomForestFit) -> Description:
     )
     figure = Panels(_error_charts(fit), curve)
     course = Section("number_of_trees", "Are there enough trees?", [figure])
-    return fit.description(
-        [*headlines, Headline("Trees", f"{fit.ntree:,}", "on bootstrap samples"), tried],
-        ensemble.variable_findings(fit),
-        [ensemble.variable_section(fit, measure), course],
-    )
+    headlines += [Headline("Trees", f"{fit.ntree:,}", "on bootstrap samples"), tried]
+    return ensemble.description(fit, headlines, measure, course)
 
 
 def _error_charts(fit: RandomForestFit) -> list[Chart]:

@@ -16,7 +16,7 @@ from islr_py.inference.predictor_grids import chosen_predictors, predictors_behi
 from islr_py.models.shared.ensemble import Ensemble
 from islr_py.models.shared.training_error import r_squared, r_squared_headline
 from islr_py.results.charts import Axis, Bars, Chart, Layer, Line
-from islr_py.results.document import Headline, Panels, Part, Prose, Section
+from islr_py.results.document import Description, Headline, Panels, Part, Prose, Section
 from islr_py.results.wording import say
 
 _MOST_BARS = 20
@@ -34,29 +34,16 @@ def variable_charts(fit: Ensemble) -> ChartMakers:
     }
 
 
-def variable_section(fit: Ensemble, measure: str) -> Section:
-    """The importance chart, explained by ``measure``, and the leading variables' curves."""
-    total = len(_ranking(fit))
-    shown = f" The first {_MOST_BARS} of {total:,} are shown." if total > _MOST_BARS else ""
-    blocks = [Panels(_importance_charts(fit), Prose(measure, shown))]
-    if charts := _dependence_charts(fit):
-        caption = Prose(
-            "Partial dependence on the leading variables: the average prediction when one is "
-            f"set to each value in {count(min(fit.nobs(), _DEPENDENCE_ROWS), 'row')} of the "
-            "data. Trust a curve least where the ticks show few rows."
-        )
-        blocks.append(Panels(charts, caption))
-    return Section("variables", "What the predictions rest on", blocks, Part.ESTIMATES)
-
-
-def variable_findings(fit: Ensemble) -> list[Prose]:
-    """The variables on which the model relies most."""
-    ranking = _ranking(fit)
-    leading = list(ranking.index[ranking > 0][:_MOST_NAMED])
-    if len(ranking) < 2 or not leading:
-        return []
-    most = say("ensembles.findings.leading_variables", first=leading[0], others=leading[1:])
-    return [most, say("ensembles.findings.caution")]
+def description(
+    fit: Ensemble,
+    headlines: Sequence[Headline],
+    measure: str,
+    course: Section,
+    settings: Mapping[str, str] | None = None,
+) -> Description:
+    """The report: the variables, ranked as ``measure`` explains, then the ``course`` of the fit."""
+    sections = [_variable_section(fit, measure), course]
+    return fit.description(headlines, _variable_findings(fit), sections, settings)
 
 
 def r_squared_headlines(
@@ -75,6 +62,31 @@ def curve_lines(curves: Mapping[str, Floats]) -> list[Layer]:
         Line(np.arange(1, len(y) + 1), y, label=label if len(curves) > 1 else None, colour=k)
         for k, (label, y) in enumerate(curves.items())
     ]
+
+
+def _variable_section(fit: Ensemble, measure: str) -> Section:
+    """The importance chart, explained by ``measure``, and the leading variables' curves."""
+    total = len(_ranking(fit))
+    shown = f" The first {_MOST_BARS} of {total:,} are shown." if total > _MOST_BARS else ""
+    blocks = [Panels(_importance_charts(fit), Prose(measure, shown))]
+    if charts := _dependence_charts(fit):
+        caption = Prose(
+            "Partial dependence on the leading variables: the average prediction when one is "
+            f"set to each value in {count(min(fit.nobs(), _DEPENDENCE_ROWS), 'row')} of the "
+            "data. Trust a curve least where the ticks show few rows."
+        )
+        blocks.append(Panels(charts, caption))
+    return Section("variables", "What the predictions rest on", blocks, Part.ESTIMATES)
+
+
+def _variable_findings(fit: Ensemble) -> list[Prose]:
+    """The variables on which the model relies most."""
+    ranking = _ranking(fit)
+    leading = list(ranking.index[ranking > 0][:_MOST_NAMED])
+    if len(ranking) < 2 or not leading:
+        return []
+    most = say("ensembles.findings.leading_variables", first=leading[0], others=leading[1:])
+    return [most, say("ensembles.findings.caution")]
 
 
 def _ranking(fit: Ensemble) -> pd.Series:
