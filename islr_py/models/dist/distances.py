@@ -47,10 +47,6 @@ class Distances(Listing):
         return "Distances between rows"
 
     @property
-    def subject(self) -> str:
-        return self.observations.subject if self.observations else "Distances as given"
-
-    @property
     def values(self) -> Floats:
         """Each pair's distance: rows 0 and 1, 0 and 2, ..., 1 and 2, ..."""
         view = self._values.view()

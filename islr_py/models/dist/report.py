@@ -8,7 +8,7 @@ import pandas as pd
 from islr_py.arrays import Floats, Ints
 from islr_py.core.result import ChartMakers
 from islr_py.models.dist.distances import Distances
-from islr_py.models.shared.unsupervised.observations import scripts
+from islr_py.models.shared.unsupervised.result import description
 from islr_py.numerics.linkage import agglomerate, leaf_order
 from islr_py.numerics.random import RandomStream
 from islr_py.results.charts import Axis, Chart, Histogram, Surface
@@ -61,7 +61,7 @@ def histogram(d: Distances) -> list[Chart]:
 
 def describe(d: Distances) -> Description:
     """The range of the distances, the closest pairs, and both plots."""
-    values, observations = d.values, d.observations
+    values, settings = d.values, {"Distance": d.method or "as given"}
     closest, farthest = _closest(d), np.array([values.argmax()])
     headlines = [
         Headline("Smallest", readable(values[closest[0]]), "between the closest two rows"),
@@ -75,17 +75,10 @@ def describe(d: Distances) -> Description:
         Panels(histogram(d), Prose("More than one peak suggests groups that lie well apart.")),
         Tabular(table, Prose("The closest pairs."), show_index=False),
     ]
-    facts = observations.facts if observations else {"Rows": f"{d.size:,}"}
-    return Description(
-        d.title,
-        d.subject,
-        {**facts, "Distance": d.method or "as given"},
-        headlines,
-        [_sentence(d, closest, "closest"), _sentence(d, farthest, "farthest")],
-        [Section("distances", "The distances", blocks)],
-        d.notes,
-        *scripts(observations, Statement(d.python_code, "d"), d.r_code),
-    )
+    findings = [_sentence(d, closest, "closest"), _sentence(d, farthest, "farthest")]
+    content = headlines, findings, [Section("distances", "The distances", blocks)]
+    code = Statement(d.python_code, "d"), d.r_code
+    return description(d, d.observations or d.size, settings, content, code)
 
 
 def _some_values(d: Distances) -> Floats:

@@ -6,7 +6,7 @@ import pandas as pd
 from islr_py.errors import count
 from islr_py.models.hclust.fit import Hierarchy
 from islr_py.models.shared.unsupervised.cluster_profiles import Profiles, size_range
-from islr_py.models.shared.unsupervised.observations import scripts
+from islr_py.models.shared.unsupervised.result import description
 from islr_py.results.code import Statement
 from islr_py.results.document import Description, Headline, Panels, Part, Prose, Section, Tabular
 from islr_py.results.readable import percent, readable
@@ -40,17 +40,10 @@ def describe(fit: Hierarchy) -> Description:
         profiles = Profiles(observations, codes)
         findings += profiles.findings()
         sections.append(Section("clusters", "The clusters", profiles.blocks()))
-    facts = observations.facts if observations else {"Rows": f"{fit.nobs():,}"}
-    return Description(
-        fit.title,
-        observations.subject if observations else "Distances as given",
-        {**facts, "Distance": fit.dist_method or "as given", "Linkage": fit.method},
-        headlines,
-        [*findings, say("clusters.caution")],
-        sections,
-        fit.notes,
-        *scripts(observations, Statement(fit.python_call, "fit"), fit.r_call),
-    )
+    settings = {"Distance": fit.dist_method or "as given", "Linkage": fit.method}
+    content = headlines, [*findings, say("clusters.caution")], sections
+    code = Statement(fit.python_call, "fit"), fit.r_call
+    return description(fit, observations or fit.nobs(), settings, content, code)
 
 
 def _cuts(fit: Hierarchy) -> pd.DataFrame:

@@ -177,14 +177,29 @@ def kmeans(
     iter_max, source = whole_number("iter_max", iter_max), stream(seed)
     observations = observe(data, formula, subset, env, center=scale, scale=scale)
     matrix = observations.matrix
-    if pd.api.types.is_scalar(centers):
+    if is_random := pd.api.types.is_scalar(centers):
         k = _checked_count(matrix, centers)
         found = algorithm.best_partition(compact(matrix), k, nstart, iter_max, source)
         codes = pd.factorize(found.codes)[0]
-        return _finished(observations, codes, found, nstart, iter_max, recorded_seed(seed))
-    start, k = _given_start(observations, centers)
-    found = algorithm.settle(compact(matrix), start, k, iter_max)
-    return _finished(observations, found.codes, found, None, iter_max, None)
+    else:
+        start, k = _given_start(observations, centers)
+        found = algorithm.settle(compact(matrix), start, k, iter_max)
+        codes = found.codes
+    centres = algorithm.cluster_means(matrix, codes, k)
+    unsettled = f"K-means had not converged after {count(found.passes, 'pass', 'passes')}."
+    return KMeans(
+        observations=observations,
+        totss=float(np.square(matrix - matrix.mean(axis=0)).sum()),
+        nstart=nstart if is_random else None,
+        iter_max=iter_max,
+        iter=found.passes,
+        ifault=0 if found.is_settled else _NOT_CONVERGED,
+        seed=recorded_seed(seed) if is_random else None,
+        _codes=codes,
+        _centres=centres,
+        _withinss=np.bincount(codes, np.square(matrix - centres[codes]).sum(axis=1)).astype(float),
+        notes=observations.notes + (() if found.is_settled else (f"{unsettled} Raise iter_max=.",)),
+    )
 
 
 def _checked_count(matrix: Floats, centers: Any) -> int:
@@ -212,29 +227,3 @@ def _given_start(observations: Observations, centers: Data) -> tuple[Ints, int]:
             "centres in the data's own units, or just the number of clusters."
         )
     return codes, k
-
-
-def _finished(
-    observations: Observations,
-    codes: Ints,
-    found: algorithm.Partition,
-    nstart: int | None,
-    iter_max: int,
-    seed: int | None,
-) -> KMeans:
-    matrix = observations.matrix
-    centres = algorithm.cluster_means(matrix, codes, len(found.centres))
-    unsettled = f"K-means had not converged after {count(found.passes, 'pass', 'passes')}."
-    return KMeans(
-        observations=observations,
-        totss=float(np.square(matrix - matrix.mean(axis=0)).sum()),
-        nstart=nstart,
-        iter_max=iter_max,
-        iter=found.passes,
-        ifault=0 if found.is_settled else _NOT_CONVERGED,
-        seed=seed,
-        _codes=codes,
-        _centres=centres,
-        _withinss=np.bincount(codes, np.square(matrix - centres[codes]).sum(axis=1)).astype(float),
-        notes=observations.notes + (() if found.is_settled else (f"{unsettled} Raise iter_max=.",)),
-    )

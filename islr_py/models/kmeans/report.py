@@ -5,9 +5,9 @@ import pandas as pd
 from islr_py.models.kmeans import charts, choosing_k
 from islr_py.models.kmeans.fit import KMeans
 from islr_py.models.shared.unsupervised.cluster_profiles import Profiles, size_range
-from islr_py.models.shared.unsupervised.observations import scripts
+from islr_py.models.shared.unsupervised.result import description
 from islr_py.numerics.kmeans import MOST_PASSES
-from islr_py.results.code import Code, PythonScript, RCall, RScript, Statement
+from islr_py.results.code import Code, RCall, Statement
 from islr_py.results.document import Description, Headline, Panels, Part, Prose, Section
 from islr_py.results.readable import percent, readable
 from islr_py.results.wording import say
@@ -37,17 +37,8 @@ def describe(fit: KMeans) -> Description:
         best = table["silhouette"].idxmax()
         findings.append(say("clusters.kmeans.best_k", most=len(table), best=best))
     starts = "the centres given" if fit.nstart is None else f"{fit.nstart:,}, at random"
-    return Description(
-        fit.title,
-        fit.subject,
-        {**observations.facts, "Starts": starts},
-        headlines,
-        [*findings, say("clusters.caution")],
-        sections,
-        fit.notes,
-        *_calls(fit),
-        fit.seed,
-    )
+    content = headlines, [*findings, say("clusters.caution")], sections
+    return description(fit, observations, {"Starts": starts}, content, _calls(fit))
 
 
 def _choice_of_k(fit: KMeans, table: pd.DataFrame) -> Section:
@@ -65,7 +56,7 @@ def _choice_of_k(fit: KMeans, table: pd.DataFrame) -> Section:
     return Section("choosing_k", "How many clusters", blocks)
 
 
-def _calls(fit: KMeans) -> tuple[PythonScript, RScript]:
+def _calls(fit: KMeans) -> tuple[Statement, RCall]:
     observations, k = fit.observations, len(fit.size)
     centers = Code("centers") if fit.nstart is None else k
     options = {} if fit.nstart is None else {"nstart": fit.nstart}
@@ -75,4 +66,4 @@ def _calls(fit: KMeans) -> tuple[PythonScript, RScript]:
     python = observations.python("kmeans", centers=centers, **options, **seed)
     leading, start = ([], {"centers": centers}) if fit.nstart is None else ([k], {})
     in_r = RCall("kmeans", [Code(observations.r_matrix), *leading], {**start, **options})
-    return scripts(observations, Statement(python, "fit"), in_r, fit.seed)
+    return Statement(python, "fit", seed=fit.seed), in_r

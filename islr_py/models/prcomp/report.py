@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from islr_py.models.prcomp.fit import PrincipalComponents
-from islr_py.models.shared.unsupervised.observations import scripts
+from islr_py.models.shared.unsupervised.result import description
 from islr_py.numerics.ranking import largest
-from islr_py.results.code import Code, PythonScript, RCall, RScript, Statement
+from islr_py.results.code import Code, RCall, Statement
 from islr_py.results.document import Description, Headline, Panels, Part, Prose, Section, Tabular
 from islr_py.results.printing import axis_labels, label_text
 from islr_py.results.readable import percent
@@ -33,16 +33,11 @@ def describe(fit: PrincipalComponents) -> Description:
     figures = {"share": pve.head(leading).sum(), "variables": len(fit.rotation), "needed": needed}
     overall = say("prcomp.variance", leading=leading, centred=is_centred, **figures)
     described = [j for j in range(min(fit.rank, 2)) if pve.iloc[j] > _NO_VARIANCE]
-    return Description(
-        fit.title,
-        fit.subject,
-        {**observations.facts, "Centring": "on each variable's mean" if is_centred else "none"},
-        headlines,
-        [overall, *(_sentence(fit.rotation.iloc[:, j]) for j in described), say("prcomp.signs")],
-        [_variance(fit), _loadings(fit), _scores(fit)],
-        fit.notes,
-        *_calls(fit),
-    )
+    findings = [overall, *(_sentence(fit.rotation.iloc[:, j]) for j in described)]
+    sections = [_variance(fit), _loadings(fit), _scores(fit)]
+    content = headlines, [*findings, say("prcomp.signs")], sections
+    centring = "on each variable's mean" if is_centred else "none"
+    return description(fit, observations, {"Centring": centring}, content, _calls(fit))
 
 
 def _sentence(loadings: pd.Series) -> Prose:
@@ -94,7 +89,7 @@ def _scores(fit: PrincipalComponents) -> Section:
     return Section("scores", "Scores", [*biplot, ends])
 
 
-def _calls(fit: PrincipalComponents) -> tuple[PythonScript, RScript]:
+def _calls(fit: PrincipalComponents) -> tuple[Statement, RCall]:
     observations = fit.observations
     options: dict[str, bool | int] = {} if observations.center is not None else {"center": False}
     if fit.rank < len(fit.sdev):
@@ -102,4 +97,4 @@ def _calls(fit: PrincipalComponents) -> tuple[PythonScript, RScript]:
     in_r = {**options, **({} if observations.scale is None else {"scale": True})}
     dotted = {name if name == "center" else f"{name}.": value for name, value in in_r.items()}
     python = Statement(observations.python("prcomp", **options), "fit")
-    return scripts(observations, python, RCall("prcomp", [Code(observations.r_values)], dotted))
+    return python, RCall("prcomp", [Code(observations.r_values)], dotted)

@@ -1,6 +1,6 @@
 """The rows that an unsupervised method works on, in the data's units and standardised."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,14 +8,13 @@ import pandas as pd
 
 from islr_py.arguments import flag
 from islr_py.arrays import Floats, Ints
-from islr_py.core.subset_code import subset_in_python, subset_in_r
 from islr_py.data.frames import Data, with_row_as_table
 from islr_py.errors import DataError, count, listing
 from islr_py.formula.design import Design
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.replay import new_frame
 from islr_py.models.shared.unsupervised import reading
-from islr_py.results.code import Code, PythonCall, PythonScript, RCall, RScript, Statement
+from islr_py.results.code import Code, PythonCall
 from islr_py.results.readable import percent, readable
 
 # Sums of squares of larger values would overflow.
@@ -225,13 +224,3 @@ def _dominance_notes(values: Floats, columns: pd.Index) -> list[str]:
         f"dominates the result: its standard deviation is {readable(ratio, 2)} times {others}. "
         "Unless the variables share a unit and that is intended, pass scale=True."
     ]
-
-
-def scripts(
-    rows: Observations | None, python: Statement, r: RCall, seed: int | None = None
-) -> tuple[PythonScript, RScript]:
-    """A method's code in both languages, headed by the rows that it calls ``subset``."""
-    return (
-        PythonScript(subset_in_python(rows.inputs) if rows else None, replace(python, seed=seed)),
-        RScript(subset_in_r(rows.inputs) if rows else None, Statement(r, seed=seed)),
-    )

@@ -1,13 +1,16 @@
 """What the unsupervised results share. Their printouts grow with the data, and so can be cut."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import cast
 
 import pandas as pd
 
 from islr_py.core.result import Result, VerbAsMethod
+from islr_py.core.subset_code import subset_in_python, subset_in_r
 from islr_py.errors import count
 from islr_py.models.shared.unsupervised.observations import Observations
+from islr_py.results.code import PythonScript, RCall, RScript, Statement
+from islr_py.results.document import Description, Headline, Prose, Section
 from islr_py.results.printing import matrix_text
 
 _MOST_CELLS_AT_THE_PROMPT = 400
@@ -39,6 +42,27 @@ class Unsupervised(Listing):
     def nobs(self) -> int:
         """The number of rows used."""
         return len(self.observations)
+
+
+def description(
+    result: Result,
+    rows: Observations | int,
+    settings: Mapping[str, str],
+    content: tuple[Sequence[Headline], Sequence[Prose], Sequence[Section]],
+    code: tuple[Statement, RCall],
+) -> Description:
+    """A report's content, with its facts and code. ``rows`` is a count if distances were given."""
+    (python, r), known = code, None if isinstance(rows, int) else rows
+    return Description(
+        result.title,
+        known.subject if known else "Distances as given",
+        {**(known.facts if known else {"Rows": f"{rows:,}"}), **settings},
+        *content,
+        result.notes,
+        PythonScript(subset_in_python(known.inputs) if known else None, python),
+        RScript(subset_in_r(known.inputs) if known else None, Statement(r, seed=python.seed)),
+        python.seed,
+    )
 
 
 def corner_text(table: pd.DataFrame, most_cells: int) -> str:
