@@ -1,33 +1,39 @@
-"""R's ``f(fit, ...)``. Each function forwards to the fit's method of the same name."""
+"""R's ``f(fit, ...)``. Each function calls the fit's method of the same name."""
+
+# A verb is a signature and its help, and `_verb` gives it a body.
+# mypy: disable-error-code="empty-body"
 
 import inspect
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Hashable, Sequence
+from functools import wraps
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, cast, overload
 
-from islr_py.arguments import refuse_unknown
-from islr_py.core.result import Result
+import pandas as pd
+
+from islr_py.arguments import refuse_unknown, within_memory
+from islr_py.arrays import ArrayLike
+from islr_py.core.fit import Fit
+from islr_py.core.result import Result, Which
+from islr_py.data.frames import Data
 from islr_py.errors import DataError, NotApplicableError, UnknownArgumentError, listing
+from islr_py.formula.inputs import PerRow
+from islr_py.inference.estimates import Covariance
+from islr_py.inference.likelihood import LogLikelihood
+from islr_py.inference.nesting import Scope
+from islr_py.inference.residual_tests import OutlierTest
+from islr_py.inference.wald import WaldTable
 from islr_py.plots.variables import plot_variables
 from islr_py.results.frame_summary import summarise_frame
+from islr_py.results.hypothesis import HypothesisTest
+from islr_py.results.tables import AnovaTable, Table
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-
-def _forward(verb: str, fit: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-    if not isinstance(fit, Result):
-        raise NotApplicableError(f"{verb}() takes a fitted model, not {type(fit).__name__}.")
-    method = getattr(fit, verb)
-    signature = inspect.signature(method)
-    try:
-        signature.bind(*arguments, **keywords)
-    except TypeError as error:
-        if not any(part.kind is part.VAR_KEYWORD for part in signature.parameters.values()):
-            refuse_unknown(f"{verb}()", keywords, list(signature.parameters))
-        names = listing([f"{name}=" for name in signature.parameters], 20) or "nothing more"
-        raise UnknownArgumentError(f"{verb}(): {error}. After the fit it takes {names}.") from None
-    return method(*arguments, **keywords)
-
+_Fit = TypeVar("_Fit", bound=Fit)
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_Summary_co = TypeVar("_Summary_co", covariant=True)
 
 # What the examples in the verbs' help are given.
 _EXAMPLE_SUBJECTS = {
@@ -39,9 +45,10 @@ _EXAMPLE_SUBJECTS = {
     "dendrogram": 'hclust(load_data("USArrests"), scale=True)',
     "replicates": 'boot(lm("mpg ~ weight", load_data("Auto")), R=200)',
 }
+
 _HELP = """{purpose}
 
-The arguments depend on the model: see ``help({subject}.{name})``.
+Not every model takes every argument, and some take more: see ``help({subject}.{name})``.
 
 Examples
 --------
@@ -51,23 +58,54 @@ Examples
 """
 
 
-def _verb(name: str, purpose: str, example: str = "fit") -> Callable[..., Any]:
-    def verb(fit: Result, /, *arguments: Any, **keywords: Any) -> Any:
-        return _forward(name, fit, arguments, keywords)
+def _forward(verb: str, fit: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    if not isinstance(fit, Result):
+        raise NotApplicableError(f"{verb}() takes a fitted model, not {type(fit).__name__}.")
+    member = getattr(fit, verb)
+    method = member if callable(member) else lambda: member
+    signature = inspect.signature(method)
+    try:
+        signature.bind(*arguments, **keywords)
+    except TypeError as error:
+        if not any(part.kind is part.VAR_KEYWORD for part in signature.parameters.values()):
+            refuse_unknown(f"{verb}()", keywords, list(signature.parameters))
+        names = listing([f"{name}=" for name in signature.parameters], 20) or "nothing more"
+        raise UnknownArgumentError(f"{verb}(): {error}. After the fit it takes {names}.") from None
+    return method(*arguments, **keywords)
 
-    verb.__name__ = verb.__qualname__ = name
-    subject = example.partition(",")[0]
-    verb.__doc__ = _HELP.format(
-        name=name,
-        purpose=purpose,
-        example=example,
-        subject=subject,
-        made=_EXAMPLE_SUBJECTS[subject],
-    )
-    return verb
+
+def _verb(example: str = "fit") -> Callable[[_Function], _Function]:
+    """Pass on only the arguments that were given, so that each model's own defaults apply."""
+
+    def define(declared: _Function) -> _Function:
+        name, subject = declared.__name__, example.partition(",")[0]
+        parameters = inspect.signature(declared).parameters.values()
+        optional = {parameter.name for parameter in parameters if parameter.default is None}
+
+        @wraps(declared)
+        def verb(fit: Result, /, *arguments: Any, **keywords: Any) -> Any:
+            given = {k: v for k, v in keywords.items() if v is not None or k not in optional}
+            return _forward(name, fit, arguments, given)
+
+        made = _EXAMPLE_SUBJECTS[subject]
+        verb.__doc__ = _HELP.format(
+            purpose=declared.__doc__, name=name, subject=subject, made=made, example=example
+        )
+        return cast(_Function, verb)
+
+    return define
 
 
-def summary(fit: Any, /, *arguments: Any, **keywords: Any) -> Any:
+class _Summarised(Protocol[_Summary_co]):
+    def summary(self) -> _Summary_co: ...
+
+
+@overload
+def summary(fit: _Summarised[_Summary_co], /, *more: Any, **options: Any) -> _Summary_co: ...
+@overload
+def summary(fit: object, /) -> Any: ...
+@within_memory
+def summary(fit: Any, /, *more: Any, **options: Any) -> Any:
     """R's summary of a fitted model, or of a table's columns.
 
     Examples
@@ -77,13 +115,16 @@ def summary(fit: Any, /, *arguments: Any, **keywords: Any) -> Any:
     0.6059
     """
     if isinstance(fit, Result):
-        return _forward("summary", fit, arguments, keywords)
-    if arguments or keywords:
+        return _forward("summary", fit, more, options)
+    if more or options:
         raise DataError("The summary of a table takes no further arguments.")
     return summarise_frame(fit)
 
 
-def plot(fit: Any, /, *arguments: Any, **keywords: Any) -> "Figure":
+@within_memory
+def plot(
+    fit: Any, /, *more: Any, which: Which = None, ax: "Axes | None" = None, **options: Any
+) -> "Figure":
     """A result's plots, among which ``which=`` chooses; or, as in R, a plot of data.
 
     ``plot(x, y)`` and ``plot("y ~ x", data)`` draw a scatter, or boxes if x is a factor. One vector
@@ -96,77 +137,298 @@ def plot(fit: Any, /, *arguments: Any, **keywords: Any) -> "Figure":
     >>> figure = plot(lm("mpg ~ horsepower", auto), "residuals")
     >>> figure = plot("mpg ~ factor(cylinders)", auto)
     """
+    options |= {name: v for name, v in {"which": which, "ax": ax}.items() if v is not None}
     if not isinstance(fit, Result):
-        refuse_unknown("A plot of data", keywords, ["y", "data", "ax"])
-        return plot_variables(fit, *arguments, **keywords)
-    figure: Figure = _forward("plot", fit, arguments, keywords)
+        refuse_unknown("A plot of data", options, ["y", "data", "ax"])
+        return plot_variables(fit, *more, **options)
+    figure: Figure = _forward("plot", fit, more, options)
     return figure
 
 
-add1 = _verb(
-    "add1", "The fit with each new term of a scope in turn.", 'fit, "~ . + year", test="F"'
-)
-aic = _verb("aic", "Akaike's criterion, -2 log L + 2 df.")
-anova = _verb(
-    "anova", "Tests of a fit's terms, or of nested fits against each other.", "fit, type=2"
-)
-augment = _verb("augment", "The data, with the model's result for each row beside it.")
-bic = _verb("bic", "The Bayesian criterion, -2 log L + log(n) df.")
-biplot = _verb("biplot", "Scores and loadings of two principal components.", "pca, scale=0")
-boot_ci = _verb("boot_ci", "Confidence intervals from a bootstrap.", 'replicates, type="perc"')
-bptest = _verb("bptest", "Breusch and Pagan's test for non-constant variance.")
-coef = _verb("coef", "The estimated coefficients.")
-confint = _verb("confint", "Confidence intervals for the coefficients.", "fit, level=0.9")
-cooks_distance = _verb("cooks_distance", "How far each row moves the whole fit.")
-cutree = _verb("cutree", "The clusters from cutting a dendrogram.", "dendrogram, k=4")
-cv_tree = _verb(
-    "cv_tree", "Cross-validated error along a tree's pruning sequence.", "grown, seed=1"
-)
-deviance = _verb("deviance", "The deviance; for least squares, the residual sum of squares.")
-dfbetas = _verb("dfbetas", "How far each row moves each coefficient, in standard errors.")
-dffits = _verb("dffits", "How far each row moves its own fitted value, in standard errors.")
-drop1 = _verb("drop1", "The fit without each term in turn.", 'fit, test="F"')
-dwtest = _verb("dwtest", "Durbin and Watson's test for correlated errors.")
-fitted = _verb("fitted", "The fitted value of each row used.")
-glance = _verb("glance", "One row of figures for the whole model.")
-hatvalues = _verb("hatvalues", "Each row's leverage.")
-importance = _verb("importance", "How much each variable matters to the predictions.", "grown")
-linear_hypothesis = _verb(
-    "linear_hypothesis", "A joint test of equations in the coefficients.", 'fit, ["weight = 0"]'
-)
-log_lik = _verb("log_lik", "The maximised log-likelihood.")
-nobs = _verb("nobs", "The number of rows used.")
-odds_ratios = _verb(
-    "odds_ratios", "The exponentiated coefficients of a logistic model.", "logistic"
-)
-outlier_test = _verb("outlier_test", "Bonferroni tests of the largest studentised residuals.")
-predict = _verb(
-    "predict",
-    "One prediction for each row of new data, or each row used.",
-    'fit, {"weight": [3000], "horsepower": [98]}',
-)
-prune_misclass = _verb("prune_misclass", "A tree pruned by misclassification.", "grown, best=4")
-prune_tree = _verb(
-    "prune_tree", "A tree pruned by cost complexity, or its pruning sequence.", "grown, best=4"
-)
-rate_ratios = _verb(
-    "rate_ratios", "The exponentiated coefficients of a model with a log link.", "counts"
-)
-residuals = _verb("residuals", "The residual of each row used.")
-rstandard = _verb("rstandard", "Standardised residuals.")
-rstudent = _verb("rstudent", "Studentised residuals, each scaled without its own row.")
-screeplot = _verb("screeplot", "The variance of each principal component.", "pca")
-sigma = _verb("sigma", "The residual standard error.")
-tidy = _verb("tidy", "A row for each part of the model, such as a coefficient.")
-update = _verb(
-    "update",
-    'The model fitted again with a change, such as ``". ~ . - age"``.',
-    'fit, ". ~ . - weight"',
-)
-vcov = _verb(
-    "vcov", "The covariance of the coefficients: classical, robust or clustered.", 'fit, type="HC3"'
-)
-vif = _verb("vif", "Each term's generalised variance inflation factor.")
-without_rows = _verb(
-    "without_rows", "The model fitted again without some rows, by index label.", "fit, [320]"
-)
+@_verb('fit, "~ . + year", test="F"')
+def add1(
+    fit: Result, /, scope: str | Sequence[str], *, test: str | None = None, k: float = 2
+) -> AnovaTable:
+    """The fit with each new term of a scope in turn."""
+
+
+@overload
+def aic(fit: Result, /, *, k: float = 2) -> float: ...
+@overload
+def aic(fit: Result, other: Fit, /, *more: Fit, k: float = 2) -> Table: ...
+@_verb()
+def aic(fit: Result, /, *others: Fit, k: float = 2) -> float | Table:
+    """Akaike's criterion, -2 log L + k df; for several fits, a table."""
+
+
+@_verb("fit, type=2")
+def anova(fit: Result, /, *others: Fit, type: int = 1, test: str | None = None) -> AnovaTable:
+    """Tests of a fit's terms, or of nested fits against each other."""
+
+
+@_verb()
+def augment(fit: Result, /, newdata: Any = None, *more: Any, **options: Any) -> pd.DataFrame:
+    """The data, with the model's result for each row beside it."""
+
+
+@overload
+def bic(fit: Result, /) -> float: ...
+@overload
+def bic(fit: Result, other: Fit, /, *more: Fit) -> Table: ...
+@_verb()
+def bic(fit: Result, /, *others: Fit) -> float | Table:
+    """The Bayesian criterion, -2 log L + log(n) df; for several fits, a table."""
+
+
+@_verb("pca, scale=0")
+def biplot(
+    fit: Result, /, choices: Sequence[int] = (1, 2), *, scale: float = 1, **options: Any
+) -> "Figure":
+    """Scores and loadings of two principal components."""
+
+
+@_verb('replicates, type="perc"')
+def boot_ci(
+    fit: Result, /, conf: float = 0.95, type: str | Sequence[str] = "all", **options: Any
+) -> pd.DataFrame:
+    """Confidence intervals from a bootstrap."""
+
+
+@_verb()
+def bptest(
+    fit: Result, /, varformula: str | None = None, *, studentize: bool = True
+) -> HypothesisTest:
+    """Breusch and Pagan's test for non-constant variance."""
+
+
+@_verb()
+def coef(fit: Result, /, *more: Any, **options: Any) -> Any:
+    """The estimated coefficients: a Series, or a table where there are several sets."""
+
+
+@_verb("fit, level=0.9")
+def confint(
+    fit: Result,
+    /,
+    parm: Any = None,
+    level: float = 0.95,
+    *more: Any,
+    vcov: Covariance = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Confidence intervals for the coefficients, or for those that ``parm`` names."""
+
+
+@_verb()
+def cooks_distance(fit: Result, /) -> pd.Series:
+    """How far each row moves the whole fit."""
+
+
+@_verb("dendrogram, k=4")
+def cutree(
+    fit: Result, /, k: ArrayLike | None = None, h: ArrayLike | None = None
+) -> pd.Series | pd.DataFrame:
+    """The clusters from cutting a dendrogram into ``k`` groups, or at the height ``h``."""
+
+
+@_verb("grown, seed=1")
+def cv_tree(
+    fit: Result,
+    /,
+    K: int = 10,
+    *,
+    method: str | None = None,
+    seed: int | None = None,
+    **options: Any,
+) -> Any:
+    """Cross-validated error along a tree's pruning sequence."""
+
+
+@_verb()
+def deviance(fit: Result, /) -> Any:
+    """The deviance, or one for each penalty. For least squares it is the RSS."""
+
+
+@_verb()
+def dfbetas(fit: Result, /) -> pd.DataFrame:
+    """How far each row moves each coefficient, in standard errors."""
+
+
+@_verb()
+def dffits(fit: Result, /) -> pd.Series:
+    """How far each row moves its own fitted value, in standard errors."""
+
+
+@_verb('fit, test="F"')
+def drop1(
+    fit: Result, /, scope: Scope = None, *, test: str | None = None, k: float = 2
+) -> AnovaTable:
+    """The fit without each term in turn."""
+
+
+@_verb()
+def dwtest(
+    fit: Result, /, order_by: PerRow = None, *, alternative: str = "greater"
+) -> HypothesisTest:
+    """Durbin and Watson's test for correlated errors, from Σ(eₜ - eₜ₋₁)² / Σeₜ²."""
+
+
+@_verb()
+def fitted(fit: Result, /, *more: Any, **options: Any) -> pd.Series | pd.DataFrame:
+    """The fitted value of each row used."""
+
+
+@_verb()
+def glance(fit: Result, /) -> pd.DataFrame:
+    """One row of figures for the whole model."""
+
+
+@_verb()
+def hatvalues(fit: Result, /) -> pd.Series:
+    """Each row's leverage: the diagonal of the hat matrix."""
+
+
+@_verb("grown")
+def importance(fit: Result, /, *more: Any, **options: Any) -> pd.DataFrame:
+    """How much each variable matters to the predictions."""
+
+
+@_verb('fit, ["weight = 0"]')
+def linear_hypothesis(
+    fit: Result,
+    /,
+    hypotheses: str | Sequence[str],
+    *,
+    vcov: Covariance = None,
+    test: str | None = None,
+) -> WaldTable:
+    """A joint Wald test of equations in the coefficients."""
+
+
+@_verb()
+def log_lik(fit: Result, /) -> LogLikelihood:
+    """The maximised log-likelihood."""
+
+
+@_verb()
+def nobs(fit: Result, /) -> int:
+    """The number of rows used."""
+
+
+@_verb("logistic")
+def odds_ratios(fit: Result, /, level: float = 0.95, **options: Any) -> pd.DataFrame:
+    """The exponentiated coefficients of a logistic model, with their intervals."""
+
+
+@_verb()
+def outlier_test(fit: Result, /, cutoff: float = 0.05, n_max: int = 10) -> OutlierTest:
+    """Bonferroni tests of the largest studentised residuals."""
+
+
+@_verb('fit, {"weight": [3000], "horsepower": [98]}')
+def predict(
+    fit: Result,
+    /,
+    newdata: Data | None = None,
+    *more: Any,
+    type: str | None = None,
+    threshold: float | None = None,
+    interval: str | None = None,
+    level: float = 0.95,
+    se_fit: bool = False,
+    **options: Any,
+) -> pd.Series | pd.DataFrame:
+    """A prediction for each row of new data, or each row used. Each model has its own ``type``."""
+
+
+@_verb("grown, best=4")
+def prune_misclass(
+    fit: Result,
+    /,
+    k: ArrayLike | None = None,
+    best: int | None = None,
+    *,
+    newdata: Data | None = None,
+) -> Any:
+    """A tree pruned by misclassification, or its pruning sequence."""
+
+
+@_verb("grown, best=4")
+def prune_tree(
+    fit: Result,
+    /,
+    k: ArrayLike | None = None,
+    best: int | None = None,
+    *,
+    newdata: Data | None = None,
+    method: str = "deviance",
+    **options: Any,
+) -> Any:
+    """A tree pruned by cost complexity, or its pruning sequence."""
+
+
+@_verb("counts")
+def rate_ratios(fit: Result, /, level: float = 0.95, **options: Any) -> pd.DataFrame:
+    """Exponentiated coefficients under a log link, with their intervals."""
+
+
+@_verb()
+def residuals(fit: Result, /, type: str | None = None) -> pd.Series | pd.DataFrame:
+    """The residual of each row used. For a ``glm``, the default type is "deviance"."""
+
+
+@_verb()
+def rstandard(fit: Result, /, type: str | None = None) -> pd.Series:
+    """Standardised residuals: each over its estimated standard deviation."""
+
+
+@_verb()
+def rstudent(fit: Result, /) -> pd.Series:
+    """Studentised residuals, each scaled without its own row."""
+
+
+@_verb("pca")
+def screeplot(fit: Result, /, npcs: int | None = None, *, ax: "Axes | None" = None) -> "Figure":
+    """The variance of each principal component."""
+
+
+@_verb()
+def sigma(fit: Result, /) -> float:
+    """The residual standard error."""
+
+
+@_verb()
+def tidy(
+    fit: Result, /, *more: Any, conf_int: bool = False, conf_level: float = 0.95, **options: Any
+) -> pd.DataFrame:
+    """A row for each part of the model, such as a coefficient."""
+
+
+@_verb('fit, ". ~ . - weight"')
+def update(fit: _Fit, /, formula: str | None = None, **changes: Any) -> _Fit:
+    """The model fitted again with a change, such as ``". ~ . - age"``."""
+
+
+@_verb('fit, type="HC3"')
+def vcov(
+    fit: Result,
+    /,
+    type: str | None = None,
+    *,
+    cluster: PerRow = None,
+    lag: int | None = None,
+    prewhite: bool | None = None,
+) -> pd.DataFrame:
+    """The covariance of the coefficients: classical, robust or clustered."""
+
+
+@_verb()
+def vif(fit: Result, /) -> pd.DataFrame:
+    """Each term's generalised variance inflation factor."""
+
+
+@_verb("fit, [320]")
+def without_rows(
+    fit: _Fit, /, labels: Sequence[Hashable] = (), *, positions: Sequence[int] = ()
+) -> _Fit:
+    """The model fitted again without some rows, by index label or by position from 0."""

@@ -72,7 +72,8 @@ _NEAREST_VERBS = {
         "predict fitted": "cutree",
         "biplot screeplot": "plot",
         "cutree": "predict",
-        "update nobs vif tidy glance augment cv boot boot_ci check explain": "summary",
+        "update without_rows nobs vif tidy glance augment": "summary",
+        "cv boot boot_ci check explain": "summary",
         "simulate sampling_distribution": "boot",
     }.items()
     for verb in verbs.split()

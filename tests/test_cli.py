@@ -260,3 +260,25 @@ def test_a_real_run_into_a_closed_pipe():
     done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_the_models_are_listed_in_the_readmes_order(run):
+    out = run("--help")[1]
+    places = [out.index(f"\n  {name} ") for name in ("lm", "lda", "ridge", "gam", "svm", "kmeans")]
+    assert places == sorted(places)
+    assert "Other:" not in out
+
+
+def test_wording_is_read_from_a_file(run, folder):
+    (folder / "words.toml").write_text('checks.nonlinearity.name = "Bendiness"')
+    status, out, _ = run(*LM, "--check", "--wording", "words.toml")
+    assert (status, "Bendiness" in out, "Bendiness" in run(*LM, "--check")[1]) == (0, True, False)
+    assert run(*LM, "--check", "--wording", "none.toml")[0] == 1
+
+
+@pytest.mark.parametrize("model", [("lm", "mpg ~ weight"), ("prcomp", "~ mpg + weight")])
+def test_what_the_reader_left_out_is_in_the_report(run, folder, model):
+    (folder / "titled.csv").write_text(f"Fuel survey\n\n{CARS}", encoding="utf-8")
+    status, _, err = run(*model, "titled.csv", "-o", "cars.html")
+    assert (status, err.count("Fuel survey")) == (0, 1)
+    assert "Fuel survey" in (folder / "cars.html").read_text(encoding="utf-8")

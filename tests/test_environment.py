@@ -18,9 +18,9 @@ import pytest
 from matplotlib import pyplot
 
 import islr_py as islr
-from islr_py.cli.console import survive_any_console
 from islr_py.numerics import interruptible, support_vectors
 from islr_py.numerics.interruptible import interruptibly
+from islr_py.results.console import survive_any_console
 from islr_py.results.wording import all_names, built_in
 from tests.support import dataset
 

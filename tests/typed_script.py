@@ -18,6 +18,14 @@ def analyse() -> float:
     assert_type(check(fit).table, pd.DataFrame)
     assert_type(glm("I(mpg > 25) ~ weight", train, family="binomial").deviance(), float)
     assert_type(prcomp("~ mpg + weight", train, scale=True).rotation, pd.DataFrame)
+    assert_type(summary(fit).r_squared, float)
+    assert_type(aic(fit), float)
+    assert_type(sigma(fit), float)
+    assert_type(confint(fit, level=0.9), pd.DataFrame)
+    larger = update(fit, ". ~ . + year")
+    assert_type(summary(larger).r_squared, float)
+    assert_type(aic(fit, larger).heading, str)
+    summary(train)
     return test_error(fit, test)
 
 
@@ -26,3 +34,7 @@ def mistakes() -> None:
     lm(load_data("Auto"), "mpg ~ horsepower")  # type: ignore[arg-type]
     lm("mpg ~ horsepower", load_data("Auto")).sumary()  # type: ignore[attr-defined]
     tree("mpg ~ horsepower", load_data("Auto"), min_cut=5)  # type: ignore[call-arg]
+    fit = lm("mpg ~ horsepower", load_data("Auto"))
+    print(summary(fit).rsquare)  # type: ignore[attr-defined]
+    confint(fit, level="high")  # type: ignore[arg-type]
+    anova(fit, kind=2)  # type: ignore[call-arg]

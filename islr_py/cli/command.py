@@ -1,19 +1,19 @@
 """The ``islr`` command: a model, a formula and a file in; a summary and a report out."""
 
 import argparse
-import inspect
 import os
 import re
 import sys
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.metadata import version
-from typing import Any, NoReturn
+from typing import Any, NoReturn, get_args
 
 import pandas as pd
 
 import islr_py
-from islr_py.cli.console import show, survive_any_console
+from islr_py.arguments import within_memory
 from islr_py.cli.options import (
     Function,
     add_options,
@@ -22,9 +22,10 @@ from islr_py.cli.options import (
     option_names,
     with_options,
 )
-from islr_py.core.model_info import MODELS
-from islr_py.errors import DataError, IslrError, IslrWarning, did_you_mean
+from islr_py.core.model_info import MODELS, Area
+from islr_py.errors import DataError, IslrError, IslrWarning, as_notes, did_you_mean, quietly, warn
 from islr_py.reporting.output import check_destination
+from islr_py.results.console import survive_any_console
 
 _EXAMPLES = """examples:
   islr lm "mpg ~ horsepower" cars.csv
@@ -57,8 +58,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         _run(sys.argv[1:] if arguments is None else arguments)
     except IslrError as error:
         return _fail(str(error), _MISUSED if isinstance(error, _UsageError) else _FAILED)
-    except MemoryError:
-        return _fail("There is not enough memory. Use fewer rows or terms.", _FAILED)
     except KeyboardInterrupt:
         return _fail("Interrupted.", _INTERRUPTED)
     except BrokenPipeError:
@@ -66,11 +65,24 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
+def show(text: object) -> None:
+    """Print at once, so that a full disk or a closed pipe is met here."""
+    try:
+        print(str(text).rstrip("\n"), flush=True)
+    except OSError as error:
+        # Python would otherwise try again at exit, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise
+        raise DataError(f"Cannot write the output: {error.strerror}.") from error
+
+
 def _fail(message: str, status: int) -> int:
     print(f"islr: {message}", file=sys.stderr)
     return status
 
 
+@within_memory
 def _run(arguments: Sequence[str]) -> None:
     command, *rest = arguments or ["--help"]
     models = {hyphenated(name): name for name in MODELS}
@@ -91,13 +103,16 @@ def _run(arguments: Sequence[str]) -> None:
 
 
 def _overview() -> str:
-    models = "\n".join(f"  {hyphenated(name):15}{model.subject}" for name, model in MODELS.items())
+    areas: dict[str, str] = dict.fromkeys(get_args(Area), "")
+    for name, model in sorted(MODELS.items()):
+        areas[model.info.area] += f"  {hyphenated(name):15}{model.subject}\n"
+    models = "".join(f"{area}:\n{lines}\n" for area, lines in areas.items() if lines)
     return (
         "usage: islr MODEL FORMULA DATA [options] [-o report.html | -o report.pdf]\n"
         "       islr data [NAME]\n"
         "       islr --version\n\n"
         "Fit a model from an R formula, and print R's summary of it. DATA is a file, or one\n"
-        f"of the bundled sets that `islr data` lists.\n\nmodels:\n{models}\n\n{_EXAMPLES}"
+        f"of the bundled sets that `islr data` lists.\n\n{models}{_EXAMPLES}"
     )
 
 
@@ -116,7 +131,7 @@ def _show_data(arguments: Sequence[str]) -> None:
 
 
 def _is_supervised(model: Function) -> bool:
-    return next(iter(inspect.signature(model).parameters)) == "formula"
+    return bool(MODELS[model.__name__].info.responses)
 
 
 def model_parser(model: Function) -> _Parser:
@@ -144,6 +159,7 @@ def model_parser(model: Function) -> _Parser:
     output.add_argument("--check", action="store_true", help="Print checks of the model.")
     output.add_argument("--template", metavar="FILE", help="A Jinja template for the report.")
     output.add_argument("--css", metavar="FILE", help="A style sheet to add to the report.")
+    output.add_argument("--wording", metavar="FILE", help="A TOML file that rewords sentences.")
     add_options(parser, "reading DATA", islr_py.read_data)
     return parser
 
@@ -172,6 +188,8 @@ def _parse(model: Function, arguments: Sequence[str]) -> dict[str, Any]:
             parser.error(f"--{name} is for a report, so add -o report.html")
     if "order" in given and not given.keys() & {"check", "output"}:
         parser.error("--order is for the checks, so add --check or -o report.html")
+    if "wording" in given and not given.keys() & {"check", "output"}:
+        parser.error("--wording is for the checks or a report, so add --check or -o report.html")
     return given
 
 
@@ -192,6 +210,9 @@ def _run_model(model: Function, arguments: Sequence[str]) -> None:
         line, newline, caret_lines = str(error).partition("\n")
         line = re.sub(rf"\b{model.__name__}\(\.\.\., ([^()]*)\)", r"\1", line)
         raise IslrError(with_options(line, keywords) + newline + caret_lines) from error
+    finally:
+        if "wording" in given:
+            islr_py.set_wording(None)
     show(text)
     # Printed notes are wrapped, so they are compared without their spaces.
     shown = "".join(text.split())
@@ -206,14 +227,17 @@ def _analyse(model: Function, given: dict[str, Any]) -> str:
     """Fit the model and write any report. The result is the text to print."""
     if "output" in given:
         _check_output(given["output"], [given[name] for name in ("data", "test") if name in given])
+    if "wording" in given:
+        islr_py.set_wording(given["wording"])
     reading = _among(given, option_names(islr_py.read_data))
     if reading.get("sep") in ("\\t", "tab"):
         reading["sep"] = "\t"
-    data = _table(given["data"], reading)
+    data, notes = _noted_table(given["data"], reading)
     for_report = _among(given, [*_REPORT_OPTIONS, "order"])
     if "test" in given:
         spelling = {name: reading[name] for name in reading.keys() - _PLACE_OPTIONS}
-        for_report["test"] = _table(given["test"], spelling)
+        for_report["test"], on_test = _noted_table(given["test"], spelling)
+        notes += [f"In the test file: {note}" for note in on_test]
     if given["seed"] is not None:
         islr_py.set_seed(given["seed"])
     options = _among(given, ["formula", *option_names(model)])
@@ -224,6 +248,9 @@ def _analyse(model: Function, given: dict[str, Any]) -> str:
     if "check" in given:
         parts.append(fit.check(**_among(given, ["order"])))
     if "output" in given:
+        if notes:
+            with quietly():
+                fit = replace(fit, notes=(*notes, *fit.notes))
         islr_py.report(fit, given["output"], **for_report)
     return "\n\n".join(str(part).rstrip("\n") for part in parts)
 
@@ -237,6 +264,15 @@ def _check_output(output: str, inputs: Sequence[str]) -> None:
     for source in map(os.path.expanduser, inputs):
         if destination.exists() and os.path.exists(source) and destination.samefile(source):
             raise DataError(f"The report would overwrite the data in {source!r}. Change -o.")
+
+
+def _noted_table(source: str, reading: dict[str, Any]) -> tuple[pd.DataFrame, list[str]]:
+    """The table, and the reader's warnings of what it left out, which a report must repeat."""
+    with as_notes() as notes:
+        table = _table(source, reading)
+    for note in notes:
+        warn(note)
+    return table, notes
 
 
 def _table(source: str, reading: dict[str, Any]) -> pd.DataFrame:

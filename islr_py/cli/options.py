@@ -8,6 +8,7 @@ from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin
 
 import islr_py
+from islr_py.core.model_info import MODELS
 
 Function = Callable[..., Any]
 
@@ -26,7 +27,6 @@ _HELP = {
 }
 _ENTRY = re.compile(r"^(\w+(?:, \w+)*)(?: : (.*))?$((?:\n    .*)*)", re.MULTILINE)
 _REFERENCE = re.compile(r"`(\w+)`")
-_WEIGHTS_REFUSED = re.compile(r"weights[^.]* refused", re.IGNORECASE)
 _COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^()]*\))")
 # Quoted values and calls are matched only to pass over them.
 _KEYWORD = re.compile(r"""(?<!\w)'[^']*'|\w\([^()]*\)|\b(\w+)=("[^"]*"|\[[^\]]*\]|-?\.?\w+)?""")
@@ -40,8 +40,8 @@ def hyphenated(name: str) -> str:
 
 def option_names(function: Function) -> list[str]:
     """The function's arguments that can be given on the command line."""
-    is_unweighted = any(map(_WEIGHTS_REFUSED.search, _docstrings(function)))
-    hidden = _NOT_OPTIONS | ({"weights"} if is_unweighted else set())
+    model = MODELS.get(function.__name__)
+    hidden = _NOT_OPTIONS | ({"weights"} if model and not model.info.takes_weights else set())
     return [name for name in inspect.signature(function).parameters if name not in hidden]
 
 

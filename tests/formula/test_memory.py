@@ -8,10 +8,10 @@ import pytest
 SCRIPT = """
 import resource
 import numpy as np, pandas as pd, psutil
-from islr_py import DataError, lm
+from islr_py import DataError, lm, pcr, rnorm
 
 rows = np.arange(100_000)
-data = pd.DataFrame({"y": np.sin(rows), "x": np.cos(rows), "g": rows % 500, "id": rows % 15_000})
+data = pd.DataFrame({"y": np.sin(rows), "x": np.cos(rows), "g": rows % 1000, "id": rows % 15_000})
 lm("y ~ poly(x, 2)", data)
 cap = psutil.Process().memory_info().vms + 700_000_000
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
@@ -23,12 +23,17 @@ for right in [
     "I(x > max(" + ", ".join(["seq(0, 1, length.out = 1e7)"] * 100) + "))",
     "I(x > max(1:1e7" + " + 1" * 100 + "))",
     "I(x > max(poly(1:1e7, 50)))",
-    "factor(g %% 20)",
+    "factor(g %% 200)",
 ]:
     try:
         print("fitted", len(lm(f"y ~ {right}", data).coef()))
     except DataError as error:
         print(repr(str(error)[:600]))
+for work in [lambda: pcr("y ~ factor(g %% 200)", data), lambda: rnorm(99_000_000)]:
+    try:
+        work()
+    except DataError as error:
+        print(error)
 """
 
 
@@ -39,12 +44,14 @@ def test_work_past_the_free_memory_is_refused():
     )
     assert run.returncode == 0, run.stderr
     expected = [
-        "GB that is free. Use fewer rows or columns. factor(g) alone makes 499 columns",
+        "GB that is free. Use fewer rows or columns. factor(g) alone makes 999 columns",
         "factor(id) alone makes 14,999 columns",
         "computes too many columns",
         *["30,000,000 values in all"] * 3,
         "the limit is one for each row",
-        "fitted 20",
+        "fitted 200",
+        "needs about 0.83 GB",
+        "There is not enough memory. Unable to allocate",
     ]
     for line, words in zip(run.stdout.splitlines(), expected, strict=True):
         assert words in line

@@ -22,7 +22,9 @@ def with_dummies(frame: ModelFrame, features: Sequence[Feature]) -> Floats:
     """The predictors, with a 0/1 column for every level of a factor that has three or more."""
     frame.design.refuse_identifiers()
     owners = column_owners(features)
-    check_size("With a column for each level, bart()", len(frame), len(owners))
+    rows, columns = len(frame), len(owners)
+    needed = int(4.2 * rows * columns)
+    check_size("With a column for each level, bart()", rows, columns, working_cells=needed)
     x = feature_matrix(frame).take(owners, axis=1)
     is_dummy = np.bincount(owners)[owners] > 1
     levels = np.arange(len(owners)) - np.searchsorted(owners, owners)

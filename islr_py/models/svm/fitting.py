@@ -91,7 +91,7 @@ def svm(
     flag("probability", probability)
     flag("decision_values", decision_values)
     inputs = Inputs.of(formula, data, subset, weights, env)
-    frame = training_frame(inputs)
+    frame = training_frame(inputs, copies=3.2)
     _check_frame(frame)
     target = _target(frame, type)
     scaling = Scaling.of(frame, flag("scale", scale), None if target.classes else target.values)

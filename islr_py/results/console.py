@@ -2,12 +2,9 @@
 
 import codecs
 import io
-import os
 import re
 import sys
 import unicodedata
-
-from islr_py.errors import DataError
 
 _PLAIN = dict(zip("‘’“”−–—×·", "''\"\"---x*", strict=True)) | {
     "±": "+/-",
@@ -65,15 +62,3 @@ def _stand_in(error: UnicodeError) -> tuple[str | bytes, int]:
     if greek := _GREEK.fullmatch(unicodedata.name(text[at], "")):
         return greek[2].lower() if greek[1] == "SMALL" else greek[2].title(), at + 1
     return text[at].encode("ascii", "backslashreplace").decode(), at + 1
-
-
-def show(text: object) -> None:
-    """Print at once, so that a full disk or a closed pipe is met here."""
-    try:
-        print(str(text).rstrip("\n"), flush=True)
-    except OSError as error:
-        # Python would otherwise try again at exit, and complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):
-            raise
-        raise DataError(f"Cannot write the output: {error.strerror}.") from error
