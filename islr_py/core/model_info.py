@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from islr_py.results.code import RCall, RScript
+from islr_py.results.document import Prose
 
 ResponseKind = Literal["numeric", "trials", "binary", "nominal", "ordinal"]
 
@@ -43,24 +44,42 @@ class Flexibility(NamedTuple):
 class Assumptions:
     """The ``checks`` that apply, and the ``reason`` why the other regression checks do not.
 
-    Every classifier is also checked for overfitting and class imbalance. ``stand_in`` gives the
-    regression whose residuals are judged. ``more_flexible`` writes the remedy for a curve where it
-    is not a change of formula, and ``simpler`` lists ever simpler settings against overfitting.
-    ``columns_used`` marks the columns that a selection kept.
+    Every classifier is also checked for overfitting and class imbalance. The rest is optional, and
+    each function is given the fit.
 
-    ``own`` has the checks that only this model can make, each a function from a fit to a Finding.
-    Their words are in ``topics``, or else in the wording file named for the model's function.
+    Attributes
+    ----------
+    stand_in
+        The regression whose residuals are judged. By default they are those of ``predict_mean``.
+    more_flexible, balanced
+        Code for the remedy for a curve, if it is not a change of formula, and for a rare class.
+    simpler
+        Ever simpler settings against overfitting.
+    is_regularised
+        Whether the model is built for many columns.
+    own, topics
+        The checks that only this model can make, each giving a Finding, or None if the question
+        does not arise. Their words are in ``topics``, or in the model's own wording file.
+    columns_used
+        Which columns a selection kept.
+    scaled_by
+        The argument that standardises the columns, which "scaling" needs.
+    by_column
+        The arguments that are tied to the columns, which a change of formula must clear.
     """
 
     checks: Collection[str] = ()
-    reason: str = "This model makes no such assumption."
+    reason: str | Callable[[], Prose] = ""
     stand_in: Callable[[Any], Any] | None = None
     more_flexible: Callable[[Any], str] | None = None
+    balanced: Callable[[Any], str] | None = None
     simpler: Callable[[Any], Sequence[Mapping[str, Any]]] | None = None
     is_regularised: bool = False
     own: Mapping[str, Callable[[Any], Any]] = field(default_factory=dict)
     topics: Mapping[str, Topic] = field(default_factory=dict)
     columns_used: Callable[[Any], Any] | None = None
+    scaled_by: str = ""
+    by_column: Collection[str] = ()
 
 
 @dataclass(frozen=True)

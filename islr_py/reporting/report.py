@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from islr_py.arguments import flag, known_keywords
-from islr_py.assess.checks import check
+from islr_py.assess.checks.check import check
 from islr_py.assess.performance import SEED, fold_count, performance, remember
 from islr_py.assess.provenance import require_fit
 from islr_py.assess.resampling.comparison import Comparison, compare

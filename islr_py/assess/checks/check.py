@@ -1,33 +1,37 @@
 """``check``: every assumption of a fit, with a verdict and a remedy."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 
 from islr_py.arguments import known_keywords, within_memory
 from islr_py.arrays import Floats
-from islr_py.assess.checks import remedies
+from islr_py.assess.checks.class_imbalance import class_imbalance
 from islr_py.assess.checks.collinearity import collinearity
 from islr_py.assess.checks.correlated_errors import ordered_rows
+from islr_py.assess.checks.dimensionality import dimensionality, is_crowded
 from islr_py.assess.checks.finding import Finding, not_assessed
 from islr_py.assess.checks.nonconstant_variance import Driver, weight_factors
-from islr_py.assess.checks.overfitting import class_imbalance, overfitting
+from islr_py.assess.checks.overfitting import overfitting
 from islr_py.assess.checks.residual_checks import residual_findings
 from islr_py.assess.checks.result import Checks
-from islr_py.assess.checks.scaling import CROWDED, dimensionality, scaling
+from islr_py.assess.checks.scaling import predictor_scaling
 from islr_py.assess.checks.separation import separation
-from islr_py.assess.checks.stand_ins import residual_regression, unshrunk_regression
+from islr_py.assess.checks.stand_ins import residual_regression
 from islr_py.assess.checks.topics import OF_FORM, OF_USE, REGRESSION_CHECKS, topic_of
 from islr_py.core.fit import Fit
-from islr_py.core.model_info import Assumptions
+from islr_py.core.model_info import Assumptions, ModelInfo
 from islr_py.core.result import Result
 from islr_py.errors import DataError, NotApplicableError, quietly
 from islr_py.formula.inputs import PerRow
 from islr_py.inference.capabilities import has_family
 from islr_py.numerics.threads import one_blas_thread
+from islr_py.results.document import Prose
+from islr_py.results.wording import say
 
 _ON_RESIDUALS = (*REGRESSION_CHECKS[:-1], "overdispersion")
+_OF_COUNTS = ("separation", "overdispersion")
 
 
 @known_keywords
@@ -54,23 +58,17 @@ def check(fit: Result, order: PerRow = None) -> Checks:
     >>> table.verdict["nonlinearity"]
     'problem'
     """
-    if isinstance(fit, Result) and fit.info and not fit.info.responses:
-        if order is not None:
-            raise DataError("order= is for models of a response, which have residuals.")
-        own = {name: run(fit) for name, run in fit.info.assumptions.own.items()}
-        return _checks(fit, own)
-    if not isinstance(fit, Fit):
+    if isinstance(fit, Fit):
+        ordered_rows(fit, order)  # A bad order= is an error even where no check would use it.
+    elif not isinstance(fit, Result) or not fit.info:
         raise NotApplicableError(f"check() takes a fitted model, not {type(fit).__name__}.")
-    ordered_rows(fit, order)  # A bad order= is an error even where no check would use it.
+    elif order is not None:
+        raise DataError("order= is for models of a response, which have residuals.")
+    info = _declaration(fit)
     # Trial fits may overflow or be degenerate. A NaN passes no threshold, so it flags nothing.
-    with quietly(), np.errstate(all="ignore"):
-        findings = _findings(fit, assumptions_of(fit), order)
-    return _checks(fit, findings)
-
-
-def _checks(fit: Result, findings: dict[str, Finding]) -> Checks:
-    assert fit.info is not None
-    topics = {name: topic_of(name, fit.info) for name in findings}
+    with quietly(), np.errstate(all="ignore"), one_blas_thread():
+        findings = _findings(fit, info.assumptions, order)
+    topics = {name: topic_of(name, info) for name in findings}
     return Checks(model=fit.title, _subject=fit.subject, _findings=findings, _topics=topics)
 
 
@@ -104,8 +102,8 @@ def variance_weights(fit: Fit, by: Driver | Sequence[Driver] = None) -> Floats:
         raise NotApplicableError(
             f"variance_weights() takes a fitted model, not {type(fit).__name__}."
         )
-    model = (assumptions_of(fit).stand_in or residual_regression)(fit)
-    if isinstance(model, str):
+    model = (_declaration(fit).assumptions.stand_in or residual_regression)(fit)
+    if isinstance(model, Prose):
         raise DataError(f"variance_weights() has no residuals to use. {model}")
     if model.family.is_discrete:
         raise DataError(
@@ -120,53 +118,56 @@ def variance_weights(fit: Fit, by: Driver | Sequence[Driver] = None) -> Floats:
     return weights
 
 
-def assumptions_of(fit: Fit) -> Assumptions:
+def _declaration(fit: Result) -> ModelInfo:
     """What the model has declared. Without that, a check would find nothing and reassure."""
     if fit.info is None:
         raise DataError(
             f"{type(fit).__name__} has not declared its assumptions, so they cannot be checked. "
             "Call islr_py.interface.declare() for it."
         )
-    return fit.info.assumptions
+    return fit.info
 
 
-@one_blas_thread()
-def _findings(fit: Fit, assumptions: Assumptions, order: PerRow) -> dict[str, Finding]:
-    wanted = _wanted(fit, assumptions)
-    found = dict.fromkeys(REGRESSION_CHECKS, not_assessed(assumptions.reason))
-    if on_residuals := [name for name in _ON_RESIDUALS if name in wanted]:
-        model = (assumptions.stand_in or residual_regression)(fit)
-        judged = residual_findings(fit, model, on_residuals, order, assumptions.more_flexible)
-        which = "In the full, unshrunk model" * (assumptions.stand_in is unshrunk_regression)
-        found |= {name: each.of_model(which) for name, each in judged.items()}
+def _findings(fit: Result, assumptions: Assumptions, order: PerRow) -> dict[str, Finding]:
+    """A finding for each check that was declared, if only that it cannot be made."""
+    undeclared = not_assessed(say("checks.skipped.undeclared"))
+    found = dict.fromkeys(assumptions.checks, undeclared)
+    if isinstance(fit, Fit):
+        reason = assumptions.reason() if callable(assumptions.reason) else assumptions.reason
+        found = (
+            dict.fromkeys(REGRESSION_CHECKS, not_assessed(reason) if reason else undeclared) | found
+        )
+        if has_family(fit) and not fit.family.is_discrete:
+            found = {name: each for name, each in found.items() if name not in _OF_COUNTS}
+        wanted = found.keys() & set(assumptions.checks)
+        found |= _shared_findings(fit, assumptions, wanted, order)
+    for name, run in assumptions.own.items():
+        if (own := run(fit)) is None:
+            found.pop(name, None)
+        else:
+            found[name] = replace(own, text=Prose(own.text))
+    listed = (*OF_FORM, *(name for name in assumptions.own if name not in OF_USE), *OF_USE)
+    return {name: found[name] for name in listed if name in found}
+
+
+def _shared_findings(
+    fit: Fit, assumptions: Assumptions, wanted: set[str], order: PerRow
+) -> dict[str, Finding]:
+    if fit.response.classes:
+        wanted |= {"overfitting", "class_imbalance"}
+    if is_crowded(fit):
+        wanted.add("dimensionality")
+    wanted -= assumptions.own.keys()
     others: dict[str, Callable[[], Finding]] = {
         "collinearity": lambda: collinearity(fit),
         "separation": lambda: separation(fit),
         "overfitting": lambda: overfitting(fit, assumptions.simpler),
-        "class_imbalance": lambda: class_imbalance(fit),
-        "scaling": lambda: _scaling(fit),
+        "class_imbalance": lambda: class_imbalance(fit, assumptions.balanced),
+        "scaling": lambda: predictor_scaling(fit, assumptions.scaled_by),
         "dimensionality": lambda: dimensionality(fit, assumptions.is_regularised),
     }
-    others |= {name: partial(run, fit) for name, run in assumptions.own.items()}
-    found |= {name: run() for name, run in others.items() if name in wanted}
-    own = [name for name in assumptions.own if name not in OF_USE]
-    return {name: found[name] for name in (*OF_FORM, *own, *OF_USE) if name in found}
-
-
-def _wanted(fit: Fit, assumptions: Assumptions) -> set[str]:
-    wanted = {*assumptions.checks, *assumptions.own}
-    if fit.classes is not None:
-        wanted |= {"overfitting", "class_imbalance"}
-    has_counts = has_family(fit) and fit.family.is_discrete
-    if not has_counts and fit.classes is None and fit.call.options.get("family") != "poisson":
-        wanted -= {"separation", "overdispersion"}
-    if fit.design.width > max(CROWDED * fit.nobs(), 1):
-        wanted.add("dimensionality")
-    return wanted
-
-
-def _scaling(fit: Fit) -> Finding:
-    frame = fit.frame
-    argument = "standardize" if "standardize" in fit.call.options else "scale"
-    is_scaled, remedy = bool(fit.call.options[argument]), remedies.updated(None, **{argument: True})
-    return scaling(frame.predictor_matrix, frame.predictor_columns, is_scaled, remedy)
+    found = {name: run() for name, run in others.items() if name in wanted}
+    if on_residuals := wanted.intersection(_ON_RESIDUALS):
+        model = (assumptions.stand_in or residual_regression)(fit)
+        found |= residual_findings(fit, model, on_residuals, order, assumptions.more_flexible)
+    return found

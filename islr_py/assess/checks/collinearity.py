@@ -19,8 +19,8 @@ from islr_py.formula.syntax import Node, OperatorChain
 from islr_py.inference.capabilities import has_family, has_least_squares
 from islr_py.numerics.distributions import f_upper
 from islr_py.numerics.least_squares import LeastSquares, least_squares
-from islr_py.results.document import Grade, Name, Prose
-from islr_py.results.readable import p_phrase, readable
+from islr_py.results.document import Grade, Prose
+from islr_py.results.wording import say
 
 _CAUTION, _PROBLEM, _SEVERE = 5.0, 10.0, 50.0
 _UNCLEAR_P, _IMPRECISE_P = 0.05, 1e-6
@@ -86,10 +86,10 @@ def collinearity(fit: Fit) -> Finding:
     names, n = list(mains.labels), fit.nobs()
     if len(names) < 2:
         if not names:
-            return not_assessed("The model has no main effects.")
-        return Finding("ok", Prose("With one predictor, the VIF is 1."), "vif(fit)")
+            return not_assessed(say("checks.collinearity.no_main_effects"))
+        return Finding("ok", say("checks.collinearity.one_predictor"), "vif(fit)")
     if mains.frame.design.width >= n:
-        return not_assessed("With as many columns as rows, each is a combination of the others.")
+        return not_assessed(say("checks.collinearity.saturated"))
     solution = _solution(fit, mains)
     factors = mains.factors(solution, names)
     ranked = sorted(names, key=factors.__getitem__)[::-1]
@@ -104,12 +104,9 @@ def collinearity(fit: Fit) -> Finding:
         verdict = "problem"
     dropped = _to_drop(mains, solution, factors, p_values)
     remedy = remedies.without_variables(fit, [v for name in dropped for v in mains.labels[name]])
-    over = [sum(factor > mark for factor in factors.values()) for mark in (_CAUTION, _PROBLEM)]
-    chance = readable((n - 1) / (n - solution.rank + 1))
-    marks = (
-        f"Textbook marks: the VIF is over 5 for {over[0]} of {len(names)} variables, and over 10 "
-        f"for {over[1]}. Unrelated predictors would give about {chance}."
-    )
+    over = {f"over_{mark}": sum(vif > mark for vif in factors.values()) for mark in (5, 10)}
+    chance = (n - 1) / (n - solution.rank + 1)
+    marks = str(say("checks.collinearity.marks", n=len(names), chance=chance, **over))
     worst = unclear[0] if verdict == "problem" else ranked[0]
     text = _text(worst, factors, p_values)
     return Finding(verdict, text, remedy, partial(charts.inflation, factors), marks)
@@ -190,16 +187,10 @@ def _to_drop(
 def _text(worst: str, factors: dict[str, float], p_values: dict[str, float]) -> Prose:
     factor = factors[worst]
     if worst not in p_values:
-        return Prose(f"The largest VIF is {readable(factor)}, for ", Name(worst), ".")
+        return say("checks.collinearity.largest", name=worst, vif=factor)
     others = [name for name in p_values if name != worst]
-    also = Prose(" Also at 5 or more: ", named(others), ".") if others else ""
+    also = Prose(" ", say("checks.collinearity.others", others=named(others))) if others else ""
     if np.isinf(factor):
-        return Prose("The other columns determine ", Name(worst), " exactly (VIF ∞).", also)
-    p = p_values[worst]
-    test = "" if np.isnan(p) else f", and its test has {p_phrase(p)}"
-    return Prose(
-        Name(worst),
-        f" has a VIF of {readable(factor)}: overlap with the other predictors multiplies its "
-        f"standard error by {readable(np.sqrt(factor), 2)}{test}.",
-        also,
-    )
+        return Prose(say("checks.collinearity.exact", name=worst), also)
+    p = None if np.isnan(p_values[worst]) else p_values[worst]
+    return Prose(say("checks.collinearity.finding", name=worst, vif=factor, p=p), also)

@@ -9,15 +9,8 @@ import pandas as pd
 
 from islr_py.arguments import within_memory
 from islr_py.arrays import Floats, Ints
-from islr_py.assess.checks import charts, remedies
-from islr_py.assess.checks.finding import (
-    CAUTION_P,
-    Finding,
-    Sizes,
-    at_most_caution,
-    not_assessed,
-    reassurance,
-)
+from islr_py.assess.checks import charts, finding, remedies
+from islr_py.assess.checks.finding import Finding, Sizes, not_assessed, reassurance
 from islr_py.assess.checks.working_regression import Regression
 from islr_py.core.fit import Fit
 from islr_py.data.vectors import Factor
@@ -26,8 +19,8 @@ from islr_py.formula.inputs import PerRow
 from islr_py.formula.rows import per_row
 from islr_py.inference.capabilities import has_least_squares
 from islr_py.numerics.distributions import t_two_sided
-from islr_py.results.document import Name, Prose
-from islr_py.results.readable import p_phrase, readable
+from islr_py.results.document import Prose
+from islr_py.results.wording import say
 
 _CORRELATIONS = Sizes(0.1, 0.3)
 _FEWEST_ROWS = 8
@@ -112,7 +105,7 @@ class Sequencing:
         if self.follows_response or model.is_exact:
             return False
         r, expected, p = self.test(model)
-        return r > expected and p < CAUTION_P
+        return r > expected and p < finding.CAUTION_P
 
     def worth(self, model: Regression, driver: Floats) -> float:
         """What a row is worth, in independent rows, to a test of its spread against the driver.
@@ -140,27 +133,21 @@ class Sequencing:
 
 def correlated_errors(fit: Fit, model: Regression, sequencing: Sequencing) -> Finding:
     """Only an order that the user vouches for can make a correlation a problem."""
+    if model.is_exact:
+        return not_assessed(say("checks.skipped.exact"))
     if sequencing.follows_response:
-        return not_assessed("The rows are sorted by the response, which correlates the residuals.")
+        return not_assessed(say("checks.correlated_errors.sorted"))
     if len(model) < _FEWEST_ROWS or np.ptp(model.pearson) == 0:
-        return not_assessed("There are too few residuals.")
+        return not_assessed(say("checks.correlated_errors.too_few"))
     r, expected, p = sequencing.test(model)
     order = sequencing.order
     verdict = _CORRELATIONS.grade(p, abs(r - expected))
-    verdict = at_most_caution(verdict) if order is None else verdict
-    where = Prose("in the order given")
-    if isinstance(order, str | None):
-        where = Prose("in the rows' order") if order is None else Prose("in order of ", Name(order))
-    advice = Prose(" If that order is time or place, say so with ", Name("order="), ".")
-    text = Prose(
-        reassurance(verdict, len(model), "No correlation of consequence."),
-        "Neighbouring residuals, ",
-        where,
-        f", have a correlation of {readable(r, 2)} ({p_phrase(p)}).",
-        advice if order is None and verdict != "ok" else "",
-    )
+    verdict = finding.at_most_caution(verdict) if order is None else verdict
+    opening = reassurance(verdict, len(model), say("checks.correlated_errors.reassurance"))
+    given = {"has_order": order is not None, "column": order if isinstance(order, str) else None}
+    text = say("checks.correlated_errors.finding", r=r, p=p, is_ok=verdict == "ok", **given)
     chart = partial(charts.autocorrelations, model.pearson[sequencing.sorter(model)])
-    return Finding(verdict, text, _remedy(fit, sequencing, r), chart)
+    return Finding(verdict, Prose(opening, text), _remedy(fit, sequencing, r), chart)
 
 
 def _remedy(fit: Fit, sequencing: Sequencing, r: float) -> str:
@@ -168,10 +155,11 @@ def _remedy(fit: Fit, sequencing: Sequencing, r: float) -> str:
     is_in_order = bool((np.diff(sequencing.rank) > 0).all())
     rows = "ordered_rows(fit)" if is_in_order else _rows_code(fit, sequencing)
     if has_least_squares(fit) and not fit.has_curves:
-        model = "fit" if is_in_order else f"update(fit, subset={rows})"
+        model = "fit" if is_in_order else remedies.on_rows(fit, rows)
         return f'summary({model}, vcov="NW")'
     gap = np.log(_NEGLIGIBLE_CORRELATION) / np.log(np.clip(abs(r), 0.2, 0.9))
-    return f"update(fit, subset={rows}[::{int(min(np.ceil(gap), max(len(fit.frame) // 30, 1)))}])"
+    step = int(min(np.ceil(gap), max(len(fit.frame) // 30, 1)))
+    return remedies.on_rows(fit, f"{rows}[::{step}]")
 
 
 def _rows_code(fit: Fit, sequencing: Sequencing) -> str:

@@ -11,13 +11,8 @@ from functools import cache
 import numpy as np
 
 from islr_py.arrays import Floats
-from islr_py.assess.checks.candidate_terms import (
-    Carrier,
-    TermShape,
-    carriers,
-    interactions,
-    spline_knots,
-)
+from islr_py.assess.checks import candidate_terms
+from islr_py.assess.checks.candidate_terms import Carrier, TermShape, carriers, spline_knots
 from islr_py.assess.checks.finding import Sizes
 from islr_py.assess.checks.working_regression import Regression
 from islr_py.formula.frame import ModelFrame
@@ -106,7 +101,7 @@ class CurveSearch:
         curves = [c.polynomial(2, rows) for c in found if not c.is_smoothed]
         splines = (carrier.spline(df, rows) for carrier in found for df in affordable)
         curves += [spline for spline in splines if spline is not None]
-        products = interactions(frame, rows, model.y) if with_products else []
+        products = candidate_terms.interactions(frame, rows, model.y) if with_products else []
         return cls(frame, found, curves, products)
 
     def gains(self, model: Regression) -> list[Gain]:

@@ -7,25 +7,11 @@ from functools import partial
 import numpy as np
 
 from islr_py.arrays import Floats
-from islr_py.assess.checks import charts, remedies
+from islr_py.assess.checks import charts, curvature, remedies
 from islr_py.assess.checks.candidate_terms import formula_remedy
 from islr_py.assess.checks.correlated_errors import Sequencing
-from islr_py.assess.checks.curvature import (
-    CurveSearch,
-    Gain,
-    criterion,
-    flagged,
-    new_directions,
-    p_value,
-    sizes_for,
-)
-from islr_py.assess.checks.finding import (
-    Finding,
-    adjusted,
-    at_most_caution,
-    not_assessed,
-    reassurance,
-)
+from islr_py.assess.checks.curvature import CurveSearch, Gain, criterion
+from islr_py.assess.checks.finding import Finding, at_most_caution, not_assessed, reassurance
 from islr_py.assess.checks.masked_outliers import GROSS_T, discordant_rows
 from islr_py.assess.checks.nonconstant_variance import evened, variance_pattern
 from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
@@ -35,11 +21,12 @@ from islr_py.formula.syntax import Name as ColumnName
 from islr_py.inference.capabilities import has_family, has_least_squares
 from islr_py.numerics.distributions import f_upper
 from islr_py.numerics.links import LINKS
-from islr_py.results.document import Grade, Name, Prose
-from islr_py.results.readable import percent
+from islr_py.results.document import Grade, Prose
+from islr_py.results.wording import say
 
 _ROBUST_PROBLEM_P, _ROBUST_CAUTION_P = 0.05, 0.1
 _TESTS_CONFIRMED = 3
+_FEWEST_ROWS_PER_COLUMN = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,17 +48,20 @@ def nonlinearity(
 
     ``more_flexible`` writes the remedy for a model that takes no further terms.
     """
+    given, has_room = model, _FEWEST_ROWS_PER_COLUMN * fit.design.width <= len(model)
+    if not model.knows_leverage and more_flexible is None and has_room:
+        # Such a model may shrink its slopes, and what that leaves behind is no curve.
+        model = model.with_columns(fit.frame.predictor_matrix[model.rows])
     sample = model.take(model.searched)
     trimmed = sample.without(discordant_rows(sample).rows)
     search = CurveSearch.of(fit.frame, trimmed, with_products=more_flexible is None)
     gains = [] if trimmed.is_exact else search.gains(trimmed)
     if not any(gain.shape.subject for gain in gains):
-        reason = "There is no curve or interaction that these rows could test."
-        return Straightened(not_assessed(reason), model, search)
+        return Straightened(not_assessed(say("checks.nonlinearity.untestable")), given, search)
     verdict: Grade = "ok"
     gain, shapes = gains[0], [next(gain.shape for gain in gains if gain.shape.subject)]
     remedy = None
-    if suspected := flagged(trimmed, gains):
+    if suspected := curvature.flagged(trimmed, gains):
         shapes = search.repair(trimmed) or shapes
         # Choose again if the curve had made sound rows look extreme, or had hidden gross errors.
         odd = discordant_rows(search.applied(sample, shapes))
@@ -96,7 +86,7 @@ def nonlinearity(
     text = _text(verdict, gain, trimmed, len(model) - len(sample))
     chart = partial(charts.curvature, fit, model, gain.shape.subject)
     remedy = remedy or formula_remedy(fit, shapes)
-    straight = model if verdict == "ok" else search.applied(model, shapes)
+    straight = given if verdict == "ok" else search.applied(model, shapes)
     return Straightened(Finding(verdict, text, remedy, chart), straight, search)
 
 
@@ -125,12 +115,12 @@ def _confirmed(
     columns = gain.shape.columns(null.rows)
     curved = null.with_columns(columns)
     drop = null.deviance - curved.deviance
-    p = max(gain.p, p_value(null, drop, gain.df, curved.dispersion))
+    p = max(gain.p, curvature.p_value(null, drop, gain.df, curved.dispersion))
     if serial and not curved.is_exact:
         before, after = serial.innovations(null), serial.innovations(curved)
-        p = max(p, p_value(null, max(before - after, 0), gain.df, after / curved.df))
+        p = max(p, curvature.p_value(null, max(before - after, 0), gain.df, after / curved.df))
     gain = replace(gain, p=p, share=drop / null.deviance if null is model else gain.share)
-    verdict = sizes_for(model).grade(gain.adjusted_p, gain.share)
+    verdict = curvature.sizes_for(model).grade(gain.adjusted_p, gain.share)
     robust_p = 0.0 if model.is_binary or curved.is_exact else _robust_p(null, curved, columns)
     if not robust_p < _ROBUST_CAUTION_P:
         return "ok", replace(gain, p=robust_p)
@@ -139,7 +129,7 @@ def _confirmed(
 
 def _robust_p(null: Regression, curved: Regression, columns: Floats) -> float:
     """The test of the added columns with the HC3 covariance."""
-    directions = new_directions(null, columns)
+    directions = curvature.new_directions(null, columns)
     if directions.shape[1] == 0:
         return 1.0
     estimates = null.scores @ directions
@@ -167,26 +157,21 @@ def _other_links(fit: Fit, model: Regression) -> Iterator[tuple[str, Regression]
     if not has_family(fit) or fit.has_curves or fit.frame.offset is not None:
         return
     family = fit.family
-    restated = {"family": family.name} if "family" in fit.call.options else {}
+    restated = {"family": family.name} if remedies.takes(fit, "family") else {}
     for name in family.links[:3]:
-        if name != family.link.name and fit.call.options.get("start") is None:
+        if name != family.link.name and not remedies.tied_to_columns(fit):
             relinked = replace(model, family=replace(family, link=LINKS[name]), start=None)
             yield remedies.updated(None, **restated, link=name), relinked
 
 
 def _text(verdict: Grade, gain: Gain, model: Regression, n_unsearched: int) -> Prose:
-    subject = gain.shape.subject
-    what = Prose("curve in the fitted values")
-    if len(subject) == 1:
-        what = Prose("curve in ", Name(subject[0]))
-    elif subject:
-        what = Prose("term for ", Name(":".join(subject)))
-    total = "residual sum of squares" if model.family == GAUSSIAN else "deviance"
-    sampled = f", in a sample of {len(model):,} rows" if n_unsearched else ""
-    return Prose(
-        reassurance(verdict, len(model), "No curve of consequence."),
-        "The clearest, a " if verdict == "ok" else "A ",
-        what,
-        f"{',' * (verdict == 'ok')} removes {percent(min(max(gain.share, 0), 1))} of the {total} "
-        f"({adjusted(gain.adjusted_p)}{sampled}).",
+    text = say(
+        "checks.nonlinearity.finding",
+        is_ok=verdict == "ok",
+        variables=gain.shape.subject,
+        share=min(max(gain.share, 0), 1),
+        is_least_squares=model.family == GAUSSIAN,
+        p=gain.adjusted_p,
+        n_sampled=len(model) if n_unsearched else 0,
     )
+    return Prose(reassurance(verdict, len(model), say("checks.nonlinearity.reassurance")), text)

@@ -14,36 +14,34 @@ from islr_py.inference.capabilities import has_family
 from islr_py.numerics.distributions import chi_squared_upper
 from islr_py.numerics.families import Binomial, NegativeBinomial, Poisson, are_whole
 from islr_py.results.document import Prose
-from islr_py.results.readable import p_phrase, readable
+from islr_py.results.wording import say
 
 _RATIOS = Sizes(1.2, 1.5)
 
 
 def overdispersion(fit: Fit, model: Regression) -> Finding:
     """Pearson's X² over its degrees of freedom, in the model without discordant rows."""
-    assert has_family(fit)
+    if not has_family(fit):
+        return not_assessed(say("checks.skipped.no_family"))
     family, chart = fit.family, partial(charts.dispersion, model)
     if model.is_binary:
-        return not_assessed("The mean of a single yes or no fixes its variance.")
+        return not_assessed(say("checks.overdispersion.binary"))
     ratio, p = _excess(model)
-    if isinstance(family, NegativeBinomial) or family.is_quasi:
-        how = f"the dispersion, {readable(fit.dispersion)}"
-        if isinstance(family, NegativeBinomial):
-            how = f"θ = {readable(family.theta)}, leaving a dispersion of {readable(ratio)}"
-        text = Prose(f"The model allows for extra variation by estimating {how}.")
+    if isinstance(family, NegativeBinomial):
+        text = say("checks.overdispersion.negative_binomial", theta=family.theta, ratio=ratio)
+        return Finding("ok", text, "summary(fit)", chart)
+    if family.is_quasi:
+        text = say("checks.overdispersion.quasi", dispersion=fit.dispersion)
         return Finding("ok", text, "summary(fit)", chart)
     verdict = _RATIOS.grade(p, ratio)
-    text = Prose(
-        reassurance(verdict, len(model), "No excess of consequence."),
-        f"The variance is {readable(ratio)} times what the {family.name} family allows "
-        f"({p_phrase(p)}).",
-    )
+    opening = reassurance(verdict, len(model), say("checks.overdispersion.reassurance"))
+    text = say("checks.overdispersion.finding", ratio=ratio, family=family.name, p=p)
     link = {} if family.link.name == family.links[0] else {"link": family.link.name}
     remedy = remedies.updated(None, family=f"quasi{family.name}", **link)
     is_open = not fit.has_curves and are_whole(model.y)
     if is_open and isinstance(allowing_for_overdispersion(model).family, NegativeBinomial):
         remedy = remedies.as_model(fit, "glm_nb", ("weights", "offset", "contrasts"), **link)
-    return Finding(verdict, text, remedy, chart)
+    return Finding(verdict, Prose(opening, text), remedy, chart)
 
 
 def _excess(model: Regression) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-"""Checks on a model's predictions: overfitting, and a rare class that is seldom found."""
+"""A training error that flatters the model."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,16 +13,15 @@ from islr_py.assess.checks.finding import SMALL_SAMPLE, Finding, not_assessed
 from islr_py.assess.performance import SEED, Performance, performance
 from islr_py.core.fit import Fit
 from islr_py.core.predictions import TRAINING
-from islr_py.errors import IslrError, count
-from islr_py.results.document import Grade, Name, Prose
+from islr_py.errors import IslrError
+from islr_py.numerics.random import stream, using
+from islr_py.results.document import Grade
 from islr_py.results.readable import percent, readable
+from islr_py.results.wording import say
 
 Simpler = Callable[[Any], Sequence[Mapping[str, Any]]]
 
 _CAUTION_GAP, _PROBLEM_GAP = 0.05, 0.1
-_RARE_OF_TWO = 0.1
-_NEGLECTED, _IGNORED = 0.75, 0.1
-_FEWEST_TO_IGNORE = 10
 # Each simpler setting that is tried costs a cross-validation.
 _MOST_ROWS_TRIED = 1_000
 
@@ -67,32 +66,26 @@ def overfitting(fit: Fit, simpler: Simpler | None) -> Finding:
     """How far the training error flatters the model."""
     unseen = performance(fit)
     if unseen.source == TRAINING:
-        why = "cannot be refitted on parts of these rows" if fit.is_quick else "is slow to refit"
-        return not_assessed(
-            f"The model {why}. Use ", Name("cv()"), " or ", Name("test_error()"), "."
-        )
+        return not_assessed(say("checks.overfitting.no_refits", is_quick=fit.is_quick))
     name, shown = ("error rate", percent) if fit.classes else ("mean squared error", readable)
     remedy = str(unseen.code or remedies.validated(fit))
+    said = {"measure": name, "how": how_measured(unseen)}
     if fit.fitted_rows != TRAINING:
-        text = (
-            f"The {name} is {shown(unseen.error)} {_how(unseen)}, each unseen by what predicts it."
-        )
-        return Finding("ok", Prose(text), remedy)
-    optimism = Optimism.of(unseen)
-    text = (
-        f"The {name} is {shown(optimism.training)} on the training rows and "
-        f"{shown(optimism.unseen)} {_how(unseen)}."
-    )
+        text = say("checks.overfitting.held_out", unseen=shown(unseen.error), **said)
+        return Finding("ok", text, remedy)
+    optimism, is_worse = Optimism.of(unseen), False
     if simpler and optimism.verdict != "ok" and (options := simpler(fit)):
         changes = _best_change(fit, options, optimism)
-        remedy = remedies.updated(None, **changes) if changes else remedy
-        text += "" if changes else " The simpler settings that were tried predict less well."
+        remedy, is_worse = remedies.updated(None, **changes) if changes else remedy, not changes
+    said |= {"training": shown(optimism.training), "unseen": shown(optimism.unseen)}
+    text = say("checks.overfitting.finding", simpler_is_worse=is_worse, **said)
     errors = {"Training rows": optimism.training, "Unseen rows": optimism.unseen}
     chart = partial(charts.bars, errors, name.capitalize()) if optimism.verdict != "ok" else None
-    return Finding(optimism.verdict, Prose(text), remedy, chart)
+    return Finding(optimism.verdict, text, remedy, chart)
 
 
-def _how(found: Performance) -> str:
+def how_measured(found: Performance) -> str:
+    """Such as "by 10-fold cross-validation" or "on the training rows"."""
     return f"by {found.method}" if found.method else f"on the {found.source}"
 
 
@@ -105,10 +98,11 @@ def _best_change(
     """
     if not fit.is_quick or len(fit.frame) > _MOST_ROWS_TRIED:
         return options[0]
-    seed, errors = {"seed": SEED} if "seed" in fit.call.options else {}, []
+    errors = []
     for changes in options:
         try:
-            unseen = performance(fit.update(None, **changes, **seed))
+            with using(stream(SEED)):
+                unseen = performance(fit.update(None, **changes))
         except IslrError:
             continue
         if unseen.source == TRAINING or unseen.error > present.unseen + present.unseen_error:
@@ -118,52 +112,3 @@ def _best_change(
             return changes
         errors.append((verdict == "problem", unseen.error, changes))
     return min(errors, key=lambda entry: entry[:2])[2] if errors else None
-
-
-def class_imbalance(fit: Fit) -> Finding:
-    """Whether the rarest class is both rare and found less often than the others."""
-    assert fit.classes is not None
-    frame, n_classes = fit.frame, len(fit.classes)
-    y, weights = fit.observed(frame), frame.weights_or_ones
-    totals = np.bincount(y, weights, n_classes)
-    shares, labels = totals / totals.sum(), fit.response.class_labels
-    rare = int(np.where(totals > 0, totals, np.inf).argmin())
-    n_rare = int(np.count_nonzero(weights[y == rare]))
-    text = Prose(
-        "The rarest class, ",
-        Name(labels[rare]),
-        f", has {count(n_rare, 'row')} ({percent(shares[rare])}).",
-    )
-    verdict: Grade = "ok"
-    found = performance(fit)
-    rows, is_rare = found.rows, found.rows.observed == rare
-    if shares[rare] < _RARE_OF_TWO * 2 / n_classes and 0 < is_rare.sum() < len(is_rare):
-        own, others = (
-            np.average(rows.predicted == rows.observed, weights=rows.weights * side)
-            for side in (is_rare, ~is_rare)
-        )
-        text = Prose(
-            text,
-            f" The model finds {percent(own)} of them, and {percent(others)} of the rest, "
-            f"{_how(found)}.",
-        )
-        verdict = "caution" if own < _NEGLECTED * others else "ok"
-        # A likelihood's probabilities are right as they are: only the threshold is in question.
-        has_likelihood = hasattr(type(fit), "log_lik")
-        if own < _IGNORED * others and n_rare >= _FEWEST_TO_IGNORE and not has_likelihood:
-            verdict = "problem"
-    ascending = dict(sorted(zip(labels, shares.tolist(), strict=True), key=lambda item: item[1]))
-    chart = partial(charts.bars, ascending, "Share of the rows") if verdict != "ok" else None
-    return Finding(verdict, text, _balancing(fit, shares), chart)
-
-
-def _balancing(fit: Fit, shares: Floats) -> str:
-    n_classes = len(shares)
-    if "prior" in fit.call.options:
-        return f"update(fit, prior=[1 / {n_classes}] * {n_classes})"
-    if "class_weights" in fit.call.options:
-        return remedies.updated(class_weights="inverse")
-    if n_classes > 2:
-        return "confusion(fit)"
-    digits = 1 - int(np.floor(np.log10(max(shares.min(), 1e-9))))
-    return remedies.called("confusion", "fit", threshold=round(float(shares[1]), digits))

@@ -1,5 +1,6 @@
 """Writing remedies: Python expressions that need only the package, ``fit`` and ``data``."""
 
+import inspect
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,8 +11,6 @@ from islr_py.core.fit import Fit
 from islr_py.data.vectors import Factor
 from islr_py.formula.terms import Term
 from islr_py.results.code import python_value
-
-_BY_COLUMN = ("force_in", "force_out", "penalty_factor", "start")
 
 
 def literal(value: Any) -> str:
@@ -34,11 +33,35 @@ def updated(formula: str | None = None, **changes: Any) -> str:
     return called("update", "fit", *([literal(formula)] if formula else []), **changes)
 
 
+def takes(fit: Fit, argument: str) -> bool:
+    """Whether the model's function has this argument. One from outside the package may have few."""
+    return argument in inspect.signature(fit.call.function).parameters
+
+
+def tied_to_columns(fit: Fit) -> list[str]:
+    """The arguments in use that would not suit another formula."""
+    declared = fit.info.assumptions.by_column if fit.info else ()
+    return [name for name in declared if fit.call.options.get(name) is not None]
+
+
+def on_rows(fit: Fit, rows: str) -> str:
+    """The fit on some rows, given code for their positions in the data."""
+    if takes(fit, "subset"):
+        return f"update(fit, subset={rows})"
+    return f"update(fit, data=fit.inputs.data.iloc[{rows}])"
+
+
+def equal_priors(fit: Fit) -> str:
+    """The fit with the same prior for every class."""
+    n_classes = len(fit.response.class_labels)
+    return f"update(fit, prior=[1 / {n_classes}] * {n_classes})"
+
+
 def with_terms(fit: Fit, removed: Sequence[Term], added: Sequence[Term]) -> str:
     """The fit with some terms taken out and others put in, less any argument tied to the old."""
     changes = [f" - {':'.join(term)}" for term in removed]
     changes += [f" + {':'.join(term)}" for term in added]
-    stale = [name for name in _BY_COLUMN if fit.call.options.get(name) is not None]
+    stale = tied_to_columns(fit)
     kept = {v for term in [*fit.design.terms.terms, *added] if term not in removed for v in term}
     if any({name, f"`{name}`"}.isdisjoint(kept) for name in fit.inputs.contrasts or ()):
         stale.append("contrasts")
@@ -59,11 +82,13 @@ def without_rows(fit: Fit, rows: Ints) -> str:
         if isinstance(vector, Factor) and np.ptp(np.delete(vector.codes, rows)) == 0
     ]
     model = without_variables(fit, emptied) if emptied else "fit"
-    labels = frame.index[rows].tolist()
+    labels, positions = frame.index[rows].tolist(), frame.positions[rows].tolist()
+    if not takes(fit, "subset"):
+        return f"update({model}, data=fit.inputs.data.reset_index(drop=True).drop({positions}))"
     is_plain = all(type(label) in (int, str) for label in labels)
     if is_plain and frame.index.isin(labels).sum() == len(labels):
         return called("without_rows", model, literal(labels))
-    return called("without_rows", model, positions=frame.positions[rows].tolist())
+    return called("without_rows", model, positions=positions)
 
 
 def validated(fit: Fit) -> str:
@@ -72,12 +97,12 @@ def validated(fit: Fit) -> str:
     return "cv(fit, seed=1)" if len(np.unique(used)) >= 10 else "summary(fit)"
 
 
-def as_model(fit: Fit, function: str, takes: Sequence[str] = (), **options: Any) -> str:
-    """Another model of the same formula and rows, with any of the arguments that it ``takes``."""
+def as_model(fit: Fit, function: str, kept: Sequence[str] = (), **options: Any) -> str:
+    """Another model of the same formula and rows, with any of the arguments to be ``kept``."""
     given = fit.inputs.keywords()
     carried = [
         f"{name}={literal(value) if isinstance(value, str) else f'fit.inputs.{name}'}"
         for name, value in given.items()
-        if name in ("subset", "env", *takes)
+        if name in ("subset", "env", *kept)
     ]
     return called(function, "fit.formula", "data", *carried, **options)

@@ -12,20 +12,10 @@ from islr_py.assess.checks.finding import Finding
 from islr_py.core.model_info import Topic
 from islr_py.core.result import ChartMaker, ChartMakers, Result
 from islr_py.errors import count
+from islr_py.results import document
 from islr_py.results.charts import Chart
 from islr_py.results.code import Code, PythonCall, PythonScript
-from islr_py.results.document import (
-    Block,
-    Description,
-    Grade,
-    Headline,
-    Panels,
-    Part,
-    Prose,
-    Section,
-    Verbatim,
-    Verdict,
-)
+from islr_py.results.document import Grade, Part, Prose, Section, Verdict
 from islr_py.results.summary import Printed, wrapped
 
 _LONGEST_REMEDY = 600
@@ -68,6 +58,7 @@ class Checks(Result):
             lines += [f"{verdict:<9}{name}", wrapped(str(found.text), " " * 9, "")]
             if found.is_flagged:
                 lines.append(wrapped(self._topics[name].consequence, " " * 9, ""))
+            if found.is_flagged and found.remedy:
                 # A wrapped string would not run when pasted.
                 lines.append(f"    Try: {_shown(name, found.remedy)}")
         lines += [""] if self._assessed else []
@@ -105,7 +96,7 @@ class Checks(Result):
 
     def section(self) -> Section:
         """A subsection for each assessed check, and one line for the rest."""
-        blocks: list[Block | Section] = [
+        blocks: list[document.Block | Section] = [
             self._subsection(name, found) for name, found in self._assessed.items()
         ]
         skipped = [
@@ -116,12 +107,13 @@ class Checks(Result):
         line = [Prose(f"Not assessed: {'; '.join(skipped)}.")] if skipped else []
         return Section("checks", "Checks", [*line, *blocks], Part.CHECKS)
 
-    def describe(self) -> Description:
+    def describe(self) -> document.Description:
         grades = [found.verdict for found in self._findings.values()]
         headlines = [
-            Headline(grade.capitalize(), str(grades.count(grade))) for grade in reversed(_COLOURS)
+            document.Headline(grade.capitalize(), str(grades.count(grade)))
+            for grade in reversed(_COLOURS)
         ]
-        return Description(
+        return document.Description(
             self.title,
             self._subject,
             headlines=[*headlines[1:], headlines[0]],
@@ -136,11 +128,13 @@ class Checks(Result):
 
     def _subsection(self, name: str, found: Finding) -> Section:
         topic = self._topics[name]
-        blocks: list[Block] = [self._verdict(name, found)]
+        blocks: list[document.Block] = [self._verdict(name, found)]
         if charts := [replace(chart, title="", size=_FIGURE) for chart in self._charts(name)]:
-            blocks.append(Panels(charts, Prose(f"{topic.healthy} {found.marks}".strip())))
+            blocks.append(document.Panels(charts, Prose(f"{topic.healthy} {found.marks}".strip())))
         if found.is_flagged:
-            blocks += [Prose(topic.consequence), Verbatim(_shown(name, found.remedy), "Try")]
+            blocks.append(Prose(topic.consequence))
+        if found.is_flagged and found.remedy:
+            blocks.append(document.Verbatim(_shown(name, found.remedy), "Try"))
         return Section(name, topic.name, blocks, Part.CHECKS)
 
     def _charts(self, *names: str) -> list[Chart]:

@@ -1,74 +1,77 @@
 """The Regression that stands in for each kind of fit."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from islr_py.arrays import Floats
 from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
 from islr_py.core.fit import Fit
+from islr_py.core.response import Response
 from islr_py.formula.frame import ModelFrame
 from islr_py.inference.capabilities import has_family, has_least_squares
 from islr_py.inference.family_outcome import Outcome, family_outcome
-from islr_py.numerics.families import Binomial, Family, are_whole, family_named
+from islr_py.numerics.families import Family, are_whole
+from islr_py.results.document import Prose
+from islr_py.results.wording import say
 
 _FEWEST_ROWS_PER_COLUMN = 3
 
 
-def own_regression(fit: Fit) -> Regression | str:
+def own_regression(fit: Fit) -> Regression | Prose:
     """A linear, generalised linear or additive model itself, less any separated rows."""
     assert has_least_squares(fit)
     frame = fit.frame
     if not has_family(fit):
-        return _regression(frame, Outcome(fit.observed(frame), frame.weights_or_ones), GAUSSIAN)
-    model = _regression(frame, fit.outcome, fit.family)
+        return _least_squares(fit, frame)
+    model = _regression(fit, frame, fit.outcome, fit.family)
     model = replace(model, start=fit.iterated.predictor[model.rows])
     if fit.has_curves:
         curves = fit.iterated.predictor[model.rows] - fit.solution.predict(model.x)
-        model = _with_leverage(replace(model, offset=curves), fit.influence.leverage, fit.rank)
+        model = with_leverage(replace(model, offset=curves), fit.influence.leverage, fit.rank)
     if fit.separation is None:
         return model
     if fit.separation.is_complete:
-        return "Separation leaves no residuals to judge."
+        return say("checks.skipped.separated")
     return model.without(np.flatnonzero(fit.separation.rows))
 
 
-def unshrunk_regression(fit: Fit) -> Regression | str:
+def unshrunk_regression(fit: Fit, family: Family = GAUSSIAN) -> Regression | Prose:
     """The full model without shrinkage, whose residuals carry no bias from the penalty."""
-    name = fit.call.options.get("family", "gaussian")
-    if len(fit.classes or ()) > 2 or name == "multinomial":
-        return "A response with several classes has no single residual."
     if fit.nobs() < _FEWEST_ROWS_PER_COLUMN * fit.design.width:
-        return "There are too few rows for each column to judge the residuals."
-    family = family_named(name)
-    return _regression(fit.frame, family_outcome(fit.frame, family), family)
+        return say("checks.skipped.few_rows")
+    model = _regression(fit, fit.frame, family_outcome(fit.frame, family), family)
+    return replace(model, is_unshrunk=True)
 
 
-def residual_regression(fit: Any) -> Regression | str:
-    """A flexible model's predictions as an offset, with its leverages if it has them."""
-    if fit.classes is not None:
-        return "A classifier has no residuals."
+def residual_regression(fit: Fit) -> Regression | Prose:
+    """Any model's predictions, as an offset."""
     frame = fit.frame
-    constant = frame.with_design(frame.design.with_terms(frame.design.terms.keeping([])))
-    model = _regression(constant, Outcome(fit.observed(frame), frame.weights_or_ones), GAUSSIAN)
-    predictions = fit.predict_mean(frame)[model.rows]
-    model = replace(model, x=np.ones((len(model), 1)), offset=predictions, intercept=True)
-    if not hasattr(type(fit), "hatvalues"):
-        return model
-    leverage = fit.hatvalues().to_numpy()
-    leverage = leverage[model.rows] if len(leverage) == len(frame) else leverage
-    return _with_leverage(model, leverage, fit.nobs() - fit.df_residual)
+    if fit.response.classes:
+        return say("checks.skipped.classifier")
+    is_number = fit.response.kind in ("numeric", "trials")
+    if not is_number or not np.isfinite(predictions := fit.predict_mean(frame)).all():
+        return say("checks.skipped.no_residuals")
+    constant = frame.design.with_terms(frame.design.terms.keeping([]))
+    model = _least_squares(fit, frame.with_design(constant))
+    x, offset = np.ones((len(model), 1)), predictions[model.rows]
+    return replace(model, x=x, offset=offset, intercept=True, knows_leverage=False)
 
 
-def _with_leverage(model: Regression, leverage: Floats, rank: float) -> Regression:
-    extra = np.maximum(leverage - model.leverage, 0)
-    return replace(model, extra_leverage=extra, extra_df=max(rank - model.rank, 0))
+def with_leverage(model: Regression, leverage: Floats, rank: float) -> Regression:
+    """The model, with the leverages and the degrees of freedom of the curves in its offset."""
+    extra, extra_df = np.maximum(leverage - model.leverage, 0), max(rank - model.rank, 0)
+    return replace(model, extra_leverage=extra, extra_df=extra_df, knows_leverage=True)
 
 
-def _regression(frame: ModelFrame, outcome: Outcome, family: Family) -> Regression:
+def _least_squares(fit: Fit, frame: ModelFrame) -> Regression:
+    outcome = Outcome(fit.observed(fit.frame), fit.response.case_weights(fit.frame))
+    return _regression(fit, frame, outcome, GAUSSIAN)
+
+
+def _regression(fit: Fit, frame: ModelFrame, outcome: Outcome, family: Family) -> Regression:
     weights = precisions = outcome.weights
-    if family.is_discrete and frame.weights is not None and _are_repeats(outcome, family):
+    if family.is_discrete and frame.weights is not None and _are_repeats(fit.response, outcome.y):
         precisions = np.ones(len(frame)) if outcome.trials is None else outcome.trials
         # Whether they count rows or weigh a sample, this scale overstates no evidence.
         weights = weights * frame.weights.sum() / (frame.weights @ frame.weights)
@@ -80,8 +83,6 @@ def _regression(frame: ModelFrame, outcome: Outcome, family: Family) -> Regressi
     return model.take(np.flatnonzero(weights))
 
 
-def _are_repeats(outcome: Outcome, family: Family) -> bool:
+def _are_repeats(response: Response, y: Floats) -> bool:
     """Whether the weights repeat whole observations, and are not a rate's or share's divisor."""
-    if isinstance(family, Binomial):
-        return outcome.classes is not None or outcome.trials is not None
-    return are_whole(outcome.y)
+    return are_whole(y) if response.kind == "numeric" else response.weight_means == "frequency"

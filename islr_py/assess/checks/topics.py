@@ -1,28 +1,24 @@
 """Which checks there are, and where the words on each are found."""
 
+from functools import partial
+
 from islr_py.arguments import one_of
 from islr_py.core.model_info import ModelInfo, Topic
 from islr_py.errors import DataError
 from islr_py.results.wording import built_in, say
 
-REGRESSION_CHECKS = (
-    "nonlinearity",
-    "correlated_errors",
-    "nonconstant_variance",
-    "outliers",
-    "influence",
-    "collinearity",
-)
+_OF_THE_ERRORS = ("correlated_errors", "nonconstant_variance", "outliers")
+REGRESSION_CHECKS = ("nonlinearity", *_OF_THE_ERRORS, "influence", "collinearity")
+SHRUNK_CHECKS = ("nonlinearity", "correlated_errors", "outliers")
 # A model's own checks are listed between these two.
 OF_FORM = (*REGRESSION_CHECKS, "separation", "overdispersion", "equal_covariance")
 OF_USE = ("overfitting", "class_imbalance", "scaling", "dimensionality")
 
 # Reasons why the regression checks do not apply.
-ONE_SURFACE = "A smoother has no separate coefficients."
-NO_RESIDUALS = "A classifier has no residuals."
-NO_ERRORS = "This model gives no standard errors, and shrinks or selects its coefficients."
-FLEXIBLE = "This model assumes no form for the mean or the errors."
-SHRUNK_CHECKS = ("nonlinearity", "correlated_errors", "outliers")
+ONE_SURFACE = partial(say, "checks.skipped.one_surface")
+NO_RESIDUALS = partial(say, "checks.skipped.classifier")
+NO_ERRORS = partial(say, "checks.skipped.no_errors")
+FLEXIBLE = partial(say, "checks.skipped.flexible")
 
 
 def topic_of(check: str, info: ModelInfo) -> Topic:

@@ -27,7 +27,8 @@ class Regression:
 
     ``weights`` are those of the fit, and ``precisions`` divide each response's variance. They
     differ where weights repeat a count or a class. A smoother's curves are held in ``offset``,
-    and what they use up in ``extra_df`` and ``extra_leverage``.
+    and what they use up in ``extra_df`` and ``extra_leverage``. It ``knows_leverage``
+    unless only the fit's predictions are known, and ``is_unshrunk`` if the fit itself is shrunk.
     """
 
     x: Floats
@@ -41,6 +42,8 @@ class Regression:
     start: Floats | None = None
     extra_df: float = 0.0
     extra_leverage: Floats | None = None
+    knows_leverage: bool = True
+    is_unshrunk: bool = False
 
     def __len__(self) -> int:
         return len(self.y)

@@ -20,7 +20,9 @@ declare(
     responses=["numeric", "trials", "binary"],
     r_code=r_code,
     assumptions=Assumptions(
-        (*REGRESSION_CHECKS, "separation", "overdispersion"), stand_in=own_regression
+        (*REGRESSION_CHECKS, "separation", "overdispersion"),
+        stand_in=own_regression,
+        by_column=["start"],
     ),
     capabilities=["coefficients", "likelihood", "least_squares", "family"],
     views=Views(fit_text, charts=makers_for, report=lambda fit: GlmReport(fit).description()),

@@ -1,9 +1,9 @@
 """Ridge regression, the lasso and the elastic net."""
 
-from islr_py.assess.checks.stand_ins import unshrunk_regression
 from islr_py.assess.checks.topics import NO_ERRORS, SHRUNK_CHECKS
 from islr_py.interface import Assumptions, Views, declare
 from islr_py.models.glmnet import report, summary
+from islr_py.models.glmnet.checks import separation, unshrunk
 from islr_py.models.glmnet.cv_fit import cv_glmnet
 from islr_py.models.glmnet.fit import PathFit
 from islr_py.models.glmnet.lessons import penalty_lesson
@@ -25,10 +25,13 @@ declare(
     responses=["numeric", "trials", "binary"],
     r_code=r_code,
     assumptions=Assumptions(
-        [*SHRUNK_CHECKS, "separation", "scaling"],
+        [*SHRUNK_CHECKS, "scaling"],
         NO_ERRORS,
-        unshrunk_regression,
+        unshrunk,
         is_regularised=True,
+        own={"separation": separation},
+        scaled_by="standardize",
+        by_column=["penalty_factor"],
     ),
     views=Views(summary.fit_text, summary.summarise, report.chart_makers, report.describe),
     lessons=penalty_lesson,

@@ -8,6 +8,7 @@ from islr_py.models.hclust.fit import Hierarchy, hclust
 from islr_py.models.hclust.report import describe
 from islr_py.models.hclust.summary import fit_text, summarise
 from islr_py.models.shared.unsupervised.checks import unsupervised_scaling
+from islr_py.results.wording import say
 
 __all__ = ["hclust"]
 
@@ -19,7 +20,7 @@ def _scaling(fit: Hierarchy) -> Finding:
         return remedies.called("hclust", distances, remedies.literal(fit.method))
 
     if fit.observations is not None and fit.dist_method in ("binary", "canberra"):
-        return not_assessed(f"The {fit.dist_method} distance does not depend on units.")
+        return not_assessed(say("checks.scaling.unit_free", method=fit.dist_method))
     return unsupervised_scaling(fit.observations, rescaled)
 
 
@@ -29,6 +30,6 @@ declare(
     area="Unsupervised",
     takes_weights=False,
     responses=[],
-    assumptions=Assumptions(["scaling"], own={"scaling": _scaling}),
+    assumptions=Assumptions(own={"scaling": _scaling}),
     views=Views(fit_text, summarise, chart_makers, describe),
 )

@@ -26,6 +26,6 @@ declare(
     area="Unsupervised",
     takes_weights=False,
     responses=[],
-    assumptions=Assumptions(["scaling"], own={"scaling": _scaling}),
+    assumptions=Assumptions(own={"scaling": _scaling}),
     views=Views(fit_text, summarise, chart_makers, describe),
 )

@@ -27,7 +27,9 @@ declare(
     takes_weights=False,
     responses=NUMBERS_OR_CLASSES,
     r_code=r_code,
-    assumptions=Assumptions(["overfitting", "scaling"], FLEXIBLE, simpler=_more_neighbours),
+    assumptions=Assumptions(
+        ["overfitting", "scaling"], FLEXIBLE, simpler=_more_neighbours, scaled_by="scale"
+    ),
     views=Views(fit_text, summarise, prediction_makers, describe),
     lessons=neighbourhoods_lesson,
     flexibility=Flexibility("k", [1, 3, 5, 7, 9, 13, 19, 27, 39]),

@@ -1,5 +1,6 @@
 """Linear discriminant analysis."""
 
+from islr_py.assess.checks.remedies import equal_priors
 from islr_py.assess.checks.topics import NO_RESIDUALS
 from islr_py.interface import CLASSES, Assumptions, Views, declare
 from islr_py.models.lda.checks import equal_covariance
@@ -20,8 +21,9 @@ declare(
     responses=CLASSES,
     r_code=r_code,
     assumptions=Assumptions(
-        ["collinearity", "equal_covariance"],
+        ["collinearity"],
         NO_RESIDUALS,
+        balanced=equal_priors,
         own={"equal_covariance": equal_covariance},
     ),
     views=Views(fit_text, charts=chart_makers, report=describe),

@@ -8,11 +8,10 @@ from scipy.linalg import eigvalsh
 from islr_py.arrays import Floats
 from islr_py.assess.checks import charts, remedies
 from islr_py.assess.checks.finding import Finding, Sizes, not_assessed, reassurance
-from islr_py.data.vectors import level_label
 from islr_py.models.shared.discriminant.fit import Discriminant
 from islr_py.numerics.distributions import chi_squared_upper
-from islr_py.results.document import Name, Prose
-from islr_py.results.readable import p_phrase, readable
+from islr_py.results.document import Prose
+from islr_py.results.wording import say
 
 _SD_RATIOS = Sizes(1.5, 2.0)
 _SINGULAR = 1e-8
@@ -20,16 +19,16 @@ _SINGULAR = 1e-8
 
 def equal_covariance(fit: Discriminant) -> Finding:
     """Box's M, divided by the relative kurtosis so that long tails do not pass for a difference."""
-    assert fit.classes is not None
     groups, x = fit.groups, fit.frame.predictor_matrix
     deviations = groups.deviations(fit.frame)
     # An indicator's variance follows its mean, so it differs between classes whenever it is useful.
     is_measured = ~((x == 0) | (x == 1)).all(axis=0)
     whitened = _whitened(deviations[:, is_measured], groups.df)
     p, n_classes, df = whitened.shape[1], len(groups.counts), groups.counts - 1
-    if p == 0 or df.min() <= p + 1:
-        lack = "has too few rows to estimate its own covariance"
-        return not_assessed(f"A class {lack}." if p else "No predictor is a measurement.")
+    if p == 0:
+        return not_assessed(say("checks.equal_covariance.no_measurement"))
+    if df.min() <= p + 1:
+        return not_assessed(say("checks.equal_covariance.too_few"))
     parts = [whitened[groups.codes == code] for code in range(n_classes)]
     covariances = [
         part.T @ part / d + _SINGULAR * np.eye(p) for part, d in zip(parts, df, strict=True)
@@ -50,15 +49,10 @@ def equal_covariance(fit: Discriminant) -> Finding:
         for b in range(n_classes)
         if a != b
     )
-    verdict, labels = _SD_RATIOS.grade(p_value, ratio), [level_label(c) for c in fit.classes]
-    text = Prose(
-        reassurance(verdict, len(x), "No difference of consequence."),
-        "In the direction where they differ most, ",
-        Name(labels[wide]),
-        f" has {readable(ratio, 2)} times the SD of ",
-        Name(labels[narrow]),
-        f" (Box's M, {p_phrase(p_value)}).",
-    )
+    verdict, labels = _SD_RATIOS.grade(p_value, ratio), fit.response.class_labels
+    opening = reassurance(verdict, len(x), say("checks.equal_covariance.reassurance"))
+    ends = {"wide": labels[wide], "narrow": labels[narrow]}
+    text = Prose(opening, say("checks.equal_covariance.finding", ratio=ratio, p=p_value, **ends))
     direction = np.linalg.eig(np.linalg.solve(covariances[narrow], covariances[wide]))
     axis = direction.eigenvectors[:, direction.eigenvalues.real.argmax()].real
     spreads = {

@@ -6,6 +6,7 @@ from islr_py.interface import Assumptions, Flexibility, Views, declare
 from islr_py.models.loess.fit import LoessFit, loess
 from islr_py.models.loess.report import describe, fit_text, summarise
 from islr_py.models.shared.smoother.charts import chart_makers
+from islr_py.models.shared.smoother.checks import smoother_regression
 from islr_py.models.shared.smoother.lessons import trace_lesson
 from islr_py.results.code import RCall
 
@@ -31,7 +32,9 @@ declare(
     area="Smoothers",
     responses=["numeric"],
     r_code=_r_code,
-    assumptions=Assumptions(REGRESSION_CHECKS[:-1], ONE_SURFACE, more_flexible=_narrower_span),
+    assumptions=Assumptions(
+        REGRESSION_CHECKS[:-1], ONE_SURFACE, smoother_regression, more_flexible=_narrower_span
+    ),
     views=Views(fit_text, summarise, chart_makers, describe),
     lessons=trace_lesson,
     flexibility=Flexibility("span", [0.1, 0.15, 0.2, 0.3, 0.4, 0.55, 0.75, 1]),

@@ -28,7 +28,7 @@ from islr_py.inference.likelihood import LogLikelihood
 from islr_py.inference.likelihood_ratios import likelihood_ratios
 from islr_py.inference.nesting import numbered_models
 from islr_py.inference.submodels import LikelihoodSubmodels, Submodels
-from islr_py.models.multinom.separation import unreliability_note
+from islr_py.models.multinom.separation import Doubt, doubt_about
 from islr_py.models.multinom.summary import MultinomSummary
 from islr_py.models.shared.training_error import training_error
 from islr_py.numerics.softmax import Softmax, fit_softmax
@@ -87,13 +87,14 @@ def multinom(
     )
     refuse_too_wide(frame, solution.basis.rank)
     aliasing = dependence_notes(solution.basis, frame.design.columns)
-    doubt = unreliability_note(frame, response, solution)
+    doubt = doubt_about(frame, response, solution)
     return MultinomFit(
         call=Call.of(multinom, inputs, maxit=maxit),
         training=Training(inputs, frame),
         response=response_of(frame, response.levels),
-        notes=(*frame.notes, *aliasing, *([doubt] if doubt else [])),
+        notes=(*frame.notes, *aliasing, *([doubt.note] if doubt else [])),
         is_regular=doubt is None,
+        _doubt=doubt,
         solution=solution,
     )
 
@@ -121,6 +122,7 @@ class MultinomFit(Classifier, CoefficientModel):
 
     solution: Softmax
     is_regular: bool
+    _doubt: Doubt | None
 
     @property
     def lev(self) -> list[Level]:

@@ -5,6 +5,8 @@ against a rival class's, and sometimes raises it. That is separation in a binary
 row for each pair of a row and a rival class, all of them successes.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from islr_py.arrays import Floats, Ints
@@ -25,27 +27,41 @@ _CONSEQUENCE = (
 )
 
 
-def unreliability_note(frame: ModelFrame, response: Factor, solution: Softmax) -> str | None:
-    """A note on why the estimates cannot be trusted, if they cannot."""
+class Doubt(NamedTuple):
+    """Why the estimates cannot be trusted. Separation ``is_partial`` if some classes overlap."""
+
+    cause: str
+    is_separation: bool = True
+    is_partial: bool = False
+
+    @property
+    def note(self) -> str:
+        """The cause, and what follows from it."""
+        return f"{self.cause} {_CONSEQUENCE}" if self.is_separation else self.cause
+
+
+def doubt_about(frame: ModelFrame, response: Factor, solution: Softmax) -> Doubt | None:
+    """Why the estimates cannot be trusted, if they cannot."""
     probabilities = solution.probabilities(frame.matrix)
     if solution.settled and probabilities.min() > _VANISHING:
         return None
     if len(frame) * (len(response.levels) - 1) * solution.slopes.size <= _MOST_CELLS:
-        if note := _separation_note(frame, response, solution.basis.kept, probabilities):
-            return note
+        if doubt := _separation(frame, response, solution.basis.kept, probabilities):
+            return doubt
     elif solution.converged and not solution.settled:
-        return f"The estimates keep growing, a sign of separation. {_CONSEQUENCE}"
+        return Doubt("The estimates keep growing, a sign of separation.")
     if solution.converged:
         return None
-    return (
+    return Doubt(
         f"The fit did not converge in {count(solution.iterations, 'iteration')}, so the estimates "
-        "are unreliable. Raise maxit=."
+        "are unreliable. Raise maxit=.",
+        is_separation=False,
     )
 
 
-def _separation_note(
+def _separation(
     frame: ModelFrame, response: Factor, kept: Ints, probabilities: Floats
-) -> str | None:
+) -> Doubt | None:
     n_classes, weights = len(response.levels), frame.weights_or_ones
     is_rival = (response.codes[:, None] != np.arange(n_classes)) & (weights > 0)[:, None]
     rows, rivals = np.nonzero(is_rival)
@@ -60,14 +76,14 @@ def _separation_note(
     terms = [frame.design.terms.labels[k] for k in _separating_terms(separation, pairs, owners)]
     cause = f"{listing(terms)} {'rules' if len(terms) == 1 else 'together rule'} out"
     if separation.is_complete:
-        return f"Complete separation: {cause} every wrong class in every row. {_CONSEQUENCE}"
+        return Doubt(f"Complete separation: {cause} every wrong class in every row.")
     excluded = listing(response.labels[k] for k in np.unique(rivals[separation.rows]))
     excluded = f"one or more of {excluded}" if np.ptp(rivals[separation.rows]) else excluded
     is_separated = np.isin(np.arange(len(frame)), rows[separation.rows])
     n_rows = count(int(is_separated.sum()), "row")
     if levels := separated_levels(frame, terms, is_separated):
         excluded += f" where it is {levels}"
-    return f"Quasi-complete separation: in {n_rows}, {cause} {excluded}. {_CONSEQUENCE}"
+    return Doubt(f"Quasi-complete separation: in {n_rows}, {cause} {excluded}.", is_partial=True)
 
 
 def _separating_terms(separation: Separation, pairs: Floats, owners: Ints) -> list[int]:

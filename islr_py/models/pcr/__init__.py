@@ -28,7 +28,11 @@ declare(
     responses=["numeric"],
     r_code=_r_code,
     assumptions=Assumptions(
-        [*SHRUNK_CHECKS, "scaling"], NO_ERRORS, unshrunk_regression, is_regularised=True
+        [*SHRUNK_CHECKS, "scaling"],
+        NO_ERRORS,
+        unshrunk_regression,
+        is_regularised=True,
+        scaled_by="scale",
     ),
     views=Views(summary.fit_text, summary.summarise, charts.chart_makers, report.describe),
 )

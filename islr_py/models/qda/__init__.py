@@ -1,5 +1,6 @@
 """Quadratic discriminant analysis."""
 
+from islr_py.assess.checks.remedies import equal_priors
 from islr_py.assess.checks.topics import NO_RESIDUALS
 from islr_py.interface import CLASSES, Assumptions, Views, declare
 from islr_py.models.qda.fit import QdaFit, qda
@@ -19,7 +20,7 @@ declare(
     takes_weights=False,
     responses=CLASSES,
     r_code=r_code,
-    assumptions=Assumptions(["collinearity"], NO_RESIDUALS),
+    assumptions=Assumptions(["collinearity"], NO_RESIDUALS, balanced=equal_priors),
     views=Views(groups_text, charts=prediction_makers, report=describe),
     lessons=prior_lesson,
     row_lessons=posterior_lesson,

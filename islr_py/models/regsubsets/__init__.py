@@ -22,6 +22,7 @@ declare(
         REGRESSION_CHECKS,
         stand_in=unshrunk_regression,
         columns_used=lambda fit: fit.found.coefficients[fit.id - 1] != 0,
+        by_column=["force_in", "force_out"],
     ),
     views=Views(summary.fit_text, summary.summarise, report.chart_makers, report.describe),
     lessons=subset_lesson,

@@ -5,6 +5,7 @@ import numpy as np
 from islr_py.assess.checks import remedies
 from islr_py.assess.checks.topics import ONE_SURFACE, REGRESSION_CHECKS
 from islr_py.interface import Assumptions, Flexibility, Views, declare
+from islr_py.models.shared.smoother.checks import smoother_regression
 from islr_py.models.shared.smoother.lessons import trace_lesson
 from islr_py.models.smooth_spline.fit import SplineFit, smooth_spline
 from islr_py.models.smooth_spline.r_code import r_code
@@ -25,7 +26,9 @@ declare(
     area="Smoothers",
     responses=["numeric"],
     r_code=r_code,
-    assumptions=Assumptions(REGRESSION_CHECKS[:-1], ONE_SURFACE, more_flexible=_more_df),
+    assumptions=Assumptions(
+        REGRESSION_CHECKS[:-1], ONE_SURFACE, smoother_regression, more_flexible=_more_df
+    ),
     views=Views(fit_text, summarise, chart_makers, describe),
     lessons=trace_lesson,
     flexibility=Flexibility("df", [2.5, 4, 6, 8, 10, 13, 17, 22, 30]),

@@ -29,7 +29,12 @@ declare(
     responses=NUMBERS_OR_CLASSES,
     r_code=r_code,
     assumptions=Assumptions(
-        ["overfitting", "scaling"], FLEXIBLE, simpler=_softer_margins, is_regularised=True
+        ["overfitting", "scaling"],
+        FLEXIBLE,
+        balanced=lambda _: 'update(fit, class_weights="inverse")',
+        simpler=_softer_margins,
+        is_regularised=True,
+        scaled_by="scale",
     ),
     views=Views(svm_text, summarise, chart_makers, describe),
     lessons=lambda fit: support_vectors_lesson(fit) | margin_lesson(fit),

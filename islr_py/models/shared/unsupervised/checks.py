@@ -6,6 +6,7 @@ from islr_py.assess.checks import remedies
 from islr_py.assess.checks.finding import Finding, not_assessed
 from islr_py.assess.checks.scaling import scaling
 from islr_py.models.shared.unsupervised.observations import Observations
+from islr_py.results.wording import say
 
 
 def unsupervised_scaling(seen: Observations | None, rescaled: Callable[..., str]) -> Finding:
@@ -14,7 +15,7 @@ def unsupervised_scaling(seen: Observations | None, rescaled: Callable[..., str]
     ``rescaled`` writes the remedy, given code for the table and then for the other arguments.
     """
     if seen is None:
-        return not_assessed("Only the distances are known, not the variables.")
+        return not_assessed(say("checks.scaling.only_distances"))
     inputs = seen.inputs
     carried = [] if seen.design is None else [f"formula={remedies.literal(inputs.formula)}"]
     for name, value in inputs.keywords().items():
