@@ -8,7 +8,8 @@ from islr_py.assess.classification.predictions import ClassPredictions
 from islr_py.assess.performance import Performance
 from islr_py.assess.teaching.arithmetic import Lessons, Number, lesson, line, root
 from islr_py.core.fit import Fit
-from islr_py.core.predictions import TRAINING, RowSource
+from islr_py.core.predictions import TRAINING, Predictions, RowSource
+from islr_py.core.response import NominalResponse, NumericResponse
 from islr_py.errors import quietly
 
 
@@ -17,16 +18,17 @@ def error_lessons(fit: Fit, found: Performance | None = None) -> Lessons:
 
     They are of the rows in ``found``, or else of those that the model was fitted to.
     """
-    if fit.response.class_labels:
-        with quietly():
-            if found is None:
-                return _class_errors(confusion(fit))
-            return _class_errors(Confusion.of(ClassPredictions.of(fit, found.rows, found.source)))
-    if found is None:
-        gaps = fit.observed(fit.frame) - fit.predict_mean(fit.frame)
-        return _squared_error(fit, gaps, fit.response.case_weights(fit.frame), fit.fitted_rows)
-    rows = found.rows
-    return _squared_error(fit, rows.observed - rows.predicted, rows.weights, found.source)
+    response = fit.response
+    if isinstance(response, NumericResponse):
+        if found is None:
+            return _squared_error(fit, response.predictions(fit, fit.frame), fit.fitted_rows)
+        return _squared_error(fit, found.rows, found.source)
+    if not isinstance(response, NominalResponse):
+        return {}
+    with quietly():
+        if found is None:
+            return _class_errors(confusion(fit))
+        return _class_errors(Confusion.of(ClassPredictions.of(fit, found.rows, found.source)))
 
 
 def _on_rows(response: str, rows: RowSource, weights: Floats) -> dict[str, object]:
@@ -34,9 +36,10 @@ def _on_rows(response: str, rows: RowSource, weights: Floats) -> dict[str, objec
     return {"response": response, "rows": rows, **kind}
 
 
-def _squared_error(fit: Fit, gaps: Floats, weights: Floats, rows: RowSource) -> Lessons:
+def _squared_error(fit: Fit, predictions: Predictions, rows: RowSource) -> Lessons:
+    gaps = predictions.observed - predictions.predicted
     is_known = ~np.isnan(gaps)
-    weights = weights[is_known]
+    weights = predictions.weights[is_known]
     if not weights.any():
         return {}
     summed, n = float(weights @ gaps[is_known] ** 2), float(weights.sum())

@@ -16,6 +16,7 @@ from islr_py.assess.teaching.arithmetic import (
 )
 from islr_py.assess.teaching.coefficient_meaning import linear_meaning
 from islr_py.core.fit import Fit
+from islr_py.core.response import NominalResponse, NumericResponse
 from islr_py.inference.capabilities import has_family, has_least_squares
 from islr_py.inference.linear_model import LinearModel
 from islr_py.numerics.families import NegativeBinomial
@@ -86,6 +87,8 @@ def _fitted(fit: LinearModel, row: int, name: str) -> Lessons:
 
 def _residual(fit: Fit, row: int, name: str) -> Lessons:
     response, topic = fit.response, "residual"
+    if not isinstance(response, NumericResponse | NominalResponse):
+        return {}
     y, expected = response.observed(fit.frame)[row], response.expected(fit, fit.frame)[row]
     predicted, words = expected[0], {"row": name, "response": response.label}
     if labels := response.class_labels:

@@ -1,6 +1,7 @@
 """Lessons on a whole fit that has least squares or a likelihood."""
 
 import math
+from contextlib import suppress
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from islr_py.assess.teaching.arithmetic import (
     root,
 )
 from islr_py.core.fit import Fit
+from islr_py.errors import NotApplicableError
 from islr_py.inference.capabilities import has_family, has_least_squares, has_likelihood
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.generalised_model import GeneralisedModel
@@ -89,11 +91,12 @@ def _likelihood_deviance(fit: CoefficientModel) -> Lessons:
     """A perfect fit to classes has L = 1, so only there is −2 log L a distance from one."""
     likelihood = float(fit.log_lik())
     first = line("D", Number(-2) * likelihood, -2 * likelihood)
-    if not fit.response.class_labels:
-        response = fit.design.response
-        return lesson("deviance", "relative_deviance", _TWICE_LOG, [first], response=response)
-    null = fit.submodels(fit.frame).fitted(columns_of(fit.design, [])).deviance
-    return _deviance(fit, _TWICE_LOG, first, -2 * likelihood, null)
+    if fit.response.class_labels:
+        with suppress(NotApplicableError):  # A model that cannot be refitted has no null deviance.
+            null = fit.submodels(fit.frame).fitted(columns_of(fit.design, [])).deviance
+            return _deviance(fit, _TWICE_LOG, first, -2 * likelihood, null)
+    response = fit.design.response
+    return lesson("deviance", "relative_deviance", _TWICE_LOG, [first], response=response)
 
 
 def _deviance(fit: Fit, formula: str, first: str | None, deviance: float, null: float) -> Lessons:
