@@ -32,7 +32,9 @@ Which = TypeAliasType("Which", str | int | Sequence[str | int] | None)
 
 # What one part of the package asks of another: left out of completion at the prompt.
 _HOOKS = frozenset(
-    """can charts chosen_by cluster_type coef_of_refit coefficient_table curves describe
+    """additive chooser found is_least_squares path penalty position r_foldid search sizes
+    smoothed_points smooths term_effect term_errors
+    can charts chosen_by cluster_type coef_of_refit coefficient_table curves describe
     description estimates estimates_under family_residuals fitted_again fitted_rows frame
     frame_for has_curves has_free_probabilities headed held_out influence info inputs
     is_quick is_training iterated linear_predictor mean_at n_cases nested_table

@@ -14,14 +14,8 @@ from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.values import as_factor, numbers
 from islr_py.inference import effect_plots as effects
+from islr_py.inference import predictor_grids as grids
 from islr_py.inference.mean_intervals import mean_at, mean_limits
-from islr_py.inference.predictor_grids import (
-    grid_of,
-    is_discrete,
-    plottable_predictors,
-    typical_frame,
-    value_labels,
-)
 from islr_py.models.gam.fit import GamFit
 from islr_py.models.glm.charts import makers_for
 from islr_py.models.shared.smoother.charts import CURVE_POINTS, are_continuous, surface_chart
@@ -68,12 +62,12 @@ def _sources(fit: GamFit, label: str) -> list[str]:
     design, frame = fit.design, fit.frame
     term = design.terms.terms[design.terms.labels.index(label)]
     names = design.sources_of(*(design.terms.variables[part] for part in term))
-    if len(names) > 2 or not set(names) <= set(plottable_predictors(frame)):
+    if len(names) > 2 or not set(names) <= set(grids.plottable_predictors(frame)):
         return []
-    names.sort(key=lambda name: is_discrete(frame, name))
-    if len(names) == 2 and is_discrete(frame, names[1]):
+    names.sort(key=lambda name: grids.is_discrete(frame, name))
+    if len(names) == 2 and grids.is_discrete(frame, names[1]):
         # The cells of interaction(a, b) need not all have been seen.
-        has_few_levels = len(grid_of(frame, names[1])) <= _MOST_CURVES
+        has_few_levels = len(grids.grid_of(frame, names[1])) <= _MOST_CURVES
         return names if len(term) > 1 and has_few_levels else []
     return names
 
@@ -93,7 +87,7 @@ class _Drawer:
             return surface_chart(
                 frame, names, lambda rows: self._heights(rows, label), label, measure
             )
-        grid = grid_of(frame, names[0], CURVE_POINTS)
+        grid = grids.grid_of(frame, names[0], CURVE_POINTS)
         axis, x = effects.axis_of(frame, names[0], grid)
         layers: list[Layer] = [Guide()] if self.on_link else []
         if self.residuals and len(names) == 1:
@@ -101,8 +95,8 @@ class _Drawer:
         if len(names) == 1:
             layers += self._curve(label, {names[0]: grid}, x, axis)
         else:
-            levels = grid_of(frame, names[1])
-            for k, text in enumerate(value_labels(levels)):
+            levels = grids.grid_of(frame, names[1])
+            for k, text in enumerate(grids.value_labels(levels)):
                 varied = {names[0]: grid, names[1]: levels.take(np.full(len(grid), k))}
                 shift = 0 if axis.ticks is None else effects.sidestep(k, len(levels))
                 *band, line = self._curve(label, varied, x + shift, axis)
@@ -144,7 +138,7 @@ class _Drawer:
     def _curve(
         self, label: str, varied: Mapping[str, Vector], x: Floats, axis: Axis
     ) -> list[Layer]:
-        fit, rows = self.fit, typical_frame(self.fit.frame, varied)
+        fit, rows = self.fit, grids.typical_frame(self.fit.frame, varied)
         x, eta, centre = x[rows.positions], self._predictor(rows, label), self._heights(rows, label)
         margin = t_multiplier(0.95, fit.test_df) * fit.term_errors(rows, label, not self.on_link)
         limits = (

@@ -1,5 +1,6 @@
 """An additive model's report: a glm's, with each term's curve and its test."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -42,18 +43,14 @@ class GamReport(GlmReport):
         fit = self.fit
         if not fit.design.terms.terms:
             return super().sections()
-        linear = "A smooth term's row is only its linear part; its curve is plotted above."
+        linear = " A smooth term's row is only its linear part; its curve is plotted above."
         coefficients = shared.coefficient_table(fit, self._intervals, self._interval_kind)
         has_interaction = any(len(term) > 1 for term in fit.design.terms.terms)
         blocks: list[Block] = [
             self._term_panels(),
             *self._smooth_tables(),
             *shared.sentence_blocks(self._sentences),
-            Tabular(
-                coefficients.frame,
-                Prose(coefficients.caption, f" {linear}" if fit.smooths else ""),
-                coefficients.p_values,
-            ),
+            replace(coefficients, caption=Prose(coefficients.caption, linear * bool(fit.smooths))),
             *self._test_tables(),
             *(effect_panels(fit) if has_interaction or not fit.is_least_squares else []),
         ]

@@ -17,11 +17,7 @@ from islr_py.formula.functions import Function
 from islr_py.formula.syntax import Call
 from islr_py.formula.terms import Terms
 from islr_py.formula.values import Site, column_of_numbers, matrix, scalar
-from islr_py.models.shared.smoother.predictors import (
-    points_of,
-    refuse_small_span,
-    refuse_tied_neighbourhood,
-)
+from islr_py.models.shared.smoother import predictors
 from islr_py.numerics.local_regression import pooled, powers_of
 from islr_py.numerics.penalised_splines import distinct_values
 from islr_py.numerics.term_smoothers import LocalSmoother, Smoother, SplineSmoother
@@ -47,7 +43,7 @@ class SmoothTerm:
 
     def points(self, frame: ModelFrame) -> Floats:
         """The values smoothed over: a column for each variable."""
-        return points_of(frame, [self.label])[:, : self.width]
+        return predictors.points_of(frame, [self.label])[:, : self.width]
 
     def smoother(self, frame: ModelFrame, weights: Floats) -> Smoother:
         """The smoother for the training rows, if they can support it."""
@@ -57,8 +53,10 @@ class SmoothTerm:
                 raise self._too_few_values(fewest, self.degree + 2)
             # As in R, the span of one variable is a share of its distinct values, not of the rows.
             points = np.unique(points)[:, None] if self.width == 1 else points
-            refuse_small_span(self.label, self.span, points, self.degree)
-            refuse_tied_neighbourhood(self.label, self.span, np.bincount(pooled(points)[1]))
+            predictors.refuse_small_span(self.label, self.span, points, self.degree)
+            predictors.refuse_tied_neighbourhood(
+                self.label, self.span, np.bincount(pooled(points)[1])
+            )
             return LocalSmoother.of(points, self.span, self.degree)
         n_values = len(distinct_values(points[:, 0])[0])
         if n_values < _FEWEST_VALUES:

@@ -4,7 +4,8 @@ from islr_py.assess.checks import remedies
 from islr_py.assess.checks.topics import ONE_SURFACE, REGRESSION_CHECKS
 from islr_py.interface import Assumptions, Flexibility, Views, declare
 from islr_py.models.loess.fit import LoessFit, loess
-from islr_py.models.loess.report import describe, fit_text, summarise
+from islr_py.models.loess.report import describe
+from islr_py.models.loess.summary import fit_text, summarise
 from islr_py.models.shared.smoother.charts import chart_makers
 from islr_py.models.shared.smoother.checks import smoother_regression
 from islr_py.models.shared.smoother.lessons import trace_lesson

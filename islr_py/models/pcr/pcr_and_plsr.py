@@ -20,12 +20,8 @@ from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
 from islr_py.models.pcr.fit import ComponentFit
 from islr_py.models.shared.predictor_columns import require_variation
-from islr_py.numerics.components import (
-    Components,
-    partial_directions,
-    principal_directions,
-    regress_on_components,
-)
+from islr_py.numerics import components as parts
+from islr_py.numerics.components import Components, regress_on_components
 from islr_py.numerics.random import recorded_seed, stream
 
 _MOST_LEFT_OUT_CELLS = 2e9
@@ -127,7 +123,7 @@ def _fitted(
         raise DataError(f"scale=True cannot scale the constant {constant}. Leave it out.")
     folds = _segments(inputs, frame, validation, segments, foldid, seed)
     most = _most_components(frame, folds, ncomp)
-    directions = principal_directions if model is pcr else partial_directions
+    directions = parts.principal_directions if model is pcr else parts.partial_directions
     regress = partial(regress_on_components, directions=directions, most=most, standardise=scale)
     components = regress(x, y)
     notes = list(frame.notes)

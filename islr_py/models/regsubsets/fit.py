@@ -20,7 +20,6 @@ from islr_py.models.shared.predictor_columns import columns_for
 from islr_py.results.tables import Table
 
 CRITERIA = {"bic": "BIC", "cp": "Cp", "adjr2": "Adjusted R²", "cv": "Cross-validated MSE"}
-MOST_LISTED = 50
 _QUICK_COLUMNS = 25
 # Exact fits tie at this share of the variance, so that rounding does not choose among them.
 _EXACT = 1e-26

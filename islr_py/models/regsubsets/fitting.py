@@ -85,22 +85,10 @@ def regsubsets(
     problem = frame.matrix, y, frame.weights_or_ones
     found = search.run(*problem)
     sizes = found.which.sum(axis=1) - search.intercept
-    call = Call.of(
-        regsubsets,
-        inputs,
-        nvmax=nvmax,
-        method=method,
-        nbest=nbest,
-        force_in=force_in,
-        force_out=force_out,
-        really_big=really_big,
-        criterion=criterion,
-        nfolds=nfolds,
-        foldid=foldid,
-        seed=seed,
-    )
+    options = {"nvmax": nvmax, "method": method, "nbest": nbest, "force_in": force_in}
+    options |= {"force_out": force_out, "really_big": really_big, "criterion": criterion}
     return SubsetFit(
-        call=call,
+        call=Call.of(regsubsets, inputs, **options, nfolds=nfolds, foldid=foldid, seed=seed),
         training=Training(inputs, frame),
         response=response_of(frame),
         notes=(*frame.notes, *_hazards(frame, found, criterion)),

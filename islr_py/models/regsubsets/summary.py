@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 
 from islr_py.core.summaries import with_missingness
-from islr_py.models.regsubsets.fit import MOST_LISTED, SubsetFit, SubsetSummary
+from islr_py.models.regsubsets.fit import SubsetFit, SubsetSummary
 from islr_py.results.printing import matrix_text
 
+_MOST_LISTED = 50
 
-def fit_text(fit: SubsetFit, most_listed: int | None = MOST_LISTED) -> str:
+
+def fit_text(fit: SubsetFit, most_listed: int | None = _MOST_LISTED) -> str:
     """The call, the candidates unless there are too many to list, and the method."""
     search, names = fit.search, fit.frame.predictor_columns
     positions = np.arange(len(names)) + search.intercept

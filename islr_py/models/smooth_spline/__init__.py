@@ -9,7 +9,8 @@ from islr_py.models.shared.smoother.checks import smoother_regression
 from islr_py.models.shared.smoother.lessons import trace_lesson
 from islr_py.models.smooth_spline.fit import SplineFit, smooth_spline
 from islr_py.models.smooth_spline.r_code import r_code
-from islr_py.models.smooth_spline.report import chart_makers, describe, fit_text, summarise
+from islr_py.models.smooth_spline.report import chart_makers, describe
+from islr_py.models.smooth_spline.summary import fit_text, summarise
 
 __all__ = ["smooth_spline"]
 

@@ -3,7 +3,7 @@ import pytest
 
 import islr_py
 from islr_py import DataError, IslrWarning, coef, lm, pcr, plsr, predict, set_seed, summary
-from tests.models.shrinkage.training import table
+from tests.models.shrinkage_tables import table
 from tests.support import assert_matches, dataset, lines, r_results
 
 

@@ -18,7 +18,7 @@ from islr_py import (
     ridge,
     set_seed,
 )
-from tests.models.shrinkage.training import table
+from tests.models.shrinkage_tables import table
 from tests.support import assert_matches, dataset, lines, r_results
 
 R = r_results("shrinkage")

@@ -1,0 +1,35 @@
+"""A smoothing spline as R prints it."""
+
+from islr_py.core.summaries import with_missingness
+from islr_py.models.shared.smoother.fit import SmootherSummary
+from islr_py.models.smooth_spline.fit import SplineFit
+from islr_py.results.numbers import format_number
+
+CRITERIA = {False: "generalised cross-validation", True: "leave-one-out cross-validation"}
+
+
+def fit_text(fit: SplineFit) -> str:
+    """What R prints for the fit itself."""
+    spar, penalty = format_number(fit.spar), format_number(fit.lambda_)
+    criterion = "PRESS(l.o.o. CV)" if fit.call.options["cv"] else "GCV"
+    text = (
+        f"Call:\n{fit.r_call}\n\nSmoothing Parameter  spar= {spar}  lambda= {penalty}\n"
+        f"Equivalent Degrees of Freedom (Df): {format_number(fit.df)}\n"
+        f"Penalized Criterion (RSS): {format_number(fit.pen_crit)}\n"
+        f"{criterion}: {format_number(fit.cv_crit)}"
+    )
+    return with_missingness(text, fit.frame)
+
+
+def summarise(fit: SplineFit) -> SmootherSummary:
+    """What R prints for the fit, and the residual standard error."""
+    sigma, df = format_number(fit.sigma(), 4), format_number(fit.df_residual, 5)
+    text = f"{fit}\nResidual standard error: {sigma} on {df} degrees of freedom"
+    return SmootherSummary.of(fit, f"{text}\nSmoothness: {set_by(fit)}")
+
+
+def set_by(fit: SplineFit) -> str:
+    """What decided the smoothness."""
+    options = fit.call.options
+    given = [name for name in ("df", "lambda_", "spar") if options[name] is not None]
+    return f"set by {given[0]}=" if given else f"chosen by {CRITERIA[options['cv']]}"
