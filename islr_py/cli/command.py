@@ -43,7 +43,7 @@ class _UsageError(IslrError):
     """A command that cannot be understood."""
 
 
-class _Parser(argparse.ArgumentParser):
+class _OptionParser(argparse.ArgumentParser):
     def print_help(self, file: object = None) -> None:
         show(self.format_help())
 
@@ -117,7 +117,7 @@ def _overview() -> str:
 
 
 def _show_data(arguments: Sequence[str]) -> None:
-    parser = _Parser("islr data", description="List the bundled data sets, or describe one.")
+    parser = _OptionParser("islr data", description="List the bundled data sets, or describe one.")
     parser.add_argument("name", nargs="?", metavar="NAME", help="Such as Auto.")
     name = parser.parse_args(arguments).name
     titles = islr_py.list_data()["Title"]
@@ -134,9 +134,9 @@ def _is_supervised(model: Function) -> bool:
     return bool(MODELS[model.__name__].info.responses)
 
 
-def model_parser(model: Function) -> _Parser:
+def model_parser(model: Function) -> _OptionParser:
     """The command line of one model function."""
-    parser = _Parser(
+    parser = _OptionParser(
         f"islr {hyphenated(model.__name__)}",
         usage="%(prog)s FORMULA DATA [options]",
         description=headline(model),

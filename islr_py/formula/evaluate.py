@@ -19,7 +19,15 @@ from islr_py.formula.functions import FUNCTIONS, MAKE_COLUMNS, READ_LABELS, Func
 from islr_py.formula.limits import MAX_COLUMNS, MAX_LABELS, MAX_SEQUENCE_TOTAL
 from islr_py.formula.memory import check_memory
 from islr_py.formula.operators import INFIX, PREFIX
-from islr_py.formula.syntax import Call, Constant, Group, Name, Node, OperatorChain, Prefix
+from islr_py.formula.syntax import (
+    Constant,
+    FunctionCall,
+    Group,
+    Node,
+    OperatorChain,
+    Prefix,
+    Symbol,
+)
 from islr_py.formula.user_functions import call_user_function
 from islr_py.formula.values import Site, UnseenLevelError, from_python, logical
 
@@ -86,7 +94,7 @@ class Evaluator:
         if len(value) != self.n_rows:
             message = f"{node.text} has length {len(value):,}, but there are {self.n_rows:,} rows."
             raise EvaluationError(message, source, node.span)
-        if not isinstance(node, Name):
+        if not isinstance(node, Symbol):
             # The model matrix will need at least as much again.
             self._cells_held += _size(value)
             check_memory("The formula computes too many columns.", self._cells_held)
@@ -98,7 +106,7 @@ class Evaluator:
         with np.errstate(all="ignore"):
             return self._value(node)
 
-    def require(self, node: Name, source: str) -> None:
+    def require(self, node: Symbol, source: str) -> None:
         """Raise unless the name stands for something."""
         columns = () if self.table is None else self.table.columns
         if not any(node.name in known for known in (columns, self.columns, self.env, _CONSTANTS)):
@@ -109,7 +117,7 @@ class Evaluator:
 
     def _value(self, node: Node, as_labels: bool = False) -> Vector:
         match node:
-            case Name():
+            case Symbol():
                 return self._lookup(node, as_labels)
             case Constant(float(value)) if math.isnan(value):
                 return logical([False], missing=True)
@@ -124,11 +132,11 @@ class Evaluator:
                 for operator, operand in rest:
                     result = self._apply(node, INFIX[operator], result, self._value(operand))
                 return result
-            case Call():
+            case FunctionCall():
                 return self._call(node)
         raise FormulaError(f"{node.text} has no meaning here.", self._source, node.span)
 
-    def _lookup(self, node: Name, as_labels: bool) -> Vector:
+    def _lookup(self, node: Symbol, as_labels: bool) -> Vector:
         name = node.name
         if name not in self.columns:
             self.require(node, self._source)
@@ -147,7 +155,7 @@ class Evaluator:
             self._faults.append(Fault(unusable(column) & ~column.missing(), f"{name} is infinite"))
         return column
 
-    def _call(self, node: Call) -> Vector:
+    def _call(self, node: FunctionCall) -> Vector:
         name = canonical_name(node.function)
         users = self.env.get(node.function)
         function = self.specials.get(name) or FUNCTIONS.get(name)
@@ -159,7 +167,7 @@ class Evaluator:
             (keyword, self._argument(argument, name, position))
             for position, (keyword, argument) in enumerate(node.arguments)
         ]
-        written = (k or (a.name if isinstance(a, Name) else "") for k, a in node.arguments)
+        written = (k or (a.name if isinstance(a, Symbol) else "") for k, a in node.arguments)
         site = Site(node.text, tuple(written), self.learnt)
         with self._blaming(node):
             longest = max((len(value) for _, value in arguments if value is not None), default=0)
@@ -178,7 +186,12 @@ class Evaluator:
     def _argument(self, node: Node, function: str, position: int) -> Vector | None:
         if node.text in ("NULL", "None") and (self.table is None or node.text not in self.table):
             return self.columns.get(node.text)
-        if function == "C" and position > 0 and isinstance(node, Name) and scheme_named(node.name):
+        if (
+            function == "C"
+            and position > 0
+            and isinstance(node, Symbol)
+            and scheme_named(node.name)
+        ):
             return from_python(node.name, node.name)
         return self._value(node, as_labels=function in READ_LABELS)
 
@@ -216,7 +229,7 @@ class Evaluator:
                 rows = rows & ~value.missing()
         if rows.any():
             deliberate = any(isinstance(value, Factor) for value in (result, *inputs[:1]))
-            deliberate |= isinstance(node, Call) and node.function == "cut"
+            deliberate |= isinstance(node, FunctionCall) and node.function == "cut"
             self._faults.append(Fault(rows, _cause(node, inputs, rows), deliberate))
 
 
@@ -234,7 +247,7 @@ def unusable(vector: Vector) -> Mask:
 
 def _cause(node: Node, inputs: Sequence[Vector], rows: Mask) -> str:
     first = inputs[0] if inputs else None
-    if not isinstance(node, Call) or first is None or len(first) != len(rows):
+    if not isinstance(node, FunctionCall) or first is None or len(first) != len(rows):
         return f"{node.text} is infinite or undefined"
     if isinstance(first, Factor):
         return f"{node.text} has no value for {listing(first.labels_in(rows), 3)}"

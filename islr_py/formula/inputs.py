@@ -15,7 +15,7 @@ from islr_py.data.frames import Data, as_frame
 from islr_py.data.vectors import LONG
 from islr_py.errors import DataError, FormulaError, as_notes
 from islr_py.formula.parser import parse_expression, parse_formula
-from islr_py.formula.syntax import Call, Name, Node
+from islr_py.formula.syntax import FunctionCall, Node, Symbol
 
 PerRow = TypeAliasType("PerRow", str | ArrayLike | None)
 Env = TypeAliasType("Env", Mapping[str, Any] | None)
@@ -137,9 +137,9 @@ class Inputs:
             if not entries or not isinstance(text, str) or text in self.data.columns:
                 continue
             for node in _nodes(text):
-                if isinstance(node, Name) and node.name not in self.data.columns:
+                if isinstance(node, Symbol) and node.name not in self.data.columns:
                     names.append(node.name)
-                elif isinstance(node, Call) and callable(entries.get(node.function)):
+                elif isinstance(node, FunctionCall) and callable(entries.get(node.function)):
                     names.append(node.function)
         return {k: _copied(entries[k]) for k in names if k in entries and k not in self.env}
 

@@ -14,12 +14,7 @@ from islr_py.errors import DataError, listing
 from islr_py.formula.functions.dates import on_one_clock
 from islr_py.formula.functions.factors import crossed
 from islr_py.formula.functions.vectors import endpoint, sequence
-from islr_py.formula.values import (
-    logical,
-    numbers,
-    recycled,
-    with_shared_levels,
-)
+from islr_py.formula.values import logical, numbers, recycled, with_shared_levels
 
 _Elementwise = Callable[[Any, Any], Any]
 _KEEP_WHOLE = (np.add, np.subtract, np.multiply, np.mod, np.floor_divide)

@@ -12,15 +12,15 @@ from islr_py.errors import FormulaError
 from islr_py.formula.limits import MAX_CHARACTERS, MAX_NESTING
 from islr_py.formula.syntax import (
     NAME_PATTERN,
-    Call,
     Constant,
     Dot,
     Formula,
+    FunctionCall,
     Group,
-    Name,
     Node,
     OperatorChain,
     Prefix,
+    Symbol,
 )
 
 _TOKEN = re.compile(
@@ -184,7 +184,7 @@ class _Parser:
             self.expect(")")
             return Group(inner, span=self.since(start))
         if self.at("["):
-            return Call("c", self.arguments("]"), span=self.since(start))
+            return FunctionCall("c", self.arguments("]"), span=self.since(start))
         if token.kind in ("symbol", "unknown", "end"):
             raise self.unexpected("a name or a number")
         self.advance()
@@ -193,10 +193,10 @@ class _Parser:
         return _atom(token)
 
     def call(self, function: _Token) -> Node:
-        node = Call(function.text, self.arguments(")"), span=self.since(function.span[0]))
+        node = FunctionCall(function.text, self.arguments(")"), span=self.since(function.span[0]))
         match node:
-            case Call("Q", ((None, Constant(str(name))),)) if name:
-                return Name(name, span=node.span)
+            case FunctionCall("Q", ((None, Constant(str(name))),)) if name:
+                return Symbol(name, span=node.span)
         return node
 
     def arguments(self, closing: str) -> tuple[tuple[str | None, Node], ...]:
@@ -224,8 +224,8 @@ def _atom(token: _Token) -> Node:
     if token.kind == "name":
         if token.text in _CONSTANTS:
             return Constant(_CONSTANTS[token.text], span=token.span)
-        return Dot(span=token.span) if token.text == "." else Name(token.text, span=token.span)
+        return Dot(span=token.span) if token.text == "." else Symbol(token.text, span=token.span)
     text = re.sub(r"\\([\\`'\"])", r"\1", token.text[1:-1])
     return (
-        Constant(text, span=token.span) if token.kind == "string" else Name(text, span=token.span)
+        Constant(text, span=token.span) if token.kind == "string" else Symbol(text, span=token.span)
     )

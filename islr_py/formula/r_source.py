@@ -5,7 +5,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from islr_py.formula.functions import canonical_name
-from islr_py.formula.syntax import Call, Constant, Formula, Group, Name, Node, OperatorChain, Prefix
+from islr_py.formula.syntax import (
+    Constant,
+    Formula,
+    FunctionCall,
+    Group,
+    Node,
+    OperatorChain,
+    Prefix,
+    Symbol,
+)
 
 _R_NAMES = {
     "True": "TRUE",
@@ -37,7 +46,9 @@ def in_r(formula: Formula, added: Mapping[str, tuple[str, str]] | None = None) -
 
 def needs_splines(formula: Formula) -> bool:
     """Whether R must load its splines package."""
-    return any(isinstance(n, Call) and n.function in ("ns", "bs") for n in formula.right.walk())
+    return any(
+        isinstance(n, FunctionCall) and n.function in ("ns", "bs") for n in formula.right.walk()
+    )
 
 
 def broken_as_r(text: str) -> str:
@@ -53,7 +64,7 @@ def broken_as_r(text: str) -> str:
     return "\n".join(lines)
 
 
-class _Typed(Name):
+class _Typed(Symbol):
     """R code that stands in the tree as it is."""
 
     @property
@@ -63,7 +74,7 @@ class _Typed(Name):
 
 def _translated(node: Node, added: Mapping[str, tuple[str, str]]) -> Node:
     match node:
-        case Name(name) if name in _R_NAMES:
+        case Symbol(name) if name in _R_NAMES:
             return _Typed(_R_NAMES[name])
         case Group(inner):
             return Group(_translated(inner, added))
@@ -72,16 +83,16 @@ def _translated(node: Node, added: Mapping[str, tuple[str, str]]) -> Node:
         case OperatorChain(first, rest):
             others = tuple((operator, _translated(part, added)) for operator, part in rest)
             return OperatorChain(_translated(first, added), others)
-        case Call(function, arguments):
+        case FunctionCall(function, arguments):
             name = function if "::" in function else canonical_name(function)
             written = [(keyword, _translated(value, added)) for keyword, value in arguments]
             if more := added.get(node.text):
                 written.append((more[0], _Typed(more[1])))
-            return _r_call(Call(name, tuple(written)))
+            return _r_call(FunctionCall(name, tuple(written)))
     return node
 
 
-def _r_call(call: Call) -> Node:
+def _r_call(call: FunctionCall) -> Node:
     written = [argument.text for argument in call.children]
     template = _R_TEMPLATES.get(call.function, "")
     if template and template.count("{") == len(written):
@@ -89,8 +100,8 @@ def _r_call(call: Call) -> Node:
     match call.function, call.children:
         case "C", (_,):
             return replace(call, function="factor")
-        case "C", (_, Call("Treatment", ((_, Constant(str()) as baseline),))):
+        case "C", (_, FunctionCall("Treatment", ((_, Constant(str()) as baseline),))):
             return _Typed(f"relevel(factor({written[0]}), {baseline.text})")
-        case "C", (_, Name(scheme) | Call(scheme, ())) if scheme.istitle():
+        case "C", (_, Symbol(scheme) | FunctionCall(scheme, ())) if scheme.istitle():
             return _Typed(f"C(factor({written[0]}), {scheme.lower()})")
     return call

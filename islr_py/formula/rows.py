@@ -13,7 +13,7 @@ from islr_py.errors import DataError, count, listing
 from islr_py.formula.evaluate import Evaluator, Fault, unusable
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.parser import parse_expression, parse_formula
-from islr_py.formula.syntax import Name, Node
+from islr_py.formula.syntax import Node, Symbol
 from islr_py.formula.terms import expand
 from islr_py.formula.values import column_of_numbers, from_python
 
@@ -22,7 +22,7 @@ Evaluated = dict[str, tuple[Vector, list[Fault]]]
 
 def row_expression(text: str, inputs: Inputs) -> Node:
     """An argument given as text: a column's name, however unusual, or an R expression."""
-    return Name(text) if text in inputs.data.columns else parse_expression(text)
+    return Symbol(text) if text in inputs.data.columns else parse_expression(text)
 
 
 def per_row(
@@ -41,7 +41,7 @@ def listed_variables(text: str, inputs: Inputs) -> list[str]:
     if text in inputs.data.columns:
         return [text]
     terms = expand(parse_formula(text if text.lstrip().startswith("~") else f"~ {text}"))
-    return [n.name if isinstance(n, Name) else n.text for n in terms.variables.values()]
+    return [n.name if isinstance(n, Symbol) else n.text for n in terms.variables.values()]
 
 
 def subset_rows(inputs: Inputs, evaluator: Evaluator) -> tuple[Ints | None, int]:

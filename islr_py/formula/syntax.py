@@ -40,11 +40,11 @@ class Node:
 
     def names(self) -> list[str]:
         """The names that the expression reads, in order of first appearance."""
-        return list(dict.fromkeys(node.name for node in self.walk() if isinstance(node, Name)))
+        return list(dict.fromkeys(node.name for node in self.walk() if isinstance(node, Symbol)))
 
 
 @dataclass(frozen=True, eq=False)
-class Name(Node):
+class Symbol(Node):
     name: str
 
     @cached_property
@@ -79,7 +79,7 @@ class Constant(Node):
 
 
 @dataclass(frozen=True, eq=False)
-class Call(Node):
+class FunctionCall(Node):
     """A function and its arguments, each with its keyword or None."""
 
     function: str

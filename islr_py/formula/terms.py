@@ -13,15 +13,15 @@ from operator import or_
 from islr_py.errors import FormulaError
 from islr_py.formula.limits import MAX_TERMS
 from islr_py.formula.syntax import (
-    Call,
     Constant,
     Dot,
     Formula,
+    FunctionCall,
     Group,
-    Name,
     Node,
     OperatorChain,
     Prefix,
+    Symbol,
 )
 
 Term = tuple[str, ...]
@@ -95,7 +95,7 @@ def expand(formula: Formula, columns: Sequence[str] = ()) -> Terms:
 
 
 def _is_offset(node: Node) -> bool:
-    return isinstance(node, Call) and node.function.removeprefix("stats::") == "offset"
+    return isinstance(node, FunctionCall) and node.function.removeprefix("stats::") == "offset"
 
 
 def _members(mask: int, labels: list[str]) -> Term:
@@ -143,7 +143,7 @@ class _Algebra:
                 raise self.error(f"{node.text} cannot be a term. {advice}", node)
             case Dot():
                 self.spend(len(self.dot_columns), node)
-                return {self.variable(Name(n, span=node.span)): None for n in self.dot_columns}
+                return {self.variable(Symbol(n, span=node.span)): None for n in self.dot_columns}
             case OperatorChain(_, (("|", _), *_)):
                 message = "Random effects are not supported. For a logical 'or', write I(a | b)."
                 raise self.error(message, node)

@@ -25,7 +25,7 @@ from islr_py.formula.identifiers import refuse_caught_identifiers, too_wide_for_
 from islr_py.formula.inputs import OFFSET_NAME, Contrasts, Env, Inputs, PerRow
 from islr_py.formula.parser import parse_formula
 from islr_py.formula.rows import Evaluated, complete_rows, per_row, row_expression, subset_rows
-from islr_py.formula.syntax import Name, Node
+from islr_py.formula.syntax import Node, Symbol
 from islr_py.formula.terms import Terms, expand
 from islr_py.formula.values import column_of_numbers, logical_as_factor
 
@@ -97,7 +97,7 @@ def training_frame(
     return ModelFrame(
         design,
         variables,
-        {name: values.get(Name(name).text) or used(column) for name, column in sources.items()},
+        {name: values.get(Symbol(name).text) or used(column) for name, column in sources.items()},
         data.index if rows is None else data.index.take(rows),
         positions,
         outcome,
@@ -110,7 +110,7 @@ def training_frame(
 
 
 @runtime_checkable
-class Fitted(Protocol):
+class HasModelMatrix(Protocol):
     """A fit, as far as ``model_matrix`` needs one."""
 
     def model_matrix(self, newdata: Data | None = None) -> pd.DataFrame:
@@ -119,7 +119,7 @@ class Fitted(Protocol):
 
 @known_keywords
 def model_matrix(
-    formula: str | Fitted,
+    formula: str | HasModelMatrix,
     data: Data | None = None,
     *,
     subset: PerRow = None,
@@ -140,7 +140,7 @@ def model_matrix(
     1          1.0  2.5  1.0   2.5
     2          1.0  4.0  1.0   4.0
     """
-    if isinstance(formula, Fitted):
+    if isinstance(formula, HasModelMatrix):
         if any(given is not None for given in (subset, contrasts, env)):
             raise DataError("subset=, contrasts= and env= go with a formula: a fit has its own.")
         return formula.model_matrix(data)
@@ -161,7 +161,7 @@ def total_offset(offsets: list[Vector]) -> Floats | None:
 def _require_removed_names(terms: Terms, evaluator: Evaluator) -> None:
     """A misspelt ``. - name`` would otherwise leave the column in the model."""
     for label, node in terms.mentioned.items():
-        if label not in terms.variables and isinstance(node, Name):
+        if label not in terms.variables and isinstance(node, Symbol):
             evaluator.require(node, terms.formula.source)
 
 
@@ -172,7 +172,7 @@ def _offset_argument(inputs: Inputs, evaluator: Evaluator, evaluated: Evaluated)
     if isinstance(inputs.offset, str):
         node = row_expression(inputs.offset, inputs)
     else:
-        node = Name(OFFSET_NAME)
+        node = Symbol(OFFSET_NAME)
         evaluator.columns[OFFSET_NAME] = value[0]
     evaluated[node.text] = value
     return [node]
@@ -190,7 +190,7 @@ def _codings(variables: Mapping[str, Vector], contrasts: Mapping[str, Any]) -> d
     factors = [label for label, vector in variables.items() if isinstance(vector, Factor)]
     asked = {}
     for name, choice in contrasts.items():
-        label = name if name in variables else Name(str(name)).text
+        label = name if name in variables else Symbol(str(name)).text
         if label not in factors:
             raise DataError(
                 f"contrasts= names {name!r}, which is not a factor in the formula."

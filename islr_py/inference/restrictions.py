@@ -8,7 +8,7 @@ import numpy as np
 from islr_py.arrays import Floats
 from islr_py.errors import DataError, FormulaError, did_you_mean, listing
 from islr_py.formula.parser import parse_expression
-from islr_py.formula.syntax import Constant, Group, Name, Node, OperatorChain, Prefix
+from islr_py.formula.syntax import Constant, Group, Node, OperatorChain, Prefix, Symbol
 
 
 def read_restriction(text: str, names: Sequence[str]) -> Floats:
@@ -36,9 +36,9 @@ def _linear_form(node: Node, names: Sequence[str]) -> Floats:
     match node:
         case Constant(float(value)) if np.isfinite(value):
             form[-1] = value
-        case Name(name) if re.fullmatch(r"#\d+", name) and int(name[1:]) < len(names):
+        case Symbol(name) if re.fullmatch(r"#\d+", name) and int(name[1:]) < len(names):
             form[int(name[1:])] = 1
-        case Name(name):
+        case Symbol(name):
             hint = did_you_mean(name, names) or f" The coefficients are {listing(names, 12)}."
             raise DataError(f"There is no coefficient {name!r}.{hint}")
         case Group(inner) | Prefix("+", inner):

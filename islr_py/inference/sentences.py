@@ -15,7 +15,7 @@ from islr_py.core.fit import Fit
 from islr_py.data.vectors import Numeric
 from islr_py.formula.design import Design, FactorCoding
 from islr_py.formula.functions import canonical_name
-from islr_py.formula.syntax import Call, Name, Node
+from islr_py.formula.syntax import FunctionCall, Node, Symbol
 from islr_py.formula.terms import Term
 from islr_py.inference.capabilities import has_least_squares
 from islr_py.inference.coefficient_model import CoefficientModel
@@ -169,7 +169,9 @@ def _are_twins(design: Design, first: Term, second: Term) -> bool:
 def logged_column(node: Node) -> tuple[str, float] | None:
     """The column and the base, if this is the log of one column."""
     match node:
-        case Call(function, ((None, Name(name)),)) if canonical_name(function) in _LOG_BASES:
+        case FunctionCall(function, ((None, Symbol(name)),)) if (
+            canonical_name(function) in _LOG_BASES
+        ):
             return name, _LOG_BASES[canonical_name(function)]
     return None
 

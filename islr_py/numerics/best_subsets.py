@@ -17,14 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from islr_py.arrays import Floats, Ints, Mask
-from islr_py.numerics.subsets import (
-    NOTHING_LEFT,
-    Leaders,
-    forward,
-    inverse_form,
-    sequential_replacement,
-    without_column,
-)
+from islr_py.numerics import subsets
 
 _BATCH_CELLS = 400_000
 # A ridge this small makes dependent columns invertible, and leaves other subsets' RSS alone.
@@ -55,17 +48,17 @@ def is_practical(df: int, p: int, largest: int) -> bool:
     return p <= _MOST_BOUNDED_COLUMNS and sum(math.comb(p, k) for k in range(largest + 1)) <= most
 
 
-def exhaustive(x: Floats, y: Floats, leaders: Leaders, *, is_singular: bool) -> None:
+def exhaustive(x: Floats, y: Floats, leaders: subsets.Leaders, *, is_singular: bool) -> None:
     """Find the best subsets. ``is_singular`` says that some columns determine others."""
     p = x.shape[1]
     if _is_worth_enumerating(p, leaders.largest):
-        forward(x, y, leaders)
+        subsets.forward(x, y, leaders)
         _enumerate(np.column_stack([x, y]), [], leaders)
         return
-    sequential_replacement(x, y, leaders)
+    subsets.sequential_replacement(x, y, leaders)
     if is_singular:
         x, y = np.vstack([x, _RIDGE * np.eye(p)]), np.append(y, np.zeros(p))
-    factor, estimates, rss = inverse_form(x, y)
+    factor, estimates, rss = subsets.inverse_form(x, y)
     leaders.offer(range(p), rss)
     everything = np.ones((1, p), dtype=bool)
     root = _Nodes(everything, np.arange(p)[None], factor[None], estimates[None], np.array([rss]))
@@ -82,7 +75,7 @@ def _cells(parts: list[_Nodes]) -> int:
     return sum(part.factor.size for part in parts)
 
 
-def _children(nodes: _Nodes, leaders: Leaders) -> Iterator[_Nodes]:
+def _children(nodes: _Nodes, leaders: subsets.Leaders) -> Iterator[_Nodes]:
     """Offer each node's children, and yield those under which a better subset could lie."""
     variances = np.einsum("nij,nij->ni", nodes.factor, nodes.factor)
     after = nodes.rss[:, None] + nodes.estimates**2 / variances
@@ -117,14 +110,14 @@ def _is_worth_enumerating(p: int, largest: int) -> bool:
     return work <= _MOST_ENUMERATED_WORK
 
 
-def _enumerate(left: Floats, chosen: list[int], leaders: Leaders) -> None:
+def _enumerate(left: Floats, chosen: list[int], leaders: subsets.Leaders) -> None:
     """Offer ``chosen`` plus each pair of later columns, which are what ``left`` holds beside y."""
     if len(chosen) + 2 > leaders.largest or left.shape[1] < 3:
         return
     start = chosen[-1] + 1 if chosen else 0
     x, y = left[:, :-1], left[:, -1]
     squares = np.einsum("ij,ij->j", x, x)
-    units = x / np.sqrt(np.where(squares > NOTHING_LEFT, squares, np.inf))
+    units = x / np.sqrt(np.where(squares > subsets.NOTHING_LEFT, squares, np.inf))
     cosines, gains = units.T @ units, y @ units
     new = 1 - cosines**2
     second = (gains - cosines * gains[:, None]) ** 2 / np.where(new > 1e-12, new, np.inf)
@@ -134,5 +127,5 @@ def _enumerate(left: Floats, chosen: list[int], leaders: Leaders) -> None:
         for i, j in pairs[leaders.best_of(after[*pairs.T])]:
             leaders.offer([*chosen, start + i, start + j], after[i, j])
     if len(chosen) + 2 < leaders.largest:
-        for j in np.flatnonzero(squares > NOTHING_LEFT).tolist():
-            _enumerate(without_column(left[:, j:], 0)[:, 1:], [*chosen, start + j], leaders)
+        for j in np.flatnonzero(squares > subsets.NOTHING_LEFT).tolist():
+            _enumerate(subsets.without_column(left[:, j:], 0)[:, 1:], [*chosen, start + j], leaders)

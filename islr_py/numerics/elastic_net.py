@@ -32,7 +32,7 @@ _LEAST_VARIANCE = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class PenalisedProblem:
     """The data and the kind of penalty. ``x`` has no intercept; ``factors`` are f, as given."""
 
     x: Floats
@@ -45,7 +45,7 @@ class Problem:
     standardise: bool
     intercept: bool
 
-    def take(self, rows: Mask) -> "Problem":
+    def take(self, rows: Mask) -> "PenalisedProblem":
         """The same problem on some of the rows."""
         per_row = {name: getattr(self, name)[rows] for name in ("x", "y", "weights", "offset")}
         return replace(self, **per_row)
@@ -63,7 +63,7 @@ class Path(NamedTuple):
 class Solver:
     """A problem, standardised. Its first column is the intercept's, if it has one."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: PenalisedProblem) -> None:
         self.problem, self.family = problem, problem.family
         self.is_gaussian = problem.family.name == "gaussian"
         self.shares = problem.weights / problem.weights.sum()

@@ -8,7 +8,7 @@ import numpy as np
 
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.numerics.random import RandomStream
-from islr_py.numerics.support_vectors import REST, Machines, Settings, separate
+from islr_py.numerics.support_vectors import REST, Machines, MachineSettings, separate
 
 _FOLDS = 5
 _LEAST_PROBABILITY = 1e-7
@@ -88,7 +88,7 @@ def coupled(wins: Floats, contests: Ints) -> Floats:
 
 
 def _held_out_values(
-    matrix: Floats, is_positive: Mask, weights: Floats, cases: Ints, settings: Settings
+    matrix: Floats, is_positive: Mask, weights: Floats, cases: Ints, settings: MachineSettings
 ) -> Floats:
     """Each group is dealt evenly into folds, by a fixed shuffle that draws on no user's seed."""
     originals = np.sort(np.unique(cases, return_index=True)[1])

@@ -31,7 +31,7 @@ _CACHED_VALUES = 50_000_000
 
 
 @dataclass(frozen=True)
-class Settings:
+class MachineSettings:
     """The kernel and the loss."""
 
     kernel: str
@@ -64,7 +64,7 @@ class Machines:
     for the first class of its ``contests`` entry, and negative for the second, which may be REST.
     """
 
-    settings: Settings
+    settings: MachineSettings
     index: Ints
     vectors: Floats
     coefs: Floats
@@ -107,7 +107,7 @@ def appearance_order(codes: Ints) -> Ints:
     return classes[np.argsort(first_rows)]
 
 
-def regress(matrix: Floats, response: Floats, settings: Settings) -> Machines:
+def regress(matrix: Floats, response: Floats, settings: MachineSettings) -> Machines:
     """Minimise ½ ‖w‖² + cost Σ max(0, abs(y − f(x)) − ε)."""
     from sklearn.svm import SVR
 
@@ -115,7 +115,9 @@ def regress(matrix: Floats, response: Floats, settings: Settings) -> Machines:
     return _machines(solved, settings, matrix, solved.dual_coef_.T, solved.intercept_, ())
 
 
-def one_versus_one(matrix: Floats, codes: Ints, weights: Floats, settings: Settings) -> Machines:
+def one_versus_one(
+    matrix: Floats, codes: Ints, weights: Floats, settings: MachineSettings
+) -> Machines:
     """For each pair of classes, minimise ½ ‖w‖² + cost Σ weight max(0, 1 − y f(x))."""
     from sklearn.svm import SVC
 
@@ -138,12 +140,16 @@ def one_versus_one(matrix: Floats, codes: Ints, weights: Floats, settings: Setti
     return _machines(solved, settings, matrix, coefs, intercepts, contests)
 
 
-def separate(matrix: Floats, is_positive: Mask, weights: Floats, settings: Settings) -> Machines:
+def separate(
+    matrix: Floats, is_positive: Mask, weights: Floats, settings: MachineSettings
+) -> Machines:
     """One machine, for two groups of rows."""
     return one_versus_one(matrix, is_positive.astype(np.intp), weights, settings)
 
 
-def one_versus_all(matrix: Floats, codes: Ints, weights: Floats, settings: Settings) -> Machines:
+def one_versus_all(
+    matrix: Floats, codes: Ints, weights: Floats, settings: MachineSettings
+) -> Machines:
     """A machine for each class against the rest."""
     classes = range(codes.max() + 1)
     parts = [separate(matrix, codes == k, weights, settings) for k in classes]
@@ -157,7 +163,11 @@ def one_versus_all(matrix: Floats, codes: Ints, weights: Floats, settings: Setti
 
 
 def _solved(
-    solver: Any, settings: Settings, matrix: Floats, response: Floats | Ints, weights: Floats | None
+    solver: Any,
+    settings: MachineSettings,
+    matrix: Floats,
+    response: Floats | Ints,
+    weights: Floats | None,
 ) -> Any:
     solver.set_params(
         kernel=KERNELS[settings.kernel],
@@ -204,7 +214,7 @@ def _without_solver_warnings() -> Iterator[None]:
         yield
 
 
-def _refuse_overflow(matrix: Floats, settings: Settings) -> None:
+def _refuse_overflow(matrix: Floats, settings: MachineSettings) -> None:
     """libsvm keeps kernel values in single precision."""
     with np.errstate(over="ignore"):
         largest = np.square(matrix).sum(axis=1).max()
@@ -220,7 +230,7 @@ def _refuse_overflow(matrix: Floats, settings: Settings) -> None:
 
 def _machines(
     solved: Any,
-    settings: Settings,
+    settings: MachineSettings,
     matrix: Floats,
     coefs: Floats,
     intercepts: Floats,

@@ -13,16 +13,9 @@ from typing import Any
 import numpy as np
 
 from islr_py.arrays import Floats
+from islr_py.numerics import penalised_splines
 from islr_py.numerics.cells import Cells
 from islr_py.numerics.local_regression import group_sums, kernels, pooled, powers_of, radii
-from islr_py.numerics.penalised_splines import (
-    Spectrum,
-    SplineBasis,
-    default_knot_count,
-    distinct_values,
-    penalty_for,
-    weighted_gram,
-)
 
 # A spline passes about (df / k)⁴ of its k-th smoothest shape, so the roughest can be left out.
 _FEWEST_SHAPES = 60
@@ -36,7 +29,7 @@ _CELL_SHARE = 0.2
 class SplineSmoother:
     """A smoothing spline whose trace is ``df`` + 1, or is chosen by REML if ``df`` is None."""
 
-    basis: SplineBasis
+    basis: penalised_splines.SplineBasis
     shapes: Floats
     roughness: Floats
     df: float | None
@@ -44,10 +37,12 @@ class SplineSmoother:
     @classmethod
     def of(cls, x: Floats, weights: Floats, df: float | None) -> "SplineSmoother":
         """The smoothest of Demmler and Reinsch's shapes, on R's knots."""
-        distinct, _ = distinct_values(x)
-        n_knots = max(default_knot_count(len(distinct)), math.ceil(2 * (df or 0)))
-        basis = SplineBasis.at(distinct, min(n_knots, len(distinct)))
-        spectrum = Spectrum.of(basis, weighted_gram(basis.rows(x), weights))
+        distinct, _ = penalised_splines.distinct_values(x)
+        n_knots = max(penalised_splines.default_knot_count(len(distinct)), math.ceil(2 * (df or 0)))
+        basis = penalised_splines.SplineBasis.at(distinct, min(n_knots, len(distinct)))
+        spectrum = penalised_splines.Spectrum.of(
+            basis, penalised_splines.weighted_gram(basis.rows(x), weights)
+        )
         if df is None:
             size = min(_MOST_REML_SHAPES, max(len(x) // 4, 2))
         else:
@@ -82,7 +77,7 @@ class SplineSmoother:
 
     def penalty_at(self, gram: Floats, df: float) -> float:
         """The λ that gives the term ``df`` degrees of freedom, of which its line is one."""
-        return penalty_for(self.spectrum(gram)[0], df - 1)
+        return penalised_splines.penalty_for(self.spectrum(gram)[0], df - 1)
 
     def operator(self, gram: Floats, penalty: float) -> Floats:
         """(G + λΩ)⁻¹."""

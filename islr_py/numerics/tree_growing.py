@@ -11,7 +11,7 @@ import numpy as np
 
 from islr_py.arrays import Floats, Ints
 from islr_py.numerics import tree_splits as splits
-from islr_py.numerics.tree_nodes import Node, Split, Tree
+from islr_py.numerics.tree_nodes import Tree, TreeNode, TreeSplit
 
 MAX_DEPTH = 500
 
@@ -80,7 +80,7 @@ class _Grower:
         self.goes_left = np.zeros(len(sample.weights), dtype=bool)
 
     def tree(self) -> Tree:
-        nodes: list[Node] = []
+        nodes: list[TreeNode] = []
         least_gain = 0.0
         waiting = [(1, -1, np.arange(len(self.goes_left)), self.columns[self.numeric].argsort())]
         while waiting:
@@ -109,7 +109,7 @@ class _Grower:
             return 0
         return int(self.sample.codes[parent % len(self.goes_left)])
 
-    def _node(self, number: int, rows: Ints, favourite: int) -> Node:
+    def _node(self, number: int, rows: Ints, favourite: int) -> TreeNode:
         """Totals run row by row, to round as R's do. That decides a tie in k between two trees."""
         weights = self.sample.weights[rows]
         weight = float(weights.sum())
@@ -121,20 +121,22 @@ class _Grower:
             deviance = 0.0 - 2 * float((weights * logs).cumsum()[-1])
             winner = int(is_top.argmax())
             label = favourite if is_top[favourite] else winner
-            return Node(number, weight, deviance, shares, winner, label)
+            return TreeNode(number, weight, deviance, shares, winner, label)
         values = self.sample.response[rows]
         # The bounds give a constant response a deviance of exactly 0.
         mean = min(max((weights * values).cumsum()[-1] / weight, values.min()), values.max())
         values -= mean
         self.addends[0, rows] = weighted = weights * values
-        return Node(number, weight, float((weighted * values).sum()), np.array([mean]))
+        return TreeNode(number, weight, float((weighted * values).sum()), np.array([mean]))
 
-    def _impurity(self, node: Node) -> float:
+    def _impurity(self, node: TreeNode) -> float:
         if self.control.gini:
             return node.weight * float(node.means @ (1 - node.means))
         return node.deviance
 
-    def _best_split(self, node: Node, rows: Ints, orders: Ints, least_gain: float) -> Split | None:
+    def _best_split(
+        self, node: TreeNode, rows: Ints, orders: Ints, least_gain: float
+    ) -> TreeSplit | None:
         addends, weights = self.addends.take(rows, axis=1), self.sample.weights[rows]
         tolerance = _ROUNDING * (node.weight if self.sample.n_classes else node.deviance)
         mincut = self.control.mincut * (1 - _ROUNDING)
@@ -151,10 +153,10 @@ class _Grower:
         if gain <= least_gain + tolerance:
             return None
         if self.sample.n_levels[column]:
-            return Split(column, gain, sides=sides.get(column, _TWO_SIDES))
+            return TreeSplit(column, gain, sides=sides.get(column, _TWO_SIDES))
         at = np.searchsorted(self.numeric, column)
         below, above = self.columns[column, orders[at, cuts[at] : cuts[at] + 2]]
-        return Split(column, gain, splits.threshold_between(below, above))
+        return TreeSplit(column, gain, splits.threshold_between(below, above))
 
     def _best_cuts(self, judge: splits.Judge, orders: Ints) -> tuple[Floats, Ints]:
         """Work through the numeric columns in blocks small enough to stay in the cache."""
@@ -169,7 +171,7 @@ class _Grower:
             )
         return gains, cuts
 
-    def _divided(self, split: Split, rows: Ints, orders: Ints) -> list[tuple[Ints, Ints]]:
+    def _divided(self, split: TreeSplit, rows: Ints, orders: Ints) -> list[tuple[Ints, Ints]]:
         """The rows, and their sorted lists, for the left child and for the right."""
         left = split.sides_of(self.columns[split.column, rows]) == splits.LEFT
         self.goes_left[rows] = left

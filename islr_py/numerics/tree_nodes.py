@@ -11,7 +11,7 @@ from islr_py.numerics.tree_splits import LEFT, RIGHT
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class TreeSplit:
     """A question about one column: below a ``threshold``, or the side of each factor level.
 
     ``gain`` is the fall in the criterion that chose it.
@@ -30,7 +30,7 @@ class Split:
 
 
 @dataclass(frozen=True, eq=False)
-class Node:
+class TreeNode:
     """A group of training rows. The root's ``number`` is 1, and m's children are 2m and 2m + 1.
 
     ``means`` holds the mean response, or each class's share. ``winner`` is the class predicted,
@@ -43,7 +43,7 @@ class Node:
     means: Floats
     winner: int = 0
     label: int = 0
-    split: Split | None = None
+    split: TreeSplit | None = None
 
     @property
     def depth(self) -> int:
@@ -55,7 +55,7 @@ class Node:
 class Tree:
     """Nodes, and their fields as arrays."""
 
-    nodes: Sequence[Node]
+    nodes: Sequence[TreeNode]
 
     def __len__(self) -> int:
         return len(self.nodes)

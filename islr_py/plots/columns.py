@@ -7,7 +7,7 @@ import pandas as pd
 from islr_py.data.vectors import Factor, Numeric, Vector
 from islr_py.errors import DataError
 from islr_py.formula.evaluate import Evaluator
-from islr_py.formula.syntax import Formula, Name
+from islr_py.formula.syntax import Formula, Symbol
 from islr_py.formula.terms import expand
 
 
@@ -17,11 +17,11 @@ def formula_variables(
     """Each variable's label and values, the response first. Their number is checked beforehand."""
     terms, evaluator = expand(formula, names), Evaluator(len(frame), {}, frame)
     for node in terms.mentioned.values():
-        if isinstance(node, Name):
+        if isinstance(node, Symbol):
             evaluator.require(node, formula.source)
     nodes = [*([formula.response] if formula.response else []), *terms.variables.values()]
     check_number(len(nodes))
-    labels = [node.name if isinstance(node, Name) else node.text for node in nodes]
+    labels = [node.name if isinstance(node, Symbol) else node.text for node in nodes]
     values = [evaluator.variable(node, formula.source)[0] for node in nodes]
     return list(zip(labels, values, strict=True))
 

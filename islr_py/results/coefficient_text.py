@@ -9,11 +9,7 @@ import pandas as pd
 from islr_py.arrays import Floats
 from islr_py.numerics.rounding import round_decimals
 from islr_py.results.layout import grid_text, pad, widest
-from islr_py.results.numbers import (
-    format_numbers,
-    format_p_values,
-    zap_small,
-)
+from islr_py.results.numbers import format_numbers, format_p_values, zap_small
 from islr_py.results.printing import axis_labels
 
 LEGEND = "Signif. codes:  0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’ 1"

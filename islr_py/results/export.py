@@ -10,15 +10,8 @@ from numpy.typing import NDArray
 
 from islr_py.arguments import flag, whole_number, within_memory
 from islr_py.errors import DataError
+from islr_py.results import printing
 from islr_py.results.layout import pad, widest
-from islr_py.results.printing import (
-    axis_labels,
-    axis_name,
-    cell_texts,
-    column_arrays,
-    is_text,
-    label_text,
-)
 from islr_py.results.readable import as_typed, fixed, p_text, readable
 
 _P_VALUE_LABEL = re.compile(
@@ -86,7 +79,7 @@ def to_latex(
     lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule", *body]
     lines += [r"\bottomrule", r"\end{tabular}"]
     if caption is not None:
-        title = rf"\caption{{{_latex_text(label_text(caption))}}}"
+        title = rf"\caption{{{_latex_text(printing.label_text(caption))}}}"
         lines = [r"\begin{table}", r"\centering", title, *lines, r"\end{table}"]
     return "\n".join(lines)
 
@@ -133,11 +126,17 @@ def _columns(frame: object, digits: int, index: bool) -> list[tuple[bool, list[s
         raise DataError("The table has no columns to export.")
     columns = []
     if flag("index", index):
-        corner = " / ".join(filter(None, [axis_name(frame.index), axis_name(frame.columns)]))
-        columns.append((False, [corner, *axis_labels(frame.index)]))
-    for label, values in zip(axis_labels(frame.columns), column_arrays(frame), strict=True):
-        numeric = not is_text(values) and pd.api.types.infer_dtype(values) != "boolean"
-        cells = _number_cells(label, values, digits) if numeric else cell_texts(values, na="")
+        corner = " / ".join(
+            filter(None, [printing.axis_name(frame.index), printing.axis_name(frame.columns)])
+        )
+        columns.append((False, [corner, *printing.axis_labels(frame.index)]))
+    for label, values in zip(
+        printing.axis_labels(frame.columns), printing.column_arrays(frame), strict=True
+    ):
+        numeric = not printing.is_text(values) and pd.api.types.infer_dtype(values) != "boolean"
+        cells = (
+            _number_cells(label, values, digits) if numeric else printing.cell_texts(values, na="")
+        )
         columns.append((numeric, [label, *cells]))
     return columns
 

@@ -7,22 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from islr_py.results import export
-from islr_py.results.coefficient_text import (
-    LEGEND,
-    anova_cells,
-    is_p_value,
-    significance_stars,
-    starred_text,
-)
-from islr_py.results.printing import (
-    axis_labels,
-    axis_name,
-    cell_texts,
-    column_arrays,
-    frame_text,
-    matrix_text,
-)
+from islr_py.results import coefficient_text, export, printing
 
 # Past this, R too stops printing; pandas' shortened view takes over.
 MOST_PRINTED_CELLS = 99_999
@@ -91,20 +76,24 @@ class Table(pd.DataFrame):
         return export.to_markdown(self, digits=digits, index=index)
 
     def _text(self) -> str:
-        if self.empty or not axis_name(self.columns):
-            return frame_text(self, self._digits)
-        return matrix_text(self, self._digits, right=True)
+        if self.empty or not printing.axis_name(self.columns):
+            return printing.frame_text(self, self._digits)
+        return printing.matrix_text(self, self._digits, right=True)
 
     def _html(self) -> str:
-        cells = [cell_texts(values, self._digits) for values in column_arrays(self)]
-        return self._html_of(axis_labels(self.columns), cells)
+        cells = [
+            printing.cell_texts(values, self._digits) for values in printing.column_arrays(self)
+        ]
+        return self._html_of(printing.axis_labels(self.columns), cells)
 
     def _html_of(
         self, labels: Sequence[str], cells: Sequence[Sequence[str]], footer: str = ""
     ) -> str:
         shown = pd.DataFrame(dict(enumerate(cells)), index=range(len(self)), dtype=object)
-        shown.index = pd.Index(axis_labels(self.index), name=axis_name(self.index) or None)
-        shown.columns = pd.Index(labels, name=axis_name(self.columns) or None)
+        shown.index = pd.Index(
+            printing.axis_labels(self.index), name=printing.axis_name(self.index) or None
+        )
+        shown.columns = pd.Index(labels, name=printing.axis_name(self.columns) or None)
         with pd.option_context("display.max_colwidth", None):
             return self._framed(shown.to_html(border=0), footer)
 
@@ -135,14 +124,16 @@ class AnovaTable(Table):
     def _text(self) -> str:
         if not self._holds_numbers():
             return super()._text()
-        return starred_text(axis_labels(self.index), *self._labels_cells_and_stars())
+        return coefficient_text.starred_text(
+            printing.axis_labels(self.index), *self._labels_cells_and_stars()
+        )
 
     def _html(self) -> str:
         if not self._holds_numbers():
             return super()._html()
         labels, cells, stars = self._labels_cells_and_stars()
         if stars:
-            return self._html_of([*labels, ""], [*cells, stars], LEGEND)
+            return self._html_of([*labels, ""], [*cells, stars], coefficient_text.LEGEND)
         return self._html_of(labels, cells)
 
     def _holds_numbers(self) -> bool:
@@ -150,6 +141,10 @@ class AnovaTable(Table):
 
     def _labels_cells_and_stars(self) -> tuple[list[str], list[list[str]], list[str]]:
         values = self.to_numpy(dtype=np.float64, na_value=np.nan)
-        labels = axis_labels(self.columns)
-        stars = significance_stars(values[:, -1]) if is_p_value(labels[-1]) else []
-        return labels, anova_cells(values, labels, self._digits), stars
+        labels = printing.axis_labels(self.columns)
+        stars = (
+            coefficient_text.significance_stars(values[:, -1])
+            if coefficient_text.is_p_value(labels[-1])
+            else []
+        )
+        return labels, coefficient_text.anova_cells(values, labels, self._digits), stars

@@ -13,7 +13,7 @@ from islr_py.assess.checks import remedies
 from islr_py.core.fit import Fit
 from islr_py.data.vectors import Numeric, number_literal
 from islr_py.formula.frame import ModelFrame
-from islr_py.formula.syntax import Call, Node, quote_name
+from islr_py.formula.syntax import FunctionCall, Node, quote_name
 from islr_py.formula.terms import Term
 from islr_py.numerics.splines import natural_spline_basis
 
@@ -203,7 +203,7 @@ def formula_remedy(fit: Fit, shapes: Sequence[TermShape]) -> str:
 
 
 def _function(node: Node) -> str:
-    return node.function if isinstance(node, Call) else ""
+    return node.function if isinstance(node, FunctionCall) else ""
 
 
 def _rounded(value: float, gaps: Floats) -> float:

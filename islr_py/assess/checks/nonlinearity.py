@@ -17,7 +17,7 @@ from islr_py.assess.checks.nonconstant_variance import evened, variance_pattern
 from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
 from islr_py.core.fit import Fit
 from islr_py.errors import DataError
-from islr_py.formula.syntax import Name as ColumnName
+from islr_py.formula.syntax import Symbol as ColumnName
 from islr_py.inference.capabilities import has_family, has_least_squares
 from islr_py.numerics.distributions import f_upper
 from islr_py.numerics.links import LINKS

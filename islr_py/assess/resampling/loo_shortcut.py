@@ -12,7 +12,7 @@ from islr_py.core.fit import Fit
 from islr_py.data.vectors import Factor
 from islr_py.formula.design import Design
 from islr_py.formula.functions import canonical_name
-from islr_py.formula.syntax import Call
+from islr_py.formula.syntax import FunctionCall
 from islr_py.inference.capabilities import has_family, has_least_squares
 
 _SHIFTING = frozenset({"poly", "scale", "center", "standardize"})
@@ -60,7 +60,7 @@ def _keeps_its_span(design: Design) -> bool:
 
     def is_harmless(label: str) -> bool:
         node = terms.variables.get(label)
-        if not isinstance(node, Call) or label in nested or node.function in design.env:
+        if not isinstance(node, FunctionCall) or label in nested or node.function in design.env:
             return False
         name = canonical_name(node.function)
         has_margins = all(frozenset(t) - {label} in present for t in terms.terms if label in t)

@@ -12,15 +12,7 @@ import pandas as pd
 
 from islr_py.arguments import one_of
 from islr_py.arrays import Floats
-from islr_py.data.clocks import (
-    FURTHEST_DAY,
-    SECONDS_A_DAY,
-    from_clock,
-    in_days,
-    snapped,
-    timestamps,
-    to_clock,
-)
+from islr_py.data import clocks
 from islr_py.data.vectors import Factor, Numeric, Vector, is_date
 from islr_py.errors import DataError, listing
 from islr_py.formula.values import Site, as_text, from_python, numbers, recycled, scalar
@@ -38,15 +30,15 @@ def in_zone(x: Vector, zone: tzinfo | None) -> Numeric:
     """
     if isinstance(x, Factor):
         readings = [_UTC_OFFSET.sub(r"\1", label) for label in x.labels]
-        days = from_clock(_parsed(readings), zone)
+        days = clocks.from_clock(_parsed(readings), zone)
         if zone is not None:
             has_offset = [a != b for a, b in zip(readings, x.labels, strict=True)]
             days[has_offset] = _parsed(np.array(x.labels)[has_offset].tolist())
         has_time = zone is not None or bool((days % 1).any())
         return Numeric(np.append(days, np.nan)[x.codes], "date", zone=zone, has_time=has_time)
     if zone is None:
-        return replace(x, values=to_clock(x.values, x.zone), zone=None)
-    values = from_clock(x.values, zone) if x.zone is None else x.values
+        return replace(x, values=clocks.to_clock(x.values, x.zone), zone=None)
+    values = clocks.from_clock(x.values, zone) if x.zone is None else x.values
     return replace(x, values=values, zone=zone, has_time=True)
 
 
@@ -55,7 +47,7 @@ def _parsed(texts: list[str]) -> Floats:
     if parsed.hasnans:
         unreadable = np.array(texts)[parsed.isna()]
         raise DataError(f"{listing(unreadable)} is not a date written as 2024-01-31.")
-    return in_days(parsed.tz_convert(None).to_numpy())
+    return clocks.in_days(parsed.tz_convert(None).to_numpy())
 
 
 def on_one_clock(vectors: Sequence[Vector]) -> list[Vector]:
@@ -79,7 +71,7 @@ def _clock_text_in_days(x: Vector) -> Vector:
     if isinstance(x, Numeric) or not all(map(_CLOCK_TIME.fullmatch, x.labels)):
         return x
     texts = [label if label.count(":") == 2 else f"{label}:00" for label in x.labels]
-    days = in_days(pd.to_timedelta(texts).to_numpy())
+    days = clocks.in_days(pd.to_timedelta(texts).to_numpy())
     return Numeric(np.append(days, np.nan)[x.codes], is_duration=True)
 
 
@@ -95,7 +87,7 @@ def _as_date(x: Vector, *, tz: Vector | None = None) -> Numeric:
     """The day on the calendar of ``tz``, or else of the time's own zone."""
     times = in_zone(x, _zone_named(tz)) if isinstance(x, Factor) or is_date(x) else x
     assert isinstance(times, Numeric)
-    return Numeric(np.floor(to_clock(times.values, times.zone)), "date")
+    return Numeric(np.floor(clocks.to_clock(times.values, times.zone)), "date")
 
 
 def _as_time(x: Vector, tz: Vector | None = None) -> Numeric:
@@ -112,7 +104,7 @@ def _seconds_in(units: Vector) -> int:
 def _as_difftime(tim: Vector, *, units: Vector | None = None) -> Numeric:
     if units is None:
         raise DataError(f"it needs units=, one of {listing(_SECONDS_IN)}.")
-    return Numeric(numbers(tim) * _seconds_in(units) / SECONDS_A_DAY, is_duration=True)
+    return Numeric(numbers(tim) * _seconds_in(units) / clocks.SECONDS_A_DAY, is_duration=True)
 
 
 def _difftime(time1: Vector, time2: Vector, *, units: Vector | None = None) -> Numeric:
@@ -120,19 +112,19 @@ def _difftime(time1: Vector, time2: Vector, *, units: Vector | None = None) -> N
     times = on_one_clock([time1, time2])
     if not all(map(is_date, times)):
         raise DataError("it needs two dates. Convert text with as.Date().")
-    days = snapped(np.subtract(*recycled(*map(numbers, times))))
-    if units is None or _seconds_in(units) == SECONDS_A_DAY:
+    days = clocks.snapped(np.subtract(*recycled(*map(numbers, times))))
+    if units is None or _seconds_in(units) == clocks.SECONDS_A_DAY:
         return Numeric(days, is_duration=True)
-    return Numeric(np.round(days * SECONDS_A_DAY, 6) / _seconds_in(units))
+    return Numeric(np.round(days * clocks.SECONDS_A_DAY, 6) / _seconds_in(units))
 
 
 def moments(x: Vector) -> pd.DatetimeIndex:
     """Dates as pandas holds them, in their own zone."""
     if not is_date(x):
         raise DataError("it needs dates. Convert the column with as.Date().")
-    if (np.abs(x.values) > FURTHEST_DAY).any():
+    if (np.abs(x.values) > clocks.FURTHEST_DAY).any():
         raise DataError("a date is too far from the present to be written.")
-    return timestamps(x.values, x.zone)
+    return clocks.timestamps(x.values, x.zone)
 
 
 def _written(write: Callable[[pd.DatetimeIndex], pd.Index], x: Vector) -> Factor:
@@ -147,7 +139,11 @@ def _format(
     times = _as_time(x, tz) if tz is not None and is_date(x) else x
 
     def usual_pattern() -> str:
-        if is_date(times) and times.has_time and (to_clock(times.values, times.zone) % 1 > 0).any():
+        if (
+            is_date(times)
+            and times.has_time
+            and (clocks.to_clock(times.values, times.zone) % 1 > 0).any()
+        ):
             return "%Y-%m-%d %H:%M:%S"
         return "%Y-%m-%d"
 

@@ -14,7 +14,7 @@ from islr_py.data.vectors import Factor, Numeric, Vector
 from islr_py.errors import DataError, FormulaError
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.functions import Function
-from islr_py.formula.syntax import Call
+from islr_py.formula.syntax import FunctionCall
 from islr_py.formula.terms import Terms
 from islr_py.formula.values import Site, column_of_numbers, matrix, scalar
 from islr_py.models.shared.smoother import predictors
@@ -122,7 +122,7 @@ def smooth_terms(frame: ModelFrame) -> dict[str, SmoothTerm]:
     for outer in (terms.formula.response, *terms.offsets):
         misplaced += list(outer.walk()) if outer else []
     for node in misplaced:
-        if isinstance(node, Call) and node.text in found:
+        if isinstance(node, FunctionCall) and node.text in found:
             raise FormulaError(
                 f"{node.text} must be a term on its own. For a surface use lo(x, z); for a curve "
                 "in each group use ns(x, df) * group.",
@@ -135,7 +135,7 @@ def smooth_terms(frame: ModelFrame) -> dict[str, SmoothTerm]:
 def has_smooth_terms(terms: Terms) -> bool:
     """Whether a formula uses ``s()`` or ``lo()``."""
     nodes = terms.formula.right.walk()
-    return any(isinstance(node, Call) and node.function in SPECIALS for node in nodes)
+    return any(isinstance(node, FunctionCall) and node.function in SPECIALS for node in nodes)
 
 
 def _smoothable(vector: Vector) -> Floats:

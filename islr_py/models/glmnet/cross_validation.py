@@ -9,7 +9,7 @@ from islr_py.arrays import Floats, Ints
 from islr_py.assess.resampling.folds import each_fold, mean_and_error
 from islr_py.errors import DataError
 from islr_py.models.glmnet.penalty import Penalty
-from islr_py.numerics.elastic_net import Path, Problem
+from islr_py.numerics.elastic_net import Path, PenalisedProblem
 
 _SQUARED, _ABSOLUTE = "Mean-Squared Error", "Mean Absolute Error"
 _MEASURES = {
@@ -44,7 +44,7 @@ class Curve:
         return {"min": best, "1se": int((loss <= loss[best] + self.error[best]).argmax())}
 
 
-def chosen_measure(asked: str, problem: Problem, folds: Ints) -> tuple[str, list[str]]:
+def chosen_measure(asked: str, problem: PenalisedProblem, folds: Ints) -> tuple[str, list[str]]:
     """The measure to use, and a note if the folds do not allow the one asked for."""
     known = list(_MEASURES[problem.family.name])
     measure = known[0] if asked == "default" else one_of("type_measure", asked, known)
@@ -60,7 +60,7 @@ def chosen_measure(asked: str, problem: Problem, folds: Ints) -> tuple[str, list
 
 
 def validated_curve(
-    penalty: Penalty, problem: Problem, lambdas: Floats, folds: Ints, measure: str
+    penalty: Penalty, problem: PenalisedProblem, lambdas: Floats, folds: Ints, measure: str
 ) -> tuple[Curve, Floats]:
     """Fit a path without each fold, and score it on the fold at these penalties.
 
@@ -107,7 +107,7 @@ def _aligned(path: Path, lambdas: Floats) -> Floats:
     return np.asarray(start + (place - above) * (path.coefficients[:, below] - start))
 
 
-def _row_losses(held: Problem, predictor: Floats, measure: str) -> Floats:
+def _row_losses(held: PenalisedProblem, predictor: Floats, measure: str) -> Floats:
     y, mean = held.y[:, None], held.family.link.mean(predictor)
     is_binomial = held.family.name == "binomial"
     if measure == "class":
@@ -120,7 +120,7 @@ def _row_losses(held: Problem, predictor: Floats, measure: str) -> Floats:
     return np.asarray((1 + is_binomial) * np.abs(y - mean) ** (2 if measure == "mse" else 1))
 
 
-def _area(held: Problem, scores: Floats) -> float:
+def _area(held: PenalisedProblem, scores: Floats) -> float:
     """The weighted share of (event, non-event) pairs that are in order; ties count half."""
     _, ranks = np.unique(scores, return_inverse=True)
     events, others = (np.bincount(ranks, held.weights * y) for y in (held.y, 1 - held.y))

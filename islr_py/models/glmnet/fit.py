@@ -19,7 +19,7 @@ from islr_py.formula.inputs import Inputs
 from islr_py.models.glmnet.penalty import Penalty, checked_lambdas, separation_notes
 from islr_py.models.shared.candidates import CandidatesFit
 from islr_py.models.shared.predictor_columns import columns_for
-from islr_py.numerics.elastic_net import Path, Problem, Solver
+from islr_py.numerics.elastic_net import Path, PenalisedProblem, Solver
 from islr_py.numerics.families import family_named
 from islr_py.results.tables import Table
 
@@ -212,7 +212,7 @@ class PathFit(CandidatesFit):
         }
         return one_row(figures)
 
-    def _problem(self) -> Problem:
+    def _problem(self) -> PenalisedProblem:
         return self.penalty.problem(self.frame, self.call.function.__name__)[0]
 
     def _coefficients(self, s: Any) -> tuple[Floats, list[Any] | None]:

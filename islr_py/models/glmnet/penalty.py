@@ -15,7 +15,7 @@ from islr_py.errors import DataError, count, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.inference.family_outcome import Outcome, family_outcome
 from islr_py.models.shared.predictor_columns import named_columns, require_variation
-from islr_py.numerics.elastic_net import Path, Problem, Solver
+from islr_py.numerics.elastic_net import Path, PenalisedProblem, Solver
 from islr_py.numerics.families import family_named
 from islr_py.numerics.least_squares import least_squares
 from islr_py.numerics.separation import find_separation
@@ -52,7 +52,7 @@ class Penalty:
         """The arguments by name, apart from ``alpha``."""
         return {name: value for name, value in vars(self).items() if name != "alpha"}
 
-    def problem(self, frame: ModelFrame, model: str) -> tuple[Problem, Outcome]:
+    def problem(self, frame: ModelFrame, model: str) -> tuple[PenalisedProblem, Outcome]:
         """The frame as arrays, with its response checked against the family."""
         family = family_named(self.family)
         if self.family == "gaussian" and isinstance(frame.response, Factor):
@@ -63,7 +63,7 @@ class Penalty:
         outcome = family_outcome(frame, family, model)
         offset = np.zeros(len(frame)) if frame.offset is None else frame.offset
         require_variation(frame, outcome.y - offset, model)
-        problem = Problem(
+        problem = PenalisedProblem(
             frame.predictor_matrix,
             outcome.y,
             outcome.weights,
@@ -76,7 +76,7 @@ class Penalty:
         )
         return problem, outcome
 
-    def path(self, problem: Problem) -> Path:
+    def path(self, problem: PenalisedProblem) -> Path:
         """The solutions at the penalties given, from the largest down, or on glmnet's own path."""
         if self.lambda_ is None:
             return Solver(problem).path(int(self.nlambda), self.lambda_min_ratio)
@@ -101,7 +101,7 @@ class Penalty:
             raise DataError("penalty_factor= leaves nothing to penalise. Use lm() or glm().")
         return values.astype(np.float64)
 
-    def notes(self, frame: ModelFrame, problem: Problem) -> list[str]:
+    def notes(self, frame: ModelFrame, problem: PenalisedProblem) -> list[str]:
         """Notes on a very rare class, and on coefficients that nothing holds back."""
         given = () if self.lambda_ is None else checked_lambdas("lambda_", self.lambda_, problem)
         notes = separation_notes(frame, problem, is_unpenalised=0 in given)
@@ -115,7 +115,9 @@ class Penalty:
         return notes
 
 
-def separation_notes(frame: ModelFrame, problem: Problem, *, is_unpenalised: bool) -> list[str]:
+def separation_notes(
+    frame: ModelFrame, problem: PenalisedProblem, *, is_unpenalised: bool
+) -> list[str]:
     """A note if the columns without a penalty, which at λ = 0 are all, fit some rows exactly."""
     is_free = problem.factors < np.inf if is_unpenalised else problem.factors == 0
     if problem.family.name == "gaussian" or not is_free.any():
@@ -133,7 +135,7 @@ def separation_notes(frame: ModelFrame, problem: Problem, *, is_unpenalised: boo
     ]
 
 
-def checked_lambdas(name: str, given: Any, problem: Problem | None = None) -> Floats:
+def checked_lambdas(name: str, given: Any, problem: PenalisedProblem | None = None) -> Floats:
     """The penalties as an array, if none is negative and each has a unique fit to ``problem``."""
     values = [given] if np.ndim(given) == 0 else list(given)
     if not 0 < len(values) <= _MOST_LAMBDAS:

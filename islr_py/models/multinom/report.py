@@ -139,7 +139,7 @@ def _term_sentence(fit: MultinomFit, label: str, p_value: float) -> doc.Prose:
     opening = say("multinom.term.matters", term=label, p=p_value)
     node, columns = design.terms.variables.get(label), design.term_columns[label]
     uses = sum(label in other.names() for other in design.terms.variables.values())
-    if not isinstance(node, syntax.Name) or uses != 1 or len(fit.solution.basis.aliased):
+    if not isinstance(node, syntax.Symbol) or uses != 1 or len(fit.solution.basis.aliased):
         return opening
     z = fit.summary().z_values.to_numpy()[:, columns]
     row, position = (int(at) for at in np.unravel_index(np.abs(z).argmax(), z.shape))

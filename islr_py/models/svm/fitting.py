@@ -22,7 +22,7 @@ from islr_py.models.shared.split_variables import Target, target_of
 from islr_py.models.svm.fit import CLASSIFICATION, REGRESSION, SvmFit
 from islr_py.models.svm.scaling import Scaling
 from islr_py.numerics import support_vectors
-from islr_py.numerics.support_vectors import KERNELS, Machines, Settings, appearance_order
+from islr_py.numerics.support_vectors import KERNELS, Machines, MachineSettings, appearance_order
 
 ClassWeights = Mapping[Any, float] | pd.Series | str | None
 
@@ -95,7 +95,7 @@ def svm(
     _check_frame(frame)
     target = _target(frame, type)
     scaling = Scaling.of(frame, flag("scale", scale), None if target.classes else target.values)
-    settings = Settings(
+    settings = MachineSettings(
         matched("kernel", kernel, KERNELS),
         positive("cost", cost),
         1 / scaling.design.width if gamma is None else positive("gamma", gamma),
@@ -179,7 +179,7 @@ def _machines(
     target: Target,
     scaling: Scaling,
     by_class: Floats,
-    settings: Settings,
+    settings: MachineSettings,
     multiclass: str,
 ) -> Machines:
     if target.classes is None:

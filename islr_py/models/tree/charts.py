@@ -13,7 +13,7 @@ from islr_py.models.tree.diagram import tree_charts
 from islr_py.models.tree.fit import TreeFit
 from islr_py.models.tree.pruning import sequence
 from islr_py.models.tree.rules import is_date, zone_of
-from islr_py.numerics.tree_nodes import Node, Tree
+from islr_py.numerics.tree_nodes import Tree, TreeNode
 from islr_py.results.charts import Axis, Bars, Chart, Labels, Layer, Line, Points, Regions, Segments
 from islr_py.results.readable import readable
 
@@ -94,7 +94,7 @@ def importance_charts(fit: TreeFit) -> list[Chart]:
     return [chart]
 
 
-def _boxes(tree: Tree, whole: Floats) -> Iterator[tuple[Node, Floats]]:
+def _boxes(tree: Tree, whole: Floats) -> Iterator[tuple[TreeNode, Floats]]:
     """Each node, with its lower and upper limit in every column."""
     waiting = {1: whole}
     for node in tree.nodes:

@@ -15,7 +15,7 @@ from islr_py.arguments import whole_number
 from islr_py.arrays import Floats
 from islr_py.models.tree.fit import TreeFit
 from islr_py.models.tree.rules import question
-from islr_py.numerics.tree_nodes import Split, Tree
+from islr_py.numerics.tree_nodes import Tree, TreeSplit
 from islr_py.results.charts import Axis, Chart, Labels, Layer, Points, Segments
 from islr_py.results.layout import display_width, widest
 from islr_py.results.readable import readable
@@ -82,7 +82,7 @@ def _across(tree: Tree) -> Floats:
     return np.where(tree.is_leaf, leaves_before, leaves_before + in_first_branch - 0.5)
 
 
-def _short_question(fit: TreeFit, split: Split) -> str:
+def _short_question(fit: TreeFit, split: TreeSplit) -> str:
     """Name as many levels as fit. Failing that, cut out the middle, which spares a threshold."""
     for most_levels in range(12, 0, -1):
         text = question(fit, split, most_levels)

@@ -9,7 +9,7 @@ import pandas as pd
 from islr_py.data.vectors import Numeric
 from islr_py.models.shared.split_variables import Feature
 from islr_py.models.tree.grown_tree import GrownTree
-from islr_py.numerics.tree_nodes import Split
+from islr_py.numerics.tree_nodes import TreeSplit
 from islr_py.numerics.tree_splits import LEFT, RIGHT
 from islr_py.results.printing import label_text
 
@@ -40,7 +40,7 @@ def conditions(fit: GrownTree) -> list[str]:
     return texts
 
 
-def question(fit: GrownTree, split: Split, most_levels: int = _MOST_LEVELS_NAMED) -> str:
+def question(fit: GrownTree, split: TreeSplit, most_levels: int = _MOST_LEVELS_NAMED) -> str:
     """For a reader, the condition that sends a row to the first branch."""
     return _condition(fit, {LEFT: split}, most_levels)
 
@@ -49,7 +49,7 @@ def leaf_rules(fit: GrownTree, most_levels: int | None = None) -> list[str]:
     """The conditions that lead to each leaf, with those on one variable merged."""
     tree = fit._structure
     # For each node and column, the latest split taken to each side, which implies the earlier.
-    paths: list[dict[int, dict[int, Split]]] = [{}]
+    paths: list[dict[int, dict[int, TreeSplit]]] = [{}]
     for node, parent in zip(tree.nodes[1:], tree.parents[1:], strict=True):
         split = tree.nodes[parent].split
         assert split is not None
@@ -78,7 +78,7 @@ def _is_logical(feature: Feature) -> bool:
     return feature.levels == ("FALSE", "TRUE") and "factor(" not in feature.label
 
 
-def _condition(fit: GrownTree, taken: dict[int, Split], most_levels: int | None) -> str:
+def _condition(fit: GrownTree, taken: dict[int, TreeSplit], most_levels: int | None) -> str:
     side, split = next(iter(taken.items()))
     name = fit._features[split.column].label
     if split.sides is not None:
@@ -94,7 +94,7 @@ def _condition(fit: GrownTree, taken: dict[int, Split], most_levels: int | None)
     return f"{name} {'<≥'[side]} {cuts[side]}"
 
 
-def _levels(fit: GrownTree, split: Split, side: int) -> list[str]:
+def _levels(fit: GrownTree, split: TreeSplit, side: int) -> list[str]:
     levels = fit._features[split.column].levels or ()
     return [levels[code] for code in np.flatnonzero(split.sides == side)]
 
