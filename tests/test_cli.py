@@ -271,8 +271,10 @@ def test_the_models_are_listed_in_the_readmes_order(run):
 
 def test_wording_is_read_from_a_file(run, folder):
     (folder / "words.toml").write_text('checks.nonlinearity.name = "Bendiness"')
-    status, out, _ = run(*LM, "--check", "--wording", "words.toml")
-    assert (status, "Bendiness" in out, "Bendiness" in run(*LM, "--check")[1]) == (0, True, False)
+    assert run(*LM, "-o", "cars.html", "--wording", "words.toml")[0] == 0
+    assert "Bendiness" in (folder / "cars.html").read_text(encoding="utf-8")
+    fit = islr.lm("mpg ~ horsepower", islr.load_data("Auto"))
+    assert islr.check(fit).verdicts()[0].name != "Bendiness"
     assert run(*LM, "--check", "--wording", "none.toml")[0] == 1
 
 
