@@ -10,12 +10,7 @@ from islr_py.results.readable import readable
 
 def training_error(fit: Fit) -> float:
     """The weighted share of rows misclassified; for a regression, the mean squared error."""
-    frame = fit.frame
-    if fit.classes is None:
-        losses = (fit.observed(frame) - fit.predict_mean(frame)) ** 2
-    else:
-        losses = fit.predict_codes(frame) != fit.observed(frame)
-    return float(np.average(losses, weights=frame.weights))
+    return fit.response.default_loss.over(fit.response.predictions(fit, fit.frame, scores=False))
 
 
 def r_squared(y: Floats, predicted: Floats, weights: Floats) -> float:

@@ -13,7 +13,6 @@ from islr_py.core.copies import case_numbers
 from islr_py.core.fit import Classifier
 from islr_py.core.summaries import one_row
 from islr_py.data.frames import Data
-from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, quietly
 from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
@@ -183,7 +182,7 @@ class SvmFit(Classifier):
         names = [f"coef.{label}" for label in labels] if len(labels) > 1 else ["coef"]
         columns: dict[str, Any] = {
             "row": list(self.frame.index.take(index)),
-            "response": Factor(observed, self.classes).to_pandas() if self.classes else observed,
+            "response": self.response.labelled(observed),
             **dict(zip(names, self._machines.coefs.T, strict=True)),
         }
         return Table.of(pd.DataFrame(columns))

@@ -10,7 +10,6 @@ from islr_py.arguments import one_of
 from islr_py.arrays import ArrayLike
 from islr_py.core.summaries import one_row
 from islr_py.data.frames import Data
-from islr_py.data.vectors import Factor
 from islr_py.errors import DataError
 from islr_py.models.tree import pruning, rules
 from islr_py.models.tree.grown_tree import GrownTree
@@ -128,7 +127,7 @@ class TreeFit(GrownTree):
         leaves.insert(0, "rule", rules.leaf_rules(self))
         if self.classes is not None:
             winners = self._structure.winners[self._structure.is_leaf]
-            leaves["yval"] = Factor(winners, self.classes).to_pandas()
+            leaves["yval"] = self.response.labelled(winners)
         return leaves.drop(columns=["split", "var"])
 
     def tidy(self) -> pd.DataFrame:
@@ -143,9 +142,9 @@ class TreeFit(GrownTree):
             "yval": tree.means[:, 0],
         }
         if self.classes is not None:
-            listed = Factor(tree.labels, self.classes)
-            shares = zip((f"yprob.{label}" for label in listed.labels), tree.means.T, strict=True)
-            columns |= {"yval": listed.to_pandas(), **dict(shares)}
+            names = [f"yprob.{label}" for label in self.response.class_labels]
+            columns["yval"] = self.response.labelled(tree.labels)
+            columns.update(zip(names, tree.means.T, strict=True))
         return Table.of(pd.DataFrame(columns))
 
     def glance(self) -> pd.DataFrame:
