@@ -104,9 +104,8 @@ def _taught(
     section: doc.Section, beside: Sequence[doc.Lesson], after: Sequence[doc.Lesson]
 ) -> doc.Section:
     blocks = section.blocks
-    tables = [i for i, block in enumerate(blocks, 1) if isinstance(block, doc.Tabular)] or [
-        len(blocks)
-    ]
+    tables = [i for i, block in enumerate(blocks, 1) if isinstance(block, doc.Tabular)]
+    tables = tables or [len(blocks)]
     at = tables[-1] if section.part == doc.Part.PERFORMANCE else tables[0]
     overall = doc.Section("fit_as_a_whole", "The fit as a whole", after)
     return replace(section, blocks=[*blocks[:at], *beside, *blocks[at:], overall])

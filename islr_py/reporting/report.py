@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from os import PathLike
 
 from islr_py.arguments import flag, known_keywords
 from islr_py.assess.checks.check import check
@@ -10,8 +11,8 @@ from islr_py.assess.provenance import require_fit
 from islr_py.assess.resampling.comparison import Comparison, compare
 from islr_py.core.fit import Fit
 from islr_py.core.result import Result
-from islr_py.data.frames import Data
-from islr_py.errors import DataError, quietly
+from islr_py.data.frames import Data, as_frame
+from islr_py.errors import DataError, as_notes, quietly
 from islr_py.formula.inputs import PerRow
 from islr_py.numerics.random import RandomStream, using
 from islr_py.reporting import assembly
@@ -62,6 +63,8 @@ def report(
     teach = flag("teach", teach)
     if path is not None:
         check_destination(path)
+    with as_notes() as left_out:
+        test = as_frame(test, "test") if isinstance(test, str | PathLike) else test
     with quietly(), using(RandomStream(SEED)):
         if isinstance(fit, Fit):
             description = _of_fit(fit, test, teach, order)
@@ -74,6 +77,7 @@ def report(
             raise DataError(
                 f"report() takes a fitted model, or a list or dict of fits, not {kind}."
             )
+    description = replace(description, notes=[*description.notes, *left_out])
     if title is not None:
         description = replace(description, title=str(title))
     return publish(description, path, template=template, css=css)

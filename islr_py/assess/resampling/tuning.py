@@ -147,7 +147,9 @@ def _finished(
     chosen = scores.choice(search.rule)
     with quietly(), using(RandomStream(own_seed)):
         best = search.fitted(chosen)
-        best = replace(best, seed=seed)
+        # Only the first fit read any file, and it did so quietly.
+        read = search.base.inputs.notes
+        best = replace(best, seed=seed, notes=(*read, *best.notes))
     comment = f"# With the values that tuning chose: {search.grid.label(chosen)}"
     search = replace(search, r=best.r_fitting and RScript(comment, best.r_fitting))
     return Tuning(

@@ -113,7 +113,7 @@ def description(result: Tuning) -> doc.Description:
         headlines,
         _findings(search, scores),
         [doc.Section("candidates", "Candidates", blocks, doc.Part.PERFORMANCE)],
-        result.notes,
+        [*search.base.inputs.notes, *result.notes],
         search.python,
         search.r,
         result.seed,

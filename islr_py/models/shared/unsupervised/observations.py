@@ -9,7 +9,7 @@ import pandas as pd
 from islr_py.arguments import flag
 from islr_py.arrays import Floats, Ints
 from islr_py.data.frames import Data, with_row_as_table
-from islr_py.errors import DataError, count, listing
+from islr_py.errors import DataError, as_notes, count, listing
 from islr_py.formula.design import Design
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.replay import new_frame
@@ -161,7 +161,9 @@ def observe(
 ) -> Observations:
     """Read and check the rows, and learn their means and standard deviations."""
     scale, center = flag("scale", scale), flag("center", center)
-    inputs = Inputs.of(formula or "~ .", reading.as_table(data), subset, env=env)
+    with as_notes() as left_out:
+        table = reading.as_table(data)
+    inputs = Inputs.of(formula or "~ .", table, subset, env=env)
     (positions, notes), design = reading.chosen_rows(inputs), None
     if len(positions) < 2:
         raise DataError(f"The data has {count(len(positions), 'row')}; at least 2 are needed.")
@@ -179,7 +181,7 @@ def observe(
     values.flags.writeable = False
     is_unnamed = reading.is_array(data)
     return Observations(
-        inputs, design, is_unnamed, positions, columns, values, means, spreads, tuple(notes)
+        inputs, design, is_unnamed, positions, columns, values, means, spreads, (*left_out, *notes)
     )
 
 
