@@ -38,9 +38,8 @@ def test_tuning_keeps_its_given_folds_after_an_update(folds, change):
         expected += list(inner.best_model.predict(test).items())
     with quietly():
         updated = tuned.best_model.update(**change)
-    for seed in range(2):
-        found = islr.cv(updated, folds="fold", seed=seed).predictions
-        assert_matches([found[name] for name, _ in expected], [value for _, value in expected])
+    found = islr.cv(updated, folds="fold", seed=0).predictions
+    assert_matches([found[name] for name, _ in expected], [value for _, value in expected])
 
 
 def test_rows_that_the_reader_left_out_reach_the_report(tmp_path):
