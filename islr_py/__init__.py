@@ -26,6 +26,7 @@ from islr_py.models.loess import loess
 from islr_py.models.multinom import multinom
 from islr_py.models.naive_bayes import naive_bayes
 from islr_py.models.pcr import pcr, plsr
+from islr_py.models.polr import polr
 from islr_py.models.prcomp import prcomp
 from islr_py.models.qda import qda
 from islr_py.models.random_forest import bagging, random_forest
@@ -64,7 +65,7 @@ __all__ = [
     "hclust", "importance", "kmeans", "knn", "lasso", "lda", "linear_hypothesis", "list_data", "lm",
     "load_data", "loess", "log_lik", "model_matrix", "multinom", "naive_bayes", "nobs",
     "odds_ratios", "ordered_rows", "outlier_test", "pairs", "partial_dependence", "pcr", "plot",
-    "plsr", "prcomp", "predict", "prune_misclass", "prune_tree", "qda", "random_forest",
+    "plsr", "polr", "prcomp", "predict", "prune_misclass", "prune_tree", "qda", "random_forest",
     "rate_ratios", "read_data", "regsubsets", "report", "residuals", "ridge", "rnorm", "roc",
     "rstandard", "rstudent", "runif", "sample", "sampling_distribution", "screeplot", "set_seed",
     "set_wording", "sigma", "simulate", "smooth_spline", "step", "step_path", "summary", "svm",

@@ -46,6 +46,7 @@ from islr_py.results.code import RCall, RScript
 from islr_py.results.coefficient_text import coefficient_text
 from islr_py.results.document import Block, Description, Part, Prose, Section, Tabular
 from islr_py.results.printing import vector_text
+from islr_py.results.tables import Table
 
 # fmt: off
 __all__ = [
@@ -156,8 +157,13 @@ def _plain_text(fit: Fit) -> str:
 
 
 def _plain_summary(fit: Fit) -> TextSummary:
-    tests = [coefficient_text(fit.coefficient_table())] if has_coefficients(fit) else []
-    return TextSummary("\n\n".join([_heading(fit), *tests, str(fit.glance())]), fit.notes)
+    parts = [coefficient_text(fit.coefficient_table())] if has_coefficients(fit) else _tidied(fit)
+    return TextSummary("\n\n".join(map(str, [_heading(fit), *parts, fit.glance()])), fit.notes)
+
+
+def _tidied(fit: Fit) -> list[Any]:
+    """The fit's ``tidy`` table, if it has one."""
+    return [] if type(fit).tidy is Fit.tidy else [Table.of(fit.tidy())]
 
 
 def _heading(fit: Fit) -> str:
@@ -169,4 +175,6 @@ def _plain_report(fit: Fit) -> Description:
     if has_coefficients(fit):
         table = pd.DataFrame(fit.coefficient_table()).rename_axis("Coefficient")
         blocks.insert(0, Tabular(table, Prose("The coefficients."), [str(table.columns[-1])]))
+    else:
+        blocks[:0] = [Tabular(t, Prose("The estimates."), show_index=False) for t in _tidied(fit)]
     return fit.description([], [], [Section("estimates", "Estimates", blocks, Part.ESTIMATES)])

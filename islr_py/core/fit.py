@@ -357,11 +357,11 @@ class Fit(Result):
         inputs, frame = self.inputs, self.frame
         dropped = {
             "with missing values": frame.n_missing,
-            "with zero weight": len(frame) - self.nobs(),
+            "with zero weight": len(frame) - frame.n_weighted,
             "outside the subset": max(len(inputs.data) - len(frame) - frame.n_missing, 0),
         }
         reasons = [f"{count(n, 'row')} {why}" for why, n in dropped.items() if n]
-        facts = {"Rows used": f"{self.nobs():,}", "Rows dropped": "; ".join(reasons) or "none"}
+        facts = {"Rows used": f"{frame.n_weighted:,}", "Rows dropped": "; ".join(reasons) or "none"}
         for name in ("subset", "weights", "offset"):
             if (value := getattr(inputs, name)) is not None:
                 facts[name.title()] = value if isinstance(value, str) else "given for each row"

@@ -16,7 +16,7 @@ from islr_py.core.losses import FOR_CLASSES, FOR_NUMBERS, Loss, deviance_of
 from islr_py.core.model_info import ResponseKind
 from islr_py.core.predictions import Predictions
 from islr_py.core.response_checks import proportions_and_trials
-from islr_py.data.vectors import Factor, Level, level_label
+from islr_py.data.vectors import Factor, Level, Numeric, level_label
 from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.values import as_factor, column_of_numbers, levels_first, refuse_unseen
@@ -59,6 +59,11 @@ class Response:
     def class_labels(self) -> list[str]:
         """The classes as text, if there are any."""
         return [level_label(level) for level in self.classes or ()]
+
+    @property
+    def event(self) -> str | None:
+        """What a probability or a proportion is of, such as "default = Yes"."""
+        return None
 
     @property
     def outcome(self) -> str:
@@ -181,15 +186,23 @@ def _means(fit: Predictor, frame: ModelFrame, threshold: float | None) -> Floats
 
 @dataclass(frozen=True)
 class TrialsResponse(NumericResponse):
-    """The share of successes in each row's trials: a proportion, or ``cbind(yes, no)``."""
+    """The share of successes in each row's trials: a proportion, or ``cbind(yes, no)``.
+
+    ``successes`` names what is counted.
+    """
 
     is_cbind: bool = False
+    successes: str = ""
 
     kind = "trials"
 
     @property
     def weight_means(self) -> Literal["frequency", "trials"]:
         return "frequency" if self.is_cbind else "trials"
+
+    @property
+    def event(self) -> str:
+        return self.successes
 
     @property
     def outcome(self) -> str:
@@ -306,8 +319,12 @@ class BinaryResponse(NominalResponse):
     kind = "binary"
 
     @property
+    def event(self) -> str:
+        return f"{self.label} = {self.class_labels[1]}"
+
+    @property
     def outcome(self) -> str:
-        return f"P({self.label} = {self.class_labels[1]})"
+        return f"P({self.event})"
 
     def expected(self, fit: Predictor, frame: ModelFrame) -> Floats:
         return fit.predict_probabilities(frame)[:, 1:]
@@ -321,5 +338,9 @@ def response_of(
     if classes is not None:
         return (BinaryResponse if len(classes) == 2 else NominalResponse)(label, classes)
     if is_binomial:
-        return TrialsResponse(label, is_cbind=np.ndim(getattr(frame.response, "values", 0)) == 2)
+        counts = frame.response
+        if not isinstance(counts, Numeric) or counts.values.ndim == 1:
+            return TrialsResponse(label, successes=label)
+        first = (counts.names and counts.names[0]) or f"the first column of {label}"
+        return TrialsResponse(label, is_cbind=True, successes=first)
     return NumericResponse(label)

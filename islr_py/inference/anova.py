@@ -112,9 +112,10 @@ def changes_table(
         )
     tested_df = np.where(df > 0, df, np.nan)
     columns = {"Df": df}
-    columns |= (
-        {"Sum of Sq": gain, "RSS": deviance} if refits.of_variance else {"Deviance": deviance}
-    )
+    if refits.of_variance:
+        columns |= {"Sum of Sq": gain, "RSS": deviance}
+    elif refits.shows_deviance:
+        columns["Deviance"] = deviance
     if (criterion := refits.criterion(misfit)) is not None:
         columns["AIC"] = criterion + number("k", k, 0) * rank
     if test == "F":

@@ -129,7 +129,9 @@ class CoefficientModel(Fit):
         table = self.coefficient_table(vcov)
         table.columns = pd.Index(["estimate", "std.error", "statistic", "p.value"])
         if flag("conf_int", conf_int):
-            table[["conf.low", "conf.high"]] = self.confint(level=conf_level, vcov=vcov).to_numpy()
+            limits = self.confint(level=conf_level, vcov=vcov).to_numpy()
+            table[["conf.low", "conf.high"]] = np.nan
+            table.iloc[self._positions_of(None), -2:] = limits
         return Table.of(table.rename_axis("term").reset_index(), self.headed())
 
     def linear_hypothesis(

@@ -8,7 +8,7 @@ import numpy as np
 
 from islr_py.arrays import Floats
 from islr_py.core.response_checks import numeric_response, proportions_and_trials, refuse_rows
-from islr_py.data.vectors import Factor, Level, Numeric, level_label
+from islr_py.data.vectors import Factor, Level, Numeric
 from islr_py.errors import DataError, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.values import as_factor
@@ -77,16 +77,6 @@ def problem_of(
         options.get("maxit", MAXIT),
         outcome.trials,
     )
-
-
-def modelled_event(frame: ModelFrame, classes: tuple[Level, ...] | None) -> str:
-    """What a binomial model gives the probability of: "default = Yes"."""
-    label, response = frame.design.response, frame.response
-    if classes is not None:
-        return f"{label} = {level_label(classes[1])}"
-    if isinstance(response, Numeric) and response.values.ndim == 2:
-        return (response.names and response.names[0]) or f"the first column of {label}"
-    return label
 
 
 def _binomial_outcome(frame: ModelFrame, family: Family, model: str) -> Outcome:

@@ -14,7 +14,7 @@ from islr_py.data.vectors import level_label
 from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
 from islr_py.inference.estimates import Covariance, Parm, interval_table
-from islr_py.inference.family_outcome import Outcome, family_outcome, modelled_event, problem_of
+from islr_py.inference.family_outcome import Outcome, family_outcome, problem_of
 from islr_py.inference.glm_residuals import FamilyResiduals, GlmInfluence
 from islr_py.inference.likelihood import LogLikelihood
 from islr_py.inference.linear_model import LinearModel
@@ -23,7 +23,7 @@ from islr_py.inference.profile_intervals import Profiled, profile_limits
 from islr_py.inference.residual_tests import OutlierTest, bonferroni_outliers
 from islr_py.inference.submodels import FamilySubmodels, Submodels
 from islr_py.numerics.distributions import t_multiplier
-from islr_py.numerics.families import Binomial, Family
+from islr_py.numerics.families import Family
 from islr_py.numerics.irls import Iterated, Problem, null_deviance
 from islr_py.numerics.separation import Separation
 from islr_py.results.tables import Table
@@ -45,8 +45,7 @@ class GeneralisedModel(LinearModel):
     @cached_property
     def event(self) -> str | None:
         """What a binomial model gives the probability of, such as "default = Yes"."""
-        is_binomial = isinstance(self.family, Binomial)
-        return modelled_event(self.frame, self.classes) if is_binomial else None
+        return self.response.event
 
     @property
     def unbounded(self) -> Mask:

@@ -81,7 +81,7 @@ class _Profile:
         self.far = self.fit.iterated.deviance + (2 * z) ** 2 * self.fit.dispersion
         self.start_deviance = self.fit.iterated.deviance if separation is None else np.inf
         curve = partial(self._root, sign)
-        return self.estimate + sign * _crossing(curve, z, first, _FINEST * min(first, unit))
+        return self.estimate + sign * crossing(curve, z, first, _FINEST * min(first, unit))
 
     def _root(self, sign: int, distance: float) -> tuple[float, float]:
         """r at this distance from the estimate, and its slope; infinite where nothing fits."""
@@ -120,7 +120,7 @@ def _refit(problem: Problem, start: Floats | None) -> Iterated | None:
     return result if result.converged and not result.at_boundary else None
 
 
-def _crossing(
+def crossing(
     curve: Callable[[float], tuple[float, float]], height: float, first: float, finest: float
 ) -> float:
     """Where a rising curve from the origin reaches a height: Newton's steps, kept in a bracket.

@@ -34,6 +34,8 @@ class Submodels:
     frame: ModelFrame
     dispersion: float = field(default=1.0, kw_only=True)
     test_df: float = field(default=np.inf, kw_only=True)
+    # R's own drop1 shows only AIC; its methods for lm and glm add the deviance.
+    shows_deviance: bool = field(default=True, kw_only=True)
 
     # Whether the tables speak of sums of squares, as for lm, or of deviance.
     of_variance = False

@@ -96,7 +96,7 @@ def _estimate(b: Coefficient, reading: Reading, scale: Prose | str | None) -> Le
             has_curves=fit.has_curves,
         )
     else:
-        formula = "b = the coefficient's entry in coef(fit)"
+        formula = "b = the coefficient's entry in tidy(fit)"
         lines.append(f"b = {readable(b.value, 4)}")
     if (step := reading.step) != 1:
         lines.append(line(f"for {reading.step_name}", Number(b.value) * step, b.value * step))

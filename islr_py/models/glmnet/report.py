@@ -9,7 +9,6 @@ from islr_py.arguments import one_of
 from islr_py.arrays import Floats
 from islr_py.core.result import ChartMakers
 from islr_py.errors import count
-from islr_py.inference.family_outcome import modelled_event
 from islr_py.models.glmnet.cv_fit import ValidatedPathFit
 from islr_py.models.glmnet.fit import PathFit
 from islr_py.models.glmnet.summary import estimates_used
@@ -71,7 +70,7 @@ def describe(fit: PathFit) -> Description:
 def _left_side(fit: PathFit) -> str:
     """What the linear predictor measures."""
     if fit.penalty.family == "binomial":
-        return f"log odds of {modelled_event(fit.frame, fit.classes)}"
+        return f"log odds of {fit.response.event}"
     scale = "log of predicted" if fit.penalty.family == "poisson" else "predicted"
     return f"{scale} {fit.design.response}"
 

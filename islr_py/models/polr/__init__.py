@@ -1,0 +1,23 @@
+"""Ordinal regression."""
+
+from islr_py.interface import Assumptions, Views, declare
+from islr_py.models.polr import checks, report
+from islr_py.models.polr.fit import PolrFit, polr
+from islr_py.models.polr.summary import fit_text
+
+__all__ = ["polr"]
+
+declare(
+    PolrFit,
+    {polr: "ordinal regression: proportional odds or ordered probit"},
+    responses=["ordinal"],
+    assumptions=Assumptions(
+        ["collinearity"],
+        "Ordered classes have no single residual.",
+        own={"proportional_odds": checks.proportional_odds, "separation": checks.separation},
+    ),
+    capabilities=["coefficients", "likelihood"],
+    r_package="MASS",
+    views=Views(fit_text, report=report.describe),
+    coefficient_meaning=report.coefficient_meaning,
+)

@@ -1,0 +1,352 @@
+"""Ordinal regression: proportional odds, or an ordered probit."""
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import matched, one_of, proportion, whole_number
+from islr_py.arrays import Floats, Ints
+from islr_py.core.predictions import HeldOut, cross_validated
+from islr_py.core.summaries import one_row
+from islr_py.data.frames import Data
+from islr_py.data.vectors import Factor
+from islr_py.errors import DataError, count, listing, warn
+from islr_py.formula.frame import ModelFrame
+from islr_py.formula.inputs import Contrasts, Env, PerRow
+from islr_py.inference.aliasing import dependence_notes, refuse_too_wide
+from islr_py.inference.estimates import Covariance, Parm, column_positions, interval_table, over_all
+from islr_py.inference.likelihood_ratios import likelihood_ratio_table
+from islr_py.inference.profile_intervals import crossing
+from islr_py.interface import (
+    Call,
+    Classifier,
+    CoefficientModel,
+    Estimates,
+    Inputs,
+    LikelihoodSubmodels,
+    LogLikelihood,
+    OrdinalResponse,
+    Training,
+    known_keywords,
+    training_frame,
+)
+from islr_py.models.polr.likelihood import (
+    CumulativeLink,
+    case_scores,
+    class_probabilities,
+    fit_cumulative_link,
+)
+from islr_py.models.polr.summary import PolrSummary
+from islr_py.numerics.distributions import t_multiplier
+from islr_py.results.tables import AnovaTable, Table
+
+_MOST_CLASSES = 200
+_METHODS = {"logistic": "logistic", "logit": "logistic", "probit": "probit"}
+
+
+@known_keywords
+def polr(
+    formula: str,
+    data: Data,
+    *,
+    method: str = "logistic",
+    subset: PerRow = None,
+    weights: PerRow = None,
+    contrasts: Contrasts = None,
+    maxit: int = 100,
+    env: Env = None,
+) -> "PolrFit":
+    """Fit P(y ≤ class k) = F(ζₖ - x'b) by maximum likelihood, as ``MASS::polr`` does.
+
+    A positive coefficient goes with higher classes.
+
+    Parameters
+    ----------
+    formula : str
+        An R formula whose response is an ordered factor with three or more levels.
+    method : {"logistic", "probit"}
+        The distribution F. With the logistic, exp(b) is an odds ratio at every threshold.
+    weights : str, array or Series, optional
+        The number of cases that each row stands for.
+    data, subset, contrasts, env
+        As for :func:`lm`.
+    maxit : int
+        The most Newton steps to take.
+
+    Examples
+    --------
+    >>> from islr_py import load_data
+    >>> fit = polr("ordered(education) ~ age + jobclass", load_data("Wage"))
+    >>> round(float(fit.coef()["jobclass2. Information"]), 2)
+    1.11
+    """
+    inputs = Inputs.of(formula, data, subset, weights, env, contrasts=contrasts)
+    frame, method = training_frame(inputs), _METHODS[one_of("method", method, _METHODS)]
+    classes = _ordered_classes(frame)
+    refuse_too_wide(frame)
+    solution = _solved(frame, classes.codes, method, whole_number("maxit", maxit))
+    notes = [*frame.notes, *dependence_notes(solution.basis, frame.design.columns)]
+    if solution.is_separated:
+        notes.append(
+            f"Separation: the predictors put some rows in their class of {frame.design.response} "
+            "with certainty. Some coefficients have no finite estimate, so those shown, and their "
+            "standard errors, mean nothing. Likelihood ratio tests from anova(fit, type=2) are "
+            "still a guide. Merge rare levels, or drop what separates."
+        )
+    elif not solution.converged:
+        notes.append(f"The fit did not converge in {count(maxit, 'iteration')}. Raise maxit=.")
+    return PolrFit(
+        call=Call.of(polr, inputs, method=method, maxit=maxit),
+        training=Training(inputs, frame),
+        response=OrdinalResponse(frame.design.response, classes.levels),
+        notes=tuple(notes),
+        method=method,
+        n=float(frame.weights_or_ones.sum()),
+        solution=solution,
+    )
+
+
+def _ordered_classes(frame: ModelFrame) -> Factor:
+    classes, label = frame.response, frame.design.response
+    if not isinstance(classes, Factor):
+        raise DataError(f"polr() needs ordered classes, but {label} is not. Use ordered({label}).")
+    if not classes.ordered:
+        raise DataError(
+            f"polr() needs an ordered response, but the classes of {label} have no order: "
+            f"{listing(classes.labels)}. Give it from lowest to highest, as in ordered({label}, "
+            'levels = c("low", "middle", "high")). If they have none, use multinom().'
+        )
+    if not 3 <= (k := len(classes.levels)) <= _MOST_CLASSES:
+        other = 'glm(..., family="binomial")' if k < 3 else "lm()"
+        raise DataError(
+            f"polr() takes 3 to {_MOST_CLASSES} classes, but {label} has {k:,}. Use {other}."
+        )
+    if len(empty := np.flatnonzero(np.bincount(classes.codes, frame.weights) == 0)):
+        raise DataError(
+            f"Every row of class {listing(classes.labels[k] for k in empty)} has zero weight. "
+            "Leave those rows out with subset=."
+        )
+    if not frame.design.terms.intercept:
+        raise DataError("The thresholds of polr() are its intercepts. Remove the - 1 or + 0.")
+    return classes
+
+
+def _solved(
+    frame: ModelFrame,
+    codes: Ints,
+    method: str,
+    maxit: int,
+    columns: Ints | slice = slice(None),
+    held: Floats | float = 0.0,
+) -> CumulativeLink:
+    offset = held + (np.zeros(len(frame)) if frame.offset is None else frame.offset)
+    x = frame.matrix[:, columns]
+    return fit_cumulative_link(x, codes, frame.weights_or_ones, offset, method, maxit)
+
+
+class PolrFit(Classifier, CoefficientModel):
+    """The result of ``polr``. ``n`` is the number of cases: the total weight."""
+
+    method: str
+    n: float
+    solution: CumulativeLink
+
+    @property
+    def title(self) -> str:
+        return f"Ordered {self.method} regression"
+
+    @cached_property
+    def estimates(self) -> Estimates:
+        """The slopes, and then the thresholds."""
+        labels, width = self.response.class_labels, self.design.width
+        names = [*self.design.columns[1:], *map("{}|{}".format, labels, labels[1:])]
+        kept = np.r_[self.solution.basis.kept[1:] - 1, width - 1 : len(names)]
+        values = np.full(len(names), np.nan)
+        values[kept] = self.solution.values
+        covariance = over_all(self.solution.covariance, kept, len(names))
+        columns = np.r_[1:width, [-1] * (len(labels) - 1)]
+        return Estimates(names, values, covariance, columns=columns)
+
+    @property
+    def n_cases(self) -> float:
+        return self.n
+
+    @property
+    def df_residual(self) -> int:
+        """Cases minus coefficients and thresholds."""
+        return self.nobs() - self.rank
+
+    @property
+    def edf(self) -> int:
+        """The number of coefficients and thresholds estimated."""
+        return self.rank
+
+    @property
+    def is_regular(self) -> bool:
+        """Whether it converged, without separation."""
+        return self.solution.converged and not self.solution.is_separated
+
+    @property
+    def null_deviance(self) -> float:
+        """The deviance with only the thresholds and any offset."""
+        return self._refit(self.frame, np.array([0])).deviance
+
+    @property
+    def zeta(self) -> pd.Series:
+        """The thresholds between neighbouring classes."""
+        return pd.Series(super().coef().iloc[self.design.width - 1 :])
+
+    @property
+    def lp(self) -> pd.Series:
+        """x'b, plus any offset, for the rows used."""
+        return self.frame.series(self.linear_predictor(self.frame))
+
+    def nobs(self) -> int:
+        """The number of cases, as in R."""
+        return round(self.n)
+
+    def coef(self) -> pd.Series:
+        """The slopes; NaN for a column that earlier ones determine. ``zeta`` has the thresholds."""
+        return pd.Series(super().coef().iloc[: self.design.width - 1])
+
+    def summary(self, vcov: Covariance = None) -> PolrSummary:
+        """MASS's summary."""
+        return PolrSummary(self, vcov)
+
+    def deviance(self) -> float:
+        """-2 Σ w log P(the row's class)."""
+        return self.solution.deviance
+
+    def log_lik(self) -> LogLikelihood:
+        return LogLikelihood.of(-self.deviance() / 2, self.rank)
+
+    def fitted(self) -> pd.DataFrame:
+        """Each class's probability in the rows used, as in R."""
+        return pd.DataFrame(self.predict(type="prob"))
+
+    def confint(
+        self,
+        parm: Parm = None,
+        level: float = 0.95,
+        *,
+        method: str | None = None,
+        vcov: Covariance = None,
+    ) -> pd.DataFrame:
+        """Profile-likelihood intervals for the slopes; with ``method="wald"``, b ± z × SE."""
+        positions, usual = self._positions_of(parm), "profile" if vcov is None else "wald"
+        if one_of("method", method or usual, ["profile", "wald"]) == "wald":
+            return super().confint(parm, level, vcov=vcov)
+        if vcov is not None:
+            raise DataError('vcov= goes with method="wald": a profile uses only the likelihood.')
+        z = t_multiplier(proportion("level", level), np.inf)
+        limits = [self._limit(j, sign, z) for j in positions for sign in (-1, 1)]
+        return interval_table(np.reshape(limits, (-1, 2)), self.coef().index[positions], level)
+
+    def odds_ratios(
+        self, level: float = 0.95, *, method: str | None = None, vcov: Covariance = None
+    ) -> pd.DataFrame:
+        """exp(b): the factor on the odds of a higher class, with the limits of ``confint``."""
+        if self.method != "logistic":
+            raise self.not_applicable("odds_ratios", 'it needs method="logistic"')
+        table = self.confint(level=level, method=method, vcov=vcov)
+        table.insert(0, "Odds ratio", self.coef())
+        with np.errstate(over="ignore"):
+            ratios = pd.DataFrame(np.exp(table))
+        return Table.of(ratios, f"Odds ratios for a higher {self.design.response}")
+
+    def tidy(
+        self, *, conf_int: bool = False, conf_level: float = 0.95, vcov: Covariance = None
+    ) -> pd.DataFrame:
+        """A row for each slope and threshold, with broom's columns."""
+        table = super().tidy(conf_int=conf_int, conf_level=conf_level, vcov=vcov)
+        is_slope = np.arange(len(table)) < self.design.width - 1
+        return table.assign(**{"coef.type": np.where(is_slope, "coefficient", "scale")})
+
+    def glance(self) -> pd.DataFrame:
+        """One row of figures for the whole model, with broom's columns."""
+        criteria = {"logLik": float(self.log_lik()), "AIC": self.aic(), "BIC": self.bic()}
+        sizes = {"df.residual": self.df_residual, "nobs": self.nobs()}
+        return one_row({"edf": self.edf, **criteria, "deviance": self.deviance(), **sizes})
+
+    def linear_predictor(self, frame: ModelFrame, coefficients: Floats | None = None) -> Floats:
+        """x'b plus any offset; NaN for a new row that would need an aliased coefficient."""
+        values = self.estimates.values if coefficients is None else coefficients
+        predictor = frame.predictor_matrix @ np.nan_to_num(values[: self.design.width - 1])
+        if not self.is_training(frame):
+            predictor[~self.solution.basis.estimable(frame.matrix)] = np.nan
+        return predictor if frame.offset is None else predictor + frame.offset
+
+    def predict_at(self, frame: ModelFrame, coefficients: Floats) -> Floats:
+        thresholds = coefficients[self.design.width - 1 :]
+        predictor = self.linear_predictor(frame, coefficients)
+        return class_probabilities(self.method, thresholds, predictor)
+
+    def predict_probabilities(self, frame: ModelFrame) -> Floats:
+        return self.predict_at(frame, self.estimates.values)
+
+    def held_out(self) -> HeldOut | None:
+        """For a table of counts, each case left out by one Newton step: θ - V × its score.
+
+        Holding out whole rows would take every case of a class from its cell, and so mislead.
+        """
+        frame, estimates, first = self.frame, self.estimates, self.design.width - 1
+        weights = frame.weights_or_ones
+        if weights.max() <= 1 or (weights % 1).any() or not self.is_regular:
+            return None
+        x, eta, zeta = (
+            frame.predictor_matrix,
+            self.linear_predictor(frame),
+            estimates.values[first:],
+        )
+        scores = case_scores(self.method, x, self.observed(frame), zeta, eta)
+        steps = scores @ np.nan_to_num(estimates.covariance) * (weights > 0)[:, None]
+        eta = eta - (x * steps[:, :first]).sum(axis=1)
+        source = cross_validated("leave-one-case-out cross-validation (approximate)")
+        return HeldOut(source, class_probabilities(self.method, zeta - steps[:, first:], eta))
+
+    @property
+    def profiles_intervals(self) -> bool:
+        return True
+
+    def submodels(self, frame: ModelFrame) -> LikelihoodSubmodels:
+        size = float(frame.weights_or_ones.sum())
+        return LikelihoodSubmodels(frame, self._refitted, size, shows_deviance=False)
+
+    def nested_table(self, fits: Sequence[CoefficientModel], test: str | None) -> AnovaTable:
+        matched("test", test or "Chisq", ["Chisq", "LRT"])
+        if len({fit.title for fit in fits}) > 1:
+            raise DataError("anova() compares polr fits that share a method. Use compare().")
+        return likelihood_ratio_table(
+            fits,
+            "ordinal regression models",
+            lambda fit: {"Resid. df": fit.df_residual, "Resid. Dev": fit.deviance()},
+        )
+
+    def _positions_of(self, parm: Parm) -> Ints:
+        return column_positions(parm, self.design.columns[1:])
+
+    def _refit(self, frame: ModelFrame, columns: Ints, held: Floats | float = 0) -> CumulativeLink:
+        maxit = self.call.options["maxit"]
+        return _solved(frame, self.observed(frame), self.method, maxit, columns, held)
+
+    def _refitted(self, frame: ModelFrame, columns: Ints) -> tuple[float, float]:
+        solution = self._refit(frame, columns)
+        if not (solution.converged or solution.is_separated):
+            warn("A model in this table did not converge, so its test is unreliable. Raise maxit=.")
+        return len(solution.values), solution.deviance
+
+    def _limit(self, j: int, sign: int, z: float) -> float:
+        """Where √(deviance - its least) reaches z, with slope j held below or above its best."""
+        estimate, first = self.estimates.values[j], z * self.estimates.standard_errors[j]
+        if np.isnan(estimate) or not self.is_regular:
+            return np.nan
+        root = partial(self._signed_root, j + 1, estimate, sign)
+        return float(estimate + sign * crossing(root, z, first, 1e-6 * first))
+
+    def _signed_root(self, j: int, estimate: float, sign: int, gap: float) -> tuple[float, float]:
+        column, others = self.frame.matrix[:, j], np.setdiff1d(self.solution.basis.kept, j)
+        refit = self._refit(self.frame, others, (estimate + sign * gap) * column)
+        root = float(np.sqrt(max(refit.deviance - self.deviance(), 0)))
+        return root, -sign * float(column @ refit.scores) / root if root else np.nan
