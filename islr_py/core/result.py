@@ -32,17 +32,19 @@ Which = TypeAliasType("Which", str | int | Sequence[str | int] | None)
 
 # What one part of the package asks of another: left out of completion at the prompt.
 _HOOKS = frozenset(
-    """additive chooser found is_least_squares path penalty position r_foldid search sizes
-    smoothed_points smooths term_effect term_errors
-    can charts chosen_by cluster_type coef_of_refit coefficient_table curves describe
-    description estimates estimates_under family_residuals fitted_again fitted_rows frame
-    frame_for has_curves has_free_probabilities headed held_out influence info inputs
-    is_quick is_training iterated linear_predictor mean_at n_cases nested_table
-    not_applicable observed outcome predict_at predict_band predict_codes predict_mean
-    predict_probabilities predict_scores problem procedure profiles_intervals python_code
-    r_call r_code r_fitting ratio_table refit response solution subject submodels test_df
-    training unbounded views without_training working_residuals working_weights
-    predict_choices simpler_when_larger""".split()  # noqa: SIM905
+    """
+    additive averaged_link averaged_response can charts chooser chosen_by cluster_type coef_of_refit
+    coefficient_table curves describe description estimable estimates estimates_under
+    family_residuals fitted_again fitted_rows floor found frame frame_for groups has_curves
+    has_free_probabilities headed held_out influence info inputs is_least_squares is_quick
+    is_regular is_training iter_max iterated linear_predictor mean_at mean_slope_at n_cases
+    nested_table not_applicable observations observed outcome parameters path penalty position
+    predict_at predict_band predict_choices predict_codes predict_mean predict_probabilities
+    predict_scores problem procedure profiles_intervals python_call python_code r_call r_code
+    r_fitting r_foldid ratio_table refit response search shares simpler_when_larger sizes
+    smoothed_points smooths solution subject submodels term_effect term_errors test_df training
+    unbounded views without_training working_residuals working_weights
+    """.split()  # noqa: SIM905
 )
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arguments import flag, number, one_of, proportion
-from islr_py.arrays import Floats, Ints
+from islr_py.arrays import Floats, Ints, Mask
 from islr_py.core.fit import Fit
 from islr_py.errors import DataError
 from islr_py.formula.contrasts import Contrast
@@ -45,6 +45,36 @@ class CoefficientModel(Fit):
     def predict_at(self, frame: ModelFrame, coefficients: Floats) -> Floats:
         """``response.expected`` for these rows, were ``estimates.values`` these coefficients."""
         raise NotImplementedError
+
+    def parameters(self, vcov: Covariance = None) -> Estimates:
+        """All that a prediction depends on. That is more than ``estimates`` if there are curves."""
+        return self.estimates_under(vcov)
+
+    def averaged_response(self, frame: ModelFrame, shares: Any) -> tuple[Floats, Floats]:
+        """``shares @`` the predictions, and a row of derivatives by ``parameters`` for each entry.
+
+        By default these are central differences, a small part of a standard error wide.
+        """
+        estimates = self.estimates
+        averages = shares @ self.predict_at(frame, estimates.values)
+        gradient = np.zeros((averages.size, len(estimates.values)))
+        # Given the others, so that nearly dependent columns still take small steps.
+        covariance = estimates.covariance[np.ix_(estimates.kept, estimates.kept)]
+        errors = estimates.standard_errors[estimates.kept]
+        precisions = np.diag(np.linalg.pinv(covariance / np.outer(errors, errors), hermitian=True))
+        for j, width in zip(estimates.kept, 1e-3 * errors / np.sqrt(precisions), strict=True):
+            step = width * (np.arange(len(estimates.values)) == j)
+            up, down = (self.predict_at(frame, estimates.values + s) for s in (step, -step))
+            gradient[:, j] = np.ravel(shares @ (up - down)) / (2 * width)
+        return averages, gradient
+
+    def averaged_link(self, frame: ModelFrame, shares: Any) -> tuple[Floats, Floats]:
+        """The same for the linear predictor, with any aliased coefficient taken as 0."""
+        raise DataError(f"{self.title} has no single linear predictor to average.")
+
+    def estimable(self, gradient: Floats) -> Mask:
+        """Which of these linear functions of ``parameters`` the data can determine."""
+        return np.asarray(~gradient[:, np.isnan(self.estimates.values)].any(axis=1))
 
     def submodels(self, frame: ModelFrame) -> Submodels:
         """Refits on some columns of a frame: the fit's own, or one with other terms or codings."""

@@ -179,6 +179,10 @@ class GeneralisedModel(LinearModel):
     def mean_at(self, predictor: Floats) -> Floats:
         return mean_at(self.family, predictor)
 
+    def mean_slope_at(self, predictor: Floats) -> Floats:
+        with np.errstate(divide="ignore"):
+            return self.family.link.derivative(predictor)
+
     @property
     def family_residuals(self) -> FamilyResiduals:
         """The deviance, Pearson and quantile residuals, as arrays."""

@@ -1,13 +1,13 @@
 """What linear and generalised linear models share: both end in a weighted least-squares fit."""
 
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from islr_py.arguments import flag, one_of
-from islr_py.arrays import Floats
+from islr_py.arrays import Floats, Mask
 from islr_py.core.result import VerbAsMethod
 from islr_py.core.vif import inflation_of
 from islr_py.errors import DataError, count, listing, warn
@@ -127,6 +127,28 @@ class LinearModel(CoefficientModel):
     def predict_at(self, frame: ModelFrame, coefficients: Floats) -> Floats:
         change = np.nan_to_num(coefficients - self.solution.coefficients)
         return self.mean_at(self.linear_predictor(frame) + frame.matrix @ change)[:, None]
+
+    def averaged_response(self, frame: ModelFrame, shares: Any) -> tuple[Floats, Floats]:
+        predictor = self.linear_predictor(frame)
+        weights = shares.multiply(self.mean_slope_at(predictor)).tocsr()
+        return (shares @ self.mean_at(predictor))[:, None], self._averaged_rows(frame, weights)
+
+    def averaged_link(self, frame: ModelFrame, shares: Any) -> tuple[Floats, Floats]:
+        predictor = self.solution.predict(frame.matrix) + (
+            0 if frame.offset is None else frame.offset
+        )
+        return shares @ predictor, self._averaged_rows(frame, shares)
+
+    def estimable(self, gradient: Floats) -> Mask:
+        return self.solution.estimable(gradient)
+
+    def _averaged_rows(self, frame: ModelFrame, shares: Any) -> Floats:
+        """``shares @`` each row's derivatives of the linear predictor by ``parameters``."""
+        return np.asarray(shares @ frame.matrix)
+
+    def mean_slope_at(self, predictor: Floats) -> Floats:
+        """The derivative of ``mean_at``."""
+        return np.ones(len(predictor))
 
     def predict_mean(self, frame: ModelFrame) -> Floats:
         return self.mean_at(self.linear_predictor(frame))

@@ -64,7 +64,12 @@ class Additive:
     def variances(self, x: Floats, points: Sequence[Floats]) -> Floats:
         """The linear predictor's variance at dispersion 1."""
         columns = Columns(self.reference.whitened(x), self.bases(points))
-        return np.maximum(columns.quadratic(self._covariance), 0)
+        return np.maximum(columns.quadratic(self.covariance), 0)
+
+    def averaged_rows(self, x: Floats, points: Sequence[Floats], shares: Any) -> Floats:
+        """``shares @`` the rows of all the columns, in the coordinates of ``covariance``."""
+        curves = [(shares @ basis).toarray() for basis in self.bases(points)]
+        return np.hstack([shares @ self.reference.whitened(x), *curves])
 
     def part_variances(self, x: Floats, j: int | None, points: Floats | None) -> Floats:
         """The variance of a contrast ``x`` in the linear coefficients, plus any one curve."""
@@ -74,7 +79,7 @@ class Additive:
             start = len(used) + sum(map(len, self.curves[:j]))
             used = np.append(used, start + np.arange(len(self.curves[j])))
             sparse = [self.backfit.smoothers[j].rows(points)]
-        return np.maximum(Columns(dense, sparse).quadratic(self._covariance[np.ix_(used, used)]), 0)
+        return np.maximum(Columns(dense, sparse).quadratic(self.covariance[np.ix_(used, used)]), 0)
 
     def self_influence(self, x: Floats, points: Sequence[Floats]) -> Floats:
         """Each training row's leverage, over its working weight."""
@@ -83,7 +88,7 @@ class Additive:
     def linear_part(self, solution: LeastSquares) -> LinearPart:
         """A fit of the linear columns given the curves, with the whole model's covariance."""
         rank = self.reference.rank
-        values, vectors = np.linalg.eigh(self._covariance[:rank, :rank])
+        values, vectors = np.linalg.eigh(self.covariance[:rank, :rank])
         root = self.reference.inverse_factor @ (vectors * np.sqrt(np.maximum(values, 0)))
         state = {field.name: getattr(solution, field.name) for field in fields(solution)}
         return LinearPart(
@@ -91,7 +96,8 @@ class Additive:
         )
 
     @cached_property
-    def _covariance(self) -> Floats:
+    def covariance(self) -> Floats:
+        """Of the orthonormal linear coefficients and then the curves', at dispersion 1."""
         return self.backfit.covariance()
 
 

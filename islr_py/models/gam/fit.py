@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arguments import flag, matched, one_of, proportion
-from islr_py.arrays import Floats
+from islr_py.arrays import Floats, Mask
 from islr_py.core.vif import inflation_of
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Numeric
@@ -16,7 +16,7 @@ from islr_py.errors import DataError, warn
 from islr_py.formula.design import NumericCoding
 from islr_py.formula.frame import ModelFrame
 from islr_py.inference.coefficient_model import CoefficientModel
-from islr_py.inference.estimates import Covariance
+from islr_py.inference.estimates import Covariance, Estimates
 from islr_py.inference.generalised_model import GeneralisedModel
 from islr_py.inference.glm_residuals import GlmInfluence
 from islr_py.inference.submodels import Submodels
@@ -200,6 +200,32 @@ class GamFit(GeneralisedModel):
         for j, points in enumerate(self.smoothed_points(frame)):
             predictor += self.additive.curve(j, points)
         return predictor
+
+    def parameters(self, vcov: Covariance = None) -> Estimates:
+        """With curves, coordinates that are 0 at the fit: only their covariance is of use."""
+        if not self.smooths:
+            return super().parameters(vcov)
+        if self.estimates_under(vcov).method is not None:
+            raise DataError(
+                "vcov= needs a model without s() or lo(). Use ns(x, df) in their place."
+            )
+        covariance = self.dispersion * self.additive.covariance
+        return Estimates(
+            [""] * len(covariance), np.zeros(len(covariance)), covariance, self.test_df
+        )
+
+    def averaged_link(self, frame: ModelFrame, shares: Any) -> tuple[Floats, Floats]:
+        if not self.smooths:
+            return super().averaged_link(frame, shares)
+        return shares @ self.linear_predictor(frame), self._averaged_rows(frame, shares)
+
+    def estimable(self, gradient: Floats) -> Mask:
+        return np.ones(len(gradient), bool) if self.smooths else super().estimable(gradient)
+
+    def _averaged_rows(self, frame: ModelFrame, shares: Any) -> Floats:
+        if not self.smooths:
+            return super()._averaged_rows(frame, shares)
+        return self.additive.averaged_rows(frame.matrix, self.smoothed_points(frame), shares)
 
     def term_effect(self, frame: ModelFrame, label: str) -> Floats:
         """One term's contribution, centred on the training rows if there is an intercept."""

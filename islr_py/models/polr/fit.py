@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from islr_py.arguments import matched, one_of, proportion, whole_number
-from islr_py.arrays import Floats, Ints
+from islr_py.arrays import Floats, Ints, Mask
 from islr_py.core.predictions import HeldOut, cross_validated
 from islr_py.core.summaries import one_row
 from islr_py.data.frames import Data
@@ -282,6 +283,17 @@ class PolrFit(Classifier, CoefficientModel):
         thresholds = coefficients[self.design.width - 1 :]
         predictor = self.linear_predictor(frame, coefficients)
         return class_probabilities(self.method, thresholds, predictor)
+
+    def averaged_link(self, frame: ModelFrame, shares: Any) -> tuple[Floats, Floats]:
+        """The latent score x'b, measured from the thresholds' mean, as emmeans measures it."""
+        k, totals = len(self.zeta), shares @ np.ones((len(frame), 1))
+        gradient = np.hstack([shares @ frame.predictor_matrix, np.tile(-totals / k, k)])
+        offset = 0 if frame.offset is None else shares @ frame.offset
+        return gradient @ np.nan_to_num(self.estimates.values) + offset, gradient
+
+    def estimable(self, gradient: Floats) -> Mask:
+        slopes, thresholds = np.hsplit(gradient, [self.design.width - 1])
+        return self.solution.basis.estimable(np.column_stack([-thresholds.sum(axis=1), slopes]))
 
     def predict_probabilities(self, frame: ModelFrame) -> Floats:
         return self.predict_at(frame, self.estimates.values)
