@@ -1,6 +1,7 @@
 """R formulas, R's numbers and diagnostic reports for statistical learning."""
 
-from islr_py.assess.checks import check, ordered_rows, variance_weights
+from islr_py.assess.checks.check import check, variance_weights
+from islr_py.assess.checks.correlated_errors import ordered_rows
 from islr_py.assess.classification import confusion, roc
 from islr_py.assess.prediction_error import test_error
 from islr_py.assess.resampling import boot, compare, cv, cv_glm, tune

@@ -22,9 +22,8 @@ _MOST_BINS = 30
 
 def curvature(fit: Fit, model: Regression, subject: Sequence[str]) -> list[Chart]:
     """Residuals against the predictor that bends most, or else against the fitted values."""
-    name = (
-        subject[0] if len(subject) == 1 and subject[0] in plottable_predictors(fit.frame) else None
-    )
+    is_plottable = len(subject) == 1 and subject[0] in plottable_predictors(fit.frame)
+    name = subject[0] if is_plottable else None
     if model.is_binary and name is None and has_family(fit):
         return fit.charts("binned")
     axis, x = _driver(fit, model, name)
@@ -71,9 +70,8 @@ def spread(fit: Fit, model: Regression, name: str | None) -> list[Chart]:
 def _driver(fit: Fit, model: Regression, name: str | None) -> tuple[Axis, Floats]:
     source = None if name is None else fit.frame.sources[name]
     if isinstance(source, Numeric):
-        return Axis(str(name), dates=source.kind == "date", zone=source.zone), source.values[
-            model.rows
-        ]
+        axis = Axis(str(name), dates=source.kind == "date", zone=source.zone)
+        return axis, source.values[model.rows]
     return Axis("Fitted value"), model.mean
 
 
@@ -93,11 +91,8 @@ def quantiles(fit: Fit, model: Regression) -> list[Chart]:
     """A normal Q-Q plot of the residuals that were judged."""
     y = model.standardised
     x = normal_scores(len(y))[np.argsort(np.argsort(y))]
-    layers = [
-        Guide(slope=1),
-        Points(x, y),
-        row_labels(fit.frame.index[model.rows], x, y, np.abs(y)),
-    ]
+    labels = row_labels(fit.frame.index[model.rows], x, y, np.abs(y))
+    layers = [Guide(slope=1), Points(x, y), labels]
     alt = "Standardised residuals against the quantiles of a normal distribution."
     return [Chart("", Axis("Normal quantile"), Axis("Standardised residual"), layers, alt=alt)]
 

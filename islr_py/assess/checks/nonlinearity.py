@@ -11,6 +11,7 @@ from islr_py.assess.checks import charts, curvature, remedies
 from islr_py.assess.checks.candidate_terms import formula_remedy
 from islr_py.assess.checks.correlated_errors import Sequencing
 from islr_py.assess.checks.curvature import CurveSearch, Gain, criterion
+from islr_py.assess.checks.dimensionality import is_crowded
 from islr_py.assess.checks.finding import Finding, at_most_caution, not_assessed, reassurance
 from islr_py.assess.checks.masked_outliers import GROSS_T, discordant_rows
 from islr_py.assess.checks.nonconstant_variance import evened, variance_pattern
@@ -26,7 +27,6 @@ from islr_py.results.wording import say
 
 _ROBUST_PROBLEM_P, _ROBUST_CAUTION_P = 0.05, 0.1
 _TESTS_CONFIRMED = 3
-_FEWEST_ROWS_PER_COLUMN = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,8 +48,8 @@ def nonlinearity(
 
     ``more_flexible`` writes the remedy for a model that takes no further terms.
     """
-    given, has_room = model, _FEWEST_ROWS_PER_COLUMN * fit.design.width <= len(model)
-    if not model.knows_leverage and more_flexible is None and has_room:
+    given = model
+    if not model.knows_leverage and more_flexible is None and not is_crowded(fit):
         # Such a model may shrink its slopes, and what that leaves behind is no curve.
         model = model.with_columns(fit.frame.predictor_matrix[model.rows])
     sample = model.take(model.searched)

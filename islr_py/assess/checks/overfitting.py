@@ -1,7 +1,7 @@
 """A training error that flatters the model."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -41,10 +41,12 @@ class Optimism:
     def of(cls, unseen: Performance) -> "Optimism":
         """A classifier's gap is in error rate; a regression's is a share of the variance."""
         fit, rows = unseen.fit, unseen.rows
-        own = fit.predict_codes(fit.frame) if fit.classes else fit.predict_mean(fit.frame)
-        misses = rows.observed - np.array([own[unseen.positions], rows.predicted])
-        losses = (misses != 0) * 1.0 if fit.classes else misses**2
-        gaps = (losses[1] - losses[0]) / (1.0 if fit.classes else np.var(rows.observed) or np.inf)
+        own = fit.response.predictions(fit, fit.frame, scores=False).predicted[unseen.positions]
+        losses = [
+            fit.response.default_loss.of_rows(r) for r in (replace(rows, predicted=own), rows)
+        ]
+        scale = 1.0 if fit.response.classes else np.var(rows.observed) or np.inf
+        gaps = (losses[1] - losses[0]) / scale
 
         def estimate(values: Floats) -> tuple[float, float]:
             """The mean and its standard error."""
@@ -67,7 +69,8 @@ def overfitting(fit: Fit, simpler: Simpler | None) -> Finding:
     unseen = performance(fit)
     if unseen.source == TRAINING:
         return not_assessed(say("checks.overfitting.no_refits", is_quick=fit.is_quick))
-    name, shown = ("error rate", percent) if fit.classes else ("mean squared error", readable)
+    loss = fit.response.default_loss
+    name, shown = ("error rate", percent) if fit.response.classes else (loss.name, readable)
     remedy = str(unseen.code or remedies.validated(fit))
     said = {"measure": name, "how": how_measured(unseen)}
     if fit.fitted_rows != TRAINING:

@@ -72,6 +72,7 @@ class Checks(Result):
             text = html.escape(str(found.text))
             if found.is_flagged:
                 text += f" {html.escape(self._topics[name].consequence)}"
+            if found.is_flagged and found.remedy:
                 text += f"<br><code>{html.escape(_shown(name, found.remedy))}</code>"
             verdict = (
                 f'<b style="color:{_COLOURS[found.verdict]};white-space:nowrap">{found.verdict}</b>'
