@@ -27,6 +27,21 @@ class FormulaError(IslrError):
         super().__init__(f"{message}\n{_underline(source, *span)}" if source else message)
 
 
+class UnknownNameError(FormulaError, DataError):
+    """A name that stands for nothing. ``column`` is the name, unless it was used as a function."""
+
+    def __init__(
+        self,
+        message: str,
+        source: str = "",
+        span: tuple[int, int] = (0, 1),
+        *,
+        column: str | None = None,
+    ) -> None:
+        super().__init__(message, source, span)
+        self.column = column
+
+
 class NotApplicableError(IslrError, AttributeError):
     """A verb that has no meaning for this kind of model."""
 

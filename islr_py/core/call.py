@@ -45,12 +45,12 @@ class Call:
 
     def again(self, inputs: Inputs, **changes: Any) -> Any:
         """Call the function again, on these inputs and with any other arguments."""
-        given = {"formula": inputs.formula, "data": inputs.data, **inputs.keywords()}
+        given = {"formula": inputs.formula, "data": inputs.table_for_refit(), **inputs.keywords()}
         if env := inputs.whole_env():
             given["env"] = env
             if isinstance(changes.get("env"), Mapping):
                 changes["env"] = {**env, **changes["env"]}
-        with inputs.explaining_lost_names():
+        with inputs.explaining_lost_names("data" in changes):
             return self.function(**{**given, **self.options, **changes})
 
     def given(self) -> dict[str, Any]:

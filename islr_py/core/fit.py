@@ -81,6 +81,9 @@ class Fit(Result):
 
     def __post_init__(self) -> None:
         vars(self).update(design=self.frame.design, _nobs=self.frame.n_weighted)
+        options = self.call.options.values()
+        if named := [v for v in options if isinstance(v, str) and v in self.inputs.data.columns]:
+            vars(self)["training"] = self._training.using(*named)
         super().__post_init__()
 
     @property
@@ -271,7 +274,8 @@ class Fit(Result):
 
     def chosen_by(self, procedure: Procedure, *notes: str) -> Self:
         """This fit, marked as the choice of a search. Its notes are raised now."""
-        return replace(self, procedure=procedure, notes=(*self.notes, *notes))
+        training = self._training.using(*procedure.uses)
+        return replace(self, training=training, procedure=procedure, notes=(*self.notes, *notes))
 
     def frame_for(self, newdata: Data | None, *, with_response: bool = False) -> ModelFrame:
         """The training frame, or the complete rows of new data under the same Design."""

@@ -56,6 +56,10 @@ class Procedure(Protocol):
         """The same in R."""
 
     @property
+    def uses(self) -> tuple[str, ...]:
+        """Formulas and column names, which between them name all that a repeat would read."""
+
+    @property
     def origin(self) -> Fitted:
         """The fit from which the search began. Its rows are those that the search saw."""
 
@@ -91,6 +95,8 @@ def after_update(
     own = after.inputs
     # Only the entries that the fit uses may be kept or shown.
     kept = {name: after.call.options.get(name, getattr(own, name, None)) for name in changes}
+    if "data" in kept:
+        kept["data"] = Code("data")
     given, known = changes.get("env") or (), before.inputs.env
     kept.pop("env", None)
     if env := {k: v for k, v in own.env.items() if k in given or k not in known}:
@@ -128,6 +134,10 @@ class Updated:
     def r(self) -> RScript:
         code = self.after.r_fitting
         return code and RScript("# The model that a search chose, as updated.", code)
+
+    @property
+    def uses(self) -> tuple[str, ...]:
+        return (*self.search.uses, *filter(None, [self.formula]))
 
     @property
     def origin(self) -> Fitted:

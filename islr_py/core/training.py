@@ -12,3 +12,7 @@ class Training:
 
     inputs: Inputs
     frame: ModelFrame
+
+    def using(self, *texts: str) -> "Training":
+        """The same rows, keeping the columns and ``env=`` entries that these formulas name."""
+        return Training(self.inputs.using(*texts), self.frame)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.data.clocks import timestamps
+from islr_py.data.pickling import once
 
 Level = str | int | float | bool
 # From here on, float64 cannot tell every whole number from the next.
@@ -38,6 +39,9 @@ class Numeric:
 
     def __len__(self) -> int:
         return len(self.values)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "values": once(self.values)}
 
     def missing(self) -> Mask:
         """Which rows lack a value."""

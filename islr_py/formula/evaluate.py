@@ -12,7 +12,7 @@ import pandas as pd
 from islr_py.arrays import Mask
 from islr_py.data.columns import read_column
 from islr_py.data.vectors import Factor, Numeric, Vector, level_label
-from islr_py.errors import DataError, FormulaError, did_you_mean, listing
+from islr_py.errors import DataError, FormulaError, UnknownNameError, did_you_mean, listing
 from islr_py.formula.binding import call_with
 from islr_py.formula.contrasts import scheme_named
 from islr_py.formula.functions import FUNCTIONS, MAKE_COLUMNS, READ_LABELS, Function, canonical_name
@@ -113,7 +113,8 @@ class Evaluator:
             hint = did_you_mean(node.name, [*columns, *self.env]) or (
                 f" The columns are {listing(columns, 12)}; other values go in env=."
             )
-            raise EvaluationError(f"There is no column {node.name!r}.{hint}", source, node.span)
+            message = f"There is no column {node.name!r}.{hint}"
+            raise UnknownNameError(message, source, node.span, column=node.name)
 
     def _value(self, node: Node, as_labels: bool = False) -> Vector:
         match node:
@@ -162,7 +163,7 @@ class Evaluator:
         if function is None and not callable(users):
             hint = _BELONGS_ELSEWHERE.get(name) or did_you_mean(name, FUNCTIONS) + _OWN_FUNCTIONS
             message = f"There is no function {node.function!r}.{hint}"
-            raise FormulaError(message, self._source, node.span)
+            raise UnknownNameError(message, self._source, node.span)
         arguments = [
             (keyword, self._argument(argument, name, position))
             for position, (keyword, argument) in enumerate(node.arguments)

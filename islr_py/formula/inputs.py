@@ -4,18 +4,20 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from types import ModuleType
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from typing_extensions import TypeAliasType
 
 from islr_py.arrays import ArrayLike, Ints
+from islr_py.data import pickling
 from islr_py.data.frames import Data, as_frame
 from islr_py.data.vectors import LONG
-from islr_py.errors import DataError, FormulaError, as_notes
+from islr_py.errors import DataError, FormulaError, UnknownNameError, as_notes, did_you_mean
 from islr_py.formula.parser import parse_expression, parse_formula
 from islr_py.formula.syntax import FunctionCall, Node, Symbol
+from islr_py.formula.terms import expand
 
 PerRow = TypeAliasType("PerRow", str | ArrayLike | None)
 Env = TypeAliasType("Env", Mapping[str, Any] | None)
@@ -31,7 +33,7 @@ class Refitted(str):
 class Unused:
     """The ``env=`` entries that nothing has named yet, in case a later formula does.
 
-    With ``env=locals()`` they may be secrets, so they are never printed, pickled or copied.
+    With ``env=locals()`` they may be secrets, so they are never printed or pickled.
     """
 
     __slots__ = ("entries", "were_dropped")
@@ -43,9 +45,17 @@ class Unused:
         return Unused, (None, self.were_dropped or bool(self.entries))
 
 
+class _Trimmed(pd.DataFrame):
+    """A table on its way to a refit, from which a pickle left out the columns not in use."""
+
+
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    """Everything from which a model frame is built. ``env`` has only the entries in use."""
+    """Everything from which a model frame is built. ``env`` has only the entries in use.
+
+    A pickle of it has only the columns in use: those that the formula, the row arguments and
+    ``also_used`` name. Read back with fewer than it had, it ``is_trimmed``.
+    """
 
     formula: str
     data: pd.DataFrame
@@ -57,6 +67,8 @@ class Inputs:
     # What the reader left out, if the data came as a path.
     notes: tuple[str, ...] = ()
     unused: Unused = field(default_factory=Unused, repr=False)
+    also_used: tuple[str, ...] = ()
+    is_trimmed: bool = False
 
     def __post_init__(self) -> None:
         named = self._named_in(self.formula, self.subset, self.weights, self.offset)
@@ -108,24 +120,50 @@ class Inputs:
             contrasts=None if contrasts is None else {k: _copied(v) for k, v in contrasts.items()},
             notes=tuple(notes),
             unused=Unused(entries),
+            is_trimmed=isinstance(data, _Trimmed),
         )
 
-    def using(self, *texts: object) -> "Inputs":
-        """The same inputs, with any further ``env=`` entries that these formulas name."""
-        named = self._named_in(*texts)
-        return replace(self, env={**named, **self.env}) if named else self
+    def using(self, *texts: str) -> "Inputs":
+        """The same inputs, keeping the columns and ``env=`` entries that these formulas name."""
+        new = [text for text in dict.fromkeys(texts) if text not in self.also_used]
+        if not new:
+            return self
+        env = {**self._named_in(*new), **self.env}
+        return replace(self, env=env, also_used=(*self.also_used, *new))
+
+    def table_for_refit(self) -> pd.DataFrame:
+        """The data, to pass to another fit, which then knows whether columns were lost."""
+        if not self.is_trimmed:
+            return self.data
+        table = _Trimmed(self.data)
+        table.attrs = self.data.attrs
+        return table
+
+    def column(self, name: str, argument: str) -> pd.Series:
+        """The column that an argument names."""
+        if name not in self.data.columns:
+            hint = did_you_mean(name, self.data.columns)
+            message = f"{argument} names {name!r}, which is not a column of the data.{hint}"
+            with self.explaining_lost_names():
+                raise UnknownNameError(message, column=name)
+        return self.data[name]
 
     def whole_env(self) -> dict[str, Any]:
         """All that ``env=`` held, to pass to another fit. It is not for showing or keeping."""
         return {**self.unused.entries, **self.env}
 
     @contextmanager
-    def explaining_lost_names(self) -> Iterator[None]:
-        """Add to the error for an unknown name that saving the fit may have dropped it."""
+    def explaining_lost_names(self, has_new_data: bool = False) -> Iterator[None]:
+        """Say, in the error for an unknown name, that saving the fit may have dropped it."""
         try:
             yield
-        except (FormulaError, DataError) as error:
-            if self.unused.were_dropped and "There is no " in str(error):
+        except UnknownNameError as error:
+            if self.is_trimmed and error.column is not None and not has_new_data:
+                error.args = (
+                    f"There is no column {error.column!r}. A saved fit keeps only the columns that "
+                    "it uses. Pass data= again, as in update(fit, data=data).",
+                )
+            if self.unused.were_dropped:
                 advice = "A saved fit keeps only the env= entries that it uses. Pass env= again."
                 error.args = (f"{error}\n{advice}",)
             raise
@@ -196,6 +234,34 @@ class Inputs:
         cases, distinct = pd.factorize(rows)
         taken = self.take(distinct)
         return taken if len(distinct) == len(rows) else replace(taken, subset=cases)
+
+    def __copy__(self) -> Self:
+        """Nothing edits it, so a copy can share it, and loses nothing as a pickle does."""
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        names = list(self.data.columns)
+        kept = names if pickling.keeps_whole_tables.get() else self._columns_in_use(names)
+        is_trimmed = self.is_trimmed or len(kept) < len(names)
+        table = pickling.taken_apart(self.data, kept)
+        return {**vars(self), "data": table, "is_trimmed": is_trimmed}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, data=pickling.put_together(*state["data"]))
+
+    def _columns_in_use(self, names: list[str]) -> list[str]:
+        terms = expand(parse_formula(self.formula), names)
+        nodes = [terms.formula.response, *terms.variables.values(), *terms.offsets]
+        used = {name for node in nodes if node for name in node.names()}
+        for text in (self.subset, self.weights, self.offset, *self.also_used):
+            if isinstance(text, str) and text in self.data.columns:
+                used.add(text)
+            elif isinstance(text, str):
+                used.update(node.name for node in _nodes(text) if isinstance(node, Symbol))
+        return [name for name in names if name in used]
 
     def _is_per_row(self, value: object) -> bool:
         kinds = (np.ndarray, pd.Series, pd.DataFrame, pd.Categorical)

@@ -33,7 +33,8 @@ def per_row(
         return from_python(inputs.aligned(value, name), name), []
     inputs = inputs.using(value)
     evaluator = evaluator or Evaluator(len(inputs.data), inputs.row_wise_env(), inputs.data)
-    return evaluator.variable(row_expression(value, inputs), value)
+    with inputs.explaining_lost_names():
+        return evaluator.variable(row_expression(value, inputs), value)
 
 
 def listed_variables(text: str, inputs: Inputs) -> list[str]:

@@ -54,7 +54,8 @@ def training_frame(
     if len(data) == 0:
         raise DataError("The data has no rows. Check any filter that was applied to it.")
     evaluator = Evaluator(len(data), inputs.row_wise_env(), data, specials or {})
-    _require_removed_names(terms, evaluator)
+    if not inputs.is_trimmed:
+        _require_removed_names(terms, evaluator)
 
     nodes = [*([response] if response else []), *terms.variables.values(), *terms.offsets]
     evaluated = {node.text: evaluator.variable(node, source) for node in nodes}

@@ -117,7 +117,8 @@ def widened_frame(fit: Fit, scope: str | Sequence[str]) -> tuple[ModelFrame, lis
     if not added:
         raise DataError('scope= has no term to add. Write one such as "~ . + x".')
     formula = " + ".join([terms.text, *(":".join(term) for term in added)])
-    frame = training_frame(replace(fit.inputs, formula=formula), specials=fit.design.specials)
+    with fit.inputs.explaining_lost_names():
+        frame = training_frame(replace(fit.inputs, formula=formula), specials=fit.design.specials)
     if len(frame) < len(fit.frame):
         warn(
             f"The added terms have missing values, so every model here uses {len(frame):,} of the "

@@ -315,6 +315,13 @@ class Bootstrap(Result):
         limits = intervals.order_statistics(t, shares)
         return 2 * t0 - limits[::-1] if kind == "Basic" else limits
 
+    def __copy__(self) -> "Bootstrap":
+        """It never changes, and a copy made as a pickle is would lose columns."""
+        return self
+
+    def __deepcopy__(self, memo: object) -> "Bootstrap":
+        return self
+
     def __getstate__(self) -> dict[str, Any]:
         """A user's function may be a lambda, which plain pickle refuses."""
         from cloudpickle import dumps

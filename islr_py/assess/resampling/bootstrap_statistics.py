@@ -5,7 +5,7 @@ replicate learnt its own, a coefficient would mean something different in each.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -17,6 +17,7 @@ from islr_py.assess.resampling.loo_shortcut import is_least_squares
 from islr_py.assess.resampling.runner import Failure, run_replicates
 from islr_py.core.copies import copies_by_label
 from islr_py.core.fit import Fit
+from islr_py.data.pickling import WithWholeTables
 from islr_py.errors import DataError, NotApplicableError, count, listing
 from islr_py.formula.design import FactorCoding
 from islr_py.inference.capabilities import has_least_squares
@@ -50,7 +51,12 @@ class Statistic:
         self, rows_of: Callable[[int], Ints], seeds: Sequence[int], label: str, n_jobs: int | None
     ) -> list[Replicate | Failure]:
         """The statistic on ``rows_of(r)``, for each r that has a seed."""
-        return run_replicates(self, rows_of, seeds, label=label, n_jobs=n_jobs, task_cells=self.n)
+        work = self._for_workers()
+        return run_replicates(work, rows_of, seeds, label=label, n_jobs=n_jobs, task_cells=self.n)
+
+    def _for_workers(self) -> Callable[[Ints], Replicate]:
+        """What goes to other processes. A user's function may read any column of a fit's table."""
+        return self
 
     def _conformed(self, value: object) -> Floats:
         """A replicate's result, in the original's order. Named values are matched by name."""
@@ -106,6 +112,9 @@ class OfData(Statistic):
         with copies_by_label(isinstance(self.data, pd.DataFrame) and self.data.index.is_unique):
             return Replicate(self._conformed(self.function(self.data, rows)))
 
+    def _for_workers(self) -> Callable[[Ints], Replicate]:
+        return replace(self, function=WithWholeTables(self.function))
+
 
 @dataclass(frozen=True, eq=False)
 class OfFit(Statistic):
@@ -127,6 +136,9 @@ class OfFit(Statistic):
         if has_least_squares(fit) and model.solution.rank < fit.solution.rank:
             raise DataError("The rows drawn cannot estimate every coefficient.")
         return Replicate(self._conformed(self.function(model)), _new_hazard(fit, model))
+
+    def _for_workers(self) -> Callable[[Ints], Replicate]:
+        return self if self.function == self.fit.coef_of_refit else WithWholeTables(self)
 
 
 @dataclass(frozen=True, eq=False)

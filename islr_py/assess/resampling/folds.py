@@ -9,7 +9,7 @@ import pandas as pd
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.core.copies import case_numbers, with_copies_together
 from islr_py.data.columns import as_series
-from islr_py.errors import DataError, did_you_mean
+from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs, PerRow
 from islr_py.numerics.folds import balanced_folds, checked_fold_count
@@ -53,10 +53,7 @@ def fold_labels(inputs: Inputs, frame: ModelFrame, name: str, given: Any, advice
     ``advice`` is for an argument that is neither.
     """
     if isinstance(given, str):
-        if given not in inputs.data.columns:
-            hint = did_you_mean(given, inputs.data.columns)
-            raise DataError(f"{name}= names {given!r}, which is not a column of the data.{hint}")
-        given = inputs.data[given]
+        given = inputs.column(given, f"{name}=")
     if np.ndim(given) != 1:
         raise DataError(f"{name}= {advice}")
     is_for_rows_used = (

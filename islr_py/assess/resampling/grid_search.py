@@ -162,6 +162,12 @@ class GridSearch:
     notes: tuple[str, ...] = ()
 
     @property
+    def uses(self) -> tuple[str, ...]:
+        values = (value for tried in self.grid.ranges.values() for value in tried)
+        columns = self.base.inputs.data.columns
+        return (self.base.formula, *(v for v in values if isinstance(v, str) and v in columns))
+
+    @property
     def origin(self) -> Fit:
         return self.base
 

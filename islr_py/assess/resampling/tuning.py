@@ -19,6 +19,7 @@ from islr_py.core.fit import Fit
 from islr_py.core.result import Result
 from islr_py.core.subset_code import subset_in_python
 from islr_py.core.summaries import with_missingness
+from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, NotApplicableError, listing, quietly
 from islr_py.numerics.random import RandomStream, recorded_seed, stream, using
@@ -106,6 +107,9 @@ def tune(
         seed,
         PythonScript(subset_in_python(inputs), code),
     )
+    with quietly():
+        kept = Training(inputs.using(*search.uses), base.frame)
+        search = replace(search, base=replace(base, training=kept))
     return _finished(search, source, own_seed, n_jobs)
 
 

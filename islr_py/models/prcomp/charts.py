@@ -10,7 +10,7 @@ from islr_py.arguments import number, whole_number
 from islr_py.arrays import Floats, Ints
 from islr_py.core.result import ChartMaker, ChartMakers
 from islr_py.data.columns import read_column
-from islr_py.errors import DataError, count, did_you_mean
+from islr_py.errors import DataError, count
 from islr_py.formula.inputs import PerRow
 from islr_py.formula.values import as_factor
 from islr_py.models.prcomp.fit import PrincipalComponents
@@ -133,10 +133,7 @@ def _rows(points: Floats, observations: Observations, groups: PerRow) -> list[La
         return [Points(*points.T)]
     inputs = observations.inputs
     if isinstance(groups, str):
-        if groups not in inputs.data.columns:
-            hint = did_you_mean(groups, inputs.data.columns)
-            raise DataError(f"groups= names {groups!r}, which is not a column of the data.{hint}")
-        groups = inputs.data[groups]
+        groups = inputs.column(groups, "groups=")
     column = pd.Series(inputs.aligned(groups, "groups=")).take(observations.positions)
     factor = as_factor(read_column(column, "groups=", as_labels=True)).without_unused_levels()
     names = [*factor.labels, *(["NA"] if factor.missing().any() else [])]

@@ -37,6 +37,11 @@ class Bounds:
             )
         return cls(ends.get("lower", ()), ends.get("upper", ()))
 
+    @property
+    def variables(self) -> list[str]:
+        """The labels of the variables in ``upper``."""
+        return sorted({label for term in self.upper for label in term})
+
     def droppable(self, terms: Terms) -> list[str]:
         """The model's terms that are not in ``lower`` and that no other term contains."""
         return _outside(droppable_terms(terms), self.lower)

@@ -10,28 +10,30 @@ import pandas as pd
 from islr_py.arguments import known_keywords, matched, number, whole_number, within_memory
 from islr_py.arrays import Ints
 from islr_py.core.call import Call
+from islr_py.core.fit import Fit
 from islr_py.core.procedure import Fitted, has_dot
 from islr_py.core.summaries import missingness_text
 from islr_py.core.training import Training
 from islr_py.errors import DataError, NotApplicableError, count, quietly
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.parser import parse_formula
-from islr_py.formula.r_source import broken_as_r, in_r
+from islr_py.formula.r_source import broken_as_r, in_r, needs_splines
 from islr_py.formula.syntax import quote_name
 from islr_py.formula.terms import expand
 from islr_py.formula.training import training_frame
 from islr_py.formula.update import updated_formula
-from islr_py.models.glm.fit import GlmFit
-from islr_py.models.lm.fit import LinearFit
+from islr_py.inference.capabilities import has_family, has_least_squares, has_likelihood
+from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.models.step.scope import Bounds, StepScope
 from islr_py.numerics.rounding import round_decimals
 from islr_py.results.code import Code, PythonCall, PythonScript, RCall, RScript, Statement
 from islr_py.results.numbers import format_number
 from islr_py.results.tables import AnovaTable, Table
 
-_Model = TypeVar("_Model", LinearFit, GlmFit)
+_Model = TypeVar("_Model", bound=CoefficientModel)
 
 _NONE = "<none>"
+_STEP_AIC = ("stepAIC", "MASS")
 _MOST_STEPS = 1000
 _LEAST_IMPROVEMENT = 1e-7
 _OPTIMISTIC = (
@@ -56,7 +58,7 @@ def step(
 
     Parameters
     ----------
-    fit : lm or glm
+    fit : a model with a likelihood, such as lm, glm, multinom or polr
         Where to start. Every model uses the rows that are complete for the whole scope.
     scope : formula or dict, optional
         The largest model, such as ``"~ .^2"``, or ``{"lower": "~ a", "upper": "~ a + b + c"}``.
@@ -83,13 +85,14 @@ def step(
     if direction is not None:
         direction = matched("direction", direction, ["both", "backward", "forward"])
     bounds = Bounds.of(fit.design.terms, scope)
-    fit = _with_env_of(fit, bounds)
+    known, fit = fit.call.shared.get("env", {}), _keeping_scope(fit, bounds)
     search = Stepwise(
         fit,
         dict(scope) if isinstance(scope, Mapping) else scope,
         direction or ("backward" if scope is None else "both"),
         number("k", k, 0),
         whole_number("steps", steps, 0),
+        fit.procedure is not None and fit.call.shared.get("env", {}) != known,
     )
     is_traced = trace if isinstance(trace, bool | np.bool_) else whole_number("trace", trace, 0)
     with quietly(), fit.inputs.explaining_lost_names():
@@ -111,7 +114,7 @@ def step(
 
 
 @within_memory
-def step_path(fit: LinearFit | GlmFit) -> pd.DataFrame:
+def step_path(fit: CoefficientModel) -> pd.DataFrame:
     """The steps that led to a model returned by ``step``: R's ``fit$anova``.
 
     Examples
@@ -133,11 +136,13 @@ def step_path(fit: LinearFit | GlmFit) -> pd.DataFrame:
 class Stepwise:
     """A search and, once it has run, which of the starting fit's rows it used and its path."""
 
-    start: LinearFit | GlmFit
+    start: CoefficientModel
     scope: StepScope
     direction: str
     k: float
     steps: int
+    # Whether the scope names env= entries that the code of an earlier search does not pass.
+    adds_env: bool
     rows: Ints | None = None
     path: pd.DataFrame | None = None
 
@@ -146,7 +151,9 @@ class Stepwise:
         """Python code that repeats the search and leaves its choice in ``fit``."""
         arguments = {**self._settings(), "trace": False}
         call = PythonCall("step", [Code("fit")], arguments)
-        return PythonScript(self.start.python_code, Statement(call, "fit"))
+        update = PythonCall("update", [Code("fit")], {"env": self.start.inputs.env})
+        with_env = Statement(update, "fit") if self.adds_env else None
+        return PythonScript(self.start.python_code, with_env, Statement(call, "fit"))
 
     @property
     def r(self) -> RScript:
@@ -157,7 +164,18 @@ class Stepwise:
         elif self.scope is not None:
             settings["scope"] = _r_formula(self.scope)
         before = self.start.procedure.r if self.start.procedure else self.start.r_fitting
-        return before.followed_by(lambda start: RCall("step", [start], {**settings, "trace": 0}))
+        function, package = ("step", "stats") if has_least_squares(self.start) else _STEP_AIC
+        variables = Bounds.of(self.start.design.terms, self.scope).variables
+        scope = parse_formula(" + ".join(["~ 1", *variables]))
+        packages = [package, *["splines"] * needs_splines(scope)]
+        keywords = {**settings, "trace": 0}
+        return before.followed_by(lambda start: RCall(function, [start], keywords, packages))
+
+    @property
+    def uses(self) -> tuple[str, ...]:
+        """The starting model and the scope, and those of any earlier search."""
+        earlier = self.start.procedure.uses if self.start.procedure else ()
+        return (*earlier, self.start.formula, *self.start.inputs.also_used)
 
     @property
     def origin(self) -> Fitted:
@@ -173,7 +191,7 @@ class Stepwise:
         """The model that the search chooses from other inputs."""
         earlier = self.start.procedure
         start = earlier.repeat(inputs) if earlier else self.start.call.again(inputs)
-        return step(start, **self._settings(), trace=False)
+        return self._from(start, inputs)
 
     def is_overruled(self, formula: str | None, changes: Mapping[str, Any]) -> bool:
         """Whether an update names its own terms, with no dot for those chosen."""
@@ -184,12 +202,19 @@ class Stepwise:
     def refit(self, rows: Ints) -> Any:
         """The model that the search chooses on these positions among the rows used."""
         assert self.rows is not None
-        start: Any = self.start.refit(self.rows[rows])
+        inputs = self.start.inputs.resampled(self.start.frame.positions[self.rows[rows]])
+        return self._from(self.start.refit(self.rows[rows]), inputs)
+
+    def _from(self, start: CoefficientModel, inputs: Inputs) -> Any:
+        """Search from a refit on these rows. An earlier search kept only what it needed of them."""
+        whole = replace(start.inputs, data=inputs.data, env={**inputs.env, **start.inputs.env})
+        with quietly():
+            start = replace(start, training=Training(whole, start.frame))
         return step(start, **self._settings(), trace=False)
 
     def run(self, fit: _Model, bounds: Bounds, is_traced: bool) -> tuple[_Model, pd.DataFrame]:
         """The model at which the search stops, and a row for each step."""
-        visited = [("", fit.df_residual, fit.deviance(), _criterion(fit, self.k))]
+        visited = [("", *_figures(fit, self.k))]
         if is_traced:
             print(_heading("Start", fit, visited[-1][-1]))
         for _ in range(self.steps):
@@ -197,8 +222,8 @@ class Stepwise:
             if change == _NONE:
                 break
             fit = _refitted(fit, updated_formula(fit.design.terms, f"~ . {change}"))
-            before, value = visited[-1][-1], _criterion(fit, self.k)
-            visited.append((change, fit.df_residual, fit.deviance(), value))
+            visited.append((change, *_figures(fit, self.k)))
+            before, value = visited[-2][-1], visited[-1][-1]
             if is_traced:
                 print(f"\n{_heading('Step', fit, value)}")
             # With an estimated dispersion a table's AIC is approximate, so a step can raise it.
@@ -210,7 +235,7 @@ class Stepwise:
         path.insert(2, "Deviance", path["Resid. Dev"].diff().abs())
         return fit, path
 
-    def _best_change(self, fit: LinearFit | GlmFit, bounds: Bounds, is_traced: bool) -> str:
+    def _best_change(self, fit: CoefficientModel, bounds: Bounds, is_traced: bool) -> str:
         """Such as "- x" or "+ a:b", from the table of every move allowed."""
         terms, tables = fit.design.terms, []
         if self.direction != "forward" and (labels := bounds.droppable(terms)):
@@ -235,37 +260,36 @@ class Stepwise:
 
 
 def _require_steppable(fit: object) -> None:
-    if not isinstance(fit, LinearFit | GlmFit):
+    if not (isinstance(fit, Fit) and has_likelihood(fit)):
         raise NotApplicableError(
-            f"step() takes an lm or glm, not {getattr(fit, 'title', type(fit).__name__)}."
+            "step() takes an lm or glm, or another model with a likelihood, "
+            f"not {getattr(fit, 'title', type(fit).__name__)}."
         )
-    if isinstance(fit, GlmFit) and not np.isfinite(fit.aic()):
+    if has_family(fit) and not np.isfinite(fit.aic()):
         raise DataError(
             f"step() compares AIC, which this {fit.family.name} fit does not have. "
             'Use drop1(fit, test="F").'
         )
-    if fit.df_residual == 0 or fit.deviance() == 0:
+    df_residual, deviance, _ = _figures(fit, 0)
+    if df_residual == 0 or deviance == 0:
         raise DataError(
             "The starting model fits exactly, so its AIC is minus infinity. Start from a smaller "
             "one, and give the larger as scope=."
         )
 
 
-def _with_env_of(fit: _Model, bounds: Bounds) -> _Model:
-    """The fit, holding the ``env=`` entries that the scope names, since every refit needs them."""
-    inputs = fit.inputs.using(*{label for term in bounds.upper for label in term})
-    if inputs is fit.inputs:
-        return fit
+def _keeping_scope(fit: _Model, bounds: Bounds) -> _Model:
+    """The fit, keeping the columns and ``env=`` entries of the scope, for every refit to use."""
+    inputs = fit.inputs.using(*bounds.variables)
+    call = Call.of(fit.call.function, inputs, **fit.call.options)
     with quietly():
-        call = Call.of(fit.call.function, inputs, **fit.call.options)
         return replace(fit, call=call, training=Training(inputs, fit.frame))
 
 
 def _on_complete_rows(fit: _Model, bounds: Bounds, direction: str) -> tuple[_Model, Ints]:
     """The fit, tied to the rows that every model in the scope can use, and where they were."""
     frame, inputs = fit.frame, fit.inputs
-    wanted: set[str] = {label for term in bounds.upper for label in term}
-    added: list[str] = sorted(wanted.difference(fit.design.terms.variables))
+    added = [label for label in bounds.variables if label not in fit.design.terms.variables]
     if added and direction != "backward":
         formula = " + ".join([fit.design.terms.text, *added])
         frame = training_frame(replace(inputs, formula=formula))
@@ -297,19 +321,20 @@ def _refitted(fit: _Model, formula: str) -> _Model:
     return refitted
 
 
-def _criterion(fit: LinearFit | GlmFit, k: float) -> float:
-    """R's ``extractAIC``, which for ``lm`` is n log(RSS / n) + k p."""
-    if isinstance(fit, GlmFit):
-        return float(-2 * fit.log_lik() + 2 * fit.family.estimates_dispersion + k * fit.rank)
-    with np.errstate(divide="ignore"):
-        return float(fit.nobs() * np.log(fit.deviance() / fit.nobs()) + k * fit.rank)
+def _figures(fit: CoefficientModel, k: float) -> tuple[int, float, float]:
+    """Residual df, deviance and R's ``extractAIC``, which for ``lm`` is n log(RSS / n) + k p."""
+    refits = fit.submodels(fit.frame)
+    deviance = refits.whole.deviance
+    criterion = refits.criterion(refits.misfit(np.array([deviance])))
+    assert criterion is not None
+    return fit.df_residual, deviance, float(criterion[0] + k * refits.whole.rank)
 
 
 def _signed(table: pd.DataFrame, sign: str, labels: list[str]) -> pd.DataFrame:
     return pd.DataFrame(table).set_axis([_NONE, *(f"{sign} {label}" for label in labels)])
 
 
-def _heading(word: str, fit: LinearFit | GlmFit, value: float) -> str:
+def _heading(word: str, fit: CoefficientModel, value: float) -> str:
     shown = format_number(float(round_decimals(value, 2)))
     return f"{word}:  AIC={shown}\n{broken_as_r(fit.formula)}\n"
 

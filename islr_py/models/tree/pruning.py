@@ -119,6 +119,10 @@ class _PrunedSearch:
         return self.search.r.followed_by(self.cut.in_r)
 
     @property
+    def uses(self) -> tuple[str, ...]:
+        return self.search.uses
+
+    @property
     def origin(self) -> Fitted:
         return self.search.origin
 

@@ -35,7 +35,9 @@ def test_a_pruned_tree_is_pruned_again_when_refitted_or_updated():
 
 def test_pruning_a_chosen_tree_repeats_the_search_and_then_the_cut():
     found = NUMBERS.update(mincut=80)
-    search = SimpleNamespace(python=PythonScript("fit = search()"), r=RScript(), refit=found.refit)
+    search = SimpleNamespace(
+        python=PythonScript("fit = search()"), r=RScript(), uses=(), refit=found.refit
+    )
     pruned, rows = NUMBERS.chosen_by(search).prune_tree(best=2), np.arange(300)
     assert str(pruned.refit(rows)) == str(found.refit(rows).prune_tree(best=2))
     assert str(pruned.python_code) == "fit = search()\nfit = prune_tree(fit, best=2)"
