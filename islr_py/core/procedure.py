@@ -101,7 +101,7 @@ def after_update(
     kept.pop("env", None)
     if env := {k: v for k, v in own.env.items() if k in given or k not in known}:
         kept["env"] = env
-    return Updated(before, search, after, formula, kept, has_other_data)
+    return Updated(before, search, after, own.using(*search.uses), formula, kept, has_other_data)
 
 
 def has_dot(formula: str) -> bool:
@@ -116,6 +116,8 @@ class Updated:
     before: Fitted
     search: Procedure
     after: Fitted
+    # Those of ``after``, keeping what the search reads as well.
+    inputs: Inputs
     formula: str | None
     changes: Mapping[str, Any]
     has_other_data: bool
@@ -154,7 +156,7 @@ class Updated:
             # This way any folds that were given to the search still apply.
             distinct, first = np.unique(earlier, return_index=True)
             return self._changed(self.before.refit(first[np.searchsorted(distinct, positions)]))
-        own, start = self.after.inputs, self.origin.inputs
+        own, start = self.inputs, self.origin.inputs
         env = {**start.env, **own.env}
         inputs = replace(own, formula=self.origin.formula, contrasts=start.contrasts, env=env)
         return self.repeat(inputs.resampled(positions))

@@ -127,7 +127,8 @@ def test_a_column_is_written_once_however_many_fits_share_it():
         ).best_model.update(scale=True),
         stepped,
         stepped_twice,
-        lambda: stepped_twice().update(data=DATA.head(120)),
+        lambda: stepped_twice().update(weights="w"),
+        lambda: stepped().update(data=DATA.head(120)),
         lambda: islr.step(tuned().best_model, "~ . + Age + Population", trace=False),
     ],
 )
