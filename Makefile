@@ -28,10 +28,11 @@ check-install:
 	PYTHON=$(PYTHON) bash tests/check_install.sh
 
 # Needs R; see docs/developing.md.
-reference:
+reference: $(VENV)/.extra-bart
 	for script in $(filter-out %/common.R,$(wildcard tests/reference/*.R)); do \
 		Rscript $$script || exit 1; \
 	done
+	$(BIN)/python -m tests.reference.generated_code
 
 # Needs R; see docs/performance.md.
 benchmark: $(VENV)/.extra-benchmark

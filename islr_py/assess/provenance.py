@@ -42,7 +42,8 @@ def boot_package_call(fit: Fit, call: RCall, seed: int | None) -> RScript:
     is_whole = inputs.subset is None and fit.nobs() == len(inputs.data)
     if not is_whole or fit.procedure or not own or own.call.function not in ("lm", "glm"):
         return RScript()
-    return RScript(Statement(replace(call, packages=["boot", *own.packages]), seed=seed))
+    call = replace(call, packages=["boot", *own.packages])
+    return own.followed_by(lambda _: call).seeded(seed)
 
 
 def described(

@@ -20,7 +20,7 @@ from islr_py.core.predictions import TRAINING, HeldOut, RowSource
 from islr_py.core.procedure import Procedure, after_update
 from islr_py.core.response import Response
 from islr_py.core.result import Result, VerbAsMethod
-from islr_py.core.subset_code import subset_in_python, subset_in_r
+from islr_py.core.subset_code import names_in_r, subset_in_python
 from islr_py.core.summaries import one_row
 from islr_py.core.training import Training
 from islr_py.core.vif import variance_inflation
@@ -149,7 +149,7 @@ class Fit(Result):
     def r_fitting(self) -> RScript:
         """That call, after the lines that it needs. It is empty if R has no such model."""
         script = self._declared_r()
-        return script and RScript(subset_in_r(self.inputs), script)
+        return script and RScript(names_in_r(self.inputs), script)
 
     def _declared_r(self) -> RScript:
         return RScript(self.info.r_code(self) if self.info and self.info.r_code else None)

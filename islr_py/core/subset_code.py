@@ -1,4 +1,4 @@
-"""Code that defines ``subset``, for a call that shows the argument only by its name."""
+"""Code that defines ``subset``, and in R the ``env=`` entries, for a call that only names them."""
 
 import textwrap
 
@@ -8,7 +8,8 @@ from islr_py.arrays import Ints
 from islr_py.formula.evaluate import Evaluator
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.rows import subset_rows
-from islr_py.results.code import Code, Statement, abridged
+from islr_py.formula.syntax import quote_name
+from islr_py.results.code import Code, RScript, Statement, abridged, r_value
 
 _MOST_LISTED = 5_000
 _WIDTH = 88
@@ -29,8 +30,18 @@ def subset_in_python(inputs: Inputs) -> Statement | None:
     return _assigned(code, "=") if size <= _MOST_LISTED else None
 
 
-def subset_in_r(inputs: Inputs) -> Statement | None:
-    """The same in R, which counts from 1."""
+def names_in_r(inputs: Inputs) -> RScript:
+    """The lines to go before R's call, which has no ``env=`` and counts rows from 1."""
+    return RScript(env_in_r(inputs), _subset_in_r(inputs))
+
+
+def env_in_r(inputs: Inputs) -> RScript:
+    """An assignment for each ``env=`` entry that is short enough to show."""
+    short = {k: v for k, v in inputs.env.items() if not isinstance(abridged(v, k), Code)}
+    return RScript(*(Statement(r_value(v, k), quote_name(k)) for k, v in short.items()))
+
+
+def _subset_in_r(inputs: Inputs) -> Statement | None:
     rows = _positions(inputs)
     if rows is None:
         return None

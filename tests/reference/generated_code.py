@@ -15,6 +15,7 @@ import numpy as np
 
 import islr_py as islr
 from islr_py.errors import quietly
+from islr_py.interface import Fit
 from tests.contract.cases import CASES, carseats
 
 ROWS = np.arange(150)
@@ -66,7 +67,7 @@ COMPARED = {
     ),
     "svm": ("fitted(x)", codes, 1e-2),
     "prcomp": ("abs(x$x)", lambda fit: fit.x.abs(), 1e-6),
-    "kmeans": ("x$cluster", lambda fit: fit.cluster, 0),
+    "kmeans": ("match(x$cluster, unique(x$cluster))", lambda f: f.cluster.factorize()[0] + 1, 0),
     "hclust": ("x$height", lambda fit: fit.height, 1e-6),
     "dist": ("c(x)", lambda distances: distances.values, 1e-6),
     "cv.tree": ("x$dev", lambda sequence: sequence.dev, 1e-6),
@@ -134,15 +135,19 @@ def cases():
 
 def fault(result, data, folder):
     """What is wrong with the result's R code, if anything."""
-    description = result.describe()
-    call = description.r.call
+    if isinstance(result, Fit):
+        shown = result.r_code
+    else:
+        description = result.describe()
+        shown = description.r.seeded(description.seed)
+    call = shown.call
     while call.function in WRAPPERS:
         call = call.leading[-1]
     theirs, ours, tolerance = COMPARED[call.function]
-    if "R chooses other splits" in description.r_call:
+    if "R chooses other splits" in str(shown):
         theirs, ours = "length(x$where)", lambda fit: fit.nobs()
     data.to_csv(folder / "data.csv")
-    (folder / "shown.R").write_text(description.r_call + "\n")
+    (folder / "shown.R").write_text(f"{shown}\n")
     ordered = [name for name in data if getattr(data[name].dtype, "ordered", False)]
     script = [
         'data <- read.csv("data.csv", row.names = 1, stringsAsFactors = TRUE)',
@@ -154,13 +159,13 @@ def fault(result, data, folder):
     (folder / "run.R").write_text("\n".join(script))
     run = subprocess.run(["Rscript", "run.R"], cwd=folder, capture_output=True, text=True)
     if run.returncode:
-        return f"{description.r_call}\n{run.stderr}"
+        return f"{shown}\n{run.stderr}"
     expected = np.loadtxt(folder / "values.txt", ndmin=1)
     found = np.asarray(ours(result), dtype=float).ravel(order="F")
     if found.shape != expected.shape:
-        return f"{description.r_call}\nR gives {len(expected)} values, not {len(found)}."
+        return f"{shown}\nR gives {len(expected)} values, not {len(found)}."
     gap = np.abs(found - expected).max() / np.abs(expected).max()
-    return None if gap <= tolerance else f"{description.r_call}\nR differs by {gap:.2g}."
+    return None if gap <= tolerance else f"{shown}\nR differs by {gap:.2g}."
 
 
 def r_levels(column):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import islr_py as ip
+from islr_py import interface
 from islr_py.errors import DataError, IslrError, quietly
 
 AUTO = ip.load_data("Auto")
@@ -102,3 +103,36 @@ def test_r_gets_the_rows_in_a_form_that_its_function_takes():
     )
     components = ip.prcomp("~ mpg + weight", AUTO, subset=range(50), scale=True)
     assert "seq(1, 50, by = 1)" in ip.report(components).html
+
+
+def test_r_code_defines_the_names_that_came_from_env():
+    code = str(next(fits()).r_code)
+    assert code.startswith("d <- 2\nsince <- 72\nlm(")
+
+
+@pytest.mark.parametrize(
+    ("package", "expected"), [(None, ""), ("means", "library(means)\nmean_of(")]
+)
+def test_a_model_from_elsewhere_has_r_code_only_if_it_says_so(package, expected, monkeypatch):
+    class MeanFit(interface.Fit):
+        pass
+
+    def mean_of(formula, data):
+        inputs = interface.Inputs.of(formula, data)
+        frame = interface.training_frame(inputs)
+        response, training = interface.response_of(frame), interface.Training(inputs, frame)
+        return MeanFit(
+            call=interface.Call.of(mean_of, inputs), response=response, training=training
+        )
+
+    monkeypatch.setattr(interface, "MODELS", {})
+    interface.declare(
+        MeanFit,
+        {mean_of: "a mean"},
+        responses=["numeric"],
+        assumptions=interface.Assumptions(["overfitting"]),
+        r_package=package,
+    )
+    described = mean_of("mpg ~ weight", AUTO).description([], [], [])
+    assert described.r_call == (expected and f"{expected}formula = mpg ~ weight, data = data)")
+    assert "# `mean_of` is what you passed." in described.python_call

@@ -12,6 +12,7 @@ from islr_py.arrays import Ints
 from islr_py.core.call import Call
 from islr_py.core.fit import Fit
 from islr_py.core.procedure import Fitted, has_dot
+from islr_py.core.subset_code import env_in_r
 from islr_py.core.summaries import missingness_text
 from islr_py.core.training import Training
 from islr_py.errors import DataError, NotApplicableError, count, quietly
@@ -164,6 +165,8 @@ class Stepwise:
         elif self.scope is not None:
             settings["scope"] = _r_formula(self.scope)
         before = self.start.procedure.r if self.start.procedure else self.start.r_fitting
+        if before and self.adds_env:
+            before = RScript(env_in_r(self.start.inputs), before)
         function, package = ("step", "stats") if has_least_squares(self.start) else _STEP_AIC
         variables = Bounds.of(self.start.design.terms, self.scope).variables
         scope = parse_formula(" + ".join(["~ 1", *variables]))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.core.result import ChartMakers, Result
-from islr_py.core.subset_code import subset_in_python, subset_in_r
+from islr_py.core.subset_code import names_in_r, subset_in_python
 from islr_py.models.tree.grown_tree import GrownTree
 from islr_py.results.charts import Axis, Chart, Layer, Line, Points
 from islr_py.results.code import Code, PythonCall, PythonScript, RCall, RScript, Statement
@@ -99,7 +99,7 @@ class TreeSequence(Result):
         in_r = RCall(function.replace("_", "."), [Code("fit")], arguments)
         return (
             PythonScript(subset_in_python(inputs), *python),
-            RScript(subset_in_r(inputs), Statement(call.r(package="tree"), "fit"), in_r),
+            RScript(names_in_r(inputs), Statement(call.r(package="tree"), "fit"), in_r),
         )
 
     def _cost_name(self) -> str:

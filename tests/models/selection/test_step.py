@@ -94,3 +94,35 @@ def test_models_without_an_aic_are_refused():
         step(lm("mpg ~ wt + hp", cars.iloc[2:5]))
     with pytest.raises(IslrError, match="takes an lm or glm"):
         step(cars)
+
+
+@pytest.mark.parametrize("model", ["multinom", "polr"])
+def test_any_model_with_a_likelihood_takes_the_path_of_step_aic(model):
+    r = r_results("step_likelihood")[model]
+    start = getattr(islr_py, model)("Sat ~ Infl * Cont + Type", dataset("housing"), weights="Freq")
+    fit = step(start, "~ .^2", trace=False)
+    path = step_path(fit)
+    assert (path.Step.tolist(), list(fit.design.terms.labels)) == (r["step"], r["terms"])
+    assert_matches(path["Resid. Dev"], r["deviance"])
+    assert_matches(path["AIC"], r["aic"])
+    assert "library(MASS)" in str(fit.r_code)
+    assert fit.r_code.call.function == "stepAIC"
+
+
+def test_a_second_search_keeps_the_env_of_its_scope_in_every_fold():
+    cars = dataset("mtcars")
+
+    def searched(data):
+        first = step(lm("mpg ~ wt + drat", data, env={"k": 2, "z": data.hp}), trace=False)
+        return step(first, "~ . + I(wt^k) + z", trace=False)
+
+    fit, folds = searched(cars), np.arange(32) % 2
+    gaps = [
+        cars.mpg[folds == k]
+        - searched(cars[folds != k]).predict(cars.assign(z=cars.hp)[folds == k])
+        for k in (0, 1)
+    ]
+    assert cv(fit, folds=folds).error == pytest.approx((pd.concat(gaps) ** 2).mean())
+    names = {"data": cars, "z": cars.hp}
+    exec(fit.python_code.with_header(), names)
+    assert names["fit"].formula == fit.formula

@@ -6,7 +6,7 @@ from typing import cast
 import pandas as pd
 
 from islr_py.core.result import Result, VerbAsMethod
-from islr_py.core.subset_code import subset_in_python, subset_in_r
+from islr_py.core.subset_code import names_in_r, subset_in_python
 from islr_py.errors import count
 from islr_py.models.shared.unsupervised.observations import Observations
 from islr_py.results.code import PythonScript, RCall, RScript, Statement
@@ -60,7 +60,7 @@ def description(
         *content,
         result.notes,
         PythonScript(subset_in_python(known.inputs) if known else None, python),
-        RScript(subset_in_r(known.inputs) if known else None, Statement(r, seed=python.seed)),
+        RScript(names_in_r(known.inputs) if known else None, Statement(r, seed=python.seed)),
         python.seed,
     )
 
