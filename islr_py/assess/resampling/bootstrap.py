@@ -61,7 +61,8 @@ def boot(
     data : table, Series, array, or a fitted model
     statistic : function
         ``statistic(data, index)``, where ``index`` holds 0-based positions, as for ``.iloc``. For
-        a fit, ``statistic(refit)``; by default its coefficients. It returns one or more numbers.
+        a fit, ``statistic(refit)``; by default its coefficients. It returns one or more numbers,
+        or a result whose ``tidy`` has estimates, such as that of ``avg_comparisons``.
     R : int
         The number of replicates.
     seed, n_jobs : optional

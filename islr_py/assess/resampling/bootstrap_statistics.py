@@ -17,13 +17,16 @@ from islr_py.assess.resampling.loo_shortcut import is_least_squares
 from islr_py.assess.resampling.runner import Failure, run_replicates
 from islr_py.core.copies import copies_by_label
 from islr_py.core.fit import Fit
+from islr_py.core.result import Result
 from islr_py.data.pickling import WithWholeTables
 from islr_py.errors import DataError, NotApplicableError, count, listing
 from islr_py.formula.design import FactorCoding
 from islr_py.inference.capabilities import has_least_squares
 from islr_py.inference.linear_model import LinearModel
 from islr_py.numerics.least_squares import LeastSquares, least_squares
+from islr_py.results.printing import label_text
 
+_PLAIN_LABELS = ("term", "contrast")
 _BLOCK_CELLS = 1_000_000
 # The normal equations lose digits in proportion to their condition number.
 _WORST_CONDITION = 1e3
@@ -61,7 +64,7 @@ class Statistic:
     def _conformed(self, value: object) -> Floats:
         """A replicate's result, in the original's order. Named values are matched by name."""
         names = self.original.index
-        if isinstance(value, pd.Series | pd.DataFrame | Mapping):
+        if isinstance(value, pd.Series | pd.DataFrame | Mapping | Result):
             named = as_values(value)
             are_names = names.inferred_type == named.index.inferred_type == "string"
             if are_names and not named.index.equals(names):
@@ -77,6 +80,8 @@ class Statistic:
 
 def as_values(value: Any) -> pd.Series:
     """What a statistic returned, as a Series; named t1, t2, ... if it has no names."""
+    if isinstance(value, Result):
+        value = _named_estimates(value)
     if isinstance(value, pd.DataFrame):
         names = [f"{row}:{column}" for row in value.index for column in value.columns]
         return pd.Series(_numbers(value), names)
@@ -85,6 +90,21 @@ def as_values(value: Any) -> pd.Series:
     if isinstance(value, pd.Series) and value.index.is_unique and not _is_numbered(value):
         return pd.Series(numbers, list(map(str, value.index)))
     return pd.Series(numbers, [f"t{k}" for k in range(1, len(numbers) + 1)])
+
+
+def _named_estimates(result: Result) -> pd.Series:
+    """The ``estimate`` column of a result's ``tidy``, named by the columns that stand before it."""
+    table = result.tidy() if hasattr(result, "tidy") else pd.DataFrame()
+    if "estimate" not in table:
+        raise DataError(f"The statistic must return numbers, and {result.title} has no estimates.")
+    labels = table.iloc[:, : list(table).index("estimate")]
+    parts = [
+        [("" if name in _PLAIN_LABELS else f"{name} = ") + label_text(value) for value in column]
+        for name, column in labels.items()
+        if name != "null.value"
+    ]
+    names = [", ".join(row) for row in zip(*parts, strict=True)]
+    return pd.Series(table["estimate"].to_numpy(), names or None)
 
 
 def _is_numbered(value: pd.Series) -> bool:
