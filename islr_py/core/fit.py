@@ -129,6 +129,11 @@ class Fit(Result):
         vars(bare).update(training=None, procedure=None)
         return bare
 
+    def __str__(self) -> str:
+        if self.training is None:
+            return f"{self.title}, without its rows\n\nCall:\n{self.call.python}"
+        return super().__str__()
+
     def nobs(self) -> int:
         """The number of rows used, not counting any with zero weight."""
         return self._nobs

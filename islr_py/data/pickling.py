@@ -23,7 +23,12 @@ def once(values: Any) -> Any:
         return known if known is values or known.tobytes() == content else values
     ends = str([*values[:5], *values[-5:]])
     known = _written.setdefault((type(values), repr(values.dtype), len(values), ends), values)
-    first, second = (pd.Index(each, dtype=values.dtype) for each in (known, values))
+    if known is values:
+        return values
+    first, second = (
+        each if isinstance(each, pd.Index) else pd.Index(each, dtype=each.dtype)
+        for each in (known, values)
+    )
     # pandas calls unordered factors equal whatever the order of their levels.
     levels = [list(getattr(each, "categories", ())) for each in (first, second)]
     return known if first.identical(second) and levels[0] == levels[1] else values

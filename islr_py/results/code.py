@@ -227,7 +227,8 @@ def r_value(value: Any, name: str) -> str:
     """A short value as R code; otherwise ``name``."""
     value = abridged(value, name)
     if isinstance(value, list):
-        return f"c({', '.join(r_value(item, name) for item in value)})"
+        function = "rbind" if value and isinstance(value[0], list) else "c"
+        return f"{function}({', '.join(r_value(item, name) for item in value)})"
     if isinstance(value, dict):
         pairs = (f"{quote_name(str(k))} = {r_value(v, name)}" for k, v in value.items())
         return f"list({', '.join(pairs)})"

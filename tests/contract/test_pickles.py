@@ -68,6 +68,7 @@ def test_a_model_keeps_only_its_columns_and_still_predicts(case):
     fit = case.fit(DATA)
     assert_keeps_nothing_unused(fit)
     assert str(saved(fit)) == str(fit)
+    assert case.formula in str(fit.without_training())
     assert saved(fit).predict(DATA.head()).equals(fit.predict(DATA.head()))
 
 
@@ -213,5 +214,5 @@ def test_a_fit_without_its_rows_holds_no_table_and_prints_its_call():
     bare = fit.without_training()
     assert DATA.w.to_numpy()[5:8].tobytes() not in pickle.dumps(bare.call)
     assert b"islr_py.formula.inputs" not in pickle.dumps(bare)
-    assert str(bare) == str(fit)
+    assert 'lm("Sales ~ Price", data, subset="Age > 30", weights=weights)' in str(bare)
     assert str(bare.python_code) == str(fit.python_code)

@@ -86,7 +86,6 @@ def cases():
     """Each case's name, table and a function that fits it."""
     for number, case in enumerate(CASES):
         yield f"{number} {case}", DATA, lambda case=case: case.fit(DATA)
-    for case in {case.model: case for case in CASES}.values():
         for name, rows in {"a condition": "Age > 35", "positions": SOME}.items():
             yield f"{case}, {name}", DATA, lambda c=case, rows=rows: c.fit(DATA, subset=rows)
         for name, given in {"weights": "w", "weights as an array": DATA.w.to_numpy()}.items():
@@ -105,6 +104,9 @@ def cases():
         "step updated": lambda: islr.step(islr.lm(small, DATA), trace=False).update(". ~ . + Age"),
         "env": lambda: islr.lm("Sales ~ poly(Age, d)", DATA, subset="w > m", env={"d": 2, "m": 1}),
         "contrasts": lambda: islr.lm("Sales ~ ShelveLoc", DATA, contrasts={"ShelveLoc": "sum"}),
+        "contrasts as a matrix": lambda: islr.lm(
+            "Sales ~ ShelveLoc", DATA, contrasts={"ShelveLoc": [[1, 2], [0, -1], [-1, 0]]}
+        ),
         "offset": lambda: islr.glm("Advertising ~ US", DATA, "poisson", offset="log(Population)"),
         "tuned": lambda: (
             islr.tune(islr.lm, "Sales ~ poly(Price, d)", DATA, {"d": [1, 2]}, seed=1).best_model
@@ -182,9 +184,8 @@ def main(pattern=""):
             try:
                 result = make()
             except islr.DataError as error:
-                if "weights" not in name:
+                if "cannot use weights=" not in str(error):
                     raise
-                print(f"{name}: refused. {error}")
                 continue
             found = fault(result, data, Path(folder))
         n_run += 1
