@@ -33,8 +33,8 @@ Which = TypeAliasType("Which", str | int | Sequence[str | int] | None)
 # What one part of the package asks of another: left out of completion at the prompt.
 _HOOKS = frozenset(
     """
-    additive averaged_link averaged_response can charts chooser chosen_by cluster_type coef_of_refit
-    coefficient_table curves describe description estimable estimates estimates_under
+    additive averaged_link averaged_response can case_scores charts chooser chosen_by cluster_type
+    coef_of_refit coefficient_table curves describe description estimable estimates estimates_under
     family_residuals fitted_again fitted_rows floor found frame frame_for groups has_curves
     has_free_probabilities headed held_out influence info inputs is_least_squares is_quick
     is_regular is_training iter_max iterated linear_predictor mean_at mean_slope_at n_cases

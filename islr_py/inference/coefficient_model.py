@@ -5,7 +5,7 @@ With ``log_lik`` and ``submodels`` it also has aic, bic, anova, drop1 and add1.
 """
 
 from collections.abc import Collection, Sequence
-from typing import Any, overload
+from typing import Any, ClassVar, overload
 
 import numpy as np
 import pandas as pd
@@ -13,12 +13,13 @@ import pandas as pd
 from islr_py.arguments import flag, number, one_of, proportion
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.core.fit import Fit
-from islr_py.errors import DataError
+from islr_py.errors import DataError, did_you_mean, listing
 from islr_py.formula.contrasts import Contrast
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import PerRow
 from islr_py.formula.r_source import broken_as_r
 from islr_py.inference import anova, nesting
+from islr_py.inference.covariance import TYPES, Scores, robust_covariance, type_named
 from islr_py.inference.estimates import (
     Covariance,
     Estimates,
@@ -37,6 +38,9 @@ from islr_py.results.tables import AnovaTable, Table
 class CoefficientModel(Fit):
     """The capability "coefficients" and, with the hooks for it, "likelihood"."""
 
+    # As in sandwich::vcovCL, only lm corrects clustered errors for its coefficients.
+    cluster_type: ClassVar[str] = "HC0"
+
     @property
     def estimates(self) -> Estimates:
         """The coefficients as one vector, with the model's own covariance."""
@@ -45,6 +49,10 @@ class CoefficientModel(Fit):
     def predict_at(self, frame: ModelFrame, coefficients: Floats) -> Floats:
         """``response.expected`` for these rows, were ``estimates.values`` these coefficients."""
         raise NotImplementedError
+
+    def case_scores(self) -> Floats:
+        """For one case of each row used, its log-likelihood's derivatives by ``estimates``."""
+        raise DataError(f"{self.title} has no robust covariance. Use boot().")
 
     def parameters(self, vcov: Covariance = None) -> Estimates:
         """All that a prediction depends on. That is more than ``estimates`` if there are curves."""
@@ -109,10 +117,28 @@ class CoefficientModel(Fit):
         return pd.Series(self.estimates.values, list(self.estimates.names), copy=True)
 
     def estimates_under(self, vcov: Covariance) -> Estimates:
-        """The estimates under the covariance that a ``vcov=`` argument asks for."""
-        if vcov is None or isinstance(vcov, str):
-            return self._robust(vcov, "vcov") if vcov else self.estimates
-        return self.estimates.with_supplied(vcov)
+        """The estimates under the covariance that a ``vcov=`` argument asks for.
+
+        That is a type, clusters such as ``"~ firm"``, a matrix, or a function of the fit that gives
+        one. The result may itself be passed on as ``vcov``, so that it is worked out only once.
+        """
+        if callable(vcov):
+            vcov = vcov(self)
+            if vcov is None:
+                raise DataError("The function in vcov= must return a covariance matrix, not None.")
+        if vcov is None or isinstance(vcov, Estimates):
+            return vcov or self.estimates
+        if not isinstance(vcov, str):
+            return self.estimates.with_supplied(vcov)
+        if not vcov or type_named(vcov) in TYPES:
+            return self._robust(vcov or None)
+        columns = self.inputs.data.columns
+        if vcov.lstrip().startswith("~") or vcov in columns:
+            return self._robust(None, cluster=vcov)
+        raise DataError(
+            f'vcov= must be one of {listing(TYPES, 20)}, clusters such as "~ firm", or a matrix; '
+            f"not {vcov!r}.{did_you_mean(vcov, [*TYPES, *columns])}"
+        )
 
     def vcov(
         self,
@@ -138,7 +164,7 @@ class CoefficientModel(Fit):
         """
         if all(value is None for value in (type, cluster, lag, prewhite)):
             return self.estimates.covariance_table()
-        return self._robust(type, "type", cluster, lag, prewhite).covariance_table()
+        return self._robust(type, cluster, lag, prewhite).covariance_table()
 
     def confint(
         self, parm: Parm = None, level: float = 0.95, *, vcov: Covariance = None
@@ -327,15 +353,25 @@ class CoefficientModel(Fit):
     def _positions_of(self, parm: Parm) -> Ints:
         return column_positions(parm, self.estimates.names)
 
+    def _scores(self) -> Scores:
+        return Scores.of_likelihood(self.case_scores(), self.estimates, self.frame)
+
     def _robust(
         self,
         type: str | None,
-        argument: str,
         cluster: PerRow = None,
         lag: int | None = None,
         prewhite: bool | None = None,
     ) -> Estimates:
-        """The estimates under a named type of covariance, which ``argument`` gave."""
-        if type != "const":
-            raise DataError(f"{self.title} has no robust covariance. Use boot().")
-        return self.estimates
+        """The estimates under a named type of covariance."""
+        if type is None:
+            type = self.cluster_type if cluster is not None else "const" if lag is None else "NW"
+        type = type_named(type) if isinstance(type, str) else type
+        one_of("type", type, TYPES if cluster is None else ("HC0", "HC1"))
+        if type != "NW" and (lag is not None or prewhite is not None):
+            raise DataError('lag= and prewhite= go with type="NW".')
+        if type == "const":
+            return self.estimates
+        prewhite = prewhite is None or flag("prewhite", prewhite)
+        robust = robust_covariance(self._scores(), self.inputs, type, cluster, lag, prewhite)
+        return self.estimates.with_covariance(*robust)

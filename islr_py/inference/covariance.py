@@ -1,70 +1,148 @@
 """The covariance of the coefficients: robust, clustered or Newey-West.
 
-Each is F M F', where F F' = (X'WX)⁻¹ and M is the covariance of the scores in the orthonormal
-coordinates XF. Working there keeps the accuracy of the QR factorisation.
+Each is F M F', where F F' is the inverse of the information and M is the covariance of the scores
+times F. For least squares those are orthonormal coordinates, which keep the accuracy of the QR.
 """
 
+import re
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from islr_py.arguments import whole_number
-from islr_py.arrays import Floats, Ints, ratio
+from islr_py.arrays import Floats, Ints, Mask, ratio
 from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, count, listing, warn
+from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs, PerRow
 from islr_py.formula.rows import listed_variables, per_row
 from islr_py.formula.values import column_of_numbers
+from islr_py.inference.estimates import Estimates
 from islr_py.inference.influence import Influence
 from islr_py.numerics.sandwich import multiway_meat, newey_west_lag, newey_west_meat, prewhitened
 
 TYPES = ("const", "HC0", "HC1", "HC2", "HC3", "NW")
+_SPELLINGS = {type.lower(): type for type in TYPES} | {
+    **dict.fromkeys(["classical", "constant", "iid"], "const"),
+    "hc": "HC0",
+    "robust": "HC3",
+    "neweywest": "NW",
+}
 _FEW_CLUSTERS = 20
 _MOST_GROUPINGS = 5
+_MOST_EXPANDED_CELLS = 50_000_000
+
+
+def type_named(text: str) -> str:
+    """The type that "hc3" or "Newey-West" stands for; any other text as it is."""
+    return _SPELLINGS.get(re.sub("[-–_. ]", "", text).lower(), text)
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """The derivatives of each row's log-likelihood, times ``factor``, for rows of positive weight.
+
+    ``positions`` are the rows' places in the data. With ``cases``, a row stands for that many,
+    and ``values`` are those of one. Only a least-squares fit has ``influence``.
+    """
+
+    values: Floats
+    factor: Floats
+    positions: Ints
+    is_intercept: Mask
+    cases: Floats | None = None
+    influence: Influence | None = None
+
+    @classmethod
+    def of_least_squares(cls, influence: Influence) -> "Scores":
+        """√w e times √w x F. A weight here is a precision, so each row is one case."""
+        frame, solution = influence.frame, influence.solution
+        values = influence.whitened_rows() * influence.pearson_residuals[:, None]
+        positions, is_intercept = frame.positions[influence.rows], frame.design.assign < 0
+        factor = solution.inverse_factor
+        return cls(values, factor, positions, is_intercept[solution.kept], influence=influence)
+
+    @classmethod
+    def of_likelihood(cls, scores: Floats, estimates: Estimates, frame: ModelFrame) -> "Scores":
+        """From the scores of one case of each row, where a weight counts cases."""
+        kept, used = estimates.kept, frame.weights_or_ones > 0
+        errors = estimates.standard_errors[kept]
+        correlations = ratio(estimates.covariance[np.ix_(kept, kept)], np.outer(errors, errors))
+        sizes, axes = np.linalg.eigh(np.nan_to_num(correlations))
+        factor = errors[:, None] * axes * np.sqrt(np.maximum(sizes, 1e-30))
+        is_intercept = np.isin(kept, estimates.of_columns(np.flatnonzero(frame.design.assign < 0)))
+        cases = None if frame.weights is None else frame.weights[used]
+        values = scores[np.ix_(used, kept)] @ factor
+        return cls(values, factor, frame.positions[used], is_intercept, cases)
+
+    @property
+    def n(self) -> float:
+        """The number of cases."""
+        return len(self.values) if self.cases is None else float(self.cases.sum())
+
+    @property
+    def df_residual(self) -> float:
+        """n - p."""
+        return self.n - len(self.factor)
+
+    def weighted(self, power: float = 1.0) -> Floats:
+        """Each row's scores, times a power of its number of cases."""
+        return self.values if self.cases is None else self.values * self.cases[:, None] ** power
 
 
 def robust_covariance(
-    influence: Influence,
-    inputs: Inputs,
-    type: str,
-    cluster: PerRow,
-    lag: int | None,
-    prewhite: bool,
+    scores: Scores, inputs: Inputs, type: str, cluster: PerRow, lag: int | None, prewhite: bool
 ) -> tuple[Floats, str]:
     """The covariance of the coefficients estimated, and the name of its method."""
-    factor = influence.solution.inverse_factor
-    if influence.df_residual == 0 or influence.rank == 0:
+    factor = scores.factor
+    if (scores.influence is not None and scores.df_residual == 0) or len(factor) == 0:
         return np.full(factor.shape, np.nan), type
-    rows = influence.whitened_rows()
-    scores = rows * influence.pearson_residuals[:, None]
     if type == "NW":
-        meat, method = _newey_west(influence, scores, lag, prewhite)
+        meat, method = _newey_west(scores, lag, prewhite)
     elif cluster is not None:
-        meat, method = _clustered(influence, inputs, scores, cluster, type)
+        meat, method = _clustered(scores, inputs, cluster, type)
     else:
-        meat, method = _heteroskedastic(influence, scores, type), f"robust ({type})"
+        meat, method = _heteroskedastic(scores, type), f"robust ({type})"
     values = factor @ meat @ factor.T
-    if type in ("HC2", "HC3"):
-        _blank_unjudged(influence, values, rows, type)
+    if scores.influence is not None and type in ("HC2", "HC3"):
+        _blank_unjudged(scores.influence, values, type)
     elif cluster is not None:
         _blank_negative(values)
     return values, method
 
 
-def _heteroskedastic(influence: Influence, scores: Floats, type: str) -> Floats:
-    """Σ s s' times 1, n / (n - p), 1 / (1 - h) or 1 / (1 - h)², for HC0 to HC3."""
+def _heteroskedastic(scores: Scores, type: str) -> Floats:
+    """Σ s s' over cases, times 1, n / (n - p), 1 / (1 - h) or 1 / (1 - h)², for HC0 to HC3."""
+    values = scores.weighted(0.5)
     if type in ("HC2", "HC3"):
-        inflation = influence.remainder ** (-0.5 if type == "HC2" else -1.0)
-        scores = scores * np.nan_to_num(inflation)[:, None]
-    return scores.T @ scores * (ratio(len(scores), influence.df_residual) if type == "HC1" else 1.0)
+        if scores.influence is None:
+            raise DataError(
+                f"{type} errors need each row's leverage, which this model does not have. "
+                'Use "HC0" or "HC1".'
+            )
+        inflation = scores.influence.remainder ** (-0.5 if type == "HC2" else -1.0)
+        values = values * np.nan_to_num(inflation)[:, None]
+    elif scores.cases is not None and (scores.cases % 1).any():
+        warn(
+            "These errors take each weight as a number of cases, but some weights are not whole. "
+            'For sampling weights, cluster by a column that numbers the rows: vcov="~ id".'
+        )
+    return values.T @ values * (_over_df(scores, scores.n) if type == "HC1" else 1.0)
 
 
-def _blank_unjudged(influence: Influence, values: Floats, rows: Floats, type: str) -> None:
+def _over_df(scores: Scores, n: float) -> float:
+    if scores.df_residual <= 0:
+        raise DataError('HC1 errors need more cases than coefficients. Use "HC0".')
+    return n / scores.df_residual
+
+
+def _blank_unjudged(influence: Influence, values: Floats, type: str) -> None:
     """A row with leverage 1 leaves no residual, so what it determines has no robust variance."""
     alone = influence.leverage == 1
     if alone.any():
-        factor = influence.solution.inverse_factor
+        factor, rows = influence.solution.inverse_factor, influence.whitened_rows()
         pull = np.abs(rows[alone] @ factor.T).max(axis=0) / np.linalg.norm(factor, axis=1)
         values[pull > 1e-8] = values[:, pull > 1e-8] = np.nan
         warn(
@@ -73,20 +151,20 @@ def _blank_unjudged(influence: Influence, values: Floats, rows: Floats, type: st
         )
 
 
-def _clustered(
-    influence: Influence, inputs: Inputs, scores: Floats, cluster: PerRow, type: str
-) -> tuple[Floats, str]:
-    groupings = [_cluster_codes(influence, labels) for labels in _cluster_labels(inputs, cluster)]
+def _clustered(scores: Scores, inputs: Inputs, cluster: PerRow, type: str) -> tuple[Floats, str]:
+    every = _cluster_labels(inputs, cluster)
+    groupings = [_cluster_codes(labels[scores.positions]) for labels in every]
     whole_number("The number of groupings in cluster", len(groupings), 1, _MOST_GROUPINGS)
     sizes = [int(codes.max()) + 1 for codes in groupings]
     if min(sizes) < 2:
         raise DataError("cluster= has only one group in the rows used; it needs several.")
     if min(sizes) < _FEW_CLUSTERS:
         warn(f"With only {min(sizes)} clusters, clustered standard errors tend to be too small.")
-    correction = ratio(len(scores) - 1, influence.df_residual) if type == "HC1" else 1.0
-    by = f" by {cluster.removeprefix('~').strip()}" if isinstance(cluster, str) else ""
+    correction = _over_df(scores, scores.n - 1) if type == "HC1" else 1.0
+    by = f" by {cluster.strip().removeprefix('~').strip()}" if isinstance(cluster, str) else ""
     groups = " and ".join(f"{size:,}" for size in sizes)
-    return multiway_meat(scores, groupings) * correction, f"clustered{by} ({groups} groups)"
+    meat = multiway_meat(scores.weighted(), groupings) * correction
+    return meat, f"clustered{by} ({groups} groups)"
 
 
 def _exact_labels(labels: Any) -> np.ndarray:
@@ -114,8 +192,8 @@ def _cluster_labels(inputs: Inputs, cluster: PerRow) -> list[np.ndarray]:
     return [labels_of(variable) for variable in listed_variables(cluster, inputs)]
 
 
-def _cluster_codes(influence: Influence, labels: np.ndarray) -> Ints:
-    codes = pd.factorize(labels[influence.frame.positions][influence.rows])[0]
+def _cluster_codes(labels: np.ndarray) -> Ints:
+    codes = pd.factorize(labels)[0]
     if (codes < 0).any():
         raise DataError(
             f"cluster= is missing in {count(int((codes < 0).sum()), 'row')} of the fit."
@@ -133,20 +211,28 @@ def _blank_negative(values: Floats) -> None:
         )
 
 
-def _newey_west(
-    influence: Influence, scores: Floats, lag: int | None, prewhite: bool
-) -> tuple[Floats, str]:
-    n = len(scores)
-    recolouring = np.eye(influence.solution.rank)
+def _newey_west(scores: Scores, lag: int | None, prewhite: bool) -> tuple[Floats, str]:
+    values, recolouring = _in_sequence(scores), np.eye(len(scores.factor))
     if prewhite:
-        scores, recolouring = prewhitened(scores)
+        values, recolouring = prewhitened(values)
     if lag is None:
         # The rule sums the scores of the original columns, leaving out the intercept's.
-        counted = np.ones(influence.solution.rank)
-        if influence.frame.design.terms.intercept and influence.rank > 1:
-            counted[0] = 0
-        summed = scores @ np.linalg.solve(influence.solution.inverse_factor, counted)
-        lag = newey_west_lag(summed, n, prewhite)
-    meat = newey_west_meat(scores, whole_number("lag", lag, 0, len(scores) - 1))
+        counted = ~scores.is_intercept | scores.is_intercept.all()
+        summed = values @ np.linalg.solve(scores.factor, counted.astype(np.float64))
+        lag = newey_west_lag(summed, round(scores.n), prewhite)
+    meat = newey_west_meat(values, whole_number("lag", lag, 0, len(values) - 1))
     method = f"Newey-West (lag {lag}{', prewhitened' if prewhite else ''})"
     return recolouring @ meat @ recolouring.T, method
+
+
+def _in_sequence(scores: Scores) -> Floats:
+    """The scores case by case: a row that stands for several is a run of them."""
+    if scores.cases is None:
+        return scores.values
+    most = _MOST_EXPANDED_CELLS // len(scores.factor)
+    if (scores.cases % 1).any() or scores.n > max(most, len(scores.values)):
+        raise DataError(
+            "Newey-West errors put the cases in sequence, so the weights must be whole numbers "
+            f'with a total of at most {most:,}. Cluster by period instead, as in vcov="~ year".'
+        )
+    return np.repeat(scores.values, scores.cases.astype(np.intp), axis=0)

@@ -1,6 +1,7 @@
 """A model's coefficients as one vector with its covariance, and the tests that need no more."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,7 +16,6 @@ from islr_py.errors import DataError, listing
 from islr_py.numerics.distributions import t_two_sided
 
 Parm = str | Sequence[str] | None
-Covariance = TypeAliasType("Covariance", str | pd.DataFrame | np.ndarray | None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,23 +60,31 @@ class Estimates:
     def with_supplied(self, matrix: pd.DataFrame | np.ndarray) -> "Estimates":
         """The same under a user's ``vcov=`` matrix, which may leave out aliased coefficients."""
         names, method = list(self.names), "the covariance matrix supplied"
-        if isinstance(matrix, pd.DataFrame):
-            if list(matrix.columns) not in (names, [names[j] for j in self.kept]):
-                raise DataError(f"vcov= must have a row and a column for each of {listing(names)}.")
-            method = matrix.attrs.get("method") or method
+        allowed = names, [names[j] for j in self.kept]
+        if isinstance(matrix, pd.DataFrame) and list(matrix.columns) not in allowed:
+            raise DataError(f"vcov= must have a row and a column for each of {listing(names)}.")
         values = np.asarray(matrix)
-        if values.dtype.kind not in "iuf":
-            raise DataError('vcov= must be a type such as "HC3", or a matrix of numbers.')
+        if values.dtype.kind not in "iuf" or values.ndim != 2:
+            raise DataError(
+                'vcov= must be a type such as "HC3", or a matrix of numbers. For clusters, write '
+                'vcov="~ firm" or vcov=vcov(fit, cluster=groups).'
+            )
+        # pandas carries attrs through arithmetic, after which the method's name would be false.
+        if isinstance(matrix, pd.DataFrame) and matrix.attrs.get("size") == _size(values):
+            method = matrix.attrs.get("method") or method
         if values.shape == (len(names),) * 2:
             values = values[np.ix_(self.kept, self.kept)]
         if values.shape != (len(self.kept),) * 2 or (np.diag(values) < 0).any():
             raise DataError(f"vcov= must be a {len(names)} by {len(names)} covariance matrix.")
+        scale = np.sqrt(np.diag(values))
+        if (np.abs(values - values.T) > 1e-4 * np.outer(scale, scale)).any():
+            raise DataError("vcov= must be a covariance matrix, but this one is not symmetric.")
         return self.with_covariance(values, method)
 
     def covariance_table(self) -> pd.DataFrame:
         """The matrix with its labels. It remembers its method, for a summary to name."""
         table = pd.DataFrame(self.covariance, list(self.names), list(self.names), copy=True)
-        table.attrs["method"] = self.method
+        table.attrs.update(method=self.method, size=_size(self.covariance))
         return table
 
     def tests(self) -> pd.DataFrame:
@@ -116,11 +124,20 @@ class Estimates:
         return self.wald_statistic(picks) if picks.any(axis=1).all() else np.nan
 
 
+Covariance = TypeAliasType(
+    "Covariance", str | pd.DataFrame | np.ndarray | Callable[[Any], Any] | Estimates | None
+)
+
+
 def over_all(of_kept: Floats, kept: Ints, size: int) -> Floats:
     """A covariance of some coefficients, set among NaN for the rest."""
     covariance = np.full((size, size), np.nan)
     covariance[np.ix_(kept, kept)] = of_kept
     return covariance
+
+
+def _size(covariance: Floats) -> float:
+    return math.fsum(np.abs(np.nan_to_num(covariance)).max(axis=0, initial=0))
 
 
 def column_positions(parm: Parm, columns: Sequence[str]) -> Ints:

@@ -6,15 +6,13 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import flag, one_of
 from islr_py.arrays import Floats, Mask
 from islr_py.core.result import VerbAsMethod
 from islr_py.core.vif import inflation_of
-from islr_py.errors import DataError, count, listing, warn
+from islr_py.errors import count, listing, warn
 from islr_py.formula.frame import ModelFrame
-from islr_py.formula.inputs import PerRow
 from islr_py.inference.coefficient_model import CoefficientModel
-from islr_py.inference.covariance import TYPES, robust_covariance
+from islr_py.inference.covariance import Scores
 from islr_py.inference.estimates import Estimates, over_all
 from islr_py.inference.influence import Influence
 from islr_py.numerics.least_squares import LeastSquares
@@ -31,8 +29,6 @@ class LinearModel(CoefficientModel):
     working_weights: Floats | None
     working_residuals: Floats
 
-    # As in sandwich::vcovCL, only lm corrects clustered errors for its coefficients.
-    cluster_type: ClassVar[str] = "HC0"
     _learnt: ClassVar[tuple[str, ...]] = ("_centre",)
 
     sampling_distribution = VerbAsMethod()
@@ -157,24 +153,8 @@ class LinearModel(CoefficientModel):
         """The mean that goes with each value of the linear predictor."""
         return predictor
 
-    def _robust(
-        self,
-        type: str | None,
-        argument: str,
-        cluster: PerRow = None,
-        lag: int | None = None,
-        prewhite: bool | None = None,
-    ) -> Estimates:
-        if type is None:
-            type = self.cluster_type if cluster is not None else "const" if lag is None else "NW"
-        one_of(argument, type, TYPES if cluster is None else ("HC0", "HC1"))
-        if type != "NW" and (lag is not None or prewhite is not None):
-            raise DataError('lag= and prewhite= go with type="NW".')
-        if type == "const":
-            return self.estimates
-        prewhite = prewhite is None or flag("prewhite", prewhite)
-        robust = robust_covariance(self.influence, self.inputs, type, cluster, lag, prewhite)
-        return self.estimates.with_covariance(*robust)
+    def _scores(self) -> Scores:
+        return Scores.of_least_squares(self.influence)
 
     def _linear_prediction(self, frame: ModelFrame) -> Floats:
         """``linear_predictor``, for a user, who is told of any row that has no estimate."""

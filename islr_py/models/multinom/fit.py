@@ -247,6 +247,10 @@ class MultinomFit(Classifier, CoefficientModel):
         probabilities[~self.solution.basis.estimable(frame.matrix)] = np.nan
         return probabilities[:, 1:] if len(self._modelled) == 1 else probabilities
 
+    def case_scores(self) -> Floats:
+        residuals = self.residuals().to_numpy()[:, 1:, None]
+        return np.reshape(residuals * self.frame.matrix[:, None, :], (len(self.frame), -1))
+
     def _refitted(self, frame: ModelFrame, columns: Ints) -> tuple[float, float]:
         solution = self.solution
         if not (self.is_training(frame) and len(columns) == self.design.width):

@@ -298,6 +298,11 @@ class PolrFit(Classifier, CoefficientModel):
     def predict_probabilities(self, frame: ModelFrame) -> Floats:
         return self.predict_at(frame, self.estimates.values)
 
+    def case_scores(self) -> Floats:
+        frame, thresholds = self.frame, self.zeta.to_numpy()
+        x, eta = frame.predictor_matrix, self.linear_predictor(frame)
+        return case_scores(self.method, x, self.observed(frame), thresholds, eta)
+
     def held_out(self) -> HeldOut | None:
         """For a table of counts, each case left out by one Newton step: θ - V × its score.
 
@@ -312,8 +317,7 @@ class PolrFit(Classifier, CoefficientModel):
             self.linear_predictor(frame),
             estimates.values[first:],
         )
-        scores = case_scores(self.method, x, self.observed(frame), zeta, eta)
-        steps = scores @ np.nan_to_num(estimates.covariance) * (weights > 0)[:, None]
+        steps = self.case_scores() @ np.nan_to_num(estimates.covariance) * (weights > 0)[:, None]
         eta = eta - (x * steps[:, :first]).sum(axis=1)
         source = cross_validated("leave-one-case-out cross-validation (approximate)")
         return HeldOut(source, class_probabilities(self.method, zeta - steps[:, first:], eta))
