@@ -28,7 +28,25 @@ satisfaction <- "Sat ~ Infl + Type + Cont"
 full <- polr(Sat ~ Infl + Type + Cont, housing, weights = Freq, Hess = TRUE, control = tight)
 small <- update(full, . ~ . - Cont)
 wage <- polr(ordered(education) ~ age + jobclass, ISLR2::Wage, Hess = TRUE, control = tight)
-brant <- function(fit) with(car::poTest(fit), c(chisq, df))
+
+# Brant's statistic, but with each split's slopes one step of glm() away from polr's, and their
+# covariance taken at polr's own probabilities.
+score_test <- function(fit) {
+  x <- model.matrix(fit$terms, fit$model)
+  w <- if (is.null(model.weights(fit$model))) rep(1, nrow(x)) else model.weights(fit$model)
+  splits <- seq_along(fit$zeta)
+  steps <- lapply(splits, function(k) suppressWarnings(glm.fit(
+    x, as.integer(model.response(fit$model)) > k, w, start = c(-fit$zeta[k], coef(fit)),
+    family = binomial(), control = list(maxit = 1)
+  )))
+  above <- lapply(splits, function(k) plogis(fit$lp - fit$zeta[k]))
+  joint <- function(j, k) crossprod(x, w * above[[max(j, k)]] * (1 - above[[min(j, k)]]) * x)
+  block <- function(j, k) (solve(joint(j, j)) %*% joint(j, k) %*% solve(joint(k, k)))[-1, -1]
+  v <- do.call(rbind, lapply(splits, function(j) do.call(cbind, lapply(splits, block, j = j))))
+  d <- kronecker(cbind(1, -diag(length(splits) - 1)), diag(ncol(x) - 1))
+  gap <- d %*% unlist(lapply(steps, function(step) coef(step)[-1]))
+  c(crossprod(gap, solve(d %*% v %*% t(d), gap)), nrow(d))
+}
 
 save_results("polr", list(
   fits = list(
@@ -42,5 +60,5 @@ save_results("polr", list(
     case("Carseats", "ordered(ShelveLoc, c('Bad', 'Medium', 'Good')) ~ Sales + I(Price / 100)")
   ),
   nested = printed(anova(small, full)),
-  brant = list(housing = brant(full), Wage = brant(wage))
+  score_test = list(housing = score_test(full), Wage = score_test(wage))
 ))

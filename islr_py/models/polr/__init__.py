@@ -10,6 +10,7 @@ __all__ = ["polr"]
 declare(
     PolrFit,
     {polr: "ordinal regression: proportional odds or ordered probit"},
+    area="Classification",
     responses=["ordinal"],
     assumptions=Assumptions(
         ["collinearity"],

@@ -84,7 +84,7 @@ def polr(
     1.11
     """
     inputs = Inputs.of(formula, data, subset, weights, env, contrasts=contrasts)
-    frame, method = training_frame(inputs), _METHODS[one_of("method", method, _METHODS)]
+    frame, method = training_frame(inputs, copies=7.7), _METHODS[one_of("method", method, _METHODS)]
     classes = _ordered_classes(frame)
     refuse_too_wide(frame)
     solution = _solved(frame, classes.codes, method, whole_number("maxit", maxit))

@@ -19,13 +19,12 @@ _MOST_HALVINGS = 40
 
 
 class Latent(NamedTuple):
-    """A symmetric distribution: F, its inverse, its density f and f′ / f, and the glm's link."""
+    """A symmetric distribution: F, its inverse, its density f, and f′ / f."""
 
     cdf: Callable[[Floats], Floats]
     quantile: Callable[[Floats], Floats]
     density: Callable[[Floats], Floats]
     log_slope: Callable[[Floats], Floats]
-    link: str
 
 
 LATENTS = {
@@ -34,14 +33,12 @@ LATENTS = {
         special.logit,
         lambda z: special.expit(z) * special.expit(-z),
         lambda z: -np.tanh(z / 2),
-        "logit",
     ),
     "probit": Latent(
         special.ndtr,
         special.ndtri,
         lambda z: np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi),
         np.negative,
-        "probit",
     ),
 }
 

@@ -9,6 +9,7 @@ import pytest
 
 import islr_py as islr
 from islr_py import DataError, IslrWarning, polr
+from islr_py.models.polr.checks import proportional_odds
 from tests.reporting.fits import content, findings
 from tests.support import assert_matches, dataset, lines, r_results
 
@@ -98,10 +99,11 @@ def test_units_do_not_matter():
         ("Wage", lambda: polr("ordered(education) ~ age + jobclass", dataset("Wage"))),
     ],
 )
-def test_brants_statistic_is_that_of_car(name, make):
+def test_the_score_test_is_that_worked_out_in_r(name, make):
     finding = islr.check(make()).table.finding["proportional_odds"]
+    expected = R["score_test"][name]
     statistic, df = re.search(r"χ² = ([\d.]+) on (\d+) df", finding).groups()
-    assert (float(statistic), int(df)) == pytest.approx(R["brant"][name], rel=5e-3)
+    assert (float(statistic), int(df)) == (float(f"{expected[0]:.3g}"), expected[1])
 
 
 def test_unequal_slopes_are_found_and_equal_ones_pass():
@@ -111,6 +113,21 @@ def test_unequal_slopes_are_found_and_equal_ones_pass():
 
     assert verdicts(0.0) == {"ok"}
     assert verdicts(0.6) == {"problem"}
+
+
+def test_rare_classes_and_skewed_predictors_raise_few_false_alarms():
+    def verdict(seed):
+        rng = np.random.default_rng(seed)
+        x, z, g = (
+            rng.normal(size=200),
+            rng.lognormal(size=200),
+            rng.choice(3, 200, p=[0.6, 0.3, 0.1]),
+        )
+        latent = x + 0.3 * z + (g == 1) + rng.logistic(size=200)
+        data = {"x": x, "z": z, "g": g, "y": np.digitize(latent, [-1.5, 0, 1, 3])}
+        return proportional_odds(polr("ordered(y) ~ x + z + factor(g)", data)).verdict
+
+    assert [verdict(seed) for seed in range(150)].count("problem") <= 2
 
 
 def test_the_remedy_runs():
