@@ -1,9 +1,9 @@
 """R formulas, R's numbers and diagnostic reports for statistical learning."""
 
+from islr_py.assess.assessed_rows import test_error
 from islr_py.assess.checks.check import check, variance_weights
 from islr_py.assess.checks.correlated_errors import ordered_rows
 from islr_py.assess.classification import confusion, roc
-from islr_py.assess.prediction_error import test_error
 from islr_py.assess.resampling import boot, compare, cv, cv_glm, tune
 from islr_py.assess.teaching import bias_variance, explain, sampling_distribution, simulate
 from islr_py.data.bundled import describe_data, list_data, load_data

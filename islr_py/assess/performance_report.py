@@ -1,20 +1,213 @@
-"""The part of a report on how well a fit predicts, and on the rows that it predicts worst."""
+"""The part of a report on how well a fit predicts each kind of response, and its worst rows."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
+from islr_py.arrays import Floats
 from islr_py.assess.assessed_rows import Performance, performance_on
-from islr_py.assess.error_displays import display_of
-from islr_py.core.predictions import TRAINING
+from islr_py.assess.classification import charts
+from islr_py.assess.classification.confusion_matrix import Confusion
+from islr_py.assess.classification.predictions import ClassPredictions
+from islr_py.assess.classification.roc_curves import Roc, roc_of
+from islr_py.core.losses import FOR_CLASSES, FOR_NUMBERS, probabilities_of_truth
+from islr_py.core.model_info import ResponseKind
+from islr_py.core.predictions import NEW, TRAINING
 from islr_py.inference.predictor_grids import plottable_predictors
-from islr_py.results.document import Block, Headline, Part, Prose, Section, Tabular
+from islr_py.results.charts import Axis, Chart, Guide, Points
+from islr_py.results.document import Block, Headline, Name, Panels, Part, Prose, Section, Tabular
 from islr_py.results.printing import label_text
+from islr_py.results.readable import percent, readable
 from islr_py.results.wording import say
 
+_MOST_CLASSES_DRAWN = 12
 _MOST_ROWS = 8
 _MOST_PREDICTORS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class ErrorDisplay:
+    """``measure`` names the headline's figure, and ``sentence`` the wording of the finding."""
+
+    found: Performance
+
+    measure: ClassVar[str]
+    sentence: ClassVar[str]
+
+    def figure(self) -> str:
+        """The error as a headline gives it."""
+        raise NotImplementedError
+
+    def measures(self) -> dict[str, float]:
+        """A row of the table of errors."""
+        raise NotImplementedError
+
+    def meaning(self) -> str:
+        """What the table's columns are."""
+        raise NotImplementedError
+
+    def guess(self) -> str | Name:
+        """What is predicted without the predictors."""
+        raise NotImplementedError
+
+    def badness(self) -> tuple[Floats, str, dict[str, Floats]]:
+        """How badly each row is predicted, what the worst rows are, and columns that show it."""
+        raise NotImplementedError
+
+    def held_out_chart(self) -> Chart:
+        """The one chart of a cross-validation's predictions."""
+        raise NotImplementedError
+
+    def scatter(self) -> list[Block]:
+        """The rows one by one, if a plot can show them."""
+        return []
+
+    def breakdown(self) -> list[Block]:
+        """The kinds of mistake, if there are kinds."""
+        return []
+
+
+class _Numbers(ErrorDisplay):
+    measure, sentence = "RMSE", "report.prediction.numbers"
+
+    def figure(self) -> str:
+        return readable(FOR_NUMBERS["rmse"].over(self.found.rows))
+
+    def measures(self) -> dict[str, float]:
+        return {name.upper(): loss.over(self.found.rows) for name, loss in FOR_NUMBERS.items()}
+
+    def meaning(self) -> str:
+        return "The mean squared error, its root, and the mean absolute error."
+
+    def guess(self) -> str:
+        return "the training mean" if self.found.source == NEW else "the mean"
+
+    def badness(self) -> tuple[Floats, str, dict[str, Floats]]:
+        errors = self.found.rows.observed - self.found.rows.predicted
+        return np.abs(errors), "with the largest errors", {"Error": errors}
+
+    def held_out_chart(self) -> Chart:
+        rows, response = self.found.rows, self.found.fit.design.response
+        layers = [Points(rows.predicted, rows.observed), Guide(slope=1)]
+        axes = Axis("Held-out prediction"), Axis(response)
+        alt = f"Observed {response} against its held-out prediction."
+        return Chart("Observed against predicted", *axes, layers, alt=alt)
+
+    def scatter(self) -> list[Block]:
+        outcome, rows, source = self.found.fit.response.outcome, self.found.rows, self.found.source
+        layers = [Points(rows.predicted, rows.observed), Guide(slope=1, colour="ink")]
+        axes = Axis(f"Predicted {outcome}"), Axis(f"Observed {outcome}")
+        alt = f"Observed against predicted {outcome} in the {source}."
+        caption = f"The {source}. Good predictions lie close to the diagonal, evenly about it."
+        return [Panels([Chart("", *axes, layers, alt=alt)], Prose(caption))]
+
+
+class _Classes(ErrorDisplay):
+    measure, sentence = "error", "report.prediction.classes"
+
+    def figure(self) -> str:
+        return percent(self.found.error)
+
+    def measures(self) -> dict[str, float]:
+        measures = {"Error rate (%)": 100 * self.found.error}
+        if self._has_probabilities:
+            measures["Brier score"] = FOR_CLASSES["brier"].over(self.found.rows)
+        return measures
+
+    def meaning(self) -> str:
+        if self._has_probabilities:
+            return "The Brier score is the mean squared error of the probabilities."
+        return "The share of rows put in the wrong class."
+
+    def guess(self) -> Name:
+        commonest = int(self.found.baseline().rows.predicted[0])
+        return Name(self.found.fit.response.class_labels[commonest])
+
+    def badness(self) -> tuple[Floats, str, dict[str, Floats]]:
+        rows = self.found.rows
+        wrong = FOR_CLASSES["misclassification"].of_rows(rows)
+        if rows.probabilities is not None:
+            of_truth = probabilities_of_truth(rows)
+            shown = {"P(observed)": of_truth.round(3)}
+            return wrong * (2 - of_truth), "misclassified with most confidence", shown
+        if rows.scores is not None:
+            return wrong * np.abs(rows.scores), "furthest on the wrong side", {}
+        return wrong, "that are misclassified", {}
+
+    def held_out_chart(self) -> Chart:
+        rows, fit = self.found.rows, self.found.fit
+        true, classes, response = (
+            rows.observed.astype(np.intp),
+            fit.classes or (),
+            fit.design.response,
+        )
+        wrong = np.bincount(true, rows.weights * (rows.predicted != true), len(classes))
+        totals = np.bincount(true, rows.weights, len(classes))
+        rates = Points(
+            np.arange(len(classes)), wrong / np.where(totals > 0, totals, np.nan), size=2
+        )
+        axes = Axis.of_levels(response, classes), Axis("Share wrong", limits=(-0.03, 1.03))
+        alt = f"The share of each class of {response} that was misclassified when held out."
+        return Chart("Mistakes in each true class", *axes, [rates], alt=alt)
+
+    def breakdown(self) -> list[Block]:
+        """The confusion matrix, ROC curves and calibration."""
+        found = self.found
+        predictions = ClassPredictions.of(found.fit, found.rows, found.source)
+        blocks = Confusion.of(predictions).blocks()
+        n_present = len(np.unique(predictions.observed))
+        if len(predictions.classes) == n_present == 2:
+            return [*blocks, *_two_class_panels(predictions)]
+        if predictions.probabilities is None or not 2 <= n_present <= _MOST_CLASSES_DRAWN:
+            return blocks
+        caption = Prose(
+            f"Each class against the rest, in the {found.source}. The nearer a curve is to the top "
+            "left corner, the better the ranking; guessing gives an area (AUC) of 0.5."
+        )
+        curves = Panels(roc_of(predictions).charts(), caption)
+        return [*blocks, curves, *charts.probability_panels(predictions)]
+
+    @property
+    def _has_probabilities(self) -> bool:
+        return self.found.fit.has_free_probabilities and self.found.rows.probabilities is not None
+
+
+def _two_class_panels(predictions: ClassPredictions) -> list[Panels]:
+    curve = Roc.of(predictions)
+    drawn = [charts.roc_chart({predictions.labels[1]: curve.ranking})]
+    drawn += charts.threshold_charts(predictions)
+    lower, upper = curve.ci
+    interval = f" (95% interval {lower:.3f} to {upper:.3f})" if np.isfinite(curve.se) else ""
+    caption = (
+        f"The {predictions.source}. The area under the ROC curve is {curve.auc:.3f}{interval}; "
+        "guessing gives 0.5. Moving the threshold trades one class's errors for the other's."
+    )
+    ranking = Panels(drawn, Prose(caption))
+    if predictions.probabilities is None:
+        return [ranking]
+    calibration = Prose(
+        "Where the probabilities can be taken at face value, the 95% intervals of the calibration "
+        "plot cross the diagonal. The less the boxes overlap, the better the classes are parted."
+    )
+    spread = charts.spread_chart(predictions)
+    return [ranking, Panels([*charts.calibration_charts(predictions), spread], calibration)]
+
+
+_DISPLAYS: dict[ResponseKind, type[ErrorDisplay]] = {
+    "numeric": _Numbers,
+    "trials": _Numbers,
+    "binary": _Classes,
+    "nominal": _Classes,
+    "ordinal": _Classes,
+}
+
+
+def display_of(found: Performance) -> ErrorDisplay:
+    """The display that suits the fit's response."""
+    return _DISPLAYS[found.fit.response.kind](found)
 
 
 def prediction_headline(found: Performance) -> Headline:

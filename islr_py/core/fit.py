@@ -31,7 +31,7 @@ from islr_py.formula.design import Design, FactorCoding
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.replay import new_frame
-from islr_py.formula.update import updated_formula
+from islr_py.formula.terms import updated_formula
 from islr_py.results.code import PythonScript, RCall, RScript, Statement
 from islr_py.results.document import Description, Headline, Prose, Section
 

@@ -14,7 +14,7 @@ from islr_py.core.training import Training
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.parser import parse_formula
-from islr_py.formula.update import updated_formula
+from islr_py.formula.terms import updated_formula
 from islr_py.results.code import Code, PythonCall, PythonScript, RScript, Statement
 
 # These follow the rows, or the columns of one model, and so cannot be replayed on a fold's choice.

@@ -1,4 +1,4 @@
-"""Days since 1970, and what the clocks of a time zone show then."""
+"""Times held as counts of days or seconds, and what the clocks of a time zone show then."""
 
 from datetime import tzinfo
 from typing import Any
@@ -15,6 +15,7 @@ FURTHEST_DAY = 700_000
 _MILLISECONDS_A_DAY = SECONDS_A_DAY * 1000
 _DAY = np.timedelta64(1, "D")
 _EPOCH = np.datetime64("1970-01-01")
+_MOST_SECONDS = 9e12
 
 
 def in_days(times: NDArray[Any]) -> Floats:
@@ -63,3 +64,18 @@ def time_labels(times: pd.DatetimeIndex) -> list[str]:
     """Times as R labels them: on their own clock, without a midnight or trailing zeros."""
     texts = np.datetime_as_string(times.tz_localize(None).to_numpy(), "us").tolist()
     return [t.rstrip("0").rstrip(".").replace("T", " ").removesuffix(" 00:00:00") for t in texts]
+
+
+def durations(seconds: Any) -> pd.TimedeltaIndex:
+    """To the microsecond. What is infinite, or beyond 280,000 years, is missing."""
+    seconds = np.asarray(seconds, dtype=np.float64)
+    is_present = np.abs(seconds) < _MOST_SECONDS
+    # Apart, because a count of microseconds since 1582 is too long for a float.
+    fraction, whole = np.modf(np.where(is_present, seconds, 0))
+    ticks = whole.astype(np.int64) * 10**6 + np.round(fraction * 1e6).astype(np.int64)
+    return pd.TimedeltaIndex(np.where(is_present, ticks.view("m8[us]"), np.timedelta64("NaT")))
+
+
+def times_since(origin: str, seconds: Any) -> pd.DatetimeIndex:
+    """The times that many seconds after the midnight that begins the date ``origin``."""
+    return pd.DatetimeIndex(np.datetime64(origin, "us") + durations(seconds).to_numpy())

@@ -1,11 +1,12 @@
-"""Dates as people write them, read only where one meaning is possible."""
+"""Dates and their offsets from UTC as people write them, read where one meaning is possible."""
 
+import datetime
 import re
-from collections.abc import Sequence
+import zoneinfo
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from islr_py.data.utc_offsets import in_own_zone
 from islr_py.errors import DataError
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
@@ -28,6 +29,11 @@ _OFFSET = re.compile(r":\d\d(?:\.\d+)?(?:\s?[ap]m)? ?[-+]\d", re.IGNORECASE)
 _MONTH_NAME = re.compile(_MONTH, re.IGNORECASE)
 # R reads two-digit years up to 68 as this century's, which would put a birth in 1955 in 2055.
 _DOUBTFUL_YEARS = range(40, 69)
+# Many zones share their offsets. Of those that fit, one of these is the least surprising.
+_BEST_KNOWN = (
+    *("Europe/London", "Europe/Berlin", "Europe/Athens", "Australia/Sydney", "Pacific/Auckland"),
+    *("America/New_York", "America/Chicago", "America/Denver", "America/Los_Angeles"),
+)
 
 
 def looks_like_date(text: str) -> bool:
@@ -166,3 +172,30 @@ def _check_centuries(dates: list[re.Match[str]], order: str, name: str) -> None:
                 f"Write the years in full, or accept 20{year} with "
                 f'read_data(..., date_format="{_format(date, order)}").'
             )
+
+
+def in_own_zone(instants: pd.DatetimeIndex, offsets: pd.TimedeltaIndex) -> pd.DatetimeIndex | None:
+    """The instants, given in UTC, in a zone that has the written offset at each one of them.
+
+    Any such zone keeps both the time between rows and each row's own clock and calendar, so it
+    does not matter which is found. None if there is no such zone.
+    """
+    if offsets.hasnans:
+        return None
+    in_utc, clocks = instants.tz_localize("UTC"), instants + offsets
+    if offsets.nunique() == 1:
+        offset = offsets[0].to_pytimedelta()
+        return in_utc.tz_convert(datetime.timezone(offset)) if offset else instants
+    examples = list(zip(in_utc[~offsets.duplicated()], offsets.unique(), strict=True))
+    for zone in _zones():
+        if all(time.astimezone(zone).utcoffset() == offset for time, offset in examples):
+            local = in_utc.tz_convert(zone)
+            if (local.tz_localize(None) == clocks).all():
+                return local
+    return None
+
+
+def _zones() -> Iterator[zoneinfo.ZoneInfo]:
+    names = {name for name in zoneinfo.available_timezones() if "/" in name}
+    for name in [*filter(names.__contains__, _BEST_KNOWN), *sorted(names)]:
+        yield zoneinfo.ZoneInfo(name)

@@ -1,4 +1,4 @@
-"""Users' files, read by their extension."""
+"""Users' files, read by their extension, and remembered so that no report is written over one."""
 
 import glob
 import os
@@ -12,15 +12,14 @@ import pandas as pd
 
 from islr_py.arguments import within_memory
 from islr_py.arrays import Floats
+from islr_py.data.arrow_tables import read_parquet
 from islr_py.data.bundled import list_data
 from islr_py.data.cells import Spelling, typed_frame
+from islr_py.data.columns import split_row_names, with_checked_names
 from islr_py.data.delimited import read_delimited
-from islr_py.data.files_read import remember_read
 from islr_py.data.grid import CellGrid
 from islr_py.data.labelled_files import PROGRAMS, read_labelled_file
 from islr_py.data.layout import Layout, find_table
-from islr_py.data.names import split_row_names, with_checked_names
-from islr_py.data.parquet import read_parquet
 from islr_py.data.r_files import read_r_file
 from islr_py.data.workbooks import read_workbook
 from islr_py.errors import DataError, did_you_mean, warn
@@ -38,6 +37,7 @@ _UNREAD = {
 _FEWEST_SUMMED = 5
 _CELL_OPTIONS = {"header", "skip", "skip_after_header", "nrows", "na", "decimal", "date_format"}
 _URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
+_READ: set[Path] = set()
 
 
 @within_memory
@@ -212,3 +212,16 @@ def _check_options_apply(file: Path, **options: object) -> None:
     for option, value in options.items():
         if value is not None and option not in allowed:
             raise DataError(f"{option}= does not apply to a file such as {file.name!r}.")
+
+
+def remember_read(file: Path) -> None:
+    """Record a file of data, by a path that holds wherever the program moves."""
+    _READ.add(file.resolve())
+
+
+def was_read(path: Path) -> bool:
+    """Whether the path leads, by any route, to a file that was read as data."""
+    if not os.path.exists(path):
+        _READ.discard(path.resolve())
+        return False
+    return any(os.path.exists(file) and path.samefile(file) for file in list(_READ))

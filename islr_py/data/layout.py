@@ -10,9 +10,16 @@ import pyarrow.compute as pc
 
 from islr_py.arguments import flag, whole_number
 from islr_py.data.grid import Block, CellGrid, Cells, Row
-from islr_py.data.margins import columns_beside, split_footnotes, without_columns
 from islr_py.data.numerals import MISSING, looks_like_number
-from islr_py.data.shape import ROWS_EXAMINED, TableShape, is_value, is_word
+from islr_py.data.shape import (
+    ROWS_EXAMINED,
+    TableShape,
+    columns_beside,
+    is_value,
+    is_word,
+    split_footnotes,
+    without_columns,
+)
 from islr_py.errors import DataError, count, listing
 
 _UNIT = re.compile(

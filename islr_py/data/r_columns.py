@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from islr_py.data.epochs import durations, times_since
+from islr_py.data.clocks import durations, times_since
+from islr_py.data.labelled_files import labelled_column
 from islr_py.data.r_objects import INTEGER_NA, NA_BITS, RObject
-from islr_py.data.value_labels import labelled_column
 from islr_py.data.vectors import number_literal
 from islr_py.errors import DataError, warn
 

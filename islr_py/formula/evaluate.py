@@ -13,11 +13,10 @@ from islr_py.arrays import Mask
 from islr_py.data.columns import read_column
 from islr_py.data.vectors import Factor, Numeric, Vector, level_label
 from islr_py.errors import DataError, FormulaError, UnknownNameError, did_you_mean, listing
-from islr_py.formula.binding import call_with
+from islr_py.formula.calling import call_user_function, call_with
 from islr_py.formula.contrasts import scheme_named
 from islr_py.formula.functions import FUNCTIONS, MAKE_COLUMNS, READ_LABELS, Function, canonical_name
-from islr_py.formula.limits import MAX_COLUMNS, MAX_LABELS, MAX_SEQUENCE_TOTAL
-from islr_py.formula.memory import check_memory
+from islr_py.formula.limits import MAX_COLUMNS, MAX_LABELS, MAX_SEQUENCE_TOTAL, check_memory
 from islr_py.formula.operators import INFIX, PREFIX
 from islr_py.formula.syntax import (
     Constant,
@@ -28,7 +27,6 @@ from islr_py.formula.syntax import (
     Prefix,
     Symbol,
 )
-from islr_py.formula.user_functions import call_user_function
 from islr_py.formula.values import Site, UnseenLevelError, from_python, logical
 
 _CONSTANTS = {

@@ -1,7 +1,9 @@
-"""Limits far above real use. Past them a formula is refused before anything is allocated."""
+"""Limits far above real use, and that of free memory. Work past them is refused beforehand."""
+
+from contextlib import suppress
+from pathlib import Path
 
 from islr_py.errors import DataError
-from islr_py.formula.memory import check_memory
 
 MAX_CHARACTERS = 200_000
 MAX_NESTING = 50
@@ -13,6 +15,9 @@ MAX_DEGREE = 100
 MAX_SEQUENCE = 10_000_000
 # For a whole formula: the values in its sequences, and in all that it computes from them.
 MAX_SEQUENCE_TOTAL = 30_000_000
+# Less than this is taken to be there, which spares ordinary fits the asking.
+_TRIFLE = 50_000_000
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def check_size(what: str, rows: int, columns: int, *, working_cells: int | None = None) -> None:
@@ -29,3 +34,28 @@ def check_size(what: str, rows: int, columns: int, *, working_cells: int | None 
         )
     needed = 2 * rows * columns if working_cells is None else working_cells
     check_memory(f"{what} would have {rows:,} rows by {columns:,} columns.", needed)
+
+
+def free_memory() -> int:
+    """The bytes left to this process by the machine, its container and ``ulimit -v``."""
+    import psutil
+
+    process = psutil.Process()
+    used = process.memory_info()
+    free = [psutil.virtual_memory().available + psutil.swap_memory().free]
+    if hasattr(psutil, "RLIMIT_AS"):
+        cap = process.rlimit(psutil.RLIMIT_AS)[0]
+        free += [] if cap == psutil.RLIM_INFINITY else [cap - used.vms]
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):  # No container, or "max" for no limit.
+            free.append(int(Path(path).read_bytes()) - used.rss)
+    return max(int(min(free)), 0)
+
+
+def check_memory(what: str, cells: int) -> None:
+    """Refuse unless this many more numbers fit. ``what`` is a sentence that says why."""
+    if cells * 8 > _TRIFLE and cells * 8 > (free := free_memory()):
+        raise DataError(
+            f"{what} The work needs about {cells * 8 / 1e9:,.2f} GB of memory, and the limit is "
+            f"the {free / 1e9:,.2f} GB that is free. Use fewer rows or columns."
+        )

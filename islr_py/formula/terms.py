@@ -1,4 +1,4 @@
-"""The term algebra: ``a*b - 1`` to the terms a, b and a:b, without an intercept.
+"""The term algebra: ``a*b - 1`` to the terms a, b and a:b, without an intercept; and ``update``.
 
 A term is a set of variables, held while expanding as the bits of an integer, so that crossing
 two terms is ``|``. Variables are numbered by first appearance, which is also their order within
@@ -12,6 +12,7 @@ from operator import or_
 
 from islr_py.errors import FormulaError
 from islr_py.formula.limits import MAX_TERMS
+from islr_py.formula.parser import parse_formula
 from islr_py.formula.syntax import (
     Constant,
     Dot,
@@ -215,3 +216,25 @@ class _Algebra:
     def check_count(self, terms: int, node: Node) -> None:
         if terms > MAX_TERMS:
             raise self.error(f"This expands past the limit of {MAX_TERMS:,} terms.", node)
+
+
+def updated_formula(old: Terms, change: str) -> str:
+    """The formula ``change``, with each dot standing for that side of the old one, simplified."""
+    new = parse_formula(change)
+    left = old.formula.response.text if old.formula.response else ""
+    right = parse_formula(old.text).right.text
+    if new.response is not None:
+        is_plain = isinstance(new.response, Dot) or not isinstance(
+            old.formula.response, OperatorChain
+        )
+        left = _with_dots(change, new.response, left if is_plain else f"({left})")
+    return expand(parse_formula(f"{left} ~ {_with_dots(change, new.right, f'({right})')}")).text
+
+
+def _with_dots(source: str, side: Node, replacement: str) -> str:
+    pieces, position = [], side.span[0]
+    for node in side.walk():
+        if isinstance(node, Dot):
+            pieces += [source[position : node.span[0]], replacement]
+            position = node.span[1]
+    return "".join([*pieces, source[position : side.span[1]]])

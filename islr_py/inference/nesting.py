@@ -14,9 +14,8 @@ from islr_py.formula.design import Design
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.parser import parse_formula
 from islr_py.formula.r_source import broken_as_r
-from islr_py.formula.terms import Term, Terms, expand
+from islr_py.formula.terms import Term, Terms, expand, updated_formula
 from islr_py.formula.training import training_frame
-from islr_py.formula.update import updated_formula
 from islr_py.numerics.least_squares import least_squares
 
 Scope = str | Sequence[str] | None

@@ -1,4 +1,4 @@
-"""Regression on principal components or partial least squares directions.
+"""Principal axes, and regression on principal components or partial least squares directions.
 
 scikit-learn's ``PLSRegression`` is not used: it fails when least squares is reached before the last
 component, as in a balanced experiment, and returns nonsense when columns are dependent.
@@ -100,3 +100,28 @@ def partial_directions(z: Floats, y: Floats, most: int) -> Floats:
         left -= np.outer(scores, loadings[:, k])
         y = y - scores * (scores @ y / (scores @ scores))
     return np.asarray(projection)
+
+
+def principal_axes(matrix: Floats) -> tuple[Floats, Floats]:
+    """The singular values, and the right singular vectors as columns.
+
+    Nothing larger than the matrix is formed. Each vector's largest entry is positive.
+    """
+    is_tall = matrix.shape[0] > matrix.shape[1]
+    # The triangle has the same axes, and spares the left vectors.
+    reduced = _triangle(matrix) if is_tall else matrix
+    axes, sizes, _ = np.linalg.svd(reduced.T, full_matrices=False)
+    return np.asarray(sizes, dtype=np.float64), axes * leading_signs(axes)
+
+
+def compact(matrix: Floats) -> Floats:
+    """Centred rows at the same distances from each other, in no more columns than rows."""
+    centred: Floats = matrix - matrix.mean(axis=0)
+    if centred.shape[1] <= len(centred):
+        return centred
+    return np.ascontiguousarray(_triangle(centred.T).T)
+
+
+def _triangle(matrix: Floats) -> Floats:
+    """R of the QR decomposition, whose columns have the same inner products as the matrix's."""
+    return np.asarray(np.linalg.qr(matrix, mode="r"))

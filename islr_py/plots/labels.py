@@ -13,8 +13,17 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from islr_py.arrays import Floats
-from islr_py.plots.palette import MUTED, PAPER, shade
-from islr_py.plots.text import SMALL_SIZE, height_of, literal, printable, width_of, wrapped
+from islr_py.plots.style import (
+    MUTED,
+    PAPER,
+    SMALL_SIZE,
+    height_of,
+    literal,
+    printable,
+    shade,
+    width_of,
+    wrapped,
+)
 from islr_py.plots.thinning import complete, evenly, floats
 from islr_py.results.charts import Labels, Layer, Line, Points, Segments
 

@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from islr_py.plots.palette import PAPER
 from islr_py.plots.panel import Panel
+from islr_py.plots.style import PAPER
 from islr_py.results.charts import Chart
 
 _INCH = 72.0

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation
 
-from islr_py.plots.text import SMALL_SIZE, literal, shortened, width_of
+from islr_py.plots.style import SMALL_SIZE, literal, shortened, width_of
 
 _MOST_ENTRIES = 24
 _KEY, _KEY_GAP, _COLUMN_GAP, _ROW_GAP = 1.6, 0.5, 1.3, 0.35

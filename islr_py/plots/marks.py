@@ -14,8 +14,8 @@ from matplotlib.patches import FancyArrowPatch, Patch
 
 from islr_py.arrays import Floats
 from islr_py.plots import thinning
-from islr_py.plots.palette import INK, shade
 from islr_py.plots.scatter import MOST_SHAPES, add_points, off_scale, on_scale
+from islr_py.plots.style import INK, shade
 from islr_py.plots.thinning import complete, floats
 from islr_py.results import charts
 

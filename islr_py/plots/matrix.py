@@ -12,10 +12,9 @@ from islr_py.arrays import Floats, Mask
 from islr_py.data.vectors import Factor, Numeric
 from islr_py.plots import ticks
 from islr_py.plots.legends import add_legend, hang_below
-from islr_py.plots.palette import PAPER
 from islr_py.plots.panel import style_frame
 from islr_py.plots.scatter import add_points
-from islr_py.plots.text import TITLE_SIZE, literal, wrapped
+from islr_py.plots.style import PAPER, TITLE_SIZE, literal, wrapped
 from islr_py.plots.thinning import complete
 from islr_py.plots.windows import new_figure
 from islr_py.results.charts import Axis, Colour, Points

@@ -13,9 +13,17 @@ from matplotlib.ticker import NullLocator
 
 from islr_py.plots import labels, marks, ticks
 from islr_py.plots.legends import add_legend, hang_below
-from islr_py.plots.palette import GRID, MUTED, PAPER
 from islr_py.plots.scatter import add_points
-from islr_py.plots.text import LABEL_SIZE, TITLE_SIZE, height_of, literal, wrapped
+from islr_py.plots.style import (
+    GRID,
+    LABEL_SIZE,
+    MUTED,
+    PAPER,
+    TITLE_SIZE,
+    height_of,
+    literal,
+    wrapped,
+)
 from islr_py.results.charts import Axis, Chart, Labels, Layer, Points, Regions, Surface
 
 _TICK, _TICK_PAD, _LABEL_PAD, _TITLE_PAD, _EDGE = 2.5, 2.5, 4.0, 6.0, 4.0

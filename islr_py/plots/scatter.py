@@ -8,7 +8,7 @@ from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from islr_py.arrays import Floats
-from islr_py.plots.palette import shade
+from islr_py.plots.style import shade
 from islr_py.plots.thinning import MOST_POINTS, complete, density, floats, stand_ins
 from islr_py.results.charts import Points
 

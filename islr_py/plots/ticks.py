@@ -7,8 +7,16 @@ from matplotlib import dates, ticker
 from matplotlib.axis import Axis as Ruler
 
 from islr_py.arrays import Floats
-from islr_py.plots.palette import INK
-from islr_py.plots.text import LEADING, SMALL_SIZE, height_of, literal, shortened, width_of, wrapped
+from islr_py.plots.style import (
+    INK,
+    LEADING,
+    SMALL_SIZE,
+    height_of,
+    literal,
+    shortened,
+    width_of,
+    wrapped,
+)
 from islr_py.results.charts import Axis
 from islr_py.results.readable import fixed
 

@@ -5,14 +5,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from islr_py.data.columns import read_column
-from islr_py.data.frames import as_frame
-from islr_py.data.pairing import is_vector, paired
+from islr_py.data.frames import as_frame, is_vector, paired
 from islr_py.data.vectors import Factor, Numeric, Vector
 from islr_py.errors import DataError
 from islr_py.formula.parser import parse_formula
-from islr_py.plots.columns import as_numbers, formula_variables
 from islr_py.plots.figures import draw
-from islr_py.plots.pairs import pairs
+from islr_py.plots.pairs import as_numbers, formula_variables, pairs
 from islr_py.results.charts import Axis, Bars, Boxes, Chart, Layer, Points
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 
-from islr_py.data.files_read import was_read
+from islr_py.data.files import was_read
 from islr_py.errors import DataError
 from islr_py.reporting import pdf
 from islr_py.results.document import Description

@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 
 from islr_py.errors import DataError
 from islr_py.reporting.outline import Outline
-from islr_py.reporting.widths import pieces
+from islr_py.reporting.tables import pieces
 from islr_py.results.document import Description
 from islr_py.results.readable import readable
 

@@ -1,23 +1,24 @@
-"""A table's cells as text, aligned on the decimal point and arranged to fit a page.
+"""A table's cells as text: rounded, aligned on the decimal point, and arranged to fit a page.
 
-Widths are in ``ch``, the width of a digit.
+Widths are in ``ch``, the width of a digit. They are estimates that follow Arial. For the
+characters of a number they are exact, which lines up decimal points.
 """
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
+from statistics import median_high
 from typing import Any
 
 import pandas as pd
 
 from islr_py.errors import count
-from islr_py.reporting.digits import column_texts
-from islr_py.reporting.widths import least_width, width
 from islr_py.results.document import Tabular
-from islr_py.results.readable import p_text
+from islr_py.results.readable import fixed, p_text, readable
 
 MOST_ROWS, MOST_COLUMNS = 1_000, 60
 _LONGEST_CELL = 500
@@ -27,6 +28,20 @@ _BOLD = 1.1
 # Text gets this much room before it wraps, even where its words are shorter.
 _READABLE_LINE = 16
 _WHOLE_PART = re.compile(r"[<−∞\s]*[\d,]*")
+_SIGNIFICANT = 3
+_MOST_SIGNIFICANT = 6
+_SPARE_DIGITS = 2
+_SMALLEST_PLAIN, _LARGEST_PLAIN = 1e-5, 1e12
+_WIDTHS = {
+    **dict.fromkeys("., :;/!fijltI[]", 0.5),
+    **dict.fromkeys("()-r", 0.6),
+    **dict.fromkeys("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", 0.7),
+    **dict.fromkeys("×−<>=+", 1.05),
+    **dict.fromkeys("mwMW%@", 1.6),
+}
+_CAPITAL, _IDEOGRAPH = 1.3, 1.8
+_LONG_WORD = re.compile(r"\S{24,}")
+_WORD_PART = re.compile(r".{6,18}[_:.,)/+*]|.{1,18}")
 
 
 @dataclass(frozen=True)
@@ -156,3 +171,77 @@ def _text(item: Any) -> str:
         return f"{item:.10g}"
     text = str(item).removesuffix(" 00:00:00") if isinstance(item, pd.Timestamp) else str(item)
     return text if len(text) <= _LONGEST_CELL else f"{text[:_LONGEST_CELL]}…"
+
+
+def column_texts(values: Sequence[float]) -> list[str]:
+    """Each value to at least three significant digits, with shared decimals where that is neat.
+
+    >>> column_texts([23.4459, -120.1377, 2.5]), column_texts([3.0, 12000.0, math.nan])
+    (['23.45', '−120.14', '2.50'], ['3', '12,000', ''])
+    >>> column_texts([1.2345e-6, 12345.678, 0.5678])
+    ['1.23 × 10⁻⁶', '12,345.7', '0.568']
+    """
+    sizes = [abs(value) for value in values if _SMALLEST_PLAIN <= abs(value) < _LARGEST_PLAIN]
+    largest = max(sizes, default=0.0)
+    exact = _exact_decimals(sizes)
+    shared = min(_shared_decimals(sizes), exact) if sizes else 0
+    texts = []
+    for value in values:
+        if math.isnan(value):
+            texts.append("")
+        elif value and not _SMALLEST_PLAIN <= abs(value) < _LARGEST_PLAIN:
+            texts.append(readable(value))
+        else:
+            decimals = max(shared, min(exact, _decimals_for(value, _SIGNIFICANT)))
+            texts.append(fixed(value, decimals, largest))
+    return texts
+
+
+def _shared_decimals(sizes: Sequence[float]) -> int:
+    needs = [_decimals_for(size, _SIGNIFICANT) for size in sizes]
+    affordable = _decimals_for(max(sizes), _MOST_SIGNIFICANT)
+    is_neat = max(needs) - min(needs) <= _SPARE_DIGITS
+    # Values that are close together, such as AICs, need more digits to be told apart.
+    spread = max(sizes) - min(sizes)
+    to_differ = _decimals_for(spread, 2) if spread > 1e-7 * max(sizes) else 0
+    return min(affordable, max(max(needs) if is_neat else median_high(needs), to_differ))
+
+
+def _exact_decimals(sizes: Sequence[float]) -> int:
+    """The decimals that show every value in full, as for counts and recorded data."""
+    for decimals in range(8):
+        if all(math.isclose(size, round(size, decimals), rel_tol=1e-13) for size in sizes):
+            return decimals
+    return 8
+
+
+def _decimals_for(value: float, significant: int) -> int:
+    exponent = int(f"{value:.{significant - 1}e}".partition("e")[2])
+    return max(0, significant - 1 - exponent) if value else 0
+
+
+def width(text: str) -> float:
+    """The width of the text on one line."""
+    return sum(_WIDTHS.get(character) or _width_by_class(character) for character in text)
+
+
+def least_width(text: str) -> float:
+    """The width of the text with every possible line break taken."""
+    return max((width(word) for piece in pieces(text) for word in piece.split()), default=0)
+
+
+def pieces(text: str) -> list[str]:
+    """The text, cut where a very long word may break: after punctuation if it has any."""
+    cuts = [
+        word.start() + part.start()
+        for word in _LONG_WORD.finditer(text)
+        for part in _WORD_PART.finditer(word[0])
+        if part.start()
+    ]
+    return [text[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)]
+
+
+def _width_by_class(character: str) -> float:
+    if unicodedata.east_asian_width(character) in ("W", "F"):
+        return _IDEOGRAPH
+    return _CAPITAL if character.isupper() else 1

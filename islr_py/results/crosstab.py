@@ -1,25 +1,30 @@
-"""R's ``table``: counts of one variable's values, or of two variables' pairs of values."""
+"""R's ``table`` of one variable's values or of two variables' pairs, and its ``summary``."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from islr_py.arguments import one_of, within_memory
-from islr_py.arrays import ArrayLike, Ints
+from islr_py.arrays import ArrayLike, Floats, Ints
 from islr_py.data.columns import read_column
-from islr_py.data.pairing import paired
+from islr_py.data.frames import paired
 from islr_py.data.vectors import Factor
 from islr_py.errors import DataError
 from islr_py.results.layout import grid_text
+from islr_py.results.numbers import format_number, format_p_values
 from islr_py.results.printing import axis_labels, axis_name, cell_texts, vector_text
+from islr_py.results.summary import Printed
 from islr_py.results.tables import MOST_PRINTED_CELLS, Table
 
 _MOST_CELLS = 10**8
 _MISSING_LABEL = "<NA>"
 
 Values = ArrayLike | Sequence[Any]
+_LEAST_EXPECTED = 5
 
 
 class Counts(pd.Series):
@@ -113,3 +118,47 @@ def _coded(column: pd.Series, name: Any, use_na: str) -> tuple[Ints, pd.Index]:
     if use_na == "always" or (use_na == "ifany" and vector.missing().any()):
         codes, levels = np.where(codes < 0, len(levels), codes), [*levels, _MISSING_LABEL]
     return codes, pd.Index(levels, name=name)
+
+
+@dataclass(frozen=True, repr=False)
+class TableSummary(Printed):
+    """The number of cases and, for two variables, Pearson's test of their independence.
+
+    ``statistic`` is sum((observed - expected)^2 / expected), without a continuity correction, on
+    ``parameter`` degrees of freedom. ``approx_ok`` says that no expected count is under 5.
+    """
+
+    n_vars: int
+    n_cases: float
+    statistic: float | None = None
+    parameter: int | None = None
+    p_value: float | None = None
+    approx_ok: bool | None = None
+
+    def __str__(self) -> str:
+        cases = self.n_cases if isinstance(self.n_cases, int) else format_number(self.n_cases)
+        lines = [f"Number of cases in table: {cases} ", f"Number of factors: {self.n_vars} "]
+        if self.statistic is not None and self.p_value is not None:
+            rounded = round(self.statistic, 6)
+            statistic = "NaN" if np.isnan(rounded) else format_number(rounded, 5)
+            p_value = format_p_values([self.p_value], 4, eps=0)[0]
+            lines += [
+                "Test for independence of all factors:",
+                f"\tChisq = {statistic}, df = {self.parameter}, p-value = {p_value}",
+                *([] if self.approx_ok else ["\tChi-squared approximation may be incorrect"]),
+            ]
+        return "\n".join(lines)
+
+
+def summarise_counts(counts: Floats) -> TableSummary:
+    """The summary of a one-way or two-way table."""
+    total = counts.sum().item()
+    if counts.ndim == 1 or counts.size == 0:
+        return TableSummary(counts.ndim, total)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        expected = np.outer(counts.sum(axis=1), counts.sum(axis=0) / total)
+        statistic = float(np.sum((counts - expected) ** 2 / expected))
+    df = (counts.shape[0] - 1) * (counts.shape[1] - 1)
+    p_value = float(special.chdtrc(df, statistic)) if df or np.isnan(statistic) else 1.0
+    is_ok = bool((expected >= _LEAST_EXPECTED - 1e-9).all())
+    return TableSummary(2, total, statistic, df, p_value, is_ok)

@@ -10,12 +10,10 @@ import pandas as pd
 
 from islr_py.arrays import Floats
 from islr_py.data.columns import as_series, read_column
-from islr_py.data.frames import Data, as_frame
-from islr_py.data.pairing import is_vector
+from islr_py.data.frames import Data, as_frame, is_vector
 from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, did_you_mean
-from islr_py.results.crosstab import Counts, CrossTable
-from islr_py.results.independence import TableSummary, summarise_counts
+from islr_py.results.crosstab import Counts, CrossTable, TableSummary, summarise_counts
 from islr_py.results.layout import display_width, escaped, grid_text, pad, widest
 from islr_py.results.numbers import format_numbers, zap_small
 from islr_py.results.printing import axis_labels, vector_text

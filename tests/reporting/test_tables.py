@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from islr_py.reporting.digits import column_texts
-from islr_py.reporting.tables import omissions, sheets_of
+from islr_py.reporting.tables import column_texts, omissions, sheets_of
 from tests.reporting.specimen import table
 
 PLAIN = str.maketrans("−⁻⁰¹²³⁴⁵⁶⁷⁸⁹∞", "--0123456789i", ",")

@@ -7,13 +7,11 @@ import numpy as np
 
 from islr_py.arguments import known_keywords, within_memory
 from islr_py.arrays import Floats
-from islr_py.assess.checks.class_imbalance import class_imbalance
-from islr_py.assess.checks.collinearity import collinearity
+from islr_py.assess.checks.collinearity import collinearity, dimensionality, is_crowded
 from islr_py.assess.checks.correlated_errors import ordered_rows
-from islr_py.assess.checks.dimensionality import dimensionality, is_crowded
 from islr_py.assess.checks.finding import Finding, not_assessed
 from islr_py.assess.checks.nonconstant_variance import Driver, weight_factors
-from islr_py.assess.checks.overfitting import overfitting
+from islr_py.assess.checks.prediction_checks import class_imbalance, overfitting
 from islr_py.assess.checks.residual_checks import residual_findings
 from islr_py.assess.checks.result import Checks
 from islr_py.assess.checks.scaling import predictor_scaling

@@ -1,4 +1,4 @@
-"""Predictors that repeat one another.
+"""Predictors that repeat one another, or that are almost as many as the rows.
 
 Powers and interactions are collinear with their own parts by construction, and harmlessly. So the
 factors are worked out for each source variable's columns together, with interactions left out.
@@ -26,6 +26,7 @@ _CAUTION, _PROBLEM, _SEVERE = 5.0, 10.0, 50.0
 _UNCLEAR_P, _IMPRECISE_P = 0.05, 1e-6
 _MOST_DROPPED = 20
 _MOST_CONFIRMING_ROWS = 5_000
+_CROWDED, _SATURATED = 1 / 3, 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -194,3 +195,31 @@ def _text(worst: str, factors: dict[str, float], p_values: dict[str, float]) -> 
         return Prose(say("checks.collinearity.exact", name=worst), also)
     p = None if np.isnan(p_values[worst]) else p_values[worst]
     return Prose(say("checks.collinearity.finding", name=worst, vif=factor, p=p), also)
+
+
+def is_crowded(fit: Fit) -> bool:
+    """Whether there are fewer than three rows for each column."""
+    return fit.design.width > max(_CROWDED * fit.nobs(), 1)
+
+
+def dimensionality(fit: Fit, is_regularised: bool) -> Finding:
+    """The number of columns against the number of rows."""
+    n, p = fit.nobs(), fit.design.width
+    chart = partial(charts.bars, {"Rows": n, "Columns": p}, "Number")
+    if is_regularised:
+        text = say("checks.dimensionality.regularised", n=n, p=p)
+        return Finding("ok", text, remedies.validated(fit), chart)
+    verdict: Grade = "problem" if p >= _SATURATED * n else "caution"
+    text = say("checks.dimensionality.finding", n=n, p=p, noise=min((p - 1) / max(n - 1, 1), 1))
+    return Finding(verdict if is_crowded(fit) else "ok", text, _regularised(fit), chart)
+
+
+def _regularised(fit: Fit) -> str:
+    family, kind = fit.family.name if has_family(fit) else "gaussian", fit.response.kind
+    is_open = kind == "binary" or (kind == "numeric" and family in ("gaussian", "poisson"))
+    has_slopes = fit.design.terms.intercept and fit.design.width > 2 and not fit.design.specials
+    if not (is_open and has_slopes and fit.nobs() >= 10):
+        return remedies.validated(fit)
+    family = "binomial" if kind == "binary" else family
+    options = {} if family == "gaussian" else {"family": family}
+    return remedies.as_model(fit, "cv_glmnet", ("weights", "offset"), **options, seed=1)

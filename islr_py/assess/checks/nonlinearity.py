@@ -9,9 +9,9 @@ import numpy as np
 from islr_py.arrays import Floats
 from islr_py.assess.checks import charts, curvature, remedies
 from islr_py.assess.checks.candidate_terms import formula_remedy
+from islr_py.assess.checks.collinearity import is_crowded
 from islr_py.assess.checks.correlated_errors import Sequencing
 from islr_py.assess.checks.curvature import CurveSearch, Gain, criterion
-from islr_py.assess.checks.dimensionality import is_crowded
 from islr_py.assess.checks.finding import Finding, at_most_caution, not_assessed, reassurance
 from islr_py.assess.checks.masked_outliers import GROSS_T, discordant_rows
 from islr_py.assess.checks.nonconstant_variance import evened, variance_pattern

@@ -8,8 +8,13 @@ import numpy as np
 from islr_py.arguments import checked_jobs, known_keywords
 from islr_py.arrays import Floats, Ints
 from islr_py.assess.provenance import boot_package_call, derived_call, require_fit
-from islr_py.assess.resampling.loo_shortcut import deleted_residuals, is_least_squares
-from islr_py.assess.resampling.out_of_fold import lost_row_notes, predict_rows
+from islr_py.assess.resampling.folds import checked_fold_count
+from islr_py.assess.resampling.out_of_fold import (
+    deleted_residuals,
+    is_least_squares,
+    lost_row_notes,
+    predict_rows,
+)
 from islr_py.assess.resampling.runner import failure_notes, replicate_seeds, run_replicates
 from islr_py.assess.resampling.splits import Splits, splits_by_label
 from islr_py.core.copies import case_numbers
@@ -19,7 +24,6 @@ from islr_py.core.result import ChartMakers, Result
 from islr_py.data.frames import Data, as_frame
 from islr_py.errors import DataError
 from islr_py.inference.capabilities import has_least_squares
-from islr_py.numerics.folds import checked_fold_count
 from islr_py.numerics.random import recorded_seed, stream
 from islr_py.results.charts import Axis, Chart, Guide, Points
 from islr_py.results.code import Code, PythonScript, RCall, RScript

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats, Ints
-from islr_py.assess.resampling.loo_shortcut import is_least_squares
+from islr_py.assess.resampling.out_of_fold import is_least_squares
 from islr_py.assess.resampling.runner import Failure, run_replicates
 from islr_py.core.copies import copies_by_label
 from islr_py.core.fit import Fit

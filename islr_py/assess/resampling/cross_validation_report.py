@@ -5,8 +5,7 @@ from functools import partial
 import numpy as np
 
 from islr_py.assess.assessed_rows import Performance
-from islr_py.assess.error_displays import display_of
-from islr_py.assess.performance_report import error_table, worst_rows
+from islr_py.assess.performance_report import display_of, error_table, worst_rows
 from islr_py.assess.resampling.cross_validation import CrossValidation
 from islr_py.core.predictions import cross_validated
 from islr_py.core.result import ChartMakers

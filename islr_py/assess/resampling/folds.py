@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from islr_py.arguments import whole_number
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.core.copies import case_numbers, with_copies_together
 from islr_py.data.columns import as_series
 from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs, PerRow
-from islr_py.numerics.folds import balanced_folds, checked_fold_count
-from islr_py.numerics.random import stream
+from islr_py.numerics.random import RandomStream, stream
 from islr_py.progress import progress_bar
 
 DEFAULT_FOLDS = 10
@@ -81,3 +81,16 @@ def mean_and_error(losses: Floats, weights: Floats) -> tuple[Floats, Floats]:
     mean = np.average(losses, axis=0, weights=weights)
     spread = np.average((losses - mean) ** 2, axis=0, weights=weights)
     return mean, np.sqrt(spread / max(len(losses) - 1, 1))
+
+
+def checked_fold_count(name: str, k: object, n: int) -> int:
+    """The number of folds, if n rows can fill that many."""
+    folds = whole_number(name, k, 2)
+    if folds > n:
+        raise DataError(f"{name}={folds:,} asks for more folds than the {n:,} rows used.")
+    return folds
+
+
+def balanced_folds(n: int, k: int, source: RandomStream) -> Ints:
+    """Each row's fold, from 0: R's ``sample(rep(1:k, length.out = n))`` minus one."""
+    return (np.arange(n) % k)[source.sample(n, n)]

@@ -13,12 +13,11 @@ import pandas as pd
 
 from islr_py.arguments import one_of
 from islr_py.arrays import ArrayLike, Ints
-from islr_py.assess.resampling.folds import fold_labels
+from islr_py.assess.resampling.folds import balanced_folds, checked_fold_count, fold_labels
 from islr_py.core.copies import case_numbers
 from islr_py.core.fit import Fit
 from islr_py.errors import DataError, count
 from islr_py.formula.frame import ModelFrame
-from islr_py.numerics.folds import balanced_folds, checked_fold_count
 from islr_py.numerics.random import RandomStream
 
 Folds = str | ArrayLike | Iterable[tuple[ArrayLike, ArrayLike]] | None

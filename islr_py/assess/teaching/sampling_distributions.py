@@ -10,8 +10,7 @@ import pandas as pd
 from islr_py.arguments import known_keywords, one_of, proportion, whole_number
 from islr_py.arrays import Floats, Mask
 from islr_py.assess.provenance import described, require_fit
-from islr_py.assess.teaching.simulated_refits import refitted
-from islr_py.assess.teaching.simulation import MOST_SIMULATIONS, require_distribution
+from islr_py.assess.teaching.simulation import MOST_SIMULATIONS, refitted, require_distribution
 from islr_py.core.fit import Fit
 from islr_py.core.result import ChartMakers, Result
 from islr_py.errors import DataError, count

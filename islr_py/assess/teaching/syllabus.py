@@ -9,11 +9,15 @@ import pandas as pd
 
 from islr_py.assess.performance import Performance
 from islr_py.assess.teaching.arithmetic import Lessons
-from islr_py.assess.teaching.coefficients import Coefficient, coefficient_lessons, coefficients_of
-from islr_py.assess.teaching.error_rates import error_lessons
+from islr_py.assess.teaching.coefficients import (
+    Coefficient,
+    coefficient_lessons,
+    coefficients_of,
+    comparison_lesson,
+    inflation_lesson,
+)
 from islr_py.assess.teaching.rows import most_extreme_row, row_lessons, row_name
-from islr_py.assess.teaching.terms import comparison_lesson, inflation_lesson
-from islr_py.assess.teaching.whole_fit import whole_fit_lessons
+from islr_py.assess.teaching.whole_fit import error_lessons, whole_fit_lessons
 from islr_py.core.fit import Fit
 from islr_py.errors import DataError, did_you_mean, listing
 from islr_py.inference.capabilities import has_least_squares

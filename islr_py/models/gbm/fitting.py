@@ -6,6 +6,7 @@ import numpy as np
 
 from islr_py.arguments import checked_jobs, known_keywords, number, one_of, positive, whole_number
 from islr_py.arrays import Ints
+from islr_py.assess.resampling.folds import checked_fold_count
 from islr_py.core.call import Call
 from islr_py.core.copies import case_numbers
 from islr_py.core.response_checks import refuse_unused
@@ -22,7 +23,6 @@ from islr_py.models.shared import split_variables
 from islr_py.models.shared.ensemble import MOST_TREES
 from islr_py.models.shared.single_precision import Ruler, centre_and_spread
 from islr_py.models.shared.split_variables import Feature, Target, target_of
-from islr_py.numerics.folds import checked_fold_count
 from islr_py.numerics.random import RandomStream, recorded_seed, stream
 from islr_py.numerics.threads import thread_count
 from islr_py.progress import progress_bar

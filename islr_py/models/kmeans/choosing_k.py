@@ -6,8 +6,8 @@ import pandas as pd
 from islr_py.arguments import whole_number
 from islr_py.arrays import Floats, Ints
 from islr_py.models.shared.unsupervised.observations import Observations
+from islr_py.numerics.components import compact
 from islr_py.numerics.kmeans import MOST_PASSES, best_partition
-from islr_py.numerics.projection import compact
 from islr_py.numerics.random import RandomStream
 
 MOST_ROWS = 2_000

@@ -17,7 +17,7 @@ from islr_py.models.shared.unsupervised.observations import Observations, observ
 from islr_py.models.shared.unsupervised.reading import formula_first
 from islr_py.models.shared.unsupervised.result import Unsupervised
 from islr_py.numerics import kmeans as algorithm
-from islr_py.numerics.projection import compact
+from islr_py.numerics.components import compact
 from islr_py.numerics.random import recorded_seed, stream
 from islr_py.results.tables import Table
 

@@ -15,7 +15,7 @@ from islr_py.formula.inputs import Env, PerRow
 from islr_py.models.shared.unsupervised.observations import observe
 from islr_py.models.shared.unsupervised.reading import formula_first
 from islr_py.models.shared.unsupervised.result import Unsupervised
-from islr_py.numerics.projection import principal_axes
+from islr_py.numerics.components import principal_axes
 from islr_py.numerics.rounding import round_decimals
 from islr_py.results.printing import matrix_text
 from islr_py.results.summary import Printed, with_notes

@@ -20,9 +20,8 @@ from islr_py.formula.inputs import Inputs
 from islr_py.formula.parser import parse_formula
 from islr_py.formula.r_source import broken_as_r, in_r, needs_splines
 from islr_py.formula.syntax import quote_name
-from islr_py.formula.terms import expand
+from islr_py.formula.terms import expand, updated_formula
 from islr_py.formula.training import training_frame
-from islr_py.formula.update import updated_formula
 from islr_py.inference.capabilities import has_family, has_least_squares, has_likelihood
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.models.step.scope import Bounds, StepScope

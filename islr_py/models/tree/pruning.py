@@ -9,7 +9,7 @@ import pandas as pd
 
 from islr_py.arguments import number, one_of, proportion, whole_number
 from islr_py.arrays import ArrayLike, Floats, Ints
-from islr_py.assess.resampling.folds import each_fold
+from islr_py.assess.resampling.folds import checked_fold_count, each_fold
 from islr_py.core.call import Call
 from islr_py.core.copies import case_numbers, with_copies_together
 from islr_py.core.overlap import overlap_notes
@@ -19,7 +19,6 @@ from islr_py.errors import DataError, count, quietly, warn
 from islr_py.formula.inputs import Inputs
 from islr_py.models.tree.grown_tree import GrownTree
 from islr_py.models.tree.sequence import TreeSequence
-from islr_py.numerics.folds import checked_fold_count
 from islr_py.numerics.random import recorded_seed, stream
 from islr_py.numerics.tree_growing import grow
 from islr_py.numerics.tree_nodes import Tree

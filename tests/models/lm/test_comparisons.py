@@ -7,8 +7,7 @@ import pytest
 import islr_py as islr
 from islr_py import DataError, IslrWarning, lm
 from islr_py.formula.parser import parse_formula
-from islr_py.formula.terms import expand
-from islr_py.formula.update import updated_formula
+from islr_py.formula.terms import expand, updated_formula
 from tests.support import assert_matches, dataset, lines, r_results
 
 R = r_results("lm_comparisons")

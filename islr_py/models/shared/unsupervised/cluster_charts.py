@@ -8,8 +8,8 @@ import numpy as np
 from islr_py.arrays import Floats, Ints
 from islr_py.errors import count
 from islr_py.models.shared.unsupervised.observations import Observations
+from islr_py.numerics.components import principal_axes
 from islr_py.numerics.kmeans import cluster_means
-from islr_py.numerics.projection import principal_axes
 from islr_py.results.charts import Axis, Chart, Labels, Layer, Points
 from islr_py.results.readable import percent
 

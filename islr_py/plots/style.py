@@ -1,18 +1,29 @@
-"""Text on charts: drawn literally, in a font that has its letters, and measured in points.
+"""Charts' colours, and their text: literal, in a font that has its letters, measured in points.
 
 Measuring from the font lets a figure be laid out without drawing it first.
 """
 
+import colorsys
 import re
 from functools import cache, lru_cache
 from typing import Any
 
 from matplotlib import rcParams
+from matplotlib.colors import to_hex
 from matplotlib.font_manager import FontProperties, findfont, fontManager
 from matplotlib.textpath import TextToPath
 
-from islr_py.plots.palette import INK
+from islr_py.results.charts import Colour
 
+INK = "#1f2328"
+MUTED = "#7d858f"
+GRID = "#e9ebee"
+PAPER = "#ffffff"
+
+_ROLES = {"ink": INK, "muted": MUTED, "accent": "#c8401e"}
+# Okabe and Ito's colour-blind-safe set, with Tol's wine and indigo for its yellow and black.
+_PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#882255", "#332288")
+_GOLDEN_TURN = 0.381966
 TITLE_SIZE = 9.5
 LABEL_SIZE = 8.5
 SMALL_SIZE = 8.0
@@ -33,6 +44,16 @@ _CJK_FAMILIES = (
 )
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _LONGEST_TEXT = 300
+
+
+def shade(colour: Colour) -> str:
+    """The hex code of a role or a palette position. Past the palette, hue and lightness vary."""
+    if isinstance(colour, str):
+        return _ROLES[colour]
+    if colour < len(_PALETTE):
+        return _PALETTE[colour]
+    lightness = (0.72, 0.25, 0.42)[colour % 3]
+    return to_hex(colorsys.hls_to_rgb((colour * _GOLDEN_TURN + 0.1) % 1, lightness, 0.45))
 
 
 def literal(text: str, size: float, colour: str = INK) -> dict[str, Any]:
