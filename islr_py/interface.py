@@ -116,7 +116,7 @@ def declare(
             raise DataError(f"To have {capability!r}, derive the class from {base.__name__}.")
     views = views or Views()
     if issubclass(fit_class, Fit):
-        charts = partial(_with_shared_charts, views.charts)
+        charts = partial(_with_shared_charts, views)
         summary = views.summary or _plain_summary
         views = Views(views.text or _plain_text, summary, charts, views.report or _plain_report)
     if r_code is None and r_package is not None:
@@ -143,8 +143,8 @@ def _same_call(package: str, fit: Fit) -> RCall:
     return fit.call.r(package=package)
 
 
-def _with_shared_charts(own: Callable[[Any], ChartMakers] | None, fit: Fit) -> ChartMakers:
-    makers = dict(own(fit) if own else {})
+def _with_shared_charts(own: Views, fit: Fit) -> ChartMakers:
+    makers = dict(own.chart_makers(fit))
     makers.setdefault("effects", partial(effect_charts, fit))
     if fit.classes is not None:
         makers.setdefault("boundary", partial(boundary_charts, fit))

@@ -8,6 +8,7 @@ import importlib
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from types import MethodType
 from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
 
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 ChartMaker = Callable[..., Sequence[Chart]]
+NamedCharts = Mapping[str, ChartMaker]
 ChartMakers = Mapping[str | int, ChartMaker]
 Which = TypeAliasType("Which", str | int | Sequence[str | int] | None)
 
@@ -63,14 +65,21 @@ class VerbAsMethod:
 class Views:
     """The functions that present a result. Each takes the result first.
 
-    ``charts`` gives what ``which=`` may name, of which the first is the default. Without a
+    ``charts`` has a function for each name that ``which=`` may be, of which the first is the
+    default; or, where the names depend on the result, it gives its ChartMakers. Without a
     ``summary``, a result is its own.
     """
 
     text: Callable[[Any], str] | None = None
     summary: Callable[..., Any] | None = None
-    charts: Callable[[Any], ChartMakers] | None = None
+    charts: NamedCharts | Callable[[Any], ChartMakers] | None = None
     report: Callable[[Any], Description] | None = None
+
+    def chart_makers(self, result: Any) -> ChartMakers:
+        """What ``which=`` may name for this result."""
+        if callable(self.charts):
+            return self.charts(result)
+        return {name: partial(maker, result) for name, maker in (self.charts or {}).items()}
 
 
 @dataclass_transform(eq_default=False, kw_only_default=True, frozen_default=True)
@@ -128,7 +137,7 @@ class Result(Printed):
     def _chart_makers(self) -> ChartMakers:
         if self.views.charts is None:
             raise self.not_applicable("plot", "it has no plots")
-        return self.views.charts(self)
+        return self.views.chart_makers(self)
 
     def charts(self, which: Which = None, **options: Any) -> list[Chart]:
         """The charts that ``plot`` draws."""

@@ -1,9 +1,25 @@
 """The rows that a model was fitted to. Prediction does not need them; refitting and checks do."""
 
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any, TypedDict
 
+from islr_py.core.call import Call
+from islr_py.core.response import Response, response_of
+from islr_py.data.frames import Data
+from islr_py.data.vectors import Level
 from islr_py.formula.frame import ModelFrame
-from islr_py.formula.inputs import Inputs
+from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
+from islr_py.formula.training import training_frame
+
+
+class FitFields(TypedDict):
+    """What every Fit is given, before its own fields."""
+
+    call: Call
+    training: "Training"
+    response: Response
+    notes: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -12,6 +28,40 @@ class Training:
 
     inputs: Inputs
     frame: ModelFrame
+
+    @classmethod
+    def of(
+        cls,
+        formula: str,
+        data: Data,
+        subset: PerRow = None,
+        weights: PerRow = None,
+        env: Env = None,
+        *,
+        offset: PerRow = None,
+        contrasts: Contrasts = None,
+        **reading: Any,
+    ) -> "Training":
+        """Check, copy and evaluate the user's arguments. ``reading`` goes to ``training_frame``."""
+        inputs = Inputs.of(formula, data, subset, weights, env, offset=offset, contrasts=contrasts)
+        return cls(inputs, training_frame(inputs, **reading))
+
+    def fields(
+        self,
+        function: Callable[..., Any],
+        options: Mapping[str, Any] | None = None,
+        response: Response | tuple[Level, ...] | None = None,
+        notes: Iterable[str] = (),
+    ) -> FitFields:
+        """The fields of every Fit, for one that ``function`` made with these further ``options``.
+
+        ``response`` is a Response, or a classifier's classes; by default the model predicts
+        numbers. ``notes`` follow those on the rows.
+        """
+        if response is None or isinstance(response, tuple):
+            response = response_of(self.frame, response)
+        call, notes = Call.of(function, self.inputs, **options or {}), (*self.frame.notes, *notes)
+        return FitFields(call=call, training=self, response=response, notes=notes)
 
     def using(self, *texts: str) -> "Training":
         """The same rows, keeping the columns and ``env=`` entries that these formulas name."""

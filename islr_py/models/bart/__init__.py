@@ -1,11 +1,9 @@
 """Bayesian additive regression trees."""
 
 from islr_py.interface import Assumptions, Views, declare
-from islr_py.models.bart.fit import BartFit
-from islr_py.models.bart.fitting import bart
-from islr_py.models.bart.r_code import r_code
-from islr_py.models.bart.report import chart_makers, describe
-from islr_py.models.bart.summary import fit_text, summarise
+from islr_py.models.bart.fit import BartFit, bart
+from islr_py.models.bart.report import CHARTS, describe
+from islr_py.models.bart.summary import fit_text, r_code, summarise
 
 __all__ = ["bart"]
 
@@ -21,5 +19,5 @@ declare(
         "A sum of trees assumes no form for the mean.",
         is_regularised=True,
     ),
-    views=Views(fit_text, summarise, chart_makers, describe),
+    views=Views(fit_text, summarise, CHARTS, describe),
 )

@@ -1,20 +1,27 @@
-"""A BART model: its posterior means and intervals, and its variables' importance."""
+"""Bayesian additive regression trees: fitting, posterior intervals and importance."""
 
+from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import one_of, proportion
-from islr_py.arrays import Floats
+from islr_py.arguments import known_keywords, one_of, positive, proportion, whole_number
+from islr_py.arrays import Floats, Ints
+from islr_py.core.response_checks import refuse_unused
 from islr_py.core.summaries import one_row
+from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, warn
 from islr_py.formula.frame import ModelFrame
-from islr_py.models.bart.dummies import column_owners, split_chances, with_dummies
-from islr_py.models.bart.sampler import MarkovChain
+from islr_py.formula.inputs import Env, PerRow
+from islr_py.formula.limits import check_size
+from islr_py.models.bart.sampler import MarkovChain, NormalErrors, ProbitErrors, Schedule, run_chain
 from islr_py.models.shared.ensemble import Ensemble
-from islr_py.numerics.random import RandomStream
+from islr_py.models.shared.single_precision import centre_and_spread
+from islr_py.models.shared.split_variables import Feature, feature_matrix, features_of, target_of
+from islr_py.numerics.random import RandomStream, recorded_seed, stream
 from islr_py.results.tables import Table
 
 # Work is counted in rows times tree updates. Each update costs about this many more rows.
@@ -24,6 +31,10 @@ _SHUFFLED_PREDICTIONS = 5_000
 _SHUFFLED_ROWS = (20, 300)
 # Using a fit never draws from the user's random stream.
 _FIXED_SEED = 1
+_MOST_TREE_DRAWS = 50_000_000
+_FEWEST_ROWS = 11
+_MOST_SWEEPS = 10_000_000
+_MOST_COUNTED_LEVELS = 10
 
 
 class BartFit(Ensemble):
@@ -182,3 +193,151 @@ class BartFit(Ensemble):
 
     def _leading_measure(self) -> pd.Series:
         return self._shuffled_changes.rename("Typical change in the prediction when shuffled")
+
+
+@known_keywords
+def bart(
+    formula: str,
+    data: Data,
+    *,
+    subset: PerRow = None,
+    weights: PerRow = None,
+    env: Env = None,
+    ntree: int | None = None,
+    ndpost: int = 1000,
+    nskip: int = 100,
+    keepevery: int | None = None,
+    k: float = 2.0,
+    power: float = 2.0,
+    base: float = 0.95,
+    seed: int | None = None,
+) -> BartFit:
+    """Sample the posterior of y = Σ treeⱼ(x) + N(0, σ²); for two classes, P = Φ(Σ treeⱼ(x)).
+
+    Parameters
+    ----------
+    formula, data, subset, env
+        As for ``lm``. A factor, text or logical response must have two classes.
+    weights : str, array or Series, optional
+        Inversely proportional to each row's error variance, for a numeric response.
+    ntree : int, optional
+        The number of trees in the sum: by default 200, or 50 for classes.
+    ndpost, nskip : int
+        The number of draws to keep, and of sweeps to discard before them.
+    keepevery : int, optional
+        Sweeps for each draw kept: by default 1, or 10 for classes.
+    k : float
+        Half the response's range is k prior standard deviations of the sum. More is smoother.
+    power, base : float
+        A node at depth d splits with prior probability base / (1 + d)^power.
+    seed : int, optional
+        By default, draws come from the ``set_seed`` stream.
+
+    Examples
+    --------
+    >>> from islr_py import load_data
+    >>> boston = load_data("Boston")
+    >>> fit = bart("medv ~ lstat + rm", boston, ntree=20, ndpost=100, seed=1)
+    >>> list(fit.predict(boston.head(), interval="confidence"))
+    ['fit', 'lwr', 'upr']
+    """
+    from scipy.special import ndtri
+
+    training = Training.of(formula, data, subset, weights, env)
+    frame = training.frame
+    lengths = {"ntree": ntree, "ndpost": ndpost, "nskip": nskip, "keepevery": keepevery}
+    options = {**lengths, "k": k, "power": power, "base": base, "seed": seed}
+    features, target = features_of(frame, "bart"), target_of(frame, "bart")
+    is_binary, response = target.classes is not None, frame.design.response
+    if target.n_classes > 2:
+        raise DataError(
+            f"bart() takes numbers or two classes, but {response} has {target.n_classes} "
+            "classes. Use random_forest() or gbm()."
+        )
+    refuse_unused(frame, "A binary bart" if is_binary else "bart", weights=is_binary)
+    schedule = _schedule(options, is_binary)
+    used = np.flatnonzero(frame.weights_or_ones)
+    if len(used) < _FEWEST_ROWS:
+        raise DataError(
+            f"bart() needs at least {_FEWEST_ROWS} rows to split into leaves of 5, but has "
+            f"{len(used)}. Use lm() or glm()."
+        )
+    x, y = with_dummies(frame, features)[used], target.values[used]
+    w = frame.weights_or_ones[used]
+    errors: NormalErrors | ProbitErrors
+    if is_binary:
+        centre, spread = float(ndtri(y.mean())), 1.0
+        errors = ProbitErrors(y, centre)
+    else:
+        centre, spread = centre_and_spread(y, response)
+        errors = NormalErrors(x, (y - centre) / spread, w / w.mean())
+    chain = run_chain(x, split_chances(features), errors, schedule, stream(seed).seeds(1)[0])
+    unsplit = (
+        "No tree has a split, so every prediction is the same. A split needs a predictor that "
+        "varies, and 5 rows on each side."
+    )
+    notes = [*target.notes, *([] if chain.split_counts.any() else [unsplit])]
+    return BartFit(
+        **training.fields(bart, options, target.response, notes),
+        seed=recorded_seed(seed),
+        _features=features,
+        _chain=chain,
+        _mean_weight=None if frame.weights is None else float(w.mean()),
+        _centre=centre,
+        _spread=spread,
+    )
+
+
+def _schedule(given: Mapping[str, Any], is_binary: bool) -> Schedule:
+    defaults = {"ntree": 50, "keepevery": 10} if is_binary else {"ntree": 200, "keepevery": 1}
+    options = {name: defaults.get(name) if v is None else v for name, v in given.items()}
+    schedule = Schedule(
+        whole_number("ntree", options["ntree"]),
+        whole_number("ndpost", options["ndpost"], 2),
+        whole_number("nskip", options["nskip"], 0),
+        whole_number("keepevery", options["keepevery"]),
+        positive("k", options["k"]),
+        positive("power", options["power"]),
+        proportion("base", options["base"]),
+    )
+    if schedule.ntree * schedule.ndpost > _MOST_TREE_DRAWS or schedule.sweeps > _MOST_SWEEPS:
+        raise DataError(
+            f"ntree × ndpost may be at most {_MOST_TREE_DRAWS:,}, and nskip + ndpost × keepevery "
+            f"at most {_MOST_SWEEPS:,}. Lower one of them."
+        )
+    return schedule
+
+
+def column_owners(features: Sequence[Feature]) -> Ints:
+    """For each column of ``with_dummies``, the position of its feature."""
+    levels = _level_counts(features)
+    return np.repeat(np.arange(len(features)), np.where(levels > 2, levels, 1))
+
+
+def with_dummies(frame: ModelFrame, features: Sequence[Feature]) -> Floats:
+    """The predictors, with a 0/1 column for every level of a factor that has three or more."""
+    frame.design.refuse_identifiers()
+    owners = column_owners(features)
+    rows, columns = len(frame), len(owners)
+    needed = int(4.2 * rows * columns)
+    check_size("With a column for each level, bart()", rows, columns, working_cells=needed)
+    x = feature_matrix(frame).take(owners, axis=1)
+    is_dummy = np.bincount(owners)[owners] > 1
+    levels = np.arange(len(owners)) - np.searchsorted(owners, owners)
+    x[:, is_dummy] = x[:, is_dummy] == levels[is_dummy]
+    return x
+
+
+def split_chances(features: Sequence[Feature]) -> Floats:
+    """Each column's prior chance of being split on.
+
+    As in R, each level of a factor counts as a variable; but only up to ten, so that a factor with
+    hundreds does not crowd out the other variables.
+    """
+    owners = column_owners(features)
+    shares = np.minimum(_level_counts(features), _MOST_COUNTED_LEVELS)
+    return np.asarray((shares / shares.sum() / np.bincount(owners))[owners])
+
+
+def _level_counts(features: Sequence[Feature]) -> Ints:
+    return np.array([len(f.levels or ()) if f.is_nominal else 1 for f in features])

@@ -1,18 +1,11 @@
 """The plots and the report of a BART model."""
 
-from functools import partial
-
-from islr_py.core.result import ChartMakers
+from islr_py.core.result import NamedCharts
 from islr_py.models.bart.fit import BartFit
 from islr_py.models.shared import ensemble_report as ensemble
 from islr_py.results.charts import Axis, Chart, Guide
 from islr_py.results.document import Description, Headline, Name, Panels, Prose, Section
 from islr_py.results.readable import readable
-
-
-def chart_makers(fit: BartFit) -> ChartMakers:
-    """What ``which=`` may name."""
-    return {"trace": partial(_trace_charts, fit), **ensemble.variable_charts(fit)}
 
 
 def describe(fit: BartFit) -> Description:
@@ -46,3 +39,6 @@ def _trace_charts(fit: BartFit) -> list[Chart]:
     ]
     alt = f"{label} after each sweep of the sampler."
     return [Chart("Trace", Axis("Sweep", integers=True), Axis(label), layers, alt=alt)]
+
+
+CHARTS: NamedCharts = {"trace": _trace_charts, **ensemble.CHARTS}

@@ -1,10 +1,11 @@
-"""What a BART model prints."""
+"""What a BART model prints, and the R code that fits it."""
 
 import numpy as np
 
 from islr_py.core.summaries import with_missingness
 from islr_py.models.bart.fit import BartFit
 from islr_py.models.shared.ensemble import EnsembleSummary
+from islr_py.results.code import Code, RCall, RScript, Statement
 from islr_py.results.numbers import format_number
 
 
@@ -28,3 +29,18 @@ def summarise(fit: BartFit) -> EnsembleSummary:
     """The chain, σ, and each variable's importance."""
     table = fit.importance()
     return EnsembleSummary(f"{fit}\n\nVariable importance:\n{table!r}", fit.notes, table)
+
+
+def r_code(fit: BartFit) -> RScript:
+    """R's ``gbart`` takes a matrix, so the formula goes through ``model.frame`` first."""
+    y, arguments = "y", {}
+    if fit.classes is not None:
+        y, arguments["type"] = "as.integer(factor(y)) - 1", "pbart"
+    if fit.frame.weights is not None:
+        arguments["w"] = Code("1 / sqrt(model.weights(frame))")
+    return RScript(
+        Statement(fit.call.r("model.frame", {}), "frame"),
+        "x <- model.matrix(terms(frame), frame)[, -1, drop = FALSE]",
+        "y <- model.response(frame)",
+        RCall("gbart", [Code("x"), Code(y)], arguments | fit.call.settings(), ["BART"]),
+    )

@@ -1,12 +1,10 @@
 """Plots of distances, and the report on them."""
 
-from functools import partial
-
 import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats, Ints
-from islr_py.core.result import ChartMakers
+from islr_py.core.result import NamedCharts
 from islr_py.models.dist.distances import Distances
 from islr_py.models.shared.unsupervised.result import description
 from islr_py.numerics.linkage import agglomerate, leaf_order
@@ -21,11 +19,6 @@ from islr_py.results.wording import say
 _MOST_ROWS, _MOST_LABELS, _MOST_PAIRS = 500, 50, 1_000_000
 _CLOSEST = 8
 _SEED = 1
-
-
-def chart_makers(d: Distances) -> ChartMakers:
-    """What ``which=`` may name."""
-    return {"heatmap": partial(heat_map, d), "histogram": partial(histogram, d)}
 
 
 def heat_map(d: Distances) -> list[Chart]:
@@ -98,3 +91,6 @@ def _closest(d: Distances) -> Ints:
 def _sentence(d: Distances, places: Ints, which: str) -> Prose:
     first, second = (label_text(d.labels[rows[0]]) for rows in d._pair(places))
     return say(f"clusters.dist.{which}", first=first, second=second)
+
+
+CHARTS: NamedCharts = {"heatmap": heat_map, "histogram": histogram}

@@ -2,16 +2,23 @@
 
 from islr_py.assess.checks.stand_ins import own_regression
 from islr_py.assess.checks.topics import REGRESSION_CHECKS
+from islr_py.formula.r_source import in_r
 from islr_py.interface import Assumptions, Views, declare
 from islr_py.models.gam.charts import chart_makers
-from islr_py.models.gam.fit import GamFit
-from islr_py.models.gam.fitting import gam
-from islr_py.models.gam.lessons import curves_lesson
-from islr_py.models.gam.r_code import r_code
-from islr_py.models.gam.report import GamReport
+from islr_py.models.gam.fit import GamFit, gam
+from islr_py.models.gam.report import GamReport, curves_lesson
 from islr_py.models.gam.summary import fit_text
+from islr_py.models.glm.summary import r_code as glm_call
+from islr_py.results.code import Code, RCall
 
 __all__ = ["gam"]
+
+
+def r_code(fit: GamFit) -> RCall:
+    """R's function cannot choose a term's smoothness, so it is given what REML chose."""
+    chosen = [label for label, term in fit.smooths.items() if term.set_by == "REML"]
+    added = {label: ("df", f"{fit.df[label]:.3f}") for label in chosen}
+    return glm_call(fit, "gam").with_arguments(formula=Code(in_r(fit.design.terms.formula, added)))
 
 
 declare(

@@ -17,8 +17,8 @@ from islr_py.inference import effect_plots as effects
 from islr_py.inference import predictor_grids as grids
 from islr_py.inference.mean_intervals import mean_at, mean_limits
 from islr_py.models.gam.fit import GamFit
-from islr_py.models.glm.charts import makers_for
-from islr_py.models.shared.smoother.charts import CURVE_POINTS, are_continuous, surface_chart
+from islr_py.models.glm.report import makers_for
+from islr_py.models.shared.smoother.report import CURVE_POINTS, are_continuous, surface_chart
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.results.charts import Axis, Band, Chart, Guide, Intervals, Layer, Line, Points, Rug
 

@@ -1,4 +1,4 @@
-"""An additive model's report: a glm's, with each term's curve and its test."""
+"""An additive model's report, which is a glm's with each term's curve and test; and its lesson."""
 
 from dataclasses import replace
 from functools import cached_property
@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from islr_py.assess.teaching.arithmetic import Lessons, Number, lesson, line
 from islr_py.inference.effect_plots import effect_panels
 from islr_py.inference.sentences import curve_shape
 from islr_py.models.gam.fit import GamFit
@@ -19,6 +20,7 @@ from islr_py.results.wording import say
 
 _CLEAR = 0.05
 _MOST_DOTS = 600
+_MOST_LINES = 6
 
 
 class GamReport(GlmReport):
@@ -134,3 +136,12 @@ class GamReport(GlmReport):
         simple = say("regression.gam.simple", degree=term.degree, n_columns=term.width)
         name = "regression.gam.curved" if curved < _CLEAR else "regression.gam.straight"
         return say(name, shape=shape, simple=simple, **facts)
+
+
+def curves_lesson(fit: GamFit) -> Lessons:
+    lines = [
+        line(f"df of {label}", Number(len(fit.design.term_columns[str(label)])) + extra, df)
+        for (label, extra), df in zip(fit.nl_df.items(), fit.df, strict=True)
+    ]
+    formula = "df = straight-line columns + nonparametric df"
+    return lesson("flexibility", "gam_flexibility", formula, lines[:_MOST_LINES])

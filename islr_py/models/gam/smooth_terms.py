@@ -4,12 +4,14 @@ As in R, each evaluates to its linear part, which goes in the model matrix. Its 
 kept in the Design, for ``gam`` to add the curve.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from islr_py.arguments import number, positive, whole_number
-from islr_py.arrays import Floats
+from islr_py.arrays import Floats, ratio
 from islr_py.data.vectors import Factor, Numeric, Vector
 from islr_py.errors import DataError, FormulaError
 from islr_py.formula.frame import ModelFrame
@@ -18,12 +20,15 @@ from islr_py.formula.syntax import FunctionCall
 from islr_py.formula.terms import Terms
 from islr_py.formula.values import Site, column_of_numbers, matrix, scalar
 from islr_py.models.shared.smoother import predictors
+from islr_py.numerics.least_squares import least_squares
 from islr_py.numerics.local_regression import pooled, powers_of
 from islr_py.numerics.penalised_splines import distinct_values
+from islr_py.numerics.splines import natural_spline_basis
 from islr_py.numerics.term_smoothers import LocalSmoother, Smoother, SplineSmoother
 
 _MOST_DF = 200
 _FEWEST_VALUES = 4
+_KNOT_QUANTILES = np.linspace(0, 1, 6)
 
 
 @dataclass(frozen=True)
@@ -142,3 +147,30 @@ def _smoothable(vector: Vector) -> Floats:
     if isinstance(vector, Factor):
         raise DataError("a factor cannot be smoothed. Enter it as a plain term.")
     return column_of_numbers(vector)
+
+
+def concurvity(
+    frame: ModelFrame,
+    weights: Floats,
+    smooths: Mapping[str, SmoothTerm],
+    effects: Mapping[str, Floats],
+) -> pd.Series:
+    """R² of each fitted smooth on the other terms, with 5-df natural splines for their curves."""
+    bends = {
+        label: [_spline_columns(x) for x in term.points(frame).T] for label, term in smooths.items()
+    }
+    shares = {}
+    for label in smooths:
+        linear = np.delete(frame.matrix, frame.design.term_columns[label], axis=1)
+        slopes = linear[:, int(frame.design.terms.intercept) :]
+        others = [block for other in bends if other != label for block in bends[other]]
+        x = np.column_stack([np.ones(len(frame)), slopes, *others])
+        solution = least_squares(x, effects[label], weights, intercept=True)
+        explained = float(np.sum(solution.effects[1:] ** 2))
+        shares[label] = float(ratio(explained, explained + solution.rss))
+    return pd.Series(shares, dtype=float)
+
+
+def _spline_columns(x: Floats) -> Floats:
+    knots = np.unique(np.quantile(x, _KNOT_QUANTILES))
+    return natural_spline_basis(x, knots[1:-1], (knots[0], knots[-1]))

@@ -4,11 +4,9 @@ from typing import Any
 
 from islr_py.assess.checks.topics import FLEXIBLE
 from islr_py.interface import NUMBERS_OR_CLASSES, Assumptions, Views, declare
-from islr_py.models.gbm.fit import GbmFit
-from islr_py.models.gbm.fitting import gbm
-from islr_py.models.gbm.r_code import r_code
-from islr_py.models.gbm.report import chart_makers, describe
-from islr_py.models.gbm.summary import fit_text
+from islr_py.models.gbm.fit import GbmFit, gbm
+from islr_py.models.gbm.report import CHARTS, describe
+from islr_py.models.gbm.summary import fit_text, r_code
 
 __all__ = ["gbm"]
 
@@ -24,5 +22,5 @@ declare(
     responses=NUMBERS_OR_CLASSES,
     r_code=r_code,
     assumptions=Assumptions(["overfitting"], FLEXIBLE, simpler=_fewer_trees, is_regularised=True),
-    views=Views(fit_text, charts=chart_makers, report=describe),
+    views=Views(fit_text, charts=CHARTS, report=describe),
 )

@@ -1,20 +1,12 @@
 """The plots and the report of a boosted model."""
 
-from functools import partial
-
-from islr_py.core.result import ChartMakers
+from islr_py.core.result import NamedCharts
 from islr_py.errors import count
 from islr_py.models.gbm.fit import GbmFit
 from islr_py.models.shared import ensemble_report as ensemble
 from islr_py.results.charts import Axis, Chart, Guide
 from islr_py.results.document import Description, Headline, Name, Panels, Prose, Section
 from islr_py.results.readable import readable
-
-
-def chart_makers(fit: GbmFit) -> ChartMakers:
-    """What ``which=`` may name."""
-    importance, dependence = ensemble.variable_charts(fit).items()
-    return dict([importance, ("error", partial(_error_charts, fit)), dependence])
 
 
 def describe(fit: GbmFit) -> Description:
@@ -51,3 +43,10 @@ def _error_charts(fit: GbmFit) -> list[Chart]:
     loss = Axis("Mean squared error" if fit.classes is None else "Mean deviance")
     alt = f"{loss.label} against the number of trees."
     return [Chart(title, Axis("Trees", integers=True), loss, layers, alt=alt)]
+
+
+CHARTS: NamedCharts = {
+    "importance": ensemble.CHARTS["importance"],
+    "error": _error_charts,
+    **ensemble.CHARTS,
+}

@@ -3,12 +3,9 @@
 from islr_py.assess.checks.stand_ins import own_regression
 from islr_py.assess.checks.topics import REGRESSION_CHECKS
 from islr_py.interface import Assumptions, Views, declare
-from islr_py.models.glm.charts import makers_for
-from islr_py.models.glm.fit import GlmFit
-from islr_py.models.glm.fitting import glm
-from islr_py.models.glm.r_code import r_code
-from islr_py.models.glm.report import GlmReport
-from islr_py.models.glm.summary import fit_text
+from islr_py.models.glm.fit import GlmFit, glm
+from islr_py.models.glm.report import GlmReport, makers_for
+from islr_py.models.glm.summary import fit_text, r_code
 
 __all__ = ["glm"]
 

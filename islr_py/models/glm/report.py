@@ -1,26 +1,30 @@
-"""A generalised linear model's report: its headline figures, findings and estimates."""
+"""A generalised linear model's report, and its charts: those of ``lm``, and binned residuals."""
 
 import math
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
 from islr_py.arrays import ratio
+from islr_py.core.result import ChartMakers
 from islr_py.errors import quietly
+from islr_py.inference import diagnostic_plots as charts
 from islr_py.inference.generalised_model import GeneralisedModel
 from islr_py.inference.sentences import Scale, natural_step, term_sentences
 from islr_py.models.shared import regression_report as shared
 from islr_py.numerics.distributions import f_or_chi_squared_upper
 from islr_py.numerics.families import NegativeBinomial
 from islr_py.numerics.irls import NoValidFitError
+from islr_py.results.charts import Axis, Band, Chart, Guide, Points
 from islr_py.results.document import Description, Headline, Part, Prose, Section, Tabular
 from islr_py.results.readable import percent, readable
 from islr_py.results.wording import say
 
 # A profile takes about 14 least-squares steps for each coefficient. This much takes a few seconds.
 _MOST_PROFILE_WORK = 5e8
+_MOST_BINS = 50
 
 
 class GlmReport:
@@ -185,3 +189,42 @@ class GlmReport:
             "" if self.can_refit else " For likelihood-ratio tests, use anova(fit, type=2).",
         )
         return [Tabular(self._tests, caption, p_values=[str(self._tests.columns[-1])])]
+
+
+def binned_residuals(fit: GeneralisedModel) -> list[Chart]:
+    """Average residuals in groups of like fitted value (Gelman and Hill, 2007, section 5.6).
+
+    Each is divided by its standard error, so that rare and common outcomes share one band.
+    """
+    rows = fit.influence.rows
+    y, weights = fit.outcome.y[rows], fit.outcome.weights[rows]
+    eta, mu = fit.iterated.predictor[rows], fit.iterated.mean[rows]
+    information = weights * fit.family.variance(mu)
+    # Bins of equal variance keep each total near normal, even where events are rare.
+    order = np.argsort(eta, kind="stable")
+    shares = np.cumsum(information[order] if fit.classes else np.ones(len(y)))
+    n_bins = int(np.clip(np.sqrt(4 * shares[-1] if fit.classes else len(y)), 4, _MOST_BINS))
+    edges = eta[order][np.searchsorted(shares, shares[-1] * np.arange(1, n_bins) / n_bins)]
+    _, bins = np.unique(np.searchsorted(edges, eta), return_inverse=True)
+    centres = np.bincount(bins, weights * mu) / np.bincount(bins, weights)
+    errors = np.sqrt(fit.dispersion * np.bincount(bins, information))
+    scores = np.bincount(bins, weights * (y - mu)) / np.where(errors > 0, errors, np.nan)
+    span = [mu.min(), mu.max()]
+    layers = [Band(span, [-2, -2], [2, 2], colour="muted"), Guide(), Points(centres, scores)]
+    axes = Axis(f"Fitted {fit.response.outcome}"), Axis("Mean residual / SE")
+    alt = "The average residual in groups of similar fitted value, with a band at ±2."
+    return [Chart("Binned residuals", *axes, layers, alt=alt)]
+
+
+def class_diagnostics(fit: GeneralisedModel) -> list[Chart]:
+    """For two classes, binned residuals take the place of the scale-location plot."""
+    return binned_residuals(fit) + [
+        chart for maker in ("residuals", "qq", "leverage") for chart in charts.MAKERS[maker](fit)
+    ]
+
+
+def makers_for(fit: GeneralisedModel) -> ChartMakers:
+    """What ``which=`` may name."""
+    makers = {**charts.MAKERS, "fit": charts.fitted_curve, "binned": binned_residuals}
+    makers |= {} if fit.classes is None else {"diagnostics": class_diagnostics}
+    return {which: partial(maker, fit) for which, maker in makers.items()}

@@ -1,4 +1,4 @@
-"""A generalised linear model and its summary, printed as R prints them."""
+"""A generalised linear model as R prints, summarises and calls it."""
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,7 @@ from islr_py.inference.estimates import Covariance
 from islr_py.inference.generalised_model import GeneralisedModel
 from islr_py.models.shared.regression_summary import DIGITS, RegressionSummary
 from islr_py.numerics.rounding import signif
+from islr_py.results.code import Code, RCall
 from islr_py.results.numbers import format_number, format_numbers
 from islr_py.results.printing import vector_text
 from islr_py.results.summary import with_notes
@@ -70,3 +71,11 @@ def fit_text(fit: GeneralisedModel) -> str:
 
 def _call_lines(fit: GeneralisedModel) -> str:
     return f"{fit.r_call}\n{fit.headed()}".rstrip()
+
+
+def r_code(fit: GeneralisedModel, package: str = "stats") -> RCall:
+    """In R the link goes with the family."""
+    family, given = fit.family, fit.call.given()
+    link = "" if family.link.name == family.links[0] else f'(link = "{family.link.name}")'
+    others = {name: value for name, value in given.items() if name not in ("family", "link")}
+    return fit.call.r(None, {"family": Code(family.name + link), **others}, package)

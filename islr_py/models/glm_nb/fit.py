@@ -22,8 +22,7 @@ from islr_py.inference.estimates import Covariance
 from islr_py.inference.family_outcome import family_outcome, problem_of
 from islr_py.inference.likelihood import LogLikelihood
 from islr_py.inference.likelihood_ratios import likelihood_ratio_table
-from islr_py.models.glm.fit import GlmFit
-from islr_py.models.glm.fitting import checked_control
+from islr_py.models.glm.fit import GlmFit, checked_control
 from islr_py.models.glm.summary import GlmSummary
 from islr_py.numerics.families import NegativeBinomial, family_named
 from islr_py.numerics.irls import EPSILON, MAXIT, Iterated, Problem, irls

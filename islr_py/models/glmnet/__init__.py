@@ -1,16 +1,33 @@
 """Ridge regression, the lasso and the elastic net."""
 
+from islr_py.assess.checks.finding import Finding
+from islr_py.assess.checks.stand_ins import unshrunk_regression
 from islr_py.assess.checks.topics import NO_ERRORS, SHRUNK_CHECKS
+from islr_py.assess.checks.working_regression import Regression
 from islr_py.interface import Assumptions, Views, declare
 from islr_py.models.glmnet import report, summary
-from islr_py.models.glmnet.checks import separation, unshrunk
 from islr_py.models.glmnet.cv_fit import cv_glmnet
 from islr_py.models.glmnet.fit import PathFit
-from islr_py.models.glmnet.lessons import penalty_lesson
-from islr_py.models.glmnet.r_code import r_code
+from islr_py.models.glmnet.report import penalty_lesson
 from islr_py.models.glmnet.ridge_and_lasso import glmnet, lasso, ridge
+from islr_py.models.glmnet.summary import r_code
+from islr_py.numerics.families import family_named
+from islr_py.results.document import Prose
+from islr_py.results.wording import say
 
 __all__ = ["cv_glmnet", "glmnet", "lasso", "ridge"]
+
+
+def unshrunk(fit: PathFit) -> Regression | Prose:
+    """The model of the same family, without the penalty."""
+    return unshrunk_regression(fit, family_named(fit.penalty.family))
+
+
+def separation(fit: PathFit) -> Finding | None:
+    """For classes and counts, the penalty rules out its harm."""
+    if fit.response.kind != "binary" and fit.penalty.family != "poisson":
+        return None
+    return Finding("ok", say("checks.separation.penalised"), "coef(fit)")
 
 
 declare(

@@ -10,16 +10,14 @@ from islr_py.arguments import known_keywords, one_of
 from islr_py.arrays import ArrayLike, Floats, Ints
 from islr_py.assess.resampling.folds import DEFAULT_FOLDS, chosen_folds
 from islr_py.core.call import Call
-from islr_py.core.response import response_of
 from islr_py.core.summaries import one_row
 from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import quietly
 from islr_py.formula.inputs import Env, Inputs, PerRow
-from islr_py.formula.training import training_frame
 from islr_py.models.glmnet.cross_validation import Curve, chosen_measure, validated_curve
 from islr_py.models.glmnet.fit import PathFit
-from islr_py.models.glmnet.penalty import Factors, Penalty
+from islr_py.models.glmnet.penalty import COPIES, Factors, Penalty
 from islr_py.models.glmnet.ridge_and_lasso import glmnet
 from islr_py.numerics.random import recorded_seed
 from islr_py.results.tables import Table
@@ -75,22 +73,21 @@ def cv_glmnet(
     >>> round(fit.lambda_1se, 1)
     69.4
     """
-    inputs = Inputs.of(formula, data, subset, weights, env, offset=offset)
     penalty = Penalty(
         alpha, family, lambda_, nlambda, lambda_min_ratio, standardize, penalty_factor
     )
-    frame = training_frame(inputs, copies=4.3)
-    folds = chosen_folds(inputs, frame, nfolds, foldid, seed)
-    problem, outcome = penalty.problem(frame, "cv_glmnet")
+    training = Training.of(formula, data, subset, weights, env, offset=offset, copies=COPIES)
+    folds = chosen_folds(training.inputs, training.frame, nfolds, foldid, seed)
+    problem, response = penalty.problem(training.frame, "cv_glmnet")
     measure, notes = chosen_measure(type_measure, problem, folds)
     path = penalty.path(problem)
     curve, fold_means = validated_curve(penalty, problem, path.lambdas, folds, measure)
     options = {"nfolds": nfolds, "foldid": foldid, "type_measure": type_measure, "seed": seed}
+    notes = [*penalty.notes(training.frame, problem), *notes]
     return ValidatedPathFit(
-        call=Call.of(cv_glmnet, inputs, alpha=alpha, **penalty.options(), **options),
-        training=Training(inputs, frame),
-        response=response_of(frame, outcome.classes, is_binomial=penalty.family == "binomial"),
-        notes=(*frame.notes, *penalty.notes(frame, problem), *notes),
+        **training.fields(
+            cv_glmnet, {"alpha": alpha, **penalty.options(), **options}, response, notes
+        ),
         seed=None if foldid is not None else recorded_seed(seed),
         penalty=penalty,
         path=path,

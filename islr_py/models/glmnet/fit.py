@@ -17,8 +17,7 @@ from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs
 from islr_py.models.glmnet.penalty import Penalty, checked_lambdas, separation_notes
-from islr_py.models.shared.candidates import CandidatesFit
-from islr_py.models.shared.predictor_columns import columns_for
+from islr_py.models.shared.candidates import CandidatesFit, columns_for
 from islr_py.numerics.elastic_net import Path, PenalisedProblem, Solver
 from islr_py.numerics.families import family_named
 from islr_py.results.tables import Table

@@ -10,11 +10,12 @@ import pandas as pd
 
 from islr_py.arguments import flag, number, one_of, proportion, whole_number
 from islr_py.arrays import ArrayLike, Floats
+from islr_py.core.response import Response, response_of
 from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, count, listing
 from islr_py.formula.frame import ModelFrame
-from islr_py.inference.family_outcome import Outcome, family_outcome
-from islr_py.models.shared.predictor_columns import named_columns, require_variation
+from islr_py.inference.family_outcome import family_outcome
+from islr_py.models.shared.candidates import named_columns, require_variation
 from islr_py.numerics.elastic_net import Path, PenalisedProblem, Solver
 from islr_py.numerics.families import family_named
 from islr_py.numerics.least_squares import least_squares
@@ -22,6 +23,8 @@ from islr_py.numerics.separation import find_separation
 
 Factors = Mapping[str, float] | ArrayLike | None
 
+# How many copies of the model matrix a fit needs at once.
+COPIES = 4.3
 _MOST_LAMBDAS = 10_000
 _FEW_EVENTS = 8
 
@@ -52,7 +55,7 @@ class Penalty:
         """The arguments by name, apart from ``alpha``."""
         return {name: value for name, value in vars(self).items() if name != "alpha"}
 
-    def problem(self, frame: ModelFrame, model: str) -> tuple[PenalisedProblem, Outcome]:
+    def problem(self, frame: ModelFrame, model: str) -> tuple[PenalisedProblem, Response]:
         """The frame as arrays, with its response checked against the family."""
         family = family_named(self.family)
         if self.family == "gaussian" and isinstance(frame.response, Factor):
@@ -74,7 +77,7 @@ class Penalty:
             self.standardize,
             frame.design.terms.intercept,
         )
-        return problem, outcome
+        return problem, response_of(frame, outcome.classes, is_binomial=self.family == "binomial")
 
     def path(self, problem: PenalisedProblem) -> Path:
         """The solutions at the penalties given, from the largest down, or on glmnet's own path."""

@@ -1,4 +1,4 @@
-"""The charts and report of a penalised fit."""
+"""The charts, report and lesson of a penalised fit."""
 
 from dataclasses import replace
 from functools import partial
@@ -7,13 +7,19 @@ import numpy as np
 
 from islr_py.arguments import one_of
 from islr_py.arrays import Floats
+from islr_py.assess.teaching.arithmetic import ONE, Arithmetic, Lessons, Number, lesson, line
 from islr_py.core.result import ChartMakers
 from islr_py.errors import count
 from islr_py.models.glmnet.cv_fit import ValidatedPathFit
 from islr_py.models.glmnet.fit import PathFit
 from islr_py.models.glmnet.summary import estimates_used
-from islr_py.models.shared.candidates_report import estimates_section, largest_findings
-from islr_py.models.shared.coefficient_paths import MOST_CURVES, path_chart
+from islr_py.models.shared.candidates_report import (
+    MOST_CURVES,
+    estimates_section,
+    largest_findings,
+    path_chart,
+)
+from islr_py.numerics.elastic_net import Solver
 from islr_py.results.charts import Axis, Chart, Guide, Points, Segments
 from islr_py.results.document import Block, Description, Headline, Name, Panels, Prose, Section
 from islr_py.results.readable import percent, readable
@@ -138,3 +144,28 @@ def _minus_log(lambdas: Floats) -> Floats:
 def _sizes_axis(fit: PathFit, x: Floats) -> Axis:
     at = np.abs(x - np.linspace(x.min(), x.max(), _TOP_TICKS)[:, None]).argmin(axis=1)
     return Axis("Non-zero slopes", {float(x[k]): str(fit.df[k]) for k in at})
+
+
+def penalty_lesson(fit: PathFit) -> Lessons:
+    solver = Solver(fit.penalty.problem(fit.frame, "glmnet")[0])
+    slopes = fit.path.coefficients[1:, fit.position][solver.used] * solver.spreads
+    sizes = float(solver.lasso[solver.first :] @ np.abs(slopes)) * solver.y_scale
+    squares = float(solver.ridge[solver.first :] @ slopes**2) * solver.y_scale
+    alpha, lambda_, scale = fit.penalty.alpha, fit.lambda_used, solver.y_scale
+    divisor, by = ("(2 s)", Number(2) * scale) if solver.is_gaussian else ("2", Number(2))
+    arithmetic: Arithmetic
+    if alpha == 1:
+        formula, arithmetic = "Σ |b|", Number(sizes)
+    elif alpha == 0:
+        formula, arithmetic = f"Σ b² / {divisor}", Number(squares) / by
+    else:
+        formula = f"(α Σ |b| + (1 − α) Σ b² / {divisor})"
+        arithmetic = Number(alpha) * sizes + (ONE - alpha) * squares / by
+    value = lambda_ * (alpha * sizes + (1 - alpha) * squares / (2 * scale))
+    lines = [line("penalty", Number(lambda_) * arithmetic, value)]
+    words = {"alpha": alpha, "is_standardised": fit.penalty.standardize}
+    words |= {
+        "is_gaussian": solver.is_gaussian,
+        "has_factors": fit.penalty.penalty_factor is not None,
+    }
+    return lesson("penalty", "penalty", f"penalty = λ × {formula}", lines, **words)

@@ -5,14 +5,11 @@ from typing import Any
 
 from islr_py.arguments import known_keywords
 from islr_py.arrays import ArrayLike
-from islr_py.core.call import Call
-from islr_py.core.response import response_of
 from islr_py.core.training import Training
 from islr_py.data.frames import Data
-from islr_py.formula.inputs import Env, Inputs, PerRow
-from islr_py.formula.training import training_frame
+from islr_py.formula.inputs import Env, PerRow
 from islr_py.models.glmnet.fit import PathFit
-from islr_py.models.glmnet.penalty import Factors, Penalty
+from islr_py.models.glmnet.penalty import COPIES, Factors, Penalty
 
 
 @known_keywords
@@ -64,11 +61,11 @@ def glmnet(
     year            0.568
     dtype: float64
     """
-    inputs = Inputs.of(formula, data, subset, weights, env, offset=offset)
     penalty = Penalty(
         alpha, family, lambda_, nlambda, lambda_min_ratio, standardize, penalty_factor
     )
-    return _path_fit(glmnet, inputs, penalty, alpha=alpha)
+    training = Training.of(formula, data, subset, weights, env, offset=offset, copies=COPIES)
+    return _path_fit(glmnet, training, penalty, alpha=alpha)
 
 
 @known_keywords
@@ -96,9 +93,9 @@ def ridge(
     >>> round(float(coef(fit, s=11498)["Hits"]), 3)
     0.138
     """
-    inputs = Inputs.of(formula, data, subset, weights, env, offset=offset)
     penalty = Penalty(0.0, family, lambda_, nlambda, lambda_min_ratio, standardize, penalty_factor)
-    return _path_fit(ridge, inputs, penalty)
+    training = Training.of(formula, data, subset, weights, env, offset=offset, copies=COPIES)
+    return _path_fit(ridge, training, penalty)
 
 
 @known_keywords
@@ -125,21 +122,15 @@ def lasso(
     >>> predict(lasso("Salary ~ .", load_data("Hitters").dropna()), s=200, type="nonzero")
     ['CRuns', 'CRBI']
     """
-    inputs = Inputs.of(formula, data, subset, weights, env, offset=offset)
     penalty = Penalty(1.0, family, lambda_, nlambda, lambda_min_ratio, standardize, penalty_factor)
-    return _path_fit(lasso, inputs, penalty)
+    training = Training.of(formula, data, subset, weights, env, offset=offset, copies=COPIES)
+    return _path_fit(lasso, training, penalty)
 
 
 def _path_fit(
-    model: Callable[..., PathFit], inputs: Inputs, penalty: Penalty, **options: Any
+    model: Callable[..., PathFit], training: Training, penalty: Penalty, **options: Any
 ) -> PathFit:
-    frame = training_frame(inputs, copies=4.3)
-    problem, outcome = penalty.problem(frame, model.__name__)
-    return PathFit(
-        call=Call.of(model, inputs, **options, **penalty.options()),
-        training=Training(inputs, frame),
-        response=response_of(frame, outcome.classes, is_binomial=penalty.family == "binomial"),
-        notes=(*frame.notes, *penalty.notes(frame, problem)),
-        penalty=penalty,
-        path=penalty.path(problem),
-    )
+    problem, response = penalty.problem(training.frame, model.__name__)
+    notes = penalty.notes(training.frame, problem)
+    fields = training.fields(model, options | penalty.options(), response, notes)
+    return PathFit(**fields, penalty=penalty, path=penalty.path(problem))

@@ -3,11 +3,10 @@
 from islr_py.assess.checks import remedies
 from islr_py.assess.checks.finding import Finding, not_assessed
 from islr_py.interface import Assumptions, Views, declare
-from islr_py.models.hclust.charts import chart_makers
 from islr_py.models.hclust.fit import Hierarchy, hclust
-from islr_py.models.hclust.report import describe
+from islr_py.models.hclust.report import CHARTS, describe
 from islr_py.models.hclust.summary import fit_text, summarise
-from islr_py.models.shared.unsupervised.checks import unsupervised_scaling
+from islr_py.models.shared.unsupervised.result import unsupervised_scaling
 from islr_py.results.wording import say
 
 __all__ = ["hclust"]
@@ -31,5 +30,5 @@ declare(
     takes_weights=False,
     responses=[],
     assumptions=Assumptions(own={"scaling": _scaling}),
-    views=Views(fit_text, summarise, chart_makers, describe),
+    views=Views(fit_text, summarise, CHARTS, describe),
 )

@@ -3,11 +3,10 @@
 from islr_py.assess.checks import remedies
 from islr_py.assess.checks.finding import Finding
 from islr_py.interface import Assumptions, Views, declare
-from islr_py.models.kmeans.charts import chart_makers
 from islr_py.models.kmeans.fit import KMeans, kmeans
-from islr_py.models.kmeans.report import describe
+from islr_py.models.kmeans.report import CHARTS, describe
 from islr_py.models.kmeans.summary import fit_text, summarise
-from islr_py.models.shared.unsupervised.checks import unsupervised_scaling
+from islr_py.models.shared.unsupervised.result import unsupervised_scaling
 
 __all__ = ["kmeans"]
 
@@ -27,5 +26,5 @@ declare(
     takes_weights=False,
     responses=[],
     assumptions=Assumptions(own={"scaling": _scaling}),
-    views=Views(fit_text, summarise, chart_makers, describe),
+    views=Views(fit_text, summarise, CHARTS, describe),
 )

@@ -1,12 +1,23 @@
-"""The report of K-means."""
+"""The plots and report of K-means."""
 
+import numpy as np
 import pandas as pd
 
-from islr_py.models.kmeans import charts, choosing_k
+from islr_py.core.result import NamedCharts
+from islr_py.errors import DataError
+from islr_py.models.kmeans import choosing_k
+from islr_py.models.kmeans.choosing_k import MOST_ROWS, sampled, silhouette_widths
 from islr_py.models.kmeans.fit import KMeans
-from islr_py.models.shared.unsupervised.cluster_profiles import Profiles, size_range
+from islr_py.models.shared.unsupervised.cluster_profiles import (
+    MOST_COLOURS,
+    MOST_GROUPS,
+    Profiles,
+    scatter,
+    size_range,
+)
 from islr_py.models.shared.unsupervised.result import description
 from islr_py.numerics.kmeans import MOST_PASSES
+from islr_py.results.charts import Axis, Bars, Chart, Guide, Layer, Line
 from islr_py.results.code import Code, RCall, Statement
 from islr_py.results.document import Description, Headline, Panels, Part, Prose, Section
 from islr_py.results.readable import percent, readable
@@ -46,7 +57,7 @@ def _choice_of_k(fit: KMeans, table: pd.DataFrame) -> Section:
         "The sum of squares always falls as K grows: look for an elbow, after which it falls "
         "slowly. The silhouette is widest where clusters are tight and far apart."
     )
-    blocks = [Panels([charts.elbow(fit, table), charts.mean_widths(fit, table)], curves)]
+    blocks = [Panels(_against_k(fit, table), curves)]
     if len(fit.size) > 1:
         rows = Prose(
             "A row near 1 sits well inside its cluster; near 0 it lies between two; below 0 it is "
@@ -67,3 +78,67 @@ def _calls(fit: KMeans) -> tuple[Statement, RCall]:
     leading, start = ([], {"centers": centers}) if fit.nstart is None else ([k], {})
     in_r = RCall("kmeans", [Code(observations.r_matrix), *leading], {**start, **options})
     return Statement(python, "fit", seed=fit.seed), in_r
+
+
+def _elbow(fit: KMeans, k_max: int | None = None) -> list[Chart]:
+    return _against_k(fit, fit.choose_k(k_max))[:1]
+
+
+def _mean_widths(fit: KMeans, k_max: int | None = None) -> list[Chart]:
+    return _against_k(fit, fit.choose_k(k_max))[1:]
+
+
+def row_widths(fit: KMeans) -> list[Chart]:
+    """Every row's silhouette width, in order within its cluster."""
+    if len(fit.size) == 1:
+        raise DataError("Silhouette widths need at least 2 clusters.")
+    points, codes = sampled(fit.observations, fit._codes)
+    widths = silhouette_widths(points, codes)
+    order = np.lexsort((-widths, codes))
+    widths, codes = widths[order], codes[order]
+    at = np.arange(len(codes)) + codes * len(codes) / 100
+    colours = codes % MOST_COLOURS
+    layers: list[Layer] = [
+        Bars(at[colours == colour], widths[colours == colour], width=1, colour=colour)
+        for colour in np.unique(colours).tolist()
+    ]
+    ticks = {float(at[codes == c].mean()): str(c + 1) for c in np.unique(codes)[:MOST_GROUPS]}
+    chart = Chart(
+        f"Silhouette of each row{_sample_remark(fit)}",
+        Axis("Cluster", ticks),
+        Axis("Silhouette width"),
+        [*layers, Guide(y=widths.mean(), dash="dashed", colour="ink")],
+        alt=f"A bar for each row, by cluster. The mean width is {readable(widths.mean(), 2)}.",
+    )
+    return [chart]
+
+
+def _against_k(fit: KMeans, table: pd.DataFrame) -> list[Chart]:
+    return [
+        _curve(fit, table["tot.withinss"], "Elbow", "Total within sum of squares"),
+        _curve(fit, table["silhouette"], "Silhouette", "Mean silhouette width"),
+    ]
+
+
+def _curve(fit: KMeans, values: pd.Series, title: str, label: str) -> Chart:
+    k = len(fit.size)
+    own = [Guide(x=k, dash="dashed", label="This fit")] if k in values.index else []
+    return Chart(
+        title + _sample_remark(fit),
+        Axis("Number of clusters, K", integers=True),
+        Axis(label),
+        [*own, Line(values.index, values, markers=True)],
+        alt=f"{label} for up to {len(values)} clusters.",
+    )
+
+
+def _sample_remark(fit: KMeans) -> str:
+    return f", from {MOST_ROWS:,} sampled rows" if fit.nobs() > MOST_ROWS else ""
+
+
+CHARTS: NamedCharts = {
+    "clusters": lambda fit: scatter(fit.observations, fit._codes),
+    "elbow": _elbow,
+    "silhouette": _mean_widths,
+    "widths": row_widths,
+}

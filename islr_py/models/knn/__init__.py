@@ -7,10 +7,8 @@ from islr_py.assess.checks.topics import (
 )
 from islr_py.interface import NUMBERS_OR_CLASSES, Assumptions, Flexibility, Views, declare
 from islr_py.models.knn.fit import KnnFit, knn
-from islr_py.models.knn.lessons import neighbourhoods_lesson
-from islr_py.models.knn.r_code import r_code
-from islr_py.models.knn.report import describe
-from islr_py.models.knn.summary import fit_text, summarise
+from islr_py.models.knn.report import describe, neighbourhoods_lesson
+from islr_py.models.knn.summary import fit_text, r_code, summarise
 from islr_py.models.shared.classifier_charts import prediction_makers
 
 __all__ = ["knn"]

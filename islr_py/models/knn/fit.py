@@ -9,19 +9,16 @@ import pandas as pd
 
 from islr_py.arguments import flag, known_keywords, whole_number
 from islr_py.arrays import Floats, Ints
-from islr_py.core.call import Call
 from islr_py.core.fit import Classifier
-from islr_py.core.response import response_of
 from islr_py.core.response_checks import refuse_unused
 from islr_py.core.summaries import one_row
 from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count
 from islr_py.formula.frame import ModelFrame
-from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
+from islr_py.formula.inputs import Contrasts, Env, PerRow
 from islr_py.formula.limits import check_size
-from islr_py.formula.training import training_frame
-from islr_py.models.shared.classifier_predictors import require_predictors, squarable
+from islr_py.models.shared.priors import require_predictors, squarable
 from islr_py.models.shared.split_variables import target_of
 from islr_py.models.shared.training_error import training_error
 from islr_py.numerics.neighbours import Neighbours, Votes
@@ -69,8 +66,8 @@ def knn(
     0.532
     """
     k, scale = whole_number("k", k), flag("scale", scale)
-    inputs = Inputs.of(formula, data, subset, weights, env, contrasts=contrasts)
-    frame = training_frame(inputs, copies=4.3)
+    training = Training.of(formula, data, subset, weights, env, contrasts=contrasts, copies=4.3)
+    frame = training.frame
     refuse_unused(frame, "knn", weights=True)
     require_predictors(frame, "knn")
     if k > len(frame):
@@ -83,11 +80,9 @@ def knn(
     else:
         ties, outcomes = (_ROUNDING, len(frame)), target.values[:, None]
     metric = Metric.of(frame.predictor_matrix, scale)
+    notes = [*target.notes, *_dominance_notes(frame, metric)]
     return KnnFit(
-        call=Call.of(knn, inputs, k=k, scale=scale),
-        training=Training(inputs, frame),
-        response=response_of(frame, classes),
-        notes=(*frame.notes, *target.notes, *_dominance_notes(frame, metric)),
+        **training.fields(knn, {"k": k, "scale": scale}, classes, notes),
         _metric=metric,
         _neighbours=Neighbours.of(metric.place(frame.predictor_matrix), outcomes, k, *ties),
     )

@@ -1,5 +1,6 @@
-"""The report of K-nearest neighbours."""
+"""The report and lesson of K-nearest neighbours."""
 
+from islr_py.assess.teaching.arithmetic import Lessons, Number, lesson, line
 from islr_py.models.knn.fit import KnnFit
 from islr_py.models.knn.summary import distance_table
 from islr_py.models.shared.classifier_charts import prediction_sections
@@ -30,3 +31,9 @@ def describe(fit: KnnFit) -> Description:
     distance = Section("distance", "How distance is measured", [shown], Part.ESTIMATES)
     sections = [distance, *prediction_sections(fit, list(table.index))]
     return fit.description(headlines, [rule, say("knn.own_neighbour")], sections)
+
+
+def neighbourhoods_lesson(fit: KnnFit) -> Lessons:
+    n = fit.nobs()
+    lines = [line("effective parameters", Number(n) / fit.k, n / fit.k)]
+    return lesson("flexibility", "knn_flexibility", "effective parameters = n / k", lines, k=fit.k)

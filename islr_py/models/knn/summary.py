@@ -1,11 +1,12 @@
-"""How K-nearest neighbours prints."""
+"""How K-nearest neighbours prints, and the R code that predicts alike."""
 
 import pandas as pd
 
 from islr_py.core.summaries import TextSummary, with_missingness
 from islr_py.errors import count
-from islr_py.models.knn.fit import KnnFit
+from islr_py.models.knn.fit import _ROUNDING, KnnFit
 from islr_py.models.shared.training_error import training_error
+from islr_py.results.code import Code, RCall, RScript, Statement
 from islr_py.results.numbers import format_number
 from islr_py.results.printing import matrix_text
 from islr_py.results.summary import wrapped
@@ -33,3 +34,17 @@ def distance_table(fit: KnnFit) -> pd.DataFrame:
     """Each column's SD, and its share of the mean squared distance between rows."""
     columns = {"SD": fit._metric.sds, "Share of distance": fit._metric.shares}
     return pd.DataFrame(columns, list(fit.frame.predictor_columns))
+
+
+def r_code(fit: KnnFit) -> RScript:
+    """The same predictions for the training rows. R's ``knn`` takes a matrix, for classes only."""
+    x = "model.matrix(terms(frame), frame)" + "[, -1, drop = FALSE]" * fit.design.terms.intercept
+    mean = Code(f"function(d) mean(y[d <= sort(d)[{fit.k}] * (1 + {_ROUNDING:g})])")
+    return RScript(
+        Statement(fit.call.r("model.frame", {}), "frame"),
+        Statement(f"scale({x})" if fit._metric.scaled else x, "x"),
+        "y <- model.response(frame)",
+        RCall("knn", [Code("x"), Code("x"), Code("y")], {"k": fit.k}, ["class"])
+        if fit.classes
+        else RCall("apply", [Code("as.matrix(dist(x))^2"), 1, mean]),
+    )

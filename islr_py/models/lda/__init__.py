@@ -7,7 +7,7 @@ from islr_py.models.lda.checks import equal_covariance
 from islr_py.models.lda.fit import LdaFit, lda
 from islr_py.models.lda.report import chart_makers, describe
 from islr_py.models.lda.summary import fit_text
-from islr_py.models.shared.bayes_lessons import posterior_lesson, prior_lesson
+from islr_py.models.shared.classifier_charts import posterior_lesson, prior_lesson
 from islr_py.models.shared.discriminant.fit import r_code
 
 __all__ = ["lda"]

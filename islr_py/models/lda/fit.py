@@ -5,15 +5,12 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, one_of, proportion, whole_number
 from islr_py.arrays import Floats
-from islr_py.core.call import Call
-from islr_py.core.response import response_of
 from islr_py.core.response_checks import class_response
 from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, listing
 from islr_py.formula.frame import ModelFrame
-from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
-from islr_py.formula.training import training_frame
+from islr_py.formula.inputs import Contrasts, Env, PerRow
 from islr_py.models.shared.discriminant.fit import Discriminant
 from islr_py.models.shared.discriminant.groups import Groups, Sphering
 from islr_py.models.shared.priors import Prior, checked_prior, prior_shares
@@ -54,18 +51,16 @@ def lda(
     Lag1  0.6420
     Lag2  0.5135
     """
-    inputs = Inputs.of(formula, data, subset, weights, env, contrasts=contrasts)
-    frame = training_frame(inputs, copies=4.1)
+    training = Training.of(formula, data, subset, weights, env, contrasts=contrasts, copies=4.1)
+    frame = training.frame
     response = class_response(frame, "lda")
     given = checked_prior(prior, response)
     groups, shares = Groups.of(frame, response, "lda"), prior_shares(given, response)
     sphering = Sphering.of(groups.deviations(frame), groups.df, proportion("tol", tol))
     directions, ratios = _discriminants(groups, shares, sphering, tol)
+    notes = _collinearity_notes(frame, groups, sphering)
     return LdaFit(
-        call=Call.of(lda, inputs, prior=given, tol=tol),
-        training=Training(inputs, frame),
-        response=response_of(frame, response.levels),
-        notes=(*frame.notes, *_collinearity_notes(frame, groups, sphering)),
+        **training.fields(lda, {"prior": given, "tol": tol}, response.levels, notes),
         groups=groups,
         shares=shares,
         _sphering=sphering,

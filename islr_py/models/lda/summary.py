@@ -3,7 +3,7 @@
 import pandas as pd
 
 from islr_py.models.lda.fit import LdaFit
-from islr_py.models.shared.discriminant.printing import groups_text
+from islr_py.models.shared.discriminant.fit import groups_text
 from islr_py.numerics.rounding import round_decimals
 from islr_py.results.printing import matrix_text, vector_text
 

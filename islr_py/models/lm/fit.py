@@ -8,8 +8,6 @@ import pandas as pd
 
 from islr_py.arguments import flag, known_keywords, matched, proportion
 from islr_py.arrays import Floats, ratio
-from islr_py.core.call import Call
-from islr_py.core.response import response_of
 from islr_py.core.response_checks import numeric_response
 from islr_py.core.summaries import one_row
 from islr_py.core.training import Training
@@ -18,7 +16,6 @@ from islr_py.errors import DataError, warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
 from islr_py.formula.rows import per_row
-from islr_py.formula.training import training_frame
 from islr_py.formula.values import column_of_numbers
 from islr_py.inference import residual_tests
 from islr_py.inference.aliasing import dependence_notes, refuse_too_wide
@@ -76,14 +73,16 @@ def lm(
     horsepower     -0.1578
     dtype: float64
     """
-    inputs = Inputs.of(formula, data, subset, weights, env, offset=offset, contrasts=contrasts)
-    frame = training_frame(inputs, copies=1.2)
+    training = Training.of(
+        formula, data, subset, weights, env, offset=offset, contrasts=contrasts, copies=1.2
+    )
+    frame = training.frame
     y = numeric_response(frame, "lm")
     refuse_too_wide(frame)
     solution = _solved(frame)
     refuse_too_wide(frame, solution.rank)
     residuals = solution.residuals(frame.matrix, y if frame.offset is None else y - frame.offset)
-    notes = [*frame.notes, *dependence_notes(solution, frame.design.columns)]
+    notes = dependence_notes(solution, frame.design.columns)
     if solution.rank == frame.n_weighted:
         notes.append(
             "There are as many coefficients as rows, so the fit is exact and nothing can be tested."
@@ -94,10 +93,7 @@ def lm(
             f"{frame.design.response} {cause}, so standard errors and tests only measure rounding."
         )
     return LinearFit(
-        call=Call.of(lm, inputs),
-        training=Training(inputs, frame),
-        response=response_of(frame),
-        notes=tuple(notes),
+        **training.fields(lm, notes=notes),
         solution=solution,
         working_weights=frame.weights,
         working_residuals=residuals,

@@ -6,9 +6,8 @@ from islr_py.interface import Assumptions, Flexibility, Views, declare
 from islr_py.models.loess.fit import LoessFit, loess
 from islr_py.models.loess.report import describe
 from islr_py.models.loess.summary import fit_text, summarise
-from islr_py.models.shared.smoother.charts import chart_makers
-from islr_py.models.shared.smoother.checks import smoother_regression
-from islr_py.models.shared.smoother.lessons import trace_lesson
+from islr_py.models.shared.smoother.fit import smoother_regression
+from islr_py.models.shared.smoother.report import SMOOTHER_CHARTS, trace_lesson
 from islr_py.results.code import RCall
 
 __all__ = ["loess"]
@@ -36,7 +35,7 @@ declare(
     assumptions=Assumptions(
         REGRESSION_CHECKS[:-1], ONE_SURFACE, smoother_regression, more_flexible=_narrower_span
     ),
-    views=Views(fit_text, summarise, chart_makers, describe),
+    views=Views(fit_text, summarise, SMOOTHER_CHARTS, describe),
     lessons=trace_lesson,
     flexibility=Flexibility("span", [0.1, 0.15, 0.2, 0.3, 0.4, 0.55, 0.75, 1]),
 )

@@ -9,16 +9,13 @@ import pandas as pd
 
 from islr_py.arguments import flag, known_keywords, one_of, positive, whole_number
 from islr_py.arrays import Floats, ratio
-from islr_py.core.call import Call
-from islr_py.core.response import response_of
 from islr_py.core.response_checks import numeric_response, refuse_unused
 from islr_py.core.summaries import one_row
 from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count
 from islr_py.formula.frame import ModelFrame
-from islr_py.formula.inputs import Env, Inputs, PerRow
-from islr_py.formula.training import training_frame
+from islr_py.formula.inputs import Env, PerRow
 from islr_py.inference.nesting import require_same_rows
 from islr_py.models.shared.smoother import predictors
 from islr_py.models.shared.smoother.fit import SmootherFit
@@ -82,13 +79,11 @@ def loess(
     iterations = whole_number("iterations", iterations, 1, 100)
     normalize = flag("normalize", normalize)
     is_direct = one_of("surface", surface, ["auto", "direct"]) == "direct"
-    inputs = Inputs.of(formula, data, subset, weights, env)
-    frame = training_frame(inputs)
+    training = Training.of(formula, data, subset, weights, env)
+    frame = training.frame
     refuse_unused(frame, "loess")
-    y, points = (
-        numeric_response(frame, "loess"),
-        predictors.smoothed_points(frame, "loess", _MOST_PREDICTORS),
-    )
+    y = numeric_response(frame, "loess")
+    points = predictors.smoothed_points(frame, "loess", _MOST_PREDICTORS)
     term, used = " + ".join(frame.design.terms.variables), frame.weights_or_ones > 0
     predictors.refuse_small_span(term, span, points[used], degree)
     divisor = _divisor(points[used], term) if normalize else np.ones(points.shape[1])
@@ -102,11 +97,9 @@ def loess(
     residuals = final.pseudo_residuals() if is_robust else final.residuals
     variance = plain.weights @ residuals**2 / plain.one_delta if plain.one_delta > 1e-6 else np.nan
     options = {"span": span, "degree": degree, "family": family, "iterations": iterations}
+    options |= {"normalize": normalize, "surface": surface}
     return LoessFit(
-        call=Call.of(loess, inputs, **options, normalize=normalize, surface=surface),
-        training=Training(inputs, frame),
-        response=response_of(frame),
-        notes=(*frame.notes, *_notes(final, term, math.sqrt(variance))),
+        **training.fields(loess, options, notes=_notes(final, term, math.sqrt(variance))),
         df=float(plain.leverage.sum()),
         s=math.sqrt(variance),
         _divisor=divisor,

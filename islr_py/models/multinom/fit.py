@@ -9,9 +9,7 @@ from scipy.special import softmax
 
 from islr_py.arguments import known_keywords, matched, whole_number
 from islr_py.arrays import Floats, Ints
-from islr_py.core.call import Call
 from islr_py.core.fit import Classifier
-from islr_py.core.response import response_of
 from islr_py.core.response_checks import class_response, refuse_unused
 from islr_py.core.summaries import one_row
 from islr_py.core.training import Training
@@ -19,8 +17,7 @@ from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor, Level, Numeric
 from islr_py.errors import DataError, count, listing, warn
 from islr_py.formula.frame import ModelFrame
-from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
-from islr_py.formula.training import training_frame
+from islr_py.formula.inputs import Contrasts, Env, PerRow
 from islr_py.inference.aliasing import dependence_notes, refuse_too_wide
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.estimates import Covariance, Estimates, Parm, column_positions
@@ -68,8 +65,8 @@ def multinom(
     Good         -20.43   1.35   0.08
     Medium        -6.02   0.51   0.03
     """
-    inputs = Inputs.of(formula, data, subset, weights, env, contrasts=contrasts)
-    frame = training_frame(inputs, copies=3.2)
+    training = Training.of(formula, data, subset, weights, env, contrasts=contrasts, copies=3.2)
+    frame = training.frame
     if isinstance(frame.response, Numeric) and frame.response.values.ndim == 2:
         raise DataError(
             f"multinom() cannot take the counts {frame.design.response}. Give each class's count a "
@@ -86,13 +83,10 @@ def multinom(
         maxit=whole_number("maxit", maxit),
     )
     refuse_too_wide(frame, solution.basis.rank)
-    aliasing = dependence_notes(solution.basis, frame.design.columns)
     doubt = doubt_about(frame, response, solution)
+    notes = dependence_notes(solution.basis, frame.design.columns) + ([doubt.note] if doubt else [])
     return MultinomFit(
-        call=Call.of(multinom, inputs, maxit=maxit),
-        training=Training(inputs, frame),
-        response=response_of(frame, response.levels),
-        notes=(*frame.notes, *aliasing, *([doubt.note] if doubt else [])),
+        **training.fields(multinom, {"maxit": maxit}, response.levels, notes),
         is_regular=doubt is None,
         _doubt=doubt,
         solution=solution,

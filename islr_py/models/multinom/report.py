@@ -1,10 +1,11 @@
-"""The report of a multinomial regression."""
+"""The report of a multinomial regression, and what its coefficients mean."""
 
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from islr_py.assess.teaching.coefficient_meaning import CoefficientMeaning, Ratio
 from islr_py.core.result import ChartMakers
 from islr_py.formula import syntax
 from islr_py.formula.design import FactorCoding
@@ -165,3 +166,11 @@ def _term_sentence(fit: MultinomFit, label: str, p_value: float) -> doc.Prose:
 def _is_treatment(coding: FactorCoding) -> bool:
     by_level, _ = coding.contrast.coding(coding.labels)
     return np.array_equal(by_level, np.eye(len(coding.levels))[:, 1:])
+
+
+def coefficient_meaning(fit: MultinomFit, position: int) -> CoefficientMeaning:
+    baseline, *others = fit.response.class_labels
+    level = others[position // fit.design.width]
+    scale = say("lessons.scale.log_odds_against", level=level, baseline=baseline)
+    odds = say("lessons.scale.odds_against", level=level, baseline=baseline)
+    return CoefficientMeaning(scale, Ratio("odds", odds), is_regular=fit.is_regular)

@@ -5,7 +5,7 @@ from islr_py.interface import CLASSES, Assumptions, Views, declare
 from islr_py.models.naive_bayes.fit import NaiveBayesFit, naive_bayes
 from islr_py.models.naive_bayes.report import chart_makers, describe
 from islr_py.models.naive_bayes.summary import fit_text, summarise
-from islr_py.models.shared.bayes_lessons import posterior_lesson, prior_lesson
+from islr_py.models.shared.classifier_charts import posterior_lesson, prior_lesson
 from islr_py.results.code import RScript
 
 __all__ = ["naive_bayes"]

@@ -9,7 +9,7 @@ from islr_py.arrays import Floats
 from islr_py.data.vectors import Factor, Numeric
 from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
-from islr_py.models.shared.classifier_predictors import class_moments, squarable
+from islr_py.models.shared.priors import class_moments, squarable
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,7 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, number, positive
 from islr_py.arrays import Floats, Ints
-from islr_py.core.call import Call
 from islr_py.core.fit import Classifier
-from islr_py.core.response import response_of
 from islr_py.core.response_checks import class_response, refuse_unused
 from islr_py.core.summaries import one_row
 from islr_py.core.training import Training
@@ -17,11 +15,9 @@ from islr_py.data.frames import Data
 from islr_py.data.vectors import Level
 from islr_py.errors import FormulaError, listing
 from islr_py.formula.frame import ModelFrame
-from islr_py.formula.inputs import Env, Inputs, PerRow
-from islr_py.formula.training import training_frame
+from islr_py.formula.inputs import Env, PerRow
 from islr_py.models.naive_bayes.conditionals import Conditional, Floor, Normal, fitted_conditionals
-from islr_py.models.shared.classifier_predictors import require_predictors
-from islr_py.models.shared.priors import posterior
+from islr_py.models.shared.priors import posterior, require_predictors
 from islr_py.models.shared.training_error import training_error
 from islr_py.results.tables import Table
 
@@ -64,8 +60,8 @@ def naive_bayes(
     Yes      0.619  0.381
     """
     floor = Floor(positive("threshold", threshold), number("eps", eps, 0))
-    inputs = Inputs.of(formula, data, subset, weights, env)
-    frame = training_frame(inputs, keeps_incomplete=True)
+    training = Training.of(formula, data, subset, weights, env, keeps_incomplete=True)
+    frame = training.frame
     response = class_response(frame, "naive_bayes")
     refuse_unused(frame, "naive_bayes", weights=True)
     require_predictors(frame, "naive_bayes")
@@ -75,11 +71,10 @@ def naive_bayes(
             f"{':'.join(joint[0])}. Join the terms with +, or combine factors with interaction()."
         )
     conditionals = fitted_conditionals(frame, response, number("laplace", laplace, 0), floor)
+    options = {"laplace": laplace, "threshold": threshold, "eps": eps}
+    notes = _constant_notes(conditionals, response.labels, floor)
     return NaiveBayesFit(
-        call=Call.of(naive_bayes, inputs, laplace=laplace, threshold=threshold, eps=eps),
-        training=Training(inputs, frame),
-        response=response_of(frame, response.levels),
-        notes=(*frame.notes, *_constant_notes(conditionals, response.labels, floor)),
+        **training.fields(naive_bayes, options, response.levels, notes),
         _sizes=response.counts(),
         _conditionals=tuple(conditionals),
         floor=floor,

@@ -3,9 +3,8 @@
 from islr_py.assess.checks.stand_ins import unshrunk_regression
 from islr_py.assess.checks.topics import NO_ERRORS, SHRUNK_CHECKS
 from islr_py.interface import Assumptions, Views, declare
-from islr_py.models.pcr import charts, report, summary
-from islr_py.models.pcr.fit import ComponentFit
-from islr_py.models.pcr.pcr_and_plsr import pcr, plsr
+from islr_py.models.pcr import report, summary
+from islr_py.models.pcr.fit import ComponentFit, pcr, plsr
 from islr_py.results.code import Code, RScript
 
 __all__ = ["pcr", "plsr"]
@@ -34,5 +33,5 @@ declare(
         is_regularised=True,
         scaled_by="scale",
     ),
-    views=Views(summary.fit_text, summary.summarise, charts.chart_makers, report.describe),
+    views=Views(summary.fit_text, summary.summarise, report.CHARTS, report.describe),
 )

@@ -21,17 +21,14 @@ from islr_py.inference.estimates import Covariance, Parm, column_positions, inte
 from islr_py.inference.likelihood_ratios import likelihood_ratio_table
 from islr_py.inference.profile_intervals import crossing
 from islr_py.interface import (
-    Call,
     Classifier,
     CoefficientModel,
     Estimates,
-    Inputs,
     LikelihoodSubmodels,
     LogLikelihood,
     OrdinalResponse,
     Training,
     known_keywords,
-    training_frame,
 )
 from islr_py.models.polr.likelihood import (
     CumulativeLink,
@@ -83,12 +80,12 @@ def polr(
     >>> round(float(fit.coef()["jobclass2. Information"]), 2)
     1.11
     """
-    inputs = Inputs.of(formula, data, subset, weights, env, contrasts=contrasts)
-    frame, method = training_frame(inputs, copies=7.7), _METHODS[one_of("method", method, _METHODS)]
+    training = Training.of(formula, data, subset, weights, env, contrasts=contrasts, copies=7.7)
+    frame, method = training.frame, _METHODS[one_of("method", method, _METHODS)]
     classes = _ordered_classes(frame)
     refuse_too_wide(frame)
     solution = _solved(frame, classes.codes, method, whole_number("maxit", maxit))
-    notes = [*frame.notes, *dependence_notes(solution.basis, frame.design.columns)]
+    notes = dependence_notes(solution.basis, frame.design.columns)
     if solution.is_separated:
         notes.append(
             f"Separation: the predictors put some rows in their class of {frame.design.response} "
@@ -98,11 +95,9 @@ def polr(
         )
     elif not solution.converged:
         notes.append(f"The fit did not converge in {count(maxit, 'iteration')}. Raise maxit=.")
+    response = OrdinalResponse(frame.design.response, classes.levels)
     return PolrFit(
-        call=Call.of(polr, inputs, method=method, maxit=maxit),
-        training=Training(inputs, frame),
-        response=OrdinalResponse(frame.design.response, classes.levels),
-        notes=tuple(notes),
+        **training.fields(polr, {"method": method, "maxit": maxit}, response, notes),
         method=method,
         n=float(frame.weights_or_ones.sum()),
         solution=solution,

@@ -5,11 +5,10 @@ from functools import partial
 from islr_py.assess.checks import remedies
 from islr_py.assess.checks.finding import Finding
 from islr_py.interface import Assumptions, Views, declare
-from islr_py.models.prcomp.charts import chart_makers
 from islr_py.models.prcomp.fit import PrincipalComponents, prcomp
-from islr_py.models.prcomp.report import describe
+from islr_py.models.prcomp.report import CHARTS, describe
 from islr_py.models.prcomp.summary import fit_text
-from islr_py.models.shared.unsupervised.checks import unsupervised_scaling
+from islr_py.models.shared.unsupervised.result import unsupervised_scaling
 
 __all__ = ["prcomp"]
 
@@ -27,5 +26,5 @@ declare(
     takes_weights=False,
     responses=[],
     assumptions=Assumptions(own={"scaling": _scaling}),
-    views=Views(fit_text, charts=chart_makers, report=describe),
+    views=Views(fit_text, charts=CHARTS, report=describe),
 )

@@ -5,10 +5,12 @@ from islr_py.assess.checks.topics import NO_RESIDUALS
 from islr_py.interface import CLASSES, Assumptions, Views, declare
 from islr_py.models.qda.fit import QdaFit, qda
 from islr_py.models.qda.report import describe
-from islr_py.models.shared.bayes_lessons import posterior_lesson, prior_lesson
-from islr_py.models.shared.classifier_charts import prediction_makers
-from islr_py.models.shared.discriminant.fit import r_code
-from islr_py.models.shared.discriminant.printing import groups_text
+from islr_py.models.shared.classifier_charts import (
+    posterior_lesson,
+    prediction_makers,
+    prior_lesson,
+)
+from islr_py.models.shared.discriminant.fit import groups_text, r_code
 
 __all__ = ["qda"]
 

@@ -5,16 +5,13 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords
 from islr_py.arrays import Floats
-from islr_py.core.call import Call
-from islr_py.core.response import response_of
 from islr_py.core.response_checks import class_response
 from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Level
 from islr_py.errors import DataError, count, listing
 from islr_py.formula.frame import ModelFrame
-from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
-from islr_py.formula.training import training_frame
+from islr_py.formula.inputs import Contrasts, Env, PerRow
 from islr_py.models.shared.discriminant.fit import Discriminant
 from islr_py.models.shared.discriminant.groups import Groups, Sphering
 from islr_py.models.shared.priors import Prior, checked_prior, prior_shares
@@ -48,16 +45,13 @@ def qda(
     >>> round(confusion(fit, smarket[smarket.Year == 2005]).accuracy, 3)
     0.599
     """
-    inputs = Inputs.of(formula, data, subset, weights, env, contrasts=contrasts)
-    frame = training_frame(inputs, copies=4.1)
+    training = Training.of(formula, data, subset, weights, env, contrasts=contrasts, copies=4.1)
+    frame = training.frame
     response = class_response(frame, "qda")
     given = checked_prior(prior, response)
     groups = Groups.of(frame, response, "qda")
     return QdaFit(
-        call=Call.of(qda, inputs, prior=given),
-        training=Training(inputs, frame),
-        response=response_of(frame, response.levels),
-        notes=frame.notes,
+        **training.fields(qda, {"prior": given}, response.levels),
         groups=groups,
         shares=prior_shares(given, response),
         _spherings=tuple(_class_sphering(frame, groups, *c) for c in enumerate(response.labels)),

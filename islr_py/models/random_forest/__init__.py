@@ -2,11 +2,9 @@
 
 from islr_py.assess.checks.topics import FLEXIBLE
 from islr_py.interface import NUMBERS_OR_CLASSES, Assumptions, Views, declare
-from islr_py.models.random_forest.fit import RandomForestFit
-from islr_py.models.random_forest.fitting import bagging, random_forest
-from islr_py.models.random_forest.r_code import r_code
-from islr_py.models.random_forest.report import chart_makers, describe
-from islr_py.models.random_forest.summary import fit_text, summarise
+from islr_py.models.random_forest.fit import RandomForestFit, bagging, random_forest
+from islr_py.models.random_forest.report import CHARTS, describe
+from islr_py.models.random_forest.summary import fit_text, r_code, summarise
 
 __all__ = ["bagging", "random_forest"]
 
@@ -18,5 +16,5 @@ declare(
     responses=NUMBERS_OR_CLASSES,
     r_code=r_code,
     assumptions=Assumptions(["overfitting"], FLEXIBLE, is_regularised=True),
-    views=Views(fit_text, summarise, chart_makers, describe),
+    views=Views(fit_text, summarise, CHARTS, describe),
 )

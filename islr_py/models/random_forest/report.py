@@ -1,21 +1,14 @@
 """The plots and the report of a forest."""
 
-from functools import partial
-
 import numpy as np
 
-from islr_py.core.result import ChartMakers
+from islr_py.core.result import NamedCharts
 from islr_py.models.random_forest.fit import RandomForestFit
 from islr_py.models.shared import ensemble_report as ensemble
 from islr_py.results.charts import Axis, Chart
 from islr_py.results.document import Description, Headline, Panels, Prose, Section
 
 _MOST_CLASS_CURVES = 3
-
-
-def chart_makers(fit: RandomForestFit) -> ChartMakers:
-    """What ``which=`` may name."""
-    return {"error": partial(_error_charts, fit), **ensemble.variable_charts(fit)}
 
 
 def describe(fit: RandomForestFit) -> Description:
@@ -49,3 +42,6 @@ def _error_charts(fit: RandomForestFit) -> list[Chart]:
     alt = "Out-of-bag error against the number of trees."
     trees = Axis("Trees", integers=True)
     return [Chart("Out-of-bag error", trees, error, ensemble.curve_lines(curves), alt=alt)]
+
+
+CHARTS: NamedCharts = {"error": _error_charts, **ensemble.CHARTS}

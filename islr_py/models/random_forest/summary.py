@@ -1,12 +1,13 @@
-"""What a forest prints."""
+"""What a forest prints, and the call of R's ``randomForest``."""
 
 import numpy as np
 import pandas as pd
 
 from islr_py.core.summaries import with_missingness
-from islr_py.data.vectors import number_literal
+from islr_py.data.vectors import Factor, number_literal
 from islr_py.models.random_forest.fit import RandomForestFit
 from islr_py.models.shared.ensemble import EnsembleSummary
+from islr_py.results.code import Code, RCall
 from islr_py.results.numbers import format_number
 from islr_py.results.printing import matrix_text
 from islr_py.results.summary import wrapped
@@ -59,3 +60,19 @@ def _oob_confusion(fit: RandomForestFit) -> pd.DataFrame:
 def _hundredths(fraction: float) -> str:
     """A percentage as R rounds it here."""
     return number_literal(round(100 * fraction, 2))
+
+
+def r_code(fit: RandomForestFit) -> RCall:
+    """R's function classifies only a factor, and stops at a missing value."""
+    call, response, arguments = fit.call, fit.frame.response, fit.call.given()
+    if "mtry" not in call.options:
+        arguments["mtry"] = fit.mtry
+    if fit.frame.n_missing:
+        arguments["na_action"] = Code("na.omit")
+    if fit.classes is not None and (not isinstance(response, Factor) or response.is_text):
+        call = fit._call_with(f"factor({fit.design.response})")
+    forest = call.r("randomForest", arguments, "randomForest")
+    if "weights" not in call.shared:
+        return forest
+    # It wants the weights of the rows used, and does not look in the data.
+    return forest.with_arguments(weights=RCall("model.weights", [call.r("model.frame", {})]))

@@ -4,10 +4,9 @@ from islr_py.assess.checks.stand_ins import unshrunk_regression
 from islr_py.assess.checks.topics import REGRESSION_CHECKS
 from islr_py.interface import Assumptions, Views, declare
 from islr_py.models.regsubsets import report, summary
-from islr_py.models.regsubsets.fit import SubsetFit
-from islr_py.models.regsubsets.fitting import regsubsets
-from islr_py.models.regsubsets.lessons import subset_lesson
-from islr_py.models.regsubsets.r_code import r_code
+from islr_py.models.regsubsets.fit import SubsetFit, regsubsets
+from islr_py.models.regsubsets.report import subset_lesson
+from islr_py.models.regsubsets.summary import r_code
 
 __all__ = ["regsubsets"]
 
@@ -24,6 +23,6 @@ declare(
         columns_used=lambda fit: fit.found.coefficients[fit.id - 1] != 0,
         by_column=["force_in", "force_out"],
     ),
-    views=Views(summary.fit_text, summary.summarise, report.chart_makers, report.describe),
+    views=Views(summary.fit_text, summary.summarise, report.CHARTS, report.describe),
     lessons=subset_lesson,
 )

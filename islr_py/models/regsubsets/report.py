@@ -1,11 +1,10 @@
-"""A subset search's charts and report."""
-
-from functools import partial
+"""A subset search's charts, report and lesson."""
 
 import numpy as np
 
 from islr_py.arguments import one_of
-from islr_py.core.result import ChartMakers
+from islr_py.assess.teaching.arithmetic import ONE, Lessons, Number, lesson, line
+from islr_py.core.result import NamedCharts
 from islr_py.models.regsubsets.fit import CRITERIA, SubsetFit
 from islr_py.models.shared.candidates_report import estimates_section, largest_findings
 from islr_py.numerics.ranking import largest
@@ -18,11 +17,6 @@ _MOST_MODELS = 30
 _MOST_COLUMNS = 40
 _SCALES = {"bic": "bic", "Cp": "cp", "cp": "cp", "adjr2": "adjr2", "r2": "rsq", "cv": "cv"}
 _LABELS = {"size": "Size", "rss": "RSS", "rsq": "R²", **CRITERIA, "cv_se": "Its SE"}
-
-
-def chart_makers(fit: SubsetFit) -> ChartMakers:
-    """What ``which=`` may name."""
-    return {"subsets": partial(subset_charts, fit), "criteria": partial(criteria_charts, fit)}
 
 
 def subset_charts(fit: SubsetFit, scale: str = "bic") -> list[Chart]:
@@ -127,3 +121,15 @@ def _chooser(fit: SubsetFit) -> str:
         return "extended BIC"
     in_a_sentence = CRITERIA | {"cv": "cross-validation", "adjr2": "adjusted R²"}
     return in_a_sentence[fit.criterion]
+
+
+def subset_lesson(fit: SubsetFit) -> Lessons:
+    chosen, n = fit.criteria.iloc[fit.id - 1], Number(fit.nobs())
+    size, first = int(fit.sizes[fit.id - 1]), int(fit.search.intercept)
+    lost = (ONE - chosen["rsq"]) * (n - first) / (n - size - first)
+    formula = "adjusted R² = 1 − (1 − R²) (n − i) / (n − d − i)"
+    lines = [line("adjusted R²", ONE - lost, chosen["adjr2"])]
+    return lesson("adjusted R2", "subset_r_squared", formula, lines)
+
+
+CHARTS: NamedCharts = {"subsets": subset_charts, "criteria": criteria_charts}

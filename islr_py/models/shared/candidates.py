@@ -1,5 +1,6 @@
 """What subsets, penalties and components share: a run of linear models, of which one is in use."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -8,9 +9,11 @@ import pandas as pd
 from islr_py.arrays import Floats, Ints
 from islr_py.core.fit import Fit
 from islr_py.core.predictions import HeldOut, cross_validated
-from islr_py.errors import quietly
+from islr_py.errors import DataError, did_you_mean, quietly
+from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.syntax import quote_name
+from islr_py.formula.training import training_frame
 from islr_py.results.code import Code
 
 
@@ -74,3 +77,36 @@ class CandidatesFit(Fit):
     def _arguments_for(self, inputs: Inputs) -> dict[str, Any]:
         """Arguments to restate for other rows, which may lack a level and so a column."""
         raise NotImplementedError
+
+
+def require_variation(frame: ModelFrame, y: Floats, model: str) -> None:
+    """Refuse data in which no predictor, or the response, varies among the rows that count."""
+    counted = slice(None) if frame.weights is None else frame.weights > 0
+    x = frame.predictor_matrix[counted]
+    if not (x != x[0]).any():
+        raise DataError(f"{model}() needs at least one predictor that varies in the rows used.")
+    if np.ptp(y[counted]) == 0:
+        raise DataError(f"{frame.design.response} is constant, so {model}() has nothing to fit.")
+    if max(x.max(), -x.min(), np.abs(y).max()) > 1e150:
+        raise DataError("The values are too large to square. Rescale the columns.")
+
+
+def named_columns(frame: ModelFrame, argument: str, names: str | Sequence[str]) -> list[int]:
+    """The positions among the predictor columns of these columns, or of these terms' columns."""
+    design = frame.design
+    known = {t: (at - design.terms.intercept).tolist() for t, at in design.term_columns.items()}
+    known |= {column: [at] for at, column in enumerate(frame.predictor_columns)}
+    positions: list[int] = []
+    for name in names if pd.api.types.is_list_like(names) else [names]:
+        if not isinstance(name, str) or name not in known:
+            raise DataError(
+                f"{argument}= takes the names of terms or columns, and {name!r} is neither."
+                + did_you_mean(str(name), known)
+            )
+        positions += known[name]
+    return sorted(set(positions))
+
+
+def columns_for(inputs: Inputs) -> tuple[str, ...]:
+    """The predictor columns that a formula makes from these rows."""
+    return training_frame(inputs).predictor_columns

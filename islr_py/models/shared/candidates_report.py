@@ -1,19 +1,27 @@
-"""The part of a report on the one model in use among subsets, penalties or components."""
+"""What a report shows of subsets, penalties or components: the model in use, and the paths."""
+
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from islr_py.arrays import Floats
 from islr_py.core.fit import Fit
 from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
 from islr_py.inference.effect_plots import chosen_effect_panels
 from islr_py.inference.predictor_grids import predictors_behind
+from islr_py.numerics.ranking import largest
+from islr_py.results.charts import Axis, Chart, Labels, Layer, Line
 from islr_py.results.document import Block, Equation, Panels, Part, Prose, Section, Tabular
 from islr_py.results.wording import say
 
 _MOST_TABULATED = 40
 _MOST_NAMED = 3
 _MOST_EFFECTS = 6
+MOST_CURVES = 150
+_MOST_LABELLED = 7
 
 
 def largest_findings(fit: Fit, estimates: pd.Series) -> list[Prose]:
@@ -62,3 +70,24 @@ def _per_sd(frame: ModelFrame, estimates: pd.Series) -> pd.Series:
     spreads = frame.matrix[:, pd.Index(frame.design.columns).get_indexer(slopes.index)].std(axis=0)
     sizes: pd.Series = (slopes * spreads).sort_values(key=np.abs, ascending=False)
     return sizes
+
+
+def path_chart(
+    frame: ModelFrame, slopes: Floats, x: Floats, axis: Axis, marks: Sequence[Layer]
+) -> Chart:
+    """A curve for each row of ``slopes``, per standard deviation. The largest are labelled."""
+    curves = slopes * frame.predictor_matrix.std(axis=0)[:, None]
+    reach = np.abs(curves).max(axis=1)
+    drawn = largest(reach, min(int(np.count_nonzero(reach)), MOST_CURVES))
+    layers: list[Layer] = [
+        Line(x, curves[j], colour="muted", thin=True) for j in drawn[_MOST_LABELLED:]
+    ]
+    for colour, j in enumerate(drawn[:_MOST_LABELLED]):
+        name = frame.predictor_columns[j]
+        layers.append(Line(x, curves[j], colour=colour, markers=len(x) == 1))
+        layers.append(Labels(x[-1:], curves[j, -1:], [name], colour=colour))
+    if span := float(np.ptp(x)):
+        # The labels need room beyond the curves' ends.
+        axis = replace(axis, limits=(x.min() - 0.03 * span, x.max() + 0.25 * span))
+    alt = f"Each standardised coefficient against {axis.label}."
+    return Chart("Coefficient paths", axis, Axis("Coefficient × SD"), [*layers, *marks], alt=alt)

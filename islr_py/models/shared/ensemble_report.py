@@ -1,13 +1,12 @@
 """The charts and the report on the variables that forests, boosting and BART share."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats
-from islr_py.core.result import ChartMakers
+from islr_py.core.result import NamedCharts
 from islr_py.errors import count
 from islr_py.formula.values import UnseenLevelError
 from islr_py.inference.effect_plots import on_one_scale
@@ -24,14 +23,6 @@ _MOST_NAMED = 3
 _DEPENDENCE_PANELS = 6
 _DEPENDENCE_ROWS = 60
 _DEPENDENCE_POINTS = 25
-
-
-def variable_charts(fit: Ensemble) -> ChartMakers:
-    """The plots of importance and of partial dependence."""
-    return {
-        "importance": partial(_importance_charts, fit),
-        "dependence": partial(_dependence_charts, fit),
-    }
 
 
 def description(
@@ -116,3 +107,6 @@ def _dependence_charts(fit: Ensemble, variables: str | Sequence[str] | None = No
             raise
         charts += curve.charts()
     return on_one_scale(charts)
+
+
+CHARTS: NamedCharts = {"importance": _importance_charts, "dependence": _dependence_charts}

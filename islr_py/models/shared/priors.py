@@ -1,4 +1,4 @@
-"""The classes' prior probabilities, and Bayes' theorem."""
+"""What classifiers by Bayes' theorem share: priors, and the predictors' moments in each class."""
 
 from collections.abc import Mapping, Sequence
 
@@ -9,9 +9,12 @@ from islr_py.arguments import number
 from islr_py.arrays import Floats
 from islr_py.data.vectors import Factor, Level, level_label
 from islr_py.errors import DataError, listing
+from islr_py.formula.frame import ModelFrame
 
 Prior = Sequence[float] | Floats | Mapping[Level, float] | pd.Series | None
 _PRIOR_ROUNDING = 5e-6
+_LARGEST_VALUE = 1e150
+_CONSTANT = 1e-13
 
 
 def checked_prior(prior: Prior, response: Factor) -> dict[str, float] | None:
@@ -47,3 +50,32 @@ def posterior(log_densities: Floats, prior: Floats) -> Floats:
 
     with np.errstate(divide="ignore"):
         return np.asarray(softmax(log_densities + np.log(prior), axis=1))
+
+
+def require_predictors(frame: ModelFrame, model: str) -> None:
+    """Refuse a formula with nothing on its right."""
+    if not frame.design.terms.terms:
+        raise DataError(f"{model}() needs at least one predictor to the right of ~.")
+
+
+def squarable(x: Floats) -> Floats:
+    """The values, if their squares can be summed."""
+    if max(x.max(initial=0), -x.min(initial=0)) > _LARGEST_VALUE:
+        raise DataError("The predictors' values are too large to square. Rescale the columns.")
+    return x
+
+
+def class_moments(x: Floats, response: Factor) -> tuple[Floats, Floats]:
+    """Each class's means and sums of squared deviations: a row a class, a column a column of x.
+
+    A spread that is only the rounding of the mean counts as exactly zero.
+    """
+    counts = response.counts()
+    starts = np.cumsum(counts) - counts
+    ordered = squarable(x)[np.argsort(response.codes, kind="stable")]
+    # Extended precision, as in R, so that the last printed digit agrees.
+    totals = np.add.reduceat(ordered, starts, dtype=np.longdouble)
+    means = (totals / counts[:, None]).astype(np.float64)
+    squares = np.add.reduceat((ordered - np.repeat(means, counts, axis=0)) ** 2, starts)
+    squares[np.sqrt(squares / counts[:, None]) <= _CONSTANT * np.abs(means)] = 0
+    return means, squares

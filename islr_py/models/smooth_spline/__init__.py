@@ -5,12 +5,11 @@ import numpy as np
 from islr_py.assess.checks import remedies
 from islr_py.assess.checks.topics import ONE_SURFACE, REGRESSION_CHECKS
 from islr_py.interface import Assumptions, Flexibility, Views, declare
-from islr_py.models.shared.smoother.checks import smoother_regression
-from islr_py.models.shared.smoother.lessons import trace_lesson
+from islr_py.models.shared.smoother.fit import smoother_regression
+from islr_py.models.shared.smoother.report import trace_lesson
 from islr_py.models.smooth_spline.fit import SplineFit, smooth_spline
-from islr_py.models.smooth_spline.r_code import r_code
-from islr_py.models.smooth_spline.report import chart_makers, describe
-from islr_py.models.smooth_spline.summary import fit_text, summarise
+from islr_py.models.smooth_spline.report import CHARTS, describe
+from islr_py.models.smooth_spline.summary import fit_text, r_code, summarise
 
 __all__ = ["smooth_spline"]
 
@@ -30,7 +29,7 @@ declare(
     assumptions=Assumptions(
         REGRESSION_CHECKS[:-1], ONE_SURFACE, smoother_regression, more_flexible=_more_df
     ),
-    views=Views(fit_text, summarise, chart_makers, describe),
+    views=Views(fit_text, summarise, CHARTS, describe),
     lessons=trace_lesson,
     flexibility=Flexibility("df", [2.5, 4, 6, 8, 10, 13, 17, 22, 30]),
 )

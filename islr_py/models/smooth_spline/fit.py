@@ -7,17 +7,14 @@ import pandas as pd
 
 from islr_py.arguments import flag, known_keywords, number, positive, whole_number
 from islr_py.arrays import Floats, ratio
-from islr_py.core.call import Call
 from islr_py.core.copies import copy_counts
-from islr_py.core.response import response_of
 from islr_py.core.response_checks import numeric_response, refuse_unused
 from islr_py.core.summaries import one_row
 from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count, listing
 from islr_py.formula.frame import ModelFrame
-from islr_py.formula.inputs import Env, Inputs, PerRow
-from islr_py.formula.training import training_frame
+from islr_py.formula.inputs import Env, PerRow
 from islr_py.models.shared.smoother.fit import SmootherFit
 from islr_py.models.shared.smoother.predictors import points_of, smoothed_points
 from islr_py.numerics import penalised_splines as splines
@@ -71,8 +68,8 @@ def smooth_spline(
     if len(given := [f"{name}=" for name, value in settings.items() if value is not None]) > 1:
         raise DataError(f"{listing(given)} each set the smoothness. Give only one.")
     cv, all_knots = flag("cv", cv), flag("all_knots", all_knots)
-    inputs = Inputs.of(formula, data, subset, weights, env)
-    frame = training_frame(inputs)
+    training = Training.of(formula, data, subset, weights, env)
+    frame = training.frame
     refuse_unused(frame, "smooth_spline")
     y = numeric_response(frame, "smooth_spline")
     x = smoothed_points(frame, "smooth_spline", 1)[:, 0]
@@ -89,7 +86,7 @@ def smooth_spline(
     basis = splines.SplineBasis.at(distinct, _knot_count(len(distinct), df, all_knots, nknots))
     problem = SplineProblem(basis, distinct, groups, y, scaled, copy_counts(frame))
     penalty = _penalty(problem, df, lambda_, spar, cv)
-    reached, notes = problem.spectrum.df(penalty), list(frame.notes)
+    reached, notes = problem.spectrum.df(penalty), []
     if not given and reached > min(max(0.5 * problem.n, 10), problem.n - 1):
         notes.append(
             f"Cross-validation chose {readable(reached)} degrees of freedom for "
@@ -98,10 +95,7 @@ def smooth_spline(
         )
     options = {**settings, "cv": cv, "all_knots": all_knots, "nknots": nknots}
     return SplineFit(
-        call=Call.of(smooth_spline, inputs, **options),
-        training=Training(inputs, frame),
-        response=response_of(frame),
-        notes=tuple(notes),
+        **training.fields(smooth_spline, options, notes=notes),
         df=reached,
         lambda_=penalty,
         _basis=basis,

@@ -1,13 +1,11 @@
 """The charts and report of a smoothing spline."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
-from islr_py.core.result import ChartMakers
-from islr_py.models.shared.smoother import charts
-from islr_py.models.shared.smoother.report import smoother_description
+from islr_py.core.result import NamedCharts
+from islr_py.models.shared.smoother.report import SMOOTHER_CHARTS, smoother_description
 from islr_py.models.smooth_spline.fit import SplineFit
 from islr_py.models.smooth_spline.summary import CRITERIA, set_by
 from islr_py.numerics import penalised_splines as splines
@@ -29,11 +27,6 @@ def describe(fit: SplineFit) -> Description:
     return smoother_description(fit, method, settings, section)
 
 
-def chart_makers(fit: SplineFit) -> ChartMakers:
-    """What ``which=`` may name."""
-    return {**charts.chart_makers(fit), "cv": partial(_criterion_charts, fit)}
-
-
 def _criterion_charts(fit: SplineFit) -> list[Chart]:
     problem, cv = fit._problem, fit.call.options["cv"]
     criterion: Callable[[float], float] = problem.leave_one_out if cv else problem.gcv
@@ -44,3 +37,6 @@ def _criterion_charts(fit: SplineFit) -> list[Chart]:
     name, layers = CRITERIA[cv].capitalize(), [Line(df, scores), Guide(x=fit.df)]
     axes = Axis("Degrees of freedom"), Axis("Mean squared error")
     return [Chart(name, *axes, layers, alt=f"{name} error against degrees of freedom.")]
+
+
+CHARTS: NamedCharts = {**SMOOTHER_CHARTS, "cv": _criterion_charts}

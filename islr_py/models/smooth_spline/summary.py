@@ -1,8 +1,9 @@
-"""A smoothing spline as R prints it."""
+"""A smoothing spline as R prints it, and its call."""
 
 from islr_py.core.summaries import with_missingness
 from islr_py.models.shared.smoother.fit import SmootherSummary
 from islr_py.models.smooth_spline.fit import SplineFit
+from islr_py.results.code import Code, RCall
 from islr_py.results.numbers import format_number
 
 CRITERIA = {False: "generalised cross-validation", True: "leave-one-out cross-validation"}
@@ -33,3 +34,19 @@ def set_by(fit: SplineFit) -> str:
     options = fit.call.options
     given = [name for name in ("df", "lambda_", "spar") if options[name] is not None]
     return f"set by {given[0]}=" if given else f"chosen by {CRITERIA[options['cv']]}"
+
+
+def r_code(fit: SplineFit) -> RCall:
+    """R code that fits the same curve. ``smooth.spline`` takes vectors, not a formula."""
+    per_row, table = fit.call.r_per_row, "data"
+    vectors = {"x": next(iter(fit.design.terms.variables)), "y": fit.design.response}
+    if "weights" in per_row:
+        vectors["w"] = per_row["weights"]
+    if isinstance(fit.inputs.subset, str):
+        table = f"subset(data, {per_row['subset']})"
+    elif "subset" in per_row:
+        table = "data[subset, ]"
+    if fit.frame.n_missing:
+        table = f"subset({table}, complete.cases({', '.join(vectors.values())}))"
+    columns = {name: Code(text) for name, text in vectors.items()}
+    return RCall("with", [Code(table), RCall("smooth.spline", [], columns | fit.call.settings())])

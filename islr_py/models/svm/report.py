@@ -1,8 +1,9 @@
-"""An SVM's report: its headline figures, findings, boundary and coefficients."""
+"""An SVM's report, and the lessons on its support vectors and margin."""
 
 import numpy as np
 import pandas as pd
 
+from islr_py.assess.teaching.arithmetic import Lessons, Number, lesson, line, root
 from islr_py.errors import count
 from islr_py.formula.values import UnseenLevelError
 from islr_py.inference.effect_plots import MOST_PANELS, effect_panels
@@ -144,3 +145,18 @@ def _coefficients(fit: SvmFit) -> Section:
         function = "decision function" if fit.classes else "prediction"
         blocks.append(Tabular(shown.rename_axis("Term"), Prose(f"{which} of the {function}.")))
     return Section("coefficients", "Coefficients", blocks, Part.ESTIMATES)
+
+
+def support_vectors_lesson(fit: SvmFit) -> Lessons:
+    formula, classifies = "share = support vectors / rows", bool(fit.classes)
+    lines = [line("share", Number(fit.tot_n_sv) / fit.nobs(), fit.tot_n_sv / fit.nobs())]
+    return lesson("support vectors", "support_vectors", formula, lines, classifies=classifies)
+
+
+def margin_lesson(fit: SvmFit) -> Lessons:
+    if fit.kernel != "linear" or len(fit.classes or ()) != 2:
+        return {}
+    squares = float(np.sum(fit.coef().to_numpy()[1:] ** 2))
+    formula = "width = 2 / √Σ w², where w are the boundary's coefficients"
+    lines = [line("width", Number(2) / root(squares), np.asarray(fit.margin_width()).item())]
+    return lesson("margin", "margin", formula, lines, response=fit.design.response)

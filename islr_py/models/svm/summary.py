@@ -1,4 +1,4 @@
-"""A support vector machine as e1071 prints and summarises it."""
+"""A support vector machine as e1071 prints, summarises and calls it."""
 
 from dataclasses import dataclass
 
@@ -7,6 +7,7 @@ import pandas as pd
 from islr_py.core.summaries import with_missingness
 from islr_py.data.vectors import Level
 from islr_py.models.svm.fit import CLASSIFICATION, REGRESSION, SvmFit
+from islr_py.results.code import RScript
 from islr_py.results.numbers import format_number
 from islr_py.results.printing import label_text
 from islr_py.results.summary import Printed, with_notes
@@ -59,3 +60,13 @@ def svm_text(fit: SvmFit) -> str:
         f"\nCall:\n{with_missingness(str(fit.r_call), fit.frame)}\n\n\nParameters:\n{settings}{gap}"
         f"Number of Support Vectors:  {fit.tot_n_sv}\n"
     )
+
+
+def r_code(fit: SvmFit) -> RScript:
+    """R code that fits the same model, as far as e1071 can."""
+    given = fit.call.given()
+    if isinstance(given.get("class_weights"), dict):
+        labels = map(label_text, fit.classes or ())
+        given["class_weights"] = dict(zip(labels, fit._cost_multipliers, strict=True))
+    lacking = "# e1071 has only one versus one." if fit._is_one_versus_all else None
+    return RScript(lacking, fit.call.r(None, given, "e1071").without("multiclass"))

@@ -4,11 +4,9 @@ from typing import Any
 
 from islr_py.assess.checks.topics import FLEXIBLE
 from islr_py.interface import NUMBERS_OR_CLASSES, Assumptions, Views, declare
-from islr_py.models.tree.charts import chart_makers
-from islr_py.models.tree.fit import TreeFit
-from islr_py.models.tree.fitting import tree
-from islr_py.models.tree.lessons import leaf_lesson
-from islr_py.models.tree.report import describe
+from islr_py.models.tree.charts import CHARTS
+from islr_py.models.tree.fit import TreeFit, tree
+from islr_py.models.tree.report import describe, leaf_lesson
 from islr_py.models.tree.summary import tree_text
 from islr_py.results.code import RScript
 
@@ -32,6 +30,6 @@ declare(
     responses=NUMBERS_OR_CLASSES,
     r_code=_r_code,
     assumptions=Assumptions(["overfitting"], FLEXIBLE, simpler=_smaller_trees, is_regularised=True),
-    views=Views(tree_text, charts=chart_makers, report=describe),
+    views=Views(tree_text, charts=CHARTS, report=describe),
     row_lessons=leaf_lesson,
 )

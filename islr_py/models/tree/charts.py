@@ -1,12 +1,11 @@
 """A tree's partition of the plane, and the importance of its variables."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 
 from islr_py.arrays import Floats
-from islr_py.core.result import ChartMakers
+from islr_py.core.result import NamedCharts
 from islr_py.errors import DataError
 from islr_py.inference.boundary_plots import points_by_class
 from islr_py.models.tree.diagram import tree_charts
@@ -21,16 +20,6 @@ _MOST_BARS = 20
 _GRID_POINTS = 300
 _PADDING = 0.03
 _SMALLEST_LABELLED = (0.08, 0.06)
-
-
-def chart_makers(fit: TreeFit) -> ChartMakers:
-    """What ``which=`` may name."""
-    return {
-        "tree": partial(tree_charts, fit),
-        "partition": partial(partition_charts, fit),
-        "importance": partial(importance_charts, fit),
-        "pruning": lambda method="deviance": sequence(fit, method).charts(),
-    }
 
 
 def partition_columns(fit: TreeFit) -> list[int]:
@@ -94,6 +83,10 @@ def importance_charts(fit: TreeFit) -> list[Chart]:
     return [chart]
 
 
+def _pruning_charts(fit: TreeFit, method: str = "deviance") -> list[Chart]:
+    return sequence(fit, method).charts()
+
+
 def _boxes(tree: Tree, whole: Floats) -> Iterator[tuple[TreeNode, Floats]]:
     """Each node, with its lower and upper limit in every column."""
     waiting = {1: whole}
@@ -144,3 +137,11 @@ def _tints(tree: Tree, whole: Floats, columns: list[int]) -> Layer:
             (left, bottom), (right, top) = box[:, columns]
             codes[np.ix_((bottom <= y) & (y <= top), (left <= x) & (x <= right))] = node.winner
     return Regions(x, y, codes)
+
+
+CHARTS: NamedCharts = {
+    "tree": tree_charts,
+    "partition": partition_charts,
+    "importance": importance_charts,
+    "pruning": _pruning_charts,
+}

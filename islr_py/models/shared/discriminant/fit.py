@@ -9,17 +9,16 @@ import pandas as pd
 
 from islr_py.arrays import Floats
 from islr_py.core.fit import Classifier
-from islr_py.core.summaries import one_row
+from islr_py.core.summaries import one_row, with_missingness
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor, Level
 from islr_py.formula.frame import ModelFrame
-from islr_py.models.shared.classifier_predictors import squarable
-from islr_py.models.shared.discriminant.class_tests import mean_tests
 from islr_py.models.shared.discriminant.groups import Groups, Sphering
-from islr_py.models.shared.discriminant.summary import DiscriminantSummary
-from islr_py.models.shared.priors import Prior, checked_prior, posterior, prior_shares
+from islr_py.models.shared.discriminant.summary import DiscriminantSummary, mean_tests
+from islr_py.models.shared.priors import Prior, checked_prior, posterior, prior_shares, squarable
 from islr_py.models.shared.training_error import training_error
 from islr_py.results.code import RCall
+from islr_py.results.printing import matrix_text, vector_text
 from islr_py.results.tables import Table
 
 
@@ -140,3 +139,12 @@ def r_code(fit: Discriminant) -> RCall:
     """The call of MASS's function, which takes the prior in the order of the classes."""
     call = fit.call.r(package="MASS")
     return call.with_arguments(prior=fit.shares) if "prior" in call.keywords else call
+
+
+def groups_text(fit: Discriminant) -> str:
+    """The call, the priors and the classes' means."""
+    call = with_missingness(f"Call:\n{fit.r_call}", fit.frame)
+    return (
+        f"{call}\n\nPrior probabilities of groups:\n{vector_text(fit.prior)}"
+        f"\n\nGroup means:\n{matrix_text(fit.means)}"
+    )

@@ -9,7 +9,7 @@ from islr_py.core.response_checks import refuse_unused
 from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, listing
 from islr_py.formula.frame import ModelFrame
-from islr_py.models.shared.classifier_predictors import class_moments, require_predictors
+from islr_py.models.shared.priors import class_moments, require_predictors
 
 SINGULAR = 1e-7
 

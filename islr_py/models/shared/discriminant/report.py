@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from islr_py.models.shared.classifier_charts import prediction_sections, training_headline
-from islr_py.models.shared.discriminant.class_tests import mean_tests
 from islr_py.models.shared.discriminant.fit import Discriminant
-from islr_py.models.shared.discriminant.summary import DiscriminantSummary
+from islr_py.models.shared.discriminant.summary import DiscriminantSummary, mean_tests
 from islr_py.numerics.distributions import chi_squared_upper
 from islr_py.numerics.ranking import largest
 from islr_py.results import document as doc

@@ -9,6 +9,8 @@ import pandas as pd
 
 from islr_py.arguments import flag, matched, proportion
 from islr_py.arrays import Floats, ratio
+from islr_py.assess.checks.stand_ins import residual_regression, with_leverage
+from islr_py.assess.checks.working_regression import Regression
 from islr_py.core.fit import Fit
 from islr_py.core.summaries import TextSummary, one_row
 from islr_py.data.frames import Data
@@ -18,6 +20,7 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.models.shared.smoother.predictors import training_ranges, warn_of_extrapolation
 from islr_py.models.shared.training_error import training_r_squared
 from islr_py.numerics.distributions import t_multiplier
+from islr_py.results.document import Prose
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -138,3 +141,13 @@ class SmootherFit(Fit):
     def _augmented(self, frame: ModelFrame) -> pd.DataFrame:
         table = super()._augmented(frame)
         return table.assign(**{".hat": self._leverage()}) if self.is_training(frame) else table
+
+
+def smoother_regression(fit: SmootherFit) -> Regression | Prose:
+    """The curve as an offset, with the smoother's own leverages."""
+    model = residual_regression(fit)
+    if isinstance(model, Prose):
+        return model
+    leverage = fit.hatvalues().to_numpy()
+    leverage = leverage[model.rows] if len(leverage) == len(fit.frame) else leverage
+    return with_leverage(model, leverage, fit.nobs() - fit.df_residual)

@@ -1,10 +1,13 @@
-"""What the unsupervised results share. Their printouts grow with the data, and so can be cut."""
+"""What the unsupervised results share: printouts that can be cut, a report's facts, one check."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import cast
 
 import pandas as pd
 
+from islr_py.assess.checks import remedies
+from islr_py.assess.checks.finding import Finding, not_assessed
+from islr_py.assess.checks.scaling import scaling
 from islr_py.core.result import Result, VerbAsMethod
 from islr_py.core.subset_code import names_in_r, subset_in_python
 from islr_py.errors import count
@@ -12,6 +15,7 @@ from islr_py.models.shared.unsupervised.observations import Observations
 from islr_py.results.code import PythonScript, RCall, RScript, Statement
 from islr_py.results.document import Description, Headline, Prose, Section
 from islr_py.results.printing import matrix_text
+from islr_py.results.wording import say
 
 _MOST_CELLS_AT_THE_PROMPT = 400
 _FEWEST_ROWS = 20
@@ -78,3 +82,26 @@ def omitted(**numbers: int) -> str:
     """A last line that counts what was not printed, by its noun; nothing if all was."""
     parts = [count(number, noun) for noun, number in numbers.items() if number > 0]
     return f"\n [ omitted {' and '.join(parts)} ]" if parts else ""
+
+
+def unsupervised_scaling(seen: Observations | None, rescaled: Callable[..., str]) -> Finding:
+    """Whether a few variables' units decide the components or the clusters.
+
+    ``rescaled`` writes the remedy, given code for the table and then for the other arguments.
+    """
+    if seen is None:
+        return not_assessed(say("checks.scaling.only_distances"))
+    inputs = seen.inputs
+    carried = [] if seen.design is None else [f"formula={remedies.literal(inputs.formula)}"]
+    for name, value in inputs.keywords().items():
+        code = (
+            remedies.literal(value) if isinstance(value, str) else f"fit.observations.inputs.{name}"
+        )
+        carried.append(f"{name}={code}")
+    # A constant column cannot be scaled, and adds nothing.
+    is_constant = (seen.values == seen.values[0]).all(axis=0)
+    table = "data"
+    if is_constant.any() and seen.design is None:
+        table = f"fit.observations.inputs.data.drop(columns={seen.columns[is_constant].tolist()!r})"
+    names = [str(name) for name in seen.columns]
+    return scaling(seen.values, names, seen.scale is not None, rescaled(table, *carried))
