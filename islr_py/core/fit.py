@@ -73,11 +73,14 @@ class Fit(Result):
     compare = VerbAsMethod()
     confusion = VerbAsMethod()
     cv = VerbAsMethod()
+    emmeans = VerbAsMethod()
+    emtrends = VerbAsMethod()
     explain = VerbAsMethod()
     partial_dependence = VerbAsMethod()
     roc = VerbAsMethod()
     simulate = VerbAsMethod()
     test_error = VerbAsMethod()
+    tukey_hsd = VerbAsMethod()
 
     def __post_init__(self) -> None:
         vars(self).update(design=self.frame.design, _nobs=self.frame.n_weighted)

@@ -35,10 +35,7 @@ def new_frame(design: Design, newdata: Data, *, with_response: bool = False) -> 
         if name not in table.columns:
             hint = did_you_mean(name, table.columns.difference(list(design.sources)))
             raise DataError(f"The new data has no column {name!r}, which the model needs.{hint}")
-        trained = design.sources[name]
-        takes_text = isinstance(trained, Factor) or trained.kind == "date"
-        column = read_column(table[name], name, as_labels=takes_text)
-        sources[name] = _conformed(column, trained, name)
+        sources[name] = conformed_column(table[name], design.sources[name], name)
     frame = frame_of_columns(design, sources, table.index, with_response=with_response)
     for note in frame.notes:
         warn(note)
@@ -102,8 +99,10 @@ def _coded(design: Design, label: str, vector: Vector) -> Vector:
     return factor
 
 
-def _conformed(column: Vector, trained: Vector, name: str) -> Vector:
+def conformed_column(values: pd.Series, trained: Vector, name: str) -> Vector:
     """A new column as the same kind of vector as in training, or an error that says why not."""
+    takes_text = isinstance(trained, Factor) or trained.kind == "date"
+    column = read_column(values, name, as_labels=takes_text)
     is_empty = bool(column.missing().all())
     if isinstance(trained, Numeric):
         if is_empty:

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from islr_py.arguments import within_memory
 from islr_py.data.columns import read_column
 from islr_py.data.frames import Data, as_frame
 from islr_py.data.vectors import Factor, Numeric, Vector
@@ -26,33 +25,8 @@ _MOST_COLOURS = 12
 _ONE_SIDED = re.compile(r"\s*~[^/\\]*$")
 
 
-@within_memory
-def pairs(x: Data, data: Data | None = None, *, colour: str | None = None) -> "Figure":
-    """Plot each column of a table against each other column.
-
-    A factor or a column of text is drawn as its codes 1, 2, ..., as in R. A row with a missing
-    value is left out of only the panels that need that value.
-
-    Parameters
-    ----------
-    x : table or str
-        A table of 2 to 20 columns besides ``colour``, or a formula such as ``"~ a + log(b)"``.
-    data : table, optional
-        The data, when ``x`` is a formula.
-    colour : str, optional
-        A column with at most 12 distinct values, which colour the points.
-
-    Returns
-    -------
-    matplotlib.figure.Figure
-
-    Examples
-    --------
-    >>> from islr_py import load_data
-    >>> figure = pairs("~ mpg + horsepower + log(weight)", load_data("Auto"), colour="origin")
-    >>> len(figure.axes)
-    9
-    """
+def scatterplot_matrix(x: Data, data: Data | None = None, *, colour: str | None = None) -> "Figure":
+    """Each column of a table, or each variable of a formula, against each other."""
     from islr_py.plots.matrix import draw_matrix
 
     if data is None and isinstance(x, str) and _ONE_SIDED.match(x):

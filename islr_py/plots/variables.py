@@ -35,7 +35,7 @@ def plot_variables(
     if y is None and not is_vector(x):
         if ax is not None:
             raise DataError("ax= holds one panel, but the plot of a table has many.")
-        return pairs(x)
+        return scatterplot_matrix(x)
     given = {"x": x} if y is None else {"x": x, "y": y}
     columns = dict(zip(given, paired(given), strict=True))
     labels = {name: name if v.name is None else str(v.name) for name, v in columns.items()}

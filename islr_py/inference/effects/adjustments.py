@@ -1,0 +1,143 @@
+"""P-values and intervals that allow for the other estimates in a family."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import special
+
+from islr_py.arguments import matched
+from islr_py.arrays import Floats
+from islr_py.errors import DataError
+from islr_py.numerics.distributions import f_or_chi_squared_upper, t_multiplier, t_two_sided
+from islr_py.numerics.simultaneous import (
+    largest_t_upper,
+    multiplier_of,
+    sidak,
+    studentized_range_upper,
+    tukey_multiplier,
+)
+
+# These adjust p-values only. Their intervals are Bonferroni's.
+_STEPWISE = ("holm", "hochberg", "fdr", "BH", "BY")
+_METHODS = ("tukey", "dunnettx", "sidak", "bonferroni", "scheffe", "mvt", *_STEPWISE, "none")
+_MOST_FOR_MVT = 500
+
+
+def adjustment_named(adjust: str) -> str:
+    """The method that ``adjust=`` names, in full or by its start."""
+    is_folded = isinstance(adjust, str) and adjust not in _METHODS
+    return matched("adjust", adjust.lower() if is_folded else adjust, _METHODS)
+
+
+def for_intervals(method: str) -> str:
+    """The method that stands in for one which has no intervals."""
+    return "bonferroni" if method in _STEPWISE else method
+
+
+@dataclass(frozen=True, eq=False)
+class JointTests:
+    """The t statistics that are judged together. ``covariance`` gives their estimates'."""
+
+    statistics: Floats
+    df: float
+    covariance: Callable[[], Floats]
+
+    @property
+    def size(self) -> int:
+        """The number of tests."""
+        return len(self.statistics)
+
+    @property
+    def means(self) -> float:
+        """The number of means that have this many pairs."""
+        return (1 + math.sqrt(1 + 8 * self.size)) / 2
+
+    @cached_property
+    def rank(self) -> int:
+        """The number of estimates that are not combinations of the others."""
+        return int(np.linalg.matrix_rank(self._correlation, 1e-9, True)) if self.size else 0
+
+    def p_values(self, method: str) -> Floats:
+        """Two-sided, and adjusted."""
+        t, n = np.abs(self.statistics), self.size
+        p: Floats = t_two_sided(t, self.df)
+        if method == "none" or n < 2:
+            return p
+        if method in _STEPWISE:
+            return _stepwise(p, method)
+        if method == "bonferroni":
+            return np.minimum(n * p, 1)
+        return self._upper(method)(t)
+
+    def multiplier(self, method: str, level: float) -> float:
+        """The c for which all of estimate ± c × SE hold at once, with probability ``level``."""
+        if method == "none" or self.size < 2:
+            return t_multiplier(level, self.df)
+        if for_intervals(method) == "bonferroni":
+            return t_multiplier(1 - (1 - level) / self.size, self.df)
+        if method == "sidak":
+            return t_multiplier(level ** (1 / self.size), self.df)
+        if method == "tukey":
+            return tukey_multiplier(level, self.means, self.df)
+        if method == "scheffe":
+            if math.isinf(self.df):
+                return math.sqrt(special.chdtri(self.rank, 1 - level))
+            return math.sqrt(self.rank * special.fdtri(self.rank, self.df, level))
+        return multiplier_of(self._upper(method), level, self.size, self.df)
+
+    def _upper(self, method: str) -> Callable[[Floats], Floats]:
+        if method == "mvt":
+            return self._largest_t
+        n, df = self.size, self.df
+        tails: dict[str, Callable[[Floats], Floats]] = {
+            "sidak": lambda t: sidak(t_two_sided(t, df), n),
+            "tukey": lambda t: studentized_range_upper(math.sqrt(2) * t, self.means, df),
+            "scheffe": lambda t: f_or_chi_squared_upper(t**2 / self.rank, self.rank, df),
+            # Dunnett's tail lies between these two, and nearer Tukey's in a larger family.
+            "dunnettx": lambda t: ((n - 1) * tails["tukey"](t) + tails["sidak"](t)) / n,
+        }
+        return tails[method]
+
+    @cached_property
+    def _largest_t(self) -> Callable[[Floats], Floats]:
+        if self.size > _MOST_FOR_MVT:
+            raise DataError(
+                f'adjust="mvt" takes at most {_MOST_FOR_MVT} estimates, not {self.size:,}. '
+                'Use adjust="sidak".'
+            )
+        return largest_t_upper(self._correlation, self.df)
+
+    @cached_property
+    def _correlation(self) -> Floats:
+        covariance = self.covariance()
+        errors = np.sqrt(np.diag(covariance))
+        return np.asarray(covariance / np.outer(errors, errors))
+
+
+def adjustment_text(method: str, families: Sequence[JointTests], noun: str) -> str:
+    """R's words for an adjustment, such as "holm method for 3 tests"."""
+    first = families[0]
+    is_even = all(family.size == first.size for family in families)
+    if method == "scheffe":
+        is_even = all(family.rank == first.rank for family in families)
+        return f"scheffe method with {f'rank {first.rank}' if is_even else 'varying rank'}"
+    if method == "tukey":
+        family = f"comparing a family of {round(first.means, 2):g} estimates"
+        return f"tukey method for {family if is_even else 'varying family sizes'}"
+    return f"{method} method for {first.size if is_even else 'varying numbers of'} {noun}"
+
+
+def _stepwise(p: Floats, method: str) -> Floats:
+    order, n = np.argsort(p), len(p)
+    ranks = np.arange(1, n + 1)
+    factors = n + 1 - ranks if method in ("holm", "hochberg") else n / ranks
+    scaled = p[order] * factors * (np.sum(1 / ranks) if method == "BY" else 1)
+    adjusted = np.empty(n)
+    if method == "holm":
+        adjusted[order] = np.maximum.accumulate(scaled)
+    else:
+        adjusted[order] = np.minimum.accumulate(scaled[::-1])[::-1]
+    return np.minimum(adjusted, 1)

@@ -1,0 +1,277 @@
+"""The reference grid: every combination of the factors' levels, with covariates at their means."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import matched
+from islr_py.arrays import Floats, Ints
+from islr_py.core.fit import Fit
+from islr_py.data.vectors import Factor, Numeric, Vector, level_label
+from islr_py.errors import DataError, did_you_mean, listing
+from islr_py.formula.design import FactorCoding
+from islr_py.formula.frame import ModelFrame
+from islr_py.formula.replay import conformed_column, frame_of_columns
+from islr_py.formula.values import as_factor
+
+_MOST_ROWS = 1_000_000
+_MOST_CELLS = 50_000_000
+_WEIGHTS = ("equal", "proportional", "outer", "cells", "flat")
+
+
+@dataclass(frozen=True, eq=False)
+class GridVariable:
+    """A predictor's values in the grid.
+
+    If they are levels, ``observed`` has each training row's position among them, or -1.
+    ``levels`` is a factor's whole column, whatever ``at=`` keeps of it.
+    """
+
+    values: Vector
+    observed: Ints | None = None
+    levels: Factor | None = None
+
+    def labels(self, positions: Ints) -> Any:
+        """The values at these positions, as a column of a table."""
+        if isinstance(self.values, Factor):
+            labels = self.values.labels
+            return pd.Categorical.from_codes(
+                positions, pd.Index([labels[k] for k in self.values.codes])
+            )
+        return self.values.take(positions).to_pandas()
+
+
+@dataclass(frozen=True, eq=False)
+class ReferenceGrid:
+    """The variables, in the formula's order. ``offset`` replaces the model's own."""
+
+    fit: Fit
+    variables: Mapping[str, GridVariable]
+    offset: float | None
+
+    @classmethod
+    def of(cls, fit: Fit, at: Mapping[str, Any] | None, offset: float | None) -> "ReferenceGrid":
+        """The grid in which ``at`` gives the values of some variables."""
+        if not isinstance(at, Mapping | None):
+            raise DataError('at= must be a dict, such as {"age": [30, 50]}.')
+        terms = fit.design.terms
+        names = fit.design.sources_of(*terms.variables.values(), *terms.offsets * (offset is None))
+        given = {predictor_named(fit, name, names): values for name, values in (at or {}).items()}
+        grid = cls(fit, {name: _variable(fit, name, given) for name in names}, offset)
+        rows = math.prod(grid.shape)
+        if rows > (most := min(_MOST_ROWS, _MOST_CELLS // max(fit.design.width, 1))):
+            sizes = sorted(zip(grid.shape, names, strict=True), reverse=True)[:4]
+            raise DataError(
+                f"The reference grid would have {rows:,} rows; the limit is {most:,}. It crosses "
+                f"every predictor: {', '.join(f'{name} has {n:,} values' for n, name in sizes)}. "
+                "Keep fewer with at=, or average over the data with avg_predictions()."
+            )
+        return grid
+
+    @property
+    def shape(self) -> list[int]:
+        """Each variable's number of values."""
+        return [len(variable.values) for variable in self.variables.values()]
+
+    @cached_property
+    def nesting(self) -> dict[str, list[str]]:
+        """The factors that each nested factor lies within, in the data or by the formula."""
+        factors = {name: v.levels for name, v in self.variables.items() if v.levels is not None}
+        terms = terms_by_source(self.fit)
+
+        def is_within(inner: str, outer: str) -> bool:
+            a, b = factors[inner], factors[outer]
+            known = (a.codes >= 0) & (b.codes >= 0)
+            parent = np.zeros(len(a.levels), np.intp)
+            parent[a.codes[known]] = b.codes[known]
+            in_data = len(b.levels) > 1 and (parent[a.codes] == b.codes)[known].all()
+            return bool(in_data) or all(outer in term for term in terms if inner in term)
+
+        within = [pair for pair in itertools.permutations(factors, 2) if is_within(*pair)]
+        nesting: dict[str, list[str]] = {}
+        for inner, outer in within:
+            if (outer, inner) not in within:
+                nesting.setdefault(inner, []).append(outer)
+        return nesting
+
+    @cached_property
+    def positions(self) -> dict[str, Ints]:
+        """Each row's position among each variable's values. Nested levels keep to their groups."""
+        rows = np.arange(math.prod(self.shape))
+        strides = np.cumprod([1, *self.shape])
+        positions = {
+            name: rows // stride % size
+            for name, stride, size in zip(self.variables, strides, self.shape, strict=False)
+        }
+        for inner, outer in self.nesting.items():
+            exists = self._counts([inner, *outer], positions, weighted=False) > 0
+            positions = {name: at[exists] for name, at in positions.items()}
+            if not exists.any():
+                raise DataError(
+                    f"No level of {inner} in at= occurs with those of {listing(outer)}."
+                )
+        return positions
+
+    def __len__(self) -> int:
+        return len(next(iter(self.positions.values()), [0]))
+
+    def frame(self, shifts: Mapping[str, float] | None = None) -> ModelFrame:
+        """The rows, with some covariates moved by ``shifts``."""
+        design, training = self.fit.design, self.fit.frame
+        sources = {name: v.values.take(self.positions[name]) for name, v in self.variables.items()}
+        for name, shift in (shifts or {}).items():
+            source = sources[name]
+            assert isinstance(source, Numeric)
+            sources[name] = source.with_values(source.values + shift)
+        offsets = design.terms.offsets if self.offset is None else ()
+        own = design if len(offsets) == len(design.offsets) else replace(design, offsets=offsets)
+        frame = frame_of_columns(own, sources, pd.RangeIndex(len(self)))
+        if len(frame) < len(self):
+            cause = frame.notes[0].partition(" in ")[0] if frame.notes else "A term has no value"
+            raise DataError(f"{cause} in the reference grid. Choose other values with at=.")
+        constant = self.offset
+        if constant is None and own is not design and training.offset is not None:
+            # What offset= gave to the model stands at its mean.
+            written = frame_of_columns(own, training.sources, training.index).offset
+            constant = float(np.mean(training.offset - (0 if written is None else written)))
+        if constant is None:
+            return frame
+        written = np.zeros(len(frame)) if frame.offset is None else frame.offset
+        return replace(frame, design=design, offset=written + constant)
+
+    def averages(self, kept: Sequence[str], weights: str) -> tuple[Any, pd.DataFrame]:
+        """The rows' shares in each mean, as a sparse matrix, and the means' labels.
+
+        There is a mean for each combination of ``kept``, of which the first varies fastest.
+        """
+        from scipy import sparse
+
+        _, first, mean = np.unique(self._cells(kept, self.positions), True, True)
+        shares = self._weights([n for n in self.variables if n not in kept], weights)
+        totals = np.bincount(mean, shares)[mean]
+        # A mean with no data to weight it has no value.
+        shares = shares / np.where(totals > 0, totals, np.nan)
+        used = np.flatnonzero(shares != 0)
+        matrix = sparse.csr_array((shares[used], (mean[used], used)), (len(first), len(self)))
+        labels = {name: self.variables[name].labels(self.positions[name][first]) for name in kept}
+        return matrix, pd.DataFrame(labels, pd.RangeIndex(len(first)))
+
+    def _weights(self, averaged: list[str], weights: str) -> Floats:
+        weights = matched("weights", weights, _WEIGHTS)
+        if weights in ("cells", "flat") and averaged:
+            cells = self._counts(list(self.variables), self.positions)
+            return cells if weights == "cells" else np.sign(cells)
+        shares, nested = np.ones(len(self)), [name for name in averaged if name in self.nesting]
+        if weights == "equal":
+            for name in nested:
+                group = self._cells(self.nesting[name], self.positions)
+                _, first = np.unique(self._cells([name, *self.nesting[name]], self.positions), True)
+                shares /= np.bincount(group[first])[group]
+            return shares
+        if nested:
+            raise DataError(
+                f"{nested[0]} is nested in {listing(self.nesting[nested[0]])}, so it has no "
+                f'{weights} weights common to all groups. Use weights="equal" or "cells".'
+            )
+        for names in [averaged] if weights == "proportional" else map(list, zip(averaged)):
+            shares *= self._counts(names, self.positions)
+        return shares
+
+    def _cells(self, names: Sequence[str], positions: Mapping[str, Ints]) -> Ints:
+        """A number for each combination of these variables' positions."""
+        cells = np.zeros(len(next(iter(positions.values()), [0])), np.intp)
+        for name in reversed(names):
+            cells = cells * len(self.variables[name].values) + positions[name]
+        return cells
+
+    def _counts(
+        self, names: Sequence[str], positions: Mapping[str, Ints], weighted: bool = True
+    ) -> Floats:
+        """For each row of the grid, the cases in the data that share its levels of these."""
+        observed = {n: v.observed for n, v in self.variables.items() if v.observed is not None}
+        if not (names := [name for name in names if name in observed]):
+            return np.ones(len(self))
+        inside = np.all([observed[name] >= 0 for name in (observed if weighted else names)], axis=0)
+        cases = self.fit.response.case_weights(self.fit.frame)[inside] if weighted else None
+        counts = np.bincount(self._cells(names, observed)[inside], cases, math.prod(self.shape))
+        return counts[self._cells(names, positions)].astype(np.float64)
+
+
+def terms_by_source(fit: Fit) -> list[list[str]]:
+    """The data columns behind each term."""
+    design, nodes = fit.design, fit.design.terms.variables
+    return [design.sources_of(*(nodes[label] for label in term)) for term in design.terms.terms]
+
+
+def predictor_named(fit: Fit, name: object, known: Sequence[str]) -> str:
+    """One of the ``known`` columns, by its name or by a term's, such as ``factor(dose)``."""
+    name = str(name)
+    if name in known:
+        return name
+    node, coding = fit.design.terms.variables.get(name), fit.design.codings.get(name)
+    if node and isinstance(coding, FactorCoding) and len(own := fit.design.sources_of(node)) == 1:
+        return own[0]
+    raise DataError(
+        f"{name!r} is not a predictor of the model, which has {listing(known, 12) or 'none'}."
+        + did_you_mean(name, known)
+    )
+
+
+def _variable(fit: Fit, name: str, at: Mapping[str, Any]) -> GridVariable:
+    source, design = fit.frame.sources[name], fit.design
+    if isinstance(source, Numeric) and source.values.ndim > 1:
+        if name in at:
+            raise DataError(f"{name} is a matrix, so at= cannot set it.")
+        return GridVariable(replace(source, values=source.values.mean(axis=0, keepdims=True)))
+    codings = [design.codings[k] for k, v in design.terms.variables.items() if name in v.names()]
+    is_factor = isinstance(source, Factor) or any(
+        isinstance(coding, FactorCoding)
+        and (coding.labels != ("FALSE", "TRUE") or source.kind == "logical")
+        for coding in codings
+    )
+    if isinstance(source, Numeric) and not is_factor:
+        finite = source.values[np.isfinite(source.values)]
+        if not np.isin(finite, (finite.min(), finite.max())).all():
+            mean = source.with_values(finite.mean(keepdims=True))
+            return GridVariable(_given(at[name], source, name) if name in at else mean)
+    factor = as_factor(source).without_unused_levels()
+    codes, rows = np.unique(factor.codes, return_index=True)
+    values, observed = source.take(rows[codes >= 0]), factor.codes
+    if name in at:
+        values = _given(at[name], source, name, factor)
+        chosen = as_factor(values)
+        levels = [chosen.levels[code] for code in chosen.codes]
+        if unknown := [level for level in map(level_label, levels) if level not in factor.labels]:
+            # Numbers that are cut into classes, or that enter as they are, may take any value.
+            sizes = [len(coding.levels) for coding in codings if isinstance(coding, FactorCoding)]
+            if isinstance(source, Numeric) and len(factor.levels) > max(sizes, default=0):
+                return GridVariable(values)
+            hint = did_you_mean(unknown[0], factor.labels) * isinstance(source, Factor)
+            raise DataError(
+                f"{name} has no level {listing(unknown)} in the rows used. Its levels are "
+                f"{listing(factor.labels, 12)}.{hint}"
+            )
+        observed = factor.with_levels(levels).codes
+    return GridVariable(values, observed, factor if is_factor else None)
+
+
+def _given(values: Any, source: Vector, name: str, factor: Factor | None = None) -> Vector:
+    column = pd.Series(list(values) if pd.api.types.is_list_like(values) else [values])
+    if column.empty or column.isna().any() or column.isin([np.inf, -np.inf]).any():
+        raise DataError(f"at= needs one or more values for {name}, none missing or infinite.")
+    if isinstance(source, Factor):
+        column = column.map(lambda v: level_label(v) if isinstance(v, int | float) else v)
+        source = replace(source, ordered=False) if set(column) - set(source.labels) else source
+    elif factor is not None:
+        numbers = dict(zip(factor.labels, factor.levels, strict=True))
+        column = column.map(lambda value: numbers.get(value, value))
+    try:
+        return conformed_column(column.drop_duplicates(), source, name)
+    except DataError as error:
+        raise DataError(str(error).replace("the new data", "at=")) from None

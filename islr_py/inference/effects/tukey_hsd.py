@@ -1,0 +1,236 @@
+"""Tukey's honest significant differences, as R's ``TukeyHSD`` finds them."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import flag, known_keywords, one_of, proportion
+from islr_py.arrays import Floats, ratio
+from islr_py.core.fit import Fit
+from islr_py.core.result import Result, Views
+from islr_py.data.vectors import Factor
+from islr_py.errors import DataError, NotApplicableError, listing, quietly, warn
+from islr_py.formula.syntax import quote_name
+from islr_py.formula.terms import Term
+from islr_py.inference.capabilities import has_least_squares
+from islr_py.inference.effects.means_report import MOST_DRAWN, interval_chart
+from islr_py.inference.linear_model import LinearModel
+from islr_py.numerics.simultaneous import studentized_range_upper, tukey_multiplier
+from islr_py.results.charts import Axis, Chart
+from islr_py.results.code import Code, PythonCall, PythonScript, RCall
+from islr_py.results.document import Block, Description, Panels, Part, Section, Tabular
+from islr_py.results.printing import matrix_text
+from islr_py.results.summary import Text, with_notes
+from islr_py.results.tables import Table
+from islr_py.results.wording import say
+
+_MOST_MEANS = 600
+_BROOM = {"diff": "estimate", "lwr": "conf.low", "upr": "conf.high", "p adj": "p.value"}
+_INSTEAD = 'pairs(emmeans(fit, "{}"))'
+
+
+class TukeyHSD(Result):
+    """The result of ``tukey_hsd``. ``result["a"]`` is the table of the term a."""
+
+    fit: Fit
+    tables: Mapping[str, pd.DataFrame]
+    conf_level: float
+    ordered: bool
+
+    @property
+    def title(self) -> str:
+        return "Tukey multiple comparisons of means"
+
+    @property
+    def subject(self) -> str:
+        return self.fit.subject
+
+    def __getitem__(self, term: str) -> pd.DataFrame:
+        return Table.of(self.tables[_term_named(self.fit, term, list(self.tables))].copy())
+
+    def __str__(self) -> str:
+        lines = [f"  {self.title}", f"    {100 * self.conf_level:g}% family-wise confidence level"]
+        lines += ["    factor levels have been ordered"] * self.ordered
+        tables = (
+            f"${quote_name(term)}\n{matrix_text(table.round({'p adj': 7}))}"
+            for term, table in self.tables.items()
+        )
+        return "\n\n".join(["\n".join(lines), f"Fit: {_as_aov(self.fit.r_call)}", *tables])
+
+    def summary(self) -> Text:
+        """The tables, and any notes."""
+        return Text(with_notes(str(self), self.notes))
+
+    def tidy(self) -> pd.DataFrame:
+        """A row for each pair, with broom's columns. The p-values are adjusted."""
+        table = pd.concat(self.tables, names=["term", "contrast"])
+        return Table.of(table.rename(columns=_BROOM).reset_index())
+
+    def confint(self) -> pd.DataFrame:
+        """The limits, by term and pair."""
+        return pd.concat(self.tables, names=["term", "contrast"])[["lwr", "upr"]]
+
+
+@known_keywords
+def tukey_hsd(
+    fit: Fit,
+    which: str | Sequence[str] | None = None,
+    *,
+    conf_level: float = 0.95,
+    ordered: bool = False,
+) -> TukeyHSD:
+    """All differences between a factor's means, with intervals that hold at once.
+
+    Each is difference ± q s √((1/nᵢ + 1/nⱼ) / 2), where q is a quantile of the studentized range.
+    As in R, a term's means are adjusted only for the terms before it. In an unbalanced design
+    they differ from those of ``pairs(emmeans(fit, "a"))``, which adjusts for every term.
+
+    Parameters
+    ----------
+    fit : lm
+    which : str or list, optional
+        Terms, such as ``"a"`` or ``"a:b"``. By default, all that are made of factors.
+    ordered : bool
+        Sort the levels by their means, so that every difference is positive.
+
+    Examples
+    --------
+    >>> from islr_py import lm, load_data
+    >>> tukey_hsd(lm("Sales ~ ShelveLoc", load_data("Carseats")))["ShelveLoc"]["diff"].round(2)
+    Good-Bad       4.69
+    Medium-Bad     1.78
+    Medium-Good   -2.91
+    Name: diff, dtype: float64
+    """
+    level, ordered = proportion("conf_level", conf_level), flag("ordered", ordered)
+    is_lm = isinstance(fit, Fit) and not fit.can("family")
+    if not (is_lm and has_least_squares(fit)) or fit.frame.weights is not None:
+        raise NotApplicableError(
+            f"tukey_hsd() takes an lm without weights. For other fits, use {_INSTEAD.format('a')}."
+        )
+    design, kept, frame = fit.design, fit.solution.kept, fit.frame
+    factors = {name: v for name, v in frame.variables.items() if isinstance(v, Factor)}
+    terms = {
+        ":".join(term): term
+        for position, term in enumerate(design.terms.terms)
+        if set(term) <= set(factors) and position in design.assign[kept]
+    }
+    if not terms:
+        raise DataError("The model has no factor to compare. For numbered groups, use factor(x).")
+    if fit.df_residual == 0:
+        raise DataError("The model fits every row exactly, so its error variance is unknown.")
+    wanted = list(terms) if which is None else [which] if isinstance(which, str) else list(which)
+    labels = [_term_named(fit, name, list(terms)) for name in wanted or terms]
+    basis = np.linalg.qr(frame.matrix[:, kept]).Q
+    effects = (fit.observed(frame) - (0 if frame.offset is None else frame.offset)) @ basis
+    tables = {}
+    for label in labels:
+        inside = [k for k, term in enumerate(design.terms.terms) if set(term) <= set(terms[label])]
+        fitted = basis @ (effects * np.isin(design.assign[kept], [-1, *inside]))
+        tables[label] = _differences(fit, terms[label], factors, fitted, level, ordered)
+    notes = []
+    if uneven := [label for label in labels if _is_confounded(fit, terms[label])]:
+        notes.append(
+            f"The design is unbalanced, so the differences for {listing(uneven)} depend on the "
+            f"order of the terms. To adjust for all the others, use {_INSTEAD.format(uneven[0])}."
+        )
+        warn(notes[0])
+    with quietly():
+        return TukeyHSD(
+            fit=fit, tables=tables, conf_level=level, ordered=ordered, notes=(*fit.notes, *notes)
+        )
+
+
+def _term_named(fit: Fit, name: str, labels: Sequence[str]) -> str:
+    """A term by its label, or by its columns' names: ``supp:dose`` for ``supp:factor(dose)``."""
+    design, nodes = fit.design, fit.design.terms.variables
+    for label, term in zip(design.terms.labels, design.terms.terms, strict=True):
+        columns = design.sources_of(*(nodes[part] for part in term))
+        spellings = sorted(term), sorted(columns), [":".join(columns)]
+        if label in labels and name not in labels and sorted(str(name).split(":")) in spellings:
+            return label
+    return one_of("which", name, labels)
+
+
+def _is_confounded(fit: Fit, term: Term) -> bool:
+    """Whether the columns of a term that shares no variable with this one vary with its levels."""
+    design, frame = fit.design, fit.frame
+    apart = [k for k, other in enumerate(design.terms.terms) if not set(other) & set(term)]
+    columns = pd.DataFrame(frame.matrix[:, np.isin(design.assign, apart)])
+    means = columns.groupby([getattr(frame.variables[name], "codes", None) for name in term]).mean()
+    return bool((means.std() > 1e-8 * columns.std()).any())
+
+
+def _differences(
+    fit: LinearModel,
+    term: Term,
+    factors: Mapping[str, Factor],
+    fitted: Floats,
+    level: float,
+    ordered: bool,
+) -> pd.DataFrame:
+    parts = [factors[name] for name in reversed(term)]
+    shape = [len(part.levels) for part in parts]
+    if (k := math.prod(shape)) > _MOST_MEANS:
+        raise DataError(
+            f"{':'.join(term)} has {k:,} means; the limit is {_MOST_MEANS}. Use which=."
+        )
+    cells = np.ravel_multi_index([part.codes for part in parts], shape)
+    names = [":".join(cell[::-1]) for cell in itertools.product(*(part.labels for part in parts))]
+    counts = np.bincount(cells, minlength=k).astype(np.float64)
+    counts[counts == 0] = np.nan
+    means = np.bincount(cells, fitted, k) / counts
+    order = np.argsort(means, kind="stable") if ordered else np.arange(k)
+    first, second = (order[side] for side in np.triu_indices(k, 1))
+    gaps = means[second] - means[first]
+    errors = fit.sigma() * np.sqrt(1 / counts[first] + 1 / counts[second])
+    margins = errors * tukey_multiplier(level, k, fit.df_residual)
+    p = studentized_range_upper(math.sqrt(2) * np.abs(ratio(gaps, errors)), k, fit.df_residual)
+    pairs = [f"{names[j]}-{names[i]}" for i, j in zip(first, second, strict=True)]
+    return pd.DataFrame(
+        np.column_stack([gaps, gaps - margins, gaps + margins, p]), pairs, [*_BROOM]
+    )
+
+
+def _as_aov(call: RCall) -> RCall:
+    return replace(call, function="aov") if call.function == "lm" else RCall("aov", [call])
+
+
+def _chart(result: TukeyHSD, term: str) -> Chart:
+    level, response = 100 * result.conf_level, result.fit.response.label
+    x = Axis(f"Difference in mean {response} ({level:g}% family-wise CI)")
+    return interval_chart(term, x, "Pair", result.tables[term].rename(columns=_BROOM), 0.0)
+
+
+def _description(result: TukeyHSD) -> Description:
+    blocks: list[Block] = []
+    for term, table in result.tables.items():
+        shown = table.set_axis(["Difference", "Lower", "Upper", "p-value"], axis=1)
+        caption = say("means.tukey_table", term=term, level=f"{100 * result.conf_level:g}")
+        blocks.append(Tabular(shown.rename_axis("Pair"), caption, ["p-value"]))
+        if len(table) <= MOST_DRAWN:
+            caption = say("means.figure", has_intervals=True, is_contrast=True)
+            blocks.append(Panels([_chart(result, term)], caption))
+    fit, terms = result.fit, list(result.tables)
+    options = {"conf_level": result.conf_level} | ({"ordered": True} if result.ordered else {})
+    return Description(
+        result.title,
+        result.subject,
+        {"Rows used": f"{fit.nobs():,}"},
+        sections=[Section("differences", "Differences", blocks, Part.ESTIMATES)],
+        notes=result.notes,
+        python=PythonScript(
+            fit.python_code, PythonCall("tukey_hsd", [Code("fit"), terms], options)
+        ),
+        r=fit.r_code.followed_by(lambda of: RCall("TukeyHSD", [_as_aov(of), terms], options)),
+    )
+
+
+TukeyHSD.views = Views(
+    charts=lambda result: {"intervals": lambda: [_chart(result, term) for term in result.tables]},
+    report=_description,
+)
