@@ -10,7 +10,7 @@ from islr_py.data.vectors import Factor, Numeric, Vector
 from islr_py.errors import DataError
 from islr_py.formula.parser import parse_formula
 from islr_py.plots.figures import draw
-from islr_py.plots.pairs import as_numbers, formula_variables, pairs
+from islr_py.plots.pairs import as_numbers, formula_variables, scatterplot_matrix
 from islr_py.results.charts import Axis, Bars, Boxes, Chart, Layer, Points
 
 if TYPE_CHECKING:

@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from islr_py.errors import DataError
 from islr_py import pairs
+from islr_py.errors import DataError
 
 FRAME = pd.DataFrame(
     {"$a^$": [1.0, 2, np.nan, 4], "b": [10, 20, 30, 40], "kind": ["z", "_y", "z", None]}

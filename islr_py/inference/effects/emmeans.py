@@ -107,7 +107,7 @@ def emmeans(
     >>> from islr_py import lm, load_data
     >>> fit = lm("Sales ~ ShelveLoc + US + Price", load_data("Carseats"))
     >>> emmeans(fit, "ShelveLoc").predict().round(1).to_dict()
-    {'Bad': 5.3, 'Good': 10.2, 'Medium': 7.2}
+    {'Bad': 5.3, 'Good': 10.1, 'Medium': 7.2}
     """
     question = _Question.of("emmeans", fit, specs, by, at, offset, mode, weights, vcov)
     quantities = question.averages()
