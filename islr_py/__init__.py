@@ -40,6 +40,7 @@ from islr_py.models.step.stepwise import step, step_path
 from islr_py.models.svm import svm
 from islr_py.models.tree import tree
 from islr_py.numerics.draws import rnorm, runif, sample, set_seed, validation_split
+from islr_py.reporting.papers import modelsummary, table_one
 from islr_py.reporting.report import report
 from islr_py.results.console import survive_any_console as _survive_any_console
 from islr_py.results.crosstab import table
@@ -67,13 +68,13 @@ __all__ = [
     "dist", "drop1", "dwtest", "emmeans", "emtrends", "explain", "fitted", "gam", "gbm", "glance",
     "glm", "glm_nb", "glmnet", "hatvalues", "hclust", "importance", "kmeans", "knn", "lasso", "lda",
     "linear_hypothesis", "list_data", "lm", "load_data", "loess", "log_lik", "model_matrix",
-    "multinom", "naive_bayes", "nobs", "odds_ratios", "ordered_rows", "outlier_test", "pairs",
-    "partial_dependence", "pcr", "plot", "plsr", "polr", "prcomp", "predict", "prune_misclass",
-    "prune_tree", "qda", "random_forest", "rate_ratios", "read_data", "regrid", "regsubsets",
-    "report", "residuals", "ridge", "rnorm", "roc", "rstandard", "rstudent", "runif", "sample",
-    "sampling_distribution", "screeplot", "set_seed", "set_wording", "sigma", "simulate",
-    "smooth_spline", "step", "step_path", "summary", "svm", "table", "test_error", "tidy",
-    "to_latex", "to_markdown", "tree", "tukey_hsd", "tune", "update", "validation_split",
-    "variance_weights", "vcov", "vif", "without_rows",
+    "modelsummary", "multinom", "naive_bayes", "nobs", "odds_ratios", "ordered_rows",
+    "outlier_test", "pairs", "partial_dependence", "pcr", "plot", "plsr", "polr", "prcomp",
+    "predict", "prune_misclass", "prune_tree", "qda", "random_forest", "rate_ratios", "read_data",
+    "regrid", "regsubsets", "report", "residuals", "ridge", "rnorm", "roc", "rstandard", "rstudent",
+    "runif", "sample", "sampling_distribution", "screeplot", "set_seed", "set_wording", "sigma",
+    "simulate", "smooth_spline", "step", "step_path", "summary", "svm", "table", "table_one",
+    "test_error", "tidy", "to_latex", "to_markdown", "tree", "tukey_hsd", "tune", "update",
+    "validation_split", "variance_weights", "vcov", "vif", "without_rows",
 ]
 # fmt: on

@@ -7,10 +7,10 @@ Statistical Models in S, section 2.4. Without an intercept, the first factor tak
 
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -51,6 +51,14 @@ class FactorCoding:
 Coding = NumericCoding | FactorCoding
 
 
+class ColumnPart(NamedTuple):
+    """One of a variable's columns. If it is a dummy, ``level`` is the label of the level marked."""
+
+    variable: str
+    ending: str
+    level: str | None
+
+
 @dataclass(frozen=True, eq=False)
 class _Block:
     """One variable's columns within a term. A factor's ``by_level`` has a row for each level."""
@@ -58,6 +66,14 @@ class _Block:
     variable: str
     endings: tuple[str, ...]
     by_level: Floats | None = None
+    marked: Sequence[str] = ()
+
+    @property
+    def parts(self) -> list[ColumnPart]:
+        levels = itertools.chain(self.marked, itertools.repeat(None))
+        return [
+            ColumnPart(self.variable, *pair) for pair in zip(self.endings, levels, strict=False)
+        ]
 
     def column(self, vector: Vector, position: int) -> Floats:
         if isinstance(vector, Factor):
@@ -117,11 +133,18 @@ class Design:
     @cached_property
     def columns(self) -> tuple[str, ...]:
         """The model matrix's labels."""
-        labels = [INTERCEPT] if self.terms.intercept else []
+        return tuple(
+            ":".join(part.variable + part.ending for part in parts) or INTERCEPT
+            for parts in self.column_parts()
+        )
+
+    def column_parts(self) -> Iterator[tuple[ColumnPart, ...]]:
+        """What each column of the model matrix is a product of. The intercept has no parts."""
+        if self.terms.intercept:
+            yield ()
         for blocks in self._blocks:
-            parts = [[block.variable + ending for ending in block.endings] for block in blocks]
-            labels += [":".join(combo[::-1]) for combo in itertools.product(*parts[::-1])]
-        return tuple(labels)
+            for combo in itertools.product(*(block.parts for block in blocks[::-1])):
+                yield combo[::-1]
 
     @cached_property
     def assign(self) -> Ints:
@@ -248,12 +271,13 @@ class Design:
                 "nothing to compare. Remove it from the formula."
             )
         if in_full:
-            return _Block(label, coding.labels, np.eye(len(coding.levels)))
+            return _Block(label, coding.labels, np.eye(len(coding.levels)), coding.labels)
         try:
             by_level, endings = coding.contrast.coding(coding.labels)
         except DataError as error:
             raise DataError(f"{label} cannot be coded. {error}") from None
-        return _Block(label, tuple(endings), by_level)
+        marked = by_level.argmax(axis=0) if coding.contrast.is_treatment else ()
+        return _Block(label, tuple(endings), by_level, [coding.labels[k] for k in marked])
 
 
 def _multiply(column: Floats, by: Floats, label: str) -> None:

@@ -270,6 +270,11 @@ class CoefficientModel(Fit):
         return ()
 
     @property
+    def unbounded(self) -> Mask:
+        """Which coefficients separation leaves without a finite estimate."""
+        return np.zeros(len(self.estimates.names), dtype=bool)
+
+    @property
     def has_curves(self) -> bool:
         """Whether the model matrix is less than the whole model."""
         return bool(self.curves)

@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
@@ -47,7 +48,7 @@ class Report:
         """
         destination = check_destination(path)
         is_pdf = destination.suffix.lower() == ".pdf"
-        _replace(destination, pdf.to_pdf(self.html) if is_pdf else self.html.encode())
+        replace_file(destination, pdf.to_pdf(self.html) if is_pdf else self.html.encode())
         return destination
 
     def __repr__(self) -> str:
@@ -82,18 +83,23 @@ def publish(
     return report
 
 
-def check_destination(path: FilePath) -> Path:
-    """The path, if a report can be written there. Cheap enough to call before any other work."""
-    destination = _as_path("path", path)
+def check_destination(
+    path: FilePath, what: str = "report", suffixes: Sequence[str] = _SUFFIXES, name: str = "path"
+) -> Path:
+    """The path, if a report or table can be written there. Cheap enough to call before any work."""
+    destination = _as_path(name, path)
     shown, folder = repr(str(destination)), destination.parent
     if os.path.isdir(destination):
-        raise DataError(f"{shown} is a folder. Name a file in it, such as 'report.html'.")
-    if destination.suffix.lower() not in _SUFFIXES:
-        raise DataError(f"A report's file name must end in .html or .pdf, and {shown} does not.")
-    target = Path(os.path.realpath(destination))
-    if was_read(destination) or (target.is_file() and target.suffix.lower() not in _SUFFIXES):
+        raise DataError(f"{shown} is a folder. Name a file in it, such as '{what}.html'.")
+    if destination.suffix.lower() not in suffixes:
+        *others, last = (suffix for suffix in suffixes if suffix != ".htm")
         raise DataError(
-            f"The report would overwrite the data in {str(target)!r}. Choose another name."
+            f"A {what}'s file name must end in {', '.join(others)} or {last}, and {shown} does not."
+        )
+    target = Path(os.path.realpath(destination))
+    if was_read(destination) or (target.is_file() and target.suffix.lower() not in suffixes):
+        raise DataError(
+            f"The {what} would overwrite the data in {str(target)!r}. Choose another name."
         )
     if not os.path.isdir(folder):
         raise DataError(f"Cannot write {shown}: there is no folder {str(folder)!r}. Create it.")
@@ -117,7 +123,7 @@ def _existing(name: str, value: FilePath | None) -> Path | None:
     return path
 
 
-def _replace(destination: Path, content: bytes) -> None:
+def replace_file(destination: Path, content: bytes) -> None:
     """Write beside the destination and then rename, so that no reader sees half a file."""
     target = destination.resolve()
     # tempfile would make a file that only its owner can read.

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from typing import Any
 
 import numpy as np
@@ -36,12 +37,32 @@ _LATEX_TEXT = str.maketrans(
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
     }
+    # Common in labels, but unknown to pdfLaTeX.
+    | {
+        letter: f"$\\{name.replace('amda', 'ambda')}$"
+        for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
+        for word in [unicodedata.name(letter).split()[-1]]
+        for name in [word.title() if letter.isupper() else word.lower()]
+    }
+    | {"≤": r"$\leq$", "≥": r"$\geq$", "≠": r"$\neq$", "≈": r"$\approx$", "−": "$-$"}
+    | {"×": r"$\times$", "²": r"\textsuperscript{2}", "³": r"\textsuperscript{3}"}
+    | {chr(ord("₀") + digit): f"$_{digit}$" for digit in range(10)}
 )
+
+
+class Typeset:
+    """A table that is already laid out, and so writes its own LaTeX and Markdown."""
+
+    def to_latex(self, *, caption: str | None = None) -> str:
+        raise NotImplementedError
+
+    def to_markdown(self) -> str:
+        raise NotImplementedError
 
 
 @within_memory
 def to_latex(
-    frame: pd.DataFrame | pd.Series,
+    frame: pd.DataFrame | pd.Series | Typeset,
     *,
     digits: int = 4,
     index: bool = True,
@@ -51,7 +72,7 @@ def to_latex(
 
     Parameters
     ----------
-    frame : DataFrame or Series
+    frame : DataFrame, Series, or a table from ``modelsummary`` or ``table_one``
     digits : int
         Significant digits. A column's numbers share decimals; p-values have three.
     index : bool
@@ -70,27 +91,31 @@ def to_latex(
     \bottomrule
     \end{tabular}
     """
+    if isinstance(frame, Typeset):
+        return _as_it_is(frame, digits, index).to_latex(caption=caption)
     columns = _columns(frame, digits, index)
     for numeric, cells in columns:
-        write = _latex_number if numeric else _latex_text
-        cells[:] = [_latex_text(cells[0]), *map(write, cells[1:])]
+        write = latex_number if numeric else latex_text
+        cells[:] = [latex_text(cells[0]), *map(write, cells[1:])]
     header, *body = [" & ".join(row) + r" \\" for row in _aligned_rows(columns)]
     alignment = "".join("r" if numeric else "l" for numeric, _ in columns)
     lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule", *body]
     lines += [r"\bottomrule", r"\end{tabular}"]
     if caption is not None:
-        title = rf"\caption{{{_latex_text(printing.label_text(caption))}}}"
+        title = rf"\caption{{{latex_text(printing.label_text(caption))}}}"
         lines = [r"\begin{table}", r"\centering", title, *lines, r"\end{table}"]
     return "\n".join(lines)
 
 
 @within_memory
-def to_markdown(frame: pd.DataFrame | pd.Series, *, digits: int = 4, index: bool = True) -> str:
+def to_markdown(
+    frame: pd.DataFrame | pd.Series | Typeset, *, digits: int = 4, index: bool = True
+) -> str:
     """A table as a Markdown pipe table.
 
     Parameters
     ----------
-    frame : DataFrame or Series
+    frame : DataFrame, Series, or a table from ``modelsummary`` or ``table_one``
     digits : int
         Significant digits. A column's numbers share decimals; p-values have three.
     index : bool
@@ -104,12 +129,25 @@ def to_markdown(frame: pd.DataFrame | pd.Series, *, digits: int = 4, index: bool
     | wt  | −3.87783 |
     | hp  | −0.03177 |
     """
+    if isinstance(frame, Typeset):
+        return _as_it_is(frame, digits, index).to_markdown()
     columns = _columns(frame, digits, index)
     for numeric, cells in columns:
-        cells[:] = [cell if numeric and row else _markdown(cell) for row, cell in enumerate(cells)]
+        cells[:] = [
+            cell if numeric and row else markdown_text(cell) for row, cell in enumerate(cells)
+        ]
         rule = "-" * max(2, widest(cells) - 1)
         cells.insert(1, f"{rule}:" if numeric else f":{rule}")
     return "\n".join(f"| {' | '.join(row)} |" for row in _aligned_rows(columns))
+
+
+def _as_it_is(table: Typeset, digits: int, index: bool) -> Typeset:
+    if digits != 4 or not index:
+        raise DataError(
+            "This table is already laid out. Give digits= to modelsummary() or table_one(), "
+            "or export its to_frame()."
+        )
+    return table
 
 
 def _columns(frame: object, digits: int, index: bool) -> list[tuple[bool, list[str]]]:
@@ -176,15 +214,18 @@ def _aligned_rows(columns: list[tuple[bool, list[str]]]) -> list[tuple[str, ...]
     return list(zip(*aligned, strict=True))
 
 
-def _latex_text(text: str) -> str:
+def latex_text(text: str) -> str:
+    """Text that LaTeX prints as it is."""
     # Hyphens side by side would fuse into a dash.
     return re.sub("-(?=-)", "-{}", text.translate(_LATEX_TEXT))
 
 
-def _latex_number(text: str) -> str:
+def latex_number(text: str) -> str:
+    """A number that ``readable`` or ``fixed`` wrote, in mathematics mode."""
     text = _POWER_OF_TEN.sub(lambda m: rf" \times 10^{{{as_typed(m[1])}}}", text)
     return f"${text.translate(_LATEX_NUMBER)}$" if text else ""
 
 
-def _markdown(text: str) -> str:
+def markdown_text(text: str) -> str:
+    """Text that Markdown shows as it is."""
     return _MARKDOWN_SPECIAL.sub(r"\\\g<0>", text).translate(_MARKDOWN_ENTITIES)

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import softmax
 
 from islr_py.arguments import known_keywords, matched, whole_number
-from islr_py.arrays import Floats, Ints
+from islr_py.arrays import Floats, Ints, Mask
 from islr_py.core.fit import Classifier
 from islr_py.core.response_checks import class_response, refuse_unused
 from islr_py.core.summaries import one_row
@@ -131,6 +131,15 @@ class MultinomFit(Classifier, CoefficientModel):
     def converged(self) -> bool:
         """Whether the deviance stopped falling within ``maxit`` steps."""
         return self.solution.converged
+
+    @property
+    def unbounded(self) -> Mask:
+        columns = super().unbounded
+        if (doubt := self._doubt) and doubt.is_separation:
+            columns[self.estimates.kept] = (
+                True if doubt.undetermined is None else doubt.undetermined
+            )
+        return columns
 
     @property
     def edf(self) -> int:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from islr_py.arrays import Floats, Ints
+from islr_py.arrays import Floats, Ints, Mask
 from islr_py.data.vectors import Factor
 from islr_py.errors import count, listing
 from islr_py.formula.frame import ModelFrame
@@ -33,6 +33,7 @@ class Doubt(NamedTuple):
     cause: str
     is_separation: bool = True
     is_partial: bool = False
+    undetermined: Mask | None = None
 
     @property
     def note(self) -> str:
@@ -83,7 +84,8 @@ def _separation(
     n_rows = count(int(is_separated.sum()), "row")
     if levels := separated_levels(frame, terms, is_separated):
         excluded += f" where it is {levels}"
-    return Doubt(f"Quasi-complete separation: in {n_rows}, {cause} {excluded}.", is_partial=True)
+    cause = f"Quasi-complete separation: in {n_rows}, {cause} {excluded}."
+    return Doubt(cause, is_partial=True, undetermined=separation.undetermined)
 
 
 def _separating_terms(separation: Separation, pairs: Floats, owners: Ints) -> list[int]:

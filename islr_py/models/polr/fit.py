@@ -185,6 +185,12 @@ class PolrFit(Classifier, CoefficientModel):
         return self.solution.converged and not self.solution.is_separated
 
     @property
+    def unbounded(self) -> Mask:
+        columns = super().unbounded
+        columns[self.estimates.kept] = self.solution.undetermined
+        return columns
+
+    @property
     def null_deviance(self) -> float:
         """The deviance with only the thresholds and any offset."""
         return self._refit(self.frame, np.array([0])).deviance

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from islr_py.arrays import Floats, Ints
+from islr_py.arrays import Floats, Ints, Mask
 from islr_py.numerics.least_squares import LeastSquares, least_squares
 from islr_py.numerics.separation import find_separation
 from islr_py.numerics.threads import one_blas_thread
@@ -57,6 +57,7 @@ class CumulativeLink:
     scores: Floats
     converged: bool
     is_separated: bool
+    undetermined: Mask
 
 
 def class_probabilities(method: str, thresholds: Floats, predictor: Floats) -> Floats:
@@ -115,10 +116,15 @@ def fit_cumulative_link(
             if (outcome := assess(trial))[0] <= deviance * (1 + 1e-14):
                 theta, (deviance, low, high, chance) = trial, outcome
                 break
-    is_separated = False
+    is_separated, undetermined = False, np.zeros(len(theta), dtype=bool)
     if not converged or np.abs(upper @ step).max() > _SETTLED_STEP or chance.max() > 1 - 1e-10:
         margins = np.vstack([upper[~is_top], -lower[~is_bottom]])
-        is_separated = find_separation(margins, np.ones(len(margins))) is not None
+        if is_separated := find_separation(margins, np.ones(len(margins))) is not None:
+            # Which coefficients it unsettles is a question about the data's own columns.
+            own = x[used][:, basis.kept[1:]]
+            margins[:, :p] = np.vstack([-own[~is_top], own[~is_bottom]])
+            found = find_separation(margins, np.ones(len(margins)))
+            undetermined = found.undetermined if found else ~undetermined
     # Back to the data's own columns. Their centring had gone into the thresholds.
     back = np.eye(len(theta))
     back[:p, :p], back[p:, :p] = basis.inverse_factor[1:, 1:], -basis.inverse_factor[0, 1:]
@@ -126,7 +132,7 @@ def fit_cumulative_link(
     by_row = np.zeros(len(x))
     by_row[used] = w * (down - up)
     return CumulativeLink(
-        basis, back @ theta, covariance, deviance, by_row, converged, is_separated
+        basis, back @ theta, covariance, deviance, by_row, converged, is_separated, undetermined
     )
 
 

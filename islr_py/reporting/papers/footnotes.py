@@ -1,0 +1,165 @@
+"""What a reader must be told under a table of models."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from islr_py.core.fit import Fit
+from islr_py.errors import count
+from islr_py.inference.capabilities import has_family
+from islr_py.reporting.papers.coefficients import ALIASED, SEPARATED, SMOOTH, ShownModel
+from islr_py.reporting.papers.labels import Labels
+from islr_py.reporting.papers.terms import REFERENCE, unshown_references
+from islr_py.results.readable import percent
+
+_KEY = {
+    REFERENCE: "marks a reference level",
+    ALIASED: "marks a term that cannot be told apart from the others",
+    SEPARATED: "marks a term that separation leaves with no finite estimate",
+    SMOOTH: "marks a fitted curve, which no one coefficient describes",
+}
+
+
+def model_notes(
+    models: Sequence[ShownModel], statistics: Sequence[str], level: float, labels: Labels
+) -> list[str]:
+    """The kinds of model, what stands under each estimate, the covariance, and any cautions."""
+
+    def where(sentence: str, holds: Callable[[ShownModel], object]) -> str:
+        return _by_model(models, lambda model: sentence if holds(model) else "")
+
+    letters = " or ".join(sorted({"zt"[m.has_t_tests] for m in models if m.has_errors}))
+    names = {
+        "std.error": "standard errors",
+        "statistic": f"{letters} statistics",
+        "p.value": "p-values",
+    }
+    under = ", then ".join(names[name] for name in statistics if name in names)
+    has_limits, has_ratios = "conf.int" in statistics, [model for model in models if model.ratio]
+    baselines = {
+        "threshold" if model.fit.response.kind == "ordinal" else "intercept"
+        for model in has_ratios
+        if model.fit.design.terms.intercept
+    }
+    return [
+        _by_model(models, lambda model: _kind(model.fit)),
+        where("estimates are exponentiated", lambda model: model.ratio),
+        f"An exponentiated {' or '.join(sorted(baselines))} is a baseline, not a ratio."
+        * bool(baselines),
+        under and f"Parentheses hold {under}.",
+        f"Brackets hold {percent(level)} confidence intervals." * has_limits,
+        _by_model(models, _errors, "standard errors are "),
+        "Those of ratios are by the delta method."
+        * ("std.error" in statistics and any(model.has_errors for model in has_ratios)),
+        _by_model(models, _intervals, "intervals are ") * has_limits,
+        _by_model(models, lambda model: _references(model, labels), "interactions compare with "),
+        where("estimates are unreliable, as the fit did not converge", lambda m: not m.is_regular),
+        where(
+            "errors and tests ignore the search that chose the model",
+            lambda model: model.fit.procedure and model.has_errors,
+        ),
+        where(
+            "R² is measured about zero, as there is no intercept",
+            lambda m: not m.fit.design.terms.intercept and "r.squared" in m.fit.glance(),
+        ),
+    ]
+
+
+def word_key(statuses: set[str]) -> str:
+    """What the words in the cells stand for."""
+    return " ".join(f"“{word}” {meaning}." for word, meaning in _KEY.items() if word in statuses)
+
+
+def star_key(stars: Mapping[str, float]) -> str:
+    """What the marks stand for."""
+    return ", ".join(f"{mark} p < {np.format_float_positional(p)}" for mark, p in stars.items())
+
+
+def comparison_note(models: Sequence[ShownModel], figure: str) -> str:
+    """Which of the models that show an AIC or an R² may be compared by it, unless all may."""
+    traits = [_traits(model.fit) for model in models]
+    groups: dict[Hashable, list[str]] = {}
+    for model, trait in zip(models, traits, strict=True):
+        groups.setdefault(tuple(trait.values()), []).append(model.name)
+    if len(groups) < 2:
+        return ""
+    differ = [name for name in traits[0] if len({trait[name] for trait in traits}) > 1]
+    if "rows" in differ:
+        # Other rows bring other values, even of the same response and weights.
+        responses = {model.fit.design.response for model in models}
+        differ = ["rows", *["response"] * (len(responses) > 1)]
+    alike = [_joined(names) for names in groups.values() if len(names) > 1]
+    verdict = f"compare {figure} only between {', or between '.join(alike)}"
+    return (
+        f"The models differ in their {_joined(differ)}, so "
+        f"{verdict if alike else f'{figure} cannot be compared between them'}."
+    )
+
+
+def _traits(fit: Fit) -> dict[str, Hashable]:
+    """What two likelihoods must share. The order of the rows does not matter."""
+    frame = fit.frame
+    weights = fit.response.case_weights(frame)
+
+    def digest(values: np.ndarray) -> int:
+        rows = pd.Series(values.astype(np.float64) + 0.0, frame.index)[weights > 0]
+        return int(pd.util.hash_pandas_object(rows).to_numpy().sum())
+
+    # A density and a probability are on different scales.
+    is_discrete = fit.classes is not None or (has_family(fit) and fit.family.is_discrete)
+    return {
+        "rows": digest(np.zeros(len(frame))),
+        "response": digest(np.asarray(fit.observed(frame))),
+        "weights": digest(weights),
+        "kind of likelihood": is_discrete,
+    }
+
+
+def _by_model(
+    models: Sequence[ShownModel], phrase: Callable[[ShownModel], str], lead: str = ""
+) -> str:
+    """A sentence of the phrases, each with the models that it holds for unless that is all."""
+    holders: dict[str, list[str]] = {}
+    for model in models:
+        holders.setdefault(phrase(model), []).append(model.name)
+    parts = [
+        text if len(holders) == 1 else f"{text} in {_joined(names)}"
+        for text, names in holders.items()
+        if text
+    ]
+    sentence = lead + ("; " if lead else ". ").join(parts)
+    return f"{sentence[0].upper()}{sentence[1:]}." if parts else ""
+
+
+def _kind(fit: Fit) -> str:
+    facts, frame = [], fit.frame
+    if (weights := fit.inputs.weights) is not None:
+        facts.append(f"weighted by {weights}" if isinstance(weights, str) else "weighted")
+        if fit.response.weight_means == "frequency" and not (frame.weights_or_ones % 1).any():
+            cases = count(int(frame.weights_or_ones.sum()), "case")
+            facts.append(f"{cases} in {count(frame.n_weighted, 'row')}")
+    if frame.offset is not None:
+        facts.append("with an offset")
+    if frame.n_missing:
+        facts.append(f"{count(frame.n_missing, 'incomplete row')} left out")
+    return f"{fit.title} ({', '.join(facts)})" if facts else fit.title
+
+
+def _errors(model: ShownModel) -> str:
+    method = model.covariance or ("model-based" if model.has_errors else "not available")
+    return f"from {method}" if method.startswith("the ") else method
+
+
+def _intervals(model: ShownModel) -> str:
+    but = " (Wald's for thresholds)" * any(map(model.is_threshold, model.coefficients))
+    return f"from the profile likelihood{but}" * model.is_profiled
+
+
+def _references(model: ShownModel, labels: Labels) -> str:
+    levels = unshown_references(model.fit.design, labels)
+    return _joined(levels) if levels else ""
+
+
+def _joined(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))

@@ -1,0 +1,282 @@
+"""Fits side by side."""
+
+import math
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+from islr_py.arguments import flag, known_keywords, one_of, proportion, whole_number
+from islr_py.core.fit import Fit
+from islr_py.errors import DataError, count, listing
+from islr_py.inference.estimates import Covariance
+from islr_py.reporting.output import FilePath
+from islr_py.reporting.papers import footnotes
+from islr_py.reporting.papers.coefficients import NUMBERS, Coefficient, ShownModel, shown_model
+from islr_py.reporting.papers.figures import estimate_writer, number_text
+from islr_py.reporting.papers.grid import Cell, Grid, Row
+from islr_py.reporting.papers.labels import Labels, bare_name
+from islr_py.reporting.papers.table import PaperTable, table_destination
+from islr_py.reporting.papers.terms import Place, places
+from islr_py.results.readable import p_text
+
+_STATISTICS = ("std.error", "conf.int", "statistic", "p.value")
+_STARS = {"*": 0.05, "**": 0.01, "***": 0.001}
+_MARKS = "*+†‡"
+# The columns of glance that are shown: their labels and decimals.
+_FIGURES = {
+    "nobs": ("Observations", 0),
+    "r.squared": ("R²", 3),
+    "adj.r.squared": ("Adjusted R²", 3),
+    "theta": ("θ", 3),
+    "AIC": ("AIC", 1),
+}
+
+
+@known_keywords
+def modelsummary(
+    fits: Fit | Sequence[Fit] | Mapping[str, Fit],
+    *,
+    vcov: Covariance | Sequence[Covariance] | Mapping[str, Covariance] = None,
+    exponentiate: bool | Sequence[bool] = False,
+    statistic: str | Sequence[str] | None = "std.error",
+    stars: bool | Mapping[str, float] = True,
+    labels: Mapping[Any, str] | None = None,
+    level: float = 0.95,
+    digits: int = 3,
+    title: str | None = None,
+    output: FilePath | None = None,
+) -> PaperTable:
+    """Fits side by side, as a table for a paper, with the numbers of ``tidy`` and ``glance``.
+
+    Parameters
+    ----------
+    fits : a fit, a list of fits, or a dict that names them
+    vcov : str, matrix or list, optional
+        A covariance such as "HC3", or one for each fit. One fit is repeated under each of a list.
+    exponentiate : bool or list
+        Show exp(b), with the error exp(b) × SE and the limits exp(low) and exp(high). Tests stay
+        those of b. A fit in which exp(b) is no ratio, such as ``lm``'s, stays as it is.
+    statistic : {"std.error", "conf.int", "statistic", "p.value"}, a list of them, or None
+        What stands under each estimate. The intervals are those of ``confint``.
+    stars : bool or dict
+        Marks for small p-values. True is ``{"*": 0.05, "**": 0.01, "***": 0.001}``.
+    labels : dict, optional
+        Words for variables and levels: ``{"supp": "Supplement", ("supp", "OJ"): "Juice"}``.
+    level : float
+        The intervals' confidence level.
+    digits : int
+        The usual decimals. Large numbers get fewer, and small ones two digits of their error.
+    title : str, optional
+    output : path, optional
+        A .html, .tex, .md or .docx file to write.
+
+    Examples
+    --------
+    >>> from islr_py import lm, load_data
+    >>> fit = lm("mpg ~ horsepower", load_data("Auto"))
+    >>> modelsummary([fit, fit.update(". ~ . + weight")], vcov="HC3")
+    -------------------------------------
+                  --------- mpg ---------
+                     (1)         (2)
+    ...
+    horsepower     −0.158***   −0.047***
+    ...
+    """
+    if output is not None:
+        table_destination(output)
+    wanted: Any = statistic if isinstance(statistic, list | tuple) else [statistic]
+    statistics = [one_of("statistic", x, _STATISTICS) for x in wanted if x is not None]
+    level, digits = proportion("level", level), whole_number("digits", digits, 0, 10)
+    marks, words = _marks(stars), Labels(labels)
+    if isinstance(fits, Fit) and isinstance(vcov, list | tuple | Mapping):
+        fits = dict.fromkeys(vcov, fits) if isinstance(vcov, Mapping) else [fits] * len(vcov)
+    named = _named(fits)
+    covariances = _for_each("vcov", vcov, named)
+    exponentiated = [
+        flag("exponentiate", x) for x in _for_each("exponentiate", exponentiate, named)
+    ]
+    models = [
+        shown_model(name, fit, covariance, is_ratio, level if "conf.int" in statistics else None)
+        for (name, fit), covariance, is_ratio in zip(
+            named.items(), covariances, exponentiated, strict=True
+        )
+    ]
+    if any(exponentiated) and not any(model.ratio for model in models):
+        raise DataError(
+            "exponentiate=True needs a model in which exp(b) is a ratio: one with a log or logit "
+            "link, or with log(y) as its response. Leave it out."
+        )
+    if not any(model.has_errors for model in models):
+        statistics, marks = [], {}
+    figures = [_figures_of(model.fit) for model in models]
+    rows, statuses = _estimate_rows(models, statistics, marks, digits, words)
+    notes = footnotes.model_notes(models, statistics, level, words)
+    notes += [*_comparison_notes(models, figures), footnotes.word_key(statuses)]
+    notes = [" ".join(filter(None, notes)), footnotes.star_key(marks)]
+    is_named = isinstance(fits, Mapping) or len(models) > 1
+    rows += _figure_rows(models, figures)
+    grid = Grid.of(_headings(models, is_named, words), rows, notes, title)
+    table = PaperTable(grid, _numbers(models, figures, "conf.int" in statistics))
+    if output is not None:
+        table.save(output)
+    return table
+
+
+def _named(fits: object) -> dict[str, Fit]:
+    if isinstance(fits, Mapping):
+        named = {str(name): fit for name, fit in fits.items()}
+    else:
+        listed = fits if isinstance(fits, list | tuple) else [fits]
+        named = {f"({k})": fit for k, fit in enumerate(listed, start=1)}
+    odd = [type(fit).__name__ for fit in named.values() if not isinstance(fit, Fit)]
+    if odd or not named:
+        raise DataError(
+            "modelsummary() takes a fitted model, or a list or dict of them, not "
+            f"{odd[0] if odd else 'an empty one'}. To describe data, use table_one()."
+        )
+    return named
+
+
+def _for_each(name: str, value: Any, fits: Mapping[str, Fit]) -> list[Any]:
+    if isinstance(value, Mapping):
+        by_name = {str(key): each for key, each in value.items()}
+        if by_name.keys() != fits.keys():
+            raise DataError(f"A dict for {name}= must have the models' names: {listing(fits)}.")
+        return [by_name[key] for key in fits]
+    if not isinstance(value, list | tuple):
+        return [value] * len(fits)
+    if len(value) != len(fits):
+        raise DataError(
+            f"{name}= has {count(len(value), 'value')} for {count(len(fits), 'model')}. "
+            "Give one for all, or a list with one for each."
+        )
+    return list(value)
+
+
+def _marks(stars: bool | Mapping[str, float]) -> dict[str, float]:
+    """Each mark and its level, from the weakest to the strongest."""
+    if not isinstance(stars, Mapping):
+        return _STARS if flag("stars", stars) else {}
+    if not all(isinstance(mark, str) and mark and not mark.strip(_MARKS) for mark in stars):
+        raise DataError(
+            f'The keys of stars= must be made of {listing(_MARKS)}, as in {{"*": 0.1}}.'
+        )
+    levels = {mark: proportion("stars", p) for mark, p in stars.items()}
+    return dict(sorted(levels.items(), key=lambda item: -item[1]))
+
+
+def _headings(models: Sequence[ShownModel], is_named: bool, labels: Labels) -> list[list[str]]:
+    """For each column: the response, the model's name, the class, and the kind of estimate."""
+    has_ratios, columns = any(model.ratio for model in models), []
+    for model in models:
+        node, classes = model.fit.design.terms.formula.response, model.fit.response.class_labels
+        assert node is not None
+        response = labels.variable(node)
+        classes = [labels.level(bare_name(node), label) for label in classes]
+        if len(classes) == 2:
+            response += f" = {classes[1]}"
+        for k, outcome in enumerate(model.outcomes, start=1):
+            versus = "" if outcome is None else f"{classes[k]} vs {classes[0]}"
+            kind = (model.ratio or "Estimate") if has_ratios else ""
+            columns.append([response, model.name * is_named, versus, kind])
+    return columns
+
+
+def _estimate_rows(
+    models: Sequence[ShownModel],
+    statistics: Sequence[str],
+    marks: Mapping[str, float],
+    digits: int,
+    labels: Labels,
+) -> tuple[list[Row], set[str]]:
+    """The rows of coefficients, and the words that stand in them for numbers."""
+    groups: dict[Hashable, dict[Hashable, Place]] = {}
+    cells: dict[tuple[Hashable, Hashable], dict[int, list[Cell]]] = {}
+    statuses, n_columns = set(), 0
+    for model in models:
+        outcomes = model.outcomes
+        for place, b in places(model, labels):
+            groups.setdefault(place.group, {}).setdefault(place.key, place)
+            stack = _stack(model, b, statistics, marks, digits)
+            column = n_columns + outcomes.index(b.outcome)
+            cells.setdefault((place.group, place.key), {})[column] = stack
+            statuses.add(b.status)
+        n_columns += len(outcomes)
+    rows = []
+    for group in sorted(groups.values(), key=lambda group: next(iter(group.values())).rank):
+        if heading := next(iter(group.values())).heading:
+            rows.append(Row(heading))
+        for place in group.values():
+            stacks = [cells[place.group, place.key].get(j, []) for j in range(n_columns)]
+            for k in range(max(map(len, stacks))):
+                line = [stack[k] if k < len(stack) else Cell() for stack in stacks]
+                rows.append(Row("" if k else place.label, line, bool(heading) and not k))
+    return rows, statuses
+
+
+def _stack(
+    model: ShownModel,
+    b: Coefficient,
+    statistics: Sequence[str],
+    marks: Mapping[str, float],
+    digits: int,
+) -> list[Cell]:
+    """The estimate, and what stands under it."""
+    if b.status:
+        return [Cell(rest=b.status)]
+    write = estimate_writer(b.estimate, b.error, digits, bool(model.ratio))
+    # That a threshold differs from zero is no finding.
+    earned = [mark for mark, p in marks.items() if b.p < p and not model.is_threshold(b)]
+    under = {
+        "std.error": f"({write(b.error)})",
+        "conf.int": f"[{write(b.low)}, {write(b.high)}]",
+        "statistic": f"({number_text(b.statistic, 2, 1.0)})",
+        "p.value": f"({p_text(b.p)})",
+    }
+    shown = statistics if model.has_errors else []
+    return [Cell.of(write(b.estimate), "".join(earned[-1:])), *(Cell.of(under[s]) for s in shown)]
+
+
+def _figures_of(fit: Fit) -> dict[str, float]:
+    glance = {"nobs": fit.nobs(), **fit.glance().iloc[0].to_dict()}
+    return {name: float(glance[name]) for name in _FIGURES if pd.notna(glance.get(name))}
+
+
+def _figure_rows(models: Sequence[ShownModel], figures: Sequence[Mapping[str, float]]) -> list[Row]:
+    rows: list[Row] = []
+    for name, (label, decimals) in _FIGURES.items():
+        cells = []
+        for model, own in zip(models, figures, strict=True):
+            text = number_text(own[name], decimals, 1.0) if name in own else ""
+            cells += [Cell(rest=text), *[Cell()] * (len(model.outcomes) - 1)]
+        if any(cell.text for cell in cells):
+            rows.append(Row(label, cells, has_rule=not rows))
+    return rows
+
+
+def _comparison_notes(
+    models: Sequence[ShownModel], figures: Sequence[Mapping[str, float]]
+) -> list[str]:
+    with_aic, with_r2 = (
+        [model for model, own in zip(models, figures, strict=True) if name in own]
+        for name in ("AIC", "r.squared")
+    )
+    if [model.name for model in with_aic] == [model.name for model in with_r2]:
+        return [footnotes.comparison_note(with_aic, "AIC and R²")]
+    return [footnotes.comparison_note(with_aic, "AIC"), footnotes.comparison_note(with_r2, "R²")]
+
+
+def _numbers(
+    models: Sequence[ShownModel], figures: Sequence[Mapping[str, float]], has_limits: bool
+) -> pd.DataFrame:
+    rows: list[tuple[Any, ...]] = []
+    for model, own in zip(models, figures, strict=True):
+        rows += [
+            (model.name, "estimates", b.outcome, b.term, *b[4:], b.status)
+            for b in model.coefficients
+        ]
+        rows += [(model.name, "gof", None, name, x, *[math.nan] * 5, "") for name, x in own.items()]
+    table = pd.DataFrame(rows, columns=["model", "part", "y.level", "term", *NUMBERS, "status"])
+    unused = ["y.level"] * bool(table["y.level"].isna().all()) + NUMBERS[4:] * (not has_limits)
+    return table.drop(columns=unused)

@@ -1,0 +1,329 @@
+"""A description of a sample, overall and by group: a paper's first table."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import flag, known_keywords, whole_number
+from islr_py.arrays import Floats, Ints
+from islr_py.data.clocks import timestamps
+from islr_py.data.columns import read_column
+from islr_py.data.frames import Data, as_frame
+from islr_py.data.text_checks import level_notes
+from islr_py.data.vectors import Factor, Numeric, Vector
+from islr_py.errors import DataError, did_you_mean, warn
+from islr_py.formula.values import as_factor, logical_as_factor
+from islr_py.numerics.quantiles import quantiles
+from islr_py.reporting.output import FilePath
+from islr_py.reporting.papers.figures import decimals_for, number_text
+from islr_py.reporting.papers.grid import Cell, Grid, Row
+from islr_py.reporting.papers.labels import Labels
+from islr_py.reporting.papers.table import PaperTable, table_destination
+
+_MOST_GROUPS = 20
+_MOST_LEVELS_UNASKED, _MOST_LEVELS = 30, 300
+_FEWEST_IDENTIFIERS = 5
+_FEWEST_ROW_NUMBERS = 32
+_ID_NAME = re.compile(r"(?i:(.*[\W_])?id|id[\W_].*)|.*[a-z]I[dD]")
+# The advice that a column's error gives to someone who is writing a formula.
+_FOR_FORMULAS = re.compile(r", and would get a dummy for each| for one slope per day")
+_COLUMNS = ["variable", "level", "group", "n", "missing", "percent"]
+_COLUMNS += ["mean", "sd", "median", "q1", "q3", "date"]
+_NOTHING = "–"
+
+Names = str | Sequence[str]
+Groups = Mapping[str, Ints]
+
+
+class _Line(NamedTuple):
+    """A row of the table: its label, and each group's text and numbers."""
+
+    label: str
+    texts: list[str]
+    numbers: Sequence[dict[str, Any]] = ()
+
+
+@known_keywords
+def table_one(
+    data: Data,
+    by: str | None = None,
+    *,
+    variables: Names | None = None,
+    median: bool | Names = False,
+    factors: Names = (),
+    labels: Mapping[Any, str] | None = None,
+    digits: int | None = None,
+    title: str | None = None,
+    output: FilePath | None = None,
+) -> PaperTable:
+    """Describe a sample, overall and by group, as a table for a paper.
+
+    Numbers get their mean and SD, √(Σ(x − x̄)² / (n − 1)). Factors, text, logicals and columns of
+    0 and 1 get counts, with percentages of the values that are not missing. Dates get their
+    median and range.
+
+    Parameters
+    ----------
+    data : table or path
+    by : str, optional
+        The column that holds the groups. Rows in which it is missing get a column of their own.
+    variables : list of str, optional
+        The columns to describe, in order. By default all, except any that identify rows.
+    median : bool or list of str
+        The numbers to describe by their median and quartiles, which are R's ``quantile``'s.
+    factors : list of str
+        Columns of numbers to count as categories.
+    labels : dict, optional
+        Words for variables and levels: ``{"supp": "Supplement", ("supp", "OJ"): "Juice"}``.
+    digits : int, optional
+        The decimals of means and medians. By default, enough for two digits of the spread.
+    title : str, optional
+    output : path, optional
+        A .html, .tex, .md or .docx file to write.
+
+    Examples
+    --------
+    >>> from islr_py import load_data
+    >>> table_one(load_data("Default"), by="default", variables=["student", "balance"])
+    --------------------------------------------------------------
+    ...
+    balance, mean (SD)     835 (484)      804 (456)    1748 (341)
+    ...
+    """
+    if output is not None:
+        table_destination(output)
+    frame, words = as_frame(data), Labels(labels)
+    if not len(frame):
+        raise DataError("data has no rows to describe.")
+    digits = None if digits is None else whole_number("digits", digits, 0, 10)
+    counted = _columns("factors", factors, frame)
+    is_flag = isinstance(median, bool | np.bool_)
+    by_median = (
+        list(frame.columns) * flag("median", median)
+        if is_flag
+        else _columns("median", median, frame)
+    )
+    groups, headings = _groups(frame, by, words)
+    vectors, notes = _vectors(frame, by, variables, counted, by_median)
+    sizes = [{"n": len(rows)} for rows in groups.values()]
+    rows = [Row("n", [Cell.of(_count(size["n"])) for size in sizes])]
+    records = [{"group": group, **size} for group, size in zip(groups, sizes, strict=True)]
+    for name, vector in vectors.items():
+        missing = [int(vector.missing()[at].sum()) for at in groups.values()]
+        if isinstance(vector, Factor):
+            lines = list(_level_lines(name, vector, groups, words))
+        elif vector.kind == "date":
+            lines = list(_date_lines(name, vector, groups, words))
+        else:
+            lines = [_number_line(words.name(name), vector, groups, name in by_median, digits)]
+        if any(missing):
+            label = _distinct("Missing", [line.label for line in lines])
+            lines.append(_Line(label, list(map(_count, missing))))
+        for k, line in enumerate(lines):
+            rows.append(Row(line.label, list(map(Cell.of, line.texts)), is_indented=k > 0))
+            records += [
+                {"variable": name, "group": group, "missing": n, **numbers}
+                for group, n, numbers in zip(groups, missing, line.numbers, strict=False)
+            ]
+    has_gaps = any(isinstance(x, Factor) and x.missing().any() for x in vectors.values())
+    footnotes = ["Percentages are of the values that are not missing."] * has_gaps
+    numbers = pd.DataFrame(records)
+    numbers = numbers[[column for column in _COLUMNS if column in numbers]]
+    table = PaperTable(Grid.of(headings, rows, footnotes, title), numbers, tuple(notes))
+    for note in notes:
+        warn(note)
+    if output is not None:
+        table.save(output)
+    return table
+
+
+def _columns(argument: str, names: object, frame: pd.DataFrame) -> list[str]:
+    listed: Any = names if pd.api.types.is_list_like(names) else [names]
+    for name in (listed := list(listed)):
+        if not isinstance(name, str):
+            raise DataError(f"{argument}= takes the names of columns, not {type(name).__name__}.")
+        if name not in frame:
+            hint = did_you_mean(name, frame.columns)
+            raise DataError(f"{argument}= names {name!r}, but data has no such column.{hint}")
+    return list(listed)
+
+
+def _groups(frame: pd.DataFrame, by: str | None, labels: Labels) -> tuple[Groups, list[list[str]]]:
+    """The rows of each of the table's columns, and its headings."""
+    everyone = np.arange(len(frame))
+    if by is None:
+        return {"Overall": everyone}, [["Overall"]]
+    if not isinstance(by, str):
+        raise DataError("by= must be the name of one column. To cross several, join them in one.")
+    column = frame[_columns("by", by, frame)[0]]
+    if (n_groups := column.nunique()) > _MOST_GROUPS:
+        raise DataError(
+            f"by= would make {n_groups:,} groups of {by!r}, and the limit is {_MOST_GROUPS}. "
+            "Group its values first, as pandas.cut does."
+        )
+    factor = as_factor(read_column(column, by, as_labels=True)).without_unused_levels()
+    overall, missing = (_distinct(word, factor.labels) for word in ("Overall", "Missing"))
+    groups, headings = {overall: everyone}, [["", overall]]
+    for code, level in enumerate(factor.labels):
+        groups[level] = everyone[factor.codes == code]
+        headings.append([labels.name(by), labels.level(by, level)])
+    if factor.missing().any():
+        groups[missing] = everyone[factor.missing()]
+        headings.append([labels.name(by), missing])
+    return groups, headings
+
+
+def _vectors(
+    frame: pd.DataFrame,
+    by: str | None,
+    variables: Names | None,
+    factors: Sequence[str],
+    by_median: Sequence[str],
+) -> tuple[dict[str, Vector], list[str]]:
+    """The columns to describe, and notes on any that are left out or look mistyped."""
+    unasked = [name for name in frame.columns if name != by]
+    vectors, notes = {}, []
+    for name in unasked if variables is None else _columns("variables", variables, frame):
+        is_asked = variables is not None or name in factors
+        try:
+            vector = _read(frame[name], name, name in factors, is_asked)
+        except DataError as error:
+            message = _FOR_FORMULAS.sub("", str(error))
+            message = message.replace("use factor() in the formula", "name it in factors=")
+            if is_asked:
+                raise DataError(message) from None
+            notes.append(f"{name!r} is left out. {message}")
+            continue
+        if isinstance(vector, Factor):
+            notes += [note for note in level_notes(vector, name) if "factor()" not in note]
+        elif vector.kind == "number" and not vector.is_duration and name not in by_median:
+            known = vector.values[~vector.missing()]
+            if len(known) and np.isin(known, [0, 1]).all():
+                vector = as_factor(vector).with_levels((0, 1))
+        vectors[name] = vector
+    if not vectors:
+        raise DataError(" ".join(["There is no column to describe.", *notes]))
+    return vectors, notes
+
+
+def _read(column: pd.Series, name: str, is_factor: bool, is_asked: bool) -> Vector:
+    vector = read_column(column, name, as_labels=is_factor)
+    vector = as_factor(vector) if is_factor else logical_as_factor(vector)
+    if isinstance(vector, Factor) and len(vector.levels) > _MOST_LEVELS_UNASKED:
+        vector = vector.without_unused_levels()
+    if not is_asked and _identifies_rows(vector, name):
+        raise DataError("It seems to identify rows. To describe it anyway, name it in variables=.")
+    most = _MOST_LEVELS if is_asked else _MOST_LEVELS_UNASKED
+    if isinstance(vector, Factor) and len(vector.levels) > most:
+        fix = "Merge the rare ones." if is_asked else "To list them, name it in variables=."
+        raise DataError(f"{name!r} has {len(vector.levels):,} levels; the limit is {most}. {fix}")
+    return vector
+
+
+def _identifies_rows(vector: Vector, name: str) -> bool:
+    """Text that never repeats, the rows' numbers, or a column of codes that is called an ID."""
+    is_called_id = bool(_ID_NAME.fullmatch(name))
+    if isinstance(vector, Factor):
+        counts = vector.counts()
+        is_varied = np.count_nonzero(counts) >= _FEWEST_IDENTIFIERS
+        return bool(is_varied and (is_called_id or counts.max() == 1))
+    known = vector.values[np.isfinite(vector.values)]
+    if vector.kind != "number" or not len(known) or (known % 1).any():
+        return False
+    is_numbering = len(known) >= _FEWEST_ROW_NUMBERS and known[0] in (0, 1)
+    return is_called_id or bool(is_numbering and (np.diff(known) == 1).all())
+
+
+def _level_lines(name: str, factor: Factor, groups: Groups, labels: Labels) -> Iterator[_Line]:
+    yield _Line(f"{labels.name(name)}, n (%)", [])
+    counts = np.array([factor.take(rows).counts() for rows in groups.values()])
+    totals = counts.sum(axis=1).tolist()
+    for level, found in zip(factor.labels, counts.T.tolist(), strict=True):
+        shares = [
+            100 * n / total if total else math.nan for n, total in zip(found, totals, strict=True)
+        ]
+        pairs = list(zip(found, shares, strict=True))
+        yield _Line(
+            labels.level(name, level),
+            [f"{_count(n)} ({_percent(share)})" if share >= 0 else _NOTHING for n, share in pairs],
+            [{"level": level, "n": n, "percent": share} for n, share in pairs],
+        )
+
+
+def _number_line(
+    label: str, vector: Numeric, groups: Groups, by_median: bool, digits: int | None
+) -> _Line:
+    values = vector.values
+    if vector.is_duration:
+        longest = np.abs(values[np.isfinite(values)]).max(initial=0)
+        units = {"days": 1, "hours": 24, "minutes": 24 * 60, "seconds": 24 * 60 * 60}
+        unit = next((unit for unit, n in units.items() if longest * n >= 3), "seconds")
+        label, values = f"{label} in {unit}", values * units[unit]
+    numbers = [_statistics(values[rows]) for rows in groups.values()]
+    overall, keys = numbers[0], ("median", "q1", "q3") if by_median else ("mean", "sd")
+    spread = (overall["q3"] - overall["q1"] if by_median else 0) or overall["sd"]
+    if digits is None:
+        # A group on a far smaller scale than the rest must not round to zero.
+        sizes = [max(abs(own[key]) for key in keys) for own in numbers]
+        spread = spread if spread > 1e-9 * sizes[0] else sizes[0]
+        are_whole = by_median and not any(own[key] % 1 > 0 for own in numbers for key in keys)
+        digits = (
+            0
+            if are_whole
+            else max(int(spread < 100), *(decimals_for(x, 2) for x in [spread, *sizes]))
+        )
+    texts = []
+    for own in numbers:
+        size = abs(overall[keys[0]])
+        centre, *others = (
+            _NOTHING
+            if math.isnan(own[key])
+            else number_text(own[key], digits, size or 1.0, may_be_year=True)
+            for key in keys
+        )
+        text = f"{centre} [{', '.join(others)}]" if by_median else f"{centre} ({others[0]})"
+        texts.append(text if own["n"] else _NOTHING)
+    return _Line(f"{label}, {'median [Q1, Q3]' if by_median else 'mean (SD)'}", texts, numbers)
+
+
+def _statistics(values: Floats) -> dict[str, float]:
+    known = values[~np.isnan(values)]
+    with np.errstate(invalid="ignore", over="ignore"):
+        mean = known.mean() if len(known) else math.nan
+        sd = known.std(ddof=1) if len(known) > 1 else math.nan
+        q1, median, q3 = quantiles(known, [0.25, 0.5, 0.75]) if len(known) else [math.nan] * 3
+    numbers = {"mean": mean, "sd": sd, "median": median, "q1": q1, "q3": q3}
+    return {"n": len(known)} | {name: float(value) for name, value in numbers.items()}
+
+
+def _date_lines(name: str, vector: Numeric, groups: Groups, labels: Labels) -> Iterator[_Line]:
+    yield _Line(labels.name(name), [])
+    known = [days[~np.isnan(days)] for days in map(vector.values.take, groups.values())]
+    for label, share in {"Earliest": 0.0, "Median": 0.5, "Latest": 1.0}.items():
+        days = np.array([quantiles(each, share)[0] if len(each) else np.nan for each in known])
+        dates = timestamps(days, vector.zone)
+        texts = dates.strftime("%Y-%m-%d %H:%M" if vector.has_time else "%Y-%m-%d").fillna(_NOTHING)
+        numbers = [
+            {"level": label, "n": len(x), "date": d} for x, d in zip(known, dates, strict=True)
+        ]
+        yield _Line(label, list(texts), numbers)
+
+
+def _count(n: int) -> str:
+    return f"{n:,}"
+
+
+def _percent(share: float) -> str:
+    """Only none and all are 0.0% and 100.0%."""
+    if 0 < share < 0.05 or 99.95 <= share < 100:
+        return "<0.1%" if share < 1 else ">99.9%"
+    return f"{share:.1f}%"
+
+
+def _distinct(word: str, taken: Sequence[str]) -> str:
+    """The table's own word, in parentheses if the data use it too."""
+    return _distinct(f"({word})", taken) if word in taken else word
