@@ -17,14 +17,12 @@ def decimals_for(value: float, significant: int) -> int:
     return max(0, significant - 1 - int(f"{value:.{significant - 1}e}".partition("e")[2]))
 
 
-def number_text(value: float, decimals: int, size: float = 0.0, may_be_year: bool = False) -> str:
+def number_text(value: float, decimals: int, size: float = 0.0, is_year: bool = False) -> str:
     """A value to so many decimals, unless those that it goes with are of an extreme ``size``."""
     size = max(size, abs(value))
     if not math.isfinite(value) or (value and not _SMALLEST_PLAIN <= size < _LARGEST_PLAIN):
         return readable(value)
-    return (
-        fixed(round(value, decimals), decimals, size if may_be_year else math.inf) if size else "0"
-    )
+    return fixed(round(value, decimals), decimals, size if is_year else math.inf) if size else "0"
 
 
 def estimate_writer(

@@ -36,6 +36,7 @@ def model_notes(
         "p.value": "p-values",
     }
     under = ", then ".join(names[name] for name in statistics if name in names)
+    are_errors = under == names["std.error"]
     has_limits, has_ratios = "conf.int" in statistics, [model for model in models if model.ratio]
     baselines = {
         "threshold" if model.fit.response.kind == "ordinal" else "intercept"
@@ -47,9 +48,9 @@ def model_notes(
         where("estimates are exponentiated", lambda model: model.ratio),
         f"An exponentiated {' or '.join(sorted(baselines))} is a baseline, not a ratio."
         * bool(baselines),
-        under and f"Parentheses hold {under}.",
+        f"Parentheses hold {under}." * bool(under and not are_errors),
         f"Brackets hold {percent(level)} confidence intervals." * has_limits,
-        _by_model(models, _errors, "standard errors are "),
+        _by_model(models, _errors, f"standard errors{', in parentheses,' * are_errors} are "),
         "Those of ratios are by the delta method."
         * ("std.error" in statistics and any(model.has_errors for model in has_ratios)),
         _by_model(models, _intervals, "intervals are ") * has_limits,

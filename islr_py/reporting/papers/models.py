@@ -78,9 +78,11 @@ def modelsummary(
     >>> modelsummary([fit, fit.update(". ~ . + weight")], vcov="HC3")
     -------------------------------------
                   --------- mpg ---------
-                     (1)         (2)
-    ...
-    horsepower     −0.158***   −0.047***
+                     (1)          (2)
+    -------------------------------------
+    Intercept     39.936***   45.640***
+                  (0.864)     (0.812)
+    horsepower    −0.1578***  −0.047***
     ...
     """
     if output is not None:

@@ -88,11 +88,14 @@ def table_one(
     Examples
     --------
     >>> from islr_py import load_data
-    >>> table_one(load_data("Default"), by="default", variables=["student", "balance"])
-    --------------------------------------------------------------
-    ...
-    balance, mean (SD)     835 (484)      804 (456)    1748 (341)
-    ...
+    >>> table_one(load_data("Default"), by="default", variables="balance")
+    ----------------------------------------------------------
+                                      ------- default --------
+                          Overall         No           Yes
+    ----------------------------------------------------------
+    n                   10,000        9,667          333
+    balance, mean (SD)     835 (484)    804 (456)  1,748 (341)
+    ----------------------------------------------------------
     """
     if output is not None:
         table_destination(output)
@@ -276,13 +279,14 @@ def _number_line(
             if are_whole
             else max(int(spread < 100), *(decimals_for(x, 2) for x in [spread, *sizes]))
         )
+    are_years = not ((values < 1500) | (values > 2200)).any()
     texts = []
     for own in numbers:
         size = abs(overall[keys[0]])
         centre, *others = (
             _NOTHING
             if math.isnan(own[key])
-            else number_text(own[key], digits, size or 1.0, may_be_year=True)
+            else number_text(own[key], digits, size or 1.0, are_years)
             for key in keys
         )
         text = f"{centre} [{', '.join(others)}]" if by_median else f"{centre} ({others[0]})"
