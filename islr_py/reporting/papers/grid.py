@@ -9,7 +9,7 @@ from typing import NamedTuple
 from islr_py.results.layout import display_width, escaped
 
 # Beside control characters: line separators, changes of direction, and what XML cannot hold.
-_UNWRITABLE = re.compile("[\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_UNWRITABLE = re.compile(r"[\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _WHOLE_PART = re.compile(r"\(?(< )?−?[\d,]+(?![\d-])")
 _EMS = dict.fromkeys(" ,.", 0.25) | dict.fromkeys("()[]-", 0.333) | {"−": 0.564, "<": 0.564}
 _EMS |= {"%": 0.833, "+": 0.564}

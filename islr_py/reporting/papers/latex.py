@@ -15,7 +15,7 @@ _SIZES = {r"\normalsize": (32, 45), r"\small": (35, 49), r"\footnotesize": (51, 
 _PADDING = 1.0
 _NARROWEST_LABEL, _WIDEST_LABEL = 10, 15
 _POWER = re.compile(r" × 10[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]+")
-_LAST_LATIN = "\u017f"
+_LAST_LATIN = 0x17F
 
 
 def as_latex(grid: Grid) -> str:
@@ -58,11 +58,11 @@ def as_latex(grid: Grid) -> str:
 
 def _needs(body: str) -> Iterator[str]:
     yield r"% Needs \usepackage{booktabs}."
-    unusual = set(body) - set("°±µ–—‘’“”…€£")
-    if max(unusual) > _LAST_LATIN:
+    highest = max(set(re.sub(r"[–—‘’“”…\N{EURO SIGN}]", "", body)))
+    if ord(highest) > _LAST_LATIN:
         yield "% Some text is not Latin: use XeLaTeX or LuaLaTeX, with a font that has its letters."
-    elif not max(unusual).isascii():
-        yield r"% Some accented letters need \usepackage[T1]{fontenc}."
+    elif not highest.isascii():
+        yield r"% Some characters may need \usepackage[T1]{fontenc}."
 
 
 def _heights(rows: Sequence[Row], stub: float) -> list[float]:

@@ -22,7 +22,7 @@ from islr_py.results.readable import p_text
 
 _STATISTICS = ("std.error", "conf.int", "statistic", "p.value")
 _STARS = {"*": 0.05, "**": 0.01, "***": 0.001}
-_MARKS = "*+†‡"
+_MARKS = "*+"
 # The columns of glance that are shown: their labels and decimals.
 _FIGURES = {
     "nobs": ("Observations", 0),
