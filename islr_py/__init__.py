@@ -10,8 +10,10 @@ from islr_py.data.bundled import describe_data, list_data, load_data
 from islr_py.data.files import read_data
 from islr_py.errors import DataError, FormulaError, IslrError, IslrWarning
 from islr_py.formula.training import model_matrix
+from islr_py.inference.effects.averages import avg_comparisons, avg_predictions, avg_slopes
 from islr_py.inference.effects.emmeans import contrast, emmeans, emtrends, regrid
 from islr_py.inference.effects.pairs import pairs
+from islr_py.inference.effects.prediction_plots import plot_predictions
 from islr_py.inference.effects.tukey_hsd import tukey_hsd
 from islr_py.inference.partial_dependence import partial_dependence
 from islr_py.models.bart import bart
@@ -62,19 +64,20 @@ _survive_any_console(even_unicode=False)
 # One literal list: mypy cannot follow `__all__ += other.__all__`.
 __all__ = [
     "DataError", "FormulaError", "IslrError", "IslrWarning", "add1", "aic", "anova", "as_dist",
-    "augment", "bagging", "bart", "bias_variance", "bic", "biplot", "boot", "boot_ci", "bptest",
-    "check", "coef", "compare", "confint", "confusion", "contrast", "cooks_distance", "cutree",
-    "cv", "cv_glm", "cv_glmnet", "cv_tree", "describe_data", "deviance", "dfbetas", "dffits",
-    "dist", "drop1", "dwtest", "emmeans", "emtrends", "explain", "fitted", "gam", "gbm", "glance",
-    "glm", "glm_nb", "glmnet", "hatvalues", "hclust", "importance", "kmeans", "knn", "lasso", "lda",
-    "linear_hypothesis", "list_data", "lm", "load_data", "loess", "log_lik", "model_matrix",
-    "modelsummary", "multinom", "naive_bayes", "nobs", "odds_ratios", "ordered_rows",
-    "outlier_test", "pairs", "partial_dependence", "pcr", "plot", "plsr", "polr", "prcomp",
-    "predict", "prune_misclass", "prune_tree", "qda", "random_forest", "rate_ratios", "read_data",
-    "regrid", "regsubsets", "report", "residuals", "ridge", "rnorm", "roc", "rstandard", "rstudent",
-    "runif", "sample", "sampling_distribution", "screeplot", "set_seed", "set_wording", "sigma",
-    "simulate", "smooth_spline", "step", "step_path", "summary", "svm", "table", "table_one",
-    "test_error", "tidy", "to_latex", "to_markdown", "tree", "tukey_hsd", "tune", "update",
-    "validation_split", "variance_weights", "vcov", "vif", "without_rows",
+    "augment", "avg_comparisons", "avg_predictions", "avg_slopes", "bagging", "bart",
+    "bias_variance", "bic", "biplot", "boot", "boot_ci", "bptest", "check", "coef", "compare",
+    "confint", "confusion", "contrast", "cooks_distance", "cutree", "cv", "cv_glm", "cv_glmnet",
+    "cv_tree", "describe_data", "deviance", "dfbetas", "dffits", "dist", "drop1", "dwtest",
+    "emmeans", "emtrends", "explain", "fitted", "gam", "gbm", "glance", "glm", "glm_nb", "glmnet",
+    "hatvalues", "hclust", "importance", "kmeans", "knn", "lasso", "lda", "linear_hypothesis",
+    "list_data", "lm", "load_data", "loess", "log_lik", "model_matrix", "modelsummary", "multinom",
+    "naive_bayes", "nobs", "odds_ratios", "ordered_rows", "outlier_test", "pairs",
+    "partial_dependence", "pcr", "plot", "plot_predictions", "plsr", "polr", "prcomp", "predict",
+    "prune_misclass", "prune_tree", "qda", "random_forest", "rate_ratios", "read_data", "regrid",
+    "regsubsets", "report", "residuals", "ridge", "rnorm", "roc", "rstandard", "rstudent", "runif",
+    "sample", "sampling_distribution", "screeplot", "set_seed", "set_wording", "sigma", "simulate",
+    "smooth_spline", "step", "step_path", "summary", "svm", "table", "table_one", "test_error",
+    "tidy", "to_latex", "to_markdown", "tree", "tukey_hsd", "tune", "update", "validation_split",
+    "variance_weights", "vcov", "vif", "without_rows",
 ]
 # fmt: on

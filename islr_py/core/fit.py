@@ -56,6 +56,9 @@ class Fit(Result):
     # False where probabilities cost further fits, so that resampling asks only if it needs them.
     has_free_probabilities: ClassVar[bool] = True
 
+    # True where predictions are flat between jumps, as a tree's are, and so have no slope.
+    is_step_function: ClassVar[bool] = False
+
     # What the predictions for the training frame are.
     fitted_rows: ClassVar[RowSource] = TRAINING
 
@@ -68,6 +71,9 @@ class Fit(Result):
     # Cached properties that come from the rows but that predicting needs.
     _learnt: ClassVar[tuple[str, ...]] = ()
 
+    avg_comparisons = VerbAsMethod()
+    avg_predictions = VerbAsMethod()
+    avg_slopes = VerbAsMethod()
     boot = VerbAsMethod()
     check = VerbAsMethod()
     compare = VerbAsMethod()
@@ -77,6 +83,7 @@ class Fit(Result):
     emtrends = VerbAsMethod()
     explain = VerbAsMethod()
     partial_dependence = VerbAsMethod()
+    plot_predictions = VerbAsMethod()
     roc = VerbAsMethod()
     simulate = VerbAsMethod()
     test_error = VerbAsMethod()

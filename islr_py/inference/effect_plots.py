@@ -19,7 +19,7 @@ from islr_py.inference.predictor_grids import (
     typical_frame,
     value_labels,
 )
-from islr_py.results.charts import Axis, Band, Chart, Intervals, Layer, Line, Rug
+from islr_py.results.charts import Axis, Band, Chart, Intervals, Layer, Line, Points, Rug
 from islr_py.results.document import Panels, Prose
 
 MOST_PANELS = 12
@@ -87,7 +87,7 @@ def chosen_effect_panels(fit: Fit, names: Sequence[str], caption: Prose) -> list
 def on_one_scale(charts: list[Chart]) -> list[Chart]:
     """With a range each, a trivial effect would look as large as the greatest."""
     layers = [layer for chart in charts for layer in chart.layers]
-    centres = [layer.y for layer in layers if isinstance(layer, Line)]
+    centres = [layer.y for layer in layers if isinstance(layer, Line | Points)]
     ranges = [layer for layer in layers if isinstance(layer, Band | Intervals)]
     limits = [end for layer in ranges for end in (layer.lower, layer.upper)]
     values = np.concatenate([[], *(np.ravel(part) for part in (*centres, *limits))])

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -82,7 +81,7 @@ def partial_dependence(
         notes=tuple(_grid_notes(fit, grids)),
         _fit=fit,
         _grids=grids,
-        _means=_mean_predictions(fit, _crossed(grids), sample),
+        _means=_mean_predictions(fit, predictor_grids.crossed(grids), sample),
         _options=given,
     )
 
@@ -103,7 +102,12 @@ class PartialDependence(Result):
     @property
     def table(self) -> pd.DataFrame:
         """The variables' values and ``yhat``; beyond two classes, a ``yhat.`` column for each."""
-        grid = pd.DataFrame({name: _column(v) for name, v in _crossed(self._grids).items()})
+        grid = pd.DataFrame(
+            {
+                name: predictor_grids.as_column(v)
+                for name, v in predictor_grids.crossed(self._grids).items()
+            }
+        )
         names = [f"yhat.{label}" for label in self._class_labels] or ["yhat"]
         return Table.of(pd.concat([grid, pd.DataFrame(self._means, columns=names)], axis=1))
 
@@ -210,12 +214,6 @@ def _sampled_rows(fit: Fit, most: int) -> Ints:
     return rows if len(rows) <= most else rows[RandomStream(_SAMPLE_SEED).sample(len(rows), most)]
 
 
-def _crossed(grids: Mapping[str, Vector]) -> dict[str, Vector]:
-    """Every combination of the grids' values, with the last grid varying fastest."""
-    picks = np.indices([len(grid) for grid in grids.values()]).reshape(len(grids), -1)
-    return {name: grids[name].take(at) for name, at in zip(grids, picks, strict=True)}
-
-
 def _mean_predictions(fit: Fit, cells: Mapping[str, Vector], rows: Ints) -> Floats:
     """A row for each cell; a column for the mean, the second of two classes, or each class."""
     n_cells = len(next(iter(cells.values())))
@@ -234,11 +232,3 @@ def _mean_predictions(fit: Fit, cells: Mapping[str, Vector], rows: Ints) -> Floa
 def _predictions(fit: Fit, varied: Mapping[str, Vector], rows: Ints) -> Floats:
     frame = predictor_grids.varied_frame(fit.frame, varied, lambda _: rows)
     return frame.table(fit.response.expected(fit, frame)).to_numpy()
-
-
-def _column(vector: Vector) -> Any:
-    if isinstance(vector, Factor):
-        return vector.to_pandas()
-    if vector.kind == "date":
-        return vector.to_pandas().array
-    return vector.values == 1 if vector.kind == "logical" else vector.exact()

@@ -1,6 +1,7 @@
 """Values to try for a predictor, and rows in which it varies while the rest stay typical."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -72,6 +73,21 @@ def value_labels(vector: Vector) -> list[str]:
         readable(level) if isinstance(level, float) else level_label(level)
         for level in (factor.levels[code] for code in factor.codes)
     ]
+
+
+def crossed(grids: Mapping[str, Vector]) -> dict[str, Vector]:
+    """Every combination of the grids' values, with the last grid varying fastest."""
+    picks = np.indices([len(grid) for grid in grids.values()])
+    return {name: grids[name].take(at.ravel()) for name, at in zip(grids, picks, strict=True)}
+
+
+def as_column(vector: Vector) -> Any:
+    """The values as a column of a result's table."""
+    if isinstance(vector, Factor):
+        return vector.to_pandas()
+    if vector.kind == "date":
+        return vector.to_pandas().array
+    return vector.values == 1 if vector.kind == "logical" else vector.exact()
 
 
 def typical_frame(frame: ModelFrame, varied: Mapping[str, Vector]) -> ModelFrame:

@@ -4,7 +4,7 @@ Every question is a set of weighted averages of predictions, or a function of su
 covariance is G V G', where V is the parameters' and G has each estimate's derivatives by them.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -81,6 +81,16 @@ class Quantities:
         return gradient @ np.nan_to_num(covariance), gradient
 
 
+def stacked(parts: Sequence[Quantities]) -> Quantities:
+    """The estimates of one fit's several answers, end to end."""
+    return replace(
+        parts[0],
+        labels=pd.concat([part.labels for part in parts], ignore_index=True),
+        raw=np.concatenate([part.raw for part in parts]),
+        gradient=np.concatenate([part.gradient for part in parts]),
+    )
+
+
 def averaged_predictions(
     fit: Fit,
     rows: ModelFrame,
@@ -88,12 +98,13 @@ def averaged_predictions(
     labels: pd.DataFrame,
     *,
     scale: Literal["response", "link"] = "response",
-    vcov: Covariance = None,
+    vcov: Covariance | Estimates = None,
 ) -> Quantities:
     """Σᵢ shareᵢ × the prediction for row i, for each row of the sparse matrix ``shares``.
 
     ``shares`` has a column for each of ``rows``, and ``labels`` a row for each average. With three
     or more classes each average is one of each class's probability, named in a further column.
+    ``vcov`` may be an earlier answer's ``parameters``, so that they are not worked out again.
     """
     if not has_coefficients(fit):
         if vcov is not None or scale == "link":
@@ -102,7 +113,7 @@ def averaged_predictions(
         return Quantities(
             _by_class(fit, labels, values), values.ravel(), np.empty((values.size, 0))
         )
-    parameters = fit.parameters(vcov)
+    parameters = vcov if isinstance(vcov, Estimates) else fit.parameters(vcov)
     if scale == "link":
         values, gradient = fit.averaged_link(rows, shares)
         return Quantities(labels, values, gradient, parameters, fit.estimable)

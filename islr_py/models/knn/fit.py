@@ -142,6 +142,8 @@ class KnnFit(Classifier):
         default_factory=WeakKeyDictionary, init=False
     )
 
+    is_step_function = True
+
     simpler_when_larger = ("k",)
 
     @property

@@ -32,6 +32,8 @@ class Ensemble(Classifier):
     _centre: float
     _spread: float
 
+    is_step_function = True
+
     def importance(self) -> pd.DataFrame:
         """A row for each variable, saying how much the trees rely on it."""
         raise NotImplementedError

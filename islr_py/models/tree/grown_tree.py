@@ -17,6 +17,8 @@ class GrownTree(Classifier):
     _structure: Tree
     _features: tuple[Feature, ...]
 
+    is_step_function = True
+
     @property
     def title(self) -> str:
         """The kind of tree."""

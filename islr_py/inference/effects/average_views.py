@@ -1,0 +1,160 @@
+"""How average effects print, plot and report."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from islr_py.core.result import ChartMakers, Views
+from islr_py.errors import count
+from islr_py.inference.effects.average_effects import AverageEffects, row_names
+from islr_py.results.charts import Axis, Chart, Guide, Intervals, Layer
+from islr_py.results.code import PythonScript, Statement
+from islr_py.results.document import (
+    Block,
+    Description,
+    Name,
+    Panels,
+    Part,
+    Prose,
+    Section,
+    Tabular,
+    joined,
+)
+from islr_py.results.numbers import format_numbers, format_p_values
+from islr_py.results.printing import frame_text, label_text
+from islr_py.results.readable import percent
+from islr_py.results.summary import with_notes, wrapped
+from islr_py.results.wording import say
+
+_MOST_ROWS = 60
+_MOST_FINDINGS = 8
+
+
+def _text(result: AverageEffects) -> str:
+    """As marginaleffects prints: a term or contrast that every row shares goes underneath."""
+    whole, labels = result.tidy(), result.quantities.labels
+    table, columns, footer = whole.head(_MOST_ROWS), [], {}
+    for name in labels.columns:
+        if name in ("term", "contrast") and labels[name].nunique() == 1:
+            footer["Term" if name == "term" else "Comparison"] = label_text(labels[name].iloc[0])
+            continue
+        texts = [label_text(value) for value in table[name]]
+        width = max(map(len, texts)) if labels[name].dtype.kind not in "iuf" else 0
+        is_users = name in (*result.by, *result.assigned)
+        columns.append((name if is_users else name.title(), [text.ljust(width) for text in texts]))
+    columns.append(("Estimate", format_numbers(table["estimate"], 3)))
+    if result.has_errors:
+        letter, p = "z" if np.isinf(result.quantities.df) else "t", table["p.value"].to_numpy()
+        with np.errstate(divide="ignore"):
+            surprisals = [
+                f"{s + 0.0:.1f}".replace("inf", "Inf").replace("nan", "NA") for s in -np.log2(p)
+            ]
+        low, high = result.confint([]).columns
+        columns += [
+            ("Std. Error", format_numbers(table["std.error"], 3)),
+            (letter, format_numbers(table["statistic"], 3)),
+            (f"Pr(>|{letter}|)", format_p_values(p, 3, 0.001)),
+            ("S", surprisals),
+            (low, format_numbers(table["conf.low"], 3)),
+            (high, format_numbers(table["conf.high"], 3)),
+        ]
+    shown = pd.DataFrame({j: cells for j, (_, cells) in enumerate(columns)})
+    body = frame_text(shown.set_axis([name for name, _ in columns], axis=1), row_names=False)
+    if (rest := len(whole) - len(table)) > 0:
+        body += f"\n... and {count(rest, 'more row')} in tidy()"
+    lines = [wrapped(f"{name}: {fact}") for name, fact in {**footer, **result.facts}.items()]
+    return with_notes("\n".join(["", body, "", *lines]), result.notes)
+
+
+def _chart_makers(result: AverageEffects) -> ChartMakers:
+    return {"estimates": lambda: [_chart(result)]}
+
+
+def _chart(result: AverageEffects) -> Chart:
+    whole = result.tidy()
+    table, names = whole.head(_MOST_ROWS), row_names(result.quantities.labels.head(_MOST_ROWS))
+    values = table["estimate"].to_numpy()
+    lower, upper = (np.asarray(table.get(end, values)) for end in ("conf.low", "conf.high"))
+    is_ratio = result.measure == "ratio"
+    layers: list[Layer] = [] if result.measure == "prediction" else [Guide(x=float(is_ratio))]
+    layers.append(Intervals(np.arange(len(table)), values, lower, upper, horizontal=True))
+    title = result.title + (f", with {percent(result.level)} intervals" * result.has_errors)
+    if len(table) < len(whole):
+        title += f": the first {len(table)} of {len(whole):,}"
+    label = result.outcome + ("" if result.measure == "prediction" else f": {result.measure}")
+    x = Axis(label, log=is_ratio and bool((values > 0).all()))
+    return Chart(
+        title,
+        x,
+        Axis.of_levels("", names, reverse=True),
+        layers,
+        alt=f"{result.title} of {result.outcome}.",
+        size=(6.4, 1.3 + 0.26 * len(table)),
+    )
+
+
+def _sentence(result: AverageEffects, row: dict[Any, Any]) -> Prose:
+    def having(names: Any) -> Prose | None:
+        pairs = [Prose(Name(f"{name} = {label_text(row[name])}")) for name in names]
+        return joined(pairs) if pairs else None
+
+    values = {
+        "outcome": result.outcome,
+        "among": having(result.by),
+        "estimate": row["estimate"],
+        "level": result.level,
+        "limits": None,
+        "p": None,
+    }
+    if len(result.fit.classes or ()) > 2:
+        values["outcome"] = f"P({result.fit.response.label} = {row['group']})"
+    if np.isfinite(row.get("conf.low", np.nan)):
+        values["limits"] = row["conf.low"], row["conf.high"]
+        values["p"] = None if result.measure == "prediction" else row["p.value"]
+    values["interval"] = say("averages.interval", **values)
+    if result.measure == "prediction":
+        assigned = having(name for name in result.assigned if name in row)
+        pooled = [name for name in result.assigned if name not in row]
+        return say("averages.prediction", assigned=assigned, pooled=pooled, **values)
+    if (ends := result.ends.get((row["term"], row["contrast"]))) is None:
+        return say("averages.slope", term=row["term"], **values)
+    change = say(
+        f"averages.change.{'step' if 'step' in ends else 'values'}", term=row["term"], **ends
+    )
+    kind = "ratio" if result.measure == "ratio" else "difference"
+    return say(f"averages.{kind}", change=change, **values)
+
+
+def _report(result: AverageEffects) -> Description:
+    table, fit = pd.DataFrame(result.tidy()), result.fit
+    known = table[table["estimate"].notna()].head(_MOST_FINDINGS)
+    findings = [_sentence(result, row) for row in known.to_dict("records")]
+    if len(table) > _MOST_FINDINGS:
+        findings.append(say("averages.more", n=len(table)))
+    if result.measure != "prediction" or result.assigned:
+        findings.append(say("averages.caution"))
+    untested = ["p.value"] if result.measure == "prediction" else []
+    table = table.drop(columns=["df", "statistic", *untested], errors="ignore")
+    for name in result.quantities.labels:
+        table[name] = [label_text(value) for value in table[name]]
+    headers = {"estimate": "Estimate", "std.error": "Std. Error", "p.value": "p-value"}
+    headers |= {"conf.low": "Lower limit", "conf.high": "Upper limit"}
+    caption = say("averages.caption", title=result.title, level=result.has_errors and result.level)
+    blocks: list[Block] = [
+        Panels(result.charts(), caption),
+        Tabular(table.rename(columns=headers), caption, ["p-value"] * ("p.value" in table), False),
+    ]
+    return Description(
+        result.title,
+        result.subject,
+        {"Model": fit.title, **result.facts},
+        findings=findings,
+        sections=[Section("estimates", "Estimates", blocks, Part.ESTIMATES)],
+        notes=(*result.notes, *fit.notes),
+        python=PythonScript(fit.python_code, Statement(result.call, "result")),
+        seed=fit.seed,
+    )
+
+
+VIEWS = Views(_text, charts=_chart_makers, report=_report)

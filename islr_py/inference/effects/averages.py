@@ -1,0 +1,413 @@
+"""Average predictions, comparisons and slopes, on the scale of the response."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import known_keywords, one_of, proportion
+from islr_py.arrays import Floats, ratio
+from islr_py.core.fit import Fit
+from islr_py.data.frames import Data
+from islr_py.data.vectors import Numeric
+from islr_py.errors import DataError, listing
+from islr_py.formula.inputs import PerRow
+from islr_py.inference.capabilities import has_coefficients
+from islr_py.inference.effects.average_effects import AverageEffects, Measure, row_names
+from islr_py.inference.effects.average_views import VIEWS
+from islr_py.inference.effects.averaged_rows import (
+    AveragedRows,
+    grouped,
+    label_column,
+    require_model,
+)
+from islr_py.inference.effects.changes import (
+    Change,
+    Variables,
+    asked_variables,
+    change_of,
+    has_levels,
+    values_of,
+)
+from islr_py.inference.effects.engine import Quantities, stacked
+from islr_py.inference.effects.slope_steps import slope_ends
+from islr_py.inference.estimates import Covariance
+from islr_py.inference.predictor_grids import crossed
+from islr_py.inference.sentences import logged_column
+from islr_py.numerics.distributions import t_multiplier
+from islr_py.results.code import Code, PythonCall
+
+AverageEffects.views = VIEWS
+
+_SLOPE = "dY/dX"
+_RESERVED = {
+    "term",
+    "contrast",
+    "estimate",
+    "std.error",
+    "df",
+    "statistic",
+    "p.value",
+    "conf.low",
+    "conf.high",
+}
+
+
+@known_keywords
+def avg_predictions(
+    fit: Fit,
+    variables: Variables = None,
+    *,
+    by: str | Sequence[str] | None = None,
+    vcov: Covariance = None,
+    level: float = 0.95,
+    newdata: Data | None = None,
+    weights: PerRow | bool = None,
+) -> AverageEffects:
+    """The mean prediction, Σ wᵢ f(xᵢ) / Σ wᵢ, where f is a mean or a probability.
+
+    Parameters
+    ----------
+    fit : Fit
+        Any model fitted from a formula. One with coefficients gives delta-method errors.
+    variables : str, list or dict, optional
+        Predictors to set, in every row, to each combination of their values in turn. A factor
+        takes its levels and a number Tukey's five numbers, unless a dict gives values,
+        ``{"age": [30, 60]}``, or "threenum" (mean and mean ± SD), "quartile" or "minmax".
+    by : str or list of str, optional
+        Columns of the data within whose groups to average. By default, ``variables``.
+    vcov : optional
+        A covariance other than the model's own, such as "HC3".
+    level : float
+        The intervals' confidence level.
+    newdata : table, optional
+        The rows to average over, in place of those that the model was fitted to.
+    weights : column name, array or bool, optional
+        The wᵢ. By default a row counts for the cases or trials that it stood for in the fit.
+        False counts every row once, and True uses the fit's weights whatever they mean.
+
+    Examples
+    --------
+    >>> from islr_py import glm, load_data
+    >>> fit = glm("default ~ balance + student", load_data("Default"), family="binomial")
+    >>> avg_predictions(fit, by="student").coef().round(4)
+    student = No     0.0292
+    student = Yes    0.0431
+    dtype: float64
+    """
+    require_model(fit, "avg_predictions")
+    asked = {} if variables is None else asked_variables(fit.frame, variables)
+    grids = {name: values_of(fit.frame, name, given) for name, given in asked.items()}
+    keys = _names(fit, list(grids) if by is None else by)
+    rows = AveragedRows.of(fit, [k for k in keys if k not in grids], newdata, weights, vcov)
+    level, n_settings = proportion("level", level), math.prod(map(len, grids.values()))
+    rows.refuse_too_many(list(grids), n_settings)
+    cells = crossed(grids)
+    settings = ({k: v.take(np.array([j])) for k, v in cells.items()} for j in range(n_settings))
+    found = stacked([rows.averages(setting) for setting in settings])
+    labels = _labels(
+        rows, pd.DataFrame({k: label_column(v) for k, v in cells.items()}, range(n_settings))
+    )
+    order = [*(["group"] if rows.classes else []), *keys]
+    found = _merged(found, {name: labels[name] for name in order})
+    given = {"variables": variables, "by": by, "vcov": vcov, "newdata": newdata, "weights": weights}
+    return _result("avg_predictions", given, level, rows, "prediction", found, list(grids))
+
+
+@known_keywords
+def avg_comparisons(
+    fit: Fit,
+    variables: Variables = None,
+    *,
+    by: str | Sequence[str] | None = None,
+    comparison: Literal["difference", "ratio"] = "difference",
+    vcov: Covariance = None,
+    level: float = 0.95,
+    newdata: Data | None = None,
+    weights: PerRow | bool = None,
+) -> AverageEffects:
+    """The mean prediction with a predictor at one value, minus or over that at another.
+
+    The difference is mean f(b, xᵢ) - mean f(a, xᵢ), where xᵢ is the rest of row i.
+
+    Parameters
+    ----------
+    fit : Fit
+    variables : str, list or dict, optional
+        The predictors to change, one at a time; by default, all. Levels are compared with the
+        first, and a number goes up by 1. A dict asks for something else. For a factor that is
+        "pairwise", "sequential", one of those or "reference" with "rev" before it, or two levels.
+        For a number it is a step, two values, "sd", "2sd", "iqr" or "minmax".
+    comparison : {"difference", "ratio"}
+        For a probability, the risk difference or the risk ratio. A ratio is tested against 1.
+        If the response is ``log(y)``, it is the ratio of geometric means of y.
+    by, vcov, level, newdata, weights : optional
+        As in ``avg_predictions``.
+
+    Examples
+    --------
+    >>> from islr_py import glm, load_data
+    >>> fit = glm("default ~ balance + student", load_data("Default"), family="binomial")
+    >>> avg_comparisons(fit, "student").tidy().iloc[:, :4].round(5)
+         term contrast estimate std.error
+    0 student Yes - No -0.01462   0.00286
+    """
+    require_model(fit, "avg_comparisons")
+    measure: Measure = one_of("comparison", comparison, ("difference", "ratio"))
+    asked = asked_variables(fit.frame, variables)
+    changes = {name: change_of(fit.frame, name, given) for name, given in asked.items()}
+    given = {"variables": variables, "by": by, "vcov": vcov, "newdata": newdata, "weights": weights}
+    call = given | {"comparison": "ratio" if measure == "ratio" else None}
+    rows = AveragedRows.of(fit, _names(fit, by), newdata, weights, vcov)
+    return _effects("avg_comparisons", call, level, rows, measure, changes)
+
+
+@known_keywords
+def avg_slopes(
+    fit: Fit,
+    variables: str | Sequence[str] | None = None,
+    *,
+    by: str | Sequence[str] | None = None,
+    vcov: Covariance = None,
+    level: float = 0.95,
+    newdata: Data | None = None,
+    weights: PerRow | bool = None,
+) -> AverageEffects:
+    """The average marginal effect: the mean over the rows of ∂f/∂x, the prediction's slope.
+
+    A factor, a logical or a column of 0 and 1 has no slope, and gets its ``avg_comparisons``.
+
+    Parameters
+    ----------
+    fit : Fit
+        A model whose predictions change smoothly, and so not a tree.
+    variables : str or list of str, optional
+        By default, every predictor.
+    by, vcov, level, newdata, weights : optional
+        As in ``avg_predictions``.
+
+    Examples
+    --------
+    >>> from islr_py import lm, load_data
+    >>> fit = lm("mpg ~ poly(horsepower, 2)", load_data("Auto"))
+    >>> avg_slopes(fit).tidy().iloc[:, :4].round(4)
+            term contrast estimate std.error
+    0 horsepower    dY/dX  -0.2091    0.0076
+    """
+    require_model(fit, "avg_slopes")
+    if isinstance(variables, Mapping):
+        raise DataError("avg_slopes() takes names. For steps or values, use avg_comparisons().")
+    frame = fit.frame
+    changes = {
+        name: change_of(frame, name) if has_levels(frame, name) else None
+        for name in asked_variables(frame, variables)
+    }
+    given = {"variables": variables, "by": by, "vcov": vcov, "newdata": newdata, "weights": weights}
+    rows = AveragedRows.of(fit, _names(fit, by), newdata, weights, vcov)
+    return _effects("avg_slopes", given, level, rows, "slope", changes)
+
+
+def _effects(
+    verb: str,
+    given: Mapping[str, Any],
+    level: float,
+    rows: AveragedRows,
+    measure: Measure,
+    changes: Mapping[str, Change | None],
+) -> AverageEffects:
+    """Each variable's comparisons, or its slope where it has no Change, in R's order."""
+    level, logged = proportion("level", level), _logged_response(rows.fit)
+    rows.refuse_too_many(
+        list(changes),
+        sum(len(c.labels) if c and c.labels else 2 for c in changes.values()),
+        sum(len(c.pairs) if c else 1 for c in changes.values()),
+    )
+    mean = ("geomean" if logged else "mean") if measure == "ratio" else None
+    parts, names, ends = [], [], {}
+    for name, change in changes.items():
+        if change is None:
+            parts.append(_slope(rows, name))
+            names.append((name, _SLOPE))
+            continue
+        at = [rows.averages({name: setting}) for setting in change.settings(rows.frame)]
+        for low, high in change.pairs:
+            part = _ratio(at[high], at[low]) if mean == "mean" else _minus(at[high], at[low])
+            parts.append(_unlogged(part, logged[1]) if mean and logged else part)
+            names.append((name, change.contrast(low, high, mean)))
+            ends[names[-1]] = change.ends(low, high)
+    labels = _labels(rows, pd.DataFrame(names, columns=["term", "contrast"]))
+    group = ["group"] if rows.classes else []
+    order = [*group, "contrast", *rows.labels] if mean else [*rows.labels, *group, "contrast"]
+    at_rows = labels.sort_values(["term", *order]).index.to_numpy()
+    labels = labels[["term", *group, "contrast", *rows.labels]].take(at_rows)
+    found = stacked(parts)
+    found = replace(
+        found,
+        labels=labels.reset_index(drop=True),
+        raw=found.raw[at_rows],
+        gradient=found.gradient[at_rows],
+    )
+    return _result(verb, given, level, rows, measure, found, list(changes), ends)
+
+
+def _slope(rows: AveragedRows, name: str) -> Quantities:
+    fit, source = rows.fit, rows.frame.sources[name]
+    assert isinstance(source, Numeric)
+    lower, upper = slope_ends(fit, rows.frame, name)
+    per_unit = 1 / (upper - lower)
+    slope = _minus(
+        *(rows.averages({name: source.with_values(x)}, per_unit) for x in (upper, lower))
+    )
+    if not has_coefficients(fit):
+        return slope
+    # So small a step can pass for an estimable row. The change over a whole SD cannot.
+    is_known = fit.estimable(np.nan_to_num(slope.gradient) * np.std(source.values))
+    return replace(slope, raw=np.where(is_known, slope.raw, np.nan))
+
+
+def _minus(first: Quantities, second: Quantities) -> Quantities:
+    return replace(first, raw=first.raw - second.raw, gradient=first.gradient - second.gradient)
+
+
+def _ratio(top: Quantities, bottom: Quantities) -> Quantities:
+    values = ratio(top.raw, bottom.raw)
+    gradient = ratio(top.gradient - values[:, None] * bottom.gradient, bottom.raw[:, None])
+    return replace(top, raw=values, gradient=gradient)
+
+
+def _unlogged(difference: Quantities, base: float) -> Quantities:
+    def power(values: Floats) -> tuple[Floats, Floats]:
+        return base**values, math.log(base) * base**values
+
+    return difference.transformed(power)
+
+
+def _logged_response(fit: Fit) -> tuple[str, float] | None:
+    """The column and the base, if the model predicts the mean of a logarithm."""
+    node = fit.design.terms.formula.response
+    return logged_column(node) if node and fit.response.kind == "numeric" else None
+
+
+def _names(fit: Fit, by: Any) -> list[str]:
+    names = [] if by is None else list(by) if pd.api.types.is_list_like(by) else [by]
+    if not all(isinstance(name, str) for name in names):
+        raise DataError("by= takes the name of a column of the data, or a list of names.")
+    reserved = _RESERVED | ({"group"} if len(fit.classes or ()) > 2 else set())
+    if clashes := [name for name in names if name in reserved]:
+        raise DataError(f"The result has its own column {listing(clashes)}. Rename the data's.")
+    return list(dict.fromkeys(names))
+
+
+def _labels(rows: AveragedRows, questions: pd.DataFrame) -> pd.DataFrame:
+    """A row for each question, within it each group of rows, and within that each class."""
+    classes = pd.DataFrame({"group": pd.Categorical(rows.classes, rows.classes)})
+    parts = [questions, rows.labels, *([classes] if rows.classes else [])]
+    picks = np.indices([len(part) for part in parts]).reshape(len(parts), -1)
+    taken = (part.take(at).reset_index(drop=True) for part, at in zip(parts, picks, strict=True))
+    return pd.concat(taken, axis=1)
+
+
+def _merged(found: Quantities, columns: Mapping[str, Any]) -> Quantities:
+    """The plain mean of the estimates that share their labels, sorted by them."""
+    from scipy.sparse import csr_array
+
+    groups, labels = grouped(columns, n := len(found.raw))
+    return found.combined(
+        csr_array((1 / np.bincount(groups)[groups], (groups, np.arange(n)))), labels
+    )
+
+
+def _result(
+    verb: str,
+    given: Mapping[str, Any],
+    level: float,
+    rows: AveragedRows,
+    measure: Measure,
+    found: Quantities,
+    varied: Sequence[str],
+    ends: Mapping[tuple[str, str], Mapping[str, Any]] | None = None,
+) -> AverageEffects:
+    fit, outcome = rows.fit, rows.fit.response.outcome
+    facts = {"Response": outcome, "Averaged over": str(rows)}
+    if logged := _logged_response(fit):
+        outcome = logged[0] if measure == "ratio" else outcome
+        facts["Response"] = (
+            f"the geometric mean of {outcome}"
+            if measure == "ratio"
+            else f"{outcome}, not {logged[0]} itself"
+        )
+    assigned = varied if measure == "prediction" else []
+    if pooled := [name for name in assigned if name not in found.labels]:
+        facts["Averaged over"] += f", and equally over the values set for {listing(pooled)}"
+    if (parameters := found.parameters) is not None:
+        facts |= {"Standard errors": parameters.method} if parameters.method else {}
+        facts |= {} if np.isinf(found.df) else {"Degrees of freedom": f"{found.df:,.6g}"}
+        facts |= {"Tests": "against a ratio of 1, on the log scale"} if measure == "ratio" else {}
+    keywords = {name: value for name, value in given.items() if value is not None}
+    keywords |= {} if level == 0.95 else {"level": level}
+    call = PythonCall(verb, [Code("fit")], keywords)
+    return AverageEffects(
+        notes=tuple(_notes(fit, measure, found, level, varied, call)),
+        fit=fit,
+        measure=measure,
+        quantities=found,
+        level=level,
+        outcome=outcome,
+        facts=facts,
+        call=call,
+        by=list(rows.labels.columns),
+        assigned=assigned,
+        ends=ends or {},
+    )
+
+
+def _notes(
+    fit: Fit,
+    measure: Measure,
+    found: Quantities,
+    level: float,
+    varied: Sequence[str],
+    call: PythonCall,
+) -> list[str]:
+    design, notes, values = fit.design, [], found.values
+
+    def named(rows: Any) -> str:
+        return listing(row_names(found.labels[rows]), 3)
+
+    if (lost := np.isnan(values)).any():
+        notes.append(
+            f"There is no estimate for {named(lost)}. The model has no prediction for some of the "
+            "rows that it needs: an empty cell, an aliased column, or a value out of range."
+        )
+    if measure == "ratio" and (signed := values <= 0).any():
+        notes.append(
+            f"The two averages in {named(signed)} are not of the same sign, so their ratio has no "
+            'test or interval. Use comparison="difference".'
+        )
+    if exposures := [name for name in varied if name in design.sources_of(*design.offsets)]:
+        notes.append(
+            f"The offset changes with {listing(exposures)}, so the figures include the effect of "
+            "a different exposure, and not only of a different rate."
+        )
+    if found.parameters is None:
+        again = replace(call, leading=[Code("f")])
+        return [
+            *notes,
+            f"This model has no standard errors. For intervals, use boot(fit, lambda f: {again}).",
+        ]
+    if measure == "prediction" and fit.response.kind != "numeric":
+        reach = t_multiplier(level, found.df) * found.standard_errors
+        if (past := reach > np.minimum(values, 1 - values) + 1e-12).any():
+            notes.append(
+                f"The interval for {named(past)} passes 0 or 1, which a probability cannot. There "
+                "are too few cases for the normal approximation, so take it as rough."
+            )
+    if fit.procedure:
+        notes.append(
+            "A search chose this model on the same rows, so the intervals are too narrow and the "
+            "p-values too small."
+        )
+    return notes
