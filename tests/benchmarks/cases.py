@@ -130,6 +130,14 @@ LINEAR = [
         most_megabytes=_twice_the_matrix(10**6),
     ),
     Case(
+        "avg-slopes",
+        "Logistic `glm` and `avg_slopes`, 100,000 rows",
+        "100k binary",
+        "average_slopes",
+        # R's standard errors come from forward differences.
+        [Side("R with marginaleffects", R, "average_slopes", 1e-3, speed=5)],
+    ),
+    Case(
         "lm-auto",
         "`lm` on Auto, summary printed",
         "Auto",

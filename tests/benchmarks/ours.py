@@ -34,6 +34,11 @@ def logistic(train, test):
     return _estimates_and_errors(islr.glm("y ~ .", train, "binomial").summary())
 
 
+def average_slopes(train, test):
+    table = islr.avg_slopes(islr.glm("y ~ .", train, "binomial")).tidy()
+    return table[["estimate", "std.error"]].to_numpy().ravel()
+
+
 def printed_summary(train, test):
     summary = islr.lm("y ~ .", train).summary()
     str(summary)

@@ -27,6 +27,12 @@ diagnostics <- function(train, test) {
 
 logistic <- function(train, test) t(coef(summary(glm(y ~ ., binomial, train)))[, 1:2])
 
+average_slopes <- function(train, test) {
+  fit <- glm(y ~ ., binomial, train)
+  table <- marginaleffects::avg_slopes(fit, newdata = train)
+  rbind(table$estimate, table$std.error)
+}
+
 logistic_fixest <- function(train, test) {
   fit <- fixest::feglm(fixest_formula(train), train, "logit", vcov = "iid", nthreads = cores)
   t(fixest::coeftable(fit)[, 1:2])

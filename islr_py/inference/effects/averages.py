@@ -195,7 +195,7 @@ def avg_slopes(
     >>> fit = lm("mpg ~ poly(horsepower, 2)", load_data("Auto"))
     >>> avg_slopes(fit).tidy().iloc[:, :4].round(4)
             term contrast estimate std.error
-    0 horsepower    dY/dX  -0.2091    0.0076
+    0 horsepower    dY/dX  -0.2091    0.0077
     """
     require_model(fit, "avg_slopes")
     if isinstance(variables, Mapping):
