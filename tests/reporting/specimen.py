@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.results import document as d
+from islr_py.results.code import PythonScript, RScript
 from tests.plots.gallery import AWKWARD, awkward
 
 LONG_NAME = "factor(a_very_long_column_name_without_any_spaces_in_it)" * 2
@@ -67,8 +68,8 @@ def specimen(charts=None):
             ),
         ],
         [hostile],
-        f"lm({hostile!r})",
-        LONG_LINE,
+        PythonScript(f"lm({hostile!r})"),
+        RScript(LONG_LINE),
         seed=0,
         verdicts=verdicts,
     )
