@@ -186,6 +186,13 @@ _SPLINES = " + ".join(f"s(x{j}, 4)" for j in range(1, 6))
 _GLMNET = [Side("glmnet", R, "lasso", 0.01, **_HALF_SPEED)]
 _E1071 = [Side("e1071", R, "support_vectors", 1e-3, **_HALF_SPEED)]
 METHODS = [
+    Case(
+        "emmeans-Wage",
+        "`emmeans` and Tukey's pairs, Wage",
+        "Wage",
+        "adjusted_means",
+        [Side("emmeans", R, "adjusted_means", 1e-5, speed=1)],
+    ),
     *_on_two_tables(
         "regsubsets",
         "best_subsets",

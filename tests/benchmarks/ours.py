@@ -85,6 +85,12 @@ def lasso(train, test):
     return min(islr.cv_glmnet("y ~ .", train, seed=1).cvm)
 
 
+def adjusted_means(train, test):
+    means = islr.emmeans(islr.lm("y ~ education * factor(year) + age", train), "~ education | year")
+    table = islr.pairs(means).summary(infer=True)
+    return table["upper.CL"].sum(), table["SE"].sum(), table["p.value"].sum()
+
+
 def additive(train, test, formula):
     return islr.gam(formula, train).deviance()
 

@@ -58,6 +58,12 @@ lasso <- function(train, test) {
   min(glmnet::cv.glmnet(x, train$y)$cvm)
 }
 
+adjusted_means <- function(train, test) {
+  fit <- lm(y ~ education * factor(year) + age, train)
+  table <- summary(pairs(emmeans::emmeans(fit, ~ education | year, data = train)), infer = TRUE)
+  c(sum(table$upper.CL), sum(table$SE), sum(table$p.value))
+}
+
 additive <- function(train, test, formula) {
   suppressPackageStartupMessages(library(gam))
   deviance(gam(as.formula(formula), data = train))

@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import islr_py as islr
 from islr_py import DataError, IslrError, IslrWarning, contrast, emmeans, emtrends, lm, pairs
@@ -39,6 +40,14 @@ def test_a_robust_covariance_gives_each_cell_its_own_variance():
     expected = TEETH.groupby(["dose", "supp"], observed=True)["len"].var() / 10
     np.testing.assert_allclose(means.vcov(), np.diag(expected), atol=1e-12)
     assert "HC2" in str(pairs(means))
+
+
+def test_tukey_under_a_robust_covariance_has_the_errors_of_each_group():
+    result = islr.tukey_hsd(lm("len ~ supp", TEETH), vcov="HC2", level=0.9)
+    error = np.sqrt(TEETH.groupby("supp", observed=True)["len"].var().sum() / 30)
+    margin = result["supp"]["upr"] - result["supp"]["diff"]
+    assert margin.item() == pytest.approx(error * stats.t.ppf(0.95, 58))
+    assert "HC2" in str(result)
 
 
 def test_a_quasi_family_has_the_tests_of_its_summary():

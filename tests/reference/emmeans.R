@@ -84,7 +84,7 @@ ask(
   "warpbreaks", "lm(breaks ~ wool * tension)", without = 1:9,
   'emmeans(fit, "~ tension | wool")', 'emmeans(fit, "wool")',
   each('emmeans(fit, "wool", weights = "%s")', "cells", "flat"),
-  each('pairs(emmeans(fit, "~ tension | wool"), infer = TRUE, adjust = "%s")', "tukey", "holm"),
+  each('pairs(emmeans(fit, "~ tension | wool"), infer = TRUE, adjust = "%s")', "tukey", "holm", "scheffe"),
   'pairs(emmeans(fit, "~ tension * wool"), infer = TRUE)', 'contrast(emmeans(fit, "~ tension | wool"))'
 )
 ask(

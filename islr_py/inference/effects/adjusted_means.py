@@ -235,8 +235,12 @@ class AdjustedMeans(Result):
                 quantities, raw=quantities.raw[rows], gradient=quantities.gradient[rows]
             ).covariance()
 
-        groups = (rows[errors[rows] > 0] for rows in by_groups(quantities.labels, self.by))
-        return [(r, JointTests(statistics[r], self.df, partial(covariance, r))) for r in groups]
+        families = []
+        for group in by_groups(quantities.labels, self.by):
+            rows, gradient = group[errors[group] > 0], quantities.gradient[group]
+            tests = JointTests(statistics[rows], self.df, partial(covariance, rows), gradient)
+            families.append((rows, tests))
+        return families
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_families"}

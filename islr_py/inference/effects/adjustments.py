@@ -39,11 +39,15 @@ def for_intervals(method: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class JointTests:
-    """The t statistics that are judged together. ``covariance`` gives their estimates'."""
+    """The t statistics that are judged together. ``covariance`` gives their estimates'.
+
+    ``gradient`` has a row for each estimate of the family, even those that cannot be tested.
+    """
 
     statistics: Floats
     df: float
     covariance: Callable[[], Floats]
+    gradient: Floats
 
     @property
     def size(self) -> int:
@@ -58,13 +62,17 @@ class JointTests:
     @cached_property
     def rank(self) -> int:
         """The number of estimates that are not combinations of the others."""
-        return int(np.linalg.matrix_rank(self._correlation, 1e-9, True)) if self.size else 0
+        rows = np.nan_to_num(self.gradient)
+        # Columns that only hold rounding errors must not be scaled up with the rest.
+        sizes = np.abs(rows).max(axis=0)
+        scaled = rows / np.maximum(sizes, 1e-6 * sizes.max() or 1)
+        return int(np.linalg.matrix_rank(scaled, 1e-7))
 
     def p_values(self, method: str) -> Floats:
         """Two-sided, and adjusted."""
         t, n = np.abs(self.statistics), self.size
         p: Floats = t_two_sided(t, self.df)
-        if method == "none" or n < 2:
+        if self._is_unadjusted(method):
             return p
         if method in _STEPWISE:
             return _stepwise(p, method)
@@ -74,7 +82,7 @@ class JointTests:
 
     def multiplier(self, method: str, level: float) -> float:
         """The c for which all of estimate ± c × SE hold at once, with probability ``level``."""
-        if method == "none" or self.size < 2:
+        if self._is_unadjusted(method):
             return t_multiplier(level, self.df)
         if for_intervals(method) == "bonferroni":
             return t_multiplier(1 - (1 - level) / self.size, self.df)
@@ -87,6 +95,9 @@ class JointTests:
                 return math.sqrt(special.chdtri(self.rank, 1 - level))
             return math.sqrt(self.rank * special.fdtri(self.rank, self.df, level))
         return multiplier_of(self._upper(method), level, self.size, self.df)
+
+    def _is_unadjusted(self, method: str) -> bool:
+        return method == "none" or self.size < (1 if method == "scheffe" else 2)
 
     def _upper(self, method: str) -> Callable[[Floats], Floats]:
         if method == "mvt":
@@ -122,7 +133,7 @@ def adjustment_text(method: str, families: Sequence[JointTests], noun: str) -> s
     first = families[0]
     is_even = all(family.size == first.size for family in families)
     if method == "scheffe":
-        is_even = all(family.rank == first.rank for family in families)
+        is_even &= all(family.rank == first.rank for family in families)
         return f"scheffe method with {f'rank {first.rank}' if is_even else 'varying rank'}"
     if method == "tukey":
         family = f"comparing a family of {round(first.means, 2):g} estimates"

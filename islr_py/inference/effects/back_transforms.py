@@ -66,7 +66,7 @@ class _InverseLink:
 
 
 @dataclass(frozen=True)
-class _Line:
+class _Rescaling:
     slope: float
     shift: float = 0.0
 
@@ -102,7 +102,7 @@ def _link(name: str) -> BackTransform:
 
 
 def _logarithm(name: str, base: float) -> BackTransform:
-    power = _Chain(_Line(math.log(base)), _InverseLink("log"))
+    power = _Chain(_Rescaling(math.log(base)), _InverseLink("log"))
     return BackTransform(name, power, of_contrasts=BackTransform(name, power, "ratio"))
 
 
@@ -126,7 +126,7 @@ def _written(node: Node, fit: Fit) -> BackTransform | None:
     if isinstance(node, Group) or (isinstance(node, FunctionCall) and node.function == "I"):
         return _written(node.children[0], fit)
     if (product := _split(node, "*")) and (inner := _written(product[0], fit)):
-        name, undo = f"{number_literal(product[1])}*{inner.name}", _Line(1 / product[1])
+        name, undo = f"{number_literal(product[1])}*{inner.name}", _Rescaling(1 / product[1])
         ratio = inner.of_contrasts
         ratio = ratio and BackTransform(name, _Chain(undo, ratio.inverse), ratio.header)
         return BackTransform(name, _Chain(undo, inner.inverse), of_contrasts=ratio)
@@ -135,7 +135,7 @@ def _written(node: Node, fit: Fit) -> BackTransform | None:
     if node.function == "scale" or not (total := _split(node.children[0], "+-")):
         return plain
     name = f"{plain.name}(mu {'+' if total[1] > 0 else '-'} {number_literal(abs(total[1]))})"
-    return BackTransform(name, _Chain(plain.inverse, _Line(1, -total[1])))
+    return BackTransform(name, _Chain(plain.inverse, _Rescaling(1, -total[1])))
 
 
 def _function(call: FunctionCall, fit: Fit) -> BackTransform | None:
@@ -146,7 +146,7 @@ def _function(call: FunctionCall, fit: Fit) -> BackTransform | None:
         source = fit.frame.sources[argument.name]
         assert isinstance(source, Numeric)
         spread, centre = np.polyfit(fit.observed(fit.frame), source.values, 1)
-        return BackTransform(f"scale({centre:.3g}, {spread:.3g})", _Line(spread, centre))
+        return BackTransform(f"scale({centre:.3g}, {spread:.3g})", _Rescaling(spread, centre))
     if others:
         return None
     if name in _BASES:
@@ -156,6 +156,6 @@ def _function(call: FunctionCall, fit: Fit) -> BackTransform | None:
     return {
         "sqrt": _link("sqrt"),
         "qlogis": _link("logit"),
-        "log1p": BackTransform(name, _Chain(_InverseLink("log"), _Line(1, -1))),
+        "log1p": BackTransform(name, _Chain(_InverseLink("log"), _Rescaling(1, -1))),
         "exp": BackTransform(name, _log),
     }.get(name)

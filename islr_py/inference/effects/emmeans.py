@@ -459,7 +459,7 @@ class _Question:
             # R's choice for multinom is the number of coefficients.
             df = df if fit.can("family") or fit.classes is None else min(df, fit.rank)
         averaged = [n for n, v in self.grid.variables.items() if len(v.values) > 1]
-        averaged.sort(key=lambda name: -len(self.grid.nesting.get(name, ())))
+        averaged.sort(key=lambda name: -len({*self.grid.nesting.get(name, ())} - {*self.names}))
         python, r = self._code(given)
         with quietly():
             means = AdjustedMeans(

@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,10 +19,11 @@ from islr_py.formula.syntax import quote_name
 from islr_py.formula.terms import Term
 from islr_py.inference.capabilities import has_least_squares
 from islr_py.inference.effects.means_report import MOST_DRAWN, interval_chart
+from islr_py.inference.estimates import Covariance, Estimates
 from islr_py.inference.linear_model import LinearModel
 from islr_py.numerics.simultaneous import studentized_range_upper, tukey_multiplier
 from islr_py.results.charts import Axis, Chart
-from islr_py.results.code import Code, PythonCall, PythonScript, RCall
+from islr_py.results.code import Code, PythonCall, PythonScript, RCall, RScript
 from islr_py.results.document import Block, Description, Panels, Part, Section, Tabular
 from islr_py.results.printing import matrix_text
 from islr_py.results.summary import Text, with_notes
@@ -36,10 +38,11 @@ _INSTEAD = 'pairs(emmeans(fit, "{}"))'
 class TukeyHSD(Result):
     """The result of ``tukey_hsd``. ``result["a"]`` is the table of the term a."""
 
-    fit: Fit
+    fit: LinearModel
     tables: Mapping[str, pd.DataFrame]
     conf_level: float
     ordered: bool
+    vcov_given: Covariance
 
     @property
     def title(self) -> str:
@@ -55,11 +58,17 @@ class TukeyHSD(Result):
     def __str__(self) -> str:
         lines = [f"  {self.title}", f"    {100 * self.conf_level:g}% family-wise confidence level"]
         lines += ["    factor levels have been ordered"] * self.ordered
+        lines += [f"    covariance: {method}" for method in self._covariance.values()]
         tables = (
             f"${quote_name(term)}\n{matrix_text(table.round({'p adj': 7}))}"
             for term, table in self.tables.items()
         )
         return "\n\n".join(["\n".join(lines), f"Fit: {_as_aov(self.fit.r_call)}", *tables])
+
+    @property
+    def _covariance(self) -> dict[str, str]:
+        method = self.fit.estimates_under(self.vcov_given).method
+        return {"Covariance": method} if method else {}
 
     def summary(self) -> Text:
         """The tables, and any notes."""
@@ -82,6 +91,8 @@ def tukey_hsd(
     *,
     conf_level: float = 0.95,
     ordered: bool = False,
+    vcov: Covariance = None,
+    level: float | None = None,
 ) -> TukeyHSD:
     """All differences between a factor's means, with intervals that hold at once.
 
@@ -96,6 +107,10 @@ def tukey_hsd(
         Terms, such as ``"a"`` or ``"a:b"``. By default, all that are made of factors.
     ordered : bool
         Sort the levels by their means, so that every difference is positive.
+    vcov : str or matrix, optional
+        Take each difference's standard error from this covariance, such as "HC3".
+    level : float, optional
+        The same as ``conf_level``.
 
     Examples
     --------
@@ -106,7 +121,8 @@ def tukey_hsd(
     Medium-Good   -2.91
     Name: diff, dtype: float64
     """
-    level, ordered = proportion("conf_level", conf_level), flag("ordered", ordered)
+    level = proportion("conf_level", conf_level) if level is None else proportion("level", level)
+    ordered = flag("ordered", ordered)
     is_lm = isinstance(fit, Fit) and not fit.can("family")
     if not (is_lm and has_least_squares(fit)) or fit.frame.weights is not None:
         raise NotApplicableError(
@@ -125,13 +141,14 @@ def tukey_hsd(
         raise DataError("The model fits every row exactly, so its error variance is unknown.")
     wanted = list(terms) if which is None else [which] if isinstance(which, str) else list(which)
     labels = [_term_named(fit, name, list(terms)) for name in wanted or terms]
-    basis = np.linalg.qr(frame.matrix[:, kept]).Q
-    effects = (fit.observed(frame) - (0 if frame.offset is None else frame.offset)) @ basis
+    estimates, (basis, triangle) = fit.estimates_under(vcov), np.linalg.qr(frame.matrix[:, kept])
     tables = {}
     for label in labels:
         inside = [k for k, term in enumerate(design.terms.terms) if set(term) <= set(terms[label])]
-        fitted = basis @ (effects * np.isin(design.assign[kept], [-1, *inside]))
-        tables[label] = _differences(fit, terms[label], factors, fitted, level, ordered)
+        own = np.isin(design.assign[kept], [-1, *inside])
+        parts = {name: factors[name] for name in terms[label]}
+        rows = basis[:, own] @ triangle[own]
+        tables[label] = _differences(fit, estimates, parts, rows, level, ordered)
     notes = []
     if uneven := [label for label in labels if _is_confounded(fit, terms[label])]:
         notes.append(
@@ -141,7 +158,12 @@ def tukey_hsd(
         warn(notes[0])
     with quietly():
         return TukeyHSD(
-            fit=fit, tables=tables, conf_level=level, ordered=ordered, notes=(*fit.notes, *notes)
+            fit=fit,
+            tables=tables,
+            conf_level=level,
+            ordered=ordered,
+            vcov_given=vcov,
+            notes=(*fit.notes, *notes),
         )
 
 
@@ -167,13 +189,14 @@ def _is_confounded(fit: Fit, term: Term) -> bool:
 
 def _differences(
     fit: LinearModel,
-    term: Term,
-    factors: Mapping[str, Factor],
-    fitted: Floats,
+    estimates: Estimates,
+    term: Mapping[str, Factor],
+    rows: Floats,
     level: float,
     ordered: bool,
 ) -> pd.DataFrame:
-    parts = [factors[name] for name in reversed(term)]
+    """The pairs' table. ``rows`` turns coefficients into the term's part of the fitted values."""
+    parts, kept = list(term.values())[::-1], estimates.kept
     shape = [len(part.levels) for part in parts]
     if (k := math.prod(shape)) > _MOST_MEANS:
         raise DataError(
@@ -183,13 +206,17 @@ def _differences(
     names = [":".join(cell[::-1]) for cell in itertools.product(*(part.labels for part in parts))]
     counts = np.bincount(cells, minlength=k).astype(np.float64)
     counts[counts == 0] = np.nan
-    means = np.bincount(cells, fitted, k) / counts
+    averages = pd.DataFrame(rows).groupby(cells).mean().reindex(range(k)).to_numpy()
+    means = averages @ estimates.values[kept]
     order = np.argsort(means, kind="stable") if ordered else np.arange(k)
     first, second = (order[side] for side in np.triu_indices(k, 1))
     gaps = means[second] - means[first]
     errors = fit.sigma() * np.sqrt(1 / counts[first] + 1 / counts[second])
-    margins = errors * tukey_multiplier(level, k, fit.df_residual)
-    p = studentized_range_upper(math.sqrt(2) * np.abs(ratio(gaps, errors)), k, fit.df_residual)
+    if estimates.method:
+        v = averages @ estimates.covariance[np.ix_(kept, kept)] @ averages.T
+        errors = np.sqrt(np.abs(v[first, first] + v[second, second] - 2 * v[first, second]))
+    margins = errors * tukey_multiplier(level, k, estimates.df)
+    p = studentized_range_upper(math.sqrt(2) * np.abs(ratio(gaps, errors)), k, estimates.df)
     pairs = [f"{names[j]}-{names[i]}" for i, j in zip(first, second, strict=True)]
     return pd.DataFrame(
         np.column_stack([gaps, gaps - margins, gaps + margins, p]), pairs, [*_BROOM]
@@ -216,17 +243,21 @@ def _description(result: TukeyHSD) -> Description:
             caption = say("means.figure", has_intervals=True, is_contrast=True)
             blocks.append(Panels([_chart(result, term)], caption))
     fit, terms = result.fit, list(result.tables)
-    options = {"conf_level": result.conf_level} | ({"ordered": True} if result.ordered else {})
+    options: dict[str, Any] = {"conf_level": result.conf_level} | (
+        {"ordered": True} if result.ordered else {}
+    )
+    options |= {"vcov": result.vcov_given} if result._covariance else {}
+    in_r = RScript() if result._covariance else fit.r_code
     return Description(
         result.title,
         result.subject,
-        {"Rows used": f"{fit.nobs():,}"},
+        {"Rows used": f"{fit.nobs():,}", **result._covariance},
         sections=[Section("differences", "Differences", blocks, Part.ESTIMATES)],
         notes=result.notes,
         python=PythonScript(
             fit.python_code, PythonCall("tukey_hsd", [Code("fit"), terms], options)
         ),
-        r=fit.r_code.followed_by(lambda of: RCall("TukeyHSD", [_as_aov(of), terms], options)),
+        r=in_r.followed_by(lambda of: RCall("TukeyHSD", [_as_aov(of), terms], options)),
     )
 
 
