@@ -20,7 +20,7 @@ NUMBERS = ["estimate", "std.error", "statistic", "p.value", "conf.low", "conf.hi
 ALIASED, SEPARATED, SMOOTH = "aliased", "separated", "smooth"
 
 
-class Coefficient(NamedTuple):
+class TabulatedEstimate(NamedTuple):
     """One coefficient. ``column`` is in the model matrix, or -1; ``outcome`` is its class, if any.
 
     A ``status`` says why it has no numbers.
@@ -44,7 +44,7 @@ class ShownModel:
 
     name: str
     fit: Fit
-    coefficients: list[Coefficient]
+    coefficients: list[TabulatedEstimate]
     ratio: str | None = None
     covariance: str | None = None
     has_errors: bool = False
@@ -57,7 +57,7 @@ class ShownModel:
         """The classes that have coefficients of their own, or just None."""
         return list(dict.fromkeys(b.outcome for b in self.coefficients))
 
-    def is_threshold(self, b: Coefficient) -> bool:
+    def is_threshold(self, b: TabulatedEstimate) -> bool:
         """Whether it is a cut between two ordered classes."""
         return b.column < 0 and self.fit.response.kind == "ordinal"
 
@@ -100,7 +100,7 @@ def shown_model(
     numbers[statuses != ""] = np.nan
     outcomes = _outcomes(fit, columns.tolist())
     coefficients = [
-        Coefficient(design.columns[j] if outcome else term, j, outcome, status, *row)
+        TabulatedEstimate(design.columns[j] if outcome else term, j, outcome, status, *row)
         for term, j, outcome, status, row in zip(
             estimates.names,
             columns.tolist(),
@@ -144,7 +144,7 @@ def _ratio_name(fit: Fit) -> str | None:
     return f"{meaning.ratio.kind} ratio".strip().capitalize()
 
 
-def _bare_coefficients(name: str, fit: Fit, exponentiate: bool) -> list[Coefficient]:
+def _bare_coefficients(name: str, fit: Fit, exponentiate: bool) -> list[TabulatedEstimate]:
     """The coefficients of a model that has no covariance, from ``coef`` or else ``tidy``."""
     values = None
     try:
@@ -167,6 +167,6 @@ def _bare_coefficients(name: str, fit: Fit, exponentiate: bool) -> list[Coeffici
     with np.errstate(over="ignore"):
         numbers = np.exp(values.to_numpy(float)) if exponentiate else values.to_numpy(float)
     return [
-        Coefficient(term, position.get(term, -1), None, ALIASED * math.isnan(b), b)
+        TabulatedEstimate(term, position.get(term, -1), None, ALIASED * math.isnan(b), b)
         for term, b in zip(map(str, values.index), numbers.tolist(), strict=True)
     ]

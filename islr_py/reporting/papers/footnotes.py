@@ -9,7 +9,7 @@ from islr_py.core.fit import Fit
 from islr_py.errors import count
 from islr_py.inference.capabilities import has_family
 from islr_py.reporting.papers.coefficients import ALIASED, SEPARATED, SMOOTH, ShownModel
-from islr_py.reporting.papers.labels import Labels
+from islr_py.reporting.papers.labels import DisplayNames
 from islr_py.reporting.papers.terms import REFERENCE, unshown_references
 from islr_py.results.readable import percent
 
@@ -22,7 +22,7 @@ _KEY = {
 
 
 def model_notes(
-    models: Sequence[ShownModel], statistics: Sequence[str], level: float, labels: Labels
+    models: Sequence[ShownModel], statistics: Sequence[str], level: float, labels: DisplayNames
 ) -> list[str]:
     """The kinds of model, what stands under each estimate, the covariance, and any cautions."""
 
@@ -157,7 +157,7 @@ def _intervals(model: ShownModel) -> str:
     return f"from the profile likelihood{but}" * model.is_profiled
 
 
-def _references(model: ShownModel, labels: Labels) -> str:
+def _references(model: ShownModel, labels: DisplayNames) -> str:
     levels = unshown_references(model.fit.design, labels)
     return _joined(levels) if levels else ""
 

@@ -25,7 +25,7 @@ def ems(text: str) -> float:
     return sum(_EMS.get(c, 0.7 if c.isupper() else 0.5 * display_width(c)) for c in text)
 
 
-class Cell(NamedTuple):
+class GridCell(NamedTuple):
     """Figures, split where the first one's decimal point stands. With no ``whole``, it is centred.
 
     No cell holds users' text.
@@ -36,7 +36,7 @@ class Cell(NamedTuple):
     stars: str = ""
 
     @classmethod
-    def of(cls, text: str, stars: str = "") -> "Cell":
+    def of(cls, text: str, stars: str = "") -> "GridCell":
         """Text that aligns with its neighbours if it starts with a number."""
         end = found.end() if (found := _WHOLE_PART.match(text)) else 0
         return cls(text[:end], text[end:], stars)
@@ -46,11 +46,11 @@ class Cell(NamedTuple):
         return "".join(self)
 
 
-class Row(NamedTuple):
+class GridRow(NamedTuple):
     """A label and its cells, or without cells a heading. ``has_rule`` draws a line above it."""
 
     label: str
-    cells: Sequence[Cell] = ()
+    cells: Sequence[GridCell] = ()
     is_indented: bool = False
     has_rule: bool = False
 
@@ -71,7 +71,7 @@ class Grid:
     """
 
     columns: Sequence[tuple[str, ...]]
-    rows: Sequence[Row]
+    rows: Sequence[GridRow]
     footnotes: Sequence[str] = ()
     title: str = ""
 
@@ -79,7 +79,7 @@ class Grid:
     def of(
         cls,
         columns: Sequence[Sequence[str]],
-        rows: Sequence[Row],
+        rows: Sequence[GridRow],
         footnotes: Sequence[str],
         title: object,
     ) -> "Grid":

@@ -17,7 +17,7 @@ _TOKEN = re.compile(
 )
 
 
-class Labels:
+class DisplayNames:
     """A user's ``labels=``. Unused keys are ignored, so that one dict serves every table."""
 
     def __init__(self, labels: Mapping[Any, str] | None) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from islr_py.reporting.papers.grid import Cell, Grid, Row, Span, ems
+from islr_py.reporting.papers.grid import Grid, GridCell, GridRow, Span, ems
 from islr_py.results.export import latex_number, latex_text
 
 # At each size, the ems across a plain article's page and the lines down it. The smallest may
@@ -65,7 +65,7 @@ def _needs(body: str) -> Iterator[str]:
         yield r"% Some characters may need \usepackage[T1]{fontenc}."
 
 
-def _heights(rows: Sequence[Row], stub: float) -> list[float]:
+def _heights(rows: Sequence[GridRow], stub: float) -> list[float]:
     return [1 + ems(row.label) // (stub + 0.1) for row in rows]
 
 
@@ -117,7 +117,7 @@ def _heading(span: Span, widths: Sequence[float]) -> str:
     return rf"\multicolumn{{{2 * span.size}}}{{c}}{{{text}}}"
 
 
-def _cell(cell: Cell) -> str:
+def _cell(cell: GridCell) -> str:
     stars = cell.stars and rf"\textsuperscript{{{latex_text(cell.stars)}}}"
     if cell.whole:
         return f"{_figures(cell.whole)} & {_figures(cell.rest)}{stars}"

@@ -12,10 +12,15 @@ from islr_py.errors import DataError, count, listing
 from islr_py.inference.estimates import Covariance
 from islr_py.reporting.output import FilePath
 from islr_py.reporting.papers import footnotes
-from islr_py.reporting.papers.coefficients import NUMBERS, Coefficient, ShownModel, shown_model
+from islr_py.reporting.papers.coefficients import (
+    NUMBERS,
+    ShownModel,
+    TabulatedEstimate,
+    shown_model,
+)
 from islr_py.reporting.papers.figures import estimate_writer, number_text
-from islr_py.reporting.papers.grid import Cell, Grid, Row
-from islr_py.reporting.papers.labels import Labels, bare_name
+from islr_py.reporting.papers.grid import Grid, GridCell, GridRow
+from islr_py.reporting.papers.labels import DisplayNames, bare_name
 from islr_py.reporting.papers.table import PaperTable, table_destination
 from islr_py.reporting.papers.terms import Place, places
 from islr_py.results.readable import p_text
@@ -90,7 +95,7 @@ def modelsummary(
     wanted: Any = statistic if isinstance(statistic, list | tuple) else [statistic]
     statistics = [one_of("statistic", x, _STATISTICS) for x in wanted if x is not None]
     level, digits = proportion("level", level), whole_number("digits", digits, 0, 10)
-    marks, words = _marks(stars), Labels(labels)
+    marks, words = _marks(stars), DisplayNames(labels)
     if isinstance(fits, Fit) and isinstance(vcov, list | tuple | Mapping):
         fits = dict.fromkeys(vcov, fits) if isinstance(vcov, Mapping) else [fits] * len(vcov)
     named = _named(fits)
@@ -168,7 +173,9 @@ def _marks(stars: bool | Mapping[str, float]) -> dict[str, float]:
     return dict(sorted(levels.items(), key=lambda item: -item[1]))
 
 
-def _headings(models: Sequence[ShownModel], is_named: bool, labels: Labels) -> list[list[str]]:
+def _headings(
+    models: Sequence[ShownModel], is_named: bool, labels: DisplayNames
+) -> list[list[str]]:
     """For each column: the response, the model's name, the class, and the kind of estimate."""
     has_ratios, columns = any(model.ratio for model in models), []
     for model in models:
@@ -190,11 +197,11 @@ def _estimate_rows(
     statistics: Sequence[str],
     marks: Mapping[str, float],
     digits: int,
-    labels: Labels,
-) -> tuple[list[Row], set[str]]:
+    labels: DisplayNames,
+) -> tuple[list[GridRow], set[str]]:
     """The rows of coefficients, and the words that stand in them for numbers."""
     groups: dict[Hashable, dict[Hashable, Place]] = {}
-    cells: dict[tuple[Hashable, Hashable], dict[int, list[Cell]]] = {}
+    cells: dict[tuple[Hashable, Hashable], dict[int, list[GridCell]]] = {}
     statuses, n_columns = set(), 0
     for model in models:
         outcomes = model.outcomes
@@ -208,25 +215,25 @@ def _estimate_rows(
     rows = []
     for group in sorted(groups.values(), key=lambda group: next(iter(group.values())).rank):
         if heading := next(iter(group.values())).heading:
-            rows.append(Row(heading))
+            rows.append(GridRow(heading))
         for place in group.values():
             stacks = [cells[place.group, place.key].get(j, []) for j in range(n_columns)]
             for k in range(max(map(len, stacks))):
-                line = [stack[k] if k < len(stack) else Cell() for stack in stacks]
-                rows.append(Row("" if k else place.label, line, bool(heading) and not k))
+                line = [stack[k] if k < len(stack) else GridCell() for stack in stacks]
+                rows.append(GridRow("" if k else place.label, line, bool(heading) and not k))
     return rows, statuses
 
 
 def _stack(
     model: ShownModel,
-    b: Coefficient,
+    b: TabulatedEstimate,
     statistics: Sequence[str],
     marks: Mapping[str, float],
     digits: int,
-) -> list[Cell]:
+) -> list[GridCell]:
     """The estimate, and what stands under it."""
     if b.status:
-        return [Cell(rest=b.status)]
+        return [GridCell(rest=b.status)]
     write = estimate_writer(b.estimate, b.error, digits, bool(model.ratio))
     # That a threshold differs from zero is no finding.
     earned = [mark for mark, p in marks.items() if b.p < p and not model.is_threshold(b)]
@@ -237,7 +244,10 @@ def _stack(
         "p.value": f"({p_text(b.p)})",
     }
     shown = statistics if model.has_errors else []
-    return [Cell.of(write(b.estimate), "".join(earned[-1:])), *(Cell.of(under[s]) for s in shown)]
+    return [
+        GridCell.of(write(b.estimate), "".join(earned[-1:])),
+        *(GridCell.of(under[s]) for s in shown),
+    ]
 
 
 def _figures_of(fit: Fit) -> dict[str, float]:
@@ -245,15 +255,17 @@ def _figures_of(fit: Fit) -> dict[str, float]:
     return {name: float(glance[name]) for name in _FIGURES if pd.notna(glance.get(name))}
 
 
-def _figure_rows(models: Sequence[ShownModel], figures: Sequence[Mapping[str, float]]) -> list[Row]:
-    rows: list[Row] = []
+def _figure_rows(
+    models: Sequence[ShownModel], figures: Sequence[Mapping[str, float]]
+) -> list[GridRow]:
+    rows: list[GridRow] = []
     for name, (label, decimals) in _FIGURES.items():
         cells = []
         for model, own in zip(models, figures, strict=True):
             text = number_text(own[name], decimals, 1.0) if name in own else ""
-            cells += [Cell(rest=text), *[Cell()] * (len(model.outcomes) - 1)]
+            cells += [GridCell(rest=text), *[GridCell()] * (len(model.outcomes) - 1)]
         if any(cell.text for cell in cells):
-            rows.append(Row(label, cells, has_rule=not rows))
+            rows.append(GridRow(label, cells, has_rule=not rows))
     return rows
 
 

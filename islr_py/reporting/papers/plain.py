@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from islr_py.reporting.papers.grid import Cell, Grid, Row
+from islr_py.reporting.papers.grid import Grid, GridCell, GridRow
 from islr_py.results.export import markdown_text
 from islr_py.results.layout import LINE_WIDTH, display_width, pad, widest
 from islr_py.results.summary import wrapped
@@ -42,11 +42,11 @@ def as_markdown(grid: Grid) -> str:
     return "\n\n".join(filter(None, [title, table, notes and f"*Note.* {notes}"]))
 
 
-def _folded(rows: Sequence[Row], width: int) -> Iterator[Row]:
+def _folded(rows: Sequence[GridRow], width: int) -> Iterator[GridRow]:
     """A label that is too long takes further lines, and its cells go on the last."""
     for row in rows:
         *above, last = wrapped(row.label, width=width - len(_GAP) * row.is_indented).split("\n")
-        yield from (Row(text, is_indented=row.is_indented) for text in above)
+        yield from (GridRow(text, is_indented=row.is_indented) for text in above)
         yield row._replace(label=last)
 
 
@@ -75,12 +75,12 @@ def _widths(grid: Grid) -> list[int]:
 def _body(grid: Grid, widths: Sequence[int]) -> list[list[str]]:
     extents = grid.extents(display_width)
 
-    def aligned(cell: Cell, extent: tuple[float, float], width: int) -> str:
+    def aligned(cell: GridCell, extent: tuple[float, float], width: int) -> str:
         left, right = map(int, extent)
         figures = cell.whole.rjust(left) + (cell.rest + cell.stars).ljust(right)
         return _centred(figures if cell.whole else cell.text, width)
 
-    blank = [Cell()] * len(widths)
+    blank = [GridCell()] * len(widths)
     return [list(map(aligned, row.cells or blank, extents, widths)) for row in grid.rows]
 
 

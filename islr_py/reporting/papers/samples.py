@@ -20,8 +20,8 @@ from islr_py.formula.values import as_factor, logical_as_factor
 from islr_py.numerics.quantiles import quantiles
 from islr_py.reporting.output import FilePath
 from islr_py.reporting.papers.figures import decimals_for, number_text
-from islr_py.reporting.papers.grid import Cell, Grid, Row
-from islr_py.reporting.papers.labels import Labels
+from islr_py.reporting.papers.grid import Grid, GridCell, GridRow
+from islr_py.reporting.papers.labels import DisplayNames
 from islr_py.reporting.papers.table import PaperTable, table_destination
 
 _MOST_GROUPS = 20
@@ -99,7 +99,7 @@ def table_one(
     """
     if output is not None:
         table_destination(output)
-    frame, words = as_frame(data), Labels(labels)
+    frame, words = as_frame(data), DisplayNames(labels)
     if not len(frame):
         raise DataError("data has no rows to describe.")
     digits = None if digits is None else whole_number("digits", digits, 0, 10)
@@ -113,7 +113,7 @@ def table_one(
     groups, headings = _groups(frame, by, words)
     vectors, notes = _vectors(frame, by, variables, counted, by_median)
     sizes = [{"n": len(rows)} for rows in groups.values()]
-    rows = [Row("n", [Cell.of(_count(size["n"])) for size in sizes])]
+    rows = [GridRow("n", [GridCell.of(_count(size["n"])) for size in sizes])]
     records = [{"group": group, **size} for group, size in zip(groups, sizes, strict=True)]
     for name, vector in vectors.items():
         missing = [int(vector.missing()[at].sum()) for at in groups.values()]
@@ -127,7 +127,7 @@ def table_one(
             label = _distinct("Missing", [line.label for line in lines])
             lines.append(_Line(label, list(map(_count, missing))))
         for k, line in enumerate(lines):
-            rows.append(Row(line.label, list(map(Cell.of, line.texts)), is_indented=k > 0))
+            rows.append(GridRow(line.label, list(map(GridCell.of, line.texts)), is_indented=k > 0))
             records += [
                 {"variable": name, "group": group, "missing": n, **numbers}
                 for group, n, numbers in zip(groups, missing, line.numbers, strict=False)
@@ -155,7 +155,9 @@ def _columns(argument: str, names: object, frame: pd.DataFrame) -> list[str]:
     return list(listed)
 
 
-def _groups(frame: pd.DataFrame, by: str | None, labels: Labels) -> tuple[Groups, list[list[str]]]:
+def _groups(
+    frame: pd.DataFrame, by: str | None, labels: DisplayNames
+) -> tuple[Groups, list[list[str]]]:
     """The rows of each of the table's columns, and its headings."""
     everyone = np.arange(len(frame))
     if by is None:
@@ -241,7 +243,9 @@ def _identifies_rows(vector: Vector, name: str) -> bool:
     return is_called_id or bool(is_numbering and (np.diff(known) == 1).all())
 
 
-def _level_lines(name: str, factor: Factor, groups: Groups, labels: Labels) -> Iterator[_Line]:
+def _level_lines(
+    name: str, factor: Factor, groups: Groups, labels: DisplayNames
+) -> Iterator[_Line]:
     yield _Line(f"{labels.name(name)}, n (%)", [])
     counts = np.array([factor.take(rows).counts() for rows in groups.values()])
     totals = counts.sum(axis=1).tolist()
@@ -304,7 +308,9 @@ def _statistics(values: Floats) -> dict[str, float]:
     return {"n": len(known)} | {name: float(value) for name, value in numbers.items()}
 
 
-def _date_lines(name: str, vector: Numeric, groups: Groups, labels: Labels) -> Iterator[_Line]:
+def _date_lines(
+    name: str, vector: Numeric, groups: Groups, labels: DisplayNames
+) -> Iterator[_Line]:
     yield _Line(labels.name(name), [])
     known = [days[~np.isnan(days)] for days in map(vector.values.take, groups.values())]
     for label, share in {"Earliest": 0.0, "Median": 0.5, "Latest": 1.0}.items():

@@ -6,8 +6,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from islr_py.formula.design import INTERCEPT, ColumnPart, Design, FactorCoding
-from islr_py.reporting.papers.coefficients import SMOOTH, Coefficient, ShownModel
-from islr_py.reporting.papers.labels import Labels, bare_name
+from islr_py.reporting.papers.coefficients import SMOOTH, ShownModel, TabulatedEstimate
+from islr_py.reporting.papers.labels import DisplayNames, bare_name
 
 REFERENCE = "ref."
 _TRENDS = {".L": "linear trend", ".Q": "quadratic trend", ".C": "cubic trend"}
@@ -26,7 +26,7 @@ class Place(NamedTuple):
     heading: str = ""
 
 
-def places(model: ShownModel, labels: Labels) -> list[tuple[Place, Coefficient]]:
+def places(model: ShownModel, labels: DisplayNames) -> list[tuple[Place, TabulatedEstimate]]:
     """Each coefficient's place, with an entry for each reference level before its factor's."""
     design = model.fit.design
     columns = list(design.column_parts())
@@ -41,7 +41,7 @@ def places(model: ShownModel, labels: Labels) -> list[tuple[Place, Coefficient]]
         if b.status == SMOOTH:
             parts = tuple(part._replace(ending="") for part in parts if part.level is None) or parts
         for part in references.get(parts[0].variable, ()) if len(parts) == 1 else ():
-            reference = Coefficient("", b.column, b.outcome, REFERENCE, float("nan"))
+            reference = TabulatedEstimate("", b.column, b.outcome, REFERENCE, float("nan"))
             placed.append((_place(design, (part,), labels), reference))
         place = _place(design, parts, labels)
         if b.term not in design.sources:
@@ -55,7 +55,7 @@ def places(model: ShownModel, labels: Labels) -> list[tuple[Place, Coefficient]]
     return placed
 
 
-def unshown_references(design: Design, labels: Labels) -> list[str]:
+def unshown_references(design: Design, labels: DisplayNames) -> list[str]:
     """The reference level, as "f = a", of each factor that is only in interactions."""
     columns = list(design.column_parts())
     found: dict[str, dict[str, None]] = {}
@@ -86,7 +86,7 @@ def _references(
     }
 
 
-def _place(design: Design, parts: tuple[ColumnPart, ...], labels: Labels) -> Place:
+def _place(design: Design, parts: tuple[ColumnPart, ...], labels: DisplayNames) -> Place:
     if not parts:
         return Place(0, INTERCEPT, INTERCEPT, labels.name(INTERCEPT, "Intercept"))
     variables, keys, names, details = [], [], [], []
@@ -118,7 +118,7 @@ def _contrast_name(scheme: str, ending: str) -> str:
     return f"{kind}contrast {ending}".strip()
 
 
-def _extra_place(model: ShownModel, b: Coefficient, labels: Labels) -> Place:
+def _extra_place(model: ShownModel, b: TabulatedEstimate, labels: DisplayNames) -> Place:
     """The place of what multiplies no column of the model matrix."""
     if not model.is_threshold(b):
         rank = 0 if b.term == INTERCEPT else float("inf")

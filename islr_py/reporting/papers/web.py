@@ -2,7 +2,7 @@
 
 from html import escape
 
-from islr_py.reporting.papers.grid import Cell, Grid, ems
+from islr_py.reporting.papers.grid import Grid, GridCell, ems
 
 _CELL = "padding:.15em .7em;background:none;font-weight:normal;"
 _THIN, _THICK = "1px solid", "2px solid"
@@ -57,7 +57,7 @@ def as_html(grid: Grid) -> str:
     return "\n".join([*lines, "</table>"])
 
 
-def _cell(cell: Cell, extent: tuple[float, float]) -> str:
+def _cell(cell: GridCell, extent: tuple[float, float]) -> str:
     """Every figure is padded to the same width on each side of its decimal point."""
     style = f"{_CELL}text-align:center;white-space:nowrap"
     if cell.whole:

@@ -12,7 +12,7 @@ from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Inches, Pt
 
-from islr_py.reporting.papers.grid import Cell, Grid, ems
+from islr_py.reporting.papers.grid import Grid, GridCell, ems
 
 _POINTS = 10
 # In ems: a cell's margins, with a little to spare, and the text's width on each kind of page.
@@ -105,7 +105,7 @@ def _add_row(table: Any, rule: int, is_header: bool = False) -> Sequence[Any]:
     return cells
 
 
-def _write(paragraph: Any, cell: Cell, point: float) -> None:
+def _write(paragraph: Any, cell: GridCell, point: float) -> None:
     """By an indent, because a decimal tab looks for a comma where the reader's Word uses one."""
     paragraph.add_run(cell.text)
     if cell.whole:
