@@ -59,7 +59,7 @@ Examples
 
 
 def _forward(verb: str, fit: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-    if not isinstance(fit, Result):
+    if not isinstance(fit, Result) and not (verb == "tidy" and isinstance(fit, WaldTable)):
         raise NotApplicableError(f"{verb}() takes a fitted model, not {type(fit).__name__}.")
     member = getattr(fit, verb)
     method = member if callable(member) else lambda: member
@@ -107,6 +107,8 @@ def summary(fit: object, /) -> Any: ...
 @within_memory
 def summary(fit: Any, /, *more: Any, **options: Any) -> Any:
     """R's summary of a fitted model, or of a table's columns.
+
+    A model with coefficients takes ``vcov=`` for its standard errors, and ``level=`` for intervals.
 
     Examples
     --------
@@ -162,7 +164,15 @@ def aic(fit: Result, /, *others: Fit, k: float = 2) -> float | Table:
 
 
 @_verb("fit, type=2")
-def anova(fit: Result, /, *others: Fit, type: int = 1, test: str | None = None) -> AnovaTable:
+def anova(
+    fit: Result,
+    /,
+    *others: Fit,
+    type: int = 1,
+    test: str | None = None,
+    vcov: Covariance = None,
+    level: float | None = None,
+) -> AnovaTable:
     """Tests of a fit's terms, or of nested fits against each other."""
 
 
@@ -261,7 +271,14 @@ def dffits(fit: Result, /) -> pd.Series:
 
 @_verb('fit, test="F"')
 def drop1(
-    fit: Result, /, scope: Scope = None, *, test: str | None = None, k: float = 2
+    fit: Result,
+    /,
+    scope: Scope = None,
+    *,
+    test: str | None = None,
+    k: float = 2,
+    vcov: Covariance = None,
+    level: float | None = None,
 ) -> AnovaTable:
     """The fit without each term in turn."""
 
@@ -301,8 +318,9 @@ def linear_hypothesis(
     *,
     vcov: Covariance = None,
     test: str | None = None,
+    level: float = 0.95,
 ) -> WaldTable:
-    """A joint Wald test of equations in the coefficients."""
+    """A joint Wald test of equations in the coefficients, with an estimate for each."""
 
 
 @_verb()
@@ -316,7 +334,9 @@ def nobs(fit: Result, /) -> int:
 
 
 @_verb("logistic")
-def odds_ratios(fit: Result, /, level: float = 0.95, **options: Any) -> pd.DataFrame:
+def odds_ratios(
+    fit: Result, /, level: float = 0.95, *, vcov: Covariance = None, **options: Any
+) -> pd.DataFrame:
     """The exponentiated coefficients of a logistic model, with their intervals."""
 
 
@@ -336,6 +356,7 @@ def predict(
     interval: str | None = None,
     level: float = 0.95,
     se_fit: bool = False,
+    vcov: Covariance = None,
     **options: Any,
 ) -> pd.Series | pd.DataFrame:
     """A prediction for each row of new data, or each row used. Each model has its own ``type``."""
@@ -368,7 +389,9 @@ def prune_tree(
 
 
 @_verb("counts")
-def rate_ratios(fit: Result, /, level: float = 0.95, **options: Any) -> pd.DataFrame:
+def rate_ratios(
+    fit: Result, /, level: float = 0.95, *, vcov: Covariance = None, **options: Any
+) -> pd.DataFrame:
     """Exponentiated coefficients under a log link, with their intervals."""
 
 
@@ -399,7 +422,15 @@ def sigma(fit: Result, /) -> float:
 
 @_verb()
 def tidy(
-    fit: Result, /, *more: Any, conf_int: bool = False, conf_level: float = 0.95, **options: Any
+    fit: Result | WaldTable,
+    /,
+    *more: Any,
+    conf_int: bool = False,
+    conf_level: float | None = None,
+    level: float | None = None,
+    exponentiate: bool = False,
+    vcov: Covariance = None,
+    **options: Any,
 ) -> pd.DataFrame:
     """A row for each part of the model, such as a coefficient."""
 

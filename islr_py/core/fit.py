@@ -328,8 +328,8 @@ class Fit(Result):
         """What ranks the rows for a ROC curve, higher meaning the second class."""
         return self.predict_probabilities(frame)[:, 1]
 
-    def predict_band(self, frame: ModelFrame) -> tuple[Floats, Floats] | None:
-        """95% limits for the mean, or the second class's probability, if the model has them."""
+    def predict_band(self, frame: ModelFrame, level: float = 0.95) -> tuple[Floats, Floats] | None:
+        """Limits for the mean, or the second class's probability, if the model has them."""
         return None
 
     def held_out(self) -> HeldOut | None:

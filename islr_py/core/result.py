@@ -37,17 +37,18 @@ _HOOKS = frozenset(
     """
     additive averaged_link averaged_over averaged_response back_transform blocks can case_scores
     charts chooser chosen_by cluster_type code coef_of_refit coefficient_table contest curve curves
-    describe description estimable estimates_under family_residuals fitted_again fitted_rows floor
-    footer found frame frame_for groups groups_named has_curves has_free_probabilities headed
-    held_out influence info inputs is_least_squares is_quick is_regular is_step_function is_training
-    iter_max iterated linear_predictor mean_at mean_slope_at n_cases nested_table not_applicable
-    observations observed of outcome pairwise_by parameters path penalty position predict_at
-    predict_band predict_choices predict_codes predict_mean predict_probabilities predict_scores
-    problem procedure profiles_intervals python_call python_code quantities r_call r_code r_fitting
-    r_foldid ranking ratio_names ratio_table refit response revised search section shares
-    shown_header simpler_when_larger sizes smoothed_points smooths solution splits stranded_on
-    subject submodels term_effect term_errors test_df training unbounded verdicts views
-    without_training working_residuals working_weights
+    describe description estimable estimates_under expected_limits family_residuals fitted_again
+    fitted_rows floor footer found frame frame_for groups groups_named has_curves
+    has_free_probabilities headed held_out influence info inputs is_least_squares is_quick
+    is_regular is_step_function is_training iter_max iterated linear_predictor mean_at mean_slope_at
+    n_cases nested_table not_applicable observations observed of other_covariance outcome
+    pairwise_by parameters path penalty position predict_at predict_band predict_choices
+    predict_codes predict_mean predict_probabilities predict_scores problem procedure
+    profiles_intervals python_call python_code quantities r_call r_code r_fitting r_foldid ranking
+    ratio_names ratio_table refit response revised search section shares shown_header
+    simpler_when_larger sizes smoothed_points smooths solution splits stranded_on subject submodels
+    term_effect term_errors test_df training unbounded verdicts views without_training
+    working_residuals working_weights
     """.split()  # noqa: SIM905
 )
 

@@ -6,14 +6,16 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import number, one_of
+from islr_py.arguments import matched, number, one_of, proportion
 from islr_py.arrays import Floats, Ints, ratio
+from islr_py.errors import DataError
 from islr_py.formula.design import INTERCEPT, Design
 from islr_py.formula.terms import Term
 from islr_py.inference.nesting import columns_without
-from islr_py.inference.submodels import Submodel, Submodels
+from islr_py.inference.submodels import Submodel, Submodels, WaldSubmodels
 from islr_py.numerics.distributions import chi_squared_upper, f_or_chi_squared_upper, f_upper
 from islr_py.numerics.least_squares import LeastSquares
+from islr_py.results.tables import AnovaTable
 
 # A model in a table: some columns of some refits.
 _Choice = tuple[Submodels, Ints]
@@ -25,6 +27,30 @@ def anova_type(type: int | str) -> int:
     """1, 2 or 3, which car also writes in Roman numerals."""
     types: dict[int | str, int] = {1: 1, 2: 2, 3: 3, "I": 1, "II": 2, "III": 3}
     return types[one_of("type", type, types)]
+
+
+def wald_test(test: str | None, has_dispersion: bool) -> str:
+    """The test that ``test=`` asks for beside ``vcov=``: "Wald F", or "Wald" for the χ²."""
+    if test in ("LR", "LRT", "Rao"):
+        raise DataError(
+            f'test="{test}" uses only the likelihood, so vcov= could not change it. Leave out '
+            "test= for Wald tests under that covariance, or leave out vcov=."
+        )
+    test = matched("test", test or ("F" if has_dispersion else "Chisq"), ["F", "Chisq", "Wald"])
+    return "Wald F" if test == "F" else "Wald"
+
+
+def with_verdict(table: AnovaTable, level: float | None) -> AnovaTable:
+    """A table of tests has no intervals, so ``level=`` adds a line on which rows pass it."""
+    if level is None:
+        return table
+    p_values, cutoff = table.filter(regex=r"^Pr?\("), 1 - proportion("level", level)
+    if p_values.shape[1] == 0:
+        raise DataError('level= needs a test. Add test="Chisq" or test="F".')
+    passed = ", ".join(map(str, table.index[p_values.iloc[:, -1] < cutoff])) or "none"
+    return table.with_footer(
+        f"Significant at {100 * level:.6g}% confidence (p < {cutoff:.6g}): {passed}"
+    )
 
 
 def sums_of_squares(
@@ -41,6 +67,10 @@ def sums_of_squares(
 
 def sequential_table(refits: Submodels, test: str) -> pd.DataFrame:
     """Type I by refitting: the deviance that each term removes from those before it."""
+    if test.startswith("Wald"):
+        labels = refits.frame.design.terms.labels
+        rank, deviance, _ = np.array([refits.fitted(c) for c in refits.sequence()], np.float64).T
+        return _wald_terms(labels, -np.diff(deviance), np.diff(rank), test, refits.test_df)
     table = _refitted_steps([(refits, columns) for columns in refits.sequence()], refits, test)
     table.index = pd.Index(["NULL", *refits.frame.design.terms.labels])
     return table[["Df", "Deviance", "Resid. Df", "Resid. Dev", *table.columns[4:]]]
@@ -52,6 +82,17 @@ def comparison_table(models: Sequence[Submodels], test: str | None) -> pd.DataFr
     choices = [(refits, np.arange(refits.frame.design.width)) for refits in models]
     table = _refitted_steps(choices, largest, largest.chosen_test(test, "comparison"))
     return table.rename(columns=_AS_VARIANCE if largest.of_variance else {})
+
+
+def wald_comparison_table(
+    pairs: Sequence[WaldSubmodels], residual_df: Sequence[float], test: str
+) -> pd.DataFrame:
+    """As ``lmtest::waldtest``. Each pair is the smaller of two neighbours, within the larger."""
+    gain = np.array([np.nan, *(pair.whole.deviance for pair in pairs)])
+    df = -np.diff(residual_df, prepend=np.nan)
+    error_df = np.array([np.nan, *(pair.test_df for pair in pairs)])
+    columns = {"Res.Df": residual_df, "Df": df, **_wald_tests(gain, np.abs(df), test, error_df)}
+    return pd.DataFrame(columns, [str(k + 1) for k in range(len(df))], dtype=float)
 
 
 def steps_table(
@@ -80,29 +121,32 @@ def steps_table(
     return pd.DataFrame(columns, [str(k + 1) for k in range(len(models))])
 
 
-def marginal_table(refits: Submodels, type: int, test: str) -> pd.DataFrame:
+def marginal_table(
+    refits: Submodels, type: int, test: str, with_intercept: bool = False
+) -> pd.DataFrame:
     """Type II tests each term after all that do not contain it; type III, after all the others."""
     design = refits.frame.design
     tested = {
         label: (columns_without(design, [term, *design.terms.containing(term) * (type == 2)]), own)
         for term, (label, own) in zip(design.terms.terms, design.term_columns.items(), strict=True)
     }
-    if type == 3 and refits.of_variance and test == "F" and design.terms.intercept:
+    if type == 3 and with_intercept and design.terms.intercept:
         tested = {INTERCEPT: (np.arange(1, design.width), np.array([0]))} | tested
     gain, df = np.reshape([refits.gain(*columns) for columns in tested.values()], (-1, 2)).T
     gain = np.where(df > 0, np.maximum(gain, 0), np.nan)
     if test == "F":
         return _f_tests(list(tested), gain, df, refits.error_squares, refits.whole.df_residual)
     scaled = ratio(gain, refits.dispersion)
-    columns = {"Df": df, "Chisq": scaled} if test == "Wald" else {"LR Chisq": scaled, "Df": df}
-    return pd.DataFrame(columns | {"Pr(>Chisq)": chi_squared_upper(scaled, df)}, list(tested))
+    if test.startswith("Wald"):
+        return _wald_terms(list(tested), scaled, df, test, refits.test_df)
+    columns = {"LR Chisq": scaled, "Df": df, "Pr(>Chisq)": chi_squared_upper(scaled, df)}
+    return pd.DataFrame(columns, list(tested))
 
 
 def changes_table(
-    refits: Submodels, choices: Sequence[Ints], terms: Sequence[Term], test: str | None, k: float
+    refits: Submodels, choices: Sequence[Ints], terms: Sequence[Term], test: str, k: float
 ) -> pd.DataFrame:
     """A model, and its neighbour for each term dropped or added. All share its dispersion."""
-    test = refits.chosen_test(test, "changes")
     models = [refits.fitted(columns) for columns in choices]
     rank, deviance, residual_df = np.array(models, dtype=np.float64).T
     misfit = refits.misfit(deviance)
@@ -110,6 +154,9 @@ def changes_table(
         df, gain, change = (
             np.append(np.nan, np.abs(values[1:] - values[0])) for values in (rank, deviance, misfit)
         )
+    labels = [":".join(term) for term in terms]
+    if test.startswith("Wald"):
+        return _wald_terms(labels, gain[1:], df[1:], test, refits.test_df)
     tested_df = np.where(df > 0, df, np.nan)
     columns = {"Df": df}
     if refits.of_variance:
@@ -131,7 +178,7 @@ def changes_table(
         if not refits.of_variance:
             columns[names[bool(np.isfinite(refits.test_df))]] = change
         columns["Pr(>Chi)"] = chi_squared_upper(change, tested_df)
-    return pd.DataFrame(columns, ["<none>", *map(":".join, terms)])
+    return pd.DataFrame(columns, ["<none>", *labels])
 
 
 def _refitted_steps(choices: Sequence[_Choice], largest: Submodels, test: str) -> pd.DataFrame:
@@ -143,6 +190,27 @@ def _refitted_steps(choices: Sequence[_Choice], largest: Submodels, test: str) -
 def _score(*pair: _Choice) -> float:
     (refits, columns), larger = sorted(pair, key=lambda choice: choice[0].fitted(choice[1]).rank)
     return refits.score(columns, *larger)
+
+
+def _wald_tests(
+    statistics: Floats, df: Floats, test: str, error_df: Floats | float
+) -> dict[str, Floats]:
+    """Wald's χ², or F = χ² / df."""
+    statistics = np.where(df > 0, np.maximum(statistics, 0), np.nan)
+    if test == "Wald":
+        return {"Chisq": statistics, "Pr(>Chisq)": chi_squared_upper(statistics, df)}
+    f = ratio(statistics, df)
+    return {"F": f, "Pr(>F)": f_upper(f, df, error_df)}
+
+
+def _wald_terms(
+    labels: Sequence[str], statistics: Floats, df: Floats, test: str, error_df: float
+) -> pd.DataFrame:
+    """As ``car::Anova`` lays them out: an F test has a row for its denominator's df."""
+    table = pd.DataFrame({"Df": df, **_wald_tests(statistics, df, test, error_df)}, list(labels))
+    if test == "Wald":
+        return table
+    return pd.concat([table, pd.DataFrame({"Df": float(error_df)}, ["Residuals"])])
 
 
 def _f_tests(

@@ -5,15 +5,17 @@ With ``log_lik`` and ``submodels`` it also has aic, bic, anova, drop1 and add1.
 """
 
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 from typing import Any, ClassVar, overload
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from islr_py.arguments import flag, number, one_of, proportion
-from islr_py.arrays import Floats, Ints, Mask
+from islr_py.arrays import Floats, Ints, Mask, ratio
 from islr_py.core.fit import Fit
-from islr_py.errors import DataError, did_you_mean, listing
+from islr_py.errors import DataError, did_you_mean, listing, warn
 from islr_py.formula.contrasts import Contrast
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import PerRow
@@ -24,8 +26,11 @@ from islr_py.inference.estimates import (
     Covariance,
     Estimates,
     Parm,
+    chosen_level,
     column_positions,
     interval_table,
+    noted,
+    tidied,
 )
 from islr_py.inference.likelihood import LogLikelihood
 from islr_py.inference.nesting import Scope
@@ -33,6 +38,8 @@ from islr_py.inference.submodels import Submodels, WaldSubmodels
 from islr_py.inference.wald import WaldTable, hypothesis_table
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.results.tables import AnovaTable, Table
+
+_NOT_ESTIMABLE = "Type III tests need every coefficient to be estimable. Use type=2."
 
 
 class CoefficientModel(Fit):
@@ -57,6 +64,51 @@ class CoefficientModel(Fit):
     def parameters(self, vcov: Covariance = None) -> Estimates:
         """All that a prediction depends on. That is more than ``estimates`` if there are curves."""
         return self.estimates_under(vcov)
+
+    def other_covariance(self, vcov: Covariance) -> Estimates | None:
+        """``parameters`` under ``vcov``, or None if that is the model's own covariance."""
+        chosen = None if vcov is None else self.parameters(vcov)
+        return chosen if chosen and chosen.method else None
+
+    def expected_limits(
+        self, frame: ModelFrame, level: float, vcov: Covariance
+    ) -> tuple[Floats, Floats]:
+        """Confidence limits for ``response.expected``, by the delta method.
+
+        For a probability p they are formed on the logit's scale, where the SE is SE / (p (1 - p)).
+        """
+        centre, errors = self._expected_with_errors(frame, vcov)
+        return self._limits_around(centre, errors, level)
+
+    def _covariance_to_predict(
+        self, vcov: Covariance, is_plain: bool, interval: str = "none"
+    ) -> Estimates | None:
+        if vcov is not None and is_plain:
+            raise DataError(
+                'vcov= does not change a prediction. Add se_fit=True or interval="confidence".'
+            )
+        other = self.other_covariance(vcov)
+        if other is not None and interval == "prediction":
+            raise DataError(
+                "vcov= cannot correct a prediction interval, which assumes that every row has the "
+                'same error variance. Use interval="confidence" for the mean. For a new row, model '
+                "the variance with weights= or a transformed response, and leave out vcov=."
+            )
+        return other
+
+    def _expected_with_errors(self, frame: ModelFrame, vcov: Covariance) -> tuple[Floats, Floats]:
+        from scipy import sparse
+
+        centre, gradient = self.averaged_response(frame, sparse.identity(len(frame), format="csr"))
+        return centre, self.parameters(vcov).errors_of(gradient).reshape(centre.shape)
+
+    def _limits_around(self, centre: Floats, errors: Floats, level: float) -> tuple[Floats, Floats]:
+        margin = t_multiplier(proportion("level", level), self.estimates.df) * errors
+        if self.classes is None:
+            return centre - margin, centre + margin
+        logits, margin = special.logit(centre), ratio(margin, centre * (1 - centre))
+        with np.errstate(invalid="ignore"):
+            return special.expit(logits - margin), special.expit(logits + margin)
 
     def averaged_response(self, frame: ModelFrame, shares: Any) -> tuple[Floats, Floats]:
         """``shares @`` the predictions, and a row of derivatives by ``parameters`` for each entry.
@@ -135,9 +187,12 @@ class CoefficientModel(Fit):
         columns = self.inputs.data.columns
         if vcov.lstrip().startswith("~") or vcov in columns:
             return self._robust(None, cluster=vcov)
+        hint = did_you_mean(vcov, [*TYPES, *columns])
+        if "HAC" in vcov.upper():
+            hint = ' For errors that are correlated in time, use "NW".'
         raise DataError(
             f'vcov= must be one of {listing(TYPES, 20)}, clusters such as "~ firm", or a matrix; '
-            f"not {vcov!r}.{did_you_mean(vcov, [*TYPES, *columns])}"
+            f"not {vcov!r}.{hint}"
         )
 
     def vcov(
@@ -172,30 +227,51 @@ class CoefficientModel(Fit):
         """Intervals estimate ± t × SE, for all coefficients or those named in ``parm``."""
         estimates, positions = self.estimates_under(vcov), self._positions_of(parm)
         limits = estimates.limits(t_multiplier(proportion("level", level), estimates.df))
-        return interval_table(limits[positions], pd.Index(estimates.names)[positions], level)
+        table = interval_table(limits[positions], pd.Index(estimates.names)[positions], level)
+        return noted(table, estimates)
 
     def coefficient_table(self, vcov: Covariance = None) -> pd.DataFrame:
         """Estimate, SE, their ratio and its p-value; all NaN for an aliased column."""
         return self.estimates_under(vcov).tests()
 
     def tidy(
-        self, *, conf_int: bool = False, conf_level: float = 0.95, vcov: Covariance = None
+        self,
+        *,
+        conf_int: bool = False,
+        conf_level: float | None = None,
+        level: float | None = None,
+        exponentiate: bool = False,
+        vcov: Covariance = None,
     ) -> pd.DataFrame:
-        """A row for each coefficient, with broom's columns."""
-        table = self.coefficient_table(vcov)
+        """A row for each coefficient, with broom's columns.
+
+        ``conf_int`` adds the limits of ``confint``, and so does ``level``, which is 0.95 by default
+        and is also spelt ``conf_level``. ``exponentiate`` gives exp(b) and its limits.
+        """
+        estimates, confidence = self.estimates_under(vcov), chosen_level(level, conf_level) or 0.95
+        table = self.coefficient_table(estimates)
         table.columns = pd.Index(["estimate", "std.error", "statistic", "p.value"])
-        if flag("conf_int", conf_int):
-            limits = self.confint(level=conf_level, vcov=vcov).to_numpy()
+        if flag("conf_int", conf_int) or level is not None:
+            limits = self.confint(level=confidence, vcov=None if vcov is None else estimates)
             table[["conf.low", "conf.high"]] = np.nan
-            table.iloc[self._positions_of(None), -2:] = limits
-        return Table.of(table.rename_axis("term").reset_index(), self.headed())
+            table.iloc[self._positions_of(None), -2:] = limits.to_numpy()
+        table = self._labelled(table.rename_axis("term").reset_index())
+        return tidied(table, self.headed(), exponentiate).with_footer(estimates.note)
 
     def linear_hypothesis(
-        self, hypotheses: str | Sequence[str], *, vcov: Covariance = None, test: str | None = None
+        self,
+        hypotheses: str | Sequence[str],
+        *,
+        vcov: Covariance = None,
+        test: str | None = None,
+        level: float = 0.95,
     ) -> WaldTable:
-        """Test ``["a = 0", "b = c"]`` together: X² = (Lb - r)'(LVL')⁻¹(Lb - r), or F = X² / q."""
+        """Test ``["a = 0", "b = c"]`` together: X² = (Lb - r)'(LVL')⁻¹(Lb - r), or F = X² / q.
+
+        Each row of L b also gets its estimate, standard error and interval at this ``level``.
+        """
         rss = self._residual_squares
-        table = hypothesis_table(
+        return hypothesis_table(
             self.estimates_under(vcov),
             hypotheses,
             test or ("Chisq" if rss is None else "F"),
@@ -203,8 +279,9 @@ class CoefficientModel(Fit):
             self.formula,
             rss=rss if vcov is None else None,
             is_supplied=vcov is not None,
+            level=level,
+            headed=self.headed,
         )
-        return WaldTable.of(table, self.headed(table.heading))
 
     @overload
     def aic(self, *, k: float = 2) -> float: ...
@@ -225,7 +302,14 @@ class CoefficientModel(Fit):
         """-2 log L + log(n) df. Several fits give a table."""
         return self._criteria(others, "bic") if others else self.aic(k=float(np.log(self.n_cases)))
 
-    def anova(self, *others: Fit, type: int = 1, test: str | None = None) -> AnovaTable:
+    def anova(
+        self,
+        *others: Fit,
+        type: int = 1,
+        test: str | None = None,
+        vcov: Covariance = None,
+        level: float | None = None,
+    ) -> AnovaTable:
         """Tests of the terms, or of this model against other, nested ones.
 
         Type 1 adds terms in order, type 2 tests each after all that do not contain it, and
@@ -233,26 +317,55 @@ class CoefficientModel(Fit):
         tests. For ``glm``, type 1 has ``test`` "Chisq" where the dispersion is fixed and "F" where
         it is estimated, or "Rao" or "none". Types 2 and 3 are ``car::Anova``'s, with ``test``
         "LR", "F" or "Wald".
+
+        With ``vcov`` all are Wald tests: "F" where the dispersion is estimated, or "Chisq".
+        ``level`` adds a line that names the rows with p < 1 - level.
         """
         kind = anova.anova_type(type)
+        fits: list[Any] = [self, *others]
         if others:
-            fits: list[Any] = [self, *others]
-            if not all(isinstance(fit, Fit) and fit.can("likelihood") for fit in fits):
+            needed: Any = "likelihood" if vcov is None else "coefficients"
+            if not all(isinstance(fit, Fit) and fit.can(needed) for fit in fits):
                 raise DataError(
                     "anova() compares fits that have a likelihood. Name type= and test=."
                 )
             one_of("type", kind, [1])
+        if others and vcov is not None:
+            table = self._wald_comparison(fits, test, vcov)
+        elif vcov is not None:
+            table = self._wald_table(kind, test, vcov)
+        elif others:
             # A fit with smooth terms knows how to compare itself with those that have none.
-            table: AnovaTable = max(fits, key=lambda fit: fit.has_curves).nested_table(fits, test)
-            return table
-        return self._sequential_table(test) if kind == 1 else self._marginal_table(kind, test)
+            table = max(fits, key=lambda fit: fit.has_curves).nested_table(fits, test)
+        else:
+            table = self._sequential_table(test) if kind == 1 else self._marginal_table(kind, test)
+        coding = "These tests use sum contrasts for every factor, whatever the fit's own."
+        return anova.with_verdict(table.with_footer(coding) if kind == 3 else table, level)
 
-    def drop1(self, scope: Scope = None, *, test: str | None = None, k: float = 2) -> AnovaTable:
-        """The fit without each term in turn. ``test`` is "Chisq"; or "F" or "Rao" if it applies."""
+    def drop1(
+        self,
+        scope: Scope = None,
+        *,
+        test: str | None = None,
+        k: float = 2,
+        vcov: Covariance = None,
+        level: float | None = None,
+    ) -> AnovaTable:
+        """The fit without each term in turn. ``test`` is "Chisq"; or "F" or "Rao" if it applies.
+
+        ``vcov`` and ``level`` are as for ``anova``. Wald tests need no refit, so they have no AIC.
+        """
         terms = nesting.droppable_terms(self.design.terms, scope)
         choices = [nesting.columns_without(self.design, out) for out in [[], *zip(terms)]]
-        table = anova.changes_table(self.submodels(self.frame), choices, terms, test, k)
-        return AnovaTable.of(table, self._change_heading("deletions"))
+        if vcov is None:
+            refits, note = self.submodels(self.frame), ""
+            test = refits.chosen_test(test, "changes")
+        else:
+            test, refits = self._wald_test(test), self._wald_submodels(self.frame, vcov)
+            note = _wald_note([refits])
+        table = anova.changes_table(refits, choices, terms, test, k)
+        headed = AnovaTable.of(table, self._change_heading("deletions"))
+        return anova.with_verdict(headed.with_footer(note), level)
 
     def add1(
         self, scope: str | Sequence[str], *, test: str | None = None, k: float = 2
@@ -261,7 +374,8 @@ class CoefficientModel(Fit):
         frame, terms = nesting.widened_frame(self, scope)
         present = self.design.terms.terms
         choices = [nesting.columns_of(frame.design, [*present, *new]) for new in [[], *zip(terms)]]
-        table = anova.changes_table(self.submodels(frame), choices, terms, test, k)
+        refits = self.submodels(frame)
+        table = anova.changes_table(refits, choices, terms, refits.chosen_test(test, "changes"), k)
         return AnovaTable.of(table, self._change_heading("additions"))
 
     @property
@@ -316,25 +430,77 @@ class CoefficientModel(Fit):
         )
 
     def _marginal_table(self, type: int, test: str | None) -> AnovaTable:
-        frame = self.frame
-        if type == 3:
-            frame = frame.with_design(self.design.with_contrast(Contrast("sum")))
+        frame = self._frame_to_test(type)
         refits = self.submodels(frame) if self.can("likelihood") else Submodels(frame)
         test = refits.chosen_test(test or (None if self.can("likelihood") else "Wald"), "marginal")
-        if type == 3 and (np.isnan(self.estimates.values).any() or refits.whole.rank != self.rank):
-            raise DataError("Type III tests need every coefficient to be estimable. Use type=2.")
         title = "Anova Table" if refits.of_variance else "Analysis of Deviance Table"
         heading = f"{title} (Type {'I' * type} tests)\n\nResponse: {self.design.response}"
         if test == "F" and not refits.of_variance:
             heading += "\nError estimate based on Pearson residuals \n"
+        with_intercept = refits.of_variance
         if test == "Wald":
-            refits = refits.quadratic() or WaldSubmodels(frame, self._estimates_on(frame))
-        return AnovaTable.of(anova.marginal_table(refits, type, test), self.headed(heading))
+            refits = refits.quadratic() or self._wald_submodels(frame, None)
+        if type == 3 and refits.whole.rank != self.rank:
+            raise DataError(_NOT_ESTIMABLE)
+        table = anova.marginal_table(refits, type, test, with_intercept)
+        return AnovaTable.of(table, self.headed(heading))
 
-    def _estimates_on(self, frame: ModelFrame) -> Estimates:
-        if not self.is_training(frame):
-            raise DataError('For this model, test="Wald" goes with type=2.')
-        return self.estimates
+    def _frame_to_test(self, type: int) -> ModelFrame:
+        if type != 3:
+            return self.frame
+        frame = self.frame.with_design(self.design.with_contrast(Contrast("sum")))
+        if np.isnan(self.estimates.values).any() or frame.design.width != self.design.width:
+            raise DataError(_NOT_ESTIMABLE)
+        return frame
+
+    def _wald_table(self, type: int, test: str | None, vcov: Covariance) -> AnovaTable:
+        test, refits = self._wald_test(test), self._wald_submodels(self._frame_to_test(type), vcov)
+        if type == 1:
+            table = anova.sequential_table(refits, test)
+        else:
+            table = anova.marginal_table(refits, type, test, self.estimates.columns is None)
+        title = f"Analysis of Deviance Table (Type {'I' * type} tests)"
+        heading = self.headed(f"{title}\n\nResponse: {self.design.response}")
+        return AnovaTable.of(table, heading).with_footer(_wald_note([refits]))
+
+    def _wald_comparison(
+        self, fits: Sequence["CoefficientModel"], test: str | None, vcov: Covariance
+    ) -> AnovaTable:
+        test = self._wald_test(test)
+        if len(fits) > 2 and not (isinstance(vcov, str) or callable(vcov)):
+            raise DataError(
+                "A matrix in vcov= serves only two fits, as the covariance of the larger. For "
+                'more, give a type such as "HC3", clusters, or a function of the fit.'
+            )
+        for fit in fits:
+            fit._refuse_curves()
+        self._require_alike(fits)
+        nesting.require_nested(fits, [fit.rank for fit in fits])
+        ordered = (sorted(pair, key=lambda fit: fit.rank) for pair in pairwise(fits))
+        pairs = [large._wald_submodels(small.frame, vcov) for small, large in ordered]
+        table = anova.wald_comparison_table(pairs, [fit.df_residual for fit in fits], test)
+        heading = self.headed(f"Wald test\n\n{nesting.numbered_models(fits)}")
+        return AnovaTable.of(table, heading).with_footer(_wald_note(pairs))
+
+    def _wald_test(self, test: str | None) -> str:
+        # As in car, "Wald" is a χ² test for every model but lm.
+        is_usual = test == "Wald" and self._residual_squares is not None
+        return anova.wald_test(None if is_usual else test, bool(np.isfinite(self.estimates.df)))
+
+    def _wald_submodels(self, frame: ModelFrame, vcov: Covariance) -> WaldSubmodels:
+        self._refuse_curves()
+        estimates = self.estimates_under(vcov)
+        return WaldSubmodels(frame, estimates, self.frame, test_df=self.df_residual)
+
+    def _refuse_curves(self) -> None:
+        if self.has_curves:
+            raise DataError(
+                "vcov= needs a model without s() or lo(). Use ns(x, df) in their place."
+            )
+
+    def _labelled(self, table: pd.DataFrame) -> pd.DataFrame:
+        """``tidy``'s table, with any further columns that say which coefficient a row is."""
+        return table
 
     def _change_heading(self, changes: str) -> str:
         return self.headed(f"Single term {changes}\n\nModel:\n{broken_as_r(self.formula)}")
@@ -358,6 +524,10 @@ class CoefficientModel(Fit):
     def _positions_of(self, parm: Parm) -> Ints:
         return column_positions(parm, self.estimates.names)
 
+    @property
+    def _is_unbounded(self) -> bool:
+        return False
+
     def _scores(self) -> Scores:
         return Scores.of_likelihood(self.case_scores(), self.estimates, self.frame)
 
@@ -377,6 +547,16 @@ class CoefficientModel(Fit):
             raise DataError('lag= and prewhite= go with type="NW".')
         if type == "const":
             return self.estimates
+        if self._is_unbounded:
+            warn(
+                "Some coefficients of this fit have no finite estimate, or it did not converge. "
+                "Their robust errors can look small, but mean nothing."
+            )
         prewhite = prewhite is None or flag("prewhite", prewhite)
         robust = robust_covariance(self._scores(), self.inputs, type, cluster, lag, prewhite)
         return self.estimates.with_covariance(*robust)
+
+
+def _wald_note(tested: Sequence[WaldSubmodels]) -> str:
+    methods = dict.fromkeys(refits.estimates.method or "the model's own" for refits in tested)
+    return f"Wald tests. Covariance: {'; '.join(methods)}"

@@ -109,6 +109,7 @@ def robust_covariance(
     if scores.influence is not None and type in ("HC2", "HC3"):
         _blank_unjudged(scores.influence, values, type)
     elif cluster is not None:
+        _blank_absorbed(values, scores)
         _blank_negative(values)
     return values, method
 
@@ -199,6 +200,19 @@ def _cluster_codes(labels: np.ndarray) -> Ints:
             f"cluster= is missing in {count(int((codes < 0).sum()), 'row')} of the fit."
         )
     return np.asarray(codes, dtype=np.intp)
+
+
+def _blank_absorbed(values: Floats, scores: Scores) -> None:
+    """Where each cluster has a coefficient of its own, its scores sum to zero, but for rounding."""
+    rows = scores.weighted(0.5)
+    unclustered = np.sum(scores.factor @ (rows.T @ rows) * scores.factor, axis=1)
+    if (absorbed := np.abs(np.diag(values)) < 1e-12 * unclustered).any():
+        values[absorbed] = values[:, absorbed] = np.nan
+        warn(
+            f"Clustering cannot judge {count(int(absorbed.sum()), 'coefficient')}, so the standard "
+            "error is NaN. The model fits each group's own effect, which leaves no variation "
+            "between groups. Cluster by another column, or take that term out."
+        )
 
 
 def _blank_negative(values: Floats) -> None:

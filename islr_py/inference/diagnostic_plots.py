@@ -15,6 +15,9 @@ from islr_py.formula.design import INTERCEPT
 from islr_py.formula.values import as_factor
 from islr_py.inference import effect_plots as effects
 from islr_py.inference import predictor_grids as grids
+from islr_py.inference.coefficient_model import CoefficientModel
+from islr_py.inference.confidence import Confidence
+from islr_py.inference.estimates import Covariance
 from islr_py.inference.linear_model import LinearModel
 from islr_py.numerics.distributions import normal_scores, t_multiplier
 from islr_py.numerics.ranking import largest
@@ -145,17 +148,23 @@ def residuals_against_predictors(fit: LinearModel, variables: Names = None) -> l
     return charts
 
 
-def fitted_curve(fit: LinearModel) -> list[Chart]:
-    """The data, the fitted curve and its 95% band, for a model of one numeric predictor."""
-    return _curve(fit, None)
+def fitted_curve(
+    fit: LinearModel, *, level: float | None = None, vcov: Covariance = None
+) -> list[Chart]:
+    """The data, the fitted curve and its band, for a model of one numeric predictor."""
+    return _curve(fit, None, Confidence.of(fit, level, vcov))
 
 
-def predicted_curve(fit: LinearModel) -> list[Chart]:
-    """As ``fitted_curve``, with a prediction band unless the rows are weighted."""
-    return _curve(fit, fit.sigma() if fit.frame.weights is None else None)
+def predicted_curve(
+    fit: LinearModel, *, level: float | None = None, vcov: Covariance = None
+) -> list[Chart]:
+    """As ``fitted_curve``, with a prediction band if all rows are taken to have one variance."""
+    confidence = Confidence.of(fit, level, vcov)
+    is_even = fit.frame.weights is None and confidence.other is None
+    return _curve(fit, fit.sigma() if is_even else None, confidence)
 
 
-def _curve(fit: LinearModel, sigma: float | None) -> list[Chart]:
+def _curve(fit: LinearModel, sigma: float | None, confidence: Confidence) -> list[Chart]:
     frame = fit.frame
     if not has_one_curve(fit):
         raise DataError('which="fit" needs a single numeric predictor. Use which="effects".')
@@ -164,20 +173,22 @@ def _curve(fit: LinearModel, sigma: float | None) -> list[Chart]:
     assert isinstance(source, Numeric)
     axis, x = effects.axis_of(frame, name, grid)
     rows = grids.typical_frame(frame, {name: grid})
-    x, centre, band = x[rows.positions], fit.predict_mean(rows), fit.predict_band(rows)
-    assert band is not None
-    (lower, upper), outcome = band, fit.response.outcome
+    x, centre, outcome = x[rows.positions], fit.predict_mean(rows), fit.response.outcome
+    level, percent = confidence.level, confidence.percent
+    lower, upper = fit.predict_band(rows, level, confidence.other)
     layers: list[Layer] = [Points(source.values, fit.observed(frame), colour="muted")]
     if sigma is not None:
-        margin = np.hypot(upper - centre, t_multiplier(0.95, fit.df_residual) * sigma)
-        layers.append(Line(x, centre - margin, "dashed", thin=True, label="95% prediction band"))
+        margin = np.hypot(upper - centre, t_multiplier(level, fit.df_residual) * sigma)
+        layers.append(
+            Line(x, centre - margin, "dashed", thin=True, label=f"{percent} prediction band")
+        )
         layers.append(Line(x, centre + margin, "dashed", thin=True))
     layers += [
-        marks.Band(x, lower, upper, label="95% confidence band"),
+        marks.Band(x, lower, upper, label=f"{percent} confidence band"),
         Line(x, centre, label="Fit"),
     ]
     alt = f"{outcome} against {name}, with the fitted curve and its bands."
-    return [Chart("Fitted curve", axis, Axis(outcome), layers, alt=alt)]
+    return confidence.noted([Chart("Fitted curve", axis, Axis(outcome), layers, alt=alt)])
 
 
 def has_one_curve(fit: LinearModel) -> bool:
@@ -187,31 +198,30 @@ def has_one_curve(fit: LinearModel) -> bool:
     return is_single and not grids.is_discrete(fit.frame, names[0])
 
 
-def coefficient_intervals(fit: LinearModel) -> list[Chart]:
+def coefficient_intervals(
+    fit: CoefficientModel, *, level: float | None = None, vcov: Covariance = None
+) -> list[Chart]:
     """Each slope times its column's SD, so that slopes in different units can be compared."""
-    table = fit.coefficient_table().to_numpy()
-    slopes = fit.solution.kept[int(fit.design.terms.intercept) :]
-    clearest = largest(np.abs(table[slopes, 2]), _MOST_COEFFICIENTS)
-    shown = slopes[np.sort(clearest)]
-    spreads = np.array([fit.frame.matrix[:, column].std(ddof=1) for column in shown])
-    estimates = table[shown, 0] * spreads
-    margins = t_multiplier(0.95, fit.test_df) * table[shown, 1] * spreads
+    confidence, design = Confidence.of(fit, level, vcov), fit.design
+    estimates, columns = confidence.other or fit.estimates, np.flatnonzero(design.assign >= 0)
+    table = estimates.tests().to_numpy()[estimates.of_columns(columns)]
+    slopes = np.flatnonzero(~np.isnan(table[:, 0]))
+    shown = slopes[np.sort(largest(np.nan_to_num(np.abs(table[slopes, 2])), _MOST_COEFFICIENTS))]
+    spreads = np.array([fit.frame.matrix[:, column].std(ddof=1) for column in columns[shown]])
+    centres = table[shown, 0] * spreads
+    margins = t_multiplier(confidence.level, estimates.df) * table[shown, 1] * spreads
     ranges = marks.Intervals(
-        np.arange(len(shown)), estimates, estimates - margins, estimates + margins, True
+        np.arange(len(shown)), centres, centres - margins, centres + margins, True
     )
-    names = Axis.of_levels("", [fit.design.columns[column] for column in shown], reverse=True)
-    return [
-        Chart(
-            "Coefficients"
-            if len(shown) == len(slopes)
-            else f"The {len(shown)} clearest coefficients",
-            Axis("Coefficient × SD of its column"),
-            names,
-            [Guide(x=0.0), ranges],
-            alt="Each scaled coefficient with its 95% confidence interval.",
-            size=(6.4, 1.0 + 0.17 * len(shown)),
-        )
-    ]
+    chart = Chart(
+        "Coefficients" if len(shown) == len(slopes) else f"The {len(shown)} clearest coefficients",
+        Axis("Coefficient × SD of its column"),
+        Axis.of_levels("", [design.columns[column] for column in columns[shown]], reverse=True),
+        [Guide(x=0.0), ranges],
+        alt=f"Each scaled coefficient with its {confidence.percent} confidence interval.",
+        size=(6.4, 1.0 + 0.17 * len(shown)),
+    )
+    return confidence.noted([chart])
 
 
 def row_labels(index: pd.Index, x: Floats, y: Floats, extremeness: Floats) -> marks.Labels:

@@ -10,6 +10,8 @@ from islr_py.core.fit import Fit
 from islr_py.data.vectors import Numeric, Vector
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.values import UnseenLevelError
+from islr_py.inference.confidence import Confidence
+from islr_py.inference.estimates import Covariance
 from islr_py.inference.predictor_grids import (
     chosen_predictors,
     grid_of,
@@ -33,19 +35,26 @@ def axis_of(frame: ModelFrame, name: str, grid: Vector) -> tuple[Axis, Floats]:
     return Axis.of_levels(name, value_labels(grid)), np.arange(float(len(grid)))
 
 
-def effect_charts(fit: Fit, variables: str | Sequence[str] | None = None) -> list[Chart]:
+def effect_charts(
+    fit: Fit,
+    variables: str | Sequence[str] | None = None,
+    *,
+    level: float | None = None,
+    vcov: Covariance = None,
+) -> list[Chart]:
     """A chart for each named predictor; by default, for the first twelve."""
+    confidence = Confidence.of(fit, level, vcov)
     if variables is None:
-        return _first_charts(fit, plottable_predictors(fit.frame))
+        return confidence.noted(_first_charts(fit, plottable_predictors(fit.frame), confidence))
     names = chosen_predictors(fit.frame, variables)
-    return on_one_scale([_effect_chart(fit, name) for name in names])
+    return confidence.noted(on_one_scale([_effect_chart(fit, name, confidence) for name in names]))
 
 
-def _first_charts(fit: Fit, names: Sequence[str]) -> list[Chart]:
+def _first_charts(fit: Fit, names: Sequence[str], confidence: Confidence) -> list[Chart]:
     charts = []
     for name in _without_mirrors(fit, names)[:MOST_PANELS]:
         try:
-            charts.append(_effect_chart(fit, name))
+            charts.append(_effect_chart(fit, name, confidence))
         except UnseenLevelError:
             continue  # Typical values can form a cell of interaction(a, b) that no row has.
     return on_one_scale(charts)
@@ -59,7 +68,7 @@ def effect_panels(fit: Fit, clearest: Iterable[str] = ()) -> list[Panels]:
     names = plottable_predictors(fit.frame)
     if len(names) > MOST_PANELS:
         names = list(dict.fromkeys([*predictors_behind(fit.frame, clearest), *names]))
-    charts, predictors = _first_charts(fit, names), fit.design.predictors
+    charts, predictors = _first_charts(fit, names, Confidence()), fit.design.predictors
     total = len(predictors)
     has_bands = any(
         isinstance(layer, Band) or (isinstance(layer, Intervals) and layer.lower is not layer.upper)
@@ -162,27 +171,28 @@ def _without_mirrors(fit: Fit, names: Sequence[str]) -> list[str]:
     return [name for name in names if name not in mirrors]
 
 
-def _curves(fit: Fit, varied: Mapping[str, Vector]) -> list[Floats]:
+def _curves(fit: Fit, varied: Mapping[str, Vector], confidence: Confidence) -> list[Floats]:
     """The prediction and its limits along a grid: one 3-row array, or one for each class."""
     rows = typical_frame(fit.frame, varied)
-    centres = fit.response.expected(fit, rows).T
-    band = fit.predict_band(rows) if len(centres) == 1 else None
-    limits = band or (np.full(len(rows), np.nan),) * 2
-    return [rows.table(np.column_stack([centre, *limits])).to_numpy().T for centre in centres]
+    centres = fit.response.expected(fit, rows)
+    limits = confidence.limits(fit, rows) or (np.full(centres.shape, np.nan),) * 2
+    return [
+        rows.table(curve).to_numpy().T for curve in np.dstack([centres, *limits]).swapaxes(0, 1)
+    ]
 
 
-def _effect_chart(fit: Fit, name: str) -> Chart:
+def _effect_chart(fit: Fit, name: str, confidence: Confidence) -> Chart:
     grid = grid_of(fit.frame, name)
     labels: Sequence[str | None]
     if fit.classes is not None and len(fit.classes) > 2:
         legend, labels = fit.design.response, fit.response.class_labels
-        curves = _curves(fit, {name: grid})
+        curves = _curves(fit, {name: grid}, confidence)
     elif partner := _partner(fit.frame, name):
         legend, labels = partner[0], value_labels(partner[1])
         held = (partner[1].take(np.full(len(grid), k)) for k in range(len(labels)))
-        curves = [_curves(fit, {name: grid, legend: value})[0] for value in held]
+        curves = [_curves(fit, {name: grid, legend: value}, confidence)[0] for value in held]
     else:
-        legend, labels, curves = None, [None], _curves(fit, {name: grid})
+        legend, labels, curves = None, [None], _curves(fit, {name: grid}, confidence)
 
     outcome = fit.response.outcome
     axis, layers = curve_layers(fit.frame, name, grid, labels, curves)

@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 from typing_extensions import TypeAliasType
 
-from islr_py.arguments import one_of, whole_number
+from islr_py.arguments import flag, one_of, proportion, whole_number
 from islr_py.arrays import Floats, Ints, ratio
-from islr_py.errors import DataError, listing
+from islr_py.errors import DataError, listing, warn
 from islr_py.numerics.distributions import t_two_sided
+from islr_py.results.tables import Table
 
 Parm = str | Sequence[str] | None
 
@@ -45,6 +46,32 @@ class Estimates:
     def standard_errors(self) -> Floats:
         """The square roots of the covariance's diagonal."""
         return np.sqrt(np.maximum(np.diag(self.covariance), 0))
+
+    @property
+    def note(self) -> str:
+        """The line that names a covariance other than the model's own."""
+        return f"Standard errors: {self.method}" if self.method else ""
+
+    def errors_of(self, rows: Floats) -> Floats:
+        """√(x'Vx) for each row x; NaN if x needs a coefficient without a variance."""
+        x, covariance = rows[:, self.kept], self.covariance[np.ix_(self.kept, self.kept)]
+        if self.root is not None:
+            return np.asarray(np.linalg.norm(x @ self.root, axis=1))
+        errors = self.standard_errors[self.kept]
+        variances = np.einsum("ij,ij->i", x @ np.nan_to_num(covariance), x)
+        # Clustering in several ways can leave a variance below zero by more than rounding.
+        is_lost = variances < -1e-12 * (np.abs(x) @ np.nan_to_num(errors)) ** 2
+        is_lost |= x[:, np.isnan(errors)].any(axis=1)
+        return np.where(is_lost, np.nan, np.sqrt(np.abs(variances)))
+
+    def in_each_equation(self, matrix: Floats) -> Floats:
+        """Functions of the model matrix's columns, as functions of each class's coefficients."""
+        if self.columns is None:
+            return matrix
+        earlier = pd.Series(self.columns).groupby(self.columns).cumcount().to_numpy()
+        equation = np.where(self.columns < 0, -1, earlier)
+        each = range(max(equation.max(), 0) + 1)
+        return np.vstack([matrix[:, self.columns] * (equation == k) for k in each])
 
     def of_columns(self, columns: Ints) -> Ints:
         """The positions of the coefficients that multiply these columns of the model matrix."""
@@ -103,6 +130,8 @@ class Estimates:
 
     def wald_statistic(self, matrix: Floats, target: Floats | float = 0.0) -> float:
         """(Lb - r)' (L V L')⁻¹ (Lb - r), where L has a column for each coefficient kept."""
+        if len(matrix) == 0:
+            return 0.0
         gap = matrix @ self.values[self.kept] - target
         if self.root is not None:
             if not self.root.any():
@@ -114,7 +143,15 @@ class Estimates:
         variance = matrix[:, used] @ self.covariance[np.ix_(at, at)] @ matrix[:, used].T
         scale = np.sqrt(np.abs(np.diag(variance)))
         scaled = ratio(variance, np.outer(scale, scale))
-        if not np.isfinite(scaled).all() or np.linalg.matrix_rank(scaled, 1e-12) < len(gap):
+        if not np.isfinite(scaled).all():
+            return np.nan
+        if np.linalg.eigvalsh(scaled).min() <= 1e-12:
+            if self.method is not None:
+                warn(
+                    f"A joint test is NaN: this covariance, {self.method}, has no positive "
+                    "variance for some combination of the coefficients tested. With clusters, "
+                    "test fewer coefficients than there are groups, and cluster in one way only."
+                )
             return np.nan
         return float(gap / scale @ np.linalg.solve(scaled, gap / scale))
 
@@ -160,3 +197,29 @@ def interval_table(limits: Floats, names: pd.Index, level: float) -> pd.DataFram
     """Lower and upper limits under R's headers, such as "2.5 %"."""
     tail = 100 * (1 - level) / 2
     return pd.DataFrame(limits, names, [f"{share:.6g} %" for share in (tail, 100 - tail)])
+
+
+def noted(table: pd.DataFrame, estimates: Estimates | None) -> pd.DataFrame:
+    """The table, over a line that names any covariance other than the model's own."""
+    if estimates is None or estimates.method is None:
+        return table
+    return (table if isinstance(table, Table) else Table.of(table)).with_footer(estimates.note)
+
+
+def chosen_level(level: float | None, conf_level: float | None) -> float | None:
+    """The level of ``tidy``'s intervals, by either of its names, if one was given."""
+    if level is None:
+        return None if conf_level is None else proportion("conf_level", conf_level)
+    if conf_level not in (None, level):
+        raise DataError("level= and conf_level= mean the same. Give one of them.")
+    return proportion("level", level)
+
+
+def tidied(table: pd.DataFrame, heading: str, exponentiate: bool) -> Table:
+    """broom's table. As there, ``exponentiate`` leaves the standard errors as they are."""
+    if not flag("exponentiate", exponentiate):
+        return Table.of(table, heading)
+    scaled = table.filter(["null.value", "estimate", "conf.low", "conf.high"])
+    with np.errstate(over="ignore"):
+        table = table.assign(**{name: np.exp(scaled[name]) for name in scaled.columns})
+    return Table.of(table, heading).with_footer("Exponentiated, except for std.error and the test")

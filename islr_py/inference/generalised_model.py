@@ -13,7 +13,7 @@ from islr_py.data.frames import Data
 from islr_py.data.vectors import level_label
 from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
-from islr_py.inference.estimates import Covariance, Parm, interval_table
+from islr_py.inference.estimates import Covariance, Parm, interval_table, noted
 from islr_py.inference.family_outcome import Outcome, family_outcome, problem_of
 from islr_py.inference.glm_residuals import FamilyResiduals, GlmInfluence
 from islr_py.inference.likelihood import LogLikelihood
@@ -134,12 +134,14 @@ class GeneralisedModel(LinearModel):
         se_fit: bool = False,
         interval: str | None = None,
         level: float = 0.95,
+        vcov: Covariance = None,
     ) -> pd.Series | pd.DataFrame:
         """Predictions, with the columns ``fit``, ``lwr``, ``upr`` and ``se_fit`` as asked for.
 
         ``type`` is "link" (Xb), "response" (the mean) or "terms"; with two classes, also "prob",
         or "class", which is the second where its probability is above ``threshold``.
         A "confidence" interval is formed on the link's scale, so its limits are possible means.
+        Errors and intervals are under ``vcov``.
         """
         by_class = ["class", "prob"] if self.classes is not None else []
         type = matched("type", type, ["link", "response", "terms", *by_class])
@@ -149,7 +151,7 @@ class GeneralisedModel(LinearModel):
             raise DataError('se_fit= and interval= go with type="link" or "response".')
         if threshold is not None and type != "class":
             raise DataError('threshold= goes with type="class", for a response with two classes.')
-        frame = self.frame_for(newdata)
+        frame, other = self.frame_for(newdata), self._covariance_to_predict(vcov, is_plain)
         if type == "terms":
             return self._term_contributions(frame)
         eta = self._linear_prediction(frame)
@@ -160,21 +162,24 @@ class GeneralisedModel(LinearModel):
             return frame.series(eta, self._link_name())
         if is_plain:
             return frame.series(mean_at(self.family, eta), self._mean_name())
-        errors = np.where(np.isnan(eta), np.nan, self._predictor_errors(frame))
+        errors = np.where(np.isnan(eta), np.nan, self._predictor_errors(frame, other))
         multiplier = t_multiplier(proportion("level", level), self.test_df)
         columns = uncertainty_columns(self.family, eta, errors, multiplier, on_link)
         wanted = ["fit", *["lwr", "upr"] * has_interval, *["se_fit"] * bool(se_fit)]
-        return frame.table({name: columns[name] for name in wanted})
+        return noted(frame.table({name: columns[name] for name in wanted}), other)
 
     def predict_probabilities(self, frame: ModelFrame) -> Floats:
         second = np.clip(self.predict_mean(frame), 0, 1)
         return np.column_stack([1 - second, second])
 
-    def predict_band(self, frame: ModelFrame) -> tuple[Floats, Floats]:
-        margin = t_multiplier(0.95, self.test_df) * self._predictor_errors(frame)
+    def _band(self, predictor: Floats, margin: Floats) -> tuple[Floats, Floats]:
         if self.separation is not None:
             margin[margin > _ENDLESS_MARGIN] = np.nan
-        return mean_limits(self.family, self.linear_predictor(frame), margin)
+        return mean_limits(self.family, predictor, margin)
+
+    @property
+    def _is_unbounded(self) -> bool:
+        return self.separation is not None
 
     def mean_at(self, predictor: Floats) -> Floats:
         return mean_at(self.family, predictor)
@@ -243,14 +248,16 @@ class GeneralisedModel(LinearModel):
         """
         positions, names = self._positions_of(parm), self.design.columns
         level, usual = proportion("level", level), "profile" if vcov is None else "wald"
+        estimates = self.estimates_under(vcov)
         if one_of("method", method or usual, ["profile", "wald"]) == "wald":
-            limits = self.estimates_under(vcov).limits(t_multiplier(level, np.inf))[positions]
+            limits = estimates.limits(t_multiplier(level, np.inf))[positions]
         elif vcov is not None:
             raise DataError('vcov= goes with method="wald": a profile uses only the likelihood.')
         else:
             fit = Profiled(names, self.problem, self.iterated, self.dispersion, self.separation)
             limits = profile_limits(fit, positions, level)
-        return Table.of(interval_table(limits, pd.Index(names)[positions], level), self.headed())
+        table = interval_table(limits, pd.Index(names)[positions], level)
+        return noted(Table.of(table, self.headed()), estimates)
 
     def odds_ratios(
         self, level: float = 0.95, *, method: str | None = None, vcov: Covariance = None
@@ -323,7 +330,9 @@ class GeneralisedModel(LinearModel):
         if self.family.link.name != link:
             reason = f"it needs the {link} link, not {self.family.link.name}"
             raise self.not_applicable(verb, reason)
-        return self.ratio_table(self.confint(level=level, method=method, vcov=vcov))
+        chosen = None if vcov is None else self.estimates_under(vcov)
+        intervals = self.confint(level=level, method=method, vcov=chosen)
+        return noted(self.ratio_table(intervals), chosen)
 
     def _require_alike(self, fits: Sequence[Any]) -> None:
         super()._require_alike(fits)

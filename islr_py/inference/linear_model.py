@@ -13,8 +13,9 @@ from islr_py.errors import count, listing, warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.covariance import Scores
-from islr_py.inference.estimates import Estimates, over_all
+from islr_py.inference.estimates import Covariance, Estimates, over_all
 from islr_py.inference.influence import Influence
+from islr_py.numerics.distributions import t_multiplier
 from islr_py.numerics.least_squares import LeastSquares
 
 
@@ -167,8 +168,25 @@ class LinearModel(CoefficientModel):
             )
         return predictor
 
-    def _predictor_errors(self, frame: ModelFrame) -> Floats:
-        """The linear predictor's standard error: √(dispersion × x'(X'WX)⁻¹x)."""
+    def predict_band(
+        self, frame: ModelFrame, level: float = 0.95, vcov: Covariance = None
+    ) -> tuple[Floats, Floats]:
+        errors = self._predictor_errors(frame, self.other_covariance(vcov))
+        return self._band(self.linear_predictor(frame), t_multiplier(level, self.test_df) * errors)
+
+    def expected_limits(
+        self, frame: ModelFrame, level: float, vcov: Covariance
+    ) -> tuple[Floats, Floats]:
+        lower, upper = self.predict_band(frame, level, vcov)
+        return lower[:, None], upper[:, None]
+
+    def _band(self, predictor: Floats, margin: Floats) -> tuple[Floats, Floats]:
+        return predictor - margin, predictor + margin
+
+    def _predictor_errors(self, frame: ModelFrame, other: Estimates | None = None) -> Floats:
+        """The linear predictor's standard error, √(x'Vx)."""
+        if other is not None:
+            return other.errors_of(frame.matrix)
         return np.sqrt(self.dispersion * self.solution.row_variances(frame.matrix))
 
     @cached_property

@@ -113,6 +113,13 @@ def widened_frame(fit: Fit, scope: str | Sequence[str]) -> tuple[ModelFrame, lis
     terms = fit.design.terms
     wanted = scope_terms(terms, scope).terms
     added = addable_terms(terms.terms, wanted)
+    if not isinstance(scope, str):
+        # As in R, a list keeps its order and its spelling, where a formula is put in order.
+        spelt: dict[frozenset[str], Term] = {}
+        for term in (term for label in scope for term in scope_terms(terms, label).terms):
+            spelt.setdefault(frozenset(term), term)
+        addable = set(map(frozenset, added))
+        added = [term for variables, term in spelt.items() if variables in addable]
     if not added:
         raise DataError('scope= has no term to add. Write one such as "~ . + x".')
     formula = " + ".join([terms.text, *(":".join(term) for term in added)])

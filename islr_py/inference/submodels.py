@@ -13,6 +13,7 @@ from islr_py.errors import warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.inference.estimates import Estimates
 from islr_py.inference.nesting import columns_of
+from islr_py.inference.spans import Span
 from islr_py.numerics.irls import Iterated, Problem, irls
 from islr_py.numerics.least_squares import LeastSquares, least_squares
 
@@ -104,16 +105,26 @@ class LikelihoodSubmodels(Submodels):
 
 @dataclass(frozen=True, eq=False)
 class WaldSubmodels(Submodels):
-    """No refit: a deviance is Wald's statistic for setting the other coefficients to zero."""
+    """No refit: a deviance is Wald's statistic for the hypothesis that those columns are enough.
+
+    The ``estimates`` are of the frame ``own``. ``frame`` may code it otherwise, or lie within it.
+    """
 
     estimates: Estimates
+    own: ModelFrame
 
     def fitted(self, columns: Ints) -> Submodel:
-        others = np.setdiff1d(np.arange(self.frame.design.width), columns)
-        zeroed = np.intersect1d(self.estimates.of_columns(others), self.estimates.kept)
-        statistic = self.estimates.joint_statistic(zeroed) if len(zeroed) else 0.0
-        rank = len(self.estimates.kept) - len(zeroed)
-        return Submodel(rank, statistic, self.test_df + len(zeroed))
+        estimates, (by_column, target) = self.estimates, self._span.restrictions(columns)
+        matrix = estimates.in_each_equation(by_column)[:, estimates.kept]
+        statistic = estimates.wald_statistic(matrix, np.resize(target, len(matrix)))
+        return Submodel(len(estimates.kept) - len(matrix), statistic, self.test_df + len(matrix))
+
+    @cached_property
+    def _span(self) -> Span:
+        estimates, every = self.estimates, np.arange(self.own.design.width)
+        columns = every if estimates.columns is None else estimates.columns
+        aliased = columns[np.isnan(estimates.values)]
+        return Span.of(self.frame, self.own, np.setdiff1d(every, aliased))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,22 +1,70 @@
 """Wald tests of linear restrictions on the coefficients, such as ``"a = 2 * b"``."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import one_of
+from islr_py.arguments import flag, one_of, proportion
 from islr_py.arrays import ratio
 from islr_py.errors import DataError, listing
 from islr_py.formula.r_source import broken_as_r
-from islr_py.inference.estimates import Estimates
+from islr_py.inference.estimates import Estimates, chosen_level, interval_table, tidied
 from islr_py.inference.restrictions import read_restriction, restriction_text
-from islr_py.numerics.distributions import chi_squared_upper, f_upper
+from islr_py.numerics.distributions import chi_squared_upper, f_upper, t_multiplier
+from islr_py.results.printing import matrix_text
 from islr_py.results.tables import AnovaTable
 
 
 class WaldTable(AnovaTable):
-    """The table of a linear hypothesis, which also answers as a test."""
+    """The table of a linear hypothesis, which also answers as a test.
+
+    Each restriction L b = r has an ``estimate`` L b, with its ``std_error`` and ``conf_int``.
+    """
+
+    _metadata = [*AnovaTable._metadata, "_sides", "_targets", "_level"]  # noqa: RUF012
+    _sides: Estimates
+    _targets: tuple[float, ...]
+    _level: float
+
+    @property
+    def estimate(self) -> pd.Series:
+        """L b: the left side of each restriction, once its constant is on the right."""
+        return pd.Series(self._sides.values, list(self._sides.names), copy=True)
+
+    @property
+    def std_error(self) -> pd.Series:
+        """√(L V L')."""
+        return pd.Series(self._sides.standard_errors, list(self._sides.names))
+
+    @property
+    def conf_int(self) -> pd.DataFrame:
+        """Each estimate ± t × SE; ± z × SE if the test is a χ² test."""
+        return self._intervals(self._level)
+
+    def tidy(
+        self,
+        *,
+        conf_int: bool = True,
+        conf_level: float | None = None,
+        level: float | None = None,
+        exponentiate: bool = False,
+    ) -> pd.DataFrame:
+        """A row for each restriction. As in broom, each row repeats the test of them all."""
+        sides, level = self._sides, chosen_level(level, conf_level)
+        columns = {"term": list(sides.names), "null.value": list(self._targets)}
+        table = pd.DataFrame(columns | {"estimate": sides.values})
+        table["std.error"] = sides.standard_errors
+        table[["statistic", "p.value"]] = self.statistic, self.p_value
+        if flag("conf_int", conf_int):
+            table[["conf.low", "conf.high"]] = self._intervals(level or self._level).to_numpy()
+        table[["df.residual", "df"]] = self["Res.Df"].iloc[-1], len(table)
+        joint = "statistic and p.value test all the rows together" * (len(table) > 1)
+        return tidied(table, "", exponentiate).with_footer(joint, sides.note)
+
+    def _intervals(self, level: float) -> pd.DataFrame:
+        limits = self._sides.limits(t_multiplier(level, self._sides.df))
+        return interval_table(limits, pd.Index(self._sides.names), level)
 
     @property
     def statistic(self) -> float:
@@ -38,8 +86,10 @@ def hypothesis_table(
     *,
     rss: float | None,
     is_supplied: bool,
+    level: float,
+    headed: Callable[[str], str],
 ) -> WaldTable:
-    """The test laid out as ``car::linearHypothesis`` lays it out."""
+    """The test laid out as ``car::linearHypothesis`` lays it out, over the estimates."""
     texts = list(hypotheses) if pd.api.types.is_list_like(hypotheses) else [hypotheses]
     if not texts or not all(isinstance(text, str) for text in texts):
         raise DataError('Give each hypothesis as text, such as ["a = 0", "b = c"].')
@@ -68,15 +118,23 @@ def hypothesis_table(
     else:
         tested = {"Chisq": statistic, "Pr(>Chisq)": chi_squared_upper(statistic, q)}
     columns |= {name: [np.nan, value] for name, value in tested.items()}
+    equations = [restriction_text(*pair, names) for pair in zip(matrix, target, strict=True)]
     heading = "\n".join(
         [
             "\nLinear hypothesis test:",
-            *(
-                restriction_text(row, value, names)
-                for row, value in zip(matrix, target, strict=True)
-            ),
+            *equations,
             f"\nModel 1: restricted model\nModel 2: {broken_as_r(formula)}\n",
             *["Note: Coefficient covariance matrix supplied.\n"] * is_supplied,
         ]
     )
-    return WaldTable.of(pd.DataFrame(columns, index=["1", "2"], dtype=float), heading)
+    table = WaldTable.of(pd.DataFrame(columns, index=["1", "2"], dtype=float), headed(heading))
+    table._targets, table._level = tuple(target + 0.0), proportion("level", level)
+    table._sides = Estimates(
+        [equation.rpartition(" = ")[0] for equation in equations],
+        matrix @ np.nan_to_num(estimates.values),
+        np.diag(estimates.errors_of(matrix) ** 2),
+        df if test == "F" else np.inf,
+        method=estimates.method,
+    )
+    shown = pd.concat([table._sides.tests().iloc[:, :2], table.conf_int], axis=1)
+    return table.with_footer(f"\n{matrix_text(shown, 5)}", estimates.note)

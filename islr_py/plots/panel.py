@@ -19,6 +19,7 @@ from islr_py.plots.style import (
     LABEL_SIZE,
     MUTED,
     PAPER,
+    SMALL_SIZE,
     TITLE_SIZE,
     height_of,
     literal,
@@ -57,6 +58,12 @@ class Panel:
             self._legend_drop = self.below
             self.below += add_legend(ax, self._keys, chart.legend_title, width + _RIGHT) + _EDGE
         pad = _TITLE_PAD + (0 if chart.top is None else self._dress_top(chart.top, width))
+        if chart.note:
+            note = wrapped(chart.note, SMALL_SIZE, width)
+            place = {"xycoords": "axes fraction", "textcoords": "offset points", "va": "bottom"}
+            style = {"color": MUTED, **place, **literal(note, SMALL_SIZE)}
+            ax.annotate(note, (0, 1), (0, pad / 2 if chart.top is None else pad), **style)
+            pad += height_of(note, SMALL_SIZE)
         # Bold letters are wider than those measured.
         title = wrapped(chart.title, TITLE_SIZE * 1.1, width + self.right)
         ax.set_title(title, x=0, y=1, ha="left", pad=pad, weight="bold")

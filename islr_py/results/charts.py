@@ -196,7 +196,7 @@ class Chart:
     """One panel. ``alt`` describes it for a reader who cannot see it.
 
     ``size`` is (width, height) in inches, for a chart that needs its own; such a chart takes a
-    row to itself. ``top`` is a second set of ticks on the x scale.
+    row to itself. ``top`` is a second set of ticks on the x scale. A ``note`` goes under the title.
     """
 
     title: str
@@ -209,3 +209,4 @@ class Chart:
     top: Axis | None = None
     equal_scales: bool = False
     legend_title: str | None = None
+    note: str = ""

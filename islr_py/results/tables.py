@@ -27,8 +27,9 @@ class Table(pd.DataFrame):
     """
 
     # pandas carries these attributes through pickling, copying and slicing.
-    _metadata = ["_heading", "_digits"]  # noqa: RUF012
+    _metadata = ["_heading", "_footer", "_digits"]  # noqa: RUF012
     _heading = ""
+    _footer = ""
     _digits = 7
 
     @classmethod
@@ -37,6 +38,12 @@ class Table(pd.DataFrame):
         table = cls(frame)
         table._heading = heading
         table._digits = cls._digits if digits is None else digits
+        return table
+
+    def with_footer(self, *lines: str) -> Self:
+        """The same table, with these further lines printed under it."""
+        table = self.copy()
+        table._footer = "\n".join(filter(None, [self._footer, *lines]))
         return table
 
     @property
@@ -58,7 +65,7 @@ class Table(pd.DataFrame):
     def __repr__(self) -> str:
         is_printable = self.size <= MOST_PRINTED_CELLS
         body = self._text() if is_printable else repr(pd.DataFrame(self))
-        return f"{self._heading}\n{body}" if self._heading else body
+        return "\n".join(filter(None, [self._heading, body, self._footer]))
 
     def _repr_html_(self) -> str:
         if max(self.shape) > _MOST_NOTEBOOK_ROWS:
@@ -100,7 +107,7 @@ class Table(pd.DataFrame):
     def _framed(self, grid: str, footer: str = "") -> str:
         above, below = (
             f'<p style="white-space: pre-wrap">{escape(text.strip())}</p>' if text else ""
-            for text in (self._heading, footer)
+            for text in (self._heading, f"{footer}\n{self._footer}".strip())
         )
         # The classes stop notebooks from reading a $ in a label as mathematics.
         return f'<div class="tex2jax_ignore mathjax_ignore">{above}{grid}{below}</div>'

@@ -127,8 +127,8 @@ class BartFit(Ensemble):
         figures = {"ntree": self.ntree, "ndpost": self.ndpost, **noise, "nobs": self.nobs()}
         return one_row(figures)
 
-    def predict_band(self, frame: ModelFrame) -> tuple[Floats, Floats]:
-        return self._limits(frame, 0.95, with_noise=False)
+    def predict_band(self, frame: ModelFrame, level: float = 0.95) -> tuple[Floats, Floats]:
+        return self._limits(frame, level, with_noise=False)
 
     @property
     def _sigmas(self) -> Floats:

@@ -43,7 +43,7 @@ class GamTests:
     def marginal_table(self) -> AnovaTable:
         """Wald tests of each term's linear part, after all the terms that do not contain it."""
         fit = self.fit
-        refits = _LinearParts(fit.frame, fit.estimates, fit)
+        refits = _LinearParts(fit.frame, fit.estimates, fit.frame, fit)
         table = marginal_table(refits, 2, "Wald")
         table["Df"] = df = table["Df"].where(table["Df"] > 0)
         if fit.family.estimates_dispersion:

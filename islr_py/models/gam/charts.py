@@ -15,6 +15,8 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.formula.values import as_factor, numbers
 from islr_py.inference import effect_plots as effects
 from islr_py.inference import predictor_grids as grids
+from islr_py.inference.confidence import Confidence
+from islr_py.inference.estimates import Covariance
 from islr_py.inference.mean_intervals import mean_at, mean_limits
 from islr_py.models.gam.fit import GamFit
 from islr_py.models.glm.report import makers_for
@@ -41,6 +43,8 @@ def term_charts(
     rug: bool = True,
     residuals: bool = False,
     scale: str = "link",
+    level: float | None = None,
+    vcov: Covariance = None,
 ) -> list[Chart]:
     """A chart for each named term; by default, for the first twelve that can be drawn.
 
@@ -51,10 +55,11 @@ def term_charts(
         raise DataError('Partial residuals are drawn on scale="link".')
     known = [label for label in fit.design.terms.labels if _sources(fit, label)]
     names = known[: effects.MOST_PANELS] if terms is None else terms
-    drawer = _Drawer(fit, flag("se", se), flag("rug", rug), residuals, on_link)
+    confidence = Confidence.of(fit, level, vcov)
+    drawer = _Drawer(fit, flag("se", se), flag("rug", rug), residuals, on_link, confidence)
     chosen = [names] if isinstance(names, str) else names
     charts = [drawer.chart(one_of("terms", name, known)) for name in chosen]
-    return charts or effects.effect_charts(fit)
+    return confidence.noted(charts) or effects.effect_charts(fit, level=level, vcov=vcov)
 
 
 def _sources(fit: GamFit, label: str) -> list[str]:
@@ -79,6 +84,7 @@ class _Drawer:
     rug: bool
     residuals: bool
     on_link: bool
+    confidence: Confidence
 
     def chart(self, label: str) -> Chart:
         frame, names = self.fit.frame, _sources(self.fit, label)
@@ -140,7 +146,8 @@ class _Drawer:
     ) -> list[Layer]:
         fit, rows = self.fit, grids.typical_frame(self.fit.frame, varied)
         x, eta, centre = x[rows.positions], self._predictor(rows, label), self._heights(rows, label)
-        margin = t_multiplier(0.95, fit.test_df) * fit.term_errors(rows, label, not self.on_link)
+        errors = fit.term_errors(rows, label, not self.on_link, self.confidence.other)
+        margin = t_multiplier(self.confidence.level, fit.test_df) * errors
         limits = (
             (eta - margin, eta + margin) if self.on_link else mean_limits(fit.family, eta, margin)
         )

@@ -23,7 +23,7 @@ from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
 from islr_py.inference.aliasing import refuse_too_wide
 from islr_py.inference.coefficient_model import CoefficientModel
-from islr_py.inference.estimates import Covariance, Estimates
+from islr_py.inference.estimates import Covariance, Estimates, noted
 from islr_py.inference.family_outcome import family_outcome, problem_of, without_empty_trials
 from islr_py.inference.generalised_model import GeneralisedModel
 from islr_py.inference.glm_residuals import GlmInfluence
@@ -115,6 +115,7 @@ class GamFit(GeneralisedModel):
         se_fit: bool = False,
         interval: str | None = None,
         level: float = 0.95,
+        vcov: Covariance = None,
     ) -> pd.Series | pd.DataFrame:
         """As for ``glm``. A gaussian model also has "prediction" intervals, for a weight of 1.
 
@@ -135,12 +136,14 @@ class GamFit(GeneralisedModel):
                 se_fit=se_fit,
                 interval=interval,
                 level=level,
+                vcov=vcov,
             )
+        other = self._covariance_to_predict(vcov, False, interval)
         multiplier = t_multiplier(proportion("level", level), self.test_df)
         wanted = ["fit", *["lwr", "upr"] * (interval != "none"), *["se_fit"] * se_fit]
         if is_grouped:
-            groups = self._term_tables(self.frame_for(newdata), multiplier)
-            return pd.concat({name: groups[name] for name in wanted}, axis=1)
+            groups = self._term_tables(self.frame_for(newdata), multiplier, other)
+            return noted(pd.concat({name: groups[name] for name in wanted}, axis=1), other)
         if self._is_weighted:
             warn("The fit is weighted; this interval is for a weight of 1.")
         table = pd.DataFrame(super().predict(newdata, type=type, se_fit=True))
@@ -173,9 +176,9 @@ class GamFit(GeneralisedModel):
             raise DataError("add1() cannot add s() or lo(). Use update(), then anova().")
         return super().submodels(frame)
 
-    def summary(self, vcov: Covariance = None) -> GamSummary:
+    def summary(self, vcov: Covariance = None, *, level: float | None = None) -> GamSummary:
         """R's summary, with the coefficients and a line for each smooth term."""
-        return GamSummary(GamTests(self, self.smooths, self.additive), vcov, self._smooth_figures)
+        return GamSummary(self._tests(None), vcov, level, self._smooth_figures)
 
     def nested_table(self, fits: Sequence[Any], test: str | None) -> AnovaTable:
         """Analysis of deviance of nested lm, glm and gam fits."""
@@ -227,9 +230,7 @@ class GamFit(GeneralisedModel):
         if not self.smooths:
             return super().parameters(vcov)
         if self.estimates_under(vcov).method is not None:
-            raise DataError(
-                "vcov= needs a model without s() or lo(). Use ns(x, df) in their place."
-            )
+            self._refuse_curves()
         covariance = self.dispersion * self.additive.covariance
         return Estimates(
             [""] * len(covariance), np.zeros(len(covariance)), covariance, self.test_df
@@ -254,11 +255,19 @@ class GamFit(GeneralisedModel):
         slopes = np.nan_to_num(self.solution.coefficients[at])
         return (frame.matrix[:, at] - self._centre[at]) @ slopes + self._curve(frame, label)
 
-    def term_errors(self, frame: ModelFrame, label: str, with_constant: bool = False) -> Floats:
+    def term_errors(
+        self,
+        frame: ModelFrame,
+        label: str,
+        with_constant: bool = False,
+        other: Estimates | None = None,
+    ) -> Floats:
         """The standard error of ``term_effect``, or of that plus the model's constant."""
         at = self.design.term_columns[label]
         x = np.tile(self._centre * with_constant, (len(frame), 1))
         x[:, at] += frame.matrix[:, at] - self._centre[at]
+        if other is not None:
+            return other.errors_of(x)
         j = list(self.smooths).index(label) if label in self.smooths else None
         points = self.smooths[label].points(frame) if label in self.smooths else None
         return np.sqrt(self.dispersion * self.additive.part_variances(x, j, points))
@@ -288,10 +297,12 @@ class GamFit(GeneralisedModel):
             table[label] += frame.series(self._curve(frame, label)).to_numpy()
         return table
 
-    def _term_tables(self, frame: ModelFrame, multiplier: float) -> dict[str, pd.DataFrame]:
+    def _term_tables(
+        self, frame: ModelFrame, multiplier: float, other: Estimates | None
+    ) -> dict[str, pd.DataFrame]:
         centre = self._term_contributions(frame)
         errors = frame.table(
-            {name: self.term_errors(frame, name) for name in self.design.terms.labels}
+            {name: self.term_errors(frame, name, other=other) for name in self.design.terms.labels}
         )
         errors = errors.mask(centre.isna().to_numpy())
         margin = multiplier * errors.to_numpy()
@@ -302,7 +313,9 @@ class GamFit(GeneralisedModel):
             warn_of_extrapolation(self._ranges, frame)
         return super()._linear_prediction(frame)
 
-    def _predictor_errors(self, frame: ModelFrame) -> Floats:
+    def _predictor_errors(self, frame: ModelFrame, other: Estimates | None = None) -> Floats:
+        if other is not None:
+            return super()._predictor_errors(frame, other)
         variances = self.additive.variances(frame.matrix, self.smoothed_points(frame))
         return np.sqrt(self.dispersion * variances)
 

@@ -29,10 +29,14 @@ class GamSummary(GlmSummary):
     """
 
     def __init__(
-        self, tests: GamTests, vcov: Covariance, figures: Callable[[], Mapping[str, pd.Series]]
+        self,
+        tests: GamTests,
+        vcov: Covariance,
+        level: float | None,
+        figures: Callable[[], Mapping[str, pd.Series]],
     ) -> None:
         fit, self._tests, self._figures = tests.fit, tests, figures
-        super().__init__(fit, vcov)
+        super().__init__(fit, vcov, level)
         self.sigma = fit.sigma()
         self.r_squared = 1 - float(ratio(self.deviance, self.null_deviance))
         self.adj_r_squared = 1 - float(ratio((1 - self.r_squared) * self.df_null, self.df_residual))
@@ -78,12 +82,13 @@ class GamSummary(GlmSummary):
             f"AIC: {aic} ",
             *missingness_lines(self._fit.frame, "  "),
         ]
+        own = "These F tests use the model's own covariance." if self._method else ""
         blocks = [
             f"\nCall: {_call_text(fit)}\nDeviance Residuals:\n{spread}",
             f"(Dispersion Parameter for {self.family.name} family taken to be {dispersion})",
             "\n".join(totals),
             f"Number of Local Scoring Iterations: {self.iter} ",
-            str(self.parametric_anova),
+            str(self.parametric_anova.with_footer(own)),
         ]
         if not fit.has_curves:
             return [*blocks, self._coefficient_block()]

@@ -68,9 +68,9 @@ class GlmFit(GeneralisedModel):
         name, link = self.family.name, self.family.link.name
         return _TITLES.get((name, link), f"Generalised linear model ({name}, {link} link)")
 
-    def summary(self, vcov: Covariance = None) -> GlmSummary:
-        """R's summary. ``vcov`` is a type such as "HC3", or a matrix from ``vcov()``."""
-        return GlmSummary(self, vcov)
+    def summary(self, vcov: Covariance = None, *, level: float | None = None) -> GlmSummary:
+        """R's summary. ``vcov`` is, say, "HC1" or "~ firm"; ``level`` adds intervals."""
+        return GlmSummary(self, vcov, level)
 
 
 @known_keywords

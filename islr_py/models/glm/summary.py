@@ -17,8 +17,10 @@ from islr_py.results.summary import with_notes
 class GlmSummary(RegressionSummary[GeneralisedModel]):
     """R's ``summary.glm``, with the diagnostics beside it."""
 
-    def __init__(self, fit: GeneralisedModel, vcov: Covariance = None) -> None:
-        super().__init__(fit, vcov)
+    def __init__(
+        self, fit: GeneralisedModel, vcov: Covariance = None, level: float | None = None
+    ) -> None:
+        super().__init__(fit, vcov, level)
         self.family = fit.family
         self.null_deviance = fit.null_deviance
         self.df_null = fit.df_null

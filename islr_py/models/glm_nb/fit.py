@@ -115,9 +115,11 @@ class NegativeBinomialFit(GlmFit):
         """Twice the log-likelihood."""
         return 2 * self.log_lik()
 
-    def summary(self, vcov: Covariance = None) -> "NegativeBinomialSummary":
-        """MASS's summary. ``vcov`` is a type such as "HC3", or a matrix from ``vcov()``."""
-        return NegativeBinomialSummary(self, vcov)
+    def summary(
+        self, vcov: Covariance = None, *, level: float | None = None
+    ) -> "NegativeBinomialSummary":
+        """MASS's summary. ``vcov`` is, say, "HC1" or "~ firm"; ``level`` adds intervals."""
+        return NegativeBinomialSummary(self, vcov, level)
 
     def log_lik(self) -> LogLikelihood:
         """The maximised log-likelihood. θ counts as a parameter."""
@@ -126,8 +128,7 @@ class NegativeBinomialFit(GlmFit):
     def nested_table(self, fits: Sequence[Any], test: str | None) -> AnovaTable:
         """Likelihood ratio tests, with each fit at its own θ."""
         matched("test", test or "Chisq", ["Chisq", "LRT"])
-        if not all(type(fit) is type(self) and fit.family.link == self.family.link for fit in fits):
-            raise DataError("anova() compares glm_nb fits that share a link. Use compare().")
+        self._require_alike(fits)
         return likelihood_ratio_table(
             fits,
             "Negative Binomial Models",
@@ -139,6 +140,10 @@ class NegativeBinomialFit(GlmFit):
             df_header="df",
         )
 
+    def _require_alike(self, fits: Sequence[Any]) -> None:
+        if not all(type(fit) is type(self) and fit.family.link == self.family.link for fit in fits):
+            raise DataError("anova() compares glm_nb fits that share a link. Use compare().")
+
     def glance(self) -> pd.DataFrame:
         """One row of figures for the whole model, with broom's columns and ``theta``."""
         return super().glance().assign(theta=self.theta)
@@ -147,8 +152,10 @@ class NegativeBinomialFit(GlmFit):
 class NegativeBinomialSummary(GlmSummary):
     """The summary of a ``glm``, followed by θ."""
 
-    def __init__(self, fit: NegativeBinomialFit, vcov: Covariance = None) -> None:
-        super().__init__(fit, vcov)
+    def __init__(
+        self, fit: NegativeBinomialFit, vcov: Covariance = None, level: float | None = None
+    ) -> None:
+        super().__init__(fit, vcov, level)
         self.theta, self.se_theta, self.twologlik = fit.theta, fit.se_theta, fit.twologlik
 
     def _blocks(self) -> list[str]:

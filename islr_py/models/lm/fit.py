@@ -20,7 +20,7 @@ from islr_py.formula.values import column_of_numbers
 from islr_py.inference import residual_tests
 from islr_py.inference.aliasing import dependence_notes, refuse_too_wide
 from islr_py.inference.anova import sums_of_squares
-from islr_py.inference.estimates import Covariance
+from islr_py.inference.estimates import Covariance, noted
 from islr_py.inference.influence import Influence
 from islr_py.inference.likelihood import LogLikelihood
 from islr_py.inference.linear_model import LinearModel
@@ -122,9 +122,9 @@ class LinearFit(LinearModel):
         """The error variance, s² = Σ w e² / (n - p)."""
         return self.deviance() / self.df_residual if self.df_residual else np.nan
 
-    def summary(self, vcov: Covariance = None) -> LinearSummary:
-        """R's summary. ``vcov`` is a type such as "HC3", or a matrix from ``vcov()``."""
-        return LinearSummary(self, vcov)
+    def summary(self, vcov: Covariance = None, *, level: float | None = None) -> LinearSummary:
+        """R's summary. ``vcov`` is, say, "HC1" or "~ firm"; ``level`` adds intervals."""
+        return LinearSummary(self, vcov, level)
 
     def deviance(self) -> float:
         """The residual sum of squares, Σ w e²."""
@@ -163,17 +163,21 @@ class LinearFit(LinearModel):
         se_fit: bool = False,
         type: str = "response",
         weights: PerRow | float = None,
+        vcov: Covariance = None,
     ) -> pd.Series | pd.DataFrame:
         """Predictions, with the columns ``fit``, ``lwr``, ``upr`` and ``se_fit`` as asked for.
 
         A "confidence" interval, for the mean, is fit ± t × SE. A "prediction" interval, for a new
         response with these ``weights``, is fit ± t √(SE² + s² / w). ``type="terms"`` gives each
-        term's centred contribution instead.
+        term's centred contribution instead. ``vcov`` applies to the SE and the confidence interval.
         """
         interval = matched("interval", interval or "none", ["none", "confidence", "prediction"])
         multiplier = t_multiplier(proportion("level", level), self.df_residual)
         is_plain = not flag("se_fit", se_fit) and interval == "none"
-        frame = self.frame_for(newdata)
+        frame, other = (
+            self.frame_for(newdata),
+            self._covariance_to_predict(vcov, is_plain, interval),
+        )
         if matched("type", type, ["response", "terms"]) == "terms":
             if not is_plain:
                 raise DataError('se_fit= and interval= go with type="response".')
@@ -181,13 +185,13 @@ class LinearFit(LinearModel):
         centre = self._linear_prediction(frame)
         if is_plain:
             return frame.series(centre)
-        errors = spread = np.where(np.isnan(centre), np.nan, self._predictor_errors(frame))
+        errors = spread = np.where(np.isnan(centre), np.nan, self._predictor_errors(frame, other))
         if interval == "prediction":
             spread = np.sqrt(errors**2 + self._noise_variances(frame, newdata, weights))
         columns = {"fit": centre}
         if interval != "none":
             columns |= {"lwr": centre - multiplier * spread, "upr": centre + multiplier * spread}
-        return frame.table(columns | ({"se_fit": errors} if se_fit else {}))
+        return noted(frame.table(columns | ({"se_fit": errors} if se_fit else {})), other)
 
     def bptest(self, varformula: str | None = None, *, studentize: bool = True) -> HypothesisTest:
         """Breusch and Pagan's test that variance depends on the predictors or ``varformula``."""
@@ -220,11 +224,6 @@ class LinearFit(LinearModel):
             "nobs": self.nobs(),
         }
         return one_row(figures)
-
-    def predict_band(self, frame: ModelFrame) -> tuple[Floats, Floats]:
-        margin = t_multiplier(0.95, self.df_residual) * self._predictor_errors(frame)
-        centre = self.linear_predictor(frame)
-        return centre - margin, centre + margin
 
     @cached_property
     def influence(self) -> Influence:

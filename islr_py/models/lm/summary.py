@@ -22,8 +22,10 @@ class LinearSummary(RegressionSummary[LinearModel]):
     With ``vcov``, the F statistic is the Wald test under that covariance.
     """
 
-    def __init__(self, fit: LinearModel, vcov: Covariance = None) -> None:
-        super().__init__(fit, vcov)
+    def __init__(
+        self, fit: LinearModel, vcov: Covariance = None, level: float | None = None
+    ) -> None:
+        super().__init__(fit, vcov, level)
         intercept = int(fit.design.terms.intercept)
         slopes = fit.rank - intercept
         explained = float(np.sum(fit.solution.effects[intercept:] ** 2))

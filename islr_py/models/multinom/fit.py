@@ -9,7 +9,6 @@ from scipy.special import softmax
 
 from islr_py.arguments import known_keywords, matched, whole_number
 from islr_py.arrays import Floats, Ints, Mask
-from islr_py.core.fit import Classifier
 from islr_py.core.response_checks import class_response, refuse_unused
 from islr_py.core.summaries import one_row
 from islr_py.core.training import Training
@@ -19,6 +18,7 @@ from islr_py.errors import DataError, count, listing, warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Contrasts, Env, PerRow
 from islr_py.inference.aliasing import dependence_notes, refuse_too_wide
+from islr_py.inference.class_model import ClassModel
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.estimates import Covariance, Estimates, Parm, column_positions
 from islr_py.inference.likelihood import LogLikelihood
@@ -29,7 +29,7 @@ from islr_py.models.multinom.separation import Doubt, doubt_about
 from islr_py.models.multinom.summary import MultinomSummary
 from islr_py.models.shared.training_error import training_error
 from islr_py.numerics.softmax import Softmax, fit_softmax
-from islr_py.results.tables import AnovaTable, Table
+from islr_py.results.tables import AnovaTable
 
 _MOST_COEFFICIENTS = 3_000
 _QUICK_OPERATIONS = 2e8
@@ -111,7 +111,7 @@ def _refuse_unfittable(frame: ModelFrame, response: Factor) -> None:
         )
 
 
-class MultinomFit(Classifier, CoefficientModel):
+class MultinomFit(ClassModel):
     """The result of ``multinom``. It ``is_regular`` if it converged, without separation."""
 
     solution: Softmax
@@ -170,22 +170,19 @@ class MultinomFit(Classifier, CoefficientModel):
         """The total weight, as in R."""
         return float(self.frame.weights_or_ones.sum())
 
-    def summary(self) -> MultinomSummary:
-        """R's summary, with z tests."""
-        return MultinomSummary(self, self.null_deviance)
+    def summary(self, vcov: Covariance = None, *, level: float | None = None) -> MultinomSummary:
+        """R's summary, with z tests under ``vcov``. ``level`` adds confidence intervals."""
+        return MultinomSummary(self, self.null_deviance, vcov, level)
 
     def coef(self) -> pd.DataFrame:
         """A row for each class but the first; NaN for a column that earlier ones determine."""
         return pd.DataFrame(self.solution.coefficients, self._modelled, list(self.design.columns))
 
-    def odds_ratios(self, level: float = 0.95) -> pd.DataFrame:
+    def odds_ratios(self, level: float = 0.95, *, vcov: Covariance = None) -> pd.DataFrame:
         """exp(b), the factor on the odds against the first class, with its Wald interval."""
-        table = self.confint(level=level)
-        table.insert(0, "Odds ratio", self.solution.coefficients.ravel())
-        with np.errstate(over="ignore"):
-            ratios = pd.DataFrame(np.exp(table))
-        baseline = self.response.class_labels[0]
-        return Table.of(ratios, f"Odds ratios for {self.design.response}, against {baseline}")
+        chosen, baseline = self.estimates_under(vcov), self.response.class_labels[0]
+        heading = f"Odds ratios for {self.design.response}, against {baseline}"
+        return self._odds_ratios(self.confint(level=level, vcov=chosen), chosen, heading)
 
     def deviance(self) -> float:
         """-2 Σ w log P(the row's class)."""
@@ -214,14 +211,6 @@ class MultinomFit(Classifier, CoefficientModel):
         table = table.astype({"Resid. df": int}).set_axis(range(1, len(fits) + 1))
         heading = f"Likelihood ratio tests of Multinomial Models\n\n{numbered_models(fits)}"
         return AnovaTable.of(table, heading)
-
-    def tidy(
-        self, *, conf_int: bool = False, conf_level: float = 0.95, vcov: Covariance = None
-    ) -> pd.DataFrame:
-        """A row for each coefficient in each class, with broom's columns."""
-        table = super().tidy(conf_int=conf_int, conf_level=conf_level, vcov=vcov)
-        table.insert(0, "y.level", self._modelled.repeat(self.design.width))
-        return table.assign(term=list(self.design.columns) * len(self._modelled))
 
     def glance(self) -> pd.DataFrame:
         """One row of figures for the whole model."""
@@ -268,6 +257,14 @@ class MultinomFit(Classifier, CoefficientModel):
         if not solution.converged:
             warn("A model in this table did not converge, so its test is unreliable. Raise maxit=.")
         return solution.slopes.size, solution.deviance
+
+    def _labelled(self, table: pd.DataFrame) -> pd.DataFrame:
+        table.insert(0, "y.level", self._modelled.repeat(self.design.width))
+        return table.assign(term=list(self.design.columns) * len(self._modelled))
+
+    @property
+    def _is_unbounded(self) -> bool:
+        return not self.is_regular
 
     def _positions_of(self, parm: Parm) -> Ints:
         starts = self.design.width * np.arange(len(self._modelled))[:, None]

@@ -9,6 +9,8 @@ from islr_py.assess.teaching.coefficient_meaning import CoefficientMeaning, Rati
 from islr_py.core.result import ChartMakers
 from islr_py.formula import syntax
 from islr_py.formula.design import FactorCoding
+from islr_py.inference.confidence import Confidence
+from islr_py.inference.estimates import Covariance
 from islr_py.inference.sentences import natural_step
 from islr_py.models.multinom.fit import MultinomFit
 from islr_py.models.shared import classifier_charts as shared
@@ -99,16 +101,19 @@ def _sections(fit: MultinomFit) -> list[doc.Section]:
     ]
 
 
-def coefficient_charts(fit: MultinomFit) -> list[Chart]:
+def coefficient_charts(
+    fit: MultinomFit, *, level: float | None = None, vcov: Covariance = None
+) -> list[Chart]:
     """The clearest slopes, each times its column's SD, with a colour for each class."""
-    summary, labels = fit.summary(), fit.response.class_labels
+    confidence = Confidence.of(fit, level, vcov)
+    summary, labels = fit.summary(confidence.other), fit.response.class_labels
     estimates, errors = summary.coefficients.to_numpy(), summary.standard_errors.to_numpy()
     slopes = fit.solution.basis.kept[int(fit.design.terms.intercept) :]
     clarity = np.abs(estimates / errors)[:, slopes].max(axis=0)
     shown = slopes[np.sort(largest(clarity, max(_MOST_INTERVALS // len(estimates), 1)))]
     spreads = fit.frame.matrix[:, shown].std(axis=0, ddof=1)
     centres = estimates[:, shown] * spreads
-    margins = t_multiplier(0.95, np.inf) * errors[:, shown] * spreads
+    margins = t_multiplier(confidence.level, np.inf) * errors[:, shown] * spreads
     places = np.arange(len(shown)) + 0.6 * (np.c_[: len(centres)] + 0.5) / len(centres) - 0.3
     ranges = [
         Intervals(at, centre, centre - margin, centre + margin, True, label=labels[k], colour=k)
@@ -119,11 +124,11 @@ def coefficient_charts(fit: MultinomFit) -> list[Chart]:
         Axis(f"Log odds against {labels[0]} × SD of the column"),
         Axis.of_levels("", [fit.design.columns[column] for column in shown], reverse=True),
         [Guide(x=0.0), *ranges],
-        alt="Each scaled coefficient with its 95% confidence interval.",
+        alt=f"Each scaled coefficient with its {confidence.percent} confidence interval.",
         size=(6.4, 1.6 + 0.16 * centres.size),
         legend_title=fit.design.response,
     )
-    return [chart]
+    return confidence.noted([chart])
 
 
 def _term_tests(fit: MultinomFit) -> pd.DataFrame:

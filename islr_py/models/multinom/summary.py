@@ -1,16 +1,16 @@
 """The summary of a multinomial regression."""
 
-from dataclasses import dataclass
-
 import pandas as pd
 
 from islr_py.core.summaries import with_missingness
 from islr_py.inference.coefficient_model import CoefficientModel
+from islr_py.inference.estimates import Covariance
+from islr_py.models.shared.coefficient_summary import CoefficientSummary
 from islr_py.numerics.distributions import t_two_sided
 from islr_py.results.coefficient_text import coefficient_text
 from islr_py.results.numbers import format_number
 from islr_py.results.printing import axis_labels, matrix_text, vector_text
-from islr_py.results.summary import Printed, with_notes
+from islr_py.results.summary import with_notes
 
 
 def fit_text(fit: CoefficientModel, estimates: str | None = None) -> str:
@@ -25,12 +25,14 @@ def fit_text(fit: CoefficientModel, estimates: str | None = None) -> str:
     return with_missingness(text, fit.frame)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class MultinomSummary(Printed):
+class MultinomSummary(CoefficientSummary):
     """What nnet prints, then z tests. Each table has a row for each class but the first."""
 
-    _fit: CoefficientModel
-    null_deviance: float
+    def __init__(
+        self, fit: CoefficientModel, null_deviance: float, vcov: Covariance, level: float | None
+    ) -> None:
+        super().__init__(fit, vcov, level)
+        self._fit, self.null_deviance = fit, null_deviance
 
     @property
     def coefficients(self) -> pd.DataFrame:
@@ -39,9 +41,9 @@ class MultinomSummary(Printed):
 
     @property
     def standard_errors(self) -> pd.DataFrame:
-        """From the inverse of the information."""
+        """From the inverse of the information, or from ``vcov``."""
         table = self.coefficients
-        errors = self._fit.coefficient_table()["Std. Error"].to_numpy().reshape(table.shape)
+        errors = self._estimates.standard_errors.reshape(table.shape)
         return pd.DataFrame(errors, table.index, table.columns, copy=True)
 
     @property
@@ -80,5 +82,5 @@ class MultinomSummary(Printed):
             tables = f"{matrix_text(estimates)}\n\nStd. Errors:\n{matrix_text(errors)}"
         modelled = labels[1] if len(estimates) == 1 else "each class"
         heading = f"z tests of the log odds of {modelled} against {labels[0]}:"
-        tests = coefficient_text(fit.coefficient_table())
+        tests = coefficient_text(self._estimates.tests()) + self._under_coefficients()
         return with_notes(f"{fit_text(fit, tables)}\n\n{heading}\n{tests}", fit.notes)

@@ -19,6 +19,6 @@ declare(
     ),
     capabilities=["coefficients", "likelihood"],
     r_package="MASS",
-    views=Views(fit_text, report=report.describe),
+    views=Views(fit_text, charts=report.chart_makers, report=report.describe),
     coefficient_meaning=report.coefficient_meaning,
 )

@@ -17,11 +17,11 @@ from islr_py.errors import DataError, count, listing, warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Contrasts, Env, PerRow
 from islr_py.inference.aliasing import dependence_notes, refuse_too_wide
+from islr_py.inference.class_model import ClassModel
 from islr_py.inference.estimates import Covariance, Parm, column_positions, interval_table, over_all
 from islr_py.inference.likelihood_ratios import likelihood_ratio_table
 from islr_py.inference.profile_intervals import crossing
 from islr_py.interface import (
-    Classifier,
     CoefficientModel,
     Estimates,
     LikelihoodSubmodels,
@@ -38,7 +38,7 @@ from islr_py.models.polr.likelihood import (
 )
 from islr_py.models.polr.summary import PolrSummary
 from islr_py.numerics.distributions import t_multiplier
-from islr_py.results.tables import AnovaTable, Table
+from islr_py.results.tables import AnovaTable
 
 _MOST_CLASSES = 200
 _METHODS = {"logistic": "logistic", "logit": "logistic", "probit": "probit"}
@@ -142,7 +142,7 @@ def _solved(
     return fit_cumulative_link(x, codes, frame.weights_or_ones, offset, method, maxit)
 
 
-class PolrFit(Classifier, CoefficientModel):
+class PolrFit(ClassModel):
     """The result of ``polr``. ``n`` is the number of cases: the total weight."""
 
     method: str
@@ -213,9 +213,9 @@ class PolrFit(Classifier, CoefficientModel):
         """The slopes; NaN for a column that earlier ones determine. ``zeta`` has the thresholds."""
         return pd.Series(super().coef().iloc[: self.design.width - 1])
 
-    def summary(self, vcov: Covariance = None) -> PolrSummary:
-        """MASS's summary."""
-        return PolrSummary(self, vcov)
+    def summary(self, vcov: Covariance = None, *, level: float | None = None) -> PolrSummary:
+        """MASS's summary. ``vcov`` is, say, "HC1" or "~ firm"; ``level`` adds intervals."""
+        return PolrSummary(self, vcov, level)
 
     def deviance(self) -> float:
         """-2 Σ w log P(the row's class)."""
@@ -252,19 +252,9 @@ class PolrFit(Classifier, CoefficientModel):
         """exp(b): the factor on the odds of a higher class, with the limits of ``confint``."""
         if self.method != "logistic":
             raise self.not_applicable("odds_ratios", 'it needs method="logistic"')
-        table = self.confint(level=level, method=method, vcov=vcov)
-        table.insert(0, "Odds ratio", self.coef())
-        with np.errstate(over="ignore"):
-            ratios = pd.DataFrame(np.exp(table))
-        return Table.of(ratios, f"Odds ratios for a higher {self.design.response}")
-
-    def tidy(
-        self, *, conf_int: bool = False, conf_level: float = 0.95, vcov: Covariance = None
-    ) -> pd.DataFrame:
-        """A row for each slope and threshold, with broom's columns."""
-        table = super().tidy(conf_int=conf_int, conf_level=conf_level, vcov=vcov)
-        is_slope = np.arange(len(table)) < self.design.width - 1
-        return table.assign(**{"coef.type": np.where(is_slope, "coefficient", "scale")})
+        chosen = self.estimates_under(vcov)
+        table = self.confint(level=level, method=method, vcov=None if vcov is None else chosen)
+        return self._odds_ratios(table, chosen, f"Odds ratios for a higher {self.design.response}")
 
     def glance(self) -> pd.DataFrame:
         """One row of figures for the whole model, with broom's columns."""
@@ -333,13 +323,24 @@ class PolrFit(Classifier, CoefficientModel):
 
     def nested_table(self, fits: Sequence[CoefficientModel], test: str | None) -> AnovaTable:
         matched("test", test or "Chisq", ["Chisq", "LRT"])
-        if len({fit.title for fit in fits}) > 1:
-            raise DataError("anova() compares polr fits that share a method. Use compare().")
+        self._require_alike(fits)
         return likelihood_ratio_table(
             fits,
             "ordinal regression models",
             lambda fit: {"Resid. df": fit.df_residual, "Resid. Dev": fit.deviance()},
         )
+
+    def _require_alike(self, fits: Sequence[CoefficientModel]) -> None:
+        if len({fit.title for fit in fits}) > 1:
+            raise DataError("anova() compares polr fits that share a method. Use compare().")
+
+    def _labelled(self, table: pd.DataFrame) -> pd.DataFrame:
+        is_slope = np.arange(len(table)) < self.design.width - 1
+        return table.assign(**{"coef.type": np.where(is_slope, "coefficient", "scale")})
+
+    @property
+    def _is_unbounded(self) -> bool:
+        return not self.is_regular
 
     def _positions_of(self, parm: Parm) -> Ints:
         return column_positions(parm, self.design.columns[1:])

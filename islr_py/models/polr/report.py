@@ -1,12 +1,15 @@
 """The report of an ordinal regression, and what its coefficients mean."""
 
 import math
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from islr_py.assess.teaching.coefficient_meaning import CoefficientMeaning, Ratio
-from islr_py.inference.effect_plots import effect_panels
+from islr_py.core.result import ChartMakers
+from islr_py.inference.diagnostic_plots import coefficient_intervals
+from islr_py.inference.effect_plots import effect_charts, effect_panels
 from islr_py.inference.sentences import Scale, term_sentences
 from islr_py.models.polr.fit import PolrFit
 from islr_py.models.shared import regression_report
@@ -56,6 +59,14 @@ def describe(fit: PolrFit) -> Description:
         [Section("estimates", "Estimates", blocks, Part.ESTIMATES)],
         {} if fit.frame.weights is None else {"Cases": f"{fit.nobs():,}"},
     )
+
+
+def chart_makers(fit: PolrFit) -> ChartMakers:
+    """What ``which=`` may name."""
+    return {
+        "effects": partial(effect_charts, fit),
+        "coefficients": partial(coefficient_intervals, fit),
+    }
 
 
 def coefficient_meaning(fit: PolrFit, position: int) -> CoefficientMeaning:

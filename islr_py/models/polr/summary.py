@@ -5,9 +5,10 @@ import pandas as pd
 from islr_py.core.summaries import missingness_lines
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.estimates import Covariance
+from islr_py.models.shared.coefficient_summary import CoefficientSummary
 from islr_py.results.numbers import format_numbers
 from islr_py.results.printing import matrix_text, vector_text
-from islr_py.results.summary import Printed, with_notes
+from islr_py.results.summary import with_notes
 
 _DIGITS = 4
 
@@ -19,12 +20,14 @@ def fit_text(fit: CoefficientModel) -> str:
     return _laid_out(fit, slopes, vector_text(values.iloc[first:]))
 
 
-class PolrSummary(Printed):
+class PolrSummary(CoefficientSummary):
     """R's ``summary.polr``. ``coefficients`` has the slopes and then the thresholds."""
 
-    def __init__(self, fit: CoefficientModel, vcov: Covariance = None) -> None:
-        estimates, self._fit = fit.estimates_under(vcov), fit
-        tests, self._method = estimates.tests(), estimates.method
+    def __init__(
+        self, fit: CoefficientModel, vcov: Covariance = None, level: float | None = None
+    ) -> None:
+        super().__init__(fit, vcov, level)
+        tests, self._fit = self._estimates.tests(), fit
         self.coefficients = tests.iloc[:, :3].set_axis(["Value", "Std. Error", "t value"], axis=1)
         self.p_values = tests.iloc[:, 3].rename(None)
         self.deviance, self.aic, self.notes = -2 * fit.log_lik(), fit.aic(), fit.notes
@@ -35,7 +38,7 @@ class PolrSummary(Printed):
         cells = self.coefficients.iloc[first:].map(lambda value: f"{value:.{_DIGITS}f}")
         width = cells.map(len).max(axis=None)
         thresholds = matrix_text(cells.map(lambda text: text.rjust(width)))
-        errors = f"\nStandard errors: {self._method}" if self._method else ""
+        errors = self._under_coefficients()
         return with_notes(_laid_out(self._fit, slopes, thresholds + errors), self.notes)
 
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 from islr_py.inference.estimates import Covariance
 from islr_py.inference.linear_model import LinearModel
+from islr_py.models.shared.coefficient_summary import CoefficientSummary
 from islr_py.results.coefficient_text import coefficient_text
-from islr_py.results.summary import Printed
 
 DIGITS = 4
 
@@ -24,17 +24,17 @@ class FStatistic(NamedTuple):
     p_value: float
 
 
-class RegressionSummary(Printed, Generic[_Fit]):
+class RegressionSummary(CoefficientSummary, Generic[_Fit]):
     """The coefficients and the diagnostics.
 
     As in R, ``coefficients`` leaves out aliased columns, which ``aliased`` marks.
     """
 
-    def __init__(self, fit: _Fit, vcov: Covariance = None) -> None:
-        self._estimates = chosen = fit.estimates_under(vcov)
+    def __init__(self, fit: _Fit, vcov: Covariance = None, level: float | None = None) -> None:
+        super().__init__(fit, vcov, level)
         self._fit = fit
-        self._method = chosen.method
-        self._all_coefficients = chosen.tests()
+        self._method = self._estimates.method
+        self._all_coefficients = self._estimates.tests()
         self.notes = fit.notes
         self.dispersion = fit.dispersion
         self.deviance = fit.deviance()
@@ -91,6 +91,5 @@ class RegressionSummary(Printed, Generic[_Fit]):
         if len(self._all_coefficients) == 0:
             return "No Coefficients"
         heading = f" ({n_aliased} not defined because of singularities)" if n_aliased else ""
-        errors = f"\nStandard errors: {self._method}" if self._method else ""
         table = coefficient_text(self._all_coefficients, DIGITS)
-        return f"Coefficients:{heading}\n{table}{errors}"
+        return f"Coefficients:{heading}\n{table}{self._under_coefficients()}"

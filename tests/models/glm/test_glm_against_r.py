@@ -127,4 +127,6 @@ def test_printed_tables(name, kind):
     if fit.event:
         first, text = text.split("\n", 1)
         assert first == f"Modelled: P({fit.event})"
-    assert lines(text) == lines(R[name]["tables"][kind])
+    # Under R's lines: the contrasts used; or a blank line, a header and the estimate.
+    added = {"type3": 1, "hypothesis": 3}.get(kind, 0)
+    assert lines(text)[: -added or None] == lines(R[name]["tables"][kind])

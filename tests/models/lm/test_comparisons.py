@@ -39,7 +39,8 @@ PRINTED = {
 @pytest.mark.parametrize("name", PRINTED)
 def test_prints_as_r(name):
     actual, expected = ([" ".join(x.split()) for x in lines(t)] for t in (PRINTED[name](), R[name]))
-    assert actual == expected
+    # A hypothesis has its estimates under R's table.
+    assert actual[: len(expected) if name.startswith("hypothesis") else None] == expected
 
 
 def test_options_of_the_tests():

@@ -71,7 +71,10 @@ def test_tables(fit, r):
         "drop1_chisq": lambda: islr.drop1(fit, test="Chisq"),
     }
     for name, expected in saved(r["tables"]):
-        assert lines(tables[name]()) == lines(expected), name
+        actual = lines(tables[name]())
+        if name == "type3":
+            assert "sum contrasts" in actual.pop()
+        assert actual == lines(expected), name
 
 
 def test_robust_errors(fit, r):

@@ -108,8 +108,8 @@ class SmootherFit(Fit):
             columns |= {"lwr": centre - margin, "upr": centre + margin}
         return frame.table(columns | ({"se_fit": errors} if se_fit else {}))
 
-    def predict_band(self, frame: ModelFrame) -> tuple[Floats, Floats]:
-        margin = t_multiplier(0.95, self.df_residual) * self._standard_errors(frame)
+    def predict_band(self, frame: ModelFrame, level: float = 0.95) -> tuple[Floats, Floats]:
+        margin = t_multiplier(level, self.df_residual) * self._standard_errors(frame)
         centre = self.predict_mean(frame)
         return centre - margin, centre + margin
 
