@@ -143,9 +143,10 @@ class _ChosenModel:
         return values if self.newdata is None else values.iloc[frame.positions]
 
 
-def left_out_note(n_rows: int) -> str:
-    """Says that some rows do not count."""
-    return f"Left out: {count(n_rows, 'row')} with a missing value or no prediction."
+def left_out_notes(n_rows: int) -> tuple[str, ...]:
+    """A note that some rows do not count, if there are any."""
+    note = f"Left out: {count(n_rows, 'row')} with a missing value or no prediction."
+    return (note,) if n_rows else ()
 
 
 @within_memory
@@ -186,9 +187,8 @@ def test_error(
     model = chosen_model(fit, newdata, choices, "test_error", "threshold")
     rows = fit.response.predictions(model, frame, threshold, scores=False)
     error = Performance.of(fit, frame, rows, NEW).error
-    if n_left_out := frame.n_missing + int((~rows.is_predicted).sum()):
-        warn(left_out_note(n_left_out))
-    for note in overlap_notes(fit.training, newdata, frame):
+    n_left_out = frame.n_missing + int((~rows.is_predicted).sum())
+    for note in left_out_notes(n_left_out) + overlap_notes(fit.training, newdata, frame):
         warn(note)
     return error
 

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from islr_py.arrays import Floats, Ints
-from islr_py.assess.assessed_rows import Performance, left_out_note, performance_on
+from islr_py.assess.assessed_rows import Performance, left_out_notes, performance_on
 from islr_py.assess.resampling.cross_validation import cv
 from islr_py.assess.resampling.splits import Splits
 from islr_py.core.fit import Fit
@@ -60,9 +60,7 @@ def _on_test(fit: Fit, test: Data) -> Performance:
     frame = fit.frame_for(test, with_response=True)
     found = performance_on(fit, frame, NEW)
     n_left_out = frame.n_missing + len(frame) - len(found.rows)
-    notes = overlap_notes(fit.training, test, frame) + (
-        (left_out_note(n_left_out),) if n_left_out else ()
-    )
+    notes = overlap_notes(fit.training, test, frame) + left_out_notes(n_left_out)
     return replace(found, code=PythonCall("test_error", [Code("fit"), Code("test")]), notes=notes)
 
 

@@ -142,13 +142,11 @@ class _Classes(ErrorDisplay):
         true, classes, response = (
             rows.observed.astype(np.intp),
             fit.classes or (),
-            fit.design.response,
+            fit.response.label,
         )
         wrong = np.bincount(true, rows.weights * (rows.predicted != true), len(classes))
         totals = np.bincount(true, rows.weights, len(classes))
-        rates = Points(
-            np.arange(len(classes)), wrong / np.where(totals > 0, totals, np.nan), size=2
-        )
+        rates = Points(np.arange(len(totals)), wrong / np.where(totals > 0, totals, np.nan), size=2)
         axes = Axis.of_levels(response, classes), Axis("Share wrong", limits=(-0.03, 1.03))
         alt = f"The share of each class of {response} that was misclassified when held out."
         return Chart("Mistakes in each true class", *axes, [rates], alt=alt)
@@ -163,10 +161,7 @@ class _Classes(ErrorDisplay):
             return [*blocks, *_two_class_panels(predictions)]
         if predictions.probabilities is None or not 2 <= n_present <= _MOST_CLASSES_DRAWN:
             return blocks
-        caption = Prose(
-            f"Each class against the rest, in the {found.source}. The nearer a curve is to the top "
-            "left corner, the better the ranking; guessing gives an area (AUC) of 0.5."
-        )
+        caption = say("classification.roc.each_class", rows=found.source)
         curves = Panels(roc_of(predictions).charts(), caption)
         return [*blocks, curves, *charts.probability_panels(predictions)]
 
@@ -179,21 +174,15 @@ def _two_class_panels(predictions: ClassPredictions) -> list[Panels]:
     curve = Roc.of(predictions)
     drawn = [charts.roc_chart({predictions.labels[1]: curve.ranking})]
     drawn += charts.threshold_charts(predictions)
-    lower, upper = curve.ci
-    interval = f" (95% interval {lower:.3f} to {upper:.3f})" if np.isfinite(curve.se) else ""
-    caption = (
-        f"The {predictions.source}. The area under the ROC curve is {curve.auc:.3f}{interval}; "
-        "guessing gives 0.5. Moving the threshold trades one class's errors for the other's."
+    area, lower, upper = (f"{value:.3f}" for value in (curve.auc, *curve.ci))
+    figures = {"area": area, "lower": lower, "upper": upper, "has_interval": np.isfinite(curve.se)}
+    ranking = Panels(
+        drawn, say("classification.roc.two_classes", rows=predictions.source, **figures)
     )
-    ranking = Panels(drawn, Prose(caption))
     if predictions.probabilities is None:
         return [ranking]
-    calibration = Prose(
-        "Where the probabilities can be taken at face value, the 95% intervals of the calibration "
-        "plot cross the diagonal. The less the boxes overlap, the better the classes are parted."
-    )
-    spread = charts.spread_chart(predictions)
-    return [ranking, Panels([*charts.calibration_charts(predictions), spread], calibration)]
+    drawn = [*charts.calibration_charts(predictions), charts.spread_chart(predictions)]
+    return [ranking, Panels(drawn, say("classification.calibration.with_boxes"))]
 
 
 _DISPLAYS: dict[ResponseKind, type[ErrorDisplay]] = {
@@ -251,12 +240,8 @@ def error_table(by_row: Mapping[str, Performance], first: Performance) -> Tabula
     """A row of errors for each set of predictions. ``first`` says what the rows are."""
     table = pd.DataFrame([display_of(found).measures() for found in by_row.values()], list(by_row))
     display = display_of(first)
-    caption = Prose(
-        f"Errors in {first.method}. " if first.method else "",
-        f"{display.meaning()} Lower is better. With no predictors, every row is given ",
-        display.guess(),
-        ". Rows count by their weights." if np.ptp(first.rows.weights) else ".",
-    )
+    words = {"method": first.method, "meaning": display.meaning(), "guess": display.guess()}
+    caption = say("report.prediction.errors", is_weighted=np.ptp(first.rows.weights) > 0, **words)
     return Tabular(table.rename_axis("Predictions"), caption)
 
 
@@ -275,9 +260,6 @@ def worst_rows(found: Performance, part: Part = Part.UNUSUAL_ROWS) -> Section:
     )
     table = pd.concat([values, figures], axis=1)
     table.index = pd.Index([label_text(label) for label in frame.index[at]], name="Row")
-    caption = Prose(
-        f"Some of the {found.source}: those {which}, labelled by the data's index. Check them for "
-        "mistakes, and for anything that they share and the model lacks."
-    )
+    caption = say("report.prediction.worst_rows", rows=found.source, which=which)
     blocks = [Tabular(table, caption)] if len(worst) else []
     return Section("unusual_rows", "Unusual rows", blocks, part)

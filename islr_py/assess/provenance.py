@@ -1,14 +1,40 @@
 """The fit that an assessment starts from, and the code that repeats both."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import field, replace
 from typing import Any
 
 from islr_py.core.fit import Fit
 from islr_py.core.result import Result
 from islr_py.errors import NotApplicableError
 from islr_py.results.code import Code, PythonCall, PythonScript, RCall, RScript, Statement
-from islr_py.results.document import Description
+from islr_py.results.document import Description, Headline, Prose, Section
+
+
+class Assessment(Result):
+    """What resampling or simulation found, with the seed and the code that repeat it."""
+
+    seed: int | None
+    python_code: PythonScript
+    r_code: RScript = field(default_factory=RScript)
+    _subject: str
+
+    @property
+    def subject(self) -> str:
+        return self._subject
+
+    def description(
+        self,
+        facts: Mapping[str, str],
+        headlines: Sequence[Headline],
+        findings: Sequence[Prose],
+        *sections: Section,
+    ) -> Description:
+        """A report under this result's title, with its notes and its code."""
+        content = facts, headlines, findings, sections, self.notes
+        return Description(
+            self.title, self.subject, *content, self.python_code, self.r_code, self.seed
+        )
 
 
 def require_fit(fit: object, verb: str) -> None:
@@ -23,6 +49,11 @@ def require_fit(fit: object, verb: str) -> None:
     )
 
 
+def given(**keywords: Any) -> dict[str, Any]:
+    """The keywords that a call should show: those that are not None."""
+    return {name: value for name, value in keywords.items() if value is not None}
+
+
 def derived_call(
     fit: Fit,
     verb: str,
@@ -31,8 +62,7 @@ def derived_call(
     before: Sequence[str] = (),
 ) -> PythonScript:
     """Python that makes the fit and applies a verb to it, with the keywords that were given."""
-    given = {name: value for name, value in {**keywords, "seed": seed}.items() if value is not None}
-    call = PythonCall(verb, [Code(name) for name in (*before, "fit")], given)
+    call = PythonCall(verb, [Code(name) for name in (*before, "fit")], given(**keywords, seed=seed))
     return PythonScript(fit.python_code, Statement(call, "result", seed))
 
 
@@ -50,11 +80,6 @@ def described(
     result: Result, fit: Fit, verb: str, keywords: Mapping[str, Any], seed: int | None = None
 ) -> Description:
     """The frame of a report on what ``verb`` made of the fit, with the code that repeats it."""
-    return Description(
-        result.title,
-        fit.design.terms.formula.text,
-        {"Model": fit.title, "Rows used": f"{fit.nobs():,}"},
-        notes=result.notes,
-        python=derived_call(fit, verb, keywords, seed),
-        seed=seed,
-    )
+    facts = {"Model": fit.title, "Rows used": f"{fit.nobs():,}"}
+    code = derived_call(fit, verb, keywords, seed)
+    return Description(result.title, fit.subject, facts, notes=result.notes, python=code, seed=seed)

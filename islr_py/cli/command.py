@@ -14,14 +14,8 @@ import pandas as pd
 
 import islr_py
 from islr_py.arguments import within_memory
-from islr_py.cli.options import (
-    Function,
-    add_options,
-    headline,
-    hyphenated,
-    option_names,
-    with_options,
-)
+from islr_py.cli import options
+from islr_py.cli.options import Function, hyphenated, option_names
 from islr_py.core.model_info import MODELS, Area
 from islr_py.errors import DataError, IslrError, IslrWarning, as_notes, did_you_mean, quietly, warn
 from islr_py.reporting.output import check_destination
@@ -139,14 +133,14 @@ def model_parser(model: Function) -> _OptionParser:
     parser = _OptionParser(
         f"islr {hyphenated(model.__name__)}",
         usage="%(prog)s FORMULA DATA [options]",
-        description=headline(model),
+        description=options.headline(model),
         allow_abbrev=False,
     )
     example = '"y ~ x + z"' if _is_supervised(model) else '"~ ." or "~ x + z"'
     parser.add_argument("formula", metavar="FORMULA", help=f"An R formula, such as {example}.")
     parser.add_argument("data", metavar="DATA", help="A file, or else a bundled set's name.")
     parser.add_argument("--seed", type=int, metavar="NUMBER", help="As R's set.seed().")
-    add_options(parser, "the model", model)
+    options.add_options(parser, "the model", model)
     output = parser.add_argument_group("output", argument_default=argparse.SUPPRESS)
     output.add_argument("-o", "--output", metavar="FILE", help="Write a .html or .pdf report.")
     output.add_argument("--title", metavar="TEXT", help="The report's title.")
@@ -160,7 +154,7 @@ def model_parser(model: Function) -> _OptionParser:
     output.add_argument("--template", metavar="FILE", help="A Jinja template for the report.")
     output.add_argument("--css", metavar="FILE", help="A style sheet to add to the report.")
     output.add_argument("--wording", metavar="FILE", help="A TOML file that rewords sentences.")
-    add_options(parser, "reading DATA", islr_py.read_data)
+    options.add_options(parser, "reading DATA", islr_py.read_data)
     return parser
 
 
@@ -209,7 +203,7 @@ def _run_model(model: Function, arguments: Sequence[str]) -> None:
     except IslrError as error:
         line, newline, caret_lines = str(error).partition("\n")
         line = re.sub(rf"\b{model.__name__}\(\.\.\., ([^()]*)\)", r"\1", line)
-        raise IslrError(with_options(line, keywords) + newline + caret_lines) from error
+        raise IslrError(options.with_options(line, keywords) + newline + caret_lines) from error
     finally:
         if "wording" in given:
             islr_py.set_wording(None)
@@ -218,7 +212,7 @@ def _run_model(model: Function, arguments: Sequence[str]) -> None:
     shown = "".join(text.split())
     for message in dict.fromkeys(str(warning.message) for warning in caught):
         if "".join(message.split()) not in shown:
-            print(f"islr: Warning: {with_options(message, keywords)}", file=sys.stderr)
+            print(f"islr: Warning: {options.with_options(message, keywords)}", file=sys.stderr)
     if "output" in given:
         print(f"Wrote {given['output']}", file=sys.stderr)
 
@@ -240,11 +234,12 @@ def _analyse(model: Function, given: dict[str, Any]) -> str:
         notes += [f"In the test file: {note}" for note in on_test]
     if given["seed"] is not None:
         islr_py.set_seed(given["seed"])
-    options = _among(given, ["formula", *option_names(model)])
-    fit = model(data=data, **options) if _is_supervised(model) else model(data, **options)
+    keywords = _among(given, ["formula", *option_names(model)])
+    fit = model(data=data, **keywords) if _is_supervised(model) else model(data, **keywords)
     parts = [fit.summary()]
     if "test" in given:
-        parts.append(_test_error(fit, for_report["test"]))
+        error = islr_py.test_error(fit, for_report["test"])
+        parts.append(f"Test {fit.response.error_name}: {error:.7g}")
     if "check" in given:
         parts.append(fit.check(**_among(given, ["order"])))
     if "output" in given:
@@ -286,8 +281,3 @@ def _table(source: str, reading: dict[str, Any]) -> pd.DataFrame:
         hint = did_you_mean(source, [*bundled, *os.listdir()])
         raise DataError(f"There is no file or bundled data set {source!r}.{hint}")
     return islr_py.read_data(source, **reading)
-
-
-def _test_error(fit: Any, test: pd.DataFrame) -> str:
-    measure = "mean squared error" if fit.classes is None else "error rate"
-    return f"Test {measure}: {islr_py.test_error(fit, test):.7g}"

@@ -21,9 +21,13 @@ from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.values import as_factor, column_of_numbers, levels_first, refuse_unseen
 from islr_py.numerics.families import Family
+from islr_py.results.readable import percent, readable
 
 # What nnet, e1071 and MASS call "prob".
 _PROBABILITY_TYPES = ("probs", "raw", "posterior")
+
+
+_Threshold = float | None
 
 
 class Predictor(Protocol):
@@ -49,6 +53,13 @@ class Response:
     classes: tuple[Level, ...] | None = None
 
     kind: ClassVar[ResponseKind]
+    # Whether it is one of a few values, which no rescaling moves.
+    is_discrete: ClassVar[bool] = False
+
+    @property
+    def error_name(self) -> str:
+        """The default loss, as a sentence names it."""
+        return "error rate" if self.is_discrete else self.default_loss.name
 
     @property
     def weight_means(self) -> Literal["precision", "frequency", "trials"]:
@@ -91,6 +102,14 @@ class Response:
         """The measure of error where no other is asked for."""
         return next(iter(self.losses().values()))
 
+    def error_text(self, error: float) -> str:
+        """A value of the default loss, for a sentence."""
+        return percent(error) if self.is_discrete else readable(error)
+
+    def error_scale(self, rows: Predictions) -> float:
+        """What divides the default loss in these rows to put it on a scale of 0 to 1."""
+        return 1.0 if self.is_discrete else float(np.var(rows.observed)) or np.inf
+
     def blank(
         self, frame: ModelFrame, *, probabilities: bool = False, scores: bool = True
     ) -> Predictions:
@@ -99,12 +118,7 @@ class Response:
         return Predictions(observed, np.full(len(frame), np.nan), self.case_weights(frame))
 
     def place(
-        self,
-        rows: Predictions,
-        at: Ints,
-        fit: Predictor,
-        frame: ModelFrame,
-        threshold: float | None = None,
+        self, rows: Predictions, at: Ints, fit: Predictor, frame: ModelFrame, threshold: _Threshold
     ) -> None:
         """Write a fit's predictions for a frame at these of the rows."""
         raise NotImplementedError
@@ -149,12 +163,7 @@ class NumericResponse(Response):
         return FOR_NUMBERS | ({"deviance": deviance_of(family)} if family else {})
 
     def place(
-        self,
-        rows: Predictions,
-        at: Ints,
-        fit: Predictor,
-        frame: ModelFrame,
-        threshold: float | None = None,
+        self, rows: Predictions, at: Ints, fit: Predictor, frame: ModelFrame, threshold: _Threshold
     ) -> None:
         rows.predicted[at] = _means(fit, frame, threshold)
 
@@ -223,6 +232,7 @@ class NominalResponse(Response):
     classes: tuple[Level, ...] = ()
 
     kind: ClassVar[ResponseKind] = "nominal"
+    is_discrete = True
 
     @property
     def weight_means(self) -> Literal["frequency"]:
@@ -257,12 +267,7 @@ class NominalResponse(Response):
         )
 
     def place(
-        self,
-        rows: Predictions,
-        at: Ints,
-        fit: Predictor,
-        frame: ModelFrame,
-        threshold: float | None = None,
+        self, rows: Predictions, at: Ints, fit: Predictor, frame: ModelFrame, threshold: _Threshold
     ) -> None:
         """A refit may know fewer of the classes."""
         known = fit.classes or ()
@@ -282,10 +287,8 @@ class NominalResponse(Response):
     def baseline(self, rows: Predictions, training: ModelFrame) -> Predictions:
         weights, n = self.case_weights(training), len(rows)
         shares = np.bincount(self.observed(training), weights, len(self.classes)) / weights.sum()
-        commonest, every = (
-            np.full(n, float(shares.argmax())),
-            np.broadcast_to(shares, (n, len(shares))),
-        )
+        commonest = np.full(n, float(shares.argmax()))
+        every = np.broadcast_to(shares, (n, len(shares)))
         return replace(rows, predicted=commonest, probabilities=every, scores=None)
 
     def expected(self, fit: Predictor, frame: ModelFrame) -> Floats:

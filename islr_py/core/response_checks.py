@@ -3,6 +3,7 @@
 import numpy as np
 
 from islr_py.arrays import Floats, Mask
+from islr_py.core.model_info import MODELS
 from islr_py.data.vectors import Factor, Numeric
 from islr_py.errors import DataError, count, listing
 from islr_py.formula.frame import ModelFrame
@@ -10,7 +11,6 @@ from islr_py.formula.values import as_factor
 from islr_py.results.printing import label_text
 
 _MOST_NUMBERED_CLASSES = 20
-_SMOOTHERS = ("gam", "loess", "smooth_spline")
 
 
 def is_categorical(frame: ModelFrame) -> bool:
@@ -22,7 +22,8 @@ def numeric_response(frame: ModelFrame, model: str) -> Floats:
     """The response as one column of numbers. A logical counts as 0 and 1."""
     response, label = frame.response, frame.design.response
     if isinstance(response, Factor):
-        logistic = f'{"gam" if model in _SMOOTHERS else "glm"}(..., family="binomial")'
+        is_smoother = model in MODELS and MODELS[model].info.area == "Smoothers"
+        logistic = f'{"gam" if is_smoother else "glm"}(..., family="binomial")'
         better = logistic if len(response.levels) <= 2 else "multinom()"
         raise DataError(
             f"{model}() needs a numeric response, but {label} has the classes "

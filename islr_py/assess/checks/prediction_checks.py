@@ -17,7 +17,6 @@ from islr_py.errors import IslrError
 from islr_py.inference.capabilities import has_likelihood
 from islr_py.numerics.random import stream, using
 from islr_py.results.document import Grade, Prose
-from islr_py.results.readable import percent, readable
 from islr_py.results.wording import say
 
 Simpler = Callable[[Any], Sequence[Mapping[str, Any]]]
@@ -46,18 +45,16 @@ class Optimism:
         """A classifier's gap is in error rate; a regression's is a share of the variance."""
         fit, rows = unseen.fit, unseen.rows
         own = fit.response.predictions(fit, fit.frame, scores=False).predicted[unseen.positions]
-        losses = [
-            fit.response.default_loss.of_rows(r) for r in (replace(rows, predicted=own), rows)
-        ]
-        scale = 1.0 if fit.response.classes else np.var(rows.observed) or np.inf
-        gaps = (losses[1] - losses[0]) / scale
+        loss = fit.response.default_loss
+        seen, held = loss.of_rows(replace(rows, predicted=own)), loss.of_rows(rows)
+        gaps = (held - seen) / fit.response.error_scale(rows)
 
         def estimate(values: Floats) -> tuple[float, float]:
             """The mean and its standard error."""
             mean = unseen.mean(values)
             return mean, float(np.linalg.norm(rows.weights * (values - mean)) / rows.weights.sum())
 
-        return cls(unseen.mean(losses[0]), *estimate(losses[1]), *estimate(gaps), len(gaps))
+        return cls(unseen.mean(seen), *estimate(held), *estimate(gaps), len(gaps))
 
     @property
     def verdict(self) -> Grade:
@@ -73,8 +70,7 @@ def overfitting(fit: Fit, simpler: Simpler | None) -> Finding:
     unseen = performance(fit)
     if unseen.source == TRAINING:
         return not_assessed(say("checks.overfitting.no_refits", is_quick=fit.is_quick))
-    loss = fit.response.default_loss
-    name, shown = ("error rate", percent) if fit.response.classes else (loss.name, readable)
+    name, shown = fit.response.error_name, fit.response.error_text
     remedy = str(unseen.code or remedies.validated(fit))
     said = {"measure": name, "how": how_measured(unseen)}
     if fit.fitted_rows != TRAINING:

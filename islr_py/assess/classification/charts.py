@@ -1,6 +1,7 @@
 """Charts of a classifier's predictions."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,22 +10,14 @@ from islr_py.arguments import whole_number
 from islr_py.arrays import Floats
 from islr_py.assess.classification.predictions import ClassPredictions
 from islr_py.assess.classification.ranking import Ranking
+from islr_py.core.result import ChartMakers
 from islr_py.errors import DataError
 from islr_py.numerics.distributions import t_multiplier
-from islr_py.results.charts import (
-    Axis,
-    Boxes,
-    Chart,
-    Guide,
-    Intervals,
-    Labels,
-    Layer,
-    Line,
-    Regions,
-)
-from islr_py.results.document import Panels, Prose
+from islr_py.results.charts import Axis, Boxes, Chart, Guide, Intervals, Labels, Line, Regions
+from islr_py.results.document import Panels
 from islr_py.results.printing import axis_labels
 from islr_py.results.readable import readable
+from islr_py.results.wording import say
 
 _UNIT = (-0.02, 1.02)
 _MOST_CALIBRATED_CLASSES = 6
@@ -35,15 +28,15 @@ def matrix_chart(counts: pd.DataFrame) -> Chart:
     """The confusion matrix, with right answers in one tint and mistakes in another."""
     values, at = counts.to_numpy(dtype=np.float64), np.arange(len(counts))
     tints = np.where(values > 0, 1 - np.eye(len(counts), dtype=np.intp), -1)
-    layers: list[Layer] = [Regions(at, at, tints)]
+    labels = []
     if len(counts) <= _MOST_LABELLED_CLASSES:
         rows, columns = np.divmod(np.arange(values.size), len(counts))
         texts = [readable(value) for value in values.ravel()]
-        layers.append(Labels(columns, rows, texts, "centre", colour="ink"))
+        labels.append(Labels(columns, rows, texts, "centre", colour="ink"))
     across = Axis.of_levels("True class", axis_labels(counts.columns))
     down = Axis.of_levels("Predicted class", axis_labels(counts.index), reverse=True)
     alt = "The number of rows with each predicted and true class."
-    return Chart("Confusion matrix", across, down, layers, alt=alt)
+    return Chart("Confusion matrix", across, down, [Regions(at, at, tints), *labels], alt=alt)
 
 
 def roc_chart(rankings: Mapping[str, Ranking]) -> Chart:
@@ -52,14 +45,17 @@ def roc_chart(rankings: Mapping[str, Ranking]) -> Chart:
         Line(1 - r.specificity, r.sensitivity, label=f"{label} (AUC {r.area:.3f})", colour=k)
         for k, (label, r) in enumerate(rankings.items())
     ]
-    return Chart(
-        "ROC curve" if len(curves) == 1 else "ROC curves",
-        Axis("False positive rate (1 − specificity)", limits=_UNIT),
-        Axis("True positive rate (sensitivity)", limits=_UNIT),
-        [Guide(slope=1), *curves],
-        alt="True against false positive rate as the threshold varies.",
-        equal_scales=True,
-    )
+    title = "ROC curve" if len(curves) == 1 else "ROC curves"
+    across = Axis("False positive rate (1 − specificity)", limits=_UNIT)
+    up = Axis("True positive rate (sensitivity)", limits=_UNIT)
+    alt = "True against false positive rate as the threshold varies."
+    return Chart(title, across, up, [Guide(slope=1), *curves], alt=alt, equal_scales=True)
+
+
+def by_probability(predictions: ClassPredictions) -> ChartMakers:
+    """The plots that a confusion matrix and a ROC curve both offer."""
+    makers = {"threshold": threshold_charts, "calibration": calibration_charts}
+    return {which: partial(maker, predictions) for which, maker in makers.items()}
 
 
 def threshold_charts(predictions: ClassPredictions) -> list[Chart]:
@@ -106,54 +102,43 @@ def calibration_charts(predictions: ClassPredictions, bins: int = 10) -> list[Ch
     charts = []
     for code in codes:
         label = predictions.labels[code]
-        points = _calibration(
-            predictions.probability_matrix[:, code],
-            (predictions.observed == code).astype(np.float64),
-            predictions.weights_or_ones,
-            bins,
-        )
-        chart = Chart(
-            "Calibration" if n_classes == 2 else f"Calibration: {label}",
-            Axis(f"Predicted P({predictions.response} = {label})", limits=_UNIT),
-            Axis("Observed share", limits=_UNIT),
-            [Guide(slope=1), Intervals(*points, colour=0 if n_classes == 2 else code)],
-            alt=f"The observed share of {label} against its predicted probability.",
-            equal_scales=True,
-        )
-        charts.append(chart)
+        points = _calibration(predictions, code, bins)
+        title = "Calibration" if n_classes == 2 else f"Calibration: {label}"
+        across = Axis(f"Predicted P({predictions.response} = {label})", limits=_UNIT)
+        up = Axis("Observed share", limits=_UNIT)
+        layers = [Guide(slope=1), Intervals(*points, colour=0 if n_classes == 2 else code)]
+        alt = f"The observed share of {label} against its predicted probability."
+        charts.append(Chart(title, across, up, layers, alt=alt, equal_scales=True))
     return charts
 
 
 def spread_chart(predictions: ClassPredictions) -> Chart:
     """Box plots of the second class's probability, in each of two true classes."""
     probabilities = predictions.probability_matrix[:, 1]
-    return Chart(
-        "Probabilities by class",
-        Axis.of_levels(f"True {predictions.response}", predictions.labels),
-        Axis(f"Predicted P({predictions.labels[1]})", limits=_UNIT),
-        [Boxes([probabilities[predictions.observed == code] for code in (0, 1)])],
-        alt="Box plots of the predicted probability in each true class.",
-    )
+    across = Axis.of_levels(f"True {predictions.response}", predictions.labels)
+    up = Axis(f"Predicted P({predictions.labels[1]})", limits=_UNIT)
+    boxes = Boxes([probabilities[predictions.observed == code] for code in (0, 1)])
+    alt = "Box plots of the predicted probability in each true class."
+    return Chart("Probabilities by class", across, up, [boxes], alt=alt)
 
 
 def probability_panels(predictions: ClassPredictions) -> list[Panels]:
     """Calibration, and for two classes the error rates by threshold, as a report's figure."""
     if predictions.probabilities is None:
         return []
-    charts = calibration_charts(predictions)
-    caption = (
-        f"Calibration on the {predictions.source}, grouped by predicted probability. Where the "
-        "probabilities can be taken at face value, the 95% intervals cross the diagonal."
+    of_two = len(predictions.classes) == 2
+    charts = calibration_charts(predictions) + (threshold_charts(predictions) if of_two else [])
+    caption = say(
+        "classification.calibration.reading", rows=predictions.source, has_threshold=of_two
     )
-    if len(predictions.classes) == 2:
-        charts += threshold_charts(predictions)
-        caption += " Moving the threshold trades one class's errors for the other's."
-    return [Panels(charts, Prose(caption))]
+    return [Panels(charts, caption)]
 
 
 def _calibration(
-    probabilities: Floats, outcomes: Floats, weights: Floats, bins: int
+    rows: ClassPredictions, code: int, bins: int
 ) -> tuple[Floats, Floats, Floats, Floats]:
+    probabilities, weights = rows.probability_matrix[:, code], rows.weights_or_ones
+    outcomes = (rows.observed == code).astype(np.float64)
     slots = np.unique(np.minimum(probabilities * bins // 1, bins - 1), return_inverse=True)[1]
     totals = np.bincount(slots, weights)
     predicted, share = (np.bincount(slots, weights * v) / totals for v in (probabilities, outcomes))

@@ -1,6 +1,6 @@
 """The confusion matrix, and the rates that come from it."""
 
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,14 @@ import pandas as pd
 from islr_py.arguments import number, positive, within_memory
 from islr_py.arrays import Floats
 from islr_py.assess.classification import charts
-from islr_py.assess.classification.predictions import ClassPredictions, predictions_of, printed
+from islr_py.assess.classification.predictions import (
+    ClassifierResult,
+    ClassPredictions,
+    predictions_of,
+    printed,
+)
 from islr_py.core.fit import Fit
-from islr_py.core.result import ChartMakers, Result
+from islr_py.core.result import ChartMakers
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Level
 from islr_py.formula.inputs import PerRow
@@ -66,14 +71,13 @@ def confusion(
     return Confusion.of(predictions_of(fit, newdata, weights, "confusion", choices, moved), moved)
 
 
-class Confusion(Result):
+class Confusion(ClassifierResult):
     """The result of ``confusion``.
 
     With two classes, each rate is a number for the ``positive`` class. With more, it is a Series
     that takes each class against the rest. A rate of nothing out of nothing is NaN.
     """
 
-    predictions: ClassPredictions
     threshold: float | None = None
 
     @classmethod
@@ -82,18 +86,15 @@ class Confusion(Result):
         usable = predictions.usable()
         return cls(predictions=usable, threshold=threshold, notes=usable.notes)
 
-    @property
-    def title(self) -> str:
-        return "Confusion matrix"
+    title = "Confusion matrix"
 
     @property
     def table(self) -> CrossTable:
         """The rows with each predicted class (down) and true class (across)."""
         counts, classes = self._counts, list(self.predictions.classes)
+        cells = counts.copy() if (counts % 1).any() else counts.astype(np.int64)
         return CrossTable(
-            counts.copy() if (counts % 1).any() else counts.astype(np.int64),
-            pd.Index(classes, name="predicted"),
-            pd.Index(classes, name="true"),
+            cells, pd.Index(classes, name="predicted"), pd.Index(classes, name="true")
         )
 
     @property
@@ -171,11 +172,11 @@ class Confusion(Result):
     def __str__(self) -> str:
         predictions = self.predictions
         heading = f"Confusion matrix for {predictions.response}, on {predictions.rows_phrase}"
+        rates = vector_text(self._figures(), _DIGITS)
         if self.positive is None:
-            rates = f"{vector_text(self._figures(), _DIGITS)}\n\n{self.by_class!r}"
+            rates += f"\n\n{self.by_class!r}"
         else:
             heading += f"\nPositive class: {predictions.labels[1]}{self._threshold_phrase}"
-            rates = vector_text(self._figures(), _DIGITS)
         return printed([heading, repr(self.table), rates], predictions.cautions, self.notes)
 
     def tidy(self) -> pd.DataFrame:
@@ -189,28 +190,16 @@ class Confusion(Result):
     def blocks(self) -> list[doc.Block]:
         """The matrix and its rates, for a section of any report."""
         predictions, labels = self.predictions, self.predictions.labels
-        counts = pd.DataFrame(
-            self.table.to_numpy(),
-            pd.Index(labels, name="Predicted"),
-            [f"True {label}" for label in labels],
-        )
-        rates = pd.DataFrame(
-            self.by_class.to_numpy(),
-            pd.Index(labels, name="Class"),
-            ["Sensitivity", "Specificity", "Precision", "NPV", "F1"],
-        )
-        meaning = Prose(
-            "Sensitivity is the share of the class that is found, and specificity the share of "
-            "other rows kept out of it. Precision is how often predicting the class is right, and "
-            "NPV how often ruling it out is. F1 balances sensitivity and precision."
-        )
+        rows, truths = pd.Index(labels, name="Predicted"), [f"True {label}" for label in labels]
+        counts = pd.DataFrame(self.table.to_numpy(), rows, truths)
+        names = ["Sensitivity", "Specificity", "Precision", "NPV", "F1"]
+        rates = pd.DataFrame(self.by_class.to_numpy(), rows.rename("Class"), names)
+        rates = rates if self.positive is None else rates.iloc[1:]
         caption = (
             f"Predicted against true class{self._threshold_phrase}: {predictions.rows_phrase}."
         )
-        return [
-            doc.Tabular(counts, Prose(caption)),
-            doc.Tabular(rates if self.positive is None else rates.iloc[1:], meaning),
-        ]
+        meaning = say("classification.confusion.rates")
+        return [doc.Tabular(counts, Prose(caption)), doc.Tabular(rates, meaning)]
 
     def describe(self) -> doc.Description:
         predictions = self.predictions
@@ -219,34 +208,22 @@ class Confusion(Result):
             doc.Headline("Baseline", percent(self.baseline_error), "always the commonest class"),
         ]
         if self.positive is not None:
-            rates, (negative, second) = self._figures(), predictions.labels
-            headlines += [
-                doc.Headline(
-                    "Sensitivity", percent(rates["sensitivity"]), f"of true {second} found"
-                ),
-                doc.Headline(
-                    "Specificity", percent(rates["specificity"]), f"of true {negative} found"
-                ),
-            ]
+            for name, label in zip(
+                ("sensitivity", "specificity"), predictions.labels[::-1], strict=True
+            ):
+                rate = percent(self._figures()[name])
+                headlines.append(doc.Headline(name.title(), rate, f"of true {label} found"))
         blocks = [*self.blocks(), *charts.probability_panels(predictions)]
-        section = doc.Section(
-            "confusion", "Predicted and true classes", blocks, doc.Part.PERFORMANCE
-        )
-        return predictions.description(
-            self.title, headlines, self._findings(), [section], self.notes
-        )
+        heading = "Predicted and true classes"
+        section = doc.Section("confusion", heading, blocks, doc.Part.PERFORMANCE)
+        return self.description(headlines, self._findings(), section)
 
     def _findings(self) -> list[Prose]:
         predictions, missed = self.predictions, 1 - self.by_class["sensitivity"].to_numpy()
         commonest = predictions.labels[int(self._counts.sum(axis=0).argmax())]
         hardest = int(np.nanargmax(missed))
-        overall = say(
-            "classification.confusion.error",
-            error=self.error,
-            rows=predictions.source,
-            commonest=commonest,
-            baseline=self.baseline_error,
-        )
+        errors = {"error": self.error, "baseline": self.baseline_error, "commonest": commonest}
+        overall = say("classification.confusion.error", rows=predictions.source, **errors)
         label = predictions.labels[hardest]
         worst = say("classification.confusion.worst_class", label=label, missed=missed[hardest])
         return [overall, worst] if self.error else [overall]
@@ -254,8 +231,7 @@ class Confusion(Result):
     def _chart_makers(self) -> ChartMakers:
         return {
             "matrix": lambda: [charts.matrix_chart(self.table)],
-            "threshold": partial(charts.threshold_charts, self.predictions),
-            "calibration": partial(charts.calibration_charts, self.predictions),
+            **charts.by_probability(self.predictions),
         }
 
     @cached_property

@@ -9,16 +9,14 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats, Ints
-from islr_py.assess.assessed_rows import (
-    NOTHING_TO_ASSESS,
-    assessed_frame,
-    chosen_model,
-    left_out_note,
-)
+from islr_py.assess import assessed_rows
+from islr_py.assess.assessed_rows import NOTHING_TO_ASSESS, left_out_notes
+from islr_py.assess.provenance import given
 from islr_py.core.fit import Fit
 from islr_py.core.overlap import overlap_notes
 from islr_py.core.predictions import NEW, TRAINING, Predictions, RowSource
 from islr_py.core.response import Predictor
+from islr_py.core.result import Result
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor, Level, level_label
 from islr_py.errors import DataError, NotApplicableError
@@ -100,7 +98,7 @@ class ClassPredictions:
     @property
     def notes(self) -> tuple[str, ...]:
         """A note on any rows left out, and on any new rows that are training rows."""
-        return self.overlap + ((left_out_note(self.n_left_out),) if self.n_left_out else ())
+        return self.overlap + left_out_notes(self.n_left_out)
 
     @property
     def cautions(self) -> list[Prose]:
@@ -131,19 +129,20 @@ class ClassPredictions:
             n_left_out=self.n_left_out + int((has_weight & ~has_prediction).sum()),
         )
 
+
+class ClassifierResult(Result):
+    """What a confusion matrix and a ROC curve share."""
+
+    predictions: ClassPredictions
+
     def description(
-        self,
-        title: str,
-        headlines: Sequence[Headline],
-        findings: Sequence[Prose],
-        sections: Sequence[Section],
-        notes: Sequence[str],
+        self, headlines: list[Headline], findings: list[Prose], section: Section
     ) -> Description:
         """A report on these predictions."""
-        facts = {"Model": self.model, "Assessed on": self.rows_phrase}
-        said = [*findings, *self.cautions]
+        own = self.predictions
+        facts, said = {"Model": own.model, "Assessed on": own.rows_phrase}, findings + own.cautions
         return Description(
-            title, self.formula, facts, headlines, said, sections, notes, self.python
+            self.title, own.formula, facts, headlines, said, [section], self.notes, own.python
         )
 
 
@@ -182,13 +181,15 @@ def predictions_of(
     threshold: float | None = None,
 ) -> ClassPredictions:
     """A classifier's predictions for new rows, or else for its training rows."""
-    frame = assessed_frame(fit, newdata, weights, verb)
+    frame = assessed_rows.assessed_frame(fit, newdata, weights, verb)
     if fit.classes is None:
         raise NotApplicableError(
             f"{verb}() is for classifiers, but this model ({fit.title}) predicts numbers. "
             "The nearest is test_error()."
         )
-    model = chosen_model(fit, newdata, choices, verb, "level" if verb == "roc" else "threshold")
+    model = assessed_rows.chosen_model(
+        fit, newdata, choices, verb, "level" if verb == "roc" else "threshold"
+    )
     rows, twins = fit.response.predictions(model, frame, threshold), _first_identical_rows(frame)
     probabilities = partial(_probabilities, model, frame, twins)
     predictions = replace(
@@ -199,11 +200,7 @@ def predictions_of(
         weights=frame.weights,
         n_left_out=0 if newdata is None else frame.n_missing,
     )
-    keywords = {"threshold": threshold, "weights": weights, **choices}
-    call = PythonCall(
-        verb,
-        [Code("fit")] if newdata is None else [Code("fit"), Code("newdata")],
-        {name: value for name, value in keywords.items() if value is not None},
-    )
+    leading = [Code("fit")] if newdata is None else [Code("fit"), Code("newdata")]
+    call = PythonCall(verb, leading, given(threshold=threshold, weights=weights, **choices))
     overlap = overlap_notes(fit.training, newdata, frame)
     return replace(predictions, overlap=overlap, python=PythonScript(fit.python_code, call))

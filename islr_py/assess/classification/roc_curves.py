@@ -1,7 +1,6 @@
 """ROC curves, alone or overlaid."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,12 @@ import pandas as pd
 
 from islr_py.arguments import proportion, within_memory
 from islr_py.assess.classification import charts
-from islr_py.assess.classification.predictions import ClassPredictions, predictions_of, printed
+from islr_py.assess.classification.predictions import (
+    ClassifierResult,
+    ClassPredictions,
+    predictions_of,
+    printed,
+)
 from islr_py.assess.classification.ranking import Ranking
 from islr_py.core.fit import Fit
 from islr_py.core.result import ChartMakers, Result
@@ -24,10 +28,6 @@ from islr_py.results.readable import percent
 from islr_py.results.tables import Table
 from islr_py.results.wording import say
 
-_READING = (
-    "Each point of a curve is one threshold. The nearer the top left corner, the better the "
-    "ranking; guessing gives the diagonal and an area of 0.5."
-)
 _MOST_HEADLINES = 4
 
 
@@ -86,10 +86,9 @@ def roc_of(predictions: ClassPredictions, level: float = 0.95) -> "Roc | RocOver
     return RocOverlay.of(curves)
 
 
-class Roc(Result):
+class Roc(ClassifierResult):
     """One ROC curve."""
 
-    predictions: ClassPredictions
     ranking: Ranking
     code: int
     level: float
@@ -108,9 +107,7 @@ class Roc(Result):
         ranking = Ranking.of(usable.scores_for(code), is_positive, usable.weights_or_ones)
         return cls(predictions=usable, ranking=ranking, code=code, level=level, notes=usable.notes)
 
-    @property
-    def title(self) -> str:
-        return "ROC curve"
+    title = "ROC curve"
 
     @property
     def positive(self) -> Level:
@@ -138,13 +135,8 @@ class Roc(Result):
     def curve(self) -> pd.DataFrame:
         """The rates when scores above each threshold are called positive."""
         ranking = self.ranking
-        return pd.DataFrame(
-            {
-                "threshold": ranking.thresholds,
-                "specificity": ranking.specificity,
-                "sensitivity": ranking.sensitivity,
-            }
-        )
+        rates = {"specificity": ranking.specificity, "sensitivity": ranking.sensitivity}
+        return pd.DataFrame({"threshold": ranking.thresholds, **rates})
 
     def __str__(self) -> str:
         predictions = self.predictions
@@ -167,9 +159,9 @@ class Roc(Result):
 
     def blocks(self) -> list[doc.Block]:
         """The curve and its area, for a section of any report."""
+        area = f"the area under the curve is {self.auc:.3f} ({self._interval_phrase})"
         caption = Prose(
-            f"On the {self.predictions.source}, the area under the curve is {self.auc:.3f} "
-            f"({self._interval_phrase}). {_READING}"
+            f"On the {self.predictions.source}, {area}. ", say("classification.roc.reading")
         )
         return [doc.Panels(self.charts("roc"), caption)]
 
@@ -182,8 +174,8 @@ class Roc(Result):
             doc.Headline("Positive class", label, f"of {predictions.response}"),
         ]
         blocks = [*self.blocks(), *charts.probability_panels(predictions)]
-        sections = [doc.Section("ranking", "Ranking and calibration", blocks, doc.Part.PERFORMANCE)]
-        return predictions.description(self.title, headlines, [finding], sections, self.notes)
+        section = doc.Section("ranking", "Ranking and calibration", blocks, doc.Part.PERFORMANCE)
+        return self.description(headlines, [finding], section)
 
     @property
     def _interval_phrase(self) -> str:
@@ -193,8 +185,7 @@ class Roc(Result):
         label = f"{self.predictions.response} = {self.predictions.labels[self.code]}"
         return {
             "roc": lambda: [charts.roc_chart({label: self.ranking})],
-            "threshold": partial(charts.threshold_charts, self.predictions),
-            "calibration": partial(charts.calibration_charts, self.predictions),
+            **charts.by_probability(self.predictions),
         }
 
 
@@ -212,9 +203,7 @@ class RocOverlay(Result):
     def __getitem__(self, name: str) -> Roc:
         return dict(self.curves)[name]
 
-    @property
-    def title(self) -> str:
-        return "ROC curves"
+    title = "ROC curves"
 
     @property
     def auc(self) -> pd.Series:
@@ -244,7 +233,7 @@ class RocOverlay(Result):
         """The curves and their areas, for a section of any report."""
         areas = pd.DataFrame(self.table).rename_axis("Curve")
         return [
-            doc.Panels(self.charts(), Prose(_READING)),
+            doc.Panels(self.charts(), say("classification.roc.reading")),
             doc.Tabular(areas, Prose(f"{self._heading}.")),
         ]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from islr_py.arguments import checked_jobs, known_keywords
 from islr_py.arrays import Floats, Ints
-from islr_py.assess.provenance import boot_package_call, derived_call, require_fit
+from islr_py.assess.provenance import Assessment, boot_package_call, derived_call, require_fit
 from islr_py.assess.resampling.folds import checked_fold_count
 from islr_py.assess.resampling.out_of_fold import (
     deleted_residuals,
@@ -20,13 +20,13 @@ from islr_py.assess.resampling.splits import Splits, splits_by_label
 from islr_py.core.copies import case_numbers
 from islr_py.core.fit import Fit
 from islr_py.core.predictions import Predictions
-from islr_py.core.result import ChartMakers, Result
+from islr_py.core.result import ChartMakers
 from islr_py.data.frames import Data, as_frame
 from islr_py.errors import DataError
 from islr_py.inference.capabilities import has_least_squares
 from islr_py.numerics.random import recorded_seed, stream
 from islr_py.results.charts import Axis, Chart, Guide, Points
-from islr_py.results.code import Code, PythonScript, RCall, RScript
+from islr_py.results.code import Code, RCall, RScript
 from islr_py.results.document import Description, Headline, Panels, Part, Prose, Section
 from islr_py.results.printing import unnamed_vector_text
 from islr_py.results.readable import readable
@@ -81,16 +81,13 @@ def cv_glm(
     labels = source.sample(k * -(-n // k), n) % k + 1
     splits = splits_by_label(frame, np.arange(len(frame)), labels[cases], "")
     costing = _Costing(fit, splits, cost or _mean_squared_error)
-    apparent = costing.of(
-        fit.observed(frame).astype(np.float64), fit.response.expected(fit, frame)[:, -1]
-    )
+    observed, fitted = fit.observed(frame).astype(np.float64), fit.response.expected(fit, frame)
+    apparent = costing.of(observed, fitted[:, -1])
     costs, notes = _fold_costs(costing, replicate_seeds(source, len(splits)), n_jobs)
     sizes, held_out, overall = costs.T
     raw, refitted = (np.average(values, weights=sizes) for values in (held_out, overall))
     if k != asked:
-        notes.insert(
-            0, f"K has been set to {k:,}, as in R, to make the folds nearly equal in size."
-        )
+        notes[:0] = [f"K has been set to {k:,}, as in R, to make the folds nearly equal in size."]
     given = {"cost": cost and Code("cost"), "K": K}
     seed = recorded_seed(seed) if k < n or fit.seed is not None else None
     as_glm = fit.call.r("glm") if is_least_squares(fit) else fit.r_call
@@ -99,11 +96,11 @@ def cv_glm(
         notes=tuple(notes),
         K=k,
         seed=seed,
-        _formula=fit.formula,
+        _subject=fit.formula,
         _delta=(float(raw), float(raw + apparent - refitted)),
         _fold_costs=held_out,
-        _python=derived_call(fit, "cv_glm", given, seed, before=["data"]),
-        _r=RScript() if cost else boot_package_call(fit, in_r, seed),
+        python_code=derived_call(fit, "cv_glm", given, seed, before=["data"]),
+        r_code=RScript() if cost else boot_package_call(fit, in_r, seed),
     )
 
 
@@ -169,13 +166,8 @@ def _fold_costs(
     """A row for each fold that gave a result: its size, its own cost, and the cost on all rows."""
     costs = _by_leverage(costing)
     folds: list[int] = np.flatnonzero(np.isnan(costs[:, 0])).tolist()
-    outcomes = run_replicates(
-        costing,
-        folds.__getitem__,
-        [seeds[fold] for fold in folds],
-        label="Cross-validating",
-        n_jobs=n_jobs,
-    )
+    seeds = [seeds[fold] for fold in folds]
+    outcomes = run_replicates(costing, folds.__getitem__, seeds, "Cross-validating", n_jobs)
     notes = failure_notes([*outcomes, *[None] * (len(costs) - len(folds))], "fold")
     tested = []
     for fold, outcome in zip(folds, outcomes, strict=True):
@@ -216,20 +208,14 @@ def _by_leverage(costing: _Costing) -> Floats:
     return costs
 
 
-class AdjustedCrossValidation(Result):
+class AdjustedCrossValidation(Assessment):
     """The result of ``cv_glm``."""
 
     K: int
-    seed: int | None
-    _formula: str
     _delta: tuple[float, float]
     _fold_costs: Floats
-    _python: PythonScript
-    _r: RScript
 
-    @property
-    def title(self) -> str:
-        return "Cross-validation"
+    title = "Cross-validation"
 
     @property
     def delta(self) -> Floats:
@@ -248,28 +234,13 @@ class AdjustedCrossValidation(Result):
             Headline("Folds", f"{self.K:,}"),
         ]
         panels = Panels(self.charts(), Prose("The cost in each fold, on rows held out."))
-        return Description(
-            self.title,
-            self._formula,
-            headlines=headlines,
-            findings=[say("resampling.cv_glm.cost", cost=self._delta[0])],
-            sections=[Section("prediction", "How well it predicts", [panels], Part.PERFORMANCE)],
-            notes=self.notes,
-            python=self._python,
-            r=self._r,
-            seed=self.seed,
-        )
+        section = Section("prediction", "How well it predicts", [panels], Part.PERFORMANCE)
+        finding = say("resampling.cv_glm.cost", cost=self._delta[0])
+        return self.description({}, headlines, [finding], section)
 
     def _chart_makers(self) -> ChartMakers:
-        return {"folds": self._fold_charts}
-
-    def _fold_charts(self) -> list[Chart]:
-        costs = self._fold_costs
-        layers = [
-            Guide(y=self._delta[0], label="overall"),
-            Points(np.arange(len(costs)) + 1, costs),
-        ]
-        alt = f"The cost in {len(costs):,} folds, around {readable(self._delta[0])}."
-        return [
-            Chart("Cost in each fold", Axis("Fold", integers=True), Axis("Cost"), layers, alt=alt)
-        ]
+        costs, overall = self._fold_costs, self._delta[0]
+        layers = [Guide(y=overall, label="overall"), Points(np.arange(len(costs)) + 1, costs)]
+        axes = Axis("Fold", integers=True), Axis("Cost")
+        alt = f"The cost in {len(costs):,} folds, around {readable(overall)}."
+        return {"folds": lambda: [Chart("Cost in each fold", *axes, layers, alt=alt)]}

@@ -10,20 +10,12 @@ import pandas as pd
 
 from islr_py.arguments import checked_jobs, known_keywords, one_of, proportion, whole_number
 from islr_py.arrays import Floats
-from islr_py.assess.provenance import boot_package_call, derived_call, require_fit
+from islr_py.assess.provenance import Assessment, boot_package_call, derived_call
 from islr_py.assess.resampling import intervals
-from islr_py.assess.resampling.bootstrap_statistics import (
-    OfData,
-    Replicate,
-    Statistic,
-    as_values,
-    statistic_of_fit,
-)
+from islr_py.assess.resampling.bootstrap_statistics import Replicate, Statistic, statistic_of
 from islr_py.assess.resampling.resamples import refuse_too_many_draws, resamples
 from islr_py.assess.resampling.runner import Failure, failure_notes, replicate_seeds
 from islr_py.core.fit import Fit
-from islr_py.core.result import Result
-from islr_py.data.frames import as_frame
 from islr_py.errors import DataError, count, listing, warn
 from islr_py.inference.estimates import interval_table
 from islr_py.numerics.random import RandomStream, recorded_seed, stream, using
@@ -82,7 +74,7 @@ def boot(
     start = deepcopy(source)
     own_seed, *seeds = replicate_seeds(source, replicates + 1)
     with using(RandomStream(own_seed)):
-        computed = _statistic(data, statistic)
+        computed = statistic_of(data, statistic)
     refuse_too_many_draws(computed.n, replicates)
     with resamples(computed.n, replicates, source) as rows_of:
         outcomes = computed.replicate(rows_of, seeds, "Bootstrapping", n_jobs)
@@ -101,9 +93,7 @@ def boot(
         _t=t,
         _start=start,
         _subject=fit.formula if fit else str(function),
-        _call=f"boot(data = {'fit' if fit else 'data'}, "
-        + (f"statistic = {function}, " if function else "")
-        + f"R = {replicates})",
+        _call=str(RCall("boot", [], {"data": Code("fit" if fit else "data"), **given})),
         python_code=_python_code(fit, given, seed),
         r_code=_r_code(fit, replicates, seed) if fit and not function else RScript(),
     )
@@ -121,35 +111,6 @@ def _r_code(fit: Fit, replicates: int, seed: int) -> RScript:
     refit = fit.r_call.with_arguments(subset=Code(".rows"))
     statistic = Code(f"function(data, .rows) coef({refit})")
     return boot_package_call(fit, RCall("boot", [Code("data"), statistic], {"R": replicates}), seed)
-
-
-def _statistic(data: Any, function: Callable[..., Any] | None) -> Statistic:
-    is_fit = isinstance(data, Result)
-    if not callable(function) and not (is_fit and function is None):
-        takes = "a refitted model" if is_fit else "(data, index)"
-        raise DataError(
-            f"statistic= must be a function of {takes}, not {function!r}. "
-            "The number of replicates is R=."
-        )
-    if is_fit:
-        require_fit(data, "boot")
-        return statistic_of_fit(data, function)
-    assert function is not None
-    if isinstance(data, list | tuple | range):
-        data = np.array(data)
-    data = deepcopy(data) if getattr(data, "shape", ()) else as_frame(data)
-    n = data.shape[0]
-    if n < 2:
-        raise DataError(f"The bootstrap needs at least 2 rows, but the data has {n}.")
-    try:
-        original = function(data, np.arange(n))
-    except (TypeError, LookupError) as error:
-        raise DataError(
-            f"The statistic failed on the data itself ({type(error).__name__}: {error!s:.200}). It "
-            "is called as statistic(data, index), where index holds 0-based positions: "
-            "lambda data, index: data.iloc[index].mean()."
-        ) from error
-    return OfData(n, as_values(original), data, function)
 
 
 def _notes(
@@ -179,26 +140,16 @@ def _notes(
     return notes
 
 
-class Bootstrap(Result):
+class Bootstrap(Assessment):
     """The result of ``boot``."""
 
-    seed: int | None
     n_failed: int
     _statistic: Statistic
     _t: Floats
     _start: RandomStream
-    _subject: str
     _call: str
-    python_code: PythonScript
-    r_code: RScript
 
-    @property
-    def title(self) -> str:
-        return "Bootstrap"
-
-    @property
-    def subject(self) -> str:
-        return self._subject
+    title = "Bootstrap"
 
     @property
     def n_cases(self) -> int:
@@ -269,12 +220,11 @@ class Bootstrap(Result):
         level, columns = proportion("conf", conf), chosen_columns(self, index)
         asked = list(type) if isinstance(type, list | tuple) else [type]
         names = [one_of("type", str(name).lower(), [*_INTERVALS, "all"]) for name in asked]
-        kinds = list(
-            dict.fromkeys(k for n, k in _INTERVALS.items() if n in names or "all" in names)
-        )
-        doubts: dict[str, None] = {}
+        wanted = (kind for name, kind in _INTERVALS.items() if name in names or "all" in names)
+        kinds = list(dict.fromkeys(wanted))
+        doubts: list[str] = []
         limits = [self._limits(j, kind, level, doubts) for j in columns for kind in kinds]
-        for doubt in doubts:
+        for doubt in dict.fromkeys(doubts):
             warn(doubt)
         labels = self.t0.index[columns]
         rows = labels if len(kinds) == 1 else pd.MultiIndex.from_product([labels, kinds])
@@ -294,7 +244,7 @@ class Bootstrap(Result):
     def _accelerations(self) -> Floats:
         return intervals.accelerations(self._statistic, self._t, self._start)
 
-    def _limits(self, column: int, kind: str, level: float, doubts: dict[str, None]) -> Floats:
+    def _limits(self, column: int, kind: str, level: float, doubts: list[str]) -> Floats:
         t0, t = float(self.t0.iloc[column]), self._t[:, column]
         t = t[np.isfinite(t)]
         if len(t) < 2 or not np.isfinite(t0):
@@ -307,12 +257,12 @@ class Bootstrap(Result):
         if kind == "BCa":
             shares = intervals.bca_shares(t0, t, level, self._accelerations[column])
         if np.isnan(shares).any():
-            doubts[
+            doubts.append(
                 f"{self.t0.index[column]} has no BCa interval: its replicates lie on one side of "
                 "the original value, or no single row moves it."
-            ] = None
+            )
         elif intervals.reaches_extremes(t, shares):
-            doubts["A limit is the most extreme replicate, so it is unreliable. Raise R=."] = None
+            doubts.append("A limit is the most extreme replicate, so it is unreliable. Raise R=.")
         limits = intervals.order_statistics(t, shares)
         return 2 * t0 - limits[::-1] if kind == "Basic" else limits
 

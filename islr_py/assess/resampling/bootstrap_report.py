@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from islr_py.assess.resampling.bootstrap import Bootstrap, Index, chosen_columns
 from islr_py.core.result import ChartMakers
@@ -29,24 +30,14 @@ def charts(result: Bootstrap) -> ChartMakers:
 
 def _charts(replicates: pd.Series, original: float, which: str) -> list[Chart]:
     """R's two panels for one statistic: a "histogram", a normal "qq" plot, or "both"."""
-    from scipy.special import ndtri
-
     name, t = str(replicates.name), np.sort(replicates[np.isfinite(replicates)].to_numpy())
-    histogram = Chart(
-        f"Replicates of {name}",
-        Axis(name),
-        Axis("Density"),
-        [Histogram(t, density=True), Guide(x=original, dash="dashed", colour="ink")],
-        alt=f"{len(t):,} replicates of {name}, with the original value, {readable(original)}.",
-    )
+    layers = [Histogram(t, density=True), Guide(x=original, dash="dashed", colour="ink")]
+    alt = f"{len(t):,} replicates of {name}, with the original value, {readable(original)}."
+    histogram = Chart(f"Replicates of {name}", Axis(name), Axis("Density"), layers, alt=alt)
     normal = [Guide(y=t.mean(), slope=t.std(ddof=1))] if len(t) > 1 else []
-    qq = Chart(
-        "Normal Q-Q",
-        Axis("Quantiles of standard normal"),
-        Axis(name),
-        [Points(ndtri((np.arange(len(t)) + 0.5) / max(len(t), 1)), t), *normal],
-        alt=f"The replicates of {name} against normal quantiles.",
-    )
+    layers = [Points(ndtri((np.arange(len(t)) + 0.5) / max(len(t), 1)), t), *normal]
+    alt = f"The replicates of {name} against normal quantiles."
+    qq = Chart("Normal Q-Q", Axis("Quantiles of standard normal"), Axis(name), layers, alt=alt)
     return {"both": [histogram, qq], "histogram": [histogram], "qq": [qq]}[which]
 
 
@@ -67,31 +58,16 @@ def description(result: Bootstrap) -> doc.Description:
         for name, value, _, se, lower, upper in leading.itertuples()
     ]
     plotted = list(shown.index[:_MOST_PLOTTED])
-    which = (
-        "" if len(plotted) == len(table) else f" for {len(plotted)} of {len(table):,} statistics"
-    )
-    caption = Prose(
-        f"The replicates{which}, with the original value dashed. Where the Q-Q plot bends, prefer ",
-        doc.Name('boot_ci(result, type="bca")'),
-        " to an interval from the standard error.",
-    )
+    caption = say("resampling.boot.plots", n_plotted=len(plotted), n=len(table))
     estimates = doc.Tabular(table, Prose("Estimates, with 95% percentile intervals."))
     sections = [doc.Section("estimates", "Estimates", [estimates], doc.Part.ESTIMATES)]
     if plotted:
         panels = doc.Panels(result.charts(index=plotted), caption)
         sections.append(doc.Section("replicates", "Replicates", [panels]))
-    return doc.Description(
-        result.title,
-        result.subject,
-        {
-            "Rows resampled": f"{result.n_cases:,}",
-            "Failed replicates": f"{result.n_failed or 'none'}",
-        },
-        [*headlines, doc.Headline("Replicates", f"{result.R:,}", "samples with replacement")],
-        [*findings, say("resampling.boot.independence")],
-        sections,
-        result.notes,
-        result.python_code,
-        result.r_code,
-        result.seed,
-    )
+    headlines.append(doc.Headline("Replicates", f"{result.R:,}", "samples with replacement"))
+    findings.append(say("resampling.boot.independence"))
+    facts = {
+        "Rows resampled": f"{result.n_cases:,}",
+        "Failed replicates": f"{result.n_failed or 'none'}",
+    }
+    return result.description(facts, headlines, findings, *sections)

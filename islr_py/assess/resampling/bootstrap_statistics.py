@@ -5,6 +5,7 @@ replicate learnt its own, a coefficient would mean something different in each.
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -13,11 +14,13 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats, Ints
+from islr_py.assess.provenance import require_fit
 from islr_py.assess.resampling.out_of_fold import is_least_squares
 from islr_py.assess.resampling.runner import Failure, run_replicates
 from islr_py.core.copies import copies_by_label
 from islr_py.core.fit import Fit
 from islr_py.core.result import Result
+from islr_py.data.frames import as_frame
 from islr_py.data.pickling import WithWholeTables
 from islr_py.errors import DataError, NotApplicableError, count, listing
 from islr_py.formula.design import FactorCoding
@@ -55,7 +58,7 @@ class Statistic:
     ) -> list[Replicate | Failure]:
         """The statistic on ``rows_of(r)``, for each r that has a seed."""
         work = self._for_workers()
-        return run_replicates(work, rows_of, seeds, label=label, n_jobs=n_jobs, task_cells=self.n)
+        return run_replicates(work, rows_of, seeds, label, n_jobs, task_cells=self.n)
 
     def _for_workers(self) -> Callable[[Ints], Replicate]:
         """What goes to other processes. A user's function may read any column of a fit's table."""
@@ -87,7 +90,8 @@ def as_values(value: Any) -> pd.Series:
         return pd.Series(_numbers(value), names)
     value = pd.Series(value) if isinstance(value, Mapping) else value
     numbers = _numbers(value)
-    if isinstance(value, pd.Series) and value.index.is_unique and not _is_numbered(value):
+    has_labels = isinstance(value, pd.Series) and not isinstance(value.index, pd.RangeIndex)
+    if has_labels and value.index.is_unique:
         return pd.Series(numbers, list(map(str, value.index)))
     return pd.Series(numbers, [f"t{k}" for k in range(1, len(numbers) + 1)])
 
@@ -105,10 +109,6 @@ def _named_estimates(result: Result) -> pd.Series:
     ]
     names = [", ".join(row) for row in zip(*parts, strict=True)]
     return pd.Series(table["estimate"].to_numpy(), names or None)
-
-
-def _is_numbered(value: pd.Series) -> bool:
-    return isinstance(value.index, pd.RangeIndex)
 
 
 def _numbers(value: Any) -> Floats:
@@ -206,14 +206,12 @@ class LeastSquaresCoefficients(Statistic):
     ) -> list[Replicate | Failure]:
         size = max(1, _BLOCK_CELLS // self.x.size)
         blocks = [range(len(seeds))[at : at + size] for at in range(0, len(seeds), size)]
-        outcomes = run_replicates(
-            self._of_block,
-            lambda k: [rows_of(replicate) for replicate in blocks[k]],
-            seeds[: len(blocks)],
-            label=label,
-            n_jobs=n_jobs,
-            task_cells=size * self.n,
-        )
+
+        def rows_in(block: int) -> list[Ints]:
+            return [rows_of(replicate) for replicate in blocks[block]]
+
+        seeds = seeds[: len(blocks)]
+        outcomes = run_replicates(self._of_block, rows_in, seeds, label, n_jobs, size * self.n)
         return [
             outcome if isinstance(outcome, Failure) else Replicate(outcome[k])
             for block, outcome in zip(blocks, outcomes, strict=True)
@@ -243,7 +241,37 @@ class LeastSquaresCoefficients(Statistic):
         return values
 
 
-def statistic_of_fit(fit: Fit, function: Callable[[Any], Any] | None) -> Statistic:
+def statistic_of(data: Any, function: Callable[..., Any] | None) -> Statistic:
+    """What the arguments of ``boot`` ask it to compute."""
+    is_fit = isinstance(data, Result)
+    if not callable(function) and not (is_fit and function is None):
+        takes = "a refitted model" if is_fit else "(data, index)"
+        raise DataError(
+            f"statistic= must be a function of {takes}, not {function!r}. "
+            "The number of replicates is R=."
+        )
+    if is_fit:
+        require_fit(data, "boot")
+        return _of_fit(data, function)
+    assert function is not None
+    if isinstance(data, list | tuple | range):
+        data = np.array(data)
+    data = deepcopy(data) if getattr(data, "shape", ()) else as_frame(data)
+    n = data.shape[0]
+    if n < 2:
+        raise DataError(f"The bootstrap needs at least 2 rows, but the data has {n}.")
+    try:
+        original = function(data, np.arange(n))
+    except (TypeError, LookupError) as error:
+        raise DataError(
+            f"The statistic failed on the data itself ({type(error).__name__}: {error!s:.200}). It "
+            "is called as statistic(data, index), where index holds 0-based positions: "
+            "lambda data, index: data.iloc[index].mean()."
+        ) from error
+    return OfData(n, as_values(original), data, function)
+
+
+def _of_fit(fit: Fit, function: Callable[[Any], Any] | None) -> Statistic:
     """A function of the fit; by default, its coefficients."""
     rows = _counted_rows(fit)
     if function is not None:

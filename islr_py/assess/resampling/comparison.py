@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arguments import checked_jobs, refuse_unknown, within_memory
-from islr_py.assess.provenance import require_fit
+from islr_py.assess.provenance import Assessment, given, require_fit
 from islr_py.assess.resampling.bootstrap_statistics import as_values
 from islr_py.assess.resampling.fold_errors import LossChoice, chosen_loss, family_of
 from islr_py.assess.resampling.model_errors import Contest, on_folds, on_table
@@ -63,9 +63,8 @@ def compare(
     >>> compare(line=line, curve=curve, k="loo").table["error"].round(3).to_dict()
     {'line': 24.232, 'curve': 19.248}
     """
-    refuse_unknown(
-        "compare()", [n for n, v in named.items() if not isinstance(v, Result)], _OPTIONS
-    )
+    strays = [name for name, value in named.items() if not isinstance(value, Result)]
+    refuse_unknown("compare()", strays, _OPTIONS)
     models = _by_name(fits, named)
     first = next(iter(models.values()))
     require_same_rows(list(models.values()), "compare")
@@ -81,22 +80,22 @@ def compare(
         splits = make_splits(first, DEFAULT_K if k is None else k, folds, source)
         contest = on_folds(models, measure, splits, source, n_jobs)
         seed = recorded_seed(seed)
-    given = {"folds": folds, "loss": loss, "probabilities": probabilities or None, "seed": seed}
-    given |= {"test": None if test is None else Code("test")}
-    given = {name: value for name, value in given.items() if value is not None}
+    shown = given(folds=folds, loss=loss, probabilities=probabilities or None, seed=seed)
+    shown |= {} if test is None else {"test": Code("test")}
     return Comparison(
         notes=tuple(contest.notes),
         seed=seed,
+        _subject=first.design.response,
         _models=models,
         contest=contest,
-        python_code=_code(models, given if k == DEFAULT_K else {"k": k, **given}),
+        python_code=_code(models, shown if k == DEFAULT_K else {"k": k, **shown}),
     )
 
 
-def _by_name(given: Sequence[Any], named: Mapping[str, Fit]) -> dict[str, Fit]:
+def _by_name(listed: Sequence[Any], named: Mapping[str, Fit]) -> dict[str, Fit]:
     """The user's names; otherwise the titles if they differ, or else numbers."""
     pairs: list[tuple[str | None, Any]] = []
-    for item in (*given, named):
+    for item in (*listed, named):
         if isinstance(item, Mapping):
             pairs += [(str(name), fit) for name, fit in item.items()]
         else:
@@ -121,12 +120,12 @@ def _require_one_family(fits: Sequence[Fit]) -> None:
         raise DataError('The deviances of different families are not comparable. Use loss="mse".')
 
 
-def _code(models: Mapping[str, Fit], given: Mapping[str, Any]) -> PythonScript:
+def _code(models: Mapping[str, Fit], shown: Mapping[str, Any]) -> PythonScript:
     each = (
         PythonScript(fit.python_code, Statement("fit", f"fits[{name!r}]"))
         for name, fit in models.items()
     )
-    result = Statement(PythonCall("compare", [Code("fits")], given), "result", given.get("seed"))
+    result = Statement(PythonCall("compare", [Code("fits")], shown), "result", shown.get("seed"))
     return PythonScript(Statement("{}", "fits"), *each, result)
 
 
@@ -145,7 +144,7 @@ def _criteria(models: Mapping[str, Any]) -> pd.DataFrame:
         if np.isfinite(likelihood):
             figures[name] = (likelihood.df, fit.aic(), fit.bic())
             family = family_of(fit)
-            kinds.add(fit.classes is not None or (family is not None and family.is_discrete))
+            kinds.add(fit.response.is_discrete or (family is not None and family.is_discrete))
     if len(figures) < 2 or len(kinds) > 1:
         return pd.DataFrame(index=list(models))
     return pd.DataFrame(figures, ["df", "AIC", "BIC"]).T.reindex(list(models))
@@ -156,17 +155,13 @@ def short_call(fit: Fit) -> str:
     return str(fit.call.python) + (", chosen by a search" if fit.procedure else "")
 
 
-class Comparison(Result):
+class Comparison(Assessment):
     """The result of ``compare``."""
 
-    seed: int | None
     _models: Mapping[str, Fit]
     contest: Contest
-    python_code: PythonScript
 
-    @property
-    def title(self) -> str:
-        return "Model comparison"
+    title = "Model comparison"
 
     @property
     def fits(self) -> dict[str, Fit]:

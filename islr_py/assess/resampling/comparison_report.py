@@ -1,6 +1,6 @@
 """A comparison's plots and report."""
 
-from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,7 +9,6 @@ import pandas as pd
 from islr_py.assess.classification.charts import roc_chart
 from islr_py.assess.resampling.comparison import Comparison, short_call
 from islr_py.assess.resampling.model_errors import Contest
-from islr_py.core.fit import Fit
 from islr_py.core.result import ChartMaker, ChartMakers
 from islr_py.errors import count
 from islr_py.results import document as doc
@@ -61,9 +60,8 @@ def _difference_charts(contest: Contest) -> list[Chart]:
     gap, margin = table["difference"].to_numpy(), _margins(table).to_numpy()
     intervals = Intervals(np.arange(len(gap)), gap, gap - margin, gap + margin, horizontal=True)
     title = f"Above the least ± {_CLEAR_STANDARD_ERRORS} SE"
-    return [
-        _by_model(contest, title, f"difference in {contest.loss.name}", [Guide(x=0), intervals])
-    ]
+    label = f"difference in {contest.loss.name}"
+    return [_by_model(contest, title, label, [Guide(x=0), intervals])]
 
 
 def _roc_charts(contest: Contest) -> list[Chart]:
@@ -87,44 +85,31 @@ def description(result: Comparison) -> doc.Description:
     fits, criteria, contest = result.fits, result.criteria, result.contest
     first = next(iter(fits.values()))
     listed = pd.DataFrame({"Call": {name: short_call(fit) for name, fit in fits.items()}})
-    models = doc.Tabular(
-        listed.rename_axis("Model"), Prose("The models, all fitted to the same rows.")
-    )
-    blocks: list[doc.Block] = [models, *_coefficient_blocks(result.coefficients, fits)]
+    caption = Prose("The models, all fitted to the same rows.")
+    blocks: list[doc.Block] = [doc.Tabular(listed.rename_axis("Model"), caption)]
+    if not (estimates := result.coefficients).empty:
+        shown, some_lack = estimates.iloc[:_MOST_COEFFICIENTS], estimates.shape[1] < len(fits)
+        sizes = {"n_shown": len(shown), "n": len(estimates)}
+        caption = say("resampling.compare.coefficients", some_lack=some_lack, **sizes)
+        blocks.append(doc.Tabular(shown.rename_axis("Term"), caption))
+    headlines, findings = _headlines(contest), _error_findings(contest)
     if not criteria.empty:
-        caption = Prose(
-            "Information criteria: lower is better.",
-            " A model without a likelihood is left out." * bool(criteria["AIC"].isna().any()),
-        )
+        aic, some_lack = criteria["AIC"], criteria["AIC"].hasnans
+        best = {"by_aic": aic.idxmin(), "by_bic": criteria["BIC"].idxmin()}
+        headlines.append(doc.Headline("Least AIC", readable(aic.min(), 4), str(aic.idxmin())))
+        findings.append(say("resampling.compare.criteria", some_lack=some_lack, **best))
+        caption = say("resampling.compare.criteria_table", some_lack=some_lack)
         blocks.append(doc.Tabular(criteria.dropna().rename_axis("Model"), caption))
     own_notes = [f"For {name!r}: {note}" for name, fit in fits.items() for note in fit.notes]
-    facts = {"Models": f"{len(fits):,}", "Rows used": f"{first.nobs():,}"}
-    return doc.Description(
-        result.title,
-        first.design.response,
-        {**facts, "Assessed": contest.method},
-        _headlines(contest, criteria),
-        [*_error_findings(contest), *_criteria_findings(criteria)],
-        [
-            doc.Section("models", "The models", blocks, doc.Part.ESTIMATES),
-            _performance(result, contest),
-        ],
-        [*result.notes, *own_notes],
-        result.python_code,
-        RScript(*(fit.r_code for fit in fits.values())),
-        result.seed,
-    )
-
-
-def _coefficient_blocks(coefficients: pd.DataFrame, fits: Mapping[str, Fit]) -> list[doc.Block]:
-    if coefficients.empty:
-        return []
-    caption = "Coefficients. Each depends on its model's other terms and link."
-    if len(coefficients) > _MOST_COEFFICIENTS:
-        caption += f" These are the first {_MOST_COEFFICIENTS} of {len(coefficients):,}."
-    if coefficients.shape[1] < len(fits):
-        caption += " A model without one set of coefficients is left out."
-    return [doc.Tabular(coefficients.iloc[:_MOST_COEFFICIENTS].rename_axis("Term"), Prose(caption))]
+    facts = {
+        "Models": f"{len(fits):,}",
+        "Rows used": f"{first.nobs():,}",
+        "Assessed": contest.method,
+    }
+    models = doc.Section("models", "The models", blocks, doc.Part.ESTIMATES)
+    whole = result.description(facts, headlines, findings, models, _performance(result, contest))
+    r_code = RScript(*(fit.r_code for fit in fits.values()))
+    return replace(whole, notes=[*result.notes, *own_notes], r=r_code)
 
 
 def _performance(result: Comparison, contest: Contest) -> doc.Section:
@@ -144,17 +129,13 @@ def _where(contest: Contest) -> str:
     return contest.method if contest.splits is None else f"by {contest.method}"
 
 
-def _headlines(contest: Contest, criteria: pd.DataFrame) -> list[doc.Headline]:
+def _headlines(contest: Contest) -> list[doc.Headline]:
     ranked = sorted(contest.errors, key=lambda name: contest.errors[name].error)
     kind = "training rows" if contest.is_training else "rows held out"
-    headlines = [
+    return [
         doc.Headline(name, readable(contest.errors[name].error), f"{contest.loss.name}, {kind}")
         for name in (list(contest.errors) if contest.is_training else ranked)[:3]
     ]
-    if not criteria.empty:
-        least = criteria["AIC"]
-        headlines.append(doc.Headline("Least AIC", readable(least.min(), 4), str(least.idxmin())))
-    return headlines
 
 
 def _error_findings(contest: Contest) -> list[Prose]:
@@ -174,14 +155,3 @@ def _error_findings(contest: Contest) -> list[Prose]:
 def _named(names: list[str]) -> Prose:
     rest = [count(len(names) - _MOST_NAMED, "other")] if len(names) > _MOST_NAMED else []
     return doc.joined([*map(doc.Name, names[:_MOST_NAMED]), *rest])
-
-
-def _criteria_findings(criteria: pd.DataFrame) -> list[Prose]:
-    if criteria.empty:
-        return []
-    aic, bic, some_lack = (
-        criteria["AIC"].idxmin(),
-        criteria["BIC"].idxmin(),
-        criteria["AIC"].hasnans,
-    )
-    return [say("resampling.compare.criteria", by_aic=aic, by_bic=bic, some_lack=some_lack)]

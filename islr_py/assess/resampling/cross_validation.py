@@ -1,25 +1,20 @@
 """Cross-validation of any fit."""
 
-from typing import Any
-
 import pandas as pd
 
 from islr_py.arguments import checked_jobs, known_keywords, proportion
 from islr_py.assess.classification.confusion_matrix import Confusion
 from islr_py.assess.classification.predictions import ClassPredictions
 from islr_py.assess.classification.roc_curves import Roc, RocOverlay, roc_of
-from islr_py.assess.provenance import derived_call, require_fit
+from islr_py.assess.provenance import Assessment, derived_call, require_fit
 from islr_py.assess.resampling.fold_errors import FoldErrors, LossChoice, chosen_loss, fold_errors
 from islr_py.assess.resampling.out_of_fold import hold_out
-from islr_py.assess.resampling.runner import replicate_seeds
-from islr_py.assess.resampling.splits import DEFAULT_K, Folds, Splits, make_splits
+from islr_py.assess.resampling.splits import DEFAULT_K, ByRow, Folds, Splits, make_splits
 from islr_py.core.fit import Fit
 from islr_py.core.predictions import Predictions, cross_validated
-from islr_py.core.result import Result
 from islr_py.core.summaries import with_missingness
 from islr_py.errors import NotApplicableError
 from islr_py.numerics.random import recorded_seed, stream
-from islr_py.results.code import PythonScript
 from islr_py.results.numbers import format_number
 from islr_py.results.summary import with_notes, wrapped
 from islr_py.results.tables import Table
@@ -70,11 +65,9 @@ def cv(
     measure = chosen_loss(fit, loss, probabilities)
     n_jobs, source = checked_jobs(n_jobs), stream(seed)
     splits = make_splits(fit, k, folds, source)
-    seeds = replicate_seeds(source, len(splits))
-    [(held, notes)] = hold_out(
-        [fit], splits, seeds, probabilities=measure.needs_probabilities, n_jobs=n_jobs
-    )
+    [(held, notes)] = hold_out([fit], splits, source, measure, n_jobs)
     given = {"k": k if folds is None else None, "folds": folds, "loss": loss}
+    given["probabilities"] = probabilities or None
     is_random = fit.seed is not None or not (isinstance(k, str) or folds is not None)
     seed = recorded_seed(seed) if is_random else None
     return CrossValidation(
@@ -85,26 +78,21 @@ def cv(
         splits=splits,
         held_out=held,
         _errors=fold_errors(measure, held, splits.fold, len(splits), held.is_predicted),
-        python_code=derived_call(
-            fit, "cv", {**given, "probabilities": probabilities or None}, seed
-        ),
+        _subject=fit.formula,
+        python_code=derived_call(fit, "cv", given, seed),
     )
 
 
-class CrossValidation(Result):
+class CrossValidation(Assessment):
     """The result of ``cv``."""
 
     fit: Fit
     loss: str
-    seed: int | None
     splits: Splits
     held_out: Predictions
     _errors: FoldErrors
-    python_code: PythonScript
 
-    @property
-    def title(self) -> str:
-        return "Cross-validation"
+    title = "Cross-validation"
 
     @property
     def method(self) -> str:
@@ -140,18 +128,13 @@ class CrossValidation(Result):
     @property
     def predictions(self) -> pd.Series:
         """Each row's prediction by the fit that lacked it; NaN if there is none."""
-        labelled = self.fit.response.labelled(self.held_out.predicted)
-        predictions: pd.Series = self._by_row(pd.Series(labelled))
-        return predictions
+        return self._by_row(pd.Series(self.fit.response.labelled(self.held_out.predicted)))
 
     @property
     def probabilities(self) -> pd.DataFrame | None:
         """A classifier's held-out probabilities. An SVM has them only if the loss needed them."""
-        values = self.held_out.probabilities
-        if values is None:
-            return None
-        table: pd.DataFrame = self._by_row(pd.DataFrame(values, None, list(self.fit.classes or ())))
-        return table
+        values, classes = self.held_out.probabilities, list(self.fit.classes or ())
+        return None if values is None else self._by_row(pd.DataFrame(values, None, classes))
 
     @property
     def scores(self) -> pd.Series | None:
@@ -183,5 +166,5 @@ class CrossValidation(Result):
         """The error, then each fold's."""
         return Table.of(self.fold_errors, str(self))
 
-    def _by_row(self, values: Any) -> Any:
+    def _by_row(self, values: ByRow) -> ByRow:
         return self.splits.by_row(values, self.fit.frame.index)

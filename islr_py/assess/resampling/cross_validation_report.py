@@ -47,17 +47,11 @@ def description(result: CrossValidation) -> doc.Description:
         doc.Section("baseline", "Against a baseline", beside, doc.Part.PERFORMANCE),
         worst_rows(found, doc.Part.PERFORMANCE),
     ]
-    return doc.Description(
-        result.title,
-        fit.formula,
-        {"Model": fit.title, "Method": result.method},
-        headlines,
-        [say("resampling.cv.error", response=fit.design.response, loss=loss, error=result.error)],
-        sections,
-        result.notes,
-        result.python_code,
-        seed=result.seed,
+    finding = say(
+        "resampling.cv.error", response=fit.design.response, loss=loss, error=result.error
     )
+    facts = {"Model": fit.title, "Method": result.method}
+    return result.description(facts, headlines, [finding], *sections)
 
 
 def _performance(result: CrossValidation) -> Performance:

@@ -81,13 +81,14 @@ def fold_errors(
 
 def chosen_loss(fit: Fit, loss: LossChoice, probabilities: bool = False) -> Loss:
     """The loss that the arguments ``loss=`` and ``probabilities=`` ask for."""
-    if flag("probabilities", probabilities) and fit.classes is None:
+    known = fit.response.losses(family_of(fit))
+    has_probabilities = any(each.needs_probabilities for each in known.values())
+    if flag("probabilities", probabilities) and not has_probabilities:
         raise DataError("probabilities=True is for classifiers, but this model predicts numbers.")
     if callable(loss):
         name = getattr(loss, "__name__", "<lambda>").replace("<lambda>", "loss")
         of_rows = partial(_users_loss, loss, fit.response, probabilities)
         return Loss(name, of_rows, probabilities, is_pooled=True)
-    known = fit.response.losses(family_of(fit))
     chosen = known[one_of("loss", next(iter(known)) if loss is None else loss, known)]
     return replace(chosen, needs_probabilities=chosen.needs_probabilities or probabilities)
 
@@ -107,7 +108,7 @@ def _users_loss(
     try:
         losses = np.asarray(function(observed, predicted))
     except TypeError as error:
-        given = "class labels, unless probabilities=True" if response.classes else "numbers"
+        given = "class labels, unless probabilities=True" if response.is_discrete else "numbers"
         raise DataError(
             f"loss= failed ({error}). It is called as loss(observed, predicted), with {given}."
         ) from error

@@ -218,20 +218,14 @@ class GridSearch:
     ) -> CandidateErrors:
         """Cross-validate every candidate on the same folds of these rows."""
         k, n_candidates = len(splits), len(self.grid.candidates)
-        outcomes = runner.run_replicates(
-            _Trial(self, rows, splits),
-            lambda task: divmod(task, k),
-            runner.replicate_seeds(source, k) * n_candidates,
-            label="Tuning",
-            n_jobs=n_jobs,
-        )
+        trial, seeds = _Trial(self, rows, splits), runner.replicate_seeds(source, k) * n_candidates
+        outcomes = runner.run_replicates(trial, lambda at: divmod(at, k), seeds, "Tuning", n_jobs)
         notes = runner.failure_notes(outcomes, "fit")
         trials = [outcomes[at : at + k] for at in range(0, len(outcomes), k)]
         worked = np.array([[not isinstance(o, runner.Failure) for o in trial] for trial in trials])
         competing = np.flatnonzero((worked == worked.any(axis=0)).all(axis=1)).tolist()
-        blank = self.base.response.blank(
-            self.base.frame, probabilities=self.loss.needs_probabilities
-        )
+        base = self.base
+        blank = base.response.blank(base.frame, probabilities=self.loss.needs_probabilities)
         held = {c: blank.take(rows[splits.rows]) for c in competing}
         parts = {c: fill_folds(held[c], splits, trials[c]) for c in competing}
         common = np.all([part.is_predicted for part in held.values()], axis=0)
@@ -243,7 +237,7 @@ class GridSearch:
         poorest = min(competing, key=lambda c: held[c].is_predicted.sum())
         notes += lost_row_notes(parts[poorest])
         errors = {c: fold_errors(self.loss, held[c], splits.fold, k, common) for c in competing}
-        if self.given is None and self.base.frame.weights is None:
+        if self.given is None and base.frame.weights is None:
             # As in e1071, random folds count alike, though their sizes may differ by a row.
             errors = {c: replace(e, weights=np.sign(e.weights)) for c, e in errors.items()}
         return CandidateErrors(self.grid, splits, list(map(errors.get, range(n_candidates))), notes)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from copy import deepcopy
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.assess.resampling.bootstrap_statistics import Statistic
@@ -24,15 +25,11 @@ def tail_shares(level: float) -> Floats:
 
 def normal_limits(t0: float, t: Floats, level: float) -> Floats:
     """t0 - bias ± z × SE."""
-    from scipy.special import ndtri
-
     return np.asarray(2 * t0 - t.mean() + ndtri(tail_shares(level)) * t.std(ddof=1))
 
 
 def bca_shares(t0: float, t: Floats, level: float, acceleration: float) -> Floats:
     """Φ(w + z̃ / (1 - a z̃)), where z̃ = w + z and Φ(w) is the share of replicates below t0."""
-    from scipy.special import ndtr, ndtri
-
     w = ndtri(np.mean(t < t0))
     if not np.isfinite(w + acceleration):
         return np.full(2, np.nan)
@@ -42,8 +39,6 @@ def bca_shares(t0: float, t: Floats, level: float, acceleration: float) -> Float
 
 def order_statistics(t: Floats, shares: Floats) -> Floats:
     """The (R + 1)αth smallest values, interpolated on the scale of normal quantiles."""
-    from scipy.special import ndtri
-
     places = ndtri(np.arange(1, len(t) + 1) / (len(t) + 1))
     return np.asarray(np.interp(ndtri(shares), places, np.sort(t)))
 
@@ -108,11 +103,9 @@ def _by_jackknife(statistic: Statistic, start: RandomStream) -> Floats:
     groups = np.arange(statistic.n)
     if n_groups < statistic.n:
         groups = deepcopy(start).sample(statistic.n) % n_groups
+    seeds = replicate_seeds(start, n_groups)
     outcomes = statistic.replicate(
-        lambda group: np.flatnonzero(groups != group),
-        replicate_seeds(start, n_groups),
-        "Jackknifing",
-        None,
+        lambda k: np.flatnonzero(groups != k), seeds, "Jackknifing", None
     )
     for note in failure_notes(outcomes, "jackknife replicate"):
         warn(note)

@@ -1,18 +1,17 @@
 """Several models' errors on the same rows: held out by fold, in a test table, or trained on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Ints, Mask
-from islr_py.assess.assessed_rows import NOTHING_TO_ASSESS, left_out_note
+from islr_py.assess.assessed_rows import NOTHING_TO_ASSESS, left_out_notes
 from islr_py.assess.classification.ranking import Ranking
 from islr_py.assess.resampling.fold_errors import FoldErrors, fold_errors
 from islr_py.assess.resampling.out_of_fold import hold_out
-from islr_py.assess.resampling.runner import replicate_seeds
 from islr_py.assess.resampling.splits import Splits
 from islr_py.core.fit import Fit
 from islr_py.core.losses import Loss
@@ -52,13 +51,10 @@ class Contest:
     def table(self) -> pd.DataFrame:
         """A row for each model. Training errors have another name, and no standard errors."""
         least = self.errors[self.leader]
+        errors = self.errors.values()
+        rows = [(e.error, e.se, e.error - least.error, e.se_of_difference(least)) for e in errors]
         table = pd.DataFrame(
-            [
-                (e.error, e.se, e.error - least.error, e.se_of_difference(least))
-                for e in self.errors.values()
-            ],
-            list(self.errors),
-            ["error", "se", "difference", "difference.se"],
+            rows, list(self.errors), ["error", "se", "difference", "difference.se"]
         )
         if self.rankings:
             table["AUC"] = [ranking.area for ranking in self.rankings.values()]
@@ -69,20 +65,13 @@ def on_folds(
     models: Mapping[str, Fit], loss: Loss, splits: Splits, source: RandomStream, n_jobs: int | None
 ) -> Contest:
     """Cross-validate every model on the same folds."""
-    results = hold_out(
-        list(models.values()),
-        splits,
-        replicate_seeds(source, len(splits)),
-        probabilities=loss.needs_probabilities,
-        n_jobs=n_jobs,
-    )
+    results = hold_out(list(models.values()), splits, source, loss, n_jobs)
     held = {name: part for name, (part, _) in zip(models, results, strict=True)}
     notes = _owned({name: said for name, (_, said) in zip(models, results, strict=True)})
     common = _predicted_by_all(held)
     if notes:
         notes.append(f"Every model is judged on the same {count(int(common.sum()), 'row')}.")
-    shared, errors = _judged(held, loss, splits.fold, common)
-    return Contest(loss, splits.method, shared, errors, notes, splits)
+    return replace(_judged(held, loss, splits.fold, common, splits.method, notes), splits=splits)
 
 
 def on_table(models: Mapping[str, Fit], loss: Loss, test: Data | None) -> Contest:
@@ -98,11 +87,11 @@ def on_table(models: Mapping[str, Fit], loss: Loss, test: Data | None) -> Contes
     common = predicted & (next(iter(held.values())).weights > 0)
     # Each row is its own fold, unless the loss needs them all at once.
     fold = np.arange(len(common)) * (not loss.is_pooled)
-    shared, errors = _judged(held, loss, fold, common)
-    n_lost = int((~predicted).sum())
     rows = count(int(common.sum()), "training row" if table is None else "test row")
-    notes = ([left_out_note(n_lost)] if n_lost else []) + _owned(overlaps)
-    return Contest(loss, f"on {rows}", shared, errors, notes, is_training=table is None)
+    notes = [*left_out_notes(int((~predicted).sum())), *_owned(overlaps)]
+    return replace(
+        _judged(held, loss, fold, common, f"on {rows}", notes), is_training=table is None
+    )
 
 
 def _owned(notes: Mapping[str, Sequence[str]]) -> list[str]:
@@ -122,8 +111,15 @@ def _predicted_by_all(held: Mapping[str, Predictions]) -> Mask:
 
 
 def _judged(
-    held: Mapping[str, Predictions], loss: Loss, fold: Ints, common: Mask
-) -> tuple[dict[str, Predictions], dict[str, FoldErrors]]:
+    held: Mapping[str, Predictions],
+    loss: Loss,
+    fold: Ints,
+    common: Mask,
+    method: str,
+    notes: list[str],
+) -> Contest:
     k = int(fold.max()) + 1
     errors = {name: fold_errors(loss, part, fold, k, common) for name, part in held.items()}
-    return {name: part.take(common) for name, part in held.items()}, errors
+    return Contest(
+        loss, method, {name: part.take(common) for name, part in held.items()}, errors, notes
+    )

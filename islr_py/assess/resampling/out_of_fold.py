@@ -8,15 +8,18 @@ columns, which the intercept and the lower-order terms absorb.
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats, Ints
-from islr_py.assess.resampling.runner import Failure, failure_notes, run_replicates
+from islr_py.assess.resampling.fold_errors import family_of
+from islr_py.assess.resampling.runner import Failure, failure_notes, replicate_seeds, run_replicates
 from islr_py.assess.resampling.splits import Splits
 from islr_py.core.fit import Fit
+from islr_py.core.losses import Loss
 from islr_py.core.predictions import Predictions
 from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, count, listing
@@ -26,7 +29,8 @@ from islr_py.formula.functions import canonical_name
 from islr_py.formula.inputs import OFFSET_NAME
 from islr_py.formula.syntax import FunctionCall
 from islr_py.formula.values import UnseenLevelError
-from islr_py.inference.capabilities import has_family, has_least_squares
+from islr_py.inference.capabilities import has_least_squares
+from islr_py.numerics.random import RandomStream
 
 _SHIFTING = frozenset({"poly", "scale", "center", "standardize"})
 _LABELLING = frozenset({"factor", "as.factor", "ordered", "C", "relevel"})
@@ -34,32 +38,20 @@ _LABELLING = frozenset({"factor", "as.factor", "ordered", "C", "relevel"})
 _LEAST_SLACK = 1e-5
 
 
-@dataclass(frozen=True, eq=False)
-class _Folding:
-    """Refit one of several models on one fold, and predict the rows held out."""
-
-    fits: Sequence[Fit]
-    splits: Splits
-    probabilities: Sequence[bool]
-
-    def __call__(self, task: tuple[int, int]) -> Predictions:
-        which, fold = task
-        fit, test = self.fits[which], self.splits.test(fold)
-        return predict_rows(
-            fit, fit.refit(self.splits.train(fold)), test, self.probabilities[which]
-        )
+def _refit_and_predict(
+    fits: Sequence[Fit], splits: Splits, probabilities: Sequence[bool], task: tuple[int, int]
+) -> Predictions:
+    which, fold = task
+    model = fits[which].refit(splits.train(fold))
+    return predict_rows(fits[which], model, splits.test(fold), probabilities[which])
 
 
 def hold_out(
-    fits: Sequence[Fit],
-    splits: Splits,
-    seeds: Sequence[int],
-    *,
-    probabilities: bool,
-    n_jobs: int | None,
+    fits: Sequence[Fit], splits: Splits, source: RandomStream, loss: Loss, n_jobs: int | None
 ) -> list[tuple[Predictions, list[str]]]:
     """For each fit, its predictions for ``splits.rows`` and notes on any that are missing."""
-    wanted = [probabilities or fit.has_free_probabilities for fit in fits]
+    seeds = replicate_seeds(source, len(splits))
+    wanted = [loss.needs_probabilities or fit.has_free_probabilities for fit in fits]
     results = [
         fit.response.blank(fit.frame, probabilities=wants).take(splits.rows)
         for fit, wants in zip(fits, wanted, strict=True)
@@ -69,13 +61,8 @@ def hold_out(
         for which, (fit, held) in enumerate(zip(fits, results, strict=True))
         for fold in _after_shortcut(fit, splits, held)
     ]
-    outcomes = run_replicates(
-        _Folding(fits, splits, wanted),
-        tasks.__getitem__,
-        [seeds[fold] for _, fold in tasks],
-        label="Cross-validating",
-        n_jobs=n_jobs,
-    )
+    work, due = partial(_refit_and_predict, fits, splits, wanted), [seeds[k] for _, k in tasks]
+    outcomes = run_replicates(work, tasks.__getitem__, due, "Cross-validating", n_jobs)
     by_fit: list[list[Predictions | Failure | None]] = [[None] * len(splits) for _ in fits]
     for (which, fold), outcome in zip(tasks, outcomes, strict=True):
         by_fit[which][fold] = outcome
@@ -90,11 +77,12 @@ def predict_rows(fit: Fit, model: Fit, rows: Ints, probabilities: bool = False) 
     # A response such as scale(y) is on the scale that the refit learnt. Classes keep their places.
     response = model.design.terms.formula.response
     assert response is not None
-    is_rescaled = not fit.classes and any(n.text in fit.design.learnt for n in response.walk())
+    is_learnt = any(node.text in fit.design.learnt for node in response.walk())
+    is_rescaled = is_learnt and not fit.response.is_discrete
     frame, at, unseen = _seen_rows(model, _as_table(fit, rows), is_rescaled)
     if is_rescaled:
         held.observed[at] = model.observed(frame)
-    fit.response.place(held, at, model, frame)
+    fit.response.place(held, at, model, frame, None)
     return replace(held, unseen=unseen)
 
 
@@ -161,17 +149,16 @@ def lost_row_notes(parts: Sequence[Predictions]) -> list[str]:
 def _after_shortcut(fit: Fit, splits: Splits, held: Predictions) -> list[int]:
     """Fill in what the leverages give exactly, and return the folds that still need a refit."""
     n_cases = len(np.unique(fit.frame.positions[splits.rows]))
-    if splits.trains is None and len(splits) == n_cases:
-        residuals = deleted_residuals(fit)
-        if residuals is not None:
-            held.predicted[:] = held.observed - residuals[splits.rows]
+    is_loo = splits.trains is None and len(splits) == n_cases
+    if is_loo and (residuals := deleted_residuals(fit)) is not None:
+        held.predicted[:] = held.observed - residuals[splits.rows]
     remaining: list[int] = np.unique(splits.fold[~held.is_predicted]).tolist()
     return remaining
 
 
 def is_least_squares(fit: Fit) -> bool:
     """Whether the fit is one weighted least-squares solve."""
-    family = fit.family if has_family(fit) else None
+    family = family_of(fit)
     is_gaussian = family is not None and (family.name, family.link.name) == ("gaussian", "identity")
     return has_least_squares(fit) and not fit.has_curves and (is_gaussian or family is None)
 

@@ -53,7 +53,6 @@ def run_replicates(
     work: Callable[[_Task], _Value],
     task_at: Callable[[int], _Task],
     seeds: Sequence[int],
-    *,
     label: str,
     n_jobs: int | None,
     task_cells: int = 1,

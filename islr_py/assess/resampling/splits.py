@@ -6,7 +6,7 @@ otherwise a model would be tested on a row that it had seen.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,8 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.numerics.random import RandomStream
 
 Folds = str | ArrayLike | Iterable[tuple[ArrayLike, ArrayLike]] | None
+
+ByRow = TypeVar("ByRow", pd.Series, pd.DataFrame)
 
 DEFAULT_K = 10
 
@@ -71,7 +73,7 @@ class Splits:
         trains, tests = zip(*(pairs[k] for k in kept), strict=True)
         return _of_pairs(self.method, len(rows), trains, tests, self.labels[kept])
 
-    def by_row(self, values: Any, index: pd.Index) -> Any:
+    def by_row(self, values: ByRow, index: pd.Index) -> ByRow:
         """Values that follow ``rows``, in the order and with the index of the rows used.
 
         A row that is never tested has NaN, unless others are tested twice and so appear twice.
@@ -79,12 +81,11 @@ class Splits:
         values = values.set_axis(self.rows).sort_index(kind="stable")
         if values.index.is_unique:
             values = values.reindex(range(len(index)))
-        return values.set_axis(index.take(values.index)).copy()
+        return values.set_axis(index.take(values.index.to_numpy())).copy()
 
     def labels_by_row(self, index: pd.Index) -> pd.Series:
         """The fold that tests each row."""
-        labels: pd.Series = self.by_row(pd.Series(self.labels.take(self.fold)), index)
-        return labels
+        return self.by_row(pd.Series(self.labels.take(self.fold)), index)
 
 
 def make_splits(fit: Fit, k: int | str, folds: Folds, source: RandomStream) -> Splits:

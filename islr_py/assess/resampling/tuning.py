@@ -9,14 +9,13 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arguments import checked_jobs, one_of, refuse_unknown, within_memory
-from islr_py.assess.provenance import require_fit
+from islr_py.assess.provenance import Assessment, given, require_fit
 from islr_py.assess.resampling.fold_errors import LossChoice, chosen_loss
 from islr_py.assess.resampling.grid_search import CandidateErrors, GridSearch, ParameterGrid
 from islr_py.assess.resampling.runner import replicate_seeds
 from islr_py.assess.resampling.splits import DEFAULT_K, Folds, given_splits
 from islr_py.core.call import Call
 from islr_py.core.fit import Fit
-from islr_py.core.result import Result
 from islr_py.core.subset_code import subset_in_python
 from islr_py.core.summaries import with_missingness
 from islr_py.core.training import Training
@@ -90,9 +89,7 @@ def tune(
     env = {name: value for name, value in inputs.env.items() if name not in grid.in_formula}
     fixed = {name: value for name, value in fixed.items() if name != "env"}
     options = {name: value for name, value in fixed.items() if name not in inputs.keywords()}
-    fixed |= {
-        k: v for k, v in {"subset": inputs.subset, "env": env or None}.items() if v is not None
-    }
+    fixed |= given(subset=inputs.subset, env=env or None)
     settings = {"cross": cross, "folds": folds, "loss": loss, "probabilities": probabilities}
     code = _code(model, formula, grid, fixed, {**settings, "rule": rule, "seed": seed})
     search = GridSearch(
@@ -160,22 +157,22 @@ def _finished(
         notes=tuple(scores.notes),
         best_model=best.chosen_by(search),
         seed=seed,
+        _subject=best.formula,
+        python_code=search.python,
+        r_code=search.r,
         procedure=search,
         scores=scores,
     )
 
 
-class Tuning(Result):
+class Tuning(Assessment):
     """The result of ``tune``. Cross-validating ``best_model`` tunes again inside each fold."""
 
     best_model: Fit
-    seed: int | None
     procedure: GridSearch
     scores: CandidateErrors
 
-    @property
-    def title(self) -> str:
-        return "Parameter tuning"
+    title = "Parameter tuning"
 
     @property
     def best_parameters(self) -> pd.Series:

@@ -1,5 +1,6 @@
 """A tuning's plot and report."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -31,22 +32,18 @@ def _error_charts(search: GridSearch, scores: CandidateErrors) -> list[Chart]:
     """Error against the longest range, with a curve for each of the best settings of the rest."""
     grid, errors, margins = search.grid, scores.errors, scores.standard_errors
     name = max(grid.ranges, key=lambda key: len(grid.ranges[key]), default="")
-    axis, places = _axis(
-        name, grid.ranges.get(name, [""]), [c.get(name, "") for c in grid.candidates]
-    )
+    tried = [candidate.get(name, "") for candidate in grid.candidates]
+    axis, places = _axis(name, grid.ranges.get(name, [""]), tried)
     curves: dict[str, list[int]] = {}
     for candidate in np.argsort(errors, kind="stable")[: np.count_nonzero(~np.isnan(errors))]:
         others = {key: value for key, value in grid.candidates[candidate].items() if key != name}
         label = ", ".join(f"{key} = {_shown(value)}" for key, value in others.items())
         curves.setdefault(label, []).append(candidate)
     layers: list[Layer] = []
-    for colour, label in enumerate(
-        sorted(list(curves)[:_MOST_CURVES], key=lambda c: min(curves[c]))
-    ):
+    drawn = sorted(list(curves)[:_MOST_CURVES], key=lambda label: min(curves[label]))
+    for k, label in enumerate(drawn):
         at = sorted(curves[label], key=places.__getitem__)
-        layers.append(
-            Line(places[at], errors[at], markers=True, label=label or None, colour=colour)
-        )
+        layers.append(Line(places[at], errors[at], markers=True, label=label or None, colour=k))
         if len(curves) == 1:
             layers.append(Intervals(places, errors, errors - margins, errors + margins))
     least, chosen = scores.choice("min"), [scores.choice(search.rule)]
@@ -82,11 +79,9 @@ def description(result: Tuning) -> doc.Description:
     search, scores, model = result.procedure, result.scores, result.best_model
     grid, chosen, loss = search.grid, scores.choice(search.rule), search.loss.name
     error, se = readable(result.best_performance), readable(scores.standard_errors[chosen])
+    leading = list(grid.candidates[chosen].items())[:2]
     headlines = [
-        *(
-            doc.Headline(name, _shown(v), "chosen")
-            for name, v in list(grid.candidates[chosen].items())[:2]
-        ),
+        *(doc.Headline(name, _shown(value), "chosen") for name, value in leading),
         doc.Headline("Error", error, f"{loss}, cross-validated"),
         doc.Headline("Standard error", se, "from the spread between folds"),
     ]
@@ -96,28 +91,15 @@ def description(result: Tuning) -> doc.Description:
     if len(table) > _MOST_LISTED:
         table = table.nsmallest(_MOST_LISTED, "Error")
         caption = f"The {_MOST_LISTED} candidates with the least {loss}, on the same folds."
-    blocks: list[doc.Block] = [
-        doc.Panels(
-            result.charts(), Prose("Candidates below the dotted line are hard to tell apart.")
-        ),
-        doc.Tabular(table, Prose(caption), show_index=False),
-    ]
-    return doc.Description(
-        result.title,
-        model.formula,
-        {
-            "Model": model.title,
-            "Method": scores.splits.method,
-            "Candidates": f"{len(scores.folds):,}",
-        },
-        headlines,
-        _findings(search, scores),
-        [doc.Section("candidates", "Candidates", blocks, doc.Part.PERFORMANCE)],
-        [*search.base.inputs.notes, *result.notes],
-        search.python,
-        search.r,
-        result.seed,
+    plot = doc.Panels(
+        result.charts(), Prose("Candidates below the dotted line are hard to tell apart.")
     )
+    listed = doc.Tabular(table, Prose(caption), show_index=False)
+    section = doc.Section("candidates", "Candidates", [plot, listed], doc.Part.PERFORMANCE)
+    n = len(scores.folds)
+    facts = {"Model": model.title, "Method": scores.splits.method, "Candidates": f"{n:,}"}
+    whole = result.description(facts, headlines, _findings(search, scores), section)
+    return replace(whole, notes=[*search.base.inputs.notes, *result.notes])
 
 
 def _findings(search: GridSearch, scores: CandidateErrors) -> list[Prose]:

@@ -13,6 +13,7 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, positive, whole_number
 from islr_py.arrays import ArrayLike, Floats
+from islr_py.assess.provenance import given
 from islr_py.assess.resampling.grid_search import ParameterGrid
 from islr_py.assess.teaching.bias_variance_result import BiasVariance
 from islr_py.assess.teaching.simulation import MOST_SIMULATIONS
@@ -26,7 +27,7 @@ from islr_py.formula.rows import per_row
 from islr_py.formula.values import column_of_numbers
 from islr_py.numerics.random import recorded_seed, stream, using
 from islr_py.progress import progress_bar
-from islr_py.results.code import Code, PythonCall, function_name
+from islr_py.results.code import Code, PythonCall, PythonScript, function_name
 
 TrueFunction = str | Callable[[Floats], ArrayLike]
 
@@ -94,8 +95,9 @@ def bias_variance(
         predictions, notes = _predictions(model, text, grid, points, responses)
     seed = recorded_seed(seed)
     written = true_function if isinstance(true_function, str) else Code("true_function")
-    keywords = {"formula": formula, "x": x, "sigma": sigma, "nsim": nsim, "seed": seed}
-    given = {"ranges": {parameter: values}} | {k: v for k, v in keywords.items() if v is not None}
+    shown = given(
+        ranges={parameter: values}, formula=formula, x=x, sigma=sigma, nsim=nsim, seed=seed
+    )
     return BiasVariance(
         notes=notes,
         parameter=parameter,
@@ -103,7 +105,9 @@ def bias_variance(
         seed=seed,
         _subject=f"{name}({text})",
         _function=true_function if isinstance(true_function, str) else "a Python function",
-        _call=PythonCall("bias_variance", [written, function_name(model)], given),
+        python_code=PythonScript(
+            PythonCall("bias_variance", [written, function_name(model)], shown)
+        ),
         _values=tuple(values),
         _x=points,
         _truth=truth,
@@ -117,8 +121,8 @@ def _one_range(ranges: object, usual: Flexibility | None) -> tuple[str, list[Any
     chosen = {usual.parameter: usual.values} if ranges is None and usual else ranges
     if not isinstance(chosen, Mapping) or len(chosen) != 1:
         raise DataError('ranges= must give one name and its values, such as {"k": [1, 5, 25]}.')
-    ((parameter, given),) = chosen.items()
-    values = np.asarray(given)
+    ((parameter, listed),) = chosen.items()
+    values = np.asarray(listed)
     if values.ndim != 1 or not values.size or values.dtype.kind not in "iuf":
         raise DataError(f"ranges= needs a list of numbers for {parameter}.")
     return parameter, np.unique(values).tolist()

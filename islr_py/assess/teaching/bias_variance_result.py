@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats
-from islr_py.core.result import ChartMakers, Result
+from islr_py.assess.provenance import Assessment
+from islr_py.core.result import ChartMakers
 from islr_py.results.charts import Axis, Chart, Guide, Layer, Line
-from islr_py.results.code import PythonCall, PythonScript
 from islr_py.results.document import Block, Description, Headline, Panels, Prose, Section, Tabular
 from islr_py.results.printing import frame_text
 from islr_py.results.readable import readable
@@ -19,15 +19,12 @@ _MOST_CURVES = 15
 _WIDE_RANGE = 30
 
 
-class BiasVariance(Result):
+class BiasVariance(Assessment):
     """The result of ``bias_variance``. ``parameter`` names what sets the flexibility."""
 
     parameter: str
     sigma: float
-    seed: int | None
-    _subject: str
     _function: str
-    _call: PythonCall
     _values: tuple[float, ...]
     _x: Floats
     _truth: Floats
@@ -35,9 +32,7 @@ class BiasVariance(Result):
     # By setting, training set and x.
     _predictions: Floats
 
-    @property
-    def title(self) -> str:
-        return "Bias-variance trade-off"
+    title = "Bias-variance trade-off"
 
     @property
     def table(self) -> pd.DataFrame:
@@ -82,30 +77,17 @@ class BiasVariance(Result):
             Headline("Irreducible", readable(noise), "the noise, σ²"),
         ]
         sums = Prose("Test error is squared bias plus variance plus the irreducible error.")
-        fits = Prose(
-            "Fits to different training sets: a shared miss is bias, and spread is variance."
-        )
+        fits = "Fits to different training sets: a shared miss is bias, and spread is variance."
         table = pd.DataFrame(self.table).rename(columns=lambda c: c.replace("_", " ").capitalize())
         blocks: list[Block] = [
             Panels(self.charts("errors"), sums),
             Tabular(table, Prose("Mean squared errors, averaged over x.")),
-            Panels(self.charts("fits"), fits),
+            Panels(self.charts("fits"), Prose(fits)),
         ]
-        return Description(
-            self.title,
-            self._subject,
-            {
-                "True function": self._function,
-                "Training sets": f"{len(self._responses):,}",
-                "Rows in each": f"{len(self._x):,}",
-            },
-            headlines,
-            [self._finding],
-            [Section("error_against_flexibility", "Error against flexibility", blocks)],
-            self.notes,
-            PythonScript(self._call),
-            seed=self.seed,
-        )
+        facts = {"True function": self._function, "Training sets": f"{len(self._responses):,}"}
+        facts["Rows in each"] = f"{len(self._x):,}"
+        section = Section("error_against_flexibility", "Error against flexibility", blocks)
+        return self.description(facts, headlines, [self._finding], section)
 
     @property
     def _finding(self) -> Prose:

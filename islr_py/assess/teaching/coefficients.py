@@ -6,17 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from islr_py.assess.teaching.arithmetic import (
-    ONE,
-    Lessons,
-    Number,
-    exp,
-    function,
-    lesson,
-    line,
-    p_line,
-    root,
-)
+from islr_py.assess.teaching import arithmetic as maths
+from islr_py.assess.teaching.arithmetic import ONE, Lessons, Number, lesson, line
 from islr_py.assess.teaching.coefficient_meaning import Ratio, Reading, meaning_of, reading_of
 from islr_py.core.fit import Fit
 from islr_py.data.vectors import Factor
@@ -114,7 +105,7 @@ def _estimate(b: Coefficient, reading: Reading, scale: Prose | str | None) -> Le
 
 def _ratio(b: Coefficient, reading: Reading, ratio: Ratio) -> Lessons:
     base, step = ratio.base, reading.step
-    power = exp if base == math.e else Number(base).__pow__
+    power = maths.exp if base == math.e else Number(base).__pow__
     with np.errstate(over="ignore"):
         per_unit, per_step = (float(np.power(base, b.value * size)) for size in (1.0, step))
     lines = [line("ratio", power(Number(b.value)), per_unit)]
@@ -130,13 +121,13 @@ def _standard_error(b: Coefficient) -> Lessons:
     fit = b.fit
     if has_family(fit):
         formula = "SE = √(dispersion / Σ w r²)"
-        arithmetic = root(Number(fit.dispersion) / _own_squares(fit, b.column))
+        arithmetic = maths.root(Number(fit.dispersion) / _own_squares(fit, b.column))
     elif has_least_squares(fit):
         formula = f"SE = RSE / √Σ {_weight(fit)}r²"
-        arithmetic = Number(math.sqrt(fit.dispersion)) / root(_own_squares(fit, b.column))
+        arithmetic = Number(math.sqrt(fit.dispersion)) / maths.root(_own_squares(fit, b.column))
     else:
         formula = "SE = √(the coefficient's entry on the diagonal of vcov(fit))"
-        arithmetic = root(b.error**2)
+        arithmetic = maths.root(b.error**2)
     lines = [line("SE", arithmetic, b.error)]
     kind = {"has_least_squares": has_least_squares(fit), "has_curves": fit.has_curves}
     return lesson("SE", "standard_error", formula, lines, name=b.name, error=b.error, **kind)
@@ -150,14 +141,14 @@ def _tests(b: Coefficient) -> Lessons:
     if math.isfinite(df):
         letter, variable = "t", f"T({df:.10g})"
         distribution = f"Student's t on the {'residual ' if df == b.fit.df_residual else ''}df"
-    tail = function(f"P(|{variable}| > {{}})", partial(t_two_sided, df=df), size)
+    tail = maths.function(f"P(|{variable}| > {{}})", partial(t_two_sided, df=df), size)
     names, limit = {"name": b.name, "letter": letter}, t_multiplier(_LEVEL, df)
     lines = [line(letter, Number(b.value) / b.error, b.statistic)]
     test = lesson(
         "t", "test_statistic", f"{letter} = b / SE", lines, size=size, limit=limit, **names
     )
     formula = f"p = P(|{variable[0]}| > |{letter}|), where {variable[0]} is {distribution}"
-    lines, chosen = [p_line(tail, b.p_value)], b.fit.procedure is not None
+    lines, chosen = [maths.p_line(tail, b.p_value)], b.fit.procedure is not None
     return test | lesson(
         "p-value", "p_value", formula, lines, p=b.p_value, was_chosen=chosen, **names
     )

@@ -60,12 +60,9 @@ class Explanation(Result):
         return f"{self._fit.title}, explained"
 
     def __str__(self) -> str:
-        more = (
-            [wrapped(str(say("lessons.explanation.more")), hanging="")]
-            if self._what is None
-            else []
-        )
-        parts = [wrapped(self._heading), *map(_text, self.lessons), *more]
+        parts = [wrapped(self._heading), *map(_text, self.lessons)]
+        if self._what is None:
+            parts.append(wrapped(str(say("lessons.explanation.more")), hanging=""))
         return with_notes("\n\n".join(parts), self.notes)
 
     def _repr_html_(self) -> str:
@@ -83,7 +80,7 @@ class Explanation(Result):
 
     @property
     def _heading(self) -> str:
-        return f"{self._fit.title}: {self._fit.design.terms.formula.text}"
+        return f"{self._fit.title}: {self._fit.subject}"
 
     def _chart_makers(self) -> ChartMakers:
         raise self.not_applicable("plot", "it is only text")

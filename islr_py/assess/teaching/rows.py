@@ -2,18 +2,8 @@
 
 import numpy as np
 
-from islr_py.assess.teaching.arithmetic import (
-    ONE,
-    Arithmetic,
-    Lessons,
-    Number,
-    exp,
-    lesson,
-    line,
-    root,
-    squared,
-    total,
-)
+from islr_py.assess.teaching import arithmetic as maths
+from islr_py.assess.teaching.arithmetic import ONE, Lessons, Number, lesson, line
 from islr_py.assess.teaching.coefficient_meaning import linear_meaning
 from islr_py.core.fit import Fit
 from islr_py.core.response import NominalResponse, NumericResponse
@@ -61,7 +51,7 @@ def _fitted(fit: LinearModel, row: int, name: str) -> Lessons:
     eta = float(fit.linear_predictor(frame)[row])
     used = np.flatnonzero(x * b)
     shown = used[:_MOST_PRODUCTS]
-    pieces: list[Arithmetic] = [
+    pieces: list[maths.Arithmetic] = [
         Number(b[j]) if fit.design.assign[j] < 0 else Number(b[j]) * x[j] for j in shown
     ]
     rest = {
@@ -73,10 +63,10 @@ def _fitted(fit: LinearModel, row: int, name: str) -> Lessons:
         pieces.append(Number(eta - float(x[shown] @ b[shown])))
     link = fit.family.link.name if has_family(fit) else "identity"
     symbol = "ŷ" if link == "identity" else "η"
-    formula, lines = f"{symbol} = Σ b x", [line(symbol, total(pieces), eta)]
+    formula, lines = f"{symbol} = Σ b x", [line(symbol, maths.total(pieces), eta)]
     inverses = {
-        "logit": ("1 / (1 + exp(−η))", ONE / (ONE + exp(-eta))),
-        "log": ("exp(η)", exp(eta)),
+        "logit": ("1 / (1 + exp(−η))", ONE / (ONE + maths.exp(-eta))),
+        "log": ("exp(η)", maths.exp(eta)),
     }
     if link in inverses:
         formula += f"\nŷ = {inverses[link][0]}"
@@ -106,18 +96,18 @@ def _leverage(fit: LinearModel, row: int, at: int, name: str) -> Lessons:
         formula, first = "h = how far ŷ moves when the row's own y moves by 1", None
     elif not is_weighted and fit.rank == 2 and fit.design.terms.intercept:
         x = frame.matrix[:, fit.solution.kept[1]]
-        distance = squared(Number(x[row]) - x.mean()) / (n * x.var())
+        distance = maths.squared(Number(x[row]) - x.mean()) / (n * x.var())
         formula, first = "h = 1 / n + (x − x̄)² / Σ (x − x̄)²", line("h", ONE / n + distance, h)
     else:
         variance = fit.dispersion * fit.solution.row_variances(frame.matrix[[row]])[0]
-        share = squared(np.sqrt(variance))
+        share = maths.squared(np.sqrt(variance))
         if is_weighted:
             share = Number(influence.root_weights[at] ** 2) * share
         if has_family(fit):
             formula, share = "h = w SE(η)² / dispersion", share / fit.dispersion
         else:
             formula = f"h = {'w ' * is_weighted}SE(ŷ)² / RSE²"
-            share /= squared(np.sqrt(fit.dispersion))
+            share /= maths.squared(np.sqrt(fit.dispersion))
         first = line("h", share, h)
     relative = line("h / average", Number(h) / (Number(fit.rank) / n), h * n / fit.rank)
     formula, lines = f"{formula}\naverage = p / n", [first, relative]
@@ -130,11 +120,15 @@ def _studentised(fit: LinearModel, row: int, at: int, name: str) -> Lessons:
     if not np.isfinite(t):
         return {}
     e, without, remainder = influence.residuals[at], influence.deleted_sigma[at], ONE - h
-    rest = Number(fit.deviance()) - squared(e) / remainder
-    sigma = line("s", root(rest / (Number(fit.df_residual) - 1)), without)
+    rest = Number(fit.deviance()) - maths.squared(e) / remainder
+    sigma = line("s", maths.root(rest / (Number(fit.df_residual) - 1)), without)
     if has_family(fit):
-        pull = Number(h) * squared(fit.family_residuals.pearson[row]) / remainder
-        arithmetic = Number(-1) * root(squared(e) + pull) if t < 0 else root(squared(e) + pull)
+        pull = Number(h) * maths.squared(fit.family_residuals.pearson[row]) / remainder
+        arithmetic = (
+            Number(-1) * maths.root(maths.squared(e) + pull)
+            if t < 0
+            else maths.root(maths.squared(e) + pull)
+        )
         formula = "t = ±√(d² + h e² / (1 − h))"
         if fit.family.estimates_dispersion or isinstance(fit.family, NegativeBinomial):
             formula = f"s = √((D − d² / (1 − h)) / (n − p − 1))\n{formula} / s"
@@ -143,16 +137,11 @@ def _studentised(fit: LinearModel, row: int, at: int, name: str) -> Lessons:
             lines = [line("t", arithmetic, t)]
     else:
         formula = "s = √((RSS − e² / (1 − h)) / (n − p − 1))\nt = e / (s √(1 − h))"
-        lines = [sigma, line("t", Number(e) / (Number(without) * root(remainder)), t)]
+        lines = [sigma, line("t", Number(e) / (Number(without) * maths.root(remainder)), t)]
     kind = {"has_family": has_family(fit), "is_binary": fit.response.kind == "binary"}
-    words = {
-        "row": name,
-        "response": fit.design.response,
-        "is_weighted": fit.frame.weights is not None,
-    }
-    return lesson(
-        "studentised residual", "studentised_residual", formula, lines, t=t, **kind, **words
-    )
+    words = {"row": name, "response": fit.design.response, "t": t, **kind}
+    words["is_weighted"] = fit.frame.weights is not None
+    return lesson("studentised residual", "studentised_residual", formula, lines, **words)
 
 
 def _cooks_distance(fit: LinearModel, at: int, name: str) -> Lessons:
@@ -160,8 +149,8 @@ def _cooks_distance(fit: LinearModel, at: int, name: str) -> Lessons:
     h, r = influence.leverage[at], influence.cooks_residuals.values[at]
     e = r * np.sqrt(fit.dispersion * (1 - h))
     is_glm = has_family(fit)
-    variance = Number(fit.dispersion) if is_glm else squared(np.sqrt(fit.dispersion))
-    arithmetic = squared(e) * h / (Number(fit.rank) * variance * squared(ONE - h))
+    variance = Number(fit.dispersion) if is_glm else maths.squared(np.sqrt(fit.dispersion))
+    arithmetic = maths.squared(e) * h / (Number(fit.rank) * variance * maths.squared(ONE - h))
     formula = f"D = e² h / (p × {'dispersion' if is_glm else 'RSE²'} × (1 − h)²)"
     lines = [line("D", arithmetic, influence.cooks_distance[at])]
     words = {"row": name, "is_weighted": fit.working_weights is not None}

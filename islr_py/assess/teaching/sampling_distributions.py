@@ -21,15 +21,7 @@ from islr_py.inference.linear_model import LinearModel
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.numerics.random import recorded_seed, stream
 from islr_py.results.charts import Axis, Chart, Guide, Histogram, Intervals, Layer, Line
-from islr_py.results.document import (
-    Block,
-    Description,
-    Headline,
-    Panels,
-    Prose,
-    Section,
-    Tabular,
-)
+from islr_py.results.document import Block, Description, Headline, Panels, Prose, Section, Tabular
 from islr_py.results.readable import percent, readable
 from islr_py.results.summary import with_notes, wrapped
 from islr_py.results.tables import Table
@@ -148,9 +140,7 @@ class SamplingDistribution(Result):
     _estimates: Floats
     _errors: Floats
 
-    @property
-    def title(self) -> str:
-        return "Sampling distribution"
+    title = "Sampling distribution"
 
     @property
     def estimates(self) -> pd.DataFrame:
@@ -180,7 +170,7 @@ class SamplingDistribution(Result):
         return Table.of(pd.DataFrame(columns, list(self._names)), digits=_DIGITS)
 
     def __str__(self) -> str:
-        heading = wrapped(f"{self.title}: {self._fit.design.terms.formula.text}")
+        heading = wrapped(f"{self.title}: {self._fit.subject}")
         parts = [heading, repr(self.table), wrapped(self._caption, hanging="")]
         return with_notes("\n\n".join(parts), self.notes)
 
@@ -261,11 +251,9 @@ class SamplingDistribution(Result):
         centres, margins, covers = self._estimates[first], self._margins[first], self._covers[first]
         samples, lower, upper = np.arange(1, len(centres) + 1), centres - margins, centres + margins
         layers: list[Layer] = [
-            Intervals(
-                samples[rows], centres[rows], lower[rows], upper[rows], label=label, colour=colour
-            )
-            for rows, label, colour in ((covers, "Covers", 0), (~covers, "Misses", 1))
-            if rows.any()
+            Intervals(samples[k], centres[k], lower[k], upper[k], label=label, colour=colour)
+            for k, label, colour in ((covers, "Covers", 0), (~covers, "Misses", 1))
+            if k.any()
         ]
         layers.append(Guide(y=self._truth[at], dash="dashed", colour="ink"))
         title = f"{covers.sum()} of the first {len(covers)} intervals cover"

@@ -9,16 +9,8 @@ from islr_py.arrays import Floats, ratio
 from islr_py.assess.classification.confusion_matrix import Confusion, confusion
 from islr_py.assess.classification.predictions import ClassPredictions
 from islr_py.assess.performance import Performance
-from islr_py.assess.teaching.arithmetic import (
-    ONE,
-    Lessons,
-    Number,
-    function,
-    lesson,
-    line,
-    p_line,
-    root,
-)
+from islr_py.assess.teaching import arithmetic as maths
+from islr_py.assess.teaching.arithmetic import ONE, Lessons, Number, lesson, line
 from islr_py.core.fit import Fit
 from islr_py.core.predictions import TRAINING, Predictions, RowSource
 from islr_py.core.response import NominalResponse, NumericResponse
@@ -49,7 +41,9 @@ def whole_fit_lessons(fit: Fit) -> Lessons:
 def _residual_error(fit: LinearModel) -> Lessons:
     is_weighted, sigma = fit.frame.weights is not None, fit.sigma()
     formula = f"RSE = √(RSS / (n − p)), where RSS = Σ {'w ' * is_weighted}(y − ŷ)²"
-    lines = [line("RSE", root(Number(fit.deviance()) / (Number(fit.nobs()) - fit.rank)), sigma)]
+    lines = [
+        line("RSE", maths.root(Number(fit.deviance()) / (Number(fit.nobs()) - fit.rank)), sigma)
+    ]
     words = {"response": fit.design.response, "is_weighted": is_weighted, "sigma": sigma}
     return lesson("RSE", "residual_standard_error", formula, lines, **words)
 
@@ -76,8 +70,10 @@ def _explained(fit: LinearModel) -> Lessons:
         return lessons
 
     formula = f"F = ((TSS − RSS) / {p_less}) / (RSS / (n − p))"
-    tail = function(f"P(F({numdf}, {dendf}) > {{}})", lambda x: f_upper(x, numdf, dendf), f.value)
-    lines = [line("F", (tss - rss) / numdf / (rss / dendf), f.value), p_line(tail, f.p_value)]
+    tail = maths.function(
+        f"P(F({numdf}, {dendf}) > {{}})", lambda x: f_upper(x, numdf, dendf), f.value
+    )
+    lines = [line("F", (tss - rss) / numdf / (rss / dendf), f.value), maths.p_line(tail, f.p_value)]
     return lessons | lesson("F", "f_statistic", formula, lines, **words)
 
 
@@ -126,7 +122,9 @@ def _criteria(fit: CoefficientModel) -> Lessons:
     likelihood, n = fit.log_lik(), fit.n_cases
     misfit, k = Number(-2) * float(likelihood), likelihood.df
     aic = line("AIC", misfit + Number(2) * k, fit.aic(), _CRITERION_DIGITS)
-    bic = line("BIC", misfit + function("log({})", np.log, n) * k, fit.bic(), _CRITERION_DIGITS)
+    bic = line(
+        "BIC", misfit + maths.function("log({})", np.log, n) * k, fit.bic(), _CRITERION_DIGITS
+    )
     words = {"response": fit.design.response, "has_spread": has_least_squares(fit) and k > fit.rank}
     return {
         **lesson("AIC", "aic", "AIC = −2 log L + 2 k", [aic], **words),
@@ -166,7 +164,7 @@ def _squared_error(fit: Fit, predictions: Predictions, rows: RowSource) -> Lesso
     summed, n = float(weights @ gaps[is_known] ** 2), float(weights.sum())
     formula = "MSE = Σ (y − ŷ)² / n" if (weights == 1).all() else "MSE = Σ w (y − ŷ)² / Σ w"
     mean = summed / n
-    lines = [line("MSE", Number(summed) / n, mean), line("RMSE", root(mean), np.sqrt(mean))]
+    lines = [line("MSE", Number(summed) / n, mean), line("RMSE", maths.root(mean), np.sqrt(mean))]
     words = _on_rows(fit.design.response, rows, weights)
     return lesson("MSE", "mean_squared_error", formula, lines, **words)
 
