@@ -7,7 +7,7 @@ plain arrays.
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import field, fields, replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -276,12 +276,9 @@ class Fit(Result):
     def refit(self, rows: Ints) -> Self:
         """Fit again on these positions among the rows used, learning everything afresh."""
         with quietly():
-            refitted: Self = (
-                self.procedure.refit(rows)
-                if self.procedure
-                else self.call.again(self.inputs.resampled(self.frame.positions[rows]))
-            )
-        return refitted
+            if self.procedure:
+                return cast(Self, self.procedure.refit(rows))
+            return cast(Self, self.call.again(self.inputs.resampled(self.frame.positions[rows])))
 
     def coef_of_refit(self, refit: Any) -> Any:
         """A refit's coefficients, turned where need be so that they compare with this fit's."""
@@ -359,18 +356,9 @@ class Fit(Result):
         settings: Mapping[str, str] | None = None,
     ) -> Description:
         """A Description with the facts, notes and calls that every formula model shares."""
-        return Description(
-            self.title,
-            self.design.terms.formula.text,
-            {**self._row_facts(), **(settings or {})},
-            headlines,
-            findings,
-            sections,
-            self.notes,
-            self.python_code,
-            self.r_code,
-            self.seed,
-        )
+        content = {**self._row_facts(), **(settings or {})}, headlines, findings, sections
+        code = self.python_code, self.r_code, self.seed
+        return Description(self.title, self.design.terms.formula.text, *content, self.notes, *code)
 
     def _row_facts(self) -> dict[str, str]:
         inputs, frame = self.inputs, self.frame

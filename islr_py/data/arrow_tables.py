@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow
 
 from islr_py.data.collation import collated
+from islr_py.data.vectors import LONG
 from islr_py.errors import DataError
-
-_EXACT_IN_A_FLOAT = 2**53
 
 
 def from_arrow(table: Any, factors: Mapping[str, bool] | None = None) -> pd.DataFrame:
@@ -39,10 +39,8 @@ def from_arrow(table: Any, factors: Mapping[str, bool] | None = None) -> pd.Data
 
 def with_long_integers(column: pd.Series, stored: Any) -> pd.Series:
     """The column, with the digits that it lost if missing values made floats of its integers."""
-    import pyarrow
-
     is_rounded = pyarrow.types.is_integer(stored.type) and column.dtype.kind == "f"
-    if not is_rounded or not (column.abs() >= _EXACT_IN_A_FLOAT).any():
+    if not is_rounded or not (column.abs() >= LONG).any():
         return column
     exact = pd.arrays.IntegerArray(stored.fill_null(0).to_numpy().copy(), column.isna().to_numpy())
     return pd.Series(exact, column.index)
@@ -61,8 +59,6 @@ def polars_factor(column: pd.Series, *, is_enum: bool) -> pd.Series:
 
 def _with_signed_codes(table: Any) -> Any:
     """polars numbers its levels with unsigned integers, which older pyarrow cannot convert."""
-    import pyarrow
-
     for position, field in enumerate(table.schema):
         kind = field.type
         if pyarrow.types.is_dictionary(kind) and pyarrow.types.is_unsigned_integer(kind.index_type):
@@ -90,11 +86,11 @@ def _as_factor(column: pd.Series, ordered: bool) -> pd.Series:
 
 def read_parquet(file: Path) -> pd.DataFrame:
     """The table in a Parquet file."""
-    import pyarrow.parquet
+    from pyarrow.parquet import ParquetFile
 
     try:
         with file.open("rb") as content:
-            parquet = pyarrow.parquet.ParquetFile(content)
+            parquet = ParquetFile(content)
             table, factors = parquet.read(), _saved_factors(parquet.metadata.metadata or {})
         for position, name in enumerate(table.column_names):
             # A factor of times has lost its zone too.
@@ -107,8 +103,6 @@ def read_parquet(file: Path) -> pd.DataFrame:
 
 def _saved_factors(metadata: dict[bytes, Any]) -> dict[str, Any]:
     """The type of each factor. Arrow saves this for all, but restores only those of text."""
-    import pyarrow
-
     if b"ARROW:schema" not in metadata:
         return {}
     saved = pyarrow.py_buffer(base64.b64decode(metadata[b"ARROW:schema"]))

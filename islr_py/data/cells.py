@@ -14,13 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from islr_py.arguments import one_of
-from islr_py.data.dates import (
-    check_agreement,
-    dates_in_format,
-    is_date_format,
-    read_dates,
-    with_written_zone,
-)
+from islr_py.data import dates
 from islr_py.data.durations import duration_notes, is_clock_format, read_durations
 from islr_py.data.grid import Cells
 from islr_py.data.layout import TextTable
@@ -45,14 +39,13 @@ class Spelling:
     ) -> "Spelling":
         """Check the user's arguments."""
         one_of("decimal", decimal, (".", ",", None))
-        if date_format is not None and not is_date_format(date_format):
+        if date_format is not None and not dates.is_date_format(date_format):
             raise DataError(f'date_format= must be like "%d/%m/%Y", not {date_format!r}.')
         if na is None:
             return cls(decimal, None, date_format)
         marks = na if isinstance(na, Iterable) and not isinstance(na, str) else [na]
-        return cls(
-            decimal, frozenset({""}).union(*(_spellings(m, decimal) for m in marks)), date_format
-        )
+        spellings = frozenset({""}).union(*(_spellings(mark, decimal) for mark in marks))
+        return cls(decimal, spellings, date_format)
 
 
 def _spellings(mark: object, decimal: str | None) -> set[str]:
@@ -81,7 +74,7 @@ class _Column:
         self.values = cells.filter(self.is_value) if is_missing.true_count else cells
         self.dates = None
         if len(self.values) and spelling.date_format:
-            self.dates = dates_in_format(self.texts, spelling.date_format)
+            self.dates = dates.dates_in_format(self.texts, spelling.date_format)
         self.numbers = self._readings() if len(self.values) and self.dates is None else {}
 
     @cached_property
@@ -97,10 +90,8 @@ class _Column:
         with_point = read_numbers(self.values, ".")
         is_whole = with_point is not None and with_point.dtype.kind == "i"
         is_alike = is_whole and not characters_in(self.values, ",")
-        readings = {
-            ".": with_point,
-            ",": with_point if is_alike else read_numbers(self.values, ","),
-        }
+        with_comma = with_point if is_alike else read_numbers(self.values, ",")
+        readings = {".": with_point, ",": with_comma}
         return {mark: numbers for mark, numbers in readings.items() if numbers is not None}
 
     def with_gaps(self, values: Any) -> Any:
@@ -134,10 +125,8 @@ def _as_typed(text: str) -> str:
 
 def typed_frame(table: TextTable, spelling: Spelling, notes: list[str]) -> pd.DataFrame:
     """The table with each column as the type that all its cells share. Doubts go in ``notes``."""
-    columns = [
-        _Column(name, cells, spelling)
-        for name, cells in zip(table.names, table.columns, strict=True)
-    ]
+    named = zip(table.names, table.columns, strict=True)
+    columns = [_Column(name, cells, spelling) for name, cells in named]
     # Columns that read one way only show which decimal mark the file uses.
     marks = {mark for column in columns if len(column.numbers) == 1 for mark in column.numbers}
     values = [_typed(column, marks, table.sep, notes) for column in columns]
@@ -156,21 +145,6 @@ def _typed(column: _Column, file_marks: set[str], sep: str | None, notes: list[s
         return truths.to_numpy(dtype=bool) if column.is_value.all() else truths
     times = _times(column, notes)
     return column.as_text() if times is None else column.spread(times.array)
-
-
-def _times(column: _Column, notes: list[str]) -> pd.DatetimeIndex | pd.TimedeltaIndex | None:
-    """The distinct values as dates or durations, if they are."""
-    texts, name, date_format = column.texts, column.name, column.spelling.date_format
-    if (dates := column.dates) is None:
-        if (dates := read_dates(texts, name)) is None:
-            notes += duration_notes(texts, name)
-            return read_durations(texts)
-        if date_format:
-            check_agreement(texts, dates, date_format, name)
-        date_format = None
-    dates, zone_notes = with_written_zone(texts, dates, date_format, name)
-    notes += zone_notes
-    return dates - dates.normalize() if date_format and is_clock_format(date_format) else dates
 
 
 def _check_dashes(column: _Column) -> None:
@@ -206,3 +180,18 @@ def _decimal_mark(column: _Column, file_marks: set[str], sep: str | None) -> str
         f"In column {column.name!r}, {example.string!r} could mean {whole}{fraction} or a little "
         f'over {whole}. Name the decimal mark with read_data(..., decimal=".") or decimal=",".'
     )
+
+
+def _times(column: _Column, notes: list[str]) -> pd.DatetimeIndex | pd.TimedeltaIndex | None:
+    """The distinct values as dates or durations, if they are."""
+    texts, name, date_format = column.texts, column.name, column.spelling.date_format
+    if (times := column.dates) is None:
+        if (times := dates.read_dates(texts, name)) is None:
+            notes += duration_notes(texts, name)
+            return read_durations(texts)
+        if date_format:
+            dates.check_agreement(texts, times, date_format, name)
+        date_format = None
+    times, zone_notes = dates.with_written_zone(texts, times, date_format, name)
+    notes += zone_notes
+    return times - times.normalize() if date_format and is_clock_format(date_format) else times

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow
 from numpy.typing import NDArray
 
 from islr_py.arrays import Ints
@@ -73,17 +74,14 @@ def read_column(
         return _from_times(pd.DatetimeIndex(column).tz_convert(None).to_numpy(), dtype.tz)
     if pd.api.types.is_object_dtype(dtype) or dtype.kind == "c":
         return _from_objects(column.to_numpy(dtype=object), name, as_labels, most_levels)
-    return read_column(
-        _with_plain_dtype(column), name, as_labels=as_labels, most_levels=most_levels
-    )
+    plain = _with_plain_dtype(column)
+    return read_column(plain, name, as_labels=as_labels, most_levels=most_levels)
 
 
 def _with_plain_dtype(column: pd.Series) -> pd.Series:
     """A column of one of pandas' extension types, as the nearest type that R has."""
     dtype = column.dtype
     if isinstance(dtype, pd.ArrowDtype):
-        import pyarrow
-
         return pd.Series(pyarrow.array(column).to_pandas(integer_object_nulls=True))
     if isinstance(dtype, pd.SparseDtype):
         return pd.Series(np.asarray(column, dtype=dtype.subtype if dtype.kind == "f" else None))
@@ -110,16 +108,13 @@ def from_numbers(numbers: NDArray[Any]) -> Numeric:
     try:
         values = numbers.astype(np.float64)
     except OverflowError:
-        raise DataError(
-            "A whole number is too large to hold. If it is a label, use text."
-        ) from None
+        message = "A whole number is too large to hold. If it is a label, use text."
+        raise DataError(message) from None
     for short in {np.float16, np.float32} & set(map(type, numbers)):
         rows = np.array([type(number) is short for number in numbers])
         values[rows] = widened(numbers[rows].astype(short))
     finite = np.isfinite(values)
-    has_long = any(
-        isinstance(number, Integral | Decimal) for number in numbers[abs(values) >= LONG]
-    )
+    has_long = any(isinstance(n, Integral | Decimal) for n in numbers[abs(values) >= LONG])
     if not has_long or (values[finite] % 1).any():
         return Numeric(values)
     integers = values.astype(object)

@@ -70,9 +70,8 @@ def blank_comments(
 def _cells(line: str, sep: str) -> list[str]:
     line = line.replace("\t", " ").strip() if sep == " " else line
     with suppress(csv.Error):
-        return [
-            cell.strip() for cell in next(csv.reader([line], delimiter=sep, skipinitialspace=True))
-        ]
+        cells = next(csv.reader([line], delimiter=sep, skipinitialspace=True))
+        return list(map(str.strip, cells))
     return [line]
 
 
@@ -157,6 +156,5 @@ def _without_remark(line: str, sep: str) -> str:
 def _lines_with_remarks(lines: list[str], shape: TableShape) -> list[int]:
     """The lines of a space-separated file in which # and some words follow a whole row."""
     shortened = ((at, _without_remark(line, " ")) for at, line in enumerate(lines) if "#" in line)
-    return [
-        at for at, line in shortened if line != lines[at] and len(_cells(line, " ")) == shape.width
-    ]
+    shorter = ((at, line) for at, line in shortened if line != lines[at])
+    return [at for at, line in shorter if len(_cells(line, " ")) == shape.width]

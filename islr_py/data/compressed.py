@@ -9,20 +9,42 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import pyarrow
+
 from islr_py.errors import DataError
 
 # Takes a path, and gives a binary stream of what the file expands to.
 Opener = Callable[[Path], Any]
 
-OPENERS: dict[str, Opener] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_OPENERS: dict[str, Opener] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+_MARKS: dict[bytes, Opener] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+    b"\x28\xb5\x2f\xfd": partial(pyarrow.input_stream, compression="zstd"),
+}
 # Real tables shrink 3 to 30 times. Only a small one, or one of nearly all zeros, shrinks more.
 ALWAYS_ALLOWED = 250_000_000
 MOST_TIMES_ITS_SIZE = 100
 _CHUNK = 2**22
 
 
-def decompressed(file: Path, opener: Opener) -> bytes:
-    """What the file expands to. One that is past the limit is refused without being held."""
+def expanded_by_suffix(file: Path) -> bytes:
+    """The file's bytes, decompressed if its name says that they are compressed."""
+    return _expanded(file, _OPENERS.get(file.suffix.lower()))
+
+
+def expanded_by_content(file: Path) -> bytes:
+    """The same if its first bytes say so, as in R's files."""
+    with file.open("rb") as stream:
+        start = stream.read(8)
+    return _expanded(file, next((_MARKS[mark] for mark in _MARKS if start.startswith(mark)), None))
+
+
+def _expanded(file: Path, opener: Opener | None) -> bytes:
+    """A file that is past the limit is refused without being held."""
+    if opener is None:
+        return file.read_bytes()
     kept: list[bytes] = []
     size = 0
     for chunk in _chunks(file, opener):

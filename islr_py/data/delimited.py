@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from islr_py.data.comments import blank_comments, sample_of
-from islr_py.data.compressed import OPENERS, decompressed
+from islr_py.data.compressed import expanded_by_suffix
 from islr_py.data.grid import Block, CellGrid
 from islr_py.data.layout import Layout
 from islr_py.data.shape import ROWS_EXAMINED
@@ -107,10 +107,8 @@ def _is_plainly_written(lines: list[str], sep: str) -> bool:
         cell = r'(?:"(?:[^"\t]|"")*"|[^"\pZ\pC]+)'
     else:
         cell = rf'(?:"(?:[^"]|"")*"|[^"{mark}]*)'
-    is_plain = pc.match_substring_regex(
-        pa.array(lines, pa.large_string()), f"^(?:{cell}(?:{mark}{cell})*)?$"
-    )
-    return bool(is_plain.false_count == 0)
+    texts, row = pa.array(lines, pa.large_string()), f"^(?:{cell}(?:{mark}{cell})*)?$"
+    return bool(pc.match_substring_regex(texts, row).false_count == 0)
 
 
 def _add_middle(grid: CellGrid, lines: list[str], first_line: int) -> bool:
@@ -134,8 +132,7 @@ def _add_middle(grid: CellGrid, lines: list[str], first_line: int) -> bool:
 
 
 def _text_of(file: Path, encoding: str) -> str:
-    opener = OPENERS.get(file.suffix.lower())
-    content = decompressed(file, opener) if opener else file.read_bytes()
+    content = expanded_by_suffix(file)
     advice = (
         'Save it as UTF-8, or name its encoding: read_data(..., encoding="cp1252") for Western '
         'European text from Windows, "gbk" for Chinese, "shift_jis" for Japanese, or "utf-16" for '

@@ -117,19 +117,9 @@ def read_data(
     layout = Layout(header, skip, skip_after_header, nrows)
     spelling = Spelling.of(decimal, na, date_format)
     remember_read(file)
-    _check_options_apply(
-        file,
-        sep=sep,
-        comment=comment,
-        encoding=encoding,
-        sheet=sheet,
-        name=name,
-        value_labels=value_labels,
-        na=na,
-        **vars(layout),
-        decimal=decimal,
-        date_format=date_format,
-    )
+    options = {"sep": sep, "comment": comment, "encoding": encoding, "sheet": sheet, "name": name}
+    _check_options_apply(file, **options, value_labels=value_labels, na=na, **vars(layout))
+    _check_options_apply(file, decimal=decimal, date_format=date_format)
     suffix = file.suffix.lower()
     if suffix in _UNREAD:
         raise DataError(

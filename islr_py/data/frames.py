@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow
 from typing_extensions import TypeAliasType
 
 from islr_py.data.arrow_tables import from_arrow, polars_factor, with_long_integers
@@ -100,8 +101,6 @@ def _as_vector(values: Any, label: str) -> Any:
     if library == "polars" and hasattr(values, "to_frame"):
         return _from_other_library(values.to_frame("x"), label)["x"].array
     if library == "pyarrow":
-        import pyarrow
-
         return from_arrow(pyarrow.table({"x": values}))["x"].array
     values = values if hasattr(values, "__len__") else list(values)
     return as_series(values).array if isinstance(values, list | tuple) else values

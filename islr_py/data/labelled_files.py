@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from islr_py.data.clocks import durations, times_since
+from islr_py.data.clocks import SECONDS_A_DAY, durations, times_since
 from islr_py.data.collation import collated
 from islr_py.data.compressed import check_expansion
 from islr_py.data.vectors import level_label
@@ -17,7 +17,9 @@ from islr_py.errors import DataError
 
 PROGRAMS = {".sav": "SPSS", ".zsav": "SPSS", ".dta": "Stata", ".sas7bdat": "SAS"}
 
-_DAY = 86_400
+
+def _since(origin: str, unit: int = 1) -> Callable[[Any], pd.DatetimeIndex]:
+    return lambda counts: times_since(origin, counts * unit)
 
 
 def _stata_periods(per_year: int) -> Callable[[Any], pd.DatetimeIndex]:
@@ -28,7 +30,7 @@ def _stata_periods(per_year: int) -> Callable[[Any], pd.DatetimeIndex]:
         months = (years - 10) * 12 + within * (12 // per_year)
         days = months.astype("M8[M]").astype("M8[D]").astype(np.int64)
         days += 7 * within if per_year == 52 else 0
-        return times_since("1970-01-01", np.where(np.isnan(counts), np.nan, days * _DAY))
+        return times_since("1970-01-01", np.where(np.isnan(counts), np.nan, days * SECONDS_A_DAY))
 
     return first_days
 
@@ -36,28 +38,26 @@ def _stata_periods(per_year: int) -> Callable[[Any], pd.DatetimeIndex]:
 # A time is a number that only its display format marks as one. The first pattern to match holds.
 _TIME_FORMATS: dict[str, dict[str, Callable[[Any], pd.Index]]] = {
     "SPSS": {
-        r"([AEJS]?DATE|DATETIME|YMDHMS|QYR|MOYR|WKYR)[\d.]*": lambda seconds: times_since(
-            "1582-10-14", seconds
-        ),
+        r"([AEJS]?DATE|DATETIME|YMDHMS|QYR|MOYR|WKYR)[\d.]*": _since("1582-10-14"),
         r"[DM]?TIME[\d.]*": durations,
     },
     "Stata": {
         r"%-?t[cC](HH|Hh|hH|hh)(MM|mm|SS|ss?|[aA]\.?[mM]|[:._ ])*": lambda ms: durations(ms / 1000),
         r"%-?t[cC].*": lambda ms: times_since("1960-01-01", ms / 1000),
-        r"%-?t?d.*": lambda days: times_since("1960-01-01", days * _DAY),
+        r"%-?t?d.*": _since("1960-01-01", SECONDS_A_DAY),
         r"%-?tw.*": _stata_periods(52),
         r"%-?tm.*": _stata_periods(12),
         r"%-?tq.*": _stata_periods(4),
         r"%-?th.*": _stata_periods(2),
     },
     "SAS": {
-        r"(DATETIME|DATEAMPM|MDYAMPM|DT[A-Z]+|NLDATM[A-Z]*|([BE]|IS)8601D[NTXZ])[\d.]*": (
-            lambda seconds: times_since("1960-01-01", seconds)
+        r"(DATETIME|DATEAMPM|MDYAMPM|DT[A-Z]+|NLDATM[A-Z]*|([BE]|IS)8601D[NTXZ])[\d.]*": _since(
+            "1960-01-01"
         ),
         r"(TIME|TIMEAMPM|TOD|HHMM|HOUR|MMSS|NLTIM(E|AP)|([BE]|IS)8601(T[MXZ]|LZ))[\d.]*": durations,
         r"(DATE|DAY|(DDMMYY|MMDDYY|YYMMDD|MMYY|YYMM|YYQR?)[BCDNPS]?|DOWNAME|JULDAY|JULIAN|MONNAME"
         r"|MONTH|MONYY|QTRR?|WEEK(DATE|DATX|DAY|[UVW])|WORDDAT[EX]|YEAR|YYMON|NLDATE[A-Z]*"
-        r"|([BE]|IS)8601DA)[\d.]*": lambda days: times_since("1960-01-01", days * _DAY),
+        r"|([BE]|IS)8601DA)[\d.]*": _since("1960-01-01", SECONDS_A_DAY),
     },
 }
 

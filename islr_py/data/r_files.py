@@ -1,8 +1,5 @@
 """The data frames in R's .rds and .RData files."""
 
-import bz2
-import gzip
-import lzma
 import struct
 from pathlib import Path
 from typing import Any
@@ -11,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arguments import one_of
-from islr_py.data.compressed import Opener, check_expansion, decompressed
+from islr_py.data.compressed import check_expansion, expanded_by_content
 from islr_py.data.r_columns import attribute, r_column, r_values, saved_contrast
 from islr_py.data.r_objects import INTEGER_NA, RObject, named, unserialize
 from islr_py.errors import DataError, listing
@@ -34,7 +31,7 @@ def read_r_file(
 ) -> pd.DataFrame:
     """The data frame in an .rds file, or the only one or the named one in an .RData file."""
     try:
-        table = _chosen(unserialize(_content(file), encoding), file, name)
+        table = _chosen(unserialize(expanded_by_content(file), encoding), file, name)
         index = _row_names(table, file)
         columns = _columns(table, len(index), value_labels)
         frame = pd.DataFrame(dict(enumerate(values for _, values in columns)), range(len(index)))
@@ -51,25 +48,6 @@ def read_r_file(
             "In R, save the data frame again, with saveRDS()."
         ) from error
     return frame
-
-
-def _content(file: Path) -> bytes:
-    openers: dict[bytes, Opener] = {
-        b"\x1f\x8b": gzip.open,
-        b"BZh": bz2.open,
-        b"\xfd7zXZ": lzma.open,
-        b"\x28\xb5\x2f\xfd": _open_zstd,
-    }
-    with file.open("rb") as stream:
-        start = stream.read(8)
-    opener = next((opener for mark, opener in openers.items() if start.startswith(mark)), None)
-    return decompressed(file, opener) if opener else file.read_bytes()
-
-
-def _open_zstd(file: Path) -> Any:
-    import pyarrow
-
-    return pyarrow.input_stream(file, compression="zstd")
 
 
 def _chosen(content: RObject, file: Path, name: str | None) -> RObject:

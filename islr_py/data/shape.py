@@ -136,9 +136,8 @@ def split_footnotes(rows: list[Row], shape: TableShape, width: int) -> tuple[lis
 
 def _is_prose(text: str, labels: list[str]) -> bool:
     """Whether the text is unlike the labels above it. If not, it is a case with no values."""
-    if _ANNOUNCED.match(text) or (
-        _PROSE.fullmatch(text) and not any(map(_PROSE.fullmatch, labels))
-    ):
+    is_unlike = _PROSE.fullmatch(text) and not any(map(_PROSE.fullmatch, labels))
+    if is_unlike or _ANNOUNCED.match(text):
         return True
     most_words = max(len(label.split()) for label in labels)
     return len(text.split()) >= max(_WORDS_IN_A_SENTENCE, 2 * most_words + 1)

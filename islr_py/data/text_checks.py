@@ -9,6 +9,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from itertools import filterfalse
 
 import numpy as np
 import pandas as pd
@@ -112,9 +113,7 @@ def _are_measurements(numbers: list[str], rows: dict[str, int]) -> bool:
 
 
 def _numbers_message(labels: list[str], name: str) -> str:
-    faults = sorted(
-        (label for label in labels if not is_plain_number(label)), key=looks_like_number
-    )
+    faults = sorted(filterfalse(is_plain_number, labels), key=looks_like_number)
     otherwise = "If the values are labels, use factor() in the formula."
     if not faults:
         return (

@@ -157,10 +157,8 @@ class Design:
     def term_columns(self) -> dict[str, Ints]:
         """Each term's label, and the positions of its columns."""
         starts = np.searchsorted(self.assign, np.arange(len(self.terms.terms) + 1))
-        spans = itertools.pairwise(starts)
-        return {
-            label: np.arange(*span) for label, span in zip(self.terms.labels, spans, strict=True)
-        }
+        spans = zip(self.terms.labels, itertools.pairwise(starts), strict=True)
+        return {label: np.arange(*span) for label, span in spans}
 
     def with_terms(self, terms: Terms) -> "Design":
         """The same variables under other terms, such as a subset of these."""
@@ -172,13 +170,9 @@ class Design:
 
     def with_contrast(self, contrast: Contrast) -> "Design":
         """The same terms, with every factor coded this way."""
-        codings = {
-            label: replace(coding, contrast=contrast)
-            if isinstance(coding, FactorCoding)
-            else coding
-            for label, coding in self.codings.items()
-        }
-        return replace(self, codings=codings)
+        factors = {k: c for k, c in self.codings.items() if isinstance(c, FactorCoding)}
+        changed = {label: replace(coding, contrast=contrast) for label, coding in factors.items()}
+        return replace(self, codings={**self.codings, **changed})
 
     def matrix(
         self, variables: Mapping[str, Vector], n_rows: int, copies: float | None = None

@@ -13,20 +13,13 @@ from islr_py.arrays import Mask
 from islr_py.data.columns import read_column
 from islr_py.data.vectors import Factor, Numeric, Vector, level_label
 from islr_py.errors import DataError, FormulaError, UnknownNameError, did_you_mean, listing
+from islr_py.formula import syntax
 from islr_py.formula.calling import call_user_function, call_with
 from islr_py.formula.contrasts import scheme_named
 from islr_py.formula.functions import FUNCTIONS, MAKE_COLUMNS, READ_LABELS, Function, canonical_name
 from islr_py.formula.limits import MAX_COLUMNS, MAX_LABELS, MAX_SEQUENCE_TOTAL, check_memory
 from islr_py.formula.operators import INFIX, PREFIX
-from islr_py.formula.syntax import (
-    Constant,
-    FunctionCall,
-    Group,
-    Node,
-    OperatorChain,
-    Prefix,
-    Symbol,
-)
+from islr_py.formula.syntax import FunctionCall, Node, Symbol
 from islr_py.formula.values import Site, UnseenLevelError, from_python, logical
 
 _CONSTANTS = {
@@ -118,15 +111,15 @@ class Evaluator:
         match node:
             case Symbol():
                 return self._lookup(node, as_labels)
-            case Constant(float(value)) if math.isnan(value):
+            case syntax.Constant(float(value)) if math.isnan(value):
                 return logical([False], missing=True)
-            case Constant(value) if value is not None:
+            case syntax.Constant(value) if value is not None:
                 return from_python(value, node.text)
-            case Group(inner):
+            case syntax.Group(inner):
                 return self._value(inner, as_labels)
-            case Prefix(operator, operand):
+            case syntax.Prefix(operator, operand):
                 return self._apply(node, PREFIX[operator], self._value(operand))
-            case OperatorChain(first, rest):
+            case syntax.OperatorChain(first, rest):
                 result = self._value(first, rest[0][0] in _LABEL_OPERATORS)
                 for operator, operand in rest:
                     result = self._apply(node, INFIX[operator], result, self._value(operand))
@@ -171,9 +164,8 @@ class Evaluator:
         with self._blaming(node):
             longest = max((len(value) for _, value in arguments if value is not None), default=0)
             if name in MAKE_COLUMNS and longest > max(self.n_rows, MAX_COLUMNS):
-                raise DataError(
-                    f"an argument has {longest:,} values; the limit is one for each row."
-                )
+                message = f"an argument has {longest:,} values; the limit is one for each row."
+                raise DataError(message)
             if function is None or callable(users):
                 result = call_user_function(users, site, arguments, self.n_rows)
             else:
@@ -185,12 +177,8 @@ class Evaluator:
     def _argument(self, node: Node, function: str, position: int) -> Vector | None:
         if node.text in ("NULL", "None") and (self.table is None or node.text not in self.table):
             return self.columns.get(node.text)
-        if (
-            function == "C"
-            and position > 0
-            and isinstance(node, Symbol)
-            and scheme_named(node.name)
-        ):
+        is_contrast = function == "C" and position > 0
+        if is_contrast and isinstance(node, Symbol) and scheme_named(node.name):
             return from_python(node.name, node.name)
         return self._value(node, as_labels=function in READ_LABELS)
 

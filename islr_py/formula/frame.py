@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,8 @@ import pandas as pd
 from islr_py.arrays import Floats, Ints
 from islr_py.data.vectors import Factor, Vector
 from islr_py.formula.design import Design
+
+ByRow = TypeVar("ByRow", pd.Series, pd.DataFrame)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,15 +100,13 @@ class ModelFrame:
 
     def series(self, values: Any, name: str | None = None) -> pd.Series:
         """A value for each row, as a Series with the data's index; NaN for incomplete new rows."""
-        series: pd.Series = self._labelled(pd.Series(values, name=name, copy=True))
-        return series
+        return self._labelled(pd.Series(values, name=name, copy=True))
 
     def table(self, values: Any, columns: Any = None) -> pd.DataFrame:
         """As ``series``, for a matrix or a dict of columns."""
-        table: pd.DataFrame = self._labelled(pd.DataFrame(values, columns=columns, copy=True))
-        return table
+        return self._labelled(pd.DataFrame(values, columns=columns, copy=True))
 
-    def _labelled(self, values: Any) -> Any:
+    def _labelled(self, values: ByRow) -> ByRow:
         if self.table_index is not None and len(self.table_index) > len(self):
             values = values.set_axis(self.positions).reindex(range(len(self.table_index)))
         values.index = (self.index if self.table_index is None else self.table_index).copy()

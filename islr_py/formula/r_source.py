@@ -4,17 +4,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 
+from islr_py.formula import syntax
 from islr_py.formula.functions import canonical_name
-from islr_py.formula.syntax import (
-    Constant,
-    Formula,
-    FunctionCall,
-    Group,
-    Node,
-    OperatorChain,
-    Prefix,
-    Symbol,
-)
+from islr_py.formula.syntax import Formula, FunctionCall, Node, Symbol
 
 _R_NAMES = {
     "True": "TRUE",
@@ -46,9 +38,8 @@ def in_r(formula: Formula, added: Mapping[str, tuple[str, str]] | None = None) -
 
 def needs_splines(formula: Formula) -> bool:
     """Whether R must load its splines package."""
-    return any(
-        isinstance(n, FunctionCall) and n.function in ("ns", "bs") for n in formula.right.walk()
-    )
+    calls = (node for node in formula.right.walk() if isinstance(node, FunctionCall))
+    return any(call.function in ("ns", "bs") for call in calls)
 
 
 def broken_as_r(text: str) -> str:
@@ -76,13 +67,13 @@ def _translated(node: Node, added: Mapping[str, tuple[str, str]]) -> Node:
     match node:
         case Symbol(name) if name in _R_NAMES:
             return _Typed(_R_NAMES[name])
-        case Group(inner):
-            return Group(_translated(inner, added))
-        case Prefix(operator, operand):
-            return Prefix(operator, _translated(operand, added))
-        case OperatorChain(first, rest):
+        case syntax.Group(inner):
+            return syntax.Group(_translated(inner, added))
+        case syntax.Prefix(operator, operand):
+            return syntax.Prefix(operator, _translated(operand, added))
+        case syntax.OperatorChain(first, rest):
             others = tuple((operator, _translated(part, added)) for operator, part in rest)
-            return OperatorChain(_translated(first, added), others)
+            return syntax.OperatorChain(_translated(first, added), others)
         case FunctionCall(function, arguments):
             name = function if "::" in function else canonical_name(function)
             written = [(keyword, _translated(value, added)) for keyword, value in arguments]
@@ -100,7 +91,7 @@ def _r_call(call: FunctionCall) -> Node:
     match call.function, call.children:
         case "C", (_,):
             return replace(call, function="factor")
-        case "C", (_, FunctionCall("Treatment", ((_, Constant(str()) as baseline),))):
+        case "C", (_, FunctionCall("Treatment", ((_, syntax.Constant(str()) as baseline),))):
             return _Typed(f"relevel(factor({written[0]}), {baseline.text})")
         case "C", (_, Symbol(scheme) | FunctionCall(scheme, ())) if scheme.istitle():
             return _Typed(f"C(factor({written[0]}), {scheme.lower()})")

@@ -79,9 +79,8 @@ def frame_of_columns(
         n_missing=int((~complete).sum()),
         notes=tuple(dict.fromkeys(notes)),
     )
-    return replace(
-        frame if complete.all() else frame.take(np.flatnonzero(complete)), table_index=index
-    )
+    kept = frame if complete.all() else frame.take(np.flatnonzero(complete))
+    return replace(kept, table_index=index)
 
 
 def _nodes(design: Design, with_response: bool) -> list[Node]:

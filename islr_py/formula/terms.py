@@ -11,19 +11,10 @@ from functools import cached_property, reduce
 from operator import or_
 
 from islr_py.errors import FormulaError
+from islr_py.formula import syntax
 from islr_py.formula.limits import MAX_TERMS
 from islr_py.formula.parser import parse_formula
-from islr_py.formula.syntax import (
-    Constant,
-    Dot,
-    Formula,
-    FunctionCall,
-    Group,
-    Node,
-    OperatorChain,
-    Prefix,
-    Symbol,
-)
+from islr_py.formula.syntax import Formula, FunctionCall, Node, Symbol
 
 Term = tuple[str, ...]
 
@@ -89,10 +80,8 @@ def expand(formula: Formula, columns: Sequence[str] = ()) -> Terms:
         algebra.notes.append(f"The response {labels[0]} was also a predictor, and was dropped.")
     kept = [mask for mask in masks if mask != response_bit and not mask & offset_bits]
     terms = tuple(_members(mask, labels) for mask in sorted(kept, key=int.bit_count))
-    used_offsets = (node for label, node in offsets.items() if algebra.bits[label] in masks)
-    return Terms(
-        formula, terms, algebra.intercept, algebra.nodes, tuple(used_offsets), tuple(algebra.notes)
-    )
+    used = tuple(node for label, node in offsets.items() if algebra.bits[label] in masks)
+    return Terms(formula, terms, algebra.intercept, algebra.nodes, used, tuple(algebra.notes))
 
 
 def _is_offset(node: Node) -> bool:
@@ -131,28 +120,30 @@ class _Algebra:
     def expand(self, node: Node, adding: bool = True) -> dict[int, None]:
         """The node's terms, as an ordered set. Under a minus, 1 and 0 swap meanings."""
         match node:
-            case Group(inner) | Prefix("+", inner):
+            case syntax.Group(inner) | syntax.Prefix("+", inner):
                 return self.expand(inner, adding)
-            case Prefix("-", operand):
+            case syntax.Prefix("-", operand):
                 self.expand(operand, not adding)
                 return {}
-            case Constant(value) if value in (0, 1):
+            case syntax.Constant(value) if value in (0, 1):
                 self.intercept = bool(value) == adding
                 return {}
-            case Constant():
+            case syntax.Constant():
                 advice = "Put arithmetic inside I(), and an unusual column name in backticks."
                 raise self.error(f"{node.text} cannot be a term. {advice}", node)
-            case Dot():
+            case syntax.Dot():
                 self.spend(len(self.dot_columns), node)
                 return {self.variable(Symbol(n, span=node.span)): None for n in self.dot_columns}
-            case OperatorChain(_, (("|", _), *_)):
+            case syntax.OperatorChain(_, (("|", _), *_)):
                 message = "Random effects are not supported. For a logical 'or', write I(a | b)."
                 raise self.error(message, node)
-            case OperatorChain(_, rest) if all(operator in _TERM_OPERATORS for operator, _ in rest):
+            case syntax.OperatorChain(_, rest) if all(
+                operator in _TERM_OPERATORS for operator, _ in rest
+            ):
                 return self.chain(node, adding)
         return {self.variable(node): None}
 
-    def chain(self, node: OperatorChain, adding: bool) -> dict[int, None]:
+    def chain(self, node: syntax.OperatorChain, adding: bool) -> dict[int, None]:
         terms = self.expand(node.first, adding)
         for operator, operand in node.rest:
             if operator == "+":
@@ -193,8 +184,10 @@ class _Algebra:
             self.check_count(len(crossed), node)
         return crossed
 
-    def power(self, base: dict[int, None], exponent: Node, node: OperatorChain) -> dict[int, None]:
-        value = exponent.value if isinstance(exponent, Constant) else None
+    def power(
+        self, base: dict[int, None], exponent: Node, node: syntax.OperatorChain
+    ) -> dict[int, None]:
+        value = exponent.value if isinstance(exponent, syntax.Constant) else None
         if not isinstance(value, float) or not value.is_integer() or value < 1:
             message = f"Outside I(), ^ crosses terms and takes a whole number. Try I({node.text})."
             raise self.error(message, exponent)
@@ -224,9 +217,8 @@ def updated_formula(old: Terms, change: str) -> str:
     left = old.formula.response.text if old.formula.response else ""
     right = parse_formula(old.text).right.text
     if new.response is not None:
-        is_plain = isinstance(new.response, Dot) or not isinstance(
-            old.formula.response, OperatorChain
-        )
+        is_chain = isinstance(old.formula.response, syntax.OperatorChain)
+        is_plain = isinstance(new.response, syntax.Dot) or not is_chain
         left = _with_dots(change, new.response, left if is_plain else f"({left})")
     return expand(parse_formula(f"{left} ~ {_with_dots(change, new.right, f'({right})')}")).text
 
@@ -234,7 +226,7 @@ def updated_formula(old: Terms, change: str) -> str:
 def _with_dots(source: str, side: Node, replacement: str) -> str:
     pieces, position = [], side.span[0]
     for node in side.walk():
-        if isinstance(node, Dot):
+        if isinstance(node, syntax.Dot):
             pieces += [source[position : node.span[0]], replacement]
             position = node.span[1]
     return "".join([*pieces, source[position : side.span[1]]])

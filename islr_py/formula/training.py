@@ -80,7 +80,8 @@ def training_frame(
         return vector if rows is None else vector.take(rows)
 
     values = {label: used(vector) for label, (vector, _) in evaluated.items()}
-    variables = {label: _as_predictor(values[label]) for label in terms.variables}
+    variables = {k: logical_as_factor(_without_unused_levels(values[k])) for k in terms.variables}
+    wide = (k for k, v in variables.items() if isinstance(v, Factor) and _is_too_wide(v, source))
     design = Design(
         terms,
         _codings(variables, inputs.contrasts or {}),
@@ -90,11 +91,7 @@ def training_frame(
         {name: value for name, value in inputs.env.items() if name not in sources},
         evaluator.specials,
         keeps_incomplete,
-        frozenset(
-            label
-            for label, vector in variables.items()
-            if isinstance(vector, Factor) and too_wide_for_dummies(vector, source)
-        ),
+        frozenset(wide),
     )
     outcome = None if response is None else _without_unused_levels(values[response.text])
     for label, vector in [(design.response, outcome), *variables.items()]:
@@ -188,10 +185,6 @@ def _without_unused_levels(vector: Vector) -> Vector:
     return vector.without_unused_levels() if isinstance(vector, Factor) else vector
 
 
-def _as_predictor(vector: Vector) -> Vector:
-    return logical_as_factor(_without_unused_levels(vector))
-
-
 def _codings(variables: Mapping[str, Vector], contrasts: Mapping[str, Any]) -> dict[str, Coding]:
     factors = [label for label, vector in variables.items() if isinstance(vector, Factor)]
     asked = {}
@@ -250,7 +243,7 @@ def refuse_caught_identifiers(terms: Terms, columns: Mapping[str, Vector], formu
         )
 
 
-def too_wide_for_dummies(factor: Factor, formula: str) -> bool:
+def _is_too_wide(factor: Factor, formula: str) -> bool:
     """Whether the factor's dummies would make a vast and nearly square model matrix."""
     return not isinstance(formula, Refitted) and _identifies_rows(factor, _MOST_DUMMIES + 1)
 

@@ -70,9 +70,7 @@ def _panel(figure: Figure, chart: Chart, size: tuple[float, float]) -> Panel:
 def _align_columns(grid: Sequence[Sequence[Panel]]) -> None:
     """Share a left margin down each column, except with charts that have names on the y axis."""
     for column in range(max(map(len, grid), default=0)):
-        panels = [
-            row[column] for row in grid if column < len(row) and not row[column].chart.y.ticks
-        ]
+        panels = [p for row in grid for p in row[column : column + 1] if not p.chart.y.ticks]
         left = max((panel.left for panel in panels), default=0.0)
         for panel in panels:
             panel.left = left

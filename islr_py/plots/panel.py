@@ -153,11 +153,8 @@ class Panel:
         top.spines["top"].set(color=MUTED, linewidth=0.6)
         top.tick_params(length=_TICK, pad=_TICK_PAD / 2, width=0.6, color=MUTED)
         top.tick_params(which="minor", top=False, labeltop=False)
-        return (
-            _TICK
-            + ticks.mark_horizontal(top.xaxis, axis, width)
-            + _name(top.xaxis, axis.label, width)
-        )
+        height = ticks.mark_horizontal(top.xaxis, axis, width)
+        return _TICK + height + _name(top.xaxis, axis.label, width)
 
     def _add_colour_bar(self, mesh: QuadMesh, label: str) -> None:
         unit = self.ax.figure.dpi / 72 / self.ax.bbox.width

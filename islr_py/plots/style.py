@@ -58,13 +58,8 @@ def shade(colour: Colour) -> str:
 
 def literal(text: str, size: float, colour: str = INK) -> dict[str, Any]:
     """The properties of a matplotlib Text that shows ``text`` as it is, never as maths."""
-    return {
-        "family": list(_families(text)),
-        "size": size,
-        "color": colour,
-        "parse_math": False,
-        "usetex": False,
-    }
+    font = {"family": list(_families(text)), "size": size, "color": colour}
+    return {**font, "parse_math": False, "usetex": False}
 
 
 def printable(text: str) -> str:

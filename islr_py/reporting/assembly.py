@@ -54,9 +54,8 @@ def _worst(model: str, verdicts: Sequence[doc.Verdict]) -> doc.Verdict:
         return doc.Verdict(model, model, "ok" if verdicts else "not assessed", passed)
     (grade, names), *lesser = flagged.items()
     cautions = lesser[0][1] if lesser else []
-    finding = say(
-        "report.each_model.flagged", worst=str(doc.joined(names)).capitalize(), cautions=cautions
-    )
+    worst = str(doc.joined(names)).capitalize()
+    finding = say("report.each_model.flagged", worst=worst, cautions=cautions)
     return doc.Verdict(model, model, grade, finding)
 
 

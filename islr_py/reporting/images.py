@@ -105,12 +105,8 @@ def _cut_to_page(chart: Chart) -> list[Chart]:
     edges = [min(y.limits), *((rows[i - 1] + rows[i]) / 2 for i in firsts), max(y.limits)]
     slices = list(pairwise(edges))[:: 1 if y.reverse else -1]
     size = width, min(height / number, _TALLEST)
-    return [
-        replace(
-            chart, title=f"{chart.title} ({i} of {number})", y=replace(y, limits=cut), size=size
-        )
-        for i, cut in enumerate(slices, 1)
-    ]
+    parts = [replace(chart, y=replace(y, limits=cut), size=size) for cut in slices]
+    return [replace(p, title=f"{p.title} ({i} of {number})") for i, p in enumerate(parts, 1)]
 
 
 def _image(chart: Chart, cell: tuple[float, float]) -> Image:

@@ -7,7 +7,7 @@ A layer with a ``label`` appears in the legend. All text is drawn literally.
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from datetime import tzinfo
-from typing import Literal
+from typing import Literal, dataclass_transform
 
 from numpy.typing import ArrayLike
 
@@ -15,46 +15,44 @@ Colour = int | Literal["ink", "muted", "accent"]
 Dash = Literal["solid", "dashed", "dotted"]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass_transform(eq_default=False, frozen_default=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Layer:
-    """Something drawn on a chart, above the layers before it."""
+    """Something drawn on a chart, above the layers before it. Each kind is a frozen dataclass."""
 
-    _: KW_ONLY
     label: str | None = None
     colour: Colour = 0
 
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, eq=False)(cls)
 
-@dataclass(frozen=True, eq=False)
-class Points(Layer):
-    """A scatter. Very many points are drawn as their density, plus the outlying ones."""
 
+class _AtXY(Layer):
     x: ArrayLike
     y: ArrayLike
+
+
+class Points(_AtXY):
+    """A scatter. Very many points are drawn as their density, plus the outlying ones."""
+
     marker: Literal["dot", "ring", "cross", "square", "triangle", "diamond"] = "dot"
     size: float = 1.0
 
 
-@dataclass(frozen=True, eq=False)
-class Line(Layer):
+class Line(_AtXY):
     """Points joined in the order given."""
 
-    x: ArrayLike
-    y: ArrayLike
     dash: Dash = "solid"
     markers: bool = False
     thin: bool = False
 
 
-@dataclass(frozen=True, eq=False)
-class Trend(Layer):
+class Trend(_AtXY):
     """A lowess curve through a scatter, to guide the eye."""
 
-    x: ArrayLike
-    y: ArrayLike
     robust: bool = True
 
 
-@dataclass(frozen=True, eq=False)
 class Band(Layer):
     """A shaded range around a curve."""
 
@@ -63,7 +61,6 @@ class Band(Layer):
     upper: ArrayLike
 
 
-@dataclass(frozen=True, eq=False)
 class Intervals(Layer):
     """A dot with a range at each position."""
 
@@ -74,7 +71,6 @@ class Intervals(Layer):
     horizontal: bool = False
 
 
-@dataclass(frozen=True, eq=False)
 class Bars(Layer):
     """A bar from zero at each position."""
 
@@ -84,14 +80,12 @@ class Bars(Layer):
     width: float = 0.7
 
 
-@dataclass(frozen=True, eq=False)
 class Boxes(Layer):
     """A box plot of each sample, at positions 0, 1, ..."""
 
     samples: Sequence[ArrayLike]
 
 
-@dataclass(frozen=True, eq=False)
 class Histogram(Layer):
     """The distribution of values, as counts or as a density."""
 
@@ -99,7 +93,6 @@ class Histogram(Layer):
     density: bool = False
 
 
-@dataclass(frozen=True, eq=False)
 class Segments(Layer):
     """Separate straight lines, or arrows, from (x0, y0) to (x1, y1)."""
 
@@ -110,19 +103,15 @@ class Segments(Layer):
     arrows: bool = False
 
 
-@dataclass(frozen=True, eq=False)
-class Labels(Layer):
+class Labels(_AtXY):
     """Text at points. ``beside`` moves each label clear of its point and of the other labels."""
 
-    x: ArrayLike
-    y: ArrayLike
     texts: Sequence[str]
     place: Literal["beside", "centre", "above", "below", "left", "right"] = "beside"
     boxed: bool = False
     size: float = 1.0
 
 
-@dataclass(frozen=True, eq=False)
 class Guide(Layer):
     """A line across the chart: vertical at ``x``, or through (0, ``y``) with a ``slope``."""
 
@@ -134,37 +123,27 @@ class Guide(Layer):
     colour: Colour = "muted"
 
 
-@dataclass(frozen=True, eq=False)
 class Rug(Layer):
     """Ticks along the bottom edge, where the data lie."""
 
     x: ArrayLike
 
 
-@dataclass(frozen=True, eq=False)
-class Regions(Layer):
+class Regions(_AtXY):
     """A grid tinted by palette position: ``codes[i, j]`` is at (x[j], y[i]); -1 is left blank."""
 
-    x: ArrayLike
-    y: ArrayLike
     codes: ArrayLike
 
 
-@dataclass(frozen=True, eq=False)
-class Surface(Layer):
+class Surface(_AtXY):
     """A heat map of ``z[i, j]`` at (x[j], y[i]). The label names its colour bar."""
 
-    x: ArrayLike
-    y: ArrayLike
     z: ArrayLike
 
 
-@dataclass(frozen=True, eq=False)
-class Contour(Layer):
+class Contour(_AtXY):
     """The curves on which ``z[i, j]``, at (x[j], y[i]), equals each level."""
 
-    x: ArrayLike
-    y: ArrayLike
     z: ArrayLike
     levels: Sequence[float]
     dash: Dash = "solid"

@@ -179,11 +179,9 @@ class RScript(_Script):
 
     def followed_by(self, outer: Callable[[RCall], RCall]) -> "RScript":
         """The script, with its result passed to another function. An empty one stays empty."""
+        steps = self.statements
         return RScript(
-            *(
-                replace(s, code=outer(self.call)) if s.code is self.call else s
-                for s in self.statements
-            )
+            *(replace(s, code=outer(self.call)) if s.code is self.call else s for s in steps)
         )
 
 

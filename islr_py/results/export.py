@@ -164,13 +164,10 @@ def _columns(frame: object, digits: int, index: bool) -> list[tuple[bool, list[s
         raise DataError("The table has no columns to export.")
     columns = []
     if flag("index", index):
-        corner = " / ".join(
-            filter(None, [printing.axis_name(frame.index), printing.axis_name(frame.columns)])
-        )
+        corner = " / ".join(filter(None, map(printing.axis_name, frame.axes)))
         columns.append((False, [corner, *printing.axis_labels(frame.index)]))
-    for label, values in zip(
-        printing.axis_labels(frame.columns), printing.column_arrays(frame), strict=True
-    ):
+    labels = printing.axis_labels(frame.columns)
+    for label, values in zip(labels, printing.column_arrays(frame), strict=True):
         numeric = not printing.is_text(values) and pd.api.types.infer_dtype(values) != "boolean"
         cells = (
             _number_cells(label, values, digits) if numeric else printing.cell_texts(values, na="")

@@ -13,6 +13,7 @@ from islr_py.data.columns import as_series, read_column
 from islr_py.data.frames import Data, as_frame, is_vector
 from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, did_you_mean
+from islr_py.numerics.quantiles import quantiles
 from islr_py.results.crosstab import Counts, CrossTable, TableSummary, summarise_counts
 from islr_py.results.layout import display_width, escaped, grid_text, pad, widest
 from islr_py.results.numbers import format_numbers, zap_small
@@ -173,12 +174,8 @@ def _summarise(column: pd.Series, name: str, alone: bool = False) -> ColumnSumma
 def _six_numbers(values: Floats) -> list[float]:
     if not values.size:
         return [np.nan] * len(_STATISTICS)
-    positions = (len(values) - 1) * np.linspace(0, 1, 5)
-    ordered, share = np.sort(values), positions % 1
-    below, above = ordered[positions.astype(np.intp)], ordered[np.ceil(positions).astype(np.intp)]
-    # numpy's quantile gives NaN beside an infinite value, where the answer is infinite.
     with np.errstate(invalid="ignore"):
-        quartiles = np.where(below == above, below, (1 - share) * below + share * above).tolist()
+        quartiles = quantiles(values, np.linspace(0, 1, 5)).tolist()
         return [*quartiles[:3], float(values.mean(dtype=np.longdouble)), *quartiles[3:]]
 
 

@@ -42,17 +42,9 @@ class HypothesisTest:
         figures = [f"{name} = {value.strip()}" for name, value in zip(names, values, strict=True)]
         (p_value,) = format_p_values([self.p_value], _P_VALUE_DIGITS)
         figures.append(f"p-value {p_value}" if p_value[0] == "<" else f"p-value = {p_value}")
-        lines = [
-            "",
-            *(f"\t{line}" for line in _wrapped(self.method)),
-            "",
-            f"data:  {self.data_name}",
-            *_wrapped(", ".join(figures)),
-        ]
+        paragraphs = self.method, ", ".join(figures)
+        title, results = (wrapped(text, "", "", _WRAP_WIDTH).splitlines() for text in paragraphs)
+        lines = ["", *(f"\t{line}" for line in title), "", f"data:  {self.data_name}", *results]
         if self.alternative is not None:
             lines.append(f"alternative hypothesis: {self.alternative}")
         return "\n".join(lines)
-
-
-def _wrapped(text: str) -> list[str]:
-    return wrapped(text, hanging="", width=_WRAP_WIDTH).splitlines()

@@ -69,17 +69,13 @@ def matrix_text(
     a 38.525
     b -0.170
     """
-    arrays = column_arrays(frame)
-    columns = [
-        [label, *cell_texts(values, digits, na, quote)]
-        for label, values in zip(axis_labels(frame.columns), arrays, strict=True)
-    ]
+    columns = _labelled_cells(frame, digits, na, quote)
     headings = axis_name(frame.index), axis_name(frame.columns)
     return grid_text(
         axis_labels(frame.index),
         columns,
         gap=gap,
-        right=bool(right) or not all(map(is_text, arrays)),
+        right=bool(right) or not all(map(is_text, column_arrays(frame))),
         headings=headings if any(headings) else None,
     )
 
@@ -98,11 +94,13 @@ def frame_text(frame: pd.DataFrame, digits: int = 7, row_names: bool = True) -> 
     if frame.empty:
         names = unnamed_vector_text(labels, quote=False)
         return f"{names}\n<0 rows> (or 0-length row.names)"
-    columns = [
-        [label, *cell_texts(values, digits)]
-        for label, values in zip(labels, column_arrays(frame), strict=True)
-    ]
+    columns = _labelled_cells(frame, digits, "NA", False)
     return grid_text(axis_labels(frame.index) if row_names else [""] * len(frame), columns)
+
+
+def _labelled_cells(frame: pd.DataFrame, digits: int, na: str, quote: bool) -> list[list[str]]:
+    columns = zip(axis_labels(frame.columns), column_arrays(frame), strict=True)
+    return [[label, *cell_texts(values, digits, na, quote)] for label, values in columns]
 
 
 def cell_texts(

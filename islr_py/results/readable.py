@@ -51,11 +51,8 @@ def fixed(value: float, decimals: int, largest: float) -> str:
     # Four figures go without a separator, so that a column of years still looks like one.
     grouping = "," if largest >= 10_000 else ""
     # As a float, a long integer would lose digits. Adding zero turns -0.0 into 0.0.
-    text = (
-        f"{value:{grouping}}"
-        if isinstance(value, int) and not decimals
-        else f"{value + 0.0:{grouping}.{decimals}f}"
-    )
+    is_whole = isinstance(value, int) and not decimals
+    text = f"{value:{grouping}}" if is_whole else f"{value + 0.0:{grouping}.{decimals}f}"
     return text.replace("-", _MINUS)
 
 

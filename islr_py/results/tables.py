@@ -88,18 +88,16 @@ class Table(pd.DataFrame):
         return printing.matrix_text(self, self._digits, right=True)
 
     def _html(self) -> str:
-        cells = [
-            printing.cell_texts(values, self._digits) for values in printing.column_arrays(self)
-        ]
+        arrays = printing.column_arrays(self)
+        cells = [printing.cell_texts(values, self._digits) for values in arrays]
         return self._html_of(printing.axis_labels(self.columns), cells)
 
     def _html_of(
         self, labels: Sequence[str], cells: Sequence[Sequence[str]], footer: str = ""
     ) -> str:
         shown = pd.DataFrame(dict(enumerate(cells)), index=range(len(self)), dtype=object)
-        shown.index = pd.Index(
-            printing.axis_labels(self.index), name=printing.axis_name(self.index) or None
-        )
+        rows = printing.axis_labels(self.index)
+        shown.index = pd.Index(rows, name=printing.axis_name(self.index) or None)
         shown.columns = pd.Index(labels, name=printing.axis_name(self.columns) or None)
         with pd.option_context("display.max_colwidth", None):
             return self._framed(shown.to_html(border=0), footer)
@@ -131,9 +129,8 @@ class AnovaTable(Table):
     def _text(self) -> str:
         if not self._holds_numbers():
             return super()._text()
-        return coefficient_text.starred_text(
-            printing.axis_labels(self.index), *self._labels_cells_and_stars()
-        )
+        rows = printing.axis_labels(self.index)
+        return coefficient_text.starred_text(rows, *self._labels_cells_and_stars())
 
     def _html(self) -> str:
         if not self._holds_numbers():
@@ -149,9 +146,6 @@ class AnovaTable(Table):
     def _labels_cells_and_stars(self) -> tuple[list[str], list[list[str]], list[str]]:
         values = self.to_numpy(dtype=np.float64, na_value=np.nan)
         labels = printing.axis_labels(self.columns)
-        stars = (
-            coefficient_text.significance_stars(values[:, -1])
-            if coefficient_text.is_p_value(labels[-1])
-            else []
-        )
+        has_p = coefficient_text.is_p_value(labels[-1])
+        stars = coefficient_text.significance_stars(values[:, -1]) if has_p else []
         return labels, coefficient_text.anova_cells(values, labels, self._digits), stars

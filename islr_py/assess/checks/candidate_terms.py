@@ -73,9 +73,8 @@ class Carrier:
             # The columns here only add to the old curve, which the new one must also follow.
             text = f"s({self.text}, {2 * df + 4})"
         elif self.is_partial or len(knots) < df - 1:
-            knots = np.array(
-                [_rounded(knot, np.diff([ends[0], *knots, ends[1]])) for knot in knots]
-            )
+            gaps = np.diff([ends[0], *knots, ends[1]])
+            knots = np.array([_rounded(knot, gaps) for knot in knots])
             text = f"ns({self.text}, knots = c({', '.join(map(number_literal, knots))}))"
         if text in self.variables:
             return None
@@ -93,9 +92,8 @@ class Carrier:
         """A jump between two neighbouring values."""
         at = _rounded((low + high) / 2, np.array([high - low]))
         text = f"I({self.text} > {number_literal(at)})"
-        return replace(
-            self._shape(text, lambda x: (x > at).astype(np.float64), False), searched_df=4
-        )
+        shape = self._shape(text, lambda x: (x > at).astype(np.float64), False)
+        return replace(shape, searched_df=4)
 
     def hinge(self, knot: float, spread: float) -> TermShape:
         """A change of slope."""
@@ -144,10 +142,8 @@ def _carrier(frame: ModelFrame, name: str, labels: list[str]) -> Carrier | None:
     if not isinstance(vector, Numeric) or vector.values.ndim > 1:
         return None
     values = vector.values
-    if (
-        not np.isfinite(values).all()
-        or not ((values > values.min()) & (values < values.max())).any()
-    ):
+    is_inside = (values > values.min()) & (values < values.max())
+    if not (np.isfinite(values).all() and is_inside.any()):
         return None
     text = first if is_plain else quote_name(name)
     return Carrier(

@@ -44,9 +44,8 @@ def _binned(model: Regression, axis: Axis, x: Floats) -> Chart:
     centres = np.bincount(bins, x) / np.bincount(bins)
     band = Band([x.min(), x.max()], [-2, -2], [2, 2], colour="muted")
     alt = f"The average residual in groups of similar {axis.label}, with a band at ±2."
-    return Chart(
-        "", axis, Axis("Mean residual / SE"), [band, Guide(), Points(centres, scores)], alt=alt
-    )
+    layers = [band, Guide(), Points(centres, scores)]
+    return Chart("", axis, Axis("Mean residual / SE"), layers, alt=alt)
 
 
 def spread(fit: Fit, model: Regression, name: str | None) -> list[Chart]:
@@ -136,9 +135,8 @@ def ranked_dots(
 def bars(values: Mapping[str, float], label: str) -> list[Chart]:
     """A few named amounts."""
     names = list(values)[:_MOST_BARS]
-    layer = Bars(
-        np.arange(len(names)), [values[name] for name in names], horizontal=True, width=0.5
-    )
+    heights = [values[name] for name in names]
+    layer = Bars(np.arange(len(names)), heights, horizontal=True, width=0.5)
     axis = Axis.of_levels("", names, reverse=True)
     return [Chart("", Axis(label), axis, [layer], alt=f"{label}: {', '.join(names)}.")]
 

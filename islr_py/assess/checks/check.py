@@ -132,9 +132,8 @@ def _findings(fit: Result, assumptions: Assumptions, order: PerRow) -> dict[str,
     found = dict.fromkeys(assumptions.checks, undeclared)
     if isinstance(fit, Fit):
         reason = assumptions.reason() if callable(assumptions.reason) else assumptions.reason
-        found = (
-            dict.fromkeys(REGRESSION_CHECKS, not_assessed(reason) if reason else undeclared) | found
-        )
+        skipped = not_assessed(reason) if reason else undeclared
+        found = dict.fromkeys(REGRESSION_CHECKS, skipped) | found
         if has_family(fit) and not fit.family.is_discrete:
             found = {name: each for name, each in found.items() if name not in _OF_COUNTS}
         wanted = found.keys() & set(assumptions.checks)

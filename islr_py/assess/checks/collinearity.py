@@ -94,11 +94,8 @@ def collinearity(fit: Fit) -> Finding:
     solution = _solution(fit, mains)
     factors = mains.factors(solution, names)
     ranked = sorted(names, key=factors.__getitem__)[::-1]
-    p_values = {
-        name: _p_value(fit, mains.labels[name])
-        for name in ranked[:_MOST_DROPPED]
-        if factors[name] >= _CAUTION
-    }
+    suspects = [name for name in ranked[:_MOST_DROPPED] if factors[name] >= _CAUTION]
+    p_values = {name: _p_value(fit, mains.labels[name]) for name in suspects}
     verdict: Grade = "caution" if p_values else "ok"
     unclear = [n for n, p in p_values.items() if _is_harmful(factors[n], p)]
     if unclear and _is_pervasive(mains, unclear, factors):
@@ -173,11 +170,8 @@ def _to_drop(
         largest = max(factors.values())
         if dropped and largest < _CAUTION:
             break
-        inflated = [
-            name
-            for name in reversed(factors)
-            if factors[name] >= max(largest / 2, min(largest, _CAUTION))
-        ]
+        least = max(largest / 2, min(largest, _CAUTION))
+        inflated = [name for name in reversed(factors) if factors[name] >= least]
         dropped.append(max(inflated, key=lambda name: np.nan_to_num(p.get(name, 0.0), nan=1.0)))
         if largest < _CAUTION:
             break

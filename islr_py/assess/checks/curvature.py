@@ -129,9 +129,7 @@ class CurveSearch:
             finalists = self._finalists(current, gains, chosen, smooth_curves)
             trials = [[*_keeping(chosen, shape), shape] for shape in finalists]
             fits = [self.applied(model, trial) for trial in trials]
-            scores = [
-                criterion(fit, trial, current) for fit, trial in zip(fits, trials, strict=True)
-            ]
+            scores = [criterion(*pair, current) for pair in zip(fits, trials, strict=True)]
             if not trials or (chosen and min(scores) >= criterion(current, chosen, current) + 2):
                 break
             best = int(np.argmin(scores))
@@ -242,10 +240,8 @@ def _breaks(carrier: Carrier, model: Regression) -> Iterator[TermShape]:
     x, roots = values[order], np.sqrt(model.working_weights[order])
     explained = np.sum(np.cumsum(model.basis[order] * roots[:, None], axis=0) ** 2, axis=1)
     lengths = np.cumsum(roots**2)
-    is_new = lengths - explained > 1e-6 * lengths
-    drops = np.cumsum(roots * model.scores[order]) ** 2 / np.where(
-        is_new, lengths - explained, np.inf
-    )
+    left = np.where(lengths - explained > 1e-6 * lengths, lengths - explained, np.inf)
+    drops = np.cumsum(roots * model.scores[order]) ** 2 / left
     gaps = np.flatnonzero(np.diff(x) > 0)
     gaps = gaps[(gaps >= _FEWEST_BEYOND_A_STEP) & (gaps < len(x) - _FEWEST_BEYOND_A_STEP)]
     if len(gaps):

@@ -39,10 +39,7 @@ class Straightened:
 
 
 def nonlinearity(
-    fit: Fit,
-    model: Regression,
-    sequencing: Sequencing,
-    more_flexible: Callable[[Fit], str] | None,
+    fit: Fit, model: Regression, sequencing: Sequencing, more_flexible: Callable[[Fit], str] | None
 ) -> Straightened:
     """Test for curves and interactions, without the rows that a few gross errors would explain.
 
@@ -72,9 +69,8 @@ def nonlinearity(
         even = repaired if repaired.is_exact else evened(fit.frame, repaired)
         null = trimmed
         if even is not repaired:
-            null = replace(
-                null, weights=even.weights, precisions=even.precisions, family=even.family
-            )
+            scale = {name: getattr(even, name) for name in ("weights", "precisions", "family")}
+            null = replace(null, **scale)
         serial = sequencing if sequencing.is_correlated(even) else None
         judged = [_confirmed(g, trimmed, null, serial) for g in suspected[:_TESTS_CONFIRMED]]
         verdict, gain = max(judged, key=lambda pair: ["ok", "caution", "problem"].index(pair[0]))

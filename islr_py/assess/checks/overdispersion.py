@@ -85,6 +85,5 @@ def allowing_for_overdispersion(model: Regression) -> Regression:
     theta = max(mean.mean() / excesses, key=likelihood)
     if max(likelihood(mean / excess) for excess in excesses) > likelihood(theta):
         return model
-    return replace(
-        model, family=NegativeBinomial.of(float(theta), model.family.link), start=model.eta
-    )
+    family = NegativeBinomial.of(float(theta), model.family.link)
+    return replace(model, family=family, start=model.eta)

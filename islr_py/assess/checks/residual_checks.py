@@ -56,9 +56,8 @@ def residual_findings(
     trimmed = model.without(discordant.rows)
     if "overdispersion" in wanted:
         found["overdispersion"] = _qualified(overdispersion(fit, trimmed), model)
-    found["nonconstant_variance"], even = _variance(
-        fit, original, model, trimmed, search, sequencing
-    )
+    spread, even = _variance(fit, original, model, trimmed, search, sequencing)
+    found["nonconstant_variance"] = spread
     is_doubtful = False
     if even is not model:
         # An estimated variance may excuse a row, but is too rough to accuse one of much.
@@ -137,9 +136,8 @@ def _variance(
             model is not original or _likelihood(found[1]) - found[1].y.sum() > _likelihood(even)
         ):
             remedy, even = found
-    opening = reassurance(
-        pattern.verdict, len(model), say("checks.nonconstant_variance.reassurance")
-    )
+    sentence = say("checks.nonconstant_variance.reassurance")
+    opening = reassurance(pattern.verdict, len(model), sentence)
     text = Prose(opening, say("checks.nonconstant_variance.finding", **vars(pattern)))
     chart = partial(charts.spread, fit, model, pattern.driver)
     return Finding(pattern.verdict, text, remedy or _weighted(fit, drivers), chart), even

@@ -74,12 +74,11 @@ class Checks(Result):
                 text += f" {html.escape(self._topics[name].consequence)}"
             if found.is_flagged and found.remedy:
                 text += f"<br><code>{html.escape(_shown(name, found.remedy))}</code>"
-            verdict = (
-                f'<b style="color:{_COLOURS[found.verdict]};white-space:nowrap">{found.verdict}</b>'
+            style = f"color:{_COLOURS[found.verdict]};white-space:nowrap"
+            cells = (
+                f'<td {_CELL}><b style="{style}">{found.verdict}</b></td><td {_CELL}>{text}</td>'
             )
-            rows.append(
-                f"<tr><th {_CELL}>{name}</th><td {_CELL}>{verdict}</td><td {_CELL}>{text}</td></tr>"
-            )
+            rows.append(f"<tr><th {_CELL}>{name}</th>{cells}</tr>")
         caption = html.escape(f"{self.title}, {self._subject}")
         # The classes stop notebooks from reading a $ in a name as mathematics.
         return (
@@ -97,9 +96,7 @@ class Checks(Result):
 
     def section(self) -> Section:
         """A subsection for each assessed check, and one line for the rest."""
-        blocks: list[document.Block | Section] = [
-            self._subsection(name, found) for name, found in self._assessed.items()
-        ]
+        blocks = [self._subsection(name, found) for name, found in self._assessed.items()]
         skipped = [
             f"{', '.join(self._topics[name].name.lower() for name in names)} "
             f"({reason[0].lower()}{reason[1:].removesuffix('.')})"
@@ -110,14 +107,12 @@ class Checks(Result):
 
     def describe(self) -> document.Description:
         grades = [found.verdict for found in self._findings.values()]
-        headlines = [
-            document.Headline(grade.capitalize(), str(grades.count(grade)))
-            for grade in reversed(_COLOURS)
-        ]
+        order: list[Grade] = ["problem", "caution", "ok", "not assessed"]
+        headlines = [document.Headline(g.capitalize(), str(grades.count(g))) for g in order]
         return document.Description(
             self.title,
             self._subject,
-            headlines=[*headlines[1:], headlines[0]],
+            headlines=headlines,
             findings=[Prose(self._tally)],
             sections=[self.section()],
             python=PythonScript(PythonCall("check", [Code("fit")])),
@@ -144,9 +139,8 @@ class Checks(Result):
             found = self._findings[name]
             with np.errstate(all="ignore"):
                 drawn = found.charts() if found.charts else []
-            charts += [
-                replace(c, title=f"{self._topics[name].name}: {found.verdict}") for c in drawn
-            ]
+            title = f"{self._topics[name].name}: {found.verdict}"
+            charts += [replace(chart, title=title) for chart in drawn]
         return charts
 
     def _chart_makers(self) -> ChartMakers:

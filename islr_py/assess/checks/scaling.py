@@ -33,9 +33,8 @@ def scaling(x: Floats, names: Sequence[str], is_scaled: bool, remedy: str) -> Fi
     narrow = np.quantile(compared, 0.25, method="lower")
     widest, narrowest = int(spreads.argmax()), int(np.flatnonzero(spreads == narrow)[-1])
     ends = {"wide": names[widest], "narrow": names[narrowest]}
-    text = say(
-        "checks.scaling.finding", share=1 / variances.sum(), ratio=spreads.max() / narrow, **ends
-    )
+    sizes = {"share": 1 / variances.sum(), "ratio": spreads.max() / narrow}
+    text = say("checks.scaling.finding", **sizes, **ends)
     by_name = {names[int(column)]: float(spreads[column]) for column in np.flatnonzero(varies)}
     chart = partial(charts.ranked_dots, by_name, "Standard deviation")
     return Finding(_SCALE_RATIOS.grade(0.0, float(typical / narrow)), text, remedy, chart)

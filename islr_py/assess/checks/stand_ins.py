@@ -77,9 +77,8 @@ def _regression(fit: Fit, frame: ModelFrame, outcome: Outcome, family: Family) -
         weights = weights * frame.weights.sum() / (frame.weights @ frame.weights)
     offset = np.zeros(len(frame)) if frame.offset is None else frame.offset
     rows, intercept = np.arange(len(frame)), frame.design.terms.intercept
-    model = Regression(
-        frame.matrix, outcome.y, weights, precisions, offset, rows, family, intercept
-    )
+    arrays = frame.matrix, outcome.y, weights, precisions, offset, rows
+    model = Regression(*arrays, family, intercept)
     return model.take(np.flatnonzero(weights))
 
 

@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+from scipy.special import betaincc
 
 from islr_py.arrays import Ints
 from islr_py.assess.checks import charts, finding, remedies
@@ -37,9 +38,8 @@ def influence(fit: Fit, model: Regression, discordant: Discordant) -> Finding:
     if size >= 0.5:
         verdict: Grade = "problem" if size >= 1 else "caution"
         t = discordant.t[discordant.has_leverage][0]
-        text = say(
-            "checks.influence.finding", t=t, shift=shift, distance=distance, **_rows(fit, rows)
-        )
+        figures = {"t": t, "shift": shift, "distance": distance}
+        text = say("checks.influence.finding", **figures, **_rows(fit, rows))
         return Finding(verdict, text, remedies.without_rows(fit, rows), chart, marks)
     rest = model.without(discordant.rows)
     verdict, text, rows = _dependence_on_rows(fit, rest)
@@ -50,9 +50,8 @@ def influence(fit: Fit, model: Regression, discordant: Discordant) -> Finding:
 def _dependence_on_rows(fit: Fit, model: Regression) -> tuple[Grade, Prose, Ints]:
     """Rows that agree with the rest may still decide a coefficient almost alone."""
     distances, leverage = model.cooks_distance, model.leverage
-    is_decisive = (distances >= 1) | (
-        leverage > max(_EXTREME_LEVERAGE, 2 * model.rank / len(model))
-    )
+    extreme = max(_EXTREME_LEVERAGE, 2 * model.rank / len(model))
+    is_decisive = (distances >= 1) | (leverage > extreme)
     if is_decisive.any() and is_decisive.sum() < len(model) / 2:
         rows = model.rows[is_decisive]
         text = say(
@@ -99,18 +98,14 @@ def outliers(
     rows = before.rows[[worst]]
     opening = reassurance("ok", len(model), say("checks.outliers.reassurance"))
     text = say("checks.outliers.largest", t=t[worst], row=_labels(fit, rows), p=p)
-    return Finding(
-        "ok", Prose(opening, text, aside), remedies.without_rows(fit, rows), chart, marks
-    )
+    remedy = remedies.without_rows(fit, rows)
+    return Finding("ok", Prose(opening, text, aside), remedy, chart, marks)
 
 
 def _outlier_grade(p: float, size: float, cut: float, is_isolated: bool) -> Grade:
     """Rows that stand clear of the rest are errors; a long tail must cost more to be a problem."""
-    if (
-        p < finding.PROBLEM_P
-        and size >= GROSS_T
-        and cut >= (_ISOLATED_CUT if is_isolated else _LARGE_CUT)
-    ):
+    is_costly = cut >= (_ISOLATED_CUT if is_isolated else _LARGE_CUT)
+    if p < finding.PROBLEM_P and size >= GROSS_T and is_costly:
         return "problem"
     return "caution" if cut >= _NOTABLE_CUT or size >= _WILD_T else "ok"
 
@@ -144,8 +139,6 @@ def _residual_marks(model: Regression) -> str:
 
 
 def _leverage_marks(model: Regression) -> str:
-    from scipy.special import betaincc
-
     n, p = len(model), model.rank
     mark, expected = 3 * p / n, None
     if p > 1 and mark < 1:

@@ -9,11 +9,12 @@ from islr_py.assess.classification.roc_curves import Roc, RocOverlay, roc_of
 from islr_py.assess.provenance import Assessment, derived_call, require_fit
 from islr_py.assess.resampling.fold_errors import FoldErrors, LossChoice, chosen_loss, fold_errors
 from islr_py.assess.resampling.out_of_fold import hold_out
-from islr_py.assess.resampling.splits import DEFAULT_K, ByRow, Folds, Splits, make_splits
+from islr_py.assess.resampling.splits import DEFAULT_K, Folds, Splits, make_splits
 from islr_py.core.fit import Fit
 from islr_py.core.predictions import Predictions, cross_validated
 from islr_py.core.summaries import with_missingness
 from islr_py.errors import NotApplicableError
+from islr_py.formula.frame import ByRow
 from islr_py.numerics.random import recorded_seed, stream
 from islr_py.results.numbers import format_number
 from islr_py.results.summary import with_notes, wrapped

@@ -6,7 +6,7 @@ otherwise a model would be tested on a row that it had seen.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,12 +17,11 @@ from islr_py.assess.resampling.folds import balanced_folds, checked_fold_count, 
 from islr_py.core.copies import case_numbers
 from islr_py.core.fit import Fit
 from islr_py.errors import DataError, count
-from islr_py.formula.frame import ModelFrame
+from islr_py.formula.frame import ByRow, ModelFrame
 from islr_py.numerics.random import RandomStream
 
 Folds = str | ArrayLike | Iterable[tuple[ArrayLike, ArrayLike]] | None
 
-ByRow = TypeVar("ByRow", pd.Series, pd.DataFrame)
 
 DEFAULT_K = 10
 

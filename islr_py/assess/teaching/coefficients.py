@@ -144,14 +144,11 @@ def _tests(b: Coefficient) -> Lessons:
     tail = maths.function(f"P(|{variable}| > {{}})", partial(t_two_sided, df=df), size)
     names, limit = {"name": b.name, "letter": letter}, t_multiplier(_LEVEL, df)
     lines = [line(letter, Number(b.value) / b.error, b.statistic)]
-    test = lesson(
-        "t", "test_statistic", f"{letter} = b / SE", lines, size=size, limit=limit, **names
-    )
+    formula = f"{letter} = b / SE"
+    test = lesson("t", "test_statistic", formula, lines, size=size, limit=limit, **names)
     formula = f"p = P(|{variable[0]}| > |{letter}|), where {variable[0]} is {distribution}"
-    lines, chosen = [maths.p_line(tail, b.p_value)], b.fit.procedure is not None
-    return test | lesson(
-        "p-value", "p_value", formula, lines, p=b.p_value, was_chosen=chosen, **names
-    )
+    words = {"p": b.p_value, "was_chosen": b.fit.procedure is not None, **names}
+    return test | lesson("p-value", "p_value", formula, [maths.p_line(tail, b.p_value)], **words)
 
 
 def _interval(b: Coefficient) -> Lessons:

@@ -218,9 +218,7 @@ class Syllabus:
         fit, design = self.fit, self.fit.design
         if what in fit.inputs.data.index:
             return DataError(f"Row {label_text(what)} is in the data, but the fit did not use it.")
-        labels = [
-            label for label in fit.frame.index[:_MOST_LABELS_SEARCHED] if isinstance(label, str)
-        ]
+        labels = [k for k in fit.frame.index[:_MOST_LABELS_SEARCHED] if isinstance(k, str)]
         names = [*(e.name for e in self._estimates), *design.terms.labels, *design.predictors]
         hint = did_you_mean(what, [*_SPELLINGS, *labels, *names]) if isinstance(what, str) else ""
         return DataError(

@@ -104,9 +104,8 @@ def _deviance(fit: Fit, formula: str, first: str | None, deviance: float, null: 
     explained = round(1 - float(ratio(deviance, null)), 12)
     lines = [first, line("share explained", ONE - Number(deviance) / null, explained)]
     words = {"response": fit.design.response, "shows_likelihood": first is not None}
-    return lesson(
-        "deviance", "deviance", f"{formula}\nshare explained = 1 − D / D₀", lines, **words
-    )
+    formula += "\nshare explained = 1 − D / D₀"
+    return lesson("deviance", "deviance", formula, lines, **words)
 
 
 def _dispersion(fit: GeneralisedModel) -> Lessons:
@@ -126,10 +125,9 @@ def _criteria(fit: CoefficientModel) -> Lessons:
         "BIC", misfit + maths.function("log({})", np.log, n) * k, fit.bic(), _CRITERION_DIGITS
     )
     words = {"response": fit.design.response, "has_spread": has_least_squares(fit) and k > fit.rank}
-    return {
-        **lesson("AIC", "aic", "AIC = −2 log L + 2 k", [aic], **words),
-        **lesson("BIC", "bic", "BIC = −2 log L + log(n) k", [bic], counts_rows=n == fit.nobs()),
-    }
+    lessons = lesson("AIC", "aic", "AIC = −2 log L + 2 k", [aic], **words)
+    formula = "BIC = −2 log L + log(n) k"
+    return lessons | lesson("BIC", "bic", formula, [bic], counts_rows=n == fit.nobs())
 
 
 def error_lessons(fit: Fit, found: Performance | None = None) -> Lessons:

@@ -34,20 +34,10 @@ FUNCTIONS: dict[str, Function] = {
 }
 
 # Text passed straight to one of these is meant as labels, however much it looks like numbers.
+_CONVERSIONS = ("as.Date", "as.POSIXct", "as.character", "as.factor", "as.numeric")
 READ_LABELS = frozenset(
-    {
-        "C",
-        "addNA",
-        "as.Date",
-        "as.POSIXct",
-        "as.character",
-        "as.factor",
-        "as.numeric",
-        "factor",
-        "is.na",
-        "ordered",
-    }
-).union(text.FUNCTIONS)
+    {"C", "addNA", "factor", "is.na", "ordered", *_CONVERSIONS, *text.FUNCTIONS}
+)
 
 # These return a matrix, which a long sequence would make enormous.
 MAKE_COLUMNS = frozenset({"cbind", *bases.FUNCTIONS})

@@ -11,6 +11,8 @@ from islr_py.formula.contrasts import Contrast, as_contrast
 from islr_py.formula.functions.factors import make_factor
 from islr_py.formula.values import Site, scalar, whole
 
+_IN_R = ("treatment", "sum", "helmert", "poly", "SAS")
+
 
 def _with_contrast(
     site: Site,
@@ -56,10 +58,7 @@ def _patsy_contrast(scheme: str) -> Factor:
 
 FUNCTIONS: dict[str, Callable[..., Vector]] = {
     "C": _with_contrast,
-    **{
-        f"contr.{s}": partial(_r_contrast, s)
-        for s in ("treatment", "sum", "helmert", "poly", "SAS")
-    },
+    **{f"contr.{scheme}": partial(_r_contrast, scheme) for scheme in _IN_R},
     "Treatment": _patsy_treatment,
     **{s.title(): partial(_patsy_contrast, s) for s in ("sum", "helmert", "poly", "diff")},
 }

@@ -59,12 +59,9 @@ def on_one_clock(vectors: Sequence[Vector]) -> list[Vector]:
         vectors = list(map(_clock_text_in_days, vectors))
     dates = [vector for vector in vectors if is_date(vector)]
     zone = next((date.zone for date in dates if date.zone is not None), None)
-    return [
-        in_zone(vector, zone)
-        if dates and (is_date(vector) or isinstance(vector, Factor))
-        else vector
-        for vector in vectors
-    ]
+    if not dates:
+        return list(vectors)
+    return [in_zone(x, zone) if is_date(x) or isinstance(x, Factor) else x for x in vectors]
 
 
 def _clock_text_in_days(x: Vector) -> Vector:
@@ -139,13 +136,10 @@ def _format(
     times = _as_time(x, tz) if tz is not None and is_date(x) else x
 
     def usual_pattern() -> str:
-        if (
-            is_date(times)
-            and times.has_time
-            and (clocks.to_clock(times.values, times.zone) % 1 > 0).any()
-        ):
-            return "%Y-%m-%d %H:%M:%S"
-        return "%Y-%m-%d"
+        if not (is_date(times) and times.has_time):
+            return "%Y-%m-%d"
+        is_past_midnight = clocks.to_clock(times.values, times.zone) % 1 > 0
+        return "%Y-%m-%d %H:%M:%S" if is_past_midnight.any() else "%Y-%m-%d"
 
     pattern = site.learn(usual_pattern) if format is None else str(scalar(format, "format"))
     return _written(lambda dates: dates.strftime(pattern), times)
