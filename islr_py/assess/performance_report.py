@@ -13,9 +13,8 @@ from islr_py.assess.classification import charts
 from islr_py.assess.classification.confusion_matrix import Confusion
 from islr_py.assess.classification.predictions import ClassPredictions
 from islr_py.assess.classification.roc_curves import Roc, roc_of
-from islr_py.core.losses import FOR_CLASSES, FOR_NUMBERS, probabilities_of_truth
 from islr_py.core.model_info import ResponseKind
-from islr_py.core.predictions import NEW, TRAINING
+from islr_py.core.predictions import FOR_CLASSES, FOR_NUMBERS, NEW, TRAINING, probabilities_of_truth
 from islr_py.inference.predictor_grids import plottable_predictors
 from islr_py.results.charts import Axis, Chart, Guide, Points
 from islr_py.results.document import Block, Headline, Name, Panels, Part, Prose, Section, Tabular

@@ -1,12 +1,18 @@
-"""A model's predictions beside the truth, and which rows they are for."""
+"""A model's predictions beside the truth, which rows they are for, and the built-in losses."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.errors import count
+from islr_py.numerics.families import Family
+
+# As in glmnet: one confident mistake should not make a whole fold's loss infinite.
+_LEAST_PROBABILITY = 1e-5
 
 
 @dataclass(frozen=True)
@@ -87,3 +93,81 @@ class Predictions:
 
     def _arrays(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+
+
+@dataclass(frozen=True, eq=False)
+class Loss:
+    """``of_rows`` gives each row's loss.
+
+    One that ``is_pooled`` must see a fold's rows together, and may give them all one value. A
+    deviance has the ``family`` on whose scale it is.
+    """
+
+    name: str
+    of_rows: Callable[[Predictions], Floats]
+    needs_probabilities: bool = False
+    is_root: bool = False
+    is_pooled: bool = False
+    family: Family | None = None
+
+    def over(self, rows: Predictions) -> float:
+        """The weighted mean of the rows' losses, or its root."""
+        mean = float(np.average(self.of_rows(rows), weights=rows.weights))
+        return mean**0.5 if self.is_root else mean
+
+
+def deviance_of(family: Family) -> Loss:
+    """The family's unit deviance: infinite where a predicted mean is one that it cannot have."""
+    return Loss("mean deviance", partial(_deviances, family), family=family)
+
+
+def probabilities_of_truth(rows: Predictions) -> Floats:
+    """The probability that each row's own class was given."""
+    assert rows.probabilities is not None
+    return rows.probabilities[np.arange(len(rows)), rows.observed.astype(np.intp)]
+
+
+def _squared_errors(rows: Predictions) -> Floats:
+    return (rows.observed - rows.predicted) ** 2
+
+
+def _absolute_errors(rows: Predictions) -> Floats:
+    return np.abs(rows.observed - rows.predicted)
+
+
+def _deviances(family: Family, rows: Predictions) -> Floats:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        deviances = family.unit_deviance(rows.observed, rows.predicted)
+    return np.where(np.isnan(deviances), np.inf, deviances)
+
+
+def _mistakes(rows: Predictions) -> Floats:
+    return np.asarray(rows.observed != rows.predicted, dtype=np.float64)
+
+
+def _log_losses(rows: Predictions) -> Floats:
+    return np.asarray(-np.log(np.maximum(probabilities_of_truth(rows), _LEAST_PROBABILITY)))
+
+
+def _class_deviances(rows: Predictions) -> Floats:
+    return 2 * _log_losses(rows)
+
+
+def _brier_scores(rows: Predictions) -> Floats:
+    """(y - p)² for two classes, and half the sum over the classes in general."""
+    assert rows.probabilities is not None
+    truth = rows.observed[:, None] == np.arange(rows.probabilities.shape[1])
+    return np.asarray(((truth - rows.probabilities) ** 2).sum(axis=1) / 2)
+
+
+FOR_NUMBERS = {
+    "mse": Loss("mean squared error", _squared_errors),
+    "rmse": Loss("root mean squared error", _squared_errors, is_root=True),
+    "mae": Loss("mean absolute error", _absolute_errors),
+}
+FOR_CLASSES = {
+    "misclassification": Loss("misclassification rate", _mistakes),
+    "log_loss": Loss("log loss", _log_losses, needs_probabilities=True),
+    "deviance": Loss("mean deviance", _class_deviances, needs_probabilities=True),
+    "brier": Loss("Brier score", _brier_scores, needs_probabilities=True),
+}

@@ -12,9 +12,8 @@ import pandas as pd
 
 from islr_py.arguments import one_of
 from islr_py.arrays import Floats, Ints
-from islr_py.core.losses import FOR_CLASSES, FOR_NUMBERS, Loss, deviance_of
 from islr_py.core.model_info import ResponseKind
-from islr_py.core.predictions import Predictions
+from islr_py.core.predictions import FOR_CLASSES, FOR_NUMBERS, Loss, Predictions, deviance_of
 from islr_py.core.response_checks import proportions_and_trials
 from islr_py.data.vectors import Factor, Level, Numeric, level_label
 from islr_py.errors import DataError

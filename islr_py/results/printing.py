@@ -71,13 +71,9 @@ def matrix_text(
     """
     columns = _labelled_cells(frame, digits, na, quote)
     headings = axis_name(frame.index), axis_name(frame.columns)
-    return grid_text(
-        axis_labels(frame.index),
-        columns,
-        gap=gap,
-        right=bool(right) or not all(map(is_text, column_arrays(frame))),
-        headings=headings if any(headings) else None,
-    )
+    right = bool(right) or not all(map(is_text, column_arrays(frame)))
+    named = headings if any(headings) else None
+    return grid_text(axis_labels(frame.index), columns, gap=gap, right=right, headings=named)
 
 
 def frame_text(frame: pd.DataFrame, digits: int = 7, row_names: bool = True) -> str:

@@ -9,13 +9,13 @@ from islr_py.arguments import known_keywords, within_memory
 from islr_py.arrays import Floats
 from islr_py.assess.checks.collinearity import collinearity, dimensionality, is_crowded
 from islr_py.assess.checks.correlated_errors import ordered_rows
+from islr_py.assess.checks.family_checks import separation
 from islr_py.assess.checks.finding import Finding, not_assessed
 from islr_py.assess.checks.nonconstant_variance import Driver, weight_factors
 from islr_py.assess.checks.prediction_checks import class_imbalance, overfitting
 from islr_py.assess.checks.residual_checks import residual_findings
 from islr_py.assess.checks.result import Checks
 from islr_py.assess.checks.scaling import predictor_scaling
-from islr_py.assess.checks.separation import separation
 from islr_py.assess.checks.stand_ins import residual_regression
 from islr_py.assess.checks.topics import OF_FORM, OF_USE, REGRESSION_CHECKS, topic_of
 from islr_py.core.fit import Fit

@@ -171,15 +171,11 @@ class CurveSearch:
 
     def _in_place(self, shape: TermShape) -> list[TermShape]:
         """A log or root instead of the predictor, and not beside it."""
-        is_transformation = shape.term[0].startswith(("log(", "sqrt(")) and len(shape.term) == 1
+        if not (shape.term[0].startswith(("log(", "sqrt(")) and len(shape.term) == 1):
+            return []
+        own = (c.variables for c in self.carriers if (c.name,) == shape.subject)
         terms = self.frame.design.terms
-        return [
-            replace(shape, replaces=carrier.variables)
-            for carrier in self.carriers
-            if is_transformation
-            and (carrier.name,) == shape.subject
-            and not terms.containing(carrier.variables)
-        ]
+        return [replace(shape, replaces=labels) for labels in own if not terms.containing(labels)]
 
 
 def flagged(model: Regression, gains: Sequence[Gain]) -> list[Gain]:

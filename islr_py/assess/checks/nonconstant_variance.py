@@ -12,8 +12,8 @@ from islr_py.arguments import one_of
 from islr_py.arrays import Floats, Ints
 from islr_py.assess.checks.candidate_terms import spline_knots
 from islr_py.assess.checks.correlated_errors import Sequencing
+from islr_py.assess.checks.family_checks import allowing_for_overdispersion
 from islr_py.assess.checks.finding import Sizes
-from islr_py.assess.checks.overdispersion import allowing_for_overdispersion
 from islr_py.assess.checks.working_regression import Regression
 from islr_py.data.vectors import Factor, Vector
 from islr_py.formula.frame import ModelFrame

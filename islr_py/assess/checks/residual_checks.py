@@ -14,10 +14,10 @@ from islr_py.assess.checks import charts, remedies
 from islr_py.assess.checks import nonconstant_variance as variance
 from islr_py.assess.checks.correlated_errors import Sequencing, correlated_errors
 from islr_py.assess.checks.curvature import CurveSearch
+from islr_py.assess.checks.family_checks import allowing_for_overdispersion, overdispersion
 from islr_py.assess.checks.finding import Finding, not_assessed, reassurance
 from islr_py.assess.checks.masked_outliers import discordant_rows
 from islr_py.assess.checks.nonlinearity import logged, nonlinearity
-from islr_py.assess.checks.overdispersion import allowing_for_overdispersion, overdispersion
 from islr_py.assess.checks.unusual_rows import influence, outliers
 from islr_py.assess.checks.working_regression import Regression
 from islr_py.core.fit import Fit

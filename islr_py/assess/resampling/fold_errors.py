@@ -12,8 +12,7 @@ from islr_py.arguments import flag, one_of
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.assess.resampling.folds import mean_and_error
 from islr_py.core.fit import Fit
-from islr_py.core.losses import Loss
-from islr_py.core.predictions import Predictions
+from islr_py.core.predictions import Loss, Predictions
 from islr_py.core.response import Response
 from islr_py.errors import DataError
 from islr_py.inference.capabilities import has_family

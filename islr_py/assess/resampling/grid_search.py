@@ -20,8 +20,7 @@ from islr_py.assess.resampling.out_of_fold import fill_folds, lost_row_notes, pr
 from islr_py.assess.resampling.splits import Splits, consecutive_splits, given_splits
 from islr_py.core.call import Call
 from islr_py.core.fit import Fit
-from islr_py.core.losses import Loss
-from islr_py.core.predictions import Predictions
+from islr_py.core.predictions import Loss, Predictions
 from islr_py.core.procedure import has_dot
 from islr_py.errors import DataError, count, listing
 from islr_py.formula.inputs import Inputs

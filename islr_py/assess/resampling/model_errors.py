@@ -14,9 +14,8 @@ from islr_py.assess.resampling.fold_errors import FoldErrors, fold_errors
 from islr_py.assess.resampling.out_of_fold import hold_out
 from islr_py.assess.resampling.splits import Splits
 from islr_py.core.fit import Fit
-from islr_py.core.losses import Loss
 from islr_py.core.overlap import overlap_notes
-from islr_py.core.predictions import Predictions
+from islr_py.core.predictions import Loss, Predictions
 from islr_py.data.frames import Data, as_frame
 from islr_py.errors import DataError, count, listing
 from islr_py.numerics.random import RandomStream

@@ -19,8 +19,7 @@ from islr_py.assess.resampling.fold_errors import family_of
 from islr_py.assess.resampling.runner import Failure, failure_notes, replicate_seeds, run_replicates
 from islr_py.assess.resampling.splits import Splits
 from islr_py.core.fit import Fit
-from islr_py.core.losses import Loss
-from islr_py.core.predictions import Predictions
+from islr_py.core.predictions import Loss, Predictions
 from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, count, listing
 from islr_py.formula.design import Design

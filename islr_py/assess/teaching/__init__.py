@@ -1,6 +1,6 @@
 """Explaining a fit's statistics, and simulating from it."""
 
-from islr_py.assess.teaching.bias_variance_fits import bias_variance
+from islr_py.assess.teaching.bias_variance_tradeoff import bias_variance
 from islr_py.assess.teaching.explanation import explain
 from islr_py.assess.teaching.sampling_distributions import sampling_distribution
 from islr_py.assess.teaching.simulation import simulate

@@ -9,7 +9,6 @@ from collections.abc import Callable
 from islr_py.data.vectors import Vector
 from islr_py.formula.functions import (
     bases,
-    coding,
     dates,
     factors,
     intervals,
@@ -22,15 +21,9 @@ from islr_py.formula.functions import (
 Function = Callable[..., Vector]
 
 FUNCTIONS: dict[str, Function] = {
-    **maths.FUNCTIONS,
-    **summaries.FUNCTIONS,
-    **vectors.FUNCTIONS,
-    **factors.FUNCTIONS,
-    **intervals.FUNCTIONS,
-    **dates.FUNCTIONS,
-    **text.FUNCTIONS,
-    **coding.FUNCTIONS,
-    **bases.FUNCTIONS,
+    name: function
+    for module in (maths, summaries, vectors, factors, intervals, dates, text, bases)
+    for name, function in module.FUNCTIONS.items()
 }
 
 # Text passed straight to one of these is meant as labels, however much it looks like numbers.

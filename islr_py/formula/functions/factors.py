@@ -1,9 +1,10 @@
-"""Functions that make, reorder and convert factors."""
+"""Functions that make, reorder and convert factors, and ``C()`` with its names for contrasts."""
 
 import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from islr_py.arrays import Mask
 from islr_py.data.columns import from_numbers
 from islr_py.data.vectors import LONG, Factor, Level, Numeric, Vector, level_label
 from islr_py.errors import DataError, listing
+from islr_py.formula.contrasts import Contrast, as_contrast
 from islr_py.formula.limits import MAX_COLUMNS
 from islr_py.formula.values import (
     Site,
@@ -26,7 +28,10 @@ from islr_py.formula.values import (
     refuse_unseen,
     scalar,
     switch,
+    whole,
 )
+
+_IN_R = ("treatment", "sum", "helmert", "poly", "SAS")
 
 
 def crossed(factors: Sequence[Factor], separator: str, first_varies_fastest: bool) -> Factor:
@@ -183,6 +188,48 @@ def _as_vector(x: Vector) -> Vector:
     return replace(x, values=x.values.ravel("F"), names=None)
 
 
+def _with_contrast(
+    site: Site,
+    object: Vector,
+    contr: Vector | None = None,
+    how_many: Vector | None = None,
+    base: Vector | None = None,
+    levels: Vector | None = None,
+    contrast: Vector | None = None,
+) -> Factor:
+    factor = make_factor(site, object, levels)
+    chosen = contr if contrast is None else contrast
+    if chosen is None:
+        coding = Contrast("poly" if factor.ordered else "treatment")
+    elif isinstance(chosen, Factor):
+        coding = as_contrast(chosen.contrast or scalar(chosen, "contr"))
+    else:
+        coding = as_contrast(chosen.values)
+    if base is not None:
+        coding = replace(coding, base=whole(base, "base") - 1)
+    if how_many is not None:
+        coding = replace(coding, columns=whole(how_many, "how.many"))
+    return replace(factor, contrast=coding)
+
+
+def _carrying(contrast: Contrast) -> Factor:
+    """A contrast as a value that C() can be given."""
+    return Factor(np.zeros(1, dtype=np.intp), (contrast.scheme,), contrast=contrast)
+
+
+def _r_contrast(scheme: str, n: Vector, base: Vector | None = None) -> Factor:
+    position = None if base is None else whole(base, "base") - 1
+    return _carrying(Contrast(scheme, base=position, numbered=True))
+
+
+def _patsy_treatment(reference: Vector | None = None) -> Factor:
+    return _carrying(Contrast("treatment", reference=scalar(reference, "reference")))
+
+
+def _patsy_contrast(scheme: str) -> Factor:
+    return _carrying(Contrast(scheme))
+
+
 FUNCTIONS: dict[str, Callable[..., Vector]] = {
     "addNA": _add_na,
     "as.character": as_text,
@@ -198,4 +245,8 @@ FUNCTIONS: dict[str, Callable[..., Vector]] = {
     "interaction": _interaction,
     "ordered": _ordered,
     "relevel": _relevel,
+    "C": _with_contrast,
+    **{f"contr.{scheme}": partial(_r_contrast, scheme) for scheme in _IN_R},
+    "Treatment": _patsy_treatment,
+    **{s.title(): partial(_patsy_contrast, s) for s in ("sum", "helmert", "poly", "diff")},
 }
