@@ -12,7 +12,7 @@ _WITHIN_SPAN = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
-class Span:
+class ColumnSpan:
     """Another frame's columns and offset, as combinations of the columns that a fit ``kept``.
 
     The combinations are in units of each kept column's spread, ``sizes``.
@@ -26,7 +26,7 @@ class Span:
     offset: Floats
 
     @classmethod
-    def of(cls, other: ModelFrame, own: ModelFrame, kept: Ints) -> "Span":
+    def of(cls, other: ModelFrame, own: ModelFrame, kept: Ints) -> "ColumnSpan":
         """``other`` must have the same rows as ``own``, and lie within it."""
         used, intercept = own.weights_or_ones > 0, own.design.terms.intercept
         places = {own.design.columns[j]: k for k, j in enumerate(kept)}

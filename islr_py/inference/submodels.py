@@ -13,7 +13,7 @@ from islr_py.errors import warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.inference.estimates import Estimates
 from islr_py.inference.nesting import columns_of
-from islr_py.inference.spans import Span
+from islr_py.inference.spans import ColumnSpan
 from islr_py.numerics.irls import Iterated, Problem, irls
 from islr_py.numerics.least_squares import LeastSquares, least_squares
 
@@ -120,11 +120,11 @@ class WaldSubmodels(Submodels):
         return Submodel(len(estimates.kept) - len(matrix), statistic, self.test_df + len(matrix))
 
     @cached_property
-    def _span(self) -> Span:
+    def _span(self) -> ColumnSpan:
         estimates, every = self.estimates, np.arange(self.own.design.width)
         columns = every if estimates.columns is None else estimates.columns
         aliased = columns[np.isnan(estimates.values)]
-        return Span.of(self.frame, self.own, np.setdiff1d(every, aliased))
+        return ColumnSpan.of(self.frame, self.own, np.setdiff1d(every, aliased))
 
 
 @dataclass(frozen=True, eq=False)

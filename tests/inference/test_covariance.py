@@ -227,6 +227,15 @@ def test_what_clusters_cannot_judge_is_nan():
             assert fit.tidy(vcov="wool")["std.error"].isna().all()
 
 
+def test_a_negative_variance_is_nan_and_never_zero():
+    fit = lm("breaks ~ wool", BREAKS)
+    indefinite = np.array([[1.0, -2.0], [-2.0, 1.0]])
+    predicted = fit.predict({"wool": ["A", "B"]}, se_fit=True, vcov=indefinite)
+    assert_matches(predicted["se_fit"], [1, np.nan])
+    means = islr.tidy(islr.emmeans(fit, "~ wool", vcov=indefinite))
+    assert_matches(means["std.error"], [1, np.nan])
+
+
 SMOOTH = islr.gam("mpg ~ s(weight, 3) + year", AUTO)
 
 

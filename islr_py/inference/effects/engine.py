@@ -49,8 +49,9 @@ class Quantities:
     @property
     def standard_errors(self) -> Floats:
         """The roots of the covariance's diagonal, without forming the rest of it."""
-        left, right = self._factors()
-        return np.asarray(np.sqrt(np.maximum(np.einsum("ij,ij->i", left, right), 0)))
+        if self.parameters is None:
+            return np.full(len(self.raw), np.nan)
+        return np.where(np.isnan(self.values), np.nan, self.parameters.errors_of(self.gradient))
 
     def covariance(self) -> Floats:
         """G V G'."""
