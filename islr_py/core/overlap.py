@@ -1,132 +1,174 @@
 """Finding a fit's training rows in a table that is meant to be new.
 
-Equal values alone prove nothing, because discrete data repeat; nor do equal labels, because
-separate tables both count from 0. A row is counted only where chance cannot explain the match.
+Rows are compared on the model's own columns. Equal values alone prove nothing, because discrete
+data repeat; nor do equal labels, because separate tables both count from 0.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
+from islr_py.arrays import Floats
 from islr_py.core.training import Training
-from islr_py.data.frames import Data, as_frame
+from islr_py.data.vectors import Factor
 from islr_py.formula.frame import ModelFrame
 
 _BY_CHANCE = 1e-6
 _BY_CHANCE_WITH_LABELS = 1e-3
+# As many as float32 keeps.
+_DIGITS = 6
 
 
-def overlap_notes(
-    training: Training | None, newdata: Data | None, frame: ModelFrame
-) -> tuple[str, ...]:
+class _Tally:
+    """The distinct values of an array, and how readily they repeat."""
+
+    def __init__(self, values: np.ndarray) -> None:
+        self.values, self.first, counts = np.unique(values, return_index=True, return_counts=True)
+        n = len(values)
+        self.n_twins = int(counts[counts > 1].sum())
+        # The shares of rows with a twin, and of pairs that are equal. One pair more keeps them > 0.
+        self.twin_rate = (self.n_twins + 2) / (n + 2)
+        self.tie_rate = float((counts @ (counts - 1) + 2) / (n * (n - 1) + 2))
+
+    def find(self, values: np.ndarray) -> np.ndarray:
+        """Where each value first came in the array, or -1."""
+        at = np.searchsorted(self.values[:-1], values)
+        return np.where(self.values[at] == values, self.first[at], -1)
+
+
+class _Rows:
+    """A frame's rows as hashes: of the predictors, of the response too, and of the labels."""
+
+    def __init__(self, frame: ModelFrame) -> None:
+        design, response = frame.design, frame.design.terms.formula.response
+        outcomes = design.sources_of(response) if response else []
+        used = np.unique(frame.positions, return_index=True)[1]
+        used = used[frame.weights_or_ones[used] > 0]
+        self.columns = {
+            name: (v.positions_from_one() if isinstance(v, Factor) else v.values)[used]
+            for name in (*outcomes, *design.predictors)
+            if (v := frame.sources.get(name)) is not None
+        }
+        ys = [self.columns[name] for name in outcomes if name in self.columns]
+        self.y = ys[0] if ys else np.zeros(len(used))
+        self.x = _hashed((v for k, v in self.columns.items() if k not in outcomes), len(used))
+        self.xy = _hashed(self.columns.values(), len(used))
+        self.labels = pd.util.hash_array(np.asarray(frame.index)[used], categorize=False)
+        self.keys = self.labels + self.xy
+
+    @cached_property
+    def tallies(self) -> list[_Tally]:
+        return [_Tally(hashes) for hashes in (self.x, self.xy, self.labels, self.keys)]
+
+    @cached_property
+    def twin_rate(self) -> float:
+        """The chance that a fresh row equals one of these."""
+        xy = self.tallies[1]
+        if xy.n_twins:
+            return xy.twin_rate
+        ties = np.prod([_Tally(column).tie_rate for column in self.columns.values()])
+        return min(xy.twin_rate, float(ties) * len(self.xy))
+
+
+# Kept beside each fit, and not in it, so that no pickle grows.
+_trained: WeakKeyDictionary[Training, _Rows] = WeakKeyDictionary()
+
+
+def overlap_notes(training: Training | None, newdata: object, frame: ModelFrame) -> tuple[str, ...]:
     """A note if some of the rows of ``frame``, which came from ``newdata``, trained the fit."""
     if training is None or newdata is None or not len(frame):
         return ()
-    train, test = _training_rows(training), as_frame(newdata, "newdata").take(frame.positions)
-    response = frame.design.terms.formula.response
-    n, is_exact = _count_shared(train, test, response.names() if response else [])
+    if training not in _trained:
+        _trained[training] = _Rows(training.frame)
+    n, is_exact = _count_shared(_trained[training], _Rows(frame))
     if not n:
         return ()
-    share = f"{n:,} of the {len(test):,} test rows {'is' if n == 1 else 'are'}"
-    what = "among" if is_exact else "identical to"
+    share = f"{n:,} of the {len(frame):,} test rows {'is' if n == 1 else 'are'}"
+    what = (
+        "among the rows that the model was fitted to"
+        if is_exact
+        else "identical, in the model's columns, to rows that it was fitted to. That is more than "
+        "chance explains"
+    )
     return (
-        f"{share} {what} the rows that the model was fitted to, so the result is optimistic. "
+        f"{share} {what}, so the result is optimistic. "
         "For the rows outside the positions train, use data.drop(index=data.index[train]): "
         "unlike R's data[-train, ], data.iloc[-train] counts from the end.",
     )
 
 
-def may_share_rows(first: Training, second: Training) -> bool:
-    """False only if two fits' rows are plainly different cases, allowing for edited columns."""
-    old, new = _column_hashes(_training_rows(first), _training_rows(second))
-    if old.shape[1] == 0 or _row_hashes(new).isin(_row_hashes(old)).any():
-        return True
-    old, new = (table[~table.index.duplicated()] for table in (old, new))
-    labels = old.index.intersection(new.index)
-    is_unchanged = (old.loc[labels] == new.loc[labels]).all() & (old.loc[labels].nunique() > 1)
-    return bool(is_unchanged.any())
-
-
-def _training_rows(training: Training) -> pd.DataFrame:
-    frame = training.frame
-    return training.inputs.data.take(np.unique(frame.positions[frame.weights_or_ones > 0]))
-
-
-def _count_shared(
-    train: pd.DataFrame, test: pd.DataFrame, response: Sequence[str]
-) -> tuple[int, bool]:
-    """How many test rows are training rows, and whether their labels confirm it."""
-    from scipy.stats import binom
-
-    old, new = _column_hashes(train, test)
-    if old.shape[1] == 0:
-        return 0, False
-    old_rows, new_rows = _row_hashes(old), _row_hashes(new)
-    is_match = new_rows.isin(old_rows).to_numpy()
+def _count_shared(old: _Rows, new: _Rows) -> tuple[int, bool]:
+    """How many new rows are old ones, and whether their labels confirm it."""
+    x, xy, labels, keys = old.tallies
+    is_match = xy.find(new.xy) >= 0
     if not is_match.any():
         return 0, False
-    old_keys, new_keys = _row_hashes(old, labelled=True), _row_hashes(new, labelled=True)
-    is_paired = _label_hashes(new).isin(_label_hashes(old)).to_numpy()
-    is_same = new_keys.isin(old_keys).to_numpy()
-    old = old[~old_keys.duplicated().to_numpy()]
-    is_first, old_rows = ~new_keys.duplicated().to_numpy(), _row_hashes(old)
-    chance = _chance_of_a_tie(old_rows) ** int((is_same & is_first).sum())
-    is_labelled = is_same.any() and (is_same == is_paired).all()
-    if is_labelled and chance < _BY_CHANCE_WITH_LABELS:
+    is_same = keys.find(new.keys) >= 0
+    chance = xy.tie_rate ** len(np.unique(new.keys[is_same]))
+    if chance < _BY_CHANCE_WITH_LABELS and (is_same == (labels.find(new.labels) >= 0)).all():
         return int(is_same.sum()), True
-    if _repeats_the_design(old, new[~is_match], response):
-        return 0, False
-    # Each distinct row is one trial, at the rate at which training rows repeat each other.
-    distinct = new_rows.drop_duplicates()
-    twins = int(old_rows.duplicated(keep=False).sum())
-    rate = min((twins + 2) / len(old), 1)
-    chance = binom.sf(distinct.isin(old_rows).sum() - 1, len(distinct), rate)
-    if not twins and len(distinct) == is_first.sum():
-        ties = np.prod([_chance_of_a_tie(column) for _, column in old.items()])
-        chance = min(chance, float(ties) * len(old) * len(distinct))
-    return (int(is_match.sum()) if chance < _BY_CHANCE else 0), False
+    # Where other responses come at the old predictors, as on a grid, a gap of zero between two
+    # responses is about as likely as two gaps being equal.
+    at = x.find(new.x[~is_match])
+    gaps = np.abs(new.y[~is_match] - old.y[at])[at >= 0].astype(np.float32)
+    on_grid = _Tally(gaps).tie_rate * len(gaps) / max(len(at), 1) * len(old.x) / len(x.values)
+    is_telling = _is_beyond_chance(xy, new.xy, max(old.twin_rate, on_grid))
+    return int(is_match.sum()) * is_telling, False
 
 
-def _repeats_the_design(
-    old: pd.DataFrame, unmatched: pd.DataFrame, response: Sequence[str]
-) -> bool:
-    """Whether new responses were seen at the old predictors, where some must then agree."""
-    predictors = old.columns.difference(list(response))
-    if predictors.empty or unmatched.empty or old.columns.intersection(list(response)).empty:
-        return False
-    if _chance_of_a_tie(_row_hashes(old.drop(columns=predictors))) * len(old) < 2:
-        return False
-    design = _row_hashes(old[predictors])
-    return bool(_row_hashes(unmatched[predictors]).isin(design).mean() > 0.5)
+def _is_beyond_chance(old: _Tally, new: np.ndarray, rate: float) -> bool:
+    """Whether too many of the distinct new values are old ones, if each is so at this rate."""
+    from scipy.special import bdtrc
+
+    is_old = old.find(np.unique(new)) >= 0
+    return bool(bdtrc(is_old.sum() - 1, len(is_old), min(rate, 1)) < _BY_CHANCE)
 
 
-def _chance_of_a_tie(values: pd.Series) -> float:
-    """The share of pairs that are equal, counting one more so that it is never zero."""
-    counts, n = values.value_counts().to_numpy(), len(values)
-    return float(((counts * (counts - 1)).sum() + 2) / (n * (n - 1) + 2))
+def _hashed(columns: Iterable[Floats], n_rows: int) -> np.ndarray:
+    hashes = np.zeros(n_rows, np.uint64)
+    for column in columns:
+        # Adding zero makes -0.0 into 0.0.
+        hashes = pd.util.hash_array(hashes ^ (column.reshape(n_rows, -1)[:, 0] + 0.0).view("u8"))
+    return hashes
 
 
-def _column_hashes(first: pd.DataFrame, second: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The columns that both tables have, hashed so that 1 and 1.0, or text and a level, agree."""
-    names = first.columns.intersection(second.columns)
+def may_share_rows(first: Training, second: Training) -> bool:
+    """False only if two fits' rows are plainly different cases, allowing for edited columns.
 
-    def hashed(table: pd.DataFrame) -> pd.DataFrame:
-        return pd.DataFrame({name: _hashed(table[name]) for name in names}, index=table.index)
+    That takes three things: no row is an old one rounded, no column has more old values than
+    chance gives, and no column keeps its order among the rows with the old labels.
+    """
+    old, new = (t.inputs.data.take(np.unique(t.frame.positions)) for t in (first, second))
+    used = {*first.frame.sources, *second.frame.sources}
+    both = pd.concat([old, new], join="inner").filter(used)
+    if both.empty:
+        return True
+    columns, n = [_equally_rounded(both[name], len(old)) for name in both], len(old)
+    rows = _hashed(columns, len(both))
+    if np.isin(rows[n:], rows[:n]).any():
+        return True
+    at_old, at_new = (np.flatnonzero(~table.index.duplicated()) for table in (old, new))
+    partner = old.index[at_old].get_indexer(new.index[at_new])
+    at_old, at_new = at_old[partner[partner >= 0]], n + at_new[partner >= 0]
+    for column in columns:
+        seen, paired = _Tally(column[:n]), pd.DataFrame({0: column[at_old], 1: column[at_new]})
+        keeps_order = abs(paired.corr("spearman").to_numpy()[0, 1]) > 0.9
+        if keeps_order or _is_beyond_chance(seen, column[n:], seen.twin_rate):
+            return True
+    return False
 
-    return hashed(first), hashed(second)
 
-
-def _hashed(column: pd.Series) -> np.ndarray:
-    if column.dtype.kind in "biuf":
-        return pd.util.hash_array(column.to_numpy(np.float64, na_value=np.nan))
-    text = column.astype(str).to_numpy(object)
-    return pd.util.hash_array(np.where(column.isna(), "", text))
-
-
-def _row_hashes(table: pd.DataFrame, labelled: bool = False) -> pd.Series:
-    return pd.util.hash_pandas_object(table, index=labelled)
-
-
-def _label_hashes(table: pd.DataFrame) -> pd.Series:
-    return pd.util.hash_pandas_object(table.index)
+def _equally_rounded(column: pd.Series, n_old: int) -> Floats:
+    """Old values above new ones, with no more decimals than the coarser of them have."""
+    if column.dtype.kind not in "biuf":
+        return np.asarray(pd.factorize(column)[0], np.float64)
+    values = np.nan_to_num(column.to_numpy(np.float64, na_value=np.nan), posinf=0, neginf=0)
+    coarsest = -int(np.log10(np.abs(values).max() or 1))
+    for decimals in range(coarsest, coarsest + _DIGITS):
+        is_kept = np.isclose(rounded := values.round(decimals), values, rtol=1e-7, atol=0)
+        if is_kept[:n_old].all() or is_kept[n_old:].all():
+            break
+    return rounded

@@ -1,5 +1,6 @@
 """No estimate of error may have seen its rows: not as copies, in a search, or in a test table."""
 
+import pickle
 import warnings
 
 import numpy as np
@@ -118,6 +119,18 @@ class TestSearches:
         assert (updated.formula, updated.notes) == (chosen.formula, chosen.notes)
         assert ip.cv(updated, 3, seed=1).error == pytest.approx(ip.cv(afresh, 3, seed=1).error)
 
+    @pytest.mark.parametrize(
+        "edit",
+        [
+            lambda data: data.round(1).sample(frac=0.5, random_state=1, ignore_index=True),
+            lambda data: data.astype("float32")[1:].reset_index(drop=True),
+            lambda data: data.assign(x2=data.x2 * 10).round(4)[1:].reset_index(drop=True),
+            lambda data: np.exp(data),
+        ],
+    )
+    def test_the_same_rows_edited_keep_the_search(self, chosen, edit):
+        assert chosen.update(data=edit(self.DATA)).notes == chosen.notes != ()
+
     def test_a_changed_formula_follows_the_search(self, chosen):
         updated, rows = chosen.update(". ~ . + I(x0^k)", env={"k": 2}), np.arange(25)
         by_hand = ip.step(ip.lm("y ~ .", self.DATA.iloc[rows]), trace=False).formula
@@ -161,7 +174,9 @@ def test_training_rows_among_the_test_rows_are_counted(score, is_reset):
     wrong, right = AUTO.iloc[-TRAIN], AUTO.drop(index=AUTO.index[TRAIN])
     if is_reset:
         wrong, right = wrong.reset_index(drop=True), right.reset_index(drop=True)
-    with pytest.warns(IslrWarning, match=rf"{SHARED} of the 196 test rows .*data\.drop"):
+    n = len(wrong.merge(AUTO.iloc[TRAIN][["mpg", "weight"]].drop_duplicates()))
+    n = n if is_reset else SHARED
+    with pytest.warns(IslrWarning, match=rf"{n} of the 196 test rows .*data\.drop"):
         score(fit, wrong)
     score(fit, right)
 
@@ -184,3 +199,24 @@ def test_separate_discrete_tables_raise_no_alarm(n, levels):
         for _ in range(5):
             ip.test_error(ip.lm("y ~ a", table()), table())
     assert not [w for w in caught if "test rows" in str(w.message)]
+
+
+def test_only_the_columns_of_the_model_are_compared():
+    fit, wrong = ip.lm("mpg ~ horsepower", AUTO.iloc[TRAIN].assign(set="a")), AUTO.iloc[-TRAIN]
+    with pytest.warns(IslrWarning, match=f"{SHARED} of the 196 test rows are among"):
+        ip.test_error(fit, wrong.assign(set="b", year=0))
+    seen = set(zip(AUTO.mpg.iloc[TRAIN], AUTO.horsepower.iloc[TRAIN], strict=True))
+    n = sum(row in seen for row in zip(wrong.mpg, wrong.horsepower, strict=True))
+    with pytest.warns(IslrWarning, match=f"{n} of the 196 test rows are identical"):
+        ip.test_error(pickle.loads(pickle.dumps(fit)), wrong.reset_index(drop=True))
+
+
+@pytest.mark.filterwarnings("error::islr_py.errors.IslrWarning")
+@pytest.mark.parametrize(("slope", "sd", "copies"), [(10, 1, 1), (100, 0.3, 1), (10, 3, 2)])
+def test_two_runs_on_one_grid_are_told_from_one_run_twice(slope, sd, copies):
+    rng, x = np.random.default_rng(1), np.tile(np.linspace(-3, 3, 40), copies)
+    for _ in range(10):
+        a, b = (pd.DataFrame({"x": x, "y": rng.normal(slope * x, sd)}) for _ in "ab")
+        ip.test_error(ip.lm("y ~ x", a.assign(y=a.y.round())), b.assign(y=b.y.round()))
+    with pytest.warns(IslrWarning, match=f"15 of the {len(x)} test rows"):
+        ip.test_error(ip.lm("y ~ x", a), pd.concat([a[:15], b[15:]]))
