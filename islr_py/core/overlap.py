@@ -138,22 +138,24 @@ def _hashed(columns: Iterable[Floats], n_rows: int) -> np.ndarray:
 def may_share_rows(first: Training, second: Training) -> bool:
     """False only if two fits' rows are plainly different cases, allowing for edited columns.
 
-    That takes three things: no row is an old one rounded, no column has more old values than
-    chance gives, and no column keeps its order among the rows with the old labels.
+    That takes three things: no row is an old one rounded, neither a column nor the rows have more
+    old values than chance gives, and no column keeps its order among the rows with old labels.
     """
     old, new = (t.inputs.data.take(np.unique(t.frame.positions)) for t in (first, second))
     used = {*first.frame.sources, *second.frame.sources}
-    both = pd.concat([old, new], join="inner").filter(used)
+    both = pd.concat([old, new], join="inner").filter(sorted(used))
     if both.empty:
         return True
     columns, n = [_equally_rounded(both[name], len(old)) for name in both], len(old)
     rows = _hashed(columns, len(both))
-    if np.isin(rows[n:], rows[:n]).any():
+    is_tied = len(np.unique(rows[:n])) < n
+    # Where rows repeat anyway, labels that are all new outweigh a few equal rows.
+    if np.isin(rows[n:], rows[:n]).any() and (not is_tied or new.index.isin(old.index).any()):
         return True
     at_old, at_new = (np.flatnonzero(~table.index.duplicated()) for table in (old, new))
     partner = old.index[at_old].get_indexer(new.index[at_new])
     at_old, at_new = at_old[partner[partner >= 0]], n + at_new[partner >= 0]
-    for column in columns:
+    for column in [*columns, rows]:
         seen, paired = _Tally(column[:n]), pd.DataFrame({0: column[at_old], 1: column[at_new]})
         keeps_order = abs(paired.corr("spearman").to_numpy()[0, 1]) > 0.9
         if keeps_order or _is_beyond_chance(seen, column[n:], seen.twin_rate):

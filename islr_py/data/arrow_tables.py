@@ -10,7 +10,7 @@ import pyarrow
 
 from islr_py.data.collation import collated
 from islr_py.data.vectors import LONG
-from islr_py.errors import DataError
+from islr_py.errors import DataError, listing, warn
 
 
 def from_arrow(table: Any, factors: Mapping[str, bool] | None = None) -> pd.DataFrame:
@@ -80,6 +80,14 @@ def _as_factor(column: pd.Series, ordered: bool) -> pd.Series:
     levels = pd.Index(column.dropna().unique()).infer_objects().sort_values()
     if levels.inferred_type == "string":
         levels = pd.Index(collated(levels))
+    # Among more levels without an order, each coefficient's label says all that it means.
+    if len(levels) == 2 or (ordered and len(levels) > 2):
+        warn(
+            f"Parquet does not keep the order of the levels of {column.name!r}, so ascending order "
+            f"is assumed: {listing(levels.tolist())}. It sets the signs for a response or an "
+            "ordered factor. For another order, use .cat.reorder_categories(), or save the levels "
+            "as text."
+        )
     codes = levels.get_indexer(pd.Index(column))
     return pd.Series(pd.Categorical.from_codes(codes, levels, ordered=ordered), column.index)
 

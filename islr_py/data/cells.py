@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from islr_py.arguments import one_of
 from islr_py.data import dates
-from islr_py.data.durations import duration_notes, is_clock_format, read_durations
-from islr_py.data.grid import Cells
+from islr_py.data.durations import is_clock_format, saved_durations
+from islr_py.data.grid import CellGrid, Cells
 from islr_py.data.layout import TextTable
 from islr_py.data.numerals import MISSING, MISSING_NUMBER, characters_in, read_numbers
 from islr_py.errors import DataError
@@ -123,27 +123,27 @@ def _as_typed(text: str) -> str:
     return unicodedata.normalize("NFC", text).replace("\u00a0", " ")
 
 
-def typed_frame(table: TextTable, spelling: Spelling, notes: list[str]) -> pd.DataFrame:
-    """The table with each column as the type that all its cells share. Doubts go in ``notes``."""
+def typed_frame(table: TextTable, spelling: Spelling, grid: CellGrid) -> pd.DataFrame:
+    """The table with each column as the type that all its cells share. The grid notes doubts."""
     named = zip(table.names, table.columns, strict=True)
     columns = [_Column(name, cells, spelling) for name, cells in named]
     # Columns that read one way only show which decimal mark the file uses.
     marks = {mark for column in columns if len(column.numbers) == 1 for mark in column.numbers}
-    values = [_typed(column, marks, table.sep, notes) for column in columns]
+    values = [_typed(column, marks, grid) for column in columns]
     names = [_LINE_BREAK.sub(" ", _as_typed(name)) for name in table.names]
     return pd.DataFrame(dict(enumerate(values))).set_axis(names, axis=1)
 
 
-def _typed(column: _Column, file_marks: set[str], sep: str | None, notes: list[str]) -> Any:
+def _typed(column: _Column, file_marks: set[str], grid: CellGrid) -> Any:
     if column.numbers:
         _check_dashes(column)
-        return column.with_gaps(column.numbers[_decimal_mark(column, file_marks, sep)])
+        return column.with_gaps(column.numbers[_decimal_mark(column, file_marks, grid.sep)])
     if not column.texts:
         return np.full(len(column.cells), np.nan)
     if set(column.texts) == {"T", "F"} or all(t.lower() in ("true", "false") for t in column.texts):
         truths = column.spread(pd.array([text[0] in "Tt" for text in column.texts], "boolean"))
         return truths.to_numpy(dtype=bool) if column.is_value.all() else truths
-    times = _times(column, notes)
+    times = _times(column, grid.times, grid.notes)
     return column.as_text() if times is None else column.spread(times.array)
 
 
@@ -182,13 +182,14 @@ def _decimal_mark(column: _Column, file_marks: set[str], sep: str | None) -> str
     )
 
 
-def _times(column: _Column, notes: list[str]) -> pd.DatetimeIndex | pd.TimedeltaIndex | None:
+def _times(
+    column: _Column, typed: set[str] | None, notes: list[str]
+) -> pd.DatetimeIndex | pd.TimedeltaIndex | None:
     """The distinct values as dates or durations, if they are."""
     texts, name, date_format = column.texts, column.name, column.spelling.date_format
     if (times := column.dates) is None:
         if (times := dates.read_dates(texts, name)) is None:
-            notes += duration_notes(texts, name)
-            return read_durations(texts)
+            return saved_durations(texts, name, typed, notes)
         if date_format:
             dates.check_agreement(texts, times, date_format, name)
         date_format = None

@@ -26,6 +26,7 @@ _MONTH_OF_YEAR = re.compile(
     rf"\d{{4}}[-/](?:0[1-9]|1[0-2])|{_MONTH}[- ](?:\d\d){{1,2}}|\d\d?/\d{{4}}", re.IGNORECASE
 )
 _OFFSET = re.compile(r":\d\d(?:\.\d+)?(?:\s?[ap]m)? ?[-+]\d", re.IGNORECASE)
+_IN_UTC = ("Z", "UTC", "GMT")
 _MONTH_NAME = re.compile(_MONTH, re.IGNORECASE)
 # R reads two-digit years up to 68 as this century's, which would put a birth in 1955 in 2055.
 _DOUBTFUL_YEARS = range(40, 69)
@@ -82,7 +83,9 @@ def _parsed(texts: Sequence[str], date_format: str) -> pd.DatetimeIndex:
 def with_written_zone(
     texts: Sequence[str], instants: pd.DatetimeIndex, date_format: str | None, name: str
 ) -> tuple[pd.DatetimeIndex, list[str]]:
-    """The texts' instants, found in UTC, with each row's clock as written; and any note."""
+    """The texts' instants, found in UTC, in the zone that they were written in; and any note."""
+    if all(text.endswith(_IN_UTC) for text in texts):
+        return instants.tz_localize("UTC"), []
     if date_format is not None and "%z" in date_format.lower():
         times = [pd.to_datetime(text, format=date_format) for text in texts]
     elif date_format is None and any(map(_OFFSET.search, texts)):
@@ -90,12 +93,17 @@ def with_written_zone(
     else:
         return instants, []
     offsets = pd.TimedeltaIndex([time.utcoffset() for time in times])
+    if offsets.hasnans:
+        return pd.DatetimeIndex([time.tz_localize(None) for time in times]), [
+            f"Only some times in column {name!r} have an offset from UTC. Each keeps the date and "
+            "time on its own clock, so the time between two rows can be out by some hours. Where "
+            "that matters, give each its offset."
+        ]
     if (local := in_own_zone(instants, offsets)) is not None:
         return local, []
-    return pd.DatetimeIndex([time.tz_localize(None) for time in times]), [
-        f"The times in column {name!r} are not all from one time zone. Each keeps the date and "
-        "time on its own clock, so the time between two rows can be out by some hours. Where that "
-        "matters, write them all in UTC."
+    return instants.tz_localize("UTC"), [
+        f"The times in column {name!r} are not all from one time zone. Each keeps its instant, and "
+        "its date, weekday and hour are read in UTC. For another zone, use .dt.tz_convert()."
     ]
 
 
@@ -180,12 +188,9 @@ def in_own_zone(instants: pd.DatetimeIndex, offsets: pd.TimedeltaIndex) -> pd.Da
     Any such zone keeps both the time between rows and each row's own clock and calendar, so it
     does not matter which is found. None if there is no such zone.
     """
-    if offsets.hasnans:
-        return None
     in_utc, clocks = instants.tz_localize("UTC"), instants + offsets
     if offsets.nunique() == 1:
-        offset = offsets[0].to_pytimedelta()
-        return in_utc.tz_convert(datetime.timezone(offset)) if offset else instants
+        return in_utc.tz_convert(datetime.timezone(offsets[0].to_pytimedelta()))
     examples = list(zip(in_utc[~offsets.duplicated()], offsets.unique(), strict=True))
     for zone in _zones():
         if all(time.astimezone(zone).utcoffset() == offset for time, offset in examples):

@@ -14,6 +14,8 @@ _DURATION = re.compile(
 )
 # pandas leaves out the clock if every duration is a whole number of days.
 _WHOLE_DAYS = re.compile(r"(-?\d{1,5}) days")
+# How pandas, polars and R save a column of durations or times. 9:00 AM is as likely a label.
+_SAVED = re.compile(r"-?\d+ days|(?:-?\d+ days?,? \+?|-?\d)\d+:\d\d:\d\d(?:[.,]\d+)?")
 _TWO_FIELDS = re.compile(r"\d\d?:[0-5]\d")
 _DATE_CODE = re.compile(r"%[^HIMSfpXzZ]")
 _SECOND = 10**9
@@ -61,18 +63,25 @@ def is_clock_format(date_format: str) -> bool:
     return _DATE_CODE.search(date_format) is None
 
 
-def duration_notes(texts: Sequence[str], name: str) -> list[str]:
-    """A note if a column with these distinct values could be either labels or durations."""
-    if len(texts) >= _SEVERAL and all(map(_TWO_FIELDS.fullmatch, texts)):
-        return [
-            f"Column {name!r} stays text, because {texts[0]!r} could be hours and minutes or "
-            'minutes and seconds. If it holds times, say which with read_data(..., date_format="'
-            '%H:%M") or date_format="%M:%S".'
-        ]
-    could_be_labels = len(texts) <= _MOST_GROUPS and "1 days" not in texts
-    if could_be_labels and all(map(_WHOLE_DAYS.fullmatch, texts)):
-        return [
-            f"Column {name!r} has values such as {texts[0]!r}, so it is read as durations and "
-            "gets one slope per day. If they are groups, use factor() in the formula."
-        ]
-    return []
+def saved_durations(
+    texts: Sequence[str], name: str, typed: set[str] | None, notes: list[str]
+) -> pd.TimedeltaIndex | None:
+    """A column's distinct texts as durations, if it was saved as such. Doubts go in ``notes``.
+
+    A workbook knows: ``typed`` has the texts of its cells that hold times.
+    """
+    is_saved = all(map(_SAVED.fullmatch, texts)) if typed is None else typed.issuperset(texts)
+    lengths = read_durations(texts) if is_saved else None
+    if lengths is not None and typed is None and len(texts) <= _MOST_GROUPS:
+        notes.append(
+            f"Column {name!r} has values such as {texts[0]!r}, so it is read as durations, which "
+            "get one slope per day. If they are groups, use factor() in the formula."
+        )
+    are_clocks = (_TWO_FIELDS.fullmatch(text) or looks_like_duration(text) for text in texts)
+    if lengths is None and len(texts) >= _SEVERAL and all(are_clocks):
+        notes.append(
+            f"Column {name!r} stays text, because values such as {texts[0]!r} could be labels. "
+            'If they are times, give their format, as in read_data(..., date_format="%H:%M"), '
+            '"%M:%S", "%H:%M:%S" or "%I:%M %p".'
+        )
+    return lengths

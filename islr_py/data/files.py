@@ -147,7 +147,7 @@ def read_data(
 
 
 def _table_in(grid: CellGrid, layout: Layout, spelling: Spelling) -> pd.DataFrame:
-    frame = typed_frame(find_table(grid, layout), spelling, grid.notes)
+    frame = typed_frame(find_table(grid, layout), spelling, grid)
     for note in grid.notes:
         warn(note)
     return frame

@@ -66,6 +66,7 @@ class CellGrid:
 
     Only a file's ends show where its table lies, so the ``middle`` of a long one is kept apart
     from ``rows``. It is as wide as the row above it. ``notes`` tell the user what was left out.
+    ``times`` has the text of a workbook's cells that hold durations or times of day.
     """
 
     source: str
@@ -73,6 +74,7 @@ class CellGrid:
     rows: list[Row] = field(default_factory=list)
     middle: Block = field(default_factory=lambda: Block(pa.array([], pa.int64()), []))
     notes: list[str] = field(default_factory=list)
+    times: set[str] | None = None
 
     def add(self, line: int, cells: list[str]) -> None:
         """Keep a row, unless it is empty."""

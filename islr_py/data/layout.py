@@ -54,7 +54,6 @@ class TextTable:
 
     names: list[str]
     columns: list[Cells]
-    sep: str | None
 
 
 def find_table(grid: CellGrid, layout: Layout) -> TextTable:
@@ -86,7 +85,7 @@ def find_table(grid: CellGrid, layout: Layout) -> TextTable:
     middle = middle.head(wanted - len(above))
     below = rows[cut:][: wanted - len(above) - len(middle)]
     _check_widths([*above, *middle.first_wider_than(len(names)), *below], names, grid)
-    return _named(names, _columns(above, middle, below, len(names)), grid.sep)
+    return _named(names, _columns(above, middle, below, len(names)))
 
 
 def _under_header(
@@ -183,9 +182,13 @@ def _check_no_units(rows: list[Row], shape: TableShape, grid: CellGrid) -> None:
         # A word that comes again in the data is an answer, such as "refused".
         if sum(words[0] in row.cells for row in rows) > 1:
             return False
-        # One word among the labels of a case is likelier to be a stray value.
-        is_alone = 1 == len(shape.cells_in(cells)) < len(shape.used)
-        return len(words) > 1 or is_alone
+        if len(words) > 1:
+            return True
+        # One word among a case's labels, or above whole numbers, is likelier a value: grade K.
+        at = cells.index(words[0])
+        column = (cell for row in rows for cell in row.cells[at : at + 1])
+        is_measured = any(is_value(cell) and not cell.isdigit() for cell in column)
+        return is_measured and 1 == len(shape.cells_in(cells)) < len(shape.used)
 
     units = list(takewhile(lambda row: is_units(row.cells), rows))
     below = [row.cells for row in rows[len(units) :]]
@@ -251,9 +254,9 @@ def _numbers_rows(column: Cells) -> bool:
     return pc.utf8_is_digit(column).false_count == 0 and len(column.unique()) == len(column)
 
 
-def _named(names: list[str], columns: list[Cells], sep: str | None) -> TextTable:
+def _named(names: list[str], columns: list[Cells]) -> TextTable:
     kept = [at for at, name in enumerate(names) if name or pc.equal(columns[at], "").false_count]
     unnamed = (at for at in kept if not names[at])
     row_names = next((at for at in unnamed if at == kept[0] or _numbers_rows(columns[at])), None)
     labels = [names[at] or ("" if at == row_names else f"V{at + 1}") for at in kept]
-    return TextTable(labels, [columns[at] for at in kept], sep)
+    return TextTable(labels, [columns[at] for at in kept])

@@ -136,7 +136,9 @@ def _numbers_message(labels: list[str], name: str) -> str:
 def _times_message(kind: str, times: list[str], rows: dict[str, int], name: str) -> str:
     others = sorted(rows.keys() - times)
     beside = f", beside {listing(others)}" if others else ""
-    convert = "pd.to_datetime" if kind == "dates" else "pd.to_timedelta"
+    # pd.to_timedelta cannot read AM and PM.
+    is_date = kind == "dates" or times[0].strip().lower().endswith("m")
+    convert = "pd.to_datetime" if is_date else "pd.to_timedelta"
     return (
         f"Column {name!r} holds {kind} stored as text, such as {times[0]!r}{beside}, and would get "
         f"a dummy for each. Convert it with {convert}() for one slope per day. "

@@ -177,9 +177,8 @@ class Evaluator:
     def _argument(self, node: Node, function: str, position: int) -> Vector | None:
         if node.text in ("NULL", "None") and (self.table is None or node.text not in self.table):
             return self.columns.get(node.text)
-        is_contrast = function == "C" and position > 0
-        if is_contrast and isinstance(node, Symbol) and scheme_named(node.name):
-            return from_python(node.name, node.name)
+        if names_a_scheme(node, function, position):
+            return from_python(node.text.strip("`"), node.text)
         return self._value(node, as_labels=function in READ_LABELS)
 
     def _apply(self, node: Node, operation: Callable[..., Vector], *operands: Vector) -> Vector:
@@ -218,6 +217,12 @@ class Evaluator:
             deliberate = any(isinstance(value, Factor) for value in (result, *inputs[:1]))
             deliberate |= isinstance(node, FunctionCall) and node.function == "cut"
             self._faults.append(Fault(rows, _cause(node, inputs, rows), deliberate))
+
+
+def names_a_scheme(node: Node, function: str, position: int) -> bool:
+    """Whether an argument is a contrast's bare name, which is not looked up."""
+    is_name = function == "C" and position > 0 and isinstance(node, Symbol)
+    return is_name and scheme_named(node.text.strip("`")) is not None
 
 
 def _size(vector: Vector) -> int:

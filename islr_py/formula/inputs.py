@@ -15,6 +15,7 @@ from islr_py.data import pickling
 from islr_py.data.frames import Data, as_frame
 from islr_py.data.vectors import LONG
 from islr_py.errors import DataError, FormulaError, UnknownNameError, as_notes, did_you_mean
+from islr_py.formula.evaluate import names_a_scheme
 from islr_py.formula.parser import parse_expression, parse_formula
 from islr_py.formula.syntax import FunctionCall, Node, Symbol
 from islr_py.formula.terms import expand
@@ -45,8 +46,11 @@ class Unused:
         return Unused, (None, self.were_dropped or bool(self.entries))
 
 
-class _Trimmed(pd.DataFrame):
-    """A table on its way to a refit, from which a pickle left out the columns not in use."""
+class _Again(pd.DataFrame):
+    """A table on its way to a refit, with what the reader, and any pickle, left out of it."""
+
+    reader_notes: tuple[str, ...] = ()
+    is_trimmed = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,9 +122,9 @@ class Inputs:
             copied(weights),
             copied(offset),
             contrasts=None if contrasts is None else {k: _copied(v) for k, v in contrasts.items()},
-            notes=tuple(notes),
+            notes=data.reader_notes if isinstance(data, _Again) else tuple(notes),
             unused=Unused(entries),
-            is_trimmed=isinstance(data, _Trimmed),
+            is_trimmed=isinstance(data, _Again) and data.is_trimmed,
         )
 
     def using(self, *texts: str) -> "Inputs":
@@ -132,10 +136,11 @@ class Inputs:
         return replace(self, env=env, also_used=(*self.also_used, *new))
 
     def table_for_refit(self) -> pd.DataFrame:
-        """The data, to pass to another fit, which then knows whether columns were lost."""
-        if not self.is_trimmed:
+        """The data, to pass to another fit, which then knows what was left out."""
+        if not (self.is_trimmed or self.notes):
             return self.data
-        table = _Trimmed(self.data)
+        table = _Again(self.data)
+        table.reader_notes, table.is_trimmed = self.notes, self.is_trimmed
         table.attrs = self.data.attrs
         return table
 
@@ -174,7 +179,7 @@ class Inputs:
         for text in texts:
             if not entries or not isinstance(text, str) or text in self.data.columns:
                 continue
-            for node in _nodes(text):
+            for node in _read(_nodes(text)):
                 if isinstance(node, Symbol) and node.name not in self.data.columns:
                     names.append(node.name)
                 elif isinstance(node, FunctionCall) and callable(entries.get(node.function)):
@@ -255,12 +260,14 @@ class Inputs:
     def _columns_in_use(self, names: list[str]) -> list[str]:
         terms = expand(parse_formula(self.formula), names)
         nodes = [terms.formula.response, *terms.variables.values(), *terms.offsets]
-        used = {name for node in nodes if node for name in node.names()}
+        parts = [part for node in nodes if node for part in node.walk()]
+        used = set()
         for text in (self.subset, self.weights, self.offset, *self.also_used):
             if isinstance(text, str) and text in self.data.columns:
                 used.add(text)
             elif isinstance(text, str):
-                used.update(node.name for node in _nodes(text) if isinstance(node, Symbol))
+                parts += _nodes(text)
+        used.update(node.name for node in _read(parts) if isinstance(node, Symbol))
         return [name for name in names if name in used]
 
     def _is_per_row(self, value: object) -> bool:
@@ -276,6 +283,18 @@ def _nodes(text: str) -> list[Node]:
     with suppress(FormulaError):
         return list(parse_expression(text).walk())
     return []
+
+
+def _read(nodes: list[Node]) -> list[Node]:
+    """The nodes, less those that only name a contrast, as in ``C(g, treatment)``."""
+    schemes = {
+        argument
+        for call in nodes
+        if isinstance(call, FunctionCall)
+        for position, argument in enumerate(call.children)
+        if names_a_scheme(argument, call.function, position)
+    }
+    return [node for node in nodes if node not in schemes]
 
 
 def _positions_of(labels: pd.Index, index: pd.Index) -> Any:

@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from islr_py.data.clocks import in_days
 from islr_py.data.columns import from_numbers, read_column
+from islr_py.data.durations import read_durations
 from islr_py.data.frames import Data, as_frame, with_row_as_table
 from islr_py.data.vectors import Factor, Numeric, Vector
 from islr_py.errors import DataError, count, did_you_mean, listing, warn
@@ -100,7 +102,7 @@ def _coded(design: Design, label: str, vector: Vector) -> Vector:
 
 def conformed_column(values: pd.Series, trained: Vector, name: str) -> Vector:
     """A new column as the same kind of vector as in training, or an error that says why not."""
-    takes_text = isinstance(trained, Factor) or trained.kind == "date"
+    takes_text = isinstance(trained, Factor) or trained.kind == "date" or trained.is_duration
     column = read_column(values, name, as_labels=takes_text)
     is_empty = bool(column.missing().all())
     if isinstance(trained, Numeric):
@@ -108,11 +110,14 @@ def conformed_column(values: pd.Series, trained: Vector, name: str) -> Vector:
             return trained.with_values(np.full(len(column), np.nan))
         new = _as_trained_numbers(column, trained, name)
         return replace(trained, values=new.values, integers=new.integers)
+    if isinstance(column, Numeric) and column.is_duration:
+        column = _as_clock_labels(column, trained)
     has_text_levels = any(isinstance(level, str) for level in trained.levels)
     if isinstance(column, Numeric) and column.kind == "number" and has_text_levels and not is_empty:
         raise DataError(
-            f"{name} holds numbers in the new data, but the model has it as a factor with levels "
-            f"{listing(trained.labels)}. Give the levels as text."
+            f"{name} holds {'durations' if column.is_duration else 'numbers'} in the new data, but "
+            f"the model has it as a factor with levels {listing(trained.labels)}. "
+            "Give the levels as text."
         )
     factor = levels_first(as_factor(column), trained.levels)
     if trained.ordered:
@@ -120,10 +125,20 @@ def conformed_column(values: pd.Series, trained: Vector, name: str) -> Vector:
     return replace(trained, codes=factor.codes, levels=factor.levels)
 
 
+def _as_clock_labels(column: Numeric, trained: Factor) -> Vector:
+    """Durations under the labels, such as 1:00 PM, that they had in training, if all had one."""
+    if (lengths := read_durations(trained.labels)) is None or not lengths.is_unique:
+        return column
+    codes = pd.Index(in_days(lengths.to_numpy())).get_indexer(pd.Index(column.values))
+    return replace(trained, codes=codes) if ((codes >= 0) | column.missing()).all() else column
+
+
 def _as_trained_numbers(column: Vector, trained: Numeric, name: str) -> Numeric:
     if isinstance(column, Factor):
         if trained.kind == "date":
             return in_zone(column, trained.zone)
+        if trained.is_duration and (lengths := read_durations(column.labels)) is not None:
+            return Numeric(np.append(in_days(lengths.to_numpy()), np.nan)[column.codes])
         if any(isinstance(level, str) for level in column.levels):
             raise DataError(
                 f"{name} holds text in the new data ({listing(column.labels, 3)}), but the model "

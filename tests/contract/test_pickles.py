@@ -216,3 +216,14 @@ def test_a_fit_without_its_rows_holds_no_table_and_prints_its_call():
     assert b"islr_py.formula.inputs" not in pickle.dumps(bare)
     assert 'lm("Sales ~ Price", data, subset="Age > 30", weights=weights)' in str(bare)
     assert str(bare.python_code) == str(fit.python_code)
+
+
+@pytest.mark.parametrize("scheme", ["treatment", "sum"])
+def test_the_name_of_a_contrast_keeps_no_entry_or_column(scheme):
+    formula, data = f"Sales ~ C(ShelveLoc, {scheme})", islr.load_data("Carseats")
+    for fit in (
+        islr.lm(formula, data, env={scheme: SECRET}),
+        islr.lm(formula, data.assign(**{scheme: SECRET})),
+    ):
+        assert SECRET.encode() not in pickle.dumps(fit)
+        assert SECRET not in str(fit.python_code)

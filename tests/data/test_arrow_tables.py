@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from islr_py import coef, lm, load_data, read_data
+from islr_py import IslrWarning, coef, lm, load_data, read_data
 from islr_py.data.frames import as_frame
 
 IDS = [2**53 + 1, None, 2**53 + 2]
@@ -30,11 +30,22 @@ def test_factors_of_any_values_keep_their_order(tmp_path, values, ordered):
     table.to_parquet(tmp_path / "pandas.pq")
     pq.write_table(pa.table(table).replace_schema_metadata(), tmp_path / "arrow.pq")
     for file in ("pandas.pq", "arrow.pq"):
-        factor = read_data(tmp_path / file)["g"].cat
+        with pytest.warns(IslrWarning, match="ascending order"):
+            factor = read_data(tmp_path / file)["g"].cat
         assert factor.categories.tolist() == levels.tolist()
         assert (factor.codes.tolist(), factor.ordered) == ([1, -1, 0], ordered)
 
 
+def test_a_fit_notes_that_the_order_of_levels_was_assumed(tmp_path):
+    auto = load_data("Auto").astype({"origin": pd.CategoricalDtype([3, 2, 1], ordered=True)})
+    auto.to_parquet(tmp_path / "auto.parquet")
+    with pytest.warns(
+        IslrWarning, match="'origin'.*ascending order.*'1', '2' and '3'.*reorder_cat"
+    ):
+        assert "ascending order" in lm("mpg ~ origin", tmp_path / "auto.parquet").notes[0]
+
+
+@pytest.mark.filterwarnings("ignore:.*ascending order")
 def test_a_factor_of_times_keeps_its_zone(tmp_path):
     days = pd.date_range("2024-01-01", periods=2, tz="Europe/Berlin")
     pd.DataFrame({"day": pd.Categorical(days)}).to_parquet(tmp_path / "t.pq")

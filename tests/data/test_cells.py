@@ -65,20 +65,31 @@ def test_the_hour_that_comes_twice(column, spelling, options):
     assert found.dt.hour.tolist() == [0, 1, 2, 2, 3, 4]
 
 
-@pytest.mark.parametrize("other", ["2024-01-01 23:30:00-05:00", "2024-01-01 23:30:00"])
-def test_times_from_several_zones_keep_their_own_clocks(column, other):
-    with pytest.warns(IslrWarning, match="not all from one time zone"):
-        found = column(["2024-01-01 00:00:00+01:00", other])
+def test_times_from_several_zones_keep_their_instants(column):
+    with pytest.warns(IslrWarning, match="not all from one time zone.*in UTC"):
+        arrival = column(["2024-01-01T12:00:00-05:00", "2024-01-01T23:00:00+01:00"])
+    for utc in ("Z", "+00:00"):
+        departure = column([f"2024-01-01T09:00:00{utc}", f"2024-01-01T15:00:00{utc}"])
+        assert ((arrival - departure) / pd.Timedelta(hours=1)).tolist() == [8, 7]
+
+
+def test_times_that_only_partly_have_offsets_keep_their_own_clocks(column):
+    with pytest.warns(IslrWarning, match="Only some times"):
+        found = column(["2024-01-01 00:00:00+01:00", "2024-01-01 23:30:00"])
     assert found.tolist() == [dt.datetime(2024, 1, 1), dt.datetime(2024, 1, 1, 23, 30)]
 
 
+FEW_DURATIONS = pytest.mark.filterwarnings("ignore:.*read as durations")
+
+
+@FEW_DURATIONS
 @pytest.mark.parametrize(
     ("cells", "options", "minutes"),
     [
         (["0 days 00:30:00", "-1 days +23:00:00", "2 days 00:00:01.5"], {}, [30, -60, 2880.025]),
-        (["0:30:00", "-1 day, 23:00:00", "1 days"], {}, [30, -60, 1440]),
-        (["00:30:00", "36:00:00", "-0:15:00"], {}, [30, 2160, -15]),
-        (["12:30 AM", "12:30:00 PM", "1:00 pm"], {}, [30, 750, 780]),
+        (["00:30:00", "-1 day, 23:00:00", "1 days"], {}, [30, -60, 1440]),
+        (["00:30:00", "36:00:00", "-00:15:00"], {}, [30, 2160, -15]),
+        (["12:30 AM", "12:30 PM", "1:00 pm"], {"date_format": "%I:%M %p"}, [30, 750, 780]),
         (["1:30", "02:00"], {"date_format": "%H:%M"}, [90, 120]),
         (["1:30", "02:00"], {"date_format": "%M:%S"}, [1.5, 2]),
     ],
@@ -88,6 +99,7 @@ def test_durations_and_times_of_day(column, cells, options, minutes):
     np.testing.assert_array_equal(found, [*minutes, np.nan])
 
 
+@FEW_DURATIONS
 def test_a_duration_saved_by_pandas_has_one_slope_per_day(tmp_path):
     hours = np.array([1, 2, 4, 30])
     frame = pd.DataFrame(
@@ -103,9 +115,31 @@ def test_text_that_may_or_may_not_be_durations(column):
         assert column([f"{n}:30" for n in range(6)])[0] == "0:30"
     with pytest.warns(IslrWarning, match=r"read as durations.*factor"):
         assert column(["7 days", "14 days"]).dt.days.tolist() == [7, 14]
+    with pytest.warns(IslrWarning, match=r"read as durations.*factor"):
+        assert column(["09:00:00", "13:00:00"]).dt.seconds.tolist() == [9 * 3600, 13 * 3600]
+    with pytest.warns(IslrWarning, match=r"stays text.*%I:%M %p"):
+        assert column([f"{n}:30 PM" for n in range(1, 7)])[0] == "1:30 PM"
     times = column([*(f"2:1{n}:00" for n in range(6)), "DNF"])
     with pytest.raises(DataError, match=r"durations stored as text.*'DNF'"):
         lm("y ~ t", {"t": times, "y": range(7)})
+
+
+@pytest.mark.parametrize(
+    ("file", "slots"),
+    [
+        ("t.csv", ["9:00 AM", "1:00 PM", "5:00 PM"]),
+        ("t.xlsx", ["9:00 AM", "1:00 PM", "5:00 PM"]),
+        ("t.xlsx", ["09:00:00", "13:00:00", "17:00:00"]),
+    ],
+)
+def test_clock_labels_are_groups_and_new_data_takes_either_form(tmp_path, file, slots):
+    labels = pd.DataFrame({"t": slots * 2, "y": [-1, 9, -1, 1, 11, 1]})
+    times = labels.assign(t=pd.to_timedelta([9, 13, 17] * 2, unit="h"))
+    (labels.to_csv if file == "t.csv" else labels.to_excel)(tmp_path / file, index=False)
+    groups, line = lm("y ~ t", tmp_path / file), lm("I(24 * t + y) ~ t", times)
+    for new in (labels[:3], times[:3]):
+        assert groups.predict(new).tolist() == pytest.approx([0, 10, 0])
+        assert line.predict(new).tolist() == pytest.approx(np.array([9, 13, 17]) + 10 / 3)
 
 
 def test_a_zoned_frame_and_its_text_give_one_fit(tmp_path):

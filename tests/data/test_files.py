@@ -150,7 +150,8 @@ def test_small_files_and_options(read, text, options, expected):
 def test_dates_in_any_clear_spelling(read, spelling):
     dates = pd.to_datetime(["2024-01-02", None, "2023-11-30"])
     text = pd.DataFrame({"day": dates.strftime(spelling), "y": 1}).to_csv(index=False)
-    assert read(text)["day"].tolist() == dates.tolist()
+    zone = "UTC" if spelling.endswith("Z") else None
+    assert read(text)["day"].tolist() == dates.tz_localize(zone).tolist()
 
 
 @pytest.mark.parametrize(

@@ -157,6 +157,7 @@ def test_a_row_of_units_points_to_the_option_that_skips_it(check, text, n_rows, 
 
 def test_a_first_row_with_a_word_can_be_data(check):
     check(LABELLED.replace("2.5", "control"), {**KY, "y": ["control", "3.5", "4.5"]}, None)
+    check("grade,n\nK,\n1,20\n2,30\n", {"grade": ["K", "1", "2"], "n": [NAN, 20, 30]}, None)
     answers = ["refused", "1", "2", "3", "refused", "4"]
     check("x,y\n" + "".join(f"{a},{a}\n" for a in answers), {"x": answers, "y": answers}, None)
     check("x\nkg\n1\n2\n", {"x": ["kg", "1", "2"]}, None, skip_after_header=0)
@@ -170,3 +171,6 @@ def test_a_fit_from_a_path_notes_what_was_left_out(tmp_path, model):
         fit = getattr(islr_py, model)("y ~ x + z", tmp_path / "t.csv")
     assert fit.notes == tuple(str(warning.message) for warning in caught)
     assert len(fit.notes) == 1
+    with pytest.warns(IslrWarning, match="Left out 2 rows"):
+        assert fit.update(". ~ . + I(x^2)").without_rows([0]).notes == fit.notes
+    assert fit.update(data=fit.inputs.data).notes == ()

@@ -186,6 +186,7 @@ def as_number(value):
     return value.total_seconds() if isinstance(value, dt.timedelta) else value
 
 
+@pytest.mark.filterwarnings("ignore:.*(read as durations|ascending order)")
 @pytest.mark.parametrize("kind", KINDS)
 @settings(
     max_examples=3,

@@ -148,9 +148,7 @@ def _finished(
     chosen = scores.choice(search.rule)
     with quietly(), using(RandomStream(own_seed)):
         best = search.fitted(chosen)
-        # Only the first fit read any file, and it did so quietly.
-        read = search.base.inputs.notes
-        best = replace(best, seed=seed, notes=(*read, *best.notes))
+        best = replace(best, seed=seed)
     comment = f"# With the values that tuning chose: {search.grid.label(chosen)}"
     search = replace(search, r=best.r_fitting and RScript(comment, best.r_fitting))
     return Tuning(

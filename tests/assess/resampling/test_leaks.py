@@ -201,6 +201,13 @@ def test_separate_discrete_tables_raise_no_alarm(n, levels):
     assert not [w for w in caught if "test rows" in str(w.message)]
 
 
+@pytest.mark.usefixtures("quiet")
+def test_the_other_half_of_a_table_with_ties_owes_nothing_to_the_search():
+    chosen = ip.step(ip.lm("mpg ~ horsepower + cylinders", AUTO.iloc[TRAIN]), trace=False)
+    assert chosen.update(data=AUTO.drop(index=AUTO.index[TRAIN])).procedure is None
+    assert chosen.update(data=AUTO.iloc[TRAIN].set_axis(range(400, 596))).procedure is not None
+
+
 def test_only_the_columns_of_the_model_are_compared():
     fit, wrong = ip.lm("mpg ~ horsepower", AUTO.iloc[TRAIN].assign(set="a")), AUTO.iloc[-TRAIN]
     with pytest.warns(IslrWarning, match=f"{SHARED} of the 196 test rows are among"):
