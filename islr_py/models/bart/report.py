@@ -4,8 +4,9 @@ from islr_py.core.result import NamedCharts
 from islr_py.models.bart.fit import BartFit
 from islr_py.models.shared import ensemble_report as ensemble
 from islr_py.results.charts import Axis, Chart, Guide
-from islr_py.results.document import Description, Headline, Name, Panels, Prose, Section
+from islr_py.results.document import Description, Headline, Panels, Section
 from islr_py.results.readable import readable
+from islr_py.results.wording import say
 
 
 def describe(fit: BartFit) -> Description:
@@ -15,17 +16,8 @@ def describe(fit: BartFit) -> Description:
     if fit.classes is None:
         headlines.append(Headline("σ", readable(fit.sigma()), "posterior mean error SD"))
     draws = Headline("Draws", f"{fit.ndpost:,}", "kept from the posterior")
-    measure = (
-        "How far predictions move when a variable is shuffled among a sample of rows. "
-        "importance(fit) also counts each variable's splits."
-    )
-    trace = Prose(
-        "Draws to the right of the dotted line are kept. They should wander about a steady "
-        "level; if they still drift, raise ",
-        Name("nskip"),
-        ".",
-    )
-    figure = Panels(_trace_charts(fit), trace)
+    measure = say("ensembles.captions.shuffled_predictions")
+    figure = Panels(_trace_charts(fit), say("ensembles.captions.trace"))
     course = Section("trace", "Has the sampler settled?", [figure])
     headlines += [Headline("Trees", f"{fit.ntree:,}", "summed in each draw"), draws]
     return ensemble.description(fit, headlines, measure, course)

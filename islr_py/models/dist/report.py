@@ -64,9 +64,9 @@ def describe(d: Distances) -> Description:
     first, second = (axis_labels(d.labels[rows]) for rows in d._pair(closest))
     table = pd.DataFrame({"Row": first, "Other row": second, "Distance": values[closest]})
     blocks: list[Block] = [
-        Panels(heat_map(d), Prose("Dark squares on the diagonal are groups of like rows.")),
-        Panels(histogram(d), Prose("More than one peak suggests groups that lie well apart.")),
-        Tabular(table, Prose("The closest pairs."), show_index=False),
+        Panels(heat_map(d), say("clusters.captions.heat_map")),
+        Panels(histogram(d), say("clusters.captions.histogram")),
+        Tabular(table, say("clusters.captions.closest_pairs"), show_index=False),
     ]
     findings = [_sentence(d, closest, "closest"), _sentence(d, farthest, "farthest")]
     content = headlines, findings, [Section("distances", "The distances", blocks)]

@@ -14,7 +14,7 @@ from islr_py.models.gam.summary import CURVATURE
 from islr_py.models.glm.report import GlmReport
 from islr_py.models.shared import regression_report as shared
 from islr_py.models.shared.training_error import r_squared_headline
-from islr_py.results.document import Block, Headline, Name, Panels, Part, Prose, Section, Tabular
+from islr_py.results.document import Block, Headline, Panels, Part, Prose, Section, Tabular
 from islr_py.results.readable import readable
 from islr_py.results.wording import say
 
@@ -62,16 +62,9 @@ class GamReport(GlmReport):
         fit = self.fit
         has_dots = fit.is_least_squares and len(fit.frame) <= _MOST_DOTS
         charts = fit.charts("terms", residuals=has_dots)
-        total = len(fit.design.terms.terms)
-        caption = Prose(
-            "What each term adds to ",
-            Name(self._left_side),
-            ", measured from its average. Bands and bars are 95% confidence intervals at each "
-            "value, and ticks mark the data.",
-            " Dots are partial residuals." if has_dots else "",
-            " A term with separation has no intervals." if fit.unbounded.any() else "",
-            f" {len(charts)} of the {total:,} terms are shown." if len(charts) < total else "",
-        )
+        counts = {"shown": len(charts), "total": len(fit.design.terms.terms)}
+        facts = {"has_dots": has_dots, "is_separated": fit.unbounded.any()}
+        caption = say("regression.captions.terms", left=self._left_side, **facts, **counts)
         return Panels(charts, caption)
 
     @cached_property
@@ -81,11 +74,7 @@ class GamReport(GlmReport):
     def _smooth_tables(self) -> list[Tabular]:
         if not self.fit.smooths:
             return []
-        caption = Prose(
-            "The smooth terms. A straight line has 1 degree of freedom. Concurvity, from 0 to 1, "
-            "is the share of the term that the others could reproduce. The p-value tests whether "
-            "the linear part alone would do."
-        )
+        caption = say("regression.captions.smooth_terms")
         return [Tabular(self._smooth_terms.rename_axis("Term"), caption, [CURVATURE])]
 
     @cached_property
@@ -109,10 +98,7 @@ class GamReport(GlmReport):
     def _test_tables(self) -> list[Tabular]:
         if not self.fit.smooths:
             return super()._test_tables()
-        caption = Prose(
-            "A test of each term, given all the terms that do not contain it (type II). For a "
-            "smooth term, only the linear part is tested here."
-        )
+        caption = say("regression.captions.linear_part_tests")
         return [Tabular(self._tests, caption, [str(self._tests.columns[-1])])]
 
     @cached_property

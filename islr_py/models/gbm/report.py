@@ -5,8 +5,9 @@ from islr_py.errors import count
 from islr_py.models.gbm.fit import GbmFit
 from islr_py.models.shared import ensemble_report as ensemble
 from islr_py.results.charts import Axis, Chart, Guide
-from islr_py.results.document import Description, Headline, Name, Panels, Prose, Section
+from islr_py.results.document import Description, Headline, Panels, Section
 from islr_py.results.readable import readable
+from islr_py.results.wording import say
 
 
 def describe(fit: GbmFit) -> Description:
@@ -14,24 +15,19 @@ def describe(fit: GbmFit) -> Description:
     settings, held_out = fit._trees.settings, fit.held_out()
     if held_out is None:
         where, predicted = "on the training rows", fit._predicted(fit.frame)
-        curve = Prose(
-            "Training error keeps falling, so it cannot show when further trees overfit. Pass ",
-            Name("cv_folds=5"),
-            " to choose their number.",
-        )
+        curve = say("ensembles.captions.training_error")
     else:
         where, predicted = "in cross-validation", held_out[1]
-        curve = Prose("Predictions use the trees up to the lowest cross-validated error.")
+        curve = say("ensembles.captions.validated_error")
     headlines = ensemble.r_squared_headlines(fit, where, predicted, fit.frame.weights_or_ones)
     choice = f"the best of {fit.n_trees:,} by cross-validation" if held_out else "all are used"
     splits = Headline("Splits", f"{settings.interaction_depth:,}", "in each tree")
-    measure = "Each variable's share of the improvement made by all the splits."
     figure = Panels(_error_charts(fit), curve)
     course = Section("number_of_trees", "How many trees?", [figure])
     headlines += [Headline("Trees", f"{fit._n_used:,}", choice), splits]
     tree = f"{count(settings.interaction_depth, 'split')}, shrunk by {readable(settings.shrinkage)}"
     facts = {"Loss": fit.distribution, "Each tree": tree}
-    return ensemble.description(fit, headlines, measure, course, facts)
+    return ensemble.description(fit, headlines, say("ensembles.captions.influence"), course, facts)
 
 
 def _error_charts(fit: GbmFit) -> list[Chart]:

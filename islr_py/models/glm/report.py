@@ -75,7 +75,6 @@ class GlmReport:
     def sections(self) -> list[Section]:
         """The estimates and the unusual rows."""
         fit = self.fit
-        curve = Prose("The data and the fitted curve, with a 95% confidence band for the mean.")
         is_finite = fit.separation is None
         blocks = [
             shared.fitted_equation(fit, self._left_side),
@@ -84,7 +83,7 @@ class GlmReport:
             *shared.sentence_blocks(self._sentences),
             *self._test_tables(),
             *(shared.coefficient_panels(fit) if is_finite else []),
-            *shared.prediction_panels(fit, curve, self._sentences),
+            *shared.prediction_panels(fit, say("regression.captions.glm_curve"), self._sentences),
         ]
         return [Section("estimates", "Estimates", blocks, Part.ESTIMATES), *self._row_sections()]
 
@@ -171,11 +170,7 @@ class GlmReport:
         ratios = fit.ratio_table(self._intervals, steps)
         table = pd.DataFrame(ratios).set_axis([ratios.columns[0], "Lower", "Upper"], axis=1)
         table.insert(0, "Step", [readable(step, 1) for step in steps])
-        caption = Prose(
-            "What a step up in each column multiplies ",
-            self._scale.subject,
-            " by, with 95% intervals. A ratio of 1 is no change.",
-        )
+        caption = say("regression.captions.ratios", subject=self._scale.subject)
         slopes = table.iloc[int(fit.design.terms.intercept) :]
         return [Tabular(slopes.rename_axis("Coefficient"), caption)]
 
@@ -183,11 +178,8 @@ class GlmReport:
         if self._tests.empty:
             return []
         kinds = {"F value": "An F", "LR Chisq": "A likelihood-ratio", "Chisq": "A Wald"}
-        caption = Prose(
-            next(kind for column, kind in kinds.items() if column in self._tests),
-            " test of each term, given all the terms that do not contain it (type II).",
-            "" if self.can_refit else " For likelihood-ratio tests, use anova(fit, type=2).",
-        )
+        kind = next(kind for column, kind in kinds.items() if column in self._tests)
+        caption = say("regression.captions.term_tests", kind=kind, is_wald_only=not self.can_refit)
         return [Tabular(self._tests, caption, p_values=[str(self._tests.columns[-1])])]
 
 

@@ -21,7 +21,7 @@ from islr_py.models.shared.candidates_report import (
 )
 from islr_py.numerics.elastic_net import Solver
 from islr_py.results.charts import Axis, Chart, Guide, Points, Segments
-from islr_py.results.document import Block, Description, Headline, Name, Panels, Prose, Section
+from islr_py.results.document import Block, Description, Headline, Panels, Prose, Section
 from islr_py.results.readable import percent, readable
 from islr_py.results.wording import say
 
@@ -109,19 +109,10 @@ def _path_section(fit: PathFit) -> Section:
     """The cross-validation curve, if there is one, and the coefficient paths."""
     blocks: list[Block] = []
     if fit.foldid is not None:
-        caption = Prose(
-            "Cross-validated error with bars of one standard error. The penalty was chosen on "
-            "these folds, so the best value is a little optimistic; ",
-            Name("cv(fit)"),
-            " repeats the choice within each fold.",
-        )
+        caption = say("candidates.captions.validation")
         blocks.append(Panels(fit.charts("cv"), caption))
-    caption = Prose(
-        "Standardised coefficients as the penalty falls. ",
-        f"At most {MOST_CURVES} are drawn. " * (len(fit.frame.predictor_columns) > MOST_CURVES),
-        "The largest are labelled",
-        ", and the dotted line marks the model in use." if fit.chooser else ".",
-    )
+    facts = {"total": len(fit.frame.predictor_columns), "is_chosen": bool(fit.chooser)}
+    caption = say("candidates.captions.path", most=MOST_CURVES, **facts)
     paths = path_charts(fit) if len(fit.lambda_) > 1 else []
     return Section("penalty", "The penalty", [*blocks, Panels(paths, caption)])
 

@@ -18,7 +18,7 @@ from islr_py.models.shared.unsupervised.result import description
 from islr_py.numerics.linkage import leaf_order, node_clusters
 from islr_py.results.charts import Axis, Chart, Guide, Layer, Segments
 from islr_py.results.code import Statement
-from islr_py.results.document import Description, Headline, Panels, Part, Prose, Section, Tabular
+from islr_py.results.document import Description, Headline, Panels, Part, Section, Tabular
 from islr_py.results.printing import axis_labels
 from islr_py.results.readable import percent, readable
 from islr_py.results.wording import say
@@ -41,14 +41,8 @@ def describe(fit: Hierarchy) -> Description:
         Headline("Widest gap", count(k, "cluster"), size_range(codes)),
         Headline("Largest cluster", percent(np.bincount(codes).max() / len(codes)), "of the rows"),
     ]
-    reading = Prose(
-        "Two rows are alike if their branches join low down. How near they stand from left to "
-        "right means nothing."
-    )
-    caption = Prose(
-        "The first few cuts. The gap is between the merge that a cut undoes and the one before."
-    )
-    blocks = (Panels(fit.charts(k=k), reading), Tabular(cuts, caption))
+    caption = say("clusters.captions.cuts")
+    blocks = (Panels(fit.charts(k=k), say("clusters.captions.dendrogram")), Tabular(cuts, caption))
     findings = [say("clusters.hclust.widest_gap", most=len(cuts) + 1, k=k)]
     sections = [Section("tree", "The tree", blocks, Part.ESTIMATES)]
     if observations is not None:

@@ -19,7 +19,7 @@ from islr_py.models.shared.unsupervised.result import description
 from islr_py.numerics.kmeans import MOST_PASSES
 from islr_py.results.charts import Axis, Bars, Chart, Guide, Layer, Line
 from islr_py.results.code import Code, RCall, Statement
-from islr_py.results.document import Description, Headline, Panels, Part, Prose, Section
+from islr_py.results.document import Description, Headline, Panels, Part, Section
 from islr_py.results.readable import percent, readable
 from islr_py.results.wording import say
 
@@ -53,17 +53,9 @@ def describe(fit: KMeans) -> Description:
 
 
 def _choice_of_k(fit: KMeans, table: pd.DataFrame) -> Section:
-    curves = Prose(
-        "The sum of squares always falls as K grows: look for an elbow, after which it falls "
-        "slowly. The silhouette is widest where clusters are tight and far apart."
-    )
-    blocks = [Panels(_against_k(fit, table), curves)]
+    blocks = [Panels(_against_k(fit, table), say("clusters.captions.choosing_k"))]
     if len(fit.size) > 1:
-        rows = Prose(
-            "A row near 1 sits well inside its cluster; near 0 it lies between two; below 0 it is "
-            "on average nearer to the rows of another. The dashed line is the mean."
-        )
-        blocks.append(Panels(fit.charts("widths"), rows))
+        blocks.append(Panels(fit.charts("widths"), say("clusters.captions.widths")))
     return Section("choosing_k", "How many clusters", blocks)
 
 

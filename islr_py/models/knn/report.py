@@ -4,7 +4,7 @@ from islr_py.assess.teaching.arithmetic import Lessons, Number, lesson, line
 from islr_py.models.knn.fit import KnnFit
 from islr_py.models.knn.summary import distance_table
 from islr_py.models.shared.classifier_charts import prediction_sections
-from islr_py.results.document import Description, Headline, Part, Prose, Section, Tabular
+from islr_py.results.document import Description, Headline, Part, Section, Tabular
 from islr_py.results.wording import say
 
 _MOST_COLUMNS = 20
@@ -22,11 +22,7 @@ def describe(fit: KnnFit) -> Description:
     ]
     response, votes = fit.design.response, bool(fit.classes)
     rule = say("knn.rule", response=response, votes=votes, k=fit.k, scaled=scaled)
-    caption = Prose(
-        "Each column's share of the mean squared distance between training rows. It reflects "
-        "the column's spread, not how much it says about the response.",
-        f" The largest {_MOST_COLUMNS} are shown." * (len(table) > _MOST_COLUMNS),
-    )
+    caption = say("knn.captions.distance", total=len(table), most=_MOST_COLUMNS)
     shown = Tabular(table.head(_MOST_COLUMNS), caption)
     distance = Section("distance", "How distance is measured", [shown], Part.ESTIMATES)
     sections = [distance, *prediction_sections(fit, list(table.index))]

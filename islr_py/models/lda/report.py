@@ -8,23 +8,17 @@ from islr_py.models.lda.fit import LdaFit
 from islr_py.models.shared.classifier_charts import prediction_makers
 from islr_py.models.shared.discriminant.report import clearest, describe_discriminant
 from islr_py.results.charts import Axis, Chart, Histogram
-from islr_py.results.document import Block, Description, Headline, Panels, Prose, Tabular
+from islr_py.results.document import Block, Description, Headline, Panels, Tabular
 from islr_py.results.printing import axis_labels
 from islr_py.results.readable import percent
+from islr_py.results.wording import say
 
 
 def describe(fit: LdaFit) -> Description:
     """The report, with the discriminants' coefficients and scores."""
     shown, trace = clearest(fit, fit.scaling), fit.proportion_of_trace
-    coefficients = Prose(
-        "Coefficients of the linear discriminants, in each predictor's own units. A score has "
-        "unit variance within the classes, and its sign has no meaning.",
-        " The same predictors are shown." if len(shown) < len(fit.scaling) else "",
-    )
-    scores = Prose(
-        "The training rows' scores. The less the classes overlap, the better they can be told "
-        "apart."
-    )
+    coefficients = say("discriminant.captions.coefficients", is_cut=len(shown) < len(fit.scaling))
+    scores = say("discriminant.captions.scores")
     blocks: list[Block] = [Tabular(shown, coefficients), Panels(_score_charts(fit), scores)]
     first = Headline("First discriminant", percent(trace.iloc[0]), "of between-class variance")
     return describe_discriminant(fit, blocks, [first] if len(trace) > 1 else [])

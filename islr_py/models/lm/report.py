@@ -57,16 +57,15 @@ def _findings(fit: LinearFit, summary: LinearSummary, sentences: dict[str, Prose
 
 
 def _estimates(fit: LinearFit, tests: pd.DataFrame, sentences: dict[str, Prose]) -> Section:
-    caption = Prose("An F test of each term, given all the terms that do not contain it (type II).")
-    curve = Prose("The data and the fitted curve. The confidence band is for the mean response")
-    noise = "; the prediction band is for a single new row." if fit.frame.weights is None else "."
+    caption = say("regression.captions.term_tests", kind="An F", is_wald_only=False)
+    curve = say("regression.captions.lm_curve", is_weighted=fit.frame.weights is not None)
     blocks = [
         shared.fitted_equation(fit, f"predicted {fit.design.response}"),
         shared.coefficient_table(fit, fit.confint()),
         *shared.sentence_blocks(sentences),
         *([] if _repeats_coefficients(fit) else [Tabular(tests, caption, ["Pr(>F)"])]),
         *shared.coefficient_panels(fit),
-        *shared.prediction_panels(fit, Prose(curve, noise), sentences),
+        *shared.prediction_panels(fit, curve, sentences),
     ]
     return Section("estimates", "Estimates", blocks, Part.ESTIMATES)
 
@@ -84,11 +83,7 @@ def _added_variable_plots(fit: LinearFit) -> Section:
     slopes = statistics.filter([label for label in design.terms.labels if label in design.codings])
     slopes = slopes.dropna()
     clearest = slopes.abs().nlargest(_MOST_ADDED).index
-    caption = Prose(
-        "The response against a predictor, each less what the other terms explain. The line's "
-        "slope is that predictor's coefficient; a point far to one side can tilt it.",
-        f" The {_MOST_ADDED} clearest slopes are shown." if len(slopes) > _MOST_ADDED else "",
-    )
+    caption = say("regression.captions.added_variables", total=len(slopes), most=_MOST_ADDED)
     is_useful = len(design.predictors) > 1
     names = [name for name in slopes.index if name in clearest and is_useful]
     panels = Panels([replace(c, title="") for c in charts.added_variables(fit, names)], caption)

@@ -66,33 +66,27 @@ def _overview(fit: MultinomFit) -> tuple[list[doc.Headline], list[doc.Prose]]:
 def _sections(fit: MultinomFit) -> list[doc.Section]:
     """The coefficients, the tests of the terms, and the predictions."""
     table = fit.coefficient_table().rename_axis("Coefficient")
-    is_long, ranked = len(table) > _MOST_TABLE_ROWS, []
+    ranked = []
     if fit.is_regular:
         is_slope = np.resize(np.asarray(fit.design.assign) >= 0, len(table))[:, None]
         table[["Odds ratio", "Lower", "Upper"]] = np.where(is_slope, fit.odds_ratios(), np.nan)
-    caption = doc.Prose(
-        "Coefficients on the scale of log odds against class ",
-        doc.Name(fit.response.class_labels[0]),
-        ", and their exponentials with 95% Wald intervals."
-        if fit.is_regular
-        else ". These are only where the fit stopped: see the notes.",
-        f" The first {_MOST_TABLE_ROWS} are shown." if is_long else "",
+    facts = {"baseline": fit.response.class_labels[0], "is_regular": fit.is_regular}
+    caption = say(
+        "multinom.captions.coefficients", total=len(table), most=_MOST_TABLE_ROWS, **facts
     )
     blocks: list[doc.Block] = [
         doc.Tabular(table.head(_MOST_TABLE_ROWS), caption, p_values=["Pr(>|z|)"])
     ]
     if fit.is_regular and len(tests := _term_tests(fit)):
-        scaled = (
-            "Coefficients with 95% intervals, each multiplied by its column's standard deviation "
-            "so that different units can be compared."
-        )
-        joint = (
-            "A Wald test of each term in all classes at once, leaving out any that is part of an "
-            "interaction. anova(fit, type=2) gives likelihood ratio tests."
-        )
-        blocks.append(doc.Panels(coefficient_charts(fit), doc.Prose(scaled)))
         blocks.append(
-            doc.Tabular(tests.head(_MOST_TABLE_ROWS), doc.Prose(joint), p_values=["Pr(>Chisq)"])
+            doc.Panels(coefficient_charts(fit), say("regression.captions.scaled_coefficients"))
+        )
+        blocks.append(
+            doc.Tabular(
+                tests.head(_MOST_TABLE_ROWS),
+                say("multinom.captions.term_tests"),
+                p_values=["Pr(>Chisq)"],
+            )
         )
         ranked = list(tests.sort_values("Chisq", ascending=False).index)
     return [

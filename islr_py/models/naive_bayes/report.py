@@ -15,7 +15,7 @@ from islr_py.models.shared import classifier_charts as shared
 from islr_py.models.shared.priors import posterior
 from islr_py.numerics.ranking import largest
 from islr_py.results.charts import Axis, Bars, Chart, Layer, Line, Rug
-from islr_py.results.document import Description, Headline, Panels, Part, Prose, Section, Tabular
+from islr_py.results.document import Description, Headline, Panels, Part, Section, Tabular
 from islr_py.results.printing import axis_labels
 from islr_py.results.wording import say
 
@@ -51,16 +51,8 @@ def _estimates(fit: NaiveBayesFit, ranked: list[str]) -> Section:
     parts = [fit.prior.to_frame("Prior").T]
     parts += [tables[name].add_prefix(f"{name}: ").T for name in ranked[:_MOST_TABLE_ROWS]]
     whole = pd.concat(parts).set_axis(axis_labels(fit.prior.index), axis=1)
-    caption = Prose(
-        "For each class: its prior, each numeric predictor's mean and standard deviation, and "
-        "each factor's proportions. The predictors that fit best alone come first.",
-        f" Only {_MOST_TABLE_ROWS} rows are shown." if len(whole) > _MOST_TABLE_ROWS else "",
-    )
-    overlap = Prose(
-        "The distribution that the model assumes in each class. The less they overlap, the "
-        "more the predictor says.",
-        f" The first {MOST_PANELS} are shown." if len(ranked) > MOST_PANELS else "",
-    )
+    caption = say("naive_bayes.captions.estimates", total=len(whole), most=_MOST_TABLE_ROWS)
+    overlap = say("naive_bayes.captions.distributions", total=len(ranked), most=MOST_PANELS)
     table = Tabular(whole.head(_MOST_TABLE_ROWS).rename_axis("Estimate"), caption)
     panels = Panels(_distributions(fit, ranked[:MOST_PANELS]), overlap)
     return Section("estimates", "Estimates", [table, panels], Part.ESTIMATES)

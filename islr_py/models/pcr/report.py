@@ -63,17 +63,14 @@ def _components(fit: ComponentFit) -> Section:
     shares = fit.explained_variance.set_axis(["% of predictors", "% of response"])
     table = pd.concat([shares, errors]).T
     table.index = pd.RangeIndex(1, fit.ncomp + 1, name="Components")
-    cut = f" The first {_MOST_ROWS} are shown." if fit.ncomp > _MOST_ROWS else ""
-    marked = " The dotted line marks the number in use."
+    caption = say("candidates.captions.components", total=fit.ncomp, most=_MOST_ROWS)
     blocks: list[Block] = [
         Panels(
             fit.charts(["validation", "variance"]),
-            Prose("Root mean squared error, and variance explained.", marked),
+            say("candidates.captions.component_errors"),
         ),
-        Panels(
-            fit.charts("coefficients"), Prose("The coefficients as components are added.", marked)
-        ),
-        Tabular(table.iloc[:_MOST_ROWS], Prose("Cumulative variance explained, and error.", cut)),
+        Panels(fit.charts("coefficients"), say("candidates.captions.component_paths")),
+        Tabular(table.iloc[:_MOST_ROWS], caption),
     ]
     return Section("number_of_components", "The number of components", blocks)
 

@@ -72,22 +72,20 @@ def _variance(fit: PrincipalComponents) -> Section:
     columns = {"Standard deviation": fit.sdev, "Share (%)": 100 * pve}
     table = pd.DataFrame({**columns, "Cumulative (%)": 100 * pve.cumsum()})
     table = table[pve > _NO_VARIANCE].head(_MOST_COMPONENT_ROWS).rename_axis("Component")
-    some = f"the first {len(table)} of {len(pve):,} components"
-    caption = Prose(f"The variance in {some if len(table) < len(pve) else 'each component'}.")
-    elbow = Prose("Components after the scree plot levels off add little, and are often left out.")
+    caption = say("prcomp.captions.variance", shown=len(table), total=len(pve))
+    elbow = say("prcomp.captions.scree")
     blocks = (Tabular(table, caption), Panels(fit.charts(["scree", "cumulative"]), elbow))
     return Section("variance_explained", "Variance explained", blocks, Part.ESTIMATES)
 
 
 def _loadings(fit: PrincipalComponents) -> Section:
     table = fit.rotation.iloc[:, :_MOST_COMPONENT_COLUMNS].rename_axis("Variable")
-    caption = "Loadings: each variable's weight in a component. A column's squares sum to 1."
+    caption = say("prcomp.captions.loadings", total=len(table), most=_MOST_VARIABLES)
     if len(table) > _MOST_VARIABLES:
-        caption += f" These {_MOST_VARIABLES} of {len(table):,} weigh most in the leading two."
         weights = np.square(table.to_numpy()[:, :2]).sum(axis=1)
         table = table.iloc[largest(weights, _MOST_VARIABLES)]
-    bars = Panels(fit.charts("loadings"), Prose("The loadings in order of size."))
-    blocks = (Tabular(table.round(3), Prose(caption)), bars)
+    bars = Panels(fit.charts("loadings"), say("prcomp.captions.loading_bars"))
+    blocks = (Tabular(table.round(3), caption), bars)
     return Section("loadings", "Loadings", blocks, Part.ESTIMATES)
 
 
@@ -97,12 +95,8 @@ def _scores(fit: PrincipalComponents) -> Section:
     if len(order) > 2 * _EXTREME_ROWS:
         order = np.append(order[:_EXTREME_ROWS], order[-_EXTREME_ROWS:])
     table = scores.iloc[order].set_axis(pd.Index(axis_labels(scores.index[order]), name="Row"))
-    ends = Tabular(table, Prose("The scores of the rows at each end of PC1."))
-    caption = Prose(
-        "Each row's scores, with an arrow for each variable's loadings. As far as these two "
-        "components show, a row that lies far along an arrow is high in that variable. Among "
-        "many rows, only the outermost are labelled."
-    )
+    ends = Tabular(table, say("prcomp.captions.extreme_scores"))
+    caption = say("prcomp.captions.biplot")
     biplot = [Panels(fit.charts("biplot", scale=0), caption)] if fit.rank > 1 else []
     return Section("scores", "Scores", [*biplot, ends])
 

@@ -5,16 +5,14 @@ import pandas as pd
 
 from islr_py.models.qda.fit import QdaFit
 from islr_py.models.shared.discriminant.report import clearest, describe_discriminant
-from islr_py.results.document import Description, Prose, Tabular
+from islr_py.results.document import Description, Tabular
 from islr_py.results.printing import axis_labels
+from islr_py.results.wording import say
 
 
 def describe(fit: QdaFit) -> Description:
     """The report, with each class's spreads."""
     sds = np.sqrt(fit.groups.squares.T / (fit.groups.counts - 1))
     spreads = pd.DataFrame(sds, fit.means.columns, axis_labels(fit.means.index))
-    caption = Prose(
-        "The standard deviation in each class. The model also uses differences in spread and "
-        "in correlation, which the tests of means above do not see."
-    )
+    caption = say("discriminant.captions.spreads")
     return describe_discriminant(fit, [Tabular(clearest(fit, spreads), caption)])

@@ -6,7 +6,8 @@ from islr_py.core.result import NamedCharts
 from islr_py.models.random_forest.fit import RandomForestFit
 from islr_py.models.shared import ensemble_report as ensemble
 from islr_py.results.charts import Axis, Chart
-from islr_py.results.document import Description, Headline, Panels, Prose, Section
+from islr_py.results.document import Description, Headline, Panels, Section
+from islr_py.results.wording import say
 
 _MOST_CLASS_CURVES = 3
 
@@ -18,17 +19,8 @@ def describe(fit: RandomForestFit) -> Description:
     tried = Headline(
         "Variables tried", f"{fit.mtry:,}", f"of {len(fit._features):,}, at each split"
     )
-    measure = (
-        "How much a tree's out-of-bag error rises, on average, when a variable is shuffled."
-        if fit._permutes_quickly
-        else "How much purer the splits on each variable make the nodes. This favours "
-        "variables with many values; importance(fit) also measures by shuffling."
-    )
-    curve = Prose(
-        "The error when each row is predicted by the trees grown without it. More trees never "
-        "overfit: there are enough once the curve is level."
-    )
-    figure = Panels(_error_charts(fit), curve)
+    measure = say("ensembles.captions.forest_importance", is_shuffled=fit._permutes_quickly)
+    figure = Panels(_error_charts(fit), say("ensembles.captions.out_of_bag_error"))
     course = Section("number_of_trees", "Are there enough trees?", [figure])
     headlines += [Headline("Trees", f"{fit.ntree:,}", "on bootstrap samples"), tried]
     return ensemble.description(fit, headlines, measure, course)

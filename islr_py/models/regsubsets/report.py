@@ -105,13 +105,11 @@ def _comparison(fit: SubsetFit) -> Section:
     table = fit.criteria.dropna(axis=1).rename(columns=_LABELS)
     start = max(0, min(fit.id - _MOST_MODELS // 2, len(table) - _MOST_MODELS))
     shown = table.iloc[start : start + _MOST_MODELS]
-    cut = f" {len(shown)} of {len(table):,} are shown." if len(shown) < len(table) else ""
-    curves = "The best model of each size. A diamond marks the size that a criterion prefers."
-    cells = f"The columns in each model, with the lowest BIC at the top.{cut}"
+    counts = {"shown": len(shown), "total": len(table)}
     blocks: list[Block] = [
-        Panels(criteria_charts(fit), Prose(curves)),
-        Panels(subset_charts(fit), Prose(cells)),
-        Tabular(shown, Prose(f"The models found.{cut}")),
+        Panels(criteria_charts(fit), say("candidates.captions.criteria")),
+        Panels(subset_charts(fit), say("candidates.captions.subsets", **counts)),
+        Tabular(shown, say("candidates.captions.models", **counts)),
     ]
     return Section("models_compared", "The models compared", blocks)
 

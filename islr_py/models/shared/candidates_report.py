@@ -36,12 +36,8 @@ def estimates_section(fit: Fit, estimates: pd.Series, left: str, caveat: str) ->
     leading = sizes.index[:_MOST_TABULATED]
     shown = estimates[estimates.index.isin([INTERCEPT, *leading])]
     table = pd.DataFrame({"Estimate": shown, "Per SD": sizes.reindex(shown.index)})
-    cut = f" The largest {len(leading)} of {len(sizes):,} are shown."
-    caption = Prose(
-        "Coefficients on the data's own scale, and multiplied by their column's standard "
-        f"deviation. {caveat}",
-        cut if len(leading) < len(sizes) else "",
-    )
+    counts = {"shown": len(leading), "total": len(sizes)}
+    caption = say("candidates.captions.coefficients", caveat=caveat, **counts)
     blocks: list[Block] = [Tabular(table.rename_axis("Coefficient"), caption)]
     if len(leading) == len(sizes):
         terms = [(b, None if name == INTERCEPT else str(name)) for name, b in shown.items()]
@@ -57,11 +53,7 @@ def _effect_panels(fit: Fit, columns: pd.Index) -> list[Panels]:
     design = fit.design
     terms = (design.terms.labels[design.assign[design.columns.index(name)]] for name in columns)
     names = predictors_behind(fit.frame, terms)[:_MOST_EFFECTS]
-    caption = Prose(
-        "The model's prediction as each of the predictors with the largest coefficients "
-        "varies, with any others at their median or commonest level."
-    )
-    return chosen_effect_panels(fit, names, caption)
+    return chosen_effect_panels(fit, names, say("candidates.captions.effects"))
 
 
 def _per_sd(frame: ModelFrame, estimates: pd.Series) -> pd.Series:

@@ -7,7 +7,6 @@ import pandas as pd
 
 from islr_py.arrays import Floats
 from islr_py.core.result import NamedCharts
-from islr_py.errors import count
 from islr_py.formula.values import UnseenLevelError
 from islr_py.inference.effect_plots import on_one_scale
 from islr_py.inference.partial_dependence import partial_dependence
@@ -28,7 +27,7 @@ _DEPENDENCE_POINTS = 25
 def description(
     fit: Ensemble,
     headlines: Sequence[Headline],
-    measure: str,
+    measure: Prose,
     course: Section,
     settings: Mapping[str, str] | None = None,
 ) -> Description:
@@ -55,17 +54,13 @@ def curve_lines(curves: Mapping[str, Floats]) -> list[Layer]:
     ]
 
 
-def _variable_section(fit: Ensemble, measure: str) -> Section:
+def _variable_section(fit: Ensemble, measure: Prose) -> Section:
     """The importance chart, explained by ``measure``, and the leading variables' curves."""
     total = len(_ranking(fit))
     shown = f" The first {_MOST_BARS} of {total:,} are shown." if total > _MOST_BARS else ""
     blocks = [Panels(_importance_charts(fit), Prose(measure, shown))]
     if charts := _dependence_charts(fit):
-        caption = Prose(
-            "Partial dependence on the leading variables: the average prediction when one is "
-            f"set to each value in {count(min(fit.nobs(), _DEPENDENCE_ROWS), 'row')} of the "
-            "data. Trust a curve least where the ticks show few rows."
-        )
+        caption = say("ensembles.captions.dependence", n=min(fit.nobs(), _DEPENDENCE_ROWS))
         blocks.append(Panels(charts, caption))
     return Section("variables", "What the predictions rest on", blocks, Part.ESTIMATES)
 

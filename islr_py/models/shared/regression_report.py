@@ -62,14 +62,9 @@ def coefficient_table(
         for factor, columns in zip(vif, fit.design.term_columns.values(), strict=True):
             factors[fit.estimates.of_columns(columns)[:1]] = factor
         table["VIF"] = factors.round(2)
-    caption = Prose(
-        f"Coefficients with 95% {kind}.",
-        " The variance inflation factor (VIF) is for the whole term; 1 means no overlap with the "
-        "other terms." * has_rivals,
-        " An interaction raises it harmlessly, so the check on collinearity leaves those out."
-        * any(len(term) > 1 for term in fit.design.terms.terms),
-        " A blank row is aliased." if np.isnan(fit.estimates.values).any() else "",
-    )
+    has_interaction = any(len(term) > 1 for term in fit.design.terms.terms)
+    facts = {"has_interaction": has_interaction, "has_blank": np.isnan(fit.estimates.values).any()}
+    caption = say("regression.captions.coefficients", kind=kind, has_vif=has_rivals, **facts)
     return Tabular(table, caption, p_values=[p_column])
 
 
@@ -78,10 +73,7 @@ def coefficient_panels(fit: LinearModel) -> list[Panels]:
     n_slopes = fit.rank - fit.design.terms.intercept
     if min(n_slopes, len(fit.design.predictors)) < 2 or fit.df_residual == 0:
         return []
-    caption = Prose(
-        "Coefficients with 95% intervals, each multiplied by its column's standard deviation so "
-        "that different units can be compared."
-    )
+    caption = say("regression.captions.scaled_coefficients")
     return [Panels(charts.coefficient_intervals(fit), caption)]
 
 
@@ -117,7 +109,7 @@ def unusual_rows(fit: LinearModel, is_near_normal: bool = True) -> Section:
         expected=len(influence.index) * float(t_two_sided(3.0, influence.studentised_df)),
         is_near_normal=is_near_normal,
     )
-    caption = Prose("The rows that are most extreme by each measure, labelled by the data's index.")
+    caption = say("regression.captions.unusual_rows")
     table = pd.concat([values.reset_index(drop=True), figures], axis=1)
     table.index = pd.Index([label_text(label) for label in values.index], name="Row")
     return Section(

@@ -10,7 +10,7 @@ from islr_py.models.smooth_spline.fit import SplineFit
 from islr_py.models.smooth_spline.summary import CRITERIA, set_by
 from islr_py.numerics import penalised_splines as splines
 from islr_py.results.charts import Axis, Chart, Guide, Line
-from islr_py.results.document import Description, Panels, Prose, Section
+from islr_py.results.document import Description, Panels, Section
 from islr_py.results.readable import readable
 from islr_py.results.wording import say
 
@@ -19,10 +19,7 @@ def describe(fit: SplineFit) -> Description:
     """The whole report."""
     method = say("smoothers.spline", how=set_by(fit))
     settings = {"λ": readable(fit.lambda_), "Knots": f"{len(fit.knots):,}"}
-    caption = Prose(
-        "Estimated test error against flexibility. Where the curve is flat, the data cannot "
-        "tell the choices apart. The dotted line marks this fit."
-    )
+    caption = say("smoothers.captions.criterion")
     section = Section("smoothness", "Smoothness", [Panels(_criterion_charts(fit), caption)])
     return smoother_description(fit, method, settings, section)
 

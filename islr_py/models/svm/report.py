@@ -77,9 +77,8 @@ def _findings(fit: SvmFit) -> list[Prose]:
 def _sections(fit: SvmFit) -> list[Section]:
     """The boundary or the fitted curve, and any coefficients."""
     if fit.classes is None:
-        caption = Prose("Errors inside the band cost nothing. Other rows are support vectors.")
         effects = effect_panels(fit) if len(fit.design.predictors) > 1 else []
-        blocks: list[Block] = [Panels(charts.tube_charts(fit), caption), *effects]
+        blocks: list[Block] = [Panels(charts.tube_charts(fit), say("svm.captions.tube")), *effects]
         main = Section("fit", "The fit", blocks, Part.ESTIMATES)
     else:
         blocks = [*_boundary(fit), _decisions(fit)]
@@ -109,31 +108,18 @@ def _boundary(fit: SvmFit) -> list[Block]:
         drawn = charts.boundary_charts(fit) if charts.has_boundary(fit) else []
     except UnseenLevelError:
         return []  # Typical values can form a cell of interaction(a, b) that no row has.
-    caption = Prose(
-        "The tint is the predicted class; the points are the training rows, by their true class.",
-        " This is a slice, with the other predictors at their median or commonest level, so a "
-        "point's place on it does not show how that row is classified."
-        if len(fit.design.predictors) > 2
-        else "",
-    )
+    caption = say("svm.captions.boundary", n_predictors=len(fit.design.predictors))
     return [Panels(drawn, caption)] if drawn else []
 
 
 def _decisions(fit: SvmFit) -> Block:
-    total = len(fit.machine_labels)
-    caption = Prose(
-        "Decision values of the training rows, by true class. A positive value favours the class "
-        "named first in the title.",
-        f" {MOST_PANELS} of the {total:,} machines are shown." if total > MOST_PANELS else "",
-    )
+    caption = say("svm.captions.decision_values", total=len(fit.machine_labels), most=MOST_PANELS)
     return Panels(charts.decision_charts(fit), caption)
 
 
 def _coefficients(fit: SvmFit) -> Section:
-    caption = Prose(
-        f"The largest coefficients, in the {fit._scaling.units}.",
-        " A positive one favours the class named first in the title." if fit.classes else "",
-    )
+    classifies = bool(fit.classes)
+    caption = say("svm.captions.coefficient_bars", units=fit._scaling.units, classifies=classifies)
     blocks: list[Block] = [Panels(charts.coefficient_charts(fit), caption)]
     if len(fit.machine_labels) == 1:
         table = pd.DataFrame(
@@ -141,9 +127,10 @@ def _coefficients(fit: SvmFit) -> Section:
         )
         slopes = np.sort(largest(np.abs(table.to_numpy()[1:, 0]), charts.MOST_COEFFICIENTS))
         shown = table.iloc[[0, *(1 + slopes)]]
-        which = "The coefficients" if len(shown) == len(table) else "The largest coefficients"
-        function = "decision function" if fit.classes else "prediction"
-        blocks.append(Tabular(shown.rename_axis("Term"), Prose(f"{which} of the {function}.")))
+        caption = say(
+            "svm.captions.coefficients", is_cut=len(shown) < len(table), classifies=classifies
+        )
+        blocks.append(Tabular(shown.rename_axis("Term"), caption))
     return Section("coefficients", "Coefficients", blocks, Part.ESTIMATES)
 
 

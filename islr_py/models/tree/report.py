@@ -100,16 +100,12 @@ def _findings(fit: TreeFit) -> list[Prose]:
 
 def _sections(fit: TreeFit) -> list[Section]:
     """The drawn tree and its rules; then what the variables do."""
-    outcome = "mean response" if fit.classes is None else "commonest class, with its share,"
-    caption = Prose(f"Each leaf gives the {outcome} and the number of training rows.")
+    caption = say("tree.captions.diagram", classifies=fit.classes is not None)
     drawing = [Panels(tree_charts(fit, LEAVES_ON_A_PAGE), caption), _rules(fit)]
     the_tree = Section("tree", "The tree", drawing, Part.ESTIMATES)
     if fit.size == 1:
         return [the_tree]
-    ranking = Prose(
-        "A variable that is never split on may still be related to the response: a similar one "
-        "may have been chosen in its place."
-    )
+    ranking = say("tree.captions.importance")
     blocks = [Panels(charts.importance_charts(fit), ranking)] if len(fit._features) > 1 else []
     blocks += _shape(fit)
     return [the_tree, Section("variables", "The variables", blocks, Part.ESTIMATES)]
@@ -125,21 +121,18 @@ def _rules(fit: TreeFit) -> Block:
         table["Class"] = np.take(fit.response.class_labels, tree.winners[leaves])
         table["Share"] = tree.means[leaves].max(axis=1)
     shown = table.nlargest(_MOST_RULES, "Rows").sort_index()
-    which = "each leaf" if len(shown) == len(table) else f"the {len(shown)} largest leaves"
-    return Tabular(shown, Prose(f"The conditions that lead to {which}."), show_index=False)
+    caption = say("tree.captions.rules", shown=len(shown), total=len(table))
+    return Tabular(shown, caption, show_index=False)
 
 
 def _shape(fit: TreeFit) -> list[Panels]:
     """The partition if it can be drawn, and otherwise the effects of the variables used."""
     if charts.partition_columns(fit):
-        caption = Prose("The leaves of the tree, with the training rows.")
+        caption = say("tree.captions.partition")
         return [Panels(charts.partition_charts(fit), caption)]
     ranking = fit.importance()
     names = predictors_behind(fit.frame, ranking.index[ranking.Splits > 0])[:MOST_PANELS]
-    caption = Prose(
-        "The prediction as each of the leading variables changes, with the others at their median "
-        "or commonest level. A flat line means that the variable is used only in other branches."
-    )
+    caption = say("tree.captions.effects")
     return chosen_effect_panels(fit, names, caption)
 
 

@@ -62,22 +62,17 @@ def _findings(fit: Discriminant, wilks: HypothesisTest | None) -> list[doc.Prose
 
 
 def _tables(fit: Discriminant, summary: DiscriminantSummary) -> list[doc.Block]:
-    labels, width = axis_labels(fit.means.index), len(fit.groups.columns)
-    cut = f" The {_MOST_COLUMNS} clearest of {width:,} are shown." if width > _MOST_COLUMNS else ""
+    labels = axis_labels(fit.means.index)
+    counts = {"total": len(fit.groups.columns), "most": _MOST_COLUMNS}
     classes = pd.DataFrame(
         {"Rows": fit.groups.counts, "Prior": fit.shares}, pd.Index(labels, name="Class")
     )
     means = clearest(fit, fit.means.T.set_axis(labels, axis=1))
     tests = clearest(fit, pd.DataFrame(summary.predictors))
-    reading = (
-        "Each predictor alone. Wilks' lambda is the share of its variance that lies within the "
-        "classes, so smaller separates better; F tests that its class means are equal. A VIF of 1 "
-        "means no overlap with the other terms."
-    )
     return [
-        doc.Tabular(classes, doc.Prose("The classes of ", doc.Name(fit.design.response), ".")),
-        doc.Tabular(means, doc.Prose(f"The mean in each class.{cut}")),
-        doc.Tabular(tests, doc.Prose(reading + cut), p_values=["Pr(>F)"]),
+        doc.Tabular(classes, say("discriminant.captions.classes", response=fit.design.response)),
+        doc.Tabular(means, say("discriminant.captions.means", **counts)),
+        doc.Tabular(tests, say("discriminant.captions.tests", **counts), p_values=["Pr(>F)"]),
     ]
 
 
@@ -96,7 +91,7 @@ def _unusual_rows(fit: Discriminant) -> doc.Section:
     n_rare = int((chi_squared_upper(distances, rank) < _RARE).sum())
     by_chance = len(distances) * _RARE
     text = say("discriminant.unusual_rows", mean=distances.mean(), n=n_rare, by_chance=by_chance)
-    caption = doc.Prose("The rows furthest from their class's mean, labelled by the data's index.")
+    caption = say("discriminant.captions.unusual_rows")
     return doc.Section(
         "unusual_rows", "Unusual rows", [text, doc.Tabular(table, caption)], doc.Part.UNUSUAL_ROWS
     )

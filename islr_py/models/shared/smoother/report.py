@@ -69,15 +69,10 @@ def _findings(fit: SmootherFit) -> list[Prose]:
 
 def _fit_panels(fit: SmootherFit) -> Panels:
     """The fit as a report's figure."""
-    names, drawn = fit.design.predictors, fitted_smooth(fit)
-    band = "The band is a 95% confidence interval for the mean at each value."
-    if len(names) == 1:
-        return Panels(drawn, Prose(f"The fitted curve. {band}"))
-    slices = f"The fit along each predictor, with the others at their median. {band}"
-    if len(drawn) > 1:
-        return Panels(drawn, Prose(slices))
-    surface = "The fitted surface, left blank far from the rows, which are dots."
-    return Panels([*drawn, *effects.effect_charts(fit)], Prose(f"{surface} {slices}"))
+    drawn, n_predictors = fitted_smooth(fit), len(fit.design.predictors)
+    is_surface = n_predictors != 1 and len(drawn) <= 1
+    caption = say("smoothers.captions.fit", n_predictors=n_predictors, is_surface=is_surface)
+    return Panels([*drawn, *effects.effect_charts(fit)] if is_surface else drawn, caption)
 
 
 def trace_lesson(fit: SmootherFit) -> Lessons:

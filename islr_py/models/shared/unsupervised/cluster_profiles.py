@@ -54,15 +54,11 @@ class Profiles:
     def blocks(self) -> list[Block]:
         """The tables, the plot, and the same sentences for the other clusters."""
         rest = [self._sentence(cluster) for cluster in self.shown[_ON_THE_FIRST_PAGE:]]
-        is_flattened = len(self.observations.columns) > 2
-        caption = "The rows, coloured by cluster." + is_flattened * (
-            " They are drawn on the first two principal components, so clusters that overlap here "
-            "may differ in other directions."
-        )
+        caption = say("clusters.captions.scatter", n_variables=len(self.observations.columns))
         return [
             self._means_table(),
             *([Bullets(rest)] if rest else []),
-            Panels(scatter(self.observations, self.codes), Prose(caption)),
+            Panels(scatter(self.observations, self.codes), caption),
             self._typical_rows(),
         ]
 
@@ -87,12 +83,10 @@ class Profiles:
         table = pd.DataFrame(means, index, names[variables])
         sizes = np.append(self.sizes[self.shown], len(self.codes))
         table.insert(0, "Rows", sizes, allow_duplicates=True)
-        caption = "Each cluster's means, in the data's own units."
-        if len(variables) < len(names):
-            caption += f" These {len(variables)} of {len(names):,} variables differ most."
-        if len(self.shown) < len(self.sizes):
-            caption += f" Only the {len(self.shown)} largest clusters are shown."
-        return Tabular(table, Prose(caption))
+        columns = {"variables_shown": len(variables), "n_variables": len(names)}
+        rows = {"clusters_shown": len(self.shown), "n_clusters": len(self.sizes)}
+        caption = say("clusters.captions.means", **columns, **rows)
+        return Tabular(table, caption)
 
     def _typical_rows(self) -> Tabular:
         matrix, index = self.observations.matrix, self.observations.index
@@ -102,7 +96,7 @@ class Profiles:
         nearest = (rows[largest(-distances[rows], _TYPICAL_ROWS)] for rows in members)
         texts = {"Typical rows": [", ".join(axis_labels(index[rows])) for rows in nearest]}
         table = pd.DataFrame(texts, pd.Index(self.shown + 1, name="Cluster"))
-        return Tabular(table, Prose("The rows nearest each cluster's mean, by the data's index."))
+        return Tabular(table, say("clusters.captions.typical_rows"))
 
 
 def grouped_points(x: Floats, y: Floats, codes: Ints, names: Sequence[str]) -> list[Layer]:
