@@ -9,18 +9,17 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, one_of, positive, proportion, whole_number
 from islr_py.arrays import Floats, Ints
-from islr_py.core.response_checks import refuse_unused
 from islr_py.core.summaries import one_row
-from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, PerRow
 from islr_py.formula.limits import check_size
+from islr_py.interface import Training, refuse_unused
 from islr_py.models.bart.sampler import MarkovChain, NormalErrors, ProbitErrors, Schedule, run_chain
+from islr_py.models.shared import split_variables
 from islr_py.models.shared.ensemble import Ensemble
-from islr_py.models.shared.single_precision import centre_and_spread
-from islr_py.models.shared.split_variables import Feature, feature_matrix, features_of, target_of
+from islr_py.models.shared.split_variables import Feature
 from islr_py.numerics.random import RandomStream, recorded_seed, stream
 from islr_py.results.tables import Table
 
@@ -124,8 +123,7 @@ class BartFit(Ensemble):
     def glance(self) -> pd.DataFrame:
         """One row: the size of the chain, and σ for a numeric response."""
         noise = {"sigma": self.sigma()} if self.classes is None else {}
-        figures = {"ntree": self.ntree, "ndpost": self.ndpost, **noise, "nobs": self.nobs()}
-        return one_row(figures)
+        return one_row({"ntree": self.ntree, "ndpost": self.ndpost, **noise, "nobs": self.nobs()})
 
     def predict_band(self, frame: ModelFrame, level: float = 0.95) -> tuple[Floats, Floats]:
         return self._limits(frame, level, with_noise=False)
@@ -247,7 +245,8 @@ def bart(
     frame = training.frame
     lengths = {"ntree": ntree, "ndpost": ndpost, "nskip": nskip, "keepevery": keepevery}
     options = {**lengths, "k": k, "power": power, "base": base, "seed": seed}
-    features, target = features_of(frame, "bart"), target_of(frame, "bart")
+    features = split_variables.features_of(frame, "bart")
+    target = split_variables.target_of(frame, "bart")
     is_binary, response = target.classes is not None, frame.design.response
     if target.n_classes > 2:
         raise DataError(
@@ -269,7 +268,7 @@ def bart(
         centre, spread = float(ndtri(y.mean())), 1.0
         errors = ProbitErrors(y, centre)
     else:
-        centre, spread = centre_and_spread(y, response)
+        centre, spread = split_variables.centre_and_spread(y, response)
         errors = NormalErrors(x, (y - centre) / spread, w / w.mean())
     chain = run_chain(x, split_chances(features), errors, schedule, stream(seed).seeds(1)[0])
     unsplit = (
@@ -321,7 +320,7 @@ def with_dummies(frame: ModelFrame, features: Sequence[Feature]) -> Floats:
     rows, columns = len(frame), len(owners)
     needed = int(4.2 * rows * columns)
     check_size("With a column for each level, bart()", rows, columns, working_cells=needed)
-    x = feature_matrix(frame).take(owners, axis=1)
+    x = split_variables.feature_matrix(frame).take(owners, axis=1)
     is_dummy = np.bincount(owners)[owners] > 1
     levels = np.arange(len(owners)) - np.searchsorted(owners, owners)
     x[:, is_dummy] = x[:, is_dummy] == levels[is_dummy]

@@ -42,9 +42,7 @@ class Distances(Listing):
     _labels: pd.Index
     _power: float = 1.0
 
-    @property
-    def title(self) -> str:
-        return "Distances between rows"
+    title = "Distances between rows"
 
     @property
     def values(self) -> Floats:

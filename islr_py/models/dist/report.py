@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from islr_py.arrays import Floats, Ints
+from islr_py.arrays import Ints
 from islr_py.core.result import NamedCharts
 from islr_py.models.dist.distances import Distances
 from islr_py.models.shared.unsupervised.result import description
@@ -44,7 +44,9 @@ def heat_map(d: Distances) -> list[Chart]:
 
 def histogram(d: Distances) -> list[Chart]:
     """The distribution of the distances."""
-    values = _some_values(d)
+    values = d.values
+    if len(d) > _MOST_PAIRS:
+        values = values[RandomStream(_SEED).sample(len(d), _MOST_PAIRS, replace=True)]
     pairs = Axis("Pairs" if len(values) == len(d) else "Sampled pairs")
     alt = f"A histogram of {len(values):,} distances."
     return [
@@ -72,12 +74,6 @@ def describe(d: Distances) -> Description:
     content = headlines, findings, [Section("distances", "The distances", blocks)]
     code = Statement(d.python_code, "d"), d.r_code
     return description(d, d.observations or d.size, settings, content, code)
-
-
-def _some_values(d: Distances) -> Floats:
-    if len(d) <= _MOST_PAIRS:
-        return d.values
-    return d.values[RandomStream(_SEED).sample(len(d), _MOST_PAIRS, replace=True)]
 
 
 def _closest(d: Distances) -> Ints:

@@ -4,9 +4,8 @@ from islr_py.assess.checks.stand_ins import own_regression
 from islr_py.assess.checks.topics import REGRESSION_CHECKS
 from islr_py.formula.r_source import in_r
 from islr_py.interface import Assumptions, Views, declare
-from islr_py.models.gam.charts import chart_makers
 from islr_py.models.gam.fit import GamFit, gam
-from islr_py.models.gam.report import GamReport, curves_lesson
+from islr_py.models.gam.report import GamReport, chart_makers, curves_lesson
 from islr_py.models.gam.summary import fit_text
 from islr_py.models.glm.summary import r_code as glm_call
 from islr_py.results.code import Code, RCall

@@ -10,9 +10,6 @@ import pandas as pd
 
 from islr_py.arguments import flag, known_keywords, matched, one_of, proportion
 from islr_py.arrays import Floats, Mask
-from islr_py.core.call import Call
-from islr_py.core.response import response_of
-from islr_py.core.training import Training
 from islr_py.core.vif import inflation_of
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Numeric
@@ -20,7 +17,6 @@ from islr_py.errors import DataError, count, listing, warn
 from islr_py.formula.design import NumericCoding
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
-from islr_py.formula.training import training_frame
 from islr_py.inference.aliasing import refuse_too_wide
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.estimates import Covariance, Estimates, noted
@@ -29,14 +25,10 @@ from islr_py.inference.generalised_model import GeneralisedModel
 from islr_py.inference.glm_residuals import GlmInfluence
 from islr_py.inference.separation import separation_in
 from islr_py.inference.submodels import Submodels
+from islr_py.interface import Call, Training, response_of, training_frame
+from islr_py.models.gam import smooth_terms
 from islr_py.models.gam.anova import GamTests, comparison_table
-from islr_py.models.gam.smooth_terms import (
-    SPECIALS,
-    SmoothTerm,
-    concurvity,
-    has_smooth_terms,
-    smooth_terms,
-)
+from islr_py.models.gam.smooth_terms import SPECIALS, SmoothTerm
 from islr_py.models.gam.summary import GamSummary
 from islr_py.models.glm.fit import checked_control
 from islr_py.models.glm.notes import hazard_notes
@@ -172,7 +164,7 @@ class GamFit(GeneralisedModel):
                 "drop1(), add1() and step() need a model without s() or lo(). "
                 "Use update(), then anova()."
             )
-        if has_smooth_terms(frame.design.terms):
+        if smooth_terms.has_smooth_terms(frame.design.terms):
             raise DataError("add1() cannot add s() or lo(). Use update(), then anova().")
         return super().submodels(frame)
 
@@ -207,7 +199,9 @@ class GamFit(GeneralisedModel):
     def concurvity(self) -> pd.Series:
         """The share of each fitted smooth term that the other terms could reproduce, 0 to 1."""
         effects = {label: self.term_effect(self.frame, label) for label in self.smooths}
-        return concurvity(self.frame, self.iterated.working_weights, self.smooths, effects)
+        return smooth_terms.concurvity(
+            self.frame, self.iterated.working_weights, self.smooths, effects
+        )
 
     def vif(self) -> pd.DataFrame:
         """Variance inflation among the terms' linear parts. See also ``concurvity``."""
@@ -372,11 +366,9 @@ def gam(
         An R formula, in which ``s(x, 4)`` is a smoothing spline with 4 degrees of freedom,
         ``s(x)`` is one whose smoothness is chosen by REML, and ``lo(x, span=0.5, degree=1)`` and
         ``lo(x, z)`` are local regressions.
-    data : table or path
-        Rows with a missing value in any variable used are dropped.
     family, link, epsilon, maxit : optional
         As in ``glm``.
-    subset, weights, offset, contrasts, env : optional
+    data, subset, weights, offset, contrasts, env
         As in ``lm``.
 
     Examples
@@ -389,7 +381,7 @@ def gam(
     chosen, control = family_named(family, link), checked_control(epsilon, maxit)
     inputs = Inputs.of(formula, data, subset, weights, env, offset=offset, contrasts=contrasts)
     frame = training_frame(inputs, specials=SPECIALS, copies=3.2)
-    smooths, outcome = smooth_terms(frame), family_outcome(frame, chosen, "gam")
+    smooths, outcome = smooth_terms.smooth_terms(frame), family_outcome(frame, chosen, "gam")
     frame = without_empty_trials(frame, outcome)
     refuse_too_wide(frame)
     smoothers = [term.smoother(frame, outcome.weights) for term in smooths.values()]

@@ -14,8 +14,7 @@ import numpy as np
 
 from islr_py.arrays import Floats, Ints
 from islr_py.models.gbm.three_way_trees import BINS, ThreeWayGrower, ThreeWayNode
-from islr_py.models.shared.single_precision import Positions
-from islr_py.models.shared.split_variables import Feature
+from islr_py.models.shared.split_variables import Feature, Positions
 
 _LEAST_CURVATURE = 1e-150
 _AS_IN_R = {

@@ -13,21 +13,19 @@ from islr_py.arrays import Floats, Ints
 from islr_py.assess.resampling.folds import checked_fold_count
 from islr_py.core.copies import case_numbers
 from islr_py.core.predictions import HeldOut, cross_validated
-from islr_py.core.response_checks import refuse_unused
 from islr_py.core.result import Which
 from islr_py.core.summaries import one_row, with_missingness
-from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, count
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, PerRow
 from islr_py.inference.partial_dependence import partial_dependence
+from islr_py.interface import Training, refuse_unused
 from islr_py.models.gbm.boosting import BoostedTrees, BoostSettings, Rows, boost
 from islr_py.models.shared import split_variables
 from islr_py.models.shared.ensemble import MOST_TREES, Ensemble, EnsembleSummary
-from islr_py.models.shared.single_precision import Ruler, centre_and_spread
-from islr_py.models.shared.split_variables import Feature, Target, feature_matrix, target_of
+from islr_py.models.shared.split_variables import Feature, Ruler, Target
 from islr_py.numerics.random import RandomStream, recorded_seed, stream
 from islr_py.numerics.threads import thread_count
 from islr_py.progress import progress_bar
@@ -211,7 +209,7 @@ class GbmFit(Ensemble):
         return self._means(self._links(frame))
 
     def _links(self, frame: ModelFrame) -> Floats:
-        x = self._ruler.positions(feature_matrix(frame))
+        x = self._ruler.positions(split_variables.feature_matrix(frame))
         return self._as_links(self._trees.scores(x, self._n_used), frame)
 
     def _as_links(self, scores: Floats, frame: ModelFrame) -> Floats:
@@ -302,7 +300,7 @@ def gbm(
     y, offset = target.values, np.zeros(len(frame)) if frame.offset is None else frame.offset
     centre, spread = 0.0, 1.0
     if target.classes is None:
-        centre, spread = centre_and_spread(y - offset, frame.design.response)
+        centre, spread = split_variables.centre_and_spread(y - offset, frame.design.response)
         y, offset = (y - offset - centre) / spread, np.zeros(len(frame))
     rows = Rows(ruler.positions(matrix), y, frame.weights_or_ones, offset)
     trees, validation = _boost_and_validate(
@@ -324,7 +322,7 @@ def gbm(
 def _response(frame: ModelFrame, asked: str | None) -> tuple[str, Target]:
     """The distribution, guessed if need be, and the response as it reads it."""
     if asked is None:
-        target = target_of(frame, "gbm")
+        target = split_variables.target_of(frame, "gbm")
         if target.classes is None and set(np.unique(target.values)) != {0, 1}:
             return "gaussian", target
     elif one_of("distribution", asked, _DISTRIBUTIONS) == "gaussian":

@@ -11,8 +11,7 @@ from typing import Any
 import numpy as np
 
 from islr_py.arrays import Floats, Ints
-from islr_py.models.shared.single_precision import Positions
-from islr_py.models.shared.split_variables import Feature
+from islr_py.models.shared.split_variables import Feature, Positions
 
 BINS = 1023
 # A gain below this share of the node's sum of squares is rounding.

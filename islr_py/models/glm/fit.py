@@ -6,24 +6,17 @@ import numpy as np
 
 from islr_py.arguments import known_keywords, positive, whole_number
 from islr_py.arrays import ArrayLike, Floats
-from islr_py.core.call import Call
-from islr_py.core.response import response_of
-from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
-from islr_py.formula.training import training_frame
+from islr_py.inference import family_outcome
 from islr_py.inference.aliasing import refuse_too_wide
 from islr_py.inference.estimates import Covariance
-from islr_py.inference.family_outcome import (
-    Outcome,
-    family_outcome,
-    problem_of,
-    without_empty_trials,
-)
+from islr_py.inference.family_outcome import Outcome
 from islr_py.inference.generalised_model import GeneralisedModel
 from islr_py.inference.separation import separation_in
+from islr_py.interface import Call, Training, response_of, training_frame
 from islr_py.models.glm.notes import hazard_notes
 from islr_py.models.glm.summary import GlmSummary
 from islr_py.numerics.families import Binomial, family_named
@@ -96,14 +89,12 @@ def glm(
     formula : str
         An R formula. A binomial response is two classes, of which the second is modelled; or
         proportions, with the numbers of trials as ``weights``; or ``cbind(successes, failures)``.
-    data : table or path
-        Rows with a missing value in any variable used are dropped.
     family : str
         "gaussian", "binomial", "poisson", "Gamma", "inverse.gaussian", "quasibinomial" or
         "quasipoisson". R's ``"binomial(link = probit)"`` is understood too.
     link : str, optional
         Such as "probit", "cloglog" or "log". By default, the family's canonical link.
-    subset, weights, offset, contrasts, env : optional
+    data, subset, weights, offset, contrasts, env
         As in ``lm``.
     start : array, optional
         Coefficients to start from.
@@ -123,10 +114,10 @@ def glm(
     control = checked_control(epsilon, maxit)
     inputs = Inputs.of(formula, data, subset, weights, env, offset=offset, contrasts=contrasts)
     frame = training_frame(inputs, copies=1.4)
-    outcome = family_outcome(frame, chosen)
-    frame = without_empty_trials(frame, outcome)
+    outcome = family_outcome.family_outcome(frame, chosen)
+    frame = family_outcome.without_empty_trials(frame, outcome)
     refuse_too_wide(frame)
-    problem = problem_of(frame, outcome, chosen, control)
+    problem = family_outcome.problem_of(frame, outcome, chosen, control)
     result = irls(problem, None if start is None else _starting_predictor(frame, problem, start))
     call = Call.of(glm, inputs, family=family, link=link, start=start, **control)
     return GlmFit.of(call, Training(inputs, frame), outcome, problem, result)
@@ -134,18 +125,13 @@ def glm(
 
 def checked_control(epsilon: float, maxit: int) -> dict[str, float]:
     """The stopping rule's arguments, by name."""
-    return {
-        "epsilon": positive("epsilon", epsilon),
-        "maxit": whole_number("maxit", maxit, 1, 10_000),
-    }
+    epsilon, maxit = positive("epsilon", epsilon), whole_number("maxit", maxit, 1, 10_000)
+    return {"epsilon": epsilon, "maxit": maxit}
 
 
 def _starting_predictor(frame: ModelFrame, problem: Problem, start: ArrayLike) -> Floats:
     values, columns = np.ravel(start), frame.design.columns
-    if (
-        values.dtype.kind not in "iuf"
-        or len(values) != len(columns)
-        or not np.isfinite(values).all()
-    ):
+    is_numbers = values.dtype.kind in "iuf" and np.isfinite(values).all()
+    if not is_numbers or len(values) != len(columns):
         raise DataError(f"start= must have a number for each of {listing(columns)}.")
     return problem.plus_offset(problem.x @ values)

@@ -46,11 +46,8 @@ class GlmReport:
     def headlines(self) -> list[Headline]:
         """The deviance and the share of it explained, any dispersion, and AIC."""
         fit = self.fit
-        deviance = Headline(
-            "Residual deviance",
-            readable(fit.deviance()),
-            f"on {readable(round(fit.df_residual, 1))} df",
-        )
+        df = f"on {readable(round(fit.df_residual, 1))} df"
+        deviance = Headline("Residual deviance", readable(fit.deviance()), df)
         share = Headline("Deviance explained", percent(self._explained), "training rows")
         headlines = [share, deviance] if np.isfinite(self._explained) else [deviance]
         if isinstance(fit.family, NegativeBinomial):
@@ -77,7 +74,7 @@ class GlmReport:
         fit = self.fit
         is_finite = fit.separation is None
         blocks = [
-            shared.fitted_equation(fit, self._left_side),
+            shared.fitted_equation(fit, self._left_side, fit.coef()),
             shared.coefficient_table(fit, self._intervals, self._interval_kind),
             *self._ratio_tables(),
             *shared.sentence_blocks(self._sentences),

@@ -11,17 +11,15 @@ from scipy import special
 
 from islr_py.arguments import known_keywords, matched
 from islr_py.arrays import Floats
-from islr_py.core.call import Call
-from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError
 from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
-from islr_py.formula.training import training_frame
 from islr_py.inference.aliasing import refuse_too_wide
 from islr_py.inference.estimates import Covariance
 from islr_py.inference.family_outcome import family_outcome, problem_of
 from islr_py.inference.likelihood import LogLikelihood
 from islr_py.inference.likelihood_ratios import likelihood_ratio_table
+from islr_py.interface import Call, Training, training_frame
 from islr_py.models.glm.fit import GlmFit, checked_control
 from islr_py.models.glm.summary import GlmSummary
 from islr_py.numerics.families import NegativeBinomial, family_named
@@ -54,10 +52,8 @@ def glm_nb(
     ----------
     formula : str
         An R formula whose response is a count.
-    data : table or path
-        Rows with a missing value in any variable used are dropped.
     link : {"log", "sqrt", "identity"}
-    subset, weights, offset, contrasts, epsilon, maxit, env : optional
+    data, subset, weights, offset, contrasts, epsilon, maxit, env
         As in ``glm``.
 
     Examples
@@ -161,13 +157,9 @@ class NegativeBinomialSummary(GlmSummary):
     def _blocks(self) -> list[str]:
         size = -1 if np.isnan(self.se_theta) else int(np.floor(np.log10(self.se_theta)))
         decimals = max(2 - size, 0)
+        figures = (self.theta, decimals), (self.se_theta, decimals), (self.twologlik, 3)
         theta, error, likelihood = (
-            format_numbers([round(value, places)], nsmall=decimals)[0]
-            for value, places in (
-                (self.theta, decimals),
-                (self.se_theta, decimals),
-                (self.twologlik, 3),
-            )
+            format_numbers([round(value, places)], nsmall=decimals)[0] for value, places in figures
         )
         return [
             *super()._blocks(),

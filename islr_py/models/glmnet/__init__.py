@@ -6,10 +6,9 @@ from islr_py.assess.checks.topics import NO_ERRORS, SHRUNK_CHECKS
 from islr_py.assess.checks.working_regression import Regression
 from islr_py.interface import Assumptions, Views, declare
 from islr_py.models.glmnet import report, summary
-from islr_py.models.glmnet.cv_fit import cv_glmnet
-from islr_py.models.glmnet.fit import PathFit
+from islr_py.models.glmnet.cross_validation import cv_glmnet
+from islr_py.models.glmnet.fit import PathFit, glmnet, lasso, ridge
 from islr_py.models.glmnet.report import penalty_lesson
-from islr_py.models.glmnet.ridge_and_lasso import glmnet, lasso, ridge
 from islr_py.models.glmnet.summary import r_code
 from islr_py.numerics.families import family_named
 from islr_py.results.document import Prose

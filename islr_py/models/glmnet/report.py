@@ -10,15 +10,11 @@ from islr_py.arrays import Floats
 from islr_py.assess.teaching.arithmetic import ONE, Arithmetic, Lessons, Number, lesson, line
 from islr_py.core.result import ChartMakers
 from islr_py.errors import count
-from islr_py.models.glmnet.cv_fit import ValidatedPathFit
+from islr_py.models.glmnet.cross_validation import ValidatedPathFit
 from islr_py.models.glmnet.fit import PathFit
 from islr_py.models.glmnet.summary import estimates_used
-from islr_py.models.shared.candidates_report import (
-    MOST_CURVES,
-    estimates_section,
-    largest_findings,
-    path_chart,
-)
+from islr_py.models.shared import candidates_report
+from islr_py.models.shared.candidates_report import MOST_CURVES
 from islr_py.numerics.elastic_net import Solver
 from islr_py.results.charts import Axis, Chart, Guide, Points, Segments
 from islr_py.results.document import Block, Description, Headline, Panels, Prose, Section
@@ -46,7 +42,11 @@ def path_charts(fit: PathFit, xvar: str = "lambda") -> list[Chart]:
         "dev": (fit.dev_ratio, Axis("Share of deviance explained")),
     }[one_of("xvar", xvar, ["lambda", "norm", "dev"])]
     marks = [Guide(float(x[fit.position]))] if fit.chooser else []
-    return [replace(path_chart(fit.frame, slopes, x, axis, marks), top=_sizes_axis(fit, x))]
+    return [
+        replace(
+            candidates_report.path_chart(fit.frame, slopes, x, axis, marks), top=_sizes_axis(fit, x)
+        )
+    ]
 
 
 def validation_charts(fit: ValidatedPathFit) -> list[Chart]:
@@ -66,8 +66,11 @@ def describe(fit: PathFit) -> Description:
     """The whole report."""
     estimates = estimates_used(fit)
     caveat = "They are shrunk towards zero on purpose, so they have no p-values."
-    sections = [estimates_section(fit, estimates, _left_side(fit), caveat), _path_section(fit)]
-    findings = [*_findings(fit), *largest_findings(fit, estimates)]
+    sections = [
+        candidates_report.estimates_section(fit, estimates, _left_side(fit), caveat),
+        _path_section(fit),
+    ]
+    findings = [*_findings(fit), *candidates_report.largest_findings(fit, estimates)]
     scaled = "standardised" if fit.penalty.standardize else "in their own units"
     settings = {"Penalty": f"alpha = {fit.penalty.alpha:g}, with the columns {scaled}"}
     return fit.description(_headlines(fit), findings, sections, settings)
@@ -82,7 +85,6 @@ def _left_side(fit: PathFit) -> str:
 
 
 def _headlines(fit: PathFit) -> list[Headline]:
-    """The penalty in use, and the size and fit of its model."""
     at, p = fit.position, len(fit.frame.predictor_columns)
     how = "as given" if not fit.chooser else f"of {len(fit.df)} on the path"
     return [
@@ -93,7 +95,6 @@ def _headlines(fit: PathFit) -> list[Headline]:
 
 
 def _findings(fit: PathFit) -> list[Prose]:
-    """Which model the report describes, and how much it accounts for."""
     kept, p = int(fit.df[fit.position]), len(fit.frame.predictor_columns)
     figures = {"penalty": fit.lambda_used, "kept": kept, "n_columns": p, "share": _explained(fit)}
     words = {"chooser": fit.chooser, "spread": _spread(fit), "response": fit.design.response}
@@ -155,8 +156,6 @@ def penalty_lesson(fit: PathFit) -> Lessons:
     value = lambda_ * (alpha * sizes + (1 - alpha) * squares / (2 * scale))
     lines = [line("penalty", Number(lambda_) * arithmetic, value)]
     words = {"alpha": alpha, "is_standardised": fit.penalty.standardize}
-    words |= {
-        "is_gaussian": solver.is_gaussian,
-        "has_factors": fit.penalty.penalty_factor is not None,
-    }
+    has_factors = fit.penalty.penalty_factor is not None
+    words |= {"is_gaussian": solver.is_gaussian, "has_factors": has_factors}
     return lesson("penalty", "penalty", f"penalty = λ × {formula}", lines, **words)

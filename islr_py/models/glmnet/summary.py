@@ -5,7 +5,7 @@ import pandas as pd
 
 from islr_py.core.summaries import with_missingness
 from islr_py.formula.design import INTERCEPT
-from islr_py.models.glmnet.cv_fit import ValidatedPathFit
+from islr_py.models.glmnet.cross_validation import ValidatedPathFit
 from islr_py.models.glmnet.fit import PathFit, PathSummary
 from islr_py.numerics.rounding import round_decimals, signif
 from islr_py.results.code import Code, RCall, RScript, Statement
@@ -49,8 +49,7 @@ def _choices(fit: ValidatedPathFit) -> str:
 
 def estimates_used(fit: PathFit) -> pd.Series:
     """The intercept and non-zero slopes at ``lambda_used``."""
-    names = [INTERCEPT, *fit.frame.predictor_columns]
-    estimates = pd.Series(fit.path.coefficients[:, fit.position], names)
+    estimates = pd.Series(fit.path.coefficients[:, fit.position], fit._names)
     return estimates[(estimates != 0) | (estimates.index == INTERCEPT)]
 
 

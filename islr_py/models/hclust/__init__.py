@@ -2,11 +2,11 @@
 
 from islr_py.assess.checks import remedies
 from islr_py.assess.checks.finding import Finding, not_assessed
-from islr_py.interface import Assumptions, Views, declare
+from islr_py.interface import Assumptions, Views
 from islr_py.models.hclust.fit import Hierarchy, hclust
 from islr_py.models.hclust.report import CHARTS, describe
 from islr_py.models.hclust.summary import fit_text, summarise
-from islr_py.models.shared.unsupervised.result import unsupervised_scaling
+from islr_py.models.shared.unsupervised.result import declare_unsupervised, unsupervised_scaling
 from islr_py.results.wording import say
 
 __all__ = ["hclust"]
@@ -23,12 +23,9 @@ def _scaling(fit: Hierarchy) -> Finding:
     return unsupervised_scaling(fit.observations, rescaled)
 
 
-declare(
+declare_unsupervised(
     Hierarchy,
     {hclust: "hierarchical clustering"},
-    area="Unsupervised",
-    takes_weights=False,
-    responses=[],
     assumptions=Assumptions(own={"scaling": _scaling}),
     views=Views(fit_text, summarise, CHARTS, describe),
 )

@@ -45,9 +45,7 @@ class Hierarchy(Result):
     def subject(self) -> str:
         return "distances" if self.observations is None else self.observations.subject
 
-    @property
-    def title(self) -> str:
-        return "Hierarchical clustering"
+    title = "Hierarchical clustering"
 
     @property
     def labels(self) -> pd.Index:

@@ -8,12 +8,8 @@ from islr_py.arrays import Floats, Ints
 from islr_py.core.result import NamedCharts
 from islr_py.errors import DataError, count
 from islr_py.models.hclust.fit import Hierarchy
-from islr_py.models.shared.unsupervised.cluster_profiles import (
-    MOST_COLOURS,
-    Profiles,
-    scatter,
-    size_range,
-)
+from islr_py.models.shared.unsupervised import cluster_profiles
+from islr_py.models.shared.unsupervised.cluster_profiles import MOST_COLOURS, Profiles
 from islr_py.models.shared.unsupervised.result import description
 from islr_py.numerics.linkage import leaf_order, node_clusters
 from islr_py.results.charts import Axis, Chart, Guide, Layer, Segments
@@ -38,7 +34,7 @@ def describe(fit: Hierarchy) -> Description:
     codes = fit.cutree(k).to_numpy() - 1
     headlines = [
         Headline("Last merge", readable(heights[-1]), "height at which all rows are joined"),
-        Headline("Widest gap", count(k, "cluster"), size_range(codes)),
+        Headline("Widest gap", count(k, "cluster"), cluster_profiles.size_range(codes)),
         Headline("Largest cluster", percent(np.bincount(codes).max() / len(codes)), "of the rows"),
     ]
     caption = say("clusters.captions.cuts")
@@ -72,7 +68,7 @@ def _cuts(fit: Hierarchy) -> pd.DataFrame:
 def _clusters(fit: Hierarchy, k: int | None = None, h: float | None = None) -> list[Chart]:
     if fit.observations is None:
         raise DataError("This plot needs the data, but the tree was built from distances alone.")
-    return scatter(fit.observations, fit._codes(fit._count(k, h)))
+    return cluster_profiles.scatter(fit.observations, fit._codes(fit._count(k, h)))
 
 
 def _leaf_labels(index: pd.Index, labels: _Labels) -> list[str] | None:

@@ -2,11 +2,11 @@
 
 from islr_py.assess.checks import remedies
 from islr_py.assess.checks.finding import Finding
-from islr_py.interface import Assumptions, Views, declare
+from islr_py.interface import Assumptions, Views
 from islr_py.models.kmeans.fit import KMeans, kmeans
 from islr_py.models.kmeans.report import CHARTS, describe
 from islr_py.models.kmeans.summary import fit_text, summarise
-from islr_py.models.shared.unsupervised.result import unsupervised_scaling
+from islr_py.models.shared.unsupervised.result import declare_unsupervised, unsupervised_scaling
 
 __all__ = ["kmeans"]
 
@@ -19,12 +19,9 @@ def _scaling(fit: KMeans) -> Finding:
     return unsupervised_scaling(fit.observations, rescaled)
 
 
-declare(
+declare_unsupervised(
     KMeans,
     {kmeans: "K-means clustering"},
-    area="Unsupervised",
-    takes_weights=False,
-    responses=[],
     assumptions=Assumptions(own={"scaling": _scaling}),
     views=Views(fit_text, summarise, CHARTS, describe),
 )

@@ -1,4 +1,4 @@
-"""K-means clustering."""
+"""K-means clustering, and aids to choosing K, which sample large data by a stream of their own."""
 
 from typing import Any
 
@@ -12,17 +12,20 @@ from islr_py.data.frames import Data
 from islr_py.errors import DataError, count
 from islr_py.formula.inputs import Env, PerRow
 from islr_py.formula.limits import check_size
-from islr_py.models.kmeans import choosing_k
 from islr_py.models.shared.unsupervised.observations import Observations, observe
 from islr_py.models.shared.unsupervised.reading import formula_first
 from islr_py.models.shared.unsupervised.result import Unsupervised
 from islr_py.numerics import kmeans as algorithm
 from islr_py.numerics.components import compact
-from islr_py.numerics.random import recorded_seed, stream
+from islr_py.numerics.kmeans import MOST_PASSES, best_partition
+from islr_py.numerics.random import RandomStream, recorded_seed, stream
 from islr_py.results.tables import Table
 
 _MOST_STARTS = 100_000
 _NOT_CONVERGED = 2
+MOST_ROWS = 2_000
+_USUAL_K, _MOST_K = 10, 100
+_STARTS, _SEED = 6, 1
 
 
 class KMeans(Unsupervised):
@@ -42,9 +45,7 @@ class KMeans(Unsupervised):
     _centres: Floats
     _withinss: Floats
 
-    @property
-    def title(self) -> str:
-        return "K-means clustering"
+    title = "K-means clustering"
 
     @property
     def cluster(self) -> pd.Series:
@@ -103,7 +104,7 @@ class KMeans(Unsupervised):
         """
         if len(self._centres) == 1:
             raise self.not_applicable("silhouette", "there is only one cluster")
-        widths = choosing_k.silhouette_widths(compact(self.observations.matrix), self._codes)
+        widths = silhouette_widths(compact(self.observations.matrix), self._codes)
         return pd.Series(widths, self.observations.index, name="silhouette")
 
     def choose_k(self, k_max: int | None = None) -> pd.DataFrame:
@@ -112,7 +113,7 @@ class KMeans(Unsupervised):
         Past 2,000 rows both are estimated from a sample. The random stream is left alone.
         """
         sums = self.totss, self.tot_withinss
-        return Table.of(choosing_k.k_table(self.observations, self._codes, *sums, k_max))
+        return Table.of(k_table(self.observations, self._codes, *sums, k_max))
 
     def tidy(self) -> pd.DataFrame:
         """A row for each cluster: its centre, size and sum of squares."""
@@ -204,7 +205,7 @@ def kmeans(
 
 def _checked_count(matrix: Floats, centers: Any) -> int:
     k = whole_number("centers", centers)
-    if (distinct := choosing_k.distinct_rows(matrix - matrix.mean(axis=0), k)) < k:
+    if (distinct := distinct_rows(matrix - matrix.mean(axis=0), k)) < k:
         raise DataError(
             f"centers= asks for {count(k, 'cluster')}, but the data has only "
             f"{count(distinct, 'distinct row')}. Ask for at most {distinct:,}."
@@ -227,3 +228,54 @@ def _given_start(observations: Observations, centers: Data) -> tuple[Ints, int]:
             "centres in the data's own units, or just the number of clusters."
         )
     return codes, k
+
+
+def distinct_rows(matrix: Floats, enough: int) -> int:
+    """The number of different rows, counting no further than ``enough``."""
+    seen = set()
+    for row in matrix:
+        # Adding zero turns -0.0 into 0.0.
+        seen.add((row + 0.0).tobytes())
+        if len(seen) == enough:
+            break
+    return len(seen)
+
+
+def silhouette_widths(points: Floats, codes: Ints) -> Floats:
+    """Each row's (b - a) / max(a, b), in Euclidean distance; NaN if there is one cluster."""
+    from sklearn.metrics import silhouette_samples
+
+    n_clusters = len(np.unique(codes))
+    if n_clusters in (1, len(points)):
+        return np.full(len(points), np.nan if n_clusters == 1 else 0.0)
+    return np.asarray(silhouette_samples(points, codes))
+
+
+def sampled(observations: Observations, codes: Ints) -> tuple[Floats, Ints]:
+    """The rows and their clusters from 0; past 2,000 rows, always the same sample."""
+    n = len(codes)
+    rows = np.arange(n) if n <= MOST_ROWS else RandomStream(_SEED).sample(n, MOST_ROWS)
+    return compact(observations.standardised(observations.values[rows])), codes[rows]
+
+
+def k_table(
+    observations: Observations, fitted: Ints, totss: float, withinss: float, k_max: int | None
+) -> pd.DataFrame:
+    """The total within sum of squares and the mean silhouette width for each K.
+
+    At its own K, the ``fitted`` partition stands if its ``withinss`` is lower than any found here.
+    """
+    points, own_codes = sampled(observations, fitted)
+    own_k, source = int(fitted.max()) + 1, RandomStream(_SEED)
+    usual = min(max(_USUAL_K, own_k + 2), 2 * _USUAL_K)
+    most = usual if k_max is None else whole_number("k_max", k_max, 2, _MOST_K)
+    is_whole, sample_total = len(points) == len(fitted), np.square(points).sum() or 1
+    rows = {}
+    for k in range(1, distinct_rows(points, most) + 1):
+        found = best_partition(points, k, _STARTS if k > 1 else 1, MOST_PASSES, source)
+        total, codes = found.total * totss / sample_total, found.codes
+        if is_whole and k == own_k and withinss < total:
+            total, codes = withinss, own_codes
+        rows[k] = total, silhouette_widths(points, codes).mean()
+    columns = ["tot.withinss", "silhouette"]
+    return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="K"), columns)

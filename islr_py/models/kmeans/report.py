@@ -5,16 +5,9 @@ import pandas as pd
 
 from islr_py.core.result import NamedCharts
 from islr_py.errors import DataError
-from islr_py.models.kmeans import choosing_k
-from islr_py.models.kmeans.choosing_k import MOST_ROWS, sampled, silhouette_widths
-from islr_py.models.kmeans.fit import KMeans
-from islr_py.models.shared.unsupervised.cluster_profiles import (
-    MOST_COLOURS,
-    MOST_GROUPS,
-    Profiles,
-    scatter,
-    size_range,
-)
+from islr_py.models.kmeans.fit import MOST_ROWS, KMeans, sampled, silhouette_widths
+from islr_py.models.shared.unsupervised import cluster_profiles
+from islr_py.models.shared.unsupervised.cluster_profiles import MOST_COLOURS, MOST_GROUPS, Profiles
 from islr_py.models.shared.unsupervised.result import description
 from islr_py.numerics.kmeans import MOST_PASSES
 from islr_py.results.charts import Axis, Bars, Chart, Guide, Layer, Line
@@ -31,17 +24,15 @@ def describe(fit: KMeans) -> Description:
     share = fit.betweenss / fit.totss if fit.totss else 0.0
     table = fit.choose_k()
     headlines = [
-        Headline("Clusters", f"{k:,}", size_range(profiles.codes)),
+        Headline("Clusters", f"{k:,}", cluster_profiles.size_range(profiles.codes)),
         Headline("Between clusters", percent(share), "share of the total sum of squares"),
         Headline("Within sum of squares", readable(fit.tot_withinss), "what K-means minimises"),
     ]
     findings = [say("clusters.kmeans.between", share=share), *profiles.findings()]
     sections = [Section("clusters", "The clusters", profiles.blocks(), Part.ESTIMATES)]
     if k > 1:
-        width = choosing_k.silhouette_widths(
-            *choosing_k.sampled(observations, profiles.codes)
-        ).mean()
-        rows = "mean" if fit.nobs() <= choosing_k.MOST_ROWS else "mean in a sample"
+        width = silhouette_widths(*sampled(observations, profiles.codes)).mean()
+        rows = "mean" if fit.nobs() <= MOST_ROWS else "mean in a sample"
         headlines.append(Headline("Silhouette", readable(width, 2), f"{rows}; 1 is well apart"))
     if len(table) > 1:
         sections.append(_choice_of_k(fit, table))
@@ -129,7 +120,7 @@ def _sample_remark(fit: KMeans) -> str:
 
 
 CHARTS: NamedCharts = {
-    "clusters": lambda fit: scatter(fit.observations, fit._codes),
+    "clusters": lambda fit: cluster_profiles.scatter(fit.observations, fit._codes),
     "elbow": _elbow,
     "silhouette": _mean_widths,
     "widths": row_widths,

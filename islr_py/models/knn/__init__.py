@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from islr_py.assess.checks.topics import (
-    FLEXIBLE,
-)
+from islr_py.assess.checks.topics import FLEXIBLE
 from islr_py.interface import NUMBERS_OR_CLASSES, Assumptions, Flexibility, Views, declare
 from islr_py.models.knn.fit import KnnFit, knn
 from islr_py.models.knn.report import describe, neighbourhoods_lesson

@@ -9,15 +9,13 @@ import pandas as pd
 
 from islr_py.arguments import flag, known_keywords, whole_number
 from islr_py.arrays import Floats, Ints
-from islr_py.core.fit import Classifier
-from islr_py.core.response_checks import refuse_unused
 from islr_py.core.summaries import one_row
-from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Contrasts, Env, PerRow
 from islr_py.formula.limits import check_size
+from islr_py.interface import Classifier, Training, refuse_unused
 from islr_py.models.shared.priors import require_predictors, squarable
 from islr_py.models.shared.split_variables import target_of
 from islr_py.models.shared.training_error import training_error
@@ -167,8 +165,7 @@ class KnnFit(Classifier):
 
     def glance(self) -> pd.DataFrame:
         """k, and the training error rate or mean squared error."""
-        figures = {"k": self.k, "training.error": training_error(self), "nobs": self.nobs()}
-        return one_row(figures)
+        return one_row({"k": self.k, "training.error": training_error(self), "nobs": self.nobs()})
 
     def predict_mean(self, frame: ModelFrame) -> Floats:
         return self.predict_probabilities(frame)[:, 0]

@@ -5,12 +5,11 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, one_of, proportion, whole_number
 from islr_py.arrays import Floats
-from islr_py.core.response_checks import class_response
-from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Contrasts, Env, PerRow
+from islr_py.interface import Training, class_response
 from islr_py.models.shared.discriminant.fit import Discriminant
 from islr_py.models.shared.discriminant.groups import Groups, Sphering
 from islr_py.models.shared.priors import Prior, checked_prior, prior_shares

@@ -8,9 +8,7 @@ import pandas as pd
 
 from islr_py.arguments import flag, known_keywords, matched, proportion
 from islr_py.arrays import Floats, ratio
-from islr_py.core.response_checks import numeric_response
 from islr_py.core.summaries import one_row
-from islr_py.core.training import Training
 from islr_py.data.frames import Data, with_row_as_table
 from islr_py.errors import DataError, warn
 from islr_py.formula.frame import ModelFrame
@@ -25,6 +23,7 @@ from islr_py.inference.influence import Influence
 from islr_py.inference.likelihood import LogLikelihood
 from islr_py.inference.linear_model import LinearModel
 from islr_py.inference.submodels import LeastSquaresSubmodels, Submodels
+from islr_py.interface import Training, numeric_response
 from islr_py.models.lm.summary import LinearSummary
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.numerics.least_squares import LeastSquares, least_squares
@@ -112,10 +111,6 @@ class LinearFit(LinearModel):
     """The result of ``lm``."""
 
     cluster_type: ClassVar[str] = "HC1"
-
-    @property
-    def title(self) -> str:
-        return "Linear regression"
 
     @property
     def dispersion(self) -> float:

@@ -60,7 +60,7 @@ def _estimates(fit: LinearFit, tests: pd.DataFrame, sentences: dict[str, Prose])
     caption = say("regression.captions.term_tests", kind="An F", is_wald_only=False)
     curve = say("regression.captions.lm_curve", is_weighted=fit.frame.weights is not None)
     blocks = [
-        shared.fitted_equation(fit, f"predicted {fit.design.response}"),
+        shared.fitted_equation(fit, f"predicted {fit.design.response}", fit.coef()),
         shared.coefficient_table(fit, fit.confint()),
         *shared.sentence_blocks(sentences),
         *([] if _repeats_coefficients(fit) else [Tabular(tests, caption, ["Pr(>F)"])]),

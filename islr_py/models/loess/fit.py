@@ -9,14 +9,13 @@ import pandas as pd
 
 from islr_py.arguments import flag, known_keywords, one_of, positive, whole_number
 from islr_py.arrays import Floats, ratio
-from islr_py.core.response_checks import numeric_response, refuse_unused
 from islr_py.core.summaries import one_row
-from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, PerRow
 from islr_py.inference.nesting import require_same_rows
+from islr_py.interface import Training, numeric_response, refuse_unused
 from islr_py.models.shared.smoother import predictors
 from islr_py.models.shared.smoother.fit import SmootherFit
 from islr_py.numerics.distributions import f_upper
@@ -51,8 +50,6 @@ def loess(
     ----------
     formula : str
         A response and one to four numeric predictors, which are smoothed together.
-    data : table or path
-        Rows with a missing value in any variable used are dropped.
     span : float
         The share of the rows in each neighbourhood. Above 1, all, with distances over √span.
     degree : {0, 1, 2}
@@ -64,7 +61,7 @@ def loess(
     surface : {"auto", "direct"}
         "auto" interpolates from a grid beyond 3,000 distinct points, or 10,000 of four
         predictors. "direct" never does, and takes time in proportion to their square.
-    subset, weights, env : optional
+    data, subset, weights, env
         As in ``lm``.
 
     Examples
@@ -168,10 +165,6 @@ class LoessFit(SmootherFit):
     _surface: LoessSurface
 
     simpler_when_larger = ("span",)
-
-    @property
-    def title(self) -> str:
-        return "Local regression"
 
     @property
     def trace_hat(self) -> float:

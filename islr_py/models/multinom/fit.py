@@ -9,9 +9,7 @@ from scipy.special import softmax
 
 from islr_py.arguments import known_keywords, matched, whole_number
 from islr_py.arrays import Floats, Ints, Mask
-from islr_py.core.response_checks import class_response, refuse_unused
 from islr_py.core.summaries import one_row
-from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor, Level, Numeric
 from islr_py.errors import DataError, count, listing, warn
@@ -25,6 +23,7 @@ from islr_py.inference.likelihood import LogLikelihood
 from islr_py.inference.likelihood_ratios import likelihood_ratios
 from islr_py.inference.nesting import numbered_models
 from islr_py.inference.submodels import LikelihoodSubmodels, Submodels
+from islr_py.interface import Training, class_response, refuse_unused
 from islr_py.models.multinom.separation import Doubt, doubt_about
 from islr_py.models.multinom.summary import MultinomSummary
 from islr_py.models.shared.training_error import training_error

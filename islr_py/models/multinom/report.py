@@ -39,7 +39,6 @@ def chart_makers(fit: MultinomFit) -> ChartMakers:
 
 
 def _overview(fit: MultinomFit) -> tuple[list[doc.Headline], list[doc.Prose]]:
-    """The first page's headlines and findings."""
     headlines = [shared.training_headline(fit)]
     headlines.append(doc.Headline("AIC", readable(fit.aic()), f"{fit.edf:,} coefficients"))
     labels = fit.response.class_labels
@@ -50,21 +49,17 @@ def _overview(fit: MultinomFit) -> tuple[list[doc.Headline], list[doc.Prose]]:
         return headlines, findings
     gain = fit.null_deviance - fit.deviance()
     p_value = float(chi_squared_upper(gain, df))
-    headlines.append(
-        doc.Headline("χ² of the terms", readable(gain), f"{df:,} df, {p_phrase(p_value)}")
-    )
+    meaning = f"{df:,} df, {p_phrase(p_value)}"
+    headlines.append(doc.Headline("χ² of the terms", readable(gain), meaning))
     if p_value >= 0.05:
         return headlines, [*findings, say("multinom.findings.chance")]
     tests = _term_tests(fit).sort_values(["Pr(>Chisq)", "Chisq"], ascending=[True, False])
     clearest = tests["Pr(>Chisq)"][tests["Pr(>Chisq)"] < 0.05].head(_MOST_FINDINGS)
     findings += [_term_sentence(fit, str(term), p) for term, p in clearest.items()]
-    return headlines, [*findings, say("multinom.findings.held_fixed")] if len(
-        clearest
-    ) else findings
+    return headlines, findings + ([say("multinom.findings.held_fixed")] if len(clearest) else [])
 
 
 def _sections(fit: MultinomFit) -> list[doc.Section]:
-    """The coefficients, the tests of the terms, and the predictions."""
     table = fit.coefficient_table().rename_axis("Coefficient")
     ranked = []
     if fit.is_regular:
@@ -78,16 +73,9 @@ def _sections(fit: MultinomFit) -> list[doc.Section]:
         doc.Tabular(table.head(_MOST_TABLE_ROWS), caption, p_values=["Pr(>|z|)"])
     ]
     if fit.is_regular and len(tests := _term_tests(fit)):
-        blocks.append(
-            doc.Panels(coefficient_charts(fit), say("regression.captions.scaled_coefficients"))
-        )
-        blocks.append(
-            doc.Tabular(
-                tests.head(_MOST_TABLE_ROWS),
-                say("multinom.captions.term_tests"),
-                p_values=["Pr(>Chisq)"],
-            )
-        )
+        scaled, joint = say("regression.captions.scaled_coefficients"), tests.head(_MOST_TABLE_ROWS)
+        blocks.append(doc.Panels(coefficient_charts(fit), scaled))
+        blocks.append(doc.Tabular(joint, say("multinom.captions.term_tests"), ["Pr(>Chisq)"]))
         ranked = list(tests.sort_values("Chisq", ascending=False).index)
     return [
         doc.Section("estimates", "Estimates", blocks, doc.Part.ESTIMATES),
@@ -157,9 +145,8 @@ def _term_sentence(fit: MultinomFit, label: str, p_value: float) -> doc.Prose:
     logs = np.array([fit.solution.coefficients.ravel()[at], *fit.confint().iloc[at]])
     odds = dict(zip(["ratio", "lower", "upper"], np.exp(step * logs), strict=True))
     classes = {"modelled": labels[row + 1], "baseline": labels[0]}
-    return doc.Prose(
-        opening, " ", say("multinom.term.odds_ratio", change=change, **classes, **odds)
-    )
+    size = say("multinom.term.odds_ratio", change=change, **classes, **odds)
+    return doc.Prose(opening, " ", size)
 
 
 def _is_treatment(coding: FactorCoding) -> bool:

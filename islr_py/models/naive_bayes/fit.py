@@ -7,17 +7,16 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, number, positive
 from islr_py.arrays import Floats, Ints
-from islr_py.core.fit import Classifier
-from islr_py.core.response_checks import class_response, refuse_unused
 from islr_py.core.summaries import one_row
-from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Level
 from islr_py.errors import FormulaError, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, PerRow
+from islr_py.interface import Training, class_response, refuse_unused
 from islr_py.models.naive_bayes.conditionals import Conditional, Floor, Normal, fitted_conditionals
-from islr_py.models.shared.priors import posterior, require_predictors
+from islr_py.models.shared import priors
+from islr_py.models.shared.priors import BayesClassifier
 from islr_py.models.shared.training_error import training_error
 from islr_py.results.tables import Table
 
@@ -64,7 +63,7 @@ def naive_bayes(
     frame = training.frame
     response = class_response(frame, "naive_bayes")
     refuse_unused(frame, "naive_bayes", weights=True)
-    require_predictors(frame, "naive_bayes")
+    priors.require_predictors(frame, "naive_bayes")
     if joint := [term for term in frame.design.terms.terms if len(term) > 1]:
         raise FormulaError(
             f"naive_bayes() treats predictors as independent, so it cannot fit the interaction "
@@ -75,6 +74,7 @@ def naive_bayes(
     notes = _constant_notes(conditionals, response.labels, floor)
     return NaiveBayesFit(
         **training.fields(naive_bayes, options, response.levels, notes),
+        shares=priors.prior_shares(None, response),
         _sizes=response.counts(),
         _conditionals=tuple(conditionals),
         floor=floor,
@@ -96,7 +96,7 @@ def _constant_notes(
     ]
 
 
-class NaiveBayesFit(Classifier):
+class NaiveBayesFit(BayesClassifier):
     """The result of ``naive_bayes``."""
 
     _sizes: Ints
@@ -116,11 +116,6 @@ class NaiveBayesFit(Classifier):
         return list(self.classes or ())
 
     @property
-    def prior(self) -> pd.Series:
-        """Each class's share of the rows."""
-        return pd.Series(self._sizes / self._sizes.sum(), self._class_index, name="prior")
-
-    @property
     def tables(self) -> dict[str, pd.DataFrame]:
         """For each predictor, a row for each class: its mean and SD, or its levels' proportions."""
         return {c.name: c.table(self._class_index) for c in self._conditionals}
@@ -137,14 +132,13 @@ class NaiveBayesFit(Classifier):
 
     def glance(self) -> pd.DataFrame:
         """The training error and the number of rows."""
-        figures = {"training.error": training_error(self), "nobs": self.nobs()}
-        return one_row(figures)
+        return one_row({"training.error": training_error(self), "nobs": self.nobs()})
 
     def predict_probabilities(self, frame: ModelFrame) -> Floats:
         logs = np.zeros((len(frame), len(self._sizes)))
         for conditional in self._conditionals:
             logs += conditional.log_densities(frame)
-        return posterior(logs, self._sizes / self._sizes.sum())
+        return priors.posterior(logs, self.shares)
 
     @property
     def _class_index(self) -> pd.Index:

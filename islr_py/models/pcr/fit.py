@@ -12,15 +12,13 @@ from islr_py.arguments import flag, known_keywords, one_of, whole_number
 from islr_py.arrays import Floats, Ints
 from islr_py.assess.resampling.folds import each_fold, fold_count, given_folds
 from islr_py.core.copies import case_numbers, copy_counts
-from islr_py.core.response_checks import numeric_response, refuse_unused
 from islr_py.core.summaries import TextSummary, one_row
-from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count, listing
 from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, Inputs, PerRow
-from islr_py.formula.training import training_frame
+from islr_py.interface import Training, numeric_response, refuse_unused, training_frame
 from islr_py.models.shared.candidates import CandidatesFit, require_variation
 from islr_py.numerics import components as parts
 from islr_py.numerics.components import Components, regress_on_components
@@ -115,8 +113,7 @@ class ComponentFit(CandidatesFit):
 
         ``original_scale=False`` gives R's: no intercept, and per SD if the fit was scaled.
         """
-        names = [INTERCEPT, *self._slope_names]
-        table = pd.DataFrame(self._components.coefficients, names, copy=True)
+        table = pd.DataFrame(self._components.coefficients, self._names, copy=True)
         if not flag("original_scale", original_scale):
             table = table.iloc[1:] * self._components.scale[:, None]
         return self._picked(table, ncomp)
@@ -163,8 +160,7 @@ class ComponentFit(CandidatesFit):
         return self.ncomp_used if ncomp is None else whole_number("ncomp", ncomp, 0, self.ncomp)
 
     def _estimates(self, size: int) -> pd.Series:
-        names = [INTERCEPT, *self._slope_names]
-        return pd.Series(self._components.coefficients[:, size], names, copy=True)
+        return pd.Series(self._components.coefficients[:, size], self._names, copy=True)
 
     def _picked(self, by_size: pd.DataFrame, ncomp: Any) -> pd.Series | pd.DataFrame:
         if np.ndim(ncomp) == 0:

@@ -31,7 +31,6 @@ def describe(fit: ComponentFit) -> Description:
 
 
 def _headlines(fit: ComponentFit) -> list[Headline]:
-    """The components in use, what they explain, and their validated error."""
     k, is_validated = fit.ncomp_used, fit.foldid is not None
     of_x, of_y = fit.explained_variance.iloc[:, k - 1] / 100
     is_chosen = is_validated and fit.call.options["ncomp"] is None
@@ -44,7 +43,6 @@ def _headlines(fit: ComponentFit) -> list[Headline]:
 
 
 def _findings(fit: ComponentFit) -> list[Prose]:
-    """What the components keep, and whether the columns' units decide them."""
     k, names = fit.ncomp_used, fit.frame.predictor_columns
     of_x, of_y = fit.explained_variance.iloc[:, k - 1] / 100
     figures = {"n_components": k, "n_columns": len(names), "of_x": of_x, "of_y": of_y}

@@ -4,11 +4,11 @@ from functools import partial
 
 from islr_py.assess.checks import remedies
 from islr_py.assess.checks.finding import Finding
-from islr_py.interface import Assumptions, Views, declare
+from islr_py.interface import Assumptions, Views
 from islr_py.models.prcomp.fit import PrincipalComponents, prcomp
 from islr_py.models.prcomp.report import CHARTS, describe
 from islr_py.models.prcomp.summary import fit_text
-from islr_py.models.shared.unsupervised.result import unsupervised_scaling
+from islr_py.models.shared.unsupervised.result import declare_unsupervised, unsupervised_scaling
 
 __all__ = ["prcomp"]
 
@@ -19,12 +19,9 @@ def _scaling(fit: PrincipalComponents) -> Finding:
     return unsupervised_scaling(fit.observations, rescaled)
 
 
-declare(
+declare_unsupervised(
     PrincipalComponents,
     {prcomp: "principal components"},
-    area="Unsupervised",
-    takes_weights=False,
-    responses=[],
     assumptions=Assumptions(own={"scaling": _scaling}),
     views=Views(fit_text, charts=CHARTS, report=describe),
 )

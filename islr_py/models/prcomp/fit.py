@@ -9,6 +9,7 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, one_of, whole_number
 from islr_py.arrays import Floats
+from islr_py.core.summaries import TextSummary
 from islr_py.data.frames import Data
 from islr_py.errors import DataError
 from islr_py.formula.inputs import Env, PerRow
@@ -18,7 +19,6 @@ from islr_py.models.shared.unsupervised.result import Unsupervised
 from islr_py.numerics.components import principal_axes
 from islr_py.numerics.rounding import round_decimals
 from islr_py.results.printing import matrix_text
-from islr_py.results.summary import Printed, with_notes
 from islr_py.results.tables import Table
 
 if TYPE_CHECKING:
@@ -38,9 +38,7 @@ class PrincipalComponents(Unsupervised):
     _sdev: Floats
     _rotation: Floats
 
-    @property
-    def title(self) -> str:
-        return "Principal components analysis"
+    title = "Principal components analysis"
 
     @property
     def rank(self) -> int:
@@ -99,7 +97,10 @@ class PrincipalComponents(Unsupervised):
             "Cumulative Proportion": round_decimals(self.pve.cumsum(), 5),
         }
         importance = pd.DataFrame(list(rows.values()), list(rows), self.sdev.index)
-        return ComponentSummary(importance, self.rank, self.notes)
+        total, table = len(self._sdev), matrix_text(importance.iloc[:, : self.rank], 4)
+        first = f"first k={self.rank} (out of {total}) " if self.rank < total else ""
+        text = f"Importance of {first}components:\n{table}"
+        return ComponentSummary(text, self.notes, importance, self.rank)
 
     def tidy(self, matrix: str = "scores") -> pd.DataFrame:
         """The "scores", "loadings" or "eigenvalues" in long form, as broom gives them."""
@@ -145,18 +146,11 @@ class PrincipalComponents(Unsupervised):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ComponentSummary(Printed):
+class ComponentSummary(TextSummary):
     """R's table of the components' ``importance``, with proportions rounded to five decimals."""
 
     importance: pd.DataFrame
     rank: int
-    notes: tuple[str, ...]
-
-    def __str__(self) -> str:
-        total = self.importance.shape[1]
-        first = f"first k={self.rank} (out of {total}) " if self.rank < total else ""
-        table = matrix_text(self.importance.iloc[:, : self.rank], 4)
-        return with_notes(f"Importance of {first}components:\n{table}", self.notes)
 
 
 @formula_first

@@ -12,8 +12,7 @@ from typing import Any
 import numpy as np
 
 from islr_py.arrays import Floats, Ints, Mask
-from islr_py.models.shared.single_precision import Positions
-from islr_py.models.shared.split_variables import Feature
+from islr_py.models.shared.split_variables import Feature, Positions
 
 _LEAF = -1
 _TIE_BREAK = 1e-9

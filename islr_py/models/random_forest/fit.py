@@ -12,18 +12,17 @@ from islr_py.arguments import checked_jobs, flag, known_keywords, one_of, whole_
 from islr_py.arrays import Floats
 from islr_py.core.copies import case_numbers
 from islr_py.core.predictions import OUT_OF_BAG, HeldOut
-from islr_py.core.response_checks import refuse_unused
 from islr_py.core.summaries import one_row
-from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, PerRow
+from islr_py.interface import Training, refuse_unused
 from islr_py.models.random_forest.bagged_tree import Bagger
 from islr_py.models.random_forest.out_of_bag import Forest, grow_forest
+from islr_py.models.shared import split_variables
 from islr_py.models.shared.ensemble import MOST_TREES, Ensemble
-from islr_py.models.shared.single_precision import Ruler, centre_and_spread
-from islr_py.models.shared.split_variables import Feature, feature_matrix, features_of, target_of
+from islr_py.models.shared.split_variables import Feature, Ruler
 from islr_py.numerics.random import recorded_seed, stream
 from islr_py.results.tables import Table
 
@@ -153,7 +152,9 @@ class RandomForestFit(Ensemble):
         if self.is_training(frame):
             means = self._forest.out_of_bag.copy()
         else:
-            means = self._forest.predict(self._ruler.positions(feature_matrix(frame)))
+            means = self._forest.predict(
+                self._ruler.positions(split_variables.feature_matrix(frame))
+            )
         return means if self.classes else self._centre + self._spread * means[:, 0]
 
     @property
@@ -283,11 +284,14 @@ def _fit_forest(
     n_jobs, seed = checked_jobs(options["n_jobs"]), options["seed"]
     permutes_now = flag("importance", options["importance"])
     refuse_unused(frame, model)
-    features, target = features_of(frame, model), target_of(frame, model)
-    matrix, n_classes = feature_matrix(frame), target.n_classes
+    features = split_variables.features_of(frame, model)
+    target = split_variables.target_of(frame, model)
+    matrix, n_classes = split_variables.feature_matrix(frame), target.n_classes
     ruler = Ruler.of(matrix, features)
     response = frame.design.response
-    centre, spread = (0.0, 1.0) if n_classes else centre_and_spread(target.values, response)
+    centre, spread = (
+        (0.0, 1.0) if n_classes else split_variables.centre_and_spread(target.values, response)
+    )
     nodesize, maxnodes = options["nodesize"], options["maxnodes"]
     if nodesize is None:
         nodesize = 1 if n_classes else _REGRESSION_NODESIZE

@@ -11,7 +11,7 @@ import numpy as np
 from islr_py.arrays import Floats, Ints
 from islr_py.errors import is_quiet
 from islr_py.models.random_forest.bagged_tree import BaggedTree, Bagger
-from islr_py.models.shared.single_precision import Positions
+from islr_py.models.shared.split_variables import Positions
 from islr_py.numerics.threads import thread_count
 from islr_py.progress import progress_bar
 

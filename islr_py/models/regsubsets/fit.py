@@ -1,6 +1,6 @@
 """Best subset and stepwise selection: a model or more of each size, and their criteria."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,20 +11,15 @@ import pandas as pd
 from islr_py.arguments import flag, known_keywords, matched, one_of, whole_number
 from islr_py.arrays import Floats, Ints
 from islr_py.assess.resampling.folds import chosen_folds
-from islr_py.core.response_checks import numeric_response, refuse_unused
 from islr_py.core.summaries import TextSummary
-from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, Inputs, PerRow
+from islr_py.interface import Training, numeric_response, refuse_unused
 from islr_py.models.regsubsets.search import METHODS, Found, SubsetSearch
-from islr_py.models.shared.candidates import (
-    CandidatesFit,
-    columns_for,
-    named_columns,
-    require_variation,
-)
+from islr_py.models.shared import candidates
+from islr_py.models.shared.candidates import CandidatesFit
 from islr_py.numerics.random import recorded_seed
 from islr_py.results.tables import Table
 
@@ -171,7 +166,7 @@ class SubsetFit(CandidatesFit):
         changes = {}
         for argument in ("force_in", "force_out"):
             if (names := self.call.options[argument]) is not None:
-                known = {*columns_for(inputs), *self.design.terms.labels}
+                known = {*candidates.columns_for(inputs), *self.design.terms.labels}
                 changes[argument] = [n for n in np.atleast_1d(names).tolist() if n in known]
         return changes
 
@@ -229,17 +224,17 @@ def regsubsets(
     inputs, frame = training.inputs, training.frame
     y = numeric_response(frame, "regsubsets")
     refuse_unused(frame, "regsubsets")
-    require_variation(frame, y, "regsubsets")
+    candidates.require_variation(frame, y, "regsubsets")
     one_of("criterion", criterion, CRITERIA)
     if criterion != "cv" and not (nfolds is None and foldid is None):
         raise DataError('nfolds= and foldid= go with criterion="cv".')
-    search = _search(frame, method, nvmax, nbest, force_in, force_out, really_big)
+    options = {"nvmax": nvmax, "method": method, "nbest": nbest, "force_in": force_in}
+    options |= {"force_out": force_out, "really_big": really_big, "criterion": criterion}
+    search = _search(frame, options)
     folds = chosen_folds(inputs, frame, nfolds, foldid, seed) if criterion == "cv" else None
     problem = frame.matrix, y, frame.weights_or_ones
     found = search.run(*problem)
     sizes = found.which.sum(axis=1) - search.intercept
-    options = {"nvmax": nvmax, "method": method, "nbest": nbest, "force_in": force_in}
-    options |= {"force_out": force_out, "really_big": really_big, "criterion": criterion}
     folding = {"nfolds": nfolds, "foldid": foldid, "seed": seed}
     return SubsetFit(
         **training.fields(regsubsets, options | folding, notes=_hazards(frame, found, criterion)),
@@ -252,19 +247,16 @@ def regsubsets(
     )
 
 
-def _search(
-    frame: ModelFrame,
-    method: str,
-    nvmax: int | None,
-    nbest: int,
-    force_in: str | Sequence[str] | None,
-    force_out: str | Sequence[str] | None,
-    really_big: bool,
-) -> SubsetSearch:
+def _search(frame: ModelFrame, options: Mapping[str, Any]) -> SubsetSearch:
     """The user's settings, checked."""
+
+    def forced(argument: str) -> list[int]:
+        given = options[argument]
+        return [] if given is None else candidates.named_columns(frame, argument, given)
+
+    method, nvmax = options["method"], options["nvmax"]
     names, first = frame.predictor_columns, frame.design.terms.intercept
-    inside = [] if force_in is None else named_columns(frame, "force_in", force_in)
-    outside = [] if force_out is None else named_columns(frame, "force_out", force_out)
+    inside, outside = forced("force_in"), forced("force_out")
     if both := [names[j] for j in inside if j in outside]:
         raise DataError(f"force_in= and force_out= both name {listing(both)}.")
     fixed = {*inside, *outside}
@@ -274,8 +266,8 @@ def _search(
         [j + first for j in inside],
         [j + first for j in range(len(names)) if j not in fixed],
         len(names) if nvmax is None else whole_number("nvmax", nvmax, max(len(inside), 1)),
-        whole_number("nbest", nbest, 1, _MOST_KEPT),
-        flag("really_big", really_big),
+        whole_number("nbest", options["nbest"], 1, _MOST_KEPT),
+        flag("really_big", options["really_big"]),
     )
 
 

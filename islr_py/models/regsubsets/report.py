@@ -74,7 +74,6 @@ def describe(fit: SubsetFit) -> Description:
 
 
 def _headlines(fit: SubsetFit) -> list[Headline]:
-    """The size and fit of the model in use."""
     row = fit.criteria.iloc[fit.id - 1]
     among = f"of {len(fit.frame.predictor_columns):,}, chosen by {_chooser(fit)}"
     return [
@@ -85,7 +84,6 @@ def _headlines(fit: SubsetFit) -> list[Headline]:
 
 
 def _findings(fit: SubsetFit) -> list[Prose]:
-    """What was chosen, and what the other criteria would choose."""
     chosen = say(
         "candidates.subsets.chosen",
         criterion=_chooser(fit),

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats, Ints
-from islr_py.core.fit import Fit
 from islr_py.core.predictions import HeldOut, cross_validated
 from islr_py.errors import DataError, did_you_mean, quietly
+from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.syntax import quote_name
-from islr_py.formula.training import training_frame
+from islr_py.interface import Fit, training_frame
 from islr_py.results.code import Code
 
 
@@ -43,6 +43,10 @@ class CandidatesFit(Fit):
     @property
     def _slope_names(self) -> tuple[str, ...]:
         return self.design.columns[int(self.design.terms.intercept) :]
+
+    @property
+    def _names(self) -> list[str]:
+        return [INTERCEPT, *self._slope_names]
 
     def fitted_again(self, formula: str | None = None, **changes: Any) -> Self:
         """Fit again with a changed formula or other arguments. Rows keep any folds given."""

@@ -12,9 +12,10 @@ from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
 from islr_py.inference.effect_plots import chosen_effect_panels
 from islr_py.inference.predictor_grids import predictors_behind
+from islr_py.models.shared.regression_report import fitted_equation
 from islr_py.numerics.ranking import largest
 from islr_py.results.charts import Axis, Chart, Labels, Layer, Line
-from islr_py.results.document import Block, Equation, Panels, Part, Prose, Section, Tabular
+from islr_py.results.document import Block, Panels, Part, Prose, Section, Tabular
 from islr_py.results.wording import say
 
 _MOST_TABULATED = 40
@@ -40,9 +41,7 @@ def estimates_section(fit: Fit, estimates: pd.Series, left: str, caveat: str) ->
     caption = say("candidates.captions.coefficients", caveat=caveat, **counts)
     blocks: list[Block] = [Tabular(table.rename_axis("Coefficient"), caption)]
     if len(leading) == len(sizes):
-        terms = [(b, None if name == INTERCEPT else str(name)) for name, b in shown.items()]
-        offsets = [(1.0, node.text) for node in fit.design.offsets]
-        blocks.insert(0, Equation(left, [*terms, *offsets]))
+        blocks.insert(0, fitted_equation(fit, left, shown))
     return Section(
         "estimates", "Estimates", [*blocks, *_effect_panels(fit, leading)], Part.ESTIMATES
     )

@@ -2,19 +2,15 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Protocol
 
 import numpy as np
-import pandas as pd
 
-from islr_py.arrays import Floats
 from islr_py.assess.teaching.arithmetic import Lessons, Number, lesson, line, total
 from islr_py.core.fit import Fit
-from islr_py.core.response import Response
 from islr_py.core.result import ChartMaker
-from islr_py.formula.frame import ModelFrame
 from islr_py.inference import boundary_plots as boundaries
 from islr_py.inference.effect_plots import effect_charts, effect_panels
+from islr_py.models.shared.priors import BayesClassifier
 from islr_py.models.shared.training_error import training_error
 from islr_py.results.document import Headline, Section
 from islr_py.results.printing import label_text
@@ -50,19 +46,7 @@ def prediction_sections(fit: Fit, ranked: Sequence[str] = ()) -> list[Section]:
     return [Section("predictions", "What the model predicts", blocks)] if blocks else []
 
 
-class HasPrior(Protocol):
-    """A classifier that applies Bayes' theorem."""
-
-    @property
-    def prior(self) -> pd.Series: ...
-    @property
-    def frame(self) -> ModelFrame: ...
-    @property
-    def response(self) -> Response: ...
-    def predict_probabilities(self, frame: ModelFrame) -> Floats: ...
-
-
-def prior_lesson(fit: HasPrior) -> Lessons:
+def prior_lesson(fit: BayesClassifier) -> Lessons:
     counts = np.bincount(fit.response.observed(fit.frame))
     n, prior = counts.sum(), fit.prior
     given = [] if np.allclose(prior, counts / n) else list(prior.iloc[:_MOST_LINES])
@@ -75,7 +59,7 @@ def prior_lesson(fit: HasPrior) -> Lessons:
     return lesson("prior", "prior", formula, lines, response=fit.response.label, given=given)
 
 
-def posterior_lesson(fit: HasPrior, row: int, name: str) -> Lessons:
+def posterior_lesson(fit: BayesClassifier, row: int, name: str) -> Lessons:
     posterior, prior = fit.predict_probabilities(fit.frame)[row], fit.prior.to_numpy()
     if len(prior) > _MOST_LINES or not prior.all():
         return {}

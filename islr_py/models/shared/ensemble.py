@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from islr_py.arrays import Floats, Ints
-from islr_py.core.call import Call
-from islr_py.core.fit import Classifier
 from islr_py.core.summaries import TextSummary
 from islr_py.formula.frame import ModelFrame
+from islr_py.interface import Call, Classifier
 from islr_py.models.shared.split_variables import Feature
 from islr_py.results.tables import Table
 

@@ -33,7 +33,11 @@ def description(
 ) -> Description:
     """The report: the variables, ranked as ``measure`` explains, then the ``course`` of the fit."""
     sections = [_variable_section(fit, measure), course]
-    return fit.description(headlines, _variable_findings(fit), sections, settings)
+    ranking, findings = _ranking(fit), []
+    if len(ranking) > 1 and (leading := list(ranking.index[ranking > 0][:_MOST_NAMED])):
+        most = say("ensembles.findings.leading_variables", first=leading[0], others=leading[1:])
+        findings = [most, say("ensembles.findings.caution")]
+    return fit.description(headlines, findings, sections, settings)
 
 
 def r_squared_headlines(
@@ -63,16 +67,6 @@ def _variable_section(fit: Ensemble, measure: Prose) -> Section:
         caption = say("ensembles.captions.dependence", n=min(fit.nobs(), _DEPENDENCE_ROWS))
         blocks.append(Panels(charts, caption))
     return Section("variables", "What the predictions rest on", blocks, Part.ESTIMATES)
-
-
-def _variable_findings(fit: Ensemble) -> list[Prose]:
-    """The variables on which the model relies most."""
-    ranking = _ranking(fit)
-    leading = list(ranking.index[ranking > 0][:_MOST_NAMED])
-    if len(ranking) < 2 or not leading:
-        return []
-    most = say("ensembles.findings.leading_variables", first=leading[0], others=leading[1:])
-    return [most, say("ensembles.findings.caution")]
 
 
 def _ranking(fit: Ensemble) -> pd.Series:

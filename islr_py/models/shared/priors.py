@@ -7,6 +7,7 @@ import pandas as pd
 
 from islr_py.arguments import number
 from islr_py.arrays import Floats
+from islr_py.core.fit import Classifier
 from islr_py.data.vectors import Factor, Level, level_label
 from islr_py.errors import DataError, listing
 from islr_py.formula.frame import ModelFrame
@@ -15,6 +16,21 @@ Prior = Sequence[float] | Floats | Mapping[Level, float] | pd.Series | None
 _PRIOR_ROUNDING = 5e-6
 _LARGEST_VALUE = 1e150
 _CONSTANT = 1e-13
+
+
+class BayesClassifier(Classifier):
+    """A classifier that applies Bayes' theorem, with ``shares`` as the classes' prior."""
+
+    shares: Floats
+
+    @property
+    def prior(self) -> pd.Series:
+        """Each class's prior probability: by default, its share of the rows."""
+        return pd.Series(self.shares, self._class_index, name="prior", copy=True)
+
+    @property
+    def _class_index(self) -> pd.Index:
+        return pd.Index(list(self.classes or ()))
 
 
 def checked_prior(prior: Prior, response: Factor) -> dict[str, float] | None:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats
+from islr_py.core.fit import Fit
 from islr_py.formula.design import INTERCEPT
 from islr_py.inference import diagnostic_plots as charts
 from islr_py.inference.coefficient_model import CoefficientModel
@@ -39,12 +40,9 @@ def sentence_blocks(sentences: dict[str, Prose]) -> list[Block]:
     return [lead, Bullets(rest[:_MOST_SENTENCES])] if rest else []
 
 
-def fitted_equation(fit: LinearModel, left: str) -> Equation:
+def fitted_equation(fit: Fit, left: str, estimates: pd.Series) -> Equation:
     """``left`` = the estimated coefficients times their columns, plus any offset."""
-    terms = [
-        (float(estimate), None if name == INTERCEPT else str(name))
-        for name, estimate in fit.coef().dropna().items()
-    ]
+    terms = [(float(b), None if k == INTERCEPT else str(k)) for k, b in estimates.dropna().items()]
     return Equation(left, [*terms, *((1.0, node.text) for node in fit.design.offsets)])
 
 
@@ -64,6 +62,7 @@ def coefficient_table(
         table["VIF"] = factors.round(2)
     has_interaction = any(len(term) > 1 for term in fit.design.terms.terms)
     facts = {"has_interaction": has_interaction, "has_blank": np.isnan(fit.estimates.values).any()}
+    facts["has_curves"] = fit.has_curves
     caption = say("regression.captions.coefficients", kind=kind, has_vif=has_rivals, **facts)
     return Tabular(table, caption, p_values=[p_column])
 
@@ -92,7 +91,7 @@ def unusual_rows(fit: LinearModel, is_near_normal: bool = True) -> Section:
         "Studentised": influence.studentised,
         "Cook's D": influence.cooks_distance,
     }
-    rows = np.unique(np.concatenate([_largest(values) for values in measures.values()]))
+    rows = np.unique([np.argsort(-np.abs(m))[:_ROWS_BY_EACH_MEASURE] for m in measures.values()])
     rows = rows[np.argsort(-np.nan_to_num(influence.cooks_distance[rows], nan=np.inf))]
     data = fit.inputs.data
     response = design.terms.formula.response
@@ -121,7 +120,3 @@ def _on_scale_of_largest(values: Floats) -> Floats:
     """Rounded as the largest is to three digits: how small the small ones are does not matter."""
     largest = np.abs(values[np.isfinite(values)]).max(initial=0)
     return values.round(max(2 - int(np.floor(np.log10(largest))), 0)) if largest else values
-
-
-def _largest(values: Floats) -> np.ndarray:
-    return np.argsort(-np.abs(values))[:_ROWS_BY_EACH_MEASURE]

@@ -1,17 +1,28 @@
-"""Predictors and response for models that split on variables rather than on dummy columns."""
+"""Predictors and response for models that split on variables rather than on dummy columns.
 
+scikit-learn's trees and LightGBM keep some of their input in float32, and treat very small
+differences as none. Without a Ruler, timestamps, large offsets and tiny units would lose splits.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from islr_py.arrays import Floats, Ints
 from islr_py.core.response import Response, response_of
 from islr_py.core.response_checks import class_response, is_categorical, numeric_response
 from islr_py.data.vectors import Factor, Level
-from islr_py.errors import FormulaError
+from islr_py.errors import DataError, FormulaError
 from islr_py.formula.design import Design, FactorCoding
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.limits import check_size
+
+Positions = NDArray[np.float32]
+
+# float32 holds every whole number to 2²⁴, which leaves room for the gaps that are widened.
+_SPAN_BITS = 22
 
 
 @dataclass(frozen=True)
@@ -124,3 +135,47 @@ def _require_main_effects(design: Design, model: str) -> None:
                 f"successive splits find interactions by themselves. Write {' + '.join(term)}.",
                 terms.formula.source,
             )
+
+
+@dataclass(frozen=True, eq=False)
+class Ruler:
+    """An increasing map of each numeric column, under which distinct values stay distinct.
+
+    It is linear, so that a split lies midway between two values as in R, except that any gap
+    narrower than about a millionth of the range is widened. A factor keeps its codes.
+    """
+
+    marks: dict[int, tuple[Floats, Floats]]
+
+    @classmethod
+    def of(cls, matrix: Floats, features: Sequence[Feature]) -> "Ruler":
+        """Learn the map from the training rows."""
+        numeric = (j for j, feature in enumerate(features) if not feature.is_nominal)
+        return cls({j: _marks(matrix[:, j]) for j in numeric})
+
+    def positions(self, matrix: Floats) -> Positions:
+        """The mapped rows. A value beyond the training range counts as the nearer end."""
+        positions = np.empty(matrix.shape, dtype=np.float32)
+        for j, column in enumerate(matrix.T):
+            positions[:, j] = np.interp(column, *self.marks[j]) if j in self.marks else column
+        return positions
+
+    def count_tied(self, n_rows: int) -> int:
+        """How many of the numeric columns repeat a value in the training rows."""
+        return sum(len(values) < n_rows for values, _ in self.marks.values())
+
+
+def centre_and_spread(values: Floats, label: str) -> tuple[float, float]:
+    """The mean and standard deviation by which a numeric response is standardised."""
+    if np.ptp(values) == 0:
+        raise DataError(f"{label} is the same in every row used, so there is nothing to predict.")
+    return float(values.mean()), float(values.std())
+
+
+def _marks(column: Floats) -> tuple[Floats, Floats]:
+    values = np.unique(column[~np.isnan(column)])
+    # Scaling by a power of two is exact, so evenly spaced values stay evenly spaced.
+    _, exponent = np.frexp(values[-1] - values[0])
+    gaps = np.maximum(np.ldexp(np.diff(values), _SPAN_BITS - exponent), 1.0)
+    # LightGBM always puts a bin's edge at zero, so start above it.
+    return values, np.cumsum(np.concatenate([[1.0], gaps]))

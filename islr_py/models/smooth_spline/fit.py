@@ -8,13 +8,12 @@ import pandas as pd
 from islr_py.arguments import flag, known_keywords, number, positive, whole_number
 from islr_py.arrays import Floats, ratio
 from islr_py.core.copies import copy_counts
-from islr_py.core.response_checks import numeric_response, refuse_unused
 from islr_py.core.summaries import one_row
-from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, PerRow
+from islr_py.interface import Training, numeric_response, refuse_unused
 from islr_py.models.shared.smoother.fit import SmootherFit
 from islr_py.models.shared.smoother.predictors import points_of, smoothed_points
 from islr_py.numerics import penalised_splines as splines
@@ -46,8 +45,6 @@ def smooth_spline(
     ----------
     formula : str
         One response and one numeric predictor, such as ``"wage ~ age"``.
-    data : table or path
-        Rows with a missing value in any variable used are dropped.
     df, lambda_, spar : float, optional
         At most one sets the smoothness: the smoother's trace; λ, for x scaled to run from 0 to 1
         and weights that average 1; or R's scale-free form of λ.
@@ -55,7 +52,7 @@ def smooth_spline(
         Without those, minimise the leave-one-out error and not generalised cross-validation.
     all_knots, nknots : optional
         A knot at every distinct x, or this many. By default, as many as R would use.
-    subset, weights, env : optional
+    data, subset, weights, env
         As in ``lm``.
 
     Examples
@@ -151,9 +148,7 @@ class SplineFit(SmootherFit):
     simpler_when_larger = ("lambda_", "spar")
     _learnt = (*SmootherFit._learnt, "_sigma", "_mean_weight")
 
-    @property
-    def title(self) -> str:
-        return "Smoothing spline"
+    title = "Smoothing spline"
 
     @property
     def spar(self) -> float:

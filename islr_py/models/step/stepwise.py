@@ -9,22 +9,19 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, matched, number, whole_number, within_memory
 from islr_py.arrays import Ints
-from islr_py.core.call import Call
-from islr_py.core.fit import Fit
 from islr_py.core.procedure import Fitted, has_dot
 from islr_py.core.subset_code import env_in_r
 from islr_py.core.summaries import missingness_text
-from islr_py.core.training import Training
-from islr_py.errors import DataError, NotApplicableError, count, quietly
+from islr_py.errors import DataError, NotApplicableError, count, listing, quietly
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.parser import parse_formula
 from islr_py.formula.r_source import broken_as_r, in_r, needs_splines
 from islr_py.formula.syntax import quote_name
-from islr_py.formula.terms import expand, updated_formula
-from islr_py.formula.training import training_frame
+from islr_py.formula.terms import Term, Terms, expand, updated_formula
 from islr_py.inference.capabilities import has_family, has_least_squares, has_likelihood
 from islr_py.inference.coefficient_model import CoefficientModel
-from islr_py.models.step.scope import Bounds, StepScope
+from islr_py.inference.nesting import addable_terms, droppable_terms, scope_terms
+from islr_py.interface import Call, Fit, Training, training_frame
 from islr_py.numerics.rounding import round_decimals
 from islr_py.results.code import Code, PythonCall, PythonScript, RCall, RScript, Statement
 from islr_py.results.numbers import format_number
@@ -40,6 +37,7 @@ _OPTIMISTIC = (
     "The terms were chosen by a stepwise search on these same rows, so the p-values, intervals "
     "and measures of fit are optimistic. cv() repeats the search within each fold."
 )
+StepScope = str | Mapping[str, str] | Sequence[str] | None
 
 
 @known_keywords
@@ -130,6 +128,47 @@ def step_path(fit: CoefficientModel) -> pd.DataFrame:
     if not isinstance(search, Stepwise) or search.path is None:
         raise NotApplicableError("step_path() takes a model that step() returned.")
     return Table.of(search.path.copy())
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """Every model has the ``lower`` terms, and none but the ``upper`` ones can be added."""
+
+    lower: tuple[Term, ...]
+    upper: tuple[Term, ...]
+
+    @classmethod
+    def of(cls, terms: Terms, scope: StepScope) -> "Bounds":
+        """Read ``scope=``: the upper formula, or a dict with "lower" and "upper"."""
+        if scope is None:
+            return cls((), terms.terms)
+        given = dict(scope) if isinstance(scope, Mapping) else {"upper": scope}
+        if not given.keys() <= {"lower", "upper"} or not all(map(_is_scope, given.values())):
+            raise DataError(
+                'scope= must be a formula such as "~ a + b", or {"lower": "~ a", "upper": "~ .^2"}.'
+            )
+        ends = {end: scope_terms(terms, formula).terms for end, formula in given.items()}
+        if absent := _outside(ends.get("lower", ()), terms.terms):
+            raise DataError(f"The lower scope has {listing(absent)}, which the model lacks.")
+        if extra := _outside(terms.terms, ends.get("upper", terms.terms)):
+            raise DataError(
+                f"The model has {listing(extra)}, which the upper scope lacks. Start the scope "
+                'with "~ . +" to keep the model\'s own terms.'
+            )
+        return cls(ends.get("lower", ()), ends.get("upper", ()))
+
+    @property
+    def variables(self) -> list[str]:
+        """The labels of the variables in ``upper``."""
+        return sorted({label for term in self.upper for label in term})
+
+    def droppable(self, terms: Terms) -> list[str]:
+        """The model's terms that are not in ``lower`` and that no other term contains."""
+        return _outside(droppable_terms(terms), self.lower)
+
+    def addable(self, terms: Terms) -> list[str]:
+        """The absent terms of ``upper`` whose own margins are all present."""
+        return [":".join(term) for term in addable_terms(terms.terms, self.upper)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -344,3 +383,13 @@ def _heading(word: str, fit: CoefficientModel, value: float) -> str:
 def _r_formula(scope: str | Sequence[str]) -> Code:
     text = scope if isinstance(scope, str) else " + ".join(scope)
     return Code(in_r(parse_formula(text if "~" in text else f"~ {text}")))
+
+
+def _is_scope(value: object) -> bool:
+    is_list = isinstance(value, list | tuple) and all(isinstance(term, str) for term in value)
+    return isinstance(value, str) or (is_list and bool(value))
+
+
+def _outside(terms: Sequence[Term], others: Sequence[Term]) -> list[str]:
+    known = set(map(frozenset, others))
+    return [":".join(term) for term in terms if frozenset(term) not in known]

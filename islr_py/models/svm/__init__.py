@@ -4,9 +4,8 @@ from typing import Any
 
 from islr_py.assess.checks.topics import FLEXIBLE
 from islr_py.interface import NUMBERS_OR_CLASSES, Assumptions, Views, declare
-from islr_py.models.svm.charts import chart_makers
 from islr_py.models.svm.fit import SvmFit, svm
-from islr_py.models.svm.report import describe, margin_lesson, support_vectors_lesson
+from islr_py.models.svm.report import chart_makers, describe, margin_lesson, support_vectors_lesson
 from islr_py.models.svm.summary import r_code, summarise, svm_text
 
 __all__ = ["svm"]

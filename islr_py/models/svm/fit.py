@@ -10,10 +10,7 @@ import pandas as pd
 from islr_py.arguments import flag, known_keywords, matched, number, one_of, positive, whole_number
 from islr_py.arrays import Floats, Ints
 from islr_py.core.copies import case_numbers
-from islr_py.core.fit import Classifier
-from islr_py.core.response_checks import refuse_unused
 from islr_py.core.summaries import one_row
-from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor, level_label
 from islr_py.errors import DataError, FormulaError, listing, quietly
@@ -21,17 +18,12 @@ from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, PerRow
 from islr_py.formula.limits import MAX_DEGREE, check_size
+from islr_py.interface import Classifier, Training, refuse_unused
 from islr_py.models.shared.split_variables import Target, target_of
 from islr_py.models.shared.training_error import training_error
 from islr_py.models.svm.scaling import Scaling
 from islr_py.numerics import platt, support_vectors
-from islr_py.numerics.support_vectors import (
-    KERNELS,
-    REST,
-    Machines,
-    MachineSettings,
-    appearance_order,
-)
+from islr_py.numerics.support_vectors import KERNELS, REST, Machines, MachineSettings
 from islr_py.results.tables import Table
 
 CLASSIFICATION, REGRESSION = "C-classification", "eps-regression"
@@ -105,10 +97,8 @@ class SvmFit(Classifier):
     @property
     def sv(self) -> pd.DataFrame:
         """The support vectors, after any scaling."""
-        rows = self.frame.index.take(self._machines.index)
-        return pd.DataFrame(
-            self._machines.vectors, rows, list(self._scaling.design.columns), copy=True
-        )
+        rows, columns = self.frame.index.take(self.index), list(self._scaling.design.columns)
+        return pd.DataFrame(self._machines.vectors, rows, columns, copy=True)
 
     @property
     def coefs(self) -> pd.DataFrame:
@@ -167,11 +157,8 @@ class SvmFit(Classifier):
         """
         if self.kernel != "linear":
             raise self.not_applicable("coef", "only the linear kernel has coefficients")
-        scaling, slopes, intercepts = (
-            self._scaling,
-            self._machines.slopes.T,
-            self._machines.intercepts,
-        )
+        scaling, machines = self._scaling, self._machines
+        slopes, intercepts = machines.slopes.T, machines.intercepts
         if not flag("scaled", scaled):
             slopes = slopes * scaling.response_spread / scaling.spreads
             intercepts = intercepts * scaling.response_spread + scaling.response_centre
@@ -230,10 +217,8 @@ class SvmFit(Classifier):
 
     def predict_mean(self, frame: ModelFrame) -> Floats:
         """f(x) in the response's own units."""
-        scaling = self._scaling
-        return (
-            scaling.response_centre + scaling.response_spread * self._decision_values(frame)[:, 0]
-        )
+        scaling, values = self._scaling, self._decision_values(frame)[:, 0]
+        return scaling.response_centre + scaling.response_spread * values
 
     def predict_probabilities(self, frame: ModelFrame) -> Floats:
         """Logistic curves of the decision values. The first call fits them, with five refits."""
@@ -260,11 +245,7 @@ class SvmFit(Classifier):
     @property
     def _constants(self) -> dict[str, float]:
         """The settings that bear on this model."""
-        names = [
-            "cost",
-            *_KERNEL_CONSTANTS[self.kernel],
-            *(["epsilon"] if self.classes is None else []),
-        ]
+        names = ["cost", *_KERNEL_CONSTANTS[self.kernel], *["epsilon"] * (self.classes is None)]
         return {name: getattr(self._machines.settings, name) for name in names}
 
     @property
@@ -362,7 +343,13 @@ def svm(
         class_weights = dict(class_weights)
     by_class = _class_weights(class_weights, target)
     one_of("multiclass", multiclass, ["ovo", "ova"])
-    machines = _machines(scaling.matrix(frame), target, scaling, by_class, settings, multiclass)
+    if target.classes is None:
+        y = (target.values - scaling.response_centre) / scaling.response_spread
+        machines = support_vectors.regress(scaling.matrix(frame), y, settings)
+    else:
+        against_rest = multiclass == "ova" and target.n_classes > 2
+        train = support_vectors.one_versus_all if against_rest else support_vectors.one_versus_one
+        machines = train(scaling.matrix(frame), target.codes, by_class[target.codes], settings)
     shape = {"gamma": gamma, "degree": degree, "coef0": coef0, "epsilon": epsilon, "scale": scale}
     task = {"multiclass": multiclass, "class_weights": class_weights, "type": type}
     options = {"kernel": settings.kernel, "cost": cost, **shape, **task, "tolerance": tolerance}
@@ -372,7 +359,9 @@ def svm(
         _machines=machines,
         _scaling=scaling,
         _cost_multipliers=by_class,
-        _class_order=appearance_order(target.codes) if target.classes else np.arange(0),
+        _class_order=support_vectors.appearance_order(target.codes)
+        if target.classes
+        else np.arange(0),
     )
 
 
@@ -424,22 +413,6 @@ def _class_weights(given: ClassWeights, target: Target) -> Floats:
             )
         multipliers[factor.labels.index(label)] = positive(f"class_weights[{label!r}]", weight)
     return multipliers
-
-
-def _machines(
-    matrix: Floats,
-    target: Target,
-    scaling: Scaling,
-    by_class: Floats,
-    settings: MachineSettings,
-    multiclass: str,
-) -> Machines:
-    if target.classes is None:
-        response = (target.values - scaling.response_centre) / scaling.response_spread
-        return support_vectors.regress(matrix, response, settings)
-    against_rest = multiclass == "ova" and target.n_classes > 2
-    train = support_vectors.one_versus_all if against_rest else support_vectors.one_versus_one
-    return train(matrix, target.codes, by_class[target.codes], settings)
 
 
 def _notes(scaling: Scaling, machines: Machines) -> list[str]:

@@ -1,37 +1,42 @@
-"""An SVM's report, and the lessons on its support vectors and margin."""
+"""An SVM's plots and report, and the lessons on its support vectors and margin."""
+
+from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from islr_py.arrays import Floats
 from islr_py.assess.teaching.arithmetic import Lessons, Number, lesson, line, root
+from islr_py.core.result import ChartMakers
+from islr_py.data.vectors import Numeric
 from islr_py.errors import count
 from islr_py.formula.values import UnseenLevelError
-from islr_py.inference.effect_plots import MOST_PANELS, effect_panels
+from islr_py.inference import boundary_plots as boundaries
+from islr_py.inference.effect_plots import MOST_PANELS, axis_of, effect_panels
+from islr_py.inference.predictor_grids import grid_of, typical_frame
 from islr_py.models.shared import training_error as training
-from islr_py.models.svm import charts
 from islr_py.models.svm.fit import SvmFit
 from islr_py.numerics.ranking import largest
-from islr_py.results.document import (
-    Block,
-    Description,
-    Headline,
-    Panels,
-    Part,
-    Prose,
-    Section,
-    Tabular,
-)
+from islr_py.results import charts
+from islr_py.results import document as doc
+from islr_py.results.charts import Axis, Chart, Guide, Layer, Line, Points
 from islr_py.results.readable import percent, readable
 from islr_py.results.wording import say
 
+MOST_COEFFICIENTS = 20
 
-def describe(fit: SvmFit) -> Description:
+_MOST_PREDICTORS_FOR_A_SLICE = 30
+_GRID_WORK = 5e7
+_MOST_RINGS = 1_000
+
+
+def describe(fit: SvmFit) -> doc.Description:
     """The support vectors, the boundary or the fitted curve, and any coefficients."""
     return fit.description(_headlines(fit), _findings(fit), _sections(fit), _settings(fit))
 
 
 def _settings(fit: SvmFit) -> dict[str, str]:
-    """The kernel, the scaling, and how classes are weighted and compared."""
     constants = ", ".join(f"{name} {readable(v)}" for name, v in fit._constants.items())
     facts = {
         "Kernel": f"{fit.kernel}; {constants}",
@@ -45,28 +50,26 @@ def _settings(fit: SvmFit) -> dict[str, str]:
     return facts
 
 
-def _headlines(fit: SvmFit) -> list[Headline]:
-    """The support vectors, and the fit to the training rows."""
+def _headlines(fit: SvmFit) -> list[doc.Headline]:
     n, error = len(fit.frame), training.training_error(fit)
-    vectors = Headline("Support vectors", f"{fit.tot_n_sv:,}", f"of {count(n, 'row')}")
+    vectors = doc.Headline("Support vectors", f"{fit.tot_n_sv:,}", f"of {count(n, 'row')}")
     if fit.classes is None:
         return [
             vectors,
             training.r_squared_headline(training.training_r_squared(fit)),
-            Headline("RMSE", readable(np.sqrt(error)), "typical error, training rows"),
+            doc.Headline("RMSE", readable(np.sqrt(error)), "typical error, training rows"),
         ]
     baseline = f"{percent(1 - np.bincount(fit.observed(fit.frame)).max() / n)} with no predictors"
-    last = Headline("Cost", readable(fit.cost), "of violating the margin")
+    last = doc.Headline("Cost", readable(fit.cost), "of violating the margin")
     if fit.kernel == "linear" and isinstance(width := fit.margin_width(), float):
-        last = Headline("Margin width", readable(width), f"in the {fit._scaling.units}")
-    return [vectors, Headline("Training error", percent(error), baseline), last]
+        last = doc.Headline("Margin width", readable(width), f"in the {fit._scaling.units}")
+    return [vectors, doc.Headline("Training error", percent(error), baseline), last]
 
 
-def _findings(fit: SvmFit) -> list[Prose]:
-    """What the fit rests on, the largest coefficient, and a caution on the settings."""
+def _findings(fit: SvmFit) -> list[doc.Prose]:
     vectors = {"n": fit.tot_n_sv, "share": fit.tot_n_sv / len(fit.frame)}
     if fit.classes is None:
-        epsilon = charts.tube_half_width(fit)
+        epsilon = tube_half_width(fit)
         rests = say("svm.findings.tube", **vectors, response=fit.design.response, epsilon=epsilon)
     else:
         rests = say("svm.findings.margin", **vectors)
@@ -74,19 +77,18 @@ def _findings(fit: SvmFit) -> list[Prose]:
     return [rests, *_largest_coefficient(fit), *([] if fit.procedure else [caution])]
 
 
-def _sections(fit: SvmFit) -> list[Section]:
-    """The boundary or the fitted curve, and any coefficients."""
+def _sections(fit: SvmFit) -> list[doc.Section]:
     if fit.classes is None:
         effects = effect_panels(fit) if len(fit.design.predictors) > 1 else []
-        blocks: list[Block] = [Panels(charts.tube_charts(fit), say("svm.captions.tube")), *effects]
-        main = Section("fit", "The fit", blocks, Part.ESTIMATES)
+        blocks: list[doc.Block] = [doc.Panels(tube_charts(fit), say("svm.captions.tube")), *effects]
+        main = doc.Section("fit", "The fit", blocks, doc.Part.ESTIMATES)
     else:
         blocks = [*_boundary(fit), _decisions(fit)]
-        main = Section("boundary", "The boundary", blocks, Part.ESTIMATES)
+        main = doc.Section("boundary", "The boundary", blocks, doc.Part.ESTIMATES)
     return [main, _coefficients(fit)] if fit.kernel == "linear" else [main]
 
 
-def _largest_coefficient(fit: SvmFit) -> list[Prose]:
+def _largest_coefficient(fit: SvmFit) -> list[doc.Prose]:
     """Only scaled columns can be compared, and only one machine has a single direction."""
     scaled = fit._scaling.is_scaled
     if fit.kernel != "linear" or len(fit.machine_labels) > 1 or scaled.sum() < 2:
@@ -103,35 +105,35 @@ def _largest_coefficient(fit: SvmFit) -> list[Prose]:
     return [say("svm.findings.coefficient", column=column, rises=rises, response=response)]
 
 
-def _boundary(fit: SvmFit) -> list[Block]:
+def _boundary(fit: SvmFit) -> list[doc.Block]:
     try:
-        drawn = charts.boundary_charts(fit) if charts.has_boundary(fit) else []
+        drawn = boundary_charts(fit) if has_boundary(fit) else []
     except UnseenLevelError:
         return []  # Typical values can form a cell of interaction(a, b) that no row has.
     caption = say("svm.captions.boundary", n_predictors=len(fit.design.predictors))
-    return [Panels(drawn, caption)] if drawn else []
+    return [doc.Panels(drawn, caption)] if drawn else []
 
 
-def _decisions(fit: SvmFit) -> Block:
+def _decisions(fit: SvmFit) -> doc.Block:
     caption = say("svm.captions.decision_values", total=len(fit.machine_labels), most=MOST_PANELS)
-    return Panels(charts.decision_charts(fit), caption)
+    return doc.Panels(decision_charts(fit), caption)
 
 
-def _coefficients(fit: SvmFit) -> Section:
+def _coefficients(fit: SvmFit) -> doc.Section:
     classifies = bool(fit.classes)
     caption = say("svm.captions.coefficient_bars", units=fit._scaling.units, classifies=classifies)
-    blocks: list[Block] = [Panels(charts.coefficient_charts(fit), caption)]
+    blocks: list[doc.Block] = [doc.Panels(coefficient_charts(fit), caption)]
     if len(fit.machine_labels) == 1:
         table = pd.DataFrame(
             {"As fitted": fit.coef(), "In the data's units": fit.coef(scaled=False)}
         )
-        slopes = np.sort(largest(np.abs(table.to_numpy()[1:, 0]), charts.MOST_COEFFICIENTS))
+        slopes = np.sort(largest(np.abs(table.to_numpy()[1:, 0]), MOST_COEFFICIENTS))
         shown = table.iloc[[0, *(1 + slopes)]]
         caption = say(
             "svm.captions.coefficients", is_cut=len(shown) < len(table), classifies=classifies
         )
-        blocks.append(Tabular(shown.rename_axis("Term"), caption))
-    return Section("coefficients", "Coefficients", blocks, Part.ESTIMATES)
+        blocks.append(doc.Tabular(shown.rename_axis("Term"), caption))
+    return doc.Section("coefficients", "Coefficients", blocks, doc.Part.ESTIMATES)
 
 
 def support_vectors_lesson(fit: SvmFit) -> Lessons:
@@ -147,3 +149,128 @@ def margin_lesson(fit: SvmFit) -> Lessons:
     formula = "width = 2 / √Σ w², where w are the boundary's coefficients"
     lines = [line("width", Number(2) / root(squares), np.asarray(fit.margin_width()).item())]
     return lesson("margin", "margin", formula, lines, response=fit.design.response)
+
+
+def chart_makers(fit: SvmFit) -> ChartMakers:
+    """What ``which=`` may name. A classifier's default is its boundary, if that says much."""
+    makers = {"fit": tube_charts}
+    if fit.classes is not None:
+        makers = {"boundary": boundary_charts, "decision": decision_charts}
+        if not has_boundary(fit):
+            makers = dict(reversed(makers.items()))
+    makers["coefficients"] = coefficient_charts
+    return {name: partial(maker, fit) for name, maker in makers.items()}
+
+
+def has_boundary(fit: SvmFit) -> bool:
+    """Whether a plane through two predictors says much about this classifier."""
+    is_narrow = len(fit.design.predictors) <= _MOST_PREDICTORS_FOR_A_SLICE
+    return is_narrow and len(boundaries.continuous_predictors(fit.frame)) >= 2
+
+
+def boundary_charts(fit: SvmFit, variables: Sequence[str] | None = None) -> list[Chart]:
+    """The regions, the margins and the support vectors, in the plane of two predictors."""
+    work_per_point = fit.tot_n_sv + 10 * fit._scaling.design.width
+    points = int(np.clip(np.sqrt(_GRID_WORK / work_per_point), 40, 150))
+    names = _most_telling(fit) if variables is None else variables
+    plane = boundaries.plane_of(fit.frame, names, points)
+    layers: list[Layer]
+    if len(fit._machines.contests) > 1:
+        layers = boundaries.class_regions(fit, plane)
+    else:
+        values = plane.on_grid(fit.predict_scores(plane.rows))
+        contour = partial(charts.Contour, plane.x, plane.y, values, colour="ink")
+        layers = [
+            charts.Regions(plane.x, plane.y, np.heaviside(values, 0)),
+            contour([0], label="Boundary"),
+            contour([-1, 1], "dashed", label="Margins"),
+        ]
+    layers += [*_rings(fit, *plane.coordinates()), *boundaries.class_points(fit, plane)]
+    return [plane.chart(f"Decision regions for {fit.design.response}", layers)]
+
+
+def decision_charts(fit: SvmFit) -> list[Chart]:
+    """For each of the first twelve machines, the training rows' decision values by class."""
+    values, codes = fit._decision_values(fit.frame), fit.observed(fit.frame)
+    classes = Axis.of_levels(fit.design.response, fit.response.class_labels)
+    guides = [Guide(dash="solid", label="Boundary")]
+    guides += [Guide(y=margin, dash="dashed", label="Margins") for margin in (-1, 1)]
+    return [
+        Chart(
+            label,
+            classes,
+            Axis("Decision value"),
+            [*guides, charts.Boxes([column[codes == k] for k in range(len(fit.classes or ()))])],
+            alt=f"Decision values of the machine {label} in each class of the training rows.",
+        )
+        for label, column in zip(fit.machine_labels[:MOST_PANELS], values.T, strict=False)
+    ]
+
+
+def tube_charts(fit: SvmFit) -> list[Chart]:
+    """The rows and the tube of free errors: along the only predictor, or the fitted values."""
+    frame, response, names = fit.frame, fit.design.response, fit.design.predictors
+    if len(names) == 1 and boundaries.continuous_predictors(frame):
+        grid, source = grid_of(frame, names[0]), frame.sources[names[0]]
+        assert isinstance(source, Numeric)
+        (axis, along), rows = axis_of(frame, names[0], grid), typical_frame(frame, {names[0]: grid})
+        x, curve = source.values, rows.series(fit.predict_mean(rows)).to_numpy()
+    else:
+        axis, x = Axis("Fitted value"), fit.predict_mean(frame)
+        along = curve = np.array([x.min(), x.max()])
+    y, half = fit.observed(frame), tube_half_width(fit)
+    layers = [
+        charts.Band(along, curve - half, curve + half, label="Within epsilon"),
+        *_rings(fit, x, y),
+        Points(x, y),
+        Line(along, curve, label="Prediction", colour="ink"),
+    ]
+    alt = f"{response} against {axis.label}, with the prediction and the support vectors."
+    return [Chart("Fit to the training rows", axis, Axis(response), layers, alt=alt)]
+
+
+def tube_half_width(fit: SvmFit) -> float:
+    """Epsilon in the response's own units."""
+    return fit._machines.settings.epsilon * fit._scaling.response_spread
+
+
+def coefficient_charts(fit: SvmFit) -> list[Chart]:
+    """The largest coefficients of each of the first twelve linear machines."""
+    table = np.atleast_2d(fit.coef())[:MOST_PANELS, 1:]
+    panels = []
+    for label, row in zip(fit.machine_labels, table, strict=False):
+        most = MOST_COEFFICIENTS if len(table) == 1 else MOST_COEFFICIENTS // 2
+        by_size = pd.Series(row, fit._scaling.design.columns).sort_values(key=abs, ascending=False)
+        shown = by_size.head(most)
+        bars = charts.Bars(np.arange(len(shown)), shown.to_numpy(), horizontal=True)
+        chart = Chart(
+            label,
+            Axis(f"Coefficient, in the {fit._scaling.units}"),
+            Axis.of_levels("", list(shown.index), reverse=True),
+            [bars, Guide(x=0)],
+            alt=f"Coefficients for {label}. The largest in size is that of {shown.index[0]}.",
+            size=(4.9, 1.1 + 0.19 * len(shown)) if len(table) == 1 else None,
+        )
+        panels.append(chart)
+    return panels
+
+
+def _most_telling(fit: SvmFit) -> list[str]:
+    """The two continuous predictors with the largest share of their variance between classes."""
+    names, codes = boundaries.continuous_predictors(fit.frame), fit.observed(fit.frame)
+
+    def share_between(name: str) -> float:
+        source = fit.frame.sources[name]
+        assert isinstance(source, Numeric)
+        column = pd.Series(source.values)
+        return float(np.var(column.groupby(codes).transform("mean")) / np.var(column))
+
+    best = sorted(names, key=share_between)[-2:]
+    return [name for name in names if name in best]
+
+
+def _rings(fit: SvmFit, x: Floats, y: Floats) -> list[Layer]:
+    """Rings round the support vectors, unless there are so many that they would hide the rows."""
+    if not 0 < fit.tot_n_sv <= _MOST_RINGS:
+        return []
+    return [Points(x[fit.index], y[fit.index], "ring", 2.0, label="Support vector", colour="muted")]

@@ -4,39 +4,33 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from islr_py.core.summaries import with_missingness
+from islr_py.core.summaries import TextSummary, with_missingness
 from islr_py.data.vectors import Level
 from islr_py.models.svm.fit import CLASSIFICATION, REGRESSION, SvmFit
 from islr_py.results.code import RScript
 from islr_py.results.numbers import format_number
 from islr_py.results.printing import label_text
-from islr_py.results.summary import Printed, with_notes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SvmSummary(Printed):
+class SvmSummary(TextSummary):
     """e1071's summary: the printed model, then the support vectors in each class."""
 
-    heading: str
     tot_n_sv: int
     n_sv: pd.Series
     levels: tuple[Level, ...] | None
-    notes: tuple[str, ...]
-
-    def __str__(self) -> str:
-        if self.levels is None:
-            return with_notes(self.heading, self.notes)
-        return with_notes(
-            f"{self.heading}\n ( {' '.join(map(str, self.n_sv))} )\n\n\n"
-            f"Number of Classes:  {len(self.levels)} \n\n"
-            f"Levels: \n {' '.join(map(label_text, self.levels))}",
-            self.notes,
-        )
 
 
 def summarise(fit: SvmFit) -> SvmSummary:
     """The settings, and the support vectors in each class."""
-    return SvmSummary(svm_text(fit), fit.tot_n_sv, fit.n_sv, fit.classes, fit.notes)
+    text = svm_text(fit)
+    if fit.classes is not None:
+        text += (
+            f"\n ( {' '.join(map(str, fit.n_sv))} )\n\n\n"
+            f"Number of Classes:  {len(fit.classes)} \n\n"
+            f"Levels: \n {' '.join(map(label_text, fit.classes))}"
+        )
+    return SvmSummary(text, fit.notes, fit.tot_n_sv, fit.n_sv, fit.classes)
 
 
 def svm_text(fit: SvmFit) -> str:

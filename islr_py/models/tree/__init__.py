@@ -4,9 +4,8 @@ from typing import Any
 
 from islr_py.assess.checks.topics import FLEXIBLE
 from islr_py.interface import NUMBERS_OR_CLASSES, Assumptions, Views, declare
-from islr_py.models.tree.charts import CHARTS
 from islr_py.models.tree.fit import TreeFit, tree
-from islr_py.models.tree.report import describe, leaf_lesson
+from islr_py.models.tree.report import CHARTS, describe, leaf_lesson
 from islr_py.models.tree.summary import tree_text
 from islr_py.results.code import RScript
 

@@ -8,13 +8,12 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, number, one_of
 from islr_py.arrays import ArrayLike
-from islr_py.core.response_checks import refuse_unused
 from islr_py.core.summaries import one_row
-from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, PerRow
+from islr_py.interface import Training, refuse_unused
 from islr_py.models.shared.split_variables import Feature, features_of, target_of
 from islr_py.models.tree import pruning, rules
 from islr_py.models.tree.grown_tree import GrownTree, as_sample

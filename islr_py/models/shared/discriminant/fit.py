@@ -8,30 +8,24 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats
-from islr_py.core.fit import Classifier
 from islr_py.core.summaries import one_row, with_missingness
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor, Level
 from islr_py.formula.frame import ModelFrame
+from islr_py.models.shared import priors
 from islr_py.models.shared.discriminant.groups import Groups, Sphering
 from islr_py.models.shared.discriminant.summary import DiscriminantSummary, mean_tests
-from islr_py.models.shared.priors import Prior, checked_prior, posterior, prior_shares, squarable
+from islr_py.models.shared.priors import BayesClassifier, Prior
 from islr_py.models.shared.training_error import training_error
 from islr_py.results.code import RCall
 from islr_py.results.printing import matrix_text, vector_text
 from islr_py.results.tables import Table
 
 
-class Discriminant(Classifier):
+class Discriminant(BayesClassifier):
     """The base of the results of ``lda`` and ``qda``."""
 
     groups: Groups
-    shares: Floats
-
-    @property
-    def prior(self) -> pd.Series:
-        """Each class's prior probability."""
-        return pd.Series(self.shares, self._class_index, name="prior", copy=True)
 
     @property
     def lev(self) -> list[Level]:
@@ -102,14 +96,18 @@ class Discriminant(Classifier):
         return one_row(figures)
 
     def predict_probabilities(self, frame: ModelFrame) -> Floats:
-        return posterior(self._log_densities(squarable(frame.predictor_matrix)), self.shares)
+        return priors.posterior(
+            self._log_densities(priors.squarable(frame.predictor_matrix)), self.shares
+        )
 
     def _under(self, prior: Prior) -> Self:
         """The same distributions, with another prior if one is given."""
         if prior is None:
             return self
         response = Factor(self.groups.codes, self.classes or ())
-        return self._changed(shares=prior_shares(checked_prior(prior, response), response))
+        return self._changed(
+            shares=priors.prior_shares(priors.checked_prior(prior, response), response)
+        )
 
     def _changed(self, **estimates: Floats) -> Self:
         """A copy to predict with. Unlike a new fit, it needs no training rows and does not warn."""
@@ -129,10 +127,6 @@ class Discriminant(Classifier):
         if self.is_training(frame):
             table[".mahalanobis"] = self._own_distances()
         return table
-
-    @property
-    def _class_index(self) -> pd.Index:
-        return pd.Index(list(self.classes or ()))
 
 
 def r_code(fit: Discriminant) -> RCall:

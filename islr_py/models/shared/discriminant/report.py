@@ -10,7 +10,7 @@ from islr_py.models.shared.discriminant.fit import Discriminant
 from islr_py.models.shared.discriminant.summary import DiscriminantSummary, mean_tests
 from islr_py.numerics.distributions import chi_squared_upper
 from islr_py.numerics.ranking import largest
-from islr_py.results import document as doc
+from islr_py.results.document import Block, Description, Headline, Part, Prose, Section, Tabular
 from islr_py.results.hypothesis import HypothesisTest
 from islr_py.results.printing import axis_labels
 from islr_py.results.readable import p_phrase, readable
@@ -23,18 +23,18 @@ _RARE = 0.001
 
 
 def describe_discriminant(
-    fit: Discriminant, own: Sequence[doc.Block], own_headlines: Sequence[doc.Headline] = ()
-) -> doc.Description:
+    fit: Discriminant, own: Sequence[Block], own_headlines: Sequence[Headline] = ()
+) -> Description:
     """The whole report. Its estimates end with the model's ``own`` blocks."""
     summary, headlines = fit.summary(), [training_headline(fit)]
     if test := summary.wilks:
         meaning = f"0 is full separation; {p_phrase(test.p_value)}"
-        headlines.append(doc.Headline("Wilks' Λ", readable(test.statistic), meaning))
+        headlines.append(Headline("Wilks' Λ", readable(test.statistic), meaning))
     blocks = [*_tables(fit, summary), *own]
     if box := summary.equal_covariance:
         figures = {"statistic": box.statistic, "df": int(box.parameters["df"]), "p": box.p_value}
         blocks.append(say("discriminant.equal_covariance", **figures))
-    estimates = doc.Section("estimates", "Estimates", blocks, doc.Part.ESTIMATES)
+    estimates = Section("estimates", "Estimates", blocks, Part.ESTIMATES)
     sections = [estimates, _unusual_rows(fit), *prediction_sections(fit, list(_ranked(fit).index))]
     return fit.description([*headlines, *own_headlines], _findings(fit, test), sections)
 
@@ -49,7 +49,7 @@ def _ranked(fit: Discriminant) -> pd.DataFrame:
     return mean_tests(fit.groups).sort_values("Wilks", kind="stable")
 
 
-def _findings(fit: Discriminant, wilks: HypothesisTest | None) -> list[doc.Prose]:
+def _findings(fit: Discriminant, wilks: HypothesisTest | None) -> list[Prose]:
     if wilks and wilks.p_value >= 0.05:
         return [say("discriminant.chance", p=wilks.p_value)]
     findings, tests = [], _ranked(fit).head(_MOST_FINDINGS)
@@ -61,7 +61,7 @@ def _findings(fit: Discriminant, wilks: HypothesisTest | None) -> list[doc.Prose
     return findings
 
 
-def _tables(fit: Discriminant, summary: DiscriminantSummary) -> list[doc.Block]:
+def _tables(fit: Discriminant, summary: DiscriminantSummary) -> list[Block]:
     labels = axis_labels(fit.means.index)
     counts = {"total": len(fit.groups.columns), "most": _MOST_COLUMNS}
     classes = pd.DataFrame(
@@ -70,13 +70,13 @@ def _tables(fit: Discriminant, summary: DiscriminantSummary) -> list[doc.Block]:
     means = clearest(fit, fit.means.T.set_axis(labels, axis=1))
     tests = clearest(fit, pd.DataFrame(summary.predictors))
     return [
-        doc.Tabular(classes, say("discriminant.captions.classes", response=fit.design.response)),
-        doc.Tabular(means, say("discriminant.captions.means", **counts)),
-        doc.Tabular(tests, say("discriminant.captions.tests", **counts), p_values=["Pr(>F)"]),
+        Tabular(classes, say("discriminant.captions.classes", response=fit.design.response)),
+        Tabular(means, say("discriminant.captions.means", **counts)),
+        Tabular(tests, say("discriminant.captions.tests", **counts), p_values=["Pr(>F)"]),
     ]
 
 
-def _unusual_rows(fit: Discriminant) -> doc.Section:
+def _unusual_rows(fit: Discriminant) -> Section:
     distances, rank = fit.mahalanobis().to_numpy(), fit._pooled.rank
     rows = largest(distances, _UNUSUAL_ROWS)
     labels, furthest = np.array(axis_labels(fit.means.index)), fit.frame.take(rows)
@@ -92,6 +92,6 @@ def _unusual_rows(fit: Discriminant) -> doc.Section:
     by_chance = len(distances) * _RARE
     text = say("discriminant.unusual_rows", mean=distances.mean(), n=n_rare, by_chance=by_chance)
     caption = say("discriminant.captions.unusual_rows")
-    return doc.Section(
-        "unusual_rows", "Unusual rows", [text, doc.Tabular(table, caption)], doc.Part.UNUSUAL_ROWS
+    return Section(
+        "unusual_rows", "Unusual rows", [text, Tabular(table, caption)], Part.UNUSUAL_ROWS
     )

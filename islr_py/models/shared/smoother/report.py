@@ -11,14 +11,9 @@ from islr_py.data.vectors import Numeric
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.values import numbers
 from islr_py.inference import effect_plots as effects
+from islr_py.inference import predictor_grids
 from islr_py.inference.boundary_plots import continuous_predictors
 from islr_py.inference.diagnostic_plots import row_labels
-from islr_py.inference.predictor_grids import (
-    grid_of,
-    plottable_predictors,
-    typical_frame,
-    value_labels,
-)
 from islr_py.models.shared.smoother.fit import SmootherFit
 from islr_py.models.shared.training_error import r_squared_headline
 from islr_py.results.charts import Axis, Band, Chart, Guide, Layer, Line, Points, Surface, Trend
@@ -42,7 +37,6 @@ def smoother_description(
 
 
 def _headlines(fit: SmootherFit) -> list[Headline]:
-    """The flexibility, and the fit to the training rows."""
     unit = "typical error" if fit.frame.weights is None else "at weight 1"
     linear_df = len(fit.design.terms.variables) + 1
     return [
@@ -53,7 +47,6 @@ def _headlines(fit: SmootherFit) -> list[Headline]:
 
 
 def _findings(fit: SmootherFit) -> list[Prose]:
-    """How much the fit accounts for, and where it is lowest and highest."""
     frame, names, response = fit.frame, fit.design.predictors, fit.design.response
     if not np.isfinite(r_squared := fit.r_squared):
         return []
@@ -62,7 +55,7 @@ def _findings(fit: SmootherFit) -> list[Prose]:
         return [overall]
     fitted = fit.predict_mean(frame)
     rows = np.array([fitted.argmin(), fitted.argmax()])
-    lowest, highest = value_labels(frame.sources[names[0]].take(rows))
+    lowest, highest = predictor_grids.value_labels(frame.sources[names[0]].take(rows))
     figures = {"low": fitted.min(), "high": fitted.max(), "lowest": lowest, "highest": highest}
     return [overall, say("smoothers.extremes", response=response, column=names[0], **figures)]
 
@@ -95,9 +88,9 @@ def fitted_smooth(fit: SmootherFit) -> list[Chart]:
         return effects.effect_charts(fit)
     if len(names) == 2:
         return [surface_chart(frame, names, fit.predict_mean, "Fitted surface", response)]
-    grid = grid_of(frame, names[0], CURVE_POINTS)
+    grid = predictor_grids.grid_of(frame, names[0], CURVE_POINTS)
     axis, x = effects.axis_of(frame, names[0], grid)
-    rows = typical_frame(frame, {names[0]: grid})
+    rows = predictor_grids.typical_frame(frame, {names[0]: grid})
     layers = [
         Points(numbers(frame.sources[names[0]]), fit.observed(frame), colour="muted"),
         Band(x[rows.positions], *fit.predict_band(rows), label="95% confidence band"),
@@ -117,7 +110,7 @@ def surface_chart(
     """A heat map of ``height`` over two columns, blank where there are no rows nearby."""
     from scipy.spatial import KDTree
 
-    grids = [grid_of(frame, name, _SURFACE_POINTS) for name in names]
+    grids = [predictor_grids.grid_of(frame, name, _SURFACE_POINTS) for name in names]
     (x_axis, x), (y_axis, y) = map(effects.axis_of, [frame] * 2, names, grids)
     nodes = np.column_stack([values.ravel() for values in np.meshgrid(x, y)])
     data = np.column_stack([numbers(frame.sources[name]) for name in names])
@@ -125,7 +118,7 @@ def surface_chart(
     near = np.flatnonzero(KDTree(data / ranges).query(nodes / ranges)[0] < _TOO_FAR)
     at = near % len(x), near // len(x)
     varied = {name: grid.take(k) for name, grid, k in zip(names, grids, at, strict=True)}
-    rows, z = typical_frame(frame, varied), np.full(len(nodes), np.nan)
+    rows, z = predictor_grids.typical_frame(frame, varied), np.full(len(nodes), np.nan)
     z[near[rows.positions]] = height(rows)
     dots = data[:: len(data) // _MOST_DOTS + 1]
     layers: list[Layer] = [
@@ -140,7 +133,7 @@ def residual_charts(fit: SmootherFit) -> list[Chart]:
     frame = fit.frame
     y = fit.residuals().to_numpy() * np.sqrt(frame.weights_or_ones)
     across = [(Axis("Fitted value"), fit.predict_mean(frame))]
-    for name in plottable_predictors(frame):
+    for name in predictor_grids.plottable_predictors(frame):
         if isinstance(source := frame.sources[name], Numeric):
             across.append(
                 (Axis(name, dates=source.kind == "date", zone=source.zone), source.values)

@@ -1,6 +1,7 @@
 """What the unsupervised results share: printouts that can be cut, a report's facts, one check."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import cast
 
 import pandas as pd
@@ -11,6 +12,7 @@ from islr_py.assess.checks.scaling import scaling
 from islr_py.core.result import Result, VerbAsMethod
 from islr_py.core.subset_code import names_in_r, subset_in_python
 from islr_py.errors import count
+from islr_py.interface import declare
 from islr_py.models.shared.unsupervised.observations import Observations
 from islr_py.results.code import PythonScript, RCall, RScript, Statement
 from islr_py.results.document import Description, Headline, Prose, Section
@@ -105,3 +107,6 @@ def unsupervised_scaling(seen: Observations | None, rescaled: Callable[..., str]
         table = f"fit.observations.inputs.data.drop(columns={seen.columns[is_constant].tolist()!r})"
     names = [str(name) for name in seen.columns]
     return scaling(seen.values, names, seen.scale is not None, rescaled(table, *carried))
+
+
+declare_unsupervised = partial(declare, area="Unsupervised", takes_weights=False, responses=[])
