@@ -131,11 +131,11 @@ LINEAR = [
     ),
     Case(
         "avg-slopes",
-        "Logistic `glm` and `avg_slopes`, 100,000 rows",
+        "Logistic `glm` and `avg_slopes`, 100,000 rows, 4 predictors",
         "100k binary",
         "average_slopes",
         # R's standard errors come from forward differences.
-        [Side("R with marginaleffects", R, "average_slopes", 1e-3, speed=5)],
+        [Side("R with marginaleffects", R, "average_slopes", 1e-4, speed=5)],
     ),
     Case(
         "lm-auto",

@@ -35,7 +35,7 @@ def logistic(train, test):
 
 
 def average_slopes(train, test):
-    table = islr.avg_slopes(islr.glm("y ~ .", train, "binomial")).tidy()
+    table = islr.avg_slopes(islr.glm("y ~ x1 + x2 + x3 + g", train, "binomial")).tidy()
     return table[["estimate", "std.error"]].to_numpy().ravel()
 
 

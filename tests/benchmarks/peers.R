@@ -28,7 +28,7 @@ diagnostics <- function(train, test) {
 logistic <- function(train, test) t(coef(summary(glm(y ~ ., binomial, train)))[, 1:2])
 
 average_slopes <- function(train, test) {
-  fit <- glm(y ~ ., binomial, train)
+  fit <- glm(y ~ x1 + x2 + x3 + g, binomial, train)
   table <- marginaleffects::avg_slopes(fit, newdata = train)
   rbind(table$estimate, table$std.error)
 }

@@ -86,6 +86,7 @@ RESULTS = {
     "confusion": lambda: islr.confusion(logistic(), DATA),
     "roc": lambda: islr.roc(logistic(), DATA),
     "partial_dependence": lambda: islr.partial_dependence(line(), "Price"),
+    "avg_slopes": lambda: islr.avg_slopes(line()),
     "cv_tree": lambda: islr.cv_tree(islr.tree("Sales ~ Price", DATA), K=2, seed=1),
     "prcomp": lambda: islr.prcomp("~ . - owner - noise", NUMBERS, scale=True),
     "kmeans": lambda: islr.kmeans("~ Sales + Price", DATA, 2, seed=1),

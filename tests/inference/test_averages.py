@@ -239,6 +239,7 @@ def test_dates_odd_names_and_missing_groups():
         (lambda f: avg_comparisons(f, comparison="odds"), "'difference' and 'ratio'"),
         (lambda f: avg_predictions(f, weights=-CARS.wt), "0 or more"),
         (lambda f: avg_predictions(f, weights=True), "have none"),
+        (lambda f: avg_predictions(f, {"wt": range(10**12)}), "wt is too large"),
         (lambda f: avg_predictions(f, level=95), "between 0 and 1"),
         (lambda f: avg_predictions(f, newdata=CARS[:0]), "no row"),
         (lambda f: avg_predictions(f, {"wt": range(9999), "hp": range(9999)}), "'hp' is too large"),

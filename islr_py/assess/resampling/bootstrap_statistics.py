@@ -25,11 +25,10 @@ from islr_py.data.pickling import WithWholeTables
 from islr_py.errors import DataError, NotApplicableError, count, listing
 from islr_py.formula.design import FactorCoding
 from islr_py.inference.capabilities import has_least_squares
+from islr_py.inference.effects.average_effects import estimate_names
 from islr_py.inference.linear_model import LinearModel
 from islr_py.numerics.least_squares import LeastSquares, least_squares
-from islr_py.results.printing import label_text
 
-_PLAIN_LABELS = ("term", "contrast")
 _BLOCK_CELLS = 1_000_000
 # The normal equations lose digits in proportion to their condition number.
 _WORST_CONDITION = 1e3
@@ -102,13 +101,8 @@ def _named_estimates(result: Result) -> pd.Series:
     if "estimate" not in table:
         raise DataError(f"The statistic must return numbers, and {result.title} has no estimates.")
     labels = table.iloc[:, : list(table).index("estimate")]
-    parts = [
-        [("" if name in _PLAIN_LABELS else f"{name} = ") + label_text(value) for value in column]
-        for name, column in labels.items()
-        if name != "null.value"
-    ]
-    names = [", ".join(row) for row in zip(*parts, strict=True)]
-    return pd.Series(table["estimate"].to_numpy(), names or None)
+    names = estimate_names(labels.drop(columns="null.value", errors="ignore"))
+    return pd.Series(table["estimate"].to_numpy(), names if len(names) == len(table) else None)
 
 
 def _numbers(value: Any) -> Floats:

@@ -90,7 +90,7 @@ class AverageEffects(Result):
             raise self.not_applicable(verb, "the model has no standard errors, so use boot()")
 
     def _names(self) -> list[str]:
-        return row_names(self.quantities.labels)
+        return estimate_names(self.quantities.labels)
 
     def _tested(self) -> tuple[Floats, Floats]:
         """The estimates and errors on the scale where 0 means no effect."""
@@ -110,7 +110,7 @@ class AverageEffects(Result):
             return np.exp(limits) if self.measure == "ratio" else limits
 
 
-def row_names(labels: pd.DataFrame) -> list[str]:
+def estimate_names(labels: pd.DataFrame) -> list[str]:
     """Each row's labels as one: "student, Yes - No, sex = F"."""
     parts = [
         [("" if name in ("term", "contrast") else f"{name} = ") + label_text(v) for v in column]

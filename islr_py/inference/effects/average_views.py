@@ -1,5 +1,6 @@
 """How average effects print, plot and report."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,8 +8,9 @@ import pandas as pd
 
 from islr_py.core.result import ChartMakers, Views
 from islr_py.errors import count
-from islr_py.inference.effects.average_effects import AverageEffects, row_names
-from islr_py.results.charts import Axis, Chart, Guide, Intervals, Layer
+from islr_py.inference.effects.average_effects import AverageEffects, estimate_names
+from islr_py.inference.effects.means_report import MOST_DRAWN, interval_chart
+from islr_py.results.charts import Axis, Chart
 from islr_py.results.code import PythonScript, Statement
 from islr_py.results.document import (
     Block,
@@ -72,26 +74,16 @@ def _chart_makers(result: AverageEffects) -> ChartMakers:
 
 
 def _chart(result: AverageEffects) -> Chart:
-    whole = result.tidy()
-    table, names = whole.head(_MOST_ROWS), row_names(result.quantities.labels.head(_MOST_ROWS))
-    values = table["estimate"].to_numpy()
-    lower, upper = (np.asarray(table.get(end, values)) for end in ("conf.low", "conf.high"))
-    is_ratio = result.measure == "ratio"
-    layers: list[Layer] = [] if result.measure == "prediction" else [Guide(x=float(is_ratio))]
-    layers.append(Intervals(np.arange(len(table)), values, lower, upper, horizontal=True))
+    whole, names = result.tidy(), estimate_names(result.quantities.labels)
+    rows = whole.set_axis(names).head(MOST_DRAWN)
     title = result.title + (f", with {percent(result.level)} intervals" * result.has_errors)
-    if len(table) < len(whole):
-        title += f": the first {len(table)} of {len(whole):,}"
-    label = result.outcome + ("" if result.measure == "prediction" else f": {result.measure}")
-    x = Axis(label, log=is_ratio and bool((values > 0).all()))
-    return Chart(
-        title,
-        x,
-        Axis.of_levels("", names, reverse=True),
-        layers,
-        alt=f"{result.title} of {result.outcome}.",
-        size=(6.4, 1.3 + 0.26 * len(table)),
-    )
+    if len(rows) < len(whole):
+        title += f": the first {len(rows)} of {len(whole):,}"
+    null = {"prediction": None, "ratio": 1.0}.get(result.measure, 0.0)
+    label = result.outcome + ("" if null is None else f": {result.measure}")
+    x = Axis(label, log=null == 1 and bool((rows["estimate"] > 0).all()))
+    chart = interval_chart(title, x, "", rows, null)
+    return replace(chart, alt=f"{title}, of {result.outcome}.", size=(6.4, 1.3 + 0.26 * len(rows)))
 
 
 def _sentence(result: AverageEffects, row: dict[Any, Any]) -> Prose:

@@ -26,7 +26,7 @@ from islr_py.inference.estimates import Covariance, Estimates
 from islr_py.inference.predictor_grids import as_column
 
 MOST_ESTIMATES = 100_000
-_MOST_SETTINGS = 10_000
+MOST_SETTINGS = 10_000
 _MOST_PREDICTIONS = 10**9
 
 
@@ -87,7 +87,7 @@ class AveragedRows:
         """Stop before predicting at so many settings of these variables, or comparing so many."""
         estimates = max(settings, contrasts) * self.width
         for size, what, most in (
-            (settings, "combinations of values", _MOST_SETTINGS),
+            (settings, "combinations of values", MOST_SETTINGS),
             (estimates, "estimates", MOST_ESTIMATES),
             (settings * len(self.frame), "predictions", _MOST_PREDICTIONS),
         ):

@@ -16,7 +16,7 @@ from islr_py.data.vectors import Numeric
 from islr_py.errors import DataError, listing
 from islr_py.formula.inputs import PerRow
 from islr_py.inference.capabilities import has_coefficients
-from islr_py.inference.effects.average_effects import AverageEffects, Measure, row_names
+from islr_py.inference.effects.average_effects import AverageEffects, Measure, estimate_names
 from islr_py.inference.effects.average_views import VIEWS
 from islr_py.inference.effects.averaged_rows import (
     AveragedRows,
@@ -101,7 +101,8 @@ def avg_predictions(
     require_model(fit, "avg_predictions")
     asked = {} if variables is None else asked_variables(fit.frame, variables)
     grids = {name: values_of(fit.frame, name, given) for name, given in asked.items()}
-    keys = _names(fit, list(grids) if by is None else by)
+    keys = _names(fit, list(grids))
+    keys = keys if by is None else _names(fit, by)
     rows = AveragedRows.of(fit, [k for k in keys if k not in grids], newdata, weights, vcov)
     level, n_settings = proportion("level", level), math.prod(map(len, grids.values()))
     rows.refuse_too_many(list(grids), n_settings)
@@ -375,7 +376,7 @@ def _notes(
     design, notes, values = fit.design, [], found.values
 
     def named(rows: Any) -> str:
-        return listing(row_names(found.labels[rows]), 3)
+        return listing(estimate_names(found.labels[rows]), 3)
 
     if (lost := np.isnan(values)).any():
         notes.append(

@@ -18,7 +18,7 @@ from islr_py.formula.design import FactorCoding
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.replay import conformed_column
 from islr_py.formula.values import as_factor
-from islr_py.inference.effects.averaged_rows import MOST_ESTIMATES
+from islr_py.inference.effects.averaged_rows import MOST_ESTIMATES, MOST_SETTINGS
 from islr_py.inference.predictor_grids import is_discrete, plottable_predictors, value_labels
 
 Variables = TypeAliasType("Variables", str | Sequence[str] | Mapping[str, Any] | None)
@@ -119,7 +119,10 @@ def values_of(frame: ModelFrame, name: str, asked: Any = None) -> Vector:
         if asked is None or (isinstance(asked, str) and not names_a_day):
             summary = _SUMMARIES[one_of(name, asked or "fivenum", _SUMMARIES)]
             return source.with_values(np.unique(summary(_present(source))))
-    given = list(asked) if pd.api.types.is_list_like(asked) else [asked]
+    listed = asked if pd.api.types.is_list_like(asked) else [asked]
+    given = list(itertools.islice(listed, MOST_SETTINGS + 1))
+    if len(given) > MOST_SETTINGS:
+        raise DataError(f"The grid of {name} is too large: the limit is {MOST_SETTINGS:,} values.")
     if _is_factor(frame, name):
         levels = _levels(frame, name)
         known = {label: j for j, label in enumerate(_labels(levels))}
