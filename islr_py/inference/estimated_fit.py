@@ -1,4 +1,4 @@
-"""What follows from estimates with a covariance: intervals, Wald tests and errors of predictions."""
+"""What follows from estimates with a covariance: intervals, tests and errors of predictions."""
 
 from collections.abc import Collection, Sequence
 from typing import Any, ClassVar
