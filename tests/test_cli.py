@@ -27,6 +27,7 @@ COMMANDS = [
     ("glm", URBAN, "--family binomial --link probit", {"family": "binomial", "link": "probit"}),
     ("glm-nb", "Advertising ~ US", "--link sqrt", {"link": "sqrt"}),
     ("multinom", SHELF, "--maxit 50", {"maxit": 50}),
+    ("polr", "ordered(Education) ~ Age + US", "--method probit", {"method": "probit"}),
     ("lda", URBAN, "--prior 0.2,0.8", {"prior": [0.2, 0.8]}),
     ("lda", "I(Age > 50) ~ Price", "--prior TRUE=0.8,FALSE=0.2", {"prior": [0.2, 0.8]}),
     ("qda", URBAN, "--prior Yes=0.8,No=0.2", {"prior": [0.2, 0.8]}),
