@@ -13,7 +13,7 @@ import pandas as pd
 
 from islr_py.arguments import number, one_of
 from islr_py.core.fit import Fit
-from islr_py.errors import DataError
+from islr_py.errors import DataError, NotApplicableError
 from islr_py.formula.contrasts import Contrast
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.r_source import broken_as_r
@@ -35,7 +35,9 @@ class CoefficientModel(EstimatedFit):
 
     def submodels(self, frame: ModelFrame) -> Submodels:
         """Refits on some columns of a frame: the fit's own, or one with other terms or codings."""
-        raise self.not_applicable("anova", 'it has no likelihood, so use type=2, test="Wald"')
+        raise NotApplicableError(
+            f"{self.title} has no likelihood to compare. For Wald tests, use anova(fit, type=2)."
+        )
 
     def log_lik(self) -> LogLikelihood:
         """The maximised log-likelihood."""

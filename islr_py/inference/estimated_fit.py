@@ -1,7 +1,7 @@
 """What follows from estimates with a covariance: intervals, tests and errors of predictions."""
 
 from collections.abc import Collection, Sequence
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -34,14 +34,28 @@ class EstimatedFit(Fit):
     # As in sandwich::vcovCL, only lm corrects clustered errors for its coefficients.
     cluster_type: ClassVar[str] = "HC0"
 
-    @property
-    def estimates(self) -> Estimates:
-        """The coefficients as one vector, with the model's own covariance."""
-        raise NotImplementedError
+    # A real property here would keep a subclass from making it a field.
+    if TYPE_CHECKING:
+
+        @property
+        def estimates(self) -> Estimates:
+            """The coefficients as one vector, with the model's own covariance."""
 
     def predict_at(self, frame: ModelFrame, coefficients: Floats) -> Floats:
-        """``response.expected`` for these rows, were ``estimates.values`` these coefficients."""
+        """The means, or each class's probability, were ``estimates.values`` these coefficients."""
         raise NotImplementedError
+
+    def predict_mean(self, frame: ModelFrame) -> Floats:
+        return self._expected_at(frame, self.estimates.values)[:, 0]
+
+    def predict_probabilities(self, frame: ModelFrame) -> Floats:
+        values = self._expected_at(frame, self.estimates.values)
+        return np.hstack([1 - values, values]) if values.shape[1] == 1 else values
+
+    def _expected_at(self, frame: ModelFrame, coefficients: Floats) -> Floats:
+        """``predict_at`` in the shape of ``response.expected``."""
+        values = np.column_stack([self.predict_at(frame, coefficients)])
+        return values[:, -1:] if self.response.kind == "binary" else values
 
     def case_scores(self) -> Floats:
         """For one case of each row used, its log-likelihood's derivatives by ``estimates``."""
@@ -102,7 +116,7 @@ class EstimatedFit(Fit):
         By default these are central differences, a small part of a standard error wide.
         """
         estimates = self.estimates
-        averages = shares @ self.predict_at(frame, estimates.values)
+        averages = shares @ self._expected_at(frame, estimates.values)
         gradient = np.zeros((averages.size, len(estimates.values)))
         # Given the others, so that nearly dependent columns still take small steps.
         covariance = estimates.covariance[np.ix_(estimates.kept, estimates.kept)]
@@ -110,7 +124,7 @@ class EstimatedFit(Fit):
         precisions = np.diag(np.linalg.pinv(covariance / np.outer(errors, errors), hermitian=True))
         for j, width in zip(estimates.kept, 1e-3 * errors / np.sqrt(precisions), strict=True):
             step = width * (np.arange(len(estimates.values)) == j)
-            up, down = (self.predict_at(frame, estimates.values + s) for s in (step, -step))
+            up, down = (self._expected_at(frame, estimates.values + s) for s in (step, -step))
             gradient[:, j] = np.ravel(shares @ (up - down)) / (2 * width)
         return averages, gradient
 
