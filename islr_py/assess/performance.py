@@ -48,7 +48,7 @@ def performance(fit: Fit, test: Data | None = None) -> Performance:
 
 def fold_count(fit: Fit) -> int | str:
     """The ``k`` of a report's cross-validation: ten, if there are rows enough."""
-    return _FOLDS if fit.nobs() >= _FOLDS else "loo"
+    return _FOLDS if fit.frame.n_weighted >= _FOLDS else "loo"
 
 
 def remember(fit: Fit, rows: Predictions, splits: Splits, notes: tuple[str, ...] = ()) -> None:

@@ -69,7 +69,7 @@ def derived_call(
 def boot_package_call(fit: Fit, call: RCall, seed: int | None) -> RScript:
     """R code for package boot; or nothing, unless it would resample the very same lm or glm."""
     inputs, own = fit.inputs, fit.r_fitting
-    is_whole = inputs.subset is None and fit.nobs() == len(inputs.data)
+    is_whole = inputs.subset is None and fit.frame.n_weighted == len(inputs.data)
     if not is_whole or fit.procedure or not own or own.call.function not in ("lm", "glm"):
         return RScript()
     call = replace(call, packages=["boot", *own.packages])
@@ -80,6 +80,6 @@ def described(
     result: Result, fit: Fit, verb: str, keywords: Mapping[str, Any], seed: int | None = None
 ) -> Description:
     """The frame of a report on what ``verb`` made of the fit, with the code that repeats it."""
-    facts = {"Model": fit.title, "Rows used": f"{fit.nobs():,}"}
+    facts = {"Model": fit.title, "Rows used": f"{fit.frame.n_weighted:,}"}
     code = derived_call(fit, verb, keywords, seed)
     return Description(result.title, fit.subject, facts, notes=result.notes, python=code, seed=seed)

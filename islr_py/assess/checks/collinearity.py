@@ -84,7 +84,7 @@ def _is_product(node: Node) -> bool:
 def collinearity(fit: Fit) -> Finding:
     """A problem needs a large factor in a variable whose coefficient is then in doubt."""
     mains = MainEffects.of(fit)
-    names, n = list(mains.labels), fit.nobs()
+    names, n = list(mains.labels), _size(fit)
     if len(names) < 2:
         if not names:
             return not_assessed(say("checks.collinearity.no_main_effects"))
@@ -191,14 +191,19 @@ def _text(worst: str, factors: dict[str, float], p_values: dict[str, float]) -> 
     return Prose(say("checks.collinearity.finding", name=worst, vif=factor, p=p), also)
 
 
+def _size(fit: Fit) -> int:
+    """Cases, where a weight counts them, but never fewer than the rows."""
+    return max(fit.nobs(), fit.frame.n_weighted)
+
+
 def is_crowded(fit: Fit) -> bool:
     """Whether there are fewer than three rows for each column."""
-    return fit.design.width > max(_CROWDED * fit.nobs(), 1)
+    return fit.design.width > max(_CROWDED * _size(fit), 1)
 
 
 def dimensionality(fit: Fit, is_regularised: bool) -> Finding:
     """The number of columns against the number of rows."""
-    n, p = fit.nobs(), fit.design.width
+    n, p = _size(fit), fit.design.width
     chart = partial(charts.bars, {"Rows": n, "Columns": p}, "Number")
     if is_regularised:
         text = say("checks.dimensionality.regularised", n=n, p=p)
@@ -212,7 +217,7 @@ def _regularised(fit: Fit) -> str:
     family, kind = fit.family.name if has_family(fit) else "gaussian", fit.response.kind
     is_open = kind == "binary" or (kind == "numeric" and family in ("gaussian", "poisson"))
     has_slopes = fit.design.terms.intercept and fit.design.width > 2 and not fit.design.specials
-    if not (is_open and has_slopes and fit.nobs() >= 10):
+    if not (is_open and has_slopes and _size(fit) >= 10):
         return remedies.validated(fit)
     family = "binomial" if kind == "binary" else family
     options = {} if family == "gaussian" else {"family": family}

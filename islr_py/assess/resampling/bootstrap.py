@@ -13,6 +13,7 @@ from islr_py.arrays import Floats
 from islr_py.assess.provenance import Assessment, boot_package_call, derived_call
 from islr_py.assess.resampling import intervals
 from islr_py.assess.resampling.bootstrap_statistics import Replicate, Statistic, statistic_of
+from islr_py.assess.resampling.out_of_fold import count_notes
 from islr_py.assess.resampling.resamples import refuse_too_many_draws, resamples
 from islr_py.assess.resampling.runner import Failure, failure_notes, replicate_seeds
 from islr_py.core.fit import Fit
@@ -116,7 +117,7 @@ def _r_code(fit: Fit, replicates: int, seed: int) -> RScript:
 def _notes(
     original: pd.Series, t: Floats, outcomes: Sequence[Replicate | Failure], fit: Fit | None
 ) -> list[str]:
-    notes = failure_notes(outcomes, "replicate")
+    notes = failure_notes(outcomes, "replicate") + (count_notes(fit) if fit else [])
     succeeded = np.array([isinstance(outcome, Replicate) for outcome in outcomes])
     gaps = ~np.isfinite(t[succeeded]) & np.isfinite(original.to_numpy())
     if gaps.any():

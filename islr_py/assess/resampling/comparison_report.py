@@ -103,7 +103,7 @@ def description(result: Comparison) -> doc.Description:
     own_notes = [f"For {name!r}: {note}" for name, fit in fits.items() for note in fit.notes]
     facts = {
         "Models": f"{len(fits):,}",
-        "Rows used": f"{first.nobs():,}",
+        "Rows used": f"{first.frame.n_weighted:,}",
         "Assessed": contest.method,
     }
     models = doc.Section("models", "The models", blocks, doc.Part.ESTIMATES)

@@ -68,7 +68,7 @@ def on_folds(
     held = {name: part for name, (part, _) in zip(models, results, strict=True)}
     notes = _owned({name: said for name, (_, said) in zip(models, results, strict=True)})
     common = _predicted_by_all(held)
-    if notes:
+    if notes and not common.all():
         notes.append(f"Every model is judged on the same {count(int(common.sum()), 'row')}.")
     return replace(_judged(held, loss, splits.fold, common, splits.method, notes), splits=splits)
 

@@ -66,8 +66,20 @@ def hold_out(
     for (which, fold), outcome in zip(tasks, outcomes, strict=True):
         by_fit[which][fold] = outcome
     return [
-        (held, _gather(held, splits, folds)) for held, folds in zip(results, by_fit, strict=True)
+        (held, _gather(held, splits, folds) + count_notes(fit))
+        for fit, held, folds in zip(fits, results, by_fit, strict=True)
     ]
+
+
+def count_notes(fit: Fit) -> list[str]:
+    """A note if the model counts cases by their weights, which resampling keeps in their rows."""
+    rows, cases = fit.frame.n_weighted, fit.nobs()
+    note = (
+        f"This resamples the {rows:,} rows, not the {cases:,} cases that their weights count. For "
+        "a table of counts, the errors are then much too large. Give each case a row, as in "
+        'data.loc[data.index.repeat(data["count"])], and fit again without weights=.'
+    )
+    return [note] if cases > rows and not (fit.frame.weights_or_ones % 1).any() else []
 
 
 def predict_rows(fit: Fit, model: Fit, rows: Ints, probabilities: bool = False) -> Predictions:

@@ -95,11 +95,16 @@ def polr(
         )
     elif not solution.converged:
         notes.append(f"The fit did not converge in {count(maxit, 'iteration')}. Raise maxit=.")
+    if (n := float(frame.weights_or_ones.sum())) < min(len(solution.values), frame.n_weighted):
+        notes.append(
+            f"The weights count cases, and add up to only {n:.3g}, so the standard errors are too "
+            "large. If they are shares, rescale them to add up to the number of cases."
+        )
     response = OrdinalResponse(frame.design.response, classes.levels)
     return PolrFit(
         **training.fields(polr, {"method": method, "maxit": maxit}, response, notes),
         method=method,
-        n=float(frame.weights_or_ones.sum()),
+        n=n,
         solution=solution,
     )
 
@@ -285,9 +290,6 @@ class PolrFit(ClassModel):
     def estimable(self, gradient: Floats) -> Mask:
         slopes, thresholds = np.hsplit(gradient, [self.design.width - 1])
         return self.solution.basis.estimable(np.column_stack([-thresholds.sum(axis=1), slopes]))
-
-    def predict_probabilities(self, frame: ModelFrame) -> Floats:
-        return self.predict_at(frame, self.estimates.values)
 
     def case_scores(self) -> Floats:
         frame, thresholds = self.frame, self.zeta.to_numpy()

@@ -171,3 +171,23 @@ def test_the_report_states_odds_ratios_of_the_fit():
 def test_an_unsuitable_formula_is_refused(formula, message):
     with warnings.catch_warnings(), pytest.raises(DataError, match=message):
         polr(formula, HOUSING)
+
+
+def test_resampling_a_table_of_counts_says_that_it_takes_rows():
+    fit, said = housing_fit("Sat ~ Cont"), "the 72 rows, not the 1,681 cases"
+    with pytest.warns(IslrWarning, match=said):
+        islr.cv(fit, 2, seed=1)
+    with pytest.warns(IslrWarning, match=said):
+        assert islr.boot(fit, R=3, seed=1).n_cases == 72
+    with pytest.warns(IslrWarning, match=said):
+        compared = islr.compare(fit, housing_fit("Sat ~ Infl"), k=2, seed=1)
+    assert compared.describe().facts["Rows used"] == "72"
+
+
+def test_weights_that_are_shares_are_named_and_not_taken_for_rows():
+    with pytest.warns(IslrWarning, match="add up to only 1,"):
+        fit = polr("y ~ x + z", simulated(100, 1), weights=np.full(100, 0.01))
+    table = islr.check(fit).table
+    assert "dimensionality" not in table.index
+    assert table.verdict["collinearity"] == "ok"
+    assert "10-fold" in table.finding["overfitting"]
