@@ -3,6 +3,8 @@
 import ctypes.util
 import os
 import shutil
+from contextlib import nullcontext
+from unittest import mock
 
 import pytest
 
@@ -28,3 +30,13 @@ def examples_write_to_a_scratch_folder(request):
     """The manual's examples save reports under plain names, as a reader would."""
     if isinstance(request.node, pytest.DoctestItem):
         request.getfixturevalue("monkeypatch").chdir(request.getfixturevalue("tmp_path"))
+
+
+@pytest.fixture(autouse=True)
+def examples_leave_no_model_declared(request):
+    """Tests that run later in the same process list the models."""
+    from islr_py.core.model_info import MODELS
+
+    is_example = isinstance(request.node, pytest.DoctestItem)
+    with mock.patch.dict(MODELS) if is_example else nullcontext():
+        yield
