@@ -11,7 +11,8 @@ from islr_py.data.files import read_data
 from islr_py.errors import DataError, FormulaError, IslrError, IslrWarning
 from islr_py.formula.training import model_matrix
 from islr_py.inference.effects.averages import avg_comparisons, avg_predictions, avg_slopes
-from islr_py.inference.effects.emmeans import contrast, emmeans, emtrends, regrid
+from islr_py.inference.effects.contrasts import contrast, regrid
+from islr_py.inference.effects.emmeans import emmeans, emtrends
 from islr_py.inference.effects.pairs import pairs
 from islr_py.inference.effects.prediction_plots import plot_predictions
 from islr_py.inference.effects.tukey_hsd import tukey_hsd

@@ -89,7 +89,9 @@ class Estimates:
         names, method = list(self.names), "the covariance matrix supplied"
         allowed = names, [names[j] for j in self.kept]
         if isinstance(matrix, pd.DataFrame) and list(matrix.columns) not in allowed:
-            raise DataError(f"vcov= must have a row and a column for each of {listing(names)}.")
+            raise DataError(
+                f"vcov= must have a row and a column for each of {listing(names)}, in that order."
+            )
         values = np.asarray(matrix)
         if values.dtype.kind not in "iuf" or values.ndim != 2:
             raise DataError(

@@ -9,7 +9,7 @@ from scipy import stats
 
 import islr_py as islr
 from islr_py import DataError, IslrError, IslrWarning, contrast, emmeans, emtrends, lm, pairs
-from tests.support import dataset
+from tests.support import dataset, lines, r_results
 
 TEETH, BREAKS, CARS = map(dataset, ["ToothGrowth", "warpbreaks", "mtcars"])
 FIT = lm("len ~ supp * factor(dose)", TEETH)
@@ -128,7 +128,9 @@ def test_a_hazard_warns_once_and_stays_in_the_summary(ask, note):
         ),
         (lambda: emtrends(FIT, "supp", var="dose"), "dose is a factor"),
         (lambda: pairs(FIT), "pass their means"),
-        (lambda: islr.tukey_hsd(lm("len ~ supp", TEETH, weights="dose")), "without weights"),
+        (lambda: islr.tukey_hsd(islr.glm("len ~ supp", TEETH)), "takes an lm"),
+        (lambda: emmeans(FIT, "supp", weights=[1, 2]), "3 numbers.*'dose'"),
+        (lambda: emtrends(islr.tree("len ~ supp + dose", TEETH), "supp", "dose"), "has no slope"),
         (lambda: islr.tukey_hsd(lm("len ~ dose", TEETH)), "no factor"),
         (
             lambda: emmeans(
@@ -145,6 +147,54 @@ def test_a_hazard_warns_once_and_stays_in_the_summary(ask, note):
 def test_bad_input_names_its_cause(ask, message):
     with pytest.raises(IslrError, match=message):
         ask()
+
+
+def test_weighted_tukey_differences_and_another_level_are_those_of_emmeans_in_r():
+    with pytest.warns(IslrWarning, match="allow for the weights"):
+        result = islr.tukey_hsd(lm("mpg ~ factor(cyl)", CARS, weights="wt"))
+    table = result.tidy(level=0.9)[["estimate", "conf.low", "conf.high", "p.value"]]
+    np.testing.assert_allclose(table, r_results("emmeans_weights")["tukey"], rtol=1e-5)
+    np.testing.assert_allclose(result.confint(level=0.9), table[["conf.low", "conf.high"]])
+
+
+def test_weights_as_numbers_and_exponentiated_tables_match_r():
+    fit = lm("log(mpg) ~ factor(cyl) + am + factor(gear) + wt", CARS)
+    means = emmeans(fit, "cyl", weights=[1, 2, 3, 0, 5, 6], vcov="HC3")
+    table = means.tidy(level=0.9, exponentiate=True)
+    expected = r_results("emmeans_weights")["means"]
+    np.testing.assert_allclose(table[["estimate", "conf.low", "conf.high"]], expected)
+    assert "robust (HC3)" in repr(table)
+
+
+def test_a_separated_fit_prints_as_in_r_and_says_that_it_means_nothing():
+    with pytest.warns(IslrWarning, match="separation"):
+        fit = islr.glm("vs ~ factor(cyl)", CARS, family="binomial")
+    with pytest.warns(IslrWarning, match="The fit is separated"):
+        means = emmeans(fit, "cyl", type="response")
+    table, _, note = str(means).partition("\nThe fit is separated")
+    assert lines(table) == lines(r_results("emmeans_weights")["separated"])
+    assert "mean nothing" in note
+
+
+def test_an_empty_cell_of_an_interaction_column_is_not_estimable():
+    means = emmeans(lm("mpg ~ interaction(cyl, gear)", CARS), ["cyl", "gear"])
+    cells = CARS.pivot_table("mpg", "gear", "cyl")
+    np.testing.assert_allclose(means.predict(), cells.to_numpy().ravel())
+
+
+def test_parallel_slopes_do_not_differ_by_rounding():
+    fit = lm("mpg ~ factor(cyl) + factor(gear) + poly(wt, 2)", CARS)
+    table = pairs(emtrends(fit, "cyl", "wt", weights="cells")).tidy()
+    assert (table[["estimate", "std.error"]] == 0).all(axis=None)
+    assert table["p.value"].isna().all()
+
+
+def test_a_report_says_where_covariates_stand_and_a_plot_names_its_covariance(tmp_path):
+    means = emmeans(lm("mpg ~ factor(cyl) + wt + am", CARS), "cyl", at={"am": 1}, vcov="HC3")
+    islr.report(means, tmp_path / "means.html")
+    assert "at wt = 3.22, am = 1." in (tmp_path / "means.html").read_text(encoding="utf-8")
+    texts = islr.plot(means).findobj(lambda artist: hasattr(artist, "get_text"))
+    assert any("robust (HC3)" in text.get_text() for text in texts)
 
 
 def test_names_with_spaces_and_levels_of_every_kind():

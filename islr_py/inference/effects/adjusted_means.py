@@ -13,6 +13,7 @@ from islr_py.arrays import Floats, Ints, ratio
 from islr_py.core.fit import Fit
 from islr_py.core.result import Result, VerbAsMethod
 from islr_py.errors import DataError, quietly, warn
+from islr_py.inference.capabilities import has_coefficients
 from islr_py.inference.effects.adjustments import (
     JointTests,
     adjustment_named,
@@ -22,10 +23,10 @@ from islr_py.inference.effects.adjustments import (
 from islr_py.inference.effects.back_transforms import BackTransform
 from islr_py.inference.effects.engine import Quantities
 from islr_py.inference.effects.means_table import MeansLayout, MeansTable, by_groups
+from islr_py.inference.estimates import chosen_level, tidied
 from islr_py.results.code import PythonScript, RScript
 from islr_py.results.printing import label_text
 from islr_py.results.summary import Text, wrapped
-from islr_py.results.tables import Table
 
 Infer = bool | Sequence[bool] | None
 By = str | Sequence[str] | None
@@ -35,6 +36,10 @@ _NOT_PAIRWISE = (
     'adjust="tukey" was changed to "sidak", because "tukey" is only appropriate for one set of '
     "pairwise comparisons."
 )
+_SEPARATED = (
+    "The fit is separated. A mean that takes in a group which it predicts perfectly has no finite "
+    "estimate, so its error, interval and contrasts mean nothing. Merge rare levels."
+)
 
 
 class AdjustedMeans(Result):
@@ -42,7 +47,8 @@ class AdjustedMeans(Result):
 
     The quantities stay on the model's scale; ``type="response"`` changes only what is shown.
     ``stranded_on`` names the scale of contrasts that have no way back. ``pairwise_by`` has the
-    groups within which the rows are all the pairs of some means, if they are.
+    groups within which the rows are all the pairs of some means, if they are. ``held_at``
+    has the values of the predictors that stand still.
     """
 
     fit: Fit
@@ -51,6 +57,7 @@ class AdjustedMeans(Result):
     df: float
     by: tuple[str, ...]
     averaged_over: tuple[str, ...]
+    held_at: str
     python_code: PythonScript
     r_code: RScript
     back_transform: BackTransform | None
@@ -109,13 +116,27 @@ class AdjustedMeans(Result):
             raise DataError("The level is given by name: confint(means, level=0.9).")
         return self.summary(infer=(True, False), adjust=adjust, level=level, type=type, by=by)
 
-    def tidy(self, *, conf_int: bool = True, conf_level: float | None = None) -> pd.DataFrame:
+    def tidy(
+        self,
+        *,
+        conf_int: bool = True,
+        conf_level: float | None = None,
+        level: float | None = None,
+        exponentiate: bool = False,
+    ) -> pd.DataFrame:
         """A row for each estimate, with broom's columns. Tests and intervals are adjusted."""
-        shown = self.revised(level=conf_level)
+        if flag("exponentiate", exponentiate) and self._way_back:
+            raise DataError('type="response" has transformed these back. Leave out exponentiate=.')
+        shown, parameters = (
+            self.revised(level=chosen_level(level, conf_level)),
+            self.quantities.parameters,
+        )
         columns = shown._columns(flag("conf_int", conf_int), tests=True)
         order = ["estimate", "std.error", "df", "statistic", "p.value", "conf.low", "conf.high"]
         numbers = pd.DataFrame({name: columns[name] for name in order if name in columns})
-        return Table.of(pd.concat([self.labels, numbers], axis=1))
+        table = tidied(pd.concat([self.labels, numbers], axis=1), "", exponentiate)
+        notes = parameters.note if parameters else "", *map(wrapped, self.separation_note)
+        return table.with_footer(*notes)
 
     def predict(self) -> pd.Series:
         """The estimates, on the scale shown, named by their labels."""
@@ -139,6 +160,14 @@ class AdjustedMeans(Result):
     def shown_header(self) -> str:
         """The header of the estimates, such as "emmean" or "odds.ratio"."""
         return self._way_back.header if self._way_back else self.header
+
+    @property
+    def separation_note(self) -> list[str]:
+        """A warning, if an estimate depends on a coefficient that has no finite value."""
+        if not has_coefficients(self.fit):
+            return []
+        used = self.quantities.gradient[:, np.flatnonzero(self.fit.unbounded)]
+        return [_SEPARATED] * bool(np.nan_to_num(used).any())
 
     def revised(
         self,
@@ -213,7 +242,7 @@ class AdjustedMeans(Result):
             lines.append(f"P value adjustment: {adjustment_text(self.adjust, families, 'tests')}")
         if tests and back:
             lines.append(f"Tests are performed on the {back.name} scale")
-        return lines
+        return [*lines, *map(wrapped, self.separation_note)]
 
     @property
     def _way_back(self) -> BackTransform | None:
@@ -329,9 +358,17 @@ class MeansAndContrasts(Result):
         """The contrasts' intervals."""
         return self.contrasts.confint(parm, level, adjust=adjust)
 
-    def tidy(self, *, conf_int: bool = True, conf_level: float | None = None) -> pd.DataFrame:
+    def tidy(
+        self,
+        *,
+        conf_int: bool = True,
+        conf_level: float | None = None,
+        level: float | None = None,
+        exponentiate: bool = False,
+    ) -> pd.DataFrame:
         """A row for each contrast, with broom's columns."""
-        return self.contrasts.tidy(conf_int=conf_int, conf_level=conf_level)
+        level = chosen_level(level, conf_level)
+        return self.contrasts.tidy(conf_int=conf_int, level=level, exponentiate=exponentiate)
 
     def predict(self) -> pd.Series:
         """The contrasts' estimates."""

@@ -1,4 +1,4 @@
-"""``emmeans``, ``emtrends`` and ``contrast``: from a user's question to AdjustedMeans."""
+"""``emmeans`` and ``emtrends``: from a user's question to AdjustedMeans."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import flag, known_keywords, matched, number, positive, proportion
+from islr_py.arguments import known_keywords, matched, number, positive, proportion
 from islr_py.core.fit import Fit
 from islr_py.data.vectors import Numeric
 from islr_py.errors import DataError, NotApplicableError, listing, quietly, warn
@@ -19,37 +19,33 @@ from islr_py.inference.capabilities import has_coefficients
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.effects import means_report
 from islr_py.inference.effects.adjusted_means import (
-    SAME_GROUPS,
     AdjustedMeans,
     By,
     Infer,
     MeansAndContrasts,
     in_order,
-    row_names,
     scale_type,
 )
+from islr_py.inference.effects.averaged_rows import parameters_of, require_model
 from islr_py.inference.effects.back_transforms import back_transform_of
 from islr_py.inference.effects.contrast_weights import (
     FAMILIES,
-    checked_method,
-    contrast_weights,
-    control_positions,
 )
+from islr_py.inference.effects.contrasts import contrast
 from islr_py.inference.effects.engine import Quantities, averaged_predictions
 from islr_py.inference.effects.means_table import by_groups
 from islr_py.inference.effects.reference_grid import (
     ReferenceGrid,
+    Weights,
     predictor_named,
     terms_by_source,
 )
-from islr_py.inference.estimates import Covariance
+from islr_py.inference.estimates import Covariance, Estimates
 from islr_py.results.code import Code, PythonCall, PythonScript, RCall, RScript, Statement
 
 AdjustedMeans.views = means_report.MEANS_VIEWS
 MeansAndContrasts.views = means_report.BOTH_VIEWS
 
-_MOST_CONTRASTS = 200_000
-_MOST_CELLS = 50_000_000
 _BAR = re.compile(r"\|(?=(?:[^`]*`[^`]*`)*[^`]*$)")
 # R's step for a slope, as a share of the variable's range.
 _STEP = 0.001
@@ -63,7 +59,7 @@ def emmeans(
     by: By = None,
     at: Mapping[str, Any] | None = None,
     type: str = "link",
-    weights: str = "equal",
+    weights: Weights = "equal",
     vcov: Covariance = None,
     level: float = 0.95,
     adjust: str | None = None,
@@ -88,9 +84,10 @@ def emmeans(
         Values for some predictors, such as ``{"age": [30, 50]}``.
     type : {"link", "response"}
         "response" undoes a link, or a response such as ``log(y)``, after averaging.
-    weights : {"equal", "proportional", "outer", "cells", "flat"}
+    weights : {"equal", "proportional", "outer", "cells", "flat"} or list
         Weight the levels averaged over equally, by their joint or their separate frequencies in
         the data, by the frequencies within each mean's own rows, or equally where there are data.
+        A list has a weight for each combination of those levels, the first factor varying fastest.
     vcov : str or matrix, optional
         The coefficients' covariance, such as "HC3".
     level, adjust, infer
@@ -142,7 +139,7 @@ def emtrends(
     *,
     by: By = None,
     at: Mapping[str, Any] | None = None,
-    weights: str = "equal",
+    weights: Weights = "equal",
     vcov: Covariance = None,
     level: float = 0.95,
     adjust: str | None = None,
@@ -170,10 +167,15 @@ def emtrends(
     source = fit.frame.sources[name]
     if not isinstance(source, Numeric) or grid.variables[name].levels or source.values.ndim > 1:
         raise DataError(f"{name} is a factor in the model, so it has no slope. Use emmeans().")
+    if fit.is_step_function:
+        raise NotApplicableError(
+            f"{name} has no slope: the predictions of this model ({fit.title}) are flat between "
+            "jumps. Compare two values, with pairs() of emmeans() and at=."
+        )
     step = _STEP * (np.nanmax(source.values) - np.nanmin(source.values)) or _STEP
     run: Any = step
     if is_term:
-        ends: list[Any] = [grid.frame({name: shift}).variables[var] for shift in (0, step)]
+        ends: list[Any] = [grid.frame({name: shift})[0].variables[var] for shift in (0, step)]
         if ends[0].values.ndim > 1:
             raise DataError(f'{var} has several columns, so it has no one slope. Use var="{name}".')
         run = ends[1].values - ends[0].values
@@ -192,150 +194,6 @@ def emtrends(
     return question.answer(slopes, notes, given, header=f"{var}.trend", back_transform=None)
 
 
-@known_keywords
-def contrast(
-    means: AdjustedMeans | MeansAndContrasts,
-    method: str | Mapping[str, Sequence[float]] = "eff",
-    *,
-    ref: str | int | Sequence[str | int] | None = None,
-    reverse: bool = False,
-    by: By = SAME_GROUPS,
-    adjust: str | None = None,
-    infer: Infer = None,
-    level: float | None = None,
-    type: str | None = None,
-) -> AdjustedMeans:
-    """Weighted sums c'm of adjusted means, with variance c'Vc, within each by-group.
-
-    On a log or logit scale, ``type="response"`` shows them as ratios or odds ratios.
-
-    Parameters
-    ----------
-    means : the result of :func:`emmeans` or :func:`emtrends`
-    method : str or dict
-        "pairwise" or "revpairwise" for all pairs, "trt.vs.ctrl" for each level against a control,
-        "consec" for each against the one before, "poly" for trends over evenly spaced levels, or
-        "eff" for each against their average. A dict gives your own weights by name.
-    ref : str or int, optional
-        The control's label, or its position from 0. By default it is the first level.
-    reverse : bool
-        Subtract the other way round.
-    by : str or list, optional
-        Other groups than the means have, or None for none.
-    adjust : str, optional
-        "tukey", "dunnettx", "sidak", "bonferroni", "holm", "hochberg", "fdr", "BY", "scheffe",
-        "mvt" or "none". Each family has R's default.
-    infer, level, type
-        As for the result's ``summary``.
-
-    Examples
-    --------
-    >>> from islr_py import lm, load_data
-    >>> means = emmeans(lm("Sales ~ ShelveLoc + Price", load_data("Carseats")), "ShelveLoc")
-    >>> contrast(means, "trt.vs.ctrl", ref="Medium").predict().round(2).to_dict()
-    {'Bad - Medium': -1.86, 'Good - Medium': 3.03}
-    """
-    from scipy import sparse
-
-    means, method = _means_of(means, "contrast"), checked_method(method)
-    default = FAMILIES[method] if isinstance(method, str) else "none"
-    if ref is not None and default != "dunnettx":
-        raise DataError('ref= goes with method="trt.vs.ctrl".')
-    if flag("reverse", reverse) and default in ("none", "fdr"):
-        raise DataError('reverse= goes with a family of differences, such as "pairwise".')
-    groups, labels = means.groups_named(by), means.labels
-    within = labels.drop(columns=list(groups))
-    if within.columns.empty:
-        raise DataError("by= names every variable, so each group has one mean and no contrast.")
-    members = by_groups(labels, groups)
-    is_square = default in ("tukey", "fdr")
-    size = sum(len(rows) * (len(rows) - 1) // 2 if is_square else len(rows) for rows in members)
-    most = min(_MOST_CONTRASTS, _MOST_CELLS // max(means.quantities.gradient.shape[1], 1))
-    if size > most:
-        raise DataError(
-            f"{len(labels):,} means have {size:,} pairs; the limit is {most:,}. Compare within "
-            'groups, as in "~ a | b", or with a control, or keep fewer levels with at=.'
-        )
-    spellings = [np.array(row_names(within, with_variables=named)) for named in (True, False)]
-    families = []
-    for rows in members:
-        spelt = [names[rows].tolist() for names in spellings]
-        families.append(contrast_weights(method, spelt[0], control_positions(ref, spelt), reverse))
-    matrix = sparse.csr_array(sparse.block_diag([family.matrix for family in families]))
-    matrix = matrix[:, np.argsort(np.concatenate(members))]
-    matrix.eliminate_zeros()
-    firsts = np.repeat([rows[0] for rows in members], [len(family.names) for family in families])
-    named = labels[list(groups)].take(firsts).reset_index(drop=True)
-    names = in_order([name for family in families for name in family.names])
-    named.insert(0, "contrast1" if "contrast" in groups else "contrast", names)
-    back = means.back_transform
-    is_balanced = (np.abs(matrix.sum(axis=1)) < 1e-8 * abs(matrix).sum(axis=1)).all()
-    ratios = back and is_balanced and (back if means.ratio_names is not None else back.of_contrasts)
-    given: dict[str, Any] = {
-        "reverse": reverse or None,
-        "adjust": adjust,
-        "infer": infer,
-        "level": level,
-        "type": type,
-    }
-    given = {name: value for name, value in given.items() if value is not None}
-    given |= {} if groups == means.by else {"by": list(groups) or None}
-    control = control_positions(ref, spelt)
-    in_python = given | ({"ref": [spelt[0][k] for k in control]} if control else {})
-    in_r = given | ({"ref": [k + 1 for k in control]} if control else {})
-    call = PythonCall("contrast", [Code("means"), method], in_python)
-    return means.revised(
-        quantities=means.quantities.combined(matrix, named),
-        header="estimate",
-        back_transform=ratios or None,
-        stranded_on=back.name.partition("[")[0] if back and not ratios else means.stranded_on,
-        ratio_names=[name for family in families for name in family.ratio_names],
-        pairwise_by=groups if default == "tukey" else None,
-        adjust=adjust or default,
-        infer=(False, True) if infer is None else infer,
-        level=level,
-        type=type,
-        by=groups,
-        python_code=PythonScript(means.python_code, Statement(call, "means")),
-        r_code=means.r_code.followed_by(lambda of: RCall("contrast", [of, method], in_r)),
-    )
-
-
-@known_keywords
-def regrid(means: AdjustedMeans) -> AdjustedMeans:
-    """The means moved to the response's scale, so that their contrasts are differences there.
-
-    The covariance follows by the delta method, and intervals become estimate ± t × SE.
-
-    Examples
-    --------
-    >>> from islr_py import glm, load_data
-    >>> fit = glm("default ~ student", load_data("Default"), family="binomial")
-    >>> regrid(emmeans(fit, "student")).pairs().predict().round(4).to_dict()
-    {'No - Yes': -0.0139}
-    """
-    means = _means_of(means, "regrid")
-    if (back := means.back_transform) is None:
-        return means
-    shown = means.revised(type="response")
-    call = PythonCall("regrid", [Code("means")])
-    return shown.revised(
-        quantities=replace(means.quantities.transformed(back), labels=shown.labels),
-        header=back.header,
-        back_transform=None,
-        python_code=PythonScript(means.python_code, Statement(call, "means")),
-        r_code=means.r_code.followed_by(lambda of: RCall("regrid", [of])),
-    )
-
-
-def _means_of(means: object, verb: str) -> AdjustedMeans:
-    if isinstance(means, MeansAndContrasts):
-        return means.emmeans
-    if not isinstance(means, AdjustedMeans):
-        raise DataError(f'{verb}() takes adjusted means, as in {verb}(emmeans(fit, "a")).')
-    return means
-
-
 @dataclass(frozen=True, eq=False)
 class _Question:
     """Which means are wanted. ``kept`` and ``by`` may name the response, for its classes."""
@@ -347,8 +205,8 @@ class _Question:
     by: list[str]
     fixed: list[str]
     on_link: bool
-    weights: str
-    vcov: Covariance
+    weights: Weights
+    parameters: Estimates | None
 
     @classmethod
     def of(
@@ -360,11 +218,10 @@ class _Question:
         at: Mapping[str, Any] | None,
         offset: float | None,
         mode: str | None,
-        weights: str,
+        weights: Weights,
         vcov: Covariance,
     ) -> "_Question":
-        if not isinstance(fit, Fit):
-            raise NotApplicableError(f"{verb}() takes a model fitted from a formula, such as lm().")
+        require_model(fit, verb)
         has_link = (
             has_coefficients(fit) and type(fit).averaged_link is not CoefficientModel.averaged_link
         )
@@ -389,7 +246,9 @@ class _Question:
             kept, groups = groups, []
         given = [predictor_named(fit, name, known) for name in at or ()]
         fixed = [name for name in given if len(grid.variables[name].values) == 1]
-        return cls(verb, grid, family, kept, groups, fixed, on_link, weights, vcov)
+        return cls(
+            verb, grid, family, kept, groups, fixed, on_link, weights, parameters_of(fit, vcov)
+        )
 
     @property
     def names(self) -> list[str]:
@@ -399,14 +258,15 @@ class _Question:
         """The means of ``times`` each row's prediction, with covariates moved by ``shifts``."""
         fit, grid = self.grid.fit, self.grid
         shares, labels = grid.averages([n for n in self.names if n in grid.variables], self.weights)
-        shares.data *= np.broadcast_to(times, len(grid))[shares.indices]
+        frame, is_empty = grid.frame(shifts)
+        shares.data *= np.where(is_empty, np.nan, times)[shares.indices]
         means = averaged_predictions(
             fit,
-            grid.frame(shifts),
+            frame,
             shares,
             labels,
             scale="link" if self.on_link else "response",
-            vcov=self.vcov,
+            vcov=self.parameters,
         )
         if not self.names:
             return replace(means, labels=pd.DataFrame({"1": in_order(["overall"])}))
@@ -468,6 +328,7 @@ class _Question:
                 df=df,
                 by=tuple(self.by),
                 averaged_over=tuple(name for name in averaged if name not in self.names),
+                held_at=self.grid.held_at(self.names),
                 python_code=python,
                 r_code=r,
                 type=scale_type(given.get("type", "link")),
@@ -475,7 +336,7 @@ class _Question:
                 notes=(*fit.notes, *notes),
                 **fields,
             )
-        for note in notes:
+        for note in [*notes, *means.separation_note]:
             warn(note)
         if self.family is None:
             return means.revised(adjust=given["adjust"], infer=given["infer"])
@@ -488,16 +349,16 @@ class _Question:
         fit = self.grid.fit
         sides = [" * ".join(map(quote_name, names)) for names in (self.kept, self.by) if names]
         specs = f"~ {' | '.join(sides) or 1}"
-        usual = {"type": "link", "weights": "equal", "level": 0.95}
+        usual: dict[str, Any] = {"type": "link", "weights": "equal", "level": 0.95}
         left_out = ["by", *["adjust"] * bool(self.family)]
         keywords = {
             name: value
             for name, value in given.items()
             if value is not None
             and name not in left_out
-            and (name not in usual or value != usual[name])
+            and (name not in usual or not np.array_equal(value, usual[name]))
         }
-        in_r = fit.r_code if has_coefficients(fit) and self.vcov is None else RScript()
+        in_r = fit.r_code if has_coefficients(fit) and given["vcov"] is None else RScript()
         call = PythonCall(self.verb, [Code("fit"), specs], keywords)
         return PythonScript(fit.python_code, Statement(call, "means")), in_r.followed_by(
             lambda of: RCall(self.verb, [of, Code(specs)], keywords, ["emmeans"])

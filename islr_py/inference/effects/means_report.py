@@ -21,6 +21,7 @@ from islr_py.results.wording import say
 MOST_DRAWN = 120
 _MOST_PANELS = 12
 _TALL = 12
+_LARGEST_LOG = 35
 _HEADERS = {
     "std.error": "Std. error",
     "conf.low": "Lower",
@@ -29,7 +30,9 @@ _HEADERS = {
 }
 
 
-def interval_chart(title: str, x: Axis, y: str, rows: pd.DataFrame, null: float | None) -> Chart:
+def interval_chart(
+    title: str, x: Axis, y: str, rows: pd.DataFrame, null: float | None, note: str = ""
+) -> Chart:
     """A line for each row of a tidy table, named by its index, and a guide at ``null``."""
     if len(rows) > MOST_DRAWN:
         raise DataError(f"A plot has room for {MOST_DRAWN} estimates, not {len(rows):,}.")
@@ -38,6 +41,8 @@ def interval_chart(title: str, x: Axis, y: str, rows: pd.DataFrame, null: float 
     layers: list[Layer] = [] if null is None else [Guide(x=null)]
     if "conf.low" in rows:
         estimate, low, high = rows[["estimate", "conf.low", "conf.high"]].to_numpy()[known].T
+        # An endless interval runs to the edge, where it would otherwise not be drawn at all.
+        low, high = np.clip([low, high], *x.limits or (-np.inf, np.inf))
         layers.append(Intervals(known, estimate, low, high, horizontal=True))
     else:
         layers.append(Points(rows["estimate"].to_numpy()[known], known))
@@ -46,6 +51,7 @@ def interval_chart(title: str, x: Axis, y: str, rows: pd.DataFrame, null: float 
         x,
         Axis.of_levels(y, names, reverse=True),
         layers,
+        note=note,
         alt=f"{x.label}, for each {y}.",
         size=(6.5, 1.2 + 0.22 * len(rows)) if len(rows) > _TALL else None,
     )
@@ -87,12 +93,14 @@ def _charts(means: AdjustedMeans) -> list[Chart]:
     )
     with np.errstate(divide="ignore"):
         ends = np.log(ends) if is_ratio else ends
-    ends, limits = ends[np.isfinite(ends)], None
+    ends, limits = ends[np.abs(ends) < (_LARGEST_LOG if is_ratio else np.inf)], None
     if len(ends) and (margin := 0.06 * np.ptp(ends)):
         span = np.array([ends.min() - margin, ends.max() + margin])
         limits = tuple(np.exp(span) if is_ratio else span)
     interval = f" ({100 * means.level:g}% CI)" if "conf.low" in rows else ""
     x = Axis(_quantity(means) + interval, limits=limits, log=is_ratio)
+    footer = means.footer(True, False)
+    method = ". ".join(line for line in footer if line.startswith(("Covariance", "Conf-level")))
     return [
         interval_chart(
             ", ".join(f"{name} = {_text(labels[name].iloc[group[0]])}" for name in by)
@@ -101,6 +109,7 @@ def _charts(means: AdjustedMeans) -> list[Chart]:
             "" if within == ["1"] else ", ".join(within),
             rows.iloc[group],
             null,
+            method,
         )
         for group in by_groups(labels, by)
     ]
@@ -116,7 +125,8 @@ def _section(means: AdjustedMeans) -> Section:
     numbers = numbers.rename(columns={"estimate": "Estimate", **_HEADERS})
     table = pd.concat([labels.astype(object).map(_text), numbers], axis=1)
     footer = [" ".join(line.split()).rstrip(".") for line in means.footer(True, has_tests)]
-    caption = Prose(". ".join([_quantity(means), *footer]) + ".")
+    held = f", at {means.held_at}" if means.held_at else ""
+    caption = Prose(". ".join([_quantity(means) + held, *footer]) + ".")
     blocks: list[Block] = [Tabular(table, caption, ["p-value"] * ("p-value" in numbers), False)]
     if numbers["Estimate"].isna().any():
         blocks.append(say("means.not_estimable"))

@@ -90,8 +90,11 @@ def _label_cells(column: pd.Series, digits: int) -> list[str]:
 
 
 def _number_cells(name: str, values: Floats, digits: int, is_estimate: bool) -> list[str]:
+    if name != "p.value":
+        finite = np.isfinite(values)
+        values = np.where(finite, zap_small(np.where(finite, values, 0)), values)
     if is_estimate:
-        return format_numbers(zap_small(values), digits, na="nonEst")
+        return format_numbers(values, digits, na="nonEst")
     if name == "SE":
         return format_numbers(_rounded(values), 3)
     if name == "p.value":

@@ -13,7 +13,7 @@ from islr_py.inference.effects.adjusted_means import (
     Infer,
     MeansAndContrasts,
 )
-from islr_py.inference.effects.emmeans import contrast
+from islr_py.inference.effects.contrasts import contrast
 from islr_py.plots.pairs import scatterplot_matrix
 
 if TYPE_CHECKING:

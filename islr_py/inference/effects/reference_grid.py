@@ -11,18 +11,21 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arguments import matched
-from islr_py.arrays import Floats, Ints
+from islr_py.arrays import Floats, Ints, Mask
 from islr_py.core.fit import Fit
 from islr_py.data.vectors import Factor, Numeric, Vector, level_label
-from islr_py.errors import DataError, did_you_mean, listing
+from islr_py.errors import DataError, count, did_you_mean, listing
 from islr_py.formula.design import FactorCoding
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.replay import conformed_column, frame_of_columns
-from islr_py.formula.values import as_factor
+from islr_py.formula.values import UnseenLevelError, as_factor
+from islr_py.results.printing import label_text
+from islr_py.results.readable import readable
 
 _MOST_ROWS = 1_000_000
 _MOST_CELLS = 50_000_000
 _WEIGHTS = ("equal", "proportional", "outer", "cells", "flat")
+Weights = str | Sequence[float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,8 +124,24 @@ class ReferenceGrid:
     def __len__(self) -> int:
         return len(next(iter(self.positions.values()), [0]))
 
-    def frame(self, shifts: Mapping[str, float] | None = None) -> ModelFrame:
-        """The rows, with some covariates moved by ``shifts``."""
+    def held_at(self, shown: Sequence[str]) -> str:
+        """The predictors not ``shown`` that have one value, as in "age = 42.4, sex = F"."""
+        held = {
+            name: variable.labels(np.zeros(1, np.intp))[0]
+            for name, variable in self.variables.items()
+            if name not in shown and len(variable.values) == 1 and not _is_matrix(variable.values)
+        } | ({} if self.offset is None else {"offset": self.offset})
+        return ", ".join(
+            f"{name} = "
+            + (readable(value).replace(",", "") if isinstance(value, float) else label_text(value))
+            for name, value in held.items()
+        )
+
+    def frame(self, shifts: Mapping[str, float] | None = None) -> tuple[ModelFrame, Mask]:
+        """The rows, with some covariates moved by ``shifts``, and which are only stand-ins.
+
+        Those are at an empty cell of a term such as ``interaction(a, b)``.
+        """
         design, training = self.fit.design, self.fit.frame
         sources = {name: v.values.take(self.positions[name]) for name, v in self.variables.items()}
         for name, shift in (shifts or {}).items():
@@ -131,7 +150,15 @@ class ReferenceGrid:
             sources[name] = source.with_values(source.values + shift)
         offsets = design.terms.offsets if self.offset is None else ()
         own = design if len(offsets) == len(design.offsets) else replace(design, offsets=offsets)
-        frame = frame_of_columns(own, sources, pd.RangeIndex(len(self)))
+        is_empty, frame = np.zeros(len(self), bool), None
+        while frame is None:
+            try:
+                frame = frame_of_columns(own, sources, pd.RangeIndex(len(self)))
+            except UnseenLevelError as error:
+                if (is_empty := is_empty | error.rows).all():
+                    raise DataError(str(error).replace("the new data", "at=")) from None
+                rows = np.where(is_empty, is_empty.argmin(), np.arange(len(self)))
+                sources = {name: values.take(rows) for name, values in sources.items()}
         if len(frame) < len(self):
             cause = frame.notes[0].partition(" in ")[0] if frame.notes else "A term has no value"
             raise DataError(f"{cause} in the reference grid. Choose other values with at=.")
@@ -141,11 +168,11 @@ class ReferenceGrid:
             written = frame_of_columns(own, training.sources, training.index).offset
             constant = float(np.mean(training.offset - (0 if written is None else written)))
         if constant is None:
-            return frame
+            return frame, is_empty
         written = np.zeros(len(frame)) if frame.offset is None else frame.offset
-        return replace(frame, design=design, offset=written + constant)
+        return replace(frame, design=design, offset=written + constant), is_empty
 
-    def averages(self, kept: Sequence[str], weights: str) -> tuple[Any, pd.DataFrame]:
+    def averages(self, kept: Sequence[str], weights: Weights) -> tuple[Any, pd.DataFrame]:
         """The rows' shares in each mean, as a sparse matrix, and the means' labels.
 
         There is a mean for each combination of ``kept``, of which the first varies fastest.
@@ -162,7 +189,18 @@ class ReferenceGrid:
         labels = {name: self.variables[name].labels(self.positions[name][first]) for name in kept}
         return matrix, pd.DataFrame(labels, pd.RangeIndex(len(first)))
 
-    def _weights(self, averaged: list[str], weights: str) -> Floats:
+    def _weights(self, averaged: list[str], weights: Weights) -> Floats:
+        if not isinstance(weights, str):
+            several = [name for name in averaged if len(self.variables[name].values) > 1]
+            size = math.prod(len(self.variables[name].values) for name in several)
+            given = pd.to_numeric(np.ravel(weights), errors="coerce").astype(np.float64)
+            if len(given) != size or not (0 < given.sum() < np.inf and given.min() >= 0):
+                raise DataError(
+                    f"weights= must be one of {listing(_WEIGHTS)}, or {count(size, 'number')}, "
+                    "none negative: one for each combination of the levels averaged over, "
+                    f"which are those of {listing(several) or 'no factor'}."
+                )
+            return np.asarray(given[self._cells(several, self.positions)])
         weights = matched("weights", weights, _WEIGHTS)
         if weights in ("cells", "flat") and averaged:
             cells = self._counts(list(self.variables), self.positions)
@@ -223,9 +261,13 @@ def predictor_named(fit: Fit, name: object, known: Sequence[str]) -> str:
     )
 
 
+def _is_matrix(values: Vector) -> bool:
+    return isinstance(values, Numeric) and values.values.ndim > 1
+
+
 def _variable(fit: Fit, name: str, at: Mapping[str, Any]) -> GridVariable:
     source, design = fit.frame.sources[name], fit.design
-    if isinstance(source, Numeric) and source.values.ndim > 1:
+    if isinstance(source, Numeric) and _is_matrix(source):
         if name in at:
             raise DataError(f"{name} is a matrix, so at= cannot set it.")
         return GridVariable(replace(source, values=source.values.mean(axis=0, keepdims=True)))

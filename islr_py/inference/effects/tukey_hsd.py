@@ -19,7 +19,7 @@ from islr_py.formula.syntax import quote_name
 from islr_py.formula.terms import Term
 from islr_py.inference.capabilities import has_least_squares
 from islr_py.inference.effects.means_report import MOST_DRAWN, interval_chart
-from islr_py.inference.estimates import Covariance, Estimates
+from islr_py.inference.estimates import Covariance, Estimates, chosen_level
 from islr_py.inference.linear_model import LinearModel
 from islr_py.numerics.simultaneous import studentized_range_upper, tukey_multiplier
 from islr_py.results.charts import Axis, Chart
@@ -33,6 +33,10 @@ from islr_py.results.wording import say
 _MOST_MEANS = 600
 _BROOM = {"diff": "estimate", "lwr": "conf.low", "upr": "conf.high", "p adj": "p.value"}
 _INSTEAD = 'pairs(emmeans(fit, "{}"))'
+_WEIGHTED = (
+    "These comparisons allow for the weights, so they are not those of R's TukeyHSD, which counts "
+    "each group's rows as if they had none."
+)
 
 
 class TukeyHSD(Result):
@@ -74,14 +78,26 @@ class TukeyHSD(Result):
         """The tables, and any notes."""
         return Text(with_notes(str(self), self.notes))
 
-    def tidy(self) -> pd.DataFrame:
+    def tidy(
+        self, *, conf_int: bool = True, conf_level: float | None = None, level: float | None = None
+    ) -> pd.DataFrame:
         """A row for each pair, with broom's columns. The p-values are adjusted."""
-        table = pd.concat(self.tables, names=["term", "contrast"])
+        table = self._stacked(chosen_level(level, conf_level))
+        table = table if flag("conf_int", conf_int) else table[["diff", "p adj"]]
         return Table.of(table.rename(columns=_BROOM).reset_index())
 
-    def confint(self) -> pd.DataFrame:
+    def confint(self, *, level: float | None = None) -> pd.DataFrame:
         """The limits, by term and pair."""
-        return pd.concat(self.tables, names=["term", "contrast"])[["lwr", "upr"]]
+        return self._stacked(level)[["lwr", "upr"]]
+
+    def _stacked(self, level: float | None) -> pd.DataFrame:
+        tables, vcov = self.tables, self.vcov_given
+        if level is not None:
+            with quietly():
+                tables = tukey_hsd(
+                    self.fit, list(tables), ordered=self.ordered, vcov=vcov, level=level
+                ).tables
+        return pd.concat(tables, names=["term", "contrast"])
 
 
 @known_keywords
@@ -99,6 +115,7 @@ def tukey_hsd(
     Each is difference ± q s √((1/nᵢ + 1/nⱼ) / 2), where q is a quantile of the studentized range.
     As in R, a term's means are adjusted only for the terms before it. In an unbalanced design
     they differ from those of ``pairs(emmeans(fit, "a"))``, which adjusts for every term.
+    With weights, the means are weighted and each n is the sum of its group's weights.
 
     Parameters
     ----------
@@ -124,9 +141,9 @@ def tukey_hsd(
     level = proportion("conf_level", conf_level) if level is None else proportion("level", level)
     ordered = flag("ordered", ordered)
     is_lm = isinstance(fit, Fit) and not fit.can("family")
-    if not (is_lm and has_least_squares(fit)) or fit.frame.weights is not None:
+    if not (is_lm and has_least_squares(fit)):
         raise NotApplicableError(
-            f"tukey_hsd() takes an lm without weights. For other fits, use {_INSTEAD.format('a')}."
+            f"tukey_hsd() takes an lm. For other fits, use {_INSTEAD.format('a')}."
         )
     design, kept, frame = fit.design, fit.solution.kept, fit.frame
     factors = {name: v for name, v in frame.variables.items() if isinstance(v, Factor)}
@@ -141,21 +158,23 @@ def tukey_hsd(
         raise DataError("The model fits every row exactly, so its error variance is unknown.")
     wanted = list(terms) if which is None else [which] if isinstance(which, str) else list(which)
     labels = [_term_named(fit, name, list(terms)) for name in wanted or terms]
-    estimates, (basis, triangle) = fit.estimates_under(vcov), np.linalg.qr(frame.matrix[:, kept])
+    estimates, roots = fit.estimates_under(vcov), np.sqrt(frame.weights_or_ones)[:, None]
+    basis, triangle = np.linalg.qr(roots * frame.matrix[:, kept])
     tables = {}
     for label in labels:
         inside = [k for k, term in enumerate(design.terms.terms) if set(term) <= set(terms[label])]
         own = np.isin(design.assign[kept], [-1, *inside])
         parts = {name: factors[name] for name in terms[label]}
-        rows = basis[:, own] @ triangle[own]
+        rows = roots * basis[:, own] @ triangle[own]
         tables[label] = _differences(fit, estimates, parts, rows, level, ordered)
-    notes = []
+    notes = [_WEIGHTED] * bool(np.ptp(roots))
     if uneven := [label for label in labels if _is_confounded(fit, terms[label])]:
         notes.append(
             f"The design is unbalanced, so the differences for {listing(uneven)} depend on the "
             f"order of the terms. To adjust for all the others, use {_INSTEAD.format(uneven[0])}."
         )
-        warn(notes[0])
+    for note in notes:
+        warn(note)
     with quietly():
         return TukeyHSD(
             fit=fit,
@@ -183,7 +202,10 @@ def _is_confounded(fit: Fit, term: Term) -> bool:
     design, frame = fit.design, fit.frame
     apart = [k for k, other in enumerate(design.terms.terms) if not set(other) & set(term)]
     columns = pd.DataFrame(frame.matrix[:, np.isin(design.assign, apart)])
-    means = columns.groupby([getattr(frame.variables[name], "codes", None) for name in term]).mean()
+    cells = [getattr(frame.variables[name], "codes", None) for name in term]
+    weights = pd.Series(frame.weights_or_ones)
+    sums = columns.mul(weights, axis=0).groupby(cells).sum()
+    means = sums.div(weights.groupby(cells).sum(), axis=0)
     return bool((means.std() > 1e-8 * columns.std()).any())
 
 
@@ -195,7 +217,7 @@ def _differences(
     level: float,
     ordered: bool,
 ) -> pd.DataFrame:
-    """The pairs' table. ``rows`` turns coefficients into the term's part of the fitted values."""
+    """The pairs' table. ``rows`` turns coefficients into weight × the term's part of the fit."""
     parts, kept = list(term.values())[::-1], estimates.kept
     shape = [len(part.levels) for part in parts]
     if (k := math.prod(shape)) > _MOST_MEANS:
@@ -204,9 +226,11 @@ def _differences(
         )
     cells = np.ravel_multi_index([part.codes for part in parts], shape)
     names = [":".join(cell[::-1]) for cell in itertools.product(*(part.labels for part in parts))]
-    counts = np.bincount(cells, minlength=k).astype(np.float64)
+    counts = np.bincount(cells, fit.frame.weights, k).astype(np.float64)
     counts[counts == 0] = np.nan
-    averages = pd.DataFrame(rows).groupby(cells).mean().reindex(range(k)).to_numpy()
+    averages = (
+        pd.DataFrame(rows).groupby(cells).sum().reindex(range(k)).to_numpy() / counts[:, None]
+    )
     means = averages @ estimates.values[kept]
     order = np.argsort(means, kind="stable") if ordered else np.arange(k)
     first, second = (order[side] for side in np.triu_indices(k, 1))
@@ -230,7 +254,10 @@ def _as_aov(call: RCall) -> RCall:
 def _chart(result: TukeyHSD, term: str) -> Chart:
     level, response = 100 * result.conf_level, result.fit.response.label
     x = Axis(f"Difference in mean {response} ({level:g}% family-wise CI)")
-    return interval_chart(term, x, "Pair", result.tables[term].rename(columns=_BROOM), 0.0)
+    rows = result.tables[term].rename(columns=_BROOM)
+    return interval_chart(
+        term, x, "Pair", rows, 0.0, result.fit.estimates_under(result.vcov_given).note
+    )
 
 
 def _description(result: TukeyHSD) -> Description:
@@ -247,7 +274,7 @@ def _description(result: TukeyHSD) -> Description:
         {"ordered": True} if result.ordered else {}
     )
     options |= {"vcov": result.vcov_given} if result._covariance else {}
-    in_r = RScript() if result._covariance else fit.r_code
+    in_r = RScript() if result._covariance or _WEIGHTED in result.notes else fit.r_code
     return Description(
         result.title,
         result.subject,

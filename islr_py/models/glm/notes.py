@@ -95,6 +95,6 @@ def _overdispersion_notes(
     better = 'family="quasibinomial"' if is_binomial else 'family="quasipoisson" or glm_nb()'
     return [
         f"Overdispersion: {frame.design.response} varies {readable(pearson / df, 2)} times as much "
-        f"as the {family.name} family allows, so the standard errors and p-values are too small. "
-        f"Use {better}."
+        f"as the {family.name} family allows, so the usual standard errors and p-values are too "
+        f"small. Use {better}."
     ]

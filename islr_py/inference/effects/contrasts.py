@@ -1,0 +1,189 @@
+"""``contrast`` and ``regrid``: from adjusted means to comparisons among them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from islr_py.arguments import flag, known_keywords
+from islr_py.errors import DataError
+from islr_py.inference.effects.adjusted_means import (
+    SAME_GROUPS,
+    AdjustedMeans,
+    By,
+    Infer,
+    MeansAndContrasts,
+    in_order,
+    row_names,
+)
+from islr_py.inference.effects.contrast_weights import (
+    FAMILIES,
+    checked_method,
+    contrast_weights,
+    control_positions,
+)
+from islr_py.inference.effects.engine import Quantities
+from islr_py.inference.effects.means_table import by_groups
+from islr_py.results.code import Code, PythonCall, PythonScript, RCall, Statement
+
+_MOST_CONTRASTS = 200_000
+_MOST_CELLS = 50_000_000
+# What is left of a sum, as a share of its parts, when they cancel.
+_ROUNDING = 1e-11
+
+
+@known_keywords
+def contrast(
+    means: AdjustedMeans | MeansAndContrasts,
+    method: str | Mapping[str, Sequence[float]] = "eff",
+    *,
+    ref: str | int | Sequence[str | int] | None = None,
+    reverse: bool = False,
+    by: By = SAME_GROUPS,
+    adjust: str | None = None,
+    infer: Infer = None,
+    level: float | None = None,
+    type: str | None = None,
+) -> AdjustedMeans:
+    """Weighted sums c'm of adjusted means, with variance c'Vc, within each by-group.
+
+    On a log or logit scale, ``type="response"`` shows them as ratios or odds ratios.
+
+    Parameters
+    ----------
+    means : the result of :func:`emmeans` or :func:`emtrends`
+    method : str or dict
+        "pairwise" or "revpairwise" for all pairs, "trt.vs.ctrl" for each level against a control,
+        "consec" for each against the one before, "poly" for trends over evenly spaced levels, or
+        "eff" for each against their average. A dict gives your own weights by name.
+    ref : str or int, optional
+        The control's label, or its position from 0. By default it is the first level.
+    reverse : bool
+        Subtract the other way round.
+    by : str or list, optional
+        Other groups than the means have, or None for none.
+    adjust : str, optional
+        "tukey", "dunnettx", "sidak", "bonferroni", "holm", "hochberg", "fdr", "BY", "scheffe",
+        "mvt" or "none". Each family has R's default.
+    infer, level, type
+        As for the result's ``summary``.
+
+    Examples
+    --------
+    >>> from islr_py import emmeans, lm, load_data
+    >>> means = emmeans(lm("Sales ~ ShelveLoc + Price", load_data("Carseats")), "ShelveLoc")
+    >>> contrast(means, "trt.vs.ctrl", ref="Medium").predict().round(2).to_dict()
+    {'Bad - Medium': -1.86, 'Good - Medium': 3.03}
+    """
+    from scipy import sparse
+
+    means, method = _means_of(means, "contrast"), checked_method(method)
+    default = FAMILIES[method] if isinstance(method, str) else "none"
+    if ref is not None and default != "dunnettx":
+        raise DataError('ref= goes with method="trt.vs.ctrl".')
+    if flag("reverse", reverse) and default in ("none", "fdr"):
+        raise DataError('reverse= goes with a family of differences, such as "pairwise".')
+    groups, labels = means.groups_named(by), means.labels
+    within = labels.drop(columns=list(groups))
+    if within.columns.empty:
+        raise DataError("by= names every variable, so each group has one mean and no contrast.")
+    members = by_groups(labels, groups)
+    is_square = default in ("tukey", "fdr")
+    size = sum(len(rows) * (len(rows) - 1) // 2 if is_square else len(rows) for rows in members)
+    most = min(_MOST_CONTRASTS, _MOST_CELLS // max(means.quantities.gradient.shape[1], 1))
+    if size > most:
+        raise DataError(
+            f"{len(labels):,} means have {size:,} pairs; the limit is {most:,}. Compare within "
+            'groups, as in "~ a | b", or with a control, or keep fewer levels with at=.'
+        )
+    spellings = [np.array(row_names(within, with_variables=named)) for named in (True, False)]
+    families = []
+    for rows in members:
+        spelt = [names[rows].tolist() for names in spellings]
+        families.append(contrast_weights(method, spelt[0], control_positions(ref, spelt), reverse))
+    matrix = sparse.csr_array(sparse.block_diag([family.matrix for family in families]))
+    matrix = matrix[:, np.argsort(np.concatenate(members))]
+    matrix.eliminate_zeros()
+    firsts = np.repeat([rows[0] for rows in members], [len(family.names) for family in families])
+    named = labels[list(groups)].take(firsts).reset_index(drop=True)
+    names = in_order([name for family in families for name in family.names])
+    named.insert(0, "contrast1" if "contrast" in groups else "contrast", names)
+    back = means.back_transform
+    is_balanced = (np.abs(matrix.sum(axis=1)) < 1e-8 * abs(matrix).sum(axis=1)).all()
+    ratios = back and is_balanced and (back if means.ratio_names is not None else back.of_contrasts)
+    given: dict[str, Any] = {
+        "reverse": reverse or None,
+        "adjust": adjust,
+        "infer": infer,
+        "level": level,
+        "type": type,
+    }
+    given = {name: value for name, value in given.items() if value is not None}
+    given |= {} if groups == means.by else {"by": list(groups) or None}
+    control = control_positions(ref, spelt)
+    in_python = given | ({"ref": [spelt[0][k] for k in control]} if control else {})
+    in_r = given | ({"ref": [k + 1 for k in control]} if control else {})
+    call = PythonCall("contrast", [Code("means"), method], in_python)
+    return means.revised(
+        quantities=_combined(means.quantities, matrix, named),
+        header="estimate",
+        back_transform=ratios or None,
+        stranded_on=back.name.partition("[")[0] if back and not ratios else means.stranded_on,
+        ratio_names=[name for family in families for name in family.ratio_names],
+        pairwise_by=groups if default == "tukey" else None,
+        adjust=adjust or default,
+        infer=(False, True) if infer is None else infer,
+        level=level,
+        type=type,
+        by=groups,
+        python_code=PythonScript(means.python_code, Statement(call, "means")),
+        r_code=means.r_code.followed_by(lambda of: RCall("contrast", [of, method], in_r)),
+    )
+
+
+@known_keywords
+def regrid(means: AdjustedMeans) -> AdjustedMeans:
+    """The means moved to the response's scale, so that their contrasts are differences there.
+
+    The covariance follows by the delta method, and intervals become estimate ± t × SE.
+
+    Examples
+    --------
+    >>> from islr_py import emmeans, glm, load_data
+    >>> fit = glm("default ~ student", load_data("Default"), family="binomial")
+    >>> regrid(emmeans(fit, "student")).pairs().predict().round(4).to_dict()
+    {'No - Yes': -0.0139}
+    """
+    means = _means_of(means, "regrid")
+    if (back := means.back_transform) is None:
+        return means
+    shown = means.revised(type="response")
+    call = PythonCall("regrid", [Code("means")])
+    return shown.revised(
+        quantities=replace(means.quantities.transformed(back), labels=shown.labels),
+        header=back.header,
+        back_transform=None,
+        python_code=PythonScript(means.python_code, Statement(call, "means")),
+        r_code=means.r_code.followed_by(lambda of: RCall("regrid", [of])),
+    )
+
+
+def _combined(means: Quantities, matrix: Any, labels: pd.DataFrame) -> Quantities:
+    """A contrast that the model fixes, as of parallel slopes, has no rounding error to test."""
+    sums, sizes = means.combined(matrix, labels), abs(matrix)
+    if sums.parameters is None:
+        return sums
+    is_fixed = (np.abs(sums.gradient) <= _ROUNDING * (sizes @ np.abs(means.gradient))).all(axis=1)
+    is_zero = is_fixed & (np.abs(sums.raw) <= 1e-8 * (sizes @ np.abs(means.raw)))
+    sums.gradient[is_fixed], sums.raw[is_zero] = 0, 0
+    return sums
+
+
+def _means_of(means: object, verb: str) -> AdjustedMeans:
+    if isinstance(means, MeansAndContrasts):
+        return means.emmeans
+    if not isinstance(means, AdjustedMeans):
+        raise DataError(f'{verb}() takes adjusted means, as in {verb}(emmeans(fit, "a")).')
+    return means
