@@ -174,10 +174,12 @@ def _alternate(problem: Problem) -> tuple[Problem, Iterated]:
     for _ in range(2 * problem.maxit):
         previous, theta = theta, _best_theta(problem, result.mean, theta)
         problem = replace(problem, family=NegativeBinomial.of(theta, problem.family.link))
-        result = irls(problem, result.predictor)
+        before, result = result.mean, irls(problem, result.predictor)
         # θ matters only through the share of the variance that it adds.
         change = abs(1 / theta - 1 / previous) / (1 / theta + 1 / problem.average)
-        if change < problem.epsilon:
+        # θ settles first, since it hardly depends on the coefficients.
+        moved = np.mean(np.abs(result.mean - before) / (before + problem.average))
+        if change < problem.epsilon and moved < problem.epsilon:
             break
     # The stopping rule is on the deviance, which fixes a parameter only to about √ε.
     if change < problem.epsilon**0.5:
