@@ -43,8 +43,8 @@ def test_labels_order_and_numbers_are_those_of_r(name):
     ours = [(column, [label_text(v) for v in labels[column]]) for column in labels]
     assert ours == list(dict(case["labels"]).items())
     theirs = pd.DataFrame(case["numbers"], dtype=float)
-    # R differentiates numerically, and these three fits stop at other distances from the optimum.
-    rtol = 1e-4 if case["model"]["fitter"] in ("polr", "multinom", "glm.nb") else 1e-5
+    # R differentiates numerically, and these two fits stop at other distances from the optimum.
+    rtol = 1e-4 if case["model"]["fitter"] in ("polr", "multinom") else 1e-5
     np.testing.assert_allclose(table["estimate"], theirs["estimate"], rtol=rtol / 10)
     for column in ("std.error", "statistic"):
         np.testing.assert_allclose(table[column], theirs[column], rtol=rtol)
@@ -82,20 +82,24 @@ def test_grouped_rows_give_the_answer_of_the_cases_behind_them():
     ):
         fit = glm(f"{response} ~ agegp + tobgp", data, "quasibinomial", weights=weights)
         for newdata in (None, data):
-            result = avg_comparisons(fit, "tobgp", newdata=newdata)
+            result = avg_comparisons(fit, "tobgp", newdata=newdata, weights=True)
             np.testing.assert_allclose(result.coef(), expected, rtol=1e-6)
             assert "weighted by" in str(result)
+        text = str(avg_comparisons(fit, "tobgp"))
+        assert ("each counted once" in text) == ("weights=True" in text) == (weights != "k")
+        assert ("weighted by k" in text) == (weights == "k")
 
 
 def test_a_ratio_in_a_log_linear_model_is_the_exponentiated_coefficient():
     counts = glm("breaks ~ wool + tension", dataset("warpbreaks"), "quasipoisson")
     logged = lm("log10(breaks) ~ wool + tension", dataset("warpbreaks"))
     for fit, base, label in ((counts, np.e, "mean"), (logged, 10, "geomean")):
-        row, own = (
-            avg_comparisons(fit, "wool", comparison="ratio").tidy().iloc[0],
-            fit.tidy().iloc[1],
-        )
-        assert row["contrast"] == f"{label}(B) / {label}(A)"
+        result, own = avg_comparisons(fit, "wool", comparison="lnratio"), fit.tidy().iloc[1]
+        row = islr.tidy(result, exponentiate=True).iloc[0]
+        assert row["contrast"] == f"ln({label}(B) / {label}(A))"
+        mean = "average predicted" if fit is counts else "predicted geometric mean of"
+        sentence = f"The {mean} breaks is {base ** own['estimate']:.4f} times as large"
+        assert str(result.describe().findings[0]).startswith(sentence)
         assert row["estimate"] == pytest.approx(base ** own["estimate"])
         assert row["p.value"] == pytest.approx(own["p.value"])
     assert [row["conf.low"], row["conf.high"]] == pytest.approx(
@@ -104,10 +108,27 @@ def test_a_ratio_in_a_log_linear_model_is_the_exponentiated_coefficient():
     assert "log10(breaks), not breaks itself" in str(avg_predictions(logged))
 
 
-def test_a_ratio_of_averages_of_different_signs_has_no_test():
+def test_a_doubtful_ratio_has_a_note():
+    signed = lm("I(mpg - 20) ~ am", CARS)
     with pytest.warns(IslrWarning, match="not of the same sign"):
-        table = avg_comparisons(lm("I(mpg - 20) ~ am", CARS), comparison="ratio").tidy()
-    assert table[["p.value", "conf.low"]].isna().all(axis=None)
+        avg_comparisons(signed, comparison="ratio")
+    with pytest.warns(IslrWarning, match="differ in sign"):
+        assert avg_comparisons(signed, comparison="lnratio").coef().isna().all()
+    with pytest.warns(IslrWarning, match='reaches 0.*comparison="lnratio"'):
+        result = avg_comparisons(glm("vs ~ am", CARS, "binomial"), comparison="ratio", level=0.999)
+    assert result.confint().iloc[0, 0] < 0
+    assert not result.charts()[0].x.log
+
+
+@pytest.mark.parametrize("name", ["group", "term", "df", "estimate"])
+def test_a_column_may_share_a_name_with_the_result_s(name):
+    plain = lm("mpg ~ wt * am", CARS)
+    fit = lm(f"mpg ~ wt * {name}", CARS.rename(columns={"am": name}))
+    for ask in (lambda f, x: avg_slopes(f, "wt", by=x), avg_predictions):
+        result = ask(fit, name)
+        np.testing.assert_array_equal(result.tidy(), ask(plain, "am").tidy())
+        assert (shown := name if name == "group" else f"{name}.1") in result.tidy()
+        assert f"{shown} = 0" in str(result.describe().findings[0])
 
 
 @pytest.mark.parametrize(
@@ -236,7 +257,7 @@ def test_dates_odd_names_and_missing_groups():
         (lambda f: avg_predictions(f, {"cyl": 5}), "cyl has no level '5'"),
         (lambda f: avg_comparisons(f, {"cyl": 2}), "'pairwise'"),
         (lambda f: avg_comparisons(f, {"wt": [1, 2, 3]}), "two different values"),
-        (lambda f: avg_comparisons(f, comparison="odds"), "'difference' and 'ratio'"),
+        (lambda f: avg_comparisons(f, comparison="odds"), "'ratio' and 'lnratio'"),
         (lambda f: avg_predictions(f, weights=-CARS.wt), "0 or more"),
         (lambda f: avg_predictions(f, weights=True), "have none"),
         (lambda f: avg_predictions(f, {"wt": range(10**12)}), "wt is too large"),

@@ -84,3 +84,9 @@ def test_a_model_without_errors_draws_on_the_axes_given():
         plot_predictions(fit, ["wt", "am", "hp"], ax=ax)
     with pytest.raises(DataError, match="1,000 curves"):
         plot_predictions(fit, {"wt": None, "hp": range(1000)})
+
+
+def test_panels_say_what_is_held_and_name_the_covariance():
+    fit = lm("mpg ~ wt + am + vs + factor(gear)", CARS)
+    notes = {chart.note for chart in prediction_charts(fit, ["wt", "am", "vs"], "HC3", 0.9)}
+    assert notes == {"At gear = 4. Standard errors: robust (HC3). 90% intervals"}

@@ -22,20 +22,10 @@ ask <- function(verb, ..., theirs = list(), rows = NULL) {
   if (verb == "avg_slopes") arguments$eps <- model$step
   df <- if (model$df == "t") df.residual(fit) else Inf
   arguments <- c(list(fit, df = df, numderiv = list("fdcenter", eps = model$eps)), arguments)
+  if (identical(ours$comparison, "ratio")) arguments$hypothesis <- 1
   table <- as.data.frame(suppressWarnings(do.call(verb, arguments)))
   labels <- table[seq_len(match("estimate", names(table)) - 1)]
   numbers <- table[c("estimate", "std.error", "statistic", "p.value", "conf.low", "conf.high")]
-  if (identical(ours$comparison, "ratio")) {
-    arguments$comparison <- "lnratioavg"
-    logs <- as.data.frame(suppressWarnings(do.call(verb, arguments)))
-    # R orders and labels the logs in another way.
-    key <- function(x) do.call(paste, x[setdiff(names(labels), "contrast")])
-    logs <- logs[vapply(seq_len(nrow(table)), function(i) {
-      which.min(abs(exp(logs$estimate) - table$estimate[i]) + (key(logs) != key(table)[i]))
-    }, 0L), ]
-    numbers[3:4] <- logs[names(numbers)[3:4]]
-    numbers[5:6] <- exp(logs[names(numbers)[5:6]])
-  }
   results[[paste(length(results) + 1, model$data, verb)]] <<- list(
     model = model, verb = verb, arguments = ours, rows = if (!is.null(rows)) I(rows - 1),
     labels = lapply(labels, function(x) I(as.character(x))), numbers = lapply(numbers, I)
@@ -112,8 +102,8 @@ ask("avg_comparisons")
 ask("avg_predictions", by = "Lrn")
 
 use("menarche", "glm", "cbind(Menarche, Total - Menarche) ~ Age", family = "binomial")
-ask("avg_slopes", theirs = list(wts = data$Total))
-ask("avg_predictions", weights = FALSE)
+ask("avg_slopes", weights = TRUE, theirs = list(weights = data$Total))
+ask("avg_predictions")
 
 use("trees", "lm", "log(Volume) ~ log(Girth) + Height", df = "t", eps = 1e-3)
 ask("avg_slopes")
@@ -133,8 +123,22 @@ ask("avg_comparisons", variables = list(Sepal.Width = 0.2), comparison = "ratio"
 
 # No ship built in 1975 sailed in 1960, so the interaction has an empty cell.
 use("ships", "glm", "incidents ~ factor(year) * factor(period) + type", family = "poisson", subset = "service > 0")
-# For this fit, R's avg_comparisons is 0.14% from the mean of its own comparisons().
+# R's avg_comparisons is wrong here: it takes a column named `type` for one of its own.
 ask("avg_predictions", variables = "type")
 ask("avg_predictions", by = c("year", "period"))
+
+use("esoph", "glm", "I(ncases / (ncases + ncontrols)) ~ agegp + alcgp", family = "binomial", weights = "ncases + ncontrols")
+ask("avg_comparisons", variables = "alcgp")
+ask("avg_comparisons", comparison = "lnratio")
+
+use("mtcars", "lm", "mpg ~ wt * Box + straight", df = "t", eps = 1e-3)
+ask("avg_comparisons", by = "am", comparison = "lnratio", vcov = "HC3")
+ask("avg_comparisons", variables = list(straight = c(TRUE, FALSE), wt = "sd"), comparison = "lnratioavg")
+
+use("housing", "multinom", "Sat ~ Infl + Cont + Type", weights = "Freq", tuning = list(trace = FALSE, reltol = 1e-15, maxit = 1000))
+for (comparison in c("ratio", "lnratio")) {
+  ask("avg_comparisons", variables = c("Infl", "Cont"), by = "Type", comparison = comparison, weights = FALSE)
+  ask("avg_comparisons", variables = c("Infl", "Cont"), comparison = comparison, weights = FALSE)
+}
 
 save_results("averages", results)

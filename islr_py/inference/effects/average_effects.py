@@ -10,21 +10,20 @@ from islr_py.arguments import flag, proportion
 from islr_py.arrays import Floats, ratio
 from islr_py.core.fit import Fit
 from islr_py.core.result import Result
-from islr_py.errors import warn
+from islr_py.errors import DataError, warn
 from islr_py.inference.effects.engine import Quantities
-from islr_py.inference.estimates import Parm, column_positions, interval_table
+from islr_py.inference.estimates import Parm, column_positions, interval_table, noted, tidied
 from islr_py.numerics.distributions import t_multiplier, t_two_sided
 from islr_py.results.code import PythonCall
 from islr_py.results.printing import label_text
-from islr_py.results.tables import Table
 
-Measure = Literal["prediction", "difference", "ratio", "slope"]
+Measure = Literal["prediction", "difference", "ratio", "log ratio", "slope"]
 
 
 class AverageEffects(Result):
     """Averages on the response's scale, with delta-method errors if the model has a covariance.
 
-    A ratio r is tested against 1, and has its interval, on the log scale: SE(log r) = SE / r.
+    The test is (estimate - null) / SE, where the null is 1 for a ratio and otherwise 0.
     ``outcome`` is what was averaged, and ``facts`` say how. ``ends`` has the values that each
     term and contrast compares, and ``assigned`` the variables that were set in every row.
     """
@@ -58,17 +57,21 @@ class AverageEffects(Result):
         """Whether there are standard errors, tests and intervals."""
         return self.quantities.parameters is not None
 
-    def tidy(self, *, conf_int: bool = True, conf_level: float | None = None) -> pd.DataFrame:
-        """A row for each estimate, with broom's columns."""
+    def tidy(
+        self, *, conf_int: bool = True, conf_level: float | None = None, exponentiate: bool = False
+    ) -> pd.DataFrame:
+        """A row for each estimate, with broom's columns. ``exponentiate`` is for log ratios."""
+        if flag("exponentiate", exponentiate) and self.measure != "log ratio":
+            raise DataError('exponentiate=True is for the result of comparison="lnratio".')
         found = self.quantities
         columns: dict[str, Any] = {"estimate": found.values}
         if self.has_errors:
-            statistics = ratio(*self._tested())
+            statistics = ratio(found.values - (self.measure == "ratio"), found.standard_errors)
             columns |= {"std.error": found.standard_errors, "df": float(found.df)}
             columns |= {"statistic": statistics, "p.value": t_two_sided(statistics, found.df)}
             if flag("conf_int", conf_int):
                 columns["conf.low"], columns["conf.high"] = self._limits(conf_level).T
-        return Table.of(found.labels.assign(**columns))
+        return noted(tidied(found.labels.assign(**columns), "", exponentiate), found.parameters)
 
     def coef(self) -> pd.Series:
         """The estimates, named by their labels."""
@@ -83,7 +86,8 @@ class AverageEffects(Result):
         """Intervals estimate ± t × SE, by default at the level first asked for."""
         self._require_errors("confint")
         at = column_positions(parm, names := self._names())
-        return interval_table(self._limits(level)[at], pd.Index(names)[at], level or self.level)
+        table = interval_table(self._limits(level)[at], pd.Index(names)[at], level or self.level)
+        return noted(table, self.quantities.parameters)
 
     def _require_errors(self, verb: str) -> None:
         if not self.has_errors:
@@ -92,22 +96,10 @@ class AverageEffects(Result):
     def _names(self) -> list[str]:
         return estimate_names(self.quantities.labels)
 
-    def _tested(self) -> tuple[Floats, Floats]:
-        """The estimates and errors on the scale where 0 means no effect."""
-        values, errors = self.quantities.values, self.quantities.standard_errors
-        if self.measure != "ratio":
-            return values, errors
-        positive = np.where(values > 0, values, np.nan)
-        return np.log(positive), errors / positive
-
     def _limits(self, level: float | None) -> Floats:
         level = self.level if level is None else proportion("level", level)
-        centres, errors = self._tested()
-        limits = centres[:, None] + np.outer(errors, [-1, 1]) * t_multiplier(
-            level, self.quantities.df
-        )
-        with np.errstate(over="ignore"):
-            return np.exp(limits) if self.measure == "ratio" else limits
+        reach = t_multiplier(level, self.quantities.df) * self.quantities.standard_errors
+        return self.quantities.values[:, None] + np.outer(reach, [-1, 1])
 
 
 def estimate_names(labels: pd.DataFrame) -> list[str]:

@@ -81,7 +81,7 @@ def _chart(result: AverageEffects) -> Chart:
         title += f": the first {len(rows)} of {len(whole):,}"
     null = {"prediction": None, "ratio": 1.0}.get(result.measure, 0.0)
     label = result.outcome + ("" if null is None else f": {result.measure}")
-    x = Axis(label, log=null == 1 and bool((rows["estimate"] > 0).all()))
+    x = Axis(label, log=null == 1 and bool((rows.get("conf.low", rows["estimate"]) > 0).all()))
     chart = interval_chart(title, x, "", rows, null)
     return replace(chart, alt=f"{title}, of {result.outcome}.", size=(6.4, 1.3 + 0.26 * len(rows)))
 
@@ -91,6 +91,8 @@ def _sentence(result: AverageEffects, row: dict[Any, Any]) -> Prose:
         pairs = [Prose(Name(f"{name} = {label_text(row[name])}")) for name in names]
         return joined(pairs) if pairs else None
 
+    if result.measure == "log ratio":
+        row |= {k: np.exp(row[k]) for k in ("estimate", "conf.low", "conf.high") if k in row}
     values = {
         "outcome": result.outcome,
         "among": having(result.by),
@@ -114,8 +116,10 @@ def _sentence(result: AverageEffects, row: dict[Any, Any]) -> Prose:
     change = say(
         f"averages.change.{'step' if 'step' in ends else 'values'}", term=row["term"], **ends
     )
-    kind = "ratio" if result.measure == "ratio" else "difference"
-    return say(f"averages.{kind}", change=change, **values)
+    if "ratio" not in result.measure:
+        return say("averages.difference", change=change, **values)
+    is_geometric = row["contrast"].removeprefix("ln(").startswith("geomean(")
+    return say("averages.ratio", change=change, is_geometric=is_geometric, **values)
 
 
 def _report(result: AverageEffects) -> Description:

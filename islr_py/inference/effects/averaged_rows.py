@@ -28,6 +28,7 @@ from islr_py.inference.predictor_grids import as_column
 MOST_ESTIMATES = 100_000
 MOST_SETTINGS = 10_000
 _MOST_PREDICTIONS = 10**9
+_OWN_COLUMNS = "term contrast estimate std.error df statistic p.value conf.low conf.high".split()  # noqa: SIM905
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,7 @@ class AveragedRows:
     labels: pd.DataFrame
     weighted_by: str | None
     parameters: Estimates | None
+    ignores_trials: bool
 
     @classmethod
     def of(
@@ -64,14 +66,16 @@ class AveragedRows:
         if not sizes.all():
             frame, sizes = frame.take(np.flatnonzero(sizes)), sizes[sizes > 0]
         columns = {
-            name: read_column(
+            column_name(fit, name): read_column(
                 inputs.column(name, "by=").take(frame.positions), name, as_labels=True
             )
             for name in by
         }
         groups, labels = grouped({k: label_column(v) for k, v in columns.items()}, len(frame))
         shares = sizes / np.bincount(groups, sizes)[groups]
-        return cls(fit, frame, groups, shares, labels, weighted_by, parameters)
+        has_trials = isinstance(fit.response, TrialsResponse) and weights is None
+        ignores_trials = has_trials and _own_weights(fit, inputs, frame, True) is not None
+        return cls(fit, frame, groups, shares, labels, weighted_by, parameters, ignores_trials)
 
     @property
     def classes(self) -> list[str]:
@@ -126,6 +130,7 @@ class AveragedRows:
 
     def __str__(self) -> str:
         weighted = f", weighted by {self.weighted_by}" if self.weighted_by else ""
+        weighted = weighted or ", each counted once" * self.ignores_trials
         return count(len(self.frame), "row") + weighted
 
 
@@ -160,6 +165,12 @@ def usable_rows(fit: Fit, sources: Mapping[str, Vector], n: int) -> tuple[ModelF
             return frame, kept[frame.positions]
 
 
+def column_name(fit: Fit, name: str) -> str:
+    """A data column's name in the result: "df.1" for "df", since the result has its own."""
+    is_taken = name in _OWN_COLUMNS or (name == "group" and len(fit.classes or ()) > 2)
+    return f"{name}.1" if is_taken else name
+
+
 def label_column(vector: Vector) -> Any:
     """Values as a column of labels. marginaleffects sorts plain text with capitals first."""
     is_text = isinstance(vector, Factor) and vector.is_text
@@ -184,24 +195,27 @@ def _row_weights(
     """How much each row counts, and the words for it. The fit's own count if they are cases."""
     is_used = (frame.weights_or_ones > 0).astype(np.float64)
     if weights is None or isinstance(weights, bool):
-        wanted = fit.response.weight_means != "precision" if weights is None else weights
-        own = _own_weights(fit, inputs, frame) if wanted else None
+        wanted = fit.response.weight_means == "frequency" if weights is None else weights
+        own = _own_weights(fit, inputs, frame, bool(weights)) if wanted else None
         if weights and own is None:
             raise DataError("weights=True means the fit's weights, but these rows have none.")
         return own or (is_used, None)
     return _evaluated(weights, inputs, frame), _named(weights)
 
 
-def _own_weights(fit: Fit, inputs: Inputs, frame: ModelFrame) -> tuple[Floats, str] | None:
-    """The fit's weights times its trials, unless it has neither or new rows do not say them."""
+def _own_weights(
+    fit: Fit, inputs: Inputs, frame: ModelFrame, with_trials: bool
+) -> tuple[Floats, str] | None:
+    """The fit's weights, perhaps times its trials, unless it has none or new rows lack them."""
     given = fit.inputs.weights
-    is_cbind = isinstance(fit.response, TrialsResponse) and fit.response.is_cbind
+    is_cbind = with_trials and isinstance(fit.response, TrialsResponse) and fit.response.is_cbind
     parts = [*([] if given is None else [given]), *([fit.design.response] * is_cbind)]
     if not parts:
         return None
     words = [*([] if given is None else [_named(given)]), *(["their trials"] * is_cbind)]
     if fit.is_training(frame):
-        return fit.response.case_weights(frame), " and ".join(words)
+        sizes = fit.response.case_weights(frame) if is_cbind else frame.weights_or_ones
+        return sizes, " and ".join(words)
     for part in parts:
         if not isinstance(part, str) or {*row_expression(part, fit.inputs).names()} - {
             *inputs.data

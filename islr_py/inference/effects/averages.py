@@ -20,6 +20,7 @@ from islr_py.inference.effects.average_effects import AverageEffects, Measure, e
 from islr_py.inference.effects.average_views import VIEWS
 from islr_py.inference.effects.averaged_rows import (
     AveragedRows,
+    column_name,
     grouped,
     label_column,
     require_model,
@@ -43,16 +44,11 @@ from islr_py.results.code import Code, PythonCall
 AverageEffects.views = VIEWS
 
 _SLOPE = "dY/dX"
-_RESERVED = {
-    "term",
-    "contrast",
-    "estimate",
-    "std.error",
-    "df",
-    "statistic",
-    "p.value",
-    "conf.low",
-    "conf.high",
+_UNWEIGHTED = "not used as weights. To count each trial, give weights=True"
+_COMPARISONS: dict[str, Measure] = {
+    "difference": "difference",
+    "ratio": "ratio",
+    "lnratio": "log ratio",
 }
 
 
@@ -86,8 +82,8 @@ def avg_predictions(
     newdata : table, optional
         The rows to average over, in place of those that the model was fitted to.
     weights : column name, array or bool, optional
-        The wᵢ. By default a row counts for the cases or trials that it stood for in the fit.
-        False counts every row once, and True uses the fit's weights whatever they mean.
+        The wᵢ. By default a row counts once, or for its cases if the fit has frequency weights.
+        False counts every row once. True uses the fit's weights, times any binomial trials.
 
     Examples
     --------
@@ -101,18 +97,16 @@ def avg_predictions(
     require_model(fit, "avg_predictions")
     asked = {} if variables is None else asked_variables(fit.frame, variables)
     grids = {name: values_of(fit.frame, name, given) for name, given in asked.items()}
-    keys = _names(fit, list(grids))
-    keys = keys if by is None else _names(fit, by)
+    keys = list(grids) if by is None else _names(by)
     rows = AveragedRows.of(fit, [k for k in keys if k not in grids], newdata, weights, vcov)
     level, n_settings = proportion("level", level), math.prod(map(len, grids.values()))
     rows.refuse_too_many(list(grids), n_settings)
     cells = crossed(grids)
     settings = ({k: v.take(np.array([j])) for k, v in cells.items()} for j in range(n_settings))
     found = stacked([rows.averages(setting) for setting in settings])
-    labels = _labels(
-        rows, pd.DataFrame({k: label_column(v) for k, v in cells.items()}, range(n_settings))
-    )
-    order = [*(["group"] if rows.classes else []), *keys]
+    assigned = {column_name(fit, k): label_column(v) for k, v in cells.items()}
+    labels = _labels(rows, pd.DataFrame(assigned, range(n_settings)))
+    order = [*(["group"] if rows.classes else []), *(column_name(fit, k) for k in keys)]
     found = _merged(found, {name: labels[name] for name in order})
     given = {"variables": variables, "by": by, "vcov": vcov, "newdata": newdata, "weights": weights}
     return _result("avg_predictions", given, level, rows, "prediction", found, list(grids))
@@ -124,7 +118,7 @@ def avg_comparisons(
     variables: Variables = None,
     *,
     by: str | Sequence[str] | None = None,
-    comparison: Literal["difference", "ratio"] = "difference",
+    comparison: Literal["difference", "ratio", "lnratio"] = "difference",
     vcov: Covariance = None,
     level: float = 0.95,
     newdata: Data | None = None,
@@ -142,9 +136,9 @@ def avg_comparisons(
         first, and a number goes up by 1. A dict asks for something else. For a factor that is
         "pairwise", "sequential", one of those or "reference" with "rev" before it, or two levels.
         For a number it is a step, two values, "sd", "2sd", "iqr" or "minmax".
-    comparison : {"difference", "ratio"}
-        For a probability, the risk difference or the risk ratio. A ratio is tested against 1.
-        If the response is ``log(y)``, it is the ratio of geometric means of y.
+    comparison : {"difference", "ratio", "lnratio"}
+        For a probability, the risk difference, the risk ratio or its logarithm. A ratio is tested
+        against 1. If the response is ``log(y)``, it is the ratio of geometric means of y.
     by, vcov, level, newdata, weights : optional
         As in ``avg_predictions``.
 
@@ -157,13 +151,14 @@ def avg_comparisons(
     0 student Yes - No -0.01462   0.00286
     """
     require_model(fit, "avg_comparisons")
-    measure: Measure = one_of("comparison", comparison, ("difference", "ratio"))
+    # R's "ratioavg" and the like mean the same once the rows are averaged.
+    kind = one_of("comparison", str(comparison).removesuffix("avg"), _COMPARISONS)
     asked = asked_variables(fit.frame, variables)
     changes = {name: change_of(fit.frame, name, given) for name, given in asked.items()}
     given = {"variables": variables, "by": by, "vcov": vcov, "newdata": newdata, "weights": weights}
-    call = given | {"comparison": "ratio" if measure == "ratio" else None}
-    rows = AveragedRows.of(fit, _names(fit, by), newdata, weights, vcov)
-    return _effects("avg_comparisons", call, level, rows, measure, changes)
+    call = given | {"comparison": None if kind == "difference" else kind}
+    rows = AveragedRows.of(fit, _names(by), newdata, weights, vcov)
+    return _effects("avg_comparisons", call, level, rows, _COMPARISONS[kind], changes)
 
 
 @known_keywords
@@ -207,7 +202,7 @@ def avg_slopes(
         for name in asked_variables(frame, variables)
     }
     given = {"variables": variables, "by": by, "vcov": vcov, "newdata": newdata, "weights": weights}
-    rows = AveragedRows.of(fit, _names(fit, by), newdata, weights, vcov)
+    rows = AveragedRows.of(fit, _names(by), newdata, weights, vcov)
     return _effects("avg_slopes", given, level, rows, "slope", changes)
 
 
@@ -226,7 +221,7 @@ def _effects(
         sum(len(c.labels) if c and c.labels else 2 for c in changes.values()),
         sum(len(c.pairs) if c else 1 for c in changes.values()),
     )
-    mean = ("geomean" if logged else "mean") if measure == "ratio" else None
+    mean = ("geomean" if logged else "mean") if "ratio" in measure else None
     parts, names, ends = [], [], {}
     for name, change in changes.items():
         if change is None:
@@ -236,13 +231,16 @@ def _effects(
         at = [rows.averages({name: setting}) for setting in change.settings(rows.frame)]
         for low, high in change.pairs:
             part = _ratio(at[high], at[low]) if mean == "mean" else _minus(at[high], at[low])
-            parts.append(_unlogged(part, logged[1]) if mean and logged else part)
-            names.append((name, change.contrast(low, high, mean)))
+            part = _unlogged(part, logged[1]) if mean and logged else part
+            parts.append(part.transformed(_logarithm) if measure == "log ratio" else part)
+            names.append((name, change.contrast(low, high, mean, measure == "log ratio")))
             ends[names[-1]] = change.ends(low, high)
     labels = _labels(rows, pd.DataFrame(names, columns=["term", "contrast"]))
     group = ["group"] if rows.classes else []
-    order = [*group, "contrast", *rows.labels] if mean else [*rows.labels, *group, "contrast"]
-    at_rows = labels.sort_values(["term", *order]).index.to_numpy()
+    order = ["term", *rows.labels, *group, "contrast"]
+    if mean and any(contrast.startswith(mean) for _, contrast in names):
+        order = [*group, "term", "contrast", *rows.labels]
+    at_rows = labels.sort_values(order).index.to_numpy()
     labels = labels[["term", *group, "contrast", *rows.labels]].take(at_rows)
     found = stacked(parts)
     found = replace(
@@ -286,19 +284,21 @@ def _unlogged(difference: Quantities, base: float) -> Quantities:
     return difference.transformed(power)
 
 
+def _logarithm(ratios: Floats) -> tuple[Floats, Floats]:
+    positive = np.where(ratios > 0, ratios, np.nan)
+    return np.log(positive), 1 / positive
+
+
 def _logged_response(fit: Fit) -> tuple[str, float] | None:
     """The column and the base, if the model predicts the mean of a logarithm."""
     node = fit.design.terms.formula.response
     return logged_column(node) if node and fit.response.kind == "numeric" else None
 
 
-def _names(fit: Fit, by: Any) -> list[str]:
-    names = [] if by is None else list(by) if pd.api.types.is_list_like(by) else [by]
+def _names(by: Any) -> list[str]:
+    names = [] if by is None or by is True else list(by) if pd.api.types.is_list_like(by) else [by]
     if not all(isinstance(name, str) for name in names):
         raise DataError("by= takes the name of a column of the data, or a list of names.")
-    reserved = _RESERVED | ({"group"} if len(fit.classes or ()) > 2 else set())
-    if clashes := [name for name in names if name in reserved]:
-        raise DataError(f"The result has its own column {listing(clashes)}. Rename the data's.")
     return list(dict.fromkeys(names))
 
 
@@ -334,19 +334,21 @@ def _result(
     fit, outcome = rows.fit, rows.fit.response.outcome
     facts = {"Response": outcome, "Averaged over": str(rows)}
     if logged := _logged_response(fit):
-        outcome = logged[0] if measure == "ratio" else outcome
+        outcome = logged[0] if "ratio" in measure else outcome
         facts["Response"] = (
             f"the geometric mean of {outcome}"
-            if measure == "ratio"
+            if "ratio" in measure
             else f"{outcome}, not {logged[0]} itself"
         )
-    assigned = varied if measure == "prediction" else []
+    assigned = [column_name(fit, name) for name in varied if measure == "prediction"]
     if pooled := [name for name in assigned if name not in found.labels]:
         facts["Averaged over"] += f", and equally over the values set for {listing(pooled)}"
+    facts |= {"Estimates": "logarithms of ratios"} if measure == "log ratio" else {}
+    facts |= {"Binomial trials": _UNWEIGHTED} if rows.ignores_trials else {}
     if (parameters := found.parameters) is not None:
         facts |= {"Standard errors": parameters.method} if parameters.method else {}
         facts |= {} if np.isinf(found.df) else {"Degrees of freedom": f"{found.df:,.6g}"}
-        facts |= {"Tests": "against a ratio of 1, on the log scale"} if measure == "ratio" else {}
+        facts |= {"Tests": "against a ratio of 1"} if measure == "ratio" else {}
     keywords = {name: value for name, value in given.items() if value is not None}
     keywords |= {} if level == 0.95 else {"level": level}
     call = PythonCall(verb, [Code("fit")], keywords)
@@ -382,11 +384,13 @@ def _notes(
         notes.append(
             f"There is no estimate for {named(lost)}. The model has no prediction for some of the "
             "rows that it needs: an empty cell, an aliased column, or a value out of range."
+            + " Or the two averages differ in sign."
+            * (measure == "log ratio")
         )
     if measure == "ratio" and (signed := values <= 0).any():
         notes.append(
-            f"The two averages in {named(signed)} are not of the same sign, so their ratio has no "
-            'test or interval. Use comparison="difference".'
+            f"The two averages in {named(signed)} are not of the same sign, so their ratio means "
+            'little. Use comparison="difference".'
         )
     if exposures := [name for name in varied if name in design.sources_of(*design.offsets)]:
         notes.append(
@@ -399,13 +403,18 @@ def _notes(
             *notes,
             f"This model has no standard errors. For intervals, use boot(fit, lambda f: {again}).",
         ]
-    if measure == "prediction" and fit.response.kind != "numeric":
-        reach = t_multiplier(level, found.df) * found.standard_errors
-        if (past := reach > np.minimum(values, 1 - values) + 1e-12).any():
-            notes.append(
-                f"The interval for {named(past)} passes 0 or 1, which a probability cannot. There "
-                "are too few cases for the normal approximation, so take it as rough."
-            )
+    reach = t_multiplier(level, found.df) * found.standard_errors
+    if measure == "ratio" and (past := (values > 0) & (values <= reach)).any():
+        notes.append(
+            f"The interval for {named(past)} reaches 0. For one made on the log scale, which stays "
+            'above 0, use comparison="lnratio" and then tidy(result, exponentiate=True).'
+        )
+    is_chance = measure == "prediction" and fit.response.kind != "numeric"
+    if is_chance and (past := reach > np.minimum(values, 1 - values) + 1e-12).any():
+        notes.append(
+            f"The interval for {named(past)} passes 0 or 1, which a probability cannot. There "
+            "are too few cases for the normal approximation, so take it as rough."
+        )
     if fit.procedure:
         notes.append(
             "A search chose this model on the same rows, so the intervals are too narrow and the "

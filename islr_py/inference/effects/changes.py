@@ -62,14 +62,15 @@ class Change:
         assert isinstance(source, Numeric)
         return [source, source.with_values(source.values + self.step)]
 
-    def contrast(self, low: int, high: int, mean: str | None) -> str:
-        """R's label for a difference, or for a ratio of this kind of ``mean``."""
+    def contrast(self, low: int, high: int, mean: str | None, is_log: bool) -> str:
+        """R's label for a difference, or for a ratio of this kind of ``mean``, or its log."""
         if self.values is None:
             step = f"+{level_label(self.step)}"
             return f"{mean}({step})" if mean else step
         first, second = self.labels[high], self.labels[low]
         if mean:
-            return f"{mean}({first}) / {mean}({second})"
+            quotient = f"{mean}({first}) / {mean}({second})"
+            return f"ln({quotient})" if is_log else quotient
         is_sum = any(self.labels is _SPANS[name][1] for name in ("sd", "2sd"))
         return f"({first}) - ({second})" if is_sum else f"{first} - {second}"
 
@@ -145,7 +146,7 @@ def change_of(frame: ModelFrame, name: str, asked: Any = None) -> Change:
         values = values_of(frame, name, asked)
         if len(values) != 2 or len(set(_labels(values))) != 2:
             raise DataError(f"Give two different values of {name} to compare, not {asked!r:.60}.")
-        if isinstance(values, Numeric) and not by_level:
+        if isinstance(values, Numeric) and (not by_level or values.kind == "logical"):
             values = values.with_values(np.sort(values.values))
         return Change(name, values, _labels(values))
     if _is_factor(frame, name) or (by_level and (asked is None or isinstance(asked, str))):

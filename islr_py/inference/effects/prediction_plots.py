@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,6 +25,7 @@ from islr_py.inference.predictor_grids import crossed, grid_of, is_discrete, val
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.plots.figures import draw
 from islr_py.results.charts import Axis, Chart, Layer, Points, Rug
+from islr_py.results.readable import percent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -135,7 +137,11 @@ def prediction_charts(
             charts.append(Chart(title, axis, Axis(outcome), layers, alt=alt, legend_title=legend))
     if has_gaps:
         warn("The plot leaves out values that have no prediction, such as an empty cell.")
-    return on_one_scale(charts)
+    # A panel's title has no room for what the rest are held at.
+    is_held = len(charts) > 1 and bool(_others(frame, asked))
+    facts = [_held_text(frame, asked) * is_held, parameters.note if parameters else ""]
+    note = ". ".join(filter(None, [*facts, f"{percent(level)} intervals" * (level != 0.95)]))
+    return on_one_scale([replace(chart, note=note) for chart in charts])
 
 
 def _grid(frame: ModelFrame, name: str, given: Any, is_axis: bool) -> Vector:
@@ -229,13 +235,13 @@ def _data(
     ]
 
 
+def _others(frame: ModelFrame, named: Mapping[str, Any]) -> list[str]:
+    used = [*frame.design.predictors, *frame.design.sources_of(*frame.design.offsets)]
+    return [name for name in dict.fromkeys(used) if name not in named]
+
+
 def _held_text(frame: ModelFrame, named: Mapping[str, Any]) -> str:
-    design = frame.design
-    rest = [
-        n
-        for n in dict.fromkeys([*design.predictors, *design.sources_of(*design.offsets)])
-        if n not in named
-    ]
+    rest = _others(frame, named)
     if len(rest) > 2 or {*rest} - {*asked_variables(frame, None)}:
         return "Other predictors at their median or commonest level"
     typical = {n: frame.sources[n].take(np.array([frame.typical_rows[n]])) for n in rest}
