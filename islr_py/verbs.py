@@ -23,6 +23,7 @@ from islr_py.inference.nesting import Scope
 from islr_py.inference.residual_tests import OutlierTest
 from islr_py.inference.wald import WaldTable
 from islr_py.plots.variables import plot_variables
+from islr_py.results.export import Typeset
 from islr_py.results.frame_summary import summarise_frame
 from islr_py.results.hypothesis import HypothesisTest
 from islr_py.results.tables import AnovaTable, Table
@@ -59,7 +60,9 @@ Examples
 
 
 def _forward(verb: str, fit: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-    if not isinstance(fit, Result) and not (verb == "tidy" and isinstance(fit, WaldTable)):
+    if not isinstance(fit, Result) and not (
+        verb == "tidy" and isinstance(fit, WaldTable | Typeset)
+    ):
         raise NotApplicableError(f"{verb}() takes a fitted model, not {type(fit).__name__}.")
     member = getattr(fit, verb)
     method = member if callable(member) else lambda: member
@@ -120,7 +123,7 @@ def summary(fit: Any, /, *more: Any, **options: Any) -> Any:
         return _forward("summary", fit, more, options)
     if more or options:
         raise DataError("The summary of a table takes no further arguments.")
-    return summarise_frame(fit)
+    return fit if isinstance(fit, Typeset) else summarise_frame(fit)
 
 
 @within_memory
@@ -422,7 +425,7 @@ def sigma(fit: Result, /) -> float:
 
 @_verb()
 def tidy(
-    fit: Result | WaldTable,
+    fit: Result | WaldTable | Typeset,
     /,
     *more: Any,
     conf_int: bool = False,

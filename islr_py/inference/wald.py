@@ -9,7 +9,7 @@ from islr_py.arguments import flag, one_of, proportion
 from islr_py.arrays import ratio
 from islr_py.errors import DataError, listing
 from islr_py.formula.r_source import broken_as_r
-from islr_py.inference.estimates import Estimates, chosen_level, interval_table, tidied
+from islr_py.inference.estimates import Estimates, chosen_level, interval_table, noted, tidied
 from islr_py.inference.restrictions import read_restriction, restriction_text
 from islr_py.numerics.distributions import chi_squared_upper, f_upper, t_multiplier
 from islr_py.results.printing import matrix_text
@@ -40,7 +40,7 @@ class WaldTable(AnovaTable):
     @property
     def conf_int(self) -> pd.DataFrame:
         """Each estimate ± t × SE; ± z × SE if the test is a χ² test."""
-        return self._intervals(self._level)
+        return noted(self._intervals(self._level), self._sides)
 
     def tidy(
         self,

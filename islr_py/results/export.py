@@ -18,6 +18,8 @@ from islr_py.results.readable import as_typed, fixed, p_text, readable
 _P_VALUE_LABEL = re.compile(
     r"Pr\((>.*|F\)|Chi\))|P\(>?\|?Chi.*|(.*[ _])?p[-_. ]?val(ue)?|Bonferroni p", re.IGNORECASE
 )
+# Under a table, the lines without which its numbers would be misread.
+_KEPT_LINE = re.compile(r"Standard errors: |(Wald tests\. )?Covariance: |Exponentiated")
 _MOST_SHARED_DECIMALS = 6
 _LARGEST_PLAIN = 1e12
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*_\[\]|$~^{}@]")
@@ -100,7 +102,9 @@ def to_latex(
     header, *body = [" & ".join(row) + r" \\" for row in _aligned_rows(columns)]
     alignment = "".join("r" if numeric else "l" for numeric, _ in columns)
     lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule", header, r"\midrule", *body]
-    lines += [r"\bottomrule", r"\end{tabular}"]
+    under = rf"\multicolumn{{{len(columns)}}}{{l}}{{\footnotesize "
+    notes = [rf"{under}{latex_text(note)}}} \\" for note in _notes(frame)]
+    lines += [r"\bottomrule", *notes, r"\end{tabular}"]
     if caption is not None:
         title = rf"\caption{{{latex_text(printing.label_text(caption))}}}"
         lines = [r"\begin{table}", r"\centering", title, *lines, r"\end{table}"]
@@ -138,7 +142,13 @@ def to_markdown(
         ]
         rule = "-" * max(2, widest(cells) - 1)
         cells.insert(1, f"{rule}:" if numeric else f":{rule}")
-    return "\n".join(f"| {' | '.join(row)} |" for row in _aligned_rows(columns))
+    table = "\n".join(f"| {' | '.join(row)} |" for row in _aligned_rows(columns))
+    return "\n\n".join([table, *map(markdown_text, _notes(frame))])
+
+
+def _notes(frame: object) -> list[str]:
+    lines = getattr(type(frame), "_footer_lines", lambda _: ())(frame)
+    return [line for line in dict.fromkeys(lines) if _KEPT_LINE.match(line)]
 
 
 def _as_it_is(table: Typeset, digits: int, index: bool) -> Typeset:

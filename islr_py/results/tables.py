@@ -51,6 +51,9 @@ class Table(pd.DataFrame):
         """The text printed above the table."""
         return self._heading
 
+    def _footer_lines(self) -> Sequence[str]:
+        return self._footer.splitlines()
+
     @property
     def _constructor(self) -> type[Self]:
         return type(self)

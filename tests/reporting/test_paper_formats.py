@@ -5,6 +5,7 @@ from pathlib import Path
 import docx
 import pytest
 
+import islr_py as islr
 from islr_py import DataError, lm, modelsummary, read_data, table_one, to_latex, to_markdown
 from islr_py.results.layout import display_width
 from tests.support import dataset
@@ -114,3 +115,45 @@ def test_data_is_never_overwritten(tmp_path):
         with pytest.raises(DataError, match=r"must end in|would overwrite the data"):
             table_one(data, output=tmp_path / name)
     assert source.read_text() == "x\n1.5\n2.5\n"
+
+
+def test_the_verbs_take_a_paper_table():
+    table = islr.table_one(dataset("ToothGrowth"), by="supp")
+    assert str(islr.summary(table)) == str(table)
+    assert islr.tidy(table).equals(table.to_frame())
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        islr.tidy,
+        islr.confint,
+        islr.anova,
+        lambda fit, vcov: islr.summary(fit, vcov=vcov).coefficients,
+        lambda fit, vcov: islr.linear_hypothesis(fit, "suppVC = 0", vcov=vcov).conf_int,
+        lambda fit, vcov: islr.avg_comparisons(fit, vcov=vcov).tidy(),
+        lambda fit, vcov: islr.emmeans(fit, "supp", vcov=vcov).summary(),
+        lambda fit, vcov: islr.emmeans(fit, "supp", vcov=vcov).tidy(),
+        lambda fit, vcov: islr.tukey_hsd(fit, vcov=vcov).tidy(),
+        lambda fit, vcov: islr.tukey_hsd(fit, vcov=vcov).confint(),
+        lambda fit, vcov: islr.tukey_hsd(fit, vcov=vcov)["supp"],
+    ],
+)
+def test_an_export_names_the_covariance(make):
+    fit = islr.lm("len ~ supp", dataset("ToothGrowth"))
+    for export in (islr.to_latex, islr.to_markdown):
+        assert export(make(fit, vcov="HC3")).count("robust (HC3)") == 1
+        assert "Standard errors" not in export(make(fit, vcov=None))
+
+
+def test_limits_in_thousands_are_parted_by_a_semicolon():
+    fit = islr.lm("I(1000 * len) ~ 1", dataset("ToothGrowth"))
+    # R's t.test(ToothGrowth$len) gives 16.83731 to 20.78936.
+    assert "[16,837; 20,789]" in str(islr.modelsummary(fit, statistic="conf.int"))
+
+
+@pytest.mark.parametrize("levels", range(14, 26))
+def test_a_page_break_keeps_the_figures_of_fit_together(levels):
+    data = dataset("ToothGrowth").assign(g=[f"g{k % levels}" for k in range(60)])
+    last = islr.modelsummary(islr.lm("len ~ g", data)).to_latex().split("Continued")[-1]
+    assert "Observations" in last

@@ -54,6 +54,9 @@ class MeansTable(Table):
             blocks.append(f"{title}:\n" * bool(title) + grid_text([""] * len(rows), part))
         return "\n\n".join(filter(None, [*blocks, "\n".join(layout.footer)]))
 
+    def _footer_lines(self) -> Sequence[str]:
+        return (*self._layout.footer, *super()._footer_lines())
+
     def _html(self) -> str:
         return f'<pre style="line-height:1.3;overflow-x:auto">{html.escape(self._text())}</pre>'
 

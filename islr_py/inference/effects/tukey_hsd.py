@@ -19,7 +19,7 @@ from islr_py.formula.syntax import quote_name
 from islr_py.formula.terms import Term
 from islr_py.inference.capabilities import has_least_squares
 from islr_py.inference.effects.means_report import MOST_DRAWN, interval_chart
-from islr_py.inference.estimates import Covariance, Estimates, chosen_level
+from islr_py.inference.estimates import Covariance, Estimates, chosen_level, noted
 from islr_py.inference.linear_model import LinearModel
 from islr_py.numerics.simultaneous import studentized_range_upper, tukey_multiplier
 from islr_py.results.charts import Axis, Chart
@@ -57,7 +57,8 @@ class TukeyHSD(Result):
         return self.fit.subject
 
     def __getitem__(self, term: str) -> pd.DataFrame:
-        return Table.of(self.tables[_term_named(self.fit, term, list(self.tables))].copy())
+        table = self.tables[_term_named(self.fit, term, list(self.tables))]
+        return self._noted(Table.of(table.copy()))
 
     def __str__(self) -> str:
         lines = [f"  {self.title}", f"    {100 * self.conf_level:g}% family-wise confidence level"]
@@ -84,11 +85,14 @@ class TukeyHSD(Result):
         """A row for each pair, with broom's columns. The p-values are adjusted."""
         table = self._stacked(chosen_level(level, conf_level))
         table = table if flag("conf_int", conf_int) else table[["diff", "p adj"]]
-        return Table.of(table.rename(columns=_BROOM).reset_index())
+        return self._noted(Table.of(table.rename(columns=_BROOM).reset_index()))
 
     def confint(self, *, level: float | None = None) -> pd.DataFrame:
         """The limits, by term and pair."""
-        return self._stacked(level)[["lwr", "upr"]]
+        return self._noted(self._stacked(level)[["lwr", "upr"]])
+
+    def _noted(self, table: pd.DataFrame) -> pd.DataFrame:
+        return noted(table, self.fit.estimates_under(self.vcov_given))
 
     def _stacked(self, level: float | None) -> pd.DataFrame:
         tables, vcov = self.tables, self.vcov_given

@@ -4,7 +4,7 @@ import pandas as pd
 
 from islr_py.core.summaries import with_missingness
 from islr_py.inference.coefficient_model import CoefficientModel
-from islr_py.inference.estimates import Covariance
+from islr_py.inference.estimates import Covariance, noted
 from islr_py.models.shared.coefficient_summary import CoefficientSummary
 from islr_py.numerics.distributions import t_two_sided
 from islr_py.results.coefficient_text import coefficient_text
@@ -44,7 +44,7 @@ class MultinomSummary(CoefficientSummary):
         """From the inverse of the information, or from ``vcov``."""
         table = self.coefficients
         errors = self._estimates.standard_errors.reshape(table.shape)
-        return pd.DataFrame(errors, table.index, table.columns, copy=True)
+        return noted(pd.DataFrame(errors, table.index, table.columns, copy=True), self._estimates)
 
     @property
     def z_values(self) -> pd.DataFrame:

@@ -4,7 +4,7 @@ import pandas as pd
 
 from islr_py.core.summaries import missingness_lines
 from islr_py.inference.coefficient_model import CoefficientModel
-from islr_py.inference.estimates import Covariance
+from islr_py.inference.estimates import Covariance, noted
 from islr_py.models.shared.coefficient_summary import CoefficientSummary
 from islr_py.results.numbers import format_numbers
 from islr_py.results.printing import matrix_text, vector_text
@@ -28,7 +28,8 @@ class PolrSummary(CoefficientSummary):
     ) -> None:
         super().__init__(fit, vcov, level)
         tests, self._fit = self._estimates.tests(), fit
-        self.coefficients = tests.iloc[:, :3].set_axis(["Value", "Std. Error", "t value"], axis=1)
+        table = tests.iloc[:, :3].set_axis(["Value", "Std. Error", "t value"], axis=1)
+        self.coefficients = noted(table, self._estimates)
         self.p_values = tests.iloc[:, 3].rename(None)
         self.deviance, self.aic, self.notes = -2 * fit.log_lik(), fit.aic(), fit.notes
 

@@ -5,7 +5,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import pandas as pd
 
-from islr_py.inference.estimates import Covariance
+from islr_py.inference.estimates import Covariance, noted
 from islr_py.inference.linear_model import LinearModel
 from islr_py.models.shared.coefficient_summary import CoefficientSummary
 from islr_py.results.coefficient_text import coefficient_text
@@ -43,7 +43,7 @@ class RegressionSummary(CoefficientSummary, Generic[_Fit]):
     @property
     def coefficients(self) -> pd.DataFrame:
         """Estimate, standard error, test statistic and p-value."""
-        return self._all_coefficients.take(self._fit.solution.kept)
+        return noted(self._all_coefficients.take(self._fit.solution.kept), self._estimates)
 
     @property
     def aliased(self) -> pd.Series:

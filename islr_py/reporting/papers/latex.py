@@ -73,6 +73,8 @@ def _pages(grid: Grid, stub: float, room: float) -> Iterator[Grid]:
     """Runs of rows that fit on a page, parted between variables if possible."""
     rows = list(grid.rows)
     while (n := bisect(list(accumulate(_heights(rows, stub))), room)) + 1 < len(rows):
+        # The figures under the last rule stay together.
+        n = min([n, *(k for k, row in enumerate(rows) if k and row.has_rule)])
         ends = [k for k in range(n // 2 + 1, n + 1) if rows[k].label] or [max(n, 1)]
         end = max(ends, key=lambda k: (not rows[k].is_indented, k))
         yield replace(grid, rows=rows[:end])

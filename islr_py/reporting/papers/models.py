@@ -119,6 +119,9 @@ def modelsummary(
     figures = [_figures_of(model.fit) for model in models]
     rows, statuses = _estimate_rows(models, statistics, marks, digits, words)
     notes = footnotes.model_notes(models, statistics, level, words)
+    # A star and a profile interval can disagree.
+    is_profiled = "conf.int" in statistics and any(model.is_profiled for model in models)
+    notes += ["Stars are from Wald tests."] * (is_profiled and bool(marks))
     notes += [*_comparison_notes(models, figures), footnotes.word_key(statuses)]
     notes = [" ".join(filter(None, notes)), footnotes.star_key(marks)]
     is_named = isinstance(fits, Mapping) or len(models) > 1
@@ -237,9 +240,10 @@ def _stack(
     write = estimate_writer(b.estimate, b.error, digits, bool(model.ratio))
     # That a threshold differs from zero is no finding.
     earned = [mark for mark, p in marks.items() if b.p < p and not model.is_threshold(b)]
+    limits = write(b.low), write(b.high)
     under = {
         "std.error": f"({write(b.error)})",
-        "conf.int": f"[{write(b.low)}, {write(b.high)}]",
+        "conf.int": f"[{('; ' if ',' in ''.join(limits) else ', ').join(limits)}]",
         "statistic": f"({number_text(b.statistic, 2, 1.0)})",
         "p.value": f"({p_text(b.p)})",
     }

@@ -39,6 +39,10 @@ class PaperTable(Printed, Typeset):
         """The numbers, unrounded and in long form, under the data's own names."""
         return self._numbers.copy()
 
+    def tidy(self) -> pd.DataFrame:
+        """The same as ``to_frame``."""
+        return self.to_frame()
+
     def to_latex(self, *, caption: str | None = None) -> str:
         """A LaTeX ``table``, which needs booktabs. A ``caption`` replaces the title."""
         grid = self._grid
