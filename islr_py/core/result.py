@@ -37,8 +37,8 @@ _HOOKS = frozenset(
     """
     additive averaged_link averaged_over averaged_response back_transform blocks can case_scores
     charts chooser chosen_by cluster_type code coef_of_refit coefficient_table contest curve curves
-    describe description estimable estimates_under expected_limits family_residuals fitted_again
-    fitted_rows floor footer found frame frame_for groups groups_named has_curves
+    describe description df_of_means estimable estimates_under expected_limits family_residuals
+    fitted_again fitted_rows floor footer found frame frame_for groups groups_named has_curves
     has_free_probabilities headed held_out influence info inputs is_least_squares is_quick
     is_regular is_step_function is_training iter_max iterated linear_predictor mean_at mean_slope_at
     n_cases nested_table not_applicable observations observed of other_covariance outcome

@@ -142,6 +142,11 @@ class EstimatedFit(Fit):
         return len(self.estimates.kept)
 
     @property
+    def df_of_means(self) -> float:
+        """The degrees of freedom of adjusted means."""
+        return self.estimates.df
+
+    @property
     def df_residual(self) -> int:
         """Rows used minus coefficients estimated."""
         return self.nobs() - self.rank

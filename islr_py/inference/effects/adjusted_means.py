@@ -74,10 +74,15 @@ class AdjustedMeans(Result):
     regrid = VerbAsMethod()
 
     @property
-    def title(self) -> str:
+    def kind(self) -> str:
+        """Whether the rows are "means", "slopes" or "contrasts"."""
         if self.ratio_names is not None:
-            return "Contrasts"
-        return "Adjusted slopes" if self.header.endswith(".trend") else "Adjusted means"
+            return "contrasts"
+        return "slopes" if self.header.endswith(".trend") else "means"
+
+    @property
+    def title(self) -> str:
+        return "Contrasts" if self.kind == "contrasts" else f"Adjusted {self.kind}"
 
     @property
     def subject(self) -> str:

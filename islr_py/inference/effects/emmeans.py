@@ -315,9 +315,8 @@ class _Question:
         fit, df = self.grid.fit, quantities.df
         if given["df"] is not None:
             df = np.inf if given["df"] == np.inf else positive("df", given["df"])
-        elif has_coefficients(fit) and not self.on_link and fit.response.kind != "ordinal":
-            # R's choice for multinom is the number of coefficients.
-            df = df if fit.can("family") or fit.classes is None else min(df, fit.rank)
+        elif has_coefficients(fit):
+            df = min(df, fit.df_of_means)
         averaged = [n for n, v in self.grid.variables.items() if len(v.values) > 1]
         averaged.sort(key=lambda name: -len({*self.grid.nesting.get(name, ())} - {*self.names}))
         python, r = self._code(given)

@@ -87,7 +87,7 @@ def _charts(means: AdjustedMeans) -> list[Chart]:
     within = [name for name in labels.columns if name not in by] or list(labels.columns)
     rows.index = pd.Index([", ".join(map(_text, row)) for row in labels[within].to_numpy(object)])
     is_ratio = means.shown_header in ("ratio", "odds.ratio")
-    null = None if means.title == "Adjusted means" else float(is_ratio)
+    null = None if means.kind == "means" else float(is_ratio)
     ends = np.append(
         rows.filter(["estimate", "conf.low", "conf.high"]), [] if null is None else null
     )
@@ -116,7 +116,7 @@ def _charts(means: AdjustedMeans) -> list[Chart]:
 
 
 def _section(means: AdjustedMeans) -> Section:
-    has_tests = means.title != "Adjusted means" or means.infer[1]
+    has_tests = means.kind != "means" or means.infer[1]
     labels, table = means.labels, pd.DataFrame(means.tidy())
     numbers = table.iloc[:, labels.shape[1] :]
     numbers = numbers.filter(
@@ -135,7 +135,7 @@ def _section(means: AdjustedMeans) -> Section:
         is_contrast = means.ratio_names is not None
         caption = say("means.figure", has_intervals=has_intervals, is_contrast=is_contrast)
         blocks.append(Panels(_charts(means), caption))
-    return Section(means.title.lower().replace(" ", "-"), means.title, blocks, Part.ESTIMATES)
+    return Section(means.kind, means.title, blocks, Part.ESTIMATES)
 
 
 def _description(parts: Sequence[AdjustedMeans]) -> Description:
@@ -143,7 +143,7 @@ def _description(parts: Sequence[AdjustedMeans]) -> Description:
     return Description(
         last.title,
         last.subject,
-        {"Model": last.fit.title, "Rows used": f"{last.fit.nobs():,}"},
+        {"Model": last.fit.title, "Rows used": f"{last.fit.frame.n_weighted:,}"},
         sections=[_section(part) for part in parts],
         notes=last.notes,
         python=last.python_code,

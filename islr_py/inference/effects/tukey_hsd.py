@@ -282,7 +282,7 @@ def _description(result: TukeyHSD) -> Description:
     return Description(
         result.title,
         result.subject,
-        {"Rows used": f"{fit.nobs():,}", **result._covariance},
+        {"Rows used": f"{fit.frame.n_weighted:,}", **result._covariance},
         sections=[Section("differences", "Differences", blocks, Part.ESTIMATES)],
         notes=result.notes,
         python=PythonScript(

@@ -165,6 +165,11 @@ class MultinomFit(ClassModel):
         return Estimates(self._names, values, covariance, columns=columns)
 
     @property
+    def df_of_means(self) -> float:
+        """The number of coefficients, as in R's emmeans."""
+        return self.rank
+
+    @property
     def n_cases(self) -> float:
         """The total weight, as in R."""
         return float(self.frame.weights_or_ones.sum())
