@@ -95,7 +95,9 @@ def _with_plain_dtype(column: pd.Series) -> pd.Series:
 
 
 def _from_integers(column: pd.Series) -> Numeric:
-    values = column.to_numpy(dtype=np.float64, na_value=np.nan)
+    # Only pandas' own integer types can hold a missing value, and the search for one is slow.
+    plain = column if isinstance(column.dtype, np.dtype) else column.astype(np.float64)
+    values = plain.to_numpy(dtype=np.float64)
     if max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0)) < LONG:
         return Numeric(values)
     return Numeric(values, integers=column.fillna(0).to_numpy(dtype=f"{column.dtype.kind}8"))
