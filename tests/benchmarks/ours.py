@@ -66,14 +66,14 @@ def html_report(train, test):
 
 def report_figures(train, test):
     """Only the drawing that ``html_report`` does. The untimed first call notes what that is."""
-    from islr_py.reporting import outline
+    from islr_py.reporting import page
 
     if not _drawings:
-        with mock.patch.object(outline, "image_rows", wraps=outline.image_rows) as spy:
+        with mock.patch.object(page, "image_rows", wraps=page.image_rows) as spy:
             html_report(train, test)
         _drawings.extend(spy.call_args_list)
     for drawing in _drawings:
-        outline.image_rows(*drawing.args, **drawing.kwargs)
+        page.image_rows(*drawing.args, **drawing.kwargs)
     return []
 
 
