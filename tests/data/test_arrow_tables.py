@@ -48,7 +48,8 @@ def test_a_fit_notes_that_the_order_of_levels_was_assumed(tmp_path):
 @pytest.mark.filterwarnings("ignore:.*ascending order")
 def test_a_factor_of_times_keeps_its_zone(tmp_path):
     days = pd.date_range("2024-01-01", periods=2, tz="Europe/Berlin")
-    pd.DataFrame({"day": pd.Categorical(days)}).to_parquet(tmp_path / "t.pq")
+    # Not through pandas, whose factor loses its zone as older pyarrow writes it.
+    pq.write_table(pa.table({"day": pa.array(days).dictionary_encode()}), tmp_path / "t.pq")
     assert list(read_data(tmp_path / "t.pq")["day"].cat.categories.day) == [1, 2]
 
 
