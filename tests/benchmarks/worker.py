@@ -17,11 +17,13 @@ from tests.benchmarks import tables
 
 
 def megabytes(field):
-    """A figure from Linux's account of this process; NaN on other systems."""
-    status = Path("/proc/self/status")
-    if not status.exists():
+    """A figure from Linux's account of this process and its children; NaN on other systems."""
+    if not Path("/proc/self/status").exists():
         return np.nan
-    return int(re.search(rf"{field}:\s*(\d+)", status.read_text())[1]) * 1024 / 1e6
+    tasks = Path("/proc/self/task").glob("*/children")
+    processes = ["self", *(child for task in tasks for child in task.read_text().split())]
+    accounts = "".join(Path("/proc", process, "status").read_text() for process in processes)
+    return sum(map(int, re.findall(rf"{field}:\s*(\d+)", accounts))) * 1024 / 1e6
 
 
 def processor_seconds():
