@@ -73,7 +73,8 @@ def durations(seconds: Any) -> pd.TimedeltaIndex:
     # Apart, because a count of microseconds since 1582 is too long for a float.
     fraction, whole = np.modf(np.where(is_present, seconds, 0))
     ticks = whole.astype(np.int64) * 10**6 + np.round(fraction * 1e6).astype(np.int64)
-    return pd.TimedeltaIndex(np.where(is_present, ticks.view("m8[us]"), np.timedelta64("NaT")))
+    missing = np.timedelta64("NaT", "us")
+    return pd.TimedeltaIndex(np.where(is_present, ticks.view("m8[us]"), missing))
 
 
 def times_since(origin: str, seconds: Any) -> pd.DatetimeIndex:

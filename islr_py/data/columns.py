@@ -97,7 +97,7 @@ def _with_plain_dtype(column: pd.Series) -> pd.Series:
 def _from_integers(column: pd.Series) -> Numeric:
     # Only pandas' own integer types can hold a missing value, and the search for one is slow.
     plain = column if isinstance(column.dtype, np.dtype) else column.astype(np.float64)
-    values = plain.to_numpy(dtype=np.float64)
+    values = np.asarray(plain.to_numpy(), dtype=np.float64)
     if max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0)) < LONG:
         return Numeric(values)
     return Numeric(values, integers=column.fillna(0).to_numpy(dtype=f"{column.dtype.kind}8"))
