@@ -265,9 +265,7 @@ class AdjustedMeans(Result):
         statistics = ratio(quantities.values, errors)
 
         def covariance(rows: Ints) -> Floats:
-            return replace(
-                quantities, raw=quantities.raw[rows], gradient=quantities.gradient[rows]
-            ).covariance()
+            return quantities.take(rows).covariance()
 
         families = []
         for group in by_groups(quantities.labels, self.by):
@@ -389,7 +387,7 @@ class MeansAndContrasts(Result):
         return self.emmeans
 
     def _text(self, means: object, contrasts: object) -> str:
-        name = "emtrends" if self.emmeans.header.endswith(".trend") else "emmeans"
+        name = "emtrends" if self.emmeans.kind == "slopes" else "emmeans"
         return f"${name}\n{means}\n\n$contrasts\n{contrasts}"
 
 

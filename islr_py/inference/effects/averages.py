@@ -230,7 +230,7 @@ def _effects(
             continue
         at = [rows.averages({name: setting}) for setting in change.settings(rows.frame)]
         for low, high in change.pairs:
-            part = _ratio(at[high], at[low]) if mean == "mean" else _minus(at[high], at[low])
+            part = _ratio(at[high], at[low]) if mean == "mean" else at[high].minus(at[low])
             part = _unlogged(part, logged[1]) if mean and logged else part
             parts.append(part.transformed(_logarithm) if measure == "log ratio" else part)
             names.append((name, change.contrast(low, high, mean, measure == "log ratio")))
@@ -241,14 +241,8 @@ def _effects(
     if mean and any(contrast.startswith(mean) for _, contrast in names):
         order = [*group, "term", "contrast", *rows.labels]
     at_rows = labels.sort_values(order).index.to_numpy()
-    labels = labels[["term", *group, "contrast", *rows.labels]].take(at_rows)
-    found = stacked(parts)
-    found = replace(
-        found,
-        labels=labels.reset_index(drop=True),
-        raw=found.raw[at_rows],
-        gradient=found.gradient[at_rows],
-    )
+    labels = labels[["term", *group, "contrast", *rows.labels]]
+    found = replace(stacked(parts), labels=labels).take(at_rows)
     return _result(verb, given, level, rows, measure, found, list(changes), ends)
 
 
@@ -257,18 +251,13 @@ def _slope(rows: AveragedRows, name: str) -> Quantities:
     assert isinstance(source, Numeric)
     lower, upper = slope_ends(fit, rows.frame, name)
     per_unit = 1 / (upper - lower)
-    slope = _minus(
-        *(rows.averages({name: source.with_values(x)}, per_unit) for x in (upper, lower))
-    )
+    high, low = (rows.averages({name: source.with_values(x)}, per_unit) for x in (upper, lower))
+    slope = high.minus(low)
     if not has_coefficients(fit):
         return slope
     # So small a step can pass for an estimable row. The change over a whole SD cannot.
     is_known = fit.estimable(np.nan_to_num(slope.gradient) * np.std(source.values))
     return replace(slope, raw=np.where(is_known, slope.raw, np.nan))
-
-
-def _minus(first: Quantities, second: Quantities) -> Quantities:
-    return replace(first, raw=first.raw - second.raw, gradient=first.gradient - second.gradient)
 
 
 def _ratio(top: Quantities, bottom: Quantities) -> Quantities:

@@ -112,7 +112,7 @@ def contrast(
     named.insert(0, "contrast1" if "contrast" in groups else "contrast", names)
     back = means.back_transform
     is_balanced = (np.abs(matrix.sum(axis=1)) < 1e-8 * abs(matrix).sum(axis=1)).all()
-    ratios = back and is_balanced and (back if means.ratio_names is not None else back.of_contrasts)
+    ratios = back and is_balanced and (back if means.kind == "contrasts" else back.of_contrasts)
     given: dict[str, Any] = {
         "reverse": reverse or None,
         "adjust": adjust,

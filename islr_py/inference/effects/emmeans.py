@@ -180,7 +180,7 @@ def emtrends(
             raise DataError(f'{var} has several columns, so it has no one slope. Use var="{name}".')
         run = ends[1].values - ends[0].values
     low, high = (question.averages({name: shift}, 1 / run) for shift in (0, step))
-    slopes = replace(low, raw=high.raw - low.raw, gradient=high.gradient - low.gradient)
+    slopes = high.minus(low)
     given: dict[str, Any] = {
         "var": var,
         "by": by,
@@ -283,8 +283,7 @@ class _Question:
                 gradient=np.vstack([-means.gradient, means.gradient]),
             )
         order = np.concatenate(by_groups(means.labels, self.names))
-        labels = means.labels[self.names].take(order).reset_index(drop=True)
-        return replace(means, labels=labels, raw=means.raw[order], gradient=means.gradient[order])
+        return replace(means, labels=means.labels[self.names]).take(order)
 
     def notes(self, slope: str | None = None) -> list[str]:
         """On nesting, and on interactions with variables that the means leave out."""

@@ -11,7 +11,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from islr_py.arrays import Floats, Mask
+from islr_py.arrays import Floats, Ints, Mask
 from islr_py.core.fit import Fit
 from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
@@ -57,6 +57,15 @@ class Quantities:
         """G V G'."""
         left, right = self._factors()
         return left @ right.T
+
+    def take(self, rows: Ints) -> "Quantities":
+        """The estimates at these positions, with their labels."""
+        labels = self.labels.take(rows).reset_index(drop=True)
+        return replace(self, labels=labels, raw=self.raw[rows], gradient=self.gradient[rows])
+
+    def minus(self, other: "Quantities") -> "Quantities":
+        """Each estimate less its counterpart."""
+        return replace(self, raw=self.raw - other.raw, gradient=self.gradient - other.gradient)
 
     def combined(self, matrix: Any, labels: pd.DataFrame) -> "Quantities":
         """Linear combinations, a row of the sparse matrix for each, which must store no zeros."""

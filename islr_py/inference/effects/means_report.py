@@ -64,7 +64,7 @@ def _text(value: object) -> str:
 def _quantity(means: AdjustedMeans) -> str:
     """What the numbers are, in words."""
     fit, header = means.fit, means.shown_header
-    if means.ratio_names is not None:
+    if means.kind == "contrasts":
         name = {"odds.ratio": "Odds ratio", "ratio": "Ratio"}.get(header, "Contrast")
     elif header.endswith(".trend"):
         name = f"Slope in {header.removesuffix('.trend')}"
@@ -132,7 +132,7 @@ def _section(means: AdjustedMeans) -> Section:
         blocks.append(say("means.not_estimable"))
     if len(table) <= MOST_DRAWN:
         has_intervals = "Lower" in numbers
-        is_contrast = means.ratio_names is not None
+        is_contrast = means.kind == "contrasts"
         caption = say("means.figure", has_intervals=has_intervals, is_contrast=is_contrast)
         blocks.append(Panels(_charts(means), caption))
     return Section(means.kind, means.title, blocks, Part.ESTIMATES)
