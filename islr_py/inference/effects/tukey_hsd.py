@@ -47,6 +47,7 @@ class TukeyHSD(Result):
     conf_level: float
     ordered: bool
     vcov_given: Covariance
+    _estimates: Estimates
 
     @property
     def title(self) -> str:
@@ -72,7 +73,7 @@ class TukeyHSD(Result):
 
     @property
     def _covariance(self) -> dict[str, str]:
-        method = self.fit.estimates_under(self.vcov_given).method
+        method = self._estimates.method
         return {"Covariance": method} if method else {}
 
     def summary(self) -> Text:
@@ -92,10 +93,10 @@ class TukeyHSD(Result):
         return self._noted(self._stacked(level)[["lwr", "upr"]])
 
     def _noted(self, table: pd.DataFrame) -> pd.DataFrame:
-        return noted(table, self.fit.estimates_under(self.vcov_given))
+        return noted(table, self._estimates)
 
     def _stacked(self, level: float | None) -> pd.DataFrame:
-        tables, vcov = self.tables, self.vcov_given
+        tables, vcov = self.tables, self._estimates
         if level is not None:
             with quietly():
                 tables = tukey_hsd(
@@ -186,6 +187,7 @@ def tukey_hsd(
             conf_level=level,
             ordered=ordered,
             vcov_given=vcov,
+            _estimates=estimates,
             notes=(*fit.notes, *notes),
         )
 
@@ -259,9 +261,7 @@ def _chart(result: TukeyHSD, term: str) -> Chart:
     level, response = 100 * result.conf_level, result.fit.response.label
     x = Axis(f"Difference in mean {response} ({level:g}% family-wise CI)")
     rows = result.tables[term].rename(columns=_BROOM)
-    return interval_chart(
-        term, x, "Pair", rows, 0.0, result.fit.estimates_under(result.vcov_given).note
-    )
+    return interval_chart(term, x, "Pair", rows, 0.0, result._estimates.note)
 
 
 def _description(result: TukeyHSD) -> Description:

@@ -84,7 +84,7 @@ def shown_model(
     if level is not None:
         # Wald limits remain for what confint leaves out, such as thresholds.
         numbers[:, 4:] = estimates.limits(t_multiplier(level, estimates.df))
-        limits = fit.confint(level=level, vcov=vcov)
+        limits = fit.confint(level=level, vcov=None if vcov is None else estimates)
         is_whole = len(limits) == n
         rows = range(n) if is_whole else [list(estimates.names).index(x) for x in limits.index]
         numbers[list(rows), 4:] = limits.to_numpy()

@@ -116,7 +116,8 @@ def table_one(
     rows = [GridRow("n", [GridCell.of(_count(size["n"])) for size in sizes])]
     records = [{"group": group, **size} for group, size in zip(groups, sizes, strict=True)]
     for name, vector in vectors.items():
-        missing = [int(vector.missing()[at].sum()) for at in groups.values()]
+        is_missing = vector.missing()
+        missing = [int(is_missing[at].sum()) for at in groups.values()]
         if isinstance(vector, Factor):
             lines = list(_level_lines(name, vector, groups, words))
         elif vector.kind == "date":
