@@ -152,8 +152,7 @@ class Fit(Result):
     def formula(self) -> str:
         """The formula as R writes it, with any dot spelt out."""
         terms = self.design.terms
-        has_dot = any(node.text == "." for node in terms.formula.right.walk())
-        return terms.text if has_dot else terms.formula.text
+        return terms.text if terms.formula.has_dot else terms.formula.text
 
     @property
     def r_call(self) -> RCall:

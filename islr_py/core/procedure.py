@@ -106,7 +106,7 @@ def after_update(
 
 def has_dot(formula: str) -> bool:
     """Whether an update's formula builds on the terms that the model has."""
-    return any(node.text == "." for node in parse_formula(formula).right.walk())
+    return parse_formula(formula).has_dot
 
 
 @dataclass(frozen=True, eq=False)

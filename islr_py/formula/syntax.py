@@ -162,6 +162,11 @@ class Formula:
         left = "~" if self.response is None else f"{self.response.text} ~ "
         return left + self.right.text
 
+    @property
+    def has_dot(self) -> bool:
+        """Whether the right side has a dot, for other columns or for a model's terms."""
+        return any(node.text == "." for node in self.right.walk())
+
 
 def quote_name(name: str) -> str:
     """A column's name as a formula writes it: in backticks unless it is a plain R name."""

@@ -39,6 +39,15 @@ class CoefficientModel(EstimatedFit):
             f"{self.title} has no likelihood to compare. For Wald tests, use anova(fit, type=2)."
         )
 
+    @staticmethod
+    def _asks_for_profile(method: str | None, vcov: Covariance) -> bool:
+        """For a ``confint`` that can profile: it does, unless Wald limits or a vcov are asked."""
+        usual = "profile" if vcov is None else "wald"
+        is_profile = one_of("method", method or usual, ["profile", "wald"]) == "profile"
+        if is_profile and vcov is not None:
+            raise DataError('vcov= goes with method="wald": a profile uses only the likelihood.')
+        return is_profile
+
     def log_lik(self) -> LogLikelihood:
         """The maximised log-likelihood."""
         raise self.not_applicable("log_lik", "it has no likelihood")

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import flag, matched, one_of, proportion
+from islr_py.arguments import flag, matched, proportion
 from islr_py.arrays import Floats, Mask
 from islr_py.data.frames import Data
 from islr_py.data.vectors import level_label
@@ -247,15 +247,12 @@ class GeneralisedModel(LinearModel):
         z² × dispersion. With ``method="wald"`` or a ``vcov``, it is estimate ± z × SE.
         """
         positions, names = self._positions_of(parm), self.design.columns
-        level, usual = proportion("level", level), "profile" if vcov is None else "wald"
-        estimates = self.estimates_under(vcov)
-        if one_of("method", method or usual, ["profile", "wald"]) == "wald":
-            limits = estimates.limits(t_multiplier(level, np.inf))[positions]
-        elif vcov is not None:
-            raise DataError('vcov= goes with method="wald": a profile uses only the likelihood.')
-        else:
+        level, estimates = proportion("level", level), self.estimates_under(vcov)
+        if self._asks_for_profile(method, vcov):
             fit = Profiled(names, self.problem, self.iterated, self.dispersion, self.separation)
             limits = profile_limits(fit, positions, level)
+        else:
+            limits = estimates.limits(t_multiplier(level, np.inf))[positions]
         table = interval_table(limits, pd.Index(names)[positions], level)
         return noted(Table.of(table, self.headed()), estimates)
 
@@ -286,12 +283,7 @@ class GeneralisedModel(LinearModel):
         figures = {
             "null.deviance": self.null_deviance,
             "df.null": self.df_null,
-            "logLik": float(self.log_lik()),
-            "AIC": self.aic(),
-            "BIC": self.bic(),
-            "deviance": self.deviance(),
-            "df.residual": self.df_residual,
-            "nobs": self.nobs(),
+            **self._likelihood_figures(),
         }
         return Table.of(pd.DataFrame([figures]), self.headed())
 

@@ -74,6 +74,17 @@ class LinearModel(CoefficientModel):
         """Leverage and deletion diagnostics for the rows with positive weight."""
         raise NotImplementedError
 
+    def _likelihood_figures(self) -> dict[str, float]:
+        """The columns with which ``glance`` ends."""
+        return {
+            "logLik": float(self.log_lik()),
+            "AIC": self.aic(),
+            "BIC": self.bic(),
+            "deviance": self.deviance(),
+            "df.residual": self.df_residual,
+            "nobs": self.nobs(),
+        }
+
     def deviance(self) -> float:
         """Twice the log-likelihood lost against a perfect fit; for ``lm``, Σ w e²."""
         raise NotImplementedError

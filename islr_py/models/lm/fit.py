@@ -211,12 +211,7 @@ class LinearFit(LinearModel):
             "statistic": value,
             "p.value": p_value,
             "df": df,
-            "logLik": float(self.log_lik()),
-            "AIC": self.aic(),
-            "BIC": self.bic(),
-            "deviance": self.deviance(),
-            "df.residual": self.df_residual,
-            "nobs": self.nobs(),
+            **self._likelihood_figures(),
         }
         return one_row(figures)
 

@@ -242,11 +242,9 @@ class PolrFit(ClassModel):
         vcov: Covariance = None,
     ) -> pd.DataFrame:
         """Profile-likelihood intervals for the slopes; with ``method="wald"``, b ± z × SE."""
-        positions, usual = self._positions_of(parm), "profile" if vcov is None else "wald"
-        if one_of("method", method or usual, ["profile", "wald"]) == "wald":
+        positions = self._positions_of(parm)
+        if not self._asks_for_profile(method, vcov):
             return super().confint(parm, level, vcov=vcov)
-        if vcov is not None:
-            raise DataError('vcov= goes with method="wald": a profile uses only the likelihood.')
         z = t_multiplier(proportion("level", level), np.inf)
         limits = [self._limit(j, sign, z) for j in positions for sign in (-1, 1)]
         return interval_table(np.reshape(limits, (-1, 2)), self.coef().index[positions], level)

@@ -11,6 +11,7 @@ from islr_py.inference.capabilities import has_family
 from islr_py.reporting.papers.coefficients import ALIASED, SEPARATED, SMOOTH, ShownModel
 from islr_py.reporting.papers.labels import DisplayNames
 from islr_py.reporting.papers.terms import REFERENCE, unshown_references
+from islr_py.results.document import joined
 from islr_py.results.readable import percent
 
 _KEY = {
@@ -163,4 +164,4 @@ def _references(model: ShownModel, labels: DisplayNames) -> str:
 
 
 def _joined(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+    return str(joined(items))
