@@ -1,0 +1,1 @@
+"""What a model with coefficients says about its predictors, in sentences."""
