@@ -24,6 +24,13 @@ class Name:
         return self.text
 
 
+@dataclass(frozen=True)
+class RowLabels(Name):
+    """The labels of some rows. A report that must not name rows says ``anonymous`` instead."""
+
+    anonymous: str
+
+
 class Prose:
     """A sentence or paragraph: ``Prose("Higher ", Name("age"), " goes with ...")``."""
 

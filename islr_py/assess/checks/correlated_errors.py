@@ -10,7 +10,7 @@ import pandas as pd
 from islr_py.arguments import within_memory
 from islr_py.arrays import Floats, Ints
 from islr_py.assess.checks import charts, finding, remedies
-from islr_py.assess.checks.finding import Finding, Sizes, not_assessed, reassurance
+from islr_py.assess.checks.finding import CorrectedErrors, Finding, Sizes, not_assessed, reassurance
 from islr_py.assess.checks.working_regression import Regression
 from islr_py.core.fit import Fit
 from islr_py.data.vectors import Factor
@@ -147,7 +147,8 @@ def correlated_errors(fit: Fit, model: Regression, sequencing: Sequencing) -> Fi
     given = {"has_order": order is not None, "column": order if isinstance(order, str) else None}
     text = say("checks.correlated_errors.finding", r=r, p=p, is_ok=verdict == "ok", **given)
     chart = partial(charts.autocorrelations, model.pearson[sequencing.sorter(model)])
-    return Finding(verdict, Prose(opening, text), _remedy(fit, sequencing, r), chart)
+    remedy, errors = _remedy(fit, sequencing, r), CorrectedErrors((), "NW", '"NW"')
+    return Finding(verdict, Prose(opening, text), remedy, chart, errors=errors)
 
 
 def _remedy(fit: Fit, sequencing: Sequencing, r: float) -> str:

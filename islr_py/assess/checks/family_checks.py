@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from islr_py.assess.checks import charts, remedies
-from islr_py.assess.checks.finding import Finding, Sizes, named, not_assessed, reassurance
+from islr_py.assess.checks.finding import CorrectedErrors, Finding, Sizes, named, not_assessed, reassurance
 from islr_py.assess.checks.working_regression import Regression
 from islr_py.core.fit import Fit
 from islr_py.inference.capabilities import has_family
@@ -45,7 +45,8 @@ def overdispersion(fit: Fit, model: Regression) -> Finding:
     is_open = not fit.has_curves and are_whole(model.y)
     if is_open and isinstance(allowing_for_overdispersion(model).family, NegativeBinomial):
         remedy = remedies.as_model(fit, "glm_nb", ("weights", "offset", "contrasts"), **link)
-    return Finding(verdict, Prose(opening, text), remedy, chart)
+    errors = CorrectedErrors(family=f"quasi{family.name}")
+    return Finding(verdict, Prose(opening, text), remedy, chart, errors=errors)
 
 
 def _excess(model: Regression) -> tuple[float, float]:

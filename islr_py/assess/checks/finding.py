@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from enum import IntEnum
+from typing import Any, NamedTuple
 
 from islr_py.results.charts import Chart
 from islr_py.results.document import Grade, Name, Prose, joined
@@ -14,15 +15,49 @@ CAUTION_P = 0.02
 SMALL_SAMPLE = 50
 
 
+class RemedyKind(IntEnum):
+    """In the order in which a statistician would try them."""
+
+    MODEL = 1
+    TRANSFORMATION = 2
+    TERMS = 3
+    ERRORS = 4
+    ROWS = 5
+    # Advised only for a problem.
+    OTHER = 6
+
+
+@dataclass(frozen=True, eq=False)
+class CorrectedErrors:
+    """Standard errors that allow for the ``checks`` which are a problem.
+
+    They come from ``vcov``, whose Python is ``vcov_code``, or from a refit with a quasi ``family``.
+    With neither, this model has no errors that can be trusted, and no interval should be given.
+    """
+
+    checks: tuple[str, ...] = ()
+    vcov: Any = None
+    vcov_code: str = "None"
+    family: str | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Finding:
-    """``remedy`` is a Python expression. ``marks`` counts what passes the textbook's cut-offs."""
+    """``remedy`` is a Python expression, which may be one that ``names_rows``.
+
+    ``marks`` counts what passes the textbook's cut-offs. ``errors`` are those to use if the verdict
+    is a problem. ``cause`` names another check whose remedy would probably mend this one too.
+    """
 
     verdict: Grade
     text: Prose
     remedy: str = ""
     charts: Callable[[], Sequence[Chart]] | None = None
     marks: str = ""
+    kind: RemedyKind = RemedyKind.OTHER
+    names_rows: bool = False
+    errors: CorrectedErrors | None = None
+    cause: str | None = None
 
     @property
     def is_flagged(self) -> bool:

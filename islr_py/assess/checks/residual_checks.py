@@ -15,7 +15,7 @@ from islr_py.assess.checks import nonconstant_variance as variance
 from islr_py.assess.checks.correlated_errors import Sequencing, correlated_errors
 from islr_py.assess.checks.curvature import CurveSearch
 from islr_py.assess.checks.family_checks import allowing_for_overdispersion, overdispersion
-from islr_py.assess.checks.finding import Finding, not_assessed, reassurance
+from islr_py.assess.checks.finding import CorrectedErrors, Finding, not_assessed, reassurance
 from islr_py.assess.checks.masked_outliers import discordant_rows
 from islr_py.assess.checks.nonlinearity import logged, nonlinearity
 from islr_py.assess.checks.unusual_rows import influence, outliers
@@ -140,7 +140,8 @@ def _variance(
     opening = reassurance(pattern.verdict, len(model), sentence)
     text = Prose(opening, say("checks.nonconstant_variance.finding", **vars(pattern)))
     chart = partial(charts.spread, fit, model, pattern.driver)
-    return Finding(pattern.verdict, text, remedy or _weighted(fit, drivers), chart), even
+    remedy, errors = remedy or _weighted(fit, drivers), CorrectedErrors((), "HC3", '"HC3"')
+    return Finding(pattern.verdict, text, remedy, chart, errors=errors), even
 
 
 def _likelihood(model: Regression) -> float:

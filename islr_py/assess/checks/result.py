@@ -8,7 +8,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from islr_py.assess.checks.finding import Finding
+from islr_py.assess.checks.advice import advised_check, corrected_errors
+from islr_py.assess.checks.finding import CorrectedErrors, Finding
 from islr_py.core.model_info import Topic
 from islr_py.core.result import ChartMaker, ChartMakers, Result
 from islr_py.errors import count
@@ -50,6 +51,21 @@ class Checks(Result):
         """A row for each check, with its ``verdict``, ``finding`` and ``remedy``."""
         rows = [(found.verdict, str(found.text), found.remedy) for found in self._findings.values()]
         return pd.DataFrame(rows, list(self._findings), ["verdict", "finding", "remedy"])
+
+    @property
+    def advised(self) -> str | None:
+        """The check whose remedy is the ``advice``."""
+        return advised_check(self._findings)
+
+    @property
+    def advice(self) -> str | None:
+        """The one line of Python to try first, or None."""
+        return None if self.advised is None else self._findings[self.advised].remedy
+
+    @property
+    def corrected_errors(self) -> CorrectedErrors | None:
+        """The standard errors that findings use, if a problem spoils the model's own."""
+        return corrected_errors(self._findings)
 
     def __str__(self) -> str:
         lines = [wrapped(self.title), wrapped(self._subject), ""]

@@ -1,0 +1,36 @@
+"""From all of a fit's findings: the remedy to try first, and the standard errors to trust."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from islr_py.assess.checks.finding import CorrectedErrors, Finding, RemedyKind
+
+# Each correction also allows for the faults after it.
+_CORRECTIONS = (
+    "grouped_rows",
+    "correlated_errors",
+    "overdispersion",
+    "nonconstant_variance",
+    "response",
+)
+
+
+def advised_check(findings: Mapping[str, Finding]) -> str | None:
+    """The check whose remedy comes first: problems before cautions, and then by kind of remedy."""
+    ranks = {
+        name: (found.verdict != "problem", found.kind, found.cause is not None)
+        for name, found in findings.items()
+        if found.is_flagged and found.remedy
+        if found.verdict == "problem" or found.kind != RemedyKind.OTHER
+    }
+    return min(ranks, key=ranks.__getitem__, default=None)
+
+
+def corrected_errors(findings: Mapping[str, Finding]) -> CorrectedErrors | None:
+    """The errors that allow for every problem with the model's own; None if those are sound."""
+    broken = {
+        name: found.errors
+        for name in _CORRECTIONS
+        if (found := findings.get(name)) and found.verdict == "problem" and found.errors
+    }
+    return replace(next(iter(broken.values())), checks=tuple(broken)) if broken else None
