@@ -16,6 +16,7 @@ from islr_py.inference.effects.emmeans import emmeans, emtrends
 from islr_py.inference.effects.pairs import pairs
 from islr_py.inference.effects.prediction_plots import plot_predictions
 from islr_py.inference.effects.tukey_hsd import tukey_hsd
+from islr_py.inference.p_adjust import p_adjust
 from islr_py.inference.partial_dependence import partial_dependence
 from islr_py.models.bart import bart
 from islr_py.models.dist import as_dist, dist
@@ -72,7 +73,7 @@ __all__ = [
     "emmeans", "emtrends", "explain", "fitted", "gam", "gbm", "glance", "glm", "glm_nb", "glmnet",
     "hatvalues", "hclust", "importance", "kmeans", "knn", "lasso", "lda", "linear_hypothesis",
     "list_data", "lm", "load_data", "loess", "log_lik", "model_matrix", "modelsummary", "multinom",
-    "naive_bayes", "nobs", "odds_ratios", "ordered_rows", "outlier_test", "pairs",
+    "naive_bayes", "nobs", "odds_ratios", "ordered_rows", "outlier_test", "p_adjust", "pairs",
     "partial_dependence", "pcr", "plot", "plot_predictions", "plsr", "polr", "prcomp", "predict",
     "prune_misclass", "prune_tree", "qda", "random_forest", "rate_ratios", "read_data", "regrid",
     "regsubsets", "report", "residuals", "ridge", "rnorm", "roc", "rstandard", "rstudent", "runif",

@@ -7,7 +7,14 @@ import numpy as np
 from scipy import special
 
 from islr_py.assess.checks import charts, remedies
-from islr_py.assess.checks.finding import CorrectedErrors, Finding, Sizes, named, not_assessed, reassurance
+from islr_py.assess.checks.finding import (
+    CorrectedErrors,
+    Finding,
+    Sizes,
+    named,
+    not_assessed,
+    reassurance,
+)
 from islr_py.assess.checks.working_regression import Regression
 from islr_py.core.fit import Fit
 from islr_py.inference.capabilities import has_family

@@ -11,6 +11,7 @@ from scipy import special
 from islr_py.arguments import matched
 from islr_py.arrays import Floats
 from islr_py.errors import DataError
+from islr_py.inference.p_adjust import adjusted
 from islr_py.numerics.distributions import f_or_chi_squared_upper, t_multiplier, t_two_sided
 from islr_py.numerics.simultaneous import (
     largest_t_upper,
@@ -21,7 +22,7 @@ from islr_py.numerics.simultaneous import (
 )
 
 # These adjust p-values only. Their intervals are Bonferroni's.
-_STEPWISE = ("holm", "hochberg", "fdr", "BH", "BY")
+_STEPWISE = ("holm", "hochberg", "hommel", "fdr", "BH", "BY")
 _METHODS = ("tukey", "dunnettx", "sidak", "bonferroni", "scheffe", "mvt", *_STEPWISE, "none")
 _MOST_FOR_MVT = 500
 
@@ -74,10 +75,8 @@ class JointTests:
         p: Floats = t_two_sided(t, self.df)
         if self._is_unadjusted(method):
             return p
-        if method in _STEPWISE:
-            return _stepwise(p, method)
-        if method == "bonferroni":
-            return np.minimum(n * p, 1)
+        if for_intervals(method) == "bonferroni":
+            return adjusted(p, method, n)
         return self._upper(method)(t)
 
     def multiplier(self, method: str, level: float) -> float:
@@ -139,16 +138,3 @@ def adjustment_text(method: str, families: Sequence[JointTests], noun: str) -> s
         family = f"comparing a family of {round(first.means, 2):g} estimates"
         return f"tukey method for {family if is_even else 'varying family sizes'}"
     return f"{method} method for {first.size if is_even else 'varying numbers of'} {noun}"
-
-
-def _stepwise(p: Floats, method: str) -> Floats:
-    order, n = np.argsort(p), len(p)
-    ranks = np.arange(1, n + 1)
-    factors = n + 1 - ranks if method in ("holm", "hochberg") else n / ranks
-    scaled = p[order] * factors * (np.sum(1 / ranks) if method == "BY" else 1)
-    adjusted = np.empty(n)
-    if method == "holm":
-        adjusted[order] = np.maximum.accumulate(scaled)
-    else:
-        adjusted[order] = np.minimum.accumulate(scaled[::-1])[::-1]
-    return np.minimum(adjusted, 1)
