@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from islr_py.arguments import one_of
 from islr_py.arrays import Floats
@@ -15,9 +16,11 @@ from islr_py.formula.design import INTERCEPT
 from islr_py.formula.values import as_factor
 from islr_py.inference import effect_plots as effects
 from islr_py.inference import predictor_grids as grids
+from islr_py.inference.capabilities import has_family
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.confidence import Confidence
 from islr_py.inference.estimates import Covariance
+from islr_py.inference.influence import Plotted
 from islr_py.inference.linear_model import LinearModel
 from islr_py.numerics.distributions import normal_scores, t_multiplier
 from islr_py.numerics.ranking import largest
@@ -28,6 +31,7 @@ from islr_py.results.printing import label_text
 Names = str | Sequence[str] | None
 
 _LABELLED_ROWS = 3
+_BAND_POINTS = 100
 _MOST_STEMS = 2_000
 _MOST_COEFFICIENTS = 30
 
@@ -42,18 +46,35 @@ def residuals_against_fitted(fit: LinearModel) -> list[Chart]:
 
 
 def normal_quantiles(fit: LinearModel) -> list[Chart]:
-    """R's second plot."""
-    label, y = fit.influence.normal_residuals
+    """R's second plot, with a band unless the family says nothing of the residuals' shape."""
+    is_standard = has_family(fit) and fit.family_residuals.has_quantile
+    index, residuals = fit.influence.index, fit.influence.normal_residuals
+    return [quantile_chart(index, residuals, is_standard, is_standard or not has_family(fit))]
+
+
+def quantile_chart(
+    index: pd.Index, residuals: Plotted, is_standard: bool = False, has_band: bool = True
+) -> Chart:
+    """Residuals against normal scores, with R's line through the quartiles and a 95% band.
+
+    The i-th of n uniform draws is Beta(i, n + 1 - i), which gives the band point by point.
+    """
+    label, y = residuals
     known = np.flatnonzero(np.isfinite(y))
-    x = np.full(len(y), np.nan)
-    x[known[np.argsort(y[known])]] = normal_scores(len(known))
-    layers = _scatter(fit, x, y, np.abs(y))
-    if len(known):
+    x, n = np.full(len(y), np.nan), len(known)
+    x[known[np.argsort(y[known])]] = scores = normal_scores(n)
+    layers: list[Layer] = [Points(x, y), row_labels(index, x, y, np.abs(y))]
+    if n:
         low, high = np.quantile(y[known], [0.25, 0.75])
-        normal_iqr = 2 * t_multiplier(0.5, np.inf)
-        layers.insert(0, Guide(y=(low + high) / 2, slope=(high - low) / normal_iqr))
+        centre, slope = (low + high) / 2, (high - low) / (2 * t_multiplier(0.5, np.inf))
+        # A line fitted to them would hide that quantile residuals are too widely spread.
+        centre, slope = (0.0, 1.0) if is_standard else (centre, slope)
+        at = np.unique(np.searchsorted(scores, np.linspace(scores[0], scores[-1], _BAND_POINTS)))
+        edges = special.ndtri(special.betaincinv(at + 1, n - at, np.array([[0.025], [0.975]])))
+        band = marks.Band(scores[at], *(centre + slope * edges), colour="muted")
+        layers = [*[band] * has_band, Guide(y=centre, slope=slope), *layers]
     alt = f"{label}s against the quantiles of a normal distribution."
-    return [Chart("Normal Q-Q", Axis("Normal quantile"), Axis(label), layers, alt=alt)]
+    return Chart("Normal Q-Q", Axis("Normal quantile"), Axis(label), layers, alt=alt)
 
 
 def scale_location(fit: LinearModel) -> list[Chart]:
@@ -224,10 +245,10 @@ def coefficient_intervals(
     return confidence.noted([chart])
 
 
-def row_labels(index: pd.Index, x: Floats, y: Floats, extremeness: Floats) -> marks.Labels:
+def row_labels(index: pd.Index, x: Floats, y: Floats, extremeness: Floats) -> marks.RowNames:
     """The index labels of the three most extreme points."""
     rows = largest(extremeness, _LABELLED_ROWS)
-    return marks.Labels(
+    return marks.RowNames(
         x[rows], y[rows], [label_text(label) for label in index[rows]], colour="ink"
     )
 

@@ -5,7 +5,7 @@ A layer with a ``label`` appears in the legend. All text is drawn literally.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from datetime import tzinfo
 from typing import Literal, dataclass_transform
 
@@ -112,6 +112,10 @@ class Labels(_AtXY):
     size: float = 1.0
 
 
+class RowNames(Labels):
+    """The labels of rows, which a report can be told to leave out."""
+
+
 class Guide(Layer):
     """A line across the chart: vertical at ``x``, or through (0, ``y``) with a ``slope``."""
 
@@ -162,12 +166,18 @@ class Axis:
     dates: bool = False
     hidden: bool = False
     zone: tzinfo | None = None  # On whose clocks the dates are read.
+    names_rows: bool = False  # Whether the ticks identify rows, or the people that rows are from.
 
     @classmethod
     def of_levels(cls, label: str, levels: Sequence[object], *, reverse: bool = False) -> "Axis":
         """An axis with one named slot for each level, at positions 0, 1, ..."""
         ticks = {float(position): str(level) for position, level in enumerate(levels)}
         return cls(label, ticks, (-0.5, len(ticks) - 0.5), reverse=reverse)
+
+    @classmethod
+    def of_rows(cls, label: str, names: Sequence[object], *, reverse: bool = False) -> "Axis":
+        """The same, for names that identify rows."""
+        return replace(cls.of_levels(label, names, reverse=reverse), names_rows=True)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,23 +1,46 @@
 """One small chart for each check. Linear models supply their own; the rest are drawn here."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from islr_py.arrays import Floats
+from islr_py.arrays import Floats, Ints
+from islr_py.assess.checks.simulated_responses import response_chart
 from islr_py.assess.checks.working_regression import Regression
 from islr_py.core.fit import Fit
 from islr_py.data.vectors import Factor, Numeric
 from islr_py.inference.capabilities import has_family, has_least_squares
-from islr_py.inference.diagnostic_plots import row_labels
+from islr_py.inference.diagnostic_plots import quantile_chart, row_labels
 from islr_py.inference.generalised_model import GeneralisedModel
+from islr_py.inference.influence import Plotted
 from islr_py.inference.predictor_grids import plottable_predictors
-from islr_py.numerics.distributions import normal_scores
-from islr_py.results.charts import Axis, Band, Bars, Boxes, Chart, Guide, Layer, Points, Trend
+from islr_py.plots.thinning import evenly
+from islr_py.results.charts import (
+    Axis,
+    Band,
+    Bars,
+    Boxes,
+    Chart,
+    Guide,
+    Layer,
+    Line,
+    Points,
+    Segments,
+    Trend,
+)
 
 _MOST_BARS = 12
 _MOST_LAGS = 20
 _MOST_BINS = 30
+_MOST_GROUPS = 40
+_HALF_CHI_SQUARED = 1.920729
+
+
+def response(fit: Fit) -> list[Chart]:
+    """Simulated against observed responses; the observed alone if the model cannot simulate."""
+    return [response_chart(fit)]
 
 
 def curvature(fit: Fit, model: Regression, subject: Sequence[str]) -> list[Chart]:
@@ -50,6 +73,8 @@ def _binned(model: Regression, axis: Axis, x: Floats) -> Chart:
 
 def spread(fit: Fit, model: Regression, name: str | None) -> list[Chart]:
     """A scale-location plot against whatever the spread follows most."""
+    if name is None and has_least_squares(fit):
+        return fit.charts("scale_location")
     y = np.sqrt(np.abs(model.standardised))
     source = None if name is None else fit.frame.sources[name]
     layers: list[Layer]
@@ -87,21 +112,52 @@ def autocorrelations(residuals: Floats) -> list[Chart]:
 
 
 def quantiles(fit: Fit, model: Regression) -> list[Chart]:
-    """A normal Q-Q plot of the residuals that were judged."""
-    y = model.standardised
-    x = normal_scores(len(y))[np.argsort(np.argsort(y))]
-    labels = row_labels(fit.frame.index[model.rows], x, y, np.abs(y))
-    layers = [Guide(slope=1), Points(x, y), labels]
-    alt = "Standardised residuals against the quantiles of a normal distribution."
-    return [Chart("", Axis("Normal quantile"), Axis("Standardised residual"), layers, alt=alt)]
+    """A normal Q-Q plot of the residuals."""
+    if has_least_squares(fit):
+        return fit.charts("qq")
+    residuals = Plotted("Standardised residual", model.standardised)
+    return [quantile_chart(fit.frame.index[model.rows], residuals)]
 
 
 def leverage(fit: Fit, model: Regression) -> list[Chart]:
     """Residuals against leverage."""
+    if has_least_squares(fit):
+        return fit.charts("leverage")
     x, y = model.leverage, model.standardised
     labels = row_labels(fit.frame.index[model.rows], x, y, model.cooks_distance)
     axes, alt = (Axis("Leverage"), Axis("Standardised residual")), "Residuals against leverage."
     return [Chart("", *axes, [Guide(), Points(x, y), labels], alt=alt)]
+
+
+def box_cox(powers: ArrayLike, log_likelihoods: ArrayLike) -> list[Chart]:
+    """The profile log-likelihood of the response's power, with the line of its 95% interval."""
+    x, y = np.asarray(powers, dtype=float), np.asarray(log_likelihoods, dtype=float)
+    best = int(np.nanargmax(y))
+    layers = [Guide(x=x[best]), Guide(y=y[best] - _HALF_CHI_SQUARED), Line(x, y)]
+    alt = f"The Box-Cox log-likelihood of each power. It is highest at {x[best]:.2g}."
+    axes = Axis("Power of the response (0 is the log)"), Axis("Log-likelihood")
+    return [Chart("", *axes, layers, alt=alt)]
+
+
+def grouped(name: str, labels: Sequence[str], codes: Ints, residuals: Floats) -> list[Chart]:
+    """The residuals in each group, from the lowest mean to the highest. Many groups are thinned."""
+    sizes = np.bincount(codes)
+    means = np.bincount(codes, residuals) / np.maximum(sizes, 1)
+    ranked = np.flatnonzero(sizes)[np.argsort(means[sizes > 0], kind="stable")]
+    shown = ranked[evenly(len(ranked), _MOST_GROUPS)]
+    places, at = np.full(len(sizes), -1), np.arange(len(shown))
+    places[shown] = at
+    drawn = places[codes] >= 0
+    layers = [
+        Guide(),
+        Points(places[codes[drawn]], residuals[drawn]),
+        Segments(at - 0.4, means[shown], at + 0.4, means[shown], colour="accent", label="Mean"),
+    ]
+    axis = Axis.of_rows(name, [labels[code] for code in shown])
+    axis = axis if len(shown) <= _MOST_GROUPS / 2 else replace(axis, ticks={})
+    note = f"{len(shown)} of {len(ranked):,} groups" if len(shown) < len(ranked) else ""
+    alt = f"The residuals in each group of {name}, with their means."
+    return [Chart("", axis, Axis("Residual"), layers, alt=alt, note=note)]
 
 
 def dispersion(model: Regression) -> list[Chart]:
