@@ -1,6 +1,7 @@
-"""Write the bundled data sets again, byte for byte: python datasets/scripts/rebuild.py
+"""Write the bundled data sets again, byte for byte: python datasets/scripts/rebuild.py [Heart.csv]
 
-Needs pip, to download the ISLP wheel, and Rscript, for USArrests.
+Needs pip, to download the ISLP wheel, and Rscript, for USArrests. The wheel lacks Heart, which is
+written only if you give the path of the file from the book's website.
 """
 
 import hashlib
@@ -71,7 +72,10 @@ def shortest(value: float) -> str:
 def main() -> None:
     wheel = download_wheel()
     assembled = {"Khan": khan(wheel), "NCI60": nci60(wheel), "USArrests": us_arrests()}
-    for name in tomllib.loads((FOLDER / "catalogue.toml").read_text(encoding="utf-8")):
+    names = set(tomllib.loads((FOLDER / "catalogue.toml").read_text(encoding="utf-8"))) - {"Heart"}
+    if sys.argv[1:]:
+        assembled["Heart"] = pd.read_csv(sys.argv[1], index_col=0, **EXACT_FLOATS)
+    for name in names | set(assembled):
         frame = assembled[name] if name in assembled else read(wheel, name)
         text = frame.to_csv(index=False, lineterminator="\n", float_format=shortest)
         (FOLDER / f"{name}.csv.xz").write_bytes(lzma.compress(text.encode()))

@@ -5,12 +5,13 @@ from islr_py.data.bundled import describe_data, list_data, load_data
 from islr_py.errors import DataError
 from tests.support import assert_matches, r_results
 
-NAMES = sorted(r_results("bundled"))
+IN_R = r_results("bundled")
+NAMES = sorted([*IN_R, "Heart"])
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", IN_R)
 def test_values_ties_and_levels_are_those_of_r(name):
-    expected = r_results("bundled")[name]
+    expected = IN_R[name]
     frame = load_data(name)
     if name == "Credit":
         frame = frame.drop(columns=["ID", "Gender", "Ethnicity"])
@@ -30,7 +31,7 @@ def test_values_ties_and_levels_are_those_of_r(name):
         assert list(frame.columns) == expected["names"]
 
 
-@pytest.mark.parametrize("name", sorted(set(NAMES) - {"Khan", "NCI60"}))
+@pytest.mark.parametrize("name", sorted(set(NAMES) - {"Fund", "Khan", "NCI60"}))
 def test_every_column_is_described(name):
     assert list(describe_data(name).columns) == list(load_data(name).columns)
 
@@ -41,6 +42,13 @@ def test_every_set_is_listed():
 
 def test_credit_has_the_first_editions_levels():
     assert list(load_data("Credit")["Gender"].cat.categories) == ["Male", "Female"]
+
+
+def test_heart_has_the_published_counts():
+    heart = load_data("Heart")
+    assert heart.shape == (303, 14)
+    assert heart["AHD"].value_counts().to_dict() == {"No": 164, "Yes": 139}
+    assert heart.isna().sum().loc[lambda n: n > 0].to_dict() == {"Ca": 4, "Thal": 2}
 
 
 def test_each_load_is_fresh():

@@ -13,16 +13,18 @@ fingerprint <- function(frame) {
     values = sum(values * weights, na.rm = TRUE),
     ranks = sum(apply(values, 2, rank, na.last = "keep") * weights, na.rm = TRUE),
     levels = lapply(factors, levels),
-    codes = lapply(factors, function(f) sum(as.numeric(f) * seq_along(f)))
+    codes = lapply(factors, function(f) sum(as.numeric(f) * seq_along(f), na.rm = TRUE))
   )
 }
 
 names <- c(
   "Auto", "Bikeshare", "Boston", "Caravan", "Carseats", "College", "Credit", "Default", "Hitters",
-  "OJ", "Portfolio", "Smarket", "USArrests", "Wage", "Weekly"
+  "OJ", "Portfolio", "Smarket", "USArrests", "Wage", "Weekly", "BrainCancer", "Fund",
+  "Publication"
 )
 frames <- sapply(names, dataset, simplify = FALSE)
 frames$Auto$name <- droplevels(frames$Auto$name)
+frames$Publication$mech <- factor(frames$Publication$mech)
 frames$Credit[c("Own", "Region")] <- NULL
 frames$NCI60 <- data.frame(ISLR2::NCI60$data, row.names = NULL)
 frames$Khan <- with(ISLR2::Khan, data.frame(
