@@ -90,8 +90,8 @@ def _crossings(design):
 
 
 def _main_effects(design, name):
-    terms = [None, *(_sources(design, term) for term in design.terms.terms)]
-    return {c for c, at in zip(design.columns, design.assign, strict=True) if terms[at] == {name}}
+    own = [i for i, term in enumerate(design.terms.terms) if _sources(design, term) == {name}]
+    return {column for column, i in zip(design.columns, design.assign, strict=True) if i in own}
 
 
 def _harms(old, new):

@@ -60,7 +60,9 @@ def load_cases(pattern="", *, held_out=False):
     file = _HERE / ("held_out.toml" if held_out else "development.toml")
     labels = tomllib.loads(file.read_text(encoding="utf-8"))
     cases = [Case(name, **label) for name, label in labels.items() if re.search(pattern, name)]
-    if jobs := [part for c in cases if not c.path.exists() for part in (c.source, c.prepare, c.path)]:
+    if jobs := [
+        part for c in cases if not c.path.exists() for part in (c.source, c.prepare, c.path)
+    ]:
         _CACHE.mkdir(parents=True, exist_ok=True)
         subprocess.run(["Rscript", _HERE / "export.R", *jobs], check=True)
     return cases
