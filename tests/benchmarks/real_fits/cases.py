@@ -1,8 +1,8 @@
 """The labelled fits, and their data, which R exports to build/ on first use.
 
 The labels were written from textbooks, help pages and R's diagnostics, before ``check`` had seen
-the fits. Whole data sets were then drawn at random to hold out a third of the sound fits and a third
-of the others. Data sets that had already shaped ``check`` were not in the draw.
+the fits. Whole data sets were then drawn at random to hold out a third of the sound fits and of
+the others. Data sets that had already shaped ``check`` were not in the draw.
 """
 
 import re
