@@ -1,5 +1,8 @@
 """R formulas, R's numbers and diagnostic reports for statistical learning."""
 
+import sys as _sys
+import typing as _typing
+
 from islr_py.assess.assessed_rows import test_error
 from islr_py.assess.checks.check import check, variance_weights
 from islr_py.assess.checks.correlated_errors import ordered_rows
@@ -10,12 +13,14 @@ from islr_py.data.bundled import describe_data, list_data, load_data
 from islr_py.data.files import read_data
 from islr_py.errors import DataError, FormulaError, IslrError, IslrWarning
 from islr_py.formula.training import model_matrix
+from islr_py.inference.boundary_plots import decision_boundary
 from islr_py.inference.effects.averages import avg_comparisons, avg_predictions, avg_slopes
 from islr_py.inference.effects.contrasts import contrast, regrid
 from islr_py.inference.effects.emmeans import emmeans, emtrends
 from islr_py.inference.effects.pairs import pairs
 from islr_py.inference.effects.prediction_plots import plot_predictions
 from islr_py.inference.effects.tukey_hsd import tukey_hsd
+from islr_py.inference.knots import knots
 from islr_py.inference.p_adjust import p_adjust
 from islr_py.inference.partial_dependence import partial_dependence
 from islr_py.models.bart import bart
@@ -35,7 +40,7 @@ from islr_py.models.multinom import multinom
 from islr_py.models.naive_bayes import naive_bayes
 from islr_py.models.pcr import pcr, plsr
 from islr_py.models.polr import polr
-from islr_py.models.prcomp import prcomp
+from islr_py.models.prcomp import complete_matrix, prcomp
 from islr_py.models.qda import qda
 from islr_py.models.random_forest import bagging, random_forest
 from islr_py.models.regsubsets import regsubsets
@@ -44,6 +49,7 @@ from islr_py.models.step.stepwise import step, step_path
 from islr_py.models.svm import svm
 from islr_py.models.tree import tree
 from islr_py.numerics.draws import rnorm, runif, sample, set_seed, validation_split
+from islr_py.r_names import missing_name as _missing_name
 from islr_py.reporting.papers import modelsummary, table_one
 from islr_py.reporting.report import report
 from islr_py.results.console import survive_any_console as _survive_any_console
@@ -68,18 +74,25 @@ __all__ = [
     "DataError", "FormulaError", "IslrError", "IslrWarning", "add1", "aic", "anova", "as_dist",
     "augment", "avg_comparisons", "avg_predictions", "avg_slopes", "bagging", "bart",
     "bias_variance", "bic", "biplot", "boot", "boot_ci", "bptest", "check", "coef", "compare",
-    "confint", "confusion", "contrast", "cooks_distance", "cutree", "cv", "cv_glm", "cv_glmnet",
-    "cv_tree", "describe_data", "deviance", "dfbetas", "dffits", "dist", "drop1", "dwtest",
-    "emmeans", "emtrends", "explain", "fitted", "gam", "gbm", "glance", "glm", "glm_nb", "glmnet",
-    "hatvalues", "hclust", "importance", "kmeans", "knn", "lasso", "lda", "linear_hypothesis",
-    "list_data", "lm", "load_data", "loess", "log_lik", "model_matrix", "modelsummary", "multinom",
-    "naive_bayes", "nobs", "odds_ratios", "ordered_rows", "outlier_test", "p_adjust", "pairs",
-    "partial_dependence", "pcr", "plot", "plot_predictions", "plsr", "polr", "prcomp", "predict",
-    "prune_misclass", "prune_tree", "qda", "random_forest", "rate_ratios", "read_data", "regrid",
-    "regsubsets", "report", "residuals", "ridge", "rnorm", "roc", "rstandard", "rstudent", "runif",
-    "sample", "sampling_distribution", "screeplot", "set_seed", "set_wording", "sigma", "simulate",
-    "smooth_spline", "step", "step_path", "summary", "svm", "table", "table_one", "test_error",
-    "tidy", "to_latex", "to_markdown", "tree", "tukey_hsd", "tune", "update", "validation_split",
-    "variance_weights", "vcov", "vif", "without_rows",
+    "complete_matrix", "confint", "confusion", "contrast", "cooks_distance", "cutree", "cv",
+    "cv_glm", "cv_glmnet", "cv_tree", "decision_boundary", "describe_data", "deviance", "dfbetas",
+    "dffits", "dist", "drop1", "dwtest", "emmeans", "emtrends", "explain", "fitted", "gam", "gbm",
+    "glance", "glm", "glm_nb", "glmnet", "hatvalues", "hclust", "importance", "kmeans", "knn",
+    "knots", "lasso", "lda", "linear_hypothesis", "list_data", "lm", "load_data", "loess",
+    "log_lik", "model_matrix", "modelsummary", "multinom", "naive_bayes", "nobs", "odds_ratios",
+    "ordered_rows", "outlier_test", "p_adjust", "pairs", "partial_dependence", "pcr", "plot",
+    "plot_predictions", "plsr", "polr", "prcomp", "predict", "prune_misclass", "prune_tree", "qda",
+    "random_forest", "rate_ratios", "read_data", "regrid", "regsubsets", "report", "residuals",
+    "ridge", "rnorm", "roc", "rstandard", "rstudent", "runif", "sample", "sampling_distribution",
+    "screeplot", "set_seed", "set_wording", "sigma", "simulate", "smooth_spline", "step",
+    "step_path", "summary", "svm", "table", "table_one", "test_error", "tidy", "to_latex",
+    "to_markdown", "tree", "tukey_hsd", "tune", "update", "validation_split", "variance_weights",
+    "vcov", "vif", "without_rows",
 ]
 # fmt: on
+
+# Hidden from type checkers, which would otherwise accept any name.
+if not _typing.TYPE_CHECKING:
+
+    def __getattr__(name):
+        raise _missing_name(name, __all__, _sys._getframe(1))

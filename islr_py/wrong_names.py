@@ -50,6 +50,11 @@ _NO_PLACE = {
     ("knn()", "prob"): 'Fit without it, then call predict(fit, test, type="prob").',
     ("multinom()", "trace"): "Leave it out: fitting prints nothing.",
     ("multinom()", "Hess"): "Leave it out: summary() and vcov() always work.",
+    **{
+        (owner, name): "Fit without it, then call fit.test_curve(test) or plot(fit, test=test)."
+        for owner in ("random_forest()", "bagging()")
+        for name in ("xtest", "ytest")
+    },
     ("tune()", "k"): "The number of folds is cross=.",
 }
 
@@ -92,6 +97,46 @@ _ELSEWHERE = {
     "fittedvalues": "fitted(fit)",
     "predict_proba": 'predict(fit, newdata, type="prob")',
 }
+
+# Other packages' functions for formulas, and what to write in their place.
+_IN_A_FORMULA = {
+    name: f" {advice}"
+    for names, advice in {
+        "s": "Smooth terms belong in gam(); here, use ns(x, df).",
+        "lo": "Local regression terms belong in gam(); here, use ns(x, df).",
+        "rcs rcspline.eval": (
+            "A restricted cubic spline is a natural spline: for k knots, use ns(x, df = k - 1). "
+            "To place them as rms does, give knots= and Boundary.knots=."
+        ),
+        "nsk naturalSpline pspline": "For a spline, use ns(x, df).",
+        "bSpline": "Use bs(x, df).",
+        "lsp lspline": "For a linear spline, use bs(x, knots = c(a, b), degree = 1).",
+        "pol": "Use poly(x, 2, raw = TRUE).",
+        "te ti t2": "For a surface, use ns(x, df) * ns(z, df), or lo(x, z) in gam().",
+        "catg fct_relevel": 'Use factor(g), or relevel(factor(g), "level") for another baseline.',
+    }.items()
+    for name in names.split()
+}
+
+# mgcv's arguments of s().
+_OF_SMOOTHS = {
+    "by": "For a curve in each group, or one that multiplies a number, use ns(x, df) * g.",
+    "k": "In gam(), s(x) chooses its own smoothness, and s(x, df) fixes it.",
+    "bs": "In gam(), s(x) is a cubic spline. For a cycle use cc(x, df); for groups, a factor.",
+}
+
+
+def on_function(name: str) -> str:
+    """A sentence, with its leading space, on what replaces a function in a formula; or nothing."""
+    return _IN_A_FORMULA.get(name, "")
+
+
+def on_arguments(function: str, keywords: Collection[str | None]) -> str | None:
+    """The message for an argument that another package's function of this name has."""
+    for keyword, advice in _OF_SMOOTHS.items():
+        if function == "s" and keyword in keywords:
+            return f"s() has no {keyword}=. {advice}"
+    return None
 
 
 def on_keyword(owner: str, name: str, known: Collection[str]) -> str:

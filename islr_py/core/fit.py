@@ -79,6 +79,7 @@ class Fit(Result):
     compare = VerbAsMethod()
     confusion = VerbAsMethod()
     cv = VerbAsMethod()
+    decision_boundary = VerbAsMethod()
     emmeans = VerbAsMethod()
     emtrends = VerbAsMethod()
     explain = VerbAsMethod()

@@ -12,6 +12,7 @@ from typing_extensions import TypeAliasType
 from islr_py.data.arrow_tables import from_arrow, polars_factor, with_long_integers
 from islr_py.data.columns import as_series, split_row_names, with_checked_names
 from islr_py.data.files import read_data
+from islr_py.data.matrices import packed
 from islr_py.errors import DataError, count
 
 # Any covers polars and Arrow tables, which need not be installed.
@@ -94,9 +95,7 @@ def _as_vector(values: Any, label: str) -> Any:
     if isinstance(values, Set | Mapping):
         raise DataError(f"{label} must be a list or an array, not a {type(values).__name__}.")
     if getattr(values, "ndim", 1) > 1:
-        if values.shape[1:] != (1,):
-            raise DataError(f"{label} has shape {values.shape}. Give each column its own name.")
-        return np.asarray(values)[:, 0]
+        return np.asarray(values)[:, 0] if values.shape[1:] == (1,) else packed(values, label)
     library = type(values).__module__.partition(".")[0]
     if library == "polars" and hasattr(values, "to_frame"):
         return _from_other_library(values.to_frame("x"), label)["x"].array

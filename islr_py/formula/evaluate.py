@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from islr_py import wrong_names
 from islr_py.arrays import Mask
-from islr_py.data.columns import read_column
+from islr_py.data.matrices import read_variable
 from islr_py.data.vectors import Factor, Numeric, Vector, level_label
 from islr_py.errors import DataError, FormulaError, UnknownNameError, did_you_mean, listing
 from islr_py.formula import syntax
@@ -35,10 +36,6 @@ _CONSTANTS = {
 }
 _LABEL_OPERATORS = frozenset({"==", "!=", "%in%"})
 _OWN_FUNCTIONS = " For one that formulas lack, add a column to the data or pass your own in env=."
-_BELONGS_ELSEWHERE = {
-    "s": " Smooth terms belong in gam(); here, use ns(x, df).",
-    "lo": " Local regression terms belong in gam(); here, use ns(x, df).",
-}
 
 
 class EvaluationError(FormulaError, DataError):
@@ -133,7 +130,7 @@ class Evaluator:
         if name not in self.columns:
             self.require(node, self._source)
             if self.table is not None and name in self.table.columns:
-                self.columns[name] = read_column(
+                self.columns[name] = read_variable(
                     self.table[name], name, as_labels=as_labels, most_levels=MAX_LABELS
                 )
             else:
@@ -151,8 +148,11 @@ class Evaluator:
         name = canonical_name(node.function)
         users = self.env.get(node.function)
         function = self.specials.get(name) or FUNCTIONS.get(name)
+        keywords = [keyword for keyword, _ in node.arguments]
+        if not callable(users) and (message := wrong_names.on_arguments(name, keywords)):
+            raise EvaluationError(message, self._source, node.span)
         if function is None and not callable(users):
-            hint = _BELONGS_ELSEWHERE.get(name) or did_you_mean(name, FUNCTIONS) + _OWN_FUNCTIONS
+            hint = wrong_names.on_function(name) or did_you_mean(name, FUNCTIONS) + _OWN_FUNCTIONS
             message = f"There is no function {node.function!r}.{hint}"
             raise UnknownNameError(message, self._source, node.span)
         arguments = [

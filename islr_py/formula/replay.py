@@ -10,6 +10,7 @@ from islr_py.data.clocks import in_days
 from islr_py.data.columns import from_numbers, read_column
 from islr_py.data.durations import read_durations
 from islr_py.data.frames import Data, as_frame, with_row_as_table
+from islr_py.data.matrices import conformed_matrix, is_matrix, read_variable
 from islr_py.data.vectors import Factor, Numeric, Vector
 from islr_py.errors import DataError, count, did_you_mean, listing, warn
 from islr_py.formula.design import Design, FactorCoding
@@ -102,6 +103,8 @@ def _coded(design: Design, label: str, vector: Vector) -> Vector:
 
 def conformed_column(values: pd.Series, trained: Vector, name: str) -> Vector:
     """A new column as the same kind of vector as in training, or an error that says why not."""
+    if is_matrix(values) or (isinstance(trained, Numeric) and trained.values.ndim > 1):
+        return conformed_matrix(read_variable(values, name, as_labels=True), trained, name)
     takes_text = isinstance(trained, Factor) or trained.kind == "date" or trained.is_duration
     column = read_column(values, name, as_labels=takes_text)
     is_empty = bool(column.missing().all())
@@ -151,6 +154,4 @@ def _as_trained_numbers(column: Vector, trained: Numeric, name: str) -> Numeric:
             f"{name} holds {_KINDS[column.kind]} in the new data, but the model has it as "
             f"{_KINDS[trained.kind]}."
         )
-    if trained.values.ndim > 1:
-        raise DataError(f"{name} was a matrix in env=. To predict, fit on columns of the data.")
     return in_zone(column, trained.zone) if trained.kind == "date" else column

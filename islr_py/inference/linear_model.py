@@ -32,6 +32,7 @@ class LinearModel(CoefficientModel):
 
     _learnt: ClassVar[tuple[str, ...]] = ("_centre",)
 
+    knots = VerbAsMethod()
     sampling_distribution = VerbAsMethod()
     step = VerbAsMethod()
 

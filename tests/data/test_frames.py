@@ -82,7 +82,7 @@ def test_row_names_are_never_a_column(name, labels, index):
     ("table", "message"),
     [
         ({"x": [1, 2], "y": [1, 2, 3]}, "'x' has 2 values, 'y' has 3 values"),
-        ({"x": np.eye(2)}, r"'x' of newdata has shape \(2, 2\)"),
+        ({"x": np.ones((2, 2, 2))}, r"'x' of newdata has shape \(2, 2, 2\)"),
         ({"x": {1, 2}}, "not a set"),
         ({"x": pd.Series([1], [0]), "y": pd.Series([1], [5])}, "different indexes"),
         (pd.DataFrame([[1, 2]], columns=["x", "x"]), "more than one column called 'x'"),

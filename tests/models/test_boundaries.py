@@ -29,8 +29,8 @@ def test_a_row_dropped_from_the_grid_leaves_a_blank():
 @pytest.mark.parametrize(
     ("formula", "variables", "message"),
     [
-        ("factor(am) ~ wt + vs", None, "two continuous predictors"),
-        ("factor(am) ~ wt + hp", "wt", "must name two"),
+        ("factor(am) ~ wt + vs", ["wt", "vs"], "two continuous predictors"),
+        ("factor(am) ~ vs", None, "a continuous predictor"),
         ("factor(am) ~ wt + hp", ["wt", "wt"], "must name two"),
         ("factor(am) ~ wt + hp", ["wt", "hpp"], "Did you mean 'hp'"),
         ("mpg ~ wt + hp", None, "for classifiers"),

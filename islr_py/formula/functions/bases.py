@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,6 +29,13 @@ from islr_py.numerics.splines import b_spline_basis, natural_spline_basis
 _Boundary = tuple[float, float]
 _MAX_SPLINE_DF = 2_000
 _MOST_POLYNOMIAL_ERROR = 1e-6
+
+
+class Knots(NamedTuple):
+    """What ``bs`` and ``ns`` learn."""
+
+    interior: Floats
+    boundary: _Boundary
 
 
 def _poly(
@@ -120,7 +127,7 @@ def _bs(
     order = whole(degree, "degree", default=3, most=MAX_DEGREE)
     has_intercept = switch(intercept or include_intercept, "intercept")
 
-    def place() -> tuple[Floats, _Boundary]:
+    def place() -> Knots:
         ends = Boundary_knots or Numeric(np.array(_bounds(values, lower_bound, upper_bound)))
         return _knots(values, df, knots, ends, order + has_intercept)
 
@@ -130,7 +137,7 @@ def _bs(
 
 def _knots(
     x: Floats, df: Vector | None, knots: Vector | None, boundary: Vector | None, free_df: int
-) -> tuple[Floats, _Boundary]:
+) -> Knots:
     """The knots given, or ``df - free_df`` of them at evenly spaced quantiles."""
     ends = np.sort(_bounds(x) if boundary is None else column_of_numbers(boundary))
     if len(ends) != 2 or not (np.isfinite(ends).all() and ends[0] < ends[1]):
@@ -144,7 +151,7 @@ def _knots(
         wanted = whole(df, "df", default=free_df, least=free_df, most=_MAX_SPLINE_DF) - free_df
         check_size("it", len(x), wanted + free_df)
         interior = _quantile_knots(x[(x >= ends[0]) & (x <= ends[1])], wanted, ends)
-    return interior, (ends[0], ends[1])
+    return Knots(interior, (ends[0], ends[1]))
 
 
 def _quantile_knots(x: Floats, wanted: int, ends: Floats) -> Floats:

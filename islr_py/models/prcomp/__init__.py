@@ -5,12 +5,13 @@ from functools import partial
 from islr_py.assess.checks import remedies
 from islr_py.assess.checks.finding import Finding
 from islr_py.interface import Assumptions, Views
+from islr_py.models.prcomp.completion import complete_matrix
 from islr_py.models.prcomp.fit import PrincipalComponents, prcomp
 from islr_py.models.prcomp.report import CHARTS, describe
 from islr_py.models.prcomp.summary import fit_text
 from islr_py.models.shared.unsupervised.result import declare_unsupervised, unsupervised_scaling
 
-__all__ = ["prcomp"]
+__all__ = ["complete_matrix", "prcomp"]
 
 
 def _scaling(fit: PrincipalComponents) -> Finding:

@@ -10,11 +10,13 @@ import pandas as pd
 
 from islr_py.arguments import checked_jobs, flag, known_keywords, one_of, whole_number
 from islr_py.arrays import Floats
+from islr_py.assess.assessed_rows import NOTHING_TO_ASSESS, left_out_notes
 from islr_py.core.copies import case_numbers
+from islr_py.core.overlap import overlap_notes
 from islr_py.core.predictions import OUT_OF_BAG, HeldOut
 from islr_py.core.summaries import one_row
 from islr_py.data.frames import Data
-from islr_py.errors import DataError, count
+from islr_py.errors import DataError, count, warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, PerRow
 from islr_py.interface import Training, refuse_unused
@@ -81,6 +83,20 @@ class RandomForestFit(Ensemble):
         """The out-of-bag error of the first 1, 2, ... trees: overall, then within each class."""
         errors = self._forest.errors * self._spread**2
         return pd.DataFrame(errors, self._tree_counts, ["OOB", *self.response.class_labels])
+
+    def test_curve(self, newdata: Data) -> pd.DataFrame:
+        """As ``oob_curve``, on new rows. It ends at ``test_error(fit, newdata)``."""
+        if newdata is None:
+            raise DataError("test_curve() needs new rows. Without a test set, use .oob_curve.")
+        frame = self.frame_for(newdata, with_response=True)
+        if not len(frame):
+            raise DataError(NOTHING_TO_ASSESS)
+        for note in left_out_notes(frame.n_missing) + overlap_notes(self.training, newdata, frame):
+            warn(note)
+        x, y = self._ruler.positions(split_variables.feature_matrix(frame)), self.observed(frame)
+        y = y if self.classes else (y - self._centre) / self._spread
+        errors = self._forest.test_errors(x, y) * self._spread**2
+        return pd.DataFrame(errors, self._tree_counts, ["Test", *self.response.class_labels])
 
     @property
     def mse(self) -> pd.Series | None:

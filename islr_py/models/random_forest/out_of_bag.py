@@ -43,6 +43,16 @@ class Forest:
             _add(totals, rows, tree.predict(x))
         return totals / len(self.trees)
 
+    def test_errors(self, x: Positions, y: Floats | Ints) -> Floats:
+        """As ``errors``, for new rows, which every tree predicts."""
+        n_classes, rows, errors = self.bagger.n_classes, np.arange(len(x)), []
+        totals = np.zeros((len(x), n_classes or 1))
+        for size, tree in enumerate(self.trees, 1):
+            _add(totals, rows, tree.predict(x))
+            verdicts = totals.argmax(axis=1) if n_classes else totals[:, 0] / size
+            errors.append(_mean_losses(_losses(verdicts, y), y, n_classes))
+        return np.array(errors)
+
     def permutation_losses(self, groups: Sequence[Ints], n_jobs: int | None) -> Floats:
         """The rise in each tree's out-of-bag error as each group of columns is shuffled.
 

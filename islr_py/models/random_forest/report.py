@@ -3,6 +3,7 @@
 import numpy as np
 
 from islr_py.core.result import NamedCharts
+from islr_py.data.frames import Data
 from islr_py.models.random_forest.fit import RandomForestFit
 from islr_py.models.shared import ensemble_report as ensemble
 from islr_py.results.charts import Axis, Chart
@@ -26,14 +27,21 @@ def describe(fit: RandomForestFit) -> Description:
     return ensemble.description(fit, headlines, measure, course)
 
 
-def _error_charts(fit: RandomForestFit) -> list[Chart]:
+def _error_charts(fit: RandomForestFit, test: Data | None = None) -> list[Chart]:
     labels = fit.response.class_labels
     labels = labels if len(labels) <= _MOST_CLASS_CURVES else []
     curves = dict(zip(["All rows", *labels], fit.oob_curve.to_numpy().T, strict=False))
     error = Axis("Mean squared error" if fit.classes is None else "Error rate")
-    alt = "Out-of-bag error against the number of trees."
+    title = "Out-of-bag error"
+    if test is not None:
+        title = "Test and out-of-bag error"
+        curves = {
+            "Test": fit.test_curve(test).to_numpy()[:, 0],
+            "Out of bag": fit.oob_curve.to_numpy()[:, 0],
+        }
+    alt = f"{title} against the number of trees."
     trees = Axis("Trees", integers=True)
-    return [Chart("Out-of-bag error", trees, error, ensemble.curve_lines(curves), alt=alt)]
+    return [Chart(title, trees, error, ensemble.curve_lines(curves), alt=alt)]
 
 
 CHARTS: NamedCharts = {"error": _error_charts, **ensemble.CHARTS}

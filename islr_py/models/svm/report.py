@@ -13,6 +13,7 @@ from islr_py.data.vectors import Numeric
 from islr_py.errors import count
 from islr_py.formula.values import UnseenLevelError
 from islr_py.inference import boundary_plots as boundaries
+from islr_py.inference.bayes_boundary import Truth, bayes_error_note
 from islr_py.inference.effect_plots import MOST_PANELS, axis_of, effect_panels
 from islr_py.inference.predictor_grids import grid_of, typical_frame
 from islr_py.models.shared import training_error as training
@@ -168,8 +169,12 @@ def has_boundary(fit: SvmFit) -> bool:
     return is_narrow and len(boundaries.continuous_predictors(fit.frame)) >= 2
 
 
-def boundary_charts(fit: SvmFit, variables: Sequence[str] | None = None) -> list[Chart]:
+def boundary_charts(
+    fit: SvmFit, variables: Sequence[str] | None = None, bayes: Truth = None
+) -> list[Chart]:
     """The regions, the margins and the support vectors, in the plane of two predictors."""
+    if boundaries.is_on_a_line(fit, variables):
+        return boundaries.boundary_charts(fit, variables, bayes)
     work_per_point = fit.tot_n_sv + 10 * fit._scaling.design.width
     points = int(np.clip(np.sqrt(_GRID_WORK / work_per_point), 40, 150))
     names = _most_telling(fit) if variables is None else variables
@@ -186,7 +191,9 @@ def boundary_charts(fit: SvmFit, variables: Sequence[str] | None = None) -> list
             contour([-1, 1], "dashed", label="Margins"),
         ]
     layers += [*_rings(fit, *plane.coordinates()), *boundaries.class_points(fit, plane)]
-    return [plane.chart(f"Decision regions for {fit.design.response}", layers)]
+    layers += boundaries.bayes_edges(fit, plane, bayes)
+    note = bayes_error_note(fit, bayes)
+    return [plane.chart(f"Decision regions for {fit.design.response}", layers, note=note)]
 
 
 def decision_charts(fit: SvmFit) -> list[Chart]:

@@ -1,0 +1,147 @@
+"""What to tell a user who asks the package for a function by R's name."""
+
+import dis
+import re
+from collections.abc import Collection
+from types import FrameType
+
+# What does the same here, for the names that no rule of spelling would lead to.
+SAME = {
+    "Anova": "anova(fit, type=2)",
+    "coeftest": 'summary(fit, vcov="HC3")',
+    "coefci": 'confint(fit, vcov="HC3")',
+    "waldtest": 'anova(small, large, test="F", vcov="const")',
+    "vcovHC hccm": 'vcov(fit, "HC3")',
+    "sandwich": 'vcov(fit, "HC0")',
+    "vcovCL": 'vcov(fit, cluster="g")',
+    "NeweyWest": 'vcov(fit, "NW")',
+    "lm_robust": 'summary(lm(formula, data), vcov="HC2")',
+    "lht": 'linear_hypothesis(fit, "x = 0")',
+    "durbinWatsonTest dwt": 'dwtest(fit, alternative="two.sided")',
+    "coefficients": "coef(fit)",
+    "resid": "residuals(fit)",
+    "fitted.values": "fitted(fit)",
+    "stdres": "rstandard(fit)",
+    "studres": "rstudent(fit)",
+    "df.residual": "fit.df_residual",
+    "formula": "fit.formula",
+    "stepAIC": "step(fit)",
+    "dropterm": "drop1(fit)",
+    "addterm": 'add1(fit, "~ . + z")',
+    "lsmeans": 'emmeans(fit, "~ g")',
+    "lstrends": 'emtrends(fit, "~ g", var="x")',
+    "read readRDS load read.csv read.csv2 read.delim read.table read_tsv fread read_parquet "
+    "read_excel read_xlsx read_dta read.dta read_sav read.spss read_sas": "read_data(path)",
+    "kable": "to_markdown(tidy(fit))",
+    "xtable": "to_latex(tidy(fit))",
+    "stargazer texreg screenreg msummary tab_model tbl_regression": "modelsummary([small, large])",
+    "CreateTableOne tbl_summary table1": 'table_one(data, by="g")',
+    "confusionMatrix": "confusion(classifier)",
+    "auc": "roc(classifier).auc",
+    "varImpPlot": 'plot(forest, "importance")',
+    "partialPlot": 'plot(partial_dependence(forest, "x"))',
+    "gbart wbart pbart lbart": "bart(formula, data)",
+    "validationplot": 'plot(pcr(formula, data, validation="CV"))',
+}
+
+# What serves the same end, where nothing here does the same.
+NEAREST = {
+    "vcovHAC kernHAC": 'vcov(fit, "NW")',
+    "lrtest": 'anova(small, large, test="Chisq")',
+    "gls": 'summary(fit, vcov="NW")',
+    "lme geeglm feols": 'summary(fit, vcov="~ g")',
+    "ncvTest": "bptest(fit, studentize=False)",
+    "extractAIC": "aic(fit)",
+    "dfbeta": "dfbetas(fit)",
+    "influence influence.measures model.frame fortify": "augment(fit)",
+    "influencePlot influenceIndexPlot leveragePlots": "plot(fit, 5)",
+    "qqPlot": "plot(fit, 2)",
+    "residualPlots residualPlot spreadLevelPlot autoplot": "plot(fit)",
+    "boxcox boxCox powerTransform boxTidwell resettest gqtest bgtest crPlots gvlma check_model": (
+        "check(fit)"
+    ),
+    "termplot avPlots allEffects Effect ggpredict visreg emmip interaction.plot": (
+        'plot_predictions(fit, ["x", "g"])'
+    ),
+    "ref_grid": 'emmeans(fit, "~ g")',
+    "joint_tests": "anova(fit, type=3)",
+    "glht mcp pwpm cld": 'pairs(emmeans(fit, "~ g"))',
+    "margins slopes": "avg_slopes(fit)",
+    "comparisons": "avg_comparisons(fit)",
+    "predictions": "predict(fit, data)",
+    "deltaMethod hypotheses": 'linear_hypothesis(fit, "x = 0")',
+    "compareCoefs": "modelsummary([small, large])",
+    "scatterplotMatrix ggpairs": "pairs(data)",
+    "prediction performance": "roc(classifier)",
+    "rpart ctree": "tree(formula, data)",
+    "prune": "prune_tree(tree(formula, data), best=2)",
+    "ranger": "random_forest(formula, data)",
+    "xgboost": "gbm(formula, data)",
+    "lm.ridge": "ridge(formula, data)",
+    "lars": "lasso(formula, data)",
+    "leaps bestglm": "regsubsets(formula, data)",
+    "lowess locfit": 'loess("y ~ x", data)',
+    "princomp": 'prcomp(data, formula="~ x + z")',
+    "softImpute imputePCA": 'complete_matrix(data[["x", "y", "z"]], 1)',
+    "ksvm": "svm(formula, data)",
+    "knn.cv": 'cv(knn(formula, data), "loo")',
+    "train trainControl tune.svm tune.knn": 'tune(knn, formula, data, ranges={"k": [1, 5]})',
+    "createDataPartition initial_split": "validation_split(data, 0.5)",
+    "clm": 'polr("ordered(g) ~ x", data)',
+    "attach": "lm(formula, data)",
+    "library": 'load_data("Auto")',
+}
+
+# These have their meaning within a formula.
+IN_FORMULAS = {
+    "poly": "poly(x, 2)",
+    "ns": "ns(x, df=4)",
+    "bs": "bs(x, df=6)",
+    "cut": "cut(x, 4)",
+    "I": "I(x^2)",
+    "offset": "x + offset(z)",
+    "factor as.factor": "factor(g)",
+    "relevel": 'relevel(factor(g), "b")',
+    "contrasts contr.sum": "C(g, sum)",
+    "contr.treatment": "C(g, treatment)",
+    "contr.helmert": "C(g, helmert)",
+    "contr.poly": "C(g, poly)",
+}
+
+_ADVICE = {
+    name: sentence.format(code)
+    for table, sentence in [
+        (SAME, "Use {}."),
+        (NEAREST, "The nearest is {}."),
+        (IN_FORMULAS, "It goes inside a formula, as in lm('y ~ {}', data)."),
+        ({"s": "s(x, 4)", "lo": "lo(x)"}, "It goes inside a formula, as in gam('y ~ {}', data)."),
+    ]
+    for names, code in table.items()
+    for name in names.split()
+}
+
+
+def missing_name(name: str, public: Collection[str], caller: FrameType) -> Exception:
+    """The error for a name that the package lacks, which gives ours where there is one.
+
+    ``from islr_py import x`` would replace an AttributeError's message with its own, while
+    ``hasattr`` catches nothing else. So the kind of error depends on what the caller is doing.
+    """
+    advice = "" if name.startswith("_") else _advice(name, public)
+    if advice and dis.opname[caller.f_code.co_code[caller.f_lasti]] == "IMPORT_FROM":
+        return ImportError(f"cannot import name {name!r} from 'islr_py'. {advice}")
+    return AttributeError(f"module 'islr_py' has no attribute {name!r}{advice and '. ' + advice}")
+
+
+def _advice(name: str, public: Collection[str]) -> str:
+    by_spelling = {_folded(known): advice for known, advice in _ADVICE.items()}
+    by_spelling |= {_folded(known): f"Here it is spelt {known}." for known in public}
+    if advice := _ADVICE.get(name) or by_spelling.get(_folded(name)):
+        return advice
+    # R's islr_py.set.seed asks only for "set".
+    longer = ", ".join(known for known in public if known.startswith(f"{name}_"))
+    return longer and f"A dot in R's names is an underscore here: {longer}."
+
+
+def _folded(name: str) -> str:
+    return re.sub("[._]", "", name).lower()
