@@ -61,7 +61,7 @@ Examples
 
 def _forward(verb: str, fit: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
     if not isinstance(fit, Result) and not (
-        verb == "tidy" and isinstance(fit, WaldTable | Typeset)
+        verb == "tidy" and isinstance(fit, AnovaTable | Typeset)
     ):
         raise NotApplicableError(f"{verb}() takes a fitted model, not {type(fit).__name__}.")
     member = getattr(fit, verb)
@@ -425,7 +425,7 @@ def sigma(fit: Result, /) -> float:
 
 @_verb()
 def tidy(
-    fit: Result | WaldTable | Typeset,
+    fit: Result | AnovaTable | Typeset,
     /,
     *more: Any,
     conf_int: bool = False,

@@ -12,6 +12,16 @@ from islr_py.results import coefficient_text, export, printing
 # Past this, R too stops printing; pandas' shortened view takes over.
 MOST_PRINTED_CELLS = 99_999
 _MOST_NOTEBOOK_ROWS = 300
+_BROOM_NAMES = {
+    **dict.fromkeys(["F", "F value", "Chisq", "LR Chisq", "LRT"], "statistic"),
+    **dict.fromkeys(["Sum Sq", "Sum of Sq"], "sumsq"),
+    **dict.fromkeys(["Res.Df", "Resid. Df"], "df.residual"),
+    "Df": "df",
+    "Mean Sq": "meansq",
+    "RSS": "rss",
+    "Deviance": "deviance",
+    "Resid. Dev": "residual.deviance",
+}
 
 
 class Table(pd.DataFrame):
@@ -129,6 +139,11 @@ class AnovaTable(Table):
 
     _digits = 5
 
+    def tidy(self) -> pd.DataFrame:
+        """A row for each ``term``, with broom's names for the columns that it knows."""
+        table = pd.DataFrame(self).rename(columns=_broom_name)
+        return Table.of(table.rename_axis("term").reset_index())
+
     def _text(self) -> str:
         if not self._holds_numbers():
             return super()._text()
@@ -152,3 +167,7 @@ class AnovaTable(Table):
         has_p = coefficient_text.is_p_value(labels[-1])
         stars = coefficient_text.significance_stars(values[:, -1]) if has_p else []
         return labels, coefficient_text.anova_cells(values, labels, self._digits), stars
+
+
+def _broom_name(header: str) -> str:
+    return "p.value" if coefficient_text.is_p_value(header) else _BROOM_NAMES.get(header, header)

@@ -48,7 +48,7 @@ def back_transform_of(fit: Fit, *, with_link: bool) -> BackTransform | None:
     written = _written(node, fit) if node and fit.response.kind == "numeric" else None
     if not (with_link and has_family(fit)) or fit.family.link.name == "identity":
         return written
-    link = _link(fit.family.link.name)
+    link = link_transform(fit.family.link.name)
     if written is None:
         return replace(link, header=_HEADERS.get(fit.family.name.removeprefix("quasi"), "response"))
     return BackTransform(f"{link.name}[{written.name}]", _Chain(link.inverse, written.inverse))
@@ -94,7 +94,8 @@ def _squared_sine(x: Floats) -> tuple[Floats, Floats]:
     return np.sin(x) ** 2, np.sin(2 * x)
 
 
-def _link(name: str) -> BackTransform:
+def link_transform(name: str) -> BackTransform:
+    """The way back from a link's scale."""
     if name == "log":
         return _logarithm(name, math.e)
     odds = BackTransform("log odds ratio", _InverseLink("log"), "odds.ratio")
@@ -154,8 +155,8 @@ def _function(call: FunctionCall, fit: Fit) -> BackTransform | None:
     if name == "asin" and isinstance(argument, FunctionCall) and argument.function == "sqrt":
         return BackTransform("asin(sqrt(mu))", _squared_sine)
     return {
-        "sqrt": _link("sqrt"),
-        "qlogis": _link("logit"),
+        "sqrt": link_transform("sqrt"),
+        "qlogis": link_transform("logit"),
         "log1p": BackTransform(name, _Chain(_InverseLink("log"), _Rescaling(1, -1))),
         "exp": BackTransform(name, _log),
     }.get(name)

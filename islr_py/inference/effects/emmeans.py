@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import known_keywords, matched, number, positive, proportion
+from islr_py.arguments import known_keywords, matched, number, one_of, positive, proportion
 from islr_py.core.fit import Fit
 from islr_py.data.vectors import Numeric
 from islr_py.errors import DataError, NotApplicableError, listing, quietly, warn
@@ -27,7 +27,7 @@ from islr_py.inference.effects.adjusted_means import (
     scale_type,
 )
 from islr_py.inference.effects.averaged_rows import parameters_of, require_model
-from islr_py.inference.effects.back_transforms import back_transform_of
+from islr_py.inference.effects.back_transforms import back_transform_of, link_transform
 from islr_py.inference.effects.contrast_weights import (
     FAMILIES,
 )
@@ -67,6 +67,7 @@ def emmeans(
     offset: float | None = None,
     mode: str | None = None,
     df: float | None = None,
+    tran: str | None = None,
 ) -> Any:
     """Adjusted means: the model's predictions, averaged over the other factors' levels.
 
@@ -98,6 +99,8 @@ def emmeans(
         For ``polr``: the latent score, which is the default, or the classes' probabilities.
     df : float, optional
         In place of the model's degrees of freedom.
+    tran : {"log", "logit"}, optional
+        The scale that the means are on. For ``polr``, "logit" makes contrasts odds ratios.
 
     Examples
     --------
@@ -109,6 +112,7 @@ def emmeans(
     question = _Question.of("emmeans", fit, specs, by, at, offset, mode, weights, vcov)
     quantities = question.averages()
     back = back_transform_of(fit, with_link=question.on_link)
+    back = back if tran is None else link_transform(one_of("tran", tran, ["log", "logit"]))
     response = fit.design.terms.formula.response
     is_written = fit.response.kind == "numeric" and not isinstance(response, Symbol)
     notes = question.notes()
@@ -127,6 +131,7 @@ def emmeans(
         "level": level,
     }
     given |= {"adjust": adjust, "infer": infer, "offset": offset, "mode": mode, "df": df}
+    given["tran"] = tran
     header = "emmean" if question.on_link or fit.classes is None else "prob"
     return question.answer(quantities, notes, given, header=header, back_transform=back)
 

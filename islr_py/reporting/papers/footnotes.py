@@ -9,8 +9,8 @@ from islr_py.core.fit import Fit
 from islr_py.errors import count
 from islr_py.inference.capabilities import has_family
 from islr_py.reporting.papers.coefficients import ALIASED, SEPARATED, SMOOTH, ShownModel
-from islr_py.reporting.papers.labels import DisplayNames
 from islr_py.reporting.papers.terms import REFERENCE, unshown_references
+from islr_py.results.display_names import DisplayNames
 from islr_py.results.document import joined
 from islr_py.results.readable import percent
 

@@ -20,9 +20,9 @@ from islr_py.reporting.papers.coefficients import (
 )
 from islr_py.reporting.papers.figures import estimate_writer, number_text
 from islr_py.reporting.papers.grid import Grid, GridCell, GridRow
-from islr_py.reporting.papers.labels import DisplayNames, bare_name
 from islr_py.reporting.papers.table import PaperTable, table_destination
 from islr_py.reporting.papers.terms import Place, places
+from islr_py.results.display_names import DisplayNames, bare_name
 from islr_py.results.readable import p_text
 
 _STATISTICS = ("std.error", "conf.int", "statistic", "p.value")

@@ -21,8 +21,8 @@ from islr_py.numerics.quantiles import quantiles
 from islr_py.reporting.output import FilePath
 from islr_py.reporting.papers.figures import decimals_for, number_text
 from islr_py.reporting.papers.grid import Grid, GridCell, GridRow
-from islr_py.reporting.papers.labels import DisplayNames
 from islr_py.reporting.papers.table import PaperTable, table_destination
+from islr_py.results.display_names import DisplayNames
 
 _MOST_GROUPS = 20
 _MOST_LEVELS_UNASKED, _MOST_LEVELS = 30, 300

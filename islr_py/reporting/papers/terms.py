@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from islr_py.formula.design import INTERCEPT, ColumnPart, Design, FactorCoding
 from islr_py.reporting.papers.coefficients import SMOOTH, ShownModel, TabulatedEstimate
-from islr_py.reporting.papers.labels import DisplayNames, bare_name
+from islr_py.results.display_names import DisplayNames, bare_name
 
 REFERENCE = "ref."
 _TRENDS = {".L": "linear trend", ".Q": "quadratic trend", ".C": "cubic trend"}

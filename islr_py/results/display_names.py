@@ -1,4 +1,4 @@
-"""The words that a table uses for variables and their levels."""
+"""The words that readers see for variables and their levels."""
 
 import re
 from collections.abc import Mapping
