@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 
 from islr_py.arrays import Floats
-from islr_py.assess.teaching.simulation import drawn_means, require_distribution
+from islr_py.assess.simulation import drawn_means, require_distribution
 from islr_py.core.fit import Fit
 from islr_py.errors import IslrError
 from islr_py.inference.capabilities import has_family, has_least_squares

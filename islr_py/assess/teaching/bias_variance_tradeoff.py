@@ -15,7 +15,7 @@ from islr_py.arguments import known_keywords, positive, whole_number
 from islr_py.arrays import ArrayLike, Floats
 from islr_py.assess.provenance import Assessment, given
 from islr_py.assess.resampling.grid_search import ParameterGrid
-from islr_py.assess.teaching.simulation import MOST_SIMULATIONS
+from islr_py.assess.simulation import MOST_SIMULATIONS
 from islr_py.core.fit import Fit
 from islr_py.core.model_info import MODELS, Flexibility
 from islr_py.core.result import ChartMakers
@@ -25,7 +25,7 @@ from islr_py.formula.limits import check_size
 from islr_py.formula.parser import parse_expression, parse_formula
 from islr_py.formula.rows import per_row
 from islr_py.formula.values import column_of_numbers
-from islr_py.numerics.random import recorded_seed, stream, using
+from islr_py.numerics.random import RandomStream, recorded_seed, stream, using
 from islr_py.progress import progress_bar
 from islr_py.results.charts import Axis, Chart, Guide, Layer, Line
 from islr_py.results.code import Code, PythonCall, PythonScript, function_name
@@ -100,7 +100,7 @@ def bias_variance(
     spread, nsim = positive("sigma", spread), whole_number("nsim", nsim, 2, MOST_SIMULATIONS)
     check_size("The table of predictions", nsim * len(values), len(points))
     source = stream(seed)
-    responses = truth + spread * source.normal(nsim * len(points)).reshape(nsim, -1)
+    responses = truth + spread * _balanced_noise(nsim, len(points), source)
     with using(source):
         predictions, notes = _predictions(model, text, grid, points, responses)
     seed = recorded_seed(seed)
@@ -124,6 +124,17 @@ def bias_variance(
         _responses=responses,
         _predictions=predictions,
     )
+
+
+def _balanced_noise(nsim: int, n: int, source: RandomStream) -> Floats:
+    """Normal draws, moved to a mean of exactly 0 at each x and a mean square of exactly 1.
+
+    Test error counts the noise as σ². Were the training sets noisier than that by chance, their
+    error could come out above it.
+    """
+    noise = source.normal(nsim * n).reshape(nsim, n)
+    noise -= noise.mean(axis=0)
+    return np.asarray(noise / np.sqrt(np.mean(noise**2)))
 
 
 def _one_range(ranges: object, usual: Flexibility | None) -> tuple[str, list[Any]]:
@@ -220,15 +231,10 @@ class BiasVariance(Assessment):
 
     @property
     def table(self) -> pd.DataFrame:
-        """The mean squared errors at each setting. The first three add up to ``test_error``.
-
-        The mean of m predictions still varies, which would add variance / m to the squared bias.
-        That is taken off, down to no less than zero.
-        """
+        """The mean squared errors at each setting. The first three add up to ``test_error``."""
         predictions = self._predictions
-        variance = predictions.var(axis=1, ddof=1).mean(axis=1)
-        gap = ((predictions.mean(axis=1) - self._truth) ** 2).mean(axis=1)
-        bias = np.maximum(gap - variance / len(self._responses), 0)
+        variance = predictions.var(axis=1).mean(axis=1)
+        bias = ((predictions.mean(axis=1) - self._truth) ** 2).mean(axis=1)
         columns = {
             "squared_bias": bias,
             "variance": variance,

@@ -3,6 +3,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from scipy import stats
 from scipy.interpolate import make_smoothing_spline
 
 import islr_py as ip
@@ -41,20 +42,25 @@ def test_a_linear_smoother_matches_its_hat_matrix(model, name, values, hat, rtol
     result = ip.bias_variance(
         "sin(2*x)", model, {name: values}, x=X, sigma=sigma, nsim=nsim, seed=1
     )
-    noise = sigma * RandomStream(1).normal(nsim * len(X)).reshape(nsim, -1)
+    noise = RandomStream(1).normal(nsim * len(X)).reshape(nsim, -1)
+    noise = sigma * stats.zscore(noise - noise.mean(axis=0), axis=None)
     for value, row in result.table.iterrows():
         smoother = hat(value)
         bias, spread = smoother @ TRUTH - TRUTH, sigma**2 * smoother @ smoother.T / len(X)
-        assert row.variance == pytest.approx((noise @ smoother.T).var(0, ddof=1).mean(), rtol)
+        assert row.variance == pytest.approx((noise @ smoother.T).var(0).mean(), rtol)
         variance_error = np.sqrt(2 * np.sum(spread**2) / nsim)
         assert abs(row.variance - np.trace(spread)) < 4 * variance_error
-        bias_error = (
-            2 * np.sqrt(abs(bias @ spread @ bias) / (len(X) * nsim)) + variance_error / nsim**0.5
-        )
-        assert abs(row.squared_bias - np.mean(bias**2)) < 4 * bias_error
+        assert row.squared_bias == pytest.approx(np.mean(bias**2), rtol)
         assert row.test_error == pytest.approx(row.squared_bias + row.variance + sigma**2)
         residuals = (TRUTH + noise) @ (np.eye(len(X)) - smoother).T
         assert row.training_error == pytest.approx(np.mean(residuals**2), rtol)
+
+
+@pytest.mark.parametrize("seed", range(1, 9))
+def test_training_error_is_below_the_noise_for_a_true_model_and_below_test_error_for_any(seed):
+    table = ip.bias_variance("x^2", ranges={"degree": [1, 2, 3]}, nsim=2, seed=seed).table
+    assert (table.training_error < table.test_error).all()
+    assert (table.training_error < table.irreducible).loc[2:].all()
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,8 @@
-"""New responses drawn from a fitted model, and a linear model's estimates on them.
+"""New responses drawn from a fitted model.
 
 Normal, binomial and Poisson responses are drawn by inverting R's uniforms, one response after
 another, which is also what R does for normal responses and for small counts.
 """
-
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -18,16 +16,11 @@ from islr_py.data.vectors import Numeric
 from islr_py.errors import DataError
 from islr_py.formula.limits import check_size
 from islr_py.inference.capabilities import has_family, has_least_squares
-from islr_py.inference.generalised_model import GeneralisedModel
 from islr_py.inference.linear_model import LinearModel
-from islr_py.inference.separation import separation_in
 from islr_py.numerics import families
-from islr_py.numerics.irls import NoValidFitError, Problem, irls
 from islr_py.numerics.random import RandomStream, stream
-from islr_py.progress import progress_bar
 
 MOST_SIMULATIONS = 1_000_000
-_BLOCK_CELLS = 2_000_000
 
 
 @known_keywords
@@ -89,11 +82,14 @@ def drawn_means(fit: LinearModel, weights: Floats, nsim: int, source: RandomStre
     used = weights > 0
     mean = fit.iterated.mean if has_family(fit) else fit.predict_mean(fit.frame)
     draws = np.full((nsim, len(weights)), np.nan)
-    draws[:, used] = _draws(fit, mean[used], weights[used], nsim, source)
+    draws[:, used] = drawn_responses(fit, mean[used], weights[used], nsim, source)
     return draws
 
 
-def _draws(fit: LinearModel, mu: Floats, w: Floats, nsim: int, source: RandomStream) -> Floats:
+def drawn_responses(
+    fit: LinearModel, mu: Floats, w: Floats, nsim: int, source: RandomStream
+) -> Floats:
+    """For each simulation, responses of the fit's family with these means and weights."""
     from scipy import stats
 
     shape = (nsim, len(mu))
@@ -161,52 +157,3 @@ def _class_codes(probabilities: Floats, nsim: int, source: RandomStream) -> Ints
     for limit in probabilities.cumsum(axis=1).T[:-1]:
         codes += uniforms >= limit
     return np.where(np.isnan(probabilities[:, 0]), -1, codes)
-
-
-def refitted(fit: LinearModel, nsim: int, source: RandomStream) -> tuple[Floats, Floats]:
-    """Estimates and standard errors: a row for each simulation, a column for each kept column.
-
-    A simulation that has no finite estimates is a row of NaN.
-    """
-    results = np.full((2, nsim, fit.rank), np.nan)
-    with progress_bar(nsim, "Refitting") as bar:
-        if has_family(fit):
-            problem = fit.problem.with_columns(fit.solution.kept)
-            for k in range(nsim):
-                y = drawn_means(fit, problem.weights, 1, source)[0]
-                drawn = replace(problem, y=np.where(problem.weights > 0, y, problem.y))
-                results[:, k] = _iterated(fit, drawn)
-                bar.update()
-        else:
-            basis, step = fit.influence.whitened_rows(), max(_BLOCK_CELLS // fit.nobs(), 1)
-            for start in range(0, nsim, step):
-                size = min(step, nsim - start)
-                results[:, start : start + size] = _projected(fit, basis, size, source)
-                bar.update(size)
-    return results[0], results[1]
-
-
-def _projected(fit: LinearModel, basis: Floats, nsim: int, source: RandomStream) -> Floats:
-    """With √w X F = Q and weighted errors e, estimates are b + FQ'e and RSS is |e|² − |Q'e|²."""
-    errors = np.sqrt(fit.dispersion) * source.normal(nsim * len(basis)).reshape(nsim, -1)
-    within, solution = errors @ basis, fit.solution
-    variances = ((errors**2).sum(axis=1) - (within**2).sum(axis=1)) / fit.df_residual
-    estimates = solution.coefficients[solution.kept] + within @ solution.inverse_factor.T
-    spreads = np.linalg.norm(solution.inverse_factor, axis=1)
-    return np.stack([estimates, np.outer(np.sqrt(np.maximum(variances, 0)), spreads)])
-
-
-def _iterated(fit: GeneralisedModel, problem: Problem) -> Floats | float:
-    try:
-        result = irls(problem, fit.iterated.predictor)
-    except NoValidFitError:
-        return np.nan
-    solution = result.solution
-    if not result.converged or solution.rank < fit.rank or separation_in(problem, result):
-        return np.nan
-    dispersion = 1.0
-    if fit.family.estimates_dispersion:
-        residuals, weights = problem.working(result.predictor, result.mean)
-        dispersion = float(weights @ residuals**2) / fit.df_residual
-    errors = np.sqrt(dispersion) * np.linalg.norm(solution.inverse_factor, axis=1)
-    return np.stack([solution.coefficients, errors])
