@@ -86,8 +86,8 @@ class ErrorPattern:
 
 def _values(fit: Fit, rows: Ints, by: PerRow, kind: str) -> Floats:
     # As a Series, a column of identifiers is read as labels.
-    is_column = isinstance(by, str) and by in fit.inputs.data.columns
-    vector, _ = per_row(fit.inputs.data[by] if is_column else by, "by=", fit.inputs)
+    given = fit.inputs.data.get(by, by) if isinstance(by, str) else by
+    vector, _ = per_row(given, "by=", fit.inputs)
     vector = vector.take(fit.frame.positions[rows])
     if isinstance(vector, Factor) and kind != "unequal":
         values = vector.positions_from_one()

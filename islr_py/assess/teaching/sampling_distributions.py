@@ -278,7 +278,8 @@ class SamplingDistribution(Result):
         return self._fit.coef()[list(self._names)].to_numpy()
 
     def _row(self, name: str) -> dict[str, float]:
-        return dict(zip(self.table, self.table.to_numpy()[self._names.index(name)], strict=True))
+        table = self.table
+        return dict(zip(table.columns, table.to_numpy()[self._names.index(name)], strict=True))
 
     def _margins(self, errors: Floats) -> Floats:
         return t_multiplier(self.level, self._df) * errors
