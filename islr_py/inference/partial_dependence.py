@@ -121,8 +121,8 @@ class PartialDependence(Result):
     def describe(self) -> Description:
         fitted = self._fit.describe()
         low, high = (f.reduce(self._means, axis=None) for f in (np.fmin, np.fmax))
-        outcome = self._fit.response.outcome
-        span = say("partial_dependence.findings.range", outcome=outcome, low=low, high=high)
+        names = {"outcome": self._fit.response.outcome, "varied": list(self._grids)}
+        span = say("partial_dependence.findings.range", low=low, high=high, **names)
         caption = Prose(f"{self._subject}, averaged over {self._rows_text}.")
         call = PythonCall("partial_dependence", [Code("fit"), list(self._grids)], self._options)
         return Description(
@@ -133,7 +133,7 @@ class PartialDependence(Result):
                 Headline("Lowest", readable(low), "average prediction"),
                 Headline("Highest", readable(high), "average prediction"),
             ],
-            [span, say("partial_dependence.findings.caution")],
+            [*([] if self._class_labels else [span]), say("partial_dependence.findings.caution")],
             [Section("average_prediction", "Average prediction", [Panels(self.charts(), caption)])],
             self.notes,
             PythonScript(fitted.python, call),

@@ -33,6 +33,15 @@ def readable(value: float, digits: int = 3) -> str:
     return sign + figures + scale
 
 
+def digits_apart(first: float, second: float) -> int:
+    """Enough significant digits to tell two unequal numbers apart.
+
+    >>> digits_apart(1.5, 5.5), digits_apart(1001.2, 1001.7)
+    (3, 5)
+    """
+    return max(3, 2 + int(math.log10(max(abs(first), abs(second)) / abs(first - second))))
+
+
 def as_typed(text: str) -> str:
     """A number that ``readable`` wrote, as it would be typed into a program.
 

@@ -98,7 +98,7 @@ def test_a_ratio_in_a_log_linear_model_is_the_exponentiated_coefficient():
         row = islr.tidy(result, exponentiate=True).iloc[0]
         assert row["contrast"] == f"ln({label}(B) / {label}(A))"
         mean = "average predicted" if fit is counts else "predicted geometric mean of"
-        sentence = f"The {mean} breaks is {base ** own['estimate']:.4f} times as large"
+        sentence = f"The {mean} breaks is multiplied by {base ** own['estimate']:.4f} when"
         assert str(result.describe().findings[0]).startswith(sentence)
         assert row["estimate"] == pytest.approx(base ** own["estimate"])
         assert row["p.value"] == pytest.approx(own["p.value"])
@@ -297,8 +297,8 @@ def test_the_result_prints_plots_reports_and_is_saved():
     assert "Term: supp\nComparison: VC - OJ\nResponse: len\nAveraged over: 60 rows" in str(result)
     assert str(pickle.loads(pickle.dumps(result))) == str(result)
     assert str(result.describe().findings[0]) == (
-        "Among rows with dose = 0.5, the predicted len is on average 5.25 lower with supp at VC "
-        "rather than OJ: a difference of −5.25 (95% CI −8.51 to −1.99, p = 0.002)."
+        "Among rows with dose = 0.5, predicted len changes on average by −5.25 when supp goes "
+        "from OJ to VC (95% CI −8.51 to −1.99, p = 0.002)."
     )
     np.testing.assert_allclose(result.charts()[0].layers[-1].lower, result.confint().iloc[:, 0])
     np.testing.assert_allclose(np.diag(result.vcov()), result.tidy()["std.error"] ** 2)

@@ -27,7 +27,7 @@ from islr_py.inference.capabilities import has_least_squares
 from islr_py.numerics.random import recorded_seed, stream
 from islr_py.results.charts import Axis, Chart, Guide, Points
 from islr_py.results.code import Code, RCall, RScript
-from islr_py.results.document import Description, Headline, Panels, Part, Prose, Section
+from islr_py.results.document import Description, Headline, Panels, Part, Section
 from islr_py.results.printing import unnamed_vector_text
 from islr_py.results.readable import readable
 from islr_py.results.summary import with_notes
@@ -233,7 +233,7 @@ class AdjustedCrossValidation(Assessment):
             Headline("Adjusted", adjusted, "allowing for training on fewer rows"),
             Headline("Folds", f"{self.K:,}"),
         ]
-        panels = Panels(self.charts(), Prose("The cost in each fold, on rows held out."))
+        panels = Panels(self.charts(), say("resampling.cv_glm.folds"))
         section = Section("prediction", "How well it predicts", [panels], Part.PERFORMANCE)
         finding = say("resampling.cv_glm.cost", cost=self._delta[0])
         return self.description({}, headlines, [finding], section)

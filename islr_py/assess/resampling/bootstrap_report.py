@@ -10,7 +10,6 @@ from islr_py.assess.resampling.bootstrap import Bootstrap, Index, chosen_columns
 from islr_py.core.result import ChartMakers
 from islr_py.results import document as doc
 from islr_py.results.charts import Axis, Chart, Guide, Histogram, Points
-from islr_py.results.document import Prose
 from islr_py.results.readable import readable
 from islr_py.results.wording import say
 
@@ -59,7 +58,7 @@ def description(result: Bootstrap) -> doc.Description:
     ]
     plotted = list(shown.index[:_MOST_PLOTTED])
     caption = say("resampling.boot.plots", n_plotted=len(plotted), n=len(table))
-    estimates = doc.Tabular(table, Prose("Estimates, with 95% percentile intervals."))
+    estimates = doc.Tabular(table, say("resampling.boot.estimates"))
     sections = [doc.Section("estimates", "Estimates", [estimates], doc.Part.ESTIMATES)]
     if plotted:
         panels = doc.Panels(result.charts(index=plotted), caption)

@@ -25,7 +25,7 @@ _CLEAR_STANDARD_ERRORS = 2
 _HEADERS = {
     "error": "Error",
     "se": "SE",
-    "difference": "Above the least",
+    "difference": "Above the best",
     "difference.se": "SE of difference",
     "training.error": "Training error",
     "training.AUC": "Training AUC",
@@ -59,7 +59,7 @@ def _difference_charts(contest: Contest) -> list[Chart]:
     table = contest.table()
     gap, margin = table["difference"].to_numpy(), _margins(table).to_numpy()
     intervals = Intervals(np.arange(len(gap)), gap, gap - margin, gap + margin, horizontal=True)
-    title = f"Above the least ± {_CLEAR_STANDARD_ERRORS} SE"
+    title = f"Above the best ± {_CLEAR_STANDARD_ERRORS} SE"
     label = f"difference in {contest.loss.name}"
     return [_by_model(contest, title, label, [Guide(x=0), intervals])]
 
@@ -85,7 +85,7 @@ def description(result: Comparison) -> doc.Description:
     fits, criteria, contest = result.fits, result.criteria, result.contest
     first = next(iter(fits.values()))
     listed = pd.DataFrame({"Call": {name: short_call(fit) for name, fit in fits.items()}})
-    caption = Prose("The models, all fitted to the same rows.")
+    caption = say("resampling.compare.models")
     blocks: list[doc.Block] = [doc.Tabular(listed.rename_axis("Model"), caption)]
     if not (estimates := result.coefficients).empty:
         shown, some_lack = estimates.iloc[:_MOST_COEFFICIENTS], estimates.shape[1] < len(fits)
@@ -96,7 +96,7 @@ def description(result: Comparison) -> doc.Description:
     if not criteria.empty:
         aic, some_lack = criteria["AIC"], criteria["AIC"].hasnans
         best = {"by_aic": aic.idxmin(), "by_bic": criteria["BIC"].idxmin()}
-        headlines.append(doc.Headline("Least AIC", readable(aic.min(), 4), str(aic.idxmin())))
+        headlines.append(doc.Headline("Lowest AIC", readable(aic.min(), 4), str(aic.idxmin())))
         findings.append(say("resampling.compare.criteria", some_lack=some_lack, **best))
         caption = say("resampling.compare.criteria_table", some_lack=some_lack)
         blocks.append(doc.Tabular(criteria.dropna().rename_axis("Model"), caption))
@@ -114,13 +114,14 @@ def description(result: Comparison) -> doc.Description:
 
 def _performance(result: Comparison, contest: Contest) -> doc.Section:
     table = contest.table().rename(columns=_HEADERS).rename_axis("Model")
-    caption = f"The {contest.loss.name}, {_where(contest)}."
-    blocks: list[doc.Block] = [doc.Tabular(table, Prose(caption))]
+    caption = say("resampling.compare.errors", loss=contest.loss.name, where=_where(contest))
+    blocks: list[doc.Block] = [doc.Tabular(table, caption)]
     if not contest.is_training:
-        paired = "The models meet the same rows, so a difference is better known than either error."
-        blocks.append(doc.Panels(result.charts(["error", "difference"]), Prose(paired)))
+        paired = say("resampling.compare.paired")
+        blocks.append(doc.Panels(result.charts(["error", "difference"]), paired))
     if contest.rankings:
-        blocks.append(doc.Panels(result.charts("roc"), Prose(f"ROC curves, {_where(contest)}.")))
+        caption = say("resampling.compare.curves", where=_where(contest))
+        blocks.append(doc.Panels(result.charts("roc"), caption))
     heading = "How well they fit" if contest.is_training else "How well they predict"
     return doc.Section("prediction", heading, blocks, doc.Part.PERFORMANCE)
 
@@ -148,7 +149,8 @@ def _error_findings(contest: Contest) -> list[Prose]:
     if close := list(others.index[others["difference"] <= _margins(others)]):
         findings.append(say("resampling.compare.close", models=_named(close), n=len(close)))
     if worse := list(others.index[others["difference"] > _margins(others)]):
-        findings.append(say("resampling.compare.worse", models=_named(worse), n=len(worse)))
+        named = {"models": _named(worse), "n": len(worse), "leader": leader}
+        findings.append(say("resampling.compare.worse", **named))
     return findings
 
 

@@ -11,7 +11,6 @@ from islr_py.core.predictions import cross_validated
 from islr_py.core.result import ChartMakers
 from islr_py.results import document as doc
 from islr_py.results.charts import Axis, Chart, Guide, Histogram, Points
-from islr_py.results.document import Prose
 from islr_py.results.readable import readable
 from islr_py.results.wording import say
 
@@ -30,10 +29,10 @@ def description(result: CrossValidation) -> doc.Description:
     """The error in each fold and overall, beside that of no predictors."""
     fit, loss, folds, found = result.fit, result.loss, result.fold_errors, _performance(result)
     baseline, measure = found.baseline(), fit.response.default_loss.name
-    panels = doc.Panels(result.charts(["folds", "predictions"]), Prose("Results on rows held out."))
+    panels = doc.Panels(result.charts(["folds", "predictions"]), say("resampling.cv.plots"))
     blocks: list[doc.Block] = [panels]
     if result.k <= _MOST_FOLDS_LISTED:
-        blocks.append(doc.Tabular(folds, Prose(f"The {loss} in each fold.")))
+        blocks.append(doc.Tabular(folds, say("resampling.cv.folds", loss=loss)))
     table = error_table({"This model": found, "No predictors": baseline}, found)
     beside = [table, *display_of(found).breakdown()]
     headlines = [
@@ -47,9 +46,8 @@ def description(result: CrossValidation) -> doc.Description:
         doc.Section("baseline", "Against a baseline", beside, doc.Part.PERFORMANCE),
         worst_rows(found, doc.Part.PERFORMANCE),
     ]
-    finding = say(
-        "resampling.cv.error", response=fit.design.response, loss=loss, error=result.error
-    )
+    errors = {"error": result.error, "baseline": baseline.error if loss == measure else None}
+    finding = say("resampling.cv.error", response=fit.design.response, loss=loss, **errors)
     facts = {"Model": fit.title, "Method": result.method}
     return result.description(facts, headlines, [finding], *sections)
 

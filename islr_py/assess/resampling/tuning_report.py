@@ -87,14 +87,11 @@ def description(result: Tuning) -> doc.Description:
     ]
     table = pd.DataFrame(grid.candidates, dtype=object).map(_shown)
     table = table.assign(**{"Error": scores.errors, "Std. error": scores.standard_errors})
-    caption = f"The {loss} of each candidate, on the same folds."
+    caption = say("resampling.tune.candidates", loss=loss, total=len(table), most=_MOST_LISTED)
     if len(table) > _MOST_LISTED:
         table = table.nsmallest(_MOST_LISTED, "Error")
-        caption = f"The {_MOST_LISTED} candidates with the least {loss}, on the same folds."
-    plot = doc.Panels(
-        result.charts(), Prose("Candidates below the dotted line are hard to tell apart.")
-    )
-    listed = doc.Tabular(table, Prose(caption), show_index=False)
+    plot = doc.Panels(result.charts(), say("resampling.tune.plot"))
+    listed = doc.Tabular(table, caption, show_index=False)
     section = doc.Section("candidates", "Candidates", [plot, listed], doc.Part.PERFORMANCE)
     n = len(scores.folds)
     facts = {"Model": model.title, "Method": scores.splits.method, "Candidates": f"{n:,}"}

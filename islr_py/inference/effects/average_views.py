@@ -98,6 +98,7 @@ def _sentence(result: AverageEffects, row: dict[Any, Any]) -> Prose:
         "among": having(result.by),
         "estimate": row["estimate"],
         "level": result.level,
+        "digits": 4 if "ratio" in result.measure else 3,
         "limits": None,
         "p": None,
     }

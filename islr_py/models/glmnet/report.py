@@ -65,7 +65,7 @@ def validation_charts(fit: ValidatedPathFit) -> list[Chart]:
 def describe(fit: PathFit) -> Description:
     """The whole report."""
     estimates = estimates_used(fit)
-    caveat = "They are shrunk towards zero on purpose, so they have no p-values."
+    caveat = say("candidates.penalty.caveat")
     sections = [
         candidates_report.estimates_section(fit, estimates, _left_side(fit), caveat),
         _path_section(fit),
@@ -98,8 +98,9 @@ def _findings(fit: PathFit) -> list[Prose]:
     kept, p = int(fit.df[fit.position]), len(fit.frame.predictor_columns)
     figures = {"penalty": fit.lambda_used, "kept": kept, "n_columns": p, "share": _explained(fit)}
     words = {"chooser": fit.chooser, "spread": _spread(fit), "response": fit.design.response}
-    sentences = [say("candidates.penalty.kept", **figures, **words)]
-    if kept < p:
+    is_weighted = fit.frame.weights is not None
+    sentences = [say("candidates.penalty.kept", is_weighted=is_weighted, **figures, **words)]
+    if 0 < kept < p:
         sentences.append(say("candidates.penalty.dropped"))
     if fit.chooser and fit.foldid is None:
         sentences.append(say("candidates.penalty.unvalidated"))

@@ -28,7 +28,8 @@ def describe(fit: KMeans) -> Description:
         Headline("Between clusters", percent(share), "share of the total sum of squares"),
         Headline("Within sum of squares", readable(fit.tot_withinss), "what K-means minimises"),
     ]
-    findings = [say("clusters.kmeans.between", share=share), *profiles.findings()]
+    between = say("clusters.kmeans.between", share=share, is_scaled=observations.scale is not None)
+    findings = [between, *profiles.findings()]
     sections = [Section("clusters", "The clusters", profiles.blocks(), Part.ESTIMATES)]
     if k > 1:
         width = silhouette_widths(*sampled(observations, profiles.codes)).mean()
@@ -36,6 +37,7 @@ def describe(fit: KMeans) -> Description:
         headlines.append(Headline("Silhouette", readable(width, 2), f"{rows}; 1 is well apart"))
     if len(table) > 1:
         sections.append(_choice_of_k(fit, table))
+    if len(table) > 2:
         best = table["silhouette"].idxmax()
         findings.append(say("clusters.kmeans.best_k", most=len(table), best=best))
     starts = "the centres given" if fit.nstart is None else f"{fit.nstart:,}, at random"

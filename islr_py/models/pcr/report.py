@@ -23,7 +23,7 @@ ESTIMATES = {"CV": "Cross-validated", "adjCV": "Bias-corrected", "train": "Train
 def describe(fit: ComponentFit) -> Description:
     """The whole report."""
     estimates = fit._estimates(fit.ncomp_used)
-    caveat = "They are biased on purpose, so they have no p-values."
+    caveat = say("candidates.components.caveat")
     section = estimates_section(fit, estimates, f"predicted {fit.design.response}", caveat)
     findings = [*_findings(fit), *largest_findings(fit, estimates)]
     settings = {"Columns": "standardised" if fit.call.options["scale"] else "centred, not scaled"}
@@ -46,11 +46,14 @@ def _findings(fit: ComponentFit) -> list[Prose]:
     k, names = fit.ncomp_used, fit.frame.predictor_columns
     of_x, of_y = fit.explained_variance.iloc[:, k - 1] / 100
     figures = {"n_components": k, "n_columns": len(names), "of_x": of_x, "of_y": of_y}
-    sentences = [say("candidates.components.kept", response=fit.design.response, **figures)]
+    response, is_scaled = fit.design.response, fit.call.options["scale"]
+    sentences = [
+        say("candidates.components.kept", response=response, is_scaled=is_scaled, **figures)
+    ]
     spreads = fit.frame.predictor_matrix.std(axis=0)
     if k == len(names):
         sentences.append(say("candidates.components.all_used"))
-    elif not fit.call.options["scale"] and spreads.max() > _UNEQUAL_SPREADS * spreads.min():
+    elif not is_scaled and spreads.max() > _UNEQUAL_SPREADS * spreads.min():
         sentences.append(say("candidates.components.unscaled", widest=names[spreads.argmax()]))
     return sentences
 

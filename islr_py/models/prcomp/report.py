@@ -47,13 +47,14 @@ def describe(fit: PrincipalComponents) -> Description:
         for name, share in pve.head(2).items()
     ]
     headlines.append(Headline("Components for 90%", f"{needed:,}", f"out of {len(pve):,}"))
-    leading = 1 if len(pve) < 3 else 2
+    leading = 1 if len(pve) < 3 else min(needed, 2)
     figures = {"share": pve.head(leading).sum(), "variables": len(fit.rotation), "needed": needed}
-    overall = say("prcomp.variance", leading=leading, centred=is_centred, **figures)
+    scaled = observations.scale is not None
+    overall = say("prcomp.variance", leading=leading, centred=is_centred, scaled=scaled, **figures)
     described = [j for j in range(min(fit.rank, 2)) if pve.iloc[j] > _NO_VARIANCE]
     findings = [overall, *(_sentence(fit.rotation.iloc[:, j]) for j in described)]
     sections = [_variance(fit), _loadings(fit), _scores(fit)]
-    content = headlines, [*findings, say("prcomp.signs")], sections
+    content = headlines, findings, sections
     centring = "on each variable's mean" if is_centred else "none"
     return description(fit, observations, {"Centring": centring}, content, _calls(fit))
 

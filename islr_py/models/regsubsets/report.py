@@ -17,6 +17,7 @@ _MOST_MODELS = 30
 _MOST_COLUMNS = 40
 _SCALES = {"bic": "bic", "Cp": "cp", "cp": "cp", "adjr2": "adjr2", "r2": "rsq", "cv": "cv"}
 _LABELS = {"size": "Size", "rss": "RSS", "rsq": "R²", **CRITERIA, "cv_se": "Its SE"}
+_IN_A_SENTENCE = CRITERIA | {"cv": "cross-validation", "adjr2": "adjusted R²"}
 
 
 def subset_charts(fit: SubsetFit, scale: str = "bic") -> list[Chart]:
@@ -67,7 +68,7 @@ def criteria_charts(fit: SubsetFit) -> list[Chart]:
 def describe(fit: SubsetFit) -> Description:
     """The whole report."""
     estimates = fit._coefficients(None)
-    caveat = "They were chosen for fitting well, so the usual p-values would be optimistic."
+    caveat = say("candidates.subsets.caveat")
     section = estimates_section(fit, estimates, f"predicted {fit.design.response}", caveat)
     findings = [*_findings(fit), *largest_findings(fit, estimates)]
     return fit.description(_headlines(fit), findings, [section, _comparison(fit)])
@@ -88,13 +89,16 @@ def _findings(fit: SubsetFit) -> list[Prose]:
         "candidates.subsets.chosen",
         criterion=_chooser(fit),
         size=int(fit.sizes[fit.id - 1]),
+        n_columns=len(fit.frame.predictor_columns),
+        is_weighted=fit.frame.weights is not None,
         r_squared=fit.criteria["rsq"][fit.id],
         has_intercept=fit.search.intercept,
         response=fit.design.response,
     )
-    if np.isnan(fit.found.full_rss):
+    best = {name: fit.sizes[at - 1] for name, at in fit.best.items()}
+    if np.isnan(fit.found.full_rss) or len(set(best.values())) == 1:
         return [chosen]
-    sizes = [(CRITERIA[name], fit.sizes[at - 1]) for name, at in fit.best.items()]
+    sizes = [f"{size} by {_IN_A_SENTENCE[name]}" for name, size in best.items()]
     return [chosen, say("candidates.subsets.best_sizes", sizes=sizes)]
 
 
@@ -115,8 +119,7 @@ def _comparison(fit: SubsetFit) -> Section:
 def _chooser(fit: SubsetFit) -> str:
     if fit.criterion == "bic" and np.isnan(fit.found.full_rss):
         return "extended BIC"
-    in_a_sentence = CRITERIA | {"cv": "cross-validation", "adjr2": "adjusted R²"}
-    return in_a_sentence[fit.criterion]
+    return _IN_A_SENTENCE[fit.criterion]
 
 
 def subset_lesson(fit: SubsetFit) -> Lessons:

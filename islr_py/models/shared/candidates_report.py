@@ -1,6 +1,7 @@
 """What a report shows of subsets, penalties or components: the model in use, and the paths."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from islr_py.arrays import Floats
 from islr_py.core.fit import Fit
-from islr_py.formula.design import INTERCEPT
+from islr_py.formula.design import INTERCEPT, Design
 from islr_py.formula.frame import ModelFrame
 from islr_py.inference.effect_plots import chosen_effect_panels
 from islr_py.inference.predictor_grids import predictors_behind
@@ -26,12 +27,35 @@ _MOST_LABELLED = 7
 
 
 def largest_findings(fit: Fit, estimates: pd.Series) -> list[Prose]:
-    """A sentence on the columns that weigh most, if there are any."""
-    slopes = list(_per_sd(fit.frame, estimates).iloc[:_MOST_NAMED].items())
-    return [say("candidates.largest", slopes=slopes)] if slopes else []
+    """A sentence on the columns that weigh most, of those whose signs can be read."""
+    sizes = _per_sd(fit.frame, estimates)
+    leading = sizes[sizes.index.isin(lone_columns(fit.design, sizes.index))].head(_MOST_NAMED)
+    if leading.empty:
+        return []
+    signs = {
+        "rising": list(leading.index[leading > 0]),
+        "falling": list(leading.index[leading < 0]),
+    }
+    scope = {"n": len(sizes), "is_partial": not leading.equals(sizes.head(len(leading)))}
+    return [say("candidates.largest", outcome=fit.response.outcome, **signs, **scope)]
 
 
-def estimates_section(fit: Fit, estimates: pd.Series, left: str, caveat: str) -> Section:
+def lone_columns(design: Design, used: Container[str]) -> list[str]:
+    """Of the columns in use, the numbers and dummies that can change while the rest stay fixed."""
+    columns = [c for c in zip(design.columns, design.column_parts(), strict=True) if c[0] in used]
+    terms = {tuple(part.variable for part in parts) for _, parts in columns}
+    sources = {t: design.sources_of(*(design.terms.variables[v] for v in t)) for t in terms}
+    uses = Counter(name for names in sources.values() for name in names)
+    return [
+        column
+        for column, (first, *others) in columns
+        if not others
+        and (first.level is not None or not first.ending)
+        and all(uses[name] == 1 for name in sources[first.variable,])
+    ]
+
+
+def estimates_section(fit: Fit, estimates: pd.Series, left: str, caveat: Prose) -> Section:
     """The equation, the coefficients in use, and the effect plots."""
     sizes = _per_sd(fit.frame, estimates)
     leading = sizes.index[:_MOST_TABULATED]

@@ -19,6 +19,8 @@ from islr_py.results.wording import say
 
 _MOST_BARS = 20
 _MOST_NAMED = 3
+# As a share of the greatest importance.
+_WORTH_NAMING = 0.1
 _DEPENDENCE_PANELS = 6
 _DEPENDENCE_ROWS = 60
 _DEPENDENCE_POINTS = 25
@@ -34,7 +36,8 @@ def description(
     """The report: the variables, ranked as ``measure`` explains, then the ``course`` of the fit."""
     sections = [_variable_section(fit, measure), course]
     ranking, findings = _ranking(fit), []
-    if len(ranking) > 1 and (leading := list(ranking.index[ranking > 0][:_MOST_NAMED])):
+    leading = list(ranking.index[ranking > _WORTH_NAMING * max(ranking.max(), 0)][:_MOST_NAMED])
+    if len(ranking) > 1 and leading:
         most = say("ensembles.findings.leading_variables", first=leading[0], others=leading[1:])
         findings = [most, say("ensembles.findings.caution")]
     return fit.description(headlines, findings, sections, settings)
@@ -61,8 +64,8 @@ def curve_lines(curves: Mapping[str, Floats]) -> list[Layer]:
 def _variable_section(fit: Ensemble, measure: Prose) -> Section:
     """The importance chart, explained by ``measure``, and the leading variables' curves."""
     total = len(_ranking(fit))
-    shown = f" The first {_MOST_BARS} of {total:,} are shown." if total > _MOST_BARS else ""
-    blocks = [Panels(_importance_charts(fit), Prose(measure, shown))]
+    caption = say("ensembles.captions.importance", measure=measure, total=total, most=_MOST_BARS)
+    blocks = [Panels(_importance_charts(fit), caption)]
     if charts := _dependence_charts(fit):
         caption = say("ensembles.captions.dependence", n=min(fit.nobs(), _DEPENDENCE_ROWS))
         blocks.append(Panels(charts, caption))

@@ -33,7 +33,7 @@ def set_by(fit: SplineFit) -> str:
     """What decided the smoothness."""
     options = fit.call.options
     given = [name for name in ("df", "lambda_", "spar") if options[name] is not None]
-    return f"set by {given[0]}=" if given else f"chosen by {CRITERIA[options['cv']]}"
+    return f"set by the {given[0]} argument" if given else f"chosen by {CRITERIA[options['cv']]}"
 
 
 def r_code(fit: SplineFit) -> RCall:

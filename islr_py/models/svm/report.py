@@ -17,6 +17,7 @@ from islr_py.inference.bayes_boundary import Truth, bayes_error_note
 from islr_py.inference.effect_plots import MOST_PANELS, axis_of, effect_panels
 from islr_py.inference.predictor_grids import grid_of, typical_frame
 from islr_py.models.shared import training_error as training
+from islr_py.models.shared.candidates_report import lone_columns
 from islr_py.models.svm.fit import SvmFit
 from islr_py.numerics.ranking import largest
 from islr_py.results import charts
@@ -74,7 +75,7 @@ def _findings(fit: SvmFit) -> list[doc.Prose]:
         rests = say("svm.findings.tube", **vectors, response=fit.design.response, epsilon=epsilon)
     else:
         rests = say("svm.findings.margin", **vectors)
-    caution = say("svm.findings.untuned", settings=", ".join(fit._constants))
+    caution = say("svm.findings.untuned", settings=list(fit._constants))
     return [rests, *_largest_coefficient(fit), *([] if fit.procedure else [caution])]
 
 
@@ -98,12 +99,12 @@ def _largest_coefficient(fit: SvmFit) -> list[doc.Prose]:
     if not slopes.any():
         return []
     at = int(np.abs(slopes).argmax())
-    rises = bool(slopes[at] > 0)
-    column, labels = fit._scaling.design.columns[at], fit.response.class_labels
-    if labels:
-        return [say("svm.findings.class_coefficient", column=column, level=labels[rises])]
-    response = fit.design.response
-    return [say("svm.findings.coefficient", column=column, rises=rises, response=response)]
+    rises, design = bool(slopes[at] > 0), fit._scaling.design
+    column, labels = design.columns[at], fit.response.class_labels
+    if column not in lone_columns(design, set(design.columns)):
+        return []
+    words = {"level": labels[rises] if labels else None, "response": fit.design.response}
+    return [say("svm.findings.coefficient", column=column, rises=rises, **words)]
 
 
 def _boundary(fit: SvmFit) -> list[doc.Block]:

@@ -85,6 +85,7 @@ def _findings(fit: TreeFit) -> list[doc.Prose]:
         "tree.findings.first_split",
         condition=question(fit, root),
         share=tree.weights[left] / tree.weights[0],
+        is_weighted=fit.frame.weights is not None,
         response=fit.design.response,
         here=here[k],
         elsewhere=there[k],

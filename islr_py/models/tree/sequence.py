@@ -11,7 +11,7 @@ from islr_py.core.subset_code import names_in_r, subset_in_python
 from islr_py.models.tree.grown_tree import GrownTree
 from islr_py.results.charts import Axis, Chart, Layer, Line, Points
 from islr_py.results.code import Code, PythonCall, PythonScript, RCall, RScript, Statement
-from islr_py.results.document import Block, Description, Headline, Panels, Prose, Section, Tabular
+from islr_py.results.document import Block, Description, Headline, Panels, Section, Tabular
 from islr_py.results.printing import unnamed_vector_text
 from islr_py.results.readable import readable
 from islr_py.results.tables import Table
@@ -68,10 +68,9 @@ class TreeSequence(Result):
         cost, best, lowest = self._cost_name(), self.best_size, readable(self.dev.min(), 4)
         on_rows = f"total over {self.rows} rows"
         table = self._steps.tail(_MOST_ROWS).set_axis(["Leaves", cost, "k"], axis="columns")
-        which = "Each subtree" if len(table) == len(self._steps) else "The last subtrees"
-        caption = Prose(f"{which}, with the price k of a leaf at which pruning reaches it.")
+        caption = say("tree.pruning.subtrees", is_cut=len(table) < len(self._steps))
         blocks: list[Block] = [
-            Panels(self.charts(), Prose(f"{cost} against the size of the tree: the {on_rows}.")),
+            Panels(self.charts(), say("tree.pruning.plot", cost=cost, rows=self.rows)),
             Tabular(table.replace(-np.inf, np.nan), caption, show_index=False),
         ]
         return Description(

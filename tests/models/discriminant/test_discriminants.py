@@ -89,7 +89,7 @@ def test_lda_takes_more_predictors_than_rows():
     within = fit.predict(type="scores").groupby(list("abc") * 4).var().mean()
     assert_matches(within, [1, 1])
     assert "not possible" in str(fit.summary())
-    assert "clearest of 40" in report(fit).html
+    assert "best 30 of 40" in report(fit).html
 
 
 @pytest.mark.parametrize(
@@ -124,4 +124,5 @@ def test_identical_means_are_refused():
 
 def test_the_report_describes_the_clearest_predictor():
     findings = lda("default ~ student + balance", load_data("Default")).describe().findings
-    assert str(findings[0]).startswith("The mean of balance runs from 804 in class No to 1,748")
+    assert str(findings[0]).startswith("Taken alone, balance")
+    assert "804 in class No and 1,748" in str(findings[0])

@@ -13,7 +13,7 @@ from islr_py.numerics.ranking import largest
 from islr_py.results.document import Block, Description, Headline, Part, Prose, Section, Tabular
 from islr_py.results.hypothesis import HypothesisTest
 from islr_py.results.printing import axis_labels
-from islr_py.results.readable import p_phrase, readable
+from islr_py.results.readable import digits_apart, p_phrase, readable
 from islr_py.results.wording import say
 
 _MOST_COLUMNS = 30
@@ -52,12 +52,18 @@ def _ranked(fit: Discriminant) -> pd.DataFrame:
 def _findings(fit: Discriminant, wilks: HypothesisTest | None) -> list[Prose]:
     if wilks and wilks.p_value >= 0.05:
         return [say("discriminant.chance", p=wilks.p_value)]
-    findings, tests = [], _ranked(fit).head(_MOST_FINDINGS)
+    findings: list[Prose] = []
+    tests = _ranked(fit).head(_MOST_FINDINGS)
     for column, within in tests["Wilks"][tests["Pr(>F)"] < 0.05].items():
         means = fit.means[column].set_axis(axis_labels(fit.means.index))
         low = {"lowest": means.min(), "lowest_class": means.idxmin()}
         high = {"highest": means.max(), "highest_class": means.idxmax()}
-        findings.append(say("discriminant.means", column=column, share=1 - within, **low, **high))
+        words = {
+            "column": column,
+            "is_first": not findings,
+            "digits": digits_apart(means.min(), means.max()),
+        }
+        findings.append(say("discriminant.means", share=1 - within, **words, **low, **high))
     return findings
 
 
@@ -90,7 +96,7 @@ def _unusual_rows(fit: Discriminant) -> Section:
     )
     n_rare = int((chi_squared_upper(distances, rank) < _RARE).sum())
     by_chance = len(distances) * _RARE
-    text = say("discriminant.unusual_rows", mean=distances.mean(), n=n_rare, by_chance=by_chance)
+    text = say("discriminant.unusual_rows", n=n_rare, by_chance=by_chance)
     caption = say("discriminant.captions.unusual_rows")
     return Section(
         "unusual_rows", "Unusual rows", [text, Tabular(table, caption)], Part.UNUSUAL_ROWS

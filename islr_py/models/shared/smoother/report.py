@@ -50,7 +50,10 @@ def _findings(fit: SmootherFit) -> list[Prose]:
     frame, names, response = fit.frame, fit.design.predictors, fit.design.response
     if not np.isfinite(r_squared := fit.r_squared):
         return []
-    overall = say("smoothers.overall", r_squared=r_squared, response=response)
+    is_weighted = frame.weights is not None
+    overall = say(
+        "smoothers.overall", r_squared=r_squared, response=response, is_weighted=is_weighted
+    )
     if len(names) != 1 or not are_continuous(frame, names) or r_squared <= 0:
         return [overall]
     fitted = fit.predict_mean(frame)

@@ -15,7 +15,7 @@ from islr_py.numerics.ranking import largest
 from islr_py.results.charts import Axis, Chart, Labels, Layer, Points
 from islr_py.results.document import Block, Bullets, Panels, Prose, Tabular
 from islr_py.results.printing import axis_labels, label_text
-from islr_py.results.readable import percent
+from islr_py.results.readable import digits_apart, percent
 from islr_py.results.wording import say
 
 _ON_THE_FIRST_PAGE = 4
@@ -71,7 +71,7 @@ class Profiles:
     def _trait(self, cluster: int, variable: int) -> Prose:
         """Both means, with enough digits to tell them apart."""
         own, overall = self.means[cluster, variable], self.overall[variable]
-        digits = max(3, 2 + int(np.log10(max(abs(own), abs(overall)) / abs(own - overall))))
+        digits = digits_apart(own, overall)
         name = label_text(self.observations.columns[variable])
         return say("clusters.trait", variable=name, mean=own, overall=overall, digits=digits)
 
