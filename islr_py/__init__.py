@@ -7,6 +7,7 @@ from islr_py.assess.assessed_rows import test_error
 from islr_py.assess.checks.check import check, variance_weights
 from islr_py.assess.checks.correlated_errors import ordered_rows
 from islr_py.assess.classification import confusion, roc
+from islr_py.assess.findings.findings import findings
 from islr_py.assess.resampling import boot, compare, cv, cv_glm, tune
 from islr_py.assess.teaching import bias_variance, explain, sampling_distribution, simulate
 from islr_py.data.bundled import describe_data, list_data, load_data
@@ -76,7 +77,8 @@ __all__ = [
     "bias_variance", "bic", "biplot", "boot", "boot_ci", "bptest", "check", "coef", "compare",
     "complete_matrix", "confint", "confusion", "contrast", "cooks_distance", "cutree", "cv",
     "cv_glm", "cv_glmnet", "cv_tree", "decision_boundary", "describe_data", "deviance", "dfbetas",
-    "dffits", "dist", "drop1", "dwtest", "emmeans", "emtrends", "explain", "fitted", "gam", "gbm",
+    "dffits", "dist", "drop1", "dwtest", "emmeans", "emtrends", "explain", "findings",
+    "fitted", "gam", "gbm",
     "glance", "glm", "glm_nb", "glmnet", "hatvalues", "hclust", "importance", "kmeans", "knn",
     "knots", "lasso", "lda", "linear_hypothesis", "list_data", "lm", "load_data", "loess",
     "log_lik", "model_matrix", "modelsummary", "multinom", "naive_bayes", "nobs", "odds_ratios",

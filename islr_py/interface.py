@@ -8,8 +8,6 @@ from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import Any, get_args
 
-import pandas as pd
-
 from islr_py.arguments import known_keywords, one_of
 from islr_py.assess.checks.finding import Finding
 from islr_py.assess.checks.topics import refuse_unknown_checks
@@ -171,10 +169,10 @@ def _heading(fit: Fit) -> str:
 
 
 def _plain_report(fit: Fit) -> Description:
-    blocks: list[Block] = [*effect_panels(fit)]
     if has_coefficients(fit):
-        table = pd.DataFrame(fit.coefficient_table()).rename_axis("Coefficient")
-        blocks.insert(0, Tabular(table, Prose("The coefficients."), [str(table.columns[-1])]))
-    else:
-        blocks[:0] = [Tabular(t, Prose("The estimates."), show_index=False) for t in _tidied(fit)]
+        return fit.description([], [], [])  # A report adds its findings, tables and plots.
+    blocks: list[Block] = [
+        Tabular(t, Prose("The estimates."), show_index=False) for t in _tidied(fit)
+    ]
+    blocks += effect_panels(fit)
     return fit.description([], [], [Section("estimates", "Estimates", blocks, Part.ESTIMATES)])

@@ -83,6 +83,7 @@ class Fit(Result):
     emmeans = VerbAsMethod()
     emtrends = VerbAsMethod()
     explain = VerbAsMethod()
+    findings = VerbAsMethod()
     partial_dependence = VerbAsMethod()
     plot_predictions = VerbAsMethod()
     roc = VerbAsMethod()

@@ -1,28 +1,33 @@
-"""Effect plots for any fit: the prediction as one predictor varies and the rest stay typical."""
+"""Effect plots for any fit: the prediction as one predictor varies and the rest stay typical.
+
+They show no prediction where there are no data, such as for a senior rank at a junior age.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from islr_py.arrays import Floats
+from islr_py.arrays import Floats, Mask
 from islr_py.core.fit import Fit
 from islr_py.data.vectors import Numeric, Vector
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.values import UnseenLevelError
 from islr_py.inference.confidence import Confidence
+from islr_py.inference.data_ranges import DataRanges, as_numbers
 from islr_py.inference.estimates import Covariance
 from islr_py.inference.predictor_grids import (
     chosen_predictors,
     grid_of,
     is_discrete,
+    is_logged,
     plottable_predictors,
-    predictors_behind,
     typical_frame,
     value_labels,
 )
 from islr_py.results.charts import Axis, Band, Chart, Intervals, Layer, Line, Points, Rug
 from islr_py.results.document import Panels, Prose
+from islr_py.results.wording import say
 
 MOST_PANELS = 12
 _MOST_CURVES = 5
@@ -31,7 +36,8 @@ _MOST_CURVES = 5
 def axis_of(frame: ModelFrame, name: str, grid: Vector) -> tuple[Axis, Floats]:
     """An axis for a column, and where each value of its grid lies along it."""
     if isinstance(grid, Numeric) and not is_discrete(frame, name):
-        return Axis(name, dates=grid.kind == "date", zone=grid.zone), grid.values
+        log = is_logged(frame, name) and bool(grid.values.min() > 0)
+        return Axis(name, log=log, dates=grid.kind == "date", zone=grid.zone), grid.values
     return Axis.of_levels(name, value_labels(grid)), np.arange(float(len(grid)))
 
 
@@ -46,41 +52,48 @@ def effect_charts(
     confidence = Confidence.of(fit, level, vcov)
     if variables is None:
         return confidence.noted(_first_charts(fit, plottable_predictors(fit.frame), confidence))
-    names = chosen_predictors(fit.frame, variables)
-    return confidence.noted(on_one_scale([_effect_chart(fit, name, confidence) for name in names]))
+    names, ranges = chosen_predictors(fit.frame, variables), DataRanges(fit.frame)
+    return confidence.noted(
+        on_one_scale([_effect_chart(fit, n, confidence, ranges) for n in names])
+    )
 
 
 def _first_charts(fit: Fit, names: Sequence[str], confidence: Confidence) -> list[Chart]:
-    charts = []
+    charts, ranges = [], DataRanges(fit.frame)
     for name in _without_mirrors(fit, names)[:MOST_PANELS]:
         try:
-            charts.append(_effect_chart(fit, name, confidence))
+            charts.append(_effect_chart(fit, name, confidence, ranges))
         except UnseenLevelError:
             continue  # Typical values can form a cell of interaction(a, b) that no row has.
-    return on_one_scale(charts)
+    # A factor with levels left blank is better seen as the curves of another panel.
+    legends = {chart.legend_title for chart in charts}
+    return on_one_scale(
+        [c for c in charts if not (c.title in legends and _has_blanks(c))] or charts
+    )
 
 
-def effect_panels(fit: Fit, clearest: Iterable[str] = ()) -> list[Panels]:
-    """The effect charts as a report's figure; nothing if the model has no predictors.
+def _has_blanks(chart: Chart) -> bool:
+    return any(isinstance(k, Intervals) and np.isnan(k.estimate).any() for k in chart.layers)
 
-    Where there are too many, those behind the ``clearest`` terms come first.
-    """
-    names = plottable_predictors(fit.frame)
-    if len(names) > MOST_PANELS:
-        names = list(dict.fromkeys([*predictors_behind(fit.frame, clearest), *names]))
-    charts, predictors = _first_charts(fit, names, Confidence()), fit.design.predictors
-    total = len(predictors)
-    has_bands = any(
+
+def effect_panels(
+    fit: Fit, first: Sequence[str] = (), confidence: Confidence | None = None, *, bands: bool = True
+) -> list[Panels]:
+    """The effect charts as a report's figure, with some predictors ``first``; or nothing."""
+    names = list(dict.fromkeys([*first, *plottable_predictors(fit.frame)]))
+    confidence, design = confidence or Confidence(), fit.design
+    charts = _first_charts(fit, names, confidence)
+    has_bands = bands and any(
         isinstance(layer, Band) or (isinstance(layer, Intervals) and layer.lower is not layer.upper)
         for chart in charts
         for layer in chart.layers
     )
-    n_shown = len({name for c in charts for name in (c.title, c.legend_title)} & {*predictors})
-    caption = Prose(
-        "The model's prediction as each predictor varies",
-        ", with the others at their median or commonest level" if total > 1 else "",
-        ". Bands and bars are 95% confidence intervals." if has_bands else ".",
-        f" {n_shown} of the {total:,} predictors are shown." if n_shown < total else "",
+    caption = say(
+        "findings.captions.effects",
+        level=has_bands and confidence.percent,
+        has_offset=bool(design.offsets),
+        shown=len({name for c in charts for name in (c.title, c.legend_title)} & {*names}),
+        total=len(design.predictors),
     )
     return [Panels(charts, caption)] if charts else []
 
@@ -171,28 +184,74 @@ def _without_mirrors(fit: Fit, names: Sequence[str]) -> list[str]:
     return [name for name in names if name not in mirrors]
 
 
-def _curves(fit: Fit, varied: Mapping[str, Vector], confidence: Confidence) -> list[Floats]:
+def _divider(ranges: DataRanges, name: str) -> tuple[str, Vector] | None:
+    """A factor whose levels have different ranges of this number, and so a curve each."""
+    grids = ((other, grid_of(ranges.frame, other)) for other in ranges.confining.get(name, ()))
+    return next((pair for pair in grids if len(pair[1]) <= _MOST_CURVES), None)
+
+
+def _within_data(
+    ranges: DataRanges, name: str, grid: Vector, partner: Mapping[str, Vector]
+) -> tuple[dict[str, Vector], Mask]:
+    """The columns for one curve, and which of its points have data behind them.
+
+    A number that is held fixed moves from its median as far as it must to be among the rows.
+    """
+    frame, n, x = ranges.frame, len(grid), as_numbers(grid)
+    given = {other: float(as_numbers(value)[0]) for other, value in partner.items()}
+    columns = {other: value.take(np.zeros(n, np.intp)) for other, value in partner.items()}
+    has_data = np.ones(n, bool)
+    for number, factors in ranges.confining.items():
+        source = frame.sources[number]
+        assert isinstance(source, Numeric)
+        if not (factors or number in (name, *partner)):
+            continue
+        held = {
+            k: ranges.column(k)[frame.typical_rows[k]] for k in factors if k not in (name, *given)
+        }
+        beside = {k: v for k, v in given.items() if k in factors or number == name}
+        low, high = ranges.span(number, beside | held)
+        if number == name:
+            margin = np.abs(np.gradient(x)) / 2
+            has_data &= (x >= low - margin) & (x <= high + margin)
+            continue
+        value = given.get(number, np.clip(source.values[frame.typical_rows[number]], low, high))
+        if name in factors or (number in given and name not in ranges.numbers):
+            lows, highs = np.array([ranges.span(number, {name: level}) for level in x]).T
+            if number not in given and lows.max() <= highs.min():
+                value = np.clip(value, lows.max(), highs.min())
+            has_data &= (lows <= value) & (value <= highs)
+        columns[number] = source.with_values(np.full(n, value))
+    return columns | {name: grid}, has_data
+
+
+def _curves(
+    fit: Fit, varied: Mapping[str, Vector], has_data: Mask, confidence: Confidence
+) -> list[Floats]:
     """The prediction and its limits along a grid: one 3-row array, or one for each class."""
     rows = typical_frame(fit.frame, varied)
     centres = fit.response.expected(fit, rows)
     limits = confidence.limits(fit, rows) or (np.full(centres.shape, np.nan),) * 2
-    return [
-        rows.table(curve).to_numpy().T for curve in np.dstack([centres, *limits]).swapaxes(0, 1)
-    ]
+    curves = np.dstack([centres, *limits]).swapaxes(0, 1)
+    return [np.where(has_data, rows.table(curve).to_numpy().T, np.nan) for curve in curves]
 
 
-def _effect_chart(fit: Fit, name: str, confidence: Confidence) -> Chart:
+def _effect_chart(fit: Fit, name: str, confidence: Confidence, ranges: DataRanges) -> Chart:
     grid = grid_of(fit.frame, name)
+
+    def curves_at(partner: Mapping[str, Vector]) -> list[Floats]:
+        return _curves(fit, *_within_data(ranges, name, grid, partner), confidence)
+
     labels: Sequence[str | None]
     if fit.classes is not None and len(fit.classes) > 2:
-        legend, labels = fit.design.response, fit.response.class_labels
-        curves = _curves(fit, {name: grid}, confidence)
-    elif partner := _partner(fit.frame, name):
+        legend, labels, curves = fit.design.response, fit.response.class_labels, curves_at({})
+    elif partner := _partner(fit.frame, name) or _divider(ranges, name):
         legend, labels = partner[0], value_labels(partner[1])
-        held = (partner[1].take(np.full(len(grid), k)) for k in range(len(labels)))
-        curves = [_curves(fit, {name: grid, legend: value}, confidence)[0] for value in held]
+        curves = [
+            curves_at({legend: partner[1].take(np.array([k]))})[0] for k in range(len(labels))
+        ]
     else:
-        legend, labels, curves = None, [None], _curves(fit, {name: grid}, confidence)
+        legend, labels, curves = None, [None], curves_at({})
 
     outcome = fit.response.outcome
     axis, layers = curve_layers(fit.frame, name, grid, labels, curves)

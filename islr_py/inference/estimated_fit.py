@@ -286,6 +286,16 @@ class EstimatedFit(Fit):
         return np.zeros(len(self.estimates.names), dtype=bool)
 
     @property
+    def stopped_short(self) -> bool:
+        """Whether the fit did not converge, for some reason other than separation."""
+        return self._is_unbounded and not self.unbounded.any()
+
+    @property
+    def link_name(self) -> str | None:
+        """The scale of ``averaged_link``, such as "identity" or "logit", if the model has one."""
+        return None
+
+    @property
     def has_curves(self) -> bool:
         """Whether the model matrix is less than the whole model."""
         return bool(self.curves)

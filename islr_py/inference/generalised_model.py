@@ -56,6 +56,14 @@ class GeneralisedModel(LinearModel):
         return columns
 
     @property
+    def stopped_short(self) -> bool:
+        return not self.converged and self.separation is None
+
+    @property
+    def link_name(self) -> str:
+        return self.family.link.name
+
+    @property
     def problem(self) -> Problem:
         """The arrays that were fitted."""
         return problem_of(self.frame, self.outcome, self.family, self.call.options)

@@ -42,6 +42,10 @@ class LinearModel(CoefficientModel):
         return self.solution.rank
 
     @property
+    def link_name(self) -> str:
+        return "identity"
+
+    @property
     def fitted_values(self) -> pd.Series | pd.DataFrame:
         """The same as ``fitted()``."""
         return self.fitted()

@@ -1,5 +1,6 @@
 """Values to try for a predictor, and rows in which it varies while the rest stay typical."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
@@ -7,17 +8,22 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arguments import one_of
-from islr_py.arrays import Ints
+from islr_py.arrays import Floats, Ints
 from islr_py.data.vectors import Factor, Numeric, Vector, level_label
 from islr_py.formula.design import FactorCoding
 from islr_py.formula.frame import ModelFrame
+from islr_py.formula.functions import canonical_name
 from islr_py.formula.replay import frame_of_columns
+from islr_py.formula.syntax import FunctionCall, Node, Symbol
 from islr_py.formula.values import as_factor
 from islr_py.numerics.ranking import largest
 from islr_py.results.readable import readable
 
 _GRID_POINTS = 100
 _MOST_LEVELS = 30
+_ENOUGH_ROWS = 20_000
+_GOLDEN = (math.sqrt(5) - 1) / 2
+_LOG_BASES = {"log": math.e, "log2": 2.0, "log10": 10.0}
 
 
 def plottable_predictors(frame: ModelFrame) -> list[str]:
@@ -59,11 +65,49 @@ def grid_of(frame: ModelFrame, name: str, points: int = _GRID_POINTS) -> Vector:
     source = frame.sources[name]
     if isinstance(source, Numeric) and not is_discrete(frame, name):
         finite = source.values[np.isfinite(source.values)]
-        return source.with_values(np.linspace(finite.min(), finite.max(), points))
+        spaced = np.geomspace if is_logged(frame, name) and finite.min() > 0 else np.linspace
+        return source.with_values(spaced(finite.min(), finite.max(), points))
     codes = as_factor(source).codes
     present, first_rows, counts = np.unique(codes, return_index=True, return_counts=True)
     commonest = np.sort(largest(counts, _MOST_LEVELS))
     return source.take(first_rows[commonest[present[commonest] >= 0]])
+
+
+def natural_step(values: Floats) -> float:
+    """A power of ten near a column's spread: one unit can be far outside the data, or invisible."""
+    spread = float(values.std())
+    # The margin gives a standardised column a step of 1.
+    size = 10.0 ** math.floor(math.log10(1.1 * spread)) if spread else 1.0
+    return size if (values % 1).any() else max(size, 1.0)
+
+
+def logged_column(node: Node) -> tuple[str, float] | None:
+    """The column and the base, if this is the log of one column."""
+    match node:
+        case FunctionCall(function, ((None, Symbol(name)),)) if (
+            canonical_name(function) in _LOG_BASES
+        ):
+            return name, _LOG_BASES[canonical_name(function)]
+    return None
+
+
+def is_logged(frame: ModelFrame, name: str) -> bool:
+    """Whether a column enters only through its logarithm, as in log(x) or poly(log(x), 2)."""
+
+    def is_bare(node: Node) -> bool:
+        if logged_column(node) or name not in node.names():
+            return False
+        return isinstance(node, Symbol) or any(map(is_bare, node.children))
+
+    nodes = [node for node in frame.design.terms.variables.values() if name in node.names()]
+    return bool(nodes) and not any(map(is_bare, nodes))
+
+
+def thinned(rows: Ints) -> Ints:
+    """All the rows or, of very many, a fixed sample that follows no period in them."""
+    if len(rows) <= _ENOUGH_ROWS:
+        return rows
+    return rows[(np.arange(_ENOUGH_ROWS) * _GOLDEN % 1 * len(rows)).astype(np.intp)]
 
 
 def value_labels(vector: Vector) -> list[str]:

@@ -6,6 +6,8 @@ from os import PathLike
 
 from islr_py.arguments import flag, known_keywords
 from islr_py.assess.checks.check import check
+from islr_py.assess.findings.question import Question
+from islr_py.assess.findings.report import with_findings
 from islr_py.assess.performance import SEED, fold_count, performance, remember
 from islr_py.assess.provenance import require_fit
 from islr_py.assess.resampling.comparison import Comparison, compare
@@ -85,7 +87,8 @@ def report(
 
 def _of_fit(fit: Fit, test: Data | None, teach: bool, order: PerRow) -> Description:
     found, checks = performance(fit, test), check(fit, order)
-    description = assembly.with_performance(assembly.with_checks(fit.describe(), checks), found)
+    description = with_findings(fit.describe(), fit, checks, Question())
+    description = assembly.with_performance(assembly.with_checks(description, checks), found)
     return assembly.with_lessons(description, found) if teach else description
 
 

@@ -154,11 +154,15 @@ class Section:
 
 @dataclass(frozen=True)
 class Headline:
-    """A figure for the first page: "R²", "0.688", "share of variance, training rows"."""
+    """A figure for the first page: "R²", "0.688", "share of variance, training rows".
+
+    The ``p_value`` of a test of the whole model is shown only if its standard errors hold.
+    """
 
     label: str
     value: str
     meaning: str = ""
+    p_value: float | None = None
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """What ``report`` says of real results."""
 
 import gc
+import re
 import weakref
 from unittest import mock
 
@@ -11,7 +12,6 @@ import pytest
 import islr_py as islr
 from islr_py.core.fit import Fit
 from islr_py.results import document as d
-from islr_py.results.readable import readable
 from tests.contract.cases import CASES, carseats
 from tests.reporting.fits import blocks, content, findings
 
@@ -202,33 +202,14 @@ def sentences(description):
     return " ".join(map(str, [*description.findings, *listed]))
 
 
-def test_a_curve_is_described_by_its_shape_and_never_per_unit():
+def test_a_curve_is_described_by_its_changes_and_never_per_unit():
     x = np.linspace(0, 10, 201)
-    data = pd.DataFrame({"x": x, "y": (x - 4) ** 2 + 10 + 0.01 * np.cos(40 * x)})
+    data = pd.DataFrame({"x": x, "y": (x - 4) ** 2 + 10 + np.cos(40 * x)})
     for formula in ("y ~ poly(x, 2)", "y ~ x + I(x^2)"):
         text = sentences(content(islr.lm(formula, data)))
-        assert "falls from 24.1 to 10.0 at about 4" in text
-        assert text.count("As x goes") == 1
+        assert re.search(r"is (8\.0|7\.9)\d lower with x = 5 than with 1", text)
+        assert re.search(r"is (24\.0|23\.9)\d* higher with x = 9 than with 5", text)
         assert "unit" not in text
-
-
-def test_a_term_in_an_interaction_is_sized_at_a_stated_level_on_the_responses_scale():
-    data = carseats()
-    fit = islr.lm("log(Sales) ~ ShelveLoc * US", data.assign(Sales=data.Sales + 1))
-    typical = np.exp(
-        np.log(data.Sales + 1)[data.US == "Yes"].groupby(data.ShelveLoc, observed=True).mean()
-    )
-    low, high = readable(typical["Bad"]), readable(typical["Good"])
-    expected = f"typical Sales runs from {low} for Bad to {high} for Good, with US at Yes"
-    assert expected in sentences(content(fit))
-
-
-def test_a_large_odds_ratio_is_a_multiple_and_not_a_percentage():
-    counts = {(0, 0): 40, (0, 1): 10, (1, 0): 10, (1, 1): 40}
-    data = pd.DataFrame([row for row, n in counts.items() for _ in range(n)], columns=["x", "y"])
-    text = sentences(content(islr.glm("y ~ x", data, family="binomial")))
-    assert "x = 1 rather than 0 goes with a 16" in text
-    assert "-fold rise in the odds" in text
 
 
 @pytest.mark.parametrize(("n", "p"), [(600, 200), (1_000_000, 1)])
@@ -237,4 +218,4 @@ def test_a_large_model_gives_a_small_report(n, p):
     data = pd.DataFrame(rng.normal(size=(n, p))).add_prefix("x")
     page = islr.report(islr.lm("y ~ .", data.assign(y=data.iloc[:, -1] + rng.normal(size=n))))
     assert len(page.html.encode()) < 5_000_000
-    assert f"of <code>x{p - 1}</code> goes with a rise" in page.html
+    assert f"higher for each extra unit of <code>x{p - 1}</code>" in page.html

@@ -1,22 +1,91 @@
-"""The findings' part of a report."""
+"""The findings' part of a report: its sentences, and the tables and plots behind them."""
+
+from dataclasses import replace
 
 from islr_py.assess.checks.result import Checks
+from islr_py.assess.findings import tables
+from islr_py.assess.findings.account import Account
+from islr_py.assess.findings.plots import effect_figures
 from islr_py.assess.findings.question import Question
+from islr_py.assess.findings.term_tests import CLEAR
 from islr_py.core.fit import Fit
 from islr_py.errors import DataError
 from islr_py.inference.capabilities import has_coefficients
-from islr_py.inference.predictor_grids import chosen_predictors
-from islr_py.results.document import Description
+from islr_py.results.document import (
+    Block,
+    Bullets,
+    Description,
+    Headline,
+    Part,
+    Prose,
+    Section,
+    Tabular,
+)
+from islr_py.results.readable import p_phrase
+from islr_py.results.wording import say
+
+_FIRST_PAGE = 6
 
 
 def with_findings(
     description: Description, fit: Fit, checks: Checks, question: Question
 ) -> Description:
-    """A fit's own description, with all that a report says about effects."""
+    """A fit's own description, with all that a report says about effects.
+
+    Whatever the model put in its section "estimates" comes before the table of coefficients.
+    """
     if not has_coefficients(fit):
-        for name in ("focus", "vcov"):
-            if getattr(question, name) is not None:
-                raise DataError(f"{fit.title} has no coefficients, so it takes no {name}=.")
-    elif question.focus is not None:
-        chosen_predictors(fit.frame, question.focus)
-    return description
+        given: dict[str, object] = {"focus": question.focus, "vcov": question.vcov}
+        given["level"] = None if question.level == Question.level else question.level
+        for name in (name for name, value in given.items() if value is not None):
+            raise DataError(
+                f"{name}= is for a model with coefficients and standard errors, and this one "
+                f"({fit.title}) is not. Leave it out."
+            )
+        return description
+    account = Account(fit, checks, question)
+    leading, rest = _split(account)
+    own = [b for part in description.sections if part.id == "estimates" for b in part.blocks]
+    own.append(tables.coefficient_table(fit, account.level))
+    blocks: list[Block | Section] = [say("findings.captions.others"), Bullets(rest)] if rest else []
+    blocks += [_marked(block, account) for block in own]
+    blocks += [*tables.test_tables(account), *effect_figures(account)]
+    others = [section for section in description.sections if section.id != "estimates"]
+    overall = [h.p_value for h in description.headlines if h.p_value is not None]
+    is_chance = len(account.terms) > 1 and account.basis.is_own and any(p >= CLEAR for p in overall)
+    remarks = [*[say("findings.remark.chance")] * is_chance, *account.remarks]
+    paragraph = [piece for remark in remarks for piece in (" ", remark)][1:]
+    return replace(
+        description,
+        headlines=[_with_test(headline, account) for headline in description.headlines],
+        findings=[*leading, *[Prose(*paragraph)] * bool(remarks), *description.findings],
+        sections=[Section("estimates", "Estimates", blocks, Part.ESTIMATES), *others],
+    )
+
+
+def _split(account: Account) -> tuple[list[Prose], list[Prose]]:
+    """The sentences for the first page, and the rest. Those of one predictor stay together."""
+    leading, rest = list[Prose](), list[Prose]()
+    for k, passage in enumerate(account.passages):
+        has_room = not rest and len(leading) + len(passage) <= _FIRST_PAGE
+        is_leading = has_room or k < max(len(account.focus), 1)
+        (leading if is_leading else rest).extend(statement.sentence for statement in passage)
+    return leading, rest
+
+
+def _with_test(headline: Headline, account: Account) -> Headline:
+    """A test of the whole model rests on its own errors, so it is given only with them."""
+    if headline.p_value is None:
+        return headline
+    is_valid = account.basis.is_own and not account.problems
+    test = p_phrase(headline.p_value) if is_valid else str(say("findings.captions.uncorrected"))
+    return replace(headline, meaning=f"{headline.meaning}, {test}")
+
+
+def _marked(block: Block | Section, account: Account) -> Block | Section:
+    """A table of the model's own tests says so, if the findings rest on other errors."""
+    is_valid = account.basis.is_own and not account.problems
+    if is_valid or not (isinstance(block, Tabular) and block.p_values):
+        return block
+    mark = say("findings.captions.own_errors", problems=account.problems)
+    return replace(block, caption=Prose(block.caption, " ", mark))

@@ -11,7 +11,7 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.inference.capabilities import has_family, has_least_squares
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.linear_model import LinearModel
-from islr_py.inference.sentences import logged_column, natural_step
+from islr_py.inference.predictor_grids import logged_column, natural_step
 from islr_py.numerics.least_squares import least_squares
 from islr_py.results.document import Prose
 from islr_py.results.readable import readable

@@ -36,8 +36,7 @@ from islr_py.inference.effects.changes import (
 from islr_py.inference.effects.engine import Quantities, stacked
 from islr_py.inference.effects.slope_steps import slope_ends
 from islr_py.inference.estimates import Covariance
-from islr_py.inference.predictor_grids import crossed
-from islr_py.inference.sentences import logged_column
+from islr_py.inference.predictor_grids import crossed, logged_column
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.results.code import Code, PythonCall
 

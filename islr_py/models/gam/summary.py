@@ -65,7 +65,7 @@ class GamSummary(GlmSummary):
             **self._figures(),
             CURVATURE: self._tests.curvature_tests(),
         }
-        return pd.DataFrame(columns, list(smooths))
+        return AnovaTable.of(pd.DataFrame(columns, list(smooths)))
 
     def _blocks(self) -> list[str]:
         fit = self._fit
@@ -95,7 +95,7 @@ class GamSummary(GlmSummary):
         return [*blocks, str(self.anova), self._coefficient_block(), self._smooth_block()]
 
     def _smooth_block(self) -> str:
-        table = self.smooth_terms.round({"Df": 2, "Concurvity": 2})
+        table = pd.DataFrame(self.smooth_terms).round({"Df": 2, "Concurvity": 2})
         table[CURVATURE] = format_p_values(table[CURVATURE], DIGITS - 1)
         advice = wrapped(
             "A smooth term's coefficient is its linear part. Prefer this test of its curve to the "

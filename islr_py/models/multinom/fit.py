@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -242,6 +243,17 @@ class MultinomFit(ClassModel):
         probabilities: Floats = softmax(scores, axis=1)
         probabilities[~self.solution.basis.estimable(frame.matrix)] = np.nan
         return probabilities[:, 1:] if len(self._modelled) == 1 else probabilities
+
+    def averaged_response(self, frame: ModelFrame, shares: Any) -> tuple[Floats, Floats]:
+        """With the exact derivatives: that of pₖ by class j's coefficients is pₖ (δₖⱼ - pⱼ) x."""
+        p, k = self.predict_probabilities(frame), len(self.lev)
+        shown = range(k) if k > 2 else [1]
+        gradient = [
+            [shares.multiply(p[:, i] * ((i == j) - p[:, j])) @ frame.matrix for j in range(1, k)]
+            for i in shown
+        ]
+        by_average = np.moveaxis(np.array(gradient), 2, 0)
+        return shares @ p[:, shown], by_average.reshape(-1, (k - 1) * self.design.width)
 
     def case_scores(self) -> Floats:
         residuals = self.residuals().to_numpy()[:, 1:, None]

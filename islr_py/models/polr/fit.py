@@ -171,6 +171,10 @@ class PolrFit(ClassModel):
         return Estimates(names, values, covariance, columns=columns)
 
     @property
+    def link_name(self) -> str:
+        return "logit" if self.method == "logistic" else self.method
+
+    @property
     def n_cases(self) -> float:
         return self.n
 

@@ -41,7 +41,7 @@ def prediction_sections(fit: Fit, ranked: Sequence[str] = ()) -> list[Section]:
     chosen = list(best_first)[:2]
     blocks = [
         *boundaries.boundary_panels(fit, [n for n in known if n in chosen]),
-        *effect_panels(fit),
+        *([] if fit.can("coefficients") else effect_panels(fit)),  # Findings bring their own.
     ]
     return [Section("predictions", "What the model predicts", blocks)] if blocks else []
 

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from islr_py import glm
+from islr_py.assess.findings.question import Question
+from islr_py.assess.findings.report import with_findings
 from islr_py.results.document import Tabular
 from tests.support import dataset
 
@@ -11,21 +13,25 @@ pytestmark = pytest.mark.filterwarnings("ignore::islr_py.IslrWarning")
 MTCARS = dataset("mtcars")
 
 
+def described(fit):
+    return with_findings(fit.describe(), fit, fit.check(), Question())
+
+
 def findings(fit):
-    return " ".join(map(str, fit.describe().findings))
+    return " ".join(map(str, described(fit).findings))
 
 
 @pytest.mark.parametrize(
     ("formula", "family", "phrase"),
     [
-        # R's slope is -0.06856, and 1 - exp(-0.6856) is 49.6%.
-        ("vs ~ hp", "binomial", "10 units of hp goes with a fall of 49.6% in the odds of vs = 1"),
-        ("vs ~ hp", "binomial(probit)", "the probability of vs = 1 falls from"),
-        ("vs ~ hp", "binomial(cloglog)", "% in the cumulative hazard of vs = 1"),
-        ("carb ~ hp", "poisson", "% in average carb"),
-        ("carb ~ hp + offset(log(cyl))", "poisson", "% in the rate of carb"),
-        ("mpg ~ hp", "Gamma", "predicted mpg falls from"),
-        ("am ~ hp + gear", "binomial", "gear has a coefficient with no finite estimate"),
+        # R's slope is -0.06856, and exp(-0.6856) is 0.504.
+        ("vs ~ hp", "binomial", "odds ratio of vs = 1 is 0.504 for each extra 10 units of hp"),
+        ("vs ~ hp", "binomial(probit)", "The probability of vs = 1 is 0.0"),
+        ("vs ~ hp", "binomial(cloglog)", "on average over the rows"),
+        ("carb ~ hp", "poisson", "% higher for each extra 10 units of hp"),
+        ("carb ~ hp + offset(log(cyl))", "poisson", "The rate of carb per unit of cyl"),
+        ("mpg ~ hp", "Gamma", "lower for each extra 10 units of hp, on average"),
+        ("am ~ hp + gear", "binomial", "gear with a coefficient that has no finite estimate"),
         ("am ~ 1", "binomial", "No predictor can be tested"),
     ],
 )
@@ -73,7 +79,7 @@ def test_binned_residuals_show_a_missing_curve_and_only_that():
 
 def test_a_large_fit_reports_wald_intervals_and_says_so():
     fit = glm("bikers ~ hr + mnth + weathersit + temp", dataset("Bikeshare"), "quasipoisson")
-    blocks = fit.describe().sections[0].blocks
+    blocks = described(fit).sections[0].blocks
     captions = " ".join(str(block.caption) for block in blocks if isinstance(block, Tabular))
     assert "Wald intervals" in captions
     assert "A Wald test" in captions

@@ -130,18 +130,3 @@ def test_non_convergence_is_named():
 def test_bad_input_names_its_cause(formula, options, message):
     with pytest.raises(DataError, match=message):
         multinom(formula, dataset("mtcars"), **options)
-
-
-def test_an_odds_ratio_is_put_in_words_only_where_it_has_a_plain_reading():
-    def findings(fit):
-        return " ".join(map(str, fit.describe().findings))
-
-    fit = housing("Infl")
-    counts = dataset("housing").pivot_table("Freq", "Infl", "Sat", "sum", observed=True)
-    odds = counts["High"] / counts["Low"]
-    ratio = odds["High"] / odds["Low"]
-    assert f"High rather than Low, the odds of High against Low are {ratio:.3f} times" in findings(
-        fit
-    )
-    assert "times as large" not in findings(fit.update(contrasts={"Infl": "sum"}))
-    assert "times as large" not in findings(multinom("Species ~ log(Sepal.Width)", dataset("iris")))
