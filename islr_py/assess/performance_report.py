@@ -15,6 +15,7 @@ from islr_py.assess.classification.predictions import ClassPredictions
 from islr_py.assess.classification.roc_curves import Roc, roc_of
 from islr_py.core.model_info import ResponseKind
 from islr_py.core.predictions import FOR_CLASSES, FOR_NUMBERS, NEW, TRAINING, probabilities_of_truth
+from islr_py.inference.capabilities import has_least_squares
 from islr_py.inference.predictor_grids import plottable_predictors
 from islr_py.results.charts import Axis, Chart, Guide, Points
 from islr_py.results.document import Block, Headline, Name, Panels, Part, Prose, Section, Tabular
@@ -44,16 +45,12 @@ class ErrorDisplay:
         """A row of the table of errors."""
         raise NotImplementedError
 
-    def meaning(self) -> str:
-        """What the table's columns are."""
-        raise NotImplementedError
-
     def guess(self) -> str | Name:
         """What is predicted without the predictors."""
         raise NotImplementedError
 
     def badness(self) -> tuple[Floats, str, dict[str, Floats]]:
-        """How badly each row is predicted, what the worst rows are, and columns that show it."""
+        """How badly each row is predicted, what that is judged by, and columns that show it."""
         raise NotImplementedError
 
     def held_out_chart(self) -> Chart:
@@ -78,15 +75,12 @@ class _Numbers(ErrorDisplay):
     def measures(self) -> dict[str, float]:
         return {name.upper(): loss.over(self.found.rows) for name, loss in FOR_NUMBERS.items()}
 
-    def meaning(self) -> str:
-        return "The mean squared error, its root, and the mean absolute error."
-
     def guess(self) -> str:
         return "the training mean" if self.found.source == NEW else "the mean"
 
     def badness(self) -> tuple[Floats, str, dict[str, Floats]]:
         errors = self.found.rows.observed - self.found.rows.predicted
-        return np.abs(errors), "with the largest errors", {"Error": errors}
+        return np.abs(errors), "errors", {"Error": errors}
 
     def held_out_chart(self) -> Chart:
         rows, response = self.found.rows, self.found.fit.design.response
@@ -100,8 +94,8 @@ class _Numbers(ErrorDisplay):
         layers = [Points(rows.predicted, rows.observed), Guide(slope=1, colour="ink")]
         axes = Axis(f"Predicted {outcome}"), Axis(f"Observed {outcome}")
         alt = f"Observed against predicted {outcome} in the {source}."
-        caption = f"The {source}. Good predictions lie close to the diagonal, evenly about it."
-        return [Panels([Chart("", *axes, layers, alt=alt)], Prose(caption))]
+        caption = say("report.prediction.scatter", rows=source)
+        return [Panels([Chart("", *axes, layers, alt=alt)], caption)]
 
 
 class _Classes(ErrorDisplay):
@@ -116,11 +110,6 @@ class _Classes(ErrorDisplay):
             measures["Brier score"] = FOR_CLASSES["brier"].over(self.found.rows)
         return measures
 
-    def meaning(self) -> str:
-        if self._has_probabilities:
-            return "The Brier score is the mean squared error of the probabilities."
-        return "The share of rows put in the wrong class."
-
     def guess(self) -> Name:
         commonest = int(self.found.baseline().rows.predicted[0])
         return Name(self.found.fit.response.class_labels[commonest])
@@ -131,10 +120,10 @@ class _Classes(ErrorDisplay):
         if rows.probabilities is not None:
             of_truth = probabilities_of_truth(rows)
             shown = {"P(observed)": of_truth.round(3)}
-            return wrong * (2 - of_truth), "misclassified with most confidence", shown
+            return wrong * (2 - of_truth), "probabilities", shown
         if rows.scores is not None:
-            return wrong * np.abs(rows.scores), "furthest on the wrong side", {}
-        return wrong, "that are misclassified", {}
+            return wrong * np.abs(rows.scores), "scores", {}
+        return wrong, "classes", {}
 
     def held_out_chart(self) -> Chart:
         rows, fit = self.found.rows, self.found.fit
@@ -157,7 +146,7 @@ class _Classes(ErrorDisplay):
         blocks = Confusion.of(predictions).blocks()
         n_present = len(np.unique(predictions.observed))
         if len(predictions.classes) == n_present == 2:
-            return [*blocks, *_two_class_panels(predictions)]
+            return [*blocks, _two_class_panel(predictions)]
         if predictions.probabilities is None or not 2 <= n_present <= _MOST_CLASSES_DRAWN:
             return blocks
         caption = say("classification.roc.each_class", rows=found.source)
@@ -169,19 +158,15 @@ class _Classes(ErrorDisplay):
         return self.found.fit.has_free_probabilities and self.found.rows.probabilities is not None
 
 
-def _two_class_panels(predictions: ClassPredictions) -> list[Panels]:
+def _two_class_panel(predictions: ClassPredictions) -> Panels:
     curve = Roc.of(predictions)
     drawn = [charts.roc_chart({predictions.labels[1]: curve.ranking})]
     drawn += charts.threshold_charts(predictions)
     area, lower, upper = (f"{value:.3f}" for value in (curve.auc, *curve.ci))
     figures = {"area": area, "lower": lower, "upper": upper, "has_interval": np.isfinite(curve.se)}
-    ranking = Panels(
-        drawn, say("classification.roc.two_classes", rows=predictions.source, **figures)
-    )
-    if predictions.probabilities is None:
-        return [ranking]
-    drawn = [*charts.calibration_charts(predictions), charts.spread_chart(predictions)]
-    return [ranking, Panels(drawn, say("classification.calibration.with_boxes"))]
+    figures["has_calibration"] = predictions.probabilities is not None
+    drawn += charts.calibration_charts(predictions) if figures["has_calibration"] else []
+    return Panels(drawn, say("classification.roc.two_classes", rows=predictions.source, **figures))
 
 
 _DISPLAYS: dict[ResponseKind, type[ErrorDisplay]] = {
@@ -224,14 +209,16 @@ def prediction_finding(found: Performance) -> Prose:
 def prediction_section(found: Performance) -> Section:
     """The errors beside the baseline's, and what shows where the model goes wrong."""
     fit, display = found.fit, display_of(found)
-    blocks: list[Block] = [*map(Prose, found.notes)]
+    blocks: list[Block] = []
     if found.source == TRAINING and not found.notes:
         blocks.append(say("report.prediction.not_validated", was_searched=bool(fit.procedure)))
     by_row = {f"This model, {found.source}": found}
     if found.source != TRAINING and fit.fitted_rows == TRAINING:
         by_row[f"This model, {TRAINING}"] = performance_on(fit, fit.frame, TRAINING)
     blocks.append(error_table({**by_row, "No predictors": found.baseline()}, found))
-    blocks += [*display.scatter(), *display.breakdown()]
+    # The residual plots have already shown how a regression misses its own rows.
+    is_new = found.source == NEW or not has_least_squares(fit)
+    blocks += [*(display.scatter() if is_new else []), *display.breakdown()]
     return Section("prediction", "How well it predicts", blocks, Part.PERFORMANCE)
 
 
@@ -239,7 +226,7 @@ def error_table(by_row: Mapping[str, Performance], first: Performance) -> Tabula
     """A row of errors for each set of predictions. ``first`` says what the rows are."""
     table = pd.DataFrame([display_of(found).measures() for found in by_row.values()], list(by_row))
     display = display_of(first)
-    words = {"method": first.method, "meaning": display.meaning(), "guess": display.guess()}
+    words = {"method": first.method, "columns": list(table), "guess": display.guess()}
     caption = say("report.prediction.errors", is_weighted=np.ptp(first.rows.weights) > 0, **words)
     return Tabular(table.rename_axis("Predictions"), caption)
 
@@ -247,7 +234,7 @@ def error_table(by_row: Mapping[str, Performance], first: Performance) -> Tabula
 def worst_rows(found: Performance, part: Part = Part.UNUSUAL_ROWS) -> Section:
     """Unusual rows for a model that has no leverage: those that it predicts worst."""
     rows, frame = found.rows, found.frame
-    badness, which, measures = display_of(found).badness()
+    badness, judged_by, measures = display_of(found).badness()
     worst = np.argsort(-badness, kind="stable")[:_MOST_ROWS]
     worst = worst[badness[worst] > 0]
     at, names = found.positions[worst], plottable_predictors(frame)[:_MOST_PREDICTORS]
@@ -259,6 +246,6 @@ def worst_rows(found: Performance, part: Part = Part.UNUSUAL_ROWS) -> Section:
     )
     table = pd.concat([values, figures], axis=1)
     table.index = pd.Index([label_text(label) for label in frame.index[at]], name="Row")
-    caption = say("report.prediction.worst_rows", rows=found.source, which=which)
+    caption = say("report.prediction.worst_rows", rows=found.source, judged_by=judged_by)
     blocks = [Tabular(table, caption)] if len(worst) else []
     return Section("unusual_rows", "Unusual rows", blocks, part)

@@ -28,7 +28,9 @@ _EXAMPLES = """examples:
   islr glm --help"""
 # These say where in DATA its table lies, so they say nothing of a test file.
 _PLACE_OPTIONS = {"skip", "skip_after_header", "nrows", "sheet", "name"}
-_REPORT_OPTIONS = ("title", "teach", "template", "css")
+_REPORT_OPTIONS = ("title", "teach", "focus", "vcov", "level", "labels", "rows", "template", "css")
+# A comma belongs to a label unless another name follows it.
+_NEXT_LABEL = re.compile(r",(?![^()]*\))(?=[^,=]+=)")
 # A shell's statuses for a bad command, and for death by SIGINT and by SIGPIPE.
 _FAILED, _MISUSED, _INTERRUPTED, _PIPE_CLOSED = 1, 2, 130, 141
 
@@ -150,6 +152,21 @@ def model_parser(model: Function) -> _OptionParser:
         output.add_argument(
             "--order", metavar="COLUMN", help="The rows' order in time, for the checks."
         )
+        output.add_argument("--focus", help="Predictors to put first.", **options.NAMES)
+        output.add_argument("--vcov", metavar="TYPE", help="The findings' errors, such as HC3.")
+        output.add_argument("--level", type=float, metavar="NUMBER", help="Confidence level.")
+    output.add_argument(
+        "--labels",
+        "--label",
+        action="append",
+        metavar="NAME=TEXT",
+        help='Names for variables in the report, such as "mpg=Miles per gallon,wt=Weight".',
+    )
+    output.add_argument(
+        "--rows",
+        action=argparse.BooleanOptionalAction,
+        help="Whether the report names single rows. Default: on.",
+    )
     output.add_argument("--check", action="store_true", help="Print checks of the model.")
     output.add_argument("--template", metavar="FILE", help="A Jinja template for the report.")
     output.add_argument("--css", metavar="FILE", help="A style sheet to add to the report.")
@@ -180,6 +197,12 @@ def _parse(model: Function, arguments: Sequence[str]) -> dict[str, Any]:
     for name in _REPORT_OPTIONS:
         if name in given and "output" not in given:
             parser.error(f"--{name} is for a report, so add -o report.html")
+    if "labels" in given:
+        pairs = [pair for text in given["labels"] for pair in _NEXT_LABEL.split(text)]
+        if not all("=" in pair for pair in pairs):
+            parser.error('--labels needs each variable\'s name, as in "mpg=Miles per gallon"')
+        parts = (pair.partition("=") for pair in pairs)
+        given["labels"] = {name.strip(): text.strip() for name, _, text in parts}
     if "order" in given and not given.keys() & {"check", "output"}:
         parser.error("--order is for the checks, so add --check or -o report.html")
     if "wording" in given and not given.keys() & {"check", "output"}:

@@ -98,7 +98,7 @@ def _reading(parameter: inspect.Parameter) -> dict[str, Any]:
     if types <= {str, int}:
         return {"metavar": "TEXT"}
     if types <= {str, Sequence[str], Iterable[str]}:
-        return {"type": _items, "action": "extend", "metavar": "A,B"}
+        return NAMES
     return {"type": _values, "metavar": "VALUE"}
 
 
@@ -113,6 +113,9 @@ def _number_or_text(text: str) -> float | str:
 
 def _items(text: str) -> list[str]:
     return [item.strip() for item in _COMMA_OUTSIDE_BRACKETS.split(text)]
+
+
+NAMES: dict[str, Any] = {"type": _items, "action": "extend", "metavar": "A,B"}
 
 
 def _values(text: str) -> object:

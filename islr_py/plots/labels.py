@@ -1,9 +1,9 @@
 """Text at points of a chart. Lengths are in points, from the axes' lower left corner.
 
-A label that goes "beside" its point picks, from rings of candidates that are free of other labels,
-a place that is near and covers little data. The most crowded labels pick first. One that ends up
-far away gets a leader line, and one with no free place is left out. Labels that share one x,
-as at the ends of curves, stand in a column to its right.
+A label that goes "beside" its point picks, from rings of candidates that are free of points and
+other labels, a place that is near and crosses few lines. The most crowded labels pick first. One
+that ends up far away gets a leader line, and one with no free place is left out. Labels that share
+one x, as at the ends of curves, stand in a column to its right.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from matplotlib.axes import Axes
 
-from islr_py.arrays import Floats
+from islr_py.arrays import Floats, Mask
 from islr_py.plots.style import (
     MUTED,
     PAPER,
@@ -35,7 +35,7 @@ _CLEARANCE = 3.5
 _DOT = 2.0
 _RINGS = (_CLEARANCE, 7, 12, 18, 25, 33, 42, 54, 68)
 _LEADER_FROM = 10
-# Costs count the points that a label covers.
+# Costs count the spots of line that a label covers.
 _COST_OF_A_RING, _COST_OF_A_CROWD = 2, 7
 _ANGLES = np.radians([0, 180, 90, 270, 40, 140, 320, 220, 20, 160, 340, 200, 65, 115, 295, 245])
 _DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
@@ -78,6 +78,7 @@ def place(ax: Axes, layers: Sequence[Layer]) -> None:
     to_unit = ax.transData + ax.transAxes.inverted()
     anchors = to_unit.transform([label.point for label in labels]) * size
     ink = to_unit.transform(_ink(layers)) * size
+    dots = _Dots(to_unit.transform(_points(layers)) * size, size)
     in_view = np.all((anchors > -1) & (anchors < size + 1), axis=1)
     is_free = np.array([label.layer.place == "beside" for label in labels])
     if is_free.all() and _stack(ax, labels, anchors, size):
@@ -89,7 +90,7 @@ def place(ax: Axes, layers: Sequence[Layer]) -> None:
             continue
         label = labels[i]
         found = (
-            _free_place(label, anchors[i], taken, ink, size)
+            _free_place(label, anchors[i], taken, dots, ink, size)
             if is_free[i]
             else (label.offset(_side(label), _CLEARANCE), _CLEARANCE)
         )
@@ -136,13 +137,32 @@ def _side(label: _Label) -> Floats:
     return np.array(_SIDES[label.layer.place], dtype=float)
 
 
+class _Dots:
+    """Where the points are, as running totals on a grid, which is quick for any number."""
+
+    def __init__(self, points: Floats, size: Floats) -> None:
+        self._last = np.maximum(np.ceil(size), 1).astype(np.intp)
+        counts = np.histogramdd(points, self._last, [(0, end) for end in self._last])[0]
+        self._totals = np.pad(counts.cumsum(axis=0).cumsum(axis=1), ((1, 0), (1, 0)))
+
+    def touch(self, centres: Floats, half: Floats) -> Mask:
+        """Whether a box about each centre would cover any part of a point."""
+        corners = np.floor(centres - half - _DOT), np.ceil(centres + half + _DOT)
+        (x0, y0), (x1, y1) = (np.clip(c, 0, self._last).astype(np.intp).T for c in corners)
+        totals = self._totals
+        return np.asarray(totals[x1, y1] + totals[x0, y0] > totals[x0, y1] + totals[x1, y0])
+
+
+def _points(layers: Sequence[Layer]) -> Floats:
+    each = [np.column_stack(complete(p.x, p.y)) for p in layers if isinstance(p, Points)]
+    return np.vstack([np.empty((0, 2)), *each])
+
+
 def _ink(layers: Sequence[Layer]) -> Floats:
-    """A sample of the places that have a point or a line on them."""
+    """A sample of the places that have a line on them."""
     spots = [np.empty((0, 2))]
     for layer in layers:
-        if isinstance(layer, Points):
-            spots.append(np.column_stack(complete(layer.x, layer.y)))
-        elif isinstance(layer, Segments):
+        if isinstance(layer, Segments):
             ends = np.column_stack(complete(layer.x0, layer.y0, layer.x1, layer.y1))
             spots.append(np.linspace(ends[:, :2], ends[:, 2:], 30).reshape(-1, 2))
         elif isinstance(layer, Line) and np.isfinite(path := np.c_[layer.x, layer.y]).all():
@@ -153,7 +173,7 @@ def _ink(layers: Sequence[Layer]) -> Floats:
 
 
 def _free_place(
-    label: _Label, anchor: Floats, taken: Floats, ink: Floats, size: Floats
+    label: _Label, anchor: Floats, taken: Floats, dots: _Dots, ink: Floats, size: Floats
 ) -> tuple[Floats, float] | None:
     """``taken`` has a row for each obstacle: its centre, and half its width and height."""
     # Points on the rim of a cloud have empty space on their outer side.
@@ -167,7 +187,8 @@ def _free_place(
         centres = anchor + offsets
         inside = np.all((centres >= label.half) & (centres <= size - label.half), axis=1)
         touches = np.abs(centres[:, None] - taken[:, :2]) < taken[:, 2:] + label.half
-        for side in np.flatnonzero(inside & ~np.any(np.all(touches, axis=2), axis=1)):
+        is_taken = np.any(np.all(touches, axis=2), axis=1) | dots.touch(centres, label.half)
+        for side in np.flatnonzero(inside & ~is_taken):
             covered = np.all(np.abs(centres[side] - ink) < label.half + 1, axis=1).sum()
             leader = _leader(anchor, offsets[side], distance)
             struck = np.all(np.abs(leader[:, None] - taken[:, :2]) < taken[:, 2:], axis=2).sum()

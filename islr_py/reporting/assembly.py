@@ -1,70 +1,53 @@
 """A result's own description, with what a report adds to it: checks, errors and lessons."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from islr_py.assess import performance_report
+from islr_py.assess.checks.finding import SMALL_SAMPLE
+from islr_py.assess.checks.panel import diagnostic_panel
 from islr_py.assess.checks.result import Checks
 from islr_py.assess.performance import Performance
 from islr_py.assess.teaching.syllabus import Syllabus
 from islr_py.assess.teaching.whole_fit import whole_fit_lessons
-from islr_py.core.predictions import NEW
+from islr_py.core.fit import Fit
 from islr_py.results import document as doc
 from islr_py.results.code import PythonScript
-from islr_py.results.document import Prose
 from islr_py.results.wording import say
 
 _MOST_HEADLINES = 4
+_CHECKS_OF_ROWS = ("outliers", "influence")
+_SECTIONS_ON_ROWS = ("unusual_rows", "added_variable_plots")
 _LESSONS = "The statistics, worked out"
 
 
-def with_checks(description: doc.Description, checks: Checks) -> doc.Description:
-    """The verdicts on the first page, and the model's own diagnostics after the checks."""
+def with_checks(
+    description: doc.Description, checks: Checks, fit: Fit | None = None
+) -> doc.Description:
+    """The verdicts and advice on the first page, and the model's own diagnostics in the checks."""
     own = [section for section in description.sections if section.part == doc.Part.CHECKS]
     others = [section for section in description.sections if section.part != doc.Part.CHECKS]
-    section, verdicts = checks.section(), checks.verdicts()
-    problems = [verdict for verdict in verdicts if verdict.verdict == "problem"]
+    section, verdicts = checks.section(diagnostic_panel(fit) if fit else None), checks.verdicts()
+    problems = [verdict.name.lower() for verdict in verdicts if verdict.verdict == "problem"]
+    passed = [verdict.name.lower() for verdict in verdicts if verdict.verdict == "ok"]
+    few_rows = fit.nobs() if fit and fit.nobs() < SMALL_SAMPLE else 0
     return replace(
         description,
-        alert=_alert(problems, checks) if problems else None,
+        alert=say("report.alert.problems", names=problems) if problems else None,
         verdicts=verdicts,
+        passed=say("report.checks.passed", names=passed, few_rows=few_rows) if passed else None,
+        advice=checks._advice,
         sections=[*others, replace(section, blocks=[*section.blocks, *own])],
     )
 
 
-def with_checks_of_each(
-    description: doc.Description, checks: Mapping[str, Checks]
-) -> doc.Description:
-    """For a comparison's first page, each model's worst verdict."""
-    verdicts = [_worst(name, found.verdicts()) for name, found in checks.items()]
-    failing = [verdict.name for verdict in verdicts if verdict.verdict == "problem"]
-    alert = say("report.alert.several_models", models=failing)
-    return replace(description, verdicts=verdicts, alert=alert if failing else None)
-
-
-def _worst(model: str, verdicts: Sequence[doc.Verdict]) -> doc.Verdict:
-    grades: tuple[doc.Grade, ...] = ("problem", "caution")
-    flagged = {
-        grade: names
-        for grade in grades
-        if (names := [found.name.lower() for found in verdicts if found.verdict == grade])
-    }
-    if not flagged:
-        passed = say("report.each_model.passed", n=len(verdicts))
-        return doc.Verdict(model, model, "ok" if verdicts else "not assessed", passed)
-    (grade, names), *lesser = flagged.items()
-    cautions = lesser[0][1] if lesser else []
-    worst = str(doc.joined(names)).capitalize()
-    finding = say("report.each_model.flagged", worst=worst, cautions=cautions)
-    return doc.Verdict(model, model, grade, finding)
-
-
-def _alert(problems: Sequence[doc.Verdict], checks: Checks) -> Prose:
-    names = doc.joined([problem.name.lower() for problem in problems])
-    if len(problems) > 1:
-        return say("report.alert.several_problems", n=len(problems), names=names)
-    consequence = checks._topics[problems[0].id].consequence
-    return say("report.alert.one_problem", name=names, consequence=consequence)
+def without_sound_rows(description: doc.Description, checks: Checks) -> doc.Description:
+    """Without the sections on single rows, if the checks looked at the rows and flagged none."""
+    grades = {verdict.verdict for verdict in checks.verdicts() if verdict.id in _CHECKS_OF_ROWS}
+    if grades != {"ok"}:
+        return description
+    kept = [section for section in description.sections if section.id not in _SECTIONS_ON_ROWS]
+    return replace(description, sections=kept)
 
 
 def with_performance(description: doc.Description, found: Performance) -> doc.Description:
@@ -79,7 +62,7 @@ def with_performance(description: doc.Description, found: Performance) -> doc.De
         headlines=[*others[: _MOST_HEADLINES - 1], headline],
         findings=[*description.findings, performance_report.prediction_finding(found)],
         sections=[*sections, *description.sections],
-        notes=[*description.notes, *(found.notes if found.source == NEW else ())],
+        notes=list(dict.fromkeys([*description.notes, *found.notes])),
         python=PythonScript(description.python, found.code),
     )
 

@@ -21,7 +21,7 @@ from islr_py.results.charts import Chart, Surface
 # In inches, by the number of charts abreast.
 _CELLS = {1: (4.3, 2.65), 2: (3.25, 2.2), 3: (2.17, 2.05)}
 _SQUARE_HEIGHT = 2.7
-_SMALL, _AXIS_HEIGHT, _ROW_HEIGHT = (3.9, 2.05), 0.85, 0.16
+_SMALL, _AXIS_HEIGHT, _ROW_HEIGHT = (3.9, 1.9), 0.85, 0.16
 _TALLEST = 7.6
 _PHONE_WIDTH = 3.5
 _NARROW_LETTERS = 26
@@ -58,7 +58,12 @@ def image_rows(charts: Sequence[Chart]) -> list[list[Image]]:
         # Text stays text, so the reader's fonts matter here, and not matplotlib's.
         warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from|Matplotlib currently does not")
         rows = in_rows(charts, abreast)
-        return [[_image(chart, _cell(row, abreast)) for chart in row] for row in rows]
+        if abreast == 3 and len(charts) == len(rows[0]) + len(rows[-1]) == 5:
+            # The two below spread out under the three above.
+            sizes = [_CELLS[3], (_CELLS[2][0], _CELLS[3][1])]
+        else:
+            sizes = [_cell(row, abreast) for row in rows]
+        return [[_image(c, size) for c in row] for row, size in zip(rows, sizes, strict=True)]
 
 
 def made_small(chart: Chart) -> Chart:

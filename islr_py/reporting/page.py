@@ -39,10 +39,11 @@ def render(description: Description, template: Path | None, css: Path | None) ->
             if template is None
             else environment.from_string(_read(template))
         )
-        outline = Outline(description.sections)
+        outline = Outline(description)
         return page.render(
             report=description,
             sections=outline.sections,
+            opening=outline.opening,
             anchors=outline.anchors,
             styles=Markup("\n".join(styles).replace("</", r"<\/")),
             versions=_versions(),
@@ -151,11 +152,15 @@ class NumberedSection:
 class Outline:
     """The sections, sorted by part. ``anchors`` maps each section's id to its number."""
 
-    def __init__(self, sections: Sequence[Section]) -> None:
+    def __init__(self, description: Description) -> None:
         self._figures, self._tables = count(1), count(1)
         self.anchors: dict[str, str] = {}
-        ordered = sorted(filter(_has_content, sections), key=lambda section: section.part)
+        self.opening = description.opening and self._table(description.opening)
+        ordered = sorted(filter(_has_content, description.sections), key=lambda each: each.part)
         self.sections = [self._section(section, str(i)) for i, section in enumerate(ordered, 1)]
+
+    def _table(self, table: Tabular) -> NumberedTable:
+        return NumberedTable(next(self._tables), table.caption, sheets_of(table), omissions(table))
 
     def _section(self, section: Section, number: str) -> NumberedSection:
         self.anchors.setdefault(section.id, number)
@@ -170,8 +175,7 @@ class Outline:
                 rows = image_rows(charts)
                 blocks.append(NumberedFigure(next(self._figures), block.caption, rows))
             elif isinstance(block, Tabular):
-                sheets, cut = sheets_of(block), omissions(block)
-                blocks.append(NumberedTable(next(self._tables), block.caption, sheets, cut))
+                blocks.append(self._table(block))
             else:
                 blocks.append(block)
         return NumberedSection(number, section.id, section.heading, blocks)

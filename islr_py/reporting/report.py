@@ -3,23 +3,27 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
+from typing import Any
 
-from islr_py.arguments import flag, known_keywords
+from islr_py.arguments import flag, known_keywords, proportion
 from islr_py.assess.checks.check import check
 from islr_py.assess.findings.question import Question
 from islr_py.assess.findings.report import with_findings
-from islr_py.assess.performance import SEED, fold_count, performance, remember
+from islr_py.assess.performance import SEED, performance
 from islr_py.assess.provenance import require_fit
-from islr_py.assess.resampling.comparison import Comparison, compare
+from islr_py.assess.resampling.comparison import Comparison, named_fits
 from islr_py.core.fit import Fit
 from islr_py.core.result import Result
 from islr_py.data.frames import Data, as_frame
 from islr_py.errors import DataError, as_notes, quietly
 from islr_py.formula.inputs import PerRow
+from islr_py.inference.estimates import Covariance
 from islr_py.numerics.random import RandomStream, using
-from islr_py.reporting import assembly
+from islr_py.reporting import assembly, several
+from islr_py.reporting.anonymous import without_rows
 from islr_py.reporting.output import FilePath, Report, check_destination, publish
 from islr_py.results.document import Description
+from islr_py.results.wording import say
 
 
 @known_keywords
@@ -31,13 +35,18 @@ def report(
     test: Data | None = None,
     teach: bool = False,
     order: PerRow = None,
+    focus: str | Sequence[str] | None = None,
+    vcov: Covariance = None,
+    level: float = 0.95,
+    labels: Mapping[Any, str] | None = None,
+    rows: bool = True,
     template: FilePath | None = None,
     css: FilePath | None = None,
 ) -> Report:
     """Write a report as one offline HTML file or a PDF; without a path, show it in a notebook.
 
-    A model's report has its findings, estimates, checks, unusual rows and prediction error, and
-    the code to reproduce it. It leaves the ``set_seed`` stream where it was.
+    A model's report has its findings, estimates, checks and prediction error, and the code to
+    reproduce it. It leaves the ``set_seed`` stream where it was.
 
     Parameters
     ----------
@@ -52,6 +61,16 @@ def report(
         Work out each statistic with this fit's numbers, and say what it means.
     order : str, array or Series, optional
         The rows' order in time or place, for the check on correlated errors.
+    focus : str or list, optional
+        The predictors whose findings come first, whatever their p-values.
+    vcov : str or matrix, optional
+        The covariance for the findings, such as "HC3", in place of the one that the checks choose.
+    level : float
+        The confidence level of the findings and estimates.
+    labels : dict, optional
+        The names that readers see for variables: ``{"mpg": "Miles per gallon"}``.
+    rows : bool
+        False leaves out every row label and every table of rows.
     template, css : str or Path, optional
         A Jinja template that extends "report.html", and a style sheet to add.
 
@@ -62,77 +81,62 @@ def report(
     >>> "The checks found" in page.html
     True
     """
-    teach = flag("teach", teach)
+    teach, rows = flag("teach", teach), flag("rows", rows)
+    question = Question(focus, vcov, proportion("level", level), labels)
     if path is not None:
         check_destination(path)
     with as_notes() as left_out:
         test = as_frame(test, "test") if isinstance(test, str | PathLike) else test
+    subject = _subject(fit)
     with quietly(), using(RandomStream(SEED)):
-        if isinstance(fit, Fit):
-            description = _of_fit(fit, test, teach, order)
-        elif isinstance(fit, Result):
-            description = _of_result(fit, test, teach, order)
-        elif isinstance(fit, list | tuple | Mapping) and len(fit):
-            description = _of_several(fit, test, teach, order)
+        if isinstance(subject, Fit):
+            description = _of_fit(subject, test, teach, order, question)
+        elif isinstance(subject, dict | Comparison):
+            description = several.description(subject, test, order, question)
         else:
-            kind = "an empty one" if isinstance(fit, list | tuple | Mapping) else type(fit).__name__
-            raise DataError(
-                f"report() takes a fitted model, or a list or dict of fits, not {kind}."
-            )
+            description = _of_result(subject, test, order, question)
+    if teach and not isinstance(subject, Fit):
+        left_out.append(str(say("report.untaught")))
     description = replace(description, notes=[*description.notes, *left_out])
+    if not rows:
+        description = without_rows(description)
     if title is not None:
         description = replace(description, title=str(title))
     return publish(description, path, template=template, css=css)
 
 
-def _of_fit(fit: Fit, test: Data | None, teach: bool, order: PerRow) -> Description:
+def _subject(given: object) -> Result | dict[str, Fit]:
+    """One result, or two or more fits by name."""
+    if isinstance(given, Result):
+        return given
+    if not isinstance(given, list | tuple | Mapping) or not given:
+        kind = "an empty one" if isinstance(given, list | tuple | Mapping) else type(given).__name__
+        raise DataError(f"report() takes a fitted model, or a list or dict of fits, not {kind}.")
+    fits: list[Fit] = list(given.values() if isinstance(given, Mapping) else given)
+    require_fit(fits[0], "compare")
+    return fits[0] if len(fits) == 1 else named_fits([given], {})
+
+
+def _of_fit(
+    fit: Fit, test: Data | None, teach: bool, order: PerRow, question: Question
+) -> Description:
     found, checks = performance(fit, test), check(fit, order)
-    description = with_findings(fit.describe(), fit, checks, Question())
-    description = assembly.with_performance(assembly.with_checks(description, checks), found)
+    description = with_findings(fit.describe(), fit, checks, question)
+    description = assembly.with_performance(description, found)
+    # The lessons work out the figures in the table of unusual rows.
+    description = description if teach else assembly.without_sound_rows(description, checks)
+    description = assembly.with_checks(description, checks, fit)
     return assembly.with_lessons(description, found) if teach else description
 
 
-def _of_result(result: Result, test: Data | None, teach: bool, order: PerRow) -> Description:
-    for name, value in {"test": test, "order": order}.items():
+def _of_result(result: Result, test: Data | None, order: PerRow, question: Question) -> Description:
+    given = {"test": test, "order": order, "focus": question.focus, "vcov": question.vcov}
+    given["level"] = None if question.level == Question.level else question.level
+    for name, value in given.items():
         if value is not None:
             raise DataError(
                 f"{name}= is for a model that predicts a response, and this result "
                 f"({result.title}) is not one. Leave it out."
             )
     description = result.describe()
-    if result.info is not None:
-        description = assembly.with_checks(description, check(result))
-    return _untaught(description) if teach else description
-
-
-def _of_several(
-    fits: Sequence[Fit] | Mapping[str, Fit], test: Data | None, teach: bool, order: PerRow
-) -> Description:
-    listed = list(fits.values() if isinstance(fits, Mapping) else fits)
-    for fit in listed:
-        require_fit(fit, "compare")
-    if len(listed) == 1:
-        return _of_fit(listed[0], test, teach, order)
-    if test is not None:
-        comparison = compare(fits, test=test)
-    elif all(fit.is_quick for fit in listed):
-        comparison = compare(fits, k=fold_count(listed[0]), seed=SEED, n_jobs=1)
-        _share_folds(comparison)
-    else:
-        comparison = compare(fits, k=None)
-    checks = {name: check(fit, order) for name, fit in comparison.fits.items()}
-    description = assembly.with_checks_of_each(comparison.describe(), checks)
-    return _untaught(description) if teach else description
-
-
-def _share_folds(comparison: Comparison) -> None:
-    """Spare the checks a cross-validation of their own, if the comparison left out no row."""
-    contest = comparison.contest
-    if contest.splits is not None and not contest.notes:
-        for name, fit in comparison.fits.items():
-            remember(fit, contest.held[name], contest.splits)
-
-
-def _untaught(description: Description) -> Description:
-    note = "teach=True adds nothing here: its lessons are on a single model of a response."
-    return replace(description, notes=[*description.notes, note])
+    return description if result.info is None else assembly.with_checks(description, check(result))

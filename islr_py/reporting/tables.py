@@ -17,7 +17,7 @@ from typing import Any
 import pandas as pd
 
 from islr_py.errors import count
-from islr_py.results.document import Tabular
+from islr_py.results.document import Figures, Tabular
 from islr_py.results.readable import fixed, p_text, readable
 
 MOST_ROWS, MOST_COLUMNS = 1_000, 60
@@ -27,7 +27,7 @@ _GUTTER = 2.4
 _BOLD = 1.1
 # Text gets this much room before it wraps, even where its words are shorter.
 _READABLE_LINE = 16
-_WHOLE_PART = re.compile(r"[<−∞\s]*[\d,]*")
+_WHOLE_PART = re.compile(r"\(?[<−∞\s]*[\d,]*")
 _SIGNIFICANT = 3
 _MOST_SIGNIFICANT = 6
 _SPARE_DIGITS = 2
@@ -35,7 +35,7 @@ _SMALLEST_PLAIN, _LARGEST_PLAIN = 1e-5, 1e12
 _WIDTHS = {
     **dict.fromkeys("., :;/!fijltI[]", 0.5),
     **dict.fromkeys("()-r", 0.6),
-    **dict.fromkeys("⁻⁰¹²³⁴⁵⁶⁷⁸⁹", 0.7),
+    **dict.fromkeys("*⁻⁰¹²³⁴⁵⁶⁷⁸⁹", 0.7),
     **dict.fromkeys("×−<>=+", 1.05),
     **dict.fromkeys("mwMW%@", 1.6),
 }
@@ -134,6 +134,8 @@ def _names(index: "pd.Index[Any]") -> Column:
 
 def _column(name: object, values: pd.Series, holds_p_values: bool) -> Column:
     items = values.tolist()
+    if all(isinstance(item, Figures) for item in items):
+        return Column(_text(name), "number", _aligned(items))
     numbers = {row: float(item) for row, item in enumerate(items) if _is_number(item)}
     is_numeric = values.dtype.kind in "iuf"
     if isinstance(values.dtype, pd.CategoricalDtype) or not (
@@ -147,14 +149,19 @@ def _column(name: object, values: pd.Series, holds_p_values: bool) -> Column:
     else:
         # A column of mixed types lists different quantities, which share no precision.
         texts = [column_texts([number])[0] for number in numbers.values()]
-    tails = [width(_WHOLE_PART.sub("", text, count=1)) for text in texts]
-    longest = max(tails, default=0)
-    cells = {
-        row: Cell(text, round(longest - tail, 2) if text else 0)
-        for row, text, tail in zip(numbers, texts, tails, strict=True)
-    }
+    cells = dict(zip(numbers, _aligned(texts), strict=True))
     shown = [cells.get(row) or Cell(_text(item)) for row, item in enumerate(items)]
     return Column(_text(name), "number", shown)
+
+
+def _aligned(texts: Sequence[str]) -> list[Cell]:
+    """Each padded to line up the first decimal point. A pair of numbers stands at the right."""
+    tails = [0.0 if t[:1] == "[" else width(_WHOLE_PART.sub("", t, count=1)) for t in texts]
+    longest = max(tails, default=0)
+    return [
+        Cell(text, round(longest - tail, 2) if text and text[0] != "[" else 0)
+        for text, tail in zip(texts, tails, strict=True)
+    ]
 
 
 def _is_number(item: object) -> bool:

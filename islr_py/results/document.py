@@ -69,13 +69,20 @@ class Tabular:
     """A table. Numbers are passed as numbers; the report rounds and aligns them.
 
     The index is the first column, headed by its name. ``p_values`` names the columns that hold
-    p-values. NaN is left blank.
+    p-values. NaN is left blank. A table that ``names_rows`` is about single rows of the data,
+    and one that ``is_code`` keeps the data's own names whatever the labels.
     """
 
     frame: pd.DataFrame
     caption: Prose
     p_values: Sequence[str] = ()
     show_index: bool = True
+    names_rows: bool = False
+    is_code: bool = False
+
+
+class Figures(str):
+    """A cell of numbers that are already written, such as "(0.86)". It is aligned as a number."""
 
 
 @dataclass(frozen=True)
@@ -96,10 +103,14 @@ class Equation:
 
 @dataclass(frozen=True)
 class Verbatim:
-    """Code or printed output, in the code face with its line breaks kept."""
+    """Code or printed output, in the code face with its line breaks kept.
+
+    If it names rows, ``anonymous`` is the text for a report that must not.
+    """
 
     text: str
     label: str | None = None
+    anonymous: str | None = None
 
 
 Grade = Literal["ok", "caution", "problem", "not assessed"]
@@ -116,6 +127,13 @@ class Verdict:
 
 
 @dataclass(frozen=True)
+class SmallPrint:
+    """Verdicts that need no action, run together in one paragraph."""
+
+    verdicts: Sequence[Verdict]
+
+
+@dataclass(frozen=True)
 class Lesson:
     """A statistic explained: its formula in plain Unicode, the same with numbers, its meaning."""
 
@@ -123,9 +141,10 @@ class Lesson:
     formula: str
     worked: str
     meaning: Prose
+    names_rows: bool = False
 
 
-Block = Prose | Bullets | Tabular | Panels | Equation | Verbatim | Verdict | Lesson
+Block = Prose | Bullets | Tabular | Panels | Equation | Verbatim | Verdict | SmallPrint | Lesson
 
 
 class Part(IntEnum):
@@ -171,7 +190,9 @@ class Description:
 
     The first page shows the title, the subject (usually the formula), the facts (rows used and
     dropped, settings), three or four headlines, the findings, the verdicts and the notes. An
-    ``alert`` stands before the findings, to say that they cannot be taken at face value.
+    ``alert`` stands before the findings, to say that they cannot be taken at face value, and any
+    ``opening`` table before that. ``passed`` stands for all the verdicts that are ok, and the
+    ``advice`` follows it.
     """
 
     title: str
@@ -186,6 +207,9 @@ class Description:
     seed: int | None = None
     verdicts: Sequence[Verdict] = ()
     alert: Prose | None = None
+    opening: Tabular | None = None
+    passed: Prose | None = None
+    advice: Verbatim | None = None
 
     @property
     def python_call(self) -> str:

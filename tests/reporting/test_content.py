@@ -41,7 +41,7 @@ def test_every_model_has_every_part_and_code_that_gives_the_same_fit(case):
     fit = case.fit(train)
     description = content(fit, test=test)
     parts = {section.part for section in description.sections}
-    assert parts >= {d.Part.ESTIMATES, d.Part.CHECKS, d.Part.UNUSUAL_ROWS, d.Part.PERFORMANCE}
+    assert parts >= {d.Part.ESTIMATES, d.Part.CHECKS, d.Part.PERFORMANCE}
     assert 2 <= len(description.headlines) <= 4
     assert description.verdicts
     assert description.r_call

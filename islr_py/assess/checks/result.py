@@ -1,7 +1,7 @@
 """The result of ``check``: a table, printed text, plots and a section of a report."""
 
 import html
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -13,14 +13,14 @@ from islr_py.assess.checks.finding import CorrectedErrors, Finding
 from islr_py.core.model_info import Topic
 from islr_py.core.result import ChartMaker, ChartMakers, Result
 from islr_py.errors import count
-from islr_py.results import document
+from islr_py.results import document as doc
 from islr_py.results.charts import Chart
 from islr_py.results.code import Code, PythonCall, PythonScript
 from islr_py.results.document import Grade, Part, Prose, Section, Verdict
 from islr_py.results.summary import Printed, wrapped
+from islr_py.results.wording import say
 
 _LONGEST_REMEDY = 600
-_FIGURE = (4.6, 2.3)
 _COLOURS: dict[Grade, str] = {
     "ok": "#00795a",
     "caution": "#a86500",
@@ -74,13 +74,16 @@ class Checks(Result):
             lines += [f"{verdict:<9}{name}", wrapped(str(found.text), " " * 9, "")]
             if found.is_flagged:
                 lines.append(wrapped(self._topics[name].consequence, " " * 9, ""))
-            if found.is_flagged and found.remedy:
+            if found.is_flagged and found.remedy and name != self.advised:
                 # A wrapped string would not run when pasted.
-                lines.append(f"    Try: {_shown(name, found.remedy)}")
+                lines.append(f"    Try: {self._remedy(name).text}")
         lines += [""] if self._assessed else []
         for reason, names in self._skipped.items():
             lines.append(wrapped(f"Not assessed: {', '.join(names)}. {reason}"))
-        return "\n".join([*lines, *[""] * bool(self._skipped), self._tally])
+        lines += [*[""] * bool(self._skipped), self._tally]
+        if advice := self._advice:
+            lines += [f"{advice.label}:", f"    {advice.text}"]
+        return "\n".join(lines)
 
     def _repr_html_(self) -> str:
         rows = []
@@ -88,13 +91,18 @@ class Checks(Result):
             text = html.escape(str(found.text))
             if found.is_flagged:
                 text += f" {html.escape(self._topics[name].consequence)}"
-            if found.is_flagged and found.remedy:
-                text += f"<br><code>{html.escape(_shown(name, found.remedy))}</code>"
+            if found.is_flagged and found.remedy and name != self.advised:
+                text += f"<br><code>{html.escape(self._remedy(name).text)}</code>"
             style = f"color:{_COLOURS[found.verdict]};white-space:nowrap"
             cells = (
                 f'<td {_CELL}><b style="{style}">{found.verdict}</b></td><td {_CELL}>{text}</td>'
             )
             rows.append(f"<tr><th {_CELL}>{name}</th>{cells}</tr>")
+        if advice := self._advice:
+            rows.append(
+                f'<tr><th colspan="2" {_CELL}>{html.escape(str(advice.label))}</th>'
+                f"<td {_CELL}><code>{html.escape(advice.text)}</code></td></tr>"
+            )
         caption = html.escape(f"{self.title}, {self._subject}")
         # The classes stop notebooks from reading a $ in a name as mathematics.
         return (
@@ -110,43 +118,75 @@ class Checks(Result):
         """The assessed checks, for a report's first page."""
         return [self._verdict(name, found) for name, found in self._assessed.items()]
 
-    def section(self) -> Section:
-        """A subsection for each assessed check, and one line for the rest."""
-        blocks = [self._subsection(name, found) for name, found in self._assessed.items()]
+    def section(self, panel: doc.Panels | None = None) -> Section:
+        """One figure, the checks that passed in small print, and a subsection for each other.
+
+        The figure is the model's own ``panel`` of diagnostic plots, or else the checks' plots.
+        """
+        panel = panel or self._panel()
+        passed = [verdict for verdict in self.verdicts() if verdict.verdict == "ok"]
+        passed = [
+            replace(each, finding=Prose(each.finding, f" {self._findings[each.id].marks}".rstrip()))
+            for each in passed
+        ]
         skipped = [
-            f"{', '.join(self._topics[name].name.lower() for name in names)} "
-            f"({reason[0].lower()}{reason[1:].removesuffix('.')})"
+            Verdict(names[0], self._names(names).capitalize(), "not assessed", Prose(reason))
             for reason, names in self._skipped.items()
         ]
-        line = [Prose(f"Not assessed: {'; '.join(skipped)}.")] if skipped else []
-        return Section("checks", "Checks", [*line, *blocks], Part.CHECKS)
+        shown = {_plotted(chart) for chart in panel.charts}
+        flagged = [name for name, found in self._findings.items() if found.is_flagged]
+        details = [self._subsection(name, shown) for name in flagged]
+        small_print = doc.SmallPrint([*passed, *skipped])
+        return Section("checks", "Checks", [panel, small_print, *details], Part.CHECKS)
 
-    def describe(self) -> document.Description:
+    def describe(self) -> doc.Description:
         grades = [found.verdict for found in self._findings.values()]
         order: list[Grade] = ["problem", "caution", "ok", "not assessed"]
-        headlines = [document.Headline(g.capitalize(), str(grades.count(g))) for g in order]
-        return document.Description(
+        return doc.Description(
             self.title,
             self._subject,
-            headlines=headlines,
-            findings=[Prose(self._tally)],
+            headlines=[doc.Headline(g.capitalize(), str(grades.count(g))) for g in order],
             sections=[self.section()],
             python=PythonScript(PythonCall("check", [Code("fit")])),
             verdicts=self.verdicts(),
+            advice=self._advice,
         )
 
     def _verdict(self, name: str, found: Finding) -> Verdict:
         return Verdict(name, self._topics[name].name, found.verdict, found.text)
 
-    def _subsection(self, name: str, found: Finding) -> Section:
-        topic = self._topics[name]
-        blocks: list[document.Block] = [self._verdict(name, found)]
-        if charts := [replace(chart, title="", size=_FIGURE) for chart in self._charts(name)]:
-            blocks.append(document.Panels(charts, Prose(f"{topic.healthy} {found.marks}".strip())))
-        if found.is_flagged:
-            blocks.append(Prose(topic.consequence))
-        if found.is_flagged and found.remedy:
-            blocks.append(document.Verbatim(_shown(name, found.remedy), "Try"))
+    def _names(self, checks: Sequence[str]) -> str:
+        return str(doc.joined([self._topics[name].name.lower() for name in checks]))
+
+    @property
+    def _advice(self) -> doc.Verbatim | None:
+        if self.advised is None:
+            return None
+        label = say("report.checks.advice", check=self._names([self.advised]))
+        return replace(self._remedy(self.advised), label=str(label))
+
+    def _remedy(self, name: str) -> doc.Verbatim:
+        """The remedy, or where to find one that lists too many rows to print."""
+        found = self._findings[name]
+        pointer = f'# The line is in check(fit).table.remedy["{name}"].'
+        text = found.remedy if len(found.remedy) <= _LONGEST_REMEDY else pointer
+        return doc.Verbatim(text, "Try", pointer if found.names_rows else None)
+
+    def _panel(self) -> doc.Panels:
+        by_check = {name: self._charts(name) for name in self._assessed}
+        healthy = [self._topics[name] for name, charts in by_check.items() if charts]
+        charts = [chart for charts in by_check.values() for chart in charts]
+        return doc.Panels(charts, say("report.checks.each_plot", topics=healthy))
+
+    def _subsection(self, name: str, shown: set[tuple[str, str]]) -> Section:
+        topic, found = self._topics[name], self._findings[name]
+        charts = [replace(c, title="") for c in self._charts(name) if _plotted(c) not in shown]
+        blocks: list[doc.Block] = [
+            self._verdict(name, found),
+            doc.Panels(charts, Prose(topic.healthy)),
+            Prose(f"{topic.consequence} {found.marks}".strip()),
+            *([self._remedy(name)] if found.remedy else []),
+        ]
         return Section(name, topic.name, blocks, Part.CHECKS)
 
     def _charts(self, *names: str) -> list[Chart]:
@@ -184,6 +224,6 @@ class Checks(Result):
         return f"{problems} and {cautions} in {count(len(grades), 'check')}."
 
 
-def _shown(name: str, remedy: str) -> str:
-    """The remedy, or where to find one that lists too many rows to print."""
-    return remedy if len(remedy) <= _LONGEST_REMEDY else f'the line in .table.remedy["{name}"]'
+def _plotted(chart: Chart) -> tuple[str, str]:
+    """What a chart plots against what."""
+    return chart.x.label, chart.y.label

@@ -13,7 +13,7 @@ from islr_py.assess.classification.ranking import Ranking
 from islr_py.core.result import ChartMakers
 from islr_py.errors import DataError
 from islr_py.numerics.distributions import t_multiplier
-from islr_py.results.charts import Axis, Boxes, Chart, Guide, Intervals, Labels, Line, Regions
+from islr_py.results.charts import Axis, Chart, Guide, Intervals, Labels, Line, Regions
 from islr_py.results.document import Panels
 from islr_py.results.printing import axis_labels
 from islr_py.results.readable import readable
@@ -110,16 +110,6 @@ def calibration_charts(predictions: ClassPredictions, bins: int = 10) -> list[Ch
         alt = f"The observed share of {label} against its predicted probability."
         charts.append(Chart(title, across, up, layers, alt=alt, equal_scales=True))
     return charts
-
-
-def spread_chart(predictions: ClassPredictions) -> Chart:
-    """Box plots of the second class's probability, in each of two true classes."""
-    probabilities = predictions.probability_matrix[:, 1]
-    across = Axis.of_levels(f"True {predictions.response}", predictions.labels)
-    up = Axis(f"Predicted P({predictions.labels[1]})", limits=_UNIT)
-    boxes = Boxes([probabilities[predictions.observed == code] for code in (0, 1)])
-    alt = "Box plots of the predicted probability in each true class."
-    return Chart("Probabilities by class", across, up, [boxes], alt=alt)
 
 
 def probability_panels(predictions: ClassPredictions) -> list[Panels]:

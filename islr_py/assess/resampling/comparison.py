@@ -65,7 +65,7 @@ def compare(
     """
     strays = [name for name, value in named.items() if not isinstance(value, Result)]
     refuse_unknown("compare()", strays, _OPTIONS)
-    models = _by_name(fits, named)
+    models = named_fits(fits, named)
     first = next(iter(models.values()))
     require_same_rows(list(models.values()), "compare")
     measure, n_jobs = chosen_loss(first, loss, probabilities), checked_jobs(n_jobs)
@@ -92,7 +92,7 @@ def compare(
     )
 
 
-def _by_name(listed: Sequence[Any], named: Mapping[str, Fit]) -> dict[str, Fit]:
+def named_fits(listed: Sequence[Any], named: Mapping[str, Fit]) -> dict[str, Fit]:
     """The user's names; otherwise the titles if they differ, or else numbers."""
     pairs: list[tuple[str | None, Any]] = []
     for item in (*listed, named):
@@ -120,13 +120,18 @@ def _require_one_family(fits: Sequence[Fit]) -> None:
         raise DataError('The deviances of different families are not comparable. Use loss="mse".')
 
 
-def _code(models: Mapping[str, Fit], shown: Mapping[str, Any]) -> PythonScript:
+def fitting_code(models: Mapping[str, Fit]) -> PythonScript:
+    """Python that fits the models again, into the dict ``fits``."""
     each = (
         PythonScript(fit.python_code, Statement("fit", f"fits[{name!r}]"))
         for name, fit in models.items()
     )
+    return PythonScript(Statement("{}", "fits"), *each)
+
+
+def _code(models: Mapping[str, Fit], shown: Mapping[str, Any]) -> PythonScript:
     result = Statement(PythonCall("compare", [Code("fits")], shown), "result", shown.get("seed"))
-    return PythonScript(Statement("{}", "fits"), *each, result)
+    return PythonScript(fitting_code(models), result)
 
 
 def _criteria(models: Mapping[str, Any]) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """A comparison's plots and report."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -9,6 +10,7 @@ import pandas as pd
 from islr_py.assess.classification.charts import roc_chart
 from islr_py.assess.resampling.comparison import Comparison, short_call
 from islr_py.assess.resampling.model_errors import Contest
+from islr_py.core.fit import Fit
 from islr_py.core.result import ChartMaker, ChartMakers
 from islr_py.errors import count
 from islr_py.results import document as doc
@@ -18,7 +20,6 @@ from islr_py.results.document import Prose
 from islr_py.results.readable import readable
 from islr_py.results.wording import say
 
-_MOST_COEFFICIENTS = 60
 _MOST_CURVES = 6
 _MOST_NAMED = 4
 _CLEAR_STANDARD_ERRORS = 2
@@ -81,17 +82,10 @@ def _margins(table: pd.DataFrame) -> pd.Series:
 
 
 def description(result: Comparison) -> doc.Description:
-    """The models, their coefficients side by side, their criteria, and their errors."""
+    """The models, their criteria, and their errors."""
     fits, criteria, contest = result.fits, result.criteria, result.contest
     first = next(iter(fits.values()))
-    listed = pd.DataFrame({"Call": {name: short_call(fit) for name, fit in fits.items()}})
-    caption = say("resampling.compare.models")
-    blocks: list[doc.Block] = [doc.Tabular(listed.rename_axis("Model"), caption)]
-    if not (estimates := result.coefficients).empty:
-        shown, some_lack = estimates.iloc[:_MOST_COEFFICIENTS], estimates.shape[1] < len(fits)
-        sizes = {"n_shown": len(shown), "n": len(estimates)}
-        caption = say("resampling.compare.coefficients", some_lack=some_lack, **sizes)
-        blocks.append(doc.Tabular(shown.rename_axis("Term"), caption))
+    blocks: list[doc.Block] = [calls_table(fits, say("resampling.compare.models"))]
     headlines, findings = _headlines(contest), _error_findings(contest)
     if not criteria.empty:
         aic, some_lack = criteria["AIC"], criteria["AIC"].hasnans
@@ -110,6 +104,12 @@ def description(result: Comparison) -> doc.Description:
     whole = result.description(facts, headlines, findings, models, _performance(result, contest))
     r_code = RScript(*(fit.r_code for fit in fits.values()))
     return replace(whole, notes=[*result.notes, *own_notes], r=r_code)
+
+
+def calls_table(fits: Mapping[str, Fit], caption: Prose) -> doc.Tabular:
+    """Each model's name and call."""
+    listed = pd.DataFrame({"Call": {name: short_call(fit) for name, fit in fits.items()}})
+    return doc.Tabular(listed.rename_axis("Model"), caption, is_code=True)
 
 
 def _performance(result: Comparison, contest: Contest) -> doc.Section:

@@ -176,7 +176,7 @@ def lesson(
     if not (worked := "\n".join(text for text in lines if text)):
         return {}
     name, meaning = (say(f"lessons.{topic}.{part}", **values) for part in ("name", "meaning"))
-    return {statistic: Lesson(str(name), formula, worked, meaning)}
+    return {statistic: Lesson(str(name), formula, worked, meaning, names_rows="row" in values)}
 
 
 def _lifted(operand: Operand) -> Arithmetic:

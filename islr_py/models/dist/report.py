@@ -11,7 +11,7 @@ from islr_py.numerics.linkage import agglomerate, leaf_order
 from islr_py.numerics.random import RandomStream
 from islr_py.results.charts import Axis, Chart, Histogram, Surface
 from islr_py.results.code import Statement
-from islr_py.results.document import Block, Description, Headline, Panels, Prose, Section, Tabular
+from islr_py.results.document import Block, Description, Headline, Panels, Prose, RowLabels, Section, Tabular
 from islr_py.results.printing import axis_labels, label_text
 from islr_py.results.readable import readable
 from islr_py.results.wording import say
@@ -30,7 +30,7 @@ def heat_map(d: Distances) -> list[Chart]:
     labels, is_labelled = axis_labels(d.labels[rows]), n <= _MOST_LABELS
     across, down = Axis(hidden=True), Axis(hidden=True, reverse=True)
     if is_labelled:
-        across, down = Axis.of_levels("", labels), Axis.of_levels("", labels, reverse=True)
+        across, down = Axis.of_rows("", labels), Axis.of_rows("", labels, reverse=True)
     chart = Chart(
         "Distances" + (f" among {n} sampled rows" if n < d.size else ""),
         across,
@@ -68,7 +68,7 @@ def describe(d: Distances) -> Description:
     blocks: list[Block] = [
         Panels(heat_map(d), say("clusters.captions.heat_map")),
         Panels(histogram(d), say("clusters.captions.histogram")),
-        Tabular(table, say("clusters.captions.closest_pairs"), show_index=False),
+        Tabular(table, say("clusters.captions.closest_pairs"), show_index=False, names_rows=True),
     ]
     findings = [_sentence(d, closest, "closest"), _sentence(d, farthest, "farthest")]
     content = headlines, findings, [Section("distances", "The distances", blocks)]
@@ -86,7 +86,8 @@ def _closest(d: Distances) -> Ints:
 
 def _sentence(d: Distances, places: Ints, which: str) -> Prose:
     first, second = (label_text(d.labels[rows[0]]) for rows in d._pair(places))
-    return say(f"clusters.dist.{which}", first=first, second=second)
+    pair = RowLabels(first, "one row"), RowLabels(second, "another")
+    return say(f"clusters.dist.{which}", first=pair[0], second=pair[1])
 
 
 CHARTS: NamedCharts = {"heatmap": heat_map, "histogram": histogram}

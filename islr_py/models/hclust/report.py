@@ -111,13 +111,13 @@ def _dendrogram(
     width = _WIDTH
     leaves = Axis(f"{n:,} rows", ticks={}, limits=(-0.5 - n / 100, n - 0.5 + n / 100))
     if texts is not None:
-        leaves = Axis.of_levels("", [texts[row] for row in order])
+        leaves = Axis.of_rows("", [texts[row] for row in order])
         width = max(_WIDTH, _MARGIN + n * _INCHES_A_LABEL)
     cut = "" if k is None else f", cut into {count(k, 'cluster')}"
     chart = Chart(
         f"Dendrogram, {fit.method} linkage{cut}",
         leaves,
-        Axis("Height", limits=(min(0, heights.min()), 1.04 * heights.max())),
+        Axis("Height of merge", limits=(min(0, heights.min()), 1.04 * heights.max())),
         layers,
         alt=f"A tree that joins {n:,} rows, the most alike lowest{cut}.",
         size=(width, _HEIGHT),

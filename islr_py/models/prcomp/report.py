@@ -17,7 +17,18 @@ from islr_py.models.shared.unsupervised.cluster_profiles import MOST_GROUPS, gro
 from islr_py.models.shared.unsupervised.observations import Observations
 from islr_py.models.shared.unsupervised.result import description
 from islr_py.numerics.ranking import largest
-from islr_py.results.charts import Axis, Bars, Chart, Guide, Labels, Layer, Line, Points, Segments
+from islr_py.results.charts import (
+    Axis,
+    Bars,
+    Chart,
+    Guide,
+    Labels,
+    Layer,
+    Line,
+    Points,
+    RowNames,
+    Segments,
+)
 from islr_py.results.code import Code, RCall, Statement
 from islr_py.results.document import Description, Headline, Panels, Part, Prose, Section, Tabular
 from islr_py.results.printing import axis_labels, label_text
@@ -96,7 +107,7 @@ def _scores(fit: PrincipalComponents) -> Section:
     if len(order) > 2 * _EXTREME_ROWS:
         order = np.append(order[:_EXTREME_ROWS], order[-_EXTREME_ROWS:])
     table = scores.iloc[order].set_axis(pd.Index(axis_labels(scores.index[order]), name="Row"))
-    ends = Tabular(table, say("prcomp.captions.extreme_scores"))
+    ends = Tabular(table, say("prcomp.captions.extreme_scores"), names_rows=True)
     caption = say("prcomp.captions.biplot")
     biplot = [Panels(fit.charts("biplot", scale=0), caption)] if fit.rank > 1 else []
     return Section("scores", "Scores", [*biplot, ends])
@@ -180,7 +191,7 @@ def biplot(
         *_rows(points, observations, groups),
         Segments(origin, origin, x, y, arrows=True, colour="accent"),
         Labels(x, y, list(observations.columns[arrows]), colour="accent", size=1.1),
-        Labels(points[named, 0], points[named, 1], row_labels, colour="ink", size=0.9),
+        RowNames(points[named, 0], points[named, 1], row_labels, colour="ink", size=0.9),
     ]
     some = f", with the {len(arrows)} longest of {len(tips):,} arrows"
     chart = Chart(

@@ -32,15 +32,17 @@ def checks():
 def test_the_printout_fits_a_terminal_and_keeps_each_remedy_on_one_line(checks):
     lines = repr(checks).splitlines()
     assert "PROBLEM  nonlinearity" in lines
-    assert f"    Try: {checks.table.remedy['nonlinearity']}" in lines
-    assert max(len(line) for line in lines if "Try:" not in line) <= 80
-    assert lines[-1].startswith("2 problems and")
+    assert lines[-1] == f"    {checks.advice}"
+    assert lines[-2].startswith("Try this first, for ")
+    assert max(len(line) for line in lines[:-1] if "Try:" not in line) <= 80
+    assert lines[-3].startswith("2 problems and")
 
 
 def test_the_notebook_view_has_every_verdict_in_words(checks):
     text = Page(checks._repr_html_()).text
     for name, row in checks.table.iterrows():
         assert f"{name}{row.verdict}{row.finding}" in text
+    assert text.endswith(checks.advice)
 
 
 def test_the_plot_has_a_panel_for_each_check_that_has_a_chart(checks):

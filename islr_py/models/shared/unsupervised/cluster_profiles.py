@@ -96,7 +96,7 @@ class Profiles:
         nearest = (rows[largest(-distances[rows], _TYPICAL_ROWS)] for rows in members)
         texts = {"Typical rows": [", ".join(axis_labels(index[rows])) for rows in nearest]}
         table = pd.DataFrame(texts, pd.Index(self.shown + 1, name="Cluster"))
-        return Tabular(table, say("clusters.captions.typical_rows"))
+        return Tabular(table, say("clusters.captions.typical_rows"), names_rows=True)
 
 
 def grouped_points(x: Floats, y: Floats, codes: Ints, names: Sequence[str]) -> list[Layer]:
@@ -122,7 +122,7 @@ def scatter(observations: Observations, codes: Ints) -> list[Chart]:
     layers = grouped_points(plane[:, 0], plane[:, 1], codes, numbers)
     if k <= _MOST_NUMBERED and len(observations.columns) > 1:
         x, y = cluster_means(plane, codes, k).T
-        layers.append(Labels(x, y, numbers, "centre", boxed=True, colour="ink"))
+        layers.append(Labels(x, y, numbers, boxed=True, colour="ink"))
     alt = f"The rows in {count(k, 'cluster')}, on {x_axis.label} and {y_axis.label}."
     return [Chart("Clusters", x_axis, y_axis, layers, alt=alt, legend_title="Cluster")]
 
