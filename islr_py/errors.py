@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from inspect import currentframe
+from typing import Any
 
 _CARET_CONTEXT = 60
 _is_quiet = ContextVar("is_quiet", default=False)
@@ -30,15 +31,8 @@ class FormulaError(IslrError):
 class UnknownNameError(FormulaError, DataError):
     """A name that stands for nothing. ``column`` is the name, unless it was used as a function."""
 
-    def __init__(
-        self,
-        message: str,
-        source: str = "",
-        span: tuple[int, int] = (0, 1),
-        *,
-        column: str | None = None,
-    ) -> None:
-        super().__init__(message, source, span)
+    def __init__(self, message: str, *place: Any, column: str | None = None) -> None:
+        super().__init__(message, *place)
         self.column = column
 
 

@@ -52,6 +52,7 @@ class Fit(Result):
     procedure: Procedure | None = None
     design: Design = field(init=False)
     _nobs: int = field(init=False)
+    _is_weighted: bool = field(init=False)
 
     # False where probabilities cost further fits, so that resampling asks only if it needs them.
     has_free_probabilities: ClassVar[bool] = True
@@ -92,7 +93,8 @@ class Fit(Result):
     tukey_hsd = VerbAsMethod()
 
     def __post_init__(self) -> None:
-        vars(self).update(design=self.frame.design, _nobs=self.frame.n_weighted)
+        frame, is_weighted = self.frame, self.frame.weights is not None
+        vars(self).update(design=frame.design, _nobs=frame.n_weighted, _is_weighted=is_weighted)
         options = self.call.options.values()
         if named := [v for v in options if isinstance(v, str) and v in self.inputs.data.columns]:
             vars(self)["training"] = self._training.using(*named)
@@ -112,6 +114,11 @@ class Fit(Result):
     def classes(self) -> tuple[Level, ...] | None:
         """The response's levels if the model classifies, and None if it predicts numbers."""
         return self.response.classes
+
+    @property
+    def several_classes(self) -> list[str]:
+        """The classes' labels if there are three or more, when no one probability tells all."""
+        return self.response.class_labels if len(self.classes or ()) > 2 else []
 
     @property
     def frame(self) -> ModelFrame:
@@ -279,7 +286,12 @@ class Fit(Result):
         with quietly():
             if self.procedure:
                 return cast(Self, self.procedure.refit(rows))
-            return cast(Self, self.call.again(self.inputs.resampled(self.frame.positions[rows])))
+            inputs = self.inputs.resampled(self.frame.positions[rows])
+            return cast(Self, self.call.again(inputs, **self._arguments_for(rows, inputs)))
+
+    def _arguments_for(self, rows: Ints, inputs: Inputs) -> dict[str, Any]:
+        """Arguments to restate for a refit's rows, which may lack a class, a level or a fold."""
+        return {}
 
     def coef_of_refit(self, refit: Any) -> Any:
         """A refit's coefficients, turned where need be so that they compare with this fit's."""

@@ -2,16 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 
 from islr_py.arrays import Ints
-from islr_py.core.call import Call
 from islr_py.core.overlap import may_share_rows
 from islr_py.core.subset_code import subset_in_python
 from islr_py.core.training import Training
-from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.parser import parse_formula
 from islr_py.formula.terms import updated_formula
@@ -21,27 +19,8 @@ from islr_py.results.code import Code, PythonCall, PythonScript, RScript, Statem
 _NOT_REPLAYED = frozenset({"data", "subset", "weights", "offset", "env", "start", "foldid"})
 
 
-class Fitted(Protocol):
-    """What a search asks of a fit."""
-
-    @property
-    def call(self) -> Call: ...
-    @property
-    def inputs(self) -> Inputs: ...
-    @property
-    def frame(self) -> ModelFrame: ...
-    @property
-    def formula(self) -> str: ...
-    @property
-    def seed(self) -> int | None: ...
-    @property
-    def procedure(self) -> "Procedure | None": ...
-    @property
-    def python_code(self) -> PythonScript: ...
-    @property
-    def r_fitting(self) -> RScript: ...
-    def refit(self, rows: Ints) -> Any: ...
-    def fitted_again(self, formula: str | None = None, **changes: Any) -> Any: ...
+# A Fit, whose own file imports this one.
+Fitted: TypeAlias = Any
 
 
 class Procedure(Protocol):
@@ -110,11 +89,41 @@ def has_dot(formula: str) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Updated:
+class Continued:
     """A search, followed by a change to the model that it chose. A refit repeats both."""
 
     before: Fitted
     search: Procedure
+
+    @property
+    def uses(self) -> tuple[str, ...]:
+        return self.search.uses
+
+    @property
+    def origin(self) -> Fitted:
+        return self.search.origin
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.search.notes
+
+    def refit(self, rows: Ints) -> Any:
+        return self._changed(self.before.refit(rows))
+
+    def repeat(self, inputs: Inputs) -> Any:
+        return self._changed(self.search.repeat(inputs))
+
+    def is_overruled(self, formula: str | None, changes: Mapping[str, Any]) -> bool:
+        return self.search.is_overruled(formula, changes)
+
+    def _changed(self, chosen: Fitted) -> Any:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False)
+class Updated(Continued):
+    """A search, followed by ``update``."""
+
     after: Fitted
     # Those of ``after``, keeping what the search reads as well.
     inputs: Inputs
@@ -141,31 +150,17 @@ class Updated:
     def uses(self) -> tuple[str, ...]:
         return (*self.search.uses, *filter(None, [self.formula]))
 
-    @property
-    def origin(self) -> Fitted:
-        return self.search.origin
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return self.search.notes
-
     def refit(self, rows: Ints) -> Any:
         positions, earlier = self.after.frame.positions[rows], self.before.frame.positions
         is_same_table = not {"data", "weights", "offset", "env"} & self.changes.keys()
         if is_same_table and np.isin(positions, earlier).all():
             # This way any folds that were given to the search still apply.
             distinct, first = np.unique(earlier, return_index=True)
-            return self._changed(self.before.refit(first[np.searchsorted(distinct, positions)]))
+            return super().refit(first[np.searchsorted(distinct, positions)])
         own, start = self.inputs, self.origin.inputs
         env = {**start.env, **own.env}
         inputs = replace(own, formula=self.origin.formula, contrasts=start.contrasts, env=env)
         return self.repeat(inputs.resampled(positions))
-
-    def repeat(self, inputs: Inputs) -> Any:
-        return self._changed(self.search.repeat(inputs))
-
-    def is_overruled(self, formula: str | None, changes: Mapping[str, Any]) -> bool:
-        return self.search.is_overruled(formula, changes)
 
     def _changed(self, chosen: Fitted) -> Any:
         changes = {k: v for k, v in self.changes.items() if k not in _NOT_REPLAYED}

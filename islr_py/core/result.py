@@ -6,18 +6,18 @@ names them once, as its Views.
 
 import importlib
 import inspect
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from types import MethodType
-from typing import TYPE_CHECKING, Any, ClassVar, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
 
 from typing_extensions import TypeAliasType
 
 from islr_py import wrong_names
 from islr_py.arguments import one_of, refuse_unknown, within_memory
 from islr_py.core.model_info import Capability, ModelInfo
-from islr_py.errors import NotApplicableError, warn
+from islr_py.errors import NotApplicableError, quietly, warn
 from islr_py.plots.figures import draw
 from islr_py.results.charts import Chart
 from islr_py.results.document import Description
@@ -46,9 +46,9 @@ _HOOKS = frozenset(
     predict_codes predict_mean predict_probabilities predict_scores problem procedure
     profiles_intervals python_call python_code quantities r_call r_code r_fitting r_foldid ranking
     ratio_names ratio_table refit response revised search section shares shown_header
-    simpler_when_larger sizes smoothed_points smooths solution splits stranded_on subject submodels
-    term_effect term_errors test_df training unbounded verdicts views without_training
-    link_name stopped_short working_residuals working_weights
+    several_classes simpler_when_larger sizes smoothed_points smooths solution splits stranded_on
+    subject submodels term_effect term_errors test_df training unbounded verdicts views
+    without_training link_name stopped_short working_residuals working_weights
     """.split()  # noqa: SIM905
 )
 
@@ -94,6 +94,8 @@ class Result(Printed):
     """
 
     notes: tuple[str, ...] = ()
+    # The notes that do not warn: those that an earlier step has raised, and mere advice.
+    _quiet_notes: Collection[str] = ()
 
     views: ClassVar[Views] = Views()
     info: ClassVar[ModelInfo | None] = None
@@ -108,7 +110,13 @@ class Result(Printed):
 
     def __post_init__(self) -> None:
         for note in self.notes:
-            warn(note)
+            if note not in self._quiet_notes:
+                warn(note)
+
+    def _replaced(self, **fields: Any) -> Self:
+        """A copy with other fields, which does not warn again."""
+        with quietly():
+            return replace(self, **fields)
 
     @property
     def title(self) -> str:

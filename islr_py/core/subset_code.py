@@ -4,7 +4,6 @@ import textwrap
 
 import numpy as np
 
-from islr_py.arrays import Ints
 from islr_py.formula.evaluate import Evaluator
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.rows import subset_rows
@@ -17,22 +16,13 @@ _WIDTH = 88
 
 def subset_in_python(inputs: Inputs) -> Statement | None:
     """A line to go before the call; nothing if the call shows the subset, or it is too long."""
-    rows = _positions(inputs)
-    if rows is None or not isinstance(abridged(inputs.subset, "subset"), Code):
-        return None
-    n = len(inputs.data)
-    if (others := _fewer_left_out(rows, n)) is not None:
-        code, size = f"sorted(set(range({n})) - set({others.tolist()}))", len(others)
-    elif step := _even_step(rows):
-        code, size = f"range({rows[0]}, {rows[-1] + 1}, {step})", 0
-    else:
-        code, size = str(rows.tolist()), len(rows)
-    return _assigned(code, "=") if size <= _MOST_LISTED else None
+    is_only_named = isinstance(abridged(inputs.subset, "subset"), Code)
+    return _subset(inputs, in_r=False) if is_only_named else None
 
 
 def names_in_r(inputs: Inputs) -> RScript:
     """The lines to go before R's call, which has no ``env=`` and counts rows from 1."""
-    return RScript(env_in_r(inputs), _subset_in_r(inputs))
+    return RScript(env_in_r(inputs), _subset(inputs, in_r=True))
 
 
 def env_in_r(inputs: Inputs) -> RScript:
@@ -41,44 +31,25 @@ def env_in_r(inputs: Inputs) -> RScript:
     return RScript(*(Statement(r_value(v, k), quote_name(k)) for k, v in short.items()))
 
 
-def _subset_in_r(inputs: Inputs) -> Statement | None:
-    rows = _positions(inputs)
-    if rows is None:
-        return None
-    n = len(inputs.data)
-    if (others := _fewer_left_out(rows, n)) is not None:
-        code, size = f"setdiff(1:{n}, {_r_vector(others)})", len(others)
-    elif step := _even_step(rows):
-        code, size = f"seq({rows[0] + 1}, {rows[-1] + 1}, by = {step})", 0
-    else:
-        code, size = _r_vector(rows), len(rows)
-    if size > _MOST_LISTED:
-        return Statement("# subset holds the positions of the rows used, counted from 1.")
-    return _assigned(code, "<-")
-
-
-def _positions(inputs: Inputs) -> Ints | None:
+def _subset(inputs: Inputs, *, in_r: bool) -> Statement | None:
+    """The rows by the shortest of a range, a list, and a list of the others."""
     if isinstance(inputs.subset, str | None):
         return None
-    return subset_rows(inputs, Evaluator(len(inputs.data), {}, inputs.data))[0]
-
-
-def _fewer_left_out(rows: Ints, n: int) -> Ints | None:
-    """The other rows, if they are fewer and are all that it takes to describe these."""
-    is_plain = 2 * len(rows) > n and (np.diff(rows) > 0).all() and not _even_step(rows)
-    return np.setdiff1d(np.arange(n), rows) if is_plain else None
-
-
-def _even_step(rows: Ints) -> int:
+    n = len(inputs.data)
+    rows = np.asarray(subset_rows(inputs, Evaluator(n, {}, inputs.data))[0])
     steps = np.unique(np.diff(rows))
-    return int(steps[0]) if len(steps) == 1 and steps[0] > 0 else 0
-
-
-def _r_vector(rows: Ints) -> str:
-    return f"c({', '.join(map(str, rows + 1))})"
-
-
-def _assigned(code: str, operator: str) -> Statement:
-    before = " " * len(f"subset {operator} ")
+    if len(steps) == 1 and steps[0] > 0:
+        first, end, step = rows[0], rows[-1] + 1, steps[0]
+        code = f"seq({first + 1}, {end}, by = {step})" if in_r else f"range({first}, {end}, {step})"
+    else:
+        by_others = 2 * len(rows) > n and (steps > 0).all()
+        listed = np.setdiff1d(np.arange(n), rows) if by_others else rows
+        if len(listed) > _MOST_LISTED:
+            hint = "# subset holds the positions of the rows used, counted from 1."
+            return Statement(hint) if in_r else None
+        code = f"c({', '.join(map(str, listed + 1))})" if in_r else str(listed.tolist())
+        if by_others:
+            code = f"setdiff(1:{n}, {code})" if in_r else f"sorted(set(range({n})) - set({code}))"
+    before = " " * len("subset <- " if in_r else "subset = ")
     wrapped = textwrap.fill(code, _WIDTH, initial_indent=before, subsequent_indent="    ")
     return Statement(wrapped.lstrip(), "subset")

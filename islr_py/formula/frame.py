@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats, Ints
-from islr_py.data.vectors import Factor, Vector
+from islr_py.data.vectors import Factor, Numeric, Vector
 from islr_py.formula.design import Design
 
 ByRow = TypeVar("ByRow", pd.Series, pd.DataFrame)
@@ -62,6 +62,15 @@ class ModelFrame:
     def weights_or_ones(self) -> Floats:
         """A weight for every row."""
         return np.ones(len(self)) if self.weights is None else self.weights
+
+    @property
+    def offset_or_zeros(self) -> Floats:
+        """An offset for every row."""
+        return np.zeros(len(self)) if self.offset is None else self.offset
+
+    def numbers(self, name: str) -> Numeric:
+        """A source that is known not to be a factor."""
+        return cast(Numeric, self.sources[name])
 
     @property
     def n_weighted(self) -> int:

@@ -1,5 +1,7 @@
 """What multinom and polr share: coefficients, and a probability for each of several classes."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -7,14 +9,50 @@ from islr_py.arguments import flag, matched, proportion
 from islr_py.arrays import Floats
 from islr_py.core.fit import Classifier
 from islr_py.data.frames import Data
-from islr_py.errors import DataError
+from islr_py.data.vectors import Factor
+from islr_py.errors import DataError, listing
+from islr_py.formula.frame import ModelFrame
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.estimates import Covariance, Estimates, noted
+from islr_py.inference.likelihood import LogLikelihood
 from islr_py.results.tables import Table
 
 
 class ClassModel(Classifier, CoefficientModel):
-    """A classifier whose probabilities have standard errors."""
+    """A classifier whose probabilities have standard errors.
+
+    ``n`` is the number of cases: the total weight. It ``is_regular`` if it converged, without
+    separation.
+    """
+
+    solution: Any
+    n: float
+    is_regular: bool
+
+    @property
+    def n_cases(self) -> float:
+        return self.n
+
+    @property
+    def edf(self) -> int:
+        """The number of coefficients estimated, with any thresholds."""
+        return self.rank
+
+    @property
+    def _is_unbounded(self) -> bool:
+        return not self.is_regular
+
+    def deviance(self) -> float:
+        """-2 Σ w log P(the row's class)."""
+        return float(self.solution.deviance)
+
+    def log_lik(self) -> LogLikelihood:
+        """The maximised log-likelihood."""
+        return LogLikelihood.of(-self.deviance() / 2, self.rank)
+
+    def fitted(self) -> pd.DataFrame:
+        """Each class's probability in the rows used, as in R."""
+        return pd.DataFrame(self._prediction(self.frame, "prob"))
 
     def predict(
         self,
@@ -60,3 +98,12 @@ class ClassModel(Classifier, CoefficientModel):
         table.insert(0, "Odds ratio", chosen.values[self._positions_of(None)])
         with np.errstate(over="ignore"):
             return noted(Table.of(pd.DataFrame(np.exp(table)), heading), chosen)
+
+
+def refuse_weightless(frame: ModelFrame, classes: Factor) -> None:
+    """Refuse a class that has rows but no cases."""
+    if len(empty := np.flatnonzero(np.bincount(classes.codes, frame.weights) == 0)):
+        raise DataError(
+            f"Every row of class {listing(classes.labels[k] for k in empty)} has zero weight. "
+            "Leave those rows out with subset=."
+        )

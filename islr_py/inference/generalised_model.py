@@ -10,15 +10,14 @@ import pandas as pd
 from islr_py.arguments import flag, matched, proportion
 from islr_py.arrays import Floats, Mask
 from islr_py.data.frames import Data
-from islr_py.data.vectors import level_label
 from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
-from islr_py.inference.estimates import Covariance, Parm, interval_table, noted
+from islr_py.inference.estimates import Covariance, Estimates, Parm, interval_table, noted
 from islr_py.inference.family_outcome import Outcome, family_outcome, problem_of
 from islr_py.inference.glm_residuals import FamilyResiduals, GlmInfluence
 from islr_py.inference.likelihood import LogLikelihood
 from islr_py.inference.linear_model import LinearModel
-from islr_py.inference.mean_intervals import mean_at, mean_limits, uncertainty_columns
+from islr_py.inference.mean_intervals import mean_at, mean_limits
 from islr_py.inference.profile_intervals import Profiled, profile_limits
 from islr_py.inference.residual_tests import OutlierTest, bonferroni_outliers
 from islr_py.inference.submodels import FamilySubmodels, Submodels
@@ -40,9 +39,9 @@ class GeneralisedModel(LinearModel):
     iterated: Iterated
     separation: Separation | None
 
-    _learnt: ClassVar[tuple[str, ...]] = (*LinearModel._learnt, "event")
+    _types_with_errors: ClassVar[tuple[str, ...]] = ("link", "response")
 
-    @cached_property
+    @property
     def event(self) -> str | None:
         """What a binomial model gives the probability of, such as "default = Yes"."""
         return self.response.event
@@ -150,31 +149,47 @@ class GeneralisedModel(LinearModel):
         or "class", which is the second where its probability is above ``threshold``.
         A "confidence" interval is formed on the link's scale, so its limits are possible means.
         Errors and intervals are under ``vcov``.
+
+        A gaussian ``gam`` also has "prediction" intervals, for a weight of 1. Any ``gam`` has
+        errors for its "terms", whose columns are then grouped under the same four names.
         """
         by_class = ["class", "prob"] if self.classes is not None else []
         type = matched("type", type, ["link", "response", "terms", *by_class])
-        has_interval = matched("interval", interval or "none", ["none", "confidence"]) != "none"
-        is_plain = not flag("se_fit", se_fit) and not has_interval
-        if not is_plain and type not in ("link", "response"):
+        interval = matched("interval", interval or "none", self._intervals_of(type))
+        is_plain = not flag("se_fit", se_fit) and interval == "none"
+        if not is_plain and type not in self._types_with_errors:
             raise DataError('se_fit= and interval= go with type="link" or "response".')
         if threshold is not None and type != "class":
             raise DataError('threshold= goes with type="class", for a response with two classes.')
-        frame, other = self.frame_for(newdata), self._covariance_to_predict(vcov, is_plain)
+        other = self._covariance_to_predict(vcov, is_plain, interval)
+        frame = self.frame_for(newdata)
+        if not is_plain:
+            t = t_multiplier(proportion("level", level), self.test_df)
+            wanted = ["fit", *["lwr", "upr"] * (interval != "none"), *["se_fit"] * bool(se_fit)]
+            return noted(self._with_errors(frame, type, interval, t, other)[wanted], other)
         if type == "terms":
             return self._term_contributions(frame)
         eta = self._linear_prediction(frame)
         if type in by_class:
             return self._prediction(frame, type, threshold)
-        on_link = type == "link"
-        if is_plain and on_link:
+        if type == "link":
             return frame.series(eta, self._link_name())
-        if is_plain:
-            return frame.series(mean_at(self.family, eta), self._mean_name())
-        errors = np.where(np.isnan(eta), np.nan, self._predictor_errors(frame, other))
-        multiplier = t_multiplier(proportion("level", level), self.test_df)
-        columns = uncertainty_columns(self.family, eta, errors, multiplier, on_link)
-        wanted = ["fit", *["lwr", "upr"] * has_interval, *["se_fit"] * bool(se_fit)]
-        return noted(frame.table({name: columns[name] for name in wanted}), other)
+        return frame.series(self.mean_at(eta), self._mean_name())
+
+    def _intervals_of(self, type: str) -> list[str]:
+        return ["none", "confidence"]
+
+    def _with_errors(
+        self, frame: ModelFrame, type: str, interval: str, t: float, other: Estimates | None
+    ) -> pd.DataFrame:
+        """The prediction, its limits and its standard error; for the mean, by the delta method."""
+        fit = self._linear_prediction(frame)
+        errors = np.where(np.isnan(fit), np.nan, self._predictor_errors(frame, other))
+        lower, upper = fit - t * errors, fit + t * errors
+        if type == "response":
+            lower, upper = mean_limits(self.family, fit, t * errors)
+            fit, errors = self.mean_at(fit), errors * np.abs(self.mean_slope_at(fit))
+        return frame.table({"fit": fit, "lwr": lower, "upr": upper, "se_fit": errors})
 
     def predict_probabilities(self, frame: ModelFrame) -> Floats:
         second = np.clip(self.predict_mean(frame), 0, 1)
@@ -288,12 +303,8 @@ class GeneralisedModel(LinearModel):
 
     def glance(self) -> pd.DataFrame:
         """One row of figures for the whole model, with broom's columns."""
-        figures = {
-            "null.deviance": self.null_deviance,
-            "df.null": self.df_null,
-            **self._likelihood_figures(),
-        }
-        return Table.of(pd.DataFrame([figures]), self.headed())
+        null = {"null.deviance": self.null_deviance, "df.null": self.df_null}
+        return Table.of(pd.DataFrame([null | self._likelihood_figures()]), self.headed())
 
     def headed(self, heading: str = "") -> str:
         """A table's heading, under a line that names the class modelled, if there is one."""
@@ -304,7 +315,7 @@ class GeneralisedModel(LinearModel):
         """broom's columns: ``.fitted`` is on the link's scale and ``.resid`` is the deviance's."""
         columns = {".fitted": self.linear_predictor(frame)}
         if self.classes is not None:
-            names = (f".prob_{level_label(level)}" for level in self.classes)
+            names = (f".prob_{label}" for label in self.response.class_labels)
             columns |= dict(zip(names, self.predict_probabilities(frame).T, strict=True))
         if self.is_training(frame):
             columns |= {".resid": self.family_residuals.deviance}

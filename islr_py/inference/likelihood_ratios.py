@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from islr_py.arguments import matched
 from islr_py.inference.anova import steps_table
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.nesting import require_nested
@@ -15,8 +16,10 @@ from islr_py.results.tables import AnovaTable
 _WIDE = ("2 x log-lik.", "df", "Df")
 
 
-def likelihood_ratios(fits: Sequence[CoefficientModel]) -> tuple[list[Any], pd.DataFrame]:
+def likelihood_ratios(fits: Sequence[Any], test: str | None) -> tuple[list[Any], pd.DataFrame]:
     """The fits from the smallest up, and 2 (log L - log L of the one before) with its test."""
+    matched("test", test or "Chisq", ["Chisq", "LRT"])
+    fits[0]._require_alike(fits)
     require_nested(fits, [fit.rank for fit in fits])
     ordered = sorted(fits, key=lambda fit: fit.rank)
     models = [Submodel(fit.rank, -2 * fit.log_lik(), fit.df_residual) for fit in ordered]
@@ -26,12 +29,13 @@ def likelihood_ratios(fits: Sequence[CoefficientModel]) -> tuple[list[Any], pd.D
 
 def likelihood_ratio_table(
     fits: Sequence[CoefficientModel],
+    test: str | None,
     kind: str,
     figures: Callable[[Any], Mapping[str, float]],
     df_header: str = "Df",
 ) -> AnovaTable:
     """MASS's table: each model's terms, its own ``figures``, and the test."""
-    fits, tests = likelihood_ratios(fits)
+    fits, tests = likelihood_ratios(fits, test)
     rows = [{"Model": fit.formula.partition(" ~ ")[2], **figures(fit)} for fit in fits]
     table = pd.DataFrame(rows, tests.index)
     table["Test"] = ["", *(f"{k} vs {k + 1}" for k in range(1, len(fits)))]

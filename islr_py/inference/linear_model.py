@@ -147,9 +147,7 @@ class LinearModel(CoefficientModel):
         return (shares @ self.mean_at(predictor))[:, None], self._averaged_rows(frame, weights)
 
     def averaged_link(self, frame: ModelFrame, shares: Any) -> tuple[Floats, Floats]:
-        predictor = self.solution.predict(frame.matrix) + (
-            0 if frame.offset is None else frame.offset
-        )
+        predictor = self.solution.predict(frame.matrix) + frame.offset_or_zeros
         return shares @ predictor, self._averaged_rows(frame, shares)
 
     def estimable(self, gradient: Floats) -> Mask:
@@ -209,17 +207,18 @@ class LinearModel(CoefficientModel):
     def _centre(self) -> Floats:
         return np.asarray(self.frame.matrix.mean(axis=0) * self.design.terms.intercept)
 
+    def term_effect(self, frame: ModelFrame, label: str) -> Floats:
+        """One term's contribution, centred on the training rows if there is an intercept."""
+        at = self.design.term_columns[label]
+        slopes = np.nan_to_num(self.solution.coefficients[at])
+        return (frame.matrix[:, at] - self._centre[at]) @ slopes
+
     def _term_contributions(self, frame: ModelFrame) -> pd.DataFrame:
-        """Each term's part of Xb, centred on the training rows if there is an intercept."""
-        centre, estimates = self._centre, np.nan_to_num(self.solution.coefficients)
-        estimable = np.where(np.isnan(self._linear_prediction(frame)), np.nan, 1.0)
+        known = np.where(np.isnan(self._linear_prediction(frame)), np.nan, 1.0)
         table = frame.table(
-            {
-                label: (frame.matrix[:, at] - centre[at]) @ estimates[at] * estimable
-                for label, at in self.design.term_columns.items()
-            }
+            {k: self.term_effect(frame, k) * known for k in self.design.term_columns}
         )
-        table.attrs["constant"] = float(centre @ estimates)
+        table.attrs["constant"] = float(self._centre @ np.nan_to_num(self.solution.coefficients))
         return table
 
     def _partial_residuals(self) -> pd.DataFrame:

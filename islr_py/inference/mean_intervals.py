@@ -21,16 +21,3 @@ def mean_limits(family: Family, eta: Floats, margin: Floats) -> tuple[Floats, Fl
     ends = np.sort([mean_at(family, low), mean_at(family, high)], axis=0)
     lower, upper = np.clip(ends, *family.mean_range)
     return lower, upper
-
-
-def uncertainty_columns(
-    family: Family, eta: Floats, errors: Floats, multiplier: float, on_link: bool
-) -> dict[str, Floats]:
-    """The prediction, its limits and its standard error; for the mean, by the delta method."""
-    margin = multiplier * errors
-    if on_link:
-        return {"fit": eta, "lwr": eta - margin, "upr": eta + margin, "se_fit": errors}
-    lower, upper = mean_limits(family, eta, margin)
-    with np.errstate(divide="ignore"):
-        slope = np.abs(family.link.derivative(eta))
-    return {"fit": mean_at(family, eta), "lwr": lower, "upr": upper, "se_fit": errors * slope}

@@ -9,7 +9,7 @@ import pandas as pd
 from islr_py.arguments import known_keywords, matched, positive
 from islr_py.arrays import Floats, Ints
 from islr_py.data.frames import Data
-from islr_py.errors import DataError, count, listing, quietly
+from islr_py.errors import DataError, count, listing
 from islr_py.formula.inputs import Env, PerRow
 from islr_py.formula.limits import check_size
 from islr_py.models.shared.unsupervised import reading
@@ -70,8 +70,7 @@ class Distances(Listing):
     def __pow__(self, power: float) -> Self:
         """R's ``d^2``, which centroid and median linkage are meant for."""
         power = positive("power", power)
-        with quietly():
-            return replace(self, _values=self._values**power, _power=self._power * power)
+        return self._replaced(_values=self._values**power, _power=self._power * power)
 
     def to_frame(self) -> pd.DataFrame:
         """The square table of distances: R's ``as.matrix``."""

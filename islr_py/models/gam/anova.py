@@ -18,7 +18,7 @@ from islr_py.inference.nesting import numbered_models, require_nested
 from islr_py.inference.submodels import Submodel, WaldSubmodels
 from islr_py.models.gam.smooth_terms import SmoothTerm
 from islr_py.numerics.distributions import f_or_chi_squared_upper, f_upper
-from islr_py.numerics.families import Family, family_named
+from islr_py.numerics.families import family_named
 from islr_py.numerics.local_scoring import Additive
 from islr_py.results.tables import AnovaTable
 
@@ -113,7 +113,7 @@ def comparison_table(fits: Sequence[LinearModel], test: str | None) -> AnovaTabl
     if not all(has_least_squares(fit) for fit in fits):
         raise DataError("anova() compares a gam only with lm, glm and gam fits. Name test=.")
     test = matched("test", test or "Chisq", ["Chisq", "LRT", "F", "none"])
-    if len({_family(fit) for fit in fits}) > 1:
+    if len({fit.family if has_family(fit) else family_named("gaussian") for fit in fits}) > 1:
         raise DataError("anova() compares only fits of one family and link. Use compare().")
     require_nested(fits, [fit.rank for fit in fits])
     _require_nested_curves(fits)
@@ -130,10 +130,6 @@ def comparison_table(fits: Sequence[LinearModel], test: str | None) -> AnovaTabl
     largest = min(fits, key=lambda fit: fit.df_residual)
     table = steps_table(models, test, largest.dispersion, largest.test_df, tested_df=tested_df)
     return AnovaTable.of(table, f"Analysis of Deviance Table\n\n{numbered_models(fits)}")
-
-
-def _family(fit: LinearModel) -> Family:
-    return fit.family if has_family(fit) else family_named("gaussian")
 
 
 def _smooths(fit: LinearModel) -> Mapping[str, SmoothTerm]:

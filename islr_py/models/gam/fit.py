@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import flag, known_keywords, matched, one_of, proportion
+from islr_py.arguments import known_keywords, one_of
 from islr_py.arrays import Floats, Mask
 from islr_py.core.vif import inflation_of
 from islr_py.data.frames import Data
@@ -19,22 +19,20 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
 from islr_py.inference.aliasing import refuse_too_wide
 from islr_py.inference.coefficient_model import CoefficientModel
-from islr_py.inference.estimates import Covariance, Estimates, noted
+from islr_py.inference.estimates import Covariance, Estimates
 from islr_py.inference.family_outcome import family_outcome, problem_of, without_empty_trials
 from islr_py.inference.generalised_model import GeneralisedModel
 from islr_py.inference.glm_residuals import GlmInfluence
 from islr_py.inference.separation import separation_in
 from islr_py.inference.submodels import Submodels
-from islr_py.interface import Call, Training, response_of, training_frame
+from islr_py.interface import Call, Training, training_frame
 from islr_py.models.gam import smooth_terms
 from islr_py.models.gam.anova import GamTests, comparison_table
 from islr_py.models.gam.smooth_terms import SPECIALS, SmoothTerm
 from islr_py.models.gam.summary import GamSummary
-from islr_py.models.glm.fit import checked_control
-from islr_py.models.glm.notes import hazard_notes
+from islr_py.models.glm.fit import checked_control, family_fields
 from islr_py.models.shared.smoother.predictors import training_ranges, warn_of_extrapolation
-from islr_py.numerics.distributions import t_multiplier
-from islr_py.numerics.families import Binomial, family_named
+from islr_py.numerics.families import family_named
 from islr_py.numerics.irls import EPSILON, Iterated, Problem, irls
 from islr_py.numerics.local_scoring import Additive, is_perfect, local_scoring
 from islr_py.numerics.separation import Separation
@@ -51,7 +49,8 @@ class GamFit(GeneralisedModel):
     smooths: Mapping[str, SmoothTerm]
     additive: Additive
 
-    _learnt = (*GeneralisedModel._learnt, "_ranges", "_is_weighted")
+    _learnt = (*GeneralisedModel._learnt, "_ranges")
+    _types_with_errors = ("link", "response", "terms")
 
     @property
     def title(self) -> str:
@@ -98,51 +97,6 @@ class GamFit(GeneralisedModel):
         table[self.unbounded[self._positions_of(parm)]] = np.nan
         return table
 
-    def predict(
-        self,
-        newdata: Data | None = None,
-        *,
-        type: str = "link",
-        threshold: float | None = None,
-        se_fit: bool = False,
-        interval: str | None = None,
-        level: float = 0.95,
-        vcov: Covariance = None,
-    ) -> pd.Series | pd.DataFrame:
-        """As for ``glm``. A gaussian model also has "prediction" intervals, for a weight of 1.
-
-        ``type="terms"`` gives each term's centred contribution; with ``se_fit`` or a "confidence"
-        interval, the columns are grouped under ``fit``, ``lwr``, ``upr`` and ``se_fit``.
-        """
-        by_class = ["class", "prob"] if self.classes is not None else []
-        type = matched("type", type, ["link", "response", "terms", *by_class])
-        has_noise = self.is_least_squares and type != "terms"
-        kinds = ["none", "confidence", *["prediction"] * has_noise]
-        interval, se_fit = matched("interval", interval or "none", kinds), flag("se_fit", se_fit)
-        is_grouped = type == "terms" and (se_fit or interval != "none")
-        if threshold is not None or not (is_grouped or interval == "prediction"):
-            return super().predict(
-                newdata,
-                type=type,
-                threshold=threshold,
-                se_fit=se_fit,
-                interval=interval,
-                level=level,
-                vcov=vcov,
-            )
-        other = self._covariance_to_predict(vcov, False, interval)
-        multiplier = t_multiplier(proportion("level", level), self.test_df)
-        wanted = ["fit", *["lwr", "upr"] * (interval != "none"), *["se_fit"] * se_fit]
-        if is_grouped:
-            groups = self._term_tables(self.frame_for(newdata), multiplier, other)
-            return noted(pd.concat({name: groups[name] for name in wanted}, axis=1), other)
-        if self._is_weighted:
-            warn("The fit is weighted; this interval is for a weight of 1.")
-        table = pd.DataFrame(super().predict(newdata, type=type, se_fit=True))
-        centre = table["fit"].to_numpy()
-        margin = multiplier * np.hypot(table["se_fit"].to_numpy(), self.sigma())
-        return table.assign(lwr=centre - margin, upr=centre + margin)[wanted]
-
     @property
     def curves(self) -> Collection[str]:
         return self.smooths.keys()
@@ -170,7 +124,7 @@ class GamFit(GeneralisedModel):
 
     def summary(self, vcov: Covariance = None, *, level: float | None = None) -> GamSummary:
         """R's summary, with the coefficients and a line for each smooth term."""
-        return GamSummary(self._tests(None), vcov, level, self._smooth_figures)
+        return GamSummary(self._tests(None), vcov, level, self.df, self.concurvity)
 
     def nested_table(self, fits: Sequence[Any], test: str | None) -> AnovaTable:
         """Analysis of deviance of nested lm, glm and gam fits."""
@@ -192,9 +146,6 @@ class GamFit(GeneralisedModel):
         if test is not None:
             raise DataError("test= is for comparing several fits.")
         return GamTests(self, self.smooths, self.additive)
-
-    def _smooth_figures(self) -> dict[str, pd.Series]:
-        return {"Df": self.df, "Concurvity": self.concurvity()}
 
     def concurvity(self) -> pd.Series:
         """The share of each fitted smooth term that the other terms could reproduce, 0 to 1."""
@@ -244,10 +195,11 @@ class GamFit(GeneralisedModel):
         return self.additive.averaged_rows(frame.matrix, self.smoothed_points(frame), shares)
 
     def term_effect(self, frame: ModelFrame, label: str) -> Floats:
-        """One term's contribution, centred on the training rows if there is an intercept."""
-        at = self.design.term_columns[label]
-        slopes = np.nan_to_num(self.solution.coefficients[at])
-        return (frame.matrix[:, at] - self._centre[at]) @ slopes + self._curve(frame, label)
+        effect = super().term_effect(frame, label)
+        if label in self.smooths:
+            j = list(self.smooths).index(label)
+            effect += self.additive.curve(j, self.smooths[label].points(frame))
+        return effect
 
     def term_errors(
         self,
@@ -274,33 +226,27 @@ class GamFit(GeneralisedModel):
         curved = [name for name in bases if isinstance(codings.get(name), NumericCoding)]
         return training_ranges(self.frame, [*self.smooths, *curved])
 
-    @cached_property
-    def _is_weighted(self) -> bool:
-        return self.frame.weights is not None
+    def _intervals_of(self, type: str) -> list[str]:
+        return ["none", "confidence", *["prediction"] * (self.is_least_squares and type != "terms")]
 
-    def _curve(self, frame: ModelFrame, label: str) -> Floats:
-        if label not in self.smooths:
-            return np.zeros(len(frame))
-        return self.additive.curve(
-            list(self.smooths).index(label), self.smooths[label].points(frame)
-        )
-
-    def _term_contributions(self, frame: ModelFrame) -> pd.DataFrame:
-        table = super()._term_contributions(frame)
-        for label in self.smooths:
-            table[label] += frame.series(self._curve(frame, label)).to_numpy()
-        return table
-
-    def _term_tables(
-        self, frame: ModelFrame, multiplier: float, other: Estimates | None
-    ) -> dict[str, pd.DataFrame]:
-        centre = self._term_contributions(frame)
-        errors = frame.table(
-            {name: self.term_errors(frame, name, other=other) for name in self.design.terms.labels}
-        )
-        errors = errors.mask(centre.isna().to_numpy())
-        margin = multiplier * errors.to_numpy()
-        return {"fit": centre, "lwr": centre - margin, "upr": centre + margin, "se_fit": errors}
+    def _with_errors(
+        self, frame: ModelFrame, type: str, interval: str, t: float, other: Estimates | None
+    ) -> pd.DataFrame:
+        if type == "terms":
+            fit = self._term_contributions(frame)
+            errors = frame.table({k: self.term_errors(frame, str(k), other=other) for k in fit})
+            errors = errors.mask(fit.isna().to_numpy())
+            margin = t * errors.to_numpy()
+            groups = {"fit": fit, "lwr": fit - margin, "upr": fit + margin, "se_fit": errors}
+            return pd.concat(groups, axis=1)
+        table = super()._with_errors(frame, type, interval, t, other)
+        if interval != "prediction":
+            return table
+        if self._is_weighted:
+            warn("The fit is weighted; this interval is for a weight of 1.")
+        centre = table["fit"].to_numpy()
+        margin = t * np.hypot(table["se_fit"].to_numpy(), self.sigma())
+        return table.assign(lwr=centre - margin, upr=centre + margin)
 
     def _linear_prediction(self, frame: ModelFrame) -> Floats:
         if not self.is_training(frame):
@@ -394,22 +340,12 @@ def gam(
     if smooths:
         _refuse_df(frame, smooths, result.solution.rank + float(additive.df.sum()))
     separation = separation_in(problem, linear)
-    notes = hazard_notes(frame, outcome, chosen, result, separation)
-    return GamFit(
-        call=Call.of(gam, inputs, family=family, link=link, **control),
-        training=Training(inputs, frame),
-        response=response_of(frame, outcome.classes, is_binomial=isinstance(chosen, Binomial)),
-        notes=(*notes, *_curve_notes(problem, result, additive, smooths, separation)),
-        solution=additive.linear_part(result.solution) if smooths else result.solution,
-        working_weights=result.working_weights,
-        working_residuals=problem.working(result.predictor, result.mean)[0],
-        family=chosen,
-        outcome=outcome,
-        iterated=result,
-        separation=separation,
-        smooths=smooths,
-        additive=additive,
-    )
+    fields = family_fields(Training(inputs, frame), outcome, problem, result, separation)
+    fields["notes"] += tuple(_curve_notes(problem, result, additive, smooths, separation))
+    if smooths:
+        fields["solution"] = additive.linear_part(result.solution)
+    call = Call.of(gam, inputs, family=family, link=link, **control)
+    return GamFit(call=call, **fields, smooths=smooths, additive=additive)
 
 
 def _refuse_too_flexible(

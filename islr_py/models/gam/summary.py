@@ -1,6 +1,6 @@
 """An additive model and its summary, printed as R's package gam prints them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -33,9 +33,10 @@ class GamSummary(GlmSummary):
         tests: GamTests,
         vcov: Covariance,
         level: float | None,
-        figures: Callable[[], Mapping[str, pd.Series]],
+        df: pd.Series,
+        concurvity: Callable[[], pd.Series],
     ) -> None:
-        fit, self._tests, self._figures = tests.fit, tests, figures
+        fit, self._tests, self._df, self._concurvity = tests.fit, tests, df, concurvity
         super().__init__(fit, vcov, level)
         self.sigma = fit.sigma()
         self.r_squared = 1 - float(ratio(self.deviance, self.null_deviance))
@@ -62,7 +63,8 @@ class GamSummary(GlmSummary):
         smooths = self._tests.smooths
         columns = {
             "Set by": [term.set_by for term in smooths.values()],
-            **self._figures(),
+            "Df": self._df,
+            "Concurvity": self._concurvity(),
             CURVATURE: self._tests.curvature_tests(),
         }
         return AnovaTable.of(pd.DataFrame(columns, list(smooths)))

@@ -1,6 +1,6 @@
 """Generalised linear models by maximum likelihood."""
 
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from islr_py.models.glm.notes import hazard_notes
 from islr_py.models.glm.summary import GlmSummary
 from islr_py.numerics.families import Binomial, family_named
 from islr_py.numerics.irls import EPSILON, MAXIT, Iterated, Problem, irls
+from islr_py.numerics.separation import Separation
 
 _TITLES = {
     ("binomial", "logit"): "Logistic regression",
@@ -36,25 +37,10 @@ class GlmFit(GeneralisedModel):
     def of(
         cls, call: Call, training: Training, outcome: Outcome, problem: Problem, result: Iterated
     ) -> Self:
-        """The fit at which the iteration stopped, with a note of each hazard."""
-        frame = training.frame
-        refuse_too_wide(frame, result.solution.rank)
+        """The fit at which the iteration stopped."""
+        refuse_too_wide(training.frame, result.solution.rank)
         separation = separation_in(problem, result)
-        return cls(
-            call=call,
-            training=training,
-            response=response_of(
-                frame, outcome.classes, is_binomial=isinstance(problem.family, Binomial)
-            ),
-            notes=tuple(hazard_notes(frame, outcome, problem.family, result, separation)),
-            solution=result.solution,
-            working_weights=result.working_weights,
-            working_residuals=problem.working(result.predictor, result.mean)[0],
-            family=problem.family,
-            outcome=outcome,
-            iterated=result,
-            separation=separation,
-        )
+        return cls(call=call, **family_fields(training, outcome, problem, result, separation))
 
     @property
     def title(self) -> str:
@@ -121,6 +107,29 @@ def glm(
     result = irls(problem, None if start is None else _starting_predictor(frame, problem, start))
     call = Call.of(glm, inputs, family=family, link=link, start=start, **control)
     return GlmFit.of(call, Training(inputs, frame), outcome, problem, result)
+
+
+def family_fields(
+    training: Training,
+    outcome: Outcome,
+    problem: Problem,
+    result: Iterated,
+    separation: Separation | None,
+) -> dict[str, Any]:
+    """The fields of any GeneralisedModel but its call, with a note of each hazard."""
+    frame, family = training.frame, problem.family
+    return {
+        "training": training,
+        "response": response_of(frame, outcome.classes, is_binomial=isinstance(family, Binomial)),
+        "notes": tuple(hazard_notes(frame, outcome, family, result, separation)),
+        "solution": result.solution,
+        "working_weights": result.working_weights,
+        "working_residuals": problem.working(result.predictor, result.mean)[0],
+        "family": family,
+        "outcome": outcome,
+        "iterated": result,
+        "separation": separation,
+    }
 
 
 def checked_control(epsilon: float, maxit: int) -> dict[str, float]:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from islr_py.arguments import known_keywords, matched
+from islr_py.arguments import known_keywords
 from islr_py.arrays import Floats
 from islr_py.data.frames import Data
 from islr_py.errors import DataError
@@ -123,10 +123,9 @@ class NegativeBinomialFit(GlmFit):
 
     def nested_table(self, fits: Sequence[Any], test: str | None) -> AnovaTable:
         """Likelihood ratio tests, with each fit at its own θ."""
-        matched("test", test or "Chisq", ["Chisq", "LRT"])
-        self._require_alike(fits)
         return likelihood_ratio_table(
             fits,
+            test,
             "Negative Binomial Models",
             lambda fit: {
                 "theta": fit.theta,

@@ -12,7 +12,7 @@ from islr_py.arrays import ArrayLike, Floats, Ints
 from islr_py.assess.resampling.folds import DEFAULT_FOLDS, chosen_folds, each_fold, mean_and_error
 from islr_py.core.summaries import one_row
 from islr_py.data.frames import Data
-from islr_py.errors import DataError, quietly
+from islr_py.errors import DataError
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.interface import Call, Training
 from islr_py.models.glmnet.fit import PathFit, glmnet
@@ -112,12 +112,11 @@ def cv_glmnet(
     measure, notes = chosen_measure(type_measure, problem, folds)
     path = penalty.path(problem)
     curve, fold_means = validated_curve(penalty, problem, path.lambdas, folds, measure)
-    options = {"nfolds": nfolds, "foldid": foldid, "type_measure": type_measure, "seed": seed}
+    folding = {"nfolds": nfolds, "foldid": foldid, "type_measure": type_measure, "seed": seed}
+    options = {"alpha": alpha, **penalty.options(), **folding}
     notes = [*penalty.notes(training.frame, problem), *notes]
     return ValidatedPathFit(
-        **training.fields(
-            cv_glmnet, {"alpha": alpha, **penalty.options(), **options}, response, notes
-        ),
+        **training.fields(cv_glmnet, options, response, notes),
         seed=None if foldid is not None else recorded_seed(seed),
         penalty=penalty,
         path=path,
@@ -182,8 +181,7 @@ class ValidatedPathFit(PathFit):
         """The path on all the rows, as ``glmnet`` returns it."""
         call = Call.of(glmnet, self.inputs, alpha=self.penalty.alpha, **self.penalty.options())
         shared = {name: getattr(self, name) for name in ("training", "response", "penalty", "path")}
-        with quietly():
-            return PathFit(call=call, notes=self.notes, **shared)
+        return PathFit(call=call, notes=self.notes, _quiet_notes=self.notes, **shared)
 
     @property
     def chooser(self) -> str:
@@ -217,9 +215,9 @@ class ValidatedPathFit(PathFit):
         rule = "1se" if s is None else _NAMED_PENALTIES[one_of("s", s, _NAMED_PENALTIES)]
         return self.path.coefficients[:, [self.curve.positions[rule]]], None
 
-    def _arguments_for(self, inputs: Inputs) -> dict[str, Any]:
+    def _arguments_for(self, rows: Ints, inputs: Inputs) -> dict[str, Any]:
         nfolds = min(self.call.options["nfolds"], len(inputs.data))
-        return {**super()._arguments_for(inputs), "nfolds": nfolds}
+        return {**super()._arguments_for(rows, inputs), "nfolds": nfolds}
 
 
 def chosen_measure(asked: str, problem: PenalisedProblem, folds: Ints) -> tuple[str, list[str]]:
@@ -261,10 +259,8 @@ def validated_curve(
         if measure == "auc":
             losses.append(np.array([[_area(held, scores) for scores in predictor.T]]))
         else:
-            by_row = _row_losses(held, predictor, measure)
-            losses.append(
-                held.weights[None] @ by_row / held.weights.sum() if is_grouped else by_row
-            )
+            by_row, w = _row_losses(held, predictor, measure), held.weights
+            losses.append(w[None] @ by_row / w.sum() if is_grouped else by_row)
         weights.append(held.weights.sum(keepdims=True) if is_grouped else held.weights)
     name = _MEASURES[problem.family.name][measure]
     curve = Curve(name, *mean_and_error(np.concatenate(losses), np.concatenate(weights)))

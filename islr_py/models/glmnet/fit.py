@@ -173,9 +173,7 @@ class PathFit(CandidatesFit):
         if type == "nonzero":
             return [self._slope_names[j] for j in np.flatnonzero(coefficients[1:, 0])]
         frame = self.frame_for(newdata)
-        values = (
-            self._link(frame, coefficients) if type == "link" else self._mean(frame, coefficients)
-        )
+        values = (self._link if type == "link" else self._mean)(frame, coefficients)
         if type == "prob":
             return frame.table(np.column_stack([1 - values, values]), list(self.classes or ()))
         columns: list[Any] = list(values.T)
@@ -251,12 +249,12 @@ class PathFit(CandidatesFit):
     def _mean(self, frame: ModelFrame, coefficients: Floats) -> Floats:
         return family_named(self.penalty.family).link.mean(self._link(frame, coefficients))
 
-    def _arguments_for(self, inputs: Inputs) -> dict[str, Any]:
-        if self.penalty.penalty_factor is None:
-            return {}
-        factors = zip(self._slope_names, self.penalty.factors(self.frame), strict=True)
-        by_name = dict(factors)
-        return {"penalty_factor": [by_name.get(name, 1.0) for name in columns_for(inputs)]}
+    def _arguments_for(self, rows: Ints, inputs: Inputs) -> dict[str, Any]:
+        changes = super()._arguments_for(rows, inputs)
+        if self.penalty.penalty_factor is not None:
+            by_name = dict(zip(self._slope_names, self.penalty.factors(self.frame), strict=True))
+            changes["penalty_factor"] = [by_name.get(name, 1.0) for name in columns_for(inputs)]
+        return changes
 
 
 @known_keywords

@@ -10,7 +10,7 @@ from islr_py.arguments import known_keywords, matched, number, whole_number
 from islr_py.arrays import Floats, Ints
 from islr_py.core.result import Result, VerbAsMethod
 from islr_py.data.frames import Data
-from islr_py.errors import DataError, count, warn
+from islr_py.errors import DataError, count
 from islr_py.formula.inputs import Env, PerRow
 from islr_py.models.dist.distances import Distances, dist, looks_like_distances
 from islr_py.models.shared.unsupervised.observations import Observations
@@ -35,11 +35,6 @@ class Hierarchy(Result):
     _heights: Floats
 
     check = VerbAsMethod()
-
-    def __post_init__(self) -> None:
-        # The distances have already warned of their own notes.
-        for note in self.notes[len(self.observations.notes) if self.observations else 0 :]:
-            warn(note)
 
     @property
     def subject(self) -> str:
@@ -161,8 +156,13 @@ def hclust(
             "The distances are already worked out. Pass scale=, subset= or a formula to dist()."
         )
     children, heights = linkage.agglomerate(d.values, d.size, method)
-    is_default = method == "complete"
-    given = {} if is_default else {"method": method}
+    given, notes = {} if method == "complete" else {"method": method}, d.notes
+    if n_inversions := _inversions(heights):
+        notes += (
+            f"The tree has {count(n_inversions, 'inversion')}: with {method} linkage a merge can "
+            "be lower than the one before it. Branches then double back, and the tree can be cut "
+            "by k= but not by h=. Complete, average and Ward linkage have none.",
+        )
     return Hierarchy(
         method=method,
         dist_method=d.method,
@@ -172,7 +172,8 @@ def hclust(
         _labels=d.labels,
         _children=children,
         _heights=heights,
-        notes=(*d.notes, *_inversion_notes(heights, method)),
+        notes=notes,
+        _quiet_notes=d.notes,
     )
 
 
@@ -192,13 +193,3 @@ def _refuse_bare_distances(data: Data) -> None:
 
 def _inversions(heights: Floats) -> int:
     return int((heights[1:] < heights[:-1] - _ROUNDING * np.abs(heights[:-1])).sum())
-
-
-def _inversion_notes(heights: Floats, method: str) -> list[str]:
-    n_inversions = _inversions(heights)
-    note = (
-        f"The tree has {count(n_inversions, 'inversion')}: with {method} linkage a merge can be "
-        "lower than the one before it. Branches then double back, and the tree can be cut by k= "
-        "but not by h=. Complete, average and Ward linkage have none."
-    )
-    return [note] if n_inversions else []

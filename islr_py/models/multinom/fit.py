@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from islr_py.arguments import known_keywords, matched, whole_number
+from islr_py.arguments import known_keywords, whole_number
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.core.summaries import one_row
 from islr_py.data.frames import Data
@@ -17,10 +17,9 @@ from islr_py.errors import DataError, count, listing, warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Contrasts, Env, PerRow
 from islr_py.inference.aliasing import dependence_notes, refuse_too_wide
-from islr_py.inference.class_model import ClassModel
+from islr_py.inference.class_model import ClassModel, refuse_weightless
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.estimates import Covariance, Estimates, Parm, column_positions
-from islr_py.inference.likelihood import LogLikelihood
 from islr_py.inference.likelihood_ratios import likelihood_ratios
 from islr_py.inference.nesting import numbered_models
 from islr_py.inference.submodels import LikelihoodSubmodels, Submodels
@@ -87,6 +86,7 @@ def multinom(
     notes = dependence_notes(solution.basis, frame.design.columns) + ([doubt.note] if doubt else [])
     return MultinomFit(
         **training.fields(multinom, {"maxit": maxit}, response.levels, notes),
+        n=float(frame.weights_or_ones.sum()),
         is_regular=doubt is None,
         _doubt=doubt,
         solution=solution,
@@ -104,18 +104,13 @@ def _refuse_unfittable(frame: ModelFrame, response: Factor) -> None:
             f"{n_classes:,} classes and {count(design.width, 'column')} would need {size:,} "
             f"coefficients; the limit is {_MOST_COEFFICIENTS:,}.{design.widest_term()}"
         )
-    if len(empty := np.flatnonzero(np.bincount(response.codes, frame.weights) == 0)):
-        raise DataError(
-            f"Every row of class {listing(response.labels[k] for k in empty)} has zero weight. "
-            "Leave those rows out with subset=."
-        )
+    refuse_weightless(frame, response)
 
 
 class MultinomFit(ClassModel):
-    """The result of ``multinom``. It ``is_regular`` if it converged, without separation."""
+    """The result of ``multinom``."""
 
     solution: Softmax
-    is_regular: bool
     _doubt: Doubt | None
 
     @property
@@ -136,13 +131,12 @@ class MultinomFit(ClassModel):
     def unbounded(self) -> Mask:
         columns = super().unbounded
         if (doubt := self._doubt) and doubt.is_separation:
-            columns[self.estimates.kept] = (
-                True if doubt.undetermined is None else doubt.undetermined
-            )
+            known = doubt.undetermined
+            columns[self.estimates.kept] = True if known is None else known
         return columns
 
     @property
-    def edf(self) -> int:
+    def rank(self) -> int:
         """The number of coefficients estimated."""
         return self.solution.slopes.size
 
@@ -163,17 +157,14 @@ class MultinomFit(ClassModel):
         """Class after class, labelled ``class:column`` as in R."""
         columns = np.tile(np.arange(self.design.width), len(self._modelled))
         values, covariance = self.solution.coefficients.ravel(), self.solution.covariance()
-        return Estimates(self._names, values, covariance, columns=columns)
+        prefixes = [f"{label}:" for label in self.several_classes[1:]] or [""]
+        names = [prefix + column for prefix in prefixes for column in self.design.columns]
+        return Estimates(names, values, covariance, columns=columns)
 
     @property
     def df_of_means(self) -> float:
         """The number of coefficients, as in R's emmeans."""
         return self.rank
-
-    @property
-    def n_cases(self) -> float:
-        """The total weight, as in R."""
-        return float(self.frame.weights_or_ones.sum())
 
     def summary(self, vcov: Covariance = None, *, level: float | None = None) -> MultinomSummary:
         """R's summary, with z tests under ``vcov``. ``level`` adds confidence intervals."""
@@ -189,18 +180,6 @@ class MultinomFit(ClassModel):
         heading = f"Odds ratios for {self.design.response}, against {baseline}"
         return self._odds_ratios(self.confint(level=level, vcov=chosen), chosen, heading)
 
-    def deviance(self) -> float:
-        """-2 Σ w log P(the row's class)."""
-        return self.solution.deviance
-
-    def log_lik(self) -> LogLikelihood:
-        """The maximised log-likelihood."""
-        return LogLikelihood.of(-self.deviance() / 2, self.edf)
-
-    def fitted(self) -> pd.DataFrame:
-        """Each class's probability in the rows used, as in R."""
-        return self.frame.table(self.predict_probabilities(self.frame), list(self.classes or ()))
-
     def residuals(self) -> pd.DataFrame:  # type: ignore[override]
         """1 for the row's class and 0 for the others, minus each class's probability."""
         probabilities = self.fitted()
@@ -210,9 +189,7 @@ class MultinomFit(ClassModel):
         return LikelihoodSubmodels(frame, self._refitted, frame.n_weighted * len(self._modelled))
 
     def nested_table(self, fits: Sequence[CoefficientModel], test: str | None) -> AnovaTable:
-        matched("test", test or "Chisq", ["Chisq", "LRT"])
-        self._require_alike(fits)
-        fits, table = likelihood_ratios(fits)
+        fits, table = likelihood_ratios(fits, test)
         table = table.astype({"Resid. df": int}).set_axis(range(1, len(fits) + 1))
         heading = f"Likelihood ratio tests of Multinomial Models\n\n{numbered_models(fits)}"
         return AnovaTable.of(table, heading)
@@ -278,10 +255,6 @@ class MultinomFit(ClassModel):
         table.insert(0, "y.level", self._modelled.repeat(self.design.width))
         return table.assign(term=list(self.design.columns) * len(self._modelled))
 
-    @property
-    def _is_unbounded(self) -> bool:
-        return not self.is_regular
-
     def _positions_of(self, parm: Parm) -> Ints:
         starts = self.design.width * np.arange(len(self._modelled))[:, None]
         return np.ravel(starts + column_positions(parm, self.design.columns))
@@ -300,10 +273,3 @@ class MultinomFit(ClassModel):
     @property
     def _modelled(self) -> pd.Index:
         return pd.Index(list(self.classes or ())[1:])
-
-    @property
-    def _names(self) -> list[str]:
-        if len(self._modelled) == 1:
-            return list(self.design.columns)
-        labels = self.response.class_labels[1:]
-        return [f"{label}:{column}" for label in labels for column in self.design.columns]

@@ -173,11 +173,12 @@ class ComponentFit(CandidatesFit):
         scores = (frame.predictor_matrix - parts.centre) / parts.scale @ parts.projection[:, :size]
         return frame.table(scores, self._component_labels[:size])
 
-    def _arguments_for(self, inputs: Inputs) -> dict[str, Any]:
-        if (ncomp := self.call.options["ncomp"]) is None:
-            return {}
-        n, p = training_frame(inputs).predictor_matrix.shape
-        return {"ncomp": min(ncomp, n - 1, p)}
+    def _arguments_for(self, rows: Ints, inputs: Inputs) -> dict[str, Any]:
+        changes = super()._arguments_for(rows, inputs)
+        if (ncomp := self.call.options["ncomp"]) is not None:
+            n, p = training_frame(inputs).predictor_matrix.shape
+            changes["ncomp"] = min(ncomp, n - 1, p)
+        return changes
 
 
 @known_keywords
@@ -288,7 +289,8 @@ def _fitted(
         )
     msep, by_size = _prediction_errors(x, y, components, regress, folds, copy_counts(frame))
     used = reached if ncomp is not None or folds is None else int(msep["CV"][1:].argmin()) + 1
-    if model is pcr and _is_tied(regress(x, y, most=used + 1).x_shares[used - 1 :]):
+    shares: Any = regress(x, y, most=used + 1).x_shares[used - 1 :] if model is pcr else []
+    if len(shares) == 2 and shares[1] > shares[0] * (1 - _TIED):
         notes.append(
             f"Components {used} and {used + 1} have the same variance, as in a balanced "
             "experiment, so it is arbitrary which of them is in the model. Consider plsr() or lm()."
@@ -304,10 +306,6 @@ def _fitted(
         _msep=msep,
         ncomp_used=used,
     )
-
-
-def _is_tied(shares: Floats) -> bool:
-    return len(shares) == 2 and bool(shares[1] > shares[0] * (1 - _TIED))
 
 
 def _segments(

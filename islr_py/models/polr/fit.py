@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import matched, one_of, proportion, whole_number
+from islr_py.arguments import one_of, proportion, whole_number
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.core.predictions import HeldOut, cross_validated
 from islr_py.core.summaries import one_row
@@ -17,7 +17,7 @@ from islr_py.errors import DataError, count, listing, warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Contrasts, Env, PerRow
 from islr_py.inference.aliasing import dependence_notes, refuse_too_wide
-from islr_py.inference.class_model import ClassModel
+from islr_py.inference.class_model import ClassModel, refuse_weightless
 from islr_py.inference.estimates import Covariance, Parm, column_positions, interval_table, over_all
 from islr_py.inference.likelihood_ratios import likelihood_ratio_table
 from islr_py.inference.profile_intervals import crossing
@@ -25,7 +25,6 @@ from islr_py.interface import (
     CoefficientModel,
     Estimates,
     LikelihoodSubmodels,
-    LogLikelihood,
     OrdinalResponse,
     Training,
     known_keywords,
@@ -105,6 +104,7 @@ def polr(
         **training.fields(polr, {"method": method, "maxit": maxit}, response, notes),
         method=method,
         n=n,
+        is_regular=solution.converged and not solution.is_separated,
         solution=solution,
     )
 
@@ -124,11 +124,7 @@ def _ordered_classes(frame: ModelFrame) -> Factor:
         raise DataError(
             f"polr() takes 3 to {_MOST_CLASSES} classes, but {label} has {k:,}. Use {other}."
         )
-    if len(empty := np.flatnonzero(np.bincount(classes.codes, frame.weights) == 0)):
-        raise DataError(
-            f"Every row of class {listing(classes.labels[k] for k in empty)} has zero weight. "
-            "Leave those rows out with subset=."
-        )
+    refuse_weightless(frame, classes)
     if not frame.design.terms.intercept:
         raise DataError("The thresholds of polr() are its intercepts. Remove the - 1 or + 0.")
     return classes
@@ -142,16 +138,15 @@ def _solved(
     columns: Ints | slice = slice(None),
     held: Floats | float = 0.0,
 ) -> CumulativeLink:
-    offset = held + (np.zeros(len(frame)) if frame.offset is None else frame.offset)
+    offset = held + frame.offset_or_zeros
     x = frame.matrix[:, columns]
     return fit_cumulative_link(x, codes, frame.weights_or_ones, offset, method, maxit)
 
 
 class PolrFit(ClassModel):
-    """The result of ``polr``. ``n`` is the number of cases: the total weight."""
+    """The result of ``polr``."""
 
     method: str
-    n: float
     solution: CumulativeLink
 
     @property
@@ -173,25 +168,6 @@ class PolrFit(ClassModel):
     @property
     def link_name(self) -> str:
         return "logit" if self.method == "logistic" else self.method
-
-    @property
-    def n_cases(self) -> float:
-        return self.n
-
-    @property
-    def df_residual(self) -> int:
-        """Cases minus coefficients and thresholds."""
-        return self.nobs() - self.rank
-
-    @property
-    def edf(self) -> int:
-        """The number of coefficients and thresholds estimated."""
-        return self.rank
-
-    @property
-    def is_regular(self) -> bool:
-        """Whether it converged, without separation."""
-        return self.solution.converged and not self.solution.is_separated
 
     @property
     def unbounded(self) -> Mask:
@@ -225,17 +201,6 @@ class PolrFit(ClassModel):
     def summary(self, vcov: Covariance = None, *, level: float | None = None) -> PolrSummary:
         """MASS's summary. ``vcov`` is, say, "HC1" or "~ firm"; ``level`` adds intervals."""
         return PolrSummary(self, vcov, level)
-
-    def deviance(self) -> float:
-        """-2 Σ w log P(the row's class)."""
-        return self.solution.deviance
-
-    def log_lik(self) -> LogLikelihood:
-        return LogLikelihood.of(-self.deviance() / 2, self.rank)
-
-    def fitted(self) -> pd.DataFrame:
-        """Each class's probability in the rows used, as in R."""
-        return pd.DataFrame(self.predict(type="prob"))
 
     def confint(
         self,
@@ -307,11 +272,7 @@ class PolrFit(ClassModel):
         weights = frame.weights_or_ones
         if weights.max() <= 1 or (weights % 1).any() or not self.is_regular:
             return None
-        x, eta, zeta = (
-            frame.predictor_matrix,
-            self.linear_predictor(frame),
-            estimates.values[first:],
-        )
+        x, eta, zeta = frame.predictor_matrix, self.linear_predictor(frame), self.zeta.to_numpy()
         steps = self.case_scores() @ np.nan_to_num(estimates.covariance) * (weights > 0)[:, None]
         eta = eta - (x * steps[:, :first]).sum(axis=1)
         source = cross_validated("leave-one-case-out cross-validation (approximate)")
@@ -326,10 +287,9 @@ class PolrFit(ClassModel):
         return LikelihoodSubmodels(frame, self._refitted, size, shows_deviance=False)
 
     def nested_table(self, fits: Sequence[CoefficientModel], test: str | None) -> AnovaTable:
-        matched("test", test or "Chisq", ["Chisq", "LRT"])
-        self._require_alike(fits)
         return likelihood_ratio_table(
             fits,
+            test,
             "ordinal regression models",
             lambda fit: {"Resid. df": fit.df_residual, "Resid. Dev": fit.deviance()},
         )
@@ -341,10 +301,6 @@ class PolrFit(ClassModel):
     def _labelled(self, table: pd.DataFrame) -> pd.DataFrame:
         is_slope = np.arange(len(table)) < self.design.width - 1
         return table.assign(**{"coef.type": np.where(is_slope, "coefficient", "scale")})
-
-    @property
-    def _is_unbounded(self) -> bool:
-        return not self.is_regular
 
     def _positions_of(self, parm: Parm) -> Ints:
         return column_positions(parm, self.design.columns[1:])

@@ -162,8 +162,8 @@ class SubsetFit(CandidatesFit):
             self.found.coefficients[row, inside], [self.design.columns[j] for j in inside]
         )
 
-    def _arguments_for(self, inputs: Inputs) -> dict[str, Any]:
-        changes = {}
+    def _arguments_for(self, rows: Ints, inputs: Inputs) -> dict[str, Any]:
+        changes = super()._arguments_for(rows, inputs)
         for argument in ("force_in", "force_out"):
             if (names := self.call.options[argument]) is not None:
                 known = {*candidates.columns_for(inputs), *self.design.terms.labels}

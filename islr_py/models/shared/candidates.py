@@ -8,7 +8,7 @@ import pandas as pd
 
 from islr_py.arrays import Floats, Ints
 from islr_py.core.predictions import HeldOut, cross_validated
-from islr_py.errors import DataError, did_you_mean, quietly
+from islr_py.errors import DataError, did_you_mean
 from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs
@@ -57,19 +57,6 @@ class CandidatesFit(Fit):
             changes["foldid"][self.frame.positions] = self._folds
         return super().fitted_again(formula, **changes)
 
-    def refit(self, rows: Ints) -> Self:
-        """Fit again on these rows and choose afresh. Arguments tied to rows or columns follow."""
-        if self.procedure:
-            return super().refit(rows)
-        inputs = self.inputs.resampled(self.frame.positions[rows])
-        with quietly():
-            changes = self._arguments_for(inputs)
-            if self._folds is not None and self.call.options["foldid"] is not None:
-                kept = self._folds[rows]
-                changes["foldid"] = kept if np.ptp(kept) else None
-            refitted: Self = self.call.again(inputs, **changes)
-        return refitted
-
     def held_out(self) -> HeldOut | None:
         if self._folds is None or (means := self._fold_means) is None:
             return None
@@ -78,9 +65,10 @@ class CandidatesFit(Fit):
         values = means.copy() if self.classes is None else np.column_stack([1 - means, means])
         return HeldOut(cross_validated(f"{kind} cross-validation (as used for tuning)"), values)
 
-    def _arguments_for(self, inputs: Inputs) -> dict[str, Any]:
-        """Arguments to restate for other rows, which may lack a level and so a column."""
-        raise NotImplementedError
+    def _arguments_for(self, rows: Ints, inputs: Inputs) -> dict[str, Any]:
+        if self._folds is None or self.call.options["foldid"] is None:
+            return {}
+        return {"foldid": self._folds[rows] if np.ptp(self._folds[rows]) else None}
 
 
 def require_variation(frame: ModelFrame, y: Floats, model: str) -> None:

@@ -162,14 +162,6 @@ class Bounds:
         """The labels of the variables in ``upper``."""
         return sorted({label for term in self.upper for label in term})
 
-    def droppable(self, terms: Terms) -> list[str]:
-        """The model's terms that are not in ``lower`` and that no other term contains."""
-        return _outside(droppable_terms(terms), self.lower)
-
-    def addable(self, terms: Terms) -> list[str]:
-        """The absent terms of ``upper`` whose own margins are all present."""
-        return [":".join(term) for term in addable_terms(terms.terms, self.upper)]
-
 
 @dataclass(frozen=True, eq=False)
 class Stepwise:
@@ -249,8 +241,7 @@ class Stepwise:
     def _from(self, start: CoefficientModel, inputs: Inputs) -> Any:
         """Search from a refit on these rows. An earlier search kept only what it needed of them."""
         whole = replace(start.inputs, data=inputs.data, env={**inputs.env, **start.inputs.env})
-        with quietly():
-            start = replace(start, training=Training(whole, start.frame))
+        start = start._replaced(training=Training(whole, start.frame))
         return step(start, **self._settings(), trace=False)
 
     def run(self, fit: _Model, bounds: Bounds, is_traced: bool) -> tuple[_Model, pd.DataFrame]:
@@ -279,12 +270,14 @@ class Stepwise:
     def _best_change(self, fit: CoefficientModel, bounds: Bounds, is_traced: bool) -> str:
         """Such as "- x" or "+ a:b", from the table of every move allowed."""
         terms, tables = fit.design.terms, []
-        if self.direction != "forward" and (labels := bounds.droppable(terms)):
+        labels = _outside(droppable_terms(terms), bounds.lower)
+        if self.direction != "forward" and labels:
             dropped = _signed(fit.drop1(labels, k=self.k), "-", labels)
             if len(aliased := dropped.index[dropped["Df"] == 0]):
                 return str(aliased[-1])
             tables.append(dropped)
-        if self.direction != "backward" and (labels := bounds.addable(terms)):
+        labels = [":".join(term) for term in addable_terms(terms.terms, bounds.upper)]
+        if self.direction != "backward" and labels:
             tables.append(_signed(fit.add1(labels, k=self.k), "+", labels).iloc[len(tables) :])
         if not tables:
             return _NONE
@@ -323,8 +316,7 @@ def _keeping_scope(fit: _Model, bounds: Bounds) -> _Model:
     """The fit, keeping the columns and ``env=`` entries of the scope, for every refit to use."""
     inputs = fit.inputs.using(*bounds.variables)
     call = Call.of(fit.call.function, inputs, **fit.call.options)
-    with quietly():
-        return replace(fit, call=call, training=Training(inputs, fit.frame))
+    return fit._replaced(call=call, training=Training(inputs, fit.frame))
 
 
 def _on_complete_rows(fit: _Model, bounds: Bounds, direction: str) -> tuple[_Model, Ints]:

@@ -13,10 +13,10 @@ from islr_py.core.copies import case_numbers
 from islr_py.core.summaries import one_row
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor, level_label
-from islr_py.errors import DataError, FormulaError, listing, quietly
+from islr_py.errors import DataError, FormulaError, listing
 from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
-from islr_py.formula.inputs import Env, PerRow
+from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.limits import MAX_DEGREE, check_size
 from islr_py.interface import Classifier, Training, refuse_unused
 from islr_py.models.shared.split_variables import Target, target_of
@@ -196,17 +196,11 @@ class SvmFit(Classifier):
         row = {"kernel": self.kernel, **self._constants, "n.sv": self.tot_n_sv, **error}
         return one_row({**row, "nobs": self.nobs()})
 
-    def refit(self, rows: Ints) -> Self:
-        """Fit again on these rows, leaving out the weight of any class that they lack."""
-        if self.procedure or not isinstance(self.call.options["class_weights"], Mapping):
-            return super().refit(rows)
-        assert self.classes is not None
+    def _arguments_for(self, rows: Ints, inputs: Inputs) -> dict[str, Any]:
+        if self.classes is None or not isinstance(self.call.options["class_weights"], Mapping):
+            return {}
         present = np.unique(self.observed(self.frame)[rows])
-        weights = {self.classes[k]: self._cost_multipliers[k] for k in present}
-        inputs = self.inputs.resampled(self.frame.positions[rows])
-        with quietly():
-            refitted: Self = self.call.again(inputs, class_weights=weights)
-        return refitted
+        return {"class_weights": {self.classes[k]: self._cost_multipliers[k] for k in present}}
 
     def without_training(self) -> Self:
         """A classifier first fits the curves for its probabilities, which need the rows."""
@@ -327,7 +321,11 @@ def svm(
     flag("decision_values", decision_values)
     training = Training.of(formula, data, subset, weights, env, copies=3.2)
     frame = training.frame
-    _check_frame(frame)
+    refuse_unused(frame, "svm", weights=True)
+    if not frame.design.terms.terms:
+        raise FormulaError("svm() needs at least one predictor.", frame.design.terms.formula.source)
+    if len(frame) < 2:
+        raise DataError("svm() needs at least 2 rows, but only 1 is used.")
     target = _target(frame, type)
     scaling = Scaling.of(frame, flag("scale", scale), None if target.classes else target.values)
     settings = MachineSettings(
@@ -359,18 +357,10 @@ def svm(
         _machines=machines,
         _scaling=scaling,
         _cost_multipliers=by_class,
-        _class_order=support_vectors.appearance_order(target.codes)
-        if target.classes
-        else np.arange(0),
+        _class_order=support_vectors.appearance_order(
+            target.codes if target.classes else np.arange(0)
+        ),
     )
-
-
-def _check_frame(frame: ModelFrame) -> None:
-    refuse_unused(frame, "svm", weights=True)
-    if not frame.design.terms.terms:
-        raise FormulaError("svm() needs at least one predictor.", frame.design.terms.formula.source)
-    if len(frame) < 2:
-        raise DataError("svm() needs at least 2 rows, but only 1 is used.")
 
 
 def _target(frame: ModelFrame, type: str | None) -> Target:

@@ -1,7 +1,7 @@
 """Pruning a fitted tree, and choosing its size by cross-validation."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,9 +13,9 @@ from islr_py.assess.resampling.folds import checked_fold_count, each_fold
 from islr_py.core.call import Call
 from islr_py.core.copies import case_numbers, with_copies_together
 from islr_py.core.overlap import overlap_notes
-from islr_py.core.procedure import Fitted, Procedure
+from islr_py.core.procedure import Continued
 from islr_py.data.frames import Data
-from islr_py.errors import DataError, count, quietly, warn
+from islr_py.errors import DataError, count, warn
 from islr_py.formula.inputs import Inputs
 from islr_py.models.tree.grown_tree import GrownTree
 from islr_py.models.tree.sequence import TreeSequence
@@ -66,9 +66,8 @@ class Cut:
             warn(notes[-1])
         call = PrunedCall(**{**vars(fit.call), "unpruned": fit.call, "cut": self})
         search = _PrunedSearch(fit, fit.procedure, self) if fit.procedure else None
-        with quietly():
-            structure = self.subtree(fit._structure)
-            return replace(fit, call=call, procedure=search, _structure=structure, notes=notes)
+        structure = self.subtree(fit._structure)
+        return fit._replaced(call=call, procedure=search, _structure=structure, notes=notes)
 
     def in_python(self, tree: PythonCall | Code) -> PythonCall:
         """The code that prunes ``tree``."""
@@ -102,11 +101,9 @@ class PrunedCall(Call):
 
 
 @dataclass(frozen=True, eq=False)
-class _PrunedSearch:
+class _PrunedSearch(Continued):
     """The search that chose a tree, followed by a cut."""
 
-    chosen: GrownTree
-    search: Procedure
     cut: Cut
 
     @property
@@ -117,26 +114,8 @@ class _PrunedSearch:
     def r(self) -> RScript:
         return self.search.r.followed_by(self.cut.in_r)
 
-    @property
-    def uses(self) -> tuple[str, ...]:
-        return self.search.uses
-
-    @property
-    def origin(self) -> Fitted:
-        return self.search.origin
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return self.search.notes
-
-    def repeat(self, inputs: Inputs) -> Any:
-        return self.cut.applied_to(self.search.repeat(inputs))
-
-    def is_overruled(self, formula: str | None, changes: Mapping[str, Any]) -> bool:
-        return self.search.is_overruled(formula, changes)
-
-    def refit(self, rows: Ints) -> GrownTree:
-        return self.cut.applied_to(self.chosen.refit(rows))
+    def _changed(self, chosen: GrownTree) -> GrownTree:
+        return self.cut.applied_to(chosen)
 
 
 def cuts_of(call: Call) -> list[Cut]:

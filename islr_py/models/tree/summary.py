@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from islr_py.core.summaries import missingness_lines, with_missingness
+from islr_py.core.summaries import TextSummary, missingness_lines, with_missingness
 from islr_py.models.tree.grown_tree import GrownTree
 from islr_py.models.tree.rules import conditions, feature_names
 from islr_py.numerics.rounding import round_decimals, signif
@@ -14,7 +14,6 @@ from islr_py.numerics.tree_pruning import training_costs
 from islr_py.results.layout import escaped
 from islr_py.results.numbers import format_number, format_numbers, zap_small
 from islr_py.results.printing import label_text, unnamed_vector_text, vector_text
-from islr_py.results.summary import Printed, with_notes
 
 _DIGITS = 4
 _MOST_LINES = 70
@@ -28,7 +27,7 @@ class Misclass(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TreeSummary(Printed):
+class TreeSummary(TextSummary):
     """R's summary of a tree. ``used`` lists the variables split on, in order of first use."""
 
     type: str
@@ -40,48 +39,35 @@ class TreeSummary(Printed):
     df: float
     misclass: Misclass | None
     residuals: pd.Series | None
-    notes: tuple[str, ...]
-    _dropped: list[str]
-
-    def __str__(self) -> str:
-        lines = ["", f"{self.type}:", self.call]
-        if not self.uses_all:
-            used = unnamed_vector_text(list(self.used)) if self.used else "character(0)"
-            lines += ["Variables actually used in tree construction:", used]
-        mean = _rounded(self.dev / self.df) if self.df > 0 else "NaN"
-        lines += [
-            f"Number of terminal nodes:  {self.size} ",
-            f"Residual mean deviance:  {mean} = {_rounded(self.dev)} / {_rounded(self.df)} ",
-        ]
-        if self.misclass is not None:
-            errors, n = map(format_number, self.misclass)
-            rate = _rounded(self.misclass.errors / self.misclass.n)
-            lines.append(f"Misclassification error rate: {rate} = {errors} / {n} ")
-        lines += self._dropped
-        if self.residuals is not None:
-            lines += ["Distribution of residuals:", _distribution_text(self.residuals)]
-        return with_notes("\n".join(lines), self.notes)
 
 
 def summarise(fit: GrownTree) -> TreeSummary:
     """The summary of a fitted tree."""
-    tree, names = fit._structure, feature_names(fit)
+    tree, names, call = fit._structure, feature_names(fit), str(fit.call.r())
     used = tuple(dict.fromkeys(names[node.split.column] for node in tree.nodes if node.split))
-    n = float(tree.weights[0])
-    errors = float(training_costs(tree, misclass=True)[tree.is_leaf].sum()) if fit.classes else 0
-    return TreeSummary(
-        fit.title,
-        str(fit.call.r()),
-        used,
-        set(used) == set(fit.design.terms.labels),
-        tree.size,
-        fit.deviance(),
-        n - tree.size,
-        Misclass(errors, n) if fit.classes else None,
-        None if fit.classes else fit.residuals(),
-        fit.notes,
-        _dropped=missingness_lines(fit.frame),
-    )
+    n, dev = float(tree.weights[0]), fit.deviance()
+    df, misclass, residuals = n - tree.size, None, None
+    lines = ["", f"{fit.title}:", call]
+    if not (uses_all := set(used) == set(fit.design.terms.labels)):
+        listed = unnamed_vector_text(list(used)) if used else "character(0)"
+        lines += ["Variables actually used in tree construction:", listed]
+    mean = _rounded(dev / df) if df > 0 else "NaN"
+    lines += [
+        f"Number of terminal nodes:  {tree.size} ",
+        f"Residual mean deviance:  {mean} = {_rounded(dev)} / {_rounded(df)} ",
+    ]
+    if fit.classes:
+        misclass = Misclass(float(training_costs(tree, misclass=True)[tree.is_leaf].sum()), n)
+        rate, counts = _rounded(misclass.errors / n), " / ".join(map(format_number, misclass))
+        lines += [
+            f"Misclassification error rate: {rate} = {counts} ",
+            *missingness_lines(fit.frame),
+        ]
+    else:
+        spread = _distribution_text(residuals := fit.residuals())
+        lines += [*missingness_lines(fit.frame), "Distribution of residuals:", spread]
+    figures = fit.title, call, used, uses_all, tree.size, dev, df, misclass, residuals
+    return TreeSummary("\n".join(lines), fit.notes, *figures)
 
 
 def tree_text(fit: GrownTree) -> str:

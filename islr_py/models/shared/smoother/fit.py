@@ -45,7 +45,7 @@ class SmootherFit(Fit):
 
     df: float
 
-    _learnt: ClassVar[tuple[str, ...]] = ("_ranges", "_is_weighted")
+    _learnt: ClassVar[tuple[str, ...]] = ("_ranges",)
 
     @property
     def df_residual(self) -> float:
@@ -127,10 +127,6 @@ class SmootherFit(Fit):
     @cached_property
     def _ranges(self) -> dict[str, Numeric]:
         return training_ranges(self.frame, list(self.design.terms.variables))
-
-    @cached_property
-    def _is_weighted(self) -> bool:
-        return self.frame.weights is not None
 
     def _frame_to_predict(self, newdata: Data | None) -> ModelFrame:
         frame = self.frame_for(newdata)
