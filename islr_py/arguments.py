@@ -6,9 +6,10 @@ import math
 import sys
 from collections.abc import Callable, Collection, Iterable
 from numbers import Real
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from islr_py import wrong_names
 from islr_py.errors import DataError, FormulaError, UnknownArgumentError, did_you_mean, listing
@@ -74,6 +75,11 @@ def flag(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise DataError(f"{name}= must be True or False, not {value!r}.")
     return bool(value)
+
+
+def as_list(value: Any) -> list[Any]:
+    """The items of an argument that takes one value or several."""
+    return list(value) if pd.api.types.is_list_like(value) else [value]
 
 
 def checked_jobs(n_jobs: int | None) -> int | None:

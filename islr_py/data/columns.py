@@ -18,7 +18,7 @@ from islr_py.arrays import Ints
 from islr_py.data.clocks import SECONDS_A_DAY, in_days, time_labels
 from islr_py.data.collation import collated
 from islr_py.data.short_floats import widened
-from islr_py.data.text_checks import MOST_TEXT_LEVELS, check_text
+from islr_py.data.text_checks import MOST_TEXT_LEVELS, TextError, check_text
 from islr_py.data.vectors import LONG, Factor, Level, Numeric, Vector, level_label
 from islr_py.errors import DataError, listing
 
@@ -225,10 +225,10 @@ def _from_objects(values: NDArray[Any], name: str, as_labels: bool, most_levels:
         labels = np.full(len(values), None, dtype=object)
         labels[is_present] = [level_label(_as_level(value)) for value in present]
         return _from_text(labels, name, as_labels, most_levels)
-    raise DataError(_unusable_objects(present, name))
+    raise _unusable_objects(present, name)
 
 
-def _unusable_objects(present: NDArray[Any], name: str) -> str:
+def _unusable_objects(present: NDArray[Any], name: str) -> DataError:
     by_kind: dict[str | None, list[object]] = {}
     for value in present:
         by_kind.setdefault(_kind(type(value)), []).append(value)
@@ -237,15 +237,14 @@ def _unusable_objects(present: NDArray[Any], name: str) -> str:
         for kind, values in by_kind.items()
     }
     if None in by_kind:
-        return (
+        return DataError(
             f"Column {name!r} holds values of type {type(by_kind[None][0]).__name__}: "
             f"{examples[None]}. Convert it to real numbers, text or dates, one to a row."
         )
     mixture = " with ".join(f"{kind} ({shown})" for kind, shown in examples.items())
-    return (
-        f"Column {name!r} mixes {mixture}. Correct the odd values or make them missing, "
-        "or use factor() in the formula if they are all labels."
-    )
+    fault = f"Column {name!r} mixes {mixture}. Correct the odd values or make them missing"
+    advice = "or use factor() in the formula if they are all labels"
+    return TextError(f"{fault}, {advice}.", f"{fault}.")
 
 
 def split_row_names(frame: pd.DataFrame) -> tuple[pd.Index | None, pd.DataFrame]:

@@ -8,7 +8,6 @@ many values there are, how often they repeat, and what else is mixed in.
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
 from itertools import filterfalse
 
 import numpy as np
@@ -29,7 +28,17 @@ _MANY = 11
 # Whole numerals up to this many may well be codes: hours, or days of the month.
 _MOST_CODES = 31
 _RARE_SHARE = 0.02
+_DUMMIES = ", and would get a dummy for each."
+_IF_LABELS = "If the values are labels, use factor() in the formula."
 _WITH_UNIT = re.compile(r"\s*[-+]?\d[\d.,]*\s*([^\d\s.,+-][^\d]{0,7})")
+
+
+class TextError(DataError):
+    """Text that should be numbers or dates. ``fault`` says so without speaking of formulas."""
+
+    def __init__(self, message: str, fault: str = "") -> None:
+        super().__init__(message)
+        self.fault = fault
 
 
 def check_text(codes: Ints, distinct: pd.Index, name: str) -> None:
@@ -43,10 +52,10 @@ def check_text(codes: Ints, distinct: pd.Index, name: str) -> None:
     for kind, looks_like in (("dates", looks_like_date), ("durations", looks_like_duration)):
         times = list(filter(looks_like, labels))
         if 2 * len(times) > len(labels) and (len(times) >= _MANY or _seldom_repeat(times, rows)):
-            raise DataError(_times_message(kind, times, rows, name))
+            raise _times_error(kind, times, rows, name)
     numbers = _numbers_among(labels)
     if 2 * len(numbers) > len(labels) and _are_measurements(numbers, rows):
-        raise DataError(_numbers_message(distinct[:MOST_TEXT_LEVELS].tolist(), name))
+        raise _numbers_error(distinct[:MOST_TEXT_LEVELS].tolist(), name)
     if len(distinct) > MOST_TEXT_LEVELS:
         raise DataError(
             f"Column {name!r} has {len(distinct):,} different texts, and the limit is "
@@ -54,13 +63,19 @@ def check_text(codes: Ints, distinct: pd.Index, name: str) -> None:
         )
 
 
-def level_notes(factor: Factor, name: str) -> list[str]:
+def level_notes(factor: Factor, name: str, *, in_formula: bool = True) -> list[str]:
     """Notes on levels that are probably not meant, such as "Yes" beside "yes "."""
     spellings: dict[str, list[str]] = {}
     for label in factor.labels:
         spellings.setdefault(_gist(label), []).append(label)
     clashes = [listing(labels) for labels in spellings.values() if len(labels) > 1]
-    notes = _numeral_notes(factor.labels, name) if factor.is_text else []
+    notes, n = [], len(factor.labels)
+    # Text that passed for codes could as well be a measurement.
+    if in_formula and factor.is_text and n >= _MANY and all(map(is_plain_number, factor.labels)):
+        notes.append(
+            f"{name!r} holds numbers stored as text, so it is a factor with {n:,} levels. "
+            "Convert it with pd.to_numeric() for one slope, or use factor() to keep the levels."
+        )
     if clashes:
         notes.append(
             f"{name!r} has levels that differ only in case or spacing, or the like: "
@@ -73,16 +88,6 @@ def level_notes(factor: Factor, name: str) -> list[str]:
 def _gist(label: str) -> str:
     """The label without its case, spaces, width of letters or final full stop."""
     return "".join(unicodedata.normalize("NFKC", label).split()).casefold().removesuffix(".")
-
-
-def _numeral_notes(labels: Sequence[str], name: str) -> list[str]:
-    """A note if text that passed for codes could as well be a measurement."""
-    if len(labels) < _MANY or not all(map(is_plain_number, labels)):
-        return []
-    return [
-        f"{name!r} holds numbers stored as text, so it is a factor with {len(labels):,} levels. "
-        "Convert it with pd.to_numeric() for one slope, or use factor() to keep the levels."
-    ]
 
 
 def _numbers_among(labels: list[str]) -> list[str]:
@@ -112,14 +117,12 @@ def _are_measurements(numbers: list[str], rows: dict[str, int]) -> bool:
     return len(numbers) >= (_SEVERAL if are_rare else _MANY)
 
 
-def _numbers_message(labels: list[str], name: str) -> str:
+def _numbers_error(labels: list[str], name: str) -> TextError:
     faults = sorted(filterfalse(is_plain_number, labels), key=looks_like_number)
-    otherwise = "If the values are labels, use factor() in the formula."
     if not faults:
-        return (
-            f"Column {name!r} holds numbers stored as text, such as {listing(labels[:3])}, and "
-            f"would get a dummy for each. Convert it with pd.to_numeric(). {otherwise}"
-        )
+        found = f"Column {name!r} holds numbers stored as text, such as {listing(labels[:3])}"
+        fix = "Convert it with pd.to_numeric()."
+        return TextError(f"{found}{_DUMMIES} {fix} {_IF_LABELS}", f"{found}. {fix}")
     if any(character.isdigit() for fault in faults for character in fault):
         fix = "Rewrite those values as plain numbers, then convert it with pd.to_numeric()."
     else:
@@ -127,20 +130,16 @@ def _numbers_message(labels: list[str], name: str) -> str:
             'If they mean "missing", convert it with pd.to_numeric(..., errors="coerce"), '
             "or name them in read_data(..., na=[...])."
         )
-    return (
-        f"Column {name!r} looks numeric, but is text because of {listing(faults)}. "
-        f"{fix} {otherwise}"
-    )
+    fault = f"Column {name!r} looks numeric, but is text because of {listing(faults)}. {fix}"
+    return TextError(f"{fault} {_IF_LABELS}", fault)
 
 
-def _times_message(kind: str, times: list[str], rows: dict[str, int], name: str) -> str:
+def _times_error(kind: str, times: list[str], rows: dict[str, int], name: str) -> TextError:
     others = sorted(rows.keys() - times)
     beside = f", beside {listing(others)}" if others else ""
     # pd.to_timedelta cannot read AM and PM.
     is_date = kind == "dates" or times[0].strip().lower().endswith("m")
-    convert = "pd.to_datetime" if is_date else "pd.to_timedelta"
-    return (
-        f"Column {name!r} holds {kind} stored as text, such as {times[0]!r}{beside}, and would get "
-        f"a dummy for each. Convert it with {convert}() for one slope per day. "
-        "If the values are labels, use factor() in the formula."
-    )
+    fix = f"Convert it with {'pd.to_datetime' if is_date else 'pd.to_timedelta'}()"
+    found = f"Column {name!r} holds {kind} stored as text, such as {times[0]!r}{beside}"
+    message = f"{found}{_DUMMIES} {fix} for one slope per day. {_IF_LABELS}"
+    return TextError(message, f"{found}. {fix}.")

@@ -22,6 +22,7 @@ from islr_py.formula.syntax import Node
 from islr_py.formula.training import total_offset
 from islr_py.formula.values import as_factor, levels_first, refuse_unseen
 
+_NEW = "the new data"
 _KINDS = {"number": "numbers", "logical": "True or False", "date": "dates"}
 
 
@@ -101,7 +102,7 @@ def _coded(design: Design, label: str, vector: Vector) -> Vector:
     return factor
 
 
-def conformed_column(values: pd.Series, trained: Vector, name: str) -> Vector:
+def conformed_column(values: pd.Series, trained: Vector, name: str, where: str = _NEW) -> Vector:
     """A new column as the same kind of vector as in training, or an error that says why not."""
     if is_matrix(values) or (isinstance(trained, Numeric) and trained.values.ndim > 1):
         return conformed_matrix(read_variable(values, name, as_labels=True), trained, name)
@@ -111,14 +112,14 @@ def conformed_column(values: pd.Series, trained: Vector, name: str) -> Vector:
     if isinstance(trained, Numeric):
         if is_empty:
             return trained.with_values(np.full(len(column), np.nan))
-        new = _as_trained_numbers(column, trained, name)
+        new = _as_trained_numbers(column, trained, name, where)
         return replace(trained, values=new.values, integers=new.integers)
     if isinstance(column, Numeric) and column.is_duration:
         column = _as_clock_labels(column, trained)
     has_text_levels = any(isinstance(level, str) for level in trained.levels)
     if isinstance(column, Numeric) and column.kind == "number" and has_text_levels and not is_empty:
         raise DataError(
-            f"{name} holds {'durations' if column.is_duration else 'numbers'} in the new data, but "
+            f"{name} holds {'durations' if column.is_duration else 'numbers'} in {where}, but "
             f"the model has it as a factor with levels {listing(trained.labels)}. "
             "Give the levels as text."
         )
@@ -136,7 +137,7 @@ def _as_clock_labels(column: Numeric, trained: Factor) -> Vector:
     return replace(trained, codes=codes) if ((codes >= 0) | column.missing()).all() else column
 
 
-def _as_trained_numbers(column: Vector, trained: Numeric, name: str) -> Numeric:
+def _as_trained_numbers(column: Vector, trained: Numeric, name: str, where: str) -> Numeric:
     if isinstance(column, Factor):
         if trained.kind == "date":
             return in_zone(column, trained.zone)
@@ -144,14 +145,12 @@ def _as_trained_numbers(column: Vector, trained: Numeric, name: str) -> Numeric:
             return Numeric(np.append(in_days(lengths.to_numpy()), np.nan)[column.codes])
         if any(isinstance(level, str) for level in column.levels):
             raise DataError(
-                f"{name} holds text in the new data ({listing(column.labels, 3)}), but the model "
+                f"{name} holds text in {where} ({listing(column.labels, 3)}), but the model "
                 f"has it as {_KINDS[trained.kind]}."
             )
         column = from_numbers(np.array([*column.levels, np.nan], dtype=object)).take(column.codes)
     is_binary = trained.kind != "logical" or np.isin(column.values[~column.missing()], (0, 1)).all()
     if (column.kind == "date") != (trained.kind == "date") or not is_binary:
-        raise DataError(
-            f"{name} holds {_KINDS[column.kind]} in the new data, but the model has it as "
-            f"{_KINDS[trained.kind]}."
-        )
+        given, wanted = _KINDS[column.kind], _KINDS[trained.kind]
+        raise DataError(f"{name} holds {given} in {where}, but the model has it as {wanted}.")
     return in_zone(column, trained.zone) if trained.kind == "date" else column

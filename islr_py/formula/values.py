@@ -33,8 +33,11 @@ class UnseenLevelError(DataError):
         self.variable, self.unseen, self.known, self.rows = variable, unseen, known, rows
 
     def __str__(self) -> str:
+        return self.message("the new data")
+
+    def message(self, where: str) -> str:
         return (
-            f"{self.variable} has {listing(self.unseen)} in the new data, but the model was fitted "
+            f"{self.variable} has {listing(self.unseen)} in {where}, but the model was fitted "
             f"only on {listing(self.known, 10)}.{did_you_mean(self.unseen[0], self.known)}"
         )
 

@@ -45,14 +45,14 @@ class Plane:
 
     def coordinates(self) -> tuple[Floats, Floats]:
         """Where the training rows lie."""
-        across, up = (_numbers(self.training, name) for name in self.names)
+        across, up = (self.training.numbers(name) for name in self.names)
         return across.values, up.values
 
     def chart(
         self, title: str, layers: Sequence[Layer], legend_title: str | None = None, note: str = ""
     ) -> Chart:
         """These layers on the plane's axes."""
-        columns = ((name, _numbers(self.training, name)) for name in self.names)
+        columns = ((name, self.training.numbers(name)) for name in self.names)
         across, up = (Axis(name, dates=x.kind == "date", zone=x.zone) for name, x in columns)
         alt = f"{title} in {self.names[0]} and {self.names[1]}, with the training rows."
         return Chart(title, across, up, layers, alt=alt, legend_title=legend_title, note=note)
@@ -175,7 +175,7 @@ def decision_boundary(fit: Fit, variable: str | None = None) -> pd.DataFrame:
     name = _one_predictor(fit, variable)
     at, *sides = _changes(fit.frame, name, fit.predict_codes)
     below, above = map(fit.response.labelled, sides)
-    places = grids.as_column(_numbers(fit.frame, name).with_values(at))
+    places = grids.as_column(fit.frame.numbers(name).with_values(at))
     table = pd.DataFrame({0: places, 1: below, 2: above}).set_axis([name, "below", "above"], axis=1)
     return Table.of(table, "" if len(at) else f"One class is predicted across the range of {name}.")
 
@@ -194,7 +194,7 @@ def _changes(
     frame: ModelFrame, name: str, classify: Callable[[ModelFrame], Ints]
 ) -> tuple[Floats, Ints, Ints]:
     """Where the class changes along a predictor, by bisection; and the classes on each side."""
-    source = _numbers(frame, name)
+    source = frame.numbers(name)
 
     def codes_at(x: Floats) -> Ints:
         rows, codes = grids.typical_frame(frame, {name: source.with_values(x)}), np.full(len(x), -1)
@@ -215,7 +215,7 @@ def _changes(
 def _line_chart(fit: Fit, variables: Sequence[str] | None, bayes: Truth) -> Chart:
     """The book's Figure 4.4: a histogram of each class, cut at the boundaries."""
     name, frame = _one_predictor(fit, variables), fit.frame
-    x, codes = _numbers(frame, name), np.where(frame.weights_or_ones > 0, fit.observed(frame), -1)
+    x, codes = frame.numbers(name), np.where(frame.weights_or_ones > 0, fit.observed(frame), -1)
     layers: list[Layer] = [
         Histogram(x.values[codes == k], density=True, label=label, colour=k)
         for k, label in enumerate(fit.response.class_labels)
@@ -262,9 +262,3 @@ def boundary_panels(fit: Fit, variables: Sequence[str] | None = None) -> list[Pa
         else "",
     )
     return [Panels(charts, caption)]
-
-
-def _numbers(frame: ModelFrame, name: str) -> Numeric:
-    source = frame.sources[name]
-    assert isinstance(source, Numeric)
-    return source

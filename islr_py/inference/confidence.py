@@ -38,7 +38,7 @@ class Confidence:
         """Limits in the shape of ``response.expected``. Several classes have them only if asked."""
         if self.is_asked and has_coefficients(fit):
             return fit.expected_limits(rows, self.level, self.other)
-        band = fit.predict_band(rows, self.level) if len(fit.classes or ()) <= 2 else None
+        band = None if fit.several_classes else fit.predict_band(rows, self.level)
         if band is None and self.is_asked:
             raise DataError(f"{fit.title} has no confidence bands, so it takes no level=.")
         return None if band is None else (band[0][:, None], band[1][:, None])

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from typing_extensions import TypeAliasType
 
-from islr_py.arguments import flag, one_of, proportion, whole_number
+from islr_py.arguments import as_list, flag, one_of, proportion, whole_number
 from islr_py.arrays import Floats, Ints, ratio
 from islr_py.errors import DataError, listing, warn
 from islr_py.numerics.distributions import t_two_sided
@@ -185,12 +185,11 @@ def column_positions(parm: Parm, columns: Sequence[str]) -> Ints:
         return np.arange(len(columns))
     if isinstance(parm, float):
         raise DataError(f"The level is given by name: confint(fit, level={parm}).")
-    wanted: Any = parm if pd.api.types.is_list_like(parm) else [parm]
     positions = (
         columns.index(one_of("parm", item, columns))
         if isinstance(item, str)
         else whole_number("parm", item, 0, len(columns) - 1)
-        for item in wanted
+        for item in as_list(parm)
     )
     return np.fromiter(positions, np.intp)
 

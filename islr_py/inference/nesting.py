@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-import pandas as pd
 
+from islr_py.arguments import as_list
 from islr_py.arrays import Ints
 from islr_py.core.fit import Fit
 from islr_py.errors import DataError, did_you_mean, warn
@@ -57,11 +57,9 @@ def require_nested(fits: Sequence[Fit], ranks: Sequence[float]) -> None:
 
 
 def _lies_within(small: ModelFrame, large: ModelFrame) -> bool:
-    offsets = [np.zeros(len(f)) if f.offset is None else f.offset for f in (small, large)]
-    both = np.column_stack([large.matrix, small.matrix, offsets[0] - offsets[1]])
-    solution = least_squares(
-        both, offsets[0], large.weights, intercept=large.design.terms.intercept
-    )
+    gap, intercept = small.offset_or_zeros - large.offset_or_zeros, large.design.terms.intercept
+    both = np.column_stack([large.matrix, small.matrix, gap])
+    solution = least_squares(both, small.offset_or_zeros, large.weights, intercept=intercept)
     is_extra = solution.kept >= large.matrix.shape[1]
     return bool((solution.independence[is_extra] < _WITHIN_SPAN).all())
 
@@ -92,7 +90,7 @@ def droppable_terms(terms: Terms, scope: Scope = None) -> list[Term]:
 
 def scope_terms(terms: Terms, scope: str | Sequence[str]) -> Terms:
     """A scope, given as a formula in which a dot is the model, or as a list of terms."""
-    labels = list(scope) if pd.api.types.is_list_like(scope) else [scope]
+    labels = as_list(scope)
     if not all(isinstance(label, str) for label in labels):
         raise DataError(
             f'scope= is a formula such as "~ . + x", or a list of terms; not {scope!r}.'

@@ -11,13 +11,14 @@ from islr_py.arrays import Floats, Ints
 from islr_py.core.fit import Fit
 from islr_py.core.result import ChartMakers, Result
 from islr_py.data.vectors import Factor, Vector
-from islr_py.errors import DataError, NotApplicableError, count
+from islr_py.errors import DataError, count
 from islr_py.inference import predictor_grids
 from islr_py.inference.effect_plots import axis_of, curve_layers
+from islr_py.inference.effects.averaged_rows import require_model
 from islr_py.numerics.random import RandomStream
 from islr_py.progress import progress_bar
 from islr_py.results.charts import Axis, Chart, Surface
-from islr_py.results.code import Code, PythonCall, PythonScript
+from islr_py.results.code import Code, PythonCall, PythonScript, without_none
 from islr_py.results.document import Description, Headline, Panels, Prose, Section
 from islr_py.results.readable import readable
 from islr_py.results.summary import with_notes, wrapped
@@ -65,24 +66,22 @@ def partial_dependence(
     1      Good 10.33
     2    Medium  7.30
     """
-    if not isinstance(fit, Fit):
-        raise NotApplicableError(
-            f"partial_dependence() takes a model fitted from a formula, not {type(fit).__name__}."
-        )
-    names = _checked_names(fit, variables)
+    require_model(fit, "partial_dependence")
+    names = predictor_grids.chosen_predictors(fit.frame, variables)
+    if len(names) not in _DEFAULT_POINTS or len(set(names)) < len(names):
+        raise DataError(f"variables= must name one predictor or two different ones, not {names}.")
     steps = _DEFAULT_POINTS[len(names)] if points is None else points
     steps = whole_number("points", steps, 2, _MOST_POINTS)
     grids = {name: predictor_grids.grid_of(fit.frame, name, steps) for name in names}
     affordable = max(_DEFAULT_PREDICTIONS // math.prod(map(len, grids.values())), 1)
     sample = _sampled_rows(fit, affordable if rows is None else whole_number("rows", rows))
-    given = {name: v for name, v in (("points", points), ("rows", rows)) if v is not None}
     return PartialDependence(
         n_rows=len(sample),
         notes=tuple(_grid_notes(fit, grids)),
         _fit=fit,
         _grids=grids,
         _means=_mean_predictions(fit, predictor_grids.crossed(grids), sample),
-        _options=given,
+        _options=without_none(points=points, rows=rows),
     )
 
 
@@ -102,13 +101,9 @@ class PartialDependence(Result):
     @property
     def table(self) -> pd.DataFrame:
         """The variables' values and ``yhat``; beyond two classes, a ``yhat.`` column for each."""
-        grid = pd.DataFrame(
-            {
-                name: predictor_grids.as_column(v)
-                for name, v in predictor_grids.crossed(self._grids).items()
-            }
-        )
-        names = [f"yhat.{label}" for label in self._class_labels] or ["yhat"]
+        cells = predictor_grids.crossed(self._grids)
+        grid = pd.DataFrame({name: predictor_grids.as_column(v) for name, v in cells.items()})
+        names = [f"yhat.{label}" for label in self._fit.several_classes] or ["yhat"]
         return Table.of(pd.concat([grid, pd.DataFrame(self._means, columns=names)], axis=1))
 
     def __str__(self) -> str:
@@ -133,7 +128,10 @@ class PartialDependence(Result):
                 Headline("Lowest", readable(low), "average prediction"),
                 Headline("Highest", readable(high), "average prediction"),
             ],
-            [*([] if self._class_labels else [span]), say("partial_dependence.findings.caution")],
+            [
+                *([] if self._fit.several_classes else [span]),
+                say("partial_dependence.findings.caution"),
+            ],
             [Section("average_prediction", "Average prediction", [Panels(self.charts(), caption)])],
             self.notes,
             PythonScript(fitted.python, call),
@@ -150,11 +148,6 @@ class PartialDependence(Result):
         sampled = f"a sample of {self.n_rows:,} of the " if self.n_rows < total else ""
         return sampled + count(total, "row")
 
-    @property
-    def _class_labels(self) -> list[str]:
-        """The classes, where each has its own column."""
-        return self._fit.response.class_labels if self._means.shape[1] > 1 else []
-
     def _chart_makers(self) -> ChartMakers:
         return {"dependence": self._charts}
 
@@ -162,8 +155,8 @@ class PartialDependence(Result):
         outcome, response = self._fit.response.outcome, self._fit.design.response
         if len(self._grids) == 1:
             (name,) = self._grids
-            return [self._curves(name, self._means.T, outcome, response, self._class_labels)]
-        outcomes = [f"P({response} = {label})" for label in self._class_labels] or [outcome]
+            return [self._curves(name, self._means.T, outcome, response, self._fit.several_classes)]
+        outcomes = [f"P({response} = {label})" for label in self._fit.several_classes] or [outcome]
         shape = [len(grid) for grid in self._grids.values()]
         return [
             self._pair_chart(means.reshape(shape), label)
@@ -192,13 +185,6 @@ class PartialDependence(Result):
         return Chart(name, axis, Axis(outcome), layers, alt=alt, legend_title=title)
 
 
-def _checked_names(fit: Fit, variables: str | Sequence[str]) -> list[str]:
-    names = predictor_grids.chosen_predictors(fit.frame, variables)
-    if len(names) not in _DEFAULT_POINTS or len(set(names)) < len(names):
-        raise DataError(f"variables= must name one predictor or two different ones, not {names}.")
-    return names
-
-
 def _grid_notes(fit: Fit, grids: Mapping[str, Vector]) -> list[str]:
     sources = {name: fit.frame.sources[name] for name in grids}
     levels = {n: np.count_nonzero(v.counts()) for n, v in sources.items() if isinstance(v, Factor)}
@@ -223,12 +209,8 @@ def _mean_predictions(fit: Fit, cells: Mapping[str, Vector], rows: Ints) -> Floa
         for start in range(0, n_cells, per_batch):
             batch = np.arange(start, min(start + per_batch, n_cells))
             varied = {name: v.take(np.repeat(batch, len(rows))) for name, v in cells.items()}
-            predicted = _predictions(fit, varied, np.tile(rows, len(batch)))
+            frame = predictor_grids.typical_frame(fit.frame, varied, np.tile(rows, len(batch)))
+            predicted = frame.table(fit.response.expected(fit, frame)).to_numpy()
             means.append(predicted.reshape(len(batch), len(rows), -1).mean(axis=1))
             bar.update(len(batch))
     return np.concatenate(means)
-
-
-def _predictions(fit: Fit, varied: Mapping[str, Vector], rows: Ints) -> Floats:
-    frame = predictor_grids.varied_frame(fit.frame, varied, lambda _: rows)
-    return frame.table(fit.response.expected(fit, frame)).to_numpy()

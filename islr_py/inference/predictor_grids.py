@@ -1,21 +1,21 @@
 """Values to try for a predictor, and rows in which it varies while the rest stay typical."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import one_of
+from islr_py.arguments import as_list, one_of
 from islr_py.arrays import Floats, Ints
 from islr_py.data.vectors import Factor, Numeric, Vector, level_label
-from islr_py.formula.design import FactorCoding
+from islr_py.formula.design import Design, FactorCoding
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.functions import canonical_name
 from islr_py.formula.replay import frame_of_columns
 from islr_py.formula.syntax import FunctionCall, Node, Symbol
-from islr_py.formula.values import as_factor
+from islr_py.formula.values import UnseenLevelError, as_factor
 from islr_py.numerics.ranking import largest
 from islr_py.results.readable import readable
 
@@ -34,9 +34,7 @@ def plottable_predictors(frame: ModelFrame) -> list[str]:
 
 def chosen_predictors(frame: ModelFrame, variables: str | Sequence[str]) -> list[str]:
     """The one name or several that a user gave as ``variables=``, checked."""
-    names = variables if pd.api.types.is_list_like(variables) else [str(variables)]
-    known = plottable_predictors(frame)
-    return [one_of("variables", name, known) for name in names]
+    return [one_of("variables", name, plottable_predictors(frame)) for name in as_list(variables)]
 
 
 def predictors_behind(frame: ModelFrame, terms: Iterable[str]) -> list[str]:
@@ -47,14 +45,24 @@ def predictors_behind(frame: ModelFrame, terms: Iterable[str]) -> list[str]:
     return [name for name in design.sources_of(*nodes) if name in known]
 
 
+def factor_codings(design: Design, name: str) -> list[FactorCoding]:
+    """The codings of the factors that the formula makes from a column."""
+    used = (design.codings[k] for k, node in design.terms.variables.items() if name in node.names())
+    return [coding for coding in used if isinstance(coding, FactorCoding)]
+
+
+def observed_levels(source: Vector) -> Vector:
+    """The values that occur, in order."""
+    codes, first_rows = np.unique(as_factor(source).codes, return_index=True)
+    return source.take(first_rows[codes >= 0])
+
+
 def is_discrete(frame: ModelFrame, name: str) -> bool:
     """Whether only a column's observed values make sense: a factor, or numbers used as one."""
-    source, design = frame.sources[name], frame.design
+    source = frame.sources[name]
     if isinstance(source, Factor) or source.kind == "logical":
         return True
-    variables = design.terms.variables.items()
-    codings = [design.codings[label] for label, node in variables if name in node.names()]
-    most_levels = max((len(c.levels) for c in codings if isinstance(c, FactorCoding)), default=0)
+    most_levels = max((len(c.levels) for c in factor_codings(frame.design, name)), default=0)
     # The first rows usually settle it, without a pass over them all.
     parts = (source.values[:1000], source.values)
     return all(len(pd.unique(part[~np.isnan(part)])) <= max(2, most_levels) for part in parts)
@@ -134,19 +142,29 @@ def as_column(vector: Vector) -> Any:
     return vector.values == 1 if vector.kind == "logical" else vector.exact()
 
 
-def typical_frame(frame: ModelFrame, varied: Mapping[str, Vector]) -> ModelFrame:
-    """Rows in which these columns vary and each other is at its median, or commonest level."""
-    n = len(next(iter(varied.values())))
-    return varied_frame(frame, varied, lambda name: np.full(n, frame.typical_rows[name]))
-
-
-def varied_frame(
-    frame: ModelFrame, varied: Mapping[str, Vector], rows_for: Callable[[str], Ints]
+def typical_frame(
+    frame: ModelFrame, varied: Mapping[str, Vector], rows: Ints | None = None
 ) -> ModelFrame:
-    """Rows with these columns' values, and each other column's from the training rows picked."""
-    design = frame.design
-    needed = design.sources_of(*design.terms.variables.values(), *design.offsets)
+    """These columns, with each other at its median or commonest level, or as in some ``rows``."""
+    design, n = frame.design, len(next(iter(varied.values())))
     sources = {
-        name: varied.get(name) or frame.sources[name].take(rows_for(name)) for name in needed
+        name: varied.get(name)
+        or frame.sources[name].take(np.full(n, frame.typical_rows[name]) if rows is None else rows)
+        for name in design.sources_of(*design.terms.variables.values(), *design.offsets)
     }
-    return frame_of_columns(design, sources, pd.RangeIndex(len(next(iter(varied.values())))))
+    return frame_of_columns(design, sources, pd.RangeIndex(n))
+
+
+def without_empty_cells(
+    design: Design, sources: Mapping[str, Vector], n: int
+) -> tuple[ModelFrame, Ints]:
+    """A frame of the rows that need no unseen level, as of ``interaction(a, b)``, and which."""
+    try:
+        return frame_of_columns(design, sources, pd.RangeIndex(n)), np.arange(n)
+    except UnseenLevelError as error:
+        if not len(rest := np.flatnonzero(~error.rows)):
+            raise
+    frame, kept = without_empty_cells(
+        design, {k: v.take(rest) for k, v in sources.items()}, len(rest)
+    )
+    return frame, rest[kept]

@@ -37,8 +37,8 @@ class ColumnSpan:
                 parts[k, j] = 1
             else:
                 unmatched.append(j)
-        offsets = [np.zeros(len(f)) if f.offset is None else f.offset for f in (other, own)]
-        y = np.column_stack([other.matrix[:, unmatched], offsets[0] - offsets[1]])[used]
+        gap = other.offset_or_zeros - own.offset_or_zeros
+        y = np.column_stack([other.matrix[:, unmatched], gap])[used]
         sizes = np.ones(len(kept))
         if y.any():
             x = own.matrix[np.ix_(used, kept)]

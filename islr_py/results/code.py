@@ -195,6 +195,11 @@ def _within(value: Any) -> Iterator[Any]:
             yield from _within(item)
 
 
+def without_none(**arguments: Any) -> dict[str, Any]:
+    """The arguments that a call needs to show."""
+    return {name: value for name, value in arguments.items() if value is not None}
+
+
 def abridged(value: Any, name: str) -> Any:
     """A scalar, a call, or a short list or dict of them. Anything else is shown as ``name``."""
     if isinstance(value, np.generic):

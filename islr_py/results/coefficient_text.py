@@ -8,7 +8,7 @@ import pandas as pd
 
 from islr_py.arrays import Floats
 from islr_py.numerics.rounding import round_decimals
-from islr_py.results.layout import grid_text, pad, widest
+from islr_py.results.layout import aligned, grid_text
 from islr_py.results.numbers import format_numbers, format_p_values, zap_small
 from islr_py.results.printing import axis_labels
 
@@ -87,8 +87,7 @@ def starred_text(
     """Columns of cells under their labels, then any stars and their legend."""
     columns = [[label, *column] for label, column in zip(labels, cells, strict=True)]
     if marks:
-        width = widest(marks)
-        columns.append(["", *(pad(mark, width) for mark in marks)])
+        columns.append(["", *aligned(marks)])
     text = grid_text(row_labels, columns)
     return f"{text}\n---\n{LEGEND}" if marks else text
 

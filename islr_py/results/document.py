@@ -155,7 +155,6 @@ class Part(IntEnum):
     UNUSUAL_ROWS = 3
     PERFORMANCE = 4
     PARTICULARS = 5
-    REPRODUCTION = 6
 
 
 @dataclass(frozen=True)

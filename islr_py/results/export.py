@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from islr_py.arguments import flag, whole_number, within_memory
 from islr_py.errors import DataError
 from islr_py.results import printing
-from islr_py.results.layout import pad, widest
+from islr_py.results.layout import aligned, widest
 from islr_py.results.readable import as_typed, fixed, p_text, readable
 
 _P_VALUE_LABEL = re.compile(
@@ -214,11 +214,7 @@ def _shared_decimals(finite: list[float], digits: int) -> int:
 
 
 def _aligned_rows(columns: list[tuple[bool, list[str]]]) -> list[tuple[str, ...]]:
-    aligned = []
-    for numeric, cells in columns:
-        width = widest(cells)
-        aligned.append([pad(cell, width, right=numeric) for cell in cells])
-    return list(zip(*aligned, strict=True))
+    return list(zip(*(aligned(cells, numeric) for numeric, cells in columns), strict=True))
 
 
 def latex_text(text: str) -> str:

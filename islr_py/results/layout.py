@@ -30,6 +30,12 @@ def widest(texts: Sequence[str]) -> int:
     return max(map(display_width, texts), default=0)
 
 
+def aligned(cells: Sequence[str], right: bool = False) -> list[str]:
+    """The cells, padded to one width."""
+    width = widest(cells)
+    return [pad(cell, width, right) for cell in cells]
+
+
 def escaped(text: str) -> str:
     """Text with its control characters spelt out, so that it keeps to its own cell."""
     if text.isprintable():
@@ -54,18 +60,12 @@ def grid_text(
         spare = display_width(headings[0]) - widest(row_labels)
         indent = " " * max(_INDENT_UNDER_HEADING, spare)
         stub = [headings[0], *(indent + label for label in row_labels)]
-    stub_width = widest(stub)
-    stub = [pad(label, stub_width) for label in stub]
-    widths = [widest(column) for column in columns]
-    aligned = [
-        [pad(cell, width, right) for cell in column]
-        for column, width in zip(columns, widths, strict=True)
-    ]
-    lines = []
-    for block in _blocks([width + gap for width in widths], LINE_WIDTH - stub_width):
+    stub, stub_width, lines = aligned(stub), widest(stub), []
+    padded = [aligned(column, right) for column in columns]
+    for block in _blocks([widest(column) + gap for column in columns], LINE_WIDTH - stub_width):
         if headings is not None:
             lines.append(" " * stub_width + headings[1])
-        lines.extend(map((" " * gap).join, zip(stub, *aligned[block], strict=True)))
+        lines.extend(map((" " * gap).join, zip(stub, *padded[block], strict=True)))
     return "\n".join(lines)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from islr_py.results.layout import LINE_WIDTH, escaped, grid_text, pad, widest
+from islr_py.results.layout import LINE_WIDTH, aligned, escaped, grid_text, pad, widest
 from islr_py.results.numbers import format_number, format_numbers
 
 _LABEL_DIGITS = 15
@@ -32,7 +32,7 @@ def vector_text(series: pd.Series, digits: int = 7, gap: int = 1, *, quote: bool
     )
 
 
-def unnamed_vector_text(values: ArrayLike, digits: int = 7, *, quote: bool = True) -> str:
+def unnamed_vector_text(values: ArrayLike, *, quote: bool = True) -> str:
     """A vector without names. Each line starts with R's 1-based position of its first value.
 
     >>> print(unnamed_vector_text([1.5, 22.25]))
@@ -41,10 +41,8 @@ def unnamed_vector_text(values: ArrayLike, digits: int = 7, *, quote: bool = Tru
     array = _array(values).ravel()
     if not array.size:
         return "numeric(0)"
-    cells = cell_texts(array, digits, quote=quote)
+    cells = aligned(cell_texts(array, quote=quote), right=not is_text(array))
     width, prefix_width = widest(cells), len(f"[{len(cells)}]")
-    right = not is_text(array)
-    cells = [pad(cell, width, right) for cell in cells]
     per_line = max(1, (LINE_WIDTH - prefix_width) // (width + 1))
     return "\n".join(
         " ".join([f"[{start + 1}]".rjust(prefix_width), *cells[start : start + per_line]])

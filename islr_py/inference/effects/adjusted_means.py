@@ -1,18 +1,18 @@
 """Adjusted means, or contrasts among them: their tests, their intervals and their tables."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import cached_property, partial
-from typing import Any, Self
+from functools import cached_property
+from operator import attrgetter
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import flag, matched, proportion
+from islr_py.arguments import as_list, flag, matched, proportion
 from islr_py.arrays import Floats, Ints, ratio
 from islr_py.core.fit import Fit
 from islr_py.core.result import Result, VerbAsMethod
-from islr_py.errors import DataError, quietly, warn
+from islr_py.errors import DataError, warn
 from islr_py.inference.capabilities import has_coefficients
 from islr_py.inference.effects.adjustments import (
     JointTests,
@@ -53,6 +53,7 @@ class AdjustedMeans(Result):
 
     fit: Fit
     quantities: Quantities
+    kind: Literal["means", "slopes", "contrasts"]
     header: str
     df: float
     by: tuple[str, ...]
@@ -60,7 +61,7 @@ class AdjustedMeans(Result):
     held_at: str
     python_code: PythonScript
     r_code: RScript
-    back_transform: BackTransform | None
+    back_transform: BackTransform | None = None
     type: str
     level: float
     adjust: str = "none"
@@ -72,13 +73,6 @@ class AdjustedMeans(Result):
     contrast = VerbAsMethod()
     pairs = VerbAsMethod()
     regrid = VerbAsMethod()
-
-    @property
-    def kind(self) -> str:
-        """Whether the rows are "means", "slopes" or "contrasts"."""
-        if self.ratio_names is not None:
-            return "contrasts"
-        return "slopes" if self.header.endswith(".trend") else "means"
 
     @property
     def title(self) -> str:
@@ -132,16 +126,12 @@ class AdjustedMeans(Result):
         """A row for each estimate, with broom's columns. Tests and intervals are adjusted."""
         if flag("exponentiate", exponentiate) and self._way_back:
             raise DataError('type="response" has transformed these back. Leave out exponentiate=.')
-        shown, parameters = (
-            self.revised(level=chosen_level(level, conf_level)),
-            self.quantities.parameters,
-        )
+        shown = self.revised(level=chosen_level(level, conf_level))
         columns = shown._columns(flag("conf_int", conf_int), tests=True)
         order = ["estimate", "std.error", "df", "statistic", "p.value", "conf.low", "conf.high"]
         numbers = pd.DataFrame({name: columns[name] for name in order if name in columns})
         table = tidied(pd.concat([self.labels, numbers], axis=1), "", exponentiate)
-        notes = parameters.note if parameters else "", *map(wrapped, self.separation_note)
-        return table.with_footer(*notes)
+        return table.with_footer(self.quantities.note, *map(wrapped, self.separation_note))
 
     def predict(self) -> pd.Series:
         """The estimates, on the scale shown, named by their labels."""
@@ -186,8 +176,7 @@ class AdjustedMeans(Result):
     ) -> Self:
         """The same estimates, shown in another way."""
         if infer is not None:
-            wanted: Any = infer if pd.api.types.is_list_like(infer) else [infer]
-            if len(wanted) not in (1, 2):
+            if len(wanted := as_list(infer)) not in (1, 2):
                 raise DataError("infer= takes True, False or a pair, for intervals and tests.")
             fields["infer"] = flag("infer", wanted[0]), flag("infer", wanted[-1])
         if adjust is not None:
@@ -200,8 +189,7 @@ class AdjustedMeans(Result):
             fields["by"] = self.groups_named(by)
         if not fields:
             return self
-        with quietly():
-            new = replace(self, **fields)
+        new = self._replaced(**fields)
         if new.adjust == "tukey" and new.pairwise_by != new.by:
             warn(_NOT_PAIRWISE)
             return new.revised(adjust="sidak", notes=(*new.notes, _NOT_PAIRWISE))
@@ -211,7 +199,7 @@ class AdjustedMeans(Result):
         """The columns of the labels that a ``by=`` argument names."""
         if isinstance(by, str) and by == SAME_GROUPS:
             return self.by
-        names: Any = by if pd.api.types.is_list_like(by) else [by] * (by is not None)
+        names = [] if by is None else as_list(by)
         return tuple(matched("by", name, list(self.quantities.labels.columns)) for name in names)
 
     def footer(self, intervals: bool, tests: bool) -> list[str]:
@@ -264,14 +252,11 @@ class AdjustedMeans(Result):
         errors = quantities.standard_errors
         statistics = ratio(quantities.values, errors)
 
-        def covariance(rows: Ints) -> Floats:
-            return quantities.take(rows).covariance()
-
         families = []
         for group in by_groups(quantities.labels, self.by):
             rows, gradient = group[errors[group] > 0], quantities.gradient[group]
-            tests = JointTests(statistics[rows], self.df, partial(covariance, rows), gradient)
-            families.append((rows, tests))
+            covariance = quantities.take(rows).covariance
+            families.append((rows, JointTests(statistics[rows], self.df, covariance, gradient)))
         return families
 
     def __getstate__(self) -> dict[str, Any]:
@@ -312,9 +297,7 @@ class AdjustedMeans(Result):
             "conf.high": "asymp.UCL" if is_z else "upper.CL",
             "statistic": "z.ratio" if is_z else "t.ratio",
         }
-        numbers = pd.DataFrame(
-            {headers.get(name, name): values for name, values in columns.items()}
-        )
+        numbers = pd.DataFrame(columns).rename(columns=headers)
         table = MeansTable(pd.concat([labels, numbers], axis=1))
         notes = [wrapped(f"Note: {note}") for note in self.notes if with_notes]
         footer = (*self.footer(*self.infer), *notes)
@@ -323,13 +306,17 @@ class AdjustedMeans(Result):
 
 
 class MeansAndContrasts(Result):
-    """The result of ``emmeans(fit, "pairwise ~ a")``. Its ``tidy`` is that of the contrasts."""
+    """The result of ``emmeans(fit, "pairwise ~ a")``. Most verbs are the contrasts'."""
 
     emmeans: AdjustedMeans
     contrasts: AdjustedMeans
 
     contrast = VerbAsMethod()
     pairs = VerbAsMethod()
+    confint = property(attrgetter("contrasts.confint"), doc="The contrasts' intervals.")
+    tidy = property(attrgetter("contrasts.tidy"), doc="A row for each contrast, as in broom.")
+    predict = property(attrgetter("contrasts.predict"), doc="The contrasts' estimates.")
+    vcov = property(attrgetter("contrasts.vcov"), doc="The contrasts' covariance.")
 
     @property
     def title(self) -> str:
@@ -354,32 +341,6 @@ class MeansAndContrasts(Result):
         means = self.emmeans.revised(infer=infer, level=level, type=type)
         contrasts = self.contrasts.summary(infer=infer, adjust=adjust, level=level, type=type)
         return Text(self._text(means, repr(contrasts)))
-
-    def confint(
-        self, parm: None = None, level: float | None = None, *, adjust: str | None = None
-    ) -> MeansTable:
-        """The contrasts' intervals."""
-        return self.contrasts.confint(parm, level, adjust=adjust)
-
-    def tidy(
-        self,
-        *,
-        conf_int: bool = True,
-        conf_level: float | None = None,
-        level: float | None = None,
-        exponentiate: bool = False,
-    ) -> pd.DataFrame:
-        """A row for each contrast, with broom's columns."""
-        level = chosen_level(level, conf_level)
-        return self.contrasts.tidy(conf_int=conf_int, level=level, exponentiate=exponentiate)
-
-    def predict(self) -> pd.Series:
-        """The contrasts' estimates."""
-        return self.contrasts.predict()
-
-    def vcov(self) -> pd.DataFrame:
-        """The contrasts' covariance."""
-        return self.contrasts.vcov()
 
     @property
     def emtrends(self) -> AdjustedMeans:

@@ -10,7 +10,7 @@ from islr_py.arguments import flag, proportion
 from islr_py.arrays import Floats, ratio
 from islr_py.core.fit import Fit
 from islr_py.core.result import Result
-from islr_py.errors import DataError, warn
+from islr_py.errors import DataError
 from islr_py.inference.effects.engine import Quantities
 from islr_py.inference.estimates import Parm, column_positions, interval_table, noted, tidied
 from islr_py.numerics.distributions import t_multiplier, t_two_sided
@@ -38,11 +38,6 @@ class AverageEffects(Result):
     by: Sequence[str] = ()
     assigned: Sequence[str] = ()
     ends: Mapping[tuple[str, str], Mapping[str, Any]]
-
-    def __post_init__(self) -> None:
-        # The last note of a model without errors is advice, which boot() would have followed.
-        for note in self.notes if self.has_errors else self.notes[:-1]:
-            warn(note)
 
     @property
     def title(self) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from islr_py.core.result import ChartMakers, Views
+from islr_py.core.result import Views
 from islr_py.errors import count
 from islr_py.inference.effects.average_effects import AverageEffects, estimate_names
 from islr_py.inference.effects.means_report import MOST_DRAWN, interval_chart
@@ -69,10 +69,6 @@ def _text(result: AverageEffects) -> str:
     return with_notes("\n".join(["", body, "", *lines]), result.notes)
 
 
-def _chart_makers(result: AverageEffects) -> ChartMakers:
-    return {"estimates": lambda: [_chart(result)]}
-
-
 def _chart(result: AverageEffects) -> Chart:
     whole, names = result.tidy(), estimate_names(result.quantities.labels)
     rows = whole.set_axis(names).head(MOST_DRAWN)
@@ -102,7 +98,7 @@ def _sentence(result: AverageEffects, row: dict[Any, Any]) -> Prose:
         "limits": None,
         "p": None,
     }
-    if len(result.fit.classes or ()) > 2:
+    if result.fit.several_classes:
         values["outcome"] = f"P({result.fit.response.label} = {row['group']})"
     if np.isfinite(row.get("conf.low", np.nan)):
         values["limits"] = row["conf.low"], row["conf.high"]
@@ -154,4 +150,4 @@ def _report(result: AverageEffects) -> Description:
     )
 
 
-VIEWS = Views(_text, charts=_chart_makers, report=_report)
+VIEWS = Views(_text, charts={"estimates": lambda result: [_chart(result)]}, report=_report)

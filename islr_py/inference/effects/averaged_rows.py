@@ -17,17 +17,17 @@ from islr_py.errors import DataError, NotApplicableError, count, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs, PerRow
 from islr_py.formula.limits import check_size
-from islr_py.formula.replay import frame_of_columns
 from islr_py.formula.rows import per_row, row_expression
 from islr_py.formula.values import UnseenLevelError, column_of_numbers
 from islr_py.inference.capabilities import has_coefficients
 from islr_py.inference.effects.engine import Quantities, averaged_predictions
 from islr_py.inference.estimates import Covariance, Estimates
-from islr_py.inference.predictor_grids import as_column
+from islr_py.inference.predictor_grids import as_column, without_empty_cells
 
 MOST_ESTIMATES = 100_000
 MOST_SETTINGS = 10_000
 _MOST_PREDICTIONS = 10**9
+_GIVEN = "the weights given"
 _OWN_COLUMNS = "term contrast estimate std.error df statistic p.value conf.low conf.high".split()  # noqa: SIM905
 
 
@@ -78,14 +78,9 @@ class AveragedRows:
         return cls(fit, frame, groups, shares, labels, weighted_by, parameters, ignores_trials)
 
     @property
-    def classes(self) -> list[str]:
-        """The classes, where each has an average of its own."""
-        return self.fit.response.class_labels if len(self.fit.classes or ()) > 2 else []
-
-    @property
     def width(self) -> int:
         """The number of averages: one for each group and class."""
-        return len(self.labels) * max(len(self.classes), 1)
+        return len(self.labels) * max(len(self.fit.several_classes), 1)
 
     def refuse_too_many(self, names: Sequence[str], settings: int, contrasts: int = 0) -> None:
         """Stop before predicting at so many settings of these variables, or comparing so many."""
@@ -111,19 +106,15 @@ class AveragedRows:
         from scipy.sparse import csr_array
 
         n, k = len(self.frame), len(self.labels)
-        full = {
-            name: v.take(np.zeros(n, np.intp)) if len(v) < n else v for name, v in changed.items()
-        }
-        frame, kept = (self.frame, np.arange(n))
-        if changed:
+        frame, kept = self.frame, np.arange(n)
+        if full := {name: v if len(v) == n else v.take(0 * kept) for name, v in changed.items()}:
             frame, kept = usable_rows(self.fit, {**self.frame.sources, **full}, n)
         weights = (self.shares * factors)[kept]
         shares = csr_array((weights, (self.groups[kept], np.arange(len(kept)))), (k, len(kept)))
         if not len(kept):
             frame, shares = self.frame, csr_array((k, n))
-        found = averaged_predictions(
-            self.fit, frame, shares, pd.DataFrame(index=range(k)), vcov=self.parameters
-        )
+        labels = pd.DataFrame(index=range(k))
+        found = averaged_predictions(self.fit, frame, shares, labels, vcov=self.parameters)
         is_short = np.bincount(self.groups[kept], minlength=k) < np.bincount(self.groups)
         raw = np.where(np.repeat(is_short, self.width // k), np.nan, found.raw)
         return replace(found, raw=raw)
@@ -152,22 +143,16 @@ def parameters_of(fit: Fit, vcov: Covariance) -> Estimates | None:
 
 def usable_rows(fit: Fit, sources: Mapping[str, Vector], n: int) -> tuple[ModelFrame, Ints]:
     """A frame of the rows at which the formula has a value, and their positions among all n."""
-    kept = np.arange(n)
-    while True:
-        try:
-            frame = frame_of_columns(fit.design, sources, pd.RangeIndex(len(kept)))
-        except UnseenLevelError as error:  # Such as an empty cell of interaction(a, b).
-            rest = np.flatnonzero(~error.rows)
-            if not len(rest):
-                return fit.frame.take(rest), rest
-            sources, kept = {name: v.take(rest) for name, v in sources.items()}, kept[rest]
-        else:
-            return frame, kept[frame.positions]
+    try:
+        frame, kept = without_empty_cells(fit.design, sources, n)
+    except UnseenLevelError:
+        return fit.frame.take(np.arange(0)), np.arange(0)
+    return frame, kept[frame.positions]
 
 
 def column_name(fit: Fit, name: str) -> str:
     """A data column's name in the result: "df.1" for "df", since the result has its own."""
-    is_taken = name in _OWN_COLUMNS or (name == "group" and len(fit.classes or ()) > 2)
+    is_taken = name in _OWN_COLUMNS or (name == "group" and bool(fit.several_classes))
     return f"{name}.1" if is_taken else name
 
 
@@ -200,7 +185,7 @@ def _row_weights(
         if weights and own is None:
             raise DataError("weights=True means the fit's weights, but these rows have none.")
         return own or (is_used, None)
-    return _evaluated(weights, inputs, frame), _named(weights)
+    return _evaluated(weights, inputs, frame), weights if isinstance(weights, str) else _GIVEN
 
 
 def _own_weights(
@@ -212,16 +197,16 @@ def _own_weights(
     parts = [*([] if given is None else [given]), *([fit.design.response] * is_cbind)]
     if not parts:
         return None
-    words = [*([] if given is None else [_named(given)]), *(["their trials"] * is_cbind)]
+    named = [] if given is None else [given if isinstance(given, str) else _GIVEN]
+    words = " and ".join([*named, *["their trials"] * is_cbind])
     if fit.is_training(frame):
-        sizes = fit.response.case_weights(frame) if is_cbind else frame.weights_or_ones
-        return sizes, " and ".join(words)
-    for part in parts:
-        if not isinstance(part, str) or {*row_expression(part, fit.inputs).names()} - {
-            *inputs.data
-        }:
-            return None
-    return np.prod([_evaluated(p, inputs, frame) for p in parts], axis=0), " and ".join(words)
+        return fit.response.case_weights(frame) if is_cbind else frame.weights_or_ones, words
+    known = set(inputs.data)
+    if any(
+        not isinstance(p, str) or {*row_expression(p, fit.inputs).names()} - known for p in parts
+    ):
+        return None
+    return np.prod([_evaluated(p, inputs, frame) for p in parts], axis=0), words
 
 
 def _evaluated(weights: Any, inputs: Inputs, frame: ModelFrame) -> Floats:
@@ -232,7 +217,3 @@ def _evaluated(weights: Any, inputs: Inputs, frame: ModelFrame) -> Floats:
     if not (np.isfinite(values) & (values >= 0)).all():
         raise DataError("weights= must be a number, 0 or more, in every row that is averaged.")
     return values
-
-
-def _named(weights: object) -> str:
-    return weights if isinstance(weights, str) else "the weights given"

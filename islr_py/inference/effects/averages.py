@@ -3,16 +3,16 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy
 
-from islr_py.arguments import known_keywords, one_of, proportion
+from islr_py.arguments import as_list, known_keywords, one_of, proportion
 from islr_py.arrays import Floats, ratio
 from islr_py.core.fit import Fit
 from islr_py.data.frames import Data
-from islr_py.data.vectors import Numeric
 from islr_py.errors import DataError, listing
 from islr_py.formula.inputs import PerRow
 from islr_py.inference.capabilities import has_coefficients
@@ -25,6 +25,7 @@ from islr_py.inference.effects.averaged_rows import (
     label_column,
     require_model,
 )
+from islr_py.inference.effects.back_transforms import power_of
 from islr_py.inference.effects.changes import (
     Change,
     Variables,
@@ -38,7 +39,7 @@ from islr_py.inference.effects.slope_steps import slope_ends
 from islr_py.inference.estimates import Covariance
 from islr_py.inference.predictor_grids import crossed, logged_column
 from islr_py.numerics.distributions import t_multiplier
-from islr_py.results.code import Code, PythonCall
+from islr_py.results.code import Code, PythonCall, without_none
 
 AverageEffects.views = VIEWS
 
@@ -105,10 +106,13 @@ def avg_predictions(
     found = stacked([rows.averages(setting) for setting in settings])
     assigned = {column_name(fit, k): label_column(v) for k, v in cells.items()}
     labels = _labels(rows, pd.DataFrame(assigned, range(n_settings)))
-    order = [*(["group"] if rows.classes else []), *(column_name(fit, k) for k in keys)]
-    found = _merged(found, {name: labels[name] for name in order})
-    given = {"variables": variables, "by": by, "vcov": vcov, "newdata": newdata, "weights": weights}
-    return _result("avg_predictions", given, level, rows, "prediction", found, list(grids))
+    order = [*["group"] * bool(fit.several_classes), *(column_name(fit, k) for k in keys)]
+    # Estimates that share their labels get their plain mean.
+    groups, labels = grouped({name: labels[name] for name in order}, n := len(found.raw))
+    shares = scipy.sparse.csr_array((1 / np.bincount(groups)[groups], (groups, np.arange(n))))
+    found = found.combined(shares, labels)
+    given = without_none(variables=variables, by=by, vcov=vcov, newdata=newdata, weights=weights)
+    return _result(_Request("avg_predictions", given, level, rows, "prediction"), found, [*grids])
 
 
 @known_keywords
@@ -154,10 +158,10 @@ def avg_comparisons(
     kind = one_of("comparison", str(comparison).removesuffix("avg"), _COMPARISONS)
     asked = asked_variables(fit.frame, variables)
     changes = {name: change_of(fit.frame, name, given) for name, given in asked.items()}
-    given = {"variables": variables, "by": by, "vcov": vcov, "newdata": newdata, "weights": weights}
-    call = given | {"comparison": None if kind == "difference" else kind}
+    given = without_none(variables=variables, by=by, vcov=vcov, newdata=newdata, weights=weights)
+    given |= {} if kind == "difference" else {"comparison": kind}
     rows = AveragedRows.of(fit, _names(by), newdata, weights, vcov)
-    return _effects("avg_comparisons", call, level, rows, _COMPARISONS[kind], changes)
+    return _effects(_Request("avg_comparisons", given, level, rows, _COMPARISONS[kind]), changes)
 
 
 @known_keywords
@@ -200,21 +204,23 @@ def avg_slopes(
         name: change_of(frame, name) if has_levels(frame, name) else None
         for name in asked_variables(frame, variables)
     }
-    given = {"variables": variables, "by": by, "vcov": vcov, "newdata": newdata, "weights": weights}
+    given = without_none(variables=variables, by=by, vcov=vcov, newdata=newdata, weights=weights)
     rows = AveragedRows.of(fit, _names(by), newdata, weights, vcov)
-    return _effects("avg_slopes", given, level, rows, "slope", changes)
+    return _effects(_Request("avg_slopes", given, level, rows, "slope"), changes)
 
 
-def _effects(
-    verb: str,
-    given: Mapping[str, Any],
-    level: float,
-    rows: AveragedRows,
-    measure: Measure,
-    changes: Mapping[str, Change | None],
-) -> AverageEffects:
+class _Request(NamedTuple):
+    verb: str
+    given: dict[str, Any]
+    level: float
+    rows: AveragedRows
+    measure: Measure
+
+
+def _effects(request: _Request, changes: Mapping[str, Change | None]) -> AverageEffects:
     """Each variable's comparisons, or its slope where it has no Change, in R's order."""
-    level, logged = proportion("level", level), _logged_response(rows.fit)
+    rows, measure, logged = request.rows, request.measure, _logged_response(request.rows.fit)
+    proportion("level", request.level)
     rows.refuse_too_many(
         list(changes),
         sum(len(c.labels) if c and c.labels else 2 for c in changes.values()),
@@ -230,24 +236,23 @@ def _effects(
         at = [rows.averages({name: setting}) for setting in change.settings(rows.frame)]
         for low, high in change.pairs:
             part = _ratio(at[high], at[low]) if mean == "mean" else at[high].minus(at[low])
-            part = _unlogged(part, logged[1]) if mean and logged else part
+            part = part.transformed(power_of(logged[1])) if mean and logged else part
             parts.append(part.transformed(_logarithm) if measure == "log ratio" else part)
             names.append((name, change.contrast(low, high, mean, measure == "log ratio")))
             ends[names[-1]] = change.ends(low, high)
     labels = _labels(rows, pd.DataFrame(names, columns=["term", "contrast"]))
-    group = ["group"] if rows.classes else []
+    group = ["group"] if rows.fit.several_classes else []
     order = ["term", *rows.labels, *group, "contrast"]
     if mean and any(contrast.startswith(mean) for _, contrast in names):
         order = [*group, "term", "contrast", *rows.labels]
     at_rows = labels.sort_values(order).index.to_numpy()
     labels = labels[["term", *group, "contrast", *rows.labels]]
     found = replace(stacked(parts), labels=labels).take(at_rows)
-    return _result(verb, given, level, rows, measure, found, list(changes), ends)
+    return _result(request, found, list(changes), ends)
 
 
 def _slope(rows: AveragedRows, name: str) -> Quantities:
-    fit, source = rows.fit, rows.frame.sources[name]
-    assert isinstance(source, Numeric)
+    fit, source = rows.fit, rows.frame.numbers(name)
     lower, upper = slope_ends(fit, rows.frame, name)
     per_unit = 1 / (upper - lower)
     high, low = (rows.averages({name: source.with_values(x)}, per_unit) for x in (upper, lower))
@@ -265,13 +270,6 @@ def _ratio(top: Quantities, bottom: Quantities) -> Quantities:
     return replace(top, raw=values, gradient=gradient)
 
 
-def _unlogged(difference: Quantities, base: float) -> Quantities:
-    def power(values: Floats) -> tuple[Floats, Floats]:
-        return base**values, math.log(base) * base**values
-
-    return difference.transformed(power)
-
-
 def _logarithm(ratios: Floats) -> tuple[Floats, Floats]:
     positive = np.where(ratios > 0, ratios, np.nan)
     return np.log(positive), 1 / positive
@@ -284,7 +282,7 @@ def _logged_response(fit: Fit) -> tuple[str, float] | None:
 
 
 def _names(by: Any) -> list[str]:
-    names = [] if by is None or by is True else list(by) if pd.api.types.is_list_like(by) else [by]
+    names = [] if by is None or by is True else as_list(by)
     if not all(isinstance(name, str) for name in names):
         raise DataError("by= takes the name of a column of the data, or a list of names.")
     return list(dict.fromkeys(names))
@@ -292,33 +290,18 @@ def _names(by: Any) -> list[str]:
 
 def _labels(rows: AveragedRows, questions: pd.DataFrame) -> pd.DataFrame:
     """A row for each question, within it each group of rows, and within that each class."""
-    classes = pd.DataFrame({"group": pd.Categorical(rows.classes, rows.classes)})
-    parts = [questions, rows.labels, *([classes] if rows.classes else [])]
+    parts = [questions, rows.labels]
+    if classes := rows.fit.several_classes:
+        parts.append(pd.DataFrame({"group": pd.Categorical(classes, classes)}))
     picks = np.indices([len(part) for part in parts]).reshape(len(parts), -1)
     taken = (part.take(at).reset_index(drop=True) for part, at in zip(parts, picks, strict=True))
     return pd.concat(taken, axis=1)
 
 
-def _merged(found: Quantities, columns: Mapping[str, Any]) -> Quantities:
-    """The plain mean of the estimates that share their labels, sorted by them."""
-    from scipy.sparse import csr_array
-
-    groups, labels = grouped(columns, n := len(found.raw))
-    return found.combined(
-        csr_array((1 / np.bincount(groups)[groups], (groups, np.arange(n)))), labels
-    )
-
-
 def _result(
-    verb: str,
-    given: Mapping[str, Any],
-    level: float,
-    rows: AveragedRows,
-    measure: Measure,
-    found: Quantities,
-    varied: Sequence[str],
-    ends: Mapping[tuple[str, str], Mapping[str, Any]] | None = None,
+    request: _Request, found: Quantities, varied: Sequence[str], ends: Any = None
 ) -> AverageEffects:
+    verb, given, level, rows, measure = request
     fit, outcome = rows.fit, rows.fit.response.outcome
     facts = {"Response": outcome, "Averaged over": str(rows)}
     if logged := _logged_response(fit):
@@ -337,15 +320,16 @@ def _result(
         facts |= {"Standard errors": parameters.method} if parameters.method else {}
         facts |= {} if np.isinf(found.df) else {"Degrees of freedom": f"{found.df:,.6g}"}
         facts |= {"Tests": "against a ratio of 1"} if measure == "ratio" else {}
-    keywords = {name: value for name, value in given.items() if value is not None}
-    keywords |= {} if level == 0.95 else {"level": level}
-    call = PythonCall(verb, [Code("fit")], keywords)
+    call = PythonCall(verb, [Code("fit")], given | ({} if level == 0.95 else {"level": level}))
+    again = replace(call, leading=[Code("f")])
+    advice = f"This model has no standard errors. For intervals, use boot(fit, lambda f: {again})."
     return AverageEffects(
-        notes=tuple(_notes(fit, measure, found, level, varied, call)),
+        notes=(*_notes(request, found, varied), *[advice] * (parameters is None)),
+        _quiet_notes=[advice],
         fit=fit,
         measure=measure,
         quantities=found,
-        level=level,
+        level=float(level),
         outcome=outcome,
         facts=facts,
         call=call,
@@ -355,14 +339,8 @@ def _result(
     )
 
 
-def _notes(
-    fit: Fit,
-    measure: Measure,
-    found: Quantities,
-    level: float,
-    varied: Sequence[str],
-    call: PythonCall,
-) -> list[str]:
+def _notes(request: _Request, found: Quantities, varied: Sequence[str]) -> list[str]:
+    fit, measure, level = request.rows.fit, request.measure, request.level
     design, notes, values = fit.design, [], found.values
 
     def named(rows: Any) -> str:
@@ -386,11 +364,7 @@ def _notes(
             "a different exposure, and not only of a different rate."
         )
     if found.parameters is None:
-        again = replace(call, leading=[Code("f")])
-        return [
-            *notes,
-            f"This model has no standard errors. For intervals, use boot(fit, lambda f: {again}).",
-        ]
+        return notes
     reach = t_multiplier(level, found.df) * found.standard_errors
     if measure == "ratio" and (past := (values > 0) & (values <= reach)).any():
         notes.append(

@@ -8,7 +8,7 @@ import numpy as np
 
 from islr_py.arrays import Floats
 from islr_py.core.fit import Fit
-from islr_py.data.vectors import Numeric, number_literal
+from islr_py.data.vectors import number_literal
 from islr_py.formula.syntax import Constant, FunctionCall, Group, Node, OperatorChain, Symbol
 from islr_py.inference.capabilities import has_family
 from islr_py.numerics.links import LINKS
@@ -102,9 +102,14 @@ def link_transform(name: str) -> BackTransform:
     return BackTransform(name, _InverseLink(name), of_contrasts=odds if name == "logit" else None)
 
 
+def power_of(base: float) -> _Inverse:
+    """The way back from a logarithm."""
+    return _Chain(_Rescaling(math.log(base)), _InverseLink("log"))
+
+
 def _logarithm(name: str, base: float) -> BackTransform:
-    power = _Chain(_Rescaling(math.log(base)), _InverseLink("log"))
-    return BackTransform(name, power, of_contrasts=BackTransform(name, power, "ratio"))
+    ratios = BackTransform(name, power_of(base), "ratio")
+    return BackTransform(name, ratios.inverse, of_contrasts=ratios)
 
 
 def _number(node: Node) -> float | None:
@@ -144,8 +149,7 @@ def _function(call: FunctionCall, fit: Fit) -> BackTransform | None:
     if name == "log" and others and (base := _number(others[0])):
         return _logarithm(f"log{number_literal(base)}", base)
     if name == "scale" and isinstance(argument, Symbol):
-        source = fit.frame.sources[argument.name]
-        assert isinstance(source, Numeric)
+        source = fit.frame.numbers(argument.name)
         spread, centre = np.polyfit(fit.observed(fit.frame), source.values, 1)
         return BackTransform(f"scale({centre:.3g}, {spread:.3g})", _Rescaling(spread, centre))
     if others:

@@ -10,16 +10,22 @@ import numpy as np
 import pandas as pd
 from typing_extensions import TypeAliasType
 
-from islr_py.arguments import number, one_of
+from islr_py.arguments import as_list, number, one_of
 from islr_py.arrays import Floats
 from islr_py.data.vectors import Factor, Numeric, Vector, is_date, level_label
 from islr_py.errors import DataError, did_you_mean, listing
-from islr_py.formula.design import FactorCoding
+from islr_py.formula.evaluate import unusable
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.replay import conformed_column
 from islr_py.formula.values import as_factor
 from islr_py.inference.effects.averaged_rows import MOST_ESTIMATES, MOST_SETTINGS
-from islr_py.inference.predictor_grids import is_discrete, plottable_predictors, value_labels
+from islr_py.inference.predictor_grids import (
+    factor_codings,
+    is_discrete,
+    observed_levels,
+    plottable_predictors,
+    value_labels,
+)
 
 Variables = TypeAliasType("Variables", str | Sequence[str] | Mapping[str, Any] | None)
 
@@ -58,8 +64,7 @@ class Change:
         """What the column becomes in these rows, for each position that ``pairs`` refers to."""
         if self.values is not None:
             return [self.values.take(np.array([j])) for j in range(len(self.values))]
-        source = rows.sources[self.name]
-        assert isinstance(source, Numeric)
+        source = rows.numbers(self.name)
         return [source, source.with_values(source.values + self.step)]
 
     def contrast(self, low: int, high: int, mean: str | None, is_log: bool) -> str:
@@ -78,9 +83,8 @@ class Change:
         """The same for a sentence: the ``step``, or the values ``low`` and ``high``."""
         if self.values is None:
             return {"step": self.step}
-        return dict(
-            zip(("low", "high"), value_labels(self.values.take(np.array([low, high]))), strict=True)
-        )
+        first, second = value_labels(self.values.take(np.array([low, high])))
+        return {"low": first, "high": second}
 
 
 def asked_variables(
@@ -94,8 +98,7 @@ def asked_variables(
         variables = [name for name in known if name in in_formula]
     if not known:
         raise DataError("The model has no predictor to vary.")
-    names: list[Any] = list(variables) if pd.api.types.is_list_like(variables) else [variables]
-    if not names:
+    if not (names := as_list(variables)):
         raise DataError(f"{argument}= must name at least one of {listing(known)}.")
     for name in names:
         one_of(argument, name, known)
@@ -104,17 +107,16 @@ def asked_variables(
 
 def has_levels(frame: ModelFrame, name: str) -> bool:
     """Whether a column is compared level by level: a factor, numbers used as one, or 0 and 1."""
-    source = frame.sources[name]
-    if _is_factor(frame, name) or isinstance(source, Factor):
+    if _is_factor(frame, name):
         return True
-    return is_discrete(frame, name) and {*np.unique(_present(source))} == {0, 1}
+    return is_discrete(frame, name) and {*np.unique(_present(frame.numbers(name)))} == {0, 1}
 
 
 def values_of(frame: ModelFrame, name: str, asked: Any = None) -> Vector:
     """The values given for a column, or that summary of it; by default, levels or five numbers."""
     source = frame.sources[name]
     if asked is None and has_levels(frame, name):
-        return _levels(frame, name)
+        return observed_levels(source)
     if isinstance(source, Numeric) and not _is_factor(frame, name):
         names_a_day = is_date(source) and isinstance(asked, str) and asked not in _SUMMARIES
         if asked is None or (isinstance(asked, str) and not names_a_day):
@@ -125,7 +127,7 @@ def values_of(frame: ModelFrame, name: str, asked: Any = None) -> Vector:
     if len(given) > MOST_SETTINGS:
         raise DataError(f"The grid of {name} is too large: the limit is {MOST_SETTINGS:,} values.")
     if _is_factor(frame, name):
-        levels = _levels(frame, name)
+        levels = observed_levels(source)
         known = {label: j for j, label in enumerate(_labels(levels))}
         is_labelled = all(isinstance(value, str) for value in given) and not is_date(source)
         labels = given if is_labelled else _labels(_given(frame, name, given))
@@ -151,10 +153,8 @@ def change_of(frame: ModelFrame, name: str, asked: Any = None) -> Change:
         return Change(name, values, _labels(values))
     if _is_factor(frame, name) or (by_level and (asked is None or isinstance(asked, str))):
         kinds = [*_PAIRS, *(f"rev{kind}" for kind in _PAIRS)]
-        kind, levels = (
-            one_of(name, "reference" if asked is None else asked, kinds),
-            _levels(frame, name),
-        )
+        kind = one_of(name, "reference" if asked is None else asked, kinds)
+        levels = observed_levels(source)
         if len(levels) < 2:
             raise DataError(f"{name} has only one value, so there is nothing to compare.")
         if kind.endswith("pairwise") and (size := math.comb(len(levels), 2)) > MOST_ESTIMATES:
@@ -176,29 +176,12 @@ def _is_factor(frame: ModelFrame, name: str) -> bool:
     source = frame.sources[name]
     if isinstance(source, Factor) or source.kind == "logical":
         return True
-    return bool(_codings(frame, name)) and is_discrete(frame, name)
-
-
-def _codings(frame: ModelFrame, name: str) -> list[FactorCoding]:
-    design = frame.design
-    used = (design.codings[k] for k, node in design.terms.variables.items() if name in node.names())
-    return [coding for coding in used if isinstance(coding, FactorCoding)]
-
-
-def _levels(frame: ModelFrame, name: str) -> Vector:
-    """The values that occur, in order."""
-    source = frame.sources[name]
-    codes, first_rows = np.unique(as_factor(source).codes, return_index=True)
-    return source.take(first_rows[codes >= 0])
+    return bool(factor_codings(frame.design, name)) and is_discrete(frame, name)
 
 
 def _given(frame: ModelFrame, name: str, given: list[Any]) -> Vector:
     values = conformed_column(pd.Series(given), frame.design.sources[name], name)
-    if (
-        not len(values)
-        or values.missing().any()
-        or (isinstance(values, Numeric) and np.isinf(values.values).any())
-    ):
+    if not len(values) or unusable(values).any():
         raise DataError(f"Give {name} one or more values, none of them missing or infinite.")
     return values
 

@@ -26,7 +26,7 @@ from islr_py.inference.effects.contrast_weights import (
 )
 from islr_py.inference.effects.engine import Quantities
 from islr_py.inference.effects.means_table import by_groups
-from islr_py.results.code import Code, PythonCall, PythonScript, RCall, Statement
+from islr_py.results.code import Code, PythonCall, PythonScript, RCall, Statement, without_none
 
 _MOST_CONTRASTS = 200_000
 _MOST_CELLS = 50_000_000
@@ -113,14 +113,8 @@ def contrast(
     back = means.back_transform
     is_balanced = (np.abs(matrix.sum(axis=1)) < 1e-8 * abs(matrix).sum(axis=1)).all()
     ratios = back and is_balanced and (back if means.kind == "contrasts" else back.of_contrasts)
-    given: dict[str, Any] = {
-        "reverse": reverse or None,
-        "adjust": adjust,
-        "infer": infer,
-        "level": level,
-        "type": type,
-    }
-    given = {name: value for name, value in given.items() if value is not None}
+    shown = {"adjust": adjust, "infer": infer, "level": level, "type": type}
+    given = without_none(reverse=reverse or None, **shown)
     given |= {} if groups == means.by else {"by": list(groups) or None}
     control = control_positions(ref, spelt)
     in_python = given | ({"ref": [spelt[0][k] for k in control]} if control else {})
@@ -128,6 +122,7 @@ def contrast(
     call = PythonCall("contrast", [Code("means"), method], in_python)
     return means.revised(
         quantities=_combined(means.quantities, matrix, named),
+        kind="contrasts",
         header="estimate",
         back_transform=ratios or None,
         stranded_on=back.name.partition("[")[0] if back and not ratios else means.stranded_on,

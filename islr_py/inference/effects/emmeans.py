@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import known_keywords, matched, number, one_of, positive, proportion
+from islr_py.arguments import known_keywords, matched, number, positive, proportion
 from islr_py.core.fit import Fit
 from islr_py.data.vectors import Numeric
-from islr_py.errors import DataError, NotApplicableError, listing, quietly, warn
+from islr_py.errors import DataError, NotApplicableError, listing, warn
 from islr_py.formula.parser import parse_formula
 from islr_py.formula.syntax import Symbol, quote_name
 from islr_py.formula.terms import expand
@@ -27,12 +27,12 @@ from islr_py.inference.effects.adjusted_means import (
     scale_type,
 )
 from islr_py.inference.effects.averaged_rows import parameters_of, require_model
-from islr_py.inference.effects.back_transforms import back_transform_of, link_transform
+from islr_py.inference.effects.back_transforms import back_transform_of
 from islr_py.inference.effects.contrast_weights import (
     FAMILIES,
 )
 from islr_py.inference.effects.contrasts import contrast
-from islr_py.inference.effects.engine import Quantities, averaged_predictions
+from islr_py.inference.effects.engine import Quantities, averaged_predictions, stacked
 from islr_py.inference.effects.means_table import by_groups
 from islr_py.inference.effects.reference_grid import (
     ReferenceGrid,
@@ -41,7 +41,15 @@ from islr_py.inference.effects.reference_grid import (
     terms_by_source,
 )
 from islr_py.inference.estimates import Covariance, Estimates
-from islr_py.results.code import Code, PythonCall, PythonScript, RCall, RScript, Statement
+from islr_py.results.code import (
+    Code,
+    PythonCall,
+    PythonScript,
+    RCall,
+    RScript,
+    Statement,
+    without_none,
+)
 
 AdjustedMeans.views = means_report.MEANS_VIEWS
 MeansAndContrasts.views = means_report.BOTH_VIEWS
@@ -109,31 +117,18 @@ def emmeans(
     >>> emmeans(fit, "ShelveLoc").predict().round(1).to_dict()
     {'Bad': 5.3, 'Good': 10.1, 'Medium': 7.2}
     """
-    question = _Question.of("emmeans", fit, specs, by, at, offset, mode, weights, vcov)
-    quantities = question.averages()
-    back = back_transform_of(fit, with_link=question.on_link)
-    back = back if tran is None else link_transform(one_of("tran", tran, ["log", "logit"]))
+    asked = {"by": by, "at": at, "type": type, "weights": weights, "vcov": vcov, "level": level}
+    rest = {"adjust": adjust, "infer": infer, "offset": offset, "mode": mode, "df": df}
+    question = _Question.of("emmeans", fit, specs, {**asked, **rest})
+    quantities, notes = question.averages(), question.notes()
     response = fit.design.terms.formula.response
     is_written = fit.response.kind == "numeric" and not isinstance(response, Symbol)
-    notes = question.notes()
-    if (
-        scale_type(type) == "response"
-        and is_written
-        and back_transform_of(fit, with_link=False) is None
-    ):
+    is_wanted_back = scale_type(type) == "response" and is_written
+    if is_wanted_back and back_transform_of(fit, with_link=False) is None:
         notes.append(f"The means are of {fit.design.response}, which is not transformed back.")
-    given: dict[str, Any] = {
-        "by": by,
-        "at": at,
-        "type": type,
-        "weights": weights,
-        "vcov": vcov,
-        "level": level,
-    }
-    given |= {"adjust": adjust, "infer": infer, "offset": offset, "mode": mode, "df": df}
-    given["tran"] = tran
     header = "emmean" if question.on_link or fit.classes is None else "prob"
-    return question.answer(quantities, notes, given, header=header, back_transform=back)
+    back = back_transform_of(fit, with_link=question.on_link)
+    return question.answer(quantities, notes, kind="means", header=header, back_transform=back)
 
 
 @known_keywords
@@ -164,7 +159,9 @@ def emtrends(
     >>> emtrends(fit, "~ Student", var="Income").predict().round(2).tolist()
     [6.22, 4.22]
     """
-    question = _Question.of("emtrends", fit, specs, by, at, None, mode, weights, vcov)
+    asked = {"var": var, "by": by, "at": at, "weights": weights, "vcov": vcov, "level": level}
+    rest = {"adjust": adjust, "infer": infer, "mode": mode, "df": df}
+    question = _Question.of("emtrends", fit, specs, {**asked, **rest})
     grid, node = question.grid, fit.design.terms.variables.get(str(var))
     is_term = var not in grid.variables and node and len(fit.design.sources_of(node)) == 1
     name = fit.design.sources_of(node)[0] if is_term and node else var
@@ -185,23 +182,16 @@ def emtrends(
             raise DataError(f'{var} has several columns, so it has no one slope. Use var="{name}".')
         run = ends[1].values - ends[0].values
     low, high = (question.averages({name: shift}, 1 / run) for shift in (0, step))
-    slopes = high.minus(low)
-    given: dict[str, Any] = {
-        "var": var,
-        "by": by,
-        "at": at,
-        "weights": weights,
-        "vcov": vcov,
-        "level": level,
-    }
-    given |= {"adjust": adjust, "infer": infer, "mode": mode, "df": df}
-    notes = question.notes(name)
-    return question.answer(slopes, notes, given, header=f"{var}.trend", back_transform=None)
+    notes, header = question.notes(name), f"{var}.trend"
+    return question.answer(high.minus(low), notes, kind="slopes", header=header)
 
 
 @dataclass(frozen=True, eq=False)
 class _Question:
-    """Which means are wanted. ``kept`` and ``by`` may name the response, for its classes."""
+    """Which means are wanted. ``kept`` and ``by`` may name the response, for its classes.
+
+    ``given`` has the user's other arguments.
+    """
 
     verb: str
     grid: ReferenceGrid
@@ -210,26 +200,15 @@ class _Question:
     by: list[str]
     fixed: list[str]
     on_link: bool
-    weights: Weights
+    given: Mapping[str, Any]
     parameters: Estimates | None
 
     @classmethod
-    def of(
-        cls,
-        verb: str,
-        fit: Fit,
-        specs: str | Sequence[str],
-        by: By,
-        at: Mapping[str, Any] | None,
-        offset: float | None,
-        mode: str | None,
-        weights: Weights,
-        vcov: Covariance,
-    ) -> "_Question":
+    def of(cls, verb: str, fit: Fit, specs: Any, given: Mapping[str, Any]) -> "_Question":
         require_model(fit, verb)
-        has_link = (
-            has_coefficients(fit) and type(fit).averaged_link is not CoefficientModel.averaged_link
-        )
+        by, at, offset, mode = map(given.get, ("by", "at", "offset", "mode"))
+        inherited = CoefficientModel.averaged_link
+        has_link = has_coefficients(fit) and type(fit).averaged_link is not inherited
         on_link = has_link if mode is None else matched("mode", mode, ["latent", "prob"]) != "prob"
         if mode is not None and not on_link and fit.classes is None:
             raise DataError('mode="prob" is for a response with classes. Use type="response".')
@@ -243,17 +222,16 @@ class _Question:
         groups = list(dict.fromkeys(predictor_named(fit, name, known) for name in groups))
         kept = [predictor_named(fit, name, known) for name in kept]
         kept += [outer for name in [*kept, *groups] for outer in grid.nesting.get(name, ())]
-        if len(fit.classes or ()) > 2:
+        if fit.several_classes:
             # Averaged over the classes, every probability would be the same.
             groups += [name for name in response if name not in [*kept, *groups]]
         kept = [name for name in dict.fromkeys(kept) if name not in groups]
         if not kept:
             kept, groups = groups, []
-        given = [predictor_named(fit, name, known) for name in at or ()]
-        fixed = [name for name in given if len(grid.variables[name].values) == 1]
-        return cls(
-            verb, grid, family, kept, groups, fixed, on_link, weights, parameters_of(fit, vcov)
-        )
+        named = [predictor_named(fit, name, known) for name in at or ()]
+        fixed = [name for name in named if len(grid.variables[name].values) == 1]
+        parameters = parameters_of(fit, given["vcov"])
+        return cls(verb, grid, family, kept, groups, fixed, on_link, given, parameters)
 
     @property
     def names(self) -> list[str]:
@@ -262,31 +240,22 @@ class _Question:
     def averages(self, shifts: Mapping[str, float] | None = None, times: Any = 1.0) -> Quantities:
         """The means of ``times`` each row's prediction, with covariates moved by ``shifts``."""
         fit, grid = self.grid.fit, self.grid
-        shares, labels = grid.averages([n for n in self.names if n in grid.variables], self.weights)
+        in_grid = [name for name in self.names if name in grid.variables]
+        shares, labels = grid.averages(in_grid, self.given["weights"])
         frame, is_empty = grid.frame(shifts)
         shares.data *= np.where(is_empty, np.nan, times)[shares.indices]
-        means = averaged_predictions(
-            fit,
-            frame,
-            shares,
-            labels,
-            scale="link" if self.on_link else "response",
-            vcov=self.parameters,
-        )
+        scale: Any = "link" if self.on_link else "response"
+        means = averaged_predictions(fit, frame, shares, labels, scale=scale, vcov=self.parameters)
         if not self.names:
             return replace(means, labels=pd.DataFrame({"1": in_order(["overall"])}))
         if len(self.names) == labels.shape[1]:
             return means
         if len(means.raw) == len(labels):
-            classes = in_order(np.repeat(fit.response.class_labels, len(labels)).tolist())
-            means = replace(
-                means,
-                labels=pd.concat([labels] * 2, ignore_index=True).assign(
-                    **{fit.response.label: classes}
-                ),
-                raw=np.r_[shares.sum(axis=1) - means.raw, means.raw],
-                gradient=np.vstack([-means.gradient, means.gradient]),
-            )
+            # Of two classes, only the second has been averaged.
+            first = replace(means, raw=shares.sum(axis=1) - means.raw, gradient=-means.gradient)
+            means = stacked([first, means])
+            classes = np.repeat(fit.response.class_labels, len(labels)).tolist()
+            means.labels[fit.response.label] = in_order(classes)
         order = np.concatenate(by_groups(means.labels, self.names))
         return replace(means, labels=means.labels[self.names]).take(order)
 
@@ -313,53 +282,50 @@ class _Question:
         return notes
 
     def answer(
-        self, quantities: Quantities, notes: list[str], given: dict[str, Any], **fields: Any
+        self, quantities: Quantities, notes: list[str], **fields: Any
     ) -> AdjustedMeans | MeansAndContrasts:
-        """The result, with any contrasts. ``given`` has the user's arguments."""
-        fit, df = self.grid.fit, quantities.df
+        """The result, with any contrasts."""
+        fit, df, given = self.grid.fit, quantities.df, self.given
         if given["df"] is not None:
             df = np.inf if given["df"] == np.inf else positive("df", given["df"])
         elif has_coefficients(fit):
             df = min(df, fit.df_of_means)
         averaged = [n for n, v in self.grid.variables.items() if len(v.values) > 1]
         averaged.sort(key=lambda name: -len({*self.grid.nesting.get(name, ())} - {*self.names}))
-        python, r = self._code(given)
-        with quietly():
-            means = AdjustedMeans(
-                fit=fit,
-                quantities=quantities,
-                df=df,
-                by=tuple(self.by),
-                averaged_over=tuple(name for name in averaged if name not in self.names),
-                held_at=self.grid.held_at(self.names),
-                python_code=python,
-                r_code=r,
-                type=scale_type(given.get("type", "link")),
-                level=proportion("level", given["level"]),
-                notes=(*fit.notes, *notes),
-                **fields,
-            )
-        for note in [*notes, *means.separation_note]:
+        python, r = self._code()
+        means = AdjustedMeans(
+            fit=fit,
+            quantities=quantities,
+            df=df,
+            by=tuple(self.by),
+            averaged_over=tuple(name for name in averaged if name not in self.names),
+            held_at=self.grid.held_at(self.names),
+            python_code=python,
+            r_code=r,
+            type=scale_type(given.get("type", "link")),
+            level=proportion("level", given["level"]),
+            notes=(*fit.notes, *notes),
+            _quiet_notes=fit.notes,
+            **fields,
+        )
+        for note in means.separation_note:
             warn(note)
         if self.family is None:
             return means.revised(adjust=given["adjust"], infer=given["infer"])
         contrasts = contrast(means, self.family, adjust=given["adjust"], infer=given["infer"])
-        means = means.revised(infer=given["infer"])
-        with quietly():
-            return MeansAndContrasts(emmeans=means, contrasts=contrasts, notes=contrasts.notes)
+        means, said = means.revised(infer=given["infer"]), contrasts.notes
+        return MeansAndContrasts(emmeans=means, contrasts=contrasts, notes=said, _quiet_notes=said)
 
-    def _code(self, given: dict[str, Any]) -> tuple[PythonScript, RScript]:
-        fit = self.grid.fit
+    def _code(self) -> tuple[PythonScript, RScript]:
+        fit, given = self.grid.fit, self.given
         sides = [" * ".join(map(quote_name, names)) for names in (self.kept, self.by) if names]
         specs = f"~ {' | '.join(sides) or 1}"
         usual: dict[str, Any] = {"type": "link", "weights": "equal", "level": 0.95}
         left_out = ["by", *["adjust"] * bool(self.family)]
         keywords = {
             name: value
-            for name, value in given.items()
-            if value is not None
-            and name not in left_out
-            and (name not in usual or not np.array_equal(value, usual[name]))
+            for name, value in without_none(**given).items()
+            if name not in left_out and not (name in usual and np.array_equal(value, usual[name]))
         }
         in_r = fit.r_code if has_coefficients(fit) and given["vcov"] is None else RScript()
         call = PythonCall(self.verb, [Code("fit"), specs], keywords)

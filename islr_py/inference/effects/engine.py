@@ -47,6 +47,11 @@ class Quantities:
         return np.inf if self.parameters is None else self.parameters.df
 
     @property
+    def note(self) -> str:
+        """The line that names a covariance other than the model's own."""
+        return self.parameters.note if self.parameters else ""
+
+    @property
     def standard_errors(self) -> Floats:
         """The roots of the covariance's diagonal, without forming the rest of it."""
         if self.parameters is None:
@@ -54,9 +59,17 @@ class Quantities:
         return np.where(np.isnan(self.values), np.nan, self.parameters.errors_of(self.gradient))
 
     def covariance(self) -> Floats:
-        """G V G'."""
-        left, right = self._factors()
-        return left @ right.T
+        """G V G', with NaN for the estimates that have no variance."""
+        if (parameters := self.parameters) is None:
+            return np.full((len(self.raw), len(self.raw)), np.nan)
+        kept = parameters.kept
+        gradient = np.where(np.isnan(self.values)[:, None], np.nan, self.gradient[:, kept])
+        if parameters.root is not None:
+            return (rooted := gradient @ parameters.root) @ rooted.T
+        covariance = parameters.covariance[np.ix_(kept, kept)]
+        # A coefficient without a variance spoils only the estimates that depend on it.
+        gradient[(gradient[:, np.isnan(np.diag(covariance))] != 0).any(axis=1)] = np.nan
+        return np.asarray(gradient @ np.nan_to_num(covariance) @ gradient.T)
 
     def take(self, rows: Ints) -> "Quantities":
         """The estimates at these positions, with their labels."""
@@ -76,20 +89,6 @@ class Quantities:
         values, slopes = function(self.values)
         return Quantities(self.labels, values, self.gradient * slopes[:, None], self.parameters)
 
-    def _factors(self) -> tuple[Floats, Floats]:
-        """A and B with A B' the covariance, NaN in the rows that have none."""
-        lost = np.where(np.isnan(self.values), np.nan, 1.0)[:, None]
-        if (parameters := self.parameters) is None:
-            return lost * np.nan, lost
-        kept = parameters.kept
-        gradient = self.gradient[:, kept] * lost
-        if parameters.root is not None:
-            return (rooted := gradient @ parameters.root), rooted
-        covariance = parameters.covariance[np.ix_(kept, kept)]
-        # A coefficient without a variance spoils only the estimates that depend on it.
-        gradient[(gradient[:, np.isnan(np.diag(covariance))] != 0).any(axis=1)] = np.nan
-        return gradient @ np.nan_to_num(covariance), gradient
-
 
 def stacked(parts: Sequence[Quantities]) -> Quantities:
     """The estimates of one fit's several answers, end to end."""
@@ -108,7 +107,7 @@ def averaged_predictions(
     labels: pd.DataFrame,
     *,
     scale: Literal["response", "link"] = "response",
-    vcov: Covariance | Estimates = None,
+    vcov: Covariance = None,
 ) -> Quantities:
     """Σᵢ shareᵢ × the prediction for row i, for each row of the sparse matrix ``shares``.
 
@@ -116,24 +115,18 @@ def averaged_predictions(
     or more classes each average is one of each class's probability, named in a further column.
     ``vcov`` may be an earlier answer's ``parameters``, so that they are not worked out again.
     """
-    if not has_coefficients(fit):
-        if vcov is not None or scale == "link":
-            raise DataError(f"{fit.title} has no coefficients, so no covariance and no link scale.")
+    if has_coefficients(fit):
+        parameters = vcov if isinstance(vcov, Estimates) else fit.parameters(vcov)
+        if scale == "link":
+            return Quantities(labels, *fit.averaged_link(rows, shares), parameters, fit.estimable)
+        values, gradient = fit.averaged_response(rows, shares)
+    elif vcov is not None or scale == "link":
+        raise DataError(f"{fit.title} has no coefficients, so no covariance and no link scale.")
+    else:
         values = shares @ fit.response.expected(fit, rows)
-        return Quantities(
-            _by_class(fit, labels, values), values.ravel(), np.empty((values.size, 0))
-        )
-    parameters = vcov if isinstance(vcov, Estimates) else fit.parameters(vcov)
-    if scale == "link":
-        values, gradient = fit.averaged_link(rows, shares)
-        return Quantities(labels, values, gradient, parameters, fit.estimable)
-    values, gradient = fit.averaged_response(rows, shares)
-    return Quantities(_by_class(fit, labels, values), values.ravel(), gradient, parameters)
-
-
-def _by_class(fit: Fit, labels: pd.DataFrame, values: Floats) -> pd.DataFrame:
-    if (k := values.shape[1]) == 1:
-        return labels
-    repeated = labels.take(np.repeat(np.arange(len(labels)), k)).reset_index(drop=True)
-    classes = fit.response.class_labels
-    return repeated.assign(**{fit.response.label: pd.Categorical(classes * len(labels), classes)})
+        parameters, gradient = None, np.empty((values.size, 0))
+    if classes := fit.several_classes:
+        column = pd.Categorical(classes * len(labels), classes)
+        labels = labels.take(np.repeat(range(len(labels)), len(classes))).reset_index(drop=True)
+        labels[fit.response.label] = column
+    return Quantities(labels, values.ravel(), gradient, parameters)

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from islr_py.core.result import ChartMakers, Views
+from islr_py.core.result import Views
 from islr_py.errors import DataError
-from islr_py.inference.effects.adjusted_means import AdjustedMeans, MeansAndContrasts
+from islr_py.inference.effects.adjusted_means import AdjustedMeans
 from islr_py.inference.effects.back_transforms import back_transform_of
 from islr_py.inference.effects.means_table import by_groups
 from islr_py.results.charts import Axis, Chart, Guide, Intervals, Layer, Points
@@ -22,12 +21,7 @@ MOST_DRAWN = 120
 _MOST_PANELS = 12
 _TALL = 12
 _LARGEST_LOG = 35
-_HEADERS = {
-    "std.error": "Std. error",
-    "conf.low": "Lower",
-    "conf.high": "Upper",
-    "p.value": "p-value",
-}
+_HEADERS = {"std.error": "Std. error", "conf.low": "Lower", "conf.high": "Upper"}
 
 
 def interval_chart(
@@ -66,7 +60,7 @@ def _quantity(means: AdjustedMeans) -> str:
     fit, header = means.fit, means.shown_header
     if means.kind == "contrasts":
         name = {"odds.ratio": "Odds ratio", "ratio": "Ratio"}.get(header, "Contrast")
-    elif header.endswith(".trend"):
+    elif means.kind == "slopes":
         name = f"Slope in {header.removesuffix('.trend')}"
     elif header == "prob":
         name = "Probability" if fit.response.label in means.labels else fit.response.outcome
@@ -118,11 +112,8 @@ def _charts(means: AdjustedMeans) -> list[Chart]:
 def _section(means: AdjustedMeans) -> Section:
     has_tests = means.kind != "means" or means.infer[1]
     labels, table = means.labels, pd.DataFrame(means.tidy())
-    numbers = table.iloc[:, labels.shape[1] :]
-    numbers = numbers.filter(
-        ["estimate", "std.error", "conf.low", "conf.high", *["p.value"] * has_tests]
-    )
-    numbers = numbers.rename(columns={"estimate": "Estimate", **_HEADERS})
+    headers = {"estimate": "Estimate", **_HEADERS} | ({"p.value": "p-value"} if has_tests else {})
+    numbers = table.iloc[:, labels.shape[1] :].filter(list(headers)).rename(columns=headers)
     table = pd.concat([labels.astype(object).map(_text), numbers], axis=1)
     footer = [" ".join(line.split()).rstrip(".") for line in means.footer(True, has_tests)]
     held = f", at {means.held_at}" if means.held_at else ""
@@ -152,20 +143,8 @@ def _description(parts: Sequence[AdjustedMeans]) -> Description:
     )
 
 
-def _chart_makers(means: AdjustedMeans) -> ChartMakers:
-    return {"intervals": partial(_charts, means)}
-
-
-def _both_charts(both: MeansAndContrasts) -> ChartMakers:
-    return {
-        "emmeans": partial(_charts, both.emmeans),
-        "contrasts": partial(_charts, both.contrasts),
-    }
-
-
-def _both_described(both: MeansAndContrasts) -> Description:
-    return replace(_description([both.emmeans, both.contrasts]), title=both.title)
-
-
-MEANS_VIEWS = Views(charts=_chart_makers, report=lambda means: _description([means]))
-BOTH_VIEWS = Views(charts=_both_charts, report=_both_described)
+MEANS_VIEWS = Views(charts={"intervals": _charts}, report=lambda means: _description([means]))
+BOTH_VIEWS = Views(
+    charts={"emmeans": lambda x: _charts(x.emmeans), "contrasts": lambda x: _charts(x.contrasts)},
+    report=lambda both: replace(_description([both.emmeans, both.contrasts]), title=both.title),
+)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats, Ints
-from islr_py.results.layout import escaped, grid_text, pad, widest
+from islr_py.results.layout import aligned, escaped, grid_text
 from islr_py.results.numbers import format_numbers, zap_small
 from islr_py.results.printing import label_text
 from islr_py.results.tables import Table
@@ -40,13 +40,13 @@ class MeansTable(Table):
         digits = _digits(next(iter(values.values())), values["SE"]) if "SE" in values else 4
         shown = {name: _label_cells(labels[name], digits) for name in labels.columns}
         columns = [
-            _aligned([escaped(name), *cells], right=labels[name].dtype.kind in "fi")
+            aligned([escaped(name), *cells], right=labels[name].dtype.kind in "fi")
             for name, cells in shown.items()
             if name not in layout.by
         ]
         for position, (name, column) in enumerate(values.items()):
             cells = _number_cells(name, column, digits, is_estimate=position == 0)
-            columns.append(_aligned([escaped(name), *cells], right=True))
+            columns.append(aligned([escaped(name), *cells], right=True))
         blocks = []
         for rows in by_groups(labels, layout.by):
             title = ", ".join(f"{escaped(name)} = {shown[name][rows[0]]}" for name in layout.by)
@@ -79,11 +79,6 @@ def _digits(estimates: Floats, errors: Floats) -> int:
 
 def _rounded(errors: Floats) -> Floats:
     return np.array([float(f"{error:.3g}") for error in errors])
-
-
-def _aligned(cells: Sequence[str], right: bool) -> list[str]:
-    width = widest(cells)
-    return [pad(cell, width, right) for cell in cells]
 
 
 def _label_cells(column: pd.Series, digits: int) -> list[str]:

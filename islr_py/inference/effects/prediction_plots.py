@@ -94,7 +94,7 @@ def prediction_charts(
         raise DataError(f"condition= takes up to {_MOST_VARIABLES} variables, not {len(asked)}.")
     along, *others = asked
     grids = {name: _grid(frame, name, given, name == along) for name, given in asked.items()}
-    classes = response.class_labels if len(fit.classes or ()) > 2 else []
+    classes = fit.several_classes
     hue, facets = others[:1], others[1:]
     n_panels = math.prod(len(grids[name]) for name in facets)
     for names, size, what, most in (
@@ -224,7 +224,7 @@ def _data(
         x = at + spread + np.array([sidestep(k, n_series) for k in range(n_series)])[series]
     has_exposure = {*design.sources_of(*design.offsets)} - {*named}
     is_level = axis.ticks is not None
-    if has_exposure or len(fit.classes or ()) > 2 or (fit.classes and is_level):
+    if has_exposure or fit.several_classes or (fit.classes and is_level):
         return [] if is_level else [Rug(x[series >= 0], colour="muted")]
     y = fit.observed(frame)
     shown = ((k, series == k) for k in range(n_series))

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import matched
+from islr_py.arguments import as_list, matched
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.core.fit import Fit
 from islr_py.data.vectors import Factor, Numeric, Vector, level_label
@@ -19,6 +19,7 @@ from islr_py.formula.design import FactorCoding
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.replay import conformed_column, frame_of_columns
 from islr_py.formula.values import UnseenLevelError, as_factor
+from islr_py.inference.predictor_grids import factor_codings, observed_levels, without_empty_cells
 from islr_py.results.printing import label_text
 from islr_py.results.readable import readable
 
@@ -43,10 +44,8 @@ class GridVariable:
     def labels(self, positions: Ints) -> Any:
         """The values at these positions, as a column of a table."""
         if isinstance(self.values, Factor):
-            labels = self.values.labels
-            return pd.Categorical.from_codes(
-                positions, pd.Index([labels[k] for k in self.values.codes])
-            )
+            labels = pd.Index([self.values.labels[k] for k in self.values.codes])
+            return pd.Categorical.from_codes(positions, labels)
         return self.values.take(positions).to_pandas()
 
 
@@ -150,27 +149,23 @@ class ReferenceGrid:
             sources[name] = source.with_values(source.values + shift)
         offsets = design.terms.offsets if self.offset is None else ()
         own = design if len(offsets) == len(design.offsets) else replace(design, offsets=offsets)
-        is_empty, frame = np.zeros(len(self), bool), None
-        while frame is None:
-            try:
-                frame = frame_of_columns(own, sources, pd.RangeIndex(len(self)))
-            except UnseenLevelError as error:
-                if (is_empty := is_empty | error.rows).all():
-                    raise DataError(str(error).replace("the new data", "at=")) from None
-                rows = np.where(is_empty, is_empty.argmin(), np.arange(len(self)))
-                sources = {name: values.take(rows) for name, values in sources.items()}
-        if len(frame) < len(self):
+        try:
+            frame, kept = without_empty_cells(own, sources, len(self))
+        except UnseenLevelError as error:
+            raise DataError(error.message("at=")) from None
+        if len(frame) < len(kept):
             cause = frame.notes[0].partition(" in ")[0] if frame.notes else "A term has no value"
             raise DataError(f"{cause} in the reference grid. Choose other values with at=.")
+        if (is_empty := ~np.isin(np.arange(len(self)), kept)).any():
+            frame = frame.take(np.where(is_empty, 0, np.cumsum(~is_empty) - 1))
         constant = self.offset
         if constant is None and own is not design and training.offset is not None:
             # What offset= gave to the model stands at its mean.
-            written = frame_of_columns(own, training.sources, training.index).offset
-            constant = float(np.mean(training.offset - (0 if written is None else written)))
-        if constant is None:
-            return frame, is_empty
-        written = np.zeros(len(frame)) if frame.offset is None else frame.offset
-        return replace(frame, design=design, offset=written + constant), is_empty
+            written = frame_of_columns(own, training.sources, training.index)
+            constant = float(np.mean(training.offset - written.offset_or_zeros))
+        if constant is not None:
+            frame = replace(frame, design=design, offset=frame.offset_or_zeros + constant)
+        return frame, is_empty
 
     def averages(self, kept: Sequence[str], weights: Weights) -> tuple[Any, pd.DataFrame]:
         """The rows' shares in each mean, as a sparse matrix, and the means' labels.
@@ -271,11 +266,9 @@ def _variable(fit: Fit, name: str, at: Mapping[str, Any]) -> GridVariable:
         if name in at:
             raise DataError(f"{name} is a matrix, so at= cannot set it.")
         return GridVariable(replace(source, values=source.values.mean(axis=0, keepdims=True)))
-    codings = [design.codings[k] for k, v in design.terms.variables.items() if name in v.names()]
+    codings = factor_codings(design, name)
     is_factor = isinstance(source, Factor) or any(
-        isinstance(coding, FactorCoding)
-        and (coding.labels != ("FALSE", "TRUE") or source.kind == "logical")
-        for coding in codings
+        coding.labels != ("FALSE", "TRUE") or source.kind == "logical" for coding in codings
     )
     if isinstance(source, Numeric) and not is_factor:
         finite = source.values[np.isfinite(source.values)]
@@ -283,15 +276,14 @@ def _variable(fit: Fit, name: str, at: Mapping[str, Any]) -> GridVariable:
             mean = source.with_values(finite.mean(keepdims=True))
             return GridVariable(_given(at[name], source, name) if name in at else mean)
     factor = as_factor(source).without_unused_levels()
-    codes, rows = np.unique(factor.codes, return_index=True)
-    values, observed = source.take(rows[codes >= 0]), factor.codes
+    values, observed = observed_levels(source), factor.codes
     if name in at:
         values = _given(at[name], source, name, factor)
         chosen = as_factor(values)
         levels = [chosen.levels[code] for code in chosen.codes]
         if unknown := [level for level in map(level_label, levels) if level not in factor.labels]:
             # Numbers that are cut into classes, or that enter as they are, may take any value.
-            sizes = [len(coding.levels) for coding in codings if isinstance(coding, FactorCoding)]
+            sizes = [len(coding.levels) for coding in codings]
             if isinstance(source, Numeric) and len(factor.levels) > max(sizes, default=0):
                 return GridVariable(values)
             hint = did_you_mean(unknown[0], factor.labels) * isinstance(source, Factor)
@@ -304,7 +296,7 @@ def _variable(fit: Fit, name: str, at: Mapping[str, Any]) -> GridVariable:
 
 
 def _given(values: Any, source: Vector, name: str, factor: Factor | None = None) -> Vector:
-    column = pd.Series(list(values) if pd.api.types.is_list_like(values) else [values])
+    column = pd.Series(as_list(values))
     if column.empty or column.isna().any() or column.isin([np.inf, -np.inf]).any():
         raise DataError(f"at= needs one or more values for {name}, none missing or infinite.")
     if isinstance(source, Factor):
@@ -313,7 +305,4 @@ def _given(values: Any, source: Vector, name: str, factor: Factor | None = None)
     elif factor is not None:
         numbers = dict(zip(factor.labels, factor.levels, strict=True))
         column = column.map(lambda value: numbers.get(value, value))
-    try:
-        return conformed_column(column.drop_duplicates(), source, name)
-    except DataError as error:
-        raise DataError(str(error).replace("the new data", "at=")) from None
+    return conformed_column(column.drop_duplicates(), source, name, "at=")

@@ -23,19 +23,14 @@ _MOST_NARROWINGS = 14
 
 def slope_ends(fit: Fit, rows: ModelFrame, name: str) -> tuple[Floats, Floats]:
     """A value below and one above each row's. They stay within the range of the data if it does."""
-    design, trained, source = fit.design, fit.frame.sources[name], rows.sources[name]
-    assert isinstance(trained, Numeric)
-    assert isinstance(source, Numeric)
+    design, trained, source = fit.design, fit.frame.numbers(name), rows.numbers(name)
     if fit.is_step_function:
         raise _no_slope(name, f"the predictions of this model ({fit.title}) are flat between jumps")
     x, known = source.values, trained.values[np.isfinite(trained.values)]
     spread = max(float(known.std()), 1e-4 * float(np.abs(known).max())) or 1.0
     # A smoother has no value beyond the data, nor sqrt(x) below 0.
-    edges = (known.min(), known.max()) if np.ptp(known) else (-np.inf, np.inf)
-    least, most = (
-        np.where(x < edges[0], -np.inf, edges[0]),
-        np.where(x > edges[1], np.inf, edges[1]),
-    )
+    low, high = (known.min(), known.max()) if np.ptp(known) else (-np.inf, np.inf)
+    least, most = np.where(x < low, -np.inf, low), np.where(x > high, np.inf, high)
     steps = np.full(len(x), _FIRST_STEP * spread)
 
     def ends(at: Ints | slice, part: float = 1) -> tuple[Floats, Floats]:
@@ -55,12 +50,8 @@ def slope_ends(fit: Fit, rows: ModelFrame, name: str) -> tuple[Floats, Floats]:
         if isinstance(node, Symbol):
             continue
         at = np.flatnonzero(np.isfinite(x))
-        typical = (
-            np.nanstd(
-                _evaluated(fit.frame, node, np.arange(len(trained)), name, trained.values), axis=0
-            )
-            / spread
-        )
+        in_training = _evaluated(fit.frame, node, np.arange(len(trained)), name, trained.values)
+        typical = np.nanstd(in_training, axis=0) / spread
         if len(nodes) == 1 and len(at) == len(trained) and not secants(node, at, 1).any():
             raise _no_slope(name, f"{node.text} is flat between jumps")
         for _ in range(_MOST_NARROWINGS):
@@ -76,8 +67,7 @@ def slope_ends(fit: Fit, rows: ModelFrame, name: str) -> tuple[Floats, Floats]:
 
 def _evaluated(rows: ModelFrame, node: Node, at: Ints, name: str, values: Floats) -> Floats:
     """A variable's columns in some of the rows, with these values of the predictor."""
-    design, source = rows.design, rows.sources[name]
-    assert isinstance(source, Numeric)
+    design, source = rows.design, rows.numbers(name)
     columns = {other: rows.sources[other].take(at) for other in design.sources_of(node)}
     columns[name] = source.with_values(values)
     evaluator = Evaluator(len(at), design.env, None, design.specials, columns, dict(design.learnt))

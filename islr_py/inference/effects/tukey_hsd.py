@@ -4,17 +4,16 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import flag, known_keywords, one_of, proportion
+from islr_py.arguments import flag, known_keywords, one_of
 from islr_py.arrays import Floats, ratio
 from islr_py.core.fit import Fit
 from islr_py.core.result import Result, Views
 from islr_py.data.vectors import Factor
-from islr_py.errors import DataError, NotApplicableError, listing, quietly, warn
+from islr_py.errors import DataError, NotApplicableError, listing, quietly
 from islr_py.formula.syntax import quote_name
 from islr_py.formula.terms import Term
 from islr_py.inference.capabilities import has_least_squares
@@ -23,7 +22,7 @@ from islr_py.inference.estimates import Covariance, Estimates, chosen_level, not
 from islr_py.inference.linear_model import LinearModel
 from islr_py.numerics.simultaneous import studentized_range_upper, tukey_multiplier
 from islr_py.results.charts import Axis, Chart
-from islr_py.results.code import Code, PythonCall, PythonScript, RCall, RScript
+from islr_py.results.code import Code, PythonCall, PythonScript, RCall, RScript, without_none
 from islr_py.results.document import Block, Description, Panels, Part, Section, Tabular
 from islr_py.results.printing import matrix_text
 from islr_py.results.summary import Text, with_notes
@@ -59,22 +58,17 @@ class TukeyHSD(Result):
 
     def __getitem__(self, term: str) -> pd.DataFrame:
         table = self.tables[_term_named(self.fit, term, list(self.tables))]
-        return self._noted(Table.of(table.copy()))
+        return noted(Table.of(table.copy()), self._estimates)
 
     def __str__(self) -> str:
         lines = [f"  {self.title}", f"    {100 * self.conf_level:g}% family-wise confidence level"]
         lines += ["    factor levels have been ordered"] * self.ordered
-        lines += [f"    covariance: {method}" for method in self._covariance.values()]
+        lines += [f"    covariance: {self._estimates.method}"] * bool(self._estimates.method)
         tables = (
             f"${quote_name(term)}\n{matrix_text(table.round({'p adj': 7}))}"
             for term, table in self.tables.items()
         )
         return "\n\n".join(["\n".join(lines), f"Fit: {_as_aov(self.fit.r_call)}", *tables])
-
-    @property
-    def _covariance(self) -> dict[str, str]:
-        method = self._estimates.method
-        return {"Covariance": method} if method else {}
 
     def summary(self) -> Text:
         """The tables, and any notes."""
@@ -86,14 +80,11 @@ class TukeyHSD(Result):
         """A row for each pair, with broom's columns. The p-values are adjusted."""
         table = self._stacked(chosen_level(level, conf_level))
         table = table if flag("conf_int", conf_int) else table[["diff", "p adj"]]
-        return self._noted(Table.of(table.rename(columns=_BROOM).reset_index()))
+        return noted(Table.of(table.rename(columns=_BROOM).reset_index()), self._estimates)
 
     def confint(self, *, level: float | None = None) -> pd.DataFrame:
         """The limits, by term and pair."""
-        return self._noted(self._stacked(level)[["lwr", "upr"]])
-
-    def _noted(self, table: pd.DataFrame) -> pd.DataFrame:
-        return noted(table, self._estimates)
+        return noted(self._stacked(level)[["lwr", "upr"]], self._estimates)
 
     def _stacked(self, level: float | None) -> pd.DataFrame:
         tables, vcov = self.tables, self._estimates
@@ -110,7 +101,7 @@ def tukey_hsd(
     fit: Fit,
     which: str | Sequence[str] | None = None,
     *,
-    conf_level: float = 0.95,
+    conf_level: float | None = None,
     ordered: bool = False,
     vcov: Covariance = None,
     level: float | None = None,
@@ -131,8 +122,8 @@ def tukey_hsd(
         Sort the levels by their means, so that every difference is positive.
     vcov : str or matrix, optional
         Take each difference's standard error from this covariance, such as "HC3".
-    level : float, optional
-        The same as ``conf_level``.
+    conf_level, level : float, optional
+        Either gives the intervals' family-wise confidence, which is 0.95 by default.
 
     Examples
     --------
@@ -143,8 +134,7 @@ def tukey_hsd(
     Medium-Good   -2.91
     Name: diff, dtype: float64
     """
-    level = proportion("conf_level", conf_level) if level is None else proportion("level", level)
-    ordered = flag("ordered", ordered)
+    level, ordered = chosen_level(level, conf_level) or 0.95, flag("ordered", ordered)
     is_lm = isinstance(fit, Fit) and not fit.can("family")
     if not (is_lm and has_least_squares(fit)):
         raise NotApplicableError(
@@ -178,18 +168,16 @@ def tukey_hsd(
             f"The design is unbalanced, so the differences for {listing(uneven)} depend on the "
             f"order of the terms. To adjust for all the others, use {_INSTEAD.format(uneven[0])}."
         )
-    for note in notes:
-        warn(note)
-    with quietly():
-        return TukeyHSD(
-            fit=fit,
-            tables=tables,
-            conf_level=level,
-            ordered=ordered,
-            vcov_given=vcov,
-            _estimates=estimates,
-            notes=(*fit.notes, *notes),
-        )
+    return TukeyHSD(
+        fit=fit,
+        tables=tables,
+        conf_level=level,
+        ordered=ordered,
+        vcov_given=vcov,
+        _estimates=estimates,
+        notes=(*fit.notes, *notes),
+        _quiet_notes=fit.notes,
+    )
 
 
 def _term_named(fit: Fit, name: str, labels: Sequence[str]) -> str:
@@ -273,21 +261,18 @@ def _description(result: TukeyHSD) -> Description:
         if len(table) <= MOST_DRAWN:
             caption = say("means.figure", has_intervals=True, is_contrast=True)
             blocks.append(Panels([_chart(result, term)], caption))
-    fit, terms = result.fit, list(result.tables)
-    options: dict[str, Any] = {"conf_level": result.conf_level} | (
-        {"ordered": True} if result.ordered else {}
-    )
-    options |= {"vcov": result.vcov_given} if result._covariance else {}
-    in_r = RScript() if result._covariance or _WEIGHTED in result.notes else fit.r_code
+    fit, terms, method = result.fit, list(result.tables), result._estimates.method
+    vcov = result.vcov_given if method else None
+    options = without_none(conf_level=result.conf_level, ordered=result.ordered or None, vcov=vcov)
+    call = PythonCall("tukey_hsd", [Code("fit"), terms], options)
+    in_r = RScript() if method or _WEIGHTED in result.notes else fit.r_code
     return Description(
         result.title,
         result.subject,
-        {"Rows used": f"{fit.frame.n_weighted:,}", **result._covariance},
+        {"Rows used": f"{fit.frame.n_weighted:,}", **without_none(Covariance=method)},
         sections=[Section("differences", "Differences", blocks, Part.ESTIMATES)],
         notes=result.notes,
-        python=PythonScript(
-            fit.python_code, PythonCall("tukey_hsd", [Code("fit"), terms], options)
-        ),
+        python=PythonScript(fit.python_code, call),
         r=in_r.followed_by(lambda of: RCall("TukeyHSD", [_as_aov(of), terms], options)),
     )
 

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import flag, known_keywords, whole_number
+from islr_py.arguments import as_list, known_keywords, whole_number
 from islr_py.arrays import Floats, Ints
 from islr_py.data.clocks import timestamps
 from islr_py.data.columns import read_column
 from islr_py.data.frames import Data, as_frame
-from islr_py.data.text_checks import level_notes
+from islr_py.data.text_checks import TextError, level_notes
 from islr_py.data.vectors import Factor, Numeric, Vector
 from islr_py.errors import DataError, did_you_mean, warn
 from islr_py.formula.values import as_factor, logical_as_factor
@@ -29,11 +29,10 @@ _MOST_LEVELS_UNASKED, _MOST_LEVELS = 30, 300
 _FEWEST_IDENTIFIERS = 5
 _FEWEST_ROW_NUMBERS = 32
 _ID_NAME = re.compile(r"(?i:(.*[\W_])?id|id[\W_].*)|.*[a-z]I[dD]")
-# The advice that a column's error gives to someone who is writing a formula.
-_FOR_FORMULAS = re.compile(r", and would get a dummy for each| for one slope per day")
 _COLUMNS = ["variable", "level", "group", "n", "missing", "percent"]
 _COLUMNS += ["mean", "sd", "median", "q1", "q3", "date"]
 _NOTHING = "–"
+_commas = "{:,}".format
 
 Names = str | Sequence[str]
 Groups = Mapping[str, Ints]
@@ -104,16 +103,13 @@ def table_one(
         raise DataError("data has no rows to describe.")
     digits = None if digits is None else whole_number("digits", digits, 0, 10)
     counted = _columns("factors", factors, frame)
-    is_flag = isinstance(median, bool | np.bool_)
-    by_median = (
-        list(frame.columns) * flag("median", median)
-        if is_flag
-        else _columns("median", median, frame)
-    )
+    if isinstance(median, bool | np.bool_):
+        median = list(frame.columns) if median else []
+    by_median = _columns("median", median, frame)
     groups, headings = _groups(frame, by, words)
     vectors, notes = _vectors(frame, by, variables, counted, by_median)
     sizes = [{"n": len(rows)} for rows in groups.values()]
-    rows = [GridRow("n", [GridCell.of(_count(size["n"])) for size in sizes])]
+    rows = [GridRow("n", [GridCell.of(_commas(size["n"])) for size in sizes])]
     records = [{"group": group, **size} for group, size in zip(groups, sizes, strict=True)]
     for name, vector in vectors.items():
         is_missing = vector.missing()
@@ -126,7 +122,7 @@ def table_one(
             lines = [_number_line(words.name(name), vector, groups, name in by_median, digits)]
         if any(missing):
             label = _distinct("Missing", [line.label for line in lines])
-            lines.append(_Line(label, list(map(_count, missing))))
+            lines.append(_Line(label, list(map(_commas, missing))))
         for k, line in enumerate(lines):
             rows.append(GridRow(line.label, list(map(GridCell.of, line.texts)), is_indented=k > 0))
             records += [
@@ -146,14 +142,13 @@ def table_one(
 
 
 def _columns(argument: str, names: object, frame: pd.DataFrame) -> list[str]:
-    listed: Any = names if pd.api.types.is_list_like(names) else [names]
-    for name in (listed := list(listed)):
+    for name in (listed := as_list(names)):
         if not isinstance(name, str):
             raise DataError(f"{argument}= takes the names of columns, not {type(name).__name__}.")
         if name not in frame:
             hint = did_you_mean(name, frame.columns)
             raise DataError(f"{argument}= names {name!r}, but data has no such column.{hint}")
-    return list(listed)
+    return listed
 
 
 def _groups(
@@ -198,14 +193,15 @@ def _vectors(
         try:
             vector = _read(frame[name], name, name in factors, is_asked)
         except DataError as error:
-            message = _FOR_FORMULAS.sub("", str(error))
-            message = message.replace("use factor() in the formula", "name it in factors=")
+            message = str(error)
+            if isinstance(error, TextError):
+                message = f"{error.fault} If the values are labels, name it in factors=."
             if is_asked:
                 raise DataError(message) from None
             notes.append(f"{name!r} is left out. {message}")
             continue
         if isinstance(vector, Factor):
-            notes += [note for note in level_notes(vector, name) if "factor()" not in note]
+            notes += level_notes(vector, name, in_formula=False)
         elif vector.kind == "number" and not vector.is_duration and name not in by_median:
             known = vector.values[~vector.missing()]
             if len(known) and np.isin(known, [0, 1]).all():
@@ -257,7 +253,7 @@ def _level_lines(
         pairs = list(zip(found, shares, strict=True))
         yield _Line(
             labels.level(name, level),
-            [f"{_count(n)} ({_percent(share)})" if share >= 0 else _NOTHING for n, share in pairs],
+            [f"{_commas(n)} ({_percent(share)})" if share >= 0 else _NOTHING for n, share in pairs],
             [{"level": level, "n": n, "percent": share} for n, share in pairs],
         )
 
@@ -279,11 +275,8 @@ def _number_line(
         sizes = [max(abs(own[key]) for key in keys) for own in numbers]
         spread = spread if spread > 1e-9 * sizes[0] else sizes[0]
         are_whole = by_median and not any(own[key] % 1 > 0 for own in numbers for key in keys)
-        digits = (
-            0
-            if are_whole
-            else max(int(spread < 100), *(decimals_for(x, 2) for x in [spread, *sizes]))
-        )
+        needed = max(int(spread < 100), *(decimals_for(x, 2) for x in [spread, *sizes]))
+        digits = 0 if are_whole else needed
     are_years = not ((values < 1500) | (values > 2200)).any()
     texts = []
     for own in numbers:
@@ -322,10 +315,6 @@ def _date_lines(
             {"level": label, "n": len(x), "date": d} for x, d in zip(known, dates, strict=True)
         ]
         yield _Line(label, list(texts), numbers)
-
-
-def _count(n: int) -> str:
-    return f"{n:,}"
 
 
 def _percent(share: float) -> str:
