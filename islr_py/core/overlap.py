@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
+from scipy.special import bdtrc
 
 from islr_py.arrays import Floats
 from islr_py.core.training import Training
@@ -121,8 +122,6 @@ def _count_shared(old: _Rows, new: _Rows) -> tuple[int, bool]:
 
 def _is_beyond_chance(old: _Tally, new: np.ndarray, rate: float) -> bool:
     """Whether too many of the distinct new values are old ones, if each is so at this rate."""
-    from scipy.special import bdtrc
-
     is_old = old.find(np.unique(new)) >= 0
     return bool(bdtrc(is_old.sum() - 1, len(is_old), min(rate, 1)) < _BY_CHANCE)
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
+import scipy
 from scipy import special
 
 from islr_py.arguments import flag, one_of, proportion
@@ -97,9 +98,9 @@ class EstimatedFit(Fit):
         return other
 
     def _expected_with_errors(self, frame: ModelFrame, vcov: Covariance) -> tuple[Floats, Floats]:
-        from scipy import sparse
-
-        centre, gradient = self.averaged_response(frame, sparse.identity(len(frame), format="csr"))
+        centre, gradient = self.averaged_response(
+            frame, scipy.sparse.identity(len(frame), format="csr")
+        )
         return centre, self.parameters(vcov).errors_of(gradient).reshape(centre.shape)
 
     def _limits_around(self, centre: Floats, errors: Floats, level: float) -> tuple[Floats, Floats]:

@@ -15,6 +15,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 from scipy.linalg import block_diag
 
 from islr_py.arrays import Floats, Ints
@@ -51,24 +52,20 @@ class Columns:
 
     def gram(self, weights: Floats) -> Floats:
         """M'WM."""
-        from scipy.sparse import hstack
-
         first = self.products(self.dense * weights[:, None])
         if not self.sparse:
             return first
-        rest = weighted_gram(hstack(self.sparse, format="csr"), weights)
+        rest = weighted_gram(scipy.sparse.hstack(self.sparse, format="csr"), weights)
         return np.hstack([first, np.vstack([first[self.starts[0] :].T, rest])])
 
     def quadratic(self, symmetric: Floats) -> Floats:
         """m'Vm for each row m, touching only the entries of V that the row uses."""
-        from scipy.sparse import hstack
-
         n, p = self.dense.shape
         doubled = np.vstack([symmetric[:p, :p], 2 * symmetric[p:, :p]])
         total = np.einsum("ij,ij->i", self.times(doubled), self.dense)
         if not self.sparse or n == 0:
             return np.asarray(total)
-        rest = hstack(self.sparse, format="csr")
+        rest = scipy.sparse.hstack(self.sparse, format="csr")
         slots = np.arange(np.diff(rest.indptr).max())
         for rows in row_blocks(n, len(slots) ** 2):
             # Short rows are padded with zeros.
@@ -212,11 +209,9 @@ class Backfit:
         return self.to_raw @ self._solve(self._everything)
 
     def _kernels(self) -> Any:
-        from scipy.sparse import hstack
-
         pairs = zip(self.smoothers, self._points, strict=True)
         each = [s.kernels(p, self._weights) for s, p in pairs if isinstance(s, LocalSmoother)]
-        kernels = hstack(each, format="csr")
+        kernels = scipy.sparse.hstack(each, format="csr")
         is_full = kernels.nnz > _DENSE_SHARE * math.prod(kernels.shape)
         return kernels.toarray() if is_full else kernels
 
@@ -264,8 +259,6 @@ def _reml_penalty(
 
     If the scale is unknown, D is replaced by ``df`` log D. None if the data cannot see the term.
     """
-    from scipy.optimize import brentq
-
     seen = strengths > 1e-15 * strengths.max()
     if not seen.any() or misfit <= 0:
         return None
@@ -286,7 +279,7 @@ def _reml_penalty(
     best = int(np.argmin([criterion(penalty) for penalty in trials]))
     low, high = trials[max(best - 1, 0)], trials[min(best + 1, len(trials) - 1)]
     if slope(low) < 0 < slope(high):
-        return float(brentq(slope, low, high, xtol=1e-12 * low))
+        return float(scipy.optimize.brentq(slope, low, high, xtol=1e-12 * low))
     return float(trials[best])
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy
 
 from islr_py.arrays import Floats, Ints, Mask
 
@@ -67,8 +68,6 @@ class Cells:
 
     def rows(self, points: Floats) -> Any:
         """The sparse matrix that takes those numbers to points. Beyond the box it is straight."""
-        from scipy.sparse import csr_array
-
         leaves = self._leaves(points)
         low, high = self.low[leaves], self.high[leaves]
         parts: list[tuple[Ints, Floats]]
@@ -80,7 +79,9 @@ class Cells:
             parts = [part for along in (0, 1) for part in self._edges(along, points, low, high)]
         columns, entries = (np.vstack(pieces).T for pieces in zip(*parts, strict=True))
         starts = np.arange(len(points) + 1) * columns.shape[1]
-        rows = csr_array((entries.ravel(), columns.ravel(), starts), shape=(len(points), self.size))
+        rows = scipy.sparse.csr_array(
+            (entries.ravel(), columns.ravel(), starts), shape=(len(points), self.size)
+        )
         rows.sum_duplicates()
         return rows
 

@@ -4,6 +4,7 @@ A = D'D, where D takes first differences. ``basis`` has orthonormal columns that
 """
 
 import numpy as np
+import scipy
 from scipy import special
 
 from islr_py.arrays import Floats
@@ -40,8 +41,6 @@ def _chance_negative(weights: Floats) -> float:
 
     On that line the integrand hardly oscillates, so tiny probabilities keep their digits.
     """
-    from scipy import integrate, optimize
-
     if weights.min() >= 0:
         return 0.0
 
@@ -49,9 +48,9 @@ def _chance_negative(weights: Floats) -> float:
         return complex(-0.5 * np.log(1 + 2 * s * weights).sum() - np.log(s))
 
     pole = -0.5 / weights.min()
-    saddle = optimize.minimize_scalar(lambda s: log_integrand(s).real, bounds=(0, pole)).x
+    saddle = scipy.optimize.minimize_scalar(lambda s: log_integrand(s).real, bounds=(0, pole)).x
     height = log_integrand(saddle).real
-    area, _ = integrate.quad(
+    area, _ = scipy.integrate.quad(
         lambda t: np.exp(log_integrand(saddle * (1 + 1j * t)) - height).real, 0, np.inf, limit=200
     )
     return float(np.exp(height) * saddle * area / np.pi)

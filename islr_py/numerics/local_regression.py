@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 from islr_py.arrays import Floats, Ints, Mask
 
@@ -55,13 +56,11 @@ def radii(targets: Floats, sites: Floats, counts: Ints, span: float) -> Floats:
     stretch = math.sqrt(max(span, 1))
     if sites.shape[1] == 1:
         return stretch * _radii_on_line(targets[:, 0], np.repeat(sites[:, 0], counts), rank)
-    from scipy.spatial.distance import cdist
-
     has_few_ties = n <= _MOST_REPEATS * len(sites)
     points = np.repeat(sites, counts, axis=0) if has_few_ties else sites
     squares = np.empty(len(targets))
     for rows in _blocks(len(targets), len(points)):
-        distances = cdist(targets[rows], points, "sqeuclidean")
+        distances = scipy.spatial.distance.cdist(targets[rows], points, "sqeuclidean")
         if has_few_ties:
             squares[rows] = np.partition(distances, rank, axis=1)[:, rank]
         else:

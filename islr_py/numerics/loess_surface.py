@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.numerics.least_squares import row_blocks
@@ -50,8 +51,6 @@ class Lattice:
 
     def rows(self, points: Floats) -> Any:
         """The sparse matrix that takes values at the nodes to piecewise cubics at points."""
-        from scipy.sparse import csr_array
-
         n, size = len(points), math.prod(map(len, self.axes))
         columns, entries = np.zeros((n, 1), dtype=np.intp), np.ones((n, 1))
         for axis, x in zip(self.axes, points.T, strict=True):
@@ -60,7 +59,7 @@ class Lattice:
             columns = (columns[:, :, None] * len(axis) + near[:, None, :]).reshape(shape)
             entries = (entries[:, :, None] * shares[:, None, :]).reshape(shape)
         starts = np.arange(n + 1) * columns.shape[1]
-        return csr_array((entries.ravel(), columns.ravel(), starts), shape=(n, size))
+        return scipy.sparse.csr_array((entries.ravel(), columns.ravel(), starts), shape=(n, size))
 
 
 class Local(NamedTuple):

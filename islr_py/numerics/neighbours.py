@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import scipy
 
 from islr_py.arrays import Floats, Ints, Mask
 
@@ -94,9 +95,7 @@ class Neighbours:
     def _search(self) -> Callable[[Floats, int], Any]:
         """The positions of the nearest points: by a tree in few dimensions, else by brute force."""
         if self.points.shape[1] <= _MOST_TREE_COLUMNS:
-            from scipy.spatial import KDTree
-
-            tree = KDTree(self.points)
+            tree = scipy.spatial.KDTree(self.points)
             return lambda x, width: tree.query(x, width)[1]
         from sklearn.neighbors import NearestNeighbors
 

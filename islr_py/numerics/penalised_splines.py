@@ -14,6 +14,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import scipy
 from scipy.linalg import cholesky, eigh, solve_triangular
 
 from islr_py.arrays import Floats, Ints
@@ -70,15 +71,14 @@ class SplineBasis:
 
     def rows(self, x: Floats) -> Any:
         """The B-splines at x: a sparse matrix that stores four neighbouring entries a row."""
-        from scipy.interpolate import BSpline
-        from scipy.sparse import csr_array
-
         if len(x) == 0:
-            return csr_array((0, self.size))
+            return scipy.sparse.csr_array((0, self.size))
         t = (x - self.start) / self.width
         inside = np.clip(t, 0, 1)
         # Extrapolation is only allowed to skip a slow check of the range.
-        rows = BSpline.design_matrix(inside, self.knots, _ORDER - 1, extrapolate=True)
+        rows = scipy.interpolate.BSpline.design_matrix(
+            inside, self.knots, _ORDER - 1, extrapolate=True
+        )
         entries, steps = rows.data.reshape(-1, _ORDER), np.diff(self.line[:, 1])
         entries[t < 0, :2] += np.outer(t[t < 0] / steps[0], [-1, 1])
         entries[t > 1, 2:] += np.outer((t[t > 1] - 1) / steps[-1], [-1, 1])
@@ -86,11 +86,9 @@ class SplineBasis:
 
     def derivative(self, coefficients: Floats, x: Floats, order: int) -> Floats:
         """A spline's first, second or third derivative with respect to x."""
-        from scipy.interpolate import BSpline
-
         t = (x - self.start) / self.width
         inside = np.clip(t, 0, 1)
-        values = BSpline(self.knots, coefficients, _ORDER - 1)(inside, nu=order)
+        values = scipy.interpolate.BSpline(self.knots, coefficients, _ORDER - 1)(inside, nu=order)
         return np.asarray(np.where((t == inside) | (order == 1), values, 0) / self.width**order)
 
     @cached_property
@@ -161,8 +159,6 @@ class Spectrum:
 
 def penalty_for(strengths: Floats, df: float) -> float:
     """The λ at which Σ d / (d + λ) is ``df``; as near as can be, if ``df`` is at either end."""
-    from scipy.optimize import brentq
-
     seen = strengths[strengths > 0]
     low, high = math.log(seen.min()) - 20, math.log(seen.max()) + 25
 
@@ -171,14 +167,12 @@ def penalty_for(strengths: Floats, df: float) -> float:
 
     if excess(low) <= 0 or excess(high) >= 0:
         return math.exp(low if excess(low) <= 0 else high)
-    return math.exp(brentq(excess, low, high, xtol=1e-11))
+    return math.exp(scipy.optimize.brentq(excess, low, high, xtol=1e-11))
 
 
 def weighted_gram(rows: Any, weights: Floats) -> Floats:
     """B'WB for a sparse B."""
-    from scipy.sparse import diags_array
-
-    return np.asarray((rows.T @ (diags_array(weights) @ rows)).toarray())
+    return np.asarray((rows.T @ (scipy.sparse.diags_array(weights) @ rows)).toarray())
 
 
 def row_variances(rows: Any, root: Floats) -> Floats:

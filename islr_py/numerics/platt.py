@@ -5,6 +5,8 @@ cross-validation. Pairwise probabilities are combined as in libsvm, by Wu, Lin a
 """
 
 import numpy as np
+import scipy
+from scipy.special import expit
 
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.numerics.random import RandomStream
@@ -40,9 +42,6 @@ def platt_curve(values: Floats, is_positive: Mask) -> Floats:
 
     The targets are (n₊ + 1) / (n₊ + 2) and 1 / (n₋ + 2), which keeps b finite under separation.
     """
-    from scipy.optimize import minimize
-    from scipy.special import expit
-
     n_positive, n_negative = is_positive.sum(), (~is_positive).sum()
     targets = np.where(is_positive, (n_positive + 1) / (n_positive + 2), 1 / (n_negative + 2))
     centre, spread = values.mean(), values.std() or 1.0
@@ -54,14 +53,12 @@ def platt_curve(values: Floats, is_positive: Mask) -> Floats:
         return float(mean), columns @ (expit(logits) - targets) / len(values)
 
     bounds, precision = [(None, None), (0, None)], {"ftol": 1e-15, "gtol": 1e-10}
-    a, b = minimize(loss, np.zeros(2), jac=True, bounds=bounds, options=precision).x
+    a, b = scipy.optimize.minimize(loss, np.zeros(2), jac=True, bounds=bounds, options=precision).x
     return np.array([a - b * centre / spread, b / spread])
 
 
 def probabilities(machines: Machines, curves: Floats, values: Floats) -> Floats:
     """A row for each row of decision values, and a column for each class."""
-    from scipy.special import expit
-
     wins = np.clip(
         expit(curves[0] + curves[1] * values), _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY
     )

@@ -15,6 +15,7 @@ from functools import cached_property
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import ndtri
 
 from islr_py.arguments import flag, whole_number
 from islr_py.arrays import Floats, Ints
@@ -69,8 +70,6 @@ class RandomStream:
 
     def normal(self, n: int) -> Floats:
         """R's ``rnorm(n)``: the normal quantile of a uniform that is refined by a second one."""
-        from scipy.special import ndtri
-
         pairs = self.uniform(2 * whole_number("n", n, 0, MOST_DRAWS // 2))
         refined = (np.floor(_NORMAL_GRID * pairs[::2]) + pairs[1::2]) / _NORMAL_GRID
         return np.asarray(ndtri(refined))

@@ -13,6 +13,7 @@ settled leaves the programme only the few directions that those rows do not pin 
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 from islr_py.arrays import Floats, Mask
 from islr_py.numerics.least_squares import least_squares
@@ -137,14 +138,12 @@ def _furthest(cone: Floats, aim: Floats) -> Floats:
 
     Few rows bind, so the programme starts with a sample and takes in those that it violates.
     """
-    from scipy.optimize import linprog
-
     batch = _ROWS_AT_A_TIME + 2 * len(aim)
     included = np.zeros(len(cone), dtype=bool)
     included[:: max(len(cone) // batch, 1)] = True
     while True:
         bounds = -cone[included]
-        solved = linprog(
+        solved = scipy.optimize.linprog(
             -aim,
             bounds,
             np.zeros(len(bounds)),

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
+import scipy
 from scipy import special
 
 from islr_py.arrays import Floats
@@ -45,12 +46,14 @@ def multiplier_of(
     upper: Callable[[Floats], Floats], level: float, tests: float, df: float
 ) -> float:
     """Where the tail of the largest of ``tests`` |t| is 1 - level: between t and Bonferroni's."""
-    from scipy.optimize import brentq
-
     if not df > 0:
         return math.nan
     least, most = t_multiplier(level, df), t_multiplier(1 - (1 - level) / tests, df)
-    return float(brentq(lambda t: upper(np.array([t]))[0] - (1 - level), least * 0.99, most * 1.01))
+    return float(
+        scipy.optimize.brentq(
+            lambda t: upper(np.array([t]))[0] - (1 - level), least * 0.99, most * 1.01
+        )
+    )
 
 
 def largest_t_upper(correlation: Floats, df: float) -> Callable[[Floats], Floats]:
@@ -59,12 +62,10 @@ def largest_t_upper(correlation: Floats, df: float) -> Callable[[Floats], Floats
     Along a direction u of the r independent normals, the largest |Tᵢ| is m(u) √(r F), so the tail
     is an average of F tails. The directions are quasi-random, and the same at every call.
     """
-    from scipy.stats import qmc
-
     sizes, axes = np.linalg.eigh(correlation)
     root = (axes * np.sqrt(np.abs(sizes)))[:, sizes > 1e-9 * sizes[-1]][:, ::-1]
     rank = root.shape[1]
-    points = qmc.Sobol(rank, scramble=False).random_base2(_DIRECTIONS_LOG2)
+    points = scipy.stats.qmc.Sobol(rank, scramble=False).random_base2(_DIRECTIONS_LOG2)
     normals = special.ndtri(points + 0.5 / len(points))
     reach = np.concatenate([np.abs(part @ root.T).max(axis=1) for part in np.split(normals, 16)])
     reach /= np.linalg.norm(normals, axis=1)

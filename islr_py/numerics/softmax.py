@@ -7,6 +7,7 @@ steps. The first class is the baseline, with a linear predictor of zero.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import cho_solve
 
 from islr_py.arrays import Floats, Ints
 from islr_py.numerics.least_squares import LeastSquares, least_squares, row_blocks
@@ -44,8 +45,6 @@ class Softmax:
 
     def _orthonormal_covariance(self) -> Floats:
         """The inverse of the information."""
-        from scipy.linalg import cho_solve
-
         return np.asarray(cho_solve((self.root, True), np.eye(len(self.root))))
 
     def covariance(self) -> Floats:
@@ -66,8 +65,6 @@ def fit_softmax(
     x: Floats, codes: Ints, n_classes: int, weights: Floats | None, *, intercept: bool, maxit: int
 ) -> Softmax:
     """Minimise the deviance, -2 Σ w log P(the row's class)."""
-    from scipy.linalg import cho_solve
-
     basis = least_squares(x, np.zeros(len(x)), weights, intercept=intercept)
     w = np.ones(len(x)) if weights is None else weights
     problem = _Problem(basis.whitened(x)[w > 0], codes[w > 0], w[w > 0])

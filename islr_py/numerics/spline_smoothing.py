@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+import scipy
 
 from islr_py.arrays import Floats, Ints
 from islr_py.numerics.local_regression import group_sums
@@ -76,11 +77,9 @@ class SplineProblem:
     @one_blas_thread()
     def best_penalty(self, criterion: Callable[[float], float]) -> float:
         """Brent's search over R's range of spar, carried on if that range stops it short."""
-        from scipy.optimize import minimize_scalar
-
         low, high = -_SPAR_LIMIT, _SPAR_LIMIT
         while True:
-            spar = minimize_scalar(
+            spar = scipy.optimize.minimize_scalar(
                 lambda spar: criterion(self.penalty_at(spar)),
                 bounds=(low, high),
                 options={"xatol": 1e-6},

@@ -1,6 +1,7 @@
 """B-spline and natural spline bases, with the same columns as R's."""
 
 import numpy as np
+import scipy
 
 from islr_py.arrays import Floats
 
@@ -9,11 +10,9 @@ def b_spline_basis(
     x: Floats, interior: Floats, boundary: tuple[float, float], degree: int = 3, derivative: int = 0
 ) -> Floats:
     """All ``len(interior) + degree + 1`` B-splines at x. The end pieces continue outside."""
-    from scipy.interpolate import BSpline
-
     ends = np.repeat(boundary, degree + 1)
     knots = np.sort(np.concatenate([ends, interior]))
-    splines = BSpline(knots, np.eye(len(knots) - degree - 1), degree)
+    splines = scipy.interpolate.BSpline(knots, np.eye(len(knots) - degree - 1), degree)
     return np.asarray(splines(x, nu=derivative))
 
 

@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import scipy
 
 from islr_py.arrays import Floats
 from islr_py.numerics import penalised_splines
@@ -126,26 +127,24 @@ class LocalSmoother:
 
     def rows(self, points: Floats) -> Any:
         """The sparse basis at the points."""
-        from scipy.sparse import csr_array, hstack
-
         scaled = (points - self.points.mean(axis=0)) / self.points.std(axis=0)
         terms = np.column_stack([scaled[:, list(term)].prod(axis=1) for term in self._powers])
-        return hstack([self.cells.rows(points), csr_array(terms)], format="csr")
+        return scipy.sparse.hstack(
+            [self.cells.rows(points), scipy.sparse.csr_array(terms)], format="csr"
+        )
 
     def kernels(self, points: Floats, weights: Floats) -> Any:
         """The sparse K, a row for each training row, for which the shapes' sizes are K'Wy."""
-        from scipy.sparse import csr_array, vstack
-
         (sites, groups), width = pooled(points), self.cells.width
         totals, parts = group_sums(groups, weights), []
         for block in kernels(
             self.cells.corners, self._reach, sites, totals, self.degree, len(width)
         ):
             block.values[:, 1:] *= (width / self._reach[block.rows, None])[:, :, None]
-            part = csr_array(np.concatenate(block.values))
+            part = scipy.sparse.csr_array(np.concatenate(block.values))
             entries = part.data, part.indices + block.columns.start, part.indptr
-            parts.append(csr_array(entries, shape=(part.shape[0], len(sites))))
-        return vstack(parts).T.tocsr()[groups]
+            parts.append(scipy.sparse.csr_array(entries, shape=(part.shape[0], len(sites))))
+        return scipy.sparse.vstack(parts).T.tocsr()[groups]
 
     @property
     def _powers(self) -> list[tuple[int, ...]]:

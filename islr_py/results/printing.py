@@ -32,7 +32,7 @@ def vector_text(series: pd.Series, digits: int = 7, gap: int = 1, *, quote: bool
     )
 
 
-def unnamed_vector_text(values: ArrayLike, *, quote: bool = True) -> str:
+def unnamed_vector_text(values: ArrayLike, digits: int = 7, *, quote: bool = True) -> str:
     """A vector without names. Each line starts with R's 1-based position of its first value.
 
     >>> print(unnamed_vector_text([1.5, 22.25]))
@@ -41,7 +41,7 @@ def unnamed_vector_text(values: ArrayLike, *, quote: bool = True) -> str:
     array = _array(values).ravel()
     if not array.size:
         return "numeric(0)"
-    cells = aligned(cell_texts(array, quote=quote), right=not is_text(array))
+    cells = aligned(cell_texts(array, digits, quote=quote), right=not is_text(array))
     width, prefix_width = widest(cells), len(f"[{len(cells)}]")
     per_line = max(1, (LINE_WIDTH - prefix_width) // (width + 1))
     return "\n".join(

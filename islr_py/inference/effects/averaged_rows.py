@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from islr_py.arrays import Floats, Ints
 from islr_py.core.fit import Fit
@@ -103,16 +104,16 @@ class AveragedRows:
 
         A single value goes into every row. A group with a row that has no prediction is NaN.
         """
-        from scipy.sparse import csr_array
-
         n, k = len(self.frame), len(self.labels)
         frame, kept = self.frame, np.arange(n)
         if full := {name: v if len(v) == n else v.take(0 * kept) for name, v in changed.items()}:
             frame, kept = usable_rows(self.fit, {**self.frame.sources, **full}, n)
         weights = (self.shares * factors)[kept]
-        shares = csr_array((weights, (self.groups[kept], np.arange(len(kept)))), (k, len(kept)))
+        shares = scipy.sparse.csr_array(
+            (weights, (self.groups[kept], np.arange(len(kept)))), (k, len(kept))
+        )
         if not len(kept):
-            frame, shares = self.frame, csr_array((k, n))
+            frame, shares = self.frame, scipy.sparse.csr_array((k, n))
         labels = pd.DataFrame(index=range(k))
         found = averaged_predictions(self.fit, frame, shares, labels, vcov=self.parameters)
         is_short = np.bincount(self.groups[kept], minlength=k) < np.bincount(self.groups)

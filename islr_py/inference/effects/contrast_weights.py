@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from islr_py.arguments import one_of, whole_number
 from islr_py.errors import DataError, count, listing
@@ -38,13 +39,11 @@ def contrast_weights(
     method: str | Mapping[str, Any], levels: Sequence[str], ref: Sequence[int], reverse: bool
 ) -> ContrastWeights:
     """A named family, or a user's weights, for means with these labels."""
-    from scipy import sparse
-
     k = len(levels)
     if isinstance(method, Mapping):
         names = list(map(str, method))
         rows = [_checked(str(name), weights, levels) for name, weights in method.items()]
-        return ContrastWeights(sparse.csr_array(np.array(rows)), names, names)
+        return ContrastWeights(scipy.sparse.csr_array(np.array(rows)), names, names)
     if k < 2:
         raise DataError(
             f"There is only one mean, {levels[0]!r}, so there is nothing to compare. "
@@ -53,12 +52,12 @@ def contrast_weights(
     shown = [f"({level})" if _OPERATOR.search(level) else level for level in levels]
     if method == "poly":
         names = list(_DEGREES[: k - 1])
-        return ContrastWeights(sparse.csr_array(_polynomials(k, len(names))), names, names)
+        return ContrastWeights(scipy.sparse.csr_array(_polynomials(k, len(names))), names, names)
     if method in ("eff", "del.eff"):
         names = [f"{level} effect" for level in shown]
         matrix = (np.eye(k) - 1 / k) * (1 if method == "eff" else k / (k - 1))
-        return ContrastWeights(sparse.csr_array(matrix), names, names)
-    means = sparse.csr_array(sparse.identity(k))
+        return ContrastWeights(scipy.sparse.csr_array(matrix), names, names)
+    means = scipy.sparse.csr_array(scipy.sparse.identity(k))
     if FAMILIES[method] == "tukey":
         is_reversed = reverse != (method == "revpairwise")
         left, right = np.tril_indices(k, -1) if is_reversed else np.triu_indices(k, 1)
@@ -69,8 +68,8 @@ def contrast_weights(
             if not len(left := np.setdiff1d(np.arange(k), ref)):
                 raise DataError("ref= names every level, so none is left to compare.")
             right = np.full(len(left), k)
-            control = sparse.csr_array(np.isin(np.arange(k), ref)[None] / len(ref))
-            means = sparse.csr_array(sparse.vstack([means, control]))
+            control = scipy.sparse.csr_array(np.isin(np.arange(k), ref)[None] / len(ref))
+            means = scipy.sparse.csr_array(scipy.sparse.vstack([means, control]))
             joined = ",".join(shown[j] for j in ref)
             shown.append(f"avg({joined})" if len(ref) > 1 else joined)
         left, right = (right, left) if reverse else (left, right)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from islr_py.arguments import flag, known_keywords
 from islr_py.errors import DataError
@@ -77,8 +78,6 @@ def contrast(
     >>> contrast(means, "trt.vs.ctrl", ref="Medium").predict().round(2).to_dict()
     {'Bad - Medium': -1.86, 'Good - Medium': 3.03}
     """
-    from scipy import sparse
-
     means, method = _means_of(means, "contrast"), checked_method(method)
     default = FAMILIES[method] if isinstance(method, str) else "none"
     if ref is not None and default != "dunnettx":
@@ -103,7 +102,7 @@ def contrast(
     for rows in members:
         spelt = [names[rows].tolist() for names in spellings]
         families.append(contrast_weights(method, spelt[0], control_positions(ref, spelt), reverse))
-    matrix = sparse.csr_array(sparse.block_diag([family.matrix for family in families]))
+    matrix = scipy.sparse.csr_array(scipy.sparse.block_diag([family.matrix for family in families]))
     matrix = matrix[:, np.argsort(np.concatenate(members))]
     matrix.eliminate_zeros()
     firsts = np.repeat([rows[0] for rows in members], [len(family.names) for family in families])

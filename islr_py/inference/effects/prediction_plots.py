@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+import scipy
+from scipy.special import expit, logit
 
 from islr_py.arguments import flag, known_keywords, proportion
 from islr_py.arrays import Floats, Ints
@@ -163,9 +165,6 @@ def _predicted(
     fit: Fit, cells: Mapping[str, Vector], parameters: Estimates | None, level: float
 ) -> Floats:
     """The centres, lower and upper limits: each with a row for a cell and a column for a class."""
-    from scipy.sparse import identity
-    from scipy.special import expit, logit
-
     n, k = len(next(iter(cells.values()))), len(fit.classes or ())
     sources = {
         name: cells.get(name) or source.take(np.full(n, fit.frame.typical_rows[name]))
@@ -175,7 +174,7 @@ def _predicted(
     curves = np.full((3, n, k if k > 2 else 1), np.nan)
     if not len(kept):
         return curves
-    each, labels = identity(len(kept), format="csr"), pd.DataFrame(index=kept)
+    each, labels = scipy.sparse.identity(len(kept), format="csr"), pd.DataFrame(index=kept)
     scale: Any = "link" if has_least_squares(fit) else "response"
     found = averaged_predictions(fit, rows, each, labels, scale=scale, vcov=parameters)
     reach = np.outer([0, -1, 1], t_multiplier(level, found.df) * found.standard_errors)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from islr_py.arguments import as_list, matched
 from islr_py.arrays import Floats, Ints, Mask
@@ -172,15 +173,13 @@ class ReferenceGrid:
 
         There is a mean for each combination of ``kept``, of which the first varies fastest.
         """
-        from scipy import sparse
-
         _, first, mean = np.unique(self._cells(kept, self.positions), True, True)
         shares = self._weights([n for n in self.variables if n not in kept], weights)
         totals = np.bincount(mean, shares)[mean]
         # A mean with no data to weight it has no value.
         shares = shares / np.where(totals > 0, totals, np.nan)
         used = np.flatnonzero(shares != 0)
-        matrix = sparse.csr_array((shares[used], (mean[used], used)), (len(first), len(self)))
+        matrix = scipy.sparse.csr_array((shares[used], (mean[used], used)), (len(first), len(self)))
         labels = {name: self.variables[name].labels(self.positions[name][first]) for name in kept}
         return matrix, pd.DataFrame(labels, pd.RangeIndex(len(first)))
 

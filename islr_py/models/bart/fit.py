@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr, ndtri
 
 from islr_py.arguments import known_keywords, one_of, positive, proportion, whole_number
 from islr_py.arrays import Floats, Ints
@@ -167,14 +168,10 @@ class BartFit(Ensemble):
         return posterior.summarised(x, lambda draws: self._as_response(draws).mean(axis=0))
 
     def _as_response(self, sums: Floats) -> Floats:
-        from scipy.special import ndtr
-
         values = self._centre + self._spread * sums
         return values if self.classes is None else np.asarray(ndtr(values))
 
     def _limits(self, frame: ModelFrame, level: float, with_noise: bool) -> tuple[Floats, Floats]:
-        from scipy.special import ndtri
-
         noise = np.zeros(self.ndpost)
         if with_noise:
             # Evenly spaced normal scores in a fixed order: steadier than draws, and repeatable.
@@ -239,8 +236,6 @@ def bart(
     >>> list(fit.predict(boston.head(), interval="confidence"))
     ['fit', 'lwr', 'upr']
     """
-    from scipy.special import ndtri
-
     training = Training.of(formula, data, subset, weights, env)
     frame = training.frame
     lengths = {"ntree": ntree, "ndpost": ndpost, "nskip": nskip, "keepevery": keepevery}

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import scipy
 
 from islr_py.arrays import Floats, Ints
 
@@ -86,13 +87,11 @@ class Recorder:
 
     def posterior(self) -> Posterior:
         """All the draws kept."""
-        from scipy.sparse import csr_array
-
         splits = np.array(list(self._splits), dtype=np.float64).reshape(-1, 4)
         parents, columns, depths = splits.T[[0, 1, 3]].astype(np.intp)
         starts = np.cumsum([0, *map(len, self._values)])
         cells = np.concatenate(self._values), np.concatenate(self._regions), starts
-        leaf_values = csr_array(cells, shape=(len(self._values), 2 * len(splits) + 1))
+        leaf_values = scipy.sparse.csr_array(cells, shape=(len(self._values), 2 * len(splits) + 1))
         return Posterior(parents, columns, splits[:, 2].copy(), depths, leaf_values)
 
     def _read(self, tree: int, node: int, region: int, depth: int) -> list[tuple[int, int]]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from scipy.special import chdtri, log_ndtr, ndtri_exp
 
 from islr_py.arrays import Floats
 from islr_py.models.bart.posterior import Posterior, Recorder
@@ -61,8 +62,6 @@ class NormalErrors:
     """y = f(x) + N(0, σ² / w), with νλ / σ² ~ χ²(ν). The response is standardised."""
 
     def __init__(self, x: Floats, y: Floats, weights: Floats) -> None:
-        from scipy.special import chdtri
-
         self.first_residuals, self.weights, self.half_range = y, weights, np.ptp(y) / 2
         self.variance = max(_linear_sigma(x, y, weights), _SMALLEST_SIGMA) ** 2
         self._prior_squares = self.variance * chdtri(_SIGMA_DF, _SIGMA_QUANTILE)
@@ -84,8 +83,6 @@ class ProbitErrors:
 
     def update(self, sampler: Any, residual: Any, rng: np.random.Generator) -> float:
         """Draw the latent errors given the trees, and return the mean deviance."""
-        from scipy.special import log_ndtr, ndtri_exp
-
         logs = log_ndtr(self._signs * (self._centre + sampler.get_cached_forest_predictions()))
         residual.update_data(-self._signs * ndtri_exp(logs - rng.exponential(size=len(logs))))
         return float(-2 * logs.mean())

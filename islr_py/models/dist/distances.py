@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from islr_py.arguments import known_keywords, matched, positive
 from islr_py.arrays import Floats, Ints
@@ -74,10 +75,10 @@ class Distances(Listing):
 
     def to_frame(self) -> pd.DataFrame:
         """The square table of distances: R's ``as.matrix``."""
-        from scipy.spatial.distance import squareform
-
         check_size("A square table of these distances", self.size, self.size)
-        return pd.DataFrame(squareform(self._values), self.labels, self.labels, copy=False)
+        return pd.DataFrame(
+            scipy.spatial.distance.squareform(self._values), self.labels, self.labels, copy=False
+        )
 
     def _among(self, rows: Ints) -> Floats:
         """The square matrix of distances among a few rows."""
@@ -155,8 +156,6 @@ def dist(
     1  5
     2 10  5
     """
-    from scipy.spatial.distance import pdist
-
     method = matched("method", method, _SCIPY_METRICS)
     observations = observe(data, formula, subset, env, center=scale, scale=scale)
     _check_rows(len(observations))
@@ -166,7 +165,7 @@ def dist(
     return Distances(
         method=method,
         observations=observations,
-        _values=pdist(matrix, _SCIPY_METRICS[method]),
+        _values=scipy.spatial.distance.pdist(matrix, _SCIPY_METRICS[method]),
         _labels=observations.index,
         notes=observations.notes,
     )

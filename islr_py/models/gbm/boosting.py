@@ -11,6 +11,8 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
+import scipy
+from scipy.special import expit, log_softmax, logit
 
 from islr_py.arrays import Floats, Ints
 from islr_py.models.gbm.three_way_trees import BINS, ThreeWayGrower, ThreeWayNode
@@ -285,8 +287,6 @@ def _newton_steps(leaves: Ints, residuals: Floats, curvatures: Floats) -> Floats
 
 def _chances_and_deviance(scores: Floats, rows: Rows) -> tuple[Floats, float]:
     """As in R, the deviance is twice the mean log loss for two classes, but once for more."""
-    from scipy.special import expit, log_softmax
-
     if scores.shape[1] == 1:
         odds = scores[:, 0]
         losses = 2 * (np.log1p(np.exp(-np.abs(odds))) + np.maximum(odds, 0) - rows.y * odds)
@@ -342,13 +342,12 @@ def _best_constant(rows: Rows, distribution: str) -> float:
         return 0.0
     if distribution == "gaussian":
         return float(np.average(rows.y, weights=rows.weights))
-    from scipy.optimize import brentq
-    from scipy.special import expit, logit
-
     share = np.average(rows.y, weights=rows.weights)
 
     def excess(constant: float) -> float:
         return float(np.average(expit(constant + rows.offset), weights=rows.weights) - share)
 
     odds = logit(share)
-    return float(brentq(excess, odds - rows.offset.max() - 1, odds - rows.offset.min() + 1))
+    return float(
+        scipy.optimize.brentq(excess, odds - rows.offset.max() - 1, odds - rows.offset.min() + 1)
+    )

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, softmax
 
 from islr_py.arguments import checked_jobs, known_keywords, number, one_of, positive, whole_number
 from islr_py.arrays import Floats, Ints
@@ -218,8 +219,6 @@ class GbmFit(Ensemble):
 
     def _means(self, links: Floats) -> Floats:
         """The predicted numbers, or a column of probabilities for each class."""
-        from scipy.special import expit, softmax
-
         if self.distribution == "gaussian":
             return links[:, 0]
         if self.distribution == "bernoulli":

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 from scipy import special
 
 from islr_py.arguments import known_keywords
@@ -192,8 +193,6 @@ def _theta_ceiling(problem: Problem) -> float:
 
 def _best_theta(problem: Problem, mu: Floats, guess: float) -> float:
     """The root of θ's score at these means; the ceiling if the likelihood never turns down."""
-    from scipy.optimize import brentq
-
     y, weights, ceiling = problem.y, problem.weights, _theta_ceiling(problem)
     positions, counts = pd.factorize(y)
     totals = np.bincount(positions, weights)
@@ -212,4 +211,4 @@ def _best_theta(problem: Problem, mu: Floats, guess: float) -> float:
         if low <= np.log(_SMALLEST_THETA):
             return _SMALLEST_THETA
         low, high = low - 1, low
-    return min(float(np.exp(brentq(score, low, high, xtol=1e-11))), ceiling)
+    return min(float(np.exp(scipy.optimize.brentq(score, low, high, xtol=1e-11))), ceiling)

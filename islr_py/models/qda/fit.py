@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import rq
 
 from islr_py.arguments import known_keywords
 from islr_py.arrays import Floats
@@ -88,8 +89,6 @@ class QdaFit(Discriminant):
     @property
     def scaling(self) -> dict[Level, pd.DataFrame]:
         """For each class, the upper triangular S, with a positive diagonal, for which SS' = Σ⁻¹."""
-        from scipy.linalg import rq
-
         columns = list(self.groups.columns)
         triangles = (rq(sphering.matrix, mode="r") for sphering in self._spherings)
         return {

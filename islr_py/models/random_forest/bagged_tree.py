@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.special import gammaln
 
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.models.shared.split_variables import Feature, Positions
@@ -109,8 +110,6 @@ class Bagger:
     @cached_property
     def _stall_chances(self) -> Floats:
         """For c constant columns of p, the chance that all m drawn are so: C(c, m) / C(p, m)."""
-        from scipy.special import gammaln
-
         constant = np.arange(len(self.features) + 1)
         log_ways = gammaln(constant + 1) - gammaln(np.maximum(constant - self.mtry + 1, 0))
         return np.asarray(np.exp(log_ways - log_ways[-1]))

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+from scipy.special import softmax
 
 from islr_py.arguments import number
 from islr_py.arrays import Floats
@@ -62,8 +63,6 @@ def prior_shares(prior: Mapping[str, float] | None, response: Factor) -> Floats:
 
 def posterior(log_densities: Floats, prior: Floats) -> Floats:
     """Bayes' theorem, π f(x) / Σ π f(x), without underflow."""
-    from scipy.special import softmax
-
     with np.errstate(divide="ignore"):
         return np.asarray(softmax(log_densities + np.log(prior), axis=1))
 
