@@ -82,6 +82,14 @@ def with_lessons(description: doc.Description, found: Performance) -> doc.Descri
     return replace(description, sections=sections)
 
 
+def with_own_lessons(
+    description: doc.Description, lessons: Sequence[doc.Lesson]
+) -> doc.Description:
+    """The lessons on a result that is no formula fit, in a section of their own."""
+    section = doc.Section("lessons", _LESSONS, lessons)
+    return replace(description, sections=[*description.sections, section])
+
+
 def _taught(
     section: doc.Section, beside: Sequence[doc.Lesson], after: Sequence[doc.Lesson]
 ) -> doc.Section:

@@ -12,6 +12,7 @@ from islr_py.assess.findings.report import with_findings
 from islr_py.assess.performance import SEED, performance
 from islr_py.assess.provenance import require_fit
 from islr_py.assess.resampling.comparison import Comparison, named_fits
+from islr_py.assess.teaching.other_results import lessons_of
 from islr_py.core.fit import Fit
 from islr_py.core.result import Result
 from islr_py.data.frames import Data, as_frame
@@ -96,7 +97,10 @@ def report(
         else:
             description = _of_result(subject, test, order, question)
     if teach and not isinstance(subject, Fit):
-        left_out.append(str(say("report.untaught")))
+        if lessons := list(lessons_of(subject).values()):
+            description = assembly.with_own_lessons(description, lessons)
+        else:
+            left_out.append(str(say("report.untaught")))
     description = replace(description, notes=[*description.notes, *left_out])
     if not rows:
         description = without_rows(description)

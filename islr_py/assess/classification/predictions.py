@@ -16,7 +16,7 @@ from islr_py.core.fit import Fit
 from islr_py.core.overlap import overlap_notes
 from islr_py.core.predictions import NEW, TRAINING, Predictions, RowSource
 from islr_py.core.response import Predictor
-from islr_py.core.result import Result
+from islr_py.core.result import Result, VerbAsMethod
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor, Level, level_label
 from islr_py.errors import DataError, NotApplicableError
@@ -134,6 +134,8 @@ class ClassifierResult(Result):
     """What a confusion matrix and a ROC curve share."""
 
     predictions: ClassPredictions
+
+    explain = VerbAsMethod()
 
     def description(
         self, headlines: list[Headline], findings: list[Prose], section: Section

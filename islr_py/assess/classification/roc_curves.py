@@ -16,7 +16,7 @@ from islr_py.assess.classification.predictions import (
 )
 from islr_py.assess.classification.ranking import Ranking
 from islr_py.core.fit import Fit
-from islr_py.core.result import ChartMakers, Result
+from islr_py.core.result import ChartMakers, Result, VerbAsMethod
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Level
 from islr_py.errors import DataError, listing, quietly
@@ -204,6 +204,7 @@ class RocOverlay(Result):
         return dict(self.curves)[name]
 
     title = "ROC curves"
+    explain = VerbAsMethod()
 
     @property
     def auc(self) -> pd.Series:

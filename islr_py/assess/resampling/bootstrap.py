@@ -17,6 +17,7 @@ from islr_py.assess.resampling.out_of_fold import count_notes
 from islr_py.assess.resampling.resamples import refuse_too_many_draws, resamples
 from islr_py.assess.resampling.runner import Failure, failure_notes, replicate_seeds
 from islr_py.core.fit import Fit
+from islr_py.core.result import VerbAsMethod
 from islr_py.errors import DataError, count, listing, warn
 from islr_py.inference.estimates import interval_table
 from islr_py.numerics.random import RandomStream, recorded_seed, stream, using
@@ -151,6 +152,7 @@ class Bootstrap(Assessment):
     _call: str
 
     title = "Bootstrap"
+    explain = VerbAsMethod()
 
     @property
     def n_cases(self) -> int:

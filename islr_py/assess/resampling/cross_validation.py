@@ -12,6 +12,7 @@ from islr_py.assess.resampling.out_of_fold import hold_out
 from islr_py.assess.resampling.splits import DEFAULT_K, Folds, Splits, make_splits
 from islr_py.core.fit import Fit
 from islr_py.core.predictions import Predictions, cross_validated
+from islr_py.core.result import VerbAsMethod
 from islr_py.core.summaries import with_missingness
 from islr_py.errors import NotApplicableError
 from islr_py.formula.frame import ByRow
@@ -94,6 +95,7 @@ class CrossValidation(Assessment):
     _errors: FoldErrors
 
     title = "Cross-validation"
+    explain = VerbAsMethod()
 
     @property
     def method(self) -> str:

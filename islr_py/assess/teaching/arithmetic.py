@@ -162,8 +162,8 @@ def line(symbol: str, arithmetic: Arithmetic, value: float, digits: int = _DIGIT
 def p_line(arithmetic: Arithmetic, p: float) -> str | None:
     """A p-value's line. One too small for a float is not called zero."""
     if p < _SMALLEST_P:
-        return f"p = {arithmetic.text(_DIGITS)} < {readable(_SMALLEST_P)}"
-    return line("p", arithmetic, p, _P_DIGITS)
+        return f"p-value = {arithmetic.text(_DIGITS)} < {readable(_SMALLEST_P)}"
+    return line("p-value", arithmetic, p, _P_DIGITS)
 
 
 def lesson(

@@ -7,24 +7,21 @@ from functools import partial
 import numpy as np
 
 from islr_py.assess.teaching import arithmetic as maths
-from islr_py.assess.teaching.arithmetic import ONE, Lessons, Number, lesson, line
+from islr_py.assess.teaching.arithmetic import Lessons, Number, lesson, line
 from islr_py.assess.teaching.coefficient_meaning import Ratio, Reading, meaning_of, reading_of
+from islr_py.assess.teaching.estimation import error_working, estimate_working
+from islr_py.assess.teaching.notation import residual_df
 from islr_py.core.fit import Fit
 from islr_py.data.vectors import Factor
 from islr_py.formula.values import UnseenLevelError
 from islr_py.inference.capabilities import has_coefficients, has_family, has_least_squares
 from islr_py.inference.coefficient_model import CoefficientModel
-from islr_py.inference.linear_model import LinearModel
 from islr_py.inference.predictor_grids import plottable_predictors, typical_frame, value_labels
 from islr_py.numerics.distributions import t_multiplier, t_two_sided
 from islr_py.results.document import Prose
-from islr_py.results.readable import readable
 from islr_py.results.wording import say
 
 _LEVEL = 0.95
-_VIF = "VIF = 1 / (1 − R²)"
-# Beyond this, R² is too near 1 to write out, so 1 − R² is shown in its place.
-_HUGE_VIF = 1e5
 
 
 @dataclass(frozen=True)
@@ -72,34 +69,17 @@ def coefficient_lessons(b: Coefficient) -> Lessons:
 
 
 def _without_value(b: Coefficient, value: str, cause: str) -> Lessons:
-    formula, lines = "b = the one value that fits best", [f"b = {value}"]
+    formula, lines = "β̂ = the one value that fits best", [f"β̂ = {value}"]
     return lesson("coefficient", "no_estimate", formula, lines, name=b.name, cause=cause)
 
 
 def _estimate(b: Coefficient, reading: Reading, scale: Prose | str | None) -> Lessons:
-    fit, symbols, lines = b.fit, None, list[str | None]()
-    if has_least_squares(fit):
-        w, squares = _weight(fit), _own_squares(fit, b.column)
-        formula = f"b = Σ {w}r y / Σ {w}r²"
-        lines.append(line("b", Number(b.value * squares) / squares, b.value))
-        symbols = say(
-            "lessons.coefficient.least_squares_symbols",
-            name=b.name,
-            response=fit.design.response,
-            is_alone=fit.rank == 1,
-            is_only_slope=fit.rank == 2 and fit.design.terms.intercept and b.column > 0,
-            is_weighted=bool(w),
-            has_family=has_family(fit),
-            has_offset=fit.frame.offset is not None,
-            has_curves=fit.has_curves,
-        )
-    else:
-        formula = "b = the coefficient's entry in tidy(fit)"
-        lines.append(f"b = {readable(b.value, 4)}")
+    method, formula, lines = estimate_working(b.fit, b.column, b.value)
+    symbols = say("lessons.coefficient.symbols", **_symbols(b, method))
     if (step := reading.step) != 1:
         lines.append(line(f"for {reading.step_name}", Number(b.value) * step, b.value * step))
-    words = {"reading": reading.text, "is_comparison": reading.is_comparison, "symbols": symbols}
-    words |= {"name": b.name, "scale": scale}
+    words = {"reading": reading.text, "is_comparison": reading.is_comparison, "scale": scale}
+    words |= {"name": b.name, "symbols": symbols}
     return lesson("coefficient", "coefficient", formula, lines, b=b.value, **words)
 
 
@@ -111,26 +91,31 @@ def _ratio(b: Coefficient, reading: Reading, ratio: Ratio) -> Lessons:
     lines = [line("ratio", power(Number(b.value)), per_unit)]
     if step != 1:
         lines.append(line(f"for {reading.step_name}", power(Number(b.value) * step), per_step))
-    formula = "ratio = exp(b)" if base == math.e else f"ratio = {base:g}^b"
+    formula = "ratio = exp(β̂)" if base == math.e else f"ratio = {base:g}^β̂"
     words = {"reading": reading.text, "is_comparison": reading.is_comparison, "ratio": per_unit}
     words |= {"name": b.name, "kind": ratio.kind, "subject": ratio.subject}
     return lesson("ratio", "ratio", formula, lines, **words)
 
 
 def _standard_error(b: Coefficient) -> Lessons:
+    method, formula, lines = error_working(b.fit, b.column, b.error)
+    words = _symbols(b, method) | {"error": b.error, "has_curves": b.fit.has_curves}
+    return lesson("SE", "standard_error", formula, lines, **words)
+
+
+def _symbols(b: Coefficient, method: str) -> dict[str, object]:
+    """What a sentence needs to say what the letters of a formula stand for."""
     fit = b.fit
-    if has_family(fit):
-        formula = "SE = √(dispersion / Σ w r²)"
-        arithmetic = maths.root(Number(fit.dispersion) / _own_squares(fit, b.column))
-    elif has_least_squares(fit):
-        formula = f"SE = RSE / √Σ {_weight(fit)}r²"
-        arithmetic = Number(math.sqrt(fit.dispersion)) / maths.root(_own_squares(fit, b.column))
-    else:
-        formula = "SE = √(the coefficient's entry on the diagonal of vcov(fit))"
-        arithmetic = maths.root(b.error**2)
-    lines = [line("SE", arithmetic, b.error)]
-    kind = {"has_least_squares": has_least_squares(fit), "has_curves": fit.has_curves}
-    return lesson("SE", "standard_error", formula, lines, name=b.name, error=b.error, **kind)
+    is_logistic = has_family(fit) and fit.family.link.name == "logit" and fit.frame.weights is None
+    return {
+        "method": method,
+        "name": b.name,
+        "response": fit.design.response,
+        "is_weighted": fit.frame.weights is not None,
+        "has_offset": fit.frame.offset is not None,
+        "has_family": has_family(fit),
+        "is_logistic": is_logistic and fit.response.kind == "binary",
+    }
 
 
 def _tests(b: Coefficient) -> Lessons:
@@ -139,14 +124,16 @@ def _tests(b: Coefficient) -> Lessons:
         return {}
     letter, variable, distribution = "z", "Z", "standard normal"
     if math.isfinite(df):
-        letter, variable = "t", f"T({df:.10g})"
-        distribution = f"Student's t on the {'residual ' if df == b.fit.df_residual else ''}df"
-    tail = maths.function(f"P(|{variable}| > {{}})", partial(t_two_sided, df=df), size)
+        letter, variable, fit = "t", f"T({df:.10g})", b.fit
+        distribution = "Student's t"
+        if has_least_squares(fit) and df == fit.df_residual:
+            distribution += f" on {residual_df(fit)[0]} df"
+    tail = maths.function(f"Pr(|{variable}| > {{}})", partial(t_two_sided, df=df), size)
     names, limit = {"name": b.name, "letter": letter}, t_multiplier(_LEVEL, df)
     lines = [line(letter, Number(b.value) / b.error, b.statistic)]
-    formula = f"{letter} = b / SE"
+    formula = f"{letter} = β̂ / SE"
     test = lesson("t", "test_statistic", formula, lines, size=size, limit=limit, **names)
-    formula = f"p = P(|{variable[0]}| > |{letter}|), where {variable[0]} is {distribution}"
+    formula = f"p-value = Pr(|{variable[0]}| > |{letter}|), where {variable[0]} is {distribution}"
     words = {"p": b.p_value, "was_chosen": b.fit.procedure is not None, **names}
     return test | lesson("p-value", "p_value", formula, [maths.p_line(tail, b.p_value)], **words)
 
@@ -158,23 +145,13 @@ def _interval(b: Coefficient) -> Lessons:
     df = np.inf if is_profiled else b.fit.estimates.df
     multiplier, letter = t_multiplier(_LEVEL, df), "z" if math.isinf(df) else "t"
     margin, width = Number(multiplier) * b.error, multiplier * b.error
-    formula = f"b ± {letter}* × SE, where {letter}* leaves 2.5% in each tail"
+    formula = f"β̂ ± {letter}* × SE, where {letter}* leaves 2.5% in each tail"
     lines = [
         line("lower", Number(b.value) - margin, b.value - width),
         line("upper", Number(b.value) + margin, b.value + width),
     ]
     kind = {"is_exact": letter == "t" and has_least_squares(b.fit), "is_profiled": is_profiled}
     return lesson("interval", "interval", formula, lines, name=b.name, **kind)
-
-
-def _own_squares(fit: LinearModel, column: int) -> float:
-    """Σ w r², where r is what the other columns leave of this one."""
-    row = fit.solution.inverse_factor[np.searchsorted(fit.solution.kept, column)]
-    return 1 / float(row @ row)
-
-
-def _weight(fit: LinearModel) -> str:
-    return "" if fit.working_weights is None else "w "
 
 
 def comparison_lesson(fit: Fit, name: str) -> Lessons:
@@ -202,30 +179,9 @@ def comparison_lesson(fit: Fit, name: str) -> Lessons:
     response, expected = fit.response, fit.response.expected(fit, rows)
     (first, second), outcome = expected[:, -1], response.outcome
     if expected.shape[1] > 1:
-        outcome = f"P({response.label} = {response.class_labels[-1]})"
+        outcome = f"Pr({response.label} = {response.class_labels[-1]})"
     low, high = value_labels(pair)
     formula = f"difference = ŷ at {high} − ŷ at {low}"
     lines = [line("difference", Number(second) - first, second - first)]
     words = {"outcome": outcome, "pair": which, "has_others": len(fit.design.predictors) > 1}
     return lesson("comparison", "comparison", formula, lines, name=name, **words)
-
-
-def inflation_lesson(fit: Fit, label: str, factor: float, df: int) -> Lessons:
-    """A term's variance inflation factor, from its row of ``fit.vif()``."""
-    if math.isinf(factor):
-        return lesson("VIF", "infinite_vif", _VIF, ["VIF = ∞"], term=label)
-    if len(fit.design.terms.terms) == 1:
-        return lesson("VIF", "only_vif", _VIF, [line("VIF", ONE / (ONE - 0), factor)], term=label)
-    widening, is_linear = factor ** (1 / (2 * df)), has_least_squares(fit) and not fit.has_curves
-    words = {"term": label, "widening": widening, "is_linear": is_linear}
-    if df > 1:
-        formula = "GVIF = det(R₁₁) det(R₂₂) / det(R)\nwidening = GVIF^(1 / (2 df))"
-        lines = [line("widening", Number(factor) ** (ONE / (Number(2) * df)), widening)]
-        return lesson("VIF", "generalised_vif", formula, lines, df=df, **words)
-    shared = round(1 - 1 / factor, 14)
-    unshared = ONE - shared if factor < _HUGE_VIF else Number(1 / factor)
-    is_centred = fit.design.terms.intercept or not has_least_squares(fit)
-    weights = fit.working_weights if has_least_squares(fit) else fit.frame.weights
-    words |= {"shared": shared, "is_centred": is_centred, "is_weighted": weights is not None}
-    formula = f"{_VIF}, with R² from regressing the column on the others"
-    return lesson("VIF", "vif", formula, [line("VIF", ONE / unshared, factor)], **words)

@@ -5,10 +5,13 @@ import numpy as np
 from islr_py.assess.teaching import arithmetic as maths
 from islr_py.assess.teaching.arithmetic import ONE, Lessons, Number, lesson, line
 from islr_py.assess.teaching.coefficient_meaning import linear_meaning
+from islr_py.assess.teaching.notation import n_coefficients, residual_df
 from islr_py.core.fit import Fit
 from islr_py.core.response import NominalResponse, NumericResponse
+from islr_py.formula.frame import ModelFrame
 from islr_py.inference.capabilities import has_family, has_least_squares
 from islr_py.inference.linear_model import LinearModel
+from islr_py.numerics.distributions import t_multiplier
 from islr_py.numerics.families import NegativeBinomial
 from islr_py.results.printing import label_text
 
@@ -25,6 +28,7 @@ def row_lessons(fit: Fit, row: int) -> Lessons:
     if weights[row] == 0 or fit.rank == 0:
         return lessons
     at = int(np.count_nonzero(weights[:row]))
+    lessons |= prediction_lesson(fit, fit.frame.take(np.array([row])), name, weights[row])
     lessons |= _leverage(fit, row, at, name) | _studentised(fit, row, at, name)
     return lessons | _cooks_distance(fit, at, name)
 
@@ -40,6 +44,8 @@ def most_extreme_row(fit: Fit, statistic: str = "Cook's distance") -> int:
     if not has_least_squares(fit) or fit.rank == 0:
         return int(weighted[0])
     influence = fit.influence
+    if statistic == "prediction interval":  # A typical row shows it best.
+        return int(weighted[influence.leverage.argsort()[len(weighted) // 2]])
     measures = {"leverage": influence.leverage, "studentised residual": influence.studentised}
     sizes = np.abs(measures.get(statistic, influence.cooks_distance))
     return int(weighted[np.nan_to_num(sizes).argmax()])
@@ -63,7 +69,7 @@ def _fitted(fit: LinearModel, row: int, name: str) -> Lessons:
         pieces.append(Number(eta - float(x[shown] @ b[shown])))
     link = fit.family.link.name if has_family(fit) else "identity"
     symbol = "ŷ" if link == "identity" else "η"
-    formula, lines = f"{symbol} = Σ b x", [line(symbol, maths.total(pieces), eta)]
+    formula, lines = f"{symbol} = Σ β̂ x", [line(symbol, maths.total(pieces), eta)]
     inverses = {
         "logit": ("1 / (1 + exp(−η))", ONE / (ONE + maths.exp(-eta))),
         "log": ("exp(η)", maths.exp(eta)),
@@ -73,6 +79,29 @@ def _fitted(fit: LinearModel, row: int, name: str) -> Lessons:
         lines.append(line("ŷ", inverses[link][1], fit.predict_mean(frame)[row]))
     scale = linear_meaning(fit).scale
     return lesson("fitted value", "fitted_value", formula, lines, row=name, scale=scale, **rest)
+
+
+def prediction_lesson(fit: LinearModel, rows: ModelFrame, name: str, weight: float = 1) -> Lessons:
+    """The 95% intervals for the mean and for a new response, at the first of these rows."""
+    if has_family(fit) or not fit.dispersion > 0:
+        return {}
+    centre, t = float(fit.linear_predictor(rows)[0]), t_multiplier(0.95, fit.df_residual)
+    se, rse = np.sqrt(fit.dispersion * fit.solution.row_variances(rows.matrix)[0]), fit.sigma()
+    is_weighted = fit.frame.weights is not None
+    noise = maths.squared(rse) / weight if is_weighted else maths.squared(rse)
+    narrow, wide = t * se, t * np.sqrt(se**2 + rse**2 / weight)
+    lines = [
+        line("margin for the mean", Number(t) * se, narrow),
+        line("margin for a new row", Number(t) * maths.root(maths.squared(se) + noise), wide),
+        line("lower", Number(centre) - wide, centre - wide),
+        line("upper", Number(centre) + wide, centre + wide),
+    ]
+    formula = "for the mean: ŷ ± t* × SE(ŷ)\n"
+    formula += f"for a new row: ŷ ± t* × √(SE(ŷ)² + RSE²{' / w' * is_weighted})"
+    words = {"row": name, "response": fit.design.response, "is_weighted": is_weighted}
+    limits = {"lower": centre - narrow, "upper": centre + narrow}
+    lines = lines if np.isfinite(centre) else []
+    return lesson("prediction interval", "prediction_interval", formula, lines, **words, **limits)
 
 
 def _residual(fit: Fit, row: int, name: str) -> Lessons:
@@ -109,8 +138,9 @@ def _leverage(fit: LinearModel, row: int, at: int, name: str) -> Lessons:
             formula = f"h = {'w ' * is_weighted}SE(ŷ)² / RSE²"
             share /= maths.squared(np.sqrt(fit.dispersion))
         first = line("h", share, h)
-    relative = line("h / average", Number(h) / (Number(fit.rank) / n), h * n / fit.rank)
-    formula, lines = f"{formula}\naverage = p / n", [first, relative]
+    size_text, size = n_coefficients(fit)
+    relative = line("h / average", Number(h) / (size / n), h * n / fit.rank)
+    formula, lines = f"{formula}\naverage = {size_text} / n", [first, relative]
     return lesson("leverage", "leverage", formula, lines, row=name, is_weighted=is_weighted)
 
 
@@ -121,7 +151,8 @@ def _studentised(fit: LinearModel, row: int, at: int, name: str) -> Lessons:
         return {}
     e, without, remainder = influence.residuals[at], influence.deleted_sigma[at], ONE - h
     rest = Number(fit.deviance()) - maths.squared(e) / remainder
-    sigma = line("s", maths.root(rest / (Number(fit.df_residual) - 1)), without)
+    df_text, df = residual_df(fit, left_out=1)
+    sigma = line("s", maths.root(rest / df), without)
     if has_family(fit):
         pull = Number(h) * maths.squared(fit.family_residuals.pearson[row]) / remainder
         arithmetic = (
@@ -131,12 +162,12 @@ def _studentised(fit: LinearModel, row: int, at: int, name: str) -> Lessons:
         )
         formula = "t = ±√(d² + h e² / (1 − h))"
         if fit.family.estimates_dispersion or isinstance(fit.family, NegativeBinomial):
-            formula = f"s = √((D − d² / (1 − h)) / (n − p − 1))\n{formula} / s"
+            formula = f"s = √((deviance − d² / (1 − h)) / {df_text})\n{formula} / s"
             lines = [sigma, line("t", arithmetic / without, t)]
         else:
             lines = [line("t", arithmetic, t)]
     else:
-        formula = "s = √((RSS − e² / (1 − h)) / (n − p − 1))\nt = e / (s √(1 − h))"
+        formula = f"s = √((RSS − e² / (1 − h)) / {df_text})\nt = e / (s √(1 − h))"
         lines = [sigma, line("t", Number(e) / (Number(without) * maths.root(remainder)), t)]
     kind = {"has_family": has_family(fit), "is_binary": fit.response.kind == "binary"}
     words = {"row": name, "response": fit.design.response, "t": t, **kind}
@@ -150,8 +181,9 @@ def _cooks_distance(fit: LinearModel, at: int, name: str) -> Lessons:
     e = r * np.sqrt(fit.dispersion * (1 - h))
     is_glm = has_family(fit)
     variance = Number(fit.dispersion) if is_glm else maths.squared(np.sqrt(fit.dispersion))
-    arithmetic = maths.squared(e) * h / (Number(fit.rank) * variance * maths.squared(ONE - h))
-    formula = f"D = e² h / (p × {'dispersion' if is_glm else 'RSE²'} × (1 − h)²)"
+    size_text, size = n_coefficients(fit)
+    arithmetic = maths.squared(e) * h / (size * variance * maths.squared(ONE - h))
+    formula = f"D = e² h / ({size_text} × {'dispersion' if is_glm else 'RSE²'} × (1 − h)²)"
     lines = [line("D", arithmetic, influence.cooks_distance[at])]
     words = {"row": name, "is_weighted": fit.working_weights is not None}
     return lesson("Cook's distance", "cooks_distance", formula, lines, **words)

@@ -301,12 +301,12 @@ class SamplingDistribution(Result):
 
     @property
     def _caption(self) -> Prose:
-        return say("simulations.sampling_distribution.caption", vcov=self.vcov, chance=self._chance)
+        return say("simulations.samples.caption", vcov=self.vcov, chance=self._chance)
 
     @property
     def _findings(self) -> list[Prose]:
         """What was drawn, and what it showed of the first slope. No verdict is assumed."""
-        pattern, name, topic = self._pattern, self._plotted[0], "simulations.sampling_distribution"
+        pattern, name = self._pattern, self._plotted[0]
         row, n_groups = (
             self._row(name),
             0 if pattern.groups is None else int(pattern.groups.max()) + 1,
@@ -315,19 +315,19 @@ class SamplingDistribution(Result):
         errors = say(f"simulations.errors.{pattern.kind}", n_groups=n_groups, **shape)
         sizes = {"n_samples": len(self._estimates), "n_rows": len(pattern.rows)}
         findings = [
-            say(f"{topic}.setting", errors=errors, **sizes),
-            say(f"{topic}.spread", name=name, spread=row["SD"], error=row["Formula SE"]),
+            say("simulations.samples.setting", errors=errors, **sizes),
+            say("simulations.samples.spread", name=name, spread=row["SD"], error=row["Formula SE"]),
         ]
         for vcov, coverage in {
             None: row.get("Formula coverage"),
             self.vcov: row["Coverage"],
         }.items():
             if coverage is None or np.isnan(coverage):
-                return [*findings, say(f"{topic}.no_robust_error", vcov=vcov, name=name)]
+                return [*findings, say("simulations.samples.no_robust_error", vcov=vcov, name=name)]
             gap = coverage - self.level
             verdict = "right" if abs(gap) <= self._chance else "low" if gap < 0 else "high"
             words = {"vcov": vcov, "coverage": coverage, "level": self.level, "verdict": verdict}
-            findings.append(say(f"{topic}.coverage", remedy=self._remedy(vcov), **words))
+            findings.append(say("simulations.samples.coverage", remedy=self._remedy(vcov), **words))
         return findings
 
     def _remedy(self, vcov: str | None) -> str:

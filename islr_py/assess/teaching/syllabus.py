@@ -1,31 +1,36 @@
 """Which lessons a fit has, and which of them a question or a report calls for."""
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from islr_py.assess.performance import Performance
+from islr_py.assess.resampling import boot, cv
 from islr_py.assess.teaching.arithmetic import Lessons
 from islr_py.assess.teaching.coefficients import (
     Coefficient,
     coefficient_lessons,
     coefficients_of,
     comparison_lesson,
-    inflation_lesson,
 )
+from islr_py.assess.teaching.error_rates import error_lessons, gini_lesson
+from islr_py.assess.teaching.inflation import inflation_lesson
+from islr_py.assess.teaching.other_results import lessons_of
 from islr_py.assess.teaching.rows import most_extreme_row, row_lessons, row_name
-from islr_py.assess.teaching.whole_fit import error_lessons, whole_fit_lessons
+from islr_py.assess.teaching.whole_fit import likelihood_lesson, whole_fit_lessons
 from islr_py.core.fit import Fit
 from islr_py.errors import DataError, did_you_mean, listing
-from islr_py.inference.capabilities import has_least_squares
+from islr_py.inference.capabilities import has_coefficients, has_least_squares
 from islr_py.results.document import Lesson, Part
 from islr_py.results.printing import label_text
 
-_MOST_SUBJECTS = 6
+_MOST_SUBJECTS, _MOST_LESSONS = 6, 12
 _MOST_LABELS_SEARCHED = 5_000
+_INTERVAL = "prediction interval"
+_SEED, _REPLICATES = 1, 200
 
 # Each statistic's other names. Case, spaces and punctuation do not matter.
 _OF_COEFFICIENTS = {
@@ -42,6 +47,7 @@ _OF_ROWS = {
     "leverage": "hat hatvalues",
     "studentised residual": "studentized_residual studentised studentized rstudent",
     "Cook's distance": "cook cooks cooks_d",
+    "prediction interval": "prediction_intervals PI",
     "posterior": "",
     "leaf": "",
 }
@@ -52,7 +58,15 @@ _OF_FITS = {
     "adjusted R2": "adj_r_squared adjusted_r_squared adj_r2",
     "F": "f_statistic f_value",
     "deviance": "null_deviance residual_deviance",
-    "AIC": "log_lik likelihood",
+    "likelihood": "log_lik log_likelihood maximum_likelihood MLE",
+    "AIC": "",
+    "Cp": "Mallows_Cp",
+    "anova": "anova_table analysis_of_variance analysis_of_deviance sums_of_squares",
+    "AUC": "ROC roc_curve",
+    "Gini": "gini_index impurity",
+    "cross-validation": "CV",
+    "bootstrap": "boot",
+    "boundary": "decision_boundary",
     "MSE": "mean_squared_error RMSE",
     "error rate": "error training_error accuracy misclassification",
     "sensitivity": "recall",
@@ -66,14 +80,21 @@ _OF_FITS = {
     "support vectors": "",
     "flexibility": "df degrees_of_freedom",
 }
+_OF_OTHER_RESULTS = {
+    "loadings": "loading rotation",
+    "scores": "score",
+    "PVE": "variance proportion_of_variance",
+    "within": "withinss tot_withinss",
+    "between": "betweenss",
+}
 _SPELLINGS = {
     spelling: statistic
-    for statistic, others in (_OF_COEFFICIENTS | _OF_ROWS | _OF_FITS).items()
+    for statistic, others in (_OF_COEFFICIENTS | _OF_ROWS | _OF_FITS | _OF_OTHER_RESULTS).items()
     for spelling in (statistic, *others.split())
 }
 # What answers to a name in the models that have nothing of that name.
-_STAND_INS = {"error rate": "MSE", "deviance": "RSE"}
-_ON_REQUEST = frozenset({"BIC", "precision", "residual"})
+_STAND_INS = {"error rate": "MSE", "deviance": "RSE", "likelihood": "AIC"}
+_ON_REQUEST = frozenset({"BIC", "Cp", "precision", "residual"})
 
 
 class Syllabus:
@@ -88,7 +109,7 @@ class Syllabus:
         The errors are worked out on the rows in ``found``, so that they match a report's tables.
         """
         fit, row = self.fit, most_extreme_row(self.fit)
-        estimates = self._on_clearest_coefficient()
+        estimates = likelihood_lesson(fit) | self._on_clearest_coefficient()
         is_linear = has_least_squares(fit)
         if is_linear and len(fit.design.terms.terms) > 1:
             estimates |= self._inflation(self._most_inflated[0])
@@ -98,8 +119,15 @@ class Syllabus:
             Part.PERFORMANCE: error_lessons(fit, found),
             Part.PARTICULARS: _own_lessons(fit) | _own_row_lessons(fit, row),
         }
+        if parts[Part.UNUSUAL_ROWS].pop(_INTERVAL, None):
+            typical = row_lessons(fit, most_extreme_row(fit, _INTERVAL))
+            parts[Part.PERFORMANCE][_INTERVAL] = typical[_INTERVAL]
         chosen = {
-            part: [lessons[key] for key in lessons if key not in _ON_REQUEST]
+            part: [
+                lessons[key]
+                for key in lessons
+                if key not in _ON_REQUEST or part == Part.PARTICULARS
+            ]
             for part, lessons in parts.items()
         }
         return {part: lessons for part, lessons in chosen.items() if lessons}
@@ -110,8 +138,7 @@ class Syllabus:
             return lessons
         if (row := self._row_labelled(what)) is not None:
             return list(self._on_row(row).values())
-        statistics = {_folded(spelling): key for spelling, key in _SPELLINGS.items()}
-        if (statistic := statistics.get(_folded(str(what)))) is None:
+        if (statistic := _statistic_named(what)) is None:
             raise self._unknown(what)
         lessons = self._on_statistic(statistic) or self._on_statistic(_STAND_INS.get(statistic, ""))
         if not lessons:
@@ -181,9 +208,23 @@ class Syllabus:
         return _own_row_lessons(self.fit, row) | row_lessons(self.fit, row)
 
     def _on_fit(self) -> Lessons:
-        return whole_fit_lessons(self.fit) | error_lessons(self.fit) | _own_lessons(self.fit)
+        fit = self.fit
+        lessons = likelihood_lesson(fit) | whole_fit_lessons(fit) | error_lessons(fit)
+        return lessons | gini_lesson(fit) | _own_lessons(fit)
+
+    def _on_terms(self) -> Lessons:
+        return lessons_of(self.fit.anova()) if has_coefficients(self.fit) else {}
 
     def _on_statistic(self, statistic: str) -> list[Lesson]:
+        tables: dict[str, Callable[[], Lessons]] = {
+            "anova": self._on_terms,
+            "cross-validation": lambda: lessons_of(
+                cv(self.fit, min(10, self.fit.nobs()), seed=_SEED)
+            ),
+            "bootstrap": lambda: lessons_of(boot(self.fit, R=_REPLICATES, seed=_SEED)),
+        }
+        if statistic in tables:
+            return chosen_lessons(tables[statistic](), None)
         if statistic in _OF_COEFFICIENTS:
             groups = [coefficient_lessons(e) for e in self._some_of(self._estimates)]
             if statistic == "coefficient":
@@ -200,7 +241,9 @@ class Syllabus:
     def _statistics(self) -> list[str]:
         lessons = self._on_fit() | self._on_row(most_extreme_row(self.fit))
         lessons |= self._on_clearest_coefficient()
-        return [*lessons, "VIF"] if self.fit.design.terms.terms else list(lessons)
+        of_terms = ["VIF", *["anova"] * has_coefficients(self.fit)]
+        names = [*lessons, *of_terms * bool(self.fit.design.terms.terms), "cross-validation"]
+        return list(dict.fromkeys(names))
 
     def _row_labelled(self, label: Hashable) -> int | None:
         index = self.fit.frame.index
@@ -225,6 +268,25 @@ class Syllabus:
             f"{what!r} is not a coefficient, term, predictor, statistic or row label of this fit."
             + (hint or f" Its statistics are {listing(self._statistics(), 30)}.")
         )
+
+
+def chosen_lessons(lessons: Lessons, what: Hashable) -> list[Lesson]:
+    """Of the lessons on a result that is no formula fit, the one named; or else the first few."""
+    if what is None:
+        return list(lessons.values())[:_MOST_LESSONS]
+    by_spelling = {_statistic_named(key) or _folded(key): key for key in lessons}
+    key = (
+        str(what)
+        if str(what) in lessons
+        else by_spelling.get(_statistic_named(what) or _folded(str(what)))
+    )
+    if key is None:
+        raise DataError(f"There is no {what!r} to explain here. There is {listing(lessons, 30)}.")
+    return [lessons[key]]
+
+
+def _statistic_named(what: Hashable) -> str | None:
+    return {_folded(name): key for name, key in _SPELLINGS.items()}.get(_folded(str(what)))
 
 
 def _own_lessons(fit: Fit) -> Lessons:

@@ -1,20 +1,17 @@
-"""Lessons on a whole fit: its errors, and its least squares or likelihood if it has them."""
+"""Lessons on a whole fit: its sums of squares, or its likelihood and deviance."""
 
 import math
 from contextlib import suppress
 
 import numpy as np
 
-from islr_py.arrays import Floats, ratio
-from islr_py.assess.classification.confusion_matrix import Confusion, confusion
-from islr_py.assess.classification.predictions import ClassPredictions
-from islr_py.assess.performance import Performance
+from islr_py.arrays import ratio
 from islr_py.assess.teaching import arithmetic as maths
+from islr_py.assess.teaching.anova_tables import anova_lessons
 from islr_py.assess.teaching.arithmetic import ONE, Lessons, Number, lesson, line
+from islr_py.assess.teaching.notation import n_predictors, residual_df
 from islr_py.core.fit import Fit
-from islr_py.core.predictions import TRAINING, Predictions, RowSource
-from islr_py.core.response import NominalResponse, NumericResponse
-from islr_py.errors import NotApplicableError, quietly
+from islr_py.errors import NotApplicableError
 from islr_py.inference.capabilities import has_family, has_least_squares, has_likelihood
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.generalised_model import GeneralisedModel
@@ -25,6 +22,7 @@ from islr_py.numerics.distributions import f_upper
 # Only differences between criteria matter, and those lie in the last digits.
 _CRITERION_DIGITS = 6
 _TWICE_LOG = "D = −2 log L"
+CP = "Cp = (RSS + 2 d σ̂²) / n"
 
 
 def whole_fit_lessons(fit: Fit) -> Lessons:
@@ -32,19 +30,18 @@ def whole_fit_lessons(fit: Fit) -> Lessons:
     if has_family(fit):
         lessons = _family_deviance(fit) | _dispersion(fit)
     elif has_least_squares(fit):
-        lessons = _residual_error(fit) | _explained(fit)
+        lessons = _residual_error(fit) | _explained(fit) | _cp(fit)
     else:
         lessons = _likelihood_deviance(fit) if has_likelihood(fit) else {}
     return lessons | (_criteria(fit) if has_likelihood(fit) else {})
 
 
 def _residual_error(fit: LinearModel) -> Lessons:
-    is_weighted, sigma = fit.frame.weights is not None, fit.sigma()
-    formula = f"RSE = √(RSS / (n − p)), where RSS = Σ {'w ' * is_weighted}(y − ŷ)²"
-    lines = [
-        line("RSE", maths.root(Number(fit.deviance()) / (Number(fit.nobs()) - fit.rank)), sigma)
-    ]
+    is_weighted, sigma, (df_text, df) = fit.frame.weights is not None, fit.sigma(), residual_df(fit)
+    formula = f"RSE = √(RSS / {df_text}), where RSS = Σ {'w ' * is_weighted}(y − ŷ)²"
+    lines = [line("RSE", maths.root(Number(fit.deviance()) / df), sigma)]
     words = {"response": fit.design.response, "is_weighted": is_weighted, "sigma": sigma}
+    words |= {"n": fit.nobs(), "p": n_predictors(fit)}
     return lesson("RSE", "residual_standard_error", formula, lines, **words)
 
 
@@ -54,7 +51,7 @@ def _explained(fit: LinearModel) -> Lessons:
         return {}
     rss, tss, f = Number(fit.deviance()), Number(summary.null_deviance), summary.fstatistic
     w, numdf, dendf = "w " * (fit.frame.weights is not None), f.numdf, f.dendf
-    n_less, p_less, y = ("(n − 1)", "(p − 1)", "(y − ȳ)") if intercept else ("n", "p", "y")
+    (n_less, y), df = ("(n − 1)", "(y − ȳ)") if intercept else ("n", "y"), residual_df(fit)[0]
     has_offset = fit.frame.offset is not None
     words = {"response": fit.design.response, "has_offset": has_offset, "has_intercept": intercept}
 
@@ -62,19 +59,49 @@ def _explained(fit: LinearModel) -> Lessons:
     lines = [line("R²", ONE - rss / tss, summary.r_squared)]
     lessons = lesson("R2", "r_squared", formula, lines, share=summary.r_squared, **words)
 
-    formula = f"adjusted R² = 1 − (RSS / (n − p)) / (TSS / {n_less})"
+    formula = f"adjusted R² = 1 − (RSS / {df}) / (TSS / {n_less})"
     adjusted = ONE - (rss / dendf) / (tss / (fit.nobs() - intercept))
     lines = [line("adjusted R²", adjusted, summary.adj_r_squared)]
     lessons |= lesson("adjusted R2", "adjusted_r_squared", formula, lines)
     if not math.isfinite(f.value):
         return lessons
 
-    formula = f"F = ((TSS − RSS) / {p_less}) / (RSS / (n − p))"
+    formula = f"F = ((TSS − RSS) / p) / (RSS / {df})"
     tail = maths.function(
-        f"P(F({numdf}, {dendf}) > {{}})", lambda x: f_upper(x, numdf, dendf), f.value
+        f"Pr(F({numdf}, {dendf}) > {{}})", lambda x: f_upper(x, numdf, dendf), f.value
     )
     lines = [line("F", (tss - rss) / numdf / (rss / dendf), f.value), maths.p_line(tail, f.p_value)]
-    return lessons | lesson("F", "f_statistic", formula, lines, **words)
+    lessons |= lesson("F", "f_statistic", formula, lines, **words)
+    first_two = zip(["sums of squares", "anova"], anova_lessons(fit.anova()).values(), strict=False)
+    return lessons | dict(first_two)
+
+
+def _cp(fit: LinearModel) -> Lessons:
+    n, d, rss = fit.nobs(), n_predictors(fit), fit.deviance()
+    arithmetic = (Number(rss) + Number(2) * d * fit.dispersion) / n
+    lines = [line("Cp", arithmetic, (rss + 2 * d * fit.dispersion) / n)]
+    return lesson("Cp", "cp", CP, lines, d=d, is_searched=False)
+
+
+def likelihood_lesson(fit: Fit) -> Lessons:
+    """What the coefficients of a model of two classes, or of counts, are chosen to maximise."""
+    if (
+        not has_family(fit)
+        or not fit.family.is_discrete
+        or not math.isfinite(log_l := float(fit.log_lik()))
+    ):
+        return {}
+    y, mean, weights = fit.problem.y, fit.iterated.mean, fit.problem.weights
+    words = {"response": fit.design.response, "has_curves": fit.has_curves}
+    if fit.response.kind == "binary" and math.isclose(fit.deviance(), -2 * log_l):
+        parts = [float(weights @ logs) for logs in (y * np.log(mean), (1 - y) * np.log1p(-mean))]
+        w = "w " * bool((weights != 1).any())
+        formula = f"log L = Σ {w}log(ŷ) where y is 1 + Σ {w}log(1 − ŷ) where y is 0"
+        lines = [line("log L", maths.total(parts), log_l)]
+        return lesson("likelihood", "likelihood", formula, lines, event=fit.event, **words)
+    lines = [line("log L", Number(fit.nobs()) * (log_l / fit.nobs()), log_l)]
+    formula = "log L = Σ log Pr(the row's y) = n × their average"
+    return lesson("likelihood", "likelihood", formula, lines, event=None, **words)
 
 
 def _family_deviance(fit: GeneralisedModel) -> Lessons:
@@ -111,9 +138,10 @@ def _deviance(fit: Fit, formula: str, first: str | None, deviance: float, null: 
 def _dispersion(fit: GeneralisedModel) -> Lessons:
     if not fit.family.estimates_dispersion:
         return {}
-    formula = "dispersion = Σ e² / (n − p), where e is a row's Pearson residual"
+    df_text, df = residual_df(fit)
+    formula = f"dispersion = Σ e² / {df_text}, where e is a row's Pearson residual"
     pearson = Number(fit.dispersion * fit.df_residual)
-    lines = [line("dispersion", pearson / (Number(fit.nobs()) - fit.rank), fit.dispersion)]
+    lines = [line("dispersion", pearson / df, fit.dispersion)]
     return lesson("dispersion", "dispersion", formula, lines, response=fit.design.response)
 
 
@@ -128,65 +156,3 @@ def _criteria(fit: CoefficientModel) -> Lessons:
     lessons = lesson("AIC", "aic", "AIC = −2 log L + 2 k", [aic], **words)
     formula = "BIC = −2 log L + log(n) k"
     return lessons | lesson("BIC", "bic", formula, [bic], counts_rows=n == fit.nobs())
-
-
-def error_lessons(fit: Fit, found: Performance | None = None) -> Lessons:
-    """The mean squared error, or the error rate and with two classes its parts.
-
-    They are of the rows in ``found``, or else of those that the model was fitted to.
-    """
-    response = fit.response
-    if isinstance(response, NumericResponse):
-        if found is None:
-            return _squared_error(fit, response.predictions(fit, fit.frame), fit.fitted_rows)
-        return _squared_error(fit, found.rows, found.source)
-    if not isinstance(response, NominalResponse):
-        return {}
-    with quietly():
-        if found is None:
-            return _class_errors(confusion(fit))
-        return _class_errors(Confusion.of(ClassPredictions.of(fit, found.rows, found.source)))
-
-
-def _on_rows(response: str, rows: RowSource, weights: Floats) -> dict[str, object]:
-    kind = {"is_training": rows == TRAINING, "is_weighted": (weights != 1).any()}
-    return {"response": response, "rows": rows, **kind}
-
-
-def _squared_error(fit: Fit, predictions: Predictions, rows: RowSource) -> Lessons:
-    gaps = predictions.observed - predictions.predicted
-    is_known = ~np.isnan(gaps)
-    weights = predictions.weights[is_known]
-    if not weights.any():
-        return {}
-    summed, n = float(weights @ gaps[is_known] ** 2), float(weights.sum())
-    formula = "MSE = Σ (y − ŷ)² / n" if (weights == 1).all() else "MSE = Σ w (y − ŷ)² / Σ w"
-    mean = summed / n
-    lines = [line("MSE", Number(summed) / n, mean), line("RMSE", maths.root(mean), np.sqrt(mean))]
-    words = _on_rows(fit.design.response, rows, weights)
-    return lesson("MSE", "mean_squared_error", formula, lines, **words)
-
-
-def _class_errors(matrix: Confusion) -> Lessons:
-    predictions = matrix.predictions
-    counts, rows = matrix.table.to_numpy(dtype=float), predictions.source
-    misclassified = Number(counts[~np.eye(len(counts), dtype=bool)].sum())
-    lines = [line("error", misclassified / counts.sum(), matrix.error)]
-    words = _on_rows(predictions.response, rows, predictions.weights_or_ones)
-    words |= {"error": matrix.error, "baseline": matrix.baseline_error}
-    formula = "error = rows misclassified / all rows"
-    lessons = lesson("error rate", "error_rate", formula, lines, **words)
-    if len(counts) != 2:
-        return lessons
-    (tn, fn), (fp, tp) = counts
-    negative, positive = (f"{predictions.response} = {label}" for label in predictions.labels)
-    words = {"rows": rows, "negative": negative, "positive": positive}
-    for name, formula, right, wrong in [
-        ("sensitivity", "TP / (TP + FN)", tp, fn),
-        ("specificity", "TN / (TN + FP)", tn, fp),
-        ("precision", "TP / (TP + FP)", tp, fp),
-    ]:
-        rate = float(getattr(matrix, name))
-        lines = [line(name, Number(right) / (Number(right) + wrong), rate)]
-        lessons |= lesson(name, name, f"{name} = {formula}", lines, rate=rate, **words)
-    return lessons

@@ -145,18 +145,29 @@ def penalty_lesson(fit: PathFit) -> Lessons:
     sizes = float(solver.lasso[solver.first :] @ np.abs(slopes)) * solver.y_scale
     squares = float(solver.ridge[solver.first :] @ slopes**2) * solver.y_scale
     alpha, lambda_, scale = fit.penalty.alpha, fit.lambda_used, solver.y_scale
-    divisor, by = ("(2 s)", Number(2) * scale) if solver.is_gaussian else ("2", Number(2))
-    arithmetic: Arithmetic
-    if alpha == 1:
-        formula, arithmetic = "Σ |b|", Number(sizes)
-    elif alpha == 0:
-        formula, arithmetic = f"Σ b² / {divisor}", Number(squares) / by
-    else:
-        formula = f"(α Σ |b| + (1 − α) Σ b² / {divisor})"
-        arithmetic = Number(alpha) * sizes + (ONE - alpha) * squares / by
-    value = lambda_ * (alpha * sizes + (1 - alpha) * squares / (2 * scale))
-    lines = [line("penalty", Number(lambda_) * arithmetic, value)]
+    # glmnet minimises deviance / (2 n) + lambda_ × (α Σ |β| + (1 − α) Σ β² / (2 s)).
+    n, misfit = float(solver.problem.weights.sum()), float(fit.deviance()[fit.position])
+    name, by_s = ("RSS", " / s") if solver.is_gaussian else ("deviance", "")
+    rule, charge, size = "2 n × lambda_", "Σ |β|", sizes
+    factor: Arithmetic = Number(2) * n * lambda_
+    summed: Arithmetic = Number(sizes)
+    book = 2 * n * lambda_
+    if alpha == 0:
+        rule, charge, size, summed = f"n × lambda_{by_s}", "Σ β²", squares, Number(squares)
+        factor = Number(n) * lambda_ / scale if by_s else Number(n) * lambda_
+        book = n * lambda_ / scale
+    elif alpha < 1:
+        charge = f"(α Σ |β| + (1 − α) Σ β² / 2{by_s})"
+        halved = (ONE - alpha) * squares / 2
+        summed = Number(alpha) * sizes + (halved / scale if by_s else halved)
+        size = alpha * sizes + (1 - alpha) * squares / (2 * scale)
+    formula = f"minimum = {name} + λ {charge}, where λ = {rule}"
+    lines = [
+        line("λ", factor, book),
+        line("penalty", Number(book) * summed, book * size),
+        line("minimum", Number(misfit) + book * size, misfit + book * size),
+    ]
     words = {"alpha": alpha, "is_standardised": fit.penalty.standardize}
     has_factors = fit.penalty.penalty_factor is not None
     words |= {"is_gaussian": solver.is_gaussian, "has_factors": has_factors}
-    return lesson("penalty", "penalty", f"penalty = λ × {formula}", lines, **words)
+    return lesson("penalty", "penalty", formula, lines, **words)

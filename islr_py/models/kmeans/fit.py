@@ -7,6 +7,7 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, one_of, whole_number
 from islr_py.arrays import Floats, Ints
+from islr_py.core.result import VerbAsMethod
 from islr_py.core.summaries import one_row
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count
@@ -46,6 +47,7 @@ class KMeans(Unsupervised):
     _withinss: Floats
 
     title = "K-means clustering"
+    explain = VerbAsMethod()
 
     @property
     def cluster(self) -> pd.Series:

@@ -5,9 +5,10 @@ from islr_py.assess.checks.topics import NO_RESIDUALS
 from islr_py.interface import CLASSES, Assumptions, Views, declare
 from islr_py.models.lda.checks import equal_covariance
 from islr_py.models.lda.fit import LdaFit, lda
+from islr_py.models.lda.lessons import discriminant_lessons
 from islr_py.models.lda.report import chart_makers, describe
 from islr_py.models.lda.summary import fit_text
-from islr_py.models.shared.classifier_charts import posterior_lesson, prior_lesson
+from islr_py.models.shared.classifier_charts import posterior_lesson
 from islr_py.models.shared.discriminant.fit import r_code
 
 __all__ = ["lda"]
@@ -27,6 +28,6 @@ declare(
         own={"equal_covariance": equal_covariance},
     ),
     views=Views(fit_text, charts=chart_makers, report=describe),
-    lessons=prior_lesson,
+    lessons=discriminant_lessons,
     row_lessons=posterior_lesson,
 )

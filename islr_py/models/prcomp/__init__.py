@@ -7,6 +7,7 @@ from islr_py.assess.checks.finding import Finding
 from islr_py.interface import Assumptions, Views
 from islr_py.models.prcomp.completion import complete_matrix
 from islr_py.models.prcomp.fit import PrincipalComponents, prcomp
+from islr_py.models.prcomp.lessons import component_lessons
 from islr_py.models.prcomp.report import CHARTS, describe
 from islr_py.models.prcomp.summary import fit_text
 from islr_py.models.shared.unsupervised.result import declare_unsupervised, unsupervised_scaling
@@ -25,4 +26,5 @@ declare_unsupervised(
     {prcomp: "principal components"},
     assumptions=Assumptions(own={"scaling": _scaling}),
     views=Views(fit_text, charts=CHARTS, report=describe),
+    lessons=component_lessons,
 )

@@ -9,6 +9,7 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, one_of, whole_number
 from islr_py.arrays import Floats
+from islr_py.core.result import VerbAsMethod
 from islr_py.core.summaries import TextSummary
 from islr_py.data.frames import Data
 from islr_py.errors import DataError
@@ -39,6 +40,7 @@ class PrincipalComponents(Unsupervised):
     _rotation: Floats
 
     title = "Principal components analysis"
+    explain = VerbAsMethod()
 
     @property
     def rank(self) -> int:

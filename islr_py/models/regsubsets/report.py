@@ -3,7 +3,9 @@
 import numpy as np
 
 from islr_py.arguments import one_of
+from islr_py.arrays import ratio
 from islr_py.assess.teaching.arithmetic import ONE, Lessons, Number, lesson, line
+from islr_py.assess.teaching.whole_fit import CP
 from islr_py.core.result import NamedCharts
 from islr_py.models.regsubsets.fit import CRITERIA, SubsetFit
 from islr_py.models.shared.candidates_report import estimates_section, largest_findings
@@ -125,10 +127,23 @@ def _chooser(fit: SubsetFit) -> str:
 def subset_lesson(fit: SubsetFit) -> Lessons:
     chosen, n = fit.criteria.iloc[fit.id - 1], Number(fit.nobs())
     size, first = int(fit.sizes[fit.id - 1]), int(fit.search.intercept)
-    lost = (ONE - chosen["rsq"]) * (n - first) / (n - size - first)
-    formula = "adjusted R² = 1 − (1 − R²) (n − i) / (n − d − i)"
+    df, df_text = (n - size - 1, "(n − d − 1)") if first else (n - size, "(n − d)")
+    lost = (ONE - chosen["rsq"]) * (n - 1 if first else n) / df
+    formula = f"adjusted R² = 1 − (1 − R²) {'(n − 1)' if first else 'n'} / {df_text}"
     lines = [line("adjusted R²", ONE - lost, chosen["adjr2"])]
-    return lesson("adjusted R2", "subset_r_squared", formula, lines)
+    lessons = lesson("adjusted R2", "subset_r_squared", formula, lines)
+    rss, cp, fitted = chosen["rss"], chosen["cp"], size + first
+    variance = float(ratio(rss, cp + fit.nobs() - 2 * fitted))
+    lines = [
+        line(
+            "Cp",
+            (Number(rss) + Number(2) * size * variance) / n,
+            (rss + 2 * size * variance) / n.value,
+        ),
+        line("Mallows' Cp", Number(rss) / variance + Number(2) * fitted - n, cp),
+    ]
+    formula = f"{CP}\nMallows' Cp = RSS / σ̂² + 2 {'(d + 1)' if first else 'd'} − n"
+    return lessons | lesson("Cp", "cp", formula, lines, d=size, is_searched=True)
 
 
 CHARTS: NamedCharts = {"subsets": subset_charts, "criteria": criteria_charts}

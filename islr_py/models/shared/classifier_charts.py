@@ -65,7 +65,7 @@ def posterior_lesson(fit: BayesClassifier, row: int, name: str) -> Lessons:
         return {}
     best, densities = int(posterior.argmax()), posterior / prior
     products = [Number(p) * f for p, f in zip(prior, densities / densities.max(), strict=True)]
-    formula = "posterior = prior × density / Σ (prior × density), over the classes"
+    formula = "posterior = πₖ fₖ(x) / Σ π f(x), summed over the classes"
     lines = [line("posterior", products[best] / total(products), posterior[best])]
     words = {"row": name, "response": fit.response.label, "level": fit.response.class_labels[best]}
     return lesson("posterior", "posterior", formula, lines, **words)

@@ -5,6 +5,7 @@ from typing import Any
 from islr_py.assess.checks.topics import FLEXIBLE
 from islr_py.interface import NUMBERS_OR_CLASSES, Assumptions, Views, declare
 from islr_py.models.tree.fit import TreeFit, tree
+from islr_py.models.tree.lessons import split_lesson
 from islr_py.models.tree.report import CHARTS, describe, leaf_lesson
 from islr_py.models.tree.summary import tree_text
 from islr_py.results.code import RScript
@@ -30,5 +31,6 @@ declare(
     r_code=_r_code,
     assumptions=Assumptions(["overfitting"], FLEXIBLE, simpler=_smaller_trees, is_regularised=True),
     views=Views(tree_text, charts=CHARTS, report=describe),
+    lessons=split_lesson,
     row_lessons=leaf_lesson,
 )

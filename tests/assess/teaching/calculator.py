@@ -23,11 +23,13 @@ FUNCTIONS = {
     "z_tails": lambda z: 2 * stats.norm.sf(z),
     "t_tails": lambda df, t: 2 * stats.t.sf(t, df),
     "f_tail": lambda m, n, f: stats.f.sf(f, m, n),
+    "chi_tail": lambda df, x: stats.chi2.sf(x, df),
 }
 KEYSTROKES = [
-    (r"P\(\|Z\| > ", "z_tails("),
-    (r"P\(\|T\(([\d.]+)\)\| > ", r"t_tails(\1; "),
-    (r"P\(F\((\d+), (\d+)\) > ", r"f_tail(\1; \2; "),
+    (r"Pr?\(\|Z\| > ", "z_tails("),
+    (r"Pr?\(\|T\(([\d.]+)\)\| > ", r"t_tails(\1; "),
+    (r"Pr?\(F\((\d+), (\d+)\) > ", r"f_tail(\1; \2; "),
+    (r"Pr?\(χ²\(([\d.]+)\) > ", r"chi_tail(\1; "),
     (r" × 10(⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+)", lambda found: "e" + found[1].translate(TYPED)),
     (r"²|\^", lambda found: "**2" if found[0] == "²" else "**"),
     (r"√([\d.,]+)", r"sqrt(\1)"),
@@ -68,10 +70,10 @@ def checked_answers(lesson):
     """Each line's answer by its symbol, once its arithmetic has been found to give it."""
     answers = {}
     for line in lesson.worked.splitlines():
-        if bound := re.fullmatch(r"p = (.*) < (1 × 10⁻³⁰⁰)", line):
+        if bound := re.fullmatch(r"p-value = (.*) < (1 × 10⁻³⁰⁰)", line):
             assert calculate(bound[1]) < calculate(bound[2]), line
             continue
-        if line.endswith(("= ∞", "= NA")) or re.fullmatch("b = [^=]*", line):
+        if line.endswith(("= ∞", "= NA")) or re.fullmatch("β̂ = [^=]*", line):
             continue
         symbol, arithmetic, shown = line.rsplit(" = ", 2)
         assert rounds_to(calculate(arithmetic), shown), line

@@ -120,9 +120,7 @@ def test_a_coefficient_is_given_no_meaning_that_its_model_did_not_declare():
     for name in ("Price", "log(sigma)"):
         found = lessons(fit, name)
         assert "depends on the model" in str(found[f"Coefficient of {name}"].meaning)
-        assert not re.search(
-            "odds|higher|lower by", " ".join(str(x.meaning) for x in found.values())
-        )
+        assert not re.search("odds|higher|lower,", " ".join(str(x.meaning) for x in found.values()))
         assert all(checked_answers(x) for x in list(found.values())[1:])
     spread = checked_answers(found["Standard error of log(sigma)"])["SE"]
     assert float(spread) == pytest.approx(1 / np.sqrt(2 * len(SEATS)), abs=5e-6)
@@ -139,16 +137,14 @@ def test_a_declared_meaning_is_used():
     first = {name: str(ip.explain(fit, name).lessons[0].meaning) for name in ("US", "log(sigma)")}
     assert first["log(sigma)"] == "It is the log of the spread."
     size = ip.coef(ip.lm("Sales ~ Price + US", SEATS))["USYes"]
-    assert (
-        f"not No, all else equal, the model puts typical sales higher by {size:.4g}" in first["US"]
-    )
+    assert f"stay the same, typical sales is {size:.4g} higher" in first["US"]
 
 
 def test_a_column_that_an_aliased_one_repeats_compares_no_rows():
     with pytest.warns(UserWarning, match="Twice"):
         fit = ip.multinom("ShelveLoc ~ Price + Twice + Age", SEATS.assign(Twice=2 * SEATS.Price))
     assert "does not compare" in str(ip.explain(fit, "Good:Price").lessons[0].meaning)
-    assert "all else equal" in str(ip.explain(fit, "Good:Age").lessons[0].meaning)
+    assert "stay the same" in str(ip.explain(fit, "Good:Age").lessons[0].meaning)
 
 
 def test_each_lesson_in_the_wording_is_named_in_the_source():

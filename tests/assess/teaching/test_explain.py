@@ -112,10 +112,11 @@ def test_coefficient_values_are_the_fit_s(position):
     limits = fit.confint(**({} if LINEAR[position][0] == "lm" else {"method": "wald"}))
     for name, (b, error, statistic, p) in fit.tidy().set_index("term").dropna().iterrows():
         found = answers(fit, name)
-        assert rounds_to(b, shown(found, "Coefficient", "b"))
+        stated = re.match(r"β̂ = (.* = )?(.*)", ip.explain(fit, name).lessons[0].worked)[2]
+        assert rounds_to(b, stated)
         assert rounds_to(error, shown(found, "Standard error", "SE"))
         assert rounds_to(statistic, *found[next(k for k in found if "statistic" in k)].values())
-        assert p < 1e-300 or rounds_to(p, shown(found, "p-value", "p"))
+        assert p < 1e-300 or rounds_to(p, shown(found, "p-value", "p-value"))
         for symbol, limit in zip(["lower", "upper"], limits.loc[name], strict=True):
             assert rounds_to(limit, shown(found, "95%", symbol))
     for term, (factor, df, widening) in fit.vif().query("VIF < inf").iterrows():
@@ -185,7 +186,7 @@ def test_the_operands_are_what_the_formulas_call_them():
     other = model("lm", "Price ~ CompPrice", weights="Age")
     r = other.residuals()
     worked = {lesson.name: lesson.worked for lesson in ip.explain(fit, "Price").lessons}
-    above, below = re.match(r"b = (\S+) / (\S+) =", worked["Coefficient of Price"]).groups()
+    above, below = re.match(r"β̂ = (\S+) / (\S+) =", worked["Coefficient of Price"]).groups()
     assert rounds_to((SEATS.Age * r * SEATS.Sales).sum(), above)
     assert rounds_to((SEATS.Age * r**2).sum(), below)
     assert rounds_to(other.summary().r_squared, re.search(r"− (\S+)\)", worked["VIF of Price"])[1])
@@ -206,18 +207,19 @@ def test_ratios(name, formula, options, kind, base):
     assert rounds_to(base ** (10 * fit.coef()["Price"]), found["for 10 units"])
 
 
-def test_the_penalty_shown_is_the_one_minimised():
-    fit = model("glmnet", "Sales ~ Price + Age", alpha=0.4, lambda_=0.3)
+@pytest.mark.parametrize("alpha", [0, 0.4, 1])
+def test_the_penalty_shown_is_the_one_minimised(alpha):
+    fit = model("glmnet", "Sales ~ Price + Age", alpha=alpha, lambda_=0.3)
     b, x, y = fit.coef(0.3).to_numpy(), fit.frame.matrix, SEATS.Sales.to_numpy()
-
-    def penalty(b):
-        b = (b * x.std(axis=0))[1:]
-        return 0.3 * (0.4 * abs(b).sum() + 0.6 * (b @ b) / (2 * y.std()))
+    found, book = answers(fit, "penalty")["Penalty"], len(y) * 0.3 * (2 if alpha else 1 / y.std())
 
     def objective(b):
-        return (y - x @ b).var() / 2 + penalty(b)
+        sizes = (b * x.std(axis=0))[1:]
+        mixed = alpha * abs(sizes).sum() + (1 - alpha) * (sizes @ sizes) / (2 * y.std())
+        return len(y) * (y - x @ b).var() + book * (mixed if alpha else sizes @ sizes)
 
-    assert rounds_to(penalty(b), answers(fit, "penalty")["Penalty"]["penalty"])
+    assert rounds_to(book, found["λ"])
+    assert rounds_to(objective(b), found["minimum"])
     assert all(
         objective(b + step) > objective(b) for step in 1e-5 * np.r_[np.eye(3)[1:], -np.eye(3)[1:]]
     )
@@ -239,8 +241,8 @@ def test_a_flexible_model_s_own_quantities():
 @pytest.mark.parametrize(
     ("name", "formula", "options", "what", "words"),
     [
-        ("lm", "Sales ~ Price + US", {}, "Price", "one unit higher in Price, all else equal"),
-        ("lm", "Sales ~ ShelveLoc", {}, "ShelveLocGood", "ShelveLoc = Good and not Bad"),
+        ("lm", "Sales ~ Price + US", {}, "Price", "Price is one unit higher and the other pred"),
+        ("lm", "Sales ~ ShelveLoc", {}, "ShelveLocGood", "ShelveLoc is Good rather than Bad"),
         ("lm", "Sales ~ 0 + ShelveLoc", {}, "ShelveLocGood", "With no intercept"),
         ("lm", "Sales ~ US", {"contrasts": {"US": "sum"}}, "US1", "a contrast"),
         ("lm", "Sales ~ Price * US", {}, "Price", "only where US = No"),
@@ -250,7 +252,7 @@ def test_a_flexible_model_s_own_quantities():
         ("lm", "Sales ~ Price + I(Price^2)", {}, "Price", "cannot change alone"),
         ("lm", "Sales ~ Price + offset(Price)", {}, "Price", "cannot change alone"),
         ("lm", "Sales ~ poly(Price, 2)", {}, "poly(Price, 2)1", "one of 2"),
-        ("lm", "log(Income) ~ Price", {}, "Price", "the average of log(Income)"),
+        ("lm", "log(Income) ~ Price", {}, "Price", "the mean of log(Income)"),
         ("lm", "log(Income) ~ Price", {}, "ratio", "geometric mean of Income"),
         ("lm", "Sales ~ 0 + Price", {}, "R2", "about zero"),
         ("lm", "Sales ~ Price + offset(Age)", {}, "R²", "less its offset"),
@@ -258,7 +260,7 @@ def test_a_flexible_model_s_own_quantities():
         ("lm", "Sales ~ ShelveLoc", {}, "VIF", "the only term"),
         ("lm", "Sales ~ Price", {}, "p-value", "not the chance that"),
         ("lm", "Sales ~ Price + I(2 * Price)", {}, "Price", "no meaning alone"),
-        ("lm", "Sales ~ Price + I(2 * Price)", {}, "I(2 * Price)", "determine its column"),
+        ("lm", "Sales ~ Price + I(2 * Price)", {}, "I(2 * Price)", "determine this column"),
         ("glm", "High ~ Price", BINOMIAL, "Price", "log odds of High = Yes"),
         ("glm", "High ~ Price", {**BINOMIAL, "link": "probit"}, "Price", "the probit of"),
         ("glm", "High ~ Sales", BINOMIAL, "Sales", "separated"),
