@@ -189,7 +189,7 @@ class Fit(Result):
     def r_code(self) -> RScript:
         """The same in R."""
         code = self.procedure.r if self.procedure else self.r_fitting
-        if code and copy_counts(self.frame).max() > 1 and self.held_out() is not None:
+        if code and self.held_out() is not None and copy_counts(self.frame).max() > 1:
             caveat = "# R lets copies of a row predict each other, so its errors are lower."
             code = RScript(caveat, code)
         return code.seeded(self.seed)

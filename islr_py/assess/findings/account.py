@@ -157,6 +157,11 @@ class Account:
     def _terms_of(self, predictor: Covariate) -> list[str]:
         return [label for label, names in self.sources.items() if predictor.name in names]
 
+    def _others(self, names: Sequence[str]) -> list[str]:
+        """What a sentence calls the rest of the predictors, any matrix among them."""
+        rest = (name for name in self.fit.design.predictors if name not in names)
+        return [self.predictors[n].label if n in self.predictors else n for n in rest]
+
     def _p_or_one(self, label: str) -> float:
         return float(np.fmin(self.tests.p_values[label], 1))
 
@@ -203,12 +208,14 @@ class Account:
         is_average, partners = self.estimator.scale.kind == "average", self.partners(predictor)
         plan = Plan(predictor, self.rows, partners, moderators, is_average)
         held = [p for p in self.predictors.values() if p not in [predictor, *partners]]
-        statements = []
+        is_in_doubt, statements = not moderators and self._clarity(predictor) >= CLEAR, []
+        fixed = self._others([predictor.name, *(p.name for p in partners)])
         for comparison in plan.comparisons:
             averaged = [p for p in partners if p not in comparison.setting.at]
-            for found in self.estimator.estimates(comparison, [p for p in averaged if p.factor]):
+            factors = [p for p in averaged if p.factor]
+            for found in self.estimator.estimates(comparison, factors, is_in_doubt):
                 apart = comparison.apart(found.low, found.high, [*held, *averaged * is_average])
-                sentence = self.writer.estimate(found, averaged, held, apart)
+                sentence = self.writer.estimate(found, averaged, fixed, apart)
                 statements.append(Claim(sentence, found.figures, found.call))
         if statements and plan.is_partial:
             by = [p.label for p in plan.comparisons[0].setting.at]
@@ -247,7 +254,6 @@ class Account:
         is_lone = any(label in self.estimator.lone_terms for label in labels)
         if math.isnan(test.p) or is_lone or not self.basis.has_errors:
             return []
-        inside = {name for label in labels for name in self.sources[label]}
-        others = [p for name, p in self.predictors.items() if name not in inside]
+        others = self._others([name for label in labels for name in self.sources[label]])
         sentence = self.writer.test(kind, test.p, others, is_clear=test.p < CLEAR, **facts)
         return [Claim(sentence, (np.nan, np.nan, np.nan, test.p), test.call)]

@@ -60,10 +60,15 @@ class Estimator:
     predictors: Sequence[Covariate]
     has_lone_rows: bool
 
-    def estimates(self, comparison: PlannedChange, averaged: Sequence[Covariate]) -> list[Estimate]:
-        """Those worth a sentence. ``averaged`` are the factors that the answer is averaged over."""
+    def estimates(
+        self, comparison: PlannedChange, averaged: Sequence[Covariate], is_in_doubt: bool
+    ) -> list[Estimate]:
+        """Those worth a sentence. ``averaged`` are the factors that the answer is averaged over.
+
+        While it ``is_in_doubt`` that the levels differ at all, no pair stands out unadjusted.
+        """
         if self.scale.kind == "average":
-            return self._averages(comparison)
+            return self._averages(comparison, is_in_doubt)
         predictor, given = comparison.predictor, [value.given for value in comparison.values]
         at: dict[str, Any] = {p.name: value.given for p, value in comparison.setting.at.items()}
         if comparison.kind != "levels" or not _is_whole(predictor, given):
@@ -87,7 +92,7 @@ class Estimator:
         if comparison.kind != "levels" or k == 2 or not sound:
             return [found for found in sound if found.high == found.low + 1]
         planned = [found for found in sound if (found.low, found.high) in _planned(comparison)]
-        if any(found.figures[-1] < CLEAR for found in planned):
+        if not is_in_doubt and any(not found.figures[-1] >= CLEAR for found in planned):
             return planned
         errors = plain.quantities.standard_errors if self.basis.has_errors else 1.0
         clarity = ratio(np.abs(plain.quantities.values), errors)
@@ -117,11 +122,11 @@ class Estimator:
         options |= self.scale.options | self._level | more
         return self.basis.run(emmeans, names[0] if len(names) == 1 else names, **options)
 
-    def _averages(self, comparison: PlannedChange) -> list[Estimate]:
+    def _averages(self, comparison: PlannedChange, is_in_doubt: bool) -> list[Estimate]:
         """There is no adjustment here, so the pairs are chosen without a look at the response."""
         predictor, given = comparison.predictor, [value.given for value in comparison.values]
         chosen = [(0, k) for k in range(1, len(given))]
-        if predictor.factor is not None and len(given) > _FEW_LEVELS:
+        if predictor.factor is not None and (is_in_doubt or len(given) > _FEW_LEVELS):
             counts = np.bincount(predictor.factor.codes[comparison.setting.rows])
             first, second = sorted(largest(counts[comparison.codes], 2).tolist())
             chosen = [(first, second)]

@@ -10,7 +10,7 @@ import numpy as np
 from islr_py.assess.findings.estimates import Estimate
 from islr_py.assess.findings.predictors import Covariate
 from islr_py.assess.findings.scales import Scale
-from islr_py.data.vectors import is_date
+from islr_py.data.vectors import Numeric
 from islr_py.results.display_names import DisplayNames
 from islr_py.results.document import Prose
 from islr_py.results.readable import readable
@@ -31,7 +31,7 @@ class Writer:
         self,
         found: Estimate,
         averaged: Sequence[Covariate],
-        held: Sequence[Covariate],
+        held: Sequence[str],
         apart: Covariate | None,
     ) -> Prose:
         """``apart`` is a predictor held fixed, in which the levels compared do not overlap."""
@@ -64,7 +64,7 @@ class Writer:
                 is_average=scale.kind == "average",
                 claim=claim,
                 averaged=[p.label for p in averaged],
-                held=[p.label for p in held],
+                held=held,
                 ratio=size if scale.kind == "ratio" and not is_manifold else "",
                 interval=None if math.isnan(p) else interval,
                 p=p,
@@ -77,12 +77,11 @@ class Writer:
             )
         )
 
-    def test(self, kind: str, p: float, others: Sequence[Covariate], **facts: Any) -> Prose:
+    def test(self, kind: str, p: float, others: Sequence[str], **facts: Any) -> Prose:
         """A test of a whole term."""
         claim = say(f"findings.test.{kind}", subject=self.scale.subject, **facts)
-        allowed = [predictor.label for predictor in others]
         return _capitalised(
-            say("findings.sentence.test", claim=claim, others=allowed, p=p, tags=self.tags)
+            say("findings.sentence.test", claim=claim, others=others, p=p, tags=self.tags)
         )
 
     def _class(self, label: str) -> str:
@@ -91,6 +90,8 @@ class Writer:
     def _change(self, found: Estimate, word: str) -> Prose:
         comparison = found.comparison
         predictor, values = comparison.predictor, comparison.values
+        source = predictor.source
+        is_time = isinstance(source, Numeric) and (source.kind == "date" or source.is_duration)
         kind: str = "values" if comparison.kind in ("levels", "points") else comparison.kind
         return say(
             f"findings.change.{kind}",
@@ -99,7 +100,7 @@ class Writer:
             low=values[found.low].text,
             word=word,
             size=comparison.size,
-            unit="day" if is_date(predictor.source) else "unit",
+            unit="day" if is_time else "unit",
         )
 
 

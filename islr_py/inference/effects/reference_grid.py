@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -50,6 +51,10 @@ class GridVariable:
         return self.values.take(positions).to_pandas()
 
 
+# Each takes a pass over the rows, and findings ask one fit for many grids.
+_USUAL_VARIABLES = WeakKeyDictionary[ModelFrame, dict[str, GridVariable]]()
+
+
 @dataclass(frozen=True, eq=False)
 class ReferenceGrid:
     """The variables, in the formula's order. ``offset`` replaces the model's own."""
@@ -66,7 +71,10 @@ class ReferenceGrid:
         terms = fit.design.terms
         names = fit.design.sources_of(*terms.variables.values(), *terms.offsets * (offset is None))
         given = {predictor_named(fit, name, names): values for name, values in (at or {}).items()}
-        grid = cls(fit, {name: _variable(fit, name, given) for name in names}, offset)
+        usual = _USUAL_VARIABLES.setdefault(fit.frame, {})
+        usual |= {n: _variable(fit, n, {}) for n in names if n not in usual and n not in given}
+        variables = {n: _variable(fit, n, given) if n in given else usual[n] for n in names}
+        grid = cls(fit, variables, offset)
         rows = math.prod(grid.shape)
         if rows > (most := min(_MOST_ROWS, _MOST_CELLS // max(fit.design.width, 1))):
             sizes = sorted(zip(grid.shape, names, strict=True), reverse=True)[:4]

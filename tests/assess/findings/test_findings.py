@@ -125,7 +125,7 @@ def test_separation_leaves_a_test_and_no_interval():
     found = findings(glm("am ~ hp + gear", MTCARS, "binomial"))
     assert np.isnan(row(found, "varies with gear").estimate)
     assert not found.sentence.str.contains("of gear").any()
-    assert "Separation leaves gear" in printed(found)
+    assert "no finite estimate for a coefficient of gear" in printed(found)
 
 
 def test_a_model_without_corrected_errors_gives_no_interval():

@@ -31,7 +31,7 @@ def findings(fit):
         ("carb ~ hp", "poisson", "% higher for each extra 10 units of hp"),
         ("carb ~ hp + offset(log(cyl))", "poisson", "The rate of carb per unit of cyl"),
         ("mpg ~ hp", "Gamma", "lower for each extra 10 units of hp, on average"),
-        ("am ~ hp + gear", "binomial", "gear with a coefficient that has no finite estimate"),
+        ("am ~ hp + gear", "binomial", "no finite estimate for a coefficient of gear"),
         ("am ~ 1", "binomial", "No predictor can be tested"),
     ],
 )
