@@ -1,7 +1,7 @@
 """A model's findings, predictor by predictor: what is said of each, and in which order."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import combinations
 from typing import Any, NamedTuple
