@@ -81,7 +81,7 @@ def plane_of(
     if not isinstance(names, list | tuple) or len(names) != 2 or names[0] == names[1]:
         raise DataError(f"variables= must name two predictors, such as {known[:2]!r}.")
     first, second = (one_of("variables", name, known) for name in names)
-    across, up = grids.grid_of(frame, first, points), grids.grid_of(frame, second, points)
+    across, up = (grids.grid_of(frame, name, points, evenly=True) for name in (first, second))
     assert isinstance(across, Numeric)
     assert isinstance(up, Numeric)
     i, j = np.divmod(np.arange(points * points), points)

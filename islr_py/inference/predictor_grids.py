@@ -68,12 +68,18 @@ def is_discrete(frame: ModelFrame, name: str) -> bool:
     return all(len(pd.unique(part[~np.isnan(part)])) <= max(2, most_levels) for part in parts)
 
 
-def grid_of(frame: ModelFrame, name: str, points: int = _GRID_POINTS) -> Vector:
-    """Values to try for a column: its levels (the commonest 30), or steps across its range."""
+def grid_of(
+    frame: ModelFrame, name: str, points: int = _GRID_POINTS, *, evenly: bool = False
+) -> Vector:
+    """Values to try for a column: its levels (the commonest 30), or steps across its range.
+
+    Under a logarithm the steps are in equal ratios, unless they are wanted ``evenly``.
+    """
     source = frame.sources[name]
     if isinstance(source, Numeric) and not is_discrete(frame, name):
         finite = source.values[np.isfinite(source.values)]
-        spaced = np.geomspace if is_logged(frame, name) and finite.min() > 0 else np.linspace
+        is_log = not evenly and is_logged(frame, name) and finite.min() > 0
+        spaced = np.geomspace if is_log else np.linspace
         return source.with_values(spaced(finite.min(), finite.max(), points))
     codes = as_factor(source).codes
     present, first_rows, counts = np.unique(codes, return_index=True, return_counts=True)

@@ -35,7 +35,8 @@ def effect_figures(account: Account) -> list[Panels]:
     else:
         first = [predictor.name for predictor in account.ranked]
         figures = effect_panels(fit, first, confidence, bands=basis.has_errors)
-    method = say("findings.captions.bands", method=basis.method) if basis.method else Prose()
+    is_noted = basis.method and confidence.is_asked
+    method = say("findings.captions.bands", method=basis.method) if is_noted else Prose()
     return [
         Panels([_finished(chart, account) for chart in found.charts], Prose(found.caption, method))
         for found in figures

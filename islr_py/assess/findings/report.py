@@ -58,6 +58,7 @@ def with_findings(
     return replace(
         description,
         headlines=[_with_test(headline, account) for headline in description.headlines],
+        opening=tables.means_table(account),
         findings=[*leading, *[Prose(*paragraph)] * bool(remarks), *description.findings],
         sections=[Section("estimates", "Estimates", blocks, Part.ESTIMATES), *others],
     )

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import known_keywords, matched, number, positive, proportion
+from islr_py.arguments import known_keywords, matched, number, one_of, positive, proportion
 from islr_py.core.fit import Fit
 from islr_py.data.vectors import Numeric
 from islr_py.errors import DataError, NotApplicableError, listing, warn
@@ -27,7 +27,7 @@ from islr_py.inference.effects.adjusted_means import (
     scale_type,
 )
 from islr_py.inference.effects.averaged_rows import parameters_of, require_model
-from islr_py.inference.effects.back_transforms import back_transform_of
+from islr_py.inference.effects.back_transforms import back_transform_of, link_transform
 from islr_py.inference.effects.contrast_weights import (
     FAMILIES,
 )
@@ -119,7 +119,7 @@ def emmeans(
     """
     asked = {"by": by, "at": at, "type": type, "weights": weights, "vcov": vcov, "level": level}
     rest = {"adjust": adjust, "infer": infer, "offset": offset, "mode": mode, "df": df}
-    question = _Question.of("emmeans", fit, specs, {**asked, **rest})
+    question = _Question.of("emmeans", fit, specs, {**asked, **rest, "tran": tran})
     quantities, notes = question.averages(), question.notes()
     response = fit.design.terms.formula.response
     is_written = fit.response.kind == "numeric" and not isinstance(response, Symbol)
@@ -128,6 +128,7 @@ def emmeans(
         notes.append(f"The means are of {fit.design.response}, which is not transformed back.")
     header = "emmean" if question.on_link or fit.classes is None else "prob"
     back = back_transform_of(fit, with_link=question.on_link)
+    back = back if tran is None else link_transform(one_of("tran", tran, ["log", "logit"]))
     return question.answer(quantities, notes, kind="means", header=header, back_transform=back)
 
 
