@@ -22,8 +22,12 @@ from islr_py.inference.effects.pairs import pairs
 from islr_py.inference.effects.prediction_plots import plot_predictions
 from islr_py.inference.effects.tukey_hsd import tukey_hsd
 from islr_py.inference.knots import knots
+from islr_py.inference.multiple_testing import multiple_t_tests
+from islr_py.inference.overlays import abline, lines, points, qqline
 from islr_py.inference.p_adjust import p_adjust
 from islr_py.inference.partial_dependence import partial_dependence
+from islr_py.inference.power import power_prop_test, power_t_test
+from islr_py.models.aov import aov
 from islr_py.models.bart import bart
 from islr_py.models.dist import as_dist, dist
 from islr_py.models.gam import gam
@@ -49,7 +53,7 @@ from islr_py.models.smooth_spline import smooth_spline
 from islr_py.models.step.stepwise import step, step_path
 from islr_py.models.svm import svm
 from islr_py.models.tree import tree
-from islr_py.numerics.draws import rnorm, runif, sample, set_seed, validation_split
+from islr_py.plots.distribution_plots import barplot, boxplot, hist, qqnorm
 from islr_py.r_names import missing_name as _missing_name
 from islr_py.reporting.papers import modelsummary, table_one
 from islr_py.reporting.report import report
@@ -60,6 +64,18 @@ from islr_py.results.wording import set_wording
 
 # isort: off
 # fmt: off
+from islr_py.inference.descriptive import (
+    cor, cov, mean, median, prop_table, quantile, scale, sd, var,
+)
+from islr_py.numerics.draws import (
+    rbinom, rchisq, rexp, rf, rnorm, rpois, rt, runif, sample, set_seed, validation_split,
+)
+from islr_py.numerics.probabilities import (
+    dbinom, dchisq, dexp, dnorm, dpois, dunif, pbinom, pchisq, pexp, pf, pnorm, ppois, pt, punif,
+    qbinom, qchisq, qexp, qf, qnorm, qpois, qt, qunif,
+)
+# Left out of __all__, since users call their tables and dates so.
+from islr_py.numerics.probabilities import df as df, dt as dt
 from islr_py.verbs import (
     add1, aic, anova, augment, bic, biplot, boot_ci, bptest, coef, confint, cooks_distance, cutree,
     cv_tree, deviance, dfbetas, dffits, drop1, dwtest, fitted, glance, hatvalues, importance,
@@ -72,24 +88,28 @@ _survive_any_console(even_unicode=False)
 
 # One literal list: mypy cannot follow `__all__ += other.__all__`.
 __all__ = [
-    "DataError", "FormulaError", "IslrError", "IslrWarning", "add1", "aic", "anova", "as_dist",
-    "augment", "avg_comparisons", "avg_predictions", "avg_slopes", "bagging", "bart",
-    "bias_variance", "bic", "biplot", "boot", "boot_ci", "bptest", "check", "coef", "compare",
-    "complete_matrix", "confint", "confusion", "contrast", "cooks_distance", "cutree", "cv",
-    "cv_glm", "cv_glmnet", "cv_tree", "decision_boundary", "describe_data", "deviance", "dfbetas",
-    "dffits", "dist", "drop1", "dwtest", "emmeans", "emtrends", "explain", "findings",
-    "fitted", "gam", "gbm",
-    "glance", "glm", "glm_nb", "glmnet", "hatvalues", "hclust", "importance", "kmeans", "knn",
-    "knots", "lasso", "lda", "linear_hypothesis", "list_data", "lm", "load_data", "loess",
-    "log_lik", "model_matrix", "modelsummary", "multinom", "naive_bayes", "nobs", "odds_ratios",
-    "ordered_rows", "outlier_test", "p_adjust", "pairs", "partial_dependence", "pcr", "plot",
-    "plot_predictions", "plsr", "polr", "prcomp", "predict", "prune_misclass", "prune_tree", "qda",
-    "random_forest", "rate_ratios", "read_data", "regrid", "regsubsets", "report", "residuals",
-    "ridge", "rnorm", "roc", "rstandard", "rstudent", "runif", "sample", "sampling_distribution",
-    "screeplot", "set_seed", "set_wording", "sigma", "simulate", "smooth_spline", "step",
-    "step_path", "summary", "svm", "table", "table_one", "test_error", "tidy", "to_latex",
-    "to_markdown", "tree", "tukey_hsd", "tune", "update", "validation_split", "variance_weights",
-    "vcov", "vif", "without_rows",
+    "DataError", "FormulaError", "IslrError", "IslrWarning", "abline", "add1", "aic", "anova",
+    "aov", "as_dist", "augment", "avg_comparisons", "avg_predictions", "avg_slopes", "bagging",
+    "barplot", "bart", "bias_variance", "bic", "biplot", "boot", "boot_ci", "boxplot", "bptest",
+    "check", "coef", "compare", "complete_matrix", "confint", "confusion", "contrast",
+    "cooks_distance", "cor", "cov", "cutree", "cv", "cv_glm", "cv_glmnet", "cv_tree", "dbinom",
+    "dchisq", "decision_boundary", "describe_data", "deviance", "dexp", "dfbetas", "dffits", "dist",
+    "dnorm", "dpois", "drop1", "dunif", "dwtest", "emmeans", "emtrends", "explain", "findings",
+    "fitted", "gam", "gbm", "glance", "glm", "glm_nb", "glmnet", "hatvalues", "hclust", "hist",
+    "importance", "kmeans", "knn", "knots", "lasso", "lda", "linear_hypothesis", "lines",
+    "list_data", "lm", "load_data", "loess", "log_lik", "mean", "median", "model_matrix",
+    "modelsummary", "multinom", "multiple_t_tests", "naive_bayes", "nobs", "odds_ratios",
+    "ordered_rows", "outlier_test", "p_adjust", "pairs", "partial_dependence", "pbinom", "pchisq",
+    "pcr", "pexp", "pf", "plot", "plot_predictions", "plsr", "pnorm", "points", "polr",
+    "power_prop_test", "power_t_test", "ppois", "prcomp", "predict", "prop_table", "prune_misclass",
+    "prune_tree", "pt", "punif", "qbinom", "qchisq", "qda", "qexp", "qf", "qnorm", "qpois",
+    "qqline", "qqnorm", "qt", "quantile", "qunif", "random_forest", "rate_ratios", "rbinom",
+    "rchisq", "read_data", "regrid", "regsubsets", "report", "residuals", "rexp", "rf", "ridge",
+    "rnorm", "roc", "rpois", "rstandard", "rstudent", "rt", "runif", "sample",
+    "sampling_distribution", "scale", "screeplot", "sd", "set_seed", "set_wording", "sigma",
+    "simulate", "smooth_spline", "step", "step_path", "summary", "svm", "table", "table_one",
+    "test_error", "tidy", "to_latex", "to_markdown", "tree", "tukey_hsd", "tune", "update",
+    "validation_split", "var", "variance_weights", "vcov", "vif", "without_rows",
 ]
 # fmt: on
 

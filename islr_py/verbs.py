@@ -22,7 +22,9 @@ from islr_py.inference.likelihood import LogLikelihood
 from islr_py.inference.nesting import Scope
 from islr_py.inference.residual_tests import OutlierTest
 from islr_py.inference.wald import WaldTable
+from islr_py.plots.distribution_plots import barplot
 from islr_py.plots.variables import plot_variables
+from islr_py.results.crosstab import Counts, CrossTable
 from islr_py.results.export import Typeset
 from islr_py.results.frame_summary import summarise_frame
 from islr_py.results.hypothesis import HypothesisTest
@@ -135,6 +137,10 @@ def plot(
     ``plot(x, y)`` and ``plot("y ~ x", data)`` draw a scatter, or boxes if x is a factor. One vector
     is drawn against its positions, one factor as counts, and a table as its ``pairs``.
 
+    A plot of data takes R's ``main``, ``xlab``, ``ylab``, ``xlim``, ``ylim``, ``log``, ``type``,
+    ``pch``, ``cex``, ``lty`` and ``lwd``. ``col`` is a colour, a colour for each row, or groups to
+    tell apart: a vector, or the name of a column.
+
     Examples
     --------
     >>> from islr_py import lm, load_data
@@ -144,8 +150,9 @@ def plot(
     """
     options |= {name: v for name, v in {"which": which, "ax": ax}.items() if v is not None}
     if not isinstance(fit, Result):
-        refuse_unknown("A plot of data", options, ["y", "data", "ax"])
-        return plot_variables(fit, *more, **options)
+        draw: Any = barplot if isinstance(fit, Counts | CrossTable) and not more else plot_variables
+        drawn: Figure = draw(fit, *more, **options)
+        return drawn
     figure: Figure = _forward("plot", fit, more, options)
     return figure
 

@@ -39,6 +39,7 @@ COMMANDS = [
         "--force-in 'poly(Price, 2),Age'",
         {"force_in": ["poly(Price, 2)", "Age"]},
     ),
+    ("aov", "Sales ~ ShelveLoc", "", {}),
     ("glmnet", SALES, "--alpha 0.5 --lambda 1,0.1", {"alpha": 0.5, "lambda_": [1, 0.1]}),
     ("ridge", SALES, "--lambda_ 2 --no-standardize", {"lambda_": 2, "standardize": False}),
     ("lasso", SALES, "--penalty-factor Age=0", {"penalty_factor": {"Age": 0}}),

@@ -164,7 +164,8 @@ class CoefficientModel(EstimatedFit):
     def _require_alike(self, fits: Sequence["CoefficientModel"]) -> None:
         if len({type(fit) for fit in fits}) > 1:
             names = " and ".join(dict.fromkeys(fit.call.function.__name__ for fit in fits))
-            advice = "Fit them all with glm()." if {"lm", "glm"} == {*names.split(" and ")} else ""
+            other = {*names.split(" and ")} ^ {"lm"}
+            advice = f"Fit them all with {other.pop()}()." if other in ({"glm"}, {"aov"}) else ""
             raise DataError(f"anova() cannot compare {names} fits. {advice or 'Use compare().'}")
 
     def _sequential_table(self, test: str | None) -> AnovaTable:

@@ -1,6 +1,6 @@
-"""R's ``set.seed``, ``sample``, ``runif`` and ``rnorm``, and the validation split."""
+"""R's ``set.seed``, ``sample``, ``rnorm`` and its kin, and the validation split."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from numbers import Real
 from typing import Any
 
@@ -9,10 +9,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from islr_py.arguments import number, whole_number, within_memory
-from islr_py.arrays import ArrayLike, Floats
+from islr_py.arrays import ArrayLike, Floats, Ints
 from islr_py.data.frames import Data, as_frame
 from islr_py.errors import DataError, count
-from islr_py.numerics.random import MOST_DRAWS, stream
+from islr_py.numerics import laws, variates
+from islr_py.numerics.random import MOST_DRAWS, RandomStream, stream
+
+_MOST_TRIALS = 2**31 - 2
 
 
 def set_seed(seed: int | None) -> None:
@@ -130,6 +133,81 @@ def rnorm(n: int, mean: ArrayLike = 0.0, sd: ArrayLike = 1.0, *, seed: int | Non
 
 
 @within_memory
+def rexp(n: int, rate: ArrayLike = 1.0, *, seed: int | None = None) -> Floats:
+    """Draw R's exponential numbers, with mean 1 / rate. The arguments work as in :func:`rnorm`.
+
+    >>> rexp(3, seed=1).round(7).tolist()
+    [0.7551818, 1.1816428, 0.1457067]
+    """
+    (rates,) = _parameters(laws.EXPONENTIAL, n, rate)
+    return _each(lambda source, rate: variates.exponential(source) / rate, stream(seed), rates)
+
+
+@within_memory
+def rchisq(n: int, df: ArrayLike, ncp: ArrayLike = 0.0, *, seed: int | None = None) -> Floats:
+    """Draw R's chi-squared numbers. The arguments work as in :func:`rnorm`.
+
+    >>> draws = rchisq(3, df=4, seed=1)
+    """
+    return _each(variates.chi_squared, stream(seed), *_parameters(laws.CHI_SQUARED, n, df, ncp))
+
+
+@within_memory
+def rt(n: int, df: ArrayLike, ncp: ArrayLike | None = None, *, seed: int | None = None) -> Floats:
+    """Draw R's t numbers: (z + ncp) / √(χ² / df). The arguments work as in :func:`rnorm`.
+
+    >>> draws = rt(3, df=5, seed=1)
+    """
+    dfs, shifts = _parameters(laws.T, n, df, 0 if ncp is None else ncp)
+    source = stream(seed)
+    if ncp is None:
+        return _each(
+            lambda s, df: s.next_normal() / variates.mean_square(s, df) ** 0.5, source, dfs
+        )
+    # Given ncp=, R draws all the numerators first.
+    return (shifts + source.normal(n)) / np.sqrt(_each(variates.mean_square, source, dfs))
+
+
+@within_memory
+def rf(
+    n: int, df1: ArrayLike, df2: ArrayLike, ncp: ArrayLike | None = None, *, seed: int | None = None
+) -> Floats:
+    """Draw R's F numbers: (χ² / df1) / (χ² / df2). The arguments work as in :func:`rnorm`.
+
+    >>> draws = rf(3, 2, 20, seed=1)
+    """
+    top, bottom, shifts = _parameters(laws.F, n, df1, df2, 0 if ncp is None else ncp)
+    source, square = stream(seed), variates.mean_square
+    if ncp is None:
+        return _each(lambda s, a, b: square(s, a) / square(s, b), source, top, bottom)
+    return _each(variates.chi_squared, source, top, shifts) / top / _each(square, source, bottom)
+
+
+@within_memory
+def rbinom(n: int, size: ArrayLike, prob: ArrayLike, *, seed: int | None = None) -> Ints:
+    """Draw R's counts of successes in ``size`` trials. The arguments work as in :func:`rnorm`.
+
+    >>> rbinom(5, 10, 0.5, seed=1).tolist()
+    [4, 4, 5, 7, 4]
+    """
+    sizes, probs = _parameters(laws.BINOMIAL, n, size, prob)
+    number("size", sizes.max(initial=0), most=_MOST_TRIALS)
+    return _each(variates.binomial, stream(seed), sizes.round(), probs).astype(np.intp)
+
+
+@within_memory
+def rpois(n: int, lambda_: ArrayLike, *, seed: int | None = None) -> Ints:
+    """Draw R's Poisson counts, with mean ``lambda_``. The arguments work as in :func:`rnorm`.
+
+    >>> rpois(5, 3, seed=1).tolist()
+    [2, 2, 3, 5, 2]
+    """
+    (means,) = _parameters(laws.POISSON, n, lambda_)
+    number("lambda_", means.max(initial=0), most=_MOST_TRIALS)
+    return _each(variates.poisson, stream(seed), means).astype(np.intp)
+
+
+@within_memory
 def validation_split(
     data: Data, size: float, seed: int | None = None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -182,9 +260,23 @@ def _population(x: object) -> pd.Series | pd.Index | pd.Categorical | NDArray[An
     return values
 
 
+def _parameters(law: laws.Law, n: int, *given: ArrayLike) -> list[Floats]:
+    n = whole_number("n", n, 0, MOST_DRAWS)
+    values = [_recycled(name, value, n) for name, value in zip(law.rules, given, strict=True)]
+    law.check(*values)
+    return values
+
+
+def _each(draw: Callable[..., float], source: RandomStream, *parameters: Floats) -> Floats:
+    """A draw for each set of parameters in turn, since each takes an unknown number of words."""
+    rows = zip(*(values.data for values in parameters), strict=True)
+    return np.fromiter((draw(source, *row) for row in rows), np.float64, len(parameters[0]))
+
+
 def _recycled(name: str, value: ArrayLike, n: int) -> Floats:
     values = np.asarray(value)
-    if values.dtype.kind not in "iufb" or values.ndim > 1 or not np.isfinite(values).all():
+    is_known = pd.notna if name in ("df", "df2") else np.isfinite
+    if values.dtype.kind not in "iufb" or values.ndim > 1 or not is_known(values).all():
         raise DataError(f"{name}= must be a finite number, or a vector of them.")
     if not values.size or n % values.size:
         raise DataError(f"{name}= has {count(values.size, 'value')}; give one, or {n:,}.")

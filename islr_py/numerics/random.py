@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cached_property
+from statistics import NormalDist
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -29,6 +30,7 @@ _STATE_WORDS = 624
 _SKIPPED_WORDS = 51
 _HALF_STEP = 0.5 / (2**32 - 1)
 _NORMAL_GRID = 2**27
+_STANDARD_NORMAL = NormalDist()
 # Above these sizes R changes algorithm, and so changes its draws.
 _LARGEST_SHUFFLED_POPULATION = 10**7
 _MOST_SEARCHED_VALUES = 200
@@ -73,6 +75,16 @@ class RandomStream:
         pairs = self.uniform(2 * whole_number("n", n, 0, MOST_DRAWS // 2))
         refined = (np.floor(_NORMAL_GRID * pairs[::2]) + pairs[1::2]) / _NORMAL_GRID
         return np.asarray(ndtri(refined))
+
+    def next_uniform(self) -> float:
+        """One uniform number, for a method that cannot know how many it will need."""
+        self.n_drawn += 1
+        return self._twister.random_raw() / 2**32 or _HALF_STEP
+
+    def next_normal(self) -> float:
+        """One normal number, as ``normal`` draws it."""
+        coarse = int(_NORMAL_GRID * self.next_uniform())
+        return _STANDARD_NORMAL.inv_cdf((coarse + self.next_uniform()) / _NORMAL_GRID)
 
     def seeds(self, n: int) -> list[int]:
         """Seeds for other generators, drawn as ``sample(2**31 - 1, n, replace=True)``."""

@@ -5,7 +5,7 @@ from threading import RLock
 from typing import TYPE_CHECKING
 
 from islr_py.errors import DataError, listing
-from islr_py.results.charts import Chart
+from islr_py.results.charts import Chart, Layer
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 # matplotlib's settings, fonts and list of figures belong to the whole process, and a report
 # changes the settings while it draws. So one thread draws at a time.
 DRAWING = RLock()
+
+# The axes of the last plot, to which ``abline`` and its kin add.
+LAST_DRAWN: list["Axes"] = []
 
 _MOST_CHARTS = 100
 _ALONE, _AMONG_OTHERS = (5.8, 4.0), (3.8, 3.0)
@@ -29,6 +32,7 @@ def draw(charts: Sequence[Chart], ax: "Axes | None" = None) -> "Figure":
         figure = _figure_of(ax, charts)
         with DRAWING:
             layout.fill_axes(ax, charts[0])
+            LAST_DRAWN[:] = [ax]
         return figure
     if len(charts) > _MOST_CHARTS:
         raise DataError(
@@ -42,7 +46,33 @@ def draw(charts: Sequence[Chart], ax: "Axes | None" = None) -> "Figure":
     with DRAWING:
         figure = new_figure()
         layout.fill(figure, rows, _ALONE if in_grid == 1 else _AMONG_OTHERS)
+        LAST_DRAWN[:] = figure.axes
     return figure
+
+
+def axes_to_add_to(ax: "Axes | None") -> "Axes":
+    """The user's axes, or else those of the last plot."""
+    if ax is not None:
+        _figure_of(ax, [])
+        return ax
+    if len(LAST_DRAWN) != 1:
+        raise DataError(
+            "The last plot has several panels. Choose one, as in ax=figure.axes[0]."
+            if LAST_DRAWN
+            else "There is no plot to add to. Call plot() first, or pass ax=."
+        )
+    return LAST_DRAWN[0]
+
+
+def draw_over(layers: Sequence[Layer], ax: "Axes") -> "Figure":
+    """Add layers to a finished plot. As in R, its limits stay."""
+    from islr_py.plots import marks
+
+    with DRAWING:
+        ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
+        for layer in layers:
+            marks.add(layer, ax)
+    return ax.figure.figure
 
 
 def _figure_of(ax: "Axes", charts: Sequence[Chart]) -> "Figure":

@@ -1,11 +1,10 @@
-"""Layers other than points, as matplotlib artists. A function returns its key for the legend."""
+"""Layers as matplotlib artists. A function returns its key for the legend."""
 
 from functools import singledispatch
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.cbook import boxplot_stats
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import ListedColormap, to_rgba
 from matplotlib.lines import AxLine, Line2D
@@ -13,6 +12,7 @@ from matplotlib.markers import TICKUP
 from matplotlib.patches import FancyArrowPatch, Patch
 
 from islr_py.arrays import Floats
+from islr_py.numerics.quantiles import box_statistics
 from islr_py.plots import thinning
 from islr_py.plots.scatter import MOST_SHAPES, add_points, off_scale, on_scale
 from islr_py.plots.style import INK, shade
@@ -30,6 +30,11 @@ def add(layer: charts.Layer, ax: Axes) -> Artist | None:
 
 
 @add.register
+def _points(layer: charts.Points, ax: Axes) -> Artist:
+    return add_points(layer, ax, np.size(layer.x))
+
+
+@add.register
 def _line(layer: charts.Line, ax: Axes) -> Artist:
     x, y = thinning.outline(floats(layer.x), floats(layer.y))
     return ax.plot(
@@ -37,7 +42,7 @@ def _line(layer: charts.Line, ax: Axes) -> Artist:
         y,
         color=shade(layer.colour),
         linestyle=layer.dash,
-        linewidth=0.7 if layer.thin else 1.5,
+        linewidth=layer.weight * (0.7 if layer.thin else 1.5),
         marker="o" if len(x) == 1 or (layer.markers and len(x) <= MOST_SHAPES) else "",
         markersize=3.8 if len(x) <= 40 else 2.4,
         markeredgewidth=0,
@@ -74,9 +79,9 @@ def _intervals(layer: charts.Intervals, ax: Axes) -> Artist:
 
 @add.register
 def _bars(layer: charts.Bars, ax: Axes) -> Artist:
-    at, height = complete(layer.position, layer.height)
-    edges = at - layer.width / 2, at + layer.width / 2
-    return _rectangles(ax, *edges, height, to_rgba(shade(layer.colour), 0.9), layer.horizontal)
+    at, width, base, height = complete(layer.position, layer.width, layer.base, layer.height)
+    corners = _corners(at - width / 2, at + width / 2, base, height)
+    return _rectangles(ax, corners, to_rgba(shade(layer.colour), 0.9), layer.horizontal)
 
 
 @add.register
@@ -91,28 +96,24 @@ def _histogram(layer: charts.Histogram, ax: Axes) -> Artist | None:
     heights, edges = np.histogram(values, bins, limits, density=layer.density)
     gap = (edges[1] - edges[0]) * 0.03
     tint = to_rgba(shade(layer.colour), 0.55)
-    return _rectangles(ax, edges[:-1] + gap, edges[1:] - gap, floats(heights), tint, False)
+    corners = _corners(edges[:-1] + gap, edges[1:] - gap, np.zeros(bins), floats(heights))
+    return _rectangles(ax, corners, tint, False)
 
 
 @add.register
 def _boxes(layer: charts.Boxes, ax: Axes) -> Artist:
-    """Tukey's boxes: whiskers reach the last value within 1.5 interquartile ranges."""
-    colour = shade(layer.colour)
+    colour, order = shade(layer.colour), -1 if layer.horizontal else 1
     samples = {at: complete(sample)[0] for at, sample in enumerate(layer.samples)}
-    boxes = {at: boxplot_stats(sample)[0] for at, sample in samples.items() if len(sample)}
-    at = floats(list(boxes))
-    low, q1, median, q3, high = (
-        floats([box[name] for box in boxes.values()])
-        for name in ("whislo", "q1", "med", "q3", "whishi")
-    )
-    tint = to_rgba(colour, 0.2)
-    corners = _corners(at - 0.28, at + 0.28, q1, q3)
+    boxes = {at: box_statistics(sample) for at, sample in samples.items() if len(sample)}
+    at, tint = floats(list(boxes)), to_rgba(colour, 0.2)
+    low, q1, median, q3, high = np.reshape([five for five, _ in boxes.values()], (-1, 5)).T
+    corners = _corners(at - 0.28, at + 0.28, q1, q3)[..., ::order]
     ax.add_collection(PolyCollection(list(corners), facecolor=tint, edgecolor=colour, lw=0.8))
-    _strokes(ax, (at, low, at, q1), colour, 0.8)
-    _strokes(ax, (at, q3, at, high), colour, 0.8)
-    _strokes(ax, (at - 0.28, median, at + 0.28, median), INK, 1.4)
-    far = [(at, y) for at, box in boxes.items() for y in thinning.spread(box["fliers"])]
-    x, y = np.reshape(far, (-1, 2)).T
+    _strokes(ax, (at, low, at, q1)[::order], colour, 0.8)
+    _strokes(ax, (at, q3, at, high)[::order], colour, 0.8)
+    _strokes(ax, (at - 0.28, median, at + 0.28, median)[::order], INK, 1.4)
+    far = [(at, y) for at, (_, beyond) in boxes.items() for y in thinning.spread(beyond)]
+    x, y = np.reshape(far, (-1, 2)).T[::order]
     add_points(charts.Points(x, y, size=0.7, colour=layer.colour), ax, len(x))
     return Patch(facecolor=tint, edgecolor=colour, linewidth=0.8)
 
@@ -204,19 +205,20 @@ def _strokes(ax: Axes, ends: tuple[Floats, ...], colour: str, width: float) -> N
 
 
 def _rectangles(
-    ax: Axes,
-    start: Floats,
-    end: Floats,
-    height: Floats,
-    tint: tuple[float, float, float, float],
-    horizontal: bool,
+    ax: Axes, corners: Floats, tint: tuple[float, float, float, float], horizontal: bool
 ) -> Artist:
-    corners = _corners(start, end, np.zeros_like(height), height)[..., :: -1 if horizontal else 1]
+    corners = corners[..., :: -1 if horizontal else 1]
+    seen = corners.reshape(-1, 2)
+    if (ax.get_xscale() if horizontal else ax.get_yscale()) == "log":
+        # A log axis has no zero, so the bars rise from beyond its edge.
+        seen = seen[(seen > 0)[:, 0 if horizontal else 1]]
+        seen = np.vstack([seen, seen * ([0.5, 1] if horizontal else [1, 0.5])])
+        corners = np.where(corners == 0, 1e-100, corners)
     bars = PolyCollection(list(corners), facecolor=tint, linewidth=0)
     bars.set_rasterized(len(corners) > 4 * MOST_SHAPES)
     (bars.sticky_edges.x if horizontal else bars.sticky_edges.y).append(0)
     ax.add_collection(bars, autolim=False)
-    ax.update_datalim(corners.reshape(-1, 2))
+    ax.update_datalim(seen)
     return Patch(facecolor=tint, linewidth=0)
 
 

@@ -2,47 +2,49 @@
 
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from islr_py.data.columns import read_column
 from islr_py.data.frames import Data, as_frame
 from islr_py.data.vectors import Factor, Numeric, Vector
-from islr_py.errors import DataError, count, did_you_mean
+from islr_py.errors import DataError
 from islr_py.formula.evaluate import Evaluator
 from islr_py.formula.parser import parse_formula
 from islr_py.formula.syntax import Formula, Symbol
 from islr_py.formula.terms import expand
-from islr_py.formula.values import as_factor
+from islr_py.plots.parameters import MARKS, Look
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_COLUMNS = 20
-_MOST_COLOURS = 12
 # A path can start with a tilde too.
 _ONE_SIDED = re.compile(r"\s*~[^/\\]*$")
 
 
-def scatterplot_matrix(x: Data, data: Data | None = None, *, colour: str | None = None) -> "Figure":
+def scatterplot_matrix(x: Data, data: Data | None = None, **parameters: Any) -> "Figure":
     """Each column of a table, or each variable of a formula, against each other."""
     from islr_py.plots.matrix import draw_matrix
 
+    if "colour" in parameters:
+        parameters["col"] = parameters.pop("colour")
+    look = Look.of("pairs()", parameters, ("main", "log", *MARKS))
     if data is None and isinstance(x, str) and _ONE_SIDED.match(x):
         raise DataError('A formula needs its data too: pairs("~ a + b", data).')
     frame = as_frame(x if data is None else data)
     if len(frame) == 0:
         raise DataError("The data has no rows to plot.")
-    groups = None if colour is None else _groups(frame, colour)
-    names = [name for name in frame.columns if name != colour]
+    groups, key = look.groups(pd.Series(0, frame.index), frame)
+    names = [name for name in frame.columns if not isinstance(look.col, str) or name != look.col]
     if data is None:
         _check_number(len(names))
-        variables = [(name, _column(frame, name)) for name in names]
+        variables = [(name, read_column(frame[name], name)) for name in names]
     else:
         variables = formula_variables(parse_formula(x), frame, names, _check_number)
     numbers = [(label, as_numbers(label, values)) for label, values in variables]
-    return draw_matrix(numbers, groups, colour)
+    return draw_matrix(numbers, look, groups, key)
 
 
 def _check_number(columns: int) -> None:
@@ -51,26 +53,6 @@ def _check_number(columns: int) -> None:
             f"pairs draws from 2 to {_MOST_COLUMNS} columns, not {columns:,}. "
             'Choose them with a formula: pairs("~ a + b + c", data).'
         )
-
-
-def _column(frame: pd.DataFrame, name: object) -> Vector:
-    name = str(name)
-    if name not in frame.columns:
-        raise DataError(f"The data has no column {name!r}.{did_you_mean(name, frame.columns)}")
-    return read_column(frame[name], name)
-
-
-def _groups(frame: pd.DataFrame, colour: str) -> Factor:
-    column = _column(frame, colour)
-    if isinstance(column, Numeric):
-        column = as_factor(column)
-    groups = column.without_unused_levels()
-    if len(groups.levels) > _MOST_COLOURS:
-        raise DataError(
-            f"colour= can tell {_MOST_COLOURS} groups apart, but {colour!r} has "
-            f"{count(len(groups.levels), 'value')}. Group them first, with pandas.cut for example."
-        )
-    return groups
 
 
 def formula_variables(

@@ -49,7 +49,7 @@ _LONGEST_TEXT = 300
 def shade(colour: Colour) -> str:
     """The hex code of a role or a palette position. Past the palette, hue and lightness vary."""
     if isinstance(colour, str):
-        return _ROLES[colour]
+        return _ROLES.get(colour, colour)
     if colour < len(_PALETTE):
         return _PALETTE[colour]
     lightness = (0.72, 0.25, 0.42)[colour % 3]

@@ -1,6 +1,7 @@
 """Charts as plain values. Models say what to draw; ``islr_py.plots`` alone decides how.
 
-A colour is a number, the position in a colour-blind-safe palette, or the name of a role.
+A colour is a number, the position in a colour-blind-safe palette; the role "ink", "muted" or
+"accent"; or the hex code of a colour that a user chose.
 A layer with a ``label`` appears in the legend. All text is drawn literally.
 """
 
@@ -11,7 +12,7 @@ from typing import Literal, dataclass_transform
 
 from numpy.typing import ArrayLike
 
-Colour = int | Literal["ink", "muted", "accent"]
+Colour = int | str
 Dash = Literal["solid", "dashed", "dotted"]
 
 
@@ -45,6 +46,7 @@ class Line(_AtXY):
     dash: Dash = "solid"
     markers: bool = False
     thin: bool = False
+    weight: float = 1.0
 
 
 class Trend(_AtXY):
@@ -72,18 +74,20 @@ class Intervals(Layer):
 
 
 class Bars(Layer):
-    """A bar from zero at each position."""
+    """A bar from ``base`` to ``height`` at each position."""
 
     position: ArrayLike
     height: ArrayLike
     horizontal: bool = False
-    width: float = 0.7
+    width: ArrayLike = 0.7
+    base: ArrayLike = 0.0
 
 
 class Boxes(Layer):
     """A box plot of each sample, at positions 0, 1, ..."""
 
     samples: Sequence[ArrayLike]
+    horizontal: bool = False
 
 
 class Histogram(Layer):

@@ -1,7 +1,9 @@
-"""R's ``table`` of one variable's values or of two variables' pairs, and its ``summary``."""
+"""R's ``table`` of counts by one variable or several, and its ``summary``."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +13,8 @@ from scipy import special
 from islr_py.arguments import one_of, within_memory
 from islr_py.arrays import ArrayLike, Floats, Ints
 from islr_py.data.columns import read_column
-from islr_py.data.frames import paired
+from islr_py.data.frames import as_frame, paired
+from islr_py.data.numeric_input import is_table
 from islr_py.data.vectors import Factor
 from islr_py.errors import DataError
 from islr_py.results.layout import grid_text
@@ -28,7 +31,7 @@ _LEAST_EXPECTED = 5
 
 
 class Counts(pd.Series):
-    """A Series that prints as R's one-way table."""
+    """A Series that prints as R's table: of one variable, or of several in a MultiIndex."""
 
     @property
     def _constructor(self) -> type[Self]:
@@ -37,9 +40,35 @@ class Counts(pd.Series):
     def __repr__(self) -> str:
         if self.empty:
             return "< table of extent 0 >"
-        if len(self) > MOST_PRINTED_CELLS:
+        levels = self._levels()
+        if len(self) > MOST_PRINTED_CELLS or levels is None:
             return repr(pd.Series(self))
-        return f"{axis_name(self.index)}\n{vector_text(self)}"
+        if len(levels) == 1:
+            return f"{axis_name(self.index)}\n{vector_text(self)}"
+        cells = np.reshape(cell_texts(self.to_numpy(), na=""), [len(level) for level in levels])
+        if len(levels) == 2:
+            return _two_way_text(cells, *levels)
+        slices = []
+        # As in R, the third variable changes fastest.
+        for place in (backwards[::-1] for backwards in np.ndindex(cells.shape[:1:-1])):
+            fixed = zip(levels[2:], place, strict=True)
+            heading = ", ".join(f"{axis_name(at)} = {axis_labels(at)[k]}" for at, k in fixed)
+            slices.append(f", , {heading}\n\n{_two_way_text(cells[:, :, *place], *levels[:2])}\n")
+        return "\n".join(slices)
+
+    def _levels(self) -> list[pd.Index] | None:
+        """Each variable's levels, if the rows are still all their combinations in order."""
+        if self.index.nlevels == 1:
+            return [self.index]
+        levels = [self.index.get_level_values(k).unique() for k in range(self.index.nlevels)]
+        is_full = math.prod(map(len, levels)) == len(self)
+        return levels if is_full and self.index.equals(pd.MultiIndex.from_product(levels)) else None
+
+    def to_array(self) -> Any:
+        """The counts, with a dimension for each variable."""
+        if (levels := self._levels()) is None:
+            raise DataError("This table lacks some cells, or has been sorted. Call table() again.")
+        return self.to_numpy().reshape([len(level) for level in levels])
 
 
 class CrossTable(Table):
@@ -49,24 +78,33 @@ class CrossTable(Table):
         rows, columns = self.shape
         if self.empty:
             return f"< table of extent {rows} x {columns} >"
-        cells = cell_texts(self.to_numpy().ravel(), self._digits)
-        return grid_text(
-            axis_labels(self.index),
-            [[label, *cells[j::columns]] for j, label in enumerate(axis_labels(self.columns))],
-            headings=(axis_name(self.index), axis_name(self.columns)),
-        )
+        cells = np.reshape(cell_texts(self.to_numpy().ravel(), self._digits, na=""), self.shape)
+        return _two_way_text(cells, self.index, self.columns)
+
+
+def _two_way_text(cells: Any, rows: pd.Index, columns: pd.Index) -> str:
+    return grid_text(
+        axis_labels(rows),
+        [[label, *cells[:, j]] for j, label in enumerate(axis_labels(columns))],
+        headings=(axis_name(rows), axis_name(columns)),
+    )
 
 
 @within_memory
 def table(
-    a: Values, b: Values | None = None, *, use_na: str = "no", dnn: Sequence[str] | None = None
+    a: Values,
+    b: Values | None = None,
+    *more: Values,
+    use_na: str = "no",
+    dnn: Sequence[str] | None = None,
 ) -> Counts | CrossTable:
-    """Count each value of ``a``, or each pair of values of ``a`` and ``b``.
+    """Count each value of ``a``, or each combination of the values of several variables.
 
     Parameters
     ----------
-    a, b : Series, Categorical, array or list
-        ``a`` gives the rows and ``b`` the columns. Two Series are paired by their index.
+    a, b, *more : Series, Categorical, array or list
+        ``a`` gives the rows and ``b`` the columns. Series are paired by their index. A table
+        stands for all its columns.
     use_na : {"no", "ifany", "always"}
         Whether missing values are counted, under the label ``<NA>``.
     dnn : list of str, optional
@@ -74,7 +112,7 @@ def table(
 
     Returns
     -------
-    Series for one variable, DataFrame for two
+    Series for one variable, DataFrame for two, Series with a MultiIndex for more
         Levels are in R's order, and a Categorical's unused levels are kept.
 
     Examples
@@ -86,24 +124,40 @@ def table(
          Up      1  1
     """
     one_of("use_na", use_na, ("no", "ifany", "always"))
-    columns = paired({"a": a} if b is None else {"a": a, "b": b})
+    given = [a, *([] if b is None else [b]), *more]
+    if len(given) == 1 and is_table(a):
+        given = [column for _, column in as_frame(a).items()] or given
+    columns = _aligned(given)
     names = [column.name for column in columns] if dnn is None else np.atleast_1d(dnn).tolist()
     if len(names) != len(columns):
         raise DataError(f"dnn= must have one name for each variable: {len(columns)} here.")
     coded = [_coded(column, name, use_na) for column, name in zip(columns, names, strict=True)]
     codes, levels = zip(*coded, strict=True)
-    if b is None:
-        counts = np.bincount(codes[0][codes[0] >= 0], minlength=len(levels[0]))
-        return Counts(counts, levels[0])
-    height, width = map(len, levels)
-    if height * width > _MOST_CELLS:
+    shape = [len(level) for level in levels]
+    if math.prod(shape) > _MOST_CELLS:
+        sizes = [
+            f"{shape[0]:,} rows and {shape[1]:,} columns",
+            *(f"{n:,} layers" for n in shape[2:]),
+        ]
         raise DataError(
-            f"The table would have {height:,} rows and {width:,} columns. "
+            f"The table would have {', by '.join(sizes)}. "
             "Group continuous values first, for example with pandas.cut."
         )
-    cells = (codes[0] * width + codes[1])[(codes[0] >= 0) & (codes[1] >= 0)]
-    counts = np.bincount(cells, minlength=height * width)
-    return CrossTable(counts.reshape(height, width), *levels)
+    places = np.array(codes)[:, np.min(codes, axis=0) >= 0]
+    cells = np.ravel_multi_index(tuple(places), shape) if places.size else places[0]
+    counts = np.bincount(cells, minlength=math.prod(shape))
+    if len(shape) == 2:
+        return CrossTable(counts.reshape(shape), *levels)
+    return Counts(counts, levels[0] if len(shape) == 1 else pd.MultiIndex.from_product(levels))
+
+
+def _aligned(variables: list[Any]) -> list[pd.Series]:
+    """Each variable in the order of the first Series among them."""
+    names = ["a", "b", *(f"variable {k + 1}" for k in range(2, len(variables)))]
+    first = next((k for k, v in enumerate(variables) if isinstance(v, pd.Series)), 0)
+    return [
+        paired({names[first]: variables[first], names[k]: v})[-1] for k, v in enumerate(variables)
+    ]
 
 
 def _coded(column: pd.Series, name: Any, use_na: str) -> tuple[Ints, pd.Index]:
@@ -122,7 +176,7 @@ def _coded(column: pd.Series, name: Any, use_na: str) -> tuple[Ints, pd.Index]:
 
 @dataclass(frozen=True, repr=False)
 class TableSummary(Printed):
-    """The number of cases and, for two variables, Pearson's test of their independence.
+    """The number of cases and, for several variables, Pearson's test of their independence.
 
     ``statistic`` is sum((observed - expected)^2 / expected), without a continuity correction, on
     ``parameter`` degrees of freedom. ``approx_ok`` says that no expected count is under 5.
@@ -151,14 +205,16 @@ class TableSummary(Printed):
 
 
 def summarise_counts(counts: Floats) -> TableSummary:
-    """The summary of a one-way or two-way table."""
+    """The summary of a table with a dimension for each variable."""
     total = counts.sum().item()
     if counts.ndim == 1 or counts.size == 0:
         return TableSummary(counts.ndim, total)
     with np.errstate(invalid="ignore", divide="ignore"):
-        expected = np.outer(counts.sum(axis=1), counts.sum(axis=0) / total)
+        ways = set(range(counts.ndim))
+        shares = [counts.sum(tuple(ways - {k}), keepdims=True) / total for k in ways]
+        expected = reduce(np.multiply, shares, total)
         statistic = float(np.sum((counts - expected) ** 2 / expected))
-    df = (counts.shape[0] - 1) * (counts.shape[1] - 1)
+    df = counts.size - 1 - sum(n - 1 for n in counts.shape)
     p_value = float(special.chdtrc(df, statistic)) if df or np.isnan(statistic) else 1.0
     is_ok = bool((expected >= _LEAST_EXPECTED - 1e-9).all())
-    return TableSummary(2, total, statistic, df, p_value, is_ok)
+    return TableSummary(counts.ndim, total, statistic, df, p_value, is_ok)

@@ -138,7 +138,7 @@ def summarise_frame(data: Data) -> FrameSummary | ColumnSummary | TableSummary:
     if isinstance(data, Counts | CrossTable) and data.to_numpy().dtype.kind in "iuf":
         if (data.to_numpy() < 0).any():
             raise DataError("A table of counts cannot be tested with negative values in it.")
-        return summarise_counts(data.to_numpy())
+        return summarise_counts(data.to_array() if isinstance(data, Counts) else data.to_numpy())
     if not is_vector(data) and len(getattr(data, "shape", ())) == 1:  # A polars Series.
         data = as_frame({"x": data})["x"]
     is_records = isinstance(data, np.ndarray) and data.dtype.names is not None

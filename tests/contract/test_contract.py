@@ -114,7 +114,7 @@ def test_dropped_rows_are_counted_in_print(case, fit):
     data = carseats()
     response = next(iter(fit.design.terms.formula.response.names()))
     data[response] = data[response].mask(np.isin(np.arange(150), [3, 50, 70]))
-    holed, line = case.fit(data), "(3 observations deleted due to missingness)"
+    holed, line = case.fit(data), "3 observations deleted due to missingness"
     assert str(islr.summary(holed)).count(line) == 1
     assert "missingness" not in f"{fit}{islr.summary(fit)}"
 

@@ -15,6 +15,9 @@ from tests.contract.cases import CASES, carseats
 pytestmark = pytest.mark.filterwarnings("ignore::islr_py.IslrWarning")
 
 BROOM = "term estimate std.error statistic p.value"
+LM_GLANCE = (
+    "r.squared adj.r.squared sigma statistic p.value df logLik AIC BIC deviance df.residual nobs"
+)
 GLM = BROOM, "null.deviance df.null logLik AIC BIC deviance df.residual nobs"
 WILKS = "term wilks statistic p.value", "wilks statistic p.value training.error nobs"
 PATH = "term step estimate lambda dev.ratio", "nulldev lambda df dev.ratio nobs"
@@ -22,11 +25,8 @@ COMPONENTS = "term estimate", "ncomp x.variance r.squared rmsep.CV rmsep.adjCV n
 FOREST = "term", "ntree mtry oob.error nobs"
 # The columns of tidy and of glance that every fit of a model has, in order. Some fits add more.
 COLUMNS = {
-    "lm": (
-        BROOM,
-        "r.squared adj.r.squared sigma statistic p.value df logLik AIC BIC deviance df.residual "
-        "nobs",
-    ),
+    "lm": (BROOM, LM_GLANCE),
+    "aov": ("term df sumsq meansq statistic p.value", LM_GLANCE),
     "glm": GLM,
     "glm_nb": (BROOM, f"{GLM[1]} theta"),
     "gam": GLM,
@@ -81,7 +81,7 @@ def test_tidy_and_glance_keep_their_columns(fit):
     for table, promised in zip((fit.tidy(), fit.glance()), COLUMNS[name], strict=True):
         found = [c for c in table.columns if c in promised.split() or name not in VARYING]
         assert found == promised.split()
-    if fit.can("coefficients"):
+    if fit.can("coefficients") and name != "aov":
         added = fit.tidy(conf_int=True).columns.difference(fit.tidy().columns)
         assert list(added) == ["conf.high", "conf.low"]
 

@@ -48,7 +48,6 @@ def test_series_name_the_axes():
         (lambda: table(A, B[:2]), "3 values and b has 2"),
         (lambda: table(A, B.reset_index(drop=True)), "different index labels"),
         (lambda: table(A.set_axis([0, 0, 1]), B.set_axis([0, 1, 0])), "different index labels"),
-        (lambda: table(A.to_frame()), "one column"),
         (lambda: table("abc"), "one column"),
         (lambda: table(A, B, dnn=["a"]), "one name for each"),
         (lambda: table(A, use_na="yes"), "use_na="),

@@ -23,15 +23,11 @@ from islr_py.formula.values import (
     switch,
     whole,
 )
+from islr_py.numerics.moments import centres_and_spreads, variance
 from islr_py.numerics.quantiles import quantiles
 
 _Statistic = Callable[[Floats], Any]
 _MAD_TO_SD = 1.4826
-
-
-def _variance(x: Floats) -> Any:
-    # np.var would warn of a single value, which is NA in R.
-    return np.sum((x - x.mean()) ** 2) / (x.size - 1)
 
 
 def _range(x: Floats) -> Any:
@@ -55,8 +51,8 @@ _OF_ONE_COLUMN: dict[str, _Statistic] = {
     "median": _median,
     "np.std": np.std,
     "np.var": np.var,
-    "sd": lambda x: np.sqrt(_variance(x)),
-    "var": _variance,
+    "sd": lambda x: np.sqrt(variance(x)),
+    "var": variance,
 }
 _OF_ALL_ARGUMENTS: dict[str, _Statistic] = {
     "max": np.max,
@@ -70,7 +66,7 @@ _OF_ALL_ARGUMENTS: dict[str, _Statistic] = {
 def _summary(
     statistic: _Statistic, site: Site, x: Vector, *, na_rm: Vector | None = None
 ) -> Numeric:
-    if statistic is _variance:
+    if statistic is variance:
         column_of_numbers(x)  # R would give a matrix its covariances.
     return _pooled_summary(statistic, site, x, na_rm=na_rm)
 
@@ -158,13 +154,9 @@ def _rescaled(
     columns = values if values.ndim == 2 else values[:, None]
 
     def compute() -> tuple[Floats, Floats]:
-        known = np.isfinite(columns)
-        n = known.sum(axis=0)
-        means = np.sum(columns, axis=0, where=known) / n
-        centres = _chosen("center", center, means, 0.0)
-        squares = np.sum((columns - centres) ** 2, axis=0, where=known)
-        spreads = _chosen("scale", scale, np.sqrt(squares / np.maximum(n - lost_df, 1)), 1.0)
-        if (spreads <= 4 * np.finfo(float).eps * np.abs(centres)).any():
+        choices = _chosen("center", center), _chosen("scale", scale)
+        centres, spreads = centres_and_spreads(columns, *choices, lost_df)
+        if not spreads.all():
             raise DataError("a constant column cannot be scaled.")
         return centres, spreads
 
@@ -172,14 +164,11 @@ def _rescaled(
     return matrix((columns - centres) / spreads, x.names if isinstance(x, Numeric) else None)
 
 
-def _chosen(name: str, choice: Vector | None, if_true: Floats, if_false: float) -> Floats:
+def _chosen(name: str, choice: Vector | None) -> bool | Floats:
     """TRUE, FALSE, or the user's own value for each column."""
     if choice is None or (isinstance(choice, Numeric) and choice.kind == "logical"):
-        return if_true if scalar(choice, name, True) else np.full_like(if_true, if_false)
-    values = numbers(choice, name).ravel()
-    if len(values) not in (1, len(if_true)):
-        raise DataError(f"{name}= needs one value for each column.")
-    return values
+        return bool(scalar(choice, name, True))
+    return numbers(choice, name).ravel()
 
 
 FUNCTIONS: dict[str, Callable[..., Vector]] = {

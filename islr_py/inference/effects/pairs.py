@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any, overload
 
-from islr_py.arguments import known_keywords
+from islr_py.arguments import refuse_unknown, within_memory
 from islr_py.core.fit import Fit
 from islr_py.data.frames import Data
 from islr_py.errors import DataError
@@ -32,19 +32,19 @@ def pairs(
     type: str | None = None,
 ) -> AdjustedMeans: ...
 @overload
-def pairs(x: Data, data: Data | None = None, *, colour: str | None = None) -> "Figure": ...
-@known_keywords
+def pairs(x: Data, data: Data | None = None, **parameters: Any) -> "Figure": ...
+@within_memory
 def pairs(
     x: Any,
     data: Data | None = None,
     *,
-    colour: str | None = None,
     adjust: str | None = None,
     reverse: bool = False,
     by: By = SAME_GROUPS,
     infer: Infer = None,
     level: float | None = None,
     type: str | None = None,
+    **parameters: Any,
 ) -> Any:
     """Compare each pair of adjusted means; or plot each column of a table against each other.
 
@@ -56,13 +56,14 @@ def pairs(
     ----------
     x : means, table or str
         The result of :func:`emmeans` or :func:`emtrends`; a table of 2 to 20 columns besides
-        ``colour``; or a formula such as ``"~ a + log(b)"``.
+        ``col``; or a formula such as ``"~ a + log(b)"``.
     data : table, optional
         The data, when ``x`` is a formula.
-    colour : str, optional
-        A column with at most 12 distinct values, which colour the points.
     adjust, reverse, by, infer, level, type
         For means, as in :func:`contrast`.
+    **parameters
+        For a plot: ``col`` (also spelt ``colour``), ``main``, ``log``, ``type``, ``pch`` and
+        ``cex``, as for :func:`plot`.
 
     Examples
     --------
@@ -70,16 +71,17 @@ def pairs(
     >>> auto = load_data("Auto")
     >>> list(pairs(emmeans(lm("mpg ~ factor(origin) + weight", auto), "origin")).predict().index)
     ['origin1 - origin2', 'origin1 - origin3', 'origin2 - origin3']
-    >>> figure = pairs("~ mpg + horsepower + log(weight)", auto, colour="origin")
+    >>> figure = pairs("~ mpg + horsepower + log(weight)", auto, col="origin")
     >>> len(figure.axes)
     9
     """
-    options: dict[str, Any] = {"adjust": adjust, "infer": infer, "level": level, "type": type}
+    options: dict[str, Any] = {"adjust": adjust, "infer": infer, "level": level}
     if isinstance(x, AdjustedMeans | MeansAndContrasts):
-        if data is not None or colour is not None:
+        refuse_unknown("pairs()", parameters, [*options, "reverse", "by", "type"])
+        if data is not None:
             raise DataError('For means, give options by name, as in pairs(means, adjust="holm").')
-        return contrast(x, "pairwise", reverse=reverse, by=by, **options)
+        return contrast(x, "pairwise", reverse=reverse, by=by, type=type, **options)
     is_for_means = reverse or by != SAME_GROUPS or any(v is not None for v in options.values())
     if isinstance(x, Fit) or is_for_means:
         raise DataError('To compare groups, pass their means: pairs(emmeans(fit, "a")).')
-    return scatterplot_matrix(x, data, colour=colour)
+    return scatterplot_matrix(x, data, type=type or "p", **parameters)

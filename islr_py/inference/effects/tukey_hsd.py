@@ -242,7 +242,7 @@ def _differences(
 
 
 def _as_aov(call: RCall) -> RCall:
-    return replace(call, function="aov") if call.function == "lm" else RCall("aov", [call])
+    return replace(call, function="aov") if call.function in ("lm", "aov") else RCall("aov", [call])
 
 
 def _chart(result: TukeyHSD, term: str) -> Chart:

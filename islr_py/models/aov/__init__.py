@@ -1,0 +1,22 @@
+"""Analysis of variance."""
+
+from dataclasses import replace
+
+from islr_py.interface import declare
+from islr_py.models.aov.fit import AovFit, aov
+from islr_py.models.aov.summary import fit_text
+from islr_py.models.lm.fit import LinearFit
+
+__all__ = ["aov"]
+
+assert LinearFit.info is not None
+declare(
+    AovFit,
+    {aov: "analysis of variance"},
+    area="Regression",
+    responses=["numeric"],
+    r_package="stats",
+    assumptions=LinearFit.info.assumptions,
+    capabilities=LinearFit.info.capabilities,
+    views=replace(LinearFit.views, text=fit_text),
+)
