@@ -126,6 +126,11 @@ class Fit(Result):
         return self._training.frame
 
     @property
+    def frequencies(self) -> Ints | None:
+        """How many cases each row used stands for, or None unless the weights are counts."""
+        return self.response.frequencies(self.frame)
+
+    @property
     def inputs(self) -> Inputs:
         """The table and the row arguments that the model was given."""
         return self._training.inputs

@@ -24,7 +24,8 @@ from islr_py.results.readable import percent, readable
 
 # What nnet, e1071 and MASS call "prob".
 _PROBABILITY_TYPES = ("probs", "raw", "posterior")
-
+# Every float above this is a whole number.
+_MOST_CASES = 2**53
 
 _Threshold = float | None
 
@@ -87,6 +88,13 @@ class Response:
     def case_weights(self, frame: ModelFrame) -> Floats:
         """How much each row counts in an average loss."""
         return frame.weights_or_ones
+
+    def frequencies(self, frame: ModelFrame) -> Ints | None:
+        """How many cases each row stands for, if the weights are counts: whole frequencies."""
+        weights = frame.weights
+        if weights is None or self.weight_means != "frequency" or (weights % 1).any():
+            return None
+        return weights.astype(np.intp) if weights.sum() < _MOST_CASES else None
 
     def labelled(self, values: Any) -> Any:
         """Observed or predicted values as users know them."""
