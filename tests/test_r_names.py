@@ -55,7 +55,7 @@ def test_other_names_fail_as_in_any_module():
 
 def test_all_the_advice_works():
     names = {name: getattr(ip, name) for name in ip.__all__}
-    assert not names.keys() & r_names._ADVICE.keys()
+    assert not vars(ip).keys() & r_names._ADVICE.keys()
     fit, forest = ip.lm("y ~ x + g", DATA), ip.bagging("y ~ x + z", DATA, ntree=20, seed=1)
     names |= {"fit": fit, "large": fit, "small": fit.update(". ~ x"), "forest": forest}
     names |= {"classifier": ip.lda("I(y > 0) ~ x", DATA), "data": DATA, "formula": "y ~ x + z"}

@@ -74,8 +74,19 @@ def read_column(
         return _from_times(pd.DatetimeIndex(column).tz_convert(None).to_numpy(), dtype.tz)
     if pd.api.types.is_object_dtype(dtype) or dtype.kind == "c":
         return _from_objects(column.to_numpy(dtype=object), name, as_labels, most_levels)
+    if is_matrix(column):
+        raise DataError(
+            f"{name!r} is a matrix, which only a formula can use. Give each column its own name."
+        )
     plain = _with_plain_dtype(column)
     return read_column(plain, name, as_labels=as_labels, most_levels=most_levels)
+
+
+def is_matrix(column: pd.Series) -> bool:
+    """Whether the column is as ``matrices.packed`` makes them."""
+    kind = getattr(column.dtype, "pyarrow_dtype", None)
+    is_struct = isinstance(kind, pyarrow.StructType) and kind.num_fields > 1
+    return is_struct and all(field.type == pyarrow.float64() for field in kind or ())
 
 
 def _with_plain_dtype(column: pd.Series) -> pd.Series:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow
 
-from islr_py.data.columns import read_column
+from islr_py.data.columns import is_matrix, read_column
 from islr_py.data.vectors import Numeric, Vector
 from islr_py.errors import DataError, count, listing
 
@@ -40,13 +40,6 @@ def packed(matrix: Any, label: str) -> Any:
         pd.arrays.ArrowExtensionArray(pyarrow.StructArray.from_arrays(fields, names))
     )
     return column.set_axis(table.index) if isinstance(matrix, pd.DataFrame) else column.array
-
-
-def is_matrix(column: pd.Series) -> bool:
-    """Whether the column is as ``packed`` makes them."""
-    kind = getattr(column.dtype, "pyarrow_dtype", None)
-    is_struct = isinstance(kind, pyarrow.StructType) and kind.num_fields > 1
-    return is_struct and all(field.type == pyarrow.float64() for field in kind or ())
 
 
 def read_variable(column: pd.Series, name: str, **options: Any) -> Vector:

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from islr_py.data.clocks import in_days
-from islr_py.data.columns import from_numbers, read_column
+from islr_py.data.columns import from_numbers, is_matrix, read_column
 from islr_py.data.durations import read_durations
 from islr_py.data.frames import Data, as_frame, with_row_as_table
-from islr_py.data.matrices import conformed_matrix, is_matrix, read_variable
+from islr_py.data.matrices import conformed_matrix, read_variable
 from islr_py.data.vectors import Factor, Numeric, Vector
 from islr_py.errors import DataError, count, did_you_mean, listing, warn
 from islr_py.formula.design import Design, FactorCoding

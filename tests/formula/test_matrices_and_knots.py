@@ -45,6 +45,8 @@ def test_a_new_matrix_is_matched_by_name_or_else_in_order():
     ]:
         with pytest.raises(ip.DataError, match=message):
             fit.predict({"X": x})
+    with pytest.raises(ip.DataError, match="only a formula can use"):
+        ip.summary({"X": NAMED})
 
 
 def test_a_later_edit_does_not_reach_a_matrix():

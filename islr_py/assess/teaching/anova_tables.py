@@ -15,7 +15,7 @@ from islr_py.results.tables import AnovaTable
 _Row = Mapping[str, float]
 # A step of the working: its formula, and its line.
 _Step = tuple[str, str | None]
-_CHI_SQUARED = ("LR Chisq", "Chisq", "LRT", "scaled dev.")
+_CHI_SQUARED = ("Rao", "LR Chisq", "Chisq", "LRT", "scaled dev.", "Deviance")
 
 
 def anova_lessons(table: AnovaTable) -> Lessons:
@@ -40,9 +40,10 @@ def anova_lessons(table: AnovaTable) -> Lessons:
             before = rows[0] if "<none>" in labels else rows[k - 1]
             steps = [step for step in _fall(row, before) + _test(row, error) if step[1]]
             formula, lines = "\n".join(step[0] for step in steps), [step[1] for step in steps]
-            test = "F" if {"F", "F value"} & row.keys() else "χ²" if _p_value(row) >= 0 else ""
+            p = _p_value(row)
+            test = "" if np.isnan(p) else "F" if {"F", "F value"} & row.keys() else "χ²"
             words = {"term": label, "before": labels[k - 1], "order": order, "test": test}
-            lessons |= lesson(label, "anova_row", formula, lines, p=_p_value(row), **words)
+            lessons |= lesson(label, "anova_row", formula, lines, p=p, **words)
     return lessons
 
 
@@ -70,7 +71,7 @@ def _test(row: _Row, error: _Row) -> list[_Step]:
         )
         arithmetic = (Number(gain) / df) / (Number(error["Sum Sq"]) / error["Df"])
         steps.append((f"F = ({name} / Df) / (RSS / residual Df)", line("F", arithmetic, f)))
-    if not (p := _p_value(row)) >= 0:
+    if np.isnan(p := _p_value(row)):
         return steps
     # A table does not show a glm's dispersion, so a tail is shown only if it gives the p-value.
     is_p_value_of = partial(np.isclose, p, rtol=1e-9, atol=0)
@@ -78,13 +79,10 @@ def _test(row: _Row, error: _Row) -> list[_Step]:
         upper = partial(f_upper, numerator_df=df, denominator_df=error["Df"])
         tail = maths.function(f"Pr(F({df:.10g}, {error['Df']:.10g}) > {{}})", upper, f)
         return [*steps, ("p-value = Pr(F(Df, residual Df) > F)", maths.p_line(tail, p))]
-    statistic = next(
-        (abs(row[name]) for name in ("Rao", *_CHI_SQUARED, "Deviance") if name in row), 0
-    )
+    statistic = next((abs(row[name]) for name in _CHI_SQUARED if name in row), 0)
     if f is None and is_p_value_of(chi_squared_upper(statistic, df)):
-        tail = maths.function(
-            f"Pr(χ²({df:.10g}) > {{}})", partial(chi_squared_upper, df=df), statistic
-        )
+        upper = partial(chi_squared_upper, df=df)
+        tail = maths.function(f"Pr(χ²({df:.10g}) > {{}})", upper, statistic)
         return [("p-value = Pr(χ²(Df) > the statistic)", maths.p_line(tail, p))]
     return [*steps, ("p-value = the chance of so large a statistic", f"p-value = {readable(p)}")]
 

@@ -48,8 +48,9 @@ def _verdict(fit: Fit, label: str, weights: np.ndarray | None) -> Prose:
     }
     group = {term: name for name, terms in mains.labels.items() for term in terms}
     kin = [other for other in reads if other != label and reads[other] & reads[label]]
-    products = [other for other in kin if not {other, label} <= group.keys()]
-    powers = [other for other in kin if other not in products and group[other] == group[label]]
+    interactions = {name for name in reads if len(reads[name]) > 1} - group.keys()
+    products = [other for other in kin if interactions & {other, label}]
+    powers = [other for other in kin if len(reads[other] | reads[label]) == 1]
     own = {group[term] for term in (label, *(() if label in group else kin)) if term in group}
     if not own or not (products or powers) or mains.frame.design.width >= fit.nobs():
         return say("lessons.overlap.usual")

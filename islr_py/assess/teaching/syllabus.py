@@ -241,7 +241,7 @@ class Syllabus:
     def _statistics(self) -> list[str]:
         lessons = self._on_fit() | self._on_row(most_extreme_row(self.fit))
         lessons |= self._on_clearest_coefficient()
-        of_terms = ["VIF", *["anova"] * has_coefficients(self.fit)]
+        of_terms = ["VIF", *["anova"] * (has_coefficients(self.fit) and not self.fit.has_curves)]
         names = [*lessons, *of_terms * bool(self.fit.design.terms.terms), "cross-validation"]
         return list(dict.fromkeys(names))
 
