@@ -19,6 +19,7 @@ SAME = {
     "lht": 'linear_hypothesis(fit, "x = 0")',
     "durbinWatsonTest dwt": 'dwtest(fit, alternative="two.sided")',
     "coefficients": "coef(fit)",
+    "proportions": "prop_table(table(data.g))",
     "resid": "residuals(fit)",
     "fitted.values": "fitted(fit)",
     "stdres": "rstandard(fit)",

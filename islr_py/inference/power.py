@@ -116,8 +116,8 @@ def power_prop_test(
 ) -> Power:
     """As :func:`power_t_test`, for two groups of ``n`` whose true proportions are p1 and p2.
 
-    Power is Φ((√n |p1 - p2| - z √(2p̄(1 - p̄))) / √(p1(1 - p1) + p2(1 - p2))), where p̄ is their
-    mean. A proportion that is solved for has p1 below p2.
+    Power is Φ((√n d - z √(2p̄(1 - p̄))) / √(p1(1 - p1) + p2(1 - p2))), where d is their distance
+    and p̄ their mean. A proportion that is solved for has p1 below p2.
 
     Examples
     --------
