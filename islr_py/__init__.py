@@ -15,6 +15,7 @@ from islr_py.data.files import read_data
 from islr_py.errors import DataError, FormulaError, IslrError, IslrWarning
 from islr_py.formula.training import model_matrix
 from islr_py.inference.boundary_plots import decision_boundary
+from islr_py.inference.boxcox import boxcox
 from islr_py.inference.effects.averages import avg_comparisons, avg_predictions, avg_slopes
 from islr_py.inference.effects.contrasts import contrast, regrid
 from islr_py.inference.effects.emmeans import emmeans, emtrends
@@ -90,8 +91,8 @@ _survive_any_console(even_unicode=False)
 __all__ = [
     "DataError", "FormulaError", "IslrError", "IslrWarning", "abline", "add1", "aic", "anova",
     "aov", "as_dist", "augment", "avg_comparisons", "avg_predictions", "avg_slopes", "bagging",
-    "barplot", "bart", "bias_variance", "bic", "biplot", "boot", "boot_ci", "boxplot", "bptest",
-    "check", "coef", "compare", "complete_matrix", "confint", "confusion", "contrast",
+    "barplot", "bart", "bias_variance", "bic", "biplot", "boot", "boot_ci", "boxcox", "boxplot",
+    "bptest", "check", "coef", "compare", "complete_matrix", "confint", "confusion", "contrast",
     "cooks_distance", "cor", "cov", "cutree", "cv", "cv_glm", "cv_glmnet", "cv_tree", "dbinom",
     "dchisq", "decision_boundary", "describe_data", "deviance", "dexp", "dfbetas", "dffits", "dist",
     "dnorm", "dpois", "drop1", "dunif", "dwtest", "emmeans", "emtrends", "explain", "findings",

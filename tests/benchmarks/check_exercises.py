@@ -3,6 +3,8 @@
 They complement check_scenarios.py, whose models all share one layout.
 """
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
@@ -61,7 +63,31 @@ def _rates(rng, n):
     return _made(glm, "y ~ x + offset(log(time))", columns, family="poisson")
 
 
+def _idle_columns(rng, n):
+    """Labels that mark no real groups, and a tenth of the rows lost at random."""
+    x = np.where(rng.random(n) < 0.1, np.nan, rng.normal(size=n))
+    labels = {"id": rng.integers(n // 5, size=n), "site": rng.choice(list("abcdef"), n)}
+    return _line(rng, n, rng.normal(size=n), x, age=rng.integers(20, 60, n), **labels)
+
+
+def _whole_numbers(rng, n):
+    """A positive measurement, rounded, on a skewed predictor."""
+    x = rng.lognormal(2, 0.6, n)
+    return _made(lm, "y ~ x", {"x": x, "y": np.round(30 + 2 * x + rng.normal(0, 7, n))})
+
+
+def _counted_cases(rng, n, interaction=0.0):
+    """A table of counts, with ten cases for each row asked for."""
+    a, b = rng.integers(3, size=10 * n), rng.integers(2, size=10 * n)
+    y = rng.binomial(1, expit(0.4 * a - 0.5 * b + interaction * (a - 1) * b))
+    table = pd.DataFrame({"a": a, "b": b, "y": y}).value_counts().reset_index(name="n")
+    return _made(glm, "y ~ factor(a) + b", table, family="binomial", weights="n")
+
+
 CORRECT = {
+    "idle columns": _idle_columns,
+    "whole numbers": _whole_numbers,
+    "table of counts": _counted_cases,
     "line": lambda rng, n: _line(rng, n, rng.normal(size=n), np.linspace(0, 10, n)),
     "Cauchy predictor": lambda rng, n: _line(rng, n, rng.normal(size=n), rng.standard_cauchy(n)),
     "eight predictors": _eight_predictors,
@@ -151,6 +177,49 @@ def _unequal_covariances(rng, n):
     return _made(lda, "y ~ x + z", {"x": x + y, "z": z + y, "y": y})
 
 
+def _shifted_block(rng, n):
+    """A tenth to a third of the rows, recorded with the same error."""
+    errors = rng.normal(size=n)
+    errors[rng.choice(n, int(n * rng.uniform(0.1, 0.33)), replace=False)] += rng.uniform(9, 30)
+    return _line(rng, n, errors)
+
+
+def _far_cluster(rng, n):
+    """A tenth to a quarter of the rows, far out and off the line."""
+    x, errors, k = rng.normal(size=n), rng.normal(size=n), int(n * rng.uniform(0.1, 0.25))
+    x[:k] += rng.uniform(8, 15)
+    errors[:k] -= rng.uniform(20, 50)
+    return _line(rng, n, errors, x)
+
+
+def _groups(rng, n):
+    """Groups of unequal size in any order, under a name that may give no hint."""
+    codes = rng.integers(rng.integers(12, n // 4), size=n)
+    name, labels = [("subject", codes), ("g", [f"g{k}" for k in codes]), ("k", codes)][
+        rng.integers(3)
+    ]
+    errors = rng.normal(0, rng.uniform(1, 2), n)[codes] + rng.normal(size=n)
+    return _line(rng, n, errors, **{name: labels})
+
+
+def _wrong_kind(rng, n):
+    """Least squares on a yes or no, a count, or a measurement that stops at a limit."""
+    x = rng.normal(size=n)
+    responses = (
+        rng.binomial(1, expit(x - 1)),
+        rng.poisson(np.exp(0.5 + 0.8 * x)),
+        np.minimum(2 * x + rng.normal(size=n), 1.5),
+    )
+    return _made(lm, "y ~ x", {"x": x, "y": responses[rng.integers(3)]})
+
+
+def _lost_rows(rng, n):
+    """A predictor is missing in about four rows in ten, mostly where the other is high."""
+    x, z, errors = rng.normal(size=(3, n))
+    seen = np.where(rng.random(n) < expit(1.5 * x - 0.5), np.nan, z)
+    return _made(lm, "y ~ x + z", {"x": x, "z": seen, "y": x + z + errors})
+
+
 # The check that should find it, and what makes the fit.
 DEFECTIVE = {
     "one of five curves": ("nonlinearity", _curve),
@@ -160,6 +229,12 @@ DEFECTIVE = {
     "one of four fans": ("nonconstant_variance", _fan),
     "one to six gross errors": ("outliers", _gross_errors),
     "one to three far points": ("influence", _far_points),
+    "shifted block": ("outliers", _shifted_block),
+    "far cluster": ("influence", _far_cluster),
+    "random intercepts": ("grouped_rows", _groups),
+    "wrong kind of response": ("response", _wrong_kind),
+    "rows lost unevenly": ("missing_data", _lost_rows),
+    "interaction in a table": ("nonlinearity", partial(_counted_cases, interaction=1.5)),
     "redundant predictor": ("collinearity", _redundant),
     "negative binomial counts": ("overdispersion", _negative_binomial),
     "class set by a threshold": ("separation", _threshold),

@@ -68,7 +68,10 @@ def detections(label, n, draws, seed):
         sources.update(others)
         if verdict in _FLAGGED:
             remedied = run_remedy(table.remedy[name], fit, data)
-            if isinstance(remedied, Fit):
+            # A robust fit resists unusual rows, and is not checked for them.
+            if isinstance(remedied, Fit) and remedied.can("least_squares") == fit.can(
+                "least_squares"
+            ):
                 after = check(remedied).table.verdict.get(name)
                 counts.update(refitted=1, cleared=int(after not in _FLAGGED))
     return counts, sources

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import islr_py as islr
-from islr_py.assess.checks.topics import sentence_names
+from islr_py.assess.checks.topics import OF_DATA, OF_USE, sentence_names
 from islr_py.core.model_info import MODELS
 from islr_py.results import wording
 from islr_py.results.document import Name
@@ -40,7 +40,7 @@ def test_no_sentence_is_unused():
     for model in MODELS.values():
         checks = [*model.info.assumptions.checks, *model.info.assumptions.own]
         named |= {name for check in checks for name in sentence_names(check, model.info)}
-    named |= {*sentence_names("class_imbalance", None), *sentence_names("dimensionality", None)}
+    named |= {name for check in (*OF_USE, *OF_DATA) for name in sentence_names(check, None)}
     # A name that is put together, as in f"checks.{check}.name", stands for all that could match.
     starts = tuple(
         node.values[0].value

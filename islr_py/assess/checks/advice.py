@@ -18,12 +18,18 @@ _CORRECTIONS = (
 def advised_check(findings: Mapping[str, Finding]) -> str | None:
     """The check whose remedy comes first: problems before cautions, and then by kind of remedy."""
     ranks = {
-        name: (found.verdict != "problem", found.kind, found.cause is not None)
+        name: (found.verdict != "problem", _place(found), found.cause is not None)
         for name, found in findings.items()
         if found.is_flagged and found.remedy
         if found.verdict == "problem" or found.kind != RemedyKind.OTHER
     }
     return min(ranks, key=ranks.__getitem__, default=None)
+
+
+def _place(found: Finding) -> float:
+    """Other errors are for a model whose mean is right, and gross errors spoil the mean."""
+    is_gross = found.kind == RemedyKind.ROWS and found.verdict == "problem"
+    return RemedyKind.ERRORS - 0.5 if is_gross else found.kind
 
 
 def corrected_errors(findings: Mapping[str, Finding]) -> CorrectedErrors | None:

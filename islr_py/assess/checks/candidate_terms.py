@@ -9,12 +9,11 @@ from functools import cache, partial
 import numpy as np
 
 from islr_py.arrays import Floats, Ints
-from islr_py.assess.checks import remedies
-from islr_py.core.fit import Fit
 from islr_py.data.vectors import Numeric, number_literal
+from islr_py.formula.design import FactorCoding
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.syntax import FunctionCall, Node, quote_name
-from islr_py.formula.terms import Term
+from islr_py.formula.terms import Term, Terms
 from islr_py.numerics.splines import natural_spline_basis
 
 _MOST_ROWS_KEPT = 5_000
@@ -28,7 +27,7 @@ class TermShape:
     """A term to add. It takes the place of the variables in ``replaces``, in every term.
 
     ``columns`` gives its values in some rows of the frame. ``searched_df`` charges for a
-    threshold that was chosen by looking at the response.
+    threshold that was chosen by looking at the response. A log or a root ``is_rescaling``.
     """
 
     subject: Term
@@ -36,6 +35,7 @@ class TermShape:
     columns: Callable[[Ints], Floats]
     replaces: tuple[str, ...] = ()
     searched_df: int = 0
+    is_rescaling: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,8 @@ class Carrier:
 
     ``variables`` are those of the model that depend on it alone. It ``is_plain`` if it is the only
     one, and ``is_smoothed`` under ``s()`` or ``lo()``. It ``is_partial`` if much of its column is
-    unused, so that a spline's own knots would be in the wrong places.
+    unused, so that a spline's own knots would be in the wrong places. If it ``is_time``, a spline
+    in it would follow correlated errors and hide them.
     """
 
     name: str
@@ -54,6 +55,7 @@ class Carrier:
     is_plain: bool
     is_smoothed: bool
     is_partial: bool
+    is_time: bool = False
 
     def polynomial(self, degree: int, rows: Ints) -> TermShape:
         """``poly(x, degree)``."""
@@ -66,7 +68,7 @@ class Carrier:
         """``ns(x, df)``, with the knots spelt out where ties or unused rows would upset them."""
         x = self.values[rows]
         knots, ends = spline_knots(x, df)
-        if len(knots) == 0:
+        if len(knots) == 0 or self.is_time:
             return None
         text = f"ns({self.text}, {df})"
         if self.is_smoothed:
@@ -80,13 +82,19 @@ class Carrier:
             return None
         return self._shape(text, lambda x: natural_spline_basis(x, knots, ends), True)
 
+    def factor(self) -> TermShape:
+        """A mean for each of a few values."""
+        others = np.unique(self.values)[1:]
+        text = f"factor({quote_name(self.name)})"
+        return self._shape(text, lambda x: (x[:, None] == others).astype(np.float64), True)
+
     def transformations(self) -> Iterator[TermShape]:
         """``log(x)`` and ``sqrt(x)`` beside x, where they exist."""
-        if self.is_plain and self.text == quote_name(self.name):
+        if self.is_plain and self.text == quote_name(self.name) and not self.is_time:
             if self.values.min() > 0:
-                yield self._shape(f"log({self.text})", np.log, False)
+                yield replace(self._shape(f"log({self.text})", np.log, False), is_rescaling=True)
             if self.values.min() >= 0:
-                yield self._shape(f"sqrt({self.text})", np.sqrt, False)
+                yield replace(self._shape(f"sqrt({self.text})", np.sqrt, False), is_rescaling=True)
 
     def step(self, low: float, high: float) -> TermShape:
         """A jump between two neighbouring values."""
@@ -188,14 +196,31 @@ def interactions(frame: ModelFrame, rows: Ints, response: Floats) -> list[TermSh
     ]
 
 
-def formula_remedy(fit: Fit, shapes: Sequence[TermShape]) -> str:
-    """The update that puts these shapes among the terms."""
-    terms = fit.design.terms.terms
-    renamed = {old: shape.term[0] for shape in shapes for old in shape.replaces}
-    wanted = [*terms, *(shape.term for shape in shapes)]
+def changed_terms(terms: Terms, shapes: Sequence[TermShape]) -> tuple[list[Term], list[Term]]:
+    """The terms that these shapes would remove, and those that they would add."""
+    old = terms.terms
+    renamed = {label: shape.term[0] for shape in shapes for label in shape.replaces}
+    wanted = [*old, *(shape.term for shape in shapes)]
     new = [tuple(dict.fromkeys(renamed.get(label, label) for label in term)) for term in wanted]
-    removed = [term for term in terms if term not in new]
-    return remedies.with_terms(fit, removed, [term for term in new if term not in terms])
+    added = [term for term in dict.fromkeys(new) if term not in old]
+    return [term for term in old if term not in new], added
+
+
+def added_width(frame: ModelFrame, shapes: Sequence[TermShape]) -> int:
+    """The columns that the shapes would add. A curve in an interaction multiplies them."""
+    design, first = frame.design, np.arange(1)
+    widths = {
+        shape.term[0]: shape.columns(first).shape[1] for shape in shapes if not shape.term[1:]
+    }
+    for label, coding in design.codings.items():
+        widths[label] = (
+            len(coding.levels) - 1 if isinstance(coding, FactorCoding) else len(coding.endings)
+        )
+    removed, added = (
+        sum(math.prod(widths[label] for label in term) for term in part)
+        for part in changed_terms(design.terms, shapes)
+    )
+    return added - removed
 
 
 def _function(node: Node) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from islr_py.arrays import Floats, Ints
 from islr_py.assess.checks.simulated_responses import response_chart
@@ -25,7 +24,6 @@ from islr_py.results.charts import (
     Chart,
     Guide,
     Layer,
-    Line,
     Points,
     Segments,
     Trend,
@@ -127,16 +125,6 @@ def leverage(fit: Fit, model: Regression) -> list[Chart]:
     labels = row_labels(fit.frame.index[model.rows], x, y, model.cooks_distance)
     axes, alt = (Axis("Leverage"), Axis("Standardised residual")), "Residuals against leverage."
     return [Chart("", *axes, [Guide(), Points(x, y), labels], alt=alt)]
-
-
-def box_cox(powers: ArrayLike, log_likelihoods: ArrayLike) -> list[Chart]:
-    """The profile log-likelihood of the response's power, with the line of its 95% interval."""
-    x, y = np.asarray(powers, dtype=float), np.asarray(log_likelihoods, dtype=float)
-    best = int(np.nanargmax(y))
-    layers = [Guide(x=x[best]), Guide(y=y[best] - _HALF_CHI_SQUARED), Line(x, y)]
-    alt = f"The Box-Cox log-likelihood of each power. It is highest at {x[best]:.2g}."
-    axes = Axis("Power of the response (0 is the log)"), Axis("Log-likelihood")
-    return [Chart("", *axes, layers, alt=alt)]
 
 
 def grouped(name: str, labels: Sequence[str], codes: Ints, residuals: Floats) -> list[Chart]:

@@ -11,24 +11,26 @@ from islr_py.assess.checks.collinearity import collinearity, dimensionality, is_
 from islr_py.assess.checks.correlated_errors import ordered_rows
 from islr_py.assess.checks.family_checks import separation
 from islr_py.assess.checks.finding import Finding, not_assessed
+from islr_py.assess.checks.grouped_rows import class_residuals, grouped_rows
+from islr_py.assess.checks.missing_data import missing_data
 from islr_py.assess.checks.nonconstant_variance import Driver, weight_factors
 from islr_py.assess.checks.prediction_checks import class_imbalance, overfitting
 from islr_py.assess.checks.residual_checks import residual_findings
 from islr_py.assess.checks.result import Checks
 from islr_py.assess.checks.scaling import predictor_scaling
 from islr_py.assess.checks.stand_ins import residual_regression
-from islr_py.assess.checks.topics import OF_FORM, OF_USE, REGRESSION_CHECKS, topic_of
+from islr_py.assess.checks.topics import OF_DATA, OF_FORM, OF_USE, REGRESSION_CHECKS, topic_of
 from islr_py.core.fit import Fit
 from islr_py.core.model_info import Assumptions, ModelInfo
 from islr_py.core.result import Result
 from islr_py.errors import DataError, NotApplicableError, quietly
 from islr_py.formula.inputs import PerRow
-from islr_py.inference.capabilities import has_family
+from islr_py.inference.capabilities import has_coefficients, has_family, has_least_squares
 from islr_py.numerics.threads import one_blas_thread
 from islr_py.results.document import Prose
 from islr_py.results.wording import say
 
-_ON_RESIDUALS = (*REGRESSION_CHECKS[:-1], "overdispersion")
+_ON_RESIDUALS = (*REGRESSION_CHECKS[:-1], "overdispersion", "response", "grouped_rows")
 _OF_COUNTS = ("separation", "overdispersion")
 
 
@@ -143,7 +145,13 @@ def _findings(fit: Result, assumptions: Assumptions, order: PerRow) -> dict[str,
             found.pop(name, None)
         else:
             found[name] = replace(own, text=Prose(own.text))
-    listed = (*OF_FORM, *(name for name in assumptions.own if name not in OF_USE), *OF_USE)
+    found = {k: each if each.is_flagged else replace(each, remedy="") for k, each in found.items()}
+    listed = (
+        *OF_FORM,
+        *(name for name in assumptions.own if name not in OF_USE),
+        *OF_USE,
+        *OF_DATA,
+    )
     return {name: found[name] for name in listed if name in found}
 
 
@@ -154,9 +162,14 @@ def _shared_findings(
         wanted |= {"overfitting", "class_imbalance"}
     if is_crowded(fit):
         wanted.add("dimensionality")
-    wanted -= assumptions.own.keys()
+    if has_least_squares(fit):
+        wanted.add("response")
+    if "correlated_errors" in wanted:
+        wanted.add("grouped_rows")
+    wanted = (wanted | {"missing_data"}) - assumptions.own.keys()
     others: dict[str, Callable[[], Finding]] = {
         "collinearity": lambda: collinearity(fit),
+        "missing_data": lambda: missing_data(fit),
         "separation": lambda: separation(fit),
         "overfitting": lambda: overfitting(fit, assumptions.simpler),
         "class_imbalance": lambda: class_imbalance(fit, assumptions.balanced),
@@ -167,4 +180,8 @@ def _shared_findings(
     if on_residuals := wanted.intersection(_ON_RESIDUALS):
         model = (assumptions.stand_in or residual_regression)(fit)
         found |= residual_findings(fit, model, on_residuals, order, assumptions.more_flexible)
+    if "grouped_rows" not in found and has_coefficients(fit):
+        model = class_residuals(fit) if fit.response.classes else residual_regression(fit)
+        if not isinstance(model, Prose):
+            found["grouped_rows"] = grouped_rows(fit, model)
     return found

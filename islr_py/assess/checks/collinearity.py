@@ -14,17 +14,19 @@ from islr_py.assess.checks import charts, remedies
 from islr_py.assess.checks.finding import Finding, named, not_assessed
 from islr_py.core.fit import Fit
 from islr_py.core.vif import inflation_of
+from islr_py.formula.design import FactorCoding
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.syntax import Node, OperatorChain
-from islr_py.inference.capabilities import has_family, has_least_squares
+from islr_py.inference.capabilities import has_coefficients, has_family, has_least_squares
 from islr_py.numerics.distributions import f_upper
 from islr_py.numerics.least_squares import LeastSquares, least_squares
+from islr_py.results.charts import Chart
 from islr_py.results.document import Grade, Prose
 from islr_py.results.wording import say
 
 _CAUTION, _PROBLEM, _SEVERE = 5.0, 10.0, 50.0
-_UNCLEAR_P, _IMPRECISE_P = 0.05, 1e-6
-_MOST_DROPPED = 20
+UNCLEAR_P, _CLEAR_P, _IMPRECISE_P = 0.05, 0.01, 1e-6
+_MOST_TESTED = 20
 _MOST_CONFIRMING_ROWS = 5_000
 _CROWDED, _SATURATED = 1 / 3, 0.75
 
@@ -88,31 +90,38 @@ def collinearity(fit: Fit) -> Finding:
     if len(names) < 2:
         if not names:
             return not_assessed(say("checks.collinearity.no_main_effects"))
-        return Finding("ok", say("checks.collinearity.one_predictor"), "vif(fit)")
+        return Finding("ok", _text(fit, mains, names[0], {}))
     if mains.frame.design.width >= n:
         return not_assessed(say("checks.collinearity.saturated"))
     solution = _solution(fit, mains)
     factors = mains.factors(solution, names)
     ranked = sorted(names, key=factors.__getitem__)[::-1]
-    suspects = [name for name in ranked[:_MOST_DROPPED] if factors[name] >= _CAUTION]
-    p_values = {name: _p_value(fit, mains.labels[name]) for name in suspects}
-    verdict: Grade = "caution" if p_values else "ok"
+    suspects = [name for name in ranked[:_MOST_TESTED] if factors[name] >= _CAUTION]
+    p_values = {name: variable_p(fit, mains.labels[name]) for name in suspects}
+    is_felt = any(factors[name] >= _PROBLEM or not p < _CLEAR_P for name, p in p_values.items())
+    verdict: Grade = "caution" if is_felt else "ok"
     unclear = [n for n, p in p_values.items() if _is_harmful(factors[n], p)]
     if unclear and _is_pervasive(mains, unclear, factors):
         verdict = "problem"
-    dropped = _to_drop(mains, solution, factors, p_values)
-    remedy = remedies.without_variables(fit, [v for name in dropped for v in mains.labels[name]])
-    over = {f"over_{mark}": sum(vif > mark for vif in factors.values()) for mark in (5, 10)}
-    chance = (n - 1) / (n - solution.rank + 1)
-    marks = str(say("checks.collinearity.marks", n=len(names), chance=chance, **over))
-    worst = unclear[0] if verdict == "problem" else ranked[0]
-    text = _text(worst, factors, p_values)
-    return Finding(verdict, text, remedy, partial(charts.inflation, factors), marks)
+    spare = _spare(factors, p_values)
+    worst = spare or (unclear[0] if verdict == "problem" else ranked[0])
+    text, chart = _text(fit, mains, worst, p_values), partial(_chart, fit)
+    remedy = "vif(fit)"
+    if spare:
+        remedy = remedies.without_variables(fit, mains.labels[spare])
+    return Finding(verdict, text, remedy, chart)
+
+
+def _chart(fit: Fit) -> list[Chart]:
+    table = fit.vif()
+    return charts.inflation(dict(zip(table.index, table["VIF"] ** (1 / table["Df"]), strict=True)))
 
 
 def _is_harmful(factor: float, p: float) -> bool:
     """A factor of 10 that costs significance, or of 50 that leaves the size of the effect vague."""
-    return factor >= _PROBLEM and not p <= (_IMPRECISE_P if factor >= _SEVERE else _UNCLEAR_P)
+    if np.isnan(p):
+        return factor >= _SEVERE
+    return factor >= _PROBLEM and p > (_IMPRECISE_P if factor >= _SEVERE else UNCLEAR_P)
 
 
 def _solution(fit: Fit, mains: MainEffects) -> LeastSquares:
@@ -129,7 +138,7 @@ def _is_separated(fit: Fit) -> bool:
     return has_family(fit) and fit.separation is not None
 
 
-def _p_value(fit: Fit, labels: list[str]) -> float:
+def variable_p(fit: Fit, labels: list[str]) -> float:
     """Wald's test of every term that holds the variable; NaN if the model has no such test."""
     if not has_least_squares(fit) or _is_separated(fit):
         return np.nan
@@ -161,34 +170,42 @@ def _is_pervasive(mains: MainEffects, suspects: list[str], factors: dict[str, fl
     return any(needed <= bulk[name] < np.inf for name in suspects)
 
 
-def _to_drop(
-    mains: MainEffects, solution: LeastSquares, factors: dict[str, float], p: dict[str, float]
-) -> list[str]:
-    """Variables removed one at a time, the least significant first, until no factor reaches 5."""
-    dropped: list[str] = []
-    while len(factors) > 1 and len(dropped) < _MOST_DROPPED:
-        largest = max(factors.values())
-        if dropped and largest < _CAUTION:
-            break
-        least = max(largest / 2, min(largest, _CAUTION))
-        inflated = [name for name in reversed(factors) if factors[name] >= least]
-        dropped.append(max(inflated, key=lambda name: np.nan_to_num(p.get(name, 0.0), nan=1.0)))
-        if largest < _CAUTION:
-            break
-        factors = mains.factors(solution, [name for name in factors if name != dropped[-1]])
-    return dropped
+def _spare(factors: dict[str, float], p_values: dict[str, float]) -> str | None:
+    """The least significant of the most inflated variables. None if each has earned its place."""
+    largest = max(factors.values())
+    inflated = [name for name in p_values if factors[name] >= min(largest / 2, _PROBLEM)]
+    p = {name: np.nan_to_num(p_values[name], nan=float(np.isinf(largest))) for name in inflated}
+    spare = max(reversed([name for name in factors if name in p]), key=p.__getitem__, default=None)
+    return spare if spare and p[spare] > UNCLEAR_P else None
 
 
-def _text(worst: str, factors: dict[str, float], p_values: dict[str, float]) -> Prose:
-    factor = factors[worst]
+def _text(fit: Fit, mains: MainEffects, worst: str, p_values: dict[str, float]) -> Prose:
+    """Any figure is the one in ``vif(fit)``, which powers and interactions raise harmlessly."""
+    table, labels = fit.vif(), mains.labels[worst]
+    is_own = len(table) == len(mains.labels) and len(labels) == 1
+    per_df = table["VIF"] ** (1 / table["Df"])
+    term = labels[0] if is_own else str(per_df.idxmax())
+    figures = {"term": term, "vif": table["VIF"][term], "df": int(table["Df"][term])}
     if worst not in p_values:
-        return say("checks.collinearity.largest", name=worst, vif=factor)
+        if len(table) == 1:
+            return say("checks.collinearity.one_predictor")
+        is_chosen = bool(fit.info and fit.info.assumptions.columns_used)
+        is_raised = per_df[term] >= _CAUTION
+        if is_raised and (is_chosen or np.isinf(per_df[term])):
+            return say("checks.collinearity.ok")
+        return say("checks.collinearity.largest", is_raised=is_raised, **figures)
     others = [name for name in p_values if name != worst]
-    also = Prose(" ", say("checks.collinearity.others", others=named(others))) if others else ""
-    if np.isinf(factor):
+    also = (
+        Prose(" ", say("checks.collinearity.others", others=named(others), n=len(others)))
+        if others
+        else ""
+    )
+    if is_own and np.isinf(figures["vif"]):
         return Prose(say("checks.collinearity.exact", name=worst), also)
-    p = None if np.isnan(p_values[worst]) else p_values[worst]
-    return Prose(say("checks.collinearity.finding", name=worst, vif=factor, p=p), also)
+    sizes = {"vif": figures["vif"], "df": figures["df"], "has_errors": has_coefficients(fit)}
+    text = say("checks.collinearity.finding", name=worst, is_own=is_own, **sizes)
+    is_earned = all(p <= UNCLEAR_P for p in p_values.values())
+    return Prose(text, also, Prose(" ", say("checks.collinearity.keep")) if is_earned else "")
 
 
 def _size(fit: Fit) -> int:
@@ -197,8 +214,13 @@ def _size(fit: Fit) -> int:
 
 
 def is_crowded(fit: Fit) -> bool:
-    """Whether there are fewer than three rows for each column."""
-    return fit.design.width > max(_CROWDED * _size(fit), 1)
+    """Whether there are fewer than three rows for each column, and not by an experiment's plan."""
+    size, design = _size(fit), fit.design
+    levels = [
+        len(c.levels) if isinstance(c, FactorCoding) else size for c in design.codings.values()
+    ]
+    is_factorial = max(levels, default=0) <= size / 2 and design.width <= size and len(levels) <= 8
+    return design.width > max(_CROWDED * size, 1) and not is_factorial
 
 
 def dimensionality(fit: Fit, is_regularised: bool) -> Finding:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,19 +10,21 @@ import pandas as pd
 from islr_py.arguments import within_memory
 from islr_py.arrays import Floats, Ints
 from islr_py.assess.checks import charts, finding, remedies
-from islr_py.assess.checks.finding import CorrectedErrors, Finding, Sizes, not_assessed, reassurance
+from islr_py.assess.checks.finding import CorrectedErrors, Finding, RemedyKind, Sizes, not_assessed
 from islr_py.assess.checks.working_regression import Regression
 from islr_py.core.fit import Fit
-from islr_py.data.vectors import Factor
+from islr_py.data.vectors import Factor, is_date
 from islr_py.errors import DataError, count
 from islr_py.formula.inputs import PerRow
 from islr_py.formula.rows import per_row
 from islr_py.inference.capabilities import has_least_squares
+from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.numerics.distributions import t_two_sided
-from islr_py.results.document import Prose
+from islr_py.results.document import Grade
 from islr_py.results.wording import say
 
 _CORRELATIONS = Sizes(0.1, 0.3)
+_TIMES = ("year", "yr", "time", "t", "date", "day", "week", "month", "quarter", "period", "trend")
 _FEWEST_ROWS = 8
 _MOSTLY_SORTED = 0.9
 _AR_GRID = np.tanh(np.linspace(0, 3, 31))
@@ -63,6 +65,24 @@ def _sorter(fit: Fit, order: PerRow) -> Ints:
     return np.argsort(keys, kind="stable")
 
 
+def _time_column(fit: Fit) -> str | None:
+    """A column that is plainly the time of a series: it is named so, and rises row by row."""
+    for name, column in fit.inputs.data.items():
+        is_dated = name in fit.design.predictors and is_date(fit.frame.sources[str(name)])
+        if isinstance(name, str) and (is_dated or name.lower() in _TIMES):
+            times = column.take(fit.frame.positions)
+            if times.dtype.kind in "iufM" and times.is_monotonic_increasing and times.is_unique:
+                return name
+    return None
+
+
+class Serial(NamedTuple):
+    """The verdict on the lag-1 correlation ``r``."""
+
+    verdict: Grade
+    r: float
+
+
 @dataclass(frozen=True, eq=False)
 class Sequencing:
     """The order of the frame's rows: each one's ``rank``, and the ``order`` that the user gave."""
@@ -74,11 +94,30 @@ class Sequencing:
     @classmethod
     def of(cls, fit: Fit, order: PerRow, model: Regression) -> "Sequencing":
         """Without an ``order``, a response that is sorted within groups also counts as sorted."""
+        order = _time_column(fit) if order is None else order
         rank = np.argsort(_sorter(fit, order))
         steps = np.sign(np.diff(model.y[np.argsort(rank[model.rows])]))
         rises, falls = (steps > 0).sum(), (steps < 0).sum()
-        needed = _MOSTLY_SORTED if order is None else 1.0
-        return cls(rank, order, bool(max(rises, falls) >= needed * (rises + falls)))
+        is_sorted = max(rises, falls) >= (_MOSTLY_SORTED if order is None else 1) * (rises + falls)
+        is_predictor = isinstance(order, str) and order in fit.design.predictors
+        return cls(rank, order, bool(model.is_table or (is_sorted and not is_predictor)))
+
+    def is_time(self, values: Floats) -> bool:
+        """Whether a variable of the frame only rises, or only falls, in the order given."""
+        if self.order is None:
+            return False
+        steps = np.diff(values[np.argsort(self.rank)])
+        return bool((steps >= 0).all() or (steps <= 0).all())
+
+    def serial(self, model: Regression) -> "Serial | None":
+        """A table may be sorted for any reason, so without an order the verdict is a step lower."""
+        if self.follows_response or model.is_exact or len(model) < _FEWEST_ROWS:
+            return None
+        r, expected, p = self.test(model)
+        verdict = _CORRELATIONS.grade(p, abs(r - expected))
+        if self.order is None:
+            verdict = "caution" if verdict == "problem" else "ok"
+        return Serial(verdict, r)
 
     def sorter(self, model: Regression) -> Ints:
         """What puts the model's rows in order."""
@@ -131,36 +170,52 @@ class Sequencing:
         return float(np.exp(logs[best, -1] + determinants[best] / len(model)))
 
 
-def correlated_errors(fit: Fit, model: Regression, sequencing: Sequencing) -> Finding:
-    """Only an order that the user vouches for can make a correlation a problem."""
-    if model.is_exact:
-        return not_assessed(say("checks.skipped.exact"))
+def correlated_errors(
+    fit: Fit, shown: Regression, serial: Serial | None, sequencing: Sequencing
+) -> Finding:
+    """The correlation quoted is Σ eₜ eₜ₋₁ / Σ eₜ², of the fit's centred Pearson residuals."""
+    if shown.is_table:
+        return not_assessed(say("checks.skipped.table"))
     if sequencing.follows_response:
         return not_assessed(say("checks.correlated_errors.sorted"))
-    if len(model) < _FEWEST_ROWS or np.ptp(model.pearson) == 0:
+    residuals = shown.pearson[sequencing.sorter(shown)] - shown.pearson.mean()
+    if serial is None or not residuals.any():
         return not_assessed(say("checks.correlated_errors.too_few"))
-    r, expected, p = sequencing.test(model)
-    order = sequencing.order
-    verdict = _CORRELATIONS.grade(p, abs(r - expected))
-    verdict = finding.at_most_caution(verdict) if order is None else verdict
-    opening = reassurance(verdict, len(model), say("checks.correlated_errors.reassurance"))
-    given = {"has_order": order is not None, "column": order if isinstance(order, str) else None}
-    text = say("checks.correlated_errors.finding", r=r, p=p, is_ok=verdict == "ok", **given)
-    chart = partial(charts.autocorrelations, model.pearson[sequencing.sorter(model)])
-    remedy, errors = _remedy(fit, sequencing, r), CorrectedErrors((), "NW", '"NW"')
-    return Finding(verdict, Prose(opening, text), remedy, chart, errors=errors)
+    order, r = sequencing.order, residuals[1:] @ residuals[:-1] / (residuals @ residuals)
+    text = say(
+        "checks.correlated_errors.finding",
+        r=r,
+        is_ok=serial.verdict == "ok",
+        is_large=abs(r) >= _CORRELATIONS.problem,
+        is_hidden=abs(r) < abs(serial.r) / 2,
+        has_order=order is not None,
+        column=order if isinstance(order, str) else None,
+    )
+    chart = partial(charts.autocorrelations, residuals)
+    if serial.verdict == "ok":
+        return Finding("ok", text, "", chart)
+    remedy, errors = _remedy(fit, sequencing, serial.r)
+    kind = RemedyKind.OTHER if order is None else RemedyKind.ERRORS
+    return Finding(serial.verdict, text, remedy, chart, kind=kind, errors=errors)
 
 
-def _remedy(fit: Fit, sequencing: Sequencing, r: float) -> str:
+def _remedy(fit: Fit, sequencing: Sequencing, r: float) -> tuple[str, CorrectedErrors]:
     """Newey-West errors where there are any; otherwise rows far enough apart to be independent."""
     is_in_order = bool((np.diff(sequencing.rank) > 0).all())
     rows = "ordered_rows(fit)" if is_in_order else _rows_code(fit, sequencing)
-    if has_least_squares(fit) and not fit.has_curves:
-        model = "fit" if is_in_order else remedies.on_rows(fit, rows)
-        return f'summary({model}, vcov="NW")'
-    gap = np.log(_NEGLIGIBLE_CORRELATION) / np.log(np.clip(abs(r), 0.2, 0.9))
-    step = int(min(np.ceil(gap), max(len(fit.frame) // 30, 1)))
-    return remedies.on_rows(fit, f"{rows}[::{step}]")
+    if not has_least_squares(fit) or fit.has_curves:
+        gap = np.log(_NEGLIGIBLE_CORRELATION) / np.log(np.clip(abs(r), 0.2, 0.9))
+        step = int(min(np.ceil(gap), max(len(fit.frame) // 30, 1)))
+        return remedies.on_rows(fit, f"{rows}[::{step}]"), CorrectedErrors()
+    if is_in_order:
+        return 'summary(fit, vcov="NW")', CorrectedErrors((), "NW", '"NW"')
+    model = remedies.on_rows(fit, rows)
+    in_order = partial(_newey_west, fit.frame.positions[np.argsort(sequencing.rank)])
+    return f'summary({model}, vcov="NW")', CorrectedErrors((), in_order, f'vcov({model}, "NW")')
+
+
+def _newey_west(rows: Ints, fit: CoefficientModel) -> pd.DataFrame:
+    return fit.fitted_again(subset=rows).vcov("NW")
 
 
 def _rows_code(fit: Fit, sequencing: Sequencing) -> str:

@@ -7,6 +7,7 @@ squares is the exact F test. Bonferroni's adjustment is shared unequally among t
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import islice
 
 import numpy as np
 
@@ -18,15 +19,20 @@ from islr_py.assess.checks.working_regression import Regression
 from islr_py.formula.frame import ModelFrame
 from islr_py.numerics.distributions import chi_squared_upper, f_upper
 from islr_py.numerics.splines import natural_spline_basis
+from islr_py.results.document import Grade
 
 _TESTED_DF = (4, 8, 16)
-_TRIED_DF = (3, 4, 5, 6, 8, 10, 12, 16, 20, 28)
+_TRIED_DF = (3, 4, 5, 6, 8, 10, 12, 16)
 _ROWS_PER_DF = 7
 _MANY_CARRIERS = 30
 _FEWEST_DF_LEFT = 3
 _NEW_DIRECTION = 1e-10
-_MOST_REPAIRS = 4
+_MOST_REPAIRS = 3
+# A trend for each of many levels would follow correlated errors, as a spline in time would.
+_MOST_TRENDS = 3
+_ROWS_PER_NEW_COLUMN, _MOST_NEW_COLUMNS = 8, 30
 _FINALISTS = 3
+_FEW_VALUES = 4
 _SECOND_CURVE = 0.1
 _FEWEST_BEYOND_A_STEP = 5
 
@@ -50,7 +56,7 @@ class Gain:
 
 def sizes_for(model: Regression) -> Sizes:
     """Shares of the deviance. Most of a binary response's is noise that no model could remove."""
-    return Sizes(0.005, 0.02) if model.is_binary else Sizes(0.01, 0.05)
+    return Sizes(0.003, 0.02) if model.is_binary else Sizes(0.01, 0.05)
 
 
 def new_directions(model: Regression, columns: Floats) -> Floats:
@@ -92,16 +98,29 @@ class CurveSearch:
     products: Sequence[TermShape]
 
     @classmethod
-    def of(cls, frame: ModelFrame, model: Regression, *, with_products: bool) -> "CurveSearch":
+    def of(
+        cls,
+        frame: ModelFrame,
+        model: Regression,
+        is_time: Callable[[Floats], bool],
+        with_products: bool,
+    ) -> "CurveSearch":
         """Curves with as many degrees of freedom as the rows can bear, and interactions."""
         rows = model.rows
         found = [carrier for carrier in carriers(frame) if np.ptp(carrier.values[rows]) > 0]
+        found = [replace(carrier, is_time=is_time(carrier.values)) for carrier in found]
         tested = _TESTED_DF[: 1 if len(found) > _MANY_CARRIERS else None]
         affordable = [df for df in tested if df * _ROWS_PER_DF <= model.information]
         curves = [c.polynomial(2, rows) for c in found if not c.is_smoothed]
         splines = (carrier.spline(df, rows) for carrier in found for df in affordable)
         curves += [spline for spline in splines if spline is not None]
         products = candidate_terms.interactions(frame, rows, model.y) if with_products else []
+        times = {label for carrier in found if carrier.is_time for label in carrier.variables}
+        products = [
+            shape
+            for shape in products
+            if times.isdisjoint(shape.term) or shape.columns(rows[:1]).shape[1] <= _MOST_TRENDS
+        ]
         return cls(frame, found, curves, products)
 
     def gains(self, model: Regression) -> list[Gain]:
@@ -119,18 +138,24 @@ class CurveSearch:
         return model.is_exact or not flagged(model, self.gains(model))
 
     def repair(self, model: Regression) -> list[TermShape]:
-        """Shapes added one at a time, each the best by BIC, until no test is flagged."""
+        """Shapes added one at a time, each the best by BIC, while a problem is left."""
         chosen: list[TermShape] = []
         current, smooth_curves = model, cache(lambda carrier: list(_curves_of(carrier, model)))
         for _ in range(_MOST_REPAIRS):
             gains = [] if current.is_exact else self.gains(current)
-            if chosen and not flagged(current, gains):
+            if chosen and "problem" not in grades(current, gains):
                 break
-            finalists = self._finalists(current, gains, chosen, smooth_curves)
+            finalists = self._finalists(current, gains, chosen, smooth_curves, model)
             trials = [[*_keeping(chosen, shape), shape] for shape in finalists]
             fits = [self.applied(model, trial) for trial in trials]
-            scores = [criterion(*pair, current) for pair in zip(fits, trials, strict=True)]
-            if not trials or (chosen and min(scores) >= criterion(current, chosen, current) + 2):
+            # A smaller spline in place of a larger one may have a better BIC, but repairs nothing.
+            scores = [
+                criterion(fit, trial, current) if fit.deviance < current.deviance else np.inf
+                for fit, trial in zip(fits, trials, strict=True)
+            ]
+            if min(scores, default=np.inf) >= (
+                criterion(current, chosen, current) if chosen else np.inf
+            ):
                 break
             best = int(np.argmin(scores))
             chosen, current = trials[best], fits[best]
@@ -152,9 +177,12 @@ class CurveSearch:
         gains: list[Gain],
         chosen: list[TermShape],
         smooth_curves: Callable[[Carrier], list[TermShape]],
+        start: Regression,
     ) -> list[TermShape]:
         """The likeliest repairs, from the subjects of the strongest tests."""
-        subjects = list(dict.fromkeys(filter(None, (g.shape.subject for g in gains))))[:_FINALISTS]
+        pointing = [g for g in flagged(model, gains) if g.shape.subject] or gains
+        subjects = list(dict.fromkeys(filter(None, (g.shape.subject for g in pointing))))
+        subjects = subjects[:_FINALISTS]
         # A log or root beside another curve is hard to read, so it must have much left to explain.
         large = {g.shape.subject for g in flagged(model, gains) if g.share >= _SECOND_CURVE}
         settled = {shape.subject for shape in chosen} - large
@@ -163,24 +191,39 @@ class CurveSearch:
             if (carrier.name,) in subjects:
                 is_open = (carrier.name,) not in settled
                 shapes += [shape for shape in smooth_curves(carrier) if is_open or shape.replaces]
-                shapes += [] if carrier.is_smoothed else _breaks(carrier, model)
+                shapes += [] if carrier.is_smoothed or carrier.is_time else _breaks(carrier, model)
         tests = [test for shape in shapes if (test := score_test(model, shape)) is not None]
         tests.sort(key=lambda t: _misfit(model, t) + _price(model) * (t.df + t.shape.searched_df))
-        best = [test.shape for test in tests[:_FINALISTS]]
+        bearable = (
+            t.shape for t in tests if self._bears(start, [*_keeping(chosen, t.shape), t.shape])
+        )
+        best = list(islice(bearable, _FINALISTS))
         return best + [alone for shape in best for alone in self._in_place(shape)]
+
+    def _bears(self, model: Regression, shapes: Sequence[TermShape]) -> bool:
+        """Whether there are rows enough. One interaction may use more, as in an experiment."""
+        width = candidate_terms.added_width(self.frame, shapes)
+        if len(shapes) == 1 and len(shapes[0].term) > 1:
+            return model.df - width >= len(model) / 4
+        return width <= min(max(model.information / _ROWS_PER_NEW_COLUMN, 2), _MOST_NEW_COLUMNS)
 
     def _in_place(self, shape: TermShape) -> list[TermShape]:
         """A log or root instead of the predictor, and not beside it."""
-        if not (shape.term[0].startswith(("log(", "sqrt(")) and len(shape.term) == 1):
+        if not shape.is_rescaling:
             return []
         own = (c.variables for c in self.carriers if (c.name,) == shape.subject)
         terms = self.frame.design.terms
         return [replace(shape, replaces=labels) for labels in own if not terms.containing(labels)]
 
 
+def grades(model: Regression, gains: Sequence[Gain]) -> list[Grade]:
+    """What each test would earn."""
+    return [sizes_for(model).grade(gain.adjusted_p, gain.share) for gain in gains]
+
+
 def flagged(model: Regression, gains: Sequence[Gain]) -> list[Gain]:
     """The tests that would earn at least a caution."""
-    return [gain for gain in gains if sizes_for(model).grade(gain.adjusted_p, gain.share) != "ok"]
+    return [gain for gain, grade in zip(gains, grades(model, gains), strict=True) if grade != "ok"]
 
 
 def criterion(model: Regression, shapes: Sequence[TermShape], reference: Regression) -> float:
@@ -221,9 +264,13 @@ def _link_shapes(model: Regression) -> list[TermShape]:
 def _curves_of(carrier: Carrier, model: Regression) -> Iterator[TermShape]:
     rows = model.rows
     n_values = len(np.unique(carrier.values[rows]))
+    if n_values <= _FEW_VALUES and carrier.is_plain:
+        yield carrier.factor()
+        return
     yield from carrier.transformations()
     if not carrier.is_smoothed:
-        yield from (carrier.polynomial(degree, rows) for degree in (2, 3) if degree < n_values)
+        degrees = (2,) if carrier.is_time else (2, 3)
+        yield from (carrier.polynomial(degree, rows) for degree in degrees if degree < n_values)
     for df in _TRIED_DF:
         if df < min(n_values, model.information / 4) and (spline := carrier.spline(df, rows)):
             yield spline
@@ -240,7 +287,7 @@ def _breaks(carrier: Carrier, model: Regression) -> Iterator[TermShape]:
     drops = np.cumsum(roots * model.scores[order]) ** 2 / left
     gaps = np.flatnonzero(np.diff(x) > 0)
     gaps = gaps[(gaps >= _FEWEST_BEYOND_A_STEP) & (gaps < len(x) - _FEWEST_BEYOND_A_STEP)]
-    if len(gaps):
+    if len(gaps) >= _FEW_VALUES:
         best = gaps[drops[gaps].argmax()]
         yield carrier.step(x[best], x[best + 1])
         knots = np.unique(np.quantile(x, np.linspace(0.1, 0.9, 17)))

@@ -10,10 +10,10 @@ from islr_py.assess.checks import charts, remedies
 from islr_py.assess.checks.finding import (
     CorrectedErrors,
     Finding,
+    RemedyKind,
     Sizes,
     named,
     not_assessed,
-    reassurance,
 )
 from islr_py.assess.checks.working_regression import Regression
 from islr_py.core.fit import Fit
@@ -22,7 +22,7 @@ from islr_py.inference.generalised_model import GeneralisedModel
 from islr_py.inference.separation import separating_terms
 from islr_py.numerics.distributions import chi_squared_upper
 from islr_py.numerics.families import Binomial, NegativeBinomial, Poisson, are_whole
-from islr_py.results.document import Prose
+from islr_py.results.document import Grade
 from islr_py.results.wording import say
 
 _RATIOS = Sizes(1.2, 1.5)
@@ -30,30 +30,41 @@ _FEWEST_SEPARATED = 12
 _BEYOND_CHANCE = 0.001
 
 
-def overdispersion(fit: Fit, model: Regression) -> Finding:
-    """Pearson's X² over its degrees of freedom, in the model without discordant rows."""
-    if not has_family(fit):
-        return not_assessed(say("checks.skipped.no_family"))
-    family, chart = fit.family, partial(charts.dispersion, model)
-    if model.is_binary:
-        return not_assessed(say("checks.overdispersion.binary"))
+def dispersion_grade(model: Regression) -> Grade:
+    """Whether counts or proportions vary more than their family allows."""
+    is_fixed = not (model.family.is_quasi or isinstance(model.family, NegativeBinomial))
+    if model.is_binary or model.is_exact or not is_fixed:
+        return "ok"
     ratio, p = _excess(model)
+    return _RATIOS.grade(p, ratio)
+
+
+def overdispersion(fit: Fit, shown: Regression, trimmed: Regression, verdict: Grade) -> Finding:
+    """The fit's Pearson X² over its degrees of freedom. The verdict is of the ``trimmed`` rows."""
+    if not has_family(fit) or not fit.family.is_discrete:
+        return not_assessed(say("checks.skipped.no_family"))
+    if shown.is_binary:
+        return not_assessed(say("checks.overdispersion.binary"))
+    family, chart = fit.family, partial(charts.dispersion, shown)
     if isinstance(family, NegativeBinomial):
-        text = say("checks.overdispersion.negative_binomial", theta=family.theta, ratio=ratio)
-        return Finding("ok", text, "summary(fit)", chart)
+        text = say("checks.overdispersion.negative_binomial", theta=family.theta)
+        return Finding("ok", text, "", chart)
     if family.is_quasi:
         text = say("checks.overdispersion.quasi", dispersion=fit.dispersion)
-        return Finding("ok", text, "summary(fit)", chart)
-    verdict = _RATIOS.grade(p, ratio)
-    opening = reassurance(verdict, len(model), say("checks.overdispersion.reassurance"))
-    text = say("checks.overdispersion.finding", ratio=ratio, family=family.name, p=p)
+        return Finding("ok", text, "", chart)
+    ratio, cause = float(shown.pearson @ shown.pearson / shown.df), None
+    if verdict == "ok" and len(trimmed) < len(shown) and dispersion_grade(shown) != "ok":
+        verdict, cause = "caution", "outliers"
+    sizes = {"is_ok": verdict == "ok", "is_large": ratio >= _RATIOS.problem}
+    text = say("checks.overdispersion.finding", ratio=ratio, family=family.name, **sizes)
     link = {} if family.link.name == family.links[0] else {"link": family.link.name}
-    remedy = remedies.updated(None, family=f"quasi{family.name}", **link)
-    is_open = not fit.has_curves and are_whole(model.y)
-    if is_open and isinstance(allowing_for_overdispersion(model).family, NegativeBinomial):
+    quasi = f"quasi{family.name}"
+    remedy = remedies.updated(None, family=quasi, **link)
+    is_open = not fit.has_curves and are_whole(shown.y)
+    if is_open and isinstance(allowing_for_overdispersion(trimmed).family, NegativeBinomial):
         remedy = remedies.as_model(fit, "glm_nb", ("weights", "offset", "contrasts"), **link)
-    errors = CorrectedErrors(family=f"quasi{family.name}")
-    return Finding(verdict, Prose(opening, text), remedy, chart, errors=errors)
+    errors, kind = CorrectedErrors(family=quasi), RemedyKind.MODEL
+    return Finding(verdict, text, remedy, chart, kind=kind, errors=errors, cause=cause)
 
 
 def _excess(model: Regression) -> tuple[float, float]:
@@ -107,8 +118,8 @@ def separation(fit: Fit) -> Finding:
         return not_assessed(say("checks.skipped.no_family"))
     found, remedy, chart = fit.separation, _without_separation(fit), partial(charts.separation, fit)
     if found is None:
-        text = say("checks.separation.none", n=fit.nobs())
-        return Finding("ok", text, remedy, chart if fit.response.kind == "binary" else None)
+        text = say("checks.separation.none")
+        return Finding("ok", text, "", chart if fit.response.kind == "binary" else None)
     n_rows, sides = int(found.rows.sum()), fit.family.sides(fit.outcome.y)
     terms = separating_terms(fit.frame, fit.solution.kept, found, sides)
     is_extensive = n_rows >= _FEWEST_SEPARATED and _chance(fit, found.rows) < _BEYOND_CHANCE
@@ -116,7 +127,10 @@ def separation(fit: Fit) -> Finding:
     counts = {"n": fit.nobs(), "n_terms": len(terms), "n_separated": n_rows}
     counts["n_undetermined"] = int(found.undetermined.sum())
     text = say("checks.separation.finding", terms=named(terms), is_problem=is_problem, **counts)
-    return Finding("problem" if is_problem else "caution", text, remedy, chart)
+    verdict: Grade = "problem" if is_problem else "caution"
+    return Finding(
+        verdict, text, remedy, chart, kind=RemedyKind.MODEL if is_problem else RemedyKind.OTHER
+    )
 
 
 def _chance(fit: GeneralisedModel, rows: np.ndarray) -> float:

@@ -1,18 +1,22 @@
 """What one check found, and the rule that turns a test and an effect size into a verdict."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, NamedTuple
 
+from islr_py.core.fit import Fit
+from islr_py.errors import count
+from islr_py.inference.capabilities import has_least_squares
 from islr_py.results.charts import Chart
-from islr_py.results.document import Grade, Name, Prose, joined
-from islr_py.results.wording import say
+from islr_py.results.document import Grade, Name, Prose, RowLabels, joined
+from islr_py.results.printing import label_text
 
 # Each check spends about a sixth of the 3% of correct models that may be told of a problem.
 PROBLEM_P = 0.005
 CAUTION_P = 0.02
 SMALL_SAMPLE = 50
+MOST_NAMED = 8
 
 
 class RemedyKind(IntEnum):
@@ -83,16 +87,22 @@ def not_assessed(*reason: str | Name | Prose) -> Finding:
     return Finding("not assessed", Prose(*reason))
 
 
+def severity(verdict: Grade) -> int:
+    """2 for a problem, 1 for a caution, and otherwise 0."""
+    return {"problem": 2, "caution": 1}.get(verdict, 0)
+
+
+def hc3_errors(fit: Fit) -> CorrectedErrors:
+    """Errors that allow for any variance. HC3 has none for a row with a coefficient to itself."""
+    if not has_least_squares(fit) or fit.has_curves:
+        return CorrectedErrors()
+    type = "HC3" if fit.influence.leverage.max() < 1 else "HC1"
+    return CorrectedErrors((), type, f'"{type}"')
+
+
 def at_most_caution(verdict: Grade) -> Grade:
     """The verdict, short of a problem."""
     return "caution" if verdict == "problem" else verdict
-
-
-def reassurance(verdict: Grade, n_rows: int, sentence: str | Prose) -> Prose:
-    """How an "ok" begins. A few rows cannot show that all is well."""
-    if verdict != "ok":
-        return Prose()
-    return Prose(say("checks.small_sample") if n_rows < SMALL_SAMPLE else sentence, " ")
 
 
 def named(names: Sequence[str], most: int = 4) -> Prose:
@@ -100,3 +110,12 @@ def named(names: Sequence[str], most: int = 4) -> Prose:
     items: list[str | Name] = [Name(name) for name in names[:most]]
     items += [f"{len(names) - most:,} more"] if len(names) > most else []
     return joined(items)
+
+
+def row_labels(labels: Collection[Hashable]) -> RowLabels:
+    """``row 7``, or ``rows 7, 12 and 3 more``."""
+    most = MOST_NAMED if len(labels) <= MOST_NAMED else MOST_NAMED // 2
+    text = str(named([label_text(label) for label in labels], most))
+    if len(labels) == 1:
+        return RowLabels(f"row {text}", "one row")
+    return RowLabels(f"rows {text}", count(len(labels), "row"))

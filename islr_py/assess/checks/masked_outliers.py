@@ -12,6 +12,7 @@ from islr_py.arrays import Floats, Ints, Mask
 from islr_py.assess.checks.working_regression import Regression, deviance_residuals
 from islr_py.numerics.distributions import f_upper, t_two_sided
 
+NO_ROWS = np.empty(0, np.intp)
 OUTLYING_P = 0.05
 GROSS_T = 6.0
 # For a row of high leverage, adjusted only for the others that could also move the fit.
@@ -31,8 +32,9 @@ class Discordant:
     t: Floats
     p: Floats
     has_leverage: Mask
+    is_grouped: Mask
 
-    def among(self, chosen: Mask) -> "Discordant":
+    def among(self, chosen: Mask | Ints) -> "Discordant":
         """Some of the rows."""
         return Discordant(*(values[chosen] for values in vars(self).values()))
 
@@ -49,24 +51,20 @@ def rows_able_to_move(model: Regression) -> int:
     return max(int((is_able & np.isfinite(model.remainder)).sum()), 1)
 
 
-def studentised(model: Regression) -> Floats:
-    """d / (s₍ᵢ₎ √(1 - h))."""
-    squares = model.residuals**2 / model.remainder
-    return np.copysign(np.sqrt(squares / _dispersion_without(model, squares, 1)), model.residuals)
-
-
-def discordant_rows(model: Regression) -> Discordant:
-    """The outliers, and the rows of high leverage that the other rows contradict."""
-    found = Discordant(np.empty(0, np.intp), np.empty(0), np.empty(0), np.empty(0, bool))
+def discordant_rows(model: Regression, group: Ints = NO_ROWS) -> Discordant:
+    """The outliers, the far rows that the others contradict, and any ``group`` found already."""
+    found = Discordant(NO_ROWS, np.empty(0), np.empty(0), np.empty(0, bool), np.empty(0, bool))
     most = int(min(max(len(model) / 10, 1), _MOST_SUSPECTS, model.df - _FEWEST_DF_LEFT))
     current = model
+    if len(group):
+        found, current = _judged(model, group, group)
     for _ in range(_ROUNDS):
         if most <= len(found.rows) or current.is_exact:
             break
         suspects = _suspects(current, most - len(found.rows))
         if len(suspects) == 0:
             break
-        judged, clean = _judged(model, np.union1d(found.rows, suspects))
+        judged, clean = _judged(model, np.union1d(found.rows, suspects), group)
         if len(judged.rows) <= len(found.rows):
             break
         is_same = len(clean) + len(judged.rows) == len(model)
@@ -112,11 +110,11 @@ def _pulling(model: Regression, most: int) -> Ints:
     return np.array([worst] * int(is_pulling), np.intp)
 
 
-def _judged(model: Regression, suspects: Ints) -> tuple[Discordant, Regression]:
+def _judged(model: Regression, suspects: Ints, group: Ints) -> tuple[Discordant, Regression]:
     """Each suspect's residual from the clean fit, over its standard error of prediction."""
     at, clean = np.searchsorted(model.rows, suspects), model.without(suspects)
     x, y, family = model.x[at], model.y[at], model.family
-    if len(suspects) == 1:
+    if len(clean) == len(model) - 1:
         # The fall in deviance is exact, however far the row lies from the rest.
         weight = model.precisions[at] / model.weights[at]
         fall = np.maximum(model.deviance - clean.deviance, 0) * weight
@@ -140,6 +138,11 @@ def _judged(model: Regression, suspects: Ints) -> tuple[Discordant, Regression]:
         has_leverage &= moved**2 > _RUNAWAY * clean.solution.row_variances(x)
     is_outlying = (p * len(model) < OUTLYING_P) & (not model.is_binary)
     stands = is_outlying | (has_leverage & (p * rows_able_to_move(model) < INFLUENTIAL_P))
+    if (is_grouped := np.isin(suspects, group)).any():
+        # A group shares its leverage out, so it is judged whole, by its distance from the rest.
+        distances = (clean.solution.row_variances(x) * model.weights[at])[is_grouped]
+        is_far = np.median(distances) > high_leverage(clean)
+        has_leverage[is_grouped] = is_far & (distances > high_leverage(clean) / 2)
     order = np.argsort(-np.abs(t))
-    judged = Discordant(suspects[order], t[order], p[order], has_leverage[order])
-    return judged.among(stands[order]), clean
+    judged = Discordant(suspects, t, p, has_leverage, is_grouped)
+    return judged.among(order[(stands | is_grouped)[order]]), clean

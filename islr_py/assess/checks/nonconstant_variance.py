@@ -13,7 +13,7 @@ from islr_py.arrays import Floats, Ints
 from islr_py.assess.checks.candidate_terms import spline_knots
 from islr_py.assess.checks.correlated_errors import Sequencing
 from islr_py.assess.checks.family_checks import allowing_for_overdispersion
-from islr_py.assess.checks.finding import Sizes
+from islr_py.assess.checks.finding import Sizes, severity
 from islr_py.assess.checks.working_regression import Regression
 from islr_py.data.vectors import Factor, Vector
 from islr_py.formula.frame import ModelFrame
@@ -25,9 +25,9 @@ from islr_py.results.document import Grade
 # A predictor's name, or None for the fitted values.
 Driver = str | None
 
-_RATIOS = Sizes(1.5, 1.75)
+RATIOS = Sizes(1.5, 1.75)
 _FEWEST_ROWS = 12
-_SMALLEST_GROUP = 5
+SMALLEST_GROUP = 5
 _FEW_VALUES = 4
 _MOST_DRIVERS = 3
 _MOST_STEPS = 25
@@ -46,7 +46,7 @@ class Pattern:
     @property
     def verdict(self) -> Grade:
         """From the adjusted p-value and the ratio."""
-        return _RATIOS.grade(self.p, self.ratio)
+        return RATIOS.grade(self.p, self.ratio)
 
 
 def driver_values(frame: ModelFrame, model: Regression, driver: Driver) -> tuple[Floats, bool]:
@@ -87,9 +87,15 @@ def variance_pattern(
         worth = sequencing.worth(model, _ranks(values)) if sequencing and is_serial else 1.0
         patterns += _patterns(driver, values[judged], is_grouped, sizes, worth)
     adjusted = [replace(found, p=found.p * len(patterns)) for found in patterns]
-    ranks = ["problem", "caution", "ok"]
-    worst = min(adjusted, key=lambda found: (ranks.index(found.verdict), found.p), default=None)
+    worst = min(adjusted, key=lambda found: (-severity(found.verdict), found.p), default=None)
     return worst and replace(worst, p=min(worst.p, 1.0))
+
+
+def group_codes(values: Floats, is_grouped: bool) -> Ints:
+    """Each row's level, or its fifth of the values."""
+    n_groups = min(5, len(values) // SMALLEST_GROUP)
+    groups = values if is_grouped else np.floor(_ranks(values) * n_groups)
+    return np.unique(groups, return_inverse=True)[1]
 
 
 def _patterns(
@@ -97,10 +103,9 @@ def _patterns(
 ) -> list[Pattern]:
     roots = sizes ** (2 / 3)
     ranks = _ranks(values)
-    n_groups = min(5, len(values) // _SMALLEST_GROUP)
-    codes = np.unique(values if is_grouped else np.floor(ranks * n_groups), return_inverse=True)[1]
+    codes = group_codes(values, is_grouped)
     counts = np.bincount(codes)
-    is_large = counts >= _SMALLEST_GROUP
+    is_large = counts >= SMALLEST_GROUP
     if is_large.sum() < 2 or np.ptp(roots) == 0:
         return []
     spreads = (np.bincount(codes, sizes) / counts)[is_large]

@@ -1,103 +1,125 @@
 """The non-linearity check: the strongest pattern in the mean, if no other defect explains it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from islr_py.arrays import Floats
+from islr_py.arrays import Floats, Ints
 from islr_py.assess.checks import charts, curvature, remedies
-from islr_py.assess.checks.candidate_terms import formula_remedy
-from islr_py.assess.checks.collinearity import is_crowded
+from islr_py.assess.checks.candidate_terms import TermShape, changed_terms
 from islr_py.assess.checks.correlated_errors import Sequencing
-from islr_py.assess.checks.curvature import CurveSearch, Gain, criterion
-from islr_py.assess.checks.finding import Finding, at_most_caution, not_assessed, reassurance
-from islr_py.assess.checks.masked_outliers import GROSS_T, discordant_rows
-from islr_py.assess.checks.nonconstant_variance import evened, variance_pattern
+from islr_py.assess.checks.curvature import CurveSearch, Gain
+from islr_py.assess.checks.finding import (
+    SMALL_SAMPLE,
+    Finding,
+    RemedyKind,
+    at_most_caution,
+    named,
+    severity,
+)
+from islr_py.assess.checks.masked_outliers import GROSS_T, NO_ROWS, discordant_rows
+from islr_py.assess.checks.nonconstant_variance import evened
 from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
 from islr_py.core.fit import Fit
-from islr_py.errors import DataError
-from islr_py.formula.syntax import Symbol as ColumnName
-from islr_py.inference.capabilities import has_family, has_least_squares
+from islr_py.errors import IslrError
+from islr_py.formula.frame import ModelFrame
+from islr_py.inference.capabilities import has_least_squares
 from islr_py.numerics.distributions import f_upper
-from islr_py.numerics.links import LINKS
 from islr_py.results.document import Grade, Prose
 from islr_py.results.wording import say
 
 _ROBUST_PROBLEM_P, _ROBUST_CAUTION_P = 0.05, 0.1
 _TESTS_CONFIRMED = 3
+_FEW_COLUMNS = 6
+# Terms explain a group of rows if they leave little more variance than the group's removal does.
+_AS_TIGHT = 1.3
 
 
 @dataclass(frozen=True, eq=False)
-class Straightened:
-    """The finding, and the model for the later checks: with the missing terms, if any."""
+class Curve:
+    """The clearest ``gain``, and the ``shapes`` that would repair the mean.
 
-    finding: Finding
+    ``model`` has them if the verdict is not "ok". ``group`` holds any bad rows that they would not
+    explain. The search used the ``clean`` rows.
+    """
+
+    verdict: Grade
+    gain: Gain
+    shapes: Sequence[TermShape]
     model: Regression
+    clean: Regression
+    group: Ints
     search: CurveSearch
 
+    def sentence(self) -> Prose:
+        """What the model misses."""
+        shape = self.shapes[0] if self.shapes else self.gain.shape
+        return say("checks.nonlinearity.finding", variables=shape.subject)
 
-def nonlinearity(
-    fit: Fit, model: Regression, sequencing: Sequencing, more_flexible: Callable[[Fit], str] | None
-) -> Straightened:
-    """Test for curves and interactions, without the rows that a few gross errors would explain.
 
-    ``more_flexible`` writes the remedy for a model that takes no further terms.
+def missing_terms(
+    frame: ModelFrame, model: Regression, sequencing: Sequencing, group: Ints, takes_terms: bool
+) -> Curve | None:
+    """Test for curves and interactions without the discordant rows. None if there are none to try.
+
+    A ``group`` of rows is left out as well, unless the rest curve or terms would explain it.
     """
     given = model
-    if not model.knows_leverage and more_flexible is None and not is_crowded(fit):
+    if not model.knows_leverage and takes_terms and frame.design.width < len(model) / 3:
         # Such a model may shrink its slopes, and what that leaves behind is no curve.
-        model = model.with_columns(fit.frame.predictor_matrix[model.rows])
+        model = model.with_columns(frame.predictor_matrix[model.rows])
     sample = model.take(model.searched)
     trimmed = sample.without(discordant_rows(sample).rows)
-    search = CurveSearch.of(fit.frame, trimmed, with_products=more_flexible is None)
+    search = CurveSearch.of(frame, trimmed, sequencing.is_time, with_products=takes_terms)
+    if np.isin(group, trimmed.rows).any():
+        if _is_explained(search, trimmed, group):
+            group = NO_ROWS
+        else:
+            sample, trimmed = sample.without(group), trimmed.without(group)
     gains = [] if trimmed.is_exact else search.gains(trimmed)
     if not any(gain.shape.subject for gain in gains):
-        return Straightened(not_assessed(say("checks.nonlinearity.untestable")), given, search)
-    verdict: Grade = "ok"
-    gain, shapes = gains[0], [next(gain.shape for gain in gains if gain.shape.subject)]
-    remedy = None
-    if suspected := curvature.flagged(trimmed, gains):
-        shapes = search.repair(trimmed) or shapes
-        # Choose again if the curve had made sound rows look extreme, or had hidden gross errors.
-        odd = discordant_rows(search.applied(sample, shapes))
-        clean, is_masked = sample.without(odd.rows), np.isin(odd.rows, trimmed.rows)
-        if not np.isin(clean.rows, trimmed.rows).all() or (abs(odd.t[is_masked]) >= GROSS_T).any():
-            shapes = search.repair(clean) or shapes
-        repaired = search.applied(trimmed, shapes)
-        even = repaired if repaired.is_exact else evened(fit.frame, repaired)
-        null = trimmed
-        if even is not repaired:
-            scale = {name: getattr(even, name) for name in ("weights", "precisions", "family")}
-            null = replace(null, **scale)
-        serial = sequencing if sequencing.is_correlated(even) else None
-        judged = [_confirmed(g, trimmed, null, serial) for g in suspected[:_TESTS_CONFIRMED]]
-        verdict, gain = max(judged, key=lambda pair: ["ok", "caution", "problem"].index(pair[0]))
-        if verdict != "ok":
-            to_beat = criterion(search.applied(clean, shapes), shapes, clean)
-            remedy = _rescaling(fit, search, clean, to_beat)
-    if more_flexible is not None:
-        remedy = more_flexible(fit)
-    text = _text(verdict, gain, trimmed, len(model) - len(sample))
-    chart = partial(charts.curvature, fit, model, gain.shape.subject)
-    remedy = remedy or formula_remedy(fit, shapes)
-    straight = given if verdict == "ok" else search.applied(model, shapes)
-    return Straightened(Finding(verdict, text, remedy, chart), straight, search)
+        return None
+    gain = next(gain for gain in gains if gain.shape.subject)
+    if not (suspected := curvature.flagged(trimmed, gains)):
+        return Curve("ok", gain, [gain.shape], given, trimmed, group, search)
+    shapes = search.repair(trimmed)
+    # Choose again if the curve had made sound rows look extreme, or had hidden gross errors.
+    odd = discordant_rows(search.applied(sample, shapes))
+    clean, is_masked = sample.without(odd.rows), np.isin(odd.rows, trimmed.rows)
+    if not np.isin(clean.rows, trimmed.rows).all() or (abs(odd.t[is_masked]) >= GROSS_T).any():
+        shapes = search.repair(clean) or shapes
+    repaired = search.applied(trimmed, shapes)
+    even = repaired if repaired.is_exact else evened(frame, repaired)
+    null = trimmed
+    if even is not repaired:
+        scale = {name: getattr(even, name) for name in ("weights", "precisions", "family")}
+        null = replace(null, **scale)
+    serial = sequencing if sequencing.is_correlated(even) else None
+    judged = [_confirmed(g, trimmed, null, serial) for g in suspected[:_TESTS_CONFIRMED]]
+    verdict, confirmed = max(judged, key=lambda pair: severity(pair[0]))
+    # A wiggle that no plain term would capture is not worth a caution.
+    is_slight = 1 - repaired.deviance / trimmed.deviance < curvature.sizes_for(model).caution / 2
+    if verdict == "ok" or (verdict == "caution" and is_slight):
+        return Curve("ok", gain, [gain.shape], given, trimmed, group, search)
+    group = group if 2 * np.isin(group, clean.rows).sum() < len(group) else NO_ROWS
+    return Curve(verdict, confirmed, shapes, search.applied(model, shapes), clean, group, search)
 
 
-def logged(fit: Fit, search: CurveSearch, model: Regression) -> tuple[str, Regression] | None:
-    """The remedy and the model of log(y), if its mean is straight and its variance even."""
-    response = fit.design.terms.formula.response
-    is_open = has_least_squares(fit) and not has_family(fit) and isinstance(response, ColumnName)
-    if not is_open or fit.frame.offset is not None or fit.observed(fit.frame).min() <= 0:
-        return None
-    transformed = replace(model, y=np.log(model.y))
-    sample = transformed.take(transformed.searched)
-    pattern = variance_pattern(fit.frame, sample)
-    if not search.is_straight(sample) or (pattern is not None and pattern.verdict != "ok"):
-        return None
-    return remedies.updated("log(.) ~ ."), transformed
+def _is_explained(search: CurveSearch, model: Regression, group: Ints) -> bool:
+    """Weigh "a few rows" against "a curve". A curve across a gap in the predictors is a guess."""
+    rest = model.without(group)
+    if rest.is_exact:
+        return False
+    if any(verdict == "problem" for verdict in curvature.grades(rest, search.gains(rest))):
+        return True
+    at = np.flatnonzero(np.isin(model.rows, group))
+    distances = rest.solution.row_variances(model.x[at]) * model.weights[at]
+    if np.median(distances) > 3 * rest.leverage.max():
+        return False
+    repaired = search.applied(model, search.repair(model)[:1])
+    return repaired.dispersion < _AS_TIGHT * rest.dispersion
 
 
 def _confirmed(
@@ -119,7 +141,7 @@ def _confirmed(
     verdict = curvature.sizes_for(model).grade(gain.adjusted_p, gain.share)
     robust_p = 0.0 if model.is_binary or curved.is_exact else _robust_p(null, curved, columns)
     if not robust_p < _ROBUST_CAUTION_P:
-        return "ok", replace(gain, p=robust_p)
+        return "ok", gain
     return verdict if robust_p < _ROBUST_PROBLEM_P else at_most_caution(verdict), gain
 
 
@@ -134,40 +156,42 @@ def _robust_p(null: Regression, curved: Regression, columns: Floats) -> float:
     return float(f_upper(statistic / len(estimates), len(estimates), curved.df))
 
 
-def _rescaling(fit: Fit, search: CurveSearch, model: Regression, to_beat: float) -> str | None:
-    """A log response or another link, if that clears the tests and has the better BIC."""
-    if found := logged(fit, search, model):
-        remedy, transformed = found
-        jacobian = 2 * float(transformed.y.sum())
-        return remedy if criterion(transformed, [], transformed) + jacobian < to_beat else None
-    for remedy, relinked in _other_links(fit, model):
-        try:
-            if criterion(relinked, [], model) < to_beat and search.is_straight(relinked):
-                return remedy
-        except DataError:
-            continue
-    return None
+def nonlinearity(fit: Fit, shown: Regression, curve: Curve, remedy: str | None) -> Finding:
+    """What is said of the curve. ``remedy`` is given for a model that takes no further terms."""
+    chart = partial(charts.curvature, fit, shown, curve.gain.shape.subject)
+    is_ok, n = curve.verdict == "ok", len(shown)
+    is_large = curve.gain.share >= 2 * curvature.sizes_for(shown).problem
+    removed, added = changed_terms(fit.design.terms, curve.shapes)
+    change = remedies.formula_change(removed, added)
+    is_stated = remedy is None and curve.shapes and (is_large or not is_ok)
+    facts = {
+        "terms": named([":".join(term) for term in added], 3),
+        "share": _share_removed(fit, change) if is_stated else None,
+        "is_least_squares": shown.family == GAUSSIAN,
+    }
+    if is_ok:
+        is_trimmed = len(curve.clean) < len(shown.searched)
+        rows = {"n": n, "is_few": n < SMALL_SAMPLE, "is_trimmed": is_trimmed}
+        return Finding("ok", say("checks.nonlinearity.ok", **rows, **facts), "", chart)
+    text = curve.sentence()
+    if facts["share"] is not None:
+        text = Prose(text, " ", say("checks.nonlinearity.gain", **facts))
+    if remedy is None:
+        remedy = remedies.with_terms(fit, removed, added) if curve.shapes else ""
+    # A slight gain is not worth many columns.
+    is_worthwhile = curve.verdict == "problem" or curve.model.rank - shown.rank <= _FEW_COLUMNS
+    kind = RemedyKind.TERMS if is_worthwhile else RemedyKind.OTHER
+    return Finding(curve.verdict, text, remedy, chart, kind=kind)
 
 
-def _other_links(fit: Fit, model: Regression) -> Iterator[tuple[str, Regression]]:
-    if not has_family(fit) or fit.has_curves or fit.frame.offset is not None:
-        return
-    family = fit.family
-    restated = {"family": family.name} if remedies.takes(fit, "family") else {}
-    for name in family.links[:3]:
-        if name != family.link.name and not remedies.tied_to_columns(fit):
-            relinked = replace(model, family=replace(family, link=LINKS[name]), start=None)
-            yield remedies.updated(None, **restated, link=name), relinked
-
-
-def _text(verdict: Grade, gain: Gain, model: Regression, n_unsearched: int) -> Prose:
-    text = say(
-        "checks.nonlinearity.finding",
-        is_ok=verdict == "ok",
-        variables=gain.shape.subject,
-        share=min(max(gain.share, 0), 1),
-        is_least_squares=model.family == GAUSSIAN,
-        p=gain.adjusted_p,
-        n_sampled=len(model) if n_unsearched else 0,
-    )
-    return Prose(reassurance(verdict, len(model), say("checks.nonlinearity.reassurance")), text)
+def _share_removed(fit: Fit, change: str) -> float | None:
+    """1 - deviance(new) / deviance(fit), if the two can be compared and the refit is cheap."""
+    if not has_least_squares(fit) or fit.has_curves or remedies.tied_to_columns(fit):
+        return None
+    try:
+        new = fit.fitted_again(change)
+    except IslrError:
+        return None
+    is_alike = getattr(new, "family", None) == getattr(fit, "family", None)
+    share = 1 - new.deviance() / fit.deviance()
+    return share if is_alike and new.nobs() == fit.nobs() and share > 0 else None

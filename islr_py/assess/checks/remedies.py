@@ -8,7 +8,6 @@ import numpy as np
 
 from islr_py.arrays import Ints
 from islr_py.core.fit import Fit
-from islr_py.data.vectors import Factor
 from islr_py.formula.terms import Term
 from islr_py.results.code import python_value
 
@@ -57,15 +56,20 @@ def equal_priors(fit: Fit) -> str:
     return f"update(fit, prior=[1 / {n_classes}] * {n_classes})"
 
 
-def with_terms(fit: Fit, removed: Sequence[Term], added: Sequence[Term]) -> str:
-    """The fit with some terms taken out and others put in, less any argument tied to the old."""
+def formula_change(removed: Sequence[Term], added: Sequence[Term], left: str = ".") -> str:
+    """The formula for ``update`` that takes some terms out and puts others in."""
     changes = [f" - {':'.join(term)}" for term in removed]
     changes += [f" + {':'.join(term)}" for term in added]
+    return f"{left} ~ .{''.join(dict.fromkeys(changes))}"
+
+
+def with_terms(fit: Fit, removed: Sequence[Term], added: Sequence[Term], left: str = ".") -> str:
+    """The fit with that change, less any argument tied to the old terms."""
     stale = tied_to_columns(fit)
     kept = {v for term in [*fit.design.terms.terms, *added] if term not in removed for v in term}
     if any({name, f"`{name}`"}.isdisjoint(kept) for name in fit.inputs.contrasts or ()):
         stale.append("contrasts")
-    return updated(". ~ ." + "".join(dict.fromkeys(changes)), **dict.fromkeys(stale))
+    return updated(formula_change(removed, added, left), **dict.fromkeys(stale))
 
 
 def without_variables(fit: Fit, labels: Sequence[str]) -> str:
@@ -73,22 +77,20 @@ def without_variables(fit: Fit, labels: Sequence[str]) -> str:
     return with_terms(fit, [term for term in fit.design.terms.terms if set(term) & set(labels)], [])
 
 
-def without_rows(fit: Fit, rows: Ints) -> str:
-    """The fit without these rows of its frame: by label where that is plain and exact."""
-    frame = fit.frame
-    emptied = [
-        label
-        for label, vector in frame.variables.items()
-        if isinstance(vector, Factor) and np.ptp(np.delete(vector.codes, rows)) == 0
-    ]
-    model = without_variables(fit, emptied) if emptied else "fit"
-    labels, positions = frame.index[rows].tolist(), frame.positions[rows].tolist()
-    if not takes(fit, "subset"):
-        return f"update({model}, data=fit.inputs.data.reset_index(drop=True).drop({positions}))"
-    is_plain = all(type(label) in (int, str) for label in labels)
-    if is_plain and frame.index.isin(labels).sum() == len(labels):
-        return called("without_rows", model, literal(labels))
-    return called("without_rows", model, positions=positions)
+def look_at(fit: Fit, rows: Ints) -> str:
+    """These rows of the frame, with the model's results beside them."""
+    return f"augment(fit).iloc[{sorted(rows.tolist())}]"
+
+
+def with_and_without(fit: Fit, rows: Ints) -> str:
+    """The fit beside itself without these rows of its frame: by label, if that is exact."""
+    index, rows = fit.frame.index, np.sort(rows)
+    labels = index[rows].tolist()
+    if all(type(label) in (int, str) for label in labels) and index.isin(labels).sum() == len(rows):
+        without = called("without_rows", "fit", literal(labels))
+    else:
+        without = called("without_rows", "fit", positions=fit.frame.positions[rows].tolist())
+    return f'modelsummary({{"All rows": fit, "Without them": {without}}})'
 
 
 def validated(fit: Fit) -> str:
@@ -97,12 +99,16 @@ def validated(fit: Fit) -> str:
     return "cv(fit, seed=1)" if len(np.unique(used)) >= 10 else "summary(fit)"
 
 
-def as_model(fit: Fit, function: str, kept: Sequence[str] = (), **options: Any) -> str:
-    """Another model of the same formula and rows, with any of the arguments to be ``kept``."""
+def as_model(
+    fit: Fit, function: str, kept: Sequence[str] = (), formula: str | None = None, **options: Any
+) -> str:
+    """Another model of the same rows and, by default, formula, with the arguments ``kept``."""
     given = fit.inputs.keywords()
     carried = [
         f"{name}={literal(value) if isinstance(value, str) else f'fit.inputs.{name}'}"
         for name, value in given.items()
         if name in ("subset", "env", *kept)
     ]
-    return called(function, "fit.formula", "data", *carried, **options)
+    return called(
+        function, literal(formula) if formula else "fit.formula", "data", *carried, **options
+    )

@@ -1,34 +1,39 @@
-"""The checks on residuals, in an order that gives one defect one verdict.
+"""The findings on a regression's response and residuals, each in the figures of the fit itself.
 
-Curvature is judged without the discordant rows, and then put into the model. Variance is judged on
-that model, and then evened out. Only then are rows called outliers, or errors correlated.
+A symptom that another check's remedy would probably remove says so, and offers that remedy.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from islr_py.assess.checks import charts, remedies
-from islr_py.assess.checks import nonconstant_variance as variance
+from islr_py.assess.checks import charts, response_kind, unusual_rows
 from islr_py.assess.checks.correlated_errors import Sequencing, correlated_errors
-from islr_py.assess.checks.curvature import CurveSearch
-from islr_py.assess.checks.family_checks import allowing_for_overdispersion, overdispersion
-from islr_py.assess.checks.finding import CorrectedErrors, Finding, not_assessed, reassurance
-from islr_py.assess.checks.masked_outliers import discordant_rows
-from islr_py.assess.checks.nonlinearity import logged, nonlinearity
-from islr_py.assess.checks.unusual_rows import influence, outliers
-from islr_py.assess.checks.working_regression import Regression
+from islr_py.assess.checks.diagnosis import Diagnosis, diagnose
+from islr_py.assess.checks.family_checks import overdispersion
+from islr_py.assess.checks.finding import (
+    Finding,
+    RemedyKind,
+    at_most_caution,
+    not_assessed,
+    severity,
+)
+from islr_py.assess.checks.grouped_rows import grouped_rows
+from islr_py.assess.checks.nonlinearity import nonlinearity
+from islr_py.assess.checks.stand_ins import as_it_stands
+from islr_py.assess.checks.transformations import Transformation, better_link, better_scale
+from islr_py.assess.checks.variance_finding import nonconstant_variance
+from islr_py.assess.checks.working_regression import FEWEST_DF, Regression
 from islr_py.core.fit import Fit
 from islr_py.formula.inputs import PerRow
-from islr_py.inference.capabilities import has_least_squares
 from islr_py.results.document import Prose
 from islr_py.results.wording import say
 
-_FEWEST_DF = 4
 _FEWEST_EVENTS = 10
-_NEARLY_ONE = 1.5
+_OF_ROWS = ("outliers", "influence")
+_SPREAD = "nonconstant_variance"
 
 
 def residual_findings(
@@ -43,63 +48,44 @@ def residual_findings(
         return dict.fromkeys(wanted, not_assessed(model))
     if reason := _obstacle(model):
         return dict.fromkeys(wanted, not_assessed(reason))
-    sequencing = Sequencing.of(fit, order, model)
-    found, original, search = {}, model, None
-    if "nonlinearity" in wanted:
-        straightened = nonlinearity(fit, model, sequencing, more_flexible)
-        found["nonlinearity"] = _qualified(straightened.finding, model)
-        model, search = straightened.model, straightened.search
-    if model.is_exact or model.df < _FEWEST_DF:
-        reason = say("checks.skipped.exact_when_curved")
-        return dict.fromkeys(wanted, not_assessed(reason)) | found
-    discordant = discordant_rows(model)
-    trimmed = model.without(discordant.rows)
-    if "overdispersion" in wanted:
-        found["overdispersion"] = _qualified(overdispersion(fit, trimmed), model)
-    spread, even = _variance(fit, original, model, trimmed, search, sequencing)
-    found["nonconstant_variance"] = spread
-    is_doubtful = False
-    if even is not model:
-        # An estimated variance may excuse a row, but is too rough to accuse one of much.
-        again = discordant_rows(even)
-        is_confirmed = np.isin(again.rows, discordant.rows)
-        discordant = replace(again, has_leverage=again.has_leverage & is_confirmed)
-        is_doubtful = not is_confirmed.any()
-        trimmed = even.without(discordant.rows)
-    found["correlated_errors"] = correlated_errors(fit, trimmed, sequencing)
-    found["influence"] = influence(fit, even, discordant)
-    is_reported = "influence" in wanted and found["influence"].verdict == "problem"
-    influential = discordant.rows[discordant.has_leverage & is_reported]
-    found["outliers"] = outliers(fit, even, discordant, influential, is_doubtful)
-    is_curved, is_evened = model is not original, even is not model
-    if has_least_squares(fit) and even is original:
-        # The fit's own plots are richer, and here they show the model that was judged.
-        found["influence"] = _drawn_as(found["influence"], fit, "leverage")
-        if model.family.is_discrete and model.dispersion < _NEARLY_ONE:
-            found["outliers"] = _drawn_as(found["outliers"], fit, "qq")
-    for name in ("correlated_errors", "nonconstant_variance", "outliers", "influence"):
-        is_even = is_evened and name != "nonconstant_variance"
-        found[name] = _qualified(found[name], model, is_curved, is_even)
-    return {name: found[name] for name in wanted}
-
-
-def _qualified(
-    found: Finding, model: Regression, is_curved: bool = False, is_evened: bool = False
-) -> Finding:
-    """The finding, saying first if its figures are not those of the fit as it stands."""
-    changes = {"is_unshrunk": model.is_unshrunk, "is_curved": is_curved, "is_evened": is_evened}
-    if found.verdict == "not assessed" or not any(changes.values()):
-        return found
-    return replace(found, text=say("checks.adjusted", finding=found.text, **changes))
-
-
-def _drawn_as(found: Finding, fit: Fit, which: str) -> Finding:
-    return replace(found, charts=partial(fit.charts, which)) if found.charts else found
+    sequencing, shown = Sequencing.of(fit, order, model), as_it_stands(fit, model)
+    seeking = {"seeks_curves": "nonlinearity" in wanted, "takes_terms": more_flexible is None}
+    found = diagnose(fit.frame, model, sequencing, **seeking)
+    own, curve = found.own, found.curve
+    findings = {
+        "nonlinearity": nonlinearity(fit, shown, curve, more_flexible and more_flexible(fit))
+        if curve
+        else not_assessed(say("checks.nonlinearity.untestable")),
+        "correlated_errors": correlated_errors(fit, shown, own.serial, sequencing),
+        "nonconstant_variance": nonconstant_variance(fit, shown, own, found.drivers),
+        "outliers": unusual_rows.outliers(fit, shown, own.rows),
+        "influence": unusual_rows.influence(fit, shown, own.rows),
+        "overdispersion": overdispersion(fit, shown, own.trimmed, own.dispersion),
+    }
+    if "grouped_rows" in wanted:
+        findings["grouped_rows"] = grouped_rows(fit, (found.straightened or own).model)
+    for name in ("correlated_errors", _SPREAD, "overdispersion", *_OF_ROWS):
+        if findings[name].is_flagged and findings[name].cause is None:
+            findings[name] = _graded(findings[name], name, found)
+    if "response" in wanted:
+        findings |= _of_the_response(fit, found, sequencing, findings)
+    groups = findings.get("grouped_rows")
+    if groups and groups.is_flagged and findings["correlated_errors"].is_flagged and order is None:
+        findings["correlated_errors"] = replace(findings["correlated_errors"], cause="grouped_rows")
+    if groups and groups.verdict == "problem" and findings["outliers"].verdict == "caution":
+        findings["outliers"] = _caused(findings["outliers"], "grouped_rows")
+    findings = {name: findings[name] for name in wanted}
+    for name in findings.keys() & _OF_ROWS:
+        cause = findings.get(findings[name].cause or "")
+        if findings[name].is_flagged and not (cause and cause.is_flagged):
+            rows = getattr(own.rows, name)
+            findings[name] = unusual_rows.with_comparison(findings[name], fit, shown, rows)
+    return {name: _traced(each, findings) for name, each in findings.items()}
 
 
 def _obstacle(model: Regression) -> Prose | None:
-    if len(model) <= _FEWEST_DF or model.df < _FEWEST_DF:
-        return say("checks.skipped.few_df", n=_FEWEST_DF)
+    if len(model) <= FEWEST_DF or model.df < FEWEST_DF:
+        return say("checks.skipped.few_df", n=FEWEST_DF)
     needed = min(2 * _FEWEST_EVENTS, len(model) + model.is_binary)
     if model.family.is_discrete and model.information < needed:
         return say("checks.skipped.few_events", n=_FEWEST_EVENTS)
@@ -108,50 +94,86 @@ def _obstacle(model: Regression) -> Prose | None:
     return say("checks.skipped.exact") if model.is_exact else None
 
 
-def _variance(
-    fit: Fit,
-    original: Regression,
-    model: Regression,
-    trimmed: Regression,
-    search: CurveSearch | None,
-    sequencing: Sequencing,
-) -> tuple[Finding, Regression]:
-    """The finding, and the model with its variance evened out."""
-    if model.family.is_discrete:
-        reason = say("checks.nonconstant_variance.tied_to_mean", is_binary=model.is_binary)
-        is_excessive = allowing_for_overdispersion(trimmed) is not trimmed
-        even = allowing_for_overdispersion(model) if is_excessive else model
-        return not_assessed(reason), even
-    pattern = variance.variance_pattern(fit.frame, trimmed, sequencing)
-    if pattern is None:
-        return not_assessed(say("checks.nonconstant_variance.no_groups")), model
-    drivers, even = [pattern.driver], model
-    remedy = None
-    if pattern.verdict != "ok":
-        drivers = variance.needed_drivers(fit.frame, trimmed) or drivers
-        even = model.reweighted(variance.weight_factors(fit.frame, model, drivers))
-        found = search and logged(fit, search, original)
-        # A straight mean needs weights, unless the log also explains the residuals' skew.
-        if found and (
-            model is not original or _likelihood(found[1]) - found[1].y.sum() > _likelihood(even)
-        ):
-            remedy, even = found
-    sentence = say("checks.nonconstant_variance.reassurance")
-    opening = reassurance(pattern.verdict, len(model), sentence)
-    text = Prose(opening, say("checks.nonconstant_variance.finding", **vars(pattern)))
-    chart = partial(charts.spread, fit, model, pattern.driver)
-    remedy, errors = remedy or _weighted(fit, drivers), CorrectedErrors((), "HC3", '"HC3"')
-    return Finding(pattern.verdict, text, remedy, chart, errors=errors), even
+def _graded(finding: Finding, name: str, found: Diagnosis) -> Finding:
+    """The verdict on what is left once the earlier faults are repaired."""
+    if (left := found.remaining(name)) == "ok":
+        return replace(finding, verdict="caution", cause=found.cause_of(name))
+    return replace(finding, verdict=left)
 
 
-def _likelihood(model: Regression) -> float:
-    """The normal log-likelihood, up to a constant."""
-    return float(np.log(model.weights).sum() - len(model) * np.log(model.deviance)) / 2
+def _of_the_response(
+    fit: Fit, found: Diagnosis, sequencing: Sequencing, findings: dict[str, Finding]
+) -> dict[str, Finding]:
+    """The finding on the response, and those that another model or scale would change."""
+    model = found.own.model
+    if wrong := response_kind.wrong_model(fit, model):
+        symptoms = ["nonlinearity", _SPREAD, *_misfits(found, findings)] * (
+            wrong.verdict == "problem"
+        )
+        caused = {n: _caused(findings[n], "response") for n in symptoms if findings[n].is_flagged}
+        return {"response": wrong, **caused}
+    scale = better_scale(fit, found, sequencing, response_kind.is_skewed(model))
+    changed = {"response": response_kind.response(fit, found.own, scale)}
+    if changed["response"].kind == RemedyKind.MODEL:
+        scale = None
+    if scale:
+        changed |= _rescaled(fit, found, scale, findings)
+    elif relinked := better_link(fit, found):
+        kind = RemedyKind.TRANSFORMATION
+        changed["nonlinearity"] = replace(findings["nonlinearity"], remedy=relinked, kind=kind)
+    piled = model.rows[response_kind.piled_rows(model)]
+    for name in _OF_ROWS:
+        rows = getattr(found.own.rows, name).rows
+        if findings[name].is_flagged and np.isin(rows, piled).mean() >= 1 / 3:
+            changed[name] = _caused(findings[name], "response")
+    return changed
 
 
-def _weighted(fit: Fit, drivers: list[variance.Driver]) -> str:
-    by = [] if drivers == [None] else [remedies.literal(drivers if drivers[1:] else drivers[0])]
-    weights = f"weights={remedies.called('variance_weights', 'fit', *by)}"
-    if remedies.takes(fit, "weights") and fit.info and fit.info.takes_weights:
-        return f"update(fit, {weights})"
-    return f"update({remedies.as_model(fit, 'lm', ('offset', 'contrasts'))}, {weights})"
+def _rescaled(
+    fit: Fit, found: Diagnosis, scale: Transformation, findings: dict[str, Finding]
+) -> dict[str, Finding]:
+    """Whatever the new scale bears on takes it as its remedy, and the rows wait their turn."""
+    curve, changed = findings["nonlinearity"], {}
+    if scale.logged or curve.is_flagged:
+        # On a skewed predictor, a curve passes for a few far rows.
+        rows = [findings[name].verdict for name in _OF_ROWS if scale.logged]
+        verdict = max(curve.verdict, *rows, "caution", key=severity)
+        names = [scale.left] * (scale.power != 1) + [f"log({name})" for name in scale.logged]
+        text = say("checks.nonlinearity.rescaled", names=names)
+        if found.curve and curve.is_flagged:
+            text = Prose(found.curve.sentence(), " ", text)
+        chart = curve.charts or partial(charts.curvature, fit, found.own.model, ())
+        curve = Finding(verdict, text, charts=chart)
+    for name, each in {"nonlinearity": curve, _SPREAD: findings[_SPREAD]}.items():
+        if each.is_flagged and each.cause is None and (scale.power != 1 or each is curve):
+            changed[name] = replace(each, remedy=scale.remedy, kind=RemedyKind.TRANSFORMATION)
+    cause = "nonlinearity" if scale.logged else "response"
+    changed |= {n: _caused(findings[n], cause) for n in _misfits(found, findings, scale.logged)}
+    is_even = scale.after.own.verdict(_SPREAD) == "ok"
+    if findings[_SPREAD].is_flagged and scale.power == 1 and is_even:
+        changed[_SPREAD] = _caused(findings[_SPREAD], cause)
+    return changed
+
+
+def _misfits(
+    found: Diagnosis, findings: dict[str, Finding], logged: Sequence[str] = ()
+) -> list[str]:
+    """The checks on rows that another model may clear. Only logs of predictors change leverage."""
+    is_of_leverage = found.own.rows.influence.how == "decide" and not logged
+    return [name for name in _OF_ROWS[: 2 - is_of_leverage] if findings[name].is_flagged]
+
+
+def _caused(finding: Finding, cause: str) -> Finding:
+    return replace(finding, verdict=at_most_caution(finding.verdict), cause=cause)
+
+
+def _traced(finding: Finding, findings: dict[str, Finding]) -> Finding:
+    """A side effect names its cause, and takes the remedy of the first cause in the chain."""
+    source = findings.get(finding.cause or "")
+    if source is None or not source.is_flagged:
+        return replace(finding, cause=None)
+    source = _traced(source, findings)
+    cause = source.cause or finding.cause
+    text = Prose(finding.text, " ", say("checks.caused_by", cause=cause))
+    remedy = {name: getattr(source, name) for name in ("remedy", "kind", "names_rows")}
+    return replace(finding, text=text, cause=cause, **remedy)

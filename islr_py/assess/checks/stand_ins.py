@@ -16,6 +16,7 @@ from islr_py.results.document import Prose
 from islr_py.results.wording import say
 
 _FEWEST_ROWS_PER_COLUMN = 3
+_MOST_CASES = 100_000
 
 
 def own_regression(fit: Fit) -> Regression | Prose:
@@ -28,7 +29,9 @@ def own_regression(fit: Fit) -> Regression | Prose:
     model = replace(model, start=fit.iterated.predictor[model.rows])
     if fit.has_curves:
         curves = fit.iterated.predictor[model.rows] - fit.solution.predict(model.x)
-        model = with_leverage(replace(model, offset=curves), fit.influence.leverage, fit.rank)
+        _, at, copies = np.unique(model.rows, return_inverse=True, return_counts=True)
+        leverage = (fit.influence.leverage / copies)[at]
+        model = with_leverage(replace(model, offset=curves), leverage, fit.rank)
     if fit.separation is None:
         return model
     if fit.separation.is_complete:
@@ -58,6 +61,15 @@ def residual_regression(fit: Fit) -> Regression | Prose:
     return replace(model, x=x, offset=offset, intercept=True, knows_leverage=False)
 
 
+def as_it_stands(fit: Fit, model: Regression) -> Regression:
+    """What the figures and plots are of: the fit's own predictions, even if it was shrunk."""
+    if not model.is_unshrunk:
+        return model
+    mean = fit.response.expected(fit, fit.frame)[model.rows, 0]
+    offset = model.family.link.predictor(mean)
+    return replace(model, x=model.x[:, :0], offset=offset, intercept=False, knows_leverage=False)
+
+
 def with_leverage(model: Regression, leverage: Floats, rank: float) -> Regression:
     """The model, with the leverages and the degrees of freedom of the curves in its offset."""
     extra, extra_df = np.maximum(leverage - model.leverage, 0), max(rank - model.rank, 0)
@@ -71,15 +83,35 @@ def _least_squares(fit: Fit, frame: ModelFrame) -> Regression:
 
 def _regression(fit: Fit, frame: ModelFrame, outcome: Outcome, family: Family) -> Regression:
     weights = precisions = outcome.weights
+    copies = (weights > 0).astype(np.intp)
     if family.is_discrete and frame.weights is not None and _are_repeats(fit.response, outcome.y):
         precisions = np.ones(len(frame)) if outcome.trials is None else outcome.trials
-        # Whether they count rows or weigh a sample, this scale overstates no evidence.
-        weights = weights * frame.weights.sum() / (frame.weights @ frame.weights)
+        if _is_table(frame):
+            copies *= np.ceil(frame.weights * min(_MOST_CASES / frame.weights.sum(), 1)).astype(int)
+            weights = weights / np.maximum(copies, 1)
+        else:
+            # They may weigh a sample. On this scale they overstate no evidence.
+            weights = weights * frame.weights.sum() / (frame.weights @ frame.weights)
     offset = np.zeros(len(frame)) if frame.offset is None else frame.offset
     rows, intercept = np.arange(len(frame)), frame.design.terms.intercept
     arrays = frame.matrix, outcome.y, weights, precisions, offset, rows
     model = Regression(*arrays, family, intercept)
-    return model.take(np.flatnonzero(weights))
+    if copies.max() > 1:
+        return replace(model.take(np.repeat(rows, copies)), is_table=True)
+    return model.take(np.flatnonzero(copies))
+
+
+def _is_table(frame: ModelFrame) -> bool:
+    """Whether the weights count cases: they are whole, and rows of like predictors recur.
+
+    If a heavy row had predictors all its own, its many cases would all have had the same response.
+    """
+    weights = frame.weights_or_ones
+    codes = np.unique(frame.matrix, axis=0, return_inverse=True)[1].ravel()
+    is_shared = np.bincount(codes)[codes] > 1
+    return are_whole(weights) and bool(
+        weights[is_shared | (weights == 1)].sum() > weights.sum() / 2
+    )
 
 
 def _are_repeats(response: Response, y: Floats) -> bool:

@@ -13,6 +13,8 @@ SHRUNK_CHECKS = ("nonlinearity", "correlated_errors", "outliers")
 # A model's own checks are listed between these two.
 OF_FORM = (*REGRESSION_CHECKS, "separation", "overdispersion", "equal_covariance")
 OF_USE = ("overfitting", "class_imbalance", "scaling", "dimensionality")
+# Any model gets those of these that it can.
+OF_DATA = ("response", "grouped_rows", "missing_data")
 
 # Reasons why the regression checks do not apply.
 ONE_SURFACE = partial(say, "checks.skipped.one_surface")
@@ -30,7 +32,7 @@ def topic_of(check: str, info: ModelInfo) -> Topic:
 
 def sentence_names(check: str, info: ModelInfo) -> list[str]:
     """A shared check is worded in checks.toml, and any other in the file named for the model."""
-    file = "checks" if check in OF_FORM + OF_USE else next(iter(info.functions)).__name__
+    file = "checks" if check in OF_FORM + OF_USE + OF_DATA else next(iter(info.functions)).__name__
     return [f"{file}.{check}.{part}" for part in Topic._fields]
 
 
@@ -40,7 +42,7 @@ def refuse_unknown_checks(info: ModelInfo) -> None:
     if not assumptions.checks and not assumptions.own:
         raise DataError('Assumptions() must name some checks. Any model can have "overfitting".')
     for check in assumptions.checks:
-        one_of("checks", check, [*OF_FORM, *OF_USE, *assumptions.own])
+        one_of("checks", check, [*OF_FORM, *OF_USE, *OF_DATA, *assumptions.own])
     for check in assumptions.own.keys() - assumptions.topics.keys():
         try:
             for name in sentence_names(check, info):

@@ -1,148 +1,159 @@
-"""The outlier and influence checks. A discordant row is reported by one of them, not both."""
+"""What the outlier and influence checks say. Every figure is one that the fit's own verbs give."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from scipy.special import betaincc
 
-from islr_py.arrays import Ints
-from islr_py.assess.checks import charts, finding, remedies
-from islr_py.assess.checks.finding import Finding, named, not_assessed, reassurance
-from islr_py.assess.checks.masked_outliers import GROSS_T, OUTLYING_P, Discordant, studentised
-from islr_py.assess.checks.working_regression import Regression
+from islr_py.arrays import Floats, Ints
+from islr_py.assess.checks import charts, remedies
+from islr_py.assess.checks.finding import MOST_NAMED, Finding, RemedyKind, not_assessed, row_labels
+from islr_py.assess.checks.row_verdicts import RowVerdict, RowVerdicts
+from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
 from islr_py.core.fit import Fit
+from islr_py.errors import IslrError
+from islr_py.formula.design import INTERCEPT
+from islr_py.inference.capabilities import has_family, has_least_squares
+from islr_py.inference.influence import Influence
+from islr_py.inference.linear_model import LinearModel
 from islr_py.numerics.distributions import t_two_sided
-from islr_py.results.document import Grade, Prose
-from islr_py.results.printing import label_text
+from islr_py.results.document import Prose
 from islr_py.results.wording import say
 
-_WILD_T = 8.0
-_LARGE_CUT, _ISOLATED_CUT, _NOTABLE_CUT = 0.15, 0.05, 0.02
-_ISOLATED = 2.0
-# p × D is the squared shift, in standard errors, of the combination that moves most.
-_LARGE_DISTANCE, _LARGE_SHIFT = 0.5, 2.0
-_EXTREME_LEVERAGE = 0.8
+_NOTABLE_SHIFT = 1.0
+_UNREMARKABLE_T, _UNREMARKABLE_D = 3.0, 0.5
 
 
-def influence(fit: Fit, model: Regression, discordant: Discordant) -> Finding:
-    """Whether rows of high leverage, which the rest contradict, move the fit."""
-    if model.rank == 0:
-        return not_assessed(say("checks.influence.no_coefficients"))
-    if not model.knows_leverage:
-        return not_assessed(say("checks.influence.no_leverage"))
-    chart, marks = partial(charts.leverage, fit, model), _leverage_marks(model)
-    rows = discordant.rows[discordant.has_leverage]
-    distance = _joint_distance(model, rows) if len(rows) else 0.0
-    shift = float(np.sqrt(distance * model.rank))
-    size = max(distance / _LARGE_DISTANCE, (shift / _LARGE_SHIFT) ** 2)
-    if size >= 0.5:
-        verdict: Grade = "problem" if size >= 1 else "caution"
-        t = discordant.t[discordant.has_leverage][0]
-        figures = {"t": t, "shift": shift, "distance": distance}
-        text = say("checks.influence.finding", **figures, **_rows(fit, rows))
-        return Finding(verdict, text, remedies.without_rows(fit, rows), chart, marks)
-    rest = model.without(discordant.rows)
-    verdict, text, rows = _dependence_on_rows(fit, rest)
-    aside = Prose(" ", say("checks.influence.aside")) if len(discordant.rows) else ""
-    return Finding(verdict, Prose(text, aside), remedies.without_rows(fit, rows), chart, marks)
-
-
-def _dependence_on_rows(fit: Fit, model: Regression) -> tuple[Grade, Prose, Ints]:
-    """Rows that agree with the rest may still decide a coefficient almost alone."""
-    distances, leverage = model.cooks_distance, model.leverage
-    extreme = max(_EXTREME_LEVERAGE, 2 * model.rank / len(model))
-    is_decisive = (distances >= 1) | (leverage > extreme)
-    if is_decisive.any() and is_decisive.sum() < len(model) / 2:
-        rows = model.rows[is_decisive]
-        text = say(
-            "checks.influence.decisive",
-            leverage=round(leverage[is_decisive].max(), 6),
-            distance=distances[is_decisive].max(),
-            is_alone=np.isinf(model.remainder).any(),
-            **_rows(fit, rows),
-        )
-        return "caution", text, rows
-    rows = model.rows[[distances.argmax()]]
-    largest = {"distance": distances.max(), "leverage": leverage.max()}
-    text = say("checks.influence.largest", **largest, row=_labels(fit, rows))
-    opening = reassurance("ok", len(model), say("checks.influence.reassurance"))
-    return "ok", Prose(opening, text), rows
-
-
-def outliers(
-    fit: Fit, model: Regression, discordant: Discordant, influential: Ints, is_doubtful: bool
-) -> Finding:
-    """Whether responses lie too far from the fit, apart from the ``influential`` rows.
-
-    The case ``is_doubtful`` if they do so only by the measure of an estimated variance.
-    """
-    if model.is_binary:
+def outliers(fit: Fit, shown: Regression, found: RowVerdicts) -> Finding:
+    """Whether responses lie too far from the fit. ``shown`` is the fit as it stands."""
+    has_two_values = ((shown.y == shown.y.min()) | (shown.y == shown.y.max())).all()
+    if shown.is_binary or (has_two_values and not shown.family.is_discrete):
         return not_assessed(say("checks.outliers.binary"))
-    chart, marks = partial(charts.quantiles, fit, model), _residual_marks(model)
-    is_outlying = (discordant.p * len(model) < OUTLYING_P) & ~np.isin(discordant.rows, influential)
-    found, before = discordant.among(is_outlying), model.without(influential)
-    aside = Prose(" ", say("checks.outliers.aside")) if len(influential) else ""
-    if len(found.rows):
-        after = before.without(found.rows)
-        size, p = abs(found.t[0]), found.p[0] * len(model)
-        cut = max(1 - _scale(after) / _scale(before), 0.0)
-        runner_up = 0.0 if after.is_exact else np.abs(after.standardised).max()
-        verdict = _outlier_grade(p, size, cut, np.abs(found.t).min() >= _ISOLATED * runner_up)
-        verdict = finding.at_most_caution(verdict) if is_doubtful else verdict
-        rows, figures = found.rows, {"t": found.t[0], "p": p, "cut": cut}
-        text = say("checks.outliers.finding", is_ok=verdict == "ok", **figures, **_rows(fit, rows))
-        return Finding(verdict, Prose(text, aside), remedies.without_rows(fit, rows), chart, marks)
-    t = np.zeros(len(before)) if before.is_exact else studentised(before)
-    worst = int(np.abs(t).argmax())
-    p = min(float(t_two_sided(t[worst], before.df - 1)) * len(before), 1.0)
-    rows = before.rows[[worst]]
-    opening = reassurance("ok", len(model), say("checks.outliers.reassurance"))
-    text = say("checks.outliers.largest", t=t[worst], row=_labels(fit, rows), p=p)
-    remedy = remedies.without_rows(fit, rows)
-    return Finding("ok", Prose(opening, text, aside), remedy, chart, marks)
+    influence, verdict = _own_influence(fit, shown), found.outliers.verdict
+    residuals = _by_row(fit, influence, "studentised") if influence else _raw_residuals(fit, shown)
+    sizes = np.nan_to_num(np.abs(residuals))
+    rows = found.outliers.rows if verdict != "ok" else np.array([sizes.argmax()])
+    rows = rows[np.argsort(-sizes[rows])]
+    figures = {"is_studentised": bool(influence), "residual": residuals[rows[0]]}
+    chart, marks = partial(charts.quantiles, fit, shown), _residual_marks(influence)
+    if verdict == "ok":
+        is_elsewhere = found.influence.verdict != "ok" and rows[0] in found.influence.rows
+        is_far = bool(np.isin(rows, found.discordant).any())
+        text = say(
+            "checks.outliers.largest",
+            row=row_labels(fit.frame.index[rows]),
+            is_elsewhere=is_elsewhere,
+            is_far=is_far,
+            **figures,
+        )
+        return Finding("ok", text, "", chart, marks)
+    is_masked = bool(influence) and len(rows) > 1 and sizes[rows[0]] < _UNREMARKABLE_T
+    labels = {"rows": row_labels(fit.frame.index[_listed(rows)]), "n": len(rows)}
+    text = say("checks.outliers.finding", is_masked=is_masked, **labels, **figures)
+    return Finding(verdict, text, "", chart, marks)
 
 
-def _outlier_grade(p: float, size: float, cut: float, is_isolated: bool) -> Grade:
-    """Rows that stand clear of the rest are errors; a long tail must cost more to be a problem."""
-    is_costly = cut >= (_ISOLATED_CUT if is_isolated else _LARGE_CUT)
-    if p < finding.PROBLEM_P and size >= GROSS_T and is_costly:
-        return "problem"
-    return "caution" if cut >= _NOTABLE_CUT or size >= _WILD_T else "ok"
+def influence(fit: Fit, shown: Regression, found: RowVerdicts) -> Finding:
+    """Whether rows of high leverage move the fit."""
+    if shown.rank == 0:
+        return not_assessed(say("checks.influence.no_coefficients"))
+    if not shown.knows_leverage and not shown.is_unshrunk:
+        return not_assessed(say("checks.influence.no_leverage"))
+    own, verdict = _own_influence(fit, shown), found.influence.verdict
+    chart, marks = partial(charts.leverage, fit, shown), _leverage_marks(own)
+    rows, distance, leverage = found.influence.rows, None, None
+    if own:
+        distances = np.nan_to_num(_by_row(fit, own, "cooks_distance"))
+        rows = rows if verdict != "ok" else np.array([distances.argmax()])
+        distance, leverage = distances[rows].max(), _by_row(fit, own, "leverage")[rows].max()
+    labels = {"rows": row_labels(fit.frame.index[_listed(rows)]), "distance": distance}
+    if verdict == "ok":
+        is_outlier = found.outliers.verdict != "ok"
+        is_small = distance is None or distance < _UNREMARKABLE_D
+        facts = {"is_small": is_small, "has_outliers": is_outlier, "is_table": shown.is_table}
+        return Finding("ok", say("checks.influence.largest", **facts, **labels), "", chart, marks)
+    if found.influence.how == "disagree":
+        text = say("checks.influence.finding", n=len(rows), **labels)
+    else:
+        is_alone = bool(np.isinf(shown.remainder).any())
+        text = say(
+            "checks.influence.decisive", n=len(rows), leverage=leverage, is_alone=is_alone, **labels
+        )
+    return Finding(verdict, text, "", chart, marks)
 
 
-def _scale(model: Regression) -> float:
-    return float(np.sqrt(model.pearson @ model.pearson / model.df))
+def with_comparison(finding: Finding, fit: Fit, shown: Regression, found: RowVerdict) -> Finding:
+    """What the rows do to the fit, and a remedy that compares or looks but never deletes."""
+    rows, text = found.rows, finding.text
+    remedy, names_rows = remedies.look_at(fit, rows), True
+    if has_least_squares(fit) and shown.without(rows).solution.rank == shown.solution.rank:
+        remedy = remedies.with_and_without(fit, rows)
+        if not (fit.has_curves or shown.is_table or len(shown) < fit.frame.n_weighted):
+            text = Prose(text, _shift(fit, rows))
+        if shown.family == GAUSSIAN and not fit.has_curves and found.how != "decide":
+            kept = ("weights", "offset", "contrasts")
+            remedy, names_rows = remedies.as_model(fit, "rlm", kept, method="MM"), False
+    kind = RemedyKind.ROWS if found.how == "disagree" else RemedyKind.OTHER
+    return replace(finding, text=text, remedy=remedy, kind=kind, names_rows=names_rows)
 
 
-def _joint_distance(model: Regression, rows: Ints) -> float:
-    """Cook's distance for these rows together, by refitting; at least that of any one."""
-    clean = model.without(rows)
-    single = float(model.cooks_distance[np.searchsorted(model.rows, rows)].max())
-    if clean.solution.rank < model.solution.rank:
-        return single
-    moved = clean.solution.predict(model.x) + model.offset - model.eta
-    return max(float(model.working_weights @ moved**2) / (model.dispersion * model.rank), single)
+def _shift(fit: LinearModel, rows: Ints) -> Prose:
+    """What ``without_rows`` would do to the coefficient that moves most, in standard errors."""
+    try:
+        after = fit.fitted_again(subset=np.delete(fit.frame.positions, rows))
+    except IslrError:
+        return Prose()
+    before = fit.coef()
+    moved = ((after.coef() - before).reindex(before.index) / fit.estimates.standard_errors).abs()
+    moved = (moved if len(moved) == 1 else moved.drop(INTERCEPT, errors="ignore")).dropna()
+    if moved.empty:
+        return Prose()
+    name = str(moved.idxmax())
+    if moved[name] >= _NOTABLE_SHIFT:
+        figures = {"before": before[name], "after": after.coef()[name], "shift": moved[name]}
+        return Prose(" ", say("checks.influence.shift", n=len(rows), name=name, **figures))
+    old, new = (None if has_family(each) else each.sigma() for each in (fit, after))
+    return Prose(" ", say("checks.influence.no_shift", n=len(rows), before=old, after=new))
 
 
-def _labels(fit: Fit, rows: Ints) -> Prose:
-    return named([label_text(label) for label in fit.frame.index[rows]])
+def _listed(rows: Ints) -> Ints:
+    """A few rows in the order of the data, and many with the worst first."""
+    return np.sort(rows) if len(rows) <= MOST_NAMED else rows
 
 
-def _rows(fit: Fit, rows: Ints) -> dict[str, object]:
-    return {"rows": _labels(fit, rows), "n": len(rows)}
+def _own_influence(fit: Fit, shown: Regression) -> Influence | None:
+    """A table's own diagnostics are of whole rows, where the checks judge single cases."""
+    return fit.influence if has_least_squares(fit) and not shown.is_table else None
 
 
-def _residual_marks(model: Regression) -> str:
-    beyond = int((np.abs(studentised(model)) > 3).sum())
-    expected = len(model) * float(t_two_sided(3.0, model.df - 1))
+def _by_row(fit: Fit, influence: Influence, measure: str) -> Floats:
+    values = np.full(len(fit.frame), np.nan)
+    values[influence.rows] = getattr(influence, measure)
+    return values
+
+
+def _raw_residuals(fit: Fit, shown: Regression) -> Floats:
+    values = np.full(len(fit.frame), np.nan)
+    values[shown.rows] = shown.y - shown.mean
+    return values
+
+
+def _residual_marks(influence: Influence | None) -> str:
+    if influence is None:
+        return ""
+    beyond = int((np.abs(influence.studentised) > 3).sum())
+    expected = len(influence.index) * float(t_two_sided(3.0, influence.studentised_df))
     return str(say("checks.outliers.marks", n=beyond, expected=expected))
 
 
-def _leverage_marks(model: Regression) -> str:
-    n, p = len(model), model.rank
+def _leverage_marks(influence: Influence | None) -> str:
+    if influence is None:
+        return ""
+    n, p = len(influence.index), influence.rank
     mark, expected = 3 * p / n, None
     if p > 1 and mark < 1:
         # With normal predictors, (n h - 1) / (n - 1) has a beta distribution.
         expected = round(n * float(betaincc((p - 1) / 2, (n - p) / 2, (n * mark - 1) / (n - 1))), 2)
-    beyond = int((model.leverage > mark).sum())
+    beyond = int((influence.leverage > mark).sum())
     return str(say("checks.influence.marks", n=beyond, average=p / n, expected=expected))

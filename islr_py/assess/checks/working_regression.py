@@ -12,6 +12,8 @@ from islr_py.numerics.irls import Problem, irls
 from islr_py.numerics.least_squares import LeastSquares, least_squares
 
 GAUSSIAN = family_named("gaussian")
+# With fewer residual degrees of freedom there is nothing to judge.
+FEWEST_DF = 4
 
 _ROUNDING = 1e-12
 _FULL_LEVERAGE = 1 - 1e-8
@@ -29,6 +31,7 @@ class Regression:
     differ where weights repeat a count or a class. A smoother's curves are held in ``offset``,
     and what they use up in ``extra_df`` and ``extra_leverage``. It ``knows_leverage``
     unless only the fit's predictions are known, and ``is_unshrunk`` if the fit itself is shrunk.
+    Where the frame ``is_table`` of counts, each of its rows is repeated for each case.
     """
 
     x: Floats
@@ -44,6 +47,7 @@ class Regression:
     extra_leverage: Floats | None = None
     knows_leverage: bool = True
     is_unshrunk: bool = False
+    is_table: bool = False
 
     def __len__(self) -> int:
         return len(self.y)
@@ -172,7 +176,7 @@ class Regression:
 
     def take(self, at: Ints) -> "Regression":
         """The same model on some of its rows."""
-        if len(at) == len(self):
+        if len(at) == len(self) and (np.diff(at) == 1).all():
             return self
         names = ("x", "y", "weights", "precisions", "offset", "rows", "start", "extra_leverage")
         arrays = {name: getattr(self, name) for name in names}
@@ -196,7 +200,11 @@ class Regression:
     def searched(self) -> Ints:
         """The rows on which patterns are sought: all, or a fixed random sample of very many."""
         width = max(self.x.shape[1], 1)
-        size = max(min(_MOST_SEARCHED_ROWS, _MOST_SEARCHED_CELLS // width), 10 * width)
+        return self.sample(min(_MOST_SEARCHED_ROWS, _MOST_SEARCHED_CELLS // width))
+
+    def sample(self, size: int) -> Ints:
+        """A fixed random choice of so many rows, or of ten for each column if that is more."""
+        size = max(size, 10 * self.x.shape[1])
         if len(self) <= size:
             return np.arange(len(self))
         return np.sort(np.random.default_rng(_SAMPLING_SEED).choice(len(self), size, replace=False))

@@ -26,7 +26,7 @@ def separation(fit: PathFit) -> Finding | None:
     """For classes and counts, the penalty rules out its harm."""
     if fit.response.kind != "binary" and fit.penalty.family != "poisson":
         return None
-    return Finding("ok", say("checks.separation.penalised"), "coef(fit)")
+    return Finding("ok", say("checks.separation.penalised"))
 
 
 declare(

@@ -7,10 +7,9 @@ from scipy.linalg import eigvalsh
 
 from islr_py.arrays import Floats
 from islr_py.assess.checks import charts, remedies
-from islr_py.assess.checks.finding import Finding, Sizes, not_assessed, reassurance
+from islr_py.assess.checks.finding import Finding, Sizes, not_assessed
 from islr_py.models.shared.discriminant.fit import Discriminant
 from islr_py.numerics.distributions import chi_squared_upper
-from islr_py.results.document import Prose
 from islr_py.results.wording import say
 
 _SD_RATIOS = Sizes(1.5, 2.0)
@@ -50,9 +49,8 @@ def equal_covariance(fit: Discriminant) -> Finding:
         if a != b
     )
     verdict, labels = _SD_RATIOS.grade(p_value, ratio), fit.response.class_labels
-    opening = reassurance(verdict, len(x), say("checks.equal_covariance.reassurance"))
     ends = {"wide": labels[wide], "narrow": labels[narrow]}
-    text = Prose(opening, say("checks.equal_covariance.finding", ratio=ratio, p=p_value, **ends))
+    text = say("checks.equal_covariance.finding", verdict=verdict, ratio=ratio, p=p_value, **ends)
     direction = np.linalg.eig(np.linalg.solve(covariances[narrow], covariances[wide]))
     axis = direction.eigenvectors[:, direction.eigenvalues.real.argmax()].real
     spreads = {

@@ -16,7 +16,7 @@ def separation_finding(fit: MultinomFit) -> Finding:
     """Separation of only some rows is a caution."""
     doubt = fit._doubt
     if doubt is None or not doubt.is_separation:
-        return Finding("ok", say("checks.separation.no_class", n=fit.nobs()), "anova(fit)")
+        return Finding("ok", say("checks.separation.none"))
     return Finding("caution" if doubt.is_partial else "problem", Prose(doubt.cause), "anova(fit)")
 
 

@@ -31,12 +31,12 @@ def sound(checks, fit, data):
     for name, (verdict, finding, remedy) in table.iterrows():
         assert finding.endswith("."), name
         assert not re.search(r"\b(nan|NaN|inf|None|NA)\b", finding), finding
-        assert bool(remedy) == (verdict != "not assessed"), name
+        assert not remedy or verdict in ("caution", "problem"), name
         assert "\n" not in remedy
         if remedy:
             assert run_remedy(remedy, fit, data) is not None
+    assert checks.advice is None or checks.advice in set(table.remedy)
     assert len(checks.verdicts()) == (table.verdict != "not assessed").sum()
-    assert len(checks.section().blocks) >= len(checks.verdicts())
     return table
 
 

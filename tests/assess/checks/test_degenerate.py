@@ -92,8 +92,8 @@ def test_a_few_rows(data, n):
         fits += [islr.knn("y ~ x + z", few, k=1), islr.tree("y ~ x", few)]
     for fit in fits:
         table = sound_table(fit, few)
-        passed = table.finding[:5][table.verdict[:5] == "ok"]
-        assert not passed.str.startswith(("No curve", "No outlier", "No row")).any()
+        for name in ("nonlinearity", "nonconstant_variance"):
+            assert table.verdict[name] != "ok" or f"{n} rows" in table.finding[name]
 
 
 def test_fewer_than_ten_events_are_not_assessed(data):
@@ -119,5 +119,4 @@ def test_many_rows_are_searched_by_sample_but_every_row_is_judged():
     errors[54_321] = 500
     table = check(lm("y ~ x", {"x": x, "y": x + x**2 + errors})).table
     assert with_verdict(table) == ["nonlinearity", "outliers"]
-    assert "in a sample of" in table.finding["nonlinearity"]
-    assert table.remedy["outliers"] == "without_rows(fit, [54321])"
+    assert "row 54321" in table.finding["outliers"]

@@ -24,14 +24,14 @@ from tests.assess.checks.helpers import SIX, remedied, with_verdict
 pytestmark = pytest.mark.filterwarnings("ignore::islr_py.IslrWarning")
 
 
-def test_mpg_curves_in_horsepower_and_the_remedy_straightens_it():
+def test_mpg_curves_in_horsepower_and_logs_are_tried_first():
     auto = load_data("Auto")
     fit = lm("mpg ~ horsepower", auto)
     table = fit.check().table
-    assert list(table.index) == SIX
+    assert list(table.index) == [*SIX, "response", "grouped_rows", "missing_data"]
     assert table.verdict["nonlinearity"] == "problem"
     assert "horsepower" in table.finding["nonlinearity"]
-    assert check(remedied(fit, auto, "nonlinearity")).table.verdict["nonlinearity"] == "ok"
+    assert remedied(fit, auto, "nonlinearity").formula == "log(mpg) ~ log(horsepower)"
 
 
 def test_limit_and_rating_are_collinear():
@@ -40,8 +40,8 @@ def test_limit_and_rating_are_collinear():
     table = check(fit).table
     expected = variance_inflation_factor(credit[["Limit", "Rating"]].assign(one=1.0).to_numpy(), 0)
     assert table.verdict["collinearity"] == "problem"
-    assert f"Limit has a VIF of {expected:.0f}" in table.finding["collinearity"]
-    assert "p = 0.701" in table.finding["collinearity"]  # ISLR, table 3.11
+    assert table.finding["collinearity"].startswith("Limit overlaps")  # ISLR, table 3.11
+    assert f"(VIF {expected:.0f})" in table.finding["collinearity"]
     assert remedied(fit, credit, "collinearity").formula == "Balance ~ Rating"
 
 
@@ -58,8 +58,8 @@ def test_the_figures_are_those_of_the_fit():
     fit = lm("Sales ~ Price + ShelveLoc", load_data("Carseats"))
     finding, residuals = check(fit).table.finding, fit.residuals().to_numpy()
     t, distances = fit.rstudent(), fit.cooks_distance()
-    assert f"{t.abs().max():.2f} (row {t.abs().idxmax()}," in finding["outliers"]
-    assert f"{distances.max():.3f} (row {distances.idxmax()})" in finding["influence"]
+    assert f"{t.abs().max():.2f}, in row {t.abs().idxmax()}." in finding["outliers"]
+    assert f"is {distances.max():.3f}." in finding["influence"]
     lag_1 = residuals[1:] @ residuals[:-1] / (residuals @ residuals)
     assert f"{lag_1:.4f}" in finding["correlated_errors"]
 
@@ -121,13 +121,13 @@ def test_a_selection_is_collinear_only_in_the_columns_it_chose():
     fit = regsubsets("Salary ~ .", load_data("Hitters"))
     table = check(fit).table
     assert "CHits" not in [*fit.coef().index, *table.finding["collinearity"].split()]
-    assert table.finding["nonlinearity"].startswith("In the full, unshrunk model: ")
+    assert "%" not in table.finding["nonlinearity"]  # That would be the full model's figure.
 
 
-def test_figures_from_a_repaired_model_say_so_first():
-    finding = check(lm("mpg ~ horsepower", load_data("Auto"))).table.finding
-    assert finding["nonconstant_variance"].startswith("With the missing terms added: ")
-    assert finding["influence"].startswith("With terms added and the spread evened: ")
+def test_a_row_has_one_studentised_residual_though_the_model_is_curved():
+    fit = lm("mpg ~ horsepower", load_data("Auto"))
+    t = fit.rstudent()
+    assert f"is {t.max():.2f}, in row {t.idxmax()}." in check(fit).table.finding["outliers"]
 
 
 def test_a_remedy_never_adds_a_term_that_is_there():

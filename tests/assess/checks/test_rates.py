@@ -10,9 +10,9 @@ def test_correct_models_seldom_have_a_problem():
     for label in CORRECT:
         for n in (30, 200):
             counts += false_alarms(label, n, draws=2, seed=0)[0]
-    # At a rate of 3%, more than 5 in 56 has a probability below 1%.
-    assert counts["fits"] == 56
-    assert counts["problem"] <= 5
+    # At a rate of 1.5%, more than 4 in 68 has a probability below 1%.
+    assert counts["fits"] == 68
+    assert counts["problem"] <= 4
 
 
 def test_planted_defects_are_found_and_cleared():

@@ -12,6 +12,7 @@ from islr_py import (
     lasso,
     lm,
     loess,
+    modelsummary,
     ordered_rows,
     regsubsets,
     summary,
@@ -52,7 +53,11 @@ def planted(check_name):
 def assert_cleared(fit, data, name):
     assert with_verdict(sound_table(fit, data)) == [name]
     after = remedied(fit, data, name)
-    assert check(after).table.verdict[name] == "ok"
+    if name in ("outliers", "influence"):
+        # The comparison is a robust fit, which finds the true slopes.
+        np.testing.assert_allclose(after.coef()[1:], 1, atol=0.15)
+    else:
+        assert check(after).table.verdict[name] == "ok"
     return after
 
 
@@ -84,15 +89,19 @@ def test_subsets_weights_and_missing_values(name, options):
     after = assert_cleared(fit, data, name)
     # A row that lacked only a dropped predictor comes back, as in R.
     before, kept = ({*model.fitted().index} - {2, 50} for model in (fit, after))
-    assert kept == before - {"outliers": {30, 31}, "influence": {30}}.get(name, set())
+    assert kept == before
 
 
 @pytest.mark.parametrize("index", INDEXES)
-def test_only_the_outliers_are_removed_under_any_index(index):
+def test_a_glm_is_set_beside_itself_without_the_outliers_under_any_index(index):
     data = planted("outliers").set_axis(INDEXES[index]())
-    after = assert_cleared(lm("y ~ x + z", data), data, "outliers")
-    expected = lm("y ~ x + z", data.iloc[np.delete(np.arange(N), [30, 31])])
-    np.testing.assert_allclose(after.coef(), expected.coef())
+    data = data.assign(y=np.exp(data.y / 10))
+    fit, others = (
+        glm("y ~ x + z", rows, "Gamma", link="log")
+        for rows in (data, data.iloc[np.delete(np.arange(N), [30, 31])])
+    )
+    expected = modelsummary({"All rows": fit, "Without them": others})
+    assert str(remedied(fit, data, "outliers")) == str(expected)
 
 
 def test_a_new_model_keeps_the_rows_weights_and_offset():
