@@ -29,34 +29,37 @@ from islr_py.inference.p_adjust import p_adjust
 from islr_py.inference.partial_dependence import partial_dependence
 from islr_py.inference.power import power_prop_test, power_t_test
 from islr_py.models.aov import aov
-from islr_py.models.bart import bart
-from islr_py.models.dist import as_dist, dist
-from islr_py.models.gam import gam
-from islr_py.models.gbm import gbm
-from islr_py.models.glm import glm
-from islr_py.models.glm_nb import glm_nb
-from islr_py.models.glmnet import cv_glmnet, glmnet, lasso, ridge
-from islr_py.models.hclust import hclust
-from islr_py.models.kmeans import kmeans
-from islr_py.models.knn import knn
-from islr_py.models.lda import lda
-from islr_py.models.lm import lm
-from islr_py.models.loess import loess
-from islr_py.models.multinom import multinom
-from islr_py.models.naive_bayes import naive_bayes
-from islr_py.models.pcr import pcr, plsr
-from islr_py.models.polr import polr
-from islr_py.models.prcomp import complete_matrix, prcomp
-from islr_py.models.qda import qda
-from islr_py.models.random_forest import bagging, random_forest
-from islr_py.models.regsubsets import regsubsets
-from islr_py.models.smooth_spline import smooth_spline
+from islr_py.models.bart.fit import bart
+from islr_py.models.dist.distances import as_dist, dist
+from islr_py.models.gam.fit import gam
+from islr_py.models.gbm.fit import gbm
+from islr_py.models.glm.fit import glm
+from islr_py.models.glm_nb.fit import glm_nb
+from islr_py.models.glmnet.cross_validation import cv_glmnet
+from islr_py.models.glmnet.fit import glmnet, lasso, ridge
+from islr_py.models.hclust.fit import hclust
+from islr_py.models.kmeans.fit import kmeans
+from islr_py.models.knn.fit import knn
+from islr_py.models.lda.fit import lda
+from islr_py.models.lm.fit import lm
+from islr_py.models.loess.fit import loess
+from islr_py.models.multinom.fit import multinom
+from islr_py.models.naive_bayes.fit import naive_bayes
+from islr_py.models.pcr.fit import pcr, plsr
+from islr_py.models.polr.fit import polr
+from islr_py.models.prcomp.completion import complete_matrix
+from islr_py.models.prcomp.fit import prcomp
+from islr_py.models.qda.fit import qda
+from islr_py.models.random_forest.fit import bagging, random_forest
+from islr_py.models.regsubsets.fit import regsubsets
+from islr_py.models.smooth_spline.fit import smooth_spline
 from islr_py.models.step.stepwise import step, step_path
-from islr_py.models.svm import svm
-from islr_py.models.tree import tree
+from islr_py.models.svm.fit import svm
+from islr_py.models.tree.fit import tree
 from islr_py.plots.distribution_plots import barplot, boxplot, hist, qqnorm
 from islr_py.r_names import missing_name as _missing_name
-from islr_py.reporting.papers import modelsummary, table_one
+from islr_py.reporting.papers.models import modelsummary
+from islr_py.reporting.papers.samples import table_one
 from islr_py.reporting.report import report
 from islr_py.results.console import survive_any_console as _survive_any_console
 from islr_py.results.crosstab import table

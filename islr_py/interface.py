@@ -37,8 +37,7 @@ from islr_py.inference.boundary_plots import boundary_charts
 from islr_py.inference.capabilities import BASES, has_coefficients
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.effect_plots import effect_charts, effect_panels
-from islr_py.inference.estimates import Estimates
-from islr_py.inference.likelihood import LogLikelihood
+from islr_py.inference.estimates import Estimates, LogLikelihood
 from islr_py.inference.submodels import LikelihoodSubmodels
 from islr_py.results.code import RCall, RScript
 from islr_py.results.coefficient_text import coefficient_text
@@ -117,8 +116,7 @@ def declare(
         charts = partial(_with_shared_charts, views)
         summary = views.summary or _plain_summary
         views = Views(views.text or _plain_text, summary, charts, views.report or _plain_report)
-    if r_code is None and r_package is not None:
-        r_code = partial(_same_call, r_package)
+    same_call = None if r_package is None else lambda fit: fit.call.r(package=r_package)
     info = ModelInfo(
         functions,
         responses,
@@ -126,7 +124,7 @@ def declare(
         capabilities,
         lessons,
         row_lessons,
-        r_code,
+        r_code or same_call,
         coefficient_meaning,
         area=area,
         takes_weights=takes_weights,
@@ -135,10 +133,6 @@ def declare(
     refuse_unknown_checks(info)
     fit_class.info, fit_class.views = info, views
     MODELS.update({f.__name__: Model(f, subject, info) for f, subject in functions.items()})
-
-
-def _same_call(package: str, fit: Fit) -> RCall:
-    return fit.call.r(package=package)
 
 
 def _with_shared_charts(own: Views, fit: Fit) -> ChartMakers:

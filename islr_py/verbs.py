@@ -17,8 +17,7 @@ from islr_py.core.result import Result, Which
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, NotApplicableError, UnknownArgumentError, listing
 from islr_py.formula.inputs import PerRow
-from islr_py.inference.estimates import Covariance
-from islr_py.inference.likelihood import LogLikelihood
+from islr_py.inference.estimates import Covariance, LogLikelihood
 from islr_py.inference.nesting import Scope
 from islr_py.inference.residual_tests import OutlierTest
 from islr_py.inference.wald import WaldTable

@@ -82,12 +82,9 @@ class Call:
         formula = parse_formula(self.formula)
         chosen = {**(self.given() if arguments is None else arguments), **self.shared}
         if isinstance(contrasts := chosen.get("contrasts"), dict):
-            chosen["contrasts"] = {k: _r_contrast(v) for k, v in contrasts.items()}
+            named = {k: v.removeprefix("contr.") for k, v in contrasts.items() if type(v) is str}
+            chosen["contrasts"] = contrasts | {k: f"contr.{v}" for k, v in named.items()}
         keywords = {"formula": Code(in_r(formula)), "data": Code("data"), **chosen}
         packages = ["splines", package] if needs_splines(formula) else [package]
         call = RCall(function or self.function.__name__, [], keywords, packages)
         return call.with_arguments(**self.r_per_row).without(*_NOT_IN_R)
-
-
-def _r_contrast(choice: Any) -> Any:
-    return f"contr.{choice.removeprefix('contr.')}" if type(choice) is str else choice

@@ -6,6 +6,7 @@ plain arrays.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
+from copy import copy
 from dataclasses import field, fields, replace
 from typing import Any, ClassVar, Self, cast
 
@@ -350,6 +351,12 @@ class Fit(Result):
     def held_out(self) -> HeldOut | None:
         """Predictions that each row had no part in, if fitting made some."""
         return None
+
+    def _changed(self, **fields: Any) -> Self:
+        """A copy to predict with. Unlike a new fit, it needs no training rows and does not warn."""
+        changed = copy(self)
+        vars(changed).update(fields)
+        return changed
 
     def _answers(self, verb: str) -> bool:
         is_inherited = getattr(type(self), verb, None) is getattr(Fit, verb, None)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import dataclass_transform
 
 import pandas as pd
 
@@ -10,11 +11,15 @@ from islr_py.results.summary import Text, with_notes
 from islr_py.results.tables import Table
 
 
+@dataclass_transform(eq_default=False, frozen_default=True)
 @dataclass(frozen=True, eq=False, repr=False)
 class TextSummary(Text):
-    """Text that is already laid out, and then the notes."""
+    """Text that is already laid out, and then the notes. Each subclass is a frozen dataclass."""
 
     notes: tuple[str, ...]
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, eq=False, repr=False)(cls)
 
     def __str__(self) -> str:
         return with_notes(self.text, self.notes)

@@ -13,8 +13,7 @@ from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.inference.coefficient_model import CoefficientModel
-from islr_py.inference.estimates import Covariance, Estimates, noted
-from islr_py.inference.likelihood import LogLikelihood
+from islr_py.inference.estimates import Covariance, Estimates, LogLikelihood, noted
 from islr_py.results.tables import Table
 
 

@@ -21,8 +21,8 @@ from islr_py.inference import anova, nesting
 from islr_py.inference.estimated_fit import EstimatedFit
 from islr_py.inference.estimates import (
     Covariance,
+    LogLikelihood,
 )
-from islr_py.inference.likelihood import LogLikelihood
 from islr_py.inference.nesting import Scope
 from islr_py.inference.submodels import Submodels, WaldSubmodels
 from islr_py.results.tables import AnovaTable, Table

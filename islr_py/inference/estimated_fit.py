@@ -98,9 +98,8 @@ class EstimatedFit(Fit):
         return other
 
     def _expected_with_errors(self, frame: ModelFrame, vcov: Covariance) -> tuple[Floats, Floats]:
-        centre, gradient = self.averaged_response(
-            frame, scipy.sparse.identity(len(frame), format="csr")
-        )
+        each_row = scipy.sparse.identity(len(frame), format="csr")
+        centre, gradient = self.averaged_response(frame, each_row)
         return centre, self.parameters(vcov).errors_of(gradient).reshape(centre.shape)
 
     def _limits_around(self, centre: Floats, errors: Floats, level: float) -> tuple[Floats, Floats]:

@@ -14,6 +14,7 @@ from islr_py.arguments import as_list, flag, one_of, proportion, whole_number
 from islr_py.arrays import Floats, Ints, ratio
 from islr_py.errors import DataError, listing, warn
 from islr_py.numerics.distributions import t_two_sided
+from islr_py.results.numbers import format_number
 from islr_py.results.tables import Table
 
 Parm = str | Sequence[str] | None
@@ -166,6 +167,22 @@ class Estimates:
 Covariance = TypeAliasType(
     "Covariance", str | pd.DataFrame | np.ndarray | Callable[[Any], Any] | Estimates | None
 )
+
+
+class LogLikelihood(float):
+    """A log-likelihood that knows its number of parameters, ``df``."""
+
+    df: float
+
+    @classmethod
+    def of(cls, value: float, df: float) -> "LogLikelihood":
+        """The value, with its number of parameters."""
+        result = cls(value)
+        result.df = df
+        return result
+
+    def __repr__(self) -> str:
+        return f"'log Lik.' {format_number(self)} (df={self.df:g})"
 
 
 def over_all(of_kept: Floats, kept: Ints, size: int) -> Floats:

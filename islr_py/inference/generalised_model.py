@@ -12,10 +12,16 @@ from islr_py.arrays import Floats, Mask
 from islr_py.data.frames import Data
 from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
-from islr_py.inference.estimates import Covariance, Estimates, Parm, interval_table, noted
+from islr_py.inference.estimates import (
+    Covariance,
+    Estimates,
+    LogLikelihood,
+    Parm,
+    interval_table,
+    noted,
+)
 from islr_py.inference.family_outcome import Outcome, family_outcome, problem_of
 from islr_py.inference.glm_residuals import FamilyResiduals, GlmInfluence
-from islr_py.inference.likelihood import LogLikelihood
 from islr_py.inference.linear_model import LinearModel
 from islr_py.inference.mean_intervals import mean_at, mean_limits
 from islr_py.inference.profile_intervals import Profiled, profile_limits

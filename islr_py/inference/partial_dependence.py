@@ -94,9 +94,7 @@ class PartialDependence(Result):
     _means: Floats
     _options: Mapping[str, int]
 
-    @property
-    def title(self) -> str:
-        return "Partial dependence"
+    title = "Partial dependence"
 
     @property
     def table(self) -> pd.DataFrame:

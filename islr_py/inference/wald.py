@@ -1,16 +1,18 @@
 """Wald tests of linear restrictions on the coefficients, such as ``"a = 2 * b"``."""
 
+import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import flag, one_of, proportion
-from islr_py.arrays import ratio
-from islr_py.errors import DataError, listing
+from islr_py.arguments import as_list, flag, one_of, proportion
+from islr_py.arrays import Floats, ratio
+from islr_py.errors import DataError, FormulaError, did_you_mean, listing
+from islr_py.formula.parser import parse_expression
 from islr_py.formula.r_source import broken_as_r
+from islr_py.formula.syntax import Constant, Group, Node, OperatorChain, Prefix, Symbol
 from islr_py.inference.estimates import Estimates, chosen_level, interval_table, noted, tidied
-from islr_py.inference.restrictions import read_restriction, restriction_text
 from islr_py.numerics.distributions import chi_squared_upper, f_upper, t_multiplier
 from islr_py.results.printing import matrix_text
 from islr_py.results.tables import AnovaTable
@@ -90,7 +92,7 @@ def hypothesis_table(
     headed: Callable[[str], str],
 ) -> WaldTable:
     """The test laid out as ``car::linearHypothesis`` lays it out, over the estimates."""
-    texts = list(hypotheses) if pd.api.types.is_list_like(hypotheses) else [hypotheses]
+    texts = as_list(hypotheses)
     if not texts or not all(isinstance(text, str) for text in texts):
         raise DataError('Give each hypothesis as text, such as ["a = 0", "b = c"].')
     names = estimates.names
@@ -107,12 +109,8 @@ def hypothesis_table(
     columns = {"Res.Df": [df + q, df], "Df": [np.nan, q]}
     if rss is not None:
         extra = statistic * float(ratio(rss, df))
-        columns = {
-            "Res.Df": [df + q, df],
-            "RSS": [rss + extra, rss],
-            "Df": [np.nan, q],
-            "Sum of Sq": [np.nan, extra],
-        }
+        columns |= {"RSS": [rss + extra, rss], "Sum of Sq": [np.nan, extra]}
+        columns = {name: columns[name] for name in ("Res.Df", "RSS", "Df", "Sum of Sq")}
     if one_of("test", test, ["F", "Chisq"]) == "F":
         tested = {"F": statistic / q, "Pr(>F)": f_upper(statistic / q, q, df)}
     else:
@@ -138,3 +136,67 @@ def hypothesis_table(
     )
     shown = pd.concat([table._sides.tests().iloc[:, :2], table.conf_int], axis=1)
     return table.with_footer(f"\n{matrix_text(shown, 5)}", estimates.note)
+
+
+def read_restriction(text: str, names: Sequence[str]) -> Floats:
+    """Left minus right: a multiplier for each coefficient, then the constant."""
+    # Labels such as poly(x, 2)1 are not expressions, so they are found first, longest first.
+    spaced = (re.escape(n).replace(r"\ ", r"\s*") for n in sorted(names, key=len, reverse=True))
+    pattern = rf"(?<![\w.])(?:{'|'.join(spaced)})(?![\w.])"
+    positions = {"".join(name.split()): position for position, name in enumerate(names)}
+    marked = re.sub(pattern, lambda m: f" `#{positions[''.join(m[0].split())]}`", text)
+    sides = re.sub(r"(?<=[\d.])\s+(?=`#)", " * ", marked).replace("==", "=").split("=")
+    try:
+        forms = [_linear_form(parse_expression(side), names) for side in sides]
+    except FormulaError:
+        forms = []
+    if not 1 <= len(forms) <= 2:
+        raise DataError(
+            f"Cannot read the hypothesis {text!r}. Write an equation that is linear in the "
+            f"coefficients, which are {listing(names, 12)}."
+        )
+    return forms[0] - (forms[1] if len(forms) == 2 else 0)
+
+
+def _linear_form(node: Node, names: Sequence[str]) -> Floats:
+    form = np.zeros(len(names) + 1)
+    match node:
+        case Constant(float(value)) if np.isfinite(value):
+            form[-1] = value
+        case Symbol(name) if re.fullmatch(r"#\d+", name) and int(name[1:]) < len(names):
+            form[int(name[1:])] = 1
+        case Symbol(name):
+            hint = did_you_mean(name, names) or f" The coefficients are {listing(names, 12)}."
+            raise DataError(f"There is no coefficient {name!r}.{hint}")
+        case Group(inner) | Prefix("+", inner):
+            form = _linear_form(inner, names)
+        case Prefix("-", inner):
+            form = -_linear_form(inner, names)
+        case OperatorChain(first, rest):
+            form = _linear_form(first, names)
+            for operator, operand in rest:
+                form = _combined(form, operator, _linear_form(operand, names))
+        case _:
+            raise FormulaError("not linear")
+    return form
+
+
+def _combined(left: Floats, operator: str, right: Floats) -> Floats:
+    if operator in ("+", "-"):
+        return left + right if operator == "+" else left - right
+    if operator == "*" and not left[:-1].any():
+        return right * float(left[-1])
+    if operator in ("*", "/") and not right[:-1].any() and right[-1]:
+        return left * float(right[-1]) if operator == "*" else left / float(right[-1])
+    raise FormulaError("not linear")
+
+
+def restriction_text(row: Floats, target: float, names: Sequence[str]) -> str:
+    """A restriction as ``car`` writes it, with the constant on the right."""
+
+    pieces = []
+    for value, name in zip(row, names, strict=True):
+        if value:
+            size = "" if abs(value) == 1 else f"{abs(value):.15g} "
+            pieces.append(f"{'-' if value < 0 else '+'} {size}{name}")
+    return f"{' '.join(pieces).removeprefix('+ ')} = {'- ' if target < 0 else ''}{abs(target):.15g}"

@@ -19,23 +19,17 @@ class SplineProblem:
     """min Σ w (y - f(x))² + λ ∫ f″², with tied rows pooled and the weights averaging 1."""
 
     def __init__(
-        self,
-        basis: SplineBasis,
-        distinct: Floats,
-        groups: Ints,
-        y: Floats,
-        weights: Floats,
-        copies: Ints | None = None,
+        self, basis: SplineBasis, x: Floats, groups: Ints, y: Floats, weights: Floats, copies: Ints
     ) -> None:
-        has_copies = copies is not None and copies.max() > 1
-        self._with_copies = group_sums(groups, weights * np.asarray(copies)) if has_copies else None
+        """``x`` has the distinct values, and ``groups`` each row's position among them."""
+        self._with_copies = group_sums(groups, weights * copies) if copies.max() > 1 else None
         self.n = int(np.count_nonzero(weights))
         self._level = float(np.average(y, weights=weights))
         self._weights = group_sums(groups, weights)
         sums = group_sums(groups, weights * (y - self._level))
         self._means = sums / np.where(self._weights > 0, self._weights, 1)
         self._within = float(weights @ (y - self._level - self._means[groups]) ** 2)
-        self._rows = basis.rows(distinct)
+        self._rows = basis.rows(x)
         self._moments = self._rows.T @ sums
         gram = weighted_gram(self._rows, self._weights)
         self.spectrum = Spectrum.of(basis, gram)

@@ -108,10 +108,6 @@ def _with_missing_level(factor: Factor, rows: Mask) -> Factor:
     return replace(factor, codes=codes, levels=(*factor.levels, "NA"))
 
 
-def _add_na(x: Vector) -> Factor:
-    return _with_missing_level(as_factor(x), x.missing())
-
-
 def relabelled(factor: Factor, labels: list[Level]) -> Factor:
     """The factor under new labels. Equal ones merge, and a single one is numbered."""
     if len(labels) == 1 < len(factor.levels):
@@ -135,10 +131,6 @@ def _position_of(factor: Factor, reference: Level) -> int:
     if level_label(reference) not in factor.labels:
         raise DataError(f"{reference!r} is not among the levels {listing(factor.labels, 10)}.")
     return factor.labels.index(level_label(reference))
-
-
-def _droplevels(site: Site, x: Vector) -> Factor:
-    return make_factor(site, x)
 
 
 def _interaction(
@@ -176,10 +168,6 @@ def _as_numeric(site: Site, x: Vector) -> Numeric:
 def _as_integer(site: Site, x: Vector) -> Numeric:
     number = _as_numeric(site, x)
     return Numeric(np.trunc(number.values), integers=number.integers)
-
-
-def _as_logical(x: Vector) -> Numeric:
-    return logical(numbers(x) != 0, np.isnan(numbers(x)))
 
 
 def _as_vector(x: Vector) -> Vector:
@@ -226,21 +214,17 @@ def _patsy_treatment(reference: Vector | None = None) -> Factor:
     return _carrying(Contrast("treatment", reference=scalar(reference, "reference")))
 
 
-def _patsy_contrast(scheme: str) -> Factor:
-    return _carrying(Contrast(scheme))
-
-
 FUNCTIONS: dict[str, Callable[..., Vector]] = {
-    "addNA": _add_na,
+    "addNA": lambda x: _with_missing_level(as_factor(x), x.missing()),
     "as.character": as_text,
     "as.double": _as_numeric,
     "as.factor": _as_factor,
     "as.integer": _as_integer,
-    "as.logical": _as_logical,
+    "as.logical": lambda x: logical(numbers(x) != 0, np.isnan(numbers(x))),
     "as.numeric": _as_numeric,
     "as.ordered": _ordered,
     "as.vector": _as_vector,
-    "droplevels": _droplevels,
+    "droplevels": lambda site, x: make_factor(site, x),
     "factor": make_factor,
     "interaction": _interaction,
     "ordered": _ordered,
@@ -248,5 +232,5 @@ FUNCTIONS: dict[str, Callable[..., Vector]] = {
     "C": _with_contrast,
     **{f"contr.{scheme}": partial(_r_contrast, scheme) for scheme in _IN_R},
     "Treatment": _patsy_treatment,
-    **{s.title(): partial(_patsy_contrast, s) for s in ("sum", "helmert", "poly", "diff")},
+    **{s.title(): partial(_carrying, Contrast(s)) for s in ("sum", "helmert", "poly", "diff")},
 }

@@ -120,14 +120,6 @@ def _parallel(
     return replace(result, kind=kind, names=_like(vectors[0], result.values).names)
 
 
-def _power(x: Vector, y: Vector) -> Numeric:
-    return Numeric(np.power(*recycled(numbers(x), numbers(y))))
-
-
-def _atan2(y: Vector, x: Vector) -> Numeric:
-    return Numeric(np.arctan2(*recycled(numbers(y), numbers(x))))
-
-
 def _xor(x: Vector, y: Vector) -> Numeric:
     a, b = recycled(numbers(x), numbers(y))
     return logical((a != 0) != (b != 0), np.isnan(a) | np.isnan(b))
@@ -139,18 +131,14 @@ def _is_na(x: Vector) -> Numeric:
     return logical(x.missing())
 
 
-def _is_finite(x: Vector) -> Numeric:
-    return logical(np.isfinite(numbers(x)))
-
-
 FUNCTIONS: dict[str, Callable[..., Vector]] = {
     **{name: partial(_apply, operation) for name, operation in _ELEMENTWISE.items()},
-    "atan2": _atan2,
-    "is.finite": _is_finite,
+    "atan2": lambda y, x: Numeric(np.arctan2(*recycled(numbers(y), numbers(x)))),
+    "is.finite": lambda x: logical(np.isfinite(numbers(x))),
     "is.na": _is_na,
     "log": _log,
     "logb": _log,
-    "np.power": _power,
+    "np.power": lambda x, y: Numeric(np.power(*recycled(numbers(x), numbers(y)))),
     "pmax": partial(_parallel, np.maximum, np.fmax),
     "pmin": partial(_parallel, np.minimum, np.fmin),
     "round": _round,

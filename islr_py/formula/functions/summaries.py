@@ -131,10 +131,6 @@ def _scale(
     return _rescaled(site, x, center, scale, lost_df=1)
 
 
-def _center(site: Site, x: Vector) -> Numeric:
-    return _rescaled(site, x, None, Numeric(np.ones(1)), lost_df=0)
-
-
 def _standardize(
     site: Site,
     x: Vector,
@@ -174,7 +170,7 @@ def _chosen(name: str, choice: Vector | None) -> bool | Floats:
 FUNCTIONS: dict[str, Callable[..., Vector]] = {
     **{name: partial(_summary, f) for name, f in _OF_ONE_COLUMN.items()},
     **{name: partial(_pooled_summary, f) for name, f in _OF_ALL_ARGUMENTS.items()},
-    "center": _center,
+    "center": lambda site, x: _rescaled(site, x, None, Numeric(np.ones(1)), lost_df=0),
     "length": _length,
     "quantile": _quantile,
     "rank": _rank,

@@ -39,15 +39,11 @@ def _paste(x: Vector, *more: Vector, sep: Vector | None = None) -> Factor:
     return as_text(joined.without_unused_levels())
 
 
-def _paste0(x: Vector, *more: Vector) -> Factor:
-    return _paste(x, *more, sep=from_python("", "sep"))
-
-
 FUNCTIONS: dict[str, Callable[..., Vector]] = {
     "endsWith": partial(_has_affix, str.endswith),
     "nchar": _nchar,
     "paste": _paste,
-    "paste0": _paste0,
+    "paste0": lambda x, *more: _paste(x, *more, sep=from_python("", "sep")),
     "startsWith": partial(_has_affix, str.startswith),
     "substr": _substr,
     "tolower": partial(_changed, str.lower),

@@ -72,14 +72,6 @@ def _seq(
     return Numeric(np.linspace(float(start), float(endpoint(to, "to")), length))
 
 
-def _identity(x: Vector) -> Vector:
-    return x
-
-
-def _offset(x: Vector) -> Numeric:
-    return Numeric(column_of_numbers(x, "an offset"))
-
-
 def _combine(*vectors: Vector) -> Vector:
     if sum(map(len, vectors)) > MAX_SEQUENCE:
         raise DataError(f"the result is past the limit of {MAX_SEQUENCE:,} values.")
@@ -120,10 +112,10 @@ def _bind(site: Site, *vectors: Vector) -> Numeric:
 
 
 FUNCTIONS: dict[str, Callable[..., Vector]] = {
-    "I": _identity,
+    "I": lambda x: x,
     "c": _combine,
     "cbind": _bind,
     "ifelse": _ifelse,
-    "offset": _offset,
+    "offset": lambda x: Numeric(column_of_numbers(x, "an offset")),
     "seq": _seq,
 }

@@ -118,13 +118,8 @@ class JointTests:
                 f'adjust="mvt" takes at most {_MOST_FOR_MVT} estimates, not {self.size:,}. '
                 'Use adjust="sidak".'
             )
-        return largest_t_upper(self._correlation, self.df)
-
-    @cached_property
-    def _correlation(self) -> Floats:
-        covariance = self.covariance()
-        errors = np.sqrt(np.diag(covariance))
-        return np.asarray(covariance / np.outer(errors, errors))
+        errors = np.sqrt(np.diag(covariance := self.covariance()))
+        return largest_t_upper(covariance / np.outer(errors, errors), self.df)
 
 
 def adjustment_text(method: str, families: Sequence[JointTests], noun: str) -> str:

@@ -108,10 +108,8 @@ class AveragedRows:
         frame, kept = self.frame, np.arange(n)
         if full := {name: v if len(v) == n else v.take(0 * kept) for name, v in changed.items()}:
             frame, kept = usable_rows(self.fit, {**self.frame.sources, **full}, n)
-        weights = (self.shares * factors)[kept]
-        shares = scipy.sparse.csr_array(
-            (weights, (self.groups[kept], np.arange(len(kept)))), (k, len(kept))
-        )
+        entries = (self.shares * factors)[kept], (self.groups[kept], np.arange(len(kept)))
+        shares = scipy.sparse.csr_array(entries, (k, len(kept)))
         if not len(kept):
             frame, shares = self.frame, scipy.sparse.csr_array((k, n))
         labels = pd.DataFrame(index=range(k))

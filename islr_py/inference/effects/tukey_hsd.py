@@ -48,9 +48,7 @@ class TukeyHSD(Result):
     vcov_given: Covariance
     _estimates: Estimates
 
-    @property
-    def title(self) -> str:
-        return "Tukey multiple comparisons of means"
+    title = "Tukey multiple comparisons of means"
 
     @property
     def subject(self) -> str:

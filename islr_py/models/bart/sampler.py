@@ -4,7 +4,7 @@ The priors are those of Chipman, George and McCulloch (2010). A binary response 
 sampled through Albert and Chib's latent normal variables.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -124,8 +124,14 @@ def run_chain(
                 recorder.keep()
                 counts += forest.get_overall_split_counts(len(chances))
             bar.update()
-    posterior = _in_data_units(recorder.posterior(), midpoints)
-    _require_faithful(posterior, x[:_CHECKED_ROWS], forest.predict(dataset)[:_CHECKED_ROWS])
+    posterior = recorder.posterior()
+    for j, cuts in midpoints.items():
+        splits = posterior.columns == j
+        posterior.thresholds[splits] = cuts[posterior.thresholds[splits].astype(np.intp)]
+    # The Recorder relies on how stochtree changes trees, which a later version might alter.
+    last = posterior.summarised(x[:_CHECKED_ROWS], lambda draws: draws[-1])
+    if not np.allclose(last, forest.predict(dataset)[:_CHECKED_ROWS]):
+        raise RuntimeError("bart() cannot read this version of stochtree. Install stochtree 0.4.")
     return MarkovChain(schedule, posterior, counts / schedule.ndpost, trace)
 
 
@@ -153,20 +159,6 @@ def _ranked_if_few_values(x: Floats) -> tuple[Floats, dict[int, Floats]]:
             middles = values[:-1] + np.diff(values) / 2
             ranked[:, j], midpoints[j] = ranks, np.where(middles < values[1:], middles, values[:-1])
     return ranked, midpoints
-
-
-def _in_data_units(posterior: Posterior, midpoints: dict[int, Floats]) -> Posterior:
-    thresholds = posterior.thresholds.copy()
-    for j, cuts in midpoints.items():
-        splits = posterior.columns == j
-        thresholds[splits] = cuts[thresholds[splits].astype(np.intp)]
-    return replace(posterior, thresholds=thresholds)
-
-
-def _require_faithful(posterior: Posterior, x: Floats, expected: Floats) -> None:
-    """The Recorder relies on how stochtree changes trees, which a later version might alter."""
-    if not np.allclose(posterior.summarised(x, lambda draws: draws[-1]), expected):
-        raise RuntimeError("bart() cannot read this version of stochtree. Install stochtree 0.4.")
 
 
 def _linear_sigma(x: Floats, y: Floats, weights: Floats) -> float:

@@ -10,8 +10,6 @@ from islr_py.models.gam.summary import fit_text
 from islr_py.models.glm.summary import r_code as glm_call
 from islr_py.results.code import Code, RCall
 
-__all__ = ["gam"]
-
 
 def r_code(fit: GamFit) -> RCall:
     """R's function cannot choose a term's smoothness, so it is given what REML chose."""

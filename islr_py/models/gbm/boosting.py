@@ -5,7 +5,7 @@ LightGBM, with its own regularisation off, grows the trees for complete rows of 
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import islice
 from types import ModuleType
 from typing import Any
@@ -74,14 +74,21 @@ class BoostedTrees:
     settings: BoostSettings
     start: float
     deviances: Floats
+    # A tree for each score, round after round, unless LightGBM holds them.
+    trees: Sequence[ThreeWayNode]
+    n_columns: int
 
     def scores(self, x: Positions, n_trees: int) -> Floats:
         """The sum of the first trees, without any offset: a column for each score."""
-        raise NotImplementedError
+        return self._summed(self.trees, x, n_trees)
 
     def gains(self, n_trees: int) -> Floats:
         """For each column, the improvement from its splits in the first trees."""
-        raise NotImplementedError
+        gains = np.zeros(self.n_columns)
+        for tree in self.trees[: n_trees * self.settings.n_scores]:
+            for split in tree.splits():
+                gains[split.column] += split.gain
+        return gains
 
     def _summed(self, trees: Sequence[ThreeWayNode], x: Positions, rounds: int) -> Floats:
         k = self.settings.n_scores
@@ -89,24 +96,6 @@ class BoostedTrees:
         for position, tree in enumerate(trees[: rounds * k]):
             scores[:, position % k] += tree.predict(x)
         return scores
-
-
-@dataclass(frozen=True, eq=False)
-class _ThreeWayTrees(BoostedTrees):
-    """``trees`` has a tree for each score, round after round."""
-
-    trees: Sequence[ThreeWayNode]
-    n_columns: int
-
-    def scores(self, x: Positions, n_trees: int) -> Floats:
-        return self._summed(self.trees, x, n_trees)
-
-    def gains(self, n_trees: int) -> Floats:
-        gains = np.zeros(self.n_columns)
-        for tree in self.trees[: n_trees * self.settings.n_scores]:
-            for split in tree.splits():
-                gains[split.column] += split.gain
-        return gains
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,7 +166,7 @@ def boost(
         on_round()
     # Reloading frees the training rows, and rounds the gains now as pickling would later.
     booster.model_from_string(booster.model_to_string()).free_dataset()
-    return _LightGbmTrees(settings, start, np.array(deviances), booster, np.array(kept))
+    return _LightGbmTrees(settings, start, np.array(deviances), (), 0, booster, np.array(kept))
 
 
 def _boost_three_way(
@@ -219,7 +208,7 @@ def _boost_three_way(
         means = fits[0][0]
         deviances.append([deviance for _, deviance in fits])
         on_round()
-    return _ThreeWayTrees(settings, start, np.array(deviances), trees, len(features))
+    return BoostedTrees(settings, start, np.array(deviances), trees, len(features))
 
 
 def _means_and_error(scores: Floats, rows: Rows) -> tuple[Floats, float]:
@@ -257,7 +246,8 @@ def _class_rounds(
         in_bag[drawn] = 1
         residuals, curvatures = in_bag * (outcomes - chances), in_bag * chances * (1 - chances)
         round_ = booster.current_iteration()
-        booster.update(fobj=partial(_given_derivatives, -residuals, in_bag))
+        derivatives = -residuals.squeeze(), in_bag.squeeze()
+        booster.update(fobj=lambda *_, given=derivatives: given)
         if booster.current_iteration() > round_:
             options = {"pred_leaf": True, "num_threads": settings.threads}
             leaves = [booster.predict(p.x, round_, 1, **options).reshape(-1, k) for p in parts]
@@ -271,12 +261,6 @@ def _class_rounds(
         fits = [_chances_and_deviance(*pair) for pair in zip(scores, parts, strict=True)]
         chances = fits[0][0]
         yield [deviance for _, deviance in fits]
-
-
-def _given_derivatives(
-    first: Floats, second: Floats, _scores: object, _data: object
-) -> tuple[Floats, Floats]:
-    return first.squeeze(), second.squeeze()
 
 
 def _newton_steps(leaves: Ints, residuals: Floats, curvatures: Floats) -> Floats:
@@ -347,7 +331,5 @@ def _best_constant(rows: Rows, distribution: str) -> float:
     def excess(constant: float) -> float:
         return float(np.average(expit(constant + rows.offset), weights=rows.weights) - share)
 
-    odds = logit(share)
-    return float(
-        scipy.optimize.brentq(excess, odds - rows.offset.max() - 1, odds - rows.offset.min() + 1)
-    )
+    low, high = logit(share) - rows.offset.max() - 1, logit(share) - rows.offset.min() + 1
+    return float(scipy.optimize.brentq(excess, low, high))

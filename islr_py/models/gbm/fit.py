@@ -1,7 +1,6 @@
 """Gradient boosting with the arguments of R's gbm."""
 
 from collections.abc import Mapping, Sequence
-from copy import copy
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,7 +50,6 @@ class Validation:
     scores: Floats
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class GbmSummary(EnsembleSummary):
     """R's table of relative influence, whose columns are ``var`` and ``rel_inf``."""
 
@@ -144,7 +142,8 @@ class GbmFit(Ensemble):
         kind = one_of("type", type or ("response" if self.classes is None else "class"), kinds)
         if threshold is not None and kind != "class":
             raise DataError('threshold= is for classifiers, and goes with type="class".')
-        frame, model = self.frame_for(newdata), self._predicting_with(n_trees)
+        frame = self.frame_for(newdata)
+        model = self._changed(_n_predicting=self._count(n_trees, self._n_used))
         if kind in ("class", "prob"):
             return model._prediction(frame, kind, threshold)
         if kind == "response" and self.classes is not None:
@@ -160,8 +159,7 @@ class GbmFit(Ensemble):
 
         As in R, it covers all the trees unless ``n_trees`` is given.
         """
-        n_trees = self.n_trees if n_trees is None else self._checked_count(n_trees)
-        gains = self._by_variable(self._trees.gains(n_trees))
+        gains = self._by_variable(self._trees.gains(self._count(n_trees, self.n_trees)))
         shares = 100 * gains / (gains.sum() or 1.0)
         return Table.of(shares.sort_values(ascending=False, kind="stable").to_frame("rel.inf"))
 
@@ -196,15 +194,8 @@ class GbmFit(Ensemble):
     def _n_used(self) -> int:
         return self._n_predicting or self.best_n_trees or self.n_trees
 
-    def _checked_count(self, n_trees: object) -> int:
-        return whole_number("n_trees", n_trees, 1, self.n_trees)
-
-    def _predicting_with(self, n_trees: object) -> "GbmFit":
-        if n_trees is None:
-            return self
-        shorter = copy(self)
-        vars(shorter).update(_n_predicting=self._checked_count(n_trees))
-        return shorter
+    def _count(self, n_trees: object, default: int) -> int:
+        return default if n_trees is None else whole_number("n_trees", n_trees, 1, self.n_trees)
 
     def _predicted(self, frame: ModelFrame) -> Floats:
         return self._means(self._links(frame))
@@ -296,7 +287,7 @@ def gbm(
     distribution, target = _response(frame, distribution)
     settings = _settings(options, distribution, target.n_classes)
     ruler = Ruler.of(matrix, features)
-    y, offset = target.values, np.zeros(len(frame)) if frame.offset is None else frame.offset
+    y, offset = target.values, frame.offset_or_zeros
     centre, spread = 0.0, 1.0
     if target.classes is None:
         centre, spread = split_variables.centre_and_spread(y - offset, frame.design.response)
@@ -389,17 +380,12 @@ def _boost_and_validate(
             dealt = dealt[np.argsort(target.codes[dealt], kind="stable")]
         folds = [used[np.isin(cases[used], cases[dealt[fold::k]])] for fold in range(k)]
         fits = [fit(np.setdiff1d(used, fold), fold) for fold in folds]
-    return trees, _validation(rows, folds, fits)
-
-
-def _validation(rows: Rows, folds: Sequence[Ints], fits: Sequence[BoostedTrees]) -> Validation:
     sizes = [rows.weights[fold].sum() for fold in folds]
-    deviances = np.average([fit.deviances[:, 1] for fit in fits], axis=0, weights=sizes)
-    best = int(deviances.argmin()) + 1
-    scores = np.full((len(rows.y), fits[0].settings.n_scores), np.nan)
-    for fold, fit in zip(folds, fits, strict=True):
-        scores[fold] = fit.scores(rows.x[fold], best)
-    return Validation(len(folds), deviances, best, scores)
+    deviances = np.average([each.deviances[:, 1] for each in fits], axis=0, weights=sizes)
+    best, scores = int(deviances.argmin()) + 1, np.full((len(rows.y), settings.n_scores), np.nan)
+    for fold, each in zip(folds, fits, strict=True):
+        scores[fold] = each.scores(rows.x[fold], best)
+    return trees, Validation(k, deviances, best, scores)
 
 
 def _require_enough(rows: Ints, target: Target, settings: BoostSettings, *, in_fold: bool) -> None:

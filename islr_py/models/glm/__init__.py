@@ -7,9 +7,6 @@ from islr_py.models.glm.fit import GlmFit, glm
 from islr_py.models.glm.report import GlmReport, makers_for
 from islr_py.models.glm.summary import fit_text, r_code
 
-__all__ = ["glm"]
-
-
 declare(
     GlmFit,
     {glm: "logistic, Poisson and other generalised linear models"},

@@ -7,8 +7,6 @@ from islr_py.models.glm.fit import GlmFit
 from islr_py.models.glm_nb.fit import NegativeBinomialFit, glm_nb
 from islr_py.results.code import Code, RCall
 
-__all__ = ["glm_nb"]
-
 
 def _r_code(fit: NegativeBinomialFit) -> RCall:
     given = {k: Code(v) if k == "link" else v for k, v in fit.call.given().items()}

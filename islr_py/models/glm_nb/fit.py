@@ -16,9 +16,8 @@ from islr_py.data.frames import Data
 from islr_py.errors import DataError
 from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
 from islr_py.inference.aliasing import refuse_too_wide
-from islr_py.inference.estimates import Covariance
+from islr_py.inference.estimates import Covariance, LogLikelihood
 from islr_py.inference.family_outcome import family_outcome, problem_of
-from islr_py.inference.likelihood import LogLikelihood
 from islr_py.inference.likelihood_ratios import likelihood_ratio_table
 from islr_py.interface import Call, Training, training_frame
 from islr_py.models.glm.fit import GlmFit, checked_control

@@ -14,8 +14,6 @@ from islr_py.numerics.families import family_named
 from islr_py.results.document import Prose
 from islr_py.results.wording import say
 
-__all__ = ["cv_glmnet", "glmnet", "lasso", "ridge"]
-
 
 def unshrunk(fit: PathFit) -> Regression | Prose:
     """The model of the same family, without the penalty."""

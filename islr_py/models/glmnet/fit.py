@@ -1,7 +1,6 @@
 """Ridge regression, the lasso and the elastic net: a path that is exact at any penalty."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -34,7 +33,6 @@ Lambdas = ArrayLike | None
 _QUICK_CELLS = 100_000
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class PathSummary(TextSummary):
     """What R prints, then ``coefficients``: the intercept and non-zero slopes in use."""
 

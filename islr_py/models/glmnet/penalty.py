@@ -64,13 +64,12 @@ class Penalty:
                 f"{model}(); for more, use multinom() or lda()."
             )
         outcome = family_outcome(frame, family, model)
-        offset = np.zeros(len(frame)) if frame.offset is None else frame.offset
-        require_variation(frame, outcome.y - offset, model)
+        require_variation(frame, outcome.y - frame.offset_or_zeros, model)
         problem = PenalisedProblem(
             frame.predictor_matrix,
             outcome.y,
             outcome.weights,
-            offset,
+            frame.offset_or_zeros,
             family,
             float(self.alpha),
             self.factors(frame),

@@ -9,8 +9,6 @@ from islr_py.models.knn.report import describe, neighbourhoods_lesson
 from islr_py.models.knn.summary import fit_text, r_code, summarise
 from islr_py.models.shared.classifier_charts import prediction_makers
 
-__all__ = ["knn"]
-
 
 def _more_neighbours(fit: KnnFit) -> list[dict[str, Any]]:
     return [{"k": k} for k in (2 * fit.k + 3, 4 * fit.k + 11, 8 * fit.k + 27) if k < fit.nobs() / 2]

@@ -1,5 +1,7 @@
 """Linear discriminant analysis."""
 
+import pandas as pd
+
 from islr_py.assess.checks.remedies import equal_priors
 from islr_py.assess.checks.topics import NO_RESIDUALS
 from islr_py.interface import CLASSES, Assumptions, Views, declare
@@ -7,11 +9,19 @@ from islr_py.models.lda.checks import equal_covariance
 from islr_py.models.lda.fit import LdaFit, lda
 from islr_py.models.lda.lessons import discriminant_lessons
 from islr_py.models.lda.report import chart_makers, describe
-from islr_py.models.lda.summary import fit_text
 from islr_py.models.shared.classifier_charts import posterior_lesson
-from islr_py.models.shared.discriminant.fit import r_code
+from islr_py.models.shared.discriminant.fit import groups_text, r_code
+from islr_py.numerics.rounding import round_decimals
+from islr_py.results.printing import matrix_text, vector_text
 
-__all__ = ["lda"]
+
+def fit_text(fit: LdaFit) -> str:
+    """What MASS prints."""
+    parts = [groups_text(fit), f"Coefficients of linear discriminants:\n{matrix_text(fit.scaling)}"]
+    if len(trace := fit.proportion_of_trace) > 1:
+        rounded = pd.Series(round_decimals(trace, 4), trace.index)
+        parts.append(f"Proportion of trace:\n{vector_text(rounded)}")
+    return "\n\n".join(parts)
 
 
 declare(

@@ -8,9 +8,6 @@ from islr_py.models.lm.fit import LinearFit, lm
 from islr_py.models.lm.report import describe
 from islr_py.models.lm.summary import fit_text
 
-__all__ = ["lm"]
-
-
 declare(
     LinearFit,
     {lm: "linear regression"},

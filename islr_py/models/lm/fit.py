@@ -18,9 +18,8 @@ from islr_py.formula.values import column_of_numbers
 from islr_py.inference import residual_tests
 from islr_py.inference.aliasing import dependence_notes, refuse_too_wide
 from islr_py.inference.anova import sums_of_squares
-from islr_py.inference.estimates import Covariance, noted
+from islr_py.inference.estimates import Covariance, LogLikelihood, noted
 from islr_py.inference.influence import Influence
-from islr_py.inference.likelihood import LogLikelihood
 from islr_py.inference.linear_model import LinearModel
 from islr_py.inference.submodels import LeastSquaresSubmodels, Submodels
 from islr_py.interface import Training, numeric_response
@@ -169,10 +168,8 @@ class LinearFit(LinearModel):
         interval = matched("interval", interval or "none", ["none", "confidence", "prediction"])
         multiplier = t_multiplier(proportion("level", level), self.df_residual)
         is_plain = not flag("se_fit", se_fit) and interval == "none"
-        frame, other = (
-            self.frame_for(newdata),
-            self._covariance_to_predict(vcov, is_plain, interval),
-        )
+        frame = self.frame_for(newdata)
+        other = self._covariance_to_predict(vcov, is_plain, interval)
         if matched("type", type, ["response", "terms"]) == "terms":
             if not is_plain:
                 raise DataError('se_fit= and interval= go with type="response".')

@@ -10,8 +10,6 @@ from islr_py.models.shared.smoother.fit import smoother_regression
 from islr_py.models.shared.smoother.report import SMOOTHER_CHARTS, trace_lesson
 from islr_py.results.code import RCall
 
-__all__ = ["loess"]
-
 
 def _narrower_span(fit: LoessFit) -> str:
     span, width = fit.call.options["span"], len(fit.design.predictors)

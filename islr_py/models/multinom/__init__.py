@@ -9,8 +9,6 @@ from islr_py.models.multinom.summary import fit_text
 from islr_py.results.document import Prose
 from islr_py.results.wording import say
 
-__all__ = ["multinom"]
-
 
 def separation_finding(fit: MultinomFit) -> Finding:
     """Separation of only some rows is a caution."""

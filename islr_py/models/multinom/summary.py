@@ -25,14 +25,14 @@ def fit_text(fit: CoefficientModel, estimates: str | None = None) -> str:
     return with_missingness(text, fit.frame)
 
 
-class MultinomSummary(CoefficientSummary):
+class MultinomSummary(CoefficientSummary[CoefficientModel]):
     """What nnet prints, then z tests. Each table has a row for each class but the first."""
 
     def __init__(
         self, fit: CoefficientModel, null_deviance: float, vcov: Covariance, level: float | None
     ) -> None:
         super().__init__(fit, vcov, level)
-        self._fit, self.null_deviance = fit, null_deviance
+        self.deviance, self.null_deviance = -2 * fit.log_lik(), null_deviance
 
     @property
     def coefficients(self) -> pd.DataFrame:
@@ -55,21 +55,6 @@ class MultinomSummary(CoefficientSummary):
     def p_values(self) -> pd.DataFrame:
         """Two-sided, from the normal distribution."""
         return pd.DataFrame(t_two_sided(self.z_values, float("inf")))
-
-    @property
-    def deviance(self) -> float:
-        """-2 log L."""
-        return -2 * self._fit.log_lik()
-
-    @property
-    def aic(self) -> float:
-        """The deviance plus twice the number of coefficients."""
-        return self._fit.aic()
-
-    @property
-    def vif(self) -> pd.DataFrame:
-        """Each term's generalised variance inflation factor."""
-        return self._fit.vif()
 
     def __str__(self) -> str:
         fit, estimates, errors = self._fit, self.coefficients, self.standard_errors

@@ -1,7 +1,6 @@
 """Principal components regression and partial least squares."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -29,7 +28,6 @@ _MOST_LEFT_OUT_CELLS = 2e9
 _TIED = 1e-10
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class ComponentFitSummary(TextSummary):
     """R's summary of a regression on components, with the fit's tables of these names."""
 

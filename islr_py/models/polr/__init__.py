@@ -5,8 +5,6 @@ from islr_py.models.polr import checks, report
 from islr_py.models.polr.fit import PolrFit, polr
 from islr_py.models.polr.summary import fit_text
 
-__all__ = ["polr"]
-
 declare(
     PolrFit,
     {polr: "ordinal regression: proportional odds or ordered probit"},

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from islr_py.core.summaries import missingness_lines
+from islr_py.inference.class_model import ClassModel
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.estimates import Covariance, noted
 from islr_py.models.shared.coefficient_summary import CoefficientSummary
@@ -20,18 +21,16 @@ def fit_text(fit: CoefficientModel) -> str:
     return _laid_out(fit, slopes, vector_text(values.iloc[first:]))
 
 
-class PolrSummary(CoefficientSummary):
+class PolrSummary(CoefficientSummary[ClassModel]):
     """R's ``summary.polr``. ``coefficients`` has the slopes and then the thresholds."""
 
-    def __init__(
-        self, fit: CoefficientModel, vcov: Covariance = None, level: float | None = None
-    ) -> None:
+    def __init__(self, fit: ClassModel, vcov: Covariance, level: float | None) -> None:
         super().__init__(fit, vcov, level)
-        tests, self._fit = self._estimates.tests(), fit
+        tests = self._estimates.tests()
         table = tests.iloc[:, :3].set_axis(["Value", "Std. Error", "t value"], axis=1)
         self.coefficients = noted(table, self._estimates)
         self.p_values = tests.iloc[:, 3].rename(None)
-        self.deviance, self.aic, self.notes = -2 * fit.log_lik(), fit.aic(), fit.notes
+        self.deviance = fit.deviance()
 
     def __str__(self) -> str:
         first = self._fit.design.width - 1

@@ -5,14 +5,25 @@ from functools import partial
 from islr_py.assess.checks import remedies
 from islr_py.assess.checks.finding import Finding
 from islr_py.interface import Assumptions, Views
-from islr_py.models.prcomp.completion import complete_matrix
 from islr_py.models.prcomp.fit import PrincipalComponents, prcomp
 from islr_py.models.prcomp.lessons import component_lessons
 from islr_py.models.prcomp.report import CHARTS, describe
-from islr_py.models.prcomp.summary import fit_text
-from islr_py.models.shared.unsupervised.result import declare_unsupervised, unsupervised_scaling
+from islr_py.models.shared.unsupervised.result import (
+    corner_text,
+    declare_unsupervised,
+    unsupervised_scaling,
+)
+from islr_py.results.printing import unnamed_vector_text
+from islr_py.results.tables import MOST_PRINTED_CELLS
 
-__all__ = ["complete_matrix", "prcomp"]
+
+def fit_text(fit: PrincipalComponents, most_cells: int = MOST_PRINTED_CELLS) -> str:
+    """What R prints."""
+    return (
+        f"Standard deviations (1, .., p={len(fit.sdev)}):\n{unnamed_vector_text(fit.sdev)}\n\n"
+        f"Rotation (n x k) = ({len(fit.rotation)} x {fit.rank}):\n"
+        f"{corner_text(fit.rotation, most_cells)}"
+    )
 
 
 def _scaling(fit: PrincipalComponents) -> Finding:

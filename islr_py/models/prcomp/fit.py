@@ -1,7 +1,6 @@
 """Principal components analysis."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -147,7 +146,6 @@ class PrincipalComponents(Unsupervised):
         return False if values is None else pd.Series(values, variables, copy=True)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class ComponentSummary(TextSummary):
     """R's table of the components' ``importance``, with proportions rounded to five decimals."""
 

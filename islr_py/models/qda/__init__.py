@@ -8,9 +8,6 @@ from islr_py.models.qda.report import describe
 from islr_py.models.shared import classifier_charts
 from islr_py.models.shared.discriminant.fit import groups_text, r_code
 
-__all__ = ["qda"]
-
-
 declare(
     QdaFit,
     {qda: "quadratic discriminant analysis"},

@@ -6,9 +6,6 @@ from islr_py.models.random_forest.fit import RandomForestFit, bagging, random_fo
 from islr_py.models.random_forest.report import CHARTS, describe
 from islr_py.models.random_forest.summary import fit_text, r_code, summarise
 
-__all__ = ["bagging", "random_forest"]
-
-
 declare(
     RandomForestFit,
     {bagging: "bagged trees", random_forest: "a random forest"},

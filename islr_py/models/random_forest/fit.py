@@ -168,9 +168,8 @@ class RandomForestFit(Ensemble):
         if self.is_training(frame):
             means = self._forest.out_of_bag.copy()
         else:
-            means = self._forest.predict(
-                self._ruler.positions(split_variables.feature_matrix(frame))
-            )
+            x = split_variables.feature_matrix(frame)
+            means = self._forest.predict(self._ruler.positions(x))
         return means if self.classes else self._centre + self._spread * means[:, 0]
 
     @property
@@ -318,7 +317,7 @@ def _fit_forest(
         weights=frame.weights,
         cases=case_numbers(frame),
         features=features,
-        n_tied=ruler.count_tied(len(frame)) + sum(feature.is_nominal for feature in features),
+        n_tied=len(features) - sum(len(values) == len(frame) for values, _ in ruler.marks.values()),
         mtry=_mtry(options.get("mtry", len(features)), len(features), bool(n_classes)),
         nodesize=whole_number("nodesize", nodesize),
         maxnodes=None if maxnodes is None else whole_number("maxnodes", maxnodes, 2),

@@ -8,9 +8,6 @@ from islr_py.models.regsubsets.fit import SubsetFit, regsubsets
 from islr_py.models.regsubsets.report import subset_lesson
 from islr_py.models.regsubsets.summary import r_code
 
-__all__ = ["regsubsets"]
-
-
 declare(
     SubsetFit,
     {regsubsets: "best subset and stepwise selection"},

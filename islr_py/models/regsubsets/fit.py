@@ -1,7 +1,6 @@
 """Best subset and stepwise selection: a model or more of each size, and their criteria."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -30,7 +29,6 @@ _EXACT = 1e-26
 _MOST_KEPT = 1_000
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class SubsetSummary(TextSummary):
     """The models found. Every figure is indexed by the model's ``id``, from 1.
 

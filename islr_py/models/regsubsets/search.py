@@ -119,7 +119,9 @@ class SubsetSearch:
         free = np.array(self.free, dtype=np.intp)
         free = free[(both[:, free] ** 2).sum(axis=0) > subsets.NOTHING_LEFT]
         spare = df - len(self.forced)
-        independent = _independent(both, free) if len(free) < spare else free[: spare - 1]
+        independent = free[: spare - 1]
+        if 0 < len(free) < spare:
+            independent = free[least_squares(both[:, free], both[:, -1]).kept]
         largest = min(self.nvmax - len(self.forced), len(independent))
         if largest == 0:
             return [self.forced] if self.forced else []
@@ -133,10 +135,3 @@ class SubsetSearch:
         else:
             (subsets.forward if self.method == "forward" else subsets.backward)(x, y, leaders)
         return [[*self.forced, *free[list(found)].tolist()] for found in leaders.subsets()]
-
-
-def _independent(both: Floats, columns: Ints) -> Ints:
-    """The columns that earlier ones do not determine."""
-    if len(columns) == 0:
-        return columns
-    return columns[least_squares(both[:, columns], both[:, -1]).kept]

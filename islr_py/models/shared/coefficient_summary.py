@@ -1,5 +1,8 @@
 """What ``vcov=`` and ``level=`` add to the summary of a model with coefficients."""
 
+from functools import cached_property
+from typing import Generic, TypeVar
+
 import pandas as pd
 
 from islr_py.inference.coefficient_model import CoefficientModel
@@ -7,16 +10,28 @@ from islr_py.inference.estimates import Covariance
 from islr_py.results.printing import matrix_text
 from islr_py.results.summary import Printed
 
+_Fit = TypeVar("_Fit", bound=CoefficientModel)
 
-class CoefficientSummary(Printed):
+
+class CoefficientSummary(Printed, Generic[_Fit]):
     """The estimates under the covariance asked for. With a level, ``conf_int`` is ``confint``'s."""
 
-    def __init__(self, fit: CoefficientModel, vcov: Covariance, level: float | None) -> None:
-        self._estimates = fit.estimates_under(vcov)
+    def __init__(self, fit: _Fit, vcov: Covariance, level: float | None) -> None:
+        self._fit, self.notes, self._estimates = fit, fit.notes, fit.estimates_under(vcov)
         chosen = None if vcov is None else self._estimates
         self.conf_int: pd.DataFrame | None = None
         if level is not None:
             self.conf_int = fit.confint(level=level, vcov=chosen)
+
+    @property
+    def aic(self) -> float:
+        """-2 log L + 2 df."""
+        return self._fit.aic()
+
+    @cached_property
+    def vif(self) -> pd.DataFrame:
+        """Each term's generalised variance inflation factor."""
+        return self._fit.vif()
 
     def _under_coefficients(self) -> str:
         text = f"\n{self._estimates.note}" if self._estimates.method else ""

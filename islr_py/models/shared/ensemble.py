@@ -1,6 +1,6 @@
 """What forests, boosting and BART share as fits."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import pandas as pd
 
@@ -14,7 +14,6 @@ from islr_py.results.tables import Table
 MOST_TREES = 1_000_000
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class EnsembleSummary(TextSummary):
     """Printed text, and the table of ``importance`` that it shows."""
 

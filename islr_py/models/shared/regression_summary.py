@@ -1,7 +1,7 @@
 """What the summaries of linear, generalised linear and additive models share."""
 
 from functools import cached_property
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import pandas as pd
 
@@ -24,7 +24,7 @@ class FStatistic(NamedTuple):
     p_value: float
 
 
-class RegressionSummary(CoefficientSummary, Generic[_Fit]):
+class RegressionSummary(CoefficientSummary[_Fit]):
     """The coefficients and the diagnostics.
 
     As in R, ``coefficients`` leaves out aliased columns, which ``aliased`` marks.
@@ -32,10 +32,8 @@ class RegressionSummary(CoefficientSummary, Generic[_Fit]):
 
     def __init__(self, fit: _Fit, vcov: Covariance = None, level: float | None = None) -> None:
         super().__init__(fit, vcov, level)
-        self._fit = fit
         self._method = self._estimates.method
         self._all_coefficients = self._estimates.tests()
-        self.notes = fit.notes
         self.dispersion = fit.dispersion
         self.deviance = fit.deviance()
         self.df_residual = fit.df_residual
@@ -60,16 +58,6 @@ class RegressionSummary(CoefficientSummary, Generic[_Fit]):
     def df(self) -> tuple[int, int, int]:
         """The rank, the residual degrees of freedom and the number of columns."""
         return self._fit.rank, self.df_residual, self._fit.design.width
-
-    @property
-    def aic(self) -> float:
-        """-2 log L + 2 df."""
-        return self._fit.aic()
-
-    @cached_property
-    def vif(self) -> pd.DataFrame:
-        """Each term's variance inflation factor."""
-        return self._fit.vif()
 
     @cached_property
     def leverage(self) -> pd.Series:

@@ -15,7 +15,7 @@ from islr_py.core.response import Response, response_of
 from islr_py.core.response_checks import class_response, is_categorical, numeric_response
 from islr_py.data.vectors import Factor, Level
 from islr_py.errors import DataError, FormulaError
-from islr_py.formula.design import Design, FactorCoding
+from islr_py.formula.design import FactorCoding
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.limits import check_size
 
@@ -81,9 +81,16 @@ class Target:
 
 def features_of(frame: ModelFrame, model: str) -> tuple[Feature, ...]:
     """The columns of ``feature_matrix``, described from the training frame."""
-    _require_main_effects(frame.design, model)
-    features = []
-    for (label,) in frame.design.terms.terms:
+    terms, features = frame.design.terms, []
+    if not terms.terms:
+        raise FormulaError(f"{model}() needs at least one predictor.", terms.formula.source)
+    if joint := next((term for term in terms.terms if len(term) > 1), None):
+        raise FormulaError(
+            f"{model}() cannot take the interaction {':'.join(joint)}, and does not need it: "
+            f"successive splits find interactions by themselves. Write {' + '.join(joint)}.",
+            terms.formula.source,
+        )
+    for (label,) in terms.terms:
         coding, vector = frame.design.codings[label], frame.variables[label]
         if isinstance(coding, FactorCoding):
             ordered = isinstance(vector, Factor) and vector.ordered
@@ -124,19 +131,6 @@ def target_of(frame: ModelFrame, model: str) -> Target:
     return replace(target, notes=(note,))
 
 
-def _require_main_effects(design: Design, model: str) -> None:
-    terms = design.terms
-    if not terms.terms:
-        raise FormulaError(f"{model}() needs at least one predictor.", terms.formula.source)
-    for term in terms.terms:
-        if len(term) > 1:
-            raise FormulaError(
-                f"{model}() cannot take the interaction {':'.join(term)}, and does not need it: "
-                f"successive splits find interactions by themselves. Write {' + '.join(term)}.",
-                terms.formula.source,
-            )
-
-
 @dataclass(frozen=True, eq=False)
 class Ruler:
     """An increasing map of each numeric column, under which distinct values stay distinct.
@@ -159,10 +153,6 @@ class Ruler:
         for j, column in enumerate(matrix.T):
             positions[:, j] = np.interp(column, *self.marks[j]) if j in self.marks else column
         return positions
-
-    def count_tied(self, n_rows: int) -> int:
-        """How many of the numeric columns repeat a value in the training rows."""
-        return sum(len(values) < n_rows for values, _ in self.marks.values())
 
 
 def centre_and_spread(values: Floats, label: str) -> tuple[float, float]:

@@ -11,8 +11,6 @@ from islr_py.models.smooth_spline.fit import SplineFit, smooth_spline
 from islr_py.models.smooth_spline.report import CHARTS, describe
 from islr_py.models.smooth_spline.summary import fit_text, r_code, summarise
 
-__all__ = ["smooth_spline"]
-
 
 def _more_df(fit: SplineFit) -> str:
     n_values = len(np.unique(fit.frame.predictor_matrix))

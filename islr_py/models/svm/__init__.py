@@ -8,8 +8,6 @@ from islr_py.models.svm.fit import SvmFit, svm
 from islr_py.models.svm.report import chart_makers, describe, margin_lesson, support_vectors_lesson
 from islr_py.models.svm.summary import r_code, summarise, svm_text
 
-__all__ = ["svm"]
-
 
 def _softer_margins(fit: SvmFit) -> list[dict[str, Any]]:
     # Without gamma=, the kernel takes its default width.

@@ -1,7 +1,5 @@
 """A support vector machine as e1071 prints, summarises and calls it."""
 
-from dataclasses import dataclass
-
 import pandas as pd
 
 from islr_py.core.summaries import TextSummary, with_missingness
@@ -12,7 +10,6 @@ from islr_py.results.numbers import format_number
 from islr_py.results.printing import label_text
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class SvmSummary(TextSummary):
     """e1071's summary: the printed model, then the support vectors in each class."""
 

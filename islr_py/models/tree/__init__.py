@@ -10,8 +10,6 @@ from islr_py.models.tree.report import CHARTS, describe, leaf_lesson
 from islr_py.models.tree.summary import tree_text
 from islr_py.results.code import RScript
 
-__all__ = ["tree"]
-
 
 def _smaller_trees(fit: TreeFit) -> list[dict[str, Any]]:
     return [{"mindev": max(fit.call.options["mindev"], 0.01) * factor} for factor in (2, 4, 8)]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arguments import number, one_of, proportion, whole_number
-from islr_py.arrays import ArrayLike, Floats, Ints
+from islr_py.arrays import ArrayLike, Ints
 from islr_py.assess.resampling.folds import checked_fold_count, each_fold
 from islr_py.core.call import Call
 from islr_py.core.copies import case_numbers, with_copies_together
@@ -154,7 +154,9 @@ def sequence(
             warn(note)
         costs = held_out_costs(pruning, fit._sample_of(frame), misclass, eps)
         keywords = {"newdata": NotImplemented} | ({} if eps == EPS else {"eps": eps})
-    prices = pruning.k if k is None else _prices(k)
+    prices = pruning.k if k is None else np.array(list(map(_price, np.ravel(k).tolist())))
+    if not len(prices):
+        raise DataError("k= is empty. Leave it out to get the whole sequence.")
     steps = pruning.steps_at(prices)
     return TreeSequence(
         tree=fit,
@@ -224,9 +226,3 @@ def _pruning(tree: Tree, method: str) -> Pruning:
 def _price(k: object) -> float:
     """A value of k. The sequence starts at −∞, so an infinity is allowed."""
     return float(k) if isinstance(k, float) and np.isinf(k) else number("k", k)
-
-
-def _prices(k: ArrayLike) -> Floats:
-    if not np.size(k):
-        raise DataError("k= is empty. Leave it out to get the whole sequence.")
-    return np.array([_price(value) for value in np.ravel(k).tolist()])

@@ -1,6 +1,5 @@
 """A tree as R lists and summarises it."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +25,6 @@ class Misclass(NamedTuple):
     n: float
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class TreeSummary(TextSummary):
     """R's summary of a tree. ``used`` lists the variables split on, in order of first use."""
 

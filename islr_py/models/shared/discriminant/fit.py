@@ -1,6 +1,5 @@
 """What linear and quadratic discriminant analysis share: a normal distribution for each class."""
 
-from copy import copy
 from functools import cached_property
 from typing import Self
 
@@ -105,15 +104,8 @@ class Discriminant(BayesClassifier):
         if prior is None:
             return self
         response = Factor(self.groups.codes, self.classes or ())
-        return self._changed(
-            shares=priors.prior_shares(priors.checked_prior(prior, response), response)
-        )
-
-    def _changed(self, **estimates: Floats) -> Self:
-        """A copy to predict with. Unlike a new fit, it needs no training rows and does not warn."""
-        changed = copy(self)
-        vars(changed).update(estimates)
-        return changed
+        shares = priors.prior_shares(priors.checked_prior(prior, response), response)
+        return self._changed(shares=shares)
 
     def _log_densities(self, x: Floats) -> Floats:
         """A column for each class, up to a constant in each row."""

@@ -1,6 +1,5 @@
 """What smoothing splines and loess share: a curve or surface that is linear in the response."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
 
@@ -23,7 +22,6 @@ from islr_py.numerics.distributions import t_multiplier
 from islr_py.results.document import Prose
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class SmootherSummary(TextSummary):
     """R's printed summary, with the figures as attributes."""
 
