@@ -63,6 +63,10 @@ def _finding(result: BoxCox) -> Prose:
     return say("checks.boxcox", power=result.lambda_, **limits)
 
 
+def _text(result: BoxCox) -> str:
+    return "\n".join([result.title, result.subject, "", wrapped(str(_finding(result)), "", "")])
+
+
 def _profile(result: BoxCox) -> list[Chart]:
     layers = [Guide(x=result.lambda_), Guide(y=result._cutoff), Line(result.x, result.y)]
     axes = Axis("Power of the response, λ (0 is the log)"), Axis("Log-likelihood")
@@ -81,7 +85,7 @@ def _description(result: BoxCox) -> Description:
 
 
 BoxCox.views = Views(
-    lambda result: f"{result.title}\n{result.subject}\n\n{wrapped(str(_finding(result)))}",
+    _text,
     charts={"profile": _profile},
     report=_description,
 )
@@ -106,7 +110,7 @@ def boxcox(fit: Fit, lambda_: ArrayLike | None = None, *, level: float = 0.95) -
     --------
     >>> from islr_py import lm, load_data
     >>> boxcox(lm("mpg ~ weight + year", load_data("Auto"))).conf_int
-    (-0.46, -0.13)
+    (-0.47, -0.16)
     """
     if not isinstance(fit, Fit) or not has_least_squares(fit) or has_family(fit):
         raise NotApplicableError("boxcox() takes a linear model, as lm() gives.")

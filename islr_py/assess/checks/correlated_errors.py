@@ -178,7 +178,9 @@ def correlated_errors(
         return not_assessed(say("checks.skipped.table"))
     if sequencing.follows_response:
         return not_assessed(say("checks.correlated_errors.sorted"))
-    residuals = shown.pearson[sequencing.sorter(shown)] - shown.pearson.mean()
+    # As in ``residuals(fit, type="pearson")``, a weight scales its row even if it repeats it.
+    residuals = shown.pearson * np.sqrt(shown.weights / shown.precisions)
+    residuals = residuals[sequencing.sorter(shown)] - residuals.mean()
     if serial is None or not residuals.any():
         return not_assessed(say("checks.correlated_errors.too_few"))
     order, r = sequencing.order, residuals[1:] @ residuals[:-1] / (residuals @ residuals)

@@ -55,7 +55,12 @@ def overdispersion(fit: Fit, shown: Regression, trimmed: Regression, verdict: Gr
     ratio, cause = float(shown.pearson @ shown.pearson / shown.df), None
     if verdict == "ok" and len(trimmed) < len(shown) and dispersion_grade(shown) != "ok":
         verdict, cause = "caution", "outliers"
-    sizes = {"is_ok": verdict == "ok", "is_large": ratio >= _RATIOS.problem}
+    is_repeated = shown.is_table or bool((shown.weights != shown.precisions).any())
+    sizes = {
+        "is_repeated": is_repeated,
+        "is_ok": verdict == "ok",
+        "is_large": ratio >= _RATIOS.problem,
+    }
     text = say("checks.overdispersion.finding", ratio=ratio, family=family.name, **sizes)
     link = {} if family.link.name == family.links[0] else {"link": family.link.name}
     quasi = f"quasi{family.name}"

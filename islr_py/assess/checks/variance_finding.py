@@ -82,8 +82,8 @@ def _extremes(fit: Fit, shown: Regression, driver: Driver) -> Prose:
         is_pearson=shown.family != GAUSSIAN or fit.frame.weights is not None,
         widest=spreads.max(),
         narrowest=spreads.min(),
-        where_widest=where(spreads.index[spreads.argmax()]),
-        where_narrowest=where(spreads.index[spreads.argmin()]),
+        where_widest=where(spreads.index[int(spreads.argmax())]),
+        where_narrowest=where(spreads.index[int(spreads.argmin())]),
     )
 
 

@@ -46,7 +46,7 @@ def test_the_notebook_view_has_every_verdict_in_words(checks):
 
 
 def test_the_plot_has_a_panel_for_each_check_that_has_a_chart(checks):
-    assert len(checks.plot().axes) == 5
+    assert len(checks.plot().axes) == 6
     assert [chart.title for chart in checks.charts("nonlinearity")] == ["Non-linearity: problem"]
 
 

@@ -83,7 +83,8 @@ def allowed(fit, data, name, finding, remedy):
         table = fit.vif()
         return [table.to_numpy()]
     if name == "overdispersion":
-        return [(pearson(fit) ** 2).sum() / fit.df_residual]
+        repeats = data.w if finding.startswith("Case by case") else 1
+        return [(pearson(fit) ** 2 / repeats).sum() / fit.df_residual]
     if name == "grouped_rows":
         column = re.search(r"groups by (\w+)", finding)
         matrices = [fit.vcov(), fit.vcov(cluster=column[1])] if column else []

@@ -20,6 +20,7 @@ from islr_py import (
     variance_weights,
 )
 from tests.assess.checks.helpers import remedied, sound_table, with_verdict
+from tests.benchmarks.check_rates import run_remedy
 
 pytestmark = pytest.mark.filterwarnings("ignore::islr_py.IslrWarning")
 
@@ -181,5 +182,6 @@ def test_a_new_formula_drops_arguments_that_name_the_old_columns(model, options)
 
 def test_a_narrower_span_still_leaves_enough_neighbours():
     data = planted("nonlinearity").iloc[:22]
-    table = sound_table(loess("y ~ x + z", data), data)
-    assert table.remedy["nonlinearity"].startswith("update(fit, span=")
+    fit = loess("y ~ x + z", data)
+    remedy = fit.info.assumptions.more_flexible(fit)
+    assert run_remedy(remedy, fit, data).df > fit.df
