@@ -16,6 +16,17 @@ from islr_py.errors import DataError, FormulaError, IslrError, IslrWarning
 from islr_py.formula.training import model_matrix
 from islr_py.inference.boundary_plots import decision_boundary
 from islr_py.inference.boxcox import boxcox
+from islr_py.inference.classical.chi_squared import chisq_test, mcnemar_test
+from islr_py.inference.classical.correlation import cor_test
+from islr_py.inference.classical.distribution_fit import ks_test, shapiro_test
+from islr_py.inference.classical.fisher import fisher_test
+from islr_py.inference.classical.means import oneway_test, t_test
+from islr_py.inference.classical.pairwise import pairwise_t_test
+from islr_py.inference.classical.permutation import permutation_test
+from islr_py.inference.classical.proportions import binom_test, prop_test
+from islr_py.inference.classical.ranks import kruskal_test, wilcox_test
+from islr_py.inference.classical.result import effect_size
+from islr_py.inference.classical.variances import bartlett_test, levene_test, var_test
 from islr_py.inference.effects.averages import avg_comparisons, avg_predictions, avg_slopes
 from islr_py.inference.effects.contrasts import contrast, regrid
 from islr_py.inference.effects.emmeans import emmeans, emtrends
@@ -94,26 +105,29 @@ _survive_any_console(even_unicode=False)
 __all__ = [
     "DataError", "FormulaError", "IslrError", "IslrWarning", "abline", "add1", "aic", "anova",
     "aov", "as_dist", "augment", "avg_comparisons", "avg_predictions", "avg_slopes", "bagging",
-    "barplot", "bart", "bias_variance", "bic", "biplot", "boot", "boot_ci", "boxcox", "boxplot",
-    "bptest", "check", "coef", "compare", "complete_matrix", "confint", "confusion", "contrast",
-    "cooks_distance", "cor", "cov", "cutree", "cv", "cv_glm", "cv_glmnet", "cv_tree", "dbinom",
-    "dchisq", "decision_boundary", "describe_data", "deviance", "dexp", "dfbetas", "dffits", "dist",
-    "dnorm", "dpois", "drop1", "dunif", "dwtest", "emmeans", "emtrends", "explain", "findings",
-    "fitted", "gam", "gbm", "glance", "glm", "glm_nb", "glmnet", "hatvalues", "hclust", "hist",
-    "importance", "kmeans", "knn", "knots", "lasso", "lda", "linear_hypothesis", "lines",
-    "list_data", "lm", "load_data", "loess", "log_lik", "mean", "median", "model_matrix",
+    "barplot", "bart", "bartlett_test", "bias_variance", "bic", "binom_test", "biplot", "boot",
+    "boot_ci", "boxcox", "boxplot", "bptest", "check", "chisq_test", "coef", "compare",
+    "complete_matrix", "confint", "confusion", "contrast", "cooks_distance", "cor", "cor_test",
+    "cov", "cutree", "cv", "cv_glm", "cv_glmnet", "cv_tree", "dbinom", "dchisq",
+    "decision_boundary", "describe_data", "deviance", "dexp", "dfbetas", "dffits", "dist", "dnorm",
+    "dpois", "drop1", "dunif", "dwtest", "effect_size", "emmeans", "emtrends", "explain",
+    "findings", "fisher_test", "fitted", "gam", "gbm", "glance", "glm", "glm_nb", "glmnet",
+    "hatvalues", "hclust", "hist", "importance", "kmeans", "knn", "knots", "kruskal_test",
+    "ks_test", "lasso", "lda", "levene_test", "linear_hypothesis", "lines", "list_data", "lm",
+    "load_data", "loess", "log_lik", "mcnemar_test", "mean", "median", "model_matrix",
     "modelsummary", "multinom", "multiple_t_tests", "naive_bayes", "nobs", "odds_ratios",
-    "ordered_rows", "outlier_test", "p_adjust", "pairs", "partial_dependence", "pbinom", "pchisq",
-    "pcr", "pexp", "pf", "plot", "plot_predictions", "plsr", "pnorm", "points", "polr",
-    "power_prop_test", "power_t_test", "ppois", "prcomp", "predict", "prop_table", "prune_misclass",
-    "prune_tree", "pt", "punif", "qbinom", "qchisq", "qda", "qexp", "qf", "qnorm", "qpois",
-    "qqline", "qqnorm", "qt", "quantile", "qunif", "random_forest", "rate_ratios", "rbinom",
-    "rchisq", "read_data", "regrid", "regsubsets", "report", "residuals", "rexp", "rf", "ridge",
-    "rnorm", "roc", "rpois", "rstandard", "rstudent", "rt", "runif", "sample",
-    "sampling_distribution", "scale", "screeplot", "sd", "set_seed", "set_wording", "sigma",
-    "simulate", "smooth_spline", "step", "step_path", "summary", "svm", "table", "table_one",
-    "test_error", "tidy", "to_latex", "to_markdown", "tree", "tukey_hsd", "tune", "update",
-    "validation_split", "var", "variance_weights", "vcov", "vif", "without_rows",
+    "oneway_test", "ordered_rows", "outlier_test", "p_adjust", "pairs", "pairwise_t_test",
+    "partial_dependence", "pbinom", "pchisq", "pcr", "permutation_test", "pexp", "pf", "plot",
+    "plot_predictions", "plsr", "pnorm", "points", "polr", "power_prop_test", "power_t_test",
+    "ppois", "prcomp", "predict", "prop_table", "prop_test", "prune_misclass", "prune_tree", "pt",
+    "punif", "qbinom", "qchisq", "qda", "qexp", "qf", "qnorm", "qpois", "qqline", "qqnorm", "qt",
+    "quantile", "qunif", "random_forest", "rate_ratios", "rbinom", "rchisq", "read_data", "regrid",
+    "regsubsets", "report", "residuals", "rexp", "rf", "ridge", "rnorm", "roc", "rpois",
+    "rstandard", "rstudent", "rt", "runif", "sample", "sampling_distribution", "scale", "screeplot",
+    "sd", "set_seed", "set_wording", "shapiro_test", "sigma", "simulate", "smooth_spline", "step",
+    "step_path", "summary", "svm", "t_test", "table", "table_one", "test_error", "tidy", "to_latex",
+    "to_markdown", "tree", "tukey_hsd", "tune", "update", "validation_split", "var", "var_test",
+    "variance_weights", "vcov", "vif", "wilcox_test", "without_rows",
 ]
 # fmt: on
 

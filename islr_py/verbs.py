@@ -17,6 +17,7 @@ from islr_py.core.result import Result, Which
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, NotApplicableError, UnknownArgumentError, listing
 from islr_py.formula.inputs import PerRow
+from islr_py.inference.classical.result import HypothesisTest
 from islr_py.inference.estimates import Covariance, LogLikelihood
 from islr_py.inference.nesting import Scope
 from islr_py.inference.residual_tests import OutlierTest
@@ -26,7 +27,6 @@ from islr_py.plots.variables import plot_variables
 from islr_py.results.crosstab import Counts, CrossTable
 from islr_py.results.export import Typeset
 from islr_py.results.frame_summary import summarise_frame
-from islr_py.results.hypothesis import HypothesisTest
 from islr_py.results.tables import AnovaTable, Table
 
 if TYPE_CHECKING:

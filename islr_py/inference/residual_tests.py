@@ -13,13 +13,14 @@ from islr_py.formula.inputs import PerRow
 from islr_py.formula.rows import listed_variables, per_row
 from islr_py.formula.training import training_frame
 from islr_py.formula.values import column_of_numbers
+from islr_py.inference.classical.null import Curve
+from islr_py.inference.classical.result import HypothesisTest
 from islr_py.inference.linear_model import LinearModel
 from islr_py.numerics.distributions import chi_squared_upper, t_two_sided
 from islr_py.numerics.durbin_watson import approximate_tails, exact_tails
 from islr_py.numerics.least_squares import least_squares
 from islr_py.numerics.ranking import largest
 from islr_py.numerics.rounding import signif
-from islr_py.results.hypothesis import HypothesisTest
 from islr_py.results.printing import frame_text
 from islr_py.results.summary import Printed
 
@@ -49,7 +50,13 @@ def breusch_pagan(fit: LinearModel, varformula: str | None, studentize: bool) ->
         method, statistic = "", explained / 2
     p_value = float(chi_squared_upper(statistic, df))
     return HypothesisTest(
-        f"{method}Breusch-Pagan test", "fit", "BP", statistic, p_value, {"df": df}
+        method=f"{method}Breusch-Pagan test",
+        data_name="fit",
+        statistic_name="BP",
+        statistic=statistic,
+        p_value=p_value,
+        parameters={"df": df},
+        _null=Curve("BP", statistic, "greater", "chi2", [df]),
     )
 
 
@@ -64,7 +71,14 @@ def durbin_watson(fit: LinearModel, order_by: PerRow, alternative: str) -> Hypot
     lower, upper = (exact_tails if len(residuals) < _EXACT_BELOW else approximate_tails)(d, basis)
     p_value = {"greater": lower, "less": upper, "two.sided": 2 * min(lower, upper)}[alternative]
     claim = f"true autocorrelation is {_ALTERNATIVES[alternative]}"
-    return HypothesisTest("Durbin-Watson test", "fit", "DW", d, p_value, alternative=claim)
+    return HypothesisTest(
+        method="Durbin-Watson test",
+        data_name="fit",
+        statistic_name="DW",
+        statistic=d,
+        p_value=p_value,
+        alternative=claim,
+    )
 
 
 def ordering_key(fit: Fit, order: PerRow) -> Floats:

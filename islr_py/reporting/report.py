@@ -18,9 +18,10 @@ from islr_py.core.result import Result
 from islr_py.data.frames import Data, as_frame
 from islr_py.errors import DataError, as_notes, quietly
 from islr_py.formula.inputs import PerRow
+from islr_py.inference.classical.result import ClassicalTest
 from islr_py.inference.estimates import Covariance
 from islr_py.numerics.random import RandomStream, using
-from islr_py.reporting import assembly, several
+from islr_py.reporting import assembly, classical, several
 from islr_py.reporting.anonymous import without_rows
 from islr_py.reporting.output import FilePath, Report, check_destination, publish
 from islr_py.results.document import Description
@@ -142,5 +143,7 @@ def _of_result(result: Result, test: Data | None, order: PerRow, question: Quest
                 f"{name}= is for a model that predicts a response, and this result "
                 f"({result.title}) is not one. Leave it out."
             )
+    if isinstance(result, ClassicalTest):
+        return classical.description(result, question.labels)
     description = result.describe()
     return description if result.info is None else assembly.with_checks(description, check(result))

@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
+from islr_py.inference.classical.result import HypothesisTest
 from islr_py.results.coefficient_text import coefficient_text
-from islr_py.results.hypothesis import HypothesisTest
 from islr_py.results.printing import frame_text, matrix_text, unnamed_vector_text, vector_text
 from tests.results.printed_cases import floats, frame, series
 from tests.support import lines, r_results
@@ -38,7 +38,13 @@ def test_hypothesis_tests_print_as_in_r(case):
     statistic, p = floats(case["statistic"] + case["p"])
     parameters = dict(case["parameters"])
     test = HypothesisTest(
-        case["method"], "fit", "BP", statistic, p, parameters, case["alternative"]
+        method=case["method"],
+        data_name="fit",
+        statistic_name="BP",
+        statistic=statistic,
+        p_value=p,
+        parameters=parameters,
+        alternative=case["alternative"],
     )
     assert f"{test}\n" == case["text"]
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from islr_py.arguments import known_keywords, within_memory
 from islr_py.arrays import Floats
+from islr_py.assess.checks.classical import check_test
 from islr_py.assess.checks.collinearity import collinearity, dimensionality, is_crowded
 from islr_py.assess.checks.correlated_errors import ordered_rows
 from islr_py.assess.checks.family_checks import separation
@@ -26,6 +27,7 @@ from islr_py.core.result import Result
 from islr_py.errors import DataError, NotApplicableError, quietly
 from islr_py.formula.inputs import PerRow
 from islr_py.inference.capabilities import has_coefficients, has_family, has_least_squares
+from islr_py.inference.classical.result import ClassicalTest
 from islr_py.numerics.threads import one_blas_thread
 from islr_py.results.document import Prose
 from islr_py.results.wording import say
@@ -58,6 +60,8 @@ def check(fit: Result, order: PerRow = None) -> Checks:
     >>> table.verdict["nonlinearity"]
     'problem'
     """
+    if isinstance(fit, ClassicalTest) and order is None:
+        return check_test(fit)
     if isinstance(fit, Fit):
         ordered_rows(fit, order)  # A bad order= is an error even where no check would use it.
     elif not isinstance(fit, Result) or not fit.info:

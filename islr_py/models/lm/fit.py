@@ -18,6 +18,7 @@ from islr_py.formula.values import column_of_numbers
 from islr_py.inference import residual_tests
 from islr_py.inference.aliasing import dependence_notes, refuse_too_wide
 from islr_py.inference.anova import sums_of_squares
+from islr_py.inference.classical.result import HypothesisTest
 from islr_py.inference.estimates import Covariance, LogLikelihood, noted
 from islr_py.inference.influence import Influence
 from islr_py.inference.linear_model import LinearModel
@@ -26,7 +27,6 @@ from islr_py.interface import Training, numeric_response
 from islr_py.models.lm.summary import LinearSummary
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.numerics.least_squares import LeastSquares, least_squares
-from islr_py.results.hypothesis import HypothesisTest
 from islr_py.results.tables import AnovaTable
 
 _PERFECT_FIT = 1e-14

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from islr_py.inference.classical.result import HypothesisTest
 from islr_py.models.shared.classifier_charts import prediction_sections, training_headline
 from islr_py.models.shared.discriminant.fit import Discriminant
 from islr_py.models.shared.discriminant.summary import DiscriminantSummary, mean_tests
 from islr_py.numerics.distributions import chi_squared_upper
 from islr_py.numerics.ranking import largest
 from islr_py.results.document import Block, Description, Headline, Part, Prose, Section, Tabular
-from islr_py.results.hypothesis import HypothesisTest
 from islr_py.results.printing import axis_labels
 from islr_py.results.readable import digits_apart, p_phrase, readable
 from islr_py.results.wording import say

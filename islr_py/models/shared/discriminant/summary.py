@@ -8,9 +8,9 @@ import pandas as pd
 
 from islr_py.arrays import Floats, Ints
 from islr_py.core.fit import Fit
+from islr_py.inference.classical.result import HypothesisTest
 from islr_py.models.shared.discriminant.groups import SINGULAR, Groups, Sphering
 from islr_py.numerics.distributions import chi_squared_upper, f_upper
-from islr_py.results.hypothesis import HypothesisTest
 from islr_py.results.numbers import format_number, format_p_values
 from islr_py.results.printing import vector_text
 from islr_py.results.summary import Printed, with_notes, wrapped
@@ -105,12 +105,12 @@ def wilks_test(sphered_means: Floats, counts: Ints, name: str) -> HypothesisTest
     df2 = float((n - 1 - (p + k) / 2) * power - df1 / 2 + 1)
     f = float(np.expm1(-log_wilks / power) * df2 / df1)
     return HypothesisTest(
-        "Wilks' test of equal class means",
-        name,
-        "lambda",
-        float(np.exp(log_wilks)),
-        float(f_upper(f, df1, df2)),
-        {"F": f, "df1": df1, "df2": df2},
+        method="Wilks' test of equal class means",
+        data_name=name,
+        statistic_name="lambda",
+        statistic=float(np.exp(log_wilks)),
+        p_value=float(f_upper(f, df1, df2)),
+        parameters={"F": f, "df1": df1, "df2": df2},
     )
 
 
@@ -132,10 +132,10 @@ def box_test(sphered: Floats, codes: Ints, name: str) -> HypothesisTest | None:
     )
     statistic, test_df = float(m * (1 - excess)), p * (p + 1) * (len(df) - 1) / 2
     return HypothesisTest(
-        "Box's M test of equal covariances",
-        name,
-        "Chi-squared",
-        statistic,
-        float(chi_squared_upper(statistic, test_df)),
-        {"df": test_df},
+        method="Box's M test of equal covariances",
+        data_name=name,
+        statistic_name="Chi-squared",
+        statistic=statistic,
+        p_value=float(chi_squared_upper(statistic, test_df)),
+        parameters={"df": test_df},
     )

@@ -1,0 +1,1 @@
+"""The classical tests, as R has them. Each also declares what its report and checks need."""
