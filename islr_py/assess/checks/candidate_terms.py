@@ -92,9 +92,9 @@ class Carrier:
         """``log(x)`` and ``sqrt(x)`` beside x, where they exist."""
         if self.is_plain and self.text == quote_name(self.name) and not self.is_time:
             if self.values.min() > 0:
-                yield replace(self._shape(f"log({self.text})", np.log, False), is_rescaling=True)
+                yield self._rescaling("log", np.log)
             if self.values.min() >= 0:
-                yield replace(self._shape(f"sqrt({self.text})", np.sqrt, False), is_rescaling=True)
+                yield self._rescaling("sqrt", np.sqrt)
 
     def step(self, low: float, high: float) -> TermShape:
         """A jump between two neighbouring values."""
@@ -108,6 +108,11 @@ class Carrier:
         at = _rounded(knot, np.array([spread / 20]))
         text = f"pmax({self.text}, {number_literal(at)})"
         return replace(self._shape(text, lambda x: np.maximum(x, at), False), searched_df=2)
+
+    def _rescaling(self, function: str, basis: Callable[[Floats], Floats]) -> TermShape:
+        """It is harder to read beside x than a quadratic is, so it is charged a little more."""
+        shape = self._shape(f"{function}({self.text})", basis, False)
+        return replace(shape, searched_df=1, is_rescaling=True)
 
     def _shape(self, text: str, basis: Callable[[Floats], Floats], replaces: bool) -> TermShape:
         replaced = self.variables if replaces else ()

@@ -172,11 +172,13 @@ def _is_pervasive(mains: MainEffects, suspects: list[str], factors: dict[str, fl
 
 def _spare(factors: dict[str, float], p_values: dict[str, float]) -> str | None:
     """The least significant of the most inflated variables. None if each has earned its place."""
-    largest = max(factors.values())
-    inflated = [name for name in p_values if factors[name] >= min(largest / 2, _PROBLEM)]
-    p = {name: np.nan_to_num(p_values[name], nan=float(np.isinf(largest))) for name in inflated}
-    spare = max(reversed([name for name in factors if name in p]), key=p.__getitem__, default=None)
-    return spare if spare and p[spare] > UNCLEAR_P else None
+    # An exact copy has no test, and the last of them is the one that R leaves out.
+    p = {
+        k: 1.0 if np.isinf(factors[k]) else p_values[k] for k in reversed(factors) if k in p_values
+    }
+    spare = [name for name in p if p[name] > UNCLEAR_P]
+    largest = max((factors[name] for name in spare), default=0.0)
+    return max((k for k in spare if factors[k] >= largest / 2), key=p.__getitem__, default=None)
 
 
 def _text(fit: Fit, mains: MainEffects, worst: str, p_values: dict[str, float]) -> Prose:

@@ -193,7 +193,12 @@ class CurveSearch:
                 shapes += [shape for shape in smooth_curves(carrier) if is_open or shape.replaces]
                 shapes += [] if carrier.is_smoothed or carrier.is_time else _breaks(carrier, model)
         tests = [test for shape in shapes if (test := score_test(model, shape)) is not None]
-        tests.sort(key=lambda t: _misfit(model, t) + _price(model) * (t.df + t.shape.searched_df))
+        tests.sort(
+            key=lambda t: (
+                _misfit(model, t)
+                + _price(model) * (t.df + t.shape.searched_df * (not t.shape.is_rescaling))
+            )
+        )
         bearable = (
             t.shape for t in tests if self._bears(start, [*_keeping(chosen, t.shape), t.shape])
         )
@@ -213,7 +218,11 @@ class CurveSearch:
             return []
         own = (c.variables for c in self.carriers if (c.name,) == shape.subject)
         terms = self.frame.design.terms
-        return [replace(shape, replaces=labels) for labels in own if not terms.containing(labels)]
+        return [
+            replace(shape, replaces=labels, searched_df=0)
+            for labels in own
+            if not terms.containing(labels)
+        ]
 
 
 def grades(model: Regression, gains: Sequence[Gain]) -> list[Grade]:

@@ -3,6 +3,7 @@
 A symptom that another check's remedy would probably remove says so, and offers that remedy.
 """
 
+import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
@@ -32,6 +33,7 @@ from islr_py.results.document import Prose
 from islr_py.results.wording import say
 
 _FEWEST_EVENTS = 10
+_GROSS_CURVE = 0.5
 _OF_ROWS = ("outliers", "influence")
 _SPREAD = "nonconstant_variance"
 
@@ -69,11 +71,14 @@ def residual_findings(
             findings[name] = _graded(findings[name], name, found)
     if "response" in wanted:
         findings |= _of_the_response(fit, found, sequencing, findings)
-    groups = findings.get("grouped_rows")
-    if groups and groups.is_flagged and findings["correlated_errors"].is_flagged and order is None:
-        findings["correlated_errors"] = replace(findings["correlated_errors"], cause="grouped_rows")
-    if groups and groups.verdict == "problem" and findings["outliers"].verdict == "caution":
-        findings["outliers"] = _caused(findings["outliers"], "grouped_rows")
+    if (
+        findings["overdispersion"].is_flagged
+        and found.curve_verdict == "problem"
+        and _is_cross_table(fit)
+    ):
+        findings["overdispersion"] = replace(findings["overdispersion"], cause="nonlinearity")
+    if "grouped_rows" in wanted and findings["grouped_rows"].is_flagged:
+        findings |= _of_the_groups(found, findings, order)
     findings = {name: findings[name] for name in wanted}
     for name in findings.keys() & _OF_ROWS:
         cause = findings.get(findings[name].cause or "")
@@ -112,20 +117,43 @@ def _of_the_response(
         )
         caused = {n: _caused(findings[n], "response") for n in symptoms if findings[n].is_flagged}
         return {"response": wrong, **caused}
-    scale = better_scale(fit, found, sequencing, response_kind.is_skewed(model))
+    is_piled, scale = response_kind.piled_rows(model), None
+    if is_piled.mean() < response_kind.PILES.problem:
+        scale = better_scale(fit, found, sequencing, response_kind.is_skewed(model))
     changed = {"response": response_kind.response(fit, found.own, scale)}
-    if changed["response"].kind == RemedyKind.MODEL:
-        scale = None
     if scale:
         changed |= _rescaled(fit, found, scale, findings)
     elif relinked := better_link(fit, found):
         kind = RemedyKind.TRANSFORMATION
         changed["nonlinearity"] = replace(findings["nonlinearity"], remedy=relinked, kind=kind)
-    piled = model.rows[response_kind.piled_rows(model)]
+    piled = model.rows[is_piled]
     for name in _OF_ROWS:
         rows = getattr(found.own.rows, name).rows
         if findings[name].is_flagged and np.isin(rows, piled).mean() >= 1 / 3:
             changed[name] = _caused(findings[name], "response")
+    return changed
+
+
+def _is_cross_table(fit: Fit) -> bool:
+    """Whether the rows are the cells of some factors, where extra variation is an interaction."""
+    levels = [len(each) for each in fit.xlevels.values()]
+    return len(levels) == len(fit.design.codings) and len(fit.frame) <= math.prod(levels)
+
+
+def _of_the_groups(
+    found: Diagnosis, findings: dict[str, Finding], order: PerRow
+) -> dict[str, Finding]:
+    """Groups make neighbours alike, and whole groups stray together."""
+    groups, changed = findings["grouped_rows"], {}
+    if findings["correlated_errors"].is_flagged and order is None:
+        changed["correlated_errors"] = replace(findings["correlated_errors"], cause="grouped_rows")
+    rows = findings["outliers"]
+    is_lone = rows.verdict == "problem" and len(found.own.rows.outliers.rows) <= 2
+    if groups.verdict == "problem" and rows.is_flagged and not is_lone:
+        changed["outliers"] = _caused(rows, "grouped_rows")
+    if found.curve and found.curve.verdict == "problem" and found.curve.gain.share >= _GROSS_CURVE:
+        # Clustering mends only the errors, which is of no use about so wrong a mean.
+        changed["grouped_rows"] = replace(groups, kind=RemedyKind.ERRORS)
     return changed
 
 

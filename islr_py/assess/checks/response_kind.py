@@ -10,7 +10,14 @@ from islr_py.arrays import Floats, Mask
 from islr_py.assess.checks import charts, remedies
 from islr_py.assess.checks.diagnosis import Symptoms
 from islr_py.assess.checks.family_checks import allowing_for_overdispersion, dispersion_grade
-from islr_py.assess.checks.finding import PROBLEM_P, Finding, RemedyKind, Sizes, hc3_errors
+from islr_py.assess.checks.finding import (
+    CAUTION_P,
+    PROBLEM_P,
+    Finding,
+    RemedyKind,
+    Sizes,
+    hc3_errors,
+)
 from islr_py.assess.checks.transformations import Transformation, skewness
 from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
 from islr_py.core.fit import Fit
@@ -22,10 +29,10 @@ from islr_py.results.document import Grade, Prose
 from islr_py.results.wording import say
 
 _CARRIED = ("weights", "offset", "contrasts")
-_SMALL_COUNT, _SHARE_SMALL = 5, 0.05
+_SMALL_COUNT, _SHARE_SMALL, _MANY_SMALL = 5, 0.05, 30
 _MOST_GRADES = 5
 _FEWEST_PILED, _NEIGHBOURS, _PILE_OVER_NEIGHBOUR = 5, 8, 4
-_PILES = Sizes(0.02, 0.1)
+PILES = Sizes(0.02, 0.1)
 _IMPOSSIBLE = Sizes(0.02, 0.05)
 _EXCESS_ZEROS = Sizes(0.03, 0.1)
 _SKEWED = 0.7
@@ -47,18 +54,19 @@ def wrong_model(fit: Fit, model: Regression) -> Finding | None:
     is_impossible = n_negative >= _IMPOSSIBLE.caution * len(y)
     if y.min() >= 0 and y.max() <= 1:
         n_outside = n_negative + int((model.mean > 1).sum())
-        if n_outside >= max(_IMPOSSIBLE.caution * len(y), 2) and y.max() > 0.75:
+        if n_outside >= max(_IMPOSSIBLE.caution * len(y), 2) and y.max() > 0.9:
             text = say("checks.response.proportion", n_outside=n_outside, **said)
             verdict = _IMPOSSIBLE.grade(0.0, n_outside / len(y))
             return _another_model(fit, verdict, text, _glm(fit, "quasibinomial"))
     if y.min() < 0 or not are_whole(values) or not are_whole(y):
         return None
     is_graded = len(values) <= _MOST_GRADES and (np.diff(values) == 1).all()
-    if _has_small_counts(y) and not (is_graded and values[0] > 0):
-        spreads = _spread_rises(model)
-        if spreads or is_impossible or is_skewed(model):
-            text = say("checks.response.count", n_negative=n_negative, spreads=spreads, **said)
-            verdict = "problem" if spreads or is_impossible else "caution"
+    if _has_small_counts(y) and (y.min() == 0 or is_impossible):
+        p = _rising_spread_p(model)
+        if p < CAUTION_P or is_impossible or is_skewed(model):
+            facts = {"n_negative": n_negative, "spreads": p < CAUTION_P}
+            verdict = "problem" if p < PROBLEM_P or is_impossible else "caution"
+            text = say("checks.response.count", **facts, **said)
             return _another_model(fit, verdict, text, _count_model(fit, model))
     if is_graded and len(y) >= 10 * len(values) and not fit.has_curves:
         text = say("checks.response.graded", response=fit.design.response, n_values=len(values))
@@ -87,24 +95,22 @@ def _glm(fit: Fit, family: str, formula: str | None = None) -> str:
 
 
 def _has_small_counts(y: Floats) -> bool:
-    """Measurements are often whole numbers too, but seldom crowd just above zero."""
-    is_small = y <= _SMALL_COUNT
-    return bool(
-        is_small.mean() >= _SHARE_SMALL and 20 * (is_small & (y > 0)).sum() > (y == 0).sum()
-    )
+    """Measurements are often whole numbers too, but seldom crowd at zero and just above it."""
+    n_zeros, n_small = (y == 0).sum(), ((y > 0) & (y <= _SMALL_COUNT)).sum()
+    is_crowded = n_zeros + n_small >= _SHARE_SMALL * len(y) and 20 * n_small > n_zeros
+    return bool(is_crowded and (n_zeros or n_small >= _MANY_SMALL))
 
 
-def _spread_rises(model: Regression) -> bool:
-    """A test of the correlation between |e|^(2/3) and the rank of the fitted value."""
-    at = model.searched
-    ranks = np.searchsorted(np.sort(model.mean[at].round(9)), model.mean[at].round(9))
-    r = np.corrcoef(ranks, np.abs(model.pearson[at]) ** (2 / 3))[0, 1]
-    return bool(r > 0.15 and 2 * ndtr(-r * np.sqrt(len(at))) < 4 * PROBLEM_P)
+def _rising_spread_p(model: Regression) -> float:
+    """A test of the correlation between |e|^(2/3) and the fitted value's rank; 1 if slight."""
+    fitted, sizes = model.mean[model.searched].round(9), np.abs(model.pearson[model.searched])
+    r = np.corrcoef(np.searchsorted(np.sort(fitted), fitted), sizes ** (2 / 3))[0, 1]
+    return float(2 * ndtr(-r * np.sqrt(len(fitted)))) if r > 0.15 else 1.0
 
 
 def is_skewed(model: Regression) -> bool:
-    """Whether least squares leaves a long upper tail, by three standard errors of √(6 / n)."""
-    least = max(_SKEWED, 3 * np.sqrt(6 / len(model)))
+    """Whether least squares leaves a long upper tail, with √(6 / n) as the standard error."""
+    least = max(_SKEWED, 2.33 * np.sqrt(6 / len(model)))
     return model.family == GAUSSIAN and skewness(model.pearson) >= least
 
 
@@ -126,10 +132,11 @@ def piled_rows(model: Regression) -> Mask:
     y = model.y
     for sign in (1, -1) if not model.family.is_discrete else ():
         is_piled: Mask = y == (y.max() if sign > 0 else y.min())
-        if is_piled.sum() >= max(_FEWEST_PILED, _PILES.caution * len(y)):
+        if is_piled.sum() >= max(_FEWEST_PILED, PILES.caution * len(y)):
             counts = np.unique(-sign * y, return_counts=True)[1]
             beside = counts[1 : _NEIGHBOURS + 1].max(initial=0)
-            if len(counts) > 2 * _NEIGHBOURS and counts[0] >= _PILE_OVER_NEIGHBOUR * beside:
+            is_fine = len(counts) > (2 * _NEIGHBOURS if are_whole(y) else _MOST_GRADES)
+            if is_fine and counts[0] >= _PILE_OVER_NEIGHBOUR * beside:
                 return is_piled
     return np.zeros(len(y), bool)
 
@@ -150,9 +157,12 @@ def response(fit: Fit, own: Symptoms, scale: Transformation | None) -> Finding:
     if impossible != "ok" and (is_rescaled or is_piled.any()):
         facts = {"n": len(model), "n_negative": n_negative}
         texts.append(say("checks.response.negative", response=name, **facts))
-    if is_piled.mean() >= _PILES.problem:
-        text = Prose(*_spaced(texts))
-        return _another_model(fit, "problem", text, _two_parts(fit, model, limit))
+    if is_piled.mean() >= PILES.problem:
+        found = _another_model(
+            fit, "problem", Prose(*_spaced(texts)), _two_parts(fit, model, limit)
+        )
+        # Neither part allows for groups, so their remedy comes first.
+        return replace(found, kind=RemedyKind.TRANSFORMATION)
     if scale and is_rescaled:
         skew = skewness(model.pearson) if is_skewed(model) else None
         texts.append(say("checks.response.rescaled", skew=skew, left=scale.left, response=name))

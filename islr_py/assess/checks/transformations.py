@@ -34,6 +34,8 @@ _CHANCE, _CLEAR = 3.84, 8.0
 _NEARLY_BEST, _MOST_OF_THE_WAY = 0.15, 0.6
 _LARGE_PER_ROW, _VAST_PER_ROW = 0.1, 0.7
 _SKEWED = 1.0
+# A response whose values differ so many times over is worth a try even if nothing seems wrong.
+_WIDE = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,17 +60,19 @@ def better_scale(
     fit: Fit, before: Diagnosis, sequencing: Sequencing, is_skewed: bool
 ) -> Transformation | None:
     """The plainest transformation that is nearly the best, if it is worth making."""
-    if not has_least_squares(fit) or not (before.burden or is_skewed):
+    whole, has_faults = before.own.model, before.burden or is_skewed
+    is_wide = whole.family == GAUSSIAN and whole.y.max() > _WIDE * whole.y.min() > 0
+    if not has_least_squares(fit) or not (has_faults or is_wide):
         return None
-    whole = before.own.model
     model = whole.take(whole.sample(_MOST_ROWS))
     if fit.has_curves:
         # The curves stay as they are, up to a multiple.
         model = replace(model.with_columns(model.offset), offset=0 * model.offset)
         model = replace(model, extra_leverage=None)
     scales = _Scales(fit.frame, model, _powers(fit, whole))
-    prices = {} if fit.has_curves else _loggable(fit.frame, model, sequencing)
-    choices = [c for c in scales.choices(prices) if scales.gain(*c) >= _CLEAR]
+    prices = _loggable(fit.frame, model, sequencing) if has_faults and not fit.has_curves else {}
+    least = _CLEAR if has_faults else 2 * _CLEAR
+    choices = [choice for choice in scales.choices(prices) if scales.gain(*choice) >= least]
     if not choices:
         return None
     if len(model) < len(whole):
@@ -81,31 +85,36 @@ def better_scale(
     # Another power is harder to read than the log, so it must clear what the log leaves.
     if after.burden and choices[1:] and (other := tried(*choices[1])).burden == 0:
         (power, logged), after = choices[1], other
-    gain = scales.gain(power, logged)
+    if not _is_mended(before, after, scales.gain(power, logged) / len(model), is_skewed):
+        return None
+    if power not in (0, 1) and after.curve_verdict == "problem":
+        return None
     odd = np.union1d(before.own.rows.discordant, after.own.rows.discordant)
     clean = _Scales(fit.frame, model.without(odd), scales.powers)
-    clean_gain = clean.gain(power, logged)
-    if clean_gain < _CHANCE or (
-        _rows_persist(before, after) and clean_gain < _VAST_PER_ROW * len(model)
-    ):
-        return None
-    burdens = [
-        found.burden + (is_skewed and skewness(found.own.model.pearson) > _SKEWED / 2)
-        for found in (before, after)
-    ]
-    bends = [found.curve.gain.share if found.curve else 0.0 for found in (before, after)]
-    is_eased = gain >= _LARGE_PER_ROW * len(model) and (is_skewed or bends[1] < 0.7 * bends[0])
-    is_mended = burdens[1] < burdens[0] + is_eased
-    is_bent = severity(after.curve_verdict) > severity(before.curve_verdict)
-    if not is_mended or (is_bent and gain < _LARGE_PER_ROW * len(model)):
+    # Any power that shrinks a few gross errors gains by that alone.
+    needed = _VAST_PER_ROW * len(model) if _rows_persist(before, after) else _CHANCE
+    if clean.gain(power, logged) < needed:
         return None
     # Terms may do better, if they leave the spread even.
-    if power != 1 and before.remaining("nonconstant_variance") == "problem":
-        return _written(fit, power, logged, after)
-    jacobian = _log_jacobian(clean.base.y, power)
-    if _with_terms(after, odd) - 2 * jacobian > _with_terms(before, odd) + _CHANCE:
+    is_uneven = power != 1 and before.remaining("nonconstant_variance") == "problem"
+    rescaled = _with_terms(after, odd) - 2 * _log_jacobian(clean.base.y, power)
+    if not is_uneven and rescaled > _with_terms(before, odd) + _CHANCE:
         return None
     return _written(fit, power, logged, after)
+
+
+def _is_mended(before: Diagnosis, after: Diagnosis, gain_per_row: float, is_skewed: bool) -> bool:
+    """Whether fewer faults are left; or, for a large gain, as many but milder."""
+    is_large = gain_per_row >= _LARGE_PER_ROW
+    if severity(after.curve_verdict) > severity(before.curve_verdict) and not is_large:
+        return False
+    old, new = (
+        found.burden + (is_skewed and skewness(found.own.model.pearson) > _SKEWED / 2)
+        for found in (before, after)
+    )
+    bends = [found.curve.gain.share if found.curve else 0.0 for found in (before, after)]
+    is_milder = is_skewed or new == 0 or bends[1] < 0.7 * bends[0]
+    return new < old + (is_large and is_milder)
 
 
 def _rows_persist(before: Diagnosis, after: Diagnosis) -> bool:
