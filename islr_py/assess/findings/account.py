@@ -69,6 +69,11 @@ class Account:
         self.gaps: list[Prose] = []
         self._tested: set[str] = set()
 
+    @property
+    def is_own_valid(self) -> bool:
+        """Whether the errors that the user's fit prints are both sound and the ones in use."""
+        return self.basis.has_errors and not (self.basis.method or self.problems)
+
     @cached_property
     def ranked(self) -> list[Covariate]:
         """The predictors in focus, and then the rest from the clearest down."""
@@ -110,7 +115,7 @@ class Account:
         by_chance = round(n_terms * CLEAR) * (n_terms >= _MANY_TERMS)
         facts = {"n_terms": n_terms, "by_chance": by_chance, "is_chosen": self.fit.procedure}
         remarks += self.gaps
-        if has_findings and (self.problems or not self.basis.is_own):
+        if has_findings and not self.is_own_valid:
             errors = {"method": self.basis.method, "problems": self.problems}
             remarks.append(
                 say(f"findings.remark.{'asked' if self.is_asked else 'corrected'}", **errors)

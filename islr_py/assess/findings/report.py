@@ -44,7 +44,8 @@ def with_findings(
             )
         return description
     account = Account(fit, checks, question)
-    leading, rest = _split(account)
+    means = tables.means_table(account)
+    leading, rest = _split(account, _FIRST_PAGE - (len(means.frame) // 3 if means else 0))
     own = [b for part in description.sections if part.id == "estimates" for b in part.blocks]
     own.append(tables.coefficient_table(fit, account.level))
     blocks: list[Block | Section] = [say("findings.captions.others"), Bullets(rest)] if rest else []
@@ -52,23 +53,23 @@ def with_findings(
     blocks += [*tables.test_tables(account), *effect_figures(account)]
     others = [section for section in description.sections if section.id != "estimates"]
     overall = [h.p_value for h in description.headlines if h.p_value is not None]
-    is_chance = len(account.terms) > 1 and account.basis.is_own and any(p >= CLEAR for p in overall)
+    is_chance = len(account.terms) > 1 and account.is_own_valid and any(p >= CLEAR for p in overall)
     remarks = [*[say("findings.remark.chance")] * is_chance, *account.remarks]
     paragraph = [piece for remark in remarks for piece in (" ", remark)][1:]
     return replace(
         description,
         headlines=[_with_test(headline, account) for headline in description.headlines],
-        opening=tables.means_table(account),
+        opening=means,
         findings=[*leading, *[Prose(*paragraph)] * bool(remarks), *description.findings],
         sections=[Section("estimates", "Estimates", blocks, Part.ESTIMATES), *others],
     )
 
 
-def _split(account: Account) -> tuple[list[Prose], list[Prose]]:
+def _split(account: Account, room: int) -> tuple[list[Prose], list[Prose]]:
     """The sentences for the first page, and the rest. Those of one predictor stay together."""
     leading, rest = list[Prose](), list[Prose]()
     for k, passage in enumerate(account.passages):
-        has_room = not rest and len(leading) + len(passage) <= _FIRST_PAGE
+        has_room = not rest and len(leading) + len(passage) <= room
         is_leading = has_room or k < max(len(account.focus), 1)
         (leading if is_leading else rest).extend(statement.sentence for statement in passage)
     return leading, rest
@@ -78,15 +79,13 @@ def _with_test(headline: Headline, account: Account) -> Headline:
     """A test of the whole model rests on its own errors, so it is given only with them."""
     if headline.p_value is None:
         return headline
-    is_valid = account.basis.is_own and not account.problems
-    test = p_phrase(headline.p_value) if is_valid else str(say("findings.captions.uncorrected"))
+    test = p_phrase(headline.p_value) if account.is_own_valid else say("findings.captions.no_test")
     return replace(headline, meaning=f"{headline.meaning}, {test}")
 
 
 def _marked(block: Block | Section, account: Account) -> Block | Section:
     """A table of the model's own tests says so, if the findings rest on other errors."""
-    is_valid = account.basis.is_own and not account.problems
-    if is_valid or not (isinstance(block, Tabular) and block.p_values):
+    if account.is_own_valid or not (isinstance(block, Tabular) and block.p_values):
         return block
     mark = say("findings.captions.own_errors", problems=account.problems)
     return replace(block, caption=Prose(block.caption, " ", mark))

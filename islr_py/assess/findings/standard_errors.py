@@ -52,11 +52,6 @@ class ErrorBasis:
     def _under(cls, fit: CoefficientModel, other: Estimates, code: str) -> "ErrorBasis":
         return cls(fit, vcov=other, vcov_code=code, method=other.method)
 
-    @property
-    def is_own(self) -> bool:
-        """Whether these are the errors that the user's fit prints."""
-        return self.has_errors and self.method is None
-
     def run(self, function: Any, *leading: Any, **keywords: Any) -> tuple[Any, Code]:
         """``function(fit, ...)`` under these errors, and the code that does the same."""
         result = function(self.fit, *leading, **keywords, vcov=self.vcov)

@@ -17,6 +17,8 @@ from islr_py.results.document import Tabular
 from islr_py.results.wording import say
 
 _MOST_MEANS = 12
+# The first page has room for further factors up to this many rows.
+_ENOUGH_MEANS = 8
 _MOST_CLASSES = 6
 _MOST_GRID_ROWS = 10_000
 _TESTS = {"LR Chisq": "A likelihood-ratio", "Chisq": "A Wald"}
@@ -81,7 +83,7 @@ def means_table(account: Account) -> Tabular | None:
         if not any(predictor in group for group in done):
             group = [predictor, *account.partners(predictor, that_matter=True)]
             part = _means(account, group)
-            if part is None or sum(map(len, parts)) + len(part) > _MOST_MEANS:
+            if part is None or (parts and sum(map(len, parts)) + len(part) > _ENOUGH_MEANS):
                 break
             parts.append(part)
             done.append(group)

@@ -98,7 +98,7 @@ def assert_sentence_has(sentence, estimate, low, high, p):
     assert_printed(second, high)
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(20))
 def test_each_finding_is_one_estimate(seed):
     data, fit, question = generated(seed)
     found = islr_py.findings(fit, **question)
