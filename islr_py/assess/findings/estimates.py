@@ -74,7 +74,7 @@ class Estimator:
         if comparison.kind != "levels" or not _is_whole(predictor, given):
             at = {predictor.name: given} | at
         try:
-            means, call = self.means([predictor.name], at, averaged)
+            means, call = self._means(predictor.name, at, averaged)
         except DataError:
             return []  # As for an average over nested factors, or over an empty cell.
         k = len(given)
@@ -101,26 +101,23 @@ class Estimator:
         n_pairs = int(np.isfinite(plain.quantities.values).sum())
         return [replace(every[j], figures=adjusted, call=call + ")", n_pairs=n_pairs)]
 
-    def means(
-        self, names: list[str], at: dict[str, Any], averaged: Sequence[Covariate], **more: Any
+    def _means(
+        self, name: str, at: dict[str, Any], averaged: Sequence[Covariate]
     ) -> tuple[Any, str]:
         """``emmeans``. A vast grid is cut down by holding factors that a contrast does not feel."""
         frame = self.basis.fit.frame
-        idle = [p for p in self.predictors if p not in averaged and p.name not in [*names, *at]]
+        idle = [p for p in self.predictors if p not in averaged and p.name not in [name, *at]]
         idle.sort(key=lambda p: p.n_in_grid)
         size, extra = math.prod(p.n_in_grid for p in [*idle, *averaged]), dict[str, Any]()
         while idle and size > _MOST_GRID_ROWS and (p := idle.pop()).n_in_grid > 1:
-            extra[p.name], size = (
-                p.given_in(int(frame.weights_or_ones.argmax())),
-                size // p.n_in_grid,
-            )
+            extra[p.name] = p.given_in(int(frame.weights_or_ones.argmax()))
+            size //= p.n_in_grid
         for p in averaged:
             if p.is_recoded:
                 extra[p.name] = [p.level(k).given for k in p.levels_in(np.arange(len(frame)))]
         options: dict[str, Any] = {"at": at | extra} if at or extra else {}
         options |= {"weights": "proportional"} if averaged and not extra else {}
-        options |= self.scale.options | self._level | more
-        return self.basis.run(emmeans, names[0] if len(names) == 1 else names, **options)
+        return self.basis.run(emmeans, name, **options, **self.scale.options, **self._level)
 
     def _averages(self, comparison: PlannedChange, is_in_doubt: bool) -> list[Estimate]:
         """There is no adjustment here, so the pairs are chosen without a look at the response."""

@@ -29,7 +29,7 @@ def test_every_uncorrected_test_is_marked_or_gone():
     page = content(fit := days())
     coefficients, terms = blocks(page, Tabular, Part.ESTIMATES)
     assert coefficients.frame["Std. Error"].equals(fit.coefficient_table()["Std. Error"])
-    assert "uncorrected for overdispersion" in str(coefficients.caption)
+    assert "do not allow for what the checks found (overdispersion)" in str(coefficients.caption)
     assert terms.frame.iloc[:, -1]["Lrn"] > 0.05
     assert not any("p <" in headline.meaning for headline in page.headlines)
     assert "p < 0.001" in content(lm("mpg ~ wt", MTCARS)).headlines[2].meaning
