@@ -50,8 +50,9 @@ def scale_of(fit: CoefficientModel, names: DisplayNames, has_grid: bool) -> Scal
     event: str | None = response.event and names.name(response.event)
     if response.kind == "binary":
         event = f"{label} = {names.level(response.label, response.class_labels[1])}"
+    is_mean = fit.can("least_squares")  # A robust fit, say, follows the bulk of the rows.
     if response.kind == "numeric":
-        subject = say("findings.subject.mean", response=label)
+        subject = say("findings.subject.mean", response=label, is_mean=is_mean)
         large = _LARGE_SHARE * float(np.std(fit.observed(fit.frame)))
     else:
         name = "findings.subject.probability" if event else "findings.subject.classes"
@@ -69,7 +70,7 @@ def scale_of(fit: CoefficientModel, names: DisplayNames, has_grid: bool) -> Scal
     if link and back and back.of_contrasts and back.of_contrasts.header == "ratio":
         if link == "identity":
             logged = names.variable(_under_log(node) or node)
-            subject = say("findings.subject.geometric_mean", response=logged)
+            subject = say("findings.subject.geometric_mean", response=logged, is_mean=is_mean)
         return Scale("ratio", _per_exposure(fit, names, subject, label), large_ratio, as_ratio)
     if link == "identity":
         net = say("findings.subject.net", subject=subject)

@@ -7,6 +7,7 @@ import numpy as np
 
 from islr_py.assess.checks.finding import CorrectedErrors
 from islr_py.errors import DataError
+from islr_py.inference.capabilities import has_family
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.estimates import Covariance, Estimates
 from islr_py.results.code import Code, PythonCall, python_value
@@ -38,10 +39,12 @@ class ErrorBasis:
         if corrected is None:
             return cls(fit)
         try:
-            if corrected.family is not None:
-                call = PythonCall("update", [Code("fit")], {"family": corrected.family})
-                refit = fit.update(family=corrected.family)
-                return cls(refit, Code(call), method=corrected.family)
+            if corrected.family is not None and has_family(fit):
+                changes: dict[str, Any] = {"family": corrected.family}
+                if fit.link_name != fit.family.links[0]:
+                    changes["link"] = fit.link_name
+                call = PythonCall("update", [Code("fit")], changes)
+                return cls(fit.update(**changes), Code(call), method=corrected.family)
             if other := fit.other_covariance(corrected.vcov):
                 return cls._under(fit, other, corrected.vcov_code)
         except DataError:

@@ -128,6 +128,13 @@ def test_separation_leaves_a_test_and_no_interval():
     assert "no finite estimate for a coefficient of gear" in printed(found)
 
 
+def test_a_correction_keeps_the_link():
+    fit = glm("cbind(Days, 90 - Days) ~ Eth + Age", dataset("quine"), "binomial(probit)")
+    corrected, own = (row(findings(fit, vcov=vcov), "Eth = N") for vcov in (None, "const"))
+    assert "quasibinomial errors" in corrected.sentence
+    assert corrected.estimate == pytest.approx(own.estimate, rel=1e-9)
+
+
 def test_a_model_without_corrected_errors_gives_no_interval():
     found = findings(gam("wage ~ s(age, 4) + education", dataset("Wage")))
     assert found.estimate.notna().all()
