@@ -63,6 +63,7 @@ from islr_py.models.prcomp.fit import prcomp
 from islr_py.models.qda.fit import qda
 from islr_py.models.random_forest.fit import bagging, random_forest
 from islr_py.models.regsubsets.fit import regsubsets
+from islr_py.models.rlm import rlm
 from islr_py.models.smooth_spline.fit import smooth_spline
 from islr_py.models.step.stepwise import step, step_path
 from islr_py.models.svm.fit import svm
@@ -122,7 +123,7 @@ __all__ = [
     "ppois", "prcomp", "predict", "prop_table", "prop_test", "prune_misclass", "prune_tree", "pt",
     "punif", "qbinom", "qchisq", "qda", "qexp", "qf", "qnorm", "qpois", "qqline", "qqnorm", "qt",
     "quantile", "qunif", "random_forest", "rate_ratios", "rbinom", "rchisq", "read_data", "regrid",
-    "regsubsets", "report", "residuals", "rexp", "rf", "ridge", "rnorm", "roc", "rpois",
+    "regsubsets", "report", "residuals", "rexp", "rf", "ridge", "rlm", "rnorm", "roc", "rpois",
     "rstandard", "rstudent", "rt", "runif", "sample", "sampling_distribution", "scale", "screeplot",
     "sd", "set_seed", "set_wording", "shapiro_test", "sigma", "simulate", "smooth_spline", "step",
     "step_path", "summary", "svm", "t_test", "table", "table_one", "test_error", "tidy", "to_latex",

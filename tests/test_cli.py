@@ -27,6 +27,7 @@ COMMANDS = [
     ("glm", URBAN, "--family binomial --link probit", {"family": "binomial", "link": "probit"}),
     ("glm-nb", "Advertising ~ US", "--link sqrt", {"link": "sqrt"}),
     ("multinom", SHELF, "--maxit 50", {"maxit": 50}),
+    ("rlm", "Sales ~ Price + US", "--method MM", {"method": "MM"}),
     ("polr", "ordered(Education) ~ Age + US", "--method probit", {"method": "probit"}),
     ("lda", URBAN, "--prior 0.2,0.8", {"prior": [0.2, 0.8]}),
     ("lda", "I(Age > 50) ~ Price", "--prior TRUE=0.8,FALSE=0.2", {"prior": [0.2, 0.8]}),

@@ -36,7 +36,6 @@ _MOST_PRODUCTS = 1_000_000
 class Psi:
     """An M-estimator: ``weight`` is ψ(u)/u and ``slope`` is ψ′(u), for a residual of u scales."""
 
-    name: str
     weight: Callable[[Floats], Floats]
     slope: Callable[[Floats], Floats]
 
@@ -45,21 +44,21 @@ def _bisquare_room(u: Floats, c: float = 4.685) -> Floats:
     return np.maximum(1 - (u / c) ** 2, 0)
 
 
-HUBER = Psi(
-    "huber",
-    lambda u: 1.345 / np.maximum(np.abs(u), 1.345),
-    lambda u: np.where(abs(u) <= 1.345, 1.0, 0.0),
-)
-BISQUARE = Psi(
-    "bisquare",
-    lambda u: _bisquare_room(u) ** 2,
-    lambda u: _bisquare_room(u) * (5 * _bisquare_room(u) - 4),
-)
-HAMPEL = Psi(
-    "hampel",
-    lambda u: np.interp(np.abs(u), [4, 8], [2, 0]) / np.maximum(np.abs(u), 2),
-    lambda u: np.select([abs(u) <= 2, abs(u) <= 4, abs(u) <= 8], [1, 0, -0.5], 0),
-)
+# Huber's and the bisquare are 95% efficient for normal errors. Hampel's bends at 2, 4 and 8.
+PSI = {
+    "huber": Psi(
+        lambda u: 1.345 / np.maximum(np.abs(u), 1.345),
+        lambda u: np.where(abs(u) <= 1.345, 1.0, 0.0),
+    ),
+    "bisquare": Psi(
+        lambda u: _bisquare_room(u) ** 2,
+        lambda u: _bisquare_room(u) * (5 * _bisquare_room(u) - 4),
+    ),
+    "hampel": Psi(
+        lambda u: np.interp(np.abs(u), [4, 8], [2, 0]) / np.maximum(np.abs(u), 2),
+        lambda u: np.select([abs(u) <= 2, abs(u) <= 4, abs(u) <= 8], [1, 0, -0.5], 0),
+    ),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +114,7 @@ def m_steps(
     x: Floats,
     y: Floats,
     start: RobustFit | None = None,
-    psi: Psi = BISQUARE,
+    psi: Psi = PSI["bisquare"],
     *,
     maxit: int = 50,
     acc: float = 1e-4,

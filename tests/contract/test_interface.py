@@ -27,6 +27,7 @@ FOREST = "term", "ntree mtry oob.error nobs"
 COLUMNS = {
     "lm": (BROOM, LM_GLANCE),
     "aov": ("term df sumsq meansq statistic p.value", LM_GLANCE),
+    "rlm": (BROOM, "sigma converged deviance nobs"),
     "glm": GLM,
     "glm_nb": (BROOM, f"{GLM[1]} theta"),
     "gam": GLM,

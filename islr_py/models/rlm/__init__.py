@@ -1,0 +1,25 @@
+"""Robust regression."""
+
+from functools import partial
+
+from islr_py.interface import Assumptions, Views, declare
+from islr_py.models.rlm import report
+from islr_py.models.rlm.fit import RlmFit, rlm
+from islr_py.models.rlm.summary import fit_text, r_call
+from islr_py.results.wording import say
+
+__all__ = ["rlm"]
+
+declare(
+    RlmFit,
+    {rlm: "robust regression"},
+    area="Regression",
+    responses=["numeric"],
+    assumptions=Assumptions(
+        ["collinearity"], partial(say, "rlm.unchecked"), own={"weighted_down": report.weighted_down}
+    ),
+    capabilities=["coefficients"],
+    r_code=r_call,
+    views=Views(fit_text, charts=report.chart_makers, report=report.describe),
+    coefficient_meaning=report.coefficient_meaning,
+)
