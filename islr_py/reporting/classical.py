@@ -217,20 +217,18 @@ def _in_r(study: Study) -> RCall | None:
     if not is_plain or name == "permutation.test" or (study.group and len(leading) < 2):
         return None
     data = RCall("subset", [Code("data"), Code(subset)]) if subset else Code("data")
-    if name == "oneway.test" and not terms:
-        return RCall(
-            name, [RCall("", [leading[0]], suffix=f" ~ {r_value(leading[1], 'g')}")], options
-        )
-    if terms and name in ("t.test", "wilcox.test", "var.test", "oneway.test"):
+    if name == "pairwise.t.test":
+        options.pop("conf_level", None)
+    if "data" in study.call.keywords:  # One sample in a formula, and a distribution function.
+        return RCall("with", [data, RCall(name, [Code(terms[0]), *leading[1:]], options)])
+    if terms and name in ("t.test", "wilcox.test", "var.test", "oneway.test", "ks.test"):
         return RCall(name, [Code(leading[0]), data], options)
-    leading = (
-        [*map(Code, terms), *leading[1:] * ("data" in study.call.keywords)] if terms else leading
-    )
-    call = RCall(
-        name, leading, {k: v for k, v in options.items() if name[:4] != "pair" or k != "conf_level"}
-    )
+    if name == "shapiro.test" and study.is_paired:
+        terms = ["({}) - ({})".format(*terms)]
+    leading = [*map(Code, terms)] or leading
+    if name == "oneway.test":
+        leading = [Code(" ~ ".join(r_value(each, "x") for each in leading))]
+    call = RCall(name, leading, options)
     if name == "levene.test":
         call = RCall("leveneTest", [leading[0], RCall("factor", leading[1:])], options, ["car"])
-    elif terms and name in ("ks.test", "shapiro.test") and len(terms) == 2:
-        return RCall(name, [Code(study.call.leading[0]), data], options) if study.group else None
     return RCall("with", [data, call]) if terms else call

@@ -69,6 +69,11 @@ def test_a_test_that_fails_its_check_draws_no_conclusion():
     assert page.advice.text == "fisher_test([[3, 1], [0, 3]])"
 
 
+def test_labels_name_the_variables():
+    page = description(run('t_test("len ~ supp", data)'), {"len": "tooth length"})
+    assert "mean tooth length" in str(page.findings[0])
+
+
 def test_a_report_keeps_names_as_text_and_can_teach():
     test = islr.pairwise_t_test({"<b>a": [1, 2, 4], "b": [3, 5, 6], "c": [7, 8, 10]})
     page = test.report(teach=True).html

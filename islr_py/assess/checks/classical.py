@@ -33,6 +33,8 @@ from islr_py.results.wording import say
 _FEW_VALUES = 15
 # The skewness of a sample's mean. Cochran's rule for a t interval asks for under 0.2.
 _SKEW_OF_MEAN = Sizes(0.3, 0.55)
+# In a large sample, only a value that outweighs all the rest is a reason to give up the mean.
+_MANY_VALUES, _ONE_VALUE_RULES = 100, Sizes(0.6, 0.8)
 # How many times too often, or too seldom, a test rejects; or its statistic's variance is off.
 _TIMES_OFF = Sizes(1.5, 2)
 _PICTURES = {
@@ -105,7 +107,7 @@ def _normality(test: ClassicalTest, study: Study) -> Finding:
     for sample, label in zip(samples, labels, strict=True):
         (skew, kurtosis, p), n = _shape(sample), len(sample)
         size, p = max(abs(skew) / math.sqrt(n), kurtosis / n), p * len(samples)
-        verdict = _SKEW_OF_MEAN.grade(p, size)
+        verdict = (_SKEW_OF_MEAN if n < _MANY_VALUES else _ONE_VALUE_RULES).grade(p, size)
         graded.append(
             (("ok", "caution", "problem").index(verdict), size, p, skew, label, verdict, n)
         )

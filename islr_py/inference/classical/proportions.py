@@ -115,20 +115,18 @@ def prop_test(
     observed, k = study.counts.to_numpy(), len(study.counts)
     x, n = observed[:, 0], observed.sum(axis=1)
     is_given = p is not None or k == 1
-    chances = (
-        chi_squared.probabilities(0.5 if p is None else p, k) if is_given else x.sum() / n.sum()
-    )
+    chances: Any = x.sum() / n.sum()
+    if is_given:
+        chances = chi_squared.probabilities(0.5 if p is None else p, k)
     if not is_given and chances in (0, 1):
         raise study.constant("every trial has the same outcome")
     if k > 1 + (not is_given) and study.alternative != "two.sided":
         raise DataError("A one-sided alternative is for one proportion, or the difference of two.")
     expected = np.column_stack([n * chances, n * (1 - chances)])
     # With two given probabilities, R takes the whole ½ even from a smaller gap.
-    gap = (
-        math.inf
-        if k == 2 and is_given
-        else abs(x[0] - expected[0, 0]) * (x[0] / n[0] != x[-1] / n[-1] or k == 1)
-    )
+    gap = 0.5 if k == 2 and is_given else abs(x[0] - expected[0, 0])
+    if not is_given and x[0] / n[0] == x[1] / n[1]:
+        gap = 0
     correction = min(0.5, gap) if correct and k <= 2 else 0.0
     statistic, df = pearson_statistic(observed, expected, correction), k - (not is_given)
     null = Curve("X²", statistic, "greater", "chi2", [df])
@@ -142,26 +140,17 @@ def prop_test(
         written = r_value(chances.tolist() if k > 1 else chances[0], "p")
         fields["data_name"] = f"{study.name}, null probabilit{'ies' if k > 1 else 'y'} {written}"
     if k == 1:
-        kind, method, interval = (
-            _ONE,
-            "proportions test",
-            partial(effect_sizes.wilson, x[0], n[0], correction),
-        )
+        kind, method = _ONE, "proportions test"
+        interval = partial(effect_sizes.wilson, x[0], n[0], correction)
         effect = partial(effect_sizes.cohens_h, x[0] / n[0], chances[0], interval)
         fields["conf_int"] = limits(study, interval, 0, 1)
     elif is_given:
-        kind, method, size = (
-            _GIVEN,
-            "test for given proportions",
-            pearson_statistic(observed, expected),
-        )
-        effect = partial(effect_sizes.association, "w", size, k, n.sum())
+        kind, method = _GIVEN, "test for given proportions"
+        uncorrected = pearson_statistic(observed, expected)
+        effect = partial(effect_sizes.association, "w", uncorrected, k, n.sum())
     else:
-        kind, method, effect = (
-            _SEVERAL,
-            "test for equality of proportions",
-            chi_squared.cramers_v(observed),
-        )
+        kind, method = _SEVERAL, "test for equality of proportions"
+        effect = chi_squared.cramers_v(observed)
         if k == 2:
             kind, effect = _TWO, partial(effect_sizes.cohens_h_of_two, x, n)
             fields["conf_int"] = limits(study, partial(_difference, x, n, correction), -1, 1)
@@ -218,11 +207,8 @@ def binom_test(
         raise DataError(
             "binom_test() takes one sample. For several, use prop_test() or fisher_test()."
         )
-    x, n, side = (
-        int(study.counts.to_numpy()[0, 0]),
-        int(study.counts.to_numpy().sum()),
-        study.alternative,
-    )
+    x, failures = map(int, study.counts.iloc[0])
+    n, side = x + failures, study.alternative
     interval = partial(effect_sizes.clopper_pearson, x, n)
     chances = partial(_binomial, n, p)
     return HypothesisTest.of(

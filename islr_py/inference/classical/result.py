@@ -70,6 +70,16 @@ class ClassicalTest(Result):
         sizes = [repr(self.effect_size())] if self._kind else []
         return Text(with_notes("\n\n".join([str(self).rstrip(), *sizes]), self.notes))
 
+    def tidy(self, *, conf_int: bool = True) -> pd.DataFrame:
+        """The test's figures, with broom's columns."""
+        raise NotImplementedError
+
+    def confint(self) -> pd.DataFrame:
+        """The test's own interval, at the ``conf_level`` that the test was given."""
+        if "conf.low" not in (table := self.tidy(conf_int=True)):
+            raise self.not_applicable("confint", "it has no interval, but see effect_size()")
+        return table.filter(["group1", "group2", "conf.low", "conf.high"])
+
     def effect_size(self, level: float | None = None) -> pd.DataFrame:
         """The size of the effect, with a two-sided interval: by default at the test's level."""
         _, study = self._declared("effect_size")

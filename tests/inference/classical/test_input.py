@@ -128,6 +128,13 @@ def test_small_expected_counts_warn_and_name_the_exact_test():
         islr.prop_test(1, 8)
 
 
+def test_confint_gives_the_tests_own_interval():
+    test = run("t_test(x, conf_level=0.9)")
+    assert tuple(islr.confint(test).iloc[0]) == test.conf_int
+    with pytest.raises(islr.IslrError, match="effect_size"):
+        islr.confint(run("shapiro_test(x)"))
+
+
 def test_a_result_keeps_a_copy_of_its_data():
     x = NAMES["x"].copy()
     test = islr.t_test(x)
