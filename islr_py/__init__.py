@@ -39,7 +39,7 @@ from islr_py.inference.overlays import abline, lines, points, qqline
 from islr_py.inference.p_adjust import p_adjust
 from islr_py.inference.partial_dependence import partial_dependence
 from islr_py.inference.power import power_prop_test, power_t_test
-from islr_py.models.aov import aov
+from islr_py.models.aov.fit import aov
 from islr_py.models.bart.fit import bart
 from islr_py.models.dist.distances import as_dist, dist
 from islr_py.models.gam.fit import gam

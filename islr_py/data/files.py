@@ -116,7 +116,7 @@ def read_data(
     file = _existing_file(path)
     layout = Layout(header, skip, skip_after_header, nrows)
     spelling = Spelling.of(decimal, na, date_format)
-    remember_read(file)
+    _READ.add(file.resolve())
     options = {"sep": sep, "comment": comment, "encoding": encoding, "sheet": sheet, "name": name}
     _check_options_apply(file, **options, value_labels=value_labels, na=na, **vars(layout))
     _check_options_apply(file, decimal=decimal, date_format=date_format)
@@ -202,11 +202,6 @@ def _check_options_apply(file: Path, **options: object) -> None:
     for option, value in options.items():
         if value is not None and option not in allowed:
             raise DataError(f"{option}= does not apply to a file such as {file.name!r}.")
-
-
-def remember_read(file: Path) -> None:
-    """Record a file of data, by a path that holds wherever the program moves."""
-    _READ.add(file.resolve())
 
 
 def was_read(path: Path) -> bool:

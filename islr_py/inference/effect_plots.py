@@ -172,7 +172,7 @@ def _partner(frame: ModelFrame, name: str) -> tuple[str, Vector] | None:
 def _without_mirrors(fit: Fit, names: Sequence[str]) -> list[str]:
     """Two interacting factors would each draw the same cell means. Only the first is kept."""
     frame = fit.frame
-    if len(fit.classes or ()) > 2:
+    if fit.several_classes:
         return list(names)
     discrete = [name for name in names[: 2 * MOST_PANELS] if is_discrete(frame, name)]
     partners = {name: found[0] for name in discrete if (found := _partner(frame, name))}

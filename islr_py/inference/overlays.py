@@ -147,7 +147,7 @@ def _line_of(source: Any) -> Sequence[float]:
 def _curve_of(fit: Fit) -> tuple[Floats, Floats]:
     names = plottable_predictors(fit.frame)
     grid = grid_of(fit.frame, names[0], _CURVE_POINTS) if len(names) == 1 else None
-    if not isinstance(grid, Numeric) or len(fit.classes or ()) > 2:
+    if not isinstance(grid, Numeric) or fit.several_classes:
         raise DataError(
             "lines() draws a number or a probability against one numeric predictor, and this fit "
             f"has {listing(names) or 'none'}. Use plot(fit, 'effects')."

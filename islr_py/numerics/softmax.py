@@ -43,16 +43,13 @@ class Softmax:
         table[:, self.basis.kept] = (self.basis.inverse_factor @ self.slopes).T
         return table
 
-    def _orthonormal_covariance(self) -> Floats:
-        """The inverse of the information."""
-        return np.asarray(cho_solve((self.root, True), np.eye(len(self.root))))
-
     def covariance(self) -> Floats:
         """The covariance of ``coefficients.ravel()``."""
         restore = np.full((len(self.basis.coefficients), self.basis.rank), np.nan)
         restore[self.basis.kept] = self.basis.inverse_factor
         (width, rank), others = restore.shape, self.slopes.shape[1]
-        blocks = self._orthonormal_covariance().reshape(others, rank, others, rank).swapaxes(1, 2)
+        inverse = cho_solve((self.root, True), np.eye(len(self.root)))
+        blocks = inverse.reshape(others, rank, others, rank).swapaxes(1, 2)
         return np.asarray(restore @ blocks @ restore.T).swapaxes(1, 2).reshape(others * width, -1)
 
     def probabilities(self, x: Floats) -> Floats:

@@ -108,7 +108,7 @@ def _check_arguments(data: Data, fit: Fit, cost: object) -> None:
     if isinstance(data, Fit):
         raise DataError("cv_glm() takes the data first, as in R: cv_glm(data, fit).")
     require_fit(fit, "cv_glm")
-    if len(fit.classes or ()) > 2:
+    if fit.several_classes:
         raise DataError("cv_glm() needs a numeric response or two classes. Use cv().")
     if not (cost is None or callable(cost)):
         raise DataError(f"cost= must be a function, not {cost!r}. For the folds, write K=.")

@@ -61,11 +61,8 @@ def _apply(operation: Callable[[Any], Any], x: Vector) -> Numeric:
         return from_numbers(np.abs(x.exact()))
     if isinstance(x, Numeric) and operation in (np.floor, np.ceil, np.trunc):
         return _rounded(operation, x)
-    return replace(_like(x, operation(numbers(x))), is_duration=operation is np.abs and _lasts(x))
-
-
-def _lasts(x: Vector) -> bool:
-    return isinstance(x, Numeric) and x.is_duration
+    is_duration = operation is np.abs and isinstance(x, Numeric) and x.is_duration
+    return replace(_like(x, operation(numbers(x))), is_duration=is_duration)
 
 
 def _rounded(operation: Callable[[Floats], Floats], x: Numeric) -> Numeric:

@@ -7,8 +7,6 @@ from islr_py.models.aov.fit import AovFit, aov
 from islr_py.models.aov.summary import fit_text
 from islr_py.models.lm.fit import LinearFit
 
-__all__ = ["aov"]
-
 assert LinearFit.info is not None
 declare(
     AovFit,

@@ -42,7 +42,7 @@ _NAMED_PENALTIES = {
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
+class ErrorCurve:
     """The mean error at each penalty and its standard error. Only AUC is better when higher."""
 
     name: str
@@ -129,7 +129,7 @@ def cv_glmnet(
 class ValidatedPathFit(PathFit):
     """The result of ``cv_glmnet``. ``s=`` may be "lambda_min" or, by default, "lambda_1se"."""
 
-    curve: Curve
+    curve: ErrorCurve
 
     @property
     def name(self) -> str:
@@ -237,7 +237,7 @@ def chosen_measure(asked: str, problem: PenalisedProblem, folds: Ints) -> tuple[
 
 def validated_curve(
     penalty: Penalty, problem: PenalisedProblem, lambdas: Floats, folds: Ints, measure: str
-) -> tuple[Curve, Floats]:
+) -> tuple[ErrorCurve, Floats]:
     """Fit a path without each fold, and score it on the fold at these penalties.
 
     Also return each row's held-out mean at the penalty that the one-standard-error rule chooses.
@@ -263,7 +263,7 @@ def validated_curve(
             losses.append(w[None] @ by_row / w.sum() if is_grouped else by_row)
         weights.append(held.weights.sum(keepdims=True) if is_grouped else held.weights)
     name = _MEASURES[problem.family.name][measure]
-    curve = Curve(name, *mean_and_error(np.concatenate(losses), np.concatenate(weights)))
+    curve = ErrorCurve(name, *mean_and_error(np.concatenate(losses), np.concatenate(weights)))
     at, links = curve.positions["1se"], np.full(len(folds), np.nan)
     for rows, table in outcomes:
         if len(table) <= problem.x.shape[1]:
