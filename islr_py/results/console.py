@@ -22,8 +22,9 @@ _PLAIN = dict(zip("‘’“”−–—×·", "''\"\"---x*", strict=True)) | {
     "ŷ": "y-hat",
     "ȳ": "y-bar",
     "\N{COMBINING MACRON}": "-bar",
+    "\N{COMBINING CIRCUMFLEX ACCENT}": "-hat",
 }
-_RAISED, _LOWERED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "₀₁₂₃₄₅₆₇₈₉₊₋₍₎ᵢⱼₖₘₜ"
+_RAISED, _LOWERED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "₀₁₂₃₄₅₆₇₈₉₊₋₍₎ᵢⱼₖₘₚₜ"
 _SCRIPT = re.compile(f"[{_RAISED}]+|[{_LOWERED}]+")
 _GREEK = re.compile(r"GREEK (SMALL|CAPITAL) LETTER (\w+)")
 
