@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from islr_py.arrays import Floats, Ints
-from islr_py.assess.assessed_rows import Performance, left_out_notes, performance_on
+from islr_py.assess.assessed_rows import Performance, assessed_frame, left_out_notes, performance_on
 from islr_py.assess.resampling.cross_validation import cv
 from islr_py.assess.resampling.splits import Splits
 from islr_py.core.fit import Fit
@@ -57,11 +57,20 @@ def remember(fit: Fit, rows: Predictions, splits: Splits, notes: tuple[str, ...]
 
 
 def _on_test(fit: Fit, test: Data) -> Performance:
-    frame = fit.frame_for(test, with_response=True)
+    """Test rows count by the fit's weights, if those are an expression that they can supply."""
+    frame, weights = fit.frame_for(test, with_response=True), fit.inputs.weights
+    notes: tuple[str, ...] = ()
+    if isinstance(weights, str):
+        try:
+            frame = assessed_frame(fit, test, weights, "test_error")
+        except IslrError as error:
+            weights, notes = None, (f"Each test row counts once, without weights. {error}",)
     found = performance_on(fit, frame, NEW)
-    n_left_out = frame.n_missing + len(frame) - len(found.rows)
-    notes = overlap_notes(fit.training, test, frame) + left_out_notes(n_left_out)
-    return replace(found, code=PythonCall("test_error", [Code("fit"), Code("test")]), notes=notes)
+    n_left_out = frame.n_missing + frame.n_weighted - len(found.rows)
+    notes += overlap_notes(fit.training, test, frame) + left_out_notes(n_left_out)
+    keywords = {"weights": weights} if isinstance(weights, str) else {}
+    code = PythonCall("test_error", [Code("fit"), Code("test")], keywords)
+    return replace(found, code=code, notes=notes)
 
 
 def _cross_validated(fit: Fit) -> Performance:

@@ -14,6 +14,7 @@ import pandas as pd
 
 import islr_py
 from islr_py.arguments import within_memory
+from islr_py.assess.performance import performance
 from islr_py.cli import options
 from islr_py.cli.options import Function, hyphenated, option_names
 from islr_py.core.model_info import MODELS, Area
@@ -261,8 +262,10 @@ def _analyse(model: Function, given: dict[str, Any]) -> str:
     fit = model(data=data, **keywords) if _is_supervised(model) else model(data, **keywords)
     parts = [fit.summary()]
     if "test" in given:
-        error = islr_py.test_error(fit, for_report["test"])
-        parts.append(f"Test {fit.response.error_name}: {error:.7g}")
+        found = performance(fit, for_report["test"])
+        parts.append(f"Test {fit.response.error_name}: {found.error:.7g}")
+        for note in found.notes:
+            warn(note)
     if "check" in given:
         parts.append(fit.check(**_among(given, ["order"])))
     if "output" in given:

@@ -28,17 +28,25 @@ def with_checks(
     own = [section for section in description.sections if section.part == doc.Part.CHECKS]
     others = [section for section in description.sections if section.part != doc.Part.CHECKS]
     section, verdicts = checks.section(diagnostic_panel(fit) if fit else None), checks.verdicts()
-    problems = [verdict.name.lower() for verdict in verdicts if verdict.verdict == "problem"]
+    problems = [verdict for verdict in verdicts if verdict.verdict == "problem"]
     passed = [verdict.name.lower() for verdict in verdicts if verdict.verdict == "ok"]
     few_rows = fit.nobs() if fit and fit.nobs() < SMALL_SAMPLE else 0
     return replace(
         description,
-        alert=say("report.alert.problems", names=problems) if problems else None,
+        alert=_alert(problems, checks) if problems else None,
         verdicts=verdicts,
         passed=say("report.checks.passed", names=passed, few_rows=few_rows) if passed else None,
         advice=checks._advice,
         sections=[*others, replace(section, blocks=[*section.blocks, *own])],
     )
+
+
+def _alert(problems: Sequence[doc.Verdict], checks: Checks) -> doc.Prose:
+    names = doc.joined([problem.name.lower() for problem in problems])
+    if len(problems) > 1:
+        return say("report.alert.several_problems", n=len(problems), names=names)
+    consequence = checks._topics[problems[0].id].consequence
+    return say("report.alert.one_problem", name=names, consequence=consequence)
 
 
 def without_sound_rows(description: doc.Description, checks: Checks) -> doc.Description:

@@ -23,6 +23,7 @@ from islr_py.inference.estimates import Covariance
 from islr_py.numerics.random import RandomStream, using
 from islr_py.reporting import assembly, classical, several
 from islr_py.reporting.anonymous import without_rows
+from islr_py.reporting.labelling import check_labels, with_labels
 from islr_py.reporting.output import FilePath, Report, check_destination, publish
 from islr_py.results.document import Description
 from islr_py.results.wording import say
@@ -90,6 +91,8 @@ def report(
     with as_notes() as left_out:
         test = as_frame(test, "test") if isinstance(test, str | PathLike) else test
     subject = _subject(fit)
+    is_several, fits = isinstance(subject, dict | Comparison), _fits_behind(subject)
+    check_labels(labels, fits)
     with quietly(), using(RandomStream(SEED)):
         if isinstance(subject, Fit):
             description = _of_fit(subject, test, teach, order, question)
@@ -103,6 +106,9 @@ def report(
         else:
             left_out.append(str(say("report.untaught")))
     description = replace(description, notes=[*description.notes, *left_out])
+    # Models' names may be those of variables, and modelsummary has done the rest.
+    if labels and not is_several:
+        description = with_labels(description, labels, fits)
     if not rows:
         description = without_rows(description)
     if title is not None:
@@ -120,6 +126,13 @@ def _subject(given: object) -> Result | dict[str, Fit]:
     fits: list[Fit] = list(given.values() if isinstance(given, Mapping) else given)
     require_fit(fits[0], "compare")
     return fits[0] if len(fits) == 1 else named_fits([given], {})
+
+
+def _fits_behind(subject: Result | dict[str, Fit]) -> list[Fit]:
+    """The subject itself, or the fits that it holds."""
+    named = subject.fits if isinstance(subject, Comparison) else subject
+    held = named.values() if isinstance(named, dict) else [named, *vars(named).values()]
+    return [fit for fit in held if isinstance(fit, Fit)]
 
 
 def _of_fit(

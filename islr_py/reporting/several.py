@@ -5,8 +5,10 @@ from dataclasses import replace
 
 import pandas as pd
 
+from islr_py.arguments import one_of
 from islr_py.assess.checks.check import check
 from islr_py.assess.checks.result import Checks
+from islr_py.assess.findings.account import Account
 from islr_py.assess.findings.question import Question
 from islr_py.assess.performance import SEED, fold_count, remember
 from islr_py.assess.resampling.comparison import Comparison, compare, fitting_code
@@ -16,8 +18,10 @@ from islr_py.data.frames import Data
 from islr_py.errors import DataError
 from islr_py.formula.inputs import PerRow
 from islr_py.inference.capabilities import has_coefficients
+from islr_py.inference.estimates import Covariance
 from islr_py.inference.nesting import require_same_rows
-from islr_py.reporting.papers.models import modelsummary
+from islr_py.inference.predictor_grids import plottable_predictors
+from islr_py.reporting.papers.models import for_each, modelsummary
 from islr_py.results import document as doc
 from islr_py.results.code import RScript
 from islr_py.results.wording import say
@@ -36,9 +40,11 @@ def description(
     checks = {name: check(fit, order) for name, fit in fits.items()}
     verdicts = [_worst(name, found.verdicts()) for name, found in checks.items()]
     failing = [verdict.name for verdict in verdicts if verdict.verdict == "problem"]
+    covariances = dict(zip(fits, for_each("vcov", question.vcov, fits), strict=True))
     return replace(
         described,
-        opening=_side_by_side(fits, checks, question),
+        opening=_side_by_side(fits, checks, question, covariances),
+        findings=[*_in_focus(fits, checks, question, covariances), *described.findings],
         verdicts=verdicts,
         alert=say("report.alert.several_models", models=failing) if failing else None,
     )
@@ -77,8 +83,35 @@ def _unranked(fits: Mapping[str, Fit]) -> doc.Description:
     )
 
 
+def _in_focus(
+    fits: Mapping[str, Fit],
+    checks: Mapping[str, Checks],
+    question: Question,
+    covariances: Mapping[str, Covariance],
+) -> list[doc.Prose]:
+    """What each model says of the predictors in focus that it has."""
+    given = question.focus
+    wanted = [] if given is None else list(given) if isinstance(given, list | tuple) else [given]
+    models = {name: fit for name, fit in fits.items() if has_coefficients(fit)}
+    known = {name: plottable_predictors(fit.frame) for name, fit in models.items()}
+    if wanted and not models:
+        raise DataError("None of these models has standard errors, so leave out focus=.")
+    every = list(dict.fromkeys(predictor for own in known.values() for predictor in own))
+    focus, found = [one_of("focus", predictor, every) for predictor in wanted], []
+    for name, fit in models.items():
+        if own := [predictor for predictor in focus if predictor in known[name]]:
+            asked = replace(question, focus=own, vcov=covariances[name])
+            for passage in Account(fit, checks[name], asked).passages[: len(own)]:
+                sentences = (claim.sentence for claim in passage)
+                found += [say("report.several.finding", model=name, sentence=s) for s in sentences]
+    return found
+
+
 def _side_by_side(
-    fits: Mapping[str, Fit], checks: Mapping[str, Checks], question: Question
+    fits: Mapping[str, Fit],
+    checks: Mapping[str, Checks],
+    question: Question,
+    covariances: Mapping[str, Covariance],
 ) -> doc.Tabular | None:
     """``modelsummary``, by default with the errors that each model's checks call for."""
     shown = {name: fit for name, fit in fits.items() if _can_be_tabulated(fit)}
@@ -91,8 +124,8 @@ def _side_by_side(
     vcov, corrected, broken = dict.fromkeys(shown), [], []
     for name in with_errors:
         errors = checks[name].corrected_errors
-        if question.vcov is not None or errors is None:
-            vcov[name] = question.vcov
+        if covariances[name] is not None or errors is None:
+            vcov[name] = covariances[name]
         elif errors.family is None and errors.vcov is None:
             broken.append(name)
         else:
@@ -101,7 +134,7 @@ def _side_by_side(
             shown[name] = fits[name].update(family=errors.family) if errors.family else fits[name]
     grid = modelsummary(
         shown,
-        vcov=question.vcov if isinstance(question.vcov, list | tuple | Mapping) else vcov,
+        vcov=vcov,
         statistic=["std.error", *["conf.int"] * has_level],
         level=question.level,
         labels=question.labels,
@@ -134,8 +167,8 @@ def _worst(model: str, verdicts: Sequence[doc.Verdict]) -> doc.Verdict:
         for grade in ("problem", "caution")
     )
     if not problems + cautions:
-        passed = say("report.several.passed", n=len(verdicts))
+        passed = say("report.each_model.passed", n=len(verdicts))
         return doc.Verdict(model, model, "ok" if verdicts else "not assessed", passed)
     worst = str(doc.joined(problems or cautions)).capitalize()
-    finding = say("report.several.flagged", worst=worst, cautions=problems and cautions)
+    finding = say("report.each_model.flagged", worst=worst, cautions=problems and cautions)
     return doc.Verdict(model, model, "problem" if problems else "caution", finding)

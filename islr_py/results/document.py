@@ -69,8 +69,7 @@ class Tabular:
     """A table. Numbers are passed as numbers; the report rounds and aligns them.
 
     The index is the first column, headed by its name. ``p_values`` names the columns that hold
-    p-values. NaN is left blank. A table that ``names_rows`` is about single rows of the data,
-    and one that ``is_code`` keeps the data's own names whatever the labels.
+    p-values. NaN is left blank. A table that ``names_rows`` is about single rows of the data.
     """
 
     frame: pd.DataFrame
@@ -78,7 +77,6 @@ class Tabular:
     p_values: Sequence[str] = ()
     show_index: bool = True
     names_rows: bool = False
-    is_code: bool = False
 
 
 class Figures(str):

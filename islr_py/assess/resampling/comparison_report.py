@@ -109,7 +109,7 @@ def description(result: Comparison) -> doc.Description:
 def calls_table(fits: Mapping[str, Fit], caption: Prose) -> doc.Tabular:
     """Each model's name and call."""
     listed = pd.DataFrame({"Call": {name: short_call(fit) for name, fit in fits.items()}})
-    return doc.Tabular(listed.rename_axis("Model"), caption, is_code=True)
+    return doc.Tabular(listed.rename_axis("Model"), caption)
 
 
 def _performance(result: Comparison, contest: Contest) -> doc.Section:

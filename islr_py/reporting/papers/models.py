@@ -99,10 +99,8 @@ def modelsummary(
     if isinstance(fits, Fit) and isinstance(vcov, list | tuple | Mapping):
         fits = dict.fromkeys(vcov, fits) if isinstance(vcov, Mapping) else [fits] * len(vcov)
     named = _named(fits)
-    covariances = _for_each("vcov", vcov, named)
-    exponentiated = [
-        flag("exponentiate", x) for x in _for_each("exponentiate", exponentiate, named)
-    ]
+    covariances = for_each("vcov", vcov, named)
+    exponentiated = [flag("exponentiate", x) for x in for_each("exponentiate", exponentiate, named)]
     models = [
         shown_model(name, fit, covariance, is_ratio, level if "conf.int" in statistics else None)
         for (name, fit), covariance, is_ratio in zip(
@@ -148,7 +146,8 @@ def _named(fits: object) -> dict[str, Fit]:
     return named
 
 
-def _for_each(name: str, value: Any, fits: Mapping[str, Fit]) -> list[Any]:
+def for_each(name: str, value: Any, fits: Mapping[str, Fit]) -> list[Any]:
+    """An argument's value for each fit, from one for all, a list or a dict."""
     if isinstance(value, Mapping):
         by_name = {str(key): each for key, each in value.items()}
         if by_name.keys() != fits.keys():

@@ -1,0 +1,152 @@
+"""``labels=``: the reader's names for variables, in sentences, tables and charts.
+
+Code, the formula and the notes keep the data's own names.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from islr_py.core.fit import Fit
+from islr_py.errors import DataError, did_you_mean, listing
+from islr_py.formula.design import Design, FactorCoding
+from islr_py.formula.syntax import quote_name
+from islr_py.reporting.rewriting import rewritten
+from islr_py.results import document as doc
+from islr_py.results.charts import Axis, Chart, Labels, Layer
+from islr_py.results.display_names import DisplayNames, bare_name
+
+# A variable may be called "distance", which is also a word of ours in "Cook's distance". Within a
+# phrase, these are the only words that stand next to a variable's name.
+_BEFORE_A_NAME = frozenset("against and each for in is of on over similar to".split())  # noqa: SIM905
+_BEFORE_THE_RESPONSE = frozenset({"fitted", "mean", "observed", "predicted", "true"})
+_AFTER_A_NAME = frozenset({"against", "and", "at", "comes", "in", "over", "vs"})
+_WORD_BEFORE, _WORD_AFTER = re.compile(r"([^\W\d]+) $"), re.compile(r" ([^\W\d]+)")
+_OUR_HEADINGS = frozenset(
+    "Cluster Df Distance Error Estimate Leverage Lower Residual Residuals Rows Step Upper".split()  # noqa: SIM905
+)
+_CODE = re.compile(r"~|\w=|\(fit\b")
+
+
+def check_labels(labels: Mapping[Any, str] | None, fits: Sequence[Fit]) -> None:
+    """Refuse labels that are not text, or of which none could apply."""
+    DisplayNames(labels)
+    if blank := [key for key, text in (labels or {}).items() if not text.strip()]:
+        raise DataError(f"labels= has no text for {listing(blank)}. Give some, or leave it out.")
+    keys = [str(key[0] if isinstance(key, tuple) and key else key) for key in labels or ()]
+    known = [str(name) for fit in fits for name in fit.inputs.data.columns]
+    for design in (fit.design for fit in fits):
+        known += [*design.sources, *design.terms.variables, *design.terms.labels, *design.columns]
+    if keys and fits and not set(keys) & set(known):
+        raise DataError(
+            f"labels= names {listing(keys)}, but the data have no such variable."
+            f"{did_you_mean(keys[0], known)}"
+        )
+
+
+def with_labels(
+    description: doc.Description, labels: Mapping[Any, str], fits: Sequence[Fit]
+) -> doc.Description:
+    """The description under the reader's names. Text that already has them stays as it is."""
+    labelled: doc.Description = rewritten(description, _Labeller(labels, fits).change)
+    return labelled
+
+
+def _coded_names(design: Design, names: DisplayNames) -> dict[str, str]:
+    """Labels for what the formula makes of the variables, such as "factor(origin)2"."""
+    nodes, found = design.terms.variables, dict[str, str]()
+    endings = [(part.variable, part.ending) for parts in design.column_parts() for part in parts]
+    for variable, node in nodes.items():
+        name, label, coding = bare_name(node), names.variable(node), design.codings.get(variable)
+        is_labelled = label != DisplayNames(None).variable(node)
+        found |= {variable: label} if is_labelled else {}
+        if isinstance(coding, FactorCoding):
+            for ending in {*coding.labels, *(end for owner, end in endings if owner == variable)}:
+                if is_labelled or names.level(name, ending) != ending:
+                    found[variable + ending] = f"{label}: {names.level(name, ending)}"
+    return {
+        text: label for text, label in found.items() if text in nodes or text not in design.sources
+    }
+
+
+class _Labeller:
+    def __init__(self, labels: Mapping[Any, str], fits: Sequence[Fit]) -> None:
+        self.names, self.responses = DisplayNames(labels), set[str]()
+        words: dict[str, str] = {}
+        for design in (fit.design for fit in fits):
+            words |= _coded_names(design, self.names)
+            if (response := design.terms.formula.response) is not None:
+                self.responses |= {response.text, *design.sources_of(response)}
+        for key, label in labels.items():
+            if isinstance(key, tuple):
+                words[" = ".join(map(str, key))] = f"{self.names.name(str(key[0]))} = {label}"
+            else:
+                words |= {str(key): label, quote_name(str(key)): label}
+        self.words = {label: label for label in words.values()} | words
+        longest_first = map(re.escape, sorted(self.words, key=len, reverse=True))
+        self.pattern = re.compile(rf"(?<![\w.'\"])(?:{'|'.join(longest_first)})(?![\w(]|\.\w)")
+
+    def change(self, part: Any) -> Any:
+        """One part of a description, labelled."""
+        match part:
+            case doc.RowLabels():
+                return part
+            case doc.Name(text) if self.pattern.search(text) and not _CODE.search(text):
+                return self.pattern.sub(lambda found: self.words[found[0]], text)
+            case doc.Description(facts=facts):
+                modelled = {key: self.text(facts[key]) for key in facts.keys() & {"Modelled"}}
+                return replace(part, facts={**facts, **modelled})
+            case doc.Headline():
+                return replace(part, meaning=self.text(part.meaning))
+            case doc.Lesson():
+                return replace(part, name=self.text(part.name))
+            case doc.Equation(left, terms):
+                return doc.Equation(self.text(left), [(b, self.text(name)) for b, name in terms])
+            case doc.Tabular(frame):
+                texts = frame.apply(lambda c: c.map(self.text) if c.dtype.kind == "O" else c)
+                return replace(part, frame=texts.rename(index=self.text, columns=self.text))
+            case Chart():
+                return self._chart(part)
+        return part
+
+    def text(self, text: Any) -> Any:
+        """A heading, a cell or a short phrase of ours."""
+        if not isinstance(text, str) or text in _OUR_HEADINGS:
+            return text
+        return self.pattern.sub(self._in_phrase, text)
+
+    def _in_phrase(self, found: re.Match[str]) -> str:
+        before = _WORD_BEFORE.search(found.string, 0, found.start())
+        after = _WORD_AFTER.match(found.string, found.end())
+        leads = _BEFORE_A_NAME | (_BEFORE_THE_RESPONSE if found[0] in self.responses else set())
+        is_ours = (before and before[1].lower() not in leads) or (
+            after and after[1] not in _AFTER_A_NAME
+        )
+        return found[0] if is_ours else self.words[found[0]]
+
+    def _chart(self, chart: Chart) -> Chart:
+        return replace(
+            chart,
+            title=self.text(chart.title),
+            alt=self.text(chart.alt),
+            legend_title=self.text(chart.legend_title),
+            x=self._axis(chart.x),
+            y=self._axis(chart.y),
+            layers=[self._layer(layer, chart.legend_title) for layer in chart.layers],
+        )
+
+    def _axis(self, axis: Axis) -> Axis:
+        ticks = axis.ticks
+        if ticks and not axis.names_rows:
+            ticks = {at: self._entry(axis.label, text) for at, text in ticks.items()}
+        return replace(axis, label=self.text(axis.label), ticks=ticks)
+
+    def _layer(self, layer: Layer, legend: str | None) -> Layer:
+        if type(layer) is Labels:
+            layer = replace(layer, texts=[self.text(text) for text in layer.texts])
+        return replace(layer, label=layer.label and self._entry(legend, layer.label))
+
+    def _entry(self, heading: str | None, text: str) -> str:
+        """Under a heading an axis or a legend lists levels, and otherwise variables."""
+        return self.names.level(heading, text) if heading else str(self.text(text))
