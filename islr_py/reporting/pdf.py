@@ -4,10 +4,12 @@ import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from functools import partial
 from io import StringIO
 from types import ModuleType
 
 from islr_py.errors import DataError, IslrError, listing, warn
+from islr_py.reporting.pagination import laid_out
 
 _NO_PANGO = (
     "A PDF needs the Pango library, which could not be loaded. Install it with "
@@ -36,7 +38,8 @@ def to_pdf(html: str) -> bytes:
     fetcher = weasyprint.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
     try:
         with _missing_characters() as missing:
-            content: bytes = weasyprint.HTML(string=html, url_fetcher=fetcher).write_pdf()
+            document = laid_out(partial(weasyprint.HTML, string=html, url_fetcher=fetcher))
+            content: bytes = document.write_pdf()
     except weasyprint.urls.FatalURLFetchingError as error:
         raise DataError(
             f"A report reads no other file or address, but its template or CSS names one ({error})."
