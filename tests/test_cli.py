@@ -159,6 +159,26 @@ def test_a_test_file_is_scored_with_a_warning_if_it_trained_the_model(run):
     assert (status, "Test mean squared error: 23.94366" in out, "392" in err) == (0, True, True)
 
 
+def test_a_test_file_is_scored_under_the_weights_if_it_has_them(run, folder):
+    (folder / "train.csv").write_text("y,n\n0,1\n4,3\n")
+    (folder / "test.csv").write_text("y,n\n1,1\n6,4\n")
+    (folder / "plain.csv").write_text("y,m\n1,1\n6,4\n")
+    command = "lm", "y ~ 1", "train.csv", "--weights", "n", "--test"
+    # The prediction is 3, so the squared errors are 4 and 9.
+    assert "error: 8\n" in run(*command, "test.csv")[1]
+    _, out, err = run(*command, "plain.csv")
+    assert ("error: 6.5\n" in out, "counts once" in err) == (True, True)
+
+
+def test_the_reports_options_reach_it(run, monkeypatch):
+    given = {}
+    monkeypatch.setattr("islr_py.report", lambda _, path, **keywords: given.update(keywords))
+    options = "-o r.html --focus a,b --vcov HC3 --level .9 --no-rows --label 'c=n = 1'"
+    run(*LM, *shlex.split(options), "--labels", "a=Price, in $,b=Size (m, ft=3)")
+    labels = {"c": "n = 1", "a": "Price, in $", "b": "Size (m, ft=3)"}
+    assert given == dict(focus=["a", "b"], vcov="HC3", level=0.9, rows=False, labels=labels)  # noqa: C408
+
+
 def test_a_report_is_written(run, folder):
     (folder / "house.css").write_text("h1 { color: teal }")
     options = "-o cars.html --title 'Fuel & power' --teach --test Auto --order year --css house.css"
@@ -181,6 +201,8 @@ def test_a_pdf_is_written(run, folder):
         (["lm", "mpg", "~", "year", "Auto"], 2, "quotation marks"),
         (["glm", *LM[1:], "--famly", "binomial"], 2, "Did you mean '--family'"),
         (["knn", *LM[1:], "--scale", "TRUE"], 2, "takes no value"),
+        ([*LM, "-o", "r.html", "--labels", "Miles"], 2, "--labels needs each variable's name"),
+        ([*LM, "-o", "r.html", "--level", "95"], 1, "--level must"),
         (["knn", *LM[1:], "--weights", "year"], 2, "no option --weights"),
         (["kmeans", "~ mpg", "Auto"], 2, "required: --centers"),
         ([*LM, "--seed", "x"], 2, "--seed"),

@@ -27,7 +27,10 @@ def with_checks(
     """The verdicts and advice on the first page, and the model's own diagnostics in the checks."""
     own = [section for section in description.sections if section.part == doc.Part.CHECKS]
     others = [section for section in description.sections if section.part != doc.Part.CHECKS]
-    section, verdicts = checks.section(diagnostic_panel(fit) if fit else None), checks.verdicts()
+    section = (
+        checks.section(diagnostic_panel(fit), fit.design.predictors) if fit else checks.section()
+    )
+    verdicts = checks.verdicts()
     problems = [verdict for verdict in verdicts if verdict.verdict == "problem"]
     passed = [verdict.name.lower() for verdict in verdicts if verdict.verdict == "ok"]
     few_rows = fit.nobs() if fit and fit.nobs() < SMALL_SAMPLE else 0

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from islr_py.errors import DataError, count, did_you_mean, listing
-from islr_py.results.document import Name, Prose, joined
+from islr_py.results.document import Name, Prose, RowLabels, joined
 from islr_py.results.readable import p_phrase, percent, readable
 
 _FOLDER = files("islr_py.templates") / "wording"
@@ -33,6 +33,10 @@ def say(name: str, /, **values: Any) -> Prose:
                 code = "" if code is None else None
             if code is None:
                 pieces.append(part)
+            elif isinstance(part, Prose) and any(isinstance(p, RowLabels) for p in part.pieces):
+                # As plain code, the labels could not be left out of a report.
+                pieces += [Name(code), part] if code else [part]
+                code = ""
             else:
                 code += str(part)
     return Prose(*pieces)

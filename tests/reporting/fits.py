@@ -1,5 +1,6 @@
 """Real fits for reports, and what a report of one says before it is drawn."""
 
+import dataclasses
 import importlib
 from unittest import mock
 
@@ -48,6 +49,22 @@ def blocks(description, kind, part=None):
         elif isinstance(block, kind):
             found.append(block)
     return found
+
+
+def texts(part, but=()):
+    """All the text in a description, charts and code included, except in some fields or classes."""
+    if isinstance(part, str):
+        return part
+    if isinstance(part, pd.DataFrame):
+        return part.to_csv()
+    if dataclasses.is_dataclass(part):
+        fields = [] if type(part) in but else dataclasses.fields(part)
+        part = [getattr(part, field.name) for field in fields if field.name not in but]
+    elif isinstance(part, dict):
+        part = list(part.items())
+    elif not isinstance(part, list | tuple):
+        return "" if isinstance(part, np.ndarray) else str(part)
+    return "\n".join(texts(each, but) for each in part)
 
 
 def findings(description):

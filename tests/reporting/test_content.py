@@ -13,7 +13,7 @@ import islr_py as islr
 from islr_py.core.fit import Fit
 from islr_py.results import document as d
 from tests.contract.cases import CASES, carseats
-from tests.reporting.fits import blocks, content, findings
+from tests.reporting.fits import blocks, content, findings, texts
 
 pytestmark = pytest.mark.filterwarnings("ignore::islr_py.IslrWarning")
 
@@ -36,10 +36,14 @@ def refits():
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)
-def test_every_model_has_every_part_and_code_that_gives_the_same_fit(case):
+def test_every_model_has_every_part_under_the_options_and_code_for_the_same_fit(case):
     train, test = carseats().iloc[:110], carseats().iloc[110:]
     fit = case.fit(train)
-    description = content(fit, test=test)
+    labels = {"Price": "Cost ($)", "ShelveLoc": "Shelf", "Sales": "Units"}
+    description = content(fit, test=test, rows=False, labels=labels, teach=True)
+    assert not re.search(r"store \d", texts(description))
+    for_readers = texts(description, but=("subject", "python", "r", "notes", "worked", d.Verbatim))
+    assert not re.search("Price|ShelveLoc|Sales", for_readers)
     parts = {section.part for section in description.sections}
     assert parts >= {d.Part.ESTIMATES, d.Part.CHECKS, d.Part.PERFORMANCE}
     assert 2 <= len(description.headlines) <= 4

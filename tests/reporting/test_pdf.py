@@ -8,6 +8,7 @@ from islr_py.errors import DataError, IslrWarning
 from islr_py.reporting.output import publish
 from islr_py.results import charts as c
 from islr_py.results import document as d
+from islr_py.results.code import PythonScript
 from tests.plots.gallery import AWKWARD, chart
 from tests.reporting.fits import NAMES
 from tests.reporting.specimen import described, table
@@ -23,15 +24,18 @@ def page_texts(path):
     return [" ".join(page.extract_text().split()) for page in PdfReader(path).pages]
 
 
-@pytest.fixture(scope="module")
-def printing(specimen_report, tmp_path_factory):
-    """The specimen's PDF and the boxes that it was drawn from: laying it out is the slow part."""
+def printed(report, path):
+    """A PDF and the boxes that it was drawn from."""
     from weasyprint import Document
 
     write = Document.write_pdf
     with mock.patch.object(Document, "write_pdf", autospec=True, side_effect=write) as spy:
-        path = specimen_report.save(tmp_path_factory.mktemp("pdf") / "specimen.pdf")
-    return path, spy.call_args.args[0]
+        return report.save(path), spy.call_args.args[0]
+
+
+@pytest.fixture(scope="module")
+def printing(specimen_report, tmp_path_factory):
+    return printed(specimen_report, tmp_path_factory.mktemp("pdf") / "specimen.pdf")
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +54,9 @@ def test_the_first_page_stands_alone(pages):
 
 
 def test_a_real_report_has_its_parts_in_order_and_its_names_as_text(real_report, tmp_path):
-    pages = page_texts(real_report.save(tmp_path / "real.pdf"))
+    path, document = printed(real_report, tmp_path / "real.pdf")
+    assert_well_set(document)
+    pages = page_texts(path)
     for text in ("Rows used 90", "CV RMSE", "The checks found", "Non-linearity PROBLEM", *NAMES):
         assert text in pages[0]
     parts = ["Table 1", "Standard error of", "2.1 Non-lin", "Studentised Cook", "No predictors"]
@@ -111,6 +117,29 @@ def test_headings_and_captions_stay_with_what_they_introduce(tmp_path):
         shown = set(re.findall(r"Chart(\d)", page))
         assert set(re.findall(r"Heading(\d)", page)) <= shown
         assert set(re.findall(r"Caption(\d)", page)) == shown & set("1357")
+
+
+def assert_well_set(document):
+    for page in document.pages:
+        boxes = page._page_box.children[0].descendants()
+        ink = [box for box in boxes if hasattr(box, "text") or box.element_tag == "img"]
+        assert getattr(ink[0], "text", "") != "To reproduce this"
+        assert ink[-1].element_tag not in ("h2", "h3", "var")
+        if page is not document.pages[-1]:
+            assert max(box.position_y + box.height for box in ink) > page.height * 2 / 3
+
+
+# Each would be badly set by the plain flow of pages.
+@pytest.mark.parametrize(
+    ("n_rows", "sizes"),
+    [(18, [(6, 5.4)]), (16, [None] * 13), (24, [None]), (38, [])],
+    ids=["large chart", "many charts", "code alone", "equation at the foot"],
+)
+def test_pages_are_full_and_neither_an_equation_nor_the_code_stands_alone(n_rows, sizes, tmp_path):
+    figure = d.Panels([chart(size=size) for size in sizes], d.Prose("Charts."))
+    last = [figure if sizes else d.Equation("y", [(1, "x")]), table({"b": range(5)})]
+    page = publish(described(table({"x": range(n_rows)}), *last, python=PythonScript("fit")))
+    assert_well_set(printed(page, tmp_path / "r.pdf")[1])
 
 
 def test_a_character_that_no_font_has_is_reported(tmp_path):

@@ -118,12 +118,13 @@ class Checks(Result):
         """The assessed checks, for a report's first page."""
         return [self._verdict(name, found) for name, found in self._assessed.items()]
 
-    def section(self, panel: doc.Panels | None = None) -> Section:
+    def section(self, own: doc.Panels | None = None, predictors: Sequence[str] = ()) -> Section:
         """One figure, the checks that passed in small print, and a subsection for each other.
 
-        The figure is the model's own ``panel`` of diagnostic plots, or else the checks' plots.
+        The figure is the model's ``own`` panel of diagnostic plots, or else the checks' plots.
+        A subsection does not repeat them.
         """
-        panel = panel or self._panel()
+        panel = own or self._panel()
         passed = [verdict for verdict in self.verdicts() if verdict.verdict == "ok"]
         passed = [
             replace(each, finding=Prose(each.finding, f" {self._findings[each.id].marks}".rstrip()))
@@ -134,6 +135,9 @@ class Checks(Result):
             for reason, names in self._skipped.items()
         ]
         shown = {_plotted(chart) for chart in panel.charts}
+        if len(predictors) == 1 and panel is own:
+            # A plot against the only predictor is the one against the fitted values again.
+            shown |= {(predictors[0], y) for _, y in shown}
         flagged = [name for name, found in self._findings.items() if found.is_flagged]
         details = [self._subsection(name, shown) for name in flagged]
         small_print = doc.SmallPrint([*passed, *skipped])
@@ -176,7 +180,8 @@ class Checks(Result):
         by_check = {name: self._charts(name) for name in self._assessed}
         healthy = [self._topics[name] for name, charts in by_check.items() if charts]
         charts = [chart for charts in by_check.values() for chart in charts]
-        return doc.Panels(charts, say("report.checks.each_plot", topics=healthy))
+        caption = say("report.checks.each_plot", topics=healthy)
+        return doc.Panels(charts if len(charts) > 1 else [], caption)
 
     def _subsection(self, name: str, shown: set[tuple[str, str]]) -> Section:
         topic, found = self._topics[name], self._findings[name]
