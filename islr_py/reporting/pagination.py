@@ -1,4 +1,4 @@
-"""Pages that are not left a third blank.
+"""Pages that are not left a third blank, of which the first holds the verdicts and the advice.
 
 CSS keeps a figure whole, and so sends one that does not fit to the next page. Where that leaves a
 large gap, the pages are set again with a change that should fill it.
@@ -93,17 +93,25 @@ class _Changes:
 
 
 def laid_out(parse: Callable[[], Any]) -> Any:
-    """The first Document with the fewest gaps, from a function that gives WeasyPrint's HTML."""
+    """The first Document with the fewest faults, from a function that gives WeasyPrint's HTML."""
     changes, images = _Changes(), dict[str, Any]()
     best, fewest = None, inf
     for _ in range(_MOST_LAYOUTS):
         html = parse()
         elements = changes.applied(html.etree_element)
+        summary = [
+            part
+            for path in (".//ul[@class='verdicts']/li", ".//div[@class='advice']//pre")
+            for part in html.etree_element.iterfind(path)
+        ]
         document = html.render(cache=images)
         pages = [_boxes(page, elements) for page in document.pages]
-        if (n_gaps := sum(_gap(page) >= _LARGEST_GAP for page in pages[:-1])) < fewest:
-            best, fewest = document, n_gaps
-        if not any(map(changes.fill, pages, pages[1:])):
+        spills = any(box.element in summary for page in pages[1:] for box in page)
+        if (n_faults := spills + sum(_gap(page) >= _LARGEST_GAP for page in pages[:-1])) < fewest:
+            best, fewest = document, n_faults
+        if spills and not changes.is_tight:
+            changes = _Changes(is_tight=True)
+        elif not any(map(changes.fill, pages, pages[1:])):
             break
     return best
 

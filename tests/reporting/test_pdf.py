@@ -122,7 +122,7 @@ def test_headings_and_captions_stay_with_what_they_introduce(tmp_path):
 def assert_well_set(document):
     for page in document.pages:
         boxes = page._page_box.children[0].descendants()
-        ink = [box for box in boxes if hasattr(box, "text") or box.element_tag == "img"]
+        ink = [box for box in boxes if getattr(box, "text", "").strip() or box.element_tag == "img"]
         assert getattr(ink[0], "text", "") != "To reproduce this"
         assert ink[-1].element_tag not in ("h2", "h3", "var")
         if page is not document.pages[-1]:
@@ -132,7 +132,7 @@ def assert_well_set(document):
 # Each would be badly set by the plain flow of pages.
 @pytest.mark.parametrize(
     ("n_rows", "sizes"),
-    [(18, [(6, 5.4)]), (16, [None] * 13), (24, [None]), (38, [])],
+    [(18, [(6, 5.4)]), (20, [None] * 6), (28, []), (36, [])],
     ids=["large chart", "many charts", "code alone", "equation at the foot"],
 )
 def test_pages_are_full_and_neither_an_equation_nor_the_code_stands_alone(n_rows, sizes, tmp_path):

@@ -74,7 +74,7 @@ class Checks(Result):
             lines += [f"{verdict:<9}{name}", wrapped(str(found.text), " " * 9, "")]
             if found.is_flagged:
                 lines.append(wrapped(self._topics[name].consequence, " " * 9, ""))
-            if found.is_flagged and found.remedy and name != self.advised:
+            if found.is_flagged and found.remedy not in ("", self.advice):
                 # A wrapped string would not run when pasted.
                 lines.append(f"    Try: {self._remedy(name).text}")
         lines += [""] if self._assessed else []
@@ -91,7 +91,7 @@ class Checks(Result):
             text = html.escape(str(found.text))
             if found.is_flagged:
                 text += f" {html.escape(self._topics[name].consequence)}"
-            if found.is_flagged and found.remedy and name != self.advised:
+            if found.is_flagged and found.remedy not in ("", self.advice):
                 text += f"<br><code>{html.escape(self._remedy(name).text)}</code>"
             style = f"color:{_COLOURS[found.verdict]};white-space:nowrap"
             cells = (
@@ -166,7 +166,8 @@ class Checks(Result):
     def _advice(self) -> doc.Verbatim | None:
         if self.advised is None:
             return None
-        label = say("report.checks.advice", check=self._names([self.advised]))
+        served = [k for k, f in self._findings.items() if f.is_flagged and f.remedy == self.advice]
+        label = say("report.checks.advice", checks=self._names(served))
         return replace(self._remedy(self.advised), label=str(label))
 
     def _remedy(self, name: str) -> doc.Verbatim:
@@ -186,11 +187,13 @@ class Checks(Result):
     def _subsection(self, name: str, shown: set[tuple[str, str]]) -> Section:
         topic, found = self._topics[name], self._findings[name]
         charts = [replace(c, title="") for c in self._charts(name) if _plotted(c) not in shown]
+        is_repeated = found.remedy == self.advice and name != self.advised
+        after = say("report.checks.same_advice") if is_repeated else ""
         blocks: list[doc.Block] = [
             self._verdict(name, found),
             doc.Panels(charts, Prose(topic.healthy)),
-            Prose(f"{topic.consequence} {found.marks}".strip()),
-            *([self._remedy(name)] if found.remedy else []),
+            Prose(" ".join(filter(None, [topic.consequence, found.marks, str(after)]))),
+            *([self._remedy(name)] if found.remedy and not is_repeated else []),
         ]
         return Section(name, topic.name, blocks, Part.CHECKS)
 
