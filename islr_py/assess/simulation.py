@@ -90,12 +90,12 @@ def drawn_responses(
     fit: LinearModel, mu: Floats, w: Floats, nsim: int, source: RandomStream
 ) -> Floats:
     """For each simulation, responses of the fit's family with these means and weights."""
-    from scipy import stats
-
     shape = (nsim, len(mu))
     if not has_family(fit) or isinstance(fit.family, families.Gaussian):
         noise = source.normal(nsim * len(mu)).reshape(shape)
         return np.asarray(mu + np.sqrt(fit.deviance() / fit.df_residual / w) * noise)
+    from scipy import stats
+
     family = fit.family
     if isinstance(family, families.Binomial):
         return _successes(source.uniform(nsim * len(mu)).reshape(shape), mu, w) / np.round(w)

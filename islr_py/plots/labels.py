@@ -209,7 +209,9 @@ def _leader(anchor: Floats, offset: Floats, distance: float) -> Floats:
 def _write(ax: Axes, label: _Label, offset: Floats, distance: float) -> None:
     colour = shade(label.layer.colour)
     box = {"boxstyle": "round,pad=0.25", "fc": PAPER, "ec": colour, "lw": 0.6}
-    leader = {"arrowstyle": "-", "color": MUTED, "lw": 0.4, "shrinkA": 0, "shrinkB": 2}
+    leader = {"arrowstyle": "-", "color": MUTED, "lw": 0.4, "shrinkA": 0, "shrinkB": 0}
+    # Starting at the text's nearest edge is much quicker than clipping the line to its box.
+    leader |= {"patchA": None, "relpos": tuple(0.5 - np.clip(offset / label.half, -1, 1) / 2)}
     ax.annotate(
         label.text,
         label.point,

@@ -46,6 +46,15 @@ class _Numerals(ticker.Formatter):
         return [fixed(value, max(decimals, 0), largest) for value in rounded]
 
 
+class _RoundNumbers(ticker.MaxNLocator):
+    """Only those in view: making ticks takes a third of the time of drawing a chart."""
+
+    def tick_values(self, vmin: float, vmax: float) -> list[float]:
+        low, high = sorted((vmin, vmax))
+        spare = 1e-9 * (high - low)
+        return [v for v in super().tick_values(vmin, vmax) if low - spare <= v <= high + spare]
+
+
 def mark_vertical(ruler: Ruler, axis: Axis, length: float, widest: float) -> float:
     """Put ticks on a y axis, and return the width of their labels."""
     if axis.ticks is None:
@@ -93,7 +102,7 @@ def _stand_upright(ruler: Ruler, values: Floats, at: Floats, labels: list[str]) 
 def _mark_scale(ruler: Ruler, axis: Axis, most: int) -> list[str]:
     """Choose round numbers or dates, and return the labels of those in view."""
     low, high = sorted(ruler.get_view_interval())
-    locator: ticker.Locator = ticker.MaxNLocator(most, steps=[1, 2, 5, 10], integer=axis.integers)
+    locator: ticker.Locator = _RoundNumbers(most, steps=[1, 2, 5, 10], integer=axis.integers)
     formatter: ticker.Formatter = _Numerals()
     if axis.dates:
         locator = dates.AutoDateLocator(axis.zone, minticks=2, maxticks=max(most, 5))  # type: ignore[no-untyped-call]

@@ -75,8 +75,6 @@ def _shares(samples: Floats, cases: Floats) -> list[Layer]:
 
 def _densities(samples: Floats, cases: Floats) -> list[Layer]:
     """Gaussian kernels of one width, Silverman's for the observed values, on a common grid."""
-    from scipy.ndimage import gaussian_filter1d
-
     y = samples[0]
     quartiles = np.ptp(np.quantile(y, [0.25, 0.75])) / 1.34
     width = 0.9 * (min(y.std(), quartiles) or y.std() or 1.0) * len(y) ** -0.2
@@ -84,8 +82,9 @@ def _densities(samples: Floats, cases: Floats) -> list[Layer]:
     edges = np.linspace(min(low, y.min()), max(high, y.max()), _GRID + 1)
     edges = edges if edges[0] < edges[-1] else np.linspace(y[0] - 1, y[0] + 1, _GRID + 1)
     step, at = edges[1] - edges[0], (edges[1:] + edges[:-1]) / 2
-    heights = _histograms(samples, cases, edges) / step
-    observed, *simulated = gaussian_filter1d(heights, max(width / step, 1.0))
+    kernels = np.exp(-0.5 * ((at - at[:, None]) / max(width, step)) ** 2)
+    # Each is scaled by its part within the range, so that a pile at a limit is not worn down.
+    observed, *simulated = _histograms(samples, cases, edges) @ (kernels / kernels.sum(axis=0))
     # One line with gaps is much quicker to draw than a line for each simulation.
     x = np.tile(np.append(at, np.nan), len(simulated))
     gapped = np.ravel([np.append(curve, np.nan) for curve in simulated])
