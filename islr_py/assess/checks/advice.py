@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from islr_py.assess.checks.finding import CorrectedErrors, Finding, RemedyKind
+from islr_py.assess.checks.finding import CorrectedErrors, Doubt, Finding, RemedyKind
 
 # Each correction also allows for the faults after it.
 _CORRECTIONS = (
@@ -30,6 +30,16 @@ def _place(found: Finding) -> float:
     """Other errors are for a model whose mean is right, and gross errors spoil the mean."""
     is_gross = found.kind == RemedyKind.ROWS and found.verdict == "problem"
     return RemedyKind.ERRORS - 0.5 if is_gross else found.kind
+
+
+def doubts_about(findings: Mapping[str, Finding]) -> dict[str, Doubt]:
+    """The predictors whose effects a problem distorts, or that a few rows sway, and why."""
+    return {
+        name: doubt
+        for found in reversed(list(findings.values()))
+        for name, doubt in found.doubts.items()
+        if found.verdict == "problem" or found.kind == RemedyKind.ROWS
+    }
 
 
 def corrected_errors(findings: Mapping[str, Finding]) -> CorrectedErrors | None:

@@ -1,9 +1,9 @@
 """What one check found, and the rule that turns a test and an effect size into a verdict."""
 
-from collections.abc import Callable, Collection, Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from islr_py.core.fit import Fit
 from islr_py.errors import count
@@ -17,6 +17,8 @@ PROBLEM_P = 0.005
 CAUTION_P = 0.02
 SMALL_SAMPLE = 50
 MOST_NAMED = 8
+
+Doubt = Literal["curve", "interaction", "rows"]
 
 
 class RemedyKind(IntEnum):
@@ -51,6 +53,7 @@ class Finding:
 
     ``marks`` counts what passes the textbook's cut-offs. ``errors`` are those to use if the verdict
     is a problem. ``cause`` names another check whose remedy would probably mend this one too.
+    ``doubts`` names the predictors whose stated effects the fault distorts.
     """
 
     verdict: Grade
@@ -62,6 +65,7 @@ class Finding:
     names_rows: bool = False
     errors: CorrectedErrors | None = None
     cause: str | None = None
+    doubts: Mapping[str, Doubt] = field(default_factory=dict)
 
     @property
     def is_flagged(self) -> bool:
@@ -119,3 +123,9 @@ def row_labels(labels: Collection[Hashable]) -> RowLabels:
     if len(labels) == 1:
         return RowLabels(f"row {text}", "one row")
     return RowLabels(f"rows {text}", count(len(labels), "row"))
+
+
+def predictors_in(fit: Fit, variables: Sequence[str]) -> list[str]:
+    """The columns of the data that these variables read. A column stands for itself."""
+    nodes = fit.design.terms.variables
+    return [n for v in variables for n in (fit.design.sources_of(nodes[v]) if v in nodes else [v])]

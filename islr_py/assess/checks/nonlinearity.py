@@ -13,10 +13,12 @@ from islr_py.assess.checks.correlated_errors import Sequencing
 from islr_py.assess.checks.curvature import CurveSearch, Gain
 from islr_py.assess.checks.finding import (
     SMALL_SAMPLE,
+    Doubt,
     Finding,
     RemedyKind,
     at_most_caution,
     named,
+    predictors_in,
     severity,
 )
 from islr_py.assess.checks.masked_outliers import GROSS_T, NO_ROWS, discordant_rows
@@ -181,7 +183,12 @@ def nonlinearity(fit: Fit, shown: Regression, curve: Curve, remedy: str | None) 
     # A slight gain is not worth many columns.
     is_worthwhile = curve.verdict == "problem" or curve.model.rank - shown.rank <= _FEW_COLUMNS
     kind = RemedyKind.TERMS if is_worthwhile else RemedyKind.OTHER
-    return Finding(curve.verdict, text, remedy, chart, kind=kind)
+    doubts: dict[str, Doubt] = {
+        name: "interaction" if shape.subject[1:] else "curve"
+        for shape in reversed(curve.shapes)
+        for name in predictors_in(fit, shape.subject)
+    }
+    return Finding(curve.verdict, text, remedy, chart, kind=kind, doubts=doubts)
 
 
 def _share_removed(fit: Fit, change: str) -> float | None:

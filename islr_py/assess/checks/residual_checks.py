@@ -15,10 +15,12 @@ from islr_py.assess.checks.correlated_errors import Sequencing, correlated_error
 from islr_py.assess.checks.diagnosis import Diagnosis, diagnose
 from islr_py.assess.checks.family_checks import overdispersion
 from islr_py.assess.checks.finding import (
+    Doubt,
     Finding,
     RemedyKind,
     at_most_caution,
     not_assessed,
+    predictors_in,
     severity,
 )
 from islr_py.assess.checks.grouped_rows import grouped_rows
@@ -171,7 +173,8 @@ def _rescaled(
         if found.curve and curve.is_flagged:
             text = Prose(found.curve.sentence(), " ", text)
         chart = curve.charts or partial(charts.curvature, fit, found.own.model, ())
-        curve = Finding(verdict, text, charts=chart)
+        logged: dict[str, Doubt] = dict.fromkeys(predictors_in(fit, scale.logged), "curve")
+        curve = Finding(verdict, text, charts=chart, doubts={**curve.doubts, **logged})
     for name, each in {"nonlinearity": curve, _SPREAD: findings[_SPREAD]}.items():
         if each.is_flagged and each.cause is None and (scale.power != 1 or each is curve):
             changed[name] = replace(each, remedy=scale.remedy, kind=RemedyKind.TRANSFORMATION)

@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from islr_py.assess.checks.advice import advised_check, corrected_errors
-from islr_py.assess.checks.finding import CorrectedErrors, Finding
+from islr_py.assess.checks.advice import advised_check, corrected_errors, doubts_about
+from islr_py.assess.checks.finding import CorrectedErrors, Doubt, Finding
 from islr_py.core.model_info import Topic
 from islr_py.core.result import ChartMaker, ChartMakers, Result
 from islr_py.errors import count
@@ -66,6 +66,10 @@ class Checks(Result):
     def corrected_errors(self) -> CorrectedErrors | None:
         """The standard errors that findings use, if a problem spoils the model's own."""
         return corrected_errors(self._findings)
+
+    @property
+    def _doubts(self) -> dict[str, Doubt]:
+        return doubts_about(self._findings)
 
     def __str__(self) -> str:
         lines = [wrapped(self.title), wrapped(self._subject), ""]

@@ -8,12 +8,18 @@ from scipy.special import betaincc
 
 from islr_py.arrays import Floats, Ints
 from islr_py.assess.checks import charts, remedies
-from islr_py.assess.checks.finding import MOST_NAMED, Finding, RemedyKind, not_assessed, row_labels
+from islr_py.assess.checks.finding import (
+    MOST_NAMED,
+    Finding,
+    RemedyKind,
+    not_assessed,
+    predictors_in,
+    row_labels,
+)
 from islr_py.assess.checks.row_verdicts import RowVerdict, RowVerdicts
 from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
 from islr_py.core.fit import Fit
 from islr_py.errors import IslrError
-from islr_py.formula.design import INTERCEPT
 from islr_py.inference.capabilities import has_family, has_least_squares
 from islr_py.inference.influence import Influence
 from islr_py.inference.linear_model import LinearModel
@@ -85,36 +91,38 @@ def influence(fit: Fit, shown: Regression, found: RowVerdicts) -> Finding:
 
 def with_comparison(finding: Finding, fit: Fit, shown: Regression, found: RowVerdict) -> Finding:
     """What the rows do to the fit, and a remedy that compares or looks but never deletes."""
-    rows, text = found.rows, finding.text
+    rows = found.rows
     remedy, names_rows = remedies.look_at(fit, rows), True
     if has_least_squares(fit) and shown.without(rows).solution.rank == shown.solution.rank:
         remedy = remedies.with_and_without(fit, rows)
         if not (fit.has_curves or shown.is_table or len(shown) < fit.frame.n_weighted):
-            text = Prose(text, _shift(fit, rows))
+            shift, swayed = _shift(fit, rows)
+            finding = replace(finding, text=Prose(finding.text, shift))
+            finding = replace(finding, doubts=dict.fromkeys(swayed, "rows"))
         if shown.family == GAUSSIAN and not fit.has_curves and found.how != "decide":
             kept = ("weights", "offset", "contrasts")
             remedy, names_rows = remedies.as_model(fit, "rlm", kept, method="MM"), False
     kind = RemedyKind.ROWS if found.how == "disagree" else RemedyKind.OTHER
-    return replace(finding, text=text, remedy=remedy, kind=kind, names_rows=names_rows)
+    return replace(finding, remedy=remedy, kind=kind, names_rows=names_rows)
 
 
-def _shift(fit: LinearModel, rows: Ints) -> Prose:
-    """What ``without_rows`` would do to the coefficient that moves most, in standard errors."""
+def _shift(fit: LinearModel, rows: Ints) -> tuple[Prose, list[str]]:
+    """What ``without_rows`` would do to the slopes, and the predictors whose slopes move."""
     try:
         after = fit.fitted_again(subset=np.delete(fit.frame.positions, rows))
     except IslrError:
-        return Prose()
-    before = fit.coef()
-    moved = ((after.coef() - before).reindex(before.index) / fit.estimates.standard_errors).abs()
-    moved = (moved if len(moved) == 1 else moved.drop(INTERCEPT, errors="ignore")).dropna()
-    if moved.empty:
-        return Prose()
-    name = str(moved.idxmax())
-    if moved[name] >= _NOTABLE_SHIFT:
-        figures = {"before": before[name], "after": after.coef()[name], "shift": moved[name]}
-        return Prose(" ", say("checks.influence.shift", n=len(rows), name=name, **figures))
-    old, new = (None if has_family(each) else each.sigma() for each in (fit, after))
-    return Prose(" ", say("checks.influence.no_shift", n=len(rows), before=old, after=new))
+        return Prose(), []
+    before, design = fit.coef(), fit.design
+    others = after.coef().reindex(before.index)
+    moved = np.nan_to_num(np.abs(others - before).to_numpy() / fit.estimates.standard_errors)
+    moved[(design.assign < 0) & (design.width > 1)] = 0
+    if moved[most := int(moved.argmax())] < _NOTABLE_SHIFT:
+        old, new = (None if has_family(each) else each.sigma() for each in (fit, after))
+        return Prose(" ", say("checks.influence.no_shift", n=len(rows), before=old, after=new)), []
+    figures = {"before": before.iloc[most], "after": others.iloc[most], "shift": moved[most]}
+    text = say("checks.influence.shift", n=len(rows), name=before.index[most], **figures)
+    terms = [design.terms.terms[k] for k in design.assign[moved >= _NOTABLE_SHIFT] if k >= 0]
+    return Prose(" ", text), predictors_in(fit, [label for term in terms for label in term])
 
 
 def _listed(rows: Ints) -> Ints:

@@ -52,6 +52,7 @@ class Account:
         self.basis = ErrorBasis.of(fit, question.vcov, checks.corrected_errors)
         spoilt = checks.corrected_errors.checks if checks.corrected_errors else ()
         self.problems = [v.name.lower() for v in checks.verdicts() if v.id in spoilt]
+        self.doubts = checks._doubts
         self.is_asked = question.vcov is not None
         self.fit, self.tests = self.basis.fit, TermTests(self.basis)
         self.rows = np.flatnonzero(frame.weights_or_ones > 0)
@@ -221,6 +222,8 @@ class Account:
             for found in self.estimator.estimates(comparison, factors, is_in_doubt):
                 apart = comparison.apart(found.low, found.high, [*held, *averaged * is_average])
                 sentence = self.writer.estimate(found, averaged, fixed, apart)
+                if doubt := self.doubts.get(predictor.name):
+                    sentence = Prose(sentence, " ", say(f"findings.doubt.{doubt}"))
                 statements.append(Claim(sentence, found.figures, found.call))
         if statements and plan.is_partial:
             by = [p.label for p in plan.comparisons[0].setting.at]
