@@ -6,7 +6,7 @@ label: it has many levels, or an identifier's name, or the equal groups of a pla
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -27,12 +27,14 @@ from islr_py.assess.checks.finding import (
 )
 from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
 from islr_py.core.fit import Fit
+from islr_py.data.columns import is_matrix
 from islr_py.errors import IslrError
 from islr_py.formula.design import INTERCEPT
 from islr_py.formula.syntax import quote_name
 from islr_py.inference.capabilities import has_coefficients
 from islr_py.numerics.distributions import f_upper
 from islr_py.results.document import Grade, Prose
+from islr_py.results.printing import label_text
 from islr_py.results.wording import say
 
 _UNITS = frozenset(
@@ -64,7 +66,7 @@ class Grouping:
 
     name: str
     codes: Ints
-    labels: pd.Index
+    labels: Sequence[str]
     is_label: bool
     numbers: Floats | None
 
@@ -95,6 +97,8 @@ def grouped_rows(fit: Fit, model: Regression) -> Finding:
     if model.is_table:
         return not_assessed(say("checks.skipped.table"))
     tests = [test for found in _groupings(fit, model) if (test := _agreement(model, found))]
+    if not tests and fit.inputs.is_trimmed:
+        return not_assessed(say("checks.grouped_rows.trimmed"))
     if not tests:
         return Finding("ok", say("checks.grouped_rows.no_column"))
     verdicts = {test: test.verdict(len(tests), model.is_binary) for test in tests}
@@ -105,8 +109,9 @@ def grouped_rows(fit: Fit, model: Regression) -> Finding:
         is_unclear = worst.correlation >= 2 * _CORRELATIONS.problem
         return Finding("ok", say("checks.grouped_rows.ok", name=name, is_unclear=is_unclear))
     text = say("checks.grouped_rows.finding", n=len(model), n_groups=n_groups, name=name)
-    labels = [str(label) for label in grouping.labels]
-    chart = partial(charts.grouped, name, labels, grouping.codes, _own_residuals(fit, model))
+    chart = partial(
+        charts.grouped, name, grouping.labels, grouping.codes, _own_residuals(fit, model)
+    )
     clusters, errors = f"~ {quote_name(name)}", CorrectedErrors()
     clustered = _clustered(fit, clusters)
     remedy = "" if clustered is None else remedies.called("summary", "fit", vcov=clusters)
@@ -116,6 +121,8 @@ def grouped_rows(fit: Fit, model: Regression) -> Finding:
             is_number = pd.api.types.is_numeric_dtype(fit.inputs.data[name])
             term = f"factor({quote_name(name)})" if is_number else quote_name(name)
             remedy = remedies.with_terms(fit, [], [(term,)])
+    elif n_unknown := int(fit.inputs.data[name].take(fit.frame.positions).isna().sum()):
+        text = Prose(text, " ", say("checks.grouped_rows.unknown", n=n_unknown, name=name))
     elif clustered is not None and not clustered.empty:
         ratios = clustered.after / clustered.before
         shown = clustered.iloc[ratios.argmax() if ratios.max() > 1 else ratios.argmin()]
@@ -154,36 +161,41 @@ def _own_residuals(fit: Fit, model: Regression) -> Floats:
 
 
 def _groupings(fit: Fit, model: Regression) -> Iterator[Grouping]:
-    data, design = fit.inputs.data, fit.design
+    design, weights = fit.design, fit.inputs.weights
     positions = fit.frame.positions[model.rows]
-    outcome = {*design.sources} - {*design.predictors}
-    outcome |= {fit.inputs.weights} if isinstance(fit.inputs.weights, str) else set()
-    for at, name in enumerate(data.columns):
-        column = data.iloc[:, at]
-        if not isinstance(name, str) or name in outcome:
+    outcome = {*design.sources, *[weights] * isinstance(weights, str)} - {*design.predictors}
+    for name, column in fit.inputs.data.items():
+        if not isinstance(name, str) or name in outcome or is_matrix(column):
             continue
-        is_number = column.dtype.kind in "iuf"
         is_unit = not _UNITS.isdisjoint(w.lower().removesuffix("s") for w in _WORDS.findall(name))
-        if is_number and (
+        is_measured = column.dtype.kind in "iuf" and (
             (name in design.predictors and not is_unit) or (column.iloc[:_GLANCE] % 1).any()
-        ):
-            continue
-        try:
-            codes, labels = pd.factorize(column.take(positions))
-        except TypeError:  # Cells that hold lists name no groups.
-            continue
-        sizes = np.bincount(codes + 1)[1:]
-        if len(sizes) < _FEWEST_GROUPS or codes.min() < 0 or 2 * (sizes == 1).sum() > len(codes):
-            continue
-        is_planned = np.ptp(sizes) == 0
-        is_fine = len(sizes) >= max(_FEWEST_CLUSTERS, min(len(codes) / _LARGEST_UNNAMED, 30))
-        if not (is_unit or is_planned or is_fine):
-            continue
-        numbers = np.asarray(labels, float)[codes] if is_number and not is_unit else None
-        if numbers is not None and not (is_planned or _are_codes(numbers)):
-            continue
-        if is_unit or not _cuts_the_response(model.y, codes):
-            yield Grouping(name, codes, pd.Index(labels), is_unit or is_fine, numbers)
+        )
+        found = None if is_measured else _grouping(name, column.take(positions), is_unit)
+        if found and (is_unit or not _cuts_the_response(model.y, found.codes)):
+            yield found
+
+
+def _grouping(name: str, column: pd.Series, is_unit: bool) -> Grouping | None:
+    """None unless the column looks like a label. A row that has none is a group by itself."""
+    try:
+        codes, labels = pd.factorize(column)
+    except TypeError:  # Cells that hold lists name no groups.
+        return None
+    n_unknown, *counts = np.bincount(codes + 1)
+    sizes = np.array(counts)
+    if len(sizes) < _FEWEST_GROUPS or 2 * (n_unknown + (sizes == 1).sum()) > len(codes):
+        return None
+    is_planned = np.ptp(sizes) == 0
+    is_label = is_unit or len(sizes) >= np.clip(len(codes) / _LARGEST_UNNAMED, _FEWEST_CLUSTERS, 30)
+    numbers = None
+    if column.dtype.kind in "iuf" and not is_unit:
+        numbers = np.asarray(labels, float)[codes]
+        if n_unknown or not (is_planned or _are_codes(numbers)):
+            return None
+    codes[codes < 0] = len(sizes) + np.arange(n_unknown)
+    texts = [*map(label_text, labels), *["NA"] * n_unknown]
+    return Grouping(name, codes, texts, bool(is_label), numbers) if is_label or is_planned else None
 
 
 def _are_codes(numbers: Floats) -> bool:

@@ -110,6 +110,14 @@ def test_groups_are_found_in_any_row_order():
     assert "from {:.2f} to {:.2f}.".format(*R["children_errors"]) in table.finding["grouped_rows"]
 
 
+def test_a_group_that_is_missing_in_a_row_is_still_found():
+    data = table_of("Orthodont")
+    data.loc[data.index[5], "Subject"] = None
+    checks = check(lm("distance ~ age + Sex", data))
+    assert checks.table.finding["grouped_rows"].endswith("where it is missing, in 1 row.")
+    assert checks.corrected_errors.vcov is None
+
+
 def test_a_predictor_that_was_left_out_is_no_grouping():
     for name, formula in [("Auto", "log(mpg) ~ weight"), ("Wage", "logwage ~ jobclass")]:
         assert check(lm(formula, load_data(name))).table.verdict["grouped_rows"] == "ok"
