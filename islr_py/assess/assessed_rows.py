@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from islr_py.arguments import refuse_unknown, within_memory
 from islr_py.arrays import Floats, Ints
@@ -13,9 +14,9 @@ from islr_py.core.fit import Fit
 from islr_py.core.overlap import overlap_notes
 from islr_py.core.predictions import NEW, Predictions, RowSource
 from islr_py.core.response import Predictor
-from islr_py.data.frames import Data, with_row_as_table
+from islr_py.data.frames import Data, as_frame, with_row_as_table
 from islr_py.data.vectors import Level
-from islr_py.errors import DataError, NotApplicableError, count, warn
+from islr_py.errors import DataError, NotApplicableError, UnknownNameError, count, warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs, PerRow
 from islr_py.formula.rows import per_row
@@ -71,8 +72,9 @@ class Performance:
         return float(np.average(values, weights=self.rows.weights))
 
     def baseline(self) -> "Performance":
-        """The same rows, predicted without the predictors."""
-        return replace(self, rows=self.fit.response.baseline(self.rows, self.fit.frame))
+        """The same rows, predicted without the predictors, but with any offset."""
+        offset = None if self.frame.offset is None else self.frame.offset[self.positions]
+        return replace(self, rows=self.fit.baseline(self.rows, offset))
 
 
 def performance_on(fit: Fit, frame: ModelFrame, source: RowSource) -> Performance:
@@ -90,7 +92,7 @@ def assessed_frame(fit: Fit, newdata: Data | None, weights: PerRow, verb: str) -
         )
     frame = fit.frame_for(newdata, with_response=True)
     if weights is None:
-        return frame
+        return frame if newdata is None else _with_own_counts(fit, frame, newdata, verb)
     if newdata is None:
         raise DataError("weights= goes with newdata=. The training rows keep the fit's weights.")
     newdata = with_row_as_table(newdata, fit.design.sources)
@@ -99,6 +101,21 @@ def assessed_frame(fit: Fit, newdata: Data | None, weights: PerRow, verb: str) -
     if not (np.isfinite(values) & (values >= 0)).all():
         raise DataError("weights= must be a number of zero or more in every complete row.")
     return replace(frame, weights=values)
+
+
+def _with_own_counts(fit: Fit, frame: ModelFrame, newdata: Data, verb: str) -> ModelFrame:
+    """New rows, counted by the column that counted the fit's cases if they have it too."""
+    if not fit.training or fit.frequencies is None or not isinstance(fit.inputs.weights, str):
+        return frame
+    try:
+        counted = assessed_frame(fit, newdata, fit.inputs.weights, verb)
+    except UnknownNameError:
+        return frame
+    # A table that was expanded still has its counts, but each of its rows is one case.
+    table = as_frame(with_row_as_table(newdata, fit.design.sources))
+    several = table.take(frame.positions[counted.weights_or_ones > 1])
+    keys = pd.util.hash_pandas_object(several, index=False, categorize=False)
+    return frame if 2 * keys.duplicated(keep=False).sum() > len(keys) else counted
 
 
 def chosen_model(
@@ -166,8 +183,9 @@ def test_error(
     newdata : table or path
         Must hold the response. Incomplete rows are left out, with a warning.
     weights : str, array or Series, optional
-        How much each new row counts. By default each counts once. A row of
-        cbind(successes, failures) also counts by its trials.
+        How much each new row counts. By default each counts once, unless the fit's weights are
+        counts from a column that these rows have too. A row of cbind(successes, failures) also
+        counts by its trials.
     threshold : float, optional
         With two classes, the probability above which the second is predicted.
     **choices

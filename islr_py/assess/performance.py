@@ -34,7 +34,8 @@ def performance(fit: Fit, test: Data | None = None) -> Performance:
     """On ``test``; else as held out in fitting; else by cross-validation; else in training."""
     if test is not None:
         return _on_test(fit, test)
-    if (held := fit.held_out()) is not None:
+    # What fitting held out were whole rows, which in a table of counts takes a class from its cell.
+    if fit.frequencies is None and (held := fit.held_out()) is not None:
         with suppress(DataError):
             return _from_fitting(fit, held)
     notes: tuple[str, ...] = ()
@@ -48,7 +49,7 @@ def performance(fit: Fit, test: Data | None = None) -> Performance:
 
 def fold_count(fit: Fit) -> int | str:
     """The ``k`` of a report's cross-validation: ten, if there are rows enough."""
-    return _FOLDS if fit.frame.n_weighted >= _FOLDS else "loo"
+    return _FOLDS if fit.sample_size >= _FOLDS else "loo"
 
 
 def remember(fit: Fit, rows: Predictions, splits: Splits, notes: tuple[str, ...] = ()) -> None:
@@ -58,7 +59,8 @@ def remember(fit: Fit, rows: Predictions, splits: Splits, notes: tuple[str, ...]
 
 def _on_test(fit: Fit, test: Data) -> Performance:
     """Test rows count by the fit's weights, if those are an expression that they can supply."""
-    frame, weights = fit.frame_for(test, with_response=True), fit.inputs.weights
+    frame = assessed_frame(fit, test, None, "test_error")
+    weights = fit.inputs.weights if fit.frequencies is None else None  # Counts come unasked.
     notes: tuple[str, ...] = ()
     if isinstance(weights, str):
         try:

@@ -193,14 +193,17 @@ def prediction_headline(found: Performance) -> Headline:
 def prediction_finding(found: Performance) -> Prose:
     """The error against the baseline's, in words."""
     own, baseline = display_of(found), found.baseline()
+    are_cases = found.rows.counts is not None
     return say(
         own.sentence,
         method=found.method,
-        rows=found.source.counted(len(found.rows)),
+        rows=found.source.counted(found.rows.n_cases, are_cases),
+        unit="cases" if are_cases else "rows",
+        is_weighted=_is_weighted(found),
         response=found.fit.design.response,
         error=own.figure(),
         baseline=display_of(baseline).figure(),
-        guess=own.guess(),
+        guess=_guess(found),
         is_no_help=found.error >= baseline.error,
         is_training=found.source == TRAINING,
     )
@@ -225,17 +228,29 @@ def prediction_section(found: Performance) -> Section:
 def error_table(by_row: Mapping[str, Performance], first: Performance) -> Tabular:
     """A row of errors for each set of predictions. ``first`` says what the rows are."""
     table = pd.DataFrame([display_of(found).measures() for found in by_row.values()], list(by_row))
-    display = display_of(first)
-    words = {"method": first.method, "columns": list(table), "guess": display.guess()}
-    caption = say("report.prediction.errors", is_weighted=np.ptp(first.rows.weights) > 0, **words)
+    words = {"method": first.method, "columns": list(table), "guess": _guess(first)}
+    caption = say("report.prediction.errors", is_weighted=_is_weighted(first), **words)
     return Tabular(table.rename_axis("Predictions"), caption)
+
+
+def _guess(found: Performance) -> str | Name | None:
+    """The baseline's one prediction. Under an offset it has many."""
+    return display_of(found).guess() if found.frame.offset is None else None
+
+
+def _is_weighted(found: Performance) -> bool:
+    """Whether some rows, or some of the cases that they count, weigh more than others."""
+    rows = found.rows
+    return bool(np.ptp(rows.weights / (1 if rows.counts is None else rows.counts)) > 0)
 
 
 def worst_rows(found: Performance, part: Part = Part.UNUSUAL_ROWS) -> Section:
     """Unusual rows for a model that has no leverage: those that it predicts worst."""
     rows, frame = found.rows, found.frame
     badness, judged_by, measures = display_of(found).badness()
-    worst = np.argsort(-badness, kind="stable")[:_MOST_ROWS]
+    worst = np.argsort(-badness, kind="stable")
+    # A row that several folds tested is listed once.
+    worst = worst[~pd.Index(found.positions[worst]).duplicated()][:_MOST_ROWS]
     worst = worst[badness[worst] > 0]
     at, names = found.positions[worst], plottable_predictors(frame)[:_MOST_PREDICTORS]
     values = pd.DataFrame({n: pd.Series(frame.sources[n].take(at).to_pandas()) for n in names})

@@ -17,8 +17,8 @@ from islr_py.arguments import number
 from islr_py.arrays import Floats, Ints
 from islr_py.core.call import Call
 from islr_py.core.copies import copy_counts
-from islr_py.core.predictions import TRAINING, HeldOut, RowSource
-from islr_py.core.procedure import Procedure, after_update
+from islr_py.core.predictions import TRAINING, HeldOut, Predictions, RowSource
+from islr_py.core.procedure import Procedure, after_update, as_it_began
 from islr_py.core.response import Response
 from islr_py.core.result import Result, VerbAsMethod
 from islr_py.core.subset_code import names_in_r, subset_in_python
@@ -130,6 +130,12 @@ class Fit(Result):
     def frequencies(self) -> Ints | None:
         """How many cases each row used stands for, or None unless the weights are counts."""
         return self.response.frequencies(self.frame)
+
+    @property
+    def sample_size(self) -> int:
+        """The number of rows used, or of the cases that their weights count."""
+        counts = self.frequencies
+        return self.frame.n_weighted if counts is None else int(counts.sum())
 
     @property
     def inputs(self) -> Inputs:
@@ -299,6 +305,19 @@ class Fit(Result):
         """Arguments to restate for a refit's rows, which may lack a class, a level or a fold."""
         return {}
 
+    def recounted(self, counts: Ints) -> Self:
+        """As ``refit``, with each row used standing for so many cases."""
+        rows = np.flatnonzero(counts)
+        inputs = as_it_began(self.procedure, self.inputs) if self.procedure else self.inputs
+        inputs = replace(inputs.take(self.frame.positions[rows]), weights=counts[rows])
+        again = self.procedure.repeat if self.procedure else self.call.again
+        with quietly():
+            return cast(Self, again(inputs))
+
+    def baseline(self, rows: Predictions, offset: Floats | None) -> Predictions:
+        """Rows with these offsets, as a model with no predictors would predict them."""
+        return self.response.baseline(rows, self.frame, offset)
+
     def coef_of_refit(self, refit: Any) -> Any:
         """A refit's coefficients, turned where need be so that they compare with this fit's."""
         return refit.coef()
@@ -394,6 +413,8 @@ class Fit(Result):
         }
         reasons = [f"{count(n, 'row')} {why}" for why, n in dropped.items() if n]
         facts = {"Rows used": f"{frame.n_weighted:,}", "Rows dropped": "; ".join(reasons) or "none"}
+        if self.frequencies is not None:
+            facts = {"Cases": f"{self.sample_size:,}", **facts}
         for name in ("subset", "weights", "offset"):
             if (value := getattr(inputs, name)) is not None:
                 facts[name.title()] = value if isinstance(value, str) else "given for each row"

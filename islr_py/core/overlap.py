@@ -43,7 +43,7 @@ class _Tally:
 class _Rows:
     """A frame's rows as hashes: of the predictors, of the response too, and of the labels."""
 
-    def __init__(self, frame: ModelFrame) -> None:
+    def __init__(self, frame: ModelFrame, with_weights: bool = False) -> None:
         design, response = frame.design, frame.design.terms.formula.response
         outcomes = design.sources_of(response) if response else []
         used = np.unique(frame.positions, return_index=True)[1]
@@ -53,6 +53,8 @@ class _Rows:
             for name in (*outcomes, *design.predictors)
             if (v := frame.sources.get(name)) is not None
         }
+        if with_weights:
+            self.columns["(weights)"] = frame.weights_or_ones[used]
         ys = [self.columns[name] for name in outcomes if name in self.columns]
         self.y = ys[0] if ys else np.zeros(len(used))
         self.x = _hashed((v for k, v in self.columns.items() if k not in outcomes), len(used))
@@ -82,9 +84,13 @@ def overlap_notes(training: Training | None, newdata: object, frame: ModelFrame)
     """A note if some of the rows of ``frame``, which came from ``newdata``, trained the fit."""
     if training is None or newdata is None or not len(frame):
         return ()
-    if training not in _trained:
-        _trained[training] = _Rows(training.frame)
-    n, is_exact = _count_shared(_trained[training], _Rows(frame))
+    # Two tables of counts share their cells, and only the counts tell their samples apart.
+    if all(w is not None and not (w % 1).any() for w in (training.frame.weights, frame.weights)):
+        n, is_exact = _count_shared(_Rows(training.frame, True), _Rows(frame, True))
+    else:
+        if training not in _trained:
+            _trained[training] = _Rows(training.frame)
+        n, is_exact = _count_shared(_trained[training], _Rows(frame))
     if not n:
         return ()
     share = f"{n:,} of the {len(frame):,} test rows {'is' if n == 1 else 'are'}"

@@ -29,9 +29,9 @@ class RowSource:
     def __str__(self) -> str:
         return f"{self.noun}s"
 
-    def counted(self, n: int) -> str:
-        """Such as "200 new rows"."""
-        return count(n, self.noun)
+    def counted(self, n: int, are_cases: bool = False) -> str:
+        """Such as "200 new rows", or for a table of counts "200 new cases"."""
+        return count(n, self.noun.removesuffix("row") + "case" if are_cases else self.noun)
 
 
 TRAINING = RowSource("training row", "Training")
@@ -57,6 +57,7 @@ class Predictions:
 
     The model's Response makes and fills them. Classes are held as their positions, and ``scores``
     rank the rows of two classes. ``unseen`` names the variable of each row lost to a new level.
+    ``counts`` are the cases that each row stands for, if the weights count them.
     """
 
     observed: Floats
@@ -65,6 +66,7 @@ class Predictions:
     probabilities: Floats | None = None
     scores: Floats | None = None
     unseen: tuple[str, ...] = ()
+    counts: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.predicted)
@@ -74,6 +76,23 @@ class Predictions:
         """Which rows have a prediction."""
         return ~np.isnan(self.predicted)
 
+    @property
+    def n_cases(self) -> int:
+        """The number of rows, or of the cases that they stand for."""
+        return len(self) if self.counts is None else int(self.counts.sum())
+
+    def recounted(self, counts: Ints | None) -> "Predictions":
+        """The same rows standing for only so many of their cases, if ``counts`` are given."""
+        if counts is None:
+            return self
+        of_one = np.ones(len(self)) if self.counts is None else self.weights / self.counts
+        return replace(self, weights=of_one * counts, counts=counts)
+
+    def by_probability(self, probabilities: Floats) -> "Predictions":
+        """The same rows, each put in its likeliest class."""
+        likeliest = probabilities.argmax(axis=1).astype(np.float64)
+        return replace(self, predicted=likeliest, probabilities=probabilities, scores=None)
+
     def take(self, rows: Ints | Mask) -> "Predictions":
         """Some of the rows."""
         return replace(self, **{name: values[rows] for name, values in self._arrays().items()})
@@ -82,14 +101,14 @@ class Predictions:
         """These rows at their places among n, of which the rest are NaN."""
         arrays = self._arrays().items()
         empty: dict[str, Any] = {name: np.full((n, *v.shape[1:]), np.nan) for name, v in arrays}
-        whole = replace(self, **empty)
-        whole.fill(at, self)
-        return whole
+        for name, values in arrays:
+            empty[name][at] = values
+        return replace(self, **empty)
 
     def fill(self, rows: Ints | slice, part: "Predictions") -> None:
-        """Write some rows, such as one fold's, into their place."""
-        for name, values in self._arrays().items():
-            values[rows] = getattr(part, name)
+        """Write some rows, such as one fold's, into their place. The weights here stay."""
+        for name in self._arrays().keys() - {"weights", "counts"}:
+            getattr(self, name)[rows] = getattr(part, name)
 
     def _arrays(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}

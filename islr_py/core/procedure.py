@@ -83,6 +83,13 @@ def after_update(
     return Updated(before, search, after, own.using(*search.uses), formula, kept, has_other_data)
 
 
+def as_it_began(search: Procedure, inputs: Inputs) -> Inputs:
+    """A chosen model's rows, with the formula from which the search began."""
+    start = search.origin.inputs
+    env = {**start.env, **inputs.env}
+    return replace(inputs, formula=search.origin.formula, contrasts=start.contrasts, env=env)
+
+
 def has_dot(formula: str) -> bool:
     """Whether an update's formula builds on the terms that the model has."""
     return parse_formula(formula).has_dot
@@ -157,10 +164,7 @@ class Updated(Continued):
             # This way any folds that were given to the search still apply.
             distinct, first = np.unique(earlier, return_index=True)
             return super().refit(first[np.searchsorted(distinct, positions)])
-        own, start = self.inputs, self.origin.inputs
-        env = {**start.env, **own.env}
-        inputs = replace(own, formula=self.origin.formula, contrasts=start.contrasts, env=env)
-        return self.repeat(inputs.resampled(positions))
+        return self.repeat(as_it_began(self, self.inputs).resampled(positions))
 
     def _changed(self, chosen: Fitted) -> Any:
         changes = {k: v for k, v in self.changes.items() if k not in _NOT_REPLAYED}

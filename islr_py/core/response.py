@@ -4,7 +4,7 @@ Resampling and reports ask the Response, so a new kind is a new class here. It m
 columns, predict something other than a mean, and be scored by a pooled Loss.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal, Protocol
 
 import numpy as np
@@ -19,13 +19,16 @@ from islr_py.data.vectors import Factor, Level, Numeric, level_label
 from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.values import as_factor, column_of_numbers, levels_first, refuse_unseen
-from islr_py.numerics.families import Family
+from islr_py.numerics.families import Binomial, Family, are_whole, family_named
+from islr_py.numerics.irls import Problem, irls
 from islr_py.results.readable import percent, readable
 
 # What nnet, e1071 and MASS call "prob".
 _PROBABILITY_TYPES = ("probs", "raw", "posterior")
 # Every float above this is a whole number.
 _MOST_CASES = 2**53
+# In so many rows, no table of counts has the same count throughout each class.
+_FEWEST_ROWS_OF_CLASS_WEIGHTS = 20
 
 _Threshold = float | None
 
@@ -46,11 +49,13 @@ class Response:
     """What a model predicts. It holds no rows: it reads them from any frame.
 
     A weight is a "precision", 1 over the row's variance; a "frequency", the number of cases that
-    the row stands for; or the number of "trials" behind a proportion.
+    the row stands for; or the number of "trials" behind a proportion. A ``family`` says on
+    what scale an offset is.
     """
 
     label: str
     classes: tuple[Level, ...] | None = None
+    family: Family | None = field(default=None, kw_only=True, compare=False, repr=False)
 
     kind: ClassVar[ResponseKind]
     # Whether it is one of a few values, which no rescaling moves.
@@ -90,11 +95,15 @@ class Response:
         return frame.weights_or_ones
 
     def frequencies(self, frame: ModelFrame) -> Ints | None:
-        """How many cases each row stands for, if the weights are counts: whole frequencies."""
+        """How many cases each row stands for, if the weights are counts and some exceed 1."""
         weights = frame.weights
         if weights is None or self.weight_means != "frequency" or (weights % 1).any():
             return None
-        return weights.astype(np.intp) if weights.sum() < _MOST_CASES else None
+        return (
+            weights.astype(np.intp)
+            if weights.max(initial=0) > 1 and weights.sum() < _MOST_CASES
+            else None
+        )
 
     def labelled(self, values: Any) -> Any:
         """Observed or predicted values as users know them."""
@@ -122,7 +131,8 @@ class Response:
     ) -> Predictions:
         """A frame's rows, with room for predictions and for what else the response has."""
         observed = np.array(self.observed(frame), dtype=np.float64)
-        return Predictions(observed, np.full(len(frame), np.nan), self.case_weights(frame))
+        nothing, weights = np.full(len(frame), np.nan), self.case_weights(frame)
+        return Predictions(observed, nothing, weights, counts=self.frequencies(frame))
 
     def place(
         self, rows: Predictions, at: Ints, fit: Predictor, frame: ModelFrame, threshold: _Threshold
@@ -138,9 +148,18 @@ class Response:
         self.place(rows, np.arange(len(frame)), fit, frame, threshold)
         return rows
 
-    def baseline(self, rows: Predictions, training: ModelFrame) -> Predictions:
-        """The same rows, as the training rows' response alone would predict them."""
+    def baseline(
+        self, rows: Predictions, training: ModelFrame, offset: Floats | None = None
+    ) -> Predictions:
+        """The same rows, as predicted from the training rows' response and any offset alone."""
         raise NotImplementedError
+
+    def _means_at(self, offset: Floats, training: ModelFrame, usual_family: str) -> Floats:
+        """The means at these offsets, by the model with an intercept and no predictors."""
+        family, ones = self.family or family_named(usual_family), np.ones((len(training), 1))
+        y, weights = self.observed(training).astype(np.float64), self.case_weights(training)
+        found = irls(Problem(ones, y, weights, family, training.offset, intercept=True))
+        return family.link.mean(found.solution.coefficients[0] + offset)
 
     def expected(self, fit: Predictor, frame: ModelFrame) -> Floats:
         """A column for the mean, for the second of two classes, or for each of more."""
@@ -174,7 +193,11 @@ class NumericResponse(Response):
     ) -> None:
         rows.predicted[at] = _means(fit, frame, threshold)
 
-    def baseline(self, rows: Predictions, training: ModelFrame) -> Predictions:
+    def baseline(
+        self, rows: Predictions, training: ModelFrame, offset: Floats | None = None
+    ) -> Predictions:
+        if offset is not None:
+            return replace(rows, predicted=self._means_at(offset, training, "gaussian"))
         mean = np.average(self.observed(training), weights=self.case_weights(training))
         return replace(rows, predicted=np.full(len(rows), mean))
 
@@ -192,6 +215,14 @@ class NumericResponse(Response):
         if frame.response is not None:
             columns[".resid"] = self.observed(frame) - columns[".fitted"]
         return columns
+
+
+class CountResponse(NumericResponse):
+    """Whole counts with whole weights, which in a likelihood for counts repeat the rows."""
+
+    @property
+    def weight_means(self) -> Literal["frequency"]:
+        return "frequency"
 
 
 def _means(fit: Predictor, frame: ModelFrame, threshold: float | None) -> Floats:
@@ -255,6 +286,14 @@ class NominalResponse(Response):
         refuse_unseen(factor, len(self.classes), self.label)
         return factor.codes
 
+    def frequencies(self, frame: ModelFrame) -> Ints | None:
+        """Weights that differ only between the classes balance them, and count nothing."""
+        counts = super().frequencies(frame)
+        if counts is None or len(frame) < _FEWEST_ROWS_OF_CLASS_WEIGHTS or np.ptp(counts) == 0:
+            return counts
+        by_class = pd.Series(counts).groupby(self.observed(frame))
+        return None if (by_class.min() == by_class.max()).all() else counts
+
     def labelled(self, values: Any) -> pd.Categorical:
         """From positions in ``classes``. NaN and -1 are missing."""
         codes = np.nan_to_num(values, nan=-1).astype(np.intp)
@@ -291,7 +330,12 @@ class NominalResponse(Response):
         if rows.scores is not None:
             rows.scores[at] = fit.predict_scores(frame)
 
-    def baseline(self, rows: Predictions, training: ModelFrame) -> Predictions:
+    def baseline(
+        self, rows: Predictions, training: ModelFrame, offset: Floats | None = None
+    ) -> Predictions:
+        if offset is not None and len(self.classes) == 2:
+            second = self._means_at(offset, training, "binomial")
+            return rows.by_probability(np.column_stack([1 - second, second]))
         weights, n = self.case_weights(training), len(rows)
         shares = np.bincount(self.observed(training), weights, len(self.classes)) / weights.sum()
         commonest = np.full(n, float(shares.argmax()))
@@ -341,16 +385,22 @@ class BinaryResponse(NominalResponse):
 
 
 def response_of(
-    frame: ModelFrame, classes: tuple[Level, ...] | None = None, *, is_binomial: bool = False
+    frame: ModelFrame, classes: tuple[Level, ...] | None = None, *, family: Family | None = None
 ) -> Response:
     """The Response of a model that predicts these classes, or else proportions or numbers."""
     label = frame.design.response
     if classes is not None:
-        return (BinaryResponse if len(classes) == 2 else NominalResponse)(label, classes)
-    if is_binomial:
+        return (BinaryResponse if len(classes) == 2 else NominalResponse)(
+            label, classes, family=family
+        )
+    if isinstance(family, Binomial):
         counts = frame.response
         if not isinstance(counts, Numeric) or counts.values.ndim == 1:
-            return TrialsResponse(label, successes=label)
+            return TrialsResponse(label, successes=label, family=family)
         first = (counts.names and counts.names[0]) or f"the first column of {label}"
-        return TrialsResponse(label, is_cbind=True, successes=first)
-    return NumericResponse(label)
+        return TrialsResponse(label, is_cbind=True, successes=first, family=family)
+    if family and family.is_discrete and not family.is_quasi:
+        table = CountResponse(label, family=family)
+        if table.frequencies(frame) is not None and are_whole(table.observed(frame)):
+            return table
+    return NumericResponse(label, family=family)

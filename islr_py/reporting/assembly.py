@@ -33,7 +33,7 @@ def with_checks(
     verdicts = checks.verdicts()
     problems = [verdict for verdict in verdicts if verdict.verdict == "problem"]
     passed = [verdict.name.lower() for verdict in verdicts if verdict.verdict == "ok"]
-    few_rows = fit.nobs() if fit and fit.nobs() < SMALL_SAMPLE else 0
+    few_rows = fit.sample_size if fit and fit.sample_size < SMALL_SAMPLE else 0
     return replace(
         description,
         alert=_alert(problems, checks) if problems else None,

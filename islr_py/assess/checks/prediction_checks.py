@@ -52,9 +52,11 @@ class Optimism:
         def estimate(values: Floats) -> tuple[float, float]:
             """The mean and its standard error."""
             mean = unseen.mean(values)
-            return mean, float(np.linalg.norm(rows.weights * (values - mean)) / rows.weights.sum())
+            cases = 1 if rows.counts is None else rows.counts
+            pulls = rows.weights * (values - mean) / np.sqrt(cases)
+            return mean, float(np.linalg.norm(pulls) / rows.weights.sum())
 
-        return cls(unseen.mean(seen), *estimate(held), *estimate(gaps), len(gaps))
+        return cls(unseen.mean(seen), *estimate(held), *estimate(gaps), rows.n_cases)
 
     @property
     def verdict(self) -> Grade:
@@ -124,8 +126,10 @@ def class_imbalance(fit: Fit, balanced: Callable[[Fit], str] | None) -> Finding:
     y, weights = fit.observed(fit.frame), fit.frame.weights_or_ones
     totals = np.bincount(y, weights, len(labels))
     shares, rare = totals / totals.sum(), int(np.where(totals > 0, totals, np.inf).argmin())
-    n_rare = int(np.count_nonzero(weights[y == rare]))
-    text = say("checks.class_imbalance.rarest", label=labels[rare], n=n_rare, share=shares[rare])
+    are_cases = fit.frequencies is not None
+    n_rare = int(totals[rare] if are_cases else np.count_nonzero(weights[y == rare]))
+    said = {"n": n_rare, "are_cases": are_cases, "is_weighted": np.ptp(weights[weights > 0]) > 0}
+    text = say("checks.class_imbalance.rarest", label=labels[rare], share=shares[rare], **said)
     verdict: Grade = "ok"
     found = performance(fit)
     rows, is_rare = found.rows, found.rows.observed == rare

@@ -52,7 +52,7 @@ def confusion(
         With two classes, the probability above which the second, positive, class is predicted.
         At 0.5 the classes are those of ``predict(type="class")``.
     weights : str, array or Series, optional
-        How much each new row counts. By default each counts once.
+        How much each new row counts. The default is as for :func:`test_error`.
     **choices
         As for :func:`test_error`.
 

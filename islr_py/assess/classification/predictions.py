@@ -48,6 +48,7 @@ class ClassPredictions:
     probabilities: Floats | Callable[[], Floats] | None = None
     scores: Floats | None = None
     weights: Floats | None = None
+    are_counted: bool = False
     n_left_out: int = 0
     python: PythonScript = field(default_factory=PythonScript)
     overlap: tuple[str, ...] = ()
@@ -67,6 +68,7 @@ class ClassPredictions:
             probabilities=rows.probabilities,
             scores=rows.scores,
             weights=None if (rows.weights == 1).all() else rows.weights,
+            are_counted=rows.counts is not None,
         )
 
     def __len__(self) -> int:
@@ -92,6 +94,8 @@ class ClassPredictions:
     @property
     def rows_phrase(self) -> str:
         """Such as "200 new rows"."""
+        if self.are_counted:
+            return self.source.counted(int(self.weights_or_ones.sum()), are_cases=True)
         rows = self.source.counted(len(self))
         return rows if self.weights is None else f"{rows}, counted by weight"
 

@@ -53,7 +53,7 @@ def roc(
     level : float
         The interval's confidence level.
     weights : str, array or Series, optional
-        How much each new row counts. By default each counts once.
+        How much each new row counts. The default is as for :func:`test_error`.
     **choices
         As for :func:`test_error`.
 

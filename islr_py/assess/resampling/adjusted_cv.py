@@ -8,7 +8,7 @@ import numpy as np
 from islr_py.arguments import checked_jobs, known_keywords
 from islr_py.arrays import Floats, Ints
 from islr_py.assess.provenance import Assessment, boot_package_call, derived_call, require_fit
-from islr_py.assess.resampling.folds import checked_fold_count
+from islr_py.assess.resampling.folds import checked_fold_count, whole_row_notes
 from islr_py.assess.resampling.out_of_fold import (
     deleted_residuals,
     is_least_squares,
@@ -93,7 +93,7 @@ def cv_glm(
     as_glm = fit.call.r("glm") if is_least_squares(fit) else fit.r_call
     in_r = RCall("cv.glm", [Code("data"), as_glm], {"K": asked}, suffix="$delta")
     return AdjustedCrossValidation(
-        notes=tuple(notes),
+        notes=(*notes, *whole_row_notes(fit.frequencies)),
         K=k,
         seed=seed,
         _subject=fit.formula,

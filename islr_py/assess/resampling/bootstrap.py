@@ -13,8 +13,7 @@ from islr_py.arrays import Floats
 from islr_py.assess.provenance import Assessment, boot_package_call, derived_call
 from islr_py.assess.resampling import intervals
 from islr_py.assess.resampling.bootstrap_statistics import Replicate, Statistic, statistic_of
-from islr_py.assess.resampling.out_of_fold import count_notes
-from islr_py.assess.resampling.resamples import refuse_too_many_draws, resamples
+from islr_py.assess.resampling.resamples import recounts, resamples
 from islr_py.assess.resampling.runner import Failure, failure_notes, replicate_seeds
 from islr_py.core.fit import Fit
 from islr_py.core.result import VerbAsMethod
@@ -77,8 +76,11 @@ def boot(
     own_seed, *seeds = replicate_seeds(source, replicates + 1)
     with using(RandomStream(own_seed)):
         computed = statistic_of(data, statistic)
-    refuse_too_many_draws(computed.n, replicates)
-    with resamples(computed.n, replicates, source) as rows_of:
+    if computed.frequencies is None:
+        draws = resamples(computed.n, replicates, source)
+    else:
+        draws = recounts(computed.frequencies, replicates, source)
+    with draws as rows_of:
         outcomes = computed.replicate(rows_of, seeds, "Bootstrapping", n_jobs)
     nothing = np.full(len(computed.original), np.nan)
     t = np.array([nothing if isinstance(o, Failure) else o.values for o in outcomes])
@@ -109,7 +111,9 @@ def _python_code(fit: Fit | None, given: Mapping[str, Any], seed: int) -> Python
 
 
 def _r_code(fit: Fit, replicates: int, seed: int) -> RScript:
-    """As here, ``subset =`` leaves the bases as the whole data made them."""
+    """As here, ``subset =`` leaves the bases as the whole data made them. R draws no cases."""
+    if fit.frequencies is not None:
+        return RScript()
     refit = fit.r_call.with_arguments(subset=Code(".rows"))
     statistic = Code(f"function(data, .rows) coef({refit})")
     return boot_package_call(fit, RCall("boot", [Code("data"), statistic], {"R": replicates}), seed)
@@ -118,7 +122,7 @@ def _r_code(fit: Fit, replicates: int, seed: int) -> RScript:
 def _notes(
     original: pd.Series, t: Floats, outcomes: Sequence[Replicate | Failure], fit: Fit | None
 ) -> list[str]:
-    notes = failure_notes(outcomes, "replicate") + (count_notes(fit) if fit else [])
+    notes = failure_notes(outcomes, "replicate")
     succeeded = np.array([isinstance(outcome, Replicate) for outcome in outcomes])
     gaps = ~np.isfinite(t[succeeded]) & np.isfinite(original.to_numpy())
     if gaps.any():
@@ -156,7 +160,7 @@ class Bootstrap(Assessment):
 
     @property
     def n_cases(self) -> int:
-        """The number of rows resampled."""
+        """The number of rows resampled, or of the cases that their weights count."""
         return self._statistic.n
 
     @property

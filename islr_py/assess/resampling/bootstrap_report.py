@@ -65,8 +65,9 @@ def description(result: Bootstrap) -> doc.Description:
         sections.append(doc.Section("replicates", "Replicates", [panels]))
     headlines.append(doc.Headline("Replicates", f"{result.R:,}", "samples with replacement"))
     findings.append(say("resampling.boot.independence"))
+    unit = "Rows" if result._statistic.frequencies is None else "Cases"
     facts = {
-        "Rows resampled": f"{result.n_cases:,}",
+        f"{unit} resampled": f"{result.n_cases:,}",
         "Failed replicates": f"{result.n_failed or 'none'}",
     }
     return result.description(facts, headlines, findings, *sections)

@@ -6,7 +6,7 @@ replicate learnt its own, a coefficient would mean something different in each.
 
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -44,10 +44,14 @@ class Replicate:
 
 @dataclass(frozen=True, eq=False)
 class Statistic:
-    """Numbers that depend on which of ``n`` rows are chosen. ``original`` has them for all rows."""
+    """Numbers that depend on which of ``n`` rows are chosen. ``original`` has them for all rows.
+
+    With ``frequencies``, the rows stand for n cases in all, and a choice is a count for each row.
+    """
 
     n: int
     original: pd.Series
+    frequencies: Ints | None = field(default=None, kw_only=True)
 
     def __call__(self, rows: Ints) -> Replicate:
         raise NotImplementedError
@@ -57,7 +61,8 @@ class Statistic:
     ) -> list[Replicate | Failure]:
         """The statistic on ``rows_of(r)``, for each r that has a seed."""
         work = self._for_workers()
-        return run_replicates(work, rows_of, seeds, label, n_jobs, task_cells=self.n)
+        cells = self.n if self.frequencies is None else len(self.frequencies)
+        return run_replicates(work, rows_of, seeds, label, n_jobs, task_cells=cells)
 
     def _for_workers(self) -> Callable[[Ints], Replicate]:
         """What goes to other processes. A user's function may read any column of a fit's table."""
@@ -139,7 +144,12 @@ class OfFit(Statistic):
 
     def __call__(self, rows: Ints) -> Replicate:
         fit = self.fit
-        model: Any = fit.fitted_again(subset=fit.frame.positions[_counted_rows(fit)[rows]])
+        model: Any
+        if self.frequencies is None:
+            model = fit.fitted_again(subset=fit.frame.positions[_counted_rows(fit)[rows]])
+        else:
+            weights = np.bincount(fit.frame.positions, rows, len(fit.inputs.data))
+            model = fit.fitted_again(subset=np.flatnonzero(weights), weights=weights)
         kept = _levels(model)
         for label, levels in _levels(fit).items():
             if absent := [level for level in levels if level not in kept.get(label, levels)]:
@@ -166,9 +176,10 @@ class ReweightedCoefficients(Statistic):
 
     def __call__(self, rows: Ints) -> Replicate:
         fit, frame = self.fit, self.fit.frame
-        drawn = _counted_rows(fit)[rows]
-        n_data = len(fit.inputs.data)
-        weights = np.bincount(frame.positions[drawn], frame.weights_or_ones[drawn], n_data)
+        drawn: Any = rows
+        if self.frequencies is None:
+            drawn = np.bincount(_counted_rows(fit)[rows], None, len(frame)) * frame.weights_or_ones
+        weights = np.bincount(frame.positions, drawn, len(fit.inputs.data))
         model = fit.call.again(fit.inputs, subset=np.unique(frame.positions), weights=weights)
         values = np.full(len(self.original), np.nan)
         if model.solution.rank == fit.solution.rank:
@@ -267,9 +278,9 @@ def statistic_of(data: Any, function: Callable[..., Any] | None) -> Statistic:
 
 def _of_fit(fit: Fit, function: Callable[[Any], Any] | None) -> Statistic:
     """A function of the fit; by default, its coefficients."""
-    rows = _counted_rows(fit)
+    rows, n, counts = _counted_rows(fit), fit.sample_size, fit.frequencies
     if function is not None:
-        return OfFit(len(rows), as_values(function(fit)), fit, function)
+        return OfFit(n, as_values(function(fit)), fit, function, frequencies=counts)
     try:
         original = as_values(fit.coef_of_refit(fit))
     except NotApplicableError:
@@ -278,9 +289,9 @@ def _of_fit(fit: Fit, function: Callable[[Any], Any] | None) -> Statistic:
             "boot(fit, lambda refit: refit.predict(new))."
         ) from None
     if not (has_least_squares(fit) and not fit.has_curves):
-        return OfFit(len(rows), original, fit, fit.coef_of_refit)
+        return OfFit(n, original, fit, fit.coef_of_refit, frequencies=counts)
     if not is_least_squares(fit) or fit.solution.rank == 0:
-        return ReweightedCoefficients(len(rows), original, fit)
+        return ReweightedCoefficients(n, original, fit, frequencies=counts)
     frame = fit.frame if len(rows) == len(fit.frame) else fit.frame.take(rows)
     y = fit.observed(frame) - (0 if frame.offset is None else frame.offset)
     intercept = fit.design.terms.intercept

@@ -36,7 +36,7 @@ def cv(
     """Estimate test error as the mean loss over rows, each predicted by a fit that lacked it.
 
     Whatever the fit learnt from its data (knots, scaling, a selection, a tuned value) is learnt
-    again in each fold.
+    again in each fold. Where weights count cases, random folds split the cases.
 
     Parameters
     ----------
@@ -79,7 +79,9 @@ def cv(
         seed=seed,
         splits=splits,
         held_out=held,
-        _errors=fold_errors(measure, held, splits.fold, len(splits), held.is_predicted),
+        _errors=fold_errors(
+            measure, held, splits.fold, len(splits), held.is_predicted, splits.is_one_case_out
+        ),
         _subject=fit.formula,
         python_code=derived_call(fit, "cv", given, seed),
     )
@@ -105,7 +107,7 @@ class CrossValidation(Assessment):
     @property
     def k(self) -> int:
         """The number of folds."""
-        return len(self.splits)
+        return self.fit.sample_size if self.splits.is_one_case_out else len(self.splits)
 
     @property
     def error(self) -> float:
@@ -124,7 +126,7 @@ class CrossValidation(Assessment):
 
     @property
     def fold_errors(self) -> pd.DataFrame:
-        """For each fold, the number of rows that it predicted and their error."""
+        """For each fold, the number of rows or counted cases that it predicted, and their error."""
         columns = {"n": self._errors.sizes, "error": self._errors.errors}
         return Table.of(pd.DataFrame(columns, self.splits.labels.copy()))
 
@@ -162,6 +164,8 @@ class CrossValidation(Assessment):
     def __str__(self) -> str:
         heading = wrapped(f"{self.method[0].upper()}{self.method[1:]} of {self.fit.formula}")
         figures = f"{format_number(self.error, 7)} (standard error {format_number(self.se, 4)})"
+        if self.splits.counts is not None:
+            heading += f"\nThe weights are taken as counts of {self.fit.sample_size:,} cases."
         text = with_missingness(f"{heading}\n\n{self.loss}: {figures}", self.fit.frame)
         return with_notes(text, self.notes)
 

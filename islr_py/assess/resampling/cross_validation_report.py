@@ -31,7 +31,7 @@ def description(result: CrossValidation) -> doc.Description:
     baseline, measure = found.baseline(), fit.response.default_loss.name
     panels = doc.Panels(result.charts(["folds", "predictions"]), say("resampling.cv.plots"))
     blocks: list[doc.Block] = [panels]
-    if result.k <= _MOST_FOLDS_LISTED:
+    if len(folds) <= _MOST_FOLDS_LISTED:
         blocks.append(doc.Tabular(folds, say("resampling.cv.folds", loss=loss)))
     table = error_table({"This model": found, "No predictors": baseline}, found)
     beside = [table, *display_of(found).breakdown()]
@@ -60,9 +60,12 @@ def _performance(result: CrossValidation) -> Performance:
 def _fold_charts(result: CrossValidation) -> list[Chart]:
     errors, title, loss = result.fold_errors["error"].to_numpy(), "Error in each fold", result.loss
     alt = f"The {loss} of {result.k:,} folds, around {readable(result.error)}."
-    if result.k > _MOST_FOLDS_LISTED:
+    if len(errors) > _MOST_FOLDS_LISTED:
         spread = [Histogram(errors[np.isfinite(errors)]), Guide(x=result.error, label="overall")]
         return [Chart(title, Axis(loss), Axis("Folds", integers=True), spread, alt=alt)]
-    layers = [Guide(y=result.error, label="overall"), Points(np.arange(result.k), errors, size=2)]
+    layers = [
+        Guide(y=result.error, label="overall"),
+        Points(np.arange(len(errors)), errors, size=2),
+    ]
     folds = Axis.of_levels("Fold", list(result.splits.labels))
     return [Chart(title, folds, Axis(loss), layers, alt=alt)]

@@ -23,12 +23,16 @@ LossChoice = str | Callable[[Any, Any], Any] | None
 
 @dataclass(frozen=True, eq=False)
 class FoldErrors:
-    """Each fold's mean loss, and its rows' number and total weight. A failed fold has no rows."""
+    """Each fold's mean loss, and its rows' number and total weight. A failed fold has no rows.
+
+    If ``is_by_case``, each stands for as many folds of one case as its size.
+    """
 
     means: Floats
     weights: Floats
     sizes: Ints
     is_root: bool
+    is_by_case: bool = False
 
     @property
     def error(self) -> float:
@@ -39,7 +43,7 @@ class FoldErrors:
     @property
     def se(self) -> float:
         """√(Σ wₖ (eₖ - e)² / ((K - 1) Σ wₖ)); for a root, by the delta method."""
-        return _mean_and_se(self._linearised, self.weights)[1]
+        return self._se_of(self._linearised)
 
     @property
     def errors(self) -> Floats:
@@ -48,7 +52,11 @@ class FoldErrors:
 
     def se_of_difference(self, other: "FoldErrors") -> float:
         """The standard error of this error minus another's, paired by fold."""
-        return _mean_and_se(self._linearised - other._linearised, self.weights)[1]
+        return self._se_of(self._linearised - other._linearised)
+
+    def _se_of(self, values: Floats) -> float:
+        se, k = _mean_and_se(values, self.weights)[1], np.count_nonzero(self.weights)
+        return se * ((k - 1) / max(self.sizes.sum() - 1, 1)) ** 0.5 if self.is_by_case else se
 
     @property
     def _linearised(self) -> Floats:
@@ -63,7 +71,7 @@ def _mean_and_se(values: Floats, weights: Floats) -> tuple[float, float]:
 
 
 def fold_errors(
-    loss: Loss, held: Predictions, fold: Ints, n_folds: int, counted: Mask
+    loss: Loss, held: Predictions, fold: Ints, n_folds: int, counted: Mask, is_by_case: bool = False
 ) -> FoldErrors:
     """The loss in each fold, over the ``counted`` rows. ``fold`` is in ascending order."""
     held, fold = held.take(counted), fold[counted]
@@ -75,7 +83,8 @@ def fold_errors(
     weights = np.bincount(fold, held.weights, n_folds).astype(np.float64)
     totals = np.bincount(fold, held.weights * losses, n_folds)
     means = totals / np.where(weights > 0, weights, np.nan)
-    return FoldErrors(means, weights, np.bincount(fold, minlength=n_folds), loss.is_root)
+    sizes = np.bincount(fold, held.counts, n_folds).astype(np.intp)
+    return FoldErrors(means, weights, sizes, loss.is_root, is_by_case and held.counts is not None)
 
 
 def chosen_loss(fit: Fit, loss: LossChoice, probabilities: bool = False) -> Loss:

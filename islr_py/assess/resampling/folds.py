@@ -30,6 +30,15 @@ def chosen_folds(
     return balanced_folds(n, fold_count("nfolds", nfolds, n), stream(seed))[cases]
 
 
+def whole_row_notes(frequencies: Ints | None) -> list[str]:
+    """A note for one of R's procedures, whose folds keep the rows of a table of counts whole."""
+    note = (
+        "As in R, each fold holds out whole rows with all the cases that their weights count. In a "
+        "table of counts, that overstates the error. cv() splits the cases."
+    )
+    return [] if frequencies is None else [note]
+
+
 def fold_count(name: str, asked: int | None, n: int) -> int:
     """The number of folds asked for; by default ten, or as many as n rows can fill."""
     return checked_fold_count(name, min(DEFAULT_FOLDS, n) if asked is None else asked, n)

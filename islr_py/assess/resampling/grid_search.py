@@ -198,10 +198,17 @@ class GridSearch:
         scores = self.score(rows, self.splits(rows, source), source, n_jobs=1)
         return self.fitted(scores.choice(self.rule), rows)
 
-    def fitted(self, candidate: int, rows: Ints | None = None) -> Fit:
-        """One candidate, fitted to the data or to these positions among the rows used."""
+    def fitted(self, candidate: int, rows: Ints | None = None, counts: Ints | None = None) -> Fit:
+        """One candidate, fitted to the data or to these positions among the rows used.
+
+        With ``counts``, each of those rows stands for so many cases.
+        """
         inputs = self.base.inputs
-        inputs = inputs if rows is None else inputs.resampled(self.base.frame.positions[rows])
+        if rows is not None and counts is not None:
+            positions = self.base.frame.positions[rows[counts > 0]]
+            inputs = replace(inputs.take(positions), weights=counts[counts > 0])
+        elif rows is not None:
+            inputs = inputs.resampled(self.base.frame.positions[rows])
         fit: Fit = self.call.again(inputs, **self.grid.keywords(candidate, inputs.env))
         return fit
 
@@ -210,7 +217,8 @@ class GridSearch:
         if self.given is not None:
             is_whole = np.array_equal(rows, np.arange(self.given.n_rows))
             return self.given if is_whole else self.given.within(rows)
-        return consecutive_splits(self.base.frame.take(rows), self.cross, source)
+        counts = None if (every := self.base.frequencies) is None else every[rows]
+        return consecutive_splits(self.base.frame.take(rows), counts, self.cross, source)
 
     def score(
         self, rows: Ints, splits: Splits, source: RandomStream, n_jobs: int | None
@@ -225,7 +233,7 @@ class GridSearch:
         competing = np.flatnonzero((worked == worked.any(axis=0)).all(axis=1)).tolist()
         base = self.base
         blank = base.response.blank(base.frame, probabilities=self.loss.needs_probabilities)
-        held = {c: blank.take(rows[splits.rows]) for c in competing}
+        held = {c: blank.take(rows[splits.rows]).recounted(splits.counts) for c in competing}
         parts = {c: fill_folds(held[c], splits, trials[c]) for c in competing}
         common = np.all([part.is_predicted for part in held.values()], axis=0)
         if not competing or not common.any():
@@ -236,7 +244,7 @@ class GridSearch:
         poorest = min(competing, key=lambda c: held[c].is_predicted.sum())
         notes += lost_row_notes(parts[poorest])
         errors = {c: fold_errors(self.loss, held[c], splits.fold, k, common) for c in competing}
-        if self.given is None and base.frame.weights is None:
+        if self.given is None and (base.frame.weights is None or splits.counts is not None):
             # As in e1071, random folds count alike, though their sizes may differ by a row.
             errors = {c: replace(e, weights=np.sign(e.weights)) for c, e in errors.items()}
         return CandidateErrors(self.grid, splits, list(map(errors.get, range(n_candidates))), notes)
@@ -253,5 +261,7 @@ class _Trial:
     def __call__(self, task: tuple[int, int]) -> Predictions:
         candidate, fold = task
         search, test = self.search, self.rows[self.splits.test(fold)]
-        model = search.fitted(candidate, self.rows[self.splits.train(fold)])
+        left = self.splits.cases_left(fold)
+        rows = self.rows[self.splits.train(fold)] if left is None else self.rows
+        model = search.fitted(candidate, rows, left)
         return predict_rows(search.base, model, test, search.loss.needs_probabilities)

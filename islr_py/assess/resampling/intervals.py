@@ -55,6 +55,8 @@ def accelerations(statistic: Statistic, t: Floats, start: RandomStream) -> Float
     As in R, L comes from regressing the replicates on how often each row was drawn. That needs
     at least as many replicates as rows; failing that, L comes from the jackknife.
     """
+    if statistic.frequencies is not None:
+        return _of_cases(statistic, statistic.frequencies, start)
     n, is_finite = statistic.n, np.isfinite(t)
     result = np.full(t.shape[1], np.nan)
     regressed = np.flatnonzero((is_finite.sum(axis=0) >= n) & (n <= _MOST_REGRESSED_ROWS))
@@ -69,14 +71,25 @@ def accelerations(statistic: Statistic, t: Floats, start: RandomStream) -> Float
     return result
 
 
-def _skew(influences: Floats) -> Floats:
+def _of_cases(statistic: Statistic, counts: Ints, start: RandomStream) -> Floats:
+    """By a jackknife of one case from each row of a table; from a sample, if rows are many."""
+    shares, most = counts / statistic.n, _MOST_JACKKNIFE_GROUPS
+    if len(counts) > most:
+        shares = np.random.default_rng(0).multinomial(most, shares) / most
+    rows, every = np.flatnonzero(shares), np.arange(len(counts))
+    influences = _without(statistic, lambda k: counts - (every == rows[k]), len(rows), start)
+    return _skew(influences, statistic.n * shares[rows, None])
+
+
+def _skew(influences: Floats, cases: Floats | float = 1.0) -> Floats:
     """Rows without which the statistic does not exist are passed over."""
     known = np.isfinite(influences)
     with np.errstate(divide="ignore", invalid="ignore"):
-        means = np.where(known, influences, 0).sum(axis=0) / known.sum(axis=0)
+        means = np.where(known, cases * influences, 0).sum(axis=0) / (cases * known).sum(axis=0)
         centred = np.where(known, influences - means, 0)
         centred /= np.abs(centred).max(axis=0)
-        return np.asarray((centred**3).sum(axis=0) / (6 * (centred**2).sum(axis=0) ** 1.5))
+        squares, cubes = ((cases * centred**power).sum(axis=0) for power in (2, 3))
+        return np.asarray(cubes / (6 * squares**1.5))
 
 
 def _by_regression(t: Floats, usable: Mask, rows_of: Callable[[int], Ints], n: int) -> Floats:
@@ -103,10 +116,15 @@ def _by_jackknife(statistic: Statistic, start: RandomStream) -> Floats:
     groups = np.arange(statistic.n)
     if n_groups < statistic.n:
         groups = deepcopy(start).sample(statistic.n) % n_groups
-    seeds = replicate_seeds(start, n_groups)
-    outcomes = statistic.replicate(
-        lambda k: np.flatnonzero(groups != k), seeds, "Jackknifing", None
-    )
+    return _without(statistic, lambda k: np.flatnonzero(groups != k), n_groups, start)
+
+
+def _without(
+    statistic: Statistic, choice: Callable[[int], Ints], n: int, start: RandomStream
+) -> Floats:
+    """Minus the statistic on each of n choices; NaN where it fails."""
+    outcomes = statistic.replicate(choice, replicate_seeds(start, n), "Jackknifing", None)
     for note in failure_notes(outcomes, "jackknife replicate"):
         warn(note)
-    return -np.array([o.values for o in outcomes if not isinstance(o, Failure)])
+    nothing = np.full(len(statistic.original), np.nan)
+    return -np.array([nothing if isinstance(o, Failure) else o.values for o in outcomes])

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Ints, Mask
-from islr_py.assess.assessed_rows import NOTHING_TO_ASSESS, left_out_notes
+from islr_py.assess.assessed_rows import NOTHING_TO_ASSESS, assessed_frame, left_out_notes
 from islr_py.assess.classification.ranking import Ranking
 from islr_py.assess.resampling.fold_errors import FoldErrors, fold_errors
 from islr_py.assess.resampling.out_of_fold import hold_out
@@ -69,8 +69,9 @@ def on_folds(
     notes = _owned({name: said for name, (_, said) in zip(models, results, strict=True)})
     common = _predicted_by_all(held)
     if notes and not common.all():
-        notes.append(f"Every model is judged on the same {count(int(common.sum()), 'row')}.")
-    return replace(_judged(held, loss, splits.fold, common, splits.method, notes), splits=splits)
+        notes.append(f"Every model is judged on the same {_counted(held, common)}.")
+    judged = _judged(held, loss, splits.fold, common, splits.method, notes, splits.is_one_case_out)
+    return replace(judged, splits=splits)
 
 
 def on_table(models: Mapping[str, Fit], loss: Loss, test: Data | None) -> Contest:
@@ -78,7 +79,7 @@ def on_table(models: Mapping[str, Fit], loss: Loss, test: Data | None) -> Contes
     table = None if test is None else as_frame(test, "test")
     held, overlaps = {}, {}
     for name, fit in models.items():
-        frame = fit.frame_for(table, with_response=True)
+        frame = assessed_frame(fit, table, None, "compare")
         own = fit.response.predictions(fit, frame, probabilities=loss.needs_probabilities)
         held[name] = own if table is None else own.spread(frame.positions, len(table))
         overlaps[name] = overlap_notes(fit.training, table, frame)
@@ -86,11 +87,17 @@ def on_table(models: Mapping[str, Fit], loss: Loss, test: Data | None) -> Contes
     common = predicted & (next(iter(held.values())).weights > 0)
     # Each row is its own fold, unless the loss needs them all at once.
     fold = np.arange(len(common)) * (not loss.is_pooled)
-    rows = count(int(common.sum()), "training row" if table is None else "test row")
+    rows = _counted(held, common, "training " if table is None else "test ")
     notes = [*left_out_notes(int((~predicted).sum())), *_owned(overlaps)]
     return replace(
-        _judged(held, loss, fold, common, f"on {rows}", notes), is_training=table is None
+        _judged(held, loss, fold, common, f"on {rows}", notes, not loss.is_pooled),
+        is_training=table is None,
     )
+
+
+def _counted(held: Mapping[str, Predictions], common: Mask, kind: str = "") -> str:
+    rows = next(iter(held.values())).take(common)
+    return count(rows.n_cases, kind + ("row" if rows.counts is None else "case"))
 
 
 def _owned(notes: Mapping[str, Sequence[str]]) -> list[str]:
@@ -116,9 +123,12 @@ def _judged(
     common: Mask,
     method: str,
     notes: list[str],
+    is_by_case: bool,
 ) -> Contest:
     k = int(fold.max()) + 1
-    errors = {name: fold_errors(loss, part, fold, k, common) for name, part in held.items()}
+    errors = {
+        name: fold_errors(loss, part, fold, k, common, is_by_case) for name, part in held.items()
+    }
     return Contest(
         loss, method, {name: part.take(common) for name, part in held.items()}, errors, notes
     )

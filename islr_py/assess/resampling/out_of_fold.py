@@ -41,8 +41,9 @@ def _refit_and_predict(
     fits: Sequence[Fit], splits: Splits, probabilities: Sequence[bool], task: tuple[int, int]
 ) -> Predictions:
     which, fold = task
-    model = fits[which].refit(splits.train(fold))
-    return predict_rows(fits[which], model, splits.test(fold), probabilities[which])
+    fit, left = fits[which], splits.cases_left(fold)
+    model = fit.refit(splits.train(fold)) if left is None else fit.recounted(left)
+    return predict_rows(fit, model, splits.test(fold), probabilities[which])
 
 
 def hold_out(
@@ -52,7 +53,9 @@ def hold_out(
     seeds = replicate_seeds(source, len(splits))
     wanted = [loss.needs_probabilities or fit.has_free_probabilities for fit in fits]
     results = [
-        fit.response.blank(fit.frame, probabilities=wants).take(splits.rows)
+        fit.response.blank(fit.frame, probabilities=wants)
+        .take(splits.rows)
+        .recounted(splits.counts)
         for fit, wants in zip(fits, wanted, strict=True)
     ]
     tasks = [
@@ -66,20 +69,9 @@ def hold_out(
     for (which, fold), outcome in zip(tasks, outcomes, strict=True):
         by_fit[which][fold] = outcome
     return [
-        (held, _gather(held, splits, folds) + count_notes(fit))
+        (held, _gather(held, splits, folds))
         for fit, held, folds in zip(fits, results, by_fit, strict=True)
     ]
-
-
-def count_notes(fit: Fit) -> list[str]:
-    """A note if the model counts cases by their weights, which resampling keeps in their rows."""
-    rows, cases = fit.frame.n_weighted, fit.nobs()
-    note = (
-        f"This resamples the {rows:,} rows, not the {cases:,} cases that their weights count. For "
-        "a table of counts, the errors are then much too large. Give each case a row, as in "
-        'data.loc[data.index.repeat(data["count"])], and fit again without weights=.'
-    )
-    return [note] if cases > rows and not (fit.frame.weights_or_ones % 1).any() else []
 
 
 def predict_rows(fit: Fit, model: Fit, rows: Ints, probabilities: bool = False) -> Predictions:
@@ -160,7 +152,7 @@ def lost_row_notes(parts: Sequence[Predictions]) -> list[str]:
 def _after_shortcut(fit: Fit, splits: Splits, held: Predictions) -> list[int]:
     """Fill in what the leverages give exactly, and return the folds that still need a refit."""
     n_cases = len(np.unique(fit.frame.positions[splits.rows]))
-    is_loo = splits.trains is None and len(splits) == n_cases
+    is_loo = splits.trains is None and splits.counts is None and len(splits) == n_cases
     if is_loo and (residuals := deleted_residuals(fit)) is not None:
         held.predicted[:] = held.observed - residuals[splits.rows]
     remaining: list[int] = np.unique(splits.fold[~held.is_predicted]).tolist()

@@ -12,6 +12,7 @@ from tempfile import SpooledTemporaryFile
 import numpy as np
 
 from islr_py.arrays import Ints
+from islr_py.assess.resampling.splits import MOST_CASES_DRAWN
 from islr_py.errors import DataError
 from islr_py.numerics.random import RandomStream
 
@@ -20,7 +21,7 @@ _CHUNK_DRAWS = 2_000_000
 _BYTES_IN_MEMORY = 2**27
 
 
-def refuse_too_many_draws(n: int, replicates: int) -> None:
+def _refuse_too_many_draws(n: int, replicates: int) -> None:
     """Refuse a bootstrap whose indices would take more than 20 GB."""
     if n * replicates > _MOST_DRAWS:
         raise DataError(
@@ -32,6 +33,7 @@ def refuse_too_many_draws(n: int, replicates: int) -> None:
 @contextmanager
 def resamples(n: int, replicates: int, source: RandomStream) -> Iterator[Callable[[int], Ints]]:
     """Draw every replicate, and give a function from a replicate's number to its n rows."""
+    _refuse_too_many_draws(n, replicates)
     kind = np.min_scalar_type(n - 1)
     step = max(1, _CHUNK_DRAWS // replicates)
     chunks = [(start, min(step, n - start)) for start in range(0, n, step)]
@@ -48,3 +50,18 @@ def resamples(n: int, replicates: int, source: RandomStream) -> Iterator[Callabl
             return np.frombuffer(b"".join(pieces), kind).astype(np.intp)
 
         yield rows_of
+
+
+@contextmanager
+def recounts(
+    frequencies: Ints, replicates: int, source: RandomStream
+) -> Iterator[Callable[[int], Ints]]:
+    """As ``resamples`` of a table's cases, giving the number that is drawn from each row."""
+    n, n_rows = int(frequencies.sum()), len(frequencies)
+    if n > MOST_CASES_DRAWN:
+        seed, shares = int(source.sample(2**31 - 1, 1)[0]), frequencies / n
+        yield lambda replicate: np.random.default_rng([seed, replicate]).multinomial(n, shares)
+        return
+    owners = np.repeat(np.arange(n_rows), frequencies)
+    with resamples(n, replicates, source) as cases_of:
+        yield lambda replicate: np.bincount(owners[cases_of(replicate)], minlength=n_rows)

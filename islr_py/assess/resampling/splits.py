@@ -1,10 +1,11 @@
 """Which rows each fold trains on and tests, as positions among the rows that a fit used.
 
 A row with zero weight is never tested. Copies of one row, as ``subset=`` can make, stay together:
-otherwise a model would be tested on a row that it had seen.
+otherwise a model would be tested on a row that it had seen. Where the weights count cases, random
+folds share out the cases, as they would the rows of the expanded table.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -24,6 +25,8 @@ Folds = str | ArrayLike | Iterable[tuple[ArrayLike, ArrayLike]] | None
 
 
 DEFAULT_K = 10
+# With more cases than this, a row's shares are drawn at once and not case by case.
+MOST_CASES_DRAWN = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +34,8 @@ class Splits:
     """Every fold's test rows end to end, in ``rows``, and the fold of each, in ``fold``.
 
     Unless ``trains`` says otherwise, a fold trains on all the rows that it does not test, in
-    their own order or in the order ``shuffled``.
+    their own order or in the order ``shuffled``. With ``counts``, it tests only so many of each
+    row's ``frequencies`` and trains on the rest; if it ``is_one_case_out``, one case at a time.
     """
 
     method: str
@@ -41,6 +45,9 @@ class Splits:
     labels: pd.Index
     trains: Sequence[Ints] | None = None
     shuffled: Ints | None = None
+    counts: Ints | None = None
+    frequencies: Ints | None = None
+    is_one_case_out: bool = False
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -59,6 +66,14 @@ class Splits:
             return self.trains[fold]
         rows = np.arange(self.n_rows) if self.shuffled is None else self.shuffled
         return rows[~np.isin(rows, self.test(fold))]
+
+    def cases_left(self, fold: int) -> Ints | None:
+        """How many of each row's cases a fold learns from, or None if it takes whole rows."""
+        if self.counts is None or self.frequencies is None:
+            return None
+        left = self.frequencies.copy()
+        left[self.test(fold)] -= 1 if self.is_one_case_out else self.counts[self.span(fold)]
+        return left
 
     def within(self, rows: Ints) -> "Splits":
         """What remains of the folds among these rows, as positions among them."""
@@ -89,7 +104,7 @@ class Splits:
 
 def make_splits(fit: Fit, k: int | str, folds: Folds, source: RandomStream) -> Splits:
     """The splits that the arguments ``k=`` and ``folds=`` ask for."""
-    frame = fit.frame
+    frame, counts = fit.frame, fit.frequencies
     if folds is not None:
         if not np.isscalar(k) or k != DEFAULT_K:
             raise DataError("Give k= or folds=, not both.")
@@ -99,10 +114,40 @@ def make_splits(fit: Fit, k: int | str, folds: Folds, source: RandomStream) -> S
     if isinstance(k, str):
         one_of("k", k.lower(), ["loo"])
         checked_fold_count("k", max(n, 2), n)
-        return splits_by_label(frame, rows, cases + 1, "leave-one-out cross-validation")
+        splits = splits_by_label(frame, rows, cases + 1, "leave-one-out cross-validation")
+        if counts is None:
+            return splits
+        return replace(splits, counts=counts[splits.rows], frequencies=counts, is_one_case_out=True)
+    if counts is not None:
+        return _of_cases(frame, counts, "k", k, balanced_folds, source)
     k = checked_fold_count("k", k, n)
     labels = balanced_folds(n, k, source)[cases] + 1
     return splits_by_label(frame, rows, labels, f"{k}-fold cross-validation")
+
+
+def _of_cases(
+    frame: ModelFrame,
+    counts: Ints,
+    name: str,
+    k: int,
+    deal: Callable[[int, int, RandomStream], Ints],
+    source: RandomStream,
+) -> Splits:
+    """Share each row's cases among k folds. ``deal`` gives the fold of each of n cases."""
+    rows, cases = distinct_cases(frame)
+    own = counts[rows[np.unique(cases, return_index=True)[1]]]
+    k = checked_fold_count(name, k, n := int(own.sum()))
+    if n <= MOST_CASES_DRAWN:
+        cells = deal(n, k, source) * len(own) + np.repeat(np.arange(len(own)), own)
+        shares = np.bincount(cells, minlength=k * len(own)).reshape(k, -1)
+    else:
+        random = np.random.default_rng(source.sample(2**31 - 1, 1))
+        shares = random.multinomial(own, np.full(k, 1 / k)).T
+    shares, labels = shares[:, cases], pd.RangeIndex(1, k + 1, name="fold")
+    fold, at = np.nonzero(shares)
+    method = f"{k}-fold cross-validation"
+    splits = Splits(method, len(frame), rows[at], fold, labels)
+    return replace(splits, counts=shares[fold, at], frequencies=counts)
 
 
 def distinct_cases(frame: ModelFrame) -> tuple[Ints, Ints]:
@@ -118,18 +163,30 @@ def splits_by_label(frame: ModelFrame, rows: Ints, labels: Any, method: str) -> 
     return Splits(method, len(frame), rows[order], codes[order], pd.Index(distinct, name="fold"))
 
 
-def consecutive_splits(frame: ModelFrame, k: int, source: RandomStream) -> Splits:
+def consecutive_splits(
+    frame: ModelFrame, counts: Ints | None, k: int, source: RandomStream
+) -> Splits:
     """e1071's folds: shuffle the rows, and cut the range 1 to n into k equal intervals.
 
     A fold trains on the rows as shuffled, because an SVM's solver stops where their order leads it.
     """
+    if counts is not None:
+        return _of_cases(frame, counts, "cross", k, _consecutive_folds, source)
     rows, cases = distinct_cases(frame)
     n = int(cases.max()) + 1
     k = checked_fold_count("cross", k, n)
     places = np.argsort(source.sample(n))[cases]
-    labels = np.searchsorted(np.linspace(1, n, k + 1)[1:-1], places + 1) + 1
+    labels = _intervals(places, n, k) + 1
     splits = splits_by_label(frame, rows, labels, f"{k}-fold cross-validation")
     return replace(splits, shuffled=rows[np.argsort(places, kind="stable")])
+
+
+def _consecutive_folds(n: int, k: int, source: RandomStream) -> Ints:
+    return _intervals(np.argsort(source.sample(n)), n, k)
+
+
+def _intervals(places: Ints, n: int, k: int) -> Ints:
+    return np.searchsorted(np.linspace(1, n, k + 1)[1:-1], places + 1)
 
 
 def given_splits(fit: Fit, folds: Any) -> Splits:

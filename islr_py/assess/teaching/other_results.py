@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import singledispatch
+from typing import Any
 
 import numpy as np
 
@@ -54,7 +55,11 @@ def _cross_validation(result: CrossValidation) -> Lessons:
     average = (total(parts) if k <= _MOST_FOLDS_SHOWN else Number(mean * divisor)) / divisor
     if folds.is_root:
         formula, average = f"√({formula})", root(average)
-    words = {"k": k, "is_leave_one_out": (folds.sizes <= 1).all()}
+    k = int(folds.sizes.sum()) if folds.is_by_case else k
+    words: dict[str, Any] = {
+        "k": k,
+        "is_leave_one_out": folds.is_by_case or (folds.sizes <= 1).all(),
+    }
     words |= {"is_weighted": (result.held_out.weights != 1).any(), "loss": result.loss}
     lines = [line("CV", average, result.error)]
     lessons = lesson("cross-validation", "cross_validation", f"CV = {formula}", lines, **words)

@@ -19,7 +19,7 @@ from islr_py.inference.separation import separation_in
 from islr_py.interface import Call, Training, response_of, training_frame
 from islr_py.models.glm.notes import hazard_notes
 from islr_py.models.glm.summary import GlmSummary
-from islr_py.numerics.families import Binomial, family_named
+from islr_py.numerics.families import family_named
 from islr_py.numerics.irls import EPSILON, MAXIT, Iterated, Problem, irls
 from islr_py.numerics.separation import Separation
 
@@ -120,7 +120,7 @@ def family_fields(
     frame, family = training.frame, problem.family
     return {
         "training": training,
-        "response": response_of(frame, outcome.classes, is_binomial=isinstance(family, Binomial)),
+        "response": response_of(frame, outcome.classes, family=family),
         "notes": tuple(hazard_notes(frame, outcome, family, result, separation)),
         "solution": result.solution,
         "working_weights": result.working_weights,

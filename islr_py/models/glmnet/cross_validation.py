@@ -9,7 +9,13 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, one_of
 from islr_py.arrays import ArrayLike, Floats, Ints
-from islr_py.assess.resampling.folds import DEFAULT_FOLDS, chosen_folds, each_fold, mean_and_error
+from islr_py.assess.resampling.folds import (
+    DEFAULT_FOLDS,
+    chosen_folds,
+    each_fold,
+    mean_and_error,
+    whole_row_notes,
+)
 from islr_py.core.summaries import one_row
 from islr_py.data.frames import Data
 from islr_py.errors import DataError
@@ -115,6 +121,8 @@ def cv_glmnet(
     folding = {"nfolds": nfolds, "foldid": foldid, "type_measure": type_measure, "seed": seed}
     options = {"alpha": alpha, **penalty.options(), **folding}
     notes = [*penalty.notes(training.frame, problem), *notes]
+    if foldid is None:
+        notes += whole_row_notes(response.frequencies(training.frame))
     return ValidatedPathFit(
         **training.fields(cv_glmnet, options, response, notes),
         seed=None if foldid is not None else recorded_seed(seed),

@@ -76,7 +76,7 @@ class Penalty:
             self.standardize,
             frame.design.terms.intercept,
         )
-        return problem, response_of(frame, outcome.classes, is_binomial=self.family == "binomial")
+        return problem, response_of(frame, outcome.classes, family=family_named(self.family))
 
     def path(self, problem: PenalisedProblem) -> Path:
         """The solutions at the penalties given, from the largest down, or on glmnet's own path."""

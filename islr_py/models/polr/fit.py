@@ -9,7 +9,7 @@ import pandas as pd
 
 from islr_py.arguments import one_of, proportion, whole_number
 from islr_py.arrays import Floats, Ints, Mask
-from islr_py.core.predictions import HeldOut, cross_validated
+from islr_py.core.predictions import Predictions
 from islr_py.core.summaries import one_row
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor
@@ -263,20 +263,11 @@ class PolrFit(ClassModel):
         x, eta = frame.predictor_matrix, self.linear_predictor(frame)
         return case_scores(self.method, x, self.observed(frame), thresholds, eta)
 
-    def held_out(self) -> HeldOut | None:
-        """For a table of counts, each case left out by one Newton step: θ - V × its score.
-
-        Holding out whole rows would take every case of a class from its cell, and so mislead.
-        """
-        frame, estimates, first = self.frame, self.estimates, self.design.width - 1
-        weights = frame.weights_or_ones
-        if weights.max() <= 1 or (weights % 1).any() or not self.is_regular:
-            return None
-        x, eta, zeta = frame.predictor_matrix, self.linear_predictor(frame), self.zeta.to_numpy()
-        steps = self.case_scores() @ np.nan_to_num(estimates.covariance) * (weights > 0)[:, None]
-        eta = eta - (x * steps[:, :first]).sum(axis=1)
-        source = cross_validated("leave-one-case-out cross-validation (approximate)")
-        return HeldOut(source, class_probabilities(self.method, zeta - steps[:, first:], eta))
+    def baseline(self, rows: Predictions, offset: Floats | None) -> Predictions:
+        if offset is None:
+            return super().baseline(rows, offset)
+        thresholds = self._refit(self.frame, np.arange(1)).values
+        return rows.by_probability(class_probabilities(self.method, thresholds, offset))
 
     @property
     def profiles_intervals(self) -> bool:

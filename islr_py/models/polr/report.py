@@ -25,8 +25,7 @@ def describe(fit: PolrFit) -> Description:
         classes=fit.response.class_labels,
         is_regular=fit.is_regular,
     )
-    cases = {} if fit.frame.weights is None else {"Cases": f"{fit.nobs():,}"}
-    return fit.description(headlines, [opening], [], cases)
+    return fit.description(headlines, [opening], [])
 
 
 def chart_makers(fit: PolrFit) -> ChartMakers:

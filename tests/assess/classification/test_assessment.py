@@ -94,9 +94,11 @@ def test_weights_count_as_repeated_rows():
     assert confusion(fit).table.equals(confusion(fit, repeated).table)
     assert confusion(fit, data, weights="w").table.equals(confusion(fit).table)
     assert_matches(roc(fit).ci, roc(fit, repeated).ci)
-    assert_matches(roc(fit, data, weights=np.full(200, 0.01)).ci, roc(fit, data).ci)
+    assert_matches(
+        roc(fit, data, weights=np.full(200, 0.01)).ci, roc(fit, data.drop(columns="w")).ci
+    )
     assert islr.test_error(fit, data, weights="w") == pytest.approx(confusion(fit).error)
-    assert "counted by weight" in str(confusion(fit))
+    assert "counted by weight" in str(confusion(fit, data, weights="w / 2"))
 
 
 @pytest.mark.parametrize("assess", [confusion, roc, islr.test_error])
