@@ -29,6 +29,9 @@ from islr_py.numerics.distributions import t_multiplier
 from islr_py.numerics.least_squares import least_squares
 from islr_py.numerics.robust_regression import PSI, RobustFit, high_breakdown_fit, m_steps
 
+# R stops both at 20, which leaves many MM fits just short.
+_MAXIT = {"M": 20, "MM": 100}
+
 
 @known_keywords
 def rlm(
@@ -41,7 +44,7 @@ def rlm(
     weights: PerRow = None,
     offset: PerRow = None,
     contrasts: Contrasts = None,
-    maxit: int = 20,
+    maxit: int | None = None,
     acc: float = 1e-4,
     env: Env = None,
 ) -> "RlmFit":
@@ -58,6 +61,7 @@ def rlm(
         How a row's weight falls as its residual grows: "huber" for "M", and "bisquare" for "MM".
     maxit, acc : optional
         Stop after ``maxit`` steps, or once a step changes the residuals by ``acc`` of their length.
+        By default ``maxit`` is 20 for "M" and 100 for "MM".
 
     Examples
     --------
@@ -74,7 +78,8 @@ def rlm(
     if is_mm and psi not in (None, "bisquare"):
         raise DataError(f'method="MM" always uses the bisquare. Leave out psi="{psi}".')
     psi = psi or ("bisquare" if is_mm else "huber")
-    limits = whole_number("maxit", maxit, 1), number("acc", acc, 0)
+    maxit = whole_number("maxit", _MAXIT[method] if maxit is None else maxit, 1)
+    acc = number("acc", acc, 0)
     training = Training.of(
         formula, data, subset, weights, env, offset=offset, contrasts=contrasts, copies=5
     )
@@ -96,7 +101,7 @@ def rlm(
         else (plain.whitened(x[used]) * root[:, None], y[used] * root)
     )
     start = high_breakdown_fit(*rows) if is_mm else None
-    found = m_steps(*rows, start, PSI[psi], maxit=limits[0], acc=limits[1])
+    found = m_steps(*rows, start, PSI[psi], maxit=maxit, acc=acc)
     # Least squares on the fitted values has the same coefficients, and predicts as lm does.
     fitted = y.copy()
     fitted[used] -= found.residuals / root
@@ -107,7 +112,12 @@ def rlm(
             f"{np.count_nonzero(found.weights):,} of the {len(root):,} rows are fitted exactly, so "
             "the robust scale is 0, any other row has no weight, and there are no standard errors."
         )
-    elif not found.converged:
+    elif 2 * np.count_nonzero(y[used] == np.median(y[used])) > len(root) + plain.rank:
+        notes.append(
+            f"Most rows have the same {frame.design.response}, so rlm() treats the rest as "
+            "outliers, and its standard errors mean little. Consider glm()."
+        )
+    if not found.converged and found.scale:
         notes.append(f"rlm() did not converge in {maxit:,} steps. Raise maxit=.")
     return RlmFit(
         **training.fields(rlm, options, notes=notes),

@@ -90,6 +90,11 @@ def test_an_exact_fit_has_no_standard_errors():
     assert "1 of the 10 rows" in islr.check(fit).table.finding["weighted_down"]
 
 
+def test_a_response_that_is_mostly_one_value_gets_a_note():
+    with pytest.warns(IslrWarning, match="Most rows have the same"):
+        rlm("I(dist > 80) ~ speed", dataset("cars"))
+
+
 def test_check_and_report_name_the_dinosaurs_without_alarm():
     fit = rlm("log(brain) ~ log(body)", table("Animals"), method="MM")
     checks = islr.check(fit).table
