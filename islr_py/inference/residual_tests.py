@@ -13,7 +13,7 @@ from islr_py.formula.inputs import PerRow
 from islr_py.formula.rows import listed_variables, per_row
 from islr_py.formula.training import training_frame
 from islr_py.formula.values import column_of_numbers
-from islr_py.inference.classical.null import Curve
+from islr_py.inference.classical.null import Density
 from islr_py.inference.classical.result import HypothesisTest
 from islr_py.inference.linear_model import LinearModel
 from islr_py.numerics.distributions import chi_squared_upper, t_two_sided
@@ -56,7 +56,7 @@ def breusch_pagan(fit: LinearModel, varformula: str | None, studentize: bool) ->
         statistic=statistic,
         p_value=p_value,
         parameters={"df": df},
-        _null=Curve("BP", statistic, "greater", "chi2", [df]),
+        _null=Density("BP", statistic, "greater", "chi2", [df]),
     )
 
 

@@ -19,7 +19,7 @@ from islr_py.inference.classical.chi_squared import LEAST_EXPECTED, ChiSquaredTe
 from islr_py.inference.classical.distribution_fit import MOST_FOR_SHAPIRO, shapiro
 from islr_py.inference.classical.effect_sizes import clopper_pearson
 from islr_py.inference.classical.means import anova_f, moments, pooled
-from islr_py.inference.classical.null import Curve
+from islr_py.inference.classical.null import Density
 from islr_py.inference.classical.ranks import ranked
 from islr_py.inference.classical.result import ClassicalTest, HypothesisTest
 from islr_py.inference.classical.study import Study, is_constant
@@ -266,7 +266,7 @@ def _ties(test: HypothesisTest, study: Study) -> Finding:
     most, n = int(np.unique(values, return_counts=True)[1].max()), len(values)
     verdict, is_two = Sizes(0.5, 1).grade(0, (most - 1) / math.sqrt(n)), len(study.independent) == 2
     is_allowed_for = is_two and (
-        study.call.keywords.get("exact") or not isinstance(test._null, Curve)
+        study.call.keywords.get("exact") or not isinstance(test._null, Density)
     )
     if is_two or study.call.function == "shapiro_test":
         verdict = "caution" if verdict == "problem" and not is_allowed_for else "ok"
@@ -369,7 +369,7 @@ def _influence(test: ClassicalTest, study: Study) -> Finding | None:
 
 def _expected_counts(test: HypothesisTest, study: Study) -> Finding:
     """Cochran's rule: none under 1, and at most a fifth under 5."""
-    if not (isinstance(test, ChiSquaredTest) and isinstance(test._null, Curve)):
+    if not (isinstance(test, ChiSquaredTest) and isinstance(test._null, Density)):
         return _found("expected_counts", "ok", is_approximate=False)
     table, expected = study.counts.to_numpy().astype(np.intp), test._expected
     options = {

@@ -25,7 +25,7 @@ from islr_py.inference.classical.chi_squared import (
 )
 from islr_py.inference.classical.correlation import kendall_parts
 from islr_py.inference.classical.means import anova_f, moments, pooled, sums_of_squares, welch_parts
-from islr_py.inference.classical.null import Curve
+from islr_py.inference.classical.null import Density
 from islr_py.inference.classical.pairwise import PairwiseTTest
 from islr_py.inference.classical.ranks import RankSum, ranked
 from islr_py.inference.classical.result import ClassicalTest, HypothesisTest
@@ -167,7 +167,7 @@ def _wilcoxon(test: HypothesisTest, study: Study) -> Working:
         formula, least = "W = R₁ − n₁ (n₁ + 1) / 2, and E = n₁ n₂ / 2", n * (n + 1) / 2
         lines = [line("W", Number(test.statistic + least.redone(17)) - least, test.statistic)]
         lines += [line("E", n * found.sizes[1] / 2, found.mean)]
-    if isinstance(test._null, Curve):
+    if isinstance(test._null, Density):
         z, gap = test._null.observed, Number(test.statistic) - found.mean
         shift = round(test.statistic - found.mean - z * found.sd, 1)
         gap = gap - shift if shift > 0 else gap + -shift if shift else gap

@@ -16,7 +16,7 @@ from islr_py.errors import DataError, count, listing
 from islr_py.formula.inputs import PerRow
 from islr_py.inference.classical.counts import read_table, require_filled, require_two_way
 from islr_py.inference.classical.effect_sizes import association, discordant_odds
-from islr_py.inference.classical.null import Curve, Masses, Null
+from islr_py.inference.classical.null import Density, Masses, Null
 from islr_py.inference.classical.result import HypothesisTest, Kind
 from islr_py.inference.classical.study import Given, Study
 from islr_py.numerics.fixed_margins import random_tables
@@ -166,7 +166,7 @@ def chisq_test(
         exact = "binom_test(), which is exact" if len(observed) == 2 else "simulate_p_value=True"
     statistic = pearson_statistic(observed, expected, correction)
     df = (len(observed) - 1) * max(observed.shape[1] - 1, 1)
-    null: Null = Curve("X²", statistic, "greater", "chi2", [df])
+    null: Null = Density("X²", statistic, "greater", "chi2", [df])
     if simulate_p_value:
         tables = _random(observed.astype(np.intp), expected, whole_number("B", B), stream(seed))
         draws = np.array([pearson_statistic(table, expected) for table in tables])
@@ -276,7 +276,7 @@ def mcnemar_test(
         f"McNemar's Chi-squared test{' with continuity correction' * bool(correction)}",
         _MCNEMAR,
         study,
-        Curve("X²", statistic, "greater", "chi2", [len(b)]),
+        Density("X²", statistic, "greater", "chi2", [len(b)]),
         partial(discordant_odds, b[0], c[0]) if len(observed) == 2 else effect,
         statistic_name="McNemar's chi-squared",
         parameters={"df": len(b)},

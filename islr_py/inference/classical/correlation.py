@@ -15,7 +15,7 @@ from islr_py.errors import DataError
 from islr_py.formula.inputs import PerRow
 from islr_py.inference.classical.data_charts import scatter
 from islr_py.inference.classical.effect_sizes import correlation
-from islr_py.inference.classical.null import Curve, Masses, Null, from_tail, from_zero
+from islr_py.inference.classical.null import Density, Masses, Null, from_tail, from_zero
 from islr_py.inference.classical.ranks import TIES, ranked
 from islr_py.inference.classical.result import HypothesisTest, Kind, limits
 from islr_py.inference.classical.study import Given, Study
@@ -84,9 +84,9 @@ def _r(x: Floats, y: Floats) -> float:
     return float(np.corrcoef(x, y)[0, 1])
 
 
-def _t_of(r: float, n: int, side: str) -> Curve:
+def _t_of(r: float, n: int, side: str) -> Density:
     t = r * math.sqrt((n - 2) / (1 - r**2)) if abs(r) < 1 else math.copysign(math.inf, r)
-    return Curve("t", t, side, "t", [n - 2])
+    return Density("t", t, side, "t", [n - 2])
 
 
 def _pearson(study: Study) -> HypothesisTest:
@@ -162,7 +162,7 @@ def kendall_parts(x: Floats, y: Floats) -> tuple[float, float, float]:
 def _kendall(study: Study, exact: bool, continuity: bool, notes: list[str]) -> HypothesisTest:
     (tau, score, variance), n = kendall_parts(*study.samples), len(study.values)
     z = (score - np.sign(score) * continuity) / math.sqrt(variance)
-    null: Null = Curve("z", z, study.alternative, "norm")
+    null: Null = Density("z", z, study.alternative, "norm")
     if exact:
         if n > _MOST_FOR_KENDALL:
             raise DataError("There are too many pairs for an exact p-value. Pass exact=False.")

@@ -19,7 +19,7 @@ from islr_py.inference.classical.data_charts import quantiles
 from islr_py.inference.classical.effect_sizes import largest_gap
 from islr_py.inference.classical.null import (
     Chances,
-    Curve,
+    Density,
     Masses,
     Null,
     equally_likely,
@@ -116,7 +116,7 @@ def _gap(below: Floats, alternative: str) -> float:
     return float(directed(np.append(steps[1:] - below, steps[:-1] - below), alternative).max())
 
 
-class _Kolmogorov(Curve):
+class _Kolmogorov(Density):
     @property
     def p_value(self) -> float:
         """Below 1, R keeps one term of the series. That moves p by at most 0.00004."""
@@ -125,11 +125,11 @@ class _Kolmogorov(Curve):
         return 1 - math.sqrt(2 * math.pi) / x * math.exp(-((math.pi / x) ** 2) / 8)
 
 
-def _limiting(gap: float, n: float, side: str) -> Curve:
+def _limiting(gap: float, n: float, side: str) -> Density:
     """Kolmogorov's limit, or for one side Smirnov's: P(D ≥ d) = exp(−2nd²)."""
     if side == "two.sided":
         return _Kolmogorov("D", gap, "greater", "kstwobign", scale=1 / math.sqrt(n))
-    return Curve(_SYMBOLS[side], gap, "greater", "rayleigh", scale=0.5 / math.sqrt(n))
+    return Density(_SYMBOLS[side], gap, "greater", "rayleigh", scale=0.5 / math.sqrt(n))
 
 
 def _alternative(side: str, other: str) -> str:
@@ -146,7 +146,7 @@ def _one_sample(study: Study, below: Floats, exact: bool | None) -> HypothesisTe
         f"{'Exact' if exact else 'Asymptotic'} one-sample Kolmogorov-Smirnov test",
         _ONE,
         study,
-        Curve(_SYMBOLS[side], gap, "greater", family, [n]) if exact else _limiting(gap, n, side),
+        Density(_SYMBOLS[side], gap, "greater", family, [n]) if exact else _limiting(gap, n, side),
         partial(largest_gap, "gap", _gap(below, "two.sided"), n),
         alternative=_alternative(side, "the null hypothesis"),
         notes=["The data have ties, which a continuous distribution would not give."] * has_ties,

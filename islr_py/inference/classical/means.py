@@ -14,7 +14,7 @@ from islr_py.data.frames import Data
 from islr_py.errors import DataError
 from islr_py.formula.inputs import PerRow
 from islr_py.inference.classical.effect_sizes import cohens_d, eta_squared
-from islr_py.inference.classical.null import Curve
+from islr_py.inference.classical.null import Density
 from islr_py.inference.classical.result import HypothesisTest, Kind, limits
 from islr_py.inference.classical.study import Given, Study, is_constant
 from islr_py.numerics.distributions import t_multiplier
@@ -94,7 +94,7 @@ def t_test_of(study: Study, mu: float, pool: tuple[float, float] | None) -> Hypo
         f"{method} t-test",
         kind,
         study,
-        Curve("t", t, study.alternative, "t", [df]),
+        Density("t", t, study.alternative, "t", [df]),
         partial(cohens_d, kind.statistic, t, df, se / math.sqrt(variances.mean())),
         parameters={"df": df},
         estimates=dict(zip(names, means, strict=True)),
@@ -142,7 +142,7 @@ def oneway_test(
         f"One-way analysis of means{' (not assuming equal variances)' * (not var_equal)}",
         kind,
         study,
-        Curve("F", f, "greater", "f", [k - 1, df]),
+        Density("F", f, "greater", "f", [k - 1, df]),
         partial(eta_squared, kind.statistic, f, k, df, n),
         parameters={"num df": k - 1, "denom df": df},
     )

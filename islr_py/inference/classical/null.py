@@ -71,7 +71,7 @@ class Null:
 
 
 @dataclass(frozen=True, eq=False)
-class Curve(Null):
+class Density(Null):
     """A continuous distribution, by its name and parameters in ``scipy.stats``."""
 
     family: str

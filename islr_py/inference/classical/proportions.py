@@ -17,7 +17,7 @@ from islr_py.formula.inputs import PerRow
 from islr_py.inference.classical import chi_squared, effect_sizes
 from islr_py.inference.classical.chi_squared import ChiSquaredTest, pearson_statistic
 from islr_py.inference.classical.counts import holds_labels, read_table, whole_counts
-from islr_py.inference.classical.null import Chances, Curve, Masses
+from islr_py.inference.classical.null import Chances, Density, Masses
 from islr_py.inference.classical.result import HypothesisTest, Kind, limits
 from islr_py.inference.classical.study import Given, Study
 from islr_py.numerics.distributions import t_multiplier
@@ -129,10 +129,10 @@ def prop_test(
         gap = 0
     correction = min(0.5, gap) if correct and k <= 2 else 0.0
     statistic, df = pearson_statistic(observed, expected, correction), k - (not is_given)
-    null = Curve("X²", statistic, "greater", "chi2", [df])
+    null = Density("X²", statistic, "greater", "chi2", [df])
     if study.alternative != "two.sided":
         z = math.copysign(math.sqrt(statistic), x[0] - expected[0, 0])
-        null = Curve("z", z, study.alternative, "norm")
+        null = Density("z", z, study.alternative, "norm")
     names = ["p"] if k == 1 else [f"prop {j + 1}" for j in range(k)]
     fields: dict[str, Any] = {"estimates": dict(zip(names, x / n, strict=True))}
     if is_given:

@@ -17,7 +17,7 @@ from islr_py.errors import DataError
 from islr_py.formula.inputs import PerRow
 from islr_py.inference.classical.effect_sizes import Effect, eta_squared, rank_biserial
 from islr_py.inference.classical.means import anova_f, sums_of_squares
-from islr_py.inference.classical.null import Curve, Masses, Null, from_zero
+from islr_py.inference.classical.null import Density, Masses, Null, from_zero
 from islr_py.inference.classical.result import HypothesisTest, Kind
 from islr_py.inference.classical.study import Given, Study
 from islr_py.numerics import rank_distributions
@@ -124,7 +124,7 @@ def wilcox_test(
     exact = max(map(len, samples)) < _EXACT_BELOW if exact is None else exact
     notes = [TIES.format(" and ".join(obstacles))] if exact and obstacles else []
     symbol, method = ("W", "Wilcoxon rank sum") if is_two else ("V", "Wilcoxon signed rank")
-    null: Null = Curve("z", found.z(side, correct), side, "norm")
+    null: Null = Density("z", found.z(side, correct), side, "norm")
     chances = _exact_chances(found.sizes) if exact and not obstacles else None
     if chances is not None:
         null = Masses(symbol, found.statistic, side, partial(from_zero, chances), centre=found.mean)
@@ -239,7 +239,7 @@ def kruskal_test(
         "Kruskal-Wallis rank sum test",
         _KRUSKAL,
         study,
-        Curve("H", (n - 1) * between / (between + within), "greater", "chi2", [k - 1]),
+        Density("H", (n - 1) * between / (between + within), "greater", "chi2", [k - 1]),
         partial(eta_squared, "kruskal", anova_f(ranks), k, n - k, n),
         statistic_name="Kruskal-Wallis chi-squared",
         parameters={"df": k - 1},

@@ -16,7 +16,7 @@ from islr_py.errors import DataError
 from islr_py.formula.inputs import PerRow
 from islr_py.inference.classical.effect_sizes import sd_ratio, spread_ratio
 from islr_py.inference.classical.means import anova_f
-from islr_py.inference.classical.null import Curve
+from islr_py.inference.classical.null import Density
 from islr_py.inference.classical.result import HypothesisTest, Kind, limits
 from islr_py.inference.classical.study import Given, is_constant
 from islr_py.results.tables import AnovaTable, Table
@@ -53,7 +53,7 @@ def var_test(
     study.require_variation(in_each=True)
     a, b = study.samples
     estimate, df = a.var(ddof=1) / b.var(ddof=1), [len(a) - 1, len(b) - 1]
-    null = Curve("F", estimate / positive("ratio", ratio), study.alternative, "f", df)
+    null = Density("F", estimate / positive("ratio", ratio), study.alternative, "f", df)
 
     def interval(level: float) -> list[float]:
         return [estimate / null.at(end, (1 - level) / 2) for end in ("isf", "ppf")]
@@ -92,7 +92,7 @@ def bartlett_test(
         "Bartlett test of homogeneity of variances",
         _BARTLETT,
         study,
-        Curve("K²", statistic, "greater", "chi2", [df]),
+        Density("K²", statistic, "greater", "chi2", [df]),
         partial(sd_ratio, study.samples),
         statistic_name="Bartlett's K-squared",
         parameters={"df": df},
@@ -149,7 +149,7 @@ def levene_test(
         f"Levene's Test for Homogeneity of Variance (center = {center})",
         _LEVENE,
         study,
-        Curve("F", anova_f(away), "greater", "f", df),
+        Density("F", anova_f(away), "greater", "f", df),
         partial(spread_ratio, away),
         parameters={"num df": df[0], "denom df": df[1]},
     )
