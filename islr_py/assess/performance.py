@@ -17,6 +17,8 @@ from islr_py.data.frames import Data
 from islr_py.data.vectors import Level
 from islr_py.errors import DataError, IslrError
 from islr_py.formula.frame import ModelFrame
+from islr_py.formula.inputs import Inputs
+from islr_py.formula.rows import per_row
 from islr_py.results.code import Code, PythonCall
 
 __all__ = ["SEED", "Performance", "fold_count", "performance", "remember"]
@@ -64,6 +66,8 @@ def _on_test(fit: Fit, test: Data) -> Performance:
     notes: tuple[str, ...] = ()
     if isinstance(weights, str):
         try:
+            # Without env=, whose values belong to the training rows.
+            per_row(weights, "weights=", Inputs.of("~ 1", test))
             frame = assessed_frame(fit, test, weights, "test_error")
         except IslrError as error:
             weights, notes = None, (f"Each test row counts once, without weights. {error}",)

@@ -145,7 +145,7 @@ def _side_by_side(
     headings = ["\n".join(filter(None, lines)) for lines in grid.columns]
     caption = say(
         "report.several.coefficients",
-        notes=" ".join(grid.footnotes),
+        notes=" ".join(grid.footnotes).removesuffix("."),
         corrected=corrected,
         broken=broken,
         lacking=[name for name in fits if name not in shown],

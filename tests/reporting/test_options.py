@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.text import Text
 from scipy import stats
 
 import islr_py as islr
@@ -84,6 +85,13 @@ def test_a_bad_option_is_refused(result, options, message):
         content(result, **options)
 
 
+def test_the_training_rows_weights_are_never_put_on_as_many_test_rows():
+    train, test = AUTO.iloc[::2], AUTO.iloc[1::2]
+    fit = islr.lm("mpg ~ weight", train, weights="w", env={"w": np.arange(1.0, 197)})
+    errors = blocks(content(fit, test=test), d.Tabular, d.Part.PERFORMANCE)[0].frame
+    assert errors["MSE"].iloc[0] == pytest.approx(((test.mpg - fit.predict(test)) ** 2).mean())
+
+
 def test_a_sound_fit_has_one_panel_and_no_detail():
     description = content(SOUND)
     assert sorted(ids(description)) == ["checks", "estimates", "prediction"]
@@ -109,7 +117,7 @@ def test_several_fits_open_with_their_coefficients_under_errors_that_can_be_trus
     assert list(errors) == [f"({robust:.3f})", f"({own:.3f})"]
     assert "Power" in description.opening.frame.index
     assert findings(description).startswith(f"seats: {islr.findings(SOUND, 'Price').sentence[0]}")
-    asked = content(fits, vcov="const", level=0.9).opening.frame
+    asked = content(fits, vcov="const", level=0.9, teach=True).opening.frame
     assert asked.iloc[2, 0] == "[{:.3f}, {:.3f}]".format(*LINE.confint(level=0.9).iloc[0])
 
 
@@ -121,8 +129,7 @@ def test_the_qq_band_holds_95_percent_of_each_order_statistic():
 
 
 def test_simulated_counts_show_the_zeros_that_a_poisson_lacks():
-    data = pd.DataFrame({"y": [0, 4], "n": [300, 300]})
-    data = data.loc[data.index.repeat(data.n)]
+    data = pd.DataFrame({"y": [0, 4] * 300})
     observed, simulated = charts.response(islr.glm("y ~ 1", data, family="poisson"))[0].layers
     assert observed.height[0] == pytest.approx(0.5)
     assert simulated.estimate[0] == pytest.approx(np.exp(-2), abs=0.01)
@@ -144,8 +151,6 @@ def test_groups_are_drawn_in_the_order_of_their_means():
     ],
 )
 def test_no_label_covers_a_point_or_another_label(make):
-    from matplotlib.text import Text
-
     drawn = make()
     figure = draw(drawn)
     figure.draw_without_rendering()
