@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Ints
+from islr_py.data.vectors import Factor
 from islr_py.errors import count, warn
 from islr_py.formula.frame import ModelFrame
 
@@ -37,6 +38,18 @@ def copy_counts(frame: ModelFrame) -> Ints:
     """How many times each row occurs."""
     cases = case_numbers(frame)
     return np.bincount(cases)[cases]
+
+
+def looks_tabulated(frame: ModelFrame) -> bool:
+    """Whether most of the weight is in rows that share their predictors, or that weigh 1.
+
+    If a heavy row had predictors all its own, its many cases would all have had the same response.
+    """
+    columns = [v.codes if isinstance(v, Factor) else v.values for v in frame.variables.values()]
+    predictors = pd.DataFrame(np.column_stack([np.zeros(len(frame)), *columns]))
+    weights = frame.weights_or_ones
+    is_plausible = predictors.duplicated(keep=False).to_numpy() | (weights == 1)
+    return bool(weights[is_plausible].sum() > weights.sum() / 2)
 
 
 def with_copies_together(frame: ModelFrame, labels: pd.Series, name: str) -> pd.Series:

@@ -16,7 +16,7 @@ import pandas as pd
 from islr_py.arguments import number
 from islr_py.arrays import Floats, Ints
 from islr_py.core.call import Call
-from islr_py.core.copies import copy_counts
+from islr_py.core.copies import copy_counts, looks_tabulated
 from islr_py.core.predictions import TRAINING, HeldOut, Predictions, RowSource
 from islr_py.core.procedure import Procedure, after_update, as_it_began
 from islr_py.core.response import Response
@@ -37,6 +37,7 @@ from islr_py.results.code import PythonScript, RCall, RScript, Statement
 from islr_py.results.document import Description, Headline, Prose, Section
 
 _QUICK_CELLS = 500_000
+_HEAVY_WEIGHT = 10
 
 
 class Fit(Result):
@@ -129,7 +130,10 @@ class Fit(Result):
     @property
     def frequencies(self) -> Ints | None:
         """How many cases each row used stands for, or None unless the weights are counts."""
-        return self.response.frequencies(self.frame)
+        counts = self.response.frequencies(self.frame)
+        # A survey's weights may be whole too, but one person must not be on both sides of a split.
+        is_heavy = counts is not None and counts.mean() > _HEAVY_WEIGHT
+        return None if is_heavy and not looks_tabulated(self.frame) else counts
 
     @property
     def sample_size(self) -> int:

@@ -6,6 +6,7 @@ import numpy as np
 
 from islr_py.arrays import Floats
 from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
+from islr_py.core.copies import looks_tabulated
 from islr_py.core.fit import Fit
 from islr_py.core.response import Response
 from islr_py.formula.frame import ModelFrame
@@ -86,7 +87,7 @@ def _regression(fit: Fit, frame: ModelFrame, outcome: Outcome, family: Family) -
     copies = (weights > 0).astype(np.intp)
     if family.is_discrete and frame.weights is not None and _are_repeats(fit.response, outcome.y):
         precisions = np.ones(len(frame)) if outcome.trials is None else outcome.trials
-        if _is_table(frame):
+        if fit.frequencies is not None and looks_tabulated(frame):
             copies *= np.ceil(frame.weights * min(_MOST_CASES / frame.weights.sum(), 1)).astype(int)
             weights = weights / np.maximum(copies, 1)
         else:
@@ -99,19 +100,6 @@ def _regression(fit: Fit, frame: ModelFrame, outcome: Outcome, family: Family) -
     if copies.max() > 1:
         return replace(model.take(np.repeat(rows, copies)), is_table=True)
     return model.take(np.flatnonzero(copies))
-
-
-def _is_table(frame: ModelFrame) -> bool:
-    """Whether the weights count cases: they are whole, and rows of like predictors recur.
-
-    If a heavy row had predictors all its own, its many cases would all have had the same response.
-    """
-    weights = frame.weights_or_ones
-    codes = np.unique(frame.matrix, axis=0, return_inverse=True)[1].ravel()
-    is_shared = np.bincount(codes)[codes] > 1
-    return are_whole(weights) and bool(
-        weights[is_shared | (weights == 1)].sum() > weights.sum() / 2
-    )
 
 
 def _are_repeats(response: Response, y: Floats) -> bool:

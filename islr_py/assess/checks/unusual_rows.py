@@ -16,6 +16,7 @@ from islr_py.assess.checks.finding import (
     predictors_in,
     row_labels,
 )
+from islr_py.assess.checks.masked_outliers import OUTLYING_P
 from islr_py.assess.checks.row_verdicts import RowVerdict, RowVerdicts
 from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
 from islr_py.core.fit import Fit
@@ -28,6 +29,7 @@ from islr_py.results.document import Prose
 from islr_py.results.wording import say
 
 _NOTABLE_SHIFT = 1.0
+_WIDE = 1.2
 _UNREMARKABLE_T, _UNREMARKABLE_D = 3.0, 0.5
 
 
@@ -45,12 +47,15 @@ def outliers(fit: Fit, shown: Regression, found: RowVerdicts) -> Finding:
     chart, marks = partial(charts.quantiles, fit, shown), _residual_marks(influence)
     if verdict == "ok":
         is_elsewhere = found.influence.verdict != "ok" and rows[0] in found.influence.rows
-        is_far = bool(np.isin(rows, found.discordant).any())
+        p = t_two_sided(sizes[rows[0]], influence.studentised_df) if influence else 1.0
+        is_far = bool(p * len(shown) < OUTLYING_P or np.isin(rows, found.discordant).any())
+        is_wide = not shown.family.estimates_dispersion and shown.dispersion > _WIDE
         text = say(
             "checks.outliers.largest",
             row=row_labels(fit.frame.index[rows]),
             is_elsewhere=is_elsewhere,
             is_far=is_far,
+            is_wide=is_wide and rows[0] not in found.discordant,
             **figures,
         )
         return Finding("ok", text, "", chart, marks)

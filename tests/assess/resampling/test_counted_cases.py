@@ -131,3 +131,12 @@ def test_the_baseline_keeps_the_offset(model, formula, options):
     found = performance(fit, new)
     assert_matches(found.baseline().error, islr.test_error(null, new), 1e-6)
     assert "The offset with no predictors" in str(prediction_finding(found))
+
+
+def test_a_surveys_whole_weights_do_not_put_one_person_on_both_sides():
+    rng = np.random.default_rng(1)
+    data = pd.DataFrame({"x": rng.normal(size=200), "y": rng.choice(["a", "b"], 200)})
+    data["w"] = rng.integers(500, 3000, 200)
+    fit = islr.tree("y ~ x", data, weights="w", mindev=0.001, minsize=2)
+    assert fit.frequencies is None
+    assert islr.cv(fit, seed=1).error > 0.4  # The classes are noise.

@@ -150,7 +150,7 @@ def test_an_aliased_column_has_no_estimate():
 def test_the_report_states_odds_ratios_of_the_fit():
     fit = housing_fit()
     ratio = np.exp(fit.coef()["ContHigh"])
-    assert f"a higher Sat is {ratio:.2f} for Cont = High" in findings(content(fit, teach=True))
+    assert f"a higher Sat is {ratio:.2f} for Cont = High" in islr.findings(fit, "Cont").sentence[0]
 
 
 @pytest.mark.parametrize(
