@@ -12,6 +12,8 @@ from islr_py.assess.checks.candidate_terms import TermShape, changed_terms
 from islr_py.assess.checks.correlated_errors import Sequencing
 from islr_py.assess.checks.curvature import CurveSearch, Gain
 from islr_py.assess.checks.finding import (
+    CAUTION_P,
+    PROBLEM_P,
     SMALL_SAMPLE,
     Doubt,
     Finding,
@@ -28,13 +30,14 @@ from islr_py.core.fit import Fit
 from islr_py.errors import IslrError
 from islr_py.formula.frame import ModelFrame
 from islr_py.inference.capabilities import has_least_squares
-from islr_py.numerics.distributions import f_upper
+from islr_py.numerics.distributions import chi_squared_upper, f_upper
 from islr_py.results.document import Grade, Prose
 from islr_py.results.wording import say
 
 _ROBUST_PROBLEM_P, _ROBUST_CAUTION_P = 0.05, 0.1
 _TESTS_CONFIRMED = 3
 _FEW_COLUMNS = 6
+_LARGE_BEND = 0.1
 # Terms explain a group of rows if they leave little more variance than the group's removal does.
 _AS_TIGHT = 1.3
 
@@ -84,6 +87,11 @@ def missing_terms(
     if not any(gain.shape.subject for gain in gains):
         return None
     gain = next(gain for gain in gains if gain.shape.subject)
+    if "problem" not in curvature.grades(trimmed, gains) and (
+        bend := _bend_to_far_rows(search, sample, trimmed, gains)
+    ):
+        curved = search.applied(model, [bend.shape])
+        return Curve("problem", bend, [bend.shape], curved, sample, group, search)
     if not (suspected := curvature.flagged(trimmed, gains)):
         return Curve("ok", gain, [gain.shape], given, trimmed, group, search)
     shapes = search.repair(trimmed)
@@ -107,6 +115,27 @@ def missing_terms(
         return Curve("ok", gain, [gain.shape], given, trimmed, group, search)
     group = group if 2 * np.isin(group, clean.rows).sum() < len(group) else NO_ROWS
     return Curve(verdict, confirmed, shapes, search.applied(model, shapes), clean, group, search)
+
+
+def _bend_to_far_rows(
+    search: CurveSearch, sample: Regression, trimmed: Regression, gains: Sequence[Gain]
+) -> Gain | None:
+    """A quadratic at which the other rows only hint, but which predicts the discordant ones."""
+    hints = (g for g in gains if g.df == len(g.shape.subject) == 1 and g.p < PROBLEM_P)
+    for hint in hints if len(trimmed) < len(sample) else ():
+        curved = search.applied(sample, [hint.shape])
+        gain, rest = (
+            curvature.score_test(sample, hint.shape),
+            curved.without(np.setdiff1d(sample.rows, trimmed.rows)),
+        )
+        extra = (curved.deviance - rest.deviance) / rest.dispersion
+        if (
+            gain
+            and gain.share >= _LARGE_BEND
+            and chi_squared_upper(extra, len(curved) - len(rest)) > CAUTION_P
+        ):
+            return gain
+    return None
 
 
 def _is_explained(search: CurveSearch, model: Regression, group: Ints) -> bool:

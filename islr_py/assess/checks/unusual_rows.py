@@ -107,7 +107,8 @@ def with_comparison(finding: Finding, fit: Fit, shown: Regression, found: RowVer
         if shown.family == GAUSSIAN and not fit.has_curves and found.how != "decide":
             kept = ("weights", "offset", "contrasts")
             remedy, names_rows = remedies.as_model(fit, "rlm", kept, method="MM"), False
-    kind = RemedyKind.ROWS if found.how == "disagree" else RemedyKind.OTHER
+    is_felt = found.how == "disagree" or (found.how == "decide" and bool(finding.doubts))
+    kind = RemedyKind.ROWS if is_felt else RemedyKind.OTHER
     return replace(finding, remedy=remedy, kind=kind, names_rows=names_rows)
 
 
