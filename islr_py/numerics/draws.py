@@ -1,6 +1,6 @@
 """R's ``set.seed``, ``sample``, ``rnorm`` and its kin, and the validation split."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from numbers import Real
 from typing import Any
 
@@ -13,7 +13,8 @@ from islr_py.arrays import ArrayLike, Floats, Ints
 from islr_py.data.frames import Data, as_frame
 from islr_py.errors import DataError, count
 from islr_py.numerics import laws, variates
-from islr_py.numerics.random import MOST_DRAWS, RandomStream, stream
+from islr_py.numerics.random import MOST_DRAWS, stream
+from islr_py.numerics.variates import each
 
 _MOST_TRIALS = 2**31 - 2
 
@@ -140,7 +141,7 @@ def rexp(n: int, rate: ArrayLike = 1.0, *, seed: int | None = None) -> Floats:
     [0.7551818, 1.1816428, 0.1457067]
     """
     (rates,) = _parameters(laws.EXPONENTIAL, n, rate)
-    return _each(lambda source, rate: variates.exponential(source) / rate, stream(seed), rates)
+    return variates.exponentials(stream(seed), len(rates)) / rates
 
 
 @within_memory
@@ -149,7 +150,7 @@ def rchisq(n: int, df: ArrayLike, ncp: ArrayLike = 0.0, *, seed: int | None = No
 
     >>> draws = rchisq(3, df=4, seed=1)
     """
-    return _each(variates.chi_squared, stream(seed), *_parameters(laws.CHI_SQUARED, n, df, ncp))
+    return each(variates.chi_squared, stream(seed), *_parameters(laws.CHI_SQUARED, n, df, ncp))
 
 
 @within_memory
@@ -161,11 +162,9 @@ def rt(n: int, df: ArrayLike, ncp: ArrayLike | None = None, *, seed: int | None 
     dfs, shifts = _parameters(laws.T, n, df, 0 if ncp is None else ncp)
     source = stream(seed)
     if ncp is None:
-        return _each(
-            lambda s, df: s.next_normal() / variates.mean_square(s, df) ** 0.5, source, dfs
-        )
+        return each(lambda s, df: s.next_normal() / variates.mean_square(s, df) ** 0.5, source, dfs)
     # Given ncp=, R draws all the numerators first.
-    return (shifts + source.normal(n)) / np.sqrt(_each(variates.mean_square, source, dfs))
+    return (shifts + source.normal(n)) / np.sqrt(each(variates.mean_square, source, dfs))
 
 
 @within_memory
@@ -179,8 +178,8 @@ def rf(
     top, bottom, shifts = _parameters(laws.F, n, df1, df2, 0 if ncp is None else ncp)
     source, square = stream(seed), variates.mean_square
     if ncp is None:
-        return _each(lambda s, a, b: square(s, a) / square(s, b), source, top, bottom)
-    return _each(variates.chi_squared, source, top, shifts) / top / _each(square, source, bottom)
+        return each(lambda s, a, b: square(s, a) / square(s, b), source, top, bottom)
+    return each(variates.chi_squared, source, top, shifts) / top / each(square, source, bottom)
 
 
 @within_memory
@@ -192,7 +191,7 @@ def rbinom(n: int, size: ArrayLike, prob: ArrayLike, *, seed: int | None = None)
     """
     sizes, probs = _parameters(laws.BINOMIAL, n, size, prob)
     number("size", sizes.max(initial=0), most=_MOST_TRIALS)
-    return _each(variates.binomial, stream(seed), sizes.round(), probs).astype(np.intp)
+    return variates.binomials(stream(seed), sizes.round(), probs)
 
 
 @within_memory
@@ -204,7 +203,7 @@ def rpois(n: int, lambda_: ArrayLike, *, seed: int | None = None) -> Ints:
     """
     (means,) = _parameters(laws.POISSON, n, lambda_)
     number("lambda_", means.max(initial=0), most=_MOST_TRIALS)
-    return _each(variates.poisson, stream(seed), means).astype(np.intp)
+    return variates.poissons(stream(seed), means)
 
 
 @within_memory
@@ -265,12 +264,6 @@ def _parameters(law: laws.Law, n: int, *given: ArrayLike) -> list[Floats]:
     values = [_recycled(name, value, n) for name, value in zip(law.rules, given, strict=True)]
     law.check(*values)
     return values
-
-
-def _each(draw: Callable[..., float], source: RandomStream, *parameters: Floats) -> Floats:
-    """A draw for each set of parameters in turn, since each takes an unknown number of words."""
-    rows = zip(*(values.data for values in parameters), strict=True)
-    return np.fromiter((draw(source, *row) for row in rows), np.float64, len(parameters[0]))
 
 
 def _recycled(name: str, value: ArrayLike, n: int) -> Floats:

@@ -52,6 +52,7 @@ class RandomStream:
         seed = secrets.randbelow(LARGEST_SEED) if seed is None else seed
         self.seed = whole_number("seed", seed, -LARGEST_SEED, LARGEST_SEED)
         self.n_drawn = self.n_before_call = 0
+        self._peeked: NDArray[np.int64] = np.empty(0, np.int64)
         vars(self).pop("_twister", None)
 
     @cached_property
@@ -77,8 +78,14 @@ class RandomStream:
 
     def next_uniform(self) -> float:
         """One uniform number, for a method that cannot know how many it will need."""
+        if len(self._peeked):
+            return int(self._words(1)[0]) / 2**32 or _HALF_STEP
         self.n_drawn += 1
         return self._twister.random_raw() / 2**32 or _HALF_STEP
+
+    def peek(self, n: int) -> Floats:
+        """The next n uniform numbers, which stay in the stream."""
+        return _to_uniform(self._ahead(n)[:n])
 
     def next_normal(self) -> float:
         """One normal number, as ``normal`` draws it."""
@@ -116,7 +123,14 @@ class RandomStream:
 
     def _words(self, count: int) -> NDArray[np.int64]:
         self.n_drawn += count
-        return self._twister.random_raw(count).view(np.int64)
+        words = self._ahead(count)
+        self._peeked = words[count:].copy()
+        return words[:count]
+
+    def _ahead(self, count: int) -> NDArray[np.int64]:
+        fresh = self._twister.random_raw(max(count - len(self._peeked), 0)).view(np.int64)
+        self._peeked = np.concatenate([self._peeked, fresh]) if len(self._peeked) else fresh
+        return self._peeked
 
     def _candidates(self, n: int, count: int) -> NDArray[np.int64]:
         pieces = _words_per_candidate(n)

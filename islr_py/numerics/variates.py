@@ -1,12 +1,16 @@
-"""One draw from a distribution, by the published method that R's help page cites.
+"""Draws from a distribution, by the published method that R's help page cites.
 
 The methods take uniform numbers in the papers' order, which is what makes the draws R's. Where a
 paper approximates a density to save time, the density itself is used.
 """
 
 import math
+from collections.abc import Callable
 from itertools import accumulate
 
+import numpy as np
+
+from islr_py.arrays import Floats, Ints
 from islr_py.numerics.random import RandomStream
 
 _LOG_2 = math.log(2)
@@ -14,6 +18,86 @@ _LOG_ROOT_2_PI = math.log(2 * math.pi) / 2
 _EXPONENTIAL_STEPS = [*accumulate(_LOG_2**k / math.factorial(k) for k in range(1, 16)), 1.0]
 _LARGEST_INVERTED_POISSON_MEAN = 10
 _LARGEST_INVERTED_BINOMIAL_MEAN = 30
+# Arrays pay only for this many draws, and this many keep their tables small.
+_FEW, _AT_ONCE = 25, 8192
+
+
+def each(draw: Callable[..., float], source: RandomStream, *parameters: Floats) -> Floats:
+    """A draw for each set of parameters in turn, since each takes an unknown number of words."""
+    rows = zip(*(values.data for values in parameters), strict=True)
+    return np.fromiter((draw(source, *row) for row in rows), np.float64, len(parameters[0]))
+
+
+def exponentials(source: RandomStream, n: int) -> Floats:
+    """As ``exponential``, n times. A draw is begun at every uniform, and those reached are kept."""
+    if n < _FEW:
+        return np.array([exponential(source) for _ in range(n)])
+    drawn, filled = np.empty(n), 0
+    while filled < n:
+        wanted = min(n - filled, _AT_ONCE)
+        u = source.peek(2 * wanted + len(_EXPONENTIAL_STEPS))
+        power = np.frexp(np.nextafter(u, 0))[1]
+        rest = np.ldexp(u, 1 - power) - 1
+        used = np.where(rest > _LOG_2, 2 + np.searchsorted(_EXPONENTIAL_STEPS, rest), 1)
+        starts: list[int] = []
+        at, steps = 0, used.tolist()
+        while at < 2 * wanted and len(starts) < wanted:
+            starts.append(at)
+            at += steps[at]
+        first = np.array(starts)
+        u[first] = 1
+        least = np.minimum.reduceat(u[:at], first)
+        part = np.where(used[first] > 1, _LOG_2 * least, rest[first])
+        drawn[filled : filled + len(first)] = part - _LOG_2 * power[first]
+        filled += len(first)
+        source.uniform(at)
+    return drawn
+
+
+def poissons(source: RandomStream, means: Floats) -> Ints:
+    """As ``poisson``, for each mean."""
+    if len(means) < _FEW or means.max() >= _LARGEST_INVERTED_POISSON_MEAN:
+        return each(poisson, source, means).astype(np.intp)
+    return _inverted(source, means, math.inf, lambda k, m: (np.exp(-m), m / k), means)
+
+
+def binomials(source: RandomStream, sizes: Floats, probs: Floats) -> Ints:
+    """As ``binomial``, for each size and probability."""
+    rarer = np.minimum(probs, 1 - probs)
+    means = sizes * rarer
+    if len(means) < _FEW or means.max() >= _LARGEST_INVERTED_BINOMIAL_MEAN:
+        return each(binomial, source, sizes, probs).astype(np.intp)
+
+    def masses(k: Floats, n: Floats, p: Floats) -> tuple[Floats, Floats]:
+        return np.exp(n * np.log1p(-p)), (n - k + 1) / k * (p / (1 - p))
+
+    counts = _inverted(source, means, sizes.max(), masses, sizes, rarer)
+    return np.where(probs > 0.5, sizes - counts, counts).astype(np.intp)
+
+
+def _inverted(
+    source: RandomStream,
+    means: Floats,
+    most: float,
+    masses: Callable[..., tuple[Floats, Floats]],
+    *parameters: Floats,
+) -> Ints:
+    """How many of P(X ≤ 0), P(X ≤ 1), ... a uniform reaches. A mean of 0 spends no uniform.
+
+    ``masses(k, *parameters)`` gives P(X = 0), and P(X = k) / P(X = k - 1).
+    """
+    counts, varying = np.zeros(len(means), np.intp), np.flatnonzero(means)
+    # Beyond this many, the tail is thinner than the gap between two uniforms.
+    k = np.arange(1.0, min(most, 2 * means.max() + 30))[:, None]
+    is_shared = all((values == values[:1]).all() for values in parameters)
+    for start in range(0, len(varying), _AT_ONCE):
+        rows = varying[start : start + _AT_ONCE]
+        none, ratios = masses(
+            k, *(values[:1] if is_shared else values[rows] for values in parameters)
+        )
+        cumulative = np.vstack([none, ratios]).cumprod(axis=0).cumsum(axis=0)
+        counts[rows] = (source.uniform(len(rows)) >= cumulative).sum(axis=0)
+    return counts
 
 
 def exponential(source: RandomStream) -> float:
