@@ -134,7 +134,8 @@ def plot(
     """A result's plots, among which ``which=`` chooses; or, as in R, a plot of data.
 
     ``plot(x, y)`` and ``plot("y ~ x", data)`` draw a scatter, or boxes if x is a factor. One vector
-    is drawn against its positions, one factor as counts, and a table as its ``pairs``.
+    is drawn against its positions (or its index, if that is named and rises), one factor as
+    counts, and a table as its ``pairs``.
 
     A plot of data takes R's ``main``, ``xlab``, ``ylab``, ``xlim``, ``ylim``, ``log``, ``type``,
     ``pch``, ``cex``, ``lty`` and ``lwd``. ``col`` is a colour, a colour for each row, or groups to

@@ -27,10 +27,24 @@ def floats(name: str, values: Any) -> Floats:
             return frame.to_numpy(np.float64)
         columns = [floats(f"Column {label!r} of {name}", column) for label, column in frame.items()]
         return np.column_stack(columns)
-    if is_vector(values) and not (len(values) and is_vector(next(iter(values)))):
+    if _is_flat(values):
         return _numbers_in(paired({name: values})[0], name)
     cells = np.asarray(values, dtype=object)
     return _numbers_in(pd.Series(cells.ravel(), dtype=object), name).reshape(cells.shape)
+
+
+def numbers_or_times(name: str, values: Any) -> Numeric:
+    """As ``floats``, made flat. Dates and durations are taken too, and count days."""
+    values = values if is_vector(values) or is_table(values) else np.atleast_1d(values)
+    if _is_flat(values) and not (isinstance(values, np.ndarray) and values.dtype.kind in "iufb"):
+        vector = read_column(paired({name: values})[0], name, as_labels=True)
+        if isinstance(vector, Numeric):
+            return vector
+    return Numeric(floats(name, values).ravel())
+
+
+def _is_flat(values: Any) -> bool:
+    return is_vector(values) and not (len(values) and is_vector(next(iter(values))))
 
 
 def _numbers_in(column: pd.Series, name: str) -> Floats:

@@ -1,6 +1,7 @@
 """R's ``abline``, ``lines``, ``points`` and ``qqline``, which add to the last plot."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,9 +11,9 @@ from islr_py.arguments import flag, number
 from islr_py.arrays import ArrayLike, Floats
 from islr_py.core.fit import Fit
 from islr_py.data.frames import Data
-from islr_py.data.numeric_input import floats
+from islr_py.data.numeric_input import floats, numbers_or_times
 from islr_py.data.vectors import Numeric
-from islr_py.errors import DataError, listing
+from islr_py.errors import DataError, listing, warn
 from islr_py.inference.capabilities import has_coefficients
 from islr_py.inference.predictor_grids import grid_of, plottable_predictors, typical_frame
 from islr_py.numerics.quantiles import quantiles
@@ -53,8 +54,8 @@ def abline(
     look = Look.of("abline()", parameters, ("col", "lty", "lwd"), "accent")
     ax = axes_to_add_to(ax)
     across, up = np.array(ax.get_xlim()), np.array(ax.get_ylim())
-    ends = [(across, np.full(2, y)) for y in floats("h=", h).ravel()]
-    ends += [(np.full(2, x), up) for x in floats("v=", v).ravel()]
+    ends = [(across, np.full(2, y)) for y in numbers_or_times("h=", h).values]
+    ends += [(np.full(2, x), up) for x in numbers_or_times("v=", v).values]
     if a is not None or b is not None:
         intercept, slope = _line_of(a) if b is None else (number("a", a), number("b", b))
         log_x, log_y = ax.get_xscale() == "log", ax.get_yscale() == "log"
@@ -62,6 +63,8 @@ def abline(
         in_logs = not flag("untf", untf)
         y = intercept + slope * (np.log10(x) if log_x and in_logs else x)
         ends.insert(0, (x, 10 ** np.clip(y, -99, 99) if log_y and in_logs else y))
+        if isinstance(a, Fit):
+            _warn_if_unseen(a, *ends[0], ax)
     if not ends:
         raise DataError("abline() needs a fit, a= and b=, h= or v=.")
     colours = look.colours(len(ends))
@@ -84,7 +87,9 @@ def lines(
     >>> figure = lines(lm("mpg ~ poly(horsepower, 2)", auto), lwd=2)
     """
     look = Look.of("lines()", {"type": "l", **parameters}, MARKS, "accent")
-    x, y = _curve_of(x) if isinstance(x, Fit) else (x, y)
+    if isinstance(fit := x, Fit):
+        x, y = _curve_of(fit)
+        _warn_if_unseen(fit, x, y, axes_to_add_to(ax))
     return _add(Variables.of(x, y, data), look, ax)
 
 
@@ -119,9 +124,27 @@ def qqline(y: ArrayLike, *, ax: "Axes | None" = None, **parameters: Any) -> "Fig
 
 
 def _add(variables: Variables, look: Look, ax: "Axes | None") -> "Figure":
-    across, up = variables.coordinates(look)
+    from matplotlib.ticker import FixedLocator
+
+    ax = axes_to_add_to(ax)
     groups, _ = look.groups(variables.rows, variables.data)
-    return draw_over(look.marks(across, up, groups), axes_to_add_to(ax))
+    has_slots = isinstance(ax.xaxis.get_major_locator(), FixedLocator)
+    if has_slots:  # Over boxes or bars, one vector goes by position whatever its index holds.
+        variables = replace(variables, rows=range(len(variables.rows)))
+    across, up = variables.coordinates(look)
+    if has_slots and np.nanmax(across) > (end := max(ax.get_xlim())):
+        warn(f"The levels stand at 0 to {end - 0.5:g}, not from 1 as in R, so x runs off the plot.")
+    return draw_over(look.marks(across, up, groups), ax)
+
+
+def _warn_if_unseen(fit: Fit, x: Floats, y: Floats, ax: "Axes") -> None:
+    (left, right), (low, high) = sorted(ax.get_xlim()), sorted(ax.get_ylim())
+    within = y[(left <= x) & (x <= right)]
+    if not ((within >= low).any() and (within <= high).any()):
+        warn(
+            f"The line of {fit.formula} lies outside this plot. Is the plot of the same variables, "
+            "on the same scales? For a plot that fits the model, use plot(fit, 'effects')."
+        )
 
 
 def _line_of(source: Any) -> Sequence[float]:

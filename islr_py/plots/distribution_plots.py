@@ -19,7 +19,7 @@ from islr_py.numerics.histograms import bin_counts, pretty_breaks, suggested_bin
 from islr_py.numerics.quantiles import box_statistics
 from islr_py.plots.figures import draw
 from islr_py.plots.pairs import as_numbers
-from islr_py.plots.parameters import LABELS, MARKS, Look
+from islr_py.plots.parameters import LABELS, MARKS, Look, renamed
 from islr_py.plots.variables import (
     Variables,
     axis_of_levels,
@@ -140,7 +140,7 @@ def boxplot(
     """
     look, is_flat = Look.of("boxplot()", parameters, LABELS), flag("horizontal", horizontal)
     by, of, labels, samples = _samples(x, more, data)
-    labels = _renamed("names", labels, names)
+    labels = renamed("names", labels, names)
     samples = [look.shown("x" if is_flat else "y", sample) for sample in samples]
     samples = [sample[np.isfinite(sample)] for sample in samples]
     if not any(map(len, samples)):
@@ -187,7 +187,7 @@ def barplot(
         raise DataError("barplot() needs a vector or a two-way table of finite numbers.")
     source = as_frame(height) if is_table(height) and not hasattr(height, "axes") else height
     axes = getattr(source, "axes", [pd.RangeIndex(n) for n in values.shape])
-    labels = _renamed("names_arg", axis_labels(axes[-1]), names_arg)
+    labels = renamed("names_arg", axis_labels(axes[-1]), names_arg)
     at, key = np.arange(len(labels)), None
     if values.ndim == 1:
         layers = coloured_bars(at, values, look, horizontal=is_flat)
@@ -241,12 +241,6 @@ def sample_of(name: str, x: Any) -> Floats:
 
 def _name(x: Any, otherwise: str) -> str:
     return otherwise if getattr(x, "name", None) is None else str(x.name)
-
-
-def _renamed(argument: str, labels: list[str], given: Any) -> list[str]:
-    if given is not None and not (is_vector(given) and len(given) == len(labels)):
-        raise DataError(f"{argument}= must be a list of {count(len(labels), 'name')}.")
-    return labels if given is None else [str(name) for name in given]
 
 
 def _breaks(values: Floats, breaks: Any) -> Floats:

@@ -55,13 +55,27 @@ def draw_matrix(
             )
             if layer.label is not None and key is not None:
                 keys[layer.label] = key
-    left, below = _add_scales(grid, [column for _, column in variables], cell, look.log)
+    left, scale_height = _add_scales(grid, [column for _, column in variables], cell, look.log)
+    xlab, ylab = (wrapped(str(v or ""), TITLE_SIZE, number * cell) for v in (look.xlab, look.ylab))
+    left, below = (
+        left + height_of(ylab, 1.2 * TITLE_SIZE),
+        scale_height + height_of(xlab, TITLE_SIZE),
+    )
     if keys:
         legend_height = add_legend(grid[-1][0], keys, legend_title, number * cell)
         hang_below(grid[-1][0], below)
         below += legend_height + _EDGE
     title = wrapped("" if look.main is None else str(look.main), 1.4 * TITLE_SIZE, number * cell)
     _arrange(figure, grid, cell, left, below, height_of(title, 2 * TITLE_SIZE))
+    across_middle, up_middle = (margin + (number * cell - _GAP) / 2 for margin in (left, below))
+    for text, place, rotation in [
+        (xlab, (across_middle, below - scale_height + _EDGE / 2), 0),
+        (ylab, (_EDGE / 2, up_middle), 90),
+    ]:
+        if text:
+            style = literal(text, TITLE_SIZE) | {"rotation": rotation, "rotation_mode": "anchor"}
+            at = np.divide(place, 72 * figure.get_size_inches())
+            figure.text(at[0], at[1], text, ha="center", va="top", **style)
     if title:
         grid[0][0].set_title(title, loc="left", weight="bold", **literal(title, 1.2 * TITLE_SIZE))
     return figure

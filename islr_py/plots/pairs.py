@@ -14,7 +14,7 @@ from islr_py.formula.evaluate import Evaluator
 from islr_py.formula.parser import parse_formula
 from islr_py.formula.syntax import Formula, Symbol
 from islr_py.formula.terms import expand
-from islr_py.plots.parameters import MARKS, Look
+from islr_py.plots.parameters import MARKS, Look, renamed
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -24,13 +24,15 @@ _MOST_COLUMNS = 20
 _ONE_SIDED = re.compile(r"\s*~[^/\\]*$")
 
 
-def scatterplot_matrix(x: Data, data: Data | None = None, **parameters: Any) -> "Figure":
+def scatterplot_matrix(
+    x: Data, data: Data | None = None, *, labels: Any = None, **parameters: Any
+) -> "Figure":
     """Each column of a table, or each variable of a formula, against each other."""
     from islr_py.plots.matrix import draw_matrix
 
     if "colour" in parameters:
         parameters["col"] = parameters.pop("colour")
-    look = Look.of("pairs()", parameters, ("main", "log", *MARKS))
+    look = Look.of("pairs()", parameters, ("main", "xlab", "ylab", "log", *MARKS))
     if data is None and isinstance(x, str) and _ONE_SIDED.match(x):
         raise DataError('A formula needs its data too: pairs("~ a + b", data).')
     frame = as_frame(x if data is None else data)
@@ -43,7 +45,8 @@ def scatterplot_matrix(x: Data, data: Data | None = None, **parameters: Any) -> 
         variables = [(name, read_column(frame[name], name)) for name in names]
     else:
         variables = formula_variables(parse_formula(x), frame, names, _check_number)
-    numbers = [(label, as_numbers(label, values)) for label, values in variables]
+    shown = renamed("labels", [label for label, _ in variables], labels)
+    numbers = [(name, as_numbers(*v)) for name, v in zip(shown, variables, strict=True)]
     return draw_matrix(numbers, look, groups, key)
 
 

@@ -13,7 +13,7 @@ from islr_py.arguments import one_of, positive, refuse_unknown
 from islr_py.arrays import Floats, Mask
 from islr_py.data.columns import read_column
 from islr_py.data.frames import is_vector, paired
-from islr_py.data.numeric_input import floats
+from islr_py.data.numeric_input import numbers_or_times
 from islr_py.errors import DataError, count, did_you_mean, warn
 from islr_py.formula.values import as_factor
 from islr_py.results.charts import Axis, Chart, Colour, Layer, Line, Points, Segments
@@ -154,11 +154,18 @@ class Look:
         if is_log and (axis.ticks is not None or axis.dates):
             raise DataError(f"log= needs numbers, but the {side} axis has levels or dates.")
         if limits is not None:
-            ends = floats(f"{side}lim=", limits)
+            ends = numbers_or_times(f"{side}lim=", limits).values
             if ends.shape != (2,) or not np.isfinite(ends).all() or (is_log and ends.min() <= 0):
                 raise DataError(f"{side}lim= must be two numbers, both above 0 on a log axis.")
             axis = replace(axis, limits=(ends[0], ends[1]))
         return replace(axis, label=axis.label if label is None else str(label), log=is_log)
+
+
+def renamed(argument: str, labels: list[str], given: Any) -> list[str]:
+    """The names that an argument gives in place of these labels, if it gives any."""
+    if given is not None and not (is_vector(given) and len(given) == len(labels)):
+        raise DataError(f"{argument}= must be a list of {count(len(labels), 'name')}.")
+    return labels if given is None else [str(name) for name in given]
 
 
 def _colour(value: object) -> Colour:

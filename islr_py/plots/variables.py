@@ -28,9 +28,14 @@ Variable = tuple[str, Vector]
 
 
 def plot_variables(
-    x: Any, y: Any = None, *, data: Any = None, ax: "Axes | None" = None, **parameters: Any
+    x: Any, y: Any = None, *more: Any, data: Any = None, ax: "Axes | None" = None, **parameters: Any
 ) -> "Figure":
     """Draw ``x`` and ``y``, a formula's two variables, one vector, or each pair in a table."""
+    if more or callable(x):
+        raise DataError(
+            "plot() takes x and y, then arguments by name. For a function, give its values, as in "
+            'plot(x, dnorm(x), type="l").'
+        )
     if y is None and data is None and not (is_vector(x) or is_formula(x)):
         if ax is not None:
             raise DataError("ax= holds one panel, but the plot of a table has many.")
@@ -78,9 +83,13 @@ class Variables:
         return cls(found, y if isinstance(y, pd.Series) and not isinstance(x, pd.Series) else x)
 
     def pair(self) -> list[Variable]:
-        """The two variables. One alone goes against its positions."""
-        positions = Numeric(np.arange(len(self.rows), dtype=np.float64))
-        return [("Position", positions), *self.each][-2:]
+        """The two variables. One alone goes against its positions, or an index that is a scale."""
+        index: Any = self.rows.index if isinstance(self.rows, pd.Series) else pd.Index([])
+        if index.name and index.dtype.kind in "iufM" and index.is_monotonic_increasing:
+            along = str(index.name), read_column(index.to_series(), str(index.name))
+        else:
+            along = "Position", Numeric(np.arange(len(self.rows), dtype=np.float64))
+        return [along, *self.each][-2:]
 
     def coordinates(self, look: Look) -> list[Floats]:
         """Where the rows are drawn. A factor's levels stand at 0, 1, ..."""

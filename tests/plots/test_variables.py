@@ -135,3 +135,35 @@ def test_bad_parameters(options, message):
 def test_bad_input(arguments, message):
     with pytest.raises(DataError, match=message):
         plot(*arguments)
+
+
+def test_a_named_rising_index_is_the_axis_except_over_boxes():
+    errors = pd.Series([9.0, 4], pd.Index([4, 6], name="size"), name="error")
+    assert drawn(plot(errors)) == ("size", "error", [[4, 9], [6, 4]])
+    [ax] = boxplot("b ~ kind", FRAME).axes
+    points(errors)
+    assert ax.lines[-1].get_xdata().tolist() == [0, 1]
+    with pytest.warns(IslrWarning, match="stand at 0 to 1"):
+        points([1, 2], [20, 30])
+
+
+@pytest.mark.parametrize("add", [abline, lines])
+def test_a_fit_that_misses_the_plot_says_so(add):
+    plot("b ~ a", FRAME)
+    with pytest.warns(IslrWarning, match="outside this plot"):
+        add(lm("log(b) ~ a", FRAME))
+
+
+def test_dates_serve_as_limits_and_lines_and_a_function_is_refused():
+    days = pd.date_range("1970-01-01", periods=4)
+    [ax] = plot(days, [1, 3, 2, 4], xlim=days[[0, 2]]).axes
+    abline(v=days[1])
+    assert (ax.get_xlim(), list(ax.lines[-1].get_xdata())) == ((0, 2), [1, 1])
+    with pytest.raises(DataError, match="give its values"):
+        plot(np.sin, -3, 3)
+
+
+def test_pairs_takes_labels_for_its_variables_and_its_sides():
+    figure = pairs("~ a + b", FRAME, labels=["A", "B"], xlab="across", ylab="up")
+    assert [text.get_text() for ax in figure.axes for text in ax.texts] == ["A", "B"]
+    assert [text.get_text() for text in figure.texts] == ["across", "up"]

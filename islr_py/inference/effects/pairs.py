@@ -62,8 +62,8 @@ def pairs(
     adjust, reverse, by, infer, level, type
         For means, as in :func:`contrast`.
     **parameters
-        For a plot: ``col`` (also spelt ``colour``), ``main``, ``log``, ``type``, ``pch`` and
-        ``cex``, as for :func:`plot`.
+        For a plot: ``col`` (also spelt ``colour``), ``main``, ``xlab``, ``ylab``, ``log``,
+        ``type``, ``pch`` and ``cex``, as for :func:`plot`; and ``labels``, for the diagonal.
 
     Examples
     --------
