@@ -11,6 +11,10 @@ from islr_py.results.layout import LINE_WIDTH
 class Printed:
     """A value whose ``repr`` is its printed text, in a terminal and in a notebook."""
 
+    def to_explain(self) -> object:
+        """The result whose lessons work out what is printed here."""
+        return self
+
     def __str__(self) -> str:
         raise NotImplementedError
 

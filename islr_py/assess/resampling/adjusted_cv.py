@@ -99,6 +99,8 @@ def cv_glm(
         _subject=fit.formula,
         _delta=(float(raw), float(raw + apparent - refitted)),
         _fold_costs=held_out,
+        _fold_sizes=sizes,
+        _apparent=float(apparent),
         python_code=derived_call(fit, "cv_glm", given, seed, before=["data"]),
         r_code=RScript() if cost else boot_package_call(fit, in_r, seed),
     )
@@ -214,6 +216,8 @@ class AdjustedCrossValidation(Assessment):
     K: int
     _delta: tuple[float, float]
     _fold_costs: Floats
+    _fold_sizes: Floats
+    _apparent: float
 
     title = "Cross-validation"
 

@@ -15,13 +15,15 @@ from islr_py.core.result import ChartMakers, Result
 from islr_py.errors import DataError, NotApplicableError, quietly
 from islr_py.inference.capabilities import has_least_squares
 from islr_py.results.document import Description, Lesson, Section
-from islr_py.results.summary import with_notes, wrapped
+from islr_py.results.summary import Printed, with_notes, wrapped
 from islr_py.results.tables import AnovaTable
 from islr_py.results.wording import say
 
 
 @known_keywords
-def explain(fit: Result | AnovaTable, what: Hashable | Mapping[str, Any] = None) -> "Explanation":
+def explain(
+    fit: Result | AnovaTable | Printed, what: Hashable | Mapping[str, Any] = None
+) -> "Explanation":
     """Work out a fit's statistics: each formula, then its numbers, then what it means.
 
     The numbers carry enough digits for a calculator to give the answer shown.
@@ -29,7 +31,7 @@ def explain(fit: Result | AnovaTable, what: Hashable | Mapping[str, Any] = None)
     Parameters
     ----------
     fit : a fitted model, or another result
-        Such as that of ``anova``, ``cv``, ``boot``, ``roc``, ``prcomp`` or ``kmeans``.
+        Such as that of ``summary``, ``anova``, ``cv``, ``tune``, ``boot``, ``roc`` or ``prcomp``.
     what : str, row label or dict, optional
         A coefficient, term or predictor; a row's label; or a statistic such as "R2", "VIF" or
         "anova". A dict of predictors' values gives an ``lm``'s prediction interval there. By
@@ -42,11 +44,12 @@ def explain(fit: Result | AnovaTable, what: Hashable | Mapping[str, Any] = None)
     >>> print(explain(fit, "RSE").lessons[0].worked)
     RSE = √(9,386 / (392 − 1 − 1)) = 4.906
     """
+    of: Any = fit.to_explain() if isinstance(fit, Printed) else fit
     # The result has already warned of its notes, which the lessons should be read with.
     with quietly():
-        lessons = _on_fit(fit, what) if isinstance(fit, Fit) else _on_other(fit, what)
-        notes = fit.notes if isinstance(fit, Result) else ()
-        return Explanation(lessons=tuple(lessons), notes=notes, _of=fit, _what=what)
+        lessons = _on_fit(of, what) if isinstance(of, Fit) else _on_other(of, what)
+        notes = of.notes if isinstance(of, Result) else ()
+        return Explanation(lessons=tuple(lessons), notes=notes, _of=of, _what=what)
 
 
 def _on_fit(fit: Fit, what: Hashable | Mapping[str, Any]) -> list[Lesson]:

@@ -2,21 +2,34 @@
 
 from dataclasses import replace
 from functools import singledispatch
-from typing import Any
 
 import numpy as np
 
+from islr_py.arrays import Floats
 from islr_py.assess.classification.confusion_matrix import Confusion
 from islr_py.assess.classification.roc_curves import Roc, RocOverlay
+from islr_py.assess.resampling.adjusted_cv import AdjustedCrossValidation
 from islr_py.assess.resampling.bootstrap import Bootstrap
 from islr_py.assess.resampling.cross_validation import CrossValidation
+from islr_py.assess.resampling.fold_errors import FoldErrors
+from islr_py.assess.resampling.tuning import Tuning
 from islr_py.assess.teaching.anova_tables import anova_lessons
-from islr_py.assess.teaching.arithmetic import ONE, Lessons, Number, lesson, line, root, total
+from islr_py.assess.teaching.arithmetic import (
+    ONE,
+    Arithmetic,
+    Lessons,
+    Number,
+    lesson,
+    line,
+    root,
+    total,
+)
 from islr_py.assess.teaching.classical import lessons_on
 from islr_py.assess.teaching.error_rates import auc_lesson, class_error_lessons
 from islr_py.core.result import Result
 from islr_py.inference.classical.result import ClassicalTest
 from islr_py.numerics.distributions import t_multiplier
+from islr_py.results.readable import readable
 from islr_py.results.tables import AnovaTable
 
 _MOST_FOLDS_SHOWN, _MOST_STATISTICS = 10, 6
@@ -43,30 +56,62 @@ def _curves(overlay: RocOverlay) -> Lessons:
 
 @lessons_of.register
 def _cross_validation(result: CrossValidation) -> Lessons:
-    folds = result._errors
+    return _fold_lessons(result._errors, result.loss)
+
+
+@lessons_of.register
+def _adjusted_cross_validation(result: AdjustedCrossValidation) -> Lessons:
+    (raw, adjusted), sizes, full = result._delta, result._fold_sizes, result._apparent
+    formula, average = _average("costᵢ", sizes, result._fold_costs)
+    lines = [line("CV", average, raw)]
+    lessons = lesson("cross-validation", "cv_glm", f"CV = {formula}", lines, k=len(sizes))
+    formula = "adjusted = CV − (the folds' fits' average cost − the full fit's cost)"
+    lines = [line("adjusted", Number(raw) - (Number(raw + full - adjusted) - full), adjusted)]
+    return lessons | lesson("adjusted", "cv_adjustment", formula, lines)
+
+
+@lessons_of.register
+def _tuning(result: Tuning) -> Lessons:
+    scores, search = result.scores, result.procedure
+    folds = scores.folds[scores.choice("min")]
+    assert folds is not None
+    lessons = _fold_lessons(folds, search.loss.name) if folds.se >= 0 else {}
+    if not search.grid.ranges:
+        return lessons
+    best = ", ".join(f"{name} = {value}" for name, value in result._parameters("min").items())
+    lines = [
+        f"least error = {readable(folds.error, 4)}",
+        line("limit", Number(folds.error) + folds.se, folds.error + folds.se),
+    ]
+    formula = "least error = the smallest of the candidates' errors"
+    formula += "\nlimit = least error + its SE" * bool(lessons)
+    words = {"names": list(search.grid.ranges), "n": len(scores.folds), "has_limit": bool(lessons)}
+    return lesson("choice", "tuning", formula, lines, best=best, **words) | lessons
+
+
+def _fold_lessons(folds: FoldErrors, loss: str) -> Lessons:
     sizes, means = folds.weights[folds.weights > 0], folds.means[folds.weights > 0]
-    k, n, mean = len(sizes), sizes.sum(), float(np.average(means, weights=sizes))
-    name = "MSEᵢ" if folds.is_root else "errorᵢ"
-    if np.ptp(sizes) == 0:
-        formula, parts, divisor = f"Σ {name} / k", list(map(Number, means)), k
-    else:
-        parts = [Number(size) * error for size, error in zip(sizes, means, strict=True)]
-        formula, divisor = f"Σ nᵢ {name} / n", n
-    average = (total(parts) if k <= _MOST_FOLDS_SHOWN else Number(mean * divisor)) / divisor
+    formula, average = _average("MSEᵢ" if folds.is_root else "errorᵢ", sizes, means)
     if folds.is_root:
         formula, average = f"√({formula})", root(average)
-    k = int(folds.sizes.sum()) if folds.is_by_case else k
-    words: dict[str, Any] = {
-        "k": k,
-        "is_leave_one_out": folds.is_by_case or (folds.sizes <= 1).all(),
-    }
-    words |= {"is_weighted": (result.held_out.weights != 1).any(), "loss": result.loss}
-    lines = [line("CV", average, result.error)]
+    k, lines = len(sizes), [line("CV", average, folds.error)]
+    words = {"k": k, "is_leave_one_out": (folds.sizes <= 1).all(), "loss": loss}
+    words |= {"is_uneven": np.ptp(sizes) > 0, "is_weighted": (folds.weights != folds.sizes).any()}
     lessons = lesson("cross-validation", "cross_validation", f"CV = {formula}", lines, **words)
-    spread = Number(result.se * np.sqrt(k))
-    lines = [line("SE", spread / root(k), result.se)]
+    lines = [line("SE", Number(folds.se * np.sqrt(k)) / root(k), folds.se)]
     formula = "SE = the standard deviation of the folds' errors / √k"
     return lessons | lesson("SE", "cv_standard_error", formula, lines)
+
+
+def _average(name: str, sizes: Floats, means: Floats) -> tuple[str, Arithmetic]:
+    """The mean over folds, weighted by their sizes: its formula and its arithmetic."""
+    k, mean = len(sizes), float(np.average(means, weights=sizes))
+    parts: list[Arithmetic] = [Number(error) for error in means[:_MOST_FOLDS_SHOWN]]
+    formula, divisor = f"Σ {name} / k", float(k)
+    if np.ptp(sizes):
+        parts = [Number(size) * error for size, error in zip(sizes, parts, strict=False)]
+        formula, divisor = f"Σ nᵢ {name} / n", sizes.sum()
+    return formula, (total(parts) if k <= _MOST_FOLDS_SHOWN else Number(mean * divisor)) / divisor
 
 
 @lessons_of.register

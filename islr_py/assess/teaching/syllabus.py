@@ -23,7 +23,7 @@ from islr_py.assess.teaching.rows import most_extreme_row, row_lessons, row_name
 from islr_py.assess.teaching.whole_fit import likelihood_lesson, whole_fit_lessons
 from islr_py.core.fit import Fit
 from islr_py.errors import DataError, did_you_mean, listing
-from islr_py.inference.capabilities import has_coefficients, has_least_squares
+from islr_py.inference.capabilities import has_coefficients, has_least_squares, has_likelihood
 from islr_py.results.document import Lesson, Part
 from islr_py.results.printing import label_text
 
@@ -77,6 +77,7 @@ _OF_FITS = {
     "specificity": "",
     "precision": "",
     "margin": "",
+    "weight": "weights",
     "support vectors": "",
     "flexibility": "df degrees_of_freedom",
 }
@@ -213,7 +214,9 @@ class Syllabus:
         return lessons | gini_lesson(fit) | _own_lessons(fit)
 
     def _on_terms(self) -> Lessons:
-        return lessons_of(self.fit.anova()) if has_coefficients(self.fit) else {}
+        if not has_coefficients(self.fit):
+            return {}
+        return lessons_of(self.fit.anova(type=1 if has_likelihood(self.fit) else 2))
 
     def _on_statistic(self, statistic: str) -> list[Lesson]:
         tables: dict[str, Callable[[], Lessons]] = {

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from islr_py.assess.teaching.anova_tables import anova_lessons
 from islr_py.interface import declare
 from islr_py.models.aov.fit import AovFit, aov
 from islr_py.models.aov.summary import fit_text
@@ -16,5 +17,6 @@ declare(
     r_package="stats",
     assumptions=LinearFit.info.assumptions,
     capabilities=LinearFit.info.capabilities,
+    lessons=lambda fit: anova_lessons(fit.summary().table),
     views=replace(LinearFit.views, text=fit_text),
 )

@@ -26,6 +26,9 @@ class AovSummary(LinearSummary):
             return self._fit.anova(vcov=self._estimates)
         return AnovaTable.of(_terms(self._fit), digits=DIGITS)
 
+    def to_explain(self) -> AnovaTable:
+        return self.table
+
     def __getitem__(self, column: str) -> pd.Series:
         return self.table[column]
 

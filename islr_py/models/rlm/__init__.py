@@ -21,5 +21,6 @@ declare(
     capabilities=["coefficients"],
     r_code=r_call,
     views=Views(fit_text, charts=report.chart_makers, report=report.describe),
+    lessons=report.weight_lesson,
     coefficient_meaning=report.coefficient_meaning,
 )

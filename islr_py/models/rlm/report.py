@@ -7,11 +7,13 @@ import pandas as pd
 
 from islr_py.arrays import Floats, Ints
 from islr_py.assess.checks.finding import Finding
+from islr_py.assess.teaching.arithmetic import Lessons, Number, lesson, line
 from islr_py.assess.teaching.coefficient_meaning import CoefficientMeaning
 from islr_py.core.result import ChartMakers
 from islr_py.inference.diagnostic_plots import coefficient_intervals
 from islr_py.models.rlm.fit import RlmFit
 from islr_py.models.shared.regression_report import fitted_equation
+from islr_py.numerics.robust_regression import PSI
 from islr_py.results.charts import Axis, Chart, Guide, Layer, Points, RowNames
 from islr_py.results.document import (
     Description,
@@ -112,3 +114,14 @@ def _marked(fit: RlmFit, x: Floats, y: Floats) -> list[Layer]:
     rest, named = np.setdiff1d(np.flatnonzero(fit.frame.weights_or_ones), low), low[:_MOST_NAMED]
     points = Points(x[rest], y[rest]), Points(x[low], y[low], "cross", colour="accent")
     return [*points, RowNames(x[named], y[named], _labels(fit, named))]
+
+
+def weight_lesson(fit: RlmFit) -> Lessons:
+    """How the row furthest from the fit gets its weight."""
+    e = float(np.abs(fit.robust.residuals).max())
+    u = e / (fit.s or np.nan)
+    if np.isnan(u):
+        return {}
+    w = float(PSI[fit.psi].weight(np.array(u)))
+    lines = [line("u", Number(e) / fit.s, u), line("w", Number(w * u) / u, w)]
+    return lesson("weight", "robust_weight", "u = |e| / s\nw = ψ(u) / u", lines, psi=fit.psi)

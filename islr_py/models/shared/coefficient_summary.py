@@ -5,6 +5,7 @@ from typing import Generic, TypeVar
 
 import pandas as pd
 
+from islr_py.errors import DataError
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.estimates import Covariance
 from islr_py.results.printing import matrix_text
@@ -32,6 +33,11 @@ class CoefficientSummary(Printed, Generic[_Fit]):
     def vif(self) -> pd.DataFrame:
         """Each term's generalised variance inflation factor."""
         return self._fit.vif()
+
+    def to_explain(self) -> object:
+        if self._estimates.method:
+            raise DataError("The lessons work out the usual errors, so leave out vcov=.")
+        return self._fit
 
     def _under_coefficients(self) -> str:
         text = f"\n{self._estimates.note}" if self._estimates.method else ""

@@ -174,3 +174,33 @@ def test_other_results_are_taught_in_reports_and_say_what_they_lack():
     for other in (ip.hclust(ARRESTS, scale=True), SEATS):
         with pytest.raises(NotApplicableError):
             ip.explain(other)
+
+
+@pytest.mark.parametrize("folds", [7, None])
+def test_cv_glm(folds):
+    result = ip.cv_glm(SEATS, FIT, K=folds, seed=1)
+    assert_gives(result, None, dict(zip(["CV", "adjusted"], result.delta, strict=True)))
+
+
+def test_tuning():
+    result = ip.tune(ip.knn, "Sales ~ Price", SEATS, ranges={"k": [1, 30]}, cross=4, seed=1)
+    error, spread = result.performances.iloc[1, 1:]
+    assert_gives(result, None, {"CV": error, "limit": error + spread / 2})
+    assert "k = 30 did best" in str(ip.explain(result, "choice").lessons[0].meaning)
+
+
+def test_a_summary_is_explained_with_the_errors_that_it_shows():
+    assert str(ip.explain(FIT.summary())) == str(ip.explain(FIT))
+    with pytest.raises(ip.DataError, match="leave out vcov"):
+        ip.explain(FIT.summary("HC3"))
+    fit = ip.aov("Price ~ ShelveLoc", SEATS)
+    f = stats.f_oneway(*(rows for _, rows in SEATS.Price.groupby(SEATS.ShelveLoc.to_numpy())))
+    assert_gives(fit.summary(), "ShelveLoc", {"F": f.statistic, "p-value": f.pvalue})
+    assert "ANOVA row for ShelveLoc" in str(ip.explain(fit))
+
+
+@pytest.mark.parametrize("psi", ["huber", "bisquare"])
+def test_robust_regression(psi):
+    fit = ip.rlm("Sales ~ Price", SEATS, psi=psi)
+    assert float(answers(fit, "weight")["w"]) == pytest.approx(fit.w.min(), abs=1e-3)
+    assert_gives(fit, "anova", {"p-value": fit.tidy()["p.value"].iloc[1]})
