@@ -55,6 +55,11 @@ _NO_PLACE = {
         for owner in ("random_forest()", "bagging()")
         for name in ("xtest", "ytest")
     },
+    **{("hist()", name): "For densities, use freq=False." for name in ("prob", "probability")},
+    **{
+        ("barplot()", name): "Leave it out: a two-way table always gets a legend."
+        for name in ("legend", "legend_text")
+    },
     ("tune()", "k"): "The number of folds is cross=.",
 }
 

@@ -14,7 +14,7 @@ from islr_py.errors import quietly
 RNG = np.random.default_rng(1)
 DATA = pd.DataFrame(RNG.normal(size=(60, 3)), columns=["x", "y", "z"]).assign(g=[*"abc"] * 20)
 # These are only checked against their signatures.
-SLOW = ("bart", "gbm", "random_forest", "read_data", "plot", "pairs(data", "check")
+SLOW = ("bart", "gbm", "random_forest", "read_data", "plot", "pairs(data", "check", "boxcox")
 
 
 @pytest.mark.parametrize(
@@ -27,6 +27,11 @@ SLOW = ("bart", "gbm", "random_forest", "read_data", "plot", "pairs(data", "chec
         ("randomForest", "spelt random_forest"),
         ("cooks.distance", "spelt cooks_distance"),
         ("set", "set_seed"),
+        ("boxCox", "spelt boxcox"),
+        ("t.test", "spelt t_test"),
+        ("chisq", "chisq_test"),
+        ("p.adjust", "spelt p_adjust"),
+        ("lmrob", 'rlm(formula, data, method="MM")'),
         ("coeftest", "summary(fit, vcov="),
         ("readRDS", "read_data(path)"),
         ("read_csv", "read_data(path)"),

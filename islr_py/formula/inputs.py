@@ -12,6 +12,7 @@ from typing_extensions import TypeAliasType
 
 from islr_py.arrays import ArrayLike, Ints
 from islr_py.data import pickling
+from islr_py.data.columns import is_matrix
 from islr_py.data.frames import Data, as_frame
 from islr_py.data.vectors import LONG
 from islr_py.errors import DataError, FormulaError, UnknownNameError, as_notes, did_you_mean
@@ -151,6 +152,8 @@ class Inputs:
             message = f"{argument} names {name!r}, which is not a column of the data.{hint}"
             with self.explaining_lost_names():
                 raise UnknownNameError(message, column=name)
+        if is_matrix(self.data[name]):
+            raise DataError(f"{argument} needs one column, but {name!r} is a matrix.")
         return self.data[name]
 
     def whole_env(self) -> dict[str, Any]:

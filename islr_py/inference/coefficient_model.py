@@ -161,11 +161,16 @@ class CoefficientModel(EstimatedFit):
         heading = self.headed(f"{title}\n\n{nesting.numbered_models(fits)}")
         return AnovaTable.of(anova.comparison_table(models, test), heading)
 
+    @property
+    def compared_as(self) -> type:
+        """The class whose fits ``anova`` can compare with this one."""
+        return type(self)
+
     def _require_alike(self, fits: Sequence["CoefficientModel"]) -> None:
-        if len({type(fit) for fit in fits}) > 1:
+        if len({fit.compared_as for fit in fits}) > 1:
             names = " and ".join(dict.fromkeys(fit.call.function.__name__ for fit in fits))
-            other = {*names.split(" and ")} ^ {"lm"}
-            advice = f"Fit them all with {other.pop()}()." if other in ({"glm"}, {"aov"}) else ""
+            is_glm = {*names.split(" and ")} - {"lm", "aov"} == {"glm"}
+            advice = "Fit them all with glm()." if is_glm else ""
             raise DataError(f"anova() cannot compare {names} fits. {advice or 'Use compare().'}")
 
     def _sequential_table(self, test: str | None) -> AnovaTable:

@@ -183,7 +183,7 @@ def _cluster_labels(inputs: Inputs, cluster: PerRow) -> list[np.ndarray]:
 
     def labels_of(variable: str) -> np.ndarray:
         if variable in inputs.data.columns:
-            return _exact_labels(inputs.data[variable])
+            return _exact_labels(inputs.column(variable, "cluster="))
         groups, _ = per_row(variable, "cluster=", inputs)
         if isinstance(groups, Factor):
             return groups.positions_from_one()

@@ -9,7 +9,14 @@ import pandas as pd
 from islr_py.arguments import flag, known_keywords, matched, number, whole_number
 from islr_py.arrays import ArrayLike, Floats, ratio
 from islr_py.data.frames import Data, as_frame, paired
-from islr_py.data.numeric_input import floats, is_table, probabilities_in, shaped_like
+from islr_py.data.numeric_input import (
+    floats,
+    is_table,
+    numbers_or_times,
+    probabilities_in,
+    shaped_like,
+)
+from islr_py.data.vectors import Numeric, is_date
 from islr_py.errors import DataError, count, listing, warn
 from islr_py.numerics.moments import association, centres_and_spreads, is_constant, variance
 from islr_py.numerics.quantiles import quantiles
@@ -20,7 +27,7 @@ _USES = ("everything", "all.obs", "complete.obs", "na.or.complete", "pairwise.co
 
 
 @known_keywords
-def mean(x: ArrayLike, trim: float = 0, na_rm: bool = False) -> float:
+def mean(x: ArrayLike, trim: float = 0, na_rm: bool = False) -> Any:
     """Σx / n, without the share ``trim`` at each end. The mean of truth values is a proportion.
 
     >>> mean([1, 2, None]), mean([1, 2, None], na_rm=True)
@@ -36,7 +43,7 @@ def mean(x: ArrayLike, trim: float = 0, na_rm: bool = False) -> float:
 
 
 @known_keywords
-def median(x: ArrayLike, na_rm: bool = False) -> float:
+def median(x: ArrayLike, na_rm: bool = False) -> Any:
     """The middle value, or the mean of the middle two.
 
     >>> median([1, 2, 4, 10])
@@ -46,7 +53,7 @@ def median(x: ArrayLike, na_rm: bool = False) -> float:
 
 
 @known_keywords
-def sd(x: ArrayLike, na_rm: bool = False) -> float:
+def sd(x: ArrayLike, na_rm: bool = False) -> Any:
     """The standard deviation, √(Σ(x - x̄)² / (n - 1)). NumPy's ``std`` divides by n instead.
 
     >>> sd([1, 2, 3])
@@ -111,7 +118,8 @@ def quantile(
     >>> quantile([1, 2, 4, 10], [0.25, 0.9]).round(4).to_dict()
     {'25%': 1.75, '90%': 8.2}
     """
-    values, shares = _values("quantile", x, na_rm), probabilities_in("probs=", probs)
+    vector, shares = _values("quantile", x, na_rm), probabilities_in("probs=", probs)
+    values = vector.values
     if np.isnan(shares).any():
         raise DataError("probs= must have no missing values.")
     if gaps := int(np.isnan(values).sum()):
@@ -120,7 +128,8 @@ def quantile(
         raise DataError("x has no values, so it has no quantiles.")
     found = quantiles(values, shares.ravel(), whole_number("type", type, 1, 9))
     labels = [f"{100 * share:.7g}%" for share in shares.ravel()]
-    return pd.Series(found, labels) if shares.ndim else float(found[0])
+    shown = _in_units(vector, found)
+    return pd.Series(shown, labels) if shares.ndim else shown[0]
 
 
 @known_keywords
@@ -187,24 +196,33 @@ def prop_table(x: Any, margin: int | str | list[int | str] | None = None) -> Any
     return CrossTable(shares) if isinstance(x, pd.DataFrame) else shares
 
 
-def _values(function: str, x: Any, na_rm: bool) -> Floats:
+def _values(function: str, x: Any, na_rm: bool) -> Numeric:
     if is_table(x) and not isinstance(x, Table):
         raise DataError(
             f"{function}() takes one column, such as data['x'], not a table. "
             f"For each column, use data.apply({function})."
         )
-    values = floats("x", x).ravel()
-    return values[~np.isnan(values)] if flag("na_rm", na_rm) else values
+    vector = numbers_or_times("x", x)
+    return vector.take(np.flatnonzero(~vector.missing())) if flag("na_rm", na_rm) else vector
+
+
+def _in_units(source: Numeric, found: Floats, is_spread: bool = False) -> list[Any]:
+    """Numbers, dates or durations, as the source has. The spread of dates is a duration."""
+    if source.is_duration or (is_date(source) and is_spread):
+        return list(pd.to_timedelta(found, unit="D").round("us"))
+    return list(source.with_values(found).to_pandas() if is_date(source) else found.tolist())
 
 
 def _statistic(
     function: str, of: Callable[[Floats], Any], x: Any, na_rm: bool, least: int = 1
-) -> float:
-    values = _values(function, x, na_rm)
+) -> Any:
+    vector = _values(function, x, na_rm)
+    values = vector.values
     if len(values) < least:
         warn(f"{function}() needs {count(least, 'value')} or more, so the result is NaN.")
     with np.errstate(invalid="ignore"):
-        return np.nan if len(values) < least or np.isnan(values).any() else float(of(values))
+        found = np.nan if len(values) < least or np.isnan(values).any() else of(values)
+    return _in_units(vector, np.array([found]), is_spread=function == "sd")[0]
 
 
 def _is_one_column(x: Any) -> bool:

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from islr_py.arguments import one_of, within_memory
+from islr_py.arguments import one_of, refuse_unknown, within_memory
 from islr_py.arrays import ArrayLike, Floats, Ints
 from islr_py.data.columns import read_column
-from islr_py.data.frames import as_frame, paired
+from islr_py.data.frames import as_frame, is_vector, paired
 from islr_py.data.numeric_input import is_table
 from islr_py.data.vectors import Factor
 from islr_py.errors import DataError
@@ -92,11 +92,12 @@ def _two_way_text(cells: Any, rows: pd.Index, columns: pd.Index) -> str:
 
 @within_memory
 def table(
-    a: Values,
+    a: Values | None = None,
     b: Values | None = None,
     *more: Values,
     use_na: str = "no",
     dnn: Sequence[str] | None = None,
+    **named: Values,
 ) -> Counts | CrossTable:
     """Count each value of ``a``, or each combination of the values of several variables.
 
@@ -109,6 +110,8 @@ def table(
         Whether missing values are counted, under the label ``<NA>``.
     dnn : list of str, optional
         Names for the variables. The default is each Series' name.
+    **named
+        Further variables with their names, as in ``table(predicted=guess, truth=y)``.
 
     Returns
     -------
@@ -124,11 +127,16 @@ def table(
          Up      1  1
     """
     one_of("use_na", use_na, ("no", "ifany", "always"))
-    given = [a, *([] if b is None else [b]), *more]
+    refuse_unknown(
+        "table()", {k: v for k, v in named.items() if not is_vector(v)}, ["use_na", "dnn"]
+    )
+    given: list[Any] = [a, *([] if b is None else [b]), *more, *named.values()]
+    given = given[1:] if a is None and named else given
     if len(given) == 1 and is_table(a):
         given = [column for _, column in as_frame(a).items()] or given
     columns = _aligned(given)
-    names = [column.name for column in columns] if dnn is None else np.atleast_1d(dnn).tolist()
+    own = [column.name for column in columns[: len(columns) - len(named)]]
+    names = [*own, *named] if dnn is None else np.atleast_1d(dnn).tolist()
     if len(names) != len(columns):
         raise DataError(f"dnn= must have one name for each variable: {len(columns)} here.")
     coded = [_coded(column, name, use_na) for column, name in zip(columns, names, strict=True)]

@@ -65,3 +65,10 @@ def test_knots_are_r_s():
     for model, message in [(fit, "Name one with term="), (fit.update(". ~ age"), "no bs")]:
         with pytest.raises(ip.DataError, match=message):
             ip.knots(model)
+
+
+def test_a_matrix_cannot_label_clusters_or_folds():
+    fit = ip.lm("y ~ x", {"y": [1, 3, 2, 7], "x": [1, 2, 3, 4], "M": np.eye(4, 2)})
+    for call in (lambda: fit.vcov(cluster="M"), lambda: fit.cv(folds="M")):
+        with pytest.raises(ip.DataError, match="'M' is a matrix"):
+            call()

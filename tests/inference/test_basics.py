@@ -192,3 +192,48 @@ def test_too_few_or_constant_values_give_nan_and_say_why(call, message):
 def test_bad_input_is_named(call, message):
     with pytest.raises(DataError, match=message):
         run(call)
+
+
+@pytest.mark.parametrize(
+    ("draw", "parameters"),
+    [
+        (islr.rexp, [2]),
+        (islr.rpois, [9.9]),
+        (islr.rpois, [[0, 0.1, 7, 3]]),
+        (islr.rbinom, [59, 0.5]),
+        (islr.rbinom, [[0, 1, 12, 5000], [0.9, 0.004]]),
+        (islr.rbinom, [1, [0, 0.3, 0.8, 1]]),
+    ],
+)
+def test_many_draws_at_once_are_those_made_a_few_at_a_time(draw, parameters):
+    def drawn(size):
+        islr.set_seed(3)
+        values = np.concatenate([draw(size, *parameters) for _ in range(9000 // size)])
+        return [*values, *islr.rt(3, 4), *islr.sample(99, 40)]
+
+    np.testing.assert_allclose([drawn(9000), drawn(100)], [drawn(20)] * 2, 1e-13)
+
+
+def test_dates_and_durations_keep_their_kind():
+    days = pd.Series(pd.to_datetime(["2020-01-01", "2020-01-03", None, "2020-01-11"]))
+    for times in (days, days.dt.tz_localize("Asia/Tokyo"), days - days[0]):
+        assert islr.mean(times, na_rm=True) == times.mean()
+        assert islr.median(times, na_rm=True) == times[1]
+        assert islr.quantile(times, [0.25], na_rm=True).tolist() == [times.quantile(0.25)]
+        assert islr.sd(times, na_rm=True) / pd.Timedelta(days=1) == pytest.approx(28**0.5)
+        assert islr.mean(times) is pd.NaT
+
+
+def test_anova_compares_an_aov_with_an_lm():
+    def compared(first, second):
+        return str(islr.anova(first("Wind ~ Temp", AIR), second("Wind ~ poly(Temp, 3)", AIR)))
+
+    assert compared(islr.aov, islr.lm) == compared(islr.lm, islr.aov) == compared(islr.lm, islr.lm)
+
+
+def test_keywords_name_a_table_s_variables():
+    counts = islr.table(guess=[*"aab"], truth=[*"xyy"])
+    assert counts.equals(islr.table([*"aab"], [*"xyy"]))
+    assert (counts.index.name, counts.columns.name) == ("guess", "truth")
+    with pytest.raises(TypeError, match="use_na"):
+        islr.table([1], useNA="ifany")

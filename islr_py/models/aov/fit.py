@@ -83,6 +83,10 @@ def aov(
 class AovFit(LinearFit):
     """The result of ``aov``."""
 
+    @property
+    def compared_as(self) -> type:
+        return LinearFit
+
     def summary(self, vcov: Covariance = None, *, level: float | None = None) -> AovSummary:
         """R's table of sequential F tests."""
         return AovSummary(self, vcov, level)
