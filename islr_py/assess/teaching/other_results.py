@@ -29,7 +29,6 @@ from islr_py.assess.teaching.error_rates import auc_lesson, class_error_lessons
 from islr_py.core.result import Result
 from islr_py.inference.classical.result import ClassicalTest
 from islr_py.numerics.distributions import t_multiplier
-from islr_py.results.readable import readable
 from islr_py.results.tables import AnovaTable
 
 _MOST_FOLDS_SHOWN, _MOST_STATISTICS = 10, 6
@@ -78,12 +77,13 @@ def _tuning(result: Tuning) -> Lessons:
     lessons = _fold_lessons(folds, search.loss.name) if folds.se >= 0 else {}
     if not search.grid.ranges:
         return lessons
+    worst = float(np.nanmax(scores.errors))
     best = ", ".join(f"{name} = {value}" for name, value in result._parameters("min").items())
     lines = [
-        f"least error = {readable(folds.error, 4)}",
+        line("gain", Number(worst) - folds.error, worst - folds.error),
         line("limit", Number(folds.error) + folds.se, folds.error + folds.se),
     ]
-    formula = "least error = the smallest of the candidates' errors"
+    formula = "gain = the worst candidate's error − the least error"
     formula += "\nlimit = least error + its SE" * bool(lessons)
     words = {"names": list(search.grid.ranges), "n": len(scores.folds), "has_limit": bool(lessons)}
     return lesson("choice", "tuning", formula, lines, best=best, **words) | lessons
