@@ -83,6 +83,8 @@ class Law:
         # The smaller tail has all its digits.
         below, above = (share, rest) if is_lower else (rest, share)
         left, right = self._apply("ppf", below, known), self._apply("isf", above, known)
+        if self is T:  # SciPy's older search stops just short of the median.
+            left = np.where((below == 0.5) & (known[1] == 0), np.round(left), left)
         return _labelled(np.where(below <= 0.5, left, right), p, *parameters)
 
     def _broadcast(self, first: Floats, parameters: tuple[Any, ...]) -> list[Floats]:

@@ -46,12 +46,23 @@ class Normal(api.CoefficientModel):
         return api.Estimates(names, values, covariance, columns=np.append(np.arange(p), -1))
 
     def predict_mean(self, frame):
-        return frame.matrix @ self.estimates.values[:-1]
+        return self.predict_at(frame, self.estimates.values)
+
+    def predict_at(self, frame, coefficients):
+        return frame.matrix @ coefficients[:-1]
 
     def log_lik(self):
         sigma, y = np.exp(self.estimates.values[-1]), self.observed(self.frame)
         value = stats.norm.logpdf(y, self.predict_mean(self.frame), sigma).sum()
         return api.LogLikelihood.of(value, self.rank)
+
+    def submodels(self, frame):
+        def refit(frame, columns):
+            x, y = frame.matrix[:, columns], self.observed(frame)
+            variance = np.mean((y - x @ np.linalg.lstsq(x, y, rcond=None)[0]) ** 2)
+            return x.shape[1] + 1, len(y) * (np.log(2 * np.pi * variance) + 1)
+
+        return api.LikelihoodSubmodels(frame, refit, len(frame))
 
 
 def fitted(kind, formula, **declared):
