@@ -73,9 +73,9 @@ def draw_matrix(
         (ylab, (_EDGE / 2, up_middle), 90),
     ]:
         if text:
-            style = literal(text, TITLE_SIZE) | {"rotation": rotation, "rotation_mode": "anchor"}
             at = np.divide(place, 72 * figure.get_size_inches())
-            figure.text(at[0], at[1], text, ha="center", va="top", **style)
+            label = figure.text(at[0], at[1], text, **literal(text, TITLE_SIZE))
+            label.set(ha="center", va="top", rotation=rotation, rotation_mode="anchor")
     if title:
         grid[0][0].set_title(title, loc="left", weight="bold", **literal(title, 1.2 * TITLE_SIZE))
     return figure

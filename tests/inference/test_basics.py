@@ -237,3 +237,5 @@ def test_keywords_name_a_table_s_variables():
     assert (counts.index.name, counts.columns.name) == ("guess", "truth")
     with pytest.raises(TypeError, match="use_na"):
         islr.table([1], useNA="ifany")
+    with pytest.raises(TypeError, match="freq=False"):
+        islr.hist([1, 2], prob=True)
