@@ -19,10 +19,12 @@ from islr_py.data.frames import Data, as_frame
 from islr_py.errors import DataError, as_notes, quietly
 from islr_py.formula.inputs import PerRow
 from islr_py.inference.classical.result import ClassicalTest
+from islr_py.inference.effects.tukey_hsd import TukeyHSD
 from islr_py.inference.estimates import Covariance
 from islr_py.numerics.random import RandomStream, using
-from islr_py.reporting import assembly, classical, several
+from islr_py.reporting import assembly, several
 from islr_py.reporting.anonymous import without_rows
+from islr_py.reporting.classical import page
 from islr_py.reporting.labelling import check_labels, with_labels
 from islr_py.reporting.output import FilePath, Report, check_destination, publish
 from islr_py.results.document import Description
@@ -157,6 +159,7 @@ def _of_result(result: Result, test: Data | None, order: PerRow, question: Quest
                 f"({result.title}) is not one. Leave it out."
             )
     if isinstance(result, ClassicalTest):
-        return classical.description(result, question.labels)
+        return page.description(result, question.labels)
     description = result.describe()
-    return description if result.info is None else assembly.with_checks(description, check(result))
+    is_checked = result.info or (isinstance(result, TukeyHSD) and result.vcov_given is None)
+    return assembly.with_checks(description, check(result)) if is_checked else description

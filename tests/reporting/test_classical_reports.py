@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import islr_py as islr
-from islr_py.reporting.classical import description
+from islr_py.reporting.classical.page import description
 from islr_py.results.charts import Band, Bars
 from tests.assess.teaching.calculator import calculate, rounds_to
 from tests.inference.classical.examples import CALLS, run
@@ -14,7 +14,7 @@ def findings(call, **names):
     return " ".join(map(str, description(run(call, **names)).findings))
 
 
-@pytest.mark.parametrize("call", CALLS)
+@pytest.mark.parametrize("call", [*CALLS, 'tukey_hsd(aov("len ~ supp * factor(dose)", data))'])
 def test_the_worked_lines_come_out_on_a_calculator(call):
     lessons = islr.explain(run(call)).lessons
     for line in (line for lesson in lessons for line in lesson.worked.splitlines()):
@@ -47,6 +47,8 @@ def test_a_large_effect_with_a_weak_test_is_not_called_absent():
     ("call", "words"),
     [
         ("wilcox_test(x, y)", "x tends to be larger than y"),
+        ("wilcox_test(x, y, conf_int=True)", "x tends to be larger than y"),
+        ('t_test("len ~ dose", data, subset="dose < 2")', "(dose = 0.5 minus dose = 1)"),
         ("wilcox_test(x, mu=12)", "x tends to lie below 12"),
         ('cor_test(x, y - 3 * x, method="spearman")', "y tends to fall as x rises"),
         ('cor_test(x, y + 3 * x, method="kendall")', "y tends to rise as x rises"),
@@ -67,6 +69,11 @@ def test_a_test_that_fails_its_check_draws_no_conclusion():
     assert "CI" not in text
     assert "p =" not in text
     assert page.advice.text == "fisher_test([[3, 1], [0, 3]])"
+
+
+def test_an_aov_is_explained_term_by_term():
+    lessons = islr.explain(run('aov("len ~ supp", data)')).lessons
+    assert "F = (205.3" in lessons[-1].worked
 
 
 def test_labels_name_the_variables():

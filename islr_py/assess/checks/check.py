@@ -7,7 +7,7 @@ import numpy as np
 
 from islr_py.arguments import known_keywords, within_memory
 from islr_py.arrays import Floats
-from islr_py.assess.checks.classical import check_test
+from islr_py.assess.checks.classical.check import check_test
 from islr_py.assess.checks.collinearity import collinearity, dimensionality, is_crowded
 from islr_py.assess.checks.correlated_errors import ordered_rows
 from islr_py.assess.checks.family_checks import separation
@@ -28,6 +28,7 @@ from islr_py.errors import DataError, NotApplicableError, quietly
 from islr_py.formula.inputs import PerRow
 from islr_py.inference.capabilities import has_coefficients, has_family, has_least_squares
 from islr_py.inference.classical.result import ClassicalTest
+from islr_py.inference.effects.tukey_hsd import TukeyHSD
 from islr_py.numerics.threads import one_blas_thread
 from islr_py.results.document import Prose
 from islr_py.results.wording import say
@@ -42,7 +43,7 @@ def check(fit: Result, order: PerRow = None) -> Checks:
 
     Parameters
     ----------
-    fit : a fitted model, or the result of ``prcomp``, ``kmeans`` or ``hclust``
+    fit : a fitted model, a test, or the result of ``prcomp``, ``kmeans`` or ``hclust``
     order : str, array or Series, optional
         The rows' order in time or place: a column, an R expression or a value for each row.
         Without it the rows are taken as they stand, and correlated errors are at most a caution.
@@ -60,6 +61,7 @@ def check(fit: Result, order: PerRow = None) -> Checks:
     >>> table.verdict["nonlinearity"]
     'problem'
     """
+    fit = fit.fit if isinstance(fit, TukeyHSD) else fit
     if isinstance(fit, ClassicalTest) and order is None:
         return check_test(fit)
     if isinstance(fit, Fit):

@@ -62,6 +62,8 @@ def _on_fit(fit: Fit, what: Hashable | Mapping[str, Any]) -> list[Lesson]:
         return list(found.values())
     if not isinstance(what, Hashable):
         raise DataError("what= takes one name or row label. Call explain() for each in turn.")
+    if what is None and hasattr(fit, "summary_lm"):  # An aov is read term by term.
+        what = "anova"
     if what is None:
         return [lesson for part in Syllabus(fit).overview().values() for lesson in part]
     return Syllabus(fit).answer(what)

@@ -24,10 +24,11 @@ from islr_py.assess.teaching.arithmetic import (
     root,
     total,
 )
-from islr_py.assess.teaching.classical import lessons_on
+from islr_py.assess.teaching.classical.lessons import lessons_on, tukey_lessons
 from islr_py.assess.teaching.error_rates import auc_lesson, class_error_lessons
 from islr_py.core.result import Result
 from islr_py.inference.classical.result import ClassicalTest
+from islr_py.inference.effects.tukey_hsd import TukeyHSD
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.results.tables import AnovaTable
 
@@ -43,6 +44,7 @@ def lessons_of(result: object) -> Lessons:
 
 lessons_of.register(AnovaTable, anova_lessons)
 lessons_of.register(ClassicalTest, lessons_on)
+lessons_of.register(TukeyHSD, tukey_lessons)
 lessons_of.register(Confusion, class_error_lessons)
 lessons_of.register(Roc, auc_lesson)
 

@@ -14,11 +14,17 @@ from islr_py.arrays import Floats, Ints
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count, listing
 from islr_py.formula.inputs import PerRow
-from islr_py.inference.classical.counts import read_table, require_filled, require_two_way
+from islr_py.inference.classical.counts import (
+    is_by_frequency,
+    read_table,
+    require_filled,
+    require_two_way,
+)
 from islr_py.inference.classical.effect_sizes import association, discordant_odds
+from islr_py.inference.classical.given import Given
 from islr_py.inference.classical.null import Density, Masses, Null
 from islr_py.inference.classical.result import HypothesisTest, Kind
-from islr_py.inference.classical.study import Given, Study
+from islr_py.inference.classical.study import Study
 from islr_py.numerics.fixed_margins import random_tables
 from islr_py.numerics.random import RandomStream, stream
 from islr_py.results.crosstab import Counts, CrossTable
@@ -157,6 +163,12 @@ def chisq_test(
             correction = min(0.5, np.abs(observed - expected).min())
             method += " with Yates' continuity correction" * bool(correction)
     else:
+        if is_by_frequency(x) and not isinstance(p, dict | pd.Series) and len(np.unique(p)) > 1:
+            raise DataError(
+                f"x is sorted by its counts, as {listing(axis_labels(x.index))}, so p= could meet "
+                "the wrong cells. Pass p= as a dict by label, or if it is in that order, "
+                "pass x.to_numpy()."
+            )
         expected = observed.sum() * _probabilities(p, study, flag("rescale_p", rescale_p))[:, None]
         size = pearson_statistic(observed, expected), len(observed) - 1, observed.sum()
         method, effect = (

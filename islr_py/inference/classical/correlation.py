@@ -15,16 +15,19 @@ from islr_py.errors import DataError
 from islr_py.formula.inputs import PerRow
 from islr_py.inference.classical.data_charts import scatter
 from islr_py.inference.classical.effect_sizes import correlation
+from islr_py.inference.classical.given import Given
 from islr_py.inference.classical.null import Density, Masses, Null, from_tail, from_zero
-from islr_py.inference.classical.ranks import TIES, ranked
+from islr_py.inference.classical.ranks import TIES
 from islr_py.inference.classical.result import HypothesisTest, Kind, limits
-from islr_py.inference.classical.study import Given, Study
+from islr_py.inference.classical.study import Study
 from islr_py.numerics import rank_distributions
 
 _MOST_ENUMERATED = 9
 _MOST_IN_SERIES = 1290
 _MOST_FOR_KENDALL = 400
-_PEARSON = Kind("pearson", "correlation", assumes=["linearity", "influence"], picture=scatter)
+_PEARSON = Kind(
+    "pearson", "correlation", assumes=["linearity", "influence", "extreme_values"], picture=scatter
+)
 _SPEARMAN = Kind("spearman", claim="monotone", assumes=["monotonicity"], picture=scatter)
 _KENDALL = Kind("kendall", claim="monotone", assumes=["monotonicity"], picture=scatter)
 # S is small when the correlation is high.
@@ -80,17 +83,13 @@ def cor_test(
     )
 
 
-def _r(x: Floats, y: Floats) -> float:
-    return float(np.corrcoef(x, y)[0, 1])
-
-
 def _t_of(r: float, n: int, side: str) -> Density:
     t = r * math.sqrt((n - 2) / (1 - r**2)) if abs(r) < 1 else math.copysign(math.inf, r)
     return Density("t", t, side, "t", [n - 2])
 
 
 def _pearson(study: Study) -> HypothesisTest:
-    r, n = _r(*study.samples), len(study.values)
+    r, n = float(np.corrcoef(study.samples[0], study.samples[1])[0, 1]), len(study.values)
     effect = partial(correlation, "pearson", r, n)
     return HypothesisTest.of(
         "Pearson's product-moment correlation",
@@ -107,7 +106,7 @@ def _pearson(study: Study) -> HypothesisTest:
 
 def _spearman(study: Study, exact: bool, continuity: bool, notes: list[str]) -> HypothesisTest:
     n, side = len(study.values), _SIDE_OF_S[study.alternative]
-    rho = _r(*(ranked([sample])[0] for sample in study.samples))
+    rho = float(scipy.stats.spearmanr(*study.samples).statistic)
     mean = (n**3 - n) / 6
     s, fields = round(mean * (1 - rho), 7), dict[str, Any]()
     null: Null

@@ -10,7 +10,8 @@ from islr_py.arrays import Floats
 from islr_py.data.frames import as_frame, is_vector
 from islr_py.data.vectors import Numeric
 from islr_py.errors import DataError, listing
-from islr_py.inference.classical.study import Given, Study, as_factor, numbers
+from islr_py.inference.classical.given import Given, as_factor, numbers
+from islr_py.inference.classical.study import Study
 from islr_py.results.printing import axis_labels, axis_name
 
 _MOST_CELLS = 10**7
@@ -36,6 +37,12 @@ def read_table(given: Given) -> Study:
     counts = counts.T if len(counts) == 1 and counts.index.name is None else counts
     names = [name for axis in counts.axes if (name := axis_name(axis))]
     return replace(given.study, name=" and ".join(names) or "x", counts=counts)
+
+
+def is_by_frequency(x: Any) -> bool:
+    """Whether ``value_counts`` has put the commonest level first, where R's table would not."""
+    is_counts = isinstance(x, pd.Series) and x.name == "count" and x.is_monotonic_decreasing
+    return is_counts and not x.index.is_monotonic_increasing
 
 
 def holds_labels(x: Any) -> bool:
@@ -82,6 +89,13 @@ def _tabulated(given: Given) -> Study:
     weights, last = None, getattr(columns[-1][1], "values", np.zeros(1))
     if given.y is not None and (last % 1).any() and np.isclose(last.sum(), 1):
         raise DataError("The second argument looks like probabilities. Pass them as p=.")
+    first = getattr(columns[0][1], "values", np.zeros(0))
+    is_distinct = given.y is not None and len(np.unique(first)) == len(last) > 1
+    if is_distinct and first.max() > len(first) and np.isclose(first.sum(), last.sum()):
+        raise DataError(
+            "x and y look like observed and expected counts, not labels. Pass the expected ones as "
+            "chisq_test(x, p=y, rescale_p=True); or for two rows of a table, pass [x, y]."
+        )
     # "n ~ a" lists counts if it has one row for each level of a.
     is_listed = len(columns) == 2 and as_factor(*columns[1]).counts().max(initial=0) == 1
     if given.has_response and isinstance(columns[0][1], Numeric) and (columns[2:] or is_listed):

@@ -17,6 +17,7 @@ from islr_py.errors import DataError
 from islr_py.formula.inputs import PerRow
 from islr_py.inference.classical.data_charts import quantiles
 from islr_py.inference.classical.effect_sizes import largest_gap
+from islr_py.inference.classical.given import Given
 from islr_py.inference.classical.null import (
     Chances,
     Density,
@@ -26,7 +27,7 @@ from islr_py.inference.classical.null import (
     from_tail,
 )
 from islr_py.inference.classical.result import HypothesisTest, Kind
-from islr_py.inference.classical.study import Given, Study
+from islr_py.inference.classical.study import Study
 from islr_py.numerics import probabilities
 from islr_py.numerics.fixed_margins import random_tables
 from islr_py.numerics.random import stream
@@ -112,8 +113,8 @@ def _chances_below(study: Study, cdf: Any, parameters: Any, named: Any) -> Float
 
 def _gap(below: Floats, alternative: str) -> float:
     """The largest gap from the steps of the sorted sample to these values of a function."""
-    steps = np.arange(len(below) + 1) / len(below)
-    return float(directed(np.append(steps[1:] - below, steps[:-1] - below), alternative).max())
+    side = alternative.replace(".", "-")
+    return float(scipy.stats.kstest(below, "uniform", alternative=side, method="asymp").statistic)
 
 
 class _Kolmogorov(Density):

@@ -1,15 +1,18 @@
 """Effect sizes. Each function takes the level last, and gives a two-sided interval."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import scipy
 from scipy import special
 
 from islr_py.arrays import Floats
 from islr_py.numerics.distributions import t_multiplier
+from islr_py.results.tables import Table
+from islr_py.results.wording import say
 
 _FAR = 1000
 
@@ -21,6 +24,18 @@ class Effect(NamedTuple):
     estimate: float
     low: float
     high: float
+
+    @property
+    def name(self) -> str:
+        """Such as "Cohen's d"."""
+        return str(say(f"tests.effect.{self.kind}.name"))
+
+
+def effect_table(effects: Mapping[str, Effect], level: float) -> pd.DataFrame:
+    """A row for each effect, with its limits."""
+    sizes = {name: effect[1:] for name, effect in effects.items()}
+    table = pd.DataFrame(sizes, ["estimate", "conf.low", "conf.high"], dtype=float).T
+    return Table.of(table, f"Effect size, with a {100 * level:g}% confidence interval", 4)
 
 
 def _root(f: Callable[[float], float], low: float, high: float) -> float:

@@ -17,9 +17,10 @@ from islr_py.formula.inputs import PerRow
 from islr_py.inference.classical.chi_squared import cramers_v, simulated
 from islr_py.inference.classical.counts import read_table, require_two_way
 from islr_py.inference.classical.effect_sizes import Effect
+from islr_py.inference.classical.given import Given
 from islr_py.inference.classical.null import Chances, Masses, equally_likely
 from islr_py.inference.classical.result import HypothesisTest, Kind, limits
-from islr_py.inference.classical.study import Given, Study
+from islr_py.inference.classical.study import Study
 from islr_py.numerics.fixed_margins import fisher_p_value, log_probability, random_tables
 from islr_py.numerics.random import RandomStream, stream
 from islr_py.numerics.roots import UNIROOT_TOLERANCE, uniroot

@@ -14,9 +14,10 @@ from islr_py.data.frames import Data
 from islr_py.errors import DataError
 from islr_py.formula.inputs import PerRow
 from islr_py.inference.classical.effect_sizes import cohens_d, eta_squared
+from islr_py.inference.classical.given import Given
 from islr_py.inference.classical.null import Density
 from islr_py.inference.classical.result import HypothesisTest, Kind, limits
-from islr_py.inference.classical.study import Given, Study, is_constant
+from islr_py.inference.classical.study import Study, is_constant
 from islr_py.numerics.distributions import t_multiplier
 
 _ONE = Kind("t_one", "mean", assumes=["normality"])
@@ -134,9 +135,10 @@ def oneway_test(
     k, n = len(study.samples), sum(map(len, study.samples))
     f, df = anova_f(study.samples), float(n - k)
     if not var_equal:
-        between, imbalance = welch_parts(study.samples)
-        f = between / (k - 1) / (1 + 2 * (k - 2) * imbalance / (k**2 - 1))
-        df = (k**2 - 1) / (3 * imbalance)
+        from statsmodels.stats.oneway import anova_oneway
+
+        welch = anova_oneway(study.samples, use_var="unequal")
+        f, df = float(welch.statistic), float(welch.df_denom)
     kind = _ANOVA if var_equal else _WELCH_ANOVA
     return HypothesisTest.of(
         f"One-way analysis of means{' (not assuming equal variances)' * (not var_equal)}",
@@ -171,11 +173,3 @@ def anova_f(samples: Sequence[Floats]) -> float:
     """The mean square between the groups over that within them."""
     between, within = sums_of_squares(samples)
     return between / (len(samples) - 1) / pooled(samples)[0] if within else math.inf
-
-
-def welch_parts(samples: Sequence[Floats]) -> tuple[float, float]:
-    """With w = n / s²: Σ w (mean − weighted mean)², and Σ (1 − w / Σw)² / (n − 1)."""
-    n, means, variances = moments(samples)
-    w = n / variances
-    between = w @ (means - w @ means / w.sum()) ** 2
-    return float(between), float(((1 - w / w.sum()) ** 2 / (n - 1)).sum())

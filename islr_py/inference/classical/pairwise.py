@@ -13,14 +13,13 @@ from islr_py.data.frames import Data
 from islr_py.errors import DataError, quietly
 from islr_py.formula.inputs import PerRow
 from islr_py.inference.classical.effect_sizes import Effect
+from islr_py.inference.classical.given import Given
 from islr_py.inference.classical.means import pooled, t_test_of
 from islr_py.inference.classical.result import ClassicalTest, HypothesisTest, Kind
-from islr_py.inference.classical.study import Given
 from islr_py.inference.p_adjust import METHODS, p_adjust
 from islr_py.results.charts import Axis, Chart, Guide, Intervals
 from islr_py.results.numbers import format_p_values
 from islr_py.results.printing import matrix_text
-from islr_py.results.tables import Table
 
 _MOST_GROUPS = 100
 
@@ -42,7 +41,7 @@ class PairwiseTTest(ClassicalTest):
     def p_value(self) -> pd.DataFrame:
         """R's triangle of adjusted p-values."""
         labels = list(self._declared("p_value")[1].labels)
-        square = pd.DataFrame(self.tidy()).pivot(index="group1", columns="group2", values="p.value")
+        square = self._tidy(False).pivot(index="group1", columns="group2", values="p.value")
         return square.loc[labels[1:], labels[:-1]].rename_axis(index=None, columns=None)
 
     def __str__(self) -> str:
@@ -54,15 +53,14 @@ class PairwiseTTest(ClassicalTest):
             f"P value adjustment method: {self.p_adjust_method} "
         )
 
-    def tidy(self, *, conf_int: bool = False) -> pd.DataFrame:
-        """A row for each pair. ``conf_int`` adds group1 − group2 and its limits."""
+    def _tidy(self, conf_int: bool | None) -> pd.DataFrame:
         table = pd.DataFrame(list(self.tests), columns=["group1", "group2"])
         tests = list(self.tests.values())
         table["p.value"] = p_adjust([test.p_value for test in tests], self.p_adjust_method)
-        if flag("conf_int", conf_int):
+        if conf_int:
             table["estimate"] = [test._broom()["estimate"] for test in tests]
             table[["conf.low", "conf.high"]] = np.array([test.conf_int for test in tests])
-        return Table.of(table)
+        return table
 
     def _effects(self, level: float) -> Mapping[str, Effect]:
         each = _level_of_each(level, self.p_adjust_method, len(self.tests))

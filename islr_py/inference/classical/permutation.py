@@ -14,11 +14,12 @@ from islr_py.arrays import Floats
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, quietly
 from islr_py.formula.inputs import PerRow
+from islr_py.inference.classical.given import Given, centre_name
 from islr_py.inference.classical.means import t_test_of
 from islr_py.inference.classical.null import Masses, equally_likely
 from islr_py.inference.classical.ranks import RankSum
 from islr_py.inference.classical.result import HypothesisTest, Kind
-from islr_py.inference.classical.study import Given, is_constant
+from islr_py.inference.classical.study import is_constant
 from islr_py.numerics.random import stream
 
 _VALUES_AT_ONCE = 2_000_000
@@ -74,6 +75,7 @@ def permutation_test(
     >>> round(permutation_test([1, 2, 3, 4], [3.5, 5, 6, 7]).p_value, 4)
     0.0571
     """
+    statistic = centre_name(statistic)
     study, mu = Given(permutation_test, locals()).one_or_two(paired), number("mu", mu)
     study.require(2)
     first, *others = study.independent
@@ -89,7 +91,14 @@ def permutation_test(
     else:
         function, name, symbol = statistic, "own", "statistic"
         side = "doubled" if side == "two.sided" else side
-        if np.ndim(own := function(*samples)) or not np.isfinite(own):
+        try:
+            own = function(*samples)
+        except TypeError as error:
+            raise DataError(
+                "statistic= is called with each sample as an argument, as in "
+                f"lambda a, b: sd(a) / sd(b). That failed: {error}"
+            ) from error
+        if np.ndim(own) or not np.isfinite(own):
             raise DataError("statistic= must give one finite number.")
     if name == "t":
         replace(study, samples=samples).require_variation()

@@ -5,6 +5,7 @@ from typing import Any
 import pandas as pd
 
 from islr_py.inference.classical.result import HypothesisTest
+from islr_py.inference.classical.study import Study
 from islr_py.results.document import Name, Prose
 from islr_py.results.printing import axis_labels, axis_name
 from islr_py.results.readable import readable
@@ -31,10 +32,17 @@ def point_estimate(test: HypothesisTest) -> float | None:
     return values[0] - sum(values[1:]) if values and str(quantity(test)) else None
 
 
+def level_name(study: Study, label: str) -> str:
+    """A sample's label. One such as 5 or TRUE means nothing without its variable."""
+    is_word = label[:1].isalpha() and label not in ("TRUE", "FALSE")
+    return label if is_word or not study.group else f"{study.group} = {label}"
+
+
 def _names(test: HypothesisTest) -> dict[str, Any]:
     _, study = test._declared("report")
     rows, columns = study.counts.axes
-    a, b, *_ = *(study.labels or (axis_name(rows), axis_name(columns))), ""
+    labels = [level_name(study, label) for label in study.labels]
+    a, b, *_ = *(labels or [axis_name(rows), axis_name(columns)]), ""
     unnamed = "sample" if study.call.function == "prop_test" else "row"
     if study.call.function == "fisher_test" and axis_name(columns):
         # The same odds ratio, told as glm tells it: of "Yes", against the first level.

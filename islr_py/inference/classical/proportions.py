@@ -16,10 +16,16 @@ from islr_py.errors import DataError, count, listing
 from islr_py.formula.inputs import PerRow
 from islr_py.inference.classical import chi_squared, effect_sizes
 from islr_py.inference.classical.chi_squared import ChiSquaredTest, pearson_statistic
-from islr_py.inference.classical.counts import holds_labels, read_table, whole_counts
+from islr_py.inference.classical.counts import (
+    holds_labels,
+    is_by_frequency,
+    read_table,
+    whole_counts,
+)
+from islr_py.inference.classical.given import Given
 from islr_py.inference.classical.null import Chances, Density, Masses
 from islr_py.inference.classical.result import HypothesisTest, Kind, limits
-from islr_py.inference.classical.study import Given, Study
+from islr_py.inference.classical.study import Study
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.results.code import r_value
 from islr_py.results.printing import axis_labels
@@ -68,6 +74,14 @@ def _of_outcomes(given: Given) -> Study:
     counts = study.counts.T if is_one_way else study.counts
     outcome, labels = str(counts.columns.name or "x"), axis_labels(counts.columns)
     is_counted = given.is_formula or holds_labels(given.x)
+    if is_counted and labels in (["FALSE"], ["TRUE"]):
+        both = pd.Index(["FALSE", "TRUE"], name=counts.columns.name)
+        counts, labels = counts.reindex(columns=both, fill_value=0.0), list(both)
+    if len(labels) == 2 and is_by_frequency(given.x):
+        raise DataError(
+            f"x is sorted by its counts, so {labels[0]!r} would be the success only because it is "
+            f"commoner. Pass the successes and the trials: {given.function}(x[level], x.sum())."
+        )
     if len(labels) != 2:
         found = f"{outcome} has {listing(labels)}" if is_counted else f"x has {len(labels)} counts"
         raise DataError(

@@ -16,10 +16,11 @@ from islr_py.data.frames import Data
 from islr_py.errors import DataError
 from islr_py.formula.inputs import PerRow
 from islr_py.inference.classical.effect_sizes import Effect, eta_squared, rank_biserial
-from islr_py.inference.classical.means import anova_f, sums_of_squares
+from islr_py.inference.classical.given import Given
+from islr_py.inference.classical.means import anova_f
 from islr_py.inference.classical.null import Density, Masses, Null, from_zero
 from islr_py.inference.classical.result import HypothesisTest, Kind
-from islr_py.inference.classical.study import Given, Study
+from islr_py.inference.classical.study import Study, is_constant
 from islr_py.numerics import rank_distributions
 from islr_py.numerics.roots import uniroot
 from islr_py.numerics.rounding import signif
@@ -140,7 +141,13 @@ def wilcox_test(
             estimate, *ends, level = _exact_interval(study, samples, chances)
         if level != study.level:
             notes.append(f"With so few values the interval's level is only {100 * level:.3g}%.")
-        name = "difference in location" if is_two else "(pseudo)median"
+        name = (
+            "difference in location"
+            if is_two
+            else "midrange"
+            if math.isnan(ends[0])
+            else "(pseudo)median"
+        )
         interval = (
             -math.inf if side == "less" else ends[0],
             math.inf if side == "greater" else ends[1],
@@ -189,7 +196,7 @@ def _normal_interval(
     x, y, side = samples[0], samples[1] if samples[1:] else np.zeros(1), study.alternative
     least, most = float(x.min() - y.max()), float(x.max() - y.min())
     if least == most:
-        return [least, math.nan, math.nan, study.level]
+        return [least, math.nan, math.nan, 0.0]
     # R's tolerance would swamp values in very small units.
     tolerance = min(tolerance, (most - least) / 1000)
 
@@ -232,14 +239,14 @@ def kruskal_test(
     study = Given(kruskal_test, locals()).groups()
     study.require(1)
     ranks = ranked(study.samples)
-    (between, within), k, n = sums_of_squares(ranks), len(ranks), sum(map(len, ranks))
-    if not between + within:
+    k, n = len(ranks), sum(map(len, ranks))
+    if is_constant(np.concatenate(ranks)):
         raise study.constant("all the values are tied")
     return HypothesisTest.of(
         "Kruskal-Wallis rank sum test",
         _KRUSKAL,
         study,
-        Density("H", (n - 1) * between / (between + within), "greater", "chi2", [k - 1]),
+        Density("H", scipy.stats.kruskal(*study.samples).statistic, "greater", "chi2", [k - 1]),
         partial(eta_squared, "kruskal", anova_f(ranks), k, n - k, n),
         statistic_name="Kruskal-Wallis chi-squared",
         parameters={"df": k - 1},

@@ -1,10 +1,12 @@
 """The result of a hypothesis test: R's fields and text, and what each test declares of itself."""
 
+import copy
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import field
 from functools import partial
-from typing import Any, NamedTuple, Self
+from types import SimpleNamespace
+from typing import Any, NamedTuple, Self, cast
 
 import pandas as pd
 
@@ -12,7 +14,7 @@ from islr_py.arguments import flag, known_keywords, proportion
 from islr_py.core.result import ChartMaker, ChartMakers, Result, VerbAsMethod
 from islr_py.errors import NotApplicableError
 from islr_py.inference.classical import data_charts
-from islr_py.inference.classical.effect_sizes import Effect
+from islr_py.inference.classical.effect_sizes import Effect, effect_table
 from islr_py.inference.classical.null import Masses, Null
 from islr_py.inference.classical.study import Study
 from islr_py.numerics.random import recorded_seed
@@ -21,7 +23,6 @@ from islr_py.results.numbers import format_number, format_numbers, format_p_valu
 from islr_py.results.printing import vector_text
 from islr_py.results.summary import Text, with_notes, wrapped
 from islr_py.results.tables import Table
-from islr_py.results.wording import say
 
 _WRAP_WIDTH = 71
 _STATISTIC_DIGITS = 5
@@ -65,13 +66,30 @@ class ClassicalTest(Result):
     def subject(self) -> str:
         return self.data_name
 
+    @property
+    def given(self) -> SimpleNamespace:
+        """The arguments that are too long to print, such as ``test.given.x``. Remedies use them."""
+        return SimpleNamespace(**copy.deepcopy(self._declared("given")[1].given))
+
     def summary(self) -> Text:
         """R's text, the effect size and any notes."""
         sizes = [repr(self.effect_size())] if self._kind else []
         return Text(with_notes("\n\n".join([str(self).rstrip(), *sizes]), self.notes))
 
-    def tidy(self, *, conf_int: bool = True) -> pd.DataFrame:
-        """The test's figures, with broom's columns."""
+    def tidy(self, *, conf_int: bool | None = None, effect_size: bool = False) -> pd.DataFrame:
+        """The test's figures, with broom's columns.
+
+        ``effect_size`` adds ``effect``, its name; ``effect.size``; ``effect.low`` and
+        ``effect.high``. For a family of tests, ``conf_int`` adds each difference and its limits.
+        """
+        table = self._tidy(conf_int if conf_int is None else flag("conf_int", conf_int))
+        if flag("effect_size", effect_size):
+            effects = self._effects(self._declared("effect_size")[1].level).values()
+            table["effect"] = [effect.name for effect in effects]
+            table[["effect.size", "effect.low", "effect.high"]] = [each[1:] for each in effects]
+        return Table.of(table)
+
+    def _tidy(self, conf_int: bool | None) -> pd.DataFrame:
         raise NotImplementedError
 
     def confint(self) -> pd.DataFrame:
@@ -84,9 +102,7 @@ class ClassicalTest(Result):
         """The size of the effect, with a two-sided interval: by default at the test's level."""
         _, study = self._declared("effect_size")
         level = study.level if level is None else proportion("level", level)
-        sizes = {name: effect[1:] for name, effect in self._effects(level).items()}
-        table = pd.DataFrame(sizes, ["estimate", "conf.low", "conf.high"], dtype=float).T
-        return Table.of(table, f"Effect size, with a {100 * level:g}% confidence interval", 4)
+        return effect_table(self._effects(level), level)
 
     def _effects(self, level: float) -> Mapping[str, Effect]:
         raise NotImplementedError
@@ -211,13 +227,12 @@ class HypothesisTest(ClassicalTest):
             lines += ["sample estimates:", vector_text(pd.Series(self._estimates))]
         return "\n".join(lines)
 
-    def tidy(self, *, conf_int: bool = True) -> pd.DataFrame:
-        """One row, with broom's columns."""
+    def _tidy(self, conf_int: bool | None) -> pd.DataFrame:
         row = self._broom()
-        if self.conf_int and flag("conf_int", conf_int):
+        if self.conf_int and conf_int is not False:
             row["conf.low"], row["conf.high"] = self.conf_int
         row |= {"method": self.method, "alternative": self.alternative}
-        return Table.of(pd.DataFrame([{k: v for k, v in row.items() if v is not None}]))
+        return pd.DataFrame([{k: v for k, v in row.items() if v is not None}])
 
     def glance(self) -> pd.DataFrame:
         """The same as ``tidy``."""
@@ -241,7 +256,7 @@ class HypothesisTest(ClassicalTest):
     def _effects(self, level: float) -> Mapping[str, Effect]:
         assert self._effect is not None
         effect = self._effect(level)
-        return {str(say(f"tests.effect.{effect.kind}.name")): effect}
+        return {effect.name: effect}
 
     def _chart_makers(self) -> ChartMakers:
         if (null := self._null) is None:
@@ -253,8 +268,10 @@ class HypothesisTest(ClassicalTest):
 
 
 @known_keywords
-def effect_size(test: ClassicalTest, level: float | None = None) -> pd.DataFrame:
+def effect_size(test: Result, level: float | None = None) -> pd.DataFrame:
     """How large the effect behind a test is, with a two-sided confidence interval.
+
+    For an ``aov`` it is each term's partial η².
 
     Examples
     --------
@@ -264,11 +281,11 @@ def effect_size(test: ClassicalTest, level: float | None = None) -> pd.DataFrame
               estimate conf.low conf.high
     Cohen's d  -0.3751  -0.5813   -0.1684
     """
-    if not isinstance(test, ClassicalTest):
+    if (method := getattr(type(test), "effect_size", None)) is None:
         raise NotApplicableError(
-            f"effect_size() takes a test, such as t_test(...), not {type(test).__name__}."
+            f"effect_size() takes a test, such as t_test(), or an aov, not {type(test).__name__}."
         )
-    return test.effect_size(level)
+    return cast(pd.DataFrame, method(test, level))
 
 
 def limits(

@@ -1,7 +1,7 @@
 """Tests of equal spread: ``var_test``, ``bartlett_test`` and ``levene_test``."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -15,11 +15,12 @@ from islr_py.data.frames import Data
 from islr_py.errors import DataError
 from islr_py.formula.inputs import PerRow
 from islr_py.inference.classical.effect_sizes import sd_ratio, spread_ratio
+from islr_py.inference.classical.given import Given, centre_name
 from islr_py.inference.classical.means import anova_f
 from islr_py.inference.classical.null import Density
 from islr_py.inference.classical.result import HypothesisTest, Kind, limits
-from islr_py.inference.classical.study import Given, is_constant
-from islr_py.results.tables import AnovaTable, Table
+from islr_py.inference.classical.study import is_constant
+from islr_py.results.tables import AnovaTable
 
 _RATIO = Kind("variance_ratio", "variance_ratio", assumes=["normal_tails"])
 _BARTLETT = Kind("bartlett", claim="variances", assumes=["normal_tails"])
@@ -113,17 +114,16 @@ class LeveneTest(HypothesisTest):
     def __str__(self) -> str:
         return repr(self.table)
 
-    def tidy(self, *, conf_int: bool = True) -> pd.DataFrame:
-        """One row, with broom's columns."""
+    def _tidy(self, conf_int: bool | None) -> pd.DataFrame:
         row = [self.statistic, self.p_value, *self.parameters.values()]
-        return Table.of(pd.DataFrame([row], columns=["statistic", "p.value", "df", "df.residual"]))
+        return pd.DataFrame([row], columns=["statistic", "p.value", "df", "df.residual"])
 
 
 @known_keywords
 def levene_test(
     x: Any,
     g: Any = None,
-    center: str = "median",
+    center: str | Callable[..., Any] = "median",
     *,
     data: Data | None = None,
     subset: PerRow = None,
@@ -138,10 +138,11 @@ def levene_test(
     >>> round(levene_test([[1, 3, 5, 7], [1, 2, 3, 4]]).statistic, 1)
     2.4
     """
+    center = one_of("center", centre_name(center), ("median", "mean"))
     study = Given(levene_test, locals()).groups()
     study.require(1)
     study.require_variation()
-    away = distances(study.samples, one_of("center", center, ("median", "mean")))
+    away = distances(study.samples, center)
     if all(is_constant(d, np.abs(s).max()) for d, s in zip(away, study.samples, strict=True)):
         raise study.constant("in each group all lie equally far from the centre, as any two do")
     df = [len(away) - 1, sum(map(len, away)) - len(away)]

@@ -5,12 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from islr_py.arguments import known_keywords
+from islr_py.arguments import known_keywords, proportion
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, FormulaError, quietly
 from islr_py.formula.inputs import Contrasts, Env, PerRow
 from islr_py.formula.parser import parse_formula
 from islr_py.formula.syntax import FunctionCall
+from islr_py.inference.classical.effect_sizes import effect_table, eta_squared
 from islr_py.inference.estimates import Covariance
 from islr_py.models.aov.summary import AovSummary
 from islr_py.models.lm.fit import LinearFit, lm
@@ -94,6 +95,18 @@ class AovFit(LinearFit):
     def summary_lm(self, vcov: Covariance = None, *, level: float | None = None) -> LinearSummary:
         """The coefficients, as R's ``summary.lm`` shows them."""
         return super().summary(vcov, level=level)
+
+    def effect_size(self, level: float | None = None) -> pd.DataFrame:
+        """Each term's partial η², SS / (SS + RSS), with limits from the noncentral F."""
+        level, error_df = 0.95 if level is None else proportion("level", level), self.df_residual
+        terms = self.anova()[["Df", "F value"]].dropna().itertuples()
+        effects = {
+            f"Partial η², {term}": eta_squared(
+                "anova", f, df + 1, error_df, df + 1 + error_df, level
+            )
+            for term, df, f in terms
+        }
+        return effect_table(effects, level)
 
     def tidy(self, **options: Any) -> pd.DataFrame:
         """A row for each term, with broom's columns."""

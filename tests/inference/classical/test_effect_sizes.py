@@ -7,7 +7,7 @@ import pytest
 from scipy import integrate, stats
 
 import islr_py as islr
-from tests.inference.classical.examples import NAMES, run
+from tests.inference.classical.examples import CALLS, NAMES, run
 
 X, Y = NAMES["x"], NAMES["y"]
 
@@ -93,3 +93,18 @@ def test_an_interval_holds_the_true_effect(call):
     assert covered > 0.8 - 2.5 * math.sqrt(0.16 / repeats)
     assert np.median([effect.estimate for effect in found]) == pytest.approx(truth, rel=0.15)
     assert np.median([effect.high - effect.low for effect in found]) < 2 * truth
+
+
+@pytest.mark.parametrize("call", CALLS)
+def test_tidy_adds_the_effect_size(call):
+    test = run(call)
+    added = islr.tidy(test, effect_size=True)[["effect.size", "effect.low", "effect.high"]]
+    np.testing.assert_array_equal(added, islr.effect_size(test))
+
+
+def test_an_aov_has_each_terms_partial_eta_squared():
+    one_way = run('effect_size(oneway_test("len ~ dose", data, var_equal=True), 0.9)')
+    np.testing.assert_allclose(run('effect_size(aov("len ~ factor(dose)", data), 0.9)'), one_way)
+    fit = run('aov("len ~ supp * factor(dose)", data)')
+    *squares, rss = fit.anova()["Sum Sq"]
+    assert list(islr.effect_size(fit).estimate) == pytest.approx([s / (s + rss) for s in squares])

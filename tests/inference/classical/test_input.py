@@ -56,6 +56,17 @@ MORE = {
             'mcnemar_test(pd.DataFrame([[0, 2], [0, 4]], ["a", "b"], ["b", "a"]))',
             "mcnemar_test([[2, 0], [4, 0]])",
         ],
+        [
+            "t_test(data.len[:30].to_numpy(), data.len[30:].to_numpy(), paired=True)",
+            "t_test(data.len[:30], data.len[30:], paired=True)",
+        ],
+        [
+            "binom_test(4, 4, 0.3)",
+            "binom_test([True] * 4, p=0.3)",
+            "binom_test([False] * 4, p=0.7)",
+        ],
+        ["levene_test(doses, center='mean')", "levene_test(doses, center=mean)"],
+        [f"permutation_test(x[:5], y[:5], statistic={f})" for f in ("'median'", "np.median")],
         ["shapiro_test(x)", "shapiro_test(x * 1e-25)", "shapiro_test([*x, None])"],
     ],
 )
@@ -110,7 +121,15 @@ def test_every_form_of_the_same_data_gives_the_same_p_value(calls):
         ("prop_test(0.4, 10)", "whole counts"),
         ("prop_test(4, 10, p=1.5)", "between 0 and 1"),
         ('prop_test("dose ~ supp", data)', "two outcomes"),
-        ('prop_test("long ~ supp", data, subset="long")', "long has 'TRUE'"),
+        ('prop_test("long ~ supp", data, subset="long")', "every trial has the same outcome"),
+        ("t_test(x, 5)", "mu=5"),
+        ("t_test(v for v in x)", "must be a vector"),
+        ("t_test(data.len[:30], data.len[1:31], paired=True)", "different index labels"),
+        ("kruskal_test(x, y)", "looks like a second sample"),
+        ("chisq_test([10, 20, 30], [15, 15, 30])", "observed and expected"),
+        ("chisq_test(pd.Series(list('abb')).value_counts(), p=[0.3, 0.7])", "sorted by its counts"),
+        ("binom_test(pd.Series(list('abb')).value_counts())", "only because it is commoner"),
+        ("permutation_test(x, y, statistic=np.std)", "lambda a, b"),
         ("binom_test(4, 10, p=-0.1)", "at least 0"),
         ("binom_test(4)", "number of trials"),
         ("permutation_test(x, y, statistic=lambda a, b: a)", "one finite number"),
@@ -140,7 +159,9 @@ def test_a_result_keeps_a_copy_of_its_data():
     test = islr.t_test(x)
     before = str(test.explain())
     x[0] = 1000
+    test.given.x[1] = 1000
     assert str(test.explain()) == before
+    assert test.given.x.max() < 1000
 
 
 @pytest.mark.parametrize("call", CALLS)

@@ -1,4 +1,4 @@
-"""A classical test, worked out: its statistic, p-value, interval and effect size."""
+"""The formula and the working of each test's statistic."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -17,65 +17,26 @@ from islr_py.assess.teaching.arithmetic import (
     squared,
     total,
 )
-from islr_py.inference.classical import phrases
 from islr_py.inference.classical.chi_squared import (
     ChiSquaredTest,
-    independent_counts,
-    pearson_statistic,
 )
 from islr_py.inference.classical.correlation import kendall_parts
-from islr_py.inference.classical.means import anova_f, moments, pooled, sums_of_squares, welch_parts
+from islr_py.inference.classical.means import moments, pooled, sums_of_squares
 from islr_py.inference.classical.null import Density
-from islr_py.inference.classical.pairwise import PairwiseTTest
 from islr_py.inference.classical.ranks import RankSum, ranked
-from islr_py.inference.classical.result import ClassicalTest, HypothesisTest
+from islr_py.inference.classical.result import HypothesisTest
 from islr_py.inference.classical.study import Study
 from islr_py.inference.classical.variances import distances
-from islr_py.numerics.distributions import t_multiplier
 from islr_py.numerics.fixed_margins import log_probability
-from islr_py.results.document import Lesson, Prose
 from islr_py.results.readable import readable
-from islr_py.results.wording import say
 
 _MOST_TERMS = 8
 # A formula, and its lines of working.
 Working = tuple[str, Sequence[str | None]]
 
 
-def lessons_on(test: ClassicalTest) -> dict[str, Lesson]:
-    """The lessons, by the names that ``what=`` takes."""
-    if (kind := test._kind) is None or (study := test._study) is None:
-        return {}
-    if isinstance(test, PairwiseTTest):
-        return _of_pairs(test)
-    assert isinstance(test, HypothesisTest)
-    words = {
-        "is_corrected": bool(getattr(test, "_correction", 0)),
-        "is_two": len(study.independent) == 2,
-    }
-    meaning = say(f"tests.statistic.{kind.statistic}", **words)
-    with np.errstate(all="ignore"):
-        working = _STATISTICS[kind.statistic](test, study)
-    lessons = {
-        "statistic": _lesson(say("tests.lesson.statistic"), working, meaning),
-        "p_value": _p_value(test),
-    }
-    if test.conf_int and not np.isnan(test.conf_int).any():
-        lessons["conf_int"] = _interval(test, study, *test.conf_int)
-    ((name, effect),) = test._effects(study.level).items()
-    formula, arithmetic = _effect(effect.kind, test, study)
-    worked = line(name, arithmetic, effect.estimate) if arithmetic else None
-    working = formula, [worked or _value(name, effect.estimate)]
-    return lessons | {
-        "effect_size": _lesson(name, working, say(f"tests.effect.{effect.kind}.meaning"))
-    }
-
-
-def _lesson(name: Prose | str, working: Working, meaning: Prose) -> Lesson:
-    return Lesson(str(name), working[0], "\n".join(filter(None, working[1])), meaning)
-
-
-def _value(symbol: str, value: float) -> str:
+def stated(symbol: str, value: float) -> str:
+    """A line with no arithmetic."""
     return f"{symbol} = {readable(float(value), 4)}"
 
 
@@ -127,7 +88,9 @@ def _anova(test: HypothesisTest, study: Study) -> Working:
 
 
 def _welch_anova(test: HypothesisTest, study: Study) -> Working:
-    (between, a), k = welch_parts(study.samples), len(study.samples)
+    (n, means, v), k = moments(study.samples), len(study.samples)
+    w = n / v
+    between, a = w @ (means - w @ means / w.sum()) ** 2, ((1 - w / w.sum()) ** 2 / (n - 1)).sum()
     f = (Number(between) / (k - 1)) / (ONE + Number(2) * (k - 2) * a / (k**2 - 1))
     return (
         "F = (Σ w (x̄ − m)² / (k − 1)) / (1 + 2 (k − 2) A / (k² − 1))\n"
@@ -153,16 +116,17 @@ def _bartlett(test: HypothesisTest, study: Study) -> Working:
     )
 
 
-def _rank_sum(test: HypothesisTest, study: Study) -> RankSum:
+def rank_sum_of(test: HypothesisTest, study: Study) -> RankSum:
+    """W or V, ranked as the test ranked it."""
     digits = study.call.keywords.get("digits_rank", math.inf)
     return RankSum.of(study.independent, test.null_value or 0, int(digits) if digits < 99 else None)
 
 
 def _wilcoxon(test: HypothesisTest, study: Study) -> Working:
-    found, symbol = _rank_sum(test, study), test.statistic_name
+    found, symbol = rank_sum_of(test, study), test.statistic_name
     n = Number(found.sizes[0])
     formula = "V = Σ ranks above the null value, and E = n (n + 1) / 4"
-    lines = [_value("V", test.statistic), line("E", n * (n + 1) / 4, found.mean)]
+    lines = [f"V = {test.statistic:,.12g}", line("E", n * (n + 1) / 4, found.mean)]
     if symbol == "W":
         formula, least = "W = R₁ − n₁ (n₁ + 1) / 2, and E = n₁ n₂ / 2", n * (n + 1) / 2
         lines = [line("W", Number(test.statistic + least.redone(17)) - least, test.statistic)]
@@ -184,7 +148,7 @@ def _kruskal(test: HypothesisTest, study: Study) -> Working:
 
 def _ks(test: HypothesisTest, study: Study) -> Working:
     gap = {"two.sided": "|F₁(x) − F₂(x)|", "greater": "(F₁(x) − F₂(x))", "less": "(F₂(x) − F₁(x))"}
-    worked = _value("D", test.statistic)
+    worked = stated("D", test.statistic)
     if len(study.samples) == 2:
         at = np.concatenate(study.samples)
         below = [np.searchsorted(np.sort(sample), at, "right") for sample in study.samples]
@@ -192,7 +156,7 @@ def _ks(test: HypothesisTest, study: Study) -> Working:
         gaps = below[0] / sizes[0] - below[1] / sizes[1]
         k = {"two.sided": np.abs(gaps), "greater": gaps, "less": -gaps}[study.alternative].argmax()
         high, low = [Number(below[j][k]) / sizes[j] for j in (0, 1)][:: 1 if gaps[k] > 0 else -1]
-        worked = f"{_value('x', at[k])}\n{line('D', high - low, test.statistic)}"
+        worked = f"{stated('x', at[k])}\n{line('D', high - low, test.statistic)}"
     return f"D = max {gap[study.alternative]}", [worked]
 
 
@@ -219,7 +183,12 @@ def _spearman(test: HypothesisTest, study: Study) -> Working:
     n, ranks = Number(len(study.values)), [ranked([sample])[0] for sample in study.samples]
     lines = [line("ρ", _r(ranks), test.estimate)]
     lines += [line("S", (ONE - test.estimate) * n * (squared(n) - 1) / 6, test.statistic)]
-    return "ρ = the correlation of the ranks, and S = (1 − ρ) n (n² − 1) / 6", lines
+    formula = "ρ = the correlation of the ranks, and S = (1 − ρ) n (n² − 1) / 6"
+    if isinstance(test._null, Density):
+        t = Number(test.estimate) * root(n - 2) / root(ONE - squared(test.estimate))
+        formula += "\nt = ρ √(n − 2) / √(1 − ρ²)"
+        lines += [line("t", t, test._null.observed)]
+    return formula, lines
 
 
 def _kendall(test: HypothesisTest, study: Study) -> Working:
@@ -246,7 +215,7 @@ def _chi_squared(test: ChiSquaredTest, study: Study) -> Working:
     lines = [line("X²", _sum(terms), test.statistic)]
     if study.alternative != "two.sided" and test._null:
         formula += "\nz = √X², with the sign of the difference"
-        lines.append(_value("z", test._null.observed))
+        lines.append(stated("z", test._null.observed))
     return formula, lines
 
 
@@ -282,10 +251,10 @@ def _binomial(test: HypothesisTest, study: Study) -> Working:
 
 def _permutation(test: HypothesisTest, study: Study) -> Working:
     formula = f"T = the {test.statistic_name}{', less μ₀' * bool(test.null_value)}"
-    return formula, [_value("T", test.statistic)]
+    return formula, [stated("T", test.statistic)]
 
 
-_STATISTICS: dict[str, Callable[[Any, Study], Working]] = {
+STATISTICS: dict[str, Callable[[Any, Study], Working]] = {
     **dict.fromkeys(["t_one", "t_paired", "t_pooled", "t_welch"], _t),
     **dict.fromkeys(["anova", "levene"], _anova),
     **dict.fromkeys(["signed_rank", "rank_sum"], _wilcoxon),
@@ -298,125 +267,3 @@ _STATISTICS: dict[str, Callable[[Any, Study], Working]] = {
         )
     },
 }
-
-
-def _p_value(test: HypothesisTest) -> Lesson:
-    null = test._null
-    assert null is not None
-    seen = readable(float(null.observed), 4)
-    below, above = (f"P({null.symbol} {sign} {seen})" for sign in "≤≥")
-    smaller = below if null.is_low else above
-    rarer = "P(a result no more likely than this one)"
-    chance = {"less": below, "greater": above, "rarer": rarer}.get(null.side, f"2 × {smaller}")
-    if null.side == "two.sided" and test._declared("explain")[0].statistic == "permutation":
-        chance = f"P(|{null.symbol}| ≥ {seen.lstrip('−')})"
-    p = f"= {readable(test.p_value)}" if test.p_value > 1e-300 else f"< {readable(1e-300)}"
-    p = "= 1, at most" if test.p_value == 1 and chance.startswith("2") else p
-    is_simulated = (
-        test._declared("explain")[0].statistic in ("shapiro", "fisher")
-        and "simulated" not in test.method
-    )
-    name = "statistic's distribution under that hypothesis" if is_simulated else null.name
-    working = (
-        "p-value = P(a result at least this extreme, if H₀ is true)",
-        [f"p-value = {chance} {p}"],
-    )
-    meaning = say("tests.lesson.p_value.meaning", distribution=name)
-    return _lesson(say("tests.lesson.p_value.name"), working, meaning)
-
-
-def _interval(test: HypothesisTest, study: Study, low: float, high: float) -> Lesson:
-    level, kind = test.conf_level, test._declared("explain")[0]
-    formula = _INTERVALS.get(kind.quantity if kind.statistic != "binomial" else "", _BY_TESTING)
-    lines: list[str | None] = [f"from {readable(low, 4)} to {readable(high, 4)}"]
-    if test.stderr:
-        t = t_multiplier(
-            level if study.alternative == "two.sided" else 2 * level - 1, test.parameter
-        )
-        estimate, margin = Number(phrases.point_estimate(test) or 0), Number(t) * test.stderr
-        formula = "estimate ± t* × SE, where t* is a quantile of the t distribution"
-        lines = [line("lower", estimate - margin, low), line("upper", estimate + margin, high)]
-    words = {"level": level, "quantity": phrases.quantity(test), "is_exact": test._is_exact}
-    name, meaning = (say(f"tests.lesson.interval.{part}", **words) for part in ("name", "meaning"))
-    return _lesson(name, (formula, lines), meaning)
-
-
-_BY_TESTING = "every null value that neither one-sided test would reject"
-_INTERVALS = {
-    "variance_ratio": "(s₁² / s₂²) / F*, at the upper and the lower quantile F*",
-    "correlation": "tanh(atanh(r) ± z* / √(n − 3))",
-    "proportions": "p₁ − p₂ ± z* √(p₁ (1 − p₁) / n₁ + p₂ (1 − p₂) / n₂), plus any correction",
-}
-
-
-def _effect(kind: str, test: HypothesisTest, study: Study) -> tuple[str, Arithmetic | None]:
-    """The effect size's formula, and its arithmetic unless the statistic's lesson has that."""
-    samples, counts = study.independent, study.counts.to_numpy()
-    if kind.startswith("t_"):
-        n, means, v = moments(samples)
-        sd = (
-            (test.stderr or 0) / math.sqrt((1 / n).sum())
-            if kind == "t_pooled"
-            else math.sqrt(v.mean())
-        )
-        return "d = (estimate − μ₀) / SD", (
-            Number(means[0] - means[1:].sum()) - test.null_value
-        ) / sd
-    if kind in ("anova", "welch_anova", "kruskal"):
-        f = anova_f(ranked(samples)) if kind == "kruskal" else test.statistic
-        top, error_df = Number(len(samples) - 1) * f, sum(map(len, samples)) - len(samples)
-        return "η² = (k − 1) F / ((k − 1) F + n − k)", top / (top + error_df)
-    if kind in ("rank_sum", "signed_rank"):
-        found, symbol = _rank_sum(test, study), "W" if samples[1:] else "V"
-        return f"r = {symbol} / E − 1", Number(found.statistic) / found.mean - 1
-    if kind in ("v", "w"):
-        expected = getattr(test, "_expected", independent_counts(counts))
-        statistic = Number(pearson_statistic(counts[expected > 0], expected[expected > 0]))
-        if kind == "w":
-            return "w = √(X² / n)", root(statistic / counts.sum())
-        k = min(counts.any(axis=0).sum(), counts.any(axis=1).sum()) - 1
-        formula = "V = √(X² / (n × (min(rows, columns) − 1))), with no continuity correction"
-        return formula, root(statistic / (Number(counts.sum()) * k))
-    if kind == "h":
-        a, b = [
-            function("2 asin(√{})", lambda p: 2 * np.arcsin(np.sqrt(p)), p)
-            for p in (*test._estimates.values(), *test._null_values.values())
-        ]
-        return "h = 2 asin(√p₁) − 2 asin(√p₂)", a - b
-    if kind.endswith(("sd", "spread")):
-        away = distances(samples, study.call.keywords.get("center", "median"))
-        sizes = (
-            [d.mean() for d in away] if kind.endswith("spread") else np.sqrt(moments(samples)[2])
-        )
-        top, bottom = sizes if len(sizes) == 2 else (max(sizes), min(sizes))
-        return "one group's spread / another's", Number(top) / bottom
-    if kind == "discordant":
-        return "b / c", Number(counts[0, 1]) / counts[1, 0]
-    return _OTHER_EFFECTS.get(kind, "the correlation itself"), None
-
-
-_OTHER_EFFECTS = {
-    "odds_ratio": "the value that makes this table likeliest, given its totals: near ad / bc",
-    "asymmetry": "√(X² / the number of pairs that differ)",
-    **dict.fromkeys(["gap", "normal_gap"], "max |F₁(x) − F₂(x)|"),
-}
-
-
-def _of_pairs(test: PairwiseTTest) -> dict[str, Lesson]:
-    table = test.tidy()
-    at = int(np.argmin([each.p_value for each in test.tests.values()]))
-    (a, b), clearest = list(test.tests.items())[at]
-    words = {"pair": f"{a} − {b}", "n": len(table), "method": test.p_adjust_method}
-    name, meaning = (
-        say(f"tests.lesson.adjustment.{part}", **words) for part in ("name", "meaning")
-    )
-    working: Working = (
-        "adjusted p-value = p_adjust(all the p-values)",
-        [_value("adjusted p-value", table["p.value"][at])],
-    )
-    if test.p_adjust_method in ("holm", "bonferroni") and table["p.value"][at] < 1:
-        worked = line(
-            "adjusted p-value", Number(len(table)) * clearest.p_value, table["p.value"][at]
-        )
-        working = "adjusted p-value = m × the smallest of m p-values", [worked]
-    return lessons_on(clearest) | {"p_adjust": _lesson(name, working, meaning)}

@@ -1,0 +1,1 @@
+"""The assumptions of the classical tests. A remedy is the call of a better test."""
