@@ -76,6 +76,14 @@ def test_an_aov_is_explained_term_by_term():
     assert "F = (205.3" in lessons[-1].worked
 
 
+@pytest.mark.parametrize(
+    "call", ["pairwise_t_test(x, list('abcdef') * 4)", "chisq_test([[7, 3], [87, 84], [12, 4]])"]
+)
+def test_a_long_table_or_a_warning_leaves_no_room_for_a_figure(call):
+    (section,) = description(run(call)).sections
+    assert [type(block).__name__ for block in section.blocks] == ["Tabular"]
+
+
 def test_labels_name_the_variables():
     page = description(run('t_test("len ~ supp", data)'), {"len": "tooth length"})
     assert "mean tooth length" in str(page.findings[0])

@@ -24,7 +24,7 @@ from islr_py.results.wording import say
 
 _MOST_CELLS = 100
 _MOST_BOXES = 12
-_MOST_PAIRS_DRAWN = 45
+_MOST_PAIRS_DRAWN = 3
 _STRIP = (6.2, 1.45)
 
 
@@ -50,7 +50,7 @@ def description(test: ClassicalTest, labels: Mapping[str, str] | None = None) ->
             headlines_of(test, study, is_sound),
             findings_of(test, study, is_sound),
         )
-        is_roomy = not test.notes and all(each.verdict == "ok" for each in verdicts)
+        is_roomy = not test.notes and sum(each.verdict != "ok" for each in verdicts) < 2
         blocks = _pictures(test, study, is_sound, is_roomy)
     else:
         assert isinstance(test, PairwiseTTest)
@@ -104,9 +104,10 @@ def _pictures(
 ) -> list[doc.Block]:
     """The null distribution unless it is in doubt, and the data too if the page has room."""
     has_data = 0 < len(study.samples) <= _MOST_BOXES and (is_roomy or not is_sound)
-    charts = test.charts(["data"] * has_data + ["null"] * is_sound)
+    has_null = is_sound and (is_roomy or study.counts.empty)
+    charts = test.charts(["data"] * has_data + ["null"] * has_null)
     charts = charts if charts[1:] else [replace(chart, title="", size=_STRIP) for chart in charts]
-    caption = say("tests.finding.figure", has_data=has_data, has_null=is_sound)
+    caption = say("tests.finding.figure", has_data=has_data, has_null=has_null)
     blocks: list[doc.Block] = [Panels(charts, caption)] if charts else []
     if 0 < study.counts.size <= _MOST_CELLS:
         cells = [f"{count:,.0f}" for count in study.counts.to_numpy().flat]
