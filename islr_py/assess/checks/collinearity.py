@@ -108,7 +108,10 @@ def collinearity(fit: Fit) -> Finding:
     text, chart = _text(fit, mains, worst, p_values), partial(_chart, fit)
     remedy = "vif(fit)"
     if spare:
-        remedy = remedies.without_variables(fit, mains.labels[spare])
+        dropped = _with_others(fit, mains, solution, spare, p_values)
+        remedy = remedies.without_variables(
+            fit, [v for name in dropped for v in mains.labels[name]]
+        )
     return Finding(verdict, text, remedy, chart)
 
 
@@ -179,6 +182,23 @@ def _spare(factors: dict[str, float], p_values: dict[str, float]) -> str | None:
     spare = [name for name in p if p[name] > UNCLEAR_P]
     largest = max((factors[name] for name in spare), default=0.0)
     return max((k for k in spare if factors[k] >= largest / 2), key=p.__getitem__, default=None)
+
+
+def _with_others(
+    fit: Fit, mains: MainEffects, solution: LeastSquares, first: str, p_values: dict[str, float]
+) -> list[str]:
+    """More spare variables, while a factor of 10 is left and together they are not significant."""
+    dropped = [first]
+    while len(rest := [name for name in mains.labels if name not in dropped]) > 1:
+        factors = mains.factors(solution, rest)
+        inflated = {k: p for k, p in p_values.items() if k in rest and factors[k] >= _PROBLEM}
+        if (spare := _spare(factors, inflated)) is None:
+            break
+        labels = [label for name in (*dropped, spare) for label in mains.labels[name]]
+        if variable_p(fit, labels) <= 2 * UNCLEAR_P:
+            break
+        dropped.append(spare)
+    return dropped
 
 
 def _text(fit: Fit, mains: MainEffects, worst: str, p_values: dict[str, float]) -> Prose:

@@ -49,6 +49,7 @@ _FEWEST_GROUPS = 4
 # With fewer groups, clustered errors are far too small.
 _FEWEST_CLUSTERS = 10
 _LARGEST_UNNAMED = 100
+_LONGEST_RATING = 11
 _CORRELATIONS, _DESIGN_EFFECTS = Sizes(0.05, 0.1), Sizes(1.25, 1.5)
 _MUCH_LARGER = 1.4
 _GLANCE = 2_000
@@ -205,7 +206,7 @@ def _are_codes(numbers: Floats) -> bool:
         return True
     is_smooth = np.corrcoef(sizes[1:], sizes[:-1])[0, 1] > 0.5
     is_filled = np.ptp(values) < 1.1 * len(values) and np.mean(sizes == 1) < 0.2
-    return bool(is_filled and not is_smooth)
+    return bool(is_filled and not is_smooth and len(values) > _LONGEST_RATING)
 
 
 def _cuts_the_response(y: Floats, codes: Ints) -> bool:

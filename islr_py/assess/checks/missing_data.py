@@ -72,7 +72,8 @@ def missing_data(fit: Fit) -> Finding:
     is_spare = 0 < len(labels) < len(fit.design.terms.variables)
     if is_spare and 2 * regained > frame.n_missing and variable_p(fit, labels) > UNCLEAR_P:
         remedy = remedies.without_variables(fit, labels)
-        return Finding(verdict, text, remedy, chart, kind=RemedyKind.ERRORS)
+        # It changes the rows on which everything else is judged, so it goes first.
+        return Finding(verdict, text, remedy, chart, kind=RemedyKind.MODEL)
     remedy = f"summary(fit.inputs.data[{remedies.literal(list(counts.index))}])"
     return Finding(verdict, text, remedy, chart)
 

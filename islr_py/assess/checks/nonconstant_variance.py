@@ -28,7 +28,7 @@ Driver = str | None
 RATIOS = Sizes(1.5, 1.75)
 _FEWEST_ROWS = 12
 SMALLEST_GROUP = 5
-_FEW_VALUES = 4
+_FEW_VALUES, _MANY_LEVELS = 4, 8
 _MOST_DRIVERS = 3
 _MOST_STEPS = 25
 _WIDEST_SD_RATIO = 30.0
@@ -106,7 +106,9 @@ def _patterns(
     codes = group_codes(values, is_grouped)
     counts = np.bincount(codes)
     is_large = counts >= SMALLEST_GROUP
-    if is_large.sum() < 2 or np.ptp(roots) == 0:
+    # Many small levels, such as blocks, give rough spreads that the fit has tied together.
+    is_scattered = len(counts) > _MANY_LEVELS and np.median(counts) < 2 * SMALLEST_GROUP
+    if is_large.sum() < 2 or is_scattered or np.ptp(roots) == 0:
         return []
     spreads = (np.bincount(codes, sizes) / counts)[is_large]
     ratio = float(spreads.max() / max(spreads.min(), 1e-6 * spreads.max()))

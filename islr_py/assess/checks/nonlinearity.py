@@ -165,10 +165,12 @@ def _confirmed(
     curved = null.with_columns(columns)
     drop = null.deviance - curved.deviance
     p = max(gain.p, curvature.p_value(null, drop, gain.df, curved.dispersion))
+    share = drop / null.deviance if null is model else gain.share
     if serial and not curved.is_exact:
         before, after = serial.innovations(null), serial.innovations(curved)
         p = max(p, curvature.p_value(null, max(before - after, 0), gain.df, after / curved.df))
-    gain = replace(gain, p=p, share=drop / null.deviance if null is model else gain.share)
+        share = min(share, 1 - after / before)
+    gain = replace(gain, p=p, share=share)
     verdict = curvature.sizes_for(model).grade(gain.adjusted_p, gain.share)
     robust_p = 0.0 if model.is_binary or curved.is_exact else _robust_p(null, curved, columns)
     if not robust_p < _ROBUST_CAUTION_P:
@@ -209,8 +211,10 @@ def nonlinearity(fit: Fit, shown: Regression, curve: Curve, remedy: str | None) 
         text = Prose(text, " ", say("checks.nonlinearity.gain", **facts))
     if remedy is None:
         remedy = remedies.with_terms(fit, removed, added) if curve.shapes else ""
-    # A slight gain is not worth many columns.
-    is_worthwhile = curve.verdict == "problem" or curve.model.rank - shown.rank <= _FEW_COLUMNS
+    # A caution is advised only for a few columns, and a gain that is not slight.
+    is_felt = shown.is_binary or curve.gain.share >= curvature.sizes_for(shown).problem / 2
+    is_few = curve.model.rank - shown.rank <= _FEW_COLUMNS
+    is_worthwhile = curve.verdict == "problem" or (is_felt and is_few)
     kind = RemedyKind.TERMS if is_worthwhile else RemedyKind.OTHER
     doubts: dict[str, Doubt] = {
         name: "interaction" if shape.subject[1:] else "curve"

@@ -122,13 +122,15 @@ def _outliers(model: Regression, discordant: Discordant, influential: Ints) -> R
     runner_up = 0.0 if after.is_exact else np.abs(after.standardised).max()
     is_isolated = np.abs(found.t).min() >= _ISOLATED * runner_up
     is_costly = cut >= (_ISOLATED_CUT if is_isolated else _LARGE_CUT)
-    is_clear = found.p[0] * len(model) < PROBLEM_P
-    if is_clear and size >= GROSS_T and is_costly:
+    p = found.p[0] * len(model)
+    if p < PROBLEM_P and size >= GROSS_T and is_costly:
         return RowVerdict("problem", found.rows)
     verdict: Grade = "caution" if cut >= _NOTABLE_CUT or size >= _WILD_T else "ok"
     is_few = len(found.rows) <= _MOST_PULLING
-    is_felt = is_costly or (is_few and _joint_distance(before, found.rows) * model.rank >= 1)
-    return RowVerdict(verdict, found.rows, "disagree" if is_clear and is_felt else "stray")
+    is_felt = is_costly or (
+        is_few and (cut >= _ISOLATED_CUT or _joint_distance(before, found.rows) * model.rank >= 1)
+    )
+    return RowVerdict(verdict, found.rows, "disagree" if p < CAUTION_P and is_felt else "stray")
 
 
 def _scale(model: Regression) -> float:

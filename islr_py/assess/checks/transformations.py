@@ -87,7 +87,9 @@ def better_scale(
         (power, logged), after = choices[1], other
     if not _is_mended(before, after, scales.gain(power, logged) / len(model), is_skewed):
         return None
-    if power not in (0, 1) and after.curve_verdict == "problem":
+    # A root or an inverse is for the response's own faults. A curve alone is plainer as a term.
+    is_called_for = is_skewed or before.own.verdict("nonconstant_variance") != "ok"
+    if power not in (0, 1) and (after.curve_verdict == "problem" or not is_called_for):
         return None
     odd = np.union1d(before.own.rows.discordant, after.own.rows.discordant)
     clean = _Scales(fit.frame, model.without(odd), scales.powers)
