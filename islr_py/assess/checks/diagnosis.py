@@ -14,13 +14,15 @@ from islr_py.assess.checks import nonconstant_variance as variance
 from islr_py.assess.checks.correlated_errors import Sequencing, Serial
 from islr_py.assess.checks.family_checks import allowing_for_overdispersion, dispersion_grade
 from islr_py.assess.checks.finding import severity
-from islr_py.assess.checks.masked_outliers import NO_ROWS, discordant_rows
+from islr_py.assess.checks.masked_outliers import NO_ROWS, Discordant, discordant_rows
 from islr_py.assess.checks.nonlinearity import Curve, missing_terms
 from islr_py.assess.checks.outlier_groups import hidden_group
 from islr_py.assess.checks.row_verdicts import RowVerdicts, row_verdicts
 from islr_py.assess.checks.working_regression import FEWEST_DF, Regression
 from islr_py.formula.frame import ModelFrame
 from islr_py.results.document import Grade
+
+_FEWEST_IN_TAILS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,8 @@ class Symptoms:
         discordant = discordant_rows(model, group)
         trimmed, is_discrete = model.without(discordant.rows), model.family.is_discrete
         spread = None if is_discrete else variance.variance_pattern(frame, trimmed, sequencing)
+        if wide := None if is_discrete else _wide_part(frame, model, discordant):
+            spread, trimmed = wide, model
         dispersion = dispersion_grade(trimmed) if is_discrete else "ok"
         rows = row_verdicts(model, discordant)
         return cls(model, trimmed, rows, spread, sequencing.serial(trimmed), dispersion)
@@ -57,6 +61,17 @@ class Symptoms:
             "influence": self.rows.influence,
         }[check]
         return "ok" if measured is None else measured.verdict
+
+
+def _wide_part(frame: ModelFrame, model: Regression, odd: Discordant) -> variance.Pattern | None:
+    """The pattern in all the rows, if the odd ones are only both tails of its widest part."""
+    if len(odd.rows) < _FEWEST_IN_TAILS or np.ptp(np.sign(odd.t)) == 0:
+        return None
+    pattern = variance.variance_pattern(frame, model)
+    if pattern is None or pattern.verdict != "problem":
+        return None
+    even = model.reweighted(variance.weight_factors(frame, model, [pattern.driver]))
+    return pattern if 3 * len(discordant_rows(even).rows) <= len(odd.rows) else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,7 +150,7 @@ def diagnose(
     elif (pattern := straightened.spread) and pattern.verdict != "ok":
         drivers = variance.needed_drivers(frame, straightened.trimmed) or [pattern.driver]
         # An estimated variance would excuse a block of bad rows by widening around it.
-        if len(group) == 0:
+        if len(group) == 0 or straightened.trimmed is straight:
             even = straight.reweighted(variance.weight_factors(frame, straight, drivers))
     if even is straight:
         return Diagnosis(curve, own, straightened, straightened, drivers)

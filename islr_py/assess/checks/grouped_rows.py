@@ -1,19 +1,12 @@
-"""Rows that come in groups, such as patients or schools, within which the residuals agree.
+"""Rows that come in groups, such as patients or schools, within which the residuals agree."""
 
-Any column of the data may name the groups. But residuals also agree within the levels of a
-predictor that was left out, which breaks no assumption. So a column counts only if it looks like a
-label: it has many levels, or an identifier's name, or the equal groups of a planned experiment.
-"""
-
-import re
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from islr_py.arrays import Floats, Ints
+from islr_py.arrays import Floats
 from islr_py.assess.checks import charts, remedies
 from islr_py.assess.checks.finding import (
     PROBLEM_P,
@@ -25,51 +18,21 @@ from islr_py.assess.checks.finding import (
     not_assessed,
     severity,
 )
+from islr_py.assess.checks.label_columns import FEWEST_CLUSTERS, Grouping, groupings
 from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
 from islr_py.core.fit import Fit
-from islr_py.data.columns import is_matrix
 from islr_py.errors import IslrError
 from islr_py.formula.design import INTERCEPT
 from islr_py.formula.syntax import quote_name
 from islr_py.inference.capabilities import has_coefficients
 from islr_py.numerics.distributions import f_upper
 from islr_py.results.document import Grade, Prose
-from islr_py.results.printing import label_text
 from islr_py.results.wording import say
 
-_UNITS = frozenset(
-    """
-    id subject subj patient person participant individual child pupil student worker rater animal
-    school classroom firm company site plot block batch family household cluster litter herd
-    hospital clinic centre center store shop village county district country state team plant tree
-    """.split()  # noqa: SIM905
-)
-_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_FEWEST_GROUPS = 4
-# With fewer groups, clustered errors are far too small.
-_FEWEST_CLUSTERS = 10
-_LARGEST_UNNAMED = 100
-_LONGEST_RATING = 11
 _CORRELATIONS, _DESIGN_EFFECTS = Sizes(0.05, 0.1), Sizes(1.25, 1.5)
 _MUCH_LARGER = 1.4
-_GLANCE = 2_000
 # In mean absolute residuals, so that two outliers in one group cannot pass for agreement.
 _WIDEST_RESIDUAL = 3.5
-
-
-@dataclass(frozen=True, eq=False)
-class Grouping:
-    """A column's group ``codes`` in the model's rows.
-
-    Unless it ``is_label``, it may be a treatment. ``numbers`` are its values, if they may be
-    measurements.
-    """
-
-    name: str
-    codes: Ints
-    labels: Sequence[str]
-    is_label: bool
-    numbers: Floats | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +60,7 @@ def grouped_rows(fit: Fit, model: Regression) -> Finding:
     """The column within whose levels the residuals agree most clearly."""
     if model.is_table:
         return not_assessed(say("checks.skipped.table"))
-    tests = [test for found in _groupings(fit, model) if (test := _agreement(model, found))]
+    tests = [test for found in groupings(fit, model) if (test := _agreement(model, found))]
     if not tests and fit.inputs.is_trimmed:
         return not_assessed(say("checks.grouped_rows.trimmed"))
     if not tests:
@@ -116,12 +79,10 @@ def grouped_rows(fit: Fit, model: Regression) -> Finding:
     clusters, errors = f"~ {quote_name(name)}", CorrectedErrors()
     clustered = _clustered(fit, clusters)
     remedy = "" if clustered is None else remedies.called("summary", "fit", vcov=clusters)
-    if n_groups < _FEWEST_CLUSTERS:
+    if n_groups < FEWEST_CLUSTERS:
         text = Prose(text, " ", say("checks.grouped_rows.few", are_crossed=worst.are_crossed))
         if worst.are_crossed and has_coefficients(fit):
-            is_number = pd.api.types.is_numeric_dtype(fit.inputs.data[name])
-            term = f"factor({quote_name(name)})" if is_number else quote_name(name)
-            remedy = remedies.with_terms(fit, [], [(term,)])
+            remedy = remedies.with_factor(fit, name)
     elif n_unknown := int(fit.inputs.data[name].take(fit.frame.positions).isna().sum()):
         text = Prose(text, " ", say("checks.grouped_rows.unknown", n=n_unknown, name=name))
     elif clustered is not None and not clustered.empty:
@@ -159,60 +120,6 @@ def _own_residuals(fit: Fit, model: Regression) -> Floats:
         return model.y
     expected = fit.response.expected(fit, fit.frame)[:, 0]
     return np.asarray((fit.observed(fit.frame) - expected)[model.rows])
-
-
-def _groupings(fit: Fit, model: Regression) -> Iterator[Grouping]:
-    design, weights = fit.design, fit.inputs.weights
-    positions = fit.frame.positions[model.rows]
-    outcome = {*design.sources, *[weights] * isinstance(weights, str)} - {*design.predictors}
-    for name, column in fit.inputs.data.items():
-        if not isinstance(name, str) or name in outcome or is_matrix(column):
-            continue
-        is_unit = not _UNITS.isdisjoint(w.lower().removesuffix("s") for w in _WORDS.findall(name))
-        is_measured = column.dtype.kind in "iuf" and (
-            (name in design.predictors and not is_unit) or (column.iloc[:_GLANCE] % 1).any()
-        )
-        found = None if is_measured else _grouping(name, column.take(positions), is_unit)
-        if found and (is_unit or not _cuts_the_response(model.y, found.codes)):
-            yield found
-
-
-def _grouping(name: str, column: pd.Series, is_unit: bool) -> Grouping | None:
-    """None unless the column looks like a label. A row that has none is a group by itself."""
-    try:
-        codes, labels = pd.factorize(column)
-    except TypeError:  # Cells that hold lists name no groups.
-        return None
-    n_unknown, *counts = np.bincount(codes + 1)
-    sizes = np.array(counts)
-    if len(sizes) < _FEWEST_GROUPS or 2 * (n_unknown + (sizes == 1).sum()) > len(codes):
-        return None
-    is_planned = np.ptp(sizes) == 0
-    is_label = is_unit or len(sizes) >= np.clip(len(codes) / _LARGEST_UNNAMED, _FEWEST_CLUSTERS, 30)
-    numbers = None
-    if column.dtype.kind in "iuf" and not is_unit:
-        numbers = np.asarray(labels, float)[codes]
-        if n_unknown or not (is_planned or _are_codes(numbers)):
-            return None
-    codes[codes < 0] = len(sizes) + np.arange(n_unknown)
-    texts = [*map(label_text, labels), *["NA"] * n_unknown]
-    return Grouping(name, codes, texts, bool(is_label), numbers) if is_label or is_planned else None
-
-
-def _are_codes(numbers: Floats) -> bool:
-    """Codes come in runs or fill a range. A measurement also has neighbours of like frequency."""
-    values, sizes = np.unique(numbers, return_counts=True)
-    if np.count_nonzero(np.diff(numbers)) < len(values):
-        return True
-    is_smooth = np.corrcoef(sizes[1:], sizes[:-1])[0, 1] > 0.5
-    is_filled = np.ptp(values) < 1.1 * len(values) and np.mean(sizes == 1) < 0.2
-    return bool(is_filled and not is_smooth and len(values) > _LONGEST_RATING)
-
-
-def _cuts_the_response(y: Floats, codes: Ints) -> bool:
-    """Whether the groups are ranges of the response, which would make any residuals agree."""
-    ranges = pd.Series(y).groupby(codes).agg(["min", "max"]).sort_values("min").to_numpy()
-    return bool((ranges[1:, 0] > ranges[:-1, 1]).all())
 
 
 def _agreement(model: Regression, grouping: Grouping) -> Agreement | None:

@@ -21,6 +21,7 @@ _ABLE_TO_MOVE, _IN_A_CLUSTER = 0.2, 0.1
 _MOST_SUSPECTS = 100
 _FEWEST_DF_LEFT = 3
 _ROUNDS = 3
+_ABOVE_AVERAGE = 1.25
 _RUNAWAY = 0.1
 
 
@@ -141,7 +142,10 @@ def _judged(model: Regression, suspects: Ints, group: Ints) -> tuple[Discordant,
     if (is_grouped := np.isin(suspects, group)).any():
         # A group shares its leverage out, so it is judged whole, by its distance from the rest.
         distances = (clean.solution.row_variances(x) * model.weights[at])[is_grouped]
-        is_far = np.median(distances) > high_leverage(clean)
+        is_apart = np.median(model.leverage[at[is_grouped]]) > _ABOVE_AVERAGE * model.rank / len(
+            model
+        )
+        is_far = is_apart and np.median(distances) > high_leverage(clean)
         has_leverage[is_grouped] = is_far & (distances > high_leverage(clean) / 2)
     order = np.argsort(-np.abs(t))
     judged = Discordant(suspects, t, p, has_leverage, is_grouped)

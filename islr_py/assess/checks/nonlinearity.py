@@ -167,7 +167,9 @@ def _confirmed(
     p = max(gain.p, curvature.p_value(null, drop, gain.df, curved.dispersion))
     share = drop / null.deviance if null is model else gain.share
     if serial and not curved.is_exact:
-        before, after = serial.innovations(null), serial.innovations(curved)
+        # Without the weights, which were estimated as if the errors were independent.
+        plain = curved if null is model else model.with_columns(columns)
+        before, after = serial.innovations(model), serial.innovations(plain)
         p = max(p, curvature.p_value(null, max(before - after, 0), gain.df, after / curved.df))
         share = min(share, 1 - after / before)
     gain = replace(gain, p=p, share=share)

@@ -8,6 +8,7 @@ import numpy as np
 
 from islr_py.arrays import Ints
 from islr_py.core.fit import Fit
+from islr_py.formula.syntax import quote_name
 from islr_py.formula.terms import Term
 from islr_py.results.code import python_value
 
@@ -70,6 +71,14 @@ def with_terms(fit: Fit, removed: Sequence[Term], added: Sequence[Term], left: s
     if any({name, f"`{name}`"}.isdisjoint(kept) for name in fit.inputs.contrasts or ()):
         stale.append("contrasts")
     return updated(formula_change(removed, added, left), **dict.fromkeys(stale))
+
+
+def with_factor(fit: Fit, column: str) -> str:
+    """The fit with a term for each level of a column of the data."""
+    is_number = fit.inputs.data[column].dtype.kind in "iufM"
+    return with_terms(
+        fit, [], [(f"factor({quote_name(column)})" if is_number else quote_name(column),)]
+    )
 
 
 def without_variables(fit: Fit, labels: Sequence[str]) -> str:

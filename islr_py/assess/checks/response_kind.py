@@ -133,7 +133,9 @@ def piled_rows(model: Regression) -> Mask:
     for sign in (1, -1) if not model.family.is_discrete else ():
         is_piled: Mask = y == (y.max() if sign > 0 else y.min())
         if is_piled.sum() >= max(_FEWEST_PILED, PILES.caution * len(y)):
-            counts = np.unique(-sign * y, return_counts=True)[1]
+            values, counts = np.unique(-sign * y, return_counts=True)
+            if values[0] != 0 and values[1] - values[0] > np.ptp(values[1:]):
+                continue  # So far from the rest, it is more likely a code for a missing value.
             beside = counts[1 : _NEIGHBOURS + 1].max(initial=0)
             is_fine = len(counts) > (2 * _NEIGHBOURS if are_whole(y) else _MOST_GRADES)
             if is_fine and counts[0] >= _PILE_OVER_NEIGHBOUR * beside:

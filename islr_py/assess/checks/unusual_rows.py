@@ -16,6 +16,7 @@ from islr_py.assess.checks.finding import (
     predictors_in,
     row_labels,
 )
+from islr_py.assess.checks.label_columns import marking_column
 from islr_py.assess.checks.masked_outliers import OUTLYING_P
 from islr_py.assess.checks.row_verdicts import RowVerdict, RowVerdicts
 from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
@@ -97,6 +98,16 @@ def influence(fit: Fit, shown: Regression, found: RowVerdicts) -> Finding:
 def with_comparison(finding: Finding, fit: Fit, shown: Regression, found: RowVerdict) -> Finding:
     """What the rows do to the fit, and a remedy that compares or looks but never deletes."""
     rows = found.rows
+    if has_least_squares(fit) and (marked := marking_column(fit, rows)):
+        name, level = marked
+        text = Prose(finding.text, " ", say("checks.outliers.marked", name=name, level=level))
+        return replace(
+            finding, text=text, remedy=remedies.with_factor(fit, name), kind=RemedyKind.TERMS
+        )
+    values = shown.y[np.isin(shown.rows, rows)]
+    if len(rows) > 2 and np.ptp(values) == 0 and not shown.family.is_discrete:
+        text = Prose(finding.text, " ", say("checks.outliers.same_value", value=values[0]))
+        finding = replace(finding, text=text)
     remedy, names_rows = remedies.look_at(fit, rows), True
     if has_least_squares(fit) and shown.without(rows).solution.rank == shown.solution.rank:
         remedy = remedies.with_and_without(fit, rows)

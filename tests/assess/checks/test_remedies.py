@@ -105,6 +105,25 @@ def test_a_glm_is_set_beside_itself_without_the_outliers_under_any_index(index):
     assert str(remedied(fit, data, "outliers")) == str(expected)
 
 
+def test_the_tails_of_one_wide_group_are_not_bad_rows():
+    draws = np.random.default_rng(2).normal(size=120)
+    data = pd.DataFrame({"g": np.repeat(list("abcdef"), 20), "y": draws})
+    data.loc[100:, "y"] *= 8
+    checks = check(lm("y ~ g", data))
+    assert with_verdict(checks.table) == ["nonconstant_variance"]
+    assert checks.advice == 'update(fit, weights=variance_weights(fit, "g"))'
+
+
+def test_rows_apart_are_traced_to_a_column_or_to_a_code():
+    data = planted(None).assign(site=np.where(np.arange(N) % 5, "old", "new"))
+    data["moved"] = data.y + 12 * (data.site == "new")
+    assert check(lm("moved ~ x + z", data)).advice == 'update(fit, ". ~ . + site")'
+    data.loc[:11, "y"] = 999
+    table = check(lm("y ~ x + z", data)).table
+    assert with_verdict(table) == ["outliers"]
+    assert "all have the value 999" in table.finding["outliers"]
+
+
 def test_a_new_model_keeps_the_rows_weights_and_offset():
     rng = np.random.default_rng(2)
     data = pd.DataFrame({"x": rng.normal(size=N), "time": rng.uniform(1, 5, N)})
