@@ -12,19 +12,10 @@ from islr_py.arguments import known_keywords, one_of
 from islr_py.assess.checks.finding import Finding
 from islr_py.assess.checks.topics import refuse_unknown_checks
 from islr_py.assess.teaching.coefficient_meaning import CoefficientMeaning, Ratio
+from islr_py.core import model_info
 from islr_py.core.call import Call
 from islr_py.core.fit import Classifier, Fit
-from islr_py.core.model_info import (
-    MODELS,
-    Area,
-    Assumptions,
-    Capability,
-    Flexibility,
-    Model,
-    ModelInfo,
-    ResponseKind,
-    Topic,
-)
+from islr_py.core.model_info import MODELS, Assumptions, Flexibility, Topic
 from islr_py.core.response import OrdinalResponse, Response, response_of
 from islr_py.core.response_checks import class_response, numeric_response, refuse_unused
 from islr_py.core.result import ChartMakers, Result, Views
@@ -56,19 +47,19 @@ __all__ = [
 # fmt: on
 
 # The kinds of response of a model that takes any classes, and of one that takes numbers too.
-CLASSES: tuple[ResponseKind, ...] = ("binary", "nominal")
-NUMBERS_OR_CLASSES: tuple[ResponseKind, ...] = ("numeric", *CLASSES)
+CLASSES: tuple[model_info.ResponseKind, ...] = ("binary", "nominal")
+NUMBERS_OR_CLASSES: tuple[model_info.ResponseKind, ...] = ("numeric", *CLASSES)
 
 
 def declare(
     fit_class: type[Result],
     functions: Mapping[Callable[..., Any], str],
     *,
-    area: Area = "Other",
+    area: model_info.Area = "Other",
     takes_weights: bool = True,
-    responses: Collection[ResponseKind],
+    responses: Collection[model_info.ResponseKind],
     assumptions: Assumptions,
-    capabilities: Collection[Capability] = (),
+    capabilities: Collection[model_info.Capability] = (),
     r_package: str | None = None,
     r_code: Callable[[Any], RCall | RScript] | None = None,
     views: Views | None = None,
@@ -105,9 +96,9 @@ def declare(
     flexibility : Flexibility, optional
         What ``bias_variance`` varies, and over which values, unless it is told.
     """
-    one_of("area", area, get_args(Area))
+    one_of("area", area, get_args(model_info.Area))
     for kind in responses:
-        one_of("responses", kind, get_args(ResponseKind))
+        one_of("responses", kind, get_args(model_info.ResponseKind))
     for capability in capabilities:
         if not issubclass(fit_class, base := BASES[one_of("capabilities", capability, BASES)]):
             raise DataError(f"To have {capability!r}, derive the class from {base.__name__}.")
@@ -117,7 +108,7 @@ def declare(
         summary = views.summary or _plain_summary
         views = Views(views.text or _plain_text, summary, charts, views.report or _plain_report)
     same_call = None if r_package is None else lambda fit: fit.call.r(package=r_package)
-    info = ModelInfo(
+    info = model_info.ModelInfo(
         functions,
         responses,
         assumptions,
@@ -132,7 +123,9 @@ def declare(
     )
     refuse_unknown_checks(info)
     fit_class.info, fit_class.views = info, views
-    MODELS.update({f.__name__: Model(f, subject, info) for f, subject in functions.items()})
+    MODELS.update(
+        {f.__name__: model_info.Model(f, subject, info) for f, subject in functions.items()}
+    )
 
 
 def _with_shared_charts(own: Views, fit: Fit) -> ChartMakers:

@@ -9,24 +9,14 @@ import re
 from typing import NamedTuple
 
 from islr_py.errors import FormulaError
+from islr_py.formula import syntax
 from islr_py.formula.limits import MAX_CHARACTERS, MAX_NESTING
-from islr_py.formula.syntax import (
-    NAME_PATTERN,
-    Constant,
-    Dot,
-    Formula,
-    FunctionCall,
-    Group,
-    Node,
-    OperatorChain,
-    Prefix,
-    Symbol,
-)
+from islr_py.formula.syntax import Constant, Formula, FunctionCall, Node, Symbol
 
 _TOKEN = re.compile(
     rf"""(?P<space>\s+)
     |(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?L?)
-    |(?P<name>(?:(?:base|stats|splines)::)?{NAME_PATTERN})
+    |(?P<name>(?:(?:base|stats|splines)::)?{syntax.NAME_PATTERN})
     |(?P<backticked>`(?:[^`\\]|\\.)+`)
     |(?P<string>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')
     |(?P<symbol>%in%|%/%|%%|\*\*|[<>=!]=|[-+*/^:~()\[\],=<>!&|])
@@ -169,7 +159,7 @@ class _Parser:
                 raise FormulaError(message, self.source, self.next.span)
             operator = self.advance().text
             rest.append((operator, self.expression(precedence + (operator != "^"))))
-        return OperatorChain(first, tuple(rest), span=self.since(first.span[0]))
+        return syntax.OperatorChain(first, tuple(rest), span=self.since(first.span[0]))
 
     def operand(self) -> Node:
         token = self.next
@@ -177,12 +167,12 @@ class _Parser:
         if token.kind == "symbol" and token.text in _PREFIX_PRECEDENCE:
             self.advance()
             operand = self.expression(_PREFIX_PRECEDENCE[token.text])
-            return Prefix(token.text, operand, span=self.since(start))
+            return syntax.Prefix(token.text, operand, span=self.since(start))
         if self.at("("):
             self.advance()
             inner = self.expression()
             self.expect(")")
-            return Group(inner, span=self.since(start))
+            return syntax.Group(inner, span=self.since(start))
         if self.at("["):
             return FunctionCall("c", self.arguments("]"), span=self.since(start))
         if token.kind in ("symbol", "unknown", "end"):
@@ -224,7 +214,11 @@ def _atom(token: _Token) -> Node:
     if token.kind == "name":
         if token.text in _CONSTANTS:
             return Constant(_CONSTANTS[token.text], span=token.span)
-        return Dot(span=token.span) if token.text == "." else Symbol(token.text, span=token.span)
+        return (
+            syntax.Dot(span=token.span)
+            if token.text == "."
+            else Symbol(token.text, span=token.span)
+        )
     text = re.sub(r"\\([\\`'\"])", r"\1", token.text[1:-1])
     return (
         Constant(text, span=token.span) if token.kind == "string" else Symbol(text, span=token.span)

@@ -13,18 +13,10 @@ from islr_py.core.fit import Fit
 from islr_py.data.vectors import Numeric, Vector
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.values import UnseenLevelError
+from islr_py.inference import predictor_grids as grids
 from islr_py.inference.confidence import Confidence
 from islr_py.inference.data_ranges import DataRanges, as_numbers
 from islr_py.inference.estimates import Covariance
-from islr_py.inference.predictor_grids import (
-    chosen_predictors,
-    grid_of,
-    is_discrete,
-    is_logged,
-    plottable_predictors,
-    typical_frame,
-    value_labels,
-)
 from islr_py.results.charts import Axis, Band, Chart, Intervals, Layer, Line, Points, Rug
 from islr_py.results.document import Panels, Prose
 from islr_py.results.wording import say
@@ -35,10 +27,10 @@ _MOST_CURVES = 5
 
 def axis_of(frame: ModelFrame, name: str, grid: Vector) -> tuple[Axis, Floats]:
     """An axis for a column, and where each value of its grid lies along it."""
-    if isinstance(grid, Numeric) and not is_discrete(frame, name):
-        log = is_logged(frame, name) and bool(grid.values.min() > 0)
+    if isinstance(grid, Numeric) and not grids.is_discrete(frame, name):
+        log = grids.is_logged(frame, name) and bool(grid.values.min() > 0)
         return Axis(name, log=log, dates=grid.kind == "date", zone=grid.zone), grid.values
-    return Axis.of_levels(name, value_labels(grid)), np.arange(float(len(grid)))
+    return Axis.of_levels(name, grids.value_labels(grid)), np.arange(float(len(grid)))
 
 
 def effect_charts(
@@ -51,8 +43,10 @@ def effect_charts(
     """A chart for each named predictor; by default, for the first twelve."""
     confidence = Confidence.of(fit, level, vcov)
     if variables is None:
-        return confidence.noted(_first_charts(fit, plottable_predictors(fit.frame), confidence))
-    names, ranges = chosen_predictors(fit.frame, variables), DataRanges(fit.frame)
+        return confidence.noted(
+            _first_charts(fit, grids.plottable_predictors(fit.frame), confidence)
+        )
+    names, ranges = grids.chosen_predictors(fit.frame, variables), DataRanges(fit.frame)
     return confidence.noted(
         on_one_scale([_effect_chart(fit, n, confidence, ranges) for n in names])
     )
@@ -80,7 +74,7 @@ def effect_panels(
     fit: Fit, first: Sequence[str] = (), confidence: Confidence | None = None, *, bands: bool = True
 ) -> list[Panels]:
     """The effect charts as a report's figure, with some predictors ``first``; or nothing."""
-    names = list(dict.fromkeys([*first, *plottable_predictors(fit.frame)]))
+    names = list(dict.fromkeys([*first, *grids.plottable_predictors(fit.frame)]))
     confidence, design = confidence or Confidence(), fit.design
     charts = _first_charts(fit, names, confidence)
     has_bands = bands and any(
@@ -156,15 +150,15 @@ def curve_layers(
 
 def _partner(frame: ModelFrame, name: str) -> tuple[str, Vector] | None:
     """A predictor that interacts with this one, and a few of its values."""
-    design, usable = frame.design, plottable_predictors(frame)
+    design, usable = frame.design, grids.plottable_predictors(frame)
     for term in design.terms.terms:
         names = design.sources_of(*(design.terms.variables[label] for label in term))
         for other in (n for n in names if name in names and n != name and n in usable):
             source = frame.sources[other]
-            if isinstance(source, Numeric) and not is_discrete(frame, other):
+            if isinstance(source, Numeric) and not grids.is_discrete(frame, other):
                 quartiles = np.nanquantile(source.values, [0.25, 0.5, 0.75], method="lower")
                 return other, source.with_values(np.unique(quartiles))
-            if len(grid := grid_of(frame, other)) <= _MOST_CURVES:
+            if len(grid := grids.grid_of(frame, other)) <= _MOST_CURVES:
                 return other, grid
     return None
 
@@ -174,7 +168,7 @@ def _without_mirrors(fit: Fit, names: Sequence[str]) -> list[str]:
     frame = fit.frame
     if fit.several_classes:
         return list(names)
-    discrete = [name for name in names[: 2 * MOST_PANELS] if is_discrete(frame, name)]
+    discrete = [name for name in names[: 2 * MOST_PANELS] if grids.is_discrete(frame, name)]
     partners = {name: found[0] for name in discrete if (found := _partner(frame, name))}
     mirrors = {
         name
@@ -186,8 +180,10 @@ def _without_mirrors(fit: Fit, names: Sequence[str]) -> list[str]:
 
 def _divider(ranges: DataRanges, name: str) -> tuple[str, Vector] | None:
     """A factor whose levels have different ranges of this number, and so a curve each."""
-    grids = ((other, grid_of(ranges.frame, other)) for other in ranges.confining.get(name, ()))
-    return next((pair for pair in grids if len(pair[1]) <= _MOST_CURVES), None)
+    candidates = (
+        (other, grids.grid_of(ranges.frame, other)) for other in ranges.confining.get(name, ())
+    )
+    return next((pair for pair in candidates if len(pair[1]) <= _MOST_CURVES), None)
 
 
 def _within_data(
@@ -229,7 +225,7 @@ def _curves(
     fit: Fit, varied: Mapping[str, Vector], has_data: Mask, confidence: Confidence
 ) -> list[Floats]:
     """The prediction and its limits along a grid: one 3-row array, or one for each class."""
-    rows = typical_frame(fit.frame, varied)
+    rows = grids.typical_frame(fit.frame, varied)
     centres = fit.response.expected(fit, rows)
     limits = confidence.limits(fit, rows) or (np.full(centres.shape, np.nan),) * 2
     curves = np.dstack([centres, *limits]).swapaxes(0, 1)
@@ -237,7 +233,7 @@ def _curves(
 
 
 def _effect_chart(fit: Fit, name: str, confidence: Confidence, ranges: DataRanges) -> Chart:
-    grid = grid_of(fit.frame, name)
+    grid = grids.grid_of(fit.frame, name)
 
     def curves_at(partner: Mapping[str, Vector]) -> list[Floats]:
         return _curves(fit, *_within_data(ranges, name, grid, partner), confidence)
@@ -246,7 +242,7 @@ def _effect_chart(fit: Fit, name: str, confidence: Confidence, ranges: DataRange
     if fit.classes is not None and len(fit.classes) > 2:
         legend, labels, curves = fit.design.response, fit.response.class_labels, curves_at({})
     elif partner := _partner(fit.frame, name) or _divider(ranges, name):
-        legend, labels = partner[0], value_labels(partner[1])
+        legend, labels = partner[0], grids.value_labels(partner[1])
         curves = [
             curves_at({legend: partner[1].take(np.array([k]))})[0] for k in range(len(labels))
         ]

@@ -13,17 +13,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from islr_py.arrays import Floats, Mask
-from islr_py.plots.style import (
-    MUTED,
-    PAPER,
-    SMALL_SIZE,
-    height_of,
-    literal,
-    printable,
-    shade,
-    width_of,
-    wrapped,
-)
+from islr_py.plots import style
 from islr_py.plots.thinning import complete, evenly, floats
 from islr_py.results.charts import Labels, Layer, Line, Points, Segments
 
@@ -122,14 +112,14 @@ def _stack(ax: Axes, labels: Sequence[_Label], anchors: Floats, size: Floats) ->
 
 def _labels(layers: Sequence[Labels]) -> Iterator[_Label]:
     for layer in layers:
-        x, y, size = floats(layer.x), floats(layer.y), SMALL_SIZE * layer.size
+        x, y, size = floats(layer.x), floats(layer.y), style.SMALL_SIZE * layer.size
         texts = list(layer.texts)
         for i in evenly(len(texts), _MOST_LABELS):
-            text = printable(str(texts[i]))
+            text = style.printable(str(texts[i]))
             if layer.place == "beside":
-                text = wrapped(text, size, _WIDEST, most_lines=1)
+                text = style.wrapped(text, size, _WIDEST, most_lines=1)
             if text and np.isfinite([x[i], y[i]]).all():
-                extent = np.array([width_of(text, size) + 2, height_of(text, size) - 1])
+                extent = np.array([style.width_of(text, size) + 2, style.height_of(text, size) - 1])
                 yield _Label(layer, text, (x[i], y[i]), extent / 2 + 2 * layer.boxed)
 
 
@@ -207,9 +197,9 @@ def _leader(anchor: Floats, offset: Floats, distance: float) -> Floats:
 
 
 def _write(ax: Axes, label: _Label, offset: Floats, distance: float) -> None:
-    colour = shade(label.layer.colour)
-    box = {"boxstyle": "round,pad=0.25", "fc": PAPER, "ec": colour, "lw": 0.6}
-    leader = {"arrowstyle": "-", "color": MUTED, "lw": 0.4, "shrinkA": 0, "shrinkB": 0}
+    colour = style.shade(label.layer.colour)
+    box = {"boxstyle": "round,pad=0.25", "fc": style.PAPER, "ec": colour, "lw": 0.6}
+    leader = {"arrowstyle": "-", "color": style.MUTED, "lw": 0.4, "shrinkA": 0, "shrinkB": 0}
     # Starting at the text's nearest edge is much quicker than clipping the line to its box.
     leader |= {"patchA": None, "relpos": tuple(0.5 - np.clip(offset / label.half, -1, 1) / 2)}
     ax.annotate(
@@ -222,5 +212,5 @@ def _write(ax: Axes, label: _Label, offset: Floats, distance: float) -> None:
         annotation_clip=False,
         bbox=box if label.layer.boxed else None,
         arrowprops=leader if distance > _LEADER_FROM else None,
-        **literal(label.text, SMALL_SIZE * label.layer.size, colour),
+        **style.literal(label.text, style.SMALL_SIZE * label.layer.size, colour),
     )

@@ -7,16 +7,8 @@ from matplotlib import dates, ticker
 from matplotlib.axis import Axis as Ruler
 
 from islr_py.arrays import Floats
-from islr_py.plots.style import (
-    INK,
-    LEADING,
-    SMALL_SIZE,
-    height_of,
-    literal,
-    shortened,
-    width_of,
-    wrapped,
-)
+from islr_py.plots import style
+from islr_py.plots.style import SMALL_SIZE, height_of, literal, shortened, width_of, wrapped
 from islr_py.results.charts import Axis
 from islr_py.results.readable import fixed
 
@@ -61,7 +53,7 @@ def mark_vertical(ruler: Ruler, axis: Axis, length: float, widest: float) -> flo
         labels = _mark_scale(ruler, axis, int(np.clip(length / 19, 2, 8)))
     else:
         values, at, labels = _in_view(ruler, axis.ticks, length)
-        lines = 2 if _closest(at) > 2.2 * SMALL_SIZE * LEADING else 1
+        lines = 2 if _closest(at) > 2.2 * SMALL_SIZE * style.LEADING else 1
         kept = _spaced(at, np.full(len(at), SMALL_SIZE * 1.05))
         labels = [wrapped(labels[i], SMALL_SIZE, widest, lines) for i in kept]
         _set_ticks(ruler, values[kept], labels)
@@ -75,12 +67,12 @@ def mark_horizontal(ruler: Ruler, axis: Axis, length: float) -> float:
             labels = _mark_scale(ruler, axis, most)
             if sum(width_of(label, SMALL_SIZE) + 2 * _GAP for label in labels) < length:
                 break
-        return SMALL_SIZE * LEADING * (2 if axis.dates else 1)
+        return SMALL_SIZE * style.LEADING * (2 if axis.dates else 1)
     values, at, labels = _in_view(ruler, axis.ticks, length)
     if all(len(label) <= _SHORT_LABEL and not label.isalpha() for label in labels):
         kept = _spaced(at, np.array([width_of(label, SMALL_SIZE) + _GAP for label in labels]))
         _set_ticks(ruler, values[kept], [wrapped(labels[i], SMALL_SIZE, length) for i in kept])
-        return SMALL_SIZE * LEADING
+        return SMALL_SIZE * style.LEADING
     room = min(_closest(at), length) - _GAP / 2
     longest_word = max((width_of(word, 1) for label in labels for word in label.split()), default=0)
     size = SMALL_SIZE if longest_word * SMALL_SIZE <= room else _TIGHT_SIZE
@@ -112,8 +104,8 @@ def _mark_scale(ruler: Ruler, axis: Axis, most: int) -> list[str]:
         locator = ticker.LogLocator(subs=(1, 2, 5) if is_narrow else (1,), numticks=most + 2)
     ruler.set_major_locator(locator)
     ruler.set_major_formatter(formatter)
-    ruler.set_tick_params(labelsize=SMALL_SIZE, labelcolor=INK)
-    ruler.get_offset_text().set(size=SMALL_SIZE, color=INK)
+    ruler.set_tick_params(labelsize=SMALL_SIZE, labelcolor=style.INK)
+    ruler.get_offset_text().set(size=SMALL_SIZE, color=style.INK)
     values = list(locator())
     labels = formatter.format_ticks(values)
     return [label for value, label in zip(values, labels, strict=True) if low <= value <= high]

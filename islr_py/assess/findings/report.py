@@ -11,16 +11,7 @@ from islr_py.assess.findings.term_tests import CLEAR
 from islr_py.core.fit import Fit
 from islr_py.errors import DataError
 from islr_py.inference.capabilities import has_coefficients
-from islr_py.results.document import (
-    Block,
-    Bullets,
-    Description,
-    Headline,
-    Part,
-    Prose,
-    Section,
-    Tabular,
-)
+from islr_py.results import document as doc
 from islr_py.results.readable import p_phrase
 from islr_py.results.wording import say
 
@@ -28,8 +19,8 @@ _FIRST_PAGE = 6
 
 
 def with_findings(
-    description: Description, fit: Fit, checks: Checks, question: Question
-) -> Description:
+    description: doc.Description, fit: Fit, checks: Checks, question: Question
+) -> doc.Description:
     """A fit's own description, with all that a report says about effects.
 
     Whatever the model put in its section "estimates" comes before the table of coefficients.
@@ -48,7 +39,9 @@ def with_findings(
     leading, rest = _split(account, _FIRST_PAGE - (len(means.frame) // 3 if means else 0))
     own = [b for part in description.sections if part.id == "estimates" for b in part.blocks]
     own.append(tables.coefficient_table(fit, account.level))
-    blocks: list[Block | Section] = [say("findings.captions.others"), Bullets(rest)] if rest else []
+    blocks: list[doc.Block | doc.Section] = (
+        [say("findings.captions.others"), doc.Bullets(rest)] if rest else []
+    )
     blocks += [_marked(block, account) for block in own]
     blocks += [*tables.test_tables(account), *effect_figures(account)]
     others = [section for section in description.sections if section.id != "estimates"]
@@ -60,14 +53,14 @@ def with_findings(
         description,
         headlines=[_with_test(headline, account) for headline in description.headlines],
         opening=means,
-        findings=[*leading, *[Prose(*paragraph)] * bool(remarks), *description.findings],
-        sections=[Section("estimates", "Estimates", blocks, Part.ESTIMATES), *others],
+        findings=[*leading, *[doc.Prose(*paragraph)] * bool(remarks), *description.findings],
+        sections=[doc.Section("estimates", "Estimates", blocks, doc.Part.ESTIMATES), *others],
     )
 
 
-def _split(account: Account, room: int) -> tuple[list[Prose], list[Prose]]:
+def _split(account: Account, room: int) -> tuple[list[doc.Prose], list[doc.Prose]]:
     """The sentences for the first page, and the rest. Those of one predictor stay together."""
-    leading, rest = list[Prose](), list[Prose]()
+    leading, rest = list[doc.Prose](), list[doc.Prose]()
     for k, passage in enumerate(account.passages):
         has_room = not rest and len(leading) + len(passage) <= room
         is_leading = has_room or k < max(len(account.focus), 1)
@@ -75,7 +68,7 @@ def _split(account: Account, room: int) -> tuple[list[Prose], list[Prose]]:
     return leading, rest
 
 
-def _with_test(headline: Headline, account: Account) -> Headline:
+def _with_test(headline: doc.Headline, account: Account) -> doc.Headline:
     """A test of the whole model rests on its own errors, so it is given only with them."""
     if headline.p_value is None:
         return headline
@@ -83,9 +76,9 @@ def _with_test(headline: Headline, account: Account) -> Headline:
     return replace(headline, meaning=f"{headline.meaning}, {test}")
 
 
-def _marked(block: Block | Section, account: Account) -> Block | Section:
+def _marked(block: doc.Block | doc.Section, account: Account) -> doc.Block | doc.Section:
     """A table of the model's own tests says so, if the findings rest on other errors."""
-    if account.is_own_valid or not (isinstance(block, Tabular) and block.p_values):
+    if account.is_own_valid or not (isinstance(block, doc.Tabular) and block.p_values):
         return block
     mark = say("findings.captions.own_errors", problems=account.problems)
-    return replace(block, caption=Prose(block.caption, " ", mark))
+    return replace(block, caption=doc.Prose(block.caption, " ", mark))

@@ -12,17 +12,9 @@ from islr_py.arguments import number, whole_number
 from islr_py.arrays import Floats
 from islr_py.data.vectors import Numeric, Vector
 from islr_py.errors import DataError, count
+from islr_py.formula import values as read
 from islr_py.formula.limits import MAX_DEGREE, check_size
-from islr_py.formula.values import (
-    Site,
-    column_of_numbers,
-    matrix,
-    numbers,
-    recycled,
-    scalar,
-    switch,
-    whole,
-)
+from islr_py.formula.values import Site, matrix, recycled
 from islr_py.numerics.quantiles import quantiles
 from islr_py.numerics.splines import b_spline_basis, natural_spline_basis
 
@@ -44,10 +36,10 @@ def _poly(
     # Learnt, because in one new row every column is as short as a degree.
     if site.learn(lambda: degree is None and bool(more) and len(more[-1]) == 1, "has degree"):
         degree, more = more[-1], more[:-1]
-    order = whole(degree, "degree", default=1, most=MAX_DEGREE)
-    columns = recycled(*(c for v in (x, *more) for c in np.atleast_2d(numbers(v).T)))
+    order = read.whole(degree, "degree", default=1, most=MAX_DEGREE)
+    columns = recycled(*(c for v in (x, *more) for c in np.atleast_2d(read.numbers(v).T)))
     check_size("it", len(x), math.comb(order + len(columns), order) - 1)
-    if switch(raw, "raw"):
+    if read.switch(raw, "raw"):
         bases = [column[:, None] ** np.arange(1.0, order + 1) for column in columns]
     else:
         recurrences = site.learn(lambda: [_learn_polynomials(column, order) for column in columns])
@@ -104,8 +96,8 @@ def _ns(
     intercept: Vector | None = None,
     Boundary_knots: Vector | None = None,
 ) -> Numeric:
-    values = column_of_numbers(x)
-    has_intercept = switch(intercept, "intercept")
+    values = read.column_of_numbers(x)
+    has_intercept = read.switch(intercept, "intercept")
     placed = site.learn(lambda: _knots(values, df, knots, Boundary_knots, 1 + has_intercept))
     return matrix(natural_spline_basis(values, *placed, intercept=has_intercept))
 
@@ -123,9 +115,9 @@ def _bs(
     lower_bound: Vector | None = None,
     upper_bound: Vector | None = None,
 ) -> Numeric:
-    values = column_of_numbers(x)
-    order = whole(degree, "degree", default=3, most=MAX_DEGREE)
-    has_intercept = switch(intercept or include_intercept, "intercept")
+    values = read.column_of_numbers(x)
+    order = read.whole(degree, "degree", default=3, most=MAX_DEGREE)
+    has_intercept = read.switch(intercept or include_intercept, "intercept")
 
     def place() -> Knots:
         ends = Boundary_knots or Numeric(np.array(_bounds(values, lower_bound, upper_bound)))
@@ -139,16 +131,16 @@ def _knots(
     x: Floats, df: Vector | None, knots: Vector | None, boundary: Vector | None, free_df: int
 ) -> Knots:
     """The knots given, or ``df - free_df`` of them at evenly spaced quantiles."""
-    ends = np.sort(_bounds(x) if boundary is None else column_of_numbers(boundary))
+    ends = np.sort(_bounds(x) if boundary is None else read.column_of_numbers(boundary))
     if len(ends) != 2 or not (np.isfinite(ends).all() and ends[0] < ends[1]):
         raise DataError("a spline needs two different boundary knots, so its values must vary.")
     if knots is not None:
-        interior = np.sort(column_of_numbers(knots, "knots="))
+        interior = np.sort(read.column_of_numbers(knots, "knots="))
         if not ((interior > ends[0]) & (interior < ends[1])).all():
             raise DataError(f"knots= must lie between {ends[0]:g} and {ends[1]:g}.")
         whole_number("the number of knots", len(interior), 0, _MAX_SPLINE_DF)
     else:
-        wanted = whole(df, "df", default=free_df, least=free_df, most=_MAX_SPLINE_DF) - free_df
+        wanted = read.whole(df, "df", default=free_df, least=free_df, most=_MAX_SPLINE_DF) - free_df
         check_size("it", len(x), wanted + free_df)
         interior = _quantile_knots(x[(x >= ends[0]) & (x <= ends[1])], wanted, ends)
     return Knots(interior, (ends[0], ends[1]))
@@ -182,8 +174,8 @@ def _cubic(
     """patsy's ``cr`` and ``cc``."""
     from formulaic.transforms.cubic_spline import cubic_spline
 
-    values = column_of_numbers(x)
-    size = None if df is None else whole(df, "df", most=_MAX_SPLINE_DF)
+    values = read.column_of_numbers(x)
+    size = None if df is None else read.whole(df, "df", most=_MAX_SPLINE_DF)
     check_size("it", len(values), size or len(knots or ()))
 
     def learn() -> Callable[[Floats], dict[int, Floats]]:
@@ -191,10 +183,10 @@ def _cubic(
         spline = partial(
             cubic_spline,
             df=size,
-            knots=None if knots is None else column_of_numbers(knots, "knots="),
+            knots=None if knots is None else read.column_of_numbers(knots, "knots="),
             lower_bound=lower,
             upper_bound=upper,
-            constraints=scalar(constraints, "constraints"),
+            constraints=read.scalar(constraints, "constraints"),
             cyclic=cyclic,
             _state={},
         )
@@ -212,8 +204,8 @@ def _cubic(
 def _bounds(x: Floats, lower: Vector | None = None, upper: Vector | None = None) -> _Boundary:
     finite = _finite(x)
     return (
-        number("lower_bound", scalar(lower, "lower_bound", finite.min())),
-        number("upper_bound", scalar(upper, "upper_bound", finite.max())),
+        number("lower_bound", read.scalar(lower, "lower_bound", finite.min())),
+        number("upper_bound", read.scalar(upper, "upper_bound", finite.max())),
     )
 
 

@@ -14,22 +14,10 @@ from islr_py.arrays import Mask
 from islr_py.data.columns import from_numbers
 from islr_py.data.vectors import LONG, Factor, Level, Numeric, Vector, level_label
 from islr_py.errors import DataError, listing
+from islr_py.formula import values as read
 from islr_py.formula.contrasts import Contrast, as_contrast
 from islr_py.formula.limits import MAX_COLUMNS
-from islr_py.formula.values import (
-    Site,
-    as_factor,
-    as_text,
-    elements,
-    levels_first,
-    logical,
-    numbers,
-    recycled,
-    refuse_unseen,
-    scalar,
-    switch,
-    whole,
-)
+from islr_py.formula.values import Site, levels_first, logical, recycled, refuse_unseen
 
 _IN_R = ("treatment", "sum", "helmert", "poly", "SAS")
 
@@ -50,7 +38,7 @@ def crossed(factors: Sequence[Factor], separator: str, first_varies_fastest: boo
 
 
 def _as_factor(site: Site, x: Vector) -> Factor:
-    factor = as_factor(x)
+    factor = read.as_factor(x)
     return levels_first(factor, site.learn(lambda: factor.levels))
 
 
@@ -63,7 +51,7 @@ def make_factor(
     ordered: Vector | None = None,
 ) -> Factor:
     """R's ``factor``. The levels found in the training rows are kept."""
-    factor = as_factor(x)
+    factor = read.as_factor(x)
     if exclude is not None:
         factor = factor.with_levels(_other_than(factor.levels, exclude))
     # R keeps NA as a level unless exclude= has it, as its default does.
@@ -74,18 +62,18 @@ def make_factor(
     def training_levels() -> Sequence[Level]:
         if levels is None:
             return factor.without_unused_levels().levels
-        return _other_than(elements(levels), exclude)
+        return _other_than(read.elements(levels), exclude)
 
     wanted = site.learn(training_levels)
     if len(set(wanted)) < len(wanted):
         raise DataError("levels= repeats a level.")
-    is_ordered = switch(ordered, "ordered", factor.ordered)
+    is_ordered = read.switch(ordered, "ordered", factor.ordered)
     factor = replace(levels_first(factor, wanted), ordered=is_ordered, contrast=None)
     if levels is not None:
         factor = factor.with_levels(wanted)
     elif is_ordered or labels is not None:
         refuse_unseen(factor, len(wanted), site.text)
-    return factor if labels is None else relabelled(factor, elements(labels))
+    return factor if labels is None else relabelled(factor, read.elements(labels))
 
 
 def _ordered(
@@ -95,7 +83,7 @@ def _ordered(
 
 
 def _other_than(levels: Sequence[Level], exclude: Vector | None) -> list[Level]:
-    excluded = () if exclude is None else set(map(level_label, elements(exclude)))
+    excluded = () if exclude is None else set(map(level_label, read.elements(exclude)))
     return [level for level in levels if level_label(level) not in excluded]
 
 
@@ -120,8 +108,10 @@ def relabelled(factor: Factor, labels: list[Level]) -> Factor:
 def _relevel(x: Vector, ref: Vector) -> Factor:
     if isinstance(x, Numeric) or x.ordered:
         raise DataError("it needs an unordered factor. Use factor(x, ordered = FALSE).")
-    first = x.levels[_position_of(x, scalar(ref, "ref"))]
-    return replace(as_factor(x), contrast=None).with_levels(list(dict.fromkeys([first, *x.levels])))
+    first = x.levels[_position_of(x, read.scalar(ref, "ref"))]
+    return replace(read.as_factor(x), contrast=None).with_levels(
+        list(dict.fromkeys([first, *x.levels]))
+    )
 
 
 def _position_of(factor: Factor, reference: Level) -> int:
@@ -141,10 +131,12 @@ def _interaction(
     sep: Vector | None = None,
     lex_order: Vector | None = None,
 ) -> Factor:
-    factors = [as_factor(vector) for vector in (x, *more)]
-    is_lexical = switch(lex_order, "lex.order")
-    factor = crossed(factors, str(scalar(sep, "sep", ".")), first_varies_fastest=not is_lexical)
-    return make_factor(site, factor) if switch(drop, "drop") else factor
+    factors = [read.as_factor(vector) for vector in (x, *more)]
+    is_lexical = read.switch(lex_order, "lex.order")
+    factor = crossed(
+        factors, str(read.scalar(sep, "sep", ".")), first_varies_fastest=not is_lexical
+    )
+    return make_factor(site, factor) if read.switch(drop, "drop") else factor
 
 
 def _as_numeric(site: Site, x: Vector) -> Numeric:
@@ -172,7 +164,7 @@ def _as_integer(site: Site, x: Vector) -> Numeric:
 
 def _as_vector(x: Vector) -> Vector:
     if isinstance(x, Factor):
-        return as_text(x)
+        return read.as_text(x)
     return replace(x, values=x.values.ravel("F"), names=None)
 
 
@@ -190,13 +182,13 @@ def _with_contrast(
     if chosen is None:
         coding = Contrast("poly" if factor.ordered else "treatment")
     elif isinstance(chosen, Factor):
-        coding = as_contrast(chosen.contrast or scalar(chosen, "contr"))
+        coding = as_contrast(chosen.contrast or read.scalar(chosen, "contr"))
     else:
         coding = as_contrast(chosen.values)
     if base is not None:
-        coding = replace(coding, base=whole(base, "base") - 1)
+        coding = replace(coding, base=read.whole(base, "base") - 1)
     if how_many is not None:
-        coding = replace(coding, columns=whole(how_many, "how.many"))
+        coding = replace(coding, columns=read.whole(how_many, "how.many"))
     return replace(factor, contrast=coding)
 
 
@@ -206,21 +198,21 @@ def _carrying(contrast: Contrast) -> Factor:
 
 
 def _r_contrast(scheme: str, n: Vector, base: Vector | None = None) -> Factor:
-    position = None if base is None else whole(base, "base") - 1
+    position = None if base is None else read.whole(base, "base") - 1
     return _carrying(Contrast(scheme, base=position, numbered=True))
 
 
 def _patsy_treatment(reference: Vector | None = None) -> Factor:
-    return _carrying(Contrast("treatment", reference=scalar(reference, "reference")))
+    return _carrying(Contrast("treatment", reference=read.scalar(reference, "reference")))
 
 
 FUNCTIONS: dict[str, Callable[..., Vector]] = {
-    "addNA": lambda x: _with_missing_level(as_factor(x), x.missing()),
-    "as.character": as_text,
+    "addNA": lambda x: _with_missing_level(read.as_factor(x), x.missing()),
+    "as.character": read.as_text,
     "as.double": _as_numeric,
     "as.factor": _as_factor,
     "as.integer": _as_integer,
-    "as.logical": lambda x: logical(numbers(x) != 0, np.isnan(numbers(x))),
+    "as.logical": lambda x: logical(read.numbers(x) != 0, np.isnan(read.numbers(x))),
     "as.numeric": _as_numeric,
     "as.ordered": _ordered,
     "as.vector": _as_vector,

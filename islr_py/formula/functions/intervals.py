@@ -13,19 +13,11 @@ from islr_py.arrays import Floats, Ints
 from islr_py.data.clocks import from_clock, time_labels, timestamps, to_clock
 from islr_py.data.vectors import Factor, Numeric, Vector, is_date
 from islr_py.errors import DataError
+from islr_py.formula import values as read
 from islr_py.formula.functions.dates import moments, on_one_clock
 from islr_py.formula.functions.factors import relabelled
 from islr_py.formula.limits import MAX_COLUMNS
-from islr_py.formula.values import (
-    Site,
-    column_of_numbers,
-    elements,
-    exact_numbers,
-    numbers,
-    scalar,
-    switch,
-    whole,
-)
+from islr_py.formula.values import Site
 
 # R's periods, as pandas names them. A week starts on Monday.
 _PERIODS = {"day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
@@ -41,30 +33,32 @@ def _cut(
     dig_lab: Vector | None = None,
     ordered_result: Vector | None = None,
 ) -> Vector:
-    column_of_numbers(x)
-    values = exact_numbers(x)
-    edges = site.learn(lambda: _date_edges(x, breaks) if is_date(x) else _edges(numbers(x), breaks))
-    closed_right = switch(right, "right", not is_date(x))
-    closed_end = switch(include_lowest, "include.lowest")
+    read.column_of_numbers(x)
+    values = read.exact_numbers(x)
+    edges = site.learn(
+        lambda: _date_edges(x, breaks) if is_date(x) else _edges(read.numbers(x), breaks)
+    )
+    closed_right = read.switch(right, "right", not is_date(x))
+    closed_end = read.switch(include_lowest, "include.lowest")
     codes = _edges_below(edges, x, or_equal=not closed_right) - 1
     if closed_end:
         codes[values == edges[0]], codes[values == edges[-1]] = 0, len(edges) - 2
     codes[codes > len(edges) - 2] = -1
-    if labels is not None and elements(labels) == [False]:
+    if labels is not None and read.elements(labels) == [False]:
         return Numeric(np.where(codes < 0, np.nan, codes + 1.0))
-    digits = whole(dig_lab, "dig.lab", default=3, most=22)
-    is_ordered = switch(ordered_result, "ordered_result")
+    digits = read.whole(dig_lab, "dig.lab", default=3, most=22)
+    is_ordered = read.switch(ordered_result, "ordered_result")
     if is_date(x):
         levels = _starting_dates(to_clock(edges, x.zone))
     else:
         levels = _interval_labels(edges, digits, closed_right, closed_end)
     factor = Factor(codes, levels, is_ordered)
-    return factor if labels is None else relabelled(factor, elements(labels))
+    return factor if labels is None else relabelled(factor, read.elements(labels))
 
 
 def _edges_below(edges: NDArray[Any], x: Vector, or_equal: bool) -> Ints:
     """How many edges lie below each value; all of them for a missing one."""
-    values = exact_numbers(x)
+    values = read.exact_numbers(x)
     if values.dtype == object or edges.dtype == object:
         values, edges = np.where(x.missing(), 0, values), edges.astype(object)
     below = edges.searchsorted(values, "right" if or_equal else "left")
@@ -72,9 +66,9 @@ def _edges_below(edges: NDArray[Any], x: Vector, or_equal: bool) -> Ints:
 
 
 def _edges(values: Floats, given: Vector) -> NDArray[Any]:
-    breaks = column_of_numbers(given, "breaks=")
+    breaks = read.column_of_numbers(given, "breaks=")
     if len(breaks) != 1:
-        edges = np.sort(exact_numbers(given)[~np.isnan(breaks)])
+        edges = np.sort(read.exact_numbers(given)[~np.isnan(breaks)])
         if not 2 <= len(edges) <= MAX_COLUMNS or (edges[1:] == edges[:-1]).any():
             raise DataError(f"breaks= needs from 2 to {MAX_COLUMNS:,} values, none repeated.")
         return edges
@@ -92,7 +86,7 @@ def _date_edges(x: Numeric, breaks: Vector) -> Floats:
     """Edges from a number of intervals, from dates, or from a period such as "2 months"."""
     if not isinstance(breaks, Factor) or len(breaks) > 1:
         return _edges(x.values, on_one_clock([x, breaks])[1])
-    period = re.fullmatch(r"(?:([1-9]\d{0,5}) )?(\w+?)s?", str(scalar(breaks, "breaks")))
+    period = re.fullmatch(r"(?:([1-9]\d{0,5}) )?(\w+?)s?", str(read.scalar(breaks, "breaks")))
     unit = _PERIODS[one_of("breaks", period[2] if period else breaks.labels[0], _PERIODS)]
     assert period is not None
     known = moments(x).dropna().tz_localize(None)
@@ -115,8 +109,8 @@ def _starting_dates(edges: Floats) -> tuple[str, ...]:
 
 def _find_interval(x: Vector, vec: Vector) -> Numeric:
     x, vec = on_one_clock([x, vec])
-    values, edges = column_of_numbers(x), exact_numbers(vec, "vec=")
-    if np.isnan(column_of_numbers(vec, "vec=")).any() or (edges[1:] < edges[:-1]).any():
+    values, edges = read.column_of_numbers(x), read.exact_numbers(vec, "vec=")
+    if np.isnan(read.column_of_numbers(vec, "vec=")).any() or (edges[1:] < edges[:-1]).any():
         raise DataError("vec= must be in increasing order, without NA.")
     return Numeric(np.where(np.isnan(values), np.nan, _edges_below(edges, x, or_equal=True)))
 

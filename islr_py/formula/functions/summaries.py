@@ -11,18 +11,9 @@ from numpy.typing import NDArray
 from islr_py.arrays import Floats
 from islr_py.data.vectors import Numeric, Vector
 from islr_py.errors import DataError, count
+from islr_py.formula import values as read
 from islr_py.formula.functions.dates import on_one_clock
-from islr_py.formula.values import (
-    Site,
-    column_of_numbers,
-    exact_numbers,
-    like,
-    matrix,
-    numbers,
-    scalar,
-    switch,
-    whole,
-)
+from islr_py.formula.values import Site, like, matrix
 from islr_py.numerics.moments import centres_and_spreads, variance
 from islr_py.numerics.quantiles import quantiles
 
@@ -67,7 +58,7 @@ def _summary(
     statistic: _Statistic, site: Site, x: Vector, *, na_rm: Vector | None = None
 ) -> Numeric:
     if statistic is variance:
-        column_of_numbers(x)  # R would give a matrix its covariances.
+        read.column_of_numbers(x)  # R would give a matrix its covariances.
     return _pooled_summary(statistic, site, x, na_rm=na_rm)
 
 
@@ -76,17 +67,17 @@ def _pooled_summary(
 ) -> Numeric:
     def compute() -> Numeric:
         sources = on_one_clock([x, *more])
-        values = np.concatenate([numbers(vector).ravel() for vector in sources])
+        values = np.concatenate([read.numbers(vector).ravel() for vector in sources])
         missing = np.isnan(values)
         if missing.all():
             raise DataError("there are no values to summarise.")
-        if missing.any() and not switch(na_rm, "na.rm"):
+        if missing.any() and not read.switch(na_rm, "na.rm"):
             raise DataError(
                 f"the result is NA because of {count(int(missing.sum()), 'missing value')}. "
                 "Add na.rm = TRUE."
             )
         if statistic in _PICKS:
-            values = np.concatenate([exact_numbers(vector).ravel() for vector in sources])
+            values = np.concatenate([read.exact_numbers(vector).ravel() for vector in sources])
         found = np.atleast_1d(np.asarray(statistic(values[~missing]), dtype=values.dtype))
         return _located(sources, found) if statistic in _LOCATIONS else Numeric(found)
 
@@ -102,7 +93,7 @@ def _located(sources: list[Vector], values: Floats) -> Numeric:
 def _quantile(
     site: Site, x: Vector, probs: Vector | None = None, na_rm: Vector | None = None
 ) -> Numeric:
-    shares = np.linspace(0, 1, 5) if probs is None else numbers(probs).ravel()
+    shares = np.linspace(0, 1, 5) if probs is None else read.numbers(probs).ravel()
     if not ((shares >= 0) & (shares <= 1)).all():
         raise DataError("probs= must lie between 0 and 1.")
     found = _summary(lambda values: quantiles(values, shares), site, x, na_rm=na_rm)
@@ -116,8 +107,8 @@ def _length(site: Site, x: Vector) -> Numeric:
 
 def _rank(site: Site, x: Vector) -> Numeric:
     """The rank among the training values, with ties averaged. A new value falls between two."""
-    present = ~np.isnan(column_of_numbers(x))
-    values, ranks = exact_numbers(x)[present], np.full(len(x), np.nan)
+    present = ~np.isnan(read.column_of_numbers(x))
+    values, ranks = read.exact_numbers(x)[present], np.full(len(x), np.nan)
     known = site.learn(lambda: np.sort(values))
     below, through = (np.searchsorted(known, values, side) for side in ("left", "right"))
     ranks[present] = (below + through + 1) / 2
@@ -139,14 +130,14 @@ def _standardize(
     ddof: Vector | None = None,
 ) -> Numeric:
     """patsy's version of scale, which divides the sum of squares by n - ddof."""
-    lost_df = whole(ddof, "ddof", default=0, least=0)
+    lost_df = read.whole(ddof, "ddof", default=0, least=0)
     return _rescaled(site, x, center, rescale, lost_df)
 
 
 def _rescaled(
     site: Site, x: Vector, center: Vector | None, scale: Vector | None, lost_df: float
 ) -> Numeric:
-    values = numbers(x)
+    values = read.numbers(x)
     columns = values if values.ndim == 2 else values[:, None]
 
     def compute() -> tuple[Floats, Floats]:
@@ -163,8 +154,8 @@ def _rescaled(
 def _chosen(name: str, choice: Vector | None) -> bool | Floats:
     """TRUE, FALSE, or the user's own value for each column."""
     if choice is None or (isinstance(choice, Numeric) and choice.kind == "logical"):
-        return bool(scalar(choice, name, True))
-    return numbers(choice, name).ravel()
+        return bool(read.scalar(choice, name, True))
+    return read.numbers(choice, name).ravel()
 
 
 FUNCTIONS: dict[str, Callable[..., Vector]] = {

@@ -9,25 +9,17 @@ from islr_py.arguments import number
 from islr_py.data.columns import from_numbers
 from islr_py.data.vectors import LONG, Factor, Numeric, Vector, is_date
 from islr_py.errors import DataError
+from islr_py.formula import values as read
 from islr_py.formula.functions.dates import on_one_clock
 from islr_py.formula.limits import MAX_SEQUENCE, check_size
-from islr_py.formula.values import (
-    Site,
-    column_of_numbers,
-    exact_numbers,
-    like,
-    matrix,
-    numbers,
-    recycled,
-    scalar,
-    whole,
-    with_shared_levels,
-)
+from islr_py.formula.values import Site, like, matrix, recycled, with_shared_levels
 
 
 def endpoint(value: Vector | None, name: str) -> float:
     """One end of a sequence, 1 by default: a date in days, or a number with all its digits."""
-    end = scalar(Numeric(value.values) if value is not None and is_date(value) else value, name, 1)
+    end = read.scalar(
+        Numeric(value.values) if value is not None and is_date(value) else value, name, 1
+    )
     return end if isinstance(end, int) else number(name, end)
 
 
@@ -60,10 +52,10 @@ def _seq(
         end = endpoint(to, "to")
         if to is None and by is None:
             start, end = 1.0, start
-        return sequence(start, end, number("by", scalar(by, "by", 1 if end >= start else -1)))
-    length = whole(length_out, "length.out", most=MAX_SEQUENCE)
+        return sequence(start, end, number("by", read.scalar(by, "by", 1 if end >= start else -1)))
+    length = read.whole(length_out, "length.out", most=MAX_SEQUENCE)
     if to is None:
-        step = number("by", scalar(by, "by", 1))
+        step = number("by", read.scalar(by, "by", 1))
         if isinstance(start, int) and step % 1 == 0 and step:
             return sequence(start, start + int(step) * (length - 1), step)
         return Numeric(start + step * np.arange(float(length)))
@@ -80,19 +72,19 @@ def _combine(*vectors: Vector) -> Vector:
     if any(isinstance(vector, Factor) for vector in vectors):
         texts = with_shared_levels(vectors)
         return replace(texts[0], codes=np.concatenate([text.codes for text in texts]))
-    parts = (exact_numbers(vector).ravel("F") for vector in vectors)
+    parts = (read.exact_numbers(vector).ravel("F") for vector in vectors)
     return like(vectors, np.concatenate([np.empty(0), *parts]))
 
 
 def _ifelse(test: Vector, yes: Vector, no: Vector) -> Vector:
-    condition = column_of_numbers(test, "the condition")
+    condition = read.column_of_numbers(test, "the condition")
     if isinstance(yes, Factor) or isinstance(no, Factor):
         texts = with_shared_levels([yes, no])
         condition, if_true, if_false = recycled(condition, *(text.codes for text in texts))
         codes = np.where(np.isnan(condition), -1, np.where(condition != 0, if_true, if_false))
         return replace(texts[0], codes=codes)
     choices = on_one_clock([yes, no])
-    condition, if_true, if_false = recycled(condition, *map(exact_numbers, choices))
+    condition, if_true, if_false = recycled(condition, *map(read.exact_numbers, choices))
     values = np.where(np.isnan(condition), np.nan, np.where(condition != 0, if_true, if_false))
     return like(choices, values)
 
@@ -101,7 +93,7 @@ def _bind(site: Site, *vectors: Vector) -> Numeric:
     columns: list[np.ndarray] = []
     names: list[str] = []
     for name, vector in zip(site.argument_names, vectors, strict=True):
-        values = numbers(vector)
+        values = read.numbers(vector)
         columns += list(values.T) if values.ndim == 2 else [values]
         inner = vector.names if isinstance(vector, Numeric) else None
         names += [name] if values.ndim == 1 else inner or [""] * values.shape[1]
@@ -116,6 +108,6 @@ FUNCTIONS: dict[str, Callable[..., Vector]] = {
     "c": _combine,
     "cbind": _bind,
     "ifelse": _ifelse,
-    "offset": lambda x: Numeric(column_of_numbers(x, "an offset")),
+    "offset": lambda x: Numeric(read.column_of_numbers(x, "an offset")),
     "seq": _seq,
 }

@@ -12,14 +12,8 @@ from islr_py.arguments import matched
 from islr_py.arrays import Floats
 from islr_py.errors import DataError
 from islr_py.inference.p_adjust import adjusted
+from islr_py.numerics import simultaneous
 from islr_py.numerics.distributions import f_or_chi_squared_upper, t_multiplier, t_two_sided
-from islr_py.numerics.simultaneous import (
-    largest_t_upper,
-    multiplier_of,
-    sidak,
-    studentized_range_upper,
-    tukey_multiplier,
-)
 
 # These adjust p-values only. Their intervals are Bonferroni's.
 _STEPWISE = ("holm", "hochberg", "hommel", "fdr", "BH", "BY")
@@ -88,12 +82,12 @@ class JointTests:
         if method == "sidak":
             return t_multiplier(level ** (1 / self.size), self.df)
         if method == "tukey":
-            return tukey_multiplier(level, self.means, self.df)
+            return simultaneous.tukey_multiplier(level, self.means, self.df)
         if method == "scheffe":
             if math.isinf(self.df):
                 return math.sqrt(special.chdtri(self.rank, 1 - level))
             return math.sqrt(self.rank * special.fdtri(self.rank, self.df, level))
-        return multiplier_of(self._upper(method), level, self.size, self.df)
+        return simultaneous.multiplier_of(self._upper(method), level, self.size, self.df)
 
     def _is_unadjusted(self, method: str) -> bool:
         return method == "none" or self.size < (1 if method == "scheffe" else 2)
@@ -103,8 +97,10 @@ class JointTests:
             return self._largest_t
         n, df = self.size, self.df
         tails: dict[str, Callable[[Floats], Floats]] = {
-            "sidak": lambda t: sidak(t_two_sided(t, df), n),
-            "tukey": lambda t: studentized_range_upper(math.sqrt(2) * t, self.means, df),
+            "sidak": lambda t: simultaneous.sidak(t_two_sided(t, df), n),
+            "tukey": lambda t: simultaneous.studentized_range_upper(
+                math.sqrt(2) * t, self.means, df
+            ),
             "scheffe": lambda t: f_or_chi_squared_upper(t**2 / self.rank, self.rank, df),
             # Dunnett's tail lies between these two, and nearer Tukey's in a larger family.
             "dunnettx": lambda t: ((n - 1) * tails["tukey"](t) + tails["sidak"](t)) / n,
@@ -119,7 +115,7 @@ class JointTests:
                 'Use adjust="sidak".'
             )
         errors = np.sqrt(np.diag(covariance := self.covariance()))
-        return largest_t_upper(covariance / np.outer(errors, errors), self.df)
+        return simultaneous.largest_t_upper(covariance / np.outer(errors, errors), self.df)
 
 
 def adjustment_text(method: str, families: Sequence[JointTests], noun: str) -> str:

@@ -10,19 +10,9 @@ from islr_py.core.result import Views
 from islr_py.errors import count
 from islr_py.inference.effects.average_effects import AverageEffects, estimate_names
 from islr_py.inference.effects.means_report import MOST_DRAWN, interval_chart
+from islr_py.results import document as doc
 from islr_py.results.charts import Axis, Chart
 from islr_py.results.code import PythonScript, Statement
-from islr_py.results.document import (
-    Block,
-    Description,
-    Name,
-    Panels,
-    Part,
-    Prose,
-    Section,
-    Tabular,
-    joined,
-)
 from islr_py.results.numbers import format_numbers, format_p_values
 from islr_py.results.printing import frame_text, label_text
 from islr_py.results.readable import percent
@@ -82,10 +72,10 @@ def _chart(result: AverageEffects) -> Chart:
     return replace(chart, alt=f"{title}, of {result.outcome}.", size=(6.4, 1.3 + 0.26 * len(rows)))
 
 
-def _sentence(result: AverageEffects, row: dict[Any, Any]) -> Prose:
-    def having(names: Any) -> Prose | None:
-        pairs = [Prose(Name(f"{name} = {label_text(row[name])}")) for name in names]
-        return joined(pairs) if pairs else None
+def _sentence(result: AverageEffects, row: dict[Any, Any]) -> doc.Prose:
+    def having(names: Any) -> doc.Prose | None:
+        pairs = [doc.Prose(doc.Name(f"{name} = {label_text(row[name])}")) for name in names]
+        return doc.joined(pairs) if pairs else None
 
     if result.measure == "log ratio":
         row |= {k: np.exp(row[k]) for k in ("estimate", "conf.low", "conf.high") if k in row}
@@ -119,7 +109,7 @@ def _sentence(result: AverageEffects, row: dict[Any, Any]) -> Prose:
     return say("averages.ratio", change=change, is_geometric=is_geometric, **values)
 
 
-def _report(result: AverageEffects) -> Description:
+def _report(result: AverageEffects) -> doc.Description:
     table, fit = pd.DataFrame(result.tidy()), result.fit
     known = table[table["estimate"].notna()].head(_MOST_FINDINGS)
     findings = [_sentence(result, row) for row in known.to_dict("records")]
@@ -134,16 +124,18 @@ def _report(result: AverageEffects) -> Description:
     headers = {"estimate": "Estimate", "std.error": "Std. Error", "p.value": "p-value"}
     headers |= {"conf.low": "Lower limit", "conf.high": "Upper limit"}
     caption = say("averages.caption", title=result.title, level=result.has_errors and result.level)
-    blocks: list[Block] = [
-        Panels(result.charts(), caption),
-        Tabular(table.rename(columns=headers), caption, ["p-value"] * ("p.value" in table), False),
+    blocks: list[doc.Block] = [
+        doc.Panels(result.charts(), caption),
+        doc.Tabular(
+            table.rename(columns=headers), caption, ["p-value"] * ("p.value" in table), False
+        ),
     ]
-    return Description(
+    return doc.Description(
         result.title,
         result.subject,
         {"Model": fit.title, **result.facts},
         findings=findings,
-        sections=[Section("estimates", "Estimates", blocks, Part.ESTIMATES)],
+        sections=[doc.Section("estimates", "Estimates", blocks, doc.Part.ESTIMATES)],
         notes=(*result.notes, *fit.notes),
         python=PythonScript(fit.python_code, Statement(result.call, "result")),
         seed=fit.seed,

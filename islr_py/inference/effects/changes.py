@@ -18,14 +18,8 @@ from islr_py.formula.evaluate import unusable
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.replay import conformed_column
 from islr_py.formula.values import as_factor
+from islr_py.inference import predictor_grids as grids
 from islr_py.inference.effects.averaged_rows import MOST_ESTIMATES, MOST_SETTINGS
-from islr_py.inference.predictor_grids import (
-    factor_codings,
-    is_discrete,
-    observed_levels,
-    plottable_predictors,
-    value_labels,
-)
 
 Variables = TypeAliasType("Variables", str | Sequence[str] | Mapping[str, Any] | None)
 
@@ -83,7 +77,7 @@ class Change:
         """The same for a sentence: the ``step``, or the values ``low`` and ``high``."""
         if self.values is None:
             return {"step": self.step}
-        first, second = value_labels(self.values.take(np.array([low, high])))
+        first, second = grids.value_labels(self.values.take(np.array([low, high])))
         return {"low": first, "high": second}
 
 
@@ -92,7 +86,9 @@ def asked_variables(
 ) -> dict[str, Any]:
     """Each variable named, and what was said of it or None. By default all, as R lists them."""
     design = frame.design
-    known = list(dict.fromkeys([*plottable_predictors(frame), *design.sources_of(*design.offsets)]))
+    known = list(
+        dict.fromkeys([*grids.plottable_predictors(frame), *design.sources_of(*design.offsets)])
+    )
     if variables is None:
         in_formula = {*design.predictors, *design.sources_of(*design.terms.offsets)}
         variables = [name for name in known if name in in_formula]
@@ -109,14 +105,14 @@ def has_levels(frame: ModelFrame, name: str) -> bool:
     """Whether a column is compared level by level: a factor, numbers used as one, or 0 and 1."""
     if _is_factor(frame, name):
         return True
-    return is_discrete(frame, name) and {*np.unique(_present(frame.numbers(name)))} == {0, 1}
+    return grids.is_discrete(frame, name) and {*np.unique(_present(frame.numbers(name)))} == {0, 1}
 
 
 def values_of(frame: ModelFrame, name: str, asked: Any = None) -> Vector:
     """The values given for a column, or that summary of it; by default, levels or five numbers."""
     source = frame.sources[name]
     if asked is None and has_levels(frame, name):
-        return observed_levels(source)
+        return grids.observed_levels(source)
     if isinstance(source, Numeric) and not _is_factor(frame, name):
         names_a_day = is_date(source) and isinstance(asked, str) and asked not in _SUMMARIES
         if asked is None or (isinstance(asked, str) and not names_a_day):
@@ -127,7 +123,7 @@ def values_of(frame: ModelFrame, name: str, asked: Any = None) -> Vector:
     if len(given) > MOST_SETTINGS:
         raise DataError(f"The grid of {name} is too large: the limit is {MOST_SETTINGS:,} values.")
     if _is_factor(frame, name):
-        levels = observed_levels(source)
+        levels = grids.observed_levels(source)
         known = {label: j for j, label in enumerate(_labels(levels))}
         is_labelled = all(isinstance(value, str) for value in given) and not is_date(source)
         labels = given if is_labelled else _labels(_given(frame, name, given))
@@ -154,7 +150,7 @@ def change_of(frame: ModelFrame, name: str, asked: Any = None) -> Change:
     if _is_factor(frame, name) or (by_level and (asked is None or isinstance(asked, str))):
         kinds = [*_PAIRS, *(f"rev{kind}" for kind in _PAIRS)]
         kind = one_of(name, "reference" if asked is None else asked, kinds)
-        levels = observed_levels(source)
+        levels = grids.observed_levels(source)
         if len(levels) < 2:
             raise DataError(f"{name} has only one value, so there is nothing to compare.")
         if kind.endswith("pairwise") and (size := math.comb(len(levels), 2)) > MOST_ESTIMATES:
@@ -176,7 +172,7 @@ def _is_factor(frame: ModelFrame, name: str) -> bool:
     source = frame.sources[name]
     if isinstance(source, Factor) or source.kind == "logical":
         return True
-    return bool(factor_codings(frame.design, name)) and is_discrete(frame, name)
+    return bool(grids.factor_codings(frame.design, name)) and grids.is_discrete(frame, name)
 
 
 def _given(frame: ModelFrame, name: str, given: list[Any]) -> Vector:

@@ -10,21 +10,7 @@ import scipy
 
 from islr_py.arguments import flag, known_keywords
 from islr_py.errors import DataError
-from islr_py.inference.effects.adjusted_means import (
-    SAME_GROUPS,
-    AdjustedMeans,
-    By,
-    Infer,
-    MeansAndContrasts,
-    in_order,
-    row_names,
-)
-from islr_py.inference.effects.contrast_weights import (
-    FAMILIES,
-    checked_method,
-    contrast_weights,
-    control_positions,
-)
+from islr_py.inference.effects import adjusted_means, contrast_weights
 from islr_py.inference.effects.engine import Quantities
 from islr_py.inference.effects.means_table import by_groups
 from islr_py.results.code import Code, PythonCall, PythonScript, RCall, Statement, without_none
@@ -37,17 +23,17 @@ _ROUNDING = 1e-11
 
 @known_keywords
 def contrast(
-    means: AdjustedMeans | MeansAndContrasts,
+    means: adjusted_means.AdjustedMeans | adjusted_means.MeansAndContrasts,
     method: str | Mapping[str, Sequence[float]] = "eff",
     *,
     ref: str | int | Sequence[str | int] | None = None,
     reverse: bool = False,
-    by: By = SAME_GROUPS,
+    by: adjusted_means.By = adjusted_means.SAME_GROUPS,
     adjust: str | None = None,
-    infer: Infer = None,
+    infer: adjusted_means.Infer = None,
     level: float | None = None,
     type: str | None = None,
-) -> AdjustedMeans:
+) -> adjusted_means.AdjustedMeans:
     """Weighted sums c'm of adjusted means, with variance c'Vc, within each by-group.
 
     On a log or logit scale, ``type="response"`` shows them as ratios or odds ratios.
@@ -78,8 +64,8 @@ def contrast(
     >>> contrast(means, "trt.vs.ctrl", ref="Medium").predict().round(2).to_dict()
     {'Bad - Medium': -1.86, 'Good - Medium': 3.03}
     """
-    means, method = _means_of(means, "contrast"), checked_method(method)
-    default = FAMILIES[method] if isinstance(method, str) else "none"
+    means, method = _means_of(means, "contrast"), contrast_weights.checked_method(method)
+    default = contrast_weights.FAMILIES[method] if isinstance(method, str) else "none"
     if ref is not None and default != "dunnettx":
         raise DataError('ref= goes with method="trt.vs.ctrl".')
     if flag("reverse", reverse) and default in ("none", "fdr"):
@@ -97,17 +83,23 @@ def contrast(
             f"{len(labels):,} means have {size:,} pairs; the limit is {most:,}. Compare within "
             'groups, as in "~ a | b", or with a control, or keep fewer levels with at=.'
         )
-    spellings = [np.array(row_names(within, with_variables=named)) for named in (True, False)]
+    spellings = [
+        np.array(adjusted_means.row_names(within, with_variables=named)) for named in (True, False)
+    ]
     families = []
     for rows in members:
         spelt = [names[rows].tolist() for names in spellings]
-        families.append(contrast_weights(method, spelt[0], control_positions(ref, spelt), reverse))
+        families.append(
+            contrast_weights.contrast_weights(
+                method, spelt[0], contrast_weights.control_positions(ref, spelt), reverse
+            )
+        )
     matrix = scipy.sparse.csr_array(scipy.sparse.block_diag([family.matrix for family in families]))
     matrix = matrix[:, np.argsort(np.concatenate(members))]
     matrix.eliminate_zeros()
     firsts = np.repeat([rows[0] for rows in members], [len(family.names) for family in families])
     named = labels[list(groups)].take(firsts).reset_index(drop=True)
-    names = in_order([name for family in families for name in family.names])
+    names = adjusted_means.in_order([name for family in families for name in family.names])
     named.insert(0, "contrast1" if "contrast" in groups else "contrast", names)
     back = means.back_transform
     is_balanced = (np.abs(matrix.sum(axis=1)) < 1e-8 * abs(matrix).sum(axis=1)).all()
@@ -115,7 +107,7 @@ def contrast(
     shown = {"adjust": adjust, "infer": infer, "level": level, "type": type}
     given = without_none(reverse=reverse or None, **shown)
     given |= {} if groups == means.by else {"by": list(groups) or None}
-    control = control_positions(ref, spelt)
+    control = contrast_weights.control_positions(ref, spelt)
     in_python = given | ({"ref": [spelt[0][k] for k in control]} if control else {})
     in_r = given | ({"ref": [k + 1 for k in control]} if control else {})
     call = PythonCall("contrast", [Code("means"), method], in_python)
@@ -138,7 +130,7 @@ def contrast(
 
 
 @known_keywords
-def regrid(means: AdjustedMeans) -> AdjustedMeans:
+def regrid(means: adjusted_means.AdjustedMeans) -> adjusted_means.AdjustedMeans:
     """The means moved to the response's scale, so that their contrasts are differences there.
 
     The covariance follows by the delta method, and intervals become estimate ± t × SE.
@@ -175,9 +167,9 @@ def _combined(means: Quantities, matrix: Any, labels: pd.DataFrame) -> Quantitie
     return sums
 
 
-def _means_of(means: object, verb: str) -> AdjustedMeans:
-    if isinstance(means, MeansAndContrasts):
+def _means_of(means: object, verb: str) -> adjusted_means.AdjustedMeans:
+    if isinstance(means, adjusted_means.MeansAndContrasts):
         return means.emmeans
-    if not isinstance(means, AdjustedMeans):
+    if not isinstance(means, adjusted_means.AdjustedMeans):
         raise DataError(f'{verb}() takes adjusted means, as in {verb}(emmeans(fit, "a")).')
     return means

@@ -17,15 +17,7 @@ from islr_py.formula.syntax import Symbol, quote_name
 from islr_py.formula.terms import expand
 from islr_py.inference.capabilities import has_coefficients
 from islr_py.inference.coefficient_model import CoefficientModel
-from islr_py.inference.effects import means_report
-from islr_py.inference.effects.adjusted_means import (
-    AdjustedMeans,
-    By,
-    Infer,
-    MeansAndContrasts,
-    in_order,
-    scale_type,
-)
+from islr_py.inference.effects import adjusted_means, means_report
 from islr_py.inference.effects.averaged_rows import parameters_of, require_model
 from islr_py.inference.effects.back_transforms import back_transform_of, link_transform
 from islr_py.inference.effects.contrast_weights import (
@@ -41,18 +33,10 @@ from islr_py.inference.effects.reference_grid import (
     terms_by_source,
 )
 from islr_py.inference.estimates import Covariance, Estimates
-from islr_py.results.code import (
-    Code,
-    PythonCall,
-    PythonScript,
-    RCall,
-    RScript,
-    Statement,
-    without_none,
-)
+from islr_py.results import code
 
-AdjustedMeans.views = means_report.MEANS_VIEWS
-MeansAndContrasts.views = means_report.BOTH_VIEWS
+adjusted_means.AdjustedMeans.views = means_report.MEANS_VIEWS
+adjusted_means.MeansAndContrasts.views = means_report.BOTH_VIEWS
 
 _BAR = re.compile(r"\|(?=(?:[^`]*`[^`]*`)*[^`]*$)")
 # R's step for a slope, as a share of the variable's range.
@@ -64,14 +48,14 @@ def emmeans(
     fit: Fit,
     specs: str | Sequence[str],
     *,
-    by: By = None,
+    by: adjusted_means.By = None,
     at: Mapping[str, Any] | None = None,
     type: str = "link",
     weights: Weights = "equal",
     vcov: Covariance = None,
     level: float = 0.95,
     adjust: str | None = None,
-    infer: Infer = None,
+    infer: adjusted_means.Infer = None,
     offset: float | None = None,
     mode: str | None = None,
     df: float | None = None,
@@ -123,7 +107,7 @@ def emmeans(
     quantities, notes = question.averages(), question.notes()
     response = fit.design.terms.formula.response
     is_written = fit.response.kind == "numeric" and not isinstance(response, Symbol)
-    is_wanted_back = scale_type(type) == "response" and is_written
+    is_wanted_back = adjusted_means.scale_type(type) == "response" and is_written
     if is_wanted_back and back_transform_of(fit, with_link=False) is None:
         notes.append(f"The means are of {fit.design.response}, which is not transformed back.")
     header = "emmean" if question.on_link or fit.classes is None else "prob"
@@ -138,13 +122,13 @@ def emtrends(
     specs: str | Sequence[str],
     var: str,
     *,
-    by: By = None,
+    by: adjusted_means.By = None,
     at: Mapping[str, Any] | None = None,
     weights: Weights = "equal",
     vcov: Covariance = None,
     level: float = 0.95,
     adjust: str | None = None,
-    infer: Infer = None,
+    infer: adjusted_means.Infer = None,
     mode: str | None = None,
     df: float | None = None,
 ) -> Any:
@@ -248,7 +232,7 @@ class _Question:
         scale: Any = "link" if self.on_link else "response"
         means = averaged_predictions(fit, frame, shares, labels, scale=scale, vcov=self.parameters)
         if not self.names:
-            return replace(means, labels=pd.DataFrame({"1": in_order(["overall"])}))
+            return replace(means, labels=pd.DataFrame({"1": adjusted_means.in_order(["overall"])}))
         if len(self.names) == labels.shape[1]:
             return means
         if len(means.raw) == len(labels):
@@ -256,7 +240,7 @@ class _Question:
             first = replace(means, raw=shares.sum(axis=1) - means.raw, gradient=-means.gradient)
             means = stacked([first, means])
             classes = np.repeat(fit.response.class_labels, len(labels)).tolist()
-            means.labels[fit.response.label] = in_order(classes)
+            means.labels[fit.response.label] = adjusted_means.in_order(classes)
         order = np.concatenate(by_groups(means.labels, self.names))
         return replace(means, labels=means.labels[self.names]).take(order)
 
@@ -284,7 +268,7 @@ class _Question:
 
     def answer(
         self, quantities: Quantities, notes: list[str], **fields: Any
-    ) -> AdjustedMeans | MeansAndContrasts:
+    ) -> adjusted_means.AdjustedMeans | adjusted_means.MeansAndContrasts:
         """The result, with any contrasts."""
         fit, df, given = self.grid.fit, quantities.df, self.given
         if given["df"] is not None:
@@ -294,7 +278,7 @@ class _Question:
         averaged = [n for n, v in self.grid.variables.items() if len(v.values) > 1]
         averaged.sort(key=lambda name: -len({*self.grid.nesting.get(name, ())} - {*self.names}))
         python, r = self._code()
-        means = AdjustedMeans(
+        means = adjusted_means.AdjustedMeans(
             fit=fit,
             quantities=quantities,
             df=df,
@@ -303,7 +287,7 @@ class _Question:
             held_at=self.grid.held_at(self.names),
             python_code=python,
             r_code=r,
-            type=scale_type(given.get("type", "link")),
+            type=adjusted_means.scale_type(given.get("type", "link")),
             level=proportion("level", given["level"]),
             notes=(*fit.notes, *notes),
             _quiet_notes=fit.notes,
@@ -315,9 +299,11 @@ class _Question:
             return means.revised(adjust=given["adjust"], infer=given["infer"])
         contrasts = contrast(means, self.family, adjust=given["adjust"], infer=given["infer"])
         means, said = means.revised(infer=given["infer"]), contrasts.notes
-        return MeansAndContrasts(emmeans=means, contrasts=contrasts, notes=said, _quiet_notes=said)
+        return adjusted_means.MeansAndContrasts(
+            emmeans=means, contrasts=contrasts, notes=said, _quiet_notes=said
+        )
 
-    def _code(self) -> tuple[PythonScript, RScript]:
+    def _code(self) -> tuple[code.PythonScript, code.RScript]:
         fit, given = self.grid.fit, self.given
         sides = [" * ".join(map(quote_name, names)) for names in (self.kept, self.by) if names]
         specs = f"~ {' | '.join(sides) or 1}"
@@ -325,13 +311,13 @@ class _Question:
         left_out = ["by", *["adjust"] * bool(self.family)]
         keywords = {
             name: value
-            for name, value in without_none(**given).items()
+            for name, value in code.without_none(**given).items()
             if name not in left_out and not (name in usual and np.array_equal(value, usual[name]))
         }
-        in_r = fit.r_code if has_coefficients(fit) and given["vcov"] is None else RScript()
-        call = PythonCall(self.verb, [Code("fit"), specs], keywords)
-        return PythonScript(fit.python_code, Statement(call, "means")), in_r.followed_by(
-            lambda of: RCall(self.verb, [of, Code(specs)], keywords, ["emmeans"])
+        in_r = fit.r_code if has_coefficients(fit) and given["vcov"] is None else code.RScript()
+        call = code.PythonCall(self.verb, [code.Code("fit"), specs], keywords)
+        return code.PythonScript(fit.python_code, code.Statement(call, "means")), in_r.followed_by(
+            lambda of: code.RCall(self.verb, [of, code.Code(specs)], keywords, ["emmeans"])
         )
 
 

@@ -6,13 +6,7 @@ from islr_py.arguments import refuse_unknown, within_memory
 from islr_py.core.fit import Fit
 from islr_py.data.frames import Data
 from islr_py.errors import DataError
-from islr_py.inference.effects.adjusted_means import (
-    SAME_GROUPS,
-    AdjustedMeans,
-    By,
-    Infer,
-    MeansAndContrasts,
-)
+from islr_py.inference.effects import adjusted_means
 from islr_py.inference.effects.contrasts import contrast
 from islr_py.plots.pairs import scatterplot_matrix
 
@@ -22,15 +16,15 @@ if TYPE_CHECKING:
 
 @overload
 def pairs(
-    x: AdjustedMeans | MeansAndContrasts,
+    x: adjusted_means.AdjustedMeans | adjusted_means.MeansAndContrasts,
     *,
     adjust: str | None = None,
     reverse: bool = False,
-    by: By = SAME_GROUPS,
-    infer: Infer = None,
+    by: adjusted_means.By = adjusted_means.SAME_GROUPS,
+    infer: adjusted_means.Infer = None,
     level: float | None = None,
     type: str | None = None,
-) -> AdjustedMeans: ...
+) -> adjusted_means.AdjustedMeans: ...
 @overload
 def pairs(x: Data, data: Data | None = None, **parameters: Any) -> "Figure": ...
 @within_memory
@@ -40,8 +34,8 @@ def pairs(
     *,
     adjust: str | None = None,
     reverse: bool = False,
-    by: By = SAME_GROUPS,
-    infer: Infer = None,
+    by: adjusted_means.By = adjusted_means.SAME_GROUPS,
+    infer: adjusted_means.Infer = None,
     level: float | None = None,
     type: str | None = None,
     **parameters: Any,
@@ -76,12 +70,14 @@ def pairs(
     9
     """
     options: dict[str, Any] = {"adjust": adjust, "infer": infer, "level": level}
-    if isinstance(x, AdjustedMeans | MeansAndContrasts):
+    if isinstance(x, adjusted_means.AdjustedMeans | adjusted_means.MeansAndContrasts):
         refuse_unknown("pairs()", parameters, [*options, "reverse", "by", "type"])
         if data is not None:
             raise DataError('For means, give options by name, as in pairs(means, adjust="holm").')
         return contrast(x, "pairwise", reverse=reverse, by=by, type=type, **options)
-    is_for_means = reverse or by != SAME_GROUPS or any(v is not None for v in options.values())
+    is_for_means = (
+        reverse or by != adjusted_means.SAME_GROUPS or any(v is not None for v in options.values())
+    )
     if isinstance(x, Fit) or is_for_means:
         raise DataError('To compare groups, pass their means: pairs(emmeans(fit, "a")).')
     return scatterplot_matrix(x, data, type=type or "p", **parameters)

@@ -9,13 +9,7 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, one_of
 from islr_py.arrays import ArrayLike, Floats, Ints
-from islr_py.assess.resampling.folds import (
-    DEFAULT_FOLDS,
-    chosen_folds,
-    each_fold,
-    mean_and_error,
-    whole_row_notes,
-)
+from islr_py.assess.resampling import folds as folding
 from islr_py.core.summaries import one_row
 from islr_py.data.frames import Data
 from islr_py.errors import DataError
@@ -71,7 +65,7 @@ def cv_glmnet(
     alpha: float = 1.0,
     family: str = "gaussian",
     lambda_: ArrayLike | None = None,
-    nfolds: int = DEFAULT_FOLDS,
+    nfolds: int = folding.DEFAULT_FOLDS,
     foldid: PerRow = None,
     type_measure: str = "default",
     seed: int | None = None,
@@ -113,16 +107,16 @@ def cv_glmnet(
         alpha, family, lambda_, nlambda, lambda_min_ratio, standardize, penalty_factor
     )
     training = Training.of(formula, data, subset, weights, env, offset=offset, copies=COPIES)
-    folds = chosen_folds(training.inputs, training.frame, nfolds, foldid, seed)
+    folds = folding.chosen_folds(training.inputs, training.frame, nfolds, foldid, seed)
     problem, response = penalty.problem(training.frame, "cv_glmnet")
     measure, notes = chosen_measure(type_measure, problem, folds)
     path = penalty.path(problem)
     curve, fold_means = validated_curve(penalty, problem, path.lambdas, folds, measure)
-    folding = {"nfolds": nfolds, "foldid": foldid, "type_measure": type_measure, "seed": seed}
-    options = {"alpha": alpha, **penalty.options(), **folding}
+    settings = {"nfolds": nfolds, "foldid": foldid, "type_measure": type_measure, "seed": seed}
+    options = {"alpha": alpha, **penalty.options(), **settings}
     notes = [*penalty.notes(training.frame, problem), *notes]
     if foldid is None:
-        notes += whole_row_notes(response.frequencies(training.frame))
+        notes += folding.whole_row_notes(response.frequencies(training.frame))
     return ValidatedPathFit(
         **training.fields(cv_glmnet, options, response, notes),
         seed=None if foldid is not None else recorded_seed(seed),
@@ -254,7 +248,7 @@ def validated_curve(
         raise DataError("cv_glmnet() needs several penalties to choose among. For one, use cv().")
     is_grouped = len(folds) >= _FEWEST_GROUPED_ROWS * (folds.max() + 1)
     losses, weights, outcomes = [], [], []
-    for rows in each_fold(folds):
+    for rows in folding.each_fold(folds):
         held = problem.take(rows)
         if not held.weights.any():
             continue
@@ -271,7 +265,9 @@ def validated_curve(
             losses.append(w[None] @ by_row / w.sum() if is_grouped else by_row)
         weights.append(held.weights.sum(keepdims=True) if is_grouped else held.weights)
     name = _MEASURES[problem.family.name][measure]
-    curve = ErrorCurve(name, *mean_and_error(np.concatenate(losses), np.concatenate(weights)))
+    curve = ErrorCurve(
+        name, *folding.mean_and_error(np.concatenate(losses), np.concatenate(weights))
+    )
     at, links = curve.positions["1se"], np.full(len(folds), np.nan)
     for rows, table in outcomes:
         if len(table) <= problem.x.shape[1]:

@@ -10,12 +10,7 @@ from islr_py.interface import Assumptions, Views
 from islr_py.models.kmeans.fit import KMeans, kmeans
 from islr_py.models.kmeans.lessons import cluster_lessons
 from islr_py.models.kmeans.report import CHARTS, describe
-from islr_py.models.shared.unsupervised.result import (
-    corner_text,
-    declare_unsupervised,
-    omitted,
-    unsupervised_scaling,
-)
+from islr_py.models.shared.unsupervised import result as unsupervised
 from islr_py.results.printing import unnamed_vector_text, vector_text
 from islr_py.results.tables import MOST_PRINTED_CELLS
 
@@ -30,10 +25,10 @@ def fit_text(fit: KMeans, most_cells: int = MOST_PRINTED_CELLS) -> str:
     return (
         f"K-means clustering with {len(fit.size)} clusters of sizes "
         f"{', '.join(map(str, fit.size))}\n\n"
-        f"Cluster means:\n{corner_text(fit.centers, most_cells)}\n\n"
+        f"Cluster means:\n{unsupervised.corner_text(fit.centers, most_cells)}\n\n"
         f"Clustering vector:\n"
         f"{unnamed_vector_text(shown) if is_numbered else vector_text(shown)}"
-        f"{omitted(row=fit.nobs() - len(shown))}\n\n"
+        f"{unsupervised.omitted(row=fit.nobs() - len(shown))}\n\n"
         f"Within cluster sum of squares by cluster:\n{unnamed_vector_text(fit.withinss)}\n"
         f"{_share_line(fit)}\n\n"
         f"Available components:\n\n{unnamed_vector_text(_COMPONENTS.split())}"
@@ -47,7 +42,7 @@ def summarise(fit: KMeans) -> TextSummary:
         f"K-means clustering of {count(fit.nobs(), 'row')}"
         f"{'' if fit.observations.scale is None else ', on scaled variables'}\n\n"
         "Clusters, with their means in the data's units:\n"
-        f"{corner_text(table, _MOST_SUMMARY_CELLS)}\n\n"
+        f"{unsupervised.corner_text(table, _MOST_SUMMARY_CELLS)}\n\n"
         f"Total within sum of squares: {fit.tot_withinss:.7g}\n{_share_line(fit)}",
         fit.notes,
     )
@@ -63,10 +58,10 @@ def _scaling(fit: KMeans) -> Finding:
         starts = {name: value for name in ("nstart", "seed") if (value := getattr(fit, name))}
         return remedies.called("kmeans", table, str(len(fit.size)), *carried, **starts, scale=True)
 
-    return unsupervised_scaling(fit.observations, rescaled)
+    return unsupervised.unsupervised_scaling(fit.observations, rescaled)
 
 
-declare_unsupervised(
+unsupervised.declare_unsupervised(
     KMeans,
     {kmeans: "K-means clustering"},
     assumptions=Assumptions(own={"scaling": _scaling}),

@@ -29,12 +29,7 @@ from islr_py.interface import (
     Training,
     known_keywords,
 )
-from islr_py.models.polr.likelihood import (
-    CumulativeLink,
-    case_scores,
-    class_probabilities,
-    fit_cumulative_link,
-)
+from islr_py.models.polr import likelihood
 from islr_py.models.polr.summary import PolrSummary
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.results.tables import AnovaTable
@@ -137,17 +132,17 @@ def _solved(
     maxit: int,
     columns: Ints | slice = slice(None),
     held: Floats | float = 0.0,
-) -> CumulativeLink:
+) -> likelihood.CumulativeLink:
     offset = held + frame.offset_or_zeros
     x = frame.matrix[:, columns]
-    return fit_cumulative_link(x, codes, frame.weights_or_ones, offset, method, maxit)
+    return likelihood.fit_cumulative_link(x, codes, frame.weights_or_ones, offset, method, maxit)
 
 
 class PolrFit(ClassModel):
     """The result of ``polr``."""
 
     method: str
-    solution: CumulativeLink
+    solution: likelihood.CumulativeLink
 
     @property
     def title(self) -> str:
@@ -245,7 +240,7 @@ class PolrFit(ClassModel):
     def predict_at(self, frame: ModelFrame, coefficients: Floats) -> Floats:
         thresholds = coefficients[self.design.width - 1 :]
         predictor = self.linear_predictor(frame, coefficients)
-        return class_probabilities(self.method, thresholds, predictor)
+        return likelihood.class_probabilities(self.method, thresholds, predictor)
 
     def averaged_link(self, frame: ModelFrame, shares: Any) -> tuple[Floats, Floats]:
         """The latent score x'b, measured from the thresholds' mean, as emmeans measures it."""
@@ -261,13 +256,13 @@ class PolrFit(ClassModel):
     def case_scores(self) -> Floats:
         frame, thresholds = self.frame, self.zeta.to_numpy()
         x, eta = frame.predictor_matrix, self.linear_predictor(frame)
-        return case_scores(self.method, x, self.observed(frame), thresholds, eta)
+        return likelihood.case_scores(self.method, x, self.observed(frame), thresholds, eta)
 
     def baseline(self, rows: Predictions, offset: Floats | None) -> Predictions:
         if offset is None:
             return super().baseline(rows, offset)
         thresholds = self._refit(self.frame, np.arange(1)).values
-        return rows.by_probability(class_probabilities(self.method, thresholds, offset))
+        return rows.by_probability(likelihood.class_probabilities(self.method, thresholds, offset))
 
     @property
     def profiles_intervals(self) -> bool:
@@ -296,7 +291,9 @@ class PolrFit(ClassModel):
     def _positions_of(self, parm: Parm) -> Ints:
         return column_positions(parm, self.design.columns[1:])
 
-    def _refit(self, frame: ModelFrame, columns: Ints, held: Floats | float = 0) -> CumulativeLink:
+    def _refit(
+        self, frame: ModelFrame, columns: Ints, held: Floats | float = 0
+    ) -> likelihood.CumulativeLink:
         maxit = self.call.options["maxit"]
         return _solved(frame, self.observed(frame), self.method, maxit, columns, held)
 

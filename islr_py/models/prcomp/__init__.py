@@ -8,11 +8,7 @@ from islr_py.interface import Assumptions, Views
 from islr_py.models.prcomp.fit import PrincipalComponents, prcomp
 from islr_py.models.prcomp.lessons import component_lessons
 from islr_py.models.prcomp.report import CHARTS, describe
-from islr_py.models.shared.unsupervised.result import (
-    corner_text,
-    declare_unsupervised,
-    unsupervised_scaling,
-)
+from islr_py.models.shared.unsupervised import result as unsupervised
 from islr_py.results.printing import unnamed_vector_text
 from islr_py.results.tables import MOST_PRINTED_CELLS
 
@@ -22,17 +18,17 @@ def fit_text(fit: PrincipalComponents, most_cells: int = MOST_PRINTED_CELLS) -> 
     return (
         f"Standard deviations (1, .., p={len(fit.sdev)}):\n{unnamed_vector_text(fit.sdev)}\n\n"
         f"Rotation (n x k) = ({len(fit.rotation)} x {fit.rank}):\n"
-        f"{corner_text(fit.rotation, most_cells)}"
+        f"{unsupervised.corner_text(fit.rotation, most_cells)}"
     )
 
 
 def _scaling(fit: PrincipalComponents) -> Finding:
     centring = {} if fit.observations.center is not None else {"center": False}
     rescaled = partial(remedies.called, "prcomp", **centring, scale=True)
-    return unsupervised_scaling(fit.observations, rescaled)
+    return unsupervised.unsupervised_scaling(fit.observations, rescaled)
 
 
-declare_unsupervised(
+unsupervised.declare_unsupervised(
     PrincipalComponents,
     {prcomp: "principal components"},
     assumptions=Assumptions(own={"scaling": _scaling}),
