@@ -6,7 +6,8 @@ import typing as _typing
 from islr_py.assess.assessed_rows import test_error
 from islr_py.assess.checks.check import check, variance_weights
 from islr_py.assess.checks.correlated_errors import ordered_rows
-from islr_py.assess.classification import confusion, roc
+from islr_py.assess.classification.confusion_matrix import confusion
+from islr_py.assess.classification.roc_curves import roc
 from islr_py.assess.findings.findings import findings
 from islr_py.assess.resampling import boot, compare, cv, cv_glm, tune
 from islr_py.assess.teaching import bias_variance, explain, sampling_distribution, simulate

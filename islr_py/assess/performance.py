@@ -9,7 +9,7 @@ import numpy as np
 from islr_py.arrays import Floats, Ints
 from islr_py.assess.assessed_rows import Performance, assessed_frame, left_out_notes, performance_on
 from islr_py.assess.resampling.cross_validation import cv
-from islr_py.assess.resampling.splits import Splits
+from islr_py.assess.resampling.splits import DEFAULT_K, Splits
 from islr_py.core.fit import Fit
 from islr_py.core.overlap import overlap_notes
 from islr_py.core.predictions import NEW, TRAINING, HeldOut, Predictions, cross_validated
@@ -24,7 +24,6 @@ from islr_py.results.code import Code, PythonCall
 __all__ = ["SEED", "Performance", "fold_count", "performance", "remember"]
 
 SEED = 1
-_FOLDS = 10
 # A fit never changes, so its checks and its report share one cross-validation. No entry may hold
 # its fit.
 _VALIDATED: WeakKeyDictionary[Fit, tuple[Predictions, Splits, tuple[str, ...]]] = (
@@ -51,7 +50,7 @@ def performance(fit: Fit, test: Data | None = None) -> Performance:
 
 def fold_count(fit: Fit) -> int | str:
     """The ``k`` of a report's cross-validation: ten, if there are rows enough."""
-    return _FOLDS if fit.sample_size >= _FOLDS else "loo"
+    return DEFAULT_K if fit.sample_size >= DEFAULT_K else "loo"
 
 
 def remember(fit: Fit, rows: Predictions, splits: Splits, notes: tuple[str, ...] = ()) -> None:
@@ -85,7 +84,7 @@ def _cross_validated(fit: Fit) -> Performance:
         remember(fit, result.held_out, result.splits, result.notes)
     rows, splits, notes = _VALIDATED[fit]
     found = Performance.of(fit, fit.frame, rows, cross_validated(splits.method), splits.rows)
-    k = [] if fold_count(fit) == _FOLDS else ["loo"]
+    k = [] if fold_count(fit) == DEFAULT_K else ["loo"]
     return replace(found, code=PythonCall("cv", [Code("fit"), *k], {"seed": SEED}), notes=notes)
 
 

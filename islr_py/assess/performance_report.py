@@ -13,13 +13,12 @@ from islr_py.assess.classification import charts
 from islr_py.assess.classification.confusion_matrix import Confusion
 from islr_py.assess.classification.predictions import ClassPredictions
 from islr_py.assess.classification.roc_curves import Roc, roc_of
-from islr_py.core.model_info import ResponseKind
 from islr_py.core.predictions import FOR_CLASSES, FOR_NUMBERS, NEW, TRAINING, probabilities_of_truth
 from islr_py.inference.capabilities import has_least_squares
 from islr_py.inference.predictor_grids import plottable_predictors
 from islr_py.results.charts import Axis, Chart, Guide, Points
 from islr_py.results.document import Block, Headline, Name, Panels, Part, Prose, Section, Tabular
-from islr_py.results.printing import label_text
+from islr_py.results.printing import axis_labels
 from islr_py.results.readable import percent, readable
 from islr_py.results.wording import say
 
@@ -106,7 +105,7 @@ class _Classes(ErrorDisplay):
 
     def measures(self) -> dict[str, float]:
         measures = {"Error rate (%)": 100 * self.found.error}
-        if self._has_probabilities:
+        if self.found.fit.has_free_probabilities and self.found.rows.probabilities is not None:
             measures["Brier score"] = FOR_CLASSES["brier"].over(self.found.rows)
         return measures
 
@@ -126,12 +125,8 @@ class _Classes(ErrorDisplay):
         return wrong, "classes", {}
 
     def held_out_chart(self) -> Chart:
-        rows, fit = self.found.rows, self.found.fit
-        true, classes, response = (
-            rows.observed.astype(np.intp),
-            fit.classes or (),
-            fit.response.label,
-        )
+        rows, classes = self.found.rows, self.found.fit.classes or ()
+        true, response = rows.observed.astype(np.intp), self.found.fit.response.label
         wrong = np.bincount(true, rows.weights * (rows.predicted != true), len(classes))
         totals = np.bincount(true, rows.weights, len(classes))
         rates = Points(np.arange(len(totals)), wrong / np.where(totals > 0, totals, np.nan), size=2)
@@ -153,10 +148,6 @@ class _Classes(ErrorDisplay):
         curves = Panels(roc_of(predictions).charts(), caption)
         return [*blocks, curves, *charts.probability_panels(predictions)]
 
-    @property
-    def _has_probabilities(self) -> bool:
-        return self.found.fit.has_free_probabilities and self.found.rows.probabilities is not None
-
 
 def _two_class_panel(predictions: ClassPredictions) -> Panels:
     curve = Roc.of(predictions)
@@ -169,18 +160,9 @@ def _two_class_panel(predictions: ClassPredictions) -> Panels:
     return Panels(drawn, say("classification.roc.two_classes", rows=predictions.source, **figures))
 
 
-_DISPLAYS: dict[ResponseKind, type[ErrorDisplay]] = {
-    "numeric": _Numbers,
-    "trials": _Numbers,
-    "binary": _Classes,
-    "nominal": _Classes,
-    "ordinal": _Classes,
-}
-
-
 def display_of(found: Performance) -> ErrorDisplay:
     """The display that suits the fit's response."""
-    return _DISPLAYS[found.fit.response.kind](found)
+    return _Classes(found) if found.fit.response.is_discrete else _Numbers(found)
 
 
 def prediction_headline(found: Performance) -> Headline:
@@ -260,7 +242,7 @@ def worst_rows(found: Performance, part: Part = Part.UNUSUAL_ROWS) -> Section:
         | {name: column[worst] for name, column in measures.items()}
     )
     table = pd.concat([values, figures], axis=1)
-    table.index = pd.Index([label_text(label) for label in frame.index[at]], name="Row")
+    table.index = pd.Index(axis_labels(frame.index[at]), name="Row")
     caption = say("report.prediction.worst_rows", rows=found.source, judged_by=judged_by)
     blocks = [Tabular(table, caption)] if len(worst) else []
     return Section("unusual_rows", "Unusual rows", blocks, part)

@@ -7,7 +7,7 @@ from typing import Any
 from islr_py.core.fit import Fit
 from islr_py.core.result import Result
 from islr_py.errors import NotApplicableError
-from islr_py.results.code import Code, PythonCall, PythonScript, RCall, RScript, Statement
+from islr_py.results import code
 from islr_py.results.document import Description, Headline, Prose, Section
 
 
@@ -15,8 +15,8 @@ class Assessment(Result):
     """What resampling or simulation found, with the seed and the code that repeat it."""
 
     seed: int | None
-    python_code: PythonScript
-    r_code: RScript = field(default_factory=RScript)
+    python_code: code.PythonScript
+    r_code: code.RScript = field(default_factory=code.RScript)
     _subject: str
 
     @property
@@ -49,29 +49,25 @@ def require_fit(fit: object, verb: str) -> None:
     )
 
 
-def given(**keywords: Any) -> dict[str, Any]:
-    """The keywords that a call should show: those that are not None."""
-    return {name: value for name, value in keywords.items() if value is not None}
-
-
 def derived_call(
     fit: Fit,
     verb: str,
     keywords: Mapping[str, Any],
     seed: int | None = None,
     before: Sequence[str] = (),
-) -> PythonScript:
+) -> code.PythonScript:
     """Python that makes the fit and applies a verb to it, with the keywords that were given."""
-    call = PythonCall(verb, [Code(name) for name in (*before, "fit")], given(**keywords, seed=seed))
-    return PythonScript(fit.python_code, Statement(call, "result", seed))
+    shown = code.without_none(**keywords, seed=seed)
+    call = code.PythonCall(verb, [code.Code(name) for name in (*before, "fit")], shown)
+    return code.PythonScript(fit.python_code, code.Statement(call, "result", seed))
 
 
-def boot_package_call(fit: Fit, call: RCall, seed: int | None) -> RScript:
+def boot_package_call(fit: Fit, call: code.RCall, seed: int | None) -> code.RScript:
     """R code for package boot; or nothing, unless it would resample the very same lm or glm."""
     inputs, own = fit.inputs, fit.r_fitting
     is_whole = inputs.subset is None and fit.frame.n_weighted == len(inputs.data)
     if not is_whole or fit.procedure or not own or own.call.function not in ("lm", "glm"):
-        return RScript()
+        return code.RScript()
     call = replace(call, packages=["boot", *own.packages])
     return own.followed_by(lambda _: call).seeded(seed)
 
@@ -81,5 +77,5 @@ def described(
 ) -> Description:
     """The frame of a report on what ``verb`` made of the fit, with the code that repeats it."""
     facts = {"Model": fit.title, "Rows used": f"{fit.frame.n_weighted:,}"}
-    code = derived_call(fit, verb, keywords, seed)
-    return Description(result.title, fit.subject, facts, notes=result.notes, python=code, seed=seed)
+    own = derived_call(fit, verb, keywords, seed)
+    return Description(result.title, fit.subject, facts, notes=result.notes, python=own, seed=seed)

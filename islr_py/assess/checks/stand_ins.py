@@ -93,7 +93,7 @@ def _regression(fit: Fit, frame: ModelFrame, outcome: Outcome, family: Family) -
         else:
             # They may weigh a sample. On this scale they overstate no evidence.
             weights = weights * frame.weights.sum() / (frame.weights @ frame.weights)
-    offset = np.zeros(len(frame)) if frame.offset is None else frame.offset
+    offset = frame.offset_or_zeros
     rows, intercept = np.arange(len(frame)), frame.design.terms.intercept
     arrays = frame.matrix, outcome.y, weights, precisions, offset, rows
     model = Regression(*arrays, family, intercept)

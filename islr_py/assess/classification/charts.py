@@ -62,31 +62,26 @@ def threshold_charts(predictions: ClassPredictions) -> list[Chart]:
     """The overall error rate, and that within each of two classes, against the threshold."""
     if len(predictions.classes) != 2:
         raise DataError("A plot against the threshold needs a response with two classes.")
-    negative, positive = predictions.labels
     if predictions.probabilities is None:
         scores, axis = predictions.scores_for(1), Axis("Threshold on the score")
         thresholds = np.linspace(scores.min(), scores.max(), 501)
     else:
         scores, thresholds = predictions.probability_matrix[:, 1], np.linspace(0, 1, 501)
-        axis = Axis(f"Threshold on P({predictions.response} = {positive})", limits=_UNIT)
+        axis = Axis(
+            f"Threshold on P({predictions.response} = {predictions.labels[1]})", limits=_UNIT
+        )
     # A row is called positive at every threshold before its slot.
     slots, weights = np.searchsorted(thresholds, scores), predictions.weights_or_ones
     cleared, missed = (
         np.bincount(slots, weights * (predictions.observed == k), len(thresholds)).cumsum()
         for k in (0, 1)
     )
-    mistakes = {
-        "All rows": (cleared[-1] - cleared + missed, weights.sum()),
-        f"Truly {negative}": (cleared[-1] - cleared, cleared[-1]),
-        f"Truly {positive}": (missed, missed[-1]),
-    }
-    layers = [
-        Line(thresholds, wrong / total, label=label, colour=k - 1, dash="dashed")
-        if k
-        else Line(thresholds, wrong / total, label=label, colour="ink")
-        for k, (label, (wrong, total)) in enumerate(mistakes.items())
-        if total
-    ]
+    false = cleared[-1] - cleared
+    layers = [Line(thresholds, (false + missed) / weights.sum(), label="All rows", colour="ink")]
+    for k, (wrong, total) in enumerate([(false, cleared[-1]), (missed, missed[-1])]):
+        if total:
+            label = f"Truly {predictions.labels[k]}"
+            layers.append(Line(thresholds, wrong / total, label=label, colour=k, dash="dashed"))
     alt = "Error rates, overall and within each class, against the threshold."
     return [Chart("Error rates", axis, Axis("Share misclassified", limits=_UNIT), layers, alt=alt)]
 

@@ -22,7 +22,6 @@ from islr_py.data.vectors import Level
 from islr_py.formula.inputs import PerRow
 from islr_py.results import document as doc
 from islr_py.results.crosstab import CrossTable
-from islr_py.results.document import Prose
 from islr_py.results.printing import vector_text
 from islr_py.results.readable import percent, readable
 from islr_py.results.tables import Table
@@ -199,7 +198,7 @@ class Confusion(ClassifierResult):
             f"Predicted against true class{self._threshold_phrase}: {predictions.rows_phrase}."
         )
         meaning = say("classification.confusion.rates")
-        return [doc.Tabular(counts, Prose(caption)), doc.Tabular(rates, meaning)]
+        return [doc.Tabular(counts, doc.Prose(caption)), doc.Tabular(rates, meaning)]
 
     def describe(self) -> doc.Description:
         predictions = self.predictions
@@ -208,17 +207,15 @@ class Confusion(ClassifierResult):
             doc.Headline("Baseline", percent(self.baseline_error), "always the commonest class"),
         ]
         if self.positive is not None:
-            for name, label in zip(
-                ("sensitivity", "specificity"), predictions.labels[::-1], strict=True
-            ):
-                rate = percent(self._figures()[name])
+            for name, code in (("sensitivity", 1), ("specificity", 0)):
+                rate, label = percent(self._figures()[name]), predictions.labels[code]
                 headlines.append(doc.Headline(name.title(), rate, f"of true {label} found"))
         blocks = [*self.blocks(), *charts.probability_panels(predictions)]
         heading = "Predicted and true classes"
         section = doc.Section("confusion", heading, blocks, doc.Part.PERFORMANCE)
         return self.description(headlines, self._findings(), section)
 
-    def _findings(self) -> list[Prose]:
+    def _findings(self) -> list[doc.Prose]:
         predictions, missed = self.predictions, 1 - self.by_class["sensitivity"].to_numpy()
         commonest = predictions.labels[int(self._counts.sum(axis=0).argmax())]
         hardest = int(np.nanargmax(missed))

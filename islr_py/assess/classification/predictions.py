@@ -10,8 +10,6 @@ import pandas as pd
 
 from islr_py.arrays import Floats, Ints
 from islr_py.assess import assessed_rows
-from islr_py.assess.assessed_rows import NOTHING_TO_ASSESS, left_out_notes
-from islr_py.assess.provenance import given
 from islr_py.core.fit import Fit
 from islr_py.core.overlap import overlap_notes
 from islr_py.core.predictions import NEW, TRAINING, Predictions, RowSource
@@ -22,7 +20,7 @@ from islr_py.data.vectors import Factor, Level, level_label
 from islr_py.errors import DataError, NotApplicableError
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import PerRow
-from islr_py.results.code import Code, PythonCall, PythonScript
+from islr_py.results.code import Code, PythonCall, PythonScript, without_none
 from islr_py.results.document import Description, Headline, Prose, Section
 from islr_py.results.summary import with_notes, wrapped
 from islr_py.results.wording import say
@@ -102,7 +100,7 @@ class ClassPredictions:
     @property
     def notes(self) -> tuple[str, ...]:
         """A note on any rows left out, and on any new rows that are training rows."""
-        return self.overlap + left_out_notes(self.n_left_out)
+        return self.overlap + assessed_rows.left_out_notes(self.n_left_out)
 
     @property
     def cautions(self) -> list[Prose]:
@@ -120,7 +118,7 @@ class ClassPredictions:
         has_weight, has_prediction = self.weights_or_ones > 0, self.predicted >= 0
         kept = has_weight & has_prediction
         if not kept.any():
-            raise DataError(NOTHING_TO_ASSESS)
+            raise DataError(assessed_rows.NOTHING_TO_ASSESS)
         if kept.all():
             return self
         return replace(
@@ -198,15 +196,15 @@ def predictions_of(
     )
     rows, twins = fit.response.predictions(model, frame, threshold), _first_identical_rows(frame)
     probabilities = partial(_probabilities, model, frame, twins)
-    predictions = replace(
+    leading = [Code("fit")] if newdata is None else [Code("fit"), Code("newdata")]
+    call = PythonCall(verb, leading, without_none(threshold=threshold, weights=weights, **choices))
+    return replace(
         ClassPredictions.of(fit, rows, fit.fitted_rows if newdata is None else NEW),
         # A chosen model reads newdata again, which by later may have changed.
         probabilities=probabilities() if choices else probabilities,
         scores=None if rows.scores is None else _tied(rows.scores, twins),
         weights=frame.weights,
         n_left_out=0 if newdata is None else frame.n_missing,
+        overlap=overlap_notes(fit.training, newdata, frame),
+        python=PythonScript(fit.python_code, call),
     )
-    leading = [Code("fit")] if newdata is None else [Code("fit"), Code("newdata")]
-    call = PythonCall(verb, leading, given(threshold=threshold, weights=weights, **choices))
-    overlap = overlap_notes(fit.training, newdata, frame)
-    return replace(predictions, overlap=overlap, python=PythonScript(fit.python_code, call))

@@ -23,7 +23,6 @@ from islr_py.errors import DataError, listing, quietly
 from islr_py.formula.inputs import PerRow
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.results import document as doc
-from islr_py.results.document import Prose
 from islr_py.results.readable import percent
 from islr_py.results.tables import Table
 from islr_py.results.wording import say
@@ -157,29 +156,21 @@ class Roc(ClassifierResult):
         columns = ["auc", "std.error", "conf.low", "conf.high"]
         return Table.of(pd.DataFrame([[self.auc, self.se, *self.ci]], columns=columns))
 
-    def blocks(self) -> list[doc.Block]:
-        """The curve and its area, for a section of any report."""
-        area = f"the area under the curve is {self.auc:.3f} ({self._interval_phrase})"
-        caption = Prose(
-            f"On the {self.predictions.source}, {area}. ", say("classification.roc.reading")
-        )
-        return [doc.Panels(self.charts("roc"), caption)]
-
     def describe(self) -> doc.Description:
         predictions, label = self.predictions, self.predictions.labels[self.code]
+        interval = f"{percent(self.level)} interval {self.ci[0]:.3f} to {self.ci[1]:.3f}"
         finding = say("classification.roc.area", label=label, area=self.auc)
         headlines = [
             doc.Headline("AUC", f"{self.auc:.3f}", str(predictions.source)),
-            doc.Headline("Standard error", f"{self.se:.3f}", self._interval_phrase),
+            doc.Headline("Standard error", f"{self.se:.3f}", interval),
             doc.Headline("Positive class", label, f"of {predictions.response}"),
         ]
-        blocks = [*self.blocks(), *charts.probability_panels(predictions)]
+        area = f"the area under the curve is {self.auc:.3f} ({interval})"
+        reading = say("classification.roc.reading")
+        caption = doc.Prose(f"On the {predictions.source}, {area}. ", reading)
+        blocks = [doc.Panels(self.charts("roc"), caption), *charts.probability_panels(predictions)]
         section = doc.Section("ranking", "Ranking and calibration", blocks, doc.Part.PERFORMANCE)
         return self.description(headlines, [finding], section)
-
-    @property
-    def _interval_phrase(self) -> str:
-        return f"{percent(self.level)} interval {self.ci[0]:.3f} to {self.ci[1]:.3f}"
 
     def _chart_makers(self) -> ChartMakers:
         label = f"{self.predictions.response} = {self.predictions.labels[self.code]}"
@@ -230,24 +221,19 @@ class RocOverlay(Result):
     def __str__(self) -> str:
         return printed([self._heading, repr(self.table)], self._cautions, self.notes)
 
-    def blocks(self) -> list[doc.Block]:
-        """The curves and their areas, for a section of any report."""
-        areas = pd.DataFrame(self.table).rename_axis("Curve")
-        return [
-            doc.Panels(self.charts(), say("classification.roc.reading")),
-            doc.Tabular(areas, Prose(f"{self._heading}.")),
-        ]
-
     def describe(self) -> doc.Description:
         best = self.auc.nlargest(_MOST_HEADLINES)
         responses = dict.fromkeys(curve.predictions.response for _, curve in self.curves)
+        curves = doc.Panels(self.charts(), say("classification.roc.reading"))
+        table = pd.DataFrame(self.table).rename_axis("Curve")
+        areas = doc.Tabular(table, doc.Prose(f"{self._heading}."))
         return doc.Description(
             self.title,
             ", ".join(responses),
             {"Curves": str(len(self.curves))},
             [doc.Headline("AUC", f"{area:.3f}", str(name)) for name, area in best.items()],
             [say("classification.roc.largest", name=best.index[0]), *self._cautions],
-            [doc.Section("ranking", "Ranking", self.blocks(), doc.Part.PERFORMANCE)],
+            [doc.Section("ranking", "Ranking", [curves, areas], doc.Part.PERFORMANCE)],
             self.notes,
         )
 
@@ -257,7 +243,7 @@ class RocOverlay(Result):
         return f"Areas under the ROC curves, with DeLong's {levels} intervals"
 
     @property
-    def _cautions(self) -> list[Prose]:
+    def _cautions(self) -> list[doc.Prose]:
         """Only if true of every curve: the table says which rows each one is for."""
         cautions = [curve.predictions.cautions for _, curve in self.curves]
         return cautions[0] if all(cautions) else []

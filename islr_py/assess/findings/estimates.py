@@ -142,7 +142,7 @@ class Estimator:
         if not is_wanted.any():
             return None
         j = int(np.argmax(np.where(is_wanted, np.abs(result.quantities.values), -1)))
-        outcome = str(labels["group"][j]) if len(self.basis.fit.classes or ()) > 2 else None
+        outcome = str(labels["group"][j]) if self.basis.fit.several_classes else None
         return Estimate(comparison, low, high, self._figures(result)[j], call, outcome=outcome)
 
     @property

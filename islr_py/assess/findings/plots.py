@@ -18,7 +18,7 @@ _MOST_DOTS = 600
 def effect_figures(account: Account) -> list[Panels]:
     """The terms of a model with curves; the one curve over the data; or each predictor's plot."""
     fit, basis = account.fit, account.basis
-    confidence = Confidence(account.level, basis.vcov, len(fit.classes or ()) <= 2)
+    confidence = Confidence(account.level, basis.vcov, not fit.several_classes)
     level = confidence.percent if basis.has_errors else None
     options = {"level": account.level, "vcov": basis.vcov}
     if fit.has_curves:

@@ -91,7 +91,7 @@ def means_table(account: Account) -> Tabular | None:
         return None
     table = pd.concat(parts).dropna(axis=1, how="all")
     subject = account.writer.scale.subject
-    if len(fit.classes or ()) > 2:
+    if fit.several_classes:
         subject = say("findings.subject.classes", response=account.names.name(fit.response.label))
     caption = say(
         "findings.captions.means",

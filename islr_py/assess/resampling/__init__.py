@@ -15,9 +15,9 @@ from islr_py.core.result import Views
 
 __all__ = ["boot", "compare", "cv", "cv_glm", "tune"]
 
-Bootstrap.views = Views(charts=bootstrap_report.charts, report=bootstrap_report.description)
+Bootstrap.views = Views(charts=bootstrap_report.CHARTS, report=bootstrap_report.description)
 Comparison.views = Views(charts=comparison_report.charts, report=comparison_report.description)
 CrossValidation.views = Views(
-    charts=cross_validation_report.charts, report=cross_validation_report.description
+    charts=cross_validation_report.CHARTS, report=cross_validation_report.description
 )
-Tuning.views = Views(charts=tuning_report.charts, report=tuning_report.description)
+Tuning.views = Views(charts={"error": tuning_report.error_charts}, report=tuning_report.description)

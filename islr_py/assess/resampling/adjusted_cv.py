@@ -8,13 +8,8 @@ import numpy as np
 from islr_py.arguments import checked_jobs, known_keywords
 from islr_py.arrays import Floats, Ints
 from islr_py.assess.provenance import Assessment, boot_package_call, derived_call, require_fit
+from islr_py.assess.resampling import out_of_fold
 from islr_py.assess.resampling.folds import checked_fold_count, whole_row_notes
-from islr_py.assess.resampling.out_of_fold import (
-    deleted_residuals,
-    is_least_squares,
-    lost_row_notes,
-    predict_rows,
-)
 from islr_py.assess.resampling.runner import failure_notes, replicate_seeds, run_replicates
 from islr_py.assess.resampling.splits import Splits, splits_by_label
 from islr_py.core.copies import case_numbers
@@ -77,7 +72,9 @@ def cv_glm(
     cases = case_numbers(frame)
     n = int(cases.max()) + 1
     asked = checked_fold_count("K", n if K is None else K, n)
-    k = _nearest_even_split(asked, n)
+    # The nearest number of folds that is n over a whole fold size, rounded; the larger of two.
+    even = np.round(n / np.arange(1, n // 2 + 1))
+    k = int(even[np.abs(even - asked).argmin()])
     labels = source.sample(k * -(-n // k), n) % k + 1
     splits = splits_by_label(frame, np.arange(len(frame)), labels[cases], "")
     costing = _Costing(fit, splits, cost or _mean_squared_error)
@@ -90,7 +87,7 @@ def cv_glm(
         notes[:0] = [f"K has been set to {k:,}, as in R, to make the folds nearly equal in size."]
     given = {"cost": cost and Code("cost"), "K": K}
     seed = recorded_seed(seed) if k < n or fit.seed is not None else None
-    as_glm = fit.call.r("glm") if is_least_squares(fit) else fit.r_call
+    as_glm = fit.call.r("glm") if out_of_fold.is_least_squares(fit) else fit.r_call
     in_r = RCall("cv.glm", [Code("data"), as_glm], {"K": asked}, suffix="$delta")
     return AdjustedCrossValidation(
         notes=(*notes, *whole_row_notes(fit.frequencies)),
@@ -125,12 +122,6 @@ def _check_arguments(data: Data, fit: Fit, cost: object) -> None:
         )
 
 
-def _nearest_even_split(k: int, n: int) -> int:
-    """The nearest number of folds that is n over a whole fold size, rounded; the larger of two."""
-    even = np.round(n / np.arange(1, n // 2 + 1))
-    return int(even[np.abs(even - k).argmin()])
-
-
 def _mean_squared_error(observed: Floats, predicted: Floats) -> float:
     return float(np.mean((observed - predicted) ** 2))
 
@@ -145,7 +136,9 @@ class _Costing:
 
     def __call__(self, fold: int) -> tuple[tuple[int, float, float], Predictions]:
         model = self.fit.refit(self.splits.train(fold))
-        every = predict_rows(self.fit, model, np.arange(self.splits.n_rows), probabilities=True)
+        every = out_of_fold.predict_rows(
+            self.fit, model, np.arange(self.splits.n_rows), probabilities=True
+        )
         tested = every.take(self.splits.test(fold))
         n = int(tested.is_predicted.sum())
         return ((n, self._of_rows(tested), self._of_rows(every)) if n else (0, 0, 0)), tested
@@ -176,7 +169,7 @@ def _fold_costs(
         if isinstance(outcome, tuple):
             costs[fold] = outcome[0]
             tested.append(outcome[1])
-    notes += lost_row_notes(tested)
+    notes += out_of_fold.lost_row_notes(tested)
     if not (costs[:, 0] > 0).any():
         raise DataError(" ".join(["No held-out row could be predicted.", *notes]))
     return costs[costs[:, 0] > 0], notes
@@ -191,7 +184,7 @@ def _by_leverage(costing: _Costing) -> Floats:
     fit, splits = costing.fit, costing.splits
     frame, costs = fit.frame, np.full((len(splits), 3), np.nan)
     is_single = len(splits) == len(frame) == fit.nobs()
-    deleted = deleted_residuals(fit) if is_single else None
+    deleted = out_of_fold.deleted_residuals(fit) if is_single else None
     if deleted is None or not has_least_squares(fit):
         return costs
     y, fitted = fit.observed(frame), fit.predict_mean(frame)

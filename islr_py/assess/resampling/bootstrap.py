@@ -1,6 +1,6 @@
 """The bootstrap, for any statistic or fit."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from functools import cached_property
 from typing import Any
@@ -8,7 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import checked_jobs, known_keywords, one_of, proportion, whole_number
+from islr_py.arguments import (
+    checked_jobs,
+    known_keywords,
+    one_of,
+    proportion,
+    whole_number,
+)
 from islr_py.arrays import Floats
 from islr_py.assess.provenance import Assessment, boot_package_call, derived_call
 from islr_py.assess.resampling import intervals
@@ -89,6 +95,7 @@ def boot(
     function = statistic and Code(name if name.isidentifier() else "statistic")
     given = {"statistic": function, "R": replicates} if function else {"R": replicates}
     seed = recorded_seed(seed)
+    of_data = Statement(PythonCall("boot", [Code("data")], {**given, "seed": seed}), "result", seed)
     return Bootstrap(
         notes=tuple(_notes(computed.original, t, outcomes, fit)),
         seed=seed,
@@ -98,16 +105,9 @@ def boot(
         _start=start,
         _subject=fit.formula if fit else str(function),
         _call=str(RCall("boot", [], {"data": Code("fit" if fit else "data"), **given})),
-        python_code=_python_code(fit, given, seed),
+        python_code=derived_call(fit, "boot", given, seed) if fit else PythonScript(of_data),
         r_code=_r_code(fit, replicates, seed) if fit and not function else RScript(),
     )
-
-
-def _python_code(fit: Fit | None, given: Mapping[str, Any], seed: int) -> PythonScript:
-    if fit:
-        return derived_call(fit, "boot", given, seed)
-    call = PythonCall("boot", [Code("data")], {**given, "seed": seed})
-    return PythonScript(Statement(call, "result", seed))
 
 
 def _r_code(fit: Fit, replicates: int, seed: int) -> RScript:

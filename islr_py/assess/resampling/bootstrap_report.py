@@ -7,7 +7,6 @@ import pandas as pd
 from scipy.special import ndtri
 
 from islr_py.assess.resampling.bootstrap import Bootstrap, Index, chosen_columns
-from islr_py.core.result import ChartMakers
 from islr_py.results import document as doc
 from islr_py.results.charts import Axis, Chart, Guide, Histogram, Points
 from islr_py.results.readable import readable
@@ -17,27 +16,24 @@ _MOST_HEADLINES = 3
 _MOST_PLOTTED = 6
 
 
-def charts(result: Bootstrap) -> ChartMakers:
-    """Each takes ``index=``, and by default shows the first statistic."""
+def _charts(which: str, result: Bootstrap, index: Index = 0) -> list[Chart]:
+    """R's two panels for each statistic in ``index``: a "histogram", a "qq" plot, or "both"."""
+    charts, every, originals = [], result.t, result.t0
+    for j in chosen_columns(result, index):
+        name, t, original = str(every.columns[j]), every.to_numpy()[:, j], originals.iloc[j]
+        t = np.sort(t[np.isfinite(t)])
+        layers = [Histogram(t, density=True), Guide(x=original, dash="dashed", colour="ink")]
+        alt = f"{len(t):,} replicates of {name}, with the original value, {readable(original)}."
+        histogram = Chart(f"Replicates of {name}", Axis(name), Axis("Density"), layers, alt=alt)
+        normal = [Guide(y=t.mean(), slope=t.std(ddof=1))] if len(t) > 1 else []
+        layers = [Points(ndtri((np.arange(len(t)) + 0.5) / max(len(t), 1)), t), *normal]
+        alt = f"The replicates of {name} against normal quantiles."
+        qq = Chart("Normal Q-Q", Axis("Quantiles of standard normal"), Axis(name), layers, alt=alt)
+        charts += {"both": [histogram, qq], "histogram": [histogram], "qq": [qq]}[which]
+    return charts
 
-    def drawn(which: str, index: Index = 0) -> list[Chart]:
-        t, t0, columns = result.t, result.t0, chosen_columns(result, index)
-        return [chart for j in columns for chart in _charts(t.iloc[:, j], t0.iloc[j], which)]
 
-    return {which: partial(drawn, which) for which in ("both", "histogram", "qq")}
-
-
-def _charts(replicates: pd.Series, original: float, which: str) -> list[Chart]:
-    """R's two panels for one statistic: a "histogram", a normal "qq" plot, or "both"."""
-    name, t = str(replicates.name), np.sort(replicates[np.isfinite(replicates)].to_numpy())
-    layers = [Histogram(t, density=True), Guide(x=original, dash="dashed", colour="ink")]
-    alt = f"{len(t):,} replicates of {name}, with the original value, {readable(original)}."
-    histogram = Chart(f"Replicates of {name}", Axis(name), Axis("Density"), layers, alt=alt)
-    normal = [Guide(y=t.mean(), slope=t.std(ddof=1))] if len(t) > 1 else []
-    layers = [Points(ndtri((np.arange(len(t)) + 0.5) / max(len(t), 1)), t), *normal]
-    alt = f"The replicates of {name} against normal quantiles."
-    qq = Chart("Normal Q-Q", Axis("Quantiles of standard normal"), Axis(name), layers, alt=alt)
-    return {"both": [histogram, qq], "histogram": [histogram], "qq": [qq]}[which]
+CHARTS = {which: partial(_charts, which) for which in ("both", "histogram", "qq")}
 
 
 def description(result: Bootstrap) -> doc.Description:

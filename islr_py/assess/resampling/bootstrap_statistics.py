@@ -293,7 +293,7 @@ def _of_fit(fit: Fit, function: Callable[[Any], Any] | None) -> Statistic:
     if not is_least_squares(fit) or fit.solution.rank == 0:
         return ReweightedCoefficients(n, original, fit, frequencies=counts)
     frame = fit.frame if len(rows) == len(fit.frame) else fit.frame.take(rows)
-    y = fit.observed(frame) - (0 if frame.offset is None else frame.offset)
+    y = fit.observed(frame) - frame.offset_or_zeros
     intercept = fit.design.terms.intercept
     return LeastSquaresCoefficients(
         len(rows), original, frame.matrix, y, frame.weights_or_ones, intercept, fit.solution

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arguments import checked_jobs, refuse_unknown, within_memory
-from islr_py.assess.provenance import Assessment, given, require_fit
+from islr_py.assess.provenance import Assessment, require_fit
 from islr_py.assess.resampling.bootstrap_statistics import as_values
 from islr_py.assess.resampling.fold_errors import LossChoice, chosen_loss, family_of
 from islr_py.assess.resampling.model_errors import Contest, on_folds, on_table
@@ -20,7 +20,7 @@ from islr_py.data.frames import Data
 from islr_py.errors import DataError, IslrError, NotApplicableError, quietly
 from islr_py.inference.nesting import require_same_rows
 from islr_py.numerics.random import recorded_seed, stream
-from islr_py.results.code import Code, PythonCall, PythonScript, Statement
+from islr_py.results.code import Code, PythonCall, PythonScript, Statement, without_none
 from islr_py.results.summary import with_notes, wrapped
 from islr_py.results.tables import Table
 
@@ -69,8 +69,9 @@ def compare(
     first = next(iter(models.values()))
     require_same_rows(list(models.values()), "compare")
     measure, n_jobs = chosen_loss(first, loss, probabilities), checked_jobs(n_jobs)
-    if measure.family is not None:
-        _require_one_family(list(models.values()))
+    families = {(type(f), getattr(f, "theta", None)) for f in map(family_of, models.values())}
+    if measure.family is not None and len(families) > 1:
+        raise DataError('The deviances of different families are not comparable. Use loss="mse".')
     if test is not None and (folds is not None or k not in (DEFAULT_K, None)):
         raise DataError("test= takes the place of cross-validation. Leave out k= and folds=.")
     if test is not None or (k is None and folds is None):
@@ -80,15 +81,16 @@ def compare(
         splits = make_splits(first, DEFAULT_K if k is None else k, folds, source)
         contest = on_folds(models, measure, splits, source, n_jobs)
         seed = recorded_seed(seed)
-    shown = given(folds=folds, loss=loss, probabilities=probabilities or None, seed=seed)
+    shown = without_none(folds=folds, loss=loss, probabilities=probabilities or None, seed=seed)
     shown |= {} if test is None else {"test": Code("test")}
+    call = PythonCall("compare", [Code("fits")], shown if k == DEFAULT_K else {"k": k, **shown})
     return Comparison(
         notes=tuple(contest.notes),
         seed=seed,
         _subject=first.design.response,
         _models=models,
         contest=contest,
-        python_code=_code(models, shown if k == DEFAULT_K else {"k": k, **shown}),
+        python_code=PythonScript(fitting_code(models), Statement(call, "result", seed)),
     )
 
 
@@ -114,12 +116,6 @@ def named_fits(listed: Sequence[Any], named: Mapping[str, Fit]) -> dict[str, Fit
     return models
 
 
-def _require_one_family(fits: Sequence[Fit]) -> None:
-    families = [family_of(fit) for fit in fits]
-    if len({(type(family), getattr(family, "theta", None)) for family in families}) > 1:
-        raise DataError('The deviances of different families are not comparable. Use loss="mse".')
-
-
 def fitting_code(models: Mapping[str, Fit]) -> PythonScript:
     """Python that fits the models again, into the dict ``fits``."""
     each = (
@@ -127,32 +123,6 @@ def fitting_code(models: Mapping[str, Fit]) -> PythonScript:
         for name, fit in models.items()
     )
     return PythonScript(Statement("{}", "fits"), *each)
-
-
-def _code(models: Mapping[str, Fit], shown: Mapping[str, Any]) -> PythonScript:
-    result = Statement(PythonCall("compare", [Code("fits")], shown), "result", shown.get("seed"))
-    return PythonScript(fitting_code(models), result)
-
-
-def _criteria(models: Mapping[str, Any]) -> pd.DataFrame:
-    """Degrees of freedom, AIC and BIC, if two or more have likelihoods and all are of one kind.
-
-    A density and a probability are not on one scale, so a Gaussian's AIC says nothing beside a
-    Poisson's.
-    """
-    figures, kinds = {}, set()
-    for name, fit in models.items():
-        try:
-            likelihood = fit.log_lik()
-        except IslrError:
-            continue
-        if np.isfinite(likelihood):
-            figures[name] = (likelihood.df, fit.aic(), fit.bic())
-            family = family_of(fit)
-            kinds.add(fit.response.is_discrete or (family is not None and family.is_discrete))
-    if len(figures) < 2 or len(kinds) > 1:
-        return pd.DataFrame(index=list(models))
-    return pd.DataFrame(figures, ["df", "AIC", "BIC"]).T.reindex(list(models))
 
 
 def short_call(fit: Fit) -> str:
@@ -180,8 +150,25 @@ class Comparison(Assessment):
 
     @property
     def criteria(self) -> pd.DataFrame:
-        """df, AIC and BIC; no columns if the models' likelihoods are not comparable."""
-        return _criteria(self._models)
+        """df, AIC and BIC; no columns unless two or more have likelihoods, all of one kind.
+
+        A density and a probability are not on one scale, so a Gaussian's AIC says nothing beside
+        a Poisson's.
+        """
+        figures, kinds = {}, set()
+        fit: Any
+        for name, fit in self._models.items():
+            try:
+                likelihood = fit.log_lik()
+            except IslrError:
+                continue
+            if np.isfinite(likelihood):
+                figures[name] = (likelihood.df, fit.aic(), fit.bic())
+                family = family_of(fit)
+                kinds.add(fit.response.is_discrete or (family is not None and family.is_discrete))
+        if len(figures) < 2 or len(kinds) > 1:
+            return pd.DataFrame(index=list(self._models))
+        return pd.DataFrame(figures, ["df", "AIC", "BIC"]).T.reindex(list(self._models))
 
     @property
     def coefficients(self) -> pd.DataFrame:

@@ -16,7 +16,6 @@ from islr_py.errors import count
 from islr_py.results import document as doc
 from islr_py.results.charts import Axis, Chart, Guide, Intervals, Layer, Points
 from islr_py.results.code import RScript
-from islr_py.results.document import Prose
 from islr_py.results.readable import readable
 from islr_py.results.wording import say
 
@@ -58,7 +57,8 @@ def _error_charts(contest: Contest) -> list[Chart]:
 def _difference_charts(contest: Contest) -> list[Chart]:
     """Each model's excess over the least error, with two paired standard errors either side."""
     table = contest.table()
-    gap, margin = table["difference"].to_numpy(), _margins(table).to_numpy()
+    gap = table["difference"].to_numpy()
+    margin = _CLEAR_STANDARD_ERRORS * table["difference.se"].to_numpy()
     intervals = Intervals(np.arange(len(gap)), gap, gap - margin, gap + margin, horizontal=True)
     title = f"Above the best ± {_CLEAR_STANDARD_ERRORS} SE"
     label = f"difference in {contest.loss.name}"
@@ -77,16 +77,15 @@ def _by_model(contest: Contest, title: str, label: str, layers: list[Layer]) -> 
     return Chart(title, Axis(label), names, layers, alt=f"The {label} of each model.")
 
 
-def _margins(table: pd.DataFrame) -> pd.Series:
-    return _CLEAR_STANDARD_ERRORS * table["difference.se"]
-
-
 def description(result: Comparison) -> doc.Description:
     """The models, their criteria, and their errors."""
     fits, criteria, contest = result.fits, result.criteria, result.contest
     first = next(iter(fits.values()))
     blocks: list[doc.Block] = [calls_table(fits, say("resampling.compare.models"))]
-    headlines, findings = _headlines(contest), _error_findings(contest)
+    errors, findings = contest.errors, _error_findings(contest)
+    order = list(errors) if contest.is_training else sorted(errors, key=lambda n: errors[n].error)
+    kind = f"{contest.loss.name}, {'training rows' if contest.is_training else 'rows held out'}"
+    headlines = [doc.Headline(name, readable(errors[name].error), kind) for name in order[:3]]
     if not criteria.empty:
         aic, some_lack = criteria["AIC"], criteria["AIC"].hasnans
         best = {"by_aic": aic.idxmin(), "by_bic": criteria["BIC"].idxmin()}
@@ -106,7 +105,7 @@ def description(result: Comparison) -> doc.Description:
     return replace(whole, notes=[*result.notes, *own_notes], r=r_code)
 
 
-def calls_table(fits: Mapping[str, Fit], caption: Prose) -> doc.Tabular:
+def calls_table(fits: Mapping[str, Fit], caption: doc.Prose) -> doc.Tabular:
     """Each model's name and call."""
     listed = pd.DataFrame({"Call": {name: short_call(fit) for name, fit in fits.items()}})
     return doc.Tabular(listed.rename_axis("Model"), caption)
@@ -130,30 +129,22 @@ def _where(contest: Contest) -> str:
     return contest.method if contest.splits is None else f"by {contest.method}"
 
 
-def _headlines(contest: Contest) -> list[doc.Headline]:
-    ranked = sorted(contest.errors, key=lambda name: contest.errors[name].error)
-    kind = "training rows" if contest.is_training else "rows held out"
-    return [
-        doc.Headline(name, readable(contest.errors[name].error), f"{contest.loss.name}, {kind}")
-        for name in (list(contest.errors) if contest.is_training else ranked)[:3]
-    ]
-
-
-def _error_findings(contest: Contest) -> list[Prose]:
+def _error_findings(contest: Contest) -> list[doc.Prose]:
     if contest.is_training:
         return [say("resampling.compare.on_training_rows")]
     table, leader, loss = contest.table(), contest.leader, contest.loss.name
     error, where = contest.errors[leader].error, _where(contest)
     findings = [say("resampling.compare.least", model=leader, loss=loss, error=error, where=where)]
     others = table.drop(leader).sort_values("difference")
-    if close := list(others.index[others["difference"] <= _margins(others)]):
+    margins = _CLEAR_STANDARD_ERRORS * others["difference.se"]
+    if close := list(others.index[others["difference"] <= margins]):
         findings.append(say("resampling.compare.close", models=_named(close), n=len(close)))
-    if worse := list(others.index[others["difference"] > _margins(others)]):
+    if worse := list(others.index[others["difference"] > margins]):
         named = {"models": _named(worse), "n": len(worse), "leader": leader}
         findings.append(say("resampling.compare.worse", **named))
     return findings
 
 
-def _named(names: list[str]) -> Prose:
+def _named(names: list[str]) -> doc.Prose:
     rest = [count(len(names) - _MOST_NAMED, "other")] if len(names) > _MOST_NAMED else []
     return doc.joined([*map(doc.Name, names[:_MOST_NAMED]), *rest])

@@ -1,28 +1,18 @@
 """A cross-validation's plots and report."""
 
-from functools import partial
-
 import numpy as np
 
 from islr_py.assess.assessed_rows import Performance
 from islr_py.assess.performance_report import display_of, error_table, worst_rows
 from islr_py.assess.resampling.cross_validation import CrossValidation
 from islr_py.core.predictions import cross_validated
-from islr_py.core.result import ChartMakers
+from islr_py.core.result import NamedCharts
 from islr_py.results import document as doc
 from islr_py.results.charts import Axis, Chart, Guide, Histogram, Points
 from islr_py.results.readable import readable
 from islr_py.results.wording import say
 
 _MOST_FOLDS_LISTED = 30
-
-
-def charts(result: CrossValidation) -> ChartMakers:
-    """The error in each fold, and the held-out predictions."""
-    return {
-        "folds": partial(_fold_charts, result),
-        "predictions": lambda: [display_of(_performance(result)).held_out_chart()],
-    }
 
 
 def description(result: CrossValidation) -> doc.Description:
@@ -69,3 +59,9 @@ def _fold_charts(result: CrossValidation) -> list[Chart]:
     ]
     folds = Axis.of_levels("Fold", list(result.splits.labels))
     return [Chart(title, folds, Axis(loss), layers, alt=alt)]
+
+
+CHARTS: NamedCharts = {
+    "folds": _fold_charts,
+    "predictions": lambda result: [display_of(_performance(result)).held_out_chart()],
+}

@@ -5,7 +5,7 @@ import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Real
 from typing import Any
 
@@ -225,7 +225,8 @@ class GridSearch:
     ) -> CandidateErrors:
         """Cross-validate every candidate on the same folds of these rows."""
         k, n_candidates = len(splits), len(self.grid.candidates)
-        trial, seeds = _Trial(self, rows, splits), runner.replicate_seeds(source, k) * n_candidates
+        trial = partial(self._trial, rows, splits)
+        seeds = runner.replicate_seeds(source, k) * n_candidates
         outcomes = runner.run_replicates(trial, lambda at: divmod(at, k), seeds, "Tuning", n_jobs)
         notes = runner.failure_notes(outcomes, "fit")
         trials = [outcomes[at : at + k] for at in range(0, len(outcomes), k)]
@@ -249,19 +250,9 @@ class GridSearch:
             errors = {c: replace(e, weights=np.sign(e.weights)) for c, e in errors.items()}
         return CandidateErrors(self.grid, splits, list(map(errors.get, range(n_candidates))), notes)
 
-
-@dataclass(frozen=True, eq=False)
-class _Trial:
-    """Fit one candidate on one fold, and predict the rows held out."""
-
-    search: GridSearch
-    rows: Ints
-    splits: Splits
-
-    def __call__(self, task: tuple[int, int]) -> Predictions:
+    def _trial(self, rows: Ints, splits: Splits, task: tuple[int, int]) -> Predictions:
+        """Fit one candidate on one fold, and predict the rows held out."""
         candidate, fold = task
-        search, test = self.search, self.rows[self.splits.test(fold)]
-        left = self.splits.cases_left(fold)
-        rows = self.rows[self.splits.train(fold)] if left is None else self.rows
-        model = search.fitted(candidate, rows, left)
-        return predict_rows(search.base, model, test, search.loss.needs_probabilities)
+        left, test = splits.cases_left(fold), rows[splits.test(fold)]
+        model = self.fitted(candidate, rows[splits.train(fold)] if left is None else rows, left)
+        return predict_rows(self.base, model, test, self.loss.needs_probabilities)

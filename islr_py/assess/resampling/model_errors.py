@@ -1,7 +1,7 @@
 """Several models' errors on the same rows: held out by fold, in a test table, or trained on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -70,8 +70,8 @@ def on_folds(
     common = _predicted_by_all(held)
     if notes and not common.all():
         notes.append(f"Every model is judged on the same {_counted(held, common)}.")
-    judged = _judged(held, loss, splits.fold, common, splits.method, notes, splits.is_one_case_out)
-    return replace(judged, splits=splits)
+    judged = _judged(held, loss, splits.fold, common, splits.is_one_case_out)
+    return Contest(loss, splits.method, *judged, notes, splits)
 
 
 def on_table(models: Mapping[str, Fit], loss: Loss, test: Data | None) -> Contest:
@@ -89,10 +89,8 @@ def on_table(models: Mapping[str, Fit], loss: Loss, test: Data | None) -> Contes
     fold = np.arange(len(common)) * (not loss.is_pooled)
     rows = _counted(held, common, "training " if table is None else "test ")
     notes = [*left_out_notes(int((~predicted).sum())), *_owned(overlaps)]
-    return replace(
-        _judged(held, loss, fold, common, f"on {rows}", notes, not loss.is_pooled),
-        is_training=table is None,
-    )
+    judged = _judged(held, loss, fold, common, not loss.is_pooled)
+    return Contest(loss, f"on {rows}", *judged, notes, is_training=table is None)
 
 
 def _counted(held: Mapping[str, Predictions], common: Mask, kind: str = "") -> str:
@@ -117,18 +115,10 @@ def _predicted_by_all(held: Mapping[str, Predictions]) -> Mask:
 
 
 def _judged(
-    held: Mapping[str, Predictions],
-    loss: Loss,
-    fold: Ints,
-    common: Mask,
-    method: str,
-    notes: list[str],
-    is_by_case: bool,
-) -> Contest:
+    held: Mapping[str, Predictions], loss: Loss, fold: Ints, common: Mask, is_by_case: bool
+) -> tuple[dict[str, Predictions], dict[str, FoldErrors]]:
     k = int(fold.max()) + 1
     errors = {
         name: fold_errors(loss, part, fold, k, common, is_by_case) for name, part in held.items()
     }
-    return Contest(
-        loss, method, {name: part.take(common) for name, part in held.items()}, errors, notes
-    )
+    return {name: part.take(common) for name, part in held.items()}, errors

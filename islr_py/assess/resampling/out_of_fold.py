@@ -68,10 +68,13 @@ def hold_out(
     by_fit: list[list[Predictions | Failure | None]] = [[None] * len(splits) for _ in fits]
     for (which, fold), outcome in zip(tasks, outcomes, strict=True):
         by_fit[which][fold] = outcome
-    return [
-        (held, _gather(held, splits, folds))
-        for fit, held, folds in zip(fits, results, by_fit, strict=True)
-    ]
+    gathered = []
+    for held, folds in zip(results, by_fit, strict=True):
+        notes = failure_notes(folds, "fold") + lost_row_notes(fill_folds(held, splits, folds))
+        if not held.is_predicted.any():
+            raise DataError(" ".join(["No held-out row could be predicted.", *notes]))
+        gathered.append((held, notes))
+    return gathered
 
 
 def predict_rows(fit: Fit, model: Fit, rows: Ints, probabilities: bool = False) -> Predictions:
@@ -126,14 +129,6 @@ def fill_folds(held: Predictions, splits: Splits, folds: Sequence[object]) -> li
     for fold, part in parts.items():
         held.fill(splits.span(fold), part)
     return list(parts.values())
-
-
-def _gather(held: Predictions, splits: Splits, folds: Sequence[object]) -> list[str]:
-    """Fill in the folds, and return notes on whatever is missing."""
-    notes = failure_notes(folds, "fold") + lost_row_notes(fill_folds(held, splits, folds))
-    if not held.is_predicted.any():
-        raise DataError(" ".join(["No held-out row could be predicted.", *notes]))
-    return notes
 
 
 def lost_row_notes(parts: Sequence[Predictions]) -> list[str]:

@@ -16,24 +16,19 @@ from islr_py.assess.resampling.splits import MOST_CASES_DRAWN
 from islr_py.errors import DataError
 from islr_py.numerics.random import RandomStream
 
-_MOST_DRAWS = 5 * 10**9
+_MOST_DRAWS = 5 * 10**9  # 20 GB of indices.
 _CHUNK_DRAWS = 2_000_000
 _BYTES_IN_MEMORY = 2**27
-
-
-def _refuse_too_many_draws(n: int, replicates: int) -> None:
-    """Refuse a bootstrap whose indices would take more than 20 GB."""
-    if n * replicates > _MOST_DRAWS:
-        raise DataError(
-            f"R={replicates:,} replicates of {n:,} rows need more than {_MOST_DRAWS:,} draws. "
-            "Lower R=."
-        )
 
 
 @contextmanager
 def resamples(n: int, replicates: int, source: RandomStream) -> Iterator[Callable[[int], Ints]]:
     """Draw every replicate, and give a function from a replicate's number to its n rows."""
-    _refuse_too_many_draws(n, replicates)
+    if n * replicates > _MOST_DRAWS:
+        raise DataError(
+            f"R={replicates:,} replicates of {n:,} rows need more than {_MOST_DRAWS:,} draws. "
+            "Lower R=."
+        )
     kind = np.min_scalar_type(n - 1)
     step = max(1, _CHUNK_DRAWS // replicates)
     chunks = [(start, min(step, n - start)) for start in range(0, n, step)]

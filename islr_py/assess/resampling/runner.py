@@ -146,9 +146,9 @@ def _in_parallel(
 def _results(calls: Iterator[Any], n_jobs: int | None) -> Iterator[Any]:
     """The results of joblib's delayed calls, in order, as soon as the backend can give them."""
     from joblib import Parallel, effective_n_jobs
-    from joblib.parallel import MultiprocessingBackend
+    from joblib.parallel import MultiprocessingBackend, get_active_backend
 
-    backend, workers = _backend(), effective_n_jobs(n_jobs)
+    backend, workers = get_active_backend()[0], effective_n_jobs(n_jobs)
     if backend.supports_return_generator:
         yield from Parallel(n_jobs, return_as="generator", batch_size=1)(calls)
     elif isinstance(backend, MultiprocessingBackend):
@@ -160,19 +160,15 @@ def _results(calls: Iterator[Any], n_jobs: int | None) -> Iterator[Any]:
                 yield from parallel(some)
 
 
-def _backend() -> Any:
-    from joblib.parallel import get_active_backend
-
-    return get_active_backend()[0]
-
-
 @contextmanager
 def _sent_once(work: object) -> Iterator[Any]:
     """On Dask, a future that stands for ``work``; elsewhere, ``work`` itself.
 
     It is submitted, not scattered, so that the scheduler can replace a lost worker's copy.
     """
-    client = getattr(_backend(), "client", None)
+    from joblib.parallel import get_active_backend
+
+    client = getattr(get_active_backend()[0], "client", None)
     if client is None:
         yield work
         return

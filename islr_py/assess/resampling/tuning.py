@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arguments import checked_jobs, one_of, refuse_unknown, within_memory
-from islr_py.assess.provenance import Assessment, given, require_fit
+from islr_py.assess.provenance import Assessment, require_fit
 from islr_py.assess.resampling.fold_errors import LossChoice, chosen_loss
 from islr_py.assess.resampling.grid_search import CandidateErrors, GridSearch, ParameterGrid
 from islr_py.assess.resampling.runner import replicate_seeds
@@ -22,7 +22,7 @@ from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, NotApplicableError, listing, quietly
 from islr_py.numerics.random import RandomStream, recorded_seed, stream, using
-from islr_py.results.code import Code, PythonCall, PythonScript, RScript, Statement, function_name
+from islr_py.results import code
 from islr_py.results.numbers import format_number
 from islr_py.results.printing import frame_text
 from islr_py.results.summary import Printed, Text, with_notes
@@ -89,9 +89,9 @@ def tune(
     env = {name: value for name, value in inputs.env.items() if name not in grid.in_formula}
     fixed = {name: value for name, value in fixed.items() if name != "env"}
     options = {name: value for name, value in fixed.items() if name not in inputs.keywords()}
-    fixed |= given(subset=inputs.subset, env=env or None)
+    fixed |= code.without_none(subset=inputs.subset, env=env or None)
     settings = {"cross": cross, "folds": folds, "loss": loss, "probabilities": probabilities}
-    code = _code(model, formula, grid, fixed, {**settings, "rule": rule, "seed": seed})
+    script = _code(model, formula, grid, fixed, {**settings, "rule": rule, "seed": seed})
     search = GridSearch(
         Call.of(model, inputs, **options),
         base,
@@ -102,7 +102,7 @@ def tune(
         folds if isinstance(folds, str) else None,
         rule,
         seed,
-        PythonScript(subset_in_python(inputs), code),
+        code.PythonScript(subset_in_python(inputs), script),
     )
     with quietly():
         kept = Training(inputs.using(*search.uses), base.frame)
@@ -126,31 +126,31 @@ def _code(
     grid: ParameterGrid,
     fixed: Mapping[str, Any],
     settings: Mapping[str, Any],
-) -> PythonScript:
+) -> code.PythonScript:
     defaults = inspect.signature(tune).parameters
     changed = {
         name: value
         for name, value in settings.items()
         if not (value is None or (np.isscalar(value) and value == defaults[name].default))
     }
-    ranges = {name: Code(repr(values)) for name, values in grid.ranges.items()}
-    leading = [function_name(model), formula, Code("data")]
-    call = PythonCall("tune", leading, {"ranges": ranges, **fixed, **changed})
-    return PythonScript(Statement(call, "tuned"), Statement("tuned.best_model", "fit"))
+    ranges = {name: code.Code(repr(values)) for name, values in grid.ranges.items()}
+    leading = [code.function_name(model), formula, code.Code("data")]
+    call = code.PythonCall("tune", leading, {"ranges": ranges, **fixed, **changed})
+    return code.PythonScript(
+        code.Statement(call, "tuned"), code.Statement("tuned.best_model", "fit")
+    )
 
 
 def _finished(
     search: GridSearch, source: RandomStream, own_seed: int, n_jobs: int | None
 ) -> "Tuning":
     rows, seed = np.arange(len(search.base.frame)), recorded_seed(search.seed)
-    splits = search.splits(rows, source)
-    scores = search.score(rows, splits, source, n_jobs)
+    scores = search.score(rows, search.splits(rows, source), source, n_jobs)
     chosen = scores.choice(search.rule)
     with quietly(), using(RandomStream(own_seed)):
-        best = search.fitted(chosen)
-        best = replace(best, seed=seed)
+        best = replace(search.fitted(chosen), seed=seed)
     comment = f"# With the values that tuning chose: {search.grid.label(chosen)}"
-    search = replace(search, r=best.r_fitting and RScript(comment, best.r_fitting))
+    search = replace(search, r=best.r_fitting and code.RScript(comment, best.r_fitting))
     return Tuning(
         notes=tuple(scores.notes),
         best_model=best.chosen_by(search),

@@ -1,7 +1,6 @@
 """A tuning's plot and report."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,11 +9,9 @@ import pandas as pd
 from islr_py.arrays import Floats
 from islr_py.assess.resampling.grid_search import CandidateErrors, GridSearch, are_numbers
 from islr_py.assess.resampling.tuning import Tuning
-from islr_py.core.result import ChartMakers
 from islr_py.results import document as doc
 from islr_py.results.charts import Axis, Chart, Guide, Intervals, Layer, Line, Points
 from islr_py.results.code import python_value
-from islr_py.results.document import Prose
 from islr_py.results.readable import readable
 from islr_py.results.wording import say
 
@@ -23,13 +20,9 @@ _MOST_LISTED = 40
 _LOG_SCALE_RATIO = 50
 
 
-def charts(result: Tuning) -> ChartMakers:
-    """The candidates' errors."""
-    return {"error": partial(_error_charts, result.procedure, result.scores)}
-
-
-def _error_charts(search: GridSearch, scores: CandidateErrors) -> list[Chart]:
+def error_charts(result: Tuning) -> list[Chart]:
     """Error against the longest range, with a curve for each of the best settings of the rest."""
+    search, scores = result.procedure, result.scores
     grid, errors, margins = search.grid, scores.errors, scores.standard_errors
     name = max(grid.ranges, key=lambda key: len(grid.ranges[key]), default="")
     tried = [candidate.get(name, "") for candidate in grid.candidates]
@@ -99,7 +92,7 @@ def description(result: Tuning) -> doc.Description:
     return replace(whole, notes=[*search.base.inputs.notes, *result.notes])
 
 
-def _findings(search: GridSearch, scores: CandidateErrors) -> list[Prose]:
+def _findings(search: GridSearch, scores: CandidateErrors) -> list[doc.Prose]:
     grid, least, simplest = search.grid, scores.choice("min"), scores.choice("1se")
     n, error, loss = len(grid.candidates), scores.errors[least], search.loss.name
     if n == 1:

@@ -13,7 +13,7 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, positive, whole_number
 from islr_py.arrays import ArrayLike, Floats
-from islr_py.assess.provenance import Assessment, given
+from islr_py.assess.provenance import Assessment
 from islr_py.assess.resampling.grid_search import ParameterGrid
 from islr_py.assess.simulation import MOST_SIMULATIONS
 from islr_py.core.fit import Fit
@@ -28,7 +28,7 @@ from islr_py.formula.values import column_of_numbers
 from islr_py.numerics.random import RandomStream, recorded_seed, stream, using
 from islr_py.progress import progress_bar
 from islr_py.results.charts import Axis, Chart, Guide, Layer, Line
-from islr_py.results.code import Code, PythonCall, PythonScript, function_name
+from islr_py.results.code import Code, PythonCall, PythonScript, function_name, without_none
 from islr_py.results.document import Block, Description, Headline, Panels, Prose, Section, Tabular
 from islr_py.results.printing import frame_text
 from islr_py.results.readable import readable
@@ -105,7 +105,7 @@ def bias_variance(
         predictions, notes = _predictions(model, text, grid, points, responses)
     seed = recorded_seed(seed)
     written = true_function if isinstance(true_function, str) else Code("true_function")
-    shown = given(
+    shown = without_none(
         ranges={parameter: values}, formula=formula, x=x, sigma=sigma, nsim=nsim, seed=seed
     )
     return BiasVariance(

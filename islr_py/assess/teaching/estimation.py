@@ -44,7 +44,7 @@ def _least_squares(fit: LinearModel, column: int, value: float) -> Working:
     w, squares, frame = _weight(fit), _own_squares(fit, column), fit.frame
     has_intercept = fit.design.terms.intercept
     if has_intercept and column == 0:
-        y = fit.observed(frame) - (0 if frame.offset is None else frame.offset)
+        y = fit.observed(frame) - frame.offset_or_zeros
         mean = float(np.average(y, weights=frame.weights))
         if fit.rank == 1:
             total = frame.weights_or_ones.sum()
