@@ -76,7 +76,7 @@ class Views:
 
     text: Callable[[Any], str] | None = None
     summary: Callable[..., Any] | None = None
-    charts: NamedCharts | Callable[[Any], ChartMakers] | None = None
+    charts: NamedCharts | ChartMakers | Callable[[Any], ChartMakers] | None = None
     report: Callable[[Any], Description] | None = None
 
     def chart_makers(self, result: Any) -> ChartMakers:

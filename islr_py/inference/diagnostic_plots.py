@@ -1,7 +1,6 @@
 """Diagnostic charts for a linear model: R's six, and those that show one predictor at a time."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,7 +8,6 @@ from scipy import special
 
 from islr_py.arguments import one_of
 from islr_py.arrays import Floats
-from islr_py.core.result import ChartMakers
 from islr_py.data.vectors import Numeric
 from islr_py.errors import DataError
 from islr_py.formula.design import INTERCEPT
@@ -300,8 +298,3 @@ MAKERS: dict[str | int, Callable[..., list[Chart]]] = {
 }
 MAKERS.update(_R_PLOTS.items())
 MAKERS.update(enumerate(_R_PLOTS.values(), start=1))
-
-
-def chart_makers(fit: LinearModel) -> ChartMakers:
-    """What ``which=`` may name."""
-    return {which: partial(maker, fit) for which, maker in MAKERS.items()}

@@ -10,6 +10,8 @@ from dataclasses import KW_ONLY, dataclass, replace
 from datetime import tzinfo
 from typing import Literal, dataclass_transform
 
+import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 Colour = int | str
@@ -203,3 +205,10 @@ class Chart:
     equal_scales: bool = False
     legend_title: str | None = None
     note: str = ""
+
+    @classmethod
+    def of_bars(cls, title: str, label: str, values: pd.Series, alt: str, *more: Layer) -> "Chart":
+        """A horizontal bar for each value, from the top down, beside its name."""
+        bars = Bars(np.arange(len(values)), values.to_numpy(), horizontal=True)
+        names = Axis.of_levels("", list(values.index), reverse=True)
+        return cls(title, Axis(label), names, [bars, *more], alt=alt)

@@ -11,7 +11,7 @@ from islr_py.numerics.linkage import agglomerate, leaf_order
 from islr_py.numerics.random import RandomStream
 from islr_py.results.charts import Axis, Chart, Histogram, Surface
 from islr_py.results.code import Statement
-from islr_py.results.document import Block, Description, Headline, Panels, Prose, RowLabels, Section, Tabular
+from islr_py.results.document import Block, Description, Headline, Panels, RowLabels, Section, Tabular
 from islr_py.results.printing import axis_labels, label_text
 from islr_py.results.readable import readable
 from islr_py.results.wording import say
@@ -70,7 +70,11 @@ def describe(d: Distances) -> Description:
         Panels(histogram(d), say("clusters.captions.histogram")),
         Tabular(table, say("clusters.captions.closest_pairs"), show_index=False, names_rows=True),
     ]
-    findings = [_sentence(d, closest, "closest"), _sentence(d, farthest, "farthest")]
+    findings = []
+    for which, places in {"closest": closest, "farthest": farthest}.items():
+        one, other = (label_text(d.labels[rows[0]]) for rows in d._pair(places))
+        pair = {"first": RowLabels(one, "one row"), "second": RowLabels(other, "another")}
+        findings.append(say(f"clusters.dist.{which}", **pair))
     content = headlines, findings, [Section("distances", "The distances", blocks)]
     code = Statement(d.python_code, "d"), d.r_code
     return description(d, d.observations or d.size, settings, content, code)
@@ -84,10 +88,6 @@ def _closest(d: Distances) -> Ints:
     return places[np.argsort(d.values[places], kind="stable")[:_CLOSEST]]
 
 
-def _sentence(d: Distances, places: Ints, which: str) -> Prose:
-    first, second = (label_text(d.labels[rows[0]]) for rows in d._pair(places))
-    pair = RowLabels(first, "one row"), RowLabels(second, "another")
-    return say(f"clusters.dist.{which}", first=pair[0], second=pair[1])
 
 
 CHARTS: NamedCharts = {"heatmap": heat_map, "histogram": histogram}

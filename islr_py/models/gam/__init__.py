@@ -1,12 +1,11 @@
 """Generalised additive models."""
 
-from islr_py.assess.checks.stand_ins import own_regression
-from islr_py.assess.checks.topics import REGRESSION_CHECKS
 from islr_py.formula.r_source import in_r
-from islr_py.interface import Assumptions, Views, declare
+from islr_py.interface import Views, declare
 from islr_py.models.gam.fit import GamFit, gam
 from islr_py.models.gam.report import GamReport, chart_makers, curves_lesson
 from islr_py.models.gam.summary import fit_text
+from islr_py.models.glm import FAMILY_ASSUMPTIONS
 from islr_py.models.glm.summary import r_code as glm_call
 from islr_py.results.code import Code, RCall
 
@@ -24,9 +23,7 @@ declare(
     area="Smoothers",
     responses=["numeric", "trials", "binary"],
     r_code=r_code,
-    assumptions=Assumptions(
-        (*REGRESSION_CHECKS, "separation", "overdispersion"), stand_in=own_regression
-    ),
+    assumptions=FAMILY_ASSUMPTIONS,
     capabilities=["coefficients", "likelihood", "least_squares", "family"],
     views=Views(fit_text, charts=chart_makers, report=lambda fit: GamReport(fit).description()),
     lessons=curves_lesson,

@@ -130,7 +130,9 @@ class _Drawer:
 
     def chart(self, label: str) -> Chart:
         frame, names = self.fit.frame, _sources(self.fit, label)
-        measure = self._measure()
+        outcome, link = self.fit.response.outcome, self.fit.family.link.name
+        scale = outcome if link == "identity" else link
+        measure = f"Contribution to {scale}" if self.on_link else outcome
         if len(names) == 2 and are_continuous(frame, names):
             return surface_chart(
                 frame, names, lambda rows: self._heights(rows, label), label, measure
@@ -155,29 +157,18 @@ class _Drawer:
         if self.rug and axis.ticks is None:
             layers.append(Rug(numbers(frame.sources[names[0]]), colour="muted"))
         alt, legend = f"The contribution of {label}.", names[1] if names[1:] else None
-        return Chart(self._title(label), axis, Axis(measure), layers, alt=alt, legend_title=legend)
-
-    def _title(self, label: str) -> str:
         term = self.fit.smooths.get(label)
-        if term is None or term.set_by == "df":
-            return label
-        return f"{label}, {self.fit.df[label]:.1f} df"
-
-    def _measure(self) -> str:
-        outcome, link = self.fit.response.outcome, self.fit.family.link.name
-        if not self.on_link:
-            return outcome
-        return f"Contribution to {outcome if link == 'identity' else link}"
+        title = f"{label}, {self.fit.df[label]:.1f} df" if term and term.set_by != "df" else label
+        return Chart(title, axis, Axis(measure), layers, alt=alt, legend_title=legend)
 
     def _predictor(self, rows: ModelFrame, label: str) -> Floats:
         effect = self.fit.term_effect(rows, label)
         if self.on_link:
             return effect
-        fit, offset = self.fit, self.fit.frame.offset
-        has_constant = fit.design.terms.intercept
+        fit, has_constant = self.fit, self.fit.design.terms.intercept
         constant = fit.frame.matrix.mean(axis=0) @ np.nan_to_num(fit.solution.coefficients)
         own = 0.0 if has_constant else fit.term_effect(fit.frame, label).mean()
-        return np.asarray(effect + constant - own + (0 if offset is None else offset.mean()))
+        return np.asarray(effect + constant - own + fit.frame.offset_or_zeros.mean())
 
     def _heights(self, rows: ModelFrame, label: str) -> Floats:
         eta = self._predictor(rows, label)

@@ -24,14 +24,16 @@ class GlmReport:
 
     def __init__(self, fit: GeneralisedModel) -> None:
         self.fit = fit
-        self.n_slopes = fit.df_null - fit.df_residual
 
     def description(self) -> Description:
         """The whole report."""
         fit = self.fit
         settings = {"Family": f"{fit.family.name}, {fit.family.link.name} link"}
         settings |= {"Modelled": f"P({fit.event})"} if fit.event else {}
-        return fit.description(self.headlines(), [self._overall()], self.sections(), settings)
+        sections = [Section("estimates", "Estimates", self.estimates(), Part.ESTIMATES)]
+        if fit.df_residual >= 2 and (fit.separation is None or not fit.separation.is_complete):
+            sections.append(shared.unusual_rows(fit, fit.classes is None))
+        return fit.description(self.headlines(), [self._overall()], sections, settings)
 
     def headlines(self) -> list[Headline]:
         """The deviance and the share of it explained, any dispersion, and AIC."""
@@ -58,20 +60,12 @@ class GlmReport:
         share = say("regression.glm.overall", share=self._explained, is_variance=is_variance)
         return Prose(opening, " ", share)
 
-    def sections(self) -> list[Section]:
-        """The estimates and the unusual rows."""
-        estimates = Section("estimates", "Estimates", self.estimates(), Part.ESTIMATES)
-        return [estimates, *self._row_sections()]
-
     def estimates(self) -> list[Block]:
         """What comes before the table of coefficients."""
-        return [shared.fitted_equation(self.fit, self._left_side, self.fit.coef())]
-
-    def _row_sections(self) -> list[Section]:
-        fit = self.fit
-        if fit.df_residual < 2 or (fit.separation is not None and fit.separation.is_complete):
-            return []
-        return [shared.unusual_rows(fit, fit.classes is None)]
+        fit, link = self.fit, self.fit.family.link.name
+        mean = f"P({fit.event})" if fit.event else f"mean {fit.design.response}"
+        forms = {"identity": mean, "inverse": f"1 / {mean}", "1/mu^2": f"1 / ({mean})²"}
+        return [shared.fitted_equation(fit, forms.get(link, f"{link}({mean})"), fit.coef())]
 
     @cached_property
     def _explained(self) -> float:
@@ -81,19 +75,12 @@ class GlmReport:
     @cached_property
     def _p(self) -> float | None:
         """The test of all the terms together, if there is one."""
-        fit = self.fit
-        if self.n_slopes < 1:
+        fit, df = self.fit, self.fit.df_null - self.fit.df_residual
+        if df < 1:
             return None
         gain = ratio(fit.null_deviance - fit.deviance(), fit.dispersion)
-        p = float(f_or_chi_squared_upper(gain / self.n_slopes, self.n_slopes, fit.test_df))
+        p = float(f_or_chi_squared_upper(gain / df, df, fit.test_df))
         return p if np.isfinite(p + self._explained) else None
-
-    @property
-    def _left_side(self) -> str:
-        fit, link = self.fit, self.fit.family.link.name
-        mean = f"P({fit.event})" if fit.event else f"mean {fit.design.response}"
-        forms = {"identity": mean, "inverse": f"1 / {mean}", "1/mu^2": f"1 / ({mean})²"}
-        return forms.get(link, f"{link}({mean})")
 
 
 def binned_residuals(fit: GeneralisedModel) -> list[Chart]:

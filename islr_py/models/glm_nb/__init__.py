@@ -1,8 +1,7 @@
 """Negative binomial regression."""
 
-from islr_py.assess.checks.stand_ins import own_regression
-from islr_py.assess.checks.topics import REGRESSION_CHECKS
-from islr_py.interface import Assumptions, declare
+from islr_py.interface import declare
+from islr_py.models.glm import FAMILY_ASSUMPTIONS
 from islr_py.models.glm.fit import GlmFit
 from islr_py.models.glm_nb.fit import NegativeBinomialFit, glm_nb
 from islr_py.results.code import Code, RCall
@@ -19,9 +18,7 @@ declare(
     area="Regression",
     responses=["numeric"],
     r_code=_r_code,
-    assumptions=Assumptions(
-        (*REGRESSION_CHECKS, "separation", "overdispersion"), stand_in=own_regression
-    ),
+    assumptions=FAMILY_ASSUMPTIONS,
     capabilities=["coefficients", "likelihood", "least_squares", "family"],
     views=GlmFit.views,
 )

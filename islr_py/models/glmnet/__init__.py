@@ -8,8 +8,6 @@ from islr_py.interface import Assumptions, Views, declare
 from islr_py.models.glmnet import report, summary
 from islr_py.models.glmnet.cross_validation import cv_glmnet
 from islr_py.models.glmnet.fit import PathFit, glmnet, lasso, ridge
-from islr_py.models.glmnet.report import penalty_lesson
-from islr_py.models.glmnet.summary import r_code
 from islr_py.numerics.families import family_named
 from islr_py.results.document import Prose
 from islr_py.results.wording import say
@@ -37,7 +35,7 @@ declare(
     },
     area="Selection",
     responses=["numeric", "trials", "binary"],
-    r_code=r_code,
+    r_code=summary.r_code,
     assumptions=Assumptions(
         [*SHRUNK_CHECKS, "scaling"],
         NO_ERRORS,
@@ -48,5 +46,5 @@ declare(
         by_column=["penalty_factor"],
     ),
     views=Views(summary.fit_text, summary.summarise, report.chart_makers, report.describe),
-    lessons=penalty_lesson,
+    lessons=report.penalty_lesson,
 )

@@ -14,10 +14,9 @@ from islr_py.models.glmnet.cross_validation import ValidatedPathFit
 from islr_py.models.glmnet.fit import PathFit
 from islr_py.models.glmnet.summary import estimates_used
 from islr_py.models.shared import candidates_report
-from islr_py.models.shared.candidates_report import MOST_CURVES
 from islr_py.numerics.elastic_net import Solver
 from islr_py.results.charts import Axis, Chart, Guide, Points, Segments
-from islr_py.results.document import Block, Description, Headline, Panels, Prose, Section
+from islr_py.results.document import Block, Description, Headline, Panels, Section
 from islr_py.results.readable import percent, readable
 from islr_py.results.wording import say
 
@@ -42,11 +41,8 @@ def path_charts(fit: PathFit, xvar: str = "lambda") -> list[Chart]:
         "dev": (fit.dev_ratio, Axis("Share of deviance explained")),
     }[one_of("xvar", xvar, ["lambda", "norm", "dev"])]
     marks = [Guide(float(x[fit.position]))] if fit.chooser else []
-    return [
-        replace(
-            candidates_report.path_chart(fit.frame, slopes, x, axis, marks), top=_sizes_axis(fit, x)
-        )
-    ]
+    chart = candidates_report.path_chart(fit.frame, slopes, x, axis, marks)
+    return [replace(chart, top=_sizes_axis(fit, x))]
 
 
 def validation_charts(fit: ValidatedPathFit) -> list[Chart]:
@@ -64,16 +60,31 @@ def validation_charts(fit: ValidatedPathFit) -> list[Chart]:
 
 def describe(fit: PathFit) -> Description:
     """The whole report."""
-    estimates = estimates_used(fit)
-    caveat = say("candidates.penalty.caveat")
-    sections = [
-        candidates_report.estimates_section(fit, estimates, _left_side(fit), caveat),
-        _path_section(fit),
+    response, estimates = fit.design.response, estimates_used(fit)
+    kept, p = int(fit.df[fit.position]), len(fit.frame.predictor_columns)
+    share = round(float(fit.dev_ratio[fit.position]), 10)
+    is_plain = fit.penalty.family == "gaussian" and fit.design.terms.intercept
+    spread = "variance" if is_plain and fit.frame.offset is None else "deviance"
+    how = f"of {len(fit.df)} on the path" if fit.chooser else "as given"
+    headlines = [
+        Headline("Penalty λ", readable(fit.lambda_used), how),
+        Headline("Non-zero slopes", f"{kept:,}", f"of {count(p, 'column')}"),
+        Headline(f"{spread.title()} explained", percent(share), "training rows"),
     ]
-    findings = [*_findings(fit), *candidates_report.largest_findings(fit, estimates)]
+    figures = {"penalty": fit.lambda_used, "kept": kept, "n_columns": p, "share": share}
+    words = {"chooser": fit.chooser, "spread": spread, "response": response}
+    is_weighted = fit.frame.weights is not None
+    findings = [say("candidates.penalty.kept", is_weighted=is_weighted, **figures, **words)]
+    if 0 < kept < p:
+        findings.append(say("candidates.penalty.dropped"))
+    if fit.chooser and fit.foldid is None:
+        findings.append(say("candidates.penalty.unvalidated"))
+    findings += candidates_report.largest_findings(fit, estimates)
+    caveat = say("candidates.penalty.caveat")
+    section = candidates_report.estimates_section(fit, estimates, _left_side(fit), caveat)
     scaled = "standardised" if fit.penalty.standardize else "in their own units"
     settings = {"Penalty": f"alpha = {fit.penalty.alpha:g}, with the columns {scaled}"}
-    return fit.description(_headlines(fit), findings, sections, settings)
+    return fit.description(headlines, findings, [section, _path_section(fit)], settings)
 
 
 def _left_side(fit: PathFit) -> str:
@@ -84,48 +95,15 @@ def _left_side(fit: PathFit) -> str:
     return f"{scale} {fit.design.response}"
 
 
-def _headlines(fit: PathFit) -> list[Headline]:
-    at, p = fit.position, len(fit.frame.predictor_columns)
-    how = "as given" if not fit.chooser else f"of {len(fit.df)} on the path"
-    return [
-        Headline("Penalty λ", readable(fit.lambda_used), how),
-        Headline("Non-zero slopes", f"{fit.df[at]:,}", f"of {count(p, 'column')}"),
-        Headline(f"{_spread(fit).title()} explained", percent(_explained(fit)), "training rows"),
-    ]
-
-
-def _findings(fit: PathFit) -> list[Prose]:
-    kept, p = int(fit.df[fit.position]), len(fit.frame.predictor_columns)
-    figures = {"penalty": fit.lambda_used, "kept": kept, "n_columns": p, "share": _explained(fit)}
-    words = {"chooser": fit.chooser, "spread": _spread(fit), "response": fit.design.response}
-    is_weighted = fit.frame.weights is not None
-    sentences = [say("candidates.penalty.kept", is_weighted=is_weighted, **figures, **words)]
-    if 0 < kept < p:
-        sentences.append(say("candidates.penalty.dropped"))
-    if fit.chooser and fit.foldid is None:
-        sentences.append(say("candidates.penalty.unvalidated"))
-    return sentences
-
-
 def _path_section(fit: PathFit) -> Section:
     """The cross-validation curve, if there is one, and the coefficient paths."""
     blocks: list[Block] = []
     if fit.foldid is not None:
-        caption = say("candidates.captions.validation")
-        blocks.append(Panels(fit.charts("cv"), caption))
+        blocks.append(Panels(fit.charts("cv"), say("candidates.captions.validation")))
     facts = {"total": len(fit.frame.predictor_columns), "is_chosen": bool(fit.chooser)}
-    caption = say("candidates.captions.path", most=MOST_CURVES, **facts)
+    caption = say("candidates.captions.path", most=candidates_report.MOST_CURVES, **facts)
     paths = path_charts(fit) if len(fit.lambda_) > 1 else []
     return Section("penalty", "The penalty", [*blocks, Panels(paths, caption)])
-
-
-def _explained(fit: PathFit) -> float:
-    return round(float(fit.dev_ratio[fit.position]), 10)
-
-
-def _spread(fit: PathFit) -> str:
-    is_plain = fit.penalty.family == "gaussian" and fit.design.terms.intercept
-    return "variance" if is_plain and fit.frame.offset is None else "deviance"
 
 
 def _minus_log(lambdas: Floats) -> Floats:

@@ -1,5 +1,7 @@
 """The plots and report of K-means."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -15,6 +17,11 @@ from islr_py.results.code import Code, RCall, Statement
 from islr_py.results.document import Description, Headline, Panels, Part, Section
 from islr_py.results.readable import percent, readable
 from islr_py.results.wording import say
+
+_CURVES = {
+    "tot.withinss": ("Elbow", "Total within sum of squares"),
+    "silhouette": ("Silhouette", "Mean silhouette width"),
+}
 
 
 def describe(fit: KMeans) -> Description:
@@ -36,20 +43,17 @@ def describe(fit: KMeans) -> Description:
         rows = "mean" if fit.nobs() <= MOST_ROWS else "mean in a sample"
         headlines.append(Headline("Silhouette", readable(width, 2), f"{rows}; 1 is well apart"))
     if len(table) > 1:
-        sections.append(_choice_of_k(fit, table))
+        curves = [_curve(fit, table, column) for column in _CURVES]
+        blocks = [Panels(curves, say("clusters.captions.choosing_k"))]
+        if k > 1:
+            blocks.append(Panels(fit.charts("widths"), say("clusters.captions.widths")))
+        sections.append(Section("choosing_k", "How many clusters", blocks))
     if len(table) > 2:
         best = table["silhouette"].idxmax()
         findings.append(say("clusters.kmeans.best_k", most=len(table), best=best))
     starts = "the centres given" if fit.nstart is None else f"{fit.nstart:,}, at random"
     content = headlines, [*findings, say("clusters.caution")], sections
     return description(fit, observations, {"Starts": starts}, content, _calls(fit))
-
-
-def _choice_of_k(fit: KMeans, table: pd.DataFrame) -> Section:
-    blocks = [Panels(_against_k(fit, table), say("clusters.captions.choosing_k"))]
-    if len(fit.size) > 1:
-        blocks.append(Panels(fit.charts("widths"), say("clusters.captions.widths")))
-    return Section("choosing_k", "How many clusters", blocks)
 
 
 def _calls(fit: KMeans) -> tuple[Statement, RCall]:
@@ -63,14 +67,6 @@ def _calls(fit: KMeans) -> tuple[Statement, RCall]:
     leading, start = ([], {"centers": centers}) if fit.nstart is None else ([k], {})
     in_r = RCall("kmeans", [Code(observations.r_matrix), *leading], {**start, **options})
     return Statement(python, "fit", seed=fit.seed), in_r
-
-
-def _elbow(fit: KMeans, k_max: int | None = None) -> list[Chart]:
-    return _against_k(fit, fit.choose_k(k_max))[:1]
-
-
-def _mean_widths(fit: KMeans, k_max: int | None = None) -> list[Chart]:
-    return _against_k(fit, fit.choose_k(k_max))[1:]
 
 
 def row_widths(fit: KMeans) -> list[Chart]:
@@ -98,22 +94,19 @@ def row_widths(fit: KMeans) -> list[Chart]:
     return [chart]
 
 
-def _against_k(fit: KMeans, table: pd.DataFrame) -> list[Chart]:
-    return [
-        _curve(fit, table["tot.withinss"], "Elbow", "Total within sum of squares"),
-        _curve(fit, table["silhouette"], "Silhouette", "Mean silhouette width"),
-    ]
+def _against_k(column: str, fit: KMeans, k_max: int | None = None) -> list[Chart]:
+    return [_curve(fit, fit.choose_k(k_max), column)]
 
 
-def _curve(fit: KMeans, values: pd.Series, title: str, label: str) -> Chart:
-    k = len(fit.size)
-    own = [Guide(x=k, dash="dashed", label="This fit")] if k in values.index else []
+def _curve(fit: KMeans, table: pd.DataFrame, column: str) -> Chart:
+    k, (title, label) = len(fit.size), _CURVES[column]
+    own = [Guide(x=k, dash="dashed", label="This fit")] if k in table.index else []
     return Chart(
         title + _sample_remark(fit),
         Axis("Number of clusters, K", integers=True),
         Axis(label),
-        [*own, Line(values.index, values, markers=True)],
-        alt=f"{label} for up to {len(values)} clusters.",
+        [*own, Line(table.index, table[column], markers=True)],
+        alt=f"{label} for up to {len(table)} clusters.",
     )
 
 
@@ -123,7 +116,7 @@ def _sample_remark(fit: KMeans) -> str:
 
 CHARTS: NamedCharts = {
     "clusters": lambda fit: cluster_profiles.scatter(fit.observations, fit._codes),
-    "elbow": _elbow,
-    "silhouette": _mean_widths,
+    "elbow": partial(_against_k, "tot.withinss"),
+    "silhouette": partial(_against_k, "silhouette"),
     "widths": row_widths,
 }

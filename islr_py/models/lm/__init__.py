@@ -2,7 +2,7 @@
 
 from islr_py.assess.checks.stand_ins import own_regression
 from islr_py.assess.checks.topics import REGRESSION_CHECKS
-from islr_py.inference.diagnostic_plots import chart_makers
+from islr_py.inference.diagnostic_plots import MAKERS
 from islr_py.interface import Assumptions, Flexibility, Views, declare
 from islr_py.models.lm.fit import LinearFit, lm
 from islr_py.models.lm.report import describe
@@ -16,6 +16,6 @@ declare(
     r_package="stats",
     assumptions=Assumptions(REGRESSION_CHECKS, stand_in=own_regression),
     capabilities=["coefficients", "likelihood", "least_squares"],
-    views=Views(fit_text, charts=chart_makers, report=describe),
+    views=Views(fit_text, charts=MAKERS, report=describe),
     flexibility=Flexibility("degree", [1, 2, 3, 4, 5, 6, 8, 11, 15, 20], "y ~ poly(x, degree)"),
 )

@@ -6,9 +6,8 @@ import numpy as np
 
 from islr_py.inference import diagnostic_plots as charts
 from islr_py.models.lm.fit import LinearFit
-from islr_py.models.lm.summary import LinearSummary
 from islr_py.models.shared import regression_report as shared
-from islr_py.results.document import Description, Headline, Panels, Part, Prose, Section
+from islr_py.results.document import Description, Headline, Panels, Part, Section
 from islr_py.results.readable import readable
 from islr_py.results.wording import say
 
@@ -17,16 +16,8 @@ _MOST_ADDED = 3
 
 def describe(fit: LinearFit) -> Description:
     """All but the findings, which a report adds with their tables and plots."""
-    summary = fit.summary()
-    equation = shared.fitted_equation(fit, f"predicted {fit.design.response}", fit.coef())
-    sections = [Section("estimates", "Estimates", [equation], Part.ESTIMATES)]
-    if fit.df_residual >= 2:
-        sections += [_added_variable_plots(fit), shared.unusual_rows(fit)]
-    return fit.description(_headlines(fit, summary), [_overall(fit, summary)], sections)
-
-
-def _headlines(fit: LinearFit, summary: LinearSummary) -> list[Headline]:
-    about = "variance" if fit.design.terms.intercept else "variation about zero"
+    summary, response, intercept = fit.summary(), fit.design.response, fit.design.terms.intercept
+    about = "variance" if intercept else "variation about zero"
     unit = "at weight 1" if fit.frame.weights is not None else "typical error"
     share = f"of {about}, training rows; adjusted {readable(summary.adj_r_squared)}"
     headlines = [
@@ -36,19 +27,17 @@ def _headlines(fit: LinearFit, summary: LinearSummary) -> list[Headline]:
     if (f := summary.fstatistic) is not None and fit.df_residual:
         meaning = f"{f.numdf:,} and {f.dendf:,} df"
         headlines.append(Headline("F", readable(f.value), meaning, f.p_value))
-    return headlines
-
-
-def _overall(fit: LinearFit, summary: LinearSummary) -> Prose:
-    if summary.fstatistic is None or not np.isfinite(summary.fstatistic.value):
-        return say("regression.lm.untestable", response=fit.design.response)
-    return say(
-        "regression.lm.overall",
-        response=fit.design.response,
-        r_squared=summary.r_squared,
-        has_intercept=fit.design.terms.intercept,
-        has_offset=fit.frame.offset is not None,
-    )
+    if f is None or not np.isfinite(f.value):
+        overall = say("regression.lm.untestable", response=response)
+    else:
+        terms = {"has_intercept": intercept, "has_offset": fit.frame.offset is not None}
+        figures = {"response": response, "r_squared": summary.r_squared}
+        overall = say("regression.lm.overall", **figures, **terms)
+    equation = shared.fitted_equation(fit, f"predicted {response}", fit.coef())
+    sections = [Section("estimates", "Estimates", [equation], Part.ESTIMATES)]
+    if fit.df_residual >= 2:
+        sections += [_added_variable_plots(fit), shared.unusual_rows(fit)]
+    return fit.description(headlines, [overall], sections)
 
 
 def _added_variable_plots(fit: LinearFit) -> Section:

@@ -9,7 +9,7 @@ from islr_py.models.pcr.fit import ComponentFit
 from islr_py.models.shared.candidates_report import estimates_section, largest_findings, path_chart
 from islr_py.models.shared.training_error import r_squared_headline
 from islr_py.results.charts import Axis, Chart, Guide, Line
-from islr_py.results.document import Block, Description, Headline, Panels, Prose, Section, Tabular
+from islr_py.results.document import Block, Description, Headline, Panels, Section, Tabular
 from islr_py.results.readable import percent
 from islr_py.results.wording import say
 
@@ -22,40 +22,32 @@ ESTIMATES = {"CV": "Cross-validated", "adjCV": "Bias-corrected", "train": "Train
 
 def describe(fit: ComponentFit) -> Description:
     """The whole report."""
-    estimates = fit._estimates(fit.ncomp_used)
-    caveat = say("candidates.components.caveat")
-    section = estimates_section(fit, estimates, f"predicted {fit.design.response}", caveat)
-    findings = [*_findings(fit), *largest_findings(fit, estimates)]
-    settings = {"Columns": "standardised" if fit.call.options["scale"] else "centred, not scaled"}
-    return fit.description(_headlines(fit), findings, [section, _components(fit)], settings)
-
-
-def _headlines(fit: ComponentFit) -> list[Headline]:
-    k, is_validated = fit.ncomp_used, fit.foldid is not None
+    k, names, response = fit.ncomp_used, fit.frame.predictor_columns, fit.design.response
     of_x, of_y = fit.explained_variance.iloc[:, k - 1] / 100
-    is_chosen = is_validated and fit.call.options["ncomp"] is None
+    is_chosen = fit.foldid is not None and fit.call.options["ncomp"] is None
     how = f"of {fit.ncomp:,}, chosen by cross-validation" if is_chosen else "as fitted"
-    return [
+    headlines = [
         Headline("Components", f"{k:,}", how),
         Headline("Predictors' variance", percent(of_x), "kept by those components"),
         r_squared_headline(of_y),
     ]
-
-
-def _findings(fit: ComponentFit) -> list[Prose]:
-    k, names = fit.ncomp_used, fit.frame.predictor_columns
-    of_x, of_y = fit.explained_variance.iloc[:, k - 1] / 100
+    is_scaled, spreads = fit.call.options["scale"], fit.frame.predictor_matrix.std(axis=0)
     figures = {"n_components": k, "n_columns": len(names), "of_x": of_x, "of_y": of_y}
-    response, is_scaled = fit.design.response, fit.call.options["scale"]
-    sentences = [
+    findings = [
         say("candidates.components.kept", response=response, is_scaled=is_scaled, **figures)
     ]
-    spreads = fit.frame.predictor_matrix.std(axis=0)
     if k == len(names):
-        sentences.append(say("candidates.components.all_used"))
+        findings.append(say("candidates.components.all_used"))
     elif not is_scaled and spreads.max() > _UNEQUAL_SPREADS * spreads.min():
-        sentences.append(say("candidates.components.unscaled", widest=names[spreads.argmax()]))
-    return sentences
+        findings.append(say("candidates.components.unscaled", widest=names[spreads.argmax()]))
+    estimates, caveat = fit._estimates(k), say("candidates.components.caveat")
+    findings += largest_findings(fit, estimates)
+    sections = [
+        estimates_section(fit, estimates, f"predicted {response}", caveat),
+        _components(fit),
+    ]
+    settings = {"Columns": "standardised" if is_scaled else "centred, not scaled"}
+    return fit.description(headlines, findings, sections, settings)
 
 
 def _components(fit: ComponentFit) -> Section:

@@ -17,6 +17,6 @@ declare(
     ),
     capabilities=["coefficients", "likelihood"],
     r_package="MASS",
-    views=Views(fit_text, charts=report.chart_makers, report=report.describe),
+    views=Views(fit_text, charts=report.CHARTS, report=report.describe),
     coefficient_meaning=report.coefficient_meaning,
 )

@@ -1,9 +1,7 @@
 """The report of an ordinal regression, and what its coefficients mean."""
 
-from functools import partial
-
 from islr_py.assess.teaching.coefficient_meaning import CoefficientMeaning, Ratio
-from islr_py.core.result import ChartMakers
+from islr_py.core.result import NamedCharts
 from islr_py.inference.diagnostic_plots import coefficient_intervals
 from islr_py.inference.effect_plots import effect_charts
 from islr_py.models.polr.fit import PolrFit
@@ -28,14 +26,6 @@ def describe(fit: PolrFit) -> Description:
     return fit.description(headlines, [opening], [])
 
 
-def chart_makers(fit: PolrFit) -> ChartMakers:
-    """What ``which=`` may name."""
-    return {
-        "effects": partial(effect_charts, fit),
-        "coefficients": partial(coefficient_intervals, fit),
-    }
-
-
 def coefficient_meaning(fit: PolrFit, position: int) -> CoefficientMeaning:
     """A slope moves every split alike. A threshold is one split, where every column is 0."""
     facts = {"response": fit.design.response, "method": fit.method}
@@ -45,3 +35,6 @@ def coefficient_meaning(fit: PolrFit, position: int) -> CoefficientMeaning:
     subject = say("polr.lessons.odds", response=fit.design.response)
     odds = Ratio("odds", subject) if fit.method == "logistic" else None
     return CoefficientMeaning(say("polr.lessons.scale", **facts), odds, is_regular=fit.is_regular)
+
+
+CHARTS: NamedCharts = {"effects": effect_charts, "coefficients": coefficient_intervals}

@@ -17,18 +17,8 @@ from islr_py.models.shared.unsupervised.cluster_profiles import MOST_GROUPS, gro
 from islr_py.models.shared.unsupervised.observations import Observations
 from islr_py.models.shared.unsupervised.result import description
 from islr_py.numerics.ranking import largest
-from islr_py.results.charts import (
-    Axis,
-    Bars,
-    Chart,
-    Guide,
-    Labels,
-    Layer,
-    Line,
-    Points,
-    RowNames,
-    Segments,
-)
+from islr_py.results import charts
+from islr_py.results.charts import Axis, Chart, Layer
 from islr_py.results.code import Code, RCall, Statement
 from islr_py.results.document import Description, Headline, Panels, Part, Prose, Section, Tabular
 from islr_py.results.printing import axis_labels, label_text
@@ -136,17 +126,20 @@ def cumulative(fit: PrincipalComponents, npcs: int | None = None) -> list[Chart]
 
 def loadings(fit: PrincipalComponents, choices: Sequence[int] | None = None) -> list[Chart]:
     """A panel of the largest loadings for each chosen component."""
-    charts = []
+    panels = []
     for component in _chosen(fit, range(1, min(fit.rank, 2) + 1) if choices is None else choices):
         column = fit.rotation.iloc[:, component]
         shown = column.iloc[largest(column.abs().to_numpy(), _MOST_BARS)]
         some = f", the {len(shown)} largest" if len(shown) < len(column) else ""
         variables = Axis.of_levels("", list(shown.index), reverse=True)
-        layers: list[Layer] = [Guide(x=0), Bars(np.arange(len(shown)), shown, horizontal=True)]
+        layers: list[Layer] = [
+            charts.Guide(x=0),
+            charts.Bars(np.arange(len(shown)), shown, horizontal=True),
+        ]
         alt = f"The loadings of {column.name}. The largest is that of {shown.index[0]}."
         title = f"{column.name} loadings{some}"
-        charts.append(Chart(title, Axis("Loading"), variables, layers, alt=alt))
-    return charts
+        panels.append(Chart(title, Axis("Loading"), variables, layers, alt=alt))
+    return panels
 
 
 def scores(
@@ -189,10 +182,12 @@ def biplot(
     observations, row_labels = fit.observations, axis_labels(fit.observations.index[named])
     layers = [
         *_rows(points, observations, groups),
-        Segments(origin, origin, x, y, arrows=True, colour="accent"),
-        Labels(x, y, list(observations.columns[arrows]), colour="accent", size=1.1),
-        RowNames(points[named, 0], points[named, 1], row_labels, colour="ink", size=0.9),
+        charts.Segments(origin, origin, x, y, arrows=True, colour="accent"),
+        charts.Labels(x, y, list(observations.columns[arrows]), colour="accent", size=1.1),
+        charts.RowNames(points[named, 0], points[named, 1], row_labels, colour="ink", size=0.9),
     ]
+    step = float(f"{np.abs(tips).max() / 2:.0e}")
+    ticks = {j * step * stretch: readable(float(f"{j * step:.2g}")) for j in range(-3, 4)}
     some = f", with the {len(arrows)} longest of {len(tips):,} arrows"
     chart = Chart(
         "Biplot" + (some if len(arrows) < len(tips) else ""),
@@ -200,7 +195,7 @@ def biplot(
         layers,
         alt=f"{len(points):,} rows as points and {count(len(arrows), 'variable')} as arrows.",
         size=_BIPLOT_SIZE,
-        top=_arrow_axis(float(np.abs(tips).max()), stretch, scale),
+        top=Axis("Loading (arrows)" if scale == 0 else "Scaled loading (arrows)", ticks),
         equal_scales=True,
     )
     return [chart]
@@ -211,15 +206,9 @@ def _leading(points: Floats, most: int, leading: int) -> Ints:
     return largest(np.hypot(*points.T), most if len(points) <= most else leading)
 
 
-def _arrow_axis(longest: float, stretch: float, scale: float) -> Axis:
-    step = float(f"{longest / 2:.0e}")
-    ticks = {j * step * stretch: readable(float(f"{j * step:.2g}")) for j in range(-3, 4)}
-    return Axis("Loading (arrows)" if scale == 0 else "Scaled loading (arrows)", ticks)
-
-
 def _rows(points: Floats, observations: Observations, groups: PerRow) -> list[Layer]:
     if groups is None:
-        return [Points(*points.T)]
+        return [charts.Points(*points.T)]
     inputs = observations.inputs
     if isinstance(groups, str):
         groups = inputs.column(groups, "groups=")
@@ -243,7 +232,7 @@ def _shares(shares: pd.Series, npcs: int | None, title: str, label: str) -> Char
         title,
         Axis(f"Principal component{some}", integers=True),
         Axis(label, limits=(0, 1.06 * shown.max())),
-        [Line(np.arange(len(shown)) + 1, shown, markers=True)],
+        [charts.Line(np.arange(len(shown)) + 1, shown, markers=True)],
         alt=f"{title} of {count(len(shown), 'component')}, starting at {percent(shares.iloc[0])}.",
     )
 

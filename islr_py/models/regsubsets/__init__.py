@@ -5,15 +5,13 @@ from islr_py.assess.checks.topics import REGRESSION_CHECKS
 from islr_py.interface import Assumptions, Views, declare
 from islr_py.models.regsubsets import report, summary
 from islr_py.models.regsubsets.fit import SubsetFit, regsubsets
-from islr_py.models.regsubsets.report import subset_lesson
-from islr_py.models.regsubsets.summary import r_code
 
 declare(
     SubsetFit,
     {regsubsets: "best subset and stepwise selection"},
     area="Selection",
     responses=["numeric"],
-    r_code=r_code,
+    r_code=summary.r_code,
     assumptions=Assumptions(
         REGRESSION_CHECKS,
         stand_in=unshrunk_regression,
@@ -21,5 +19,5 @@ declare(
         by_column=["force_in", "force_out"],
     ),
     views=Views(summary.fit_text, summary.summarise, report.CHARTS, report.describe),
-    lessons=subset_lesson,
+    lessons=report.subset_lesson,
 )

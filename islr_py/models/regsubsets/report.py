@@ -11,7 +11,7 @@ from islr_py.models.regsubsets.fit import CRITERIA, SubsetFit
 from islr_py.models.shared.candidates_report import estimates_section, largest_findings
 from islr_py.numerics.ranking import largest
 from islr_py.results.charts import Axis, Band, Chart, Layer, Line, Points, Regions
-from islr_py.results.document import Block, Description, Headline, Panels, Prose, Section, Tabular
+from islr_py.results.document import Block, Description, Headline, Panels, Section, Tabular
 from islr_py.results.readable import readable
 from islr_py.results.wording import say
 
@@ -69,39 +69,33 @@ def criteria_charts(fit: SubsetFit) -> list[Chart]:
 
 def describe(fit: SubsetFit) -> Description:
     """The whole report."""
-    estimates = fit._coefficients(None)
-    caveat = say("candidates.subsets.caveat")
-    section = estimates_section(fit, estimates, f"predicted {fit.design.response}", caveat)
-    findings = [*_findings(fit), *largest_findings(fit, estimates)]
-    return fit.description(_headlines(fit), findings, [section, _comparison(fit)])
-
-
-def _headlines(fit: SubsetFit) -> list[Headline]:
-    row = fit.criteria.iloc[fit.id - 1]
-    among = f"of {len(fit.frame.predictor_columns):,}, chosen by {_chooser(fit)}"
-    return [
-        Headline("Columns", f"{int(row['size']):,}", among),
+    row, n_columns = fit.criteria.iloc[fit.id - 1], len(fit.frame.predictor_columns)
+    response, is_wide = fit.design.response, np.isnan(fit.found.full_rss)
+    is_extended = fit.criterion == "bic" and is_wide
+    chooser = "extended BIC" if is_extended else _IN_A_SENTENCE[fit.criterion]
+    headlines = [
+        Headline("Columns", f"{int(row['size']):,}", f"of {n_columns:,}, chosen by {chooser}"),
         Headline("R²", readable(row["rsq"]), "training rows, flattered by the search"),
         Headline("Adjusted R²", readable(row["adjr2"]), "allows for size, not for the search"),
     ]
-
-
-def _findings(fit: SubsetFit) -> list[Prose]:
     chosen = say(
         "candidates.subsets.chosen",
-        criterion=_chooser(fit),
-        size=int(fit.sizes[fit.id - 1]),
-        n_columns=len(fit.frame.predictor_columns),
+        criterion=chooser,
+        size=int(row["size"]),
+        n_columns=n_columns,
         is_weighted=fit.frame.weights is not None,
-        r_squared=fit.criteria["rsq"][fit.id],
+        r_squared=row["rsq"],
         has_intercept=fit.search.intercept,
-        response=fit.design.response,
+        response=response,
     )
-    best = {name: fit.sizes[at - 1] for name, at in fit.best.items()}
-    if np.isnan(fit.found.full_rss) or len(set(best.values())) == 1:
-        return [chosen]
-    sizes = [f"{size} by {_IN_A_SENTENCE[name]}" for name, size in best.items()]
-    return [chosen, say("candidates.subsets.best_sizes", sizes=sizes)]
+    findings, best = [chosen], {name: fit.sizes[at - 1] for name, at in fit.best.items()}
+    if not is_wide and len(set(best.values())) != 1:
+        sizes = [f"{size} by {_IN_A_SENTENCE[name]}" for name, size in best.items()]
+        findings.append(say("candidates.subsets.best_sizes", sizes=sizes))
+    estimates, caveat = fit._coefficients(None), say("candidates.subsets.caveat")
+    section = estimates_section(fit, estimates, f"predicted {response}", caveat)
+    findings += largest_findings(fit, estimates)
+    return fit.description(headlines, findings, [section, _comparison(fit)])
 
 
 def _comparison(fit: SubsetFit) -> Section:
@@ -116,12 +110,6 @@ def _comparison(fit: SubsetFit) -> Section:
         Tabular(shown, say("candidates.captions.models", **counts)),
     ]
     return Section("models_compared", "The models compared", blocks)
-
-
-def _chooser(fit: SubsetFit) -> str:
-    if fit.criterion == "bic" and np.isnan(fit.found.full_rss):
-        return "extended BIC"
-    return _IN_A_SENTENCE[fit.criterion]
 
 
 def subset_lesson(fit: SubsetFit) -> Lessons:

@@ -20,7 +20,7 @@ declare(
     ),
     capabilities=["coefficients"],
     r_code=r_call,
-    views=Views(fit_text, charts=report.chart_makers, report=report.describe),
+    views=Views(fit_text, charts=report.CHARTS, report=report.describe),
     lessons=report.weight_lesson,
     coefficient_meaning=report.coefficient_meaning,
 )

@@ -1,7 +1,5 @@
 """What a robust regression reports: the rows that it weighted down, and what that changed."""
 
-from functools import partial
-
 import numpy as np
 import pandas as pd
 
@@ -9,22 +7,14 @@ from islr_py.arrays import Floats, Ints
 from islr_py.assess.checks.finding import Finding
 from islr_py.assess.teaching.arithmetic import Lessons, Number, lesson, line
 from islr_py.assess.teaching.coefficient_meaning import CoefficientMeaning
-from islr_py.core.result import ChartMakers
+from islr_py.core.result import NamedCharts
 from islr_py.inference.diagnostic_plots import coefficient_intervals
 from islr_py.models.rlm.fit import RlmFit
 from islr_py.models.shared.regression_report import fitted_equation
 from islr_py.numerics.robust_regression import PSI
+from islr_py.results import document as doc
 from islr_py.results.charts import Axis, Chart, Guide, Layer, Points, RowNames
-from islr_py.results.document import (
-    Description,
-    Headline,
-    Panels,
-    Part,
-    RowLabels,
-    Section,
-    Tabular,
-)
-from islr_py.results.printing import label_text
+from islr_py.results.printing import axis_labels
 from islr_py.results.readable import readable
 from islr_py.results.wording import say
 
@@ -33,16 +23,18 @@ _LOW_WEIGHT = 0.5
 _MOST_NAMED, _MOST_LISTED = 5, 15
 
 
-def describe(fit: RlmFit) -> Description:
+def describe(fit: RlmFit) -> doc.Description:
     """All but the findings, which a report adds with their tables and plots."""
     low, response = _low_rows(fit), fit.design.response
     unit = "typical error" if fit.frame.weights is None else "error at weight 1"
     headlines = [
-        Headline("Robust scale", readable(fit.s), f"{unit}, outliers aside"),
-        Headline("Weighted down", f"{len(low):,}", f"of {fit.nobs():,} rows, to less than half"),
+        doc.Headline("Robust scale", readable(fit.s), f"{unit}, outliers aside"),
+        doc.Headline(
+            "Weighted down", f"{len(low):,}", f"of {fit.nobs():,} rows, to less than half"
+        ),
     ]
     both = {"Robust": fit.coef(), "Least squares": fit.least_squares_coefficients}
-    compared = Tabular(pd.DataFrame(both).rename_axis("Term"), say("rlm.captions.compared"))
+    compared = doc.Tabular(pd.DataFrame(both).rename_axis("Term"), say("rlm.captions.compared"))
     equation = fitted_equation(fit, f"predicted {response}", fit.coef())
     shown = low[:_MOST_LISTED]
     columns = {
@@ -50,13 +42,13 @@ def describe(fit: RlmFit) -> Description:
         "Fitted": fit.predict_mean(fit.frame)[shown],
         "Weight": fit.w.to_numpy()[shown].round(2),
     }
-    table = pd.DataFrame(columns, pd.Index(_labels(fit, shown), name="Row"))
+    table = pd.DataFrame(columns, pd.Index(axis_labels(fit.frame.index[shown]), name="Row"))
     caption = say("rlm.captions.rows", total=len(low), most=_MOST_LISTED)
-    listed = [Tabular(table, caption, names_rows=True)] if len(low) else []
-    plots = Panels([*_residual_chart(fit), *_weight_chart(fit)], say("rlm.captions.plots"))
+    listed = [doc.Tabular(table, caption, names_rows=True)] if len(low) else []
+    plots = doc.Panels([*_residual_chart(fit), *_weight_chart(fit)], say("rlm.captions.plots"))
     sections = [
-        Section("estimates", "Estimates", [equation, compared], Part.ESTIMATES),
-        Section("weights", "Residuals and weights", [plots, *listed], Part.UNUSUAL_ROWS),
+        doc.Section("estimates", "Estimates", [equation, compared], doc.Part.ESTIMATES),
+        doc.Section("weights", "Residuals and weights", [plots, *listed], doc.Part.UNUSUAL_ROWS),
     ]
     opening = say("rlm.findings.model", response=response)
     method = {"Method": f"{fit.method}-estimate, {fit.psi} weights"}
@@ -67,7 +59,9 @@ def weighted_down(fit: RlmFit) -> Finding:
     """Which rows count for less than half. The fit already resists them, so that is no fault."""
     low = _low_rows(fit)
     more = f" and {len(low) - _MOST_NAMED:,} more" if len(low) > _MOST_NAMED else ""
-    labels = RowLabels(", ".join(_labels(fit, low[:_MOST_NAMED])) + more, "not named here")
+    labels = doc.RowLabels(
+        ", ".join(axis_labels(fit.frame.index[low[:_MOST_NAMED]])) + more, "not named here"
+    )
     facts = {"n": len(low), "total": fit.nobs(), "rows": labels, "method": fit.method}
     return Finding("ok", say("rlm.weighted_down.finding", **facts))
 
@@ -77,24 +71,11 @@ def coefficient_meaning(fit: RlmFit, position: int) -> CoefficientMeaning:
     return CoefficientMeaning(say("rlm.lessons.scale", response=fit.design.response))
 
 
-def chart_makers(fit: RlmFit) -> ChartMakers:
-    """What ``which=`` may name."""
-    return {
-        "residuals": partial(_residual_chart, fit),
-        "weights": partial(_weight_chart, fit),
-        "coefficients": partial(coefficient_intervals, fit),
-    }
-
-
 def _low_rows(fit: RlmFit) -> Ints:
     """The positions of the rows with less than half weight, from the furthest off."""
     rows = np.flatnonzero(fit.frame.weights_or_ones)
     order = np.argsort(-np.abs(fit.robust.residuals), kind="stable")
     return rows[order[fit.robust.weights[order] < _LOW_WEIGHT]]
-
-
-def _labels(fit: RlmFit, rows: Ints) -> list[str]:
-    return [label_text(label) for label in fit.frame.index[rows]]
 
 
 def _residual_chart(fit: RlmFit) -> list[Chart]:
@@ -113,7 +94,7 @@ def _marked(fit: RlmFit, x: Floats, y: Floats) -> list[Layer]:
     low = _low_rows(fit)
     rest, named = np.setdiff1d(np.flatnonzero(fit.frame.weights_or_ones), low), low[:_MOST_NAMED]
     points = Points(x[rest], y[rest]), Points(x[low], y[low], "cross", colour="accent")
-    return [*points, RowNames(x[named], y[named], _labels(fit, named))]
+    return [*points, RowNames(x[named], y[named], axis_labels(fit.frame.index[named]))]
 
 
 def weight_lesson(fit: RlmFit) -> Lessons:
@@ -125,3 +106,10 @@ def weight_lesson(fit: RlmFit) -> Lessons:
     w = float(PSI[fit.psi].weight(np.array(u)))
     lines = [line("u", Number(e) / fit.s, u), line("w", Number(w * u) / u, w)]
     return lesson("weight", "robust_weight", "u = |e| / s\nw = ψ(u) / u", lines, psi=fit.psi)
+
+
+CHARTS: NamedCharts = {
+    "residuals": _residual_chart,
+    "weights": _weight_chart,
+    "coefficients": coefficient_intervals,
+}

@@ -16,7 +16,7 @@ from islr_py.inference.predictor_grids import predictors_behind
 from islr_py.models.shared.regression_report import fitted_equation
 from islr_py.numerics.ranking import largest
 from islr_py.results.charts import Axis, Chart, Labels, Layer, Line
-from islr_py.results.document import Block, Panels, Part, Prose, Section, Tabular
+from islr_py.results.document import Block, Part, Prose, Section, Tabular
 from islr_py.results.wording import say
 
 _MOST_TABULATED = 40
@@ -66,17 +66,11 @@ def estimates_section(fit: Fit, estimates: pd.Series, left: str, caveat: Prose) 
     blocks: list[Block] = [Tabular(table.rename_axis("Coefficient"), caption)]
     if len(leading) == len(sizes):
         blocks.insert(0, fitted_equation(fit, left, shown))
-    return Section(
-        "estimates", "Estimates", [*blocks, *_effect_panels(fit, leading)], Part.ESTIMATES
-    )
-
-
-def _effect_panels(fit: Fit, columns: pd.Index) -> list[Panels]:
-    """Effect plots of the first few predictors behind these columns."""
     design = fit.design
-    terms = (design.terms.labels[design.assign[design.columns.index(name)]] for name in columns)
+    terms = (design.terms.labels[design.assign[design.columns.index(name)]] for name in leading)
     names = predictors_behind(fit.frame, terms)[:_MOST_EFFECTS]
-    return chosen_effect_panels(fit, names, say("candidates.captions.effects"))
+    blocks += chosen_effect_panels(fit, names, say("candidates.captions.effects"))
+    return Section("estimates", "Estimates", blocks, Part.ESTIMATES)
 
 
 def _per_sd(frame: ModelFrame, estimates: pd.Series) -> pd.Series:

@@ -13,7 +13,7 @@ from islr_py.inference.partial_dependence import partial_dependence
 from islr_py.inference.predictor_grids import chosen_predictors, predictors_behind
 from islr_py.models.shared.ensemble import Ensemble
 from islr_py.models.shared.training_error import r_squared, r_squared_headline
-from islr_py.results.charts import Axis, Bars, Chart, Layer, Line
+from islr_py.results.charts import Chart, Layer, Line
 from islr_py.results.document import Description, Headline, Panels, Part, Prose, Section
 from islr_py.results.wording import say
 
@@ -34,13 +34,19 @@ def description(
     settings: Mapping[str, str] | None = None,
 ) -> Description:
     """The report: the variables, ranked as ``measure`` explains, then the ``course`` of the fit."""
-    sections = [_variable_section(fit, measure), course]
     ranking, findings = _ranking(fit), []
+    counts = {"total": len(ranking), "most": _MOST_BARS}
+    caption = say("ensembles.captions.importance", measure=measure, **counts)
+    blocks = [Panels(_importance_charts(fit), caption)]
+    if charts := _dependence_charts(fit):
+        caption = say("ensembles.captions.dependence", n=min(fit.nobs(), _DEPENDENCE_ROWS))
+        blocks.append(Panels(charts, caption))
+    variables = Section("variables", "What the predictions rest on", blocks, Part.ESTIMATES)
     leading = list(ranking.index[ranking > _WORTH_NAMING * max(ranking.max(), 0)][:_MOST_NAMED])
     if len(ranking) > 1 and leading:
         most = say("ensembles.findings.leading_variables", first=leading[0], others=leading[1:])
         findings = [most, say("ensembles.findings.caution")]
-    return fit.description(headlines, findings, sections, settings)
+    return fit.description(headlines, findings, [variables, course], settings)
 
 
 def r_squared_headlines(
@@ -61,27 +67,14 @@ def curve_lines(curves: Mapping[str, Floats]) -> list[Layer]:
     ]
 
 
-def _variable_section(fit: Ensemble, measure: Prose) -> Section:
-    """The importance chart, explained by ``measure``, and the leading variables' curves."""
-    total = len(_ranking(fit))
-    caption = say("ensembles.captions.importance", measure=measure, total=total, most=_MOST_BARS)
-    blocks = [Panels(_importance_charts(fit), caption)]
-    if charts := _dependence_charts(fit):
-        caption = say("ensembles.captions.dependence", n=min(fit.nobs(), _DEPENDENCE_ROWS))
-        blocks.append(Panels(charts, caption))
-    return Section("variables", "What the predictions rest on", blocks, Part.ESTIMATES)
-
-
 def _ranking(fit: Ensemble) -> pd.Series:
     return fit._leading_measure().sort_values(ascending=False, kind="stable")
 
 
 def _importance_charts(fit: Ensemble) -> list[Chart]:
     ranking = _ranking(fit).iloc[:_MOST_BARS]
-    bars = Bars(np.arange(len(ranking)), ranking.to_numpy(), horizontal=True)
-    names = Axis.of_levels("", list(ranking.index), reverse=True)
     alt = f"Importance of each variable. The largest is {ranking.index[0]}."
-    return [Chart("Variable importance", Axis(str(ranking.name)), names, [bars], alt=alt)]
+    return [Chart.of_bars("Variable importance", str(ranking.name), ranking, alt)]
 
 
 def _dependence_charts(fit: Ensemble, variables: str | Sequence[str] | None = None) -> list[Chart]:

@@ -9,7 +9,7 @@ from islr_py.formula.design import INTERCEPT
 from islr_py.inference.linear_model import LinearModel
 from islr_py.numerics.distributions import chi_squared_upper, t_two_sided
 from islr_py.results.document import Equation, Headline, Part, Section, Tabular
-from islr_py.results.printing import label_text
+from islr_py.results.printing import axis_labels
 from islr_py.results.readable import readable
 from islr_py.results.wording import say
 
@@ -56,7 +56,7 @@ def unusual_rows(fit: LinearModel, is_near_normal: bool = True) -> Section:
     )
     caption = say("regression.captions.unusual_rows")
     table = pd.concat([values.reset_index(drop=True), figures], axis=1)
-    table.index = pd.Index([label_text(label) for label in values.index], name="Row")
+    table.index = pd.Index(axis_labels(values.index), name="Row")
     return Section(
         "unusual_rows", "Unusual rows", [text, Tabular(table, caption)], Part.UNUSUAL_ROWS
     )

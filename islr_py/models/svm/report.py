@@ -1,6 +1,7 @@
 """An SVM's plots and report, and the lessons on its support vectors and margin."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -35,7 +36,22 @@ _MOST_RINGS = 1_000
 
 def describe(fit: SvmFit) -> doc.Description:
     """The support vectors, the boundary or the fitted curve, and any coefficients."""
-    return fit.description(_headlines(fit), _findings(fit), _sections(fit), _settings(fit))
+    vectors = {"n": fit.tot_n_sv, "share": fit.tot_n_sv / len(fit.frame)}
+    if fit.classes is None:
+        epsilon = tube_half_width(fit)
+        rests = say("svm.findings.tube", **vectors, response=fit.design.response, epsilon=epsilon)
+        effects = effect_panels(fit) if len(fit.design.predictors) > 1 else []
+        blocks: list[doc.Block] = [doc.Panels(tube_charts(fit), say("svm.captions.tube")), *effects]
+        main = doc.Section("fit", "The fit", blocks, doc.Part.ESTIMATES)
+    else:
+        rests, total = say("svm.findings.margin", **vectors), len(fit.machine_labels)
+        caption = say("svm.captions.decision_values", total=total, most=MOST_PANELS)
+        blocks = [*_boundary(fit), doc.Panels(decision_charts(fit), caption)]
+        main = doc.Section("boundary", "The boundary", blocks, doc.Part.ESTIMATES)
+    caution = say("svm.findings.untuned", settings=list(fit._constants))
+    findings = [rests, *_largest_coefficient(fit), *([] if fit.procedure else [caution])]
+    sections = [main, _coefficients(fit)] if fit.kernel == "linear" else [main]
+    return fit.description(_headlines(fit), findings, sections, _settings(fit))
 
 
 def _settings(fit: SvmFit) -> dict[str, str]:
@@ -68,28 +84,6 @@ def _headlines(fit: SvmFit) -> list[doc.Headline]:
     return [vectors, doc.Headline("Training error", percent(error), baseline), last]
 
 
-def _findings(fit: SvmFit) -> list[doc.Prose]:
-    vectors = {"n": fit.tot_n_sv, "share": fit.tot_n_sv / len(fit.frame)}
-    if fit.classes is None:
-        epsilon = tube_half_width(fit)
-        rests = say("svm.findings.tube", **vectors, response=fit.design.response, epsilon=epsilon)
-    else:
-        rests = say("svm.findings.margin", **vectors)
-    caution = say("svm.findings.untuned", settings=list(fit._constants))
-    return [rests, *_largest_coefficient(fit), *([] if fit.procedure else [caution])]
-
-
-def _sections(fit: SvmFit) -> list[doc.Section]:
-    if fit.classes is None:
-        effects = effect_panels(fit) if len(fit.design.predictors) > 1 else []
-        blocks: list[doc.Block] = [doc.Panels(tube_charts(fit), say("svm.captions.tube")), *effects]
-        main = doc.Section("fit", "The fit", blocks, doc.Part.ESTIMATES)
-    else:
-        blocks = [*_boundary(fit), _decisions(fit)]
-        main = doc.Section("boundary", "The boundary", blocks, doc.Part.ESTIMATES)
-    return [main, _coefficients(fit)] if fit.kernel == "linear" else [main]
-
-
 def _largest_coefficient(fit: SvmFit) -> list[doc.Prose]:
     """Only scaled columns can be compared, and only one machine has a single direction."""
     scaled = fit._scaling.is_scaled
@@ -114,11 +108,6 @@ def _boundary(fit: SvmFit) -> list[doc.Block]:
         return []  # Typical values can form a cell of interaction(a, b) that no row has.
     caption = say("svm.captions.boundary", n_predictors=len(fit.design.predictors))
     return [doc.Panels(drawn, caption)] if drawn else []
-
-
-def _decisions(fit: SvmFit) -> doc.Block:
-    caption = say("svm.captions.decision_values", total=len(fit.machine_labels), most=MOST_PANELS)
-    return doc.Panels(decision_charts(fit), caption)
 
 
 def _coefficients(fit: SvmFit) -> doc.Section:
@@ -203,16 +192,12 @@ def decision_charts(fit: SvmFit) -> list[Chart]:
     classes = Axis.of_levels(fit.design.response, fit.response.class_labels)
     guides = [Guide(dash="solid", label="Boundary")]
     guides += [Guide(y=margin, dash="dashed", label="Margins") for margin in (-1, 1)]
-    return [
-        Chart(
-            label,
-            classes,
-            Axis("Decision value"),
-            [*guides, charts.Boxes([column[codes == k] for k in range(len(fit.classes or ()))])],
-            alt=f"Decision values of the machine {label} in each class of the training rows.",
-        )
-        for label, column in zip(fit.machine_labels[:MOST_PANELS], values.T, strict=False)
-    ]
+    panels = []
+    for label, column in zip(fit.machine_labels[:MOST_PANELS], values.T, strict=False):
+        boxes = charts.Boxes([column[codes == k] for k in range(len(fit.classes or ()))])
+        alt = f"Decision values of the machine {label} in each class of the training rows."
+        panels.append(Chart(label, classes, Axis("Decision value"), [*guides, boxes], alt=alt))
+    return panels
 
 
 def tube_charts(fit: SvmFit) -> list[Chart]:
@@ -250,16 +235,10 @@ def coefficient_charts(fit: SvmFit) -> list[Chart]:
         most = MOST_COEFFICIENTS if len(table) == 1 else MOST_COEFFICIENTS // 2
         by_size = pd.Series(row, fit._scaling.design.columns).sort_values(key=abs, ascending=False)
         shown = by_size.head(most)
-        bars = charts.Bars(np.arange(len(shown)), shown.to_numpy(), horizontal=True)
-        chart = Chart(
-            label,
-            Axis(f"Coefficient, in the {fit._scaling.units}"),
-            Axis.of_levels("", list(shown.index), reverse=True),
-            [bars, Guide(x=0)],
-            alt=f"Coefficients for {label}. The largest in size is that of {shown.index[0]}.",
-            size=(4.9, 1.1 + 0.19 * len(shown)) if len(table) == 1 else None,
-        )
-        panels.append(chart)
+        alt = f"Coefficients for {label}. The largest in size is that of {shown.index[0]}."
+        axis, size = f"Coefficient, in the {fit._scaling.units}", (4.9, 1.1 + 0.19 * len(shown))
+        chart = Chart.of_bars(label, axis, shown, alt, Guide(x=0))
+        panels.append(replace(chart, size=size) if len(table) == 1 else chart)
     return panels
 
 

@@ -125,8 +125,7 @@ def _upright(sketch: _Sketch, title: str) -> Chart | None:
         return None
     splits, leaves = ~tree.is_leaf, tree.is_leaf
     layers = [
-        *_branches(tree, x, y, upright=True),
-        *_leaf_marks(tree, x, y),
+        *_skeleton(tree, x, y, upright=True),
         Labels(x[splits], y[splits], list(map("\n".join, questions)), "centre", True, colour="ink"),
         Labels(x[leaves], y[leaves], list(map("\n".join, outcomes)), "below", colour="ink"),
     ]
@@ -150,8 +149,7 @@ def _sideways(sketch: _Sketch, title: str) -> Chart:
     step = np.min(np.maximum(room, 60) / np.maximum(sketch.depths[splits], 1), initial=_WIDEST_STEP)
     x, y = np.where(leaves, end, step * sketch.depths), -sketch.across
     layers = [
-        *_branches(tree, x, y, upright=False),
-        *_leaf_marks(tree, x, y),
+        *_skeleton(tree, x, y, upright=False),
         Labels(x[splits], y[splits], sketch.questions, "right", colour="ink"),
         Labels(x[leaves] + 2, y[leaves], outcomes, "right", colour="ink"),
     ]
@@ -165,19 +163,16 @@ def _sideways(sketch: _Sketch, title: str) -> Chart:
     )
 
 
-def _branches(tree: Tree, x: Floats, y: Floats, *, upright: bool) -> list[Layer]:
-    """An elbow from each node's parent to the node."""
+def _skeleton(tree: Tree, x: Floats, y: Floats, *, upright: bool) -> list[Layer]:
+    """An elbow from each node's parent to the node, and a mark at each leaf."""
     above = tree.parents[1:]
     corner = (x[1:], y[above]) if upright else (x[above], y[1:])
+    groups = {k: tree.is_leaf & (tree.winners == k) for k in np.unique(tree.winners).tolist()}
     return [
         Segments(x[above], y[above], *corner, colour="muted"),
         Segments(*corner, x[1:], y[1:], colour="muted"),
+        *(Points(x[group], y[group], "square", colour=k) for k, group in groups.items()),
     ]
-
-
-def _leaf_marks(tree: Tree, x: Floats, y: Floats) -> list[Layer]:
-    groups = {k: tree.is_leaf & (tree.winners == k) for k in np.unique(tree.winners).tolist()}
-    return [Points(x[group], y[group], "square", colour=k) for k, group in groups.items()]
 
 
 def _alt(sketch: _Sketch, title: str) -> str:

@@ -1,6 +1,7 @@
 """A tree's partition and importance plots, its report, and the lesson on a row's leaf."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -16,11 +17,11 @@ from islr_py.models.shared.training_error import r_squared_headline
 from islr_py.models.tree.diagram import LEAVES_ON_A_PAGE, tree_charts
 from islr_py.models.tree.fit import TreeFit
 from islr_py.models.tree.pruning import cuts_of, sequence
-from islr_py.models.tree.rules import is_date, leaf_rules, question, zone_of
+from islr_py.models.tree.rules import axis_of, leaf_rules, question
 from islr_py.numerics.tree_nodes import Tree, TreeNode
 from islr_py.numerics.tree_pruning import training_costs
 from islr_py.results import document as doc
-from islr_py.results.charts import Axis, Bars, Chart, Labels, Layer, Line, Points, Regions, Segments
+from islr_py.results.charts import Axis, Chart, Labels, Layer, Line, Points, Regions, Segments
 from islr_py.results.readable import percent, readable
 from islr_py.results.wording import say
 
@@ -34,18 +35,15 @@ _SMALLEST_LABELLED = (0.08, 0.06)
 
 def describe(fit: TreeFit) -> doc.Description:
     """The drawn tree, its rules, the variables' importance and the effect plots."""
-    return fit.description(_headlines(fit), _findings(fit), _sections(fit), _settings(fit))
-
-
-def _settings(fit: TreeFit) -> dict[str, str]:
     control = fit.control
     cuts = [f"by {cut.method}, {cut.by} = {cut.value:g}" for cut in cuts_of(fit.call)]
-    return {
+    settings = {
         "Split by": "Gini's index" if control.gini else "deviance",
         "Stopping": f"mincut {control.mincut:g}, minsize {control.minsize:g}, "
         f"mindev {control.mindev:g}",
         "Pruning": "; then ".join(cuts) or "none",
     }
+    return fit.description(_headlines(fit), _findings(fit), _sections(fit), settings)
 
 
 def _headlines(fit: TreeFit) -> list[doc.Headline]:
@@ -105,7 +103,12 @@ def _sections(fit: TreeFit) -> list[doc.Section]:
         return [the_tree]
     ranking = say("tree.captions.importance")
     blocks = [doc.Panels(importance_charts(fit), ranking)] if len(fit._features) > 1 else []
-    blocks += _shape(fit)
+    if partition_columns(fit):
+        blocks.append(doc.Panels(partition_charts(fit), say("tree.captions.partition")))
+    else:
+        used = fit.importance()
+        names = predictors_behind(fit.frame, used.index[used.Splits > 0])[:MOST_PANELS]
+        blocks += chosen_effect_panels(fit, names, say("tree.captions.effects"))
     return [the_tree, doc.Section("variables", "The variables", blocks, doc.Part.ESTIMATES)]
 
 
@@ -121,17 +124,6 @@ def _rules(fit: TreeFit) -> doc.Block:
     shown = table.nlargest(_MOST_RULES, "Rows").sort_index()
     caption = say("tree.captions.rules", shown=len(shown), total=len(table))
     return doc.Tabular(shown, caption, show_index=False)
-
-
-def _shape(fit: TreeFit) -> list[doc.Panels]:
-    """The partition if it can be drawn, and otherwise the effects of the variables used."""
-    if partition_columns(fit):
-        caption = say("tree.captions.partition")
-        return [doc.Panels(partition_charts(fit), caption)]
-    ranking = fit.importance()
-    names = predictors_behind(fit.frame, ranking.index[ranking.Splits > 0])[:MOST_PANELS]
-    caption = say("tree.captions.effects")
-    return chosen_effect_panels(fit, names, caption)
 
 
 def leaf_lesson(fit: TreeFit, row: int, name: str) -> Lessons:
@@ -169,15 +161,7 @@ def partition_charts(fit: TreeFit) -> list[Chart]:
     low, high = sample.matrix.min(axis=0), sample.matrix.max(axis=0)
     padding = np.where(high > low, _PADDING * (high - low), 0.5)
     whole = np.array([low - padding, high + padding])
-    axes = [
-        Axis(
-            fit._features[at].label,
-            limits=(whole[0, at], whole[1, at]),
-            dates=is_date(fit, at),
-            zone=zone_of(fit, at),
-        )
-        for at in columns
-    ]
+    axes = [replace(axis_of(fit, at), limits=(whole[0, at], whole[1, at])) for at in columns]
     names, legend = " and ".join(axis.label for axis in axes), fit.design.response
     alt = f"The leaves of the tree in {names}, with the training rows."
     x, y = sample.matrix[:, columns[0]], sample.matrix[:, columns[-1]]
@@ -199,15 +183,9 @@ def importance_charts(fit: TreeFit) -> list[Chart]:
     """Each variable's share of the fall in the splitting criterion."""
     shares = fit.importance()["Percent"].head(_MOST_BARS)
     criterion = "Gini's index" if fit.control.gini else "deviance"
-    chart = Chart(
-        "Importance",
-        Axis(f"Share of the fall in {criterion} (%)"),
-        Axis.of_levels("", list(shares.index), reverse=True),
-        [Bars(np.arange(len(shares)), shares.to_numpy(), horizontal=True)],
-        alt=f"Each variable's share of the fall in {criterion}; {shares.index[0]} comes first.",
-        size=(4.3, 0.9 + 0.15 * len(shares)),
-    )
-    return [chart]
+    alt = f"Each variable's share of the fall in {criterion}; {shares.index[0]} comes first."
+    chart = Chart.of_bars("Importance", f"Share of the fall in {criterion} (%)", shares, alt)
+    return [replace(chart, size=(4.3, 0.9 + 0.15 * len(shares)))]
 
 
 def _pruning_charts(fit: TreeFit, method: str = "deviance") -> list[Chart]:

@@ -11,6 +11,7 @@ from islr_py.models.shared.split_variables import Feature
 from islr_py.models.tree.grown_tree import GrownTree
 from islr_py.numerics.tree_nodes import TreeSplit
 from islr_py.numerics.tree_splits import LEFT, RIGHT
+from islr_py.results.charts import Axis
 from islr_py.results.printing import label_text
 
 _MOST_LEVELS_NAMED = 8
@@ -62,16 +63,13 @@ def leaf_rules(fit: GrownTree, most_levels: int | None = None) -> list[str]:
     ]
 
 
-def is_date(fit: GrownTree, column: int) -> bool:
-    """Whether a column holds days since 1970."""
-    vector = fit.frame.variables[fit._features[column].variable]
-    return isinstance(vector, Numeric) and vector.kind == "date"
-
-
-def zone_of(fit: GrownTree, column: int) -> tzinfo | None:
-    """The time zone of a column of times, if it has one."""
-    vector = fit.frame.variables[fit._features[column].variable]
-    return vector.zone if isinstance(vector, Numeric) else None
+def axis_of(fit: GrownTree, column: int) -> Axis:
+    """A column's name, and whether it holds days since 1970, in some time zone."""
+    feature = fit._features[column]
+    vector = fit.frame.variables[feature.variable]
+    if not isinstance(vector, Numeric):
+        return Axis(feature.label)
+    return Axis(feature.label, dates=vector.kind == "date", zone=vector.zone)
 
 
 def _is_logical(feature: Feature) -> bool:
@@ -86,8 +84,8 @@ def _condition(fit: GrownTree, taken: dict[int, TreeSplit], most_levels: int | N
         named = levels[:most_levels]
         more = f" and {len(levels) - len(named):,} more" if len(named) < len(levels) else ""
         return f"{name}: {', '.join(named)}{more}"
-    as_date = partial(_date_text, zone_of(fit, split.column))
-    written = as_date if is_date(fit, split.column) else _threshold_text
+    axis = axis_of(fit, split.column)
+    written = partial(_date_text, axis.zone) if axis.dates else _threshold_text
     cuts = {side: written(split.threshold) for side, split in taken.items()}
     if len(cuts) == 2:
         return f"{cuts[RIGHT]} ≤ {name} < {cuts[LEFT]}"

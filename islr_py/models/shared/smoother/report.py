@@ -32,18 +32,19 @@ def smoother_description(
     fit: SmootherFit, method: Prose, settings: Mapping[str, str], *particulars: Section
 ) -> Description:
     """The report, given a sentence on how the smoothness was set."""
-    sections = [Section("estimates", "Estimates", [_fit_panels(fit)], Part.ESTIMATES), *particulars]
-    return fit.description(_headlines(fit), [*_findings(fit), method], sections, settings)
-
-
-def _headlines(fit: SmootherFit) -> list[Headline]:
     unit = "typical error" if fit.frame.weights is None else "at weight 1"
     linear_df = len(fit.design.terms.variables) + 1
-    return [
+    headlines = [
         Headline("Degrees of freedom", readable(fit.df), f"a linear fit has {linear_df}"),
         r_squared_headline(fit.r_squared),
         Headline("Residual SE", readable(fit.sigma()), unit),
     ]
+    drawn, n_predictors = fitted_smooth(fit), len(fit.design.predictors)
+    is_surface = n_predictors != 1 and len(drawn) <= 1
+    caption = say("smoothers.captions.fit", n_predictors=n_predictors, is_surface=is_surface)
+    figure = Panels([*drawn, *effects.effect_charts(fit)] if is_surface else drawn, caption)
+    sections = [Section("estimates", "Estimates", [figure], Part.ESTIMATES), *particulars]
+    return fit.description(headlines, [*_findings(fit), method], sections, settings)
 
 
 def _findings(fit: SmootherFit) -> list[Prose]:
@@ -61,14 +62,6 @@ def _findings(fit: SmootherFit) -> list[Prose]:
     lowest, highest = predictor_grids.value_labels(frame.sources[names[0]].take(rows))
     figures = {"low": fitted.min(), "high": fitted.max(), "lowest": lowest, "highest": highest}
     return [overall, say("smoothers.extremes", response=response, column=names[0], **figures)]
-
-
-def _fit_panels(fit: SmootherFit) -> Panels:
-    """The fit as a report's figure."""
-    drawn, n_predictors = fitted_smooth(fit), len(fit.design.predictors)
-    is_surface = n_predictors != 1 and len(drawn) <= 1
-    caption = say("smoothers.captions.fit", n_predictors=n_predictors, is_surface=is_surface)
-    return Panels([*drawn, *effects.effect_charts(fit)] if is_surface else drawn, caption)
 
 
 def trace_lesson(fit: SmootherFit) -> Lessons:
@@ -138,9 +131,8 @@ def residual_charts(fit: SmootherFit) -> list[Chart]:
     across = [(Axis("Fitted value"), fit.predict_mean(frame))]
     for name in predictor_grids.plottable_predictors(frame):
         if isinstance(source := frame.sources[name], Numeric):
-            across.append(
-                (Axis(name, dates=source.kind == "date", zone=source.zone), source.values)
-            )
+            axis = Axis(name, dates=source.kind == "date", zone=source.zone)
+            across.append((axis, source.values))
     return [
         Chart(
             axis.label,
