@@ -6,7 +6,6 @@ import re
 import sys
 import warnings
 from collections.abc import Sequence
-from dataclasses import replace
 from importlib.metadata import version
 from typing import Any, NoReturn, get_args
 
@@ -18,7 +17,7 @@ from islr_py.assess.performance import performance
 from islr_py.cli import options
 from islr_py.cli.options import Function, hyphenated, option_names
 from islr_py.core.model_info import MODELS, Area
-from islr_py.errors import DataError, IslrError, IslrWarning, as_notes, did_you_mean, quietly, warn
+from islr_py.errors import DataError, IslrError, IslrWarning, as_notes, did_you_mean, warn
 from islr_py.reporting.output import check_destination
 from islr_py.results.console import survive_any_console
 
@@ -269,9 +268,7 @@ def _analyse(model: Function, given: dict[str, Any]) -> str:
     if "check" in given:
         parts.append(fit.check(**_among(given, ["order"])))
     if "output" in given:
-        if notes:
-            with quietly():
-                fit = replace(fit, notes=(*notes, *fit.notes))
+        fit = fit._replaced(notes=(*notes, *fit.notes)) if notes else fit
         islr_py.report(fit, given["output"], **for_report)
     return "\n\n".join(str(part).rstrip("\n") for part in parts)
 
@@ -288,22 +285,17 @@ def _check_output(output: str, inputs: Sequence[str]) -> None:
 
 
 def _noted_table(source: str, reading: dict[str, Any]) -> tuple[pd.DataFrame, list[str]]:
-    """The table, and the reader's warnings of what it left out, which a report must repeat."""
-    with as_notes() as notes:
-        table = _table(source, reading)
-    for note in notes:
-        warn(note)
-    return table, notes
-
-
-def _table(source: str, reading: dict[str, Any]) -> pd.DataFrame:
-    """The table in a file, or else the bundled set of that name."""
+    """A file or else a bundled set, and any notes of what was left out, which a report repeats."""
     bundled = islr_py.list_data().index
     if source in bundled and not os.path.isfile(source):
         if reading:
             raise DataError(f"{next(iter(reading))}= is for files, and {source} is a bundled set.")
-        return islr_py.load_data(source)
+        return islr_py.load_data(source), []
     if source.isalnum() and not os.path.exists(source):
         hint = did_you_mean(source, [*bundled, *os.listdir()])
         raise DataError(f"There is no file or bundled data set {source!r}.{hint}")
-    return islr_py.read_data(source, **reading)
+    with as_notes() as notes:
+        table = islr_py.read_data(source, **reading)
+    for note in notes:
+        warn(note)
+    return table, notes

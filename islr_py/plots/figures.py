@@ -29,11 +29,16 @@ def draw(charts: Sequence[Chart], ax: "Axes | None" = None) -> "Figure":
     if not charts:
         raise DataError("There is nothing to plot.")
     if ax is not None:
-        figure = _figure_of(ax, charts)
+        ax = axes_to_add_to(ax)
+        if len(charts) > 1:
+            raise DataError(
+                f"ax= holds one panel, but this plot has {len(charts)}: "
+                f"{listing(chart.title for chart in charts)}. Pick one with which=."
+            )
         with DRAWING:
             layout.fill_axes(ax, charts[0])
             LAST_DRAWN[:] = [ax]
-        return figure
+        return ax.figure.figure
     if len(charts) > _MOST_CHARTS:
         raise DataError(
             f"This plot has {len(charts):,} panels, and a figure holds at most {_MOST_CHARTS}. "
@@ -52,9 +57,12 @@ def draw(charts: Sequence[Chart], ax: "Axes | None" = None) -> "Figure":
 
 def axes_to_add_to(ax: "Axes | None") -> "Axes":
     """The user's axes, or else those of the last plot."""
-    if ax is not None:
-        _figure_of(ax, [])
+    from matplotlib.axes import Axes
+
+    if isinstance(ax, Axes):
         return ax
+    if ax is not None:
+        raise DataError(f"ax= must be one matplotlib Axes, not {type(ax).__name__}.")
     if len(LAST_DRAWN) != 1:
         raise DataError(
             "The last plot has several panels. Choose one, as in ax=figure.axes[0]."
@@ -72,17 +80,4 @@ def draw_over(layers: Sequence[Layer], ax: "Axes") -> "Figure":
         ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
         for layer in layers:
             marks.add(layer, ax)
-    return ax.figure.figure
-
-
-def _figure_of(ax: "Axes", charts: Sequence[Chart]) -> "Figure":
-    from matplotlib.axes import Axes
-
-    if not isinstance(ax, Axes):
-        raise DataError(f"ax= must be one matplotlib Axes, not {type(ax).__name__}.")
-    if len(charts) > 1:
-        raise DataError(
-            f"ax= holds one panel, but this plot has {len(charts)}: "
-            f"{listing(chart.title for chart in charts)}. Pick one with which=."
-        )
     return ax.figure.figure

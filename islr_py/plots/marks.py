@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.colors import ListedColormap, to_rgba
+from matplotlib.colors import ListedColormap, to_rgba, to_rgba_array
 from matplotlib.lines import AxLine, Line2D
 from matplotlib.markers import TICKUP
 from matplotlib.patches import FancyArrowPatch, Patch
@@ -172,7 +172,8 @@ def _rug(layer: charts.Rug, ax: Axes) -> Artist:
 def _regions(layer: charts.Regions, ax: Axes) -> None:
     codes = np.ma.masked_less(np.nan_to_num(floats(layer.codes), nan=-1), 0)
     if codes.count():
-        tints = [_paled(shade(code)) for code in range(int(codes.max()) + 1)]
+        colours = to_rgba_array([shade(code) for code in range(int(codes.max()) + 1)])
+        tints = 1 - 0.18 * (1 - colours)
         mesh = ax.pcolormesh(floats(layer.x), floats(layer.y), codes, shading="nearest")
         mesh.set(cmap=ListedColormap(tints), clim=(-0.5, len(tints) - 0.5), rasterized=True)
 
@@ -224,7 +225,3 @@ def _rectangles(
 
 def _corners(left: Floats, right: Floats, bottom: Floats, top: Floats) -> Floats:
     return np.column_stack([left, bottom, left, top, right, top, right, bottom]).reshape(-1, 4, 2)
-
-
-def _paled(colour: str) -> Floats:
-    return floats([1 - 0.18 * (1 - channel) for channel in to_rgba(colour)])

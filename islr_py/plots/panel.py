@@ -11,20 +11,9 @@ from matplotlib.axis import Axis as Ruler
 from matplotlib.collections import QuadMesh
 from matplotlib.ticker import NullLocator
 
-from islr_py.plots import labels, marks, ticks
+from islr_py.plots import labels, marks, style, ticks
 from islr_py.plots.legends import add_legend, hang_below
 from islr_py.plots.scatter import add_points
-from islr_py.plots.style import (
-    GRID,
-    LABEL_SIZE,
-    MUTED,
-    PAPER,
-    SMALL_SIZE,
-    TITLE_SIZE,
-    height_of,
-    literal,
-    wrapped,
-)
 from islr_py.results.charts import Axis, Chart, Labels, Layer, Points, Regions, Surface
 
 _TICK, _TICK_PAD, _LABEL_PAD, _TITLE_PAD, _EDGE = 2.5, 2.5, 4.0, 6.0, 4.0
@@ -59,22 +48,23 @@ class Panel:
             self.below += add_legend(ax, self._keys, chart.legend_title, width + _RIGHT) + _EDGE
         pad = _TITLE_PAD + (0 if chart.top is None else self._dress_top(chart.top, width))
         if chart.note:
-            note = wrapped(chart.note, SMALL_SIZE, width)
+            note = style.wrapped(chart.note, style.SMALL_SIZE, width)
             place = {"xycoords": "axes fraction", "textcoords": "offset points", "va": "bottom"}
-            style = {"color": MUTED, **place, **literal(note, SMALL_SIZE)}
-            ax.annotate(note, (0, 1), (0, pad / 2 if chart.top is None else pad), **style)
-            pad += height_of(note, SMALL_SIZE)
+            look = {"color": style.MUTED, **place, **style.literal(note, style.SMALL_SIZE)}
+            ax.annotate(note, (0, 1), (0, pad / 2 if chart.top is None else pad), **look)
+            pad += style.height_of(note, style.SMALL_SIZE)
         # Bold letters are wider than those measured.
-        title = wrapped(chart.title, TITLE_SIZE * 1.1, width + self.right)
+        title = style.wrapped(chart.title, style.TITLE_SIZE * 1.1, width + self.right)
         ax.set_title(title, x=0, y=1, ha="left", pad=pad, weight="bold")
-        ax.title.set(**literal(title, TITLE_SIZE))
-        self.above = pad + height_of(title, TITLE_SIZE) + _EDGE / 2
+        ax.title.set(**style.literal(title, style.TITLE_SIZE))
+        self.above = pad + style.height_of(title, style.TITLE_SIZE) + _EDGE / 2
 
     def finish(self, *, legend_below: bool) -> None:
         """Add what depends on the final position of the axes."""
         chart, ax = self.chart, self.ax
         if chart.equal_scales:
-            is_fixed = chart.x.limits or chart.y.limits or self._has_grid()
+            has_grid = any(isinstance(layer, Regions | Surface) for layer in chart.layers)
+            is_fixed = chart.x.limits or chart.y.limits or has_grid
             ax.set_aspect("equal", adjustable="box" if is_fixed else "datalim", anchor="NW")
             ax.apply_aspect()
         if legend_below:
@@ -82,9 +72,6 @@ class Panel:
         if self._surface is not None:
             self._add_colour_bar(*self._surface)
         labels.place(ax, chart.layers)
-
-    def _has_grid(self) -> bool:
-        return any(isinstance(layer, Regions | Surface) for layer in self.chart.layers)
 
     def _draw_layers(self) -> None:
         chart, ax = self.chart, self.ax
@@ -106,7 +93,7 @@ class Panel:
             ruler.set_visible(not axis.hidden)
             ax.spines[side].set_visible(not axis.hidden)
             if axis.ticks is None and not (chart.x.hidden or chart.y.hidden):
-                ruler.grid(True, color=GRID, linewidth=0.5, linestyle="solid")
+                ruler.grid(True, color=style.GRID, linewidth=0.5, linestyle="solid")
 
     def _draw(self, layer: Layer) -> Artist | None:
         if not isinstance(layer, Points):
@@ -123,12 +110,9 @@ class Panel:
             if axis.limits is not None and _is_range(axis):
                 set_limits(axis.limits)
         labels.make_room(ax, self._labels, (self.width - _USUAL_LEFT - _RIGHT, self.height))
-        for axis, set_limits, limits in (
-            (chart.x, ax.set_xlim, ax.get_xlim()),
-            (chart.y, ax.set_ylim, ax.get_ylim()),
-        ):
+        for axis, ruler in ((chart.x, ax.xaxis), (chart.y, ax.yaxis)):
             if axis.reverse:
-                set_limits(max(limits), min(limits), auto=None)
+                ruler.set_inverted(True)
 
     def _right_margin(self) -> float:
         """Room for a colour bar, or for the half of the last tick label that may overhang."""
@@ -150,8 +134,8 @@ class Panel:
         # The default functions are lambdas, which would stop the figure from pickling.
         top = self.ax.secondary_xaxis("top", functions=(np.asarray, np.asarray))
         top.set_xlim(self.ax.get_xlim())
-        top.spines["top"].set(color=MUTED, linewidth=0.6)
-        top.tick_params(length=_TICK, pad=_TICK_PAD / 2, width=0.6, color=MUTED)
+        top.spines["top"].set(color=style.MUTED, linewidth=0.6)
+        top.tick_params(length=_TICK, pad=_TICK_PAD / 2, width=0.6, color=style.MUTED)
         top.tick_params(which="minor", top=False, labeltop=False)
         height = ticks.mark_horizontal(top.xaxis, axis, width)
         return _TICK + height + _name(top.xaxis, axis.label, width)
@@ -161,29 +145,29 @@ class Panel:
         strip = self.ax.inset_axes((1 + 6 * unit, 0, 7 * unit, 1))
         bar = self.ax.figure.colorbar(mesh, strip)
         bar.outline.set_visible(False)
-        strip.tick_params(length=_TICK, pad=_TICK_PAD, width=0.6, color=MUTED)
+        strip.tick_params(length=_TICK, pad=_TICK_PAD, width=0.6, color=style.MUTED)
         ticks.mark_vertical(strip.yaxis, Axis(), self.height, _COLOUR_BAR)
         _name(strip.yaxis, label, self.height)
 
 
 def style_frame(ax: Axes) -> None:
     """Give axes the light frame that all charts share."""
-    ax.set_facecolor(PAPER)
+    ax.set_facecolor(style.PAPER)
     ax.set_axisbelow(True)
     ax.grid(False)
     ax.spines[["top", "right"]].set_visible(False)
-    ax.spines[:].set(color=MUTED, linewidth=0.6)
-    ax.tick_params(length=_TICK, pad=_TICK_PAD, width=0.6, color=MUTED, direction="out")
+    ax.spines[:].set(color=style.MUTED, linewidth=0.6)
+    ax.tick_params(length=_TICK, pad=_TICK_PAD, width=0.6, color=style.MUTED, direction="out")
     ax.xaxis.set_minor_locator(NullLocator())
     ax.yaxis.set_minor_locator(NullLocator())
 
 
 def _name(ruler: Ruler, label: str, room: float) -> float:
     """Write an axis label, and return the depth that it takes."""
-    text = wrapped(label, LABEL_SIZE, room)
-    ruler.set_label_text(text, **literal(text, LABEL_SIZE))
+    text = style.wrapped(label, style.LABEL_SIZE, room)
+    ruler.set_label_text(text, **style.literal(text, style.LABEL_SIZE))
     ruler.labelpad = _LABEL_PAD
-    return height_of(text, LABEL_SIZE) + _LABEL_PAD if text else 0.0
+    return style.height_of(text, style.LABEL_SIZE) + _LABEL_PAD if text else 0.0
 
 
 def _is_range(axis: Axis) -> bool:

@@ -31,7 +31,10 @@ def render(description: Description, template: Path | None, css: Path | None) ->
     styles = [resources.files(_TEMPLATES).joinpath("report.css").read_text(encoding="utf-8")]
     if css is not None:
         styles.append(_read(css))
-    environment = _built_in() if template is None else _with_folder(template.parent)
+    environment = _built_in()
+    if template is not None:
+        loaders = [jinja2.PackageLoader(_TEMPLATES, "."), jinja2.FileSystemLoader(template.parent)]
+        environment = environment.overlay(loader=jinja2.ChoiceLoader(loaders))
     try:
         # Compiled from its text, a user's "report.html" can extend ours of the same name.
         page = (
@@ -55,11 +58,6 @@ def render(description: Description, template: Path | None, css: Path | None) ->
         raise DataError(f"The template {str(template)!r} {_fault(error)}") from error
 
 
-def _with_folder(folder: Path) -> jinja2.Environment:
-    loaders = [jinja2.PackageLoader(_TEMPLATES, "."), jinja2.FileSystemLoader(folder)]
-    return _built_in().overlay(loader=jinja2.ChoiceLoader(loaders))
-
-
 @cache
 def _built_in() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -71,15 +69,11 @@ def _built_in() -> jinja2.Environment:
     )
     environment.filters.update(
         readable=readable,
-        breakable=_breakable,
+        breakable=lambda text: Markup("<wbr>").join(pieces(text)),
         p_values_unbroken=_p_values_unbroken,
         kind=lambda value: type(value).__name__,
     )
     return environment
-
-
-def _breakable(text: str) -> Markup:
-    return Markup("<wbr>").join(pieces(text))
 
 
 def _p_values_unbroken(text: str) -> Markup:
