@@ -1,8 +1,9 @@
 """The labelled fits, and their data, which R exports to build/ on first use.
 
-The labels were written from textbooks, help pages and R's diagnostics, before ``check`` had seen
-the fits. Whole data sets were then drawn at random to hold out a third of the sound fits and of
-the others. Data sets that had already shaped ``check`` were not in the draw.
+The fits are model-labelled from textbooks, help pages and R's diagnostics, and each label was
+written before ``check`` saw its fit. ``check`` is tuned on development.toml. Whole data sets are
+held out: held_out.toml, a third of all the fits, draws on R packages that development.toml does
+not use. About a third of the fits in each file are sound.
 """
 
 import re
