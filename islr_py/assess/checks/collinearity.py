@@ -224,7 +224,11 @@ def _text(fit: Fit, mains: MainEffects, worst: str, p_values: dict[str, float]) 
     )
     if is_own and np.isinf(figures["vif"]):
         return Prose(say("checks.collinearity.exact", name=worst), also)
-    sizes = {"vif": figures["vif"], "df": figures["df"], "has_errors": has_coefficients(fit)}
+    sizes = {
+        "vif": figures["vif"],
+        "df": figures["df"],
+        "has_errors": has_coefficients(fit) and not fit.unbounded.any(),
+    }
     text = say("checks.collinearity.finding", name=worst, is_own=is_own, **sizes)
     is_earned = all(p <= UNCLEAR_P for p in p_values.values())
     return Prose(text, also, Prose(" ", say("checks.collinearity.keep")) if is_earned else "")

@@ -65,7 +65,7 @@ class Symptoms:
 
 def _wide_part(frame: ModelFrame, model: Regression, odd: Discordant) -> variance.Pattern | None:
     """The pattern in all the rows, if the odd ones are only both tails of its widest part."""
-    if len(odd.rows) < _FEWEST_IN_TAILS or np.ptp(np.sign(odd.t)) == 0:
+    if len(odd.rows) < _FEWEST_IN_TAILS or np.ptp(np.sign(odd.t)) == 0 or odd.has_leverage.any():
         return None
     pattern = variance.variance_pattern(frame, model)
     if pattern is None or pattern.verdict != "problem":

@@ -146,7 +146,7 @@ def _judged(model: Regression, suspects: Ints, group: Ints) -> tuple[Discordant,
             model
         )
         is_far = is_apart and np.median(distances) > high_leverage(clean)
-        has_leverage[is_grouped] = is_far & (distances > high_leverage(clean) / 2)
+        has_leverage[is_grouped] |= is_far & (distances > high_leverage(clean) / 2)
     order = np.argsort(-np.abs(t))
     judged = Discordant(suspects, t, p, has_leverage, is_grouped)
     return judged.among(order[(stands | is_grouped)[order]]), clean

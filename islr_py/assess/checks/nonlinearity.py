@@ -61,7 +61,14 @@ class Curve:
     def sentence(self) -> Prose:
         """What the model misses."""
         shape = self.shapes[0] if self.shapes else self.gain.shape
-        return say("checks.nonlinearity.finding", variables=shape.subject)
+        return say("checks.nonlinearity.finding", variables=self._columns_of(shape.subject))
+
+    def _columns_of(self, subject: Sequence[str]) -> list[str]:
+        """``age`` for ``ns(age, 5)``."""
+        design = self.search.frame.design
+        nodes = design.terms.variables
+        sources = (design.sources_of(nodes[label]) if label in nodes else [] for label in subject)
+        return [s[0] if len(s) == 1 else label for label, s in zip(subject, sources, strict=True)]
 
 
 def missing_terms(

@@ -114,10 +114,11 @@ def _of_the_response(
     """The finding on the response, and those that another model or scale would change."""
     model = found.own.model
     if wrong := response_kind.wrong_model(fit, model):
-        symptoms = ["nonlinearity", _SPREAD, *_misfits(found, findings)] * (
-            wrong.verdict == "problem"
-        )
-        caused = {n: _caused(findings[n], "response") for n in symptoms if findings[n].is_flagged}
+        symptoms = [_SPREAD, *_misfits(found, findings)]
+        # Between two limits the mean must bend. A count's curve may well be real.
+        symptoms += ["nonlinearity"] * bool(np.ptp(model.y) <= 1)
+        flagged = [n for n in symptoms if findings[n].is_flagged and wrong.verdict == "problem"]
+        caused = {name: _caused(findings[name], "response") for name in flagged}
         return {"response": wrong, **caused}
     is_piled, scale = response_kind.piled_rows(model), None
     if is_piled.mean() < response_kind.PILES.problem:

@@ -70,7 +70,8 @@ def _influence(model: Regression, discordant: Discordant) -> RowVerdict:
     rest = model.without(discordant.rows)
     if rest.is_exact:
         return RowVerdict()
-    if len(rows := _pulling_together(rest)):
+    rows = _pulling_together(rest)
+    if len(rows) and _joint_distance(model, rows) * model.rank >= _LARGE_SHIFT**2 / 2:
         return RowVerdict("caution", rows)
     extreme = max(_EXTREME_LEVERAGE, 2 * rest.rank / len(rest))
     at = np.searchsorted(model.rows, rest.rows)

@@ -36,7 +36,9 @@ def with_findings(
         return description
     account = Account(fit, checks, question)
     means = tables.means_table(account)
-    leading, rest = _split(account, _FIRST_PAGE - (len(means.frame) // 3 if means else 0))
+    n_flagged = sum(verdict.verdict != "ok" for verdict in checks.verdicts())
+    taken = (len(means.frame) if means else 0) + 3 * max(n_flagged - 2, 0)
+    leading, rest = _split(account, _FIRST_PAGE - taken // 3)
     own = [b for part in description.sections if part.id == "estimates" for b in part.blocks]
     own.append(tables.coefficient_table(fit, account.level))
     blocks: list[doc.Block | doc.Section] = (

@@ -16,6 +16,8 @@ from islr_py.results.document import Prose
 from islr_py.results.readable import readable
 from islr_py.results.wording import say
 
+_SEVERAL_STEPS = 1.5
+
 
 @dataclass(frozen=True, eq=False)
 class Writer:
@@ -71,6 +73,7 @@ class Writer:
                 n_pairs=found.n_pairs,
                 is_chosen_class=found.outcome is not None,
                 tags=self.tags,
+                is_step=comparison.reach > _SEVERAL_STEPS,
                 is_weak=p >= 1 - self.level,
                 is_large=effect * comparison.reach >= scale.large,
                 apart=apart and apart.label,

@@ -75,7 +75,7 @@ def means_table(account: Account) -> Tabular | None:
     """For a model of factors alone: each one's means, crossed with those that it depends on."""
     fit, ranked = account.fit, account.ranked
     is_of_factors = all(p.factor is not None and not p.is_recoded for p in ranked)
-    if not (ranked and is_of_factors) or fit.stopped_short:
+    if not (ranked and is_of_factors) or fit.stopped_short or account.estimator.lone_terms:
         return None
     parts: list[pd.DataFrame] = []
     done: list[list[Covariate]] = []

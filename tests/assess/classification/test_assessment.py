@@ -173,7 +173,7 @@ def test_results_print_pickle_and_report(assess, iris):
     assert "Positive class: M" in str(assess(cats))
     assert "Pass newdata=" not in str(assess(cats, dataset("cats")))
     for result in (assess(cats), assess(iris)):
-        assert "fitted to" in str(result)
+        assert "will usually do worse on new" in str(result)
         assert str(pickle.loads(pickle.dumps(result))) == str(islr.summary(result))
         assert result.title in result.report().html
 
