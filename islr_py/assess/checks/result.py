@@ -170,7 +170,8 @@ class Checks(Result):
     def _advice(self) -> doc.Verbatim | None:
         if self.advised is None:
             return None
-        served = [k for k, f in self._findings.items() if f.is_flagged and f.remedy == self.advice]
+        own = {k: f for k, f in self._findings.items() if f.is_flagged and f.cause is None}
+        served = [k for k, f in own.items() if f.remedy == self.advice] or [self.advised]
         label = say("report.checks.advice", checks=self._names(served))
         return replace(self._remedy(self.advised), label=str(label))
 
