@@ -22,7 +22,7 @@ from islr_py.results.display_names import DisplayNames, bare_name
 _BEFORE_A_NAME = frozenset("against and each for in is of on over similar to".split())  # noqa: SIM905
 _BEFORE_THE_RESPONSE = frozenset({"fitted", "mean", "observed", "predicted", "true"})
 _AFTER_A_NAME = frozenset({"against", "and", "at", "comes", "in", "over", "vs"})
-_WORD_BEFORE, _WORD_AFTER = re.compile(r"([^\W\d]+) $"), re.compile(r" ([^\W\d]+)")
+_WORD_BEFORE, _WORD_AFTER = re.compile(r"([^\W\d]+)\.? $"), re.compile(r" ([^\W\d]+)")
 _OUR_HEADINGS = frozenset(
     "Cluster Df Distance Error Estimate Leverage Lower Residual Residuals Rows Step Upper".split()  # noqa: SIM905
 )
@@ -102,10 +102,10 @@ class _Labeller:
             case doc.Lesson():
                 return replace(part, name=self.text(part.name))
             case doc.Equation(left, terms):
-                return doc.Equation(self.text(left), [(b, self.text(name)) for b, name in terms])
+                return doc.Equation(self._term(left), [(b, self._term(name)) for b, name in terms])
             case doc.Tabular(frame):
                 texts = frame.apply(lambda c: c.map(self.text) if c.dtype.kind == "O" else c)
-                return replace(part, frame=texts.rename(index=self.text, columns=self.text))
+                return replace(part, frame=texts.rename(index=self._term, columns=self.text))
             case Chart():
                 return self._chart(part)
         return part
@@ -115,6 +115,10 @@ class _Labeller:
         if not isinstance(text, str) or text in _OUR_HEADINGS:
             return text
         return self.pattern.sub(self._in_phrase, text)
+
+    def _term(self, text: Any) -> Any:
+        """A row's name, or a name in the equation. Here a variable may be called "Distance"."""
+        return self.words[text] if text in self.words else self.text(text)
 
     def _in_phrase(self, found: re.Match[str]) -> str:
         before = _WORD_BEFORE.search(found.string, 0, found.start())

@@ -15,7 +15,7 @@ from xml.etree.ElementTree import Element
 _LARGEST_GAP, _SPARE = 0.325, 0.03
 _TOP_MARGIN, _BOTTOM_MARGIN = 20 / 297, 18 / 297
 # Scales of charts and of type.
-_SMALLEST, _TIGHT_CHARTS, _TIGHT_TYPE = 0.72, 0.85, 0.95
+_SMALLEST, _TIGHT_CHARTS, _TIGHT_TYPE, _TIGHTEST_TYPE = 0.72, 0.85, 0.95, 0.9
 _MOST_LAYOUTS = 6
 _MEASURED = frozenset({"p", "li", "tr", "pre", "figcaption", "figure", "dl"})
 
@@ -33,6 +33,7 @@ class _Changes:
     """By id: rows of charts to scale, and figures to divide or to put after the next table."""
 
     is_tight: bool = False
+    tight_type: float = _TIGHT_TYPE
     scales: dict[str, float] = field(default_factory=dict)
     divided: set[str] = field(default_factory=set)
     put_off: set[str] = field(default_factory=set)
@@ -40,7 +41,7 @@ class _Changes:
 
     def applied(self, root: Element) -> dict[str, Element]:
         """Change a parsed page, and return the elements to measure, each under an id."""
-        root.set("style", f"--type: {_TIGHT_TYPE if self.is_tight else 1}")
+        root.set("style", f"--type: {self.tight_type if self.is_tight else 1}")
         measured = {}
         for number, element in enumerate(root.iter()):
             if element.tag in _MEASURED or _is_charts(element):
@@ -109,8 +110,8 @@ def laid_out(parse: Callable[[], Any]) -> Any:
         spills = any(box.element in summary for page in pages[1:] for box in page)
         if (n_faults := spills + sum(_gap(page) >= _LARGEST_GAP for page in pages[:-1])) < fewest:
             best, fewest = document, n_faults
-        if spills and not changes.is_tight:
-            changes = _Changes(is_tight=True)
+        if spills and changes.tight_type > _TIGHTEST_TYPE:
+            changes = _Changes(True, _TIGHTEST_TYPE if changes.is_tight else _TIGHT_TYPE)
         elif not any(map(changes.fill, pages, pages[1:])):
             break
     return best

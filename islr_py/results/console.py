@@ -19,7 +19,6 @@ _PLAIN = dict(zip("‘’“”−–—×·", "''\"\"---x*", strict=True)) | {
     "‖": "||",
     "Σ": "sum",
     "λ": "lambda",
-    "é": "e",
     "ŷ": "y-hat",
     "ȳ": "y-bar",
     "\N{COMBINING MACRON}": "-bar",

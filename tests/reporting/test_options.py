@@ -68,6 +68,14 @@ def test_labels_leave_code_and_our_own_words_alone():
     assert "Worth" not in description.python_call + texts(blocks(description, d.Verbatim))
 
 
+def test_a_variable_may_be_named_like_one_of_our_headings():
+    data = with_a_wild_row().inputs.data.rename(columns={"Sales": "Error", "Price": "Distance"})
+    description = content(islr.lm("Error ~ Distance", data), labels={"Error": "E", "Distance": "D"})
+    table = next(t.frame for t in blocks(description, d.Tabular) if "(Intercept)" in t.frame.index)
+    assert "Std. Error" in table.columns
+    assert list(table.index) == ["(Intercept)", "D"]
+
+
 @pytest.mark.parametrize(
     ("result", "options", "message"),
     [

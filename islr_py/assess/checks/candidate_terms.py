@@ -38,6 +38,9 @@ class TermShape:
     is_rescaling: bool = False
 
 
+CONSTANT = TermShape((), ("1",), lambda rows: np.ones((len(rows), 1)))
+
+
 @dataclass(frozen=True, eq=False)
 class Carrier:
     """A number in which the model might curve: ``text`` in a formula, ``values`` in the frame.

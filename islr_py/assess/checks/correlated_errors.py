@@ -25,6 +25,7 @@ from islr_py.results.wording import say
 
 _CORRELATIONS = Sizes(0.1, 0.3)
 _TIMES = ("year", "yr", "time", "t", "date", "day", "week", "month", "quarter", "period", "trend")
+_REGULAR = 1.15  # Months have 28 to 31 days.
 _FEWEST_ROWS = 8
 _MOSTLY_SORTED = 0.9
 _AR_GRID = np.tanh(np.linspace(0, 3, 31))
@@ -66,13 +67,19 @@ def _sorter(fit: Fit, order: PerRow) -> Ints:
 
 
 def _time_column(fit: Fit) -> str | None:
-    """A column that is plainly the time of a series: it is named so, and rises row by row."""
+    """A column that is plainly the time of a series: it is named so, and has no ties.
+
+    The rows are sorted by it, or else it has regular steps, as a measured duration has not.
+    """
     for name, column in fit.inputs.data.items():
         is_dated = name in fit.design.predictors and is_date(fit.frame.sources[str(name)])
         if isinstance(name, str) and (is_dated or name.lower() in _TIMES):
             times = column.take(fit.frame.positions)
-            if times.dtype.kind in "iufM" and times.is_monotonic_increasing and times.is_unique:
-                return name
+            if times.dtype.kind in "iufM" and times.is_unique and not times.hasnans:
+                steps = times.sort_values().diff().dropna()
+                is_sorted = times.is_monotonic_increasing or times.is_monotonic_decreasing
+                if is_sorted or steps.median() <= _REGULAR * steps.min():
+                    return name
     return None
 
 

@@ -88,6 +88,11 @@ def score_test(model: Regression, shape: TermShape) -> Gain | None:
     return Gain(shape, drop, df, drop / model.deviance, p_value(model, drop, df, left))
 
 
+def constant_gain(model: Regression) -> Gain | None:
+    """What an intercept would gain; None if the model has one, or columns that add up to one."""
+    return None if model.intercept else score_test(model, candidate_terms.CONSTANT)
+
+
 @dataclass(frozen=True, eq=False)
 class CurveSearch:
     """The shapes that are tested for one fit."""

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from scipy import special
 
+from islr_py.arrays import Ints, Mask
 from islr_py.assess.checks import charts, remedies
 from islr_py.assess.checks.finding import (
     CorrectedErrors,
@@ -125,11 +126,13 @@ def separation(fit: Fit) -> Finding:
     if found is None:
         text = say("checks.separation.none")
         return Finding("ok", text, "", chart if fit.response.kind == "binary" else None)
-    n_rows, sides = int(found.rows.sum()), fit.family.sides(fit.outcome.y)
+    cases = np.ones(len(fit.frame), np.intp) if fit.frequencies is None else fit.frequencies
+    n_rows, sides = int(cases[found.rows].sum()), fit.family.sides(fit.outcome.y)
     terms = separating_terms(fit.frame, fit.solution.kept, found, sides)
-    is_extensive = n_rows >= _FEWEST_SEPARATED and _chance(fit, found.rows) < _BEYOND_CHANCE
-    is_problem = is_extensive or 2 * n_rows > fit.nobs()
-    counts = {"n": fit.nobs(), "n_terms": len(terms), "n_separated": n_rows}
+    is_extensive = n_rows >= _FEWEST_SEPARATED and _chance(fit, found.rows, cases) < _BEYOND_CHANCE
+    is_problem = is_extensive or 2 * n_rows > fit.sample_size
+    counts = {"n": fit.sample_size, "n_terms": len(terms), "n_separated": n_rows}
+    counts["are_cases"] = fit.frequencies is not None
     counts["n_undetermined"] = int(found.undetermined.sum())
     text = say("checks.separation.finding", terms=named(terms), is_problem=is_problem, **counts)
     verdict: Grade = "problem" if is_problem else "caution"
@@ -138,13 +141,13 @@ def separation(fit: Fit) -> Finding:
     )
 
 
-def _chance(fit: GeneralisedModel, rows: np.ndarray) -> float:
+def _chance(fit: GeneralisedModel, rows: Mask, cases: Ints) -> float:
     """The probability of these rows' responses at the overall rate."""
     y, weights, rate = fit.outcome.y[rows], fit.outcome.weights[rows], fit.problem.average
     if isinstance(fit.family, Binomial):
-        sizes = np.ones(len(y)) if fit.response.kind == "binary" else weights
+        sizes = cases[rows] if fit.response.kind == "binary" else weights
         return float(np.exp(sizes @ np.log(np.where(y > 0, rate, 1 - rate))))
-    return float(np.exp(-rate * len(y)))
+    return float(np.exp(-rate * cases[rows].sum()))
 
 
 def _without_separation(fit: GeneralisedModel) -> str:
@@ -155,6 +158,6 @@ def _without_separation(fit: GeneralisedModel) -> str:
     has_slopes = fit.design.terms.intercept and fit.solution.rank > 1
     if not (not fit.has_curves and has_slopes and (is_logistic or is_poisson)):
         return "anova(fit)"
-    penalty = float(f"{1 / fit.nobs():.1g}")
+    penalty = float(f"{1 / fit.sample_size:.1g}")
     name = "binomial" if is_logistic else "poisson"
     return remedies.as_model(fit, "ridge", ("weights", "offset"), family=name, lambda_=penalty)

@@ -30,7 +30,7 @@ from islr_py.results.document import Grade, Prose
 from islr_py.results.wording import say
 
 _CORRELATIONS, _DESIGN_EFFECTS = Sizes(0.05, 0.1), Sizes(1.25, 1.5)
-_MUCH_LARGER = 1.4
+_MUCH_LARGER, _SLIGHT = 1.4, 0.1
 # In mean absolute residuals, so that two outliers in one group cannot pass for agreement.
 _WIDEST_RESIDUAL = 3.5
 
@@ -87,7 +87,8 @@ def grouped_rows(fit: Fit, model: Regression) -> Finding:
         text = Prose(text, " ", say("checks.grouped_rows.unknown", n=n_unknown, name=name))
     elif clustered is not None and not clustered.empty:
         ratios = clustered.after / clustered.before
-        shown = clustered.iloc[ratios.argmax() if ratios.max() > 1 else ratios.argmin()]
+        changes = np.log(ratios)
+        shown = clustered.iloc[(changes if changes.max() > _SLIGHT else abs(changes)).argmax()]
         change = say(
             "checks.grouped_rows.errors", name=shown.name, before=shown.before, after=shown.after
         )
@@ -96,6 +97,8 @@ def grouped_rows(fit: Fit, model: Regression) -> Finding:
         # In large groups a slight agreement can matter much.
         if ratios.max() >= _MUCH_LARGER and worst.p < PROBLEM_P**2 and grouping.numbers is None:
             verdict = "problem"
+        elif abs(changes).max() < _SLIGHT:
+            verdict = at_most_caution(verdict)
     verdict = verdict if has_coefficients(fit) else at_most_caution(verdict)
     is_sure = grouping.is_label and grouping.numbers is None
     kind = RemedyKind.MODEL if is_sure else RemedyKind.ERRORS

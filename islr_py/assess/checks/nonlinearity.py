@@ -8,7 +8,7 @@ import numpy as np
 
 from islr_py.arrays import Floats, Ints
 from islr_py.assess.checks import charts, curvature, remedies
-from islr_py.assess.checks.candidate_terms import TermShape, changed_terms
+from islr_py.assess.checks.candidate_terms import CONSTANT, TermShape, changed_terms
 from islr_py.assess.checks.correlated_errors import Sequencing
 from islr_py.assess.checks.curvature import CurveSearch, Gain
 from islr_py.assess.checks.finding import (
@@ -61,6 +61,8 @@ class Curve:
     def sentence(self) -> Prose:
         """What the model misses."""
         shape = self.shapes[0] if self.shapes else self.gain.shape
+        if shape is CONSTANT:
+            return say("checks.nonlinearity.no_intercept")
         return say("checks.nonlinearity.finding", variables=self._columns_of(shape.subject))
 
     def _columns_of(self, subject: Sequence[str]) -> list[str]:
@@ -78,13 +80,18 @@ def missing_terms(
 
     A ``group`` of rows is left out as well, unless the rest curve or terms would explain it.
     """
-    given = model
-    if not model.knows_leverage and takes_terms and frame.design.width < len(model) / 3:
+    given, has_room = model, frame.design.width < len(model) / 3
+    with_products = takes_terms and (model.knows_leverage or has_room)
+    if not model.knows_leverage and with_products:
         # Such a model may shrink its slopes, and what that leaves behind is no curve.
         model = model.with_columns(frame.predictor_matrix[model.rows])
     sample = model.take(model.searched)
     trimmed = sample.without(discordant_rows(sample).rows)
-    search = CurveSearch.of(frame, trimmed, sequencing.is_time, with_products=takes_terms)
+    search = CurveSearch.of(frame, trimmed, sequencing.is_time, with_products)
+    constant = None if trimmed.is_exact or not takes_terms else curvature.constant_gain(trimmed)
+    if constant and (grade := curvature.sizes_for(model).grade(constant.p, constant.share)) != "ok":
+        raised = search.applied(model, [CONSTANT])
+        return Curve(grade, constant, [CONSTANT], raised, trimmed, group, search)
     if np.isin(group, trimmed.rows).any():
         if _is_explained(search, trimmed, group):
             group = NO_ROWS
@@ -204,10 +211,14 @@ def nonlinearity(fit: Fit, shown: Regression, curve: Curve, remedy: str | None) 
     is_ok, n = curve.verdict == "ok", len(shown)
     is_large = curve.gain.share >= 2 * curvature.sizes_for(shown).problem
     removed, added = changed_terms(fit.design.terms, curve.shapes)
+    terms = named([":".join(term) for term in added if term != CONSTANT.term], 3)
+    if added and CONSTANT.term not in added and curvature.constant_gain(curve.clean):
+        added.append(CONSTANT.term)  # poly() and ns() are centred, and so need an intercept.
     change = remedies.formula_change(removed, added)
     is_stated = remedy is None and curve.shapes and (is_large or not is_ok)
     facts = {
-        "terms": named([":".join(term) for term in added], 3),
+        "terms": terms if added != [CONSTANT.term] else None,
+        "adds_intercept": CONSTANT.term in added,
         "share": _share_removed(fit, change) if is_stated else None,
         "is_least_squares": shown.family == GAUSSIAN,
     }
@@ -230,6 +241,8 @@ def nonlinearity(fit: Fit, shown: Regression, curve: Curve, remedy: str | None) 
         for shape in reversed(curve.shapes)
         for name in predictors_in(fit, shape.subject)
     }
+    if curve.gain.shape is CONSTANT:
+        doubts = dict.fromkeys(fit.design.predictors, "intercept")
     return Finding(curve.verdict, text, remedy, chart, kind=kind, doubts=doubts)
 
 

@@ -151,8 +151,8 @@ def _of_the_groups(
     if findings["correlated_errors"].is_flagged and order is None:
         changed["correlated_errors"] = replace(findings["correlated_errors"], cause="grouped_rows")
     rows = findings["outliers"]
-    is_lone = rows.verdict == "problem" and len(found.own.rows.outliers.rows) <= 2
-    if groups.verdict == "problem" and rows.is_flagged and not is_lone:
+    are_several = rows.is_flagged and len(found.own.rows.outliers.rows) > 2
+    if groups.verdict == "problem" and are_several and rows.cause is None:
         changed["outliers"] = _caused(rows, "grouped_rows")
     if found.curve and found.curve.verdict == "problem" and found.curve.gain.share >= _GROSS_CURVE:
         # Clustering mends only the errors, which is of no use about so wrong a mean.

@@ -28,7 +28,6 @@ from islr_py.numerics.families import NegativeBinomial, Poisson, are_whole, fami
 from islr_py.results.document import Grade, Prose
 from islr_py.results.wording import say
 
-_CARRIED = ("weights", "offset", "contrasts")
 _SMALL_COUNT, _SHARE_SMALL, _MANY_SMALL = 5, 0.05, 30
 _MOST_GRADES = 5
 _FEWEST_PILED, _NEIGHBOURS, _PILE_OVER_NEIGHBOUR = 5, 8, 4
@@ -71,8 +70,7 @@ def wrong_model(fit: Fit, model: Regression) -> Finding | None:
     if is_graded and len(y) >= 10 * len(values) and not fit.has_curves:
         text = say("checks.response.graded", response=fit.design.response, n_values=len(values))
         formula = updated_formula(fit.design.terms, f"ordered({fit.design.response}) ~ .")
-        is_open = fit.design.terms.intercept and fit.frame.weights is None
-        remedy = remedies.as_model(fit, "polr", ("contrasts",), formula) if is_open else ""
+        remedy = _with_a_link(fit, "polr", formula) if fit.design.terms.intercept else ""
         return _another_model(fit, "caution", text, remedy)
     return None
 
@@ -89,9 +87,25 @@ def _compared(fit: Fit, operator: str, value: float) -> str:
 
 
 def _glm(fit: Fit, family: str, formula: str | None = None) -> str:
-    """Precision weights and an offset in the response's units do not carry over to a link."""
     function = fit.call.function.__name__ if fit.design.specials else "glm"
-    return remedies.as_model(fit, function, ("contrasts",), formula, family=family)
+    if family == "binomial" and _keeps_weights(fit) and not are_whole(fit.frame.weights_or_ones):
+        family = "quasibinomial"
+    return _with_a_link(fit, function, formula, family=family)
+
+
+def _with_a_link(fit: Fit, function: str, formula: str | None = None, **options: str) -> str:
+    """Another model of the same cases. An offset in the response's units has no place in one."""
+    if fit.design.offsets and getattr(fit, "link_name", None) == "identity":
+        return ""
+    kept = ["contrasts", "offset", *["weights"] * _keeps_weights(fit)]
+    return remedies.as_model(fit, function, kept, formula, **options)
+
+
+def _keeps_weights(fit: Fit) -> bool:
+    """Counts and a column's weights are data. Others model the variance, as a family will."""
+    given = fit.inputs.weights
+    is_column = isinstance(given, str) and given in fit.inputs.data.columns
+    return given is not None and (is_column or are_whole(fit.frame.weights_or_ones))
 
 
 def _has_small_counts(y: Floats) -> bool:
@@ -124,7 +138,7 @@ def _count_model(fit: Fit, model: Regression) -> str:
         return _glm(fit, "poisson")
     if fit.design.specials or allowing_for_overdispersion(counts) is counts:
         return _glm(fit, "quasipoisson")
-    return remedies.as_model(fit, "glm_nb", ("contrasts",))
+    return _with_a_link(fit, "glm_nb")
 
 
 def piled_rows(model: Regression) -> Mask:
@@ -196,7 +210,8 @@ def _two_parts(fit: Fit, model: Regression, limit: float) -> str:
             if is_text
             else f"{off.tolist()}"
         )
-    whether = _glm(fit, "binomial", _compared(fit, operator, limit))
+    if not (whether := _glm(fit, "binomial", _compared(fit, operator, limit))):
+        return ""
     return f'modelsummary({{"Off the limit": {whether}, "If so": update(fit, subset={rows})}})'
 
 

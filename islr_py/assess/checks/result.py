@@ -86,7 +86,7 @@ class Checks(Result):
             lines.append(wrapped(f"Not assessed: {', '.join(names)}. {reason}"))
         lines += [*[""] * bool(self._skipped), self._tally]
         if advice := self._advice:
-            lines += [f"{advice.label}:", f"    {advice.text}"]
+            lines += [wrapped(f"{advice.label}:"), f"    {advice.text}"]
         return "\n".join(lines)
 
     def _repr_html_(self) -> str:

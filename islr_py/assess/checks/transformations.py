@@ -13,7 +13,7 @@ import numpy as np
 from islr_py.arrays import Floats, Ints
 from islr_py.assess.checks import remedies
 from islr_py.assess.checks.correlated_errors import Sequencing
-from islr_py.assess.checks.curvature import criterion
+from islr_py.assess.checks.curvature import constant_gain, criterion
 from islr_py.assess.checks.diagnosis import Diagnosis, diagnose
 from islr_py.assess.checks.finding import severity
 from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
@@ -65,6 +65,8 @@ def better_scale(
     if not has_least_squares(fit) or not (has_faults or is_wide):
         return None
     model = whole.take(whole.sample(_MOST_ROWS))
+    if constant_gain(model):
+        return None  # On another scale, zero is somewhere else.
     if fit.has_curves:
         # The curves stay as they are, up to a multiple.
         model = replace(model.with_columns(model.offset), offset=0 * model.offset)

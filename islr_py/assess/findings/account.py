@@ -212,7 +212,9 @@ class Account:
 
     def _estimates(self, predictor: Covariate, moderators: list[Covariate]) -> list[Claim]:
         is_average, partners = self.estimator.scale.kind == "average", self.partners(predictor)
-        plan = Plan(predictor, self.rows, partners, moderators, is_average)
+        plan = Plan(
+            predictor, self.rows, partners, moderators, is_average, self.estimator.scale.is_local
+        )
         held = [p for p in self.predictors.values() if p not in [predictor, *partners]]
         is_in_doubt, statements = not moderators and self._clarity(predictor) >= CLEAR, []
         fixed = self._others([predictor.name, *(p.name for p in partners)])

@@ -65,7 +65,8 @@ class Plan:
     """A predictor's comparisons, at each level or at both quartiles of its ``moderators``.
 
     Its other ``partners`` in interactions are averaged over, or stand where there are data. If it
-    ``is_averaged`` over the rows, every other number keeps its own values.
+    ``is_averaged`` over the rows, every other number keeps its own values. If the link
+    ``bends`` every line, each number is read as a curve.
     """
 
     predictor: Covariate
@@ -73,6 +74,7 @@ class Plan:
     partners: Sequence[Covariate]
     moderators: Sequence[Covariate]
     is_averaged: bool
+    bends: bool
 
     @property
     def comparisons(self) -> list[PlannedChange]:
@@ -108,7 +110,7 @@ class Plan:
     def _points(self) -> list[float]:
         """Where a curve is read; nothing if the predictor is not read as one."""
         p = self.predictor
-        is_curve = p.factor is None and p.shape == "curve" and not self.is_averaged
+        is_curve = p.factor is None and (self.bends or p.shape == "curve") and not self.is_averaged
         return p.typical(self.rows, *_POINTS) if is_curve else []
 
     def _covers(self, rows: Ints) -> bool:

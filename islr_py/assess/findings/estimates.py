@@ -17,12 +17,14 @@ from islr_py.assess.findings.standard_errors import ErrorBasis
 from islr_py.assess.findings.term_tests import CLEAR
 from islr_py.data.vectors import Numeric
 from islr_py.errors import DataError
-from islr_py.inference.capabilities import has_least_squares
+from islr_py.inference.capabilities import has_family, has_least_squares
 from islr_py.inference.effects.averaged_rows import column_name
 from islr_py.inference.effects.averages import avg_comparisons
+from islr_py.inference.effects.contrasts import regrid
 from islr_py.inference.effects.emmeans import emmeans
 from islr_py.inference.effects.engine import Quantities
 from islr_py.inference.effects.pairs import pairs
+from islr_py.numerics.least_squares import least_squares
 from islr_py.numerics.ranking import largest
 
 FIGURES = ["estimate", "conf.low", "conf.high", "p.value"]
@@ -80,6 +82,10 @@ class Estimator:
         k = len(given)
         if len(means.labels) != k:
             return []
+        if self.scale.is_local:
+            if not (means.quantities.values > 0).all():
+                return []  # Past the edge of the link, there is no mean.
+            means, call = regrid(means), f"regrid({call})"
         call = f"pairs({call}, reverse=True"
         unadjusted = f'{call}, adjust="none")' if k > 2 else f"{call})"
         plain = pairs(means, reverse=True, adjust="none")
@@ -89,8 +95,10 @@ class Estimator:
             for j, (high, low) in enumerate(zip(*np.tril_indices(k, -1), strict=True))
         ]
         sound = [found for found, is_so in zip(every, is_sound, strict=True) if is_so]
-        if comparison.kind != "levels" or k == 2 or not sound:
+        if comparison.kind != "levels" or k == 2:
             return [found for found in sound if found.high == found.low + 1]
+        if len(sound) < 2:
+            return sound
         planned = [found for found in sound if (found.low, found.high) in _planned(comparison)]
         if not is_in_doubt and any(not found.figures[-1] >= CLEAR for found in planned):
             return planned
@@ -98,8 +106,7 @@ class Estimator:
         clarity = ratio(np.abs(plain.quantities.values), errors)
         j = int(np.argmax(np.where(is_sound, np.nan_to_num(clarity), -1)))
         adjusted = self._figures(pairs(means, reverse=True))[j]
-        n_pairs = int(np.isfinite(plain.quantities.values).sum())
-        return [replace(every[j], figures=adjusted, call=call + ")", n_pairs=n_pairs)]
+        return [replace(every[j], figures=adjusted, call=call + ")", n_pairs=len(sound))]
 
     def _means(
         self, name: str, at: dict[str, Any], averaged: Sequence[Covariate]
@@ -160,6 +167,10 @@ class Estimator:
         fit, sizes = self.basis.fit, np.abs(np.nan_to_num(found.gradient))
         if fit.has_curves:  # Its parameters are not its coefficients.
             return np.zeros(len(sizes), bool)
+        if has_family(fit) and (apart := fit.separation) and not apart.is_complete:
+            # Two infinite coefficients can differ by an amount that the other rows fix.
+            x = fit.frame.matrix[apart.overlap]
+            return ~least_squares(x, np.zeros(len(x))).estimable(np.nan_to_num(found.gradient))
         return np.asarray((sizes[:, fit.unbounded] > 1e-9 * sizes.max(axis=1)[:, None]).any(axis=1))
 
     def _is_sound(self, found: Quantities) -> Mask:

@@ -19,6 +19,7 @@ from islr_py.results.wording import say
 _LARGE_RATIO = 1.5
 _LARGE_SHARE = 0.5
 _LARGE_CHANCE = 0.1
+_LINKS_WITH_AN_EDGE = ("inverse", "1/mu^2", "sqrt")
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,8 @@ class Scale:
 
     ``options`` make ``emmeans`` give it. An "average" is a difference from ``avg_comparisons``, for
     a model that is not linear on any scale that a reader could use. ``large`` is the size of a
-    large difference, or of the logarithm of a large ratio.
+    large difference, or of the logarithm of a large ratio. A difference ``is_local`` if it is
+    between two means on the response's scale, with the other predictors at their average.
     """
 
     kind: Literal["difference", "ratio", "odds", "average"]
@@ -35,6 +37,7 @@ class Scale:
     large: float
     options: dict[str, Any] = field(default_factory=dict)
     event: Prose | None = None
+    is_local: bool = False
 
     @property
     def is_ratio(self) -> bool:
@@ -78,6 +81,11 @@ def scale_of(fit: CoefficientModel, names: DisplayNames, has_grid: bool) -> Scal
     if link and is_ordinal:
         latent = say("findings.subject.latent", response=label)
         return Scale("difference", latent, _LARGE_SHARE, options)
+    if link in _LINKS_WITH_AN_EDGE:
+        # An average over the rows would move some of them past the edge.
+        if back_transform_of(fit, with_link=False) is None:
+            return Scale("difference", subject, large, is_local=True)
+        return Scale("difference", say("findings.subject.link", response=label), np.inf, options)
     return average
 
 

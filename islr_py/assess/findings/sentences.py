@@ -64,6 +64,7 @@ class Writer:
                 "findings.sentence.estimate",
                 at=[f"{p.label} = {value.text}" for p, value in comparison.setting.at.items()],
                 is_average=scale.kind == "average",
+                is_local=scale.is_local,
                 claim=claim,
                 averaged=[p.label for p in averaged],
                 held=held,

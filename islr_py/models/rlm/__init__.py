@@ -16,7 +16,9 @@ declare(
     area="Regression",
     responses=["numeric"],
     assumptions=Assumptions(
-        ["collinearity"], partial(say, "rlm.unchecked"), own={"weighted_down": report.weighted_down}
+        ["nonlinearity", "correlated_errors", "collinearity"],
+        partial(say, "rlm.unchecked"),
+        own={"weighted_down": report.weighted_down},
     ),
     capabilities=["coefficients"],
     r_code=r_call,

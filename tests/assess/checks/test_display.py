@@ -33,9 +33,9 @@ def test_the_printout_fits_a_terminal_and_keeps_each_remedy_on_one_line(checks):
     lines = repr(checks).splitlines()
     assert "PROBLEM  nonlinearity" in lines
     assert lines[-1] == f"    {checks.advice}"
-    assert lines[-2].startswith("Try this first, for ")
+    assert lines[-3].startswith("Try this first, for ")
     assert max(len(line) for line in lines[:-1] if "Try:" not in line) <= 80
-    assert lines[-3].startswith("2 problems and")
+    assert lines[-4].startswith("2 problems and")
 
 
 def test_the_notebook_view_has_every_verdict_in_words(checks):

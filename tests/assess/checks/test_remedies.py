@@ -15,6 +15,7 @@ from islr_py import (
     modelsummary,
     ordered_rows,
     regsubsets,
+    rlm,
     summary,
     update,
     variance_weights,
@@ -204,3 +205,30 @@ def test_a_narrower_span_still_leaves_enough_neighbours():
     fit = loess("y ~ x + z", data)
     remedy = fit.info.assumptions.more_flexible(fit)
     assert run_remedy(remedy, fit, data).df > fit.df
+
+
+@pytest.mark.parametrize(("level", "formula"), [(20, ". ~ . + 1"), (0, "+ 1")])
+def test_a_fit_through_zero_is_given_an_intercept_and_the_advice_ends(level, formula):
+    rng = np.random.default_rng(2)
+    x = rng.uniform(0, 3, N)
+    data = pd.DataFrame({"x": x, "y": level + x + np.sin(6 * x) + rng.normal(0, 0.2, N)})
+    fit = lm("y ~ 0 + x", data)
+    assert formula in check(fit).advice
+    for _ in range(2):
+        fit = run_remedy(check(fit).advice or "fit", fit, data)
+    assert "(Intercept)" in fit.coef().index
+    assert check(fit).advice is None
+
+
+def test_another_model_of_a_table_keeps_its_counts():
+    table = pd.DataFrame({"x": [0, 0, 1, 1, 2, 2], "y": [0, 1] * 3, "n": [90, 10, 50, 50, 10, 90]})
+    logistic = remedied(lm("y ~ x", table, weights="n"), table, "response")
+    assert logistic.coef()["x"] == pytest.approx(np.log(9))
+
+
+@pytest.mark.parametrize("rows", [np.arange(N)[::-1], np.random.default_rng(1).permutation(N)])
+@pytest.mark.parametrize("model", [lm, rlm])
+def test_years_are_the_order_however_the_rows_are_sorted(model, rows):
+    errors = lfilter([1], [1, -0.8], np.random.default_rng(3).normal(size=N))
+    data = pd.DataFrame({"year": 1700 + np.arange(N), "y": errors}).iloc[rows]
+    assert with_verdict(sound_table(model("y ~ year", data), data)) == ["correlated_errors"]

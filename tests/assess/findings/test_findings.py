@@ -53,7 +53,7 @@ KNOWN = {
     "days_uncorrected": (lambda: findings(days(), vcov="const"), "41.8% higher with Lrn = SL"),
     "lake": (
         lambda: findings(lake(), order="year"),
-        "p = 0.120; Newey-West errors). That would be a large difference",
+        "p = 0.120; Newey-West errors). Over the range of the data",
     ),
     "cancer": (
         lambda: findings(
@@ -219,3 +219,19 @@ def test_a_bad_question_is_refused(options, message):
 def test_a_model_without_coefficients_is_sent_elsewhere():
     with pytest.raises(NotApplicableError, match="avg_comparisons"):
         findings(knn("mpg ~ wt", MTCARS))
+
+
+def test_under_an_inverse_link_a_comparison_stays_clear_of_the_pole():
+    fit = glm("stations ~ mag", dataset("quakes"), "Gamma")
+    a, b = fit.coef()
+    found = row(findings(fit), "higher with mag = 5.2 than with 4.6")
+    assert found.estimate == pytest.approx(1 / (a + 5.2 * b) - 1 / (a + 4.6 * b))
+
+
+def test_the_clearest_pair_may_be_a_difference_of_two_infinite_coefficients():
+    yes, no = [20, 30, 25, 5], [0, 10, 25, 45]
+    table = pd.DataFrame({"g": [*"abcd"] * 2, "y": np.repeat([1, 0], 4), "n": yes + no})
+    fit = glm("y ~ g", table, "binomial", weights="n")
+    assert row(findings(fit), "g = d against b").estimate == pytest.approx((5 / 45) / (30 / 10))
+    assert "the clearest of 3 pairs" in printed(findings(fit))
+    assert "in 20 of 160 cases" in fit.check().table.finding["separation"]

@@ -30,7 +30,7 @@ def findings(fit):
         ("vs ~ hp", "binomial(cloglog)", "on average over the rows"),
         ("carb ~ hp", "poisson", "% higher for each extra 10 units of hp"),
         ("carb ~ hp + offset(log(cyl))", "poisson", "The rate of carb per unit of cyl"),
-        ("mpg ~ hp", "Gamma", "lower for each extra 10 units of hp, on average"),
+        ("mpg ~ hp", "Gamma", "lower with hp = 120 than with 70"),
         ("am ~ hp + gear", "binomial", "no finite estimate for a coefficient of gear"),
         ("am ~ 1", "binomial", "No predictor can be tested"),
     ],
