@@ -27,7 +27,7 @@ _CORRELATIONS = Sizes(0.1, 0.3)
 _TIMES = ("year", "yr", "time", "t", "date", "day", "week", "month", "quarter", "period", "trend")
 _REGULAR = 1.15  # Months have 28 to 31 days.
 _FEWEST_ROWS = 8
-_MOSTLY_SORTED = 0.9
+_MOSTLY_SORTED = _SLOW_DRIFT = 0.9
 _AR_GRID = np.tanh(np.linspace(0, 3, 31))
 _NEGLIGIBLE_CORRELATION = 0.1
 
@@ -116,6 +116,12 @@ class Sequencing:
         steps = np.diff(values[np.argsort(self.rank)])
         return bool((steps >= 0).all() or (steps <= 0).all())
 
+    def follows_time(self, values: Floats) -> bool:
+        """Whether a variable is time, or drifts so slowly that it could stand in for time."""
+        if self.order is None:
+            return False
+        return self.is_time(values) or _lag_one(values[np.argsort(self.rank)]) > _SLOW_DRIFT
+
     def serial(self, model: Regression) -> "Serial | None":
         """A table may be sorted for any reason, so without an order the verdict is a step lower."""
         if self.follows_response or model.is_exact or len(model) < _FEWEST_ROWS:
@@ -158,9 +164,20 @@ class Sequencing:
 
         Under AR(1) errors with correlation r, neighbouring squares have correlation r².
         """
-        along = (driver - driver.mean())[self.sorter(model)]
-        product = self.test(model)[0] ** 2 * (along[1:] @ along[:-1]) / (along @ along or np.inf)
-        return min(float((1 - product) / (1 + product)), 1.0)
+        return _worth(self.test(model)[0] ** 2 * _lag_one(driver[self.sorter(model)]))
+
+    def worth_to_terms(self, model: Regression, columns: Floats) -> float | None:
+        """The same for a test of added columns, in a table that is nearly sorted by its response.
+
+        Differences between neighbours there hold little of the response, so ``innovations`` would
+        miss a true curve. None for any other table.
+        """
+        sorter = self.sorter(model)
+        ranks = np.argsort(np.argsort(model.y[sorter]))
+        trend = abs(np.corrcoef(ranks, np.arange(len(ranks)))[0, 1])
+        if self.order is not None or trend < _MOSTLY_SORTED:
+            return None
+        return _worth(self.test(model)[0] * max(map(_lag_one, columns[sorter].T), default=0))
 
     def innovations(self, model: Regression) -> float:
         """The residual sum of squares by generalised least squares, under AR(1) errors.
@@ -175,6 +192,15 @@ class Sequencing:
         determinants = -np.log(1 - _AR_GRID**2)
         best = np.argmin(model.df * logs[:, -1] + logs[:, :-1].sum(axis=1) + determinants)
         return float(np.exp(logs[best, -1] + determinants[best] / len(model)))
+
+
+def _lag_one(values: Floats) -> float:
+    values = values - values.mean()
+    return float(values[1:] @ values[:-1] / (values @ values or np.inf))
+
+
+def _worth(product: float) -> float:
+    return min((1 - product) / (1 + product), 1.0)
 
 
 def correlated_errors(

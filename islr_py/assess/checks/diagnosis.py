@@ -47,6 +47,9 @@ class Symptoms:
         if wide := None if is_discrete else _wide_part(frame, model, discordant):
             spread, trimmed = wide, model
         dispersion = dispersion_grade(trimmed) if is_discrete else "ok"
+        if dispersion == "caution" and len(discordant.rows) >= _FEWEST_IN_TAILS:
+            # The rest vary too much as well, so the odd rows are only their tail.
+            dispersion = max(dispersion, dispersion_grade(model), key=severity)
         rows = row_verdicts(model, discordant)
         return cls(model, trimmed, rows, spread, sequencing.serial(trimmed), dispersion)
 

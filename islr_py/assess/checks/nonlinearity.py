@@ -87,7 +87,7 @@ def missing_terms(
         model = model.with_columns(frame.predictor_matrix[model.rows])
     sample = model.take(model.searched)
     trimmed = sample.without(discordant_rows(sample).rows)
-    search = CurveSearch.of(frame, trimmed, sequencing.is_time, with_products)
+    search = CurveSearch.of(frame, trimmed, sequencing.follows_time, with_products)
     constant = None if trimmed.is_exact or not takes_terms else curvature.constant_gain(trimmed)
     if constant and (grade := curvature.sizes_for(model).grade(constant.p, constant.share)) != "ok":
         raised = search.applied(model, [CONSTANT])
@@ -180,7 +180,9 @@ def _confirmed(
     drop = null.deviance - curved.deviance
     p = max(gain.p, curvature.p_value(null, drop, gain.df, curved.dispersion))
     share = drop / null.deviance if null is model else gain.share
-    if serial and not curved.is_exact:
+    if serial and (worth := serial.worth_to_terms(curved, curvature.new_directions(null, columns))):
+        p = max(p, curvature.p_value(null, drop * worth, gain.df, curved.dispersion))
+    elif serial and not curved.is_exact:
         # Without the weights, which were estimated as if the errors were independent.
         plain = curved if null is model else model.with_columns(columns)
         before, after = serial.innovations(model), serial.innovations(plain)

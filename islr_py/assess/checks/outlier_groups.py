@@ -15,7 +15,7 @@ from islr_py.numerics.distributions import f_upper
 from islr_py.numerics.robust_regression import high_breakdown_fit
 
 _MOST_ROWS, _MOST_COLUMNS = 1_000, 30
-_FEWEST_ROWS_PER_COLUMN = 4
+_FEWEST_ROWS_PER_COLUMN = 3
 _SUSPECT = 2.5
 _GAP = 1.5
 _LARGEST_SHARE, _LARGEST_TWO_SIDED = 0.4, 0.2

@@ -232,3 +232,18 @@ def test_years_are_the_order_however_the_rows_are_sorted(model, rows):
     errors = lfilter([1], [1, -0.8], np.random.default_rng(3).normal(size=N))
     data = pd.DataFrame({"year": 1700 + np.arange(N), "y": errors}).iloc[rows]
     assert with_verdict(sound_table(model("y ~ year", data), data)) == ["correlated_errors"]
+
+
+def test_a_table_ranked_by_its_outcome_still_shows_its_curve():
+    rng = np.random.default_rng(4)
+    x = rng.lognormal(0, 0.5, 400)
+    y = np.log(x) + rng.normal(0, 0.35, 400)
+    data = pd.DataFrame({"x": x, "y": y}).iloc[np.argsort(y + rng.normal(0, 0.1, 400))]
+    assert check(lm("y ~ x", data)).table.verdict["nonlinearity"] == "problem"
+
+
+def test_a_predictor_that_drifts_with_time_gets_no_spline():
+    rng = np.random.default_rng(6)
+    x, y = lfilter([1], [1, -0.7], rng.normal(size=(2, N)).cumsum(axis=1))
+    data = pd.DataFrame({"year": np.arange(N), "x": x, "y": y + 30 * np.sin(x / 9)})
+    assert "ns(" not in " ".join(sound_table(lm("y ~ x", data), data).remedy)
