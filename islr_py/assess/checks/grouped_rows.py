@@ -30,7 +30,7 @@ from islr_py.results.document import Grade, Prose
 from islr_py.results.wording import say
 
 _CORRELATIONS, _DESIGN_EFFECTS = Sizes(0.05, 0.1), Sizes(1.25, 1.5)
-_MUCH_LARGER, _SLIGHT = 1.4, 0.1
+_MUCH_LARGER, _SLIGHT = np.log(1.4), np.log(1.1)
 # In mean absolute residuals, so that two outliers in one group cannot pass for agreement.
 _WIDEST_RESIDUAL = 3.5
 
@@ -86,18 +86,19 @@ def grouped_rows(fit: Fit, model: Regression) -> Finding:
     elif n_unknown := int(fit.inputs.data[name].take(fit.frame.positions).isna().sum()):
         text = Prose(text, " ", say("checks.grouped_rows.unknown", n=n_unknown, name=name))
     elif clustered is not None and not clustered.empty:
-        ratios = clustered.after / clustered.before
-        changes = np.log(ratios)
-        shown = clustered.iloc[(changes if changes.max() > _SLIGHT else abs(changes)).argmax()]
+        every = np.log(clustered.after / clustered.before)
+        slopes = every.drop(INTERCEPT, errors="ignore") if len(every) > 1 else every
+        # The slope that widens most; failing that, whatever changes most.
+        shown = clustered.loc[(slopes if slopes.max() > _SLIGHT else abs(every)).idxmax()]
         change = say(
             "checks.grouped_rows.errors", name=shown.name, before=shown.before, after=shown.after
         )
         text = Prose(text, " ", change)
         errors = CorrectedErrors((), clusters, remedies.literal(clusters))
         # In large groups a slight agreement can matter much.
-        if ratios.max() >= _MUCH_LARGER and worst.p < PROBLEM_P**2 and grouping.numbers is None:
+        if slopes.max() >= _MUCH_LARGER and worst.p < PROBLEM_P**2 and grouping.numbers is None:
             verdict = "problem"
-        elif abs(changes).max() < _SLIGHT:
+        elif abs(every).max() < _SLIGHT:
             verdict = at_most_caution(verdict)
     verdict = verdict if has_coefficients(fit) else at_most_caution(verdict)
     is_sure = grouping.is_label and grouping.numbers is None
@@ -154,7 +155,7 @@ def _agreement(model: Regression, grouping: Grouping) -> Agreement | None:
 
 
 def _clustered(fit: Fit, clusters: str) -> pd.DataFrame | None:
-    """The slopes' standard errors before and after; None if the model cannot be clustered."""
+    """The standard errors before and after; None if the model cannot be clustered."""
     if not has_coefficients(fit):
         return None
     try:
@@ -162,5 +163,4 @@ def _clustered(fit: Fit, clusters: str) -> pd.DataFrame | None:
     except IslrError:
         return None
     errors = {"before": fit.estimates.standard_errors, "after": after.standard_errors}
-    table = pd.DataFrame(errors, list(after.names))
-    return (table.drop(INTERCEPT, errors="ignore") if len(table) > 1 else table).dropna()
+    return pd.DataFrame(errors, list(after.names)).dropna()
