@@ -116,6 +116,13 @@ LINEAR = [
         most_megabytes=_twice_the_matrix(10**6),
     ),
     Case(
+        "check",
+        "The same `lm`, with `check`",
+        "1m",
+        "checked",
+        [Side("the fit alone", OURS, "linear", speed=1 / 15)],
+    ),
+    Case(
         "glm-large",
         "Logistic `glm`, 1,000,000 rows",
         "1m binary",

@@ -30,6 +30,12 @@ def diagnostics(train, test):
     return [*_estimates_and_errors(summary), *map(np.max, by_row), *summary.vif["VIF"]]
 
 
+def checked(train, test):
+    fit = islr.lm("y ~ .", train)
+    islr.check(fit)
+    return _estimates_and_errors(fit.summary())
+
+
 def logistic(train, test):
     return _estimates_and_errors(islr.glm("y ~ .", train, "binomial").summary())
 

@@ -145,7 +145,7 @@ class Sequencing:
         residuals = model.pearson[sorter] - model.pearson.mean()
         products, total = residuals[1:] * residuals[:-1], residuals @ residuals
         expected = 0.0
-        if len(model.searched) == len(model):
+        if not model.is_vast:
             basis = model.basis[sorter]
             expected = -float(np.sum(basis[1:] * basis[:-1])) / model.df
         r = float(products.sum() / total)

@@ -135,7 +135,7 @@ def _agreement(model: Regression, grouping: Grouping) -> Agreement | None:
     residuals = np.clip(model.scores, -limit, limit)
     residuals -= residuals.mean()
     used = float(model.intercept)
-    if len(model.searched) == n:
+    if not model.is_vast:
         used = sum(float(np.sum(np.bincount(codes, axis) ** 2 / sizes)) for axis in model.basis.T)
     between_df, within_df = n_groups - used, n - n_groups - (model.rank - used)
     if grouping.numbers is not None:

@@ -23,6 +23,7 @@ _FEWEST_DF_LEFT = 3
 _ROUNDS = 3
 _ABOVE_AVERAGE = 1.25
 _RUNAWAY = 0.1
+_UNCHANGED = 0.99
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,8 +69,9 @@ def discordant_rows(model: Regression, group: Ints = NO_ROWS) -> Discordant:
         judged, clean = _judged(model, np.union1d(found.rows, suspects), group)
         if len(judged.rows) <= len(found.rows):
             break
-        is_same = len(clean) + len(judged.rows) == len(model)
-        found, current = judged, clean if is_same else model.without(judged.rows)
+        if model.is_vast and clean.deviance > _UNCHANGED * current.deviance:
+            return judged  # Rows that hardly change the fit can hide no others.
+        found, current = judged, model.without(judged.rows)
     return found
 
 

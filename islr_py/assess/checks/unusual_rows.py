@@ -111,7 +111,8 @@ def with_comparison(finding: Finding, fit: Fit, shown: Regression, found: RowVer
     remedy, names_rows = remedies.look_at(fit, rows), True
     if has_least_squares(fit) and shown.without(rows).solution.rank == shown.solution.rank:
         remedy = remedies.with_and_without(fit, rows)
-        if not (fit.has_curves or shown.is_table or len(shown) < fit.frame.n_weighted):
+        is_idle = shown.is_vast and found.how == "stray"
+        if not (fit.has_curves or shown.is_table or len(shown) < fit.frame.n_weighted or is_idle):
             shift, swayed = _shift(fit, rows)
             finding = replace(finding, text=Prose(finding.text, shift))
             finding = replace(finding, doubts=dict.fromkeys(swayed, "rows"))

@@ -184,7 +184,13 @@ class Regression:
 
     def without(self, rows: Ints) -> "Regression":
         """The same model without these rows of the frame."""
-        return self.take(np.flatnonzero(~np.isin(self.rows, rows))) if len(rows) else self
+        if len(rows) == 0:
+            return self
+        # Several checks leave out the same rows. Only the last is kept, as each is a whole copy.
+        if (key := np.sort(rows).tobytes()) not in self._last_without:
+            self._last_without.clear()
+            self._last_without[key] = self.take(np.flatnonzero(~np.isin(self.rows, rows)))
+        return self._last_without[key]
 
     def with_columns(self, added: Floats, dropped: Ints | None = None) -> "Regression":
         """The model with more columns, and perhaps without some of its own."""
@@ -202,12 +208,21 @@ class Regression:
         width = max(self.x.shape[1], 1)
         return self.sample(min(_MOST_SEARCHED_ROWS, _MOST_SEARCHED_CELLS // width))
 
+    @property
+    def is_vast(self) -> bool:
+        """Whether there are more rows than are searched, so that each refit is dear."""
+        return len(self.searched) < len(self)
+
     def sample(self, size: int) -> Ints:
         """A fixed random choice of so many rows, or of ten for each column if that is more."""
         size = max(size, 10 * self.x.shape[1])
         if len(self) <= size:
             return np.arange(len(self))
         return np.sort(np.random.default_rng(_SAMPLING_SEED).choice(len(self), size, replace=False))
+
+    @cached_property
+    def _last_without(self) -> dict[bytes, "Regression"]:
+        return {}
 
     @cached_property
     def _rounding(self) -> float:
