@@ -70,7 +70,7 @@ class ErrorPattern:
 
         z, rho = normals(), self.rho
         if self.kind == "skewed":  # Log-normal.
-            z = (np.exp(z) - np.exp(0.5)) / np.sqrt(np.e * (np.e - 1))
+            z = (np.exp(z) - np.exp(0.5)) / np.sqrt(np.exp(2) - np.exp(1))
         elif self.kind == "heavy-tailed":  # Student's t on 3 df, whose variance is 3.
             z /= np.sqrt(sum(normals() ** 2 for _ in range(3)))
         elif self.kind == "correlated":
