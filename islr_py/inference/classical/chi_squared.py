@@ -134,7 +134,7 @@ def chisq_test(
     ----------
     x, y : a table of counts; two vectors of labels; or "~ a + b" and its data
     correct : bool
-        In a 2 by 2 table, use Yates' correction, which takes ½ from each |O − E|.
+        In a 2 by 2 table, use Yates' correction, which takes ½ from each abs(O − E).
     p : vector, optional
         The probabilities for a one-way table: equal by default. A dict is matched by label.
         With ``rescale_p`` they need not add up to 1.
@@ -251,7 +251,7 @@ def probabilities(p: Any, k: int, any_size: bool = False) -> Floats:
 def mcnemar_test(
     x: Any, y: Any = None, correct: bool = True, *, data: Data | None = None, subset: PerRow = None
 ) -> ChiSquaredTest:
-    """McNemar's test of paired labels: X² = (|b − c| − 1)² / (b + c), from the pairs that differ.
+    """McNemar's test of paired labels: X² = (abs(b − c) − 1)² / (b + c), from pairs that differ.
 
     ``x`` and ``y`` are a square table; two vectors of labels; or "~ before + after" and its data.
     Beyond 2 by 2 it is Bowker's test of symmetry, which has no correction.

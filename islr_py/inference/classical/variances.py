@@ -128,7 +128,7 @@ def levene_test(
     data: Data | None = None,
     subset: PerRow = None,
 ) -> LeveneTest:
-    """Levene's test of equal spread: the analysis of variance of |value − its group's centre|.
+    """Levene's test of equal spread: the analysis of variance of abs(value − its group's centre).
 
     ``x`` and ``g`` are "y ~ group" and its data; values and their groups; or a list of samples.
     ``center`` is "median", as in car, or "mean".
