@@ -93,7 +93,7 @@ def allowed(fit, data, name, finding, remedy):
         lost = len(data) - fit.nobs()
         return [lost, len(data), 100 * lost / len(data), data.isna().sum()]
     y, mean = data.y, fit.fitted()
-    counts = pd.Series([(mean < 0).sum(), ((mean < 0) | (mean > 1)).sum(), *y.value_counts()[:1]])
+    counts = pd.Series([(mean < 0).sum(), ((mean < 0) | (mean > 1)).sum(), y.value_counts().max()])
     zeros = [(y == 0).sum(), np.exp(-mean).sum()]
     return [len(y), counts, 100 * counts / len(y), y.max(), y.min(), *zeros, skew(pearson(fit))]
 
