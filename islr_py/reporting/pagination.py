@@ -32,16 +32,19 @@ class _Box(NamedTuple):
 class _Changes:
     """By id: rows of charts to scale, and figures to divide or to put after the next table."""
 
-    is_tight: bool = False
-    tight_type: float = _TIGHT_TYPE
+    type_scale: float = 1
     scales: dict[str, float] = field(default_factory=dict)
     divided: set[str] = field(default_factory=set)
     put_off: set[str] = field(default_factory=set)
     _before_tables: set[str] = field(default_factory=set)
 
+    @property
+    def is_tight(self) -> bool:
+        return self.type_scale < 1
+
     def applied(self, root: Element) -> dict[str, Element]:
         """Change a parsed page, and return the elements to measure, each under an id."""
-        root.set("style", f"--type: {self.tight_type if self.is_tight else 1}")
+        root.set("style", f"--type: {self.type_scale}")
         measured = {}
         for number, element in enumerate(root.iter()):
             if element.tag in _MEASURED or _is_charts(element):
@@ -84,7 +87,7 @@ class _Changes:
             self.put_off.add(name)
         elif not self.is_tight:
             # Nothing near the gap can give way, so start again with everything a little smaller.
-            self.is_tight, self.scales, self.divided, self.put_off = True, {}, set(), set()
+            self.type_scale, self.scales, self.divided, self.put_off = _TIGHT_TYPE, {}, set(), set()
         else:
             return False
         return True
@@ -110,8 +113,8 @@ def laid_out(parse: Callable[[], Any]) -> Any:
         spills = any(box.element in summary for page in pages[1:] for box in page)
         if (n_faults := spills + sum(_gap(page) >= _LARGEST_GAP for page in pages[:-1])) < fewest:
             best, fewest = document, n_faults
-        if spills and changes.tight_type > _TIGHTEST_TYPE:
-            changes = _Changes(True, _TIGHTEST_TYPE if changes.is_tight else _TIGHT_TYPE)
+        if spills and changes.type_scale > _TIGHTEST_TYPE:
+            changes = _Changes(_TIGHTEST_TYPE if changes.is_tight else _TIGHT_TYPE)
         elif not any(map(changes.fill, pages, pages[1:])):
             break
     return best

@@ -45,6 +45,11 @@ class Prose:
         return "".join(map(str, self.pieces))
 
 
+def paragraph(sentences: Sequence[Prose]) -> Prose:
+    """The sentences, with a space between each and the next."""
+    return Prose(*[piece for sentence in sentences for piece in (" ", sentence)][1:])
+
+
 def joined(parts: Sequence[str | Name | Prose]) -> Prose:
     """The parts as a list within a sentence.
 

@@ -33,7 +33,6 @@ _MOST_BARS = 12
 _MOST_LAGS = 20
 _MOST_BINS = 30
 _MOST_GROUPS = 40
-_HALF_CHI_SQUARED = 1.920729
 
 
 def response(fit: Fit) -> list[Chart]:

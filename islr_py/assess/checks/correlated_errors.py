@@ -172,10 +172,11 @@ class Sequencing:
         Differences between neighbours there hold little of the response, so ``innovations`` would
         miss a true curve. None for any other table.
         """
+        if self.order is not None:
+            return None
         sorter = self.sorter(model)
         ranks = np.argsort(np.argsort(model.y[sorter]))
-        trend = abs(np.corrcoef(ranks, np.arange(len(ranks)))[0, 1])
-        if self.order is not None or trend < _MOSTLY_SORTED:
+        if abs(np.corrcoef(ranks, np.arange(len(ranks)))[0, 1]) < _MOSTLY_SORTED:
             return None
         return _worth(self.test(model)[0] * max(map(_lag_one, columns[sorter].T), default=0))
 
@@ -216,7 +217,7 @@ def correlated_errors(
     residuals = residuals[sequencing.sorter(shown)] - residuals.mean()
     if serial is None or not residuals.any():
         return not_assessed(say("checks.correlated_errors.too_few"))
-    order, r = sequencing.order, residuals[1:] @ residuals[:-1] / (residuals @ residuals)
+    order, r = sequencing.order, _lag_one(residuals)
     text = say(
         "checks.correlated_errors.finding",
         r=r,

@@ -25,7 +25,7 @@ from islr_py.data.vectors import number_literal
 from islr_py.formula.terms import updated_formula
 from islr_py.inference.capabilities import has_family, has_least_squares
 from islr_py.numerics.families import NegativeBinomial, Poisson, are_whole, family_named
-from islr_py.results.document import Grade, Prose
+from islr_py.results.document import Grade, Prose, paragraph
 from islr_py.results.wording import say
 
 _SMALL_COUNT, _SHARE_SMALL, _MANY_SMALL = 5, 0.05, 30
@@ -174,27 +174,21 @@ def response(fit: Fit, own: Symptoms, scale: Transformation | None) -> Finding:
         facts = {"n": len(model), "n_negative": n_negative}
         texts.append(say("checks.response.negative", response=name, **facts))
     if is_piled.mean() >= PILES.problem:
-        found = _another_model(
-            fit, "problem", Prose(*_spaced(texts)), _two_parts(fit, model, limit)
-        )
+        found = _another_model(fit, "problem", paragraph(texts), _two_parts(fit, model, limit))
         # Neither part allows for groups, so their remedy comes first.
         return replace(found, kind=RemedyKind.TRANSFORMATION)
     if scale and is_rescaled:
         skew = skewness(model.pearson) if is_skewed(model) else None
         texts.append(say("checks.response.rescaled", skew=skew, left=scale.left, response=name))
         verdict: Grade = "problem" if impossible == "problem" else "caution"
-        text, kind = Prose(*_spaced(texts)), RemedyKind.TRANSFORMATION
+        text, kind = paragraph(texts), RemedyKind.TRANSFORMATION
         return Finding(verdict, text, scale.remedy, chart, kind=kind)
     if texts:
-        return Finding("caution", Prose(*_spaced(texts)), _two_parts(fit, model, limit), chart)
+        return Finding("caution", paragraph(texts), _two_parts(fit, model, limit), chart)
     family = fit.family.name if has_family(fit) and fit.family != GAUSSIAN else None
     is_long = own.rows.verdict == "ok" and is_skewed(model)
     text = say("checks.response.ok", response=name, family=family, is_skewed=is_long)
     return Finding("ok", text, "", chart)
-
-
-def _spaced(sentences: list[Prose]) -> list[str | Prose]:
-    return [piece for sentence in sentences for piece in (" ", sentence)][1:]
 
 
 def _two_parts(fit: Fit, model: Regression, limit: float) -> str:

@@ -24,7 +24,7 @@ from islr_py.inference.effects.contrasts import regrid
 from islr_py.inference.effects.emmeans import emmeans
 from islr_py.inference.effects.engine import Quantities
 from islr_py.inference.effects.pairs import pairs
-from islr_py.numerics.least_squares import least_squares
+from islr_py.numerics.least_squares import LeastSquares, least_squares
 from islr_py.numerics.ranking import largest
 
 FIGURES = ["estimate", "conf.low", "conf.high", "p.value"]
@@ -167,11 +167,19 @@ class Estimator:
         fit, sizes = self.basis.fit, np.abs(np.nan_to_num(found.gradient))
         if fit.has_curves:  # Its parameters are not its coefficients.
             return np.zeros(len(sizes), bool)
-        if has_family(fit) and (apart := fit.separation) and not apart.is_complete:
+        if self._overlap is not None:
             # Two infinite coefficients can differ by an amount that the other rows fix.
-            x = fit.frame.matrix[apart.overlap]
-            return ~least_squares(x, np.zeros(len(x))).estimable(np.nan_to_num(found.gradient))
+            return ~self._overlap.estimable(np.nan_to_num(found.gradient))
         return np.asarray((sizes[:, fit.unbounded] > 1e-9 * sizes.max(axis=1)[:, None]).any(axis=1))
+
+    @cached_property
+    def _overlap(self) -> LeastSquares | None:
+        """The columns' dependence in the rows that a partial separation leaves."""
+        fit = self.basis.fit
+        if not has_family(fit) or fit.separation is None or fit.separation.is_complete:
+            return None
+        x = fit.frame.matrix[fit.separation.overlap]
+        return least_squares(x, np.zeros(len(x)))
 
     def _is_sound(self, found: Quantities) -> Mask:
         """Whether each is estimable, finite, more than one row's doing, and not 0 by design."""

@@ -50,12 +50,11 @@ def with_findings(
     overall = [h.p_value for h in description.headlines if h.p_value is not None]
     is_chance = len(account.terms) > 1 and account.is_own_valid and any(p >= CLEAR for p in overall)
     remarks = [*[say("findings.remark.chance")] * is_chance, *account.remarks]
-    paragraph = [piece for remark in remarks for piece in (" ", remark)][1:]
     return replace(
         description,
         headlines=[_with_test(headline, account) for headline in description.headlines],
         opening=means,
-        findings=[*leading, *[doc.Prose(*paragraph)] * bool(remarks), *description.findings],
+        findings=[*leading, *[doc.paragraph(remarks)] * bool(remarks), *description.findings],
         sections=[doc.Section("estimates", "Estimates", blocks, doc.Part.ESTIMATES), *others],
     )
 
