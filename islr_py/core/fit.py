@@ -33,6 +33,7 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.replay import new_frame
 from islr_py.formula.terms import updated_formula
+from islr_py.formula.training import training_frame
 from islr_py.results.code import PythonScript, RCall, RScript, Statement
 from islr_py.results.document import Description, Headline, Prose, Section
 
@@ -336,6 +337,11 @@ class Fit(Result):
         if newdata is None:
             return self.frame
         return new_frame(self.design, newdata, with_response=with_response)
+
+    def frame_with(self, formula: str) -> ModelFrame:
+        """The training data under another formula, read as this model reads its own."""
+        inputs, kinds = replace(self.inputs, formula=formula), self.design.terms.grouping_kinds
+        return training_frame(inputs, specials=self.design.specials, groupings=kinds)
 
     def observed(self, frame: ModelFrame) -> Any:
         """The response in each row: its value, or its position in ``classes``."""

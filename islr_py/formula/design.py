@@ -89,6 +89,8 @@ class Design:
     ``sources`` has an empty vector for each data column read, which keeps its kind and levels.
     ``keeps_incomplete`` marks a model that uses rows in which a predictor is missing.
     ``identifiers`` are factors that may be split on, but have too many levels to get dummies.
+    ``groups`` has an empty factor, with its levels, for each variable that names groups, and
+    ``effect_codings`` codes the variables whose effects vary between groups.
     """
 
     terms: Terms
@@ -100,6 +102,8 @@ class Design:
     specials: Mapping[str, Function] = field(repr=False)
     keeps_incomplete: bool = False
     identifiers: frozenset[str] = frozenset()
+    groups: Mapping[str, Factor] = field(default_factory=dict, repr=False)
+    effect_codings: Mapping[str, Coding] = field(default_factory=dict, repr=False)
 
     @property
     def response(self) -> str:
@@ -163,6 +167,10 @@ class Design:
     def with_terms(self, terms: Terms) -> "Design":
         """The same variables under other terms, such as a subset of these."""
         return replace(self, terms=terms)
+
+    def of_effects(self, effects: Terms) -> "Design":
+        """The Design of the columns to the left of a random term's bar."""
+        return replace(self, terms=effects, codings=self.effect_codings, offsets=())
 
     def with_intercept(self, intercept: bool) -> "Design":
         """The same terms, with or without an intercept."""

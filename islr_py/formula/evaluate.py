@@ -116,6 +116,8 @@ class Evaluator:
                 return self._value(inner, as_labels)
             case syntax.Prefix(operator, operand):
                 return self._apply(node, PREFIX[operator], self._value(operand))
+            case syntax.OperatorChain(_, rest) if any(operator == "||" for operator, _ in rest):
+                raise FormulaError("For 'or', write a single |.", self._source, node.span)
             case syntax.OperatorChain(first, rest):
                 result = self._value(first, rest[0][0] in _LABEL_OPERATORS)
                 for operator, operand in rest:

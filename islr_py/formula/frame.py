@@ -1,7 +1,7 @@
 """A model frame: a formula's variables, evaluated on complete rows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
@@ -23,6 +23,9 @@ class ModelFrame:
     ``sources`` are the data's own columns. ``positions`` says where each row stood in its table,
     and ``table_index`` is the index of new data, which ``series`` and ``table`` restore.
     ``copies`` is the peak memory of the fit to these rows, as a multiple of the model matrix.
+
+    ``groups`` and ``effects`` hold the variables of the formula's groupings. New data need not
+    have them. There, a group may be missing, and new ones follow the Design's levels.
     """
 
     design: Design
@@ -37,6 +40,8 @@ class ModelFrame:
     notes: tuple[str, ...] = ()
     table_index: pd.Index | None = None
     copies: float | None = None
+    groups: Mapping[str, Factor] = field(default_factory=dict)
+    effects: Mapping[str, Vector] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.positions)
@@ -99,6 +104,8 @@ class ModelFrame:
             self,
             variables={label: vector.take(rows) for label, vector in self.variables.items()},
             sources={name: vector.take(rows) for name, vector in self.sources.items()},
+            groups={label: factor.take(rows) for label, factor in self.groups.items()},
+            effects={label: vector.take(rows) for label, vector in self.effects.items()},
             index=self.index.take(rows),
             positions=self.positions[rows],
             response=None if self.response is None else self.response.take(rows),

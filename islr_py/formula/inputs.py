@@ -19,7 +19,7 @@ from islr_py.errors import DataError, FormulaError, UnknownNameError, as_notes, 
 from islr_py.formula.evaluate import names_a_scheme
 from islr_py.formula.parser import parse_expression, parse_formula
 from islr_py.formula.syntax import FunctionCall, Node, Symbol
-from islr_py.formula.terms import expand
+from islr_py.formula.terms import ANY_GROUPING, expand
 
 PerRow = TypeAliasType("PerRow", str | ArrayLike | None)
 Env = TypeAliasType("Env", Mapping[str, Any] | None)
@@ -261,8 +261,9 @@ class Inputs:
         vars(self).update(state, data=pickling.put_together(*state["data"]))
 
     def _columns_in_use(self, names: list[str]) -> list[str]:
-        terms = expand(parse_formula(self.formula), names)
+        terms = expand(parse_formula(self.formula), names, ANY_GROUPING)
         nodes = [terms.formula.response, *terms.variables.values(), *terms.offsets]
+        nodes += [grouping.node for grouping in terms.groupings]
         parts = [part for node in nodes if node for part in node.walk()]
         used = set()
         for text in (self.subset, self.weights, self.offset, *self.also_used):

@@ -19,12 +19,12 @@ _TOKEN = re.compile(
     |(?P<name>(?:(?:base|stats|splines)::)?{syntax.NAME_PATTERN})
     |(?P<backticked>`(?:[^`\\]|\\.)+`)
     |(?P<string>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')
-    |(?P<symbol>%in%|%/%|%%|\*\*|[<>=!]=|[-+*/^:~()\[\],=<>!&|])
+    |(?P<symbol>%in%|%/%|%%|\*\*|\|\||[<>=!]=|[-+*/^:~()\[\],=<>!&|])
     |(?P<unknown>.)""",
     re.VERBOSE | re.DOTALL,
 )
 _PRECEDENCE = {
-    "|": 1,
+    **dict.fromkeys(("|", "||"), 1),
     "&": 2,
     **dict.fromkeys(("==", "!=", "<", ">", "<=", ">="), 4),
     **dict.fromkeys(("+", "-"), 5),
@@ -50,7 +50,6 @@ _ADVICE = {
     "=": "A formula is written with ~, and a comparison with ==.",
     "~": "A formula has one ~, between the response and the predictors.",
     "&": "Write a single &.",
-    "|": "Write a single |.",
     "and": "Write &.",
     "or": "Write |.",
     "in": "Write %in%.",

@@ -1,10 +1,11 @@
 """Applying a Design to new rows."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from islr_py.data.clocks import in_days
 from islr_py.data.columns import from_numbers, is_matrix, read_column
@@ -13,10 +14,11 @@ from islr_py.data.frames import Data, as_frame, with_row_as_table
 from islr_py.data.matrices import conformed_matrix, read_variable
 from islr_py.data.vectors import Factor, Numeric, Vector
 from islr_py.errors import DataError, count, did_you_mean, listing, warn
-from islr_py.formula.design import Design, FactorCoding
+from islr_py.formula.design import Coding, Design, FactorCoding
 from islr_py.formula.evaluate import Evaluator, unusable
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.functions.dates import in_zone
+from islr_py.formula.groups import as_groups, naming_groups
 from islr_py.formula.inputs import OFFSET_NAME
 from islr_py.formula.syntax import Node
 from islr_py.formula.training import total_offset
@@ -30,7 +32,7 @@ def new_frame(design: Design, newdata: Data, *, with_response: bool = False) -> 
     """The rows of a new table that the model can use. Columns are found by name."""
     table = as_frame(with_row_as_table(newdata, design.sources), "newdata")
     sources = {}
-    for name in design.sources_of(*_nodes(design, with_response)):
+    for name in design.sources_of(*_nodes(design, with_response, table.columns)):
         if name == OFFSET_NAME and name not in table.columns:
             raise DataError(
                 "The offset was given as an array, so it is unknown for new rows. "
@@ -40,6 +42,9 @@ def new_frame(design: Design, newdata: Data, *, with_response: bool = False) -> 
             hint = did_you_mean(name, table.columns.difference(list(design.sources)))
             raise DataError(f"The new data has no column {name!r}, which the model needs.{hint}")
         sources[name] = conformed_column(table[name], design.sources[name], name)
+    for name in design.sources_of(*_given(design, design.terms.group_variables, table.columns)):
+        if name not in sources:
+            sources[name] = _group_column(table[name], design.sources[name], name)
     frame = frame_of_columns(design, sources, table.index, with_response=with_response)
     for note in frame.notes:
         warn(note)
@@ -56,7 +61,7 @@ def frame_of_columns(
     values: dict[str, Vector] = {}
     complete = np.ones(len(index), dtype=bool)
     notes = []
-    for node in _nodes(design, with_response):
+    for node in _nodes(design, with_response, sources):
         if not design.sources_of(node):
             raise DataError(f"{node.text} uses no column, so it has no value for new rows.")
         vector, faults = evaluator.variable(node, design.terms.formula.source)
@@ -71,7 +76,12 @@ def frame_of_columns(
         ]
         complete &= ~gap
         values[node.text] = vector
-    variables = {label: _coded(design, label, values[label]) for label in design.terms.variables}
+    variables = {k: _coded(design.codings[k], k, values[k]) for k in design.terms.variables}
+    effects = {k: _coded(c, k, values[k]) for k, c in design.effect_codings.items() if k in values}
+    groups = {}
+    for node in _given(design, design.terms.group_variables, sources):
+        vector = evaluator.variable(naming_groups(node), design.terms.formula.source)[0]
+        groups[node.text] = levels_first(as_groups(vector), design.groups[node.text].levels)
     frame = ModelFrame(
         design,
         variables,
@@ -82,19 +92,36 @@ def frame_of_columns(
         offset=total_offset([values[node.text] for node in design.offsets]),
         n_missing=int((~complete).sum()),
         notes=tuple(dict.fromkeys(notes)),
+        groups=groups,
+        effects=effects,
     )
     kept = frame if complete.all() else frame.take(np.flatnonzero(complete))
     return replace(kept, table_index=index)
 
 
-def _nodes(design: Design, with_response: bool) -> list[Node]:
+def _nodes(design: Design, with_response: bool, columns: Container[str]) -> list[Node]:
     response = design.terms.formula.response
     outcome = [response] if with_response and response else []
-    return [*outcome, *design.terms.variables.values(), *design.offsets]
+    effects = _given(design, design.terms.effect_variables, columns)
+    return [*outcome, *design.terms.variables.values(), *design.offsets, *effects]
 
 
-def _coded(design: Design, label: str, vector: Vector) -> Vector:
-    coding = design.codings[label]
+def _given(design: Design, variables: Mapping[str, Node], columns: Container[str]) -> list[Node]:
+    """Those of a grouping's variables whose columns are all there."""
+    return [v for v in variables.values() if all(k in columns for k in design.sources_of(v))]
+
+
+def _group_column(values: pd.Series, trained: Vector, name: str) -> Vector:
+    """A column that only names groups. They match by label, and any label may be new."""
+    if isinstance(trained, Numeric) and (trained.kind != "number" or is_numeric_dtype(values)):
+        return conformed_column(values, trained, name)
+    column = read_column(values, name, as_labels=True)
+    return (
+        levels_first(as_groups(column), trained.levels) if isinstance(trained, Factor) else column
+    )
+
+
+def _coded(coding: Coding, label: str, vector: Vector) -> Vector:
     if not isinstance(coding, FactorCoding):
         return vector
     factor = levels_first(as_factor(vector), coding.levels)

@@ -5,10 +5,11 @@ two terms is ``|``. Variables are numbered by first appearance, which is also th
 a term's label. Terms keep the order in which they arise, then sort by their number of variables.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import or_
+from typing import Literal, get_args
 
 from islr_py.errors import FormulaError
 from islr_py.formula import syntax
@@ -17,9 +18,37 @@ from islr_py.formula.parser import parse_formula
 from islr_py.formula.syntax import Formula, FunctionCall, Node, Symbol
 
 Term = tuple[str, ...]
+GroupingKind = Literal["random", "Error", "strata", "cluster"]
+ANY_GROUPING: tuple[GroupingKind, ...] = get_args(GroupingKind)
 
 _TERM_OPERATORS = frozenset({"+", "-", "*", "/", ":", "^", "%in%"})
 _MAX_PRODUCTS = 2_000_000
+_BARS = ("|", "||")
+_BELONGS: dict[GroupingKind, str] = {
+    "random": (
+        "is a random effect. Fit it with lmer(), or with glmer() for a binary response or a "
+        "count. For a logical 'or', write I(a | b)."
+    ),
+    "Error": "goes with aov(). For a random effect, use lmer() with a term such as (1 | g).",
+    "strata": "goes with a survival model, such as coxph(). Here, use the factor itself.",
+    "cluster": 'goes with coxph(). For clustered errors here, write summary(fit, vcov="~ g").',
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """A term that puts the rows in groups, and makes no column of the model matrix.
+
+    ``by`` has a term for each set of groups: ``(1 | a/b)`` and ``Error(a/b)`` have a and a:b, and
+    ``strata(a, b)`` has itself, as a function that the model supplies. ``effects`` are what varies
+    between the groups of a random term. They are not correlated if it was written with ``||``.
+    """
+
+    kind: GroupingKind
+    node: Node
+    by: "Terms"
+    effects: "Terms | None" = None
+    is_correlated: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +61,7 @@ class Terms:
     mentioned: Mapping[str, Node]
     offsets: tuple[Node, ...]
     notes: tuple[str, ...] = ()
+    groupings: tuple[Grouping, ...] = ()
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
@@ -44,10 +74,27 @@ class Terms:
         used = {label for term in self.terms for label in term}
         return {label: node for label, node in self.mentioned.items() if label in used}
 
+    @cached_property
+    def group_variables(self) -> dict[str, Node]:
+        """The variables whose values name groups."""
+        return {k: node for part in self.groupings for k, node in part.by.variables.items()}
+
+    @cached_property
+    def effect_variables(self) -> dict[str, Node]:
+        """The variables whose effects vary between groups."""
+        effects = (part.effects for part in self.groupings if part.effects)
+        return {label: node for terms in effects for label, node in terms.variables.items()}
+
+    @property
+    def grouping_kinds(self) -> set[GroupingKind]:
+        """The kinds of grouping that the formula has."""
+        return {grouping.kind for grouping in self.groupings}
+
     @property
     def text(self) -> str:
         """The formula with every term written out."""
-        right = " + ".join([*self.labels, *(offset.text for offset in self.offsets)]) or "1"
+        others = [*(grouping.node for grouping in self.groupings), *self.offsets]
+        right = " + ".join([*self.labels, *(node.text for node in others)]) or "1"
         response = self.formula.response
         left = "~" if response is None else f"{response.text} ~ "
         return left + right + ("" if self.intercept else " - 1")
@@ -62,8 +109,13 @@ class Terms:
         return replace(self, terms=tuple(term for term in self.terms if term in kept))
 
 
-def expand(formula: Formula, columns: Sequence[str] = ()) -> Terms:
-    """Expand a formula. A dot stands for the ``columns`` that the response does not use."""
+def expand(
+    formula: Formula, columns: Sequence[str] = (), groupings: Collection[GroupingKind] = ()
+) -> Terms:
+    """Expand a formula. A dot stands for the ``columns`` that the response does not use.
+
+    A term that groups the rows is refused, unless it is of a kind in ``groupings``.
+    """
     in_response = formula.response.names() if formula.response else []
     algebra = _Algebra(formula.source, [name for name in columns if name not in in_response])
     response_bit = algebra.variable(formula.response) if formula.response else 0
@@ -78,10 +130,44 @@ def expand(formula: Formula, columns: Sequence[str] = ()) -> Terms:
             raise algebra.error(f"An offset can only be added. {advice}", node)
     if response_bit in masks:
         algebra.notes.append(f"The response {labels[0]} was also a predictor, and was dropped.")
-    kept = [mask for mask in masks if mask != response_bit and not mask & offset_bits]
+    grouped = algebra.groupings(masks, groupings)
+    apart = {response_bit, *(algebra.bits[grouping.node.text] for grouping in grouped)}
+    kept = [mask for mask in masks if mask not in apart and not mask & offset_bits]
     terms = tuple(_members(mask, labels) for mask in sorted(kept, key=int.bit_count))
     used = tuple(node for label, node in offsets.items() if algebra.bits[label] in masks)
-    return Terms(formula, terms, algebra.intercept, algebra.nodes, used, tuple(algebra.notes))
+    notes = tuple(algebra.notes)
+    return Terms(formula, terms, algebra.intercept, algebra.nodes, used, notes, grouped)
+
+
+def _grouping_kind(node: Node) -> GroupingKind | None:
+    match node:
+        case syntax.Group(syntax.OperatorChain(_, ((operator, _), *_))) if operator in _BARS:
+            return "random"
+        case FunctionCall("Error" | "strata" | "cluster" as function):
+            return function
+    return None
+
+
+def _grouping(kind: GroupingKind, node: Node, source: str) -> Grouping:
+    def part(right: Node) -> Terms:
+        terms = expand(Formula(source, None, right))
+        if terms.offsets or terms.formula.has_dot:
+            raise FormulaError(f"{node.text} cannot hold a dot or an offset.", source, right.span)
+        return terms
+
+    match node:
+        case syntax.Group(syntax.OperatorChain(left, ((bar, right),))):
+            by, effects = part(right), part(left)
+            if by.terms and (effects.terms or effects.intercept):
+                return Grouping(kind, node, by, effects, is_correlated=bar == "|")
+        case FunctionCall("Error" | "cluster", ((None, inner),)):
+            if (by := part(inner)).terms:
+                return Grouping(kind, node, by)
+        case FunctionCall("strata"):
+            by = Terms(Formula(source, None, node), ((node.text,),), True, {node.text: node}, ())
+            return Grouping(kind, node, by)
+    example = "(1 | g) or (x | g)" if kind == "random" else f"{kind}(g)"
+    raise FormulaError(f"{node.text} is not understood. Write {example}.", source, node.span)
 
 
 def _is_offset(node: Node) -> bool:
@@ -120,6 +206,8 @@ class _Algebra:
     def expand(self, node: Node, adding: bool = True) -> dict[int, None]:
         """The node's terms, as an ordered set. Under a minus, 1 and 0 swap meanings."""
         match node:
+            case syntax.Group() if _grouping_kind(node):
+                pass
             case syntax.Group(inner) | syntax.Prefix("+", inner):
                 return self.expand(inner, adding)
             case syntax.Prefix("-", operand):
@@ -134,14 +222,33 @@ class _Algebra:
             case syntax.Dot():
                 self.spend(len(self.dot_columns), node)
                 return {self.variable(Symbol(n, span=node.span)): None for n in self.dot_columns}
-            case syntax.OperatorChain(_, (("|", _), *_)):
-                message = "Random effects are not supported. For a logical 'or', write I(a | b)."
-                raise self.error(message, node)
+            case syntax.OperatorChain(_, (("|" | "||", _), *_)):
+                raise self.error(
+                    'A random effect goes in brackets, as in lmer("y ~ x + (1 | g)", data). '
+                    "For a logical 'or', write I(a | b).",
+                    node,
+                )
             case syntax.OperatorChain(_, rest) if all(
                 operator in _TERM_OPERATORS for operator, _ in rest
             ):
                 return self.chain(node, adding)
         return {self.variable(node): None}
+
+    def groupings(
+        self, masks: dict[int, None], allowed: Collection[GroupingKind]
+    ) -> tuple[Grouping, ...]:
+        """The terms among these that group the rows. Only strata can be in an interaction."""
+        found = []
+        for label, node in self.nodes.items():
+            bit = self.bits[label]
+            if not (kind := _grouping_kind(node)) or not (used := [m for m in masks if m & bit]):
+                continue
+            if kind not in allowed:
+                raise self.error(f"{label} {_BELONGS[kind]}", node)
+            if kind != "strata" and used != [bit]:
+                raise self.error(f"{label} can only be added, with +.", node)
+            found.append(_grouping(kind, node, self.source))
+        return tuple(found)
 
     def chain(self, node: syntax.OperatorChain, adding: bool) -> dict[int, None]:
         terms = self.expand(node.first, adding)
@@ -220,7 +327,8 @@ def updated_formula(old: Terms, change: str) -> str:
         is_chain = isinstance(old.formula.response, syntax.OperatorChain)
         is_plain = isinstance(new.response, syntax.Dot) or not is_chain
         left = _with_dots(change, new.response, left if is_plain else f"({left})")
-    return expand(parse_formula(f"{left} ~ {_with_dots(change, new.right, f'({right})')}")).text
+    whole = parse_formula(f"{left} ~ {_with_dots(change, new.right, f'({right})')}")
+    return expand(whole, groupings=ANY_GROUPING).text
 
 
 def _with_dots(source: str, side: Node, replacement: str) -> str:

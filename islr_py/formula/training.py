@@ -4,7 +4,7 @@ As in R, variables are evaluated on whole columns first. Only then are rows chos
 incomplete rows dropped, and unused levels forgotten.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -21,11 +21,12 @@ from islr_py.formula.design import Coding, Design, FactorCoding, NumericCoding
 from islr_py.formula.evaluate import Evaluator
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.functions import Function
+from islr_py.formula.groups import as_groups, naming_groups
 from islr_py.formula.inputs import OFFSET_NAME, Contrasts, Env, Inputs, PerRow, Refitted
 from islr_py.formula.parser import parse_formula
 from islr_py.formula.rows import Evaluated, complete_rows, per_row, row_expression, subset_rows
 from islr_py.formula.syntax import Node, Symbol, quote_name
-from islr_py.formula.terms import Terms, expand
+from islr_py.formula.terms import ANY_GROUPING, GroupingKind, Terms, expand
 from islr_py.formula.values import column_of_numbers, logical_as_factor
 
 _WEIGHTS = "weights="
@@ -45,14 +46,16 @@ def training_frame(
     specials: Mapping[str, Function] | None = None,
     keeps_incomplete: bool = False,
     copies: float = 2,
+    groupings: Collection[GroupingKind] = (),
 ) -> ModelFrame:
     """Evaluate a formula on its data. ``specials`` are a model's own functions, such as ``s``.
 
     With ``keeps_incomplete``, a missing predictor does not drop its row. The model matrix is
-    refused unless memory can hold the ``copies`` of it that the fit needs at once.
+    refused unless memory can hold the ``copies`` of it that the fit needs at once. ``groupings``
+    are the kinds of term, such as ``(1 | g)``, by which the model can group its rows.
     """
     data, source = inputs.data, inputs.formula
-    terms = expand(parse_formula(source), list(data.columns))
+    terms = expand(parse_formula(source), list(data.columns), groupings)
     response = terms.formula.response
     if response is None and needs_response:
         raise FormulaError("The formula needs a response to the left of ~.", source)
@@ -63,6 +66,8 @@ def training_frame(
         _require_removed_names(terms, evaluator)
 
     nodes = [*([response] if response else []), *terms.variables.values(), *terms.offsets]
+    naming = {label: naming_groups(node) for label, node in terms.group_variables.items()}
+    nodes += [*terms.effect_variables.values(), *naming.values()]
     evaluated = {node.text: evaluator.variable(node, source) for node in nodes}
     offsets = (*terms.offsets, *_offset_argument(inputs, evaluator, evaluated))
     sources = dict(evaluator.columns)
@@ -80,11 +85,16 @@ def training_frame(
         return vector if rows is None else vector.take(rows)
 
     values = {label: used(vector) for label, (vector, _) in evaluated.items()}
-    variables = {k: logical_as_factor(_without_unused_levels(values[k])) for k in terms.variables}
+    variables, effects = (
+        {k: logical_as_factor(_without_unused_levels(values[k])) for k in labels}
+        for labels in (terms.variables, terms.effect_variables)
+    )
+    groups = {k: as_groups(values[node.text]).without_unused_levels() for k, node in naming.items()}
+    codings = _codings({**variables, **effects}, inputs.contrasts or {})
     wide = (k for k, v in variables.items() if isinstance(v, Factor) and _is_too_wide(v, source))
     design = Design(
         terms,
-        _codings(variables, inputs.contrasts or {}),
+        {label: codings[label] for label in variables},
         offsets,
         {name: column.take(_NO_ROWS) for name, column in sources.items()},
         evaluator.learnt,
@@ -92,9 +102,11 @@ def training_frame(
         evaluator.specials,
         keeps_incomplete,
         frozenset(wide),
+        {label: factor.take(_NO_ROWS) for label, factor in groups.items()},
+        {label: codings[label] for label in effects},
     )
     outcome = None if response is None else _without_unused_levels(values[response.text])
-    for label, vector in [(design.response, outcome), *variables.items()]:
+    for label, vector in [(design.response, outcome), *{**groups, **variables}.items()]:
         notes += level_notes(vector, label) if isinstance(vector, Factor) else []
     positions = np.arange(len(data)) if rows is None else rows
     return ModelFrame(
@@ -109,6 +121,8 @@ def training_frame(
         (len(data) if chosen is None else len(chosen)) - len(positions) + n_undecided,
         (*inputs.notes, *terms.notes, *notes),
         copies=copies,
+        groups=groups,
+        effects=effects,
     )
 
 
@@ -232,7 +246,7 @@ def refuse_caught_identifiers(terms: Terms, columns: Mapping[str, Vector], formu
     }
     if not found or isinstance(formula, Refitted):
         return
-    by_dot = terms.variables.keys() - expand(terms.formula).mentioned.keys()
+    by_dot = terms.variables.keys() - expand(terms.formula, (), ANY_GROUPING).mentioned.keys()
     if caught := [name for name in found if quote_name(name) in by_dot]:
         first, counts = caught[0], found[caught[0]].counts()
         raise DataError(

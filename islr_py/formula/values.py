@@ -170,15 +170,15 @@ def elements(value: Vector) -> list[Level]:
     return [factor.levels[code] for code in factor.codes if code >= 0]
 
 
-def as_factor(value: Vector) -> Factor:
+def as_factor(value: Vector, most_levels: int = MAX_COLUMNS) -> Factor:
     """R's ``as.factor``: the distinct values, sorted, become the levels."""
     if isinstance(value, Factor):
         return replace(value, is_text=False)
     column_of_numbers(value, "a factor")
     codes, distinct = pd.factorize(value.exact(), sort=True)
-    if len(distinct) > MAX_COLUMNS:
+    if len(distinct) > most_levels:
         raise DataError(
-            f"a factor with {len(distinct):,} levels is past the limit of {MAX_COLUMNS:,}."
+            f"a factor with {len(distinct):,} levels is past the limit of {most_levels:,}."
         )
     factor = Factor(codes, _levels_for(distinct, value))
     # Numbers that agree to 15 digits share a label, and so a level.

@@ -1,7 +1,6 @@
 """Which models may be compared: nested fits, and terms that can be dropped or added."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -15,7 +14,6 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.formula.parser import parse_formula
 from islr_py.formula.r_source import broken_as_r
 from islr_py.formula.terms import Term, Terms, expand, updated_formula
-from islr_py.formula.training import training_frame
 from islr_py.numerics.least_squares import least_squares
 
 Scope = str | Sequence[str] | None
@@ -96,7 +94,8 @@ def scope_terms(terms: Terms, scope: str | Sequence[str]) -> Terms:
             f'scope= is a formula such as "~ . + x", or a list of terms; not {scope!r}.'
         )
     text = " + ".join(map(str, labels))
-    return expand(parse_formula(updated_formula(terms, text if "~" in text else f"~ {text}")))
+    formula = parse_formula(updated_formula(terms, text if "~" in text else f"~ {text}"))
+    return expand(formula, groupings=terms.grouping_kinds)
 
 
 def addable_terms(present: Sequence[Term], upper: Sequence[Term]) -> list[Term]:
@@ -122,7 +121,7 @@ def widened_frame(fit: Fit, scope: str | Sequence[str]) -> tuple[ModelFrame, lis
         raise DataError('scope= has no term to add. Write one such as "~ . + x".')
     formula = " + ".join([terms.text, *(":".join(term) for term in added)])
     with fit.inputs.explaining_lost_names():
-        frame = training_frame(replace(fit.inputs, formula=formula), specials=fit.design.specials)
+        frame = fit.frame_with(formula)
     if len(frame) < len(fit.frame):
         warn(
             f"The added terms have missing values, so every model here uses {len(frame):,} of the "

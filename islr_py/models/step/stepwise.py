@@ -21,7 +21,7 @@ from islr_py.formula.terms import Term, Terms, expand, updated_formula
 from islr_py.inference.capabilities import has_family, has_least_squares, has_likelihood
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.nesting import addable_terms, droppable_terms, scope_terms
-from islr_py.interface import Call, Fit, Training, training_frame
+from islr_py.interface import Call, Fit, Training
 from islr_py.numerics.rounding import round_decimals
 from islr_py.results.code import Code, PythonCall, PythonScript, RCall, RScript, Statement
 from islr_py.results.numbers import format_number
@@ -325,7 +325,7 @@ def _on_complete_rows(fit: _Model, bounds: Bounds, direction: str) -> tuple[_Mod
     added = [label for label in bounds.variables if label not in fit.design.terms.variables]
     if added and direction != "backward":
         formula = " + ".join([fit.design.terms.text, *added])
-        frame = training_frame(replace(inputs, formula=formula))
+        frame = fit.frame_with(formula)
     rows = np.flatnonzero(np.isin(fit.frame.positions, frame.positions))
     if frame.n_missing:
         fit = fit.call.again(replace(inputs, subset=frame.positions))
@@ -342,7 +342,7 @@ def _with_own_subset(fit: _Model, inputs: Inputs) -> _Model:
 
 def _refitted(fit: _Model, formula: str) -> _Model:
     """The fit with other terms, less any arguments that belonged to the old ones."""
-    used = expand(parse_formula(formula)).variables
+    used = expand(parse_formula(formula), groupings=fit.design.terms.grouping_kinds).variables
     contrasts = {
         name: choice
         for name, choice in (fit.inputs.contrasts or {}).items()

@@ -235,7 +235,7 @@ def test_bad_data_is_named(formula, data, options, message):
         ("mpg ~ wt^0.5", r"I\(wt\^0.5\)", 9),
         ("mpg ~ wt hp", "backticks", 9),
         ("mpg ~ CARS$wt", "column alone", 10),
-        ("mpg ~ wt + (1 | cyl)", "Random effects", 12),
+        ("mpg ~ wt + (1 | cyl)", "random effect. Fit it with lmer", 11),
         ("mpg ~ ply(wt, 2)", "Did you mean 'poly'", 6),
         ("mpg ~ poly(wt, dgree = 2)", "Did you mean 'degree'", 6),
         ("mpg ~ eval('1')", "no function 'eval'", 6),
