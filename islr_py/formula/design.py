@@ -90,7 +90,8 @@ class Design:
     ``keeps_incomplete`` marks a model that uses rows in which a predictor is missing.
     ``identifiers`` are factors that may be split on, but have too many levels to get dummies.
     ``groups`` has an empty factor, with its levels, for each variable that names groups, and
-    ``effect_codings`` codes the variables whose effects vary between groups.
+    ``effect_codings`` codes the variables whose effects vary between groups. ``ranges`` has the
+    least and greatest value, in the rows used, of each column of numbers or dates that terms read.
     """
 
     terms: Terms
@@ -104,6 +105,7 @@ class Design:
     identifiers: frozenset[str] = frozenset()
     groups: Mapping[str, Factor] = field(default_factory=dict, repr=False)
     effect_codings: Mapping[str, Coding] = field(default_factory=dict, repr=False)
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict, repr=False)
 
     @property
     def response(self) -> str:

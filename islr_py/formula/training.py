@@ -24,6 +24,7 @@ from islr_py.formula.functions import Function
 from islr_py.formula.groups import as_groups, naming_groups
 from islr_py.formula.inputs import OFFSET_NAME, Contrasts, Env, Inputs, PerRow, Refitted
 from islr_py.formula.parser import parse_formula
+from islr_py.formula.ranges import ranges_of
 from islr_py.formula.rows import Evaluated, complete_rows, per_row, row_expression, subset_rows
 from islr_py.formula.syntax import Node, Symbol, quote_name
 from islr_py.formula.terms import ANY_GROUPING, GroupingKind, Terms, expand
@@ -92,6 +93,9 @@ def training_frame(
     groups = {k: as_groups(values[node.text]).without_unused_levels() for k, node in naming.items()}
     codings = _codings({**variables, **effects}, inputs.contrasts or {})
     wide = (k for k, v in variables.items() if isinstance(v, Factor) and _is_too_wide(v, source))
+    columns = {k: values.get(Symbol(k).text) or used(column) for k, column in sources.items()}
+    weights = _checked_weights(values.get(_WEIGHTS))
+    read = dict.fromkeys(name for node in terms.variables.values() for name in node.names())
     design = Design(
         terms,
         {label: codings[label] for label in variables},
@@ -104,6 +108,7 @@ def training_frame(
         frozenset(wide),
         {label: factor.take(_NO_ROWS) for label, factor in groups.items()},
         {label: codings[label] for label in effects},
+        ranges_of({name: columns[name] for name in read if name in columns}, weights),
     )
     outcome = None if response is None else _without_unused_levels(values[response.text])
     for label, vector in [(design.response, outcome), *{**groups, **variables}.items()]:
@@ -112,11 +117,11 @@ def training_frame(
     return ModelFrame(
         design,
         variables,
-        {name: values.get(Symbol(name).text) or used(column) for name, column in sources.items()},
+        columns,
         data.index if rows is None else data.index.take(rows),
         positions,
         outcome,
-        _checked_weights(values.get(_WEIGHTS)),
+        weights,
         total_offset([values[node.text] for node in offsets]),
         (len(data) if chosen is None else len(chosen)) - len(positions) + n_undecided,
         (*inputs.notes, *terms.notes, *notes),
