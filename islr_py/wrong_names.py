@@ -114,6 +114,15 @@ _IN_A_FORMULA = {
             "To place them as rms does, give knots= and Boundary.knots=."
         ),
         "nsk naturalSpline pspline": "For a spline, use ns(x, df).",
+        "Surv": "A survival time needs a survival model: coxph(), survfit() or survdiff().",
+        "frailty frailty.gamma frailty.gaussian frailty.t": (
+            "For rows in groups, use cluster(g) for robust errors, or strata(g) for a baseline "
+            "hazard in each."
+        ),
+        "tt": (
+            "For an effect that changes with time, give each subject a row for each period, and "
+            "fit Surv(start, stop, event) ~ x:strata(period)."
+        ),
         "bSpline": "Use bs(x, df).",
         "lsp lspline": "For a linear spline, use bs(x, knots = c(a, b), degree = 1).",
         "pol": "Use poly(x, 2, raw = TRUE).",

@@ -300,6 +300,7 @@ class Fit(Result):
 
     def refit(self, rows: Ints) -> Self:
         """Fit again on these positions among the rows used, learning everything afresh."""
+        self.response.require_enough(self.frame, rows)
         with quietly():
             if self.procedure:
                 return cast(Self, self.procedure.refit(rows))

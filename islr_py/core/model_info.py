@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from islr_py.results.code import RCall, RScript
 from islr_py.results.document import Prose
 
-ResponseKind = Literal["numeric", "trials", "binary", "nominal", "ordinal"]
+ResponseKind = Literal["numeric", "trials", "binary", "nominal", "ordinal", "survival"]
 
 # In the order in which the models are listed.
 Area = Literal[

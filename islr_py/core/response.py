@@ -105,6 +105,9 @@ class Response:
             else None
         )
 
+    def require_enough(self, frame: ModelFrame, rows: Ints) -> None:
+        """Refuse a refit to these rows, if on their own they would be misread."""
+
     def labelled(self, values: Any) -> Any:
         """Observed or predicted values as users know them."""
         return values.copy()

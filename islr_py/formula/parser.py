@@ -16,7 +16,7 @@ from islr_py.formula.syntax import Constant, Formula, FunctionCall, Node, Symbol
 _TOKEN = re.compile(
     rf"""(?P<space>\s+)
     |(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?L?)
-    |(?P<name>(?:(?:base|stats|splines)::)?{syntax.NAME_PATTERN})
+    |(?P<name>(?:(?:base|stats|survival|splines)::)?{syntax.NAME_PATTERN})
     |(?P<backticked>`(?:[^`\\]|\\.)+`)
     |(?P<string>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')
     |(?P<symbol>%in%|%/%|%%|\*\*|\|\||[<>=!]=|[-+*/^:~()\[\],=<>!&|])

@@ -143,8 +143,9 @@ def _grouping_kind(node: Node) -> GroupingKind | None:
     match node:
         case syntax.Group(syntax.OperatorChain(_, ((operator, _), *_))) if operator in _BARS:
             return "random"
-        case FunctionCall("Error" | "strata" | "cluster" as function):
-            return function
+        case FunctionCall(function):
+            name = function.removeprefix("survival::")
+            return next((kind for kind in ANY_GROUPING[1:] if kind == name), None)
     return None
 
 
@@ -160,10 +161,10 @@ def _grouping(kind: GroupingKind, node: Node, source: str) -> Grouping:
             by, effects = part(right), part(left)
             if by.terms and (effects.terms or effects.intercept):
                 return Grouping(kind, node, by, effects, is_correlated=bar == "|")
-        case FunctionCall("Error" | "cluster", ((None, inner),)):
+        case FunctionCall(_, ((None, inner),)) if kind != "strata":
             if (by := part(inner)).terms:
                 return Grouping(kind, node, by)
-        case FunctionCall("strata"):
+        case FunctionCall() if kind == "strata":
             by = Terms(Formula(source, None, node), ((node.text,),), True, {node.text: node}, ())
             return Grouping(kind, node, by)
     example = "(1 | g) or (x | g)" if kind == "random" else f"{kind}(g)"

@@ -1,0 +1,119 @@
+"""The survival kind of response: a time to an event, which may be censored."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal, NamedTuple
+
+import numpy as np
+
+from islr_py.arrays import Floats, Ints, Mask
+from islr_py.core.model_info import ResponseKind
+from islr_py.core.response import Response
+from islr_py.core.response_checks import refuse_rows
+from islr_py.data.vectors import Factor, Numeric
+from islr_py.errors import DataError, FormulaError
+from islr_py.formula.frame import ModelFrame
+from islr_py.formula.functions import canonical_name
+from islr_py.formula.groups import crossed
+from islr_py.formula.survival import SURVIVAL_FUNCTIONS
+from islr_py.formula.syntax import FunctionCall
+
+# How a survival model reads its formula: pass it on to ``Training.of``.
+SURVIVAL_READING: Mapping[str, Any] = {
+    "specials": SURVIVAL_FUNCTIONS,
+    "groupings": ("strata", "cluster"),
+}
+_ROUNDING = float(np.finfo(np.float64).eps) ** 0.5
+
+
+class SurvivalTimes(NamedTuple):
+    """A row is at risk after its ``start``, if there are any, up to and including its ``stop``."""
+
+    start: Floats | None
+    stop: Floats
+    event: Mask
+
+
+@dataclass(frozen=True)
+class SurvivalResponse(Response):
+    """``Surv(time, event)``, or if it ``has_start``, ``Surv(start, stop, event)``."""
+
+    event_is: str = ""
+    has_start: bool = False
+
+    kind: ClassVar[ResponseKind] = "survival"
+
+    @classmethod
+    def of(cls, frame: ModelFrame, model: str) -> "SurvivalResponse":
+        """The response of a training frame, which must have an event."""
+        formula, y = frame.design.terms.formula, frame.response
+        node = formula.response
+        is_surv = isinstance(node, FunctionCall) and canonical_name(node.function) == "Surv"
+        if not (is_surv and isinstance(y, Numeric) and y.names):
+            message = f'{model}() needs a survival time, as in "Surv(time, status) ~ x".'
+            raise FormulaError(message, formula.source, (node or formula.right).span)
+        response = cls(frame.design.response, event_is=y.names[-1], has_start=len(y.names) == 3)
+        response.require_enough(frame, np.arange(len(frame)))
+        return response
+
+    @property
+    def weight_means(self) -> Literal["frequency"]:
+        return "frequency"
+
+    @property
+    def event(self) -> str:
+        """Which value is the event, such as "status = 2"."""
+        return self.event_is
+
+    def require_enough(self, frame: ModelFrame, rows: Ints) -> None:
+        """Censored rows of a status coded 1 and 2 would be read afresh as events."""
+        if not (self._columns(frame)[rows, -1] * frame.weights_or_ones[rows]).any():
+            raise DataError(
+                f"There are no events ({self.event}) in the rows used: every time is censored. "
+                "Check the status, and any subset."
+            )
+
+    def times(self, frame: ModelFrame) -> SurvivalTimes:
+        """The rows' times and events. Times that differ only by rounding error are made equal."""
+        columns = self._columns(frame)
+        least = columns[:, :-1].min(axis=1)
+        advice = "Correct the times, or leave those rows out with subset=."
+        refuse_rows(frame, least < 0, least, "has a negative time", advice)
+        times = _with_ties_restored(columns[:, :-1])
+        start, stop = times[:, 0] if self.has_start else None, times[:, -1]
+        if start is not None:
+            refuse_rows(frame, stop <= start, stop, "stops at or before its start", advice)
+        return SurvivalTimes(start, stop, columns[:, -1] == 1)
+
+    def observed(self, frame: ModelFrame) -> Floats:
+        """Columns of the start (−1 if there is none), the stop, the event and the stratum."""
+        start, stop, event = self.times(frame)
+        strata = strata_of(frame)
+        columns = -1 if start is None else start, stop, event, 0 if strata is None else strata.codes
+        return np.column_stack(np.broadcast_arrays(*columns))
+
+    def _columns(self, frame: ModelFrame) -> Floats:
+        assert isinstance(frame.response, Numeric)
+        return frame.response.values
+
+
+def strata_of(frame: ModelFrame) -> Factor | None:
+    """Each row's stratum, over all the ``strata()`` terms; None if the formula has none."""
+    terms = [part.node for part in frame.design.terms.groupings if part.kind == "strata"]
+    for node in terms:
+        if node.text not in frame.groups:
+            needed = ", ".join(frame.design.sources_of(node))
+            raise DataError(f"The new data needs {needed}, for {node.text}.")
+    return crossed([frame.groups[node.text] for node in terms], ", ") if terms else None
+
+
+def _with_ties_restored(times: Floats) -> Floats:
+    """R's timefix: a gap of at most 1.5e-8, or that share of the mean time, is closed downwards."""
+    distinct = np.unique(times)
+    if len(distinct) < 2:
+        return times
+    is_apart = np.diff(distinct) > _ROUNDING * max(1.0, distinct.mean())
+    if is_apart.all():
+        return times
+    kept = distinct[np.append(True, is_apart)]
+    return np.asarray(kept[np.searchsorted(kept, times, side="right") - 1])
