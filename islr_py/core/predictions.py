@@ -10,6 +10,7 @@ import numpy as np
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.errors import count
 from islr_py.numerics.families import Family
+from islr_py.numerics.roc import Ranking
 
 # As in glmnet: one confident mistake should not make a whole fold's loss infinite.
 _LEAST_PROBABILITY = 1e-5
@@ -120,6 +121,10 @@ class Loss:
 
     One that ``is_pooled`` must see a fold's rows together, and may give them all one value. A
     deviance has the ``family`` on whose scale it is.
+
+    A measure of the rows as a whole, such as AUC, is pooled, and is NaN for rows that lack what it
+    ``needs``, such as "both classes". If it ``is_linearised``, each row has the measure plus its
+    own influence on it, so that the rows of one table give a standard error.
     """
 
     name: str
@@ -128,6 +133,19 @@ class Loss:
     is_root: bool = False
     is_pooled: bool = False
     family: Family | None = None
+    higher_is_better: bool = False
+    needs: str = ""
+    is_linearised: bool = False
+
+    @property
+    def sign(self) -> int:
+        """What multiplies a value so that lower is better."""
+        return -1 if self.higher_is_better else 1
+
+    @property
+    def heading(self) -> str:
+        """What heads a column of its values."""
+        return self.name[0].upper() + self.name[1:] if self.higher_is_better else "Error"
 
     def over(self, rows: Predictions) -> float:
         """The weighted mean of the rows' losses, or its root."""
@@ -179,6 +197,24 @@ def _brier_scores(rows: Predictions) -> Floats:
     return np.asarray(((truth - rows.probabilities) ** 2).sum(axis=1) / 2)
 
 
+def _areas(rows: Predictions) -> Floats:
+    """AUC + (the share of the row's pairs that are in order - AUC) / its class's share of rows."""
+    assert rows.scores is not None
+    is_event = rows.observed == 1
+    own = np.bincount(is_event, rows.weights, 2)
+    if not own.all():
+        return np.full(len(rows), np.nan)
+    ranking = Ranking.of(rows.scores, is_event, rows.weights)
+    in_order = np.array(ranking.shares)[1 * is_event, np.searchsorted(ranking.scores, rows.scores)]
+    # With these divisors, the standard error of the mean is DeLong's.
+    sizes = np.bincount(is_event, rows.counts, 2)
+    scales = own.sum() / own * np.sqrt((1 - 1 / sizes.sum()) * sizes / np.maximum(sizes - 1, 1))
+    return np.asarray(ranking.area + (in_order - ranking.area) * scales[1 * is_event])
+
+
+AUC = Loss(
+    "AUC", _areas, is_pooled=True, higher_is_better=True, needs="both classes", is_linearised=True
+)
 FOR_NUMBERS = {
     "mse": Loss("mean squared error", _squared_errors),
     "rmse": Loss("root mean squared error", _squared_errors, is_root=True),

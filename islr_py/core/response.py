@@ -13,7 +13,7 @@ import pandas as pd
 from islr_py.arguments import one_of
 from islr_py.arrays import Floats, Ints
 from islr_py.core.model_info import ResponseKind
-from islr_py.core.predictions import FOR_CLASSES, FOR_NUMBERS, Loss, Predictions, deviance_of
+from islr_py.core.predictions import AUC, FOR_CLASSES, FOR_NUMBERS, Loss, Predictions, deviance_of
 from islr_py.core.response_checks import proportions_and_trials
 from islr_py.data.vectors import Factor, Level, Numeric, level_label
 from islr_py.errors import DataError
@@ -382,6 +382,9 @@ class BinaryResponse(NominalResponse):
     @property
     def outcome(self) -> str:
         return f"P({self.event})"
+
+    def losses(self, family: Family | None = None) -> dict[str, Loss]:
+        return FOR_CLASSES | {"auc": AUC}
 
     def expected(self, fit: Predictor, frame: ModelFrame) -> Floats:
         return fit.predict_probabilities(frame)[:, 1:]

@@ -9,10 +9,10 @@ import pandas as pd
 from islr_py.arguments import whole_number
 from islr_py.arrays import Floats
 from islr_py.assess.classification.predictions import ClassPredictions
-from islr_py.assess.classification.ranking import Ranking
 from islr_py.core.result import ChartMakers
 from islr_py.errors import DataError
 from islr_py.numerics.distributions import t_multiplier
+from islr_py.numerics.roc import Ranking
 from islr_py.results.charts import Axis, Chart, Guide, Intervals, Labels, Line, Regions
 from islr_py.results.document import Panels
 from islr_py.results.printing import axis_labels

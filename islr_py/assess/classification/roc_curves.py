@@ -14,7 +14,6 @@ from islr_py.assess.classification.predictions import (
     predictions_of,
     printed,
 )
-from islr_py.assess.classification.ranking import Ranking
 from islr_py.core.fit import Fit
 from islr_py.core.result import ChartMakers, Result, VerbAsMethod
 from islr_py.data.frames import Data
@@ -22,6 +21,7 @@ from islr_py.data.vectors import Level
 from islr_py.errors import DataError, listing, quietly
 from islr_py.formula.inputs import PerRow
 from islr_py.numerics.distributions import t_multiplier
+from islr_py.numerics.roc import Ranking
 from islr_py.results import document as doc
 from islr_py.results.readable import percent
 from islr_py.results.tables import Table

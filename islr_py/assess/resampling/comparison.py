@@ -39,7 +39,7 @@ def compare(
     n_jobs: int | None = None,
     **named: Fit,
 ) -> "Comparison":
-    """Each model's error on the same held-out rows, and how far it is from the least.
+    """Each model's error on the same held-out rows, and how far it is from the best.
 
     A difference's standard error is paired: it comes from the differences fold by fold, or on a
     test table row by row. AIC and BIC are given where the likelihoods are comparable.
@@ -182,7 +182,7 @@ class Comparison(Assessment):
 
     @property
     def best(self) -> str:
-        """The name of the model with the least error on rows held out."""
+        """The name of the model with the least error, or highest AUC, on rows held out."""
         if self.contest.is_training:
             raise DataError("Training errors cannot rank models. Give k= or test=.")
         return self.contest.leader
@@ -201,7 +201,8 @@ class Comparison(Assessment):
     def __str__(self) -> str:
         contest = self.contest
         models = (wrapped(f"{name}: {short_call(fit)}") for name, fit in self._models.items())
-        heading = f"Comparison by {contest.loss.name}, {contest.method}"
+        direction = " (higher is better)" * contest.loss.higher_is_better
+        heading = f"Comparison by {contest.loss.name}{direction}, {contest.method}"
         return with_notes("\n\n".join([heading, "\n".join(models), repr(self.table)]), self.notes)
 
     def tidy(self) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from islr_py.assess.classification.charts import roc_chart
 from islr_py.assess.resampling.comparison import Comparison, short_call
 from islr_py.assess.resampling.model_errors import Contest
 from islr_py.core.fit import Fit
+from islr_py.core.predictions import Loss
 from islr_py.core.result import ChartMaker, ChartMakers
 from islr_py.errors import count
 from islr_py.results import document as doc
@@ -22,14 +23,6 @@ from islr_py.results.wording import say
 _MOST_CURVES = 6
 _MOST_NAMED = 4
 _CLEAR_STANDARD_ERRORS = 2
-_HEADERS = {
-    "error": "Error",
-    "se": "SE",
-    "difference": "Above the best",
-    "difference.se": "SE of difference",
-    "training.error": "Training error",
-    "training.AUC": "Training AUC",
-}
 
 
 def charts(result: Comparison) -> ChartMakers:
@@ -43,24 +36,36 @@ def charts(result: Comparison) -> ChartMakers:
     return makers
 
 
+def _headers(loss: Loss) -> dict[str, str]:
+    return {
+        "error": loss.heading,
+        "se": "SE",
+        "difference": "Below the best" if loss.higher_is_better else "Above the best",
+        "difference.se": "SE of difference",
+        "training.error": f"Training {loss.name if loss.higher_is_better else 'error'}",
+        "training.AUC": "Training AUC",
+    }
+
+
 def _error_charts(contest: Contest) -> list[Chart]:
     """Each model's error, with one standard error either side."""
     table, at = contest.table(), np.arange(len(contest.errors))
     if contest.is_training:
-        title, layer = "Training error", Points(table["training.error"].to_numpy(), at, size=2)
+        title = _headers(contest.loss)["training.error"]
+        layer = Points(table["training.error"].to_numpy(), at, size=2)
         return [_by_model(contest, title, contest.loss.name, [layer])]
     error, se = table["error"].to_numpy(), table["se"].to_numpy()
     intervals = Intervals(at, error, error - se, error + se, horizontal=True)
-    return [_by_model(contest, "Error ± 1 SE", contest.loss.name, [intervals])]
+    return [_by_model(contest, f"{contest.loss.heading} ± 1 SE", contest.loss.name, [intervals])]
 
 
 def _difference_charts(contest: Contest) -> list[Chart]:
-    """Each model's excess over the least error, with two paired standard errors either side."""
+    """Each model's distance from the best, with two paired standard errors either side."""
     table = contest.table()
     gap = table["difference"].to_numpy()
     margin = _CLEAR_STANDARD_ERRORS * table["difference.se"].to_numpy()
     intervals = Intervals(np.arange(len(gap)), gap, gap - margin, gap + margin, horizontal=True)
-    title = f"Above the best ± {_CLEAR_STANDARD_ERRORS} SE"
+    title = f"{_headers(contest.loss)['difference']} ± {_CLEAR_STANDARD_ERRORS} SE"
     label = f"difference in {contest.loss.name}"
     return [_by_model(contest, title, label, [Guide(x=0), intervals])]
 
@@ -83,7 +88,7 @@ def description(result: Comparison) -> doc.Description:
     first = next(iter(fits.values()))
     blocks: list[doc.Block] = [calls_table(fits, say("resampling.compare.models"))]
     errors, findings = contest.errors, _error_findings(contest)
-    order = list(errors) if contest.is_training else sorted(errors, key=lambda n: errors[n].error)
+    order = list(errors) if contest.is_training else contest.best_first
     kind = f"{contest.loss.name}, {'training rows' if contest.is_training else 'rows held out'}"
     headlines = [doc.Headline(name, readable(errors[name].error), kind) for name in order[:3]]
     if not criteria.empty:
@@ -112,7 +117,7 @@ def calls_table(fits: Mapping[str, Fit], caption: doc.Prose) -> doc.Tabular:
 
 
 def _performance(result: Comparison, contest: Contest) -> doc.Section:
-    table = contest.table().rename(columns=_HEADERS).rename_axis("Model")
+    table = contest.table().rename(columns=_headers(contest.loss)).rename_axis("Model")
     caption = say("resampling.compare.errors", loss=contest.loss.name, where=_where(contest))
     blocks: list[doc.Block] = [doc.Tabular(table, caption)]
     if not contest.is_training:
@@ -134,7 +139,8 @@ def _error_findings(contest: Contest) -> list[doc.Prose]:
         return [say("resampling.compare.on_training_rows")]
     table, leader, loss = contest.table(), contest.leader, contest.loss.name
     error, where = contest.errors[leader].error, _where(contest)
-    findings = [say("resampling.compare.least", model=leader, loss=loss, error=error, where=where)]
+    said = {"loss": loss, "error": error, "higher": contest.loss.higher_is_better}
+    findings = [say("resampling.compare.least", model=leader, where=where, **said)]
     others = table.drop(leader).sort_values("difference")
     margins = _CLEAR_STANDARD_ERRORS * others["difference.se"]
     if close := list(others.index[others["difference"] <= margins]):

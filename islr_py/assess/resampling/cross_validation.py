@@ -47,7 +47,8 @@ def cv(
         A label for each row keeps groups together. Pairs of positions can keep time order.
     loss : str or function, optional
         For numbers, "mse" (the default), "rmse", "mae" or a glm's "deviance". For classes,
-        "misclassification" (the default), "log_loss", "deviance" or "brier". Or
+        "misclassification" (the default), "log_loss", "deviance", "brier" or, for two classes,
+        "auc": the mean of the folds' areas under the ROC curve, where higher is better. Or
         ``loss(observed, predicted)``, which returns one number for a fold or one for each row.
     probabilities : bool
         Give your own loss a column of probabilities for each class, in place of the class. It also
@@ -72,16 +73,17 @@ def cv(
     given["probabilities"] = probabilities or None
     is_random = fit.seed is not None or not (isinstance(k, str) or folds is not None)
     seed = recorded_seed(seed) if is_random else None
+    errors = fold_errors(
+        measure, held, splits.fold, len(splits), held.is_predicted, splits.is_one_case_out
+    )
     return CrossValidation(
-        notes=tuple(notes),
+        notes=(*notes, *errors.notes),
         fit=fit,
         loss=measure.name,
         seed=seed,
         splits=splits,
         held_out=held,
-        _errors=fold_errors(
-            measure, held, splits.fold, len(splits), held.is_predicted, splits.is_one_case_out
-        ),
+        _errors=errors,
         _subject=fit.formula,
         python_code=derived_call(fit, "cv", given, seed),
     )
@@ -113,6 +115,11 @@ class CrossValidation(Assessment):
     def error(self) -> float:
         """The mean loss over the rows held out, weighted as the fit is."""
         return self._errors.error
+
+    @property
+    def higher_is_better(self) -> bool:
+        """Whether ``error`` is a measure of success, such as AUC."""
+        return self._errors.sign < 0
 
     @property
     def se(self) -> float:
@@ -164,6 +171,7 @@ class CrossValidation(Assessment):
     def __str__(self) -> str:
         heading = wrapped(f"{self.method[0].upper()}{self.method[1:]} of {self.fit.formula}")
         figures = f"{format_number(self.error, 7)} (standard error {format_number(self.se, 4)})"
+        figures += "; higher is better" * self.higher_is_better
         if self.splits.counts is not None:
             heading += f"\nThe weights are taken as counts of {self.fit.sample_size:,} cases."
         text = with_missingness(f"{heading}\n\n{self.loss}: {figures}", self.fit.frame)

@@ -22,11 +22,12 @@ def description(result: CrossValidation) -> doc.Description:
     panels = doc.Panels(result.charts(["folds", "predictions"]), say("resampling.cv.plots"))
     blocks: list[doc.Block] = [panels]
     if len(folds) <= _MOST_FOLDS_LISTED:
-        blocks.append(doc.Tabular(folds, say("resampling.cv.folds", loss=loss)))
+        listed = folds.rename(columns={"error": loss}) if result.higher_is_better else folds
+        blocks.append(doc.Tabular(listed, say("resampling.cv.folds", loss=loss)))
     table = error_table({"This model": found, "No predictors": baseline}, found)
     beside = [table, *display_of(found).breakdown()]
     headlines = [
-        doc.Headline("Error", readable(result.error), f"{loss}, rows held out"),
+        doc.Headline(_heading(result), readable(result.error), f"{loss}, rows held out"),
         doc.Headline("Standard error", readable(result.se), "from the spread between folds"),
         doc.Headline("Folds", f"{result.k:,}", f"{folds['n'].sum():,} predictions in all"),
         doc.Headline("Baseline", readable(baseline.error), f"{measure}, no predictors"),
@@ -37,9 +38,14 @@ def description(result: CrossValidation) -> doc.Description:
         worst_rows(found, doc.Part.PERFORMANCE),
     ]
     errors = {"error": result.error, "baseline": baseline.error if loss == measure else None}
+    errors["higher"] = result.higher_is_better
     finding = say("resampling.cv.error", response=fit.design.response, loss=loss, **errors)
     facts = {"Model": fit.title, "Method": result.method}
     return result.description(facts, headlines, [finding], *sections)
+
+
+def _heading(result: CrossValidation) -> str:
+    return result.loss[0].upper() + result.loss[1:] if result.higher_is_better else "Error"
 
 
 def _performance(result: CrossValidation) -> Performance:
@@ -48,7 +54,8 @@ def _performance(result: CrossValidation) -> Performance:
 
 
 def _fold_charts(result: CrossValidation) -> list[Chart]:
-    errors, title, loss = result.fold_errors["error"].to_numpy(), "Error in each fold", result.loss
+    errors, loss = result.fold_errors["error"].to_numpy(), result.loss
+    title = f"{_heading(result)} in each fold"
     alt = f"The {loss} of {result.k:,} folds, around {readable(result.error)}."
     if len(errors) > _MOST_FOLDS_LISTED:
         spread = [Histogram(errors[np.isfinite(errors)]), Guide(x=result.error, label="overall")]

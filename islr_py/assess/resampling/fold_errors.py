@@ -11,10 +11,11 @@ import pandas as pd
 from islr_py.arguments import flag, one_of
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.assess.resampling.folds import mean_and_error
+from islr_py.assess.resampling.splits import Splits
 from islr_py.core.fit import Fit
 from islr_py.core.predictions import Loss, Predictions
 from islr_py.core.response import Response
-from islr_py.errors import DataError
+from islr_py.errors import DataError, count
 from islr_py.inference.capabilities import has_family
 from islr_py.numerics.families import Family
 
@@ -25,7 +26,8 @@ LossChoice = str | Callable[[Any, Any], Any] | None
 class FoldErrors:
     """Each fold's mean loss, and its rows' number and total weight. A failed fold has no rows.
 
-    If ``is_by_case``, each stands for as many folds of one case as its size.
+    If ``is_by_case``, each stands for as many folds of one case as its size. ``sign`` is -1 if
+    higher is better.
     """
 
     means: Floats
@@ -33,6 +35,8 @@ class FoldErrors:
     sizes: Ints
     is_root: bool
     is_by_case: bool = False
+    sign: int = 1
+    notes: tuple[str, ...] = ()
 
     @property
     def error(self) -> float:
@@ -80,11 +84,36 @@ def fold_errors(
         losses = np.concatenate([loss.of_rows(held.take(rows)) for rows in parts])
     else:
         losses = loss.of_rows(held)
+    notes: tuple[str, ...] = ()
+    if loss.needs and (lacking := np.isnan(losses)).any():
+        if not loss.is_pooled or np.ptp(fold) == 0:
+            raise DataError(f"The {loss.name} needs {loss.needs} among the rows tested.")
+        notes = (_lacking_note(loss, len(np.unique(fold[lacking])), len(np.unique(fold))),)
+        held, fold, losses = held.take(~lacking), fold[~lacking], losses[~lacking]
     weights = np.bincount(fold, held.weights, n_folds).astype(np.float64)
     totals = np.bincount(fold, held.weights * losses, n_folds)
     means = totals / np.where(weights > 0, weights, np.nan)
     sizes = np.bincount(fold, held.counts, n_folds).astype(np.intp)
-    return FoldErrors(means, weights, sizes, loss.is_root, is_by_case and held.counts is not None)
+    is_by_case &= held.counts is not None
+    return FoldErrors(means, weights, sizes, loss.is_root, is_by_case, loss.sign, notes)
+
+
+def _lacking_note(loss: Loss, n_lacking: int, n_folds: int) -> str:
+    """If no fold has what the measure needs, it is an error."""
+    needs = f"The {loss.name} needs {loss.needs} among the rows held out together"
+    advice = "Use fewer folds, or balance them with strata=."
+    if n_lacking == n_folds:
+        raise DataError(f"{needs}, and no fold has that. {advice}")
+    return f"{needs}, so it leaves out {n_lacking:,} of the {count(n_folds, 'fold')}. {advice}"
+
+
+def refuse_single_rows(loss: Loss, splits: Splits) -> None:
+    """Predictions from different fits do not rank fairly against each other, so are not pooled."""
+    if loss.needs and len(splits.rows) == len(splits):
+        raise DataError(
+            f"The {loss.name} compares rows within a fold, so it cannot be found by leaving out "
+            "one row at a time. Use 5 or 10 folds."
+        )
 
 
 def chosen_loss(fit: Fit, loss: LossChoice, probabilities: bool = False) -> Loss:

@@ -15,7 +15,7 @@ import pandas as pd
 from islr_py.arguments import refuse_unknown
 from islr_py.arrays import Floats, Ints
 from islr_py.assess.resampling import runner
-from islr_py.assess.resampling.fold_errors import FoldErrors, fold_errors
+from islr_py.assess.resampling.fold_errors import FoldErrors, fold_errors, refuse_single_rows
 from islr_py.assess.resampling.out_of_fold import fill_folds, lost_row_notes, predict_rows
 from islr_py.assess.resampling.splits import Splits, consecutive_splits, given_splits
 from islr_py.core.call import Call
@@ -122,6 +122,7 @@ class CandidateErrors:
     splits: Splits
     folds: Sequence[FoldErrors | None]
     notes: Sequence[str]
+    sign: int
 
     @cached_property
     def errors(self) -> Floats:
@@ -134,13 +135,13 @@ class CandidateErrors:
         return np.array([np.nan if folds is None else folds.se for folds in self.folds])
 
     def choice(self, rule: str) -> int:
-        """The first with the least error; for "1se", the simplest within its standard error."""
-        least = np.nanmin(self.errors)
-        best = int(np.argmax(np.isclose(self.errors, least, rtol=_TIE, atol=0)))
+        """The first with the best error; for "1se", the simplest within its standard error."""
+        errors = self.sign * self.errors
+        best = int(np.argmax(np.isclose(errors, np.nanmin(errors), rtol=_TIE, atol=0)))
         if rule == "min":
             return best
-        limit = self.errors[best] + np.nan_to_num(self.standard_errors[best])
-        return min(np.flatnonzero(self.errors <= limit).tolist(), key=self.grid.complexity)
+        limit = errors[best] + np.nan_to_num(self.standard_errors[best])
+        return min(np.flatnonzero(errors <= limit).tolist(), key=self.grid.complexity)
 
 
 @dataclass(frozen=True, eq=False)
@@ -224,6 +225,7 @@ class GridSearch:
         self, rows: Ints, splits: Splits, source: RandomStream, n_jobs: int | None
     ) -> CandidateErrors:
         """Cross-validate every candidate on the same folds of these rows."""
+        refuse_single_rows(self.loss, splits)
         k, n_candidates = len(splits), len(self.grid.candidates)
         trial = partial(self._trial, rows, splits)
         seeds = runner.replicate_seeds(source, k) * n_candidates
@@ -248,7 +250,9 @@ class GridSearch:
         if self.given is None and (base.frame.weights is None or splits.counts is not None):
             # As in e1071, random folds count alike, though their sizes may differ by a row.
             errors = {c: replace(e, weights=np.sign(e.weights)) for c, e in errors.items()}
-        return CandidateErrors(self.grid, splits, list(map(errors.get, range(n_candidates))), notes)
+        folds = list(map(errors.get, range(n_candidates)))
+        notes += errors[poorest].notes
+        return CandidateErrors(self.grid, splits, folds, notes, self.loss.sign)
 
     def _trial(self, rows: Ints, splits: Splits, task: tuple[int, int]) -> Predictions:
         """Fit one candidate on one fold, and predict the rows held out."""

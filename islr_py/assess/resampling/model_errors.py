@@ -1,7 +1,7 @@
 """Several models' errors on the same rows: held out by fold, in a test table, or trained on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,6 @@ import pandas as pd
 
 from islr_py.arrays import Ints, Mask
 from islr_py.assess.assessed_rows import NOTHING_TO_ASSESS, assessed_frame, left_out_notes
-from islr_py.assess.classification.ranking import Ranking
 from islr_py.assess.resampling.fold_errors import FoldErrors, fold_errors
 from islr_py.assess.resampling.out_of_fold import hold_out
 from islr_py.assess.resampling.splits import Splits
@@ -19,6 +18,7 @@ from islr_py.core.predictions import Loss, Predictions
 from islr_py.data.frames import Data, as_frame
 from islr_py.errors import DataError, count, listing
 from islr_py.numerics.random import RandomStream
+from islr_py.numerics.roc import Ranking
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +35,13 @@ class Contest:
 
     @property
     def leader(self) -> str:
-        """The first model with the least error."""
-        return min(self.errors, key=lambda name: self.errors[name].error)
+        """The first model with the best value of the loss."""
+        return self.best_first[0]
+
+    @property
+    def best_first(self) -> list[str]:
+        """The models, from the best to the worst."""
+        return sorted(self.errors, key=lambda name: self.loss.sign * self.errors[name].error)
 
     @cached_property
     def rankings(self) -> dict[str, Ranking]:
@@ -49,13 +54,14 @@ class Contest:
 
     def table(self) -> pd.DataFrame:
         """A row for each model. Training errors have another name, and no standard errors."""
-        least = self.errors[self.leader]
-        errors = self.errors.values()
-        rows = [(e.error, e.se, e.error - least.error, e.se_of_difference(least)) for e in errors]
+        best, errors = self.errors[self.leader], self.errors.values()
+        rows = [
+            (e.error, e.se, abs(e.error - best.error), e.se_of_difference(best)) for e in errors
+        ]
         table = pd.DataFrame(
             rows, list(self.errors), ["error", "se", "difference", "difference.se"]
         )
-        if self.rankings:
+        if self.rankings and not self.loss.higher_is_better:
             table["AUC"] = [ranking.area for ranking in self.rankings.values()]
         return table.filter(["error", "AUC"]).add_prefix("training.") if self.is_training else table
 
@@ -70,8 +76,9 @@ def on_folds(
     common = _predicted_by_all(held)
     if notes and not common.all():
         notes.append(f"Every model is judged on the same {_counted(held, common)}.")
-    judged = _judged(held, loss, splits.fold, common, splits.is_one_case_out)
-    return Contest(loss, splits.method, *judged, notes, splits)
+    held, errors = _judged(held, loss, splits.fold, common, splits.is_one_case_out)
+    notes += next(iter(errors.values())).notes
+    return Contest(loss, splits.method, held, errors, notes, splits)
 
 
 def on_table(models: Mapping[str, Fit], loss: Loss, test: Data | None) -> Contest:
@@ -85,11 +92,12 @@ def on_table(models: Mapping[str, Fit], loss: Loss, test: Data | None) -> Contes
         overlaps[name] = overlap_notes(fit.training, table, frame)
     predicted = _predicted_by_all(held)
     common = predicted & (next(iter(held.values())).weights > 0)
-    # Each row is its own fold, unless the loss needs them all at once.
-    fold = np.arange(len(common)) * (not loss.is_pooled)
+    # Each row is its own fold, unless the loss has just one value for them all.
+    is_by_row = loss.is_linearised or not loss.is_pooled
+    fold = np.arange(len(common)) * is_by_row
     rows = _counted(held, common, "training " if table is None else "test ")
     notes = [*left_out_notes(int((~predicted).sum())), *_owned(overlaps)]
-    judged = _judged(held, loss, fold, common, not loss.is_pooled)
+    judged = _judged(held, replace(loss, is_pooled=False), fold, common, is_by_row)
     return Contest(loss, f"on {rows}", *judged, notes, is_training=table is None)
 
 

@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats, Ints
-from islr_py.assess.resampling.fold_errors import family_of
+from islr_py.assess.resampling.fold_errors import family_of, refuse_single_rows
 from islr_py.assess.resampling.runner import Failure, failure_notes, replicate_seeds, run_replicates
 from islr_py.assess.resampling.splits import Splits
 from islr_py.core.fit import Fit
@@ -50,6 +50,7 @@ def hold_out(
     fits: Sequence[Fit], splits: Splits, source: RandomStream, loss: Loss, n_jobs: int | None
 ) -> list[tuple[Predictions, list[str]]]:
     """For each fit, its predictions for ``splits.rows`` and notes on any that are missing."""
+    refuse_single_rows(loss, splits)
     seeds = replicate_seeds(source, len(splits))
     wanted = [loss.needs_probabilities or fit.has_free_probabilities for fit in fits]
     results = [

@@ -60,9 +60,10 @@ def tune(
     folds, loss, probabilities, seed, n_jobs : optional
         As in ``cv``.
     rule : {"min", "1se"}
-        Choose the least error, or the simplest candidate within one standard error of it. Simpler
-        means a larger ``k``, ``lambda_``, ``span`` or least node size, a smaller value of other
-        numbers, and otherwise earlier in the list. The first name in ``ranges`` decides first.
+        Choose the least error (the highest AUC), or the simplest candidate within one standard
+        error of it. Simpler means a larger ``k``, ``lambda_``, ``span`` or least node size, a
+        smaller value of other numbers, and otherwise earlier in the list. The first name in
+        ``ranges`` decides first.
     **fixed
         Passed to the model each time, such as ``kernel="linear"`` or ``weights="w"``.
 
@@ -179,12 +180,12 @@ class Tuning(Assessment):
 
     @property
     def one_se_parameters(self) -> pd.Series:
-        """The simplest values whose error is within one standard error of the least."""
+        """The simplest values whose error is within one standard error of the best."""
         return self._parameters("1se")
 
     @property
     def best_performance(self) -> float:
-        """The chosen candidate's error. Having been picked for being low, it is optimistic."""
+        """The chosen candidate's error. Having been picked as the best, it is optimistic."""
         return float(self.scores.errors[self.scores.choice(self.procedure.rule)])
 
     @property
@@ -225,6 +226,7 @@ class Tuning(Assessment):
 
     def _text(self) -> str:
         search, error = self.procedure, format_number(self.best_performance)
+        error += f" ({search.loss.name}; higher is better)" * search.loss.higher_is_better
         name = f"‘{search.call.function.__name__}’"
         method = self.scores.splits.method.replace("cross-validation", "cross validation")
         frame = self.best_model.frame

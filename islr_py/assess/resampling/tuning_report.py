@@ -28,7 +28,8 @@ def error_charts(result: Tuning) -> list[Chart]:
     tried = [candidate.get(name, "") for candidate in grid.candidates]
     axis, places = _axis(name, grid.ranges.get(name, [""]), tried)
     curves: dict[str, list[int]] = {}
-    for candidate in np.argsort(errors, kind="stable")[: np.count_nonzero(~np.isnan(errors))]:
+    loss, ranked = search.loss, np.argsort(scores.sign * errors, kind="stable")
+    for candidate in ranked[: np.count_nonzero(~np.isnan(errors))]:
         others = {key: value for key, value in grid.candidates[candidate].items() if key != name}
         label = ", ".join(f"{key} = {_shown(value)}" for key, value in others.items())
         curves.setdefault(label, []).append(candidate)
@@ -40,14 +41,15 @@ def error_charts(result: Tuning) -> list[Chart]:
         if len(curves) == 1:
             layers.append(Intervals(places, errors, errors - margins, errors + margins))
     least, chosen = scores.choice("min"), [scores.choice(search.rule)]
-    if np.isfinite(limit := errors[least] + margins[least]):
-        layers.append(Guide(y=limit, label="least error + 1 SE"))
+    if np.isfinite(limit := errors[least] + loss.sign * margins[least]):
+        label = f"highest {loss.name} − 1 SE" if loss.higher_is_better else "least error + 1 SE"
+        layers.append(Guide(y=limit, label=label))
     layers.append(Points(places[chosen], errors[chosen], "ring", 4, label="chosen", colour="ink"))
-    title = "Cross-validated error"
+    title = f"Cross-validated {loss.name if loss.higher_is_better else 'error'}"
     if len(curves) > _MOST_CURVES:
         title += f": the best {_MOST_CURVES} of {len(curves):,} curves"
-    alt = f"The {search.loss.name} of each candidate. The least is {readable(errors[least])}."
-    return [Chart(title, axis, Axis(search.loss.name), layers, alt=alt)]
+    alt = f"The {loss.name} of each candidate. The best is {readable(errors[least])}."
+    return [Chart(title, axis, Axis(loss.name), layers, alt=alt)]
 
 
 def _axis(name: str, values: list[Any], by_candidate: list[Any]) -> tuple[Axis, Floats]:
@@ -72,18 +74,19 @@ def description(result: Tuning) -> doc.Description:
     search, scores, model = result.procedure, result.scores, result.best_model
     grid, chosen, loss = search.grid, scores.choice(search.rule), search.loss.name
     error, se = readable(result.best_performance), readable(scores.standard_errors[chosen])
+    heading, higher = search.loss.heading, search.loss.higher_is_better
     leading = list(grid.candidates[chosen].items())[:2]
     headlines = [
         *(doc.Headline(name, _shown(value), "chosen") for name, value in leading),
-        doc.Headline("Error", error, f"{loss}, cross-validated"),
+        doc.Headline(heading, error, f"{loss}, cross-validated"),
         doc.Headline("Standard error", se, "from the spread between folds"),
     ]
     table = pd.DataFrame(grid.candidates, dtype=object).map(_shown)
-    table = table.assign(**{"Error": scores.errors, "Std. error": scores.standard_errors})
+    table = table.assign(**{heading: scores.errors, "Std. error": scores.standard_errors})
     caption = say("resampling.tune.candidates", loss=loss, total=len(table), most=_MOST_LISTED)
     if len(table) > _MOST_LISTED:
-        table = table.nsmallest(_MOST_LISTED, "Error")
-    plot = doc.Panels(result.charts(), say("resampling.tune.plot"))
+        table = table.iloc[np.argsort(scores.sign * scores.errors, kind="stable")[:_MOST_LISTED]]
+    plot = doc.Panels(result.charts(), say("resampling.tune.plot", higher=higher))
     listed = doc.Tabular(table, caption, show_index=False)
     section = doc.Section("candidates", "Candidates", [plot, listed], doc.Part.PERFORMANCE)
     n = len(scores.folds)
@@ -97,7 +100,8 @@ def _findings(search: GridSearch, scores: CandidateErrors) -> list[doc.Prose]:
     n, error, loss = len(grid.candidates), scores.errors[least], search.loss.name
     if n == 1:
         return [say("resampling.tune.only", loss=loss, error=error)]
-    findings = [say("resampling.tune.least", n=n, values=grid.label(least), loss=loss, error=error)]
+    said = {"loss": loss, "higher": search.loss.higher_is_better}
+    findings = [say("resampling.tune.least", n=n, values=grid.label(least), error=error, **said)]
     if simplest != least:
         values, error = grid.label(simplest), scores.errors[simplest]
         findings.append(say("resampling.tune.simplest", values=values, error=error))
@@ -108,4 +112,4 @@ def _findings(search: GridSearch, scores: CandidateErrors) -> list[doc.Prose]:
         and are_numbers(values)
         and grid.candidates[least][name] in (min(values), max(values))
     ]
-    return [*findings, say("resampling.tune.optimistic")]
+    return [*findings, say("resampling.tune.optimistic", **said)]

@@ -79,29 +79,37 @@ def _tuning(result: Tuning) -> Lessons:
     lessons = _fold_lessons(folds, search.loss.name) if folds.se >= 0 else {}
     if not search.grid.ranges:
         return lessons
-    worst = float(np.nanmax(scores.errors))
+    worst = scores.sign * float(np.nanmax(scores.sign * scores.errors))
     best = ", ".join(f"{name} = {value}" for name, value in result._parameters("min").items())
+    error, name = Number(folds.error), search.loss.name
+    if search.loss.higher_is_better:
+        gain, limit = error - worst, error - folds.se
+        formulas = f"the highest {name} − the worst candidate's", f"highest {name} − its SE"
+    else:
+        gain, limit = Number(worst) - folds.error, error + folds.se
+        formulas = "the worst candidate's error − the least error", "least error + its SE"
     lines = [
-        line("gain", Number(worst) - folds.error, worst - folds.error),
-        line("limit", Number(folds.error) + folds.se, folds.error + folds.se),
+        line("gain", gain, abs(worst - folds.error)),
+        line("limit", limit, folds.error + folds.sign * folds.se),
     ]
-    formula = "gain = the worst candidate's error − the least error"
-    formula += "\nlimit = least error + its SE" * bool(lessons)
+    formula = f"gain = {formulas[0]}" + f"\nlimit = {formulas[1]}" * bool(lessons)
     words = {"names": list(search.grid.ranges), "n": len(scores.folds), "has_limit": bool(lessons)}
     return lesson("choice", "tuning", formula, lines, best=best, **words) | lessons
 
 
 def _fold_lessons(folds: FoldErrors, loss: str) -> Lessons:
     sizes, means = folds.weights[folds.weights > 0], folds.means[folds.weights > 0]
-    formula, average = _average("MSEᵢ" if folds.is_root else "errorᵢ", sizes, means)
+    higher = folds.sign < 0
+    name = loss if higher else "MSE" if folds.is_root else "error"
+    formula, average = _average(f"{name}ᵢ", sizes, means)
     if folds.is_root:
         formula, average = f"√({formula})", root(average)
     k, lines = len(sizes), [line("CV", average, folds.error)]
-    words = {"k": k, "is_leave_one_out": (folds.sizes <= 1).all(), "loss": loss}
+    words = {"k": k, "is_leave_one_out": (folds.sizes <= 1).all(), "loss": loss, "higher": higher}
     words |= {"is_uneven": np.ptp(sizes) > 0, "is_weighted": (folds.weights != folds.sizes).any()}
     lessons = lesson("cross-validation", "cross_validation", f"CV = {formula}", lines, **words)
     lines = [line("SE", Number(folds.se * np.sqrt(k)) / root(k), folds.se)]
-    formula = "SE = the standard deviation of the folds' errors / √k"
+    formula = f"SE = the standard deviation of the folds' {'values' if higher else 'errors'} / √k"
     return lessons | lesson("SE", "cv_standard_error", formula, lines)
 
 

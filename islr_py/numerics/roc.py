@@ -57,12 +57,16 @@ class Ranking:
         return float(np.average(_midpoints(self.specificity), weights=self.positives))
 
     @property
+    def shares(self) -> tuple[Floats, Floats]:
+        """At each score, the share of its pairs that a negative, and a positive, has in order."""
+        return _midpoints(self.sensitivity), _midpoints(self.specificity)
+
+    @property
     def area_variance(self) -> float:
         """S₁₀ / m + S₀₁ / n, from the variance of each case's share of rivals outranked."""
         if min(self.sizes) <= 1:
             return np.nan
-        shares = _midpoints(self.sensitivity), _midpoints(self.specificity)
-        groups = zip(shares, (self.negatives, self.positives), self.sizes, strict=True)
+        groups = zip(self.shares, (self.negatives, self.positives), self.sizes, strict=True)
         area = self.area
         return float(sum(np.average((s - area) ** 2, weights=w) / (n - 1) for s, w, n in groups))
 
