@@ -19,8 +19,8 @@ def r_results(topic):
 
 
 def dataset(name):
-    """One of the book's data sets, or one that tests/reference/tables.R saved."""
-    table = r_results("tables").get(name)
+    """One of the book's data sets, or one that tests/reference/*tables.R saved."""
+    table = (r_results("tables") | r_results("survival_tables")).get(name)
     if table is None:
         return load_data(name)
     factors = {

@@ -31,8 +31,10 @@ thinned <- function(x, most = 25) {
   list(n = n, positions = I(at - 1), values = values)
 }
 
-# A data set by the name that tests.support.dataset takes: the book's, R's own or MASS's.
+# A data set by the name that tests.support.dataset takes: the book's, R's own or MASS's, or one
+# of survival's, such as survival_lung.
 dataset <- function(name) {
+  if (startsWith(name, "survival_")) return(getExportedValue("survival", substring(name, 10)))
   for (package in c("ISLR2", "datasets", "MASS")) {
     if (name %in% data(package = package)$results[, "Item"]) {
       return(as.data.frame(getExportedValue(package, name)))
