@@ -1,0 +1,104 @@
+"""Sums over the rows at risk at each event time, and over the times at which each row is at risk.
+
+The distinct event times, by stratum and then in order, are the *slots*. A row is at risk in a range
+of them. Adding rows as they enter and subtracting them as they leave would lose every digit once a
+row of high risk had left, so nothing is subtracted. Each range is cut into at most two runs, going
+left and right from an anchor that many rows share: the stratum's first slot, or else the roundest
+binary number in the range. Sums along the runs from one anchor are then cumulative sums.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import scipy
+
+from islr_py.arrays import Floats, Ints, Mask
+
+
+@dataclass(frozen=True, eq=False)
+class RiskSets:
+    """``events`` are the rows that have one, by slot, and ``slot`` is where each of them falls.
+
+    ``is_used`` marks the rows that are ever at risk. ``ends`` marks the last cell of each row's
+    runs, and ``places`` the slot of each cell. The cells lie in blocks of these ``shapes``, with a
+    line for each anchor and direction.
+    """
+
+    events: Ints
+    slot: Ints
+    is_used: Mask
+    ends: Any
+    places: Any
+    shapes: list[tuple[int, int]]
+
+    @classmethod
+    def of(cls, start: Floats | None, stop: Floats, event: Mask, strata: Ints) -> "RiskSets":
+        """A row is at risk after its start, up to and including its stop."""
+        opens, closes = time_keys(start, stop, strata)
+        events = np.flatnonzero(event)
+        events = events[np.argsort(closes[events], kind="stable")]
+        slots, slot = np.unique(closes[events], return_inverse=True)
+        first, last = (np.searchsorted(slots, keys, side="right") for keys in (opens, closes))
+        earliest = np.searchsorted(strata[events], strata)
+        is_late = first > np.append(slot, len(slots))[earliest]
+        # Of first + 1 to last, the number that ends in the most binary zeros.
+        low_bits = np.maximum(np.frexp(first ^ last)[1] - 1, 0)
+        anchor = np.where(is_late & (last > first), last >> low_bits << low_bits, first)
+        right, left = np.flatnonzero(last > anchor), np.flatnonzero(anchor > first)
+        lengths = np.append((last - anchor)[right], (anchor - first)[left])
+        lines = np.append(2 * anchor[right], 2 * anchor[left] + 1)
+        offsets, places, shapes = _laid_out(lines, lengths, len(slots))
+        ends = _marks(offsets + lengths - 1, np.append(right, left), (places.shape[1], len(stop)))
+        return cls(events, slot, last > first, ends, places, shapes)
+
+    def at_risk(self, values: Floats) -> Floats:
+        """For each slot, the sum of these values, or rows of values, over the rows at risk."""
+        return np.asarray(self.places @ self._cumulated(self.ends @ values, -1))
+
+    def while_at_risk(self, by_slot: Floats) -> Floats:
+        """For each row, the sum of these values over the slots in which it is at risk."""
+        return np.asarray(self.ends.T @ self._cumulated(self.places.T @ by_slot, 1))
+
+    def by_slot(self, by_event: Floats) -> Floats:
+        """For each slot, the sum of these values over its events."""
+        if self.places.shape[0] == len(self.slot):
+            return by_event
+        return np.add.reduceat(by_event, np.flatnonzero(np.diff(self.slot, prepend=-1)))
+
+    def _cumulated(self, cells: Floats, direction: int) -> Floats:
+        at = 0
+        for count, width in self.shapes:
+            block = cells[at : at + count * width].reshape(count, width, *cells.shape[1:])
+            np.cumsum(block[:, ::direction], axis=1, out=block[:, ::direction])
+            at += count * width
+        return cells
+
+
+def time_keys(start: Floats | None, stop: Floats, strata: Ints) -> tuple[Ints, Ints]:
+    """The starts and stops as whole numbers that sort by stratum and then by time."""
+    times, ranks = np.unique(stop if start is None else np.append(start, stop), return_inverse=True)
+    base = strata * (len(times) + 1)
+    return base if start is None else base + 1 + ranks[: len(stop)], base + 1 + ranks[-len(stop) :]
+
+
+def _laid_out(lines: Ints, lengths: Ints, n_slots: int) -> tuple[Ints, Any, list[tuple[int, int]]]:
+    """Each run's first cell, each cell's slot, and blocks in which lines are of similar length."""
+    longest = np.zeros(2 * n_slots + 2, dtype=np.intp)
+    np.maximum.at(longest, lines, lengths)
+    sizes, offsets = np.frexp(longest)[1], np.zeros_like(longest)
+    slots, shapes, at = [np.empty(0, dtype=np.intp)], [], 0
+    for size in np.unique(sizes[sizes > 0]):
+        own = np.flatnonzero(sizes == size)
+        steps = np.arange(width := int(longest[own].max()))
+        offsets[own] = at + width * np.arange(len(own))
+        slots.append((own[:, None] // 2 + np.where(own[:, None] % 2, -1 - steps, steps)).ravel())
+        shapes.append((len(own), width))
+        at += len(own) * width
+    # Cells past the end of their line hold zero, and are never read.
+    places = np.concatenate(slots).clip(0, n_slots - 1)
+    return offsets[lines], _marks(places, np.arange(at), (n_slots, at)), shapes
+
+
+def _marks(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Any:
+    return scipy.sparse.csc_array((np.ones(len(rows)), (rows, columns)), shape)
