@@ -367,6 +367,7 @@ def predict(
     level: float = 0.95,
     se_fit: bool = False,
     vcov: Covariance = None,
+    unseen: str = "error",
     **options: Any,
 ) -> pd.Series | pd.DataFrame:
     """A prediction for each row of new data, or each row used. Each model has its own ``type``."""

@@ -19,6 +19,7 @@ from islr_py.data.vectors import Level
 from islr_py.errors import DataError, NotApplicableError, UnknownNameError, count, warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs, PerRow
+from islr_py.formula.novelty import watching
 from islr_py.formula.rows import per_row
 from islr_py.formula.values import column_of_numbers
 from islr_py.results.code import PythonCall
@@ -153,7 +154,9 @@ class _ChosenModel:
     def _predicted(self, frame: ModelFrame, kind: str, **more: Any) -> Any:
         if "type" in inspect.signature(self.fit.predict).parameters:
             more["type"] = kind
-        values = self.fit.predict(self.newdata, **self.choices, **more)
+        # The user asked for no prediction, so gets no warning of extrapolation.
+        with watching():
+            values = self.fit.predict(self.newdata, **self.choices, **more)
         if values.ndim == 2 and kind != "prob":
             name = next(iter(self.choices))
             raise DataError(f"{name}= must be one value here. Assess each in turn.")

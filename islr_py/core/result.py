@@ -17,6 +17,7 @@ from typing_extensions import TypeAliasType
 from islr_py import wrong_names
 from islr_py.arguments import one_of, refuse_unknown, within_memory
 from islr_py.core.model_info import Capability, ModelInfo
+from islr_py.core.new_rows import on_new_rows
 from islr_py.errors import NotApplicableError, quietly, warn
 from islr_py.plots.figures import draw
 from islr_py.results.charts import Chart
@@ -107,6 +108,8 @@ class Result(Printed):
         dataclass(frozen=True, eq=False, repr=False, kw_only=True)(cls)
         for name, member in list(vars(cls).items()):
             if inspect.isfunction(member) and name[0] != "_" and name not in _HOOKS:
+                if name in ("predict", "augment") and "newdata" in member.__code__.co_varnames:
+                    member = on_new_rows(member)
                 setattr(cls, name, within_memory(member))
 
     def __post_init__(self) -> None:
@@ -132,6 +135,10 @@ class Result(Printed):
     def can(self, capability: Capability) -> bool:
         """Whether the model has declared this capability."""
         return self.info is not None and capability in self.info.capabilities
+
+    def _smoothed_columns(self) -> Collection[str]:
+        """The columns in which ``predict`` warns of any step outside the training range."""
+        return ()
 
     def __str__(self) -> str:
         return self.views.text(self) if self.views.text else self.title

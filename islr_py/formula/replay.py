@@ -20,9 +20,10 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.formula.functions.dates import in_zone
 from islr_py.formula.groups import as_groups, naming_groups
 from islr_py.formula.inputs import OFFSET_NAME
+from islr_py.formula.novelty import known_only, note_outside, unseen_rows
 from islr_py.formula.syntax import Node
 from islr_py.formula.training import total_offset
-from islr_py.formula.values import as_factor, levels_first, refuse_unseen
+from islr_py.formula.values import as_factor, levels_first
 
 _NEW = "the new data"
 _KINDS = {"number": "numbers", "logical": "True or False", "date": "dates"}
@@ -48,6 +49,11 @@ def new_frame(design: Design, newdata: Data, *, with_response: bool = False) -> 
     frame = frame_of_columns(design, sources, table.index, with_response=with_response)
     for note in frame.notes:
         warn(note)
+    # A column that only makes a factor, as in weekdays(day), has no line to extend.
+    variables = design.terms.variables.items()
+    numeric = (node for k, node in variables if not isinstance(design.codings[k], FactorCoding))
+    ranged = (name for name in design.sources_of(*numeric) if name in design.ranges)
+    note_outside({name: design.ranges[name] for name in ranged}, frame.sources)
     return frame
 
 
@@ -65,7 +71,7 @@ def frame_of_columns(
         if not design.sources_of(node):
             raise DataError(f"{node.text} uses no column, so it has no value for new rows.")
         vector, faults = evaluator.variable(node, design.terms.formula.source)
-        gap = unusable(vector)
+        gap = unusable(vector) & ~unseen_rows(len(index))
         if design.keeps_incomplete and node.text in design.terms.variables:
             mistakes = [fault.rows for fault in faults if not fault.deliberate]
             gap = gap & np.logical_or.reduce([~vector.missing(), *mistakes])
@@ -78,6 +84,7 @@ def frame_of_columns(
         values[node.text] = vector
     variables = {k: _coded(design.codings[k], k, values[k]) for k in design.terms.variables}
     effects = {k: _coded(c, k, values[k]) for k, c in design.effect_codings.items() if k in values}
+    complete &= ~unseen_rows(len(index))
     groups = {}
     for node in _given(design, design.terms.group_variables, sources):
         vector = evaluator.variable(naming_groups(node), design.terms.formula.source)[0]
@@ -124,9 +131,7 @@ def _group_column(values: pd.Series, trained: Vector, name: str) -> Vector:
 def _coded(coding: Coding, label: str, vector: Vector) -> Vector:
     if not isinstance(coding, FactorCoding):
         return vector
-    factor = levels_first(as_factor(vector), coding.levels)
-    refuse_unseen(factor, len(coding.levels), label)
-    return factor
+    return known_only(levels_first(as_factor(vector), coding.levels), len(coding.levels), label)
 
 
 def conformed_column(values: pd.Series, trained: Vector, name: str, where: str = _NEW) -> Vector:
@@ -152,7 +157,7 @@ def conformed_column(values: pd.Series, trained: Vector, name: str, where: str =
         )
     factor = levels_first(as_factor(column), trained.levels)
     if trained.ordered:
-        refuse_unseen(factor, len(trained.levels), name)
+        factor = known_only(factor, len(trained.levels), name)
     return replace(trained, codes=factor.codes, levels=factor.levels)
 
 

@@ -26,6 +26,8 @@ _SCALARS = (int, np.number, np.datetime64, datetime.date, datetime.time, datetim
 class UnseenLevelError(DataError):
     """New data has a level that the training rows lacked. ``rows`` marks where."""
 
+    advice = ""
+
     def __init__(
         self, variable: str, unseen: Sequence[str], known: Sequence[str], rows: Mask
     ) -> None:
@@ -33,7 +35,7 @@ class UnseenLevelError(DataError):
         self.variable, self.unseen, self.known, self.rows = variable, unseen, known, rows
 
     def __str__(self) -> str:
-        return self.message("the new data")
+        return self.message("the new data") + self.advice
 
     def message(self, where: str) -> str:
         return (

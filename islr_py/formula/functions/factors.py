@@ -17,7 +17,8 @@ from islr_py.errors import DataError, listing
 from islr_py.formula import values as read
 from islr_py.formula.contrasts import Contrast, as_contrast
 from islr_py.formula.limits import MAX_COLUMNS
-from islr_py.formula.values import Site, levels_first, logical, recycled, refuse_unseen
+from islr_py.formula.novelty import known_only
+from islr_py.formula.values import Site, levels_first, logical, recycled
 
 _IN_R = ("treatment", "sum", "helmert", "poly", "SAS")
 
@@ -72,7 +73,7 @@ def make_factor(
     if levels is not None:
         factor = factor.with_levels(wanted)
     elif is_ordered or labels is not None:
-        refuse_unseen(factor, len(wanted), site.text)
+        factor = known_only(factor, len(wanted), site.text)
     return factor if labels is None else relabelled(factor, read.elements(labels))
 
 
@@ -152,8 +153,7 @@ def _as_numeric(site: Site, x: Vector) -> Numeric:
                 exact[code] = int(x.labels[code])
         return from_numbers(exact).take(x.codes)
     known = site.learn(lambda: x.levels)
-    factor = levels_first(x, known)
-    refuse_unseen(factor, len(known), site.text)
+    factor = known_only(levels_first(x, known), len(known), site.text)
     return Numeric(factor.positions_from_one())
 
 

@@ -12,7 +12,6 @@ from islr_py.arguments import known_keywords, one_of
 from islr_py.arrays import Floats, Mask
 from islr_py.core.vif import inflation_of
 from islr_py.data.frames import Data
-from islr_py.data.vectors import Numeric
 from islr_py.errors import DataError, count, listing, warn
 from islr_py.formula.design import NumericCoding
 from islr_py.formula.frame import ModelFrame
@@ -31,7 +30,6 @@ from islr_py.models.gam.anova import GamTests, comparison_table
 from islr_py.models.gam.smooth_terms import SPECIALS, SmoothTerm
 from islr_py.models.gam.summary import GamSummary
 from islr_py.models.glm.fit import checked_control, family_fields
-from islr_py.models.shared.smoother.predictors import training_ranges, warn_of_extrapolation
 from islr_py.numerics.families import family_named
 from islr_py.numerics.irls import EPSILON, Iterated, Problem, irls
 from islr_py.numerics.local_scoring import Additive, is_perfect, local_scoring
@@ -49,7 +47,6 @@ class GamFit(GeneralisedModel):
     smooths: Mapping[str, SmoothTerm]
     additive: Additive
 
-    _learnt = (*GeneralisedModel._learnt, "_ranges")
     _types_with_errors = ("link", "response", "terms")
 
     @property
@@ -218,13 +215,13 @@ class GamFit(GeneralisedModel):
         points = self.smooths[label].points(frame) if label in self.smooths else None
         return np.sqrt(self.dispersion * self.additive.part_variances(x, j, points))
 
-    @cached_property
-    def _ranges(self) -> dict[str, Numeric]:
+    def _smoothed_columns(self) -> list[str]:
         # ns, bs and poly are curves too.
         codings = self.design.codings
         bases = [name for name, at in self.design.term_columns.items() if len(at) > 1]
         curved = [name for name in bases if isinstance(codings.get(name), NumericCoding)]
-        return training_ranges(self.frame, [*self.smooths, *curved])
+        variables = self.design.terms.variables
+        return self.design.sources_of(*(variables[label] for label in [*self.smooths, *curved]))
 
     def _intervals_of(self, type: str) -> list[str]:
         return ["none", "confidence", *["prediction"] * (self.is_least_squares and type != "terms")]
@@ -247,11 +244,6 @@ class GamFit(GeneralisedModel):
         centre = table["fit"].to_numpy()
         margin = t * np.hypot(table["se_fit"].to_numpy(), self.sigma())
         return table.assign(lwr=centre - margin, upr=centre + margin)
-
-    def _linear_prediction(self, frame: ModelFrame) -> Floats:
-        if not self.is_training(frame):
-            warn_of_extrapolation(self._ranges, frame)
-        return super()._linear_prediction(frame)
 
     def _predictor_errors(self, frame: ModelFrame, other: Estimates | None = None) -> Floats:
         if other is not None:

@@ -200,7 +200,7 @@ class SplineFit(SmootherFit):
             return super().predict(newdata, interval=interval, level=level, se_fit=se_fit)
         if interval is not None or se_fit:
             raise DataError("interval= and se_fit= are for the curve itself, not for deriv=.")
-        frame = self._frame_to_predict(newdata)
+        frame = self.frame_for(newdata)
         return frame.series(self._basis.derivative(self._coefficients, self._x(frame), order))
 
     def glance(self) -> pd.DataFrame:

@@ -1,8 +1,5 @@
 """What smoothing splines and loess share: a curve or surface that is linear in the response."""
 
-from functools import cached_property
-from typing import ClassVar
-
 import numpy as np
 import pandas as pd
 
@@ -13,10 +10,8 @@ from islr_py.assess.checks.working_regression import Regression
 from islr_py.core.fit import Fit
 from islr_py.core.summaries import TextSummary, one_row
 from islr_py.data.frames import Data
-from islr_py.data.vectors import Numeric
 from islr_py.errors import warn
 from islr_py.formula.frame import ModelFrame
-from islr_py.models.shared.smoother.predictors import training_ranges, warn_of_extrapolation
 from islr_py.models.shared.training_error import training_r_squared
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.results.document import Prose
@@ -42,8 +37,6 @@ class SmootherFit(Fit):
     """A fit whose values are Ly. ``df`` is the trace of L."""
 
     df: float
-
-    _learnt: ClassVar[tuple[str, ...]] = ("_ranges",)
 
     @property
     def df_residual(self) -> float:
@@ -92,7 +85,7 @@ class SmootherFit(Fit):
         response of weight 1, is fit ± t √(SE² + s²).
         """
         interval = matched("interval", interval or "none", ["none", "confidence", "prediction"])
-        level, frame = proportion("level", level), self._frame_to_predict(newdata)
+        level, frame = proportion("level", level), self.frame_for(newdata)
         columns = {"fit": (centre := self.predict_mean(frame))}
         if not flag("se_fit", se_fit) and interval == "none":
             return frame.series(centre)
@@ -122,15 +115,8 @@ class SmootherFit(Fit):
     def _standard_errors(self, frame: ModelFrame) -> Floats:
         raise NotImplementedError
 
-    @cached_property
-    def _ranges(self) -> dict[str, Numeric]:
-        return training_ranges(self.frame, list(self.design.terms.variables))
-
-    def _frame_to_predict(self, newdata: Data | None) -> ModelFrame:
-        frame = self.frame_for(newdata)
-        if newdata is not None:
-            warn_of_extrapolation(self._ranges, frame)
-        return frame
+    def _smoothed_columns(self) -> tuple[str, ...]:
+        return self.design.predictors
 
     def _augmented(self, frame: ModelFrame) -> pd.DataFrame:
         table = super()._augmented(frame)

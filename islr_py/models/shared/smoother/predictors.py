@@ -1,14 +1,13 @@
 """Reading and checking the numbers that a smoother runs along."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from islr_py.arrays import Floats, Ints
-from islr_py.data.vectors import Factor, Numeric
-from islr_py.errors import DataError, count, listing, warn
+from islr_py.data.vectors import Factor
+from islr_py.errors import DataError, count, listing
 from islr_py.formula.frame import ModelFrame
-from islr_py.inference.predictor_grids import value_labels
 from islr_py.numerics.local_regression import neighbour_count, powers_of
 
 
@@ -63,26 +62,3 @@ def refuse_tied_neighbourhood(term: str, span: float, counts: Ints) -> None:
             f"The span of {term} is too small: {most:,} rows share one value, which fills a "
             f"neighbourhood. Use span={np.ceil(1000 * (most + 1) / n) / 1000:g} or more."
         )
-
-
-def training_ranges(frame: ModelFrame, labels: Sequence[str]) -> dict[str, Numeric]:
-    """The least and greatest value of each column of numbers behind these variables."""
-    design, ranges = frame.design, {}
-    for name in design.sources_of(*(design.terms.variables[label] for label in labels)):
-        if not isinstance(source := frame.sources[name], Factor):
-            seen = source.values[frame.weights_or_ones > 0]
-            ranges[name] = source.with_values(np.array([np.nanmin(seen), np.nanmax(seen)]))
-    return ranges
-
-
-def warn_of_extrapolation(ranges: Mapping[str, Numeric], frame: ModelFrame) -> None:
-    """Warn of new rows beyond the ``training_ranges``."""
-    for name, ends in ranges.items():
-        if isinstance(new := frame.sources[name], Factor):
-            continue
-        if n := int(np.sum((new.values < ends.values[0]) | (new.values > ends.values[1]))):
-            span = " to ".join(value_labels(ends))
-            warn(
-                f"{name} is outside its training range ({span}) in {count(n, 'row')} of the new "
-                "data. The smooth is extrapolated there, and the data cannot check it."
-            )

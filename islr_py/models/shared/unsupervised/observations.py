@@ -1,5 +1,6 @@
 """The rows that an unsupervised method works on, in the data's units and standardised."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,9 +10,11 @@ import pandas as pd
 from islr_py.arguments import flag
 from islr_py.arrays import Floats, Ints
 from islr_py.data.frames import Data, with_row_as_table
+from islr_py.data.vectors import Numeric
 from islr_py.errors import DataError, as_notes, count, listing
 from islr_py.formula.design import Design
 from islr_py.formula.inputs import Env, Inputs, PerRow
+from islr_py.formula.novelty import note_outside
 from islr_py.formula.replay import new_frame
 from islr_py.models.shared.unsupervised import reading
 from islr_py.results.code import Code, PythonCall
@@ -30,6 +33,7 @@ class Observations:
 
     ``values`` are in the data's units. ``positions`` says where each row stood in the data.
     ``design`` is None without a formula. ``center`` and ``scale`` are None where not applied.
+    ``ranges`` are as a Design's.
     """
 
     inputs: Inputs
@@ -41,6 +45,7 @@ class Observations:
     center: Floats | None
     scale: Floats | None
     notes: tuple[str, ...]
+    ranges: Mapping[str, tuple[float, float]]
 
     def __len__(self) -> int:
         return len(self.values)
@@ -73,6 +78,8 @@ class Observations:
         table = self._new_table(newdata)
         if self.design is None:
             values = reading.numbers_in(self._matched(table, reading.is_array(newdata), "newdata"))
+            whole = map(Numeric, values[np.isfinite(values).all(axis=1)].T)
+            note_outside(self.ranges, dict(zip(self.columns, whole, strict=True)))
         else:
             frame = new_frame(self.design, table)
             values = np.full((len(table), len(self.columns)), np.nan)
@@ -180,8 +187,11 @@ def observe(
     notes += [] if scale else _dominance_notes(values, columns)
     values.flags.writeable = False
     is_unnamed = reading.is_array(data)
+    said = (*left_out, *notes)
+    ends = zip(values.min(axis=0).tolist(), values.max(axis=0).tolist(), strict=True)
+    ranges = design.ranges if design else dict(zip(columns, ends, strict=True))
     return Observations(
-        inputs, design, is_unnamed, positions, columns, values, means, spreads, (*left_out, *notes)
+        inputs, design, is_unnamed, positions, columns, values, means, spreads, said, ranges
     )
 
 
