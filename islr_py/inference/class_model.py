@@ -79,12 +79,12 @@ class ClassModel(Classifier, CoefficientModel):
             return predicted
         if not isinstance(predicted, pd.DataFrame):
             raise DataError('se_fit= and interval= go with type="prob".')
-        centre, errors = self._expected_with_errors(frame, other)
+        centre, errors, df = self._expected_with_errors(frame, other)
         if centre.shape[1] == 1:
             centre, errors = np.hstack([1 - centre, centre]), np.hstack([errors, errors])
         groups: dict[str, Floats] = {"fit": centre}
         if has_interval:
-            groups["lwr"], groups["upr"] = self._limits_around(centre, errors, level)
+            groups["lwr"], groups["upr"] = self._limits_around(centre, errors, df, level)
         groups |= {"se_fit": errors} if se_fit else {}
         classes = list(predicted.columns)
         tables = {name: frame.table(values, classes) for name, values in groups.items()}

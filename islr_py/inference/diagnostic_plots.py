@@ -228,7 +228,8 @@ def coefficient_intervals(
     shown = slopes[np.sort(largest(np.nan_to_num(np.abs(table[slopes, 2])), _MOST_COEFFICIENTS))]
     spreads = np.array([fit.frame.matrix[:, column].std(ddof=1) for column in columns[shown]])
     centres = table[shown, 0] * spreads
-    margins = t_multiplier(confidence.level, estimates.df) * table[shown, 1] * spreads
+    reaches = t_multiplier(confidence.level, estimates.df_of()) * estimates.standard_errors
+    margins = reaches[estimates.of_columns(columns)[shown]] * spreads
     ranges = marks.Intervals(
         np.arange(len(shown)), centres, centres - margins, centres + margins, True
     )

@@ -78,8 +78,7 @@ class EstimatedFit(Fit):
 
         For a probability p they are formed on the logit's scale, where the SE is SE / (p (1 - p)).
         """
-        centre, errors = self._expected_with_errors(frame, vcov)
-        return self._limits_around(centre, errors, level)
+        return self._limits_around(*self._expected_with_errors(frame, vcov), level)
 
     def _covariance_to_predict(
         self, vcov: Covariance, is_plain: bool, interval: str = "none"
@@ -97,13 +96,21 @@ class EstimatedFit(Fit):
             )
         return other
 
-    def _expected_with_errors(self, frame: ModelFrame, vcov: Covariance) -> tuple[Floats, Floats]:
+    def _expected_with_errors(
+        self, frame: ModelFrame, vcov: Covariance
+    ) -> tuple[Floats, Floats, float | Floats]:
+        """With their degrees of freedom."""
         each_row = scipy.sparse.identity(len(frame), format="csr")
         centre, gradient = self.averaged_response(frame, each_row)
-        return centre, self.parameters(vcov).errors_of(gradient).reshape(centre.shape)
+        parameters = self.parameters(vcov)
+        errors, df = parameters.errors_of(gradient), parameters.df_of(gradient)
+        shape = centre.shape
+        return centre, errors.reshape(shape), np.reshape(df, shape) if np.ndim(df) else df
 
-    def _limits_around(self, centre: Floats, errors: Floats, level: float) -> tuple[Floats, Floats]:
-        margin = t_multiplier(proportion("level", level), self.estimates.df) * errors
+    def _limits_around(
+        self, centre: Floats, errors: Floats, df: float | Floats, level: float
+    ) -> tuple[Floats, Floats]:
+        margin = t_multiplier(proportion("level", level), df) * errors
         if self.classes is None:
             return centre - margin, centre + margin
         logits, margin = special.logit(centre), ratio(margin, centre * (1 - centre))
@@ -218,7 +225,7 @@ class EstimatedFit(Fit):
     ) -> pd.DataFrame:
         """Intervals estimate ± t × SE, for all coefficients or those named in ``parm``."""
         estimates, positions = self.estimates_under(vcov), self._positions_of(parm)
-        limits = estimates.limits(t_multiplier(proportion("level", level), estimates.df))
+        limits = estimates.limits(t_multiplier(proportion("level", level), estimates.df_of()))
         table = interval_table(limits[positions], pd.Index(estimates.names)[positions], level)
         return noted(table, estimates)
 

@@ -21,13 +21,25 @@ Parm = str | Sequence[str] | None
 
 
 @dataclass(frozen=True, eq=False)
+class Satterthwaite:
+    """For a covariance V that rests on several variances θ: each ∂V/∂θ, and the covariance A of θ.
+
+    The estimate x'b has 2 (x'Vx)² / g'Ag degrees of freedom, where g = x'(∂V/∂θ)x. The ``slopes``
+    are over the coefficients kept.
+    """
+
+    slopes: Floats
+    covariance: Floats
+
+
+@dataclass(frozen=True, eq=False)
 class Estimates:
     """Coefficients and their covariance, both NaN where a coefficient is aliased.
 
     ``columns`` has the model matrix's column that each multiplies, or -1; by default they are in
     step. ``df`` is for t tests, and is infinite for z tests. ``method`` names a covariance that is
     not the model's own. A ``root`` F, with FF' the covariance of those ``kept``, makes tests of
-    nearly dependent columns more exact.
+    nearly dependent columns more exact. With ``satterthwaite``, each estimate has its own df.
     """
 
     names: Sequence[str]
@@ -37,6 +49,7 @@ class Estimates:
     columns: Ints | None = None
     method: str | None = None
     root: Floats | None = None
+    satterthwaite: Satterthwaite | None = None
 
     @cached_property
     def kept(self) -> Ints:
@@ -64,6 +77,15 @@ class Estimates:
         is_lost = variances < -1e-12 * (np.abs(x) @ np.nan_to_num(errors)) ** 2
         is_lost |= x[:, np.isnan(errors)].any(axis=1)
         return np.where(is_lost, np.nan, np.sqrt(np.abs(variances)))
+
+    def df_of(self, rows: Floats | None = None) -> float | Floats:
+        """The df of x'b for each row x, or by default of each coefficient; one number if alike."""
+        if (spread := self.satterthwaite) is None:
+            return self.df
+        rows = np.eye(len(self.values)) if rows is None else rows
+        x = rows[:, self.kept]
+        g = np.array([np.einsum("ij,ij->i", x @ slope, x) for slope in spread.slopes])
+        return ratio(2 * self.errors_of(rows) ** 4, np.einsum("ji,ji->i", spread.covariance @ g, g))
 
     def in_each_equation(self, matrix: Floats) -> Floats:
         """Functions of the model matrix's columns, as functions of each class's coefficients."""
@@ -121,13 +143,14 @@ class Estimates:
         """Estimate, SE, their ratio and its p-value, under R's headers."""
         statistics = ratio(self.values, errors := self.standard_errors)
         letter = "z" if np.isinf(self.df) else "t"
+        p_values = t_two_sided(statistics, self.df_of())
         return pd.DataFrame(
-            np.column_stack([self.values, errors, statistics, t_two_sided(statistics, self.df)]),
+            np.column_stack([self.values, errors, statistics, p_values]),
             index=list(self.names),
             columns=["Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"],
         )
 
-    def limits(self, multiplier: float) -> Floats:
+    def limits(self, multiplier: float | Floats) -> Floats:
         """Two columns: estimate ± multiplier × SE."""
         return self.values[:, None] + np.outer(multiplier * self.standard_errors, [-1, 1])
 

@@ -4,21 +4,29 @@ Infinite degrees of freedom turn t into the normal distribution.
 """
 
 import math
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 from scipy import special
 
+from islr_py.arrays import Floats
 
-def t_two_sided(statistic: Any, df: float) -> Any:
+
+def t_two_sided(statistic: Any, df: Any) -> Any:
     """P(|T| > |statistic|)."""
     lower = -np.abs(statistic)
-    return 2 * (special.ndtr(lower) if math.isinf(df) else special.stdtr(df, lower))
+    return 2 * (special.ndtr(lower) if np.isinf(df).all() else special.stdtr(df, lower))
 
 
-def t_multiplier(level: float, df: float) -> float:
+@overload
+def t_multiplier(level: float, df: float) -> float: ...
+@overload
+def t_multiplier(level: float, df: float | Floats) -> float | Floats: ...
+def t_multiplier(level: float, df: Any) -> Any:
     """The t with P(|T| < t) = level."""
     tail = (1 - level) / 2
+    if np.ndim(df):
+        return -special.stdtrit(df, tail)
     return -float(special.ndtri(tail) if math.isinf(df) else special.stdtrit(df, tail))
 
 

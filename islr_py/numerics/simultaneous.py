@@ -11,7 +11,7 @@ import numpy as np
 import scipy
 from scipy import special
 
-from islr_py.arrays import Floats
+from islr_py.arrays import Floats, Mask
 from islr_py.numerics.distributions import f_or_chi_squared_upper, t_multiplier, t_two_sided
 
 _Z_STEP = 0.125
@@ -21,6 +21,14 @@ _BLOCK = 500
 _FALL = 50
 _DIRECTIONS_LOG2 = 16
 _BINS = 2_000
+
+
+def by_df(df: Floats, function: Callable[[float, Mask], Floats | float]) -> Floats:
+    """``function(df, rows)`` for the rows of each distinct df, since these laws take only one."""
+    values, rounded = np.full(len(df), np.nan), np.round(df, 9)
+    for each in np.unique(rounded[~np.isnan(df)]):
+        values[rounded == each] = function(float(each), rounded == each)
+    return values
 
 
 def studentized_range_upper(q: Floats, means: float, df: float) -> Floats:

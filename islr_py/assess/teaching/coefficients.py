@@ -37,6 +37,12 @@ class Coefficient:
     statistic: float
     p_value: float
 
+    @property
+    def df(self) -> float:
+        """The degrees of freedom of its test."""
+        estimates = self.fit.estimates
+        return float(np.mean(estimates.df_of(np.eye(1, len(estimates.names), self.position))))
+
 
 def coefficients_of(fit: Fit) -> list[Coefficient]:
     """The coefficients that have standard errors; none, for most flexible models."""
@@ -119,7 +125,7 @@ def _symbols(b: Coefficient, method: str) -> dict[str, object]:
 
 
 def _tests(b: Coefficient) -> Lessons:
-    df, size = b.fit.estimates.df, abs(b.statistic)
+    df, size = b.df, abs(b.statistic)
     if not math.isfinite(size):
         return {}
     letter, variable, distribution = "z", "Z", "standard normal"
@@ -142,7 +148,7 @@ def _interval(b: Coefficient) -> Lessons:
     if not math.isfinite(b.error):
         return {}
     is_profiled = b.fit.profiles_intervals
-    df = np.inf if is_profiled else b.fit.estimates.df
+    df = np.inf if is_profiled else b.df
     multiplier, letter = t_multiplier(_LEVEL, df), "z" if math.isinf(df) else "t"
     margin, width = Number(multiplier) * b.error, multiplier * b.error
     formula = f"β̂ ± {letter}* × SE, where {letter}* leaves 2.5% in each tail"

@@ -48,14 +48,14 @@ class AdjustedMeans(Result):
     The quantities stay on the model's scale; ``type="response"`` changes only what is shown.
     ``stranded_on`` names the scale of contrasts that have no way back. ``pairwise_by`` has the
     groups within which the rows are all the pairs of some means, if they are. ``held_at``
-    has the values of the predictors that stand still.
+    has the values of the predictors that stand still. A ``df`` overrules the quantities' own.
     """
 
     fit: Fit
     quantities: Quantities
     kind: Literal["means", "slopes", "contrasts"]
     header: str
-    df: float
+    df: float | None
     by: tuple[str, ...]
     averaged_over: tuple[str, ...]
     held_at: str
@@ -245,18 +245,22 @@ class AdjustedMeans(Result):
     def _shown(self) -> Quantities:
         return self.quantities.transformed(self._way_back) if self._way_back else self.quantities
 
+    @property
+    def _df(self) -> Floats:
+        return np.full(len(self.quantities.raw), self.df or self.quantities.df, dtype=np.float64)
+
     @cached_property
     def _families(self) -> list[tuple[Ints, JointTests]]:
         """Each by-group's rows that can be tested."""
         quantities = self.quantities
         errors = quantities.standard_errors
-        statistics = ratio(quantities.values, errors)
+        statistics, df = ratio(quantities.values, errors), self._df
 
         families = []
         for group in by_groups(quantities.labels, self.by):
             rows, gradient = group[errors[group] > 0], quantities.gradient[group]
             covariance = quantities.take(rows).covariance
-            families.append((rows, JointTests(statistics[rows], self.df, covariance, gradient)))
+            families.append((rows, JointTests(statistics[rows], df[rows], covariance, gradient)))
         return families
 
     def __getstate__(self) -> dict[str, Any]:
@@ -270,7 +274,7 @@ class AdjustedMeans(Result):
             return columns
         values, errors = self.quantities.values, self.quantities.standard_errors
         columns["std.error"] = shown.standard_errors
-        columns["df"] = np.where(np.isnan(values), np.nan, self.df)
+        columns["df"] = np.where(np.isnan(values), np.nan, self._df)
         if intervals:
             margins = errors * 0
             for rows, family in self._families:

@@ -40,7 +40,7 @@ class JointTests:
     """
 
     statistics: Floats
-    df: float
+    df: Floats
     covariance: Callable[[], Floats]
     gradient: Floats
 
@@ -71,31 +71,35 @@ class JointTests:
             return p
         if for_intervals(method) == "bonferroni":
             return adjusted(p, method, n)
-        return self._upper(method)(t)
+        return simultaneous.by_df(self.df, lambda df, at: self._upper(method, df)(t[at]))
 
-    def multiplier(self, method: str, level: float) -> float:
+    def multiplier(self, method: str, level: float) -> Floats:
         """The c for which all of estimate ± c × SE hold at once, with probability ``level``."""
+        return simultaneous.by_df(self.df, lambda df, _: self._multiplier(method, level, df))
+
+    def _multiplier(self, method: str, level: float, df: float) -> float:
         if self._is_unadjusted(method):
-            return t_multiplier(level, self.df)
+            return t_multiplier(level, df)
         if for_intervals(method) == "bonferroni":
-            return t_multiplier(1 - (1 - level) / self.size, self.df)
+            return t_multiplier(1 - (1 - level) / self.size, df)
         if method == "sidak":
-            return t_multiplier(level ** (1 / self.size), self.df)
+            return t_multiplier(level ** (1 / self.size), df)
         if method == "tukey":
-            return simultaneous.tukey_multiplier(level, self.means, self.df)
+            return simultaneous.tukey_multiplier(level, self.means, df)
         if method == "scheffe":
-            if math.isinf(self.df):
+            if math.isinf(df):
                 return math.sqrt(special.chdtri(self.rank, 1 - level))
-            return math.sqrt(self.rank * special.fdtri(self.rank, self.df, level))
-        return simultaneous.multiplier_of(self._upper(method), level, self.size, self.df)
+            return math.sqrt(self.rank * special.fdtri(self.rank, df, level))
+        df = float(self.df.min()) if method == "mvt" else df
+        return simultaneous.multiplier_of(self._upper(method, df), level, self.size, df)
 
     def _is_unadjusted(self, method: str) -> bool:
         return method == "none" or self.size < (1 if method == "scheffe" else 2)
 
-    def _upper(self, method: str) -> Callable[[Floats], Floats]:
+    def _upper(self, method: str, df: float) -> Callable[[Floats], Floats]:
         if method == "mvt":
             return self._largest_t
-        n, df = self.size, self.df
+        n = self.size
         tails: dict[str, Callable[[Floats], Floats]] = {
             "sidak": lambda t: simultaneous.sidak(t_two_sided(t, df), n),
             "tukey": lambda t: simultaneous.studentized_range_upper(
@@ -115,7 +119,9 @@ class JointTests:
                 'Use adjust="sidak".'
             )
         errors = np.sqrt(np.diag(covariance := self.covariance()))
-        return simultaneous.largest_t_upper(covariance / np.outer(errors, errors), self.df)
+        correlation = covariance / np.outer(errors, errors)
+        # The multivariate t has one df for the whole family.
+        return simultaneous.largest_t_upper(correlation, float(self.df.min()))
 
 
 def adjustment_text(method: str, families: Sequence[JointTests], noun: str) -> str:

@@ -62,7 +62,7 @@ class AverageEffects(Result):
         columns: dict[str, Any] = {"estimate": found.values}
         if self.has_errors:
             statistics = ratio(found.values - (self.measure == "ratio"), found.standard_errors)
-            columns |= {"std.error": found.standard_errors, "df": float(found.df)}
+            columns |= {"std.error": found.standard_errors, "df": 1.0 * found.df}
             columns |= {"statistic": statistics, "p.value": t_two_sided(statistics, found.df)}
             if flag("conf_int", conf_int):
                 columns["conf.low"], columns["conf.high"] = self._limits(conf_level).T

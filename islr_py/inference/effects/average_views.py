@@ -37,7 +37,10 @@ def _text(result: AverageEffects) -> str:
         columns.append((name if is_users else name.title(), [text.ljust(width) for text in texts]))
     columns.append(("Estimate", format_numbers(table["estimate"], 3)))
     if result.has_errors:
-        letter, p = "z" if np.isinf(result.quantities.df) else "t", table["p.value"].to_numpy()
+        letter, p = (
+            "z" if np.isinf(result.quantities.df).all() else "t",
+            table["p.value"].to_numpy(),
+        )
         with np.errstate(divide="ignore"):
             surprisals = [
                 f"{s + 0.0:.1f}".replace("inf", "Inf").replace("nan", "NA") for s in -np.log2(p)

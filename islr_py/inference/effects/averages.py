@@ -318,7 +318,8 @@ def _result(
     facts |= {"Binomial trials": _UNWEIGHTED} if rows.ignores_trials else {}
     if (parameters := found.parameters) is not None:
         facts |= {"Standard errors": parameters.method} if parameters.method else {}
-        facts |= {} if np.isinf(found.df) else {"Degrees of freedom": f"{found.df:,.6g}"}
+        df = "Satterthwaite's" if parameters.satterthwaite else f"{parameters.df:,.6g}"
+        facts |= {} if np.isinf(found.df).all() else {"Degrees of freedom": df}
         facts |= {"Tests": "against a ratio of 1"} if measure == "ratio" else {}
     call = PythonCall(verb, [Code("fit")], given | ({} if level == 0.95 else {"level": level}))
     again = replace(call, leading=[Code("f")])

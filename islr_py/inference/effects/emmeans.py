@@ -270,11 +270,11 @@ class _Question:
         self, quantities: Quantities, notes: list[str], **fields: Any
     ) -> adjusted_means.AdjustedMeans | adjusted_means.MeansAndContrasts:
         """The result, with any contrasts."""
-        fit, df, given = self.grid.fit, quantities.df, self.given
+        fit, given, parameters, df = self.grid.fit, self.given, quantities.parameters, None
         if given["df"] is not None:
             df = np.inf if given["df"] == np.inf else positive("df", given["df"])
-        elif has_coefficients(fit):
-            df = min(df, fit.df_of_means)
+        elif has_coefficients(fit) and parameters and not parameters.satterthwaite:
+            df = min(parameters.df, fit.df_of_means)
         averaged = [n for n, v in self.grid.variables.items() if len(v.values) > 1]
         averaged.sort(key=lambda name: -len({*self.grid.nesting.get(name, ())} - {*self.names}))
         python, r = self._code()

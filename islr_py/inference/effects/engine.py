@@ -42,9 +42,9 @@ class Quantities:
         return np.where(self.is_estimable(self.gradient), self.raw, np.nan)
 
     @property
-    def df(self) -> float:
-        """The degrees of freedom of tests and intervals; infinite for z."""
-        return np.inf if self.parameters is None else self.parameters.df
+    def df(self) -> float | Floats:
+        """The degrees of freedom of tests and intervals, for all or for each; infinite for z."""
+        return np.inf if self.parameters is None else self.parameters.df_of(self.gradient)
 
     @property
     def note(self) -> str:
