@@ -67,6 +67,8 @@ from islr_py.models.regsubsets.fit import regsubsets
 from islr_py.models.rlm import rlm
 from islr_py.models.smooth_spline.fit import smooth_spline
 from islr_py.models.step.stepwise import step, step_path
+from islr_py.models.survfit.fit import survfit
+from islr_py.models.survfit.survdiff import survdiff
 from islr_py.models.svm.fit import svm
 from islr_py.models.tree.fit import tree
 from islr_py.plots.distribution_plots import barplot, boxplot, hist, qqnorm
@@ -127,7 +129,8 @@ __all__ = [
     "regsubsets", "report", "residuals", "rexp", "rf", "ridge", "rlm", "rnorm", "roc", "rpois",
     "rstandard", "rstudent", "rt", "runif", "sample", "sampling_distribution", "scale", "screeplot",
     "sd", "set_seed", "set_wording", "shapiro_test", "sigma", "simulate", "smooth_spline", "step",
-    "step_path", "summary", "svm", "t_test", "table", "table_one", "test_error", "tidy", "to_latex",
+    "step_path", "summary", "survdiff", "survfit",
+    "svm", "t_test", "table", "table_one", "test_error", "tidy", "to_latex",
     "to_markdown", "tree", "tukey_hsd", "tune", "update", "validation_split", "var", "var_test",
     "variance_weights", "vcov", "vif", "wilcox_test", "without_rows",
 ]

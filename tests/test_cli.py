@@ -56,6 +56,8 @@ COMMANDS = [
     ("gbm", SALES, "--n.trees 10 --bag_fraction 0.8", {"n_trees": 10, "bag_fraction": 0.8}),
     ("bart", SALES, "--ntree 5 --ndpost 20 --nskip 5", {"ntree": 5, "ndpost": 20, "nskip": 5}),
     ("svm", URBAN, "--coef0 -1 --class-weights No=3", {"coef0": -1, "class_weights": {"No": 3}}),
+    ("survfit", "Surv(Sales, Age > 40) ~ US", "--conf-type plain", {"conf_type": "plain"}),
+    ("survdiff", "Surv(Sales, Age > 40) ~ US", "--rho 1", {"rho": 1}),
     ("prcomp", "~ Price + Age", "--scale", {"scale": True}),
     ("kmeans", "~ Price + Age", "--centers 3", {"centers": 3}),
     ("hclust", "~ Price + Age", "--method average", {"method": "average"}),

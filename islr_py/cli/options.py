@@ -13,7 +13,7 @@ from islr_py.core.model_info import MODELS
 Function = Callable[..., Any]
 
 # Given by position, set for the whole command, or of no use without Python.
-_NOT_OPTIONS = {"formula", "data", "d", "path", "seed", "env"}
+_NOT_OPTIONS = {"formula", "data", "d", "path", "seed", "env", "newdata"}
 _R_EXPRESSIONS = {"subset", "weights", "offset", "foldid"}
 # Where the docstring speaks of what only Python can pass, or covers the argument in passing.
 _HELP = {

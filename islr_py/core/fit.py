@@ -27,7 +27,7 @@ from islr_py.core.training import Training
 from islr_py.core.vif import variance_inflation
 from islr_py.data.frames import Data, as_frame, with_row_as_table
 from islr_py.data.vectors import Level
-from islr_py.errors import DataError, count, listing, quietly
+from islr_py.errors import DataError, listing, quietly
 from islr_py.formula.design import Design, FactorCoding
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs
@@ -416,20 +416,8 @@ class Fit(Result):
         return Description(self.title, self.design.terms.formula.text, *content, self.notes, *code)
 
     def _row_facts(self) -> dict[str, str]:
-        inputs, frame = self.inputs, self.frame
-        dropped = {
-            "with missing values": frame.n_missing,
-            "with zero weight": len(frame) - frame.n_weighted,
-            "outside the subset": max(len(inputs.data) - len(frame) - frame.n_missing, 0),
-        }
-        reasons = [f"{count(n, 'row')} {why}" for why, n in dropped.items() if n]
-        facts = {"Rows used": f"{frame.n_weighted:,}", "Rows dropped": "; ".join(reasons) or "none"}
-        if self.frequencies is not None:
-            facts = {"Cases": f"{self.sample_size:,}", **facts}
-        for name in ("subset", "weights", "offset"):
-            if (value := getattr(inputs, name)) is not None:
-                facts[name.title()] = value if isinstance(value, str) else "given for each row"
-        return facts
+        cases = {} if self.frequencies is None else {"Cases": f"{self.sample_size:,}"}
+        return cases | self._training.facts()
 
 
 class Classifier(Fit):

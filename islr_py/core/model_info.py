@@ -16,6 +16,7 @@ Area = Literal[
     "Selection",
     "Smoothers",
     "Trees and SVMs",
+    "Survival",
     "Unsupervised",
     "Other",
 ]

@@ -8,6 +8,7 @@ from islr_py.core.call import Call
 from islr_py.core.response import Response, response_of
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Level
+from islr_py.errors import count
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
 from islr_py.formula.training import training_frame
@@ -66,3 +67,18 @@ class Training:
     def using(self, *texts: str) -> "Training":
         """The same rows, keeping the columns and ``env=`` entries that these formulas name."""
         return Training(self.inputs.using(*texts), self.frame)
+
+    def facts(self) -> dict[str, str]:
+        """What a report says of the rows used and dropped."""
+        inputs, frame = self.inputs, self.frame
+        dropped = {
+            "with missing values": frame.n_missing,
+            "with zero weight": len(frame) - frame.n_weighted,
+            "outside the subset": max(len(inputs.data) - len(frame) - frame.n_missing, 0),
+        }
+        reasons = [f"{count(n, 'row')} {why}" for why, n in dropped.items() if n]
+        facts = {"Rows used": f"{frame.n_weighted:,}", "Rows dropped": "; ".join(reasons) or "none"}
+        for name in ("subset", "weights", "offset"):
+            if (value := getattr(inputs, name)) is not None:
+                facts[name.title()] = value if isinstance(value, str) else "given for each row"
+        return facts

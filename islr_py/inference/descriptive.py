@@ -8,6 +8,7 @@ import pandas as pd
 
 from islr_py.arguments import flag, known_keywords, matched, number, whole_number
 from islr_py.arrays import ArrayLike, Floats, ratio
+from islr_py.core.result import Result
 from islr_py.data.frames import Data, as_frame, paired
 from islr_py.data.numeric_input import (
     floats,
@@ -43,12 +44,14 @@ def mean(x: ArrayLike, trim: float = 0, na_rm: bool = False) -> Any:
 
 
 @known_keywords
-def median(x: ArrayLike, na_rm: bool = False) -> Any:
-    """The middle value, or the mean of the middle two.
+def median(x: ArrayLike | Result, na_rm: bool = False) -> Any:
+    """The middle value, or the mean of the middle two; or the medians of survival curves.
 
     >>> median([1, 2, 4, 10])
     3.0
     """
+    if isinstance(x, Result):
+        return _own("median", x)()
     return _statistic("median", np.median, x, na_rm)
 
 
@@ -111,14 +114,19 @@ def cor(x: Data, y: Data | None = None, use: str = "everything", method: str = "
 
 @known_keywords
 def quantile(
-    x: ArrayLike, probs: ArrayLike = (0, 0.25, 0.5, 0.75, 1), na_rm: bool = False, *, type: int = 7
+    x: ArrayLike | Result, probs: ArrayLike | None = None, na_rm: bool = False, *, type: int = 7
 ) -> Any:
     """Sample quantiles: a Series, or a number for one probability. ``type`` is R's, from 1 to 9.
+
+    By default they are the quartiles and the two extremes. Survival curves give their quartiles.
 
     >>> quantile([1, 2, 4, 10], [0.25, 0.9]).round(4).to_dict()
     {'25%': 1.75, '90%': 8.2}
     """
-    vector, shares = _values("quantile", x, na_rm), probabilities_in("probs=", probs)
+    if isinstance(x, Result):
+        return _own("quantile", x)(*[] if probs is None else [probs])
+    shares = probabilities_in("probs=", (0, 0.25, 0.5, 0.75, 1) if probs is None else probs)
+    vector = _values("quantile", x, na_rm)
     values = vector.values
     if np.isnan(shares).any():
         raise DataError("probs= must have no missing values.")
@@ -282,3 +290,9 @@ def _positions(source: Any, values: Floats) -> Any:
     positions = np.arange(len(values))
     is_labelled = isinstance(source, pd.Series | pd.DataFrame)
     return pd.Series(positions, source.index) if is_labelled else positions
+
+
+def _own(verb: str, result: Result) -> Any:
+    if not hasattr(type(result), verb):
+        raise result.not_applicable(verb, "it takes numbers, or the curves from survfit()")
+    return getattr(result, verb)

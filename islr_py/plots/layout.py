@@ -5,13 +5,14 @@ make the figure taller, not the axes smaller.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from islr_py.plots.panel import Panel
 from islr_py.plots.style import PAPER
-from islr_py.results.charts import Chart
+from islr_py.results.charts import AxisRow, Chart
 
 _INCH = 72.0
 # What a one-line title and a plain x axis take from a chart's height.
@@ -55,7 +56,8 @@ def fill(figure: Figure, rows: Sequence[Sequence[Chart]], cell: tuple[float, flo
 
 
 def fill_axes(ax: Axes, chart: Chart) -> None:
-    """Draw a chart on the user's axes, which stay where they are."""
+    """Draw a chart on the user's axes, which stay put and so have no room for a table."""
+    chart = replace(chart, layers=[each for each in chart.layers if not isinstance(each, AxisRow)])
     width, height = (pixels * _INCH / ax.figure.dpi for pixels in ax.bbox.size)
     panel = Panel(chart, ax, width, height)
     panel.dress(width)

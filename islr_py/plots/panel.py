@@ -12,9 +12,10 @@ from matplotlib.collections import QuadMesh
 from matplotlib.ticker import NullLocator
 
 from islr_py.plots import labels, marks, style, ticks
+from islr_py.plots.axis_table import AxisTable
 from islr_py.plots.legends import add_legend, hang_below
 from islr_py.plots.scatter import add_points
-from islr_py.results.charts import Axis, Chart, Labels, Layer, Points, Regions, Surface
+from islr_py.results.charts import Axis, AxisRow, Chart, Labels, Layer, Points, Regions, Surface
 
 _TICK, _TICK_PAD, _LABEL_PAD, _TITLE_PAD, _EDGE = 2.5, 2.5, 4.0, 6.0, 4.0
 _USUAL_LEFT = 37.0
@@ -33,7 +34,8 @@ class Panel:
         self._draw_layers()
         self._set_limits()
         self.right = self._right_margin()
-        self.left = self._dress_left()
+        self._table = AxisTable([row for row in chart.layers if isinstance(row, AxisRow)], width)
+        self.left = max(self._dress_left(), self._table.left + _EDGE)
         self.above = self.below = self._legend_drop = 0.0
 
     def dress(self, width: float) -> None:
@@ -43,7 +45,9 @@ class Panel:
         if not chart.x.hidden:
             self.below += _TICK + _TICK_PAD + ticks.mark_horizontal(ax.xaxis, chart.x, width)
             self.below += _name(ax.xaxis, chart.x.label, width + 2 * _RIGHT - _EDGE)
-        if self._keys:
+        if self._table.rows:
+            self.below += self._table.add(ax, self.below) + _EDGE
+        elif self._keys:
             self._legend_drop = self.below
             self.below += add_legend(ax, self._keys, chart.legend_title, width + _RIGHT) + _EDGE
         pad = _TITLE_PAD + (0 if chart.top is None else self._dress_top(chart.top, width))
@@ -96,6 +100,8 @@ class Panel:
                 ruler.grid(True, color=style.GRID, linewidth=0.5, linestyle="solid")
 
     def _draw(self, layer: Layer) -> Artist | None:
+        if isinstance(layer, AxisRow):
+            return None
         if not isinstance(layer, Points):
             return marks.add(layer, self.ax)
         # Accented points are there to stand out, so the crowd around them does not shrink them.

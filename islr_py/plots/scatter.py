@@ -15,6 +15,7 @@ from islr_py.results.charts import Points
 # More shapes than this are stored as pixels: PDF engines are slow on thousands of paths.
 MOST_SHAPES = 150
 _MARKERS = {"dot": "o", "ring": "o", "cross": "x", "square": "s", "triangle": "^", "diamond": "D"}
+_MARKERS |= {"tick": "|"}
 _CROWDS = np.log([30, 400, MOST_POINTS])
 _DIAMETERS, _OPACITIES = (4.6, 3.2, 2.0), (0.9, 0.55, 0.45)
 
@@ -25,7 +26,7 @@ def add_points(layer: Points, ax: Axes, crowd: int) -> Artist:
     ``crowd`` counts all the points on the chart, so that a rare group is not drawn larger.
     """
     x, y = on_scale(ax, layer.x, layer.y)
-    colour, is_open = shade(layer.colour), layer.marker in ("ring", "cross")
+    colour, is_open = shade(layer.colour), layer.marker in ("ring", "cross", "tick")
     if len(x) > MOST_POINTS:
         kept = stand_ins(x, y)
         x, y = _shade_crowded_cells(ax, x, y, colour) if kept is None else (x[kept], y[kept])

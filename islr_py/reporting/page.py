@@ -149,9 +149,16 @@ class Outline:
     def __init__(self, description: Description) -> None:
         self._figures, self._tables = count(1), count(1)
         self.anchors: dict[str, str] = {}
-        self.opening = description.opening and self._table(description.opening)
+        first = description.opening
+        self.opening = (
+            self._figure(first) if isinstance(first, Panels) else first and self._table(first)
+        )
         ordered = sorted(filter(_has_content, description.sections), key=lambda each: each.part)
         self.sections = [self._section(section, str(i)) for i, section in enumerate(ordered, 1)]
+
+    def _figure(self, panels: Panels, *, is_small: bool = False) -> NumberedFigure:
+        charts = list(map(made_small, panels.charts)) if is_small else panels.charts
+        return NumberedFigure(next(self._figures), panels.caption, image_rows(charts))
 
     def _table(self, table: Tabular) -> NumberedTable:
         return NumberedTable(next(self._tables), table.caption, sheets_of(table), omissions(table))
@@ -165,9 +172,7 @@ class Outline:
                 blocks.append(self._section(block, f"{number}.{next(subsections)}"))
             elif isinstance(block, Panels):
                 follows_verdict = bool(blocks) and isinstance(blocks[-1], Verdict)
-                charts = list(map(made_small, block.charts)) if follows_verdict else block.charts
-                rows = image_rows(charts)
-                blocks.append(NumberedFigure(next(self._figures), block.caption, rows))
+                blocks.append(self._figure(block, is_small=follows_verdict))
             elif isinstance(block, Tabular):
                 blocks.append(self._table(block))
             else:

@@ -38,7 +38,7 @@ class _AtXY(Layer):
 class Points(_AtXY):
     """A scatter. Very many points are drawn as their density, plus the outlying ones."""
 
-    marker: Literal["dot", "ring", "cross", "square", "triangle", "diamond"] = "dot"
+    marker: Literal["dot", "ring", "cross", "square", "triangle", "diamond", "tick"] = "dot"
     size: float = 1.0
 
 
@@ -120,6 +120,14 @@ class Labels(_AtXY):
 
 class RowNames(Labels):
     """The labels of rows, which a report can be told to leave out."""
+
+
+class AxisRow(Layer):
+    """A row of a table under the x axis, with a text at each ``x``. It stands in for the legend."""
+
+    x: ArrayLike
+    texts: Sequence[str]
+    heading: str
 
 
 class Guide(Layer):

@@ -193,8 +193,8 @@ class Description:
     The first page shows the title, the subject (usually the formula), the facts (rows used and
     dropped, settings), three or four headlines, the findings, the verdicts and the notes. An
     ``alert`` stands before the findings, to say that they cannot be taken at face value, and any
-    ``opening`` table before that. ``passed`` stands for all the verdicts that are ok, and the
-    ``advice`` follows it.
+    ``opening`` table or figure before that. ``passed`` stands for all the verdicts that are ok,
+    and the ``advice`` follows it.
     """
 
     title: str
@@ -209,7 +209,7 @@ class Description:
     seed: int | None = None
     verdicts: Sequence[Verdict] = ()
     alert: Prose | None = None
-    opening: Tabular | None = None
+    opening: Tabular | Panels | None = None
     passed: Prose | None = None
     advice: Verbatim | None = None
 

@@ -72,6 +72,7 @@ def fit(request):
 
 def test_every_declared_model_has_a_case():
     supervised = {name for name, model in MODELS.items() if model.info.responses}
+    supervised -= {"survfit", "survdiff"}  # They describe groups, and predict no rows.
     ours = {name for name in supervised if MODELS[name].function.__module__.startswith("islr_py.")}
     assert ours == {case.model.__name__ for case in CASES} == COLUMNS.keys()
     assert ours <= set(islr.__all__)

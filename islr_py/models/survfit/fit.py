@@ -1,0 +1,93 @@
+"""``survfit``: Kaplan-Meier curves by group, or a Cox model's curves for new rows."""
+
+from islr_py.arguments import known_keywords, one_of, proportion
+from islr_py.core.call import Call
+from islr_py.core.result import Result
+from islr_py.core.training import Training
+from islr_py.data.frames import Data
+from islr_py.errors import DataError
+from islr_py.formula.inputs import Env, PerRow
+from islr_py.formula.survival import SURVIVAL_FUNCTIONS
+from islr_py.models.shared.curves.result import SurvivalCurves
+from islr_py.models.survfit.groups import GroupedTimes, OfGroups
+from islr_py.numerics.kaplan_meier import CONF_TYPES
+from islr_py.results.wording import say
+
+
+class KaplanMeier(SurvivalCurves, OfGroups):
+    """The result of ``survfit`` for a formula: a curve for each group."""
+
+
+@known_keywords
+def survfit(
+    formula: str | Result,
+    data: Data | None = None,
+    *,
+    subset: PerRow = None,
+    weights: PerRow = None,
+    env: Env = None,
+    conf_type: str = "log",
+    conf_int: float = 0.95,
+    newdata: Data | None = None,
+) -> SurvivalCurves:
+    """Kaplan-Meier survival curves: S(t) = Π (1 − events / at risk), over the times up to t.
+
+    ``survfit(fit, newdata)`` gives instead the curves that a Cox model predicts for new rows.
+
+    Parameters
+    ----------
+    formula : str
+        ``"Surv(time, status) ~ 1"`` for one curve, or ``"~ a + b"`` for one in each combination.
+    data, subset, env
+        As for ``lm``.
+    weights : column name or array, optional
+        Whole numbers count cases. Any others are sampling weights, with robust standard errors.
+    conf_type : {"log", "log-log", "plain", "logit", "none"}
+        The scale on which the intervals are symmetric.
+    conf_int : float
+        Their level.
+
+    Examples
+    --------
+    >>> from islr_py import load_data
+    >>> fit = survfit("Surv(time, status) ~ sex", load_data("BrainCancer"))
+    >>> fit.summary(times=20).surv.round(3).tolist()
+    [0.777, 0.649]
+    """
+    one_of("conf_type", conf_type, CONF_TYPES)
+    conf_int = proportion("conf_int", conf_int)
+    if isinstance(formula, Result):
+        if not hasattr(type(formula), "survfit"):
+            raise formula.not_applicable("survfit", "it takes a formula, or a coxph() fit")
+        if any(v is not None for v in (subset, weights, env, None if data is None else newdata)):
+            raise DataError("With a fit, survfit() takes one table of new rows and its intervals.")
+        rows = newdata if data is None else data
+        predicted: SurvivalCurves = formula.survfit(rows, conf_type=conf_type, conf_int=conf_int)  # type: ignore[attr-defined]
+        return predicted
+    if data is None or newdata is not None:
+        raise DataError("survfit() takes a formula and data=, or a coxph() fit and newdata=.")
+    training = Training.of(
+        formula, data, subset, weights, env, specials=SURVIVAL_FUNCTIONS, groupings=["strata"]
+    )
+    call = Call.of(survfit, training.inputs, conf_type=conf_type, conf_int=conf_int)
+    return curves_by_group(GroupedTimes.of(training, "survfit", by_strata=True), call)
+
+
+def curves_by_group(grouped: GroupedTimes, call: Call) -> KaplanMeier:
+    """The curves, with the intervals that the call asks for, or else the usual ones."""
+    frame = grouped.training.frame
+    is_sampled, has_start = bool((frame.weights_or_ones % 1).any()), grouped.response.has_start
+    notes = [str(say("survfit.notes.counted_weights"))] * (is_sampled and has_start)
+    return KaplanMeier(
+        _curves=grouped.curves(frame.weights, is_robust=is_sampled and not has_start),
+        conf_type=call.options.get("conf_type", "log"),
+        conf_int=call.options.get("conf_int", 0.95),
+        event=grouped.response.event,
+        design=frame.design,
+        r_call=call.r(),
+        n_missing=frame.n_missing,
+        _heading=grouped.heading("Kaplan-Meier estimate", call),
+        call=call,
+        _rows=grouped,
+        notes=(*grouped.notes, *notes),
+    )
