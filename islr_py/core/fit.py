@@ -378,6 +378,9 @@ class Fit(Result):
         """Limits for the mean, or the second class's probability, if the model has them."""
         return None
 
+    def require_effects(self, verb: str) -> None:
+        """Raise if means and effects would be wrong for this fit, and say what to use."""
+
     def held_out(self) -> HeldOut | None:
         """Predictions that each row had no part in, if fitting made some."""
         return None

@@ -85,7 +85,8 @@ class Estimates:
         rows = np.eye(len(self.values)) if rows is None else rows
         x = rows[:, self.kept]
         g = np.array([np.einsum("ij,ij->i", x @ slope, x) for slope in spread.slopes])
-        return ratio(2 * self.errors_of(rows) ** 4, np.einsum("ji,ji->i", spread.covariance @ g, g))
+        variances = np.einsum("ji,ji->i", spread.covariance @ g, g)
+        return ratio(2 * self.errors_of(rows) ** 4, variances).round(9)
 
     def in_each_equation(self, matrix: Floats) -> Floats:
         """Functions of the model matrix's columns, as functions of each class's coefficients."""

@@ -25,9 +25,9 @@ _BINS = 2_000
 
 def by_df(df: Floats, function: Callable[[float, Mask], Floats | float]) -> Floats:
     """``function(df, rows)`` for the rows of each distinct df, since these laws take only one."""
-    values, rounded = np.full(len(df), np.nan), np.round(df, 9)
-    for each in np.unique(rounded[~np.isnan(df)]):
-        values[rounded == each] = function(float(each), rounded == each)
+    values = np.full(len(df), np.nan)
+    for each in np.unique(df[~np.isnan(df)]):
+        values[df == each] = function(float(each), df == each)
     return values
 
 

@@ -38,6 +38,7 @@ SHORT_CHAIN = {"ntree": 10, "ndpost": 20, "nskip": 10, "keepevery": 1}
 CASES = [
     Case(islr.lm, "Sales ~ poly(Price, 2) + Income + ShelveLoc"),
     Case(islr.aov, "Sales ~ poly(Price, 2) + Income + ShelveLoc"),
+    Case(islr.aov, "Sales ~ poly(Price, 2) + Income + ShelveLoc + Error(Education)"),
     Case(islr.rlm, "Sales ~ poly(Price, 2) + Income + ShelveLoc", {"method": "MM"}),
     Case(islr.glm, "High ~ poly(Price, 2) + Income + ShelveLoc", {"family": "binomial"}),
     Case(islr.glm, "Income ~ Price + ShelveLoc", {"family": "Gamma", "link": "log"}),

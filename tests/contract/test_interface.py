@@ -80,7 +80,10 @@ def test_every_declared_model_has_a_case():
 
 def test_tidy_and_glance_keep_their_columns(fit):
     name = fit.call.function.__name__
-    for table, promised in zip((fit.tidy(), fit.glance()), COLUMNS[name], strict=True):
+    columns = COLUMNS[name]
+    if "Error" in fit.design.terms.grouping_kinds:
+        columns = f"stratum {columns[0]}", "sigma df.residual strata nobs"
+    for table, promised in zip((fit.tidy(), fit.glance()), columns, strict=True):
         found = [c for c in table.columns if c in promised.split() or name not in VARYING]
         assert found == promised.split()
     if fit.can("coefficients") and name != "aov":

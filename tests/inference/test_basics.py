@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import islr_py as islr
-from islr_py import DataError, FormulaError, IslrWarning
+from islr_py import DataError, IslrWarning
 from tests.support import assert_matches, dataset, lines, r_results
 
 R = r_results("basics")
@@ -93,8 +93,6 @@ def test_aov_is_an_lm_to_the_rest():
         assert lines(verb(ours))[1:] == lines(verb(plain))[1:]
     assert lines(ours.summary_lm())[2:] == lines(plain.summary())[2:]
     assert lines(ours.summary(vcov="HC3")) != lines(ours.summary())
-    with pytest.raises(FormulaError, match=r"no Error\(\) strata"):
-        islr.aov("breaks ~ wool + Error(tension)", dataset("warpbreaks"))
 
 
 @pytest.mark.parametrize("call", R["plots"]["histograms"])

@@ -45,7 +45,8 @@ def codes(fit):
 # By the function that R's code calls: what to take from R's result `x` and from ours, and the
 # relative tolerance, which is looser only where R's own search stops early.
 COMPARED = {
-    **dict.fromkeys(["lm", "aov", "glm"], ("coef(x)", coefficients, 1e-6)),
+    **dict.fromkeys(["lm", "glm"], ("coef(x)", coefficients, 1e-6)),
+    "aov": ("unlist(coef(x))", coefficients, 1e-6),
     "glm.nb": ("coef(x)", coefficients, 1e-5),
     "rlm": ("coef(x)", coefficients, 1e-3),  # R differs from itself by 3e-4 between seeds.
     "multinom": ("coef(x)", coefficients, 2e-3),

@@ -8,6 +8,7 @@ import pytest
 import islr_py as islr
 from islr_py.assess.checks.topics import OF_DATA, OF_USE, sentence_names
 from islr_py.core.model_info import MODELS
+from islr_py.models.aov.multistratum import MultistratumFit
 from islr_py.results import wording
 from islr_py.results.document import Name
 from islr_py.results.wording import all_names, built_in, say, slots_of
@@ -37,9 +38,9 @@ def test_each_sentence_is_given_the_values_that_it_uses():
 def test_no_sentence_is_unused():
     nodes = source_nodes()
     named = {node.value for node in nodes if isinstance(node, ast.Constant)}
-    for model in MODELS.values():
-        checks = [*model.info.assumptions.checks, *model.info.assumptions.own]
-        named |= {name for check in checks for name in sentence_names(check, model.info)}
+    for info in [*(model.info for model in MODELS.values()), MultistratumFit.info]:
+        checks = [*info.assumptions.checks, *info.assumptions.own]
+        named |= {name for check in checks for name in sentence_names(check, info)}
     named |= {name for check in (*OF_USE, *OF_DATA) for name in sentence_names(check, None)}
     # A name that is put together, as in f"checks.{check}.name", stands for all that could match.
     starts = tuple(

@@ -53,7 +53,8 @@ def scale_of(fit: CoefficientModel, names: DisplayNames, has_grid: bool) -> Scal
     event: str | None = response.event and names.name(response.event)
     if response.kind == "binary":
         event = f"{label} = {names.level(response.label, response.class_labels[1])}"
-    is_mean = fit.can("least_squares")  # A robust fit, say, follows the bulk of the rows.
+    # A robust fit, say, follows the bulk of the rows.
+    is_mean = fit.can("least_squares") or bool(fit.design.terms.groupings)
     if response.kind == "numeric":
         subject = say("findings.subject.mean", response=label, is_mean=is_mean)
         large = _LARGE_SHARE * float(np.std(fit.observed(fit.frame)))

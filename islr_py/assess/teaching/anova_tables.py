@@ -38,12 +38,15 @@ def anova_lessons(table: AnovaTable) -> Lessons:
     for k, (label, row) in enumerate(zip(labels, rows, strict=True)):
         if label != "Residuals" and abs(row.get("Df", 0)) > 0:
             before = rows[0] if "<none>" in labels else rows[k - 1]
+            if "Error Df" in row:
+                error = {"Sum Sq": row["Error SS"], "Df": row["Error Df"]}
             steps = [step for step in _fall(row, before) + _test(row, error) if step[1]]
             formula, lines = "\n".join(step[0] for step in steps), [step[1] for step in steps]
             p = _p_value(row)
             test = "" if np.isnan(p) else "F" if {"F", "F value"} & row.keys() else "χ²"
             words = {"term": label, "before": labels[k - 1], "order": order, "test": test}
-            lessons |= lesson(label, "anova_row", formula, lines, p=p, **words)
+            facts = {"p": p, "has_strata": "Error Df" in row}
+            lessons |= lesson(label, "anova_row", formula, lines, **facts, **words)
     return lessons
 
 

@@ -29,7 +29,7 @@ def estimate_working(fit: CoefficientModel, column: int, value: float) -> Workin
     """β̂, for the coefficient of this column of the model matrix."""
     stated: list[str | None] = [f"β̂ = {readable(value, 4)}"]
     if not has_least_squares(fit):
-        return Working("unknown", "β̂ = the coefficient's entry in tidy(fit)", stated)
+        return Working("unknown", "β̂ = its entry in the table of coefficients", stated)
     if fit.has_curves:
         return Working("backfitting", "β̂ = the estimate once the curves are taken off", stated)
     if not has_family(fit):

@@ -129,6 +129,7 @@ def require_model(fit: object, verb: str) -> None:
     if not isinstance(fit, Fit):
         kind = type(fit).__name__
         raise NotApplicableError(f"{verb}() takes a model fitted from a formula, not {kind}.")
+    fit.require_effects(verb)
 
 
 def parameters_of(fit: Fit, vcov: Covariance) -> Estimates | None:

@@ -16,11 +16,11 @@ from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, NotApplicableError, listing, quietly
 from islr_py.formula.syntax import quote_name
 from islr_py.formula.terms import Term
-from islr_py.inference.capabilities import has_least_squares
+from islr_py.inference.capabilities import has_coefficients, has_least_squares
+from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.effects.means_report import MOST_DRAWN, interval_chart
 from islr_py.inference.estimates import Covariance, Estimates, chosen_level, noted
-from islr_py.inference.linear_model import LinearModel
-from islr_py.numerics.simultaneous import studentized_range_upper, tukey_multiplier
+from islr_py.numerics.simultaneous import by_df, studentized_range_upper, tukey_multiplier
 from islr_py.results.charts import Axis, Chart
 from islr_py.results.code import Code, PythonCall, PythonScript, RCall, RScript, without_none
 from islr_py.results.document import Block, Description, Panels, Part, Section, Tabular
@@ -41,12 +41,14 @@ _WEIGHTED = (
 class TukeyHSD(Result):
     """The result of ``tukey_hsd``. ``result["a"]`` is the table of the term a."""
 
-    fit: LinearModel
+    fit: CoefficientModel
     tables: Mapping[str, pd.DataFrame]
     conf_level: float
     ordered: bool
     vcov_given: Covariance
     _estimates: Estimates
+    # The degrees of freedom of each term's pairs.
+    _df: Mapping[str, Floats]
 
     title = "Tukey multiple comparisons of means"
 
@@ -110,10 +112,11 @@ def tukey_hsd(
     As in R, a term's means are adjusted only for the terms before it. In an unbalanced design
     they differ from those of ``pairs(emmeans(fit, "a"))``, which adjusts for every term.
     With weights, the means are weighted and each n is the sum of its group's weights.
+    With ``Error()``, each difference has the error and the df of its own strata.
 
     Parameters
     ----------
-    fit : lm
+    fit : lm or aov
     which : str or list, optional
         Terms, such as ``"a"`` or ``"a:b"``. By default, all that are made of factors.
     ordered : bool
@@ -133,12 +136,14 @@ def tukey_hsd(
     Name: diff, dtype: float64
     """
     level, ordered = chosen_level(level, conf_level) or 0.95, flag("ordered", ordered)
-    is_lm = isinstance(fit, Fit) and not fit.can("family")
-    if not (is_lm and has_least_squares(fit)):
+    is_lm = isinstance(fit, Fit) and has_least_squares(fit) and not fit.can("family")
+    if has_strata := isinstance(fit, Fit) and "Error" in fit.design.terms.grouping_kinds:
+        fit.require_effects("tukey_hsd")
+    if not ((is_lm or has_strata) and has_coefficients(fit)):
         raise NotApplicableError(
-            f"tukey_hsd() takes an lm. For other fits, use {_INSTEAD.format('a')}."
+            f"tukey_hsd() takes an lm or an aov. For other fits, use {_INSTEAD.format('a')}."
         )
-    design, kept, frame = fit.design, fit.solution.kept, fit.frame
+    design, kept, frame = fit.design, fit.estimates.kept, fit.frame
     factors = {name: v for name, v in frame.variables.items() if isinstance(v, Factor)}
     terms = {
         ":".join(term): term
@@ -147,19 +152,19 @@ def tukey_hsd(
     }
     if not terms:
         raise DataError("The model has no factor to compare. For numbered groups, use factor(x).")
-    if fit.df_residual == 0:
+    if fit.estimates.df == 0:
         raise DataError("The model fits every row exactly, so its error variance is unknown.")
     wanted = list(terms) if which is None else [which] if isinstance(which, str) else list(which)
     labels = [_term_named(fit, name, list(terms)) for name in wanted or terms]
     estimates, roots = fit.estimates_under(vcov), np.sqrt(frame.weights_or_ones)[:, None]
     basis, triangle = np.linalg.qr(roots * frame.matrix[:, kept])
-    tables = {}
+    tables, df = {}, {}
     for label in labels:
         inside = [k for k, term in enumerate(design.terms.terms) if set(term) <= set(terms[label])]
         own = np.isin(design.assign[kept], [-1, *inside])
         parts = {name: factors[name] for name in terms[label]}
         rows = roots * basis[:, own] @ triangle[own]
-        tables[label] = _differences(fit, estimates, parts, rows, level, ordered)
+        tables[label], df[label] = _differences(fit, estimates, parts, rows, level, ordered)
     notes = [_WEIGHTED] * bool(np.ptp(roots))
     if uneven := [label for label in labels if _is_confounded(fit, terms[label])]:
         notes.append(
@@ -173,6 +178,7 @@ def tukey_hsd(
         ordered=ordered,
         vcov_given=vcov,
         _estimates=estimates,
+        _df=df,
         notes=(*fit.notes, *notes),
         _quiet_notes=fit.notes,
     )
@@ -202,14 +208,14 @@ def _is_confounded(fit: Fit, term: Term) -> bool:
 
 
 def _differences(
-    fit: LinearModel,
+    fit: CoefficientModel,
     estimates: Estimates,
     term: Mapping[str, Factor],
     rows: Floats,
     level: float,
     ordered: bool,
-) -> pd.DataFrame:
-    """The pairs' table. ``rows`` turns coefficients into weight × the term's part of the fit."""
+) -> tuple[pd.DataFrame, Floats]:
+    """The pairs and their df. ``rows`` turns coefficients into weight × the term's fitted part."""
     parts, kept = list(term.values())[::-1], estimates.kept
     shape = [len(part.levels) for part in parts]
     if (k := math.prod(shape)) > _MOST_MEANS:
@@ -227,16 +233,22 @@ def _differences(
     order = np.argsort(means, kind="stable") if ordered else np.arange(k)
     first, second = (order[side] for side in np.triu_indices(k, 1))
     gaps = means[second] - means[first]
-    errors = fit.sigma() * np.sqrt(1 / counts[first] + 1 / counts[second])
-    if estimates.method:
+    df = np.full(len(gaps), estimates.df, dtype=np.float64)
+    if has_least_squares(fit) and not estimates.method:
+        errors = fit.sigma() * np.sqrt(1 / counts[first] + 1 / counts[second])
+    elif estimates.satterthwaite:
+        contrasts = np.zeros((len(gaps), len(estimates.values)))
+        contrasts[:, kept] = averages[second] - averages[first]
+        errors, df[:] = estimates.errors_of(contrasts), estimates.df_of(contrasts)
+    else:
         v = averages @ estimates.covariance[np.ix_(kept, kept)] @ averages.T
         errors = np.sqrt(np.abs(v[first, first] + v[second, second] - 2 * v[first, second]))
-    margins = errors * tukey_multiplier(level, k, estimates.df)
-    p = studentized_range_upper(math.sqrt(2) * np.abs(ratio(gaps, errors)), k, estimates.df)
+    margins = errors * by_df(df, lambda each, _: tukey_multiplier(level, k, each))
+    q = math.sqrt(2) * np.abs(ratio(gaps, errors))
+    p = by_df(df, lambda each, at: studentized_range_upper(q[at], k, each))
     pairs = [f"{names[j]}-{names[i]}" for i, j in zip(first, second, strict=True)]
-    return pd.DataFrame(
-        np.column_stack([gaps, gaps - margins, gaps + margins, p]), pairs, [*_BROOM]
-    )
+    figures = np.column_stack([gaps, gaps - margins, gaps + margins, p])
+    return pd.DataFrame(figures, pairs, [*_BROOM]), df
 
 
 def _as_aov(call: RCall) -> RCall:
@@ -263,7 +275,8 @@ def _description(result: TukeyHSD) -> Description:
     vcov = result.vcov_given if method else None
     options = without_none(conf_level=result.conf_level, ordered=result.ordered or None, vcov=vcov)
     call = PythonCall("tukey_hsd", [Code("fit"), terms], options)
-    in_r = RScript() if method or _WEIGHTED in result.notes else fit.r_code
+    is_ours = method or _WEIGHTED in result.notes or fit.design.terms.groupings
+    in_r = RScript() if is_ours else fit.r_code
     return Description(
         result.title,
         result.subject,

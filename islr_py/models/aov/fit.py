@@ -5,15 +5,17 @@ from typing import Any
 
 import pandas as pd
 
-from islr_py.arguments import known_keywords, proportion
+from islr_py.arguments import known_keywords
 from islr_py.data.frames import Data
-from islr_py.errors import DataError, FormulaError, quietly
+from islr_py.errors import quietly
 from islr_py.formula.inputs import Contrasts, Env, PerRow
 from islr_py.formula.parser import parse_formula
 from islr_py.formula.syntax import FunctionCall
-from islr_py.inference.classical.effect_sizes import effect_table, eta_squared
 from islr_py.inference.estimates import Covariance
+from islr_py.interface import Training
+from islr_py.models.aov.multistratum import MultistratumFit, multistratum_fit
 from islr_py.models.aov.summary import AovSummary
+from islr_py.models.aov.terms import partial_eta_squared, refuse_tidy_options
 from islr_py.models.lm.fit import LinearFit, lm
 from islr_py.models.lm.summary import LinearSummary
 from islr_py.results.tables import Table
@@ -31,13 +33,14 @@ def aov(
     offset: PerRow = None,
     contrasts: Contrasts = None,
     env: Env = None,
-) -> "AovFit":
+) -> "AovFit | MultistratumFit":
     """Fit an analysis of variance: an ``lm`` whose summary tests each term after those before it.
 
     Parameters
     ----------
     formula : str
         An R formula, such as ``"len ~ supp * factor(dose)"``. Numbered groups need ``factor()``.
+        ``Error(block/plot)`` or ``Error(subject/(a*b))`` tests each term in its own stratum.
     data : table or path
         Rows with a missing value in any variable used are dropped.
     subset : str, boolean mask or 0-based positions, optional
@@ -57,15 +60,11 @@ def aov(
     >>> summary(aov("Price ~ ShelveLoc", load_data("Carseats")))["Df"].tolist()
     [2, 397]
     """
-    for node in parse_formula(formula).right.walk():
-        if isinstance(node, FunctionCall) and node.function == "Error":
-            raise FormulaError(
-                "aov() has no Error() strata, and leaving the term out would give wrong tests. If "
-                'every treatment occurs in every block or subject, fit "y ~ block + treatment". '
-                "For a treatment given to whole blocks, analyse the means of the blocks.",
-                formula,
-                node.span,
-            )
+    nodes = parse_formula(formula).right.walk()
+    if any(isinstance(node, FunctionCall) and node.function == "Error" for node in nodes):
+        given: dict[str, Any] = {"offset": offset, "contrasts": contrasts, "groupings": ["Error"]}
+        training = Training.of(formula, data, subset, weights, env, copies=8, **given)
+        return multistratum_fit(training, aov)
     with quietly():
         fit = lm(
             formula,
@@ -98,22 +97,11 @@ class AovFit(LinearFit):
 
     def effect_size(self, level: float | None = None) -> pd.DataFrame:
         """Each term's partial η², SS / (SS + RSS), with limits from the noncentral F."""
-        level, error_df = 0.95 if level is None else proportion("level", level), self.df_residual
-        terms = self.anova()[["Df", "F value"]].dropna().itertuples()
-        effects = {
-            f"Partial η², {term}": eta_squared(
-                "anova", f, df + 1, error_df, df + 1 + error_df, level
-            )
-            for term, df, f in terms
-        }
-        return effect_table(effects, level)
+        tests = self.anova().assign(error=self.df_residual)
+        return partial_eta_squared(tests[["Df", "error", "F value"]], level)
 
     def tidy(self, **options: Any) -> pd.DataFrame:
         """A row for each term, with broom's columns."""
-        if given := [name for name, value in options.items() if value is not False]:
-            raise DataError(
-                f"tidy() of an aov lists terms, so it has no {given[0]}=. For coefficients use "
-                "confint(fit) or fit.summary_lm(), and for differences tukey_hsd(fit)."
-            )
+        refuse_tidy_options(options, "confint(fit) or fit.summary_lm()")
         table = pd.DataFrame(self.anova()).rename(columns=_BROOM | {"Pr(>F)": "p.value"})
         return Table.of(table.rename_axis("term").reset_index())

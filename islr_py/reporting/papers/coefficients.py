@@ -70,6 +70,7 @@ def shown_model(
         raise DataError(f"Model {name} has no coefficients to show.")
     ratio = _ratio_name(fit) if exponentiate else None
     if not has_coefficients(fit):
+        fit.require_effects("modelsummary")
         if vcov is not None:
             raise DataError(
                 f"Model {name} has no standard errors, so vcov= cannot apply to it. "

@@ -11,6 +11,7 @@ from islr_py.assess.teaching.arithmetic import (
 )
 from islr_py.assess.teaching.classical.effect_sizes import effect_working
 from islr_py.assess.teaching.classical.statistics import STATISTICS, Working, stated
+from islr_py.inference.capabilities import has_least_squares
 from islr_py.inference.classical import phrases
 from islr_py.inference.classical.pairwise import PairwiseTTest
 from islr_py.inference.classical.result import ClassicalTest, HypothesisTest
@@ -131,18 +132,19 @@ def _of_pairs(test: PairwiseTTest) -> dict[str, Lesson]:
 
 def tukey_lessons(result: TukeyHSD) -> dict[str, Lesson]:
     """For each term, its clearest pair: the studentized range, its p-value, and the interval."""
-    lessons, df, s = {}, result._estimates.df, result.fit.sigma()
+    lessons, fit = {}, result.fit
     for term, table in result.tables.items():
         if (rows := table.dropna()).empty:
             continue
         at = int((rows["diff"].abs() / (rows["upr"] - rows["lwr"])).to_numpy().argmax())
         gap, low, high, p = rows.iloc[at]
         k = math.isqrt(2 * len(table)) + 1
+        df = float(result._df[term][table.notna().all(axis=1)][at])
         multiplier = tukey_multiplier(result.conf_level, k, df)
         se, formula = (high - gap) / multiplier, "q = √2 × |difference| / SE"
         lines: list[str | None] = [stated("SE", se)]
-        if not result._estimates.method:
-            formula = f"SE = s × √(1 / n₁ + 1 / n₂)\n{formula}"
+        if has_least_squares(fit) and not result._estimates.method:
+            s, formula = fit.sigma(), f"SE = s × √(1 / n₁ + 1 / n₂)\n{formula}"
             lines = [line("SE", Number(s) * root((se / s) ** 2), se)]
         q, margin = math.sqrt(2) * abs(gap) / se, Number(multiplier * math.sqrt(2)) * se / root(2)
         lines += [line("q", root(2) * abs(gap) / se, q)]
@@ -151,7 +153,8 @@ def tukey_lessons(result: TukeyHSD) -> dict[str, Lesson]:
             line("lower", Number(gap) - margin, low),
             line("upper", Number(gap) + margin, high),
         ]
+        shown = round(df, 1) if df % 1 else int(df)
         name = say("tests.lesson.tukey.name", pair=rows.index[at], term=term)
-        meaning = say("tests.lesson.tukey.meaning", k=k, df=df, level=result.conf_level)
+        meaning = say("tests.lesson.tukey.meaning", k=k, df=shown, level=result.conf_level)
         lessons[term] = _lesson(name, (f"{formula}\ndifference ± q* × SE / √2", lines), meaning)
     return lessons

@@ -1,0 +1,128 @@
+"""The checks of an analysis with strata. A regression's take the rows to be independent."""
+
+from functools import partial
+
+import numpy as np
+
+from islr_py.arrays import Floats, ratio
+from islr_py.assess.checks import remedies
+from islr_py.assess.checks.finding import Finding, RemedyKind, Sizes, not_assessed, row_labels
+from islr_py.assess.checks.working_regression import FEWEST_DF
+from islr_py.formula.syntax import Symbol
+from islr_py.inference.diagnostic_plots import quantile_chart
+from islr_py.inference.influence import Plotted
+from islr_py.models.aov.error_term import ErrorTerm
+from islr_py.models.aov.multistratum import MultistratumFit
+from islr_py.models.aov.sphericity import sphericities
+from islr_py.numerics.distributions import chi_squared_upper, t_two_sided
+from islr_py.results.charts import Axis, Chart, Guide, Points
+from islr_py.results.wording import say
+
+# One minus ε; the ratio of two SDs; and a studentised residual.
+_DEPARTURES, _SPREADS, _RESIDUALS = Sizes(0.1, 0.25), Sizes(1.5, 2), Sizes(3, 4)
+
+
+def balance(fit: MultistratumFit) -> Finding:
+    """Whether each term has one exact test."""
+    if fit.imbalance is None:
+        return Finding("ok", say("aov.balance.finding"))
+    if fit.imbalance == "slopes":
+        return not_assessed(fit.cause_of_imbalance)
+    return Finding("problem", fit.cause_of_imbalance, _mixed_model(fit), kind=RemedyKind.MODEL)
+
+
+def sphericity(fit: MultistratumFit) -> Finding:
+    """Mauchly's test, in the stratum where it is clearest."""
+    if fit.imbalance:
+        return not_assessed(say("aov.sphericity.unbalanced"))
+    if not (tests := list(sphericities(ErrorTerm(fit.frame), fit.strata))):
+        return not_assessed(say("aov.sphericity.no_grid"))
+    worst = min(tests, key=lambda test: (np.nan_to_num(test.p, nan=2), test.epsilon))
+    if np.isnan(worst.p):
+        return not_assessed(say("aov.sphericity.few_subjects"))
+    verdict = _DEPARTURES.grade(worst.p * len(tests), 1 - worst.epsilon)
+    corrected = worst.corrected(worst.stratum.table(fit.design, type=2), worst.epsilon).dropna()
+    figures = {"p": worst.p, "epsilon": worst.epsilon, "corrected": list(corrected.items())}
+    text = say("aov.sphericity.finding", stratum=worst.stratum.name, verdict=verdict, **figures)
+    remedy = "fit.sphericity()" if len(corrected) else "boot(fit, seed=1)"
+    return Finding(verdict, text, remedy, kind=RemedyKind.ERRORS)
+
+
+def nonconstant_variance(fit: MultistratumFit) -> Finding:
+    """Koenker's test of the last stratum's squared residuals against the fitted values."""
+    if (unfit := _obstacle(fit)) is not None:
+        return unfit
+    fitted, residuals = _within(fit)
+    low, high = np.quantile(fitted, [1 / 3, 2 / 3])
+    lower, upper = (np.sqrt(np.mean(residuals[at] ** 2)) for at in (fitted <= low, fitted >= high))
+    # The residuals are tied together, so they count only as many as their df.
+    p = chi_squared_upper(fit.df_residual * np.corrcoef(fitted, residuals**2)[0, 1] ** 2, 1)
+    verdict = _SPREADS.grade(p, float(ratio(max(lower, upper), min(lower, upper))))
+    text = say("aov.spread", lower=lower, upper=upper, is_clear=verdict != "ok")
+    is_plain = isinstance(fit.design.terms.formula.response, Symbol) and fit.frame.offset is None
+    can_log = is_plain and upper > lower and fit.observed(fit.frame).min() > 0
+    remedy = remedies.updated("log(.) ~ .") if can_log else "boot(fit, seed=1)"
+    kind = RemedyKind.TRANSFORMATION if can_log else RemedyKind.ERRORS
+    return Finding(verdict, text, remedy, partial(residual_charts, fit), kind=kind)
+
+
+def outliers(fit: MultistratumFit) -> Finding:
+    """Bonferroni's test of the last stratum's largest residual, taking the leverages as equal."""
+    if (unfit := _obstacle(fit)) is not None:
+        return unfit
+    sizes, df = np.abs(_standardised(fit)), fit.df_residual
+    rows = np.flatnonzero(np.isclose(sizes, largest := sizes.max()))
+    t = float(largest * np.sqrt(ratio(df - 1, max(df - largest**2, 0))))
+    verdict = _RESIDUALS.grade(t_two_sided(t, df - 1) * len(sizes) / len(rows), t)
+    labels = row_labels(fit.frame.index[rows])
+    text = say("aov.outliers", rows=labels, residual=t, is_far=verdict != "ok")
+    remedy, chart = remedies.look_at(fit, rows), partial(quantile_charts, fit)
+    return Finding(verdict, text, remedy, chart, kind=RemedyKind.ROWS, names_rows=True)
+
+
+def residual_charts(fit: MultistratumFit) -> list[Chart]:
+    """The last stratum's residuals, against fitted values that include each group's own effect."""
+    layers = [Guide(), Points(*_within(fit))]
+    axes = Axis("Fitted value"), Axis(f"Residual in {fit.strata[-1].name}")
+    alt = "The residuals of the last stratum against the fitted values."
+    return [Chart("Residuals vs fitted", *axes, layers, alt=alt)]
+
+
+def quantile_charts(fit: MultistratumFit) -> list[Chart]:
+    """The same residuals against normal quantiles."""
+    return [quantile_chart(fit.frame.index, Plotted("Standardised residual", _standardised(fit)))]
+
+
+def _within(fit: MultistratumFit) -> tuple[Floats, Floats]:
+    """The response less the residuals of the last stratum, and those residuals."""
+    frame, (kept, solution) = fit.frame, fit.strata[-1].whole
+    y, strata = fit.observed(frame), ErrorTerm(frame).strata
+    left = y - frame.offset_or_zeros - frame.matrix[:, kept] @ solution.coefficients[solution.kept]
+    residuals = list(strata.parts(left))[np.flatnonzero(strata.dimensions)[-1]]
+    return y - residuals, residuals
+
+
+def _standardised(fit: MultistratumFit) -> Floats:
+    residuals = _within(fit)[1]
+    return ratio(residuals, np.sqrt(np.mean(residuals**2)))
+
+
+def _obstacle(fit: MultistratumFit) -> Finding | None:
+    if fit.df_residual < FEWEST_DF:
+        return not_assessed(say("checks.skipped.few_df", n=FEWEST_DF))
+    return None if fit.strata[-1].variance > 0 else not_assessed(say("checks.skipped.exact"))
+
+
+def _mixed_model(fit: MultistratumFit) -> str:
+    formula = ErrorTerm(fit.frame).as_mixed_model
+    return remedies.as_model(fit, "lmer", ["offset", "contrasts"], formula)
+
+
+CHECKS = {
+    "balance": balance,
+    "sphericity": sphericity,
+    "nonconstant_variance": nonconstant_variance,
+    "outliers": outliers,
+    # The strata are the model's allowance for groups.
+    "grouped_rows": lambda fit: None,
+}
