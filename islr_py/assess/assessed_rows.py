@@ -31,7 +31,8 @@ NOTHING_TO_ASSESS = "No row has both a response and a prediction, so there is no
 class Performance:
     """A fit's predictions beside the truth, for the rows that have a prediction and some weight.
 
-    ``positions`` places them in ``frame``. ``code`` gives the same error.
+    ``positions`` places them in ``frame``. ``code`` gives the same error. ``groups`` has the code
+    of each row of the frame, if whole groups were held out.
     """
 
     fit: Fit
@@ -41,6 +42,7 @@ class Performance:
     source: RowSource
     code: PythonCall | None = None
     notes: tuple[str, ...] = ()
+    groups: Ints | None = None
 
     @classmethod
     def of(

@@ -85,7 +85,8 @@ def _cross_validated(fit: Fit) -> Performance:
     rows, splits, notes = _VALIDATED[fit]
     found = Performance.of(fit, fit.frame, rows, cross_validated(splits.method), splits.rows)
     k = [] if fold_count(fit) == DEFAULT_K else ["loo"]
-    return replace(found, code=PythonCall("cv", [Code("fit"), *k], {"seed": SEED}), notes=notes)
+    code, groups = PythonCall("cv", [Code("fit"), *k], {"seed": SEED}), splits.sampling.groups
+    return replace(found, code=code, notes=notes, groups=groups.codes if groups else None)
 
 
 def _from_fitting(fit: Fit, held: HeldOut) -> Performance:

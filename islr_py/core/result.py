@@ -49,7 +49,7 @@ _HOOKS = frozenset(
     ratio_names ratio_table refit response revised search section shares shown_header
     several_classes simpler_when_larger sizes smoothed_points smooths solution splits stranded_on
     subject submodels term_effect term_errors test_df training unbounded verdicts views
-    cause_of_imbalance require_effects
+    cause_of_imbalance has_same_rows require_effects
     baseline recounted sample_size
     without_training link_name stopped_short working_residuals working_weights
     """.split()  # noqa: SIM905

@@ -21,7 +21,7 @@ from islr_py.formula.design import Coding, Design, FactorCoding, NumericCoding
 from islr_py.formula.evaluate import Evaluator
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.functions import Function
-from islr_py.formula.groups import as_groups, naming_groups
+from islr_py.formula.groups import as_groups, naming_groups, with_draws_apart
 from islr_py.formula.inputs import OFFSET_NAME, Contrasts, Env, Inputs, PerRow, Refitted
 from islr_py.formula.parser import parse_formula
 from islr_py.formula.ranges import ranges_of
@@ -91,6 +91,7 @@ def training_frame(
         for labels in (terms.variables, terms.effect_variables)
     )
     groups = {k: as_groups(values[node.text]).without_unused_levels() for k, node in naming.items()}
+    groups = with_draws_apart(groups, data.index, rows)
     codings = _codings({**variables, **effects}, inputs.contrasts or {})
     wide = (k for k, v in variables.items() if isinstance(v, Factor) and _is_too_wide(v, source))
     columns = {k: values.get(Symbol(k).text) or used(column) for k, column in sources.items()}

@@ -52,18 +52,17 @@ def description(
 
 def _compared(fits: Mapping[str, Fit], test: Data | None) -> doc.Description:
     listed = list(fits.values())
-    try:
-        require_same_rows(listed, "compare")
-    except DataError:
-        if test is not None:
-            raise
-        return _unranked(fits)
+    if test is None:
+        try:
+            require_same_rows(listed, "compare")
+        except DataError:
+            return _unranked(fits)
     if test is not None or not all(fit.is_quick for fit in listed):
         return compare(fits, k=None, test=test).describe()
     comparison = compare(fits, k=fold_count(listed[0]), seed=SEED, n_jobs=1)
     contest = comparison.contest
     # Spare the checks a cross-validation of their own, if the comparison left out no row.
-    if contest.splits is not None and not contest.notes:
+    if contest.splits is not None and contest.splits.sampling.is_plain and not contest.notes:
         for name, fit in fits.items():
             remember(fit, contest.held[name], contest.splits)
     return comparison.describe()

@@ -19,7 +19,7 @@ from islr_py.interface import Fit
 from tests.contract.cases import CASES, carseats
 
 ROWS = np.arange(150)
-DATA = carseats().assign(w=ROWS % 3 + 1, fold=ROWS % 4)
+DATA = carseats().assign(w=ROWS % 3 + 1, fold=ROWS % 4, Old=lambda table: table.Age // 50)
 GAPS = DATA.assign(Income=DATA.Income.mask(ROWS % 17 == 3))
 NUMBERS = DATA[["Sales", "Price", "Income", "Age"]]
 SOME = np.unique(ROWS**2 % 149)
@@ -120,6 +120,11 @@ def cases():
         ),
         "cv_tree": lambda: islr.cv_tree(islr.tree("Sales ~ Price + Age", DATA)),
         "boot": lambda: islr.boot(islr.lm("Sales ~ ns(Price, 2)", DATA), R=20),
+        "boot in strata": lambda: islr.boot(islr.lm(small, DATA), R=20, strata="ShelveLoc"),
+        "boot of clusters": lambda: islr.boot(islr.lm(small, DATA), R=20, cluster="~ Age"),
+        "boot of clusters in strata": lambda: islr.boot(
+            islr.lm(small, DATA), R=20, cluster="Age", strata="Old"
+        ),
         "cv_glm": lambda: islr.cv_glm(DATA, islr.lm(small, DATA), K=5),
         "prcomp of a formula": lambda: islr.prcomp("~ Sales + log(Price)", DATA, subset="w > 1"),
         "dist of a subset": lambda: islr.dist("~ Sales + Price", DATA, subset=SOME),

@@ -7,13 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from islr_py.arrays import Floats
+from islr_py.arrays import Floats, Ints
 from islr_py.assess.checks import charts, remedies
 from islr_py.assess.checks.finding import SMALL_SAMPLE, Finding, not_assessed
 from islr_py.assess.performance import SEED, Performance, performance
+from islr_py.assess.resampling.sampling import Partition, nested_variables
 from islr_py.core.fit import Fit
 from islr_py.core.predictions import TRAINING
+from islr_py.data.vectors import Factor
 from islr_py.errors import IslrError
+from islr_py.formula.frame import ModelFrame
 from islr_py.inference.capabilities import has_likelihood
 from islr_py.numerics.random import stream, using
 from islr_py.results.document import Grade, Prose
@@ -44,19 +47,25 @@ class Optimism:
     def of(cls, unseen: Performance) -> "Optimism":
         """A classifier's gap is in error rate; a regression's is a share of the variance."""
         fit, rows = unseen.fit, unseen.rows
-        own = fit.response.predictions(fit, fit.frame, scores=False).predicted[unseen.positions]
+        groups = None if unseen.groups is None else unseen.groups[unseen.positions]
+        frame = fit.frame if unseen.groups is None else _as_new_groups(fit.frame, unseen.groups)
+        own = fit.response.predictions(fit, frame, scores=False).predicted[unseen.positions]
         loss = fit.response.default_loss
         seen, held = loss.of_rows(replace(rows, predicted=own)), loss.of_rows(rows)
-        gaps = (held - seen) / fit.response.error_scale(rows)
+        gaps = loss.sign * (held - seen) / fit.response.error_scale(rows)
 
         def estimate(values: Floats) -> tuple[float, float]:
             """The mean and its standard error."""
             mean = unseen.mean(values)
-            cases = 1 if rows.counts is None else rows.counts
-            pulls = rows.weights * (values - mean) / np.sqrt(cases)
+            pulls = rows.weights * (values - mean)
+            if groups is not None:
+                pulls = np.bincount(groups, pulls).astype(np.float64)
+            elif rows.counts is not None:
+                pulls = pulls / np.sqrt(rows.counts)
             return mean, float(np.linalg.norm(pulls) / rows.weights.sum())
 
-        return cls(unseen.mean(seen), *estimate(held), *estimate(gaps), rows.n_cases)
+        n = rows.n_cases if groups is None else len(np.unique(groups))
+        return cls(unseen.mean(seen), *estimate(held), *estimate(gaps), n)
 
     @property
     def verdict(self) -> Grade:
@@ -65,6 +74,16 @@ class Optimism:
             # In a small sample the gap varies much more than its standard error says.
             return "problem" if self.n_rows >= SMALL_SAMPLE else "caution"
         return "caution" if self.gap >= max(_CAUTION_GAP, 2.5 * self.gap_error) else "ok"
+
+
+def _as_new_groups(frame: ModelFrame, held_out: Ints) -> ModelFrame:
+    """The training rows, without the help of their own groups' effects, which unseen ones lack."""
+    new = {
+        name: Factor(np.full(len(frame), len(factor.levels)), (*factor.levels, "(new)"))
+        for name in nested_variables(frame, Partition(None, held_out, frame.index))
+        for factor in [frame.groups[name]]
+    }
+    return replace(frame, groups={**frame.groups, **new})
 
 
 def overfitting(fit: Fit, simpler: Simpler | None) -> Finding:

@@ -21,12 +21,23 @@ from islr_py.assess.resampling import intervals
 from islr_py.assess.resampling.bootstrap_statistics import Replicate, Statistic, statistic_of
 from islr_py.assess.resampling.resamples import recounts, resamples
 from islr_py.assess.resampling.runner import Failure, failure_notes, replicate_seeds
+from islr_py.assess.resampling.sampling import GroupChoice, Sampling
 from islr_py.core.fit import Fit
 from islr_py.core.result import VerbAsMethod
 from islr_py.errors import DataError, count, listing, warn
+from islr_py.formula.inputs import PerRow
+from islr_py.formula.syntax import quote_name
 from islr_py.inference.estimates import interval_table
 from islr_py.numerics.random import RandomStream, recorded_seed, stream, using
-from islr_py.results.code import Code, PythonCall, PythonScript, RCall, RScript, Statement
+from islr_py.results.code import (
+    Code,
+    PythonCall,
+    PythonScript,
+    RCall,
+    RScript,
+    Statement,
+    without_none,
+)
 from islr_py.results.printing import matrix_text
 from islr_py.results.summary import with_notes
 from islr_py.results.tables import Table
@@ -34,6 +45,7 @@ from islr_py.results.tables import Table
 Index = int | str | Sequence[int | str] | None
 
 _MOST_REPLICATES = 10**7
+_FEW_CLUSTERS = 10
 _INTERVALS = {
     "norm": "Normal",
     "normal": "Normal",
@@ -50,6 +62,8 @@ def boot(
     statistic: Callable[..., Any] | None = None,
     R: int = 1000,
     *,
+    cluster: GroupChoice = None,
+    strata: PerRow = None,
     seed: int | None = None,
     n_jobs: int | None = None,
 ) -> "Bootstrap":
@@ -64,6 +78,11 @@ def boot(
         or a result whose ``tidy`` has estimates, such as that of ``avg_comparisons``.
     R : int
         The number of replicates.
+    cluster : column name, formula such as "~ g", array or False, optional
+        Draw whole groups. To a model, a group that is drawn twice is two groups. By default they
+        are the outermost of a fit's random, ``Error()`` or ``cluster()`` terms. False draws rows.
+    strata : column name, formula or array, optional
+        Draw within each stratum, so that its size stays as it is.
     seed, n_jobs : optional
         As in ``cv``.
 
@@ -81,11 +100,11 @@ def boot(
     start = deepcopy(source)
     own_seed, *seeds = replicate_seeds(source, replicates + 1)
     with using(RandomStream(own_seed)):
-        computed = statistic_of(data, statistic)
+        computed, sampling = statistic_of(data, statistic, cluster, strata)
     if computed.frequencies is None:
-        draws = resamples(computed.n, replicates, source)
+        draws = resamples(computed.n, replicates, source, computed.strata)
     else:
-        draws = recounts(computed.frequencies, replicates, source)
+        draws = recounts(computed.frequencies, replicates, source, computed.strata)
     with draws as rows_of:
         outcomes = computed.replicate(rows_of, seeds, "Bootstrapping", n_jobs)
     nothing = np.full(len(computed.original), np.nan)
@@ -93,30 +112,50 @@ def boot(
     fit = data if isinstance(data, Fit) else None
     name = getattr(statistic, "__name__", "")
     function = statistic and Code(name if name.isidentifier() else "statistic")
-    given = {"statistic": function, "R": replicates} if function else {"R": replicates}
+    given = without_none(statistic=function, R=replicates, cluster=cluster, strata=strata)
     seed = recorded_seed(seed)
     of_data = Statement(PythonCall("boot", [Code("data")], {**given, "seed": seed}), "result", seed)
     return Bootstrap(
-        notes=tuple(_notes(computed.original, t, outcomes, fit)),
+        notes=(*_notes(computed.original, t, outcomes, fit), *_cluster_notes(sampling)),
         seed=seed,
         n_failed=sum(isinstance(outcome, Failure) for outcome in outcomes),
         _statistic=computed,
+        _sampling=sampling,
         _t=t,
         _start=start,
         _subject=fit.formula if fit else str(function),
         _call=str(RCall("boot", [], {"data": Code("fit" if fit else "data"), **given})),
         python_code=derived_call(fit, "boot", given, seed) if fit else PythonScript(of_data),
-        r_code=_r_code(fit, replicates, seed) if fit and not function else RScript(),
+        r_code=_r_code(fit, replicates, sampling, seed) if fit and not function else RScript(),
     )
 
 
-def _r_code(fit: Fit, replicates: int, seed: int) -> RScript:
+def _r_code(fit: Fit, replicates: int, sampling: Sampling, seed: int) -> RScript:
     """As here, ``subset =`` leaves the bases as the whole data made them. R draws no cases."""
-    if fit.frequencies is not None:
+    parts = [part for part in (sampling.groups, sampling.strata) if part]
+    is_by_case = fit.frequencies is not None and not sampling.groups
+    if is_by_case or any(part.name not in fit.inputs.data for part in parts):
         return RScript()
-    refit = fit.r_call.with_arguments(subset=Code(".rows"))
-    statistic = Code(f"function(data, .rows) coef({refit})")
-    return boot_package_call(fit, RCall("boot", [Code("data"), statistic], {"R": replicates}), seed)
+    columns = [f"factor(data${quote_name(part.name)})" for part in parts]
+    units, rows, keywords = "data", ".rows", dict[str, Any](R=replicates)
+    if sampling.groups:
+        units, rows = f"split(seq_len(nrow(data)), {columns[0]})", "unlist(.groups[.rows])"
+    if sampling.strata:
+        of_groups = f"{columns[-1]}[match(levels({columns[0]}), {columns[0]})]"
+        keywords["strata"] = Code(of_groups if sampling.groups else columns[0])
+    refit = fit.r_call.with_arguments(subset=Code(rows))
+    statistic = Code(f"function({'.groups' if sampling.groups else 'data'}, .rows) coef({refit})")
+    return boot_package_call(fit, RCall("boot", [Code(units), statistic], keywords), seed)
+
+
+def _cluster_notes(sampling: Sampling) -> list[str]:
+    notes = sampling.crossing_notes("whose own variation the errors leave out", "cluster")
+    if sampling.groups and len(sampling.groups) < _FEW_CLUSTERS:
+        notes.append(
+            f"With only {len(sampling.groups)} groups to draw from, the standard errors tend to be "
+            "too small, and the intervals too narrow."
+        )
+    return notes
 
 
 def _notes(
@@ -151,6 +190,7 @@ class Bootstrap(Assessment):
 
     n_failed: int
     _statistic: Statistic
+    _sampling: Sampling
     _t: Floats
     _start: RandomStream
     _call: str
@@ -160,8 +200,14 @@ class Bootstrap(Assessment):
 
     @property
     def n_cases(self) -> int:
-        """The number of rows resampled, or of the cases that their weights count."""
+        """The number of rows or groups resampled, or of the cases that weights count."""
         return self._statistic.n
+
+    @property
+    def unit(self) -> str:
+        """What is drawn: "row", "case" or "group"."""
+        is_of_rows = self._statistic.frequencies is None
+        return "group" if self._sampling.groups else "row" if is_of_rows else "case"
 
     @property
     def R(self) -> int:
@@ -191,9 +237,12 @@ class Bootstrap(Assessment):
     def __str__(self) -> str:
         figures = {"original": self.t0, " bias  ": self.bias, " std. error": self.se}
         table = pd.DataFrame(figures).set_axis([f"t{k + 1}*" for k in range(len(self.t0))])
+        kind = (
+            "STRATIFIED BOOTSTRAP" if self._sampling.strata else "ORDINARY NONPARAMETRIC BOOTSTRAP"
+        )
+        kind = f"CLUSTER BOOTSTRAP{self._sampling.manner}" if self._sampling.groups else kind
         return with_notes(
-            f"\nORDINARY NONPARAMETRIC BOOTSTRAP\n\n\nCall:\n{self._call}\n\n\n"
-            f"Bootstrap Statistics :\n{matrix_text(table)}",
+            f"\n{kind}\n\n\nCall:\n{self._call}\n\n\nBootstrap Statistics :\n{matrix_text(table)}",
             self.notes,
         )
 
@@ -266,7 +315,7 @@ class Bootstrap(Assessment):
         if np.isnan(shares).any():
             doubts.append(
                 f"{self.t0.index[column]} has no BCa interval: its replicates lie on one side of "
-                "the original value, or no single row moves it."
+                f"the original value, or no single {self.unit} moves it."
             )
         elif intervals.reaches_extremes(t, shares):
             doubts.append("A limit is the most extreme replicate, so it is unreliable. Raise R=.")

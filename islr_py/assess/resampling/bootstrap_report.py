@@ -60,10 +60,11 @@ def description(result: Bootstrap) -> doc.Description:
         panels = doc.Panels(result.charts(index=plotted), caption)
         sections.append(doc.Section("replicates", "Replicates", [panels]))
     headlines.append(doc.Headline("Replicates", f"{result.R:,}", "samples with replacement"))
-    findings.append(say("resampling.boot.independence"))
-    unit = "Rows" if result._statistic.frequencies is None else "Cases"
+    parts = result._sampling.groups, result._sampling.strata
+    groups, strata = (part and (doc.Name(part.name) if part.text else part.name) for part in parts)
+    findings.append(say("resampling.boot.independence", groups=groups, strata=strata))
     facts = {
-        f"{unit} resampled": f"{result.n_cases:,}",
+        f"{result.unit.title()}s resampled": f"{result.n_cases:,}",
         "Failed replicates": f"{result.n_failed or 'none'}",
     }
     return result.description(facts, headlines, findings, *sections)

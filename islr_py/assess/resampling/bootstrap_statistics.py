@@ -4,7 +4,8 @@ A fit keeps the basis that ``poly``, ``ns`` or ``scale`` learnt from the whole d
 replicate learnt its own, a coefficient would mean something different in each.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -17,13 +18,17 @@ from islr_py.arrays import Floats, Ints
 from islr_py.assess.provenance import require_fit
 from islr_py.assess.resampling.out_of_fold import is_least_squares
 from islr_py.assess.resampling.runner import Failure, run_replicates
-from islr_py.core.copies import copies_by_label
+from islr_py.assess.resampling.sampling import GroupChoice, Partition, Sampling, nested_variables
+from islr_py.core.copies import copies_by_label, copy_counts
 from islr_py.core.fit import Fit
 from islr_py.core.result import Result
 from islr_py.data.frames import as_frame
 from islr_py.data.pickling import WithWholeTables
 from islr_py.errors import DataError, NotApplicableError, count, listing
 from islr_py.formula.design import FactorCoding
+from islr_py.formula.groups import drawn_whole
+from islr_py.formula.inputs import Inputs, PerRow
+from islr_py.formula.syntax import quote_name
 from islr_py.inference.capabilities import has_least_squares
 from islr_py.inference.effects.average_effects import estimate_names
 from islr_py.inference.linear_model import LinearModel
@@ -47,11 +52,15 @@ class Statistic:
     """Numbers that depend on which of ``n`` rows are chosen. ``original`` has them for all rows.
 
     With ``frequencies``, the rows stand for n cases in all, and a choice is a count for each row.
+    ``strata`` has a code for each row. ``nested`` are the variables of a model's groups that lie
+    within the clusters drawn, so that a second draw makes further groups.
     """
 
     n: int
     original: pd.Series
     frequencies: Ints | None = field(default=None, kw_only=True)
+    strata: Ints | None = field(default=None, kw_only=True)
+    nested: Collection[str] = field(default=(), kw_only=True)
 
     def __call__(self, rows: Ints) -> Replicate:
         raise NotImplementedError
@@ -128,7 +137,8 @@ class OfData(Statistic):
     function: Callable[[Any, Ints], Any]
 
     def __call__(self, rows: Ints) -> Replicate:
-        with copies_by_label(isinstance(self.data, pd.DataFrame) and self.data.index.is_unique):
+        is_labelled = isinstance(self.data, pd.DataFrame) and self.data.index.is_unique
+        with copies_by_label(is_labelled), drawn_whole(self.nested, by_label=is_labelled):
             return Replicate(self._conformed(self.function(self.data, rows)))
 
     def _for_workers(self) -> Callable[[Ints], Replicate]:
@@ -143,6 +153,10 @@ class OfFit(Statistic):
     function: Callable[[Any], Any]
 
     def __call__(self, rows: Ints) -> Replicate:
+        with drawn_whole(self.nested):
+            return self._of_refit(rows)
+
+    def _of_refit(self, rows: Ints) -> Replicate:
         fit = self.fit
         model: Any
         if self.frequencies is None:
@@ -246,8 +260,71 @@ class LeastSquaresCoefficients(Statistic):
         return values
 
 
-def statistic_of(data: Any, function: Callable[..., Any] | None) -> Statistic:
-    """What the arguments of ``boot`` ask it to compute."""
+@dataclass(frozen=True, eq=False)
+class OfClusters(Statistic):
+    """A statistic of rows, for a choice among n clusters. ``members`` has each one's rows."""
+
+    of_rows: Statistic
+    members: Sequence[Ints]
+
+    def replicate(
+        self, rows_of: Callable[[int], Ints], seeds: Sequence[int], label: str, n_jobs: int | None
+    ) -> list[Replicate | Failure]:
+        def rows_in(replicate: int) -> Ints:
+            return np.concatenate([self.members[k] for k in rows_of(replicate)])
+
+        return self.of_rows.replicate(rows_in, seeds, label, n_jobs)
+
+
+def statistic_of(
+    data: Any, function: Callable[..., Any] | None, cluster: GroupChoice, strata: PerRow
+) -> tuple[Statistic, Sampling]:
+    """What the arguments of ``boot`` ask it to compute, and on what draws."""
+    statistic = _of_rows(data, function)
+    if isinstance(statistic, OfData):
+        sampling, nested = _sampling_of_data(statistic.data, cluster, strata)
+    else:
+        sampling = Sampling.of([data], cluster, strata, argument="cluster")
+        nested = nested_variables(data.frame, sampling.groups) if sampling.groups else set()
+        if nested and copy_counts(data.frame).max() > 1:
+            raise DataError(
+                "boot() cannot draw the groups of a model whose subset= repeats rows. Fit it to a "
+                "table that has those rows."
+            )
+        if sampling.groups or statistic.frequencies is None:
+            sampling = sampling.take(_counted_rows(data))
+    groups, codes = sampling.groups, sampling.strata.codes if sampling.strata else None
+    if groups is None:
+        return replace(statistic, strata=codes), sampling
+    if sampling.strata and not sampling.strata.holds(groups.codes):
+        raise DataError("A cluster is drawn whole, so strata= must have one value in each cluster.")
+    ends = np.cumsum(np.bincount(groups.codes))
+    members = np.split(np.argsort(groups.codes, kind="stable"), ends[:-1])
+    codes = None if codes is None else codes[[rows[0] for rows in members]]
+    of_rows = replace(statistic, frequencies=None, nested=nested)
+    return OfClusters(len(groups), statistic.original, of_rows, members, strata=codes), sampling
+
+
+def _sampling_of_data(data: Any, cluster: GroupChoice, strata: PerRow) -> tuple[Sampling, set[str]]:
+    """With the columns that lie within the clusters, as a formula would name them."""
+    table = data
+    if not isinstance(data, pd.DataFrame):
+        index = data.index if isinstance(data, pd.Series) else range(data.shape[0])
+        is_named = hasattr(data, "columns") and str in (type(cluster), type(strata))
+        table = as_frame(data) if is_named else pd.DataFrame(index=index)
+    inputs, nested = Inputs("~ 1", table), set()
+    groups = (
+        None if cluster is None or cluster is False else Partition.of(cluster, "cluster", inputs)
+    )
+    layers = None if strata is None else Partition.of(strata, "strata", inputs)
+    for name, column in table.items():
+        with suppress(TypeError):  # A column of lists names no groups.
+            if groups and groups.holds(pd.factorize(column)[0]):
+                nested |= {text := quote_name(str(name)), f"factor({text})"}
+    return Sampling(groups, layers).checked(len(table), "cluster"), nested
+
+
+def _of_rows(data: Any, function: Callable[..., Any] | None) -> Statistic:
     is_fit = isinstance(data, Result)
     if not callable(function) and not (is_fit and function is None):
         takes = "a refitted model" if is_fit else "(data, index)"

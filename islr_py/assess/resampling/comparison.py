@@ -13,18 +13,31 @@ from islr_py.assess.provenance import Assessment, require_fit
 from islr_py.assess.resampling.bootstrap_statistics import as_values
 from islr_py.assess.resampling.fold_errors import LossChoice, chosen_loss, family_of
 from islr_py.assess.resampling.model_errors import Contest, on_folds, on_table
-from islr_py.assess.resampling.splits import DEFAULT_K, Folds, make_splits
+from islr_py.assess.resampling.sampling import GroupChoice, Partition, Sampling, outermost_groups
+from islr_py.assess.resampling.splits import DEFAULT_K, Folds, make_splits, sampling_for
 from islr_py.core.fit import Fit
 from islr_py.core.result import Result
-from islr_py.data.frames import Data
+from islr_py.data.frames import Data, as_frame
 from islr_py.errors import DataError, IslrError, NotApplicableError, quietly
+from islr_py.formula.inputs import Inputs, PerRow
 from islr_py.inference.nesting import require_same_rows
 from islr_py.numerics.random import recorded_seed, stream
 from islr_py.results.code import Code, PythonCall, PythonScript, Statement, without_none
 from islr_py.results.summary import with_notes, wrapped
 from islr_py.results.tables import Table
 
-_OPTIONS = ("k", "folds", "loss", "probabilities", "test", "seed", "n_jobs")
+_OPTIONS = (
+    "k",
+    "folds",
+    "groups",
+    "strata",
+    "repeats",
+    "loss",
+    "probabilities",
+    "test",
+    "seed",
+    "n_jobs",
+)
 
 
 @within_memory
@@ -32,6 +45,9 @@ def compare(
     *fits: Fit | Sequence[Fit] | Mapping[str, Fit],
     k: int | str | None = DEFAULT_K,
     folds: Folds = None,
+    groups: GroupChoice = None,
+    strata: PerRow = None,
+    repeats: int = 1,
     loss: LossChoice = None,
     probabilities: bool = False,
     test: Data | None = None,
@@ -47,13 +63,15 @@ def compare(
     Parameters
     ----------
     *fits, **named
-        Models of the same response and rows: one by one, in a list, in a dict, or by keyword.
+        Models of the same response and, without ``test``, the same rows: one by one, in a list,
+        in a dict, or by keyword.
     k : int, "loo" or None
         The number of folds. None refits nothing, and gives the error on the training rows.
-    folds, loss, probabilities, seed, n_jobs : optional
-        As in ``cv``.
+    folds, groups, strata, repeats, loss, probabilities, seed, n_jobs : optional
+        As in ``cv``. By default, the groups in any one model's formula are kept whole for all.
     test : table, optional
-        Measure the errors on these rows, in place of cross-validation.
+        Measure the errors on these rows, in place of cross-validation. ``groups`` are then
+        the test table's, and set the standard errors.
 
     Examples
     --------
@@ -67,7 +85,11 @@ def compare(
     refuse_unknown("compare()", strays, _OPTIONS)
     models = named_fits(fits, named)
     first = next(iter(models.values()))
-    require_same_rows(list(models.values()), "compare")
+    listed = list(models.values())
+    if test is None:
+        require_same_rows(listed, "compare")
+    elif len({(fit.response.kind in ("numeric", "trials"), fit.classes) for fit in listed}) > 1:
+        raise DataError("compare() cannot compare these models: their responses' classes differ.")
     measure, n_jobs = chosen_loss(first, loss, probabilities), checked_jobs(n_jobs)
     families = {(type(f), getattr(f, "theta", None)) for f in map(family_of, models.values())}
     if measure.family is not None and len(families) > 1:
@@ -75,23 +97,44 @@ def compare(
     if test is not None and (folds is not None or k not in (DEFAULT_K, None)):
         raise DataError("test= takes the place of cross-validation. Leave out k= and folds=.")
     if test is not None or (k is None and folds is None):
-        contest, seed = on_table(models, measure, test), None
+        if strata is not None or repeats != 1 or (test is None and groups is not None):
+            raise DataError("groups=, strata= and repeats= go with cross-validation.")
+        table = None if test is None else as_frame(test, "test")
+        contest, seed = on_table(models, measure, table, _test_groups(listed, table, groups)), None
     else:
         source = stream(seed)
-        splits = make_splits(first, DEFAULT_K if k is None else k, folds, source)
+        sampling = sampling_for(listed, folds, groups, strata, repeats)
+        splits = make_splits(first, DEFAULT_K if k is None else k, folds, sampling, source)
         contest = on_folds(models, measure, splits, source, n_jobs)
         seed = recorded_seed(seed)
     shown = without_none(folds=folds, loss=loss, probabilities=probabilities or None, seed=seed)
+    shown |= without_none(groups=groups, strata=strata, repeats=repeats if repeats > 1 else None)
     shown |= {} if test is None else {"test": Code("test")}
     call = PythonCall("compare", [Code("fits")], shown if k == DEFAULT_K else {"k": k, **shown})
     return Comparison(
         notes=tuple(contest.notes),
+        _quiet_notes=contest.splits.notes if contest.splits else (),
         seed=seed,
         _subject=first.design.response,
         _models=models,
         contest=contest,
         python_code=PythonScript(fitting_code(models), Statement(call, "result", seed)),
     )
+
+
+def _test_groups(
+    fits: Sequence[Fit], table: pd.DataFrame | None, groups: GroupChoice
+) -> Partition | None:
+    """By default those of the formulas, if the table has two or more of them."""
+    if table is None or groups is False:
+        return None
+    inputs = Inputs("~ 1", table)
+    if groups is not None:
+        return Sampling(Partition.of(groups, "groups", inputs)).checked(len(table), "groups").groups
+    for own in outermost_groups([fit for fit in fits if fit.training])[:1]:
+        with suppress(IslrError):
+            return _test_groups(fits, table, own.text)
+    return None
 
 
 def named_fits(listed: Sequence[Any], named: Mapping[str, Fit]) -> dict[str, Fit]:
@@ -144,20 +187,29 @@ class Comparison(Assessment):
         return dict(self._models)
 
     @property
+    def has_same_rows(self) -> bool:
+        """Whether the models were all fitted to the same rows, with the same weights."""
+        try:
+            require_same_rows(list(self._models.values()), "compare")
+        except DataError:
+            return False
+        return True
+
+    @property
     def table(self) -> pd.DataFrame:
         """A row for each model: error, se, difference, difference.se, and any AUC and criteria."""
         return Table.of(self.contest.table().join(self.criteria), digits=5)
 
     @property
     def criteria(self) -> pd.DataFrame:
-        """df, AIC and BIC; no columns unless two or more have likelihoods, all of one kind.
+        """df, AIC and BIC; no columns unless two or more have likelihoods, of one kind and rows.
 
         A density and a probability are not on one scale, so a Gaussian's AIC says nothing beside
         a Poisson's.
         """
         figures, kinds = {}, set()
         fit: Any
-        for name, fit in self._models.items():
+        for name, fit in self._models.items() if self.has_same_rows else ():
             try:
                 likelihood = fit.log_lik()
             except IslrError:

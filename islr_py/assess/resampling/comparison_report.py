@@ -85,8 +85,8 @@ def _by_model(contest: Contest, title: str, label: str, layers: list[Layer]) -> 
 def description(result: Comparison) -> doc.Description:
     """The models, their criteria, and their errors."""
     fits, criteria, contest = result.fits, result.criteria, result.contest
-    first = next(iter(fits.values()))
-    blocks: list[doc.Block] = [calls_table(fits, say("resampling.compare.models"))]
+    caption = say("resampling.compare.models", has_same_rows=result.has_same_rows)
+    blocks: list[doc.Block] = [calls_table(fits, caption)]
     errors, findings = contest.errors, _error_findings(contest)
     order = list(errors) if contest.is_training else contest.best_first
     kind = f"{contest.loss.name}, {'training rows' if contest.is_training else 'rows held out'}"
@@ -101,7 +101,7 @@ def description(result: Comparison) -> doc.Description:
     own_notes = [f"For {name!r}: {note}" for name, fit in fits.items() for note in fit.notes]
     facts = {
         "Models": f"{len(fits):,}",
-        "Rows used": f"{first.frame.n_weighted:,}",
+        "Rows used": "; ".join(dict.fromkeys(f"{fit.nobs():,}" for fit in fits.values())),
         "Assessed": contest.method,
     }
     models = doc.Section("models", "The models", blocks, doc.Part.ESTIMATES)

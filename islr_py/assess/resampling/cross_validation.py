@@ -1,21 +1,25 @@
 """Cross-validation of any fit."""
 
+import numpy as np
 import pandas as pd
 
 from islr_py.arguments import checked_jobs, known_keywords, proportion
+from islr_py.assess.assessed_rows import Performance
 from islr_py.assess.classification.confusion_matrix import Confusion
 from islr_py.assess.classification.predictions import ClassPredictions
 from islr_py.assess.classification.roc_curves import Roc, RocOverlay, roc_of
 from islr_py.assess.provenance import Assessment, derived_call, require_fit
 from islr_py.assess.resampling.fold_errors import FoldErrors, LossChoice, chosen_loss, fold_errors
 from islr_py.assess.resampling.out_of_fold import hold_out
-from islr_py.assess.resampling.splits import DEFAULT_K, Folds, Splits, make_splits
+from islr_py.assess.resampling.sampling import GroupChoice
+from islr_py.assess.resampling.splits import DEFAULT_K, Folds, Splits, make_splits, sampling_for
 from islr_py.core.fit import Fit
 from islr_py.core.predictions import Predictions, cross_validated
 from islr_py.core.result import VerbAsMethod
 from islr_py.core.summaries import with_missingness
 from islr_py.errors import NotApplicableError
 from islr_py.formula.frame import ByRow
+from islr_py.formula.inputs import PerRow
 from islr_py.numerics.random import recorded_seed, stream
 from islr_py.results.numbers import format_number
 from islr_py.results.summary import with_notes, wrapped
@@ -28,6 +32,9 @@ def cv(
     k: int | str = DEFAULT_K,
     *,
     folds: Folds = None,
+    groups: GroupChoice = None,
+    strata: PerRow = None,
+    repeats: int = 1,
     loss: LossChoice = None,
     probabilities: bool = False,
     seed: int | None = None,
@@ -44,7 +51,14 @@ def cv(
     k : int or "loo"
         The number of random folds, or leave-one-out.
     folds : column name, array, Series, or list of (train, test) positions, optional
-        A label for each row keeps groups together. Pairs of positions can keep time order.
+        A fold for each label. Pairs of positions can keep time order.
+    groups : column name, formula such as "~ g", array or False, optional
+        Rows of one group share a fold, and "loo" leaves out a group. By default the groups are the
+        outermost of any random, ``Error()`` or ``cluster()`` term. False takes single rows.
+    strata : column name, formula or array, optional
+        Give every fold its share of each stratum, such as each class of the response.
+    repeats : int
+        Average over so many draws of the folds. The standard error is that of one draw.
     loss : str or function, optional
         For numbers, "mse" (the default), "rmse", "mae" or a glm's "deviance". For classes,
         "misclassification" (the default), "log_loss", "deviance", "brier" or, for two classes,
@@ -67,17 +81,17 @@ def cv(
     require_fit(fit, "cv")
     measure = chosen_loss(fit, loss, probabilities)
     n_jobs, source = checked_jobs(n_jobs), stream(seed)
-    splits = make_splits(fit, k, folds, source)
+    splits = make_splits(fit, k, folds, sampling_for([fit], folds, groups, strata, repeats), source)
     [(held, notes)] = hold_out([fit], splits, source, measure, n_jobs)
     given = {"k": k if folds is None else None, "folds": folds, "loss": loss}
+    given |= {"groups": groups, "strata": strata, "repeats": repeats if repeats > 1 else None}
     given["probabilities"] = probabilities or None
     is_random = fit.seed is not None or not (isinstance(k, str) or folds is not None)
     seed = recorded_seed(seed) if is_random else None
-    errors = fold_errors(
-        measure, held, splits.fold, len(splits), held.is_predicted, splits.is_one_case_out
-    )
+    errors = fold_errors(measure, held, splits, held.is_predicted)
     return CrossValidation(
-        notes=(*notes, *errors.notes),
+        notes=(*notes, *errors.notes, *splits.notes),
+        _quiet_notes=splits.notes,
         fit=fit,
         loss=measure.name,
         seed=seed,
@@ -108,8 +122,17 @@ class CrossValidation(Assessment):
 
     @property
     def k(self) -> int:
-        """The number of folds."""
-        return self.fit.sample_size if self.splits.is_one_case_out else len(self.splits)
+        """The number of folds in each repeat."""
+        return (
+            self.fit.sample_size
+            if self.splits.is_one_case_out
+            else len(self.splits) // self.repeats
+        )
+
+    @property
+    def repeats(self) -> int:
+        """The number of times that the folds were drawn."""
+        return self.splits.sampling.repeats
 
     @property
     def error(self) -> float:
@@ -135,6 +158,8 @@ class CrossValidation(Assessment):
     def fold_errors(self) -> pd.DataFrame:
         """For each fold, the number of rows or counted cases that it predicted, and their error."""
         columns = {"n": self._errors.sizes, "error": self._errors.errors}
+        if self.repeats > 1:
+            columns = {"repeat": np.arange(len(self.splits)) // self.k + 1, **columns}
         return Table.of(pd.DataFrame(columns, self.splits.labels.copy()))
 
     @property
@@ -165,8 +190,15 @@ class CrossValidation(Assessment):
     def _class_predictions(self) -> ClassPredictions:
         if self.fit.classes is None:
             raise NotApplicableError("This is for classifiers, but the model predicts numbers.")
-        held = self.held_out.take(self.held_out.is_predicted)
-        return ClassPredictions.of(self.fit, held, cross_validated(self.method))
+        found = self._performance()
+        return ClassPredictions.of(self.fit, found.rows, found.source)
+
+    def _performance(self) -> Performance:
+        """Of one repeat, since counts and intervals would take the others for further rows."""
+        first = self.splits.in_first_repeat
+        source = cross_validated("the first repeat of " * (self.repeats > 1) + self.method)
+        held, at = self.held_out.take(first), self.splits.rows[first]
+        return Performance.of(self.fit, self.fit.frame, held, source, at)
 
     def __str__(self) -> str:
         heading = wrapped(f"{self.method[0].upper()}{self.method[1:]} of {self.fit.formula}")

@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from islr_py.assess.assessed_rows import Performance
 from islr_py.assess.performance_report import display_of, error_table, worst_rows
 from islr_py.assess.resampling.cross_validation import CrossValidation
-from islr_py.core.predictions import cross_validated
 from islr_py.core.result import NamedCharts
 from islr_py.results import document as doc
 from islr_py.results.charts import Axis, Chart, Guide, Histogram, Points
@@ -17,7 +15,7 @@ _MOST_FOLDS_LISTED = 30
 
 def description(result: CrossValidation) -> doc.Description:
     """The error in each fold and overall, beside that of no predictors."""
-    fit, loss, folds, found = result.fit, result.loss, result.fold_errors, _performance(result)
+    fit, loss, folds, found = result.fit, result.loss, result.fold_errors, result._performance()
     baseline, measure = found.baseline(), fit.response.default_loss.name
     panels = doc.Panels(result.charts(["folds", "predictions"]), say("resampling.cv.plots"))
     blocks: list[doc.Block] = [panels]
@@ -37,8 +35,12 @@ def description(result: CrossValidation) -> doc.Description:
         doc.Section("baseline", "Against a baseline", beside, doc.Part.PERFORMANCE),
         worst_rows(found, doc.Part.PERFORMANCE),
     ]
-    errors = {"error": result.error, "baseline": baseline.error if loss == measure else None}
+    errors: dict[str, object] = {
+        "error": result.error,
+        "baseline": baseline.error if loss == measure else None,
+    }
     errors["higher"] = result.higher_is_better
+    errors["is_repeated"] = result.repeats > 1
     finding = say("resampling.cv.error", response=fit.design.response, loss=loss, **errors)
     facts = {"Model": fit.title, "Method": result.method}
     return result.description(facts, headlines, [finding], *sections)
@@ -48,15 +50,10 @@ def _heading(result: CrossValidation) -> str:
     return result.loss[0].upper() + result.loss[1:] if result.higher_is_better else "Error"
 
 
-def _performance(result: CrossValidation) -> Performance:
-    fit, source = result.fit, cross_validated(result.method)
-    return Performance.of(fit, fit.frame, result.held_out, source, result.splits.rows)
-
-
 def _fold_charts(result: CrossValidation) -> list[Chart]:
     errors, loss = result.fold_errors["error"].to_numpy(), result.loss
     title = f"{_heading(result)} in each fold"
-    alt = f"The {loss} of {result.k:,} folds, around {readable(result.error)}."
+    alt = f"The {loss} of {len(errors):,} folds, around {readable(result.error)}."
     if len(errors) > _MOST_FOLDS_LISTED:
         spread = [Histogram(errors[np.isfinite(errors)]), Guide(x=result.error, label="overall")]
         return [Chart(title, Axis(loss), Axis("Folds", integers=True), spread, alt=alt)]
@@ -70,5 +67,5 @@ def _fold_charts(result: CrossValidation) -> list[Chart]:
 
 CHARTS: NamedCharts = {
     "folds": _fold_charts,
-    "predictions": lambda result: [display_of(_performance(result)).held_out_chart()],
+    "predictions": lambda result: [display_of(result._performance()).held_out_chart()],
 }

@@ -1,5 +1,6 @@
 """The loss that a user asks for, and its mean and standard error over folds."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -27,7 +28,7 @@ class FoldErrors:
     """Each fold's mean loss, and its rows' number and total weight. A failed fold has no rows.
 
     If ``is_by_case``, each stands for as many folds of one case as its size. ``sign`` is -1 if
-    higher is better.
+    higher is better. The folds of several ``repeats`` are end to end.
     """
 
     means: Floats
@@ -36,6 +37,7 @@ class FoldErrors:
     is_root: bool
     is_by_case: bool = False
     sign: int = 1
+    repeats: int = 1
     notes: tuple[str, ...] = ()
 
     @property
@@ -46,7 +48,10 @@ class FoldErrors:
 
     @property
     def se(self) -> float:
-        """√(Σ wₖ (eₖ - e)² / ((K - 1) Σ wₖ)); for a root, by the delta method."""
+        """√(Σ wₖ (eₖ - e)² / ((K - 1) Σ wₖ)); for a root, by the delta method.
+
+        Repeats test the same rows again, so theirs is the root mean square of each one's own.
+        """
         return self._se_of(self._linearised)
 
     @property
@@ -59,7 +64,9 @@ class FoldErrors:
         return self._se_of(self._linearised - other._linearised)
 
     def _se_of(self, values: Floats) -> float:
-        se, k = _mean_and_se(values, self.weights)[1], np.count_nonzero(self.weights)
+        each = zip(*(np.split(v, self.repeats) for v in (values, self.weights)), strict=True)
+        errors = [_mean_and_se(own, weights)[1] for own, weights in each if weights.any()]
+        se, k = math.hypot(*errors) / math.sqrt(len(errors)), np.count_nonzero(self.weights)
         return se * ((k - 1) / max(self.sizes.sum() - 1, 1)) ** 0.5 if self.is_by_case else se
 
     @property
@@ -74,11 +81,9 @@ def _mean_and_se(values: Floats, weights: Floats) -> tuple[float, float]:
     return float(mean), float(se) if np.count_nonzero(weights > 0) > 1 else np.nan
 
 
-def fold_errors(
-    loss: Loss, held: Predictions, fold: Ints, n_folds: int, counted: Mask, is_by_case: bool = False
-) -> FoldErrors:
-    """The loss in each fold, over the ``counted`` rows. ``fold`` is in ascending order."""
-    held, fold = held.take(counted), fold[counted]
+def fold_errors(loss: Loss, held: Predictions, splits: Splits, counted: Mask) -> FoldErrors:
+    """The loss in each fold, over the ``counted`` rows."""
+    held, fold, n_folds = held.take(counted), splits.fold[counted], len(splits)
     if loss.is_pooled:
         parts = np.split(np.arange(len(fold)), np.flatnonzero(np.diff(fold)) + 1)
         losses = np.concatenate([loss.of_rows(held.take(rows)) for rows in parts])
@@ -94,8 +99,11 @@ def fold_errors(
     totals = np.bincount(fold, held.weights * losses, n_folds)
     means = totals / np.where(weights > 0, weights, np.nan)
     sizes = np.bincount(fold, held.counts, n_folds).astype(np.intp)
-    is_by_case &= held.counts is not None
-    return FoldErrors(means, weights, sizes, loss.is_root, is_by_case, loss.sign, notes)
+    is_by_case, repeats = (
+        splits.is_one_case_out and held.counts is not None,
+        splits.sampling.repeats,
+    )
+    return FoldErrors(means, weights, sizes, loss.is_root, is_by_case, loss.sign, repeats, notes)
 
 
 def _lacking_note(loss: Loss, n_lacking: int, n_folds: int) -> str:

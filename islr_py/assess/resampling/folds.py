@@ -92,11 +92,11 @@ def mean_and_error(losses: Floats, weights: Floats) -> tuple[Floats, Floats]:
     return mean, np.sqrt(spread / max(len(losses) - 1, 1))
 
 
-def checked_fold_count(name: str, k: object, n: int) -> int:
-    """The number of folds, if n rows can fill that many."""
+def checked_fold_count(name: str, k: object, n: int, unit: str = "row") -> int:
+    """The number of folds, if n rows or groups can fill that many."""
     folds = whole_number(name, k, 2)
     if folds > n:
-        raise DataError(f"{name}={folds:,} asks for more folds than the {n:,} rows used.")
+        raise DataError(f"{name}={folds:,} asks for more folds than the {n:,} {unit}s used.")
     return folds
 
 

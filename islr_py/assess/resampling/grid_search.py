@@ -17,7 +17,8 @@ from islr_py.arrays import Floats, Ints
 from islr_py.assess.resampling import runner
 from islr_py.assess.resampling.fold_errors import FoldErrors, fold_errors, refuse_single_rows
 from islr_py.assess.resampling.out_of_fold import fill_folds, lost_row_notes, predict_rows
-from islr_py.assess.resampling.splits import Splits, consecutive_splits, given_splits
+from islr_py.assess.resampling.sampling import Sampling
+from islr_py.assess.resampling.splits import Splits, consecutive_splits, given_splits, random_splits
 from islr_py.core.call import Call
 from islr_py.core.fit import Fit
 from islr_py.core.predictions import Loss, Predictions
@@ -155,6 +156,7 @@ class GridSearch:
     cross: int
     given: Splits | None
     fold_column: str | None
+    sampling: Sampling
     rule: str
     seed: int | None
     python: PythonScript
@@ -165,7 +167,8 @@ class GridSearch:
     def uses(self) -> tuple[str, ...]:
         values = (value for tried in self.grid.ranges.values() for value in tried)
         columns = self.base.inputs.data.columns
-        return (self.base.formula, *(v for v in values if isinstance(v, str) and v in columns))
+        named = (value for value in values if isinstance(value, str) and value in columns)
+        return (self.base.formula, *named, *self.sampling.uses)
 
     @property
     def origin(self) -> Fit:
@@ -173,7 +176,9 @@ class GridSearch:
 
     def repeat(self, inputs: Inputs) -> Fit:
         base = self.call.again(inputs, **self.grid.keywords(0, inputs.env))
-        search = replace(self, base=base, given=self._given_for(base))
+        search = replace(
+            self, base=base, given=self._given_for(base), sampling=self.sampling.on(base)
+        )
         return search.refit(np.arange(len(base.frame)))
 
     def _given_for(self, base: Fit) -> Splits | None:
@@ -214,12 +219,18 @@ class GridSearch:
         return fit
 
     def splits(self, rows: Ints, source: RandomStream) -> Splits:
-        """Folds of these rows: what remains of any that were given, or else e1071's."""
+        """Folds of these rows: what remains of any that were given, or else by default e1071's."""
         if self.given is not None:
             is_whole = np.array_equal(rows, np.arange(self.given.n_rows))
             return self.given if is_whole else self.given.within(rows)
         counts = None if (every := self.base.frequencies) is None else every[rows]
-        return consecutive_splits(self.base.frame.take(rows), counts, self.cross, source)
+        frame = self.base.frame.take(rows)
+        if self.sampling.is_plain:
+            return consecutive_splits(frame, counts, self.cross, source)
+        sampling, k = self.sampling.take(rows), self.cross
+        if sampling.groups and len(rows) < len(self.base.frame):
+            k = min(k, len(sampling.groups))  # Within another's fold, fewer groups remain.
+        return random_splits(frame, counts, "cross", k, sampling, source)
 
     def score(
         self, rows: Ints, splits: Splits, source: RandomStream, n_jobs: int | None
@@ -246,12 +257,13 @@ class GridSearch:
             notes[0] += f" Not considered: {count(len(failed), 'candidate')}, {listing(failed, 3)}."
         poorest = min(competing, key=lambda c: held[c].is_predicted.sum())
         notes += lost_row_notes(parts[poorest])
-        errors = {c: fold_errors(self.loss, held[c], splits.fold, k, common) for c in competing}
-        if self.given is None and (base.frame.weights is None or splits.counts is not None):
+        errors = {c: fold_errors(self.loss, held[c], splits, common) for c in competing}
+        is_e1071s = self.given is None and self.sampling.is_plain
+        if is_e1071s and (base.frame.weights is None or splits.counts is not None):
             # As in e1071, random folds count alike, though their sizes may differ by a row.
             errors = {c: replace(e, weights=np.sign(e.weights)) for c, e in errors.items()}
         folds = list(map(errors.get, range(n_candidates)))
-        notes += errors[poorest].notes
+        notes += [*errors[poorest].notes, *splits.notes]
         return CandidateErrors(self.grid, splits, folds, notes, self.loss.sign)
 
     def _trial(self, rows: Ints, splits: Splits, task: tuple[int, int]) -> Predictions:

@@ -7,15 +7,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from islr_py.arrays import Ints, Mask
+from islr_py.arrays import Mask
 from islr_py.assess.assessed_rows import NOTHING_TO_ASSESS, assessed_frame, left_out_notes
 from islr_py.assess.resampling.fold_errors import FoldErrors, fold_errors
 from islr_py.assess.resampling.out_of_fold import hold_out
+from islr_py.assess.resampling.sampling import Partition, Sampling
 from islr_py.assess.resampling.splits import Splits
 from islr_py.core.fit import Fit
 from islr_py.core.overlap import overlap_notes
 from islr_py.core.predictions import Loss, Predictions
-from islr_py.data.frames import Data, as_frame
 from islr_py.errors import DataError, count, listing
 from islr_py.numerics.random import RandomStream
 from islr_py.numerics.roc import Ranking
@@ -75,15 +75,20 @@ def on_folds(
     notes = _owned({name: said for name, (_, said) in zip(models, results, strict=True)})
     common = _predicted_by_all(held)
     if notes and not common.all():
-        notes.append(f"Every model is judged on the same {_counted(held, common)}.")
-    held, errors = _judged(held, loss, splits.fold, common, splits.is_one_case_out)
-    notes += next(iter(errors.values())).notes
+        rows = _counted(held, common & splits.in_first_repeat)
+        notes.append(f"Every model is judged on the same {rows}.")
+    held, errors = _judged(held, loss, splits, common)
+    notes += [*next(iter(errors.values())).notes, *splits.notes]
     return Contest(loss, splits.method, held, errors, notes, splits)
 
 
-def on_table(models: Mapping[str, Fit], loss: Loss, test: Data | None) -> Contest:
-    """Every model's errors on a test table, or else on the training rows. Nothing is refitted."""
-    table = None if test is None else as_frame(test, "test")
+def on_table(
+    models: Mapping[str, Fit], loss: Loss, table: pd.DataFrame | None, groups: Partition | None
+) -> Contest:
+    """Every model's errors on a test table, or else on the training rows. Nothing is refitted.
+
+    The standard errors come from the rows, or from any ``groups`` of them.
+    """
     held, overlaps = {}, {}
     for name, fit in models.items():
         frame = assessed_frame(fit, table, None, "compare")
@@ -92,13 +97,30 @@ def on_table(models: Mapping[str, Fit], loss: Loss, test: Data | None) -> Contes
         overlaps[name] = overlap_notes(fit.training, table, frame)
     predicted = _predicted_by_all(held)
     common = predicted & (next(iter(held.values())).weights > 0)
-    # Each row is its own fold, unless the loss has just one value for them all.
-    is_by_row = loss.is_linearised or not loss.is_pooled
-    fold = np.arange(len(common)) * is_by_row
+    _require_same_truth(held, common)
+    # Each row or group is its own fold, unless the loss has just one value for them all.
+    is_by_row, every = loss.is_linearised or not loss.is_pooled, np.arange(len(common))
+    groups = groups if is_by_row else None
+    fold = groups.codes if groups else every * is_by_row
+    labels = pd.RangeIndex(fold.max() + 1)
+    splits = Splits("", len(every), every, fold, labels, is_one_case_out=is_by_row and not groups)
     rows = _counted(held, common, "training " if table is None else "test ")
     notes = [*left_out_notes(int((~predicted).sum())), *_owned(overlaps)]
-    judged = _judged(held, replace(loss, is_pooled=False), fold, common, is_by_row)
-    return Contest(loss, f"on {rows}", *judged, notes, is_training=table is None)
+    judged = _judged(held, replace(loss, is_pooled=False), splits, common)
+    method = f"on {rows}{Sampling(groups).manner}"
+    return Contest(loss, method, *judged, notes, is_training=table is None)
+
+
+def _require_same_truth(held: Mapping[str, Predictions], common: Mask) -> None:
+    """A response such as scale(y) is not the same for models that learnt from different rows."""
+    (name, first), *others = ((name, part.take(common)) for name, part in held.items())
+    for other, part in others:
+        for what, field in {"responses": "observed", "weights": "weights"}.items():
+            if not np.allclose(getattr(first, field), getattr(part, field), atol=0):
+                raise DataError(
+                    f"compare() cannot compare {name} and {other}: in the test rows, their {what} "
+                    "differ."
+                )
 
 
 def _counted(held: Mapping[str, Predictions], common: Mask, kind: str = "") -> str:
@@ -123,10 +145,7 @@ def _predicted_by_all(held: Mapping[str, Predictions]) -> Mask:
 
 
 def _judged(
-    held: Mapping[str, Predictions], loss: Loss, fold: Ints, common: Mask, is_by_case: bool
+    held: Mapping[str, Predictions], loss: Loss, splits: Splits, common: Mask
 ) -> tuple[dict[str, Predictions], dict[str, FoldErrors]]:
-    k = int(fold.max()) + 1
-    errors = {
-        name: fold_errors(loss, part, fold, k, common, is_by_case) for name, part in held.items()
-    }
+    errors = {name: fold_errors(loss, part, splits, common) for name, part in held.items()}
     return {name: part.take(common) for name, part in held.items()}, errors

@@ -149,6 +149,7 @@ def _after_shortcut(fit: Fit, splits: Splits, held: Predictions) -> list[int]:
     """Fill in what the leverages give exactly, and return the folds that still need a refit."""
     n_cases = len(np.unique(fit.frame.positions[splits.rows]))
     is_loo = splits.trains is None and splits.counts is None and len(splits) == n_cases
+    is_loo &= splits.sampling.repeats == 1
     if is_loo and (residuals := deleted_residuals(fit)) is not None:
         held.predicted[:] = held.observed - residuals[splits.rows]
     remaining: list[int] = np.unique(splits.fold[~held.is_predicted]).tolist()

@@ -6,23 +6,25 @@ folds share out the cases, as they would the rows of the expanded table.
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from islr_py.arguments import one_of
-from islr_py.arrays import ArrayLike, Ints
+from islr_py.arrays import ArrayLike, Ints, Mask
 from islr_py.assess.resampling.folds import balanced_folds, checked_fold_count, fold_labels
+from islr_py.assess.resampling.sampling import GroupChoice, Sampling
 from islr_py.core.copies import case_numbers
 from islr_py.core.fit import Fit
 from islr_py.errors import DataError, count
 from islr_py.formula.frame import ByRow, ModelFrame
+from islr_py.formula.inputs import PerRow
 from islr_py.numerics.random import RandomStream
 
 Folds = str | ArrayLike | Iterable[tuple[ArrayLike, ArrayLike]] | None
-
+_Deal = Callable[[int, int, RandomStream], Ints]
 
 DEFAULT_K = 10
 # With more cases than this, a row's shares are drawn at once and not case by case.
@@ -36,6 +38,7 @@ class Splits:
     Unless ``trains`` says otherwise, a fold trains on all the rows that it does not test, in
     their own order or in the order ``shuffled``. With ``counts``, it tests only so many of each
     row's ``frequencies`` and trains on the rest; if it ``is_one_case_out``, one case at a time.
+    With repeats in ``sampling``, the folds of each repeat follow those of the one before.
     """
 
     method: str
@@ -48,9 +51,20 @@ class Splits:
     counts: Ints | None = None
     frequencies: Ints | None = None
     is_one_case_out: bool = False
+    sampling: Sampling = field(default_factory=Sampling)
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    @property
+    def in_first_repeat(self) -> Mask:
+        """Which of ``rows`` make one cross-validation, for whatever counts each row once."""
+        return self.fold < len(self) // self.sampling.repeats
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader must know of the groups. It is no hazard."""
+        return self.sampling.crossing_notes("so the error is not for new ones of those")
 
     def span(self, fold: int) -> slice:
         """Where a fold's test rows stand in ``rows``."""
@@ -102,27 +116,89 @@ class Splits:
         return self.by_row(pd.Series(self.labels.take(self.fold)), index)
 
 
-def make_splits(fit: Fit, k: int | str, folds: Folds, source: RandomStream) -> Splits:
+def sampling_for(
+    fits: Sequence[Fit], folds: Folds, groups: GroupChoice, strata: PerRow, repeats: int
+) -> Sampling:
+    """How random folds are to be drawn. Folds that are given overrule a formula's groups."""
+    groups = False if groups is None and folds is not None else groups
+    sampling = Sampling.of(fits, groups, strata, repeats)
+    if folds is not None and not sampling.is_plain:
+        raise DataError("folds= fixes the folds. Leave out groups=, strata= and repeats=.")
+    return sampling
+
+
+def make_splits(
+    fit: Fit, k: int | str, folds: Folds, sampling: Sampling, source: RandomStream
+) -> Splits:
     """The splits that the arguments ``k=`` and ``folds=`` ask for."""
     frame, counts = fit.frame, fit.frequencies
     if folds is not None:
         if not np.isscalar(k) or k != DEFAULT_K:
             raise DataError("Give k= or folds=, not both.")
         return given_splits(fit, folds)
+    if not isinstance(k, str):
+        return random_splits(frame, counts, "k", k, sampling, source)
+    one_of("k", k.lower(), ["loo"])
+    if sampling.strata or sampling.repeats > 1:
+        raise DataError("Leave-one-out has nothing random. Leave out strata= and repeats=.")
+    rows, units = _units(frame, sampling)
+    n, method = int(units.max()) + 1, "one-group" if sampling.groups else "one"
+    checked_fold_count("k", max(n, 2), n)
+    method = f"leave-{method}-out cross-validation{sampling.manner}"
+    splits = replace(splits_by_label(frame, rows, units + 1, method), sampling=sampling)
+    if counts is None or sampling.groups:
+        return splits
+    return replace(splits, counts=counts[splits.rows], frequencies=counts, is_one_case_out=True)
+
+
+def random_splits(
+    frame: ModelFrame,
+    counts: Ints | None,
+    name: str,
+    k: int,
+    sampling: Sampling,
+    source: RandomStream,
+) -> Splits:
+    """k folds for each repeat. With fewer than ten groups, the default is a fold for each."""
+    rows, units = _units(frame, sampling)
+    n, strata = int(units.max()) + 1, None
+    if sampling.strata:
+        # A group with several strata goes by its rarest, which most needs to be shared out.
+        codes = sampling.strata.codes[rows]
+        rarity = np.argsort(np.argsort(np.bincount(codes), kind="stable"))
+        strata = pd.Series(rarity[codes]).groupby(units).min().to_numpy()
+    if sampling.groups:
+        k = checked_fold_count(name, max(min(k, n), 2) if k == DEFAULT_K else k, n, "group")
+
+    def once() -> Splits:
+        if counts is not None and not sampling.groups:
+            return _of_cases(frame, counts, name, k, balanced_folds, source, strata)
+        labels = _dealt(balanced_folds, n, checked_fold_count(name, k, n), source, strata)
+        return splits_by_label(frame, rows, labels[units] + 1, "")
+
+    parts = [once() for _ in range(sampling.repeats)]
+    return replace(
+        parts[0],
+        method=f"{k}-fold cross-validation{sampling.manner}",
+        rows=np.concatenate([part.rows for part in parts]),
+        fold=np.concatenate([part.fold + repeat * k for repeat, part in enumerate(parts)]),
+        labels=pd.RangeIndex(1, k * len(parts) + 1, name="fold"),
+        counts=None if parts[0].counts is None else np.concatenate([p.counts for p in parts]),
+        sampling=sampling,
+    )
+
+
+def _units(frame: ModelFrame, sampling: Sampling) -> tuple[Ints, Ints]:
+    """The rows with positive weight, and for each the number of its group, or else of its case."""
     rows, cases = distinct_cases(frame)
-    n = int(cases.max()) + 1
-    if isinstance(k, str):
-        one_of("k", k.lower(), ["loo"])
-        checked_fold_count("k", max(n, 2), n)
-        splits = splits_by_label(frame, rows, cases + 1, "leave-one-out cross-validation")
-        if counts is None:
-            return splits
-        return replace(splits, counts=counts[splits.rows], frequencies=counts, is_one_case_out=True)
-    if counts is not None:
-        return _of_cases(frame, counts, "k", k, balanced_folds, source)
-    k = checked_fold_count("k", k, n)
-    labels = balanced_folds(n, k, source)[cases] + 1
-    return splits_by_label(frame, rows, labels, f"{k}-fold cross-validation")
+    return rows, sampling.groups.take(rows).codes if sampling.groups else cases
+
+
+def _dealt(deal: _Deal, n: int, k: int, source: RandomStream, strata: Ints | None) -> Ints:
+    """With strata, each is shuffled and dealt round the folds, going on where the last stopped."""
+    if strata is None:
+        return deal(n, k, source)
+    return np.argsort(np.lexsort((source.sample(n, n), strata))) % k
 
 
 def _of_cases(
@@ -130,15 +206,18 @@ def _of_cases(
     counts: Ints,
     name: str,
     k: int,
-    deal: Callable[[int, int, RandomStream], Ints],
+    deal: _Deal,
     source: RandomStream,
+    strata: Ints | None = None,
 ) -> Splits:
     """Share each row's cases among k folds. ``deal`` gives the fold of each of n cases."""
     rows, cases = distinct_cases(frame)
     own = counts[rows[np.unique(cases, return_index=True)[1]]]
     k = checked_fold_count(name, k, n := int(own.sum()))
     if n <= MOST_CASES_DRAWN:
-        cells = deal(n, k, source) * len(own) + np.repeat(np.arange(len(own)), own)
+        owners = np.repeat(np.arange(len(own)), own)
+        folds = _dealt(deal, n, k, source, None if strata is None else strata[owners])
+        cells = folds * len(own) + owners
         shares = np.bincount(cells, minlength=k * len(own)).reshape(k, -1)
     else:
         random = np.random.default_rng(source.sample(2**31 - 1, 1))

@@ -13,7 +13,8 @@ from islr_py.assess.provenance import Assessment, require_fit
 from islr_py.assess.resampling.fold_errors import LossChoice, chosen_loss
 from islr_py.assess.resampling.grid_search import CandidateErrors, GridSearch, ParameterGrid
 from islr_py.assess.resampling.runner import replicate_seeds
-from islr_py.assess.resampling.splits import DEFAULT_K, Folds, given_splits
+from islr_py.assess.resampling.sampling import GroupChoice
+from islr_py.assess.resampling.splits import DEFAULT_K, Folds, given_splits, sampling_for
 from islr_py.core.call import Call
 from islr_py.core.fit import Fit
 from islr_py.core.subset_code import subset_in_python
@@ -21,6 +22,7 @@ from islr_py.core.summaries import with_missingness
 from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, NotApplicableError, listing, quietly
+from islr_py.formula.inputs import PerRow
 from islr_py.numerics.random import RandomStream, recorded_seed, stream, using
 from islr_py.results import code
 from islr_py.results.numbers import format_number
@@ -38,6 +40,9 @@ def tune(
     *,
     cross: int = DEFAULT_K,
     folds: Folds = None,
+    groups: GroupChoice = None,
+    strata: PerRow = None,
+    repeats: int = 1,
     loss: LossChoice = None,
     probabilities: bool = False,
     rule: str = "min",
@@ -57,7 +62,7 @@ def tune(
         The values to try, for arguments of the model or for names in the formula.
     cross : int
         The number of folds. After the same seed they are those of ``e1071::tune``.
-    folds, loss, probabilities, seed, n_jobs : optional
+    folds, groups, strata, repeats, loss, probabilities, seed, n_jobs : optional
         As in ``cv``.
     rule : {"min", "1se"}
         Choose the least error (the highest AUC), or the simplest candidate within one standard
@@ -92,6 +97,7 @@ def tune(
     options = {name: value for name, value in fixed.items() if name not in inputs.keywords()}
     fixed |= code.without_none(subset=inputs.subset, env=env or None)
     settings = {"cross": cross, "folds": folds, "loss": loss, "probabilities": probabilities}
+    settings |= {"groups": groups, "strata": strata, "repeats": repeats}
     script = _code(model, formula, grid, fixed, {**settings, "rule": rule, "seed": seed})
     search = GridSearch(
         Call.of(model, inputs, **options),
@@ -101,6 +107,7 @@ def tune(
         cross,
         None if folds is None else given_splits(base, folds),
         folds if isinstance(folds, str) else None,
+        sampling_for([base], folds, groups, strata, repeats),
         rule,
         seed,
         code.PythonScript(subset_in_python(inputs), script),
@@ -154,6 +161,7 @@ def _finished(
     search = replace(search, r=best.r_fitting and code.RScript(comment, best.r_fitting))
     return Tuning(
         notes=tuple(scores.notes),
+        _quiet_notes=scores.splits.notes,
         best_model=best.chosen_by(search),
         seed=seed,
         _subject=best.formula,
@@ -192,7 +200,7 @@ class Tuning(Assessment):
     def performances(self) -> pd.DataFrame:
         """Each candidate's mean error over the folds, and their standard deviation."""
         scores = self.scores
-        n_folds = max(np.count_nonzero(folds.sizes) for folds in scores.folds if folds)
+        n_folds = max(np.count_nonzero(f.sizes) / f.repeats for f in scores.folds if f)
         figures = {"error": scores.errors, "dispersion": scores.standard_errors * np.sqrt(n_folds)}
         return Table.of(pd.DataFrame(scores.grid.candidates).assign(**figures))
 

@@ -108,9 +108,10 @@ def _fold_lessons(folds: FoldErrors, loss: str) -> Lessons:
     words = {"k": k, "is_leave_one_out": (folds.sizes <= 1).all(), "loss": loss, "higher": higher}
     words |= {"is_uneven": np.ptp(sizes) > 0, "is_weighted": (folds.weights != folds.sizes).any()}
     lessons = lesson("cross-validation", "cross_validation", f"CV = {formula}", lines, **words)
-    lines = [line("SE", Number(folds.se * np.sqrt(k)) / root(k), folds.se)]
+    each = k / folds.repeats
+    lines = [line("SE", Number(folds.se * np.sqrt(each)) / root(each), folds.se)]
     formula = f"SE = the standard deviation of the folds' {'values' if higher else 'errors'} / √k"
-    return lessons | lesson("SE", "cv_standard_error", formula, lines)
+    return lessons | lesson("SE", "cv_standard_error", formula, lines, is_repeated=each < k)
 
 
 def _average(name: str, sizes: Floats, means: Floats) -> tuple[str, Arithmetic]:
@@ -130,7 +131,8 @@ def _bootstrap(result: Bootstrap) -> Lessons:
     drawn = ONE - (ONE - ONE / n) ** n
     lines = [line("share drawn", drawn, 1 - (1 - 1 / n) ** n)]
     formula = "share drawn = 1 − (1 − 1 / n)^n"
-    lessons = lesson("bootstrap", "bootstrap", formula, lines, n=n, B=result.R)
+    words = {"unit": result.unit, "has_strata": bool(result._sampling.strata)}
+    lessons = lesson("bootstrap", "bootstrap", formula, lines, n=n, B=result.R, **words)
     errors, biases, limits = [], [], []
     for name, row in result.summary().head(_MOST_STATISTICS).iterrows():
         size, estimate, bias, se, _ = row
@@ -142,6 +144,6 @@ def _bootstrap(result: Bootstrap) -> Lessons:
         limits.append(line(f"lower for {name}", centre - margin, estimate - bias - z * se))
         limits.append(line(f"upper for {name}", centre + margin, estimate - bias + z * se))
     formula = "SE = √(Σ (α̂* − mean of α̂*)² / (B − 1))"
-    lessons |= lesson("SE", "bootstrap_standard_error", formula, errors)
+    lessons |= lesson("SE", "bootstrap_standard_error", formula, errors, unit=result.unit)
     lessons |= lesson("bias", "bootstrap_bias", "bias = mean of α̂* − α̂", biases)
     return lessons | lesson("interval", "bootstrap_interval", "α̂ − bias ± 1.96 × SE", limits)
