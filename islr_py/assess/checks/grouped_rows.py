@@ -18,7 +18,7 @@ from islr_py.assess.checks.finding import (
     not_assessed,
     severity,
 )
-from islr_py.assess.checks.label_columns import FEWEST_CLUSTERS, Grouping, groupings
+from islr_py.assess.checks.label_columns import FEWEST_CLUSTERS, LabelColumn, groupings
 from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
 from islr_py.core.fit import Fit
 from islr_py.errors import IslrError
@@ -42,7 +42,7 @@ class Agreement:
     The groups ``are_crossed`` with the terms if their own effects could all be estimated.
     """
 
-    grouping: Grouping
+    grouping: LabelColumn
     correlation: float
     design_effect: float
     p: float
@@ -126,7 +126,7 @@ def _own_residuals(fit: Fit, model: Regression) -> Floats:
     return np.asarray((fit.observed(fit.frame) - expected)[model.rows])
 
 
-def _agreement(model: Regression, grouping: Grouping) -> Agreement | None:
+def _agreement(model: Regression, grouping: LabelColumn) -> Agreement | None:
     """A one-way analysis of the residuals, less the degrees of freedom that the terms have used."""
     codes = grouping.codes
     sizes = np.bincount(codes)

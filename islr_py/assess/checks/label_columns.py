@@ -38,7 +38,7 @@ _FEWEST_MARKED, _MOST_LEVELS, _NEARLY_ALL = 4, 6, 0.8
 
 
 @dataclass(frozen=True, eq=False)
-class Grouping:
+class LabelColumn:
     """A column's group ``codes`` in the model's rows.
 
     Unless it ``is_label``, it may be a treatment. ``numbers`` are its values, if they may be
@@ -52,7 +52,7 @@ class Grouping:
     numbers: Floats | None
 
 
-def groupings(fit: Fit, model: Regression) -> Iterator[Grouping]:
+def groupings(fit: Fit, model: Regression) -> Iterator[LabelColumn]:
     """The columns that may name groups of the model's rows."""
     design, weights = fit.design, fit.inputs.weights
     positions = fit.frame.positions[model.rows]
@@ -69,7 +69,7 @@ def groupings(fit: Fit, model: Regression) -> Iterator[Grouping]:
             yield found
 
 
-def _grouping(name: str, column: pd.Series, is_unit: bool) -> Grouping | None:
+def _grouping(name: str, column: pd.Series, is_unit: bool) -> LabelColumn | None:
     """None unless the column looks like a label. A row that has none is a group by itself."""
     codes, labels = _coded(column)
     n_unknown, *counts = np.bincount(codes + 1)
@@ -85,7 +85,7 @@ def _grouping(name: str, column: pd.Series, is_unit: bool) -> Grouping | None:
             return None
     codes[codes < 0] = len(sizes) + np.arange(n_unknown)
     texts = [*map(label_text, labels), *["NA"] * n_unknown]
-    return Grouping(name, codes, texts, bool(is_label), numbers) if is_label or is_planned else None
+    return LabelColumn(name, codes, texts, bool(is_label), numbers) if is_label or is_planned else None
 
 
 def _are_codes(numbers: Floats) -> bool:
