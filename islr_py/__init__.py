@@ -80,6 +80,7 @@ from islr_py.results.console import survive_any_console as _survive_any_console
 from islr_py.results.crosstab import table
 from islr_py.results.export import to_latex, to_markdown
 from islr_py.results.wording import set_wording
+from islr_py.scoring.predict_file import predict_file
 
 # isort: off
 # fmt: off
@@ -124,6 +125,7 @@ __all__ = [
     "partial_dependence", "pbinom", "pchisq", "pcr", "permutation_test", "pexp", "pf", "plot",
     "plot_predictions", "plsr", "pnorm", "points", "polr", "power_prop_test", "power_t_test",
     "ppois", "prcomp", "predict", "prop_table", "prop_test", "prune_misclass", "prune_tree", "pt",
+    "predict_file",
     "punif", "qbinom", "qchisq", "qda", "qexp", "qf", "qnorm", "qpois", "qqline", "qqnorm", "qt",
     "quantile", "qunif", "random_forest", "rate_ratios", "rbinom", "rchisq", "read_data", "regrid",
     "regsubsets", "report", "residuals", "rexp", "rf", "ridge", "rlm", "rnorm", "roc", "rpois",

@@ -26,7 +26,7 @@ from islr_py.core.summaries import one_row
 from islr_py.core.training import Training
 from islr_py.core.vif import variance_inflation
 from islr_py.data.frames import Data, as_frame, with_row_as_table
-from islr_py.data.vectors import Level
+from islr_py.data.vectors import Level, Vector
 from islr_py.errors import DataError, listing, quietly
 from islr_py.formula.design import Design, FactorCoding
 from islr_py.formula.frame import ModelFrame
@@ -384,6 +384,9 @@ class Fit(Result):
     def held_out(self) -> HeldOut | None:
         """Predictions that each row had no part in, if fitting made some."""
         return None
+
+    def _source_columns(self) -> Mapping[str, Vector]:
+        return self.design.sources
 
     def _changed(self, **fields: Any) -> Self:
         """A copy to predict with. Unlike a new fit, it needs no training rows and does not warn."""

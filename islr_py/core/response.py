@@ -60,6 +60,8 @@ class Response:
     kind: ClassVar[ResponseKind]
     # Whether it is one of a few values, which no rescaling moves.
     is_discrete: ClassVar[bool] = False
+    # The ``type`` of prediction that a scored file gets. None leaves it to the model.
+    scored_type: ClassVar[str | None] = None
 
     @property
     def error_name(self) -> str:
@@ -183,6 +185,7 @@ class NumericResponse(Response):
     """A measurement or a count, of which a model predicts the mean."""
 
     kind: ClassVar[ResponseKind] = "numeric"
+    scored_type = "response"
 
     def observed(self, frame: ModelFrame) -> Floats:
         assert frame.response is not None
@@ -274,6 +277,7 @@ class NominalResponse(Response):
 
     kind: ClassVar[ResponseKind] = "nominal"
     is_discrete = True
+    scored_type = "class"
 
     @property
     def weight_means(self) -> Literal["frequency"]:

@@ -18,6 +18,7 @@ from islr_py import wrong_names
 from islr_py.arguments import one_of, refuse_unknown, within_memory
 from islr_py.core.model_info import Capability, ModelInfo
 from islr_py.core.new_rows import on_new_rows
+from islr_py.data.vectors import Vector
 from islr_py.errors import NotApplicableError, quietly, warn
 from islr_py.plots.figures import draw
 from islr_py.results.charts import Chart
@@ -136,6 +137,10 @@ class Result(Printed):
     def can(self, capability: Capability) -> bool:
         """Whether the model has declared this capability."""
         return self.info is not None and capability in self.info.capabilities
+
+    def _source_columns(self) -> Mapping[str, Vector] | None:
+        """An empty vector for each column that ``predict`` may read; None if it reads them all."""
+        return None
 
     def _smoothed_columns(self) -> Collection[str]:
         """The columns in which ``predict`` warns of any step outside the training range."""

@@ -1,7 +1,8 @@
 """Arrow tables and Parquet files as pandas frames, with factors and long integers intact."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -94,19 +95,30 @@ def _as_factor(column: pd.Series, ordered: bool) -> pd.Series:
 
 def read_parquet(file: Path) -> pd.DataFrame:
     """The table in a Parquet file."""
+    with opened_parquet(file) as parquet:
+        return from_parquet(parquet.read(), parquet)
+
+
+@contextmanager
+def opened_parquet(file: Path, **options: Any) -> Iterator[Any]:
+    """The file as Arrow's ParquetFile, for reading within."""
     from pyarrow.parquet import ParquetFile
 
     try:
         with file.open("rb") as content:
-            parquet = ParquetFile(content)
-            table, factors = parquet.read(), _saved_factors(parquet.metadata.metadata or {})
-        for position, name in enumerate(table.column_names):
-            # A factor of times has lost its zone too.
-            if name in factors and pyarrow.types.is_timestamp(kind := factors[name].value_type):
-                table = table.set_column(position, name, table.column(position).cast(kind))
-        return from_arrow(table, {name: kind.ordered for name, kind in factors.items()})
+            yield ParquetFile(content, **options)
     except pyarrow.ArrowException as error:
         raise DataError(f"Cannot read {file.name!r} as Parquet: {error}") from error
+
+
+def from_parquet(table: Any, parquet: Any) -> pd.DataFrame:
+    """Some or all of a ParquetFile's table as a frame."""
+    factors = _saved_factors(parquet.metadata.metadata or {})
+    for position, name in enumerate(table.column_names):
+        # A factor of times has lost its zone too.
+        if name in factors and pyarrow.types.is_timestamp(kind := factors[name].value_type):
+            table = table.set_column(position, name, table.column(position).cast(kind))
+    return from_arrow(table, {name: kind.ordered for name, kind in factors.items()})
 
 
 def _saved_factors(metadata: dict[bytes, Any]) -> dict[str, Any]:

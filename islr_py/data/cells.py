@@ -47,6 +47,12 @@ class Spelling:
         spellings = frozenset({""}).union(*(_spellings(mark, decimal) for mark in marks))
         return cls(decimal, spellings, date_format)
 
+    def is_missing(self, cells: Cells) -> pa.BooleanArray:
+        """Which cells would be missing among numbers."""
+        if self.na is None:
+            return pc.is_in(pc.ascii_lower(cells), pa.array(MISSING_NUMBER))
+        return pc.is_in(cells, pa.array(self.na))
+
 
 def _spellings(mark: object, decimal: str | None) -> set[str]:
     """A code such as -99 is written as its column is: perhaps -99.0, or -99,00."""
@@ -61,15 +67,12 @@ def _spellings(mark: object, decimal: str | None) -> set[str]:
     return padded if fraction else {whole, *padded}
 
 
-class _Column:
+class CellColumn:
     """A column's values, and the numbers they would be under each decimal mark."""
 
     def __init__(self, name: str, cells: Cells, spelling: Spelling) -> None:
         self.name, self.cells, self.spelling = name, cells, spelling
-        if spelling.na is None:
-            is_missing = pc.is_in(pc.ascii_lower(cells), pa.array(MISSING_NUMBER))
-        else:
-            is_missing = pc.is_in(cells, pa.array(spelling.na))
+        is_missing = spelling.is_missing(cells)
         self.is_value = ~is_missing.to_numpy(zero_copy_only=False)
         self.values = cells.filter(self.is_value) if is_missing.true_count else cells
         self.dates = None
@@ -126,15 +129,26 @@ def _as_typed(text: str) -> str:
 def typed_frame(table: TextTable, spelling: Spelling, grid: CellGrid) -> pd.DataFrame:
     """The table with each column as the type that all its cells share. The grid notes doubts."""
     named = zip(table.names, table.columns, strict=True)
-    columns = [_Column(name, cells, spelling) for name, cells in named]
-    # Columns that read one way only show which decimal mark the file uses.
-    marks = {mark for column in columns if len(column.numbers) == 1 for mark in column.numbers}
-    values = [_typed(column, marks, grid) for column in columns]
-    names = [_LINE_BREAK.sub(" ", _as_typed(name)) for name in table.names]
-    return pd.DataFrame(dict(enumerate(values))).set_axis(names, axis=1)
+    columns = [CellColumn(name, cells, spelling) for name, cells in named]
+    marks = decimal_marks(columns)
+    values = [typed(column, marks, grid) for column in columns]
+    return pd.DataFrame(dict(enumerate(values))).set_axis(
+        list(map(plain_name, table.names)), axis=1
+    )
 
 
-def _typed(column: _Column, file_marks: set[str], grid: CellGrid) -> Any:
+def plain_name(name: str) -> str:
+    """A column's name as a formula would have it."""
+    return _LINE_BREAK.sub(" ", _as_typed(name))
+
+
+def decimal_marks(columns: Iterable[CellColumn]) -> set[str]:
+    """Columns that read one way only show which decimal mark the file uses."""
+    return {mark for column in columns if len(column.numbers) == 1 for mark in column.numbers}
+
+
+def typed(column: CellColumn, file_marks: set[str], grid: CellGrid) -> Any:
+    """The column as the type that all its cells share."""
     if column.numbers:
         _check_dashes(column)
         return column.with_gaps(column.numbers[_decimal_mark(column, file_marks, grid.sep)])
@@ -147,7 +161,7 @@ def _typed(column: _Column, file_marks: set[str], grid: CellGrid) -> Any:
     return column.as_text() if times is None else column.spread(times.array)
 
 
-def _check_dashes(column: _Column) -> None:
+def _check_dashes(column: CellColumn) -> None:
     """Excel's accounting and comma styles write zero as a dash, which elsewhere means missing."""
     if column.spelling.na is not None or column.is_value.all():
         return
@@ -162,7 +176,7 @@ def _check_dashes(column: _Column) -> None:
         )
 
 
-def _decimal_mark(column: _Column, file_marks: set[str], sep: str | None) -> str:
+def _decimal_mark(column: CellColumn, file_marks: set[str], sep: str | None) -> str:
     """The column's decimal mark. Only values such as 1.234 and 1,234 leave a doubt."""
     readings = column.numbers
     if len(readings) == 1 or np.array_equal(readings["."], readings[","]):
@@ -183,7 +197,7 @@ def _decimal_mark(column: _Column, file_marks: set[str], sep: str | None) -> str
 
 
 def _times(
-    column: _Column, typed: set[str] | None, notes: list[str]
+    column: CellColumn, typed: set[str] | None, notes: list[str]
 ) -> pd.DatetimeIndex | pd.TimedeltaIndex | None:
     """The distinct values as dates or durations, if they are."""
     texts, name, date_format = column.texts, column.name, column.spelling.date_format

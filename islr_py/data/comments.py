@@ -30,6 +30,11 @@ def sample_of(lines: list[str], mark: str | None) -> list[str]:
     return list(islice(rest, ROWS_EXAMINED)) or above[:ROWS_EXAMINED]
 
 
+def may_have_comments(text: str, mark: str | None) -> bool:
+    """A quick test, which saves looking at each line."""
+    return mark != "" and (mark or "#") in text
+
+
 def blank_comments(
     lines: list[str], first_line: int, grid: CellGrid, mark: str | None, has_header: bool
 ) -> None:

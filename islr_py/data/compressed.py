@@ -34,6 +34,17 @@ def expanded_by_suffix(file: Path) -> bytes:
     return _expanded(file, _OPENERS.get(file.suffix.lower()))
 
 
+def open_by_suffix(file: Path) -> tuple[Any, int]:
+    """The same bytes as a stream, and their number. Damage and the limit are met first."""
+    if (opener := _OPENERS.get(file.suffix.lower())) is None:
+        return file.open("rb"), file.stat().st_size
+    size = 0
+    for chunk in _chunks(file, opener):
+        size += len(chunk)
+        check_expansion(file, size)
+    return opener(file), size
+
+
 def expanded_by_content(file: Path) -> bytes:
     """The same if its first bytes say so, as in R's files."""
     with file.open("rb") as stream:

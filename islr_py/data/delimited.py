@@ -7,17 +7,18 @@ reads the middle of a long one, many times faster, wherever the two would find t
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from islr_py.data.comments import blank_comments, sample_of
+from islr_py.arrays import Ints
+from islr_py.data.comments import blank_comments, may_have_comments, sample_of
 from islr_py.data.compressed import expanded_by_suffix
-from islr_py.data.grid import Block, CellGrid
+from islr_py.data.grid import Block, CellGrid, Cells
 from islr_py.data.layout import Layout
 from islr_py.data.shape import ROWS_EXAMINED
 from islr_py.errors import DataError
@@ -25,13 +26,18 @@ from islr_py.errors import DataError
 _SPACES = " "
 # In order of preference: a comma or a space inside a cell is likelier than a tab or a semicolon.
 _SEPARATORS = ("\t", ";", "|", ",", _SPACES)
-_LINES_AT_EACH_END = 500
+LINES_AT_EACH_END = 500
 # Under a lone name, the comma in 1,5 and the space in "big car" are no separators.
 _LONE_CELL = re.compile(r'[^\s;|,]*|[-+]?[\d.]+,\d+|[^\d\t;|,"]*')
 # A line whose quoted cells all start and end at a separator, under each way of writing a mark.
 _DOUBLING, _ESCAPING = (
     re.compile(rf'(?:[^"]|(?<![^\s,;|])"(?:{mark}|[^"])*+"(?![^\s,;|]))*+')
     for mark in ('""', r'\\"')
+)
+_NAME_THE_ENCODING = (
+    'Save it as UTF-8, or name its encoding: read_data(..., encoding="cp1252") for Western '
+    'European text from Windows, "gbk" for Chinese, "shift_jis" for Japanese, or "utf-16" for '
+    "Excel's Unicode text. A wrong one can garble the letters, so look at the result."
 )
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?\s*')
 
@@ -40,34 +46,53 @@ def read_delimited(
     file: Path, sep: str | None, comment: str | None, encoding: str, layout: Layout
 ) -> CellGrid:
     """The cells of the file, less its comments and the lines that ``layout`` skips."""
+    check_marks(sep, comment)
+    skip = layout.skip or 0
+    with decoding(file, encoding):
+        text = expanded_by_suffix(file).decode(encoding)
+    lines = lines_of(text, file)[skip:]
+    grid = empty_grid(file, lines, sep, comment)
+    if may_have_comments(text, comment):
+        blank_comments(lines, skip + 1, grid, comment, layout.header is not False)
+    add_lines(grid, lines, skip + 1)
+    return grid
+
+
+def check_marks(sep: str | None, comment: str | None) -> None:
+    """Refuse a separator or a comment mark that is not one character."""
     if comment is not None and not (isinstance(comment, str) and len(comment) <= 1):
         raise DataError(f'comment= must be one character, such as "#", or "", not {comment!r}.')
-    skip = layout.skip or 0
     if sep is not None and not (isinstance(sep, str) and len(sep) == 1 and sep not in '"\r\n'):
         raise DataError(f'sep= must be one character, such as ";" or " ", not {sep!r}.')
-    text = _text_of(file, encoding)
-    lines = text.split("\n")[skip:]
-    if '\\"' in text:
-        lines = list(map(_with_doubled_quotes, lines))
+
+
+def empty_grid(file: Path, lines: list[str], sep: str | None, comment: str | None) -> CellGrid:
+    """A grid with the separator of the file's first lines. Excel's hint of it is emptied."""
     if lines and (hint := _EXCEL_HINT.fullmatch(lines[0])):
         sep, lines[0] = sep or hint[1], ""
-    sep = sep or _likeliest_separator(sample_of(lines, comment))
-    grid = CellGrid(repr(file.name), sep)
-    if comment != "" and (comment or "#") in text:
-        blank_comments(lines, skip + 1, grid, comment, layout.header is not False)
-    # The end that matters is above any empty rows.
-    while lines and not lines[-1].replace(sep, "").replace('""', "").strip():
-        lines.pop()
-    start, stop = _LINES_AT_EACH_END, len(lines) - _LINES_AT_EACH_END
-    if start < stop and _is_plainly_written(lines[:stop], sep):
-        _add_rows(grid, lines[:start], sep, skip + 1)
+    return CellGrid(repr(file.name), sep or _likeliest_separator(sample_of(lines, comment)))
+
+
+def n_filled(lines: list[str], sep: str) -> int:
+    """The number of lines above any empty rows at the end."""
+    end = len(lines)
+    while end and not lines[end - 1].replace(sep, "").replace('""', "").strip():
+        end -= 1
+    return end
+
+
+def add_lines(grid: CellGrid, lines: list[str], first_line: int, is_last: bool = True) -> int:
+    """Add the lines' rows, and count the lines used. Unless ``is_last``, a row may be left open."""
+    sep = str(grid.sep)
+    del lines[n_filled(lines, sep) :]
+    starts, start = _starts_of_middle(lines, sep), 0
+    if len(starts):
+        start, stop = int(starts[0]), int(starts[-1])
+        _add_rows(grid, lines[:start], sep, first_line)
         has_enough = len(grid.rows) >= ROWS_EXAMINED
-        if has_enough and _add_middle(grid, lines[start:stop], skip + start + 1):
+        if has_enough and _add_middle(grid, lines[start:stop], starts[:-1] + first_line):
             start = stop
-    else:
-        start = 0
-    _add_rows(grid, lines[start:], sep, skip + start + 1)
-    return grid
+    return start + _add_rows(grid, lines[start:], sep, first_line + start, is_last)
 
 
 def _with_doubled_quotes(line: str) -> str:
@@ -76,14 +101,21 @@ def _with_doubled_quotes(line: str) -> str:
     return line.replace('\\"', '""') if is_escaped else line
 
 
-def _add_rows(grid: CellGrid, lines: list[str], sep: str, first_line: int) -> None:
+def _add_rows(
+    grid: CellGrid, lines: list[str], sep: str, first_line: int, is_last: bool = True
+) -> int:
     reader = csv.reader(_unpadded(lines, sep), delimiter=sep, skipinitialspace=True, strict=True)
     line = first_line
     try:
         for cells in reader:
             grid.add(line, list(map(str.strip, cells)))
+            if grid.written is not None:
+                text = lines[line - first_line]
+                grid.written[line] = cells if '"' in text or sep == _SPACES else text.split(sep)
             line = first_line + reader.line_num
     except csv.Error as error:
+        if "end of data" in str(error) and not is_last:
+            return line - first_line
         # An unclosed quotation mark also makes a cell too long, but only by running on.
         if "field limit" in str(error) and first_line + reader.line_num == line + 1:
             raise DataError(
@@ -94,25 +126,39 @@ def _add_rows(grid: CellGrid, lines: list[str], sep: str, first_line: int) -> No
             f"Line {line:,} of {grid.source} has a quotation mark out of place ({error}): "
             f"{lines[line - first_line].strip()[:80]!r}. Close it, or double a mark inside a cell."
         ) from error
+    return len(lines)
 
 
-def _is_plainly_written(lines: list[str], sep: str) -> bool:
-    """Whether each line is one row, with no padding that could hide where a cell starts."""
-    if not sep.isascii():
-        return False
-    if sep != _SPACES and not any('"' in line for line in lines):
-        return True
+def _starts_of_middle(lines: list[str], sep: str) -> Ints:
+    """Where each row between the ends starts, and the next; nothing unless all are plain."""
+    starts, end = np.arange(len(lines)), LINES_AT_EACH_END
+    if not sep.isascii() or len(lines) <= 2 * end:
+        return starts[:0]
+    texts = pa.array(lines, pa.large_string())
+    marks = np.asarray(pc.count_substring(texts, '"'))
+    if marks.any() or sep == _SPACES:
+        # A line that follows an odd number of quotation marks goes on with a cell.
+        starts = starts[(np.cumsum(marks) - marks) % 2 == 0]
+        runs = pa.LargeListArray.from_arrays(starts[: max(len(starts) - end + 1, 1)], texts)
+        rows = pc.binary_join(runs, pa.scalar("\n", texts.type))
+        if len(starts) <= 2 * end or not _are_plainly_written(rows, sep):
+            return starts[:0]
+    return np.asarray(starts[end : len(starts) - end + 1])
+
+
+def _are_plainly_written(rows: Cells, sep: str) -> bool:
+    """Whether each is one row, with no padding that could hide where a cell starts."""
     mark = rf"\x{ord(sep):02x}"
     if sep == _SPACES:
-        cell = r'(?:"(?:[^"\t]|"")*"|[^"\pZ\pC]+)'
+        cell = r'(?:"(?:[^"\t\n]|"")*"|[^"\pZ\pC]+)'
     else:
         cell = rf'(?:"(?:[^"]|"")*"|[^"{mark}]*)'
-    texts, row = pa.array(lines, pa.large_string()), f"^(?:{cell}(?:{mark}{cell})*)?$"
-    return bool(pc.match_substring_regex(texts, row).false_count == 0)
+    row = f"^(?:{cell}(?:{mark}{cell})*)?$"
+    return bool(pc.match_substring_regex(rows, row).false_count == 0)
 
 
-def _add_middle(grid: CellGrid, lines: list[str], first_line: int) -> bool:
-    """Add the lines as a block, if they are all as wide as the last row."""
+def _add_middle(grid: CellGrid, lines: list[str], starts: Ints) -> bool:
+    """Add rows that start on these lines as a block, if they are all as wide as the last row."""
     from pyarrow import csv as arrow_csv
 
     names = list(map(str, range(len(grid.rows[-1].cells))))
@@ -120,37 +166,46 @@ def _add_middle(grid: CellGrid, lines: list[str], first_line: int) -> bool:
         table = arrow_csv.read_csv(
             pa.py_buffer("\n".join([*lines, ""]).encode()),
             arrow_csv.ReadOptions(column_names=names),
-            arrow_csv.ParseOptions(delimiter=grid.sep, ignore_empty_lines=False),
+            arrow_csv.ParseOptions(
+                delimiter=grid.sep,
+                ignore_empty_lines=False,
+                newlines_in_values=len(starts) < len(lines),
+            ),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
     except pa.ArrowInvalid:
         return False
-    columns = [pc.utf8_trim_whitespace(column.combine_chunks()) for column in table.columns]
-    numbers = pa.array(np.arange(len(lines)) + first_line)
+    numbers = pa.array(starts)
+    padded = [column.combine_chunks() for column in table.columns]
+    grid.padded = None if grid.written is None else Block(numbers, padded)
+    columns = list(map(pc.utf8_trim_whitespace, padded))
     grid.middle = Block(numbers, columns).without([""] * len(names))
     return True
 
 
-def _text_of(file: Path, encoding: str) -> str:
-    content = expanded_by_suffix(file)
-    advice = (
-        'Save it as UTF-8, or name its encoding: read_data(..., encoding="cp1252") for Western '
-        'European text from Windows, "gbk" for Chinese, "shift_jis" for Japanese, or "utf-16" for '
-        "Excel's Unicode text. A wrong one can garble the letters, so look at the result."
-    )
+@contextmanager
+def decoding(file: Path, encoding: str) -> Iterator[None]:
+    """Say what to do if the file's text cannot be decoded within."""
     try:
-        text = content.decode(encoding)
+        yield
     except (LookupError, TypeError) as error:
         raise DataError(f"encoding={encoding!r} is not the name of an encoding.") from error
     except UnicodeError as error:
         expected = encoding.removesuffix("-sig").upper()
-        raise DataError(f"{file.name!r} is not {expected} text. {advice}") from error
+        raise DataError(f"{file.name!r} is not {expected} text. {_NAME_THE_ENCODING}") from error
+
+
+def lines_of(text: str, file: Path) -> list[str]:
+    """The lines of a file's text, with its quotation marks as CSV writes them."""
     if "\0" in text:
-        raise DataError(f"{file.name!r} has zero bytes, so it is not plain text. {advice}")
+        raise DataError(
+            f"{file.name!r} has zero bytes, so it is not plain text. {_NAME_THE_ENCODING}"
+        )
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     # DOS programs end a file with Ctrl-Z.
-    return text.removeprefix("\ufeff").removesuffix("\x1a")
+    lines = text.removeprefix("\ufeff").removesuffix("\x1a").split("\n")
+    return list(map(_with_doubled_quotes, lines)) if '\\"' in text else lines
 
 
 def _unpadded(lines: Iterable[str], sep: str) -> Iterable[str]:

@@ -3,7 +3,8 @@
 import glob
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 
@@ -24,9 +25,9 @@ from islr_py.data.r_files import read_r_file
 from islr_py.data.workbooks import read_workbook
 from islr_py.errors import DataError, did_you_mean, warn
 
-_WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
-_R_FILES = {".rds", ".rdata", ".rda"}
-_PARQUET = {".parquet", ".pq"}
+WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+R_FILES = {".rds", ".rdata", ".rda"}
+PARQUET = {".parquet", ".pq"}
 _UNREAD = {
     ".feather": "a Feather file",
     ".json": "JSON",
@@ -113,37 +114,44 @@ def read_data(
     0  17.5       130.0
     1  25.0         NaN
     """
-    file = _existing_file(path)
     layout = Layout(header, skip, skip_after_header, nrows)
     spelling = Spelling.of(decimal, na, date_format)
-    _READ.add(file.resolve())
     options = {"sep": sep, "comment": comment, "encoding": encoding, "sheet": sheet, "name": name}
-    _check_options_apply(file, **options, value_labels=value_labels, na=na, **vars(layout))
-    _check_options_apply(file, decimal=decimal, date_format=date_format)
-    suffix = file.suffix.lower()
-    if suffix in _UNREAD:
+    writing = {"value_labels": value_labels, "na": na, "decimal": decimal}
+    with reading(path, **options, **writing, **vars(layout), date_format=date_format) as file:
+        suffix = file.suffix.lower()
+        if suffix in PARQUET:
+            frame = read_parquet(file)
+        elif suffix in R_FILES:
+            frame = read_r_file(file, name, encoding, value_labels is not False)
+        elif suffix in PROGRAMS:
+            frame = read_labelled_file(file, encoding, value_labels is not False)
+        elif suffix in WORKBOOKS:
+            frame = _table_in(read_workbook(file, sheet, skip or 0), layout, spelling)
+        else:
+            grid = read_delimited(file, sep, comment, encoding or "utf-8-sig", layout)
+            frame = _table_in(grid, layout, spelling)
+    index, frame = split_row_names(with_checked_names(frame, repr(file.name)))
+    if nrows is None and suffix not in {*PARQUET, *R_FILES, *PROGRAMS}:
+        _check_no_sums(frame, file)
+    return frame if index is None else frame.set_axis(index)
+
+
+@contextmanager
+def reading(path: object, **options: object) -> Iterator[Path]:
+    """The file, if it can be read with these options of ``read_data``, for reading within."""
+    file = _existing_file(path)
+    _READ.add(file.resolve())
+    _check_options_apply(file, **options)
+    if (suffix := file.suffix.lower()) in _UNREAD:
         raise DataError(
             f"{file.name!r} is {_UNREAD[suffix]}, which cannot be read here. "
             "Save its table as CSV, xlsx or Parquet."
         )
     try:
-        if suffix in _PARQUET:
-            frame = read_parquet(file)
-        elif suffix in _R_FILES:
-            frame = read_r_file(file, name, encoding, value_labels is not False)
-        elif suffix in PROGRAMS:
-            frame = read_labelled_file(file, encoding, value_labels is not False)
-        elif suffix in _WORKBOOKS:
-            frame = _table_in(read_workbook(file, sheet, skip or 0), layout, spelling)
-        else:
-            grid = read_delimited(file, sep, comment, encoding or "utf-8-sig", layout)
-            frame = _table_in(grid, layout, spelling)
+        yield file
     except OSError as error:
         raise DataError(f"Cannot read {str(file)!r}: {error.strerror or error}.") from error
-    index, frame = split_row_names(with_checked_names(frame, repr(file.name)))
-    if nrows is None and suffix not in {*_PARQUET, *_R_FILES, *PROGRAMS}:
-        _check_no_sums(frame, file)
-    return frame if index is None else frame.set_axis(index)
 
 
 def _table_in(grid: CellGrid, layout: Layout, spelling: Spelling) -> pd.DataFrame:
@@ -191,12 +199,12 @@ def _existing_file(path: object) -> Path:
 
 def _check_options_apply(file: Path, **options: object) -> None:
     suffix = file.suffix.lower()
-    if suffix in _WORKBOOKS:
+    if suffix in WORKBOOKS:
         allowed = _CELL_OPTIONS | {"sheet"}
-    elif suffix in _PARQUET:
+    elif suffix in PARQUET:
         allowed = set()
-    elif suffix in {*_R_FILES, *PROGRAMS}:
-        allowed = {"encoding", "value_labels", *(["name"] if suffix in _R_FILES else [])}
+    elif suffix in {*R_FILES, *PROGRAMS}:
+        allowed = {"encoding", "value_labels", *(["name"] if suffix in R_FILES else [])}
     else:
         allowed = _CELL_OPTIONS | {"sep", "comment", "encoding"}
     for option, value in options.items():

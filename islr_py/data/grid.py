@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import reduce
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -67,6 +67,10 @@ class CellGrid:
     Only a file's ends show where its table lies, so the ``middle`` of a long one is kept apart
     from ``rows``. It is as wide as the row above it. ``notes`` tell the user what was left out.
     ``times`` has the text of a workbook's cells that hold durations or times of day.
+
+    For those who copy the cells, ``written`` has rows by their lines, with their padding or a
+    workbook's own types, and ``padded`` is the middle likewise. ``n_earlier`` counts the table's
+    earlier rows that one piece of a file does not have.
     """
 
     source: str
@@ -75,6 +79,9 @@ class CellGrid:
     middle: Block = field(default_factory=lambda: Block(pa.array([], pa.int64()), []))
     notes: list[str] = field(default_factory=list)
     times: set[str] | None = None
+    written: dict[int, list[Any]] | None = None
+    padded: Block | None = None
+    n_earlier: int = 0
 
     def add(self, line: int, cells: list[str]) -> None:
         """Keep a row, unless it is empty."""

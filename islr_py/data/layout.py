@@ -4,6 +4,7 @@ import re
 from bisect import bisect
 from dataclasses import dataclass
 from itertools import takewhile
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -56,8 +57,24 @@ class TextTable:
     columns: list[Cells]
 
 
+class TableRows(NamedTuple):
+    """A table's header, if it has one, its columns' names, and its rows in three runs."""
+
+    header: Row | None
+    names: list[str]
+    above: list[Row]
+    middle: Block
+    below: list[Row]
+
+
 def find_table(grid: CellGrid, layout: Layout) -> TextTable:
     """The named columns of the table in a grid. What is left out goes in the grid's notes."""
+    _, names, above, middle, below = find_rows(grid, layout)
+    return _named(names, columns_of(above, middle, below, len(names)))
+
+
+def find_rows(grid: CellGrid, layout: Layout) -> TableRows:
+    """The rows that ``find_table`` takes."""
     if not grid.rows:
         raise DataError(f"{grid.source} has no data.")
     sample = [row.cells for row in grid.rows[:ROWS_EXAMINED]]
@@ -72,7 +89,7 @@ def find_table(grid: CellGrid, layout: Layout) -> TextTable:
     if layout.nrows is None:
         rows, footnotes = split_footnotes(rows, shape, len(names))
         left_out += footnotes
-        _check_no_total(rows, len(middle), grid.source)
+        _check_no_total(rows, len(middle) + grid.n_earlier, grid.source)
     if left_out:
         grid.notes.append(
             f"Left out {count(len(left_out), 'row')} of {grid.source} as titles or footnotes: "
@@ -85,7 +102,8 @@ def find_table(grid: CellGrid, layout: Layout) -> TextTable:
     middle = middle.head(wanted - len(above))
     below = rows[cut:][: wanted - len(above) - len(middle)]
     _check_widths([*above, *middle.first_wider_than(len(names)), *below], names, grid)
-    return _named(names, _columns(above, middle, below, len(names)))
+    header = None if layout.header is False else grid.rows[start]
+    return TableRows(header, names, above, middle, below)
 
 
 def _under_header(
@@ -240,7 +258,9 @@ def _check_widths(rows: list[Row], names: list[str], grid: CellGrid) -> None:
             )
 
 
-def _columns(above: list[Row], middle: Block, below: list[Row], width: int) -> list[Cells]:
+def columns_of(above: list[Row], middle: Block, below: list[Row], width: int) -> list[Cells]:
+    """Three runs of rows, as so many columns."""
+
     def cells(rows: list[Row], at: int) -> Cells:
         return pa.array([row[at] if at < len(row) else "" for _, row in rows], pa.string())
 

@@ -48,6 +48,7 @@ def read_workbook(file: Path, sheet: str | int | None, skip: int) -> CellGrid:
     _mend_long_times(rows.values())
     clocks = (datetime.time, datetime.timedelta)
     grid.times = {str(cell) for row in rows.values() for cell in row if isinstance(cell, clocks)}
+    grid.written = rows
     for line, row in rows.items():
         grid.add(line, list(map(_cell_text, row)))
     return grid

@@ -3,7 +3,8 @@
 import os
 import secrets
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
@@ -90,7 +91,7 @@ def check_destination(
     destination = _as_path(name, path)
     shown, folder = repr(str(destination)), destination.parent
     if os.path.isdir(destination):
-        raise DataError(f"{shown} is a folder. Name a file in it, such as '{what}.html'.")
+        raise DataError(f"{shown} is a folder. Name a file in it, such as '{what}{suffixes[0]}'.")
     if destination.suffix.lower() not in suffixes:
         *others, last = (suffix for suffix in suffixes if suffix != ".htm")
         raise DataError(
@@ -124,16 +125,23 @@ def _existing(name: str, value: FilePath | None) -> Path | None:
 
 
 def replace_file(destination: Path, content: bytes) -> None:
-    """Write beside the destination and then rename, so that no reader sees half a file."""
+    """Write the whole content, or leave the destination as it was."""
+    with replacing(destination) as draft:
+        draft.write_bytes(content)
+
+
+@contextmanager
+def replacing(destination: Path) -> Iterator[Path]:
+    """A path beside the destination, renamed once written, so that no reader sees half a file."""
     target = destination.resolve()
     # tempfile would make a file that only its owner can read.
     draft = target.with_name(f".report-{secrets.token_hex(8)}.tmp")
     try:
-        draft.write_bytes(content)
+        yield draft
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)
     except OSError as error:
-        raise DataError(f"Cannot write {str(destination)!r}: {error.strerror}.") from error
+        raise DataError(f"Cannot write {str(destination)!r}: {error.strerror or error}.") from error
     finally:
         draft.unlink(missing_ok=True)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import cast
 
+import numpy as np
 import pandas as pd
 
 from islr_py.assess.checks import remedies
@@ -11,6 +12,7 @@ from islr_py.assess.checks.finding import Finding, not_assessed
 from islr_py.assess.checks.scaling import scaling
 from islr_py.core.result import Result, VerbAsMethod
 from islr_py.core.subset_code import names_in_r, subset_in_python
+from islr_py.data.vectors import Numeric, Vector
 from islr_py.errors import count
 from islr_py.interface import declare
 from islr_py.models.shared.unsupervised.observations import Observations
@@ -48,6 +50,12 @@ class Unsupervised(Listing):
     def nobs(self) -> int:
         """The number of rows used."""
         return len(self.observations)
+
+    def _source_columns(self) -> Mapping[str, Vector] | None:
+        seen = self.observations
+        if seen.design is not None:
+            return seen.design.sources
+        return None if seen.is_unnamed else dict.fromkeys(seen.columns, Numeric(np.empty(0)))
 
 
 def description(
