@@ -42,6 +42,8 @@ from islr_py.inference.partial_dependence import partial_dependence
 from islr_py.inference.power import power_prop_test, power_t_test
 from islr_py.models.aov.fit import aov
 from islr_py.models.bart.fit import bart
+from islr_py.models.coxph.fit import coxph
+from islr_py.models.coxph.zph import cox_zph
 from islr_py.models.dist.distances import as_dist, dist
 from islr_py.models.gam.fit import gam
 from islr_py.models.gbm.fit import gbm
@@ -102,6 +104,7 @@ from islr_py.verbs import (
     linear_hypothesis, log_lik, nobs, odds_ratios, outlier_test, plot, predict, prune_misclass,
     prune_tree, rate_ratios, residuals, rstandard, rstudent, screeplot, sigma, summary, tidy,
     update, vcov, vif, without_rows,
+    basehaz, concordance, hazard_ratios,
 )
 
 _survive_any_console(even_unicode=False)
@@ -110,14 +113,17 @@ _survive_any_console(even_unicode=False)
 __all__ = [
     "DataError", "FormulaError", "IslrError", "IslrWarning", "abline", "add1", "aic", "anova",
     "aov", "as_dist", "augment", "avg_comparisons", "avg_predictions", "avg_slopes", "bagging",
-    "barplot", "bart", "bartlett_test", "bias_variance", "bic", "binom_test", "biplot", "boot",
+    "barplot", "bart", "bartlett_test", "basehaz",
+    "bias_variance", "bic", "binom_test", "biplot", "boot",
     "boot_ci", "boxcox", "boxplot", "bptest", "check", "chisq_test", "coef", "compare",
-    "complete_matrix", "confint", "confusion", "contrast", "cooks_distance", "cor", "cor_test",
-    "cov", "cutree", "cv", "cv_glm", "cv_glmnet", "cv_tree", "dbinom", "dchisq",
+    "complete_matrix", "concordance",
+    "confint", "confusion", "contrast", "cooks_distance", "cor", "cor_test",
+    "cov", "cox_zph", "coxph", "cutree", "cv", "cv_glm", "cv_glmnet", "cv_tree", "dbinom", "dchisq",
     "decision_boundary", "describe_data", "deviance", "dexp", "dfbetas", "dffits", "dist", "dnorm",
     "dpois", "drop1", "dunif", "dwtest", "effect_size", "emmeans", "emtrends", "explain",
     "findings", "fisher_test", "fitted", "gam", "gbm", "glance", "glm", "glm_nb", "glmnet",
-    "hatvalues", "hclust", "hist", "importance", "kmeans", "knn", "knots", "kruskal_test",
+    "hatvalues", "hazard_ratios",
+    "hclust", "hist", "importance", "kmeans", "knn", "knots", "kruskal_test",
     "ks_test", "lasso", "lda", "levene_test", "linear_hypothesis", "lines", "list_data", "lm",
     "load_data", "loess", "log_lik", "mcnemar_test", "mean", "median", "model_matrix",
     "modelsummary", "multinom", "multiple_t_tests", "naive_bayes", "nobs", "odds_ratios",

@@ -79,7 +79,7 @@ def declare(
         The heading under which ``islr --help`` lists it, such as "Regression".
     takes_weights : bool
         False if its functions refuse ``weights=``.
-    responses : list of {"numeric", "trials", "binary", "nominal", "ordinal"}
+    responses : list of {"numeric", "trials", "binary", "nominal", "ordinal", "survival"}
     assumptions : Assumptions
         What ``check`` should judge. A model with nothing to check would pass every check.
     capabilities : list of {"coefficients", "likelihood", "least_squares", "family"}

@@ -42,6 +42,7 @@ _EXAMPLE_SUBJECTS = {
     "fit": 'lm("mpg ~ weight + horsepower", load_data("Auto"))',
     "logistic": 'glm("default ~ balance", load_data("Default"), family="binomial")',
     "counts": 'glm_nb("Advertising ~ Population", load_data("Carseats"))',
+    "cox": 'coxph("Surv(time, status) ~ sex + ki", load_data("BrainCancer"))',
     "grown": 'tree("Purchase ~ .", load_data("OJ"))',
     "pca": 'prcomp(load_data("USArrests"), scale=True)',
     "dendrogram": 'hclust(load_data("USArrests"), scale=True)',
@@ -191,6 +192,11 @@ def augment(fit: Result, /, newdata: Any = None, *more: Any, **options: Any) -> 
     """The data, with the model's result for each row beside it."""
 
 
+@_verb("cox")
+def basehaz(fit: Result, /, *, centered: bool = True) -> pd.DataFrame:
+    """A Cox model's cumulative baseline hazard, at the columns' means or else at zero."""
+
+
 @overload
 def bic(fit: Result, /) -> float: ...
 @overload
@@ -224,6 +230,11 @@ def bptest(
 @_verb()
 def coef(fit: Result, /, *more: Any, **options: Any) -> Any:
     """The estimated coefficients: a Series, or a table where there are several sets."""
+
+
+@_verb("cox")
+def concordance(fit: Result, /, newdata: Data | None = None) -> Any:
+    """The share of pairs of rows whose events a survival model puts in the right order."""
 
 
 @_verb("fit, level=0.9")
@@ -313,6 +324,11 @@ def glance(fit: Result, /) -> pd.DataFrame:
 @_verb()
 def hatvalues(fit: Result, /) -> pd.Series:
     """Each row's leverage: the diagonal of the hat matrix."""
+
+
+@_verb("cox")
+def hazard_ratios(fit: Result, /, level: float = 0.95, *, vcov: Covariance = None) -> pd.DataFrame:
+    """The exponentiated coefficients of a Cox model, with their intervals."""
 
 
 @_verb("grown")
@@ -407,7 +423,7 @@ def rate_ratios(
 
 
 @_verb()
-def residuals(fit: Result, /, type: str | None = None) -> pd.Series | pd.DataFrame:
+def residuals(fit: Result, /, type: str | None = None, **options: Any) -> pd.Series | pd.DataFrame:
     """The residual of each row used. For a ``glm``, the default type is "deviance"."""
 
 

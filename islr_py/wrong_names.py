@@ -43,6 +43,10 @@ _LEAVE_ONE_OUT = (
     'Fit without it, then call cv(fit.update(prior=fit.prior), "loo"). Its .predictions and '
     ".probabilities are R's $class and $posterior."
 )
+_CHANGING_EFFECT = (
+    "For an effect that changes with time, give each subject a row for each period, and fit "
+    "Surv(start, stop, event) ~ x:strata(period)."
+)
 
 # Keywords of R's that have no place in one function here.
 _NO_PLACE = {
@@ -60,6 +64,9 @@ _NO_PLACE = {
         ("barplot()", name): "Leave it out: a two-way table always gets a legend."
         for name in ("legend", "legend_text")
     },
+    ("coxph()", "id"): 'For rows that belong to one subject, use cluster="id".',
+    ("coxph()", "tt"): _CHANGING_EFFECT,
+    ("coxph()", "method"): "It is called ties=.",
     ("tune()", "k"): "The number of folds is cross=.",
 }
 
@@ -72,6 +79,8 @@ _NEAREST_VERBS = {
     for verbs, nearest in {
         "coef": "importance tidy",
         "vcov confint linear_hypothesis odds_ratios rate_ratios": "coef importance boot",
+        "hazard_ratios basehaz": "coef importance",
+        "concordance": "roc cv",
         "anova drop1 add1 step aic bic log_lik deviance": "compare cv",
         "hatvalues rstandard rstudent cooks_distance dffits dfbetas": "residuals augment",
         "bptest dwtest outlier_test": "check",
@@ -119,10 +128,7 @@ _IN_A_FORMULA = {
             "For rows in groups, use cluster(g) for robust errors, or strata(g) for a baseline "
             "hazard in each."
         ),
-        "tt": (
-            "For an effect that changes with time, give each subject a row for each period, and "
-            "fit Surv(start, stop, event) ~ x:strata(period)."
-        ),
+        "tt": _CHANGING_EFFECT,
         "bSpline": "Use bs(x, df).",
         "lsp lspline": "For a linear spline, use bs(x, knots = c(a, b), degree = 1).",
         "pol": "Use poly(x, 2, raw = TRUE).",

@@ -182,6 +182,8 @@ def test_error(
 ) -> float:
     """The error on new rows: the mean of (y - ŷ)², or the share that are misclassified.
 
+    For a survival model it is the concordance, of which higher is better.
+
     Parameters
     ----------
     fit : a fitted model
@@ -209,7 +211,9 @@ def test_error(
     frame = assessed_frame(fit, newdata, weights, "test_error")
     model = chosen_model(fit, newdata, choices, "test_error", "threshold")
     rows = fit.response.predictions(model, frame, threshold, scores=False)
-    error = Performance.of(fit, frame, rows, NEW).error
+    error, loss = Performance.of(fit, frame, rows, NEW).error, fit.response.default_loss
+    if loss.needs and np.isnan(error):
+        raise DataError(f"The {loss.name} needs {loss.needs}, which the new rows lack.")
     n_left_out = frame.n_missing + int((~rows.is_predicted).sum())
     for note in left_out_notes(n_left_out) + overlap_notes(fit.training, newdata, frame):
         warn(note)

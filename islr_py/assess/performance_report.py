@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from islr_py.arrays import Floats
+from islr_py.arrays import Floats, Ints
 from islr_py.assess.assessed_rows import Performance, performance_on
 from islr_py.assess.classification import charts
 from islr_py.assess.classification.confusion_matrix import Confusion
@@ -51,6 +51,11 @@ class ErrorDisplay:
     def badness(self) -> tuple[Floats, str, dict[str, Floats]]:
         """How badly each row is predicted, what that is judged by, and columns that show it."""
         raise NotImplementedError
+
+    def outcomes(self, at: Ints) -> dict[str, Any]:
+        """What was observed and predicted in some rows."""
+        rows, labelled = self.found.rows, self.found.fit.response.labelled
+        return {"Observed": labelled(rows.observed[at]), "Predicted": labelled(rows.predicted[at])}
 
     def held_out_chart(self) -> Chart:
         """The one chart of a cross-validation's predictions."""
@@ -149,6 +154,43 @@ class _Classes(ErrorDisplay):
         return [*blocks, curves, *charts.probability_panels(predictions)]
 
 
+class _Times(ErrorDisplay):
+    measure, sentence = "concordance", "report.prediction.times"
+
+    def figure(self) -> str:
+        return readable(self.found.error)
+
+    def measures(self) -> dict[str, float]:
+        return {"Concordance": self.found.error}
+
+    def guess(self) -> str:
+        return "the same risk"
+
+    def badness(self) -> tuple[Floats, str, dict[str, Floats]]:
+        parts = self.found.fit.response.default_loss.of_rows(self.found.rows)
+        return self.found.error - parts, "pairs", {}
+
+    def outcomes(self, at: Ints) -> dict[str, Any]:
+        _, time, event, _ = self.found.rows.observed[at].T
+        ends = np.where(event, "event", "censored")
+        return {"Time": time, "Ends in": ends, "Risk percentile": self._percentiles()[at].round()}
+
+    def held_out_chart(self) -> Chart:
+        (_, time, event, _), risk = self.found.rows.observed.T, self._percentiles()
+        layers = [
+            Points(risk[event == 0], time[event == 0], "ring", label="censored", colour="muted"),
+            Points(risk[event == 1], time[event == 1], label=self.found.fit.response.event),
+        ]
+        alt = "Each row's time against its held-out risk. A high risk should mean an early event."
+        return Chart("Time against risk", Axis("Percentile of risk"), Axis("Time"), layers, alt=alt)
+
+    def _percentiles(self) -> Floats:
+        rows = self.found.rows
+        compared = pd.DataFrame({"batch": rows.batch, "stratum": rows.observed[:, 3]})
+        groups = compared.assign(risk=rows.predicted).groupby(["batch", "stratum"])["risk"]
+        return np.asarray(100 * (groups.rank() - 0.5) / groups.transform("size"))
+
+
 def _two_class_panel(predictions: ClassPredictions) -> Panels:
     curve = Roc.of(predictions)
     drawn = [charts.roc_chart({predictions.labels[1]: curve.ranking})]
@@ -162,6 +204,8 @@ def _two_class_panel(predictions: ClassPredictions) -> Panels:
 
 def display_of(found: Performance) -> ErrorDisplay:
     """The display that suits the fit's response."""
+    if found.fit.response.kind == "survival":
+        return _Times(found)
     return _Classes(found) if found.fit.response.is_discrete else _Numbers(found)
 
 
@@ -175,7 +219,7 @@ def prediction_headline(found: Performance) -> Headline:
 def prediction_finding(found: Performance) -> Prose:
     """The error against the baseline's, in words."""
     own, baseline = display_of(found), found.baseline()
-    are_cases = found.rows.counts is not None
+    are_cases, sign = found.rows.counts is not None, found.fit.response.default_loss.sign
     return say(
         own.sentence,
         method=found.method,
@@ -186,7 +230,7 @@ def prediction_finding(found: Performance) -> Prose:
         error=own.figure(),
         baseline=display_of(baseline).figure(),
         guess=_guess(found),
-        is_no_help=found.error >= baseline.error,
+        is_no_help=sign * found.error >= sign * baseline.error,
         is_training=found.source == TRAINING,
     )
 
@@ -228,19 +272,16 @@ def _is_weighted(found: Performance) -> bool:
 
 def worst_rows(found: Performance, part: Part = Part.UNUSUAL_ROWS) -> Section:
     """Unusual rows for a model that has no leverage: those that it predicts worst."""
-    rows, frame = found.rows, found.frame
-    badness, judged_by, measures = display_of(found).badness()
+    display, frame = display_of(found), found.frame
+    badness, judged_by, measures = display.badness()
     worst = np.argsort(-badness, kind="stable")
     # A row that several folds tested is listed once.
     worst = worst[~pd.Index(found.positions[worst]).duplicated()][:_MOST_ROWS]
     worst = worst[badness[worst] > 0]
     at, names = found.positions[worst], plottable_predictors(frame)[:_MOST_PREDICTORS]
     values = pd.DataFrame({n: pd.Series(frame.sources[n].take(at).to_pandas()) for n in names})
-    outcomes = {"Observed": rows.observed, "Predicted": rows.predicted}
-    figures = pd.DataFrame(
-        {name: found.fit.response.labelled(column[worst]) for name, column in outcomes.items()}
-        | {name: column[worst] for name, column in measures.items()}
-    )
+    shown = {name: column[worst] for name, column in measures.items()}
+    figures = pd.DataFrame(display.outcomes(worst) | shown)
     table = pd.concat([values, figures], axis=1)
     table.index = pd.Index(axis_labels(frame.index[at]), name="Row")
     caption = say("report.prediction.worst_rows", rows=found.source, judged_by=judged_by)

@@ -58,7 +58,8 @@ class Predictions:
 
     The model's Response makes and fills them. Classes are held as their positions, and ``scores``
     rank the rows of two classes. ``unseen`` names the variable of each row lost to a new level.
-    ``counts`` are the cases that each row stands for, if the weights count them.
+    ``counts`` are the cases that each row stands for, if the weights count them. If rows can be
+    compared only with those that the same fit predicted, ``batch`` numbers those fits.
     """
 
     observed: Floats
@@ -68,6 +69,7 @@ class Predictions:
     scores: Floats | None = None
     unseen: tuple[str, ...] = ()
     counts: Ints | None = None
+    batch: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.predicted)
@@ -108,8 +110,10 @@ class Predictions:
 
     def fill(self, rows: Ints | slice, part: "Predictions") -> None:
         """Write some rows, such as one fold's, into their place. The weights here stay."""
-        for name in self._arrays().keys() - {"weights", "counts"}:
+        for name in self._arrays().keys() - {"weights", "counts", "batch"}:
             getattr(self, name)[rows] = getattr(part, name)
+        if self.batch is not None:
+            self.batch[rows] = self.batch.max() + 1
 
     def _arrays(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}

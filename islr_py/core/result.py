@@ -52,6 +52,7 @@ _HOOKS = frozenset(
     subject submodels term_effect term_errors test_df training unbounded verdicts views
     cause_of_imbalance has_same_rows require_effects
     baseline recounted sample_size
+    at_estimates baseline_hazard global_tests hazard_of likelihood_of model_based stratum_codes
     without_training link_name stopped_short working_residuals working_weights
     """.split()  # noqa: SIM905
 )

@@ -1,14 +1,16 @@
 """The survival kind of response: a time to an event, which may be censored."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal, NamedTuple, cast
 
 import numpy as np
+import pandas as pd
 
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.core.model_info import ResponseKind
-from islr_py.core.response import Response
+from islr_py.core.predictions import Loss, Predictions
+from islr_py.core.response import Predictor, Response
 from islr_py.core.response_checks import refuse_rows
 from islr_py.data.vectors import Factor, Numeric
 from islr_py.errors import DataError, FormulaError
@@ -17,6 +19,8 @@ from islr_py.formula.functions import canonical_name
 from islr_py.formula.groups import crossed
 from islr_py.formula.survival import SURVIVAL_FUNCTIONS
 from islr_py.formula.syntax import FunctionCall
+from islr_py.numerics.concordance import count_pairs
+from islr_py.numerics.families import Family
 
 # How a survival model reads its formula: pass it on to ``Training.of``.
 SURVIVAL_READING: Mapping[str, Any] = {
@@ -65,6 +69,10 @@ class SurvivalResponse(Response):
         """Which value is the event, such as "status = 2"."""
         return self.event_is
 
+    @property
+    def outcome(self) -> str:
+        return f"Log relative hazard ({self.event})"
+
     def require_enough(self, frame: ModelFrame, rows: Ints) -> None:
         """Censored rows of a status coded 1 and 2 would be read afresh as events."""
         if not (self._columns(frame)[rows, -1] * frame.weights_or_ones[rows]).any():
@@ -92,6 +100,36 @@ class SurvivalResponse(Response):
         columns = -1 if start is None else start, stop, event, 0 if strata is None else strata.codes
         return np.column_stack(np.broadcast_arrays(*columns))
 
+    def losses(self, family: Family | None = None) -> dict[str, Loss]:
+        return {"concordance": CONCORDANCE}
+
+    def error_scale(self, rows: Predictions) -> float:
+        return 1.0
+
+    def blank(self, frame: ModelFrame, **room: bool) -> Predictions:
+        return replace(super().blank(frame), batch=np.zeros(len(frame), dtype=np.intp))
+
+    def place(
+        self,
+        rows: Predictions,
+        at: Ints,
+        fit: Predictor,
+        frame: ModelFrame,
+        threshold: float | None,
+    ) -> None:
+        """A model's ``predict_mean`` is its log hazard. A row without its stratum has none."""
+        if threshold is not None:
+            raise DataError("threshold= is for classifiers, but this model predicts risks.")
+        rows.predicted[at] = np.where(rows.observed[at, 3] < 0, np.nan, fit.predict_mean(frame))
+
+    def baseline(
+        self, rows: Predictions, training: ModelFrame, offset: Floats | None = None
+    ) -> Predictions:
+        return replace(rows, predicted=np.zeros(len(rows)) if offset is None else offset)
+
+    def expected(self, fit: Predictor, frame: ModelFrame) -> Floats:
+        return fit.predict_mean(frame)[:, None]
+
     def _columns(self, frame: ModelFrame) -> Floats:
         assert isinstance(frame.response, Numeric)
         return frame.response.values
@@ -107,13 +145,47 @@ def strata_of(frame: ModelFrame) -> Factor | None:
     return crossed([frame.groups[node.text] for node in terms], ", ") if terms else None
 
 
+def clusters_of(frame: ModelFrame) -> Ints:
+    """Each row's cluster. A row without one, as where there is no such term, is its own."""
+    terms = [part.by for part in frame.design.terms.groupings if part.kind == "cluster"]
+    if sum(len(by.terms) for by in terms) > 1:
+        raise DataError(
+            'A model has one cluster(). For several, write summary(fit, vcov="~ a + b").'
+        )
+    factors = [frame.groups.get(label) for by in terms for label in by.variables]
+    if not factors or None in factors:
+        return np.arange(len(frame))
+    groups = crossed(cast(list[Factor], factors))
+    return np.where(groups.missing(), len(groups.levels) + np.arange(len(frame)), groups.codes)
+
+
+def _concordances(rows: Predictions) -> Floats:
+    """C in the row's batch, plus its influence on that. A batch without pairs takes the mean."""
+    values = np.empty(len(rows))
+    for batch in np.unique(batches := np.zeros(len(rows)) if rows.batch is None else rows.batch):
+        part = rows.take(at := batches == batch)
+        found = count_pairs(part.observed, part.predicted, part.weights)
+        values[at] = found.value + part.weights.sum() * found.influence
+    if (is_known := ~np.isnan(values)).any():
+        values[~is_known] = np.average(values[is_known], weights=rows.weights[is_known])
+    return values
+
+
+CONCORDANCE = Loss(
+    "concordance",
+    _concordances,
+    is_pooled=True,
+    higher_is_better=True,
+    needs="an event that another row outlives",
+    is_linearised=True,
+)
+
+
 def _with_ties_restored(times: Floats) -> Floats:
     """R's timefix: a gap of at most 1.5e-8, or that share of the mean time, is closed downwards."""
-    distinct = np.unique(times)
-    if len(distinct) < 2:
+    if len(distinct := np.unique(times)) < 2:
         return times
-    is_apart = np.diff(distinct) > _ROUNDING * max(1.0, distinct.mean())
-    if is_apart.all():
-        return times
-    kept = distinct[np.append(True, is_apart)]
-    return np.asarray(kept[np.searchsorted(kept, times, side="right") - 1])
+    is_apart = np.diff(distinct, prepend=-np.inf) > _ROUNDING * max(1, distinct.mean())
+    moved = pd.Index(distinct[~is_apart]).get_indexer(pd.Index(times.ravel())).reshape(times.shape)
+    targets = distinct[is_apart][np.cumsum(is_apart)[~is_apart] - 1]
+    return np.where(moved < 0, times, np.append(targets, np.nan)[moved])

@@ -41,6 +41,19 @@ def inflation_of(
     return _table(groups, factors)
 
 
+def inflation_of_estimates(covariance: Floats, groups: Mapping[str, Ints]) -> pd.DataFrame:
+    """det(V_jj) det((V⁻¹)_jj), from a covariance V that is NaN where a column is aliased."""
+    kept = np.flatnonzero(np.diag(covariance) > 0)
+    errors = np.sqrt(np.diag(covariance)[kept])
+    correlations = covariance[np.ix_(kept, kept)] / np.outer(errors, errors)
+    both = np.array([correlations, np.linalg.pinv(correlations, hermitian=True)])
+    factors = np.full(len(groups), np.inf)
+    for position, columns in enumerate(groups.values()):
+        if len(at := np.flatnonzero(np.isin(kept, columns))) == len(columns):
+            factors[position] = max(np.exp(np.linalg.slogdet(both[:, at][..., at])[1].sum()), 1.0)
+    return _table(groups, factors)
+
+
 def _log_det(root: Floats) -> float:
     """log det(root' root), without forming the product."""
     return 2 * float(np.log(np.abs(np.diag(np.linalg.qr(root, mode="r")))).sum())

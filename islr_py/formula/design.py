@@ -240,6 +240,9 @@ class Design:
         in_full = set()
         lacks_intercept = not self.terms.intercept
         earlier_with: dict[str, set[int]] = {label: set() for label in self.terms.variables}
+        for position, grouping in enumerate(self.terms.groupings, len(self.terms.terms)):
+            if grouping.is_added and grouping.node.text in earlier_with:
+                earlier_with[grouping.node.text].add(position)
         for position, term in enumerate(self.terms.terms):
             for label in term:
                 if isinstance(self.codings[label], FactorCoding):

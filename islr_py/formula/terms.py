@@ -49,6 +49,8 @@ class Grouping:
     by: "Terms"
     effects: "Terms | None" = None
     is_correlated: bool = True
+    # False for strata that the formula has only within an interaction.
+    is_added: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -248,7 +250,7 @@ class _Algebra:
                 raise self.error(f"{label} {_BELONGS[kind]}", node)
             if kind != "strata" and used != [bit]:
                 raise self.error(f"{label} can only be added, with +.", node)
-            found.append(_grouping(kind, node, self.source))
+            found.append(replace(_grouping(kind, node, self.source), is_added=bit in used))
         return tuple(found)
 
     def chain(self, node: syntax.OperatorChain, adding: bool) -> dict[int, None]:

@@ -30,7 +30,7 @@ _SPELLINGS = {type.lower(): type for type in TYPES} | {
     "robust": "HC3",
     "neweywest": "NW",
 }
-_FEW_CLUSTERS = 20
+FEW_CLUSTERS = 20
 _MOST_GROUPINGS = 5
 _MOST_EXPANDED_CELLS = 50_000_000
 
@@ -159,7 +159,7 @@ def _clustered(scores: Scores, inputs: Inputs, cluster: PerRow, type: str) -> tu
     sizes = [int(codes.max()) + 1 for codes in groupings]
     if min(sizes) < 2:
         raise DataError("cluster= has only one group in the rows used; it needs several.")
-    if min(sizes) < _FEW_CLUSTERS:
+    if min(sizes) < FEW_CLUSTERS:
         warn(f"With only {min(sizes)} clusters, clustered standard errors tend to be too small.")
     correction = _over_df(scores, scores.n - 1) if type == "HC1" else 1.0
     by = f" by {cluster.strip().removeprefix('~').strip()}" if isinstance(cluster, str) else ""

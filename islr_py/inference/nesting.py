@@ -35,6 +35,10 @@ def require_same_rows(fits: Sequence[Fit], verb: str) -> None:
             other.observed(other.frame), first.observed(first.frame), rtol=1e-12, atol=0
         ):
             names = f"{first.design.response} and {other.design.response}"
+            if first.design.response == other.design.response and any(
+                "strata" in fit.design.terms.grouping_kinds for fit in (first, other)
+            ):
+                raise DataError(f"{pair}: their strata differ, so they compare different rows.")
             raise DataError(f"{pair}: their responses differ ({names}).")
         if not np.allclose(other.frame.weights_or_ones, first.frame.weights_or_ones, atol=0):
             raise DataError(f"{pair}: their weights differ.")

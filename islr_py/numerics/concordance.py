@@ -36,10 +36,11 @@ def count_pairs(observed: Floats, scores: Floats, weights: Floats) -> PairCounts
     if start.max() >= 0:
         places, rows = np.append(places, 2 * opens + 1), np.tile(rows, 2)
         signs, ends = np.append(signs, -signs), np.append(event, np.zeros(n))
-    places, ranks = _ranks(places), _ranks(time_keys(None, scores, strata)[1])[rows]
+    ranks = time_keys(None, scores, strata)[1][rows] - 1
     # Tied events go in order of score, so that they make no inversions among themselves.
     order = np.argsort(places * n + ranks)
-    places, ranks, rows, signs, ends = (v[order] for v in (places, ranks, rows, signs, ends))
+    places, ranks, rows = places[order], ranks[order], rows[order]
+    signs, ends = signs[order], ends[order]
     dying, living = ends * weights[rows], signs * weights[rows]
 
     def by_row(earlier: Floats, later: Floats) -> Floats:
@@ -47,8 +48,9 @@ def count_pairs(observed: Floats, scores: Floats, weights: Floats) -> PairCounts
 
     by_rank = np.argsort(ranks * len(rows) + np.arange(len(rows)))
     every = _partners(strata[rows], places, dying, living)
-    level = np.empty_like(every)
-    level[:, by_rank] = _partners(*(v[by_rank] for v in (ranks, places, dying, living)))
+    level, same = np.zeros_like(every), by_rank[np.bincount(ranks)[ranks[by_rank]] > 1]
+    level[2] = dying
+    level[:, same] = _partners(ranks[same], places[same], dying[same], living[same])
     concordant = by_row(*_inversions(by_rank, dying, living))
     compared, tied_x = by_row(*every[:2]), by_row(*level[:2])
     tied_y, tied_xy = (np.bincount(rows, ends * (v[2] - dying), n) for v in (every, level))
@@ -60,10 +62,6 @@ def count_pairs(observed: Floats, scores: Floats, weights: Floats) -> PairCounts
         return PairCounts(np.nan, counts, np.full(n, np.nan))
     value = float((counts[:, 0].sum() + counts[:, 2].sum() / 2) / total)
     return PairCounts(value, counts, (concordant + tied_x / 2 - value * compared) / total)
-
-
-def _ranks(keys: Ints) -> Ints:
-    return np.unique(keys, return_inverse=True)[1]
 
 
 def _partners(groups: Ints, places: Ints, dying: Floats, living: Floats) -> Floats:
@@ -91,16 +89,18 @@ def _inversions(by_rank: Ints, dying: Floats, living: Floats) -> tuple[Floats, F
     n, bits = len(by_rank), (len(by_rank) - 1).bit_length()
     ranks, half = np.arange(2**bits, dtype=np.int32), 2**bits // 2
     ranks[by_rank] = np.arange(n)
-    state, steps = np.zeros((4, 2**bits)), np.arange(half)
+    state, spare = np.zeros((2, 4, 2**bits))
     state[0, :n], state[1, :n] = dying, living
+    steps, sums = np.arange(half), np.zeros((2, half + 1))
     for bit in reversed(range(bits)):
         is_upper, size = (ranks & 2**bit) > 0, 2**bit
-        lower, upper = np.flatnonzero(~is_upper), np.flatnonzero(is_upper)
-        order = np.append(lower, upper)
-        ranks, state = ranks.take(order), state.take(order, axis=1)
-        died, lived = _from_zero(state[0, half:]), _from_zero(state[1, :half])
-        state[2, :half] += died.take(lower - steps) - died[:-1:size].repeat(size)
-        state[3, half:] += lived[size::size].repeat(size) - lived.take(upper - steps)
+        order = np.append(np.flatnonzero(~is_upper), np.flatnonzero(is_upper))
+        ranks, state, spare = ranks.take(order), state.take(order, 1, spare, "clip"), state
+        died, lived = sums
+        np.cumsum(state[0, half:], out=died[1:])
+        np.cumsum(state[1, :half], out=lived[1:])
+        state[2, :half] += died.take(order[:half] - steps) - died[:-1:size].repeat(size)
+        state[3, half:] += lived[size::size].repeat(size) - lived.take(order[half:] - steps)
     final = np.empty_like(ranks)
     final[ranks] = np.arange(len(ranks))
     earlier, later = np.empty((2, n))

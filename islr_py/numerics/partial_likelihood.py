@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from islr_py.arrays import Floats, Ints
+from islr_py.numerics.least_squares import row_blocks
 from islr_py.numerics.risk_sets import RiskSets
 
 
@@ -18,6 +19,7 @@ from islr_py.numerics.risk_sets import RiskSets
 class PartialLikelihood:
     """All that does not depend on η. ``fractions`` (f) and ``shares`` (w̄) are by event."""
 
+    observed: Floats
     sets: RiskSets
     strata: Ints
     weights: Floats
@@ -33,7 +35,8 @@ class PartialLikelihood:
         tied = np.bincount(sets.slot)
         before = np.arange(len(sets.slot)) - (np.cumsum(tied) - tied)[sets.slot]
         shares = (sets.by_slot(weights[sets.events]) / tied)[sets.slot]
-        return cls(sets, strata, weights, before / tied[sets.slot] * (ties == "efron"), shares)
+        fractions = before / tied[sets.slot] * (ties == "efron")
+        return cls(observed, sets, strata, weights, fractions, shares)
 
     def at(self, eta: Floats) -> "CoxPoint":
         """The likelihood at this linear predictor."""
@@ -123,11 +126,19 @@ class CoxPoint:
 
         ``by_event`` multiplies each event's part. Centre x first, or digits are lost.
         """
-        own, means = self.likelihood, self.means(x)
+        own, sets = self.likelihood, self.likelihood.sets
         shares, expected = own.shares, self.expected
         if by_event is not None:
             shares, expected = shares * by_event, self.risks * own.exposed(self.hazards * by_event)
-        return (x.T * (own.weights * expected)) @ x - (means.T * shares) @ means
+        # Each mean is (S - f T) / total, so the sum of their squares needs only S and T by slot.
+        scale, tied, risks = sets.by_slot(self.totals), sets.tied, own.weights * self.risks
+        shares = shares * (scale[sets.slot] / self.totals) ** 2
+        a, b, c = (sets.by_slot(shares * own.fractions**k) for k in range(3))
+        s, t = sets.at_risk(x, risks), sets.among_ties(x, risks) / scale[tied, None]
+        s /= scale[:, None]
+        mixed = (s[tied].T * b[tied]) @ t
+        squares = _products(s, a) - mixed - mixed.T + _products(t, c[tied])
+        return np.asarray(_products(x, own.weights * expected) - squares)
 
     def schoenfeld(self, x: Floats) -> Floats:
         """Each event's x, less the mean at risk, which is averaged over the events tied with it."""
@@ -141,3 +152,9 @@ class CoxPoint:
         scores = self.risks[:, None] * passed - self.expected[:, None] * x
         scores[self.likelihood.sets.events] += self.schoenfeld(x)
         return scores
+
+
+def _products(x: Floats, weights: Floats) -> Floats:
+    """X'WX, in blocks that fit the processor's cache."""
+    parts = ((x[rows].T * weights[rows]) @ x[rows] for rows in row_blocks(*x.shape))
+    return sum(parts, np.zeros((x.shape[1],) * 2))

@@ -8,12 +8,15 @@ binary number in the range. Sums along the runs from one anchor are then cumulat
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import scipy
 
 from islr_py.arrays import Floats, Ints, Mask
+
+_PIECE = 2048
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,24 +40,30 @@ class RiskSets:
         """A row is at risk after its start, up to and including its stop."""
         opens, closes = time_keys(start, stop, strata)
         events = np.flatnonzero(event)
-        events = events[np.argsort(closes[events], kind="stable")]
-        slots, slot = np.unique(closes[events], return_inverse=True)
-        first, last = (np.searchsorted(slots, keys, side="right") for keys in (opens, closes))
-        earliest = np.searchsorted(strata[events], strata)
-        is_late = first > np.append(slot, len(slots))[earliest]
+        events = events[np.argsort(closes[events] * len(stop) + events)]
+        passed = np.cumsum(np.bincount(closes[events], minlength=closes.max() + 1) > 0)
+        first, last, n_slots = passed[opens], passed[closes], int(passed[-1])
+        earliest = np.full(strata.max() + 1, n_slots)
+        np.minimum.at(earliest, strata, first)
+        is_late = first > earliest[strata]
         # Of first + 1 to last, the number that ends in the most binary zeros.
         low_bits = np.maximum(np.frexp(first ^ last)[1] - 1, 0)
         anchor = np.where(is_late & (last > first), last >> low_bits << low_bits, first)
         right, left = np.flatnonzero(last > anchor), np.flatnonzero(anchor > first)
         lengths = np.append((last - anchor)[right], (anchor - first)[left])
         lines = np.append(2 * anchor[right], 2 * anchor[left] + 1)
-        offsets, places, shapes = _laid_out(lines, lengths, len(slots))
+        offsets, places, shapes = _laid_out(lines, lengths, n_slots)
         ends = _marks(offsets + lengths - 1, np.append(right, left), (places.shape[1], len(stop)))
-        return cls(events, slot, last > first, ends, places, shapes)
+        return cls(events, last[events] - 1, last > first, ends, places, shapes)
 
-    def at_risk(self, values: Floats) -> Floats:
+    def at_risk(self, values: Floats, weights: Floats | None = None) -> Floats:
         """For each slot, the sum of these values, or rows of values, over the rows at risk."""
-        return np.asarray(self.places @ self._cumulated(self.ends @ values, -1))
+        ends = self.ends if weights is None else _weighted(self.ends, weights)
+        return np.asarray(self.places @ self._cumulated(ends @ values, -1))
+
+    def among_ties(self, values: Floats, weights: Floats) -> Floats:
+        """The same over the events, for the slots that have several."""
+        return np.asarray(_weighted(self._tied_rows, weights) @ values)
 
     def while_at_risk(self, by_slot: Floats) -> Floats:
         """For each row, the sum of these values over the slots in which it is at risk."""
@@ -64,22 +73,46 @@ class RiskSets:
         """For each slot, the sum of these values over its events."""
         if self.places.shape[0] == len(self.slot):
             return by_event
-        return np.add.reduceat(by_event, np.flatnonzero(np.diff(self.slot, prepend=-1)))
+        return np.asarray(self._members @ by_event)
+
+    @cached_property
+    def tied(self) -> Ints:
+        """The slots that have several events."""
+        return np.flatnonzero(np.bincount(self.slot) > 1)
+
+    @cached_property
+    def _tied_rows(self) -> Any:
+        shape = self.places.shape[0], len(self.is_used)
+        return _marks(self.slot, self.events, shape)[self.tied]
+
+    @cached_property
+    def _members(self) -> Any:
+        return _marks(self.slot, np.arange(len(self.slot)), (self.places.shape[0], len(self.slot)))
 
     def _cumulated(self, cells: Floats, direction: int) -> Floats:
         at = 0
         for count, width in self.shapes:
             block = cells[at : at + count * width].reshape(count, width, *cells.shape[1:])
-            np.cumsum(block[:, ::direction], axis=1, out=block[:, ::direction])
+            # NumPy sums one column at a time, so long lines go in pieces that fit the cache.
+            for begin in range(0, width, _PIECE):
+                piece = block[:, ::direction][:, max(begin - 1, 0) : begin + _PIECE]
+                np.cumsum(piece, axis=1, out=piece)
             at += count * width
         return cells
 
 
 def time_keys(start: Floats | None, stop: Floats, strata: Ints) -> tuple[Ints, Ints]:
-    """The starts and stops as whole numbers that sort by stratum and then by time."""
-    times, ranks = np.unique(stop if start is None else np.append(start, stop), return_inverse=True)
-    base = strata * (len(times) + 1)
-    return base if start is None else base + 1 + ranks[: len(stop)], base + 1 + ranks[-len(stop) :]
+    """The starts and stops as small whole numbers that sort by stratum and then by time."""
+    n = len(stop)
+    ranks = np.unique(stop if start is None else np.append(start, stop), return_inverse=True)[1]
+    if strata.any():
+        keys = np.resize(strata, len(ranks)) * len(ranks) + ranks
+        ranks = np.unique(keys, return_inverse=True)[1]
+    if start is not None:
+        return ranks[:n], ranks[n:]
+    opens = np.full(strata.max() + 1, n)
+    np.minimum.at(opens, strata, ranks)
+    return opens[strata], ranks + 1
 
 
 def _laid_out(lines: Ints, lengths: Ints, n_slots: int) -> tuple[Ints, Any, list[tuple[int, int]]]:
@@ -102,3 +135,9 @@ def _laid_out(lines: Ints, lengths: Ints, n_slots: int) -> tuple[Ints, Any, list
 
 def _marks(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Any:
     return scipy.sparse.csc_array((np.ones(len(rows)), (rows, columns)), shape)
+
+
+def _weighted(marks: Any, weights: Floats) -> Any:
+    """With each column times its weight: far quicker than weighting a matrix of values."""
+    data = weights.repeat(np.diff(marks.indptr))
+    return scipy.sparse.csc_array((data, marks.indices, marks.indptr), marks.shape)

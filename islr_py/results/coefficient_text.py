@@ -32,7 +32,8 @@ def coefficient_text(frame: pd.DataFrame, digits: int = 4) -> str:
     Signif. codes:  0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’ 1
     """
     values, labels = frame.to_numpy(dtype=np.float64), axis_labels(frame.columns)
-    has_p = is_p_value(labels[-1])
+    has_stars = is_p_value(labels[-1])
+    has_p = has_stars or labels[-1] == "p"
     statistic = len(labels) - 1 - has_p if len(labels) > 2 else len(labels)
     cells = _estimate_cells(values[:, :statistic], digits)
     _reveal_small_values(cells, values, digits)
@@ -42,7 +43,7 @@ def coefficient_text(frame: pd.DataFrame, digits: int = 4) -> str:
         cells.append(format_p_values(values[:, -1], _test_digits(digits)))
     for row, column in zip(*np.nonzero(np.isnan(values)), strict=True):
         cells[column][row] = "NA" if math.isnan(values[row, 0]) else "NaN"
-    marks = significance_stars(values[:, -1]) if has_p else []
+    marks = significance_stars(values[:, -1]) if has_stars else []
     return starred_text(axis_labels(frame.index), labels, cells, marks)
 
 

@@ -3,7 +3,15 @@
 from dataclasses import dataclass, field
 from functools import partial
 
-from tests.benchmarks.tables import book, friedman, large, large_binary, wide, with_held_out
+from tests.benchmarks.tables import (
+    book,
+    censored,
+    friedman,
+    large,
+    large_binary,
+    wide,
+    with_held_out,
+)
 
 OURS, PYTHON, R = "tests.benchmarks.ours", "tests.benchmarks.peers", "tests/benchmarks/peers.R"
 
@@ -17,6 +25,10 @@ TABLES = {
     "10m binary": partial(large_binary, 10**7),
     "15k": partial(friedman, 15_000),
     "50k": partial(friedman, 50_000),
+    "200k times": partial(censored, 200_000),
+    "200k tied times": partial(censored, 200_000, ties=True),
+    "200k times in strata": partial(censored, 200_000, stratum_size=20),
+    "2m times": partial(censored, 2_000_000),
     "wide": partial(wide, 500, 2_000),
     "Auto": partial(book, "Auto", "mpg", _AUTO),
     "Auto horsepower": partial(book, "Auto", "mpg", ["horsepower"]),
@@ -278,8 +290,33 @@ METHODS = [
     Case("svm-50k", "`svm`, 50,000 rows", "50k", "support_vectors", _E1071, is_slow=True),
 ]
 
+SURVIVAL = [
+    *(
+        Case(
+            f"coxph-{name}",
+            f"`coxph`, 200,000 rows, {title}",
+            table,
+            "cox",
+            [Side("R", R, "cox", 1e-7, speed=3)],
+        )
+        for name, title, table in [
+            ("large", "few ties", "200k times"),
+            ("ties", "many ties", "200k tied times"),
+            ("strata", "10,000 strata", "200k times in strata"),
+        ]
+    ),
+    Case(
+        "coxph-scaling",
+        "`coxph`, 2,000,000 rows",
+        "2m times",
+        "cox",
+        [Side("a tenth of the rows", OURS, "cox", speed=1 / 15, table="200k times")],
+    ),
+]
+
 SECTIONS = {
     "Linear models": LINEAR,
     "Ten times the rows": [*_scaling("lm", "linear", ""), *_scaling("glm", "logistic", " binary")],
+    "Survival": SURVIVAL,
     "Other methods": METHODS,
 }

@@ -40,6 +40,12 @@ def logistic(train, test):
     return _estimates_and_errors(islr.glm("y ~ .", train, "binomial").summary())
 
 
+def cox(train, test):
+    strata = " - g + strata(g)" * ("g" in train)
+    summary = islr.coxph(f"Surv(time, status) ~ .{strata}", train).summary()
+    return [*summary.coefficients["coef"], *summary.coefficients["se(coef)"], *summary.concordance]
+
+
 def average_slopes(train, test):
     table = islr.avg_slopes(islr.glm("y ~ x1 + x2 + x3 + g", train, "binomial")).tidy()
     return table[["estimate", "std.error"]].to_numpy().ravel()

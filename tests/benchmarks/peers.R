@@ -16,6 +16,13 @@ linear_fixest <- function(train, test) {
   t(fixest::coeftable(fit)[, 1:2])
 }
 
+cox <- function(train, test) {
+  library(survival)
+  terms <- c(paste0("x", 0:9), if (!is.null(train$g)) "strata(g)")
+  found <- summary(coxph(reformulate(terms, quote(Surv(time, status))), train))
+  c(coef(found)[, c(1, 3)], found$concordance)
+}
+
 diagnostics <- function(train, test) {
   fit <- lm(y ~ ., train)
   table <- coef(summary(fit))

@@ -28,6 +28,17 @@ def large_binary(n):
     return table.assign(y=(table.y > 0).astype(float))
 
 
+def censored(n, ties=False, stratum_size=None):
+    """Ten numbers with proportional hazards, and a third of the times censored."""
+    rng = np.random.default_rng(1)
+    x, follow_up = rng.normal(size=(n, 10)), rng.exponential(2, n)
+    time = rng.exponential(np.exp(x @ np.linspace(-0.5, 0.5, 10)))
+    table = pd.DataFrame(x).add_prefix("x").assign(status=time < follow_up)
+    time = np.minimum(time, follow_up)
+    table["time"] = np.ceil(20 * time) if ties else time
+    return table.assign(g=np.arange(n) // stratum_size) if stratum_size else table
+
+
 def friedman(n):
     """Friedman's (1991) first function of ten uniform numbers, plus a 6-level factor."""
     rng = np.random.default_rng(1)

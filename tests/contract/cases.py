@@ -44,6 +44,7 @@ CASES = [
     Case(islr.glm, "Income ~ Price + ShelveLoc", {"family": "Gamma", "link": "log"}),
     Case(islr.glm, "cbind(Advertising, Education) ~ Price + Urban", {"family": "quasibinomial"}),
     Case(islr.glm_nb, "Advertising ~ Price + US"),
+    Case(islr.coxph, "Surv(Sales, US == 'Yes') ~ Price + Income + ShelveLoc + strata(Urban)"),
     Case(islr.lda, "High ~ poly(Price, 2) + Income + ShelveLoc"),
     Case(islr.lda, "ShelveLoc ~ Price + Sales + US"),
     Case(islr.multinom, "ShelveLoc ~ poly(Price, 2) + Sales + US"),

@@ -34,6 +34,11 @@ def numbers(fit, newdata):
     return np.array(islr.predict(fit, newdata, **kind), dtype=float)
 
 
+def n_rows(fit):
+    """As in R, a Cox model's nobs counts its events."""
+    return fit.n if fit.response.kind == "survival" else islr.nobs(fit)
+
+
 def assert_same(actual, expected, tolerance=1e-9):
     np.testing.assert_allclose(actual, expected, rtol=tolerance, atol=tolerance)
 
@@ -75,10 +80,10 @@ def test_subset_is_an_expression_a_mask_or_positions(case):
     mask = data.Age > 35
     fits = [case.fit(data, subset=s) for s in ("Age > 35", mask[::-1], np.flatnonzero(mask))]
     for fit in fits:
-        assert islr.nobs(fit) == mask.sum()
+        assert n_rows(fit) == mask.sum()
         assert islr.predict(fit).index.equals(data.index[mask])
         assert_same(numbers(fit, data), numbers(fits[0], data))
-    assert islr.nobs(case.fit(data, subset=[*range(150), 0, 0])) == 152
+    assert n_rows(case.fit(data, subset=[*range(150), 0, 0])) == 152
 
 
 def test_weights_are_used_or_refused(case, fit):
@@ -107,7 +112,7 @@ def test_incomplete_rows_are_dropped_even_under_a_repeated_index(case):
     data.iloc[3, data.columns.get_loc("Price")] = np.nan
     fit = case.fit(data)
     used = 150 if case.model in KEEP_INCOMPLETE else 149
-    assert islr.nobs(fit) == len(islr.fitted(fit)) == len(islr.augment(fit)) == used
+    assert n_rows(fit) == len(islr.fitted(fit)) == len(islr.augment(fit)) == used
 
 
 def test_dropped_rows_are_counted_in_print(case, fit):
@@ -225,10 +230,10 @@ def test_every_fit_describes_itself(fit):
 
 
 def test_update_and_refit_fit_again(case, fit):
-    assert islr.nobs(islr.update(fit, data=carseats().iloc[:120])) == 120
+    assert n_rows(islr.update(fit, data=carseats().iloc[:120])) == 120
     changed = islr.update(fit, ". ~ . + Age - Age")
     assert changed.design.terms.labels == fit.design.terms.labels
-    assert islr.nobs(islr.without_rows(fit, ["store 3"], positions=[7, 8])) == 147
+    assert n_rows(islr.without_rows(fit, ["store 3"], positions=[7, 8])) == 147
     assert fit.refit(np.arange(30, 150)).frame.index.equals(carseats().index[30:])
 
 

@@ -36,6 +36,12 @@ COLUMNS = {
         "edf null.deviance deviance logLik AIC BIC training.error nobs",
     ),
     "polr": (f"{BROOM} coef.type", "edf logLik AIC BIC deviance df.residual nobs"),
+    "coxph": (
+        BROOM,
+        "n nevent statistic.log p.value.log statistic.sc p.value.sc statistic.wald p.value.wald "
+        "statistic.robust p.value.robust r.squared r.squared.max concordance "
+        "std.error.concordance logLik AIC BIC nobs",
+    ),
     "lda": WILKS,
     "qda": WILKS,
     "naive_bayes": ("term parameter class estimate", "training.error nobs"),
@@ -129,7 +135,9 @@ def test_a_likelihood_ratio_is_that_of_a_refit_without_the_term(fit):
     smaller = fit.update(f". ~ . - {term}")
     assert fit.drop1().loc[term, "Df"] == fit.rank - smaller.rank
     step = fit.anova(smaller).iloc[-1]
-    gain = next(step[name] for name in ("Sum of Sq", "LR stat.", "Deviance") if name in step)
+    gain = next(
+        step[name] for name in ("Sum of Sq", "LR stat.", "Deviance", "Chisq") if name in step
+    )
     assert abs(gain) == pytest.approx(smaller.deviance() - fit.deviance())
 
 

@@ -89,7 +89,9 @@ def test_training_rows_predict_the_fitted_values_together_or_alone(at):
     if not CASES[at].exact:
         return  # A forest's fitted values are out of bag.
     fitted = islr.fitted(fit)
-    if fit.classes is None:
+    if fit.response.kind == "survival":
+        assert_same(fitted, fit.predict(DATA, reference="sample"))
+    elif fit.classes is None:
         has_link = "type" in inspect.signature(fit.predict).parameters
         assert_same(fitted, fit.predict(DATA, type="response") if has_link else together)
     elif fitted.ndim == 2:

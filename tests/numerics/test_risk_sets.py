@@ -30,6 +30,14 @@ def test_risk_sums_keep_their_digits_beside_huge_risks(rows):
     np.testing.assert_allclose(sums, values @ at_risk[sets.events], 1e-13)
 
 
+def test_long_risk_sets():
+    n = 5000
+    observed = np.column_stack([np.full(n, -1), np.arange(n), np.ones(n), np.zeros(n)])
+    sets = PartialLikelihood.of(observed, np.ones(n)).sets
+    assert sets.at_risk(np.ones(n)).tolist() == list(range(n, 0, -1))
+    assert sets.while_at_risk(np.ones(n)).tolist() == list(range(1, n + 1))
+
+
 def test_the_derivatives_are_those_of_the_value(rows):
     observed, weights, _ = rows
     likelihood = PartialLikelihood.of(observed, weights)

@@ -47,6 +47,7 @@ def codes(fit):
 COMPARED = {
     **dict.fromkeys(["lm", "glm"], ("coef(x)", coefficients, 1e-6)),
     "aov": ("unlist(coef(x))", coefficients, 1e-6),
+    "coxph": ("coef(x)", coefficients, 1e-6),
     "glm.nb": ("coef(x)", coefficients, 1e-5),
     "rlm": ("coef(x)", coefficients, 1e-3),  # R differs from itself by 3e-4 between seeds.
     "multinom": ("coef(x)", coefficients, 2e-3),

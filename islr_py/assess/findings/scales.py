@@ -58,6 +58,8 @@ def scale_of(fit: CoefficientModel, names: DisplayNames, has_grid: bool) -> Scal
     if response.kind == "numeric":
         subject = say("findings.subject.mean", response=label, is_mean=is_mean)
         large = _LARGE_SHARE * float(np.std(fit.observed(fit.frame)))
+    elif response.kind == "survival":
+        subject, large = say("findings.subject.log_hazard", event=event), np.log(_LARGE_RATIO)
     else:
         name = "findings.subject.probability" if event else "findings.subject.classes"
         subject, large = say(name, event=event, response=label), _LARGE_CHANCE

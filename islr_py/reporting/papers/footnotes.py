@@ -105,7 +105,7 @@ def _traits(fit: Fit) -> dict[str, Hashable]:
     weights = fit.response.case_weights(frame)
 
     def digest(values: np.ndarray) -> int:
-        rows = pd.Series(values.astype(np.float64) + 0.0, frame.index)[weights > 0]
+        rows = pd.DataFrame(values.astype(np.float64) + 0.0, frame.index)[weights > 0]
         return int(pd.util.hash_pandas_object(rows).to_numpy().sum())
 
     # A density and a probability are on different scales.
