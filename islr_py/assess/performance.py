@@ -85,8 +85,8 @@ def _cross_validated(fit: Fit) -> Performance:
     rows, splits, notes = _VALIDATED[fit]
     found = Performance.of(fit, fit.frame, rows, cross_validated(splits.method), splits.rows)
     k = [] if fold_count(fit) == DEFAULT_K else ["loo"]
-    code, groups = PythonCall("cv", [Code("fit"), *k], {"seed": SEED}), splits.sampling.groups
-    return replace(found, code=code, notes=notes, groups=groups.codes if groups else None)
+    code = PythonCall("cv", [Code("fit"), *k], {"seed": SEED})
+    return replace(found, code=code, notes=notes, groups=splits.group_codes)
 
 
 def _from_fitting(fit: Fit, held: HeldOut) -> Performance:

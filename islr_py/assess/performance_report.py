@@ -146,7 +146,7 @@ class _Classes(ErrorDisplay):
         blocks = Confusion.of(predictions).blocks()
         n_present = len(np.unique(predictions.observed))
         if len(predictions.classes) == n_present == 2:
-            return [*blocks, _two_class_panel(predictions)]
+            return [*blocks, _two_class_panel(predictions, found.groups is None)]
         if predictions.probabilities is None or not 2 <= n_present <= _MOST_CLASSES_DRAWN:
             return blocks
         caption = say("classification.roc.each_class", rows=found.source)
@@ -191,12 +191,13 @@ class _Times(ErrorDisplay):
         return np.asarray(100 * (groups.rank() - 0.5) / groups.transform("size"))
 
 
-def _two_class_panel(predictions: ClassPredictions) -> Panels:
+def _two_class_panel(predictions: ClassPredictions, are_independent: bool) -> Panels:
     curve = Roc.of(predictions)
     drawn = [charts.roc_chart({predictions.labels[1]: curve.ranking})]
     drawn += charts.threshold_charts(predictions)
     area, lower, upper = (f"{value:.3f}" for value in (curve.auc, *curve.ci))
-    figures = {"area": area, "lower": lower, "upper": upper, "has_interval": np.isfinite(curve.se)}
+    figures: dict[str, object] = {"area": area, "lower": lower, "upper": upper}
+    figures["has_interval"] = are_independent and bool(np.isfinite(curve.se))
     figures["has_calibration"] = predictions.probabilities is not None
     drawn += charts.calibration_charts(predictions) if figures["has_calibration"] else []
     return Panels(drawn, say("classification.roc.two_classes", rows=predictions.source, **figures))

@@ -9,6 +9,7 @@ from tests.benchmarks.tables import (
     friedman,
     large,
     large_binary,
+    repeated,
     wide,
     with_held_out,
 )
@@ -30,6 +31,7 @@ TABLES = {
     "200k times in strata": partial(censored, 200_000, stratum_size=20),
     "2m times": partial(censored, 2_000_000),
     "wide": partial(wide, 500, 2_000),
+    "repeated": partial(repeated, 300),
     "Auto": partial(book, "Auto", "mpg", _AUTO),
     "Auto horsepower": partial(book, "Auto", "mpg", ["horsepower"]),
     "Hitters": partial(book, "Hitters", "Salary"),
@@ -205,6 +207,13 @@ _SPLINES = " + ".join(f"s(x{j}, 4)" for j in range(1, 6))
 _GLMNET = [Side("glmnet", R, "lasso", 0.01, **_HALF_SPEED)]
 _E1071 = [Side("e1071", R, "support_vectors", 1e-3, **_HALF_SPEED)]
 METHODS = [
+    Case(
+        "aov-strata",
+        "`aov` with `Error()`, 300 subjects by 6 measures",
+        "repeated",
+        "error_strata",
+        [Side("R", R, "error_strata", speed=1)],
+    ),
     Case(
         "emmeans-Wage",
         "`emmeans` and Tukey's pairs, Wage",

@@ -97,6 +97,11 @@ def lasso(train, test):
     return min(islr.cv_glmnet("y ~ .", train, seed=1).cvm)
 
 
+def error_strata(train, test):
+    terms = "factor(a) * factor(b)"
+    return islr.aov(f"y ~ {terms} + Error(s/({terms}))", train).tidy()["statistic"].sum()
+
+
 def adjusted_means(train, test):
     means = islr.emmeans(islr.lm("y ~ education * factor(year) + age", train), "~ education | year")
     table = islr.pairs(means).summary(infer=True)

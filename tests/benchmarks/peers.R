@@ -65,6 +65,11 @@ lasso <- function(train, test) {
   min(glmnet::cv.glmnet(x, train$y)$cvm)
 }
 
+error_strata <- function(train, test) {
+  fit <- aov(y ~ factor(a) * factor(b) + Error(factor(s)/(factor(a) * factor(b))), train)
+  sum(sapply(summary(fit), function(stratum) sum(stratum[[1]][["F value"]], na.rm = TRUE)))
+}
+
 adjusted_means <- function(train, test) {
   fit <- lm(y ~ education * factor(year) + age, train)
   table <- summary(pairs(emmeans::emmeans(fit, ~ education | year, data = train)), infer = TRUE)

@@ -57,6 +57,13 @@ def wide(n, p):
     return pd.DataFrame(x).add_prefix("x").assign(y=x[:, :10].sum(axis=1) + rng.normal(size=n))
 
 
+def repeated(n):
+    """Six measures of each of n subjects, by two factors."""
+    rng, cell = np.random.default_rng(1), np.arange(6 * n) % 6
+    y = np.repeat(rng.normal(size=n), 6) + cell / 20 + rng.normal(size=6 * n)
+    return pd.DataFrame({"s": np.arange(6 * n) // 6, "a": cell % 3, "b": cell // 3, "y": y})
+
+
 def book(name, response, predictors=None):
     """One of the book's tables, with its response renamed y."""
     from islr_py import load_data

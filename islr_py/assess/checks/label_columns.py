@@ -85,7 +85,9 @@ def _grouping(name: str, column: pd.Series, is_unit: bool) -> LabelColumn | None
             return None
     codes[codes < 0] = len(sizes) + np.arange(n_unknown)
     texts = [*map(label_text, labels), *["NA"] * n_unknown]
-    return LabelColumn(name, codes, texts, bool(is_label), numbers) if is_label or is_planned else None
+    return (
+        LabelColumn(name, codes, texts, bool(is_label), numbers) if is_label or is_planned else None
+    )
 
 
 def _are_codes(numbers: Floats) -> bool:

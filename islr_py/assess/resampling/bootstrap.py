@@ -45,7 +45,7 @@ from islr_py.results.tables import Table
 Index = int | str | Sequence[int | str] | None
 
 _MOST_REPLICATES = 10**7
-_FEW_CLUSTERS = 10
+_FEW_CLUSTERS, _SMALL_STRATUM = 10, 5
 _INTERVALS = {
     "norm": "Normal",
     "normal": "Normal",
@@ -116,7 +116,10 @@ def boot(
     seed = recorded_seed(seed)
     of_data = Statement(PythonCall("boot", [Code("data")], {**given, "seed": seed}), "result", seed)
     return Bootstrap(
-        notes=(*_notes(computed.original, t, outcomes, fit), *_cluster_notes(sampling)),
+        notes=(
+            *_notes(computed.original, t, outcomes, fit),
+            *_sampling_notes(sampling, computed.n),
+        ),
         seed=seed,
         n_failed=sum(isinstance(outcome, Failure) for outcome in outcomes),
         _statistic=computed,
@@ -148,12 +151,17 @@ def _r_code(fit: Fit, replicates: int, sampling: Sampling, seed: int) -> RScript
     return boot_package_call(fit, RCall("boot", [Code(units), statistic], keywords), seed)
 
 
-def _cluster_notes(sampling: Sampling) -> list[str]:
+def _sampling_notes(sampling: Sampling, n: int) -> list[str]:
     notes = sampling.crossing_notes("whose own variation the errors leave out", "cluster")
     if sampling.groups and len(sampling.groups) < _FEW_CLUSTERS:
         notes.append(
             f"With only {len(sampling.groups)} groups to draw from, the standard errors tend to be "
             "too small, and the intervals too narrow."
+        )
+    if sampling.strata and n < _SMALL_STRATUM * len(sampling.strata):
+        notes.append(
+            f"The strata have only {n / len(sampling.strata):.2g} members on average, so the "
+            "standard errors tend to be too small. To draw each as a whole, use cluster=."
         )
     return notes
 

@@ -1,5 +1,7 @@
 """Cross-validation of any fit."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -17,7 +19,7 @@ from islr_py.core.fit import Fit
 from islr_py.core.predictions import Predictions, cross_validated
 from islr_py.core.result import VerbAsMethod
 from islr_py.core.summaries import with_missingness
-from islr_py.errors import NotApplicableError
+from islr_py.errors import NotApplicableError, warn
 from islr_py.formula.frame import ByRow
 from islr_py.formula.inputs import PerRow
 from islr_py.numerics.random import recorded_seed, stream
@@ -185,6 +187,8 @@ class CrossValidation(Assessment):
 
     def roc(self, level: float = 0.95) -> Roc | RocOverlay:
         """The ROC curve of the held-out scores, pooled over the folds."""
+        if self.splits.sampling.groups:
+            warn("The AUC's interval takes the rows to be independent. In groups, use boot().")
         return roc_of(self._class_predictions(), proportion("level", level))
 
     def _class_predictions(self) -> ClassPredictions:
@@ -198,7 +202,8 @@ class CrossValidation(Assessment):
         first = self.splits.in_first_repeat
         source = cross_validated("the first repeat of " * (self.repeats > 1) + self.method)
         held, at = self.held_out.take(first), self.splits.rows[first]
-        return Performance.of(self.fit, self.fit.frame, held, source, at)
+        found = Performance.of(self.fit, self.fit.frame, held, source, at)
+        return replace(found, groups=self.splits.group_codes)
 
     def __str__(self) -> str:
         heading = wrapped(f"{self.method[0].upper()}{self.method[1:]} of {self.fit.formula}")

@@ -62,6 +62,11 @@ class Splits:
         return self.fold < len(self) // self.sampling.repeats
 
     @property
+    def group_codes(self) -> Ints | None:
+        """The group of each row used, if groups are kept whole."""
+        return self.sampling.groups.codes if self.sampling.groups else None
+
+    @property
     def notes(self) -> list[str]:
         """What a reader must know of the groups. It is no hazard."""
         return self.sampling.crossing_notes("so the error is not for new ones of those")

@@ -53,7 +53,7 @@ def _tests(fit: MultistratumFit) -> list[Prose]:
         say("aov.findings.test", term=term, df=int(df), error_df=int(error_df), f=f, p=p)
         for term, df, _, error_df, _, f, p in stated.itertuples()
     ]
-    return [*found, say("aov.findings.no_effects", is_exact=is_exact, call=fit._instead)]
+    return [*found, say("aov.findings.no_effects", is_exact=is_exact)]
 
 
 def coefficient_meaning(fit: MultistratumFit, position: int) -> CoefficientMeaning:
