@@ -131,9 +131,10 @@ def _add_rows(
 
 def _starts_of_middle(lines: list[str], sep: str) -> Ints:
     """Where each row between the ends starts, and the next; nothing unless all are plain."""
-    starts, end = np.arange(len(lines)), LINES_AT_EACH_END
+    starts: Ints = np.arange(len(lines))
+    end = LINES_AT_EACH_END
     if not sep.isascii() or len(lines) <= 2 * end:
-        return starts[:0]
+        return np.arange(0)
     texts = pa.array(lines, pa.large_string())
     marks = np.asarray(pc.count_substring(texts, '"'))
     if marks.any() or sep == _SPACES:
@@ -142,8 +143,8 @@ def _starts_of_middle(lines: list[str], sep: str) -> Ints:
         runs = pa.LargeListArray.from_arrays(starts[: max(len(starts) - end + 1, 1)], texts)
         rows = pc.binary_join(runs, pa.scalar("\n", texts.type))
         if len(starts) <= 2 * end or not _are_plainly_written(rows, sep):
-            return starts[:0]
-    return np.asarray(starts[end : len(starts) - end + 1])
+            return np.arange(0)
+    return starts[end : len(starts) - end + 1]
 
 
 def _are_plainly_written(rows: Cells, sep: str) -> bool:

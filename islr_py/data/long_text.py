@@ -82,6 +82,6 @@ def _runs_of_lines(file: Path, encoding: str, skip: int) -> Iterator[tuple[list[
         text = read()
         while following := read():
             yield lines_of(text.removesuffix("\n"), file), False
-            bar.update(content.tell() // 1000 - bar.n)
+            bar.update(len(text) // 1000)
             text = following
         yield lines_of(text, file), True

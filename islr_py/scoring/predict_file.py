@@ -94,20 +94,25 @@ def predict_file(
             check_size = partial(writers.check_size, suffix := destination.suffix.lower())
             request = Request(scoring.reads, scoring.labelled, check_size, destination.parent)
             table = source_of(file, for_reader, request, stack)
-            with file.open("rb") as content:
-                has_mark = content.read(3) == codecs.BOM_UTF8
+            has_mark = "encoding" in for_reader or _starts_with_mark(file)
         pieces = scoring.pieces(table, repr(file.name))
         first = next(pieces)
         headings = [*table.headings, *_new_headings(scoring.names, table.names)]
         check_size(table.n_rows, len(headings))
-        style = writers.Style(
-            table.sep, table.decimal, has_mark or "encoding" in for_reader, table.schema
-        )
+        style = writers.Style(table.sep, table.decimal, has_mark, table.schema)
         with replacing(destination) as draft:
             writers.write(draft, suffix, headings, chain([first], pieces), style)
     for note in scoring.notes():
         warn(note)
     return destination
+
+
+def _starts_with_mark(file: Path) -> bool:
+    # A pipe cannot be read twice.
+    if not file.is_file():
+        return False
+    with file.open("rb") as content:
+        return content.read(3) == codecs.BOM_UTF8
 
 
 def _new_headings(names: list[str], taken: list[str]) -> list[str]:

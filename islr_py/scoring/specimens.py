@@ -26,7 +26,7 @@ _CLOCK = r"\d+:\d\d(?::\d\d(?:\.\d+)?)?"
 # Only words come in more shapes than this.
 _MOST_SHAPES = 1_000
 # A number would lose its plus, leading zeros, last digits or currency.
-_MORE_THAN_A_NUMBER = r"^\+|^-?0\d|^-?\d{16}|[$€£¥₹]"
+_MORE_THAN_A_NUMBER = r"^\+|^-?0\d|^-?\d{16}|\p{Sc}"
 
 
 @dataclass

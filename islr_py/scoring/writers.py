@@ -1,5 +1,6 @@
 """Writing pieces of a table as CSV, Excel or Parquet, with users' text kept as text."""
 
+import codecs
 import csv
 import datetime
 import io
@@ -26,7 +27,7 @@ _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 2**20 - 1, 2**14, 2**15 - 1
 _EXCEL_LONG = 10**15
 _FORMULA = r"(?s)^\s*[=+@-]."
 _SIGNED_NUMBER = (
-    r"(?i)^\s*[-+](?:[$€£¥₹]?[.,]?\d(?:[\d.,]|[\pZ'’]\d{3})*(?:e[-+]?\d+)?\pZ?[%€]?|inf|-)\s*$"
+    r"(?i)^\s*[-+](?:\p{Sc}?[.,]?\d(?:[\d.,]|[\pZ'’]\d{3})*(?:e[-+]?\d+)?\pZ?[%\p{Sc}]?|inf|-)\s*$"
 )
 _EXCEL_FORMATS = {
     datetime.datetime: "yyyy-mm-dd hh:mm:ss",
@@ -66,7 +67,7 @@ def write(path: Path, suffix: str, headings: list[str], pieces: Pieces, style: S
     else:
         sep = "\t" if suffix == ".tsv" else ";" if style.sep == ";" else ","
         with path.open("wb") as file:
-            file.write("\ufeff".encode() * style.has_mark)
+            file.write(codecs.BOM_UTF8 * style.has_mark)
             texts = ([column.texts(style.decimal) for column in piece] for piece in pieces)
             for columns in chain([[pa.array([heading]) for heading in headings]], texts):
                 file.write(_delimited(list(map(_without_formulas, columns)), sep))
