@@ -29,11 +29,15 @@ class Outside:
 
 @dataclass
 class Novelty:
-    """What was found in the latest table read. A new level is an error unless it ``is_excused``."""
+    """What was found in the latest table read. A new level is an error unless it ``is_excused``.
+
+    ``kept`` marks the table's rows that are in its frame.
+    """
 
     is_excused: bool = False
     unseen: dict[str, UnseenLevelError] = field(default_factory=dict)
     outside: dict[str, Outside] = field(default_factory=dict)
+    kept: Mask | None = None
 
 
 _watched: ContextVar[Novelty | None] = ContextVar("watched", default=None)
@@ -64,6 +68,11 @@ def known_only(factor: Factor, known: int, name: str) -> Factor:
         if not novelty.is_excused:
             error.advice = ' To get NaN for such rows, use unseen="nan".'
             raise
+        if novelty.kept is not None and len(error.rows) < len(novelty.kept):
+            # The factor is the frame's, as a model's strata are.
+            rows = novelty.kept.copy()
+            rows[novelty.kept] = error.rows
+            error.rows = rows
         novelty.unseen[name] = error
         return factor.with_levels(factor.levels[:known])
     return factor
@@ -75,6 +84,12 @@ def unseen_rows(n_rows: int) -> Mask:
     for error in novelty.unseen.values() if novelty else ():
         rows |= error.rows
     return rows
+
+
+def note_kept(rows: Mask) -> None:
+    """Record which of the table's rows are in its frame."""
+    if (novelty := _watched.get()) is not None:
+        novelty.kept = rows
 
 
 def note_outside(ranges: Mapping[str, tuple[float, float]], columns: Mapping[str, Vector]) -> None:

@@ -20,7 +20,7 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.formula.functions.dates import in_zone
 from islr_py.formula.groups import as_groups, naming_groups
 from islr_py.formula.inputs import OFFSET_NAME
-from islr_py.formula.novelty import known_only, note_outside, unseen_rows
+from islr_py.formula.novelty import known_only, note_kept, note_outside, unseen_rows
 from islr_py.formula.syntax import Node
 from islr_py.formula.training import total_offset
 from islr_py.formula.values import as_factor, levels_first
@@ -85,6 +85,7 @@ def frame_of_columns(
     variables = {k: _coded(design.codings[k], k, values[k]) for k in design.terms.variables}
     effects = {k: _coded(c, k, values[k]) for k, c in design.effect_codings.items() if k in values}
     complete &= ~unseen_rows(len(index))
+    note_kept(complete)
     groups = {}
     for node in _given(design, design.terms.group_variables, sources):
         vector = evaluator.variable(naming_groups(node), design.terms.formula.source)[0]

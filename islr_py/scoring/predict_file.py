@@ -3,7 +3,6 @@
 import codecs
 import inspect
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from functools import partial
@@ -37,7 +36,7 @@ from islr_py.scoring.pieces import Piece, Request, Source, source_of
 from islr_py.scoring.scores import scores_of
 
 _READER_OPTIONS = list(inspect.signature(read_data).parameters)[1:]
-_ROWS = re.compile(r"\b(\d[\d,]*) rows?\b")
+_ROWS = re.compile(r"\b(\d[\d,]*) rows?\b( \('.*?\)(?=[,.]))?")
 
 
 @within_memory
@@ -134,8 +133,8 @@ class _Scoring:
         factors = {k: v for k, v in (self.trained or {}).items() if isinstance(v, Factor)}
         self.labelled = {k for k, v in factors.items() if str in map(type, v.levels)}
         self.names: list[str] = []
-        self.tally, self.said = NoveltyTally(), Counter[tuple[str, ...]]()
-        self.n_empty = 0
+        self.tally, self.n_empty = NoveltyTally(), 0
+        self.said: dict[tuple[str, ...], tuple[int, str]] = {}
 
     def reads(self, name: str) -> bool:
         """An expression in ``weights=`` may read a column too."""
@@ -164,13 +163,15 @@ class _Scoring:
                 bar.update(len(piece.places))
 
     def _count(self, notes: list[str]) -> None:
-        """Notes that differ only in their number of rows are one note."""
+        """Notes that differ only in their number of rows, and examples of those, are one note."""
         for note in dict.fromkeys(notes):
             parts = _ROWS.split(note, maxsplit=1)
-            self.said[tuple(parts[::2])] += int(parts[1].replace(",", "")) if parts[1:] else 0
+            n_rows, examples = (int(parts[1].replace(",", "")), parts[2]) if parts[1:] else (0, "")
+            n_earlier, shown = self.said.get(key := tuple(parts[::3]), (0, examples))
+            self.said[key] = n_earlier + n_rows, examples if examples and examples == shown else ""
 
     def notes(self) -> list[str]:
-        notes = [count(n_rows, "row").join(parts) for parts, n_rows in self.said.items()]
+        notes = [(count(n, "row") + shown).join(parts) for parts, (n, shown) in self.said.items()]
         notes += self.tally.unseen_notes()
         if self.n_empty > self.tally.n_unseen:
             notes.append(

@@ -106,3 +106,11 @@ def test_unsupervised_fits(method, formula):
     assert table.iloc[:, 2].isna().tolist() == [False, formula is not None]
     assert len(notes) == 1 + (formula is not None)
     assert "Price is outside" in notes[-1]
+
+
+def test_a_new_stratum_is_counted_with_other_new_levels():
+    fit = islr.coxph("Surv(Sales, Age > 40) ~ Urban + strata(US)", SEATS)
+    new = {"Urban": ["Odd", "No", "No", None], "US": ["No", "Odd", "No", "No"]}
+    found, [note] = said(fit.predict, new, unseen="nan")
+    assert found.isna().tolist() == [True, True, False, True]
+    assert "NaN for 2 rows" in note

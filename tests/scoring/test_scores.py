@@ -26,7 +26,10 @@ def test_every_model_scores_in_pieces_without_its_rows(case, added):
     fit = case.fit(SEATS)
     new = SEATS.assign(Price=SEATS.Price.mask(SEATS.index < 45))  # A piece with no complete row.
     found, frame = added(fit.without_training(), new), fit.frame_for(new)
-    expected = frame.table(fit.response.augmented(fit, frame))
+    if fit.response.kind == "survival":
+        expected = fit.predict(new).to_frame(".fitted")
+    else:
+        expected = frame.table(fit.response.augmented(fit, frame))
     pd.testing.assert_frame_equal(found, expected, rtol=1e-12, check_categorical=False)
     assert list(added(fit, new.iloc[:0])) == list(found)
 
