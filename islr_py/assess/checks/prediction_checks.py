@@ -78,10 +78,13 @@ class Optimism:
 
 def _as_new_groups(frame: ModelFrame, held_out: Ints) -> ModelFrame:
     """The training rows, without the help of their own groups' effects, which unseen ones lack."""
+    if "random" not in frame.design.terms.grouping_kinds:
+        return frame
+    names = nested_variables(frame, Partition(None, held_out, frame.index))
     new = {
         name: Factor(np.full(len(frame), len(factor.levels)), (*factor.levels, "(new)"))
-        for name in nested_variables(frame, Partition(None, held_out, frame.index))
-        for factor in [frame.groups[name]]
+        for name, factor in frame.groups.items()
+        if name in names
     }
     return replace(frame, groups={**frame.groups, **new})
 

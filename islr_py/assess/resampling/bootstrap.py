@@ -18,6 +18,7 @@ from islr_py.arguments import (
 from islr_py.arrays import Floats
 from islr_py.assess.provenance import Assessment, boot_package_call, derived_call
 from islr_py.assess.resampling import intervals
+from islr_py.assess.resampling.bootstrap_clusters import with_sampling
 from islr_py.assess.resampling.bootstrap_statistics import Replicate, Statistic, statistic_of
 from islr_py.assess.resampling.resamples import recounts, resamples
 from islr_py.assess.resampling.runner import Failure, failure_notes, replicate_seeds
@@ -100,7 +101,7 @@ def boot(
     start = deepcopy(source)
     own_seed, *seeds = replicate_seeds(source, replicates + 1)
     with using(RandomStream(own_seed)):
-        computed, sampling = statistic_of(data, statistic, cluster, strata)
+        computed, sampling = with_sampling(statistic_of(data, statistic), data, cluster, strata)
     if computed.frequencies is None:
         draws = resamples(computed.n, replicates, source, computed.strata)
     else:

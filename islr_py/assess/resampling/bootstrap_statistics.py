@@ -5,7 +5,6 @@ replicate learnt its own, a coefficient would mean something different in each.
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -18,8 +17,7 @@ from islr_py.arrays import Floats, Ints
 from islr_py.assess.provenance import require_fit
 from islr_py.assess.resampling.out_of_fold import is_least_squares
 from islr_py.assess.resampling.runner import Failure, run_replicates
-from islr_py.assess.resampling.sampling import GroupChoice, Partition, Sampling, nested_variables
-from islr_py.core.copies import copies_by_label, copy_counts
+from islr_py.core.copies import copies_by_label
 from islr_py.core.fit import Fit
 from islr_py.core.result import Result
 from islr_py.data.frames import as_frame
@@ -27,8 +25,6 @@ from islr_py.data.pickling import WithWholeTables
 from islr_py.errors import DataError, NotApplicableError, count, listing
 from islr_py.formula.design import FactorCoding
 from islr_py.formula.groups import drawn_whole
-from islr_py.formula.inputs import Inputs, PerRow
-from islr_py.formula.syntax import quote_name
 from islr_py.inference.capabilities import has_least_squares
 from islr_py.inference.effects.average_effects import estimate_names
 from islr_py.inference.linear_model import LinearModel
@@ -160,7 +156,7 @@ class OfFit(Statistic):
         fit = self.fit
         model: Any
         if self.frequencies is None:
-            model = fit.fitted_again(subset=fit.frame.positions[_counted_rows(fit)[rows]])
+            model = fit.fitted_again(subset=fit.frame.positions[counted_rows(fit)[rows]])
         else:
             weights = np.bincount(fit.frame.positions, rows, len(fit.inputs.data))
             model = fit.fitted_again(subset=np.flatnonzero(weights), weights=weights)
@@ -192,7 +188,7 @@ class ReweightedCoefficients(Statistic):
         fit, frame = self.fit, self.fit.frame
         drawn: Any = rows
         if self.frequencies is None:
-            drawn = np.bincount(_counted_rows(fit)[rows], None, len(frame)) * frame.weights_or_ones
+            drawn = np.bincount(counted_rows(fit)[rows], None, len(frame)) * frame.weights_or_ones
         weights = np.bincount(frame.positions, drawn, len(fit.inputs.data))
         model = fit.call.again(fit.inputs, subset=np.unique(frame.positions), weights=weights)
         values = np.full(len(self.original), np.nan)
@@ -260,71 +256,8 @@ class LeastSquaresCoefficients(Statistic):
         return values
 
 
-@dataclass(frozen=True, eq=False)
-class OfClusters(Statistic):
-    """A statistic of rows, for a choice among n clusters. ``members`` has each one's rows."""
-
-    of_rows: Statistic
-    members: Sequence[Ints]
-
-    def replicate(
-        self, rows_of: Callable[[int], Ints], seeds: Sequence[int], label: str, n_jobs: int | None
-    ) -> list[Replicate | Failure]:
-        def rows_in(replicate: int) -> Ints:
-            return np.concatenate([self.members[k] for k in rows_of(replicate)])
-
-        return self.of_rows.replicate(rows_in, seeds, label, n_jobs)
-
-
-def statistic_of(
-    data: Any, function: Callable[..., Any] | None, cluster: GroupChoice, strata: PerRow
-) -> tuple[Statistic, Sampling]:
-    """What the arguments of ``boot`` ask it to compute, and on what draws."""
-    statistic = _of_rows(data, function)
-    if isinstance(statistic, OfData):
-        sampling, nested = _sampling_of_data(statistic.data, cluster, strata)
-    else:
-        sampling = Sampling.of([data], cluster, strata, argument="cluster")
-        nested = nested_variables(data.frame, sampling.groups) if sampling.groups else set()
-        if nested and copy_counts(data.frame).max() > 1:
-            raise DataError(
-                "boot() cannot draw the groups of a model whose subset= repeats rows. Fit it to a "
-                "table that has those rows."
-            )
-        if sampling.groups or statistic.frequencies is None:
-            sampling = sampling.take(_counted_rows(data))
-    groups, codes = sampling.groups, sampling.strata.codes if sampling.strata else None
-    if groups is None:
-        return replace(statistic, strata=codes), sampling
-    if sampling.strata and not sampling.strata.holds(groups.codes):
-        raise DataError("A cluster is drawn whole, so strata= must have one value in each cluster.")
-    ends = np.cumsum(np.bincount(groups.codes))
-    members = np.split(np.argsort(groups.codes, kind="stable"), ends[:-1])
-    codes = None if codes is None else codes[[rows[0] for rows in members]]
-    of_rows = replace(statistic, frequencies=None, nested=nested)
-    return OfClusters(len(groups), statistic.original, of_rows, members, strata=codes), sampling
-
-
-def _sampling_of_data(data: Any, cluster: GroupChoice, strata: PerRow) -> tuple[Sampling, set[str]]:
-    """With the columns that lie within the clusters, as a formula would name them."""
-    table = data
-    if not isinstance(data, pd.DataFrame):
-        index = data.index if isinstance(data, pd.Series) else range(data.shape[0])
-        is_named = hasattr(data, "columns") and str in (type(cluster), type(strata))
-        table = as_frame(data) if is_named else pd.DataFrame(index=index)
-    inputs, nested = Inputs("~ 1", table), set()
-    groups = (
-        None if cluster is None or cluster is False else Partition.of(cluster, "cluster", inputs)
-    )
-    layers = None if strata is None else Partition.of(strata, "strata", inputs)
-    for name, column in table.items():
-        with suppress(TypeError):  # A column of lists names no groups.
-            if groups and groups.holds(pd.factorize(column)[0]):
-                nested |= {text := quote_name(str(name)), f"factor({text})"}
-    return Sampling(groups, layers).checked(len(table), "cluster"), nested
-
-
-def _of_rows(data: Any, function: Callable[..., Any] | None) -> Statistic:
+def statistic_of(data: Any, function: Callable[..., Any] | None) -> Statistic:
+    """What the arguments of ``boot`` ask it to compute."""
     is_fit = isinstance(data, Result)
     if not callable(function) and not (is_fit and function is None):
         takes = "a refitted model" if is_fit else "(data, index)"
@@ -355,7 +288,7 @@ def _of_rows(data: Any, function: Callable[..., Any] | None) -> Statistic:
 
 def _of_fit(fit: Fit, function: Callable[[Any], Any] | None) -> Statistic:
     """A function of the fit; by default, its coefficients."""
-    rows, n, counts = _counted_rows(fit), fit.sample_size, fit.frequencies
+    rows, n, counts = counted_rows(fit), fit.sample_size, fit.frequencies
     if function is not None:
         return OfFit(n, as_values(function(fit)), fit, function, frequencies=counts)
     try:
@@ -377,7 +310,8 @@ def _of_fit(fit: Fit, function: Callable[[Any], Any] | None) -> Statistic:
     )
 
 
-def _counted_rows(fit: Fit) -> Ints:
+def counted_rows(fit: Fit) -> Ints:
+    """The rows that can be drawn: those with some weight."""
     return np.flatnonzero(fit.frame.weights_or_ones)
 
 

@@ -84,12 +84,12 @@ def compare(
     strays = [name for name, value in named.items() if not isinstance(value, Result)]
     refuse_unknown("compare()", strays, _OPTIONS)
     models = named_fits(fits, named)
-    first = next(iter(models.values()))
     listed = list(models.values())
+    first = listed[0]
     if test is None:
         require_same_rows(listed, "compare")
-    elif len({(fit.response.kind in ("numeric", "trials"), fit.classes) for fit in listed}) > 1:
-        raise DataError("compare() cannot compare these models: their responses' classes differ.")
+    elif len({(fit.response.default_loss.name, fit.classes) for fit in listed}) > 1:
+        raise DataError("compare() needs responses of one kind, with the same classes if any.")
     measure, n_jobs = chosen_loss(first, loss, probabilities), checked_jobs(n_jobs)
     families = {(type(f), getattr(f, "theta", None)) for f in map(family_of, models.values())}
     if measure.family is not None and len(families) > 1:
@@ -131,7 +131,7 @@ def _test_groups(
     inputs = Inputs("~ 1", table)
     if groups is not None:
         return Sampling(Partition.of(groups, "groups", inputs)).checked(len(table), "groups").groups
-    for own in outermost_groups([fit for fit in fits if fit.training])[:1]:
+    for own in (found for fit in fits if fit.training for found in outermost_groups([fit])):
         with suppress(IslrError):
             return _test_groups(fits, table, own.text)
     return None
