@@ -89,16 +89,18 @@ def _inversions(by_rank: Ints, dying: Floats, living: Floats) -> tuple[Floats, F
     n, bits = len(by_rank), (len(by_rank) - 1).bit_length()
     ranks, half = np.arange(2**bits, dtype=np.int32), 2**bits // 2
     ranks[by_rank] = np.arange(n)
-    state, spare = np.zeros((2, 4, 2**bits))
+    # Small whole numbers move and add up much faster as integers.
+    is_whole = np.abs(living).sum() < 2**31 and (np.rint(living) == living).all()
+    state, spare = np.zeros((2, 4, 2**bits), np.int32 if is_whole else np.float64)
     state[0, :n], state[1, :n] = dying, living
-    steps, sums = np.arange(half), np.zeros((2, half + 1))
+    steps, sums = np.arange(half), np.zeros((2, half + 1), state.dtype)
     for bit in reversed(range(bits)):
         is_upper, size = (ranks & 2**bit) > 0, 2**bit
         order = np.append(np.flatnonzero(~is_upper), np.flatnonzero(is_upper))
         ranks, state, spare = ranks.take(order), state.take(order, 1, spare, "clip"), state
         died, lived = sums
-        np.cumsum(state[0, half:], out=died[1:])
-        np.cumsum(state[1, :half], out=lived[1:])
+        np.cumsum(state[0, half:], dtype=state.dtype, out=died[1:])
+        np.cumsum(state[1, :half], dtype=state.dtype, out=lived[1:])
         state[2, :half] += died.take(order[:half] - steps) - died[:-1:size].repeat(size)
         state[3, half:] += lived[size::size].repeat(size) - lived.take(order[half:] - steps)
     final = np.empty_like(ranks)

@@ -16,8 +16,6 @@ import scipy
 
 from islr_py.arrays import Floats, Ints, Mask
 
-_PIECE = 2048
-
 
 @dataclass(frozen=True, eq=False)
 class RiskSets:
@@ -93,10 +91,7 @@ class RiskSets:
         at = 0
         for count, width in self.shapes:
             block = cells[at : at + count * width].reshape(count, width, *cells.shape[1:])
-            # NumPy sums one column at a time, so long lines go in pieces that fit the cache.
-            for begin in range(0, width, _PIECE):
-                piece = block[:, ::direction][:, max(begin - 1, 0) : begin + _PIECE]
-                np.cumsum(piece, axis=1, out=piece)
+            np.cumsum(block[:, ::direction], axis=1, out=block[:, ::direction])
             at += count * width
         return cells
 

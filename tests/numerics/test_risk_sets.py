@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy.stats import kendalltau
 
 from islr_py.numerics.concordance import count_pairs
 from islr_py.numerics.partial_likelihood import PartialLikelihood
@@ -30,14 +31,6 @@ def test_risk_sums_keep_their_digits_beside_huge_risks(rows):
     np.testing.assert_allclose(sums, values @ at_risk[sets.events], 1e-13)
 
 
-def test_long_risk_sets():
-    n = 5000
-    observed = np.column_stack([np.full(n, -1), np.arange(n), np.ones(n), np.zeros(n)])
-    sets = PartialLikelihood.of(observed, np.ones(n)).sets
-    assert sets.at_risk(np.ones(n)).tolist() == list(range(n, 0, -1))
-    assert sets.while_at_risk(np.ones(n)).tolist() == list(range(1, n + 1))
-
-
 def test_the_derivatives_are_those_of_the_value(rows):
     observed, weights, _ = rows
     likelihood = PartialLikelihood.of(observed, weights)
@@ -46,6 +39,13 @@ def test_the_derivatives_are_those_of_the_value(rows):
     assert middle.gradient @ x == pytest.approx((high.value - low.value) / 2e-4, abs=1e-6)
     curvature = (low.gradient - high.gradient) @ x / 2e-4
     assert middle.information(x[:, None])[0, 0] == pytest.approx(curvature, abs=1e-6)
+
+
+def test_without_censoring_many_rows_give_kendalls_tau():
+    time, noise = np.random.default_rng(1).random((2, 40_000))
+    observed = np.column_stack(np.broadcast_arrays(-1, time, 1, 0))
+    found = count_pairs(observed, noise - time, np.ones(len(time)))
+    assert 2 * found.value - 1 == pytest.approx(kendalltau(time, time - noise).statistic, 1e-12)
 
 
 def test_pairs_are_counted(rows):
