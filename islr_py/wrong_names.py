@@ -80,7 +80,7 @@ _NEAREST_VERBS = {
         "coef": "importance tidy",
         "vcov confint linear_hypothesis odds_ratios rate_ratios": "coef importance boot",
         "hazard_ratios basehaz": "coef importance",
-        "concordance": "roc cv",
+        "concordance": "cv",
         "anova drop1 add1 step aic bic log_lik deviance": "compare cv",
         "hatvalues rstandard rstudent cooks_distance dffits dfbetas": "residuals augment",
         "bptest dwtest outlier_test": "check",
