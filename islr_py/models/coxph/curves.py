@@ -61,7 +61,7 @@ def _subjects(fit: HazardModel, newdata: Data | None) -> list[_Subject]:
     every = list(enumerate(fit.strata or [""]))
     if newdata is None:
         eta = np.nan_to_num(fit.estimates.values) @ fit.centre + fit.offset_means[1]
-        return [_Subject(label, k, fit.centre, eta) for k, label in every]
+        return [_Subject(label, k, fit.centre, float(eta)) for k, label in every]
     frame = fit.frame_for(newdata)
     x, etas = frame.predictor_matrix, fit.predict_mean(frame)
     terms = [part.node.text for part in fit.design.terms.groupings if part.kind == "strata"]
