@@ -49,6 +49,7 @@ from islr_py.models.gam.fit import gam
 from islr_py.models.gbm.fit import gbm
 from islr_py.models.glm.fit import glm
 from islr_py.models.glm_nb.fit import glm_nb
+from islr_py.models.glmer.fit import glmer
 from islr_py.models.glmnet.cross_validation import cv_glmnet
 from islr_py.models.glmnet.fit import glmnet, lasso, ridge
 from islr_py.models.hclust.fit import hclust
@@ -56,6 +57,7 @@ from islr_py.models.kmeans.fit import kmeans
 from islr_py.models.knn.fit import knn
 from islr_py.models.lda.fit import lda
 from islr_py.models.lm.fit import lm
+from islr_py.models.lmer.fit import lmer
 from islr_py.models.loess.fit import loess
 from islr_py.models.multinom.fit import multinom
 from islr_py.models.naive_bayes.fit import naive_bayes
@@ -106,6 +108,7 @@ from islr_py.verbs import (
     update, vcov, vif, without_rows,
     basehaz, concordance, hazard_ratios,
 )
+from islr_py.verbs import fixef, icc, is_singular, r2, ranef, ranova, var_corr
 
 _survive_any_console(even_unicode=False)
 
@@ -180,17 +183,21 @@ __all__ = [
     "findings",
     "fisher_test",
     "fitted",
+    "fixef",
     "gam",
     "gbm",
     "glance",
     "glm",
     "glm_nb",
+    "glmer",
     "glmnet",
     "hatvalues",
     "hazard_ratios",
     "hclust",
     "hist",
+    "icc",
     "importance",
+    "is_singular",
     "kmeans",
     "knn",
     "knots",
@@ -203,6 +210,7 @@ __all__ = [
     "lines",
     "list_data",
     "lm",
+    "lmer",
     "load_data",
     "loess",
     "log_lik",
@@ -259,7 +267,10 @@ __all__ = [
     "qt",
     "quantile",
     "qunif",
+    "r2",
     "random_forest",
+    "ranef",
+    "ranova",
     "rate_ratios",
     "rbinom",
     "rchisq",
@@ -309,6 +320,7 @@ __all__ = [
     "update",
     "validation_split",
     "var",
+    "var_corr",
     "var_test",
     "variance_weights",
     "vcov",

@@ -82,7 +82,7 @@ def declare(
     responses : list of {"numeric", "trials", "binary", "nominal", "ordinal", "survival"}
     assumptions : Assumptions
         What ``check`` should judge. A model with nothing to check would pass every check.
-    capabilities : list of {"coefficients", "likelihood", "least_squares", "family"}
+    capabilities : list of {"coefficients", "likelihood", "least_squares", "family", "mixed"}
     r_package : str, optional
         The R package whose function of the same name takes the same arguments, such as "MASS".
     r_code : function, optional

@@ -43,6 +43,7 @@ _EXAMPLE_SUBJECTS = {
     "logistic": 'glm("default ~ balance", load_data("Default"), family="binomial")',
     "counts": 'glm_nb("Advertising ~ Population", load_data("Carseats"))',
     "cox": 'coxph("Surv(time, status) ~ sex + ki", load_data("BrainCancer"))',
+    "mixed": 'lmer("mpg ~ weight + (1 | year)", load_data("Auto"))',
     "grown": 'tree("Purchase ~ .", load_data("OJ"))',
     "pca": 'prcomp(load_data("USArrests"), scale=True)',
     "dendrogram": 'hclust(load_data("USArrests"), scale=True)',
@@ -316,6 +317,11 @@ def fitted(fit: Result, /, *more: Any, **options: Any) -> pd.Series | pd.DataFra
     """The fitted value of each row used."""
 
 
+@_verb("mixed")
+def fixef(fit: Result, /) -> pd.Series:
+    """The fixed effects of a mixed model."""
+
+
 @_verb()
 def glance(fit: Result, /) -> pd.DataFrame:
     """One row of figures for the whole model."""
@@ -331,9 +337,19 @@ def hazard_ratios(fit: Result, /, level: float = 0.95, *, vcov: Covariance = Non
     """The exponentiated coefficients of a Cox model, with their intervals."""
 
 
+@_verb("mixed")
+def icc(fit: Result, /) -> pd.DataFrame:
+    """The intraclass correlation: the share of the variance that lies between groups."""
+
+
 @_verb("grown")
 def importance(fit: Result, /, *more: Any, **options: Any) -> pd.DataFrame:
     """How much each variable matters to the predictions."""
+
+
+@_verb("mixed")
+def is_singular(fit: Result, /) -> bool:
+    """Whether a mixed model has a variance of 0, or a correlation of 1 or -1."""
 
 
 @_verb('fit, ["weight = 0"]')
@@ -415,6 +431,21 @@ def prune_tree(
     """A tree pruned by cost complexity, or its pruning sequence."""
 
 
+@_verb("mixed")
+def r2(fit: Result, /) -> pd.DataFrame:
+    """A mixed model's conditional and marginal R²."""
+
+
+@_verb("mixed")
+def ranef(fit: Result, /) -> Any:
+    """Each group's random effects, with their conditional SDs."""
+
+
+@_verb("mixed")
+def ranova(fit: Result, /) -> AnovaTable:
+    """Likelihood ratio tests of a mixed model's random terms."""
+
+
 @_verb("counts")
 def rate_ratios(
     fit: Result, /, level: float = 0.95, *, vcov: Covariance = None, **options: Any
@@ -465,6 +496,11 @@ def tidy(
 @_verb('fit, ". ~ . - weight"')
 def update(fit: _Fit, /, formula: str | None = None, **changes: Any) -> _Fit:
     """The model fitted again with a change, such as ``". ~ . - age"``."""
+
+
+@_verb("mixed")
+def var_corr(fit: Result, /) -> Any:
+    """The SDs and correlations of a mixed model's random effects."""
 
 
 @_verb('fit, type="HC3"')

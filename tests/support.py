@@ -20,7 +20,9 @@ def r_results(topic):
 
 def dataset(name):
     """One of the book's data sets, or one that tests/reference/*tables.R saved."""
-    table = (r_results("tables") | r_results("survival_tables")).get(name)
+    table = (r_results("tables") | r_results("survival_tables") | r_results("mixed")["tables"]).get(
+        name
+    )
     if table is None:
         return load_data(name)
     factors = {

@@ -8,15 +8,17 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arguments import known_keywords, whole_number
-from islr_py.arrays import Floats, Ints
+from islr_py.arrays import Floats, Ints, ratio
 from islr_py.assess.provenance import require_fit
 from islr_py.core.fit import Fit
 from islr_py.core.response import NominalResponse
 from islr_py.data.vectors import Numeric
 from islr_py.errors import DataError
 from islr_py.formula.limits import check_size
-from islr_py.inference.capabilities import has_family, has_least_squares
+from islr_py.inference.capabilities import has_family, has_least_squares, has_random_effects
+from islr_py.inference.family_outcome import Outcome, family_outcome
 from islr_py.inference.linear_model import LinearModel
+from islr_py.inference.mixed_model import MixedModel
 from islr_py.numerics import families
 from islr_py.numerics.random import RandomStream, stream
 
@@ -29,7 +31,8 @@ def simulate(fit: Fit, nsim: int = 1, seed: int | None = None) -> pd.DataFrame:
 
     Parameters
     ----------
-    fit : an lm, glm or gam fit, or any classifier
+    fit : an lm, glm, gam, lmer or glmer fit, or any classifier
+        A mixed model draws new effects for its groups too.
     nsim : int
         The number of sets of responses: the columns ``sim_1``, ``sim_2``, ...
     seed : int, optional
@@ -47,9 +50,13 @@ def simulate(fit: Fit, nsim: int = 1, seed: int | None = None) -> pd.DataFrame:
     check_size("The table of simulations", len(fit.frame), nsim)
     names, source = [f"sim_{k + 1}" for k in range(nsim)], stream(seed)
     response = fit.response
-    if has_least_squares(fit):
+    draws = None
+    if has_random_effects(fit):
+        draws = _with_new_groups(fit, nsim, source)
+    elif has_least_squares(fit):
         require_distribution(fit, "simulate")
         draws = _like_the_response(fit, nsim, source)
+    if draws is not None:
         values = fit.frame.response
         if isinstance(values, Numeric) and values.kind == "logical" and response.kind == "binary":
             return fit.frame.table(draws.T.astype(bool), names)
@@ -137,14 +144,43 @@ def _like_the_response(fit: LinearModel, nsim: int, source: RandomStream) -> Flo
     """A weight on a class or a whole count repeats its row, so that row still gets one draw."""
     if not has_family(fit) or not fit.family.is_discrete:
         return drawn_means(fit, fit.frame.weights_or_ones, nsim, source)
-    outcome = fit.outcome
+    sizes = _sizes(fit, fit.family, fit.outcome)
+    return _as_counted(drawn_means(fit, sizes, nsim, source), sizes, fit.outcome)
+
+
+def _with_new_groups(fit: MixedModel, nsim: int, source: RandomStream) -> Floats | Ints:
+    """In lme4's order: every simulation's random effects, and then the responses."""
+    from scipy import stats
+
+    frame, family = fit.frame, fit.family
+    ends = np.cumsum([part.modes.size for part in fit.components])
+    normals = np.split(source.normal(nsim * int(ends[-1])).reshape(nsim, -1), ends[:-1], axis=1)
+    predictor = np.tile(fit.linear_predictor(frame, []), (nsim, 1))
+    for part, draws in zip(fit.components, normals, strict=True):
+        term, effects = fit.term_of(part), draws.reshape(nsim, *part.modes.shape) @ part.root.T
+        at = term.groups(frame).codes
+        predictor += sum(effects[:, at, k] * z for k, z in enumerate(term.matrix(frame).T))
+    mean = family.link.mean(predictor)
+    if not family.is_discrete:
+        sds = fit.residual_sd / np.sqrt(np.where(fit.prior_weights, fit.prior_weights, np.nan))
+        return np.asarray(mean + sds * source.normal(mean.size).reshape(mean.shape))
+    outcome, uniforms = family_outcome(frame, family), source.uniform(mean.size).reshape(mean.shape)
+    if isinstance(family, families.Poisson):
+        return np.asarray(stats.poisson.ppf(uniforms, mean), np.intp)
+    sizes = _sizes(fit, family, outcome)
+    return _as_counted(ratio(_successes(uniforms, mean, sizes), np.round(sizes)), sizes, outcome)
+
+
+def _sizes(fit: Fit, family: families.Family, outcome: Outcome) -> Floats:
+    """The number of counts or trials whose mean each row's response is."""
     if outcome.trials is not None:
-        sizes = outcome.trials
-    elif isinstance(fit.family, families.Binomial) and _is_numbered(fit):
-        sizes = outcome.weights
-    else:
-        sizes = np.ones(len(outcome.y)) if families.are_whole(outcome.y) else outcome.weights
-    draws = drawn_means(fit, sizes, nsim, source)
+        return outcome.trials
+    if isinstance(family, families.Binomial) and _is_numbered(fit):
+        return outcome.weights
+    return np.ones(len(outcome.y)) if families.are_whole(outcome.y) else outcome.weights
+
+
+def _as_counted(draws: Floats, sizes: Floats, outcome: Outcome) -> Floats | Ints:
     if outcome.trials is None and (sizes != 1).any():
         return draws
     return np.rint(np.nan_to_num(draws) * sizes).astype(np.intp)

@@ -22,7 +22,7 @@ Area = Literal[
 ]
 
 # Each is a promise that the fit derives from one of the classes in ``inference``.
-Capability = Literal["coefficients", "likelihood", "least_squares", "family"]
+Capability = Literal["coefficients", "likelihood", "least_squares", "family", "mixed"]
 
 
 class Topic(NamedTuple):

@@ -51,6 +51,7 @@ _HOOKS = frozenset(
     several_classes simpler_when_larger sizes smoothed_points smooths solution splits stranded_on
     subject submodels term_effect term_errors test_df training unbounded verdicts views
     cause_of_imbalance has_same_rows require_effects
+    by_maximum_likelihood coefficient_intervals pearson_residuals term_of variance_parts
     baseline recounted sample_size
     at_estimates baseline_hazard global_tests hazard_of likelihood_of model_based stratum_codes
     without_training link_name stopped_short working_residuals working_weights

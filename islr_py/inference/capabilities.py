@@ -7,6 +7,7 @@ from islr_py.core.model_info import Capability
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.generalised_model import GeneralisedModel
 from islr_py.inference.linear_model import LinearModel
+from islr_py.inference.mixed_model import MixedModel
 
 # What a fit must derive from to declare each capability.
 BASES: dict[Capability, type[Fit]] = {
@@ -14,6 +15,7 @@ BASES: dict[Capability, type[Fit]] = {
     "likelihood": CoefficientModel,
     "least_squares": LinearModel,
     "family": GeneralisedModel,
+    "mixed": MixedModel,
 }
 
 
@@ -35,3 +37,8 @@ def has_least_squares(fit: Fit) -> TypeGuard[LinearModel]:
 def has_family(fit: Fit) -> TypeGuard[GeneralisedModel]:
     """Whether its response has a family and a link."""
     return fit.can("family")
+
+
+def has_random_effects(fit: Fit) -> TypeGuard[MixedModel]:
+    """Whether the rows of a group share effects that are drawn from a normal distribution."""
+    return fit.can("mixed")

@@ -6,7 +6,7 @@ With ``log_lik`` and ``submodels`` it also has aic, bic, anova, drop1 and add1.
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any, overload
+from typing import Any, Self, overload
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,7 @@ from islr_py.inference.submodels import Submodels, WaldSubmodels
 from islr_py.results.tables import AnovaTable, Table
 
 _NOT_ESTIMABLE = "Type III tests need every coefficient to be estimable. Use type=2."
+REFITTED_BY_ML = "Fits by REML were refitted by ML, since REML cannot compare fixed effects."
 
 
 class CoefficientModel(EstimatedFit):
@@ -51,6 +52,15 @@ class CoefficientModel(EstimatedFit):
     def log_lik(self) -> LogLikelihood:
         """The maximised log-likelihood."""
         raise self.not_applicable("log_lik", "it has no likelihood")
+
+    @property
+    def is_reml(self) -> bool:
+        """Whether the likelihood is restricted, and so depends on the columns of the matrix."""
+        return False
+
+    def by_maximum_likelihood(self) -> Self:
+        """The fit whose likelihood compares with those of other models."""
+        return self
 
     @property
     def n_cases(self) -> float:
@@ -109,8 +119,9 @@ class CoefficientModel(EstimatedFit):
         elif vcov is not None:
             table = self._wald_table(kind, test, vcov)
         elif others:
-            # A fit with smooth terms knows how to compare itself with those that have none.
-            table = max(fits, key=lambda fit: fit.has_curves).nested_table(fits, test)
+            # A fit with random or smooth terms knows how to compare itself with those without.
+            richest = max(fits, key=lambda fit: (fit.can("mixed"), fit.has_curves))
+            table = richest.nested_table(fits, test)
         else:
             table = self._sequential_table(test) if kind == 1 else self._marginal_table(kind, test)
         coding = "These tests use sum contrasts for every factor, whatever the fit's own."
@@ -264,9 +275,14 @@ class CoefficientModel(EstimatedFit):
                 f"{verb}() takes fits that have a likelihood. For others, use compare()."
             )
         nesting.require_same_rows(fits, verb)
+        note = ""
+        if any(fit.is_reml for fit in fits) and not all(
+            fit.is_reml and np.array_equal(fit.frame.matrix, self.frame.matrix) for fit in fits
+        ):
+            fits, note = [fit.by_maximum_likelihood() for fit in fits], REFITTED_BY_ML
         rows = [(fit.log_lik().df, getattr(fit, verb)(**options)) for fit in fits]
         table = pd.DataFrame(rows, [str(k + 1) for k in range(len(fits))], ["df", verb.upper()])
-        return Table.of(table, nesting.numbered_models(fits))
+        return Table.of(table, nesting.numbered_models(fits)).with_footer(note)
 
 
 def _wald_note(tested: Sequence[WaldSubmodels]) -> str:

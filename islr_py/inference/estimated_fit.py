@@ -225,9 +225,13 @@ class EstimatedFit(Fit):
     ) -> pd.DataFrame:
         """Intervals estimate ± t × SE, for all coefficients or those named in ``parm``."""
         estimates, positions = self.estimates_under(vcov), self._positions_of(parm)
-        limits = estimates.limits(t_multiplier(proportion("level", level), estimates.df_of()))
+        limits = estimates.intervals(level)
         table = interval_table(limits[positions], pd.Index(estimates.names)[positions], level)
         return noted(table, estimates)
+
+    def coefficient_intervals(self, level: float, vcov: Covariance = None) -> pd.DataFrame:
+        """``confint``, for a table of the coefficients alone."""
+        return self.confint(level=level, vcov=vcov)
 
     def coefficient_table(self, vcov: Covariance = None) -> pd.DataFrame:
         """Estimate, SE, their ratio and its p-value; all NaN for an aliased column."""
@@ -269,12 +273,12 @@ class EstimatedFit(Fit):
 
         Each row of L b also gets its estimate, standard error and interval at this ``level``.
         """
-        rss = self._residual_squares
+        rss, estimates = self._residual_squares, self.estimates_under(vcov)
         return hypothesis_table(
-            self.estimates_under(vcov),
+            estimates,
             hypotheses,
-            test or ("Chisq" if rss is None else "F"),
-            self.df_residual,
+            test or ("Chisq" if rss is None and estimates.satterthwaite is None else "F"),
+            estimates.df if self.can("mixed") else self.df_residual,
             self.formula,
             rss=rss if vcov is None else None,
             is_supplied=vcov is not None,

@@ -13,7 +13,7 @@ from typing_extensions import TypeAliasType
 from islr_py.arguments import as_list, flag, one_of, proportion, whole_number
 from islr_py.arrays import Floats, Ints, ratio
 from islr_py.errors import DataError, listing, warn
-from islr_py.numerics.distributions import t_two_sided
+from islr_py.numerics.distributions import t_multiplier, t_two_sided
 from islr_py.results.numbers import format_number
 from islr_py.results.tables import Table
 
@@ -88,6 +88,21 @@ class Estimates:
         variances = np.einsum("ji,ji->i", spread.covariance @ g, g)
         return ratio(2 * self.errors_of(rows) ** 4, variances).round(9)
 
+    def joint_df(self, matrix: Floats) -> float:
+        """The denominator df of the F test of Lb, where L has a column for each coefficient kept.
+
+        F's mean is matched to that of its independent t² (Fai and Cornelius, 1996).
+        """
+        if self.satterthwaite is None:
+            return self.df
+        variance = matrix @ self.covariance[np.ix_(self.kept, self.kept)] @ matrix.T
+        rows = np.zeros((len(matrix), len(self.names)))
+        rows[:, self.kept] = np.linalg.eigh(variance).eigenvectors.T @ matrix
+        each = np.asarray(self.df_of(rows))
+        if np.ptp(each) < 1e-4 * each.min():
+            return float(each.mean())
+        return 2.0 if each.min() <= 2 else float(2 + 1 / np.mean(1 / (each - 2)))
+
     def in_each_equation(self, matrix: Floats) -> Floats:
         """Functions of the model matrix's columns, as functions of each class's coefficients."""
         if self.columns is None:
@@ -150,6 +165,10 @@ class Estimates:
             index=list(self.names),
             columns=["Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"],
         )
+
+    def intervals(self, level: float) -> Floats:
+        """The limits that agree with the tests."""
+        return self.limits(t_multiplier(proportion("level", level), self.df_of()))
 
     def limits(self, multiplier: float | Floats) -> Floats:
         """Two columns: estimate ± multiplier × SE."""

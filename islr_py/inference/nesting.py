@@ -51,14 +51,15 @@ def require_nested(fits: Sequence[Fit], ranks: Sequence[float]) -> None:
     pairs = {*pairwise(range(len(fits))), *((k, largest) for k in range(len(fits)) if k != largest)}
     for first, second in sorted({tuple(sorted(pair)) for pair in pairs}):
         small, large = sorted((first, second), key=ranks.__getitem__)
-        if not _lies_within(fits[small].frame, fits[large].frame):
+        if not lies_within(fits[small].frame, fits[large].frame):
             raise DataError(
                 f"Models {first + 1} and {second + 1} are not nested: neither is a special case of "
                 "the other, so the test would mean nothing. Use compare() or aic()."
             )
 
 
-def _lies_within(small: ModelFrame, large: ModelFrame) -> bool:
+def lies_within(small: ModelFrame, large: ModelFrame) -> bool:
+    """Whether the larger frame's columns can make the smaller's, and any change of offset."""
     gap, intercept = small.offset_or_zeros - large.offset_or_zeros, large.design.terms.intercept
     both = np.column_stack([large.matrix, small.matrix, gap])
     solution = least_squares(both, small.offset_or_zeros, large.weights, intercept=intercept)

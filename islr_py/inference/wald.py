@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from islr_py.formula.parser import parse_expression
 from islr_py.formula.r_source import broken_as_r
 from islr_py.formula.syntax import Constant, Group, Node, OperatorChain, Prefix, Symbol
 from islr_py.inference.estimates import Estimates, chosen_level, interval_table, noted, tidied
-from islr_py.numerics.distributions import chi_squared_upper, f_upper, t_multiplier
+from islr_py.numerics.distributions import chi_squared_upper, f_or_chi_squared_upper
 from islr_py.results.printing import matrix_text
 from islr_py.results.tables import AnovaTable
 
@@ -65,7 +66,7 @@ class WaldTable(AnovaTable):
         return tidied(table, "", exponentiate).with_footer(joint, sides.note)
 
     def _intervals(self, level: float) -> pd.DataFrame:
-        limits = self._sides.limits(t_multiplier(level, self._sides.df))
+        limits = self._sides.intervals(level)
         return interval_table(limits, pd.Index(self._sides.names), level)
 
     @property
@@ -105,14 +106,17 @@ def hypothesis_table(
         raise DataError("One hypothesis follows from the others, or names no coefficient.")
     statistic = estimates.wald_statistic(matrix[:, estimates.kept], target)
 
-    q = len(matrix)
+    q, spread = len(matrix), estimates.satterthwaite if test == "F" else None
+    if spread is not None:
+        df = estimates.joint_df(kept := matrix[:, estimates.kept])
+        spread = replace(spread, slopes=kept @ spread.slopes @ kept.T)
     columns = {"Res.Df": [df + q, df], "Df": [np.nan, q]}
     if rss is not None:
         extra = statistic * float(ratio(rss, df))
         columns |= {"RSS": [rss + extra, rss], "Sum of Sq": [np.nan, extra]}
         columns = {name: columns[name] for name in ("Res.Df", "RSS", "Df", "Sum of Sq")}
     if one_of("test", test, ["F", "Chisq"]) == "F":
-        tested = {"F": statistic / q, "Pr(>F)": f_upper(statistic / q, q, df)}
+        tested = {"F": statistic / q, "Pr(>F)": f_or_chi_squared_upper(statistic / q, q, df)}
     else:
         tested = {"Chisq": statistic, "Pr(>Chisq)": chi_squared_upper(statistic, q)}
     columns |= {name: [np.nan, value] for name, value in tested.items()}
@@ -133,6 +137,7 @@ def hypothesis_table(
         np.diag(estimates.errors_of(matrix) ** 2),
         df if test == "F" else np.inf,
         method=estimates.method,
+        satterthwaite=spread,
     )
     shown = pd.concat([table._sides.tests().iloc[:, :2], table.conf_int], axis=1)
     return table.with_footer(f"\n{matrix_text(shown, 5)}", estimates.note)

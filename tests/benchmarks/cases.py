@@ -7,6 +7,7 @@ from tests.benchmarks.tables import (
     book,
     censored,
     friedman,
+    grouped,
     large,
     large_binary,
     repeated,
@@ -32,6 +33,11 @@ TABLES = {
     "2m times": partial(censored, 2_000_000),
     "wide": partial(wide, 500, 2_000),
     "repeated": partial(repeated, 300),
+    "18 groups": partial(grouped, 180, 18),
+    "crossed": partial(grouped, 73_421, 2_972, 1_128),
+    "nested": partial(grouped, 60_000, 6_000, 2_000, is_nested=True),
+    "crossed binary": lambda: grouped(7_584, 316, 24).eval("y = 1.0 * (y > 0)"),
+    "20k groups": partial(grouped, 10**6, 20_000),
     "Auto": partial(book, "Auto", "mpg", _AUTO),
     "Auto horsepower": partial(book, "Auto", "mpg", ["horsepower"]),
     "Hitters": partial(book, "Hitters", "Salary"),
@@ -323,9 +329,28 @@ SURVIVAL = [
     ),
 ]
 
+MIXED = [
+    Case(
+        name,
+        title,
+        table,
+        "mixed",
+        [Side("lme4", R, "mixed", 2e-3, speed)],
+        {"formula": f"y ~ x + {random}", "binary": "binary" in table},
+    )
+    for name, title, table, random, speed in [
+        ("lmer-small", "`lmer`, 180 rows in 18 groups", "18 groups", "(x | a)", 1),
+        ("lmer-crossed", "`lmer`, 73,421 rows, crossed", "crossed", "(1 | a) + (1 | b)", 2.5),
+        ("lmer-nested", "`lmer`, 6,000 groups in 2,000", "nested", "(1 | b/a)", 2),
+        ("glmer-crossed", "`glmer`, 7,584 rows, crossed", "crossed binary", "(1 | a) + (1 | b)", 5),
+        ("lmer-large", "`lmer`, 1,000,000 rows in 20,000 groups", "20k groups", "(x | a)", 30),
+    ]
+]
+
 SECTIONS = {
     "Linear models": LINEAR,
     "Ten times the rows": [*_scaling("lm", "linear", ""), *_scaling("glm", "logistic", " binary")],
     "Survival": SURVIVAL,
+    "Mixed models": MIXED,
     "Other methods": METHODS,
 }

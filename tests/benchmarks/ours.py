@@ -135,3 +135,8 @@ def bayesian_trees(train, test, ndpost, nskip):
 
 def support_vectors(train, test):
     return _test_error(islr.svm("y ~ .", train), test)
+
+
+def mixed(train, test, formula, binary):
+    fit = islr.glmer(formula, train, "binomial") if binary else islr.lmer(formula, train)
+    return [*fit.fixef(), *fit.var_corr().tidy()["sdcor"][:1], fit.log_lik()]

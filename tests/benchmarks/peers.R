@@ -117,3 +117,9 @@ bayesian_trees <- function(train, test, ndpost, nskip) {
 support_vectors <- function(train, test) {
   test_error(predict(e1071::svm(y ~ ., train, fitted = FALSE), test), test)
 }
+
+mixed <- function(train, test, formula, binary) {
+  formula <- as.formula(formula)
+  fit <- if (binary) lme4::glmer(formula, train, binomial) else lme4::lmer(formula, train)
+  c(lme4::fixef(fit), as.data.frame(lme4::VarCorr(fit))$sdcor[1], logLik(fit))
+}

@@ -22,6 +22,20 @@ def large(n):
     return pd.DataFrame(columns, copy=False)
 
 
+def grouped(n, first, second=2, is_nested=False):
+    """Rows in the groups of a, which has slopes of its own, and of b, crossed or above a."""
+    rng = np.random.default_rng(1)
+    a, x = np.arange(n) * first // n, rng.normal(size=n)
+    b = a * second // first if is_nested else rng.integers(second, size=n)
+    own, slopes = rng.normal(size=(2, first))
+    y = x * (1 + slopes[a] / 2) + own[a] + rng.normal(size=second)[b] / 2 + rng.normal(size=n)
+    factors = {
+        k: pd.Categorical.from_codes(g, [f"g{j}" for j in range(g.max() + 1)])
+        for k, g in (("a", a), ("b", b))
+    }
+    return pd.DataFrame({"y": y, "x": x, **factors})
+
+
 def large_binary(n):
     """The same, with a response for which the logistic model is true."""
     table = large(n)

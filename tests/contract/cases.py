@@ -45,6 +45,8 @@ CASES = [
     Case(islr.glm, "cbind(Advertising, Education) ~ Price + Urban", {"family": "quasibinomial"}),
     Case(islr.glm_nb, "Advertising ~ Price + US"),
     Case(islr.coxph, "Surv(Sales, US == 'Yes') ~ Price + Income + ShelveLoc + strata(Urban)"),
+    Case(islr.lmer, "Sales ~ poly(Price, 2) + Income + (1 | ShelveLoc)"),
+    Case(islr.glmer, "High ~ Price + Income + (1 | ShelveLoc)", {"family": "binomial"}),
     Case(islr.lda, "High ~ poly(Price, 2) + Income + ShelveLoc"),
     Case(islr.lda, "ShelveLoc ~ Price + Sales + US"),
     Case(islr.multinom, "ShelveLoc ~ poly(Price, 2) + Sales + US"),

@@ -50,6 +50,7 @@ COMPARED = {
     "coxph": ("coef(x)", coefficients, 1e-6),
     "glm.nb": ("coef(x)", coefficients, 1e-5),
     "rlm": ("coef(x)", coefficients, 1e-3),  # R differs from itself by 3e-4 between seeds.
+    **dict.fromkeys(["lmer", "glmer"], ("lme4::fixef(x)", islr.fixef, 2e-3)),
     "multinom": ("coef(x)", coefficients, 2e-3),
     "polr": ("x$fitted.values", posterior, 1e-3),
     **dict.fromkeys(["lda", "qda"], ("predict(x)$posterior", posterior, 1e-6)),

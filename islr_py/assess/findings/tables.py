@@ -28,9 +28,9 @@ def coefficient_table(fit: CoefficientModel, level: float) -> Tabular:
     """R's coefficients, with the intervals of ``confint`` and their term's VIF."""
     design, table = fit.design, pd.DataFrame(fit.coefficient_table()).rename_axis("Coefficient")
     is_profile = fit.profiles_intervals and can_refit(fit)
-    method: dict[str, Any] = {"method": "wald"} if fit.profiles_intervals and not is_profile else {}
+    is_wald = fit.profiles_intervals and not is_profile
     limits = np.full((len(table), 2), np.nan)
-    found = fit.confint(level=level, **method).to_numpy()
+    found = fit.coefficient_intervals(level, fit.estimates if is_wald else None).to_numpy()
     limits[: len(found)] = found  # An ordinal model's thresholds come last, and have none.
     limits[fit.unbounded & (not is_profile)] = np.nan
     table.insert(2, "Lower", limits[:, 0])
@@ -45,7 +45,7 @@ def coefficient_table(fit: CoefficientModel, level: float) -> Tabular:
     caption = say(
         "findings.captions.coefficients",
         level=f"{100 * level:.6g}%",
-        kind="profile-likelihood" if is_profile else "Wald" if method else "confidence",
+        kind="profile-likelihood" if is_profile else "Wald" if is_wald else "confidence",
         has_vif=has_vif,
         has_interaction=any(len(term) > 1 for term in design.terms.terms),
         has_blank=np.isnan(fit.estimates.values).any(),

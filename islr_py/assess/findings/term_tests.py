@@ -61,7 +61,9 @@ class TermTests:
     @cached_property
     def aliased(self) -> list[str]:
         """The terms that add nothing to the others."""
-        df = self.table["Df"].reindex(self.basis.fit.design.terms.labels)
+        df = self.table["NumDF" if "NumDF" in self.table else "Df"].reindex(
+            self.basis.fit.design.terms.labels
+        )
         return [k for k in df.index[~(df > 0)] if k not in self.basis.fit.curves]
 
     def of(self, labels: list[str]) -> TermTest:

@@ -20,6 +20,7 @@ from islr_py.core.result import Result
 from islr_py.data.frames import Data, as_frame
 from islr_py.errors import DataError, IslrError, NotApplicableError, quietly
 from islr_py.formula.inputs import Inputs, PerRow
+from islr_py.inference.capabilities import has_likelihood
 from islr_py.inference.nesting import require_same_rows
 from islr_py.numerics.random import recorded_seed, stream
 from islr_py.results.code import Code, PythonCall, PythonScript, Statement, without_none
@@ -211,6 +212,7 @@ class Comparison(Assessment):
         fit: Any
         for name, fit in self._models.items() if self.has_same_rows else ():
             try:
+                fit = fit.by_maximum_likelihood() if has_likelihood(fit) else fit
                 likelihood = fit.log_lik()
             except IslrError:
                 continue

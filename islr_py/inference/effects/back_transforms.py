@@ -10,7 +10,7 @@ from islr_py.arrays import Floats
 from islr_py.core.fit import Fit
 from islr_py.data.vectors import number_literal
 from islr_py.formula.syntax import Constant, FunctionCall, Group, Node, OperatorChain, Symbol
-from islr_py.inference.capabilities import has_family
+from islr_py.inference.capabilities import has_family, has_random_effects
 from islr_py.numerics.links import LINKS
 
 _Inverse = Callable[[Floats], tuple[Floats, Floats]]
@@ -46,7 +46,9 @@ def back_transform_of(fit: Fit, *, with_link: bool) -> BackTransform | None:
     """That of the link, of a response such as ``log(y + 1)``, or of both in turn."""
     node = fit.design.terms.formula.response
     written = _written(node, fit) if node and fit.response.kind == "numeric" else None
-    if not (with_link and has_family(fit)) or fit.family.link.name == "identity":
+    if not (has_family(fit) or has_random_effects(fit)):
+        return written
+    if not with_link or fit.family.link.name == "identity":
         return written
     link = link_transform(fit.family.link.name)
     if written is None:

@@ -28,7 +28,8 @@ def hazard_notes(
     notes = [*frame.notes, *outcome.notes, *dependence_notes(result.solution, frame.design.columns)]
     if separation is not None:
         sides = family.sides(outcome.y)
-        notes.append(_separation_note(frame, family, result.solution.kept, separation, sides))
+        cause = separation_text(frame, family, result.solution.kept, separation, sides)
+        notes.append(f"{cause} Use confint() and anova(type=2), merge rare levels, or fit ridge().")
     if not result.converged:
         advice = (
             "The separation is the cause."
@@ -50,9 +51,10 @@ def hazard_notes(
     return notes
 
 
-def _separation_note(
+def separation_text(
     frame: ModelFrame, family: Family, kept: Ints, separation: Separation, sides: Floats
 ) -> str:
+    """Which terms separate which rows, and which estimates that spoils."""
     design, terms = frame.design, separating_terms(frame, kept, separation, sides)
     kind = "Complete" if separation.is_complete else "Quasi-complete"
     rows = "every row" if separation.is_complete else count(int(separation.rows.sum()), "row")
@@ -66,8 +68,7 @@ def _separation_note(
     columns = listing(design.columns[column] for column in kept[separation.undetermined])
     return (
         f"{kind} separation: {listing(terms)} {cause}. There is no finite estimate for {columns}, "
-        "so the values, errors and tests shown there mean nothing. Use confint() and "
-        "anova(type=2), merge rare levels, or fit ridge()."
+        "so the values, errors and tests shown there mean nothing."
     )
 
 

@@ -272,7 +272,7 @@ class Stepwise:
         terms, tables = fit.design.terms, []
         labels = _outside(droppable_terms(terms), bounds.lower)
         if self.direction != "forward" and labels:
-            dropped = _signed(fit.drop1(labels, k=self.k), "-", labels)
+            dropped = _signed(CoefficientModel.drop1(fit, labels, k=self.k), "-", labels)
             if len(aliased := dropped.index[dropped["Df"] == 0]):
                 return str(aliased[-1])
             tables.append(dropped)

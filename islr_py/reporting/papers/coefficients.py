@@ -14,7 +14,6 @@ from islr_py.errors import DataError, NotApplicableError
 from islr_py.inference.capabilities import has_coefficients, has_family
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.estimates import Covariance
-from islr_py.numerics.distributions import t_multiplier
 
 NUMBERS = ["estimate", "std.error", "statistic", "p.value", "conf.low", "conf.high"]
 ALIASED, SEPARATED, SMOOTH = "aliased", "separated", "smooth"
@@ -84,8 +83,8 @@ def shown_model(
     numbers = np.column_stack([estimates.tests().to_numpy(), np.full((n, 2), np.nan)])
     if level is not None:
         # Wald limits remain for what confint leaves out, such as thresholds.
-        numbers[:, 4:] = estimates.limits(t_multiplier(level, estimates.df))
-        limits = fit.confint(level=level, vcov=None if vcov is None else estimates)
+        numbers[:, 4:] = estimates.intervals(level)
+        limits = fit.coefficient_intervals(level, None if vcov is None else estimates)
         is_whole = len(limits) == n
         rows = range(n) if is_whole else [list(estimates.names).index(x) for x in limits.index]
         numbers[list(rows), 4:] = limits.to_numpy()

@@ -1,0 +1,1 @@
+"""What lmer and glmer share."""
