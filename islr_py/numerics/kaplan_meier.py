@@ -107,7 +107,7 @@ def kaplan_meier(
     """S = Π (1 − d / r) and H = Σ d / r, for d events among r at risk at each time.
 
     The variance of log S is Greenwood's, Σ d / (r (r − d)), and that of H is Σ d / r². Robust
-    variances, for rows with no ``start``, add up the squares of each row's weighted influence.
+    variances add up the squares of each row's weighted influence.
     """
     time, at = np.unique(stop, return_inverse=True)
     d, censored = (_sums(at, weights * flags) for flags in (event, ~event))
@@ -124,9 +124,10 @@ def kaplan_meier(
     hazard = _share(d, r)
     surv = np.cumprod(np.where(d > 0, _share(survivors, r), 1), dtype=np.float64)
     if is_robust:
-        squares = [_sums(at, weights**2 * flags) for flags in (event, ~event)]
-        std_err = surv * _influence(_share(r > 0, survivors), hazard, *squares)
-        std_chaz = _influence(_share(r > 0, r), hazard, *squares)
+        joins = np.zeros_like(at) if start is None else np.searchsorted(time, start, side="right")
+        spans = joins, at, event, weights
+        std_err = surv * _influence(_share(r > 0, survivors), hazard, *spans)
+        std_chaz = _influence(_share(r > 0, r), hazard, *spans)
     else:
         std_err = np.sqrt(np.cumsum(np.where(hazard == 1, np.inf, _share(hazard, survivors))))
         std_chaz = np.sqrt(np.cumsum(_share(hazard, r)))
@@ -134,11 +135,21 @@ def kaplan_meier(
     return Curve(len(stop), time, r, d, censored, *estimates, is_robust, entries)
 
 
-def _influence(jump: Floats, hazard: Floats, events: Floats, censored: Floats) -> Floats:
-    """√Σ w² (Σ jump × (the row's event − its hazard))², given the sums of w² at each time."""
+def _influence(
+    jump: Floats, hazard: Floats, joins: Ints, leaves: Ints, event: Mask, weights: Floats
+) -> Floats:
+    """√Σ w² (Σ jump × (the row's event − its hazard))², over the times when each row is at risk."""
     drift = np.cumsum(jump * hazard)
-    gone = np.cumsum(events * (jump - drift) ** 2 + censored * drift**2)
-    return np.asarray(np.sqrt(gone + _after(events + censored) * drift**2))
+    missed = np.append(0, drift)[joins]
+    gone = np.cumsum(
+        _sums(leaves, (weights * (event * jump[leaves] + missed - drift[leaves])) ** 2)
+    )
+    # The rows still at risk add Σ w² (drift − missed)², which is expanded in powers of missed.
+    n, first, second = (
+        _after(_sums(leaves, v) - np.bincount(joins, v, len(jump)))
+        for v in (weights**2 * missed**power for power in range(3))
+    )
+    return np.asarray(np.sqrt(np.maximum(gone + n * drift**2 - 2 * first * drift + second, 0)))
 
 
 def _sums(at: Ints, values: Floats) -> Floats:

@@ -62,7 +62,8 @@ save_results("survfit", list(
     curves("survival_kidney", y("disease"), c(50, 150)),
     curves("survival_rats", y("rx + sex"), c(60, 100)),
     curves("survival_heart", "Surv(start, stop, event) ~ transplant", c(0, 10, 100)),
-    curves("survival_cgd", "Surv(tstart, tstop, status) ~ treat", c(100, 300), weights = "enum")
+    curves("survival_cgd", "Surv(tstart, tstop, status) ~ treat", c(100, 300), weights = "enum"),
+    curves("survival_heart", "Surv(start, stop, event) ~ transplant", c(10, 100), weights = "year + 1")
   ),
   tests = list(
     test("BrainCancer", y("sex")),

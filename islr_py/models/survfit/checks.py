@@ -22,7 +22,7 @@ _FEWEST_EXPECTED = 5
 _MOST_COMPARED = 12
 # In standard errors: two curves that are never further apart than this only wobble.
 _WOBBLE = 1.0
-_FEWEST_COMPARED = 5
+_FEWEST_COMPARED, _LEAST_GAP = 5, 0.05
 
 
 class Crossing(NamedTuple):
@@ -114,6 +114,7 @@ def clearest_crossing(curves: Mapping[str, Curve]) -> Crossing | None:
         with np.errstate(all="ignore"):
             z = np.nan_to_num((x.surv - y.surv) / np.hypot(x.surv_error, y.surv_error))
         z *= np.minimum(x.n_risk, y.n_risk) >= _FEWEST_COMPARED
+        z *= np.abs(x.surv - y.surv) >= _LEAST_GAP
         if len(z) and (lead := min(z.max(), -z.min())) > _WOBBLE:
             (early, first), (late, second) = sorted(
                 [(times[z.argmax()], a), (times[z.argmin()], b)]

@@ -3,11 +3,11 @@
 from islr_py.arguments import known_keywords, one_of, proportion
 from islr_py.core.call import Call
 from islr_py.core.result import Result
+from islr_py.core.survival import SURVIVAL_READING
 from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError
 from islr_py.formula.inputs import Env, PerRow
-from islr_py.formula.survival import SURVIVAL_FUNCTIONS
 from islr_py.models.shared.curves.result import SurvivalCurves
 from islr_py.models.survfit.groups import GroupedTimes, OfGroups
 from islr_py.numerics.kaplan_meier import CONF_TYPES
@@ -66,9 +66,7 @@ def survfit(
         return predicted
     if data is None or newdata is not None:
         raise DataError("survfit() takes a formula and data=, or a coxph() fit and newdata=.")
-    training = Training.of(
-        formula, data, subset, weights, env, specials=SURVIVAL_FUNCTIONS, groupings=["strata"]
-    )
+    training = Training.of(formula, data, subset, weights, env, **SURVIVAL_READING)
     call = Call.of(survfit, training.inputs, conf_type=conf_type, conf_int=conf_int)
     return curves_by_group(GroupedTimes.of(training, "survfit", by_strata=True), call)
 
@@ -77,9 +75,9 @@ def curves_by_group(grouped: GroupedTimes, call: Call) -> KaplanMeier:
     """The curves, with the intervals that the call asks for, or else the usual ones."""
     frame = grouped.training.frame
     is_sampled, has_start = bool((frame.weights_or_ones % 1).any()), grouped.response.has_start
-    notes = [str(say("survfit.notes.counted_weights"))] * (is_sampled and has_start)
+    notes = [str(say("survfit.notes.rows_as_subjects"))] * (is_sampled and has_start)
     return KaplanMeier(
-        _curves=grouped.curves(frame.weights, is_robust=is_sampled and not has_start),
+        _curves=grouped.curves(frame.weights, is_robust=is_sampled),
         conf_type=call.options.get("conf_type", "log"),
         conf_int=call.options.get("conf_int", 0.95),
         event=grouped.response.event,

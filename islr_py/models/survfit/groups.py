@@ -42,10 +42,11 @@ class GroupedTimes:
         """Read the groups. If ``by_strata``, a ``strata()`` term makes groups as any other does."""
         frame, terms = training.frame, training.frame.design.terms
         response = SurvivalResponse.of(frame, model)
-        if frame.offset is not None or any(len(term) > 1 for term in terms.terms):
+        has_clusters = any(part.kind == "cluster" for part in terms.groupings)
+        if has_clusters or frame.offset is not None or any(len(term) > 1 for term in terms.terms):
             raise FormulaError(
-                f"{model}() takes no interaction or offset. With ~ a + b it has a group for each "
-                "combination; for a model of their effects, use coxph().",
+                f"{model}() takes no interaction, offset or cluster: coxph() does. With ~ a + b "
+                "it has a group for each combination.",
                 terms.formula.source,
             )
         vectors: dict[str, Vector] = {name: frame.variables[name] for (name,) in terms.terms}
@@ -61,7 +62,8 @@ class GroupedTimes:
             Factor(factor.codes, tuple(f"{name}={label}" for label in factor.labels))
             for name, factor in variables.items()
         ]
-        groups = crossed(named or [Factor(np.zeros(len(frame), np.intp), ("",))], ", ")
+        is_one = all(len(factor.levels) == 1 for factor in named)
+        groups = Factor(np.zeros(len(frame), np.intp), ("",)) if is_one else crossed(named, ", ")
         if len(groups.levels) > _MOST_GROUPS:
             raise DataError(
                 f"The formula makes {len(groups.levels):,} groups, and {model}() takes at most "

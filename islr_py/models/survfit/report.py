@@ -13,7 +13,7 @@ from islr_py.models.survfit import checks
 from islr_py.models.survfit.fit import KaplanMeier, curves_by_group
 from islr_py.models.survfit.survdiff import LogRankTest, survdiff
 from islr_py.results.code import PythonScript, RScript, Statement
-from islr_py.results.document import Description, Headline, Part, Prose, Section, Tabular
+from islr_py.results.document import Description, Headline, Part, Section, Tabular, paragraph
 from islr_py.results.readable import p_text, readable
 from islr_py.results.wording import say
 
@@ -44,9 +44,11 @@ def describe_curves(fit: KaplanMeier) -> Description:
         with suppress(DataError):
             test = survdiff(inputs.formula, inputs.data, **inputs.keywords())
             tested = _with_test(description, test)
+            few = checks.few_events(test)
+            doubt = paragraph([few.text, say("survdiff.few_events.consequence")])
             return replace(
                 tested,
-                findings=[*tested.findings, *_doubts(test)],
+                findings=[*tested.findings, *[doubt] * few.is_flagged],
                 python=PythonScript(description.python, Statement(test.call.python, "log_rank")),
                 r=RScript(description.r, test.call.r(package="survival")),
             )
@@ -99,19 +101,13 @@ def _with_test(description: Description, test: LogRankTest) -> Description:
         Headline("p-value", p_text(test.p_value), "for equal survival in the groups"),
     ]
     counts = Tabular(table.iloc[:, :3], say("survdiff.captions.counts", rho=test.rho))
+    crossing = checks.crossing_curves(test)
+    # Among many curves some pair nearly always crosses by chance.
+    if crossing.is_flagged or (crossing.remedy and len(table) == 2):
+        sentence = paragraph([sentence, crossing.text, say("survdiff.crossing.consequence")])
     return replace(
         description,
         headlines=[*description.headlines, *headlines],
         findings=[*description.findings[:2], sentence, *description.findings[2:]],
         sections=[*description.sections, Section("log_rank", test.title, [counts], Part.ESTIMATES)],
     )
-
-
-def _doubts(test: LogRankTest) -> list[Prose]:
-    """What the test's own checks would flag, for a report that shows those of the curves."""
-    found = {"crossing": checks.crossing_curves(test), "few_events": checks.few_events(test)}
-    return [
-        Prose(finding.text, " ", say(f"survdiff.{name}.consequence"))
-        for name, finding in found.items()
-        if finding.is_flagged
-    ]

@@ -6,12 +6,11 @@ import pandas as pd
 from islr_py.arguments import known_keywords, number
 from islr_py.core.call import Call
 from islr_py.core.summaries import TextSummary, missingness_text, one_row
-from islr_py.core.survival import strata_of
+from islr_py.core.survival import SURVIVAL_READING, strata_of
 from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError
 from islr_py.formula.inputs import Env, PerRow
-from islr_py.formula.survival import SURVIVAL_FUNCTIONS
 from islr_py.models.survfit.groups import GroupedTimes, OfGroups
 from islr_py.numerics.distributions import chi_squared_upper
 from islr_py.numerics.log_rank import LogRank, log_rank
@@ -134,9 +133,7 @@ def survdiff(
     >>> round(test.chisq, 2), round(test.p_value, 2)
     (1.44, 0.23)
     """
-    training = Training.of(
-        formula, data, subset, env=env, specials=SURVIVAL_FUNCTIONS, groupings=["strata"]
-    )
+    training = Training.of(formula, data, subset, env=env, **SURVIVAL_READING)
     rows = GroupedTimes.of(training, "survdiff", by_strata=False)
     if rows.response.has_start:
         raise DataError(

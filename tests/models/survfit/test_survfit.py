@@ -36,6 +36,7 @@ def assert_columns(result, expected):
         assert_matches(np.where(np.isinf(ours), np.nan, ours), values, atol=1e-12)
 
 
+@pytest.mark.filterwarnings("ignore:The weights are not whole")
 @pytest.mark.parametrize("case", R["curves"], ids=named)
 def test_curves_are_rs(case):
     fit, times = fitted(survfit, case), case["times"]

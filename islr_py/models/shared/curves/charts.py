@@ -89,7 +89,7 @@ def survival_chart(
         bands += [Band(x, low, high, colour=k)] * (interval[0] != "none")
         lines.append(Line(x, y, label=label or None, colour=k))
         if has_marks and (is_marked := curve.n_censor > 0).any():
-            lines.append(Points(x[2::2][is_marked], y[2::2][is_marked], "tick", colour=k))
+            lines.append(Points(x[2::2][is_marked], y[2::2][is_marked], "tick", 1.4, colour=k))
     ticks, rows = None, list[Layer]()
     if has_table and not is_log:
         last = max(curve.time[-1] for curve in curves.values())

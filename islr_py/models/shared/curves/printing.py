@@ -25,10 +25,10 @@ _DIGITS = 3
 def curves_text(result: SurvivalCurves) -> str:
     """Each curve's size, events and median. Counts that agree in every curve are shown once."""
     table = pd.DataFrame(result.medians("none")).rename(index={"": "[1,]"})
+    if (table["records"] == table["n.max"]).all():
+        table = table.drop(columns="records")
     if (table["n.max"] == table["n.start"]).all():
         table = table.drop(columns="n.start").rename(columns={"n.max": "n"})
-        if (table["records"] == table["n"]).all():
-            table = table.drop(columns="records")
     lines = [*_opening(result, "   "), matrix_text(table, _DIGITS), "", result._event_line]
     return "\n".join(lines)
 

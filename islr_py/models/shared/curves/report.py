@@ -10,7 +10,6 @@ from islr_py.models.shared.curves.result import SurvivalCurves, time_name
 from islr_py.numerics.histograms import pretty_breaks
 from islr_py.results.document import (
     Description,
-    Figures,
     Panels,
     Part,
     Prose,
@@ -18,17 +17,20 @@ from islr_py.results.document import (
     Tabular,
     paragraph,
 )
-from islr_py.results.readable import percent, readable
+from islr_py.results.readable import percent
 from islr_py.results.wording import say
 
 _MOST_SENTENCES, _MOST_TABULATED = 6, 12
+_MEDIAN = ["median", "low", "high"]
+_OPENING_INCHES = (6.2, 3.1)
 
 
 def describe(result: SurvivalCurves) -> Description:
     """The curves first, then their medians in words, then the tables."""
     heading, time = result._heading, time_name(result.design)
-    quantiles = result.medians("none").iloc[:, 4:].reindex(columns=_median_columns(result))
-    medians = quantiles.set_axis(["median", "low", "high"], axis=1)
+    # A curve without limits has only the first of these.
+    found = pd.DataFrame(result.medians("none")).loc[:, "median":]
+    medians = found.set_axis(_MEDIAN[: found.shape[1]], axis=1).reindex(columns=_MEDIAN)
     blocks = [_medians_table(result, medians)]
     if len(medians) <= _MOST_TABULATED:
         blocks.append(_times_table(result))
@@ -36,23 +38,21 @@ def describe(result: SurvivalCurves) -> Description:
     if len(medians) <= _MOST_SENTENCES:
         findings.append(paragraph([_median(result, *row) for row in medians.itertuples()]))
     else:
-        found = medians["median"].dropna().sort_values()
-        ends = [(found.index[k], found.iloc[k]) for k in (0, -1)] if len(found) > 1 else None
-        counts = {"n": len(medians), "unreached": len(medians) - len(found)}
+        known = medians["median"].dropna().sort_values()
+        ends = [(known.index[k], known.iloc[k]) for k in (0, -1)] if len(known) > 1 else None
+        counts = {"n": len(medians), "unreached": len(medians) - len(known)}
         findings.append(say("curves.findings.many_medians", ends=ends, **counts))
     caption = say("curves.captions.curves")
     return replace(
         heading,
         facts={**heading.facts, "Event": result.event},
-        opening=Panels([replace(c, title="") for c in curve_charts(result)], caption),
+        opening=Panels(
+            [replace(c, title="", size=_OPENING_INCHES) for c in curve_charts(result)], caption
+        ),
         findings=findings,
         sections=[Section("estimates", "Estimates", blocks, Part.ESTIMATES)],
         notes=result.notes,
     )
-
-
-def _median_columns(result: SurvivalCurves) -> list[str]:
-    return ["median", *(f"{result.conf_int:.7g}{end}" for end in ("LCL", "UCL"))]
 
 
 def _median(result: SurvivalCurves, label: str, median: float, low: float, high: float) -> Prose:
@@ -69,11 +69,10 @@ def _medians_table(result: SurvivalCurves, medians: pd.DataFrame) -> Tabular:
     """The mean stops where the shortest curve does, so that no curve is carried past its data."""
     end = min(curve.time[-1] for curve in result._curves.values())
     figures = result.medians(end or "individual")
-    words = medians.map(lambda time: Figures("not reached" if np.isnan(time) else readable(time)))
-    columns = {"Rows": figures["records"], "Events": figures["events"], "Median": words["median"]}
+    columns = {"Rows": figures["records"], "Events": figures["events"], "Median": medians["median"]}
     if result.conf_type != "none":
         level = percent(result.conf_int)
-        columns |= {f"Lower {level}": words["low"], f"Upper {level}": words["high"]}
+        columns |= {f"Lower {level}": medians["low"], f"Upper {level}": medians["high"]}
     if result.info:
         columns |= {"Restricted mean": figures["rmean"], "Its SE": figures["se(rmean)"]}
     caption = say("curves.captions.medians", end=end, has_mean=result.info is not None)
