@@ -123,7 +123,10 @@ _IN_A_FORMULA = {
             "To place them as rms does, give knots= and Boundary.knots=."
         ),
         "nsk naturalSpline pspline": "For a spline, use ns(x, df).",
-        "Surv": "A survival time needs a survival model: coxph(), survfit() or survdiff().",
+        "Surv": (
+            "A survival time needs a survival model: coxph(), survfit(), survdiff(), or glmnet() "
+            'with family="cox".'
+        ),
         "frailty frailty.gamma frailty.gaussian frailty.t": (
             "For rows in groups, use cluster(g) for robust errors, or strata(g) for a baseline "
             "hazard in each."

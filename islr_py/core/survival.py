@@ -127,6 +127,14 @@ class SurvivalResponse(Response):
     ) -> Predictions:
         return replace(rows, predicted=np.zeros(len(rows)) if offset is None else offset)
 
+    def predicted(
+        self, fit: Predictor, frame: ModelFrame, type: str | None, threshold: float | None
+    ) -> pd.Series:
+        return frame.series(fit.predict_mean(frame))
+
+    def augmented(self, fit: Predictor, frame: ModelFrame) -> dict[str, Any]:
+        return {".fitted": fit.predict_mean(frame)}
+
     def expected(self, fit: Predictor, frame: ModelFrame) -> Floats:
         return fit.predict_mean(frame)[:, None]
 

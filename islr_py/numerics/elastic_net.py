@@ -8,7 +8,7 @@ Newton steps, each of which is a penalised least-squares problem.
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -45,7 +45,11 @@ class PenalisedProblem:
     standardise: bool
     intercept: bool
 
-    def take(self, rows: Mask) -> "PenalisedProblem":
+    def solver(self) -> "Solver":
+        """What fits it."""
+        return Solver(self)
+
+    def take(self, rows: Mask) -> Self:
         """The same problem on some of the rows."""
         per_row = {name: getattr(self, name)[rows] for name in ("x", "y", "weights", "offset")}
         return replace(self, **per_row)
@@ -65,7 +69,7 @@ class Solver:
 
     def __init__(self, problem: PenalisedProblem) -> None:
         self.problem, self.family = problem, problem.family
-        self.is_gaussian = problem.family.name == "gaussian"
+        self.kind, self.is_gaussian = problem.family.name, problem.family.name == "gaussian"
         self.shares = problem.weights / problem.weights.sum()
         self.first = first = int(problem.intercept)
         counted = problem.x if self.shares.all() else problem.x[self.shares > 0]
@@ -152,8 +156,7 @@ class Solver:
             return minimise(self._quadratic[0], b, self._descent(b), lasso, ridge)
 
         def objective(b: Floats, mean: Floats) -> float:
-            deviance = self.family.deviance(self.y, mean, self.shares)
-            return deviance / 2 + float(lasso @ np.abs(b) + ridge @ b**2 / 2)
+            return self._deviance(b, mean) / 2 + float(lasso @ np.abs(b) + ridge @ b**2 / 2)
 
         mean, last_size = self._mean(b), np.inf
         curvature, value = self._curvature(b, mean), objective(b, mean)
@@ -205,10 +208,14 @@ class Solver:
     def _null_deviance(self) -> float:
         if self.is_gaussian:
             return 1.0
-        return self.family.deviance(self.y, self._mean(self._baseline), self.shares)
+        return self._deviance(self._baseline, self._mean(self._baseline))
 
     def _mean(self, b: Floats) -> Floats:
         return self.family.link.mean(self.z @ b + self.problem.offset)
+
+    def _deviance(self, b: Floats, mean: Floats) -> float:
+        """For each unit of weight, at coefficients that give this mean."""
+        return self.family.deviance(self.y, mean, self.shares)
 
     def _curvature(self, b: Floats, mean: Floats | None = None) -> Curvature:
         variance = self.family.variance(self._mean(b) if mean is None else mean)
@@ -223,7 +230,7 @@ class Solver:
     def _explained(self, b: Floats) -> float:
         if self.is_gaussian:
             return min(2 * float(b @ self._quadratic[1]) - self._quadratic[0].square(b), 1.0)
-        return 1 - self.family.deviance(self.y, self._mean(b), self.shares) / self._null_deviance
+        return 1 - self._deviance(b, self._mean(b)) / self._null_deviance
 
     def _has_levelled(self, explained: list[float]) -> bool:
         """Whether the path has stopped gaining, by the rule that glmnet has for the family."""
@@ -234,7 +241,8 @@ class Solver:
             "gaussian": (last - explained[-2], _LEAST_GAIN * last),
             "binomial": (last - explained[-2], _LEAST_GAIN),
             "poisson": (last - explained[-_FEWEST_LAMBDAS], 10 * _LEAST_GAIN * last),
-        }[self.family.name]
+            "cox": (last - explained[-_FEWEST_LAMBDAS], 100 * _LEAST_GAIN * last),
+        }[self.kind]
         return gain < least or last > _MOST_EXPLAINED
 
     def _standardised(self, coefficients: Floats) -> Floats:

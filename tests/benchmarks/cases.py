@@ -27,6 +27,7 @@ TABLES = {
     "10m binary": partial(large_binary, 10**7),
     "15k": partial(friedman, 15_000),
     "50k": partial(friedman, 50_000),
+    "5k times": partial(censored, 5_000),
     "200k times": partial(censored, 200_000),
     "200k tied times": partial(censored, 200_000, ties=True),
     "200k times in strata": partial(censored, 200_000, stratum_size=20),
@@ -318,6 +319,13 @@ SURVIVAL = [
             ("large", "few ties", "200k times"),
             ("ties", "many ties", "200k tied times"),
             ("strata", "10,000 strata", "200k times in strata"),
+        ]
+    ),
+    *(
+        Case(name, title, table, function, [Side("R", R, function, tolerance, **_HALF_SPEED)])
+        for name, title, table, function, tolerance in [
+            ("survfit", "`survfit` and `survdiff`, 200,000 rows", "200k times", "curves", 1e-7),
+            ("cv_glmnet-cox", "`cv_glmnet` for Cox, 5,000 rows", "5k times", "cox_lasso", 1e-3),
         ]
     ),
     Case(

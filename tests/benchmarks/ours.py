@@ -40,6 +40,15 @@ def logistic(train, test):
     return _estimates_and_errors(islr.glm("y ~ .", train, "binomial").summary())
 
 
+def curves(train, test):
+    formula = "Surv(time, status) ~ I(x0 > 0)"
+    return [*islr.survfit(formula, train).median(), islr.survdiff(formula, train).chisq]
+
+
+def cox_lasso(train, test):
+    return min(islr.cv_glmnet("Surv(time, status) ~ .", train, family="cox", seed=1).cvm)
+
+
 def cox(train, test):
     strata = " - g + strata(g)" * ("g" in train)
     summary = islr.coxph(f"Surv(time, status) ~ .{strata}", train).summary()

@@ -16,6 +16,17 @@ linear_fixest <- function(train, test) {
   t(fixest::coeftable(fit)[, 1:2])
 }
 
+curves <- function(train, test) {
+  library(survival)
+  formula <- Surv(time, status) ~ I(x0 > 0)
+  c(median(survfit(formula, train)), survdiff(formula, train)$chisq)
+}
+
+cox_lasso <- function(train, test) {
+  y <- survival::Surv(train$time, train$status)
+  min(glmnet::cv.glmnet(as.matrix(train[paste0("x", 0:9)]), y, family = "cox", cox.ties = "breslow")$cvm)
+}
+
 cox <- function(train, test) {
   library(survival)
   terms <- c(paste0("x", 0:9), if (!is.null(train$g)) "strata(g)")

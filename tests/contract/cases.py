@@ -60,6 +60,11 @@ CASES = [
     Case(islr.plsr, FOUR, {"ncomp": 2}),
     Case(islr.lasso, FOUR, {"lambda_": 0.05}),
     Case(islr.ridge, "High ~ Price + ShelveLoc", {"family": "binomial", "lambda_": 0.05}),
+    Case(
+        islr.lasso,
+        "Surv(Sales, US == 'Yes') ~ Price + Income + ShelveLoc + strata(Urban)",
+        {"family": "cox", "lambda_": 0.01},
+    ),
     Case(islr.glmnet, FOUR, {"alpha": 0.5, "lambda_": 0.05}),
     Case(islr.cv_glmnet, FOUR, {"alpha": 0.5, "nfolds": 3, "nlambda": 20}),
     Case(islr.smooth_spline, "Sales ~ Price", {"df": 4}),

@@ -36,7 +36,7 @@ def numbers(fit, newdata):
 
 def n_rows(fit):
     """As in R, a Cox model's nobs counts its events."""
-    return fit.n if fit.response.kind == "survival" else islr.nobs(fit)
+    return fit.n if fit.call.function is islr.coxph else islr.nobs(fit)
 
 
 def assert_same(actual, expected, tolerance=1e-9):

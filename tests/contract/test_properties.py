@@ -90,7 +90,8 @@ def test_training_rows_predict_the_fitted_values_together_or_alone(at):
         return  # A forest's fitted values are out of bag.
     fitted = islr.fitted(fit)
     if fit.response.kind == "survival":
-        assert_same(fitted, fit.predict(DATA, reference="sample"))
+        centred = {"reference": "sample"} if fit.call.function is islr.coxph else {}
+        assert_same(fitted, fit.predict(DATA, **centred))
     elif fit.classes is None:
         has_link = "type" in inspect.signature(fit.predict).parameters
         assert_same(fitted, fit.predict(DATA, type="response") if has_link else together)

@@ -48,6 +48,8 @@ COMPARED = {
     **dict.fromkeys(["lm", "glm"], ("coef(x)", coefficients, 1e-6)),
     "aov": ("unlist(coef(x))", coefficients, 1e-6),
     "coxph": ("coef(x)", coefficients, 1e-6),
+    "survfit": ("x$surv", lambda fit: fit.surv, 1e-6),
+    "survdiff": ("x$chisq", lambda test: test.chisq, 1e-6),
     "glm.nb": ("coef(x)", coefficients, 1e-5),
     "rlm": ("coef(x)", coefficients, 1e-3),  # R differs from itself by 3e-4 between seeds.
     **dict.fromkeys(["lmer", "glmer"], ("lme4::fixef(x)", islr.fixef, 2e-3)),
@@ -114,6 +116,10 @@ def cases():
         "offset": lambda: islr.glm("Advertising ~ US", DATA, "poisson", offset="log(Population)"),
         "tuned": lambda: (
             islr.tune(islr.lm, "Sales ~ poly(Price, d)", DATA, {"d": [1, 2]}, seed=1).best_model
+        ),
+        "survfit": lambda: islr.survfit("Surv(Sales, Age > 40) ~ US", DATA, weights="w"),
+        "survdiff": lambda: islr.survdiff(
+            "Surv(Sales) ~ US + strata(Old)", DATA, subset=SOME, rho=1
         ),
         "folds": lambda: islr.cv_glmnet("Sales ~ Price + Age", DATA, foldid="fold"),
         "pruned": lambda: islr.prune_tree(islr.tree("Sales ~ Price + Age", DATA), best=4),

@@ -15,6 +15,8 @@ from islr_py.results.wording import say
 
 def unshrunk(fit: PathFit) -> Regression | Prose:
     """The model of the same family, without the penalty."""
+    if fit.penalty.is_cox:
+        return say("candidates.penalty.cox_unchecked")
     return unshrunk_regression(fit, family_named(fit.penalty.family))
 
 
@@ -34,7 +36,7 @@ declare(
         cv_glmnet: "the lasso, ridge or elastic net, with a cross-validated penalty",
     },
     area="Selection",
-    responses=["numeric", "trials", "binary"],
+    responses=["numeric", "trials", "binary", "survival"],
     r_code=summary.r_code,
     assumptions=Assumptions(
         [*SHRUNK_CHECKS, "scaling"],

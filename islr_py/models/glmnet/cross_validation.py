@@ -1,6 +1,6 @@
 """``cv_glmnet``: the error along a penalised path as R measures it, and the penalty chosen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -16,7 +16,9 @@ from islr_py.errors import DataError
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.interface import Call, Training
 from islr_py.models.glmnet.fit import PathFit, glmnet
-from islr_py.models.glmnet.penalty import COPIES, Factors, Penalty
+from islr_py.models.glmnet.penalty import Factors, Penalty
+from islr_py.numerics.concordance import count_pairs
+from islr_py.numerics.cox_net import CoxProblem
 from islr_py.numerics.elastic_net import Path, PenalisedProblem
 from islr_py.numerics.random import recorded_seed
 from islr_py.results.tables import Table
@@ -25,6 +27,7 @@ _SQUARED, _ABSOLUTE = "Mean-Squared Error", "Mean Absolute Error"
 _MEASURES = {
     "gaussian": {"mse": _SQUARED, "deviance": "Mean-squared Error", "mae": _ABSOLUTE},
     "poisson": {"deviance": "Poisson Deviance", "mse": _SQUARED, "mae": _ABSOLUTE},
+    "cox": {"deviance": "Partial Likelihood Deviance", "C": "C-index"},
     "binomial": {
         "deviance": "Binomial Deviance",
         "class": "Misclassification Error",
@@ -43,16 +46,21 @@ _NAMED_PENALTIES = {
 
 @dataclass(frozen=True, eq=False)
 class ErrorCurve:
-    """The mean error at each penalty and its standard error. Only AUC is better when higher."""
+    """The mean error at each penalty and its standard error."""
 
     name: str
     mean: Floats
     error: Floats
 
     @property
+    def is_score(self) -> bool:
+        """Whether higher is better."""
+        return self.name in ("AUC", "C-index")
+
+    @property
     def positions(self) -> dict[str, int]:
         """Where the best penalty is, and the largest within one standard error of it."""
-        loss = -self.mean if self.name == "AUC" else self.mean
+        loss = -self.mean if self.is_score else self.mean
         best = int(loss.argmin())
         return {"min": best, "1se": int((loss <= loss[best] + self.error[best]).argmax())}
 
@@ -73,6 +81,7 @@ def cv_glmnet(
     lambda_min_ratio: float | None = None,
     standardize: bool = True,
     penalty_factor: Factors = None,
+    cox_ties: str = "breslow",
     subset: PerRow = None,
     weights: PerRow = None,
     offset: PerRow = None,
@@ -89,8 +98,9 @@ def cv_glmnet(
         The folds are those that R draws after the same seed.
     foldid : column name or array, optional
         Each row's fold, instead.
-    type_measure : {"default", "deviance", "mse", "mae", "class", "auc"}
-        The error to minimise; by default, the deviance. The last two are for two classes.
+    type_measure : {"default", "deviance", "mse", "mae", "class", "auc", "C"}
+        The error to minimise; by default, the deviance. "class" and "auc" are for two classes,
+        and "C", the concordance, for a Cox model.
     seed : int, optional
         Draw the folds from this seed, and not from the ``set_seed`` stream.
 
@@ -104,12 +114,12 @@ def cv_glmnet(
     69.4
     """
     penalty = Penalty(
-        alpha, family, lambda_, nlambda, lambda_min_ratio, standardize, penalty_factor
+        alpha, family, lambda_, nlambda, lambda_min_ratio, standardize, penalty_factor, cox_ties
     )
-    training = Training.of(formula, data, subset, weights, env, offset=offset, copies=COPIES)
+    training = Training.of(formula, data, subset, weights, env, offset=offset, **penalty.reading)
     folds = folding.chosen_folds(training.inputs, training.frame, nfolds, foldid, seed)
     problem, response = penalty.problem(training.frame, "cv_glmnet")
-    measure, notes = chosen_measure(type_measure, problem, folds)
+    measure, notes = chosen_measure(type_measure, family, problem, folds)
     path = penalty.path(problem)
     curve, fold_means = validated_curve(penalty, problem, path.lambdas, folds, measure)
     settings = {"nfolds": nfolds, "foldid": foldid, "type_measure": type_measure, "seed": seed}
@@ -222,9 +232,11 @@ class ValidatedPathFit(PathFit):
         return {**super()._arguments_for(rows, inputs), "nfolds": nfolds}
 
 
-def chosen_measure(asked: str, problem: PenalisedProblem, folds: Ints) -> tuple[str, list[str]]:
+def chosen_measure(
+    asked: str, family: str, problem: PenalisedProblem, folds: Ints
+) -> tuple[str, list[str]]:
     """The measure to use, and a note if the folds do not allow the one asked for."""
-    known = list(_MEASURES[problem.family.name])
+    known = list(_MEASURES[family])
     measure = known[0] if asked == "default" else one_of("type_measure", asked, known)
     if measure != "auc":
         return measure, []
@@ -246,6 +258,8 @@ def validated_curve(
     """
     if len(lambdas) < 2:
         raise DataError("cv_glmnet() needs several penalties to choose among. For one, use cv().")
+    if isinstance(problem, CoxProblem):
+        return _cox_curve(penalty, problem, lambdas, folds, measure)
     is_grouped = len(folds) >= _FEWEST_GROUPED_ROWS * (folds.max() + 1)
     losses, weights, outcomes = [], [], []
     for rows in folding.each_fold(folds):
@@ -264,7 +278,7 @@ def validated_curve(
             by_row, w = _row_losses(held, predictor, measure), held.weights
             losses.append(w[None] @ by_row / w.sum() if is_grouped else by_row)
         weights.append(held.weights.sum(keepdims=True) if is_grouped else held.weights)
-    name = _MEASURES[problem.family.name][measure]
+    name = _MEASURES[penalty.family][measure]
     curve = ErrorCurve(
         name, *folding.mean_and_error(np.concatenate(losses), np.concatenate(weights))
     )
@@ -275,6 +289,43 @@ def validated_curve(
         else:
             links[rows] = table[0, at] + problem.x[rows] @ table[1:, at] + problem.offset[rows]
     return curve, problem.family.link.mean(links)
+
+
+def _cox_curve(
+    penalty: Penalty, problem: CoxProblem, lambdas: Floats, folds: Ints, measure: str
+) -> tuple[ErrorCurve, Floats]:
+    """A fold's deviance is that of all the rows, less that of the rest, under the fit to the rest.
+
+    As in R, that deviance has Breslow's ties whatever the fit's, and C compares rows across strata.
+    Each fold's log hazards are centred alike, so that the held-out ones can be compared.
+    """
+    judge = replace(problem, ties="breslow")
+    scores, sizes, links = [], [], np.full((len(folds), len(lambdas)), np.nan)
+    centre = np.average(problem.x, axis=0, weights=problem.weights)
+    for rows in folding.each_fold(folds):
+        held, rest = problem.take(rows), problem.take(~rows)
+        if not (size := held.weights.sum()):
+            continue
+        if not rest.weights @ rest.y[:, 2]:
+            raise DataError("One fold holds every event. Use other folds.")
+        b = _aligned(penalty.path(rest), lambdas)[1:]
+        links[rows] = (held.x - centre) @ b + held.offset[:, None]
+        if measure == "C":
+            pooled = held.y * [1, 1, 1, 0]
+            scores.append([count_pairs(pooled, eta, held.weights).value for eta in links[rows].T])
+        else:
+            scores.append(list((judge.deviances(b) - judge.take(~rows).deviances(b)) / size))
+        sizes.append(size)
+    table = np.array(scores)
+    if not (is_scored := ~np.isnan(table[:, 0])).any():
+        raise DataError(
+            "No fold has an event that another row outlives, as C needs. Use fewer folds."
+        )
+    mean, error = folding.mean_and_error(table[is_scored], np.array(sizes)[is_scored])
+    # R's standard error counts the folds that have no C.
+    error *= np.sqrt(max(is_scored.sum() - 1, 1) / max(len(table) - 1, 1))
+    curve = ErrorCurve(_MEASURES["cox"][measure], mean, error)
+    return curve, links[:, curve.positions["1se"]].copy()
 
 
 def _aligned(path: Path, lambdas: Floats) -> Floats:

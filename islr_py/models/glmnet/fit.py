@@ -17,14 +17,14 @@ from islr_py.errors import DataError, warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.models.glmnet.penalty import (
-    COPIES,
     Factors,
     Penalty,
     checked_lambdas,
     separation_notes,
 )
 from islr_py.models.shared.candidates import CandidatesFit, columns_for
-from islr_py.numerics.elastic_net import Path, PenalisedProblem, Solver
+from islr_py.numerics.cox_net import CoxProblem
+from islr_py.numerics.elastic_net import Path, PenalisedProblem
 from islr_py.numerics.families import family_named
 from islr_py.results.tables import Table
 
@@ -56,7 +56,7 @@ class PathFit(CandidatesFit):
     @property
     def title(self) -> str:
         kind = {0.0: "Ridge", 1.0: "Lasso"}.get(self.penalty.alpha, "Elastic net")
-        model = {"gaussian": "", "binomial": "logistic ", "poisson": "Poisson "}
+        model = {"gaussian": "", "binomial": "logistic ", "poisson": "Poisson ", "cox": "Cox "}
         return f"{kind} {model[self.penalty.family]}regression"
 
     @property
@@ -66,7 +66,7 @@ class PathFit(CandidatesFit):
 
     @property
     def a0(self) -> Floats:
-        """The intercept at each penalty."""
+        """The intercept at each penalty, which for a Cox model is 0."""
         return np.array(self.path.coefficients[0])
 
     @property
@@ -105,14 +105,17 @@ class PathFit(CandidatesFit):
         """Where -2 log L + 2 d n / (n - d - 1) is least, with d the effective degrees of freedom.
 
         Unlike AIC and BIC, this does not favour an exact fit when columns outnumber rows (Flynn,
-        Hurvich and Simonoff, 2013).
+        Hurvich and Simonoff, 2013). For a Cox model, n counts the events.
         """
         if len(self.path.lambdas) == 1:
             return 0
         problem, n, misfit = self._problem(), self.nobs(), self.deviance()
-        df = Solver(problem).effective_df(self.path)
+        df = problem.solver().effective_df(self.path)
         if self.penalty.family == "gaussian":
             misfit, df = n * np.log(np.maximum(misfit / self.nulldev, np.finfo(float).eps)), df + 1
+        elif self.penalty.is_cox:
+            events = problem.weights * problem.y[:, 2]
+            n = int(max(np.count_nonzero(events), events.sum()))
         else:
             n = max(n, int(problem.weights.sum()))
         spare = n - df - 1
@@ -141,6 +144,7 @@ class PathFit(CandidatesFit):
         flag("exact", exact)
         coefficients, labels = self._coefficients(s)
         table = pd.DataFrame(coefficients, self._names, labels, copy=True)
+        table = table.iloc[int(self.penalty.is_cox) :]
         return table if labels else table[0].rename(None)
 
     def predict(  # type: ignore[override]
@@ -156,7 +160,7 @@ class PathFit(CandidatesFit):
 
         ``type`` is "link" (the default, as in R) or "response". Two classes also take "class"
         (their default) and "prob". "coefficients" is ``coef``, and "nonzero" names the columns in
-        the model.
+        the model. A Cox model's link is x'b, and its response the relative risk exp(x'b).
         """
         flag("exact", exact)
         kinds = ["class", "prob"] * (self.classes is not None) + ["link", "response"]
@@ -184,7 +188,15 @@ class PathFit(CandidatesFit):
         return frame.table(dict(enumerate(columns))).set_axis(labels, axis=1)
 
     def predict_mean(self, frame: ModelFrame) -> Floats:
-        return self._mean(frame, self.path.coefficients[:, [self.position]])[:, 0]
+        scale = self._link if self.penalty.is_cox else self._mean
+        return scale(frame, self.path.coefficients[:, [self.position]])[:, 0]
+
+    def residuals(self) -> pd.Series:
+        """Observed minus fitted. For a Cox model, each row's events minus those expected."""
+        if self.penalty.is_cox and isinstance(problem := self._problem(), CoxProblem):
+            point = problem.likelihood.at(self.predict_mean(self.frame))
+            return self.frame.series(point.martingale)
+        return super().residuals()
 
     def predict_probabilities(self, frame: ModelFrame) -> Floats:
         second = self.predict_mean(frame)
@@ -235,7 +247,7 @@ class PathFit(CandidatesFit):
             column = path.coefficients[:, nearest]
             # A path of glmnet's own starts at the null model, which ridge never quite reaches.
             if path.lambdas[nearest] != penalty or (nearest == 0 and self.penalty.alpha < 1):
-                solver = solver or Solver(self._problem())
+                solver = solver or self._problem().solver()
                 column = solver.at(np.array([penalty]), column).coefficients[:, 0]
             columns.append(column)
         return np.column_stack(columns), lambdas.tolist() if np.ndim(s) else None
@@ -245,13 +257,16 @@ class PathFit(CandidatesFit):
         return np.asarray(predictor if frame.offset is None else predictor + frame.offset[:, None])
 
     def _mean(self, frame: ModelFrame, coefficients: Floats) -> Floats:
-        return family_named(self.penalty.family).link.mean(self._link(frame, coefficients))
+        mean = np.exp if self.penalty.is_cox else family_named(self.penalty.family).link.mean
+        return np.asarray(mean(self._link(frame, coefficients)))
 
     def _arguments_for(self, rows: Ints, inputs: Inputs) -> dict[str, Any]:
         changes = super()._arguments_for(rows, inputs)
         if self.penalty.penalty_factor is not None:
             by_name = dict(zip(self._slope_names, self.penalty.factors(self.frame), strict=True))
-            changes["penalty_factor"] = [by_name.get(name, 1.0) for name in columns_for(inputs)]
+            changes["penalty_factor"] = [
+                by_name.get(name, 1.0) for name in columns_for(inputs, **self.penalty.reading)
+            ]
         return changes
 
 
@@ -267,6 +282,7 @@ def glmnet(
     lambda_min_ratio: float | None = None,
     standardize: bool = True,
     penalty_factor: Factors = None,
+    cox_ties: str = "breslow",
     subset: PerRow = None,
     weights: PerRow = None,
     offset: PerRow = None,
@@ -283,7 +299,8 @@ def glmnet(
         As for ``lm``. The intercept is not penalised.
     alpha : float
         From 0, for ridge regression, to 1, for the lasso.
-    family : {"gaussian", "binomial", "poisson"}
+    family : {"gaussian", "binomial", "poisson", "cox"}
+        A Cox model's formula is as for ``coxph``: ``"Surv(time, status) ~ x + strata(g)"``.
     lambda_ : float or array, optional
         The penalties. By default, up to ``nlambda`` of them, from the least that zeroes every slope
         down to ``lambda_min_ratio`` times that (0.0001, or 0.01 with more columns than rows).
@@ -292,6 +309,8 @@ def glmnet(
     penalty_factor : array or dict, optional
         A multiple of the penalty for each column, or for the terms and columns named. 0 never
         shrinks a coefficient, and infinity leaves it out.
+    cox_ties : {"breslow", "efron"}
+        How a Cox model treats tied times. The default is glmnet's, and not that of ``coxph``.
 
     Examples
     --------
@@ -305,9 +324,9 @@ def glmnet(
     dtype: float64
     """
     penalty = Penalty(
-        alpha, family, lambda_, nlambda, lambda_min_ratio, standardize, penalty_factor
+        alpha, family, lambda_, nlambda, lambda_min_ratio, standardize, penalty_factor, cox_ties
     )
-    training = Training.of(formula, data, subset, weights, env, offset=offset, copies=COPIES)
+    training = Training.of(formula, data, subset, weights, env, offset=offset, **penalty.reading)
     return _path_fit(glmnet, training, penalty, alpha=alpha)
 
 
@@ -322,6 +341,7 @@ def ridge(
     lambda_min_ratio: float | None = None,
     standardize: bool = True,
     penalty_factor: Factors = None,
+    cox_ties: str = "breslow",
     subset: PerRow = None,
     weights: PerRow = None,
     offset: PerRow = None,
@@ -336,8 +356,10 @@ def ridge(
     >>> round(float(coef(fit, s=11498)["Hits"]), 3)
     0.138
     """
-    penalty = Penalty(0.0, family, lambda_, nlambda, lambda_min_ratio, standardize, penalty_factor)
-    training = Training.of(formula, data, subset, weights, env, offset=offset, copies=COPIES)
+    penalty = Penalty(
+        0.0, family, lambda_, nlambda, lambda_min_ratio, standardize, penalty_factor, cox_ties
+    )
+    training = Training.of(formula, data, subset, weights, env, offset=offset, **penalty.reading)
     return _path_fit(ridge, training, penalty)
 
 
@@ -352,6 +374,7 @@ def lasso(
     lambda_min_ratio: float | None = None,
     standardize: bool = True,
     penalty_factor: Factors = None,
+    cox_ties: str = "breslow",
     subset: PerRow = None,
     weights: PerRow = None,
     offset: PerRow = None,
@@ -365,8 +388,10 @@ def lasso(
     >>> predict(lasso("Salary ~ .", load_data("Hitters").dropna()), s=200, type="nonzero")
     ['CRuns', 'CRBI']
     """
-    penalty = Penalty(1.0, family, lambda_, nlambda, lambda_min_ratio, standardize, penalty_factor)
-    training = Training.of(formula, data, subset, weights, env, offset=offset, copies=COPIES)
+    penalty = Penalty(
+        1.0, family, lambda_, nlambda, lambda_min_ratio, standardize, penalty_factor, cox_ties
+    )
+    training = Training.of(formula, data, subset, weights, env, offset=offset, **penalty.reading)
     return _path_fit(lasso, training, penalty)
 
 

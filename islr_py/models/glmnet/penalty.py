@@ -9,14 +9,17 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arguments import flag, number, one_of, proportion, whole_number
-from islr_py.arrays import ArrayLike, Floats
+from islr_py.arrays import ArrayLike, Floats, Mask
 from islr_py.core.response import Response, response_of
+from islr_py.core.survival import SurvivalResponse
 from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, count, listing
 from islr_py.formula.frame import ModelFrame
+from islr_py.formula.survival import SURVIVAL_FUNCTIONS
 from islr_py.inference.family_outcome import family_outcome
 from islr_py.models.shared.candidates import named_columns, require_variation
-from islr_py.numerics.elastic_net import Path, PenalisedProblem, Solver
+from islr_py.numerics.cox_net import CoxProblem
+from islr_py.numerics.elastic_net import Path, PenalisedProblem
 from islr_py.numerics.families import family_named
 from islr_py.numerics.least_squares import least_squares
 from islr_py.numerics.separation import find_separation
@@ -24,7 +27,7 @@ from islr_py.numerics.separation import find_separation
 Factors = Mapping[str, float] | ArrayLike | None
 
 # How many copies of the model matrix a fit needs at once.
-COPIES = 4.3
+_COPIES = 4.3
 _MOST_LAMBDAS = 10_000
 _FEW_EVENTS = 8
 
@@ -40,10 +43,12 @@ class Penalty:
     lambda_min_ratio: float | None
     standardize: bool
     penalty_factor: Factors
+    cox_ties: str = "breslow"
 
     def __post_init__(self) -> None:
         number("alpha", self.alpha, 0, 1)
-        one_of("family", self.family, ["gaussian", "binomial", "poisson"])
+        one_of("family", self.family, ["gaussian", "binomial", "poisson", "cox"])
+        one_of("cox_ties", self.cox_ties, ["breslow", "efron"])
         whole_number("nlambda", self.nlambda, 1, _MOST_LAMBDAS)
         flag("standardize", self.standardize)
         if self.lambda_min_ratio is not None:
@@ -55,8 +60,21 @@ class Penalty:
         """The arguments by name, apart from ``alpha``."""
         return {name: value for name, value in vars(self).items() if name != "alpha"}
 
+    @property
+    def is_cox(self) -> bool:
+        """Whether the response is a survival time."""
+        return self.family == "cox"
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """How the formula is read: the keywords for ``Training.of``."""
+        cox = {"specials": SURVIVAL_FUNCTIONS, "groupings": ["strata"]}
+        return {"copies": _COPIES, **(cox if self.is_cox else {})}
+
     def problem(self, frame: ModelFrame, model: str) -> tuple[PenalisedProblem, Response]:
         """The frame as arrays, with its response checked against the family."""
+        if self.is_cox:
+            return self._cox_problem(frame, model)
         family = family_named(self.family)
         if self.family == "gaussian" and isinstance(frame.response, Factor):
             raise DataError(
@@ -78,11 +96,19 @@ class Penalty:
         )
         return problem, response_of(frame, outcome.classes, family=family_named(self.family))
 
+    def _cox_problem(self, frame: ModelFrame, model: str) -> tuple[CoxProblem, Response]:
+        response = SurvivalResponse.of(frame, model)
+        y = response.observed(frame)
+        require_variation(frame, y[:, 1] - y[:, 2], model)
+        rows = frame.predictor_matrix, y, frame.weights_or_ones, frame.offset_or_zeros
+        penalty = float(self.alpha), self.factors(frame), self.standardize
+        return CoxProblem(*rows, family_named("poisson"), *penalty, False, self.cox_ties), response
+
     def path(self, problem: PenalisedProblem) -> Path:
         """The solutions at the penalties given, from the largest down, or on glmnet's own path."""
         if self.lambda_ is None:
-            return Solver(problem).path(int(self.nlambda), self.lambda_min_ratio)
-        return Solver(problem).at(np.sort(checked_lambdas("lambda_", self.lambda_, problem))[::-1])
+            return problem.solver().path(int(self.nlambda), self.lambda_min_ratio)
+        return problem.solver().at(np.sort(checked_lambdas("lambda_", self.lambda_, problem))[::-1])
 
     def factors(self, frame: ModelFrame) -> Floats:
         """Each predictor column's multiple of the penalty."""
@@ -124,17 +150,26 @@ def separation_notes(
     is_free = problem.factors < np.inf if is_unpenalised else problem.factors == 0
     if problem.family.name == "gaussian" or not is_free.any():
         return []
-    columns = np.flatnonzero(np.append([True] * problem.intercept, is_free))
-    x, weights = frame.matrix[:, columns], problem.weights
-    kept = least_squares(x, problem.y, weights, intercept=problem.intercept).kept
-    found = find_separation(x[:, kept], problem.family.sides(problem.y), weights)
-    if found is None:
+    if not (names := _unbounded(frame, problem, is_free)):
         return []
-    names = [frame.design.columns[j] for j in columns[kept][found.undetermined]]
     return [
         f"Separation: with no penalty, the coefficients of {listing(names)} have no finite "
         "estimate, and the values given are arbitrary. Use a lambda and a penalty_factor above 0."
     ]
+
+
+def _unbounded(frame: ModelFrame, problem: PenalisedProblem, is_free: Mask) -> list[str]:
+    if isinstance(problem, CoxProblem):
+        return [frame.predictor_columns[j] for j in np.flatnonzero(problem.unbounded(is_free))]
+    columns = np.flatnonzero(np.append([True] * problem.intercept, is_free))
+    x, weights = frame.matrix[:, columns], problem.weights
+    kept = least_squares(x, problem.y, weights, intercept=problem.intercept).kept
+    found = find_separation(x[:, kept], problem.family.sides(problem.y), weights)
+    return (
+        [frame.design.columns[j] for j in columns[kept][found.undetermined]]
+        if found is not None
+        else []
+    )
 
 
 def checked_lambdas(name: str, given: Any, problem: PenalisedProblem | None = None) -> Floats:

@@ -14,7 +14,6 @@ from islr_py.models.glmnet.cross_validation import ValidatedPathFit
 from islr_py.models.glmnet.fit import PathFit
 from islr_py.models.glmnet.summary import estimates_used
 from islr_py.models.shared import candidates_report
-from islr_py.numerics.elastic_net import Solver
 from islr_py.results.charts import Axis, Chart, Guide, Points, Segments
 from islr_py.results.document import Block, Description, Headline, Panels, Section
 from islr_py.results.readable import percent, readable
@@ -84,6 +83,8 @@ def describe(fit: PathFit) -> Description:
     section = candidates_report.estimates_section(fit, estimates, _left_side(fit), caveat)
     scaled = "standardised" if fit.penalty.standardize else "in their own units"
     settings = {"Penalty": f"alpha = {fit.penalty.alpha:g}, with the columns {scaled}"}
+    if fit.penalty.is_cox:
+        settings |= {"Event": str(fit.response.event), "Ties": fit.penalty.cox_ties.title()}
     return fit.description(headlines, findings, [section, _path_section(fit)], settings)
 
 
@@ -91,6 +92,8 @@ def _left_side(fit: PathFit) -> str:
     """What the linear predictor measures."""
     if fit.penalty.family == "binomial":
         return f"log odds of {fit.response.event}"
+    if fit.penalty.is_cox:
+        return f"log relative hazard of {fit.response.event}"
     scale = "log of predicted" if fit.penalty.family == "poisson" else "predicted"
     return f"{scale} {fit.design.response}"
 
@@ -98,8 +101,9 @@ def _left_side(fit: PathFit) -> str:
 def _path_section(fit: PathFit) -> Section:
     """The cross-validation curve, if there is one, and the coefficient paths."""
     blocks: list[Block] = []
-    if fit.foldid is not None:
-        blocks.append(Panels(fit.charts("cv"), say("candidates.captions.validation")))
+    if isinstance(fit, ValidatedPathFit):
+        caption = say("candidates.captions.validation", is_score=fit.curve.is_score)
+        blocks.append(Panels(fit.charts("cv"), caption))
     facts = {"total": len(fit.frame.predictor_columns), "is_chosen": bool(fit.chooser)}
     caption = say("candidates.captions.path", most=candidates_report.MOST_CURVES, **facts)
     paths = path_charts(fit) if len(fit.lambda_) > 1 else []
@@ -118,7 +122,7 @@ def _sizes_axis(fit: PathFit, x: Floats) -> Axis:
 
 
 def penalty_lesson(fit: PathFit) -> Lessons:
-    solver = Solver(fit.penalty.problem(fit.frame, "glmnet")[0])
+    solver = fit._problem().solver()
     slopes = fit.path.coefficients[1:, fit.position][solver.used] * solver.spreads
     sizes = float(solver.lasso[solver.first :] @ np.abs(slopes)) * solver.y_scale
     squares = float(solver.ridge[solver.first :] @ slopes**2) * solver.y_scale

@@ -15,12 +15,17 @@ from islr_py.results.summary import wrapped
 from islr_py.results.tables import AnovaTable
 
 _DIGITS = 4
+_STRATIFIED = (
+    'x <- x[, !grepl("^strata[(][^:]*$", colnames(x)), drop = FALSE]',
+    'y <- stratifySurv(y, as.integer(interaction(frame[startsWith(names(frame), "strata(")])))',
+)
 
 
 def fit_text(fit: PathFit) -> str:
     """What R prints for the fit itself."""
     table = _choices(fit) if isinstance(fit, ValidatedPathFit) else _steps(fit)
-    return f"\nCall:  {fit.r_call.without('control')} \n\n{table}\n"
+    event = f"\nEvent: {fit.response.event}\n" * fit.penalty.is_cox
+    return f"\nCall:  {fit.r_call.without('control')} \n\n{table}\n{event}"
 
 
 def _steps(fit: PathFit) -> str:
@@ -50,7 +55,7 @@ def _choices(fit: ValidatedPathFit) -> str:
 def estimates_used(fit: PathFit) -> pd.Series:
     """The intercept and non-zero slopes at ``lambda_used``."""
     estimates = pd.Series(fit.path.coefficients[:, fit.position], fit._names)
-    return estimates[(estimates != 0) | (estimates.index == INTERCEPT)]
+    return estimates[(estimates != 0) | (estimates.index == INTERCEPT) & (not fit.penalty.is_cox)]
 
 
 def summarise(fit: PathFit) -> PathSummary:
@@ -71,6 +76,7 @@ def r_code(fit: PathFit) -> RScript:
         Statement(fit.call.r("model.frame", {}).with_arguments(drop_unused_levels=True), "frame"),
         f"x <- model.matrix(terms(frame), frame){slopes}",
         "y <- model.response(frame)",
+        *_STRATIFIED * bool(fit.design.terms.groupings),
         "x <- cbind(x, 0) # glmnet needs two columns, and ignores a constant one." * is_lone,
         fit.r_foldid,
         "y <- if (is.matrix(y)) y[, 2:1] else cbind(1 - y, y)" * has_trials,
@@ -87,10 +93,13 @@ def _matrix_call(fit: PathFit) -> RCall:
         given["penalty_factor"] = penalty.factors(frame)
     if "foldid" in given:
         given["foldid"] = Code("foldid")
-    if not fit.design.terms.intercept:
+    if penalty.is_cox:
+        given["cox_ties"] = penalty.cox_ties  # R is about to change its default.
+    elif not fit.design.terms.intercept:
         given["intercept"] = False
     for name in ("weights", "offset"):
         if getattr(frame, name) is not None:
             given[name] = Code(f"model.{name}(frame)")
     function = "glmnet" if fit.foldid is None else "cv.glmnet"
-    return RCall(function, [], {"x": Code("x"), "y": Code("y"), **given}, ["glmnet"])
+    packages = ["survival"] * penalty.is_cox + ["glmnet"]
+    return RCall(function, [], {"x": Code("x"), "y": Code("y"), **given}, packages)

@@ -99,6 +99,6 @@ def named_columns(frame: ModelFrame, argument: str, names: str | Sequence[str]) 
     return sorted(set(positions))
 
 
-def columns_for(inputs: Inputs) -> tuple[str, ...]:
+def columns_for(inputs: Inputs, **reading: Any) -> tuple[str, ...]:
     """The predictor columns that a formula makes from these rows."""
-    return training_frame(inputs).predictor_columns
+    return training_frame(inputs, **reading).predictor_columns

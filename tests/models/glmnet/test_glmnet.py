@@ -128,7 +128,7 @@ def test_cross_validating_a_tuned_lasso_on_noise_reports_no_skill():
         ({"lambda_": [1, -1]}, "lambda_= must be at least 0"),
         ({"lambda_": 1}, "several penalties"),
         ({"alpha": 1.5}, "alpha= must be at most 1"),
-        ({"family": "cox"}, "family="),
+        ({"family": "multinomial"}, "family="),
         ({"family": "binomial"}, "outside 0 to 1"),
         ({"nfolds": 33}, "more folds"),
         ({"foldid": [1, 2]}, "has 2 values"),
