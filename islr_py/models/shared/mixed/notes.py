@@ -7,7 +7,7 @@ from itertools import permutations
 import numpy as np
 
 from islr_py.errors import listing
-from islr_py.formula.design import FactorCoding
+from islr_py.formula.design import INTERCEPT, FactorCoding
 from islr_py.formula.terms import Terms
 from islr_py.inference.aliasing import dependence_notes
 from islr_py.inference.random_terms import (
@@ -65,9 +65,14 @@ def _singular_note(
         changes[part.position] = _simpler(structure, term) if part.rank else []
     formula = formula_with(structure.frame.design.terms, changes)
     is_plain = len(changes) == len(structure.terms) and not any(changes.values())
+    # An intercept that is uncorrelated with a slope depends on where that predictor is 0.
+    groups = [term.group for term in structure.terms]
+    is_apart = any(p.columns == (INTERCEPT,) and groups.count(p.group) > 1 for p in singular)
+    centring = " If 0 is far from a slope's predictor, centre that predictor first." * is_apart
     return (
         f"Singular fit: {'; '.join(causes)}. The data are too few to show that variation, or it is "
         f'not there. A simpler model is "{formula}"{f", fitted by {plain}()" * is_plain}.'
+        + centring
     )
 
 
