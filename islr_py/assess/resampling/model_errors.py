@@ -20,6 +20,8 @@ from islr_py.errors import DataError, count, listing
 from islr_py.numerics.random import RandomStream
 from islr_py.numerics.roc import Ranking
 
+_ROUNDING = 1e-9
+
 
 @dataclass(frozen=True, eq=False)
 class Contest:
@@ -55,15 +57,19 @@ class Contest:
     def table(self) -> pd.DataFrame:
         """A row for each model. Training errors have another name, and no standard errors."""
         best, errors = self.errors[self.leader], self.errors.values()
-        rows = [
-            (e.error, e.se, abs(e.error - best.error), e.se_of_difference(best)) for e in errors
-        ]
+        rows = [(e.error, e.se, *_gap(e, best)) for e in errors]
         table = pd.DataFrame(
             rows, list(self.errors), ["error", "se", "difference", "difference.se"]
         )
         if self.rankings and not self.loss.higher_is_better:
             table["AUC"] = [ranking.area for ranking in self.rankings.values()]
         return table.filter(["error", "AUC"]).add_prefix("training.") if self.is_training else table
+
+
+def _gap(errors: FoldErrors, best: FoldErrors) -> tuple[float, float]:
+    """With its SE. Models that predict alike, as lm and a balanced lmer do, differ by rounding."""
+    gap, se = abs(errors.error - best.error), errors.se_of_difference(best)
+    return (0.0, 0.0) if gap + se < _ROUNDING * abs(best.error) else (gap, se)
 
 
 def on_folds(

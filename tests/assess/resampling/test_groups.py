@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import islr_py as islr
+from islr_py.assess.checks.prediction_checks import Optimism
 from islr_py.assess.performance import performance
 from islr_py.errors import quietly
 from tests.support import assert_matches, dataset, r_results
@@ -103,6 +104,18 @@ def test_a_formulas_outermost_groups_are_the_default():
     assert not is_whole(islr.cv(fit, 3, groups=False).folds, CHICKS["Chick"])
     assert islr.cv(with_error("Diet")).k == 4
     assert "grouped by Chick" in performance(fit).method
+
+
+def test_a_mixed_model_predicts_a_held_out_group_by_the_population():
+    # With every chick weighed at the same times, that is the line of least squares.
+    whole = CHICKS[CHICKS.groupby("Chick")["Time"].transform("size") == 12]
+    mixed, line = islr.lmer("weight ~ Time + (1 | Chick)", whole), islr.lm("weight ~ Time", whole)
+    result = islr.cv(mixed, 3, seed=1)
+    assert not result.notes
+    assert_matches(result.predictions, islr.cv(line, 3, groups="Chick", seed=1).predictions)
+    assert not islr.compare(mixed, line, k=3).table["difference"].any()
+    assert_matches(Optimism.of(performance(mixed)).training, np.mean(line.residuals() ** 2))
+    assert (islr.boot(mixed, lambda fit: len(fit.ranef()["Chick"]), 2).t == 45).all(axis=None)
 
 
 def test_repeats_keep_the_standard_error_of_one():
