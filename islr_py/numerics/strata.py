@@ -21,7 +21,7 @@ _ROUNDING = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
-class Groups:
+class GroupColumns:
     """A column for each group, which holds 1 in its rows, or else the ``values`` of a slope."""
 
     codes: Ints
@@ -44,7 +44,7 @@ class Groups:
         """Each row's group mean, or its point on the group's line."""
         return np.asarray(self.columns @ (self.columns.T @ x))
 
-    def lies_within(self, other: "Groups") -> bool:
+    def lies_within(self, other: "GroupColumns") -> bool:
         """Whether each of these groups is a part of one of the other's."""
         owners = np.empty(len(self.sizes), np.intp)
         owners[self.codes] = other.codes
@@ -57,9 +57,9 @@ class ErrorStrata:
     ``dimensions`` has the degrees of freedom of each but the intercept.
     """
 
-    def __init__(self, terms: Sequence[Groups], intercept: bool) -> None:
+    def __init__(self, terms: Sequence[GroupColumns], intercept: bool) -> None:
         n = len(terms[0].codes)
-        self.terms, self.intercept = [*terms, Groups(np.arange(n))], intercept
+        self.terms, self.intercept = [*terms, GroupColumns(np.arange(n))], intercept
         self._spans = [_Span(self.terms[: k + 1]) for k in range(len(self.terms))]
         self.dimensions = np.diff([int(intercept), *(span.rank for span in self._spans)])
 
@@ -93,8 +93,8 @@ class ErrorStrata:
 class _Span:
     """The space that some groups' columns span."""
 
-    def __init__(self, terms: Sequence[Groups]) -> None:
-        needed: list[Groups] = []
+    def __init__(self, terms: Sequence[GroupColumns]) -> None:
+        needed: list[GroupColumns] = []
         for term in sorted(terms, key=lambda term: (term.values is not None, -len(term.sizes))):
             if term.values is not None or not any(kept.lies_within(term) for kept in needed):
                 needed.append(term)

@@ -15,7 +15,7 @@ from islr_py.assess.checks.correlated_errors import Sequencing, Serial
 from islr_py.assess.checks.family_checks import allowing_for_overdispersion, dispersion_grade
 from islr_py.assess.checks.finding import severity
 from islr_py.assess.checks.masked_outliers import NO_ROWS, Discordant, discordant_rows
-from islr_py.assess.checks.nonlinearity import Curve, missing_terms
+from islr_py.assess.checks.nonlinearity import Bend, missing_terms
 from islr_py.assess.checks.outlier_groups import hidden_group
 from islr_py.assess.checks.row_verdicts import RowVerdicts, row_verdicts
 from islr_py.assess.checks.working_regression import FEWEST_DF, Regression
@@ -84,7 +84,7 @@ class Diagnosis:
     The last two are None if the missing terms leave no residuals to judge.
     """
 
-    curve: Curve | None
+    curve: Bend | None
     own: Symptoms
     straightened: Symptoms | None
     evened: Symptoms | None

@@ -43,7 +43,7 @@ _AS_TIGHT = 1.3
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
+class Bend:
     """The clearest ``gain``, and the ``shapes`` that would repair the mean.
 
     ``model`` has them if the verdict is not "ok". ``group`` holds any bad rows that they would not
@@ -75,7 +75,7 @@ class Curve:
 
 def missing_terms(
     frame: ModelFrame, model: Regression, sequencing: Sequencing, group: Ints, takes_terms: bool
-) -> Curve | None:
+) -> Bend | None:
     """Test for curves and interactions without the discordant rows. None if there are none to try.
 
     A ``group`` of rows is left out as well, unless the rest curve or terms would explain it.
@@ -91,7 +91,7 @@ def missing_terms(
     constant = None if trimmed.is_exact or not takes_terms else curvature.constant_gain(trimmed)
     if constant and (grade := curvature.sizes_for(model).grade(constant.p, constant.share)) != "ok":
         raised = search.applied(model, [CONSTANT])
-        return Curve(grade, constant, [CONSTANT], raised, trimmed, group, search)
+        return Bend(grade, constant, [CONSTANT], raised, trimmed, group, search)
     if np.isin(group, trimmed.rows).any():
         if _is_explained(search, trimmed, group):
             group = NO_ROWS
@@ -105,9 +105,9 @@ def missing_terms(
         bend := _bend_to_far_rows(search, sample, trimmed, gains)
     ):
         curved = search.applied(model, [bend.shape])
-        return Curve("problem", bend, [bend.shape], curved, sample, group, search)
+        return Bend("problem", bend, [bend.shape], curved, sample, group, search)
     if not (suspected := curvature.flagged(trimmed, gains)):
-        return Curve("ok", gain, [gain.shape], given, trimmed, group, search)
+        return Bend("ok", gain, [gain.shape], given, trimmed, group, search)
     shapes = search.repair(trimmed)
     # Choose again if the curve had made sound rows look extreme, or had hidden gross errors.
     odd = discordant_rows(search.applied(sample, shapes))
@@ -126,9 +126,9 @@ def missing_terms(
     # A wiggle that no plain term would capture is not worth a caution.
     is_slight = 1 - repaired.deviance / trimmed.deviance < curvature.sizes_for(model).caution / 2
     if verdict == "ok" or (verdict == "caution" and is_slight):
-        return Curve("ok", gain, [gain.shape], given, trimmed, group, search)
+        return Bend("ok", gain, [gain.shape], given, trimmed, group, search)
     group = group if 2 * np.isin(group, clean.rows).sum() < len(group) else NO_ROWS
-    return Curve(verdict, confirmed, shapes, search.applied(model, shapes), clean, group, search)
+    return Bend(verdict, confirmed, shapes, search.applied(model, shapes), clean, group, search)
 
 
 def _bend_to_far_rows(
@@ -207,7 +207,7 @@ def _robust_p(null: Regression, curved: Regression, columns: Floats) -> float:
     return float(f_upper(statistic / len(estimates), len(estimates), curved.df))
 
 
-def nonlinearity(fit: Fit, shown: Regression, curve: Curve, remedy: str | None) -> Finding:
+def nonlinearity(fit: Fit, shown: Regression, curve: Bend, remedy: str | None) -> Finding:
     """What is said of the curve. ``remedy`` is given for a model that takes no further terms."""
     chart = partial(charts.curvature, fit, shown, curve.gain.shape.subject)
     is_ok, n = curve.verdict == "ok", len(shown)

@@ -21,7 +21,7 @@ from islr_py.formula.parser import parse_formula
 from islr_py.formula.rows import per_row
 from islr_py.formula.terms import Term, expand
 from islr_py.formula.values import from_python
-from islr_py.numerics.strata import Groups
+from islr_py.numerics.strata import GroupColumns
 
 # False asks for plain rows, where None asks for the groups in the model's formula.
 GroupChoice = PerRow | Literal[False]
@@ -73,7 +73,7 @@ class Partition:
 
     def holds(self, codes: Ints) -> bool:
         """Whether each of the groups that these codes make lies within one of its own."""
-        return Groups(_ranks(codes)).lies_within(Groups(self.codes))
+        return GroupColumns(_ranks(codes)).lies_within(GroupColumns(self.codes))
 
     def on(self, fit: Fit, argument: str) -> "Partition":
         """The same for another fit's rows: by its name, or else by the rows' labels."""

@@ -11,7 +11,7 @@ from islr_py.errors import DataError, FormulaError
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.groups import crossed, naming_groups
 from islr_py.formula.terms import Term, Terms
-from islr_py.numerics.strata import ErrorStrata, Groups
+from islr_py.numerics.strata import ErrorStrata, GroupColumns
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,10 +99,10 @@ class ErrorTerm:
         )
         return terms.text.replace(terms.groupings[0].node.text, f"Error({' + '.join(written)})")
 
-    def cells(self, names: Term) -> Groups:
+    def cells(self, names: Term) -> GroupColumns:
         """The combinations of some of its variables."""
         codes = crossed([self.frame.groups[name] for name in names]).codes
-        return Groups(np.unique(codes, return_inverse=True)[1])
+        return GroupColumns(np.unique(codes, return_inverse=True)[1])
 
     def _has_slopes(self, name: str, term: Term) -> bool:
         x, others = self.frame.variables.get(name), tuple(k for k in term if k != name)
@@ -111,7 +111,7 @@ class ErrorTerm:
             is_number and bool(others) and not self.cells(others).lies_within(self.cells((name,)))
         )
 
-    def _groups(self, term: Term) -> Groups:
+    def _groups(self, term: Term) -> GroupColumns:
         slopes = self.slopes[term]
         if not (factors := tuple(name for name in term if name not in slopes)):
             raise DataError(f"{':'.join(term)} in Error() has no groups. Write Error(g/x).")
@@ -122,4 +122,4 @@ class ErrorTerm:
             x = np.asarray(getattr(self.frame.variables[name], "values", None))
             # Centring keeps the digits of a date, and with the margin there it changes no span.
             values = values * (x - x.mean() * (set(term) - {name} in known))
-        return Groups(self.cells(factors).codes, values)
+        return GroupColumns(self.cells(factors).codes, values)

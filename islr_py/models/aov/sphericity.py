@@ -14,7 +14,7 @@ from islr_py.errors import DataError
 from islr_py.models.aov.error_term import ErrorTerm
 from islr_py.models.aov.stratum import ROUNDING, Stratum
 from islr_py.numerics.distributions import chi_squared_upper, f_upper
-from islr_py.numerics.strata import Groups
+from islr_py.numerics.strata import GroupColumns
 from islr_py.results.tables import Table
 from islr_py.results.wording import say
 
@@ -90,7 +90,7 @@ def sphericities(error: ErrorTerm, strata: Sequence[Stratum]) -> Iterator[Spheri
                 yield Sphericity(stratum, np.append(spreads, np.zeros(d))[:d] ** 2, df)
 
 
-def _layout(error: ErrorTerm, k: int) -> tuple[Groups, Ints]:
+def _layout(error: ErrorTerm, k: int) -> tuple[GroupColumns, Ints]:
     """Each row's subject, and which of the subject's measures it is, for the k-th stratum."""
     terms = error.by.terms
     if k < len(terms):
@@ -101,7 +101,7 @@ def _layout(error: ErrorTerm, k: int) -> tuple[Groups, Ints]:
         vector = error.frame.sources[name]
         values = vector.codes if isinstance(vector, Factor) else vector.values
         codes = np.unique(values, axis=0, return_inverse=True)[1].ravel()
-        if not subjects.lies_within(Groups(codes)):
+        if not subjects.lies_within(GroupColumns(codes)):
             cells = np.unique(cells * (codes.max() + 1) + codes, return_inverse=True)[1]
     return subjects, cells
 
