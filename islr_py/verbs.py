@@ -180,12 +180,12 @@ def anova(
     fit: Result,
     /,
     *others: Fit,
-    type: int = 1,
+    type: int | None = None,
     test: str | None = None,
     vcov: Covariance = None,
     level: float | None = None,
 ) -> AnovaTable:
-    """Tests of a fit's terms, or of nested fits against each other."""
+    """Tests of a fit's terms, or of nested fits. As in R, ``type`` is 1, but 3 for ``lmer``."""
 
 
 @_verb()

@@ -12,7 +12,7 @@ from islr_py.data.grid import Cells
 from islr_py.scoring.specimens import Specimens
 
 
-class Column:
+class FileColumn:
     """One piece of a column."""
 
     def texts(self, decimal: str) -> Cells:
@@ -29,7 +29,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class TypedColumn(Column):
+class TypedColumn(FileColumn):
     """Values that have a type already: a Parquet file's, R's, or a model's."""
 
     stored: pa.Array
@@ -71,7 +71,7 @@ class TypedColumn(Column):
 
 
 @dataclass(frozen=True)
-class WrittenColumn(Column):
+class WrittenColumn(FileColumn):
     """A text file's cells. They are stored as numbers only if that loses nothing."""
 
     written: Cells
@@ -92,7 +92,7 @@ class WrittenColumn(Column):
 
 
 @dataclass(frozen=True)
-class SheetColumn(Column):
+class SheetColumn(FileColumn):
     """A whole column of a workbook, in which each cell has its own type."""
 
     held: list[Any]

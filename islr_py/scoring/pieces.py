@@ -25,7 +25,7 @@ from islr_py.data.layout import Layout, TableRows, columns_of, find_rows
 from islr_py.data.long_text import FIRST_ROWS, grids_of
 from islr_py.data.workbooks import read_workbook
 from islr_py.errors import as_notes, warn
-from islr_py.scoring.columns import Column, SheetColumn, TypedColumn, WrittenColumn
+from islr_py.scoring.columns import FileColumn, SheetColumn, TypedColumn, WrittenColumn
 from islr_py.scoring.specimens import Specimens
 
 CELLS_AT_A_TIME = 2**19
@@ -37,7 +37,7 @@ class Piece(NamedTuple):
 
     places: Ints
     table: pd.DataFrame
-    columns: list[Column]
+    columns: list[FileColumn]
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,7 @@ def source_of(file: Path, options: Mapping[str, Any], request: Request, stack: E
 
 def _from_frame(frame: pd.DataFrame, request: Request) -> Source:
     names = list(frame.columns)
-    columns: list[Column] = [TypedColumn.of(column) for _, column in frame.items()]
+    columns: list[FileColumn] = [TypedColumn.of(column) for _, column in frame.items()]
     if not frame.index.equals(pd.RangeIndex(len(frame))):
         names, columns = ["", *names], [TypedColumn.of(frame.index), *columns]
     request.check_size(len(frame), len(names))
@@ -174,7 +174,7 @@ def _from_sheet(grid: CellGrid, layout: Layout, spelling: Spelling, request: Req
     cells, lines = _Cells(rows, grid, spelling, request), _lines(rows)
     cells.add(lines, texts := columns_of(rows.above, rows.middle, rows.below, len(rows.names)))
     held = [(grid.written or {})[line] for line in lines.tolist()]
-    columns: list[Column] = [SheetColumn([row[at] for row in held]) for at in range(len(texts))]
+    columns: list[FileColumn] = [SheetColumn([row[at] for row in held]) for at in range(len(texts))]
     pieces = (Piece(lines, cells.table(lines, texts), columns) for _ in range(1))
     return cells.source(pieces, grid.notes, "Row")
 

@@ -31,7 +31,7 @@ from islr_py.formula.novelty import watching
 from islr_py.progress import progress_bar
 from islr_py.reporting.output import FilePath, check_destination, replacing
 from islr_py.scoring import writers
-from islr_py.scoring.columns import Column, TypedColumn
+from islr_py.scoring.columns import FileColumn, TypedColumn
 from islr_py.scoring.pieces import Piece, Request, Source, source_of
 from islr_py.scoring.scores import scores_of
 
@@ -142,7 +142,7 @@ class _Scoring:
         is_weight = isinstance(weights, str) and name in weights
         return self.trained is None or name in self.trained or is_weight
 
-    def pieces(self, source: Source, file: str) -> Iterator[list[Column]]:
+    def pieces(self, source: Source, file: str) -> Iterator[list[FileColumn]]:
         """Each piece's own columns, and then the new ones."""
         for name in self.fit.design.predictors if hasattr(self.fit, "design") else ():
             if name not in source.names:

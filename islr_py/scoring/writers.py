@@ -19,7 +19,7 @@ import pyarrow.compute as pc
 
 from islr_py.data.grid import Cells
 from islr_py.errors import DataError, listing, warn
-from islr_py.scoring.columns import Column
+from islr_py.scoring.columns import FileColumn
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet")
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 2**20 - 1, 2**14, 2**15 - 1
@@ -36,7 +36,7 @@ _EXCEL_FORMATS = {
     datetime.timedelta: "[h]:mm:ss",
 }
 
-Pieces = Iterable[list[Column]]
+Pieces = Iterable[list[FileColumn]]
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from islr_py.arrays import Floats, Ints
 from islr_py.assess.checks import charts, remedies
 from islr_py.assess.checks.finding import SMALL_SAMPLE, Finding, not_assessed
 from islr_py.assess.performance import SEED, Performance, performance
-from islr_py.assess.resampling.sampling import Partition, nested_variables
+from islr_py.assess.resampling.sampling import RowGroups, nested_variables
 from islr_py.core.fit import Fit
 from islr_py.core.predictions import TRAINING
 from islr_py.data.vectors import Factor
@@ -80,7 +80,7 @@ def _as_new_groups(frame: ModelFrame, held_out: Ints) -> ModelFrame:
     """The training rows, without the help of their own groups' effects, which unseen ones lack."""
     if "random" not in frame.design.terms.grouping_kinds:
         return frame
-    names = nested_variables(frame, Partition(None, held_out, frame.index))
+    names = nested_variables(frame, RowGroups(None, held_out, frame.index))
     new = {
         name: Factor(np.full(len(frame), len(factor.levels)), (*factor.levels, "(new)"))
         for name, factor in frame.groups.items()

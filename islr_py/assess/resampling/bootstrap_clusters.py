@@ -16,7 +16,7 @@ from islr_py.assess.resampling.bootstrap_statistics import (
     counted_rows,
 )
 from islr_py.assess.resampling.runner import Failure
-from islr_py.assess.resampling.sampling import GroupChoice, Partition, Sampling, nested_variables
+from islr_py.assess.resampling.sampling import GroupChoice, RowGroups, Sampling, nested_variables
 from islr_py.core.copies import copy_counts
 from islr_py.data.frames import as_frame
 from islr_py.errors import DataError
@@ -77,9 +77,9 @@ def _sampling_of_data(data: Any, cluster: GroupChoice, strata: PerRow) -> tuple[
         table = as_frame(data) if is_named else pd.DataFrame(index=index)
     inputs, nested = Inputs("~ 1", table), set()
     groups = (
-        None if cluster is None or cluster is False else Partition.of(cluster, "cluster", inputs)
+        None if cluster is None or cluster is False else RowGroups.of(cluster, "cluster", inputs)
     )
-    layers = None if strata is None else Partition.of(strata, "strata", inputs)
+    layers = None if strata is None else RowGroups.of(strata, "strata", inputs)
     for name, column in table.items():
         with suppress(TypeError):  # A column of lists names no groups.
             if groups and groups.holds(pd.factorize(column)[0]):

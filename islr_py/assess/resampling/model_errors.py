@@ -11,7 +11,7 @@ from islr_py.arrays import Mask
 from islr_py.assess.assessed_rows import NOTHING_TO_ASSESS, assessed_frame, left_out_notes
 from islr_py.assess.resampling.fold_errors import FoldErrors, fold_errors
 from islr_py.assess.resampling.out_of_fold import hold_out
-from islr_py.assess.resampling.sampling import Partition, Sampling
+from islr_py.assess.resampling.sampling import RowGroups, Sampling
 from islr_py.assess.resampling.splits import Splits
 from islr_py.core.fit import Fit
 from islr_py.core.overlap import overlap_notes
@@ -89,7 +89,7 @@ def on_folds(
 
 
 def on_table(
-    models: Mapping[str, Fit], loss: Loss, table: pd.DataFrame | None, groups: Partition | None
+    models: Mapping[str, Fit], loss: Loss, table: pd.DataFrame | None, groups: RowGroups | None
 ) -> Contest:
     """Every model's errors on a test table, or else on the training rows. Nothing is refitted.
 

@@ -30,7 +30,7 @@ _MOST_REPEATS = 1_000
 
 
 @dataclass(frozen=True, eq=False)
-class Partition:
+class RowGroups:
     """A code from 0 for each row of ``index``. ``text`` is how it was named, unless by an array."""
 
     text: str | None
@@ -40,7 +40,7 @@ class Partition:
     @classmethod
     def of(
         cls, given: Any, argument: str, inputs: Inputs, frame: ModelFrame | None = None
-    ) -> "Partition":
+    ) -> "RowGroups":
         """From a column's name, a formula or an array: for a frame's rows, or all the data's."""
         text, name = given if isinstance(given, str) else None, f"{argument}="
         if text is not None:
@@ -67,18 +67,18 @@ class Partition:
         """What a sentence calls it."""
         return "the labels given" if self.text is None else self.text.lstrip("~ ")
 
-    def take(self, rows: Ints) -> "Partition":
+    def take(self, rows: Ints) -> "RowGroups":
         """Some of the rows, with no code left unused."""
-        return Partition(self.text, _ranks(self.codes[rows]), self.index[rows])
+        return RowGroups(self.text, _ranks(self.codes[rows]), self.index[rows])
 
     def holds(self, codes: Ints) -> bool:
         """Whether each of the groups that these codes make lies within one of its own."""
         return GroupColumns(_ranks(codes)).lies_within(GroupColumns(self.codes))
 
-    def on(self, fit: Fit, argument: str) -> "Partition":
+    def on(self, fit: Fit, argument: str) -> "RowGroups":
         """The same for another fit's rows: by its name, or else by the rows' labels."""
         if self.text is not None:
-            return Partition.of(self.text, argument, fit.inputs, fit.frame)
+            return RowGroups.of(self.text, argument, fit.inputs, fit.frame)
         if fit.frame.index.equals(self.index):
             return self
         if not (self.index.is_unique and fit.frame.index.isin(self.index).all()):
@@ -109,7 +109,7 @@ def grouping_terms(frame: ModelFrame) -> dict[Term, Ints]:
     return {term: crossed([frame.groups[name] for name in term]).codes for term in terms}
 
 
-def nested_variables(frame: ModelFrame, groups: Partition) -> set[str]:
+def nested_variables(frame: ModelFrame, groups: RowGroups) -> set[str]:
     """The variables to relabel so that these groups, and all within them, are new to the model."""
     terms = grouping_terms(frame)
     inside = [term for term, codes in terms.items() if groups.holds(codes)]
@@ -121,17 +121,17 @@ def nested_variables(frame: ModelFrame, groups: Partition) -> set[str]:
     return names
 
 
-def outermost_groups(fits: Sequence[Fit]) -> list[Partition]:
+def outermost_groups(fits: Sequence[Fit]) -> list[RowGroups]:
     """The groups in these fits' formulas that lie within no others, the fewest first.
 
     Those that are also a fixed factor do not count: without one, its rows could not be predicted.
     """
-    found: list[Partition] = []
+    found: list[RowGroups] = []
     for fit in fits:
         frame = fit.frame
         fixed = [v.codes for v in frame.variables.values() if isinstance(v, Factor)]
         for term, codes in grouping_terms(frame).items():
-            groups = Partition(f"~ {':'.join(term)}", _ranks(codes), frame.index)
+            groups = RowGroups(f"~ {':'.join(term)}", _ranks(codes), frame.index)
             if 1 < len(groups) < len(frame) and not any(map(groups.holds, fixed)):
                 found.append(groups)
     found.sort(key=len)
@@ -142,8 +142,8 @@ def outermost_groups(fits: Sequence[Fit]) -> list[Partition]:
 class Sampling:
     """How to draw folds or replicates. ``crossing`` names the model's groups that are not kept."""
 
-    groups: Partition | None = None
-    strata: Partition | None = None
+    groups: RowGroups | None = None
+    strata: RowGroups | None = None
     repeats: int = 1
     crossing: tuple[str, ...] = ()
 
@@ -160,8 +160,8 @@ class Sampling:
 
         Of crossed groups the fewest are kept whole: they are the least replicated.
         """
-        inputs, frame, others = fits[0].inputs, fits[0].frame, list[Partition]()
-        kept: Partition | None = None
+        inputs, frame, others = fits[0].inputs, fits[0].frame, list[RowGroups]()
+        kept: RowGroups | None = None
         if groups is None:
             # A model that was tuned on whole groups must be judged on them.
             searches = ((getattr(fit.procedure, "sampling", cls()).groups, fit) for fit in fits)
@@ -169,8 +169,8 @@ class Sampling:
             if found := tuned[:1] or outermost_groups(fits):
                 kept, *others = found
         elif groups is not False:
-            kept = Partition.of(groups, argument, inputs, frame)
-        layers = None if strata is None else Partition.of(strata, "strata", inputs, frame)
+            kept = RowGroups.of(groups, argument, inputs, frame)
+        layers = None if strata is None else RowGroups.of(strata, "strata", inputs, frame)
         if kept:
             first = np.unique(cases := case_numbers(frame), return_index=True)[1]
             kept = replace(kept, codes=_ranks(kept.codes[first[cases]]))
@@ -229,5 +229,5 @@ class Sampling:
         ]
 
     @property
-    def _parts(self) -> dict[str, Partition | None]:
+    def _parts(self) -> dict[str, RowGroups | None]:
         return {"groups": self.groups, "strata": self.strata}

@@ -95,6 +95,9 @@ class MultistratumFit(CoefficientModel):
         """Why the strata give no one estimate of each effect."""
         return say("aov.notes.unbalanced", cause=self.imbalance, terms=self._split)
 
+    def __dir__(self) -> list[str]:
+        return [name for name in super().__dir__() if name != "estimates" or not self.imbalance]
+
     def require_effects(self, verb: str) -> None:
         if self.imbalance:
             raise DataError(
@@ -181,7 +184,7 @@ class MultistratumFit(CoefficientModel):
         self.require_effects("sphericity")
         return sphericity_table(ErrorTerm(self.frame), self.strata)
 
-    def linear_hypothesis(self, *arguments: Any, **options: Any) -> Any:
+    def linear_hypothesis(self, hypotheses: Any, **options: Any) -> Any:
         """Not for this model, whose strata have different errors."""
         raise DataError("With Error(), no one error tests every hypothesis. Use contrast().")
 

@@ -198,6 +198,9 @@ class PathFit(CandidatesFit):
             return self.frame.series(point.martingale)
         return super().residuals()
 
+    def _answers(self, verb: str) -> bool:
+        return (verb != "residuals" or self.classes is None) and super()._answers(verb)
+
     def predict_probabilities(self, frame: ModelFrame) -> Floats:
         second = self.predict_mean(frame)
         return np.column_stack([1 - second, second])
