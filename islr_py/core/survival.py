@@ -194,6 +194,8 @@ def _with_ties_restored(times: Floats) -> Floats:
     if len(distinct := np.unique(times)) < 2:
         return times
     is_apart = np.diff(distinct, prepend=-np.inf) > _ROUNDING * max(1, distinct.mean())
+    if is_apart.all():
+        return times
     moved = pd.Index(distinct[~is_apart]).get_indexer(pd.Index(times.ravel())).reshape(times.shape)
     targets = distinct[is_apart][np.cumsum(is_apart)[~is_apart] - 1]
     return np.where(moved < 0, times, np.append(targets, np.nan)[moved])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from islr_py.arrays import Floats, Ints
-from islr_py.numerics.risk_sets import time_keys
+from islr_py.numerics.risk_sets import stable_order, time_keys
 
 PAIR_KINDS = ("concordant", "discordant", "tied.x", "tied.y", "tied.xy")
 
@@ -46,7 +46,7 @@ def count_pairs(observed: Floats, scores: Floats, weights: Floats) -> PairCounts
     def by_row(earlier: Floats, later: Floats) -> Floats:
         return np.bincount(rows, signs * earlier + ends * later, n).astype(np.float64)
 
-    by_rank = np.argsort(ranks * len(rows) + np.arange(len(rows)))
+    by_rank = stable_order(ranks)
     every = _partners(strata[rows], places, dying, living)
     level, same = np.zeros_like(every), by_rank[np.bincount(ranks)[ranks[by_rank]] > 1]
     level[2] = dying
@@ -73,8 +73,8 @@ def _partners(groups: Ints, places: Ints, dying: Floats, living: Floats) -> Floa
 
 
 def _spans(is_new: np.ndarray) -> tuple[Ints, Ints]:
-    edges, span = np.append(np.flatnonzero(is_new), len(is_new)), np.cumsum(is_new)
-    return edges[span - 1], edges[span]
+    edges = np.append(np.flatnonzero(is_new), len(is_new))
+    return edges[:-1].repeat(sizes := np.diff(edges)), edges[1:].repeat(sizes)
 
 
 def _from_zero(values: Floats) -> Floats:

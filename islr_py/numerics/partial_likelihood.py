@@ -43,6 +43,8 @@ class PartialLikelihood:
         eta = np.where(self.sets.is_used & (self.weights > 0), eta, -np.inf)
         # Only ratios within a stratum matter, so its highest risk is made 1: none can overflow.
         highest = np.full(self.strata.max() + 1, -np.inf)
+        if len(highest) == 1 and np.isfinite(top := eta.max(keepdims=True)):
+            return CoxPoint(self, eta - top, top)
         np.maximum.at(highest, self.strata, eta)
         highest[np.isinf(highest)] = 0
         return CoxPoint(self, eta - highest[self.strata], highest)

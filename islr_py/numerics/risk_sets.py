@@ -38,7 +38,7 @@ class RiskSets:
         """A row is at risk after its start, up to and including its stop."""
         opens, closes = time_keys(start, stop, strata)
         events = np.flatnonzero(event)
-        events = events[np.argsort(closes[events] * len(stop) + events)]
+        events = events[stable_order(closes[events])]
         passed = np.cumsum(np.bincount(closes[events], minlength=closes.max() + 1) > 0)
         first, last, n_slots = passed[opens], passed[closes], int(passed[-1])
         earliest = np.full(strata.max() + 1, n_slots)
@@ -57,7 +57,9 @@ class RiskSets:
     def at_risk(self, values: Floats, weights: Floats | None = None) -> Floats:
         """For each slot, the sum of these values, or rows of values, over the rows at risk."""
         ends = self.ends if weights is None else _weighted(self.ends, weights)
-        return np.asarray(self.places @ self._cumulated(ends @ values, -1))
+        cells = self._cumulated(ends @ values, -1)
+        # With one line, the cells are the slots.
+        return cells if self.shapes == [(1, self.places.shape[0])] else self.places @ cells
 
     def among_ties(self, values: Floats, weights: Floats) -> Floats:
         """The same over the events, for the slots that have several."""
@@ -80,12 +82,13 @@ class RiskSets:
 
     @cached_property
     def _tied_rows(self) -> Any:
-        shape = self.places.shape[0], len(self.is_used)
-        return _marks(self.slot, self.events, shape)[self.tied]
+        sizes = np.bincount(self.slot)
+        rows = np.arange(len(self.tied)).repeat(sizes[self.tied])
+        return _marks(rows, self.events[sizes[self.slot] > 1], (len(self.tied), len(self.is_used)))
 
     @cached_property
     def _members(self) -> Any:
-        return _marks(self.slot, np.arange(len(self.slot)), (self.places.shape[0], len(self.slot)))
+        return _one_each(self.slot, self.places.shape[0])
 
     def _cumulated(self, cells: Floats, direction: int) -> Floats:
         at = 0
@@ -94,6 +97,12 @@ class RiskSets:
             np.cumsum(block[:, ::direction], axis=1, out=block[:, ::direction])
             at += count * width
         return cells
+
+
+def stable_order(keys: Ints) -> Ints:
+    """A stable ``argsort`` of small whole numbers. Sorting values is several times as quick."""
+    bits = len(keys).bit_length()
+    return np.sort(keys << bits | np.arange(len(keys))) & (2**bits - 1)
 
 
 def time_keys(start: Floats | None, stop: Floats, strata: Ints) -> tuple[Ints, Ints]:
@@ -125,11 +134,17 @@ def _laid_out(lines: Ints, lengths: Ints, n_slots: int) -> tuple[Ints, Any, list
         at += len(own) * width
     # Cells past the end of their line hold zero, and are never read.
     places = np.concatenate(slots).clip(0, n_slots - 1)
-    return offsets[lines], _marks(places, np.arange(at), (n_slots, at)), shapes
+    return offsets[lines], _one_each(places, n_slots), shapes
 
 
 def _marks(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Any:
     return scipy.sparse.csc_array((np.ones(len(rows)), (rows, columns)), shape)
+
+
+def _one_each(rows: Ints, n_rows: int) -> Any:
+    """A column for each of ``rows``, with a mark in that row."""
+    parts = np.ones(len(rows)), rows, np.arange(len(rows) + 1)
+    return scipy.sparse.csc_array(parts, (n_rows, len(rows)))
 
 
 def _weighted(marks: Any, weights: Floats) -> Any:

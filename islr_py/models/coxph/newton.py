@@ -8,6 +8,7 @@ import scipy
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.errors import DataError
 from islr_py.numerics.concordance import count_pairs
+from islr_py.numerics.least_squares import row_blocks
 from islr_py.numerics.partial_likelihood import CoxPoint, PartialLikelihood
 
 # R's tolerances: for a column's share of new information, and for a change in log L.
@@ -47,17 +48,17 @@ def centred(likelihood: PartialLikelihood, x: Floats) -> Floats:
     strata, weights = likelihood.strata, likelihood.weights * likelihood.sets.is_used
     used, sample = np.flatnonzero(weights), np.zeros(strata.max() + 1, dtype=np.intp)
     sample[strata[used]] = used
-    z = np.array(x, order="C")
-    z -= z[sample].take(strata, axis=0)
-    z -= stratum_means(z, strata, weights).take(strata, axis=0)
-    return z
+    own = strata if strata.any() else strata[:1]
+    z = np.subtract(x, x[sample].take(own, axis=0), order="C")
+    z -= stratum_means(z, strata, weights).take(own, axis=0)
+    return np.asarray(z)
 
 
 def maximise(likelihood: PartialLikelihood, x: Floats, offset: Floats, maxit: int) -> CoxSolution:
     """Start at b = 0, and halve any step that lowers log L."""
     z = centred(likelihood, x)
     z[~likelihood.sets.is_used | (likelihood.weights == 0)] = 0
-    scales = np.abs(z).max(axis=0)
+    scales = np.max([np.abs(z[rows].T, order="C").max(axis=1) for rows in row_blocks(*z.shape)], 0)
     scales[scales == 0] = 1
     z /= scales
     point = null = likelihood.at(offset)
@@ -69,15 +70,17 @@ def maximise(likelihood: PartialLikelihood, x: Floats, offset: Floats, maxit: in
     )
     z, scales = z if len(kept) == len(scales) else z.take(kept, axis=1), scales[kept]
     covariance, values = inverse_of(information[np.ix_(kept, kept)]), np.zeros(len(kept))
-    step = covariance @ (null.gradient @ z)
-    score_test, converged = float(null.gradient @ z @ step), not step.any()
+    step = covariance @ (score := null.gradient @ z)
+    score_test, converged = float(score @ step), not step.any()
     for _ in range(maxit):
         if converged or not (found := _climbed(point, z, offset, values, step)):
             break
         gain, size = found[0].value - point.value, np.abs(step).max()
         point, values, is_whole = found
+        if is_whole:
+            point, values = _coasted(point, z, offset, values, step, score, covariance)
         covariance = inverse_of(point.information(z))
-        step = covariance @ (point.gradient @ z)
+        step = covariance @ (score := point.gradient @ z)
         # Towards an infinite estimate, log L levels off while the steps stay as long as ever.
         is_level = is_whole and gain <= -_FLAT * point.value and np.abs(step).max() > size / 2
         converged = is_level or np.abs(step).max() < _NEGLIGIBLE
@@ -123,6 +126,31 @@ def _climbed(
             return trial, values + share * step, share == 1
         share /= 2
     return None
+
+
+def _coasted(
+    point: CoxPoint,
+    z: Floats,
+    offset: Floats,
+    values: Floats,
+    step: Floats,
+    score: Floats,
+    covariance: Floats,
+) -> tuple[CoxPoint, Floats]:
+    """Follow a Newton ``step`` with BFGS steps, which need no information, while they shrink fast.
+
+    ``score`` and ``covariance`` are from before that step.
+    """
+    while (curvature := step @ (fall := score - (score := point.gradient @ z))) > 0:
+        turn = np.eye(len(step)) - np.outer(step, fall / curvature)
+        covariance = turn @ covariance @ turn.T + np.outer(step, step / curvature)
+        size, step = np.abs(step).max(), covariance @ score
+        if not _NEGLIGIBLE / 2 < np.abs(step).max() < size / 3:
+            break
+        if not ((found := _climbed(point, z, offset, values, step)) and found[2]):
+            break
+        point, values, _ = found
+    return point, values
 
 
 def _separates(likelihood: PartialLikelihood, direction: Floats) -> bool:
