@@ -52,7 +52,8 @@ class Panel:
             self.below += add_legend(ax, self._keys, chart.legend_title, width + _RIGHT) + _EDGE
         pad = _TITLE_PAD + (0 if chart.top is None else self._dress_top(chart.top, width))
         if chart.note:
-            note = style.wrapped(chart.note, style.SMALL_SIZE, width)
+            # On a screen, small letters are drawn wider than those measured.
+            note = style.wrapped(chart.note, style.SMALL_SIZE * 1.08, width + _RIGHT)
             place = {"xycoords": "axes fraction", "textcoords": "offset points", "va": "bottom"}
             look = {"color": style.MUTED, **place, **style.literal(note, style.SMALL_SIZE)}
             ax.annotate(note, (0, 1), (0, pad / 2 if chart.top is None else pad), **look)
