@@ -64,7 +64,10 @@ _NO_PLACE = {
         ("barplot()", name): "Leave it out: a two-way table always gets a legend."
         for name in ("legend", "legend_text")
     },
-    ("coxph()", "id"): 'For rows that belong to one subject, use cluster="id".',
+    **{
+        (function, "id"): 'For rows that belong to one subject, use cluster="id".'
+        for function in ("coxph()", "survfit()")
+    },
     ("coxph()", "tt"): _CHANGING_EFFECT,
     ("coxph()", "method"): "It is called ties=.",
     ("tune()", "k"): "The number of folds is cross=.",
@@ -134,6 +137,7 @@ _IN_A_FORMULA = {
             "For rows in groups, use cluster(g) for robust errors, or strata(g) for a baseline "
             "hazard in each."
         ),
+        "surv": "Write Surv(), with a capital.",
         "tt": _CHANGING_EFFECT,
         "bSpline": "Use bs(x, df).",
         "lsp lspline": "For a linear spline, use bs(x, knots = c(a, b), degree = 1).",

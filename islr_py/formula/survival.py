@@ -12,6 +12,8 @@ from islr_py.formula.syntax import FunctionCall, Node, Symbol
 from islr_py.formula.values import Site, column_of_numbers, recycled, scalar, switch
 
 _STRATA_OPTIONS = ("shortlabel", "sep", "na.group")
+# A status with more values than this is more likely a time.
+_MOST_CODES = 9
 
 
 def _surv(
@@ -65,13 +67,20 @@ def _status(site: Site, event: Vector) -> tuple[Floats, str]:
     if event.kind == "logical":
         return values, f"{node.text} = TRUE" if isinstance(node, Symbol) else node.text
     found = np.unique(values[~np.isnan(values)])
+    is_new = site.text in site.learnt
     code = site.learn(lambda: 2 if found.max(initial=0) == 2 else 1)
     if not np.isin(found, (code - 1, code)).all():
-        raise DataError(
-            f"{node.text} has the values {listing(found.tolist(), 5)}, but a status is 0 "
-            "(censored) and 1 (event) throughout, or else 1 and 2. Say which value is the event "
-            f"with a condition, such as {node.text} == {level_label(float(found[-1]))}."
+        labels = tuple(map(level_label, found.tolist()))
+        rule = "a status is 0 (censored) and 1 (event) throughout, or else 1 and 2"
+        advice = (
+            f"Say which value is the event with a condition, such as {node.text} == {labels[-1]}"
         )
+        if is_new:
+            rule = f"the model was fitted with {code - 1} for censored and {code} for an event"
+            advice = "Code the new rows in the same way"
+        elif len(found) > _MOST_CODES:
+            advice = "The times come first, and the event last"
+        raise DataError(f"{node.text} has the values {listing(labels, 5)}, but {rule}. {advice}.")
     return values - (code - 1), f"{node.text} = {code}"
 
 

@@ -33,6 +33,10 @@ _BELONGS: dict[GroupingKind, str] = {
     "strata": "goes with a survival model, such as coxph(). Here, use the factor itself.",
     "cluster": 'goes with coxph(). For clustered errors here, write summary(fit, vcov="~ g").',
 }
+_IN_SURVIVAL = (
+    "does not go in this model. For survival times in groups, coxph() takes cluster(g) for robust "
+    "errors, and strata(g) gives each group its own baseline hazard."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -247,7 +251,8 @@ class _Algebra:
             if not (kind := _grouping_kind(node)) or not (used := [m for m in masks if m & bit]):
                 continue
             if kind not in allowed:
-                raise self.error(f"{label} {_BELONGS[kind]}", node)
+                advice = _IN_SURVIVAL if "strata" in allowed else _BELONGS[kind]
+                raise self.error(f"{label} {advice}", node)
             if kind != "strata" and used != [bit]:
                 raise self.error(f"{label} can only be added, with +.", node)
             found.append(replace(_grouping(kind, node, self.source), is_added=bit in used))

@@ -102,12 +102,12 @@ class Curve:
 
 
 def kaplan_meier(
-    start: Floats | None, stop: Floats, event: Mask, weights: Floats, *, is_robust: bool = False
+    start: Floats | None, stop: Floats, event: Mask, weights: Floats, clusters: Ints | None = None
 ) -> Curve:
     """S = Π (1 − d / r) and H = Σ d / r, for d events among r at risk at each time.
 
-    The variance of log S is Greenwood's, Σ d / (r (r − d)), and that of H is Σ d / r². Robust
-    variances add up the squares of each row's weighted influence.
+    The variance of log S is Greenwood's, Σ d / (r (r − d)), and that of H is Σ d / r². With
+    ``clusters``, the variances are robust: they add up the squares of each one's influence.
     """
     time, at = np.unique(stop, return_inverse=True)
     d, censored = (_sums(at, weights * flags) for flags in (event, ~event))
@@ -123,33 +123,39 @@ def kaplan_meier(
     r = survivors + d
     hazard = _share(d, r)
     surv = np.cumprod(np.where(d > 0, _share(survivors, r), 1), dtype=np.float64)
-    if is_robust:
+    if clusters is not None:
         joins = np.zeros_like(at) if start is None else np.searchsorted(time, start, side="right")
-        spans = joins, at, event, weights
+        spans = joins, at, event, weights, clusters
         std_err = surv * _influence(_share(r > 0, survivors), hazard, *spans)
         std_chaz = _influence(_share(r > 0, r), hazard, *spans)
     else:
         std_err = np.sqrt(np.cumsum(np.where(hazard == 1, np.inf, _share(hazard, survivors))))
         std_chaz = np.sqrt(np.cumsum(_share(hazard, r)))
     estimates = surv, std_err, np.cumsum(hazard), std_chaz
-    return Curve(len(stop), time, r, d, censored, *estimates, is_robust, entries)
+    return Curve(len(stop), time, r, d, censored, *estimates, clusters is not None, entries)
 
 
 def _influence(
-    jump: Floats, hazard: Floats, joins: Ints, leaves: Ints, event: Mask, weights: Floats
+    jump: Floats, hazard: Floats, joins: Ints, leaves: Ints, event: Mask, w: Floats, clusters: Ints
 ) -> Floats:
-    """√Σ w² (Σ jump × (the row's event − its hazard))², over the times when each row is at risk."""
-    drift = np.cumsum(jump * hazard)
-    missed = np.append(0, drift)[joins]
-    gone = np.cumsum(
-        _sums(leaves, (weights * (event * jump[leaves] + missed - drift[leaves])) ** 2)
+    """√Σ U², where a cluster's U is Σ w jump × (a row's event − its hazard), while it is at risk.
+
+    U = a − b × drift, where a and b change only when one of the cluster's rows joins or leaves.
+    """
+    drift, times, owners = np.cumsum(jump * hazard), np.append(joins, leaves), np.tile(clusters, 2)
+    order = np.argsort(owners * len(jump) + times, kind="stable")
+    first = np.searchsorted(owners[order], owners[order])
+    changes = [
+        np.append(w * np.append(0, drift)[joins], w * (event * jump[leaves] - drift[leaves])),
+        np.append(w, -w),
+    ]
+    totals = np.pad(np.cumsum(np.take(changes, order, axis=1), axis=1), [(0, 0), (1, 0)])
+    (a0, b0), (a, b) = totals[:, :-1] - totals[:, first], totals[:, 1:] - totals[:, first]
+    aa, ab, bb = (
+        np.cumsum(_sums(times[order], change))
+        for change in (a * a - a0 * a0, a * b - a0 * b0, b * b - b0 * b0)
     )
-    # The rows still at risk add Σ w² (drift − missed)², which is expanded in powers of missed.
-    n, first, second = (
-        _after(_sums(leaves, v) - np.bincount(joins, v, len(jump)))
-        for v in (weights**2 * missed**power for power in range(3))
-    )
-    return np.asarray(np.sqrt(np.maximum(gone + n * drift**2 - 2 * first * drift + second, 0)))
+    return np.asarray(np.sqrt(np.maximum(aa - 2 * ab * drift + bb * drift**2, 0)))
 
 
 def _sums(at: Ints, values: Floats) -> Floats:

@@ -102,7 +102,7 @@ class RiskSets:
 def stable_order(keys: Ints) -> Ints:
     """A stable ``argsort`` of small whole numbers. Sorting values is several times as quick."""
     bits = len(keys).bit_length()
-    return np.sort(keys << bits | np.arange(len(keys))) & (2**bits - 1)
+    return np.asarray(np.sort(keys << bits | np.arange(len(keys))) & (2**bits - 1))
 
 
 def time_keys(start: Floats | None, stop: Floats, strata: Ints) -> tuple[Ints, Ints]:

@@ -6,7 +6,9 @@ import numpy as np
 
 from islr_py.arrays import Floats
 from islr_py.data.frames import Data
+from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, count, warn
+from islr_py.formula.frame import ModelFrame
 from islr_py.formula.limits import check_memory
 from islr_py.models.coxph.predictions import HazardModel
 from islr_py.models.shared.curves.result import SurvivalCurves
@@ -19,6 +21,7 @@ _AT_THE_MEANS = (
     "Without new rows, the curve is for a row at fit.means: numbers at their mean, and factors and "
     "0/1 columns at their first level. That is not the sample's average curve."
 )
+_LONGEST_LABEL = 40
 
 
 class _Subject(NamedTuple):
@@ -71,14 +74,28 @@ def _subjects(fit: HazardModel, newdata: Data | None) -> list[_Subject]:
         raise DataError("No new row is complete and can be predicted, so there is no curve.")
     if lost := frame.n_missing + len(frame) - len(rows):
         warn(f"There is no curve for {count(lost, 'new row')} with a missing value or prediction.")
-    names = axis_labels(frame.index)
-    names = names if len(set(names)) == len(names) else list(map(str, frame.positions))
-    names = [""] if len(rows) + lost == 1 else names
+    names = [""] * len(frame) if len(rows) + lost == 1 else _labels(frame)
     return [
         _Subject(", ".join(filter(None, [names[row], label])), k, x[row], float(etas[row]))
         for row in rows
         for k, label in (every if own is None else [(own[row], "")])
     ]
+
+
+def _labels(frame: ModelFrame) -> list[str]:
+    """The rows' own names; or else their values, or those that differ; or else their numbers."""
+    names, n = axis_labels(frame.index), len(frame)
+    columns = [
+        [f"{name}={v:g}" if isinstance(v, float) else f"{name}={v}" for v in vector.to_pandas()]
+        for name, vector in frame.sources.items()
+        if isinstance(vector, Factor) or vector.values.ndim == 1
+    ]
+    choices = [] if frame.index.dtype.kind in "iu" else [names]
+    for shown in (columns, [column for column in columns if len(set(column)) > 1]):
+        labels = [", ".join(cells) for cells in zip(*shown, strict=True)]
+        choices += [labels] * all(len(label) <= _LONGEST_LABEL for label in labels)
+    choices += [[f"row {k}" for k in numbers] for numbers in (names, frame.positions)]
+    return next(labels for labels in choices if len(set(labels)) == n)
 
 
 def _curve(fit: HazardModel, one: _Subject, at: slice) -> Curve:

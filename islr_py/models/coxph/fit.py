@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from islr_py.arguments import flag, matched, one_of, proportion, whole_number
 from islr_py.arrays import Floats, Ints, Mask
+from islr_py.core.cluster_term import keeping_cluster, with_cluster
 from islr_py.core.fit import Fit
 from islr_py.core.overlap import overlap_notes
 from islr_py.core.summaries import one_row
@@ -19,7 +20,6 @@ from islr_py.data.frames import Data
 from islr_py.errors import DataError, warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Contrasts, Env, PerRow
-from islr_py.formula.syntax import quote_name
 from islr_py.inference.aliasing import refuse_too_wide
 from islr_py.inference.covariance import Scores
 from islr_py.inference.estimates import Covariance, Estimates, noted
@@ -54,7 +54,7 @@ def coxph(
     data: Data,
     *,
     ties: str = "efron",
-    cluster: str | None = None,
+    cluster: PerRow = None,
     robust: bool | None = None,
     subset: PerRow = None,
     weights: PerRow = None,
@@ -71,8 +71,8 @@ def coxph(
         level of a ``strata(g)`` term has its own h₀.
     ties : {"efron", "breslow"}
         How events at the same time share their risk set.
-    cluster : str, optional
-        The column that says which rows belong together: the same as a ``cluster(id)`` term.
+    cluster : str, array or Series, optional
+        Which rows belong together: the same as a ``cluster(id)`` term.
     robust : bool, optional
         Use sandwich errors. By default they are used with clusters, or with weights that are not
         all whole numbers.
@@ -93,7 +93,7 @@ def coxph(
     if ties == "exact":
         raise DataError('ties="exact" is not supported. The default, "efron", comes close to it.')
     ties, maxit = matched("ties", ties, ["efron", "breslow"]), whole_number("maxit", maxit)
-    formula = _with_cluster(formula, cluster)
+    formula, env = with_cluster(formula, data, cluster, env)
     training = Training.of(
         formula, data, subset, weights, env, contrasts=contrasts, copies=7, **SURVIVAL_READING
     )
@@ -133,15 +133,6 @@ def coxph(
     )
 
 
-def _with_cluster(formula: str, cluster: str | None) -> str:
-    if cluster is None or not isinstance(formula, str):
-        return formula
-    if not isinstance(cluster, str):
-        raise DataError('cluster= names a column, as in cluster="id". Add the groups to the data.')
-    name = cluster[1:].strip() if cluster.startswith("~") else quote_name(cluster)
-    return f"{formula} + cluster({name})"
-
-
 class CoxFit(HazardModel):
     """The result of ``coxph``, on ``n`` rows with ``nevent`` events."""
 
@@ -161,6 +152,9 @@ class CoxFit(HazardModel):
     @property
     def _is_unbounded(self) -> bool:
         return not self.solution.converged or bool(self.solution.unbounded.any())
+
+    def fitted_again(self, formula: str | None = None, **changes: Any) -> Self:
+        return super().fitted_again(keeping_cluster(self.design.terms, formula, changes), **changes)
 
     def nobs(self) -> int:
         """The number of events, as in R. It is the n in BIC."""
@@ -232,7 +226,7 @@ class CoxFit(HazardModel):
     def survfit(
         self, newdata: Data | None = None, *, conf_type: str = "log", conf_int: float = 0.95
     ) -> SurvivalCurves:
-        """The predicted survival curve of each new row, labelled by the table's index."""
+        """The predicted survival curve of each new row, labelled by its name or its values."""
         conf_type = one_of("conf_type", conf_type, CONF_TYPES)
         return predicted_curves(self, newdata, conf_type, proportion("conf_int", conf_int))
 

@@ -21,7 +21,7 @@ def fit_notes(
         if len(others := np.setdiff1d(basis.kept[1:] - 1, solution.kept)):
             notes.append(
                 f"The coefficient is NA for {listing(names[others])}, which, given the earlier "
-                "columns, does not vary among the rows at risk at any event. Often it also "
+                "columns, cannot tell apart the rows at risk at any event. Often the same variable "
                 "defines the strata."
             )
     if solution.unbounded.any():

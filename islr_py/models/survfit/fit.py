@@ -2,12 +2,14 @@
 
 from islr_py.arguments import known_keywords, one_of, proportion
 from islr_py.core.call import Call
+from islr_py.core.cluster_term import with_cluster
 from islr_py.core.result import Result
-from islr_py.core.survival import SURVIVAL_READING
+from islr_py.core.survival import SURVIVAL_READING, clusters_of
 from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.errors import DataError
 from islr_py.formula.inputs import Env, PerRow
+from islr_py.inference.covariance import FEW_CLUSTERS
 from islr_py.models.shared.curves.result import SurvivalCurves
 from islr_py.models.survfit.groups import GroupedTimes, OfGroups
 from islr_py.numerics.kaplan_meier import CONF_TYPES
@@ -25,6 +27,7 @@ def survfit(
     *,
     subset: PerRow = None,
     weights: PerRow = None,
+    cluster: PerRow = None,
     env: Env = None,
     conf_type: str = "log",
     conf_int: float = 0.95,
@@ -42,6 +45,8 @@ def survfit(
         As for ``lm``.
     weights : column name or array, optional
         Whole numbers count cases. Any others are sampling weights, with robust standard errors.
+    cluster : column name or array, optional
+        Which rows belong together, such as a subject's. The standard errors are then robust.
     conf_type : {"log", "log-log", "plain", "logit", "none"}
         The scale on which the intervals are symmetric.
     conf_int : float
@@ -59,13 +64,15 @@ def survfit(
     if isinstance(formula, Result):
         if not hasattr(type(formula), "survfit"):
             raise formula.not_applicable("survfit", "it takes a formula, or a coxph() fit")
-        if any(v is not None for v in (subset, weights, env, None if data is None else newdata)):
+        unwanted = subset, weights, cluster, env, None if data is None else newdata
+        if any(value is not None for value in unwanted):
             raise DataError("With a fit, survfit() takes one table of new rows and its intervals.")
         rows = newdata if data is None else data
         predicted: SurvivalCurves = formula.survfit(rows, conf_type=conf_type, conf_int=conf_int)  # type: ignore[attr-defined]
         return predicted
     if data is None or newdata is not None:
         raise DataError("survfit() takes a formula and data=, or a coxph() fit and newdata=.")
+    formula, env = with_cluster(formula, data, cluster, env)
     training = Training.of(formula, data, subset, weights, env, **SURVIVAL_READING)
     call = Call.of(survfit, training.inputs, conf_type=conf_type, conf_int=conf_int)
     return curves_by_group(GroupedTimes.of(training, "survfit", by_strata=True), call)
@@ -75,14 +82,18 @@ def curves_by_group(grouped: GroupedTimes, call: Call) -> KaplanMeier:
     """The curves, with the intervals that the call asks for, or else the usual ones."""
     frame = grouped.training.frame
     is_sampled, has_start = bool((frame.weights_or_ones % 1).any()), grouped.response.has_start
-    notes = [str(say("survfit.notes.rows_as_subjects"))] * (is_sampled and has_start)
+    clusters = clusters_of(frame) if is_sampled or grouped.is_clustered else None
+    is_unsure = is_sampled and has_start and not grouped.is_clustered
+    notes = [str(say("survfit.notes.rows_as_subjects"))] * is_unsure
+    if grouped.is_clustered and (n := grouped.fewest_clusters()) < FEW_CLUSTERS:
+        notes.append(str(say("survfit.notes.few_clusters", n=n)))
     return KaplanMeier(
-        _curves=grouped.curves(frame.weights, is_robust=is_sampled),
+        _curves=grouped.curves(frame.weights, clusters),
         conf_type=call.options.get("conf_type", "log"),
         conf_int=call.options.get("conf_int", 0.95),
         event=grouped.response.event,
         design=frame.design,
-        r_call=call.r(),
+        r_call=grouped.r_call(call),
         n_missing=frame.n_missing,
         _heading=grouped.heading("Kaplan-Meier estimate", call),
         call=call,

@@ -1,16 +1,17 @@
 """Survival times in groups: what ``survfit`` and ``survdiff`` both read from a formula."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
-from islr_py.arrays import Floats
+from islr_py.arrays import Floats, Ints
 from islr_py.core.call import Call
+from islr_py.core.cluster_term import keeping_cluster
 from islr_py.core.result import Result, VerbAsMethod
 from islr_py.core.subset_code import names_in_r, subset_in_python
-from islr_py.core.survival import SurvivalResponse, SurvivalTimes
+from islr_py.core.survival import SurvivalResponse, SurvivalTimes, clusters_of
 from islr_py.core.training import Training
 from islr_py.data.vectors import Factor, Numeric, Vector
 from islr_py.errors import DataError, FormulaError
@@ -18,7 +19,7 @@ from islr_py.formula.groups import as_groups, crossed
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.terms import updated_formula
 from islr_py.numerics.kaplan_meier import Curve, kaplan_meier
-from islr_py.results.code import PythonScript, RScript, Statement
+from islr_py.results.code import Code, PythonScript, RCall, RScript, Statement
 from islr_py.results.document import Description
 from islr_py.results.wording import say
 
@@ -42,16 +43,22 @@ class GroupedTimes:
         """Read the groups. If ``by_strata``, a ``strata()`` term makes groups as any other does."""
         frame, terms = training.frame, training.frame.design.terms
         response = SurvivalResponse.of(frame, model)
-        has_clusters = any(part.kind == "cluster" for part in terms.groupings)
-        if has_clusters or frame.offset is not None or any(len(term) > 1 for term in terms.terms):
+        if "cluster" in terms.grouping_kinds and not by_strata:
             raise FormulaError(
-                f"{model}() takes no interaction, offset or cluster: coxph() does. With ~ a + b "
-                "it has a group for each combination.",
+                f"{model}() takes the rows to be independent. For clusters, fit coxph() to the "
+                "same formula, and read the robust score test in its summary.",
+                terms.formula.source,
+            )
+        if frame.offset is not None or any(len(term) > 1 for term in terms.terms):
+            raise FormulaError(
+                f"{model}() takes no interaction or offset: coxph() does. With ~ a + b it has a "
+                "group for each combination.",
                 terms.formula.source,
             )
         vectors: dict[str, Vector] = {name: frame.variables[name] for (name,) in terms.terms}
         if by_strata and frame.groups:
-            vectors |= frame.groups
+            strata = [part.node.text for part in terms.groupings if part.kind == "strata"]
+            vectors |= {name: frame.groups[name] for name in strata}
             nodes = {**terms.variables, **terms.group_variables}
             vectors = {k: vectors[k] for k in sorted(vectors, key=lambda k: nodes[k].span)}
         for name, vector in vectors.items():
@@ -72,6 +79,16 @@ class GroupedTimes:
         return cls(training, response, response.times(frame), variables, groups)
 
     @property
+    def is_clustered(self) -> bool:
+        """Whether the formula says which rows belong together."""
+        return "cluster" in self.training.frame.design.terms.grouping_kinds
+
+    def fewest_clusters(self) -> int:
+        """The number of clusters in the group that has fewest."""
+        pairs = np.unique([self.groups.codes, clusters_of(self.training.frame)], axis=1)
+        return int(np.bincount(pairs[0]).min())
+
+    @property
     def measurements(self) -> list[str]:
         """The numbers that make a group of each of their many values."""
         given = self.training.frame.variables
@@ -88,23 +105,29 @@ class GroupedTimes:
         own = (str(say("survfit.notes.measurement", name=k, n=n)) for k, n in sizes.items())
         return (*self.training.frame.notes, *own)
 
-    def curves(self, weights: Floats | None = None, *, is_robust: bool = False) -> dict[str, Curve]:
-        """Each group's Kaplan-Meier curve, by its label."""
-        (start, stop, event), codes = self.times, self.groups.codes
-        w = np.ones(len(stop)) if weights is None else weights
+    def curves(self, weights: Floats | None = None, by: Ints | None = None) -> dict[str, Curve]:
+        """Each group's Kaplan-Meier curve, by its label; with robust errors ``by`` any clusters."""
+        codes = self.groups.codes
+        columns: list[Any] = [*self.times, np.ones(len(codes)) if weights is None else weights, by]
         members = np.split(np.argsort(codes, kind="stable"), np.cumsum(self.groups.counts())[:-1])
-        return {
-            label: kaplan_meier(
-                None if start is None else start[i], stop[i], event[i], w[i], is_robust=is_robust
-            )
-            for label, i in zip(self.groups.labels, members, strict=True)
-        }
+        parts: list[list[Any]] = [[v if v is None else v[i] for v in columns] for i in members]
+        return {k: kaplan_meier(*part) for k, part in zip(self.groups.labels, parts, strict=True)}
+
+    def r_call(self, call: Call, package: str = "") -> RCall:
+        """Clusters go in an argument: R's ``survfit`` can take the term for more groups."""
+        terms = self.training.frame.design.terms
+        for part in terms.groupings:
+            if part.kind == "cluster":
+                plain = replace(call, formula=updated_formula(terms, f". ~ . - {part.node.text}"))
+                by = Code(part.node.children[0].text)
+                return plain.r(package=package).with_arguments(cluster=by)
+        return call.r(package=package)
 
     def heading(self, title: str, call: Call) -> Description:
         """A report's title, facts and code."""
         inputs, formula = self.training.inputs, self.training.frame.design.terms.formula
         python = PythonScript(subset_in_python(inputs), Statement(call.python, "fit"))
-        r = RScript(names_in_r(inputs), call.r(package="survival"))
+        r = RScript(names_in_r(inputs), self.r_call(call, "survival"))
         return Description(title, formula.text, self.training.facts(), python=python, r=r)
 
 
@@ -133,7 +156,8 @@ class OfGroups(Result):
 
     def update(self, formula: str | None = None, **changes: Any) -> Self:
         """The same with a changed formula, such as ``". ~ . + sex"``, or other arguments."""
-        if formula is not None:
-            changes["formula"] = updated_formula(self._rows.training.frame.design.terms, formula)
+        terms = self._rows.training.frame.design.terms
+        if (formula := keeping_cluster(terms, formula, changes)) is not None:
+            changes["formula"] = updated_formula(terms, formula)
         updated: Self = self.call.again(self.inputs, **changes)
         return updated

@@ -88,6 +88,37 @@ def test_robust_errors_by_any_route_agree():
         robust.anova()
 
 
+@pytest.mark.filterwarnings("ignore:With only 18 clusters")
+def test_clusters_may_be_values_and_outlive_an_update():
+    named = coxph(f"{ON}age", LUNG, cluster="inst")
+    for by in (LUNG.inst, LUNG.inst[::-1], LUNG.inst.tolist()):
+        np.testing.assert_allclose(coxph(f"{ON}age", LUNG, cluster=by).vcov(), named.vcov())
+    assert named.update(". ~ sex").formula == f"{ON}sex + cluster(inst)"
+    assert named.update(cluster="wt.loss").formula == f"{ON}age + cluster(wt.loss)"
+    for plain in (named.update(cluster=None), named.update(". ~ . - cluster(inst)")):
+        assert plain.formula == f"{ON}age"
+
+
+@pytest.mark.parametrize(
+    ("ages", "index", "labels"),
+    [
+        ([50, 60.5], None, ["age=50, ph.ecog=1, sex=2", "age=60.5, ph.ecog=1, sex=2"]),
+        ([50, 60], ["Ann", "Bo"], ["Ann", "Bo"]),
+        ([50, 50], [7, 9], ["row 7", "row 9"]),
+    ],
+)
+def test_predicted_curves_are_labelled_by_name_or_by_value(fit, ages, index, labels):
+    new = pd.DataFrame({"age": ages, "ph.ecog": 1, "sex": 2}, index)
+    assert list(islr.survfit(fit, new).strata.index) == labels
+
+
+def test_a_wrong_status_gets_advice_that_suits_it(fit):
+    with pytest.raises(IslrError, match="fitted with 1 for censored and 2 for an event"):
+        fit.predict(LUNG.assign(status=0), type="survival")
+    with pytest.raises(IslrError, match="times come first"):
+        coxph("Surv(status, time) ~ age", LUNG)
+
+
 def test_new_rows_keep_their_offset_and_risks_have_delta_method_errors():
     fit = coxph(f"{ON}sex + offset(age / 50)", LUNG)
     censored = LUNG[LUNG.status == 1]
@@ -115,7 +146,8 @@ def test_strata_in_new_rows(fit):
         ("tt(age)", {}, r"strata\(period\)"),
         ("age", {"ties": "exact"}, "efron"),
         ("age + cluster(inst)", {"cluster": "sex"}, "one cluster"),
-        ("age", {"cluster": LUNG.inst}, "names a column"),
+        ("age", {"cluster": True}, "names a column"),
+        ("age + (1 | inst)", {}, r"cluster\(g\)"),
         ("age + cluster(sex)", {"subset": "sex == 1"}, "several clusters"),
     ],
 )

@@ -52,6 +52,15 @@ def test_curves_are_rs(case):
         assert body(fit.summary()) == lines(case["summary"])
 
 
+@pytest.mark.parametrize("case", r_results("survfit_clusters")["curves"], ids=named)
+def test_clustered_curves_are_rs(case):
+    fit = fitted(survfit, case)
+    assert_columns(fit.update(case["formula"]), case["columns"])
+    assert f"cluster = {case['arguments']['cluster']}" in str(fit.r_call)
+    with pytest.raises(FormulaError, match="robust score test"):
+        survdiff(fit.formula, dataset(case["data"]))
+
+
 @pytest.mark.parametrize("case", R["tests"], ids=named)
 def test_log_rank_tests_are_rs(case):
     test = fitted(survdiff, case)
