@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats
+from islr_py.data.vectors import Numeric
 from islr_py.formula.contrasts import Contrast
-from islr_py.formula.design import FactorCoding
+from islr_py.formula.functions import canonical_name
+from islr_py.formula.syntax import FunctionCall
 from islr_py.formula.terms import Term
 from islr_py.inference import nesting
 from islr_py.inference.mixed_model import MixedModel
@@ -41,7 +43,7 @@ def _in_order(fit: MixedModel, type: int, terms: Sequence[Term]) -> list[Floats]
     )
 
     def numbers(term: Term) -> set[str]:
-        return {label for label in term if not isinstance(design.codings[label], FactorCoding)}
+        return {label for label in term if _is_plain_number(fit, label)}
 
     matrices = []
     for term in terms:
@@ -57,10 +59,17 @@ def _in_order(fit: MixedModel, type: int, terms: Sequence[Term]) -> list[Floats]
         rows[:, columns] = triangle / triangle.diagonal()[:, None]
         rows[:, order[solution.aliased]] = rows[:, columns] @ solution.dependence
         rows = rows[np.isin(columns, own)][:, kept]
-        matrices.append(
-            rows if later or type == 1 or len(kept) < design.width else np.eye(len(kept))[own]
-        )
+        plain = np.eye(len(kept))[np.isin(kept, own)]
+        matrices.append(rows if later or type == 1 or len(rows) < len(plain) else plain)
     return matrices
+
+
+def _is_plain_number(fit: MixedModel, label: str) -> bool:
+    """lmerTest counts a matrix, such as poly(x, 2) or scale(x), with the factors."""
+    match fit.design.terms.variables[label]:
+        case FunctionCall(name) if canonical_name(name) == "scale":
+            return False
+    return isinstance(vector := fit.frame.variables[label], Numeric) and vector.values.ndim == 1
 
 
 def _equal_weights(fit: MixedModel, terms: Sequence[Term]) -> list[Floats]:

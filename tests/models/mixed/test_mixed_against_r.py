@@ -78,6 +78,13 @@ def test_tests_of_fixed_terms(k):
     assert_close(fit.drop1(test="Chisq" if fit.family.is_discrete else None), FITS[k]["drop1"])
 
 
+@pytest.mark.parametrize("saved", r_results("mixed_terms")["fits"], ids=lambda s: s["formula"])
+def test_type_2_with_matrices_and_empty_cells(saved):
+    fit = islr.lmer(saved["formula"], dataset("Auto"))
+    assert_close(fit.anova(type=2), saved["anova"])
+    assert_close(fit.drop1(), saved["drop1"])
+
+
 @cases("ranova", differing=[16])
 def test_tests_of_random_terms(k):
     assert_close(islr.ranova(fitted(k)), FITS[k]["ranova"])
