@@ -22,8 +22,8 @@ _ROUNDS = 5
 _TIGHT, _CONVERGED = 1e-4, 1e-2
 # An SD is tried at zero if it is this small beside the error of one group's mean.
 _SMALL_SD = 0.1
-# Within this many standard errors of zero, a second maximum is possible.
-_WEAK = 8
+# Within this many standard errors of zero, a second maximum is possible below; and above.
+_WEAK, _VERY_WEAK = 8, 4
 _CHEAP_CELLS = 1_000_000
 _STEP = 1e-3
 _FLAT = 1e-7
@@ -76,7 +76,7 @@ def optimum(model: Mixed, objective: Objective, extra: int = 0) -> Optimum:
     is_cheap = rest is None or rest.cells_needed < _CHEAP_CELLS
     others = []
     if strength < _WEAK and is_cheap:
-        others = [noise / 5, 5 * start[: random.size]]
+        others = [noise / 5, 5 * start[: random.size]][: 1 + int(strength < _VERY_WEAK)]
     elif strength == 0 or not best.converged:
         others = [best.parameters[: random.size] + noise / 3]
     for t in others:
