@@ -70,6 +70,19 @@ _NO_PLACE = {
     },
     ("coxph()", "tt"): _CHANGING_EFFECT,
     ("coxph()", "method"): "It is called ties=.",
+    ("lmer()", "family"): "For counts or proportions, use glmer().",
+    ("glmer()", "nAGQ"): "Leave it out: the fit is by Laplace's approximation, which is nAGQ = 1.",
+    **{
+        (owner, "control"): "Leave it out: the search is tight, and a note tells if it fails."
+        for owner in ("lmer()", "glmer()")
+    },
+    ("predict()", "allow_new_levels"): "Leave it out: a mixed model always allows new groups.",
+    ("ranef()", "condVar"): "Leave it out: ranef(fit).sd has the conditional SDs.",
+    **{
+        (owner, "ddf"): "Leave it out: lmer() has Satterthwaite's df, and not Kenward and Roger's."
+        for owner in ("summary()", "anova()", "drop1()")
+    },
+    ("anova()", "refit"): "Fits are compared by ML. ranova(fit) tests random terms by REML.",
     ("tune()", "k"): "The number of folds is cross=.",
 }
 

@@ -56,7 +56,7 @@ class RowGroups:
                 labels = fold_labels(inputs, frame, argument, given, advice)
             factor = as_groups(from_python(labels, name))
         if n_missing := int(factor.missing().sum()):
-            raise DataError(f"{name} has no label for {count(n_missing, 'row')} that is used.")
+            raise DataError(f"{name} has no label for {count(n_missing, 'row')} in use.")
         return cls(text, _ranks(factor.codes), inputs.data.index if frame is None else frame.index)
 
     def __len__(self) -> int:

@@ -81,6 +81,7 @@ def test_a_tiny_residual_gives_the_mean_squares_estimates():
         ("Reaction ~ (1 | noise)", "noise is continuous"),
         ("Reaction ~ (factor(Days) | Subject)", "180 random effects"),
         ("Reaction ~ (one | Subject)", "one is constant"),
+        ("Reaction ~ (1 | ifelse(row < 90, 'a:b', 'a'):ifelse(Days < 5, 'c', 'b:c'))", "one name"),
         ("Days ~ I(2 * Days) + (1 | Subject)", "exactly"),
         ("floor(row / 10) ~ (1 | Subject)", "does not vary within"),
     ],
@@ -123,6 +124,7 @@ def test_a_singular_fit_offers_a_formula_that_runs(random, cause, simpler):
 def test_hazards_are_noted(monkeypatch):
     assert "fixed or random" in lmer("Reaction ~ Subject + (1 | Subject)", SLEEP).notes[0]
     assert "repeats" in lmer(f"{SLOPES} + (1 | Subject)", SLEEP).notes[0]
+    assert "no group has a slope" in lmer("Reaction ~ (I(row < 90) | Subject)", SLEEP).notes[0]
     separated = glmer("noise > 0 & Days > 0 ~ I(Days > 0) + (1 | Subject)", SLEEP, "binomial")
     assert "separation" in separated.notes[-1]
     assert separated.summary().coefficients["Pr(>|z|)"].isna().all()
@@ -144,7 +146,7 @@ def test_a_new_group_gets_the_population_value(fit):
     new = pd.DataFrame({"Days": [3, 3], "Subject": ["308", "new"]})
     with pytest.warns(IslrWarning, match="1 row.*'new'"):
         assert_allclose(fit.predict(new), [fit.fitted()[3], fit.fixef() @ [1, 3]])
-    for none in ("NA", "~0", np.nan):
+    for none in ("NA", "~0", np.nan, pd.NA):
         assert_allclose(fit.predict(new[["Days"]], re_form=none), fit.fixef() @ [1, 3])
     with pytest.raises(DataError, match="no Subject"):
         fit.predict(new[["Days"]])
@@ -155,6 +157,8 @@ def test_a_new_group_gets_the_population_value(fit):
 def test_only_likelihoods_that_compare_are_compared(fit):
     with pytest.raises(DataError, match="not nested"):
         fit.anova(fit.update("Reaction ~ Days + (1 | Days)"))
+    assert "below 0" in str(fit.anova(fit.update("Reaction ~ Days + (1 | Subject)")))
+    assert "below 0" not in str(fit.anova(fit.update("Reaction ~ Days + (Days || Subject)")))
     with pytest.warns(IslrWarning, match="by ML"):
         assert islr.step(fit.update(". ~ . + noise"), trace=False).formula == SLOPES
     table = islr.compare(a=fit, b=fit.update(". ~ . - Days"), folds=np.arange(180) // 90).table

@@ -47,10 +47,15 @@ def comparison_table(fits: Sequence[Any], test: str | None) -> AnovaTable:
     table = pd.DataFrame(rows, [str(k) for k, _ in ordered], headers, dtype=float)
     table["Chisq"], table["Df"] = (-table["-2*log(L)"].diff()).clip(0), table["npar"].diff()
     table["Pr(>Chisq)"] = chi_squared_upper(table["Chisq"], table["Df"].replace(0, np.nan))
-    variances = {fit.log_lik().df - fit.rank for fit in fits}
+    variances = {_count_of_variances(fit) for fit in fits}
     return AnovaTable.of(table, fits[0].headed(nesting.numbered_models(fits))).with_footer(
         REFITTED_BY_ML * any(fit.is_reml for fit in fits), _AT_BOUNDARY * (len(variances) > 1)
     )
+
+
+def _count_of_variances(fit: Any) -> int:
+    """Correlations are not counted: unlike a variance, one of 0 is not at the end of its range."""
+    return sum(len(part.columns) for part in fit.components) if fit.can("mixed") else 0
 
 
 def _varies_within(small: Any, large: Any) -> bool:

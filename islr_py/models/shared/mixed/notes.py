@@ -31,7 +31,7 @@ def mixed_notes(
 ) -> list[str]:
     """All the notes that lmer and glmer share. ``plain`` is the model without random terms."""
     notes = [*dependence_notes(solution, structure.frame.design.columns)]
-    notes += _confounding_notes(structure)
+    notes += _confounding_notes(structure) + _slope_notes(structure)
     if singular := [part for part in components if part.is_singular]:
         notes.append(_singular_note(structure, singular, plain))
     if not converged:
@@ -89,6 +89,24 @@ def _simpler(structure: RandomStructure, term: RandomTerm) -> list[str]:
     cells = RandomTerm((*term.by, *effects.terms[0]), effects).keeping([], True)
     are_factors = all(isinstance(design.codings[k], FactorCoding) for k in effects.variables)
     return [intercept, *[cells.text] * are_factors]
+
+
+def _slope_notes(structure: RandomStructure) -> list[str]:
+    """Tell of a slope for a predictor that describes whole groups, such as (sex | subject)."""
+    frame, notes = structure.frame, []
+    for term, groups in zip(structure.terms, structure.groups, strict=True):
+        z, row_of = term.matrix(frame), np.empty(len(groups.levels), np.intp)
+        row_of[groups.codes] = np.arange(len(frame))
+        is_constant = np.array([np.array_equal(v, v[row_of][groups.codes]) for v in z.T])
+        for label, columns in frame.design.of_effects(term.effects).term_columns.items():
+            if z.shape[1] > 1 and is_constant[columns].all():
+                notes.append(
+                    f"{label} never varies within a group of {term.group}, so no group has a slope "
+                    f"for it. In {term.text} it only lets the variance between groups change with "
+                    f"{label}, and its correlations may be arbitrary. Unless that is the aim, keep "
+                    f"{label} among the fixed terms alone."
+                )
+    return notes[:1]
 
 
 def _confounding_notes(structure: RandomStructure) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from islr_py.errors import DataError, count, listing, warn
 from islr_py.formula.frame import ModelFrame
@@ -18,7 +19,7 @@ def chosen_components(fit: MixedModel, re_form: ReForm) -> Sequence[VarianceComp
     """All for None, none for NA or "~0", and otherwise those that the formula names."""
     if re_form is None:
         return fit.components
-    if re_form == "NA" or (isinstance(re_form, float) and np.isnan(re_form)):
+    if pd.isna(re_form) is True or re_form == "NA":
         return []
     if not isinstance(re_form, str):
         raise DataError('re_form= is None for all the random effects, "NA" for none, or a formula.')

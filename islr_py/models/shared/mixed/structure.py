@@ -94,6 +94,11 @@ def _refuse_bad_groups(
                 f"the groups of {term.text}. A predictor goes left of the bar, as in "
                 f"({label} | g). If its values do name groups, write factor({label})."
             )
+    if len(term.by) > 1 and len(set(groups.labels)) < len(groups.labels):
+        raise DataError(
+            f"Two groups of {term.group} would have one name, because their own labels contain "
+            "a colon. Replace it in those columns."
+        )
     n, used = frame.n_weighted, np.count_nonzero(np.bincount(groups.codes, frame.weights))
     if used < 2:
         raise DataError(
