@@ -43,6 +43,7 @@ from islr_py.inference.power import power_prop_test, power_t_test
 from islr_py.models.aov.fit import aov
 from islr_py.models.bart.fit import bart
 from islr_py.models.coxph.fit import coxph
+from islr_py.models.coxph.splitting import surv_split
 from islr_py.models.coxph.zph import cox_zph
 from islr_py.models.dist.distances import as_dist, dist
 from islr_py.models.gam.fit import gam
@@ -137,7 +138,8 @@ __all__ = [
     "read_data", "regrid", "regsubsets", "report", "residuals", "rexp", "rf", "ridge", "rlm",
     "rnorm", "roc", "rpois", "rstandard", "rstudent", "rt", "runif", "sample",
     "sampling_distribution", "scale", "screeplot", "sd", "set_seed", "set_wording", "shapiro_test",
-    "sigma", "simulate", "smooth_spline", "step", "step_path", "summary", "survdiff", "survfit",
+    "sigma", "simulate", "smooth_spline", "step", "step_path", "summary", "surv_split",
+    "survdiff", "survfit",
     "svm", "t_test", "table", "table_one", "test_error", "tidy", "to_latex", "to_markdown", "tree",
     "tukey_hsd", "tune", "update", "validation_split", "var", "var_corr", "var_test",
     "variance_weights", "vcov", "vif", "wilcox_test", "without_rows",

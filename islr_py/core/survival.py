@@ -14,6 +14,7 @@ from islr_py.core.response import Predictor, Response
 from islr_py.core.response_checks import refuse_rows
 from islr_py.data.vectors import Factor, Numeric
 from islr_py.errors import DataError, FormulaError
+from islr_py.formula.design import Design
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.functions import canonical_name
 from islr_py.formula.groups import crossed
@@ -151,6 +152,11 @@ def strata_of(frame: ModelFrame) -> Factor | None:
             needed = ", ".join(frame.design.sources_of(node))
             raise DataError(f"The new data needs {needed}, for {node.text}.")
     return crossed([frame.groups[node.text] for node in terms], ", ") if terms else None
+
+
+def stratifying(design: Design) -> list[str]:
+    """The columns of the data that ``strata()`` terms read."""
+    return design.sources_of(*(k.node for k in design.terms.groupings if k.kind == "strata"))
 
 
 def clusters_of(frame: ModelFrame) -> Ints:

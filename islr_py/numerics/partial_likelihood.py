@@ -148,11 +148,15 @@ class CoxPoint:
         means = sets.by_slot(self.means(x)) / np.bincount(sets.slot)[:, None]
         return np.asarray(x[sets.events] - means[sets.slot])
 
-    def scores(self, x: Floats) -> Floats:
-        """For one case of each row, its part in the derivatives of log L by the coefficients."""
-        passed = self.likelihood.exposed(self.hazards[:, None] * self.means(x))
-        scores = self.risks[:, None] * passed - self.expected[:, None] * x
-        scores[self.likelihood.sets.events] += self.schoenfeld(x)
+    def scores(self, x: Floats, by_event: Floats | float = 1.0) -> Floats:
+        """For one case of each row, its part in the derivatives of log L by the coefficients.
+
+        ``by_event`` multiplies each event's part.
+        """
+        own, hazards = self.likelihood, self.hazards * by_event
+        passed = own.exposed(hazards[:, None] * self.means(x))
+        scores = self.risks[:, None] * passed - (self.risks * own.exposed(hazards))[:, None] * x
+        scores[own.sets.events] += (self.schoenfeld(x).T * by_event).T
         return scores
 
 

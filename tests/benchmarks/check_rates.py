@@ -14,10 +14,10 @@ import islr_py
 from islr_py import DataError, check
 from islr_py.core.fit import Fit
 from islr_py.errors import quietly
-from tests.benchmarks import check_exercises, check_scenarios
+from tests.benchmarks import check_exercises, check_scenarios, check_survival
 
-CORRECT = check_scenarios.CORRECT | check_exercises.CORRECT
-DEFECTIVE = check_scenarios.DEFECTIVE | check_exercises.DEFECTIVE
+CORRECT = check_scenarios.CORRECT | check_exercises.CORRECT | check_survival.CORRECT
+DEFECTIVE = check_scenarios.DEFECTIVE | check_exercises.DEFECTIVE | check_survival.DEFECTIVE
 # Data sets for each kind of correct model, by their number of rows.
 _CORRECT_DRAWS = {30: 150, 200: 150, 5_000: 40, 100_000: 10}
 _DEFECTIVE_DRAWS = {200: 50}
@@ -102,6 +102,7 @@ def main():
     parser.add_argument("--draws", type=int, help="data sets for each line")
     parser.add_argument("--seed", type=int, default=2024)
     parser.add_argument("--only", nargs="+", help="some of the lines, by name")
+    parser.add_argument("--cox", action="store_true", help="only the Cox models")
     options = parser.parse_args()
     verdicts = [("problem", "fits"), ("caution", "fits")]
     repairs = [*verdicts, ("cleared", "refitted"), ("other", "fits")]
@@ -110,9 +111,11 @@ def main():
         ("defective", detections, DEFECTIVE, repairs, _DEFECTIVE_DRAWS),
     ):
         labels = [label for label in makers if label in (options.only or makers)]
-        for n in options.n or plan if labels and options.models in (None, models) else ():
+        for n in options.n or plan if options.models in (None, models) else ():
             draws = options.draws or plan.get(n, 50)
-            _table(models.capitalize(), measure, labels, shares, n, draws, options.seed)
+            for is_cox in (False, True)[options.cox :]:
+                if part := [label for label in labels if label.startswith("cox") == is_cox]:
+                    _table(models.capitalize(), measure, part, shares, n, draws, options.seed)
 
 
 if __name__ == "__main__":

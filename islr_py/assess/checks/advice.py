@@ -32,14 +32,21 @@ def _place(found: Finding) -> float:
     return RemedyKind.ERRORS - 0.5 if is_gross else found.kind
 
 
-def doubts_about(findings: Mapping[str, Finding]) -> dict[str, Doubt]:
-    """The predictors whose effects a problem distorts, or that a few rows sway, and why."""
-    return {
-        name: doubt
+def doubts_about(findings: Mapping[str, Finding]) -> dict[str, list[Doubt]]:
+    """The predictors whose effects a problem distorts, or that a few rows sway, and why.
+
+    An effect that changes with time is always said to, as that alters what it means.
+    """
+    doubts = {
+        name: [doubt]
         for found in reversed(list(findings.values()))
         for name, doubt in found.doubts.items()
-        if found.verdict == "problem" or found.kind == RemedyKind.ROWS
+        if doubt != "time" and (found.verdict == "problem" or found.kind == RemedyKind.ROWS)
     }
+    for found in findings.values():
+        for name in (name for name, doubt in found.doubts.items() if doubt == "time"):
+            doubts.setdefault(name, []).append("time")
+    return doubts
 
 
 def corrected_errors(findings: Mapping[str, Finding]) -> CorrectedErrors | None:

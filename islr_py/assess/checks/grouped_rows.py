@@ -77,7 +77,7 @@ def grouped_rows(fit: Fit, model: Regression) -> Finding:
         charts.grouped, name, grouping.labels, grouping.codes, _own_residuals(fit, model)
     )
     clusters, errors = f"~ {quote_name(name)}", CorrectedErrors()
-    clustered = _clustered(fit, clusters)
+    clustered = clustered_errors(fit, clusters)
     remedy = "" if clustered is None else remedies.called("summary", "fit", vcov=clusters)
     if n_groups < FEWEST_CLUSTERS:
         text = Prose(text, " ", say("checks.grouped_rows.few", are_crossed=worst.are_crossed))
@@ -154,7 +154,7 @@ def _agreement(model: Regression, grouping: LabelColumn) -> Agreement | None:
     return Agreement(grouping, correlation, 1 + (typical - 1) * correlation, p, used < 1.9)
 
 
-def _clustered(fit: Fit, clusters: str) -> pd.DataFrame | None:
+def clustered_errors(fit: Fit, clusters: str) -> pd.DataFrame | None:
     """The standard errors before and after; None if the model cannot be clustered."""
     if not has_coefficients(fit):
         return None

@@ -68,7 +68,7 @@ class Checks(Result):
         return corrected_errors(self._findings)
 
     @property
-    def _doubts(self) -> dict[str, Doubt]:
+    def _doubts(self) -> dict[str, list[Doubt]]:
         return doubts_about(self._findings)
 
     def __str__(self) -> str:

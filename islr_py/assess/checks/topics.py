@@ -31,8 +31,10 @@ def topic_of(check: str, info: ModelInfo) -> Topic:
 
 
 def sentence_names(check: str, info: ModelInfo) -> list[str]:
-    """A shared check is worded in checks.toml, and any other in the file named for the model."""
-    file = "checks" if check in OF_FORM + OF_USE + OF_DATA else next(iter(info.functions)).__name__
+    """A check is worded in the file named for the model, or if it is shared, in checks.toml."""
+    file = next(iter(info.functions)).__name__
+    if check in OF_FORM + OF_USE + OF_DATA and not _is_worded(f"{file}.{check}.name"):
+        file = "checks"
     return [f"{file}.{check}.{part}" for part in Topic._fields]
 
 
@@ -44,11 +46,16 @@ def refuse_unknown_checks(info: ModelInfo) -> None:
     for check in assumptions.checks:
         one_of("checks", check, [*OF_FORM, *OF_USE, *OF_DATA, *assumptions.own])
     for check in assumptions.own.keys() - assumptions.topics.keys():
-        try:
-            for name in sentence_names(check, info):
-                built_in(name)
-        except (OSError, KeyError):
+        if not all(map(_is_worded, sentence_names(check, info))):
             raise DataError(
                 f"The check {check!r} has no words. Give Assumptions() "
                 f"topics={{{check!r}: Topic(name, consequence, healthy)}}."
-            ) from None
+            )
+
+
+def _is_worded(name: str) -> bool:
+    try:
+        built_in(name)
+    except (OSError, KeyError):
+        return False
+    return True

@@ -11,7 +11,7 @@ import numpy as np
 from islr_py.arguments import one_of, proportion
 from islr_py.assess.checks.result import Checks
 from islr_py.assess.findings.comparisons import Plan
-from islr_py.assess.findings.estimates import Estimator
+from islr_py.assess.findings.estimates import Estimate, Estimator
 from islr_py.assess.findings.predictors import Covariate
 from islr_py.assess.findings.question import Question
 from islr_py.assess.findings.scales import scale_of
@@ -48,6 +48,7 @@ class Account:
             name: Covariate(frame, name, self.names, fit.curves)
             for name in plottable_predictors(frame)
         }
+        self.strata = {part.node.text for part in design.terms.groupings if part.kind == "strata"}
         self.focus = self._in_focus(fit, question.focus)
         self.basis = ErrorBasis.of(fit, question.vcov, checks.corrected_errors)
         spoilt = checks.corrected_errors.checks if checks.corrected_errors else ()
@@ -78,7 +79,7 @@ class Account:
     @cached_property
     def ranked(self) -> list[Covariate]:
         """The predictors in focus, and then the rest from the clearest down."""
-        rest = [p for p in self.predictors.values() if p not in self.focus]
+        rest = [p for p in self.predictors.values() if p not in self.focus and not p.is_stratum]
         return [*self.focus, *sorted(rest, key=self._clarity)]
 
     @cached_property
@@ -104,7 +105,7 @@ class Account:
             return [say("findings.remark.not_converged")]
         has_findings, n_terms = bool(self.passages), len(self.terms)
         causes = {
-            "separated": self.tests.separated,
+            "infinite" if self.writer.scale.kind == "hazard" else "separated": self.tests.separated,
             "aliased": self.tests.aliased,
             "lone_row": self.estimator.lone_terms,
         }
@@ -140,6 +141,18 @@ class Account:
         ]
         return list(dict.fromkeys(found))
 
+    def against_first(self, predictor: Covariate) -> list[list[Estimate]]:
+        """Each of its values against the first, at each setting that its sentences would use."""
+        partners, moderators = self.partners(predictor), self.partners(predictor, that_matter=True)
+        found = []
+        for comparison in Plan(
+            predictor, self.rows, partners, moderators, False, False
+        ).comparisons:
+            factors = [p for p in partners if p.factor and p not in comparison.setting.at]
+            every = self.estimator.estimates(comparison, factors, False, is_every=True)
+            found.append([each for each in every if each.low == every[0].low])
+        return list(filter(None, found))
+
     def _in_focus(self, fit: CoefficientModel, focus: Any) -> list[Covariate]:
         """By a column's name, or by a variable's, such as ``log(x)``."""
         asked = [] if focus is None else focus if isinstance(focus, list | tuple) else [focus]
@@ -147,7 +160,8 @@ class Account:
         for name in asked:
             is_variable = isinstance(name, str) and name in nodes and name not in self.predictors
             names += fit.design.sources_of(nodes[name]) if is_variable else [name]
-        chosen = dict.fromkeys(one_of("focus", name, self.predictors) for name in names)
+        known = [name for name, predictor in self.predictors.items() if not predictor.is_stratum]
+        chosen = dict.fromkeys(one_of("focus", name, known) for name in names)
         return [self.predictors[name] for name in chosen]
 
     def _tags(self) -> Iterator[Prose]:
@@ -181,11 +195,13 @@ class Account:
     def _is_interaction(self, label: str) -> bool:
         """Whether the model has the terms within it, so that its test is of an interaction."""
         term, known = self.terms[label], [set(other) for other in self.terms.values()]
+        known += [{stratum} for stratum in self.strata]
         margins = combinations(term, len(term) - 1)
         return len(term) > 1 and all(set(margin) in known for margin in margins)
 
     def _matters(self, label: str) -> bool:
-        return self._p_or_one(label) < CLEAR or not self._is_interaction(label)
+        is_by_stratum = not self.strata.isdisjoint(self.terms[label])
+        return is_by_stratum or self._p_or_one(label) < CLEAR or not self._is_interaction(label)
 
     def _passage(self, predictor: Covariate) -> list[Claim]:
         labels, moderators = self._terms_of(predictor), self.partners(predictor, that_matter=True)
@@ -224,7 +240,7 @@ class Account:
             for found in self.estimator.estimates(comparison, factors, is_in_doubt):
                 apart = comparison.apart(found.low, found.high, [*held, *averaged * is_average])
                 sentence = self.writer.estimate(found, averaged, fixed, apart)
-                if doubt := self.doubts.get(predictor.name):
+                for doubt in self.doubts.get(predictor.name, ()):
                     sentence = Prose(sentence, " ", say(f"findings.doubt.{doubt}"))
                 statements.append(Claim(sentence, found.figures, found.call))
         if statements and plan.is_partial:

@@ -63,11 +63,17 @@ class Estimator:
     has_lone_rows: bool
 
     def estimates(
-        self, comparison: PlannedChange, averaged: Sequence[Covariate], is_in_doubt: bool
+        self,
+        comparison: PlannedChange,
+        averaged: Sequence[Covariate],
+        is_in_doubt: bool,
+        *,
+        is_every: bool = False,
     ) -> list[Estimate]:
         """Those worth a sentence. ``averaged`` are the factors that the answer is averaged over.
 
         While it ``is_in_doubt`` that the levels differ at all, no pair stands out unadjusted.
+        ``is_every`` asks for all the pairs instead, unadjusted.
         """
         if self.scale.kind == "average":
             return self._averages(comparison, is_in_doubt)
@@ -95,6 +101,8 @@ class Estimator:
             for j, (high, low) in enumerate(zip(*np.tril_indices(k, -1), strict=True))
         ]
         sound = [found for found, is_so in zip(every, is_sound, strict=True) if is_so]
+        if is_every:
+            return sound
         if comparison.kind != "levels" or k == 2:
             return [found for found in sound if found.high == found.low + 1]
         if len(sound) < 2:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats, Ints, Mask
+from islr_py.core.survival import stratifying
 from islr_py.data.vectors import Factor, Numeric, Vector, is_date
 from islr_py.formula.design import FactorCoding
 from islr_py.formula.frame import ModelFrame
@@ -77,6 +78,11 @@ class Covariate:
         return self.n_in_grid > (1 if self.factor is None else len(self.factor.levels))
 
     @property
+    def is_stratum(self) -> bool:
+        """Whether each level has its own baseline hazard, so that none can be compared."""
+        return self.factor is not None and self.name in stratifying(self.frame.design)
+
+    @property
     def is_smooth(self) -> bool:
         """Whether it has a smooth term."""
         return any(label in self.curves for label in self.variables)
@@ -122,7 +128,7 @@ class Covariate:
     def level(self, code: int) -> Value:
         """One level. A class is given by a value that falls in it."""
         assert self.factor is not None
-        text = self.names.level(self.name, self.factor.labels[code])
+        text = self.names.level(self.name, self.factor.labels[code].removeprefix(f"{self.name}="))
         return Value(self.given_in(int(np.argmax(self.factor.codes == code))), text)
 
     def given_in(self, row: int) -> Any:

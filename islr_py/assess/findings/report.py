@@ -5,6 +5,7 @@ from dataclasses import replace
 from islr_py.assess.checks.result import Checks
 from islr_py.assess.findings import tables
 from islr_py.assess.findings.account import Account
+from islr_py.assess.findings.hazards import survival_opening
 from islr_py.assess.findings.plots import effect_figures
 from islr_py.assess.findings.question import Question
 from islr_py.assess.findings.term_tests import CLEAR
@@ -35,7 +36,9 @@ def with_findings(
             )
         return description
     account = Account(fit, checks, question)
-    means = tables.means_table(account)
+    # A hazard has no level to tabulate or plot, only ratios.
+    is_relative = account.writer.scale.kind == "hazard"
+    means = None if is_relative else tables.means_table(account)
     n_flagged = sum(verdict.verdict != "ok" for verdict in checks.verdicts())
     taken = (len(means.frame) if means else 0) + 3 * max(n_flagged - 2, 0)
     leading, rest = _split(account, _FIRST_PAGE - taken // 3)
@@ -45,7 +48,7 @@ def with_findings(
         [say("findings.captions.others"), doc.Bullets(rest)] if rest else []
     )
     blocks += [_marked(block, account) for block in own]
-    blocks += [*tables.test_tables(account), *effect_figures(account)]
+    blocks += [*tables.test_tables(account), *([] if is_relative else effect_figures(account))]
     others = [section for section in description.sections if section.id != "estimates"]
     overall = [h.p_value for h in description.headlines if h.p_value is not None]
     is_chance = len(account.terms) > 1 and account.is_own_valid and any(p >= CLEAR for p in overall)
@@ -53,7 +56,7 @@ def with_findings(
     return replace(
         description,
         headlines=[_with_test(headline, account) for headline in description.headlines],
-        opening=means,
+        opening=survival_opening(account) if is_relative else means,
         findings=[*leading, *[doc.paragraph(remarks)] * bool(remarks), *description.findings],
         sections=[doc.Section("estimates", "Estimates", blocks, doc.Part.ESTIMATES), *others],
     )

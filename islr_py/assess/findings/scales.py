@@ -24,7 +24,7 @@ _LINKS_WITH_AN_EDGE = ("inverse", "1/mu^2", "sqrt")
 
 @dataclass(frozen=True)
 class Scale:
-    """A ``kind`` of comparison of the ``subject``; for an odds ratio, of the odds of ``event``.
+    """A ``kind`` of comparison of the ``subject``; for odds or hazards, of ``event``.
 
     ``options`` make ``emmeans`` give it. An "average" is a difference from ``avg_comparisons``, for
     a model that is not linear on any scale that a reader could use. ``large`` is the size of a
@@ -32,7 +32,7 @@ class Scale:
     between two means on the response's scale, with the other predictors at their average.
     """
 
-    kind: Literal["difference", "ratio", "odds", "average"]
+    kind: Literal["difference", "ratio", "odds", "hazard", "average"]
     subject: Prose
     large: float
     options: dict[str, Any] = field(default_factory=dict)
@@ -42,7 +42,7 @@ class Scale:
     @property
     def is_ratio(self) -> bool:
         """Whether no change is 1, and not 0."""
-        return self.kind in ("ratio", "odds")
+        return self.kind in ("ratio", "odds", "hazard")
 
 
 def scale_of(fit: CoefficientModel, names: DisplayNames, has_grid: bool) -> Scale:
@@ -59,15 +59,18 @@ def scale_of(fit: CoefficientModel, names: DisplayNames, has_grid: bool) -> Scal
         subject = say("findings.subject.mean", response=label, is_mean=is_mean)
         large = _LARGE_SHARE * float(np.std(fit.observed(fit.frame)))
     elif response.kind == "survival":
-        subject, large = say("findings.subject.log_hazard", event=event), np.log(_LARGE_RATIO)
+        subject, large = say("findings.subject.hazard", event=event), np.log(_LARGE_RATIO)
     else:
         name = "findings.subject.probability" if event else "findings.subject.classes"
         subject, large = say(name, event=event, response=label), _LARGE_CHANCE
     average = Scale("average", subject, large)
-    if not has_grid:
+    if not has_grid and response.kind != "survival":
         return average
     options: dict[str, Any] = {} if fit.frame.offset is None else {"offset": 0}
     as_ratio, large_ratio = options | {"type": "response"}, float(np.log(_LARGE_RATIO))
+    if response.kind == "survival":
+        of = say("findings.subject.odds", event=event, response=label)
+        return Scale("hazard", subject, large_ratio, as_ratio, of)
     if link == "logit":
         odds = say("findings.subject.odds", event=event, response=label)
         as_ratio |= {"tran": "logit"} if is_ordinal else {}

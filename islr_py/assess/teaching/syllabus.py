@@ -35,7 +35,8 @@ _SEED, _REPLICATES = 1, 200
 # Each statistic's other names. Case, spaces and punctuation do not matter.
 _OF_COEFFICIENTS = {
     "coefficient": "coef coefficients estimate slope",
-    "ratio": "odds_ratio odds_ratios OR rate_ratio rate_ratios risk_ratio mean_ratio",
+    "ratio": "odds_ratio odds_ratios OR rate_ratio rate_ratios risk_ratio mean_ratio "
+    "hazard_ratio hazard_ratios HR",
     "SE": "standard_error std_error",
     "t": "z t_value z_value t_statistic z_statistic",
     "p-value": "p",
@@ -60,6 +61,10 @@ _OF_FITS = {
     "deviance": "null_deviance residual_deviance",
     "likelihood": "log_lik log_likelihood maximum_likelihood MLE",
     "AIC": "",
+    "likelihood ratio test": "likelihood_ratio LRT logtest",
+    "Wald test": "Wald",
+    "score test": "sctest",
+    "concordance": "c_index",
     "Cp": "Mallows_Cp",
     "anova": "anova_table analysis_of_variance analysis_of_deviance sums_of_squares",
     "AUC": "ROC roc_curve",

@@ -46,6 +46,8 @@ def back_transform_of(fit: Fit, *, with_link: bool) -> BackTransform | None:
     """That of the link, of a response such as ``log(y + 1)``, or of both in turn."""
     node = fit.design.terms.formula.response
     written = _written(node, fit) if node and fit.response.kind == "numeric" else None
+    if fit.response.kind == "survival":
+        return link_transform("log") if with_link else None
     if not (has_family(fit) or has_random_effects(fit)):
         return written
     if not with_link or fit.family.link.name == "identity":

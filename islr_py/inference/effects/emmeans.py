@@ -10,6 +10,7 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, matched, number, one_of, positive, proportion
 from islr_py.core.fit import Fit
+from islr_py.core.survival import stratifying
 from islr_py.data.vectors import Numeric
 from islr_py.errors import DataError, NotApplicableError, listing, warn
 from islr_py.formula.parser import parse_formula
@@ -259,6 +260,11 @@ class _Question:
             for name in term
             if set(term) & set(shown) and name not in [*shown, *self.fixed, slope]
         }
+        if slope is None and (strata := {*self.kept} & {*stratifying(self.grid.fit.design)}):
+            notes.append(
+                f"Each stratum of {listing(sorted(strata))} has its own baseline hazard, which "
+                "these means leave out. Compare them only within a stratum, with by=."
+            )
         if hidden:
             notes.append(
                 "Results may be misleading due to involvement in interactions, with "

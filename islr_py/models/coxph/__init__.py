@@ -1,9 +1,9 @@
 """Cox's proportional hazards regression."""
 
-from islr_py.inference.diagnostic_plots import coefficient_intervals
 from islr_py.interface import Assumptions, Views, declare
+from islr_py.models.coxph import lessons, report
+from islr_py.models.coxph.checks import form, sample
 from islr_py.models.coxph.fit import CoxFit, coxph
-from islr_py.models.coxph.report import describe
 from islr_py.models.coxph.summary import CoxSummary, fit_text
 
 declare(
@@ -11,8 +11,21 @@ declare(
     {coxph: "Cox proportional hazards regression"},
     area="Survival",
     responses=["survival"],
-    assumptions=Assumptions(["collinearity"], "A censored time has no ordinary residual."),
+    assumptions=Assumptions(
+        ["collinearity"],
+        "A censored time has no ordinary residual.",
+        own={
+            "nonlinearity": form.nonlinearity,
+            "influence": form.influence,
+            "proportional_hazards": form.proportional_hazards,
+            "infinite_estimates": sample.infinite_estimates,
+            "events_per_coefficient": sample.events_per_coefficient,
+            "grouped_rows": sample.grouped_rows,
+        },
+    ),
     capabilities=["coefficients", "likelihood"],
     r_package="survival",
-    views=Views(fit_text, CoxSummary, {"coefficients": coefficient_intervals}, describe),
+    views=Views(fit_text, CoxSummary, report.CHARTS, report.describe),
+    lessons=lessons.cox_lessons,
+    coefficient_meaning=lessons.coefficient_meaning,
 )

@@ -17,7 +17,7 @@ from islr_py.core.summaries import one_row
 from islr_py.core.survival import SURVIVAL_READING, SurvivalResponse, strata_of
 from islr_py.core.vif import inflation_of_estimates
 from islr_py.data.frames import Data
-from islr_py.errors import DataError, warn
+from islr_py.errors import DataError, NotApplicableError, warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Contrasts, Env, PerRow
 from islr_py.inference.aliasing import refuse_too_wide
@@ -155,6 +155,14 @@ class CoxFit(HazardModel):
 
     def fitted_again(self, formula: str | None = None, **changes: Any) -> Self:
         return super().fitted_again(keeping_cluster(self.design.terms, formula, changes), **changes)
+
+    def require_effects(self, verb: str) -> None:
+        if verb.startswith("avg_") or verb == "plot_predictions":
+            raise NotApplicableError(
+                f"{verb}() does not suit a Cox model, whose predictions depend on the time. For "
+                'hazard ratios use findings(fit) or pairs(emmeans(fit, "x", type="response")), and '
+                "for survival use survfit(fit, newdata), which plots."
+            )
 
     def nobs(self) -> int:
         """The number of events, as in R. It is the n in BIC."""

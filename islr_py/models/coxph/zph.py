@@ -86,7 +86,7 @@ def cox_zph(
     point, own = fit.at_estimates(), fit.solution
     likelihood, events = point.likelihood, point.likelihood.sets.events
     x = centred(likelihood, fit.frame.predictor_matrix[:, own.kept])
-    times, residuals = _transformed(likelihood, transform), point.schoenfeld(x)
+    times, residuals = transformed_times(likelihood, transform), point.schoenfeld(x)
     labels = np.array(fit.design.terms.labels)[fit.design.assign[1:]]
     owners = (labels if flag("terms", terms) else np.array(fit.estimates.names))[own.kept]
     groups = {str(name): np.flatnonzero(owners == name) for name in dict.fromkeys(owners)}
@@ -112,7 +112,7 @@ def cox_zph(
     )
 
 
-def _transformed(
+def transformed_times(
     likelihood: PartialLikelihood, transform: str | Callable[[Floats], Floats]
 ) -> Floats:
     """g(t) for each event. As in R, it takes no account of strata or of the weights' sizes."""

@@ -42,7 +42,7 @@ def model_notes(
     baselines = {
         "threshold" if model.fit.response.kind == "ordinal" else "intercept"
         for model in has_ratios
-        if model.fit.design.terms.intercept
+        if model.fit.design.terms.intercept and model.fit.response.kind != "survival"
     }
     return [
         _by_model(models, lambda model: _kind(model.fit)),

@@ -31,6 +31,8 @@ _MARKS = "*+"
 # The columns of glance that are shown: their labels and decimals.
 _FIGURES = {
     "nobs": ("Observations", 0),
+    "nevent": ("Events", 0),
+    "concordance": ("Concordance", 3),
     "r.squared": ("R²", 3),
     "adj.r.squared": ("Adjusted R²", 3),
     "theta": ("θ", 3),
@@ -255,6 +257,9 @@ def _stack(
 
 def _figures_of(fit: Fit) -> dict[str, float]:
     glance = {"nobs": fit.nobs(), **fit.glance().iloc[0].to_dict()}
+    if "nevent" in glance:
+        # R's nobs counts the events, and its R² shrinks with the censoring.
+        glance |= {"nobs": glance["n"], "r.squared": None}
     return {name: float(glance[name]) for name in _FIGURES if pd.notna(glance.get(name))}
 
 

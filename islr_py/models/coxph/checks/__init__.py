@@ -1,0 +1,1 @@
+"""The assumptions of a Cox model."""

@@ -1,0 +1,195 @@
+"""What is wrong with a Cox model, as numbers. One fault should get one verdict.
+
+Curves are sought without the rows that contradict the rest. Changes with time are sought both in
+the model as it stands, and without those rows and with the curves fitted.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import scipy
+
+from islr_py.arrays import Floats, Ints
+from islr_py.assess.checks.finding import CAUTION_P, Sizes, severity
+from islr_py.data.vectors import Numeric
+from islr_py.formula.syntax import Symbol
+from islr_py.models.coxph.checks.working import WorkingCox
+from islr_py.models.coxph.fit import CoxFit
+from islr_py.models.coxph.zph import transformed_times
+from islr_py.numerics.distributions import chi_squared_upper
+from islr_py.results.document import Grade
+
+# On the log hazard: the change in a ratio from early to late, and the SD of a missing curve.
+_DRIFTS, _BENDS = Sizes(np.log(1.25), np.log(1.5)), Sizes(0.08, 0.15)
+# In standard errors.
+_SHIFTS, _SUSPECT = Sizes(1, 2), 0.25
+_MOST_SUSPECTS, _MOST_CURVES, _FEWEST_VALUES = 4, 3, 5
+# A spline must beat the log by this much in 2 log L: AIC's price for two more columns, and a bit.
+_SPLINE_PRICE = 6
+_NO_ROWS = np.empty(0, dtype=np.intp)
+
+
+class Drift(NamedTuple):
+    """The test that a term's coefficients change with time."""
+
+    verdict: Grade
+    p: float
+
+
+class Bend(NamedTuple):
+    """The test of a curve in a term, and what to write in its place."""
+
+    verdict: Grade
+    p: float
+    term: str
+    better: str
+
+
+class Sway(NamedTuple):
+    """Without these ``rows``, an estimate of this ``term`` moves by ``shift`` standard errors."""
+
+    verdict: Grade
+    rows: Ints
+    term: str
+    shift: float
+    is_contrary: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis:
+    """``bends`` is None if no term could bend. What is ``left`` survives the other repairs."""
+
+    bends: list[Bend] | None
+    drifts: dict[str, Drift]
+    drifts_left: dict[str, Drift]
+    sway: Sway
+    sway_left: Sway
+
+    def drift_in(self, term: str) -> Grade:
+        """The verdict on a term's change with time that holds before and after the repairs."""
+        both = (
+            drifts[term].verdict for drifts in (self.drifts, self.drifts_left) if term in drifts
+        )
+        return min(both, key=severity, default="ok")
+
+
+_KNOWN = WeakKeyDictionary[CoxFit, Diagnosis]()
+
+
+def diagnosis_of(fit: CoxFit) -> Diagnosis:
+    """Three checks share it, so it is worked out once."""
+    if fit not in _KNOWN:
+        model, numbers = WorkingCox.of(fit), plain_numbers(fit)
+        numbers = {term: x for term, x in numbers.items() if term in model.terms}
+        sway = _sway(fit, model)
+        trimmed = model.without(sway.rows if sway.is_contrary else _NO_ROWS)
+        bends, repaired = _bends(fit, trimmed, numbers)
+        drifts = _drifts(model)
+        left = drifts if repaired is model else _drifts(repaired)
+        if len(bends) == 1 and (drift := drifts.get(term := bends[0].term)):
+            # A ratio that fades can pass for a curve, which then hides some of the fading.
+            is_clearer = drift.verdict == "problem" and drift.p < bends[0].p
+            left = _drifts(trimmed) if is_clearer and left[term].verdict != "ok" else left
+        sway_left = sway
+        if bends and sway.verdict != "ok":
+            sway_left = _sway(fit, replace(repaired, likelihood=model.likelihood))
+        _KNOWN[fit] = Diagnosis(bends if numbers else None, drifts, left, sway, sway_left)
+    return _KNOWN[fit]
+
+
+def plain_numbers(fit: CoxFit) -> dict[str, Floats]:
+    """The terms that are one column of numbers, where no other such term reads the same data."""
+    design, found = fit.design, {}
+    nodes = design.terms.variables
+    reads = [name for node in nodes.values() for name in design.sources_of(node)]
+    for label in nodes.keys() & set(design.terms.labels):
+        column, names = fit.frame.variables[label], design.sources_of(nodes[label])
+        is_alone = len(names) == 1 and reads.count(names[0]) == 1
+        if is_alone and isinstance(column, Numeric) and column.values.size == len(fit.frame):
+            found[label] = column.values.ravel()
+    return {k: found[k] for k in nodes if len(np.unique(found.get(k, []))) >= _FEWEST_VALUES}
+
+
+def _drifts(model: WorkingCox) -> dict[str, Drift]:
+    own, found = model.likelihood, {}
+    if not np.ptp(own.observed[own.sets.events, 1]):
+        return {}
+    g, terms = transformed_times(own, "km"), np.array(model.terms)
+    for term in (labels := [label for label in dict.fromkeys(model.terms) if label]):
+        x = model.x[:, terms == term]
+        p, step = model.score_test(x, g - g.mean())
+        moves = x @ step
+        is_levels = len(np.unique(moves[:1000])) <= x.shape[1] + 1
+        size = (np.ptp(moves) if is_levels else 2 * moves.std()) * 2 * g.std()
+        found[term] = Drift(_DRIFTS.grade(p * len(labels), size), p)
+    return found
+
+
+def _bends(
+    fit: CoxFit, model: WorkingCox, numbers: dict[str, Floats]
+) -> tuple[list[Bend], WorkingCox]:
+    """The clearest curve, then the clearest once that is fitted; and the model with them all."""
+    splines, found = {term: _spline(x) for term, x in numbers.items()}, list[Bend]()
+    while splines and len(found) < _MOST_CURVES:
+        p, term = min((model.score_test(z)[0], term) for term, z in splines.items())
+        if not p * len(numbers) < CAUTION_P:
+            break
+        x, curved = numbers[term], model.plus(splines.pop(term))
+        # In small samples a score test overstates what a few far values show.
+        if model.clusters is None:
+            df = max(len(curved.solution.kept) - len(model.solution.kept), 1)
+            p = max(p, float(chi_squared_upper(curved.gain_over(model), df)))
+        own = model.likelihood
+        size = np.sqrt(curved.gain_over(model) / own.shares.sum())
+        if (verdict := _BENDS.grade(p * len(numbers), size)) == "ok":
+            break
+        node = fit.design.terms.variables[term]
+        better, price = f"ns({term}, 3)", _SPLINE_PRICE * own.weights[own.weights > 0].mean()
+        if isinstance(node, Symbol) and x.min() >= 0:
+            logged = model.plus(np.log(x + (x.min() == 0))[:, None], term, instead_of=term)
+            if curved.gain_over(logged) < min(price, logged.gain_over(model)):
+                better, curved = f"log({term}{' + 1' * int(x.min() == 0)})", logged
+        found.append(Bend(verdict, p, term, better))
+        model = curved
+    return sorted(found, key=lambda bend: -severity(bend.verdict)), model
+
+
+def _spline(x: Floats) -> Floats:
+    """With x itself, these columns span ``ns(x, 3)``."""
+    knots = np.unique(np.quantile(x, np.linspace(0, 1, 4)))
+    if len(knots) < 4:
+        knots = np.quantile(np.unique(x), np.linspace(0, 1, 4))
+    return np.asarray(scipy.interpolate.CubicSpline(knots, np.eye(4)[:, 1:3], bc_type="natural")(x))
+
+
+def _sway(fit: CoxFit, model: WorkingCox) -> Sway:
+    """A row contradicts the rest if a coefficient to itself is significant among all the rows."""
+    own, weights = model.solution, model.likelihood.weights
+    errors = np.sqrt(np.diag(own.covariance))
+    moves = model.point.scores(model.centred) * weights[:, None] @ own.covariance
+    if model.clusters is not None:
+        totals = np.array([np.bincount(model.clusters, column) for column in moves.T])
+        errors = np.linalg.norm(totals, axis=1)
+    sizes = np.abs(moves / errors).max(axis=1)
+    suspects = np.argsort(-sizes)[: min(_MOST_SUSPECTS, fit.nevent // 10)]
+    rows, p = suspects[:1], np.ones(1)
+    if len(suspects := suspects[sizes[suspects] > _SUSPECT]):
+        # A sampling weight does not make one row into many.
+        counted = model if model.clusters is None else model.weighted(np.sign(weights))
+        marks = 1.0 * (np.arange(len(weights))[:, None] == suspects)
+        every = counted.plus(marks)
+        gains = [every.gain_over(counted.plus(np.delete(marks, k, 1))) for k in range(len(marks.T))]
+        p = chi_squared_upper(np.array(gains), 1) * len(weights)
+        rows = suspects[p < CAUTION_P] if p.min() < CAUTION_P else rows
+    after = model.without(rows).solution
+    shifts = np.zeros(len(errors))
+    # The loss of a level's only event leaves no estimate to compare with.
+    if np.array_equal(after.kept, own.kept):
+        shifts = np.where(after.unbounded, 0, np.abs(after.values - own.values) / errors)
+    verdict = _SHIFTS.grade(p.min(), shift := float(shifts.max()))
+    is_contrary = verdict != "ok"
+    if not is_contrary and shift >= _SHIFTS.caution and weights[rows[0]] <= 2 * weights.mean():
+        verdict = "caution"
+    return Sway(verdict, rows, model.terms[own.kept[shifts.argmax()]], shift, is_contrary)
