@@ -11,8 +11,8 @@ from docs.labs.notebooks import PAGES, notebook
 from tests.support import r_results
 
 NUMBER = re.compile(r"(?<![\w.])-?\d+(?:\.\d+)?(?:e[-+]\d+)?(?!\w)")
-# Warnings, row labels (which R counts from 1), the levels of intervals and thousands' commas.
-NOT_RESULTS = re.compile(r"(?m)^IslrWarning.*|^\d+ {2,}|[\d.]+ %|(?<=\d),(?=\d{3}\b)")
+# Warnings, events, row labels (which R counts from 1), intervals' levels and thousands' commas.
+NOT_RESULTS = re.compile(r"(?m)^(IslrWarning|Event:).*|^\d+ {2,}|[\d.]+ %|(?<=\d),(?=\d{3}\b)")
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 
 

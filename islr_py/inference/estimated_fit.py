@@ -302,6 +302,11 @@ class EstimatedFit(Fit):
         return self._is_unbounded and not self.unbounded.any()
 
     @property
+    def has_robust_errors(self) -> bool:
+        """Whether its own errors are a sandwich, which likelihood ratio tests would ignore."""
+        return False
+
+    @property
     def link_name(self) -> str | None:
         """The scale of ``averaged_link``, such as "identity" or "logit", if the model has one."""
         return None

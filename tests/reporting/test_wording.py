@@ -8,6 +8,7 @@ import pytest
 import islr_py as islr
 from islr_py.assess.checks.topics import OF_DATA, OF_USE, sentence_names
 from islr_py.core.model_info import MODELS
+from islr_py.interface import Topic
 from islr_py.models.aov.multistratum import MultistratumFit
 from islr_py.results import wording
 from islr_py.results.document import Name
@@ -41,7 +42,7 @@ def test_no_sentence_is_unused():
     for info in [*(model.info for model in MODELS.values()), MultistratumFit.info]:
         checks = [*info.assumptions.checks, *info.assumptions.own]
         named |= {name for check in checks for name in sentence_names(check, info)}
-    named |= {name for check in (*OF_USE, *OF_DATA) for name in sentence_names(check, None)}
+    named |= {f"checks.{check}.{part}" for check in (*OF_USE, *OF_DATA) for part in Topic._fields}
     # A name that is put together, as in f"checks.{check}.name", stands for all that could match.
     starts = tuple(
         node.values[0].value

@@ -37,7 +37,7 @@ def doubts_about(findings: Mapping[str, Finding]) -> dict[str, list[Doubt]]:
 
     An effect that changes with time is always said to, as that alters what it means.
     """
-    doubts = {
+    doubts: dict[str, list[Doubt]] = {
         name: [doubt]
         for found in reversed(list(findings.values()))
         for name, doubt in found.doubts.items()

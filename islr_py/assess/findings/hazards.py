@@ -23,6 +23,7 @@ def survival_opening(account: Account) -> Panels:
     forest = [replace(chart, title="") for chart in forest_charts(account, _ROWS_IN_OPENING)]
     caption = say(
         "findings.captions.survival",
+        has_start=getattr(account.fit.response, "has_start", False),
         has_forest=bool(forest),
         level=percent(account.level),
         method=account.basis.method,
@@ -58,7 +59,8 @@ def _rows(group: list[Estimate]) -> list[tuple[str, tuple[float, ...]]]:
     name, values, size = comparison.predictor.label, comparison.values, comparison.size
     at = "".join(f", at {p.label} = {value.text}" for p, value in comparison.setting.at.items())
     if comparison.kind in ("step", "multiple"):
-        change = f"{'+' if comparison.kind == 'step' else '×'} {readable(size)}"
-        return [(f"{name} {change}{at}", group[0].figures[:3])]
+        rise = "doubling" if size == 2 else f"{percent(size - 1)} rise"
+        change = "unit" if size == 1 else readable(size) if comparison.kind == "step" else rise
+        return [(f"{name}, per {change}{at}", group[0].figures[:3])]
     rows = [(f"{name} = {values[found.high].text}{at}", found.figures[:3]) for found in group]
     return [(f"{name} = {values[group[0].low].text}{at} (reference)", _REFERENCE), *rows]

@@ -53,24 +53,22 @@ def scale_of(fit: CoefficientModel, names: DisplayNames, has_grid: bool) -> Scal
     event: str | None = response.event and names.name(response.event)
     if response.kind == "binary":
         event = f"{label} = {names.level(response.label, response.class_labels[1])}"
+    options: dict[str, Any] = {} if fit.frame.offset is None else {"offset": 0}
+    as_ratio, large_ratio = options | {"type": "response"}, float(np.log(_LARGE_RATIO))
+    if response.kind == "survival":
+        subject, of = (say(f"findings.subject.{k}", event=event) for k in ("hazard", "odds"))
+        return Scale("hazard", subject, large_ratio, as_ratio, of)
     # A robust fit, say, follows the bulk of the rows.
     is_mean = fit.can("least_squares") or bool(fit.design.terms.groupings)
     if response.kind == "numeric":
         subject = say("findings.subject.mean", response=label, is_mean=is_mean)
         large = _LARGE_SHARE * float(np.std(fit.observed(fit.frame)))
-    elif response.kind == "survival":
-        subject, large = say("findings.subject.hazard", event=event), np.log(_LARGE_RATIO)
     else:
         name = "findings.subject.probability" if event else "findings.subject.classes"
         subject, large = say(name, event=event, response=label), _LARGE_CHANCE
     average = Scale("average", subject, large)
-    if not has_grid and response.kind != "survival":
+    if not has_grid:
         return average
-    options: dict[str, Any] = {} if fit.frame.offset is None else {"offset": 0}
-    as_ratio, large_ratio = options | {"type": "response"}, float(np.log(_LARGE_RATIO))
-    if response.kind == "survival":
-        of = say("findings.subject.odds", event=event, response=label)
-        return Scale("hazard", subject, large_ratio, as_ratio, of)
     if link == "logit":
         odds = say("findings.subject.odds", event=event, response=label)
         as_ratio |= {"tran": "logit"} if is_ordinal else {}

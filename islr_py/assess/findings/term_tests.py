@@ -93,7 +93,8 @@ class TermTests:
         basis, fit = self.basis, self.basis.fit
         anova = type(fit).anova
         is_direct = fit.link_name == "identity" and not has_family(fit)
-        if basis.vcov or fit.has_curves or is_direct or not fit.can("likelihood"):
+        has_ratios = fit.can("likelihood") and not fit.has_robust_errors
+        if basis.vcov or fit.has_curves or is_direct or not has_ratios:
             return basis.run(anova, type=2)
         if can_refit(fit):
             with suppress(NoValidFitError):

@@ -101,7 +101,7 @@ def description(result: Comparison) -> doc.Description:
     own_notes = [f"For {name!r}: {note}" for name, fit in fits.items() for note in fit.notes]
     facts = {
         "Models": f"{len(fits):,}",
-        "Rows used": "; ".join(dict.fromkeys(f"{fit.nobs():,}" for fit in fits.values())),
+        "Rows used": "; ".join(dict.fromkeys(f"{fit.frame.n_weighted:,}" for fit in fits.values())),
         "Assessed": contest.method,
     }
     models = doc.Section("models", "The models", blocks, doc.Part.ESTIMATES)

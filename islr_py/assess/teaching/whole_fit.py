@@ -117,6 +117,8 @@ def _family_deviance(fit: GeneralisedModel) -> Lessons:
 
 def _likelihood_deviance(fit: CoefficientModel) -> Lessons:
     """A perfect fit to classes has L = 1, so only there is −2 log L a distance from one."""
+    if fit.response.kind == "survival":
+        return {}  # A partial likelihood is not the probability of the data.
     likelihood = float(fit.log_lik())
     first = line("D", Number(-2) * likelihood, -2 * likelihood)
     if fit.response.class_labels:

@@ -156,6 +156,10 @@ class CoxFit(HazardModel):
     def fitted_again(self, formula: str | None = None, **changes: Any) -> Self:
         return super().fitted_again(keeping_cluster(self.design.terms, formula, changes), **changes)
 
+    @property
+    def has_robust_errors(self) -> bool:
+        return self.robust_covariance is not None
+
     def require_effects(self, verb: str) -> None:
         if verb.startswith("avg_") or verb == "plot_predictions":
             raise NotApplicableError(

@@ -31,7 +31,7 @@ def cox_lessons(fit: CoxFit) -> Lessons:
         worked = line("χ²", gain, statistic) if row == "log" else f"χ² = {readable(statistic, 4)}"
         template = f"P(χ² on {fit.rank} df > {{}})"
         tail = sums.function(template, lambda x: chi_squared_upper(x, fit.rank), statistic)
-        words = {"test": row, "is_robust": fit.robust_covariance is not None}
+        words = {"test": row, "is_robust": fit.has_robust_errors}
         lessons |= lesson(key, "cox_test", formula, [worked, sums.p_line(tail, p)], **words)
     found = fit.concordance()
     agree, disagree, tied = map(Number, found.pairs.reshape(-1, 5).sum(axis=0)[:3])

@@ -10,6 +10,7 @@ from islr_py.assess.findings.hazards import forest_charts
 from islr_py.assess.findings.predictors import Covariate
 from islr_py.assess.findings.question import Question
 from islr_py.core.result import NamedCharts
+from islr_py.core.survival import clusters_of
 from islr_py.errors import DataError, quietly
 from islr_py.inference.diagnostic_plots import coefficient_intervals
 from islr_py.inference.estimates import Covariance
@@ -31,16 +32,14 @@ def describe(fit: CoxFit) -> Description:
     """All but the findings, which a report adds with their tables and plots."""
     headlines = [Headline("Events", f"{fit.nevent:,}", f"in {fit.n:,} rows")]
     if fit.rank and not fit.stopped_short:
-        row, name = (
-            ("log", "Likelihood ratio") if fit.robust_covariance is None else ("wald", "Wald")
-        )
+        row, name = ("wald", "Wald") if fit.has_robust_errors else ("log", "Likelihood ratio")
         statistic, _, p = fit.global_tests().loc[[row]].to_numpy()[0]
         if row == "log" or not fit.unbounded.any():
             headlines.append(Headline(f"{name} test", readable(statistic), f"{fit.rank} df", p))
     strata = [part.node.text for part in fit.design.terms.groupings if part.kind == "strata"]
     model = say("coxph.model", event=fit.response.event, strata=strata)
     settings = {"Event": fit.response.event, "Ties": fit.ties.capitalize()}
-    settings |= {} if fit.robust_covariance is None else {"Standard errors": "robust"}
+    settings |= {"Standard errors": "robust"} if fit.has_robust_errors else {}
     return fit.description(headlines, [model], [], settings)
 
 
@@ -63,16 +62,18 @@ def observed_curves(
     if by is not None:
         predictor = Covariate(frame, one_of("by", by, plottable_predictors(frame)), names, ())
         groups = _groups(predictor, w > 0) or groups
-    is_robust = bool((w % 1).any())
+    clusters = clusters_of(frame) if fit.has_robust_errors else None
     curves = {
         label: kaplan_meier(
-            None if start is None else start[at], stop[at], event[at], w[at], is_robust=is_robust
+            None if start is None else start[at],
+            stop[at],
+            event[at],
+            w[at],
+            None if clusters is None else clusters[at],
         )
         for label, at in groups.items()
     }
-    # These bands would take the rows of a cluster to be independent.
-    has_bands = len(curves) < 3 and "cluster" not in fit.design.terms.grouping_kinds
-    interval = "log" if has_bands else "none", proportion("level", level)
+    interval = "log" if len(curves) < 3 else "none", proportion("level", level)
     words = "Observed survival (Kaplan-Meier)", time_name(fit.design), fit.response.event
     return [
         survival_chart(curves, *words, interval=interval, has_marks=start is None and len(w) < 1000)

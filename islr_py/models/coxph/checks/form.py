@@ -1,6 +1,7 @@
 """The verdicts on proportional hazards, on each predictor's form, and on influential rows."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial, wraps
 
 import numpy as np
@@ -62,7 +63,7 @@ def proportional_hazards(fit: CoxFit, found: Diagnosis) -> Finding:
         terms=terms,
         worst=worst,
         p=own[worst].p,
-        is_robust=fit.robust_covariance is not None,
+        is_robust=fit.has_robust_errors,
         events=fit.nevent * (fit.nevent < _FEW_EVENTS),
         cause=cause,
         how=how,
@@ -71,7 +72,7 @@ def proportional_hazards(fit: CoxFit, found: Diagnosis) -> Finding:
         verdict,
         text,
         remedy,
-        lambda: cox_zph(fit).charts((terms or [worst])[:_MOST_PLOTS]),
+        partial(_drift_charts, fit, (terms or [worst])[:_MOST_PLOTS]),
         kind=RemedyKind.TERMS if how or cause else RemedyKind.OTHER,
         cause=cause,
         doubts=dict.fromkeys(_predictors(fit, terms), "time"),
@@ -171,6 +172,11 @@ def influence(fit: CoxFit, found: Diagnosis) -> Finding:
 def _predictors(fit: CoxFit, labels: list[str]) -> list[str]:
     terms = dict(zip(fit.design.terms.labels, fit.design.terms.terms, strict=True))
     return predictors_in(fit, [part for label in labels for part in terms[label]])
+
+
+def _drift_charts(fit: CoxFit, terms: list[str]) -> list[Chart]:
+    test = cox_zph(fit)
+    return [replace(test.charts(k)[0], y=Axis(f"Coefficient of {k}")) for k in terms]
 
 
 def _martingale_charts(fit: CoxFit, terms: list[str]) -> list[Chart]:

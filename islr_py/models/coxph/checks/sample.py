@@ -34,7 +34,7 @@ def events_per_coefficient(fit: CoxFit) -> Finding | None:
     """The events, and not the rows, carry the information."""
     if not fit.rank:
         return None
-    is_counted = fit.robust_covariance is None
+    is_counted = not fit.has_robust_errors
     events = round(fit.likelihood_of(fit.frame).shares.sum()) if is_counted else fit.nevent
     verdict: Grade = "ok" if events >= _USUAL_EVENTS * fit.rank else "caution"
     if fit.rank > 2 and events < _TOO_FEW_EVENTS * fit.rank:
@@ -61,7 +61,7 @@ def infinite_estimates(fit: CoxFit) -> Finding | None:
 
 
 def _tests(fit: CoxFit) -> str:
-    return "anova(fit, type=2)" if fit.robust_covariance is None else "summary(fit)"
+    return "summary(fit)" if fit.has_robust_errors else "anova(fit, type=2)"
 
 
 def _ridge(fit: CoxFit) -> str:
@@ -104,7 +104,9 @@ def grouped_rows(fit: CoxFit) -> Finding:
         remedy = remedies.with_terms(fit, [], [(f"strata({quote_name(name)})",)])
         return Finding("caution", text, remedy * is_group, chart)
     shown = errors.iloc[int(widening.argmax())]
-    change = say("checks.grouped_rows.errors", name=shown.name, **shown.to_dict())
+    change = say(
+        "checks.grouped_rows.errors", name=shown.name, before=shown.before, after=shown.after
+    )
     is_clear = not is_group or (is_sure and p < PROBLEM_P)
     return Finding(
         "problem" if is_clear and widening.max() >= _WIDER else "caution",

@@ -33,7 +33,7 @@ class WorkingCox:
         x, finite = frame.predictor_matrix[:, own.kept], ~own.unbounded
         terms = [fit.design.terms.labels[k] for k in fit.design.assign[1:][own.kept][finite]]
         offset = frame.offset_or_zeros + x[:, ~finite] @ own.values[~finite]
-        clusters = None if fit.robust_covariance is None else clusters_of(frame)
+        clusters = clusters_of(frame) if fit.has_robust_errors else None
         return cls(fit.likelihood_of(frame), x[:, finite], terms, offset, fit.ties, clusters)
 
     @cached_property
