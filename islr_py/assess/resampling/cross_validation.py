@@ -58,7 +58,7 @@ def cv(
         Rows of one group share a fold, and "loo" leaves out a group. By default the groups are the
         outermost of any random, ``Error()`` or ``cluster()`` term. False takes single rows.
     strata : column name, formula or array, optional
-        Give every fold its share of each stratum, such as each class of the response.
+        Give every fold its share of each stratum. True takes the response's classes.
     repeats : int
         Average over so many draws of the folds. The standard error is that of one draw.
     loss : str or function, optional

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 import pandas as pd
@@ -27,6 +27,8 @@ from islr_py.numerics.strata import GroupColumns
 GroupChoice = PerRow | Literal[False]
 
 _MOST_REPEATS = 1_000
+# Strata with fewer rows than this on average would seldom have two rows in one fold.
+_MATCHED_SET = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,10 +105,14 @@ def _named(text: str, argument: str, inputs: Inputs) -> Factor:
 
 
 def grouping_terms(frame: ModelFrame) -> dict[Term, Ints]:
-    """The groups of each random, Error() or cluster() term."""
-    parts = (part for part in frame.design.terms.groupings if part.kind != "strata")
-    terms = (term for part in parts for term in part.by.terms)
-    return {term: crossed([frame.groups[name] for name in term]).codes for term in terms}
+    """The groups of each random, Error() or cluster() term, and strata that are matched sets."""
+    found = {}
+    for part in frame.design.terms.groupings:
+        for term in part.by.terms:
+            groups = crossed([frame.groups[name] for name in term])
+            if part.kind != "strata" or len(frame) < _MATCHED_SET * len(groups.levels):
+                found[term] = groups.codes
+    return found
 
 
 def nested_variables(frame: ModelFrame, groups: RowGroups) -> set[str]:
@@ -170,6 +176,8 @@ class Sampling:
                 kept, *others = found
         elif groups is not False:
             kept = RowGroups.of(groups, argument, inputs, frame)
+        if cast(object, strata) is True and fits[0].classes is not None:
+            strata = f"~ {fits[0].design.response}"
         layers = None if strata is None else RowGroups.of(strata, "strata", inputs, frame)
         if kept:
             first = np.unique(cases := case_numbers(frame), return_index=True)[1]

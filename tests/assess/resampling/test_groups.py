@@ -174,3 +174,18 @@ def test_a_test_table_compares_fits_of_different_rows():
 def test_bad_input_names_its_cause(verb, options, cause):
     with pytest.raises(ValueError, match=cause):
         verb(LINE, **options)
+
+
+def test_strata_true_shares_out_the_classes():
+    with quietly():
+        by_name, by_class = (islr.cv(MANUAL, 4, strata=s, seed=1) for s in ("am", True))
+    assert by_class.folds.equals(by_name.folds)
+
+
+def test_matched_sets_stay_in_one_fold():
+    """In 8 of the 10 pairs the treated row fails first, so that is the concordance."""
+    pairs = pd.DataFrame({"pair": np.repeat(range(10), 2), "treated": [0, 1] * 10})
+    pairs["time"] = np.where(pairs["treated"] == (pairs["pair"] < 8), 1, 2)
+    result = islr.cv(islr.coxph("Surv(time) ~ treated + strata(pair)", pairs), "loo")
+    assert is_whole(result.folds, pairs["pair"])
+    assert result.error == pytest.approx(0.8)
