@@ -61,6 +61,9 @@ class Assumptions:
     own, topics
         The checks that only this model can make, each giving a Finding, or None if the question
         does not arise. Their words are in ``topics``, or in the model's own wording file.
+    together, wording
+        Given the fit and ``order``, Findings by name that depend on each other; and the wording
+        file of the model's own checks, if it is not named for the model.
     columns_used
         Which columns a selection kept.
     scaled_by
@@ -78,6 +81,8 @@ class Assumptions:
     is_regularised: bool = False
     own: Mapping[str, Callable[[Any], Any]] = field(default_factory=dict)
     topics: Mapping[str, Topic] = field(default_factory=dict)
+    together: Callable[[Any, Any], Mapping[str, Any]] | None = None
+    wording: str = ""
     columns_used: Callable[[Any], Any] | None = None
     scaled_by: str = ""
     by_column: Collection[str] = ()

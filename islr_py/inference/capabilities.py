@@ -42,3 +42,8 @@ def has_family(fit: Fit) -> TypeGuard[GeneralisedModel]:
 def has_random_effects(fit: Fit) -> TypeGuard[MixedModel]:
     """Whether the rows of a group share effects that are drawn from a normal distribution."""
     return fit.can("mixed")
+
+
+def has_counts(fit: Fit) -> bool:
+    """Whether its family is one of counts or proportions, with or without random effects."""
+    return (has_family(fit) or has_random_effects(fit)) and fit.family.is_discrete

@@ -276,13 +276,18 @@ class CoefficientModel(EstimatedFit):
             )
         nesting.require_same_rows(fits, verb)
         note = ""
-        if any(fit.is_reml for fit in fits) and not all(
-            fit.is_reml and np.array_equal(fit.frame.matrix, self.frame.matrix) for fit in fits
-        ):
+        if needs_refitting(fits):
             fits, note = [fit.by_maximum_likelihood() for fit in fits], REFITTED_BY_ML
         rows = [(fit.log_lik().df, getattr(fit, verb)(**options)) for fit in fits]
         table = pd.DataFrame(rows, [str(k + 1) for k in range(len(fits))], ["df", verb.upper()])
         return Table.of(table, nesting.numbered_models(fits)).with_footer(note)
+
+
+def needs_refitting(fits: Sequence[CoefficientModel]) -> bool:
+    """Whether some likelihoods are restricted, and not all to the same fixed columns."""
+    return any(fit.is_reml for fit in fits) and not all(
+        fit.is_reml and np.array_equal(fit.frame.matrix, fits[0].frame.matrix) for fit in fits
+    )
 
 
 def _wald_note(tested: Sequence[WaldSubmodels]) -> str:

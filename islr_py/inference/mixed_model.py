@@ -1,16 +1,20 @@
 """What generic code may ask of a mixed model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 
 from islr_py.arrays import Floats, Mask
+from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.random_terms import RandomTerm, VarianceComponent, random_terms
 from islr_py.numerics.families import Family
 from islr_py.numerics.least_squares import LeastSquares
+
+_QUICK_EFFECTS = 300
 
 
 class MixedModel(CoefficientModel):
@@ -40,6 +44,13 @@ class MixedModel(CoefficientModel):
     @property
     def stopped_short(self) -> bool:
         return not self.converged and not self.unbounded.any()
+
+    @property
+    def is_quick(self) -> bool:
+        """Time grows with the cube of the number of crossed effects beside the largest factor's."""
+        first, *rest = self.components
+        beside = sum(part.modes.size for part in rest if part.group != first.group)
+        return super().is_quick and beside <= _QUICK_EFFECTS
 
     @property
     def n_groups(self) -> dict[str, int]:
@@ -111,6 +122,28 @@ class MixedModel(CoefficientModel):
         between = self._between_groups()
         rest = self._residual_variance() + (sum(self._random_variances()) - sum(between))
         return float(fixed.var(ddof=1)), between, rest
+
+    def variance_shares(self) -> tuple[float, dict[str, float], float]:
+        """The same as shares of their sum, by grouping factor."""
+        fixed, parts, rest = self.variance_parts()
+        whole, between = fixed + sum(parts) + rest, dict[str, float]()
+        for part, variance in zip(self.components, parts, strict=True):
+            if len(part.levels) < len(self.frame):
+                between[part.group] = between.get(part.group, 0) + variance / whole
+        return fixed / whole, between, rest / whole
+
+    def spreads(self, name: Callable[[str], str] = str) -> dict[str, float]:
+        """The SDs and correlations in the order of ``confint``, labelled with each ``name``."""
+        found = {}
+        for part in self.components:
+            effects = ["intercept" if k == INTERCEPT else name(k) for k in part.columns]
+            by = name(part.group)
+            found |= {f"SD of {k}, by {by}": sd for k, sd in zip(effects, part.sd, strict=True)}
+            for i, j in combinations(range(len(effects)), 2):
+                found[f"Correlation of {effects[i]} and {effects[j]}, by {by}"] = part.correlation[
+                    i, j
+                ]
+        return found | ({} if self.family.is_discrete else {"Residual SD": self.residual_sd})
 
     def _between_groups(self) -> list[float]:
         parts = zip(self._random_variances(), self.components, strict=True)

@@ -8,10 +8,12 @@ from islr_py.assess.checks.finding import CorrectedErrors, Doubt, Finding, Remed
 # Each correction also allows for the faults after it.
 _CORRECTIONS = (
     "grouped_rows",
+    "random_slopes",
     "correlated_errors",
     "overdispersion",
     "nonconstant_variance",
     "response",
+    "separation",
 )
 
 

@@ -146,6 +146,8 @@ def _findings(fit: Result, assumptions: Assumptions, order: PerRow) -> dict[str,
             found = {name: each for name, each in found.items() if name not in _OF_COUNTS}
         wanted = found.keys() & set(assumptions.checks)
         found |= _shared_findings(fit, assumptions, wanted, order)
+    joint = assumptions.together(fit, order) if assumptions.together else {}
+    found |= joint
     for name, run in assumptions.own.items():
         if (own := run(fit)) is None:
             found.pop(name, None)
@@ -154,7 +156,7 @@ def _findings(fit: Result, assumptions: Assumptions, order: PerRow) -> dict[str,
     found = {k: each if each.is_flagged else replace(each, remedy="") for k, each in found.items()}
     listed = (
         *OF_FORM,
-        *(name for name in assumptions.own if name not in OF_USE),
+        *(name for name in [*joint, *assumptions.own] if name not in OF_USE + OF_DATA),
         *OF_USE,
         *OF_DATA,
     )
@@ -186,7 +188,7 @@ def _shared_findings(
     if on_residuals := wanted.intersection(_ON_RESIDUALS):
         model = (assumptions.stand_in or residual_regression)(fit)
         found |= residual_findings(fit, model, on_residuals, order, assumptions.more_flexible)
-    if "grouped_rows" not in found and has_coefficients(fit):
+    if "grouped_rows" not in found and has_coefficients(fit) and not assumptions.together:
         model = class_residuals(fit) if fit.response.classes else residual_regression(fit)
         if not isinstance(model, Prose):
             found["grouped_rows"] = grouped_rows(fit, model)

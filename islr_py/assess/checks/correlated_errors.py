@@ -24,7 +24,7 @@ from islr_py.results.document import Grade
 from islr_py.results.wording import say
 
 _CORRELATIONS = Sizes(0.1, 0.3)
-_TIMES = ("year", "yr", "time", "t", "date", "day", "week", "month", "quarter", "period", "trend")
+TIMES = ("year", "yr", "time", "t", "date", "day", "week", "month", "quarter", "period", "trend")
 _REGULAR = 1.15  # Months have 28 to 31 days.
 _FEWEST_ROWS = 8
 _MOSTLY_SORTED = _SLOW_DRIFT = 0.9
@@ -73,7 +73,7 @@ def _time_column(fit: Fit) -> str | None:
     """
     for name, column in fit.inputs.data.items():
         is_dated = name in fit.design.predictors and is_date(fit.frame.sources[str(name)])
-        if isinstance(name, str) and (is_dated or name.lower() in _TIMES):
+        if isinstance(name, str) and (is_dated or name.lower() in TIMES):
             times = column.take(fit.frame.positions)
             if times.dtype.kind in "iufM" and times.is_unique and not times.hasnans:
                 steps = times.sort_values().diff().dropna()

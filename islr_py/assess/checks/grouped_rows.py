@@ -1,6 +1,7 @@
 """Rows that come in groups, such as patients or schools, within which the residuals agree."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -19,6 +20,7 @@ from islr_py.assess.checks.finding import (
     severity,
 )
 from islr_py.assess.checks.label_columns import FEWEST_CLUSTERS, LabelColumn, groupings
+from islr_py.assess.checks.mixed_advice import mixed_model, nesting, split_plot
 from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
 from islr_py.core.fit import Fit
 from islr_py.errors import IslrError
@@ -33,6 +35,7 @@ _CORRELATIONS, _DESIGN_EFFECTS = Sizes(0.05, 0.1), Sizes(1.25, 1.5)
 _MUCH_LARGER, _SLIGHT = np.log(1.4), np.log(1.1)
 # In mean absolute residuals, so that two outliers in one group cannot pass for agreement.
 _WIDEST_RESIDUAL = 3.5
+_FEWEST_RANDOM = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,11 +59,42 @@ class Agreement:
         return min(*grades, "problem" if self.grouping.is_label else "caution", key=severity)
 
 
-def grouped_rows(fit: Fit, model: Regression) -> Finding:
-    """The column within whose levels the residuals agree most clearly."""
+def grouped_rows(fit: Fit, model: Regression, own: Regression | None = None) -> Finding:
+    """The column within whose levels the residuals agree most clearly, or else whole plots.
+
+    ``own`` is the model without any terms that were found missing, which may be those plots.
+    """
     if model.is_table:
         return not_assessed(say("checks.skipped.table"))
-    tests = [test for found in groupings(fit, model) if (test := _agreement(model, found))]
+    columns = list(groupings(fit, model))
+    found = _by_column(fit, model, columns)
+    if own is None or not mixed_model(fit, []):
+        return found
+    plots = split_plot(fit, own, columns)
+    if plots is None or (verdict := _CORRELATIONS.grade(plots.p, plots.correlation)) == "ok":
+        return found
+    block, inner = plots.block.name, plots.inner
+    is_fixed = block in fit.design.predictors
+    term = (":" if is_fixed else "/").join(map(quote_name, (block, inner)))
+    remedy = mixed_model(fit, [term])
+    text = say("checks.grouped_rows.plots", block=block, inner=inner, n=plots.codes.max() + 1)
+    if (
+        found.is_flagged
+        and f"(1 | {quote_name(block)})" in found.remedy
+        and found.verdict == "problem"
+    ):
+        return replace(found, text=Prose(found.text, " ", text), remedy=remedy)
+    if severity(found.verdict) > severity(verdict) or found.verdict == "problem":
+        return found
+    labels = [str(k + 1) for k in range(plots.codes.max() + 1)]
+    chart = partial(
+        charts.grouped, f"{block}:{inner}", labels, plots.codes, _own_residuals(fit, own)
+    )
+    return Finding(verdict, text, remedy, chart, kind=RemedyKind.MODEL, errors=CorrectedErrors())
+
+
+def _by_column(fit: Fit, model: Regression, columns: Sequence[LabelColumn]) -> Finding:
+    tests = [test for found in columns if (test := _agreement(model, found))]
     if not tests and fit.inputs.is_trimmed:
         return not_assessed(say("checks.grouped_rows.trimmed"))
     if not tests:
@@ -79,11 +113,18 @@ def grouped_rows(fit: Fit, model: Regression) -> Finding:
     clusters, errors = f"~ {quote_name(name)}", CorrectedErrors()
     clustered = clustered_errors(fit, clusters)
     remedy = "" if clustered is None else remedies.called("summary", "fit", vcov=clusters)
+    n_unknown = int(fit.inputs.data[name].take(fit.frame.positions).isna().sum())
+    # A few groups may be a treatment, and their variance would be a guess.
+    is_fixed = worst.are_crossed and n_groups < (
+        _FEWEST_RANDOM if grouping.is_label else FEWEST_CLUSTERS
+    )
+    mixed = "" if n_unknown or is_fixed else mixed_model(fit, [nesting(model, grouping, columns)])
     if n_groups < FEWEST_CLUSTERS:
-        text = Prose(text, " ", say("checks.grouped_rows.few", are_crossed=worst.are_crossed))
+        if not mixed:
+            text = Prose(text, " ", say("checks.grouped_rows.few", are_crossed=worst.are_crossed))
         if worst.are_crossed and has_coefficients(fit):
             remedy = remedies.with_factor(fit, name)
-    elif n_unknown := int(fit.inputs.data[name].take(fit.frame.positions).isna().sum()):
+    elif n_unknown:
         text = Prose(text, " ", say("checks.grouped_rows.unknown", n=n_unknown, name=name))
     elif clustered is not None and not clustered.empty:
         every = np.log(clustered.after / clustered.before)
@@ -103,7 +144,7 @@ def grouped_rows(fit: Fit, model: Regression) -> Finding:
     verdict = verdict if has_coefficients(fit) else at_most_caution(verdict)
     is_sure = grouping.is_label and grouping.numbers is None
     kind = RemedyKind.MODEL if is_sure else RemedyKind.ERRORS
-    return Finding(verdict, text, remedy, chart, kind=kind, errors=errors)
+    return Finding(verdict, text, mixed or remedy, chart, kind=kind, errors=errors)
 
 
 def class_residuals(fit: Fit) -> Regression:

@@ -10,6 +10,7 @@ from islr_py.arrays import Ints
 from islr_py.core.fit import Fit
 from islr_py.formula.syntax import quote_name
 from islr_py.formula.terms import Term
+from islr_py.numerics.families import Family
 from islr_py.results.code import python_value
 
 
@@ -106,6 +107,12 @@ def validated(fit: Fit) -> str:
     """Cross-validation, if there are distinct rows enough for its ten folds."""
     used = fit.frame.positions[fit.frame.weights_or_ones > 0]
     return "cv(fit, seed=1)" if len(np.unique(used)) >= 10 else "summary(fit)"
+
+
+def family_options(family: Family) -> dict[str, Any]:
+    """The arguments that ask for this family, and for its link unless that is the usual one."""
+    link = {} if family.link.name == family.links[0] else {"link": family.link.name}
+    return {"family": family.name, **link}
 
 
 def as_model(

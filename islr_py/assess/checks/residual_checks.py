@@ -4,6 +4,7 @@ A symptom that another check's remedy would probably remove says so, and offers 
 """
 
 import math
+import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
@@ -31,6 +32,7 @@ from islr_py.assess.checks.variance_finding import nonconstant_variance
 from islr_py.assess.checks.working_regression import FEWEST_DF, Regression
 from islr_py.core.fit import Fit
 from islr_py.formula.inputs import PerRow
+from islr_py.formula.syntax import quote_name
 from islr_py.results.document import Prose
 from islr_py.results.wording import say
 
@@ -50,7 +52,7 @@ def residual_findings(
     """The ``wanted`` checks on a fit's stand-in; or, given the reason, why there is none."""
     if isinstance(model, Prose):
         return dict.fromkeys(wanted, not_assessed(model))
-    if reason := _obstacle(model):
+    if reason := obstacle(model):
         return dict.fromkeys(wanted, not_assessed(reason))
     sequencing, shown = Sequencing.of(fit, order, model), as_it_stands(fit, model)
     seeking = {"seeks_curves": "nonlinearity" in wanted, "takes_terms": more_flexible is None}
@@ -67,7 +69,7 @@ def residual_findings(
         "overdispersion": overdispersion(fit, shown, own.trimmed, own.dispersion),
     }
     if "grouped_rows" in wanted:
-        findings["grouped_rows"] = grouped_rows(fit, (found.straightened or own).model)
+        findings["grouped_rows"] = grouped_rows(fit, (found.straightened or own).model, model)
     for name in ("correlated_errors", _SPREAD, "overdispersion", *_OF_ROWS):
         if findings[name].is_flagged and findings[name].cause is None:
             findings[name] = _graded(findings[name], name, found)
@@ -90,7 +92,8 @@ def residual_findings(
     return {name: _traced(each, findings) for name, each in findings.items()}
 
 
-def _obstacle(model: Regression) -> Prose | None:
+def obstacle(model: Regression) -> Prose | None:
+    """Why the residuals cannot be judged, if they cannot."""
     if len(model) <= FEWEST_DF or model.df < FEWEST_DF:
         return say("checks.skipped.few_df", n=FEWEST_DF)
     needed = min(2 * _FEWEST_EVENTS, len(model) + model.is_binary)
@@ -154,6 +157,13 @@ def _of_the_groups(
     are_several = rows.is_flagged and len(found.own.rows.outliers.rows) > 2
     if groups.verdict == "problem" and are_several and rows.cause is None:
         changed["outliers"] = _caused(rows, "grouped_rows")
+    is_mixed = groups.verdict == "problem" and groups.remedy.startswith("glmer")
+    if is_mixed and findings["overdispersion"].is_flagged:
+        changed["overdispersion"] = replace(findings["overdispersion"], cause="grouped_rows")
+    pair = [re.escape(quote_name(name)) for name in findings["nonlinearity"].doubts]
+    if len(pair) == 2 and re.search(r"\| ({0}[:/]{1}|{1}[:/]{0})\)".format(*pair), groups.remedy):
+        # A fixed term for the whole plots would leave their factor with the wrong error.
+        return changed | {"nonlinearity": _caused(findings["nonlinearity"], "grouped_rows")}
     if found.curve and found.curve.verdict == "problem" and found.curve.gain.share >= _GROSS_CURVE:
         # Clustering mends only the errors, which is of no use about so wrong a mean.
         changed["grouped_rows"] = replace(groups, kind=RemedyKind.ERRORS)

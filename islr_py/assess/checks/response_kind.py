@@ -23,7 +23,7 @@ from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
 from islr_py.core.fit import Fit
 from islr_py.data.vectors import number_literal
 from islr_py.formula.terms import updated_formula
-from islr_py.inference.capabilities import has_family, has_least_squares
+from islr_py.inference.capabilities import has_family, has_least_squares, has_random_effects
 from islr_py.numerics.families import NegativeBinomial, Poisson, are_whole, family_named
 from islr_py.results.document import Grade, Prose, paragraph
 from islr_py.results.wording import say
@@ -39,7 +39,8 @@ _SKEWED = 0.7
 
 def wrong_model(fit: Fit, model: Regression) -> Finding | None:
     """The finding if least squares was used on a response that has a model of its own."""
-    if model.family != GAUSSIAN or model.is_exact or not has_least_squares(fit):
+    is_mixed = has_random_effects(fit)
+    if model.family != GAUSSIAN or model.is_exact or not (has_least_squares(fit) or is_mixed):
         return None
     y, said = model.y, {"response": fit.design.response, "n": len(model)}
     values = np.unique(y[model.searched])
@@ -51,7 +52,7 @@ def wrong_model(fit: Fit, model: Regression) -> Finding | None:
         return _another_model(fit, "problem", text, _glm(fit, "binomial", event))
     n_negative = int((model.mean < 0).sum())
     is_impossible = n_negative >= _IMPOSSIBLE.caution * len(y)
-    if y.min() >= 0 and y.max() <= 1:
+    if y.min() >= 0 and y.max() <= 1 and not is_mixed:
         n_outside = n_negative + int((model.mean > 1).sum())
         if n_outside >= max(_IMPOSSIBLE.caution * len(y), 2) and y.max() > 0.9:
             text = say("checks.response.proportion", n_outside=n_outside, **said)
@@ -67,7 +68,7 @@ def wrong_model(fit: Fit, model: Regression) -> Finding | None:
             verdict = "problem" if p < PROBLEM_P or is_impossible else "caution"
             text = say("checks.response.count", **facts, **said)
             return _another_model(fit, verdict, text, _count_model(fit, model))
-    if is_graded and len(y) >= 10 * len(values) and not fit.has_curves:
+    if is_graded and len(y) >= 10 * len(values) and not (fit.has_curves or is_mixed):
         text = say("checks.response.graded", response=fit.design.response, n_values=len(values))
         formula = updated_formula(fit.design.terms, f"ordered({fit.design.response}) ~ .")
         remedy = _with_a_link(fit, "polr", formula) if fit.design.terms.intercept else ""
@@ -90,6 +91,8 @@ def _glm(fit: Fit, family: str, formula: str | None = None) -> str:
     function = fit.call.function.__name__ if fit.design.specials else "glm"
     if family == "binomial" and _keeps_weights(fit) and not are_whole(fit.frame.weights_or_ones):
         family = "quasibinomial"
+    if has_random_effects(fit):
+        return "" if "quasi" in family else _with_a_link(fit, "glmer", formula, family=family)
     return _with_a_link(fit, function, formula, family=family)
 
 
@@ -134,7 +137,7 @@ def _count_model(fit: Fit, model: Regression) -> str:
     ones = np.ones(len(sample))
     counts = replace(sample, weights=ones, precisions=ones, offset=0 * ones, start=None)
     counts = replace(counts, family=family_named("poisson"))
-    if dispersion_grade(counts) != "problem":
+    if has_random_effects(fit) or dispersion_grade(counts) != "problem":
         return _glm(fit, "poisson")
     if fit.design.specials or allowing_for_overdispersion(counts) is counts:
         return _glm(fit, "quasipoisson")

@@ -26,7 +26,7 @@ def own_regression(fit: Fit) -> Regression | Prose:
     frame = fit.frame
     if not has_family(fit):
         return _least_squares(fit, frame)
-    model = _regression(fit, frame, fit.outcome, fit.family)
+    model = regression_on(fit, frame, fit.outcome, fit.family)
     model = replace(model, start=fit.iterated.predictor[model.rows])
     if fit.has_curves:
         curves = fit.iterated.predictor[model.rows] - fit.solution.predict(model.x)
@@ -44,7 +44,7 @@ def unshrunk_regression(fit: Fit, family: Family = GAUSSIAN) -> Regression | Pro
     """The full model without shrinkage, whose residuals carry no bias from the penalty."""
     if fit.nobs() < _FEWEST_ROWS_PER_COLUMN * fit.design.width:
         return say("checks.skipped.few_rows")
-    model = _regression(fit, fit.frame, family_outcome(fit.frame, family), family)
+    model = regression_on(fit, fit.frame, family_outcome(fit.frame, family), family)
     return replace(model, is_unshrunk=True)
 
 
@@ -79,10 +79,11 @@ def with_leverage(model: Regression, leverage: Floats, rank: float) -> Regressio
 
 def _least_squares(fit: Fit, frame: ModelFrame) -> Regression:
     outcome = Outcome(fit.observed(fit.frame), fit.response.case_weights(fit.frame))
-    return _regression(fit, frame, outcome, GAUSSIAN)
+    return regression_on(fit, frame, outcome, GAUSSIAN)
 
 
-def _regression(fit: Fit, frame: ModelFrame, outcome: Outcome, family: Family) -> Regression:
+def regression_on(fit: Fit, frame: ModelFrame, outcome: Outcome, family: Family) -> Regression:
+    """The frame's columns, in the rows that have weight."""
     weights = precisions = outcome.weights
     copies = (weights > 0).astype(np.intp)
     if family.is_discrete and frame.weights is not None and _are_repeats(fit.response, outcome.y):

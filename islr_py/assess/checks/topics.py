@@ -32,7 +32,7 @@ def topic_of(check: str, info: ModelInfo) -> Topic:
 
 def sentence_names(check: str, info: ModelInfo) -> list[str]:
     """A check is worded in the file named for the model, or if it is shared, in checks.toml."""
-    file = next(iter(info.functions)).__name__
+    file = info.assumptions.wording or next(iter(info.functions)).__name__
     if check in OF_FORM + OF_USE + OF_DATA and not _is_worded(f"{file}.{check}.name"):
         file = "checks"
     return [f"{file}.{check}.{part}" for part in Topic._fields]

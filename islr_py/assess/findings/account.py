@@ -14,7 +14,7 @@ from islr_py.assess.findings.comparisons import Plan
 from islr_py.assess.findings.estimates import Estimate, Estimator
 from islr_py.assess.findings.predictors import Covariate
 from islr_py.assess.findings.question import Question
-from islr_py.assess.findings.scales import scale_of
+from islr_py.assess.findings.scales import Scale, scale_of
 from islr_py.assess.findings.sentences import Writer
 from islr_py.assess.findings.standard_errors import ErrorBasis
 from islr_py.assess.findings.term_tests import CLEAR, TermTest, TermTests
@@ -64,10 +64,13 @@ class Account:
             for label, term in self.terms.items()
         }
         every = list(self.predictors.values())
+        self.is_conditional = fit.can("mixed") and fit.link_name != "identity"
         scale = scale_of(fit, self.names, all(p.n_in_grid <= MAX_COLUMNS for p in every))
         is_swayed = checks.table["verdict"].get("influence") in ("caution", "problem")
         self.estimator = Estimator(self.basis, scale, self.level, every, is_swayed)
-        self.writer = Writer(scale, self.level, self.names, design.response, list(self._tags()))
+        self.writer = Writer(
+            scale, self.level, self.names, design.response, list(self._tags(scale))
+        )
         self.gaps: list[Prose] = []
         self._tested: set[str] = set()
 
@@ -117,6 +120,8 @@ class Account:
         by_chance = round(n_terms * CLEAR) * (n_terms >= _MANY_TERMS)
         facts = {"n_terms": n_terms, "by_chance": by_chance, "is_chosen": self.fit.procedure}
         remarks += self.gaps
+        if has_findings and self.is_conditional and self.writer.scale.kind == "odds":
+            remarks.append(say("findings.remark.within_groups"))
         if has_findings and not self.is_own_valid:
             errors = {"method": self.basis.method, "problems": self.problems}
             remarks.append(
@@ -164,7 +169,9 @@ class Account:
         chosen = dict.fromkeys(one_of("focus", name, known) for name in names)
         return [self.predictors[name] for name in chosen]
 
-    def _tags(self) -> Iterator[Prose]:
+    def _tags(self, scale: Scale) -> Iterator[Prose]:
+        if self.is_conditional:
+            yield say("findings.tag.groups", is_average=scale.kind == "average")
         if (weights := self.fit.inputs.weights) is not None:
             by = self.names.name(weights) if isinstance(weights, str) else None
             yield say("findings.tag.weighted", by=by)

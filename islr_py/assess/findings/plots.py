@@ -37,6 +37,7 @@ def effect_figures(account: Account) -> list[Panels]:
         figures = effect_panels(fit, first, confidence, bands=basis.has_errors)
     is_noted = basis.method and confidence.is_asked
     method = say("findings.captions.bands", method=basis.method) if is_noted else Prose()
+    method = Prose(*[say("mixed.report.typical")] * account.is_conditional, method)
     return [
         Panels([_finished(chart, account) for chart in found.charts], Prose(found.caption, method))
         for found in figures

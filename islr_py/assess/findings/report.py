@@ -6,12 +6,13 @@ from islr_py.assess.checks.result import Checks
 from islr_py.assess.findings import tables
 from islr_py.assess.findings.account import Account
 from islr_py.assess.findings.hazards import survival_opening
+from islr_py.assess.findings.groups import groups_section
 from islr_py.assess.findings.plots import effect_figures
 from islr_py.assess.findings.question import Question
 from islr_py.assess.findings.term_tests import CLEAR
 from islr_py.core.fit import Fit
 from islr_py.errors import DataError
-from islr_py.inference.capabilities import has_coefficients
+from islr_py.inference.capabilities import has_coefficients, has_random_effects
 from islr_py.results import document as doc
 from islr_py.results.readable import p_phrase
 from islr_py.results.wording import say
@@ -50,6 +51,7 @@ def with_findings(
     blocks += [_marked(block, account) for block in own]
     blocks += [*tables.test_tables(account), *([] if is_relative else effect_figures(account))]
     others = [section for section in description.sections if section.id != "estimates"]
+    others += [groups_section(fit, account)] if has_random_effects(fit) else []
     overall = [h.p_value for h in description.headlines if h.p_value is not None]
     is_chance = len(account.terms) > 1 and account.is_own_valid and any(p >= CLEAR for p in overall)
     remarks = [*[say("findings.remark.chance")] * is_chance, *account.remarks]

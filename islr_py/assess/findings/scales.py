@@ -8,7 +8,7 @@ import numpy as np
 from islr_py.formula.functions import canonical_name
 from islr_py.formula.inputs import OFFSET_NAME
 from islr_py.formula.syntax import FunctionCall, Node
-from islr_py.inference.capabilities import has_family
+from islr_py.inference.capabilities import has_counts
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.effects.back_transforms import back_transform_of
 from islr_py.results.display_names import DisplayNames
@@ -100,7 +100,7 @@ def _per_exposure(fit: CoefficientModel, names: DisplayNames, mean: Prose, label
     exposure = _under_log(offsets[0]) if len(offsets) == 1 else None
     if exposure is None or OFFSET_NAME in exposure.names():
         return say("findings.subject.net", subject=mean)
-    is_count = has_family(fit) and fit.family.is_discrete and fit.response.kind == "numeric"
+    is_count = has_counts(fit) and fit.response.kind == "numeric"
     facts = {"is_count": is_count, "response": label, "exposure": names.variable(exposure)}
     return say("findings.subject.rate", subject=mean, **facts)
 

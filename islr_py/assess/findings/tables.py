@@ -13,7 +13,7 @@ from islr_py.assess.findings.predictors import Covariate
 from islr_py.assess.findings.term_tests import can_refit
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.effects.emmeans import emmeans
-from islr_py.results.document import Tabular
+from islr_py.results.document import Prose, Tabular
 from islr_py.results.wording import say
 
 _MOST_MEANS = 12
@@ -98,8 +98,9 @@ def means_table(account: Account) -> Tabular | None:
         subject=subject,
         is_averaged=len(done[0]) < len(ranked),
         level="Lower" in table and f"{100 * account.level:.6g}%",
-        tags=account.writer.tags,
+        tags=account.writer.tags[account.is_conditional :],
     )
+    caption = Prose(caption, *[say("mixed.report.typical")] * account.is_conditional)
     return Tabular(table.rename_axis("Group"), caption)
 
 

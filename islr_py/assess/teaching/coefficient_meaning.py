@@ -10,8 +10,8 @@ from islr_py.formula.design import Design, FactorCoding
 from islr_py.formula.frame import ModelFrame
 from islr_py.inference.capabilities import has_family, has_least_squares
 from islr_py.inference.coefficient_model import CoefficientModel
-from islr_py.inference.linear_model import LinearModel
 from islr_py.inference.predictor_grids import logged_column, natural_step
+from islr_py.numerics.families import Family
 from islr_py.numerics.least_squares import least_squares
 from islr_py.results.document import Prose
 from islr_py.results.readable import readable
@@ -62,24 +62,26 @@ def meaning_of(fit: CoefficientModel, position: int) -> CoefficientMeaning:
     if fit.info and fit.info.coefficient_meaning:
         meaning: CoefficientMeaning = fit.info.coefficient_meaning(fit, position)
         return meaning
-    return linear_meaning(fit) if has_least_squares(fit) else CoefficientMeaning()
+    if not has_least_squares(fit):
+        return CoefficientMeaning()
+    return linear_meaning(fit, fit.family if has_family(fit) else None)
 
 
-def linear_meaning(fit: LinearModel) -> CoefficientMeaning:
+def linear_meaning(fit: CoefficientModel, family: Family | None) -> CoefficientMeaning:
     """The linear predictor, with a ratio under a log or logit link or for a logged response."""
-    event = fit.event if has_family(fit) else None
+    event = fit.response.event if family else None
     mean = say("lessons.scale.mean", event=event, response=fit.design.response)
-    if not has_family(fit):
+    if family is None:
         node = fit.design.terms.formula.response
         if node is None or not (logged := logged_column(node)):
             return CoefficientMeaning(mean)
         subject = say("lessons.scale.geometric_mean", response=logged[0])
         return CoefficientMeaning(mean, Ratio("", subject, logged[1]))
-    link = fit.family.link.name
+    link = family.link.name
     if link == "logit":
         odds = Ratio("odds", say("lessons.scale.odds", event=event))
         return CoefficientMeaning(say("lessons.scale.log_odds", event=event), odds)
-    kind = "risk" if event else "rate" if fit.family.is_discrete else "mean"
+    kind = "risk" if event else "rate" if family.is_discrete else "mean"
     scale = say("lessons.scale.linked", link=link, mean=mean)
     return CoefficientMeaning(scale, Ratio(kind, mean) if link == "log" else None)
 

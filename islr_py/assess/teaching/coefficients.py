@@ -71,7 +71,7 @@ def coefficient_lessons(b: Coefficient) -> Lessons:
     # With no sum to show for the estimate, its ratio says all that it would.
     is_told = ratio and not meaning.sentence and not has_least_squares(fit)
     estimate = {} if is_told else _estimate(b, reading, meaning.scale)
-    return estimate | ratio | _standard_error(b) | _tests(b) | _interval(b)
+    return estimate | ratio | _standard_error(b) | _degrees(b) | _tests(b) | _interval(b)
 
 
 def _without_value(b: Coefficient, value: str, cause: str) -> Lessons:
@@ -106,6 +106,7 @@ def _ratio(b: Coefficient, reading: Reading, ratio: Ratio) -> Lessons:
 def _standard_error(b: Coefficient) -> Lessons:
     method, formula, lines = error_working(b.fit, b.column, b.error)
     words = _symbols(b, method) | {"error": b.error, "has_curves": b.fit.has_curves}
+    words["has_groups"] = b.fit.can("mixed")
     return lesson("SE", "standard_error", formula, lines, **words)
 
 
@@ -124,8 +125,16 @@ def _symbols(b: Coefficient, method: str) -> dict[str, object]:
     }
 
 
+def _degrees(b: Coefficient) -> Lessons:
+    if b.fit.estimates.satterthwaite is None or not b.df > 0:
+        return {}
+    lines = [line("df", Number(2) * maths.squared(b.error**2) / (2 * b.error**4 / b.df), b.df)]
+    formula = "df = 2 (SE²)² / (the variance of SE² from sample to sample)"
+    return lesson("df", "satterthwaite", formula, lines, name=b.name)
+
+
 def _tests(b: Coefficient) -> Lessons:
-    df, size = b.df, abs(b.statistic)
+    df, size = round(b.df, 3), abs(b.statistic)
     if not math.isfinite(size):
         return {}
     letter, variable, distribution = "z", "Z", "standard normal"

@@ -28,6 +28,10 @@ class Working(NamedTuple):
 def estimate_working(fit: CoefficientModel, column: int, value: float) -> Working:
     """β̂, for the coefficient of this column of the model matrix."""
     stated: list[str | None] = [f"β̂ = {readable(value, 4)}"]
+    if fit.can("mixed"):
+        return Working(
+            "unknown", "β̂ = the most likely value, given how alike the rows of a group are", stated
+        )
     if not has_least_squares(fit):
         return Working("unknown", "β̂ = its entry in the table of coefficients", stated)
     if fit.has_curves:

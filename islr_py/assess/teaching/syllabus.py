@@ -40,6 +40,7 @@ _OF_COEFFICIENTS = {
     "SE": "standard_error std_error",
     "t": "z t_value z_value t_statistic z_statistic",
     "p-value": "p",
+    "df": "satterthwaite",
     "interval": "confidence_interval confint CI",
 }
 _OF_ROWS = {
@@ -84,6 +85,10 @@ _OF_FITS = {
     "margin": "",
     "weight": "weights",
     "support vectors": "",
+    "variance components": "var_corr random_effects",
+    "ICC": "intraclass_correlation",
+    "shrinkage": "ranef BLUP partial_pooling",
+    "REML": "",
     "flexibility": "df degrees_of_freedom",
 }
 _OF_OTHER_RESULTS = {
@@ -99,7 +104,7 @@ _SPELLINGS = {
     for spelling in (statistic, *others.split())
 }
 # What answers to a name in the models that have nothing of that name.
-_STAND_INS = {"error rate": "MSE", "deviance": "RSE", "likelihood": "AIC"}
+_STAND_INS = {"error rate": "MSE", "deviance": "RSE", "likelihood": "AIC", "flexibility": "df"}
 _ON_REQUEST = frozenset({"BIC", "Cp", "precision", "residual"})
 
 

@@ -27,6 +27,8 @@ CP = "Cp = (RSS + 2 d σ̂²) / n"
 
 def whole_fit_lessons(fit: Fit) -> Lessons:
     """How closely the model fits, and at what cost in parameters."""
+    if has_likelihood(fit) and fit.is_reml:
+        return {}
     if has_family(fit):
         lessons = _family_deviance(fit) | _dispersion(fit)
     elif has_least_squares(fit):
@@ -121,7 +123,7 @@ def _likelihood_deviance(fit: CoefficientModel) -> Lessons:
         return {}  # A partial likelihood is not the probability of the data.
     likelihood = float(fit.log_lik())
     first = line("D", Number(-2) * likelihood, -2 * likelihood)
-    if fit.response.class_labels:
+    if fit.response.class_labels and not fit.can("mixed"):
         with suppress(NotApplicableError):  # A model that cannot be refitted has no null deviance.
             null = fit.submodels(fit.frame).fitted(columns_of(fit.design, [])).deviance
             return _deviance(fit, _TWICE_LOG, first, -2 * likelihood, null)

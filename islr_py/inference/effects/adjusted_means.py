@@ -13,7 +13,7 @@ from islr_py.arrays import Floats, Ints, ratio
 from islr_py.core.fit import Fit
 from islr_py.core.result import Result, VerbAsMethod
 from islr_py.errors import DataError, warn
-from islr_py.inference.capabilities import has_coefficients
+from islr_py.inference.capabilities import has_coefficients, has_counts
 from islr_py.inference.effects.adjustments import (
     JointTests,
     adjustment_named,
@@ -36,6 +36,8 @@ _NOT_PAIRWISE = (
     'adjust="tukey" was changed to "sidak", because "tukey" is only appropriate for one set of '
     "pairwise comparisons."
 )
+_TYPICAL = "These are for a typical group, whose random effects are 0, not averages over groups"
+_WITHIN = "These hold within a typical group, and are not comparisons of averages over groups"
 _SEPARATED = (
     "The fit is separated. A mean that takes in a group which it predicts perfectly has no finite "
     "estimate, so its error, interval and contrasts mean nothing. Merge rare levels."
@@ -209,6 +211,10 @@ class AdjustedMeans(Result):
             lines.append(
                 f"Results are averaged over the levels of: {', '.join(self.averaged_over)}"
             )
+        is_mixed, parameters = self.fit.can("mixed"), self.quantities.parameters
+        if is_mixed and parameters and parameters.satterthwaite:
+            method = "user-specified" if self.df else "satterthwaite"
+            lines.append(f"Degrees-of-freedom method: {method}")
         if self.back_transform and not back:
             name = self.back_transform.name.partition("[")[0]
             lines.append(f"Results are given on the {name} (not the response) scale.")
@@ -217,7 +223,7 @@ class AdjustedMeans(Result):
                 f"Note: contrasts are still on the {self.stranded_on} scale. Consider using\n"
                 "      regrid() if you want contrasts of back-transformed estimates."
             )
-        if (parameters := self.quantities.parameters) is None:
+        if parameters is None:
             return [*lines, "The model has no standard errors. For intervals, use boot()."]
         if parameters.method:
             lines.append(f"Covariance: {parameters.method}")
@@ -235,6 +241,8 @@ class AdjustedMeans(Result):
             lines.append(f"P value adjustment: {adjustment_text(self.adjust, families, 'tests')}")
         if tests and back:
             lines.append(f"Tests are performed on the {back.name} scale")
+        if is_mixed and has_counts(self.fit):
+            lines.append(wrapped(_WITHIN if self.kind == "contrasts" else _TYPICAL))
         return [*lines, *map(wrapped, self.separation_note)]
 
     @property

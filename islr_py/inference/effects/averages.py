@@ -15,7 +15,7 @@ from islr_py.core.fit import Fit
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, listing
 from islr_py.formula.inputs import PerRow
-from islr_py.inference.capabilities import has_coefficients
+from islr_py.inference.capabilities import has_coefficients, has_random_effects
 from islr_py.inference.effects.average_effects import AverageEffects, Measure, estimate_names
 from islr_py.inference.effects.average_views import VIEWS
 from islr_py.inference.effects.averaged_rows import (
@@ -45,6 +45,8 @@ AverageEffects.views = VIEWS
 
 _SLOPE = "dY/dX"
 _UNWEIGHTED = "not used as weights. To count each trial, give weights=True"
+_OWN_EFFECTS = "those of each row's own groups, taken as known"
+_NO_EFFECTS = "0, as in a typical group"
 _COMPARISONS: dict[str, Measure] = {
     "difference": "difference",
     "ratio": "ratio",
@@ -314,6 +316,8 @@ def _result(
     assigned = [column_name(fit, name) for name in varied if measure == "prediction"]
     if pooled := [name for name in assigned if name not in found.labels]:
         facts["Averaged over"] += f", and equally over the values set for {listing(pooled)}"
+    if has_random_effects(fit):
+        facts["Random effects"] = _OWN_EFFECTS if rows.frame.groups else _NO_EFFECTS
     facts |= {"Estimates": "logarithms of ratios"} if measure == "log ratio" else {}
     facts |= {"Binomial trials": _UNWEIGHTED} if rows.ignores_trials else {}
     if (parameters := found.parameters) is not None:

@@ -16,8 +16,9 @@ from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, NotApplicableError, listing, quietly
 from islr_py.formula.syntax import quote_name
 from islr_py.formula.terms import Term
-from islr_py.inference.capabilities import has_coefficients, has_least_squares
+from islr_py.inference.capabilities import has_coefficients, has_counts, has_least_squares
 from islr_py.inference.coefficient_model import CoefficientModel
+from islr_py.inference.effects.emmeans import emmeans
 from islr_py.inference.effects.means_report import MOST_DRAWN, interval_chart
 from islr_py.inference.estimates import Covariance, Estimates, chosen_level, noted
 from islr_py.numerics.simultaneous import by_df, studentized_range_upper, tukey_multiplier
@@ -112,11 +113,12 @@ def tukey_hsd(
     As in R, a term's means are adjusted only for the terms before it. In an unbalanced design
     they differ from those of ``pairs(emmeans(fit, "a"))``, which adjusts for every term.
     With weights, the means are weighted and each n is the sum of its group's weights.
-    With ``Error()``, each difference has the error and the df of its own strata.
+    With ``Error()``, each difference has the error and the df of its own strata. For ``lmer``
+    the differences are those of ``pairs(emmeans(fit, "a"))``, with Satterthwaite's df.
 
     Parameters
     ----------
-    fit : lm or aov
+    fit : lm, aov or lmer
     which : str or list, optional
         Terms, such as ``"a"`` or ``"a:b"``. By default, all that are made of factors.
     ordered : bool
@@ -139,9 +141,10 @@ def tukey_hsd(
     is_lm = isinstance(fit, Fit) and has_least_squares(fit) and not fit.can("family")
     if has_strata := isinstance(fit, Fit) and "Error" in fit.design.terms.grouping_kinds:
         fit.require_effects("tukey_hsd")
-    if not ((is_lm or has_strata) and has_coefficients(fit)):
+    is_mixed = isinstance(fit, Fit) and fit.can("mixed") and not has_counts(fit)
+    if not ((is_lm or has_strata or is_mixed) and has_coefficients(fit)):
         raise NotApplicableError(
-            f"tukey_hsd() takes an lm or an aov. For other fits, use {_INSTEAD.format('a')}."
+            f"tukey_hsd() takes an lm, aov or lmer. For other fits, use {_INSTEAD.format('a')}."
         )
     design, kept, frame = fit.design, fit.estimates.kept, fit.frame
     factors = {name: v for name, v in frame.variables.items() if isinstance(v, Factor)}
@@ -165,8 +168,8 @@ def tukey_hsd(
         parts = {name: factors[name] for name in terms[label]}
         rows = roots * basis[:, own] @ triangle[own]
         tables[label], df[label] = _differences(fit, estimates, parts, rows, level, ordered)
-    notes = [_WEIGHTED] * bool(np.ptp(roots))
-    if uneven := [label for label in labels if _is_confounded(fit, terms[label])]:
+    notes = [_WEIGHTED] * bool(np.ptp(roots) and not is_mixed)
+    if uneven := [label for label in labels if not is_mixed and _is_confounded(fit, terms[label])]:
         notes.append(
             f"The design is unbalanced, so the differences for {listing(uneven)} depend on the "
             f"order of the terms. To adjust for all the others, use {_INSTEAD.format(uneven[0])}."
@@ -229,6 +232,8 @@ def _differences(
     averages = (
         pd.DataFrame(rows).groupby(cells).sum().reindex(range(k)).to_numpy() / counts[:, None]
     )
+    if fit.can("mixed"):
+        averages = _adjusted_rows(fit, list(term), k)[:, kept]
     means = averages @ estimates.values[kept]
     order = np.argsort(means, kind="stable") if ordered else np.arange(k)
     first, second = (order[side] for side in np.triu_indices(k, 1))
@@ -251,7 +256,21 @@ def _differences(
     return pd.DataFrame(figures, pairs, [*_BROOM]), df
 
 
+def _adjusted_rows(fit: Fit, term: Sequence[str], k: int) -> Floats:
+    """The rows of the model matrix that give a term's k adjusted means; NaN if one has none."""
+    names = fit.design.sources_of(*(fit.design.terms.variables[label] for label in term))
+    with quietly():
+        means = emmeans(fit, names).quantities
+    if len(means.raw) != k:
+        raise DataError(
+            f"The levels of {':'.join(term)} are nested or recoded. Use pairs(emmeans(fit, {list(names)}))."
+        )
+    return np.where(np.isnan(means.values)[:, None], np.nan, means.gradient)
+
+
 def _as_aov(call: RCall) -> RCall:
+    if call.function == "lmer":
+        return call
     return replace(call, function="aov") if call.function in ("lm", "aov") else RCall("aov", [call])
 
 

@@ -1,7 +1,10 @@
 """Linear mixed models."""
 
-from islr_py.interface import Assumptions, declare
+from islr_py.interface import declare
 from islr_py.models.lmer.fit import LmerFit, lmer
+from islr_py.models.shared.mixed.checks.together import mixed_assumptions
+from islr_py.models.shared.mixed.lessons import mixed_lessons
+from islr_py.models.shared.mixed.report import coefficient_meaning
 from islr_py.models.shared.mixed.views import VIEWS
 
 declare(
@@ -9,8 +12,10 @@ declare(
     {lmer: "linear mixed model"},
     area="Regression",
     responses=["numeric"],
-    assumptions=Assumptions(["collinearity"], "Rows of one group are not independent."),
+    assumptions=mixed_assumptions(),
     capabilities=["coefficients", "likelihood", "mixed"],
     r_package="lmerTest",
+    coefficient_meaning=coefficient_meaning,
+    lessons=mixed_lessons,
     views=VIEWS,
 )

@@ -7,7 +7,7 @@ import pandas as pd
 
 from islr_py.core.fit import Fit
 from islr_py.errors import count
-from islr_py.inference.capabilities import has_family
+from islr_py.inference.capabilities import has_counts, has_likelihood
 from islr_py.reporting.papers.coefficients import ALIASED, SEPARATED, SMOOTH, ShownModel
 from islr_py.reporting.papers.terms import REFERENCE, unshown_references
 from islr_py.results.display_names import DisplayNames
@@ -56,6 +56,14 @@ def model_notes(
         * ("std.error" in statistics and any(model.has_errors for model in has_ratios)),
         _by_model(models, _intervals, "intervals are ") * has_limits,
         _by_model(models, lambda model: _references(model, labels), "interactions compare with "),
+        where(
+            "tests use Satterthwaite's degrees of freedom",
+            lambda m: m.fit.can("mixed") and m.has_t_tests and not m.covariance,
+        ),
+        where(
+            "effects hold within a group, and the random effects' SDs are on the link's scale",
+            lambda m: m.fit.can("mixed") and has_counts(m.fit),
+        ),
         where("estimates are unreliable, as the fit did not converge", lambda m: not m.is_regular),
         where(
             "errors and tests ignore the search that chose the model",
@@ -109,7 +117,7 @@ def _traits(fit: Fit) -> dict[str, Hashable]:
         return int(pd.util.hash_pandas_object(rows).to_numpy().sum())
 
     # A density and a probability are on different scales.
-    is_discrete = fit.classes is not None or (has_family(fit) and fit.family.is_discrete)
+    is_discrete = fit.classes is not None or has_counts(fit)
     return {
         "rows": digest(np.zeros(len(frame))),
         "response": digest(np.asarray(fit.observed(frame))),
@@ -135,7 +143,7 @@ def _by_model(
 
 
 def _kind(fit: Fit) -> str:
-    facts, frame = [], fit.frame
+    facts, frame = ["by REML"] * (has_likelihood(fit) and fit.is_reml), fit.frame
     if (weights := fit.inputs.weights) is not None:
         facts.append(f"weighted by {weights}" if isinstance(weights, str) else "weighted")
         if fit.response.weight_means == "frequency" and not (frame.weights_or_ones % 1).any():

@@ -9,6 +9,8 @@ import pandas as pd
 from islr_py.arguments import flag, known_keywords, one_of, proportion, whole_number
 from islr_py.core.fit import Fit
 from islr_py.errors import DataError, count, listing
+from islr_py.inference.capabilities import has_likelihood, has_random_effects
+from islr_py.inference.coefficient_model import needs_refitting
 from islr_py.inference.estimates import Covariance
 from islr_py.reporting.output import FilePath
 from islr_py.reporting.papers import footnotes
@@ -23,11 +25,12 @@ from islr_py.reporting.papers.grid import Grid, GridCell, GridRow
 from islr_py.reporting.papers.table import PaperTable, table_destination
 from islr_py.reporting.papers.terms import Place, places
 from islr_py.results.display_names import DisplayNames, bare_name
-from islr_py.results.readable import p_text
+from islr_py.results.readable import p_text, readable
 
 _STATISTICS = ("std.error", "conf.int", "statistic", "p.value")
 _STARS = {"*": 0.05, "**": 0.01, "***": 0.001}
 _MARKS = "*+"
+_GROUPS = "Groups of "
 # The columns of glance that are shown: their labels and decimals.
 _FIGURES = {
     "nobs": ("Observations", 0),
@@ -35,6 +38,9 @@ _FIGURES = {
     "concordance": ("Concordance", 3),
     "r.squared": ("R²", 3),
     "adj.r.squared": ("Adjusted R²", 3),
+    "icc": ("ICC", 3),
+    "r2.marginal": ("Marginal R²", 3),
+    "r2.conditional": ("Conditional R²", 3),
     "theta": ("θ", 3),
     "AIC": ("AIC", 1),
 }
@@ -116,12 +122,16 @@ def modelsummary(
         )
     if not any(model.has_errors for model in models):
         statistics, marks = [], {}
-    figures = [_figures_of(model.fit) for model in models]
+    is_refitted = needs_refitting([m.fit for m in models if has_likelihood(m.fit)])
+    figures = [_figures_of(model.fit, words, is_refitted) for model in models]
     rows, statuses = _estimate_rows(models, statistics, marks, digits, words)
     notes = footnotes.model_notes(models, statistics, level, words)
     # A star and a profile interval can disagree.
     is_profiled = "conf.int" in statistics and any(model.is_profiled for model in models)
     notes += ["Stars are from Wald tests."] * (is_profiled and bool(marks))
+    notes += [
+        "AIC is from fits by maximum likelihood, since REML cannot compare them."
+    ] * is_refitted
     notes += [*_comparison_notes(models, figures), footnotes.word_key(statuses)]
     notes = [" ".join(filter(None, notes)), footnotes.star_key(marks)]
     is_named = isinstance(fits, Mapping) or len(models) > 1
@@ -255,22 +265,41 @@ def _stack(
     ]
 
 
-def _figures_of(fit: Fit) -> dict[str, float]:
+def _figures_of(fit: Fit, words: DisplayNames, is_refitted: bool) -> dict[str, float]:
     glance = {"nobs": fit.nobs(), **fit.glance().iloc[0].to_dict()}
     if "nevent" in glance:
         # R's nobs counts the events, and its R² shrinks with the censoring.
         glance |= {"nobs": glance["n"], "r.squared": None}
-    return {name: float(glance[name]) for name in _FIGURES if pd.notna(glance.get(name))}
+    own: dict[str, float] = {}
+    if has_random_effects(fit):
+        own = fit.spreads(words.name)
+        own |= {f"{_GROUPS}{words.name(group)}": n for group, n in fit.n_groups.items()}
+        fixed, _, rest = fit.variance_shares()
+        glance |= {"icc": 1 - rest / (1 - fixed), "r2.marginal": fixed, "r2.conditional": 1 - rest}
+        glance["AIC"] = (fit.by_maximum_likelihood() if is_refitted else fit).aic()
+    return own | {name: float(glance[name]) for name in _FIGURES if pd.notna(glance.get(name))}
 
 
 def _figure_rows(
     models: Sequence[ShownModel], figures: Sequence[Mapping[str, float]]
 ) -> list[GridRow]:
     rows: list[GridRow] = []
-    for name, (label, decimals) in _FIGURES.items():
+    # A mixed model's SDs come first, the residual's last among them, and then its groups.
+    names = dict.fromkeys(name for own in figures for name in own if name not in _FIGURES)
+    for name in [
+        *sorted(names, key=lambda k: (k.startswith(_GROUPS), k.startswith("Res"))),
+        *_FIGURES,
+    ]:
+        label, decimals = _FIGURES.get(name, (name, 0 if name.startswith(_GROUPS) else None))
         cells = []
         for model, own in zip(models, figures, strict=True):
-            text = number_text(own[name], decimals, 1.0) if name in own else ""
+            text = ""
+            if name in own:
+                text = (
+                    readable(own[name], 3)
+                    if decimals is None
+                    else number_text(own[name], decimals, 1.0)
+                )
             cells += [GridCell(rest=text), *[GridCell()] * (len(model.outcomes) - 1)]
         if any(cell.text for cell in cells):
             rows.append(GridRow(label, cells, has_rule=not rows))

@@ -49,12 +49,24 @@ def formula_with(terms: Terms, changes: dict[int, list[str]]) -> str:
     return " + ".join([replace(terms, groupings=()).text, *texts])
 
 
+def simpler_formula(
+    structure: RandomStructure, singular: Sequence[VarianceComponent]
+) -> tuple[str, bool]:
+    """The formula without what has vanished, and whether it has lost every random term."""
+    changes = {
+        part.position: _simpler(structure, structure.terms[part.position]) if part.rank else []
+        for part in singular
+    }
+    is_plain = len(changes) == len(structure.terms) and not any(changes.values())
+    return formula_with(structure.frame.design.terms, changes), is_plain
+
+
 def _singular_note(
     structure: RandomStructure, singular: Sequence[VarianceComponent], plain: str
 ) -> str:
-    causes, changes = [], {}
+    causes = []
     for part in singular:
-        term, effects = structure.terms[part.position], listing(part.columns)
+        effects = listing(part.columns)
         if part.rank == 0:
             causes.append(f"the variance of {effects} between the groups of {part.group} is 0")
         elif len(part.columns) == 2:
@@ -62,9 +74,7 @@ def _singular_note(
             causes.append(f"the effects {effects} of {part.group} have a correlation of {sign}")
         else:
             causes.append(f"a combination of the effects {effects} of {part.group} has variance 0")
-        changes[part.position] = _simpler(structure, term) if part.rank else []
-    formula = formula_with(structure.frame.design.terms, changes)
-    is_plain = len(changes) == len(structure.terms) and not any(changes.values())
+    formula, is_plain = simpler_formula(structure, singular)
     # An intercept that is uncorrelated with a slope depends on where that predictor is 0.
     groups = [term.group for term in structure.terms]
     is_apart = any(p.columns == (INTERCEPT,) and groups.count(p.group) > 1 for p in singular)

@@ -1,0 +1,139 @@
+"""The mixed model that grouped rows call for, with any groups nested in or around them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from islr_py.arrays import Ints
+from islr_py.assess.checks import remedies
+from islr_py.assess.checks.finding import CAUTION_P, predictors_in
+from islr_py.assess.checks.label_columns import LabelColumn
+from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
+from islr_py.core.fit import Fit
+from islr_py.data.vectors import Factor
+from islr_py.formula.syntax import quote_name
+from islr_py.inference.capabilities import has_family, has_least_squares
+from islr_py.numerics.distributions import f_upper
+from islr_py.numerics.families import are_whole
+
+_MIXED_LINKS = {"binomial": ("logit", "probit", "cloglog"), "poisson": ("log",)}
+_FEWEST_DF = 3
+
+
+@dataclass(frozen=True, eq=False)
+class SplitPlot:
+    """The rows of one ``block`` that share a level of the factor ``inner`` are alike too."""
+
+    block: LabelColumn
+    inner: str
+    codes: Ints
+    p: float
+    correlation: float
+
+
+def mixed_model(fit: Fit, groups: Sequence[str]) -> str:
+    """The same model with an intercept for each of these groups; "" if it has no mixed form."""
+    if not has_least_squares(fit) or fit.has_curves:
+        return ""
+    formula = " + ".join([fit.design.terms.text, *(f"(1 | {group})" for group in groups)])
+    kept = ("weights", "offset", "contrasts")
+    if not has_family(fit) or fit.family == GAUSSIAN:
+        return remedies.as_model(fit, "lmer", kept, formula)
+    is_whole = are_whole(fit.outcome.y * fit.outcome.weights) and are_whole(fit.outcome.weights)
+    if not is_whole or fit.link_name not in _MIXED_LINKS.get(fit.family.name, ()):
+        return ""
+    return remedies.as_model(fit, "glmer", kept, formula, **remedies.family_options(fit.family))
+
+
+def nesting(model: Regression, groups: LabelColumn, others: Sequence[LabelColumn]) -> str:
+    """``a``; or ``a/b``, if the residuals also agree in another column's groups, around or within."""
+    found = {}
+    for other in (
+        other
+        for other in others
+        if other.is_label and other.numbers is None and "NA" not in other.labels
+    ):
+        outer, inner = sorted([groups, other], key=lambda column: len(column.labels))
+        n_inner = len(inner.labels)
+        if len(outer.labels) < n_inner == _cells(outer.codes, inner.codes).max() + 1:
+            p = _nested_tests(model, outer.codes, inner.codes)[other is inner]
+            found[f"{quote_name(outer.name)}/{quote_name(inner.name)}"] = p
+    best = min(found, key=found.__getitem__, default=None)
+    return best if best and found[best] * len(found) < CAUTION_P else quote_name(groups.name)
+
+
+def split_plot(fit: Fit, model: Regression, blocks: Sequence[LabelColumn]) -> SplitPlot | None:
+    """The clearest whole plots, with Bonferroni's p-value."""
+    found = []
+    for block in blocks:
+        for name, factor in _treatments(fit, model, block):
+            codes = _cells(block.codes, factor.codes[model.rows])
+            if len(block.labels) <= codes.max() < len(model) / 2:
+                _, p, correlation = _nested_tests(model, block.codes, codes)
+                found.append((p, name, codes, block, correlation))
+    if not found:
+        return None
+    p, name, codes, block, correlation = min(found, key=lambda each: each[0])
+    return SplitPlot(block, name, codes, p * len(found), correlation)
+
+
+def _treatments(fit: Fit, model: Regression, block: LabelColumn) -> Iterator[tuple[str, Factor]]:
+    """The model's factors, if the column is plainly a block and not one more treatment.
+
+    It is if it looks like a label, or if it alone tells apart the replicates of a factorial.
+    """
+    design, frame = fit.design, fit.frame
+    reads = [predictors_in(fit, term) for term in design.terms.terms]
+    is_crossed = any(block.name in names and names[1:] for names in reads)
+    if block.numbers is not None or "NA" in block.labels or is_crossed:
+        return
+    factors = {
+        names[0]: variable
+        for label, variable in frame.variables.items()
+        if isinstance(variable, Factor) and label in design.codings
+        if len(names := predictors_in(fit, [label])) == 1 and names != [block.name]
+    }
+    if not block.is_label:
+        is_factorial = block.name not in design.predictors or any(names[1:] for names in reads)
+        rows = np.column_stack([block.codes, model.x])
+        if not is_factorial or len(np.unique(rows, axis=0)) < len(model):
+            return
+    yield from factors.items()
+
+
+def _cells(first: Ints, second: Ints) -> Ints:
+    return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
+
+
+def _nested_tests(model: Regression, outer: Ints, inner: Ints) -> tuple[float, float, float]:
+    """The p-values of the outer groups against the inner, and of those against the rows; and ρ."""
+    fits = np.array(
+        [
+            (model.scores @ model.scores, model.df),
+            *(_left(model, codes) for codes in (outer, inner)),
+            (0, 0),
+        ]
+    )
+    squares, df = -np.diff(fits, axis=0).T
+    ratios = (squares / df)[:2] / (squares / df)[1:]
+    p = [
+        float(f_upper(ratios[k], *df[k : k + 2])) if df[k : k + 2].min() >= _FEWEST_DF else 1.0
+        for k in (0, 1)
+    ]
+    size = len(model) / (inner.max() + 1)
+    return np.fmin(p[0], 1), np.fmin(p[1], 1), float((ratios[1] - 1) / (ratios[1] - 1 + size))
+
+
+def _left(model: Regression, codes: Ints) -> tuple[float, float]:
+    """The residual sum of squares and df, if each group had a mean of its own."""
+    roots, totals = np.sqrt(model.working_weights), np.bincount(codes, model.working_weights)
+    *x, y = (
+        column - roots * (np.bincount(codes, roots * column) / totals)[codes]
+        for column in [*model.basis.T, model.scores]
+    )
+    within = np.reshape(x, (len(x), len(y)))
+    squares, axes = np.linalg.eigh(within @ within.T)
+    is_kept = squares > 1e-9
+    explained = ((within @ y) @ axes[:, is_kept]) ** 2 / squares[is_kept]
+    return float(y @ y - explained.sum()), len(y) - len(totals) - int(is_kept.sum())

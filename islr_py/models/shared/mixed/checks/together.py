@@ -1,0 +1,116 @@
+"""All of a mixed model's checks. A symptom that a refit clears takes that refit as its remedy."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from islr_py.assess.checks import charts, remedies
+from islr_py.assess.checks.finding import Finding, RemedyKind, not_assessed
+from islr_py.assess.checks.residual_checks import obstacle
+from islr_py.assess.checks.response_kind import is_skewed, wrong_model
+from islr_py.formula.inputs import PerRow
+from islr_py.formula.syntax import Symbol
+from islr_py.interface import Assumptions
+from islr_py.models.shared.mixed.checks import groups
+from islr_py.models.shared.mixed.checks.linearised import Linearised, refitted
+from islr_py.models.shared.mixed.checks.mean_form import mean_form
+from islr_py.models.shared.mixed.checks.random_terms import other_groups, random_slopes
+from islr_py.models.shared.mixed.checks.within import within_findings
+from islr_py.models.shared.mixed.fit import MixedFit
+from islr_py.results.document import Prose
+from islr_py.results.wording import say
+
+_SPREAD = "nonconstant_variance"
+_ON_RESIDUALS = ("nonlinearity", "correlated_errors", _SPREAD, "outliers", "random_slopes")
+# The fall in -2 log L for which a log is worth advising.
+_CLEARLY_BETTER = 10
+
+
+def mixed_assumptions(**own: Callable[[Any], Finding]) -> Assumptions:
+    """What lmer and glmer declare."""
+    shared = {
+        "few_groups": groups.few_groups,
+        "singular_fit": groups.singular_fit,
+        "convergence": groups.convergence,
+    }
+    return Assumptions(
+        ["collinearity"],
+        partial(say, "mixed.skipped"),
+        stand_in=lambda fit: Linearised(fit).regression,
+        own=shared | own,
+        together=_findings,
+        wording="mixed",
+    )
+
+
+def _findings(fit: MixedFit, order: PerRow) -> Mapping[str, Finding]:
+    linear = Linearised(fit)
+    reason = say("checks.skipped.separated") if fit.unbounded.any() else obstacle(linear.regression)
+    if reason:
+        return dict.fromkeys([*_ON_RESIDUALS, "grouped_rows"], not_assessed(reason))
+    of_terms = {
+        "random_slopes": random_slopes(linear),
+        "grouped_rows": other_groups(linear),
+        "nonlinearity": mean_form(linear),
+    }
+    found = {name: each for name, (each, _) in of_terms.items()}
+    found |= {"group_effects": groups.group_effects(linear), **within_findings(linear, order)}
+    if wrong := wrong_model(fit, linear.regression):
+        symptoms = {_SPREAD, "normality", "outliers"} if wrong.verdict == "problem" else set()
+        return _traced(found | {"response": wrong}, symptoms, "response")
+    repairs = {name: formula for name, (_, formula) in of_terms.items() if formula}
+    found["response"] = _response(linear, found)
+    if found["response"].is_flagged:
+        repairs["response"], kind = "log(.) ~ .", RemedyKind.TRANSFORMATION
+        found[_SPREAD] = replace(found[_SPREAD], remedy=found["response"].remedy, kind=kind)
+    for cause in sorted(
+        repairs, key=lambda name: (found[name].verdict != "problem", found[name].kind)
+    ):
+        suspects = {name for name, each in found.items() if each.is_flagged and not each.cause}
+        suspects -= {"response", "random_slopes", "grouped_rows", cause}
+        if suspects and not found[cause].cause and (mended := refitted(fit, repairs[cause])):
+            again = Linearised(mended)
+            after = within_findings(again, order)
+            after |= {
+                "nonlinearity": mean_form(again)[0],
+                "group_effects": groups.group_effects(again),
+            }
+            found = _traced(found, {k for k in suspects if after[k].verdict == "ok"}, cause)
+    return found
+
+
+def _response(linear: Linearised, found: Mapping[str, Finding]) -> Finding:
+    """If anything is amiss, whether log y has the higher likelihood, with its Jacobian."""
+    fit = linear.fit
+    name, y, chart = fit.design.response, fit.observed(fit.frame), partial(charts.response, fit)
+    is_plain = isinstance(fit.design.terms.formula.response, Symbol) and fit.frame.offset is None
+    is_amiss = (
+        found[_SPREAD].is_flagged
+        or found["nonlinearity"].is_flagged
+        or is_skewed(linear.regression)
+    )
+    is_amiss &= not fit.family.is_discrete
+    if is_amiss and is_plain and y.min() > 0 and (logged := refitted(fit, "log(.) ~ .")):
+        jacobian = 2 * (fit.nobs() - fit.is_reml * fit.rank) * np.log(y).mean()
+        if logged.criterion + jacobian < fit.criterion - _CLEARLY_BETTER:
+            text = say("mixed.response.logged", response=name)
+            remedy = remedies.updated(f"log({name}) ~ .")
+            return Finding("caution", text, remedy, chart, kind=RemedyKind.TRANSFORMATION)
+    family = fit.family.name if fit.family.is_discrete else None
+    text = say("checks.response.ok", response=name, family=family, is_skewed=False)
+    return Finding("ok", text, "", chart)
+
+
+def _traced(found: dict[str, Finding], symptoms: set[str], cause: str) -> dict[str, Finding]:
+    source, note = found[cause], say("checks.caused_by", cause=cause)
+    remedy: dict[str, Any] = {"remedy": source.remedy, "kind": source.kind, "names_rows": False}
+    return found | {
+        name: replace(
+            each, verdict="caution", text=Prose(each.text, " ", note), cause=cause, **remedy
+        )
+        for name, each in found.items()
+        if name in symptoms and each.is_flagged
+    }
