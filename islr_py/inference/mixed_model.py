@@ -10,7 +10,10 @@ from islr_py.arrays import Floats, Mask
 from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
 from islr_py.inference.coefficient_model import CoefficientModel
+from islr_py.inference.estimates import Covariance
+from islr_py.inference.mean_intervals import mean_limits
 from islr_py.inference.random_terms import RandomTerm, VarianceComponent, random_terms
+from islr_py.numerics.distributions import t_multiplier
 from islr_py.numerics.families import Family
 from islr_py.numerics.least_squares import LeastSquares
 
@@ -99,6 +102,15 @@ class MixedModel(CoefficientModel):
         rows = np.asarray(shares @ frame.matrix)
         return rows @ np.nan_to_num(self.fixed) + shares @ frame.offset_or_zeros, rows
 
+    def expected_limits(
+        self, frame: ModelFrame, level: float, vcov: Covariance
+    ) -> tuple[Floats, Floats]:
+        """Formed on the link's scale, so that they are possible means."""
+        estimates, x = self.parameters(vcov), frame.matrix
+        margin = t_multiplier(level, estimates.df_of(x)) * estimates.errors_of(x)
+        lower, upper = mean_limits(self.family, self.linear_predictor(frame), margin)
+        return lower[:, None], upper[:, None]
+
     def estimable(self, gradient: Floats) -> Mask:
         return self.solution.estimable(gradient)
 
@@ -134,7 +146,7 @@ class MixedModel(CoefficientModel):
 
     def spreads(self, name: Callable[[str], str] = str) -> dict[str, float]:
         """The SDs and correlations in the order of ``confint``, labelled with each ``name``."""
-        found = {}
+        found: dict[str, float] = {}
         for part in self.components:
             effects = ["intercept" if k == INTERCEPT else name(k) for k in part.columns]
             by = name(part.group)

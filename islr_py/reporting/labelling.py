@@ -19,7 +19,7 @@ from islr_py.results.display_names import DisplayNames, bare_name
 
 # A variable may be called "distance", which is also a word of ours in "Cook's distance". Within a
 # phrase, these are the only words that stand next to a variable's name.
-_BEFORE_A_NAME = frozenset("against and each for in is of on over similar to".split())  # noqa: SIM905
+_BEFORE_A_NAME = frozenset("against and by each for in is of on over similar to".split())  # noqa: SIM905
 _BEFORE_THE_RESPONSE = frozenset({"fitted", "mean", "observed", "predicted", "true"})
 _AFTER_A_NAME = frozenset({"against", "and", "at", "comes", "in", "over", "vs"})
 _WORD_BEFORE, _WORD_AFTER = re.compile(r"([^\W\d]+)\.? $"), re.compile(r" ([^\W\d]+)")

@@ -7,6 +7,7 @@ python -m tests.benchmarks.check_rates correct --n 30 --draws 500 --only binomia
 import argparse
 import zlib
 from collections import Counter
+from functools import partial
 
 import numpy as np
 
@@ -14,13 +15,15 @@ import islr_py
 from islr_py import DataError, check
 from islr_py.core.fit import Fit
 from islr_py.errors import quietly
-from tests.benchmarks import check_exercises, check_scenarios, check_survival
+from tests.benchmarks import check_exercises, check_mixed, check_scenarios, check_survival
 
 CORRECT = check_scenarios.CORRECT | check_exercises.CORRECT | check_survival.CORRECT
 DEFECTIVE = check_scenarios.DEFECTIVE | check_exercises.DEFECTIVE | check_survival.DEFECTIVE
 # Data sets for each kind of correct model, by their number of rows.
 _CORRECT_DRAWS = {30: 150, 200: 150, 5_000: 40, 100_000: 10}
 _DEFECTIVE_DRAWS = {200: 50}
+# By their number of groups.
+_MIXED_DRAWS = dict.fromkeys([5, 10, 30, 100], 40)
 _FLAGGED = ("caution", "problem")
 
 
@@ -43,11 +46,11 @@ def drawn(label, make, n, seed, number):
     raise AssertionError(f"{label} cannot be fitted to {n} rows.")
 
 
-def false_alarms(label, n, draws, seed):
+def false_alarms(label, n, draws, seed, makers=CORRECT):
     """Counts of correct fits, of those with any problem, and of those with any caution."""
     counts, sources = Counter(fits=draws), Counter()
     for number in range(draws):
-        fit, data = drawn(label, CORRECT[label], n, seed, number)
+        fit, data = drawn(label, makers[label], n, seed, number)
         # Half of the fits vouch for their order, which lets correlation be a problem.
         verdicts = check(fit, np.arange(len(data)) if number % 2 else None).table.verdict
         counts.update(set(verdicts))
@@ -55,9 +58,9 @@ def false_alarms(label, n, draws, seed):
     return counts, sources
 
 
-def detections(label, n, draws, seed):
+def detections(label, n, draws, seed, makers=DEFECTIVE):
     """Counts of the right check's verdicts, of its remedies' success, and of other problems."""
-    name, make = DEFECTIVE[label]
+    name, make = makers[label]
     counts, sources = Counter(fits=draws), Counter()
     for number in range(draws):
         fit, data = drawn(label, make, n, seed, number)
@@ -97,8 +100,12 @@ def _table(heading, measure, labels, shares, n, draws, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("models", nargs="?", choices=["correct", "defective"])
-    parser.add_argument("--n", type=int, nargs="+", help="rows in each data set")
+    parser.add_argument(
+        "models", nargs="?", choices=["correct", "defective", "mixed", "mixed-defective"]
+    )
+    parser.add_argument(
+        "--n", type=int, nargs="+", help="rows in each data set, or groups if mixed"
+    )
     parser.add_argument("--draws", type=int, help="data sets for each line")
     parser.add_argument("--seed", type=int, default=2024)
     parser.add_argument("--only", nargs="+", help="some of the lines, by name")
@@ -109,6 +116,20 @@ def main():
     for models, measure, makers, shares, plan in (
         ("correct", false_alarms, CORRECT, verdicts, _CORRECT_DRAWS),
         ("defective", detections, DEFECTIVE, repairs, _DEFECTIVE_DRAWS),
+        (
+            "mixed",
+            partial(false_alarms, makers=check_mixed.CORRECT),
+            check_mixed.CORRECT,
+            verdicts,
+            _MIXED_DRAWS,
+        ),
+        (
+            "mixed-defective",
+            partial(detections, makers=check_mixed.DEFECTIVE),
+            check_mixed.DEFECTIVE,
+            repairs,
+            {30: 20},
+        ),
     ):
         labels = [label for label in makers if label in (options.only or makers)]
         for n in options.n or plan if options.models in (None, models) else ():

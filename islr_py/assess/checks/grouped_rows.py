@@ -20,7 +20,7 @@ from islr_py.assess.checks.finding import (
     severity,
 )
 from islr_py.assess.checks.label_columns import FEWEST_CLUSTERS, LabelColumn, groupings
-from islr_py.assess.checks.mixed_advice import mixed_model, nesting, split_plot
+from islr_py.assess.checks.mixed_advice import mixed_model, nesting, reverses_within, split_plot
 from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
 from islr_py.core.fit import Fit
 from islr_py.errors import IslrError
@@ -67,7 +67,7 @@ def grouped_rows(fit: Fit, model: Regression, own: Regression | None = None) -> 
     if model.is_table:
         return not_assessed(say("checks.skipped.table"))
     columns = list(groupings(fit, model))
-    found = _by_column(fit, model, columns)
+    found = _by_column(fit, model, own, columns)
     if own is None or not mixed_model(fit, []):
         return found
     plots = split_plot(fit, own, columns)
@@ -93,7 +93,9 @@ def grouped_rows(fit: Fit, model: Regression, own: Regression | None = None) -> 
     return Finding(verdict, text, remedy, chart, kind=RemedyKind.MODEL, errors=CorrectedErrors())
 
 
-def _by_column(fit: Fit, model: Regression, columns: Sequence[LabelColumn]) -> Finding:
+def _by_column(
+    fit: Fit, model: Regression, own: Regression | None, columns: Sequence[LabelColumn]
+) -> Finding:
     tests = [test for found in columns if (test := _agreement(model, found))]
     if not tests and fit.inputs.is_trimmed:
         return not_assessed(say("checks.grouped_rows.trimmed"))
@@ -118,10 +120,15 @@ def _by_column(fit: Fit, model: Regression, columns: Sequence[LabelColumn]) -> F
     is_fixed = worst.are_crossed and n_groups < (
         _FEWEST_RANDOM if grouping.is_label else FEWEST_CLUSTERS
     )
-    mixed = "" if n_unknown or is_fixed else mixed_model(fit, [nesting(model, grouping, columns)])
+    mixed = ""
+    if not (n_unknown or is_fixed) and mixed_model(fit, []):
+        if reverses_within(own or model, grouping.codes):
+            text = Prose(text, " ", say("checks.grouped_rows.reversed", name=name))
+        else:
+            mixed = mixed_model(fit, [nesting(model, grouping, columns)])
     if n_groups < FEWEST_CLUSTERS:
-        if not mixed:
-            text = Prose(text, " ", say("checks.grouped_rows.few", are_crossed=worst.are_crossed))
+        few = say("checks.grouped_rows.few", are_crossed=worst.are_crossed)
+        text = text if mixed else Prose(text, " ", few)
         if worst.are_crossed and has_coefficients(fit):
             remedy = remedies.with_factor(fit, name)
     elif n_unknown:

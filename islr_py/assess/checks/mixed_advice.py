@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from islr_py.arrays import Ints
+from islr_py.arrays import Floats, Ints
 from islr_py.assess.checks import remedies
 from islr_py.assess.checks.finding import CAUTION_P, predictors_in
 from islr_py.assess.checks.label_columns import LabelColumn
@@ -16,9 +16,10 @@ from islr_py.formula.syntax import quote_name
 from islr_py.inference.capabilities import has_family, has_least_squares
 from islr_py.numerics.distributions import f_upper
 from islr_py.numerics.families import are_whole
+from islr_py.numerics.least_squares import least_squares
 
 _MIXED_LINKS = {"binomial": ("logit", "probit", "cloglog"), "poisson": ("log",)}
-_FEWEST_DF = 3
+_FEWEST_DF, _CLEAR_T = 3, 2.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +48,7 @@ def mixed_model(fit: Fit, groups: Sequence[str]) -> str:
 
 
 def nesting(model: Regression, groups: LabelColumn, others: Sequence[LabelColumn]) -> str:
-    """``a``; or ``a/b``, if the residuals also agree in another column's groups, around or within."""
+    """``a``; or ``a/b``, if the residuals also agree in groups around or within these."""
     found = {}
     for other in (
         other
@@ -61,6 +62,27 @@ def nesting(model: Regression, groups: LabelColumn, others: Sequence[LabelColumn
             found[f"{quote_name(outer.name)}/{quote_name(inner.name)}"] = p
     best = min(found, key=found.__getitem__, default=None)
     return best if best and found[best] * len(found) < CAUTION_P else quote_name(groups.name)
+
+
+def reverses_within(model: Regression, codes: Ints) -> bool:
+    """Whether a clear slope has clearly the other sign within the groups.
+
+    The groups' effects then go with that predictor, and a mixed model assumes that they do not.
+    """
+    solution, roots = model.solution, np.sqrt(model.working_weights)
+    pooled = solution.coefficients[solution.kept]
+    errors = np.linalg.norm(solution.inverse_factor, axis=1) * np.sqrt(model.dispersion)
+    columns = roots * model.x[:, solution.kept].T
+    x, y = _within(model, codes, columns), _within(model, codes, model.scores[None])[0]
+    varies = np.linalg.norm(x, axis=1) > 1e-6 * np.linalg.norm(columns, axis=1)
+    if not varies.any():
+        return False
+    inner = least_squares(x[varies].T, y)
+    at = np.flatnonzero(varies)[inner.kept]
+    spread = np.sqrt(inner.rss / max(len(y) - codes.max() - 1 - inner.rank, 1))
+    slopes = pooled[at] + inner.coefficients[inner.kept]
+    t = slopes / (spread * np.linalg.norm(inner.inverse_factor, axis=1)) * np.sign(pooled[at])
+    return bool(((t < -_CLEAR_T) & (np.abs(pooled / errors)[at] > _CLEAR_T)).any())
 
 
 def split_plot(fit: Fit, model: Regression, blocks: Sequence[LabelColumn]) -> SplitPlot | None:
@@ -127,13 +149,15 @@ def _nested_tests(model: Regression, outer: Ints, inner: Ints) -> tuple[float, f
 
 def _left(model: Regression, codes: Ints) -> tuple[float, float]:
     """The residual sum of squares and df, if each group had a mean of its own."""
-    roots, totals = np.sqrt(model.working_weights), np.bincount(codes, model.working_weights)
-    *x, y = (
-        column - roots * (np.bincount(codes, roots * column) / totals)[codes]
-        for column in [*model.basis.T, model.scores]
-    )
-    within = np.reshape(x, (len(x), len(y)))
+    within, y = _within(model, codes, model.basis.T), _within(model, codes, model.scores[None])[0]
     squares, axes = np.linalg.eigh(within @ within.T)
     is_kept = squares > 1e-9
     explained = ((within @ y) @ axes[:, is_kept]) ** 2 / squares[is_kept]
-    return float(y @ y - explained.sum()), len(y) - len(totals) - int(is_kept.sum())
+    return float(y @ y - explained.sum()), len(y) - codes.max() - 1 - int(is_kept.sum())
+
+
+def _within(model: Regression, codes: Ints, columns: Floats) -> Floats:
+    """Weighted columns, each a row here, less their groups' means."""
+    roots, totals = np.sqrt(model.working_weights), np.bincount(codes, model.working_weights)
+    means = [(np.bincount(codes, roots * column) / totals)[codes] for column in columns]
+    return np.asarray(columns - roots * np.reshape(means, columns.shape))

@@ -82,7 +82,7 @@ def residual_findings(
     ):
         findings["overdispersion"] = replace(findings["overdispersion"], cause="nonlinearity")
     if "grouped_rows" in wanted and findings["grouped_rows"].is_flagged:
-        findings |= _of_the_groups(found, findings, order)
+        findings |= _of_the_groups(fit, found, findings, order)
     findings = {name: findings[name] for name in wanted}
     for name in findings.keys() & _OF_ROWS:
         cause = findings.get(findings[name].cause or "")
@@ -147,7 +147,7 @@ def _is_cross_table(fit: Fit) -> bool:
 
 
 def _of_the_groups(
-    found: Diagnosis, findings: dict[str, Finding], order: PerRow
+    fit: Fit, found: Diagnosis, findings: dict[str, Finding], order: PerRow
 ) -> dict[str, Finding]:
     """Groups make neighbours alike, and whole groups stray together."""
     groups, changed = findings["grouped_rows"], {}
@@ -160,10 +160,13 @@ def _of_the_groups(
     is_mixed = groups.verdict == "problem" and groups.remedy.startswith("glmer")
     if is_mixed and findings["overdispersion"].is_flagged:
         changed["overdispersion"] = replace(findings["overdispersion"], cause="grouped_rows")
-    pair = [re.escape(quote_name(name)) for name in findings["nonlinearity"].doubts]
+    subject = found.curve.gain.shape.subject if found.curve else ()
+    pair = [re.escape(quote_name(name)) for name in predictors_in(fit, subject)]
     if len(pair) == 2 and re.search(r"\| ({0}[:/]{1}|{1}[:/]{0})\)".format(*pair), groups.remedy):
         # A fixed term for the whole plots would leave their factor with the wrong error.
-        return changed | {"nonlinearity": _caused(findings["nonlinearity"], "grouped_rows")}
+        if (curve := findings["nonlinearity"]).is_flagged:
+            return changed | {"nonlinearity": _caused(curve, "grouped_rows")}
+        return changed | {"nonlinearity": replace(curve, text=say("checks.nonlinearity.plots"))}
     if found.curve and found.curve.verdict == "problem" and found.curve.gain.share >= _GROSS_CURVE:
         # Clustering mends only the errors, which is of no use about so wrong a mean.
         changed["grouped_rows"] = replace(groups, kind=RemedyKind.ERRORS)

@@ -39,8 +39,8 @@ _SKEWED = 0.7
 
 def wrong_model(fit: Fit, model: Regression) -> Finding | None:
     """The finding if least squares was used on a response that has a model of its own."""
-    is_mixed = has_random_effects(fit)
-    if model.family != GAUSSIAN or model.is_exact or not (has_least_squares(fit) or is_mixed):
+    is_mixed, is_linear = fit.can("mixed"), model.family == GAUSSIAN and not model.is_exact
+    if not is_linear or not (has_least_squares(fit) or has_random_effects(fit)):
         return None
     y, said = model.y, {"response": fit.design.response, "n": len(model)}
     values = np.unique(y[model.searched])

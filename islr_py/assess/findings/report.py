@@ -5,8 +5,8 @@ from dataclasses import replace
 from islr_py.assess.checks.result import Checks
 from islr_py.assess.findings import tables
 from islr_py.assess.findings.account import Account
-from islr_py.assess.findings.hazards import survival_opening
 from islr_py.assess.findings.groups import groups_section
+from islr_py.assess.findings.hazards import survival_opening
 from islr_py.assess.findings.plots import effect_figures
 from islr_py.assess.findings.question import Question
 from islr_py.assess.findings.term_tests import CLEAR

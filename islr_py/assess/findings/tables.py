@@ -37,6 +37,8 @@ def coefficient_table(fit: CoefficientModel, level: float) -> Tabular:
     table.insert(3, "Upper", limits[:, 1])
     statistic, p_column = map(str, table.columns[-2:])
     table[statistic] = table[statistic].round(2)
+    if fit.estimates.satterthwaite:
+        table.insert(4, "df", np.round(fit.estimates.df_of(), 1))
     if has_vif := len(design.terms.terms) > 1:
         factors = np.full(len(table), np.nan)
         for factor, columns in zip(fit.vif()["VIF"], design.term_columns.values(), strict=True):

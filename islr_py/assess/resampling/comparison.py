@@ -20,7 +20,7 @@ from islr_py.core.result import Result
 from islr_py.data.frames import Data, as_frame
 from islr_py.errors import DataError, IslrError, NotApplicableError, quietly
 from islr_py.formula.inputs import Inputs, PerRow
-from islr_py.inference.capabilities import has_likelihood
+from islr_py.inference.capabilities import has_counts, has_likelihood
 from islr_py.inference.nesting import require_same_rows
 from islr_py.numerics.random import recorded_seed, stream
 from islr_py.results.code import Code, PythonCall, PythonScript, Statement, without_none
@@ -218,8 +218,7 @@ class Comparison(Assessment):
                 continue
             if np.isfinite(likelihood):
                 figures[name] = (likelihood.df, fit.aic(), fit.bic())
-                family = family_of(fit)
-                kinds.add(fit.response.is_discrete or (family is not None and family.is_discrete))
+                kinds.add(fit.response.is_discrete or has_counts(fit))
         if len(figures) < 2 or len(kinds) > 1:
             return pd.DataFrame(index=list(self._models))
         return pd.DataFrame(figures, ["df", "AIC", "BIC"]).T.reindex(list(self._models))

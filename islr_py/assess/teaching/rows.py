@@ -4,7 +4,7 @@ import numpy as np
 
 from islr_py.assess.teaching import arithmetic as maths
 from islr_py.assess.teaching.arithmetic import ONE, Lessons, Number, lesson, line
-from islr_py.assess.teaching.coefficient_meaning import linear_meaning
+from islr_py.assess.teaching.coefficient_meaning import meaning_of
 from islr_py.assess.teaching.notation import n_coefficients, residual_df
 from islr_py.core.fit import Fit
 from islr_py.core.response import NominalResponse, NumericResponse
@@ -77,7 +77,7 @@ def _fitted(fit: LinearModel, row: int, name: str) -> Lessons:
     if link in inverses:
         formula += f"\nŷ = {inverses[link][0]}"
         lines.append(line("ŷ", inverses[link][1], fit.predict_mean(frame)[row]))
-    scale = linear_meaning(fit).scale
+    scale = meaning_of(fit, 0).scale
     return lesson("fitted value", "fitted_value", formula, lines, row=name, scale=scale, **rest)
 
 

@@ -212,9 +212,9 @@ class AdjustedMeans(Result):
                 f"Results are averaged over the levels of: {', '.join(self.averaged_over)}"
             )
         is_mixed, parameters = self.fit.can("mixed"), self.quantities.parameters
-        if is_mixed and parameters and parameters.satterthwaite:
-            method = "user-specified" if self.df else "satterthwaite"
-            lines.append(f"Degrees-of-freedom method: {method}")
+        method = "user-specified" if self.df else "satterthwaite"
+        has_own_df = bool(is_mixed and parameters and parameters.satterthwaite)
+        lines += [f"Degrees-of-freedom method: {method}"] * has_own_df
         if self.back_transform and not back:
             name = self.back_transform.name.partition("[")[0]
             lines.append(f"Results are given on the {name} (not the response) scale.")

@@ -321,9 +321,13 @@ class _Question:
             if name not in left_out and not (name in usual and np.array_equal(value, usual[name]))
         }
         in_r = fit.r_code if has_coefficients(fit) and given["vcov"] is None else code.RScript()
+        is_lmer = fit.can("mixed") and self.parameters and self.parameters.satterthwaite
+        in_r_only = {"lmer.df": "satterthwaite"} if is_lmer else {}  # R's default is another.
         call = code.PythonCall(self.verb, [code.Code("fit"), specs], keywords)
         return code.PythonScript(fit.python_code, code.Statement(call, "means")), in_r.followed_by(
-            lambda of: code.RCall(self.verb, [of, code.Code(specs)], keywords, ["emmeans"])
+            lambda of: code.RCall(
+                self.verb, [of, code.Code(specs)], keywords | in_r_only, ["emmeans"]
+            )
         )
 
 

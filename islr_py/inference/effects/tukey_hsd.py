@@ -263,7 +263,7 @@ def _adjusted_rows(fit: Fit, term: Sequence[str], k: int) -> Floats:
         means = emmeans(fit, names).quantities
     if len(means.raw) != k:
         raise DataError(
-            f"The levels of {':'.join(term)} are nested or recoded. Use pairs(emmeans(fit, {list(names)}))."
+            f"{':'.join(term)} is nested or recoded. Use pairs(emmeans(fit, {list(names)}))."
         )
     return np.where(np.isnan(means.values)[:, None], np.nan, means.gradient)
 

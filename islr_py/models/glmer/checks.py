@@ -6,7 +6,8 @@ from islr_py.models.glmer.fit import GlmerFit, _Problem, _pure_groups
 from islr_py.results.document import Prose
 from islr_py.results.wording import say
 
-_FEWEST_SEPARATED = 12
+# The rows of a group often agree, so more must be separated than in glm.
+_FEWEST_SEPARATED = 30
 
 
 def separation(fit: GlmerFit) -> Finding:
@@ -18,7 +19,7 @@ def separation(fit: GlmerFit) -> Finding:
         return Finding("ok", say("checks.separation.none"))
     sides, n = fit.family.sides(problem.outcome.y), int(found.rows.sum())
     terms = separating_terms(fit.frame, fit.solution.kept, found, sides)
-    is_problem = 2 * n > fit.nobs() or (n >= _FEWEST_SEPARATED and 5 * n > fit.nobs())
+    is_problem = n >= _FEWEST_SEPARATED and 2 * n > fit.nobs()
     counts = {"n": fit.nobs(), "n_terms": len(terms), "n_separated": n, "are_cases": False}
     counts["n_undetermined"] = int(found.undetermined.sum())
     text = say("checks.separation.finding", terms=named(terms), is_problem=True, **counts)

@@ -13,6 +13,7 @@ _MODELS = {
     **dict.fromkeys(["glm_nb", "quasipoisson", "quasibinomial"], "dispersed"),
     **dict.fromkeys(["Gamma", "inverse.gaussian"], "gamma"),
     **dict.fromkeys(["glmnet", "cv_glmnet", "ridge", "lasso"], "penalty"),
+    **dict.fromkeys(["lmer", "glmer"], "mixed"),
     "polr": "ordinal",
     "multinom": "multinomial",
 }

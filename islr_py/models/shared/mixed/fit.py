@@ -328,7 +328,10 @@ class MixedFit(MixedModel):
 
     def vif(self) -> pd.DataFrame:
         """Generalised variance inflation factors, from the covariance of the fixed effects."""
-        assert self.estimates.root is not None
+        if self.estimates.root is None:  # Separation leaves no covariance, so judge the columns.
+            return inflation_of(
+                self.solution, self.design.term_columns, self.design.terms.intercept
+            )
         x = np.zeros((self.rank, self.design.width))
         x[:, self.solution.kept] = np.linalg.pinv(self.estimates.root, rtol=0)
         x[:, self.solution.aliased] = x[:, self.solution.kept] @ self.solution.dependence

@@ -1,4 +1,4 @@
-"""The checks on the groups: their number, their variances, and the distribution of their effects."""
+"""The checks on the groups: their number, their variances and their effects."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -115,13 +115,13 @@ def group_effects(linear: Linearised) -> Finding:
 
 
 def _standardised(linear: Linearised) -> Iterator[_Effects]:
-    """A mode's variance is the effect's, less its conditional variance and the fixed terms' part."""
+    """A mode's variance is the effect's, less the conditional one and the fixed terms' part."""
     fit = linear.fit
     for part in fit.components:
         term = fit.term_of(part)
         codes, pulls = part.positions(term.groups(fit.frame)), term.matrix(fit.frame).T
-        sums = [[np.bincount(codes, z * linear.weights * x) for x in linear.left] for z in pulls]
-        sums = np.reshape(sums, (len(pulls), fit.rank, len(part.levels)))
+        each = [[np.bincount(codes, z * linear.weights * x) for x in linear.left] for z in pulls]
+        sums = np.reshape(each, (len(pulls), fit.rank, len(part.levels)))
         for k in np.flatnonzero(part.sd > 0):
             moves = np.tensordot(part.covariance[k] / fit.residual_sd, sums, 1)
             whole = part.sd[k] ** 2 - part.sds[:, k] ** 2

@@ -9,6 +9,7 @@ from islr_py.assess.checks import charts, remedies
 from islr_py.assess.checks.candidate_terms import TermShape, changed_terms
 from islr_py.assess.checks.curvature import CurveSearch, sizes_for
 from islr_py.assess.checks.finding import (
+    PROBLEM_P,
     SMALL_SAMPLE,
     Doubt,
     Finding,
@@ -16,7 +17,7 @@ from islr_py.assess.checks.finding import (
     not_assessed,
     predictors_in,
 )
-from islr_py.models.shared.mixed.checks.linearised import Linearised
+from islr_py.models.shared.mixed.checks.linearised import Linearised, refitted
 from islr_py.numerics.distributions import chi_squared_upper
 from islr_py.results.wording import say
 
@@ -55,6 +56,10 @@ def mean_form(linear: Linearised) -> tuple[Finding, str | None]:
     rivals = [score for score in scores if score.shape.subject == subject]
     best = max(rivals, key=lambda score: score.statistic - np.log(len(model)) * score.df)
     change = changed_terms(fit.design.terms, [best.shape])
+    if fit.family.is_discrete and (larger := refitted(fit, remedies.formula_change(*change))):
+        # With few events or groups a score overstates the evidence, so the likelihood must agree.
+        p = float(chi_squared_upper(max(fit.criterion - larger.criterion, 0), best.df))
+        verdict = verdict if len(scores) * p < PROBLEM_P else "caution"
     names = list(dict.fromkeys(predictors_in(fit, subject)))
     text = say("checks.nonlinearity.finding", variables=names if len(names) <= 2 else subject)
     doubt: Doubt = "interaction" if subject[1:] else "curve"

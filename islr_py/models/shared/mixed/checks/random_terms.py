@@ -161,7 +161,7 @@ def _judged(
 
 
 def _screened(linear: Linearised, candidate: _Candidate) -> _Evidence:
-    """T = Σ s², with s a group's Σ z w e, as a scaled χ²; and the variance that T's excess implies."""
+    """T = Σ s², with s a group's Σ z w e, as a scaled χ²; and the variance that it implies."""
     fit, codes, pull = linear.fit, candidate.codes, candidate.column * linear.weights
 
     def sums(rows: Floats) -> Floats:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from islr_py.assess.checks import charts, remedies
+from islr_py.assess.checks import remedies
 from islr_py.assess.checks.finding import Finding, RemedyKind, not_assessed
 from islr_py.assess.checks.residual_checks import obstacle
 from islr_py.assess.checks.response_kind import is_skewed, wrong_model
@@ -25,6 +25,13 @@ from islr_py.results.wording import say
 
 _SPREAD = "nonconstant_variance"
 _ON_RESIDUALS = ("nonlinearity", "correlated_errors", _SPREAD, "outliers", "random_slopes")
+_OF_TERMS = {
+    "random_slopes": random_slopes,
+    "grouped_rows": other_groups,
+    "nonlinearity": mean_form,
+}
+# A curve can pass for slopes that differ, so it is tried as the cause first.
+_CAUSES = ("response", "nonlinearity", "random_slopes", "grouped_rows")
 # The fall in -2 log L for which a log is worth advising.
 _CLEARLY_BETTER = 10
 
@@ -51,33 +58,26 @@ def _findings(fit: MixedFit, order: PerRow) -> Mapping[str, Finding]:
     reason = say("checks.skipped.separated") if fit.unbounded.any() else obstacle(linear.regression)
     if reason:
         return dict.fromkeys([*_ON_RESIDUALS, "grouped_rows"], not_assessed(reason))
-    of_terms = {
-        "random_slopes": random_slopes(linear),
-        "grouped_rows": other_groups(linear),
-        "nonlinearity": mean_form(linear),
-    }
+    of_terms = {name: run(linear) for name, run in _OF_TERMS.items()}
     found = {name: each for name, (each, _) in of_terms.items()}
     found |= {"group_effects": groups.group_effects(linear), **within_findings(linear, order)}
     if wrong := wrong_model(fit, linear.regression):
         symptoms = {_SPREAD, "normality", "outliers"} if wrong.verdict == "problem" else set()
-        return _traced(found | {"response": wrong}, symptoms, "response")
+        return _traced(found | {"response": replace(wrong, charts=None)}, symptoms, "response")
     repairs = {name: formula for name, (_, formula) in of_terms.items() if formula}
     found["response"] = _response(linear, found)
     if found["response"].is_flagged:
         repairs["response"], kind = "log(.) ~ .", RemedyKind.TRANSFORMATION
         found[_SPREAD] = replace(found[_SPREAD], remedy=found["response"].remedy, kind=kind)
-    for cause in sorted(
-        repairs, key=lambda name: (found[name].verdict != "problem", found[name].kind)
-    ):
+    for cause in (name for name in _CAUSES if name in repairs):
         suspects = {name for name, each in found.items() if each.is_flagged and not each.cause}
-        suspects -= {"response", "random_slopes", "grouped_rows", cause}
+        suspects -= {cause, "response", "grouped_rows"}
+        if found[cause].verdict != "problem" and cause != "response":
+            suspects = {name for name in suspects if found[name].verdict != "problem"}
         if suspects and not found[cause].cause and (mended := refitted(fit, repairs[cause])):
             again = Linearised(mended)
-            after = within_findings(again, order)
-            after |= {
-                "nonlinearity": mean_form(again)[0],
-                "group_effects": groups.group_effects(again),
-            }
+            after = within_findings(again, order) | {"group_effects": groups.group_effects(again)}
+            after |= {k: run(again)[0] for k, run in _OF_TERMS.items() if k in suspects}
             found = _traced(found, {k for k in suspects if after[k].verdict == "ok"}, cause)
     return found
 
@@ -85,7 +85,7 @@ def _findings(fit: MixedFit, order: PerRow) -> Mapping[str, Finding]:
 def _response(linear: Linearised, found: Mapping[str, Finding]) -> Finding:
     """If anything is amiss, whether log y has the higher likelihood, with its Jacobian."""
     fit = linear.fit
-    name, y, chart = fit.design.response, fit.observed(fit.frame), partial(charts.response, fit)
+    name, y = fit.design.response, fit.observed(fit.frame)
     is_plain = isinstance(fit.design.terms.formula.response, Symbol) and fit.frame.offset is None
     is_amiss = (
         found[_SPREAD].is_flagged
@@ -98,10 +98,10 @@ def _response(linear: Linearised, found: Mapping[str, Finding]) -> Finding:
         if logged.criterion + jacobian < fit.criterion - _CLEARLY_BETTER:
             text = say("mixed.response.logged", response=name)
             remedy = remedies.updated(f"log({name}) ~ .")
-            return Finding("caution", text, remedy, chart, kind=RemedyKind.TRANSFORMATION)
+            return Finding("caution", text, remedy, kind=RemedyKind.TRANSFORMATION)
     family = fit.family.name if fit.family.is_discrete else None
     text = say("checks.response.ok", response=name, family=family, is_skewed=False)
-    return Finding("ok", text, "", chart)
+    return Finding("ok", text)
 
 
 def _traced(found: dict[str, Finding], symptoms: set[str], cause: str) -> dict[str, Finding]:

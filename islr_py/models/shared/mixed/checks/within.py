@@ -26,7 +26,7 @@ from islr_py.results.document import Grade, Prose
 from islr_py.results.wording import say
 
 _GROSS_T, _GROSS_CUT, _SLIGHT_CUT = 6, 0.15, 0.02
-_WIDER = 1.25
+_WIDER, _FEWEST_DF = 1.25, 40
 _SKEWED, _LONG_TAILED = 1.0, 3.0
 _CORRELATED, _UNORDERED, _FEWEST_PAIRS = 0.2, 0.3, 20
 
@@ -41,6 +41,9 @@ def within_findings(linear: Linearised, order: PerRow) -> dict[str, Finding]:
         found["overdispersion"] = _overdispersion(linear)
     else:
         found = residual_findings(fit, model, ["nonconstant_variance"], order, None)
+        # In small groups the residuals repeat each other, which overstates the evidence.
+        if (spread := found["nonconstant_variance"]).is_flagged and model.df < _FEWEST_DF:
+            found["nonconstant_variance"] = replace(spread, verdict="caution")
         found["correlated_errors"] = _correlated_errors(linear, order)
         found["normality"] = _normality(linear)
     return found | {"outliers": _outliers(linear)}
@@ -55,10 +58,9 @@ def _outliers(linear: Linearised) -> Finding:
     left = np.ones(len(model))
     if not fit.family.is_discrete:
         scores = model.pearson / np.sqrt(model.remainder) / fit.residual_sd
-        df = model.df
         left = np.maximum(df - scores**2, 0.01 * df) / (df - 1)
     t = np.abs(scores) / np.sqrt(left)
-    p, worst = t_two_sided(t, df - 1) * len(t), int(t.argmax())
+    p, worst = t_two_sided(t, model.df - 1) * len(t), int(t.argmax())
     far = np.flatnonzero(p < CAUTION_P)
     cut = 1 - np.sqrt(max(1 - np.sum(scores[far] ** 2) / df, 0))
     is_far = t[worst] >= _GROSS_T and cut >= _GROSS_CUT and p[worst] < PROBLEM_P / 5
