@@ -52,7 +52,7 @@ def followed(name, formula):
         ("Duncan", "prestige ~ income + education", RLM),
         ("phones", "calls ~ year", RLM),
         ("stackloss", "stack.loss ~ .", RLM),
-        ("Orthodont", "distance ~ age + Sex", 'summary(fit, vcov="~ Subject")'),
+        ("Orthodont", "distance ~ age + Sex", 'lmer("distance ~ age + Sex + (1 | Subject)", data)'),
         ("LakeHuron", "level ~ year", 'summary(fit, vcov="NW")'),
         ("iris", "Sepal.Length ~ Petal.Length + Species", None),
         ("Carseats", "Sales ~ Price * US", None),
