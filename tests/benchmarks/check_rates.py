@@ -72,8 +72,8 @@ def detections(label, n, draws, seed, makers=DEFECTIVE):
         if verdict in _FLAGGED:
             remedied = run_remedy(table.remedy[name], fit, data)
             # A robust fit resists unusual rows, and is not checked for them.
-            if isinstance(remedied, Fit) and remedied.can("least_squares") == fit.can(
-                "least_squares"
+            if isinstance(remedied, Fit) and (
+                remedied.can("mixed") or remedied.can("least_squares") == fit.can("least_squares")
             ):
                 after = check(remedied).table.verdict.get(name)
                 counts.update(refitted=1, cleared=int(after not in _FLAGGED))

@@ -84,9 +84,11 @@ def other_groups(linear: Linearised) -> tuple[Finding, str | None]:
 
 
 def _is_new(fit: MixedFit, codes: Ints) -> bool:
-    """Whether no random term divides the rows in this way."""
+    """Whether no random intercept divides the rows in this way."""
     n = len(np.unique(codes))
-    own = (term.groups(fit.frame) for term in random_terms(fit.design.terms))
+    own = (
+        term.groups(fit.frame) for term in random_terms(fit.design.terms) if term.effects.intercept
+    )
     return not any(len(g.levels) == n == len(np.unique(codes * n + g.codes)) for g in own)
 
 
@@ -165,7 +167,8 @@ def _screened(linear: Linearised, candidate: _Candidate) -> _Evidence:
     fit, codes, pull = linear.fit, candidate.codes, candidate.column * linear.weights
 
     def sums(rows: Floats) -> Floats:
-        return np.array([np.bincount(codes, pull * row) for row in rows])
+        each = [np.bincount(codes, pull * row) for row in rows]
+        return np.reshape(each, (len(rows), codes.max() + 1))
 
     observed, null = np.sum(sums(linear.residuals[None]) ** 2), sums(linear.simulated) ** 2
     totals, errors = null.sum(axis=1), fit.estimates.standard_errors
