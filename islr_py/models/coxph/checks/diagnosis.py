@@ -38,7 +38,7 @@ class Drift(NamedTuple):
     p: float
 
 
-class Bend(NamedTuple):
+class MissedCurve(NamedTuple):
     """The test of a curve in a term, and what to write in its place."""
 
     verdict: Grade
@@ -58,10 +58,10 @@ class Sway(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Diagnosis:
+class CoxDiagnosis:
     """``bends`` is None if no term could bend. What is ``left`` survives the other repairs."""
 
-    bends: list[Bend] | None
+    bends: list[MissedCurve] | None
     drifts: dict[str, Drift]
     drifts_left: dict[str, Drift]
     sway: Sway
@@ -75,10 +75,10 @@ class Diagnosis:
         return min(both, key=severity, default="ok")
 
 
-_KNOWN = WeakKeyDictionary[CoxFit, Diagnosis]()
+_KNOWN = WeakKeyDictionary[CoxFit, CoxDiagnosis]()
 
 
-def diagnosis_of(fit: CoxFit) -> Diagnosis:
+def diagnosis_of(fit: CoxFit) -> CoxDiagnosis:
     """Three checks share it, so it is worked out once."""
     if fit not in _KNOWN:
         model, numbers = WorkingCox.of(fit), plain_numbers(fit)
@@ -95,7 +95,7 @@ def diagnosis_of(fit: CoxFit) -> Diagnosis:
         sway_left = sway
         if bends and sway.verdict != "ok":
             sway_left = _sway(fit, replace(repaired, likelihood=model.likelihood))
-        _KNOWN[fit] = Diagnosis(bends if numbers else None, drifts, left, sway, sway_left)
+        _KNOWN[fit] = CoxDiagnosis(bends if numbers else None, drifts, left, sway, sway_left)
     return _KNOWN[fit]
 
 
@@ -129,9 +129,9 @@ def _drifts(model: WorkingCox) -> dict[str, Drift]:
 
 def _bends(
     fit: CoxFit, model: WorkingCox, numbers: dict[str, Floats]
-) -> tuple[list[Bend], WorkingCox]:
+) -> tuple[list[MissedCurve], WorkingCox]:
     """The clearest curve, then the clearest once that is fitted; and the model with them all."""
-    splines, found = {term: _spline(x) for term, x in numbers.items()}, list[Bend]()
+    splines, found = {term: _spline(x) for term, x in numbers.items()}, list[MissedCurve]()
     while splines and len(found) < _MOST_CURVES:
         p, term = min((model.score_test(z)[0], term) for term, z in splines.items())
         if not p * len(numbers) < CAUTION_P:
@@ -151,7 +151,7 @@ def _bends(
             logged = model.plus(np.log(x + (x.min() == 0))[:, None], term, instead_of=term)
             if curved.gain_over(logged) < min(price, logged.gain_over(model)):
                 better, curved = f"log({term}{' + 1' * int(x.min() == 0)})", logged
-        found.append(Bend(verdict, p, term, better))
+        found.append(MissedCurve(verdict, p, term, better))
         model = curved
     return sorted(found, key=lambda bend: -severity(bend.verdict)), model
 

@@ -19,7 +19,7 @@ from islr_py.assess.checks.finding import (
 )
 from islr_py.formula.design import FactorCoding
 from islr_py.formula.syntax import quote_name
-from islr_py.models.coxph.checks.diagnosis import Diagnosis, diagnosis_of, plain_numbers
+from islr_py.models.coxph.checks.diagnosis import CoxDiagnosis, diagnosis_of, plain_numbers
 from islr_py.models.coxph.fit import CoxFit
 from islr_py.models.coxph.splitting import split_names
 from islr_py.models.coxph.zph import cox_zph
@@ -32,7 +32,7 @@ _MOST_PLOTS = 2
 _PERIOD = "period"
 
 
-def _diagnosed(judge: Callable[[CoxFit, Diagnosis], Finding]) -> Callable[[CoxFit], Finding]:
+def _diagnosed(judge: Callable[[CoxFit, CoxDiagnosis], Finding]) -> Callable[[CoxFit], Finding]:
     @wraps(judge)
     def run(fit: CoxFit) -> Finding:
         has_estimates = not fit.stopped_short and not fit.solution.unbounded.all()
@@ -44,7 +44,7 @@ def _diagnosed(judge: Callable[[CoxFit, Diagnosis], Finding]) -> Callable[[CoxFi
 
 
 @_diagnosed
-def proportional_hazards(fit: CoxFit, found: Diagnosis) -> Finding:
+def proportional_hazards(fit: CoxFit, found: CoxDiagnosis) -> Finding:
     """The tests of ``cox_zph``, with the size of the change."""
     if not (own := found.drifts):
         return not_assessed(say("coxph.proportional_hazards.one_time"))
@@ -111,7 +111,7 @@ def _for_drift(fit: CoxFit, label: str) -> tuple[str, str]:
 
 
 @_diagnosed
-def nonlinearity(fit: CoxFit, found: Diagnosis) -> Finding:
+def nonlinearity(fit: CoxFit, found: CoxDiagnosis) -> Finding:
     """Whether a natural spline in a number fits better than its straight line."""
     if found.bends is None:
         return not_assessed(say("coxph.nonlinearity.no_numbers"))
@@ -140,7 +140,7 @@ def nonlinearity(fit: CoxFit, found: Diagnosis) -> Finding:
 
 
 @_diagnosed
-def influence(fit: CoxFit, found: Diagnosis) -> Finding:
+def influence(fit: CoxFit, found: CoxDiagnosis) -> Finding:
     """How far the estimates move without the rows that move them most."""
     sway, cause, remedy = found.sway, None, remedies.with_and_without(fit, found.sway.rows)
     if sway.verdict != "ok" and found.sway_left.verdict == "ok":
