@@ -1,9 +1,9 @@
 """The labelled fits, and their data, which R exports to build/ on first use.
 
 The fits are model-labelled from textbooks, help pages and R's diagnostics, and each label was
-written before ``check`` saw its fit. ``check`` is tuned on development.toml. Whole data sets are
-held out: held_out.toml, a third of all the fits, draws on R packages that development.toml does
-not use. About a third of the fits in each file are sound.
+written before ``check`` saw its fit, except that "mixed" was accepted later. ``check`` is tuned on
+development.toml. Whole data sets are held out: held_out.toml, a third of all the fits, draws on R
+packages that development.toml does not use. About a third of the fits in each file are sound.
 """
 
 import re

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from islr_py.assess.checks import remedies
+from islr_py.assess.checks.check import variance_weights
 from islr_py.assess.checks.finding import Finding, RemedyKind, not_assessed
+from islr_py.assess.checks.nonconstant_variance import needed_drivers
 from islr_py.assess.checks.residual_checks import obstacle
 from islr_py.assess.checks.response_kind import is_skewed, wrong_model
 from islr_py.formula.inputs import PerRow
@@ -18,7 +20,7 @@ from islr_py.models.shared.mixed.checks import groups
 from islr_py.models.shared.mixed.checks.linearised import Linearised, refitted
 from islr_py.models.shared.mixed.checks.mean_form import mean_form
 from islr_py.models.shared.mixed.checks.random_terms import other_groups, random_slopes
-from islr_py.models.shared.mixed.checks.within import within_findings
+from islr_py.models.shared.mixed.checks.within import row_column, within_findings
 from islr_py.models.shared.mixed.fit import MixedFit
 from islr_py.results.document import Prose
 from islr_py.results.wording import say
@@ -31,7 +33,7 @@ _OF_TERMS = {
     "nonlinearity": mean_form,
 }
 # A curve can pass for slopes that differ, so it is tried as the cause first.
-_CAUSES = ("response", "nonlinearity", "random_slopes", "grouped_rows")
+_CAUSES = ("response", "nonlinearity", "overdispersion", "random_slopes", "grouped_rows", _SPREAD)
 # The fall in -2 log L for which a log is worth advising.
 _CLEARLY_BETTER = 10
 
@@ -69,17 +71,30 @@ def _findings(fit: MixedFit, order: PerRow) -> Mapping[str, Finding]:
     if found["response"].is_flagged:
         repairs["response"], kind = "log(.) ~ .", RemedyKind.TRANSFORMATION
         found[_SPREAD] = replace(found[_SPREAD], remedy=found["response"].remedy, kind=kind)
-    for cause in (name for name in _CAUSES if name in repairs):
+    for cause in (name for name in _CAUSES if name in found and found[name].is_flagged):
         suspects = {name for name, each in found.items() if each.is_flagged and not each.cause}
-        suspects -= {cause, "response", "grouped_rows"}
+        # A spread that the log would even out is still a fault of this fit's errors.
+        suspects -= {cause, "response", "grouped_rows", *[_SPREAD] * (cause == "response")}
         if found[cause].verdict != "problem" and cause != "response":
             suspects = {name for name in suspects if found[name].verdict != "problem"}
-        if suspects and not found[cause].cause and (mended := refitted(fit, repairs[cause])):
+        if suspects and not found[cause].cause and (mended := _mended(linear, cause, repairs)):
             again = Linearised(mended)
             after = within_findings(again, order) | {"group_effects": groups.group_effects(again)}
             after |= {k: run(again)[0] for k, run in _OF_TERMS.items() if k in suspects}
             found = _traced(found, {k for k in suspects if after[k].verdict == "ok"}, cause)
     return found
+
+
+def _mended(linear: Linearised, cause: str, formulas: Mapping[str, str]) -> MixedFit | None:
+    """The fit under that check's remedy."""
+    fit, data = linear.fit, linear.fit.inputs.data
+    if cause == "overdispersion":
+        name = row_column(fit)
+        return refitted(fit, f". ~ . + (1 | {name})", data=data.assign(**{name: range(len(data))}))
+    if cause != _SPREAD:
+        return refitted(fit, formulas[cause])
+    drivers = "response" not in formulas and needed_drivers(fit.frame, linear.regression)
+    return refitted(fit, weights=variance_weights(fit, drivers)) if drivers else None
 
 
 def _response(linear: Linearised, found: Mapping[str, Finding]) -> Finding:

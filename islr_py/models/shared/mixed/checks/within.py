@@ -21,6 +21,7 @@ from islr_py.assess.checks.residual_checks import residual_findings
 from islr_py.assess.checks.transformations import skewness
 from islr_py.formula.inputs import PerRow
 from islr_py.models.shared.mixed.checks.linearised import Linearised, shifts, swayed, without
+from islr_py.models.shared.mixed.fit import MixedFit
 from islr_py.numerics.distributions import t_two_sided
 from islr_py.results.document import Grade, Prose
 from islr_py.results.wording import say
@@ -139,9 +140,15 @@ def _overdispersion(linear: Linearised) -> Finding:
     verdict, size = dispersion_grade(model), float(model.pearson @ model.pearson / model.df)
     facts = {"is_repeated": model.is_table, "is_ok": verdict == "ok", "is_large": size >= 1.5}
     text = say("checks.overdispersion.finding", ratio=size, family=fit.family.name, **facts)
-    name = "row"
-    while name in fit.inputs.data:
-        name += "_"
+    name = row_column(fit)
     remedy = f'update(fit, ". ~ . + (1 | {name})", data=data.assign({name}=range(len(data))))'
     chart, errors = partial(charts.dispersion, model), CorrectedErrors()
     return Finding(verdict, text, remedy, chart, kind=RemedyKind.MODEL, errors=errors)
+
+
+def row_column(fit: MixedFit) -> str:
+    """A name that the data lack, for a column that numbers the rows."""
+    name = "row"
+    while name in fit.inputs.data:
+        name += "_"
+    return name
