@@ -110,6 +110,10 @@ class Response:
     def require_enough(self, frame: ModelFrame, rows: Ints) -> None:
         """Refuse a refit to these rows, if on their own they would be misread."""
 
+    def subjects(self, frame: ModelFrame) -> Ints | None:
+        """A code for each row, if the response itself shows that some are of one subject."""
+        return None
+
     def labelled(self, values: Any) -> Any:
         """Observed or predicted values as users know them."""
         return values.copy()

@@ -17,8 +17,8 @@ from islr_py.errors import DataError, FormulaError
 from islr_py.formula.design import Design
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.functions import canonical_name
-from islr_py.formula.groups import crossed
-from islr_py.formula.survival import SURVIVAL_FUNCTIONS
+from islr_py.formula.groups import as_groups, crossed
+from islr_py.formula.survival import EVERY_ROW, SURVIVAL_FUNCTIONS
 from islr_py.formula.syntax import FunctionCall
 from islr_py.numerics.concordance import count_pairs
 from islr_py.numerics.families import Family
@@ -72,7 +72,7 @@ class SurvivalResponse(Response):
 
     @property
     def outcome(self) -> str:
-        return f"Log relative hazard ({self.event})"
+        return "Log relative hazard" + f" ({self.event})" * (self.event != EVERY_ROW)
 
     def require_enough(self, frame: ModelFrame, rows: Ints) -> None:
         """Censored rows of a status coded 1 and 2 would be read afresh as events."""
@@ -100,6 +100,14 @@ class SurvivalResponse(Response):
         strata = strata_of(frame)
         columns = -1 if start is None else start, stop, event, 0 if strata is None else strata.codes
         return np.column_stack(np.broadcast_arrays(*columns))
+
+    def subjects(self, frame: ModelFrame) -> Ints | None:
+        """Runs of rows that each start as the one above stops, if most late starts do so."""
+        start, stop, _ = self.times(frame)
+        if start is None:
+            return None
+        goes_on = np.r_[False, start[1:] == stop[:-1]]
+        return np.cumsum(~goes_on) - 1 if 2 * goes_on.sum() > (start > start.min()).sum() else None
 
     def losses(self, family: Family | None = None) -> dict[str, Loss]:
         return {"concordance": CONCORDANCE}
@@ -157,6 +165,17 @@ def strata_of(frame: ModelFrame) -> Factor | None:
 def stratifying(design: Design) -> list[str]:
     """The columns of the data that ``strata()`` terms read."""
     return design.sources_of(*(k.node for k in design.terms.groupings if k.kind == "strata"))
+
+
+def period_times(frame: ModelFrame, name: str) -> Floats | None:
+    """When each row's level of a column starts and stops, if its levels are successive periods."""
+    y, source = frame.response, frame.sources.get(name)
+    if source is None or not isinstance(y, Numeric) or y.values.shape[1:] != (3,):
+        return None
+    _, codes = np.unique(as_groups(source).codes, return_inverse=True)
+    levels = pd.DataFrame(y.values[:, :2]).groupby(codes).agg({0: "min", 1: "max"}).to_numpy()
+    in_order = levels[levels[:, 0].argsort()]
+    return levels[codes] if (in_order[1:, 0] >= in_order[:-1, 1]).all() else None
 
 
 def clusters_of(frame: ModelFrame) -> Ints:

@@ -11,6 +11,8 @@ from islr_py.formula.parser import parse_expression
 from islr_py.formula.syntax import FunctionCall, Node, Symbol
 from islr_py.formula.values import Site, column_of_numbers, recycled, scalar, switch
 
+# What the event is called if no time is censored.
+EVERY_ROW = "every row"
 _STRATA_OPTIONS = ("shortlabel", "sep", "na.group")
 # A status with more values than this is more likely a time.
 _MOST_CODES = 9
@@ -37,7 +39,7 @@ def _surv(
         )
     zero = 0 if origin is None else _times(origin)
     times = [_times(t) - zero for t in (time, time2) if t is not None]
-    status, meaning = (np.ones(1), "every row") if event is None else _status(site, event)
+    status, meaning = (np.ones(1), EVERY_ROW) if event is None else _status(site, event)
     names = ("time",) if time2 is None else ("start", "stop")
     return Numeric(np.column_stack(recycled(*times, status)), names=(*names, meaning))
 

@@ -112,6 +112,7 @@ DEFECTIVE = {
     "cox, fading number": ("proportional_hazards", partial(_fading, name="x")),
     "cox, log": ("nonlinearity", partial(_plain, skew=True, effect=lambda d: np.log(d.x))),
     "cox, U shape": ("nonlinearity", partial(_plain, effect=lambda d: 0.5 * d.x**2)),
+    "cox, subgroup": ("nonlinearity", partial(_plain, effect=lambda d: d.x * (d.arm == "b"))),
     "cox, misrecorded": ("influence", _misrecorded),
     "cox, no events": ("infinite_estimates", _eventless),
     "cox, frailty": ("grouped_rows", _frail),

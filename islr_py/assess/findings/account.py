@@ -18,6 +18,7 @@ from islr_py.assess.findings.scales import Scale, scale_of
 from islr_py.assess.findings.sentences import Writer
 from islr_py.assess.findings.standard_errors import ErrorBasis
 from islr_py.assess.findings.term_tests import CLEAR, TermTest, TermTests
+from islr_py.core.survival import period_times, stratifying
 from islr_py.formula.limits import MAX_COLUMNS
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.predictor_grids import plottable_predictors
@@ -49,6 +50,7 @@ class Account:
             for name in plottable_predictors(frame)
         }
         self.strata = {part.node.text for part in design.terms.groupings if part.kind == "strata"}
+        self._periods = [k for k in stratifying(design) if period_times(frame, k) is not None]
         self.focus = self._in_focus(fit, question.focus)
         self.basis = ErrorBasis.of(fit, question.vcov, checks.corrected_errors)
         spoilt = checks.corrected_errors.checks if checks.corrected_errors else ()
@@ -170,6 +172,8 @@ class Account:
         return [self.predictors[name] for name in chosen]
 
     def _tags(self, scale: Scale) -> Iterator[Prose]:
+        if scale.tag:
+            yield scale.tag
         if self.is_conditional:
             yield say("findings.tag.groups", is_average=scale.kind == "average")
         if (weights := self.fit.inputs.weights) is not None:
@@ -185,8 +189,9 @@ class Account:
         return [label for label, names in self.sources.items() if predictor.name in names]
 
     def _others(self, names: Sequence[str]) -> list[str]:
-        """What a sentence calls the rest of the predictors, any matrix among them."""
-        rest = (name for name in self.fit.design.predictors if name not in names)
+        """What a sentence calls the rest of the predictors, any matrix or strata among them."""
+        every = dict.fromkeys([*self.fit.design.predictors, *stratifying(self.fit.design)])
+        rest = (name for name in every if name not in [*names, *self._periods])
         return [self.predictors[n].label if n in self.predictors else n for n in rest]
 
     def _p_or_one(self, label: str) -> float:
@@ -239,7 +244,8 @@ class Account:
             predictor, self.rows, partners, moderators, is_average, self.estimator.scale.is_local
         )
         held = [p for p in self.predictors.values() if p not in [predictor, *partners]]
-        is_in_doubt, statements = not moderators and self._clarity(predictor) >= CLEAR, []
+        is_in_doubt = not moderators and self._clarity(predictor) >= CLEAR
+        statements: list[Claim] = []
         fixed = self._others([predictor.name, *(p.name for p in partners)])
         for comparison in plan.comparisons:
             averaged = [p for p in partners if p not in comparison.setting.at]
@@ -248,7 +254,9 @@ class Account:
                 apart = comparison.apart(found.low, found.high, [*held, *averaged * is_average])
                 sentence = self.writer.estimate(found, averaged, fixed, apart)
                 for doubt in self.doubts.get(predictor.name, ()):
-                    sentence = Prose(sentence, " ", say(f"findings.doubt.{doubt}"))
+                    if doubt != "time" or not statements:
+                        words = say(f"findings.doubt.{doubt}", name=predictor.label)
+                        sentence = Prose(sentence, " ", words)
                 statements.append(Claim(sentence, found.figures, found.call))
         if statements and plan.is_partial:
             by = [p.label for p in plan.comparisons[0].setting.at]

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats, Ints, Mask
-from islr_py.core.survival import stratifying
+from islr_py.core.survival import period_times, stratifying
 from islr_py.data.vectors import Factor, Numeric, Vector, is_date
 from islr_py.formula.design import FactorCoding
 from islr_py.formula.frame import ModelFrame
@@ -129,7 +129,11 @@ class Covariate:
         """One level. A class is given by a value that falls in it."""
         assert self.factor is not None
         text = self.names.level(self.name, self.factor.labels[code].removeprefix(f"{self.name}="))
-        return Value(self.given_in(int(np.argmax(self.factor.codes == code))), text)
+        row = int(np.argmax(self.factor.codes == code))
+        if self.is_stratum and (times := period_times(self.frame, self.name)) is not None:
+            start, stop = (readable(time, 6) for time in times[row])
+            text += f" (time {start} to {stop})"
+        return Value(self.given_in(row), text)
 
     def given_in(self, row: int) -> Any:
         """A row's value, as ``at=`` takes it."""

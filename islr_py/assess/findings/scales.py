@@ -7,6 +7,7 @@ import numpy as np
 
 from islr_py.formula.functions import canonical_name
 from islr_py.formula.inputs import OFFSET_NAME
+from islr_py.formula.survival import EVERY_ROW
 from islr_py.formula.syntax import FunctionCall, Node
 from islr_py.inference.capabilities import has_counts
 from islr_py.inference.coefficient_model import CoefficientModel
@@ -24,7 +25,7 @@ _LINKS_WITH_AN_EDGE = ("inverse", "1/mu^2", "sqrt")
 
 @dataclass(frozen=True)
 class Scale:
-    """A ``kind`` of comparison of the ``subject``; for odds or hazards, of ``event``.
+    """A ``kind`` of comparison of the ``subject``, or of the odds of ``event``, with any ``tag``.
 
     ``options`` make ``emmeans`` give it. An "average" is a difference from ``avg_comparisons``, for
     a model that is not linear on any scale that a reader could use. ``large`` is the size of a
@@ -38,6 +39,7 @@ class Scale:
     options: dict[str, Any] = field(default_factory=dict)
     event: Prose | None = None
     is_local: bool = False
+    tag: Prose | None = None
 
     @property
     def is_ratio(self) -> bool:
@@ -56,8 +58,12 @@ def scale_of(fit: CoefficientModel, names: DisplayNames, has_grid: bool) -> Scal
     options: dict[str, Any] = {} if fit.frame.offset is None else {"offset": 0}
     as_ratio, large_ratio = options | {"type": "response"}, float(np.log(_LARGE_RATIO))
     if response.kind == "survival":
-        subject, of = (say(f"findings.subject.{k}", event=event) for k in ("hazard", "odds"))
-        return Scale("hazard", subject, large_ratio, as_ratio, of)
+        # Beside "the hazard ratio", the event would read as the predictor, so it goes in a tag.
+        column, sign, value = (event or "").partition(" = ")
+        event = f"{names.name(column)} = {names.level(column, value)}" if sign else event
+        tag = say("findings.tag.event", event=event) if event != EVERY_ROW else None
+        subject = say("findings.subject.hazard", event=None)
+        return Scale("hazard", subject, large_ratio, as_ratio, tag=tag)
     # A robust fit, say, follows the bulk of the rows.
     is_mean = fit.can("least_squares") or bool(fit.design.terms.groupings)
     if response.kind == "numeric":

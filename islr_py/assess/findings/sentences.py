@@ -45,7 +45,7 @@ class Writer:
             subject = say("findings.subject.probability", event=event)
         kind = "difference" if scale.kind == "average" else scale.kind
         is_manifold = scale.kind == "ratio" and estimate >= 2
-        word = "against" if scale.event else "as" if is_manifold else "than"
+        word = "against" if kind in ("odds", "hazard") else "as" if is_manifold else "than"
         claim = say(
             f"findings.claim.{'manifold' if is_manifold else kind}",
             subject=scale.event or subject,

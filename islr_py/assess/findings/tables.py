@@ -1,6 +1,7 @@
 """The tables that stand behind the findings: of means, of coefficients and of tests."""
 
 import math
+import re
 from typing import Any
 
 import numpy as np
@@ -33,8 +34,13 @@ def coefficient_table(fit: CoefficientModel, level: float) -> Tabular:
     found = fit.coefficient_intervals(level, fit.estimates if is_wald else None).to_numpy()
     limits[: len(found)] = found  # An ordinal model's thresholds come last, and have none.
     limits[fit.unbounded & (not is_profile)] = np.nan
-    table.insert(2, "Lower", limits[:, 0])
-    table.insert(3, "Upper", limits[:, 1])
+    shown = {"Lower": limits[:, 0], "Upper": limits[:, 1]}
+    if has_ratios := fit.response.kind == "survival":
+        shown = {"Hazard ratio": np.where(fit.unbounded, np.nan, fit.estimates.values), **shown}
+        with np.errstate(over="ignore"):
+            shown = {header: np.exp(values) for header, values in shown.items()}
+    for k, (header, values) in enumerate(shown.items(), 2):
+        table.insert(k, header, values)
     statistic, p_column = map(str, table.columns[-2:])
     table[statistic] = table[statistic].round(2)
     if fit.estimates.satterthwaite:
@@ -48,6 +54,8 @@ def coefficient_table(fit: CoefficientModel, level: float) -> Tabular:
         "findings.captions.coefficients",
         level=f"{100 * level:.6g}%",
         kind="profile-likelihood" if is_profile else "Wald" if is_wald else "confidence",
+        has_ratios=has_ratios,
+        has_parts=any(re.search(r":|\b(ns|bs|poly)\(|\^|\.L$", k) for k in fit.estimates.names),
         has_vif=has_vif,
         has_interaction=any(len(term) > 1 for term in design.terms.terms),
         has_blank=np.isnan(fit.estimates.values).any(),

@@ -134,7 +134,7 @@ def _test_groups(
         return Sampling(RowGroups.of(groups, "groups", inputs)).checked(len(table), "groups").groups
     for own in (found for fit in fits if fit.training for found in outermost_groups([fit])):
         with suppress(IslrError):
-            return _test_groups(fits, table, own.text)
+            return _test_groups(fits, table, own.text or False)
     return None
 
 

@@ -38,6 +38,7 @@ class RowGroups:
     text: str | None
     codes: Ints
     index: pd.Index
+    unnamed: str = "the labels given"
 
     @classmethod
     def of(
@@ -67,11 +68,11 @@ class RowGroups:
     @property
     def name(self) -> str:
         """What a sentence calls it."""
-        return "the labels given" if self.text is None else self.text.lstrip("~ ")
+        return self.unnamed if self.text is None else self.text.lstrip("~ ")
 
     def take(self, rows: Ints) -> "RowGroups":
         """Some of the rows, with no code left unused."""
-        return RowGroups(self.text, _ranks(self.codes[rows]), self.index[rows])
+        return replace(self, codes=_ranks(self.codes[rows]), index=self.index[rows])
 
     def holds(self, codes: Ints) -> bool:
         """Whether each of the groups that these codes make lies within one of its own."""
@@ -140,6 +141,8 @@ def outermost_groups(fits: Sequence[Fit]) -> list[RowGroups]:
             groups = RowGroups(f"~ {':'.join(term)}", _ranks(codes), frame.index)
             if 1 < len(groups) < len(frame) and not any(map(groups.holds, fixed)):
                 found.append(groups)
+        if (subjects := fit.response.subjects(frame)) is not None and subjects.any():
+            found += [] if found else [RowGroups(None, subjects, frame.index, "subject")]
     found.sort(key=len)
     return [g for k, g in enumerate(found) if not any(outer.holds(g.codes) for outer in found[:k])]
 

@@ -170,6 +170,7 @@ def _at_origin(design: Design, label: str) -> str | None:
     if not isinstance(coding, FactorCoding):
         return f"{label} = 0" if len(coding.endings) == 1 else None
     own = design.term_columns.get(label, ())
-    if not coding.contrast.is_treatment or len(own) != len(coding.levels) - 1:
+    is_stratum = any(part.node.text == label for part in design.terms.groupings)
+    if not coding.contrast.is_treatment or not (is_stratum or len(own) == len(coding.levels) - 1):
         return None
     return f"{label} = {coding.labels[coding.contrast.baseline(coding.labels)]}"

@@ -2,6 +2,7 @@
 
 from islr_py.assess.teaching import arithmetic as sums
 from islr_py.assess.teaching.arithmetic import Lessons, Number, lesson, line
+from islr_py.formula.survival import EVERY_ROW
 from islr_py.interface import CoefficientMeaning, Ratio
 from islr_py.models.coxph.fit import CoxFit
 from islr_py.numerics.distributions import chi_squared_upper
@@ -11,7 +12,8 @@ from islr_py.results.wording import say
 
 def coefficient_meaning(fit: CoxFit, position: int) -> CoefficientMeaning:
     """A coefficient adds to the log hazard, so its exponential multiplies the hazard."""
-    event, is_regular = fit.response.event, not (fit.stopped_short or fit.unbounded.any())
+    event = None if fit.response.event == EVERY_ROW else fit.response.event
+    is_regular = not (fit.stopped_short or fit.unbounded.any())
     ratio = Ratio("hazard", say("findings.subject.hazard", event=event))
     return CoefficientMeaning(say("coxph.log_hazard", event=event), ratio, is_regular=is_regular)
 

@@ -12,6 +12,7 @@ from islr_py.assess.findings.question import Question
 from islr_py.core.result import NamedCharts
 from islr_py.core.survival import clusters_of
 from islr_py.errors import DataError, quietly
+from islr_py.formula.survival import EVERY_ROW
 from islr_py.inference.diagnostic_plots import coefficient_intervals
 from islr_py.inference.estimates import Covariance
 from islr_py.inference.predictor_grids import plottable_predictors
@@ -37,7 +38,8 @@ def describe(fit: CoxFit) -> Description:
         if row == "log" or not fit.unbounded.any():
             headlines.append(Headline(f"{name} test", readable(statistic), f"{fit.rank} df", p))
     strata = [part.node.text for part in fit.design.terms.groupings if part.kind == "strata"]
-    model = say("coxph.model", event=fit.response.event, strata=strata)
+    event = None if fit.response.event == EVERY_ROW else fit.response.event
+    model = say("coxph.model", event=event, strata=strata)
     settings = {"Event": fit.response.event, "Ties": fit.ties.capitalize()}
     settings |= {"Standard errors": "robust"} if fit.has_robust_errors else {}
     return fit.description(headlines, [model], [], settings)

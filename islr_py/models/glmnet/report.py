@@ -76,6 +76,9 @@ def describe(fit: PathFit) -> Description:
     findings = [say("candidates.penalty.kept", is_weighted=is_weighted, **figures, **words)]
     if 0 < kept < p:
         findings.append(say("candidates.penalty.dropped"))
+    if not kept and fit.penalty.is_cox and isinstance(fit, ValidatedPathFit):
+        at_best = int(fit.df[fit.curve.positions["min"]])
+        findings.append(say("candidates.penalty.no_ranking", at_best=at_best))
     if fit.chooser and fit.foldid is None:
         findings.append(say("candidates.penalty.unvalidated"))
     findings += candidates_report.largest_findings(fit, estimates)

@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import islr_py as ip
+from islr_py.assess.findings.tables import coefficient_table
 from islr_py.errors import NotApplicableError
 from tests.benchmarks.check_rates import CORRECT, DEFECTIVE, drawn, run_remedy
 from tests.support import dataset, r_results
@@ -74,12 +75,12 @@ def test_a_ratio_that_changes_is_called_an_average_and_then_given_by_period():
     checks = ip.check(fit)
     assert checks.table.verdict["proportional_hazards"] == "problem"
     said = ip.findings(fit, focus="karno").sentence
-    assert said[0].endswith("an average over follow-up.")
+    assert said[0].endswith("each ratio for karno is an average over time.")
     split = run_remedy(checks.advice, fit, data)
     assert split.nevent == fit.nevent
     assert ip.check(split).table.verdict["proportional_hazards"] != "problem"
     said = " ".join(ip.findings(split).sentence)
-    assert "At period = 3, the hazard ratio" in said
+    assert "At period = 3 (time 120 to 999), the hazard ratio" in said
     assert "for period" not in said
     assert "own baseline hazard" in ip.emmeans(split, "period").notes[0]
 
@@ -87,7 +88,8 @@ def test_a_ratio_that_changes_is_called_an_average_and_then_given_by_period():
 def test_a_finding_is_the_hazard_ratio_and_its_call_gives_it():
     fit, data = fitted("lung", "age + sex")
     row = ip.findings(fit, focus="sex").iloc[0]
-    assert row.sentence.startswith("The hazard ratio of status = 2 is 0.599 for sex = 2 against 1")
+    assert row.sentence.startswith("The hazard ratio is 0.599 for sex = 2 against 1")
+    assert row.sentence.endswith("; the event is status = 2).")
     assert_allclose(row.iloc[1:4].astype(float), ip.hazard_ratios(fit).loc["sex"])
     assert_allclose(run_remedy(row.call, fit, data).tidy().estimate, row.estimate)
 
@@ -125,3 +127,26 @@ def test_the_plots_tables_and_lessons():
     for verb in (ip.avg_predictions, ip.avg_comparisons, ip.avg_slopes):
         with pytest.raises(NotApplicableError, match="survfit"):
             verb(fit)
+
+
+def test_a_split_keeps_zero_times_and_each_subject_whole():
+    data = dataset("survival_veteran").assign(time=lambda d: d.time - 1, w=lambda d: d.age / 50)
+    fit = ip.coxph("Surv(time, status) ~ trt + karno", data, weights="w")
+    split = run_remedy(ip.check(fit).table.remedy["proportional_hazards"], fit, data)
+    same = ip.update(split, ". ~ . - karno:strata(period)")
+    assert_allclose(same.vcov(), fit.vcov(), rtol=1e-6)
+    plain = ip.update(split, cluster=None, weights=None)
+    assert ip.cv(plain, seed=1).error == ip.cv(plain, groups="source_row", seed=1).error
+    assert ip.test_error(plain, plain.inputs.data)
+    assert "does not compare two rows" not in str(ip.explain(plain, "karno"))
+
+
+def test_a_drift_is_said_once_and_the_table_has_the_ratios():
+    fit, _ = fitted("veteran", "celltype + karno")
+    assert sum("each ratio for celltype" in s for s in ip.findings(fit).sentence) == 1
+    table = coefficient_table(fit, 0.9).frame[["Hazard ratio", "Lower", "Upper"]]
+    assert_allclose(table, ip.hazard_ratios(fit, 0.9))
+    named = ip.findings(fit, labels={"status": "Died"}).sentence[0]
+    assert "the event is Died = 1" in named
+    uncensored, _ = fitted("veteran", "karno", "Surv(time)")
+    assert "every row" not in f"{ip.findings(uncensored)} {ip.explain(uncensored, 'karno')}"

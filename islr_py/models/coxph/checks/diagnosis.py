@@ -5,6 +5,7 @@ the model as it stands, and without those rows and with the curves fitted.
 """
 
 from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -12,8 +13,9 @@ import numpy as np
 import scipy
 
 from islr_py.arrays import Floats, Ints
-from islr_py.assess.checks.finding import CAUTION_P, Sizes, severity
+from islr_py.assess.checks.finding import CAUTION_P, Sizes, at_most_caution, predictors_in, severity
 from islr_py.data.vectors import Numeric
+from islr_py.formula.design import FactorCoding
 from islr_py.formula.syntax import Symbol
 from islr_py.models.coxph.checks.working import WorkingCox
 from islr_py.models.coxph.fit import CoxFit
@@ -28,6 +30,9 @@ _SHIFTS, _SUSPECT = Sizes(1, 2), 0.25
 _MOST_SUSPECTS, _MOST_CURVES, _FEWEST_VALUES = 4, 3, 5
 # A spline must beat the log by this much in 2 log L: AIC's price for two more columns, and a bit.
 _SPLINE_PRICE = 6
+USUAL_EVENTS = 10
+# Interactions are sought among this many terms. Only a very clear one is a problem.
+_MOST_CROSSED, _CROSSED_P = 6, 0.0005
 _NO_ROWS = np.empty(0, dtype=np.intp)
 
 
@@ -36,6 +41,7 @@ class Drift(NamedTuple):
 
     verdict: Grade
     p: float
+    is_small: bool
 
 
 class MissedCurve(NamedTuple):
@@ -45,6 +51,15 @@ class MissedCurve(NamedTuple):
     p: float
     term: str
     better: str
+
+
+class MissedInteraction(NamedTuple):
+    """The clearest of ``n_tried`` interactions between two terms."""
+
+    verdict: Grade
+    p: float
+    pair: tuple[str, str]
+    n_tried: int
 
 
 class Sway(NamedTuple):
@@ -62,6 +77,7 @@ class CoxDiagnosis:
     """``bends`` is None if no term could bend. What is ``left`` survives the other repairs."""
 
     bends: list[MissedCurve] | None
+    interaction: MissedInteraction | None
     drifts: dict[str, Drift]
     drifts_left: dict[str, Drift]
     sway: Sway
@@ -95,7 +111,8 @@ def diagnosis_of(fit: CoxFit) -> CoxDiagnosis:
         sway_left = sway
         if bends and sway.verdict != "ok":
             sway_left = _sway(fit, replace(repaired, likelihood=model.likelihood))
-        _KNOWN[fit] = CoxDiagnosis(bends if numbers else None, drifts, left, sway, sway_left)
+        pair = None if bends else _interaction(fit, trimmed)
+        _KNOWN[fit] = CoxDiagnosis(bends if numbers else None, pair, drifts, left, sway, sway_left)
     return _KNOWN[fit]
 
 
@@ -123,7 +140,13 @@ def _drifts(model: WorkingCox) -> dict[str, Drift]:
         moves = x @ step
         is_levels = len(np.unique(moves[:1000])) <= x.shape[1] + 1
         size = (np.ptp(moves) if is_levels else 2 * moves.std()) * 2 * g.std()
-        found[term] = Drift(_DRIFTS.grade(p * len(labels), size), p)
+        found[term] = Drift(_DRIFTS.grade(p * len(labels), size), p, size < _DRIFTS.caution)
+    if found and all(drift.verdict == "ok" for drift in found.values()):
+        # A clear global test has already allowed for the number of terms.
+        first = found[term := min(found, key=lambda k: found[k].p)]
+        is_suspect = first.p < CAUTION_P and not first.is_small
+        if is_suspect and model.score_test(model.x[:, terms != ""], g - g.mean())[0] < CAUTION_P:
+            found[term] = first._replace(verdict="caution")
     return found
 
 
@@ -149,11 +172,44 @@ def _bends(
         better, price = f"ns({term}, 3)", _SPLINE_PRICE * own.weights[own.weights > 0].mean()
         if isinstance(node, Symbol) and x.min() >= 0:
             logged = model.plus(np.log(x + (x.min() == 0))[:, None], term, instead_of=term)
-            if curved.gain_over(logged) < min(price, logged.gain_over(model)):
+            gain, is_dear = logged.gain_over(model), fit.nevent < USUAL_EVENTS * len(curved.terms)
+            if curved.gain_over(logged) < min(price, gain) or (is_dear and gain > price / 2):
                 better, curved = f"log({term}{' + 1' * int(x.min() == 0)})", logged
         found.append(MissedCurve(verdict, p, term, better))
         model = curved
     return sorted(found, key=lambda bend: -severity(bend.verdict)), model
+
+
+def _interaction(fit: CoxFit, model: WorkingCox) -> MissedInteraction | None:
+    """Among the first factors and straight lines, in pairs whose columns the events could bear."""
+    design, labels = fit.design, np.array(model.terms)
+    terms = dict(zip(design.terms.labels, design.terms.terms, strict=True))
+    reads = {k: {*predictors_in(fit, term)} for k, term in terms.items()}
+    factors = [k for k, coding in design.codings.items() if isinstance(coding, FactorCoding)]
+    plain = [k for k in terms if len(terms[k]) == 1 and k in model.terms]
+    plain = [k for k in plain if k in factors or model.terms.count(k) == 1][:_MOST_CROSSED]
+    columns = {k: (x := model.x[:, labels == k]) - x.mean(axis=0) for k in plain}
+
+    def products(a: str, b: str) -> Floats:
+        return np.hstack([column[:, None] * columns[b] for column in columns[a].T])
+
+    tests = [
+        (model.score_test(products(a, b))[0], (a, b))
+        for a, b in combinations(plain, 2)
+        if not any(reads[a] | reads[b] <= own for own in reads.values())
+        if USUAL_EVENTS * (fit.rank + columns[a].shape[1] * columns[b].shape[1]) <= fit.nevent
+    ]
+    if not tests:
+        return None
+    (p, pair), size = min(tests), 0.0
+    if p * len(tests) < CAUTION_P:
+        crossed = model.plus(products(*pair))
+        gain, df = crossed.gain_over(model), len(crossed.terms) - len(model.terms)
+        p = max(p, float(chi_squared_upper(gain, df))) if model.clusters is None else p
+        size = np.sqrt(gain / model.likelihood.shares.sum())
+    verdict = _BENDS.grade(p * len(tests), size)
+    verdict = verdict if p * len(tests) < _CROSSED_P else at_most_caution(verdict)
+    return MissedInteraction(verdict, p, pair, len(tests))
 
 
 def _spline(x: Floats) -> Floats:

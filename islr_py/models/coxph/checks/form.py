@@ -6,7 +6,7 @@ from functools import partial, wraps
 
 import numpy as np
 
-from islr_py.arrays import Ints
+from islr_py.arrays import Floats, Ints
 from islr_py.assess.checks import remedies
 from islr_py.assess.checks.finding import (
     Finding,
@@ -17,8 +17,10 @@ from islr_py.assess.checks.finding import (
     row_labels,
     severity,
 )
+from islr_py.core.survival import period_times, stratifying
 from islr_py.formula.design import FactorCoding
-from islr_py.formula.syntax import quote_name
+from islr_py.formula.parser import parse_formula
+from islr_py.formula.syntax import FunctionCall, quote_name
 from islr_py.models.coxph.checks.diagnosis import CoxDiagnosis, diagnosis_of, plain_numbers
 from islr_py.models.coxph.fit import CoxFit
 from islr_py.models.coxph.splitting import split_names
@@ -29,7 +31,7 @@ from islr_py.results.wording import say
 
 _FEWEST_EVENTS, _FEW_EVENTS, _EVENTS_FOR_THREE_PERIODS = 10, 50, 90
 _MOST_PLOTS = 2
-_PERIOD = "period"
+_PERIOD, _SUBJECT = "period", "source_row"
 
 
 def _diagnosed(judge: Callable[[CoxFit, CoxDiagnosis], Finding]) -> Callable[[CoxFit], Finding]:
@@ -63,6 +65,8 @@ def proportional_hazards(fit: CoxFit, found: CoxDiagnosis) -> Finding:
         terms=terms,
         worst=worst,
         p=own[worst].p,
+        is_small=own[worst].is_small,
+        n_terms=len(own),
         is_robust=fit.has_robust_errors,
         events=fit.nevent * (fit.nevent < _FEW_EVENTS),
         cause=cause,
@@ -75,7 +79,7 @@ def proportional_hazards(fit: CoxFit, found: CoxDiagnosis) -> Finding:
         partial(_drift_charts, fit, (terms or [worst])[:_MOST_PLOTS]),
         kind=RemedyKind.TERMS if how or cause else RemedyKind.OTHER,
         cause=cause,
-        doubts=dict.fromkeys(_predictors(fit, terms), "time"),
+        doubts=dict.fromkeys(_predictors(fit, [] if cause else terms), "time"),
     )
 
 
@@ -97,29 +101,56 @@ def _for_drift(fit: CoxFit, label: str) -> tuple[str, str]:
     rounded = {float(f"{t:.2g}") for t in np.quantile(stop[event], shares)}
     cuts = [int(t) if t % 1 == 0 else t for t in sorted(rounded)]
     cuts = [t for t in cuts if stop[event].min() <= t < stop[event].max()]
-    names, known = split_names(terms.formula), set(inputs.data.columns)
+    left, known = _splittable(fit, stop), set(inputs.data.columns)
+    names = split_names(parse_formula(f"{left} ~ 1"))
+    # Robust errors must still take each subject as one case.
+    needs_id = fit.has_robust_errors and "cluster" not in terms.grouping_kinds
+    subject = {"id": _SUBJECT} if needs_id else {}
     is_of_data = {*design.sources} <= known and isinstance(inputs.weights, str | None)
-    if not (cuts and is_of_data) or known & ({_PERIOD, *names} - {*design.sources}):
+    if not (cuts and is_of_data) or known & (
+        {_PERIOD, *names, *subject.values()} - {*design.sources}
+    ):
         return look
     data = "fit.inputs.data" if fit.response.has_start else "data"
     data += ".iloc[fit.frame.positions]" * (inputs.subset is not None)
-    given = remedies.literal(f"{design.response} ~ .")
-    split = remedies.called("surv_split", given, data, cut=cuts, episode=_PERIOD)
+    given = remedies.literal(f"{left} ~ .")
+    split = remedies.called("surv_split", given, data, cut=cuts, episode=_PERIOD, **subject)
     formula = f"Surv({', '.join(map(quote_name, names))}) ~ . + {by_period} + {label}:{by_period}"
+    formula += f" + cluster({_SUBJECT})" * needs_id
     rest = ", subset=None" * (inputs.subset is not None)
     return f"update(fit, {remedies.literal(formula)}, data={split}{rest})", "split"
 
 
+def _splittable(fit: CoxFit, stop: Floats) -> str:
+    """A time of 0 has no period at risk. Moving it short of the next time leaves the fit alone."""
+    call = fit.design.terms.formula.response
+    if stop.all() or not isinstance(call, FunctionCall):
+        return fit.design.response
+    time = dict(call.arguments).get("time") or next(v for k, v in call.arguments if k is None)
+    moved = f"pmax({time.text}, {stop[stop > 0].min() / 2:.2g})"
+    parts = (f"{k} = " * bool(k) + (moved if v is time else v.text) for k, v in call.arguments)
+    return f"Surv({', '.join(parts)})"
+
+
 @_diagnosed
 def nonlinearity(fit: CoxFit, found: CoxDiagnosis) -> Finding:
-    """Whether a natural spline in a number fits better than its straight line."""
-    if found.bends is None:
+    """Whether a natural spline in a number fits better than its line; or else an interaction."""
+    # A search for subgroups is easily overdone, so its remedy comes after all others.
+    if (missed := found.interaction) and missed.verdict != "ok":
+        return Finding(
+            missed.verdict,
+            say("coxph.nonlinearity.interaction", **missed._asdict()),
+            remedies.with_terms(fit, [], [missed.pair]),
+            doubts=dict.fromkeys(_predictors(fit, list(missed.pair)), "interaction"),
+        )
+    if found.bends is None and not missed:
         return not_assessed(say("coxph.nonlinearity.no_numbers"))
-    terms = [bend.term for bend in found.bends]
+    terms = [bend.term for bend in found.bends or ()]
     charts = partial(_martingale_charts, fit, terms)
     if not found.bends:
         few = fit.nevent * (fit.nevent < _FEW_EVENTS)
-        return Finding("ok", say("coxph.nonlinearity.ok", events=few), charts=charts)
+        facts = {"has_numbers": found.bends is not None, "missed": missed and missed._asdict()}
+        return Finding("ok", say("coxph.nonlinearity.ok", events=few, **facts), charts=charts)
     first, better = found.bends[0], {bend.term: bend.better for bend in found.bends}
     is_drifting = len(terms) == 1 and found.drift_in(first.term) == "problem"
     if is_drifting and found.drifts[first.term].p < first.p:
@@ -152,6 +183,7 @@ def influence(fit: CoxFit, found: CoxDiagnosis) -> Finding:
         rows=row_labels(list(fit.frame.index[np.sort(sway.rows)])),
         is_ok=sway.verdict == "ok",
         is_contrary=sway.is_contrary,
+        is_split=any(period_times(fit.frame, k) is not None for k in stratifying(fit.design)),
         term=sway.term,
         shift=sway.shift,
         cause=cause,

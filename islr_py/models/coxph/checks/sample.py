@@ -20,13 +20,14 @@ from islr_py.assess.checks.grouped_rows import clustered_errors
 from islr_py.assess.checks.label_columns import FEWEST_CLUSTERS, groupings
 from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
 from islr_py.formula.syntax import quote_name
+from islr_py.models.coxph.checks.diagnosis import USUAL_EVENTS
 from islr_py.models.coxph.checks.working import WorkingCox
 from islr_py.models.coxph.fit import CoxFit
 from islr_py.numerics.distributions import chi_squared_upper
 from islr_py.results.document import Grade, Prose
 from islr_py.results.wording import say
 
-_USUAL_EVENTS, _TOO_FEW_EVENTS = 10, 3
+_TOO_FEW_EVENTS = 3
 _WIDER, _MUCH_WIDER = 1.1, 1.4
 
 
@@ -36,7 +37,7 @@ def events_per_coefficient(fit: CoxFit) -> Finding | None:
         return None
     is_counted = not fit.has_robust_errors
     events = round(fit.likelihood_of(fit.frame).shares.sum()) if is_counted else fit.nevent
-    verdict: Grade = "ok" if events >= _USUAL_EVENTS * fit.rank else "caution"
+    verdict: Grade = "ok" if events >= USUAL_EVENTS * fit.rank else "caution"
     if fit.rank > 2 and events < _TOO_FEW_EVENTS * fit.rank:
         verdict = "problem"
     text = say("coxph.events_per_coefficient.finding", events=events, p=fit.rank)
@@ -65,7 +66,7 @@ def _tests(fit: CoxFit) -> str:
 
 
 def _ridge(fit: CoxFit) -> str:
-    if fit.rank < 2 or fit.nevent < _USUAL_EVENTS or fit.design.terms.groupings:
+    if fit.rank < 2 or fit.nevent < USUAL_EVENTS or fit.design.terms.groupings:
         return ""
     return remedies.as_model(fit, "cv_glmnet", ["weights"], family="cox", alpha=0, seed=1)
 
