@@ -85,6 +85,7 @@ from islr_py.results.console import survive_any_console as _survive_any_console
 from islr_py.results.crosstab import table
 from islr_py.results.export import to_latex, to_markdown
 from islr_py.results.wording import set_wording
+from islr_py.saved_models import load_model, save_model
 from islr_py.scoring.predict_file import predict_file
 
 # isort: off
@@ -127,22 +128,22 @@ __all__ = [
     "glm", "glm_nb", "glmer", "glmnet", "hatvalues", "hazard_ratios", "hclust", "hist", "icc",
     "importance", "is_singular", "kmeans", "knn", "knots", "kruskal_test", "ks_test", "lasso",
     "lda", "levene_test", "linear_hypothesis", "lines", "list_data", "lm", "lmer", "load_data",
-    "loess", "log_lik", "mcnemar_test", "mean", "median", "model_matrix", "modelsummary",
-    "multinom", "multiple_t_tests", "naive_bayes", "nobs", "odds_ratios", "oneway_test",
-    "ordered_rows", "outlier_test", "p_adjust", "pairs", "pairwise_t_test", "partial_dependence",
-    "pbinom", "pchisq", "pcr", "permutation_test", "pexp", "pf", "plot", "plot_predictions", "plsr",
-    "pnorm", "points", "polr", "power_prop_test", "power_t_test", "ppois", "prcomp", "predict",
-    "predict_file", "prop_table", "prop_test", "prune_misclass", "prune_tree", "pt", "punif",
-    "qbinom", "qchisq", "qda", "qexp", "qf", "qnorm", "qpois", "qqline", "qqnorm", "qt", "quantile",
-    "qunif", "r2", "random_forest", "ranef", "ranova", "rate_ratios", "rbinom", "rchisq",
-    "read_data", "regrid", "regsubsets", "report", "residuals", "rexp", "rf", "ridge", "rlm",
-    "rnorm", "roc", "rpois", "rstandard", "rstudent", "rt", "runif", "sample",
-    "sampling_distribution", "scale", "screeplot", "sd", "set_seed", "set_wording", "shapiro_test",
-    "sigma", "simulate", "smooth_spline", "step", "step_path", "summary", "surv_split",
-    "survdiff", "survfit",
-    "svm", "t_test", "table", "table_one", "test_error", "tidy", "to_latex", "to_markdown", "tree",
-    "tukey_hsd", "tune", "update", "validation_split", "var", "var_corr", "var_test",
-    "variance_weights", "vcov", "vif", "wilcox_test", "without_rows",
+    "load_model", "loess", "log_lik", "mcnemar_test", "mean", "median", "model_matrix",
+    "modelsummary", "multinom", "multiple_t_tests", "naive_bayes", "nobs", "odds_ratios",
+    "oneway_test", "ordered_rows", "outlier_test", "p_adjust", "pairs", "pairwise_t_test",
+    "partial_dependence", "pbinom", "pchisq", "pcr", "permutation_test", "pexp", "pf", "plot",
+    "plot_predictions", "plsr", "pnorm", "points", "polr", "power_prop_test", "power_t_test",
+    "ppois", "prcomp", "predict", "predict_file", "prop_table", "prop_test", "prune_misclass",
+    "prune_tree", "pt", "punif", "qbinom", "qchisq", "qda", "qexp", "qf", "qnorm", "qpois",
+    "qqline", "qqnorm", "qt", "quantile", "qunif", "r2", "random_forest", "ranef", "ranova",
+    "rate_ratios", "rbinom", "rchisq", "read_data", "regrid", "regsubsets", "report", "residuals",
+    "rexp", "rf", "ridge", "rlm", "rnorm", "roc", "rpois", "rstandard", "rstudent", "rt", "runif",
+    "sample", "sampling_distribution", "save_model", "scale", "screeplot", "sd", "set_seed",
+    "set_wording", "shapiro_test", "sigma", "simulate", "smooth_spline", "step", "step_path",
+    "summary", "surv_split", "survdiff", "survfit", "svm", "t_test", "table", "table_one",
+    "test_error", "tidy", "to_latex", "to_markdown", "tree", "tukey_hsd", "tune", "update",
+    "validation_split", "var", "var_corr", "var_test", "variance_weights", "vcov", "vif",
+    "wilcox_test", "without_rows",
 ]
 # fmt: on
 

@@ -21,6 +21,19 @@ class DataError(IslrError):
     """A problem with the data, or with an argument's value."""
 
 
+class NeedsRowsError(DataError):
+    """Work that needs the training rows, on a fit that has none. ``instead`` is another way."""
+
+    def __init__(self, instead: str = "") -> None:
+        super().__init__(instead)
+
+    def __str__(self) -> str:
+        return (
+            "This needs the rows that the model was fitted to, and it has none. To keep them in "
+            f"a saved model, use save_model(fit, path, data=True). {self.args[0]}"
+        ).rstrip()
+
+
 class FormulaError(IslrError):
     """A problem with a formula. The message has a caret under the place."""
 
@@ -46,6 +59,12 @@ class UnknownArgumentError(IslrError, TypeError):
 
 class IslrWarning(UserWarning):
     """A statistical hazard. A fit keeps the same text in its ``notes``."""
+
+
+class RowNote(str):
+    """A note that names some rows. ``unnamed`` is the same without their labels."""
+
+    unnamed: str
 
 
 def warn(message: str) -> None:

@@ -35,6 +35,7 @@ from islr_py.results.coefficient_text import coefficient_text
 from islr_py.results.document import Block, Description, Part, Prose, Section, Tabular
 from islr_py.results.printing import vector_text
 from islr_py.results.tables import Table
+from islr_py.saving.facts import Saving
 
 # fmt: off
 __all__ = [
@@ -67,6 +68,7 @@ def declare(
     row_lessons: Callable[[Any, int, str], Any] | None = None,
     coefficient_meaning: Callable[[Any, int], CoefficientMeaning] | None = None,
     flexibility: Flexibility | None = None,
+    saving: Saving | None = None,
 ) -> None:
     """Say, once, what kind of model a class of fits is. Every verb and the command line read this.
 
@@ -95,6 +97,8 @@ def declare(
         Given a fit and a position in its ``estimates``, how ``explain`` should read that one.
     flexibility : Flexibility, optional
         What ``bias_variance`` varies, and over which values, unless it is told.
+    saving : Saving, optional
+        The facts that ``save_model`` stores. Without it, the model cannot be saved.
     """
     one_of("area", area, get_args(model_info.Area))
     for kind in responses:
@@ -120,11 +124,15 @@ def declare(
         area=area,
         takes_weights=takes_weights,
         flexibility=flexibility,
+        saving=saving,
     )
     refuse_unknown_checks(info)
     fit_class.info, fit_class.views = info, views
     MODELS.update(
-        {f.__name__: model_info.Model(f, subject, info) for f, subject in functions.items()}
+        {
+            f.__name__: model_info.Model(f, subject, info, fit_class)
+            for f, subject in functions.items()
+        }
     )
 
 
@@ -152,7 +160,7 @@ def _tidied(fit: Fit) -> list[Any]:
 
 
 def _heading(fit: Fit) -> str:
-    return "\n".join([f"{fit.title}: {fit.formula}", *missingness_lines(fit.frame)])
+    return "\n".join([f"{fit.title}: {fit.formula}", *missingness_lines(fit)])
 
 
 def _plain_report(fit: Fit) -> Description:

@@ -34,6 +34,7 @@ SAME = {
     "addterm": 'add1(fit, "~ . + z")',
     "lsmeans": 'emmeans(fit, "~ g")',
     "lstrends": 'emtrends(fit, "~ g", var="x")',
+    "saveRDS save": 'save_model(fit, "model.islr")',
     "read readRDS load read.csv read.csv2 read.delim read.table read_tsv fread read_parquet "
     "read_excel read_xlsx read_dta read.dta read_sav read.spss read_sas": "read_data(path)",
     "kable": "to_markdown(tidy(fit))",

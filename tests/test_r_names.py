@@ -58,7 +58,8 @@ def test_other_names_fail_as_in_any_module():
         exec("from islr_py import xyzzy")
 
 
-def test_all_the_advice_works():
+def test_all_the_advice_works(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     names = {name: getattr(ip, name) for name in ip.__all__}
     assert not vars(ip).keys() & r_names._ADVICE.keys()
     fit, forest = ip.lm("y ~ x + g", DATA), ip.bagging("y ~ x + z", DATA, ntree=20, seed=1)

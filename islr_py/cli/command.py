@@ -5,7 +5,7 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from typing import Any, NoReturn, get_args
 
@@ -16,6 +16,7 @@ from islr_py.arguments import within_memory
 from islr_py.assess.performance import performance
 from islr_py.cli import options
 from islr_py.cli.options import Function, hyphenated, option_names
+from islr_py.cli.predict_options import add_predict_options
 from islr_py.core.model_info import MODELS, Area
 from islr_py.errors import DataError, IslrError, IslrWarning, as_notes, did_you_mean, warn
 from islr_py.reporting.output import check_destination
@@ -25,6 +26,8 @@ _EXAMPLES = """examples:
   islr lm "mpg ~ horsepower" cars.csv
   islr glm "default ~ balance" Default --family binomial -o report.pdf
   islr kmeans "~ ." USArrests --centers 4 --scale --seed 1
+  islr lm "mpg ~ weight" cars.csv --save mpg.islr
+  islr predict mpg.islr new.csv -o scored.csv
   islr glm --help"""
 # These say where in DATA its table lies, so they say nothing of a test file.
 _PLACE_OPTIONS = {"skip", "skip_after_header", "nrows", "sheet", "name"}
@@ -91,8 +94,10 @@ def _run(arguments: Sequence[str]) -> None:
         show(f"islr {version('islr_py')}")
     elif command == "data":
         _show_data(rest)
+    elif command == "predict":
+        _run_predict(rest)
     elif name is None:
-        hint = did_you_mean(command, models) or " The model comes first."
+        hint = did_you_mean(command, [*models, "predict"]) or " The model comes first."
         raise _UsageError(f"There is no model {command!r}.{hint} See islr --help.")
     else:
         _run_model(MODELS[name].function, rest)
@@ -105,6 +110,7 @@ def _overview() -> str:
     models = "".join(f"{area}:\n{lines}\n" for area, lines in areas.items() if lines)
     return (
         "usage: islr MODEL FORMULA DATA [options] [-o report.html | -o report.pdf]\n"
+        "       islr predict MODEL.islr DATA -o scored.csv [options]\n"
         "       islr data [NAME]\n"
         "       islr --version\n\n"
         "Fit a model from an R formula, and print R's summary of it. DATA is a file, or one\n"
@@ -145,6 +151,10 @@ def model_parser(model: Function) -> _OptionParser:
     options.add_options(parser, "the model", model)
     output = parser.add_argument_group("output", argument_default=argparse.SUPPRESS)
     output.add_argument("-o", "--output", metavar="FILE", help="Write a .html or .pdf report.")
+    output.add_argument("--save", metavar="FILE", help="Save the model as a .islr file.")
+    output.add_argument(
+        "--save-data", action="store_true", help="Keep in it the columns that the model uses."
+    )
     output.add_argument("--title", metavar="TEXT", help="The report's title.")
     output.add_argument("--teach", action="store_true", help="Explain the method in the report.")
     if _is_supervised(model):
@@ -175,10 +185,8 @@ def model_parser(model: Function) -> _OptionParser:
     return parser
 
 
-def _parse(model: Function, arguments: Sequence[str]) -> dict[str, Any]:
-    parser = model_parser(model)
+def _given(parser: _OptionParser, arguments: Sequence[str], quoted: str) -> dict[str, Any]:
     namespace, extras = parser.parse_known_args(list(map(_respelt, arguments)))
-    given = vars(namespace)
     for extra in extras:
         if extra.startswith("-") and extra.strip("-")[:1].isalpha():
             option = extra.partition("=")[0]
@@ -187,9 +195,19 @@ def _parse(model: Function, arguments: Sequence[str]) -> dict[str, Any]:
             raise _UsageError(f"There is no option {option}.{hint} See {parser.prog} --help.")
     if extras:
         parser.error(
-            f"Did not expect {extras[0]!r}. Put the formula, and any value with spaces, in "
-            "quotation marks; an option that is on or off takes no value"
+            f"Did not expect {extras[0]!r}. Put {quoted} in quotation marks; an option that is on "
+            "or off takes no value"
         )
+    if vars(namespace).get("sep") in ("\\t", "tab"):
+        namespace.sep = "\t"
+    return vars(namespace)
+
+
+def _parse(model: Function, arguments: Sequence[str]) -> dict[str, Any]:
+    parser = model_parser(model)
+    given = _given(parser, arguments, "the formula, and any value with spaces,")
+    if "save_data" in given and "save" not in given:
+        parser.error("--save-data is for a saved model, so add --save model.islr")
     if "~" not in given["formula"] and "~" in given["data"].removeprefix("~/"):
         parser.error("The formula comes before the data")
     if not isinstance(given.get("contrasts", {}), dict):
@@ -220,35 +238,65 @@ def _run_model(model: Function, arguments: Sequence[str]) -> None:
     keywords = [*option_names(model), *option_names(islr_py.read_data), *_REPORT_OPTIONS]
     keywords += ["seed", "order", "test"]
     try:
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", IslrWarning)
-            text = _analyse(model, given)
-    except IslrError as error:
-        line, newline, caret_lines = str(error).partition("\n")
-        line = re.sub(rf"\b{model.__name__}\(\.\.\., ([^()]*)\)", r"\1", line)
-        raise IslrError(options.with_options(line, keywords) + newline + caret_lines) from error
+        _carry_out(lambda: _analyse(model, given), model.__name__, keywords)
     finally:
         if "wording" in given:
             islr_py.set_wording(None)
-    show(text)
+    for path in _among(given, ["save", "output"]).values():
+        print(f"Wrote {path}", file=sys.stderr)
+
+
+def _run_predict(arguments: Sequence[str]) -> None:
+    # The model comes first, because its own predict() has some of the options.
+    path = arguments[0] if arguments and not arguments[0].startswith("-") else None
+    fit = None if path is None else islr_py.load_model(path)
+    parser = _OptionParser("islr predict" + (f" {path}" if path else ""), allow_abbrev=False)
+    add_predict_options(parser, fit)
+    given = _given(parser, arguments, "any value with spaces")
+    if fit is None:
+        parser.error("The model's file comes first")
+    model, source, output = (given.pop(name) for name in ("model", "data", "output"))
+    if os.path.exists(path := os.path.expanduser(output)) and os.path.samefile(
+        path, os.path.expanduser(model)
+    ):
+        raise DataError(f"The table would overwrite the model in {model!r}. Change -o.")
+
+    def score() -> str:
+        islr_py.predict_file(fit, source, output, **given)
+        return ""
+
+    _carry_out(score, "predict", [*option_names(fit.predict), *option_names(islr_py.read_data)])
+    print(f"Wrote {output}", file=sys.stderr)
+
+
+def _carry_out(work: Callable[[], str], function: str, keywords: Sequence[str]) -> None:
+    """Print the work's text and its warnings. Advice on these keywords is put as options."""
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", IslrWarning)
+            text = work()
+    except IslrError as error:
+        line, newline, caret_lines = str(error).partition("\n")
+        line = re.sub(rf"\b{function}\(\.\.\., ([^()]*)\)", r"\1", line)
+        raise IslrError(options.with_options(line, keywords) + newline + caret_lines) from error
+    if text:
+        show(text)
     # Printed notes are wrapped, so they are compared without their spaces.
     shown = "".join(text.split())
     for message in dict.fromkeys(str(warning.message) for warning in caught):
         if "".join(message.split()) not in shown:
             print(f"islr: Warning: {options.with_options(message, keywords)}", file=sys.stderr)
-    if "output" in given:
-        print(f"Wrote {given['output']}", file=sys.stderr)
 
 
 def _analyse(model: Function, given: dict[str, Any]) -> str:
     """Fit the model and write any report. The result is the text to print."""
     if "output" in given:
         _check_output(given["output"], [given[name] for name in ("data", "test") if name in given])
+    if "save" in given:
+        check_destination(given["save"], "model", [".islr"])
     if "wording" in given:
         islr_py.set_wording(given["wording"])
     reading = _among(given, option_names(islr_py.read_data))
-    if reading.get("sep") in ("\\t", "tab"):
-        reading["sep"] = "\t"
     data, notes = _noted_table(given["data"], reading)
     for_report = _among(given, [*_REPORT_OPTIONS, "order"])
     if "test" in given:
@@ -267,6 +315,8 @@ def _analyse(model: Function, given: dict[str, Any]) -> str:
             warn(note)
     if "check" in given:
         parts.append(fit.check(**_among(given, ["order"])))
+    if "save" in given:
+        islr_py.save_model(fit, given["save"], data="save_data" in given)
     if "output" in given:
         fit = fit._replaced(notes=(*notes, *fit.notes)) if notes else fit
         islr_py.report(fit, given["output"], **for_report)

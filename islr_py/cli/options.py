@@ -3,7 +3,7 @@
 import argparse
 import inspect
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin
 
@@ -45,18 +45,24 @@ def option_names(function: Function) -> list[str]:
     return [name for name in inspect.signature(function).parameters if name not in hidden]
 
 
-def add_options(parser: argparse.ArgumentParser, title: str, function: Function) -> None:
+def add_options(
+    parser: argparse.ArgumentParser,
+    title: str,
+    function: Function,
+    but: Collection[str] = (),
+    helps: Mapping[str, str] | None = None,
+) -> None:
     """Add a group with an option for each argument. One that is not given is not passed."""
     group = parser.add_argument_group(title, argument_default=argparse.SUPPRESS)
     parameters = inspect.signature(function).parameters
-    for name in option_names(function):
+    for name in (name for name in option_names(function) if name not in but):
         parameter = parameters[name]
         group.add_argument(
             *([f"-{name}"] if len(name) == 1 else []),
             f"--{hyphenated(name)}",
             dest=name,
             required=parameter.default is parameter.empty,
-            help=_help(function, parameter).replace("%", "%%"),
+            help=((helps or {}).get(name) or _help(function, parameter)).replace("%", "%%"),
             **_reading(parameter),
         )
 

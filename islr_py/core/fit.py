@@ -8,6 +8,7 @@ plain arrays.
 from collections.abc import Hashable, Mapping, Sequence
 from copy import copy
 from dataclasses import field, fields, replace
+from functools import cached_property
 from typing import Any, ClassVar, Self, cast
 
 import numpy as np
@@ -27,7 +28,7 @@ from islr_py.core.training import Training
 from islr_py.core.vif import variance_inflation
 from islr_py.data.frames import Data, as_frame, with_row_as_table
 from islr_py.data.vectors import Level, Vector
-from islr_py.errors import DataError, listing, quietly
+from islr_py.errors import DataError, NeedsRowsError, listing, quietly
 from islr_py.formula.design import Design, FactorCoding
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs
@@ -74,6 +75,8 @@ class Fit(Result):
 
     # Cached properties that come from the rows but that predicting needs.
     _learnt: ClassVar[tuple[str, ...]] = ()
+    # On a fit from a file, the GridFacts with which adjusted means do without the rows.
+    grid_facts: ClassVar[Any] = None
 
     avg_comparisons = VerbAsMethod()
     avg_predictions = VerbAsMethod()
@@ -150,8 +153,13 @@ class Fit(Result):
     @property
     def _training(self) -> Training:
         if self.training is None:
-            raise DataError("This needs the rows that the model was fitted to, and it has none.")
+            raise NeedsRowsError
         return self.training
+
+    @cached_property
+    def n_missing(self) -> int:
+        """The number of rows dropped for missing values."""
+        return self.frame.n_missing
 
     def is_training(self, frame: ModelFrame) -> bool:
         """Whether this is the frame of the rows used."""
@@ -159,6 +167,8 @@ class Fit(Result):
 
     def without_training(self) -> Self:
         """This fit with its Design and estimates, but not its table. It can still predict."""
+        if self.training is None:
+            return self
         bare = object.__new__(type(self))
         names = [*(part.name for part in fields(self)), *self._learnt]
         vars(bare).update({name: getattr(self, name) for name in names})
@@ -166,7 +176,7 @@ class Fit(Result):
         return bare
 
     def __str__(self) -> str:
-        if self.training is None:
+        if self.training is None and not self._is_loaded:
             return f"{self.title}, without its rows\n\nCall:\n{self.call.python}"
         return super().__str__()
 
@@ -189,7 +199,7 @@ class Fit(Result):
     def r_fitting(self) -> RScript:
         """That call, after the lines that it needs. It is empty if R has no such model."""
         script = self._declared_r()
-        return script and RScript(names_in_r(self.inputs), script)
+        return script and RScript(names_in_r(self.inputs) if self.training else None, script)
 
     def _declared_r(self) -> RScript:
         return RScript(self.info.r_code(self) if self.info and self.info.r_code else None)
@@ -206,7 +216,12 @@ class Fit(Result):
     def r_code(self) -> RScript:
         """The same in R."""
         code = self.procedure.r if self.procedure else self.r_fitting
-        if code and self.held_out() is not None and copy_counts(self.frame).max() > 1:
+        if (
+            code
+            and self.training
+            and self.held_out() is not None
+            and copy_counts(self.frame).max() > 1
+        ):
             caveat = "# R lets copies of a row predict each other, so its errors are lower."
             code = RScript(caveat, code)
         return code.seeded(self.seed)

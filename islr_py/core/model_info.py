@@ -107,6 +107,8 @@ class ModelInfo:
     area: Area = "Other"
     takes_weights: bool = True
     flexibility: Flexibility | None = None
+    # A Saving, which a later layer defines.
+    saving: Any = None
 
 
 @dataclass(frozen=True)
@@ -116,6 +118,7 @@ class Model:
     function: Callable[..., Any]
     subject: str
     info: ModelInfo
+    result_class: type[Any]
 
 
 # Every declared model, by the name of its function.

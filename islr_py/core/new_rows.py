@@ -70,8 +70,8 @@ class NoveltyTally:
         if n_more := len(found) - len(parts):
             also += f"; and the same goes for {count(n_more, 'more column')}"
         return [
-            f"{name} is outside its training range {where} of the new data{also}. The model is "
-            "extrapolated there, and the training data cannot check it."
+            f"{name} is outside its training range {where} of the new data{also}. Results there "
+            "are extrapolations, which the training data cannot check."
         ]
 
 

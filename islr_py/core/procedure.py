@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
@@ -21,6 +21,18 @@ _NOT_REPLAYED = frozenset({"data", "subset", "weights", "offset", "env", "start"
 
 # A Fit, whose own file imports this one.
 Fitted: TypeAlias = Any
+
+
+class Recipe(NamedTuple):
+    """A search as plain values, for a file. A Procedure that can be saved has one as ``recipe``.
+
+    ``inputs`` and ``options`` are those of the model that it began with, and ``settings`` its own.
+    """
+
+    method: str
+    inputs: Inputs
+    options: Mapping[str, Any]
+    settings: Mapping[str, Any]
 
 
 class Procedure(Protocol):

@@ -19,7 +19,7 @@ from islr_py.arguments import one_of, refuse_unknown, within_memory
 from islr_py.core.model_info import Capability, ModelInfo
 from islr_py.core.new_rows import on_new_rows
 from islr_py.data.vectors import Vector
-from islr_py.errors import NotApplicableError, quietly, warn
+from islr_py.errors import NeedsRowsError, NotApplicableError, quietly, warn
 from islr_py.plots.figures import draw
 from islr_py.results.charts import Chart
 from islr_py.results.document import Description
@@ -53,6 +53,7 @@ _HOOKS = frozenset(
     cause_of_imbalance has_same_rows require_effects
     by_maximum_likelihood coefficient_intervals pearson_residuals term_of variance_parts
     baseline recounted sample_size
+    backfit grid_facts has_varying_weights n_missing pearson_squares residual_quartiles
     at_estimates baseline_hazard global_tests hazard_of likelihood_of model_based stratum_codes
     without_training link_name stopped_short working_residuals working_weights
     """.split()  # noqa: SIM905
@@ -106,7 +107,11 @@ class Result(Printed):
     views: ClassVar[Views] = Views()
     info: ClassVar[ModelInfo | None] = None
 
+    # True on a result that came from a file, which holds all that printing it needs.
+    _is_loaded: ClassVar[bool] = False
+
     report = VerbAsMethod()
+    save_model = VerbAsMethod()
 
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True, eq=False, repr=False, kw_only=True)(cls)
@@ -192,6 +197,9 @@ class Result(Printed):
     if not TYPE_CHECKING:
 
         def __getattr__(self, name):
+            # A result that was saved without its rows lacks the fields that have a value for each.
+            if name in self.__dataclass_fields__ and self._is_loaded:
+                raise NeedsRowsError
             if message := wrong_names.on_attribute(name):
                 raise AttributeError(message)
             if not wrong_names.is_verb(name) or hasattr(type(self), name):

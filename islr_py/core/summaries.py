@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import dataclass_transform
+from typing import Protocol, dataclass_transform
 
 import pandas as pd
 
-from islr_py.formula.frame import ModelFrame
 from islr_py.results.summary import Text, with_notes
 from islr_py.results.tables import Table
 
@@ -25,9 +24,16 @@ class TextSummary(Text):
         return with_notes(self.text, self.notes)
 
 
-def missingness_lines(frame: ModelFrame, indent: str = "") -> list[str]:
+class Dropping(Protocol):
+    """A frame, or a fit, which knows this even without its rows."""
+
+    @property
+    def n_missing(self) -> int: ...
+
+
+def missingness_lines(rows: Dropping, indent: str = "") -> list[str]:
     """R's line on the rows dropped for missing values, if there were any."""
-    return [indent + missingness_text(frame.n_missing)] if frame.n_missing else []
+    return [indent + missingness_text(rows.n_missing)] if rows.n_missing else []
 
 
 def missingness_text(n: int) -> str:
@@ -35,10 +41,10 @@ def missingness_text(n: int) -> str:
     return f"({n} {'observation' if n == 1 else 'observations'} deleted due to missingness)"
 
 
-def with_missingness(text: str, frame: ModelFrame) -> str:
+def with_missingness(text: str, rows: Dropping) -> str:
     """The text, then that line, then any blank lines that ended the text."""
-    body = text.rstrip("\n") if frame.n_missing else text
-    return "\n".join([body, *missingness_lines(frame)]) + text[len(body) :]
+    body = text.rstrip("\n") if rows.n_missing else text
+    return "\n".join([body, *missingness_lines(rows)]) + text[len(body) :]
 
 
 def one_row(figures: Mapping[str, object]) -> pd.DataFrame:

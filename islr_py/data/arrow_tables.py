@@ -104,10 +104,16 @@ def opened_parquet(file: Path, **options: Any) -> Iterator[Any]:
     """The file as Arrow's ParquetFile, for reading within."""
     from pyarrow.parquet import ParquetFile
 
+    with file.open("rb") as content, as_parquet(file):
+        yield ParquetFile(content, **options)
+
+
+@contextmanager
+def as_parquet(file: Path) -> Iterator[None]:
+    """Put any fault within down to this file. Arrow reports a damaged page as an OSError."""
     try:
-        with file.open("rb") as content:
-            yield ParquetFile(content, **options)
-    except pyarrow.ArrowException as error:
+        yield
+    except (pyarrow.ArrowException, OSError) as error:
         raise DataError(f"Cannot read {file.name!r} as Parquet: {error}") from error
 
 

@@ -70,7 +70,8 @@ class CellGrid:
 
     For those who copy the cells, ``written`` has rows by their lines, with their padding or a
     workbook's own types, and ``padded`` is the middle likewise. ``n_earlier`` counts the table's
-    earlier rows that one piece of a file does not have.
+    earlier rows that one piece of a file does not have. ``empty`` has the text of rows with no
+    content, and ``breaks`` the line endings within a row's cells, if any is not a line feed.
     """
 
     source: str
@@ -82,6 +83,8 @@ class CellGrid:
     written: dict[int, list[Any]] | None = None
     padded: Block | None = None
     n_earlier: int = 0
+    empty: dict[int, str] = field(default_factory=dict)
+    breaks: dict[int, list[str]] = field(default_factory=dict)
 
     def add(self, line: int, cells: list[str]) -> None:
         """Keep a row, unless it is empty."""

@@ -4,11 +4,15 @@ Each later grid starts with the file's first rows, so that the table is found in
 """
 
 import io
-from collections.abc import Generator, Iterator
+import re
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
+
+from islr_py.arrays import Mask
 from islr_py.data.comments import blank_comments, may_have_comments
 from islr_py.data.compressed import open_by_suffix
 from islr_py.data.delimited import (
@@ -20,7 +24,7 @@ from islr_py.data.delimited import (
     lines_of,
     n_filled,
 )
-from islr_py.data.grid import CellGrid
+from islr_py.data.grid import Block, CellGrid
 from islr_py.data.layout import Layout
 from islr_py.data.shape import ROWS_EXAMINED
 from islr_py.errors import count
@@ -37,10 +41,12 @@ def grids_of(
     check_marks(sep, comment)
     line, has_header = (layout.skip or 0) + 1, layout.header is not False
     waiting: list[str] = []
+    endings: list[str] = []
     opening: list[str] = []
     start, n_comments = None, 0
-    for more, is_last in _runs_of_lines(file, encoding, line - 1):
-        waiting += more
+    for text, is_last in _runs_of_lines(file, encoding, line - 1):
+        waiting += lines_of(text, file)[: None if is_last else -1]
+        endings += _endings_of(text)
         blank = start or empty_grid(file, waiting[:], sep, comment)
         # The last grid must have the footnotes, and the rows above them.
         end = len(waiting) if is_last else n_filled(waiting, str(blank.sep)) - LINES_AT_EACH_END
@@ -62,16 +68,44 @@ def grids_of(
         elif comment is None and (n_comments := n_comments + n_blanked):
             lines_left = count(n_comments, "line")
             grid.notes.append(f"Left out {lines_left} far down in {grid.source} as comments.")
+        _add_for_copying(grid, line, plain[:n_used], lines, endings)
         yield grid, is_last
         line += n_used
-        del waiting[:n_used]
+        del waiting[:n_used], endings[:n_used]
 
 
-def _runs_of_lines(file: Path, encoding: str, skip: int) -> Iterator[tuple[list[str], bool]]:
+def _endings_of(text: str) -> list[str]:
+    n_lines = text.count("\n")
+    if "\r" not in text:
+        return ["\n"] * n_lines
+    is_windows = text.count("\r") == text.count("\r\n") == n_lines
+    return ["\r\n"] * n_lines if is_windows else re.findall(r"\r\n?|\n", text)
+
+
+def _add_for_copying(
+    grid: CellGrid, first: int, plain: list[str], read: list[str], endings: list[str]
+) -> None:
+    """Give the grid its ``empty`` rows and its ``breaks``. Lines ``read`` have no comments."""
+
+    def marked(lines: Iterable[int], block: Block | None) -> Mask:
+        at = np.append(np.array([*lines], np.intp), block.lines if block else np.empty(0, np.intp))
+        return np.bincount(at[at >= first] - first, minlength=len(plain) + 1) > 0
+
+    is_start = marked(grid.written or {}, grid.padded)
+    is_empty = is_start & ~marked((row.line for row in grid.rows), grid.middle)
+    empty = np.flatnonzero(is_empty).tolist()
+    grid.empty = {first + at: plain[at] for at in empty if plain[at] == read[at]}
+    is_start[-1] = True
+    starts = np.flatnonzero(is_start)
+    spans = np.column_stack([starts[:-1], starts[1:] - 1])[np.diff(starts) > 1].tolist()
+    grid.breaks = {first + a: endings[a:b] for a, b in spans if {*endings[a:b]} != {"\n"}}
+
+
+def _runs_of_lines(file: Path, encoding: str, skip: int) -> Iterator[tuple[str, bool]]:
     content, size = open_by_suffix(file)
     with content, progress_bar(size // 1000, "Reading, in kB") as bar:
         with decoding(file, encoding):
-            stream = io.TextIOWrapper(content, encoding)
+            stream = io.TextIOWrapper(content, encoding, newline="")
             for _ in islice(stream, skip):
                 pass
 
@@ -81,7 +115,7 @@ def _runs_of_lines(file: Path, encoding: str, skip: int) -> Iterator[tuple[list[
 
         text = read()
         while following := read():
-            yield lines_of(text.removesuffix("\n"), file), False
+            yield text, False
             bar.update(len(text) // 1000)
             text = following
-        yield lines_of(text, file), True
+        yield text, True

@@ -112,6 +112,11 @@ class Factor:
         recode = np.array([*(position.get(label, -1) for label in self.labels), -1], dtype=np.intp)
         return replace(self, codes=recode[self.codes], levels=tuple(levels))
 
+    @property
+    def has_text_levels(self) -> bool:
+        """Whether 007 is a label here. A saved model may know a text column without its levels."""
+        return any(isinstance(v, str) for v in self.levels) if self.levels else self.is_text
+
     def without_unused_levels(self) -> "Factor":
         """The same values, less the levels that no row has."""
         used = np.flatnonzero(self.counts())

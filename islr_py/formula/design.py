@@ -124,6 +124,15 @@ class Design:
         return tuple(self.sources_of(*self.terms.variables.values()))
 
     @cached_property
+    def readers(self) -> dict[str, list[str]]:
+        """For each of those, the labels of the variables that read it."""
+        found: dict[str, list[str]] = {}
+        for label, node in self.terms.variables.items():
+            for name in self.sources_of(node):
+                found.setdefault(name, []).append(label)
+        return found
+
+    @cached_property
     def width(self) -> int:
         """The model matrix's number of columns."""
         return self.terms.intercept + sum(self._widths.values())

@@ -252,7 +252,7 @@ class Inputs:
 
     def __getstate__(self) -> dict[str, Any]:
         names = list(self.data.columns)
-        kept = names if pickling.keeps_whole_tables.get() else self._columns_in_use(names)
+        kept = names if pickling.keeps_whole_tables.get() else self.columns_in_use()
         is_trimmed = self.is_trimmed or len(kept) < len(names)
         table = pickling.taken_apart(self.data, kept)
         return {**vars(self), "data": table, "is_trimmed": is_trimmed}
@@ -260,7 +260,11 @@ class Inputs:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, data=pickling.put_together(*state["data"]))
 
-    def _columns_in_use(self, names: list[str]) -> list[str]:
+    def columns_in_use(self) -> list[str]:
+        """The columns that the formula, the row arguments and ``also_used`` name."""
+        names = list(self.data.columns)
+        if self.formula == "~ .":  # A bare table may have more columns than a formula has terms.
+            return names
         terms = expand(parse_formula(self.formula), names, ANY_GROUPING)
         nodes = [terms.formula.response, *terms.variables.values(), *terms.offsets]
         nodes += [grouping.node for grouping in terms.groupings]

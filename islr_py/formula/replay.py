@@ -149,12 +149,12 @@ def conformed_column(values: pd.Series, trained: Vector, name: str, where: str =
         return replace(trained, values=new.values, integers=new.integers)
     if isinstance(column, Numeric) and column.is_duration:
         column = _as_clock_labels(column, trained)
-    has_text_levels = any(isinstance(level, str) for level in trained.levels)
-    if isinstance(column, Numeric) and column.kind == "number" and has_text_levels and not is_empty:
+    needs_text = trained.has_text_levels and not is_empty
+    if isinstance(column, Numeric) and column.kind == "number" and needs_text:
+        held = f"a factor with levels {listing(trained.labels)}" if trained.levels else "text"
         raise DataError(
             f"{name} holds {'durations' if column.is_duration else 'numbers'} in {where}, but "
-            f"the model has it as a factor with levels {listing(trained.labels)}. "
-            "Give the levels as text."
+            f"the model has it as {held}. Give the levels as text."
         )
     factor = levels_first(as_factor(column), trained.levels)
     if trained.ordered:

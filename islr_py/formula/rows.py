@@ -9,7 +9,7 @@ import pandas as pd
 
 from islr_py.arrays import Ints, Mask
 from islr_py.data.vectors import Numeric, Vector
-from islr_py.errors import DataError, count, listing
+from islr_py.errors import DataError, RowNote, count, listing
 from islr_py.formula.evaluate import Evaluator, Fault, unusable
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.parser import parse_expression, parse_formula
@@ -122,7 +122,7 @@ def _any_of(masks: list[Mask], n: int) -> Mask:
 
 
 def _report_faults(faults: list[Fault], index: pd.Index) -> list[str]:
-    notes = []
+    notes: list[str] = []
     for fault in faults:
         if fault.rows.any():
             where = f"{count(int(fault.rows.sum()), 'row')} ({listing(index[fault.rows], 3)})"
@@ -131,5 +131,6 @@ def _report_faults(faults: list[Fault], index: pd.Index) -> list[str]:
                     f"{fault.cause} in {where}. Correct the values, change the term, or leave "
                     "those rows out with subset=."
                 )
-            notes.append(f"{fault.cause}, which drops {where}.")
+            notes.append(note := RowNote(f"{fault.cause}, which drops {where}."))
+            note.unnamed = f"{fault.cause}, which drops {count(int(fault.rows.sum()), 'row')}."
     return list(dict.fromkeys(notes))

@@ -1,5 +1,7 @@
 """``Surv`` and ``strata``, the functions that a survival model adds to its formula."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from islr_py.arrays import Floats
@@ -16,6 +18,13 @@ EVERY_ROW = "every row"
 _STRATA_OPTIONS = ("shortlabel", "sep", "na.group")
 # A status with more values than this is more likely a time.
 _MOST_CODES = 9
+
+
+class StrataLabels(NamedTuple):
+    """R names the variables unless all ``are_factors``, and pads their labels to ``widths``."""
+
+    are_factors: bool
+    widths: tuple[int, ...]
 
 
 def _surv(
@@ -95,14 +104,15 @@ def _strata(site: Site, *values: Vector) -> Factor:
         raise DataError("it needs a variable.")
     if switch(options.get("na.group"), "na.group"):
         raise DataError("na.group= is not supported. Write strata(addNA(x)).")
-    are_factors = site.learn(lambda: all(not k and isinstance(v, Factor) for k, _, v in parts))
-    is_short = switch(options.get("shortlabel"), "shortlabel", are_factors)
     factors = [as_groups(value) for _, _, value in parts]
     # R pads all but the first to one width, which new rows must share.
-    widths = site.learn(
-        lambda: [0, *(max(map(len, f.labels), default=0) for f in factors[1:])], "widths"
+    are_factors, widths = site.learn(
+        lambda: StrataLabels(
+            all(not k and isinstance(v, Factor) for k, _, v in parts),
+            (0, *(max(map(len, f.labels), default=0) for f in factors[1:])),
+        )
     )
-    if not is_short:
+    if not switch(options.get("shortlabel"), "shortlabel", are_factors):
         factors = [
             Factor(f.codes, tuple(f"{k or node.text}={label:<{width}}" for label in f.labels))
             for (k, node, _), f, width in zip(parts, factors, widths, strict=True)

@@ -13,7 +13,7 @@ import pandas as pd
 
 from islr_py.arguments import number, one_of
 from islr_py.core.fit import Fit
-from islr_py.errors import DataError, NotApplicableError
+from islr_py.errors import DataError, NeedsRowsError, NotApplicableError
 from islr_py.formula.contrasts import Contrast
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.r_source import broken_as_r
@@ -40,13 +40,14 @@ class CoefficientModel(EstimatedFit):
             f"{self.title} has no likelihood to compare. For Wald tests, use anova(fit, type=2)."
         )
 
-    @staticmethod
-    def _asks_for_profile(method: str | None, vcov: Covariance) -> bool:
+    def _asks_for_profile(self, method: str | None, vcov: Covariance) -> bool:
         """For a ``confint`` that can profile: it does, unless Wald limits or a vcov are asked."""
         usual = "profile" if vcov is None else "wald"
         is_profile = one_of("method", method or usual, ["profile", "wald"]) == "profile"
         if is_profile and vcov is not None:
             raise DataError('vcov= goes with method="wald": a profile uses only the likelihood.')
+        if is_profile and self.training is None:
+            raise NeedsRowsError('Or use confint(fit, method="wald"), which profiles nothing.')
         return is_profile
 
     def log_lik(self) -> LogLikelihood:

@@ -52,7 +52,7 @@ class GeneralisedModel(LinearModel):
         """What a binomial model gives the probability of, such as "default = Yes"."""
         return self.response.event
 
-    @property
+    @cached_property
     def unbounded(self) -> Mask:
         """Which coefficients separation leaves without a finite estimate."""
         columns = np.zeros(self.design.width, dtype=bool)
@@ -62,7 +62,7 @@ class GeneralisedModel(LinearModel):
 
     @property
     def stopped_short(self) -> bool:
-        return not self.converged and self.separation is None
+        return not self.converged and not self._is_unbounded
 
     @property
     def link_name(self) -> str:
@@ -78,8 +78,12 @@ class GeneralisedModel(LinearModel):
         """1 for counts and proportions; otherwise Pearson's X² / (n - p)."""
         if not self.family.estimates_dispersion:
             return 1.0
-        pearson = float(self.iterated.working_weights @ self.working_residuals**2)
-        return pearson / self.df_residual if self.df_residual else np.nan
+        return self.pearson_squares / self.df_residual if self.df_residual else np.nan
+
+    @cached_property
+    def pearson_squares(self) -> float:
+        """Pearson's X², from the last step's weights and residuals."""
+        return float(self.iterated.working_weights @ self.working_residuals**2)
 
     @property
     def test_df(self) -> float:
@@ -95,12 +99,12 @@ class GeneralisedModel(LinearModel):
         """The degrees of freedom of ``null_deviance``."""
         return self.nobs() - self.design.terms.intercept
 
-    @property
+    @cached_property
     def iter(self) -> int:
         """The number of least-squares steps taken."""
         return self.iterated.iterations if self.design.columns else 0
 
-    @property
+    @cached_property
     def converged(self) -> bool:
         """Whether the deviance stopped changing."""
         return self.iterated.converged
@@ -126,13 +130,20 @@ class GeneralisedModel(LinearModel):
 
     def deviance(self) -> float:
         """Σ w d(y, μ): twice the log-likelihood lost against a perfect fit, at dispersion 1."""
+        return self._deviance
+
+    @cached_property
+    def _deviance(self) -> float:
         return self.iterated.deviance
 
     def log_lik(self) -> LogLikelihood:
         """The maximised log-likelihood; NaN for a quasi family."""
+        return LogLikelihood.of(self._log_lik, self.rank + self.family.estimates_dispersion)
+
+    @cached_property
+    def _log_lik(self) -> float:
         y, weights, trials = self.outcome.y, self.outcome.weights, self.outcome.trials
-        value = self.family.log_likelihood(y, self.iterated.mean, weights, trials)
-        return LogLikelihood.of(value, self.rank + self.family.estimates_dispersion)
+        return self.family.log_likelihood(y, self.iterated.mean, weights, trials)
 
     def fitted(self) -> pd.Series:
         """The mean of each row used; for two classes, the probability of the second."""
@@ -202,11 +213,11 @@ class GeneralisedModel(LinearModel):
         return np.column_stack([1 - second, second])
 
     def _band(self, predictor: Floats, margin: Floats) -> tuple[Floats, Floats]:
-        if self.separation is not None:
+        if self._is_unbounded:
             margin[margin > _ENDLESS_MARGIN] = np.nan
         return mean_limits(self.family, predictor, margin)
 
-    @property
+    @cached_property
     def _is_unbounded(self) -> bool:
         return self.separation is not None
 

@@ -79,6 +79,14 @@ class LinearModel(CoefficientModel):
         """Leverage and deletion diagnostics for the rows with positive weight."""
         raise NotImplementedError
 
+    @cached_property
+    def residual_quartiles(self) -> Floats:
+        """The least, the quartiles and the greatest of the residuals that a summary shows."""
+        return np.asarray(np.quantile(self._shown_residuals(), np.linspace(0, 1, 5)))
+
+    def _shown_residuals(self) -> Floats:
+        return self.influence.deviance_residuals
+
     def _likelihood_figures(self) -> dict[str, float]:
         """The columns with which ``glance`` ends."""
         return {

@@ -1,6 +1,7 @@
 """What generic code may ask of a mixed model."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from itertools import combinations
 from typing import Any
 
@@ -119,6 +120,12 @@ class MixedModel(CoefficientModel):
         mean = self.family.link.mean(self.linear_predictor(self.frame, components))
         precision = self.prior_weights / self.family.variance(mean)
         return np.asarray((self.observed(self.frame) - mean) * np.sqrt(precision))
+
+    @cached_property
+    def residual_quartiles(self) -> Floats:
+        """Those of the Pearson residuals over σ, in the rows with some weight."""
+        scaled = self.pearson_residuals()[self.prior_weights > 0] / self.residual_sd
+        return np.asarray(np.quantile(scaled, np.linspace(0, 1, 5)))
 
     @property
     def prior_weights(self) -> Floats:

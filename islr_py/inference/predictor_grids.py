@@ -47,7 +47,7 @@ def predictors_behind(frame: ModelFrame, terms: Iterable[str]) -> list[str]:
 
 def factor_codings(design: Design, name: str) -> list[FactorCoding]:
     """The codings of the factors that the formula makes from a column."""
-    used = (design.codings[k] for k, node in design.terms.variables.items() if name in node.names())
+    used = (design.codings[label] for label in design.readers.get(name, ()))
     return [coding for coding in used if isinstance(coding, FactorCoding)]
 
 

@@ -16,7 +16,7 @@ from islr_py.errors import DataError
 from islr_py.numerics.backfitting import Backfit, Columns
 from islr_py.numerics.irls import Iterated, Problem
 from islr_py.numerics.least_squares import LeastSquares, least_squares
-from islr_py.numerics.term_smoothers import Smoother, SplineSmoother
+from islr_py.numerics.term_smoothers import Basis, Smoother, SplineSmoother, basis_rows
 from islr_py.numerics.threads import one_blas_thread
 
 # After this many steps only half of each is taken, which settles an oscillation.
@@ -51,15 +51,29 @@ class Additive:
         """Each curve's degrees of freedom beyond its linear part."""
         return self.backfit.curve_df()
 
+    @cached_property
+    def curve_squares(self) -> Floats:
+        """The rise in Σ w e² when each curve is removed."""
+        return self.backfit.curve_squares()
+
+    @cached_property
+    def linearity_tests(self) -> Sequence[Floats]:
+        """For each curve, a row (Q, ν) for each of its tests."""
+        each = map(self.backfit.linearity_tests, range(len(self.curves)))
+        return [np.reshape(tests, (-1, 2)) for tests in each]
+
+    @cached_property
+    def term_bases(self) -> Sequence[Basis]:
+        """What each of the ``curves`` has coefficients for."""
+        return [smoother.basis for smoother in self.backfit.smoothers]
+
     def bases(self, points: Sequence[Floats]) -> list[Any]:
         """Each smoother's sparse basis at its points."""
-        return [
-            smoother.rows(p) for smoother, p in zip(self.backfit.smoothers, points, strict=True)
-        ]
+        return [basis_rows(*pair) for pair in zip(self.term_bases, points, strict=True)]
 
     def curve(self, j: int, points: Floats) -> Floats:
         """What term j adds to its linear part."""
-        return np.asarray(self.backfit.smoothers[j].rows(points) @ self.curves[j])
+        return np.asarray(basis_rows(self.term_bases[j], points) @ self.curves[j])
 
     def variances(self, x: Floats, points: Sequence[Floats]) -> Floats:
         """The linear predictor's variance at dispersion 1."""
@@ -78,12 +92,12 @@ class Additive:
         if j is not None and points is not None:
             start = len(used) + sum(map(len, self.curves[:j]))
             used = np.append(used, start + np.arange(len(self.curves[j])))
-            sparse = [self.backfit.smoothers[j].rows(points)]
+            sparse = [basis_rows(self.term_bases[j], points)]
         return np.maximum(Columns(dense, sparse).quadratic(self.covariance[np.ix_(used, used)]), 0)
 
-    def self_influence(self, x: Floats, points: Sequence[Floats]) -> Floats:
+    def self_influence(self, backfit: Backfit, x: Floats, points: Sequence[Floats]) -> Floats:
         """Each training row's leverage, over its working weight."""
-        return self.backfit.self_influence(Columns(self.reference.whitened(x), self.bases(points)))
+        return backfit.self_influence(Columns(self.reference.whitened(x), self.bases(points)))
 
     def linear_part(self, solution: LeastSquares) -> LinearPart:
         """A fit of the linear columns given the curves, with the whole model's covariance."""
@@ -107,7 +121,7 @@ def local_scoring(
 ) -> tuple[Iterated, Additive]:
     """Add the curves to the ``linear`` fit. The result's solution is its linear part."""
     reference, family = linear.solution, problem.family
-    bases = [smoother.rows(p) for smoother, p in zip(smoothers, points, strict=True)]
+    bases = [basis_rows(smoother.basis, p) for smoother, p in zip(smoothers, points, strict=True)]
     columns = Columns(reference.whitened(problem.x), bases)
     if not smoothers:
         backfit = Backfit(columns, [], [], np.zeros(len(problem.y)), linear.working_weights)

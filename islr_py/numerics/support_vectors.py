@@ -60,17 +60,16 @@ class MachineSettings:
 class Machines:
     """``coefs`` has a row for each support vector and a column for each machine.
 
-    ``index`` is the vectors' positions among the training rows. A classifying machine is positive
-    for the first class of its ``contests`` entry, and negative for the second, which may be REST.
+    A classifying machine is positive for the first class of its ``contests`` entry, and negative
+    for the second, which may be REST.
     """
 
     settings: MachineSettings
-    index: Ints
     vectors: Floats
     coefs: Floats
     intercepts: Floats
     converged: bool
-    contests: tuple[tuple[int, int], ...] = ()
+    contests: tuple[tuple[int, int], ...]
 
     @property
     def slopes(self) -> Floats:
@@ -79,10 +78,10 @@ class Machines:
 
     def values(self, matrix: Floats) -> Floats:
         """f(x) for each row and machine."""
-        if self.settings.kernel == "linear" or not len(self.index):
+        if self.settings.kernel == "linear" or not len(self.vectors):
             return matrix @ self.slopes + self.intercepts
         values = np.empty((len(matrix), len(self.intercepts)))
-        step = max(_CELLS_AT_ONCE // len(self.index), 64)
+        step = max(_CELLS_AT_ONCE // len(self.vectors), 64)
         for start in range(0, len(matrix), step):
             block = slice(start, start + step)
             values[block] = self.settings.similarities(matrix[block], self.vectors) @ self.coefs
@@ -101,13 +100,20 @@ class Machines:
         return np.asarray(order[votes[:, order].argmax(axis=1)])
 
 
+@dataclass(frozen=True, eq=False)
+class Trained(Machines):
+    """``index`` is the vectors' positions among the training rows."""
+
+    index: Ints
+
+
 def appearance_order(codes: Ints) -> Ints:
     """The classes in the order in which the rows first show them, which is libsvm's order."""
     classes, first_rows = np.unique(codes, return_index=True)
     return classes[np.argsort(first_rows)]
 
 
-def regress(matrix: Floats, response: Floats, settings: MachineSettings) -> Machines:
+def regress(matrix: Floats, response: Floats, settings: MachineSettings) -> Trained:
     """Minimise ½ ‖w‖² + cost Σ max(0, abs(y − f(x)) − ε)."""
     from sklearn.svm import SVR
 
@@ -117,7 +123,7 @@ def regress(matrix: Floats, response: Floats, settings: MachineSettings) -> Mach
 
 def one_versus_one(
     matrix: Floats, codes: Ints, weights: Floats, settings: MachineSettings
-) -> Machines:
+) -> Trained:
     """For each pair of classes, minimise ½ ‖w‖² + cost Σ weight max(0, 1 − y f(x))."""
     from sklearn.svm import SVC
 
@@ -142,14 +148,14 @@ def one_versus_one(
 
 def separate(
     matrix: Floats, is_positive: Mask, weights: Floats, settings: MachineSettings
-) -> Machines:
+) -> Trained:
     """One machine, for two groups of rows."""
     return one_versus_one(matrix, is_positive.astype(np.intp), weights, settings)
 
 
 def one_versus_all(
     matrix: Floats, codes: Ints, weights: Floats, settings: MachineSettings
-) -> Machines:
+) -> Trained:
     """A machine for each class against the rest."""
     classes = range(codes.max() + 1)
     parts = [separate(matrix, codes == k, weights, settings) for k in classes]
@@ -159,7 +165,7 @@ def one_versus_all(
     index = np.flatnonzero(coefs.any(axis=1))
     intercepts = np.concatenate([part.intercepts for part in parts])
     converged, contests = all(part.converged for part in parts), tuple((k, REST) for k in classes)
-    return Machines(settings, index, matrix[index], coefs[index], intercepts, converged, contests)
+    return Trained(settings, matrix[index], coefs[index], intercepts, converged, contests, index)
 
 
 def _solved(
@@ -235,6 +241,8 @@ def _machines(
     coefs: Floats,
     intercepts: Floats,
     contests: tuple[tuple[int, int], ...],
-) -> Machines:
+) -> Trained:
     index, converged = solved.support_.astype(np.intp), solved.fit_status_ == 0
-    return Machines(settings, index, matrix[index], coefs, intercepts, converged, contests)
+    # The order in memory decides how products round, and a loaded fit has this one.
+    coefs = np.ascontiguousarray(coefs)
+    return Trained(settings, matrix[index], coefs, intercepts, converged, contests, index)

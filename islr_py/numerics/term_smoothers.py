@@ -1,6 +1,6 @@
 """The smoothers behind an additive model's terms, each on a basis of modest size.
 
-A term's curve is ``rows(points) @ c``. The columns of ``polynomial`` are the c of the part that
+A term's curve is its basis times c. The columns of ``polynomial`` are the c of the part that
 the model fits as ordinary coefficients, and those of ``shapes`` span the rest. A spline finds the
 shapes' coefficients by ridge regression; a local regression, by its kernels.
 """
@@ -62,10 +62,6 @@ class SplineSmoother:
         """The constant and the straight line."""
         return self.basis.line
 
-    def rows(self, points: Floats) -> Any:
-        """The sparse basis at the points."""
-        return self.basis.rows(points[:, 0])
-
     def is_full(self, curve_df: float) -> bool:
         """Whether a curve uses nearly all of the shapes, when rougher ones were left out."""
         return self.size < self.basis.size - 4 and curve_df > max(0.85 * self.size, 8)
@@ -85,6 +81,42 @@ class SplineSmoother:
         penalised = gram + np.diag(penalty * self.roughness)
         scale = np.outer(*[1 / np.sqrt(np.diag(penalised))] * 2)
         return np.asarray(np.linalg.inv(penalised * scale) * scale)
+
+
+@dataclass(frozen=True, eq=False)
+class LocalBasis:
+    """Cubics blended across the cells, then a polynomial in the standardised variables."""
+
+    cells: Cells
+    centres: Floats
+    spreads: Floats
+    degree: int
+
+    @property
+    def powers(self) -> list[tuple[int, ...]]:
+        """The variables in each term of the polynomial."""
+        return [(), *powers_of(len(self.centres), self.degree)]
+
+    @property
+    def size(self) -> int:
+        """The number of columns."""
+        return self.cells.size + len(self.powers)
+
+    def rows(self, points: Floats) -> Any:
+        """The sparse basis at the points."""
+        scaled = (points - self.centres) / self.spreads
+        terms = np.column_stack([scaled[:, list(term)].prod(axis=1) for term in self.powers])
+        return scipy.sparse.hstack(
+            [self.cells.rows(points), scipy.sparse.csr_array(terms)], format="csr"
+        )
+
+
+Basis = penalised_splines.SplineBasis | LocalBasis
+
+
+def basis_rows(basis: Basis, points: Floats) -> Any:
+    """A term's sparse basis at points that have a column for each variable."""
+    return basis.rows(points if isinstance(basis, LocalBasis) else points[:, 0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,12 +142,12 @@ class LocalSmoother:
     @property
     def shapes(self) -> Floats:
         """Any value and slopes at each corner."""
-        return np.eye(self.size + len(self._powers), self.size)
+        return np.eye(self.basis.size, self.size)
 
     @property
     def polynomial(self) -> Floats:
         """The terms of the local polynomial, which end the basis."""
-        return np.eye(self.size + len(self._powers), len(self._powers), -self.size)
+        return np.eye(self.basis.size, len(self.basis.powers), -self.size)
 
     @property
     def is_deficient(self) -> bool:
@@ -125,12 +157,11 @@ class LocalSmoother:
         blocks = kernels(self.cells.corners, self._reach, sites, counts, self.degree)
         return any(block.deficient.any() for block in blocks)
 
-    def rows(self, points: Floats) -> Any:
-        """The sparse basis at the points."""
-        scaled = (points - self.points.mean(axis=0)) / self.points.std(axis=0)
-        terms = np.column_stack([scaled[:, list(term)].prod(axis=1) for term in self._powers])
-        return scipy.sparse.hstack(
-            [self.cells.rows(points), scipy.sparse.csr_array(terms)], format="csr"
+    @cached_property
+    def basis(self) -> LocalBasis:
+        """The columns of which a curve is made."""
+        return LocalBasis(
+            self.cells, self.points.mean(axis=0), self.points.std(axis=0), self.degree
         )
 
     def kernels(self, points: Floats, weights: Floats) -> Any:
@@ -145,10 +176,6 @@ class LocalSmoother:
             entries = part.data, part.indices + block.columns.start, part.indptr
             parts.append(scipy.sparse.csr_array(entries, shape=(part.shape[0], len(sites))))
         return scipy.sparse.vstack(parts).T.tocsr()[groups]
-
-    @property
-    def _powers(self) -> list[tuple[int, ...]]:
-        return [(), *powers_of(self.points.shape[1], self.degree)]
 
     @cached_property
     def _reach(self) -> Floats:

@@ -26,6 +26,7 @@ _WORD_BEFORE, _WORD_AFTER = re.compile(r"([^\W\d]+)\.? $"), re.compile(r" ([^\W\
 _OUR_HEADINGS = frozenset(
     "Cluster Df Distance Error Estimate Leverage Lower Residual Residuals Rows Step Upper".split()  # noqa: SIM905
 )
+_NAMING_FACTS = frozenset({"Groups", "Modelled"})
 _CODE = re.compile(r"~|\w=|\(fit\b")
 
 
@@ -95,7 +96,7 @@ class _Labeller:
             case doc.Name(text) if self.pattern.search(text) and not _CODE.search(text):
                 return self.pattern.sub(lambda found: self.words[found[0]], text)
             case doc.Description(facts=facts):
-                modelled = {key: self.text(facts[key]) for key in facts.keys() & {"Modelled"}}
+                modelled = {key: self.text(facts[key]) for key in facts.keys() & _NAMING_FACTS}
                 return replace(part, facts={**facts, **modelled})
             case doc.Headline():
                 return replace(part, meaning=self.text(part.meaning))

@@ -94,9 +94,8 @@ def check_destination(
         raise DataError(f"{shown} is a folder. Name a file in it, such as '{what}{suffixes[0]}'.")
     if destination.suffix.lower() not in suffixes:
         *others, last = (suffix for suffix in suffixes if suffix != ".htm")
-        raise DataError(
-            f"A {what}'s file name must end in {', '.join(others)} or {last}, and {shown} does not."
-        )
+        ends = f"{', '.join(others)} or {last}" if others else last
+        raise DataError(f"A {what}'s file name must end in {ends}, and {shown} does not.")
     target = Path(os.path.realpath(destination))
     if was_read(destination) or (target.is_file() and target.suffix.lower() not in suffixes):
         raise DataError(
@@ -136,12 +135,20 @@ def replacing(destination: Path) -> Iterator[Path]:
     target = destination.resolve()
     # tempfile would make a file that only its owner can read.
     draft = target.with_name(f".report-{secrets.token_hex(8)}.tmp")
+    with writing(destination):
+        try:
+            yield draft
+            if target.exists():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing(destination: Path) -> Iterator[None]:
+    """Put any fault of the disk within down to this file."""
     try:
-        yield draft
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
+        yield
     except OSError as error:
         raise DataError(f"Cannot write {str(destination)!r}: {error.strerror or error}.") from error
-    finally:
-        draft.unlink(missing_ok=True)

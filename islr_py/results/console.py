@@ -20,6 +20,7 @@ _PLAIN = dict(zip("‘’“”−–—×·", "''\"\"---x*", strict=True)) | {
     "Σ": "sum",
     "λ": "lambda",
     "ŷ": "y-hat",
+    "û": "u-hat",
     "ȳ": "y-bar",
     "\N{COMBINING MACRON}": "-bar",
     "\N{COMBINING CIRCUMFLEX ACCENT}": "-hat",

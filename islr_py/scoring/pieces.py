@@ -1,6 +1,7 @@
 """Any file that ``read_data`` reads, as pieces to predict from and to copy."""
 
 import pickle
+import re
 import tempfile
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
@@ -15,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from islr_py.arrays import Ints
-from islr_py.data.arrow_tables import from_parquet, opened_parquet
+from islr_py.data.arrow_tables import as_parquet, from_parquet, opened_parquet
 from islr_py.data.cells import Spelling, decimal_marks, plain_name
 from islr_py.data.columns import with_checked_names
 from islr_py.data.files import PARQUET, R_FILES, WORKBOOKS, read_data
@@ -25,6 +26,7 @@ from islr_py.data.layout import Layout, TableRows, columns_of, find_rows
 from islr_py.data.long_text import FIRST_ROWS, grids_of
 from islr_py.data.workbooks import read_workbook
 from islr_py.errors import as_notes, warn
+from islr_py.reporting.output import writing
 from islr_py.scoring.columns import FileColumn, SheetColumn, TypedColumn, WrittenColumn
 from islr_py.scoring.specimens import Specimens
 
@@ -45,13 +47,13 @@ class Request:
     """What scoring needs of a file.
 
     ``is_read`` says by name which columns the model reads, and those ``with_text_levels`` hold
-    labels. ``check_size`` may refuse a number of rows and of columns. Drafts go in the ``folder``.
+    labels. ``check_size`` may refuse a number of rows and of columns. Drafts go beside ``output``.
     """
 
     is_read: Callable[[str], bool]
     with_text_levels: Collection[str]
     check_size: Callable[[int, int], None]
-    folder: Path
+    output: Path
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ def source_of(file: Path, options: Mapping[str, Any], request: Request, stack: E
     suffix = file.suffix.lower()
     if suffix in PARQUET:
         parquet = stack.enter_context(opened_parquet(file, buffer_size=2**20, pre_buffer=False))
-        return _from_parquet(parquet, request)
+        return _from_parquet(file, parquet, request)
     if suffix in {*R_FILES, *PROGRAMS}:
         return _from_frame(read_data(file, **options), request)
     layout = Layout(*(options.get(part.name) for part in fields(Layout)))
@@ -87,7 +89,8 @@ def source_of(file: Path, options: Mapping[str, Any], request: Request, stack: E
         return _from_sheet(grid, layout, spelling, request)
     encoding = options.get("encoding") or "utf-8-sig"
     grids = grids_of(file, options.get("sep"), options.get("comment"), encoding, layout)
-    draft = stack.enter_context(tempfile.TemporaryFile(dir=request.folder))  # noqa: SIM115
+    with writing(request.output):
+        draft = stack.enter_context(tempfile.TemporaryFile(dir=request.output.parent))  # noqa: SIM115
     return _from_text(stack.enter_context(closing(grids)), layout, spelling, request, draft)
 
 
@@ -101,16 +104,19 @@ def _from_frame(frame: pd.DataFrame, request: Request) -> Source:
     return Source(names, names, len(frame), [Piece(np.arange(len(frame)) + 1, table, columns)])
 
 
-def _from_parquet(parquet: Any, request: Request) -> Source:
+def _from_parquet(file: Path, parquet: Any, request: Request) -> Source:
     schema, n_rows = parquet.schema_arrow, parquet.metadata.num_rows
     request.check_size(n_rows, len(schema))
     read = [at for at, name in enumerate(schema.names) if request.is_read(name)]
     size = min(CELLS_AT_A_TIME // max(len(schema), 1) + 1, _MOST_ROWS_AT_A_TIME)
 
+    def batches() -> Iterator[Any]:
+        with as_parquet(file):
+            yield from parquet.iter_batches(size, use_threads=False)
+
     def pieces() -> Iterator[Piece]:
         first = 1
-        batches = parquet.iter_batches(size, use_threads=False)
-        for batch in batches if n_rows else [pa.RecordBatch.from_pylist([], schema)]:
+        for batch in batches() if n_rows else [pa.RecordBatch.from_pylist([], schema)]:
             # The order of the levels is the model's, so a doubt about it is of no interest.
             with as_notes():
                 table = from_parquet(pa.table(batch).select(read), parquet)
@@ -169,11 +175,28 @@ def _lines(rows: TableRows) -> Ints:
     return np.concatenate([above, rows.middle.lines, below]).astype(np.intp)
 
 
+def _with_empty_rows(
+    rows: TableRows, lines: Ints, columns: list[Cells], empty: list[int]
+) -> tuple[Ints, list[Cells]]:
+    """Some of a table's rows, with those of the ``empty`` lines that lie in it above their last."""
+    if not (len(lines) and empty):
+        return lines, columns
+    top = rows.header.line if rows.header else _lines(rows)[0]
+    added = np.array([line for line in empty if top < line < lines[-1]], np.intp)
+    order = np.argsort(lines := np.append(lines, added), kind="stable")
+    blanks = pa.repeat("", len(added))
+    return lines[order], [pa.concat_arrays([column, blanks]).take(order) for column in columns]
+
+
 def _from_sheet(grid: CellGrid, layout: Layout, spelling: Spelling, request: Request) -> Source:
     rows = find_rows(grid, layout)
     cells, lines = _Cells(rows, grid, spelling, request), _lines(rows)
-    cells.add(lines, texts := columns_of(rows.above, rows.middle, rows.below, len(rows.names)))
-    held = [(grid.written or {})[line] for line in lines.tolist()]
+    texts = columns_of(rows.above, rows.middle, rows.below, len(rows.names))
+    filled = {row.line for row in grid.rows}
+    empty = [line for line in range(max(lines, default=0)) if line not in filled]
+    lines, texts = _with_empty_rows(rows, lines, texts, empty)
+    cells.add(lines, texts)
+    held = [(grid.written or {}).get(line) or [""] * len(texts) for line in lines.tolist()]
     columns: list[FileColumn] = [SheetColumn([row[at] for row in held]) for at in range(len(texts))]
     pieces = (Piece(lines, cells.table(lines, texts), columns) for _ in range(1))
     return cells.source(pieces, grid.notes, "Row")
@@ -187,34 +210,44 @@ def _from_text(
     draft: Any,
 ) -> Source:
     """The cells wait in a nameless file until the last has had its say in its column's type."""
-    cells, n_pieces, n_repeated = None, 0, 0
+    cells, n_pieces, n_repeated, n_filled = None, 0, 0, 0
+    empty: list[int] = []
     most = np.iinfo(np.int32).max ** 2 if layout.nrows is None else layout.nrows
     for grid, is_last in grids:
-        grid.n_earlier = cells.n_rows - n_repeated if cells else 0
+        grid.n_earlier = n_filled - n_repeated
         # Only the end of the file can have footnotes or a total, and nrows= says that it has none.
         is_open = is_last and layout.nrows is None
         rows = find_rows(grid, replace(layout, nrows=None if is_open else most - grid.n_earlier))
         lines = _lines(rows)[n_repeated:]
         if cells is None:
             cells = _Cells(rows, grid, spelling, request)
+            if rows.header and (breaks := grid.breaks.get(rows.header.line)):
+                cells.headings = _with_breaks(cells.headings, breaks)
             n_repeated = int((lines <= grid.rows[:FIRST_ROWS][-1].line).sum())
         columns = _as_written(grid, lines, len(cells.names))
+        n_filled += len(lines)
+        # A blank line is a row only where a row has one cell.
+        empty += [line for line, text in grid.empty.items() if text.strip(" ") or len(columns) == 1]
+        lines, columns = _with_empty_rows(rows, lines, columns, empty)
+        empty = [line for line in empty if not len(lines) or line > lines[-1]]
         cells.add(lines, columns)
         for start in range(0, len(lines) or int(not n_pieces), _MOST_ROWS_AT_A_TIME):
             at = slice(start, start + _MOST_ROWS_AT_A_TIME)
             # A slice would take its whole column with it.
-            pickle.dump((lines[at], [pa.concat_arrays([c[at]]) for c in columns]), draft)
+            read = [pa.concat_arrays([column[at]]) for column in columns]
+            with writing(request.output):
+                pickle.dump((lines[at], read, _with_own_breaks(grid, lines[at], read)), draft)
             n_pieces += 1
-        if cells.n_rows == most:
+        if n_filled == most:
             break
     assert cells is not None
 
     def pieces() -> Iterator[Piece]:
         draft.seek(0)
         for _ in range(n_pieces):
-            lines, columns = pickle.load(draft)
+            lines, read, written = pickle.load(draft)
             yield Piece(
-                lines, cells.table(lines, columns), list(map(WrittenColumn, columns, cells.all))
+                lines, cells.table(lines, read), list(map(WrittenColumn, written, cells.all))
             )
 
     return cells.source(pieces(), grid.notes, "Line")
@@ -230,3 +263,19 @@ def _as_written(grid: CellGrid, lines: Ints, width: int) -> list[Cells]:
     columns = columns_of(rows.above, middle, rows.below, width)
     is_one_run = len(at) and at[-1] - at[0] == len(at) - 1
     return [column[at[0] : at[-1] + 1] if is_one_run else column.take(at) for column in columns]
+
+
+def _with_own_breaks(grid: CellGrid, lines: Ints, columns: list[Cells]) -> list[Cells]:
+    """The cells with the file's own line endings in them, each of which was read as a line feed."""
+    if not grid.breaks:
+        return columns
+    is_broken = pa.array(np.isin(lines, list(grid.breaks)))
+    rows = zip(*(c.filter(is_broken).to_pylist() for c in [pa.array(lines), *columns]), strict=True)
+    mended = zip(*(_with_breaks(cells, grid.breaks[line]) for line, *cells in rows), strict=True)
+    pairs = zip(columns, mended, strict=False)
+    return [pc.replace_with_mask(old, is_broken, pa.array(new)) for old, new in pairs] or columns
+
+
+def _with_breaks(cells: list[str], breaks: list[str]) -> list[str]:
+    endings = iter(breaks)
+    return [re.sub("\n", lambda _: next(endings), cell) for cell in cells]

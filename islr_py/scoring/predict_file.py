@@ -91,7 +91,7 @@ def predict_file(
         with reading(source, **for_reader) as file:
             destination = check_destination(output, "table", writers.SUFFIXES, "output")
             check_size = partial(writers.check_size, suffix := destination.suffix.lower())
-            request = Request(scoring.reads, scoring.labelled, check_size, destination.parent)
+            request = Request(scoring.reads, scoring.labelled, check_size, destination)
             table = source_of(file, for_reader, request, stack)
             has_mark = "encoding" in for_reader or _starts_with_mark(file)
         pieces = scoring.pieces(table, repr(file.name))
@@ -131,7 +131,7 @@ class _Scoring:
         self.fit, self.options, self.is_excused = fit, options, is_excused
         self.trained: Mapping[str, Vector] | None = fit._source_columns()
         factors = {k: v for k, v in (self.trained or {}).items() if isinstance(v, Factor)}
-        self.labelled = {k for k, v in factors.items() if str in map(type, v.levels)}
+        self.labelled = {k for k, v in factors.items() if v.has_text_levels}
         self.names: list[str] = []
         self.tally, self.n_empty = NoveltyTally(), 0
         self.said: dict[tuple[str, ...], tuple[int, str]] = {}

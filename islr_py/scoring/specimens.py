@@ -90,10 +90,10 @@ class Specimens:
     def number_type(self) -> pa.DataType | None:
         """The column's type, if it can be stored as numbers with nothing lost."""
         column = self.column()
-        if (
-            column.numbers
-            and not pc.match_substring_regex(column.values, _MORE_THAN_A_NUMBER).true_count
-        ):
+        # Among plain digits, 12E3 is a code.
+        has_no_marks = not pc.ascii_is_alnum(column.values).false_count
+        lossy = _MORE_THAN_A_NUMBER + r"|\d[eE]\d" * has_no_marks
+        if column.numbers and not pc.match_substring_regex(column.values, lossy).true_count:
             with suppress(DataError):
                 is_whole = next(iter(column.numbers.values())).dtype.kind == "i"
                 self._typed(self.cells, self.grid)

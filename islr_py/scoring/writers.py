@@ -1,19 +1,17 @@
 """Writing pieces of a table as CSV, Excel or Parquet, with users' text kept as text."""
 
 import codecs
-import csv
 import datetime
-import io
 import math
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -73,32 +71,41 @@ def write(path: Path, suffix: str, headings: list[str], pieces: Pieces, style: S
                 file.write(_delimited(list(map(_without_formulas, columns)), sep))
 
 
+def _bytes_of(texts: Cells) -> memoryview:
+    """The cells, end to end."""
+    _, ends, content = texts.buffers()
+    start, stop = np.frombuffer(ends, np.int32)[[texts.offset, texts.offset + len(texts)]]
+    return memoryview(content or b"")[start:stop]
+
+
+def _may_have(texts: Cells, characters: str) -> bool:
+    """Many times quicker than a search of each cell."""
+    return any(map(bytes(_bytes_of(texts)).__contains__, characters.encode()))
+
+
 def _without_formulas(texts: Cells) -> Cells:
     """An apostrophe before a cell that a spreadsheet would run. A signed number needs none."""
-    is_risky = pc.match_substring_regex(texts, _FORMULA)
-    if is_risky.true_count:
-        is_risky = pc.and_not(is_risky, pc.match_substring_regex(texts, _SIGNED_NUMBER))
-    if not is_risky.true_count:
+    if not _may_have(texts, "=+@-"):
         return texts
+    is_risky = pc.match_substring_regex(texts, _FORMULA)
+    is_unsigned = pc.invert(pc.match_substring_regex(texts.filter(is_risky), _SIGNED_NUMBER))
+    if not is_unsigned.true_count:
+        return texts
+    is_risky = pc.replace_with_mask(is_risky, is_risky, is_unsigned)
     return pc.if_else(is_risky, pc.binary_join_element_wise("'", texts, ""), texts)
 
 
-def _delimited(columns: list[Cells], sep: str) -> Any:
-    """Arrow is the quicker, but quotes all text or none. It refuses if some needs quoting."""
-    from pyarrow import csv as arrow_csv
+def _delimited(columns: list[Cells], sep: str) -> memoryview:
+    """Arrow's own writer quotes all text or none, and the csv module is several times slower."""
 
-    with suppress(pa.ArrowInvalid):
-        options = arrow_csv.WriteOptions(include_header=False, delimiter=sep, quoting_style="none")
-        content = pa.BufferOutputStream()
-        arrow_csv.write_csv(pa.table(columns, [""] * len(columns)), content, options)
-        return content.getvalue()
-    # Python before 3.13 leaves a lone carriage return unquoted.
-    has_return = any(pc.match_substring(column, "\r").true_count for column in columns)
-    quoting: Any = csv.QUOTE_ALL if has_return else csv.QUOTE_MINIMAL
-    text = io.StringIO()
-    rows = zip(*(column.to_numpy(zero_copy_only=False).tolist() for column in columns), strict=True)
-    csv.writer(text, delimiter=sep, lineterminator="\n", quoting=quoting).writerows(rows)
-    return text.getvalue().encode()
+    def quoted(texts: Cells) -> Cells:
+        if not _may_have(texts, marks := f'"\r\n{sep}'):
+            return texts
+        within = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
+        return pc.if_else(pc.match_substring_regex(texts, f"[{marks}]"), within, texts)
+
+    rows = pc.binary_join_element_wise(*map(quoted, columns), sep)
+    return _bytes_of(pc.binary_join_element_wise(rows, "\n", ""))
 
 
 def _write_parquet(path: Path, headings: list[str], pieces: Pieces, kept: pa.Schema | None) -> None:
@@ -176,7 +183,8 @@ def _write_cell(sheet: Any, row: int, at: int, cell: Any, formats: dict[Any, Any
         kind = next((kind for kind in formats if isinstance(cell, kind)), None)
         if kind and getattr(cell, "tzinfo", None) is None and getattr(cell, "year", 1901) > 1900:
             return sheet.write_datetime(row, at, cell, formats[kind])
-    text = str(cell)
+    # Excel breaks a line with a line feed alone, and other programs show a return as _x000D_.
+    text = str(cell).replace("\r\n", "\n")
     if text.startswith("<r>") and text.endswith("</r>"):
         # The library would take this for its own markup.
         return sheet.write_rich_string(row, at, text[0], text[1], text[2:])

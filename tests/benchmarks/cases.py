@@ -20,6 +20,7 @@ OURS, PYTHON, R = "tests.benchmarks.ours", "tests.benchmarks.peers", "tests/benc
 _AUTO = ["cylinders", "displacement", "horsepower", "weight", "acceleration", "year", "origin"]
 TABLES = {
     "100k": partial(large, 10**5),
+    "200k": partial(large, 200_000),
     "1m": partial(large, 10**6),
     "10m": partial(large, 10**7),
     "100k binary": partial(large_binary, 10**5),
@@ -355,10 +356,24 @@ MIXED = [
     ]
 ]
 
+# Memory should be the same at both sizes.
+SCORING = [
+    Case(
+        f"predict-file-{size}",
+        f"`islr predict`, CSV of {rows:,} rows",
+        size,
+        "scored_file",
+        [Side("pandas, reading and writing", OURS, "copied_file", speed=0.5)],
+        most_megabytes=300,
+    )
+    for size, rows in [("200k", 200_000), ("1m", 10**6)]
+]
+
 SECTIONS = {
     "Linear models": LINEAR,
     "Ten times the rows": [*_scaling("lm", "linear", ""), *_scaling("glm", "logistic", " binary")],
     "Survival": SURVIVAL,
     "Mixed models": MIXED,
     "Other methods": METHODS,
+    "Scoring a file": SCORING,
 }

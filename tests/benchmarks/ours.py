@@ -2,13 +2,18 @@
 
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
+import pandas as pd
 
 import islr_py as islr
+from islr_py.cli.command import main
 
 _drawings = []
+_folders = {}
 
 
 def _estimates_and_errors(summary):
@@ -68,6 +73,31 @@ def printed_summary(train, test):
 
 def bootstrap(train, test):
     return islr.boot(islr.lm("y ~ .", train), R=1000, seed=1).se
+
+
+def _files(train):
+    """The rows as CSV and a model of them, made before the clock starts."""
+    if len(train) not in _folders:
+        folder = Path(_folders.setdefault(len(train), tempfile.TemporaryDirectory()).name)
+        islr.save_model(islr.lm("y ~ .", train.head(1_000)), folder / "model.islr")
+        train.to_csv(folder / "new.csv", index=False)
+    folder = Path(_folders[len(train)].name)
+    return [str(folder / name) for name in ("model.islr", "new.csv", "scored.csv")]
+
+
+def scored_file(train, test):
+    model, source, output = _files(train)
+    assert main(["predict", model, source, "-o", output]) == 0
+    return []
+
+
+def copied_file(train, test):
+    _, source, output = _files(train)
+    pd.read_csv(source).to_csv(output, index=False)
+    return []
+
+
+scored_file.prepare = copied_file.prepare = _files
 
 
 def import_package(train, test):

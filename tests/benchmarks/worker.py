@@ -42,6 +42,8 @@ def measure(request):
         answer = work(rows, test, **request["settings"])
         return clock() - start, np.ravel(answer).tolist()
 
+    if hasattr(work, "prepare"):
+        work.prepare(train)
     timed(train.head(request["warm_up_rows"]))
     before = megabytes("VmRSS")
     seconds, answer = timed(train)

@@ -178,6 +178,10 @@ def test_a_step_function_has_comparisons_but_no_slope(model):
 @pytest.mark.parametrize("case", CASES, ids=str)
 def test_every_model_averages_its_own_predictions(case):
     fit = case.fit(data := carseats())
+    if case.model is islr.coxph or "Error(" in case.formula:
+        with pytest.raises(islr.IslrError, match=r"does not suit a Cox model|is unbalanced"):
+            avg_predictions(fit)
+        return
     expected = fit.response.expected(fit, fit.frame_for(data.assign(Price=100))).mean(axis=0)
     with quietly():
         np.testing.assert_allclose(

@@ -33,7 +33,7 @@ FILES = {
     "empty at first": text_of([*(["1,NA,"] * N), "2,3,b"]),
     "line breaks": text_of(f'"one\n# two, ""{k}""\n\nthree",{k % 7},a' for k in range(N // 2)),
     "a stray mark": with_row(900, '5" nail,3,a'),
-    "repeated header": with_row(2_500, "id,x,g\n\n,,"),
+    "repeated header": with_row(2_500, "id,x,g\n"),
     "titles": "Sales report\n\n" + text_of([*plain(), "", "Source: our books", *[",,"] * 4_000]),
     "comments": "# made today\n" + with_row(2_500, '# it is 5" long\n# and, "wide'),
     "long preamble": "# made today\n" * 2_000 + text_of(plain()),
@@ -60,6 +60,31 @@ def test_the_pieces_give_the_whole_files_result(name, line, score, tmp_path):
         ]
     else:
         assert {str(warning.message) for warning in caught} <= set(notes)
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_empty_rows_and_line_breaks_are_kept(ending, line, score):
+    notes = ["", "a\r\nb", "c\n,,\rd", "", "", "e"] * 500
+    rows = [f'"{note}",1,a' if note else ",," for note in notes]
+    rows.insert(1_500, f"{ending}# a comment, after a blank line")
+    text = ending.join(['"my\r\nnote",x,g', *rows, ",,", ""])
+    table = pd.read_csv(score(line, text)[0])
+    assert table["my\r\nnote"].fillna("").tolist() == notes
+    np.testing.assert_allclose(table[".fitted"], [2 if note else np.nan for note in notes])
+    assert pd.read_csv(score(line, text, nrows=1_000)[0])[".fitted"].count() == 1_000
+
+
+def test_a_blank_line_is_a_row_of_a_lone_column_and_so_in_a_sheet(score, tmp_path):
+    fit = islr.lm("y ~ x", {"y": [-1, 1, 9, 11], "x": [0, 0, 5, 5]})
+    table = pd.DataFrame({"x": [np.nan, 1, np.nan, 3]})
+    table.to_excel(sheet := tmp_path / "new.xlsx", index=False, startrow=2)
+    for source in (sheet, 'x\n\n1\n""\n3\n\n'):
+        np.testing.assert_allclose(pd.read_csv(score(fit, source)[0])[".fitted"], 2 * table.x)
+
+
+def test_a_code_like_an_exponent_stays_text(line, score):
+    path, _ = score(line, "id,x,g\n12E3,1e-01,a\n1234,2,a\n", "scored.parquet")
+    assert pd.read_parquet(path)[["id", "x"]].to_numpy().tolist() == [["12E3", 0.1], ["1234", 2]]
 
 
 @pytest.mark.parametrize(
@@ -137,3 +162,22 @@ def test_an_interruption_leaves_the_output(output, score, tmp_path):
         score(fit, with_row(3_000, "1,99,a"), output)
     assert (tmp_path / output).read_text() == "earlier"
     assert len(list(tmp_path.iterdir())) == 2
+
+
+@pytest.mark.parametrize("step", ["tempfile.TemporaryFile", "pickle.dump"])
+def test_a_full_disk_is_not_blamed_on_the_input(step, line, score, monkeypatch):
+    def fail(*arguments, **keywords):
+        raise OSError(28, "No space left")
+
+    monkeypatch.setattr(step, fail)
+    with pytest.raises(DataError, match=r"Cannot write .*scored\.csv': No space left"):
+        score(line, text_of(plain(3)))
+
+
+def test_a_damaged_page_is_not_blamed_on_the_output(line, score, tmp_path):
+    table = pd.DataFrame({"x": np.arange(N) / N, "g": "a"})
+    content = bytearray(table.to_parquet(row_group_size=500))
+    content[len(content) // 2 : len(content) // 2 + 6_000] = b"\xff" * 6_000
+    (source := tmp_path / "new.parquet").write_bytes(content)
+    with pytest.raises(DataError, match=r"Cannot read 'new\.parquet'"):
+        score(line, source)

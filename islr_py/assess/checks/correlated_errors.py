@@ -14,7 +14,7 @@ from islr_py.assess.checks.finding import CorrectedErrors, Finding, RemedyKind, 
 from islr_py.assess.checks.working_regression import Regression
 from islr_py.core.fit import Fit
 from islr_py.data.vectors import Factor, is_date
-from islr_py.errors import DataError, count
+from islr_py.errors import DataError, NotApplicableError, count
 from islr_py.formula.inputs import PerRow
 from islr_py.formula.rows import per_row
 from islr_py.inference.capabilities import has_least_squares
@@ -51,6 +51,8 @@ def ordered_rows(fit: Fit, order: PerRow = None) -> Ints:
     >>> ordered_rows(lm("y ~ x", data), "t").tolist()
     [3, 1, 2, 0]
     """
+    if not isinstance(fit, Fit):
+        raise NotApplicableError(f"ordered_rows() takes a regression, not {type(fit).__name__}.")
     return fit.frame.positions[_sorter(fit, order)]
 
 

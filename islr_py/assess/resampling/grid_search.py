@@ -22,7 +22,7 @@ from islr_py.assess.resampling.splits import Splits, consecutive_splits, given_s
 from islr_py.core.call import Call
 from islr_py.core.fit import Fit
 from islr_py.core.predictions import Loss, Predictions
-from islr_py.core.procedure import has_dot
+from islr_py.core.procedure import Recipe, has_dot
 from islr_py.errors import DataError, count, listing
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.parser import parse_formula
@@ -162,6 +162,17 @@ class GridSearch:
     python: PythonScript
     r: RScript = field(default_factory=RScript)
     notes: tuple[str, ...] = ()
+    # The further arguments of ``tune``, unless one is an array or a function.
+    settings: Mapping[str, Any] | None = None
+
+    @property
+    def recipe(self) -> Recipe | None:
+        if self.settings is None:
+            return None
+        inputs = self.base.inputs
+        columns = (v for v in self.settings.values() if isinstance(v, str) and v in inputs.data)
+        settings = {"ranges": self.grid.ranges, **self.settings}
+        return Recipe("tune", inputs.using(*columns), self.call.options, settings)
 
     @property
     def uses(self) -> tuple[str, ...]:

@@ -97,8 +97,9 @@ def tune(
     options = {name: value for name, value in fixed.items() if name not in inputs.keywords()}
     fixed |= code.without_none(subset=inputs.subset, env=env or None)
     settings = {"cross": cross, "folds": folds, "loss": loss, "probabilities": probabilities}
-    settings |= {"groups": groups, "strata": strata, "repeats": repeats}
-    script = _code(model, formula, grid, fixed, {**settings, "rule": rule, "seed": seed})
+    settings |= {"groups": groups, "strata": strata, "repeats": repeats, "rule": rule, "seed": seed}
+    script = _code(model, formula, grid, fixed, settings)
+    are_plain = all(value is None or np.isscalar(value) for value in settings.values())
     search = GridSearch(
         Call.of(model, inputs, **options),
         base,
@@ -111,6 +112,7 @@ def tune(
         rule,
         seed,
         code.PythonScript(subset_in_python(inputs), script),
+        settings=settings if are_plain else None,
     )
     with quietly():
         kept = Training(inputs.using(*search.uses), base.frame)

@@ -19,6 +19,8 @@ from islr_py.numerics.quantiles import quantiles
 from islr_py.numerics.splines import b_spline_basis, natural_spline_basis
 
 _Boundary = tuple[float, float]
+# The part of what ``poly`` learns that says whether its last unnamed argument is the degree.
+HAS_DEGREE = "has degree"
 _MAX_SPLINE_DF = 2_000
 _MOST_POLYNOMIAL_ERROR = 1e-6
 
@@ -30,11 +32,27 @@ class Knots(NamedTuple):
     boundary: _Boundary
 
 
+class CubicKnots(NamedTuple):
+    """What ``cr`` and ``cc`` learn. Each row of ``constraints`` times a curve's values is 0."""
+
+    knots: Floats
+    constraints: Floats | None
+
+
+class Recurrence(NamedTuple):
+    """What ``poly`` learns: Pₖ₊₁ = (z - αₖ) Pₖ - Pₖ₋₁ normₖ / normₖ₋₁, for x scaled to z."""
+
+    centre: float
+    spread: float
+    alpha: Floats
+    norms: Floats
+
+
 def _poly(
     site: Site, x: Vector, *more: Vector, degree: Vector | None = None, raw: Vector | None = None
 ) -> Numeric:
     # Learnt, because in one new row every column is as short as a degree.
-    if site.learn(lambda: degree is None and bool(more) and len(more[-1]) == 1, "has degree"):
+    if site.learn(lambda: degree is None and bool(more) and len(more[-1]) == 1, HAS_DEGREE):
         degree, more = more[-1], more[:-1]
     order = read.whole(degree, "degree", default=1, most=MAX_DEGREE)
     columns = recycled(*(c for v in (x, *more) for c in np.atleast_2d(read.numbers(v).T)))
@@ -43,11 +61,13 @@ def _poly(
         bases = [column[:, None] ** np.arange(1.0, order + 1) for column in columns]
     else:
         recurrences = site.learn(lambda: [_learn_polynomials(column, order) for column in columns])
-        bases = [_polynomials(c, order, *r) for c, r in zip(columns, recurrences, strict=True)]
+        bases = [_polynomials(c, order, r) for c, r in zip(columns, recurrences, strict=True)]
     return matrix(bases[0]) if len(bases) == 1 else _products(bases, order)
 
 
-def _learn_polynomials(x: Floats, degree: int) -> tuple[float, float, dict[str, Any]]:
+def _learn_polynomials(x: Floats, degree: int) -> Recurrence:
+    from formulaic.transforms import poly
+
     finite = _finite(x)
     distinct = len(np.unique(finite))
     if degree >= distinct:
@@ -55,8 +75,8 @@ def _learn_polynomials(x: Floats, degree: int) -> tuple[float, float, dict[str, 
             f"degree {degree} needs more than {degree} distinct values, but there are {distinct}."
         )
     # Centred and scaled, high powers neither overflow nor cancel.
-    learnt: tuple[float, float, dict[str, Any]] = (finite.mean(), np.ptp(finite) / 4, {})
-    basis = _polynomials(finite, degree, *learnt)
+    centre, spread, found = finite.mean(), np.ptp(finite) / 4, dict[str, Any]()
+    basis = np.asarray(poly((finite - centre) / spread, degree=degree, _state=found))
     # Rounding error builds up in the recurrence. R gives up at a lower degree than this does.
     errors = np.tril(np.abs(basis.T @ basis - np.eye(degree))).max(axis=1)
     if not (is_sound := errors <= _MOST_POLYNOMIAL_ERROR).all():
@@ -64,15 +84,15 @@ def _learn_polynomials(x: Floats, degree: int) -> tuple[float, float, dict[str, 
             f"these values allow a degree of at most {is_sound.argmin()}: past it, rounding error "
             "spoils the polynomials. Lower the degree, or use ns()."
         )
-    return learnt
+    alpha, norms = ([found[part][k] for k in sorted(found[part])] for part in ("alpha", "norms2"))
+    return Recurrence(centre, spread, np.array(alpha), np.array(norms))
 
 
-def _polynomials(
-    x: Floats, degree: int, centre: float, spread: float, recurrence: dict[str, Any]
-) -> Floats:
+def _polynomials(x: Floats, degree: int, learnt: Recurrence) -> Floats:
     from formulaic.transforms import poly
 
-    return np.asarray(poly((x - centre) / spread, degree=degree, _state=recurrence))
+    state = {"alpha": dict(enumerate(learnt.alpha)), "norms2": dict(enumerate(learnt.norms))}
+    return np.asarray(poly((x - learnt.centre) / learnt.spread, degree=degree, _state=state))
 
 
 def _products(bases: list[Floats], degree: int) -> Numeric:
@@ -178,8 +198,9 @@ def _cubic(
     size = None if df is None else read.whole(df, "df", most=_MAX_SPLINE_DF)
     check_size("it", len(values), size or len(knots or ()))
 
-    def learn() -> Callable[[Floats], dict[int, Floats]]:
+    def learn() -> CubicKnots:
         lower, upper = _bounds(values, lower_bound, upper_bound)
+        found: dict[str, Any] = {}
         spline = partial(
             cubic_spline,
             df=size,
@@ -188,16 +209,18 @@ def _cubic(
             upper_bound=upper,
             constraints=read.scalar(constraints, "constraints"),
             cyclic=cyclic,
-            _state={},
+            _state=found,
         )
         try:
             spline(_finite(values))
         except ValueError as error:
             raise DataError(str(error)) from error
-        return spline
+        return CubicKnots(np.array(found["knots"]), found["constraints"])
 
-    known = np.isfinite(values)
-    columns = site.learn(learn)(np.where(known, values, 0.0))
+    known, (placed, constraint) = np.isfinite(values), site.learn(learn)
+    state = {"knots": placed, "constraints": constraint}
+    ends = {"lower_bound": placed[0], "upper_bound": placed[-1]}
+    columns = cubic_spline(np.where(known, values, 0.0), **ends, cyclic=cyclic, _state=state)
     return matrix(np.where(known[:, None], np.column_stack(list(columns.values())), np.nan))
 
 

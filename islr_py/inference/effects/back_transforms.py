@@ -152,9 +152,8 @@ def _function(call: FunctionCall, fit: Fit) -> BackTransform | None:
     name, (argument, *others) = call.function, call.children
     if name == "log" and others and (base := _number(others[0])):
         return _logarithm(f"log{number_literal(base)}", base)
-    if name == "scale" and isinstance(argument, Symbol):
-        source = fit.frame.numbers(argument.name)
-        spread, centre = np.polyfit(fit.observed(fit.frame), source.values, 1)
+    if name == "scale" and isinstance(argument, Symbol) and name not in fit.design.env:
+        centre, spread = (float(part[0]) for part in fit.design.learnt[call.text])
         return BackTransform(f"scale({centre:.3g}, {spread:.3g})", _Rescaling(spread, centre))
     if others:
         return None

@@ -31,6 +31,7 @@ from islr_py.inference.effects.reference_grid import (
     ReferenceGrid,
     Weights,
     predictor_named,
+    span_of,
     terms_by_source,
 )
 from islr_py.inference.estimates import Covariance, Estimates
@@ -152,7 +153,7 @@ def emtrends(
     is_term = var not in grid.variables and node and len(fit.design.sources_of(node)) == 1
     name = fit.design.sources_of(node)[0] if is_term and node else var
     name = predictor_named(fit, name, list(grid.variables))
-    source = fit.frame.sources[name]
+    source = fit.design.sources[name]
     if not isinstance(source, Numeric) or grid.variables[name].levels or source.values.ndim > 1:
         raise DataError(f"{name} is a factor in the model, so it has no slope. Use emmeans().")
     if fit.is_step_function:
@@ -160,7 +161,7 @@ def emtrends(
             f"{name} has no slope: the predictions of this model ({fit.title}) are flat between "
             "jumps. Compare two values, with pairs() of emmeans() and at=."
         )
-    step = _STEP * (np.nanmax(source.values) - np.nanmin(source.values)) or _STEP
+    step = _STEP * span_of(fit, name) or _STEP
     run: Any = step
     if is_term:
         ends: list[Any] = [grid.frame({name: shift})[0].variables[var] for shift in (0, step)]

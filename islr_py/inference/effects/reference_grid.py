@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -16,17 +17,20 @@ from islr_py.arguments import as_list, matched
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.core.fit import Fit
 from islr_py.data.vectors import Factor, Numeric, Vector, level_label
-from islr_py.errors import DataError, count, did_you_mean, listing
-from islr_py.formula.design import FactorCoding
+from islr_py.errors import DataError, NeedsRowsError, count, did_you_mean, listing
+from islr_py.formula.design import Design, FactorCoding
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.replay import conformed_column, frame_of_columns
 from islr_py.formula.values import UnseenLevelError, as_factor
+from islr_py.inference.effects.grid_facts import Combinations, GridFacts
 from islr_py.inference.predictor_grids import factor_codings, observed_levels, without_empty_cells
 from islr_py.results.printing import label_text
 from islr_py.results.readable import readable
 
 _MOST_ROWS = 1_000_000
 _MOST_CELLS = 50_000_000
+# A count of fewer rows than this says too much about them for a saved model to hold.
+_SMALLEST_SAVED_CELL = 5
 _WEIGHTS = ("equal", "proportional", "outer", "cells", "flat")
 Weights = str | Sequence[float]
 
@@ -71,7 +75,7 @@ class ReferenceGrid:
         terms = fit.design.terms
         names = fit.design.sources_of(*terms.variables.values(), *terms.offsets * (offset is None))
         given = {predictor_named(fit, name, names): values for name, values in (at or {}).items()}
-        usual = _USUAL_VARIABLES.setdefault(fit.frame, {})
+        usual = _USUAL_VARIABLES.setdefault(fit.frame, {}) if fit.training else {}
         usual |= {n: _variable(fit, n, {}) for n in names if n not in usual and n not in given}
         variables = {n: _variable(fit, n, given) if n in given else usual[n] for n in names}
         grid = cls(fit, variables, offset)
@@ -93,8 +97,15 @@ class ReferenceGrid:
     @cached_property
     def nesting(self) -> dict[str, list[str]]:
         """The factors that each nested factor lies within, in the data or by the formula."""
+        if facts := _facts(self.fit):
+            nested = (cells.predictors for cells in facts.nesting.values())
+            known = ([name for name in names if name in self.variables] for names in nested)
+            return {
+                names[0]: names[1:] for names in known if names[1:] and names[0] in facts.nesting
+            }
         factors = {name: v.levels for name, v in self.variables.items() if v.levels is not None}
         terms = terms_by_source(self.fit)
+        having = {name: [term for term in terms if name in term] for name in factors}
 
         def is_within(inner: str, outer: str) -> bool:
             a, b = factors[inner], factors[outer]
@@ -102,7 +113,7 @@ class ReferenceGrid:
             parent = np.zeros(len(a.levels), np.intp)
             parent[a.codes[known]] = b.codes[known]
             in_data = len(b.levels) > 1 and (parent[a.codes] == b.codes)[known].all()
-            return bool(in_data) or all(outer in term for term in terms if inner in term)
+            return bool(in_data) or all(outer in term for term in having[inner])
 
         within = [pair for pair in itertools.permutations(factors, 2) if is_within(*pair)]
         nesting: dict[str, list[str]] = {}
@@ -150,7 +161,7 @@ class ReferenceGrid:
 
         Those are at an empty cell of a term such as ``interaction(a, b)``.
         """
-        design, training = self.fit.design, self.fit.frame
+        design = self.fit.design
         sources = {name: v.values.take(self.positions[name]) for name, v in self.variables.items()}
         for name, shift in (shifts or {}).items():
             source = sources[name]
@@ -168,10 +179,8 @@ class ReferenceGrid:
         if (is_empty := ~np.isin(np.arange(len(self)), kept)).any():
             frame = frame.take(np.where(is_empty, 0, np.cumsum(~is_empty) - 1))
         constant = self.offset
-        if constant is None and own is not design and training.offset is not None:
-            # What offset= gave to the model stands at its mean.
-            written = frame_of_columns(own, training.sources, training.index)
-            constant = float(np.mean(training.offset - written.offset_or_zeros))
+        if constant is None and own is not design:
+            constant = _mean_offset(self.fit)
         if constant is not None:
             frame = replace(frame, design=design, offset=frame.offset_or_zeros + constant)
         return frame, is_empty
@@ -237,10 +246,82 @@ class ReferenceGrid:
         observed = {n: v.observed for n, v in self.variables.items() if v.observed is not None}
         if not (names := [name for name in names if name in observed]):
             return np.ones(len(self))
+        if facts := _facts(self.fit):
+            if (cells := facts.cells if weighted else facts.nesting[names[0]]) is None:
+                raise NeedsRowsError('Or use weights="equal", which needs no counts of the rows.')
+            observed, cases = cells.positions(observed), cells.counts
+        else:
+            cases = self.fit.response.case_weights(self.fit.frame) if weighted else None
         inside = np.all([observed[name] >= 0 for name in (observed if weighted else names)], axis=0)
-        cases = self.fit.response.case_weights(self.fit.frame)[inside] if weighted else None
+        cases = None if cases is None else cases[inside]
         counts = np.bincount(self._cells(names, observed)[inside], cases, math.prod(self.shape))
         return counts[self._cells(names, positions)].astype(np.float64)
+
+
+def grid_facts_of(fit: Fit, withheld: Sequence[str] = ()) -> GridFacts:
+    """All that any grid for this fit needs of its rows, as far as that gives none of them away."""
+    if facts := _facts(fit):
+        return facts
+    design, variables = fit.design, {}
+    names = design.sources_of(*design.terms.variables.values(), *design.terms.offsets)
+    for name in (name for name in names if name not in withheld):
+        with suppress(DataError):
+            variable = _variable(fit, name, {})
+            sizes = [len(coding.levels) for coding in factor_codings(design, name)]
+            if isinstance(variable.values, Factor) or len(variable.values) <= max([2, *sizes]):
+                variables[name] = variable
+    codes = {name: v.observed for name, v in variables.items() if v.observed is not None}
+
+    def cells(of: Sequence[str]) -> tuple[Combinations, Any]:
+        table = pd.DataFrame({name: codes[name] for name in of})
+        cell = table.groupby(list(of)).ngroup().to_numpy()
+        return Combinations(of, table.to_numpy()[np.unique(cell, return_index=True)[1]]), cell
+
+    counted = None
+    if codes and len(variables) == len(names):
+        every, cell = cells(list(codes))
+        if np.bincount(cell).min() >= _SMALLEST_SAVED_CELL:
+            cases = np.bincount(cell, fit.response.case_weights(fit.frame))
+            counted = every._replace(counts=cases.astype(np.float64))
+    nesting = ReferenceGrid(fit, variables, None).nesting
+    return GridFacts(
+        {name: v.values for name, v in variables.items() if name not in codes},
+        {name: _own_levels(variables[name].values) for name in codes},
+        {name: span_of(fit, name) for name in names if isinstance(design.sources[name], Numeric)},
+        {inner: cells([inner, *outer])[0] for inner, outer in nesting.items()},
+        counted,
+        _mean_offset(fit),
+    )
+
+
+def _own_levels(values: Vector) -> Vector:
+    return values.without_unused_levels() if isinstance(values, Factor) else values
+
+
+def _facts(fit: Fit) -> GridFacts | None:
+    """What stands in for the rows of a fit that was saved without them."""
+    return None if fit.training else fit.grid_facts
+
+
+def span_of(fit: Fit, name: str) -> float:
+    """A numeric predictor's greatest value, less its least."""
+    if facts := _facts(fit):
+        return facts.spans[name]
+    values = fit.frame.numbers(name).values
+    return float(np.nanmax(values) - np.nanmin(values))
+
+
+def _mean_offset(fit: Fit) -> float | None:
+    """The mean of what ``offset=`` gave to the model, if anything."""
+    if facts := _facts(fit):
+        return facts.mean_offset
+    design, rows = fit.design, fit.frame
+    if rows.offset is None or len(design.offsets) == len(design.terms.offsets):
+        return None
+    written = frame_of_columns(
+        replace(design, offsets=design.terms.offsets), rows.sources, rows.index
+    )
+    return float(np.mean(rows.offset - written.offset_or_zeros))
 
 
 def terms_by_source(fit: Fit) -> list[list[str]]:
@@ -268,7 +349,23 @@ def _is_matrix(values: Vector) -> bool:
 
 
 def _variable(fit: Fit, name: str, at: Mapping[str, Any]) -> GridVariable:
-    source, design = fit.frame.sources[name], fit.design
+    if (facts := _facts(fit)) is None:
+        return _variable_from(fit.frame.sources[name], fit.design, name, at)
+    kind = fit.design.sources[name]
+    if (values := facts.values.get(name)) is not None:
+        if isinstance(values, Factor) and isinstance(kind, Factor):
+            values = values.with_levels(kind.levels)
+        return _variable_from(values, fit.design, name, at)
+    if _is_matrix(kind):
+        return _variable_from(facts.means[name], fit.design, name, at)
+    if name not in at and name not in facts.means:
+        raise NeedsRowsError(f"Or give values for {name} with at=.")
+    return GridVariable(_given(at[name], kind, name) if name in at else facts.means[name])
+
+
+def _variable_from(
+    source: Vector, design: Design, name: str, at: Mapping[str, Any]
+) -> GridVariable:
     if isinstance(source, Numeric) and _is_matrix(source):
         if name in at:
             raise DataError(f"{name} is a matrix, so at= cannot set it.")

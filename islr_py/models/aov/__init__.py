@@ -5,7 +5,7 @@ from functools import partial
 
 from islr_py.assess.teaching.anova_tables import anova_lessons
 from islr_py.interface import Assumptions, Views, declare
-from islr_py.models.aov import checks, report
+from islr_py.models.aov import checks, report, saving
 from islr_py.models.aov.fit import AovFit, aov
 from islr_py.models.aov.multistratum import MultistratumFit
 from islr_py.models.aov.summary import MultistratumSummary, fit_text, multistratum_text
@@ -35,4 +35,5 @@ declare(
     capabilities=LinearFit.info.capabilities,
     lessons=lambda fit: anova_lessons(fit.summary().table),
     views=replace(LinearFit.views, text=fit_text),
+    saving=saving.SAVING,
 )

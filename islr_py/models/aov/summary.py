@@ -108,4 +108,4 @@ def _terms(fit: LinearModel) -> pd.DataFrame:
 
 
 def _dropped(fit: Fit) -> list[str]:
-    return [line.strip("()") for line in missingness_lines(fit.frame)]
+    return [line.strip("()") for line in missingness_lines(fit)]

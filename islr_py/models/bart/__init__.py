@@ -6,6 +6,7 @@ from islr_py.core.summaries import with_missingness
 from islr_py.interface import Assumptions, Views, declare
 from islr_py.models.bart.fit import BartFit, bart
 from islr_py.models.bart.report import CHARTS, describe
+from islr_py.models.bart.saving import SAVING
 from islr_py.models.shared.ensemble import EnsembleSummary
 from islr_py.results.code import Code, RCall, RScript, Statement
 from islr_py.results.numbers import format_number
@@ -24,7 +25,7 @@ def fit_text(fit: BartFit) -> str:
     if fit.classes is None:
         low, high = (format_number(q, 4) for q in np.quantile(fit._sigmas, [0.025, 0.975]))
         lines.append(f"Sigma: {format_number(fit.sigma(), 4)} (95% from {low} to {high})")
-    return with_missingness("\n".join(lines), fit.frame)
+    return with_missingness("\n".join(lines), fit)
 
 
 def summarise(fit: BartFit) -> EnsembleSummary:
@@ -38,7 +39,7 @@ def r_code(fit: BartFit) -> RScript:
     y, arguments = "y", {}
     if fit.classes is not None:
         y, arguments["type"] = "as.integer(factor(y)) - 1", "pbart"
-    if fit.frame.weights is not None:
+    if fit._is_weighted:
         arguments["w"] = Code("1 / sqrt(model.weights(frame))")
     return RScript(
         Statement(fit.call.r("model.frame", {}), "frame"),
@@ -60,4 +61,5 @@ declare(
         is_regularised=True,
     ),
     views=Views(fit_text, summarise, CHARTS, describe),
+    saving=SAVING,
 )

@@ -8,6 +8,7 @@ store takes hundreds, pickles as arrays, and predicts by one matrix product.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,13 +21,20 @@ _BLOCK_CELLS = 2_000_000
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    """The splits, each one's depth, and a sparse matrix of leaf values: draws by regions."""
+    """The splits, and a sparse matrix of leaf values: draws by regions."""
 
     parents: Ints
     columns: Ints
     thresholds: Floats
-    depths: Ints
     leaf_values: Any
+
+    @cached_property
+    def depths(self) -> Ints:
+        """The number of splits above each split."""
+        depths: list[int] = []
+        for region in self.parents.tolist():
+            depths.append(depths[(region - 1) // 2] + 1 if region else 0)
+        return np.array(depths)
 
     def mean(self, x: Floats) -> Floats:
         """The sum of trees at each row, averaged over the draws."""
@@ -65,7 +73,7 @@ class Recorder:
         self._sizes = [1] * n_trees
         self._stale = set(range(n_trees))
         self._leaves: list[list[tuple[int, int]]] = [[] for _ in range(n_trees)]
-        self._splits: dict[tuple[int, int, float, int], int] = {}
+        self._splits: dict[tuple[int, int, float], int] = {}
         self._regions: list[Any] = []
         self._values: list[Floats] = []
 
@@ -78,7 +86,7 @@ class Recorder:
     def keep(self) -> None:
         """Store the forest as it stands."""
         for tree in sorted(self._stale):
-            self._leaves[tree] = self._read(tree, node=0, region=0, depth=0)
+            self._leaves[tree] = self._read(tree, node=0, region=0)
         self._stale.clear()
         value_at, trees = self._forest.node_leaf_values, list(enumerate(self._leaves))
         values = [value_at(tree, node) for tree, leaves in trees for node, _ in leaves]
@@ -87,19 +95,19 @@ class Recorder:
 
     def posterior(self) -> Posterior:
         """All the draws kept."""
-        splits = np.array(list(self._splits), dtype=np.float64).reshape(-1, 4)
-        parents, columns, depths = splits.T[[0, 1, 3]].astype(np.intp)
+        splits = np.array(list(self._splits), dtype=np.float64).reshape(-1, 3)
+        parents, columns = splits.T[:2].astype(np.intp)
         starts = np.cumsum([0, *map(len, self._values)])
         cells = np.concatenate(self._values), np.concatenate(self._regions), starts
         leaf_values = scipy.sparse.csr_array(cells, shape=(len(self._values), 2 * len(splits) + 1))
-        return Posterior(parents, columns, splits[:, 2].copy(), depths, leaf_values)
+        return Posterior(parents, columns, splits[:, 2].copy(), leaf_values)
 
-    def _read(self, tree: int, node: int, region: int, depth: int) -> list[tuple[int, int]]:
+    def _read(self, tree: int, node: int, region: int) -> list[tuple[int, int]]:
         """The leaves beneath a node, each with its region."""
         forest = self._forest
         if forest.is_leaf_node(tree, node):
             return [(node, region)]
         rule = forest.node_split_index(tree, node), forest.node_split_threshold(tree, node)
-        split = self._splits.setdefault((region, *rule, depth), len(self._splits))
-        low = self._read(tree, forest.left_child_node(tree, node), 2 * split + 1, depth + 1)
-        return low + self._read(tree, forest.right_child_node(tree, node), 2 * split + 2, depth + 1)
+        split = self._splits.setdefault((region, *rule), len(self._splits))
+        low = self._read(tree, forest.left_child_node(tree, node), 2 * split + 1)
+        return low + self._read(tree, forest.right_child_node(tree, node), 2 * split + 2)

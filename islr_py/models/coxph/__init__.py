@@ -4,6 +4,7 @@ from islr_py.interface import Assumptions, Views, declare
 from islr_py.models.coxph import lessons, report
 from islr_py.models.coxph.checks import form, sample
 from islr_py.models.coxph.fit import CoxFit, coxph
+from islr_py.models.coxph.saving import SAVING
 from islr_py.models.coxph.summary import CoxSummary, fit_text
 
 declare(
@@ -25,6 +26,7 @@ declare(
     ),
     capabilities=["coefficients", "likelihood"],
     r_package="survival",
+    saving=SAVING,
     views=Views(fit_text, CoxSummary, report.CHARTS, report.describe),
     lessons=lessons.cox_lessons,
     coefficient_meaning=lessons.coefficient_meaning,

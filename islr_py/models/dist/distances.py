@@ -100,28 +100,36 @@ class Distances(Listing):
     @property
     def python_code(self) -> PythonCall:
         """Python code that makes these distances from ``data``."""
-        call = PythonCall("as_dist", [Code("data")])
-        if self.observations:
-            options = {} if self.method == "euclidean" else {"method": self.method}
-            call = self.observations.python("dist", **options)
-        return call if self._power == 1 else replace(call, suffix=f" ** {self._power:g}")
+        return distances_in_python(self.observations, self.method, self._power)
 
     @property
     def r_code(self) -> RCall:
         """The same in R."""
-        if self.observations is None:
-            call = RCall("as.dist", [Code("data")])
-        elif self.method == "correlation":
-            call = RCall("as.dist", [Code(f"1 - cor(t({self.observations.r_matrix}))")])
-        else:
-            options = {} if self.method == "euclidean" else {"method": self.method}
-            call = RCall("dist", [Code(self.observations.r_matrix)], options)
-        return call if self._power == 1 else replace(call, suffix=f"^{self._power:g}")
+        return distances_in_r(self.observations, self.method, self._power)
 
     def _starts(self) -> Ints:
         """Where each row's distances to later rows begin."""
         rows = np.arange(self.size)
         return rows * (2 * self.size - rows - 1) // 2
+
+
+def distances_in_python(seen: Observations | None, method: str | None, power: float) -> PythonCall:
+    """The call that makes distances between these rows, raised to a power."""
+    options = {} if method == "euclidean" else {"method": method}
+    call = seen.python("dist", **options) if seen else PythonCall("as_dist", [Code("data")])
+    return call if power == 1 else replace(call, suffix=f" ** {power:g}")
+
+
+def distances_in_r(seen: Observations | None, method: str | None, power: float) -> RCall:
+    """The same in R."""
+    if seen is None:
+        call = RCall("as.dist", [Code("data")])
+    elif method == "correlation":
+        call = RCall("as.dist", [Code(f"1 - cor(t({seen.r_matrix}))")])
+    else:
+        options = {} if method == "euclidean" else {"method": method}
+        call = RCall("dist", [Code(seen.r_matrix)], options)
+    return call if power == 1 else replace(call, suffix=f"^{power:g}")
 
 
 @reading.formula_first

@@ -4,6 +4,7 @@ from islr_py.formula.r_source import in_r
 from islr_py.interface import Views, declare
 from islr_py.models.gam.fit import GamFit, gam
 from islr_py.models.gam.report import GamReport, chart_makers, curves_lesson
+from islr_py.models.gam.saving import SAVING
 from islr_py.models.gam.summary import fit_text
 from islr_py.models.glm import FAMILY_ASSUMPTIONS
 from islr_py.models.glm.summary import r_code as glm_call
@@ -27,4 +28,5 @@ declare(
     capabilities=["coefficients", "likelihood", "least_squares", "family"],
     views=Views(fit_text, charts=chart_makers, report=lambda fit: GamReport(fit).description()),
     lessons=curves_lesson,
+    saving=SAVING,
 )

@@ -36,8 +36,7 @@ class GamTests:
     def parametric_table(self) -> AnovaTable:
         """R's sequential F tests of the linear parts, with the curves held as fitted."""
         fit = self.fit
-        pearson = float(fit.iterated.working_weights @ fit.working_residuals**2)
-        table = sums_of_squares(fit.design, fit.solution, pearson, fit.df_residual)
+        table = sums_of_squares(fit.design, fit.solution, fit.pearson_squares, fit.df_residual)
         return AnovaTable.of(table.astype({"Df": float}), "Anova for Parametric Effects")
 
     def marginal_table(self) -> AnovaTable:
@@ -60,7 +59,7 @@ class GamTests:
         """
         is_fixed = np.array([term.set_by != "REML" for term in self.smooths.values()], dtype=bool)
         df = np.where(is_fixed & (self.additive.df > NO_CURVE), self.additive.df, np.nan)
-        f = ratio(self.additive.backfit.curve_squares() / df, self.fit.dispersion)
+        f = ratio(self.additive.curve_squares / df, self.fit.dispersion)
         p = f_or_chi_squared_upper(f, df, self.fit.test_df)
         p[~is_fixed] = [self._curvature_test(int(j)) for j in np.flatnonzero(~is_fixed)]
         columns = {"Npar Df": np.round(self.additive.df, 1)}
@@ -79,7 +78,7 @@ class GamTests:
 
     def _curvature_test(self, j: int) -> float:
         """The least p-value of term j's tests, with Bonferroni's correction."""
-        squares, df = np.reshape(self.additive.backfit.linearity_tests(j), (-1, 2)).T
+        squares, df = self.additive.linearity_tests[j].T
         p = f_or_chi_squared_upper(ratio(squares, self.fit.dispersion), df, self.fit.test_df)
         return float(np.minimum(len(p) * p.min(), 1)) if len(p) else np.nan
 

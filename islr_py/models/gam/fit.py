@@ -30,6 +30,7 @@ from islr_py.models.gam.anova import GamTests, comparison_table
 from islr_py.models.gam.smooth_terms import SPECIALS, SmoothTerm
 from islr_py.models.gam.summary import GamSummary
 from islr_py.models.glm.fit import checked_control, family_fields
+from islr_py.numerics.backfitting import Backfit
 from islr_py.numerics.families import family_named
 from islr_py.numerics.irls import EPSILON, Iterated, Problem, irls
 from islr_py.numerics.local_scoring import Additive, is_perfect, local_scoring
@@ -46,6 +47,8 @@ class GamFit(GeneralisedModel):
 
     smooths: Mapping[str, SmoothTerm]
     additive: Additive
+    # The equations behind the curves. A saved ``additive`` lacks them, since they need the rows.
+    backfit: Backfit
 
     _types_with_errors = ("link", "response", "terms")
 
@@ -75,7 +78,7 @@ class GamFit(GeneralisedModel):
 
     @property
     def is_quick(self) -> bool:
-        work = len(self.frame) * (len(self.smooths) + 1) + len(self.additive.backfit.gram) ** 2 / 4
+        work = len(self.frame) * (len(self.smooths) + 1) + len(self.backfit.gram) ** 2 / 4
         return super().is_quick and work * self.iter <= 300_000
 
     def confint(
@@ -106,8 +109,12 @@ class GamFit(GeneralisedModel):
     def influence(self) -> GlmInfluence:
         if not self.smooths:
             return GlmInfluence(*self._influence_parts)
-        parts: Any = (*self._influence_parts, self.additive, self.smoothed_points(self.frame))
+        points = self.smoothed_points(self.frame)
+        parts: Any = (*self._influence_parts, self.additive, self.backfit, points)
         return GamInfluence(*parts)
+
+    def _shown_residuals(self) -> Floats:
+        return self.influence.residuals
 
     def submodels(self, frame: ModelFrame) -> Submodels:
         if self.smooths:
@@ -146,10 +153,14 @@ class GamFit(GeneralisedModel):
 
     def concurvity(self) -> pd.Series:
         """The share of each fitted smooth term that the other terms could reproduce, 0 to 1."""
+        return pd.Series(self._concurvity, list(self.smooths), copy=True)
+
+    @cached_property
+    def _concurvity(self) -> Floats:
         effects = {label: self.term_effect(self.frame, label) for label in self.smooths}
         return smooth_terms.concurvity(
             self.frame, self.iterated.working_weights, self.smooths, effects
-        )
+        ).to_numpy()
 
     def vif(self) -> pd.DataFrame:
         """Variance inflation among the terms' linear parts. See also ``concurvity``."""
@@ -265,12 +276,13 @@ class GamInfluence(GlmInfluence):
     """As for a glm, with the leverage of the whole additive fit."""
 
     additive: Additive
+    backfit: Backfit
     points: list[Floats]
 
     @cached_property
     def leverage(self) -> Floats:
         """How far each row's fitted value follows its own working response."""
-        own = self.additive.self_influence(self.frame.matrix, self.points)
+        own = self.additive.self_influence(self.backfit, self.frame.matrix, self.points)
         leverage = own[self.rows] * self.root_weights**2
         return np.where(leverage > 1 - 1e-9, 1.0, leverage)
 
@@ -337,7 +349,7 @@ def gam(
     if smooths:
         fields["solution"] = additive.linear_part(result.solution)
     call = Call.of(gam, inputs, family=family, link=link, **control)
-    return GamFit(call=call, **fields, smooths=smooths, additive=additive)
+    return GamFit(call=call, **fields, smooths=smooths, additive=additive, backfit=additive.backfit)
 
 
 def _refuse_too_flexible(

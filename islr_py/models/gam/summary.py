@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
 from islr_py.arrays import ratio
@@ -71,7 +70,7 @@ class GamSummary(GlmSummary):
 
     def _blocks(self) -> list[str]:
         fit = self._fit
-        quartiles = np.quantile(fit.influence.residuals, np.linspace(0, 1, 5))
+        quartiles = fit.residual_quartiles
         spread = vector_text(pd.Series(quartiles, ["Min", "1Q", "Median", "3Q", "Max"]), DIGITS)
         null, residual, aic, dispersion = (
             format_number(round(value, 4))
@@ -82,7 +81,7 @@ class GamSummary(GlmSummary):
             f"    Null Deviance: {null} on {self.df_null} degrees of freedom",
             f"Residual Deviance: {residual} on {df} degrees of freedom",
             f"AIC: {aic} ",
-            *missingness_lines(self._fit.frame, "  "),
+            *missingness_lines(self._fit, "  "),
         ]
         own = "These F tests use the model's own covariance." if self._method else ""
         blocks = [

@@ -4,10 +4,10 @@ from typing import Any
 
 from islr_py.assess.checks.topics import FLEXIBLE
 from islr_py.core.summaries import with_missingness
-from islr_py.formula.rows import row_expression
 from islr_py.interface import NUMBERS_OR_CLASSES, Assumptions, Views, declare
 from islr_py.models.gbm.fit import GbmFit, gbm
 from islr_py.models.gbm.report import CHARTS, describe
+from islr_py.models.gbm.saving import SAVING
 from islr_py.results.code import Code, RCall, r_value
 
 
@@ -26,19 +26,16 @@ def fit_text(fit: GbmFit) -> str:
         f"There were {len(influence)} predictors of which {(influence > 0).sum()} had "
         "non-zero influence."
     )
-    return with_missingness(text, fit.frame)
+    return with_missingness(text, fit)
 
 
 def r_code(fit: GbmFit) -> RCall:
-    """R's function needs two classes as 0 and 1, and has no ``subset`` argument."""
-    call, classes, inputs, table = fit.call, fit.classes or (), fit.inputs, "data"
+    """R's function needs two classes as 0 and 1."""
+    call, classes = fit.call, fit.classes or ()
     if fit.distribution == "bernoulli" and fit.response.class_labels != ["0", "1"]:
         test = "" if classes[1] is True else f" == {r_value(classes[1], 'level')}"
         call = fit._call_with(f"as.numeric({fit.design.response}{test})")
-    if inputs.subset is not None:
-        rows = row_expression(inputs.subset, inputs) if isinstance(inputs.subset, str) else None
-        table = "data[subset, ]" if rows is None else f"subset(data, {rows.text})"
-    return call.r(package="gbm").with_arguments(data=Code(table)).without("subset")
+    return call.r(package="gbm").with_arguments(data=Code(fit._rows_in_r)).without("subset")
 
 
 declare(
@@ -49,4 +46,5 @@ declare(
     r_code=r_code,
     assumptions=Assumptions(["overfitting"], FLEXIBLE, simpler=_fewer_trees, is_regularised=True),
     views=Views(fit_text, charts=CHARTS, report=describe),
+    saving=SAVING,
 )

@@ -5,7 +5,6 @@ LightGBM, with its own regularisation off, grows the trees for complete rows of 
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 from types import ModuleType
 from typing import Any
@@ -15,8 +14,10 @@ import scipy
 from scipy.special import expit, log_softmax, logit
 
 from islr_py.arrays import Floats, Ints
-from islr_py.models.gbm.three_way_trees import BINS, ThreeWayGrower, ThreeWayNode
+from islr_py.models.gbm.lightgbm_trees import read_trees
+from islr_py.models.gbm.three_way_trees import BINS, ThreeWayGrower, as_arrays
 from islr_py.models.shared.split_variables import Feature, Positions
+from islr_py.numerics.tree_arrays import Trees
 
 _LEAST_CURVATURE = 1e-150
 _AS_IN_R = {
@@ -47,7 +48,7 @@ class BoostSettings:
     n_minobsinnode: int
     shrinkage: float
     bag_fraction: float
-    threads: int
+    threads: int = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,54 +75,21 @@ class BoostedTrees:
     settings: BoostSettings
     start: float
     deviances: Floats
-    # A tree for each score, round after round, unless LightGBM holds them.
-    trees: Sequence[ThreeWayNode]
-    n_columns: int
+    # A tree for each score, round after round.
+    trees: Trees
+    node_gains: Floats
 
-    def scores(self, x: Positions, n_trees: int) -> Floats:
+    def scores(self, x: Floats, n_trees: int) -> Floats:
         """The sum of the first trees, without any offset: a column for each score."""
-        return self._summed(self.trees, x, n_trees)
+        return self.start + self._first(n_trees).totals(x, self.settings.n_scores)
 
     def gains(self, n_trees: int) -> Floats:
         """For each column, the improvement from its splits in the first trees."""
-        gains = np.zeros(self.n_columns)
-        for tree in self.trees[: n_trees * self.settings.n_scores]:
-            for split in tree.splits():
-                gains[split.column] += split.gain
-        return gains
+        owners = self._first(n_trees).predictors
+        return np.asarray(np.bincount(owners, self.node_gains[: len(owners)], self.trees.n_columns))
 
-    def _summed(self, trees: Sequence[ThreeWayNode], x: Positions, rounds: int) -> Floats:
-        k = self.settings.n_scores
-        scores = np.full((len(x), k), self.start)
-        for position, tree in enumerate(trees[: rounds * k]):
-            scores[:, position % k] += tree.predict(x)
-        return scores
-
-
-@dataclass(frozen=True, eq=False)
-class _LightGbmTrees(BoostedTrees):
-    """``kept`` counts the rounds so far that LightGBM kept: it drops one that finds no split."""
-
-    booster: Any
-    kept: Ints
-
-    @cached_property
-    def _three_way(self) -> list[ThreeWayNode]:
-        dumped = self.booster.dump_model()["tree_info"]
-        return [ThreeWayNode.of_lightgbm(tree["tree_structure"]) for tree in dumped]
-
-    def scores(self, x: Positions, n_trees: int) -> Floats:
-        scores = np.full((len(x), self.settings.n_scores), self.start)
-        if len(x) and (rounds := int(self.kept[n_trees - 1])):
-            options = {"raw_score": True, "num_threads": self.settings.threads}
-            scores += self.booster.predict(x, num_iteration=rounds, **options).reshape(scores.shape)
-            if (incomplete := np.isnan(x).any(axis=1)).any():
-                scores[incomplete] = self._summed(self._three_way, x[incomplete], rounds)
-        return scores
-
-    def gains(self, n_trees: int) -> Floats:
-        rounds = int(self.kept[n_trees - 1])
-        return np.asarray(self.booster.feature_importance("gain", rounds) * (rounds > 0))
+    def _first(self, rounds: int) -> Trees:
+        return self.trees.part(0, rounds * self.settings.n_scores)
 
 
 def boost(
@@ -164,9 +132,10 @@ def boost(
         kept.append(booster.current_iteration())
         deviances.append(deviance)
         on_round()
-    # Reloading frees the training rows, and rounds the gains now as pickling would later.
-    booster.model_from_string(booster.model_to_string()).free_dataset()
-    return _LightGbmTrees(settings, start, np.array(deviances), (), 0, booster, np.array(kept))
+    # LightGBM drops a round that finds no split.
+    is_kept = np.repeat(np.diff(kept, prepend=0) > 0, settings.n_scores)
+    trees = read_trees(booster.model_to_string(), is_kept, features)
+    return BoostedTrees(settings, start, np.array(deviances), *trees)
 
 
 def _boost_three_way(
@@ -208,7 +177,7 @@ def _boost_three_way(
         means = fits[0][0]
         deviances.append([deviance for _, deviance in fits])
         on_round()
-    return BoostedTrees(settings, start, np.array(deviances), trees, len(features))
+    return BoostedTrees(settings, start, np.array(deviances), *as_arrays(trees, features))
 
 
 def _means_and_error(scores: Floats, rows: Rows) -> tuple[Floats, float]:

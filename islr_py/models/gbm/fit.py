@@ -1,7 +1,8 @@
 """Gradient boosting with the arguments of R's gbm."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, count
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, PerRow
+from islr_py.formula.rows import row_expression
 from islr_py.inference.partial_dependence import partial_dependence
 from islr_py.interface import Training, refuse_unused
 from islr_py.models.gbm.boosting import BoostedTrees, BoostSettings, Rows, boost
@@ -42,12 +44,11 @@ _MOST_SPLITS = 49
 
 @dataclass(frozen=True, eq=False)
 class Validation:
-    """The cross-validated deviance after each tree, and the held-out scores at the best."""
+    """The cross-validated deviance after each tree, and the number of trees with the least."""
 
     n_folds: int
     deviances: Floats
     best: int
-    scores: Floats
 
 
 class GbmSummary(EnsembleSummary):
@@ -67,9 +68,10 @@ class GbmSummary(EnsembleSummary):
 class GbmFit(Ensemble):
     """The result of ``gbm``."""
 
-    _ruler: Ruler
     _trees: BoostedTrees
     _validation: Validation | None
+    # Each row's scores from the other folds' best number of trees.
+    _held_out_scores: Floats | None
     _n_predicting: int | None = None
 
     predict_choices = ("n_trees",)
@@ -114,7 +116,7 @@ class GbmFit(Ensemble):
         """R's table of relative influence, over the first ``n_trees``; by default, all."""
         table = self.importance(n_trees)
         shown = pd.DataFrame({"var": table.index, "rel.inf": table["rel.inf"]})
-        return GbmSummary(with_missingness(frame_text(shown), self.frame), self.notes, table)
+        return GbmSummary(with_missingness(frame_text(shown), self), self.notes, table)
 
     def predict(
         self,
@@ -184,15 +186,23 @@ class GbmFit(Ensemble):
         return super().charts(which, **options)
 
     def held_out(self) -> HeldOut | None:
-        if self._validation is None:
+        if self._validation is None or self._held_out_scores is None:
             return None
-        links = self._as_links(self._validation.scores, self.frame)
+        links = self._as_links(self._held_out_scores, self.frame)
         source = cross_validated(f"{self._validation.n_folds}-fold cross-validation")
         return HeldOut(source, self._means(links))
 
     @property
     def _n_used(self) -> int:
         return self._n_predicting or self.best_n_trees or self.n_trees
+
+    @cached_property
+    def _rows_in_r(self) -> str:
+        """R's function has no ``subset`` argument, so its table is cut instead."""
+        if (subset := self.inputs.subset) is None:
+            return "data"
+        rows = row_expression(subset, self.inputs) if isinstance(subset, str) else None
+        return "data[subset, ]" if rows is None else f"subset(data, {rows.text})"
 
     def _count(self, n_trees: object, default: int) -> int:
         return default if n_trees is None else whole_number("n_trees", n_trees, 1, self.n_trees)
@@ -201,7 +211,7 @@ class GbmFit(Ensemble):
         return self._means(self._links(frame))
 
     def _links(self, frame: ModelFrame) -> Floats:
-        x = self._ruler.positions(split_variables.feature_matrix(frame))
+        x = split_variables.feature_matrix(frame)
         return self._as_links(self._trees.scores(x, self._n_used), frame)
 
     def _as_links(self, scores: Floats, frame: ModelFrame) -> Floats:
@@ -293,7 +303,7 @@ def gbm(
         centre, spread = split_variables.centre_and_spread(y - offset, frame.design.response)
         y, offset = (y - offset - centre) / spread, np.zeros(len(frame))
     rows = Rows(ruler.positions(matrix), y, frame.weights_or_ones, offset)
-    trees, validation = _boost_and_validate(
+    trees, validation, held_out_scores = _boost_and_validate(
         rows, case_numbers(frame), target, features, settings, cv_folds, stream(seed)
     )
     notes = [*target.notes, *_boosting_notes(trees, validation)]
@@ -301,9 +311,9 @@ def gbm(
         **training.fields(gbm, options, target.response, notes),
         seed=recorded_seed(seed),
         _features=features,
-        _ruler=ruler,
-        _trees=trees,
+        _trees=replace(trees, trees=ruler.undone(trees.trees)),
         _validation=validation,
+        _held_out_scores=held_out_scores,
         _centre=centre,
         _spread=spread,
     )
@@ -358,7 +368,7 @@ def _boost_and_validate(
     settings: BoostSettings,
     cv_folds: int,
     source: RandomStream,
-) -> tuple[BoostedTrees, Validation | None]:
+) -> tuple[BoostedTrees, Validation | None, Floats | None]:
     used = np.flatnonzero(rows.weights)
     originals = used[np.unique(cases[used], return_index=True)[1]]
     is_validated = whole_number("cv_folds", cv_folds, 0) > 0
@@ -373,7 +383,7 @@ def _boost_and_validate(
 
         trees = fit(used)
         if not is_validated:
-            return trees, None
+            return trees, None, None
         # Dealing out the shuffled rows class by class gives every fold its share of each.
         dealt = originals[source.sample(len(originals))]
         if target.classes is not None:
@@ -384,8 +394,8 @@ def _boost_and_validate(
     deviances = np.average([each.deviances[:, 1] for each in fits], axis=0, weights=sizes)
     best, scores = int(deviances.argmin()) + 1, np.full((len(rows.y), settings.n_scores), np.nan)
     for fold, each in zip(folds, fits, strict=True):
-        scores[fold] = each.scores(rows.x[fold], best)
-    return trees, Validation(k, deviances, best, scores)
+        scores[fold] = each.scores(rows.x[fold].astype(np.float64), best)
+    return trees, Validation(k, deviances, best), scores
 
 
 def _require_enough(rows: Ints, target: Target, settings: BoostSettings, *, in_fold: bool) -> None:

@@ -4,14 +4,14 @@ LightGBM has only two branches, and estimates the rows in a leaf or level from t
 ``gbm`` grows these trees when a predictor is missing or the weights differ.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from islr_py.arrays import Floats, Ints
 from islr_py.models.shared.split_variables import Feature, Positions
+from islr_py.numerics.tree_arrays import Trees
 
 BINS = 1023
 # A gain below this share of the node's sum of squares is rounding.
@@ -44,21 +44,6 @@ class ThreeWayNode:
     split: ThreeWaySplit | None = None
     branches: tuple["ThreeWayNode", ...] = ()
 
-    @classmethod
-    def of_lightgbm(cls, dumped: Mapping[str, Any]) -> "ThreeWayNode":
-        """A tree from ``dump_model``. A missing value gets the mean of the two branches."""
-        if "leaf_value" in dumped:
-            return cls(dumped["leaf_value"], dumped.get("leaf_weight", 1.0))
-        column, gain, at = dumped["split_feature"], dumped["split_gain"], dumped["threshold"]
-        if dumped["decision_type"] == "==":
-            split = ThreeWaySplit(column, gain, levels=np.array(str(at).split("||"), dtype=np.intp))
-        else:
-            split = ThreeWaySplit(column, gain, np.nextafter(at, np.inf))
-        left, right = (cls.of_lightgbm(dumped[side]) for side in ("left_child", "right_child"))
-        node = cls(split=split, branches=(left, right, cls()))
-        node.average(has_enough_missing=False)
-        return node
-
     def average(self, *, has_enough_missing: bool) -> None:
         """Take the branches' weighted mean. Too few missing rows get that of the other two."""
         counted = self.branches if has_enough_missing else self.branches[:2]
@@ -79,12 +64,33 @@ class ThreeWayNode:
                 waiting += zip(node.branches, node.split.parts(x, rows), strict=True)
         return values
 
-    def splits(self) -> Iterator[ThreeWaySplit]:
-        """This node's split, and all below it."""
-        if self.split is not None:
-            yield self.split
-        for branch in self.branches:
-            yield from branch.splits()
+
+def as_arrays(roots: Sequence[ThreeWayNode], features: Sequence[Feature]) -> tuple[Trees, Floats]:
+    """The trees, and each node's gain."""
+    nodes: list[ThreeWayNode] = []
+    scorings: list[tuple[int, Floats]] = []
+    starts, firsts = [0], {}
+    for root in roots:
+        at = len(nodes)
+        nodes.append(root)
+        while at < len(nodes):
+            if nodes[at].branches:
+                firsts[at] = len(nodes)
+                nodes += nodes[at].branches
+            at += 1
+        starts.append(at)
+    columns, (thresholds, gains) = np.zeros(len(nodes), np.intp), np.zeros((2, len(nodes)))
+    for at, node in enumerate(nodes):
+        if split := node.split:
+            columns[at], thresholds[at] = split.column, np.nextafter(split.threshold, -np.inf)
+            gains[at] = split.gain
+            if split.levels is not None:
+                columns[at], thresholds[at] = len(features) + len(scorings), 0.5
+                codes = np.arange(len(features[split.column].levels or ()))
+                scorings.append((split.column, np.where(np.isin(codes, split.levels), 0.0, 1.0)))
+    splits, children = np.array([list(firsts), list(firsts.values())], np.intp)
+    parts, order = (columns, thresholds, np.array([n.value for n in nodes])), np.arange(len(nodes))
+    return Trees.of_splits(len(features), starts, order, splits, children, parts, scorings), gains
 
 
 class ThreeWayGrower:

@@ -40,7 +40,7 @@ class GlmSummary(RegressionSummary[GeneralisedModel]):
         closing = [
             f"    Null deviance: {deviances[0]}  on {df[0]}  degrees of freedom",
             f"Residual deviance: {deviances[1]}  on {df[1]}  degrees of freedom",
-            *missingness_lines(self._fit.frame, "  "),
+            *missingness_lines(self._fit, "  "),
             f"AIC: {format_number(self.aic, DIGITS + 1)}",
         ]
         dispersion = "NaN" if np.isnan(self.dispersion) else format_number(self.dispersion)
@@ -64,7 +64,7 @@ def fit_text(fit: GeneralisedModel) -> str:
         f"\nCall:  {_call_lines(fit)}\n",
         estimates if fit.design.columns else "No coefficients\n",
         f"\nDegrees of Freedom: {fit.df_null} Total (i.e. Null);  {fit.df_residual} Residual",
-        *missingness_lines(fit.frame, "  "),
+        *missingness_lines(fit, "  "),
         f"Null Deviance:\t    {null} ",
         f"Residual Deviance: {residual} \tAIC: {aic}",
     ]

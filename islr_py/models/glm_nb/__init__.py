@@ -4,6 +4,7 @@ from islr_py.interface import declare
 from islr_py.models.glm import FAMILY_ASSUMPTIONS
 from islr_py.models.glm.fit import GlmFit
 from islr_py.models.glm_nb.fit import NegativeBinomialFit, glm_nb
+from islr_py.models.glm_nb.saving import SAVING
 from islr_py.results.code import Code, RCall
 
 
@@ -21,4 +22,5 @@ declare(
     assumptions=FAMILY_ASSUMPTIONS,
     capabilities=["coefficients", "likelihood", "least_squares", "family"],
     views=GlmFit.views,
+    saving=SAVING,
 )

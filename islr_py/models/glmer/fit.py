@@ -1,6 +1,7 @@
 """Logistic and Poisson mixed models, by Laplace's approximation to the likelihood."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -107,6 +108,10 @@ class GlmerFit(MixedFit):
 
     def deviance(self) -> float:
         """Σ w d(y, μ), given the groups' effects. As in lme4, this is not -2 log L."""
+        return self._deviance
+
+    @cached_property
+    def _deviance(self) -> float:
         return float(np.square(self.residuals("deviance")).sum())
 
     def anova(

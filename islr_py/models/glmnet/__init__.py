@@ -5,7 +5,7 @@ from islr_py.assess.checks.stand_ins import unshrunk_regression
 from islr_py.assess.checks.topics import NO_ERRORS, SHRUNK_CHECKS
 from islr_py.assess.checks.working_regression import Regression
 from islr_py.interface import Assumptions, Views, declare
-from islr_py.models.glmnet import report, summary
+from islr_py.models.glmnet import report, saving, summary
 from islr_py.models.glmnet.cross_validation import cv_glmnet
 from islr_py.models.glmnet.fit import PathFit, glmnet, lasso, ridge
 from islr_py.numerics.families import family_named
@@ -49,4 +49,5 @@ declare(
     ),
     views=Views(summary.fit_text, summary.summarise, report.chart_makers, report.describe),
     lessons=report.penalty_lesson,
+    saving=saving.SAVING,
 )

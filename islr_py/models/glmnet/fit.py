@@ -13,7 +13,7 @@ from islr_py.core.summaries import TextSummary, one_row
 from islr_py.core.training import Training
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor
-from islr_py.errors import DataError, warn
+from islr_py.errors import DataError, NeedsRowsError, warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.models.glmnet.penalty import (
@@ -228,6 +228,18 @@ class PathFit(CandidatesFit):
         }
         return one_row(figures)
 
+    @cached_property
+    def _factors(self) -> Floats:
+        return self.penalty.factors(self.frame)
+
+    @cached_property
+    def _at_largest(self) -> Floats:
+        """A path of glmnet's own starts at the null model, which ridge never quite reaches."""
+        column = self.path.coefficients[:, 0]
+        if self.penalty.alpha == 1:
+            return column
+        return self._problem().solver().at(self.path.lambdas[:1], column).coefficients[:, 0]
+
     def _problem(self) -> PenalisedProblem:
         return self.penalty.problem(self.frame, self.call.function.__name__)[0]
 
@@ -240,6 +252,11 @@ class PathFit(CandidatesFit):
         if isinstance(s, str):
             raise DataError(f"s= must be a number here. For {s!r}, fit with cv_glmnet().")
         lambdas, solver = checked_lambdas("s", s), None
+        if self.training is None and len(off := np.setdiff1d(lambdas, path.lambdas)):
+            raise NeedsRowsError(
+                f"Without them, s= must be exactly one of the penalties in fit.lambda_, and "
+                f"{off[0]:g} is not. To have it there, fit with lambda_={off[0]:g}."
+            )
         if 0 in lambdas and 0 not in path.lambdas:
             checked_lambdas("s", s, problem := self._problem())
             for note in separation_notes(self.frame, problem, is_unpenalised=True):
@@ -248,8 +265,9 @@ class PathFit(CandidatesFit):
         for penalty in lambdas:
             nearest = int(np.abs(path.lambdas - penalty).argmin())
             column = path.coefficients[:, nearest]
-            # A path of glmnet's own starts at the null model, which ridge never quite reaches.
-            if path.lambdas[nearest] != penalty or (nearest == 0 and self.penalty.alpha < 1):
+            if penalty == path.lambdas[0]:
+                column = self._at_largest
+            elif penalty != path.lambdas[nearest]:
                 solver = solver or self._problem().solver()
                 column = solver.at(np.array([penalty]), column).coefficients[:, 0]
             columns.append(column)
@@ -266,7 +284,7 @@ class PathFit(CandidatesFit):
     def _arguments_for(self, rows: Ints, inputs: Inputs) -> dict[str, Any]:
         changes = super()._arguments_for(rows, inputs)
         if self.penalty.penalty_factor is not None:
-            by_name = dict(zip(self._slope_names, self.penalty.factors(self.frame), strict=True))
+            by_name = dict(zip(self._slope_names, self._factors, strict=True))
             changes["penalty_factor"] = [
                 by_name.get(name, 1.0) for name in columns_for(inputs, **self.penalty.reading)
             ]

@@ -63,13 +63,13 @@ def summarise(fit: PathFit) -> PathSummary:
     how, estimates = f", chosen by {fit.chooser}" if fit.chooser else "", estimates_used(fit)
     lead = f"Non-zero coefficients at lambda = {format_number(fit.lambda_used, _DIGITS)}{how}:"
     text = f"{fit}\n{wrapped(lead, hanging='')}\n{vector_text(estimates, _DIGITS, gap=2)}"
-    return PathSummary(with_missingness(text, fit.frame), fit.notes, estimates)
+    return PathSummary(with_missingness(text, fit), fit.notes, estimates)
 
 
 def r_code(fit: PathFit) -> RScript:
     """The same path to the same precision. R's function takes a matrix, from ``model.frame``."""
     slopes = "[, -1, drop = FALSE]" * fit.design.terms.intercept
-    is_lone = len(fit.frame.predictor_columns) == 1
+    is_lone = len(fit._slope_names) == 1
     # glmnet models the second column, where glm models the first.
     has_trials = fit.classes is None and fit.penalty.family == "binomial"
     return RScript(
@@ -85,21 +85,21 @@ def r_code(fit: PathFit) -> RScript:
 
 
 def _matrix_call(fit: PathFit) -> RCall:
-    frame, penalty, given = fit.frame, fit.penalty, fit.call.settings()
+    penalty, given = fit.penalty, fit.call.settings()
     if penalty.alpha != 1:
         given = {"alpha": penalty.alpha, **given}
     # Factors are relative, so that of a lone column changes nothing.
-    if given.pop("penalty_factor", None) is not None and len(frame.predictor_columns) > 1:
-        given["penalty_factor"] = penalty.factors(frame)
+    if given.pop("penalty_factor", None) is not None and len(fit._slope_names) > 1:
+        given["penalty_factor"] = fit._factors
     if "foldid" in given:
         given["foldid"] = Code("foldid")
     if penalty.is_cox:
         given["cox_ties"] = penalty.cox_ties  # R is about to change its default.
     elif not fit.design.terms.intercept:
         given["intercept"] = False
-    for name in ("weights", "offset"):
-        if getattr(frame, name) is not None:
+    for name, is_given in [("weights", fit._is_weighted), ("offset", bool(fit.design.offsets))]:
+        if is_given:
             given[name] = Code(f"model.{name}(frame)")
-    function = "glmnet" if fit.foldid is None else "cv.glmnet"
+    function = "glmnet" if fit._n_folds is None else "cv.glmnet"
     packages = ["survival"] * penalty.is_cox + ["glmnet"]
     return RCall(function, [], {"x": Code("x"), "y": Code("y"), **given}, packages)

@@ -6,6 +6,7 @@ from islr_py.core.summaries import TextSummary
 from islr_py.interface import Assumptions, Views
 from islr_py.models.hclust.fit import Hierarchy, hclust
 from islr_py.models.hclust.report import CHARTS, describe
+from islr_py.models.hclust.saving import SAVING
 from islr_py.models.shared.unsupervised.result import declare_unsupervised, unsupervised_scaling
 from islr_py.results.printing import frame_text
 from islr_py.results.wording import say
@@ -45,4 +46,5 @@ declare_unsupervised(
     {hclust: "hierarchical clustering"},
     assumptions=Assumptions(own={"scaling": _scaling}),
     views=Views(fit_text, summarise, CHARTS, describe),
+    saving=SAVING,
 )

@@ -12,7 +12,13 @@ from islr_py.core.result import Result, VerbAsMethod
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count
 from islr_py.formula.inputs import Env, PerRow
-from islr_py.models.dist.distances import Distances, dist, looks_like_distances
+from islr_py.models.dist.distances import (
+    Distances,
+    dist,
+    distances_in_python,
+    distances_in_r,
+    looks_like_distances,
+)
 from islr_py.models.shared.unsupervised.observations import Observations
 from islr_py.models.shared.unsupervised.reading import formula_first
 from islr_py.numerics import linkage
@@ -28,8 +34,7 @@ class Hierarchy(Result):
     method: str
     dist_method: str | None
     observations: Observations | None
-    python_call: PythonCall
-    r_call: RCall
+    _power: float
     _labels: pd.Index
     _children: Ints
     _heights: Floats
@@ -41,6 +46,19 @@ class Hierarchy(Result):
         return "distances" if self.observations is None else self.observations.subject
 
     title = "Hierarchical clustering"
+
+    @property
+    def python_call(self) -> PythonCall:
+        """The call that grows this tree from ``data``."""
+        d = distances_in_python(self.observations, self.dist_method, self._power)
+        return PythonCall("hclust", [d] if self.method == "complete" else [d, self.method])
+
+    @property
+    def r_call(self) -> RCall:
+        """The same in R."""
+        d = distances_in_r(self.observations, self.dist_method, self._power)
+        given = {} if self.method == "complete" else {"method": self.method}
+        return RCall("hclust", [], {"d": d, **given})
 
     @property
     def labels(self) -> pd.Index:
@@ -156,7 +174,7 @@ def hclust(
             "The distances are already worked out. Pass scale=, subset= or a formula to dist()."
         )
     children, heights = linkage.agglomerate(d.values, d.size, method)
-    given, notes = {} if method == "complete" else {"method": method}, d.notes
+    notes = d.notes
     if n_inversions := _inversions(heights):
         notes += (
             f"The tree has {count(n_inversions, 'inversion')}: with {method} linkage a merge can "
@@ -167,8 +185,7 @@ def hclust(
         method=method,
         dist_method=d.method,
         observations=d.observations,
-        python_call=PythonCall("hclust", [d.python_code, *given.values()]),
-        r_call=RCall("hclust", [], {"d": d.r_code, **given}),
+        _power=d._power,
         _labels=d.labels,
         _children=children,
         _heights=heights,

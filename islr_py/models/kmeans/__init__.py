@@ -10,6 +10,7 @@ from islr_py.interface import Assumptions, Views
 from islr_py.models.kmeans.fit import KMeans, kmeans
 from islr_py.models.kmeans.lessons import cluster_lessons
 from islr_py.models.kmeans.report import CHARTS, describe
+from islr_py.models.kmeans.saving import SAVING
 from islr_py.models.shared.unsupervised import result as unsupervised
 from islr_py.results.printing import unnamed_vector_text, vector_text
 from islr_py.results.tables import MOST_PRINTED_CELLS
@@ -20,19 +21,22 @@ _MOST_SUMMARY_CELLS = 400
 
 def fit_text(fit: KMeans, most_cells: int = MOST_PRINTED_CELLS) -> str:
     """What R prints."""
-    shown = fit.cluster.iloc[:most_cells]
-    is_numbered = shown.index.equals(pd.RangeIndex(len(shown)))
     return (
         f"K-means clustering with {len(fit.size)} clusters of sizes "
         f"{', '.join(map(str, fit.size))}\n\n"
         f"Cluster means:\n{unsupervised.corner_text(fit.centers, most_cells)}\n\n"
-        f"Clustering vector:\n"
-        f"{unnamed_vector_text(shown) if is_numbered else vector_text(shown)}"
-        f"{unsupervised.omitted(row=fit.nobs() - len(shown))}\n\n"
+        f"{_clusters_text(fit, most_cells) if fit.observations.has_rows else ''}"
         f"Within cluster sum of squares by cluster:\n{unnamed_vector_text(fit.withinss)}\n"
         f"{_share_line(fit)}\n\n"
         f"Available components:\n\n{unnamed_vector_text(_COMPONENTS.split())}"
     )
+
+
+def _clusters_text(fit: KMeans, most_cells: int) -> str:
+    shown = fit.cluster.iloc[:most_cells]
+    is_numbered = shown.index.equals(pd.RangeIndex(len(shown)))
+    text = unnamed_vector_text(shown) if is_numbered else vector_text(shown)
+    return f"Clustering vector:\n{text}{unsupervised.omitted(row=fit.nobs() - len(shown))}\n\n"
 
 
 def summarise(fit: KMeans) -> TextSummary:
@@ -67,4 +71,5 @@ unsupervised.declare_unsupervised(
     assumptions=Assumptions(own={"scaling": _scaling}),
     views=Views(fit_text, summarise, CHARTS, describe),
     lessons=cluster_lessons,
+    saving=SAVING,
 )

@@ -1,5 +1,6 @@
 """K-means clustering, and aids to choosing K, which sample large data by a stream of their own."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -62,13 +63,12 @@ class KMeans(Unsupervised):
     @property
     def means(self) -> pd.DataFrame:
         """Each cluster's mean, in the data's own units."""
-        means = algorithm.cluster_means(self.observations.values, self._codes, len(self._centres))
-        return pd.DataFrame(means, self._numbers, self.observations.columns.copy())
+        return pd.DataFrame(self._means.copy(), self._numbers, self.observations.columns.copy())
 
     @property
     def size(self) -> pd.Series:
         """The number of rows in each cluster."""
-        return pd.Series(np.bincount(self._codes), self._numbers, name="size")
+        return pd.Series(self._sizes, self._numbers, name="size", copy=True)
 
     @property
     def withinss(self) -> pd.Series:
@@ -131,6 +131,14 @@ class KMeans(Unsupervised):
         """The rows used, or new rows, with their cluster as the factor ``.cluster``."""
         clusters = pd.Categorical(self.predict(newdata), self._numbers.rename(None))
         return self.observations.beside(pd.DataFrame({".cluster": clusters}), newdata)
+
+    @cached_property
+    def _means(self) -> Floats:
+        return algorithm.cluster_means(self.observations.values, self._codes, len(self._centres))
+
+    @cached_property
+    def _sizes(self) -> Ints:
+        return np.bincount(self._codes)
 
     @property
     def _numbers(self) -> pd.Index:

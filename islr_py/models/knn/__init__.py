@@ -6,6 +6,7 @@ from islr_py.assess.checks.topics import FLEXIBLE
 from islr_py.interface import NUMBERS_OR_CLASSES, Assumptions, Flexibility, Views, declare
 from islr_py.models.knn.fit import KnnFit, knn
 from islr_py.models.knn.report import describe, neighbourhoods_lesson
+from islr_py.models.knn.saving import SAVING
 from islr_py.models.knn.summary import fit_text, r_code, summarise
 from islr_py.models.shared.classifier_charts import prediction_makers
 
@@ -27,4 +28,5 @@ declare(
     views=Views(fit_text, summarise, prediction_makers, describe),
     lessons=neighbourhoods_lesson,
     flexibility=Flexibility("k", [1, 3, 5, 7, 9, 13, 19, 27, 39]),
+    saving=SAVING,
 )

@@ -1,6 +1,7 @@
 """K-nearest neighbours, for classes and for numbers."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -159,13 +160,21 @@ class KnnFit(Classifier):
 
     def tidy(self) -> pd.DataFrame:
         """Each column's SD, and its share of the mean squared distance between rows."""
-        terms, metric = self.frame.predictor_columns, self._metric
+        terms, metric = self._columns, self._metric
         columns = {"term": terms, "std.dev": metric.sds, "distance.share": metric.shares}
         return Table.of(pd.DataFrame(columns))
 
     def glance(self) -> pd.DataFrame:
         """k, and the training error rate or mean squared error."""
-        return one_row({"k": self.k, "training.error": training_error(self), "nobs": self.nobs()})
+        return one_row({"k": self.k, "training.error": self._training_error, "nobs": self.nobs()})
+
+    @cached_property
+    def _training_error(self) -> float:
+        return training_error(self)
+
+    @property
+    def _columns(self) -> tuple[str, ...]:
+        return self.design.columns[self.design.terms.intercept :]
 
     def predict_mean(self, frame: ModelFrame) -> Floats:
         return self.predict_probabilities(frame)[:, 0]

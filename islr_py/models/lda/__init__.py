@@ -9,6 +9,7 @@ from islr_py.models.lda.checks import equal_covariance
 from islr_py.models.lda.fit import LdaFit, lda
 from islr_py.models.lda.lessons import discriminant_lessons
 from islr_py.models.lda.report import chart_makers, describe
+from islr_py.models.lda.saving import SAVING
 from islr_py.models.shared.classifier_charts import posterior_lesson
 from islr_py.models.shared.discriminant.fit import groups_text, r_code
 from islr_py.numerics.rounding import round_decimals
@@ -40,4 +41,5 @@ declare(
     views=Views(fit_text, charts=chart_makers, report=describe),
     lessons=discriminant_lessons,
     row_lessons=posterior_lesson,
+    saving=SAVING,
 )

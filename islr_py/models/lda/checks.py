@@ -19,7 +19,7 @@ _SINGULAR = 1e-8
 def equal_covariance(fit: Discriminant) -> Finding:
     """Box's M, divided by the relative kurtosis so that long tails do not pass for a difference."""
     groups, x = fit.groups, fit.frame.predictor_matrix
-    deviations = groups.deviations(fit.frame)
+    deviations = fit._deviations
     # An indicator's variance follows its mean, so it differs between classes whenever it is useful.
     is_measured = ~((x == 0) | (x == 1)).all(axis=0)
     whitened = _whitened(deviations[:, is_measured], groups.df)
@@ -28,7 +28,7 @@ def equal_covariance(fit: Discriminant) -> Finding:
         return not_assessed(say("checks.equal_covariance.no_measurement"))
     if df.min() <= p + 1:
         return not_assessed(say("checks.equal_covariance.too_few"))
-    parts = [whitened[groups.codes == code] for code in range(n_classes)]
+    parts = [whitened[fit._codes == code] for code in range(n_classes)]
     covariances = [
         part.T @ part / d + _SINGULAR * np.eye(p) for part, d in zip(parts, df, strict=True)
     ]
@@ -71,7 +71,7 @@ def _whitened(deviations: Floats, df: int) -> Floats:
 
 def _quadratic(fit: Discriminant, deviations: Floats) -> str:
     """QDA, if each class has a covariance of full rank; otherwise a model that needs none."""
-    codes, width = fit.groups.codes, deviations.shape[1]
+    codes, width = fit._codes, deviations.shape[1]
     ranks = [_whitened(deviations[codes == code], 1).shape[1] for code in np.unique(codes)]
     if min(ranks) < width:
         return remedies.as_model(fit, "multinom", ("contrasts",))

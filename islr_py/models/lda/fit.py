@@ -55,7 +55,8 @@ def lda(
     response = class_response(frame, "lda")
     given = checked_prior(prior, response)
     groups, shares = Groups.of(frame, response, "lda"), prior_shares(given, response)
-    sphering = Sphering.of(groups.deviations(frame), groups.df, proportion("tol", tol))
+    tol = proportion("tol", tol)
+    sphering = Sphering.of(groups.deviations(frame, response.codes), groups.df, tol)
     directions, ratios = _discriminants(groups, shares, sphering, tol)
     notes = _collinearity_notes(frame, groups, sphering)
     return LdaFit(
@@ -75,7 +76,7 @@ def _discriminants(
     sphered = (groups.means - shares @ groups.means) @ sphering.matrix
     if np.abs(sphered).max() < _SAME_MEANS:
         raise DataError("The classes have identical means, so no direction tells them apart.")
-    weights = np.sqrt(len(groups.codes) * shares / (len(shares) - 1))
+    weights = np.sqrt(groups.counts.sum() * shares / (len(shares) - 1))
     _, ratios, axes = np.linalg.svd(sphered * weights[:, None], full_matrices=False)
     rank = min(int((ratios > tolerance * ratios[0]).sum()), len(shares) - 1)
     directions = sphering.matrix @ axes[:rank].T
@@ -174,5 +175,5 @@ class LdaFit(Discriminant):
         return np.asarray(self._scores(x) @ centres.T - (centres**2).sum(axis=1) / 2)
 
     def _own_distances(self) -> Floats:
-        sphered = self.groups.deviations(self.frame) @ self._sphering.matrix
+        sphered = self._deviations @ self._sphering.matrix
         return np.asarray((sphered**2).sum(axis=1))

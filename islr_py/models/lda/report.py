@@ -30,7 +30,7 @@ def chart_makers(fit: LdaFit) -> ChartMakers:
 
 
 def _score_charts(fit: LdaFit) -> list[Chart]:
-    scores, codes = fit.predict(type="scores").to_numpy(), fit.groups.codes
+    scores, codes = fit.predict(type="scores").to_numpy(), fit._codes
     labels, legend = axis_labels(fit.means.index), fit.design.response
     if scores.shape[1] == 1:
         across, up, alt = Axis("LD1"), Axis("Density"), "A histogram of each class's scores."

@@ -126,10 +126,20 @@ class LinearFit(LinearModel):
 
     def log_lik(self) -> LogLikelihood:
         """(Σ log w - n (log(2π RSS / n) + 1)) / 2. The error variance counts as a parameter."""
-        n, weights = self.nobs(), self.frame.weights_or_ones
+        n = self.nobs()
         with np.errstate(divide="ignore"):
             misfit = n * (np.log(2 * np.pi * self.deviance() / n) + 1)
-        return LogLikelihood.of((np.log(weights[weights > 0]).sum() - misfit) / 2, self.rank + 1)
+        return LogLikelihood.of((self._log_weights - misfit) / 2, self.rank + 1)
+
+    @cached_property
+    def _log_weights(self) -> float:
+        weights = self.frame.weights_or_ones
+        return float(np.log(weights[weights > 0]).sum())
+
+    @cached_property
+    def has_varying_weights(self) -> bool:
+        """Whether the rows' weights differ."""
+        return bool(np.ptp(self.frame.weights_or_ones))
 
     @overload
     def residuals(self, type: Literal["partial"]) -> pd.DataFrame: ...  # type: ignore[overload-overlap]
@@ -244,7 +254,7 @@ class LinearFit(LinearModel):
     ) -> Floats:
         """s² / w for the rows predicted."""
         if weights is None:
-            if newdata is not None and self.working_weights is not None:
+            if newdata is not None and self._is_weighted:
                 warn("The fit is weighted; this interval is for a weight of 1. Pass weights=.")
             values = frame.weights_or_ones
         elif isinstance(weights, int | float | np.integer | np.floating):

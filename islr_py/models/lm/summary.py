@@ -1,5 +1,7 @@
 """A linear model and its summary, printed as R prints them."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -51,22 +53,22 @@ class LinearSummary(RegressionSummary[LinearModel]):
         sigma = "NaN" if np.isnan(self.sigma) else format_number(float(signif(self.sigma, DIGITS)))
         closing = [
             f"Residual standard error: {sigma} on {self.df_residual} degrees of freedom",
-            *missingness_lines(self._fit.frame, "  "),
+            *missingness_lines(self._fit, "  "),
             *self._fit_lines(),
         ]
         blocks = [self._residual_block(), self._coefficient_block(), "\n".join(closing)]
         return with_notes("\n\n".join([f"\nCall:\n{self._fit.call.r()}", *blocks]), self.notes)
 
     def _residual_block(self) -> str:
-        fit = self._fit
-        weights = fit.frame.weights
-        heading = "Weighted Residuals:" if weights is not None and np.ptp(weights) else "Residuals:"
+        fit: Any = self._fit
+        heading = "Weighted Residuals:" if fit.has_varying_weights else "Residuals:"
         if self.df_residual == 0:
             return f"{heading}\nALL {fit.rank} residuals are 0: no residual degrees of freedom!"
-        shown = self.residuals
-        if self.df_residual > 5:
-            quartiles = zap_small(np.quantile(shown.to_numpy(), np.linspace(0, 1, 5)), DIGITS + 1)
+        if self.df_residual > 5 or fit.training is None:
+            quartiles = zap_small(fit.residual_quartiles, DIGITS + 1)
             shown = pd.Series(quartiles, ["Min", "1Q", "Median", "3Q", "Max"])
+        else:
+            shown = self.residuals
         return f"{heading}\n{vector_text(shown, DIGITS)}"
 
     def _fit_lines(self) -> list[str]:

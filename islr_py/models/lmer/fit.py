@@ -1,10 +1,12 @@
 """Linear mixed models, by REML or maximum likelihood."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import ClassVar, Self
 
 import numpy as np
+import pandas as pd
 
 from islr_py.arguments import flag, known_keywords, matched
 from islr_py.arrays import Floats, Ints
@@ -14,6 +16,7 @@ from islr_py.formula.contrasts import Contrast
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Contrasts, Env, PerRow
 from islr_py.formula.r_source import broken_as_r
+from islr_py.formula.terms import Term
 from islr_py.inference import nesting
 from islr_py.inference.aliasing import refuse_too_wide
 from islr_py.inference.anova import anova_type, with_verdict
@@ -123,11 +126,10 @@ class LmerFit(MixedFit):
         if vcov is not None or matched("test", test or "F", ["F", "Chisq", "Wald"]) != "F":
             chosen = self.estimates_under(vcov)
             return super().anova(type=kind, test=test, vcov=chosen, level=level)
-        widths = {self.design.with_contrast(Contrast("sum")).width, self.design.width, self.rank}
-        is_aliased = kind == 3 and len(widths) > 1
+        is_aliased = kind > self._highest_type
         kind -= is_aliased
         heading = f"Type {'I' * kind} Analysis of Variance Table with Satterthwaite's method"
-        table = AnovaTable.of(f_table(self, kind, self.design.terms.terms), heading)
+        table = AnovaTable.of(self._f_table(kind, self.design.terms.terms), heading)
         reason = "Type III tests need every coefficient to be estimable, so these are of type II."
         return with_verdict(table.with_footer(reason * is_aliased), level)
 
@@ -143,9 +145,24 @@ class LmerFit(MixedFit):
         """lmerTest's F test of each term that can go. ``test="Chisq"`` refits by ML instead."""
         if vcov is not None or test not in (None, "F"):
             return super().drop1(scope, test=test, k=k, vcov=vcov, level=level)
-        table = f_table(self, 2, nesting.droppable_terms(self.design.terms, scope))
+        table = self._f_table(2, nesting.droppable_terms(self.design.terms, scope))
         heading = "Single term deletions using Satterthwaite's method:\n\nModel:\n"
         return with_verdict(AnovaTable.of(table, heading + broken_as_r(self.formula)), level)
+
+    @property
+    def _highest_type(self) -> int:
+        widths = {self.design.with_contrast(Contrast("sum")).width, self.design.width, self.rank}
+        return 3 if len(widths) == 1 else 2
+
+    def _f_table(self, type: int, terms: Sequence[Term]) -> pd.DataFrame:
+        if self.training:
+            return f_table(self, type, terms)
+        return self._f_tables[type - 1].loc[[":".join(term) for term in terms]]
+
+    @cached_property
+    def _f_tables(self) -> Sequence[pd.DataFrame]:
+        """The tests of each type, for a fit that is saved without its rows."""
+        return [f_table(self, k + 1, self.design.terms.terms) for k in range(self._highest_type)]
 
     def _system(self) -> tuple[Eliminated, Floats]:
         return _Problem.of(self.frame).model.solved(self.optimum)[0], self.frame.weights_or_ones

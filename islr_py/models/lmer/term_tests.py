@@ -20,6 +20,8 @@ from islr_py.inference.mixed_model import MixedModel
 from islr_py.numerics.distributions import f_upper
 from islr_py.numerics.least_squares import least_squares
 
+HEADERS = ["Sum Sq", "Mean Sq", "NumDF", "DenDF", "F value", "Pr(>F)"]
+
 
 def f_table(fit: MixedModel, type: int, terms: Sequence[Term]) -> pd.DataFrame:
     """F = Wald's statistic / its number of restrictions. Mean Sq is F σ²."""
@@ -30,8 +32,7 @@ def f_table(fit: MixedModel, type: int, terms: Sequence[Term]) -> pd.DataFrame:
         f = estimates.wald_statistic(matrix) / q if q else np.nan
         df, square = estimates.joint_df(matrix) if q else np.nan, f * fit.residual_sd**2
         rows.append((q * square, square, q, df, f, f_upper(f, q, df)))
-    headers = ["Sum Sq", "Mean Sq", "NumDF", "DenDF", "F value", "Pr(>F)"]
-    return pd.DataFrame(rows, [":".join(term) for term in terms], headers, dtype=float)
+    return pd.DataFrame(rows, [":".join(term) for term in terms], HEADERS, dtype=float)
 
 
 def _in_order(fit: MixedModel, type: int, terms: Sequence[Term]) -> list[Floats]:

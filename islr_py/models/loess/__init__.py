@@ -5,6 +5,7 @@ from islr_py.assess.checks.topics import ONE_SURFACE, REGRESSION_CHECKS
 from islr_py.interface import Assumptions, Flexibility, Views, declare
 from islr_py.models.loess.fit import LoessFit, loess
 from islr_py.models.loess.report import describe
+from islr_py.models.loess.saving import SAVING
 from islr_py.models.loess.summary import fit_text, summarise
 from islr_py.models.shared.smoother.fit import smoother_regression
 from islr_py.models.shared.smoother.report import SMOOTHER_CHARTS, trace_lesson
@@ -36,4 +37,5 @@ declare(
     views=Views(fit_text, summarise, SMOOTHER_CHARTS, describe),
     lessons=trace_lesson,
     flexibility=Flexibility("span", [0.1, 0.15, 0.2, 0.3, 0.4, 0.55, 0.75, 1]),
+    saving=SAVING,
 )

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -171,17 +172,17 @@ class LoessFit(SmootherFit):
         """R's name for ``df``."""
         return self.df
 
-    @property
+    @cached_property
     def enp(self) -> float:
         """The equivalent number of parameters, tr LL'."""
         return float(self._plain.training.squares.sum())
 
-    @property
+    @cached_property
     def one_delta(self) -> float:
         """δ₁ = tr M, where M = (I - L)(I - L)'."""
         return self._plain.one_delta
 
-    @property
+    @cached_property
     def two_delta(self) -> float:
         """δ₂ = tr M²."""
         return self._plain.two_delta

@@ -33,7 +33,7 @@ def summarise(fit: LoessFit) -> SmootherSummary:
         f"  normalize:  {str(options['normalize']).upper()}",
         f" parametric:  {unused}\ndrop.square:  {unused} ",
     ]
-    return SmootherSummary.of(fit, with_missingness("\n".join(lines), fit.frame))
+    return SmootherSummary.of(fit, with_missingness("\n".join(lines), fit))
 
 
 def is_robust(fit: LoessFit) -> bool:

@@ -5,6 +5,7 @@ from islr_py.assess.checks.topics import NO_RESIDUALS
 from islr_py.interface import CLASSES, Assumptions, Views, declare
 from islr_py.models.multinom.fit import MultinomFit, multinom
 from islr_py.models.multinom.report import chart_makers, coefficient_meaning, describe
+from islr_py.models.multinom.saving import SAVING
 from islr_py.models.multinom.summary import fit_text
 from islr_py.results.document import Prose
 from islr_py.results.wording import say
@@ -28,4 +29,5 @@ declare(
     capabilities=["coefficients", "likelihood"],
     views=Views(fit_text, charts=chart_makers, report=describe),
     coefficient_meaning=coefficient_meaning,
+    saving=SAVING,
 )

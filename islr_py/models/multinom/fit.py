@@ -127,7 +127,7 @@ class MultinomFit(ClassModel):
         """Whether the deviance stopped falling within ``maxit`` steps."""
         return self.solution.converged
 
-    @property
+    @cached_property
     def unbounded(self) -> Mask:
         columns = super().unbounded
         if (doubt := self._doubt) and doubt.is_separation:
@@ -145,7 +145,7 @@ class MultinomFit(ClassModel):
         """Rows times (classes - 1), less the coefficients."""
         return self.nobs() * len(self._modelled) - self.edf
 
-    @property
+    @cached_property
     def null_deviance(self) -> float:
         """The deviance with only the intercept, or with equal probabilities if there is none."""
         totals = np.bincount(self.observed(self.frame), self.frame.weights)
@@ -203,10 +203,14 @@ class MultinomFit(ClassModel):
             "logLik": float(self.log_lik()),
             "AIC": self.aic(),
             "BIC": self.bic(),
-            "training.error": training_error(self),
+            "training.error": self._training_error,
             "nobs": self.nobs(),
         }
         return one_row(figures)
+
+    @cached_property
+    def _training_error(self) -> float:
+        return training_error(self)
 
     def predict_probabilities(self, frame: ModelFrame) -> Floats:
         probabilities = self.solution.probabilities(frame.matrix)

@@ -22,7 +22,7 @@ def fit_text(fit: CoefficientModel, estimates: str | None = None) -> str:
         f"Call:\n{fit.call.r()}\n\nCoefficients:\n{estimates}\n\n"
         f"Residual Deviance: {format_number(-2 * fit.log_lik())}\nAIC: {format_number(fit.aic())}"
     )
-    return with_missingness(text, fit.frame)
+    return with_missingness(text, fit)
 
 
 class MultinomSummary(CoefficientSummary[CoefficientModel]):

@@ -6,6 +6,7 @@ from islr_py.interface import CLASSES, Assumptions, Views, declare
 from islr_py.models.naive_bayes.conditionals import Normal
 from islr_py.models.naive_bayes.fit import NaiveBayesFit, naive_bayes
 from islr_py.models.naive_bayes.report import chart_makers, describe
+from islr_py.models.naive_bayes.saving import SAVING
 from islr_py.models.shared.classifier_charts import posterior_lesson, prior_lesson
 from islr_py.results.code import RScript
 from islr_py.results.crosstab import CrossTable
@@ -32,7 +33,7 @@ def fit_text(fit: NaiveBayesFit) -> str:
         f"A-priori probabilities:\nY\n{vector_text(fit.prior)}\n\n"
         f"Conditional probabilities:\n{tables}\n"
     )
-    return with_missingness(text, fit.frame)
+    return with_missingness(text, fit)
 
 
 declare(
@@ -46,4 +47,5 @@ declare(
     views=Views(fit_text, lambda fit: TextSummary(str(fit), fit.notes), chart_makers, describe),
     lessons=prior_lesson,
     row_lessons=posterior_lesson,
+    saving=SAVING,
 )

@@ -17,7 +17,6 @@ from islr_py.interface import Training, class_response, refuse_unused
 from islr_py.models.naive_bayes.conditionals import Conditional, Floor, Normal, fitted_conditionals
 from islr_py.models.shared import priors
 from islr_py.models.shared.priors import BayesClassifier
-from islr_py.models.shared.training_error import training_error
 from islr_py.results.tables import Table
 
 
@@ -132,7 +131,7 @@ class NaiveBayesFit(BayesClassifier):
 
     def glance(self) -> pd.DataFrame:
         """The training error and the number of rows."""
-        return one_row({"training.error": training_error(self), "nobs": self.nobs()})
+        return one_row({"training.error": self._training_error, "nobs": self.nobs()})
 
     def predict_probabilities(self, frame: ModelFrame) -> Floats:
         logs = np.zeros((len(frame), len(self._sizes)))

@@ -1,7 +1,7 @@
 """Principal components regression and partial least squares."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -145,6 +145,10 @@ class ComponentFit(CandidatesFit):
         figures = {"ncomp": k, "x.variance": of_x, "r.squared": of_y}
         errors = {f"rmsep.{name}": np.sqrt(values[k]) for name, values in self._msep.items()}
         return one_row({**figures, **errors, "nobs": self.nobs()})
+
+    @cached_property
+    def _response_variance(self) -> float:
+        return float(self.observed(self.frame).var())
 
     @property
     def _size_labels(self) -> list[str]:

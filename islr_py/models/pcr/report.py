@@ -73,7 +73,7 @@ def validation_charts(fit: ComponentFit, val_type: str = "RMSEP") -> list[Chart]
     one_of("val_type", val_type, ["RMSEP", "MSEP", "R2"])
     errors = fit.rmsep if val_type == "RMSEP" else fit.msep
     if val_type == "R2":
-        errors = 1 - errors.iloc[:1] / fit.observed(fit.frame).var()
+        errors = 1 - errors.iloc[:1] / fit._response_variance
     sizes, has_markers = np.arange(fit.ncomp + 1), fit.ncomp <= _MOST_MARKERS
     lines = [
         Line(

@@ -3,6 +3,7 @@
 from islr_py.interface import Assumptions, Views, declare
 from islr_py.models.polr import checks, report
 from islr_py.models.polr.fit import PolrFit, polr
+from islr_py.models.polr.saving import SAVING
 from islr_py.models.polr.summary import fit_text
 
 declare(
@@ -19,4 +20,5 @@ declare(
     r_package="MASS",
     views=Views(fit_text, charts=report.CHARTS, report=report.describe),
     coefficient_meaning=report.coefficient_meaning,
+    saving=SAVING,
 )

@@ -46,6 +46,6 @@ def _laid_out(fit: CoefficientModel, slopes: str, thresholds: str) -> str:
     deviance, aic = (
         format_numbers([value], nsmall=2)[0] for value in (-2 * fit.log_lik(), fit.aic())
     )
-    closing = [f"Residual Deviance: {deviance} ", f"AIC: {aic} ", *missingness_lines(fit.frame)]
+    closing = [f"Residual Deviance: {deviance} ", f"AIC: {aic} ", *missingness_lines(fit)]
     blocks = [f"Call:\n{fit.call.r()}", f"Coefficients:\n{slopes}" if slopes else "No coefficients"]
     return "\n\n".join([*blocks, f"Intercepts:\n{thresholds}", "\n".join(closing)])

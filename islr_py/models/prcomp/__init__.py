@@ -8,6 +8,7 @@ from islr_py.interface import Assumptions, Views
 from islr_py.models.prcomp.fit import PrincipalComponents, prcomp
 from islr_py.models.prcomp.lessons import component_lessons
 from islr_py.models.prcomp.report import CHARTS, describe
+from islr_py.models.prcomp.saving import SAVING
 from islr_py.models.shared.unsupervised import result as unsupervised
 from islr_py.results.printing import unnamed_vector_text
 from islr_py.results.tables import MOST_PRINTED_CELLS
@@ -34,4 +35,5 @@ unsupervised.declare_unsupervised(
     assumptions=Assumptions(own={"scaling": _scaling}),
     views=Views(fit_text, charts=CHARTS, report=describe),
     lessons=component_lessons,
+    saving=SAVING,
 )

@@ -7,7 +7,7 @@ from scipy.linalg import rq
 from islr_py.arguments import known_keywords
 from islr_py.arrays import Floats
 from islr_py.data.frames import Data
-from islr_py.data.vectors import Level
+from islr_py.data.vectors import Factor, Level
 from islr_py.errors import DataError, count, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Contrasts, Env, PerRow
@@ -49,17 +49,17 @@ def qda(
     frame = training.frame
     response = class_response(frame, "qda")
     given = checked_prior(prior, response)
-    groups = Groups.of(frame, response, "qda")
+    groups, shares = Groups.of(frame, response, "qda"), prior_shares(given, response)
     return QdaFit(
         **training.fields(qda, {"prior": given}, response.levels),
         groups=groups,
-        shares=prior_shares(given, response),
-        _spherings=tuple(_class_sphering(frame, groups, *c) for c in enumerate(response.labels)),
+        shares=shares,
+        _spherings=tuple(_class_sphering(frame, groups, response, k) for k in range(len(shares))),
     )
 
 
-def _class_sphering(frame: ModelFrame, groups: Groups, code: int, label: str) -> Sphering:
-    columns, size = frame.predictor_columns, int(groups.counts[code])
+def _class_sphering(frame: ModelFrame, groups: Groups, response: Factor, code: int) -> Sphering:
+    columns, size, label = frame.predictor_columns, int(groups.counts[code]), response.labels[code]
     if size <= len(columns):
         raise DataError(
             f"Class {label!r} is too small for qda(): it has {count(size, 'row')}, and a "
@@ -68,7 +68,7 @@ def _class_sphering(frame: ModelFrame, groups: Groups, code: int, label: str) ->
         )
     faulty, fault = np.flatnonzero(groups.squares[code] == 0), "constant"
     if not len(faulty):
-        deviations = frame.predictor_matrix[groups.codes == code] - groups.means[code]
+        deviations = frame.predictor_matrix[response.codes == code] - groups.means[code]
         sphering = Sphering.of(deviations, size - 1)
         if sphering.rank == len(columns):
             return sphering
@@ -111,5 +111,5 @@ class QdaFit(Discriminant):
         return np.asarray(-(self._distances(x) + self.ldet.to_numpy()) / 2)
 
     def _own_distances(self) -> Floats:
-        codes = self.groups.codes
+        codes = self._codes
         return self._distances(self.frame.predictor_matrix)[np.arange(len(codes)), codes]

@@ -7,13 +7,14 @@ variance is the Gini index, so the splits are those of a classification tree.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import gammaln
 
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.models.shared.split_variables import Feature, Positions
+from islr_py.numerics.tree_arrays import Trees
 
 _LEAF = -1
 _TIE_BREAK = 1e-9
@@ -21,28 +22,13 @@ _TIE_BREAK = 1e-9
 _MANY_ROWS = 2_000
 
 
-@dataclass(frozen=True, eq=False)
-class BaggedTree:
-    """A tree, each node's mean or class, and the place it gave to each factor's levels."""
+class BaggedTree(NamedTuple):
+    """A tree, each column's gain in it, the rows left out of its bag, and their predictions."""
 
-    seed: int
-    structure: Any
-    outputs: Floats | Ints
-    level_ranks: dict[int, Positions]
-    n_leaves: int
+    tree: Trees
     purity_gains: Floats
-
-    def ranked(self, x: Positions) -> Positions:
-        """The rows with each factor's codes in this tree's order."""
-        return _with_ranks(x, self.level_ranks)
-
-    def predict_ranked(self, ranked: Positions) -> Any:
-        """The mean or the class in each row's leaf."""
-        return self.outputs[self.structure.apply(ranked)]
-
-    def predict(self, x: Positions) -> Any:
-        """As ``predict_ranked``, for rows that hold the factors' own codes."""
-        return self.predict_ranked(self.ranked(x))
+    left_out: Ints
+    predicted: Any
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,20 +51,10 @@ class Bagger:
     nodesize: int
     maxnodes: int | None
 
-    def bag(self, rng: np.random.Generator) -> Ints:
-        """How often each row is drawn. A tree's first draw, so that its seed can repeat it."""
-        n = int(self.cases.max()) + 1
-        if self.weights is None:
-            drawn = rng.integers(n, size=n)
-        else:
-            weights = np.bincount(self.cases, self.weights) / np.bincount(self.cases)
-            drawn = rng.choice(n, np.count_nonzero(weights), p=weights / weights.sum())
-        return np.bincount(drawn, minlength=n)[self.cases]
-
-    def grow(self, seed: int) -> tuple[BaggedTree, Ints, Any]:
-        """A tree, the rows that its bag left out, and its predictions for them."""
+    def grow(self, seed: int) -> BaggedTree:
+        """Draw a bag, and grow a tree on it."""
         rng = np.random.default_rng(seed)
-        times = self.bag(rng)
+        times = bag(self.cases, self.weights, rng)
         rows = np.repeat(np.arange(len(times)), times)
         x, outcomes = self.x.take(rows, axis=0), self._outcomes.take(rows, axis=0)
         ranks = {j: _level_ranks(x[:, j], n, outcomes) for j, n in self._level_counts.items()}
@@ -91,10 +67,10 @@ class Bagger:
         structure = self._full_tree(x, outcomes, repeats, rng)
         splits, answering = self._cut_back(structure, x, rng)
         outputs = self._node_outputs(structure.value[:, :, 0], rng)[answering]
-        gains = self._purity_gains(structure, splits)
-        tree = BaggedTree(seed, structure, outputs, ranks, len(splits) + 1, gains)
         left_out = np.flatnonzero(times == 0)
-        return tree, left_out, tree.predict(self.x.take(left_out, axis=0))
+        predicted = outputs[structure.apply(_with_ranks(self.x.take(left_out, axis=0), ranks))]
+        tree = _as_arrays(structure, splits, outputs, ranks)
+        return BaggedTree(tree, self._purity_gains(structure, splits), left_out, predicted)
 
     @cached_property
     def _outcomes(self) -> Floats:
@@ -174,6 +150,28 @@ class Bagger:
         left, right = structure.children_left[splits], structure.children_right[splits]
         gains = total[splits] - total[left] - total[right]
         return np.bincount(structure.feature[splits], gains, len(self.features)).astype(np.float64)
+
+
+def bag(cases: Ints, weights: Floats | None, rng: np.random.Generator) -> Ints:
+    """How often each row is drawn. A tree's first draw, so that its seed can repeat it."""
+    n = int(cases.max()) + 1
+    if weights is None:
+        drawn = rng.integers(n, size=n)
+    else:
+        weights = np.bincount(cases, weights) / np.bincount(cases)
+        drawn = rng.choice(n, np.count_nonzero(weights), p=weights / weights.sum())
+    return np.bincount(drawn, minlength=n)[cases]
+
+
+def _as_arrays(structure: Any, splits: Ints, outputs: Any, ranks: dict[int, Positions]) -> Trees:
+    """The tree that has only these splits."""
+    order, p = np.zeros(2 * len(splits) + 1, np.intp), structure.n_features
+    order[1::2], order[2::2] = structure.children_left[splits], structure.children_right[splits]
+    renamed = np.arange(p)
+    renamed[list(ranks)] = p + np.arange(len(ranks))
+    nodes = renamed.take(structure.feature, mode="clip"), structure.threshold, outputs
+    scorings = [(j, scores.astype(np.float64)) for j, scores in ranks.items()]
+    return Trees.of_splits(p, [0, len(order)], order, splits, order[1::2], nodes, scorings)
 
 
 def _is_stopped(stops: Mask, starts: Ints, ends: Ints) -> Mask:

@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arguments import checked_jobs, flag, known_keywords, one_of, whole_number
-from islr_py.arrays import Floats
+from islr_py.arrays import Floats, Ints
 from islr_py.assess.assessed_rows import NOTHING_TO_ASSESS, left_out_notes
 from islr_py.core.copies import case_numbers
 from islr_py.core.overlap import overlap_notes
 from islr_py.core.predictions import OUT_OF_BAG, HeldOut
 from islr_py.core.summaries import one_row
 from islr_py.data.frames import Data
+from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, count, warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, PerRow
@@ -43,8 +44,9 @@ class RandomForestFit(Ensemble):
 
     fitted_rows = OUT_OF_BAG
 
-    _ruler: Ruler
     _forest: Forest
+    _out_of_bag: Floats
+    _tree_seeds: Ints
 
     simpler_when_larger = ("nodesize",)
 
@@ -66,12 +68,12 @@ class RandomForestFit(Ensemble):
     @property
     def mtry(self) -> int:
         """The number of variables tried at each split."""
-        return self._forest.bagger.mtry
+        return self._forest.mtry
 
     @property
     def treesize(self) -> pd.Series:
         """Each tree's number of leaves."""
-        return pd.Series([tree.n_leaves for tree in self._forest.trees], self._tree_counts)
+        return pd.Series(self._forest.n_leaves, self._tree_counts)
 
     @property
     def oob_error(self) -> float:
@@ -93,9 +95,7 @@ class RandomForestFit(Ensemble):
             raise DataError(NOTHING_TO_ASSESS)
         for note in left_out_notes(frame.n_missing) + overlap_notes(self.training, newdata, frame):
             warn(note)
-        x, y = self._ruler.positions(split_variables.feature_matrix(frame)), self.observed(frame)
-        y = y if self.classes else (y - self._centre) / self._spread
-        errors = self._forest.test_errors(x, y) * self._spread**2
+        errors = self._forest.test_errors(*self._arrays(frame)) * self._spread**2
         return pd.DataFrame(errors, self._tree_counts, ["Test", *self.response.class_labels])
 
     @property
@@ -141,9 +141,8 @@ class RandomForestFit(Ensemble):
         Gini index over the variable's splits, averaged over the trees.
         """
         one_of("type", type, [None, 1, 2])
-        gains = np.mean([tree.purity_gains for tree in self._forest.trees], axis=0)
         name = "IncNodePurity" if self.classes is None else "MeanDecreaseGini"
-        impurity = self._by_variable(gains * self._spread**2).to_frame(name)
+        impurity = self._by_variable(self._forest.purity_gains * self._spread**2).to_frame(name)
         if type == 2:
             return Table.of(impurity)
         mean, error = self._permutation_mean_and_error
@@ -166,24 +165,45 @@ class RandomForestFit(Ensemble):
 
     def _predicted(self, frame: ModelFrame) -> Floats:
         if self.is_training(frame):
-            means = self._forest.out_of_bag.copy()
+            means = self._out_of_bag.copy()
         else:
-            x = split_variables.feature_matrix(frame)
-            means = self._forest.predict(self._ruler.positions(x))
+            means = self._forest.predict(split_variables.feature_matrix(frame))
         return means if self.classes else self._centre + self._spread * means[:, 0]
+
+    def _arrays(self, frame: ModelFrame) -> tuple[Floats, Any]:
+        """The predictors, and the classes or the standardised response."""
+        x, y = split_variables.feature_matrix(frame), self.observed(frame)
+        return x, y if self.classes else (y - self._centre) / self._spread
 
     @property
     def _tree_counts(self) -> pd.Index:
         return pd.RangeIndex(1, self.ntree + 1, name="ntree")
 
-    @property
+    @cached_property
+    def _confusion(self) -> Floats | None:
+        """Out-of-bag counts of true classes by predicted ones, as R's randomForest has them."""
+        if self.classes is None:
+            return None
+        predicted = self.predict_codes(self.frame)
+        is_scored = (predicted >= 0) & (self.frame.weights_or_ones > 0)
+        counts = np.zeros((len(self.classes), len(self.classes)))
+        np.add.at(counts, (self.observed(self.frame)[is_scored], predicted[is_scored]), 1)
+        return counts
+
+    @cached_property
+    def _response_is_factor(self) -> bool:
+        return isinstance(self.frame.response, Factor) and not self.frame.response.is_text
+
+    @cached_property
     def _explained(self) -> float:
+        if self.classes is not None:
+            return np.nan
         variance = self.observed(self.frame)[self.frame.weights_or_ones > 0].var()
         return float(1 - self.oob_error / variance) if variance else np.nan
 
     @property
     def _work(self) -> int:
-        return (len(self.frame) + _OVERHEAD_ROWS) * self.ntree
+        return (self._nobs + _OVERHEAD_ROWS) * self.ntree
 
     @property
     def _permutes_quickly(self) -> bool:
@@ -191,12 +211,14 @@ class RandomForestFit(Ensemble):
         return bool(is_done) or self._work * len(self._features) <= _QUICK_PERMUTATION
 
     @cached_property
-    def _permutation_mean_and_error(self) -> tuple[Floats, Floats]:
+    def _permutation_mean_and_error(self) -> Floats:
         owners, variables = pd.factorize(pd.Series([f.variable for f in self._features]))
         groups = [np.flatnonzero(owners == k) for k in range(len(variables))]
-        rises = self._forest.permutation_losses(groups, self.call.options["n_jobs"])
+        frame, n_jobs = self.frame, self.call.options["n_jobs"]
+        rows = *self._arrays(frame), case_numbers(frame), frame.weights
+        rises = self._forest.permutation_losses(rows, self._tree_seeds, groups, n_jobs)
         unit = self._spread**2
-        return unit * rises.mean(axis=0), unit * rises.std(axis=0) / np.sqrt(self.ntree)
+        return np.array([unit * rises.mean(axis=0), unit * rises.std(axis=0) / np.sqrt(self.ntree)])
 
     def _leading_measure(self) -> pd.Series:
         is_numeric = self.classes is None
@@ -322,14 +344,16 @@ def _fit_forest(
         nodesize=whole_number("nodesize", nodesize),
         maxnodes=None if maxnodes is None else whole_number("maxnodes", maxnodes, 2),
     )
-    forest = grow_forest(bagger, stream(seed).seeds(ntree), n_jobs)
-    cautions = [*_forest_notes(forest), *_level_notes(features, len(frame))]
+    seeds = stream(seed).seeds(ntree)
+    forest, out_of_bag = grow_forest(bagger, ruler, seeds, n_jobs)
+    cautions = [*_forest_notes(forest, out_of_bag), *_level_notes(features, len(frame))]
     fit = RandomForestFit(
         **training.fields(function, options, target.response, [*target.notes, *cautions]),
         seed=recorded_seed(seed),
         _features=features,
-        _ruler=ruler,
         _forest=forest,
+        _out_of_bag=out_of_bag,
+        _tree_seeds=np.array(seeds),
         _centre=centre,
         _spread=spread,
     )
@@ -361,14 +385,14 @@ def _level_notes(features: Sequence[Feature], n_rows: int) -> list[str]:
     ]
 
 
-def _forest_notes(forest: Forest) -> list[str]:
+def _forest_notes(forest: Forest, out_of_bag: Floats) -> list[str]:
     notes = []
-    if unseen := int(np.isnan(forest.out_of_bag[:, 0]).sum()):
+    if unseen := int(np.isnan(out_of_bag[:, 0]).sum()):
         notes.append(
             f"{count(unseen, 'row was', 'rows were')} drawn for every tree, so the out-of-bag "
             "prediction there is NaN. Raise ntree=."
         )
-    if all(tree.n_leaves == 1 for tree in forest.trees):
+    if (forest.n_leaves == 1).all():
         notes.append(
             "No tree has a split, so every prediction is the same. Lower nodesize=, or use more "
             "rows or predictors that vary."

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
 from islr_py.arrays import Floats, Ints
 from islr_py.errors import is_quiet
-from islr_py.models.random_forest.bagged_tree import BaggedTree, Bagger
-from islr_py.models.shared.split_variables import Positions
+from islr_py.models.random_forest.bagged_tree import Bagger, bag
+from islr_py.models.shared.split_variables import Ruler
 from islr_py.numerics.threads import thread_count
+from islr_py.numerics.tree_arrays import Trees
 from islr_py.progress import progress_bar
 
 _Task = TypeVar("_Task")
@@ -20,57 +20,83 @@ _Value = TypeVar("_Value")
 
 # Sorting this many values at each level takes longer than the Python around a tree.
 _CELLS_A_THREAD = 1_000
+_SHUFFLED_CELLS = 500_000
 
 
 @dataclass(frozen=True, eq=False)
 class Forest:
-    """Trees, their out-of-bag predictions, and the out-of-bag error after each tree.
+    """Trees, each column's mean gain in them, and the out-of-bag error after each tree.
 
     Predictions have a column for each class, or a single one. Errors have a column for all rows,
     then one for each class. A numeric response stays standardised throughout.
     """
 
-    bagger: Bagger
-    trees: tuple[BaggedTree, ...]
-    out_of_bag: Floats
+    trees: Trees
+    mtry: int
+    purity_gains: Floats
     errors: Floats
 
-    def predict(self, x: Positions) -> Floats:
+    @property
+    def n_classes(self) -> int:
+        """How many classes there are: 0 for numbers."""
+        return int(self.errors.shape[1]) - 1
+
+    @property
+    def n_leaves(self) -> Ints:
+        """Each tree's number of leaves."""
+        return np.asarray((np.diff(self.trees.starts) + 1) // 2)
+
+    def predict(self, x: Floats) -> Floats:
         """The trees' mean, or the share of their votes for each class."""
-        totals = np.zeros((len(x), self.bagger.n_classes or 1))
-        rows = np.arange(len(x))
-        for tree in self.trees:
-            _add(totals, rows, tree.predict(x))
+        totals = self.trees.totals(x, self.n_classes or 1, are_votes=self.n_classes > 0)
         return totals / len(self.trees)
 
-    def test_errors(self, x: Positions, y: Floats | Ints) -> Floats:
+    def test_errors(self, x: Floats, y: Floats | Ints) -> Floats:
         """As ``errors``, for new rows, which every tree predicts."""
-        n_classes, rows, errors = self.bagger.n_classes, np.arange(len(x)), []
+        n_classes, rows, errors = self.n_classes, np.arange(len(x)), []
         totals = np.zeros((len(x), n_classes or 1))
-        for size, tree in enumerate(self.trees, 1):
-            _add(totals, rows, tree.predict(x))
+        for size, predicted in enumerate(self.trees.leaf_values(x), 1):
+            _add(totals, rows, predicted)
             verdicts = totals.argmax(axis=1) if n_classes else totals[:, 0] / size
             errors.append(_mean_losses(_losses(verdicts, y), y, n_classes))
         return np.array(errors)
 
-    def permutation_losses(self, groups: Sequence[Ints], n_jobs: int | None) -> Floats:
+    def permutation_losses(
+        self,
+        rows: tuple[Floats, Floats | Ints, Ints, Floats | None],
+        seeds: Ints,
+        groups: Sequence[Ints],
+        n_jobs: int | None,
+    ) -> Floats:
         """The rise in each tree's out-of-bag error as each group of columns is shuffled.
 
-        The axes are the tree, the group, and the columns of ``errors``.
+        ``rows`` are the training predictors, response, cases and weights. The result's axes are
+        the tree, the group, and the columns of ``errors``.
         """
-        rises = partial(_permutation_rises, self.bagger, groups)
-        each = _each(rises, self.trees, _threads(self.bagger, n_jobs), "Permuting variables")
-        return np.array(list(each))
+        x, y, cases, weights = rows
+
+        def rises(t: int) -> Floats:
+            rng = np.random.default_rng(seeds[t])
+            is_scored = (bag(cases, weights, rng) == 0) & (weights is None or weights > 0)
+            left_out = x.T.compress(is_scored, axis=1), y[is_scored]
+            return _permutation_rises(
+                self.trees.part(t, t + 1), *left_out, self.n_classes, groups, rng
+            )
+
+        threads = _threads(len(x) * self.mtry, n_jobs)
+        return np.array(list(_each(rises, range(len(seeds)), threads, "Permuting variables")))
 
 
-def grow_forest(bagger: Bagger, seeds: Sequence[int], n_jobs: int | None) -> Forest:
-    """Grow a tree from each seed, and follow the out-of-bag error as they are added."""
+def grow_forest(
+    bagger: Bagger, ruler: Ruler, seeds: Sequence[int], n_jobs: int | None
+) -> tuple[Forest, Floats]:
+    """Grow a tree from each seed. Also gives each row's out-of-bag prediction."""
     n, width = len(bagger.x), bagger.n_classes or 1
     totals, times, losses = np.zeros((n, width)), np.zeros(n), np.zeros(n)
     is_counted = True if bagger.weights is None else bagger.weights > 0
-    trees, errors = [], []
-    grown = _each(bagger.grow, seeds, _threads(bagger, n_jobs), "Growing trees")
-    for tree, rows, predicted in grown:
+    trees, gains, errors = [], [], []
+    grown = _each(bagger.grow, seeds, _threads(n * bagger.mtry, n_jobs), "Growing trees")
+    for tree, gain, rows, predicted in grown:
         _add(totals, rows, predicted)
         times[rows] += 1
         so_far = totals.take(rows, axis=0)
@@ -79,22 +105,25 @@ def grow_forest(bagger: Bagger, seeds: Sequence[int], n_jobs: int | None) -> For
         is_scored = (times > 0) & is_counted
         errors.append(_mean_losses(losses[is_scored], bagger.y[is_scored], bagger.n_classes))
         trees.append(tree)
+        gains.append(gain)
+    joined = ruler.undone(Trees.joined(trees))
+    forest = Forest(joined, bagger.mtry, np.mean(gains, axis=0), np.array(errors))
     with np.errstate(invalid="ignore"):
-        return Forest(bagger, tuple(trees), totals / times[:, None], np.array(errors))
+        return forest, totals / times[:, None]
 
 
-def _threads(bagger: Bagger, n_jobs: int | None) -> int:
+def _threads(cells: int, n_jobs: int | None) -> int:
     """By default, as many as the trees are large enough to keep busy; one within a resampling."""
     if n_jobs is not None:
         return thread_count(n_jobs)
-    kept_busy = 1 + len(bagger.x) * bagger.mtry // _CELLS_A_THREAD
+    kept_busy = 1 + cells // _CELLS_A_THREAD
     return 1 if is_quiet() else min(kept_busy, thread_count(-1))
 
 
 def _each(
     work: Callable[[_Task], _Value], tasks: Sequence[_Task], n_threads: int, label: str
 ) -> Iterator[_Value]:
-    """The results in order, from threads: scikit-learn's trees release the interpreter's lock.
+    """The results in order, from threads: scikit-learn and NumPy release the interpreter's lock.
 
     joblib's dispatch would cost a small tree all that a second thread saves.
     """
@@ -108,7 +137,7 @@ def _add(totals: Floats, rows: Ints, predicted: Any) -> None:
     if totals.shape[1] == 1:
         totals[:, 0][rows] += predicted
     else:
-        totals.ravel()[rows * totals.shape[1] + predicted] += 1
+        totals.ravel()[rows * totals.shape[1] + predicted.astype(np.intp)] += 1
 
 
 def _losses(predicted: Any, y: Floats | Ints) -> Any:
@@ -124,20 +153,31 @@ def _mean_losses(losses: Floats, y: Any, n_classes: int) -> list[float]:
     return [total / n if n else np.nan for total, n in zip(sums, counts, strict=True)]
 
 
-def _permutation_rises(bagger: Bagger, groups: Sequence[Ints], tree: BaggedTree) -> Floats:
-    rng = np.random.default_rng(tree.seed)
-    is_scored = bagger.bag(rng) == 0
-    if bagger.weights is not None:
-        is_scored &= bagger.weights > 0
-    x, y = tree.ranked(bagger.x[is_scored]), bagger.y[is_scored]
-    before = _losses(tree.predict_ranked(x), y).astype(np.float64)
-    is_used = np.isin(np.arange(x.shape[1]), tree.structure.feature)
-    rises = np.zeros((len(groups), 1 + bagger.n_classes))
-    for k, columns in enumerate(groups):
-        if is_used[columns].any():
-            kept = x[:, columns]
-            x[:, columns] = kept[rng.permutation(len(x))]
-            after = _losses(tree.predict_ranked(x), y)
-            rises[k] = _mean_losses(after - before, y, bagger.n_classes)
-            x[:, columns] = kept
+def _permutation_rises(
+    tree: Trees,
+    table: Floats,
+    y: Floats | Ints,
+    n_classes: int,
+    groups: Sequence[Ints],
+    rng: np.random.Generator,
+) -> Floats:
+    """``table`` has a row for each column. Small shuffled copies go down the tree together."""
+    (p, n), rises = table.shape, np.zeros((len(groups), 1 + n_classes))
+    is_used = np.bincount(tree.predictors[tree.is_split], minlength=p) > 0
+    # The first copy has nothing shuffled.
+    used = [-1, *(k for k, columns in enumerate(groups) if is_used[columns].any())]
+    step = max(_SHUFFLED_CELLS // max(table.size, 1), 1)
+    for start in range(0, len(used), step):
+        batch = used[start : start + step]
+        copies = np.repeat(table[:, None], len(batch), axis=1)
+        for at, k in enumerate(batch):
+            if k >= 0:
+                copies[groups[k], at] = table[groups[k]].take(rng.permutation(n), axis=1)
+        predicted = next(tree.leaf_values(copies.reshape(p, -1).T)).reshape(len(batch), n)
+        losses = _losses(predicted, y).astype(np.float64)
+        if start == 0:
+            before = losses[0]
+        for k, after in zip(batch, losses, strict=True):
+            if k >= 0:
+                rises[k] = _mean_losses(after - before, y, n_classes)
     return np.nan_to_num(rises)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.core.summaries import with_missingness
-from islr_py.data.vectors import Factor, number_literal
+from islr_py.data.vectors import number_literal
 from islr_py.models.random_forest.fit import RandomForestFit
 from islr_py.models.shared.ensemble import EnsembleSummary
 from islr_py.results.code import Code, RCall
@@ -31,7 +31,7 @@ def fit_text(fit: RandomForestFit) -> str:
             f"        OOB estimate of  error rate: {_hundredths(fit.oob_error)}%",
             f"Confusion matrix:\n{matrix_text(_oob_confusion(fit))}",
         ]
-    return with_missingness("\n".join(lines), fit.frame)
+    return with_missingness("\n".join(lines), fit)
 
 
 def summarise(fit: RandomForestFit) -> EnsembleSummary:
@@ -48,12 +48,9 @@ def summarise(fit: RandomForestFit) -> EnsembleSummary:
 
 
 def _oob_confusion(fit: RandomForestFit) -> pd.DataFrame:
-    """True classes by predicted ones, which is how R's randomForest lays them out."""
-    labels, predicted = fit.response.class_labels, fit.predict_codes(fit.frame)
-    is_scored = (predicted >= 0) & (fit.frame.weights_or_ones > 0)
-    counts = np.zeros((len(labels), len(labels)))
-    np.add.at(counts, (fit.observed(fit.frame)[is_scored], predicted[is_scored]), 1)
-    cells = np.column_stack([counts, fit._forest.errors[-1, 1:]])
+    assert fit._confusion is not None
+    labels = fit.response.class_labels
+    cells = np.column_stack([fit._confusion, fit._forest.errors[-1, 1:]])
     return pd.DataFrame(cells, labels, [*labels, "class.error"])
 
 
@@ -64,12 +61,12 @@ def _hundredths(fraction: float) -> str:
 
 def r_code(fit: RandomForestFit) -> RCall:
     """R's function classifies only a factor, and stops at a missing value."""
-    call, response, arguments = fit.call, fit.frame.response, fit.call.given()
+    call, arguments = fit.call, fit.call.given()
     if "mtry" not in call.options:
         arguments["mtry"] = fit.mtry
-    if fit.frame.n_missing:
+    if fit.n_missing:
         arguments["na_action"] = Code("na.omit")
-    if fit.classes is not None and (not isinstance(response, Factor) or response.is_text):
+    if fit.classes is not None and not fit._response_is_factor:
         call = fit._call_with(f"factor({fit.design.response})")
     forest = call.r("randomForest", arguments, "randomForest")
     if "weights" not in call.shared:

@@ -5,6 +5,7 @@ from islr_py.assess.checks.topics import REGRESSION_CHECKS
 from islr_py.interface import Assumptions, Views, declare
 from islr_py.models.regsubsets import report, summary
 from islr_py.models.regsubsets.fit import SubsetFit, regsubsets
+from islr_py.models.regsubsets.saving import SAVING
 
 declare(
     SubsetFit,
@@ -20,4 +21,5 @@ declare(
     ),
     views=Views(summary.fit_text, summary.summarise, report.CHARTS, report.describe),
     lessons=report.subset_lesson,
+    saving=SAVING,
 )

@@ -18,7 +18,7 @@ _REALLY_BIG = 50
 
 def fit_text(fit: SubsetFit, most_listed: int | None = _MOST_LISTED) -> str:
     """The call, the candidates unless there are too many to list, and the method."""
-    search, names = fit.search, fit.frame.predictor_columns
+    search, names = fit.search, fit._slope_names
     positions = np.arange(len(names)) + search.intercept
     inside, free = np.isin(positions, search.forced), np.isin(positions, search.free)
     forced = pd.DataFrame({"Forced in": inside, "Forced out": ~inside & ~free}, list(names))
@@ -41,8 +41,8 @@ def summarise(fit: SubsetFit) -> SubsetSummary:
     ranks = np.arange(len(sizes)) - np.searchsorted(sizes, sizes) + 1
     labels = [f"{size}  ( {rank} )" for size, rank in zip(sizes, ranks, strict=True)]
     stars = np.where(fit.found.which[:, int(fit.search.intercept) :], "*", " ")
-    outmat = pd.DataFrame(stars, labels, fit.frame.predictor_columns, dtype=object)
-    text = with_missingness(f"{fit_text(fit, None)}\n{matrix_text(outmat, quote=True)}", fit.frame)
+    outmat = pd.DataFrame(stars, labels, fit._slope_names, dtype=object)
+    text = with_missingness(f"{fit_text(fit, None)}\n{matrix_text(outmat, quote=True)}", fit)
     figures = (criteria[name] for name in ("rss", "rsq", "adjr2", "cp", "bic"))
     return SubsetSummary(text, fit.notes, which, outmat, *figures)
 
@@ -66,4 +66,5 @@ def r_code(fit: SubsetFit) -> RCall | RScript:
     call = fit.call.r("regsubsets", arguments, "leaps")
     call = replace(call.without("formula"), leading=[call.keywords["formula"]])
     # leaps does not look for weights among the data's columns.
-    return RCall("with", [Code("data"), call]) if isinstance(fit.inputs.weights, str) else call
+    is_column = type(fit.call.shared.get("weights")) is str
+    return RCall("with", [Code("data"), call]) if is_column else call

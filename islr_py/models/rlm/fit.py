@@ -1,5 +1,7 @@
 """Robust linear regression: M- and MM-estimates."""
 
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 
@@ -139,7 +141,7 @@ class RlmFit(LinearModel):
     robust: RobustFit
     least_squares_coefficients: Floats
 
-    @property
+    @cached_property
     def s(self) -> float:
         """The robust scale of the residuals, which is σ for normal errors."""
         return self.robust.scale
@@ -151,16 +153,21 @@ class RlmFit(LinearModel):
         weights[self.frame.weights_or_ones > 0] = self.robust.weights
         return self.frame.series(weights)
 
-    @property
+    @cached_property
     def converged(self) -> bool:
         """Whether the steps stopped before ``maxit``."""
         return self.robust.converged
+
+    @cached_property
+    def iter(self) -> int:
+        """The number of steps taken."""
+        return self.robust.steps
 
     @property
     def test_df(self) -> float:
         return np.inf
 
-    @property
+    @cached_property
     def dispersion(self) -> float:
         """K² Σ (s ψ)² / ((n - p) m²), where m = mean ψ′ and K = 1 + p var ψ′ / (n m²) (Huber)."""
         pulls, slopes = self._pulls_and_slopes()
@@ -178,7 +185,14 @@ class RlmFit(LinearModel):
 
     def deviance(self) -> float:
         """The residual sum of squares, Σ w e², which this fit does not minimise."""
+        return self._rss
+
+    @cached_property
+    def _rss(self) -> float:
         return float(self.robust.residuals @ self.robust.residuals)
+
+    def _shown_residuals(self) -> Floats:
+        return self.robust.residuals
 
     def summary(self, vcov: Covariance = None, *, level: float | None = None) -> RlmSummary:
         """R's summary. ``vcov`` is, say, "HC1" or "~ firm"; ``level`` adds intervals."""

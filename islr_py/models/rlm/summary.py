@@ -32,16 +32,15 @@ def r_call(fit: Fit) -> RCall:
 
 def fit_text(fit: Any) -> str:
     """What R prints for the fit itself."""
-    steps = fit.robust.steps
     ending = (
         "Converged in {} iterations" if fit.converged else "Ran {} iterations without convergence"
     )
     closing = [
         f"Degrees of freedom: {fit.nobs()} total; {fit.df_residual} residual",
-        *missingness_lines(fit.frame, "  "),
+        *missingness_lines(fit, "  "),
         f"Scale estimate: {format_number(float(signif(fit.s, 3)))} ",
     ]
-    opening = f"Call:\n{fit.r_call}\n{ending.format(steps)}"
+    opening = f"Call:\n{fit.r_call}\n{ending.format(fit.iter)}"
     return "\n\n".join([opening, f"Coefficients:\n{vector_text(fit.coef())}", "\n".join(closing)])
 
 
@@ -58,10 +57,11 @@ class RlmSummary(CoefficientSummary[Any]):
 
     def __str__(self) -> str:
         fit, table = self._fit, self.coefficients
-        residuals = pd.Series(fit.robust.residuals, fit.frame.index[fit.frame.weights_or_ones > 0])
-        if fit.df_residual > 5:
-            quartiles = np.quantile(residuals, np.linspace(0, 1, 5))
-            residuals = pd.Series(quartiles, ["Min", "1Q", "Median", "3Q", "Max"])
+        if fit.df_residual > 5 or fit.training is None:
+            residuals = pd.Series(fit.residual_quartiles, ["Min", "1Q", "Median", "3Q", "Max"])
+        else:
+            labels = fit.frame.index[fit.frame.weights_or_ones > 0]
+            residuals = pd.Series(fit.robust.residuals, labels)
         cells = format_numbers(table.to_numpy().round(_DIGITS).ravel() + 0.0)
         width = max(map(len, cells), default=0)
         texts = np.reshape([cell.rjust(width) for cell in cells], table.shape)
@@ -71,6 +71,6 @@ class RlmSummary(CoefficientSummary[Any]):
         blocks = [
             f"\nCall: {fit.r_call}\nResiduals:\n{vector_text(residuals, _DIGITS)}",
             f"Coefficients:\n{coefficients}{self._under_coefficients()}",
-            "\n".join([closing, *missingness_lines(fit.frame, "  ")]),
+            "\n".join([closing, *missingness_lines(fit, "  ")]),
         ]
         return with_notes("\n\n".join(blocks), self.notes)

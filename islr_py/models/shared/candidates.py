@@ -1,6 +1,7 @@
 """What subsets, penalties and components share: a run of linear models, of which one is in use."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -29,13 +30,19 @@ class CandidatesFit(Fit):
     @property
     def foldid(self) -> pd.Series | None:
         """Each row's cross-validation fold, from 1, if the fit was cross-validated."""
-        return None if self._folds is None else self.frame.series(self._folds + 1)
+        if self._n_folds is None:
+            return None
+        return self.frame.series(np.asarray(self._folds) + 1)
+
+    @cached_property
+    def _n_folds(self) -> int | None:
+        return None if self._folds is None else int(self._folds.max()) + 1
 
     @property
     def r_foldid(self) -> str:
         """A line of R that defines ``foldid``, or says what it holds, if folds were given."""
         given = self.call.options.get("foldid")
-        if not isinstance(given, str):
+        if not isinstance(given, str) or isinstance(given, Code):
             return "" if given is None else "# foldid holds the values of fit.foldid."
         frame = self.call.r("model.frame", {"foldid": Code(quote_name(given))})
         return f'foldid <- as.integer(factor({frame}[["(foldid)"]]))'

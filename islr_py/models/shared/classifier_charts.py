@@ -30,7 +30,7 @@ def prediction_makers(fit: Fit) -> dict[str | int, ChartMaker]:
         "effects": effect_charts,
         "boundary": boundaries.boundary_charts,
     }
-    order = reversed(makers) if boundaries.has_boundary(fit) else makers
+    order = reversed(makers) if fit.training and boundaries.has_boundary(fit) else makers
     return {name: partial(makers[name], fit) for name in order}
 
 

@@ -1,6 +1,7 @@
 """What forests, boosting and BART share as fits."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import pandas as pd
 
@@ -55,6 +56,10 @@ class Ensemble(Classifier):
     @property
     def _task(self) -> str:
         return "regression" if self.classes is None else "classification"
+
+    @cached_property
+    def _ordered_factors(self) -> tuple[str, ...]:
+        return tuple(feature.variable for feature in self._features if feature.ordered)
 
     def _leading_measure(self) -> pd.Series:
         """The importance by which charts rank the variables, named for a reader."""

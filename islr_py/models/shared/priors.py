@@ -1,6 +1,7 @@
 """What classifiers by Bayes' theorem share: priors, and the predictors' moments in each class."""
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from islr_py.core.fit import Classifier
 from islr_py.data.vectors import Factor, Level, level_label
 from islr_py.errors import DataError, listing
 from islr_py.formula.frame import ModelFrame
+from islr_py.models.shared.training_error import training_error
 
 Prior = Sequence[float] | Floats | Mapping[Level, float] | pd.Series | None
 _PRIOR_ROUNDING = 5e-6
@@ -28,6 +30,10 @@ class BayesClassifier(Classifier):
     def prior(self) -> pd.Series:
         """Each class's prior probability: by default, its share of the rows."""
         return pd.Series(self.shares, self._class_index, name="prior", copy=True)
+
+    @cached_property
+    def _training_error(self) -> float:
+        return training_error(self)
 
     @property
     def _class_index(self) -> pd.Index:

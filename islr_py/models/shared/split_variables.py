@@ -4,7 +4,7 @@ scikit-learn's trees and LightGBM keep some of their input in float32, and treat
 differences as none. Without a Ruler, timestamps, large offsets and tiny units would lose splits.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,9 +15,10 @@ from islr_py.core.response import Response, response_of
 from islr_py.core.response_checks import class_response, is_categorical, numeric_response
 from islr_py.data.vectors import Factor, Level
 from islr_py.errors import DataError, FormulaError
-from islr_py.formula.design import FactorCoding
+from islr_py.formula.design import Design, FactorCoding
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.limits import check_size
+from islr_py.numerics.tree_arrays import Trees
 
 Positions = NDArray[np.float32]
 
@@ -81,7 +82,7 @@ class Target:
 
 def features_of(frame: ModelFrame, model: str) -> tuple[Feature, ...]:
     """The columns of ``feature_matrix``, described from the training frame."""
-    terms, features = frame.design.terms, []
+    terms = frame.design.terms
     if not terms.terms:
         raise FormulaError(f"{model}() needs at least one predictor.", terms.formula.source)
     if joint := next((term for term in terms.terms if len(term) > 1), None):
@@ -90,11 +91,17 @@ def features_of(frame: ModelFrame, model: str) -> tuple[Feature, ...]:
             f"successive splits find interactions by themselves. Write {' + '.join(joint)}.",
             terms.formula.source,
         )
-    for (label,) in terms.terms:
-        coding, vector = frame.design.codings[label], frame.variables[label]
+    ordered = [name for name, v in frame.variables.items() if isinstance(v, Factor) and v.ordered]
+    return features_in(frame.design, ordered)
+
+
+def features_in(design: Design, ordered: Collection[str]) -> tuple[Feature, ...]:
+    """The same from a Design, and the names of the factors whose levels have an order."""
+    features = []
+    for (label,) in design.terms.terms:
+        coding = design.codings[label]
         if isinstance(coding, FactorCoding):
-            ordered = isinstance(vector, Factor) and vector.ordered
-            features.append(Feature(label, label, coding.labels, ordered))
+            features.append(Feature(label, label, coding.labels, label in ordered))
         else:
             features += [Feature(label + ending, label) for ending in coding.endings]
     return tuple(features)
@@ -153,6 +160,24 @@ class Ruler:
         for j, column in enumerate(matrix.T):
             positions[:, j] = np.interp(column, *self.marks[j]) if j in self.marks else column
         return positions
+
+    def undone(self, trees: Trees) -> Trees:
+        """Trees grown on positions, with thresholds that divide the data's own values alike."""
+        thresholds, splits = trees.thresholds.copy(), np.flatnonzero(trees.is_split)
+        columns = trees.columns[splits]
+        for j, (values, marks) in self.marks.items():
+            at = splits[columns == j]
+            cuts, nearest = thresholds[at], thresholds[at].astype(np.float32)
+            # A position goes left if it rounds to the last float32 that is not above the cut.
+            last = np.where(nearest > cuts, np.nextafter(nearest, np.float32(-np.inf)), nearest)
+            edges = last.astype(np.float64) + np.spacing(last) / 2
+            # Whatever the rounding, each training value keeps its side.
+            n_left = marks.astype(np.float32).searchsorted(last, "right")
+            bounds = np.concatenate([[-np.inf], values, [np.inf]])
+            highest = np.nextafter(bounds[n_left + 1], -np.inf)
+            found = np.interp(edges, marks, values, left=-np.inf, right=np.inf)
+            thresholds[at] = np.clip(found, bounds[n_left], highest)
+        return replace(trees, thresholds=thresholds)
 
 
 def centre_and_spread(values: Floats, label: str) -> tuple[float, float]:

@@ -9,6 +9,7 @@ from islr_py.models.shared.smoother.fit import smoother_regression
 from islr_py.models.shared.smoother.report import trace_lesson
 from islr_py.models.smooth_spline.fit import SplineFit, smooth_spline
 from islr_py.models.smooth_spline.report import CHARTS, describe
+from islr_py.models.smooth_spline.saving import SAVING
 from islr_py.models.smooth_spline.summary import fit_text, r_code, summarise
 
 
@@ -30,4 +31,5 @@ declare(
     views=Views(fit_text, summarise, CHARTS, describe),
     lessons=trace_lesson,
     flexibility=Flexibility("df", [2.5, 4, 6, 8, 10, 13, 17, 22, 30]),
+    saving=SAVING,
 )

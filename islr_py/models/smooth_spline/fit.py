@@ -150,7 +150,7 @@ class SplineFit(SmootherFit):
 
     title = "Smoothing spline"
 
-    @property
+    @cached_property
     def spar(self) -> float:
         """R's scale-free form of ``lambda_``."""
         return self._problem.spar_at(self.lambda_)
@@ -166,12 +166,12 @@ class SplineFit(SmootherFit):
         """The knots, on the predictor's scale."""
         return self._basis.start + self._basis.width * np.unique(self._basis.knots)
 
-    @property
+    @cached_property
     def pen_crit(self) -> float:
         """Σ w (ȳ - f)² over the distinct values."""
         return self._problem.between_squares(self.lambda_)
 
-    @property
+    @cached_property
     def cv_crit(self) -> float:
         """The GCV score; with ``cv=True``, the mean of (e / (1 - h))²."""
         if not self.call.options["cv"]:
@@ -224,6 +224,10 @@ class SplineFit(SmootherFit):
         return self._problem.coefficients(self.lambda_)
 
     @cached_property
+    def _root(self) -> Floats:
+        return self._problem.spectrum.inverse_root(self.lambda_)
+
+    @cached_property
     def _sigma(self) -> float:
         return float(np.sqrt(self.deviance() / self.df_residual))
 
@@ -236,8 +240,8 @@ class SplineFit(SmootherFit):
 
     def _variances(self, frame: ModelFrame) -> Floats:
         """The curve's variance, where the error's is 1 at a weight of 1."""
-        root = self._problem.spectrum.inverse_root(self.lambda_)
-        return splines.row_variances(self._basis.rows(self._x(frame)), root) / self._mean_weight
+        rows = self._basis.rows(self._x(frame))
+        return splines.row_variances(rows, self._root) / self._mean_weight
 
     def _leverage(self) -> Floats:
         return self.frame.weights_or_ones * self._variances(self.frame)

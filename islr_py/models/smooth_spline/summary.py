@@ -19,7 +19,7 @@ def fit_text(fit: SplineFit) -> str:
         f"Penalized Criterion (RSS): {format_number(fit.pen_crit)}\n"
         f"{criterion}: {format_number(fit.cv_crit)}"
     )
-    return with_missingness(text, fit.frame)
+    return with_missingness(text, fit)
 
 
 def summarise(fit: SplineFit) -> SmootherSummary:
@@ -42,11 +42,11 @@ def r_code(fit: SplineFit) -> RCall:
     vectors = {"x": next(iter(fit.design.terms.variables)), "y": fit.design.response}
     if "weights" in per_row:
         vectors["w"] = per_row["weights"]
-    if isinstance(fit.inputs.subset, str):
+    if type(fit.call.shared.get("subset")) is str:
         table = f"subset(data, {per_row['subset']})"
     elif "subset" in per_row:
         table = "data[subset, ]"
-    if fit.frame.n_missing:
+    if fit.n_missing:
         table = f"subset({table}, complete.cases({', '.join(vectors.values())}))"
     columns = {name: Code(text) for name, text in vectors.items()}
     return RCall("with", [Code(table), RCall("smooth.spline", [], columns | fit.call.settings())])

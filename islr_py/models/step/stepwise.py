@@ -9,7 +9,7 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords, matched, number, whole_number, within_memory
 from islr_py.arrays import Ints
-from islr_py.core.procedure import Fitted, has_dot
+from islr_py.core.procedure import Fitted, Recipe, has_dot
 from islr_py.core.subset_code import env_in_r
 from islr_py.core.summaries import missingness_text
 from islr_py.errors import DataError, NotApplicableError, count, listing, quietly
@@ -125,6 +125,7 @@ def step_path(fit: CoefficientModel) -> pd.DataFrame:
     ['', '- cylinders']
     """
     search = getattr(fit, "procedure", None)
+    search = getattr(search, "resumed", search)
     if not isinstance(search, Stepwise) or search.path is None:
         raise NotApplicableError("step_path() takes a model that step() returned.")
     return Table.of(search.path.copy())
@@ -219,6 +220,13 @@ class Stepwise:
     def notes(self) -> tuple[str, ...]:
         """What must be said of any model that owes its terms to the search."""
         return (_OPTIMISTIC,)
+
+    @property
+    def recipe(self) -> Recipe | None:
+        """The search as a file holds it, unless it follows another."""
+        start = self.start
+        own = Recipe("step", start.inputs, start.call.options, self._settings())
+        return None if start.procedure else own
 
     def repeat(self, inputs: Inputs) -> Any:
         """The model that the search chooses from other inputs."""

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from islr_py.interface import Assumptions, Views, declare
-from islr_py.models.survfit import checks, lessons, report
+from islr_py.models.survfit import checks, lessons, report, saving
 from islr_py.models.survfit.fit import KaplanMeier, survfit
 from islr_py.models.survfit.survdiff import LogRankTest, printed, summarise, survdiff
 
@@ -16,6 +16,7 @@ declare(
     r_package="survival",
     views=replace(KaplanMeier.views, report=report.describe_curves),
     lessons=lessons.curve_lessons,
+    saving=saving.CURVES,
 )
 declare(
     LogRankTest,
@@ -33,4 +34,5 @@ declare(
     r_package="survival",
     views=Views(printed, summarise, report.chart_makers, report.describe_test),
     lessons=lessons.log_rank_lessons,
+    saving=saving.LOG_RANK,
 )

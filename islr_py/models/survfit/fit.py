@@ -15,6 +15,8 @@ from islr_py.models.survfit.groups import GroupedTimes, OfGroups
 from islr_py.numerics.kaplan_meier import CONF_TYPES
 from islr_py.results.wording import say
 
+TITLE = "Kaplan-Meier estimate"
+
 
 class KaplanMeier(SurvivalCurves, OfGroups):
     """The result of ``survfit`` for a formula: a curve for each group."""
@@ -95,7 +97,7 @@ def curves_by_group(grouped: GroupedTimes, call: Call) -> KaplanMeier:
         design=frame.design,
         r_call=grouped.r_call(call),
         n_missing=frame.n_missing,
-        _heading=grouped.heading("Kaplan-Meier estimate", call),
+        _heading=grouped.heading(TITLE, call),
         call=call,
         _rows=grouped,
         notes=(*grouped.notes, *notes),

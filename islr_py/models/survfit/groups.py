@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +18,7 @@ from islr_py.data.vectors import Factor, Numeric, Vector
 from islr_py.errors import DataError, FormulaError
 from islr_py.formula.groups import as_groups, crossed
 from islr_py.formula.inputs import Inputs
+from islr_py.formula.parser import parse_formula
 from islr_py.formula.terms import updated_formula
 from islr_py.numerics.kaplan_meier import Curve, kaplan_meier
 from islr_py.results.code import Code, PythonScript, RCall, RScript, Statement
@@ -148,10 +150,14 @@ class OfGroups(Result):
     @property
     def formula(self) -> str:
         """The formula as R writes it."""
-        return self._rows.training.frame.design.terms.formula.text
+        return parse_formula(self.call.formula).text
 
     def nobs(self) -> int:
         """The number of rows used, not counting any with zero weight."""
+        return self._nobs
+
+    @cached_property
+    def _nobs(self) -> int:
         return self._rows.training.frame.n_weighted
 
     def update(self, formula: str | None = None, **changes: Any) -> Self:

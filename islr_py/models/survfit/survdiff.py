@@ -1,5 +1,7 @@
 """``survdiff``: the log-rank test that groups share one survival curve."""
 
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 
@@ -36,7 +38,7 @@ class LogRankTest(OfGroups):
     def subject(self) -> str:
         return self.formula
 
-    @property
+    @cached_property
     def event(self) -> str:
         """Which value is the event, such as "status = 1"."""
         return self._rows.response.event
@@ -61,13 +63,12 @@ class LogRankTest(OfGroups):
     @property
     def n(self) -> pd.Series:
         """The number of rows in each group."""
-        return pd.Series(self._rows.groups.counts(), self._rows.groups.labels)
+        return pd.Series(self._group_sizes)
 
     @property
     def strata(self) -> pd.Series | None:
         """The number of rows in each stratum, if there are strata."""
-        strata = strata_of(self._rows.training.frame)
-        return None if strata is None else pd.Series(strata.counts(), strata.labels)
+        return pd.Series(self._stratum_sizes) if self._stratum_sizes else None
 
     @property
     def obs(self) -> pd.Series | pd.DataFrame:
@@ -96,14 +97,33 @@ class LogRankTest(OfGroups):
 
     def tidy(self) -> pd.DataFrame:
         """A row for each group, with broom's columns."""
-        first = np.unique(self._rows.groups.codes, return_index=True)[1]
-        levels = {k: np.array(v.labels)[v.codes[first]] for k, v in self._rows.variables.items()}
+        levels = {name: list(labels) for name, labels in self._levels.items()}
         counts = pd.DataFrame(self.table).iloc[:, :3].set_axis(["N", "obs", "exp"], axis=1)
         return Table.of(pd.concat([pd.DataFrame(levels), counts.reset_index(drop=True)], axis=1))
 
     def glance(self) -> pd.DataFrame:
         """The test, with broom's columns."""
         return one_row({"statistic": self.chisq, "df": self.df, "p.value": self.p_value})
+
+    @cached_property
+    def _group_sizes(self) -> dict[str, int]:
+        return dict(zip(self._rows.groups.labels, self._rows.groups.counts(), strict=True))
+
+    @cached_property
+    def _stratum_sizes(self) -> dict[str, int]:
+        strata = strata_of(self._rows.training.frame)
+        return {} if strata is None else dict(zip(strata.labels, strata.counts(), strict=True))
+
+    @cached_property
+    def _levels(self) -> dict[str, list[str]]:
+        """Each variable's label in each group."""
+        first = np.unique(self._rows.groups.codes, return_index=True)[1]
+        return {k: [v.labels[c] for c in v.codes[first]] for k, v in self._rows.variables.items()}
+
+    @cached_property
+    def n_missing(self) -> int:
+        """The number of rows dropped for missing values."""
+        return self._rows.training.frame.n_missing
 
     def _by_stratum(self, counts: np.ndarray) -> pd.Series | pd.DataFrame:
         if (strata := self.strata) is None:
@@ -160,7 +180,7 @@ def survdiff(
 
 def printed(test: LogRankTest) -> str:
     """What R prints, and then the event."""
-    n_missing, dropped = test._rows.training.frame.n_missing, ""
+    n_missing, dropped = test.n_missing, ""
     if n_missing:
         dropped = f"n={test.nobs()}, {missingness_text(n_missing)[1:-1]}.\n\n"
     return (

@@ -6,6 +6,7 @@ from islr_py.assess.checks.topics import FLEXIBLE
 from islr_py.interface import NUMBERS_OR_CLASSES, Assumptions, Views, declare
 from islr_py.models.svm.fit import SvmFit, svm
 from islr_py.models.svm.report import chart_makers, describe, margin_lesson, support_vectors_lesson
+from islr_py.models.svm.saving import SAVING
 from islr_py.models.svm.summary import r_code, summarise, svm_text
 
 
@@ -32,4 +33,5 @@ declare(
     ),
     views=Views(svm_text, summarise, chart_makers, describe),
     lessons=lambda fit: support_vectors_lesson(fit) | margin_lesson(fit),
+    saving=SAVING,
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -44,6 +44,7 @@ class SvmFit(Classifier):
     """A support vector classifier or regression."""
 
     _machines: Machines
+    _index: Ints
     _scaling: Scaling
     _cost_multipliers: Floats
     # The classes in the order in which the rows first show them, which breaks tied votes.
@@ -52,6 +53,8 @@ class SvmFit(Classifier):
     has_free_probabilities: ClassVar[bool] = False
 
     simpler_when_larger = ("epsilon",)
+
+    _learnt = ("_curves",)
 
     @property
     def title(self) -> str:
@@ -78,33 +81,31 @@ class SvmFit(Classifier):
     @property
     def index(self) -> Ints:
         """The support vectors' positions, from 0, among the rows used."""
-        return self._machines.index.copy()
+        return self._index.copy()
 
     @property
     def tot_n_sv(self) -> int:
         """The number of support vectors."""
-        return len(self._machines.index)
+        return len(self._machines.vectors)
 
     @property
     def n_sv(self) -> pd.Series:
         """The number of support vectors in each class, in the order in which the rows show them."""
         if self.classes is None:
             return pd.Series({self.design.response: self.tot_n_sv})
-        codes = self.observed(self.frame)
-        counts = np.bincount(codes[self._machines.index], minlength=len(self.classes))
+        counts = np.bincount(self._responses, minlength=len(self.classes))
         return pd.Series(counts, list(self.classes)).take(self._class_order)
 
     @property
     def sv(self) -> pd.DataFrame:
         """The support vectors, after any scaling."""
-        rows, columns = self.frame.index.take(self.index), list(self._scaling.design.columns)
+        rows, columns = self._row_labels, list(self._scaling.design.columns)
         return pd.DataFrame(self._machines.vectors, rows, columns, copy=True)
 
     @property
     def coefs(self) -> pd.DataFrame:
         """Each support vector's yᵢαᵢ in each machine: f(x) = Σ coefs K(sv, x) − rho."""
-        rows = self.frame.index.take(self._machines.index)
-        return pd.DataFrame(self._machines.coefs, rows, self.machine_labels, copy=True)
+        return pd.DataFrame(self._machines.coefs, self._row_labels, self.machine_labels, copy=True)
 
     @property
     def rho(self) -> float | pd.Series:
@@ -179,19 +180,18 @@ class SvmFit(Classifier):
 
     def tidy(self) -> pd.DataFrame:
         """A row for each support vector: its label, its response, and its coefficient yᵢαᵢ."""
-        index, labels = self._machines.index, self.machine_labels
-        observed = self.observed(self.frame)[index]
+        labels, rows = self.machine_labels, self._row_labels
         names = [f"coef.{label}" for label in labels] if len(labels) > 1 else ["coef"]
         columns: dict[str, Any] = {
-            "row": list(self.frame.index.take(index)),
-            "response": self.response.labelled(observed),
+            **({} if rows is None else {"row": list(rows)}),
+            "response": self.response.labelled(self._responses),
             **dict(zip(names, self._machines.coefs.T, strict=True)),
         }
         return Table.of(pd.DataFrame(columns))
 
     def glance(self) -> pd.DataFrame:
         """The settings, the number of support vectors and the training error."""
-        loss = training_error(self)
+        loss = self._training_error
         error = {"rmse": np.sqrt(loss)} if self.classes is None else {"error": loss}
         row = {"kernel": self.kernel, **self._constants, "n.sv": self.tot_n_sv, **error}
         return one_row({**row, "nobs": self.nobs()})
@@ -201,13 +201,6 @@ class SvmFit(Classifier):
             return {}
         present = np.unique(self.observed(self.frame)[rows])
         return {"class_weights": {self.classes[k]: self._cost_multipliers[k] for k in present}}
-
-    def without_training(self) -> Self:
-        """A classifier first fits the curves for its probabilities, which need the rows."""
-        bare = super().without_training()
-        if self.classes is not None:
-            vars(bare)["_curves"] = self._curves
-        return bare
 
     def predict_mean(self, frame: ModelFrame) -> Floats:
         """f(x) in the response's own units."""
@@ -251,8 +244,24 @@ class SvmFit(Classifier):
     def _training_values(self) -> Floats:
         return self._machines.values(self._scaling.matrix(self.frame))
 
+    @property
+    def _row_labels(self) -> pd.Index | None:
+        """Those of the support vectors, which a fit without its rows lacks."""
+        return self.frame.index.take(self._index) if self.training else None
+
+    @cached_property
+    def _responses(self) -> Any:
+        """Each support vector's value, or its position in ``classes``."""
+        return self.observed(self.frame)[self._index]
+
+    @cached_property
+    def _training_error(self) -> float:
+        return training_error(self)
+
     @cached_property
     def _curves(self) -> Floats:
+        if self.classes is None:
+            return np.empty((2, 0))
         codes, matrix = self.observed(self.frame), self._scaling.matrix(self.frame)
         weights, cases = self._cost_multipliers[codes], case_numbers(self.frame)
         return platt.calibrate(self._machines, matrix, codes, weights, cases)
@@ -355,6 +364,7 @@ def svm(
     return SvmFit(
         **training.fields(svm, options, target.response, notes),
         _machines=machines,
+        _index=machines.index,
         _scaling=scaling,
         _cost_multipliers=by_class,
         _class_order=support_vectors.appearance_order(
@@ -417,7 +427,7 @@ def _notes(scaling: Scaling, machines: Machines) -> list[str]:
             "The solver stopped at its limit of iterations, so the fit is not the optimum. "
             "Use scale=True, or a lower cost=."
         )
-    if not len(machines.index):
+    if not len(machines.vectors):
         notes.append(
             "Every row lies within epsilon of a constant, so there are no support vectors and "
             "the model predicts that constant. Lower epsilon=."

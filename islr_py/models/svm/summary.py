@@ -48,7 +48,7 @@ def svm_text(fit: SvmFit) -> str:
     settings = "".join(f"{name:>11}:  {value} \n" for name, value in rows.items())
     gap = "\n\n" if fit.classes is None else "\n"
     return (
-        f"\nCall:\n{with_missingness(str(fit.r_call), fit.frame)}\n\n\nParameters:\n{settings}{gap}"
+        f"\nCall:\n{with_missingness(str(fit.r_call), fit)}\n\n\nParameters:\n{settings}{gap}"
         f"Number of Support Vectors:  {fit.tot_n_sv}\n"
     )
 

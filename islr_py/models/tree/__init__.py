@@ -7,6 +7,7 @@ from islr_py.interface import NUMBERS_OR_CLASSES, Assumptions, Views, declare
 from islr_py.models.tree.fit import TreeFit, tree
 from islr_py.models.tree.lessons import split_lesson
 from islr_py.models.tree.report import CHARTS, describe, leaf_lesson
+from islr_py.models.tree.saving import SAVING
 from islr_py.models.tree.summary import tree_text
 from islr_py.results.code import RScript
 
@@ -16,7 +17,7 @@ def _smaller_trees(fit: TreeFit) -> list[dict[str, Any]]:
 
 
 def _r_code(fit: TreeFit) -> RScript:
-    differs = fit.control.gini or fit.frame.weights is not None
+    differs = fit.control.gini or fit._is_weighted
     caveat = "# With weights or Gini's index, R chooses other splits." if differs else None
     return RScript(caveat, fit.call.r(package="tree"))
 
@@ -31,4 +32,5 @@ declare(
     views=Views(tree_text, charts=CHARTS, report=describe),
     lessons=split_lesson,
     row_lessons=leaf_lesson,
+    saving=SAVING,
 )

@@ -1,6 +1,7 @@
 """Classification and regression trees, as R's package tree grows them."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,10 @@ class TreeFit(GrownTree):
     def where(self) -> pd.Series:
         """For each row used, the position in ``tidy()`` of its leaf."""
         return self.frame.series(self._reached(self.frame))
+
+    @cached_property
+    def _cuts(self) -> list[pruning.Cut]:
+        return pruning.cuts_of(self.call)
 
     def __repr__(self) -> str:
         return shortened(str(self))

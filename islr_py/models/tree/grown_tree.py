@@ -1,9 +1,13 @@
 """A tree's nodes and predictions: all that pruning it and putting it in words need."""
 
+from functools import cached_property
+from typing import Any, Self
+
 import numpy as np
 
 from islr_py.arrays import Floats, Ints
 from islr_py.core.fit import Classifier
+from islr_py.data.vectors import Numeric
 from islr_py.formula.frame import ModelFrame
 from islr_py.models.shared.split_variables import Feature, feature_matrix
 from islr_py.numerics.tree_growing import Control, Sample
@@ -53,6 +57,31 @@ class GrownTree(Classifier):
 
     def _reached(self, frame: ModelFrame) -> Ints:
         return self._structure.reached(feature_matrix(frame))
+
+    @cached_property
+    def _dates(self) -> dict[str, Numeric]:
+        """An empty vector for each variable that holds dates."""
+        vectors = {f.variable: self.frame.variables[f.variable] for f in self._features}
+        return {
+            name: vector.take(np.arange(0))
+            for name, vector in vectors.items()
+            if isinstance(vector, Numeric) and vector.kind == "date"
+        }
+
+    @cached_property
+    def _residual_spread(self) -> Floats | None:
+        """A regression's quartiles of residuals, with their mean after the median."""
+        if self.classes is not None or self.training is None:
+            return None
+        residuals = self.residuals()
+        return np.insert(np.quantile(residuals, [0, 0.25, 0.5, 0.75, 1]), 3, residuals.mean())
+
+    def _with_structure(self, structure: Tree, **fields: Any) -> Self:
+        """A copy with other nodes. It needs no rows, and does not warn again."""
+        changed = self._changed(_structure=structure, **fields)
+        for stale in ("_residual_spread", "_cuts"):
+            vars(changed).pop(stale, None)
+        return changed
 
     @property
     def _depth(self) -> int:

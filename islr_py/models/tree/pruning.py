@@ -64,10 +64,15 @@ class Cut:
             leaves = count(fit.size, "leaf", "leaves")
             notes += (f"best={self.value} is more than the tree's {leaves}, so none was pruned.",)
             warn(notes[-1])
-        call = PrunedCall(**{**vars(fit.call), "unpruned": fit.call, "cut": self})
         search = _PrunedSearch(fit, fit.procedure, self) if fit.procedure else None
         structure = self.subtree(fit._structure)
-        return fit._replaced(call=call, procedure=search, _structure=structure, notes=notes)
+        return fit._with_structure(
+            structure, call=self.after(fit.call), procedure=search, notes=notes
+        )
+
+    def after(self, call: Call) -> Call:
+        """A call, followed by this cut."""
+        return PrunedCall(**{**vars(call), "unpruned": call, "cut": self})
 
     def in_python(self, tree: PythonCall | Code) -> PythonCall:
         """The code that prunes ``tree``."""

@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from islr_py.data.vectors import Numeric
 from islr_py.models.shared.split_variables import Feature
 from islr_py.models.tree.grown_tree import GrownTree
 from islr_py.numerics.tree_nodes import TreeSplit
@@ -66,10 +65,9 @@ def leaf_rules(fit: GrownTree, most_levels: int | None = None) -> list[str]:
 def axis_of(fit: GrownTree, column: int) -> Axis:
     """A column's name, and whether it holds days since 1970, in some time zone."""
     feature = fit._features[column]
-    vector = fit.frame.variables[feature.variable]
-    if not isinstance(vector, Numeric):
+    if (dates := fit._dates.get(feature.variable)) is None:
         return Axis(feature.label)
-    return Axis(feature.label, dates=vector.kind == "date", zone=vector.zone)
+    return Axis(feature.label, dates=True, zone=dates.zone)
 
 
 def _is_logical(feature: Feature) -> bool:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from islr_py.arrays import Floats
 from islr_py.core.summaries import TextSummary, missingness_lines, with_missingness
 from islr_py.models.tree.grown_tree import GrownTree
 from islr_py.models.tree.rules import conditions, feature_names
@@ -59,11 +60,13 @@ def summarise(fit: GrownTree) -> TreeSummary:
         rate, counts = _rounded(misclass.errors / n), " / ".join(map(format_number, misclass))
         lines += [
             f"Misclassification error rate: {rate} = {counts} ",
-            *missingness_lines(fit.frame),
+            *missingness_lines(fit),
         ]
     else:
-        spread = _distribution_text(residuals := fit.residuals())
-        lines += [*missingness_lines(fit.frame), "Distribution of residuals:", spread]
+        lines += missingness_lines(fit)
+        residuals = fit.residuals() if fit.training else None
+        if fit._residual_spread is not None:
+            lines += ["Distribution of residuals:", _distribution_text(fit._residual_spread)]
     figures = fit.title, call, used, uses_all, tree.size, dev, df, misclass, residuals
     return TreeSummary("\n".join(lines), fit.notes, *figures)
 
@@ -88,7 +91,7 @@ def tree_text(fit: GrownTree) -> str:
         )
     ]
     key = [f"node), split, n, deviance, yval{heading}", "      * denotes terminal node", ""]
-    return with_missingness("\n".join([*key, *lines]) + "\n", fit.frame)
+    return with_missingness("\n".join([*key, *lines]) + "\n", fit)
 
 
 def shortened(listing: str) -> str:
@@ -104,7 +107,6 @@ def _rounded(value: float) -> str:
     return format_number(float(signif(value, _DIGITS)))
 
 
-def _distribution_text(residuals: pd.Series) -> str:
-    figures = np.insert(np.quantile(residuals, [0, 0.25, 0.5, 0.75, 1]), 3, residuals.mean())
+def _distribution_text(figures: Floats) -> str:
     names = ["Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max."]
     return vector_text(pd.Series(zap_small(signif(figures, _DIGITS)), names), _DIGITS)

@@ -15,6 +15,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::islr_py.IslrWarning")
 
 NUMBER = re.compile(r"(?<![\w.])−?\d[\d,]*(?:\.\d+)?(?: × 10\S+?(?=[.,]? |\.$))?")
 ROWS = re.compile(r"\brows? (\d+(?:(?:, | and )\d+)*)( and \d+ more)?")
+SHARED = ("collinearity", "grouped_rows", "missing_data")
 MAKERS = CORRECT | {label: make for label, (_, make) in DEFECTIVE.items()}
 
 
@@ -67,7 +68,29 @@ def of_spread(fit, data, finding):
     return figures
 
 
+def of_hazards(fit, data, name, finding, remedy):
+    """A test is cox_zph's, or the likelihood ratio against the model named, or else says what."""
+    if name == "nonlinearity" and re.search("robust score|without the influential", finding):
+        return None
+    figures = [0.001, 10, fit.nevent, len(fit.coef()), islr.cox_zph(fit)["p"]]
+    if name == "influence" and ROWS.search(finding):
+        after = islr.without_rows(fit, named_rows(finding))
+        figures.append((after.coef() - fit.coef()).abs() / np.sqrt(np.diag(fit.vcov())))
+    if name == "nonlinearity" and (term := re.search(r"straight line in (\w+)", finding)):
+        curved = fit.update(f". ~ . - {term[1]} + ns({term[1]}, 3)")
+        figures.append(islr.anova(fit, curved).iloc[-1, -1])
+    pair = re.search(r"of (\w+) (?:and|depends on) (\w+)", finding)
+    if name == "nonlinearity" and pair:
+        figures += [
+            range(16),
+            islr.anova(fit, fit.update(f". ~ . + {pair[1]}:{pair[2]}")).iloc[-1, -1],
+        ]
+    return figures
+
+
 def allowed(fit, data, name, finding, remedy):
+    if fit.response.kind == "survival" and name not in SHARED:
+        return of_hazards(fit, data, name, finding, remedy)
     """The figures that public functions give, for the check of this name."""
     if name in ("outliers", "influence"):
         return of_rows(fit, data, finding)

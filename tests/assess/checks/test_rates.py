@@ -10,8 +10,8 @@ def test_correct_models_seldom_have_a_problem():
     for label in CORRECT:
         for n in (30, 200):
             counts += false_alarms(label, n, draws=2, seed=0)[0]
-    # At a rate of 1.5%, more than 4 in 68 has a probability below 1%.
-    assert counts["fits"] == 68
+    # At a rate of 1.5%, more than 4 in 104 has a probability of 2%.
+    assert counts["fits"] == 104
     assert counts["problem"] <= 4
 
 

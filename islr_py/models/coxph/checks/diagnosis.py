@@ -160,13 +160,9 @@ def _bends(
         if not p * len(numbers) < CAUTION_P:
             break
         x, curved = numbers[term], model.plus(splines.pop(term))
-        # In small samples a score test overstates what a few far values show.
-        if model.clusters is None:
-            df = max(len(curved.solution.kept) - len(model.solution.kept), 1)
-            p = max(p, float(chi_squared_upper(curved.gain_over(model), df)))
+        p, cautious_p, size = _confirmed(p, curved, model)
         own = model.likelihood
-        size = np.sqrt(curved.gain_over(model) / own.shares.sum())
-        if (verdict := _BENDS.grade(p * len(numbers), size)) == "ok":
+        if (verdict := _BENDS.grade(cautious_p * len(numbers), size)) == "ok":
             break
         node = fit.design.terms.variables[term]
         better, price = f"ns({term}, 3)", _SPLINE_PRICE * own.weights[own.weights > 0].mean()
@@ -201,15 +197,22 @@ def _interaction(fit: CoxFit, model: WorkingCox) -> MissedInteraction | None:
     ]
     if not tests:
         return None
-    (p, pair), size = min(tests), 0.0
-    if p * len(tests) < CAUTION_P:
-        crossed = model.plus(products(*pair))
-        gain, df = crossed.gain_over(model), len(crossed.terms) - len(model.terms)
-        p = max(p, float(chi_squared_upper(gain, df))) if model.clusters is None else p
-        size = np.sqrt(gain / model.likelihood.shares.sum())
-    verdict = _BENDS.grade(p * len(tests), size)
-    verdict = verdict if p * len(tests) < _CROSSED_P else at_most_caution(verdict)
+    p, pair = min(tests)
+    p, cautious_p, size = _confirmed(p, model.plus(products(*pair)), model)
+    verdict = _BENDS.grade(cautious_p * len(tests), size)
+    verdict = verdict if cautious_p * len(tests) < _CROSSED_P else at_most_caution(verdict)
     return MissedInteraction(verdict, p, pair, len(tests))
+
+
+def _confirmed(score_p: float, larger: WorkingCox, model: WorkingCox) -> tuple[float, float, float]:
+    """The p-value to state, the one to judge by, and the SD of what is added to the log hazard.
+
+    A score test overstates what a few far values show, so without clusters the likelihood ratio
+    must agree. That is the one stated, since ``anova`` gives it.
+    """
+    gain, df = larger.gain_over(model), len(larger.solution.kept) - len(model.solution.kept)
+    p = float(chi_squared_upper(gain, max(df, 1))) if model.clusters is None else score_p
+    return p, max(p, score_p), float(np.sqrt(gain / model.likelihood.shares.sum()))
 
 
 def _spline(x: Floats) -> Floats:

@@ -135,11 +135,13 @@ def _splittable(fit: CoxFit, stop: Floats) -> str:
 @_diagnosed
 def nonlinearity(fit: CoxFit, found: CoxDiagnosis) -> Finding:
     """Whether a natural spline in a number fits better than its line; or else an interaction."""
+    how = {"is_robust": fit.has_robust_errors, "is_trimmed": found.sway.is_contrary}
+    test = say("coxph.nonlinearity.test", **how)
     # A search for subgroups is easily overdone, so its remedy comes after all others.
     if (missed := found.interaction) and missed.verdict != "ok":
         return Finding(
             missed.verdict,
-            say("coxph.nonlinearity.interaction", **missed._asdict()),
+            say("coxph.nonlinearity.interaction", test=test, **missed._asdict()),
             remedies.with_terms(fit, [], [missed.pair]),
             doubts=dict.fromkeys(_predictors(fit, list(missed.pair)), "interaction"),
         )
@@ -150,11 +152,15 @@ def nonlinearity(fit: CoxFit, found: CoxDiagnosis) -> Finding:
     if not found.bends:
         few = fit.nevent * (fit.nevent < _FEW_EVENTS)
         facts = {"has_numbers": found.bends is not None, "missed": missed and missed._asdict()}
-        return Finding("ok", say("coxph.nonlinearity.ok", events=few, **facts), charts=charts)
+        return Finding(
+            "ok",
+            say("coxph.nonlinearity.ok", test=test, events=few, **facts),
+            charts=charts,
+        )
     first, better = found.bends[0], {bend.term: bend.better for bend in found.bends}
     is_drifting = len(terms) == 1 and found.drift_in(first.term) == "problem"
     if is_drifting and found.drifts[first.term].p < first.p:
-        text = say("coxph.nonlinearity.finding", terms=terms, p=first.p, better=[])
+        text = say("coxph.nonlinearity.finding", test=test, terms=terms, p=first.p, better=[])
         remedy = proportional_hazards(fit).remedy
         return Finding("caution", text, remedy, charts, cause="proportional_hazards")
     old = [term for term in fit.design.terms.terms if better.keys() & set(term)]
@@ -162,7 +168,13 @@ def nonlinearity(fit: CoxFit, found: CoxDiagnosis) -> Finding:
     are_logs = all(text.startswith("log") for text in better.values())
     return Finding(
         first.verdict,
-        say("coxph.nonlinearity.finding", terms=terms, p=first.p, better=list(better.values())),
+        say(
+            "coxph.nonlinearity.finding",
+            test=test,
+            terms=terms,
+            p=first.p,
+            better=list(better.values()),
+        ),
         remedies.with_terms(fit, old, new),
         charts,
         kind=RemedyKind.TRANSFORMATION if are_logs else RemedyKind.TERMS,

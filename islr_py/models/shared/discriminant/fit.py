@@ -6,16 +6,22 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from islr_py.arrays import Floats
+from islr_py.arrays import Floats, Ints
 from islr_py.core.summaries import one_row, with_missingness
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor, Level
 from islr_py.formula.frame import ModelFrame
+from islr_py.inference.classical.result import HypothesisTest
 from islr_py.models.shared import priors
 from islr_py.models.shared.discriminant.groups import Groups, Sphering
-from islr_py.models.shared.discriminant.summary import DiscriminantSummary, mean_tests
+from islr_py.models.shared.discriminant.summary import (
+    DiscriminantSummary,
+    box_m,
+    box_test,
+    mean_tests,
+    wilks_test,
+)
 from islr_py.models.shared.priors import BayesClassifier, Prior
-from islr_py.models.shared.training_error import training_error
 from islr_py.results.code import RCall
 from islr_py.results.printing import matrix_text, vector_text
 from islr_py.results.tables import Table
@@ -47,14 +53,40 @@ class Discriminant(BayesClassifier):
         columns = list(self.groups.columns)
         return pd.DataFrame(self.groups.means, self._class_index, columns, copy=True)
 
+    @property
+    def _codes(self) -> Ints:
+        return np.asarray(self.observed(self.frame))
+
+    @property
+    def _deviations(self) -> Floats:
+        return self.groups.deviations(self.frame, self._codes)
+
     @cached_property
     def _pooled(self) -> Sphering:
         """The sphering of the pooled within-class covariance."""
-        return Sphering.of(self.groups.deviations(self.frame), self.groups.df)
+        return Sphering.of(self._deviations, self.groups.df)
+
+    @property
+    def _wilks(self) -> HypothesisTest | None:
+        sphered = (self.groups.means - self.groups.means[0]) @ self._pooled.matrix
+        return wilks_test(sphered, self.groups.counts, self.formula)
+
+    @cached_property
+    def _box_m(self) -> float | None:
+        return box_m(self._deviations @ self._pooled.matrix, self._codes)
+
+    @cached_property
+    def _column_vifs(self) -> Floats:
+        """For each column, its term's variance inflation factor."""
+        assign = self.design.assign
+        return self.vif()["VIF"].to_numpy()[assign[assign >= 0]]
 
     def summary(self) -> DiscriminantSummary:
         """What R prints, then tests of the predictors and of equal covariances."""
-        return DiscriminantSummary(self, self.groups, self._pooled, self.mahalanobis())
+        m, df = self._box_m, self.groups.counts - 1
+        tests = self._wilks, None if m is None else box_test(m, df, self._pooled.rank, self.formula)
+        distances = self.mahalanobis() if self.training else None
+        return DiscriminantSummary(self, self.groups, self._column_vifs, distances, *tests)
 
     def predict(
         self,
@@ -84,12 +116,12 @@ class Discriminant(BayesClassifier):
 
     def glance(self) -> pd.DataFrame:
         """Wilks' test of all the columns together, and the training error."""
-        test = self.summary().wilks
+        test = self._wilks
         figures = {
             "wilks": test.statistic if test else np.nan,
             "statistic": test.parameters["F"] if test else np.nan,
             "p.value": test.p_value if test else np.nan,
-            "training.error": training_error(self),
+            "training.error": self._training_error,
             "nobs": self.nobs(),
         }
         return one_row(figures)
@@ -103,7 +135,7 @@ class Discriminant(BayesClassifier):
         """The same distributions, with another prior if one is given."""
         if prior is None:
             return self
-        response = Factor(self.groups.codes, self.classes or ())
+        response = Factor(np.arange(len(self.shares)), self.classes or ())
         shares = priors.prior_shares(priors.checked_prior(prior, response), response)
         return self._changed(shares=shares)
 
@@ -129,7 +161,7 @@ def r_code(fit: Discriminant) -> RCall:
 
 def groups_text(fit: Discriminant) -> str:
     """The call, the priors and the classes' means."""
-    call = with_missingness(f"Call:\n{fit.r_call}", fit.frame)
+    call = with_missingness(f"Call:\n{fit.r_call}", fit)
     return (
         f"{call}\n\nPrior probabilities of groups:\n{vector_text(fit.prior)}"
         f"\n\nGroup means:\n{matrix_text(fit.means)}"

@@ -19,7 +19,6 @@ class Groups:
     """The training rows by class: a row of ``means`` and of ``squares`` about them for each."""
 
     columns: tuple[str, ...]
-    codes: Ints
     counts: Ints
     means: Floats
     squares: Floats
@@ -42,16 +41,16 @@ class Groups:
                 f"{frame.design.response}. Such a predictor gives the class away or says nothing. "
                 "Remove it from the formula."
             )
-        return cls(frame.predictor_columns, response.codes, response.counts(), means, squares)
+        return cls(frame.predictor_columns, response.counts(), means, squares)
 
     @property
     def df(self) -> int:
         """The pooled covariance's divisor, n - K."""
-        return len(self.codes) - len(self.counts)
+        return int(self.counts.sum()) - len(self.counts)
 
-    def deviations(self, frame: ModelFrame) -> Floats:
-        """The training rows, less their class's means."""
-        return frame.predictor_matrix - self.means[self.codes]
+    def deviations(self, frame: ModelFrame, codes: Ints) -> Floats:
+        """The rows, less the means of their classes."""
+        return frame.predictor_matrix - self.means[codes]
 
 
 @dataclass(frozen=True, eq=False)

@@ -88,7 +88,7 @@ def _unusual_rows(fit: Discriminant) -> Section:
     labels, furthest = np.array(axis_labels(fit.means.index)), fit.frame.take(rows)
     table = pd.DataFrame(
         {
-            "Observed": labels[fit.groups.codes[rows]],
+            "Observed": labels[fit._codes[rows]],
             "Predicted": labels[fit.predict_codes(furthest)],
             "Squared distance": distances[rows],
         },

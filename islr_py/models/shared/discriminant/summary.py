@@ -1,15 +1,15 @@
 """The summary of a discriminant analysis, with its tests of equal means and covariances."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats, Ints
 from islr_py.core.fit import Fit
+from islr_py.errors import NeedsRowsError
 from islr_py.inference.classical.result import HypothesisTest
-from islr_py.models.shared.discriminant.groups import SINGULAR, Groups, Sphering
+from islr_py.models.shared.discriminant.groups import SINGULAR, Groups
 from islr_py.numerics.distributions import chi_squared_upper, f_upper
 from islr_py.results.numbers import format_number, format_p_values
 from islr_py.results.printing import vector_text
@@ -24,20 +24,30 @@ _FURTHEST_ROWS = 5
 class DiscriminantSummary(Printed):
     """The fit as R prints it, and the tests that MASS leaves out.
 
-    ``mahalanobis`` is each row's squared Mahalanobis distance from its class's mean.
+    ``wilks`` tests that the classes have the same means, and is None if there are too few rows.
+    ``equal_covariance`` is Box's M test, and is None if a class's covariance is singular.
     """
 
     _fit: Fit
     _groups: Groups
-    _pooled: Sphering
-    mahalanobis: pd.Series
+    _vifs: Floats
+    _distances: pd.Series | None
+    wilks: HypothesisTest | None
+    equal_covariance: HypothesisTest | None
+
+    @property
+    def mahalanobis(self) -> pd.Series:
+        """Each row's squared Mahalanobis distance from its class's mean."""
+        if self._distances is None:
+            raise NeedsRowsError
+        return self._distances
 
     @property
     def predictors(self) -> AnovaTable:
         """For each column, its term's VIF, and Wilks' lambda and the F test of it alone."""
-        groups, assign = self._groups, self._fit.design.assign
+        groups = self._groups
         table = mean_tests(groups)
-        table.insert(0, "VIF", self.vif["VIF"].to_numpy()[assign[assign >= 0]])
+        table.insert(0, "VIF", self._vifs)
         df = f"{len(groups.counts) - 1} and {groups.df} DF"
         return AnovaTable.of(table, f"Equality of class means, each predictor alone (F on {df}):")
 
@@ -46,30 +56,16 @@ class DiscriminantSummary(Printed):
         """Each term's generalised variance inflation factor."""
         return self._fit.vif()
 
-    @cached_property
-    def wilks(self) -> HypothesisTest | None:
-        """The test that the classes have the same means; None if there are too few rows."""
-        sphered = (self._groups.means - self._groups.means[0]) @ self._pooled.matrix
-        return wilks_test(sphered, self._groups.counts, self._fit.formula)
-
-    @cached_property
-    def equal_covariance(self) -> HypothesisTest | None:
-        """Box's M test; None if a class's covariance is singular."""
-        sphered = self._groups.deviations(self._fit.frame) @ self._pooled.matrix
-        return box_test(sphered, self._groups.codes, self._fit.formula)
-
     def __str__(self) -> str:
         tests = [
             _test_line("All predictors, Wilks'", self.wilks, "too few rows"),
             _test_line("Equal covariances, Box's M", self.equal_covariance, "a class is singular"),
         ]
-        furthest = vector_text(self.mahalanobis.nlargest(_FURTHEST_ROWS), _DIGITS)
-        parts = [
-            str(self._fit),
-            repr(self.predictors),
-            "\n".join(tests),
-            f"Rows furthest from their class mean (squared Mahalanobis distance):\n{furthest}",
-        ]
+        parts = [str(self._fit), repr(self.predictors), "\n".join(tests)]
+        if self._distances is not None:
+            furthest = vector_text(self.mahalanobis.nlargest(_FURTHEST_ROWS), _DIGITS)
+            heading = "Rows furthest from their class mean (squared Mahalanobis distance):"
+            parts.append(f"{heading}\n{furthest}")
         return with_notes("\n\n".join(parts), self._fit.notes)
 
 
@@ -114,8 +110,8 @@ def wilks_test(sphered_means: Floats, counts: Ints, name: str) -> HypothesisTest
     )
 
 
-def box_test(sphered: Floats, codes: Ints, name: str) -> HypothesisTest | None:
-    """Box's M = Σ (nₖ - 1) log(|S| / |Sₖ|), scaled to χ²; None if some Sₖ is singular.
+def box_m(sphered: Floats, codes: Ints) -> float | None:
+    """Box's M = Σ (nₖ - 1) log(|S| / |Sₖ|); None if some Sₖ is singular.
 
     ``sphered`` are deviations from the class means, with the identity as pooled covariance S.
     """
@@ -126,7 +122,11 @@ def box_test(sphered: Floats, codes: Ints, name: str) -> HypothesisTest | None:
     spreads = np.array(roots) / np.sqrt(df)[:, None]
     if spreads.min() < SINGULAR:
         return None
-    m = -2 * float(df @ np.log(spreads).sum(axis=1))
+    return -2 * float(df @ np.log(spreads).sum(axis=1))
+
+
+def box_test(m: float, df: Ints, p: int, name: str) -> HypothesisTest:
+    """M scaled to χ², for p variables in classes with these degrees of freedom."""
     excess = (
         (np.sum(1 / df) - 1 / df.sum()) * (2 * p**2 + 3 * p - 1) / (6 * (p + 1) * (len(df) - 1))
     )

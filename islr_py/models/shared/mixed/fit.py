@@ -1,6 +1,8 @@
 """The verbs that lmer and glmer share."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -98,6 +100,16 @@ class MixedFit(MixedModel):
     def is_singular(self) -> bool:
         """Whether some variance is 0, or some effects are perfectly correlated."""
         return any(part.is_singular for part in self.components)
+
+    def variance_parts(self) -> tuple[float, list[float], float]:
+        return self._variance_parts or super().variance_parts()
+
+    @cached_property
+    def _variance_parts(self) -> tuple[float, list[float], float] | None:
+        """None if they need a further fit that fails, which must not stop this one being saved."""
+        with suppress(DataError):
+            return super().variance_parts()
+        return None
 
     def icc(self) -> pd.DataFrame:
         """The random effects' share of the variance: after the fixed effects, and of it all."""

@@ -20,10 +20,11 @@ def _variances(fit: MixedModel) -> Lessons:
         for part in fit.components
         for column, sd in zip(part.columns, part.sd, strict=True)
     }
-    name, widest = next(iter(sds.items()))
+    first = fit.components[0]
     sds |= {} if fit.family.is_discrete else {"the residuals": fit.residual_sd}
     lines = [line(f"variance of {k}", maths.squared(sd), sd**2) for k, sd in sds.items()]
-    words = {"name": name, "reach": 1.96 * widest, "link": _link(fit)}
+    words = {"column": first.columns[0], "group": first.group, "link": _link(fit)}
+    words |= {"reach": 1.96 * first.sd[0]}
     return lesson("variance components", "variance_components", "variance = SD²", lines, **words)
 
 

@@ -55,8 +55,8 @@ class MixedSummary(CoefficientSummary[MixedModel]):
             self._estimates.satterthwaite is not None
         )
         blocks = [_heading(fit, method), _criteria(fit, 1)]
-        if fit.training:
-            quartiles = zap_small(self.residuals.quantile(np.linspace(0, 1, 5)), 5)
+        if fit.training or fit._is_loaded:
+            quartiles = zap_small(fit.residual_quartiles, 5)
             shown = pd.Series(quartiles, ["Min", "1Q", "Median", "3Q", "Max"])
             blocks.append(f"Scaled residuals: \n{vector_text(shown, 4)}")
         blocks.append(_random_effects(fit, with_variance=True))
@@ -111,7 +111,7 @@ def _random_effects(fit: MixedModel, with_variance: bool) -> str:
     lines = [
         f"Random effects:\n{variances_of(fit).text(4, with_variance)}",
         f"Number of obs: {fit.nobs()}, groups:  {groups}",
-        *(missingness_lines(fit.frame, "  ") if fit.training else []),
+        *(missingness_lines(fit, "  ") if fit.training or fit._is_loaded else []),
     ]
     return "\n".join(lines)
 

@@ -1,5 +1,7 @@
 """What smoothing splines and loess share: a curve or surface that is linear in the response."""
 
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 
@@ -43,7 +45,7 @@ class SmootherFit(Fit):
         """The degrees of freedom of the t intervals."""
         raise NotImplementedError
 
-    @property
+    @cached_property
     def r_squared(self) -> float:
         """1 - RSS / TSS."""
         return training_r_squared(self)
@@ -59,6 +61,10 @@ class SmootherFit(Fit):
 
     def deviance(self) -> float:
         """The residual sum of squares, Σ w e²."""
+        return self._rss
+
+    @cached_property
+    def _rss(self) -> float:
         return float(self.frame.weights_or_ones @ self.residuals().to_numpy() ** 2)
 
     def hatvalues(self) -> pd.Series:

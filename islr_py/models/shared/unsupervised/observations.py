@@ -1,8 +1,9 @@
 """The rows that an unsupervised method works on, in the data's units and standardised."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from islr_py.arguments import flag
 from islr_py.arrays import Floats, Ints
 from islr_py.data.frames import Data, with_row_as_table
 from islr_py.data.vectors import Numeric
-from islr_py.errors import DataError, as_notes, count, listing
+from islr_py.errors import DataError, NeedsRowsError, as_notes, count, listing
 from islr_py.formula.design import Design
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.formula.novelty import note_outside
@@ -33,7 +34,7 @@ class Observations:
 
     ``values`` are in the data's units. ``positions`` says where each row stood in the data.
     ``design`` is None without a formula. ``center`` and ``scale`` are None where not applied.
-    ``ranges`` are as a Design's.
+    ``ranges`` are as a Design's. Saved without its rows, it lacks the fields that hold them.
     """
 
     inputs: Inputs
@@ -47,8 +48,32 @@ class Observations:
     notes: tuple[str, ...]
     ranges: Mapping[str, tuple[float, float]]
 
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            if name in self.__dataclass_fields__:
+                raise NeedsRowsError
+            return object.__getattribute__(self, name)
+
     def __len__(self) -> int:
+        return self.n_rows
+
+    @property
+    def has_rows(self) -> bool:
+        """False if it was saved without them."""
+        return "values" in vars(self)
+
+    @cached_property
+    def n_rows(self) -> int:
+        """The number of rows used."""
         return len(self.values)
+
+    @cached_property
+    def r_subset(self) -> str | None:
+        """R code for the rows used, unless all were."""
+        if isinstance(subset := self.inputs.subset, str):
+            return f"with(data, which({subset}))"
+        return None if subset is None else "subset"
 
     @property
     def index(self) -> pd.Index:
@@ -100,8 +125,8 @@ class Observations:
 
     def beside(self, added: pd.DataFrame, newdata: Data | None = None) -> pd.DataFrame:
         """The rows used, or new rows, with more columns, which replace any of the same name."""
-        data = self.inputs.data
-        table = data.take(self.positions) if newdata is None else self._new_table(newdata)
+        is_own = newdata is None
+        table = self.inputs.data.take(self.positions) if is_own else self._new_table(newdata)
         kept = table.drop(columns=added.columns, errors="ignore")
         return pd.concat([kept, added.set_axis(kept.index)], axis=1)
 
@@ -134,14 +159,11 @@ class Observations:
     @property
     def r_values(self) -> str:
         """R code for ``values``."""
-        code, subset = "data", self.inputs.subset
+        code = "data"
         if self.design is not None:
             formula = self.design.terms.formula.text
             code = f"model.matrix({formula} + 1, data)[, -1, drop = FALSE]"
-        if subset is None:
-            return code
-        rows = f"with(data, which({subset}))" if isinstance(subset, str) else "subset"
-        return f"{code}[{rows}, , drop = FALSE]"
+        return f"{code}[{self.r_subset}, , drop = FALSE]" if self.r_subset else code
 
     @property
     def r_matrix(self) -> str:
@@ -170,7 +192,7 @@ def observe(
     scale, center = flag("scale", scale), flag("center", center)
     with as_notes() as left_out:
         table = reading.as_table(data)
-    inputs = Inputs.of(formula or "~ .", table, subset, env=env)
+    inputs = replace(Inputs.of(formula or "~ .", table, subset, env=env), notes=tuple(left_out))
     (positions, notes), design = reading.chosen_rows(inputs), None
     if len(positions) < 2:
         raise DataError(f"The data has {count(len(positions), 'row')}; at least 2 are needed.")
@@ -187,7 +209,7 @@ def observe(
     notes += [] if scale else _dominance_notes(values, columns)
     values.flags.writeable = False
     is_unnamed = reading.is_array(data)
-    said = (*left_out, *notes)
+    said = tuple(dict.fromkeys([*left_out, *notes]))
     ends = zip(values.min(axis=0).tolist(), values.max(axis=0).tolist(), strict=True)
     ranges = design.ranges if design else dict(zip(columns, ends, strict=True))
     return Observations(

@@ -1,0 +1,14 @@
+"""How a linear model is stored."""
+
+from islr_py.models.shared.saving import HAS_DF, LINEAR, QUARTILES
+from islr_py.saving.facts import Flag, Real, Saving
+
+SAVING = Saving(
+    {
+        **LINEAR,
+        "residual_quartiles": QUARTILES,
+        "sum_log_weights": ("_log_weights", Real()),
+        "weights_vary": ("has_varying_weights", Flag()),
+    },
+    rules=HAS_DF,
+)
