@@ -65,6 +65,13 @@ def _nested(rng, n):
     return _fitted(rng, data, eta + rng.normal(size=n)[data.site], "x + w + arm + (1 | site/g)")
 
 
+def _blended(rng, n):
+    data, g, eta = _table(rng, n, (3, 5), is_balanced=True)
+    level = rng.normal(0, 2, n)[g]
+    data["x"] += level
+    return _fitted(rng, data, eta + 1.5 * level)
+
+
 def _planted(rng, n, kind):
     data, g, eta = _table(rng, n, (5, 10, 20), is_balanced=True)
     errors = rng.normal(size=len(g))
@@ -102,6 +109,7 @@ DEFECTIVE = {
     "lmer, no items": ("grouped_rows", partial(_crossed, random="(1 | g)")),
     "lmer, curve": ("nonlinearity", partial(_planted, kind="curve")),
     "lmer, curve between groups": ("nonlinearity", partial(_planted, kind="curve between")),
+    "lmer, blended slope": ("within_between", _blended),
     "lmer, spread": ("nonconstant_variance", partial(_planted, kind="spread")),
     "lmer, outlier": ("outliers", partial(_planted, kind="outlier")),
     "lmer, far group": ("group_effects", partial(_planted, kind="group")),

@@ -14,6 +14,7 @@ _CORRECTIONS = (
     "nonconstant_variance",
     "response",
     "separation",
+    "sphericity",
 )
 
 

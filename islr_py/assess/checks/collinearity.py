@@ -95,6 +95,10 @@ def collinearity(fit: Fit) -> Finding:
         return not_assessed(say("checks.collinearity.saturated"))
     solution = _solution(fit, mains)
     factors = mains.factors(solution, names)
+    if fit.can("mixed"):
+        # An overlap between the groups does little harm to a slope that is judged within them.
+        own = fit.vif().pipe(lambda table: table["VIF"] ** (1 / table["Df"]))
+        factors = {k: float(np.fmin(v, own[mains.labels[k]].max())) for k, v in factors.items()}
     ranked = sorted(names, key=factors.__getitem__)[::-1]
     suspects = [name for name in ranked[:_MOST_TESTED] if factors[name] >= _CAUTION]
     p_values = {name: variable_p(fit, mains.labels[name]) for name in suspects}

@@ -150,6 +150,8 @@ def _by_column(
             verdict = at_most_caution(verdict)
     verdict = verdict if has_coefficients(fit) else at_most_caution(verdict)
     is_sure = grouping.is_label and grouping.numbers is None
+    # Weights that were chosen without the groups would not suit the mixed model.
+    is_sure |= bool(mixed) and verdict == "problem" and not model.family.is_discrete
     kind = RemedyKind.MODEL if is_sure else RemedyKind.ERRORS
     return Finding(verdict, text, mixed or remedy, chart, kind=kind, errors=errors)
 

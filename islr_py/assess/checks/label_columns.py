@@ -24,6 +24,7 @@ _UNITS = frozenset(
     id subject subj patient person participant individual child pupil student worker rater animal
     school classroom firm company site plot block batch family household cluster litter herd
     hospital clinic centre center store shop village county district country state team plant tree
+    dog rat mouse chick cow pig replicate
     """.split()  # noqa: SIM905
 )
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")

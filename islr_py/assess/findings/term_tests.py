@@ -94,6 +94,8 @@ class TermTests:
         anova = type(fit).anova
         is_direct = fit.link_name == "identity" and not has_family(fit)
         has_ratios = fit.can("likelihood") and not fit.has_robust_errors
+        if is_direct and fit.can("mixed") and not basis.vcov:
+            return basis.run(anova, type=2, test="F")
         if basis.vcov or fit.has_curves or is_direct or not has_ratios:
             return basis.run(anova, type=2)
         if can_refit(fit):

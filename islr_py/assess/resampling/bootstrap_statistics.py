@@ -110,6 +110,11 @@ def _named_estimates(result: Result) -> pd.Series:
     table = result.tidy() if hasattr(result, "tidy") else pd.DataFrame()
     if "estimate" not in table:
         raise DataError(f"The statistic must return numbers, and {result.title} has no estimates.")
+    if {"group", "level"} <= set(table):
+        raise DataError(
+            "Each group's own coefficients cannot be bootstrapped, since every replicate has other "
+            "groups. For the fixed effects of a mixed model, use boot(fit, fixef)."
+        )
     labels = table.iloc[:, : list(table).index("estimate")]
     names = estimate_names(labels.drop(columns="null.value", errors="ignore"))
     return pd.Series(table["estimate"].to_numpy(), names if len(names) == len(table) else None)

@@ -140,6 +140,8 @@ def _error_findings(contest: Contest) -> list[doc.Prose]:
     table, leader, loss = contest.table(), contest.leader, contest.loss.name
     error, where = contest.errors[leader].error, _where(contest)
     said = {"loss": loss, "error": error, "higher": contest.loss.higher_is_better}
+    if table["difference"].abs().max() <= 1e-8 * abs(error):
+        return [say("resampling.compare.tied", loss=loss, where=where, error=error)]
     findings = [say("resampling.compare.least", model=leader, where=where, **said)]
     others = table.drop(leader).sort_values("difference")
     margins = _CLEAR_STANDARD_ERRORS * others["difference.se"]

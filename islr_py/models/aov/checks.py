@@ -1,25 +1,38 @@
 """The checks of an analysis with strata. A regression's take the rows to be independent."""
 
+from contextlib import suppress
 from functools import partial
+from itertools import product
 
 import numpy as np
 
 from islr_py.arrays import Floats, ratio
 from islr_py.assess.checks import remedies
-from islr_py.assess.checks.finding import Finding, RemedyKind, Sizes, not_assessed, row_labels
+from islr_py.assess.checks.finding import (
+    CorrectedErrors,
+    Finding,
+    RemedyKind,
+    Sizes,
+    not_assessed,
+    row_labels,
+)
 from islr_py.assess.checks.working_regression import FEWEST_DF
+from islr_py.data.vectors import Factor
+from islr_py.errors import IslrError, quietly
 from islr_py.formula.syntax import Symbol
 from islr_py.inference.diagnostic_plots import quantile_chart
 from islr_py.inference.influence import Plotted
 from islr_py.models.aov.error_term import ErrorTerm
 from islr_py.models.aov.multistratum import MultistratumFit
 from islr_py.models.aov.sphericity import sphericities
-from islr_py.numerics.distributions import chi_squared_upper, t_two_sided
+from islr_py.numerics.distributions import chi_squared_upper, f_upper, t_two_sided
 from islr_py.results.charts import Axis, Chart, Guide, Points
 from islr_py.results.wording import say
 
 # One minus ε; the ratio of two SDs; and a studentised residual.
 _DEPARTURES, _SPREADS, _RESIDUALS = Sizes(0.1, 0.25), Sizes(1.5, 2), Sizes(3, 4)
+# The factor by which a further stratum would raise a standard error.
+_WIDENINGS = Sizes(1.1, 1.2)
 
 
 def balance(fit: MultistratumFit) -> Finding:
@@ -45,7 +58,32 @@ def sphericity(fit: MultistratumFit) -> Finding:
     figures = {"p": worst.p, "epsilon": worst.epsilon, "corrected": list(corrected.items())}
     text = say("aov.sphericity.finding", stratum=worst.stratum.name, verdict=verdict, **figures)
     remedy = "fit.sphericity()" if len(corrected) else "boot(fit, seed=1)"
-    return Finding(verdict, text, remedy, kind=RemedyKind.ERRORS)
+    return Finding(verdict, text, remedy, kind=RemedyKind.ERRORS, errors=CorrectedErrors())
+
+
+def grouped_rows(fit: MultistratumFit) -> Finding | None:
+    """A missing stratum: the rows of one group that share a level of a factor are alike too."""
+    terms, error, tests = fit.design.terms, ErrorTerm(fit.frame), []
+    if fit.imbalance or _obstacle(fit) or not fit.is_quick:
+        return None
+    factors = [k for k in fit.design.codings if isinstance(fit.frame.variables[k], Factor)]
+    for group, factor in product(error.by.labels, factors):
+        strata = " + ".join([*error.by.labels, f"{group}:{factor}"])
+        formula = terms.text.replace(terms.groupings[0].node.text, f"Error({strata})")
+        with quietly(), suppress(IslrError):
+            larger = fit.fitted_again(formula)
+            *upper, last = larger.strata
+            for new in (each for each in upper if each.name not in error.names):
+                if min(new.df, last.df) >= FEWEST_DF and not larger.imbalance:
+                    p = float(f_upper(ratio(new.variance, last.variance), new.df, last.df))
+                    tests.append((p, new.variance, group, factor, formula))
+    if not tests:
+        return None
+    p, variance, group, factor, formula = min(tests)
+    verdict = _WIDENINGS.grade(p * len(tests), np.sqrt(variance / fit.strata[-1].variance))
+    text = say("aov.missing_stratum", group=group, factor=factor, is_ok=verdict == "ok")
+    remedy = remedies.updated(formula)
+    return Finding(verdict, text, remedy, kind=RemedyKind.MODEL, errors=CorrectedErrors())
 
 
 def nonconstant_variance(fit: MultistratumFit) -> Finding:
@@ -123,6 +161,5 @@ CHECKS = {
     "sphericity": sphericity,
     "nonconstant_variance": nonconstant_variance,
     "outliers": outliers,
-    # The strata are the model's allowance for groups.
-    "grouped_rows": lambda fit: None,
+    "grouped_rows": grouped_rows,
 }

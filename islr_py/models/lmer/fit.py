@@ -118,7 +118,8 @@ class LmerFit(MixedFit):
         """lmerTest's F tests of the terms, of type 1, 2 or 3; or tests against other, nested fits.
 
         Fits are compared by their likelihood ratio, after refitting by ML any that used REML.
-        ``test="Chisq"`` gives ``car::Anova``'s Wald tests of the terms.
+        ``test="Chisq"`` gives ``car::Anova``'s Wald tests of the terms. With ``test="F"``, type 2
+        tests a factor f without f:x, as car does, and not where the number x is 0.
         """
         kind = anova_type(type)
         if others:
@@ -129,7 +130,9 @@ class LmerFit(MixedFit):
         is_aliased = kind > self._highest_type
         kind -= is_aliased
         heading = f"Type {'I' * kind} Analysis of Variance Table with Satterthwaite's method"
-        table = AnovaTable.of(self._f_table(kind, self.design.terms.terms), heading)
+        terms, as_car = self.design.terms.terms, bool(test) and kind == 2
+        tests = f_table(self, kind, terms, as_car) if as_car else self._f_table(kind, terms)
+        table = AnovaTable.of(tests, heading)
         reason = "Type III tests need every coefficient to be estimable, so these are of type II."
         return with_verdict(table.with_footer(reason * is_aliased), level)
 

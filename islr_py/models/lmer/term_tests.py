@@ -23,11 +23,16 @@ from islr_py.numerics.least_squares import least_squares
 HEADERS = ["Sum Sq", "Mean Sq", "NumDF", "DenDF", "F value", "Pr(>F)"]
 
 
-def f_table(fit: MixedModel, type: int, terms: Sequence[Term]) -> pd.DataFrame:
-    """F = Wald's statistic / its number of restrictions. Mean Sq is F σ²."""
+def f_table(
+    fit: MixedModel, type: int, terms: Sequence[Term], as_car: bool = False
+) -> pd.DataFrame:
+    """F = Wald's statistic / its number of restrictions. Mean Sq is F σ².
+
+    In car, f:x contains the factor f. In lmerTest it does not, so f is tested where x is 0.
+    """
     estimates, rows = fit.estimates, []
     type = 1 if len(fit.design.terms.terms) == 1 else type  # A lone term has only one test.
-    for matrix in _equal_weights(fit, terms) if type == 3 else _in_order(fit, type, terms):
+    for matrix in _equal_weights(fit, terms) if type == 3 else _in_order(fit, type, terms, as_car):
         q = len(matrix)
         f = estimates.wald_statistic(matrix) / q if q else np.nan
         df, square = estimates.joint_df(matrix) if q else np.nan, f * fit.residual_sd**2
@@ -35,7 +40,7 @@ def f_table(fit: MixedModel, type: int, terms: Sequence[Term]) -> pd.DataFrame:
     return pd.DataFrame(rows, [":".join(term) for term in terms], HEADERS, dtype=float)
 
 
-def _in_order(fit: MixedModel, type: int, terms: Sequence[Term]) -> list[Floats]:
+def _in_order(fit: MixedModel, type: int, terms: Sequence[Term], as_car: bool) -> list[Floats]:
     """Types I and II: a term's rows of the unit triangle of X'X, after the terms before it."""
     design, kept = fit.design, fit.solution.kept
     every = design.terms.terms
@@ -44,7 +49,7 @@ def _in_order(fit: MixedModel, type: int, terms: Sequence[Term]) -> list[Floats]
     )
 
     def numbers(term: Term) -> set[str]:
-        return {label for label in term if _is_plain_number(fit, label)}
+        return {label for label in term if not as_car and _is_plain_number(fit, label)}
 
     matrices = []
     for term in terms:

@@ -113,3 +113,68 @@ def test_a_report_without_rows_names_no_group():
     page = islr.report(fit, rows=False, teach=True, level=0.9).html
     assert "Zed" not in page
     assert "The fitted line of each group" in page
+
+
+@pytest.mark.parametrize(("model", "blocks"), [(islr.lmer, "(1 | B)"), (islr.aov, "Error(B)")])
+def test_whole_plots_are_missed_neither_beside_an_interaction_nor_in_strata(model, blocks):
+    fit = model(f"Y ~ N * V + {blocks}", data := dataset("oats"))
+    found = islr.findings(run_remedy(islr.check(fit).advice, fit, data))
+    assert any("levels of V, allowing for N (p = 0.272)" in each for each in found.sentence)
+
+
+def panel(n, size):
+    rng, g = np.random.default_rng(1), np.repeat(np.arange(n), size)
+    x, level, error = rng.normal(size=len(g)), rng.normal(size=n)[g], rng.normal(size=len(g))
+    return pd.DataFrame({"g": g, "x": x, "level": level, "error": error})
+
+
+def test_weights_for_the_spread_do_not_follow_the_rows_own_errors():
+    data = panel(3000, 3).eval("y = x + level + error * exp(0.35 * (x + level))")
+    fit = islr.lmer("y ~ x + (1 | g)", data)
+    weighted = fit.update(weights=islr.variance_weights(fit))
+    assert list(weighted.fixef()) == pytest.approx([0, 1], abs=0.05)
+
+
+def test_the_groups_mean_gives_the_slope_within_groups_and_no_false_overlap():
+    data = panel(40, 5).eval("x = x + 4 * level").eval("y = 4 * level + error")
+    rows = {"weights": 1.0 + data.index % 2, "subset": data.index % 7 > 0}
+    fit = islr.lmer("y ~ x + (1 | g)", data.eval("y = y + cos(g)"), **rows)
+    assert "blends" in islr.findings(fit).sentence[0]
+    mended = run_remedy(islr.check(fit).table.remedy["within_between"], fit, data)
+    assert mended.fixef()["x"] == pytest.approx(islr.lm("y ~ x + factor(g)", data, **rows).coef().x)
+    verdicts = islr.check(mended).table.verdict
+    assert verdicts["within_between"] == "not assessed"
+    assert (verdicts["collinearity"] == "ok") == (mended.vif().VIF.max() < 5)
+
+
+def test_a_factor_is_not_tested_where_a_number_is_zero():
+    data = panel(30, 4).eval("y = g % 3 + level + error").assign(arm=lambda d: d.g % 3)
+    near, far = (
+        islr.findings(
+            islr.lmer("y ~ factor(arm) * x + (1 | g)", data.assign(x=data.x + shift)), vcov="const"
+        )
+        for shift in (0, 100)
+    )
+    assert any("levels of arm" in each for each in near.sentence)
+    assert list(near["p.value"]) == pytest.approx(list(far["p.value"]), abs=1e-5)
+
+
+def test_a_log_response_takes_the_logs_of_skewed_predictors_with_it():
+    data = panel(20, 8).eval("y = exp(x + level / 3 + error / 5)").eval("x = exp(x)")
+    remedy = islr.check(islr.lmer("y ~ x + (1 | g)", data)).table.remedy["response"]
+    assert remedy == 'update(fit, "log(y) ~ . - x + log(x)")'
+
+
+def test_strata_without_sphericity_give_no_uncorrected_tests():
+    fit = islr.aov("Reaction ~ factor(Days) + Error(Subject)", SLEEP)
+    assert islr.findings(fit)["p.value"].isna().all()
+
+
+def test_the_bootstrap_of_coef_points_to_fixef():
+    with pytest.raises(islr.DataError, match=r"boot\(fit, fixef\)"):
+        islr.boot(fitted("sleepstudy"), islr.coef)
+
+
+def test_models_that_predict_alike_have_no_winner():
+    fits = [islr.lmer(f"Reaction ~ Days + ({x} | Subject)", SLEEP) for x in ("1", "Days")]
+    assert "The models have the same" in islr.report(islr.compare(fits, seed=1)).html

@@ -1,9 +1,10 @@
 """The verbs that lmer and glmer share."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from islr_py.core.vif import inflation_of
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count, warn
 from islr_py.formula.frame import ModelFrame
+from islr_py.formula.syntax import quote_name
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.estimates import (
     Covariance,
@@ -92,6 +94,22 @@ class MixedFit(MixedModel):
 
     def coef_of_refit(self, refit: Any) -> Any:
         return refit.fixef()
+
+    def with_group_mean(self, column: str, group: str) -> Self:
+        """The fit with one more predictor: each ``group``'s mean of a coefficient's ``column``.
+
+        The column's own slope is then the one within the groups. The new predictor, such as
+        ``x_mean``, has the slope between the groups less that one. New data need it too.
+        """
+        one_of("column", column, self.design.columns)
+        one_of("group", group, list(self.n_groups))
+        name = "_".join([*re.findall(r"\w+", column), "mean"])
+        while name in self.inputs.data:
+            name += "_"
+        means = np.full(len(self.inputs.data), np.nan)
+        means[self.frame.positions] = group_means(self, column, group)
+        data = self.inputs.data.assign(**{name: means})
+        return self.fitted_again(f". ~ . + {quote_name(name)}", data=data)
 
     def var_corr(self) -> VarCorr:
         """The SDs and correlations of the random effects."""
@@ -360,3 +378,11 @@ class MixedFit(MixedModel):
             columns[".cooksd"] = self._cooks_distance(leverage)
         columns |= {".fixed": self.linear_predictor(frame, []), ".mu": self.predict_mean(frame)}
         return frame.table(columns)
+
+
+def group_means(fit: MixedFit, column: str, group: str) -> Floats:
+    """For each row used, its group's weighted mean of a column of the model matrix."""
+    part = next(part for part in fit.components if part.group == group)
+    codes, weights = fit.term_of(part).groups(fit.frame).codes, fit.frame.weights_or_ones
+    totals = np.bincount(codes, weights * fit.frame.matrix[:, fit.design.columns.index(column)])
+    return np.asarray((totals / np.maximum(np.bincount(codes, weights), 1e-300))[codes])

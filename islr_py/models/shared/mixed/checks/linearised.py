@@ -63,6 +63,19 @@ class Linearised:
         shared = leverage[model.rows] / np.bincount(model.rows)[model.rows]
         return with_leverage(model, shared, float(leverage.sum()))
 
+    @cached_property
+    def population(self) -> Regression:
+        """The same residuals of lmer, about fitted values that have no groups' effects.
+
+        A group's effect holds its rows' own errors, so weights that followed it would bias the fit.
+        """
+        model, fixed = self.regression, self.fit.linear_predictor(self.fit.frame, [])
+        if self.fit.family.is_discrete:
+            return model
+        return replace(
+            model, y=model.y - model.offset + fixed[model.rows], offset=fixed[model.rows]
+        )
+
 
 def within_groups(fit: MixedFit) -> Regression:
     """The fit's own linear predictor, with the groups' effects, as an offset."""

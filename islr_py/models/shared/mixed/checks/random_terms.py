@@ -52,11 +52,11 @@ class _Candidate:
 
 
 class _Evidence(NamedTuple):
-    """The ``errors`` that the fixed effects would have. Without a refit they are approximate."""
+    """The ``covariance`` that the fixed effects would have. Without a refit it is approximate."""
 
     candidate: _Candidate
     p: float
-    errors: Floats
+    covariance: Floats
     is_fitted: bool = False
 
 
@@ -131,28 +131,34 @@ def _with_slope(fit: MixedFit, position: int, term: RandomTerm, label: str) -> s
 def _judged(
     linear: Linearised, candidates: Sequence[_Candidate], topic: str
 ) -> tuple[Finding, str | None]:
-    fit, own = linear.fit, linear.fit.estimates.standard_errors
+    fit, own = linear.fit, linear.fit.estimates
     screened = [_screened(linear, each) for each in candidates[:_MOST_SCREENED]]
     suspects = sorted((each for each in screened if each.p < _SCREEN), key=lambda each: each.p)
     if fit.is_quick:
         suspects = [_fitted(fit, each) for each in suspects[:_MOST_FITTED]]
     # The intercept's error matters only where there is nothing else.
-    counted = (fit.design.assign >= 0) | (fit.design.width == 1)
+    counted = own.kept[(fit.design.assign[own.kept] >= 0) | (fit.design.width == 1)]
+    before = own.standard_errors[counted]
 
-    def widenings(each: _Evidence) -> Floats:
-        return np.nan_to_num(each.errors / own) * counted
+    def scaled(covariance: Floats) -> Floats:
+        return covariance[np.ix_(counted, counted)] / np.outer(before, before)
+
+    def widening(each: _Evidence) -> float:
+        """Of any comparison: beside an interaction, a main effect is no one coefficient."""
+        ratios = np.linalg.pinv(scaled(own.covariance)) @ scaled(each.covariance)
+        return float(np.sqrt(np.linalg.eigvals(np.nan_to_num(ratios)).real.max(initial=0)))
 
     def grade(each: _Evidence) -> Grade:
-        verdict = _WIDENINGS.grade(
-            STRICTER * len(screened) * each.p, widenings(each).max(initial=0)
-        )
+        verdict = _WIDENINGS.grade(STRICTER * len(screened) * each.p, widening(each))
         return verdict if each.candidate.is_sure else at_most_caution(verdict)
 
     worst = max(suspects, key=lambda each: (severity(grade(each)), -each.p), default=None)
     if worst is None or grade(worst) == "ok":
         return Finding("ok", say(f"mixed.{topic}.ok")), None
-    candidate, j = worst.candidate, int(widenings(worst).argmax())
-    figures = {"name": fit.design.columns[j], "before": own[j], "after": worst.errors[j]}
+    candidate, ratios = worst.candidate, np.sqrt(scaled(worst.covariance).diagonal())
+    j, most = int(ratios.argmax()), widening(worst)
+    name = fit.design.columns[counted[j]] if ratios[j] - 1 > (most - 1) / 2 else None
+    figures = {"name": name, "before": before[j], "after": before[j] * ratios[j], "most": most}
     change = say("mixed.widening", is_fitted=worst.is_fitted, **figures)
     text = say(
         f"mixed.{topic}.finding", group=candidate.group, slope=candidate.slope, change=change
@@ -171,15 +177,15 @@ def _screened(linear: Linearised, candidate: _Candidate) -> _Evidence:
         return np.reshape(each, (len(rows), codes.max() + 1))
 
     observed, null = np.sum(sums(linear.residuals[None]) ** 2), sums(linear.simulated) ** 2
-    totals, errors = null.sum(axis=1), fit.estimates.standard_errors
+    totals, covariance = null.sum(axis=1), fit.estimates.covariance.copy()
     if not totals.mean() > 1e-12 * fit.residual_sd**2 * (pull @ candidate.column):
-        return _Evidence(candidate, 1.0, errors)
+        return _Evidence(candidate, 1.0, covariance)
     df = 2 * totals.mean() ** 2 / totals.var(ddof=1)
     variance = max(observed - totals.mean(), 0) / np.sum((null.mean(0) / fit.residual_sd**2) ** 2)
-    moves, added = fit.solution.inverse_factor @ linear.inverse @ sums(linear.left), 0 * errors
-    added[fit.solution.kept] = variance * np.sum(moves**2, axis=1)
+    moves = fit.solution.inverse_factor @ linear.inverse @ sums(linear.left)
+    covariance[np.ix_(fit.solution.kept, fit.solution.kept)] += variance * moves @ moves.T
     p = float(chi_squared_upper(df * observed / totals.mean(), df))
-    return _Evidence(candidate, p, np.sqrt(errors**2 + added))
+    return _Evidence(candidate, p, covariance)
 
 
 def _fitted(fit: MixedFit, screened: _Evidence) -> _Evidence:
@@ -189,4 +195,4 @@ def _fitted(fit: MixedFit, screened: _Evidence) -> _Evidence:
         return screened._replace(p=1.0)
     gain, df = max(fit.criterion - larger.criterion, 0), larger.log_lik().df - fit.log_lik().df
     p = (chi_squared_upper(gain, df) + (chi_squared_upper(gain, df - 1) if df > 1 else 0)) / 2
-    return _Evidence(screened.candidate, float(p), larger.estimates.standard_errors, True)
+    return _Evidence(screened.candidate, float(p), larger.estimates.covariance, True)

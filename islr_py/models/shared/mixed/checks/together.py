@@ -13,6 +13,8 @@ from islr_py.assess.checks.finding import Finding, RemedyKind, not_assessed
 from islr_py.assess.checks.nonconstant_variance import needed_drivers
 from islr_py.assess.checks.residual_checks import obstacle
 from islr_py.assess.checks.response_kind import is_skewed, wrong_model
+from islr_py.assess.checks.transformations import skewness
+from islr_py.data.vectors import Numeric
 from islr_py.formula.inputs import PerRow
 from islr_py.formula.syntax import Symbol
 from islr_py.interface import Assumptions
@@ -21,6 +23,7 @@ from islr_py.models.shared.mixed.checks.linearised import Linearised, refitted
 from islr_py.models.shared.mixed.checks.mean_form import mean_form
 from islr_py.models.shared.mixed.checks.random_terms import other_groups, random_slopes
 from islr_py.models.shared.mixed.checks.within import row_column, within_findings
+from islr_py.models.shared.mixed.checks.within_between import within_between
 from islr_py.models.shared.mixed.fit import MixedFit
 from islr_py.results.document import Prose
 from islr_py.results.wording import say
@@ -31,6 +34,7 @@ _OF_TERMS = {
     "random_slopes": random_slopes,
     "grouped_rows": other_groups,
     "nonlinearity": mean_form,
+    "within_between": within_between,
 }
 # A curve can pass for slopes that differ, so it is tried as the cause first.
 _CAUSES = ("response", "nonlinearity", "overdispersion", "random_slopes", "grouped_rows", _SPREAD)
@@ -48,7 +52,7 @@ def mixed_assumptions(**own: Callable[[Any], Finding]) -> Assumptions:
     return Assumptions(
         ["collinearity"],
         partial(say, "mixed.skipped"),
-        stand_in=lambda fit: Linearised(fit).regression,
+        stand_in=lambda fit: Linearised(fit).population,
         own=shared | own,
         together=_findings,
         wording="mixed",
@@ -67,9 +71,12 @@ def _findings(fit: MixedFit, order: PerRow) -> Mapping[str, Finding]:
         symptoms = {_SPREAD, "normality", "outliers"} if wrong.verdict == "problem" else set()
         return _traced(found | {"response": replace(wrong, charts=None)}, symptoms, "response")
     repairs = {name: formula for name, (_, formula) in of_terms.items() if formula}
-    found["response"] = _response(linear, found)
+    found["response"], repairs["response"] = _response(linear, found)
     if found["response"].is_flagged:
-        repairs["response"], kind = "log(.) ~ .", RemedyKind.TRANSFORMATION
+        # Slopes and curves depend on the scale, so a log that the spread demands comes before them.
+        kind = (
+            RemedyKind.MODEL if found[_SPREAD].verdict == "problem" else RemedyKind.TRANSFORMATION
+        )
         found[_SPREAD] = replace(found[_SPREAD], remedy=found["response"].remedy, kind=kind)
     for cause in (name for name in _CAUSES if name in found and found[name].is_flagged):
         suspects = {name for name, each in found.items() if each.is_flagged and not each.cause}
@@ -93,12 +100,15 @@ def _mended(linear: Linearised, cause: str, formulas: Mapping[str, str]) -> Mixe
         return refitted(fit, f". ~ . + (1 | {name})", data=data.assign(**{name: range(len(data))}))
     if cause != _SPREAD:
         return refitted(fit, formulas[cause])
-    drivers = "response" not in formulas and needed_drivers(fit.frame, linear.regression)
+    drivers = not formulas["response"] and needed_drivers(fit.frame, linear.population)
     return refitted(fit, weights=variance_weights(fit, drivers)) if drivers else None
 
 
-def _response(linear: Linearised, found: Mapping[str, Finding]) -> Finding:
-    """If anything is amiss, whether log y has the higher likelihood, with its Jacobian."""
+def _response(linear: Linearised, found: Mapping[str, Finding]) -> tuple[Finding, str]:
+    """If anything is amiss, whether log y has the higher likelihood, with its Jacobian.
+
+    The formula that would mend it comes second.
+    """
     fit = linear.fit
     name, y = fit.design.response, fit.observed(fit.frame)
     is_plain = isinstance(fit.design.terms.formula.response, Symbol) and fit.frame.offset is None
@@ -108,15 +118,32 @@ def _response(linear: Linearised, found: Mapping[str, Finding]) -> Finding:
         or is_skewed(linear.regression)
     )
     is_amiss &= not fit.family.is_discrete
-    if is_amiss and is_plain and y.min() > 0 and (logged := refitted(fit, "log(.) ~ .")):
-        jacobian = 2 * (fit.nobs() - fit.is_reml * fit.rank) * np.log(y).mean()
-        if logged.criterion + jacobian < fit.criterion - _CLEARLY_BETTER:
-            text = say("mixed.response.logged", response=name)
-            remedy = remedies.updated(f"log({name}) ~ .")
-            return Finding("caution", text, remedy, kind=RemedyKind.TRANSFORMATION)
+    if is_amiss and is_plain and y.min() > 0 and (best := refitted(fit, REML=False)):
+        least, chosen = best.criterion - 2 * fit.nobs() * np.log(y).mean(), ""
+        for formula in dict.fromkeys(f"log({name}) ~ .{k}" for k in ("", _logged_predictors(fit))):
+            logged = refitted(fit, formula, REML=False)
+            if logged and logged.criterion < least - _CLEARLY_BETTER:
+                least, chosen = logged.criterion, formula
+        if chosen:
+            text = say("mixed.response.logged", response=name, is_alone=chosen.endswith("."))
+            remedy = remedies.updated(chosen)
+            return Finding("caution", text, remedy, kind=RemedyKind.TRANSFORMATION), chosen
     family = fit.family.name if fit.family.is_discrete else None
     text = say("checks.response.ok", response=name, family=family, is_skewed=False)
-    return Finding("ok", text)
+    return Finding("ok", text), ""
+
+
+def _logged_predictors(fit: MixedFit) -> str:
+    """The change that logs the skewed numbers which stand alone."""
+    terms = fit.design.terms
+    shared = {label for term in terms.terms if term[1:] for label in term} | {*fit.frame.effects}
+    return "".join(
+        f" - {label} + log({label})"
+        for label, *_ in terms.terms
+        if label not in shared and isinstance(terms.variables[label], Symbol)
+        if isinstance(x := fit.frame.variables[label], Numeric) and x.values.ndim == 1
+        if x.values.min() > 0 and skewness(x.values) > 1
+    )
 
 
 def _traced(found: dict[str, Finding], symptoms: set[str], cause: str) -> dict[str, Finding]:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from islr_py.assess.checks import charts, remedies
 from islr_py.assess.checks.correlated_errors import TIMES, Sequencing
@@ -41,13 +42,25 @@ def within_findings(linear: Linearised, order: PerRow) -> dict[str, Finding]:
         found["correlated_errors"] = not_assessed(say("mixed.correlated_errors.discrete"))
         found["overdispersion"] = _overdispersion(linear)
     else:
-        found = residual_findings(fit, model, ["nonconstant_variance"], order, None)
-        # In small groups the residuals repeat each other, which overstates the evidence.
-        if (spread := found["nonconstant_variance"]).is_flagged and model.df < _FEWEST_DF:
-            found["nonconstant_variance"] = replace(spread, verdict="caution")
+        found = {"nonconstant_variance": _spread(linear, order)}
         found["correlated_errors"] = _correlated_errors(linear, order)
         found["normality"] = _normality(linear)
     return found | {"outliers": _outliers(linear)}
+
+
+def _spread(linear: Linearised, order: PerRow) -> Finding:
+    """Only a spread that follows the predictors spoils the errors, or can be weighted for."""
+    fit, name = linear.fit, "nonconstant_variance"
+    found = residual_findings(fit, linear.regression, [name], order, None)[name]
+    if not found.is_flagged:
+        return found
+    felt = residual_findings(fit, linear.population, [name], order, None)[name]
+    if not felt.is_flagged:
+        text = Prose(found.text, " ", say("mixed.spread_of_groups"))
+        return replace(found, verdict="caution", text=text, remedy="")
+    # In small groups the residuals repeat each other, which overstates the evidence.
+    is_problem = found.verdict == felt.verdict == "problem" and linear.regression.df >= _FEWEST_DF
+    return replace(found, verdict="problem" if is_problem else "caution", remedy=felt.remedy)
 
 
 def _outliers(linear: Linearised) -> Finding:
@@ -104,11 +117,16 @@ def _correlated_errors(linear: Linearised, order: PerRow) -> Finding:
     It is at most a caution: the groups' effects take up most of such a correlation.
     """
     fit, model = linear.fit, linear.regression
-    columns = (name for name in fit.design.predictors if name.lower() in (*TIMES, "days", "age"))
-    order = next(columns, None) if order is None else order
-    rank = Sequencing.of(fit, order, model).rank
     part = fit.components[0]
     codes, used = fit.term_of(part).groups(fit.frame).codes, np.flatnonzero(linear.weights)
+    columns = (
+        name
+        for name in fit.design.predictors
+        if name.lower() in (*TIMES, "days", "age")
+        if pd.Series(fit.frame.sources[name].to_pandas()).groupby(codes).nunique().max() > 1
+    )
+    order = next(columns, None) if order is None else order
+    rank = Sequencing.of(fit, order, model).rank
     rows = used[np.lexsort((rank[used], codes[used]))]
     is_pair = np.diff(codes[rows]) == 0
     before, after = rows[:-1][is_pair], rows[1:][is_pair]
@@ -141,7 +159,8 @@ def _overdispersion(linear: Linearised) -> Finding:
     facts = {"is_repeated": model.is_table, "is_ok": verdict == "ok", "is_large": size >= 1.5}
     text = say("checks.overdispersion.finding", ratio=size, family=fit.family.name, **facts)
     name = row_column(fit)
-    remedy = f'update(fit, ". ~ . + (1 | {name})", data=data.assign({name}=range(len(data))))'
+    numbered = f"fit.inputs.data.assign({name}=range({len(fit.inputs.data)}))"
+    remedy = f'update(fit, ". ~ . + (1 | {name})", data={numbered})'
     chart, errors = partial(charts.dispersion, model), CorrectedErrors()
     return Finding(verdict, text, remedy, chart, kind=RemedyKind.MODEL, errors=errors)
 
