@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from pandas.api.types import is_string_dtype
 
 from islr_py.arrays import Ints
 from islr_py.data.cells import CellColumn, Spelling, typed
@@ -106,7 +105,7 @@ class Specimens:
         def is_text(last: int) -> bool:
             with suppress(DataError):
                 values = self._typed(self.cells[: last + 1], replace(self.grid, notes=[]))
-                return is_string_dtype(values.dtype)
+                return bool(values.dtype.kind == "O")
             return False
 
         at = bisect_left(range(len(self.cells)), True, key=is_text)

@@ -11,10 +11,18 @@ from tests.saving.fixtures import FOLDER, TERMS, predictions, write_missing
 pytestmark = pytest.mark.filterwarnings("ignore:.*outside:islr_py.IslrWarning")
 
 
+def with_margins(table):
+    """A limit near 0 would magnify the last digits of SciPy's t quantile, which vary by version."""
+    limits = [name for name in table if str(name).startswith("lwr")]
+    return table.assign(**{k: table[k.replace("lwr", "expected")] - table[k] for k in limits})
+
+
 def assert_predicts_as_it_did(path):
     fit = islr.load_model(path)
     expected = pd.read_csv(path.with_name(path.name.partition(".")[0] + ".csv"))
-    np.testing.assert_allclose(predictions(fit), expected, rtol=1e-9, atol=1e-12)
+    np.testing.assert_allclose(
+        with_margins(predictions(fit)), with_margins(expected), rtol=1e-9, atol=1e-12
+    )
     assert str(fit.summary())
     seen = getattr(fit, "observations", None)
     has_rows = seen.has_rows if seen else vars(fit).get("training") is not None

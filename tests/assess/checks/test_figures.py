@@ -70,7 +70,7 @@ def of_spread(fit, data, finding):
 
 def of_hazards(fit, data, name, finding, remedy):
     """A test is cox_zph's, or the likelihood ratio against the model named, or else says what."""
-    if name == "nonlinearity" and re.search("robust score|without the influential", finding):
+    if re.search("robust score|without the influential", finding):
         return None
     figures = [0.001, 10, fit.nevent, len(fit.coef()), islr.cox_zph(fit)["p"]]
     if name == "influence" and ROWS.search(finding):

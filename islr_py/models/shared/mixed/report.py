@@ -26,6 +26,7 @@ def describe(fit: MixedModel) -> Description:
         marginal=fixed if has_terms else None,
         parts=[(group, share / (1 - fixed)) for group, share in between.items()],
         within=rest / (1 - fixed),
+        trials=fit.prior_weights[fit.prior_weights > 0].mean() * (fit.response.kind == "trials"),
     )
     settings = {
         "Groups": ", ".join(f"{n:,} of {group}" for group, n in fit.n_groups.items()),
