@@ -27,6 +27,7 @@ Driver = str | None
 
 RATIOS = Sizes(1.5, 1.75)
 _FEWEST_ROWS = 12
+_CROWDED = 0.85
 SMALLEST_GROUP = 5
 _FEW_VALUES, _MANY_LEVELS = 4, 8
 _MOST_DRIVERS = 3
@@ -73,6 +74,8 @@ def variance_pattern(
 
     With a ``sequencing``, rows whose errors are correlated count for less.
     """
+    # Where the terms use up many rows, as blocks do, the residuals repeat each other.
+    free = model.df / len(model) if model.df < _CROWDED * len(model) else 1.0
     model = model.take(model.searched)
     judged = np.isfinite(model.remainder)
     if model.is_exact or judged.sum() < _FEWEST_ROWS:
@@ -85,7 +88,7 @@ def variance_pattern(
     for driver in [*names, None] if len(names) > 1 else names:
         values, is_grouped = driver_values(frame, model, driver)
         worth = sequencing.worth(model, _ranks(values)) if sequencing and is_serial else 1.0
-        patterns += _patterns(driver, values[judged], is_grouped, sizes, worth)
+        patterns += _patterns(driver, values[judged], is_grouped, sizes, worth * free)
     adjusted = [replace(found, p=found.p * len(patterns)) for found in patterns]
     worst = min(adjusted, key=lambda found: (-severity(found.verdict), found.p), default=None)
     return worst and replace(worst, p=min(worst.p, 1.0))

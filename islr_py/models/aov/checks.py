@@ -33,6 +33,8 @@ from islr_py.results.wording import say
 _DEPARTURES, _SPREADS, _RESIDUALS = Sizes(0.1, 0.25), Sizes(1.5, 2), Sizes(3, 4)
 # The factor by which a further stratum would raise a standard error.
 _WIDENINGS = Sizes(1.1, 1.2)
+# Four checks share the false alarms, and a missing stratum matters most.
+_STRICTER = 2.5
 
 
 def balance(fit: MultistratumFit) -> Finding:
@@ -53,7 +55,7 @@ def sphericity(fit: MultistratumFit) -> Finding:
     worst = min(tests, key=lambda test: (np.nan_to_num(test.p, nan=2), test.epsilon))
     if np.isnan(worst.p):
         return not_assessed(say("aov.sphericity.few_subjects"))
-    verdict = _DEPARTURES.grade(worst.p * len(tests), 1 - worst.epsilon)
+    verdict = _DEPARTURES.grade(_STRICTER * worst.p * len(tests), 1 - worst.epsilon)
     corrected = worst.corrected(worst.stratum.table(fit.design, type=2), worst.epsilon).dropna()
     figures = {"p": worst.p, "epsilon": worst.epsilon, "corrected": list(corrected.items())}
     text = say("aov.sphericity.finding", stratum=worst.stratum.name, verdict=verdict, **figures)
@@ -95,7 +97,7 @@ def nonconstant_variance(fit: MultistratumFit) -> Finding:
     lower, upper = (np.sqrt(np.mean(residuals[at] ** 2)) for at in (fitted <= low, fitted >= high))
     # The residuals are tied together, so they count only as many as their df.
     p = chi_squared_upper(fit.df_residual * np.corrcoef(fitted, residuals**2)[0, 1] ** 2, 1)
-    verdict = _SPREADS.grade(p, float(ratio(max(lower, upper), min(lower, upper))))
+    verdict = _SPREADS.grade(_STRICTER * p, float(ratio(max(lower, upper), min(lower, upper))))
     text = say("aov.spread", lower=lower, upper=upper, is_clear=verdict != "ok")
     is_plain = isinstance(fit.design.terms.formula.response, Symbol) and fit.frame.offset is None
     can_log = is_plain and upper > lower and fit.observed(fit.frame).min() > 0
@@ -111,7 +113,7 @@ def outliers(fit: MultistratumFit) -> Finding:
     sizes, df = np.abs(_standardised(fit)), fit.df_residual
     rows = np.flatnonzero(np.isclose(sizes, largest := sizes.max()))
     t = float(largest * np.sqrt(ratio(df - 1, max(df - largest**2, 0))))
-    verdict = _RESIDUALS.grade(t_two_sided(t, df - 1) * len(sizes) / len(rows), t)
+    verdict = _RESIDUALS.grade(_STRICTER * t_two_sided(t, df - 1) * len(sizes) / len(rows), t)
     labels = row_labels(fit.frame.index[rows])
     text = say("aov.outliers", rows=labels, residual=t, is_far=verdict != "ok")
     remedy, chart = remedies.look_at(fit, rows), partial(quantile_charts, fit)

@@ -178,3 +178,8 @@ def test_the_bootstrap_of_coef_points_to_fixef():
 def test_models_that_predict_alike_have_no_winner():
     fits = [islr.lmer(f"Reaction ~ Days + ({x} | Subject)", SLEEP) for x in ("1", "Days")]
     assert "The models have the same" in islr.report(islr.compare(fits, seed=1)).html
+
+
+def test_a_missing_intercept_is_not_taken_for_a_curve():
+    fit = islr.lmer("Reaction ~ 0 + Days + (Days | Subject)", SLEEP)
+    assert islr.check(fit).advice == 'update(fit, ". ~ . + 1")'

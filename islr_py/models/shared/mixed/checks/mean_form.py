@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from islr_py.assess.checks import charts, remedies
-from islr_py.assess.checks.candidate_terms import TermShape, changed_terms
+from islr_py.assess.checks.candidate_terms import CONSTANT, TermShape, changed_terms
 from islr_py.assess.checks.curvature import CurveSearch, sizes_for
 from islr_py.assess.checks.finding import (
     PROBLEM_P,
@@ -41,6 +41,12 @@ class _Score(NamedTuple):
 def mean_form(linear: Linearised) -> tuple[Finding, str | None]:
     """The finding, and the change of formula that would mend it."""
     fit, model = linear.fit, linear.regression
+    constant = None if fit.design.terms.intercept else _score(linear, CONSTANT)
+    if constant and sizes_for(model).grade(STRICTER * constant.p, constant.share) == "problem":
+        text, formula = say("checks.nonlinearity.no_intercept"), ". ~ . + 1"
+        doubts: dict[str, Doubt] = dict.fromkeys(fit.design.predictors, "intercept")
+        remedy = remedies.updated(formula)
+        return Finding("problem", text, remedy, kind=RemedyKind.MODEL, doubts=doubts), formula
     search = CurveSearch.of(fit.frame, model, lambda _: False, True)
     shapes = [*search.curves, *search.products][: max(_MOST_CELLS // (4 * len(fit.frame)), 1)]
     scores = [score for shape in shapes if (score := _score(linear, shape))]
@@ -56,6 +62,7 @@ def mean_form(linear: Linearised) -> tuple[Finding, str | None]:
     rivals = [score for score in scores if score.shape.subject == subject]
     best = max(rivals, key=lambda score: score.statistic - np.log(len(model)) * score.df)
     change = changed_terms(fit.design.terms, [best.shape])
+    change[1].extend([CONSTANT.term] * bool(constant))  # poly() and ns() need an intercept.
     if fit.family.is_discrete and (larger := refitted(fit, remedies.formula_change(*change))):
         # With few events or groups a score overstates the evidence, so the likelihood must agree.
         p = float(chi_squared_upper(max(fit.criterion - larger.criterion, 0), best.df))
