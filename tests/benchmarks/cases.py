@@ -10,6 +10,7 @@ from tests.benchmarks.tables import (
     grouped,
     large,
     large_binary,
+    of_lme4,
     repeated,
     wide,
     with_held_out,
@@ -35,10 +36,12 @@ TABLES = {
     "2m times": partial(censored, 2_000_000),
     "wide": partial(wide, 500, 2_000),
     "repeated": partial(repeated, 300),
-    "18 groups": partial(grouped, 180, 18),
-    "crossed": partial(grouped, 73_421, 2_972, 1_128),
+    "sleepstudy": partial(of_lme4, "sleepstudy", ["Reaction", "Days"], ["Subject"]),
+    "InstEval": partial(of_lme4, "InstEval", ["y"], ["service", "s", "d"]),
     "nested": partial(grouped, 60_000, 6_000, 2_000, is_nested=True),
-    "crossed binary": lambda: grouped(7_584, 316, 24).eval("y = 1.0 * (y > 0)"),
+    "VerbAgg": partial(
+        of_lme4, "VerbAgg", ["Anger"], ["r2", "Gender", "btype", "situ", "id", "item"]
+    ),
     "20k groups": partial(grouped, 10**6, 20_000),
     "Auto": partial(book, "Auto", "mpg", _AUTO),
     "Auto horsepower": partial(book, "Auto", "mpg", ["horsepower"]),
@@ -338,6 +341,13 @@ SURVIVAL = [
     ),
 ]
 
+_MIXED_FORMULAS = {
+    "sleepstudy": "Reaction ~ Days + (Days | Subject)",
+    "InstEval": "y ~ service + (1 | s) + (1 | d)",
+    "nested": "y ~ x + (1 | b/a)",
+    "VerbAgg": "r2 ~ Anger + Gender + btype + situ + (1 | id) + (1 | item)",
+    "20k groups": "y ~ x + (x | a)",
+}
 MIXED = [
     Case(
         name,
@@ -345,14 +355,14 @@ MIXED = [
         table,
         "mixed",
         [Side("lme4", R, "mixed", 2e-3, speed)],
-        {"formula": f"y ~ x + {random}", "binary": "binary" in table},
+        {"formula": _MIXED_FORMULAS[table], "binary": name.startswith("glmer")},
     )
-    for name, title, table, random, speed in [
-        ("lmer-small", "`lmer`, 180 rows in 18 groups", "18 groups", "(x | a)", 1),
-        ("lmer-crossed", "`lmer`, 73,421 rows, crossed", "crossed", "(1 | a) + (1 | b)", 2.5),
-        ("lmer-nested", "`lmer`, 6,000 groups in 2,000", "nested", "(1 | b/a)", 2),
-        ("glmer-crossed", "`glmer`, 7,584 rows, crossed", "crossed binary", "(1 | a) + (1 | b)", 5),
-        ("lmer-large", "`lmer`, 1,000,000 rows in 20,000 groups", "20k groups", "(x | a)", 30),
+    for name, title, table, speed in [
+        ("lmer-small", "`lmer`, sleepstudy", "sleepstudy", 1),
+        ("lmer-crossed", "`lmer`, InstEval", "InstEval", 2.5),
+        ("lmer-nested", "`lmer`, 6,000 groups in 2,000", "nested", 2),
+        ("glmer-crossed", "`glmer`, VerbAgg", "VerbAgg", 5),
+        ("lmer-large", "`lmer`, 1,000,000 rows in 20,000 groups", "20k groups", 30),
     ]
 ]
 

@@ -3,7 +3,9 @@
 Peers may run in another environment, so islr_py is imported only to write the book's data.
 """
 
+import io
 import json
+import subprocess
 
 import numpy as np
 import pandas as pd
@@ -86,6 +88,15 @@ def book(name, response, predictors=None):
     return table if predictors is None else table[["y", *predictors]]
 
 
+def of_lme4(name, numbers, factors):
+    """One of lme4's tables, from R. It is shuffled, so that the warm-up rows have every factor."""
+    command = ["Rscript", "-e", f"write.csv(lme4::{name})"]
+    text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    table = pd.read_csv(io.StringIO(text), dtype=dict.fromkeys(factors, str))
+    table[factors] = table[factors].astype("category")
+    return table[[*numbers, *factors]].sample(frac=1, random_state=1)
+
+
 def with_held_out(table):
     return table.assign(held_out=np.arange(len(table)) % 5 == 4)
 
@@ -106,9 +117,8 @@ def load(folder):
     columns = {}
     for name, levels in json.loads((folder / "index.json").read_text(encoding="utf-8")).items():
         values = np.fromfile(folder / name)
-        columns[name] = (
-            pd.Categorical.from_codes(values.astype(np.int8), levels) if levels else values
-        )
+        kind = np.min_scalar_type(-len(levels))
+        columns[name] = pd.Categorical.from_codes(values.astype(kind), levels) if levels else values
     held_out = columns.pop("held_out", None)
     table = pd.DataFrame(columns, copy=False)
     return (table, None) if held_out is None else (table[held_out == 0], table[held_out == 1])
