@@ -258,7 +258,9 @@ class CoefficientModel(EstimatedFit):
     def _wald_submodels(self, frame: ModelFrame, vcov: Covariance) -> WaldSubmodels:
         self._refuse_curves()
         estimates = self.estimates_under(vcov)
-        return WaldSubmodels(frame, estimates, self.frame, test_df=self.df_residual)
+        # In groups, the estimates have fewer degrees of freedom than the rows.
+        test_df = min(self.df_residual, estimates.df)
+        return WaldSubmodels(frame, estimates, self.frame, test_df=test_df)
 
     def _refuse_curves(self) -> None:
         if self.has_curves:

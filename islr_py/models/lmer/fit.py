@@ -124,7 +124,10 @@ class LmerFit(MixedFit):
         kind = anova_type(type)
         if others:
             return super().anova(*others, test=test, vcov=vcov, level=level)
-        if vcov is not None or matched("test", test or "F", ["F", "Chisq", "Wald"]) != "F":
+        if (
+            self.other_covariance(vcov)
+            or matched("test", test or "F", ["F", "Chisq", "Wald"]) != "F"
+        ):
             chosen = self.estimates_under(vcov)
             return super().anova(type=kind, test=test, vcov=chosen, level=level)
         is_aliased = kind > self._highest_type

@@ -183,3 +183,11 @@ def test_models_that_predict_alike_have_no_winner():
 def test_a_missing_intercept_is_not_taken_for_a_curve():
     fit = islr.lmer("Reaction ~ 0 + Days + (Days | Subject)", SLEEP)
     assert islr.check(fit).advice == 'update(fit, ". ~ . + 1")'
+
+
+def test_another_covariance_does_not_borrow_the_rows_degrees_of_freedom():
+    """V is judged on the 10 df between whole plots, as in the split-plot table."""
+    fit = islr.lmer("Y ~ N + V + (1 | B/V)", dataset("oats"))
+    for covariance in ("const", fit.vcov().to_numpy()):
+        p = fit.anova(vcov=covariance).loc["V", "Pr(>F)"]
+        assert p == pytest.approx(0.2724, abs=5e-5)
