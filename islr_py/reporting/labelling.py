@@ -27,6 +27,7 @@ _OUR_HEADINGS = frozenset(
     "Cluster Df Distance Error Estimate Leverage Lower Residual Residuals Rows Step Upper".split()  # noqa: SIM905
 )
 _NAMING_FACTS = frozenset({"Groups", "Modelled"})
+_RESAMPLED_BY = re.compile(r"\((?:grouped|stratified) by [^)]+")
 _CODE = re.compile(r"~|\w=|\(fit\b")
 
 
@@ -109,6 +110,8 @@ class _Labeller:
                 return replace(part, frame=texts.rename(index=self._term, columns=self.text))
             case Chart():
                 return self._chart(part)
+            case str() if type(part) is str:
+                return _RESAMPLED_BY.sub(lambda found: self.text(found[0]), part)
         return part
 
     def text(self, text: Any) -> Any:
