@@ -100,9 +100,3 @@ class VarianceComponent:
         """Each row's position in ``levels``; -1 where its group is new or missing."""
         known = {label: k for k, label in enumerate(self.levels)}
         return np.array([*(known.get(label, -1) for label in groups.labels), -1])[groups.codes]
-
-
-def are_same_groups(one: Factor, other: Factor) -> bool:
-    """Whether two factors divide the rows alike, whatever they call the groups."""
-    size = len(one.levels)
-    return size == len(other.levels) == len(np.unique(one.codes * size + other.codes))

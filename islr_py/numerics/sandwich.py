@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 
 from islr_py.arrays import Floats, Ints
+from islr_py.numerics.group_codes import cell_codes
 
 
 def clustered_meat(scores: Floats, clusters: Ints) -> Floats:
@@ -21,13 +22,8 @@ def multiway_meat(scores: Floats, groupings: Sequence[Ints]) -> Floats:
     meat = np.zeros((scores.shape[1],) * 2)
     for size in range(1, len(groupings) + 1):
         for chosen in combinations(groupings, size):
-            meat -= (-1) ** size * clustered_meat(scores, reduce(_cells, chosen))
+            meat -= (-1) ** size * clustered_meat(scores, reduce(cell_codes, chosen))
     return meat
-
-
-def _cells(first: Ints, second: Ints) -> Ints:
-    """A code for each combination that occurs."""
-    return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
 
 
 def newey_west_meat(scores: Floats, lag: int) -> Floats:

@@ -16,6 +16,7 @@ from islr_py.formula.syntax import quote_name
 from islr_py.inference.capabilities import has_family, has_least_squares
 from islr_py.numerics.distributions import f_upper
 from islr_py.numerics.families import are_whole
+from islr_py.numerics.group_codes import cell_codes
 from islr_py.numerics.least_squares import least_squares
 
 _MIXED_LINKS = {"binomial": ("logit", "probit", "cloglog"), "poisson": ("log",)}
@@ -57,7 +58,7 @@ def nesting(model: Regression, groups: LabelColumn, others: Sequence[LabelColumn
     ):
         outer, inner = sorted([groups, other], key=lambda column: len(column.labels))
         n_inner = len(inner.labels)
-        if len(outer.labels) < n_inner == _cells(outer.codes, inner.codes).max() + 1:
+        if len(outer.labels) < n_inner == cell_codes(outer.codes, inner.codes).max() + 1:
             p = _nested_tests(model, outer.codes, inner.codes)[other is inner]
             found[f"{quote_name(outer.name)}/{quote_name(inner.name)}"] = p
     best = min(found, key=found.__getitem__, default=None)
@@ -90,7 +91,7 @@ def split_plot(fit: Fit, model: Regression, blocks: Sequence[LabelColumn]) -> Sp
     found = []
     for block in blocks:
         for name, factor in _treatments(fit, model, block):
-            codes = _cells(block.codes, factor.codes[model.rows])
+            codes = cell_codes(block.codes, factor.codes[model.rows])
             if len(block.labels) <= codes.max() < len(model) / 2:
                 _, p, correlation = _nested_tests(model, block.codes, codes)
                 found.append((p, name, codes, block, correlation))
@@ -122,10 +123,6 @@ def _treatments(fit: Fit, model: Regression, block: LabelColumn) -> Iterator[tup
         if not is_factorial or len(np.unique(rows, axis=0)) < len(model):
             return
     yield from factors.items()
-
-
-def _cells(first: Ints, second: Ints) -> Ints:
-    return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
 
 
 def _nested_tests(model: Regression, outer: Ints, inner: Ints) -> tuple[float, float, float]:

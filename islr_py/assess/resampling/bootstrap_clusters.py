@@ -22,6 +22,7 @@ from islr_py.data.frames import as_frame
 from islr_py.errors import DataError
 from islr_py.formula.inputs import Inputs, PerRow
 from islr_py.formula.syntax import quote_name
+from islr_py.numerics.group_codes import rows_by_group
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +62,7 @@ def with_sampling(
         return replace(statistic, strata=codes), sampling
     if sampling.strata and not sampling.strata.holds(groups.codes):
         raise DataError("A cluster is drawn whole, so strata= must have one value in each cluster.")
-    ends = np.cumsum(np.bincount(groups.codes))
-    members = np.split(np.argsort(groups.codes, kind="stable"), ends[:-1])
+    members = rows_by_group(groups.codes)
     codes = None if codes is None else codes[[rows[0] for rows in members]]
     of_rows = replace(statistic, frequencies=None, nested=nested)
     return OfClusters(len(groups), statistic.original, of_rows, members, strata=codes), sampling

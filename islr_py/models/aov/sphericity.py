@@ -14,6 +14,7 @@ from islr_py.errors import DataError
 from islr_py.models.aov.error_term import ErrorTerm
 from islr_py.models.aov.stratum import ROUNDING, Stratum
 from islr_py.numerics.distributions import chi_squared_upper, f_upper
+from islr_py.numerics.group_codes import cell_codes
 from islr_py.numerics.strata import GroupColumns
 from islr_py.results.tables import Table
 from islr_py.results.wording import say
@@ -102,7 +103,7 @@ def _layout(error: ErrorTerm, k: int) -> tuple[GroupColumns, Ints]:
         values = vector.codes if isinstance(vector, Factor) else vector.values
         codes = np.unique(values, axis=0, return_inverse=True)[1].ravel()
         if not subjects.lies_within(GroupColumns(codes)):
-            cells = np.unique(cells * (codes.max() + 1) + codes, return_inverse=True)[1]
+            cells = cell_codes(cells, codes)
     return subjects, cells
 
 

@@ -20,6 +20,7 @@ from islr_py.formula.groups import as_groups, crossed
 from islr_py.formula.inputs import Inputs
 from islr_py.formula.parser import parse_formula
 from islr_py.formula.terms import updated_formula
+from islr_py.numerics.group_codes import rows_by_group
 from islr_py.numerics.kaplan_meier import Curve, kaplan_meier
 from islr_py.results.code import Code, PythonScript, RCall, RScript, Statement
 from islr_py.results.document import Description
@@ -111,7 +112,7 @@ class GroupedTimes:
         """Each group's Kaplan-Meier curve, by its label; with robust errors ``by`` any clusters."""
         codes = self.groups.codes
         columns: list[Any] = [*self.times, np.ones(len(codes)) if weights is None else weights, by]
-        members = np.split(np.argsort(codes, kind="stable"), np.cumsum(self.groups.counts())[:-1])
+        members = rows_by_group(codes)
         parts: list[list[Any]] = [[v if v is None else v[i] for v in columns] for i in members]
         return {k: kaplan_meier(*part) for k, part in zip(self.groups.labels, parts, strict=True)}
 

@@ -15,10 +15,11 @@ from islr_py.formula.r_source import broken_as_r
 from islr_py.inference import nesting
 from islr_py.inference.coefficient_model import REFITTED_BY_ML
 from islr_py.inference.mixed_model import MixedModel
-from islr_py.inference.random_terms import RandomTerm, are_same_groups, random_terms
+from islr_py.inference.random_terms import RandomTerm, random_terms
 from islr_py.models.shared.mixed.notes import formula_with
 from islr_py.numerics.distributions import chi_squared_upper
 from islr_py.numerics.families import family_named
+from islr_py.numerics.group_codes import are_same_groups
 from islr_py.numerics.least_squares import least_squares
 from islr_py.results.tables import AnovaTable
 
@@ -72,7 +73,7 @@ def _varies_within(small: Any, large: Any) -> bool:
             z = np.hstack([z * (part == k)[:, None] for k in range(part.max() + 1)])
             others = crossed([others, as_groups(Numeric(part.astype(np.float64)))])
         ranks = {least_squares(x, z[:, 0]).rank for x in (columns, np.hstack([columns, z]))}
-        return len(ranks) == 1 and are_same_groups(own, others)
+        return len(ranks) == 1 and are_same_groups(own.codes, others.codes)
 
     terms, wider = (random_terms(fit.design.terms) for fit in (small, large))
     return all(any(holds(term, other) for other in wider) for term in terms)

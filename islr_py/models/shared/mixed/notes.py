@@ -13,10 +13,10 @@ from islr_py.inference.aliasing import dependence_notes
 from islr_py.inference.random_terms import (
     RandomTerm,
     VarianceComponent,
-    are_same_groups,
     random_terms,
 )
 from islr_py.models.shared.mixed.structure import RandomStructure
+from islr_py.numerics.group_codes import are_same_groups
 from islr_py.numerics.least_squares import LeastSquares, least_squares
 
 _WITHIN_SPAN = 1e-12
@@ -138,7 +138,7 @@ def _confounding_notes(structure: RandomStructure) -> list[str]:
                 f"nothing. Make {term.group} fixed or random, but not both."
             )
     for (term, groups), (other, alike) in permutations(pairs, 2):
-        if are_same_groups(groups, alike) and all(
+        if are_same_groups(groups.codes, alike.codes) and all(
             lies_within(other.matrix(frame), z) for z in term.matrix(frame).T
         ):
             note = (

@@ -31,6 +31,7 @@ from islr_py.models.shared.mixed.checks.mean_form import STRICTER
 from islr_py.models.shared.mixed.fit import MixedFit
 from islr_py.models.shared.mixed.notes import formula_with
 from islr_py.numerics.distributions import chi_squared_upper
+from islr_py.numerics.group_codes import are_same_groups
 from islr_py.results.document import Grade
 from islr_py.results.wording import say
 
@@ -85,11 +86,10 @@ def other_groups(linear: Linearised) -> tuple[Finding, str | None]:
 
 def _is_new(fit: MixedFit, codes: Ints) -> bool:
     """Whether no random intercept divides the rows in this way."""
-    n = len(np.unique(codes))
     own = (
         term.groups(fit.frame) for term in random_terms(fit.design.terms) if term.effects.intercept
     )
-    return not any(len(g.levels) == n == len(np.unique(codes * n + g.codes)) for g in own)
+    return not any(are_same_groups(codes, groups.codes) for groups in own)
 
 
 def _slopes(linear: Linearised) -> Iterator[_Candidate]:
