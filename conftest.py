@@ -3,7 +3,9 @@
 import ctypes.util
 import os
 import shutil
+import warnings
 from contextlib import nullcontext
+from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -11,6 +13,9 @@ import pytest
 # The tests run in parallel processes, which would fight over the cores with their own threads.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("MPLBACKEND", "Agg")
+
+GUIDES = Path(__file__).parent / "docs" / "guides"
+LABS = GUIDES.with_name("labs")
 
 PROGRAMS = {
     "browser": ("Chromium", lambda: shutil.which("chromium")),
@@ -27,9 +32,26 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture(autouse=True)
 def examples_write_to_a_scratch_folder(request):
-    """The manual's examples save reports under plain names, as a reader would."""
+    """The manual's examples read and write files under plain names, as a reader would."""
     if isinstance(request.node, pytest.DoctestItem):
-        request.getfixturevalue("monkeypatch").chdir(request.getfixturevalue("tmp_path"))
+        folder = request.getfixturevalue("tmp_path")
+        request.getfixturevalue("monkeypatch").chdir(folder)
+        if request.path.parent == GUIDES:
+            shutil.copytree(GUIDES / "data", folder, dirs_exist_ok=True)
+
+
+@pytest.fixture(autouse=True)
+def lessons_show_their_warnings(request):
+    """The guides and labs show each statistical warning where a reader would meet it."""
+    from islr_py import IslrWarning
+
+    def show(message, category, *place):
+        if category is IslrWarning:
+            print(f"IslrWarning: {message}")
+
+    if request.path.parent in (GUIDES, LABS):
+        warnings.simplefilter("always", IslrWarning)
+        request.getfixturevalue("monkeypatch").setattr(warnings, "showwarning", show)
 
 
 @pytest.fixture(autouse=True)

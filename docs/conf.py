@@ -2,6 +2,7 @@
 
 project = "islr_py"
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
+exclude_patterns = ["guides/data"]
 html_theme = "furo"
 html_title = "islr_py"
 html_show_copyright = False

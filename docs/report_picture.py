@@ -1,38 +1,64 @@
-"""Redraw report.png, the picture in the README. It needs Poppler's pdftoppm."""
+"""Redraw the pictures of reports: ``python docs/report_picture.py [NAME ...]``.
 
+A name is ``report``, for the README's picture, or that of a guide. With none, all are drawn.
+A guide's picture is of the report that its examples leave in ``page``. It needs Poppler's pdftoppm.
+"""
+
+import doctest
+import shutil
 import subprocess
+import sys
 import tempfile
+from contextlib import chdir
 from pathlib import Path
 
 from PIL import Image, ImageOps
 
 from islr_py import lm, load_data, report
 
-PAGES = (1, 2)
+DOCS = Path(__file__).resolve().parent
+GUIDES = DOCS / "guides"
+PAGES = 2
 DOTS_PER_INCH = 90
 GAP = 16
+COLOURS = 48
 
 
-def page_image(pdf: Path, number: int) -> Image.Image:
-    """One page, with a thin frame."""
-    stem = pdf.with_name(f"page-{number}")
-    options = ["-png", "-singlefile", "-r", str(DOTS_PER_INCH), "-f", str(number)]
-    subprocess.run(["pdftoppm", *options, pdf, stem], check=True)
-    with Image.open(stem.with_suffix(".png")) as image:
-        return ImageOps.expand(image, 1, "#c4c9cf")
+def report_of_guide(name: str):
+    """Run a guide in the current folder, beside its data."""
+    shutil.copytree(GUIDES / "data", ".", dirs_exist_ok=True)
+    names = {}
+    text = (GUIDES / f"{name}.md").read_text(encoding="utf-8")
+    for example in doctest.DocTestParser().get_examples(text):
+        if example.exc_msg is None and not example.options.get(doctest.SKIP):
+            exec(example.source, names)
+    return names["page"]
 
 
-def main() -> None:
-    """Put the first page and a page of checks side by side."""
-    with tempfile.TemporaryDirectory() as folder:
-        pdf = Path(folder, "auto.pdf")
-        report(lm("mpg ~ horsepower", load_data("Auto")), pdf)
-        left, right = (page_image(pdf, number) for number in PAGES)
-    picture = Image.new("RGB", (left.width + GAP + right.width, left.height), "white")
-    picture.paste(left)
-    picture.paste(right, (left.width + GAP, 0))
-    picture.save(Path(__file__).with_name("report.png"), optimize=True)
+def first_pages(page) -> Image.Image:
+    """The first pages of a report, side by side in thin frames."""
+    page.save("picture.pdf")
+    options = ["-png", "-r", str(DOTS_PER_INCH), "-l", str(PAGES)]
+    subprocess.run(["pdftoppm", *options, "picture.pdf", "picture"], check=True)
+    files = sorted(Path().glob("picture-*.png"))
+    sheets = [ImageOps.expand(Image.open(file), 1, "#c4c9cf") for file in files]
+    step = sheets[0].width + GAP
+    picture = Image.new("RGB", (step * len(sheets) - GAP, sheets[0].height), "white")
+    for place, sheet in enumerate(sheets):
+        picture.paste(sheet, (step * place, 0))
+    return picture.quantize(COLOURS, Image.Quantize.FASTOCTREE)
+
+
+def draw(name: str) -> None:
+    """Write one picture beside the page that shows it."""
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        if name == "report":
+            page, home = report(lm("mpg ~ horsepower", load_data("Auto"))), DOCS
+        else:
+            page, home = report_of_guide(name), GUIDES
+        first_pages(page).save(home / f"{name}.png", optimize=True)
 
 
 if __name__ == "__main__":
-    main()
+    for name in sys.argv[1:] or ["report", *sorted(path.stem for path in GUIDES.glob("*.md"))]:
+        draw(name)
