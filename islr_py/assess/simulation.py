@@ -14,12 +14,12 @@ from islr_py.core.fit import Fit
 from islr_py.core.response import NominalResponse
 from islr_py.data.vectors import Numeric
 from islr_py.errors import DataError
-from islr_py.formula.limits import check_size
 from islr_py.inference.capabilities import has_family, has_least_squares, has_random_effects
 from islr_py.inference.family_outcome import Outcome, family_outcome
 from islr_py.inference.linear_model import LinearModel
 from islr_py.inference.mixed_model import MixedModel
 from islr_py.numerics import families
+from islr_py.numerics.memory import check_size
 from islr_py.numerics.random import RandomStream, stream
 
 MOST_SIMULATIONS = 1_000_000

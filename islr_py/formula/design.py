@@ -19,9 +19,9 @@ from islr_py.data.vectors import Factor, Level, Vector, level_label
 from islr_py.errors import DataError
 from islr_py.formula.contrasts import Contrast
 from islr_py.formula.functions import Function
-from islr_py.formula.limits import MAX_CELLS, check_memory, check_size
 from islr_py.formula.syntax import Node
 from islr_py.formula.terms import Term, Terms
+from islr_py.numerics.memory import MAX_CELLS, check_memory, check_size
 
 INTERCEPT = "(Intercept)"
 # The copies of the cross-product that a fit holds at once.

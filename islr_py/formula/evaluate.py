@@ -18,10 +18,11 @@ from islr_py.formula import syntax
 from islr_py.formula.calling import call_user_function, call_with
 from islr_py.formula.contrasts import scheme_named
 from islr_py.formula.functions import FUNCTIONS, MAKE_COLUMNS, READ_LABELS, Function, canonical_name
-from islr_py.formula.limits import MAX_COLUMNS, MAX_LABELS, MAX_SEQUENCE_TOTAL, check_memory
+from islr_py.formula.limits import MAX_LABELS, MAX_SEQUENCE_TOTAL
 from islr_py.formula.operators import INFIX, PREFIX
 from islr_py.formula.syntax import FunctionCall, Node, Symbol
 from islr_py.formula.values import Site, UnseenLevelError, from_python, logical
+from islr_py.numerics.memory import MAX_COLUMNS, check_memory
 
 _CONSTANTS = {
     "T": True,

@@ -1,61 +1,10 @@
-"""Limits far above real use, and that of free memory. Work past them is refused beforehand."""
-
-from contextlib import suppress
-from pathlib import Path
-
-from islr_py.errors import DataError
+"""Limits on a formula, far above real use. Work past them is refused beforehand."""
 
 MAX_CHARACTERS = 200_000
 MAX_NESTING = 50
 MAX_TERMS = 20_000
-MAX_COLUMNS = 20_000
-MAX_CELLS = 1_000_000_000
 MAX_LABELS = 200_000
 MAX_DEGREE = 100
 MAX_SEQUENCE = 10_000_000
 # For a whole formula: the values in its sequences, and in all that it computes from them.
 MAX_SEQUENCE_TOTAL = 30_000_000
-# Less than this is taken to be there, which spares ordinary fits the asking.
-_TRIFLE = 50_000_000
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
-
-
-def check_size(what: str, rows: int, columns: int, *, working_cells: int | None = None) -> None:
-    """Refuse a matrix with too many columns or cells, or one that memory cannot hold.
-
-    ``working_cells`` is all that the work on it needs: by default, the matrix and one copy.
-    """
-    if columns > MAX_COLUMNS:
-        raise DataError(f"{what} would need {columns:,} columns; the limit is {MAX_COLUMNS:,}.")
-    if rows * columns > MAX_CELLS:
-        raise DataError(
-            f"{what} would need {rows:,} rows by {columns:,} columns "
-            f"({rows * columns * 8 / 1e9:,.0f} GB); the limit is {MAX_CELLS:,} cells."
-        )
-    needed = 2 * rows * columns if working_cells is None else working_cells
-    check_memory(f"{what} would have {rows:,} rows by {columns:,} columns.", needed)
-
-
-def free_memory() -> int:
-    """The bytes left to this process by the machine, its container and ``ulimit -v``."""
-    import psutil
-
-    process = psutil.Process()
-    used = process.memory_info()
-    free = [psutil.virtual_memory().available + psutil.swap_memory().free]
-    if hasattr(psutil, "RLIMIT_AS"):
-        cap = process.rlimit(psutil.RLIMIT_AS)[0]
-        free += [] if cap == psutil.RLIM_INFINITY else [cap - used.vms]
-    for path in _CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):  # No container, or "max" for no limit.
-            free.append(int(Path(path).read_bytes()) - used.rss)
-    return max(int(min(free)), 0)
-
-
-def check_memory(what: str, cells: int) -> None:
-    """Refuse unless this many more numbers fit. ``what`` is a sentence that says why."""
-    if cells * 8 > _TRIFLE and cells * 8 > (free := free_memory()):
-        raise DataError(
-            f"{what} The work needs about {cells * 8 / 1e9:,.2f} GB of memory, and the limit is "
-            f"the {free / 1e9:,.2f} GB that is free. Use fewer rows or columns."
-        )

@@ -17,7 +17,7 @@ from islr_py.data.collation import collated
 from islr_py.data.columns import as_series, from_numbers, read_column
 from islr_py.data.vectors import LONG, Factor, Level, Numeric, Vector
 from islr_py.errors import DataError, did_you_mean, listing
-from islr_py.formula.limits import MAX_COLUMNS
+from islr_py.numerics.memory import MAX_COLUMNS
 
 _State = TypeVar("_State")
 _SCALARS = (int, np.number, np.datetime64, datetime.date, datetime.time, datetime.timedelta)

@@ -19,9 +19,9 @@ from islr_py.assess.findings.sentences import Writer
 from islr_py.assess.findings.standard_errors import ErrorBasis
 from islr_py.assess.findings.term_tests import CLEAR, TermTest, TermTests
 from islr_py.core.survival import period_times, stratifying
-from islr_py.formula.limits import MAX_COLUMNS
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.predictor_grids import plottable_predictors
+from islr_py.numerics.memory import MAX_COLUMNS
 from islr_py.results.display_names import DisplayNames
 from islr_py.results.document import Prose
 from islr_py.results.wording import say

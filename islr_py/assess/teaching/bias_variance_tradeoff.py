@@ -21,10 +21,10 @@ from islr_py.core.model_info import MODELS, Flexibility
 from islr_py.core.result import ChartMakers
 from islr_py.errors import DataError, did_you_mean, quietly
 from islr_py.formula.inputs import Inputs
-from islr_py.formula.limits import check_size
 from islr_py.formula.parser import parse_expression, parse_formula
 from islr_py.formula.rows import per_row
 from islr_py.formula.values import column_of_numbers
+from islr_py.numerics.memory import check_size
 from islr_py.numerics.random import RandomStream, recorded_seed, stream, using
 from islr_py.progress import progress_bar
 from islr_py.results.charts import Axis, Chart, Guide, Layer, Line

@@ -11,7 +11,6 @@ from islr_py.assess.simulation import drawn_responses
 from islr_py.assess.teaching.error_patterns import ErrorPattern
 from islr_py.errors import DataError, listing, quietly
 from islr_py.formula.inputs import Inputs
-from islr_py.formula.limits import check_size
 from islr_py.inference.capabilities import has_family
 from islr_py.inference.covariance import TYPES, Scores, robust_covariance, type_named
 from islr_py.inference.generalised_model import GeneralisedModel
@@ -20,6 +19,7 @@ from islr_py.inference.linear_model import LinearModel
 from islr_py.inference.separation import separation_in
 from islr_py.numerics.irls import NoValidFitError, irls
 from islr_py.numerics.least_squares import least_squares
+from islr_py.numerics.memory import check_size
 from islr_py.numerics.random import RandomStream
 from islr_py.progress import progress_bar
 

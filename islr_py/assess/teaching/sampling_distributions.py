@@ -19,11 +19,11 @@ from islr_py.core.result import ChartMakers, Result
 from islr_py.errors import DataError, as_notes
 from islr_py.formula.design import INTERCEPT
 from islr_py.formula.inputs import PerRow
-from islr_py.formula.limits import check_size
 from islr_py.inference.capabilities import has_family, has_least_squares
 from islr_py.inference.covariance import type_named
 from islr_py.inference.linear_model import LinearModel
 from islr_py.numerics.distributions import t_multiplier
+from islr_py.numerics.memory import check_size
 from islr_py.numerics.random import recorded_seed, stream
 from islr_py.results.charts import Axis, Chart, Colour, Guide, Histogram, Intervals, Layer, Line
 from islr_py.results.document import Block, Description, Headline, Panels, Prose, Section, Tabular

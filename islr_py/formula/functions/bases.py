@@ -13,8 +13,9 @@ from islr_py.arrays import Floats
 from islr_py.data.vectors import Numeric, Vector
 from islr_py.errors import DataError, count
 from islr_py.formula import values as read
-from islr_py.formula.limits import MAX_DEGREE, check_size
+from islr_py.formula.limits import MAX_DEGREE
 from islr_py.formula.values import Site, matrix, recycled
+from islr_py.numerics.memory import check_size
 from islr_py.numerics.quantiles import quantiles
 from islr_py.numerics.splines import b_spline_basis, natural_spline_basis
 

@@ -16,8 +16,8 @@ from islr_py.errors import DataError
 from islr_py.formula import values as read
 from islr_py.formula.functions.dates import moments, on_one_clock
 from islr_py.formula.functions.factors import relabelled
-from islr_py.formula.limits import MAX_COLUMNS
 from islr_py.formula.values import Site
+from islr_py.numerics.memory import MAX_COLUMNS
 
 # R's periods, as pandas names them. A week starts on Monday.
 _PERIODS = {"day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}

@@ -11,8 +11,9 @@ from islr_py.data.vectors import LONG, Factor, Numeric, Vector, is_date
 from islr_py.errors import DataError
 from islr_py.formula import values as read
 from islr_py.formula.functions.dates import on_one_clock
-from islr_py.formula.limits import MAX_SEQUENCE, check_size
+from islr_py.formula.limits import MAX_SEQUENCE
 from islr_py.formula.values import Site, like, matrix, recycled, with_shared_levels
+from islr_py.numerics.memory import check_size
 
 
 def endpoint(value: Vector | None, name: str) -> float:

@@ -17,13 +17,13 @@ from islr_py.data.vectors import Factor, Numeric, Vector
 from islr_py.errors import DataError, NotApplicableError, count, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs, PerRow
-from islr_py.formula.limits import check_size
 from islr_py.formula.rows import per_row, row_expression
 from islr_py.formula.values import UnseenLevelError, column_of_numbers
 from islr_py.inference.capabilities import has_coefficients
 from islr_py.inference.effects.engine import Quantities, averaged_predictions
 from islr_py.inference.estimates import Covariance, Estimates
 from islr_py.inference.predictor_grids import as_column, without_empty_cells
+from islr_py.numerics.memory import check_size
 
 MOST_ESTIMATES = 100_000
 MOST_SETTINGS = 10_000

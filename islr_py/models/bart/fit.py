@@ -15,12 +15,12 @@ from islr_py.data.frames import Data
 from islr_py.errors import DataError, warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, PerRow
-from islr_py.formula.limits import check_size
 from islr_py.interface import Training, refuse_unused
 from islr_py.models.bart.sampler import MarkovChain, NormalErrors, ProbitErrors, Schedule, run_chain
 from islr_py.models.shared import split_variables
 from islr_py.models.shared.ensemble import Ensemble
 from islr_py.models.shared.split_variables import Feature
+from islr_py.numerics.memory import check_size
 from islr_py.numerics.random import RandomStream, recorded_seed, stream
 from islr_py.results.tables import Table
 

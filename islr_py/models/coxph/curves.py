@@ -9,10 +9,10 @@ from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, count, warn
 from islr_py.formula.frame import ModelFrame
-from islr_py.formula.limits import check_memory
 from islr_py.models.coxph.predictions import HazardModel
 from islr_py.models.shared.curves.result import SurvivalCurves
 from islr_py.numerics.kaplan_meier import Curve
+from islr_py.numerics.memory import check_memory
 from islr_py.results.code import Code, PythonCall, PythonScript, RCall
 from islr_py.results.document import Description
 from islr_py.results.printing import axis_labels

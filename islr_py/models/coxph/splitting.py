@@ -11,10 +11,10 @@ from islr_py.data.frames import Data, as_frame
 from islr_py.data.numeric_input import floats
 from islr_py.errors import DataError, count, listing, warn
 from islr_py.formula.inputs import Env
-from islr_py.formula.limits import check_memory
 from islr_py.formula.parser import parse_formula
 from islr_py.formula.syntax import Formula, FunctionCall, Symbol
 from islr_py.interface import Training
+from islr_py.numerics.memory import check_memory
 
 
 @known_keywords

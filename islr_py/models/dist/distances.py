@@ -12,7 +12,7 @@ from islr_py.arrays import Floats, Ints
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count, listing
 from islr_py.formula.inputs import Env, PerRow
-from islr_py.formula.limits import check_size
+from islr_py.numerics.memory import check_size
 from islr_py.models.shared.unsupervised import reading
 from islr_py.models.shared.unsupervised.observations import Observations, observe
 from islr_py.models.shared.unsupervised.result import Listing

@@ -13,13 +13,13 @@ from islr_py.core.summaries import one_row
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, count
 from islr_py.formula.inputs import Env, PerRow
-from islr_py.formula.limits import check_size
 from islr_py.models.shared.unsupervised.observations import Observations, observe
 from islr_py.models.shared.unsupervised.reading import formula_first
 from islr_py.models.shared.unsupervised.result import Unsupervised
 from islr_py.numerics import kmeans as algorithm
 from islr_py.numerics.components import compact
 from islr_py.numerics.kmeans import MOST_PASSES, best_partition
+from islr_py.numerics.memory import check_size
 from islr_py.numerics.random import RandomStream, recorded_seed, stream
 from islr_py.results.tables import Table
 

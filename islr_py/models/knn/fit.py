@@ -15,11 +15,11 @@ from islr_py.data.frames import Data
 from islr_py.errors import DataError, count
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Contrasts, Env, PerRow
-from islr_py.formula.limits import check_size
 from islr_py.interface import Classifier, Training, refuse_unused
 from islr_py.models.shared.priors import require_predictors, squarable
 from islr_py.models.shared.split_variables import target_of
 from islr_py.models.shared.training_error import training_error
+from islr_py.numerics.memory import check_size
 from islr_py.numerics.neighbours import Neighbours, Votes
 from islr_py.results.readable import percent
 from islr_py.results.tables import Table

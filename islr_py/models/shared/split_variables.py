@@ -17,7 +17,7 @@ from islr_py.data.vectors import Factor, Level
 from islr_py.errors import DataError, FormulaError
 from islr_py.formula.design import Design, FactorCoding
 from islr_py.formula.frame import ModelFrame
-from islr_py.formula.limits import check_size
+from islr_py.numerics.memory import check_size
 from islr_py.numerics.tree_arrays import Trees
 
 Positions = NDArray[np.float32]

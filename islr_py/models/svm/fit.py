@@ -17,12 +17,13 @@ from islr_py.errors import DataError, FormulaError, listing
 from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, Inputs, PerRow
-from islr_py.formula.limits import MAX_DEGREE, check_size
+from islr_py.formula.limits import MAX_DEGREE
 from islr_py.interface import Classifier, Training, refuse_unused
 from islr_py.models.shared.split_variables import Target, target_of
 from islr_py.models.shared.training_error import training_error
 from islr_py.models.svm.scaling import Scaling
 from islr_py.numerics import platt, support_vectors
+from islr_py.numerics.memory import check_size
 from islr_py.numerics.support_vectors import KERNELS, REST, Machines, MachineSettings
 from islr_py.results.tables import Table
 

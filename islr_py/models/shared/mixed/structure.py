@@ -8,11 +8,11 @@ from islr_py.arrays import Floats
 from islr_py.data.vectors import Factor, Numeric
 from islr_py.errors import DataError, FormulaError, count
 from islr_py.formula.frame import ModelFrame
-from islr_py.formula.limits import check_memory
 from islr_py.formula.syntax import Symbol
 from islr_py.inference.random_terms import RandomTerm, VarianceComponent, random_terms
 from islr_py.numerics.block_elimination import ByLevel, Eliminated
 from islr_py.numerics.least_squares import least_squares
+from islr_py.numerics.memory import check_memory
 from islr_py.numerics.mixed_likelihood import RandomPart, TermColumns, scaled
 from islr_py.numerics.mixed_optimum import singular_values
 
