@@ -27,6 +27,7 @@ from islr_py.plots.variables import plot_variables
 from islr_py.results.crosstab import Counts, CrossTable
 from islr_py.results.export import Typeset
 from islr_py.results.frame_summary import summarise_frame
+from islr_py.results.numbers import ShortFloat
 from islr_py.results.tables import AnovaTable, Table
 
 if TYPE_CHECKING:
@@ -77,7 +78,8 @@ def _forward(verb: str, fit: Any, arguments: tuple[Any, ...], keywords: dict[str
             refuse_unknown(f"{verb}()", keywords, list(signature.parameters))
         names = listing([f"{name}=" for name in signature.parameters], 20) or "nothing more"
         raise UnknownArgumentError(f"{verb}(): {error}. After the fit it takes {names}.") from None
-    return method(*arguments, **keywords)
+    answer = method(*arguments, **keywords)
+    return ShortFloat(answer) if type(answer) is float else answer
 
 
 def _verb(example: str = "fit") -> Callable[[_Function], _Function]:

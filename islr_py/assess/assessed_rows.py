@@ -23,6 +23,7 @@ from islr_py.formula.novelty import watching
 from islr_py.formula.rows import per_row
 from islr_py.formula.values import column_of_numbers
 from islr_py.results.code import PythonCall
+from islr_py.results.numbers import ShortFloat
 
 NOTHING_TO_ASSESS = "No row has both a response and a prediction, so there is nothing to assess."
 
@@ -217,7 +218,7 @@ def test_error(
     n_left_out = frame.n_missing + int((~rows.is_predicted).sum())
     for note in left_out_notes(n_left_out) + overlap_notes(fit.training, newdata, frame):
         warn(note)
-    return error
+    return ShortFloat(error)
 
 
 # Otherwise pytest takes it for a test wherever it has been imported.

@@ -204,7 +204,9 @@ def abridged(value: Any, name: str) -> Any:
     """A scalar, a call, or a short list or dict of them. Anything else is shown as ``name``."""
     if isinstance(value, np.generic):
         return value.item()
-    if isinstance(value, str | int | float | _Call | None):
+    if isinstance(value, float):
+        return float(value)  # A ShortFloat would be written with fewer digits.
+    if isinstance(value, str | int | _Call | None):
         return value
     if isinstance(value, Mapping) and len(value) <= _LONGEST_LIST:
         return {abridged(key, name): abridged(item, str(key)) for key, item in value.items()}

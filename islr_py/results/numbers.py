@@ -47,6 +47,28 @@ def format_number(value: float, digits: int = 7) -> str:
     return format_numbers([value], digits)[0]
 
 
+class ShortFloat(float):
+    """A figure for reading, such as a test error, which the prompt shows to R's seven digits.
+
+    Arithmetic, ``str``, formatting and pickles have every digit.
+
+    >>> error = ShortFloat(70 / 3)
+    >>> error, str(error)
+    (23.33333, '23.333333333333332')
+    """
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return repr(float(format_number(self)) if math.isfinite(self) else float(self))
+
+    def __str__(self) -> str:
+        return repr(float(self))
+
+    def __reduce__(self) -> tuple[type[float], tuple[float]]:
+        return float, (float(self),)
+
+
 def format_significant(value: float, digits: int) -> str:
     """R's ``formatC(value, digits=digits)``: C's ``%g``, padded to ``digits + 1`` characters.
 
