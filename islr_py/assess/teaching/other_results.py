@@ -26,9 +26,13 @@ from islr_py.assess.teaching.arithmetic import (
 )
 from islr_py.assess.teaching.classical.lessons import lessons_on, tukey_lessons
 from islr_py.assess.teaching.error_rates import auc_lesson, class_error_lessons
+from islr_py.assess.teaching.multiple_testing import multiple_testing_lessons
+from islr_py.assess.teaching.power import power_lessons
 from islr_py.core.result import Result
 from islr_py.inference.classical.result import ClassicalTest
 from islr_py.inference.effects.tukey_hsd import TukeyHSD
+from islr_py.inference.multiple_testing.column_tests import MultipleTests
+from islr_py.inference.power import Power
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.results.tables import AnovaTable
 
@@ -45,6 +49,8 @@ def lessons_of(result: object) -> Lessons:
 lessons_of.register(AnovaTable, anova_lessons)
 lessons_of.register(ClassicalTest, lessons_on)
 lessons_of.register(TukeyHSD, tukey_lessons)
+lessons_of.register(MultipleTests, multiple_testing_lessons)
+lessons_of.register(Power, power_lessons)
 lessons_of.register(Confusion, class_error_lessons)
 lessons_of.register(Roc, auc_lesson)
 

@@ -204,3 +204,33 @@ def test_robust_regression(psi):
     fit = ip.rlm("Sales ~ Price", SEATS, psi=psi)
     assert float(answers(fit, "weight")["w"]) == pytest.approx(fit.w.min(), abs=1e-3)
     assert_gives(fit, "anova", {"p-value": fit.tidy()["p.value"].iloc[1]})
+
+
+def test_many_tests_show_the_step_at_which_each_method_stops():
+    fund = ip.load_data("Fund")
+    tests, p = ip.multiple_t_tests(fund, level=0.1), np.sort(stats.ttest_1samp(fund, 0).pvalue)
+    # The book's figure: Benjamini and Hochberg reject 146 of the 2,000.
+    assert_gives(tests, "BH", {"limit 146": 0.0073, "limit 147": 0.00735})
+    meaning = str(ip.explain(tests, "BH").lessons[0].meaning)
+    for j, shown in re.findall(r"Number (\d+) is (\d\.\d+)", meaning):
+        assert rounds_to(p[int(j) - 1], shown)
+    assert "Number 147" in meaning
+    assert list(answers(tests, "Holm")) == ["limit 1"]
+    with pytest.warns(ip.IslrWarning, match="does not count as a test"):
+        five = ip.multiple_t_tests(fund.iloc[:, :5].assign(constant=1))
+    expected = {"FWER": 0.2262191, "false rejections": 0.25, "limit": 0.01}
+    assert_gives(five, None, expected)
+    assert_gives(five, "Holm", {"limit 2": 0.05 / 4, "limit 3": 0.05 / 3})
+    assert list(answers(ip.multiple_t_tests(fund[["Manager1"]]), "BH")) == ["limit 1"]
+
+
+@pytest.mark.parametrize(("design", "df"), [("two.sample", 38), ("paired", 19)])
+def test_the_shift_of_a_power_calculation_gives_its_power(design, df):
+    plan = ip.power_t_test(n=20, delta=1, sd=2.8, type=design)
+    shift = float(answers(plan)["shift"])
+    assert stats.nct.sf(stats.t.isf(0.025, df), df, shift) == pytest.approx(plan.power, abs=2e-4)
+
+
+def test_a_plan_for_two_proportions_has_the_binomial_standard_error():
+    se = np.hypot(stats.binom.std(50, 0.5), stats.binom.std(50, 0.75)) / 50
+    assert_gives(ip.power_prop_test(n=50, p1=0.5, p2=0.75), None, {"SE": se, "shift": 0.25 / se})
