@@ -23,6 +23,13 @@ PROGRAMS = {
 }
 
 
+def pytest_configure():
+    """Tests list the models, and put the registry back as they found it."""
+    from islr_py.core.model_info import all_models
+
+    all_models()
+
+
 def pytest_runtest_setup(item):
     """A developer may lack Pango or Chromium. CI must have them, and skips nothing."""
     for marker, (program, is_installed) in PROGRAMS.items():

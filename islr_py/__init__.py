@@ -3,118 +3,120 @@
 import sys as _sys
 import typing as _typing
 
-from islr_py.assess.assessed_rows import test_error
-from islr_py.assess.checks.check import check, variance_weights
-from islr_py.assess.checks.correlated_errors import ordered_rows
-from islr_py.assess.classification.confusion_matrix import confusion
-from islr_py.assess.classification.roc_curves import roc
-from islr_py.assess.findings.findings import findings
-from islr_py.assess.resampling import boot, compare, cv, cv_glm, tune
-from islr_py.assess.teaching import bias_variance, explain, sampling_distribution, simulate
-from islr_py.data.bundled import describe_data, list_data, load_data
-from islr_py.data.files import read_data
-from islr_py.errors import DataError, FormulaError, IslrError, IslrWarning
-from islr_py.formula.training import model_matrix
-from islr_py.inference.boundary_plots import decision_boundary
-from islr_py.inference.boxcox import boxcox
-from islr_py.inference.classical.chi_squared import chisq_test, mcnemar_test
-from islr_py.inference.classical.correlation import cor_test
-from islr_py.inference.classical.distribution_fit import ks_test, shapiro_test
-from islr_py.inference.classical.fisher import fisher_test
-from islr_py.inference.classical.means import oneway_test, t_test
-from islr_py.inference.classical.pairwise import pairwise_t_test
-from islr_py.inference.classical.permutation import permutation_test
-from islr_py.inference.classical.proportions import binom_test, prop_test
-from islr_py.inference.classical.ranks import kruskal_test, wilcox_test
-from islr_py.inference.classical.result import effect_size
-from islr_py.inference.classical.variances import bartlett_test, levene_test, var_test
-from islr_py.inference.effects.averages import avg_comparisons, avg_predictions, avg_slopes
-from islr_py.inference.effects.contrasts import contrast, regrid
-from islr_py.inference.effects.emmeans import emmeans, emtrends
-from islr_py.inference.effects.pairs import pairs
-from islr_py.inference.effects.prediction_plots import plot_predictions
-from islr_py.inference.effects.tukey_hsd import tukey_hsd
-from islr_py.inference.knots import knots
-from islr_py.inference.multiple_testing import multiple_t_tests
-from islr_py.inference.overlays import abline, lines, points, qqline
-from islr_py.inference.p_adjust import p_adjust
-from islr_py.inference.partial_dependence import partial_dependence
-from islr_py.inference.power import power_prop_test, power_t_test
-from islr_py.models.aov.fit import aov
-from islr_py.models.bart.fit import bart
-from islr_py.models.coxph.fit import coxph
-from islr_py.models.coxph.splitting import surv_split
-from islr_py.models.coxph.zph import cox_zph
-from islr_py.models.dist.distances import as_dist, dist
-from islr_py.models.gam.fit import gam
-from islr_py.models.gbm.fit import gbm
-from islr_py.models.glm.fit import glm
-from islr_py.models.glm_nb.fit import glm_nb
-from islr_py.models.glmer.fit import glmer
-from islr_py.models.glmnet.cross_validation import cv_glmnet
-from islr_py.models.glmnet.fit import glmnet, lasso, ridge
-from islr_py.models.hclust.fit import hclust
-from islr_py.models.kmeans.fit import kmeans
-from islr_py.models.knn.fit import knn
-from islr_py.models.lda.fit import lda
-from islr_py.models.lm.fit import lm
-from islr_py.models.lmer.fit import lmer
-from islr_py.models.loess.fit import loess
-from islr_py.models.multinom.fit import multinom
-from islr_py.models.naive_bayes.fit import naive_bayes
-from islr_py.models.pcr.fit import pcr, plsr
-from islr_py.models.polr.fit import polr
-from islr_py.models.prcomp.completion import complete_matrix
-from islr_py.models.prcomp.fit import prcomp
-from islr_py.models.qda.fit import qda
-from islr_py.models.random_forest.fit import bagging, random_forest
-from islr_py.models.regsubsets.fit import regsubsets
-from islr_py.models.rlm import rlm
-from islr_py.models.smooth_spline.fit import smooth_spline
-from islr_py.models.step.stepwise import step, step_path
-from islr_py.models.survfit.fit import survfit
-from islr_py.models.survfit.survdiff import survdiff
-from islr_py.models.svm.fit import svm
-from islr_py.models.tree.fit import tree
-from islr_py.plots.distribution_plots import barplot, boxplot, hist, qqnorm
-from islr_py.r_names import missing_name as _missing_name
-from islr_py.reporting.papers.models import modelsummary
-from islr_py.reporting.papers.samples import table_one
-from islr_py.reporting.report import report
+from islr_py.lazy_names import import_on_first_use as _import_on_first_use
 from islr_py.results.console import survive_any_console as _survive_any_console
-from islr_py.results.crosstab import table
-from islr_py.results.export import to_latex, to_markdown
-from islr_py.results.wording import set_wording
-from islr_py.saved_models import load_model, save_model
-from islr_py.scoring.predict_file import predict_file
 
-# isort: off
-# fmt: off
-from islr_py.inference.descriptive import (
-    cor, cov, mean, median, prop_table, quantile, scale, sd, var,
-)
-from islr_py.numerics.draws import (
-    rbinom, rchisq, rexp, rf, rnorm, rpois, rt, runif, sample, set_seed, validation_split,
-)
-from islr_py.numerics.probabilities import (
-    dbinom, dchisq, dexp, dnorm, dpois, dunif, pbinom, pchisq, pexp, pf, pnorm, ppois, pt, punif,
-    qbinom, qchisq, qexp, qf, qnorm, qpois, qt, qunif,
-)
-# Left out of __all__, since users call their tables and dates so.
-from islr_py.numerics.probabilities import df as df, dt as dt
-from islr_py.verbs import (
-    add1, aic, anova, augment, bic, biplot, boot_ci, bptest, coef, confint, cooks_distance, cutree,
-    cv_tree, deviance, dfbetas, dffits, drop1, dwtest, fitted, glance, hatvalues, importance,
-    linear_hypothesis, log_lik, nobs, odds_ratios, outlier_test, plot, predict, prune_misclass,
-    prune_tree, rate_ratios, residuals, rstandard, rstudent, screeplot, sigma, summary, tidy,
-    update, vcov, vif, without_rows,
-    basehaz, concordance, hazard_ratios,
-)
-from islr_py.verbs import fixef, icc, is_singular, r2, ranef, ranova, var_corr
+# Each of these is imported when it is first used, so a program pays only for what it calls.
+if _typing.TYPE_CHECKING:
+    from islr_py.assess.assessed_rows import test_error
+    from islr_py.assess.checks.check import check, variance_weights
+    from islr_py.assess.checks.correlated_errors import ordered_rows
+    from islr_py.assess.classification.confusion_matrix import confusion
+    from islr_py.assess.classification.roc_curves import roc
+    from islr_py.assess.findings.findings import findings
+    from islr_py.assess.resampling import boot, compare, cv, cv_glm, tune
+    from islr_py.assess.teaching import bias_variance, explain, sampling_distribution, simulate
+    from islr_py.data.bundled import describe_data, list_data, load_data
+    from islr_py.data.files import read_data
+    from islr_py.errors import DataError, FormulaError, IslrError, IslrWarning
+    from islr_py.formula.training import model_matrix
+    from islr_py.inference.boundary_plots import decision_boundary
+    from islr_py.inference.boxcox import boxcox
+    from islr_py.inference.classical.chi_squared import chisq_test, mcnemar_test
+    from islr_py.inference.classical.correlation import cor_test
+    from islr_py.inference.classical.distribution_fit import ks_test, shapiro_test
+    from islr_py.inference.classical.fisher import fisher_test
+    from islr_py.inference.classical.means import oneway_test, t_test
+    from islr_py.inference.classical.pairwise import pairwise_t_test
+    from islr_py.inference.classical.permutation import permutation_test
+    from islr_py.inference.classical.proportions import binom_test, prop_test
+    from islr_py.inference.classical.ranks import kruskal_test, wilcox_test
+    from islr_py.inference.classical.result import effect_size
+    from islr_py.inference.classical.variances import bartlett_test, levene_test, var_test
+    from islr_py.inference.effects.averages import avg_comparisons, avg_predictions, avg_slopes
+    from islr_py.inference.effects.contrasts import contrast, regrid
+    from islr_py.inference.effects.emmeans import emmeans, emtrends
+    from islr_py.inference.effects.pairs import pairs
+    from islr_py.inference.effects.prediction_plots import plot_predictions
+    from islr_py.inference.effects.tukey_hsd import tukey_hsd
+    from islr_py.inference.knots import knots
+    from islr_py.inference.multiple_testing import multiple_t_tests
+    from islr_py.inference.overlays import abline, lines, points, qqline
+    from islr_py.inference.p_adjust import p_adjust
+    from islr_py.inference.partial_dependence import partial_dependence
+    from islr_py.inference.power import power_prop_test, power_t_test
+    from islr_py.models.aov.fit import aov
+    from islr_py.models.bart.fit import bart
+    from islr_py.models.coxph.fit import coxph
+    from islr_py.models.coxph.splitting import surv_split
+    from islr_py.models.coxph.zph import cox_zph
+    from islr_py.models.dist.distances import as_dist, dist
+    from islr_py.models.gam.fit import gam
+    from islr_py.models.gbm.fit import gbm
+    from islr_py.models.glm.fit import glm
+    from islr_py.models.glm_nb.fit import glm_nb
+    from islr_py.models.glmer.fit import glmer
+    from islr_py.models.glmnet.cross_validation import cv_glmnet
+    from islr_py.models.glmnet.fit import glmnet, lasso, ridge
+    from islr_py.models.hclust.fit import hclust
+    from islr_py.models.kmeans.fit import kmeans
+    from islr_py.models.knn.fit import knn
+    from islr_py.models.lda.fit import lda
+    from islr_py.models.lm.fit import lm
+    from islr_py.models.lmer.fit import lmer
+    from islr_py.models.loess.fit import loess
+    from islr_py.models.multinom.fit import multinom
+    from islr_py.models.naive_bayes.fit import naive_bayes
+    from islr_py.models.pcr.fit import pcr, plsr
+    from islr_py.models.polr.fit import polr
+    from islr_py.models.prcomp.completion import complete_matrix
+    from islr_py.models.prcomp.fit import prcomp
+    from islr_py.models.qda.fit import qda
+    from islr_py.models.random_forest.fit import bagging, random_forest
+    from islr_py.models.regsubsets.fit import regsubsets
+    from islr_py.models.rlm import rlm
+    from islr_py.models.smooth_spline.fit import smooth_spline
+    from islr_py.models.step.stepwise import step, step_path
+    from islr_py.models.survfit.fit import survfit
+    from islr_py.models.survfit.survdiff import survdiff
+    from islr_py.models.svm.fit import svm
+    from islr_py.models.tree.fit import tree
+    from islr_py.plots.distribution_plots import barplot, boxplot, hist, qqnorm
+    from islr_py.reporting.papers.models import modelsummary
+    from islr_py.reporting.papers.samples import table_one
+    from islr_py.reporting.report import report
+    from islr_py.results.crosstab import table
+    from islr_py.results.export import to_latex, to_markdown
+    from islr_py.results.wording import set_wording
+    from islr_py.saved_models import load_model, save_model
+    from islr_py.scoring.predict_file import predict_file
 
-_survive_any_console(even_unicode=False)
+    # isort: off
+    # fmt: off
+    from islr_py.inference.descriptive import (
+        cor, cov, mean, median, prop_table, quantile, scale, sd, var,
+    )
+    from islr_py.numerics.draws import (
+        rbinom, rchisq, rexp, rf, rnorm, rpois, rt, runif, sample, set_seed, validation_split,
+    )
+    from islr_py.numerics.probabilities import (
+        dbinom, dchisq, dexp, dnorm, dpois, dunif, pbinom, pchisq, pexp, pf, pnorm, ppois, pt,
+        punif, qbinom, qchisq, qexp, qf, qnorm, qpois, qt, qunif,
+    )
+    # Left out of __all__, since users call their tables and dates so.
+    from islr_py.numerics.probabilities import df as df, dt as dt
+    from islr_py.verbs import (
+        add1, aic, anova, augment, bic, biplot, boot_ci, bptest, coef, confint, cooks_distance,
+        cutree, cv_tree, deviance, dfbetas, dffits, drop1, dwtest, fitted, glance, hatvalues,
+        importance, linear_hypothesis, log_lik, nobs, odds_ratios, outlier_test, plot, predict,
+        prune_misclass, prune_tree, rate_ratios, residuals, rstandard, rstudent, screeplot, sigma,
+        summary, tidy, update, vcov, vif, without_rows, basehaz, concordance, hazard_ratios,
+    )
+    from islr_py.verbs import fixef, icc, is_singular, r2, ranef, ranova, var_corr
+    # fmt: on
 
 # One literal list: mypy cannot follow `__all__ += other.__all__`.
+# fmt: off
 __all__ = [
     "DataError", "FormulaError", "IslrError", "IslrWarning", "abline", "add1", "aic", "anova",
     "aov", "as_dist", "augment", "avg_comparisons", "avg_predictions", "avg_slopes", "bagging",
@@ -147,8 +149,5 @@ __all__ = [
 ]
 # fmt: on
 
-# Hidden from type checkers, which would otherwise accept any name.
-if not _typing.TYPE_CHECKING:
-
-    def __getattr__(name):
-        raise _missing_name(name, __all__, _sys._getframe(1))
+_import_on_first_use(_sys.modules[__name__])
+_survive_any_console(even_unicode=False)

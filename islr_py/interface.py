@@ -128,12 +128,15 @@ def declare(
     )
     refuse_unknown_checks(info)
     fit_class.info, fit_class.views = info, views
-    MODELS.update(
-        {
-            f.__name__: model_info.Model(f, subject, info, fit_class)
-            for f, subject in functions.items()
-        }
-    )
+    for function, subject in functions.items():
+        # Ours are declared on first use, which may come after a user has taken the name.
+        earlier = MODELS.get(function.__name__)
+        if earlier is None or _is_ours(earlier.result_class) or not _is_ours(fit_class):
+            MODELS[function.__name__] = model_info.Model(function, subject, info, fit_class)
+
+
+def _is_ours(fit_class: type[Result]) -> bool:
+    return fit_class.__module__.startswith("islr_py.")
 
 
 def _with_shared_charts(own: Views, fit: Fit) -> ChartMakers:

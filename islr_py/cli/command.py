@@ -17,7 +17,7 @@ from islr_py.assess.performance import performance
 from islr_py.cli import options
 from islr_py.cli.options import Function, hyphenated, option_names
 from islr_py.cli.predict_options import add_predict_options
-from islr_py.core.model_info import MODELS, Area
+from islr_py.core.model_info import MODELS, Area, all_models, model_named
 from islr_py.errors import DataError, IslrError, IslrWarning, as_notes, did_you_mean, warn
 from islr_py.reporting.output import check_destination
 from islr_py.results.console import survive_any_console
@@ -84,8 +84,6 @@ def _fail(message: str, status: int) -> int:
 @within_memory
 def _run(arguments: Sequence[str]) -> None:
     command, *rest = arguments or ["--help"]
-    models = {hyphenated(name): name for name in MODELS}
-    name = models.get(hyphenated(command))
     if command == "help" and rest:
         _run([rest[0], "--help"])
     elif command in ("-h", "--help", "help"):
@@ -96,16 +94,22 @@ def _run(arguments: Sequence[str]) -> None:
         _show_data(rest)
     elif command == "predict":
         _run_predict(rest)
-    elif name is None:
-        hint = did_you_mean(command, [*models, "predict"]) or " The model comes first."
-        raise _UsageError(f"There is no model {command!r}.{hint} See islr --help.")
     else:
-        _run_model(MODELS[name].function, rest)
+        _run_model(_model_function(command), rest)
+
+
+def _model_function(command: str) -> Function:
+    names = {hyphenated(name): name for name in [*islr_py.__all__, *MODELS]}
+    if model := model_named(names.get(hyphenated(command), command)):
+        return model.function
+    commands = [*map(hyphenated, all_models()), "predict"]
+    hint = did_you_mean(command, commands) or " The model comes first."
+    raise _UsageError(f"There is no model {command!r}.{hint} See islr --help.")
 
 
 def _overview() -> str:
     areas: dict[str, str] = dict.fromkeys(get_args(Area), "")
-    for name, model in sorted(MODELS.items()):
+    for name, model in sorted(all_models().items()):
         areas[model.info.area] += f"  {hyphenated(name):15}{model.subject}\n"
     models = "".join(f"{area}:\n{lines}\n" for area, lines in areas.items() if lines)
     return (

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib import import_module
 from typing import Any, Literal, NamedTuple
 
 from islr_py.results.code import RCall, RScript
@@ -121,5 +122,20 @@ class Model:
     result_class: type[Any]
 
 
-# Every declared model, by the name of its function.
+# The models declared so far, by their functions' names. Ours are declared when first used.
 MODELS: dict[str, Model] = {}
+
+
+def model_named(name: str) -> Model | None:
+    """The model with this function. One of the package's own is imported if need be."""
+    package = import_module("islr_py")
+    if name not in MODELS and name in package.__all__:
+        getattr(package, name)
+    return MODELS.get(name)
+
+
+def all_models() -> dict[str, Model]:
+    """The registry, with all of the package's own models in it."""
+    for name in import_module("islr_py").__all__:
+        model_named(name)
+    return MODELS

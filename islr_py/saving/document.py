@@ -11,7 +11,7 @@ import numpy as np
 
 from islr_py.core.call import Call
 from islr_py.core.fit import Fit
-from islr_py.core.model_info import MODELS, Model
+from islr_py.core.model_info import MODELS, Model, model_named
 from islr_py.core.result import Result
 from islr_py.errors import IslrError, NotApplicableError, RowNote, listing, warn
 from islr_py.formula.functions import canonical_name
@@ -262,12 +262,12 @@ def _restored(document: Any, env: Mapping[str, Any]) -> Any:
 
 
 def _model_named(name: str) -> tuple[Model, Saving]:
-    if name not in MODELS or MODELS[name].info.saving is None:
+    if (model := model_named(name)) is None or model.info.saving is None:
         raise UnreadableError(
             f"holds a model, {name[:100]!r}, that is not known here. Upgrade islr_py, or first "
             "import the package that declares that model"
         )
-    return MODELS[name], MODELS[name].info.saving
+    return model, model.info.saving
 
 
 def _shared_fields(shared: Parts, model: Model) -> dict[str, Any]:

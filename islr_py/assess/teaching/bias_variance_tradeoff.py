@@ -6,6 +6,7 @@ along the curves are not simulation noise.
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -86,7 +87,7 @@ def bias_variance(
     >>> result.best
     2
     """
-    model = MODELS["lm"].function if model is None else model
+    model = import_module("islr_py").lm if model is None else model
     if not callable(model):
         raise DataError("model= must be a model function, such as knn, without quotes or a call.")
     name = getattr(model, "__name__", "model")

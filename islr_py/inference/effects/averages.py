@@ -17,7 +17,6 @@ from islr_py.errors import DataError, listing
 from islr_py.formula.inputs import PerRow
 from islr_py.inference.capabilities import has_coefficients, has_random_effects
 from islr_py.inference.effects.average_effects import AverageEffects, Measure, estimate_names
-from islr_py.inference.effects.average_views import VIEWS
 from islr_py.inference.effects.averaged_rows import (
     AveragedRows,
     column_name,
@@ -40,8 +39,6 @@ from islr_py.inference.estimates import Covariance
 from islr_py.inference.predictor_grids import crossed, logged_column
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.results.code import Code, PythonCall, without_none
-
-AverageEffects.views = VIEWS
 
 _SLOPE = "dY/dX"
 _UNWEIGHTED = "not used as weights. To count each trial, give weights=True"

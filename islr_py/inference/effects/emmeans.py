@@ -18,7 +18,7 @@ from islr_py.formula.syntax import Symbol, quote_name
 from islr_py.formula.terms import expand
 from islr_py.inference.capabilities import has_coefficients
 from islr_py.inference.coefficient_model import CoefficientModel
-from islr_py.inference.effects import adjusted_means, means_report
+from islr_py.inference.effects import adjusted_means
 from islr_py.inference.effects.averaged_rows import parameters_of, require_model
 from islr_py.inference.effects.back_transforms import back_transform_of, link_transform
 from islr_py.inference.effects.contrast_weights import (
@@ -36,9 +36,6 @@ from islr_py.inference.effects.reference_grid import (
 )
 from islr_py.inference.estimates import Covariance, Estimates
 from islr_py.results import code
-
-adjusted_means.AdjustedMeans.views = means_report.MEANS_VIEWS
-adjusted_means.MeansAndContrasts.views = means_report.BOTH_VIEWS
 
 _BAR = re.compile(r"\|(?=(?:[^`]*`[^`]*`)*[^`]*$)")
 # R's step for a slope, as a share of the variable's range.
