@@ -4,18 +4,21 @@ Z is never formed. The first factor's part of Z'WZ is a small block for each lev
 eliminated for all levels at once. What is left falls into sets of columns that share no level of
 the first factor, such as the schools above classes, and each set is factorised densely.
 
-The system is A = Λ'Z'WZΛ + I, where Λ repeats a small matrix T for each level of a factor. Values
-for the columns of Z are held as one array for each factor, shaped (sets, effects, levels).
+For random effects the system is A = Λ'Z'WZΛ + I, where Λ repeats a small matrix T for each level of
+a factor. ``fixed_effects`` has the system without a penalty. Values for the columns of Z are held
+as one array for each factor, shaped (sets, effects, levels).
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
 import scipy
 
 from islr_py.arrays import Floats, Ints
+from islr_py.numerics.group_codes import distinct_codes
 
 ByLevel = Sequence[Floats]
 
@@ -28,16 +31,25 @@ _SQUARES = 8
 class GroupedColumns:
     """For each factor, every row's level and its ``effects`` (effects by rows). Largest first."""
 
-    def __init__(self, codes: Sequence[Ints], effects: Sequence[Floats]) -> None:
-        self.codes, self.effects = codes, effects
-        self.shapes = [(len(z), int(g.max()) + 1) for g, z in zip(codes, effects, strict=True)]
-        self.rest = _Rest(self) if len(codes) > 1 else None
+    def __init__(
+        self, codes: Sequence[Ints], effects: Sequence[Floats], levels: Sequence[int] = ()
+    ) -> None:
+        self.codes, self.effects, self.rest = codes, effects, None
+        levels = levels or [int(g.max()) + 1 for g in codes]
+        self.shapes = [(len(z), m) for z, m in zip(effects, levels, strict=True)]
+        if len(codes) > 1:
+            places = _places(self.shapes[1:])
+            width = sum(at.size for at in places)
+            columns = np.vstack([at.take(g, 1) for at, g in zip(places, codes[1:], strict=True)])
+            cells, self.cell_of = distinct_codes(codes[0] * width + columns, levels[0] * width)
+            self.rest = Rest(self.shapes, *np.divmod(cells, width))
+            self.rest_effects = np.vstack(effects[1:])
 
     def sums(self, values: Sequence[Floats] | Floats) -> ByLevel:
         """Z'v for each v of the values."""
         return [
-            np.array([[np.bincount(codes, z * v) for z in effects] for v in values])
-            for codes, effects in zip(self.codes, self.effects, strict=True)
+            np.array([[np.bincount(codes, _product(z, v), m) for z in effects] for v in values])
+            for codes, effects, (_, m) in zip(self.codes, self.effects, self.shapes, strict=True)
         ]
 
     def times(self, values: ByLevel) -> Floats:
@@ -45,24 +57,51 @@ class GroupedColumns:
         parts = zip(self.codes, self.effects, values, strict=True)
         return np.asarray(sum(np.einsum("an,an->n", z, b[0].take(g, 1)) for g, z, b in parts))
 
+    def cross_products(self, weights: Floats) -> "CrossProducts":
+        """Z'WZ."""
+        codes, effects, levels = self.codes[0], self.effects[0], self.shapes[0][1]
+        weighted = [_product(z, weights) for z in effects]
+        blocks = [[np.bincount(codes, _product(b, a), levels) for a in weighted] for b in effects]
+        if not (rest := self.rest):
+            return CrossProducts(np.array(blocks))
+        cells, size = self.cell_of.ravel(), rest.row_starts[-1]
+        links = [np.bincount(cells, (a * self.rest_effects).ravel()) for a in weighted]
+        own = (np.bincount(at, weights * product, size) for at, product in self.row_pairs(rest))
+        return CrossProducts(np.array(blocks), rest, np.array(links), reduce(np.add, own))
 
-class _Rest:
+    def row_pairs(self, rest: "Rest") -> Iterator[tuple[Ints, Floats]]:
+        """For each two of a row's other columns: their flat position, and the effects' product."""
+        columns = list(zip(rest.column[self.cell_of], self.rest_effects, strict=True))
+        return ((rest.at(i, j), a * b) for i, a in columns for j, b in columns)
+
+
+def unit_effects(n_rows: int) -> Floats:
+    """The effects of a factor whose columns only mark its levels."""
+    return np.broadcast_to(1.0, (1, n_rows))
+
+
+def _product(effect: Floats, values: Floats) -> Floats:
+    is_unit = effect.strides == (0,) and effect[0] == 1
+    return values if is_unit else effect * values
+
+
+def _places(shapes: Sequence[tuple[int, int]]) -> list[Ints]:
+    """Each factor's columns (effects by levels), counted through the factors and their levels."""
+    starts = np.cumsum([0, *(k * m for k, m in shapes)])
+    return [s + np.arange(k * m).reshape(m, k).T for s, (k, m) in zip(starts, shapes)]  # noqa: B905
+
+
+class Rest:
     """The other factors' columns, ordered so that each set of them is a run.
 
-    A symmetric matrix over them is one flat array of its sets' squares. A cell is a level of the
-    first factor and one of these columns that has a row in it.
+    A symmetric matrix over them is one flat array of its sets' squares. A cell is a ``level`` of
+    the first factor and one of these columns that has a row in it. The cells are in that order.
     """
 
-    def __init__(self, z: GroupedColumns) -> None:
-        (_, levels), *shapes = z.shapes
-        starts = np.cumsum([0, *(k * m for k, m in shapes)])
-        self.width = width = int(starts[-1])
-        places = [s + np.arange(k * m).reshape(m, k).T for s, (k, m) in zip(starts, shapes)]  # noqa: B905
-        columns = np.vstack([at[:, g] for at, g in zip(places, z.codes[1:], strict=True)])
-        cells, cell_of = np.unique(z.codes[0] * width + columns, return_inverse=True)
-        self.level, column = np.divmod(cells, width)
-        self.cell_of, self.effects = cell_of.reshape(columns.shape), np.vstack(z.effects[1:])
-        self.counts = np.bincount(self.level)
+    def __init__(self, shapes: Sequence[tuple[int, int]], level: Ints, column: Ints) -> None:
+        (effects, levels), places = shapes[0], _places(shapes[1:])
+        self.width = width = sum(at.size for at in places)
+        self.level, self.counts = level, np.bincount(level, minlength=levels)
         self.first_cells = np.append(0, self.counts.cumsum())
         pairs = int(self.counts @ self.counts)
         # Where most levels meet most columns, dense products beat a list of the pairs that meet.
@@ -77,7 +116,7 @@ class _Rest:
         self.runs = [(slice(a, a + n), s) for s, a, n in zip(distinct, firsts, totals, strict=True)]
         self.within_set = np.concatenate([np.arange(r.stop - r.start) % s for r, s in self.runs])
         links = 4 * levels * width if self.is_dense else 3 * pairs
-        self.cells_needed = _SQUARES * int(self.row_starts[-1]) + links * z.shapes[0][0]
+        self.cells_needed = _SQUARES * int(self.row_starts[-1]) + links * effects
 
     def _sets(self, column: Ints) -> Ints:
         edges = np.ones(len(column)), (column, column[self.first_cells[self.level]])
@@ -97,11 +136,6 @@ class _Rest:
             repeats
         )
         return others, self.at(self.column.repeat(repeats), self.column[others]), starts
-
-    def row_pairs(self) -> Iterator[tuple[Ints, Floats]]:
-        """For each two of a row's columns: their flat position, and the product of the effects."""
-        columns = list(zip(self.column[self.cell_of], self.effects, strict=True))
-        return ((self.at(i, j), a * b) for i, a in columns for j, b in columns)
 
     def squares(self, flat: Floats) -> list[Floats]:
         """A flat matrix as a stack of squares for each size of set. They are views."""
@@ -128,27 +162,19 @@ class _Rest:
         return [values[:, at] for at in self.places]
 
 
+@dataclass(frozen=True, eq=False)
 class CrossProducts:
     """Z'WZ, as the first factor's blocks D, its links B to the rest, and the rest's own C."""
 
-    def __init__(self, z: GroupedColumns, weights: Floats) -> None:
-        self.z, weighted = z, z.effects[0] * weights
-        self.blocks = np.array(
-            [[np.bincount(z.codes[0], a * b) for a in weighted] for b in z.effects[0]]
-        )
-        if rest := z.rest:
-            cells, size = rest.cell_of.ravel(), rest.row_starts[-1]
-            self.links: Floats = np.array(
-                [np.bincount(cells, (a * rest.effects).ravel()) for a in weighted]
-            )
-            own = (np.bincount(at, weights * product, size) for at, product in rest.row_pairs())
-            self.own: Floats = np.asarray(sum(own))
-            self._matrices = self._by_level(rest, self.links)
+    blocks: Floats
+    rest: Rest | None = None
+    links: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    own: Floats = field(default_factory=lambda: np.empty(0))
 
     def times(self, values: ByLevel) -> ByLevel:
         """Z'WZ b."""
         first = _each_times(self.blocks, values[0])
-        if not (rest := self.z.rest):
+        if not (rest := self.rest):
             return [first]
         others = rest.joined(values[1:])
         own = rest.product(rest.squares(self.own), others)
@@ -162,7 +188,7 @@ class CrossProducts:
         """B'v."""
         return np.asarray(sum((b.T @ values[:, a].T).T for a, b in enumerate(self._matrices)))
 
-    def remainder(self, rest: _Rest, blocks: Floats) -> Floats:
+    def remainder(self, rest: Rest, blocks: Floats) -> Floats:
         """C - B'KB, flat, where K has these blocks."""
         scaled = np.einsum("abc,bc->ac", blocks.take(rest.level, 2), self.links)
         if rest.is_dense:
@@ -171,14 +197,14 @@ class CrossProducts:
         removed = sum(pairs.T @ kb for pairs, kb in zip(self._pairs, scaled, strict=True))
         return np.asarray(self.own - removed)
 
-    def at_cells(self, rest: _Rest, flat: Floats) -> Floats:
+    def at_cells(self, rest: Rest, flat: Floats) -> Floats:
         """BP in each cell, for a flat matrix P."""
         if rest.is_dense:
             square = rest.squares(flat)[0][0]
             return np.array([(b @ square)[rest.level, rest.column] for b in self._matrices])
         return np.array([pairs @ flat for pairs in self._pairs])
 
-    def _by_level(self, rest: _Rest, cells: Floats) -> Any:
+    def _by_level(self, rest: Rest, cells: Floats) -> Any:
         shape = len(rest.counts), rest.width
         if not rest.is_dense:
             return [
@@ -189,9 +215,14 @@ class CrossProducts:
         return matrices
 
     @cached_property
+    def _matrices(self) -> Any:
+        assert self.rest
+        return self._by_level(self.rest, self.links)
+
+    @cached_property
     def _pairs(self) -> list[Any]:
-        assert self.z.rest
-        others, *layout = self.z.rest.pairs
+        assert self.rest
+        others, *layout = self.rest.pairs
         shape = self.links.shape[1], len(self.own)
         return [scipy.sparse.csr_matrix((b[others], *layout), shape) for b in self.links]
 
@@ -204,7 +235,7 @@ class Eliminated:
         blocks = _between(first.T, products.blocks) + np.eye(len(first))[:, :, None]
         self._inverse, self.log_determinant = _inverted_blocks(blocks)
         self._k = _between(first, self._inverse)
-        if rest := products.z.rest:
+        if rest := products.rest:
             self._halves = self._by_lambda(rest, rest.squares(products.remainder(rest, self._k)))
             self._inverses = []
             for square in self._by_lambda(rest, [half.mT for half in self._halves]):
@@ -216,7 +247,7 @@ class Eliminated:
     def solve(self, right: ByLevel) -> ByLevel:
         """u = A⁻¹Λ'r."""
         products, first, others = self.products, right[0], []
-        if rest := products.z.rest:
+        if rest := products.rest:
             left = rest.joined(right[1:]) - products.to_rest(_each_times(self._k, first))
             parts = list(zip(self.factors[1:], rest.places, strict=True))
             turned = rest.joined([t.T @ left[:, at] for t, at in parts])
@@ -230,7 +261,7 @@ class Eliminated:
         blocks = self.products.blocks
         # (I - DK) D T = D T (T'DT + I)⁻¹, without the cancellation.
         first = np.einsum("abm,bcm->ac", self.factors[0].T @ blocks, self._inverse)
-        if not (rest := self.products.z.rest):
+        if not (rest := self.products.rest):
             return [2 * first]
         kept = np.eye(len(blocks))[:, :, None] - _blocks_times(blocks, self._k)
         shared = np.einsum("abm,cbm->ac", _blocks_times(kept, self._through_rest[2]), kept)
@@ -244,15 +275,14 @@ class Eliminated:
 
     def level_covariances(self) -> list[Floats]:
         """For each factor, the blocks on P's diagonal."""
-        if not (rest := self.products.z.rest):
+        if not (rest := self.products.rest):
             return [self._k]
         flat, _, linked = self._through_rest
         first = self._k + _blocks_times(_blocks_times(self._k, linked), self._k)
         return [first, *(flat[rest.at(at[:, None], at[None])] for at in rest.places)]
 
-    def row_variances(self) -> Floats:
+    def row_variances(self, z: GroupedColumns) -> Floats:
         """z'Pz for each row z of Z."""
-        z = self.products.z
         codes, effects = z.codes[0], z.effects[0]
         own = self.level_covariances()[0].take(codes, 2)
         variances: Floats = np.einsum("an,abn,bn->n", effects, own, effects)
@@ -260,15 +290,15 @@ class Eliminated:
             flat, at_cells, _ = self._through_rest
             across = np.einsum("abc,bc->ac", self._k.take(rest.level, 2), at_cells)
             variances -= 2 * np.einsum(
-                "an,abn,bn->n", effects, across[:, rest.cell_of], rest.effects
+                "an,abn,bn->n", effects, across[:, z.cell_of], z.rest_effects
             )
-            variances += sum(flat[at] * product for at, product in rest.row_pairs())
+            variances += sum(flat[at] * product for at, product in z.row_pairs(rest))
         return variances
 
     @cached_property
     def _through_rest(self) -> tuple[Floats, Floats, Floats]:
         """The rest's P, flat; BP in each cell; and the blocks on the diagonal of BPB'."""
-        rest = self.products.z.rest
+        rest = self.products.rest
         assert rest
         halves = self._by_lambda(rest, self._inverses, transposed=True)
         squares = self._by_lambda(rest, [half.mT for half in halves], transposed=True)
@@ -286,7 +316,7 @@ class Eliminated:
             yield offset, slice(below, size - above), slice(above, size - below)
 
     def _by_lambda(
-        self, rest: _Rest, squares: Sequence[Floats], transposed: bool = False
+        self, rest: Rest, squares: Sequence[Floats], transposed: bool = False
     ) -> list[Floats]:
         """Each square times Λ, which is a few diagonals, or times Λ'."""
         bands = np.zeros((2 * max(map(len, self.factors[1:])) - 1, rest.width))

@@ -4,10 +4,24 @@ import numpy as np
 
 from islr_py.arrays import Ints
 
+# Up to so many possible codes for each row, marking them in a table beats sorting.
+_WORTH_A_TABLE = 10
+
+
+def distinct_codes(codes: Ints, end: int) -> tuple[Ints, Ints]:
+    """The codes below ``end`` that occur, in order, and the position of each row's among them."""
+    if end > _WORTH_A_TABLE * codes.size:
+        distinct, positions = np.unique(codes, return_inverse=True)
+        return distinct, positions.reshape(codes.shape)
+    occurs = np.zeros(end, dtype=bool)
+    occurs[codes] = True
+    return np.flatnonzero(occurs), (occurs.cumsum() - 1).take(codes)
+
 
 def cell_codes(first: Ints, second: Ints) -> Ints:
     """A code for each combination that occurs."""
-    return np.unique(first * (second.max() + 1) + second, return_inverse=True)[1]
+    size = int(second.max()) + 1
+    return distinct_codes(first * size + second, (int(first.max()) + 1) * size)[1]
 
 
 def are_same_groups(one: Ints, other: Ints) -> bool:

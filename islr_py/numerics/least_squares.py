@@ -26,6 +26,7 @@ from scipy.linalg import lapack, solve_triangular
 
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.errors import DataError
+from islr_py.numerics.factor_matrix import Regressors
 from islr_py.numerics.threads import one_blas_thread
 
 _EPS = float(np.finfo(np.float64).eps)
@@ -100,10 +101,42 @@ class LeastSquares:
         return factor
 
     @cached_property
+    def unscaled_errors(self) -> Floats:
+        """√ of the diagonal of (X'WX)⁻¹, over the kept columns."""
+        return np.asarray(np.linalg.norm(self.inverse_factor, axis=1))
+
+    @property
+    def log_determinant(self) -> float:
+        """log |X'WX|, over the kept columns."""
+        return 2 * float(np.log(np.abs(np.diag(self.triangle)[:-1])).sum())
+
+    @property
+    def shifted_solution(self) -> Floats:
+        """b for the shifted y on the shifted X, with 0 for aliased columns."""
+        values = np.zeros(len(self.shift) - 1)
+        values[self.kept] = self._shifted_coefficients
+        return values
+
+    def rooted(self, rows: Floats) -> Floats:
+        """L F, where L has a column for each one kept. So L (X'WX)⁻¹ L' is its cross-product."""
+        return rows @ self.inverse_factor
+
+    def gain(self, base: Ints, added: Ints) -> tuple[float, int]:
+        """The sum of squares that some columns remove after others, and how many of them count."""
+        # Summing the squared effects loses no digits, where subtracting two fits would.
+        both = self.restricted_to(np.concatenate([base, added]))
+        effects = both.effects[both.kept >= len(base)]
+        return float(effects @ effects), len(effects)
+
+    def sequential_squares(self, runs: Ints, n_runs: int) -> Floats:
+        """The sum of squares that each run of columns removes. ``runs`` has each column's."""
+        return np.bincount(runs[self.kept], self.effects**2, n_runs).astype(np.float64)
+
+    @cached_property
     def independence(self) -> Floats:
         """For each kept column, the share of its length that earlier columns do not explain."""
         r = self.triangle[:-1, :-1]
-        return np.asarray(np.abs(np.diag(r)) / _lengths(r))
+        return np.asarray(np.abs(np.diag(r)) / lengths(r))
 
     def refined(self, x: Floats, y: Floats, weights: Floats | None) -> "LeastSquares":
         """With b + (X'WX)⁻¹ X'W (y - Xb) for b, the sums taken in extended precision.
@@ -120,35 +153,36 @@ class LeastSquares:
         step = self.inverse_factor @ (self._shifted_inverse.T @ gradient.astype(np.float64))
         return replace(self, correction=step)
 
-    def predict(self, x: Floats) -> Floats:
+    def predict(self, x: Regressors) -> Floats:
         """Xb."""
         return self._centred_fit(x) + float(self.shift[-1])
 
-    def residuals(self, x: Floats, y: Floats) -> Floats:
+    def residuals(self, x: Regressors, y: Floats) -> Floats:
         """y - Xb, without the cancellation of a large mean."""
         return (y - float(self.shift[-1])) - self._centred_fit(x)
 
-    def whitened(self, x: Floats) -> Floats:
+    def whitened(self, x: Regressors) -> Floats:
         """X F, whose columns are orthonormal under the weights when X is the training matrix."""
         whitened = np.empty((len(x), self.rank))
-        with _threads_for(x):
+        with threads_for(x):
             for rows, block in self._shifted_blocks(x):
                 whitened[rows] = block @ self._shifted_inverse
         return whitened
 
-    def row_variances(self, x: Floats) -> Floats:
+    def row_variances(self, x: Regressors) -> Floats:
         """x'(X'WX)⁻¹x for each row. Times the weights, these are the leverages."""
         variances = np.empty(len(x))
-        with _threads_for(x):
+        with threads_for(x):
             for rows, block in self._shifted_blocks(x):
                 whitened = self._shifted_inverse.T @ block.T
                 variances[rows] = np.einsum("ij,ij->j", whitened, whitened)
         return variances
 
-    def estimable(self, x: Floats) -> Mask:
+    def estimable(self, x: Regressors) -> Mask:
         """Which rows obey the dependence among the training columns, and so have a prediction."""
         if len(self.aliased) == 0:
             return np.ones(len(x), dtype=bool)
+        x = np.asarray(x)
         kept, aliased = x[:, self.kept], x[:, self.aliased]
         spreads = self._spreads
         sizes = (np.abs(kept) + spreads[self.kept]) @ np.abs(self.dependence) + np.abs(aliased)
@@ -176,11 +210,11 @@ class LeastSquares:
         if len(columns) == 0 or columns[0] != 0:
             compressed[0] += shift * self.compressed[0, 0]
             shift = np.zeros_like(shift)
-        return _solve(_triangle(compressed), shift, self.n_rows, self.total_weight)
+        return solved(triangle_of(compressed), shift, self.n_rows, self.total_weight)
 
     @cached_property
     def _spreads(self) -> Floats:
-        return _lengths(self.compressed[:, :-1]) / float(np.sqrt(self.total_weight))
+        return lengths(self.compressed[:, :-1]) / float(np.sqrt(self.total_weight))
 
     @cached_property
     def _shifted_coefficients(self) -> Floats:
@@ -190,38 +224,58 @@ class LeastSquares:
     def _shifted_inverse(self) -> Floats:
         return _back_substitute(self.triangle[:-1, :-1], np.eye(self.rank))
 
-    def _centred_fit(self, x: Floats) -> Floats:
+    def _centred_fit(self, x: Regressors) -> Floats:
         fit = np.empty(len(x))
-        with _threads_for(x):
+        with threads_for(x):
             for rows, block in self._shifted_blocks(x):
                 fit[rows] = block @ self._shifted_coefficients
         return fit
 
-    def _shifted_blocks(self, x: Floats) -> Iterator[tuple[slice, Floats]]:
+    def _shifted_blocks(self, x: Regressors) -> Iterator[tuple[slice, Floats]]:
         columns = self.kept if len(self.aliased) else slice(None)
         shift = self.shift[self.kept]
         for rows in row_blocks(*x.shape):
-            yield rows, x[rows, columns] - shift
+            yield rows, np.asarray(x[rows])[:, columns] - shift
 
 
 def least_squares(
     x: Floats, y: Floats, weights: Floats | None = None, *, intercept: bool = False
 ) -> LeastSquares:
     """Solve min Σ w (y - Xb)². ``intercept`` says that X's first column is all ones."""
-    n, p = x.shape
+    n = len(x)
     total_weight = float(n if weights is None else weights.sum())
-    shift = np.zeros(p + 1)
-    with np.errstate(over="ignore", invalid="ignore"), _threads_for(x):
-        if intercept:
-            shares = np.full(n, 1 / n) if weights is None else weights / total_weight
-            shift[1:p], shift[p] = shares @ x[:, 1:], shares @ y
-        blocks = partial(_weighted_blocks, x, y, weights, shift)
-        triangle = _by_cholesky(blocks, p + 1) if n > _block_rows(p) else None
-        if triangle is None:
-            triangle = _by_householder(blocks(), p + 1)
+    with np.errstate(over="ignore", invalid="ignore"), threads_for(x):
+        shift = column_shifts(x, y, weights, intercept)
+        triangle = reduced(partial(_weighted_blocks, x, y, weights, shift), n, shift)
+    return solved(triangle, shift, n, total_weight)
+
+
+def column_shifts(x: Floats, y: Floats, weights: Floats | None, intercept: bool) -> Floats:
+    """With an intercept, the mean of each other column of [X y]; otherwise 0."""
+    shift = np.zeros(x.shape[1] + 1)
+    if intercept:
+        shares = np.full(len(x), 1 / len(x)) if weights is None else weights / weights.sum()
+        shift[1:-1], shift[-1] = shares @ x[:, 1:], shares @ y
+    return shift
+
+
+def shifted_block(x: Floats, y: Floats, shift: Floats, rows: slice) -> Floats:
+    """Some rows of [X y] - shift."""
+    block = np.empty((rows.stop - rows.start, len(shift)), order="F")
+    np.subtract(x[rows], shift[:-1], out=block[:, :-1])
+    np.subtract(y[rows], shift[-1], out=block[:, -1])
+    return block
+
+
+def reduced(blocks: Callable[[], Iterator[Floats]], n_rows: int, shift: Floats) -> Floats:
+    """R of the rows in these blocks, which have been shifted by so much."""
+    width = len(shift)
+    triangle = _by_cholesky(blocks, width) if n_rows > _block_rows(width - 1) else None
+    if triangle is None:
+        triangle = _by_householder(blocks(), width)
     if not (np.abs(np.append(triangle, shift)) < 1e150).all():
         raise DataError("The values are too large to square. Rescale the columns.")
-    return _solve(triangle, shift, n, total_weight)
+    return triangle
 
 
 def row_blocks(n_rows: int, n_columns: int) -> Iterator[slice]:
@@ -235,9 +289,10 @@ def _block_rows(n_columns: int) -> int:
     return max(_BLOCK_CELLS // (n_columns + 1), 8 * n_columns)
 
 
-def _threads_for(x: Floats) -> AbstractContextManager[None]:
+def threads_for(x: Regressors) -> AbstractContextManager[None]:
     """One BLAS thread for many narrow blocks, on which more would mostly wait for each other."""
-    return one_blas_thread() if x.size > _BLOCK_CELLS and x.shape[1] < _NARROW else nullcontext()
+    n, p = x.shape
+    return one_blas_thread() if n * p > _BLOCK_CELLS and p < _NARROW else nullcontext()
 
 
 def _weighted_blocks(
@@ -245,19 +300,17 @@ def _weighted_blocks(
 ) -> Iterator[Floats]:
     """√w ([X y] - shift), in blocks of rows."""
     for rows in row_blocks(*x.shape):
-        block = np.empty((rows.stop - rows.start, len(shift)), order="F")
-        np.subtract(x[rows], shift[:-1], out=block[:, :-1])
-        np.subtract(y[rows], shift[-1], out=block[:, -1])
+        block = shifted_block(x, y, shift, rows)
         if weights is not None:
             block *= np.sqrt(weights[rows])[:, None]
         yield block
 
 
 def _by_householder(blocks: Iterator[Floats], width: int) -> Floats:
-    triangles = map(_triangle, blocks)
+    triangles = map(triangle_of, blocks)
     triangle = next(triangles, np.zeros((width, width)))
     for other in triangles:
-        triangle = _triangle(np.vstack([triangle, other]))
+        triangle = triangle_of(np.vstack([triangle, other]))
     return triangle
 
 
@@ -267,8 +320,8 @@ def _by_cholesky(blocks: Callable[[], Iterator[Floats]], width: int) -> Floats |
     squares = np.diag(products)
     if not (np.isfinite(products).all() and squares.min() > _SMALLEST_SQUARES):
         return None
-    lengths = np.sqrt(squares)
-    spectrum = np.linalg.eigvalsh(products / np.outer(lengths, lengths))
+    sizes = np.sqrt(squares)
+    spectrum = np.linalg.eigvalsh(products / np.outer(sizes, sizes))
     if spectrum[-1] > _CORRECTABLE * spectrum[0]:
         return None
     triangle = np.asarray(np.linalg.cholesky(products, upper=True), dtype=np.float64)
@@ -283,7 +336,7 @@ def _cross_products(blocks: Iterator[Floats], width: int) -> Floats:
     return sum((block.T @ block for block in blocks), np.zeros((width, width)))
 
 
-def _triangle(matrix: Floats) -> Floats:
+def triangle_of(matrix: Floats) -> Floats:
     """The square R of a QR factorisation. The matrix is overwritten."""
     n, p = matrix.shape
     triangle = np.zeros((p, p), order="F")
@@ -292,15 +345,24 @@ def _triangle(matrix: Floats) -> Floats:
     return triangle
 
 
-def _solve(compressed: Floats, shift: Floats, n_rows: int, total_weight: float) -> LeastSquares:
-    from_origin = compressed.copy()
-    from_origin[0] += shift * compressed[0, 0]
-    noise = max(_ROUNDING, _EPS * n_rows**0.5) * _lengths(from_origin[:, :-1])
+def rounding_share(n_rows: int) -> float:
+    """The share of a column's length that may be rounding error."""
+    return float(max(_ROUNDING, _EPS * n_rows**0.5))
+
+
+def solved(
+    compressed: Floats, shift: Floats, n_rows: int, total_weight: float, noise: Floats | None = None
+) -> LeastSquares:
+    """From R of the shifted [X y]. ``noise`` is each column's rounding error, if R cannot tell."""
+    if noise is None:
+        from_origin = compressed.copy()
+        from_origin[0] += shift * compressed[0, 0]
+        noise = rounding_share(n_rows) * lengths(from_origin[:, :-1])
     kept, triangle = _drop_aliased(compressed, noise)
     aliased = np.delete(np.arange(len(noise)), kept)
     dependence = np.zeros((len(kept), len(aliased)))
     if dependence.size:
-        both = _triangle(compressed[:, np.concatenate([kept, aliased])])[: len(kept)]
+        both = triangle_of(compressed[:, np.concatenate([kept, aliased])])[: len(kept)]
         dependence = _back_substitute(both[:, : len(kept)], both[:, len(kept) :])
         dependence[0] += shift[aliased] - shift[kept] @ dependence
     return LeastSquares(triangle, kept, dependence, compressed, shift, n_rows, total_weight)
@@ -320,12 +382,12 @@ def _drop_aliased(triangle: Floats, noise: Floats) -> tuple[Ints, Floats]:
         remainder = column - basis[:, :k] @ within
         remainder -= basis[:, :k] @ (basis[:, :k].T @ remainder)
         combination = inverse[:k, :k] @ within
-        length = float(_lengths(remainder[:, None])[0])
+        length = float(lengths(remainder[:, None])[0])
         if length > noise[position] + np.abs(combination) @ noise[kept]:
             basis[:, k] = remainder / length
             inverse[:k, k], inverse[k, k] = -combination / length, 1 / length
             kept.append(position)
-    return np.array(kept, dtype=np.intp), _triangle(triangle[:, [*kept, -1]])
+    return np.array(kept, dtype=np.intp), triangle_of(triangle[:, [*kept, -1]])
 
 
 def _all_independent(r: Floats, noise: Floats) -> bool:
@@ -340,6 +402,7 @@ def _back_substitute(r: Floats, right: Floats) -> Floats:
     return np.asarray(solve_triangular(r, right, check_finite=False)) if len(r) else right.copy()
 
 
-def _lengths(matrix: Floats) -> Floats:
+def lengths(matrix: Floats) -> Floats:
+    """The length of each column, without overflow."""
     largest = np.abs(matrix).max(axis=0, initial=np.finfo(np.float64).tiny)
     return np.asarray(largest * np.sqrt(((matrix / largest) ** 2).sum(axis=0)))

@@ -12,13 +12,20 @@ _TRIFLE = 50_000_000
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
-def check_size(what: str, rows: int, columns: int, *, working_cells: int | None = None) -> None:
+def check_size(
+    what: str,
+    rows: int,
+    columns: int,
+    *,
+    working_cells: int | None = None,
+    most_columns: int = MAX_COLUMNS,
+) -> None:
     """Refuse a matrix with too many columns or cells, or one that memory cannot hold.
 
     ``working_cells`` is all that the work on it needs: by default, the matrix and one copy.
     """
-    if columns > MAX_COLUMNS:
-        raise DataError(f"{what} would need {columns:,} columns; the limit is {MAX_COLUMNS:,}.")
+    if columns > most_columns:
+        raise DataError(f"{what} would need {columns:,} columns; the limit is {most_columns:,}.")
     if rows * columns > MAX_CELLS:
         raise DataError(
             f"{what} would need {rows:,} rows by {columns:,} columns "

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from islr_py.arrays import Floats, Ints
-from islr_py.numerics.block_elimination import ByLevel, CrossProducts, Eliminated, GroupedColumns
+from islr_py.numerics.block_elimination import ByLevel, Eliminated, GroupedColumns
 from islr_py.numerics.families import Family
 
 _MOST_STEPS = 100
@@ -86,7 +86,7 @@ class LinearMixed:
     def __init__(self, random: RandomPart, x: Floats, y: Floats, weights: Floats) -> None:
         self.random, self.n, self.rank = random, int(np.count_nonzero(weights)), len(x)
         self.information = float(weights.sum())
-        self.products = CrossProducts(random.z, weights)
+        self.products = random.z.cross_products(weights)
         both = np.vstack([x, y])
         weighted = both * weights
         self._sums, self._squares = random.z.sums(weighted), weighted @ both.T
@@ -173,8 +173,8 @@ class LaplaceMixed:
         self.modes: ByLevel = self._zeros
         working = self.working(offset)[1]
         self.information = float(working.sum())
-        system = Eliminated(CrossProducts(random.z, working), random.factors(self.start()))
-        information = fixed_part_left(system, x, working) * working @ x.T
+        system = Eliminated(random.z.cross_products(working), random.factors(self.start()))
+        information = fixed_part_left(random.z, system, x, working) * working @ x.T
         self.turn = np.linalg.inv(np.linalg.cholesky(information)).T
         self.x = self.turn.T @ x
 
@@ -201,9 +201,9 @@ class LaplaceMixed:
         score_slopes, weight_slopes = self._slopes(predictor)
         system = observed
         if not self._is_canonical:
-            system = Eliminated(CrossProducts(z, weights), observed.factors)
+            system = Eliminated(z.cross_products(weights), observed.factors)
         # log |A| also moves with η, both directly and through the modes.
-        by_predictor = system.row_variances() * weight_slopes
+        by_predictor = system.row_variances(z) * weight_slopes
         moved = observed.solve(z.sums([by_predictor]))
         by_predictor += score_slopes * z.times(scaled(system, moved)) - 2 * scores
         parts = zip(
@@ -232,7 +232,7 @@ class LaplaceMixed:
             scores, weights = self.working(predictor)
             if not self._is_canonical:
                 weights = np.maximum(-self._slopes(predictor)[0], 0)
-            system = Eliminated(CrossProducts(z, weights), factors)
+            system = Eliminated(z.cross_products(weights), factors)
             target = system.solve(z.sums([scores + weights * (predictor - fixed)]))
             for _ in range(_MOST_STEPS):
                 if (trial := misfit_at(target))[0] <= misfit + _SETTLED * (1 + misfit):
@@ -258,9 +258,8 @@ def scaled(system: Eliminated, modes: ByLevel) -> ByLevel:
     return [t @ u for t, u in zip(system.factors, modes, strict=True)]
 
 
-def fixed_part_left(system: Eliminated, x: Floats, weights: Floats) -> Floats:
+def fixed_part_left(z: GroupedColumns, system: Eliminated, x: Floats, weights: Floats) -> Floats:
     """Each fixed column, less its prediction by the random effects. With W, that is V⁻¹X."""
-    z = system.products.z
     left = [c - z.times(scaled(system, system.solve(z.sums([c * weights])))) for c in x]
     return np.reshape(left, x.shape)
 

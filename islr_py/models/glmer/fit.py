@@ -25,7 +25,7 @@ from islr_py.models.glm.notes import separation_text
 from islr_py.models.shared.mixed.fit import MixedFit
 from islr_py.models.shared.mixed.notes import formula_with, mixed_notes
 from islr_py.models.shared.mixed.structure import RandomStructure
-from islr_py.numerics.block_elimination import CrossProducts, Eliminated
+from islr_py.numerics.block_elimination import Eliminated, GroupedColumns
 from islr_py.numerics.families import Family, family_named
 from islr_py.numerics.irls import irls
 from islr_py.numerics.least_squares import LeastSquares, least_squares
@@ -131,8 +131,8 @@ class GlmerFit(MixedFit):
             test = "Wald"
         if others or test or vcov is not None or level is not None:
             return super().anova(*others, type=type, test=test, vcov=vcov, level=level)
-        (system, weights), x = self._system(), self.solution.whitened(self.frame.matrix).T
-        root = np.linalg.cholesky(fixed_part_left(system, x, weights) * weights @ x.T)
+        (z, system, weights), x = self._system(), self.solution.whitened(self.frame.matrix).T
+        root = np.linalg.cholesky(fixed_part_left(z, system, x, weights) * weights @ x.T)
         kept = self.solution.kept
         squares = (np.linalg.solve(self.solution.inverse_factor, self.fixed[kept]) @ root) ** 2
         by_term = pd.Series(squares).groupby(self.design.assign[kept]).agg(["size", "sum", "mean"])
@@ -199,11 +199,11 @@ class GlmerFit(MixedFit):
         mean = np.exp(null.fixed[0] + offset + sum(null._between_groups()) / 2)
         return float(np.log1p(1 / mean))
 
-    def _system(self) -> tuple[Eliminated, Floats]:
+    def _system(self) -> tuple[GroupedColumns, Eliminated, Floats]:
         model = _Problem.of(self.frame, self.family).model
         weights = model.working(self.linear_predictor(self.frame))[1]
-        products = CrossProducts(model.random.z, weights)
-        return Eliminated(products, model.random.factors(self.optimum)), weights
+        products = model.random.z.cross_products(weights)
+        return model.random.z, Eliminated(products, model.random.factors(self.optimum)), weights
 
     def _profile(self, z: float) -> tuple[MixedProfile, Floats, Floats]:
         if self.separated.any():
@@ -286,7 +286,7 @@ def glmer(
         root = uncertainty(model, model.deviance, best.parameters)[0][model.random.size :]
         weights = model.working(model.at_modes(best.parameters)[0])[1]
     system = Eliminated(
-        CrossProducts(model.random.z, weights), model.random.factors(best.parameters)
+        model.random.z.cross_products(weights), model.random.factors(best.parameters)
     )
     components = problem.structure.components(best.parameters, system, model.modes, 1)
     fixed, separated = solution.coefficients.copy(), np.zeros(len(names), dtype=bool)

@@ -26,7 +26,7 @@ from islr_py.models.lmer.term_tests import f_table
 from islr_py.models.shared.mixed.fit import MixedFit
 from islr_py.models.shared.mixed.notes import mixed_notes
 from islr_py.models.shared.mixed.structure import RandomStructure
-from islr_py.numerics.block_elimination import Eliminated
+from islr_py.numerics.block_elimination import Eliminated, GroupedColumns
 from islr_py.numerics.families import family_named
 from islr_py.numerics.least_squares import LeastSquares, least_squares
 from islr_py.numerics.mixed_likelihood import LinearMixed
@@ -170,8 +170,9 @@ class LmerFit(MixedFit):
         """The tests of each type, for a fit that is saved without its rows."""
         return [f_table(self, k + 1, self.design.terms.terms) for k in range(self._highest_type)]
 
-    def _system(self) -> tuple[Eliminated, Floats]:
-        return _Problem.of(self.frame).model.solved(self.optimum)[0], self.frame.weights_or_ones
+    def _system(self) -> tuple[GroupedColumns, Eliminated, Floats]:
+        model = _Problem.of(self.frame).model
+        return model.random.z, model.solved(self.optimum)[0], self.frame.weights_or_ones
 
     def _profile(self, z: float) -> tuple[MixedProfile, Floats, Floats]:
         problem = _Problem.of(self.frame)

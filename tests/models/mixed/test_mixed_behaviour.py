@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 import islr_py as islr
 from islr_py import DataError, IslrError, IslrWarning, glmer, lmer
 from islr_py.numerics import mixed_optimum
-from islr_py.numerics.block_elimination import CrossProducts, Eliminated, GroupedColumns
+from islr_py.numerics.block_elimination import Eliminated, GroupedColumns
 from tests.support import dataset
 
 pytestmark = pytest.mark.filterwarnings("ignore::islr_py.IslrWarning")
@@ -45,10 +45,13 @@ def test_block_elimination_agrees_with_dense_algebra(layout):
         )
         return turned, turned.T * weights @ turned + np.eye(z.shape[1])
 
-    system = Eliminated(CrossProducts(GroupedColumns(codes, effects), weights), factors)
+    grouped = GroupedColumns(codes, effects)
+    system = Eliminated(grouped.cross_products(weights), factors)
     turned, matrix = dense(*factors)
     assert_allclose(system.log_determinant, np.linalg.slogdet(matrix)[1])
-    assert_allclose(system.row_variances(), np.diag(turned @ np.linalg.solve(matrix, turned.T)))
+    assert_allclose(
+        system.row_variances(grouped), np.diag(turned @ np.linalg.solve(matrix, turned.T))
+    )
     step = 1e-6 * rng.normal(size=(2, 2, 2))
     up, down = (np.linalg.slogdet(dense(*factors + s)[1])[1] for s in (step, -step))
     assert_allclose(np.vdot(system.gradient(), step), (up - down) / 2, rtol=1e-5)

@@ -36,7 +36,7 @@ from islr_py.models.shared.mixed.group_effects import GroupTables, RandomEffects
 from islr_py.models.shared.mixed.prediction import ReForm, chosen_components, require_groups
 from islr_py.models.shared.mixed.summary import MixedSummary, variances_of
 from islr_py.models.shared.mixed.variances import VarCorr
-from islr_py.numerics.block_elimination import Eliminated
+from islr_py.numerics.block_elimination import Eliminated, GroupedColumns
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.numerics.least_squares import least_squares
 from islr_py.numerics.mixed_likelihood import fixed_part_left
@@ -53,8 +53,8 @@ class MixedFit(MixedModel):
 
     optimum: Floats
 
-    def _system(self) -> tuple[Eliminated, Floats]:
-        """The factorisation at the optimum, and the weights in it."""
+    def _system(self) -> tuple[GroupedColumns, Eliminated, Floats]:
+        """Z, the factorisation at the optimum, and the weights in it."""
         raise NotImplementedError
 
     def _profile(self, z: float) -> tuple[MixedProfile, Floats, Floats]:
@@ -343,10 +343,10 @@ class MixedFit(MixedModel):
 
     def hatvalues(self) -> pd.Series:
         """Leverage, through the fixed and the random effects, with the variances held."""
-        (system, weights), x = self._system(), self.solution.whitened(self.frame.matrix).T
-        left = fixed_part_left(system, x, weights)
+        (z, system, weights), x = self._system(), self.solution.whitened(self.frame.matrix).T
+        left = fixed_part_left(z, system, x, weights)
         fixed = np.einsum("ji,ji->i", left, np.linalg.solve(left * weights @ x.T, left))
-        return self.frame.series(weights * (system.row_variances() + fixed))
+        return self.frame.series(weights * (system.row_variances(z) + fixed))
 
     def cooks_distance(self) -> pd.Series:
         """Cook's distance, with the variances held: e² h / (p σ² (1 - h)²)."""

@@ -26,15 +26,15 @@ class Linearised:
     """
 
     def __init__(self, fit: MixedFit) -> None:
-        self.fit, (self.system, self.weights) = fit, fit._system()
+        self.fit, (self.z, self.system, self.weights) = fit, fit._system()
         self.x = fit.solution.whitened(fit.frame.matrix).T
-        self.left = fixed_part_left(self.system, self.x, self.weights)
+        self.left = fixed_part_left(self.z, self.system, self.x, self.weights)
         self.inverse = np.linalg.inv(self.left * self.weights @ self.x.T)
         self.residuals = self._less_fixed(fit.residuals("working").to_numpy()[None])[0]
 
     def residuals_of(self, responses: Floats) -> Floats:
         """What the fixed and the random effects would leave of each of these responses."""
-        return self._less_fixed(fixed_part_left(self.system, responses, self.weights))
+        return self._less_fixed(fixed_part_left(self.z, self.system, responses, self.weights))
 
     def _less_fixed(self, left: Floats) -> Floats:
         return np.asarray(left - (left * self.weights @ self.x.T) @ self.inverse @ self.left)
@@ -59,7 +59,7 @@ class Linearised:
         """For the shared checks, with the leverage of ``hatvalues``."""
         model = within_groups(self.fit)
         fixed = np.einsum("ji,ji->i", self.left, self.inverse @ self.left)
-        leverage = self.weights * (self.system.row_variances() + fixed)
+        leverage = self.weights * (self.system.row_variances(self.z) + fixed)
         shared = leverage[model.rows] / np.bincount(model.rows)[model.rows]
         return with_leverage(model, shared, float(leverage.sum()))
 
