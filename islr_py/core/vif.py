@@ -7,7 +7,7 @@ import pandas as pd
 
 from islr_py.arrays import Floats, Ints
 from islr_py.formula.frame import ModelFrame
-from islr_py.numerics.least_squares import LeastSquares, least_squares
+from islr_py.numerics.absorbed_least_squares import Solution, regression
 
 
 def variance_inflation(frame: ModelFrame) -> pd.DataFrame:
@@ -18,26 +18,20 @@ def variance_inflation(frame: ModelFrame) -> pd.DataFrame:
     groups = frame.design.term_columns
     if frame.design.width > len(frame):
         return _table(groups, np.full(len(groups), np.inf))
-    solution = least_squares(frame.matrix, np.zeros(len(frame)), frame.weights, intercept=True)
+    solution = regression(frame.regressors, np.zeros(len(frame)), frame.weights, intercept=True)
     return inflation_of(solution, groups, intercept=True)
 
 
-def inflation_of(
-    solution: LeastSquares, groups: Mapping[str, Ints], intercept: bool
-) -> pd.DataFrame:
+def inflation_of(solution: Solution, groups: Mapping[str, Ints], intercept: bool) -> pd.DataFrame:
     """det(A_jj) det((A⁻¹)_jj) for each group j of columns, where A is the centred X'WX.
 
     For one column this is 1 / (1 - R²) of its regression on the others. A group that is exactly
     dependent on other columns gets infinity.
     """
-    first = int(intercept)
-    r, inverse = solution.triangle[first:-1, :-1], solution.inverse_factor[:, first:]
-    dependent = solution.in_dependence()
-    factors = np.full(len(groups), np.inf)
+    dependent, factors = solution.in_dependence(), np.full(len(groups), np.inf)
     for position, columns in enumerate(groups.values()):
         if not dependent[columns].any():
-            at = np.searchsorted(solution.kept, columns)
-            factors[position] = max(np.exp(_log_det(r[:, at]) + _log_det(inverse[at].T)), 1.0)
+            factors[position] = max(np.exp(solution.log_inflation(columns, int(intercept))), 1.0)
     return _table(groups, factors)
 
 
@@ -52,11 +46,6 @@ def inflation_of_estimates(covariance: Floats, groups: Mapping[str, Ints]) -> pd
         if len(at := np.flatnonzero(np.isin(kept, columns))) == len(columns):
             factors[position] = max(np.exp(np.linalg.slogdet(both[:, at][..., at])[1].sum()), 1.0)
     return _table(groups, factors)
-
-
-def _log_det(root: Floats) -> float:
-    """log det(root' root), without forming the product."""
-    return 2 * float(np.log(np.abs(np.diag(np.linalg.qr(root, mode="r")))).sum())
 
 
 def _table(groups: Mapping[str, Ints], factors: Floats) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from islr_py.arrays import Floats
+from islr_py.arrays import Floats, Ints
 from islr_py.data.vectors import Factor, Level, level_label
 from islr_py.errors import DataError, did_you_mean, listing
 
@@ -46,21 +46,24 @@ class Contrast:
             raise DataError(f"The baseline is not among the levels {listing(labels, 10)}.")
         return position % len(labels)
 
+    def marked(self, labels: Sequence[str]) -> tuple[Ints, list[str]]:
+        """For treatment coding: the level that each column marks, and the ending of its label."""
+        kept = np.delete(np.arange(len(labels)), self.baseline(labels))[: self.columns]
+        return kept, [str(k + 1) if self.numbered else labels[k] for k in kept.tolist()]
+
     def coding(self, labels: Sequence[str]) -> tuple[Floats, list[str]]:
         """A matrix with a row for each level, and the ending of each column's label."""
         k = len(labels)
-        numbers = [str(position + 1) for position in range(k)]
         if self.custom is not None:
             matrix, endings = _custom_coding(self.custom, labels)
         elif self.is_treatment:
-            kept = np.delete(np.arange(k), self.baseline(labels))
+            kept, endings = self.marked(labels)
             matrix = (np.arange(k)[:, None] == kept).astype(np.float64)
-            endings = [(numbers if self.numbered else labels)[level] for level in kept.tolist()]
         elif self.scheme == "poly":
             matrix = _polynomial_coding(k)
             endings = [".L", ".Q", ".C", *(f"^{power}" for power in range(4, k))][: k - 1]
         else:
-            matrix, endings = _library_coding(self.scheme, k), numbers[:-1]
+            matrix, endings = _library_coding(self.scheme, k), [str(j) for j in range(1, k)]
         return matrix[:, : self.columns], endings[: self.columns]
 
 

@@ -7,10 +7,10 @@ Statistical Models in S, section 2.4. Without an intercept, the first factor tak
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -19,13 +19,18 @@ from islr_py.data.vectors import Factor, Level, Vector, level_label
 from islr_py.errors import DataError
 from islr_py.formula.contrasts import Contrast
 from islr_py.formula.functions import Function
+from islr_py.formula.limits import MAX_DUMMIES
 from islr_py.formula.syntax import Node
 from islr_py.formula.terms import Term, Terms
-from islr_py.numerics.memory import MAX_CELLS, check_memory, check_size
+from islr_py.numerics.factor_matrix import Dummies, FactorMatrix, Regressors
+from islr_py.numerics.memory import MAX_CELLS, MAX_COLUMNS, check_memory, check_size
 
 INTERCEPT = "(Intercept)"
 # The copies of the cross-product that a fit holds at once.
 _SQUARES = 3
+# From so many dummies on, a factor is solved by its levels.
+LONG_FACTOR = 50
+_WORTH_ABSORBING = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,25 +66,34 @@ class ColumnPart(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class _Block:
-    """One variable's columns within a term. A factor's ``by_level`` has a row for each level."""
+    """One variable's columns within a term.
+
+    A factor has a row of ``by_level`` for each level; or its columns are dummies, and each
+    ``marks`` one of the levels with these ``labels``.
+    """
 
     variable: str
     endings: tuple[str, ...]
     by_level: Floats | None = None
-    marked: Sequence[str] = ()
+    marks: Ints | None = None
+    labels: Sequence[str] = ()
 
     @property
     def parts(self) -> list[ColumnPart]:
-        levels = itertools.chain(self.marked, itertools.repeat(None))
-        return [
-            ColumnPart(self.variable, *pair) for pair in zip(self.endings, levels, strict=False)
-        ]
+        if self.marks is None:
+            return [ColumnPart(self.variable, ending, None) for ending in self.endings]
+        pairs = zip(self.endings, self.marks.tolist(), strict=True)
+        return [ColumnPart(self.variable, ending, self.labels[k]) for ending, k in pairs]
 
     def column(self, vector: Vector, position: int) -> Floats:
-        if isinstance(vector, Factor):
+        if not isinstance(vector, Factor):
+            return vector.values if vector.values.ndim == 1 else vector.values[:, position]
+        if self.marks is None:
             assert self.by_level is not None
-            return np.append(self.by_level[:, position], np.nan).take(vector.codes)
-        return vector.values if vector.values.ndim == 1 else vector.values[:, position]
+            values = self.by_level[:, position]
+        else:
+            values = np.arange(len(self.labels)) == self.marks[position]
+        return np.append(values, np.nan).take(vector.codes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,10 +162,11 @@ class Design:
     @cached_property
     def columns(self) -> tuple[str, ...]:
         """The model matrix's labels."""
-        return tuple(
-            ":".join(part.variable + part.ending for part in parts) or INTERCEPT
-            for parts in self.column_parts()
-        )
+        labels = [INTERCEPT] * self.terms.intercept
+        for blocks in self._blocks:
+            names = ([b.variable + ending for ending in b.endings] for b in blocks[::-1])
+            labels += (":".join(combo[::-1]) for combo in itertools.product(*names))
+        return tuple(labels)
 
     def column_parts(self) -> Iterator[tuple[ColumnPart, ...]]:
         """What each column of the model matrix is a product of. The intercept has no parts."""
@@ -164,7 +179,7 @@ class Design:
     @cached_property
     def assign(self) -> Ints:
         """For each column, the position of its term in ``terms.terms``; -1 for the intercept."""
-        self._check_size(0)
+        self._check_width()
         widths = list(self._widths.values())
         return np.repeat(np.arange(-1, len(widths)), [int(self.terms.intercept), *widths])
 
@@ -187,9 +202,11 @@ class Design:
         """The same terms, with or without an intercept."""
         return self.with_terms(replace(self.terms, intercept=intercept))
 
-    def with_contrast(self, contrast: Contrast) -> "Design":
-        """The same terms, with every factor coded this way."""
-        factors = {k: c for k, c in self.codings.items() if isinstance(c, FactorCoding)}
+    def with_contrast(self, contrast: Contrast, but: Collection[str] = ()) -> "Design":
+        """The same terms, with every factor ``but`` these coded this way."""
+        factors = {
+            k: c for k, c in self.codings.items() if isinstance(c, FactorCoding) and k not in but
+        }
         changed = {label: replace(coding, contrast=contrast) for label, coding in factors.items()}
         return replace(self, codings={**self.codings, **changed})
 
@@ -200,25 +217,78 @@ class Design:
 
         For a fit, ``copies`` is its peak memory as a multiple of the matrix.
         """
-        squares = _SQUARES * min(n_rows, self.width) ** 2
-        self._check_size(n_rows, int(copies * n_rows * self.width) + squares if copies else None)
-        matrix = np.empty((n_rows, self.width), order="F")
+        return self._dense_columns(self._blocks, variables, n_rows, copies)
+
+    def regressors(
+        self, variables: Mapping[str, Vector], n_rows: int, copies: float | None = None
+    ) -> Regressors:
+        """The same matrix, with the ``absorbed_terms`` held as each row's level."""
+        is_absorbed = [label in self.absorbed_terms for label in self.terms.labels]
+        factors = [
+            _dummies(blocks, variables, int(columns[0]))
+            for blocks, columns in itertools.compress(
+                zip(self._blocks, self.term_columns.values(), strict=True), is_absorbed
+            )
+        ]
+        others = [
+            blocks for blocks, skip in zip(self._blocks, is_absorbed, strict=True) if not skip
+        ]
+        dense = self._dense_columns(others, variables, n_rows, copies)
+        dense.flags.writeable = False
+        dense_at = np.flatnonzero(~np.array([*is_absorbed, False])[self.assign])
+        return FactorMatrix.of(dense, dense_at, factors, self.width)
+
+    @cached_property
+    def long_terms(self) -> tuple[str, ...]:
+        """The factors, and interactions of factors alone, that have very many dummies."""
+        return tuple(label for label, n in self._dummy_counts.items() if n >= LONG_FACTOR)
+
+    @cached_property
+    def absorbed_terms(self) -> frozenset[str]:
+        """Those, and beside them any other with more than a few dummies."""
+        counts = self._dummy_counts.items() if self.long_terms else ()
+        return frozenset(label for label, n in counts if n >= _WORTH_ABSORBING)
+
+    @cached_property
+    def _dummy_counts(self) -> dict[str, int]:
+        """The width of each term in which a row has a single 1, or none."""
+
+        def is_dummy(term: Term, label: str) -> bool:
+            return isinstance(coding := self.codings[label], FactorCoding) and (
+                coding.contrast.is_treatment or (term, label) in self._coded_in_full
+            )
+
+        terms = zip(self.terms.labels, self.terms.terms, strict=True)
+        return {k: self._widths[t] for k, t in terms if all(is_dummy(t, label) for label in t)}
+
+    def _dense_columns(
+        self,
+        terms: Sequence[Sequence[_Block]],
+        variables: Mapping[str, Vector],
+        n_rows: int,
+        copies: float | None,
+    ) -> Floats:
         position = int(self.terms.intercept)
+        width = position + sum(math.prod(len(b.endings) for b in blocks) for blocks in terms)
+        squares = _SQUARES * min(n_rows, width) ** 2
+        self._check_size(n_rows, width, int(copies * n_rows * width) + squares if copies else None)
+        matrix = np.empty((n_rows, width), order="F")
         matrix[:, :position] = 1.0
-        for blocks in self._blocks:
+        for blocks in terms:
             for picks in itertools.product(*(range(len(b.endings)) for b in blocks[::-1])):
-                factors = zip(blocks, picks[::-1], strict=True)
+                factors = list(zip(blocks, picks[::-1], strict=True))
                 first, *others = (b.column(variables[b.variable], pick) for b, pick in factors)
                 matrix[:, position] = first
                 for other in others:
-                    _multiply(matrix[:, position], other, self.columns[position])
+                    _multiply(matrix[:, position], other, factors)
                 position += 1
         return matrix
 
     @cached_property
     def _blocks(self) -> list[list[_Block]]:
-        sizes = (len(c.levels) for c in self.codings.values() if isinstance(c, FactorCoding))
-        self._check_size(0)
+        self._check_width()
+        factors = (c for c in self.codings.values() if isinstance(c, FactorCoding))
+        sizes = (len(c.levels) for c in factors if not c.contrast.is_treatment)
         try:
             check_memory("Each level of a factor needs a column.", 2 * sum(k * k for k in sizes))
         except DataError as error:
@@ -237,10 +307,29 @@ class Design:
                 f"need {self.width:,} columns. If it identifies rows, leave it out."
             )
 
-    def _check_size(self, n_rows: int, working_cells: int | None = None) -> None:
+    def _check_width(self) -> None:
+        """Only dummies that are absorbed can be more than a dense matrix has columns."""
+        dense = self.width - sum(self._dummy_counts[label] for label in self.absorbed_terms)
+        self._check_size(
+            0, self.width, most_columns=MAX_COLUMNS if dense > MAX_COLUMNS else MAX_DUMMIES
+        )
+
+    def _check_size(
+        self,
+        n_rows: int,
+        width: int,
+        working_cells: int | None = None,
+        most_columns: int = MAX_COLUMNS,
+    ) -> None:
         self.refuse_identifiers()
         try:
-            check_size("The model matrix", n_rows, self.width, working_cells=working_cells)
+            check_size(
+                "The model matrix",
+                n_rows,
+                width,
+                working_cells=working_cells,
+                most_columns=most_columns,
+            )
         except DataError as error:
             raise DataError(f"{error}{self.widest_term()}") from None
 
@@ -287,18 +376,32 @@ class Design:
                 "nothing to compare. Remove it from the formula."
             )
         if in_full:
-            return _Block(label, coding.labels, np.eye(len(coding.levels)), coding.labels)
+            return _Block(label, coding.labels, None, np.arange(len(coding.labels)), coding.labels)
         try:
+            if coding.contrast.is_treatment:
+                marks, endings = coding.contrast.marked(coding.labels)
+                return _Block(label, tuple(endings), None, marks, coding.labels)
             by_level, endings = coding.contrast.coding(coding.labels)
         except DataError as error:
             raise DataError(f"{label} cannot be coded. {error}") from None
-        marked = by_level.argmax(axis=0) if coding.contrast.is_treatment else ()
-        return _Block(label, tuple(endings), by_level, [coding.labels[k] for k in marked])
+        return _Block(label, tuple(endings), by_level)
 
 
-def _multiply(column: Floats, by: Floats, label: str) -> None:
+def _dummies(blocks: Sequence[_Block], variables: Mapping[str, Vector], start: int) -> Dummies:
+    """A term of dummies, as one factor whose levels are the combinations of its own."""
+    codes = [cast(Factor, variables[block.variable]).codes for block in blocks]
+    sizes = [len(block.labels) for block in blocks]
+    marked = np.ix_(*(cast(Ints, block.marks) for block in blocks))
+    at = np.full(sizes, -1)
+    shape = [len(block.endings) for block in blocks]
+    at[marked] = start + np.arange(math.prod(shape)).reshape(shape, order="F")
+    return Dummies(np.ravel_multi_index(codes, sizes) if codes[1:] else codes[0], at.ravel())
+
+
+def _multiply(column: Floats, by: Floats, parts: Sequence[tuple[_Block, int]]) -> None:
     try:
         with np.errstate(over="raise"):
             column *= by
     except FloatingPointError:
+        label = ":".join(block.variable + block.endings[pick] for block, pick in parts)
         raise DataError(f"{label} is too large for a number. Rescale its columns.") from None

@@ -11,8 +11,11 @@ import pandas as pd
 from islr_py.arrays import Floats, Ints
 from islr_py.data.vectors import Factor, Numeric, Vector
 from islr_py.formula.design import Design
+from islr_py.numerics.factor_matrix import Regressors
 
 ByRow = TypeVar("ByRow", pd.Series, pd.DataFrame)
+
+_FEWEST_CELLS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +55,13 @@ class ModelFrame:
         matrix = self.design.matrix(self.variables, len(self), self.copies)
         matrix.flags.writeable = False
         return matrix
+
+    @cached_property
+    def regressors(self) -> Regressors:
+        """The same, with any long factor held as each row's level, unless the matrix is small."""
+        if len(self) * self.design.width < _FEWEST_CELLS or not self.design.long_terms:
+            return self.matrix
+        return self.design.regressors(self.variables, len(self), self.copies)
 
     @property
     def predictor_matrix(self) -> Floats:
@@ -129,7 +139,7 @@ class ModelFrame:
         return values
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "matrix"}
+        return {k: value for k, value in vars(self).items() if k not in ("matrix", "regressors")}
 
 
 def _typical_row(source: Vector) -> int:

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from islr_py.errors import DataError, listing
 from islr_py.formula.design import INTERCEPT
 from islr_py.formula.frame import ModelFrame
-from islr_py.numerics.least_squares import LeastSquares
+from islr_py.numerics.absorbed_least_squares import Solution
 
 # R declares a column aliased when less than this share of it is new.
 _NEARLY_DEPENDENT = 1e-7
 _MOST_COLUMNS_TRIED = 1_000
 
 
-def dependence_notes(solution: LeastSquares, columns: Sequence[str]) -> list[str]:
+def dependence_notes(solution: Solution, columns: Sequence[str]) -> list[str]:
     """Notes on the columns that are aliased, or so nearly that R would drop them."""
     notes = []
     if len(solution.aliased):

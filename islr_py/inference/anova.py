@@ -13,8 +13,8 @@ from islr_py.formula.design import INTERCEPT, Design
 from islr_py.formula.terms import Term
 from islr_py.inference.nesting import columns_without
 from islr_py.inference.submodels import Submodel, Submodels, WaldSubmodels
+from islr_py.numerics.absorbed_least_squares import Solution
 from islr_py.numerics.distributions import chi_squared_upper, f_or_chi_squared_upper, f_upper
-from islr_py.numerics.least_squares import LeastSquares
 from islr_py.results.tables import AnovaTable
 
 # A model in a table: some columns of some refits.
@@ -53,14 +53,13 @@ def with_verdict(table: AnovaTable, level: float | None) -> AnovaTable:
     )
 
 
-def sums_of_squares(
-    design: Design, solution: LeastSquares, squares: float, df: float
-) -> pd.DataFrame:
+def sums_of_squares(design: Design, solution: Solution, squares: float, df: float) -> pd.DataFrame:
     """Type I by least squares: each term's squared effects, against residual ``squares``."""
-    owners, size = design.assign[solution.kept] + 1, len(design.terms.terms) + 1
-    gains, dfs = (np.bincount(owners, by, size)[1:] for by in (solution.effects**2, None))
+    owners, size = design.assign + 1, len(design.terms.terms) + 1
+    gains = solution.sequential_squares(owners, size)[1:]
+    dfs = np.bincount(owners[solution.kept], minlength=size)[1:]
     labels = np.array(design.terms.labels, dtype=object)[dfs > 0].tolist()
-    table = _f_tests(labels, gains[dfs > 0].astype(np.float64), dfs[dfs > 0], squares, df)
+    table = _f_tests(labels, gains[dfs > 0], dfs[dfs > 0], squares, df)
     table["Mean Sq"] = ratio(table["Sum Sq"].to_numpy(), table["Df"].to_numpy())
     return table[["Df", "Sum Sq", "Mean Sq", "F value", "Pr(>F)"]]
 
@@ -130,17 +129,18 @@ def marginal_table(
         label: (columns_without(design, [term, *design.terms.containing(term) * (type == 2)]), own)
         for term, (label, own) in zip(design.terms.terms, design.term_columns.items(), strict=True)
     }
+    gains = {label: refits.gain(*columns) for label, columns in tested.items()}
     if type == 3 and with_intercept and design.terms.intercept:
-        tested = {INTERCEPT: (np.arange(1, design.width), np.array([0]))} | tested
-    gain, df = np.reshape([refits.gain(*columns) for columns in tested.values()], (-1, 2)).T
+        gains = {INTERCEPT: refits.intercept_gain()} | gains
+    gain, df = np.reshape(list(gains.values()), (-1, 2)).T
     gain = np.where(df > 0, np.maximum(gain, 0), np.nan)
     if test == "F":
-        return _f_tests(list(tested), gain, df, refits.error_squares, refits.whole.df_residual)
+        return _f_tests(list(gains), gain, df, refits.error_squares, refits.whole.df_residual)
     scaled = ratio(gain, refits.dispersion)
     if test.startswith("Wald"):
-        return _wald_terms(list(tested), scaled, df, test, refits.test_df)
+        return _wald_terms(list(gains), scaled, df, test, refits.test_df)
     columns = {"LR Chisq": scaled, "Df": df, "Pr(>Chisq)": chi_squared_upper(scaled, df)}
-    return pd.DataFrame(columns, list(tested))
+    return pd.DataFrame(columns, list(gains))
 
 
 def changes_table(

@@ -15,9 +15,11 @@ from islr_py.arguments import number, one_of
 from islr_py.core.fit import Fit
 from islr_py.errors import DataError, NeedsRowsError, NotApplicableError
 from islr_py.formula.contrasts import Contrast
+from islr_py.formula.design import FactorCoding
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.r_source import broken_as_r
 from islr_py.inference import anova, nesting
+from islr_py.inference.absorbed_estimates import AbsorbedEstimates
 from islr_py.inference.estimated_fit import EstimatedFit
 from islr_py.inference.estimates import (
     Covariance,
@@ -213,16 +215,31 @@ class CoefficientModel(EstimatedFit):
         table = anova.marginal_table(refits, type, test, with_intercept)
         return AnovaTable.of(table, self.headed(heading))
 
-    def _frame_to_test(self, type: int) -> ModelFrame:
+    def _frame_to_test(self, type: int, vcov: Covariance = None) -> ModelFrame:
         if type != 3:
             return self.frame
-        frame = self.frame.with_design(self.design.with_contrast(Contrast("sum")))
+        unchanged = self._left_as_dummies(vcov)
+        frame = self.frame.with_design(self.design.with_contrast(Contrast("sum"), unchanged))
         if np.isnan(self.estimates.values).any() or frame.design.width != self.design.width:
             raise DataError(_NOT_ESTIMABLE)
         return frame
 
+    def _left_as_dummies(self, vcov: Covariance) -> list[str]:
+        """The factors that type III tests need not code again: only the intercept would change."""
+        if not isinstance(self.estimates, AbsorbedEstimates):
+            return []
+        terms, codings = self.design.terms, self.design.codings
+        factors = {k: c for k in terms.variables if isinstance(c := codings[k], FactorCoding)}
+        crossed = {label for term in terms.terms if term[1:] for label in term}
+        alone = [k for k, c in factors.items() if c.contrast.is_treatment and k not in crossed]
+        # Wald tests are of the fit's own coefficients, so they need all its columns or none.
+        return alone if vcov is None or len(alone) == len(factors) else []
+
     def _wald_table(self, type: int, test: str | None, vcov: Covariance) -> AnovaTable:
-        test, refits = self._wald_test(test), self._wald_submodels(self._frame_to_test(type), vcov)
+        test, refits = (
+            self._wald_test(test),
+            self._wald_submodels(self._frame_to_test(type, vcov), vcov),
+        )
         if type == 1:
             table = anova.sequential_table(refits, test)
         else:

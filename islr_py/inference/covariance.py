@@ -109,8 +109,10 @@ def robust_covariance(
     if scores.influence is not None and type in ("HC2", "HC3"):
         _blank_unjudged(scores.influence, values, type)
     elif cluster is not None:
-        _blank_absorbed(values, scores)
-        _blank_negative(values)
+        rows = scores.weighted(0.5)
+        unclustered = np.sum(factor @ (rows.T @ rows) * factor, axis=1)
+        blank = unjudged_by_clusters(np.diag(values), unclustered)
+        values[blank] = values[:, blank] = np.nan
     return values, method
 
 
@@ -123,20 +125,25 @@ def _heteroskedastic(scores: Scores, type: str) -> Floats:
                 f"{type} errors need each row's leverage, which this model does not have. "
                 'Use "HC0" or "HC1".'
             )
-        inflation = scores.influence.remainder ** (-0.5 if type == "HC2" else -1.0)
-        values = values * np.nan_to_num(inflation)[:, None]
+        values = values * leverage_inflation(scores.influence, type)[:, None]
     elif scores.cases is not None and (scores.cases % 1).any():
         warn(
             "These errors take each weight as a number of cases, but some weights are not whole. "
             'For sampling weights, cluster by a column that numbers the rows: vcov="~ id".'
         )
-    return values.T @ values * (_over_df(scores, scores.n) if type == "HC1" else 1.0)
+    return values.T @ values * (over_df(scores.n, scores.df_residual) if type == "HC1" else 1.0)
 
 
-def _over_df(scores: Scores, n: float) -> float:
-    if scores.df_residual <= 0:
+def leverage_inflation(influence: Influence, type: str) -> Floats:
+    """What HC2 or HC3 multiplies each residual by; 0 where the leverage is 1."""
+    return np.nan_to_num(influence.remainder ** (-0.5 if type == "HC2" else -1.0))
+
+
+def over_df(n: float, df_residual: float) -> float:
+    """HC1's correction."""
+    if df_residual <= 0:
         raise DataError('HC1 errors need more cases than coefficients. Use "HC0".')
-    return n / scores.df_residual
+    return n / df_residual
 
 
 def _blank_unjudged(influence: Influence, values: Floats, type: str) -> None:
@@ -146,26 +153,34 @@ def _blank_unjudged(influence: Influence, values: Floats, type: str) -> None:
         factor, rows = influence.solution.inverse_factor, influence.whitened_rows()
         pull = np.abs(rows[alone] @ factor.T).max(axis=0) / np.linalg.norm(factor, axis=1)
         values[pull > 1e-8] = values[:, pull > 1e-8] = np.nan
-        warn(
-            f"Row {listing(influence.index[alone], 3)} has leverage 1, so {type} errors are "
-            "NaN for the coefficients that it determines. Merge rare levels."
-        )
+        warn_of_unjudged(influence, type)
+
+
+def warn_of_unjudged(influence: Influence, type: str) -> None:
+    """Name the rows with leverage 1."""
+    warn(
+        f"Row {listing(influence.index[influence.leverage == 1], 3)} has leverage 1, so {type} "
+        "errors are NaN for the coefficients that it determines. Merge rare levels."
+    )
 
 
 def _clustered(scores: Scores, inputs: Inputs, cluster: PerRow, type: str) -> tuple[Floats, str]:
-    every = _cluster_labels(inputs, cluster)
-    groupings = [_cluster_codes(labels[scores.positions]) for labels in every]
+    groupings, method = cluster_groupings(inputs, cluster, scores.positions)
+    correction = over_df(scores.n - 1, scores.df_residual) if type == "HC1" else 1.0
+    return multiway_meat(scores.weighted(), groupings) * correction, method
+
+
+def cluster_groupings(inputs: Inputs, cluster: PerRow, positions: Ints) -> tuple[list[Ints], str]:
+    """Each grouping's codes for the data's rows at these positions; and the method's name."""
+    groupings = [_cluster_codes(labels[positions]) for labels in _cluster_labels(inputs, cluster)]
     whole_number("The number of groupings in cluster", len(groupings), 1, _MOST_GROUPINGS)
     sizes = [int(codes.max()) + 1 for codes in groupings]
     if min(sizes) < 2:
         raise DataError("cluster= has only one group in the rows used; it needs several.")
     if min(sizes) < FEW_CLUSTERS:
         warn(f"With only {min(sizes)} clusters, clustered standard errors tend to be too small.")
-    correction = _over_df(scores, scores.n - 1) if type == "HC1" else 1.0
     by = f" by {cluster.strip().removeprefix('~').strip()}" if isinstance(cluster, str) else ""
-    groups = " and ".join(f"{size:,}" for size in sizes)
-    meat = multiway_meat(scores.weighted(), groupings) * correction
-    return meat, f"clustered{by} ({groups} groups)"
+    return groupings, f"clustered{by} ({' and '.join(f'{size:,}' for size in sizes)} groups)"
 
 
 def _exact_labels(labels: Any) -> np.ndarray:
@@ -202,27 +217,22 @@ def _cluster_codes(labels: np.ndarray) -> Ints:
     return np.asarray(codes, dtype=np.intp)
 
 
-def _blank_absorbed(values: Floats, scores: Scores) -> None:
-    """Where each cluster has a coefficient of its own, its scores sum to zero, but for rounding."""
-    rows = scores.weighted(0.5)
-    unclustered = np.sum(scores.factor @ (rows.T @ rows) * scores.factor, axis=1)
-    if (absorbed := np.abs(np.diag(values)) < 1e-12 * unclustered).any():
-        values[absorbed] = values[:, absorbed] = np.nan
+def unjudged_by_clusters(variances: Floats, unclustered: Floats) -> Mask:
+    """Which coefficients have no clustered variance. The user is told why."""
+    # Where each cluster has a coefficient of its own, its scores sum to zero, but for rounding.
+    if (absorbed := np.abs(variances) < 1e-12 * unclustered).any():
         warn(
             f"Clustering cannot judge {count(int(absorbed.sum()), 'coefficient')}, so the standard "
             "error is NaN. The model fits each group's own effect, which leaves no variation "
             "between groups. Cluster by another column, or take that term out."
         )
-
-
-def _blank_negative(values: Floats) -> None:
-    """With several groupings a sum is subtracted, which can leave a variance below zero."""
-    if (negative := np.diag(values) < 0).any():
-        values[negative] = values[:, negative] = np.nan
+    # With several groupings a sum is subtracted, which can leave a variance below zero.
+    if (negative := (variances < 0) & ~absorbed).any():
         warn(
             f"Clustering gives {count(int(negative.sum()), 'coefficient')} a negative variance, "
             "so the standard error is NaN. Cluster by one column only."
         )
+    return np.asarray(absorbed | negative)
 
 
 def _newey_west(scores: Scores, lag: int | None, prewhite: bool) -> tuple[Floats, str]:

@@ -366,5 +366,8 @@ class EstimatedFit(Fit):
                 "Their robust errors can look small, but mean nothing."
             )
         prewhite = prewhite is None or flag("prewhite", prewhite)
+        return self._sandwich(type, cluster, lag, prewhite)
+
+    def _sandwich(self, type: str, cluster: PerRow, lag: int | None, prewhite: bool) -> Estimates:
         robust = robust_covariance(self._scores(), self.inputs, type, cluster, lag, prewhite)
         return self.estimates.with_covariance(*robust)

@@ -14,6 +14,7 @@ from islr_py.arguments import as_list, flag, one_of, proportion, whole_number
 from islr_py.arrays import Floats, Ints, ratio
 from islr_py.errors import DataError, listing, warn
 from islr_py.numerics.distributions import t_multiplier, t_two_sided
+from islr_py.numerics.factor_matrix import Regressors
 from islr_py.results.numbers import format_number
 from islr_py.results.tables import Table
 
@@ -66,9 +67,21 @@ class Estimates:
         """The line that names a covariance other than the model's own."""
         return f"Standard errors: {self.method}" if self.method else ""
 
-    def errors_of(self, rows: Floats) -> Floats:
+    def covariance_of(self, matrix: Floats) -> Floats:
+        """L V L', where L has a column for each coefficient kept; NaN where one has no variance."""
+        if self.root is not None:
+            return (rooted := matrix @ self.root) @ rooted.T
+        covariance = self.covariance[np.ix_(self.kept, self.kept)]
+        is_lost = matrix[:, np.isnan(np.diag(covariance))].any(axis=1, keepdims=True)
+        matrix = np.where(is_lost, np.nan, matrix)
+        return np.asarray(matrix @ np.nan_to_num(covariance) @ matrix.T)
+
+    def errors_of(self, rows: Regressors) -> Floats:
         """√(x'Vx) for each row x; NaN if x needs a coefficient without a variance."""
-        x, covariance = rows[:, self.kept], self.covariance[np.ix_(self.kept, self.kept)]
+        x, covariance = (
+            np.asarray(rows)[:, self.kept],
+            self.covariance[np.ix_(self.kept, self.kept)],
+        )
         if self.root is not None:
             return np.asarray(np.linalg.norm(x @ self.root, axis=1))
         errors = self.standard_errors[self.kept]
@@ -184,20 +197,15 @@ class Estimates:
                 return float(ratio(gap @ gap, 0.0))
             triangle = np.linalg.qr((matrix @ self.root).T).R
             return float(np.sum(np.linalg.solve(triangle.T, gap) ** 2))
-        used = matrix.any(axis=0)
-        at = self.kept[used]
-        variance = matrix[:, used] @ self.covariance[np.ix_(at, at)] @ matrix[:, used].T
+        return self._quadratic_form(gap, self.covariance_of(matrix))
+
+    def _quadratic_form(self, gap: Floats, variance: Floats) -> float:
         scale = np.sqrt(np.abs(np.diag(variance)))
         scaled = ratio(variance, np.outer(scale, scale))
         if not np.isfinite(scaled).all():
             return np.nan
         if np.linalg.eigvalsh(scaled).min() <= 1e-12:
-            if self.method is not None:
-                warn(
-                    f"A joint test is NaN: this covariance, {self.method}, has no positive "
-                    "variance for some combination of the coefficients tested. With clusters, "
-                    "test fewer coefficients than there are groups, and cluster in one way only."
-                )
+            warn_of_singular(self.method)
             return np.nan
         return float(gap / scale @ np.linalg.solve(scaled, gap / scale))
 
@@ -226,6 +234,16 @@ class LogLikelihood(float):
 
     def __repr__(self) -> str:
         return f"'log Lik.' {format_number(self)} (df={self.df:g})"
+
+
+def warn_of_singular(method: str | None) -> None:
+    """Say why a joint test is NaN, if a covariance other than the model's own is the cause."""
+    if method is not None:
+        warn(
+            f"A joint test is NaN: this covariance, {method}, has no positive variance for some "
+            "combination of the coefficients tested. With clusters, test fewer coefficients than "
+            "there are groups, and cluster in one way only."
+        )
 
 
 def over_all(of_kept: Floats, kept: Ints, size: int) -> Floats:

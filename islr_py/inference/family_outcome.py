@@ -63,11 +63,18 @@ def without_empty_trials(frame: ModelFrame, outcome: Outcome) -> ModelFrame:
 
 
 def problem_of(
-    frame: ModelFrame, outcome: Outcome, family: Family, options: Mapping[str, Any]
+    frame: ModelFrame,
+    outcome: Outcome,
+    family: Family,
+    options: Mapping[str, Any],
+    x: Floats | None = None,
 ) -> Problem:
-    """The arrays to fit, under the ``epsilon`` and ``maxit`` among a call's options."""
+    """The arrays to fit, under the ``epsilon`` and ``maxit`` among a call's options.
+
+    A model that cannot absorb a long factor passes its dense matrix as ``x``.
+    """
     return Problem(
-        frame.matrix,
+        frame.regressors if x is None else x,
         outcome.y,
         outcome.weights,
         family,

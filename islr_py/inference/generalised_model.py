@@ -10,7 +10,7 @@ import pandas as pd
 from islr_py.arguments import flag, matched, proportion
 from islr_py.arrays import Floats, Mask
 from islr_py.data.frames import Data
-from islr_py.errors import DataError
+from islr_py.errors import DataError, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.inference.estimates import (
     Covariance,
@@ -35,6 +35,8 @@ from islr_py.results.tables import Table
 
 # Under separation, a band this wide on the link's scale reflects only where the iteration stopped.
 _ENDLESS_MARGIN = 20
+# Each limit takes several refits.
+_MOST_CELLS_PROFILED = 1_000_000
 
 
 class GeneralisedModel(LinearModel):
@@ -284,17 +286,29 @@ class GeneralisedModel(LinearModel):
         """Intervals for all the coefficients, or those named in ``parm``.
 
         The default "profile" interval holds the values that raise the deviance by less than
-        z² × dispersion. With ``method="wald"`` or a ``vcov``, it is estimate ± z × SE.
+        z² × dispersion. With ``method="wald"`` or a ``vcov``, it is estimate ± z × SE. So it
+        is for the levels of a long factor in a large table, unless they or the method are named.
         """
         positions, names = self._positions_of(parm), self.design.columns
         level, estimates = proportion("level", level), self.estimates_under(vcov)
+        limits, footer = estimates.limits(t_multiplier(level, np.inf))[positions], ""
         if self._asks_for_profile(method, vcov):
+            is_level = np.zeros(len(positions), dtype=bool)
+            if parm is None and method is None and (terms := self._too_long_to_profile()):
+                is_level[np.concatenate([self.design.term_columns[k] for k in terms])] = True
+                limits[self.unbounded] = np.nan
+                footer = (
+                    f"The levels of {listing(terms)} have Wald limits, as they are too many to "
+                    "profile. To profile some, name them in parm=."
+                )
             fit = Profiled(names, self.problem, self.iterated, self.dispersion, self.separation)
-            limits = profile_limits(fit, positions, level)
-        else:
-            limits = estimates.limits(t_multiplier(level, np.inf))[positions]
+            limits[~is_level] = profile_limits(fit, positions[~is_level], level)
         table = interval_table(limits, pd.Index(names)[positions], level)
-        return noted(Table.of(table, self.headed()), estimates)
+        return noted(Table.of(table, self.headed()).with_footer(footer), estimates)
+
+    def _too_long_to_profile(self) -> tuple[str, ...]:
+        is_slow = self.nobs() * self.design.width > _MOST_CELLS_PROFILED
+        return self.design.long_terms if is_slow else ()
 
     def odds_ratios(
         self, level: float = 0.95, *, method: str | None = None, vcov: Covariance = None

@@ -9,7 +9,7 @@ import pandas as pd
 
 from islr_py.arrays import Floats, Ints, ratio
 from islr_py.formula.frame import ModelFrame
-from islr_py.numerics.least_squares import LeastSquares
+from islr_py.numerics.absorbed_least_squares import Solution
 
 # A row that alone determines a coefficient has leverage 1, give or take rounding.
 _FULL_LEVERAGE = 1 - 1e-12
@@ -31,7 +31,7 @@ class Influence:
     """
 
     frame: ModelFrame
-    solution: LeastSquares
+    solution: Solution
     working_weights: Floats | None
     working_residuals: Floats
     deviance_residuals: Floats
@@ -81,7 +81,7 @@ class Influence:
     @cached_property
     def leverage(self) -> Floats:
         """h = w x'(X'WX)⁻¹x."""
-        variances = self.solution.row_variances(self.frame.matrix)[self.rows]
+        variances = self.solution.row_variances(self.frame.regressors)[self.rows]
         leverage = variances * self.root_weights**2
         leverage[leverage > _FULL_LEVERAGE] = 1.0
         return leverage
@@ -150,7 +150,7 @@ class Influence:
 
     def whitened_rows(self) -> Floats:
         """√w X F: orthonormal columns that span the model."""
-        whitened = self.solution.whitened(self.frame.matrix)[self.rows]
+        whitened = self.solution.whitened(self.frame.regressors)[self.rows]
         whitened *= self.root_weights[:, None]
         return whitened
 

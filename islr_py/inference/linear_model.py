@@ -11,12 +11,15 @@ from islr_py.core.result import VerbAsMethod
 from islr_py.core.vif import inflation_of
 from islr_py.errors import count, listing, warn
 from islr_py.formula.frame import ModelFrame
+from islr_py.formula.inputs import PerRow
+from islr_py.inference.absorbed_estimates import AbsorbedEstimates
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.covariance import Scores
 from islr_py.inference.estimates import Covariance, Estimates, over_all
 from islr_py.inference.influence import Influence
+from islr_py.numerics.absorbed_least_squares import AbsorbedLeastSquares, Solution
 from islr_py.numerics.distributions import t_multiplier
-from islr_py.numerics.least_squares import LeastSquares
+from islr_py.numerics.factor_matrix import FactorMatrix, column_means, summed_rows
 
 
 class LinearModel(CoefficientModel):
@@ -26,7 +29,7 @@ class LinearModel(CoefficientModel):
     ``lm`` they are the user's weights and the plain residuals.
     """
 
-    solution: LeastSquares
+    solution: Solution
     working_weights: Floats | None
     working_residuals: Floats
 
@@ -69,6 +72,8 @@ class LinearModel(CoefficientModel):
     def estimates(self) -> Estimates:
         """With the covariance dispersion × (X'WX)⁻¹."""
         solution, names = self.solution, self.design.columns
+        if isinstance(solution, AbsorbedLeastSquares):
+            return AbsorbedEstimates(names, solution, self.dispersion, self.test_df)
         factor = solution.inverse_factor
         covariance = over_all(self.dispersion * factor @ factor.T, solution.kept, len(names))
         root = factor * np.sqrt(self.dispersion)
@@ -140,14 +145,14 @@ class LinearModel(CoefficientModel):
 
     def linear_predictor(self, frame: ModelFrame) -> Floats:
         """Xb plus any offset; NaN for new rows that a rank-deficient fit cannot estimate."""
-        predictor = self.solution.predict(frame.matrix)
+        predictor = self.solution.predict(frame.regressors)
         if not self.is_training(frame):
-            predictor[~self.solution.estimable(frame.matrix)] = np.nan
+            predictor[~self.solution.estimable(frame.regressors)] = np.nan
         return predictor if frame.offset is None else predictor + frame.offset
 
     def predict_at(self, frame: ModelFrame, coefficients: Floats) -> Floats:
         change = np.nan_to_num(coefficients - self.solution.coefficients)
-        return self.mean_at(self.linear_predictor(frame) + frame.matrix @ change)[:, None]
+        return self.mean_at(self.linear_predictor(frame) + frame.regressors @ change)[:, None]
 
     def averaged_response(self, frame: ModelFrame, shares: Any) -> tuple[Floats, Floats]:
         predictor = self.linear_predictor(frame)
@@ -155,7 +160,7 @@ class LinearModel(CoefficientModel):
         return (shares @ self.mean_at(predictor))[:, None], self._averaged_rows(frame, weights)
 
     def averaged_link(self, frame: ModelFrame, shares: Any) -> tuple[Floats, Floats]:
-        predictor = self.solution.predict(frame.matrix) + frame.offset_or_zeros
+        predictor = self.solution.predict(frame.regressors) + frame.offset_or_zeros
         return shares @ predictor, self._averaged_rows(frame, shares)
 
     def estimable(self, gradient: Floats) -> Mask:
@@ -163,7 +168,7 @@ class LinearModel(CoefficientModel):
 
     def _averaged_rows(self, frame: ModelFrame, shares: Any) -> Floats:
         """``shares @`` each row's derivatives of the linear predictor by ``parameters``."""
-        return np.asarray(shares @ frame.matrix)
+        return summed_rows(shares, frame.regressors)
 
     def mean_slope_at(self, predictor: Floats) -> Floats:
         """The derivative of ``mean_at``."""
@@ -178,6 +183,15 @@ class LinearModel(CoefficientModel):
 
     def _scores(self) -> Scores:
         return Scores.of_least_squares(self.influence)
+
+    def _sandwich(self, type: str, cluster: PerRow, lag: int | None, prewhite: bool) -> Estimates:
+        if (
+            isinstance(own := self.estimates, AbsorbedEstimates)
+            and type != "NW"
+            and self.df_residual
+        ):
+            return own.under(self.influence, self.inputs, type, cluster)
+        return super()._sandwich(type, cluster, lag, prewhite)
 
     def _linear_prediction(self, frame: ModelFrame) -> Floats:
         """``linear_predictor``, for a user, who is told of any row that has no estimate."""
@@ -208,18 +222,20 @@ class LinearModel(CoefficientModel):
     def _predictor_errors(self, frame: ModelFrame, other: Estimates | None = None) -> Floats:
         """The linear predictor's standard error, √(x'Vx)."""
         if other is not None:
-            return other.errors_of(frame.matrix)
-        return np.sqrt(self.dispersion * self.solution.row_variances(frame.matrix))
+            return other.errors_of(frame.regressors)
+        return np.sqrt(self.dispersion * self.solution.row_variances(frame.regressors))
 
     @cached_property
     def _centre(self) -> Floats:
-        return np.asarray(self.frame.matrix.mean(axis=0) * self.design.terms.intercept)
+        return column_means(self.frame.regressors) * self.design.terms.intercept
 
     def term_effect(self, frame: ModelFrame, label: str) -> Floats:
         """One term's contribution, centred on the training rows if there is an intercept."""
         at = self.design.term_columns[label]
         slopes = np.nan_to_num(self.solution.coefficients[at])
-        return (frame.matrix[:, at] - self._centre[at]) @ slopes
+        if isinstance(x := frame.regressors[:, at], FactorMatrix):
+            return x @ slopes - self._centre[at] @ slopes
+        return np.asarray((x - self._centre[at]) @ slopes)
 
     def _term_contributions(self, frame: ModelFrame) -> pd.DataFrame:
         known = np.where(np.isnan(self._linear_prediction(frame)), np.nan, 1.0)

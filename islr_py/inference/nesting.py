@@ -14,7 +14,8 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.formula.parser import parse_formula
 from islr_py.formula.r_source import broken_as_r
 from islr_py.formula.terms import Term, Terms, expand, updated_formula
-from islr_py.numerics.least_squares import least_squares
+from islr_py.numerics.absorbed_least_squares import regression
+from islr_py.numerics.factor_matrix import FactorMatrix, column_stack, sparse_rows
 
 Scope = str | Sequence[str] | None
 
@@ -61,10 +62,26 @@ def require_nested(fits: Sequence[Fit], ranks: Sequence[float]) -> None:
 def lies_within(small: ModelFrame, large: ModelFrame) -> bool:
     """Whether the larger frame's columns can make the smaller's, and any change of offset."""
     gap, intercept = small.offset_or_zeros - large.offset_or_zeros, large.design.terms.intercept
-    both = np.column_stack([large.matrix, small.matrix, gap])
-    solution = least_squares(both, small.offset_or_zeros, large.weights, intercept=intercept)
-    is_extra = solution.kept >= large.matrix.shape[1]
+    x = small.regressors
+    if isinstance(x, FactorMatrix):
+        # If a mixture of the dummies with unrelated weights lies within, so does each of them.
+        x = np.column_stack([x.dense, x.dummies_times(np.cos(np.arange(x.width) ** 2))])
+    both = column_stack(large.regressors, np.column_stack([x, gap]))
+    solution = regression(both, small.offset_or_zeros, large.weights, intercept=intercept)
+    is_extra = solution.kept >= large.design.width
     return bool((solution.independence[is_extra] < _WITHIN_SPAN).all())
+
+
+def matching_columns(small: ModelFrame, large: ModelFrame) -> Ints | None:
+    """Where each of the smaller frame's columns stands in the larger, if all are there."""
+    if small is large:
+        return np.arange(small.design.width)
+    places = {name: j for j, name in enumerate(large.design.columns)}
+    at = np.array([places.get(name, -1) for name in small.design.columns], dtype=np.intp)
+    if (at < 0).any() or not np.array_equal(small.offset_or_zeros, large.offset_or_zeros):
+        return None
+    unlike = sparse_rows(small.regressors) != sparse_rows(large.regressors)[:, at]
+    return None if unlike.nnz else at
 
 
 def columns_of(design: Design, terms: Sequence[Term]) -> Ints:

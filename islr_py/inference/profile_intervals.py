@@ -64,7 +64,7 @@ class _Profile:
         self.fit, self.place = fit, place
         self.column = fit.problem.x[:, solution.kept[place]]
         self.estimate = float(solution.coefficients[solution.kept[place]])
-        self.error = float(np.linalg.norm(solution.inverse_factor[place]) * fit.dispersion**0.5)
+        self.error = float(solution.unscaled_errors[place] * fit.dispersion**0.5)
         others = fit.problem.with_columns(np.delete(solution.kept, place))
         self.others = replace(others, epsilon=_EPSILON, maxit=_MAXIT)
 

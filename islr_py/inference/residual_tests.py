@@ -16,9 +16,10 @@ from islr_py.formula.values import column_of_numbers
 from islr_py.inference.classical.null import Density
 from islr_py.inference.classical.result import HypothesisTest
 from islr_py.inference.linear_model import LinearModel
+from islr_py.numerics.absorbed_least_squares import regression
 from islr_py.numerics.distributions import chi_squared_upper, t_two_sided
 from islr_py.numerics.durbin_watson import approximate_tails, exact_tails
-from islr_py.numerics.least_squares import least_squares
+from islr_py.numerics.factor_matrix import column_stack
 from islr_py.numerics.ranking import largest
 from islr_py.numerics.rounding import signif
 from islr_py.results.printing import frame_text
@@ -38,10 +39,11 @@ def breusch_pagan(fit: LinearModel, varformula: str | None, studentize: bool) ->
         frame = training_frame(inputs, needs_response=False)
         if len(frame) < len(fit.frame):
             raise DataError("varformula= has missing values in rows that the fit uses.")
-    predictors = frame.predictor_matrix[fit.influence.rows]
-    with_constant = np.column_stack([np.ones(len(squares)), predictors])
-    auxiliary = least_squares(with_constant, squares / squares.mean(), intercept=True)
-    df, explained = auxiliary.rank - 1, float(np.sum(auxiliary.effects[1:] ** 2))
+    intercept, x = frame.design.terms.intercept, frame.regressors[fit.influence.rows]
+    if not intercept:
+        x = column_stack(x, np.ones(len(x)))[:, np.roll(np.arange(x.shape[1] + 1), 1)]
+    auxiliary = regression(x, squares / squares.mean(), intercept=True)
+    df, explained = auxiliary.rank - 1, auxiliary.explained(1)
     if df == 0:
         raise DataError("bptest() needs a predictor on which the variance might depend.")
     if flag("studentize", studentize):

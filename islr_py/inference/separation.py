@@ -33,7 +33,7 @@ def separating_terms(
     suspects = [int(term) for term in np.unique(owners[separation.undetermined]) if term >= 0]
 
     def separated_by(terms: list[int]) -> int:
-        x = frame.matrix[:, kept[np.isin(owners, [-1, *terms])]]
+        x = frame.regressors[:, kept[np.isin(owners, [-1, *terms])]]
         return int(separation.rows_separated_by(x, sides).sum())
 
     total = int(separation.rows.sum())

@@ -10,11 +10,13 @@ import numpy as np
 from islr_py.arguments import matched
 from islr_py.arrays import Floats, Ints, ratio
 from islr_py.errors import warn
+from islr_py.formula.design import Design, FactorCoding
 from islr_py.formula.frame import ModelFrame
+from islr_py.inference.absorbed_estimates import AbsorbedEstimates
 from islr_py.inference.estimates import Estimates
-from islr_py.inference.nesting import columns_of
+from islr_py.inference.nesting import columns_of, matching_columns
+from islr_py.numerics.absorbed_least_squares import Solution, regression
 from islr_py.numerics.irls import Iterated, Problem, irls
-from islr_py.numerics.least_squares import LeastSquares, least_squares
 
 Question = Literal["sequential", "marginal", "comparison", "changes"]
 
@@ -62,6 +64,10 @@ class Submodels:
         large = self.whole if len(both) == self.frame.design.width else self.fitted(both)
         small = self.fitted(base)
         return small.deviance - large.deviance, large.rank - small.rank
+
+    def intercept_gain(self) -> tuple[float, float]:
+        """The same for the intercept, after all the others, under sum contrasts."""
+        return self.gain(np.arange(1, self.frame.design.width), np.array([0]))
 
     def sequence(self) -> list[Ints]:
         """The columns of the model without terms, and then with each term added in turn."""
@@ -171,10 +177,31 @@ class WaldSubmodels(Submodels):
     own: ModelFrame
 
     def fitted(self, columns: Ints) -> Submodel:
+        if (tested := self._simply_dropped(columns)) is not None:
+            statistic = self.estimates.joint_statistic(tested) if len(tested) else 0.0
+            rank = len(self.estimates.kept) - len(tested)
+            return Submodel(rank, statistic, self.test_df + len(tested))
         estimates, (by_column, target) = self.estimates, self._span.restrictions(columns)
         matrix = estimates.in_each_equation(by_column)[:, estimates.kept]
         statistic = estimates.wald_statistic(matrix, np.resize(target, len(matrix)))
         return Submodel(len(estimates.kept) - len(matrix), statistic, self.test_df + len(matrix))
+
+    def intercept_gain(self) -> tuple[float, float]:
+        if (mean := _mean_of_levels(self.frame.design)) is None:
+            return super().intercept_gain()
+        return self.estimates.wald_statistic(mean), 1
+
+    def _simply_dropped(self, columns: Ints) -> Ints | None:
+        """With a long factor: the coefficients that must be 0, if the hypothesis says no more."""
+        if not isinstance(self.estimates, AbsorbedEstimates) or self._places is None:
+            return None
+        solution, left = self.estimates.solution, self._places[columns]
+        needed = solution.null_space[:, np.flatnonzero(np.isin(solution.aliased, left))].indices
+        return np.setdiff1d(solution.kept, left) if np.isin(needed, left).all() else None
+
+    @cached_property
+    def _places(self) -> Ints | None:
+        return matching_columns(self.frame, self.own)
 
     @cached_property
     def _span(self) -> ColumnSpan:
@@ -188,7 +215,7 @@ class WaldSubmodels(Submodels):
 class LeastSquaresSubmodels(Submodels):
     """Solved from the whole fit's own triangle. A deviance is a residual sum of squares."""
 
-    solution: LeastSquares
+    solution: Solution
 
     of_variance = True
 
@@ -206,10 +233,13 @@ class LeastSquaresSubmodels(Submodels):
         return matched("test", test or known[0], known)
 
     def gain(self, base: Ints, added: Ints) -> tuple[float, float]:
-        # Summing the squared effects loses no digits, where subtracting two fits would.
-        both = self.solution.restricted_to(np.concatenate([base, added]))
-        effects = both.effects[both.kept >= len(base)]
-        return float(effects @ effects), len(effects)
+        return self.solution.gain(base, added)
+
+    def intercept_gain(self) -> tuple[float, float]:
+        if (mean := _mean_of_levels(self.frame.design)) is None:
+            return super().intercept_gain()
+        estimate = float(mean[0] @ self.solution.coefficients)
+        return estimate**2 / float(np.sum(self.solution.rooted(mean) ** 2)), 1
 
     def misfit(self, deviances: Floats) -> Floats:
         return _normal_misfit(deviances, self.frame.n_weighted)
@@ -255,9 +285,9 @@ class FamilySubmodels(Submodels):
         """What the wider model explains of this one's working residuals."""
         result, intercept = self._iterated(columns), wider.frame.design.terms.intercept
         residuals, _ = self.problem.working(result.predictor, result.mean)
-        x = wider.frame.matrix[:, added]
-        effects = least_squares(x, residuals, result.working_weights, intercept=intercept).effects
-        return float(np.sum(effects[int(intercept) :] ** 2))
+        x = wider.frame.regressors[:, added]
+        step = regression(x, residuals, result.working_weights, intercept=intercept)
+        return step.explained(int(intercept))
 
     def quadratic(self) -> Submodels:
         return LeastSquaresSubmodels(
@@ -281,6 +311,18 @@ class FamilySubmodels(Submodels):
     def _iterated(self, columns: Ints) -> Iterated:
         is_whole = len(columns) == self.frame.design.width
         return self._whole_fit if is_whole else irls(self.problem.with_columns(columns))
+
+
+def _mean_of_levels(design: Design) -> Floats | None:
+    """The row L for which L b is the intercept under sum contrasts; None if there are no dummies.
+
+    Any factor that still has dummies must be in no interaction.
+    """
+    row = np.zeros(design.width)
+    for label, coding in design.codings.items():
+        if isinstance(coding, FactorCoding) and coding.contrast.is_treatment:
+            row[design.term_columns.get(label, [])] = 1 / len(coding.levels)
+    return np.append(1, row[1:])[None] if row.any() else None
 
 
 def _normal_misfit(rss: Floats, n: int) -> Floats:

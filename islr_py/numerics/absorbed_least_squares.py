@@ -129,6 +129,11 @@ class AbsorbedLeastSquares:
         """log |X'WX|, if no column is aliased."""
         return self.fixed.log_determinant + self.within.log_determinant
 
+    @property
+    def is_orthogonal(self) -> bool:
+        """Whether the kept columns are. A dummy is not, to the intercept or to another factor."""
+        return self.within.rank == 0 and self.fixed.products.rest is None
+
     def predict(self, x: Regressors) -> Floats:
         """Xb."""
         return self._centred_fit(x) + float(self.shift[-1])
@@ -208,6 +213,20 @@ class AbsorbedLeastSquares:
             return dense.solved(*parts)
         return AbsorbedLeastSquares(fixed, level_at, moved[self.dense_at[picked]], sums, *parts)
 
+    def explained(self, n_first: int = 0) -> float:
+        """The sum of squares that the columns remove, after the first so many."""
+        return self.gain(np.arange(n_first), np.arange(n_first, self.width))[0]
+
+    def log_inflation(self, columns: Ints, n_first: int) -> float:
+        """log det(A_jj) + log det((A⁻¹)_jj) for these columns j; A is X'WX, given the first few."""
+        whole, at = self._of_kept, np.searchsorted(self.kept, columns)
+        first, others = np.arange(n_first), np.delete(np.arange(self.rank), at)
+        own, rest, given = (
+            whole.restricted_to(part).log_determinant
+            for part in (np.append(first, at), others, first)
+        )
+        return own - given + rest - whole.log_determinant
+
     def gain(self, base: Ints, added: Ints) -> tuple[float, int]:
         """The sum of squares that some columns remove after others, and how many of them count."""
         small, large = self._refit(np.sort(base)), self._refit(np.union1d(base, added))
@@ -240,6 +259,10 @@ class AbsorbedLeastSquares:
         return float(sum(np.sum(part**2) for part in parts))
 
     @cached_property
+    def _of_kept(self) -> "Solution":
+        return self.restricted_to(self.kept)
+
+    @cached_property
     def _by_level(self) -> Floats:
         """The coefficients of each of [Z y] on the dummies."""
         return self.fixed.solve(self.sums)
@@ -266,7 +289,7 @@ class AbsorbedLeastSquares:
         """Values for the dummies and for Z, in X's order."""
         values = np.zeros((self.width + 1, *for_levels.shape[1:]))
         values[self.level_at], values[self.dense_at] = for_levels, for_dense
-        return values[:-1]
+        return np.asarray(values[:-1])
 
     @cached_property
     def _placing(self) -> Sparse:

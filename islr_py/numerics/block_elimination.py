@@ -66,7 +66,9 @@ class GroupedColumns:
             return CrossProducts(np.array(blocks))
         cells, size = self.cell_of.ravel(), rest.row_starts[-1]
         links = [np.bincount(cells, (a * self.rest_effects).ravel()) for a in weighted]
-        own = (np.bincount(at, weights * product, size) for at, product in self.row_pairs(rest))
+        own: Any = (
+            np.bincount(at, weights * product, size) for at, product in self.row_pairs(rest)
+        )
         return CrossProducts(np.array(blocks), rest, np.array(links), reduce(np.add, own))
 
     def row_pairs(self, rest: "Rest") -> Iterator[tuple[Ints, Floats]]:

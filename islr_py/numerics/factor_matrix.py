@@ -59,8 +59,10 @@ class FactorMatrix:
 
     def __getitem__(self, index: Any) -> Any:
         rows, columns = index if isinstance(index, tuple) else (index, None)
-        factors = tuple(Dummies(codes[rows], at) for codes, at in self.factors)
-        chosen = replace(self, dense=self.dense[rows], factors=factors)
+        chosen = self
+        if not (isinstance(rows, slice) and rows == slice(None)):
+            factors = tuple(Dummies(codes[rows], at) for codes, at in self.factors)
+            chosen = replace(self, dense=self.dense[rows], factors=factors)
         if columns is None:
             return chosen
         positions = np.arange(self.width)[columns]
@@ -156,6 +158,17 @@ def column_stack(x: Regressors, added: Floats) -> Regressors:
     """X followed by more dense columns."""
     added = added.reshape(len(x), -1)
     return x.with_columns(added) if isinstance(x, FactorMatrix) else np.hstack([x, added])
+
+
+def column_means(x: Regressors) -> Floats:
+    """The mean of each column."""
+    if not isinstance(x, FactorMatrix):
+        return np.asarray(x.mean(axis=0))
+    means = np.empty(x.width + 1)
+    means[x.dense_at] = x.dense.mean(axis=0)
+    for codes, at in x.factors:
+        means[at] = np.bincount(codes, minlength=len(at)) / len(x)
+    return means[:-1]
 
 
 def summed_rows(shares: Sparse, x: Regressors) -> Floats:

@@ -37,7 +37,7 @@ class FixedEffects:
         self, products: CrossProducts, wanted: Mask, counted: "FixedEffects | None" = None
     ) -> None:
         self.products, self.wanted, self._counted = products, wanted, counted
-        self.used = counted.used if counted else wanted & (self.totals > 0)
+        self.used: Mask = counted.used if counted else wanted & (self.totals > 0)
         self._n_first = n = products.blocks.shape[-1]
         self._k = np.divide(1, self.totals[:n], out=np.zeros(n), where=self.used[:n])
         self.log_determinant = -float(np.log(self._k[self.used[:n]]).sum())
@@ -96,7 +96,7 @@ class FixedEffects:
         first = scipy.sparse.csr_array(entries, shape=(n, len(used)))
         if not (rest := self.products.rest):
             return SplitMatrix(first, np.empty((n, 0)))
-        root, order = self._rest_root, np.concatenate([at[0] for at in rest.places])
+        root, order = self._rest_root, _in_factors_order(rest)
         if isinstance(root, np.ndarray):
             check_memory(_crossed(rest), 3 * n * root.shape[1])
             linked = self.products.from_rest(root.T)[:, 0] * -self._k
@@ -135,7 +135,7 @@ class FixedEffects:
 
     def _factorised(self, rest: Rest) -> Floats | Sparse:
         """The inverse root of what the first factor leaves. On counts, it also settles ``used``."""
-        offered = rest.joined(self._by_factor(self.used[None])[1:])[0] > 0
+        offered = rest.joined(self._by_factor(self.used[None] * 1.0)[1:])[0] > 0
         totals = rest.joined(self._by_factor(self.totals[None])[1:])[0]
         columns, roots = [np.empty(0, np.intp)], [np.empty((0, 0))]
         for at, square in self._squares(rest, offered):
@@ -148,7 +148,7 @@ class FixedEffects:
                 columns.append(at[order])
                 roots.append(lapack.dtrtri(triangle, overwrite_c=True)[0])
         kept = np.concatenate(columns)
-        is_kept = joined_levels(rest.split(np.isin(np.arange(rest.width), kept)[None]))[0]
+        is_kept = np.isin(_in_factors_order(rest), kept)
         self.used = np.append(self.used[: self._n_first], is_kept)
         entries = np.ones(len(kept)), (kept, np.arange(len(kept)))
         placing = scipy.sparse.csr_array(entries, shape=(rest.width, len(kept)))
@@ -176,6 +176,11 @@ def refuse_too_crossed(rest: Rest | None) -> None:
 def joined_levels(values: ByLevel) -> Floats:
     """Each factor's values, side by side."""
     return np.hstack([part[:, 0] for part in values])
+
+
+def _in_factors_order(rest: Rest) -> Ints:
+    """The column of each level, through the other factors in turn."""
+    return np.concatenate([at[0] for at in rest.places])
 
 
 def _crossed(rest: Rest) -> str:

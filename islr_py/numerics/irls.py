@@ -15,8 +15,10 @@ import numpy as np
 
 from islr_py.arrays import Floats
 from islr_py.errors import DataError
+from islr_py.numerics.absorbed_least_squares import Solution, regression
+from islr_py.numerics.factor_matrix import Regressors
 from islr_py.numerics.families import Family
-from islr_py.numerics.least_squares import LeastSquares, least_squares, row_blocks
+from islr_py.numerics.least_squares import row_blocks
 from islr_py.numerics.threads import one_blas_thread
 
 EPSILON = 1e-8
@@ -41,7 +43,7 @@ class Iterated:
     ``has_settled`` says that the last step proves the estimates finite: see ``separation``.
     """
 
-    solution: LeastSquares
+    solution: Solution
     predictor: Floats
     mean: Floats
     working_weights: Floats
@@ -59,7 +61,7 @@ class Problem:
     ``trials`` matter only to the start, and only where a binomial's weights are not its trials.
     """
 
-    x: Floats
+    x: Regressors
     y: Floats
     weights: Floats
     family: Family
@@ -206,9 +208,9 @@ def _has_settled(problem: Problem, step: Floats, residuals: Floats) -> bool:
     return True
 
 
-def _regression(problem: Problem, target: Floats, weights: Floats) -> LeastSquares:
+def _regression(problem: Problem, target: Floats, weights: Floats) -> Solution:
     target = problem.plus_offset(target, -1)
-    return least_squares(problem.x, target, weights, intercept=problem.intercept)
+    return regression(problem.x, target, weights, intercept=problem.intercept)
 
 
 def _constant_predictor(problem: Problem) -> Floats:

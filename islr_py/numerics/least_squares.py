@@ -117,9 +117,26 @@ class LeastSquares:
         values[self.kept] = self._shifted_coefficients
         return values
 
+    @property
+    def is_orthogonal(self) -> bool:
+        """Whether the kept columns are."""
+        factor = np.abs(self.inverse_factor)
+        return bool(np.triu(factor / np.diag(factor), 1).max() < 1e-8)
+
     def rooted(self, rows: Floats) -> Floats:
         """L F, where L has a column for each one kept. So L (X'WX)⁻¹ L' is its cross-product."""
         return rows @ self.inverse_factor
+
+    def explained(self, n_first: int = 0) -> float:
+        """The sum of squares that the columns remove, after the first so many."""
+        return float(np.sum(self.effects[n_first:] ** 2))
+
+    def log_inflation(self, columns: Ints, n_first: int) -> float:
+        """log det(A_jj) + log det((A⁻¹)_jj) for these columns j; A is X'WX, given the first few."""
+        at = np.searchsorted(self.kept, columns)
+        roots = self.triangle[n_first:-1, at], self.inverse_factor[at, n_first:].T
+        diagonals = (np.diag(np.linalg.qr(root, mode="r")) for root in roots)
+        return sum(2 * float(np.log(np.abs(diagonal)).sum()) for diagonal in diagonals)
 
     def gain(self, base: Ints, added: Ints) -> tuple[float, int]:
         """The sum of squares that some columns remove after others, and how many of them count."""

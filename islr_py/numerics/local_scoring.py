@@ -7,7 +7,7 @@ Each step sets the smoothers afresh for its working weights, and improves any λ
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -120,9 +120,13 @@ def local_scoring(
     problem: Problem, linear: Iterated, smoothers: Sequence[Smoother], points: Sequence[Floats]
 ) -> tuple[Iterated, Additive]:
     """Add the curves to the ``linear`` fit. The result's solution is its linear part."""
-    reference, family = linear.solution, problem.family
+    reference, family, x = (
+        cast(LeastSquares, linear.solution),
+        problem.family,
+        np.asarray(problem.x),
+    )
     bases = [basis_rows(smoother.basis, p) for smoother, p in zip(smoothers, points, strict=True)]
-    columns = Columns(reference.whitened(problem.x), bases)
+    columns = Columns(reference.whitened(x), bases)
     if not smoothers:
         backfit = Backfit(columns, [], [], np.zeros(len(problem.y)), linear.working_weights)
         return linear, Additive(reference, backfit, [])
@@ -160,7 +164,7 @@ def local_scoring(
     straight = problem.plus_offset(linear.predictor + target - bent, -1)
     result = replace(
         linear,
-        solution=least_squares(problem.x, straight, weights, intercept=problem.intercept),
+        solution=least_squares(x, straight, weights, intercept=problem.intercept),
         predictor=proposed,
         mean=mean,
         working_weights=weights,

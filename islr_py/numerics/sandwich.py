@@ -1,28 +1,33 @@
 """The middle of a sandwich covariance, from each row's score: its residual times its predictors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from itertools import combinations
 
 import numpy as np
 
 from islr_py.arrays import Floats, Ints
-from islr_py.numerics.group_codes import cell_codes
+from islr_py.numerics.group_codes import cell_codes, distinct_codes
 
 
-def clustered_meat(scores: Floats, clusters: Ints) -> Floats:
-    """G / (G - 1) Σ_g s_g s_g', where s_g sums the scores in each of the G clusters."""
-    _, codes = np.unique(clusters, return_inverse=True)
-    totals = np.column_stack([np.bincount(codes, weights=column) for column in scores.T])
-    return np.asarray(totals.T @ totals * len(totals) / (len(totals) - 1))
+def multiway_terms(groupings: Sequence[Ints]) -> Iterator[tuple[float, Ints]]:
+    """Cameron, Gelbach and Miller's (2011): each grouping, less each pair's cells, and so on.
+
+    Each comes as its multiple, ± G / (G - 1) for G clusters, and every row's cluster from 0.
+    """
+    for size in range(1, len(groupings) + 1):
+        for chosen in combinations(groupings, size):
+            cells = reduce(cell_codes, chosen)
+            clusters, codes = distinct_codes(cells, int(cells.max()) + 1)
+            yield -((-1) ** size) * len(clusters) / (len(clusters) - 1), codes
 
 
 def multiway_meat(scores: Floats, groupings: Sequence[Ints]) -> Floats:
-    """Cameron, Gelbach and Miller's (2011): each grouping, less each pair's cells, and so on."""
+    """Σ_g s_g s_g' for each of those terms, where s_g sums the scores in a cluster."""
     meat = np.zeros((scores.shape[1],) * 2)
-    for size in range(1, len(groupings) + 1):
-        for chosen in combinations(groupings, size):
-            meat -= (-1) ** size * clustered_meat(scores, reduce(cell_codes, chosen))
+    for multiple, codes in multiway_terms(groupings):
+        totals = np.column_stack([np.bincount(codes, weights=column) for column in scores.T])
+        meat += totals.T @ totals * multiple
     return meat
 
 

@@ -11,12 +11,16 @@ settled leaves the programme only the few directions that those rows do not pin 
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import scipy
 
 from islr_py.arrays import Floats, Mask
+from islr_py.numerics.absorbed_least_squares import AbsorbedLeastSquares, regression
+from islr_py.numerics.factor_matrix import FactorMatrix, Regressors
 from islr_py.numerics.least_squares import least_squares
+from islr_py.numerics.split_matrix import Sparse, row_products
 
 _MOST_SCREENS = 8
 _NEGLIGIBLE_PULL = 1e-10
@@ -36,8 +40,8 @@ class Separation:
     rows: Mask
     overlap: Mask
     undetermined: Mask
-    cone: Floats
-    basis: Floats
+    cone: Floats | Sparse
+    basis: Floats | Sparse
 
     @property
     def is_complete(self) -> bool:
@@ -48,16 +52,17 @@ class Separation:
         """Whether this coefficient can go to ``sign`` × ∞ without lowering the likelihood."""
         if not self.undetermined[column]:
             return False
-        aim = sign * self.basis[column] / np.linalg.norm(self.basis[column])
+        aim = sign * (np.arange(len(self.undetermined)) == column) @ self.basis
+        aim /= np.linalg.norm(aim)
         return bool(aim @ _furthest(self.cone, aim) > _MOVED)
 
-    def rows_separated_by(self, x: Floats, sides: Floats) -> Mask:
+    def rows_separated_by(self, x: Regressors, sides: Floats) -> Mask:
         """Which rows are still separated when ``x`` has only some of the columns."""
         return _separated_rows(x, sides, self.rows, self.overlap)
 
 
 def find_separation(
-    x: Floats, sides: Floats, weights: Floats | None = None, residuals: Floats | None = None
+    x: Regressors, sides: Floats, weights: Floats | None = None, residuals: Floats | None = None
 ) -> Separation | None:
     """The separation in these rows, if there is any. X's columns must be independent.
 
@@ -82,14 +87,14 @@ def find_separation(
     return Separation(rows, overlap, undetermined, cone, basis)
 
 
-def _settled_rows(x: Floats, sides: Floats, weights: Floats, residuals: Floats) -> Mask:
+def _settled_rows(x: Regressors, sides: Floats, weights: Floats, residuals: Floats) -> Mask:
     """Rows that no separating direction can move, by the argument at the top of this file."""
     pull = weights * sides * residuals
     settled: Mask = (weights > 0) & ((sides == 0) | (pull > _NEGLIGIBLE_PULL * pull.max()))
     for _ in range(_MOST_SCREENS):
         if not settled.any():
             break
-        step = least_squares(x, residuals, weights * settled, intercept=_has_ones(x)).predict(x)
+        step = regression(x, residuals, weights * settled, intercept=_has_ones(x)).predict(x)
         moving = settled & (sides * (step - residuals / 2) > 0)
         if not moving.any():
             return settled
@@ -97,7 +102,7 @@ def _settled_rows(x: Floats, sides: Floats, weights: Floats, residuals: Floats) 
     return np.zeros(len(x), dtype=bool)
 
 
-def _separated_rows(x: Floats, sides: Floats, candidates: Mask, pinned: Mask) -> Mask:
+def _separated_rows(x: Regressors, sides: Floats, candidates: Mask, pinned: Mask) -> Mask:
     """The candidates that some direction moves while it leaves the pinned rows still."""
     separated = np.zeros(len(x), dtype=bool)
     if not candidates.any() or x.shape[1] == 0:
@@ -105,20 +110,30 @@ def _separated_rows(x: Floats, sides: Floats, candidates: Mask, pinned: Mask) ->
     cone, _, _ = _cone(x, sides, candidates, pinned)
     remaining = np.flatnonzero(candidates)
     # A row that one direction moves constrains no other: add enough of the first to any later one.
-    while cone.any():
-        moved = cone @ _furthest(cone, cone.sum(axis=0)) > _MOVED
-        if not moved.any():
-            break
+    while (moved := _moved_rows(cone)).any():
         separated[remaining[moved]] = True
         cone, remaining = cone[~moved], remaining[~moved]
     return separated
 
 
-def _cone(x: Floats, sides: Floats, free: Mask, pinned: Mask) -> tuple[Floats, Floats, Mask]:
+def _moved_rows(cone: Floats | Sparse) -> Mask:
+    """Some of the rows that a direction can move, if there are any."""
+    up, down = ((sign * cone > _MOVED).sum(axis=0) > 0 for sign in (1, -1))
+    if not isinstance(cone, np.ndarray) and (up != down).any():
+        # A level whose rows all lie on one side needs no programme, and there may be thousands.
+        return np.asarray((abs(cone) > _MOVED) @ (up != down))
+    if not (up | down).any():
+        return np.zeros(cone.shape[0], dtype=bool)
+    return np.asarray(cone @ _furthest(cone, cone.sum(axis=0)) > _MOVED)
+
+
+def _cone(x: Regressors, sides: Floats, free: Mask, pinned: Mask) -> tuple[Any, Any, Mask]:
     """The free rows as unit vectors, in a basis of the directions that move no pinned row.
 
     Also that basis, and the columns that take part in it.
     """
+    if isinstance(x, FactorMatrix):
+        return _sparse_cone(x, sides, free, pinned)
     rows, basis, involved = x[free], np.eye(x.shape[1]), np.ones(x.shape[1], dtype=bool)
     if pinned.any():
         held = least_squares(x, sides, pinned.astype(np.float64), intercept=_has_ones(x))
@@ -133,20 +148,38 @@ def _cone(x: Floats, sides: Floats, free: Mask, pinned: Mask) -> tuple[Floats, F
     return rows, basis, involved
 
 
-def _furthest(cone: Floats, aim: Floats) -> Floats:
+def _sparse_cone(x: FactorMatrix, sides: Floats, free: Mask, pinned: Mask) -> tuple[Any, Any, Mask]:
+    """The same for a long factor. The directions are only scaled, so that they stay sparse."""
+    basis, involved = scipy.sparse.eye_array(x.width, format="csc"), np.ones(x.width, dtype=bool)
+    if pinned.any():
+        held = regression(x, sides, pinned.astype(np.float64), intercept=_has_ones(x))
+        assert isinstance(held, AbsorbedLeastSquares)
+        basis, involved = held.null_space, held.in_dependence()
+    chosen = x[free].sparse()
+    rows = chosen @ basis
+    rows = rows.multiply(abs(rows) > _MOVED * (abs(chosen) @ abs(basis)))
+    sizes = np.sqrt(row_products(rows.T, rows.T))
+    scales = scipy.sparse.diags_array(1 / np.where(sizes > 0, sizes, 1), shape=(len(sizes),) * 2)
+    rows, basis = rows @ scales, basis @ scales
+    lengths = np.sqrt(row_products(rows, rows))
+    signs = scipy.sparse.diags_array(sides[free] / np.where(lengths > 0, lengths, 1), format="csr")
+    return signs @ rows, basis, involved
+
+
+def _furthest(cone: Floats | Sparse, aim: Floats) -> Floats:
     """The u in the unit box with ``cone @ u ≥ 0`` that goes furthest along ``aim``.
 
     Few rows bind, so the programme starts with a sample and takes in those that it violates.
     """
     batch = _ROWS_AT_A_TIME + 2 * len(aim)
-    included = np.zeros(len(cone), dtype=bool)
-    included[:: max(len(cone) // batch, 1)] = True
+    included = np.zeros(cone.shape[0], dtype=bool)
+    included[:: max(len(included) // batch, 1)] = True
     while True:
         bounds = -cone[included]
         solved = scipy.optimize.linprog(
             -aim,
             bounds,
-            np.zeros(len(bounds)),
+            np.zeros(bounds.shape[0]),
             bounds=(-1, 1),
             options={"primal_feasibility_tolerance": _FEASIBLE, "presolve": False},
         )
@@ -158,5 +191,5 @@ def _furthest(cone: Floats, aim: Floats) -> Floats:
         included[violated[np.argsort(margins[violated])[:batch]]] = True
 
 
-def _has_ones(x: Floats) -> bool:
+def _has_ones(x: Regressors) -> bool:
     return bool((x[:, 0] == 1).all())

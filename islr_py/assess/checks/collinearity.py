@@ -18,8 +18,9 @@ from islr_py.formula.design import FactorCoding
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.syntax import Node, OperatorChain
 from islr_py.inference.capabilities import has_coefficients, has_family, has_least_squares
+from islr_py.numerics.absorbed_least_squares import Solution
 from islr_py.numerics.distributions import f_upper
-from islr_py.numerics.least_squares import LeastSquares, least_squares
+from islr_py.numerics.least_squares import least_squares
 from islr_py.results.charts import Chart
 from islr_py.results.document import Grade, Prose
 from islr_py.results.wording import say
@@ -62,7 +63,7 @@ class MainEffects:
         own = self.frame.design.term_columns
         return np.concatenate([own[label] for label in self.labels[name]])
 
-    def factors(self, solution: LeastSquares, names: list[str]) -> dict[str, float]:
+    def factors(self, solution: Solution, names: list[str]) -> dict[str, float]:
         """GVIF^(1/df) of these variables, among themselves."""
         blocks = [self._independent_columns(solution, name) for name in names]
         ends = np.cumsum([1, *map(len, blocks)])
@@ -70,7 +71,7 @@ class MainEffects:
         table = inflation_of(solution.restricted_to(np.concatenate([[0], *blocks])), groups, True)
         return dict(zip(names, (table["VIF"] ** (1 / table["Df"])).tolist(), strict=True))
 
-    def _independent_columns(self, solution: LeastSquares, name: str) -> Ints:
+    def _independent_columns(self, solution: Solution, name: str) -> Ints:
         """A variable's own columns may be dependent, as x and ns(x, 3) are. That is no fault."""
         columns = self.columns(name)
         if not np.isin(columns, solution.aliased).any():
@@ -131,7 +132,7 @@ def _is_harmful(factor: float, p: float) -> bool:
     return factor >= _PROBLEM and p > (_IMPRECISE_P if factor >= _SEVERE else UNCLEAR_P)
 
 
-def _solution(fit: Fit, mains: MainEffects) -> LeastSquares:
+def _solution(fit: Fit, mains: MainEffects) -> Solution:
     """Under the fit's working weights, as in ``vif``, unless separation has sent them to 0."""
     frame, weights = mains.frame, fit.frame.weights
     if has_least_squares(fit) and not _is_separated(fit):
@@ -189,7 +190,7 @@ def _spare(factors: dict[str, float], p_values: dict[str, float]) -> str | None:
 
 
 def _with_others(
-    fit: Fit, mains: MainEffects, solution: LeastSquares, first: str, p_values: dict[str, float]
+    fit: Fit, mains: MainEffects, solution: Solution, first: str, p_values: dict[str, float]
 ) -> list[str]:
     """More spare variables, while a factor of 10 is left and together they are not significant."""
     dropped = [first]

@@ -7,9 +7,10 @@ import numpy as np
 
 from islr_py.arrays import Floats, Ints
 from islr_py.errors import DataError
+from islr_py.numerics.absorbed_least_squares import Solution
 from islr_py.numerics.families import Binomial, Family, family_named
 from islr_py.numerics.irls import Problem, irls
-from islr_py.numerics.least_squares import LeastSquares, least_squares
+from islr_py.numerics.least_squares import least_squares
 
 GAUSSIAN = family_named("gaussian")
 # With fewer residual degrees of freedom there is nothing to judge.
@@ -68,7 +69,7 @@ class Regression:
         return min(len(self), 2 * events)
 
     @property
-    def solution(self) -> LeastSquares:
+    def solution(self) -> Solution:
         """The last least-squares step."""
         return self._solved[0]
 
@@ -234,7 +235,7 @@ class Regression:
         return Problem(self.x, self.y, self.weights, self.family, self.offset, self.intercept)
 
     @cached_property
-    def _solved(self) -> tuple[LeastSquares, Floats]:
+    def _solved(self) -> tuple[Solution, Floats]:
         if self.family == GAUSSIAN:
             target = self.y - self.offset
             solution = least_squares(self.x, target, self.weights, intercept=self.intercept)

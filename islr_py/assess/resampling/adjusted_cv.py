@@ -188,7 +188,7 @@ def _by_leverage(costing: _Costing) -> Floats:
     if deleted is None or not has_least_squares(fit):
         return costs
     y, fitted = fit.observed(frame), fit.predict_mean(frame)
-    z = fit.solution.whitened(frame.matrix)
+    z = fit.solution.whitened(frame.regressors)
     pulls = z * (frame.weights_or_ones * deleted)[:, None]
     known = np.flatnonzero(~np.isnan(deleted))
     if costing.cost is _mean_squared_error:

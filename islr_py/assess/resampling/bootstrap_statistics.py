@@ -305,7 +305,7 @@ def _of_fit(fit: Fit, function: Callable[[Any], Any] | None) -> Statistic:
         ) from None
     if not (has_least_squares(fit) and not fit.has_curves):
         return OfFit(n, original, fit, fit.coef_of_refit, frequencies=counts)
-    if not is_least_squares(fit) or fit.solution.rank == 0:
+    if not (is_least_squares(fit) and isinstance(fit.solution, LeastSquares) and fit.rank):
         return ReweightedCoefficients(n, original, fit, frequencies=counts)
     frame = fit.frame if len(rows) == len(fit.frame) else fit.frame.take(rows)
     y = fit.observed(frame) - frame.offset_or_zeros

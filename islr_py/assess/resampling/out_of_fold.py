@@ -173,7 +173,7 @@ def deleted_residuals(fit: Fit) -> Floats | None:
     assert has_least_squares(fit)
     frame = fit.frame
     copies = np.bincount(frame.positions)[frame.positions]
-    slack = 1 - copies * frame.weights_or_ones * fit.solution.row_variances(frame.matrix)
+    slack = 1 - copies * frame.weights_or_ones * fit.solution.row_variances(frame.regressors)
     for variable in frame.variables.values():
         if isinstance(variable, Factor):
             slack[variable.counts()[variable.codes] == copies] = 0

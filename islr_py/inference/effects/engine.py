@@ -62,14 +62,10 @@ class Quantities:
         """G V G', with NaN for the estimates that have no variance."""
         if (parameters := self.parameters) is None:
             return np.full((len(self.raw), len(self.raw)), np.nan)
-        kept = parameters.kept
-        gradient = np.where(np.isnan(self.values)[:, None], np.nan, self.gradient[:, kept])
-        if parameters.root is not None:
-            return (rooted := gradient @ parameters.root) @ rooted.T
-        covariance = parameters.covariance[np.ix_(kept, kept)]
-        # A coefficient without a variance spoils only the estimates that depend on it.
-        gradient[(gradient[:, np.isnan(np.diag(covariance))] != 0).any(axis=1)] = np.nan
-        return np.asarray(gradient @ np.nan_to_num(covariance) @ gradient.T)
+        covariance = parameters.covariance_of(np.nan_to_num(self.gradient[:, parameters.kept]))
+        is_lost = np.isnan(self.values) | np.isnan(self.gradient[:, parameters.kept]).any(axis=1)
+        covariance[is_lost] = covariance[:, is_lost] = np.nan
+        return covariance
 
     def take(self, rows: Ints) -> "Quantities":
         """The estimates at these positions, with their labels."""

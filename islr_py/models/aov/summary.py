@@ -12,7 +12,7 @@ from islr_py.inference.linear_model import LinearModel
 from islr_py.models.aov.multistratum import MultistratumFit
 from islr_py.models.lm.summary import LinearSummary
 from islr_py.models.shared.regression_summary import DIGITS
-from islr_py.numerics.least_squares import LeastSquares
+from islr_py.numerics.absorbed_least_squares import Solution
 from islr_py.results.layout import grid_text, pad
 from islr_py.results.numbers import format_number, format_numbers, zap_small
 from islr_py.results.printing import axis_labels
@@ -85,7 +85,7 @@ def multistratum_text(fit: MultistratumFit) -> str:
 
 
 def _terms_lines(
-    terms: pd.DataFrame, solution: LeastSquares, width: int, sigma: float, intercept: bool
+    terms: pd.DataFrame, solution: Solution, width: int, sigma: float, intercept: bool
 ) -> list[str]:
     squares = format_numbers(zap_small(terms["Sum Sq"]))
     columns = zip(axis_labels(terms.index), squares, format_numbers(terms["Df"]), strict=True)
@@ -95,9 +95,7 @@ def _terms_lines(
     if solution.rank < width:
         lines.append(f"{width - solution.rank} out of {width} effects not estimable")
     if solution.rank > intercept:
-        # Balanced means that the model's columns are orthogonal.
-        factor = np.abs(solution.inverse_factor)
-        is_balanced = np.triu(factor / np.diag(factor), 1).max() < 1e-8
+        is_balanced = solution.is_orthogonal
         lines.append(f"Estimated effects {'are ' if is_balanced else 'may be un'}balanced")
     return lines
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -33,6 +33,7 @@ from islr_py.models.glm.fit import checked_control, family_fields
 from islr_py.numerics.backfitting import Backfit
 from islr_py.numerics.families import family_named
 from islr_py.numerics.irls import EPSILON, Iterated, Problem, irls
+from islr_py.numerics.least_squares import LeastSquares
 from islr_py.numerics.local_scoring import Additive, is_perfect, local_scoring
 from islr_py.numerics.separation import Separation
 from islr_py.numerics.term_smoothers import LocalSmoother, Smoother, SplineSmoother
@@ -336,7 +337,7 @@ def gam(
     refuse_too_wide(frame)
     smoothers = [term.smoother(frame, outcome.weights) for term in smooths.values()]
     _refuse_too_flexible(frame, smooths, smoothers)
-    problem = problem_of(frame, outcome, chosen, control)
+    problem = problem_of(frame, outcome, chosen, control, frame.matrix)
     linear = irls(problem)
     refuse_too_wide(frame, linear.solution.rank)
     points = [term.points(frame) for term in smooths.values()]
@@ -347,7 +348,7 @@ def gam(
     fields = family_fields(Training(inputs, frame), outcome, problem, result, separation)
     fields["notes"] += tuple(_curve_notes(problem, result, additive, smooths, separation))
     if smooths:
-        fields["solution"] = additive.linear_part(result.solution)
+        fields["solution"] = additive.linear_part(cast(LeastSquares, result.solution))
     call = Call.of(gam, inputs, family=family, link=link, **control)
     return GamFit(call=call, **fields, smooths=smooths, additive=additive, backfit=additive.backfit)
 

@@ -57,12 +57,12 @@ class _Problem:
         outcome = family_outcome.family_outcome(frame, family, "glmer")
         is_binary = family.name == "binomial" and outcome.weights.max() <= 1
         structure = RandomStructure.of(frame, "glm", has_residual=is_binary)
-        plain = family_outcome.problem_of(frame, outcome, family, {})
+        plain = family_outcome.problem_of(frame, outcome, family, {}, frame.matrix)
         plain = plain if columns is None else plain.with_columns(columns)
         if separation := separation_in(plain, start := irls(plain)):
             start = irls(replace(plain, maxit=3))
         fixed, intercept = start.predictor - frame.offset_or_zeros, frame.design.terms.intercept
-        solution = least_squares(plain.x, fixed, outcome.weights, intercept=intercept)
+        solution = least_squares(np.asarray(plain.x), fixed, outcome.weights, intercept=intercept)
         x, random = solution.whitened(plain.x).T, structure.random
         model = LaplaceMixed(random, x, outcome.y, outcome.weights, start.predictor, family)
         return cls(

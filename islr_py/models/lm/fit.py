@@ -25,8 +25,9 @@ from islr_py.inference.linear_model import LinearModel
 from islr_py.inference.submodels import LeastSquaresSubmodels, Submodels
 from islr_py.interface import Training, numeric_response
 from islr_py.models.lm.summary import LinearSummary
+from islr_py.numerics.absorbed_least_squares import Solution, regression
 from islr_py.numerics.distributions import t_multiplier
-from islr_py.numerics.least_squares import LeastSquares, least_squares
+from islr_py.numerics.least_squares import LeastSquares
 from islr_py.results.tables import AnovaTable
 
 _PERFECT_FIT = 1e-14
@@ -79,13 +80,15 @@ def lm(
     refuse_too_wide(frame)
     solution = _solved(frame)
     refuse_too_wide(frame, solution.rank)
-    residuals = solution.residuals(frame.matrix, y if frame.offset is None else y - frame.offset)
+    residuals = solution.residuals(
+        frame.regressors, y if frame.offset is None else y - frame.offset
+    )
     notes = dependence_notes(solution, frame.design.columns)
     if solution.rank == frame.n_weighted:
         notes.append(
             "There are as many coefficients as rows, so the fit is exact and nothing can be tested."
         )
-    elif solution.rss <= _PERFECT_FIT**2 * np.sum(solution.effects**2):
+    elif solution.rss <= _PERFECT_FIT**2 * solution.explained():
         cause = "is constant" if np.ptp(y) == 0 else "is fitted perfectly"
         notes.append(
             f"{frame.design.response} {cause}, so standard errors and tests only measure rounding."
@@ -98,12 +101,17 @@ def lm(
     )
 
 
-def _solved(frame: ModelFrame) -> LeastSquares:
+def _solved(frame: ModelFrame) -> Solution:
     """The least-squares fit of a frame's response, less its offset."""
     y = numeric_response(frame, "lm")
     y = y if frame.offset is None else y - frame.offset
-    solution = least_squares(frame.matrix, y, frame.weights, intercept=frame.design.terms.intercept)
-    return solution.refined(frame.matrix, y, frame.weights)
+    x, weights = frame.regressors, frame.weights
+    solution = regression(x, y, weights, intercept=frame.design.terms.intercept)
+    return (
+        solution.refined(frame.matrix, y, weights)
+        if isinstance(solution, LeastSquares)
+        else solution
+    )
 
 
 class LinearFit(LinearModel):

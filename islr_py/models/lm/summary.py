@@ -30,7 +30,7 @@ class LinearSummary(RegressionSummary[LinearModel]):
         super().__init__(fit, vcov, level)
         intercept = int(fit.design.terms.intercept)
         slopes = fit.rank - intercept
-        explained = float(np.sum(fit.solution.effects[intercept:] ** 2))
+        explained = fit.solution.explained(intercept)
         self.sigma = float(np.sqrt(self.dispersion))
         self.null_deviance = explained + self.deviance
         self.r_squared = float(ratio(explained, self.null_deviance)) if slopes else 0.0
