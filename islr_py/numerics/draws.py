@@ -63,6 +63,8 @@ def sample(
     Returns
     -------
     ndarray, or the same kind of pandas object as ``x``
+        A shuffled Series keeps its index in place, so ``data["y"] = sample(data.y)`` shuffles the
+        column. In any other draw from a Series, each value keeps its label.
 
     Examples
     --------
@@ -77,7 +79,10 @@ def sample(
     both_labelled = isinstance(x, pd.Series) and isinstance(prob, pd.Series)
     if both_labelled and not pd.Series(prob).index.equals(pd.Series(x).index):
         raise DataError("x and prob= have different indexes. Pass prob.reindex(x.index).")
-    return values.take(stream(seed).sample(len(values), size, replace, prob))
+    drawn = values.take(stream(seed).sample(len(values), size, replace, prob))
+    # Labels that moved with their values would let pandas put each value back in its own row.
+    is_shuffled_column = isinstance(x, pd.Series) and not replace and len(drawn) == len(x)
+    return drawn.set_axis(values.index) if is_shuffled_column else drawn
 
 
 @within_memory

@@ -29,6 +29,13 @@ def test_a_series_keeps_its_labels():
     assert list(sample(pd.Series(range(26), LETTERS), 10, seed=3).index) == R["letters"]
 
 
+@pytest.mark.parametrize("size", [None, 26])
+def test_a_shuffled_column_stays_shuffled_beside_the_others(size):
+    data = pd.DataFrame({"letter": LETTERS}, index=range(100, 126))
+    data["shuffled"] = sample(data.letter, size, seed=3)
+    assert list(data.shuffled[:10]) == R["letters"]
+
+
 def test_a_range_is_not_expanded():
     positions = sample(10**12, 3, seed=1)
     assert sample(range(5, 5 + 2 * 10**12, 2), 3, seed=1).tolist() == list(5 + 2 * positions)
