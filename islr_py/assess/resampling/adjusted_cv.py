@@ -93,7 +93,7 @@ def cv_glm(
         notes=(*notes, *whole_row_notes(fit.frequencies)),
         K=k,
         seed=seed,
-        _subject=fit.formula,
+        _subject=fit.subject,
         _delta=(float(raw), float(raw + apparent - refitted)),
         _fold_costs=held_out,
         _fold_sizes=sizes,

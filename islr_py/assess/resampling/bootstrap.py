@@ -127,7 +127,7 @@ def boot(
         _sampling=sampling,
         _t=t,
         _start=start,
-        _subject=fit.formula if fit else str(function),
+        _subject=fit.subject if fit else str(function),
         _call=str(RCall("boot", [], {"data": Code("fit" if fit else "data"), **given})),
         python_code=derived_call(fit, "boot", given, seed) if fit else PythonScript(of_data),
         r_code=_r_code(fit, replicates, sampling, seed) if fit and not function else RScript(),

@@ -100,7 +100,7 @@ def cv(
         splits=splits,
         held_out=held,
         _errors=errors,
-        _subject=fit.formula,
+        _subject=fit.subject,
         python_code=derived_call(fit, "cv", given, seed),
     )
 
@@ -206,7 +206,7 @@ class CrossValidation(Assessment):
         return replace(found, groups=self.splits.group_codes)
 
     def __str__(self) -> str:
-        heading = wrapped(f"{self.method[0].upper()}{self.method[1:]} of {self.fit.formula}")
+        heading = wrapped(f"{self.method[0].upper()}{self.method[1:]} of {self.subject}")
         figures = f"{format_number(self.error, 7)} (standard error {format_number(self.se, 4)})"
         figures += "; higher is better" * self.higher_is_better
         if self.splits.counts is not None:

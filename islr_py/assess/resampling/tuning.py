@@ -166,7 +166,7 @@ def _finished(
         _quiet_notes=scores.splits.notes,
         best_model=best.chosen_by(search),
         seed=seed,
-        _subject=best.formula,
+        _subject=best.subject,
         python_code=search.python,
         r_code=search.r,
         procedure=search,

@@ -193,3 +193,10 @@ def test_every_result_describes_itself():
 def test_bad_input(call, message):
     with pytest.raises(islr.IslrError, match=message):
         call()
+
+
+def test_a_dot_is_not_written_out_in_a_heading():
+    fit = islr.lm("mpg ~ . - cyl", CARS)
+    assert str(islr.cv(fit, "loo")).startswith("Leave-one-out cross-validation of mpg ~ . - cyl\n")
+    results = [islr.boot(fit, R=20, seed=1), islr.cv_glm(CARS, fit)]
+    assert {result.subject for result in results} == {"mpg ~ . - cyl"}
