@@ -47,4 +47,5 @@ class Confidence:
         """The charts, each with a line that says what was asked for."""
         errors = "" if self.other is None else f". {self.other.note}"
         note = f"{self.percent} intervals{errors}"
-        return [replace(chart, note=note) for chart in charts] if self.is_asked else charts
+        noted = [replace(c, note=". ".join(filter(None, [c.note, note]))) for c in charts]
+        return noted if self.is_asked else charts

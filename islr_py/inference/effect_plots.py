@@ -252,4 +252,7 @@ def _effect_chart(fit: Fit, name: str, confidence: Confidence, ranges: DataRange
     outcome = fit.response.outcome
     axis, layers = curve_layers(fit.frame, name, grid, labels, curves)
     alt = f"Predicted {outcome} against {name}."
-    return Chart(name, axis, Axis(outcome), layers, alt=alt, legend_title=legend)
+    chart = Chart(name, axis, Axis(outcome), layers, alt=alt, legend_title=legend)
+    return (
+        replace(chart, note="Blank where no rows are comparable") if _has_blanks(chart) else chart
+    )
