@@ -20,13 +20,27 @@ _signature = cache(inspect.signature)
 
 
 def call_with(function: Function, site: Site, arguments: _Arguments) -> Vector:
-    """Named arguments match first, in full or by a unique start; the rest fill in by position."""
+    """Call one of our functions."""
+    declared = _signature(function).parameters
+    bound, more = matched_arguments(function, arguments)
+    positional = (p.name for p in declared.values() if p.kind is p.POSITIONAL_OR_KEYWORD)
+    leading = [bound.pop(name) for name in positional if name != "site"]
+    return function(*([site] if "site" in declared else []), *leading, *more, **bound)
+
+
+def matched_arguments(
+    function: Function, arguments: Sequence[tuple[str | None, Any]]
+) -> tuple[dict[str, Any], list[Any]]:
+    """The arguments by their parameters' names, with None for those left out; and any for ``...``.
+
+    Named arguments match first, in full or by a unique start. The rest fill in by position.
+    """
     declared = _signature(function).parameters
     named = [p for p in declared.values() if p.name != "site" and p.kind is not p.VAR_POSITIONAL]
     names = [p.name for p in named]
     positional = [p.name for p in named if p.kind is p.POSITIONAL_OR_KEYWORD]
     takes_more = any(p.kind is p.VAR_POSITIONAL for p in declared.values())
-    bound: dict[str, Vector | None] = {}
+    bound: dict[str, Any] = {}
     unnamed = []
     for keyword, value in arguments:
         # As in cbind(a = x), a function of nothing but ... takes any name as a label.
@@ -44,8 +58,7 @@ def call_with(function: Function, site: Site, arguments: _Arguments) -> Vector:
     required = (name for name in positional if declared[name].default is inspect.Parameter.empty)
     if absent := [name for name in required if bound.get(name) is None]:
         raise DataError(f"it needs {_written(absent)}.")
-    leading = [bound.pop(name, None) for name in positional]
-    return function(*([site] if "site" in declared else []), *leading, *more, **bound)
+    return dict.fromkeys(positional) | bound, more
 
 
 def _parameter_for(keyword: str, names: list[str]) -> str:

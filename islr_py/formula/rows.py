@@ -1,6 +1,6 @@
 """Which rows a model uses: ``subset``, per-row arguments, and missing or infinite values."""
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -52,11 +52,7 @@ def subset_rows(inputs: Inputs, evaluator: Evaluator) -> tuple[Ints | None, int]
         return None, 0
     if isinstance(subset, str):
         choice = evaluator.constant(row_expression(subset, inputs), subset)
-        if not (isinstance(choice, Numeric) and choice.kind == "logical"):
-            raise DataError(
-                f'subset={subset!r} is not a condition. Write one such as "x > 0", '
-                "or pass 0-based positions as a list."
-            )
+        require_condition(choice, subset)
     else:
         choice = from_python(subset, "subset=")
     values = column_of_numbers(choice, "subset=") if len(choice) else np.empty(0)
@@ -79,6 +75,15 @@ def subset_rows(inputs: Inputs, evaluator: Evaluator) -> tuple[Ints | None, int]
     return rows, n_undecided
 
 
+def require_condition(choice: Vector, subset: str) -> None:
+    """Refuse a ``subset`` whose value is not TRUE or FALSE."""
+    if not (isinstance(choice, Numeric) and choice.kind == "logical"):
+        raise DataError(
+            f'subset={subset!r} is not a condition. Write one such as "x > 0", '
+            "or pass 0-based positions as a list."
+        )
+
+
 def complete_rows(
     evaluated: Evaluated, chosen: Ints | None, index: pd.Index, optional: Container[str] = ()
 ) -> tuple[Ints | None, list[str]]:
@@ -88,23 +93,11 @@ def complete_rows(
     if not gaps:
         return chosen, []
     chosen = np.arange(len(index)) if chosen is None else chosen
-    faults = [
-        replace(fault, rows=fault.rows & gap)
-        for label, gap in gaps.items()
-        for fault in evaluated[label][1]
-        if not (fault.deliberate and label in optional)
-    ]
-    # A fault is harmless in a row that a plainly missing value drops anyway.
-    at_stake = np.zeros(len(index), dtype=bool)
-    at_stake[chosen] = True
+    faults, at_stake = faults_at_stake(evaluated, gaps, chosen, optional)
     dropping = {label: gap for label, gap in gaps.items() if label not in optional}
-    for label, gap in dropping.items():
-        vector, own_faults = evaluated[label]
-        at_stake &= ~(gap & vector.missing()) | _any_of([f.rows for f in own_faults], len(index))
-    notes = _report_faults([replace(f, rows=f.rows & at_stake) for f in faults], index)
+    notes = report_faults(faults, index)
     for label, gap in gaps.items():
-        if (gap & at_stake & ~evaluated[label][0].missing()).any():
-            raise DataError(f"{label} has infinite values. Correct or remove those rows.")
+        refuse_infinite(label, evaluated[label][0], gap & at_stake)
         if gap[chosen].all():
             advice = notes[0] if evaluated[label][1] and notes else "Remove it from the model."
             raise DataError(f"{label} is missing in every row used. {advice}")
@@ -117,11 +110,40 @@ def complete_rows(
     return rows, notes
 
 
+def faults_at_stake(
+    evaluated: Evaluated, gaps: Mapping[str, Mask], chosen: Ints, optional: Container[str] = ()
+) -> tuple[list[Fault], Mask]:
+    """The faults in the rows where they matter, and those rows.
+
+    A fault is harmless in a row that is not chosen, or that a plainly missing value drops anyway.
+    """
+    n = len(next(iter(gaps.values())))
+    at_stake = np.zeros(n, dtype=bool)
+    at_stake[chosen] = True
+    for label in (label for label in gaps if label not in optional):
+        vector, own_faults = evaluated[label]
+        at_stake &= ~(gaps[label] & vector.missing()) | _any_of([f.rows for f in own_faults], n)
+    faults = [
+        replace(fault, rows=fault.rows & gap & at_stake)
+        for label, gap in gaps.items()
+        for fault in evaluated[label][1]
+        if not (fault.deliberate and label in optional)
+    ]
+    return faults, at_stake
+
+
+def refuse_infinite(label: str, vector: Vector, rows: Mask) -> None:
+    """Raise if any of these unusable rows is not simply missing."""
+    if (rows & ~vector.missing()).any():
+        raise DataError(f"{label} has infinite values. Correct or remove those rows.")
+
+
 def _any_of(masks: list[Mask], n: int) -> Mask:
     return np.asarray(np.logical_or.reduce([np.zeros(n, dtype=bool), *masks]))
 
 
-def _report_faults(faults: list[Fault], index: pd.Index) -> list[str]:
+def report_faults(faults: list[Fault], index: pd.Index) -> list[str]:
+    """A note for each deliberate fault. Any other is an error."""
     notes: list[str] = []
     for fault in faults:
         if fault.rows.any():

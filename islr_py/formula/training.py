@@ -48,12 +48,14 @@ def training_frame(
     keeps_incomplete: bool = False,
     copies: float = 2,
     groupings: Collection[GroupingKind] = (),
+    evaluator: Evaluator | None = None,
 ) -> ModelFrame:
     """Evaluate a formula on its data. ``specials`` are a model's own functions, such as ``s``.
 
     With ``keeps_incomplete``, a missing predictor does not drop its row. The model matrix is
     refused unless memory can hold the ``copies`` of it that the fit needs at once. ``groupings``
-    are the kinds of term, such as ``(1 | g)``, by which the model can group its rows.
+    are the kinds of term, such as ``(1 | g)``, by which the model can group its rows. An
+    ``evaluator`` may bring what was learnt from a larger table, of which the data are a few rows.
     """
     data, source = inputs.data, inputs.formula
     terms = expand(parse_formula(source), list(data.columns), groupings)
@@ -61,8 +63,8 @@ def training_frame(
     if response is None and needs_response:
         raise FormulaError("The formula needs a response to the left of ~.", source)
     if len(data) == 0:
-        raise DataError("The data has no rows. Check any filter that was applied to it.")
-    evaluator = Evaluator(len(data), inputs.row_wise_env(), data, specials or {})
+        raise no_rows()
+    evaluator = evaluator or Evaluator(len(data), inputs.row_wise_env(), data, specials or {})
     if not inputs.is_trimmed:
         _require_removed_names(terms, evaluator)
 
@@ -130,6 +132,11 @@ def training_frame(
         groups=groups,
         effects=effects,
     )
+
+
+def no_rows() -> DataError:
+    """The error for an empty table."""
+    return DataError("The data has no rows. Check any filter that was applied to it.")
 
 
 @runtime_checkable

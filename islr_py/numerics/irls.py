@@ -23,7 +23,7 @@ from islr_py.numerics.threads import one_blas_thread
 
 EPSILON = 1e-8
 MAXIT = 25
-_MOST_HALVINGS = 60
+MOST_HALVINGS = 60
 _CAUTIOUS_MAXIT = 4
 _RISE = 1e-7
 _STRANDED = 1e10
@@ -114,9 +114,8 @@ class Problem:
             return self._deviance(np.broadcast_to(self.average, len(self.y)))
 
     def tolerance(self, deviance: float) -> float:
-        """R's ε (|D| + 0.1), with the 0.1 reduced where the units make every deviance tiny."""
-        floor = min(0.1, 100 * self.spread) if self.spread > 0 and np.ptp(self.y) else 0.1
-        return self.epsilon * (abs(deviance) + floor)
+        """The change in deviance below which the iteration stops."""
+        return tolerance(self.epsilon, deviance, self.spread, bool(np.ptp(self.y)))
 
     def _deviance(self, mu: Floats) -> float:
         return sum(self.family.deviance(self.y[r], mu[r], self.weights[r]) for r in self.blocks())
@@ -136,10 +135,10 @@ def irls(problem: Problem, start: Floats | None = None, *, cautious: bool = Fals
     result, lowest = _iterate(problem, start, cautious)
     if not cautious and (result is None or _has_overshot(problem, result, lowest)):
         second, _ = _iterate(problem, start, cautious=True)
-        if result is None or (second is not None and _is_above(result.deviance, second.deviance)):
+        if result is None or (second is not None and is_above(result.deviance, second.deviance)):
             result = second
     if result is None:
-        raise _no_valid_fit(problem.family)
+        raise no_valid_fit(problem.family)
     return result
 
 
@@ -155,26 +154,45 @@ def null_deviance(problem: Problem) -> float:
 
 def _has_overshot(problem: Problem, result: Iterated, lowest: float) -> bool:
     """Whether the fit lost ground, or left a row far from its response where the link is flat."""
-    if _is_above(result.deviance, lowest):
-        return True
-    y, eta, mu, slope = problem.y, result.predictor, result.mean, problem.family.link.derivative
+    return is_above(result.deviance, lowest) or is_stranded(problem, result.predictor, result.mean)
+
+
+def is_stranded(problem: Problem, eta: Floats, mu: Floats) -> bool:
+    """Whether a row is far from its response where the link is flat."""
+    y, slope = problem.y, problem.family.link.derivative
     return any(
         (np.abs(y[rows] - mu[rows]) > _STRANDED * np.abs(slope(eta[rows]))).any()
         for rows in problem.blocks()
     )
 
 
-def _is_above(deviance: float, other: float) -> bool:
+def is_above(deviance: float, other: float) -> bool:
+    """Whether one deviance exceeds another by more than the iteration's own error."""
     return deviance > other + _RISE * (other + 0.1)
+
+
+def tolerance(epsilon: float, deviance: float, spread: float, varies: bool) -> float:
+    """R's ε (|D| + 0.1), with the 0.1 reduced where the units make every deviance tiny."""
+    return epsilon * (abs(deviance) + (min(0.1, 100 * spread) if spread > 0 and varies else 0.1))
+
+
+def most_iterations(maxit: int, cautious: bool) -> int:
+    """Shorter steps are allowed more."""
+    return maxit * (_CAUTIOUS_MAXIT if cautious else 1)
+
+
+def is_good_enough(deviance: float, to_beat: float) -> bool:
+    """Whether a cautious step needs no more halving."""
+    return bool(np.isfinite(deviance) and deviance - _ROUNDING * deviance <= to_beat)
 
 
 def _iterate(problem: Problem, eta: Floats, cautious: bool) -> tuple[Iterated | None, float]:
     """The result, if the steps stayed possible, and the lowest deviance met on the way."""
     mu, deviance = problem.evaluate(eta)
     if np.isinf(deviance):
-        raise _no_valid_fit(problem.family)
+        raise no_valid_fit(problem.family)
     lowest = np.inf
-    for iteration in range(1, problem.maxit * (_CAUTIOUS_MAXIT if cautious else 1) + 1):
+    for iteration in range(1, most_iterations(problem.maxit, cautious) + 1):
         with np.errstate(all="ignore"):
             residuals, weights = problem.working(eta, mu)
         if not (np.isfinite(residuals @ weights) and weights.any()):
@@ -229,19 +247,19 @@ def _shortened(
     """Halve a step until its means are possible; if cautious, until it is about the best."""
     mu, deviance = problem.evaluate(eta)
     ceiling = problem.evaluate(retreat)[1] if cautious else np.inf
-    for _ in range(_MOST_HALVINGS):
+    for _ in range(MOST_HALVINGS):
         if np.isfinite(deviance) and not cautious:
             break
         halfway = (eta + retreat) / 2
         mean_there, deviance_there = problem.evaluate(halfway)
-        to_beat = min(ceiling, deviance_there)
-        if np.isfinite(deviance) and deviance - _ROUNDING * deviance <= to_beat:
+        if is_good_enough(deviance, min(ceiling, deviance_there)):
             break
         eta, mu, deviance = halfway, mean_there, deviance_there
     return eta, mu, deviance
 
 
-def _no_valid_fit(family: Family) -> NoValidFitError:
+def no_valid_fit(family: Family) -> NoValidFitError:
+    """The error for a link that leaves some mean impossible."""
     advice = "" if family.link.name == family.safest_link else f'use link="{family.safest_link}", '
     return NoValidFitError(
         f"No coefficients were found for which the {family.link.name} link gives every row a "

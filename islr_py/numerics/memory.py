@@ -1,15 +1,12 @@
 """The largest dense matrix, and the memory that is free. Work past them is refused beforehand."""
 
-from contextlib import suppress
-from pathlib import Path
-
+from islr_py.data.free_memory import free_memory
 from islr_py.errors import DataError
 
 MAX_COLUMNS = 20_000
 MAX_CELLS = 1_000_000_000
 # Less than this is taken to be there, which spares ordinary fits the asking.
 _TRIFLE = 50_000_000
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def check_size(
@@ -33,22 +30,6 @@ def check_size(
         )
     needed = 2 * rows * columns if working_cells is None else working_cells
     check_memory(f"{what} would have {rows:,} rows by {columns:,} columns.", needed)
-
-
-def free_memory() -> int:
-    """The bytes left to this process by the machine, its container and ``ulimit -v``."""
-    import psutil
-
-    process = psutil.Process()
-    used = process.memory_info()
-    free = [psutil.virtual_memory().available + psutil.swap_memory().free]
-    if hasattr(psutil, "RLIMIT_AS"):
-        cap = process.rlimit(psutil.RLIMIT_AS)[0]
-        free += [] if cap == psutil.RLIM_INFINITY else [cap - used.vms]
-    for path in _CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):  # No container, or "max" for no limit.
-            free.append(int(Path(path).read_bytes()) - used.rss)
-    return max(int(min(free)), 0)
 
 
 def check_memory(what: str, cells: int) -> None:

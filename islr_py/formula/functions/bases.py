@@ -70,23 +70,31 @@ def _learn_polynomials(x: Floats, degree: int) -> Recurrence:
     from formulaic.transforms import poly
 
     finite = _finite(x)
-    distinct = len(np.unique(finite))
+    require_distinct(len(np.unique(finite)), degree)
+    # Centred and scaled, high powers neither overflow nor cancel.
+    centre, spread, found = finite.mean(), np.ptp(finite) / 4, dict[str, Any]()
+    basis = np.asarray(poly((finite - centre) / spread, degree=degree, _state=found))
+    require_orthonormal(basis.T @ basis)
+    alpha, norms = ([found[part][k] for k in sorted(found[part])] for part in ("alpha", "norms2"))
+    return Recurrence(centre, spread, np.array(alpha), np.array(norms))
+
+
+def require_distinct(distinct: int, degree: int) -> None:
+    """Refuse a degree that so few different values cannot bear."""
     if degree >= distinct:
         raise DataError(
             f"degree {degree} needs more than {degree} distinct values, but there are {distinct}."
         )
-    # Centred and scaled, high powers neither overflow nor cancel.
-    centre, spread, found = finite.mean(), np.ptp(finite) / 4, dict[str, Any]()
-    basis = np.asarray(poly((finite - centre) / spread, degree=degree, _state=found))
-    # Rounding error builds up in the recurrence. R gives up at a lower degree than this does.
-    errors = np.tril(np.abs(basis.T @ basis - np.eye(degree))).max(axis=1)
+
+
+def require_orthonormal(products: Floats) -> None:
+    """Rounding error builds up in the recurrence. R gives up at a lower degree than this does."""
+    errors = np.tril(np.abs(products - np.eye(len(products)))).max(axis=1)
     if not (is_sound := errors <= _MOST_POLYNOMIAL_ERROR).all():
         raise DataError(
             f"these values allow a degree of at most {is_sound.argmin()}: past it, rounding error "
             "spoils the polynomials. Lower the degree, or use ns()."
         )
-    alpha, norms = ([found[part][k] for k in sorted(found[part])] for part in ("alpha", "norms2"))
-    return Recurrence(centre, spread, np.array(alpha), np.array(norms))
 
 
 def _polynomials(x: Floats, degree: int, learnt: Recurrence) -> Floats:
@@ -163,19 +171,20 @@ def _knots(
     else:
         wanted = read.whole(df, "df", default=free_df, least=free_df, most=_MAX_SPLINE_DF) - free_df
         check_size("it", len(x), wanted + free_df)
-        interior = _quantile_knots(x[(x >= ends[0]) & (x <= ends[1])], wanted, ends)
+        inside = _finite(x[(x >= ends[0]) & (x <= ends[1])])
+        interior = off_the_boundary(quantiles(inside, np.linspace(0, 1, wanted + 2)[1:-1]), ends, x)
     return Knots(interior, (ends[0], ends[1]))
 
 
-def _quantile_knots(x: Floats, wanted: int, ends: Floats) -> Floats:
-    knots = quantiles(_finite(x), np.linspace(0, 1, wanted + 2)[1:-1])
+def off_the_boundary(knots: Floats, ends: Floats | _Boundary, x: Floats | None = None) -> Floats:
+    """Ties in x can put a quantile on the boundary. R moves it an eighth of the way to the next."""
     for end in ends:
-        # Ties can put a quantile on the boundary. R moves it an eighth of the way to the next.
         if (on_end := knots == end).any():
             if on_end.all():
+                tied = "many values" if x is None else count(int((x == end).sum()), "value")
                 raise DataError(
-                    f"{count(int((x == end).sum()), 'value')} equal {end:g}, which leaves no "
-                    "room for knots at the quantiles. Give knots=."
+                    f"{tied} equal {end:g}, which leaves no room for knots at the quantiles. "
+                    "Give knots=."
                 )
             others = knots[~on_end]
             knots[on_end] += (others[np.abs(others - end).argmin()] - end) / 8

@@ -18,7 +18,7 @@ from islr_py.numerics.moments import centres_and_spreads, variance
 from islr_py.numerics.quantiles import quantiles
 
 _Statistic = Callable[[Floats], Any]
-_MAD_TO_SD = 1.4826
+MAD_TO_SD = 1.4826
 
 
 def _range(x: Floats) -> Any:
@@ -37,7 +37,7 @@ _PICKS = (np.max, np.min, _range, _median)
 _LOCATIONS = (*_PICKS, np.mean)
 _OF_ONE_COLUMN: dict[str, _Statistic] = {
     "IQR": lambda x: np.diff(quantiles(x, [0.25, 0.75])),
-    "mad": lambda x: _MAD_TO_SD * np.median(np.abs(x - np.median(x))),
+    "mad": lambda x: MAD_TO_SD * np.median(np.abs(x - np.median(x))),
     "mean": np.mean,
     "median": _median,
     "np.std": np.std,
@@ -141,7 +141,7 @@ def _rescaled(
     columns = values if values.ndim == 2 else values[:, None]
 
     def compute() -> tuple[Floats, Floats]:
-        choices = _chosen("center", center), _chosen("scale", scale)
+        choices = chosen("center", center), chosen("scale", scale)
         centres, spreads = centres_and_spreads(columns, *choices, lost_df)
         if not spreads.all():
             raise DataError("a constant column cannot be scaled.")
@@ -151,7 +151,7 @@ def _rescaled(
     return matrix((columns - centres) / spreads, x.names if isinstance(x, Numeric) else None)
 
 
-def _chosen(name: str, choice: Vector | None) -> bool | Floats:
+def chosen(name: str, choice: Vector | None) -> bool | Floats:
     """TRUE, FALSE, or the user's own value for each column."""
     if choice is None or (isinstance(choice, Numeric) and choice.kind == "logical"):
         return bool(read.scalar(choice, name, True))

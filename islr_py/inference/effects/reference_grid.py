@@ -30,7 +30,7 @@ from islr_py.results.readable import readable
 _MOST_ROWS = 1_000_000
 _MOST_CELLS = 50_000_000
 # A count of fewer rows than this says too much about them for a saved model to hold.
-_SMALLEST_SAVED_CELL = 5
+SMALLEST_SAVED_CELL = 5
 _WEIGHTS = ("equal", "proportional", "outer", "cells", "flat")
 Weights = str | Sequence[float]
 
@@ -280,7 +280,7 @@ def grid_facts_of(fit: Fit, withheld: Sequence[str] = ()) -> GridFacts:
     counted = None
     if codes and len(variables) == len(names):
         every, cell = cells(list(codes))
-        if np.bincount(cell).min() >= _SMALLEST_SAVED_CELL:
+        if np.bincount(cell).min() >= SMALLEST_SAVED_CELL:
             cases = np.bincount(cell, fit.response.case_weights(fit.frame))
             counted = every._replace(counts=cases.astype(np.float64))
     nesting = ReferenceGrid(fit, variables, None).nesting

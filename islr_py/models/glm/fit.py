@@ -15,9 +15,9 @@ from islr_py.inference.aliasing import refuse_too_wide
 from islr_py.inference.estimates import Covariance
 from islr_py.inference.family_outcome import Outcome
 from islr_py.inference.generalised_model import GeneralisedModel
+from islr_py.inference.glm_notes import hazard_notes
 from islr_py.inference.separation import separation_in
 from islr_py.interface import Call, Training, response_of, training_frame
-from islr_py.models.glm.notes import hazard_notes
 from islr_py.models.glm.summary import GlmSummary
 from islr_py.numerics.families import family_named
 from islr_py.numerics.irls import EPSILON, MAXIT, Iterated, Problem, irls

@@ -18,10 +18,10 @@ from islr_py.inference.aliasing import refuse_too_wide
 from islr_py.inference.anova import anova_type
 from islr_py.inference.estimates import Covariance, Estimates, noted, over_all
 from islr_py.inference.family_outcome import Outcome
+from islr_py.inference.glm_notes import separation_text
 from islr_py.inference.nesting import Scope
 from islr_py.inference.separation import separation_in
 from islr_py.interface import Fit, Training, response_of
-from islr_py.models.glm.notes import separation_text
 from islr_py.models.shared.mixed.fit import MixedFit
 from islr_py.models.shared.mixed.notes import formula_with, mixed_notes
 from islr_py.models.shared.mixed.structure import RandomStructure

@@ -30,24 +30,35 @@ def hazard_notes(
         sides = family.sides(outcome.y)
         cause = separation_text(frame, family, result.solution.kept, separation, sides)
         notes.append(f"{cause} Use confint() and anova(type=2), merge rare levels, or fit ridge().")
-    if not result.converged:
-        advice = (
-            "The separation is the cause."
-            if separation is not None
-            else "The estimates and tests are unreliable. Raise maxit=, or simplify the model."
-        )
-        steps = count(result.iterations, "iteration")
-        notes.append(f"The fit did not converge in {steps}. {advice}")
-    if result.at_boundary:
-        notes.append(
-            f"The {family.link.name} link has pushed a fitted mean to the edge of its range, "
-            f'so standard errors and tests are unreliable. Try link="{family.safest_link}".'
-        )
+    ending = result.iterations, result.converged, result.at_boundary
+    notes += iteration_notes(family, *ending, separation is not None)
     df = frame.n_weighted - result.solution.rank
     if df == 0 and family.estimates_dispersion:
         notes.append("There are as many coefficients as rows, so nothing can be tested.")
     elif df and outcome.classes is None and not family.estimates_dispersion:
-        notes += _overdispersion_notes(frame, outcome, family, result)
+        sums = dispersion_sums(frame, outcome, family, result.mean)
+        notes += overdispersion_notes(frame.design.response, family, sums, result.solution.rank)
+    return notes
+
+
+def iteration_notes(
+    family: Family, iterations: int, converged: bool, at_boundary: bool, is_separated: bool
+) -> list[str]:
+    """Notes on an iteration that did not converge, or that ended at the edge of the means."""
+    notes = []
+    if not converged:
+        advice = (
+            "The separation is the cause."
+            if is_separated
+            else "The estimates and tests are unreliable. Raise maxit=, or simplify the model."
+        )
+        steps = count(iterations, "iteration")
+        notes.append(f"The fit did not converge in {steps}. {advice}")
+    if at_boundary:
+        notes.append(
+            f"The {family.link.name} link has pushed a fitted mean to the edge of its range, "
+            f'so standard errors and tests are unreliable. Try link="{family.safest_link}".'
+        )
     return notes
 
 
@@ -72,12 +83,8 @@ def separation_text(
     )
 
 
-def _overdispersion_notes(
-    frame: ModelFrame, outcome: Outcome, family: Family, result: Iterated
-) -> list[str]:
-    """A note if Pearson's X² is both well above its degrees of freedom and beyond chance."""
-    if not isinstance(family, Binomial | Poisson):
-        return []
+def dispersion_sums(frame: ModelFrame, outcome: Outcome, family: Family, mean: Floats) -> Floats:
+    """Pearson's X², the cases, and Dean's score with its variance. Each is a sum over the rows."""
     is_binomial = isinstance(family, Binomial)
     # Weights count repeated rows, unless they are the trials behind a proportion.
     trials, repeats = np.ones(len(frame)), frame.weights_or_ones
@@ -85,17 +92,25 @@ def _overdispersion_notes(
         trials, repeats = np.where(repeats > 0, repeats, 1), np.sign(repeats)
     elif outcome.trials is not None:
         trials = np.maximum(outcome.trials, 1)
-    gaps, variances = trials * (outcome.y - result.mean), trials * family.variance(result.mean)
-    pearson, df = float(repeats @ (gaps**2 / variances)), repeats.sum() - result.solution.rank
+    gaps, variances = trials * (outcome.y - mean), trials * family.variance(mean)
     # One event where few are expected inflates X², but not Dean's (1992) score statistic.
-    skew = 1 - 2 * result.mean * is_binomial
+    skew = 1 - 2 * mean * is_binomial
     excess = repeats @ (gaps**2 - variances - skew * gaps)
-    chance = np.sqrt(2 * repeats @ (variances**2 * (1 - is_binomial / trials)).clip(0))
+    variance = 2 * repeats @ (variances**2 * (1 - is_binomial / trials)).clip(0)
+    return np.array([repeats @ (gaps**2 / variances), repeats.sum(), excess, variance])
+
+
+def overdispersion_notes(response: str, family: Family, sums: Floats, rank: int) -> list[str]:
+    """A note if Pearson's X² is both well above its degrees of freedom and beyond chance."""
+    if not isinstance(family, Binomial | Poisson):
+        return []
+    pearson, cases, excess, variance = sums.tolist()
+    df, chance, is_binomial = cases - rank, np.sqrt(variance), isinstance(family, Binomial)
     if df <= 0 or pearson < _OVERDISPERSED * df or not 0 < _BEYOND_CHANCE * chance < excess:
         return []
     better = 'family="quasibinomial"' if is_binomial else 'family="quasipoisson" or glm_nb()'
     return [
-        f"Overdispersion: {frame.design.response} varies {readable(pearson / df, 2)} times as much "
+        f"Overdispersion: {response} varies {readable(pearson / df, 2)} times as much "
         f"as the {family.name} family allows, so the usual standard errors and p-values are too "
         f"small. Use {better}."
     ]
