@@ -1,5 +1,6 @@
 """The labs' pages against R. As doctests, the same pages are held against Python."""
 
+import ast
 import doctest
 import re
 from decimal import Decimal
@@ -74,15 +75,22 @@ def test_every_list_of_names_is_one_that_r_printed(page):
     for examples, printed in sessions(page):
         names_in_r = " ".join(re.findall(r'"(.*?)"', printed))
         for example in examples:
-            if "print(*" in example.source:
-                assert " ".join(example.want.split()) in names_in_r
+            if example.want.startswith("['"):
+                assert " ".join(ast.literal_eval(example.want)) in names_in_r
 
 
 @every_page
 def test_the_notebook_has_all_the_code_and_ends_in_a_report(page):
     made = notebook(page)
     nbformat.validate(made)
-    code = [cell.source + "\n" for cell in made.cells if cell.cell_type == "code"]
+    code = [cell.source + "\n" for cell in made.cells if cell.cell_type == "code"][:-3]
     examples = [example for block, _ in sessions(page) for example in block]
     assert "".join(code) == "".join(example.source for example in examples)
     assert examples[-1].source.startswith("report(")
+
+
+@every_page
+def test_the_notebook_leaves_a_cell_to_answer_each_of_three_exercises(page):
+    cells = notebook(page).cells[-6:]
+    assert [cell.source[:3] for cell in cells] == ["1. ", "", "2. ", "", "3. ", ""]
+    assert [cell.cell_type for cell in cells] == ["markdown", "code"] * 3

@@ -18,22 +18,33 @@ def code_cells(session):
     examples = doctest.DocTestParser().get_examples(session)
     for example in examples:
         source += example.source
-        if example.want or example.source.startswith("figure =") or example is examples[-1]:
+        if example.want or example is examples[-1]:
             # The tag lets "Run all" go on past an error that the lab shows on purpose.
             metadata = {"tags": ["raises-exception"]} if example.exc_msg else {}
             yield new_code_cell(source.rstrip(), metadata=metadata)
             source = ""
 
 
+def exercise_cells(exercises):
+    """Each numbered exercise, then an empty cell for the answer."""
+    heading, *items = re.split(r"(?m)^(?=\d+\. )", exercises)
+    yield new_markdown_cell(heading.strip())
+    for item in items:
+        yield new_markdown_cell(item.strip())
+        yield new_code_cell()
+
+
 def notebook(page):
     """The page's prose and R as text cells, and its Python as code cells."""
-    parts = re.split(r"(?ms)^```pycon\n(.*?)^```$", page.read_text(encoding="utf-8"))
+    lesson, exercises = re.split(r"(?m)^(?=## Exercises$)", page.read_text(encoding="utf-8"))
+    parts = re.split(r"(?ms)^```pycon\n(.*?)^```$", lesson)
     cells = []
     for position, part in enumerate(parts):
         if position % 2:
             cells += code_cells(part)
         elif part.strip():
             cells.append(new_markdown_cell(part.strip()))
+    cells += exercise_cells(exercises)
     return new_notebook(cells=cells, metadata={"kernelspec": KERNEL})
 
 

@@ -7,8 +7,16 @@ r_blocks <- function(page) {
 }
 
 run_block <- function(code) {
+  # pandas shows more digits of bare numbers than R does, and does not wrap a wide table.
+  show <- function(value) {
+    if (is.numeric(value) && !is.object(value)) print(value, digits = 12, width = 500)
+    else print(value)
+  }
   output <- tryCatch(
-    capture.output(source(exprs = parse(text = code), print.eval = TRUE)),
+    capture.output(for (line in parse(text = code)) {
+      result <- withVisible(eval(line, globalenv()))
+      if (result$visible) show(result$value)
+    }),
     error = function(error) stop(conditionMessage(error), " in\n", code)
   )
   list(code = code, output = paste(output, collapse = "\n"))
