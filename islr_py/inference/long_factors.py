@@ -1,0 +1,102 @@
+"""Factors with so many levels that their coefficients are summed up, and not listed."""
+
+from dataclasses import dataclass
+from typing import cast
+
+import numpy as np
+
+from islr_py.arrays import Floats, Ints, Mask
+from islr_py.data.vectors import Factor
+from islr_py.formula.design import Design, FactorCoding
+from islr_py.formula.frame import ModelFrame
+from islr_py.numerics.group_codes import cell_codes
+
+
+def folded_columns(design: Design) -> Mask:
+    """Which columns are a long factor's dummies, whose rows a printed table leaves out."""
+    return np.isin(design.assign, [design.terms.labels.index(k) for k in design.long_terms])
+
+
+@dataclass(frozen=True, eq=False)
+class LongFactor:
+    """One of the Design's ``long_terms``: a factor, or an interaction of factors alone."""
+
+    design: Design
+    label: str
+
+    @property
+    def columns(self) -> Ints:
+        """Its dummies' positions in the model matrix."""
+        return self.design.term_columns[self.label]
+
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """The factor, or those in the interaction."""
+        return self.design.terms.terms[self.design.terms.labels.index(self.label)]
+
+    @property
+    def n_levels(self) -> int | None:
+        """None for an interaction."""
+        return None if self.variables[1:] else len(self._coding.levels)
+
+    @property
+    def baseline(self) -> str | None:
+        """The one level that has no dummy, if there is such a level."""
+        if self.n_levels != len(self.columns) + 1:
+            return None
+        return self._coding.labels[self._coding.contrast.baseline(self._coding.labels)]
+
+    @property
+    def source(self) -> str | None:
+        """The column of the data that names the levels, if one does."""
+        names = self.design.sources_of(self.design.terms.variables[self.variables[0]])
+        return names[0] if len(names) == 1 and self.n_levels else None
+
+    @property
+    def is_additive(self) -> bool:
+        """Whether no interaction holds it."""
+        return not self.design.terms.containing(self.variables)
+
+    def codes(self, frame: ModelFrame) -> Ints:
+        """Each row's level."""
+        codes, *others = (cast(Factor, frame.variables[k]).codes for k in self.variables)
+        for other in others:
+            codes = cell_codes(codes, other)
+        return codes
+
+    def effects(self, coefficients: Floats) -> Floats:
+        """Its own among all the coefficients, and 0 for any baseline."""
+        return np.append(coefficients[self.columns], [0.0] * (self.baseline is not None))
+
+    @property
+    def _coding(self) -> FactorCoding:
+        return cast(FactorCoding, self.design.codings[self.variables[0]])
+
+
+def long_factors(design: Design) -> list[LongFactor]:
+    """From the longest down."""
+    found = (LongFactor(design, label) for label in design.long_terms)
+    return sorted(found, key=lambda factor: -len(factor.columns))
+
+
+def long_sources(design: Design) -> list[str]:
+    """The columns of the data that are long factors."""
+    return [factor.source for factor in long_factors(design) if factor.source]
+
+
+def constant_within(frame: ModelFrame) -> dict[str, LongFactor]:
+    """The other terms that have one value in each level of a long factor, and that factor."""
+    design, found = frame.design, dict[str, LongFactor]()
+    used = np.flatnonzero(frame.weights_or_ones)
+    for factor in long_factors(design)[::-1]:
+        codes = factor.codes(frame)[used]
+        one_row = np.zeros(codes.max() + 1, np.intp)
+        one_row[codes] = used
+        fixed = set()
+        for label, vector in frame.variables.items():
+            values = vector.codes if isinstance(vector, Factor) else vector.values
+            if label not in factor.variables and (values[used] == values[one_row[codes]]).all():
+                fixed.add(label)
+        terms = zip(design.terms.labels, design.terms.terms, strict=True)
+        found |= {label: factor for label, term in terms if fixed.issuperset(term)}
+    return {label: factor for label, factor in found.items() if label not in design.long_terms}
