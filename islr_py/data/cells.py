@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -14,14 +14,21 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from islr_py.arguments import one_of
+from islr_py.arrays import Ints, Mask
 from islr_py.data import dates
 from islr_py.data.durations import is_clock_format, saved_durations
-from islr_py.data.grid import CellGrid, Cells
+from islr_py.data.grid import MANY_ROWS, CellGrid, Cells, bytes_of, in_threads
 from islr_py.data.layout import TextTable
-from islr_py.data.numerals import MISSING, MISSING_NUMBER, characters_in, read_numbers
+from islr_py.data.numerals import FIRST_FEW, MISSING, MISSING_NUMBER, characters_in, read_numbers
 from islr_py.errors import DataError
 
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
+_OPENING_CELLS = 10 * FIRST_FEW
+# A long column is judged by one cell in so many.
+_SPACING, _SELDOM_REPEATED = 50, 0.97
+_LAST_ASCII = 127
+# pandas warns of a frame in over 100 pieces, so a wider one is copied into fewer.
+_MOST_PIECES = 50
 _LINE_BREAK = re.compile(r" *[\r\n]+ *")
 
 
@@ -53,6 +60,19 @@ class Spelling:
             return pc.is_in(pc.ascii_lower(cells), pa.array(MISSING_NUMBER))
         return pc.is_in(cells, pa.array(self.na))
 
+    def is_value(self, cells: Cells) -> Mask:
+        """The opposite, as NumPy's booleans."""
+        content, ends = bytes_of(cells)
+        if self.na is not None or not len(content):
+            return ~_as_mask(self.is_missing(cells))
+        # None of the usual marks ends with a digit, which settles most cells at a glance.
+        is_value: Mask = content.take(ends - 1, mode="clip") - np.uint8(ord("0")) < 10
+        is_value[0] &= ends[0] > 0
+        is_value[1:] &= ends[1:] > ends[:-1]
+        if len(others := np.flatnonzero(~is_value)):
+            is_value[others] = ~_as_mask(self.is_missing(cells.take(others)))
+        return is_value
+
 
 def _spellings(mark: object, decimal: str | None) -> set[str]:
     """A code such as -99 is written as its column is: perhaps -99.0, or -99,00."""
@@ -68,52 +88,119 @@ def _spellings(mark: object, decimal: str | None) -> set[str]:
 
 
 class CellColumn:
-    """A column's values, and the numbers they would be under each decimal mark."""
+    """A column's values, and the numbers they would be under each decimal mark.
+
+    Numbers are read from every cell, and all else from the distinct ones.
+    """
 
     def __init__(self, name: str, cells: Cells, spelling: Spelling) -> None:
         self.name, self.cells, self.spelling = name, cells, spelling
-        is_missing = spelling.is_missing(cells)
-        self.is_value = ~is_missing.to_numpy(zero_copy_only=False)
-        self.values = cells.filter(self.is_value) if is_missing.true_count else cells
         self.dates = None
-        if len(self.values) and spelling.date_format:
+        if spelling.date_format and self.texts:
             self.dates = dates.dates_in_format(self.texts, spelling.date_format)
-        self.numbers = self._readings() if len(self.values) and self.dates is None else {}
+        has_numbers = self.dates is None and self._may_be_numbers() and len(self.values)
+        self.numbers = _readings(self.values) if has_numbers else {}
 
     @cached_property
-    def _encoded(self) -> pa.DictionaryArray:
-        return self.values.dictionary_encode()
+    def is_value(self) -> Mask:
+        """Which cells would not be missing among numbers."""
+        return self.spelling.is_value(self.cells)
+
+    @cached_property
+    def values(self) -> Cells:
+        """Those cells."""
+        return _kept(self.cells, self.is_value)
+
+    @cached_property
+    def _encoded(self) -> tuple[Cells, Ints]:
+        """The labels, and each cell's position among them. Identifiers are their own labels."""
+        spaced = self.cells.take(np.arange(0, len(self.cells), _SPACING))
+        if len(spaced) >= _OPENING_CELLS and len(spaced.unique()) > _SELDOM_REPEATED * len(spaced):
+            return self.cells, np.arange(len(self.cells))
+        encoded = self.cells.dictionary_encode()
+        return encoded.dictionary, encoded.indices.to_numpy()
+
+    @cached_property
+    def _is_value_label(self) -> Mask:
+        return self.spelling.is_value(self._encoded[0])
+
+    @cached_property
+    def labels(self) -> Cells:
+        """The values in the order in which they come, less their repeats if those are many."""
+        return _kept(self._encoded[0], self._is_value_label)
 
     @cached_property
     def texts(self) -> list[str]:
         """The distinct values."""
-        return list(self._encoded.dictionary.to_pylist())
+        return list(self._distinct.dictionary.to_numpy(zero_copy_only=False).tolist())
 
-    def _readings(self) -> dict[str, NDArray[Any]]:
-        with_point = read_numbers(self.values, ".")
-        is_whole = with_point is not None and with_point.dtype.kind == "i"
-        is_alike = is_whole and not characters_in(self.values, ",")
-        with_comma = with_point if is_alike else read_numbers(self.values, ",")
-        readings = {".": with_point, ",": with_comma}
-        return {mark: numbers for mark, numbers in readings.items() if numbers is not None}
+    @cached_property
+    def _distinct(self) -> pa.DictionaryArray:
+        return self.labels.dictionary_encode()
+
+    def _may_be_numbers(self) -> bool:
+        if len(self.cells) <= _OPENING_CELLS:
+            return True
+        opening = self.cells[:_OPENING_CELLS]
+        values = opening.filter(pc.invert(self.spelling.is_missing(opening)))[:FIRST_FEW]
+        return len(values) < FIRST_FEW or any(read_numbers(values, m) is not None for m in ".,")
 
     def with_gaps(self, values: Any) -> Any:
         """One value for each row, from one for each of ``values``."""
-        position = np.where(self.is_value, np.cumsum(self.is_value) - 1, -1)
-        if values.dtype.kind in "iu" and not self.is_value.all() and _has_long_integers(values):
+        if len(values) == len(self.cells):
+            return values
+        if values.dtype.kind in "iu" and _has_long_integers(values):
             values = pd.array(values)
-        return pd.api.extensions.take(values, position, allow_fill=True)
+        elif values.dtype.kind in "iuf":
+            filled = np.full(len(self.cells), np.nan)
+            filled[self.is_value] = values
+            return filled
+        return pd.api.extensions.take(values, _places(self.is_value), allow_fill=True)
 
     def spread(self, values: Any) -> Any:
-        """One value for each row, from one for each of ``texts``."""
-        return self.with_gaps(values.take(self._encoded.indices.to_numpy()))
+        """One value for each row, from an array of pandas' with one for each of ``texts``."""
+        return self.by_row(values.take(self._distinct.indices.to_numpy()))
+
+    def by_row(self, values: Any, is_kept: Mask | None = None) -> Any:
+        """The same from one for each of ``labels``."""
+        labels, codes = self._encoded
+        if len(values) < len(labels):
+            places = _places(self._is_value_label if is_kept is None else is_kept)
+            return values.take(places.take(codes), allow_fill=True)
+        return values if len(labels) == len(codes) else values.take(codes)
 
     def as_text(self) -> Any:
         """The cells, with NaN where missing. A mark such as "-" can be a level here."""
-        marks = self.spelling.na or MISSING
-        encoded = self.cells.dictionary_encode()
-        texts = [np.nan if t in marks else _as_typed(t) for t in encoded.dictionary.to_pylist()]
-        return pd.Series(texts).array.take(encoded.indices.to_numpy())
+        labels, is_label = self._encoded[0], self._is_value_label.copy()
+        marks = pa.array(self.spelling.na or MISSING)
+        is_label[~is_label] = ~_as_mask(pc.is_in(labels.filter(~is_label), marks))
+        labels = _kept(labels, is_label)
+        if bytes_of(labels)[0].max(initial=0) > _LAST_ASCII:
+            is_foreign = pc.invert(pc.string_is_ascii(labels))
+            retyped = pa.array(map(_as_typed, labels.filter(is_foreign).to_pylist()), labels.type)
+            labels = pc.replace_with_mask(labels, is_foreign, retyped)
+        return self.by_row(pd.array(labels, dtype=pd.Series([""]).dtype), is_label)
+
+
+def _kept(cells: Cells, is_kept: Mask) -> Cells:
+    return cells if is_kept.all() else cells.filter(is_kept)
+
+
+def _readings(values: Cells) -> dict[str, NDArray[Any]]:
+    with_point = read_numbers(values, ".")
+    is_whole = with_point is not None and with_point.dtype.kind == "i"
+    is_alike = is_whole and not characters_in(values, ",")
+    readings = {".": with_point, ",": with_point if is_alike else read_numbers(values, ",")}
+    return {mark: numbers for mark, numbers in readings.items() if numbers is not None}
+
+
+def _as_mask(truths: pa.BooleanArray) -> Mask:
+    return np.asarray(truths.to_numpy(zero_copy_only=False))
+
+
+def _places(is_kept: Mask) -> Ints:
+    """Each item's position among those kept, or -1."""
+    return np.where(is_kept, np.cumsum(is_kept) - 1, -1)
 
 
 def _has_long_integers(values: NDArray[Any]) -> bool:
@@ -128,13 +215,20 @@ def _as_typed(text: str) -> str:
 
 def typed_frame(table: TextTable, spelling: Spelling, grid: CellGrid) -> pd.DataFrame:
     """The table with each column as the type that all its cells share. The grid notes doubts."""
-    named = zip(table.names, table.columns, strict=True)
-    columns = [CellColumn(name, cells, spelling) for name, cells in named]
+    is_long = any(len(cells) >= MANY_ROWS for cells in table.columns)
+    named = list(zip(table.names, table.columns, strict=True))
+    columns = in_threads(lambda pair: CellColumn(*pair, spelling), named, is_long)
     marks = decimal_marks(columns)
-    values = [typed(column, marks, grid) for column in columns]
-    return pd.DataFrame(dict(enumerate(values))).set_axis(
-        list(map(plain_name, table.names)), axis=1
-    )
+
+    def with_notes(column: CellColumn) -> tuple[Any, list[str]]:
+        own = replace(grid, notes=[])
+        return typed(column, marks, own), own.notes
+
+    found = in_threads(with_notes, columns, is_long)
+    grid.notes += [note for _, notes in found for note in notes]
+    values = {at: column for at, (column, _) in enumerate(found)}
+    frame = pd.DataFrame(values, copy=len(values) > _MOST_PIECES)
+    return frame.set_axis(list(map(plain_name, table.names)), axis=1)
 
 
 def plain_name(name: str) -> str:
@@ -152,13 +246,25 @@ def typed(column: CellColumn, file_marks: set[str], grid: CellGrid) -> Any:
     if column.numbers:
         _check_dashes(column)
         return column.with_gaps(column.numbers[_decimal_mark(column, file_marks, grid.sep)])
-    if not column.texts:
+    if not len(column.labels):
         return np.full(len(column.cells), np.nan)
-    if set(column.texts) == {"T", "F"} or all(t.lower() in ("true", "false") for t in column.texts):
-        truths = column.spread(pd.array([text[0] in "Tt" for text in column.texts], "boolean"))
-        return truths.to_numpy(dtype=bool) if column.is_value.all() else truths
+    if not column.spelling.date_format and (iso := dates.iso_dates(column.labels)) is not None:
+        return column.by_row(iso.array)
+    if column.dates is None and grid.times is None and _is_only_text(column.labels[0].as_py()):
+        return column.as_text()
+    texts = column.texts
+    is_lettered = len(texts) == 2 and set(texts) == {"T", "F"}
+    if is_lettered or all(text.lower() in ("true", "false") for text in texts):
+        truths = column.spread(pd.array([text[0] in "Tt" for text in texts], "boolean"))
+        return truths if truths.isna().any() else truths.to_numpy(dtype=bool)
     times = _times(column, grid.times, grid.notes)
     return column.as_text() if times is None else column.spread(times.array)
+
+
+def _is_only_text(text: str) -> bool:
+    """Whether one value shows that its column holds no logical values, dates or times."""
+    could_be_time = dates.looks_like_date(text) or ":" in text or text.endswith("days")
+    return not could_be_time and text.lower() not in ("t", "f", "true", "false")
 
 
 def _check_dashes(column: CellColumn) -> None:

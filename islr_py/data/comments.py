@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice, takewhile
 
@@ -17,7 +17,7 @@ _KEEP_THEM = 'If # is part of the data, use read_data(..., comment="").'
 _SETTLE_THEM = 'Leave such lines out with read_data(..., comment="#"), or accept with comment="".'
 
 
-def sample_of(lines: list[str], mark: str | None) -> list[str]:
+def sample_of(lines: Iterable[str], mark: str | None) -> list[str]:
     """The first lines that are probably no comments, to show how the file is written."""
 
     def could_be_comment(line: str) -> bool:

@@ -6,7 +6,10 @@ import zoneinfo
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from islr_py.data.grid import Cells
 from islr_py.errors import DataError
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
@@ -25,6 +28,7 @@ _SHORT_DATE = re.compile(
 _MONTH_OF_YEAR = re.compile(
     rf"\d{{4}}[-/](?:0[1-9]|1[0-2])|{_MONTH}[- ](?:\d\d){{1,2}}|\d\d?/\d{{4}}", re.IGNORECASE
 )
+_ISO = r"^[12]\d{3}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?Z?)?$"
 _OFFSET = re.compile(r":\d\d(?:\.\d+)?(?:\s?[ap]m)? ?[-+]\d", re.IGNORECASE)
 _IN_UTC = ("Z", "UTC", "GMT")
 _MONTH_NAME = re.compile(_MONTH, re.IGNORECASE)
@@ -105,6 +109,23 @@ def with_written_zone(
         f"The times in column {name!r} are not all from one time zone. Each keeps its instant, and "
         "its date, weekday and hour are read in UTC. For another zone, use .dt.tz_convert()."
     ]
+
+
+def iso_dates(cells: Cells) -> pd.DatetimeIndex | None:
+    """The cells as dates, if all are like 2024-01-31 or 2024-01-31T09:30:00, with or without Z.
+
+    They are what ``read_dates`` and ``with_written_zone`` give, without any Python for each.
+    """
+    if not re.match(_ISO, first := cells[0].as_py()):
+        return None
+    if pc.match_substring_regex(cells, _ISO).false_count:
+        return None
+    kind = pa.timestamp(_parsed([first], "mixed").unit, "UTC" if first.endswith("Z") else None)
+    try:
+        dates = pd.DatetimeIndex(cells.cast(kind).to_numpy())
+    except pa.ArrowInvalid:
+        return None
+    return dates.tz_localize(kind.tz)
 
 
 def read_dates(texts: Sequence[str], name: str) -> pd.DatetimeIndex | None:

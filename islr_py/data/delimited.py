@@ -4,6 +4,7 @@ The csv module reads the ends of a file, where titles and footnotes make the row
 reads the middle of a long one, many times faster, wherever the two would find the same cells.
 """
 
+import codecs
 import csv
 import re
 from collections import Counter
@@ -13,13 +14,13 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from islr_py.arrays import Ints
-from islr_py.data.comments import blank_comments, may_have_comments, sample_of
+from islr_py.data.comments import blank_comments, sample_of
 from islr_py.data.compressed import expanded_by_suffix
-from islr_py.data.grid import Block, CellGrid, Cells
+from islr_py.data.grid import MANY_ROWS, Block, CellGrid, in_threads, trimmed
 from islr_py.data.layout import Layout
+from islr_py.data.lines import Lines, with_line_feeds
 from islr_py.data.shape import ROWS_EXAMINED
 from islr_py.errors import DataError
 
@@ -49,11 +50,17 @@ def read_delimited(
     check_marks(sep, comment)
     skip = layout.skip or 0
     with decoding(file, encoding):
-        text = expanded_by_suffix(file).decode(encoding)
-    lines = lines_of(text, file)[skip:]
+        content = _in_utf8(expanded_by_suffix(file), encoding)
+    content = _regular(content, file)
+    lines = Lines(content, skip)
     grid = empty_grid(file, lines, sep, comment)
-    if may_have_comments(text, comment):
-        blank_comments(lines, skip + 1, grid, comment, layout.header is not False)
+    mark = comment or "#"
+    has_mark = comment != "" and mark.encode() in content
+    # Only between spaces can a comment follow a row.
+    if has_mark and (grid.sep == _SPACES or lines.any_starts_with(mark)):
+        texts = lines.texts(0, len(lines))
+        blank_comments(texts, skip + 1, grid, comment, layout.header is not False)
+        lines = Lines.of(texts)
     add_lines(grid, lines, skip + 1)
     return grid
 
@@ -66,14 +73,16 @@ def check_marks(sep: str | None, comment: str | None) -> None:
         raise DataError(f'sep= must be one character, such as ";" or " ", not {sep!r}.')
 
 
-def empty_grid(file: Path, lines: list[str], sep: str | None, comment: str | None) -> CellGrid:
+def empty_grid(
+    file: Path, lines: list[str] | Lines, sep: str | None, comment: str | None
+) -> CellGrid:
     """A grid with the separator of the file's first lines. Excel's hint of it is emptied."""
     if lines and (hint := _EXCEL_HINT.fullmatch(lines[0])):
         sep, lines[0] = sep or hint[1], ""
     return CellGrid(repr(file.name), sep or _likeliest_separator(sample_of(lines, comment)))
 
 
-def n_filled(lines: list[str], sep: str) -> int:
+def n_filled(lines: list[str] | Lines, sep: str) -> int:
     """The number of lines above any empty rows at the end."""
     end = len(lines)
     while end and not lines[end - 1].replace(sep, "").replace('""', "").strip():
@@ -81,18 +90,16 @@ def n_filled(lines: list[str], sep: str) -> int:
     return end
 
 
-def add_lines(grid: CellGrid, lines: list[str], first_line: int, is_last: bool = True) -> int:
+def add_lines(grid: CellGrid, lines: Lines, first_line: int, is_last: bool = True) -> int:
     """Add the lines' rows, and count the lines used. Unless ``is_last``, a row may be left open."""
     sep = str(grid.sep)
-    del lines[n_filled(lines, sep) :]
-    starts, start = _starts_of_middle(lines, sep), 0
-    if len(starts):
-        start, stop = int(starts[0]), int(starts[-1])
-        _add_rows(grid, lines[:start], sep, first_line)
-        has_enough = len(grid.rows) >= ROWS_EXAMINED
-        if has_enough and _add_middle(grid, lines[start:stop], starts[:-1] + first_line):
-            start = stop
-    return start + _add_rows(grid, lines[start:], sep, first_line + start, is_last)
+    start, end = 0, n_filled(lines, sep)
+    if sep.isascii() and len(starts := lines.middle_rows(end, sep, LINES_AT_EACH_END)):
+        start = int(starts[0])
+        _add_rows(grid, lines.texts(0, start), sep, first_line)
+        if len(grid.rows) >= ROWS_EXAMINED and _add_middle(grid, lines, starts, first_line):
+            start = int(starts[-1])
+    return start + _add_rows(grid, lines.texts(start, end), sep, first_line + start, is_last)
 
 
 def _with_doubled_quotes(line: str) -> str:
@@ -129,57 +136,34 @@ def _add_rows(
     return len(lines)
 
 
-def _starts_of_middle(lines: list[str], sep: str) -> Ints:
-    """Where each row between the ends starts, and the next; nothing unless all are plain."""
-    starts: Ints = np.arange(len(lines))
-    end = LINES_AT_EACH_END
-    if not sep.isascii() or len(lines) <= 2 * end:
-        return np.arange(0)
-    texts = pa.array(lines, pa.large_string())
-    marks = np.asarray(pc.count_substring(texts, '"'))
-    if marks.any() or sep == _SPACES:
-        # A line that follows an odd number of quotation marks goes on with a cell.
-        starts = starts[(np.cumsum(marks) - marks) % 2 == 0]
-        runs = pa.LargeListArray.from_arrays(starts[: max(len(starts) - end + 1, 1)], texts)
-        rows = pc.binary_join(runs, pa.scalar("\n", texts.type))
-        if len(starts) <= 2 * end or not _are_plainly_written(rows, sep):
-            return np.arange(0)
-    return starts[end : len(starts) - end + 1]
-
-
-def _are_plainly_written(rows: Cells, sep: str) -> bool:
-    """Whether each is one row, with no padding that could hide where a cell starts."""
-    mark = rf"\x{ord(sep):02x}"
-    if sep == _SPACES:
-        cell = r'(?:"(?:[^"\t\n]|"")*"|[^"\pZ\pC]+)'
-    else:
-        cell = rf'(?:"(?:[^"]|"")*"|[^"{mark}]*)'
-    row = f"^(?:{cell}(?:{mark}{cell})*)?$"
-    return bool(pc.match_substring_regex(rows, row).false_count == 0)
-
-
-def _add_middle(grid: CellGrid, lines: list[str], starts: Ints) -> bool:
-    """Add rows that start on these lines as a block, if they are all as wide as the last row."""
+def _add_middle(grid: CellGrid, lines: Lines, starts: Ints, first_line: int) -> bool:
+    """Add the rows between these starts as a block, if they are all as wide as the last row."""
     from pyarrow import csv as arrow_csv
 
     names = list(map(str, range(len(grid.rows[-1].cells))))
+    # Each column of each block has a cost of its own, so wide rows go in larger blocks.
+    block_size = min(2**20 + 2**14 * len(names), 2**26)
     try:
         table = arrow_csv.read_csv(
-            pa.py_buffer("\n".join([*lines, ""]).encode()),
-            arrow_csv.ReadOptions(column_names=names),
+            lines.buffer(starts[0], starts[-1]),
+            arrow_csv.ReadOptions(column_names=names, block_size=block_size),
             arrow_csv.ParseOptions(
                 delimiter=grid.sep,
                 ignore_empty_lines=False,
-                newlines_in_values=len(starts) < len(lines),
+                newlines_in_values=bool(starts[-1] - starts[0] >= len(starts)),
             ),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+            ),
         )
     except pa.ArrowInvalid:
         return False
-    numbers = pa.array(starts)
-    padded = [column.combine_chunks() for column in table.columns]
+    numbers = pa.array(starts[:-1] + first_line)
+    is_long = len(numbers) >= MANY_ROWS
+    padded = in_threads(pa.ChunkedArray.combine_chunks, table.columns, is_long)
+    del table
     grid.padded = None if grid.written is None else Block(numbers, padded)
-    columns = list(map(pc.utf8_trim_whitespace, padded))
+    columns = in_threads(trimmed, padded, is_long)
     grid.middle = Block(numbers, columns).without([""] * len(names))
     return True
 
@@ -196,17 +180,36 @@ def decoding(file: Path, encoding: str) -> Iterator[None]:
         raise DataError(f"{file.name!r} is not {expected} text. {_NAME_THE_ENCODING}") from error
 
 
+def _in_utf8(content: bytes, encoding: str) -> bytes:
+    if codecs.lookup(encoding).name not in ("utf-8", "utf-8-sig"):
+        return content.decode(encoding).encode()
+    if not content.isascii():
+        # Arrow checks the bytes without making a second copy of the file.
+        offsets = pa.py_buffer(np.array([0, len(content)], np.int64))
+        text = pa.LargeStringArray.from_buffers(1, offsets, pa.py_buffer(content))
+        try:
+            text.validate(full=True)
+        except pa.ArrowInvalid as error:
+            raise UnicodeError(error) from error
+    return content.removeprefix(codecs.BOM_UTF8)
+
+
 def lines_of(text: str, file: Path) -> list[str]:
     """The lines of a file's text, with its quotation marks as CSV writes them."""
-    if "\0" in text:
+    return _regular(text.encode(), file).decode().split("\n")
+
+
+def _regular(content: bytes, file: Path) -> bytes:
+    """UTF-8 text with line feeds, and with its quotation marks as CSV writes them."""
+    if b"\0" in content:
         raise DataError(
             f"{file.name!r} has zero bytes, so it is not plain text. {_NAME_THE_ENCODING}"
         )
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
     # DOS programs end a file with Ctrl-Z.
-    lines = text.removeprefix("\ufeff").removesuffix("\x1a").split("\n")
-    return list(map(_with_doubled_quotes, lines)) if '\\"' in text else lines
+    content = with_line_feeds(content).removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")
+    if b"\\" in content and b'\\"' in content:
+        return "\n".join(map(_with_doubled_quotes, content.decode().split("\n"))).encode()
+    return content
 
 
 def _unpadded(lines: Iterable[str], sep: str) -> Iterable[str]:

@@ -163,10 +163,13 @@ def _table_in(grid: CellGrid, layout: Layout, spelling: Spelling) -> pd.DataFram
 
 def _check_no_sums(frame: pd.DataFrame, file: Path) -> None:
     """Refuse a spreadsheet's row of sums, which may have no label or one in any language."""
-    numbers = frame.select_dtypes("number", exclude="timedelta")
-    columns = (column.to_numpy(float, na_value=np.nan) for _, column in numbers.items())
-    filled = [values for values in columns if len(values) and np.isfinite(values[-1])]
-    if filled and all(map(_ends_with_its_sum, filled)):
+    columns = (
+        column.to_numpy(float, na_value=np.nan)
+        for _, column in frame.items()
+        if column.dtype.kind in "iuf"
+    )
+    verdicts = (_ends_with_its_sum(v) for v in columns if len(v) and np.isfinite(v[-1]))
+    if next(verdicts, False) and all(verdicts):
         raise DataError(
             f"The last row of {file.name!r} is the sum of the others, so it seems to be a total "
             f"and not a case. Leave it out with read_data(..., nrows={len(frame) - 1}), or keep "

@@ -1,17 +1,53 @@
 """The cells of a text file or a sheet, before anything is known of the table among them."""
 
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import reduce
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 # A column of text stays in Arrow's memory: a Python string for each cell would be ten times slower.
 Cells: TypeAlias = pa.Array
 
+_Item = TypeVar("_Item")
+_Value = TypeVar("_Value")
+
+# From so many rows, a column takes longer in compiled code than in the Python round it.
+MANY_ROWS = 50_000
 _LINES_QUOTED = 3
 _CHARACTERS_QUOTED = 40
+
+
+def bytes_of(cells: Cells) -> tuple[NDArray[np.uint8], NDArray[Any]]:
+    """All the cells' UTF-8 bytes, not copied, and where each cell ends among them."""
+    _, offsets, content = cells.buffers()
+    if not len(cells) or content is None:
+        return np.empty(0, np.uint8), np.zeros(len(cells), np.int32)
+    kind = np.int64 if cells.type == pa.large_string() else np.int32
+    edges = np.frombuffer(offsets, kind, len(cells) + 1, cells.offset * np.dtype(kind).itemsize)
+    ends = edges[1:] - edges[0] if edges[0] else edges[1:]
+    return np.frombuffer(content, np.uint8)[edges[0] : edges[-1]], ends
+
+
+def trimmed(cells: Cells) -> Cells:
+    """The cells without spaces at either end."""
+    # As signed numbers, the bytes of every kind of space are at most the ordinary one.
+    has_none = bytes_of(cells)[0].view(np.int8).min(initial=127) > ord(" ")
+    return cells if has_none else pc.utf8_trim_whitespace(cells)
+
+
+def in_threads(
+    work: Callable[[_Item], _Value], items: Sequence[_Item], is_long: bool
+) -> list[_Value]:
+    """The results in order. If the work on each ``is_long``, threads share it."""
+    if not is_long or pa.cpu_count() == 1:
+        return list(map(work, items))
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(work, items))
 
 
 class Row(NamedTuple):
@@ -41,9 +77,11 @@ class Block:
         """The block, less any rows that have just these cells."""
         if not cells or len(cells) != len(self.columns):
             return self
-        kept = reduce(pc.or_, map(pc.not_equal, self.columns, cells))
-        if kept.false_count == 0:
-            return self
+        kept = pa.scalar(False)
+        for column, cell in zip(self.columns, cells, strict=True):
+            kept = pc.or_(kept, pc.not_equal(column, cell))
+            if kept.false_count == 0:
+                return self
         return Block(self.lines.filter(kept), [column.filter(kept) for column in self.columns])
 
     def first_wider_than(self, width: int) -> list[Row]:

@@ -2,15 +2,16 @@
 
 import re
 from bisect import bisect
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from islr_py.arguments import flag, whole_number
-from islr_py.data.grid import Block, CellGrid, Cells, Row
+from islr_py.data.grid import MANY_ROWS, Block, CellGrid, Cells, Row, in_threads
 from islr_py.data.numerals import MISSING, looks_like_number
 from islr_py.data.shape import (
     ROWS_EXAMINED,
@@ -261,13 +262,17 @@ def _check_widths(rows: list[Row], names: list[str], grid: CellGrid) -> None:
 def columns_of(above: list[Row], middle: Block, below: list[Row], width: int) -> list[Cells]:
     """Three runs of rows, as so many columns."""
 
-    def cells(rows: list[Row], at: int) -> Cells:
-        return pa.array([row[at] if at < len(row) else "" for _, row in rows], pa.string())
+    def by_column(rows: list[Row]) -> list[Sequence[str]]:
+        columns = list(zip_longest(*(row.cells for row in rows), fillvalue=""))[:width]
+        return [*columns, *[[""] * len(rows)] * (width - len(columns))]
 
-    return [
-        pa.concat_arrays([cells(above, at), middle.column(at), cells(below, at)])
-        for at in range(width)
-    ]
+    tops, bottoms = by_column(above), by_column(below)
+
+    def column(at: int) -> Cells:
+        top, bottom = pa.array(tops[at], pa.string()), pa.array(bottoms[at], pa.string())
+        return pa.concat_arrays([top, middle.column(at), bottom])
+
+    return in_threads(column, range(width), len(middle) >= MANY_ROWS)
 
 
 def _numbers_rows(column: Cells) -> bool:

@@ -26,6 +26,7 @@ from islr_py.data.delimited import (
 )
 from islr_py.data.grid import Block, CellGrid
 from islr_py.data.layout import Layout
+from islr_py.data.lines import Lines
 from islr_py.data.shape import ROWS_EXAMINED
 from islr_py.errors import count
 from islr_py.progress import progress_bar
@@ -59,7 +60,7 @@ def grids_of(
             blank_comments(together, line - len(opening), noted, comment, has_header)
             lines = together[len(opening) :]
         n_blanked = lines.count("") - plain.count("")
-        n_used = add_lines(grid, lines, line, is_last)
+        n_used = add_lines(grid, Lines.of(lines), line, is_last)
         if start is None:
             if not is_last and len(grid.rows) < FIRST_ROWS:
                 continue

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from islr_py.arrays import Floats
-from islr_py.data.grid import Cells
+from islr_py.data.grid import Cells, bytes_of
 
 # These are missing in any column of a file. "None" is not among them: it is a common level.
 MISSING = frozenset({"", "NA", "?", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"})
@@ -22,7 +22,7 @@ MISSING_NUMBER = frozenset(map(str.casefold, MISSING)) | {
 }
 
 # Most wrong readings fail on the first values, which saves trying a long column.
-_FIRST_FEW = 100
+FIRST_FEW, _GLANCE = 100, 10
 _CURRENCIES = "$€£¥₹"
 _CURRENCY = f"[{_CURRENCIES}]"
 _SPACERS = " \u00a0\u202f\u2009'’"
@@ -36,6 +36,8 @@ _DRESSED_NUMBER = re.compile(
     rf"[-+−–(<>~'\s]{{0,3}}(?:{_CURRENCY}\s?[-−]?)?[.,]?\d[\d.,{_SPACERS}]{{0,30}}"
     rf"(?:[eE][-+]?\d+)?\s?(?:%|{_CURRENCY})?[-)*]?\s*"
 )
+# A point that cannot be one between thousands.
+_NEEDS_POINT = re.compile(r"-?(?:0\.[0-9]+|[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,}))")
 _LONG_WHOLE = r"^[-+]?[0-9]{16,}(?:\.0*)?$"
 _CURRENCY_MARK = rf"\pZ?{_CURRENCY}\pZ?"
 
@@ -53,8 +55,8 @@ def looks_like_number(text: str) -> bool:
 def characters_in(texts: Cells, characters: str) -> set[str]:
     """Those of the characters that occur anywhere in the texts."""
     # One search of all the text is far quicker than one for each cell.
-    joined = pc.binary_join(pa.ListArray.from_arrays([0, len(texts)], texts), "")[0].as_py()
-    return {character for character in characters if character in joined}
+    joined = bytes_of(texts)[0].tobytes()
+    return {character for character in characters if character.encode() in joined}
 
 
 def read_numbers(texts: Cells, decimal: str) -> NDArray[Any] | None:
@@ -63,8 +65,13 @@ def read_numbers(texts: Cells, decimal: str) -> NDArray[Any] | None:
     Thousands may be grouped, and amounts may carry the sign of one currency. Whole numbers that
     are written in full stay exact, however long.
     """
-    if len(texts) > _FIRST_FEW and read_numbers(texts[:_FIRST_FEW], decimal) is None:
+    if decimal == "," and any(map(_NEEDS_POINT.fullmatch, texts[:_GLANCE].to_pylist())):
         return None
+    if len(texts) > FIRST_FEW:
+        if (first := read_numbers(texts[:FIRST_FEW], decimal)) is None:
+            return None
+        if first.dtype == np.int64 and (integers := _plain_integers(texts)) is not None:
+            return integers
     if decimal == ",":
         # An apostrophe groups thousands under either mark.
         texts = pc.replace_substring(texts, ".", "'")
@@ -72,7 +79,7 @@ def read_numbers(texts: Cells, decimal: str) -> NDArray[Any] | None:
     numbers = _floats(texts)
     if numbers is None and (plain := _undressed(texts)) is not None:
         texts, numbers = plain, _floats(plain)
-    if numbers is None or not (numbers == np.trunc(numbers)).all():
+    if numbers is None or not (_are_whole(numbers[:FIRST_FEW]) and _are_whole(numbers)):
         return numbers
     if np.abs(numbers).max() < 2**53:
         return numbers if characters_in(texts, ".eE") else numbers.astype(np.int64)
@@ -83,10 +90,25 @@ def read_numbers(texts: Cells, decimal: str) -> NDArray[Any] | None:
     return None if pc.match_substring_regex(texts, "[0-9]{309}").true_count else numbers
 
 
+def _are_whole(numbers: Floats) -> bool:
+    return bool((numbers == np.trunc(numbers)).all())
+
+
+def _plain_integers(texts: Cells) -> NDArray[np.int64] | None:
+    """The texts as int64, if all are just digits, with any minus sign, and fit."""
+    content = bytes_of(texts)[0]
+    # Arrow would take 0x10 for 16, and is slow to refuse a column of decimals.
+    if content.max() > ord("9") or (content == ord(".")).any():
+        return None
+    with suppress(pa.ArrowInvalid):
+        return _cast(texts, np.int64)
+    return None
+
+
 def _exact_integers(texts: Cells) -> NDArray[Any]:
     """The whole numbers as int64 or uint64 if they fit, and otherwise as Python's integers."""
     with suppress(pa.ArrowInvalid):
-        return np.asarray(texts.cast(pa.int64()))
+        return _cast(texts, np.int64)
     integers = [int(Decimal(text)) for text in texts.to_pylist()]
     least, most = min(integers), max(integers)
     if least >= -(2**63) and most < 2**63:
@@ -94,9 +116,15 @@ def _exact_integers(texts: Cells) -> NDArray[Any]:
     return np.array(integers, np.uint64 if least >= 0 and most < 2**64 else object)
 
 
+def _cast(texts: Cells, dtype: type[np.generic]) -> NDArray[Any]:
+    """The numbers in an array that can be changed, which ``to_numpy`` gives only by copying."""
+    numbers = texts.cast(pa.from_numpy_dtype(dtype))
+    return np.frombuffer(numbers.buffers()[1], dtype, len(numbers), 8 * numbers.offset)
+
+
 def _floats(texts: Cells) -> Floats | None:
     try:
-        numbers: Floats = texts.cast(pa.float64()).to_numpy()
+        numbers: Floats = _cast(texts, np.float64)
     except pa.ArrowInvalid:
         return None
     return None if np.isnan(numbers).any() else numbers

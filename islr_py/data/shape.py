@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import filterfalse, groupby, islice
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,6 +20,7 @@ _ANNOUNCED = re.compile(
     re.IGNORECASE,
 )
 _PROSE = re.compile(r"[*†‡©#¹²³].*\s.*|[(\[]?\w[)\]] .*|.*\w: .*|.* .* .*\w{4}\.")
+_DIGITS = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _WORDS_IN_A_SENTENCE = 4
 
 
@@ -61,7 +62,7 @@ class TableShape:
             key=lambda run: (min(len(run), 2) * sum(_fills(row, run) for row in rows), len(run)),
             default=[],
         )
-        numeric = [at for at in run if 2 * sum(map(is_word, columns[at])) <= len(columns[at])]
+        numeric = [at for at in run if _is_numeric(columns[at])]
         longest = max((len(columns[at]) for at in run), default=0)
         dense = [at for at in run if 2 * len(columns[at]) > longest]
         # A column with few cells is the table's only if it has a heading.
@@ -98,11 +99,19 @@ class TableShape:
         return len(row) == self.width and bool(self.values_in(row)) and not self.words_in(row)
 
 
+def _is_numeric(cells: list[str]) -> bool:
+    """Whether at most half are words."""
+    words = filter(is_word, filterfalse(_DIGITS.fullmatch, cells))
+    return next(islice(words, len(cells) // 2, None), None) is None
+
+
 def _at(row: list[str], positions: list[int]) -> list[str]:
     return [row[at] for at in positions if at < len(row)]
 
 
 def _fills(row: list[str], positions: list[int]) -> bool:
+    if all(row) and positions and positions[-1] < len(row):
+        return True
     return 2 * sum(map(bool, _at(row, positions))) > len(positions)
 
 

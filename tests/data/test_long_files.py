@@ -101,3 +101,44 @@ FAULTS = {
 def test_a_fault_is_placed_on_its_line(read, message):
     with pytest.raises(DataError, match=message):
         read(FAULTS[message])
+
+
+ODD_CELLS = {
+    "whole": ("17", ["+3", "007", "1e3", "2.0", "-", "0x10", "1-2", "9" * 25, '"1,234,567"', "−3"]),
+    "decimal": ("1.25", ["", ".", "#DIV/0!", "nan", "inf", "$4", "1.5.2", "\u00a02"]),
+    "date": ("2024-01-31", ["NA", "2024-02-30", "2024-02-01 09:30", "1 Feb 2024", "0001-01-01"]),
+    "time": ("2024-01-31T09:30:00Z", ["", "2024-01-31T09:30:00", "2024-01-31T09:30:00.25Z"]),
+    "text": (
+        "Apt #4",
+        ["-", "NA", "Zu\u0308rich", '"a\r\nb"', '5" nail', '"a ""b"""', "2024-01-31"],
+    ),
+}
+
+
+@pytest.mark.filterwarnings("ignore:Only some times")
+@pytest.mark.parametrize(
+    ("usual", "odd"), [(usual, odd) for usual, odds in ODD_CELLS.values() for odd in odds]
+)
+def test_an_odd_cell_in_the_middle_is_read_as_it_is_at_the_top(read, usual, odd):
+    def column(cells):
+        return read("n,v\r\n" + "".join(f"{at},{cell}\r\n" for at, cell in enumerate(cells))).v
+
+    long, short = column([usual] * MIDDLE + [odd] + [usual] * MIDDLE), column([odd, usual, usual])
+    pd.testing.assert_series_equal(long[MIDDLE : MIDDLE + 3], short, check_index=False)
+
+
+def test_threads_read_a_table_that_can_be_changed(read):
+    n = np.arange(60_000)
+    frame = pd.DataFrame({"n": n, "x": n / 8, "id": [f"Süd {at}" for at in n]})
+    frame["at"] = pd.to_datetime(["2024-01-31 09:30:00"] * len(n)) + n.astype("m8[s]")
+    frame.loc[[5, 40_000], ["x", "id", "at"]] = np.nan
+    found = read(frame.to_csv(index=False))
+    pd.testing.assert_frame_equal(found, frame, check_exact=True)
+    found.loc[0, ["n", "x"]] = 7
+    assert found.n[0] == found.x[0] == 7
+
+
+def test_a_bad_byte_in_the_middle_is_refused(tmp_path):
+    (tmp_path / "long.csv").write_bytes(with_line("1,2,caf?").encode().replace(b"?", b"\xe9"))
+    with pytest.raises(DataError, match="not UTF-8 text"):
+        read_data(tmp_path / "long.csv")
