@@ -11,10 +11,11 @@ columns are.
 """
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
 
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.errors import DataError
+from islr_py.numerics.cholesky_updates import UpdatedCholesky, with_room
 from islr_py.numerics.ranking import largest
 
 _SLACK = 1e-9
@@ -31,20 +32,27 @@ class Curvature:
         self.rows = rows
         self._is_tall = len(rows) >= rows.shape[1]
         self._gram = rows.T @ rows if self._is_tall else np.empty((0, 0))
-        self._held = np.arange(len(self._gram))
+        self._held, self._held_columns = np.arange(len(self._gram)), np.empty((0, len(rows)))
         self._places = np.full(rows.shape[1], -1)
         self._places[self._held] = self._held
-        self._factored, self._ridges, self._factor = self._held[:0], np.empty(0), np.empty((0, 0))
+        self._factored, self._ridges, self._factor = self._held[:0], np.empty(0), UpdatedCholesky()
 
     def times(self, vector: Floats) -> Floats:
         """Hv."""
-        return self._gram @ vector if self._is_tall else self._along(vector) @ self.rows
+        return self._gram @ vector if self._is_tall else self.along(vector) @ self.rows
 
     def square(self, vector: Floats) -> float:
         """v'Hv."""
         if self._is_tall:
             return float(vector @ self._gram @ vector)
-        return float(np.square(self._along(vector)).sum())
+        return float(np.square(self.along(vector)).sum())
+
+    def along(self, vector: Floats) -> Floats:
+        """Av for a wide A, reading only the columns that have been active if those are enough."""
+        part = vector[self._held]
+        if np.count_nonzero(part != 0) < np.count_nonzero(vector != 0):
+            return self.rows @ vector
+        return part @ self._held_columns[: len(part)]
 
     def solve(self, active: Ints, ridge: Floats, right: Floats) -> Floats:
         """(H + diag(ridge))⁻¹ right, within the active columns."""
@@ -54,17 +62,10 @@ class Curvature:
             self._hold(active[self._places[active] < 0])
         if len(active) >= _MANY_COLUMNS and (order := self._refactor(active, ridge)) is not None:
             solution = np.empty(len(active))
-            solution[order] = lapack.dpotrs(self._factor, right[order], lower=True)[0]
+            solution[order] = self._factor.solve(right[order])
             return solution
         places = self._places[active]
         return _solve_positive(self._gram.take(places, 0).take(places, 1), ridge, right)
-
-    def _along(self, vector: Floats) -> Floats:
-        """Av, reading only the columns that it needs if they are few."""
-        used = np.flatnonzero(vector)
-        return (
-            self.rows[:, used] @ vector[used] if 4 * len(used) < len(vector) else self.rows @ vector
-        )
 
     def _refactor(self, active: Ints, ridge: Floats) -> Ints | None:
         """Update the Cholesky factor, and return its order of ``active``; None if it is singular.
@@ -75,31 +76,33 @@ class Curvature:
         positions = np.full(len(self._places), -1)
         positions[active] = np.arange(len(active))
         known = positions[self._factored]
-        m = int(np.append((known >= 0) & (ridge[known] == self._ridges), False).argmin())
-        positions[self._factored] = -1
-        order = np.append(known[known >= 0], positions[positions >= 0])
-        places = self._places[active[order]]
-        factor = np.zeros((len(order), len(order)), order="F")
-        factor[:m, :m] = self._factor[:m, :m]
-        if m < len(order):
-            new = self._gram.take(places[m:], 0).take(places, 1)
-            side = blas.dtrsm(1.0, factor[:m, :m], new[:, :m].T, lower=True).T if m else new[:, :0]
-            corner = new[:, m:]
-            np.fill_diagonal(corner, (corner.diagonal() + ridge[order[m:]]) * (1 + _JITTERS[0]))
-            factor[m:, :m] = side
-            factor[m:, m:], failure = lapack.dpotrf((corner - side @ side.T).T, lower=True)
-            if failure:
+        is_kept = (known >= 0) & (ridge[known] == self._ridges)
+        self._factor.keep(is_kept)
+        self._factored, self._ridges = self._factored[is_kept], self._ridges[is_kept]
+        is_new = np.ones(len(active), dtype=bool)
+        is_new[known[is_kept]] = False
+        new = np.flatnonzero(is_new)
+        order = np.concatenate([known[is_kept], new])
+        if len(new):
+            border = self._gram.take(self._places[active[new]], 0)
+            border = border.take(self._places[active[order]], 1)
+            corner = border[:, -len(new) :]
+            np.fill_diagonal(corner, (corner.diagonal() + ridge[new]) * (1 + _JITTERS[0]))
+            if not self._factor.extend(border):
                 return None
-        self._factored, self._ridges, self._factor = active[order], ridge[order], factor
+        self._factored, self._ridges = active[order], ridge[order]
         return order
 
     def _hold(self, columns: Ints) -> None:
         if len(columns):
-            known = len(self._held)
-            self._places[columns] = known + np.arange(len(columns))
-            self._held = np.append(self._held, columns)
-            border = self.rows[:, columns].T @ self.rows[:, self._held]
-            self._gram = np.block([[self._gram, border[:, :known].T], [border]])
+            old, size = len(self._held), len(self._held) + len(columns)
+            self._places[columns] = np.arange(old, size)
+            self._held = np.concatenate([self._held, columns])
+            self._held_columns = held = with_room(self._held_columns, old, size)
+            self._gram = with_room(self._gram, old, size, square=True)
+            held[old:size] = self.rows.T[columns]
+            border = held[:size] @ held[old:size].T
+            self._gram[:size, old:size], self._gram[old:size, :old] = border, border[:old].T
 
     def _solve_by_rows(self, active: Ints, ridge: Floats, right: Floats) -> Floats:
         """Woodbury's identity trades many ridged columns for a system as large as the rows."""
@@ -145,10 +148,15 @@ def minimise(
     raise DataError("The penalised fit did not converge. Use a larger lambda_, or alpha below 1.")
 
 
+def excesses(signs: Floats, pull: Floats, lasso: Floats) -> tuple[Ints, Floats]:
+    """The zero coefficients that are pulled beyond their penalty, and how far each column is."""
+    excess = np.abs(pull) - lasso * (1 + _SLACK)
+    return np.flatnonzero((excess > _JITTERS[0]) & (signs == 0) & (lasso > 0)), excess
+
+
 def _admit(signs: Floats, pull: Floats, lasso: Floats) -> bool:
     """Give a sign to the zero coefficients pulled hardest beyond their penalty, if any are."""
-    excess = np.abs(pull) - lasso * (1 + _SLACK)
-    entrants = np.flatnonzero((excess > _JITTERS[0]) & (signs == 0) & (lasso > 0))
+    entrants, excess = excesses(signs, pull, lasso)
     most = max(_FEWEST_ENTRANTS, int(np.count_nonzero(signs)) // 4)
     if len(entrants) > most:
         entrants = entrants[largest(excess[entrants], most)]

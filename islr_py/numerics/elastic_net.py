@@ -17,6 +17,7 @@ from islr_py.errors import DataError
 from islr_py.numerics.active_set import Curvature, minimise
 from islr_py.numerics.families import Family
 from islr_py.numerics.threads import one_blas_thread
+from islr_py.numerics.wide_lasso import WidePath
 
 # glmnet starts a path from this penalty, so that even ridge starts at the null model.
 _ENORMOUS = 9.9e35
@@ -51,8 +52,9 @@ class PenalisedProblem:
 
     def take(self, rows: Mask) -> Self:
         """The same problem on some of the rows."""
-        per_row = {name: getattr(self, name)[rows] for name in ("x", "y", "weights", "offset")}
-        return replace(self, **per_row)
+        per_row = {name: getattr(self, name)[rows] for name in ("y", "weights", "offset")}
+        # The columns stay contiguous, as the solver needs them.
+        return replace(self, x=self.x.T.compress(rows, axis=1).T, **per_row)
 
 
 class Path(NamedTuple):
@@ -81,7 +83,8 @@ class Solver:
         z -= means
         self.spreads = np.sqrt(np.einsum("i,ij,ij->j", self.shares, z, z))
         self.centre = means * first
-        z += means - self.centre
+        if not first:
+            z += means
         z /= self.spreads
         factors = np.where(problem.factors < np.inf, problem.factors, 1.0)
         factors = factors[self.used] / factors.mean()
@@ -152,6 +155,8 @@ class Solver:
     def _solve(self, penalty: float, b: Floats) -> Floats:
         alpha = self.problem.alpha
         lasso, ridge = penalty * alpha * self.lasso, penalty * (1 - alpha) * self.ridge
+        if self._wide_path is not None:
+            return self._wide_path.solve(penalty, b)
         if self.is_gaussian:
             return minimise(self._quadratic[0], b, self._descent(b), lasso, ridge)
 
@@ -203,6 +208,13 @@ class Solver:
         """A gaussian problem's curvature and its descent at zero, which is all that it needs."""
         rows = self.z * np.sqrt(self.shares)[:, None]
         return Curvature(rows), (self.shares * self.y) @ self.z
+
+    @cached_property
+    def _wide_path(self) -> WidePath | None:
+        alpha, (n, p) = self.problem.alpha, self.z.shape
+        if not (self.is_gaussian and alpha > 0 and n < p):
+            return None
+        return WidePath(*self._quadratic, alpha * self.lasso, (1 - alpha) * self.ridge)
 
     @cached_property
     def _null_deviance(self) -> float:

@@ -171,18 +171,34 @@ def test_named_penalties_and_the_parts_of_a_path():
     assert_matches(both.iloc[:, 0], [fit.a0[at], *fit.beta.iloc[:, at]])
 
 
+@pytest.mark.parametrize("nlambda", [15, 100])
 @pytest.mark.parametrize(("n", "p", "alpha"), [(150, 400, 1), (150, 400, 0.5), (300, 130, 1)])
-def test_large_active_sets_meet_the_conditions_for_a_minimum(n, p, alpha):
+def test_large_active_sets_meet_the_conditions_for_a_minimum(n, p, alpha, nlambda):
     rng = np.random.default_rng(1)
     x, y = rng.normal(size=(n, p)) + rng.normal(size=(n, 1)), rng.normal(size=n)
     x[:, -1] = x[:, 0]
     x, y = (x - x.mean(axis=0)) / x.std(axis=0), (y - y.mean()) / y.std()
-    fit = glmnet("y ~ .", pd.DataFrame(x).add_prefix("x").assign(y=y), alpha=alpha, nlambda=30)
+    fit = glmnet("y ~ .", pd.DataFrame(x).add_prefix("x").assign(y=y), alpha=alpha, nlambda=nlambda)
     b = fit.beta.to_numpy()
     pulls = (x.T @ (y[:, None] - x @ b) / n / fit.lambda_ - (1 - alpha) * b) / alpha
     assert fit.df.max() > 110
     assert_matches(pulls[b != 0], np.sign(b[b != 0]), rtol=1e-6)
     assert np.abs(pulls).max() <= 1 + 1e-6
+
+
+def test_a_wide_path_meets_them_with_weights_free_columns_and_rare_markers():
+    rng = np.random.default_rng(2)
+    x, w = rng.binomial(2, 0.04, size=(60, 300)).astype(float), rng.integers(0, 3, 60)
+    y, factors = x[:, :8].sum(axis=1) + rng.normal(size=60), rng.uniform(0.5, 2, 300)
+    factors[:2] = 0
+    data = pd.DataFrame(x).add_prefix("x").assign(y=y)
+    options = {"penalty_factor": factors, "standardize": False, "lambda_min_ratio": 1e-4}
+    fit = lasso("y ~ .", data, weights=w, **options)
+    b, bounds = fit.beta.to_numpy(), factors[:, None] / factors.mean()
+    pulls = (x.T * w) @ (y[:, None] - np.asarray(fit.a0) - x @ b) / w.sum() / fit.lambda_
+    assert fit.df.max() >= np.count_nonzero(w) - 3
+    assert np.abs(pulls - bounds * np.sign(b))[b != 0].max() < 1e-6
+    assert (np.abs(pulls) <= bounds + 1e-6).all()
 
 
 def test_classes_without_a_family_are_pointed_to_it():
