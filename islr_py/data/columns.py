@@ -18,7 +18,7 @@ from islr_py.arrays import Ints
 from islr_py.data.clocks import SECONDS_A_DAY, in_days, time_labels
 from islr_py.data.collation import collated
 from islr_py.data.short_floats import widened
-from islr_py.data.text_checks import MOST_TEXT_LEVELS, TextError, check_text
+from islr_py.data.text_checks import MAX_LABELS, TextError, check_text
 from islr_py.data.vectors import LONG, Factor, Level, Numeric, Vector, level_label
 from islr_py.errors import DataError, listing
 
@@ -61,7 +61,7 @@ def read_column(
         return _from_integers(column)
     if isinstance(dtype, pd.CategoricalDtype):
         codes = np.asarray(column.cat.codes, dtype=np.intp)
-        most = most_levels if as_labels else min(most_levels, MOST_TEXT_LEVELS)
+        most = most_levels if as_labels else min(most_levels, MAX_LABELS)
         if len(dtype.categories) > most:
             _check_label_count(int(np.count_nonzero(np.bincount(codes + 1)[1:])), most, name)
         factor = _from_categories(codes, dtype.categories, bool(dtype.ordered))

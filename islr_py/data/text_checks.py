@@ -20,7 +20,7 @@ from islr_py.data.numerals import MISSING_NUMBER, is_plain_number, looks_like_nu
 from islr_py.data.vectors import Factor
 from islr_py.errors import DataError, listing
 
-MOST_TEXT_LEVELS = 100_000
+MAX_LABELS = 200_000
 _LABELS_EXAMINED = 2_000
 _MOST_CLASHES_SHOWN = 3
 _SEVERAL = 5
@@ -55,11 +55,11 @@ def check_text(codes: Ints, distinct: pd.Index, name: str) -> None:
             raise _times_error(kind, times, rows, name)
     numbers = _numbers_among(labels)
     if 2 * len(numbers) > len(labels) and _are_measurements(numbers, rows):
-        raise _numbers_error(distinct[:MOST_TEXT_LEVELS].tolist(), name)
-    if len(distinct) > MOST_TEXT_LEVELS:
+        raise _numbers_error(distinct[:MAX_LABELS].tolist(), name)
+    if len(distinct) > MAX_LABELS:
         raise DataError(
             f"Column {name!r} has {len(distinct):,} different texts, and the limit is "
-            f"{MOST_TEXT_LEVELS:,}. If it identifies the rows, leave it out or make it the index."
+            f"{MAX_LABELS:,}. If it identifies the rows, leave it out or make it the index."
         )
 
 

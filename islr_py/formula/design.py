@@ -287,12 +287,6 @@ class Design:
     @cached_property
     def _blocks(self) -> list[list[_Block]]:
         self._check_width()
-        factors = (c for c in self.codings.values() if isinstance(c, FactorCoding))
-        sizes = (len(c.levels) for c in factors if not c.contrast.is_treatment)
-        try:
-            check_memory("Each level of a factor needs a column.", 2 * sum(k * k for k in sizes))
-        except DataError as error:
-            raise DataError(f"{error}{self.widest_term()}") from None
         return [
             [self._block(label, (term, label) in self._coded_in_full) for label in term]
             for term in self.terms.terms
@@ -381,6 +375,7 @@ class Design:
             if coding.contrast.is_treatment:
                 marks, endings = coding.contrast.marked(coding.labels)
                 return _Block(label, tuple(endings), None, marks, coding.labels)
+            check_memory("Its contrasts are a square of its levels.", 2 * len(coding.levels) ** 2)
             by_level, endings = coding.contrast.coding(coding.labels)
         except DataError as error:
             raise DataError(f"{label} cannot be coded. {error}") from None

@@ -12,13 +12,14 @@ import pandas as pd
 from islr_py import wrong_names
 from islr_py.arrays import Mask
 from islr_py.data.matrices import read_variable
+from islr_py.data.text_checks import MAX_LABELS
 from islr_py.data.vectors import Factor, Numeric, Vector, level_label
 from islr_py.errors import DataError, FormulaError, UnknownNameError, did_you_mean, listing
 from islr_py.formula import syntax
 from islr_py.formula.calling import call_user_function, call_with
 from islr_py.formula.contrasts import scheme_named
 from islr_py.formula.functions import FUNCTIONS, MAKE_COLUMNS, READ_LABELS, Function, canonical_name
-from islr_py.formula.limits import MAX_LABELS, MAX_SEQUENCE_TOTAL
+from islr_py.formula.limits import MAX_SEQUENCE_TOTAL
 from islr_py.formula.operators import INFIX, PREFIX
 from islr_py.formula.syntax import FunctionCall, Node, Symbol
 from islr_py.formula.values import Site, UnseenLevelError, from_python, logical

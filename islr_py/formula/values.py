@@ -15,9 +15,9 @@ from islr_py.arrays import Floats, Mask
 from islr_py.data.clocks import FURTHEST_DAY, time_labels, timestamps
 from islr_py.data.collation import collated
 from islr_py.data.columns import as_series, from_numbers, read_column
+from islr_py.data.text_checks import MAX_LABELS
 from islr_py.data.vectors import LONG, Factor, Level, Numeric, Vector
 from islr_py.errors import DataError, did_you_mean, listing
-from islr_py.numerics.memory import MAX_COLUMNS
 
 _State = TypeVar("_State")
 _SCALARS = (int, np.number, np.datetime64, datetime.date, datetime.time, datetime.timedelta)
@@ -172,7 +172,7 @@ def elements(value: Vector) -> list[Level]:
     return [factor.levels[code] for code in factor.codes if code >= 0]
 
 
-def as_factor(value: Vector, most_levels: int = MAX_COLUMNS) -> Factor:
+def as_factor(value: Vector, most_levels: int = MAX_LABELS) -> Factor:
     """R's ``as.factor``: the distinct values, sorted, become the levels."""
     if isinstance(value, Factor):
         return replace(value, is_text=False)

@@ -226,7 +226,7 @@ class CoefficientModel(EstimatedFit):
 
     def _left_as_dummies(self, vcov: Covariance) -> list[str]:
         """The factors that type III tests need not code again: only the intercept would change."""
-        if not isinstance(self.estimates, AbsorbedEstimates):
+        if not (isinstance(self.estimates, AbsorbedEstimates) and self.design.terms.intercept):
             return []
         terms, codings = self.design.terms, self.design.codings
         factors = {k: c for k in terms.variables if isinstance(c := codings[k], FactorCoding)}

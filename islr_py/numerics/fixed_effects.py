@@ -173,6 +173,37 @@ def refuse_too_crossed(rest: Rest | None) -> None:
         check_memory(_crossed(rest), rest.cells_needed)
 
 
+def level_pairs(products: CrossProducts) -> tuple[Ints, Floats]:
+    """S'WS as a list: the pairs of levels that share rows, the lesser first; and their weights."""
+    n = products.blocks.shape[-1]
+    pairs, totals = [np.tile(np.arange(n), (2, 1))], [products.blocks[0, 0]]
+    if rest := products.rest:
+        level_of, flat = n + np.argsort(_in_factors_order(rest)), np.flatnonzero(products.own)
+        row = np.searchsorted(rest.row_starts, flat, "right") - 1
+        column = row - rest.within_set[row] + flat - rest.row_starts[row]
+        pairs += [np.array([rest.level, level_of[rest.column]]), level_of[np.array([row, column])]]
+        totals += [products.links[0], products.own[flat]]
+    levels, weights = np.hstack(pairs), np.concatenate(totals)
+    is_listed = (levels[0] <= levels[1]) & (weights > 0)
+    return levels[:, is_listed], weights[is_listed]
+
+
+def products_of_pairs(sizes: list[int], levels: Ints, totals: Floats) -> CrossProducts:
+    """The reverse, for factors with so many levels."""
+    order, n = np.lexsort(levels[::-1]), sizes[0]
+    (low, high), totals = levels[:, order], totals[order]
+    blocks = np.bincount(high[high < n], totals[high < n], n).astype(np.float64)[None, None]
+    if len(sizes) == 1:
+        return CrossProducts(blocks)
+    is_link, is_own = (low < n) & (high >= n), low >= n
+    rest = Rest([(1, size) for size in sizes], low[is_link], high[is_link] - n)
+    refuse_too_crossed(rest)
+    i, j = (_in_factors_order(rest)[end[is_own] - n] for end in (low, high))
+    own = np.zeros(rest.row_starts[-1])
+    own[rest.at(i, j)] = own[rest.at(j, i)] = totals[is_own]
+    return CrossProducts(blocks, rest, totals[is_link][None], own)
+
+
 def joined_levels(values: ByLevel) -> Floats:
     """Each factor's values, side by side."""
     return np.hstack([part[:, 0] for part in values])

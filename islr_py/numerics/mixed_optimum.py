@@ -134,7 +134,20 @@ def _searched(model: Mixed, objective: Objective, start: Floats) -> Optimum:
         last, found = found, _one_search(model, objective, found.parameters)
         if found.gradient < _TIGHT or (found.converged and last.value - found.value < 1e-8):
             break
-    return found
+    return (
+        _polished(model, objective, found)
+        if found.gradient >= _TIGHT and found.converged
+        else found
+    )
+
+
+def _polished(model: Mixed, objective: Objective, found: Optimum) -> Optimum:
+    """A Newton step. It needs only gradients, where rounding in the value has stalled a search."""
+    root, _ = uncertainty(model, lambda point: objective(point)[:2], found.parameters)
+    before = objective(found.parameters)[1] @ root
+    value, gradient = objective(point := found.parameters - root @ before / 2)[:2]
+    shrinkage = np.linalg.norm(gradient @ root) / np.linalg.norm(before) if before.any() else 1
+    return Optimum(point, value, found.gradient * shrinkage) if shrinkage < 0.5 else found
 
 
 def _one_search(model: Mixed, objective: Objective, start: Floats) -> Optimum:

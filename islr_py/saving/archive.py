@@ -13,7 +13,7 @@ import numpy as np
 
 from islr_py.errors import DataError
 
-FORMAT, VERSION = "islr_py model", 1
+FORMAT, VERSION = "islr_py model", 2
 MAX_BYTES = 2_000_000_000
 MAX_JSON_BYTES = 100_000_000
 MAX_MEMBERS = 20_000

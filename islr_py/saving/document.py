@@ -16,9 +16,11 @@ from islr_py.core.result import Result
 from islr_py.errors import IslrError, NotApplicableError, RowNote, listing, warn
 from islr_py.formula.functions import canonical_name
 from islr_py.formula.inputs import Inputs
+from islr_py.inference.absorbed_estimates import AbsorbedEstimates
 from islr_py.inference.capabilities import has_coefficients
 from islr_py.inference.effects.grid_facts import Combinations, GridFacts
 from islr_py.inference.effects.reference_grid import grid_facts_of
+from islr_py.inference.estimates import Estimates
 from islr_py.results.code import Code, abridged
 from islr_py.saving import rows
 from islr_py.saving.archive import UnreadableError, damaged
@@ -73,7 +75,8 @@ _CALL: Facts = {"options": ARGUMENTS, "arguments": ByName(VALUE), "in_r": ByName
 _ESTIMATES: Facts = {
     "names": ListOf(String(), "estimates"),
     "values": Array("estimates", finite=False),
-    "covariance": Array("estimates", "estimates", finite=False),
+    "covariance": Maybe(Array("estimates", "estimates", finite=False)),
+    "standard_errors": Maybe(Array("estimates", finite=False)),
     "df": Real(finite=False),
 }
 _HEADER: Facts = {
@@ -188,8 +191,20 @@ def _shared_parts(fit: Fit, saving: Saving, with_rows: bool) -> Parts:
         is_weighted=fit._is_weighted,
         seed=fit.seed,
         search_notes=fit.procedure and fit.procedure.notes,
-        estimates=fit.estimates if has_coefficients(fit) else None,
+        estimates=_estimates_parts(fit.estimates) if has_coefficients(fit) else None,
         grid=grid_facts_of(fit, withheld),
+    )
+
+
+def _estimates_parts(estimates: Estimates) -> Parts:
+    """The covariance of a long factor's levels is too large to store, or even to form."""
+    is_long = isinstance(estimates, AbsorbedEstimates)
+    return Parts(
+        names=estimates.names,
+        values=estimates.values,
+        covariance=None if is_long else estimates.covariance,
+        standard_errors=estimates.standard_errors if is_long else None,
+        df=estimates.df,
     )
 
 

@@ -166,13 +166,13 @@ def test_codes_stay_factors(labels):
 
 
 def test_an_identifier_is_refused_before_it_is_sorted():
-    with pytest.raises(DataError, match="'id' has 100,001 different texts"):
-        read_column(pd.Series(numerals(100_001, "row{}", repeats=1)), "id")
+    with pytest.raises(DataError, match="'id' has 200,001 different texts"):
+        read_column(pd.Series(numerals(200_001, "row{}", repeats=1)), "id")
 
 
 def test_a_categorical_identifier_is_refused_by_the_levels_in_use():
-    column = pd.Series(range(100_001), dtype="category")
-    with pytest.raises(DataError, match="'id' has 100,001 different labels"):
+    column = pd.Series(range(200_001), dtype="category")
+    with pytest.raises(DataError, match="'id' has 200,001 different labels"):
         read_column(column, "id")
     assert read_column(column[:3], "id").codes.tolist() == [0, 1, 2]
 

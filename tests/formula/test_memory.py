@@ -16,8 +16,9 @@ lm("y ~ poly(x, 2)", data)
 cap = psutil.Process().memory_info().vms + 700_000_000
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))
 for right in [
-    "factor(g)",
-    "factor(id)",
+    "x:factor(g)",
+    "C(factor(id), sum)",
+    "factor(g) + factor(id)",
     " + ".join(f"I(x + {k})" for k in range(600)),
     " + ".join(f"I(x > mean({k}:{k + 9_999_999}))" for k in range(100)),
     "I(x > max(" + ", ".join(["seq(0, 1, length.out = 1e7)"] * 100) + "))",
@@ -44,8 +45,9 @@ def test_work_past_the_free_memory_is_refused():
     )
     assert run.returncode == 0, run.stderr
     expected = [
-        "GB that is free. Use fewer rows or columns. factor(g) alone makes 999 columns",
-        "factor(id) alone makes 14,999 columns",
+        "GB that is free. Use fewer rows or columns. x:factor(g) alone makes 1,000 columns",
+        "Its contrasts are a square of its levels. The work needs about 3.60 GB",
+        "fitted 15999",
         "computes too many columns",
         *["30,000,000 values in all"] * 3,
         "the limit is one for each row",

@@ -39,6 +39,12 @@ TERMS = [
     ),
 ]
 
+# On all of the stores, Population has enough levels to be absorbed.
+LONG_FACTORS = [
+    Case(islr.lm, "CompPrice ~ Price + factor(Population) + factor(Education)"),
+    Case(islr.glm, "Age ~ Price + factor(Population) + factor(Education)", {"family": "poisson"}),
+]
+
 
 def predictions(fit):
     """Each class's probability, or the mean with any standard error, for rows that are new."""
@@ -56,13 +62,13 @@ def predictions(fit):
     return table
 
 
-def write_missing(folder=FOLDER, cases=CASES + UNSUPERVISED + SURVIVAL + TERMS):
+def write_missing(folder=FOLDER, cases=CASES + UNSUPERVISED + SURVIVAL + TERMS + LONG_FACTORS):
     folder.mkdir(exist_ok=True)
     for case in cases:
         name = str(case).partition("(")[0].rstrip("-") + "-Error" * ("Error(" in case.formula)
         if list(folder.glob(f"{name}.*")):
             continue
-        fit = case.fit(carseats())
+        fit = case.fit(islr.load_data("Carseats") if case in LONG_FACTORS else carseats())
         with warnings.catch_warnings(action="ignore", category=islr.IslrWarning):
             predictions(fit).to_csv(folder / f"{name}.csv", index=False)
             fit.save_model(folder / f"{name}.islr")

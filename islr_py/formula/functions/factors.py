@@ -12,13 +12,13 @@ import pandas as pd
 from islr_py.arguments import whole_number
 from islr_py.arrays import Mask
 from islr_py.data.columns import from_numbers
+from islr_py.data.text_checks import MAX_LABELS
 from islr_py.data.vectors import LONG, Factor, Level, Numeric, Vector, level_label
 from islr_py.errors import DataError, listing
 from islr_py.formula import values as read
 from islr_py.formula.contrasts import Contrast, as_contrast
 from islr_py.formula.novelty import known_only
 from islr_py.formula.values import Site, levels_first, logical, recycled
-from islr_py.numerics.memory import MAX_COLUMNS
 
 _IN_R = ("treatment", "sum", "helmert", "poly", "SAS")
 
@@ -26,8 +26,8 @@ _IN_R = ("treatment", "sum", "helmert", "poly", "SAS")
 def crossed(factors: Sequence[Factor], separator: str, first_varies_fastest: bool) -> Factor:
     """A factor with a level for every combination of levels."""
     sizes = [len(factor.levels) for factor in factors]
-    if not 0 < math.prod(sizes) <= MAX_COLUMNS:
-        raise DataError(f"it has {math.prod(sizes):,} combinations; the limit is {MAX_COLUMNS:,}.")
+    if not 0 < math.prod(sizes) <= MAX_LABELS:
+        raise DataError(f"it has {math.prod(sizes):,} combinations; the limit is {MAX_LABELS:,}.")
     step = -1 if first_varies_fastest else 1
     combinations = itertools.product(*(factor.labels for factor in factors[::step]))
     labels = [separator.join(combination[::step]) for combination in combinations]

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from islr_py.formula.survival import StrataLabels
+from islr_py.models.shared.absorbed_saving import DenseOrAbsorbed
 from islr_py.numerics.least_squares import LeastSquares
 from islr_py.numerics.penalised_splines import SplineBasis
 from islr_py.saving.facts import (
@@ -67,7 +68,10 @@ def decomposition(cls: type = LeastSquares, more: Facts | None = None) -> Record
     return Record(cls, {**facts, **(more or {})}, rules)
 
 
-LINEAR: Facts = {"qr": ("solution", decomposition()), "column_means": ("_centre", Array("columns"))}
+LINEAR: Facts = {
+    "qr": ("solution", DenseOrAbsorbed(decomposition())),
+    "column_means": ("_centre", Array("columns")),
+}
 GENERALISED: Facts = {
     **LINEAR,
     "deviance": ("_deviance", STATISTIC),
