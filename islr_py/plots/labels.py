@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from matplotlib.axes import Axes
 
 from islr_py.arrays import Floats, Mask
@@ -92,8 +93,6 @@ def place(ax: Axes, layers: Sequence[Layer]) -> None:
 
 def _stack(ax: Axes, labels: Sequence[_Label], anchors: Floats, size: Floats) -> bool:
     """Write labels in a column, each as near its own height as it can be, if they suit one."""
-    from scipy.optimize import isotonic_regression
-
     halves = np.array([label.half for label in labels])
     widest, line = 2 * halves.max(axis=0)
     has_room = anchors[0, 0] + widest < size[0] and line * len(labels) < size[1]
@@ -102,7 +101,7 @@ def _stack(ax: Axes, labels: Sequence[_Label], anchors: Floats, size: Floats) ->
     order = np.argsort(anchors[:, 1], kind="stable")
     # Less the lines below each, the heights need only rise.
     below = line * np.arange(len(labels))
-    lowered = isotonic_regression(anchors[order, 1] - below).x
+    lowered = scipy.optimize.isotonic_regression(anchors[order, 1] - below).x
     heights = below + np.clip(lowered, line / 2, size[1] - below[-1] - line / 2)
     for i, height in zip(order, heights, strict=True):
         offset = np.array([_CLEARANCE + halves[i, 0], height - anchors[i, 1]])

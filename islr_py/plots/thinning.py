@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from islr_py.arrays import Floats, Ints, Mask
+from islr_py.numerics.lowess import lowess
 
 MOST_POINTS = 20_000
 _CELLS = (110, 80)
@@ -70,8 +71,6 @@ def spread(x: Floats) -> Floats:
 
 def trend(x: Floats, y: Floats, robust: bool) -> tuple[Floats, Floats]:
     """Lowess with R's defaults: span 2/3, three robustness passes, delta 1% of the range."""
-    from statsmodels.nonparametric.smoothers_lowess import lowess
-
     kept = np.argsort(x, kind="stable")[evenly(len(x), MOST_POINTS)]
     x, y = x[kept], y[kept]
     span = float(np.ptp(x)) if len(x) else 0.0
@@ -86,9 +85,7 @@ def trend(x: Floats, y: Floats, robust: bool) -> tuple[Floats, Floats]:
         members = [group == position for position in np.unique(group)]
         return np.array([x[m].mean() for m in members]), np.array([y[m].mean() for m in members])
     with np.errstate(all="ignore"):
-        curve = lowess(y, x, it=3 if robust else 0, delta=span / 100, is_sorted=True)
-    shown = evenly(len(curve), _LINE_STRETCHES)
-    return curve[shown, 0], curve[shown, 1]
+        return lowess(x, y, passes=3 if robust else 0)
 
 
 def evenly(total: int, most: int) -> Ints:

@@ -16,6 +16,7 @@ from islr_py.formula import values as read
 from islr_py.formula.limits import MAX_DEGREE
 from islr_py.formula.values import Site, matrix, recycled
 from islr_py.numerics.memory import check_size
+from islr_py.numerics.polynomials import orthonormal_polynomials, recurrence
 from islr_py.numerics.quantiles import quantiles
 from islr_py.numerics.splines import b_spline_basis, natural_spline_basis
 
@@ -67,16 +68,14 @@ def _poly(
 
 
 def _learn_polynomials(x: Floats, degree: int) -> Recurrence:
-    from formulaic.transforms import poly
-
     finite = _finite(x)
     require_distinct(len(np.unique(finite)), degree)
     # Centred and scaled, high powers neither overflow nor cancel.
-    centre, spread, found = finite.mean(), np.ptp(finite) / 4, dict[str, Any]()
-    basis = np.asarray(poly((finite - centre) / spread, degree=degree, _state=found))
+    centre, spread = finite.mean(), np.ptp(finite) / 4
+    learnt = Recurrence(centre, spread, *recurrence((finite - centre) / spread, degree))
+    basis = _polynomials(finite, degree, learnt)
     require_orthonormal(basis.T @ basis)
-    alpha, norms = ([found[part][k] for k in sorted(found[part])] for part in ("alpha", "norms2"))
-    return Recurrence(centre, spread, np.array(alpha), np.array(norms))
+    return learnt
 
 
 def require_distinct(distinct: int, degree: int) -> None:
@@ -98,10 +97,8 @@ def require_orthonormal(products: Floats) -> None:
 
 
 def _polynomials(x: Floats, degree: int, learnt: Recurrence) -> Floats:
-    from formulaic.transforms import poly
-
-    state = {"alpha": dict(enumerate(learnt.alpha)), "norms2": dict(enumerate(learnt.norms))}
-    return np.asarray(poly((x - learnt.centre) / learnt.spread, degree=degree, _state=state))
+    z = (x - learnt.centre) / learnt.spread
+    return orthonormal_polynomials(z, degree, learnt.alpha, learnt.norms)
 
 
 def _products(bases: list[Floats], degree: int) -> Numeric:
