@@ -78,6 +78,7 @@ def test_tables(account: Account) -> list[Tabular]:
     table.index = pd.Index([account.term_label(label) for label in table.index], name="Term")
     kind = next((kind for column, kind in _TESTS.items() if column in table), "An F")
     facts = {"kind": kind, "has_curves": fit.has_curves, "method": basis.method}
+    facts["has_epsilon"] = "GG eps" in table
     return [Tabular(table, say("findings.captions.term_tests", **facts), [str(table.columns[-1])])]
 
 

@@ -158,7 +158,7 @@ class GlmerFit(MixedFit):
     def odds_ratios(
         self, level: float = 0.95, *, method: str | None = None, vcov: Covariance = None
     ) -> pd.DataFrame:
-        """exp(b) under the logit link, for rows of one group, with the limits of ``confint``."""
+        """exp(b) under the logit link, for the same random effects, with ``confint``'s limits."""
         return self._ratios("Odds", "logit", level, method, vcov)
 
     def rate_ratios(
@@ -177,10 +177,9 @@ class GlmerFit(MixedFit):
         table.insert(0, f"{kind} ratio", np.where(self.separated, np.nan, self.fixed))
         baseline = "; (Intercept) is the baseline, not a ratio" * self.design.terms.intercept
         subject = self.response.event or self.design.response
+        heading = f"{kind} ratios for {subject}, for the same random effects{baseline}"
         with np.errstate(over="ignore"):
-            shown = Table.of(
-                table.apply(np.exp), f"{kind} ratios for {subject}, within a group{baseline}"
-            )
+            shown = Table.of(table.apply(np.exp), heading)
         return noted(shown, self.estimates_under(vcov))
 
     def _residual_variance(self) -> float:

@@ -61,7 +61,7 @@ def model_notes(
             lambda m: m.fit.can("mixed") and m.has_t_tests and not m.covariance,
         ),
         where(
-            "effects hold within a group, and the random effects' SDs are on the link's scale",
+            "effects are for the same random effects, whose SDs are on the link's scale",
             lambda m: m.fit.can("mixed") and has_counts(m.fit),
         ),
         where("estimates are unreliable, as the fit did not converge", lambda m: not m.is_regular),

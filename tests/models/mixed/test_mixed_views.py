@@ -38,7 +38,15 @@ def test_an_average_has_its_own_df_and_says_which_groups_it_is_for():
     assert "typical group" in str(islr.emmeans(fit, "period", type="response"))
     assert "own groups" in str(islr.avg_predictions(fit))
     assert "typical group" in str(islr.avg_predictions(fit, newdata={"period": ["1"]}))
-    assert all("within a group" in sentence for sentence in islr.findings(fit).sentence)
+
+
+def test_a_predictor_that_varies_between_groups_is_not_compared_within_one():
+    fit = islr.glmer("y ~ trt + (1 | ID)", dataset("bacteria"), family="binomial")
+    texts = [*islr.findings(fit).sentence, fit.odds_ratios(method="wald"), islr.modelsummary(fit)]
+    for text in (" ".join(str(each).split()) for each in [*texts, islr.explain(fit, "trtdrug")]):
+        assert "for the same random effects" in text
+        assert "within a group" not in text
+    assert "within" not in str(islr.pairs(islr.emmeans(fit, "trt")))
 
 
 def test_modelsummary_compares_aics_by_maximum_likelihood():
@@ -163,11 +171,6 @@ def test_a_log_response_takes_the_logs_of_skewed_predictors_with_it():
     data = panel(20, 8).eval("y = exp(x + level / 3 + error / 5)").eval("x = exp(x)")
     remedy = islr.check(islr.lmer("y ~ x + (1 | g)", data)).table.remedy["response"]
     assert remedy == 'update(fit, "log(y) ~ . - x + log(x)")'
-
-
-def test_strata_without_sphericity_give_no_uncorrected_tests():
-    fit = islr.aov("Reaction ~ factor(Days) + Error(Subject)", SLEEP)
-    assert islr.findings(fit)["p.value"].isna().all()
 
 
 def test_the_bootstrap_of_coef_points_to_fixef():

@@ -38,12 +38,12 @@ def describe(fit: MixedModel) -> Description:
 
 
 def coefficient_meaning(fit: MixedModel, position: int) -> CoefficientMeaning:
-    """As in lm or glm. Through a link, it holds within a group and not over the population."""
+    """As in lm or glm. Through a link, it is for given random effects, not the population."""
     meaning = linear_meaning(fit, fit.family if fit.family.is_discrete else None)
     if fit.family.is_discrete:
-        within = say("lessons.scale.within_group")
+        given = say("lessons.scale.same_effects")
         ratio = meaning.ratio and replace(
-            meaning.ratio, subject=Prose(meaning.ratio.subject, " ", within)
+            meaning.ratio, subject=Prose(meaning.ratio.subject, " ", given)
         )
-        meaning = CoefficientMeaning(Prose(meaning.scale or "", " ", within), ratio)
+        meaning = CoefficientMeaning(Prose(meaning.scale or "", " ", given), ratio)
     return replace(meaning, is_regular=not (fit.stopped_short or fit.unbounded[position]))
