@@ -1,6 +1,6 @@
 """Adjusted means, or contrasts among them: their tests, their intervals and their tables."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from operator import attrgetter
 from typing import Any, Literal, Self
@@ -37,7 +37,7 @@ _NOT_PAIRWISE = (
     "pairwise comparisons."
 )
 _TYPICAL = "These are for a typical group, whose random effects are 0, not averages over groups"
-_WITHIN = "These hold within a typical group, and are not comparisons of averages over groups"
+_WITHIN = "These are for typical groups, whose random effects are 0, not averages over groups"
 _SEPARATED = (
     "The fit is separated. A mean that takes in a group which it predicts perfectly has no finite "
     "estimate, so its error, interval and contrasts mean nothing. Merge rare levels."
@@ -68,7 +68,7 @@ class AdjustedMeans(Result):
     level: float
     adjust: str = "none"
     infer: tuple[bool, bool] = (True, False)
-    ratio_names: Sequence[str] | None = None
+    ratio_names: Mapping[str, Sequence[str]] | None = None
     stranded_on: str | None = None
     pairwise_by: tuple[str, ...] | None = None
 
@@ -150,7 +150,8 @@ class AdjustedMeans(Result):
         """What each row is an estimate of."""
         labels = self.quantities.labels.copy()
         if self._way_back and self.ratio_names is not None:
-            labels[labels.columns[0]] = in_order(self.ratio_names)
+            for column, names in self.ratio_names.items():
+                labels[column] = in_order(names)
         return labels
 
     @property

@@ -11,6 +11,7 @@ import pandas as pd
 import scipy
 
 from islr_py.arguments import one_of, whole_number
+from islr_py.arrays import Ints
 from islr_py.errors import DataError, count, listing
 
 # Each family, with its default adjustment.
@@ -25,6 +26,8 @@ FAMILIES = {
 _DEGREES = ("linear", "quadratic", "cubic", "quartic", "degree 5", "degree 6")
 _OPERATOR = re.compile(r"[-+*/]")
 
+Method = str | Mapping[str, Any]
+
 
 @dataclass(frozen=True, eq=False)
 class ContrastWeights:
@@ -34,9 +37,14 @@ class ContrastWeights:
     names: Sequence[str]
     ratio_names: Sequence[str]
 
+    def take(self, rows: Ints) -> "ContrastWeights":
+        """Some of the contrasts, perhaps repeated."""
+        names, ratios = ([each[k] for k in rows] for each in (self.names, self.ratio_names))
+        return ContrastWeights(self.matrix[rows], names, ratios)
+
 
 def contrast_weights(
-    method: str | Mapping[str, Any], levels: Sequence[str], ref: Sequence[int], reverse: bool
+    method: Method, levels: Sequence[str], ref: Sequence[int], reverse: bool
 ) -> ContrastWeights:
     """A named family, or a user's weights, for means with these labels."""
     k = len(levels)
@@ -79,7 +87,14 @@ def contrast_weights(
     return ContrastWeights(means[left] - means[right], names, ratios)
 
 
-def checked_method(method: Any) -> str | Mapping[str, Any]:
+def work_of(method: Method, k: int) -> int:
+    """The pairs that a family among k means involves, or else about how many contrasts it has."""
+    if not isinstance(method, str):
+        return len(method)
+    return k * (k - 1) // 2 if FAMILIES[method] in ("tukey", "fdr") else k
+
+
+def checked_method(method: Any) -> Method:
     """A family's name, or a dict of weights that is not empty."""
     if isinstance(method, str):
         return one_of("method", method.replace("_", "."), FAMILIES)

@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from islr_py.arguments import flag, known_keywords
+from islr_py.arguments import as_list, flag, known_keywords, matched
+from islr_py.arrays import Ints
 from islr_py.errors import DataError
 from islr_py.inference.effects import adjusted_means, contrast_weights
 from islr_py.inference.effects.engine import Quantities
+from islr_py.inference.effects.interaction_contrasts import interaction_methods, interaction_weights
 from islr_py.inference.effects.means_table import by_groups
 from islr_py.results.code import Code, PythonCall, PythonScript, RCall, Statement, without_none
 
@@ -29,6 +31,8 @@ def contrast(
     ref: str | int | Sequence[str | int] | None = None,
     reverse: bool = False,
     by: adjusted_means.By = adjusted_means.SAME_GROUPS,
+    simple: str | Sequence[str] | None = None,
+    interaction: bool | str | Sequence[Any] | Mapping[str, Any] = False,
     adjust: str | None = None,
     infer: adjusted_means.Infer = None,
     level: float | None = None,
@@ -51,6 +55,11 @@ def contrast(
         Subtract the other way round.
     by : str or list, optional
         Other groups than the means have, or None for none.
+    simple : str or list, optional
+        Compare these variables' levels at each combination of all the others.
+    interaction : str, list or dict, optional
+        Contrasts of contrasts: a family for every variable, or one for each in order or by name.
+        Their weights are multiplied together, and by default they are not adjusted.
     adjust : str, optional
         "tukey", "dunnettx", "sidak", "bonferroni", "holm", "hochberg", "fdr", "BY", "scheffe",
         "mvt" or "none". Each family has R's default.
@@ -65,22 +74,93 @@ def contrast(
     {'Bad - Medium': -1.86, 'Good - Medium': 3.03}
     """
     means, method = _means_of(means, "contrast"), contrast_weights.checked_method(method)
+    groups = means.groups_named(by) if simple is None else _all_but(means, simple, by)
+    within = means.labels.drop(columns=list(groups))
+    if within.columns.empty:
+        raise DataError("by= names every variable, so each group has one mean and no contrast.")
+    members, is_reversed = by_groups(means.labels, groups), flag("reverse", reverse)
+    if interaction is False:
+        column = "contrast1" if "contrast" in groups else "contrast"
+        default = contrast_weights.FAMILIES[method] if isinstance(method, str) else "none"
+        families, in_python, in_r = _families(means, within, members, method, ref, is_reversed)
+        parts = [{column: family} for family in families]
+        matrices, leading = [family.matrix for family in families], [method]
+    else:
+        if ref is not None or is_reversed:
+            raise DataError(
+                'interaction= takes no ref= or reverse=. Choose a family such as "revpairwise" or '
+                '"trt.vs.ctrlk", or put the control first with at=.'
+            )
+        methods = interaction_methods(method if interaction is True else interaction, within)
+        default, in_python, leading = "none", {"interaction": methods}, []
+        in_r, most = in_python, _most_contrasts(means) // len(members)
+        crossed = [interaction_weights(methods, within.take(rows), most) for rows in members]
+        matrices, parts = [each[0] for each in crossed], [each[1] for each in crossed]
+    matrix = scipy.sparse.csr_array(scipy.sparse.block_diag(matrices))
+    matrix = matrix[:, np.argsort(np.concatenate(members))]
+    matrix.eliminate_zeros()
+    firsts = np.repeat([rows[0] for rows in members], [each.shape[0] for each in matrices])
+    named = means.labels[list(groups)].take(firsts).reset_index(drop=True)
+    for place, column in enumerate(parts[0]):
+        names = [name for part in parts for name in part[column].names]
+        named.insert(place, column, adjusted_means.in_order(names))
+    back = means.back_transform
+    is_balanced = (np.abs(matrix.sum(axis=1)) < 1e-8 * abs(matrix).sum(axis=1)).all()
+    ratios = back and is_balanced and (back if means.kind == "contrasts" else back.of_contrasts)
+    shown = {"adjust": adjust, "infer": infer, "level": level, "type": type}
+    given = without_none(reverse=reverse or None, **shown)
+    given |= {} if groups == means.by else {"by": list(groups) or None}
+    call = PythonCall("contrast", [Code("means"), *leading], given | in_python)
+    return means.revised(
+        quantities=_combined(means.quantities, matrix, named),
+        kind="contrasts",
+        header="estimate",
+        back_transform=ratios or None,
+        stranded_on=back.name.partition("[")[0] if back and not ratios else means.stranded_on,
+        ratio_names={k: [name for part in parts for name in part[k].ratio_names] for k in parts[0]},
+        pairwise_by=groups if default == "tukey" else None,
+        adjust=adjust or default,
+        infer=(False, True) if infer is None else infer,
+        level=level,
+        type=type,
+        by=groups,
+        python_code=PythonScript(means.python_code, Statement(call, "means")),
+        r_code=means.r_code.followed_by(lambda of: RCall("contrast", [of, *leading], given | in_r)),
+    )
+
+
+def _all_but(
+    means: adjusted_means.AdjustedMeans, simple: str | Sequence[str], by: adjusted_means.By
+) -> tuple[str, ...]:
+    if not (isinstance(by, str) and by == adjusted_means.SAME_GROUPS):
+        raise DataError("simple= makes groups of all the other variables. Leave out by=.")
+    columns = list(means.quantities.labels.columns)
+    compared = [matched("simple", name, columns) for name in as_list(simple)]
+    return tuple(name for name in columns if name not in compared)
+
+
+def _most_contrasts(means: adjusted_means.AdjustedMeans) -> int:
+    return min(_MOST_CONTRASTS, _MOST_CELLS // max(int(means.quantities.gradient.shape[1]), 1))
+
+
+def _families(
+    means: adjusted_means.AdjustedMeans,
+    within: pd.DataFrame,
+    members: Sequence[Ints],
+    method: contrast_weights.Method,
+    ref: Any,
+    reverse: bool,
+) -> tuple[list[contrast_weights.ContrastWeights], dict[str, Any], dict[str, Any]]:
+    """The contrasts in each by-group, and any ``ref=`` as Python and R would have it."""
     default = contrast_weights.FAMILIES[method] if isinstance(method, str) else "none"
     if ref is not None and default != "dunnettx":
         raise DataError('ref= goes with method="trt.vs.ctrl".')
-    if flag("reverse", reverse) and default in ("none", "fdr"):
+    if reverse and default in ("none", "fdr"):
         raise DataError('reverse= goes with a family of differences, such as "pairwise".')
-    groups, labels = means.groups_named(by), means.labels
-    within = labels.drop(columns=list(groups))
-    if within.columns.empty:
-        raise DataError("by= names every variable, so each group has one mean and no contrast.")
-    members = by_groups(labels, groups)
-    is_square = default in ("tukey", "fdr")
-    size = sum(len(rows) * (len(rows) - 1) // 2 if is_square else len(rows) for rows in members)
-    most = min(_MOST_CONTRASTS, _MOST_CELLS // max(means.quantities.gradient.shape[1], 1))
-    if size > most:
+    size = sum(contrast_weights.work_of(method, len(rows)) for rows in members)
+    if size > (most := _most_contrasts(means)):
         raise DataError(
-            f"{len(labels):,} means have {size:,} pairs; the limit is {most:,}. Compare within "
+            f"{len(within):,} means have {size:,} pairs; the limit is {most:,}. Compare within "
             'groups, as in "~ a | b", or with a control, or keep fewer levels with at=.'
         )
     spellings = [
@@ -89,44 +169,11 @@ def contrast(
     families = []
     for rows in members:
         spelt = [names[rows].tolist() for names in spellings]
-        families.append(
-            contrast_weights.contrast_weights(
-                method, spelt[0], contrast_weights.control_positions(ref, spelt), reverse
-            )
-        )
-    matrix = scipy.sparse.csr_array(scipy.sparse.block_diag([family.matrix for family in families]))
-    matrix = matrix[:, np.argsort(np.concatenate(members))]
-    matrix.eliminate_zeros()
-    firsts = np.repeat([rows[0] for rows in members], [len(family.names) for family in families])
-    named = labels[list(groups)].take(firsts).reset_index(drop=True)
-    names = adjusted_means.in_order([name for family in families for name in family.names])
-    named.insert(0, "contrast1" if "contrast" in groups else "contrast", names)
-    back = means.back_transform
-    is_balanced = (np.abs(matrix.sum(axis=1)) < 1e-8 * abs(matrix).sum(axis=1)).all()
-    ratios = back and is_balanced and (back if means.kind == "contrasts" else back.of_contrasts)
-    shown = {"adjust": adjust, "infer": infer, "level": level, "type": type}
-    given = without_none(reverse=reverse or None, **shown)
-    given |= {} if groups == means.by else {"by": list(groups) or None}
-    control = contrast_weights.control_positions(ref, spelt)
-    in_python = given | ({"ref": [spelt[0][k] for k in control]} if control else {})
-    in_r = given | ({"ref": [k + 1 for k in control]} if control else {})
-    call = PythonCall("contrast", [Code("means"), method], in_python)
-    return means.revised(
-        quantities=_combined(means.quantities, matrix, named),
-        kind="contrasts",
-        header="estimate",
-        back_transform=ratios or None,
-        stranded_on=back.name.partition("[")[0] if back and not ratios else means.stranded_on,
-        ratio_names=[name for family in families for name in family.ratio_names],
-        pairwise_by=groups if default == "tukey" else None,
-        adjust=adjust or default,
-        infer=(False, True) if infer is None else infer,
-        level=level,
-        type=type,
-        by=groups,
-        python_code=PythonScript(means.python_code, Statement(call, "means")),
-        r_code=means.r_code.followed_by(lambda of: RCall("contrast", [of, method], in_r)),
-    )
+        control = contrast_weights.control_positions(ref, spelt)
+        families.append(contrast_weights.contrast_weights(method, spelt[0], control, reverse))
+    if not control:
+        return families, {}, {}
+    return families, {"ref": [spelt[0][k] for k in control]}, {"ref": [k + 1 for k in control]}
 
 
 @known_keywords

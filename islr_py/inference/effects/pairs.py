@@ -1,5 +1,6 @@
 """``pairs``, which as in R compares adjusted means or draws a table's scatterplot matrix."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, overload
 
 from islr_py.arguments import refuse_unknown, within_memory
@@ -21,6 +22,7 @@ def pairs(
     adjust: str | None = None,
     reverse: bool = False,
     by: adjusted_means.By = adjusted_means.SAME_GROUPS,
+    simple: str | Sequence[str] | None = None,
     infer: adjusted_means.Infer = None,
     level: float | None = None,
     type: str | None = None,
@@ -35,6 +37,7 @@ def pairs(
     adjust: str | None = None,
     reverse: bool = False,
     by: adjusted_means.By = adjusted_means.SAME_GROUPS,
+    simple: str | Sequence[str] | None = None,
     infer: adjusted_means.Infer = None,
     level: float | None = None,
     type: str | None = None,
@@ -53,7 +56,7 @@ def pairs(
         ``col``; or a formula such as ``"~ a + log(b)"``.
     data : table, optional
         The data, when ``x`` is a formula.
-    adjust, reverse, by, infer, level, type
+    adjust, reverse, by, simple, infer, level, type
         For means, as in :func:`contrast`.
     **parameters
         For a plot: ``col`` (also spelt ``colour``), ``main``, ``xlab``, ``ylab``, ``log``,
@@ -69,7 +72,7 @@ def pairs(
     >>> len(figure.axes)
     9
     """
-    options: dict[str, Any] = {"adjust": adjust, "infer": infer, "level": level}
+    options: dict[str, Any] = {"adjust": adjust, "infer": infer, "level": level, "simple": simple}
     if isinstance(x, adjusted_means.AdjustedMeans | adjusted_means.MeansAndContrasts):
         refuse_unknown("pairs()", parameters, [*options, "reverse", "by", "type"])
         if data is not None:
