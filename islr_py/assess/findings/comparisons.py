@@ -156,10 +156,18 @@ def cells(rows: Ints, factors: Sequence[Covariate], most: int) -> tuple[list[Set
     for column in codes:
         _, first, cell = np.unique(cell * (column.max() + 1) + column, True, True)
     found = []
-    for k in np.sort(largest(np.bincount(cell), most)):
+    for k in _commonest(np.bincount(cell), most):
         at = {p: p.level(int(c[first[k]])) for p, c in zip(factors, codes, strict=True)}
         found.append(Setting(rows[cell == k], at))
     return found, len(first)
+
+
+def _commonest(sizes: Ints, most: int) -> Ints:
+    """Ties are spread from the first to the last, so that a trial's later visits are seen too."""
+    least = sizes[largest(sizes, most)].min()
+    above, tied = np.flatnonzero(sizes > least), np.flatnonzero(sizes == least)
+    places = np.linspace(0, len(tied) - 1, min(most - len(above), len(tied))).round()
+    return np.union1d(above, tied[places.astype(np.intp)])
 
 
 def _step(x: Floats) -> float:

@@ -1,5 +1,6 @@
 """The checks of an analysis with strata. A regression's take the rows to be independent."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import product
@@ -17,13 +18,13 @@ from islr_py.assess.checks.finding import (
     row_labels,
 )
 from islr_py.assess.checks.working_regression import FEWEST_DF
-from islr_py.data.vectors import Factor
+from islr_py.data.vectors import Factor, Numeric
 from islr_py.errors import IslrError, quietly
 from islr_py.formula.syntax import Symbol
 from islr_py.inference.diagnostic_plots import quantile_chart
 from islr_py.inference.influence import Plotted
 from islr_py.models.aov.error_term import ErrorTerm
-from islr_py.models.aov.multistratum import MultistratumFit
+from islr_py.models.aov.multistratum import UNSTRUCTURED, MultistratumFit
 from islr_py.models.aov.sphericity import sphericities
 from islr_py.numerics.distributions import chi_squared_upper, f_upper, t_two_sided
 from islr_py.results.charts import Axis, Chart, Guide, Points
@@ -33,7 +34,10 @@ from islr_py.results.wording import say
 _DEPARTURES, _SPREADS, _RESIDUALS = Sizes(0.1, 0.25), Sizes(1.5, 2), Sizes(3, 4)
 # The factor by which a further stratum would raise a standard error.
 _WIDENINGS = Sizes(1.1, 1.2)
-# Four checks share the false alarms, and a missing stratum matters most.
+# The share of the error that a number's straight line leaves and its levels do not.
+_MISFITS = Sizes(0.05, 0.1)
+_MOST_LEVELS = 20
+# Several checks share the false alarms, and a missing stratum matters most.
 _STRICTER = 2.5
 
 
@@ -60,7 +64,8 @@ def sphericity(fit: MultistratumFit) -> Finding:
     figures = {"p": worst.p, "epsilon": worst.epsilon, "corrected": list(corrected.items())}
     text = say("aov.sphericity.finding", stratum=worst.stratum.name, verdict=verdict, **figures)
     remedy = "fit.sphericity()" if len(corrected) else "boot(fit, seed=1)"
-    return Finding(verdict, text, remedy, kind=RemedyKind.ERRORS, errors=CorrectedErrors())
+    errors = CorrectedErrors((), UNSTRUCTURED, remedies.literal(UNSTRUCTURED))
+    return Finding(verdict, text, remedy, kind=RemedyKind.ERRORS, errors=errors)
 
 
 def grouped_rows(fit: MultistratumFit) -> Finding | None:
@@ -86,6 +91,56 @@ def grouped_rows(fit: MultistratumFit) -> Finding | None:
     text = say("aov.missing_stratum", group=group, factor=factor, is_ok=verdict == "ok")
     remedy = remedies.updated(formula)
     return Finding(verdict, text, remedy, kind=RemedyKind.MODEL, errors=CorrectedErrors())
+
+
+def nonlinearity(fit: MultistratumFit) -> Finding:
+    """Lack of fit: whether a number with few values, such as the visit's day, should be a factor.
+
+    Its F has 1 and df / q degrees of freedom, the bound that holds without sphericity.
+    """
+    found = []
+    for name, formula in _with_factors(fit):
+        with quietly(), suppress(IslrError):
+            larger = fit.fitted_again(formula)
+            if not larger.imbalance and (q := larger.rank - fit.rank) > 0:
+                x = larger.frame.matrix[:, larger.solution.kept]
+                basis = np.linalg.qr(fit.frame.matrix[:, fit.solution.kept]).Q
+                beyond = np.linalg.svd(x - basis @ (basis.T @ x), full_matrices=False).Vh[:q]
+                statistic, df = (
+                    larger.estimates.wald_statistic(beyond),
+                    larger.estimates.joint_df(beyond),
+                )
+                if np.isfinite(p := float(f_upper(statistic / q, 1, df / q))):
+                    found.append((p, statistic / (statistic + df), name, formula))
+    if not found:
+        return not_assessed(say("aov.lack_of_fit.no_numbers"))
+    p, share, name, formula = min(found)
+    verdict = _MISFITS.grade(_STRICTER * p * len(found), share)
+    text = say("aov.lack_of_fit.finding", name=name, share=share, is_ok=verdict == "ok")
+    remedy = remedies.updated(formula)
+    return Finding(verdict, text, remedy, kind=RemedyKind.TERMS, doubts={name: "curve"})
+
+
+def _with_factors(fit: MultistratumFit) -> Iterator[tuple[str, str]]:
+    """Each plain number of few values, and the formula that has it as a factor throughout."""
+    terms, error = fit.design.terms, fit.design.terms.groupings[0].by
+    for name, node in terms.variables.items():
+        x, sources = fit.frame.variables.get(name), fit.design.sources_of(node)
+        if not (fit.is_quick and isinstance(node, Symbol) and isinstance(x, Numeric)):
+            continue
+        if x.values.ndim == 1 and 2 < len(np.unique(x.values)) <= _MOST_LEVELS:
+            # A factor takes the place of the number's powers too.
+            own = {k for k, v in terms.variables.items() if fit.design.sources_of(v) == sources}
+            fixed, strata = (
+                [
+                    ":".join(f"factor({name})" if k in own else k for k in term)
+                    for term in each.terms
+                ]
+                for each in (terms, error)
+            )
+            parts = [*dict.fromkeys(fixed), *(node.text for node in fit.design.offsets)]
+            right = " + ".join([*parts, f"Error({' + '.join(strata)})"])
+            yield sources[0], f"{fit.design.response} ~ {right}"
 
 
 def nonconstant_variance(fit: MultistratumFit) -> Finding:
@@ -159,6 +214,7 @@ def _mixed_model(fit: MultistratumFit) -> str:
 
 
 CHECKS = {
+    "nonlinearity": nonlinearity,
     "balance": balance,
     "sphericity": sphericity,
     "nonconstant_variance": nonconstant_variance,

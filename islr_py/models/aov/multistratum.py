@@ -1,6 +1,7 @@
 """An analysis of variance with ``Error()`` strata."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -15,12 +16,14 @@ from islr_py.core.summaries import one_row
 from islr_py.errors import DataError
 from islr_py.formula.contrasts import Contrast
 from islr_py.formula.frame import ModelFrame
+from islr_py.formula.inputs import PerRow
 from islr_py.inference.aliasing import dependence_notes, refuse_too_wide
 from islr_py.inference.anova import anova_type, with_verdict
+from islr_py.inference.covariance import type_named
 from islr_py.inference.estimates import Covariance, Estimates, Parm, Satterthwaite, over_all
 from islr_py.interface import CoefficientModel, Training, numeric_response
 from islr_py.models.aov.error_term import ErrorTerm
-from islr_py.models.aov.sphericity import sphericity_table
+from islr_py.models.aov.sphericity import corrected_tests, sphericity_table, unstructured_covariance
 from islr_py.models.aov.stratum import Stratum, split_terms, strata_of
 from islr_py.models.aov.terms import partial_eta_squared, refuse_tidy_options
 from islr_py.numerics.least_squares import LeastSquares, least_squares
@@ -28,6 +31,9 @@ from islr_py.results.code import Code, PythonCall
 from islr_py.results.document import Prose
 from islr_py.results.tables import AnovaTable, Table
 from islr_py.results.wording import say
+
+UNSTRUCTURED = "unstructured"
+_WITHOUT_SPHERICITY = "unstructured (sphericity is not assumed)"
 
 
 def multistratum_fit(training: Training, function: Callable[..., Any]) -> "MultistratumFit":
@@ -146,8 +152,12 @@ class MultistratumFit(CoefficientModel):
         vcov: Covariance = None,
         level: float | None = None,
     ) -> AnovaTable:
-        """Every term's F test, beside the error of its own stratum. ``type`` is as for ``lm``."""
-        if others or vcov is not None:
+        """Every term's F test, beside the error of its own stratum. ``type`` is as for ``lm``.
+
+        With ``vcov="unstructured"``, the p-values have Greenhouse and Geisser's correction.
+        """
+        other = None if others else self.other_covariance(vcov)
+        if others or (other and other.method != _WITHOUT_SPHERICITY):
             raise DataError(
                 "With Error(), anova() tests the terms of one fit by the errors of its strata. To "
                 f"compare models, use {self._instead}."
@@ -169,7 +179,13 @@ class MultistratumFit(CoefficientModel):
         headers = ["Df", "Sum Sq", "Error Df", "Error SS", "F value", "Pr(>F)"]
         table = pd.DataFrame(rows.values(), list(rows), headers, dtype=np.float64)
         heading = f"Anova Table (Type {'I' * kind} tests)\n\nResponse: {design.response}"
-        return with_verdict(AnovaTable.of(table, heading), level)
+        tests = AnovaTable.of(table, heading)
+        if other:
+            corrected = corrected_tests(ErrorTerm(self.frame), self.strata, tests)
+            tests = AnovaTable.of(corrected, heading).with_footer(
+                str(say("aov.unstructured.tests"))
+            )
+        return with_verdict(tests, level)
 
     def effect_size(self, level: float | None = None) -> pd.DataFrame:
         """Each term's partial η², SS / (SS + the error SS of its stratum), with limits."""
@@ -211,6 +227,25 @@ class MultistratumFit(CoefficientModel):
         names, values = self.design.columns, self.solution.coefficients
         covariance, least = over_all(covariance, kept, len(names)), min(df[df > 0], default=0)
         return Estimates(names, values, covariance, least, satterthwaite=spread)
+
+    def estimates_under(self, vcov: Covariance) -> Estimates:
+        """Besides a matrix, ``vcov`` may be "unstructured", which does not assume sphericity."""
+        return self._robust(vcov) if isinstance(vcov, str) else super().estimates_under(vcov)
+
+    def _robust(
+        self,
+        type: str | None,
+        cluster: PerRow = None,
+        lag: int | None = None,
+        prewhite: bool | None = None,
+    ) -> Estimates:
+        own, is_plain = self.estimates, all(value is None for value in (cluster, lag, prewhite))
+        if is_plain and type_named(str(type)) == "const":
+            return own
+        if not (is_plain and type == UNSTRUCTURED):
+            raise DataError(str(say("aov.unstructured.only")))
+        covariance, df = unstructured_covariance(ErrorTerm(self.frame), self.solution)
+        return replace(own.with_covariance(covariance, _WITHOUT_SPHERICITY), df=df)
 
     @property
     def df_residual(self) -> int:

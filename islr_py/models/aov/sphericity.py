@@ -1,4 +1,4 @@
-"""Whether the differences between a subject's repeated measures all have one variance."""
+"""Whether differences between repeated measures all have one variance, and what to use if not."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -11,10 +11,12 @@ from islr_py.arrays import Floats, Ints
 from islr_py.core.response_checks import numeric_response
 from islr_py.data.vectors import Factor
 from islr_py.errors import DataError
+from islr_py.formula.frame import ModelFrame
 from islr_py.models.aov.error_term import ErrorTerm
 from islr_py.models.aov.stratum import ROUNDING, Stratum
 from islr_py.numerics.distributions import chi_squared_upper, f_upper
 from islr_py.numerics.group_codes import cell_codes
+from islr_py.numerics.least_squares import LeastSquares
 from islr_py.numerics.strata import GroupColumns
 from islr_py.results.tables import Table
 from islr_py.results.wording import say
@@ -57,10 +59,15 @@ class Sphericity:
         first, second = chi_squared_upper(statistic, np.array([f, f + 4]))
         return float(np.minimum(first + weight / (d * scale) ** 2 * (second - first), 1))
 
+    @property
+    def has_every_term(self) -> bool:
+        """Whether every contrast has all the terms between subjects, as a correction needs."""
+        return self.stratum.df == self.df * len(self.eigenvalues)
+
     def corrected(self, tests: pd.DataFrame, epsilon: float) -> pd.Series:
-        """The terms' p-values with both df times ε. That needs every contrast to have its terms."""
+        """The terms' p-values with both df times ε."""
         tests, epsilon = tests.drop("Residuals"), min(epsilon, 1)
-        df = self.stratum.df if self.stratum.df == self.df * len(self.eigenvalues) else np.nan
+        df = self.stratum.df if self.has_every_term else np.nan
         return pd.Series(f_upper(tests["F value"], epsilon * tests["Df"], epsilon * df))
 
 
@@ -80,11 +87,7 @@ def sphericities(error: ErrorTerm, strata: Sequence[Stratum]) -> Iterator[Spheri
             continue
         measures = np.zeros((n, n_cells))
         measures[subjects.codes, cells] = part
-        x = frame.matrix - frame.matrix.mean(axis=0)
-        between = subjects.columns.T @ x
-        varies = np.linalg.norm(between, axis=0) > ROUNDING * np.linalg.norm(x, axis=0)
-        between = np.column_stack([np.ones(n), between[:, varies]])
-        basis = scipy.linalg.orth(between / np.linalg.norm(between, axis=0), ROUNDING)
+        basis = _between(frame, subjects)
         if (df := n - basis.shape[1]) > 1:
             spreads = np.linalg.svd(measures - basis @ (basis.T @ measures), compute_uv=False)
             if spreads[0] > 0:
@@ -97,14 +100,75 @@ def _layout(error: ErrorTerm, k: int) -> tuple[GroupColumns, Ints]:
     if k < len(terms):
         within = tuple(name for name in terms[k] if name not in terms[0])
         return error.strata.terms[0], error.cells(within).codes
-    subjects, cells = error.strata.terms[k - 1], np.zeros(len(error.frame), np.intp)
-    for name in error.frame.design.predictors:
-        vector = error.frame.sources[name]
+    subjects = error.strata.terms[k - 1]
+    return subjects, _measures(error.frame, subjects)
+
+
+def _between(frame: ModelFrame, subjects: GroupColumns) -> Floats:
+    """An orthonormal basis, with a row for each subject, of the terms that vary between them."""
+    x = frame.matrix - frame.matrix.mean(axis=0)
+    between = subjects.columns.T @ x
+    varies = np.linalg.norm(between, axis=0) > ROUNDING * np.linalg.norm(x, axis=0)
+    between = np.column_stack([np.ones(len(between)), between[:, varies]])
+    return np.asarray(scipy.linalg.orth(between / np.linalg.norm(between, axis=0), ROUNDING))
+
+
+def _measures(frame: ModelFrame, subjects: GroupColumns) -> Ints:
+    """Each row's combination of the predictors that vary within the subjects."""
+    cells = np.zeros(len(frame), np.intp)
+    for name in frame.design.predictors:
+        vector = frame.sources[name]
         values = vector.codes if isinstance(vector, Factor) else vector.values
         codes = np.unique(values, axis=0, return_inverse=True)[1].ravel()
         if not subjects.lies_within(GroupColumns(codes)):
             cells = cell_codes(cells, codes)
-    return subjects, cells
+    return cells
+
+
+def unstructured_covariance(error: ErrorTerm, solution: LeastSquares) -> tuple[Floats, int]:
+    """(X'X)⁻¹ Σᵢ Zᵢ' S Zᵢ (X'X)⁻¹ over the subjects, and the df of S.
+
+    Zᵢ has the sums of subject i's rows of X in each of its measures. S is the covariance of the
+    measures, pooled about the terms between subjects as in a multivariate regression.
+    """
+    frame, (subjects, *inner) = error.frame, error.strata.terms
+    cells = np.unique(_measures(frame, subjects), return_inverse=True)[1]
+    n, n_cells = len(subjects.sizes), int(cells.max()) + 1
+    places = subjects.codes * n_cells + cells
+    sizes = np.unique(places, return_counts=True)[1]
+    is_nested = all(groups.lies_within(subjects) for groups in inner)
+    if not is_nested or len(sizes) != n * n_cells or np.ptp(sizes) > 0:
+        raise DataError(str(say("aov.unstructured.no_grid", subjects=error.names[0])))
+    basis = _between(frame, subjects)
+    if (df := n - basis.shape[1]) < 1:
+        raise DataError(str(say("aov.unstructured.no_df", subjects=error.names[0])))
+    y = numeric_response(frame, "aov") - frame.offset_or_zeros
+    order, factor = np.argsort(places, kind="stable"), solution.inverse_factor
+    measures = y[order].reshape(n, n_cells, -1).mean(axis=2)
+    root = np.linalg.qr(measures - basis @ (basis.T @ measures), mode="r") / np.sqrt(df)
+    x = frame.matrix[np.ix_(order, solution.kept)] @ factor
+    sums = x.reshape(n, n_cells, sizes[0], -1).sum(axis=2)
+    scores = (root @ sums).reshape(-1, len(factor))
+    return factor @ (scores.T @ scores) @ factor.T, df
+
+
+def corrected_tests(error: ErrorTerm, strata: Sequence[Stratum], tests: Table) -> pd.DataFrame:
+    """``anova``'s table with Greenhouse and Geisser's ε, and p-values on the df times ε.
+
+    ε is 1 between subjects and for two measures, and NaN where it is needed but cannot be found.
+    """
+    epsilons, found = {}, {each.stratum: each for each in sphericities(error, strata)}
+    n = len(error.strata.terms[0].sizes)
+    for stratum in strata:
+        is_single = stratum.name == error.names[0] or stratum.dimension == n
+        epsilon = 1.0 if is_single else np.nan
+        if stratum in found and found[stratum].has_every_term:
+            epsilon = found[stratum].epsilon
+        epsilons |= dict.fromkeys(stratum.table(error.frame.design).index, epsilon)
+    table, scale = pd.DataFrame(tests), tests.index.map(epsilons).to_numpy(np.float64)
+    table.insert(table.shape[1] - 1, "GG eps", scale)
+    table["Pr(>F)"] = f_upper(table["F value"], scale * table["Df"], scale * table["Error Df"])
+    return table
 
 
 def sphericity_table(error: ErrorTerm, strata: Sequence[Stratum]) -> Table:
