@@ -10,6 +10,7 @@ import pandas as pd
 
 from islr_py.arguments import flag, known_keywords, matched
 from islr_py.arrays import Floats, Ints
+from islr_py.assess.resampling.sampling import RowGroups, grouping_terms
 from islr_py.data.frames import Data
 from islr_py.errors import DataError, quietly
 from islr_py.formula.contrasts import Contrast
@@ -20,6 +21,7 @@ from islr_py.formula.terms import Term
 from islr_py.inference import nesting
 from islr_py.inference.aliasing import refuse_too_wide
 from islr_py.inference.anova import anova_type, with_verdict
+from islr_py.inference.covariance import type_named
 from islr_py.inference.estimates import Covariance, Estimates, Satterthwaite, over_all
 from islr_py.interface import Fit, Training, numeric_response
 from islr_py.models.lmer.term_tests import f_table
@@ -106,6 +108,34 @@ class LmerFit(MixedFit):
         found = Estimates(names, self.fixed, covariance, root=root, satterthwaite=spread)
         # Under another covariance there is one df for all, and the least is the safest.
         return replace(found, df=float(np.asarray(found.df_of())[kept].min(initial=model.n)))
+
+    def case_scores(self) -> Floats:
+        """x e / σ², with e net of the random effects. Over a group they sum to X'V⁻¹(y - Xb)."""
+        residuals = self.observed(self.frame) - self.predict_mean(self.frame)
+        return np.asarray(self.frame.matrix * (residuals / self.residual_sd**2)[:, None])
+
+    def _robust(
+        self,
+        type: str | None,
+        cluster: PerRow = None,
+        lag: int | None = None,
+        prewhite: bool | None = None,
+    ) -> Estimates:
+        """Only whole groups are independent. G clusters leave at most G - 1 degrees of freedom."""
+        if cluster is None and lag is None and type_named(str(type or "const")) == "const":
+            return super()._robust(type, cluster, lag, prewhite)
+        terms = grouping_terms(self.frame)
+        groups = (
+            None if cluster is None else RowGroups.of(cluster, "cluster", self.inputs, self.frame)
+        )
+        if groups is None or not all(map(groups.holds, terms.values())):
+            widest = ":".join(min(terms, key=lambda term: len(np.unique(terms[term]))))
+            raise DataError(
+                "A mixed model's robust errors need clusters that each hold whole groups of every "
+                f'random term, such as vcov="~ {widest}". Crossed groups have none: use boot().'
+            )
+        found = super()._robust(type, cluster, lag, prewhite)
+        return replace(found, df=min(found.df, len(groups) - 1))
 
     def anova(
         self,
