@@ -8,13 +8,12 @@ from islr_py.results.console import survive_any_console as _survive_any_console
 
 # Each of these is imported when it is first used, so a program pays only for what it calls.
 if _typing.TYPE_CHECKING:
-    from islr_py.assess.assessed_rows import test_error
     from islr_py.assess.checks.check import check, variance_weights
     from islr_py.assess.checks.correlated_errors import ordered_rows
     from islr_py.assess.classification.confusion_matrix import confusion
     from islr_py.assess.classification.roc_curves import roc
     from islr_py.assess.findings.findings import findings
-    from islr_py.assess.resampling import boot, compare, cv, cv_glm, tune
+    from islr_py.assess.resampling import boot, compare, cv, cv_glm, test_error, tune, validation_split
     from islr_py.assess.teaching import bias_variance, explain, sampling_distribution, simulate
     from islr_py.data.bundled import describe_data, list_data, load_data
     from islr_py.data.files import read_data
@@ -97,7 +96,7 @@ if _typing.TYPE_CHECKING:
         cor, cov, mean, median, prop_table, quantile, scale, sd, var,
     )
     from islr_py.numerics.draws import (
-        rbinom, rchisq, rexp, rf, rnorm, rpois, rt, runif, sample, set_seed, validation_split,
+        rbinom, rchisq, rexp, rf, rnorm, rpois, rt, runif, sample, set_seed,
     )
     from islr_py.numerics.probabilities import (
         dbinom, dchisq, dexp, dnorm, dpois, dunif, pbinom, pchisq, pexp, pf, pnorm, ppois, pt,

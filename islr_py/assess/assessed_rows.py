@@ -1,4 +1,4 @@
-"""Rows on which to assess a fit, how much each counts, what it predicts, and its error there."""
+"""Rows on which to assess a fit, how much each counts, and what it predicts there."""
 
 import inspect
 from collections.abc import Mapping
@@ -8,22 +8,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import refuse_unknown, within_memory
+from islr_py.arguments import refuse_unknown
 from islr_py.arrays import Floats, Ints
 from islr_py.core.fit import Fit
-from islr_py.core.overlap import overlap_notes
-from islr_py.core.predictions import NEW, Predictions, RowSource
+from islr_py.core.predictions import Predictions, RowSource
 from islr_py.core.response import Predictor
 from islr_py.data.frames import Data, as_frame, with_row_as_table
 from islr_py.data.vectors import Level
-from islr_py.errors import DataError, NotApplicableError, UnknownNameError, count, warn
+from islr_py.errors import DataError, NotApplicableError, UnknownNameError, count
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs, PerRow
 from islr_py.formula.novelty import watching
 from islr_py.formula.rows import per_row
 from islr_py.formula.values import column_of_numbers
 from islr_py.results.code import PythonCall
-from islr_py.results.numbers import ShortFloat
 
 NOTHING_TO_ASSESS = "No row has both a response and a prediction, so there is nothing to assess."
 
@@ -123,10 +121,10 @@ def _with_own_counts(fit: Fit, frame: ModelFrame, newdata: Data, verb: str) -> M
 
 
 def chosen_model(
-    fit: Fit, newdata: Data | None, choices: Mapping[str, Any], verb: str, own: str
+    fit: Fit, newdata: Data | None, choices: Mapping[str, Any], verb: str, *own: str
 ) -> Predictor:
-    """The fit, or the one of its models that ``choices`` picks. ``own`` is the verb's keyword."""
-    refuse_unknown(f"{verb}()", choices, ["fit", "newdata", "weights", own, *fit.predict_choices])
+    """The fit, or the one of its models that ``choices`` picks. ``own`` are the verb's keywords."""
+    refuse_unknown(f"{verb}()", choices, ["fit", "newdata", "weights", *own, *fit.predict_choices])
     return _ChosenModel(fit, newdata, choices) if choices else fit
 
 
@@ -170,56 +168,3 @@ def left_out_notes(n_rows: int) -> tuple[str, ...]:
     """A note that some rows do not count, if there are any."""
     note = f"Left out: {count(n_rows, 'row')} with a missing value or no prediction."
     return (note,) if n_rows else ()
-
-
-@within_memory
-def test_error(
-    fit: Fit,
-    newdata: Data,
-    *,
-    weights: PerRow = None,  # noqa: PT028
-    threshold: float | None = None,  # noqa: PT028
-    **choices: Any,
-) -> float:
-    """The error on new rows: the mean of (y - ŷ)², or the share that are misclassified.
-
-    For a survival model it is the concordance, of which higher is better.
-
-    Parameters
-    ----------
-    fit : a fitted model
-    newdata : table or path
-        Must hold the response. Incomplete rows are left out, with a warning.
-    weights : str, array or Series, optional
-        How much each new row counts. By default each counts once, unless the fit's weights are
-        counts from a column that these rows have too. A row of cbind(successes, failures) also
-        counts by its trials.
-    threshold : float, optional
-        With two classes, the probability above which the second is predicted.
-    **choices
-        What the fit's ``predict`` takes to choose one model, such as ``s=``, ``id=`` or ``ncomp=``.
-
-    Examples
-    --------
-    >>> from islr_py import lm, load_data
-    >>> auto = load_data("Auto")
-    >>> fit = lm("mpg ~ horsepower", auto.iloc[::2])
-    >>> 20 < test_error(fit, auto.iloc[1::2]) < 30
-    True
-    """
-    if newdata is None:
-        raise DataError("test_error() needs new rows. Without a test set, use cv().")
-    frame = assessed_frame(fit, newdata, weights, "test_error")
-    model = chosen_model(fit, newdata, choices, "test_error", "threshold")
-    rows = fit.response.predictions(model, frame, threshold, scores=False)
-    error, loss = Performance.of(fit, frame, rows, NEW).error, fit.response.default_loss
-    if loss.needs and np.isnan(error):
-        raise DataError(f"The {loss.name} needs {loss.needs}, which the new rows lack.")
-    n_left_out = frame.n_missing + int((~rows.is_predicted).sum())
-    for note in left_out_notes(n_left_out) + overlap_notes(fit.training, newdata, frame):
-        warn(note)
-    return ShortFloat(error)
-
-
-# Otherwise pytest takes it for a test wherever it has been imported.
-test_error.__test__ = False  # type: ignore[attr-defined]

@@ -1,4 +1,4 @@
-"""R's ``set.seed``, ``sample``, ``rnorm`` and its kin, and the validation split."""
+"""R's ``set.seed``, ``sample``, and ``rnorm`` and its kin."""
 
 from collections.abc import Sequence
 from numbers import Real
@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from islr_py.arguments import number, whole_number, within_memory
 from islr_py.arrays import ArrayLike, Floats, Ints
-from islr_py.data.frames import Data, as_frame
 from islr_py.errors import DataError, count
 from islr_py.numerics import laws, variates
 from islr_py.numerics.random import MOST_DRAWS, stream
@@ -209,44 +208,6 @@ def rpois(n: int, lambda_: ArrayLike, *, seed: int | None = None) -> Ints:
     (means,) = _parameters(laws.POISSON, n, lambda_)
     number("lambda_", means.max(initial=0), most=_MOST_TRIALS)
     return variates.poissons(stream(seed), means)
-
-
-@within_memory
-def validation_split(
-    data: Data, size: float, seed: int | None = None
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Split rows at random, as R's ``train <- sample(nrow(data), size)`` does.
-
-    Parameters
-    ----------
-    data : DataFrame
-    size : int or float
-        The number of training rows; or, below 1, their share of all rows, rounded down.
-    seed : int, optional
-        Draw as if after ``set_seed(seed)``, and leave the shared stream alone.
-
-    Returns
-    -------
-    train, test : DataFrame
-        The training rows in the order drawn, and the others in the data's order.
-
-    Examples
-    --------
-    >>> train, test = validation_split({"x": range(6)}, 0.5, seed=1)
-    >>> train.x.tolist(), test.x.tolist()
-    ([0, 3, 2], [1, 4, 5])
-    """
-    frame = as_frame(data)
-    n = len(frame)
-    # Rounding first keeps 0.29 of 100 rows from being 28.
-    rows = int(round(size * n, 6)) if number("size", size, 0) < 1 else whole_number("size", size)
-    if not 0 < rows < n:
-        raise DataError(
-            f"size={size} puts {rows:,} of {count(n, 'row')} in the training set. "
-            "The training and test sets each need at least one row."
-        )
-    chosen = stream(seed).sample(n, rows)
-    return frame.take(chosen), frame.take(np.delete(np.arange(n), chosen))
 
 
 def _population(x: object) -> pd.Series | pd.Index | pd.Categorical | NDArray[Any]:

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from islr_py import validation_split
 from islr_py.errors import DataError
-from islr_py.numerics.draws import rnorm, runif, sample, set_seed, validation_split
+from islr_py.numerics.draws import rnorm, runif, sample, set_seed
 from tests.support import assert_matches, dataset, r_results
 
 R = r_results("random")

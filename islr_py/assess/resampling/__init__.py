@@ -11,9 +11,10 @@ from islr_py.assess.resampling.bootstrap import Bootstrap, boot
 from islr_py.assess.resampling.comparison import Comparison, compare
 from islr_py.assess.resampling.cross_validation import CrossValidation, cv
 from islr_py.assess.resampling.tuning import Tuning, tune
+from islr_py.assess.resampling.validation_set import test_error, validation_split
 from islr_py.core.result import Views
 
-__all__ = ["boot", "compare", "cv", "cv_glm", "tune"]
+__all__ = ["boot", "compare", "cv", "cv_glm", "test_error", "tune", "validation_split"]
 
 Bootstrap.views = Views(charts=bootstrap_report.CHARTS, report=bootstrap_report.description)
 Comparison.views = Views(charts=comparison_report.charts, report=comparison_report.description)

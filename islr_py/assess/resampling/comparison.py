@@ -13,7 +13,13 @@ from islr_py.assess.provenance import Assessment, require_fit
 from islr_py.assess.resampling.bootstrap_statistics import as_values
 from islr_py.assess.resampling.fold_errors import LossChoice, chosen_loss, family_of
 from islr_py.assess.resampling.model_errors import Contest, on_folds, on_table
-from islr_py.assess.resampling.sampling import GroupChoice, RowGroups, Sampling, outermost_groups
+from islr_py.assess.resampling.sampling import (
+    GroupChoice,
+    RowGroups,
+    Sampling,
+    outermost_groups,
+    tuned_groups,
+)
 from islr_py.assess.resampling.splits import DEFAULT_K, Folds, make_splits, sampling_for
 from islr_py.core.fit import Fit
 from islr_py.core.result import Result
@@ -126,13 +132,14 @@ def compare(
 def _test_groups(
     fits: Sequence[Fit], table: pd.DataFrame | None, groups: GroupChoice
 ) -> RowGroups | None:
-    """By default those of the formulas, if the table has two or more of them."""
+    """By default those of a tuning or of the formulas, if the table has two or more of them."""
     if table is None or groups is False:
         return None
     inputs = Inputs("~ 1", table)
     if groups is not None:
         return Sampling(RowGroups.of(groups, "groups", inputs)).checked(len(table), "groups").groups
-    for own in (found for fit in fits if fit.training for found in outermost_groups([fit])):
+    known = (found for fit in fits if fit.training for found in outermost_groups([fit]))
+    for own in [*filter(None, map(tuned_groups, fits)), *known]:
         with suppress(IslrError):
             return _test_groups(fits, table, own.text or False)
     return None

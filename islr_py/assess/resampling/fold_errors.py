@@ -28,7 +28,8 @@ class FoldErrors:
     """Each fold's mean loss, and its rows' number and total weight. A failed fold has no rows.
 
     If ``is_by_case``, each stands for as many folds of one case as its size. ``sign`` is -1 if
-    higher is better. The folds of several ``repeats`` are end to end.
+    higher is better. The folds of several ``repeats`` are end to end. If ``is_by_group``, each
+    fold is one group.
     """
 
     means: Floats
@@ -39,6 +40,7 @@ class FoldErrors:
     sign: int = 1
     repeats: int = 1
     notes: tuple[str, ...] = ()
+    is_by_group: bool = False
 
     @property
     def error(self) -> float:
@@ -51,6 +53,8 @@ class FoldErrors:
         """√(Σ wₖ (eₖ - e)² / ((K - 1) Σ wₖ)); for a root, by the delta method.
 
         Repeats test the same rows again, so theirs is the root mean square of each one's own.
+        A large group is no more precise than a small one if its rows are alike, so single groups
+        have the clustered √(K / (K - 1) Σ wₖ² (eₖ - e)²) / Σ wₖ.
         """
         return self._se_of(self._linearised)
 
@@ -65,7 +69,8 @@ class FoldErrors:
 
     def _se_of(self, values: Floats) -> float:
         each = zip(*(np.split(v, self.repeats) for v in (values, self.weights)), strict=True)
-        errors = [_mean_and_se(own, weights)[1] for own, weights in each if weights.any()]
+        found = _clustered_se if self.is_by_group else lambda *of: _mean_and_se(*of)[1]
+        errors = [found(own, weights) for own, weights in each if weights.any()]
         se, k = math.hypot(*errors) / math.sqrt(len(errors)), np.count_nonzero(self.weights)
         return se * ((k - 1) / max(self.sizes.sum() - 1, 1)) ** 0.5 if self.is_by_case else se
 
@@ -79,6 +84,13 @@ def _mean_and_se(values: Floats, weights: Floats) -> tuple[float, float]:
     with np.errstate(invalid="ignore"):
         mean, se = mean_and_error(values, weights)
     return float(mean), float(se) if np.count_nonzero(weights > 0) > 1 else np.nan
+
+
+def _clustered_se(values: Floats, weights: Floats) -> float:
+    values, weights = values[weights > 0], weights[weights > 0]
+    with np.errstate(invalid="ignore"):
+        pulls = weights * (values - np.average(values, weights=weights)) / weights.mean()
+    return _mean_and_se(pulls, np.ones(len(pulls)))[1]
 
 
 def fold_errors(loss: Loss, held: Predictions, splits: Splits, counted: Mask) -> FoldErrors:
@@ -99,11 +111,12 @@ def fold_errors(loss: Loss, held: Predictions, splits: Splits, counted: Mask) ->
     totals = np.bincount(fold, held.weights * losses, n_folds)
     means = totals / np.where(weights > 0, weights, np.nan)
     sizes = np.bincount(fold, held.counts, n_folds).astype(np.intp)
-    is_by_case, repeats = (
-        splits.is_one_case_out and held.counts is not None,
-        splits.sampling.repeats,
+    is_by_case, sampling = splits.is_one_case_out and held.counts is not None, splits.sampling
+    errors = FoldErrors(
+        means, weights, sizes, loss.is_root, is_by_case, loss.sign, sampling.repeats
     )
-    return FoldErrors(means, weights, sizes, loss.is_root, is_by_case, loss.sign, repeats, notes)
+    is_by_group = len(sampling.groups or ()) * sampling.repeats == n_folds
+    return replace(errors, notes=notes, is_by_group=is_by_group)
 
 
 def _lacking_note(loss: Loss, n_lacking: int, n_folds: int) -> str:

@@ -110,10 +110,11 @@ def on_table(
     fold = groups.codes if groups else every * is_by_row
     labels = pd.RangeIndex(fold.max() + 1)
     splits = Splits("", len(every), every, fold, labels, is_one_case_out=is_by_row and not groups)
+    splits = replace(splits, sampling=Sampling(groups))
     rows = _counted(held, common, "training " if table is None else "test ")
     notes = [*left_out_notes(int((~predicted).sum())), *_owned(overlaps)]
     judged = _judged(held, replace(loss, is_pooled=False), splits, common)
-    method = f"on {rows}{Sampling(groups).manner}"
+    method = f"on {rows}{splits.sampling.manner}"
     return Contest(loss, method, *judged, notes, is_training=table is None)
 
 

@@ -147,6 +147,11 @@ def outermost_groups(fits: Sequence[Fit]) -> list[RowGroups]:
     return [g for k, g in enumerate(found) if not any(outer.holds(g.codes) for outer in found[:k])]
 
 
+def tuned_groups(fit: Fit) -> RowGroups | None:
+    """A model that was tuned on whole groups must be judged on them."""
+    return getattr(fit.procedure, "sampling", Sampling()).groups
+
+
 @dataclass(frozen=True, eq=False)
 class Sampling:
     """How to draw folds or replicates. ``crossing`` names the model's groups that are not kept."""
@@ -172,9 +177,7 @@ class Sampling:
         inputs, frame, others = fits[0].inputs, fits[0].frame, list[RowGroups]()
         kept: RowGroups | None = None
         if groups is None:
-            # A model that was tuned on whole groups must be judged on them.
-            searches = ((getattr(fit.procedure, "sampling", cls()).groups, fit) for fit in fits)
-            tuned = [own.on(fit, argument) for own, fit in searches if own]
+            tuned = [own.on(fit, argument) for fit in fits if (own := tuned_groups(fit))]
             if found := tuned[:1] or outermost_groups(fits):
                 kept, *others = found
         elif groups is not False:
@@ -200,6 +203,14 @@ class Sampling:
                 'few in each. For a measurement, make bands: strata="~ cut(x, 4)".'
             )
         return self
+
+    def strata_of(self, rows: Ints, units: Ints) -> Ints | None:
+        """The stratum of each unit of these rows: its rarest, which most needs to be shared out."""
+        if not self.strata:
+            return None
+        codes = self.strata.codes[rows]
+        rarity = np.argsort(np.argsort(np.bincount(codes), kind="stable"))
+        return np.asarray(pd.Series(rarity[codes]).groupby(units).min())
 
     def take(self, rows: Ints) -> "Sampling":
         """For some of the rows."""

@@ -166,12 +166,7 @@ def random_splits(
 ) -> Splits:
     """k folds for each repeat. With fewer than ten groups, the default is a fold for each."""
     rows, units = _units(frame, sampling)
-    n, strata = int(units.max()) + 1, None
-    if sampling.strata:
-        # A group with several strata goes by its rarest, which most needs to be shared out.
-        codes = sampling.strata.codes[rows]
-        rarity = np.argsort(np.argsort(np.bincount(codes), kind="stable"))
-        strata = pd.Series(rarity[codes]).groupby(units).min().to_numpy()
+    n, strata = int(units.max()) + 1, sampling.strata_of(rows, units)
     if sampling.groups:
         k = checked_fold_count(name, max(min(k, n), 2) if k == DEFAULT_K else k, n, "group")
 

@@ -236,7 +236,10 @@ class Tuning(Assessment):
 
     def _text(self) -> str:
         search, error = self.procedure, format_number(self.best_performance)
-        error += f" ({search.loss.name}; higher is better)" * search.loss.higher_is_better
+        if search.loss.higher_is_better:
+            error += f" ({search.loss.name}; higher is better)"
+        elif search.loss.name != self.best_model.response.default_loss.name:
+            error += f" ({search.loss.name})"
         name = f"‘{search.call.function.__name__}’"
         method = self.scores.splits.method.replace("cross-validation", "cross validation")
         frame = self.best_model.frame

@@ -9,6 +9,7 @@ import pandas as pd
 from islr_py.arrays import Floats
 from islr_py.assess.resampling.grid_search import CandidateErrors, GridSearch, are_numbers
 from islr_py.assess.resampling.tuning import Tuning
+from islr_py.core.fit import Fit
 from islr_py.results import document as doc
 from islr_py.results.charts import Axis, Chart, Guide, Intervals, Layer, Line, Points
 from islr_py.results.code import python_value
@@ -107,9 +108,27 @@ def _findings(search: GridSearch, scores: CandidateErrors) -> list[doc.Prose]:
         findings.append(say("resampling.tune.simplest", values=values, error=error))
     findings += [
         say("resampling.tune.at_the_edge", name=name)
-        for name, values in grid.ranges.items()
-        if len(values) > 2
-        and are_numbers(values)
-        and grid.candidates[least][name] in (min(values), max(values))
+        for name in grid.ranges
+        if _is_at_the_edge(scores, name)
     ]
     return [*findings, say("resampling.tune.optimistic", **said)]
+
+
+def _is_at_the_edge(scores: CandidateErrors, name: str) -> bool:
+    """Of two values one must be at an end, which is news only if the other is clearly worse."""
+    grid, least = scores.grid, scores.choice("min")
+    values, best = grid.ranges[name], grid.candidates[least][name]
+    if len(values) < 2 or not are_numbers(values) or best not in (min(values), max(values)):
+        return False
+    others = [candidate[name] != best for candidate in grid.candidates]
+    gaps = scores.sign * (scores.errors[others] - scores.errors[least])
+    return len(values) > 2 or bool((gaps > scores.standard_errors[least]).all())
+
+
+def choice_of(fit: Fit) -> list[doc.Prose]:
+    """For a model's own report: what tuning chose, if the model is its choice."""
+    search = fit.procedure
+    if not (isinstance(search, GridSearch) and search.grid.ranges):
+        return []
+    said = {"names": list(search.grid.ranges), "n": len(search.grid.candidates)}
+    return [say("resampling.tune.chosen", manner=search.sampling.manner, **said)]
