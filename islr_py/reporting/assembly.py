@@ -6,8 +6,10 @@ from dataclasses import replace
 from islr_py.assess import performance_report
 from islr_py.assess.checks.finding import SMALL_SAMPLE
 from islr_py.assess.checks.panel import diagnostic_panel
+from islr_py.assess.checks.prediction_checks import overfitting_on_test
 from islr_py.assess.checks.result import Checks
 from islr_py.assess.performance import Performance
+from islr_py.assess.resampling.tuning_report import choice_of
 from islr_py.assess.teaching.syllabus import Syllabus
 from islr_py.assess.teaching.whole_fit import whole_fit_lessons
 from islr_py.core.fit import Fit
@@ -44,6 +46,16 @@ def with_checks(
     )
 
 
+def with_test_rows(checks: Checks, test: Performance) -> Checks:
+    """A model that is too slow to cross-validate can still be checked for overfitting on these."""
+    own = checks._findings.get("overfitting")
+    if own is None or own.verdict != "not assessed":
+        return checks
+    return checks._replaced(
+        _findings={**checks._findings, "overfitting": overfitting_on_test(test)}
+    )
+
+
 def _alert(problems: Sequence[doc.Verdict], checks: Checks) -> doc.Prose:
     names = doc.joined([problem.name.lower() for problem in problems])
     if len(problems) > 1:
@@ -71,7 +83,11 @@ def with_performance(description: doc.Description, found: Performance) -> doc.De
     return replace(
         description,
         headlines=[*others[: _MOST_HEADLINES - 1], headline],
-        findings=[*description.findings, performance_report.prediction_finding(found)],
+        findings=[
+            *description.findings,
+            *choice_of(found.fit),
+            performance_report.prediction_finding(found),
+        ],
         sections=[*sections, *description.sections],
         notes=list(dict.fromkeys([*description.notes, *found.notes])),
         python=PythonScript(description.python, found.code),

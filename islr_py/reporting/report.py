@@ -141,6 +141,7 @@ def _of_fit(
     fit: Fit, test: Data | None, teach: bool, order: PerRow, question: Question
 ) -> Description:
     found, checks = performance(fit, test), check(fit, order)
+    checks = checks if test is None else assembly.with_test_rows(checks, found)
     description = with_findings(fit.describe(), fit, checks, question)
     description = assembly.with_performance(description, found)
     # The lessons work out the figures in the table of unusual rows.

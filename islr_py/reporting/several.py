@@ -41,12 +41,19 @@ def description(
     verdicts = [_worst(name, found.verdicts()) for name, found in checks.items()]
     failing = [verdict.name for verdict in verdicts if verdict.verdict == "problem"]
     covariances = dict(zip(fits, for_each("vcov", question.vcov, fits), strict=True))
+    table, sections = _side_by_side(fits, checks, question, covariances), described.sections
+    # The coefficients of some models alone must not push the result of the contest off the page.
+    if table and not all(map(_can_be_tabulated, fits.values())):
+        sections = [*sections, doc.Section("coefficients", "Coefficients", [table])]
+        table = None
+    alert = say("report.alert.several_models", models=failing, is_all=len(failing) == len(fits))
     return replace(
         described,
-        opening=_side_by_side(fits, checks, question, covariances),
+        opening=table,
+        sections=sections,
         findings=[*_in_focus(fits, checks, question, covariances), *described.findings],
         verdicts=verdicts,
-        alert=say("report.alert.several_models", models=failing) if failing else None,
+        alert=alert if failing else None,
     )
 
 
@@ -166,7 +173,7 @@ def _worst(model: str, verdicts: Sequence[doc.Verdict]) -> doc.Verdict:
         for grade in ("problem", "caution")
     )
     if not problems + cautions:
-        passed = say("report.each_model.passed", n=len(verdicts))
+        passed = say("report.each_model.passed", names=[found.name.lower() for found in verdicts])
         return doc.Verdict(model, model, "ok" if verdicts else "not assessed", passed)
     worst = str(doc.joined(problems or cautions)).capitalize()
     finding = say("report.each_model.flagged", worst=worst, cautions=problems and cautions)

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from islr_py.arrays import Floats, Ints
+from islr_py.assess.assessed_rows import performance_on
 from islr_py.assess.checks import charts, remedies
-from islr_py.assess.checks.finding import SMALL_SAMPLE, Finding, not_assessed
+from islr_py.assess.checks.finding import SMALL_SAMPLE, Finding, at_most_caution, not_assessed
 from islr_py.assess.performance import SEED, Performance, performance
 from islr_py.assess.resampling.sampling import RowGroups, nested_variables
 from islr_py.core.fit import Fit
@@ -47,25 +48,25 @@ class Optimism:
     def of(cls, unseen: Performance) -> "Optimism":
         """A classifier's gap is in error rate; a regression's is a share of the variance."""
         fit, rows = unseen.fit, unseen.rows
-        groups = None if unseen.groups is None else unseen.groups[unseen.positions]
         frame = fit.frame if unseen.groups is None else _as_new_groups(fit.frame, unseen.groups)
         own = fit.response.predictions(fit, frame, scores=False).predicted[unseen.positions]
         loss = fit.response.default_loss
         seen, held = loss.of_rows(replace(rows, predicted=own)), loss.of_rows(rows)
         gaps = loss.sign * (held - seen) / fit.response.error_scale(rows)
+        figures = *_mean_and_error(unseen, held), *_mean_and_error(unseen, gaps)
+        return cls(unseen.mean(seen), *figures, _n_units(unseen))
 
-        def estimate(values: Floats) -> tuple[float, float]:
-            """The mean and its standard error."""
-            mean = unseen.mean(values)
-            pulls = rows.weights * (values - mean)
-            if groups is not None:
-                pulls = np.bincount(groups, pulls).astype(np.float64)
-            elif rows.counts is not None:
-                pulls = pulls / np.sqrt(rows.counts)
-            return mean, float(np.linalg.norm(pulls) / rows.weights.sum())
-
-        n = rows.n_cases if groups is None else len(np.unique(groups))
-        return cls(unseen.mean(seen), *estimate(held), *estimate(gaps), n)
+    @classmethod
+    def on_test(cls, test: Performance) -> "Optimism":
+        """The training rows and the test rows are separate samples, so their variances add."""
+        fit, loss = test.fit, test.fit.response.default_loss
+        (seen, seen_error), (held, held_error) = (
+            _mean_and_error(each, loss.of_rows(each.rows))
+            for each in (performance_on(fit, fit.frame, TRAINING), test)
+        )
+        scale = fit.response.error_scale(test.rows)
+        gap, gap_error = loss.sign * (held - seen) / scale, np.hypot(seen_error, held_error) / scale
+        return cls(seen, held, held_error, gap, float(gap_error), _n_units(test))
 
     @property
     def verdict(self) -> Grade:
@@ -74,6 +75,21 @@ class Optimism:
             # In a small sample the gap varies much more than its standard error says.
             return "problem" if self.n_rows >= SMALL_SAMPLE else "caution"
         return "caution" if self.gap >= max(_CAUTION_GAP, 2.5 * self.gap_error) else "ok"
+
+
+def _mean_and_error(found: Performance, values: Floats) -> tuple[float, float]:
+    rows, mean = found.rows, found.mean(values)
+    pulls = rows.weights * (values - mean)
+    if found.groups is not None:
+        pulls = np.bincount(found.groups[found.positions], pulls).astype(np.float64)
+    elif rows.counts is not None:
+        pulls = pulls / np.sqrt(rows.counts)
+    return mean, float(np.linalg.norm(pulls) / rows.weights.sum())
+
+
+def _n_units(found: Performance) -> int:
+    groups = found.groups
+    return found.rows.n_cases if groups is None else len(np.unique(groups[found.positions]))
 
 
 def _as_new_groups(frame: ModelFrame, held_out: Ints) -> ModelFrame:
@@ -94,16 +110,31 @@ def overfitting(fit: Fit, simpler: Simpler | None) -> Finding:
     unseen = performance(fit)
     if unseen.source == TRAINING:
         return not_assessed(say("checks.overfitting.no_refits", is_quick=fit.is_quick))
-    name, shown = fit.response.error_name, fit.response.error_text
     remedy = str(unseen.code or remedies.validated(fit))
-    said = {"measure": name, "how": how_measured(unseen)}
     if fit.fitted_rows != TRAINING:
-        text = say("checks.overfitting.held_out", unseen=shown(unseen.error), **said)
+        said = {"measure": fit.response.error_name, "how": how_measured(unseen)}
+        error = fit.response.error_text(unseen.error)
+        text = say("checks.overfitting.held_out", unseen=error, **said)
         return Finding("ok", text, remedy)
     optimism, is_worse = Optimism.of(unseen), False
     if simpler and optimism.verdict != "ok" and (options := simpler(fit)):
         changes = _best_change(fit, options, optimism)
         remedy, is_worse = remedies.updated(None, **changes) if changes else remedy, not changes
+    return _finding(unseen, optimism, remedy, is_worse)
+
+
+def overfitting_on_test(test: Performance) -> Finding:
+    """At most a caution, with ``cv`` to settle it: the test rows may simply be unlike the rest."""
+    optimism = Optimism.on_test(test)
+    found = _finding(test, optimism, remedies.validated(test.fit) * (optimism.verdict != "ok"))
+    return replace(found, verdict=at_most_caution(found.verdict))
+
+
+def _finding(
+    unseen: Performance, optimism: Optimism, remedy: str, is_worse: bool = False
+) -> Finding:
+    name, shown = unseen.fit.response.error_name, unseen.fit.response.error_text
+    said = {"measure": name, "how": how_measured(unseen)}
     said |= {"training": shown(optimism.training), "unseen": shown(optimism.unseen)}
     text = say("checks.overfitting.finding", simpler_is_worse=is_worse, **said)
     errors = {"Training rows": optimism.training, "Unseen rows": optimism.unseen}

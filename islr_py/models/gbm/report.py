@@ -15,7 +15,7 @@ def describe(fit: GbmFit) -> Description:
     settings, held_out = fit._trees.settings, fit.held_out()
     if held_out is None:
         where, predicted = "on the training rows", fit._predicted(fit.frame)
-        curve = say("ensembles.captions.training_error")
+        curve = say("ensembles.captions.training_error", is_tuned=bool(fit.procedure))
     else:
         where, predicted = "in cross-validation", held_out[1]
         curve = say("ensembles.captions.validated_error")
