@@ -13,7 +13,15 @@ if _typing.TYPE_CHECKING:
     from islr_py.assess.classification.confusion_matrix import confusion
     from islr_py.assess.classification.roc_curves import roc
     from islr_py.assess.findings.findings import findings
-    from islr_py.assess.resampling import boot, compare, cv, cv_glm, test_error, tune, validation_split
+    from islr_py.assess.resampling import (
+        boot,
+        compare,
+        cv,
+        cv_glm,
+        test_error,
+        tune,
+        validation_split,
+    )
     from islr_py.assess.teaching import bias_variance, explain, sampling_distribution, simulate
     from islr_py.data.bundled import describe_data, list_data, load_data
     from islr_py.data.files import read_data
