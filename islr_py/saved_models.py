@@ -44,6 +44,7 @@ def save_model(fit: Result, path: FilePath, data: bool = False) -> Path:
         raise NotApplicableError(f"save_model() takes a fitted model, not {type(fit).__name__}.")
     fit, data = vars(fit).get("best_model", fit), flag("data", data)
     destination = check_destination(path, "model", [".islr"])
+    fit = fit.to_save(data) if isinstance(fit, Fit) else fit
     if data and isinstance(fit, Fit) and fit.training is None:
         raise NeedsRowsError
     with quietly():

@@ -9,8 +9,6 @@ from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from typing import Any, NoReturn, get_args
 
-import pandas as pd
-
 import islr_py
 from islr_py.arguments import within_memory
 from islr_py.assess.performance import performance
@@ -18,6 +16,8 @@ from islr_py.cli import options
 from islr_py.cli.options import Function, hyphenated, option_names
 from islr_py.cli.predict_options import add_predict_options
 from islr_py.core.model_info import MODELS, Area, all_models, model_named
+from islr_py.data.frames import Data
+from islr_py.data.partitioned import is_partitioned
 from islr_py.errors import DataError, IslrError, IslrWarning, as_notes, did_you_mean, warn
 from islr_py.reporting.output import check_destination
 from islr_py.results.console import survive_any_console
@@ -150,7 +150,9 @@ def model_parser(model: Function) -> _OptionParser:
     )
     example = '"y ~ x + z"' if _is_supervised(model) else '"~ ." or "~ x + z"'
     parser.add_argument("formula", metavar="FORMULA", help=f"An R formula, such as {example}.")
-    parser.add_argument("data", metavar="DATA", help="A file, or else a bundled set's name.")
+    parser.add_argument(
+        "data", metavar="DATA", help="A file, a folder of Parquet files, or a bundled set's name."
+    )
     parser.add_argument("--seed", type=int, metavar="NUMBER", help="As R's set.seed().")
     options.add_options(parser, "the model", model)
     output = parser.add_argument_group("output", argument_default=argparse.SUPPRESS)
@@ -338,13 +340,17 @@ def _check_output(output: str, inputs: Sequence[str]) -> None:
             raise DataError(f"The report would overwrite the data in {source!r}. Change -o.")
 
 
-def _noted_table(source: str, reading: dict[str, Any]) -> tuple[pd.DataFrame, list[str]]:
-    """A file or else a bundled set, and any notes of what was left out, which a report repeats."""
+def _noted_table(source: str, reading: dict[str, Any]) -> tuple[Data, list[str]]:
+    """A file, a folder or a bundled set, and notes of what was left out, which a report repeats."""
     bundled = islr_py.list_data().index
     if source in bundled and not os.path.isfile(source):
         if reading:
             raise DataError(f"{next(iter(reading))}= is for files, and {source} is a bundled set.")
         return islr_py.load_data(source), []
+    if is_partitioned(source):
+        if reading:
+            raise DataError(f"{next(iter(reading))}= is for files, and {source!r} is a folder.")
+        return source, []
     if source.isalnum() and not os.path.exists(source):
         hint = did_you_mean(source, [*bundled, *os.listdir()])
         raise DataError(f"There is no file or bundled data set {source!r}.{hint}")

@@ -77,6 +77,8 @@ class Fit(Result):
     _learnt: ClassVar[tuple[str, ...]] = ()
     # On a fit from a file, the GridFacts with which adjusted means do without the rows.
     grid_facts: ClassVar[Any] = None
+    # On what ``sampled`` gives for a table beyond memory, the sentences that say so.
+    sample_note: ClassVar[str] = ""
 
     avg_comparisons = VerbAsMethod()
     avg_predictions = VerbAsMethod()
@@ -174,6 +176,51 @@ class Fit(Result):
         vars(bare).update({name: getattr(self, name) for name in names})
         vars(bare).update(training=None, procedure=None)
         return bare
+
+    def sampled(self) -> Self:
+        """This fit, with rows to check and plot: all, or a sample of a table beyond memory."""
+        return self
+
+    @property
+    def holds_part_of_rows(self) -> bool:
+        """Whether ``frame`` has only some of the rows that the estimates come from."""
+        return False
+
+    def with_whole_table(self, findings: dict[str, Any], order: Any) -> dict[str, Any]:
+        """The findings of ``check``, with what a sample could not show."""
+        return findings
+
+    def to_save(self, with_rows: bool) -> "Fit":
+        """The form of this fit that a file holds."""
+        return self
+
+    @property
+    def bare_inputs(self) -> Inputs:
+        """``inputs``, to read their arguments and column names. The table may have no rows."""
+        return self.inputs
+
+    @property
+    def n_counted(self) -> int | None:
+        """The number of cases, if there are weights and they are counts."""
+        weights = self.frame.weights
+        is_count = self.response.weight_means == "frequency"
+        return (
+            int(weights.sum())
+            if is_count and weights is not None and not (weights % 1).any()
+            else None
+        )
+
+    def row_digests(self) -> dict[str, int]:
+        """Hashes of the rows' labels, response and weights, whatever their order."""
+        frame = self.frame
+        weights = self.response.case_weights(frame)
+
+        def digest(values: Any) -> int:
+            rows = pd.DataFrame(np.asarray(values, np.float64) + 0.0, frame.index)[weights > 0]
+            return int(pd.util.hash_pandas_object(rows).to_numpy().sum())
+
+        parts = {"rows": np.zeros(len(frame)), "response": self.observed(frame), "weights": weights}
+        return {name: digest(values) for name, values in parts.items()}
 
     def __str__(self) -> str:
         if self.training is None and not self._is_loaded:

@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 
 from islr_py.arguments import one_of
+from islr_py.core.lazy_predictions import lazy_prediction
 from islr_py.data.collation import collated
+from islr_py.data.partitioned import is_partitioned
 from islr_py.errors import count, listing, warn
 from islr_py.formula.novelty import Novelty, Outside, is_watching, watching
 from islr_py.formula.values import elements
@@ -94,6 +96,10 @@ def on_new_rows(method: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(method)
     def watched(self: Any, *arguments: Any, unseen: str = "error", **keywords: Any) -> Any:
+        newdata = arguments[0] if arguments else keywords.get("newdata")
+        if self._predicts_lazily and len(arguments) < 2 and is_partitioned(newdata):
+            keywords.pop("newdata", None)
+            return lazy_prediction(self, method.__name__, newdata, keywords | {"unseen": unseen})
         if is_watching():
             return method(self, *arguments, **keywords)
         with watching(excuses_unseen(unseen)) as novelty:

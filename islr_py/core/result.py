@@ -53,6 +53,8 @@ _HOOKS = frozenset(
     cause_of_imbalance has_same_rows require_effects
     by_maximum_likelihood coefficient_intervals pearson_residuals term_of variance_parts
     baseline recounted sample_size
+    bare_inputs holds_part_of_rows in_memory in_memory_class n_counted of_partitions row_digests
+    sample_note sampled to_save with_whole_table
     backfit grid_facts has_varying_weights n_missing pearson_squares residual_quartiles
     at_estimates baseline_hazard global_tests hazard_of likelihood_of model_based stratum_codes
     without_training link_name stopped_short working_residuals working_weights
@@ -109,6 +111,9 @@ class Result(Printed):
 
     # True on a result that came from a file, which holds all that printing it needs.
     _is_loaded: ClassVar[bool] = False
+
+    # True where a Dask frame of new rows gives a lazy result. Otherwise it is collected.
+    _predicts_lazily: ClassVar[bool] = False
 
     report = VerbAsMethod()
     save_model = VerbAsMethod()

@@ -70,15 +70,23 @@ class Training:
 
     def facts(self) -> dict[str, str]:
         """What a report says of the rows used and dropped."""
-        inputs, frame = self.inputs, self.frame
-        dropped = {
-            "with missing values": frame.n_missing,
-            "with zero weight": len(frame) - frame.n_weighted,
-            "outside the subset": max(len(inputs.data) - len(frame) - frame.n_missing, 0),
-        }
-        reasons = [f"{count(n, 'row')} {why}" for why, n in dropped.items() if n]
-        facts = {"Rows used": f"{frame.n_weighted:,}", "Rows dropped": "; ".join(reasons) or "none"}
-        for name in ("subset", "weights", "offset"):
-            if (value := getattr(inputs, name)) is not None:
-                facts[name.title()] = value if isinstance(value, str) else "given for each row"
-        return facts
+        frame = self.frame
+        counts = len(self.inputs.data), len(frame), frame.n_weighted, frame.n_missing
+        return row_facts(self.inputs, *counts)
+
+
+def row_facts(
+    inputs: Inputs, n_rows: int, n_complete: int, n_weighted: int, n_missing: int
+) -> dict[str, str]:
+    """The same from counts: of all rows, of those chosen and complete, and of those with weight."""
+    dropped = {
+        "with missing values": n_missing,
+        "with zero weight": n_complete - n_weighted,
+        "outside the subset": max(n_rows - n_complete - n_missing, 0),
+    }
+    reasons = [f"{count(n, 'row')} {why}" for why, n in dropped.items() if n]
+    facts = {"Rows used": f"{n_weighted:,}", "Rows dropped": "; ".join(reasons) or "none"}
+    for name in ("subset", "weights", "offset"):
+        if (value := getattr(inputs, name)) is not None:
+            facts[name.title()] = value if isinstance(value, str) else "given for each row"
+    return facts

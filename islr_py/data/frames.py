@@ -13,6 +13,7 @@ from islr_py.data.arrow_tables import from_arrow, polars_factor, with_long_integ
 from islr_py.data.columns import as_series, split_row_names, with_checked_names
 from islr_py.data.files import read_data
 from islr_py.data.matrices import packed
+from islr_py.data.partitioned import collected, is_partitioned
 from islr_py.errors import DataError, count
 
 # Any covers polars and Arrow tables, which need not be installed.
@@ -29,7 +30,9 @@ def as_frame(data: Data, argument: str = "data") -> pd.DataFrame:
         # Checked before it is copied, because pandas caches what it learns of the names.
         frame = with_checked_names(data, argument)
         return _without_row_names(frame).copy(deep=not _COPIES_ON_WRITE)
-    if isinstance(data, str | PathLike):
+    if is_partitioned(data):
+        frame = collected(data)
+    elif isinstance(data, str | PathLike):
         frame = read_data(data)
     elif isinstance(data, Mapping):
         frame = _from_columns(data, argument)

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 
 from islr_py.errors import DataError, listing
-from islr_py.formula.design import INTERCEPT
+from islr_py.formula.design import INTERCEPT, Design
 from islr_py.formula.frame import ModelFrame
 from islr_py.numerics.absorbed_least_squares import Solution
 
 # R declares a column aliased when less than this share of it is new.
 _NEARLY_DEPENDENT = 1e-7
+_PERFECT_FIT = 1e-14
 _MOST_COLUMNS_TRIED = 1_000
 
 
@@ -30,6 +31,21 @@ def dependence_notes(solution: Solution, columns: Sequence[str]) -> list[str]:
             f"Earlier columns almost exactly determine {listing(columns[j] for j in nearly)}, for "
             "which R would report NA. The estimates depend on the data's last digits. Drop a "
             "duplicated column, or use poly() for powers."
+        )
+    return notes
+
+
+def least_squares_notes(solution: Solution, design: Design, n: int, varies: bool) -> list[str]:
+    """Those, and a note if the fit to n rows is exact. The response ``varies``, or is constant."""
+    notes = dependence_notes(solution, design.columns)
+    if solution.rank == n:
+        notes.append(
+            "There are as many coefficients as rows, so the fit is exact and nothing can be tested."
+        )
+    elif solution.rss <= _PERFECT_FIT**2 * solution.explained():
+        cause = "is fitted perfectly" if varies else "is constant"
+        notes.append(
+            f"{design.response} {cause}, so standard errors and tests only measure rounding."
         )
     return notes
 

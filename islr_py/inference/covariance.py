@@ -31,7 +31,7 @@ _SPELLINGS = {type.lower(): type for type in TYPES} | {
     "neweywest": "NW",
 }
 FEW_CLUSTERS = 20
-_MOST_GROUPINGS = 5
+MOST_GROUPINGS = 5
 _MOST_EXPANDED_CELLS = 50_000_000
 
 
@@ -173,14 +173,18 @@ def _clustered(scores: Scores, inputs: Inputs, cluster: PerRow, type: str) -> tu
 def cluster_groupings(inputs: Inputs, cluster: PerRow, positions: Ints) -> tuple[list[Ints], str]:
     """Each grouping's codes for the data's rows at these positions; and the method's name."""
     groupings = [_cluster_codes(labels[positions]) for labels in _cluster_labels(inputs, cluster)]
-    whole_number("The number of groupings in cluster", len(groupings), 1, _MOST_GROUPINGS)
-    sizes = [int(codes.max()) + 1 for codes in groupings]
+    whole_number("The number of groupings in cluster", len(groupings), 1, MOST_GROUPINGS)
+    return groupings, clustering_method(cluster, [int(codes.max()) + 1 for codes in groupings])
+
+
+def clustering_method(cluster: PerRow, sizes: list[int]) -> str:
+    """The name of clustering into so many groups, each way, if they are enough."""
     if min(sizes) < 2:
         raise DataError("cluster= has only one group in the rows used; it needs several.")
     if min(sizes) < FEW_CLUSTERS:
         warn(f"With only {min(sizes)} clusters, clustered standard errors tend to be too small.")
     by = f" by {cluster.strip().removeprefix('~').strip()}" if isinstance(cluster, str) else ""
-    return groupings, f"clustered{by} ({' and '.join(f'{size:,}' for size in sizes)} groups)"
+    return f"clustered{by} ({' and '.join(f'{size:,}' for size in sizes)} groups)"
 
 
 def _exact_labels(labels: Any) -> np.ndarray:

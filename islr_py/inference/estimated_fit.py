@@ -183,7 +183,7 @@ class EstimatedFit(Fit):
             return self.estimates.with_supplied(vcov)
         if not vcov or type_named(vcov) in TYPES:
             return self._robust(vcov or None)
-        columns = self.inputs.data.columns
+        columns = self.bare_inputs.data.columns
         if vcov.lstrip().startswith("~") or vcov in columns:
             return self._robust(None, cluster=vcov)
         hint = did_you_mean(vcov, [*TYPES, *columns])

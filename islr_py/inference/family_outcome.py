@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from islr_py.arrays import Floats
+from islr_py.arrays import ArrayLike, Floats
 from islr_py.core.response_checks import numeric_response, proportions_and_trials, refuse_rows
 from islr_py.data.vectors import Factor, Level, Numeric
 from islr_py.errors import DataError, listing
+from islr_py.formula.design import Design
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.values import as_factor
 from islr_py.numerics.families import Binomial, Family, are_whole
@@ -84,6 +85,15 @@ def problem_of(
         options.get("maxit", MAXIT),
         outcome.trials,
     )
+
+
+def starting_values(design: Design, start: ArrayLike) -> Floats:
+    """The coefficients that ``start=`` gives."""
+    values, columns = np.ravel(start), design.columns
+    is_numbers = values.dtype.kind in "iuf" and np.isfinite(values).all()
+    if not is_numbers or len(values) != len(columns):
+        raise DataError(f"start= must have a number for each of {listing(columns)}.")
+    return values.astype(np.float64)
 
 
 def _binomial_outcome(frame: ModelFrame, family: Family, model: str) -> Outcome:

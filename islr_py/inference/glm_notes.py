@@ -13,6 +13,7 @@ from islr_py.numerics.irls import Iterated
 from islr_py.numerics.separation import Separation
 from islr_py.results.readable import readable
 
+IF_SEPARATED = "Use confint() and anova(type=2), merge rare levels, or fit ridge()."
 _OVERDISPERSED = 1.5
 _BEYOND_CHANCE = 4.0
 
@@ -29,7 +30,7 @@ def hazard_notes(
     if separation is not None:
         sides = family.sides(outcome.y)
         cause = separation_text(frame, family, result.solution.kept, separation, sides)
-        notes.append(f"{cause} Use confint() and anova(type=2), merge rare levels, or fit ridge().")
+        notes.append(f"{cause} {IF_SEPARATED}")
     ending = result.iterations, result.converged, result.at_boundary
     notes += iteration_notes(family, *ending, separation is not None)
     df = frame.n_weighted - result.solution.rank

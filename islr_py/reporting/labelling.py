@@ -37,7 +37,7 @@ def check_labels(labels: Mapping[Any, str] | None, fits: Sequence[Fit]) -> None:
     if blank := [key for key, text in (labels or {}).items() if not text.strip()]:
         raise DataError(f"labels= has no text for {listing(blank)}. Give some, or leave it out.")
     keys = [str(key[0] if isinstance(key, tuple) and key else key) for key in labels or ()]
-    known = [str(name) for fit in fits for name in fit.inputs.data.columns]
+    known = [str(name) for fit in fits for name in fit.bare_inputs.data.columns]
     for design in (fit.design for fit in fits):
         known += [*design.sources, *design.terms.variables, *design.terms.labels, *design.columns]
     if keys and fits and not set(keys) & set(known):

@@ -65,6 +65,7 @@ def check(fit: Result, order: PerRow = None) -> Checks:
     if isinstance(fit, ClassicalTest) and order is None:
         return check_test(fit)
     if isinstance(fit, Fit):
+        fit = fit.sampled()
         ordered_rows(fit, order)  # A bad order= is an error even where no check would use it.
     elif not isinstance(fit, Result) or not fit.info:
         raise NotApplicableError(f"check() takes a fitted model, not {type(fit).__name__}.")
@@ -74,8 +75,17 @@ def check(fit: Result, order: PerRow = None) -> Checks:
     # Trial fits may overflow or be degenerate. A NaN passes no threshold, so it flags nothing.
     with quietly(), np.errstate(all="ignore"), one_blas_thread():
         findings = _findings(fit, info.assumptions, order)
+        findings = fit.with_whole_table(findings, order) if isinstance(fit, Fit) else findings
+    basis = fit.sample_note if isinstance(fit, Fit) else ""
     topics = {name: topic_of(name, info) for name in findings}
-    return Checks(model=fit.title, _subject=fit.subject, _findings=findings, _topics=topics)
+    return Checks(
+        model=fit.title,
+        _subject=fit.subject,
+        _findings=findings,
+        _topics=topics,
+        notes=(basis,) * bool(basis),
+        _quiet_notes=(basis,),
+    )
 
 
 @within_memory

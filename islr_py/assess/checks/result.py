@@ -72,7 +72,7 @@ class Checks(Result):
         return doubts_about(self._findings)
 
     def __str__(self) -> str:
-        lines = [wrapped(self.title), wrapped(self._subject), ""]
+        lines = [wrapped(self.title), wrapped(self._subject), *map(wrapped, self.notes), ""]
         for name, found in self._assessed.items():
             verdict = found.verdict.upper() if found.is_flagged else found.verdict
             lines += [f"{verdict:<9}{name}", wrapped(str(found.text), " " * 9, "")]
@@ -107,7 +107,7 @@ class Checks(Result):
                 f'<tr><th colspan="2" {_CELL}>{html.escape(str(advice.label))}</th>'
                 f"<td {_CELL}><code>{html.escape(advice.text)}</code></td></tr>"
             )
-        caption = html.escape(f"{self.title}, {self._subject}")
+        caption = html.escape(". ".join([f"{self.title}, {self._subject}", *self.notes]))
         # The classes stop notebooks from reading a $ in a name as mathematics.
         return (
             f'<table class="tex2jax_ignore mathjax_ignore"><caption {_CELL}>{caption}</caption>'
@@ -155,6 +155,7 @@ class Checks(Result):
             self._subject,
             headlines=[doc.Headline(g.capitalize(), str(grades.count(g))) for g in order],
             sections=[self.section()],
+            notes=self.notes,
             python=PythonScript(PythonCall("check", [Code("fit")])),
             verdicts=self.verdicts(),
             advice=self._advice,

@@ -64,6 +64,10 @@ def residual_regression(fit: Fit) -> Regression | Prose:
 
 def as_it_stands(fit: Fit, model: Regression) -> Regression:
     """What the figures and plots are of: the fit's own predictions, even if it was shrunk."""
+    if fit.holds_part_of_rows and has_least_squares(fit):
+        own = replace(model)
+        vars(own)["_solved"] = fit.solution, fit.linear_predictor(fit.frame)[model.rows]
+        return own
     if not model.is_unshrunk:
         return model
     mean = fit.response.expected(fit, fit.frame)[model.rows, 0]

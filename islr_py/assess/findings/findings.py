@@ -77,9 +77,10 @@ def findings(
             f"findings() needs a model with coefficients and standard errors, and this one "
             f"({fit.title}) is not. Use avg_comparisons() or partial_dependence()."
         )
+    fit = fit.sampled()
     with quietly():
         account = Account(fit, check(fit, order), Question(focus, vcov, level, labels))
         rows = [(str(s.sentence), *s.figures, s.call) for part in account.passages for s in part]
-        remarks = account.remarks
+        remarks = [*account.remarks, *filter(None, [fit.sample_note])]
     table = pd.DataFrame(rows, columns=_COLUMNS).astype(dict.fromkeys(FIGURES, float))
     return Findings.of(table).with_footer(*(wrapped(str(remark)) for remark in remarks))

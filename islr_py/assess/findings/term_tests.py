@@ -29,7 +29,7 @@ class TermTest(NamedTuple):
 
 def can_refit(fit: CoefficientModel) -> bool:
     """Whether a report has time for a few refits for each coefficient."""
-    return fit.rank * (len(fit.frame) * (fit.rank**2 + 200) + 1e6) <= _MOST_PROFILE_WORK
+    return fit.rank * (fit.nobs() * (fit.rank**2 + 200) + 1e6) <= _MOST_PROFILE_WORK
 
 
 @dataclass(frozen=True, eq=False)

@@ -44,6 +44,7 @@ class AveragedRows:
     weighted_by: str | None
     parameters: Estimates | None
     ignores_trials: bool
+    is_own: bool
 
     @classmethod
     def of(
@@ -76,7 +77,8 @@ class AveragedRows:
         shares = sizes / np.bincount(groups, sizes)[groups]
         has_trials = isinstance(fit.response, TrialsResponse) and weights is None
         ignores_trials = has_trials and _own_weights(fit, inputs, frame, True) is not None
-        return cls(fit, frame, groups, shares, labels, weighted_by, parameters, ignores_trials)
+        facts = weighted_by, parameters, ignores_trials, newdata is None
+        return cls(fit, frame, groups, shares, labels, *facts)
 
     @property
     def width(self) -> int:
@@ -121,7 +123,8 @@ class AveragedRows:
     def __str__(self) -> str:
         weighted = f", weighted by {self.weighted_by}" if self.weighted_by else ""
         weighted = weighted or ", each counted once" * self.ignores_trials
-        return count(len(self.frame), "row") + weighted
+        is_sample = self.fit.holds_part_of_rows and self.is_own
+        return "a random sample of " * is_sample + count(len(self.frame), "row") + weighted
 
 
 def require_model(fit: object, verb: str) -> None:

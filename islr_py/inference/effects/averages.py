@@ -94,6 +94,7 @@ def avg_predictions(
     dtype: float64
     """
     require_model(fit, "avg_predictions")
+    fit = fit.sampled()
     asked = {} if variables is None else asked_variables(fit.frame, variables)
     grids = {name: values_of(fit.frame, name, given) for name, given in asked.items()}
     keys = list(grids) if by is None else _names(by)
@@ -153,6 +154,7 @@ def avg_comparisons(
     0 student Yes - No -0.01462   0.00286
     """
     require_model(fit, "avg_comparisons")
+    fit = fit.sampled()
     # R's "ratioavg" and the like mean the same once the rows are averaged.
     kind = one_of("comparison", str(comparison).removesuffix("avg"), _COMPARISONS)
     asked = asked_variables(fit.frame, variables)
@@ -196,6 +198,7 @@ def avg_slopes(
     0 horsepower    dY/dX  -0.2091    0.0077
     """
     require_model(fit, "avg_slopes")
+    fit = fit.sampled()
     if isinstance(variables, Mapping):
         raise DataError("avg_slopes() takes names. For steps or values, use avg_comparisons().")
     frame = fit.frame

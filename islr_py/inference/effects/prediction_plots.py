@@ -76,6 +76,7 @@ def plot_predictions(
     >>> figure = plot_predictions(fit, ["Price", "ShelveLoc", "US"])
     """
     require_model(fit, "plot_predictions")
+    fit = fit.sampled()
     charts = prediction_charts(
         fit, condition, vcov, proportion("level", level), flag("points", points)
     )

@@ -299,8 +299,8 @@ def _own_levels(values: Vector) -> Vector:
 
 
 def _facts(fit: Fit) -> GridFacts | None:
-    """What stands in for the rows of a fit that was saved without them."""
-    return None if fit.training else fit.grid_facts
+    """What stands in for the rows of a fit that was saved without them, or has only a sample."""
+    return None if fit.training and not fit.holds_part_of_rows else fit.grid_facts
 
 
 def span_of(fit: Fit, name: str) -> float:

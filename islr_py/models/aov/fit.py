@@ -7,8 +7,9 @@ import pandas as pd
 
 from islr_py.arguments import known_keywords
 from islr_py.data.frames import Data
+from islr_py.data.partitioned import is_partitioned
 from islr_py.errors import quietly
-from islr_py.formula.inputs import Contrasts, Env, PerRow
+from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
 from islr_py.formula.parser import parse_formula
 from islr_py.formula.syntax import FunctionCall
 from islr_py.inference.estimates import Covariance
@@ -65,10 +66,11 @@ def aov(
         given: dict[str, Any] = {"offset": offset, "contrasts": contrasts, "groupings": ["Error"]}
         training = Training.of(formula, data, subset, weights, env, copies=8, **given)
         return multistratum_fit(training, aov)
+    table = Inputs.of(formula, data).table_for_refit() if is_partitioned(data) else data
     with quietly():
         fit = lm(
             formula,
-            data,
+            table,
             subset=subset,
             weights=weights,
             offset=offset,

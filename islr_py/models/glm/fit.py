@@ -1,14 +1,11 @@
 """Generalised linear models by maximum likelihood."""
 
-from typing import Any, Self
-
-import numpy as np
+from typing import Any, ClassVar, Self
 
 from islr_py.arguments import known_keywords, positive, whole_number
-from islr_py.arrays import ArrayLike, Floats
+from islr_py.arrays import ArrayLike
 from islr_py.data.frames import Data
-from islr_py.errors import DataError, listing
-from islr_py.formula.frame import ModelFrame
+from islr_py.data.partitioned import is_partitioned
 from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
 from islr_py.inference import family_outcome
 from islr_py.inference.aliasing import refuse_too_wide
@@ -22,6 +19,7 @@ from islr_py.models.glm.summary import GlmSummary
 from islr_py.numerics.families import family_named
 from islr_py.numerics.irls import EPSILON, MAXIT, Iterated, Problem, irls
 from islr_py.numerics.separation import Separation
+from islr_py.out_of_core.generalised import PartitionedGeneralised
 
 _TITLES = {
     ("binomial", "logit"): "Logistic regression",
@@ -32,6 +30,8 @@ _TITLES = {
 
 class GlmFit(GeneralisedModel):
     """A generalised linear model: g(E y) = Xb, plus any offset."""
+
+    _predicts_lazily: ClassVar[bool] = True
 
     @classmethod
     def of(
@@ -50,6 +50,12 @@ class GlmFit(GeneralisedModel):
     def summary(self, vcov: Covariance = None, *, level: float | None = None) -> GlmSummary:
         """R's summary. ``vcov`` is, say, "HC1" or "~ firm"; ``level`` adds intervals."""
         return GlmSummary(self, vcov, level)
+
+
+class PartitionedGlmFit(PartitionedGeneralised, GlmFit):
+    """The result of ``glm`` on a Dask frame or a folder."""
+
+    in_memory_class = GlmFit
 
 
 @known_keywords
@@ -98,13 +104,18 @@ def glm(
     """
     chosen = family_named(family, link)
     control = checked_control(epsilon, maxit)
+    if is_partitioned(data):
+        shared = {"subset": subset, "weights": weights, "offset": offset, "contrasts": contrasts}
+        options = {"family": family, "link": link, "start": start, **control}
+        return PartitionedGlmFit.of_partitions(glm, formula, data, shared | {"env": env}, options)
     inputs = Inputs.of(formula, data, subset, weights, env, offset=offset, contrasts=contrasts)
     frame = training_frame(inputs, copies=1.4)
     outcome = family_outcome.family_outcome(frame, chosen)
     frame = family_outcome.without_empty_trials(frame, outcome)
     refuse_too_wide(frame)
     problem = family_outcome.problem_of(frame, outcome, chosen, control)
-    result = irls(problem, None if start is None else _starting_predictor(frame, problem, start))
+    first = None if start is None else family_outcome.starting_values(frame.design, start)
+    result = irls(problem, None if first is None else problem.plus_offset(problem.x @ first))
     call = Call.of(glm, inputs, family=family, link=link, start=start, **control)
     return GlmFit.of(call, Training(inputs, frame), outcome, problem, result)
 
@@ -136,11 +147,3 @@ def checked_control(epsilon: float, maxit: int) -> dict[str, float]:
     """The stopping rule's arguments, by name."""
     epsilon, maxit = positive("epsilon", epsilon), whole_number("maxit", maxit, 1, 10_000)
     return {"epsilon": epsilon, "maxit": maxit}
-
-
-def _starting_predictor(frame: ModelFrame, problem: Problem, start: ArrayLike) -> Floats:
-    values, columns = np.ravel(start), frame.design.columns
-    is_numbers = values.dtype.kind in "iuf" and np.isfinite(values).all()
-    if not is_numbers or len(values) != len(columns):
-        raise DataError(f"start= must have a number for each of {listing(columns)}.")
-    return problem.plus_offset(problem.x @ values)

@@ -10,13 +10,14 @@ from islr_py.arguments import flag, known_keywords, matched, proportion
 from islr_py.arrays import Floats, ratio
 from islr_py.core.summaries import one_row
 from islr_py.data.frames import Data, with_row_as_table
+from islr_py.data.partitioned import is_partitioned
 from islr_py.errors import DataError, warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Contrasts, Env, Inputs, PerRow
 from islr_py.formula.rows import per_row
 from islr_py.formula.values import column_of_numbers
 from islr_py.inference import residual_tests
-from islr_py.inference.aliasing import dependence_notes, refuse_too_wide
+from islr_py.inference.aliasing import least_squares_notes, refuse_too_wide
 from islr_py.inference.anova import sums_of_squares
 from islr_py.inference.classical.result import HypothesisTest
 from islr_py.inference.estimates import Covariance, LogLikelihood, noted
@@ -28,9 +29,8 @@ from islr_py.models.lm.summary import LinearSummary
 from islr_py.numerics.absorbed_least_squares import Solution, regression
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.numerics.least_squares import LeastSquares
+from islr_py.out_of_core.least_squares import PartitionedLeastSquares
 from islr_py.results.tables import AnovaTable
-
-_PERFECT_FIT = 1e-14
 
 
 @known_keywords
@@ -51,7 +51,8 @@ def lm(
     formula : str
         An R formula, such as ``"mpg ~ poly(horsepower, 2) + year"``.
     data : table or path
-        Rows with a missing value in any variable used are dropped.
+        Rows with a missing value in any variable used are dropped. A Dask frame, or a folder of
+        Parquet files, is read a partition at a time.
     subset : str, boolean mask or 0-based positions, optional
         The rows to use, such as ``"year > 75"``.
     weights : str, array or Series, optional
@@ -72,6 +73,9 @@ def lm(
     horsepower     -0.1578
     dtype: float64
     """
+    if is_partitioned(data):
+        shared = {"subset": subset, "weights": weights, "offset": offset, "contrasts": contrasts}
+        return PartitionedLinearFit.of_partitions(lm, formula, data, shared | {"env": env})
     training = Training.of(
         formula, data, subset, weights, env, offset=offset, contrasts=contrasts, copies=1.2
     )
@@ -83,16 +87,7 @@ def lm(
     residuals = solution.residuals(
         frame.regressors, y if frame.offset is None else y - frame.offset
     )
-    notes = dependence_notes(solution, frame.design.columns)
-    if solution.rank == frame.n_weighted:
-        notes.append(
-            "There are as many coefficients as rows, so the fit is exact and nothing can be tested."
-        )
-    elif solution.rss <= _PERFECT_FIT**2 * solution.explained():
-        cause = "is constant" if np.ptp(y) == 0 else "is fitted perfectly"
-        notes.append(
-            f"{frame.design.response} {cause}, so standard errors and tests only measure rounding."
-        )
+    notes = least_squares_notes(solution, frame.design, frame.n_weighted, bool(np.ptp(y)))
     return LinearFit(
         **training.fields(lm, notes=notes),
         solution=solution,
@@ -118,6 +113,7 @@ class LinearFit(LinearModel):
     """The result of ``lm``."""
 
     cluster_type: ClassVar[str] = "HC1"
+    _predicts_lazily: ClassVar[bool] = True
 
     @property
     def dispersion(self) -> float:
@@ -276,3 +272,9 @@ class LinearFit(LinearModel):
         if (values < 0).any():
             raise DataError("weights= must not be negative.")
         return ratio(self.dispersion, values)
+
+
+class PartitionedLinearFit(PartitionedLeastSquares, LinearFit):
+    """The result of ``lm`` on a Dask frame or a folder."""
+
+    in_memory_class = LinearFit

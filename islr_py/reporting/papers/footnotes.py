@@ -3,7 +3,6 @@
 from collections.abc import Callable, Hashable, Mapping, Sequence
 
 import numpy as np
-import pandas as pd
 
 from islr_py.core.fit import Fit
 from islr_py.errors import count
@@ -109,21 +108,9 @@ def comparison_note(models: Sequence[ShownModel], figure: str) -> str:
 
 def _traits(fit: Fit) -> dict[str, Hashable]:
     """What two likelihoods must share. The order of the rows does not matter."""
-    frame = fit.frame
-    weights = fit.response.case_weights(frame)
-
-    def digest(values: np.ndarray) -> int:
-        rows = pd.DataFrame(values.astype(np.float64) + 0.0, frame.index)[weights > 0]
-        return int(pd.util.hash_pandas_object(rows).to_numpy().sum())
-
     # A density and a probability are on different scales.
     is_discrete = fit.classes is not None or has_counts(fit)
-    return {
-        "rows": digest(np.zeros(len(frame))),
-        "response": digest(np.asarray(fit.observed(frame))),
-        "weights": digest(weights),
-        "kind of likelihood": is_discrete,
-    }
+    return {**fit.row_digests(), "kind of likelihood": is_discrete}
 
 
 def _by_model(
@@ -143,16 +130,15 @@ def _by_model(
 
 
 def _kind(fit: Fit) -> str:
-    facts, frame = ["by REML"] * (has_likelihood(fit) and fit.is_reml), fit.frame
-    if (weights := fit.inputs.weights) is not None:
+    facts = ["by REML"] * (has_likelihood(fit) and fit.is_reml)
+    if (weights := fit.bare_inputs.weights) is not None:
         facts.append(f"weighted by {weights}" if isinstance(weights, str) else "weighted")
-        if fit.response.weight_means == "frequency" and not (frame.weights_or_ones % 1).any():
-            cases = count(int(frame.weights_or_ones.sum()), "case")
-            facts.append(f"{cases} in {count(frame.n_weighted, 'row')}")
-    if frame.offset is not None:
+        if fit.n_counted is not None:
+            facts.append(f"{count(fit.n_counted, 'case')} in {count(fit._nobs, 'row')}")
+    if fit.design.offsets:
         facts.append("with an offset")
-    if frame.n_missing:
-        facts.append(f"{count(frame.n_missing, 'incomplete row')} left out")
+    if fit.n_missing:
+        facts.append(f"{count(fit.n_missing, 'incomplete row')} left out")
     return f"{fit.title} ({', '.join(facts)})" if facts else fit.title
 
 

@@ -1,0 +1,442 @@
+"""What ``lm`` and ``glm`` share when their table comes in partitions.
+
+Such a fit has no ``training``. Tests and robust errors make further passes, results by row are lazy
+Dask columns, and checks work on a copy that holds a sample. Any other verb reaches for the rows,
+and so collects the table if memory can hold it, and otherwise says that it cannot.
+"""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import MISSING, fields, replace
+from functools import partial, wraps
+from operator import methodcaller
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
+
+import numpy as np
+import pandas as pd
+
+from islr_py.assess.checks.finding import Finding
+from islr_py.core.fit import Fit
+from islr_py.core.lazy_predictions import lazy_prediction
+from islr_py.core.result import ChartMakers
+from islr_py.core.training import Training, row_facts
+from islr_py.data.partitioned import by_partition, collected
+from islr_py.errors import DataError, as_notes, quietly, warn
+from islr_py.formula.frame import ModelFrame
+from islr_py.formula.inputs import Inputs, PerRow
+from islr_py.formula.terms import updated_formula
+from islr_py.inference.effects.grid_facts import GridFacts
+from islr_py.inference.estimates import Covariance, Estimates
+from islr_py.inference.linear_model import LinearModel
+from islr_py.inference.submodels import WaldSubmodels
+from islr_py.numerics.distributions import t_two_sided
+from islr_py.out_of_core import checks, covariance
+from islr_py.out_of_core.comparisons import Outline, equivalent_frames
+from islr_py.out_of_core.grid_facts import GridSummary
+from islr_py.out_of_core.on_rows import OnRows, by_row
+from islr_py.out_of_core.passes import NeedsWholeTableError, PartitionedTable
+from islr_py.out_of_core.rows import PartitionedRows, refuse_dask_columns
+from islr_py.out_of_core.sample import RUN, Sample
+from islr_py.results.document import Description
+from islr_py.results.tables import AnovaTable, Table
+from islr_py.results.wording import say
+from islr_py.saving.design import without_unused_levels
+
+_ROW_FIELDS = ("working_weights", "working_residuals", "outcome", "iterated", "separation")
+# What only a fit to partitions has, and what belongs to the rows that a copy of it holds.
+_OWN = (
+    "rows",
+    "_shared",
+    "_row_fields",
+    "_problem",
+    "_stopped",
+    "_separated",
+    "sample_note",
+    "influence",
+)
+_NEEDS_ROWS = "This needs the whole table in memory, though the fit itself did not."
+_PLOTS_OF_EXTREMES = ("leverage", "cooks", 4, 5, 6)
+
+
+class PartitionedFit(LinearModel):
+    """``rows`` are the table's. What later passes find is ``_shared`` by the fit's copies."""
+
+    rows: PartitionedRows
+    _shared: dict[Hashable, Any]
+    _row_fields: Callable[[ModelFrame], dict[str, Any]]
+
+    # The class of the same fit to a table in memory.
+    in_memory_class: ClassVar[type[LinearModel]]
+
+    @classmethod
+    def of_partitions(
+        cls,
+        function: Callable[..., Any],
+        formula: str,
+        data: Any,
+        shared: Mapping[str, Any],
+        options: Mapping[str, Any] | None = None,
+    ) -> Self:
+        """The fit. If the model needs the whole table, and that fits, it is one in memory."""
+        refuse_dask_columns(shared)
+        table, options = PartitionedTable.of(data), options or {}
+        inputs = Inputs.of(formula, table.empty, **shared)
+        try:
+            state = cls._fitted(function, table, inputs, **options)
+        except NeedsWholeTableError as error:
+            with as_notes() as notes:
+                whole = collected(table.frame, str(error))
+            noted = Inputs(formula, whole, notes=tuple(notes)).table_for_refit()
+            return cast(Self, function(formula, noted, **shared, **options))
+        rows, fit = state["rows"], object.__new__(cls)
+        vars(fit).update(training=None, design=rows.design, n_missing=rows.n_missing, _shared={})
+        vars(fit).update(_nobs=rows.n_weighted, _is_weighted=rows.specimen.weights is not None)
+        vars(fit).update(state)
+        for note in fit.notes:
+            warn(note)
+        return fit
+
+    @classmethod
+    def _fitted(
+        cls, function: Callable[..., Any], table: PartitionedTable, inputs: Inputs, **options: Any
+    ) -> dict[str, Any]:
+        """The fit's fields, and the cached properties that come from all the rows."""
+        raise NotImplementedError
+
+    def _once(self, name: Hashable, find: Callable[[], Any]) -> Any:
+        if name not in self._shared:
+            self._shared[name] = find()
+        return self._shared[name]
+
+    # The rows in memory, for the verbs that need them all.
+
+    def in_memory(self, cause: str = _NEEDS_ROWS) -> Any:
+        def refitted() -> Any:
+            table = collected(self.rows.table.frame, cause)
+            with quietly():
+                again = self.call.again(self.rows.inputs, data=table)
+            if again.nobs() != self.nobs() or not np.isclose(again.deviance(), self.deviance()):
+                self.rows.require_unchanged(self.rows.survey.checksum + 1)
+            return again
+
+        return self._once("in memory", refitted)
+
+    @property
+    def _training(self) -> Training:
+        training: Training = self.training or self.in_memory().training
+        return training
+
+    def is_training(self, frame: ModelFrame) -> bool:
+        whole = self._shared.get("in memory")
+        return super().is_training(frame) or (whole is not None and whole.is_training(frame))
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            if name in _ROW_FIELDS and name in self.__dataclass_fields__:
+                return getattr(self.in_memory(), name)
+            return super().__getattr__(name)
+
+    def without_training(self) -> Any:
+        """A plain fit, like one from ``load_model``, which can predict but has no table."""
+        fit = object.__new__(self.in_memory_class)
+        vars(fit).update({k: v for k, v in vars(self).items() if k not in (*_OWN, *_ROW_FIELDS)})
+        defaults = (part for part in fields(fit) if part.default is not MISSING)
+        vars(fit).update({part.name: getattr(self, part.name) for part in defaults})
+        vars(fit).update(training=None, _is_loaded=True)
+        return fit
+
+    def to_save(self, with_rows: bool) -> Any:
+        if with_rows:
+            return self.in_memory("data=True needs the whole table in memory.")
+        grid = self._grid
+        design = without_unused_levels(self.design, grid.columns)
+        return self.without_training()._changed(design=design, grid_facts=grid.saved)
+
+    def chosen_by(self, procedure: Any, *notes: str) -> Any:
+        return self.in_memory().chosen_by(procedure, *notes)
+
+    def _replaced(self, **fields: Any) -> Self:
+        return self._changed(**fields)
+
+    def __str__(self) -> str:
+        return str(self.without_training())
+
+    def fitted_again(self, formula: str | None = None, **changes: Any) -> Any:
+        """As ``update``, for work that has no use for the search behind the model."""
+        if self.sample_note and not isinstance(changes.get("subset", ""), str | None):
+            raise DataError("A sample's positions are not those of the table.")
+        if formula is not None:
+            changes["formula"] = updated_formula(self.design.terms, formula)
+        again = self.call.again(self.rows.inputs, **{"data": self.rows.table.frame, **changes})
+        return again.sampled() if self.sample_note else again
+
+    @property
+    def compared_as(self) -> type:
+        return self.in_memory_class
+
+    @property
+    def bare_inputs(self) -> Inputs:
+        return self.rows.inputs
+
+    @property
+    def n_counted(self) -> int | None:
+        weights = self.rows.specimen.weights
+        if weights is None or self.response.weight_means != "frequency" or (weights % 1).any():
+            return None
+        return round(self.rows.survey.totals["weights"])
+
+    def row_digests(self) -> dict[str, int]:
+        work = partial(_digests, self._on_rows)
+        found: dict[str, int] = self._once("digests", lambda: self.rows.reduced(work, _added))
+        return found
+
+    # Means and covariances.
+
+    @property
+    def _grid(self) -> GridSummary:
+        grid: GridSummary = self._once("grid", lambda: GridSummary.of(self, self.rows))
+        return grid
+
+    @property
+    def grid_facts(self) -> GridFacts | None:
+        """None if a column has too many values to hold, and a sample can stand in for them."""
+        facts = self._grid.in_full
+        lacking = {*self.design.predictors} - {*facts.means, *facts.values}
+        return None if lacking and self.training else facts
+
+    @property
+    def _on_rows(self) -> OnRows:
+        return OnRows(self.without_training(), self._row_fields)
+
+    def _sandwich(self, type: str, cluster: PerRow, lag: int | None, prewhite: bool) -> Estimates:
+        refuse_dask_columns({"cluster": cluster})
+        if (
+            type == "NW"
+            or not isinstance(cluster, str | None)
+            or not (self.df_residual and self.rank)
+        ):
+            what = "Newey-West errors need" if type == "NW" else "cluster= as an array needs"
+            whole = self.in_memory(f"{what} the whole table in memory.")
+            found: Estimates = whole._sandwich(type, cluster, lag, prewhite)
+            return found
+
+        def worked_out() -> tuple[Any, list[str]]:
+            with as_notes() as notes:
+                if cluster is None:
+                    return covariance.heteroskedastic(self, self.rows, self._on_rows, type), notes
+                return covariance.clustered(self, self.rows, self._on_rows, cluster, type), notes
+
+        robust, notes = self._once((type, cluster), worked_out)
+        for note in notes:
+            warn(note)
+        return self.estimates.with_covariance(*robust)
+
+    # Tests of terms and of nested fits.
+
+    def _outlined(self, frame: Outline | None = None) -> Self:
+        training = Training(self.rows.inputs, frame or Outline.of(self.rows))
+        return self._changed(training=training)
+
+    def _compared(self, others: Sequence[Any], verb: str) -> list[Any]:
+        """This fit and the others, with rows enough to see whether they are alike and nested."""
+        fits = [self, *others]
+        if not all(isinstance(fit, Fit) for fit in others):
+            return [self._outlined(), *others]
+        cause = "Comparing it with a fit in memory needs the whole table in memory."
+        if all(isinstance(fit, PartitionedFit) for fit in others):
+            try:
+                frames = equivalent_frames([fit.rows for fit in fits], verb)
+                return [fit._outlined(frame) for fit, frame in zip(fits, frames, strict=True)]
+            except NeedsWholeTableError as error:
+                cause = str(error)
+        return [fit.in_memory(cause) if isinstance(fit, PartitionedFit) else fit for fit in fits]
+
+    @wraps(LinearModel.anova)
+    def anova(self, *others: Fit, **options: Any) -> AnovaTable:
+        first, *rest = self._compared(others, "anova") if others else [self._outlined()]
+        return self.in_memory_class.anova(first, *rest, **options)
+
+    @wraps(LinearModel.drop1)
+    def drop1(self, *scope: Any, **options: Any) -> AnovaTable:
+        return self.in_memory_class.drop1(self._outlined(), *scope, **options)
+
+    def _criteria(self, others: Sequence[Fit], verb: str, **options: float) -> Table:
+        first, *rest = self._compared(others, verb)
+        return self.in_memory_class._criteria(first, rest, verb, **options)
+
+    def _wald_submodels(self, frame: ModelFrame, vcov: Covariance) -> WaldSubmodels:
+        found = super()._wald_submodels(frame, vcov)
+        is_recoded = isinstance(frame, Outline) and frame.design is not frame.rows.design
+        if not isinstance(frame, Outline) or not is_recoded:
+            return found
+        own, other = equivalent_frames([self.rows, frame.recoded], "anova")
+        return replace(found, frame=other, own=own)
+
+    # Results by row.
+
+    def _lazy(self, verb: str, *arguments: Any, **keywords: Any) -> Any:
+        """A Dask column or frame, with a row for each of the table's."""
+        if self.training is not None:
+            return getattr(self.in_memory_class, verb)(self, *arguments, **keywords)
+        return self._by_partition(methodcaller(verb, *arguments, **keywords))
+
+    def _by_partition(self, verb: Callable[[LinearModel], Any], with_data: bool = False) -> Any:
+        rows, on_rows = self.rows, self._on_rows
+        with quietly():
+            example = verb(on_rows(rows.specimen))
+        example = pd.DataFrame(example) if isinstance(example, pd.DataFrame) else example
+        work = partial(by_row, rows.reader, on_rows, verb, example)
+        if not with_data:
+            return by_partition(rows.table.with_columns(rows.reader.columns), work, example)
+        empty = rows.table.frame._meta
+        example = _beside(empty, example.iloc[:0])
+        return by_partition(rows.table.frame, lambda part: _beside(part, work(part)), example)
+
+    def predict(self, newdata: Any = None, **options: Any) -> Any:
+        """As for a fit in memory. Without ``newdata``, or for a Dask frame, the result is lazy."""
+        if options.get("vcov") is not None:
+            options["vcov"] = self.estimates_under(options["vcov"])
+        if newdata is not None:
+            return self.in_memory_class.predict(self, newdata, **options)
+        if self.training is None and not isinstance(options.get("weights", 0), int | float | None):
+            return lazy_prediction(self, "predict", self.rows.table.frame, options)
+        return self._lazy("predict", **options)
+
+    def augment(self, newdata: Any = None) -> Any:
+        """Every row of the table, with the model's results beside it, as a lazy Dask frame."""
+        if newdata is not None or self.training is not None:
+            return super().augment(newdata)
+        return self._by_partition(lambda fit: fit._augmented(fit.frame), with_data=True)
+
+    def model_matrix(self, newdata: Any = None) -> Any:
+        """As for a fit in memory. Without ``newdata`` the result is a lazy Dask frame."""
+        return self._lazy("model_matrix") if newdata is None else super().model_matrix(newdata)
+
+    def fitted(self) -> Any:
+        """A lazy Dask column, missing in the rows that were not used."""
+        return self._lazy("fitted")
+
+    def residuals(self, *type: str, **options: Any) -> Any:
+        """A lazy Dask column, missing in the rows that were not used."""
+        return self._lazy("residuals", *type, **options)
+
+    def hatvalues(self) -> Any:
+        """Leverage, as a lazy Dask column."""
+        return self._lazy("hatvalues")
+
+    def rstandard(self, *type: str, **options: Any) -> Any:
+        """Standardised residuals, as a lazy Dask column."""
+        return self._lazy("rstandard", *type, **options)
+
+    def rstudent(self) -> Any:
+        """Studentised residuals, as a lazy Dask column."""
+        return self._lazy("rstudent")
+
+    def cooks_distance(self) -> Any:
+        """Cook's distance, as a lazy Dask column."""
+        return self._lazy("cooks_distance")
+
+    def dffits(self) -> Any:
+        """How far each row moves its own fitted value, as a lazy Dask column."""
+        return self._lazy("dffits")
+
+    def dfbetas(self) -> Any:
+        """How far each row moves each coefficient, as a lazy Dask frame."""
+        return self._lazy("dfbetas")
+
+    # Checks, findings, plots and reports.
+
+    @property
+    def _sample(self) -> Sample:
+        sample: Sample = self._once("sample", lambda: Sample.of(self.rows, self._on_rows))
+        return sample
+
+    def sampled(self) -> Any:
+        if self.sample_note:
+            return self
+        return self._once("sampled", self._on_sample)
+
+    def _on_sample(self) -> Any:
+        training, n = self._sample.random, self.nobs()
+        if self._sample.is_whole:
+            inputs = replace(training.inputs, formula=self.rows.inputs.formula)
+            if training.frame.n_weighted == n and _has_same_values(
+                self, whole := self._refit(inputs)
+            ):
+                return whole._changed(sample_note=str(say("large_data.whole_sample", n=n)))
+        note = say("large_data.sample", n=n, size=training.frame.n_weighted, run=RUN)
+        return self._on_rows.given(self, training)._changed(sample_note=str(note))
+
+    def _refit(self, inputs: Inputs) -> Any:
+        with quietly():
+            return self.call.again(inputs)
+
+    @property
+    def _with_extremes(self) -> Any:
+        return self._on_rows.given(self.sampled(), self._sample.with_extremes)
+
+    @property
+    def holds_part_of_rows(self) -> bool:
+        return self.training is not None
+
+    @property
+    def is_quick(self) -> bool:
+        """Never, since each refit makes several passes over the table."""
+        return False
+
+    def with_whole_table(self, findings: dict[str, Finding], order: PerRow) -> dict[str, Finding]:
+        return checks.of_whole_table(findings, self, self._with_extremes, self._sample, order)
+
+    def _row_facts(self) -> dict[str, str]:
+        totals, inputs = self.rows.survey.totals, self.rows.inputs
+        cases = {} if self.n_counted in (None, self.nobs()) else {"Cases": f"{self.n_counted:,}"}
+        return cases | row_facts(
+            inputs, totals["rows"], totals["used"], self.nobs(), self.n_missing
+        )
+
+    def describe(self) -> Description:
+        if not (view := self.sampled()).holds_part_of_rows:
+            described: Description = view.describe()
+            return described
+        influence, n = view.influence, self.nobs()
+        text = say(
+            "regression.unusual_rows",
+            mean_leverage=self.rank / n,
+            beyond=self._sample.totals["beyond 3"],
+            expected=n * float(t_two_sided(3.0, influence.studentised_df)),
+            is_near_normal=self.classes is None,
+        )
+        described = self.in_memory_class.describe(self._with_extremes)
+        sections = [
+            replace(each, blocks=[text, *each.blocks[1:]]) if each.id == "unusual_rows" else each
+            for each in described.sections
+        ]
+        return replace(described, sections=sections)
+
+    def _chart_makers(self) -> ChartMakers:
+        if not self.sample_note:
+            warn((view := self.sampled()).sample_note)
+            makers: ChartMakers = view._chart_makers()
+            return makers
+        own, wider = self.views.chart_makers(self), self.views.chart_makers(self._with_extremes)
+        return {k: wider[k] if k in _PLOTS_OF_EXTREMES else maker for k, maker in own.items()}
+
+
+def _has_same_values(fit: LinearModel, other: LinearModel) -> bool:
+    """A sample lacks the rows outside ``subset=``, from which the formula may have learnt."""
+    mine, theirs = fit.solution.coefficients, other.solution.coefficients
+    if fit.design.columns != other.design.columns:
+        return False
+    return bool(np.allclose(mine, theirs, rtol=1e-7, atol=1e-12, equal_nan=True))
+
+
+def _beside(table: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
+    return table.assign(**{str(name): added[name].array for name in added})
+
+
+def _digests(on_rows: OnRows, frame: ModelFrame) -> dict[str, int]:
+    return on_rows(frame).row_digests()
+
+
+def _added(digests: list[dict[str, int]]) -> dict[str, int]:
+    return {name: sum(each[name] for each in digests) % 2**64 for name in digests[0]}

@@ -1,0 +1,234 @@
+"""``glm`` in passes: the survey, one for each step, and one for the sums that a summary shows."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from islr_py.arguments import proportion
+from islr_py.arrays import Floats
+from islr_py.assess.checks.finding import Finding
+from islr_py.core.call import Call
+from islr_py.core.response import response_of
+from islr_py.errors import DataError, listing, warn
+from islr_py.formula.frame import ModelFrame
+from islr_py.formula.inputs import Inputs, PerRow
+from islr_py.inference import family_outcome, glm_notes
+from islr_py.inference.aliasing import dependence_notes, refuse_too_wide
+from islr_py.inference.estimates import Covariance, Parm, interval_table
+from islr_py.inference.generalised_model import GeneralisedModel
+from islr_py.inference.submodels import Submodels
+from islr_py.numerics.distributions import t_multiplier
+from islr_py.numerics.families import Family, Gamma, Gaussian, family_named
+from islr_py.numerics.irls import Iterated
+from islr_py.out_of_core.comparisons import Outline, PartitionedFamilySubmodels
+from islr_py.out_of_core.fit import PartitionedFit
+from islr_py.out_of_core.irls import BlockModel, PartitionedProblem, Stopped, working_at
+from islr_py.out_of_core.passes import PartitionedTable, of_some_rows, summed
+from islr_py.out_of_core.profile_intervals import profile_limits
+from islr_py.out_of_core.rows import PartitionedRows
+from islr_py.out_of_core.separation import (
+    Separated,
+    among,
+    moving_rows,
+    separation_of,
+    separation_text,
+)
+from islr_py.results.document import Prose
+from islr_py.results.tables import Table
+
+
+class PartitionedGeneralised(PartitionedFit, GeneralisedModel):
+    """A generalised linear model whose table comes in partitions."""
+
+    _problem: PartitionedProblem
+    _stopped: Stopped
+    _separated: Separated | None
+
+    @classmethod
+    def _fitted(
+        cls, function: Callable[..., Any], table: PartitionedTable, inputs: Inputs, **options: Any
+    ) -> dict[str, Any]:
+        family = family_named(options["family"], options["link"])
+        rows = PartitionedRows.of(table, inputs, has_trials="binomial" in family.name)
+        design, n = rows.design, rows.survey.totals["used"]
+        try:
+            outcome = family_outcome.family_outcome(rows.specimen, family)
+        except DataError as error:
+            raise of_some_rows(error) from None
+        rows = replace(rows, specimen=family_outcome.without_empty_trials(rows.specimen, outcome))
+        refuse_too_wide(Outline.of(rows))
+        control = options["epsilon"], options["maxit"], bool(np.ptp(outcome.y))
+        problem = PartitionedProblem(rows, BlockModel(family, outcome.classes), *control)
+        start = options["start"]
+        fit = problem.solved(
+            None if start is None else family_outcome.starting_values(design, start)
+        )
+        refuse_too_wide(Outline.of(rows), fit.solution.rank)
+        has_trials = outcome.trials is not None and outcome.trials.max() > 1
+        sums = rows.reduced(partial(_closing_sums, problem.model, fit, has_trials), summed)
+        (n_moving, pearson, weights, log_lik), dispersion, columns = np.split(sums, [4, 8])
+        separated = separation_of(problem, fit) if n_moving else None
+        unbounded = np.zeros(design.width, dtype=bool)
+        notes = [
+            *rows.specimen.notes,
+            *outcome.notes,
+            *dependence_notes(fit.solution, design.columns),
+        ]
+        if separated:
+            unbounded[fit.solution.kept] = separated.found.undetermined
+            notes.append(
+                f"{separation_text(design, family, fit, separated)} {glm_notes.IF_SEPARATED}"
+            )
+        ending = fit.iterations, fit.converged, fit.at_boundary
+        notes += glm_notes.iteration_notes(family, *ending, separated is not None)
+        if rows.n_weighted > fit.solution.rank and not (
+            outcome.classes or family.estimates_dispersion
+        ):
+            notes += glm_notes.overdispersion_notes(
+                design.response, family, dispersion, fit.solution.rank
+            )
+        return {
+            "rows": rows,
+            "call": Call.of(function, inputs, **options),
+            "response": response_of(rows.specimen, outcome.classes, family=family),
+            "notes": tuple(notes),
+            "solution": fit.solution,
+            "family": family,
+            "null_deviance": problem.null_deviance(),
+            "pearson_squares": float(pearson),
+            "iter": fit.iterations if design.columns else 0,
+            "converged": fit.converged,
+            "unbounded": unbounded,
+            "_is_unbounded": separated is not None,
+            "_deviance": fit.deviance,
+            "_log_lik": _log_likelihood(family, log_lik, fit.deviance, weights, rows),
+            "_centre": columns / n * design.terms.intercept,
+            "_problem": problem,
+            "_stopped": fit,
+            "_separated": separated,
+            "_row_fields": partial(_row_fields, problem.model, fit, separated),
+        }
+
+    def submodels(self, frame: ModelFrame) -> Submodels:
+        if not isinstance(frame, Outline):
+            return super().submodels(frame)
+        problem, refits = self._problem.on(frame.recoded), {}
+        if frame.design is self.design:
+            refits = self._once("refits", lambda: {tuple(range(frame.design.width)): self._stopped})
+        return PartitionedFamilySubmodels(
+            frame,
+            problem.model.problem(self.rows.specimen),
+            None,
+            self.log_lik,
+            problem,
+            refits,
+            dispersion=self.dispersion,
+            test_df=self.test_df,
+        )
+
+    def confint(
+        self,
+        parm: Parm = None,
+        level: float = 0.95,
+        *,
+        method: str | None = None,
+        vcov: Covariance = None,
+    ) -> pd.DataFrame:
+        """As for a fit in memory. The profiles of all the coefficients share a few passes."""
+        if not self._outlined()._asks_for_profile(method, vcov):
+            return super().confint(parm, level, method=method, vcov=vcov)
+        positions, names = self._positions_of(parm), pd.Index(self.design.columns)
+        kept, level = self.solution.kept, proportion("level", level)
+        is_estimated = np.isin(positions, kept) & (self.dispersion > 0)
+        places, limits = (
+            np.searchsorted(kept, positions[is_estimated]),
+            np.full((len(positions), 2), np.nan),
+        )
+        found = partial(self._profile, places, t_multiplier(level, np.inf))
+        limits[is_estimated] = self._once((*places.tolist(), level), found)
+        if failed := list(names[positions[is_estimated & np.isnan(limits).any(axis=1)]]):
+            warn(
+                f"A limit is NaN for {listing(failed)}, where the profile could not be followed a "
+                'partition at a time. Use method="wald", or merge any rare levels.'
+            )
+        return Table.of(interval_table(limits, names[positions], level), self.headed())
+
+    def _profile(self, places: Any, z: float) -> Floats:
+        endless = np.zeros((len(places), 2), dtype=bool)
+        if self._separated is not None:
+            is_unbounded = self._separated.found.is_unbounded
+            endless[:] = [[is_unbounded(j, sign) for sign in (-1, 1)] for j in places]
+        limits = profile_limits(self._problem, self._stopped, places, self.dispersion, z, endless)
+        return np.where(endless, [-np.inf, np.inf], limits)
+
+    def residuals(self, type: str = "deviance") -> Any:  # type: ignore[override]
+        """A lazy Dask column, missing in the rows that were not used."""
+        if self.training is None and isinstance(type, str) and type and "quantile".startswith(type):
+            cause = "Quantile residuals draw at random, so they need the whole table in memory."
+            return self.in_memory(cause).residuals(type)
+        return self._lazy("residuals", type)
+
+    def with_whole_table(self, findings: dict[str, Finding], order: PerRow) -> dict[str, Finding]:
+        findings = super().with_whole_table(findings, order)
+        if self._separated and "separation" in findings:
+            text = separation_text(self.design, self.family, self._stopped, self._separated)
+            findings["separation"] = replace(findings["separation"], text=Prose(text))
+        return findings
+
+
+@np.errstate(all="ignore")
+def _closing_sums(model: BlockModel, fit: Stopped, has_trials: bool, frame: ModelFrame) -> Floats:
+    """The rows that have not settled, Pearson's X², Σ w, the likelihood's sum, and so on."""
+    problem, outcome, family = model.problem(frame), model.outcome(frame), model.family
+    _, mu, residuals, _ = working_at(model, problem, fit.final)
+    weights, y, prior = working_at(model, problem, fit.before)[3], outcome.y, outcome.weights
+    if not family.is_discrete:
+        log_lik = 0.0 if isinstance(family, Gaussian) else prior @ np.log(y)
+    elif has_trials and outcome.trials is not None:
+        # A row without weight tells the family that other blocks have several trials to a row.
+        rows = zip((y, mu, prior, outcome.trials), (0.5, 0.5, 0, 2), strict=True)
+        log_lik = family.log_likelihood(*(np.append(values, last) for values, last in rows))
+    else:
+        log_lik = family.log_likelihood(y, mu, prior) if prior.any() else 0.0
+    n_moving = moving_rows(model, problem, fit, 0.5).sum()
+    dispersion = glm_notes.dispersion_sums(frame, outcome, family, mu)
+    totals = [n_moving, weights @ residuals**2, prior.sum(), log_lik]
+    return np.concatenate([totals, dispersion, frame.matrix.sum(axis=0)])
+
+
+@np.errstate(all="ignore")
+def _log_likelihood(
+    family: Family, total: Any, deviance: Any, weights: Any, rows: PartitionedRows
+) -> float:
+    """As ``Family.log_likelihood``. With a dispersion, the ``total`` is only Σ w log y."""
+    if family.is_discrete:
+        return np.nan if family.is_quasi else float(total)
+    if isinstance(family, Gamma):
+        shape = weights / deviance
+        constant = shape * np.log(shape) - shape - special.gammaln(shape)
+        return float(weights * (constant - 0.5) - total)
+    is_normal = isinstance(family, Gaussian)
+    n = rows.n_weighted if is_normal else weights
+    rest = rows.survey.totals["log weights"] if is_normal else -3 * total
+    return float(rest - n * (np.log(2 * np.pi * deviance / n) + 1)) / 2
+
+
+def _row_fields(
+    model: BlockModel, fit: Stopped, separated: Separated | None, frame: ModelFrame
+) -> dict[str, Any]:
+    problem = model.problem(frame)
+    eta, mu, residuals, _ = working_at(model, problem, fit.final)
+    weights = working_at(model, problem, fit.before)[3]
+    ending = fit.deviance, fit.iterations, fit.converged, fit.at_boundary, separated is None
+    return {
+        "working_weights": weights,
+        "working_residuals": residuals,
+        "outcome": model.outcome(frame),
+        "iterated": Iterated(fit.solution, eta, mu, weights, *ending),
+        "separation": separated and among(separated, model, problem, fit),
+    }
