@@ -220,6 +220,9 @@ def _text(fit: Fit, mains: MainEffects, worst: str, p_values: dict[str, float]) 
         is_raised = per_df[term] >= _CAUTION
         if is_raised and (is_chosen or np.isinf(per_df[term])):
             return say("checks.collinearity.ok")
+        # An interaction of factors can have a vast VIF that is modest for each df.
+        parts = fit.design.terms.terms[fit.design.terms.labels.index(term)]
+        is_raised |= len(parts) > 1 and figures["vif"] >= _CAUTION
         return say("checks.collinearity.largest", is_raised=is_raised, **figures)
     others = [name for name in p_values if name != worst]
     also = (
