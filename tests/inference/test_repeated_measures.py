@@ -96,6 +96,13 @@ def test_a_straight_course_is_not_called_curved_even_without_sphericity():
         assert islr.check(fit).table.verdict["nonlinearity"] == "ok"
 
 
+@pytest.mark.parametrize("right", ["size + factor(day)", "size * factor(day)", "size * day"])
+def test_a_number_that_differs_for_every_subject_has_no_levels_to_test(right):
+    rows = CALVES.assign(size=CALVES.animal.astype(str).str[1:].astype(int)).query("size < 9")
+    checks = islr.check(islr.aov(f"weight ~ {right} + Error(animal)", rows))
+    assert "factor(size)" not in checks.table.remedy["nonlinearity"]
+
+
 def test_a_mixed_model_has_clustered_errors():
     gaps = CALVES.drop(index=range(4, 660, 13)).eval("w = 1 + day / 100")
     fit = islr.lmer("weight ~ trt * I(day/100) + (I(day/100) | animal)", gaps, weights="w")
@@ -138,3 +145,9 @@ def test_contrasts_of_contrasts_are_those_of_emmeans(name, means, options):
 def test_a_faulty_contrast_is_explained(options, message):
     with pytest.raises(islr.DataError, match=message):
         islr.contrast(WOOL, **options)
+
+
+def test_the_vast_vif_of_a_balanced_interaction_is_called_harmless():
+    fit = islr.lmer("weight ~ trt * factor(day) + (1 | animal)", CALVES)
+    assert fit.vif()["VIF"]["trt:factor(day)"] > 1000
+    assert "harmless" in islr.check(fit).table.finding["collinearity"]

@@ -102,7 +102,8 @@ def nonlinearity(fit: MultistratumFit) -> Finding:
     for name, formula in _with_factors(fit):
         with quietly(), suppress(IslrError):
             larger = fit.fitted_again(formula)
-            if not larger.imbalance and (q := larger.rank - fit.rank) > 0:
+            has_errors = all(stratum.df and stratum.variance > 0 for stratum in larger.strata)
+            if has_errors and not larger.imbalance and (q := larger.rank - fit.rank) > 0:
                 x = larger.frame.matrix[:, larger.solution.kept]
                 basis = np.linalg.qr(fit.frame.matrix[:, fit.solution.kept]).Q
                 beyond = np.linalg.svd(x - basis @ (basis.T @ x), full_matrices=False).Vh[:q]

@@ -157,7 +157,10 @@ def corrected_tests(error: ErrorTerm, strata: Sequence[Stratum], tests: Table) -
 
     ε is 1 between subjects and for two measures, and NaN where it is needed but cannot be found.
     """
-    epsilons, found = dict[str, float](), {each.stratum: each for each in sphericities(error, strata)}
+    epsilons, found = (
+        dict[str, float](),
+        {each.stratum: each for each in sphericities(error, strata)},
+    )
     n = len(error.strata.terms[0].sizes)
     for stratum in strata:
         is_single = stratum.name == error.names[0] or stratum.dimension == n
