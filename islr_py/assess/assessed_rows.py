@@ -11,6 +11,7 @@ import pandas as pd
 from islr_py.arguments import refuse_unknown
 from islr_py.arrays import Floats, Ints
 from islr_py.core.fit import Fit
+from islr_py.core.overlap import overlap_notes
 from islr_py.core.predictions import Predictions, RowSource
 from islr_py.core.response import Predictor
 from islr_py.data.frames import Data, as_frame, with_row_as_table
@@ -162,6 +163,15 @@ class _ChosenModel:
             name = next(iter(self.choices))
             raise DataError(f"{name}= must be one value here. Assess each in turn.")
         return values if self.newdata is None else values.iloc[frame.positions]
+
+
+def leak_notes(fit: Fit, newdata: Data | None, frame: ModelFrame) -> tuple[str, ...]:
+    """A note if test rows are training rows, or are from the groups that tuning kept whole."""
+    notes = overlap_notes(fit.training, newdata, frame)
+    sampling = getattr(fit.procedure, "sampling", None)
+    if notes or sampling is None or newdata is None:
+        return notes
+    return tuple(sampling.shared_group_notes(fit, newdata, frame))
 
 
 def left_out_notes(n_rows: int) -> tuple[str, ...]:

@@ -7,11 +7,16 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from islr_py.arrays import Floats, Ints
-from islr_py.assess.assessed_rows import Performance, assessed_frame, left_out_notes, performance_on
+from islr_py.assess.assessed_rows import (
+    Performance,
+    assessed_frame,
+    leak_notes,
+    left_out_notes,
+    performance_on,
+)
 from islr_py.assess.resampling.cross_validation import cv
 from islr_py.assess.resampling.splits import DEFAULT_K, Splits
 from islr_py.core.fit import Fit
-from islr_py.core.overlap import overlap_notes
 from islr_py.core.predictions import NEW, TRAINING, HeldOut, Predictions, cross_validated
 from islr_py.data.frames import Data
 from islr_py.data.vectors import Level
@@ -72,7 +77,7 @@ def _on_test(fit: Fit, test: Data) -> Performance:
             weights, notes = None, (f"Each test row counts once, without weights. {error}",)
     found = performance_on(fit, frame, NEW)
     n_left_out = frame.n_missing + frame.n_weighted - len(found.rows)
-    notes += overlap_notes(fit.training, test, frame) + left_out_notes(n_left_out)
+    notes += leak_notes(fit, test, frame) + left_out_notes(n_left_out)
     keywords = {"weights": weights} if isinstance(weights, str) else {}
     code = PythonCall("test_error", [Code("fit"), Code("test")], keywords)
     return replace(found, code=code, notes=notes)

@@ -11,7 +11,6 @@ import pandas as pd
 from islr_py.arrays import Floats, Ints
 from islr_py.assess import assessed_rows
 from islr_py.core.fit import Fit
-from islr_py.core.overlap import overlap_notes
 from islr_py.core.predictions import NEW, TRAINING, Predictions, RowSource
 from islr_py.core.response import Predictor
 from islr_py.core.result import Result, VerbAsMethod
@@ -205,6 +204,6 @@ def predictions_of(
         scores=None if rows.scores is None else _tied(rows.scores, twins),
         weights=frame.weights,
         n_left_out=0 if newdata is None else frame.n_missing,
-        overlap=overlap_notes(fit.training, newdata, frame),
+        overlap=assessed_rows.leak_notes(fit, newdata, frame),
         python=PythonScript(fit.python_code, call),
     )

@@ -8,13 +8,17 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Mask
-from islr_py.assess.assessed_rows import NOTHING_TO_ASSESS, assessed_frame, left_out_notes
+from islr_py.assess.assessed_rows import (
+    NOTHING_TO_ASSESS,
+    assessed_frame,
+    leak_notes,
+    left_out_notes,
+)
 from islr_py.assess.resampling.fold_errors import FoldErrors, fold_errors
 from islr_py.assess.resampling.out_of_fold import hold_out
 from islr_py.assess.resampling.sampling import RowGroups, Sampling
 from islr_py.assess.resampling.splits import Splits
 from islr_py.core.fit import Fit
-from islr_py.core.overlap import overlap_notes
 from islr_py.core.predictions import Loss, Predictions
 from islr_py.errors import DataError, count, listing
 from islr_py.numerics.random import RandomStream
@@ -100,7 +104,7 @@ def on_table(
         frame = assessed_frame(fit, table, None, "compare")
         own = fit.response.predictions(fit, frame, probabilities=loss.needs_probabilities)
         held[name] = own if table is None else own.spread(frame.positions, len(table))
-        overlaps[name] = overlap_notes(fit.training, table, frame)
+        overlaps[name] = leak_notes(fit, table, frame)
     predicted = _predicted_by_all(held)
     common = predicted & (next(iter(held.values())).weights > 0)
     _require_same_truth(held, common)

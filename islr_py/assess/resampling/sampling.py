@@ -12,8 +12,9 @@ from islr_py.arrays import Ints
 from islr_py.assess.resampling.folds import fold_labels
 from islr_py.core.copies import case_numbers
 from islr_py.core.fit import Fit
+from islr_py.data.frames import Data
 from islr_py.data.vectors import Factor
-from islr_py.errors import DataError, count, listing
+from islr_py.errors import DataError, IslrError, count, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.groups import as_groups, crossed, naming_groups
 from islr_py.formula.inputs import Inputs, PerRow
@@ -249,6 +250,24 @@ class Sampling:
             f"cross those of {listing(self.crossing)}, {consequence}. To keep those whole instead, "
             f'use {argument}="~ {self.crossing[0]}".'
         ]
+
+    def shared_group_notes(self, fit: Fit, newdata: Data, frame: ModelFrame) -> tuple[str, ...]:
+        """A note if some test rows are from the groups that the fit learnt from."""
+        if not (self.groups and (text := self.groups.text) and fit.training):
+            return ()
+        try:
+            seen = _named(text, "groups", fit.inputs).take(fit.frame.positions)
+            new = _named(text, "groups", Inputs.of("~ 1", newdata)).take(frame.positions)
+        except IslrError:
+            return ()  # New rows need not say which group they are from.
+        known = pd.Series(seen.to_pandas()).dropna().unique().tolist()
+        if not (n := int(pd.Series(new.to_pandas()).isin(known).sum())):
+            return ()
+        return (
+            f"The model was tuned on whole groups of {self.groups.name}, but {n:,} of the "
+            f"{count(len(frame), 'test row')} {'is' if n == 1 else 'are'} from groups that it was "
+            "fitted to. That flatters it for a new group. Use validation_split() with groups=.",
+        )
 
     @property
     def _parts(self) -> dict[str, RowGroups | None]:

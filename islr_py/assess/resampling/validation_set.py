@@ -7,11 +7,16 @@ import pandas as pd
 
 from islr_py.arguments import number, whole_number, within_memory
 from islr_py.arrays import Ints
-from islr_py.assess.assessed_rows import Performance, assessed_frame, chosen_model, left_out_notes
+from islr_py.assess.assessed_rows import (
+    Performance,
+    assessed_frame,
+    chosen_model,
+    leak_notes,
+    left_out_notes,
+)
 from islr_py.assess.resampling.fold_errors import LossChoice, chosen_loss
 from islr_py.assess.resampling.sampling import RowGroups, Sampling
 from islr_py.core.fit import Fit
-from islr_py.core.overlap import overlap_notes
 from islr_py.core.predictions import NEW
 from islr_py.data.frames import Data, as_frame
 from islr_py.errors import DataError, count, warn
@@ -138,7 +143,7 @@ def test_error(
     if measure.needs and np.isnan(error):
         raise DataError(f"The {measure.name} needs {measure.needs}, which the new rows lack.")
     n_left_out = frame.n_missing + int((~rows.is_predicted).sum())
-    for note in left_out_notes(n_left_out) + overlap_notes(fit.training, newdata, frame):
+    for note in left_out_notes(n_left_out) + leak_notes(fit, newdata, frame):
         warn(note)
     return ShortFloat(error)
 

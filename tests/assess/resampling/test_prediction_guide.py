@@ -111,3 +111,16 @@ def test_a_classifiers_test_error_takes_any_loss(loss):
         "misclassification": np.mean((p > 0.5) != y),
     }
     assert islr.test_error(fit, test, loss=loss) == pytest.approx(expected[loss])
+
+
+def test_rows_from_groups_that_a_tuned_model_has_seen_are_pointed_out(guide):
+    train, test = islr.validation_split(guide.concrete.drop_duplicates(), 0.8, seed=1)
+    curve = "strength ~ cement + poly(age, d)"
+    fit = islr.tune(islr.lm, curve, train, {"d": [1, 2]}, cross=2, groups="mix", seed=1).best_model
+    note = f"{test.mix.isin(train.mix).sum()} of the {len(test)} test rows are from groups"
+    with pytest.warns(islr.IslrWarning, match=note):
+        islr.test_error(fit, test)
+    with pytest.warns(islr.IslrWarning, match=note):
+        islr.compare(a=fit, b=islr.lm("strength ~ age", train), test=test)
+    assert note in " ".join(islr.report(fit, test=test).html.split())
+    assert islr.test_error(fit, test.drop(columns="mix")) > 0
