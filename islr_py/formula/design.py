@@ -249,6 +249,11 @@ class Design:
         counts = self._dummy_counts.items() if self.long_terms else ()
         return frozenset(label for label, n in counts if n >= _WORTH_ABSORBING)
 
+    @property
+    def dense_width(self) -> int:
+        """The number of columns that the other terms make."""
+        return self.width - sum(self._dummy_counts[label] for label in self.absorbed_terms)
+
     @cached_property
     def _dummy_counts(self) -> dict[str, int]:
         """The width of each term in which a row has a single 1, or none."""
@@ -303,9 +308,10 @@ class Design:
 
     def _check_width(self) -> None:
         """Only dummies that are absorbed can be more than a dense matrix has columns."""
-        dense = self.width - sum(self._dummy_counts[label] for label in self.absorbed_terms)
         self._check_size(
-            0, self.width, most_columns=MAX_COLUMNS if dense > MAX_COLUMNS else MAX_DUMMIES
+            0,
+            self.width,
+            most_columns=MAX_COLUMNS if self.dense_width > MAX_COLUMNS else MAX_DUMMIES,
         )
 
     def _check_size(

@@ -18,7 +18,7 @@ from islr_py.numerics.least_squares import triangle_of
 from islr_py.numerics.memory import check_size
 from islr_py.numerics.sandwich import multiway_terms
 from islr_py.numerics.sparse_sandwich import SparseMeat, cluster_sums
-from islr_py.numerics.split_matrix import Sparse, SplitMatrix, chunks
+from islr_py.numerics.split_matrix import Sparse, SplitMatrix, chunks, row_products
 
 # Up to so many coefficients are tested through their own covariance.
 _FEW_TESTED = 200
@@ -173,7 +173,14 @@ class _Rows:
         )
         # A grouping's sums add up to zero, so they span one direction fewer than their number.
         most = sum(sums.shape[0] - 1 for multiple, sums in terms if multiple > 0)
-        return Sandwich(meat, blank, partial(_beyond_rank, most))
+        # So do the scores of a level whose rows are all in one cluster.
+        by_level = sum(row_products(left.T, right.T) for left, right in meat.pairs)
+        n_left = np.count_nonzero(np.abs(by_level) > _ROUNDING * self._mean_square)
+        return Sandwich(meat, blank, partial(_beyond_rank, min(most, n_left + len(meat.dense))))
+
+    @property
+    def _mean_square(self) -> float:
+        return float(np.mean(self.influence.pearson_residuals**2))
 
     def _scores(self, pulls: Floats) -> Sparse:
         return scipy.sparse.diags_array(pulls, format="csr") @ self.shifted

@@ -8,6 +8,7 @@ from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.generalised_model import GeneralisedModel
 from islr_py.inference.linear_model import LinearModel
 from islr_py.inference.mixed_model import MixedModel
+from islr_py.numerics.absorbed_least_squares import AbsorbedLeastSquares
 
 # What a fit must derive from to declare each capability.
 BASES: dict[Capability, type[Fit]] = {
@@ -47,3 +48,8 @@ def has_random_effects(fit: Fit) -> TypeGuard[MixedModel]:
 def has_counts(fit: Fit) -> bool:
     """Whether its family is one of counts or proportions, with or without random effects."""
     return (has_family(fit) or has_random_effects(fit)) and fit.family.is_discrete
+
+
+def absorbs_factors(fit: Fit) -> bool:
+    """Whether a long factor is solved by its levels, so that no dummy need be formed."""
+    return has_least_squares(fit) and isinstance(fit.solution, AbsorbedLeastSquares)

@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from islr_py.arrays import Floats, Ints, ratio
 from islr_py.formula.frame import ModelFrame
-from islr_py.numerics.absorbed_least_squares import Solution
+from islr_py.numerics.absorbed_least_squares import AbsorbedLeastSquares, Solution
+from islr_py.numerics.memory import check_size
+from islr_py.numerics.split_matrix import Sparse
 
 # A row that alone determines a coefficient has leverage 1, give or take rounding.
 _FULL_LEVERAGE = 1 - 1e-12
@@ -153,6 +156,17 @@ class Influence:
         whitened = self.solution.whitened(self.frame.regressors)[self.rows]
         whitened *= self.root_weights[:, None]
         return whitened
+
+    def whitened_blocks(self) -> list[Floats | Sparse]:
+        """The same columns: in one block or, with a long factor, a sparse one and a dense one."""
+        if not isinstance(solution := self.solution, AbsorbedLeastSquares):
+            return [self.whitened_rows()]
+        check_size("The test", len(self.index), solution.whitening.dense.shape[1])
+        weighting = scipy.sparse.diags_array(self.root_weights, format="csr")
+        rows = solution.whitening.after(
+            weighting @ solution.shifted(self.frame.regressors[self.rows])
+        )
+        return [rows.sparse, rows.dense]
 
     def dfbetas(self) -> pd.DataFrame:
         """(b - b₍ᵢ₎) / (s₍ᵢ₎ √(X'WX)⁻¹ⱼⱼ), where b - b₍ᵢ₎ = (X'WX)⁻¹ x √w e / (1 - h)."""

@@ -65,12 +65,16 @@ def breusch_pagan(fit: LinearModel, varformula: str | None, studentize: bool) ->
 def durbin_watson(fit: LinearModel, order_by: PerRow, alternative: str) -> HypothesisTest:
     """d = Σ (eₜ - eₜ₋₁)² / Σ eₜ². As in lmtest, the p-value is exact below 100 rows."""
     one_of("alternative", alternative, _ALTERNATIVES)
-    residuals, basis = _residuals(fit, "dwtest"), fit.influence.whitened_rows()
+    residuals = _residuals(fit, "dwtest")
+    order = np.arange(len(residuals))
     if order_by is not None:
         order = np.argsort(ordering_key(fit, order_by)[fit.influence.rows], kind="stable")
-        residuals, basis = residuals[order], basis[order]
+        residuals = residuals[order]
     d = float(np.sum(np.diff(residuals) ** 2) / (residuals @ residuals))
-    lower, upper = (exact_tails if len(residuals) < _EXACT_BELOW else approximate_tails)(d, basis)
+    if len(residuals) < _EXACT_BELOW:
+        lower, upper = exact_tails(d, fit.influence.whitened_rows()[order])
+    else:
+        lower, upper = approximate_tails(d, *(b[order] for b in fit.influence.whitened_blocks()))
     p_value = {"greater": lower, "less": upper, "two.sided": 2 * min(lower, upper)}[alternative]
     claim = f"true autocorrelation is {_ALTERNATIVES[alternative]}"
     return HypothesisTest(

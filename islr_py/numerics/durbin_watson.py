@@ -3,25 +3,35 @@
 A = D'D, where D takes first differences. ``basis`` has orthonormal columns that span the model.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 import scipy
 from scipy import special
 
 from islr_py.arrays import Floats
+from islr_py.numerics.split_matrix import Sparse
 
 
-def approximate_tails(d: float, basis: Floats) -> tuple[float, float]:
-    """P(D ≤ d) and P(D ≥ d), from a normal distribution with D's exact mean and variance."""
-    n, p = basis.shape
-    differences = np.diff(basis, axis=0)
-    inner = differences.T @ differences
-    second = np.diff(differences, axis=0, prepend=0, append=0)
-    trace = 2 * (n - 1) - np.trace(inner)
-    trace_of_square = 2 * (3 * n - 4) - 2 * np.sum(second**2) + np.sum(inner**2)
+def approximate_tails(d: float, *basis: Floats | Sparse) -> tuple[float, float]:
+    """P(D ≤ d) and P(D ≥ d), from a normal distribution with D's exact mean and variance.
+
+    The basis may come as several blocks of columns, of which some are sparse.
+    """
+    n, p = basis[0].shape[0], sum(block.shape[1] for block in basis)
+    differences = [block[1:] - block[:-1] for block in basis]
+    second = (part for block in differences for part in (block[1:] - block[:-1], block[[0, -1]]))
+    inner = (left.T @ right for left in differences for right in differences)
+    trace = 2 * (n - 1) - _squares(differences)
+    trace_of_square = 2 * (3 * n - 4) - 2 * _squares(second) + _squares(inner)
     mean = trace / (n - p)
     variance = 2 * (trace_of_square - trace * mean) / ((n - p) * (n - p + 2))
     z = (d - mean) / np.sqrt(variance)
     return float(special.ndtr(z)), float(special.ndtr(-z))
+
+
+def _squares(blocks: Iterable[Floats | Sparse]) -> float:
+    return sum(float((block * block).sum()) for block in blocks)
 
 
 def exact_tails(d: float, basis: Floats) -> tuple[float, float]:

@@ -11,6 +11,7 @@ from tests.benchmarks.tables import (
     large,
     large_binary,
     of_lme4,
+    panel,
     repeated,
     wide,
     with_held_out,
@@ -27,6 +28,11 @@ TABLES = {
     "100k binary": partial(large_binary, 10**5),
     "1m binary": partial(large_binary, 10**6),
     "10m binary": partial(large_binary, 10**7),
+    "10k firms": partial(panel, 10**6, 10_000),
+    "10k firms, 20 years": partial(panel, 10**6, 10_000, 20),
+    "10k firms, 1k years": partial(panel, 10**6, 10_000, 1_000),
+    "10k firms, binary": partial(panel, 10**6, 10_000, response="binary"),
+    "10k firms, 20 years, counts": partial(panel, 10**6, 10_000, 20, "count"),
     "15k": partial(friedman, 15_000),
     "50k": partial(friedman, 50_000),
     "5k times": partial(censored, 5_000),
@@ -154,7 +160,7 @@ LINEAR = [
         "logistic",
         # The others stop by their own rules, and so not on R's digits.
         [
-            Side("glum, without errors", PYTHON, "logistic_glum", 1e-3, speed=1.5),
+            Side("glum, without errors", PYTHON, "logistic_glum", 1e-3, speed=4),
             Side("statsmodels", PYTHON, "logistic_statsmodels", 1e-3, speed=1.5),
             Side("fixest", R, "logistic_fixest", 1e-3, speed=1.5),
             Side("R", R, "logistic", speed=1.5),
@@ -310,6 +316,32 @@ METHODS = [
     Case("svm-50k", "`svm`, 50,000 rows", "50k", "support_vectors", _E1071, is_slow=True),
 ]
 
+# fixest iterates to a tolerance, and gives no errors for the levels.
+LONG_FACTORS = [
+    Case(
+        f"long-{name}",
+        f"{model}, 1,000,000 rows, {factors}",
+        table,
+        "absorbed",
+        [Side("fixest", R, "absorbed", 1e-4, speed)],
+        {"family": family},
+    )
+    for name, model, factors, table, family, speed in [
+        ("lm", "`lm`", "10,000 levels", "10k firms", "gaussian", 1),
+        ("lm-two", "`lm`", "10,000 levels by 20", "10k firms, 20 years", "gaussian", 1),
+        ("lm-crossed", "`lm`", "10,000 levels by 1,000", "10k firms, 1k years", "gaussian", None),
+        ("logistic", "Logistic `glm`", "10,000 levels", "10k firms, binary", "binomial", 1),
+        (
+            "poisson",
+            "Poisson `glm`",
+            "10,000 levels by 20",
+            "10k firms, 20 years, counts",
+            "poisson",
+            1,
+        ),
+    ]
+]
+
 SURVIVAL = [
     *(
         Case(
@@ -382,6 +414,7 @@ SCORING = [
 SECTIONS = {
     "Linear models": LINEAR,
     "Ten times the rows": [*_scaling("lm", "linear", ""), *_scaling("glm", "logistic", " binary")],
+    "Long factors": LONG_FACTORS,
     "Survival": SURVIVAL,
     "Mixed models": MIXED,
     "Other methods": METHODS,

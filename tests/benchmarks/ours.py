@@ -25,6 +25,12 @@ def _test_error(fit, test):
     return np.mean(predicted != test.y if fit.classes else (predicted - test.y) ** 2)
 
 
+def absorbed(train, test, family):
+    """With the errors of all the levels, of which those of the five slopes are compared."""
+    fit = islr.lm("y ~ .", train) if family == "gaussian" else islr.glm("y ~ .", train, family)
+    return _estimates_and_errors(fit.summary())[2:12]
+
+
 def linear(train, test):
     return _estimates_and_errors(islr.lm("y ~ .", train).summary())
 

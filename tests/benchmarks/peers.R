@@ -16,6 +16,18 @@ linear_fixest <- function(train, test) {
   t(fixest::coeftable(fit)[, 1:2])
 }
 
+absorbed <- function(train, test, family) {
+  factors <- paste(intersect(c("firm", "year"), names(train)), collapse = " + ")
+  formula <- as.formula(paste("y ~ x1 + x2 + x3 + x4 + x5 |", factors))
+  fit <- if (family == "gaussian") {
+    fixest::feols(formula, train, vcov = "iid", nthreads = cores, notes = FALSE)
+  } else {
+    fixest::feglm(formula, train, family, vcov = "iid", nthreads = cores, notes = FALSE,
+                  ssc = fixest::ssc(K.adj = FALSE))
+  }
+  t(fixest::coeftable(fit)[, 1:2])
+}
+
 curves <- function(train, test) {
   library(survival)
   formula <- Surv(time, status) ~ I(x0 > 0)

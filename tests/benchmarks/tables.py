@@ -38,6 +38,24 @@ def grouped(n, first, second=2, is_nested=False):
     return pd.DataFrame({"y": y, "x": x, **factors})
 
 
+def panel(n, firms, years=0, response="normal"):
+    """Five numbers that are correlated with each firm's own effect; and perhaps each year's."""
+    rng = np.random.default_rng(1)
+    firm = rng.integers(firms, size=n)
+    signal = rng.normal(size=firms)[firm] / 2
+    table = pd.DataFrame({f"x{j}": rng.normal(size=n) + signal for j in range(1, 6)})
+    signal += table.to_numpy() @ np.linspace(-0.5, 0.5, 5)
+    table["firm"] = pd.Categorical.from_codes(firm, [f"f{k}" for k in range(firms)])
+    if years:
+        year = rng.integers(years, size=n)
+        table["year"] = pd.Categorical.from_codes(year, [f"y{k}" for k in range(years)])
+        signal += year / years
+    if response == "count":
+        return table.assign(y=rng.poisson(np.exp(signal)))
+    y = signal + rng.logistic(size=n)
+    return table.assign(y=y if response == "normal" else y > 0)
+
+
 def large_binary(n):
     """The same, with a response for which the logistic model is true."""
     table = large(n)

@@ -22,6 +22,7 @@ from islr_py.formula.design import Design, FactorCoding
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.replay import conformed_column, frame_of_columns
 from islr_py.formula.values import UnseenLevelError, as_factor
+from islr_py.inference.capabilities import absorbs_factors
 from islr_py.inference.effects.grid_facts import Combinations, GridFacts
 from islr_py.inference.predictor_grids import factor_codings, observed_levels, without_empty_cells
 from islr_py.results.printing import label_text
@@ -80,7 +81,8 @@ class ReferenceGrid:
         variables = {n: _variable(fit, n, given) if n in given else usual[n] for n in names}
         grid = cls(fit, variables, offset)
         rows = math.prod(grid.shape)
-        if rows > (most := min(_MOST_ROWS, _MOST_CELLS // max(fit.design.width, 1))):
+        width = fit.design.dense_width if absorbs_factors(fit) else fit.design.width
+        if rows > (most := min(_MOST_ROWS, _MOST_CELLS // max(width, 1))):
             sizes = sorted(zip(grid.shape, names, strict=True), reverse=True)[:4]
             raise DataError(
                 f"The reference grid would have {rows:,} rows; the limit is {most:,}. It crosses "

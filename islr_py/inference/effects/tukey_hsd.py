@@ -30,6 +30,7 @@ from islr_py.results.summary import Text, with_notes
 from islr_py.results.tables import Table
 from islr_py.results.wording import say
 
+_MOST_WORK = 10**12
 _MOST_MEANS = 600
 _BROOM = {"diff": "estimate", "lwr": "conf.low", "upr": "conf.high", "p adj": "p.value"}
 _INSTEAD = 'pairs(emmeans(fit, "{}"))'
@@ -159,6 +160,11 @@ def tukey_hsd(
         raise DataError("The model fits every row exactly, so its error variance is unknown.")
     wanted = list(terms) if which is None else [which] if isinstance(which, str) else list(which)
     labels = [_term_named(fit, name, list(terms)) for name in wanted or terms]
+    if design.long_terms and len(frame) * design.width**2 > _MOST_WORK:
+        raise DataError(
+            f"tukey_hsd() needs a column for every level, and {design.long_terms[0]} has too many. "
+            f"Use {_INSTEAD.format(labels[-1])}."
+        )
     estimates, roots = fit.estimates_under(vcov), np.sqrt(frame.weights_or_ones)[:, None]
     basis, triangle = np.linalg.qr(roots * frame.matrix[:, kept])
     tables, df = {}, {}

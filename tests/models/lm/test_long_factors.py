@@ -166,6 +166,14 @@ def test_separation_by_the_baseline_and_by_a_number():
     assert fit.confint("flag").iloc[0, 0] == -np.inf
 
 
+def test_residual_tests_and_adjusted_means_are_those_of_the_dummies():
+    def work(fit):
+        tests = fit.dwtest("time"), fit.bptest()
+        return [[(test.statistic, test.p_value) for test in tests], fit.emmeans("~ firm").tidy()]
+
+    assert_same(*both(work, "one"))
+
+
 def test_nested_fits_are_compared_and_others_refused():
     def work(fit):
         smaller = [fit.update(formula) for formula in ("y ~ x + state", "y ~ x + firm")]
