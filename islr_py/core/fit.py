@@ -177,6 +177,10 @@ class Fit(Result):
         vars(bare).update(training=None, procedure=None)
         return bare
 
+    def in_memory(self) -> "Fit":
+        """This fit with all its rows. A table in partitions is collected, if memory can hold it."""
+        return self
+
     def sampled(self) -> Self:
         """This fit, with rows to check and plot: all, or a sample of a table beyond memory."""
         return self

@@ -78,13 +78,18 @@ def collected(data: Any, cause: str = _ONLY_LM) -> pd.DataFrame:
             "as in data.sample(frac=0.01, random_state=1)."
         )
     warn(f"{cause} The table was collected: it has {found}.")
+    return gathered(table)
+
+
+def gathered(table: Any) -> pd.DataFrame:
+    """A Dask frame that is known to be small, in pandas."""
     frame: pd.DataFrame = table.compute()
     # Dask lists a factor's levels as its partitions happen to meet them.
     for name, column in table._meta.items():
-        if isinstance(column.dtype, pd.CategoricalDtype) and not table[name].cat.known:
+        is_factor = all(isinstance(c.dtype, pd.CategoricalDtype) for c in (column, frame[name]))
+        if is_factor and not (table[name].cat.known or column.cat.ordered):
             lists = table[name].map_partitions(_categories_of, meta=(name, object)).compute()
-            if not column.cat.ordered and isinstance(frame[name].dtype, pd.CategoricalDtype):
-                frame[name] = frame[name].cat.set_categories(shared_order(list(lists)))
+            frame[name] = frame[name].cat.set_categories(shared_order(list(lists)))
     return frame
 
 

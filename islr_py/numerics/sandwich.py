@@ -48,10 +48,20 @@ def prewhitened(scores: Floats) -> tuple[Floats, Floats]:
 
 
 def newey_west_lag(summed_scores: Floats, n: int, is_prewhitened: bool) -> int:
-    """Newey and West's (1994) automatic lag: 1.1447 (n (s1 / s0)²)^(1/3), rounded down."""
-    pilot = int((3 if is_prewhitened else 4) * (n / 100) ** (2 / 9))
-    lags = np.arange(1, pilot + 1)
-    autocovariances = np.array([summed_scores[:-j] @ summed_scores[j:] for j in lags])
-    s0 = summed_scores @ summed_scores + 2 * autocovariances.sum()
-    s1 = 2 * lags @ autocovariances
-    return min(int(1.1447 * (n * (s1 / s0) ** 2) ** (1 / 3)), len(summed_scores) - 1) if s0 else 0
+    """Newey and West's (1994) automatic lag."""
+    lags = range(1, pilot_lag(n, is_prewhitened) + 1)
+    products = [summed_scores[:-j] @ summed_scores[j:] for j in lags]
+    autocovariances = np.array([summed_scores @ summed_scores, *products])
+    return min(lag_from(autocovariances, n), len(summed_scores) - 1)
+
+
+def pilot_lag(n: int, is_prewhitened: bool) -> int:
+    """How many autocovariances that lag is chosen from."""
+    return int((3 if is_prewhitened else 4) * (n / 100) ** (2 / 9))
+
+
+def lag_from(autocovariances: Floats, n: int) -> int:
+    """1.1447 (n (s1 / s0)²)^(1/3), rounded down. The autocovariances start at lag 0."""
+    s0 = autocovariances[0] + 2 * autocovariances[1:].sum()
+    s1 = 2 * np.arange(len(autocovariances)) @ autocovariances
+    return int(1.1447 * (n * (s1 / s0) ** 2) ** (1 / 3)) if s0 else 0

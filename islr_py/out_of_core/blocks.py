@@ -15,7 +15,7 @@ from islr_py.data.partitioned import shared_order
 from islr_py.data.vectors import Factor, Numeric, Vector
 from islr_py.errors import DataError, listing
 from islr_py.formula.replay import conformed_column
-from islr_py.out_of_core.passes import NeedsWholeTableError, PartitionedTable, Request
+from islr_py.out_of_core.passes import NeedsWholeTableError, PartitionedTable, Pass
 
 MOST_LABELS = 20_000
 _NO_ROWS = np.empty(0, np.intp)
@@ -24,7 +24,7 @@ _MOST_ROWS_COUNTED = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class RowBlock:
     """Some columns in some rows."""
 
     columns: Mapping[str, Vector]
@@ -33,20 +33,20 @@ class Block:
     def __len__(self) -> int:
         return len(self.index)
 
-    def take(self, rows: Any) -> "Block":
+    def take(self, rows: Any) -> "RowBlock":
         """The rows at these positions, or in this slice."""
-        return Block({k: v.take(rows) for k, v in self.columns.items()}, self.index[rows])
+        return RowBlock({k: v.take(rows) for k, v in self.columns.items()}, self.index[rows])
 
-    def split(self, size: int) -> Iterator["Block"]:
+    def split(self, size: int) -> Iterator["RowBlock"]:
         """Runs of at most so many rows."""
         return (self.take(slice(start, start + size)) for start in range(0, len(self), size))
 
 
-def stacked(blocks: Sequence[Block]) -> Block:
+def stacked(blocks: Sequence[RowBlock]) -> RowBlock:
     """The blocks' rows in turn, in the columns of the first."""
     columns = {k: end_to_end([block.columns[k] for block in blocks]) for k in blocks[0].columns}
     first, *others = [block.index for block in blocks if len(block)] or [blocks[0].index]
-    return Block(columns, first.append(others))
+    return RowBlock(columns, first.append(others))
 
 
 def end_to_end(vectors: Sequence[Any]) -> Vector:
@@ -77,17 +77,17 @@ class Schema:
         others = [name for name in names if table.empty[name].dtype.kind not in "iuf"]
         counts = {}
         if others:
-            found = table.reduced(Request(others, partial(_seen_in, others), _merged_columns))
+            found = table.reduced(Pass(others, partial(_seen_in, others), _merged_columns))
             for name, seen in found.items():
                 kinds[name] = kind = _kind_of(name, seen)
                 if isinstance(kind, Factor):
                     counts[name] = np.array([seen.counts.get(k, 0) for k in kind.labels], np.intp)
         return cls(kinds, counts)
 
-    def block(self, part: pd.DataFrame, names: Iterable[str] | None = None) -> Block:
+    def block(self, part: pd.DataFrame, names: Iterable[str] | None = None) -> RowBlock:
         """A partition's columns."""
         columns = {name: self._column(part[name], name) for name in names or self.kinds}
-        return Block(columns, part.index)
+        return RowBlock(columns, part.index)
 
     def whole_factor(self, name: str) -> Factor:
         """The column's values without their order, thinned if there are millions."""

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from islr_py.assess.checks import charts
+from islr_py.assess.checks import charts, remedies
 from islr_py.assess.checks.finding import (
     MOST_NAMED,
     PROBLEM_P,
@@ -20,29 +20,37 @@ from islr_py.assess.checks.stand_ins import as_it_stands, own_regression
 from islr_py.assess.checks.working_regression import Regression
 from islr_py.formula.inputs import PerRow
 from islr_py.formula.rows import per_row
+from islr_py.inference.capabilities import has_family
 from islr_py.inference.linear_model import LinearModel
 from islr_py.numerics.distributions import t_two_sided
-from islr_py.out_of_core.sample import Sample
+from islr_py.out_of_core.sample import RowSample
 from islr_py.results.document import Grade, Prose
 from islr_py.results.wording import say
 
 # As for a fit in memory: see ``row_verdicts``.
 _WILD_T, _LARGE_CUT, _NOTABLE_CUT = 8.0, 0.15, 0.02
 _LARGE_DISTANCE, _LARGE_SHIFT, _EXTREME_LEVERAGE = 0.5, 2.0, 0.8
-# Their sentences count rows.
-_COUNTING = ("response", "grouped_rows")
 
 
 def of_whole_table(
-    found: dict[str, Finding], fit: LinearModel, extreme: LinearModel, sample: Sample, order: PerRow
+    found: dict[str, Finding],
+    fit: LinearModel,
+    extreme: LinearModel,
+    sample: RowSample,
+    order: PerRow,
 ) -> dict[str, Finding]:
     """The sample's findings, amended. ``extreme`` is the fit on the sample and the extreme rows."""
     found = dict(found)
     for name, judge in (("outliers", _outliers), ("influence", _influence)):
         if name in found and found[name].verdict != "not assessed":
             found[name] = _combined(found[name], judge(extreme, sample), name, extreme)
-    for name in (name for name in _COUNTING if name in found and found[name].is_flagged):
-        found[name] = _of_sample(found[name])
+    for name in ("response", "grouped_rows", "class_imbalance"):
+        if name in found and (found[name].is_flagged or name == "class_imbalance"):
+            found[name] = _of_sample(found[name])
+    if (groups := found.get("grouped_rows")) and groups.verdict == "ok":
+        text = Prose(groups.text, " ", say("large_data.small_groups"))
+        found["grouped_rows"] = replace(groups, text=text)
+    found = _with_remedies_in_partitions(found, fit)
     if fit.n_missing:
         counts = {"n_lost": fit.n_missing, "n": fit.n_missing + fit.nobs()}
         own = found["missing_data"]
@@ -51,6 +59,24 @@ def of_whole_table(
     if order is not None and "correlated_errors" in found and not _is_sorted(fit, order):
         found["correlated_errors"] = not_assessed(say("large_data.unsorted"))
     return found
+
+
+def _with_remedies_in_partitions(found: dict[str, Finding], fit: LinearModel) -> dict[str, Finding]:
+    """Weights, mixed models and ``glm_nb`` need the whole table. Other standard errors do not."""
+    changed = {}
+    for name, each in found.items():
+        if not (each.errors and each.remedy and each.kind in (RemedyKind.MODEL, RemedyKind.ERRORS)):
+            continue
+        if each.errors.family and has_family(fit):
+            link = {"link": fit.link_name} if fit.link_name != fit.family.links[0] else {}
+            changed[name] = remedies.called("update", "fit", family=each.errors.family, **link)
+        elif isinstance(each.errors.vcov, str):
+            changed[name] = remedies.called("summary", "fit", vcov=each.errors.vcov)
+    own = {k: remedy for k, remedy in changed.items() if found[k].cause is None}
+    return {
+        name: replace(each, remedy=own[key]) if (key := each.cause or name) in own else each
+        for name, each in found.items()
+    }
 
 
 def _of_sample(finding: Finding) -> Finding:
@@ -75,7 +101,7 @@ def _combined(own: Finding, whole: Finding, name: str, extreme: LinearModel) -> 
     return replace(whole, charts=chart)
 
 
-def _outliers(fit: LinearModel, sample: Sample) -> Finding:
+def _outliers(fit: LinearModel, sample: RowSample) -> Finding:
     influence, n, totals = fit.influence, fit.nobs(), sample.totals
     sizes = np.nan_to_num(np.abs(influence.studentised))
     worst, n_outliers = int(sizes.argmax()), totals["outliers"]
@@ -98,7 +124,7 @@ def _outliers(fit: LinearModel, sample: Sample) -> Finding:
     return Finding(verdict, text, remedy * (verdict != "ok"), marks=marks, kind=kind)
 
 
-def _influence(fit: LinearModel, sample: Sample) -> Finding:
+def _influence(fit: LinearModel, sample: RowSample) -> Finding:
     influence, n = fit.influence, fit.nobs()
     distances = np.nan_to_num(influence.cooks_distance)
     sizes = np.maximum(distances / _LARGE_DISTANCE, distances * fit.rank / _LARGE_SHIFT**2)

@@ -12,8 +12,14 @@ from islr_py.arrays import Floats, Ints
 from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
 from islr_py.inference.submodels import FamilySubmodels, Submodels
-from islr_py.out_of_core.irls import BlockModel, PartitionedProblem, Predictor, Stopped, working_at
-from islr_py.out_of_core.passes import NeedsWholeTableError, Request, summed
+from islr_py.out_of_core.irls import (
+    BlockModel,
+    LinearPredictor,
+    PartitionedProblem,
+    Stopped,
+    working_at,
+)
+from islr_py.out_of_core.passes import NeedsWholeTableError, Pass, summed
 from islr_py.out_of_core.rows import PartitionedRows, RowReader, checksum
 from islr_py.out_of_core.triangles import block_solution, equivalent_rows, pooled
 
@@ -23,13 +29,13 @@ _OTHER_TABLES = (
 
 
 @dataclass(frozen=True, eq=False)
-class Outline(ModelFrame):
+class OutlineFrame(ModelFrame):
     """Stands for all the ``rows`` where only their number and their Design are asked for."""
 
     rows: PartitionedRows = field(kw_only=True)
 
     @classmethod
-    def of(cls, rows: PartitionedRows, frame: ModelFrame | None = None) -> "Outline":
+    def of(cls, rows: PartitionedRows, frame: ModelFrame | None = None) -> "OutlineFrame":
         """With the specimen's values, or those of another frame."""
         return cls(
             **{f.name: getattr(frame or rows.specimen, f.name) for f in fields(ModelFrame)},
@@ -46,7 +52,7 @@ class Outline(ModelFrame):
         return self.rows.with_design(self.design)
 
 
-def equivalent_frames(every: Sequence[PartitionedRows], verb: str) -> list[Outline]:
+def equivalent_frames(every: Sequence[PartitionedRows], verb: str) -> list[OutlineFrame]:
     """For each fit, a few rows in which the columns of them all depend on each other as they do
     in the table. Fits that differ in their rows, response or weights are refused.
     """
@@ -58,9 +64,7 @@ def equivalent_frames(every: Sequence[PartitionedRows], verb: str) -> list[Outli
     if table is None:
         raise NeedsWholeTableError(_OTHER_TABLES)
     readers = [rows.reader for rows in every]
-    solution, faults, totals = table.reduced(
-        Request(list(names), partial(_joint, readers), _merged)
-    )
+    solution, faults, totals = table.reduced(Pass(list(names), partial(_joint, readers), _merged))
     if not all(rows.has_checksum(total) for rows, total in zip(every, totals, strict=True)):
         raise NeedsWholeTableError(_OTHER_TABLES)
     for number, fault in sorted(faults)[:1]:
@@ -68,7 +72,7 @@ def equivalent_frames(every: Sequence[PartitionedRows], verb: str) -> list[Outli
     columns, start, frames = equivalent_rows(solution, True), 1, []
     for rows in every:
         end = start + rows.design.width
-        frame = Outline.of(rows, rows.specimen.take(np.zeros(len(columns), np.intp)))
+        frame = OutlineFrame.of(rows, rows.specimen.take(np.zeros(len(columns), np.intp)))
         x = np.asfortranarray(columns[:, start:end])
         # Each stands for all the rows, which have been found to be alike.
         vars(frame).update(matrix=x, regressors=x, offset=columns[:, end], weights=None)
@@ -130,13 +134,13 @@ class PartitionedFamilySubmodels(FamilySubmodels):
     refits: dict[tuple[int, ...], Stopped]
 
     def score(self, columns: Ints, wider: Submodels, added: Ints) -> float:
-        assert isinstance(wider.frame, Outline)
+        assert isinstance(wider.frame, OutlineFrame)
         own, other = self.partitioned.on(self.partitioned.rows, columns), wider.frame.recoded
         fit, readers = self._stopped(columns), (own.rows.reader, other.reader)
         names = {name for reader in readers for name in reader.columns}
         table = next(r.table for r in (other, own.rows) if names <= set(r.table.empty.columns))
         work = partial(_score_step, readers, own.model, fit, added)
-        effects = table.reduced(Request(list(names), work, pooled)).effects
+        effects = table.reduced(Pass(list(names), work, pooled)).effects
         return float(np.sum(effects[int(other.design.terms.intercept) :] ** 2))
 
     @property
@@ -162,7 +166,7 @@ class PartitionedFamilySubmodels(FamilySubmodels):
         return self.refits[key]
 
 
-def _pearson(model: BlockModel, at: Predictor, frame: ModelFrame) -> float:
+def _pearson(model: BlockModel, at: LinearPredictor, frame: ModelFrame) -> float:
     _, _, residuals, weights = working_at(model, model.problem(frame), at)
     return float(weights @ residuals**2)
 

@@ -13,7 +13,7 @@ import pandas as pd
 
 from islr_py.arrays import Floats
 from islr_py.errors import DataError
-from islr_py.out_of_core.passes import Request, Steps
+from islr_py.out_of_core.passes import Pass, Steps
 
 MOST_VALUES = 6_000_000
 _SAMPLED = 200_000
@@ -56,7 +56,7 @@ def exact_quantiles(
         brackets = {pair: _narrowed(start, sample, pair, n, room) for pair in pairs}
     for attempt in range(_MOST_PASSES):
         distinct = list(dict.fromkeys(brackets.values()))
-        results = yield Request(columns, partial(_search, values_in, distinct, attempt), _merged)
+        results = yield Pass(columns, partial(_search, values_in, distinct, attempt), _merged)
         found = {
             bracket: _Found(result.counts, np.sort(result.inside))
             for bracket, result in zip(distinct, results, strict=True)

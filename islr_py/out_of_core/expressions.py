@@ -17,7 +17,7 @@ from islr_py.data.vectors import Factor, Vector
 from islr_py.formula.evaluate import Evaluator, Fault
 from islr_py.formula.functions.bases import HAS_DEGREE
 from islr_py.formula.syntax import Node, Symbol
-from islr_py.out_of_core.blocks import Block, Schema, end_to_end
+from islr_py.out_of_core.blocks import RowBlock, Schema, end_to_end
 from islr_py.out_of_core.passes import NeedsWholeTableError
 
 
@@ -53,14 +53,19 @@ class Expressions:
     schema: Schema
     env: Mapping[str, Any]
     learnt: dict[str, Any] = field(default_factory=dict)
-    anchors: dict[str, Block] = field(default_factory=dict)
+    anchors: dict[str, RowBlock] = field(default_factory=dict)
 
-    def value(self, node: Node, source: str, block: Block) -> tuple[Vector, list[Fault]]:
+    def value(self, node: Node, source: str, block: RowBlock) -> tuple[Vector, list[Fault]]:
         """As ``Evaluator.variable``."""
         return self.after(self.anchors.get(node.text), node, source, block)
 
     def after(
-        self, anchors: Block | None, node: Node, source: str, block: Block, checked: Any = None
+        self,
+        anchors: RowBlock | None,
+        node: Node,
+        source: str,
+        block: RowBlock,
+        checked: Any = None,
     ) -> tuple[Vector, list[Fault]]:
         """The same with these anchors. Text is judged unless its column has been ``checked``."""
         first, columns = 0, dict(block.columns)
@@ -94,7 +99,7 @@ class _BlockEvaluator(Evaluator):
 class SpecimenEvaluator(Evaluator):
     """What ``training_frame`` is given, to make the whole table's Design from a few of its rows."""
 
-    def __init__(self, expressions: Expressions, block: Block, table: pd.DataFrame) -> None:
+    def __init__(self, expressions: Expressions, block: RowBlock, table: pd.DataFrame) -> None:
         super().__init__(len(block), expressions.env, table, learnt=dict(expressions.learnt))
         self._expressions, self._block, self._checked = expressions, block, set[str]()
 

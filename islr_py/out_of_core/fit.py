@@ -19,7 +19,7 @@ from islr_py.core.fit import Fit
 from islr_py.core.lazy_predictions import lazy_prediction
 from islr_py.core.result import ChartMakers
 from islr_py.core.training import Training, row_facts
-from islr_py.data.partitioned import by_partition, collected
+from islr_py.data.partitioned import by_partition, collected, gathered
 from islr_py.errors import DataError, as_notes, quietly, warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs, PerRow
@@ -30,12 +30,14 @@ from islr_py.inference.linear_model import LinearModel
 from islr_py.inference.submodels import WaldSubmodels
 from islr_py.numerics.distributions import t_two_sided
 from islr_py.out_of_core import checks, covariance
-from islr_py.out_of_core.comparisons import Outline, equivalent_frames
+from islr_py.out_of_core.blocks import changed_table
+from islr_py.out_of_core.comparisons import OutlineFrame, equivalent_frames
 from islr_py.out_of_core.grid_facts import GridSummary
+from islr_py.out_of_core.newey_west import newey_west
 from islr_py.out_of_core.on_rows import OnRows, by_row
 from islr_py.out_of_core.passes import NeedsWholeTableError, PartitionedTable
 from islr_py.out_of_core.rows import PartitionedRows, refuse_dask_columns
-from islr_py.out_of_core.sample import RUN, Sample
+from islr_py.out_of_core.sample import RUN, RowSample, sample_size
 from islr_py.results.document import Description
 from islr_py.results.tables import AnovaTable, Table
 from islr_py.results.wording import say
@@ -110,15 +112,14 @@ class PartitionedFit(LinearModel):
     # The rows in memory, for the verbs that need them all.
 
     def in_memory(self, cause: str = _NEEDS_ROWS) -> Any:
-        def refitted() -> Any:
-            table = collected(self.rows.table.frame, cause)
-            with quietly():
-                again = self.call.again(self.rows.inputs, data=table)
-            if again.nobs() != self.nobs() or not np.isclose(again.deviance(), self.deviance()):
-                self.rows.require_unchanged(self.rows.survey.checksum + 1)
-            return again
+        return self._once("in memory", lambda: self._refit(collected(self.rows.table.frame, cause)))
 
-        return self._once("in memory", refitted)
+    def _refit(self, table: pd.DataFrame) -> Any:
+        with quietly():
+            again = self.call.again(self.rows.inputs, data=table)
+        if again.nobs() != self.nobs() or not np.isclose(again.deviance(), self.deviance()):
+            raise changed_table()
+        return again
 
     @property
     def _training(self) -> Training:
@@ -210,31 +211,31 @@ class PartitionedFit(LinearModel):
 
     def _sandwich(self, type: str, cluster: PerRow, lag: int | None, prewhite: bool) -> Estimates:
         refuse_dask_columns({"cluster": cluster})
-        if (
-            type == "NW"
-            or not isinstance(cluster, str | None)
-            or not (self.df_residual and self.rank)
-        ):
-            what = "Newey-West errors need" if type == "NW" else "cluster= as an array needs"
-            whole = self.in_memory(f"{what} the whole table in memory.")
+        if not (self.df_residual and self.rank):
+            return self.estimates.with_covariance(np.full((self.rank, self.rank), np.nan), type)
+        if not isinstance(cluster, str | None):
+            whole = self.in_memory("cluster= as an array needs the whole table in memory.")
             found: Estimates = whole._sandwich(type, cluster, lag, prewhite)
             return found
 
         def worked_out() -> tuple[Any, list[str]]:
+            given = self, self.rows, self._on_rows
             with as_notes() as notes:
+                if type == "NW":
+                    return newey_west(*given, lag, prewhite), notes
                 if cluster is None:
-                    return covariance.heteroskedastic(self, self.rows, self._on_rows, type), notes
-                return covariance.clustered(self, self.rows, self._on_rows, cluster, type), notes
+                    return covariance.heteroskedastic(*given, type), notes
+                return covariance.clustered(*given, cluster, type), notes
 
-        robust, notes = self._once((type, cluster), worked_out)
+        robust, notes = self._once((type, cluster, repr(lag), prewhite), worked_out)
         for note in notes:
             warn(note)
         return self.estimates.with_covariance(*robust)
 
     # Tests of terms and of nested fits.
 
-    def _outlined(self, frame: Outline | None = None) -> Self:
-        training = Training(self.rows.inputs, frame or Outline.of(self.rows))
+    def _outlined(self, frame: OutlineFrame | None = None) -> Self:
+        training = Training(self.rows.inputs, frame or OutlineFrame.of(self.rows))
         return self._changed(training=training)
 
     def _compared(self, others: Sequence[Any], verb: str) -> list[Any]:
@@ -266,8 +267,8 @@ class PartitionedFit(LinearModel):
 
     def _wald_submodels(self, frame: ModelFrame, vcov: Covariance) -> WaldSubmodels:
         found = super()._wald_submodels(frame, vcov)
-        is_recoded = isinstance(frame, Outline) and frame.design is not frame.rows.design
-        if not isinstance(frame, Outline) or not is_recoded:
+        is_recoded = isinstance(frame, OutlineFrame) and frame.design is not frame.rows.design
+        if not isinstance(frame, OutlineFrame) or not is_recoded:
             return found
         own, other = equivalent_frames([self.rows, frame.recoded], "anova")
         return replace(found, frame=other, own=own)
@@ -347,8 +348,8 @@ class PartitionedFit(LinearModel):
     # Checks, findings, plots and reports.
 
     @property
-    def _sample(self) -> Sample:
-        sample: Sample = self._once("sample", lambda: Sample.of(self.rows, self._on_rows))
+    def _sample(self) -> RowSample:
+        sample: RowSample = self._once("sample", lambda: RowSample.of(self.rows, self._on_rows))
         return sample
 
     def sampled(self) -> Any:
@@ -357,19 +358,12 @@ class PartitionedFit(LinearModel):
         return self._once("sampled", self._on_sample)
 
     def _on_sample(self) -> Any:
-        training, n = self._sample.random, self.nobs()
-        if self._sample.is_whole:
-            inputs = replace(training.inputs, formula=self.rows.inputs.formula)
-            if training.frame.n_weighted == n and _has_same_values(
-                self, whole := self._refit(inputs)
-            ):
-                return whole._changed(sample_note=str(say("large_data.whole_sample", n=n)))
-        note = say("large_data.sample", n=n, size=training.frame.n_weighted, run=RUN)
+        if self.rows.survey.totals["rows"] <= sample_size(self.rows):
+            note = say("large_data.whole_sample", n=self.nobs())
+            return self._refit(gathered(self.rows.table.frame))._changed(sample_note=str(note))
+        training = self._sample.random
+        note = say("large_data.sample", n=self.nobs(), size=training.frame.n_weighted, run=RUN)
         return self._on_rows.given(self, training)._changed(sample_note=str(note))
-
-    def _refit(self, inputs: Inputs) -> Any:
-        with quietly():
-            return self.call.again(inputs)
 
     @property
     def _with_extremes(self) -> Any:
@@ -420,14 +414,6 @@ class PartitionedFit(LinearModel):
             return makers
         own, wider = self.views.chart_makers(self), self.views.chart_makers(self._with_extremes)
         return {k: wider[k] if k in _PLOTS_OF_EXTREMES else maker for k, maker in own.items()}
-
-
-def _has_same_values(fit: LinearModel, other: LinearModel) -> bool:
-    """A sample lacks the rows outside ``subset=``, from which the formula may have learnt."""
-    mine, theirs = fit.solution.coefficients, other.solution.coefficients
-    if fit.design.columns != other.design.columns:
-        return False
-    return bool(np.allclose(mine, theirs, rtol=1e-7, atol=1e-12, equal_nan=True))
 
 
 def _beside(table: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:

@@ -25,7 +25,7 @@ from islr_py.inference.submodels import Submodels
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.numerics.families import Family, Gamma, Gaussian, family_named
 from islr_py.numerics.irls import Iterated
-from islr_py.out_of_core.comparisons import Outline, PartitionedFamilySubmodels
+from islr_py.out_of_core.comparisons import OutlineFrame, PartitionedFamilySubmodels
 from islr_py.out_of_core.fit import PartitionedFit
 from islr_py.out_of_core.irls import BlockModel, PartitionedProblem, Stopped, working_at
 from islr_py.out_of_core.passes import PartitionedTable, of_some_rows, summed
@@ -61,14 +61,14 @@ class PartitionedGeneralised(PartitionedFit, GeneralisedModel):
         except DataError as error:
             raise of_some_rows(error) from None
         rows = replace(rows, specimen=family_outcome.without_empty_trials(rows.specimen, outcome))
-        refuse_too_wide(Outline.of(rows))
+        refuse_too_wide(OutlineFrame.of(rows))
         control = options["epsilon"], options["maxit"], bool(np.ptp(outcome.y))
         problem = PartitionedProblem(rows, BlockModel(family, outcome.classes), *control)
         start = options["start"]
         fit = problem.solved(
             None if start is None else family_outcome.starting_values(design, start)
         )
-        refuse_too_wide(Outline.of(rows), fit.solution.rank)
+        refuse_too_wide(OutlineFrame.of(rows), fit.solution.rank)
         has_trials = outcome.trials is not None and outcome.trials.max() > 1
         sums = rows.reduced(partial(_closing_sums, problem.model, fit, has_trials), summed)
         (n_moving, pearson, weights, log_lik), dispersion, columns = np.split(sums, [4, 8])
@@ -115,7 +115,7 @@ class PartitionedGeneralised(PartitionedFit, GeneralisedModel):
         }
 
     def submodels(self, frame: ModelFrame) -> Submodels:
-        if not isinstance(frame, Outline):
+        if not isinstance(frame, OutlineFrame):
             return super().submodels(frame)
         problem, refits = self._problem.on(frame.recoded), {}
         if frame.design is self.design:

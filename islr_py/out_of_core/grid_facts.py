@@ -26,7 +26,7 @@ from islr_py.inference.effects.reference_grid import (
     terms_by_source,
 )
 from islr_py.inference.predictor_grids import factor_codings, observed_levels
-from islr_py.out_of_core.blocks import Block, stacked
+from islr_py.out_of_core.blocks import RowBlock, stacked
 from islr_py.out_of_core.expressions import codes_of, first_of_each
 from islr_py.out_of_core.rows import PartitionedRows
 from islr_py.saving.design import withheld_columns
@@ -44,7 +44,7 @@ class _Tally:
     number, total, least and greatest of each number's finite values.
     """
 
-    cells: Block
+    cells: RowBlock
     sizes: Floats | None
     sums: dict[str, Floats]
     offset: float
@@ -150,7 +150,7 @@ def _tallied(
         written = replace(design, offsets=design.terms.offsets)
         others = frame_of_columns(written, frame.sources, frame.index).offset_or_zeros
         offset = float(np.sum(frame.offset - others))
-    rows = Block({name: frame.sources[name] for name in most}, pd.RangeIndex(len(frame)))
+    rows = RowBlock({name: frame.sources[name] for name in most}, pd.RangeIndex(len(frame)))
     sizes = np.column_stack([np.ones(len(frame)), response.case_weights(frame)])
     return _merged(most, together, [_Tally(rows, sizes, sums, offset)])
 
@@ -158,7 +158,7 @@ def _tallied(
 def _merged(most: dict[str, float], together: Sequence[Any], tallies: list[_Tally]) -> _Tally:
     shared = [name for name in most if all(name in each.cells.columns for each in tallies)]
     parts = [
-        Block({k: each.cells.columns[k] for k in shared}, each.cells.index) for each in tallies
+        RowBlock({k: each.cells.columns[k] for k in shared}, each.cells.index) for each in tallies
     ]
     rows = stacked(parts) if len(parts) > 1 else parts[0]
     columns = {name: v for name, v in rows.columns.items() if _has_few_values(v, most[name])}
@@ -179,7 +179,7 @@ def _merged(most: dict[str, float], together: Sequence[Any], tallies: list[_Tall
     for name in tallies[0].sums:
         n, total, low, high = np.stack([each.sums[name] for each in tallies], axis=1)
         sums[name] = np.array([n.sum(0), total.sum(0), low.min(0), high.max(0)])
-    cells = Block(columns, pd.RangeIndex(len(rows))).take(kept)
+    cells = RowBlock(columns, pd.RangeIndex(len(rows))).take(kept)
     return _Tally(cells, sizes, sums, sum(each.offset for each in tallies))
 
 

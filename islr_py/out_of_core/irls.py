@@ -27,7 +27,7 @@ from islr_py.out_of_core.triangles import block_solution, pooled
 
 
 @dataclass(frozen=True, eq=False)
-class Predictor:
+class LinearPredictor:
     """A constant and shares of some solutions' fits, plus any offset.
 
     With ``start``, it is the family's first guess instead, or else these coefficients.
@@ -37,11 +37,11 @@ class Predictor:
     constant: float = 0.0
     start: Floats | bool = False
 
-    def halfway_to(self, other: "Predictor") -> "Predictor":
+    def halfway_to(self, other: "LinearPredictor") -> "LinearPredictor":
         """The mean of two."""
         both = self.shares | other.shares
         shares = {k: (self.shares.get(k, 0) + other.shares.get(k, 0)) / 2 for k in both}
-        return Predictor(shares, (self.constant + other.constant) / 2)
+        return LinearPredictor(shares, (self.constant + other.constant) / 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +71,7 @@ class BlockModel:
         whole = Problem(*arrays, self.family, frame.offset, intercept, trials=outcome.trials)
         return whole if self.columns is None else whole.with_columns(self.columns)
 
-    def eta(self, problem: Problem, at: Predictor) -> Floats:
+    def eta(self, problem: Problem, at: LinearPredictor) -> Floats:
         """A predictor's value in each row."""
         if at.start is True:
             sizes = problem.weights if problem.trials is None else problem.trials
@@ -86,7 +86,7 @@ class BlockModel:
         return problem.plus_offset(sum(fits, np.full(len(problem.y), at.constant)))
 
 
-class _Pass(NamedTuple):
+class _Evaluated(NamedTuple):
     """The deviance at a predictor, the step from it if one is possible, and some other sums."""
 
     deviance: float
@@ -101,9 +101,9 @@ class Stopped:
     """Where the iteration stopped. The last step went from ``before`` towards ``proposed``."""
 
     solution: LeastSquares
-    before: Predictor
-    proposed: Predictor
-    final: Predictor
+    before: LinearPredictor
+    proposed: LinearPredictor
+    final: LinearPredictor
     deviance: float
     iterations: int
     converged: bool
@@ -133,7 +133,7 @@ class PartitionedProblem:
 
     def solved(self, start: Floats | None = None) -> Stopped:
         """As ``irls``."""
-        first = Predictor(start=True if start is None else start)
+        first = LinearPredictor(start=True if start is None else start)
         result, lowest = self._iterate(first, cautious=False)
         if result is None or result.is_stranded or rules.is_above(result.deviance, lowest):
             second, _ = self._iterate(first, cautious=True)
@@ -152,14 +152,14 @@ class PartitionedProblem:
         except rules.NoValidFitError:
             return np.nan
 
-    def _iterate(self, at: Predictor, cautious: bool) -> tuple[Stopped | None, float]:
+    def _iterate(self, at: LinearPredictor, cautious: bool) -> tuple[Stopped | None, float]:
         found, lowest = self._pass(at), np.inf
         if np.isinf(found.deviance):
             raise rules.no_valid_fit(self.model.family)
         for iteration in range(1, rules.most_iterations(self.maxit, cautious) + 1):
             if (solution := found.step) is None or not found.is_finite:
                 return None, lowest
-            before, previous, proposed = at, found.deviance, Predictor({solution: 1.0})
+            before, previous, proposed = at, found.deviance, LinearPredictor({solution: 1.0})
             retreat = at if iteration > 1 else self._constant()
             at, found, is_impossible = self._shortened(proposed, retreat, cautious)
             if np.isinf(found.deviance):
@@ -175,8 +175,8 @@ class PartitionedProblem:
         return Stopped(solution, before, proposed, at, found.deviance, *ending), lowest
 
     def _shortened(
-        self, at: Predictor, retreat: Predictor, cautious: bool
-    ) -> tuple[Predictor, _Pass, bool]:
+        self, at: LinearPredictor, retreat: LinearPredictor, cautious: bool
+    ) -> tuple[LinearPredictor, _Evaluated, bool]:
         """With whether the whole step would have left the possible means."""
         found = self._pass(at)
         is_impossible = bool(np.isinf(found.deviance))
@@ -190,14 +190,14 @@ class PartitionedProblem:
             at, found = halfway, there
         return at, found, is_impossible
 
-    def _constant(self) -> Predictor:
+    def _constant(self) -> LinearPredictor:
         if not self.intercept:
-            return Predictor()
+            return LinearPredictor()
         with np.errstate(all="ignore"):
             level = float(self.model.family.link.predictor(np.array([self.average]))[0])
-        return Predictor(constant=level - self.mean_offset)
+        return LinearPredictor(constant=level - self.mean_offset)
 
-    def _pass(self, at: Predictor) -> _Pass:
+    def _pass(self, at: LinearPredictor) -> _Evaluated:
         """The first also finds the mean response, and the second the deviance about that."""
         centre = self.average if np.isnan(self.spread) else np.nan
         found = self.rows.reduced(partial(_evaluated, self.model, at, centre), _merged)
@@ -212,29 +212,33 @@ def _total_size(model: BlockModel, frame: ModelFrame) -> float:
 
 
 @np.errstate(all="ignore")
-def _evaluated(model: BlockModel, at: Predictor, centre: float, frame: ModelFrame) -> _Pass:
+def _evaluated(
+    model: BlockModel, at: LinearPredictor, centre: float, frame: ModelFrame
+) -> _Evaluated:
     problem = model.problem(frame)
     y, prior, eta = problem.y, problem.weights, model.eta(problem, at)
     spread = 0.0 if np.isnan(centre) else model.family.deviance(y, np.full(len(y), centre), prior)
     sums = np.array([prior @ y, prior.sum(), frame.offset_or_zeros.sum(), spread])
     mu, deviance = problem.evaluate(eta)
     if np.isinf(deviance):
-        return _Pass(deviance, None, False, 0, sums)
+        return _Evaluated(deviance, None, False, 0, sums)
     residuals, weights = problem.working(eta, mu)
     n_stranded = int(rules.is_stranded(problem, eta, mu))
     if not np.isfinite(residuals @ weights):
-        return _Pass(deviance, None, False, n_stranded, sums)
+        return _Evaluated(deviance, None, False, n_stranded, sums)
     target = problem.plus_offset(eta + residuals, -1)
     step = block_solution(problem.x, target, weights, problem.intercept)
-    return _Pass(deviance, step, True, n_stranded, sums)
+    return _Evaluated(deviance, step, True, n_stranded, sums)
 
 
-def _merged(passes: Sequence[_Pass]) -> _Pass:
+def _merged(passes: Sequence[_Evaluated]) -> _Evaluated:
     deviances, steps, are_finite, stranded, sums = zip(*passes, strict=True)
-    return _Pass(sum(deviances), pooled(steps), all(are_finite), sum(stranded), summed([*sums]))
+    return _Evaluated(
+        sum(deviances), pooled(steps), all(are_finite), sum(stranded), summed([*sums])
+    )
 
 
-def working_at(model: BlockModel, problem: Problem, at: Predictor) -> tuple[Floats, ...]:
+def working_at(model: BlockModel, problem: Problem, at: LinearPredictor) -> tuple[Floats, ...]:
     """The predictor, the means, the working residuals and the working weights."""
     eta = model.eta(problem, at)
     with np.errstate(all="ignore"):
@@ -243,7 +247,7 @@ def working_at(model: BlockModel, problem: Problem, at: Predictor) -> tuple[Floa
 
 
 def _regressed(
-    model: BlockModel, before: Predictor, at: Predictor, frame: ModelFrame
+    model: BlockModel, before: LinearPredictor, at: LinearPredictor, frame: ModelFrame
 ) -> LeastSquares | None:
     """The coefficients of a shortened step, under the weights that it was taken with."""
     problem = model.problem(frame)

@@ -23,11 +23,11 @@ from islr_py.formula.functions import FUNCTIONS, bases, canonical_name, summarie
 from islr_py.formula.syntax import FunctionCall, Node, Symbol
 from islr_py.formula.training import no_rows
 from islr_py.formula.values import Site, numbers, scalar
-from islr_py.out_of_core.blocks import MOST_LABELS, Block, Schema, stacked
+from islr_py.out_of_core.blocks import MOST_LABELS, RowBlock, Schema, stacked
 from islr_py.out_of_core.exact_quantiles import exact_quantiles
 from islr_py.out_of_core.expressions import Expressions, codes_of, first_of_each, of_other_rows
-from islr_py.out_of_core.moments import Moments, learnt_polynomials
-from islr_py.out_of_core.passes import NeedsWholeTableError, PartitionedTable, Request, Steps
+from islr_py.out_of_core.moments import ColumnMoments, learnt_polynomials
+from islr_py.out_of_core.passes import NeedsWholeTableError, PartitionedTable, Pass, Steps
 
 _FIRST_ROWS = 20
 _OF_LEVELS = frozenset(
@@ -35,7 +35,7 @@ _OF_LEVELS = frozenset(
     | {"relevel"}
 )
 _TO_POSITIONS = ("as.double", "as.integer", "as.numeric")
-_OF_MOMENTS: dict[str, Callable[[Moments], Any]] = {
+_OF_MOMENTS: dict[str, Callable[[ColumnMoments], Any]] = {
     "length": lambda m: m.size,
     "mean": lambda m: m.mean,
     "np.std": lambda m: np.sqrt(m.squares / m.n),
@@ -70,7 +70,7 @@ def learnt_expressions(
     first = _first_rows(table, schema, [k for node in calls.values() for k in read[node]])
     learners = [
         _Learner(
-            found, sources[node], Block({k: first.columns[k] for k in read[node]}, first.index)
+            found, sources[node], RowBlock({k: first.columns[k] for k in read[node]}, first.index)
         )
         for node in calls.values()
     ]
@@ -79,9 +79,9 @@ def learnt_expressions(
     return found
 
 
-def _first_rows(table: PartitionedTable, schema: Schema, names: Sequence[str]) -> Block:
+def _first_rows(table: PartitionedTable, schema: Schema, names: Sequence[str]) -> RowBlock:
     """Rows enough that no column can be taken for a single value, or for one of env=."""
-    frame, parts = table.with_columns(names), list[Block]()
+    frame, parts = table.with_columns(names), list[RowBlock]()
     for number in range(frame.npartitions):
         head = frame.partitions[number].map_partitions(_head, enforce_metadata=False).compute()
         parts.append(schema.block(head, names))
@@ -100,13 +100,13 @@ class _Reader:
 
     expressions: Expressions
     source: str
-    anchors: Block
+    anchors: RowBlock
     nodes: Sequence[Node]
 
-    def block(self, part: pd.DataFrame) -> Block:
+    def block(self, part: pd.DataFrame) -> RowBlock:
         return self.expressions.schema.block(part, self.anchors.columns)
 
-    def vectors(self, block: Block) -> list[Vector]:
+    def vectors(self, block: RowBlock) -> list[Vector]:
         return [self.expressions.after(self.anchors, k, self.source, block)[0] for k in self.nodes]
 
     def matrix(self, part: pd.DataFrame) -> Floats:
@@ -119,7 +119,7 @@ class _Reader:
         values = self.matrix(part).ravel()
         yield change(values[np.isfinite(values)])
 
-    def distinct(self, block: Block) -> Block:
+    def distinct(self, block: RowBlock) -> RowBlock:
         vectors = self.vectors(block)
         if any(isinstance(vector, Numeric) and vector.values.ndim > 1 for vector in vectors):
             return block.take(slice(0))  # The function will say that it needs one column.
@@ -131,7 +131,7 @@ class _Reader:
             )
         return block.take(rows)
 
-    def ends(self, block: Block) -> Block:
+    def ends(self, block: RowBlock) -> RowBlock:
         """Rows with the least and greatest values, finite or not, a gap, and a time of day."""
         rows: list[Any] = []
         for vector in self.vectors(block) if len(block) else ():
@@ -149,9 +149,9 @@ class _Reader:
                     rows.append((to_clock(finite, vector.zone) % 1 > 0).argmax())
         return block.take(np.unique(np.array(rows, np.intp)))
 
-    def picking(self, pick: Callable[[Block], Block]) -> Request:
+    def picking(self, pick: Callable[[RowBlock], RowBlock]) -> Pass:
         """A pass for the rows that ``pick`` would choose from the whole table."""
-        return Request(
+        return Pass(
             list(self.anchors.columns),
             lambda part, _: pick(self.block(part)),
             lambda blocks: pick(stacked(blocks)),
@@ -161,7 +161,7 @@ class _Reader:
 class _Learner:
     """Settles the calls within one variable."""
 
-    def __init__(self, expressions: Expressions, source: str, anchors: Block) -> None:
+    def __init__(self, expressions: Expressions, source: str, anchors: RowBlock) -> None:
         self.expressions, self.source, self.anchors = expressions, source, anchors
         self.learnt = expressions.learnt
 
@@ -200,12 +200,15 @@ class _Learner:
             self._on_anchors(node)
             return
         reader = self._reader(columns)
-        ends, moments = yield Request(
+        ends, moments = yield Pass(
             list(self.anchors.columns),
-            lambda part, _: (reader.ends(reader.block(part)), Moments.of(reader.matrix(part))),
+            lambda part, _: (
+                reader.ends(reader.block(part)),
+                ColumnMoments.of(reader.matrix(part)),
+            ),
             lambda both: (
                 reader.ends(stacked([block for block, _ in both])),
-                Moments.merged([each for _, each in both]),
+                ColumnMoments.merged([each for _, each in both]),
             ),
         )
         self.anchors = stacked([self.anchors, ends])
@@ -221,7 +224,7 @@ class _Learner:
             self._on_anchors(node)
 
     def _settle_summary(
-        self, node: Node, name: str, given: dict[str, Any], reader: _Reader, moments: Moments
+        self, node: Node, name: str, given: dict[str, Any], reader: _Reader, moments: ColumnMoments
     ) -> Steps[None]:
         # On the anchors it raises what it should, and shows the kind of its result.
         self._on_anchors(node, own := dict(self.learnt))
@@ -246,7 +249,9 @@ class _Learner:
             found = np.diff(found) if name == "IQR" else found
         self.learnt[node.text] = own[node.text].with_values(found.astype(np.float64))
 
-    def _settle_scaling(self, node: Node, name: str, given: dict[str, Any], m: Moments) -> None:
+    def _settle_scaling(
+        self, node: Node, name: str, given: dict[str, Any], m: ColumnMoments
+    ) -> None:
         self._on_anchors(node, own := dict(self.learnt))
         centres, spreads = own[node.text]
         if summaries.chosen("center", self._setting(given, "center")) is True:
@@ -259,7 +264,7 @@ class _Learner:
         self.learnt[node.text] = centres, spreads
 
     def _settle_knots(
-        self, node: Node, name: str, given: dict[str, Any], reader: _Reader, moments: Moments
+        self, node: Node, name: str, given: dict[str, Any], reader: _Reader, moments: ColumnMoments
     ) -> Steps[None]:
         # An even spread over the same range shows how many knots there are, and between what.
         x, own = self._on_anchors(reader.nodes[0]), dict[str, Any]()
@@ -272,7 +277,7 @@ class _Learner:
             knots = own[node.text]
         if settings.get("knots") is None and len(knots.interior):
             inside = partial(_within, *knots.boundary)
-            count = yield Request(
+            count = yield Pass(
                 list(self.anchors.columns),
                 lambda part, _: sum(map(len, reader.finite(inside, part))),
                 sum,
@@ -284,7 +289,7 @@ class _Learner:
         self.learnt[node.text] = knots
 
     def _settle_polynomials(
-        self, node: FunctionCall, given: dict[str, Any], reader: _Reader, moments: Moments
+        self, node: FunctionCall, given: dict[str, Any], reader: _Reader, moments: ColumnMoments
     ) -> Steps[None]:
         # Raw powers learn only which argument is the degree, and make the same checks.
         others = [(key, arg) for key, arg in node.arguments if arg is not given.get("raw")]
@@ -307,7 +312,11 @@ class _Learner:
             )
 
     def _quantiles(
-        self, reader: _Reader, change: Callable[[Floats], Floats], moments: Moments, shares: Floats
+        self,
+        reader: _Reader,
+        change: Callable[[Floats], Floats],
+        moments: ColumnMoments,
+        shares: Floats,
     ) -> Steps[Floats]:
         names, n = list(self.anchors.columns), int(np.sum(moments.n))
         return exact_quantiles(names, partial(reader.finite, change), n, shares)

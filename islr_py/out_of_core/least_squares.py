@@ -16,7 +16,7 @@ from islr_py.formula.inputs import Inputs
 from islr_py.inference.aliasing import least_squares_notes, refuse_too_wide
 from islr_py.inference.submodels import LeastSquaresSubmodels, Submodels
 from islr_py.numerics.least_squares import LeastSquares
-from islr_py.out_of_core.comparisons import Outline
+from islr_py.out_of_core.comparisons import OutlineFrame
 from islr_py.out_of_core.exact_quantiles import MOST_VALUES, exact_quantiles
 from islr_py.out_of_core.fit import PartitionedFit
 from islr_py.out_of_core.passes import PartitionedTable
@@ -34,7 +34,7 @@ class PartitionedLeastSquares(PartitionedFit):
         cls, function: Callable[..., Any], table: PartitionedTable, inputs: Inputs, **options: Any
     ) -> dict[str, Any]:
         rows = PartitionedRows.of(table, inputs, has_trials=False)
-        specimen, outline, design = rows.specimen, Outline.of(rows), rows.design
+        specimen, outline, design = rows.specimen, OutlineFrame.of(rows), rows.design
         y, n = numeric_response(specimen, "lm"), rows.survey.totals["used"]
         refuse_too_wide(outline)
         rate = _PILOT_CELLS / (design.width + 2) / n if n > MOST_VALUES else 0
@@ -59,7 +59,7 @@ class PartitionedLeastSquares(PartitionedFit):
         }
 
     def submodels(self, frame: ModelFrame) -> Submodels:
-        if not isinstance(frame, Outline):
+        if not isinstance(frame, OutlineFrame):
             return super().submodels(frame)
         solution = self.solution
         if frame.design is not self.design:

@@ -10,11 +10,11 @@ import pandas as pd
 
 from islr_py.arrays import Floats
 from islr_py.formula.functions.bases import Recurrence, require_distinct, require_orthonormal
-from islr_py.out_of_core.passes import Request, Steps
+from islr_py.out_of_core.passes import Pass, Steps
 
 
 @dataclass(frozen=True, eq=False)
-class Moments:
+class ColumnMoments:
     """For each column, its finite values' number, total, and squares about their mean."""
 
     n: Any
@@ -24,7 +24,7 @@ class Moments:
     n_infinite: int
 
     @classmethod
-    def of(cls, columns: Floats) -> "Moments":
+    def of(cls, columns: Floats) -> "ColumnMoments":
         """Of one block."""
         columns = np.asfortranarray(columns)
         known = np.isfinite(columns)
@@ -33,7 +33,7 @@ class Moments:
         return cls(n, total, squares, columns.size, int(np.isinf(columns).sum()))
 
     @classmethod
-    def merged(cls, parts: Sequence["Moments"]) -> "Moments":
+    def merged(cls, parts: Sequence["ColumnMoments"]) -> "ColumnMoments":
         """Squares within the blocks, plus those between them."""
         n, total = (np.sum([getattr(part, k) for part in parts], axis=0) for k in ("n", "total"))
         mean = total / np.maximum(n, 1)
@@ -45,17 +45,17 @@ class Moments:
         """0 for a column with no values."""
         return np.asarray(self.total / np.maximum(self.n, 1))
 
-    def pooled(self) -> "Moments":
+    def pooled(self) -> "ColumnMoments":
         """Of all the columns as one."""
         each = zip(self.n, self.total, self.squares, strict=True)
-        whole = Moments.merged([Moments(*column, 0, 0) for column in each])
-        return Moments(whole.n, whole.total, whole.squares, self.size, self.n_infinite)
+        whole = ColumnMoments.merged([ColumnMoments(*column, 0, 0) for column in each])
+        return ColumnMoments(whole.n, whole.total, whole.squares, self.size, self.n_infinite)
 
 
 def learnt_polynomials(
     names: Sequence[str],
     matrix_of: Callable[[pd.DataFrame], Floats],
-    moments: Moments,
+    moments: ColumnMoments,
     ends: Floats,
     degree: int,
 ) -> Steps[list[Recurrence]]:
@@ -69,7 +69,7 @@ def learnt_polynomials(
         require_distinct(len(np.unique(finite)), 1)
         found.append(Recurrence(centre, np.ptp(finite) / 4, np.zeros(1), np.array([float(n)])))
     for k in range(1, degree + 1):
-        results = yield Request(names, partial(_sums, matrix_of, tuple(found), degree), _merged)
+        results = yield Pass(names, partial(_sums, matrix_of, tuple(found), degree), _merged)
         for j, (products, moment, distinct) in enumerate(results):
             require_distinct(len(distinct), degree)
             norms = np.diag(products).copy()

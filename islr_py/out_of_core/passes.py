@@ -27,7 +27,7 @@ class NeedsWholeTableError(DataError):
     """Work that cannot be done a partition at a time. The message is a sentence on why."""
 
 
-class Request(NamedTuple):
+class Pass(NamedTuple):
     """What to do with a partition and its number, and how to merge a list of such results."""
 
     columns: Sequence[str]
@@ -35,8 +35,8 @@ class Request(NamedTuple):
     merge: Callable[[list[Any]], Any]
 
 
-# Work that needs several passes. It yields each Request, and is sent the merged result.
-Steps = Generator[Request, Any, _Result]
+# Work that needs several passes. It yields each Pass, and is sent the merged result.
+Steps = Generator[Pass, Any, _Result]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ class PartitionedTable:
         wanted = set(names)
         return self.frame[[k for k in self.frame.columns if k in wanted] or [self.frame.columns[0]]]
 
-    def reduced(self, request: Request) -> Any:
+    def reduced(self, request: Pass) -> Any:
         """The merged result of one pass."""
         from dask.delayed import delayed
 
@@ -97,7 +97,7 @@ class PartitionedTable:
                 return results
             requests = list(asked.values())
             columns = [name for request in requests for name in request.columns]
-            joint = Request(columns, partial(_each_work, requests), partial(_each_merge, requests))
+            joint = Pass(columns, partial(_each_work, requests), partial(_each_merge, requests))
             answers = dict(zip(asked, self.reduced(joint), strict=True))
 
 
@@ -111,11 +111,6 @@ def of_some_rows(error: IslrError) -> IslrError:
 def summed(results: list[Any]) -> Any:
     """Add numbers or arrays."""
     return np.sum(results, axis=0)
-
-
-def joined(results: list[list[Any]]) -> list[Any]:
-    """Put lists end to end."""
-    return [item for result in results for item in result]
 
 
 def _guarded(work: Job, *arguments: Any) -> Any:
@@ -132,9 +127,9 @@ def _merged(merge: Job, *results: Any) -> Any:
     return errors[0] if errors else _guarded(merge, list(results))
 
 
-def _each_work(requests: Sequence[Request], part: pd.DataFrame, number: int) -> list[Any]:
+def _each_work(requests: Sequence[Pass], part: pd.DataFrame, number: int) -> list[Any]:
     return [request.work(part, number) for request in requests]
 
 
-def _each_merge(requests: Sequence[Request], results: list[list[Any]]) -> list[Any]:
+def _each_merge(requests: Sequence[Pass], results: list[list[Any]]) -> list[Any]:
     return [request.merge([each[k] for each in results]) for k, request in enumerate(requests)]

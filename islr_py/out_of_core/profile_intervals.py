@@ -15,7 +15,7 @@ import numpy as np
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.formula.frame import ModelFrame
 from islr_py.numerics.least_squares import LeastSquares
-from islr_py.out_of_core.irls import BlockModel, PartitionedProblem, Predictor, Stopped
+from islr_py.out_of_core.irls import BlockModel, LinearPredictor, PartitionedProblem, Stopped
 
 _CHEAP_PASSES, _MOST_PASSES = 5, 60
 # In standard errors.
@@ -94,7 +94,7 @@ def _step(
 def _sums(
     model: BlockModel,
     solution: LeastSquares,
-    final: Predictor,
+    final: LinearPredictor,
     shifts: Floats,
     is_exact: bool,
     frame: ModelFrame,

@@ -40,13 +40,13 @@ from islr_py.formula.training import (
     training_frame,
 )
 from islr_py.formula.values import as_factor, column_of_numbers
-from islr_py.out_of_core.blocks import MOST_LABELS, Block, changed_table, stacked
+from islr_py.out_of_core.blocks import MOST_LABELS, RowBlock, changed_table, stacked
 from islr_py.out_of_core.expressions import Expressions, SpecimenEvaluator, first_of_each
 from islr_py.out_of_core.learning import learnt_expressions
 from islr_py.out_of_core.passes import (
     NeedsWholeTableError,
     PartitionedTable,
-    Request,
+    Pass,
     of_some_rows,
 )
 
@@ -68,7 +68,7 @@ class Survey:
     totals: Counter[str]
     gaps: Counter[str]
     faults: dict[str, tuple[str, int]]
-    specimen: Block
+    specimen: RowBlock
     checksum: int
 
 
@@ -99,11 +99,11 @@ class RowReader:
         width = self.design.width if self.design else len(self.nodes)
         return max(_CELLS_AT_ONCE // max(width, 10), 4 * width)
 
-    def blocks(self, part: pd.DataFrame) -> Iterator[Block]:
+    def blocks(self, part: pd.DataFrame) -> Iterator[RowBlock]:
         """A partition's rows, so many at a time."""
         return self.expressions.schema.block(part).split(self.block_rows)
 
-    def frame(self, block: Block) -> ModelFrame:
+    def frame(self, block: RowBlock) -> ModelFrame:
         """The rows used. ``positions`` are their places in the block."""
         design, values = self.design, {k: self._value(k, block) for k in self.nodes}
         assert design is not None
@@ -127,14 +127,14 @@ class RowReader:
             total_offset([values[node.text] for node in design.offsets]),
         )
 
-    def chosen(self, block: Block) -> tuple[Mask, Mask]:
+    def chosen(self, block: RowBlock) -> tuple[Mask, Mask]:
         """The rows for which ``subset=`` is true, and those for which it is NA."""
         if _SUBSET not in self.nodes:
             return np.ones(len(block), dtype=bool), np.zeros(len(block), dtype=bool)
         require_condition(choice := self._value(_SUBSET, block), self.nodes[_SUBSET][1])
         return column_of_numbers(choice, _SUBSET) == 1, choice.missing()
 
-    def survey(self, block: Block) -> Survey:
+    def survey(self, block: RowBlock) -> Survey:
         """Of one block. What would stop a fit in memory stops this."""
         is_chosen, is_undecided = self.chosen(block)
         evaluated = {k: self._with_faults(k, block) for k in self.nodes if k != _SUBSET}
@@ -169,13 +169,13 @@ class RowReader:
         specimen = self.survey(specimen).specimen if len(specimen) else specimen
         return Survey(totals, gaps, faults, specimen, sum(survey.checksum for survey in surveys))
 
-    def _value(self, label: str, block: Block) -> Vector:
+    def _value(self, label: str, block: RowBlock) -> Vector:
         node, source = self.nodes[label]
         if isinstance(node, Symbol) and node.name in block.columns:
             return block.columns[node.name]
         return self.expressions.value(node, source, block)[0]
 
-    def _with_faults(self, label: str, block: Block) -> tuple[Vector, list[Fault]]:
+    def _with_faults(self, label: str, block: RowBlock) -> tuple[Vector, list[Fault]]:
         node, source = self.nodes[label]
         column = block.columns.get(node.name) if isinstance(node, Symbol) else None
         if isinstance(column, Factor) or (column is not None and np.isfinite(column.values.sum())):
@@ -195,7 +195,7 @@ class RowReader:
         )
 
     def _telling_rows(
-        self, block: Block, values: Mapping[str, Vector], weights: Floats | None
+        self, block: RowBlock, values: Mapping[str, Vector], weights: Floats | None
     ) -> Ints:
         """Rows that show all that a Design, a Response and the checks on them look for."""
         if not len(block):
@@ -258,7 +258,7 @@ def _deliberate_faults(
     return found
 
 
-def checksum(block: Block) -> int:
+def checksum(block: RowBlock) -> int:
     """The same for the same values, however they are split into blocks, modulo 2⁶⁴."""
     arrays = (v.codes if isinstance(v, Factor) else v.values for v in block.columns.values())
     return len(block) + sum(int(array.view(f"u{array.itemsize}").sum()) for array in arrays)
@@ -286,7 +286,7 @@ class PartitionedRows:
         refuse_caught_identifiers(terms, factors, inputs.formula)
         reader = RowReader(expressions, nodes, next(iter(nodes)), has_trials)
         work = partial(_surveyed, reader)
-        survey: Survey = table.reduced(Request(reader.columns, work, reader.merged))
+        survey: Survey = table.reduced(Pass(reader.columns, work, reader.merged))
         _require_rows(survey)
         specimen = _specimen_frame(inputs, expressions, survey)
         design, y = specimen.design, specimen.response
@@ -322,7 +322,7 @@ class PartitionedRows:
     ) -> _Result:
         """One pass over the rows used, which also makes sure that they are still the same."""
         each = partial(_worked_on, self.reader, work, merge)
-        request = Request(self.reader.columns, each, partial(_merged_with_checksums, merge))
+        request = Pass(self.reader.columns, each, partial(_merged_with_checksums, merge))
         results, total = self.table.reduced(request)
         self.require_unchanged(total)
         result: _Result = results[0]

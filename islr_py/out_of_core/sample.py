@@ -18,16 +18,18 @@ from islr_py.core.training import Training
 from islr_py.data.vectors import Factor
 from islr_py.formula.inputs import Refitted
 from islr_py.numerics.distributions import t_multiplier
-from islr_py.out_of_core.blocks import Block, stacked
+from islr_py.out_of_core.blocks import RowBlock, stacked
 from islr_py.out_of_core.expressions import first_of_each
 from islr_py.out_of_core.on_rows import OnRows
-from islr_py.out_of_core.passes import Request
+from islr_py.out_of_core.passes import Pass
 from islr_py.out_of_core.rows import PartitionedRows, RowReader, checksum
 
 SAMPLE_ROWS = 50_000
 RUN = 25
 _MOST_CELLS = 5_000_000
 _EXTREME_BY_EACH = 20
+# A row's place is its partition's number, followed by its position there.
+_PLACE_BITS = 40
 _SEED = 20_160_512
 
 
@@ -36,7 +38,7 @@ class _Picked:
     """Some rows: all their columns, those that the model reads, and their places in the table."""
 
     table: pd.DataFrame
-    block: Block
+    block: RowBlock
     places: Ints
 
     def take(self, rows: Any) -> "_Picked":
@@ -50,36 +52,45 @@ class _Drawn:
     levels: _Picked
     totals: Counter[str]
     checksum: int
+    first_labels: list[Any]
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class RowSample:
     """``totals`` are of all the rows: how many pass each mark, and the outliers' deviance."""
 
     random: Training
     with_extremes: Training
     totals: Counter[str]
-    is_whole: bool
 
     @classmethod
-    def of(cls, rows: PartitionedRows, on_rows: OnRows) -> "Sample":
+    def of(cls, rows: PartitionedRows, on_rows: OnRows) -> "RowSample":
         """Draw it, in one pass. The same table always gives the same rows."""
         totals, frame, reader = rows.survey.totals, rows.table.frame, rows.reader
-        size = min(SAMPLE_ROWS, _MOST_CELLS // max(rows.design.width, len(frame.columns)))
-        size = max(size, min(20 * rows.design.width, SAMPLE_ROWS))
+        size = sample_size(rows)
         # Incomplete rows come too, for the check on them, but must not swamp the rest.
         rate = min(size / totals["used"], 10 * size / (totals["used"] + rows.n_missing), 1)
-        is_labelled = frame.known_divisions or frame.npartitions == 1
-        work = partial(_drawn, reader, on_rows, rate, is_labelled)
+        work = partial(_drawn, reader, on_rows, rate)
         merge = partial(_merged, reader, on_rows)
-        drawn: _Drawn = rows.table.reduced(Request(list(frame.columns), work, merge))
+        drawn: _Drawn = rows.table.reduced(Pass(list(frame.columns), work, merge))
         rows.require_unchanged(drawn.checksum)
         # A level that the sample lacks gets one row, so that every coefficient has some.
         both = _together([drawn.sample, drawn.levels])
         added = _of_each_level(reader, both)
         random = _in_order(both.take(np.union1d(np.arange(len(drawn.sample.places)), added)))
         widened = _in_order(_together([random, drawn.extreme]))
-        return cls(_training(rows, random), _training(rows, widened), drawn.totals, rate == 1)
+        if (
+            len({*drawn.first_labels}) < len(drawn.first_labels)
+            or widened.table.index.has_duplicates
+        ):
+            random, widened = _named_by_partition(random), _named_by_partition(widened)
+        return cls(_training(rows, random), _training(rows, widened), drawn.totals)
+
+
+def sample_size(rows: PartitionedRows) -> int:
+    """About how many rows are drawn. A wide table or model gets fewer, but 20 for each column."""
+    affordable = _MOST_CELLS // max(rows.design.width, len(rows.table.frame.columns))
+    return min(max(affordable, 20 * rows.design.width), SAMPLE_ROWS)
 
 
 def _training(rows: PartitionedRows, picked: _Picked) -> Training:
@@ -96,13 +107,12 @@ def _drawn(
     reader: RowReader,
     on_rows: OnRows,
     rate: float,
-    is_labelled: bool,
     part: pd.DataFrame,
     number: int,
 ) -> _Drawn:
     draws = np.random.default_rng([_SEED, number]).random(len(part) // RUN + 1)
     is_drawn, whole = np.repeat(draws < rate, RUN), reader.expressions.schema.block(part)
-    every = _Picked(part, whole, (number << 40) + np.arange(len(part)))
+    every = _Picked(part, whole, (number << _PLACE_BITS) + np.arange(len(part)))
     chosen: list[list[Ints]] = [[np.empty(0, np.intp)] for _ in range(3)]
     totals = Counter[str]()
     for k, block in enumerate(whole.split(size := reader.block_rows)):
@@ -114,13 +124,9 @@ def _drawn(
             chosen[1].append(start + frame.positions[influence.rows][_most_extreme(influence)])
             chosen[2].append(start + frame.positions[_firsts(frame)])
             totals.update(_marks(influence))
-    picks = [every.take(np.concatenate(rows)) for rows in chosen]
-    if not is_labelled:
-        # Each partition may number its rows from 0.
-        for k, picked in enumerate(picks):
-            labels = [f"{label} of partition {number}" for label in picked.table.index]
-            picks[k] = replace(picked, table=picked.table.set_axis(pd.Index(labels, dtype=object)))
-    return _merged(reader, on_rows, [_Drawn(*picks, totals, checksum(whole))])  # type: ignore[call-arg, arg-type]
+    sample, extreme, levels = (every.take(np.concatenate(rows)) for rows in chosen)
+    drawn = _Drawn(sample, extreme, levels, totals, checksum(whole), part.index[:1].tolist())
+    return _merged(reader, on_rows, [drawn])
 
 
 def _marks(influence: Any) -> dict[str, Any]:
@@ -165,7 +171,15 @@ def _merged(reader: RowReader, on_rows: OnRows, parts: list[_Drawn]) -> _Drawn:
     for part in parts:
         totals.update(part.totals)
     sample = _together([part.sample for part in parts])
-    return _Drawn(sample, extreme, levels, totals, sum(part.checksum for part in parts))
+    labels = [label for part in parts for label in part.first_labels]
+    return _Drawn(sample, extreme, levels, totals, sum(part.checksum for part in parts), labels)
+
+
+def _named_by_partition(picked: _Picked) -> _Picked:
+    """For a table in which each partition numbers its rows from 0."""
+    pairs = zip(picked.table.index, picked.places >> _PLACE_BITS, strict=True)
+    labels = pd.Index([f"{label} of partition {k}" for label, k in pairs], dtype=object)
+    return replace(picked, table=picked.table.set_axis(labels))
 
 
 def _together(parts: list[_Picked]) -> _Picked:

@@ -93,8 +93,10 @@ def report(
     with as_notes() as left_out:
         test = as_frame(test, "test") if isinstance(test, str | PathLike) else test
     subject = _subject(fit)
-    subject = subject.sampled() if isinstance(subject, Fit) else subject
-    left_out += [subject.sample_note] if isinstance(subject, Fit) and subject.sample_note else []
+    if isinstance(subject, Fit):
+        # The lessons work each statistic out from all the rows.
+        subject = subject.in_memory() if teach else subject.sampled()
+        left_out += filter(None, [subject.sample_note])
     is_several, fits = isinstance(subject, dict | Comparison), _fits_behind(subject)
     check_labels(labels, fits)
     with quietly(), using(RandomStream(SEED)):

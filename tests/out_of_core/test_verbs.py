@@ -66,6 +66,8 @@ def test_separation_is_found():
     [
         lambda fit: fit.vcov("HC1"),
         lambda fit: fit.vcov("HC3"),
+        lambda fit: fit.vcov("NW"),
+        lambda fit: fit.vcov("NW", lag=300, prewhite=False),
         lambda fit: fit.vcov(cluster="~ firm + day"),
         lambda fit: fit.tidy(vcov="~ cut(firm, 25)", conf_int=True),
         lambda fit: fit.anova(),
@@ -158,7 +160,6 @@ WHOLE_TABLE = [
     lambda fit: islr.cv(fit, 3, seed=1).error,
     lambda fit: islr.dwtest(fit).statistic,
     lambda fit: fit.add1("~ . + z"),
-    lambda fit: fit.vcov("NW"),
     lambda fit: fit.anova(lm("y ~ x", TABLE)),
     lambda fit: islr.rlm("y ~ x", HALVES if fit.training is None else TABLE).coef(),
     lambda fit: islr.aov("y ~ x", HALVES if fit.training is None else TABLE).coef(),

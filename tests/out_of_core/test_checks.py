@@ -1,0 +1,103 @@
+"""Checks, findings and reports look at a sample, but their figures are of the whole fit."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import islr_py as islr
+from islr_py import check, glm, lm
+from islr_py.errors import IslrWarning, quietly
+from islr_py.out_of_core import rows, sample
+from islr_py.results.readable import readable
+from tests.out_of_core.tables import TABLE, both, close, in_parts, split
+
+N = 8_000
+
+
+@pytest.fixture(autouse=True)
+def _small_sample(monkeypatch, _small_blocks_and_no_memory):
+    monkeypatch.setattr(sample, "SAMPLE_ROWS", 1_500)
+    monkeypatch.setattr(rows, "_CELLS_AT_ONCE", 30_000)
+
+
+def sound():
+    rng = np.random.default_rng(3)
+    table = pd.DataFrame({"x": rng.normal(size=N), "g": rng.choice(["a", "b"], N)})
+    table.loc[[70, 7_000], "g"] = "rare"
+    return table.assign(y=table.x + (table.g == "b") + rng.normal(size=N))
+
+
+def fitted(table, formula="y ~ x + g", model=lm, **options):
+    return both(model, formula, table, split(table, (0, 3_000)), **options)
+
+
+def test_the_extreme_rows_raise_no_false_alarm():
+    checks = check(fitted(sound(), "y ~ x")[0])
+    assert set(checks.table.verdict) == {"ok"}
+    assert "a random sample of 1," in " ".join(str(checks).split())
+
+
+def test_a_bad_row_outside_the_sample_is_named_with_its_own_figures():
+    table = sound()
+    table.loc[5_432, ["x", "y"]] = 40, -60
+    fit, whole = fitted(table)
+    assert 5_432 not in fit.sampled().frame.index
+    found = check(fit).table
+    assert found.verdict["influence"] == "problem"
+    assert f"{readable(whole.rstudent()[5_432])}, in row 5432" in found.finding["outliers"]
+    assert readable(whole.cooks_distance().max()) in found.finding["influence"]
+    assert eval(found.remedy["influence"], vars(islr), {"fit": fit}).index[0] == 5_432
+    page = islr.report(fit, labels={"x": "Dose"}).html
+    assert all(text in page for text in ("5432", "a random sample of", "8,000"))
+    assert "5432" not in islr.report(fit, rows=False).html
+
+
+def test_the_samples_residuals_are_the_whole_fits():
+    fit, whole = fitted(sound())
+    some = fit.sampled()
+    assert set(some.frame.variables["g"].without_unused_levels().labels) == {"a", "b", "rare"}
+    close(some.rstudent(), whole.rstudent()[some.frame.index])
+    with pytest.warns(IslrWarning, match="random sample"):
+        assert fit.charts("residuals")
+
+
+@pytest.mark.parametrize("fault", ["curve", "spread", "overdispersion"])
+def test_faults_are_found_and_the_advice_runs_in_partitions(fault):
+    table, rng, options = sound().query("g != 'rare'"), np.random.default_rng(4), {}
+    if fault == "curve":
+        table["y"] += table.x**2
+    elif fault == "spread":
+        table["y"] = table.x + rng.normal(size=len(table)) * np.where(table.g == "a", 1, 4)
+    else:
+        table["y"] = rng.negative_binomial(1, 1 / (1 + np.exp(1 + table.x / 4)))
+        options = {"model": glm, "family": "poisson"}
+    fit, whole = fitted(table, **options)
+    checks = check(fit)
+    assert checks.advised == check(whole).advised
+    with quietly():
+        assert eval(checks.advice, vars(islr), {"fit": fit}) is not None
+        close(*(islr.findings(each) for each in (fit, whole)), 1e-6)
+
+
+def test_an_average_over_the_sample_says_so():
+    fit, _ = fitted(sound(), "I(y > 0) ~ x", glm, family="binomial")
+    assert "a random sample of" in str(islr.avg_slopes(fit, "x"))
+
+
+def test_an_order_that_the_table_is_not_in_is_not_assessed():
+    table = sound().assign(t=np.random.default_rng(5).permutation(N))
+    found = check(fitted(table)[0], order="t").table
+    assert found.verdict["correlated_errors"] == "not assessed"
+
+
+def test_rows_whose_labels_repeat_are_named_by_partition():
+    table = sound()
+    table.loc[4_001, "y"] = 500
+    frame = in_parts([table[:4_000], table[4_000:].reset_index(drop=True)])
+    assert "row 1 of partition 1" in check(lm("y ~ x", frame)).table.finding["outliers"]
+
+
+def test_a_small_table_is_checked_in_full():
+    fit, whole = both(lm, "y ~ z + h", subset="x > mean(x)", table=TABLE)
+    assert check(fit).table.equals(check(whole).table)
+    assert "holds all" in str(check(fit))
