@@ -4,7 +4,6 @@ Each chart is an image of its own, so that a page can set several abreast and a 
 """
 
 import base64
-import io
 import math
 import warnings
 from collections.abc import Sequence
@@ -16,6 +15,8 @@ from matplotlib.figure import Figure
 
 from islr_py.plots.figures import DRAWING
 from islr_py.plots.layout import fill, in_rows
+from islr_py.plots.stamped_axes import stamp_ticks
+from islr_py.plots.svg import svg_of
 from islr_py.results.charts import Chart, Surface
 
 # In inches, by the number of charts abreast.
@@ -27,8 +28,6 @@ _PHONE_WIDTH = 3.5
 _NARROW_LETTERS = 26
 _DOTS_PER_INCH = 200
 _STYLE = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "islr_py",
     # The first three have the same widths, so text fits on a reader's machine as it did here.
     "font.sans-serif": ["Arial", "Liberation Sans", "Helvetica", "DejaVu Sans"],
 }
@@ -123,9 +122,9 @@ def _image(chart: Chart, cell: tuple[float, float]) -> Image:
 
 
 def _drawn(chart: Chart, cell: tuple[float, float]) -> tuple[str, list[float]]:
-    figure, svg = Figure(), io.BytesIO()
+    figure = Figure()
     fill(figure, [[chart]], cell)
-    no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-    figure.savefig(svg, format="svg", dpi=_DOTS_PER_INCH, metadata=no_metadata)
-    source = f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
+    stamp_ticks(figure.axes[0])
+    svg = svg_of(figure, _DOTS_PER_INCH).encode()
+    source = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
     return source, figure.get_size_inches().tolist()

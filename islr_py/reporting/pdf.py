@@ -1,5 +1,6 @@
 """HTML to PDF through WeasyPrint, which is allowed to read nothing but the page."""
 
+import gc
 import logging
 import re
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from io import StringIO
 from types import ModuleType
 
 from islr_py.errors import DataError, IslrError, listing, warn
+from islr_py.numerics.threads import SharedSetting
 from islr_py.reporting.pagination import laid_out
 
 _NO_PANGO = (
@@ -37,7 +39,7 @@ def to_pdf(html: str) -> bytes:
     weasyprint = engine()
     fetcher = weasyprint.URLFetcher(allowed_protocols={"data"}, fail_on_errors=True)
     try:
-        with _missing_characters() as missing:
+        with _missing_characters() as missing, _without_collection():
             document = laid_out(partial(weasyprint.HTML, string=html, url_fetcher=fetcher))
             content: bytes = document.write_pdf()
     except weasyprint.urls.FatalURLFetchingError as error:
@@ -52,6 +54,19 @@ def to_pdf(html: str) -> bytes:
             "or write the report as HTML."
         )
     return content
+
+
+@SharedSetting
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Pages are many small objects that all live to the end, so a search for garbage finds none."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 @contextmanager
