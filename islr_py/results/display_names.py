@@ -37,6 +37,13 @@ class DisplayNames:
         """The label of one of a variable's levels."""
         return self._given.get((variable, level), level if level.strip() else "(blank)")
 
+    def condition(self, text: str) -> str:
+        """Text such as "status = 1" with its variable and level labelled."""
+        column, sign, value = text.partition(" = ")
+        return self.name(
+            text, f"{self.name(column)} = {self.level(column, value)}" if sign else text
+        )
+
     def variable(self, node: Node) -> str:
         """The label of a formula's variable, or else the variable with its columns labelled."""
 

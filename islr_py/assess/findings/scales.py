@@ -59,8 +59,7 @@ def scale_of(fit: CoefficientModel, names: DisplayNames, has_grid: bool) -> Scal
     as_ratio, large_ratio = options | {"type": "response"}, float(np.log(_LARGE_RATIO))
     if response.kind == "survival":
         # Beside "the hazard ratio", the event would read as the predictor, so it goes in a tag.
-        column, sign, value = (event or "").partition(" = ")
-        event = f"{names.name(column)} = {names.level(column, value)}" if sign else event
+        event = names.condition(response.event or "")
         tag = say("findings.tag.event", event=event) if event != EVERY_ROW else None
         subject = say("findings.subject.hazard", event=None)
         return Scale("hazard", subject, large_ratio, as_ratio, tag=tag)

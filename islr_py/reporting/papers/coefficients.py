@@ -2,6 +2,7 @@
 
 import inspect
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -39,7 +40,10 @@ class TabulatedEstimate(NamedTuple):
 
 @dataclass(frozen=True)
 class ShownModel:
-    """A fit as a table shows it. ``ratio`` names the exponentiated estimates, if they are."""
+    """A fit as a table shows it, which is without the ``hidden`` coefficients.
+
+    ``ratio`` names the exponentiated estimates, if they are.
+    """
 
     name: str
     fit: Fit
@@ -50,11 +54,12 @@ class ShownModel:
     has_t_tests: bool = False
     is_profiled: bool = False
     is_regular: bool = True
+    hidden: Sequence[TabulatedEstimate] = ()
 
     @property
     def outcomes(self) -> list[str | None]:
         """The classes that have coefficients of their own, or just None."""
-        return list(dict.fromkeys(b.outcome for b in self.coefficients))
+        return list(dict.fromkeys(b.outcome for b in self.coefficients or self.hidden))
 
     def is_threshold(self, b: TabulatedEstimate) -> bool:
         """Whether it is a cut between two ordered classes."""

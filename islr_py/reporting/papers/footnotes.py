@@ -5,9 +5,12 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 import numpy as np
 
 from islr_py.core.fit import Fit
+from islr_py.core.survival import stratifying
 from islr_py.errors import count
+from islr_py.formula.design import INTERCEPT
 from islr_py.inference.capabilities import has_counts, has_likelihood
 from islr_py.reporting.papers.coefficients import ALIASED, SEPARATED, SMOOTH, ShownModel
+from islr_py.reporting.papers.selection import hidden_terms
 from islr_py.reporting.papers.terms import REFERENCE, unshown_references
 from islr_py.results.display_names import DisplayNames
 from islr_py.results.document import joined
@@ -42,9 +45,11 @@ def model_notes(
         "threshold" if model.fit.response.kind == "ordinal" else "intercept"
         for model in has_ratios
         if model.fit.design.terms.intercept and model.fit.response.kind != "survival"
+        if not any(b.term == INTERCEPT or model.is_threshold(b) for b in model.hidden)
     }
     return [
-        _by_model(models, lambda model: _kind(model.fit)),
+        *_kinds(models, labels),
+        *_adjustments(models, labels),
         where("estimates are exponentiated", lambda model: model.ratio),
         f"An exponentiated {' or '.join(sorted(baselines))} is a baseline, not a ratio."
         * bool(baselines),
@@ -125,21 +130,47 @@ def _by_model(
         for text, names in holders.items()
         if text
     ]
-    sentence = lead + ("; " if lead else ". ").join(parts)
-    return f"{sentence[0].upper()}{sentence[1:]}." if parts else ""
+    sentences = [lead + "; ".join(parts)] if lead and parts else parts
+    return " ".join(f"{text[0].upper()}{text[1:]}." for text in sentences)
 
 
-def _kind(fit: Fit) -> str:
+def _kinds(models: Sequence[ShownModel], labels: DisplayNames) -> list[str]:
+    """A kind of model that all share is named once."""
+    facts = {model.name: _facts(model.fit, labels) for model in models}
+    if len({model.fit.title for model in models}) == 1 < len(set(facts.values())):
+        return [f"{models[0].fit.title}.", _by_model(models, lambda model: facts[model.name])]
+    return [_by_model(models, lambda m: m.fit.title + f" ({facts[m.name]})" * bool(facts[m.name]))]
+
+
+def _adjustments(models: Sequence[ShownModel], labels: DisplayNames) -> list[str]:
+    """What each model allows for that has no row: terms that were left out, and strata."""
+    holders: dict[str, list[str]] = {}
+    for model in models:
+        holders.setdefault(_joined(hidden_terms(model, labels) or [""]), []).append(model.name)
+    unshown = [
+        f"Also in {_joined(names) if len(models) > 1 else 'the model'}, but not shown: {terms}."
+        for terms, names in holders.items()
+        if terms
+    ]
+
+    def strata(model: ShownModel) -> str:
+        names = [labels.name(name) for name in stratifying(model.fit.design)]
+        return f"stratified by {_joined(names)}" if names else ""
+
+    return [*unshown, _by_model(models, strata)]
+
+
+def _facts(fit: Fit, labels: DisplayNames) -> str:
     facts = ["by REML"] * (has_likelihood(fit) and fit.is_reml)
     if (weights := fit.bare_inputs.weights) is not None:
-        facts.append(f"weighted by {weights}" if isinstance(weights, str) else "weighted")
+        facts.append(f"weighted by {labels.name(weights)}" if isinstance(weights, str) else "weighted")
         if fit.n_counted is not None:
             facts.append(f"{count(fit.n_counted, 'case')} in {count(fit._nobs, 'row')}")
     if fit.design.offsets:
         facts.append("with an offset")
     if fit.n_missing:
         facts.append(f"{count(fit.n_missing, 'incomplete row')} left out")
-    return f"{fit.title} ({', '.join(facts)})" if facts else fit.title
+    return ", ".join(facts)
 
 
 def _errors(model: ShownModel) -> str:

@@ -1,14 +1,16 @@
 """Fits side by side."""
 
 import math
+import re
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
-from islr_py.arguments import flag, known_keywords, one_of, proportion, whole_number
+from islr_py.arguments import as_list, flag, known_keywords, one_of, proportion, whole_number
 from islr_py.core.fit import Fit
 from islr_py.errors import DataError, count, listing
+from islr_py.formula.survival import EVERY_ROW
 from islr_py.inference.capabilities import has_likelihood, has_random_effects
 from islr_py.inference.coefficient_model import needs_refitting
 from islr_py.inference.estimates import Covariance
@@ -22,6 +24,7 @@ from islr_py.reporting.papers.coefficients import (
 )
 from islr_py.reporting.papers.figures import estimate_writer, number_text
 from islr_py.reporting.papers.grid import Grid, GridCell, GridRow
+from islr_py.reporting.papers.selection import CoefMap, pattern_of, selected
 from islr_py.reporting.papers.table import PaperTable, table_destination
 from islr_py.reporting.papers.terms import Place, places
 from islr_py.results.display_names import DisplayNames, bare_name
@@ -44,12 +47,22 @@ _FIGURES = {
     "theta": ("θ", 3),
     "AIC": ("AIC", 1),
 }
+_R_LABELS = {
+    "nobs": "Num.Obs.",
+    "r.squared": "R2",
+    "adj.r.squared": "R2 Adj.",
+    "r2.marginal": "R2 Marg.",
+    "r2.conditional": "R2 Cond.",
+}
 
 
 @known_keywords
 def modelsummary(
     fits: Fit | Sequence[Fit] | Mapping[str, Fit],
     *,
+    coef_map: CoefMap = None,
+    coef_omit: str | None = None,
+    gof_omit: str | None = None,
     vcov: Covariance | Sequence[Covariance] | Mapping[str, Covariance] = None,
     exponentiate: bool | Sequence[bool] = False,
     statistic: str | Sequence[str] | None = "std.error",
@@ -58,6 +71,7 @@ def modelsummary(
     level: float = 0.95,
     digits: int = 3,
     title: str | None = None,
+    notes: str | Sequence[str] = (),
     output: FilePath | None = None,
 ) -> PaperTable:
     """Fits side by side, as a table for a paper, with the numbers of ``tidy`` and ``glance``.
@@ -65,6 +79,11 @@ def modelsummary(
     Parameters
     ----------
     fits : a fit, a list of fits, or a dict that names them
+    coef_map : str, list or dict, optional
+        The coefficients or whole terms to show, in order. A dict also gives them labels. A note
+        under the table lists what else each model has.
+    coef_omit, gof_omit : str, optional
+        Regular expressions for the coefficients, and the figures of fit, to leave out.
     vcov : str, matrix or list, optional
         A covariance such as "HC3", or one for each fit. One fit is repeated under each of a list.
     exponentiate : bool or list
@@ -81,6 +100,8 @@ def modelsummary(
     digits : int
         The usual decimals. Large numbers get fewer, and small ones two digits of their error.
     title : str, optional
+    notes : str or list, optional
+        Paragraphs of your own, to go under the table.
     output : path, optional
         A .html, .tex, .md or .docx file to write.
 
@@ -104,6 +125,9 @@ def modelsummary(
     statistics = [one_of("statistic", x, _STATISTICS) for x in wanted if x is not None]
     level, digits = proportion("level", level), whole_number("digits", digits, 0, 10)
     marks, words = _marks(stars), DisplayNames(labels)
+    if isinstance(coef_map, Mapping):
+        words = DisplayNames({**(labels or {}), **coef_map})
+    omitted, omitted_figures = pattern_of("coef_omit", coef_omit), pattern_of("gof_omit", gof_omit)
     if isinstance(fits, Fit) and isinstance(vcov, list | tuple | Mapping):
         fits = dict.fromkeys(vcov, fits) if isinstance(vcov, Mapping) else [fits] * len(vcov)
     named = _named(fits)
@@ -115,6 +139,7 @@ def modelsummary(
             named.items(), covariances, exponentiated, strict=True
         )
     ]
+    models, order = selected(models, coef_map, omitted)
     if any(exponentiated) and not any(model.ratio for model in models):
         raise DataError(
             "exponentiate=True needs a model in which exp(b) is a ratio: one with a log or logit "
@@ -124,19 +149,19 @@ def modelsummary(
         statistics, marks = [], {}
     is_refitted = needs_refitting([m.fit for m in models if has_likelihood(m.fit)])
     figures = [_figures_of(model.fit, words, is_refitted) for model in models]
-    rows, statuses = _estimate_rows(models, statistics, marks, digits, words)
-    notes = footnotes.model_notes(models, statistics, level, words)
+    figures = [_without(omitted_figures, own) for own in figures]
+    rows, statuses = _estimate_rows(models, statistics, marks, digits, words, order)
+    said = footnotes.model_notes(models, statistics, level, words)
     # A star and a profile interval can disagree.
     is_profiled = "conf.int" in statistics and any(model.is_profiled for model in models)
-    notes += ["Stars are from Wald tests."] * (is_profiled and bool(marks))
-    notes += [
-        "AIC is from fits by maximum likelihood, since REML cannot compare them."
-    ] * is_refitted
-    notes += [*_comparison_notes(models, figures), footnotes.word_key(statuses)]
-    notes = [" ".join(filter(None, notes)), footnotes.star_key(marks)]
+    said += ["Stars are from Wald tests."] * (is_profiled and bool(marks))
+    if is_refitted and any("AIC" in own for own in figures):
+        said.append("AIC is from fits by maximum likelihood, since REML cannot compare them.")
+    said += [*_comparison_notes(models, figures), footnotes.word_key(statuses)]
+    said = [" ".join(filter(None, said)), *map(str, as_list(notes)), footnotes.star_key(marks)]
     is_named = isinstance(fits, Mapping) or len(models) > 1
     rows += _figure_rows(models, figures)
-    grid = Grid.of(_headings(models, is_named, words), rows, notes, title)
+    grid = Grid.of(_headings(models, is_named, words), rows, said, title)
     table = PaperTable(grid, _numbers(models, figures, "conf.int" in statistics))
     if output is not None:
         table.save(output)
@@ -197,7 +222,11 @@ def _headings(
         assert node is not None
         response = labels.variable(node)
         classes = [labels.level(bare_name(node), label) for label in classes]
-        if len(classes) == 2:
+        if model.fit.response.kind == "survival" and model.fit.response.event != EVERY_ROW:
+            response = labels.name(
+                node.text, f"Event: {labels.condition(model.fit.response.event)}"
+            )
+        elif len(classes) == 2:
             response += f" = {classes[1]}"
         for k, outcome in enumerate(model.outcomes, start=1):
             versus = "" if outcome is None else f"{classes[k]} vs {classes[0]}"
@@ -212,22 +241,26 @@ def _estimate_rows(
     marks: Mapping[str, float],
     digits: int,
     labels: DisplayNames,
+    order: Mapping[str, int],
 ) -> tuple[list[GridRow], set[str]]:
     """The rows of coefficients, and the words that stand in them for numbers."""
     groups: dict[Hashable, dict[Hashable, Place]] = {}
     cells: dict[tuple[Hashable, Hashable], dict[int, list[GridCell]]] = {}
+    ranks: dict[Hashable, float] = {}
     statuses, n_columns = set(), 0
     for model in models:
         outcomes = model.outcomes
         for place, b in places(model, labels):
             groups.setdefault(place.group, {}).setdefault(place.key, place)
+            if b.term:
+                ranks.setdefault(place.group, order.get(b.term, place.rank))
             stack = _stack(model, b, statistics, marks, digits)
             column = n_columns + outcomes.index(b.outcome)
             cells.setdefault((place.group, place.key), {})[column] = stack
             statuses.add(b.status)
         n_columns += len(outcomes)
     rows = []
-    for group in sorted(groups.values(), key=lambda group: next(iter(group.values())).rank):
+    for group in (groups[key] for key in sorted(groups, key=ranks.__getitem__)):
         if heading := next(iter(group.values())).heading:
             rows.append(GridRow(heading))
         for place in group.values():
@@ -278,6 +311,15 @@ def _figures_of(fit: Fit, words: DisplayNames, is_refitted: bool) -> dict[str, f
         glance |= {"icc": 1 - rest / (1 - fixed), "r2.marginal": fixed, "r2.conditional": 1 - rest}
         glance["AIC"] = (fit.by_maximum_likelihood() if is_refitted else fit).aic()
     return own | {name: float(glance[name]) for name in _FIGURES if pd.notna(glance.get(name))}
+
+
+def _without(omit: re.Pattern[str] | None, figures: dict[str, float]) -> dict[str, float]:
+    """A figure answers to its label, to its name in ``glance``, and to R's label for it."""
+
+    def names(name: str) -> list[str]:
+        return [name, _FIGURES.get(name, (name,))[0], _R_LABELS.get(name, name)]
+
+    return {k: x for k, x in figures.items() if not (omit and any(map(omit.search, names(k))))}
 
 
 def _figure_rows(

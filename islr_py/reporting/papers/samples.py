@@ -8,21 +8,26 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import as_list, known_keywords, whole_number
-from islr_py.arrays import Floats, Ints
+from islr_py.arguments import as_list, flag, known_keywords, whole_number
+from islr_py.arrays import Floats
 from islr_py.data.clocks import timestamps
 from islr_py.data.columns import read_column
 from islr_py.data.frames import Data, as_frame
 from islr_py.data.text_checks import TextError, level_notes
-from islr_py.data.vectors import Factor, Numeric, Vector
+from islr_py.data.vectors import Factor, Numeric, Vector, is_date
 from islr_py.errors import DataError, did_you_mean, warn
+from islr_py.formula.evaluate import Evaluator
+from islr_py.formula.parser import parse_expression
 from islr_py.formula.values import as_factor, logical_as_factor
 from islr_py.numerics.quantiles import quantiles
 from islr_py.reporting.output import FilePath
 from islr_py.reporting.papers.figures import decimals_for, number_text
 from islr_py.reporting.papers.grid import Grid, GridCell, GridRow
+from islr_py.reporting.papers.grouped_sample import GroupedSample, Groups
 from islr_py.reporting.papers.table import PaperTable, table_destination
 from islr_py.results.display_names import DisplayNames
+from islr_py.results.document import joined
+from islr_py.results.readable import p_text
 
 _MOST_GROUPS = 20
 _MOST_LEVELS_UNASKED, _MOST_LEVELS = 30, 300
@@ -30,12 +35,11 @@ _FEWEST_IDENTIFIERS = 5
 _FEWEST_ROW_NUMBERS = 32
 _ID_NAME = re.compile(r"(?i:(.*[\W_])?id|id[\W_].*)|.*[a-z]I[dD]")
 _COLUMNS = ["variable", "level", "group", "n", "missing", "percent"]
-_COLUMNS += ["mean", "sd", "median", "q1", "q3", "date"]
+_COLUMNS += ["mean", "sd", "median", "q1", "q3", "date", "smd", "p.value"]
+_EXPRESSION = re.compile(r"\(.*\)|[<>]|[=!]=")
 _NOTHING = "–"
-_commas = "{:,}".format
 
 Names = str | Sequence[str]
-Groups = Mapping[str, Ints]
 
 
 class _Line(NamedTuple):
@@ -54,6 +58,9 @@ def table_one(
     variables: Names | None = None,
     median: bool | Names = False,
     factors: Names = (),
+    smd: bool = False,
+    test: bool = False,
+    weights: str | None = None,
     labels: Mapping[Any, str] | None = None,
     digits: int | None = None,
     title: str | None = None,
@@ -69,13 +76,23 @@ def table_one(
     ----------
     data : table or path
     by : str, optional
-        The column that holds the groups. Rows in which it is missing get a column of their own.
+        The column that holds the groups, or an R expression such as ``"is.na(x)"``. Rows in which
+        it is missing get a column of their own.
     variables : list of str, optional
         The columns to describe, in order. By default all, except any that identify rows.
     median : bool or list of str
         The numbers to describe by their median and quartiles, which are R's ``quantile``'s.
     factors : list of str
         Columns of numbers to count as categories.
+    smd : bool
+        Add the standardised mean difference, |m₁ − m₂| / √((s₁² + s₂²) / 2), or its multinomial
+        form for counts. With more than two groups, it is the mean over their pairs.
+    test : bool
+        Add p-values: of ``oneway_test`` for means, ``kruskal_test`` for medians, and
+        ``chisq_test`` for counts, or ``fisher_test`` if an expected count is under 5.
+    weights : str, optional
+        A column of weights for the counts, means and SDs. Whole numbers count cases; with any
+        others the variance is Σw(x − x̄)² / Σw × n / (n − 1).
     labels : dict, optional
         Words for variables and levels: ``{"supp": "Supplement", ("supp", "OJ"): "Juice"}``.
     digits : int, optional
@@ -98,6 +115,11 @@ def table_one(
     """
     if output is not None:
         table_destination(output)
+    if isinstance(data, str) and data.lstrip().startswith("~"):
+        raise DataError('Write table_one(data, by="g", variables=["x", "z"]), with no formula.')
+    smd, test = flag("smd", smd), flag("test", test)
+    if (smd or test) and by is None:
+        raise DataError("smd= and test= compare groups, so they need by=.")
     frame, words = as_frame(data), DisplayNames(labels)
     if not len(frame):
         raise DataError("data has no rows to describe.")
@@ -106,31 +128,22 @@ def table_one(
     if isinstance(median, bool | np.bool_):
         median = list(frame.columns) if median else []
     by_median = _columns("median", median, frame)
-    groups, headings = _groups(frame, by, words)
-    vectors, notes = _vectors(frame, by, variables, counted, by_median)
-    sizes = [{"n": len(rows)} for rows in groups.values()]
-    rows = [GridRow("n", [GridCell.of(_commas(size["n"])) for size in sizes])]
-    records = [{"group": group, **size} for group, size in zip(groups, sizes, strict=True)]
-    for name, vector in vectors.items():
-        is_missing = vector.missing()
-        missing = [int(is_missing[at].sum()) for at in groups.values()]
-        if isinstance(vector, Factor):
-            lines = list(_level_lines(name, vector, groups, words))
-        elif vector.kind == "date":
-            lines = list(_date_lines(name, vector, groups, words))
-        else:
-            lines = [_number_line(words.name(name), vector, groups, name in by_median, digits)]
-        if any(missing):
-            label = _distinct("Missing", [line.label for line in lines])
-            lines.append(_Line(label, list(map(_commas, missing))))
-        for k, line in enumerate(lines):
-            rows.append(GridRow(line.label, list(map(GridCell.of, line.texts)), is_indented=k > 0))
-            records += [
-                {"variable": name, "group": group, "missing": n, **numbers}
-                for group, n, numbers in zip(groups, missing, line.numbers, strict=False)
-            ]
+    groups, headings, compared = _groups(frame, by, words)
+    vectors, notes = _vectors(frame, [by, weights], variables, counted, by_median)
+    sample = GroupedSample(groups, compared, _weights(frame, weights))
+    if weights is not None:
+        _refuse_weighted(vectors, by_median, test)
+    rows, records, tests = _body(sample, vectors, by_median, words, digits, smd, test)
+    headings += [["", "SMD"]] * smd + [["", "p"]] * test
     has_gaps = any(isinstance(x, Factor) and x.missing().any() for x in vectors.values())
-    footnotes = ["Percentages are of the values that are not missing."] * has_gaps
+    said = ["Percentages are of the values that are not missing."] * has_gaps
+    if weights is not None:
+        said.append(f"All figures are weighted by {words.name(weights)}.")
+    if smd:
+        pairs = ", averaged over the pairs of groups" * (len(compared) > 2)
+        said.append(f"SMD is the standardised mean difference{pairs}.")
+    said += [f"The p-values are from {joined(tests)}."] if tests else []
+    footnotes = [" ".join(said)]
     numbers = pd.DataFrame(records)
     numbers = numbers[[column for column in _COLUMNS if column in numbers]]
     table = PaperTable(Grid.of(headings, rows, footnotes, title), numbers, tuple(notes))
@@ -139,6 +152,81 @@ def table_one(
     if output is not None:
         table.save(output)
     return table
+
+
+def _body(
+    sample: GroupedSample,
+    vectors: Mapping[str, Vector],
+    by_median: Sequence[str],
+    words: DisplayNames,
+    digits: int | None,
+    smd: bool,
+    test: bool,
+) -> tuple[list[GridRow], list[dict[str, Any]], list[str]]:
+    """The table's rows, its numbers, and the names of the tests that were made."""
+    groups, blanks = sample.groups, [GridCell()] * (smd + test)
+    sizes = sample.sizes()
+    rows = [GridRow("n", [*(GridCell.of(sample.text(n)) for n in sizes), *blanks])]
+    records = [{"group": group, "n": n} for group, n in zip(groups, sizes, strict=True)]
+    tests = []
+    for name, vector in vectors.items():
+        missing = sample.sizes(vector.missing())
+        if isinstance(vector, Factor):
+            lines = list(_level_lines(name, vector, sample, words))
+        elif vector.kind == "date":
+            lines = list(_date_lines(name, vector, groups, words))
+        else:
+            lines = [_number_line(words.name(name), vector, sample, name in by_median, digits)]
+        if any(missing):
+            label = _distinct("Missing", [line.label for line in lines])
+            lines.append(_Line(label, list(map(sample.text, missing))))
+        gaps = {"smd": sample.smd(vector)} if smd else {}
+        if test:
+            gaps["p.value"], used = sample.test(vector, name in by_median or is_date(vector))
+            tests += [used] if used else []
+        for k, line in enumerate(lines):
+            cells = [GridCell.of(text) for text in line.texts]
+            if gaps and k == 0:
+                cells = cells or [GridCell()] * len(groups)
+            cells += blanks if k else [GridCell.of(_gap_text(*gap)) for gap in gaps.items()]
+            rows.append(GridRow(line.label, cells, is_indented=k > 0))
+            records += [
+                {"variable": name, "group": group, "missing": n, **numbers, **gaps}
+                for group, n, numbers in zip(groups, missing, line.numbers, strict=False)
+            ]
+    return rows, records, list(dict.fromkeys(tests))
+
+
+def _gap_text(kind: str, value: float) -> str:
+    if math.isnan(value):
+        return _NOTHING
+    return p_text(value) if kind == "p.value" else number_text(value, 2, 1.0)
+
+
+def _weights(frame: pd.DataFrame, name: str | None) -> Floats:
+    if name is None:
+        return np.ones(len(frame))
+    if not isinstance(name, str):
+        raise DataError("weights= must be the name of one column.")
+    vector = read_column(frame[_columns("weights", name, frame)[0]], name)
+    is_number = isinstance(vector, Numeric) and vector.kind == "number"
+    values = vector.values if isinstance(vector, Numeric) else np.empty(0)
+    if not (is_number and np.isfinite(values).all() and values.min() >= 0 and values.any()):
+        raise DataError(
+            f"The weights in {name!r} must be numbers of 0 or more, none missing and not all 0."
+        )
+    return values
+
+
+def _refuse_weighted(vectors: Mapping[str, Vector], by_median: Sequence[str], test: bool) -> None:
+    if test:
+        raise DataError("The tests do not allow for weights. Compare the groups with smd=True.")
+    for name, vector in vectors.items():
+        if isinstance(vector, Numeric) and (name in by_median or is_date(vector)):
+            raise DataError(
+                f"With weights= there are no medians, which {name!r} would need. "
+                "Leave it out of median=, or out of variables= if it holds dates."
+            )
 
 
 def _columns(argument: str, names: object, frame: pd.DataFrame) -> list[str]:
@@ -153,14 +241,17 @@ def _columns(argument: str, names: object, frame: pd.DataFrame) -> list[str]:
 
 def _groups(
     frame: pd.DataFrame, by: str | None, labels: DisplayNames
-) -> tuple[Groups, list[list[str]]]:
-    """The rows of each of the table's columns, and its headings."""
+) -> tuple[Groups, list[list[str]], list[str]]:
+    """The rows of each of the table's columns, its headings, and the groups to compare."""
     everyone = np.arange(len(frame))
     if by is None:
-        return {"Overall": everyone}, [["Overall"]]
+        return {"Overall": everyone}, [["Overall"]], []
     if not isinstance(by, str):
         raise DataError("by= must be the name of one column. To cross several, join them in one.")
-    column = frame[_columns("by", by, frame)[0]]
+    if by not in frame and _EXPRESSION.search(by):
+        column = Evaluator(len(frame), {}, frame).variable(parse_expression(by), by)[0].to_pandas()
+    else:
+        column = frame[_columns("by", by, frame)[0]]
     if (n_groups := column.nunique()) > _MOST_GROUPS:
         raise DataError(
             f"by= would make {n_groups:,} groups of {by!r}, and the limit is {_MOST_GROUPS}. "
@@ -175,18 +266,18 @@ def _groups(
     if factor.missing().any():
         groups[missing] = everyone[factor.missing()]
         headings.append([labels.name(by), missing])
-    return groups, headings
+    return groups, headings, list(factor.labels)
 
 
 def _vectors(
     frame: pd.DataFrame,
-    by: str | None,
+    used: Sequence[str | None],
     variables: Names | None,
     factors: Sequence[str],
     by_median: Sequence[str],
 ) -> tuple[dict[str, Vector], list[str]]:
     """The columns to describe, and notes on any that are left out or look mistyped."""
-    unasked = [name for name in frame.columns if name != by]
+    unasked = [name for name in frame.columns if name not in used]
     vectors, notes = {}, []
     for name in unasked if variables is None else _columns("variables", variables, frame):
         is_asked = variables is not None or name in factors
@@ -241,10 +332,10 @@ def _identifies_rows(vector: Vector, name: str) -> bool:
 
 
 def _level_lines(
-    name: str, factor: Factor, groups: Groups, labels: DisplayNames
+    name: str, factor: Factor, sample: GroupedSample, labels: DisplayNames
 ) -> Iterator[_Line]:
     yield _Line(f"{labels.name(name)}, n (%)", [])
-    counts = np.array([factor.take(rows).counts() for rows in groups.values()])
+    counts = sample.counts(factor)
     totals = counts.sum(axis=1).tolist()
     for level, found in zip(factor.labels, counts.T.tolist(), strict=True):
         shares = [
@@ -253,13 +344,16 @@ def _level_lines(
         pairs = list(zip(found, shares, strict=True))
         yield _Line(
             labels.level(name, level),
-            [f"{_commas(n)} ({_percent(share)})" if share >= 0 else _NOTHING for n, share in pairs],
+            [
+                f"{sample.text(n)} ({_percent(share)})" if share >= 0 else _NOTHING
+                for n, share in pairs
+            ],
             [{"level": level, "n": n, "percent": share} for n, share in pairs],
         )
 
 
 def _number_line(
-    label: str, vector: Numeric, groups: Groups, by_median: bool, digits: int | None
+    label: str, vector: Numeric, sample: GroupedSample, by_median: bool, digits: int | None
 ) -> _Line:
     values = vector.values
     if vector.is_duration:
@@ -267,7 +361,7 @@ def _number_line(
         units = {"days": 1, "hours": 24, "minutes": 24 * 60, "seconds": 24 * 60 * 60}
         unit = next((unit for unit, n in units.items() if longest * n >= 3), "seconds")
         label, values = f"{label} in {unit}", values * units[unit]
-    numbers = [_statistics(values[rows]) for rows in groups.values()]
+    numbers = sample.statistics(values)
     overall, keys = numbers[0], ("median", "q1", "q3") if by_median else ("mean", "sd")
     spread = (overall["q3"] - overall["q1"] if by_median else 0) or overall["sd"]
     if digits is None:
@@ -290,16 +384,6 @@ def _number_line(
         text = f"{centre} [{', '.join(others)}]" if by_median else f"{centre} ({others[0]})"
         texts.append(text if own["n"] else _NOTHING)
     return _Line(f"{label}, {'median [Q1, Q3]' if by_median else 'mean (SD)'}", texts, numbers)
-
-
-def _statistics(values: Floats) -> dict[str, float]:
-    known = values[~np.isnan(values)]
-    with np.errstate(invalid="ignore", over="ignore"):
-        mean = known.mean() if len(known) else math.nan
-        sd = known.std(ddof=1) if len(known) > 1 else math.nan
-        q1, median, q3 = quantiles(known, [0.25, 0.5, 0.75]) if len(known) else [math.nan] * 3
-    numbers = {"mean": mean, "sd": sd, "median": median, "q1": q1, "q3": q3}
-    return {"n": len(known)} | {name: float(value) for name, value in numbers.items()}
 
 
 def _date_lines(
