@@ -125,7 +125,7 @@ def _binomial_outcome(frame: ModelFrame, family: Family, model: str) -> Outcome:
         notes.append(
             f"{label} and its weights do not make whole numbers of successes, so the likelihood, "
             "AIC and standard errors do not apply. Give each row's number of trials as weights=, "
-            'or use family="quasibinomial".'
+            'or use family="quasibinomial". Sampling weights also need vcov="HC3".'
         )
     return Outcome(y, weights, trials, classes, tuple(notes))
 

@@ -13,6 +13,7 @@ from islr_py.assess.checks.finding import CAUTION_P, PROBLEM_P, Finding, RemedyK
 from islr_py.core.fit import Fit
 from islr_py.formula.evaluate import Evaluator
 from islr_py.formula.rows import subset_rows
+from islr_py.formula.syntax import quote_name
 from islr_py.numerics.distributions import chi_squared_upper
 from islr_py.results.document import Grade
 from islr_py.results.wording import say
@@ -22,6 +23,7 @@ _FEW, _MANY, _VERY_MANY = 0.05, 0.15, 0.25
 _DIFFERENT = 0.25
 _FEWEST_COMPARED = 5
 _MOST_LEVELS = 20
+_MOST_COUNTED = 4
 
 
 def missing_data(fit: Fit) -> Finding:
@@ -53,7 +55,8 @@ def missing_data(fit: Fit) -> Finding:
         share=share,
         first=None if counts.empty else counts.index[0],
         n_first=None if counts.empty else int(counts.iloc[0]),
-        others=named(list(counts.index[1:]), 3) if len(counts) > 1 else None,
+        others=list(counts.iloc[1:_MOST_COUNTED].items()),
+        n_more=max(len(counts) - _MOST_COUNTED, 0),
         differing=named(differing, 3) if differing else None,
         were_compared=bool(comparisons),
     )
@@ -75,6 +78,10 @@ def missing_data(fit: Fit) -> Finding:
         # It changes the rows on which everything else is judged, so it goes first.
         return Finding(verdict, text, remedy, chart, kind=RemedyKind.MODEL)
     remedy = f"summary(fit.inputs.data[{remedies.literal(list(counts.index))}])"
+    if comparisons:
+        by = f"complete.cases({', '.join(map(quote_name, counts.index))})"
+        compared = f"by={remedies.literal(by)}, variables={remedies.literal(list(comparisons))}"
+        remedy = f"table_one(fit.inputs.data, {compared}, smd=True)"
     return Finding(verdict, text, remedy, chart)
 
 

@@ -94,6 +94,17 @@ def variance_pattern(
     return worst and replace(worst, p=min(worst.p, 1.0))
 
 
+def rise_with_weights(model: Regression) -> Pattern | None:
+    """The pattern if the weighted residuals grow with the weights, as precisions rule out."""
+    model = model.take(model.searched)
+    judged = np.isfinite(model.remainder)
+    weights, sizes = model.weights[judged], np.abs(model.standardised[judged])
+    if len(weights) < _FEWEST_ROWS or not _ranks(sizes) @ (_ranks(weights) - 0.5) > 0:
+        return None
+    is_few = len(np.unique(weights)) <= _FEW_VALUES
+    return next(iter(_patterns(None, weights, is_few, sizes, 1.0)), None)
+
+
 def group_codes(values: Floats, is_grouped: bool) -> Ints:
     """Each row's level, or its fifth of the values."""
     n_groups = min(5, len(values) // SMALLEST_GROUP)

@@ -12,6 +12,7 @@ from functools import partial
 import numpy as np
 
 from islr_py.assess.checks import charts, response_kind, unusual_rows
+from islr_py.assess.checks.assumed_variance import wrong_variance
 from islr_py.assess.checks.correlated_errors import Sequencing, correlated_errors
 from islr_py.assess.checks.diagnosis import Diagnosis, diagnose
 from islr_py.assess.checks.family_checks import overdispersion
@@ -38,6 +39,7 @@ from islr_py.results.wording import say
 
 _FEWEST_EVENTS = 10
 _GROSS_CURVE = 0.5
+_HEAVY = 2
 _OF_ROWS = ("outliers", "influence")
 _SPREAD = "nonconstant_variance"
 
@@ -75,6 +77,8 @@ def residual_findings(
             findings[name] = _graded(findings[name], name, found)
     if "response" in wanted:
         findings |= _of_the_response(fit, found, sequencing, findings)
+    if wrong := wrong_variance(fit, shown):
+        findings |= _of_the_variance(fit, found, wrong, findings)
     if (
         findings["overdispersion"].is_flagged
         and found.curve_verdict == "problem"
@@ -137,6 +141,27 @@ def _of_the_response(
         rows = getattr(found.own.rows, name).rows
         if findings[name].is_flagged and np.isin(rows, piled).mean() >= 1 / 3:
             changed[name] = _caused(findings[name], "response")
+    return changed
+
+
+def _of_the_variance(
+    fit: Fit, found: Diagnosis, wrong: Finding, findings: dict[str, Finding]
+) -> dict[str, Finding]:
+    """Heavy rows pass for outliers. Robust errors also allow for overdispersion."""
+    own = findings[_SPREAD]
+    if own.is_flagged and own.kind < RemedyKind.ERRORS:
+        wrong = replace(
+            own, errors=wrong.errors, verdict=max(own.verdict, wrong.verdict, key=severity)
+        )
+    changed = {
+        _SPREAD: wrong,
+        "overdispersion": replace(findings["overdispersion"], errors=wrong.errors),
+    }
+    weights = fit.frame.weights_or_ones
+    for name in _OF_ROWS if not found.own.model.family.is_discrete else ():
+        heavy = weights[getattr(found.own.rows, name).rows] >= _HEAVY * np.median(weights)
+        if findings[name].is_flagged and 2 * heavy.sum() > len(heavy):
+            changed[name] = _caused(findings[name], _SPREAD)
     return changed
 
 

@@ -8,6 +8,7 @@ from scipy.special import ndtr
 
 from islr_py.arrays import Floats, Mask
 from islr_py.assess.checks import charts, remedies
+from islr_py.assess.checks.assumed_variance import is_poisson_risk
 from islr_py.assess.checks.diagnosis import Symptoms
 from islr_py.assess.checks.family_checks import allowing_for_overdispersion, dispersion_grade
 from islr_py.assess.checks.finding import (
@@ -191,6 +192,8 @@ def response(fit: Fit, own: Symptoms, scale: Transformation | None) -> Finding:
     family = fit.family.name if has_family(fit) and fit.family != GAUSSIAN else None
     is_long = own.rows.verdict == "ok" and is_skewed(model)
     text = say("checks.response.ok", response=name, family=family, is_skewed=is_long)
+    if is_poisson_risk(fit, model):
+        text = say("checks.response.risk", response=name)
     return Finding("ok", text, "", chart)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.assess.checks.advice import advised_check, corrected_errors, doubts_about
-from islr_py.assess.checks.finding import CorrectedErrors, Doubt, Finding
+from islr_py.assess.checks.finding import CorrectedErrors, Doubt, Finding, RemedyKind
 from islr_py.core.model_info import Topic
 from islr_py.core.result import ChartMaker, ChartMakers, Result
 from islr_py.errors import count
@@ -113,6 +113,19 @@ class Checks(Result):
             f'<table class="tex2jax_ignore mathjax_ignore"><caption {_CELL}>{caption}</caption>'
             f"{''.join(rows)}</table>"
         )
+
+    def _under_robust_errors(self) -> "Checks":
+        """The checks for a reader who has already done what uneven variance calls for."""
+        found = self._findings.get(name := "nonconstant_variance")
+        if not (found and found.is_flagged and found.kind == RemedyKind.ERRORS) or found.cause:
+            return self
+        text = Prose(found.text, " ", say("checks.nonconstant_variance.allowed_for"))
+        findings = {
+            key: replace(each, remedy="") if each.cause == name else each
+            for key, each in self._findings.items()
+        }
+        findings[name] = replace(found, verdict="caution", text=text, remedy="")
+        return replace(self, _findings=findings)
 
     def summary(self) -> Printed:
         """The checks themselves."""

@@ -73,7 +73,7 @@ def _extremes(fit: Fit, shown: Regression, driver: Driver) -> Prose:
         elif source is not None and is_date(source):
             ends = source.with_values(np.array([low, high])).to_pandas().dt.date
             text = " to ".join(map(str, ends.unique()))
-        elif 1000 <= low <= high < 3000 and (values % 1 == 0).all():
+        elif 1000 <= values.min() <= values.max() < 3000 and (values % 1 == 0).all():
             text = " to ".join(dict.fromkeys([f"{low:.0f}", f"{high:.0f}"]))  # They may be years.
         return say(
             "checks.nonconstant_variance.where", driver=driver, low=low, high=high, text=text

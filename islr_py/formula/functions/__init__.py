@@ -29,7 +29,17 @@ FUNCTIONS: dict[str, Function] = {
 # Text passed straight to one of these is meant as labels, however much it looks like numbers.
 _CONVERSIONS = ("as.Date", "as.POSIXct", "as.character", "as.factor", "as.numeric")
 READ_LABELS = frozenset(
-    {"C", "addNA", "factor", "is.na", "ordered", "strata", *_CONVERSIONS, *text.FUNCTIONS}
+    {
+        "C",
+        "addNA",
+        "complete.cases",
+        "factor",
+        "is.na",
+        "ordered",
+        "strata",
+        *_CONVERSIONS,
+        *text.FUNCTIONS,
+    }
 )
 
 # These return a matrix, which a long sequence would make enormous.

@@ -122,6 +122,11 @@ def _xor(x: Vector, y: Vector) -> Numeric:
     return logical((a != 0) != (b != 0), np.isnan(a) | np.isnan(b))
 
 
+def _complete_cases(x: Vector, *more: Vector) -> Numeric:
+    gaps = recycled(*(vector.missing().astype(np.float64) for vector in (x, *more)))
+    return logical(sum(gaps) == 0)
+
+
 def _is_na(x: Vector) -> Numeric:
     if isinstance(x, Numeric):
         return replace(logical(np.isnan(x.values)), names=x.names)
@@ -131,6 +136,7 @@ def _is_na(x: Vector) -> Numeric:
 FUNCTIONS: dict[str, Callable[..., Vector]] = {
     **{name: partial(_apply, operation) for name, operation in _ELEMENTWISE.items()},
     "atan2": lambda y, x: Numeric(np.arctan2(*recycled(numbers(y), numbers(x)))),
+    "complete.cases": _complete_cases,
     "is.finite": lambda x: logical(np.isfinite(numbers(x))),
     "is.na": _is_na,
     "log": _log,
