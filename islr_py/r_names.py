@@ -86,6 +86,8 @@ NEAREST = {
     "comparisons": "avg_comparisons(fit)",
     "predictions": "predict(fit, data)",
     "deltaMethod hypotheses": 'linear_hypothesis(fit, "x = 0")',
+    "bal.tab ExtractSmd": 'table_one(data, by="g", smd=True)',
+    "ggsurvplot survfit2 ggsurvfit": 'plot(survfit("Surv(time, status) ~ g", data), pval=True)',
     "compareCoefs": "modelsummary([small, large])",
     "scatterplotMatrix ggpairs": "pairs(data)",
     "prediction performance": "roc(classifier)",
@@ -127,8 +129,6 @@ IN_FORMULAS = {
     "cut": "cut(x, 4)",
     "I": "I(x^2)",
     "offset": "x + offset(z)",
-    "factor as.factor": "factor(g)",
-    "relevel": 'relevel(factor(g), "b")',
     "contrasts contr.sum": "C(g, sum)",
     "contr.treatment": "C(g, treatment)",
     "contr.helmert": "C(g, helmert)",
@@ -141,6 +141,18 @@ _ADVICE = {
         (SAME, "Use {}."),
         (NEAREST, "The nearest is {}."),
         (IN_FORMULAS, "It goes inside a formula, as in lm('y ~ {}', data)."),
+        (
+            {"factor as.factor": "factor(g)", "relevel": 'relevel(factor(g), "b")'},
+            "It goes inside a formula, as in lm('y ~ {}', data). To order a column's levels for "
+            'every table and fit, use data["g"] = pandas.Categorical(data["g"], ["b", "a"]).',
+        ),
+        ({"na.omit drop_na": "dropna()", "complete.cases": "notna().all(axis=1)"}, "Use data.{}."),
+        ({"Surv": "Surv(time, status)"}, "It goes inside a formula, as in coxph('{} ~ x', data)."),
+        (
+            {"mice pool amelia aregImpute": "check(fit)"},
+            "There is no multiple imputation here. A fit uses the complete rows, and {} says how "
+            "many were lost and whether they differ.",
+        ),
         ({"s": "s(x, 4)", "lo": "lo(x)"}, "It goes inside a formula, as in gam('y ~ {}', data)."),
     ]
     for names, code in table.items()

@@ -28,6 +28,7 @@ from islr_py.results.crosstab import Counts, CrossTable
 from islr_py.results.export import Typeset
 from islr_py.results.frame_summary import summarise_frame
 from islr_py.results.numbers import ShortFloat
+from islr_py.results.summary import Printed
 from islr_py.results.tables import AnovaTable, Table
 
 if TYPE_CHECKING:
@@ -64,9 +65,8 @@ Examples
 
 
 def _forward(verb: str, fit: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
-    if not isinstance(fit, Result) and not (
-        verb == "tidy" and isinstance(fit, AnovaTable | Typeset)
-    ):
+    is_table = isinstance(fit, AnovaTable | Printed) and hasattr(type(fit), "tidy")
+    if not isinstance(fit, Result) and not (verb == "tidy" and is_table):
         raise NotApplicableError(f"{verb}() takes a fitted model, not {type(fit).__name__}.")
     member = getattr(fit, verb)
     method = member if callable(member) else lambda: member
@@ -141,7 +141,8 @@ def plot(
     is drawn against its positions (or its index, if that is named and rises), one factor as
     counts, and a table as its ``pairs``.
 
-    A plot of data takes R's ``main``, ``xlab``, ``ylab``, ``xlim``, ``ylim``, ``log``, ``type``,
+    Any one panel takes R's ``main``, ``xlab``, ``ylab``, ``xlim`` and ``ylim``.
+    A plot of data also takes ``log``, ``type``,
     ``pch``, ``cex``, ``lty`` and ``lwd``. ``col`` is a colour, a colour for each row, or groups to
     tell apart: a vector, or the name of a column.
 
@@ -482,7 +483,7 @@ def sigma(fit: Result, /) -> float:
 
 @_verb()
 def tidy(
-    fit: Result | AnovaTable | Typeset,
+    fit: Result | AnovaTable | Printed,
     /,
     *more: Any,
     conf_int: bool = False,

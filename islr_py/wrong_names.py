@@ -68,6 +68,19 @@ _NO_PLACE = {
         (function, "id"): 'For rows that belong to one subject, use cluster="id".'
         for function in ("coxph()", "survfit()")
     },
+    **{("table_one()", name): "It is called by=." for name in ("strata", "group")},
+    **{("table_one()", name): "It is called variables=." for name in ("vars", "include")},
+    ("table_one()", "nonnormal"): "It is called median=.",
+    **{("table_one()", name): "It is called factors=." for name in ("factorVars", "factor_vars")},
+    ("modelsummary()", "coef_rename"): "It is called labels=.",
+    ("modelsummary()", "conf_level"): "It is called level=.",
+    ("modelsummary()", "fmt"): "It is called digits=.",
+    ("modelsummary()", "gof_map"): 'Leave figures out with gof_omit=, as in gof_omit="AIC|R2".',
+    **{("modelsummary()", name): "It is called coef_map=." for name in ("keep", "focus")},
+    ("avg_comparisons()", "transform"): (
+        'For a ratio with an interval made on the log scale, use comparison="lnratio" and then '
+        "tidy(result, exponentiate=True)."
+    ),
     ("coxph()", "tt"): _CHANGING_EFFECT,
     ("coxph()", "method"): "It is called ties=.",
     ("lmer()", "family"): "For counts or proportions, use glmer().",
@@ -186,6 +199,8 @@ def on_keyword(owner: str, name: str, known: Collection[str]) -> str:
     """The message for an unknown keyword, with the one that was probably meant."""
     if (owner, name) in _NO_PLACE:
         advice = f" {_NO_PLACE[owner, name]}"
+    elif name == "na_action":
+        advice = " Leave it out: rows with missing values are dropped, and the summary counts them."
     elif ours := [spelling for spelling in _OTHER_SPELLINGS.get(name, ()) if spelling in known]:
         advice = f" The nearest here is called {ours[0]}=."
     else:

@@ -21,6 +21,7 @@ from islr_py.core.new_rows import on_new_rows
 from islr_py.data.vectors import Vector
 from islr_py.errors import NeedsRowsError, NotApplicableError, quietly, warn
 from islr_py.plots.figures import draw
+from islr_py.plots.parameters import TITLES, retitled
 from islr_py.results.charts import Chart
 from islr_py.results.document import Description
 from islr_py.results.summary import Printed
@@ -184,12 +185,15 @@ class Result(Printed):
         names: list[Any] = list(which) if isinstance(which, list | tuple | range) else [which]
         chosen = [makers[one_of("which", name, makers)] for name in names]
         takes = [inspect.signature(maker).parameters for maker in chosen]
-        refuse_unknown("This plot", options, sorted({name for known in takes for name in known}))
-        return [
+        own = sorted({name for known in takes for name in known})
+        shared = [name for name in TITLES if name not in own]
+        refuse_unknown("This plot", options, [*own, *shared])
+        charts = [
             chart
             for maker, known in zip(chosen, takes, strict=True)
             for chart in maker(**{name: options[name] for name in options if name in known})
         ]
+        return retitled(charts, {k: options[k] for k in shared if options.get(k) is not None})
 
     @within_memory
     def plot(self, which: Which = None, *, ax: "Axes | None" = None, **options: Any) -> "Figure":

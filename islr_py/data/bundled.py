@@ -108,7 +108,8 @@ def describe_data(name: str) -> DataDescription:
     """
     catalogue = _catalogue()
     if not isinstance(name, str):
-        raise DataError(f'name must be text, such as "Auto", not {type(name).__name__}.')
+        hint = " For your own table, use summary() or table_one()." * hasattr(name, "columns")
+        raise DataError(f'name must be text, such as "Auto", not {type(name).__name__}.{hint}')
     if name not in catalogue:
         raise DataError(
             f"There is no bundled data set called {name!r}.{did_you_mean(name, catalogue)} "

@@ -18,6 +18,7 @@ from islr_py.errors import DataError, count, did_you_mean, warn
 from islr_py.formula.values import as_factor
 from islr_py.results.charts import Axis, Chart, Colour, Layer, Line, Points, Segments
 
+TITLES = ("main", "xlab", "ylab", "xlim", "ylim")
 LABELS = ("main", "xlab", "ylab", "log", "xlim", "ylim", "col")
 MARKS = ("col", "type", "pch", "cex", "lty", "lwd")
 
@@ -154,11 +155,35 @@ class Look:
         if is_log and (axis.ticks is not None or axis.dates):
             raise DataError(f"log= needs numbers, but the {side} axis has levels or dates.")
         if limits is not None:
-            ends = numbers_or_times(f"{side}lim=", limits).values
-            if ends.shape != (2,) or not np.isfinite(ends).all() or (is_log and ends.min() <= 0):
-                raise DataError(f"{side}lim= must be two numbers, both above 0 on a log axis.")
-            axis = replace(axis, limits=(ends[0], ends[1]))
+            axis = replace(axis, limits=axis_limits(f"{side}lim", limits, is_log))
         return replace(axis, label=axis.label if label is None else str(label), log=is_log)
+
+
+def axis_limits(argument: str, limits: Any, is_log: bool) -> tuple[float, float]:
+    """The two ends that ``xlim`` or ``ylim`` gives."""
+    ends = numbers_or_times(f"{argument}=", limits).values
+    if ends.shape != (2,) or not np.isfinite(ends).all() or (is_log and ends.min() <= 0):
+        raise DataError(f"{argument}= must be two numbers, both above 0 on a log axis.")
+    return ends[0], ends[1]
+
+
+def retitled(charts: Sequence[Chart], given: dict[str, Any]) -> list[Chart]:
+    """A result's one chart, under any of R's ``TITLES`` that are given."""
+    if not given:
+        return list(charts)
+    if len(charts) != 1:
+        raise DataError(
+            f"{next(iter(given))}= is for one panel, and this plot has {len(charts)}. "
+            "Choose one with which=, or change the axes of the Figure."
+        )
+    axes = {"x": charts[0].x, "y": charts[0].y}
+    for side, axis in axes.items():
+        if (limits := given.get(name := f"{side}lim")) is not None:
+            axis = replace(axis, limits=axis_limits(name, limits, axis.log))
+        axes[side] = replace(axis, label=str(given.get(f"{side}lab", axis.label)))
+    return [
+        replace(charts[0], title=str(given.get("main", charts[0].title)), x=axes["x"], y=axes["y"])
+    ]
 
 
 def renamed(argument: str, labels: list[str], given: Any) -> list[str]:

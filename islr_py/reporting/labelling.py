@@ -8,10 +8,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from islr_py.core.fit import Fit
+from islr_py.data.columns import read_column
 from islr_py.errors import DataError, did_you_mean, listing
 from islr_py.formula.design import Design, FactorCoding
 from islr_py.formula.syntax import quote_name
+from islr_py.formula.values import as_factor
 from islr_py.reporting.rewriting import rewritten
 from islr_py.results import document as doc
 from islr_py.results.charts import Axis, Chart, Labels, Layer
@@ -26,8 +30,9 @@ _WORD_BEFORE, _WORD_AFTER = re.compile(r"([^\W\d]+)\.? $"), re.compile(r" ([^\W\
 _OUR_HEADINGS = frozenset(
     "Cluster Df Distance Error Estimate Leverage Lower Residual Residuals Rows Step Upper".split()  # noqa: SIM905
 )
-_NAMING_FACTS = frozenset({"Groups", "Modelled"})
+_NAMING_FACTS = frozenset({"Event", "Groups", "Modelled"})
 _RESAMPLED_BY = re.compile(r"\((?:grouped|stratified) by [^)]+")
+_MOST_LEVELS = 300
 _CODE = re.compile(r"~|\w=|\(fit\b")
 
 
@@ -48,10 +53,13 @@ def check_labels(labels: Mapping[Any, str] | None, fits: Sequence[Fit]) -> None:
 
 
 def with_labels(
-    description: doc.Description, labels: Mapping[Any, str], fits: Sequence[Fit]
+    description: doc.Description,
+    labels: Mapping[Any, str],
+    fits: Sequence[Fit],
+    tables: Sequence[pd.DataFrame] = (),
 ) -> doc.Description:
     """The description under the reader's names. Text that already has them stays as it is."""
-    labelled: doc.Description = rewritten(description, _Labeller(labels, fits).change)
+    labelled: doc.Description = rewritten(description, _Labeller(labels, fits, tables).change)
     return labelled
 
 
@@ -65,15 +73,31 @@ def _coded_names(design: Design, names: DisplayNames) -> dict[str, str]:
         found |= {variable: label} if is_labelled else {}
         if isinstance(coding, FactorCoding):
             for ending in {*coding.labels, *(end for owner, end in endings if owner == variable)}:
-                if is_labelled or names.level(name, ending) != ending:
+                if is_labelled or any(names.level(name, k) != k for k in coding.labels):
                     found[variable + ending] = f"{label}: {names.level(name, ending)}"
     return {
         text: label for text, label in found.items() if text in nodes or text not in design.sources
     }
 
 
+def _group_names(labels: Mapping[Any, str], table: pd.DataFrame) -> dict[str, str]:
+    """Every level of a labelled column, as "g = a" and as a curve's "g=a".
+
+    With all of them known, the label of "B" cannot be taken for the start of "B+".
+    """
+    names, found = DisplayNames(labels), dict[str, str]()
+    for name in {str(key[0] if isinstance(key, tuple) and key else key) for key in labels}:
+        if name in table and table[name].nunique() <= _MOST_LEVELS:
+            for level in as_factor(read_column(table[name], name, as_labels=True)).labels:
+                label = f"{names.name(name)} = {names.level(name, level)}"
+                found |= {f"{name} = {level}": label, f"{name}={level}": label}
+    return found
+
+
 class _Labeller:
-    def __init__(self, labels: Mapping[Any, str], fits: Sequence[Fit]) -> None:
+    def __init__(
+        self, labels: Mapping[Any, str], fits: Sequence[Fit], tables: Sequence[pd.DataFrame]
+    ) -> None:
         self.names, self.responses = DisplayNames(labels), set[str]()
         words: dict[str, str] = {}
         for design in (fit.design for fit in fits):
@@ -85,6 +109,8 @@ class _Labeller:
                 words[" = ".join(map(str, key))] = f"{self.names.name(str(key[0]))} = {label}"
             else:
                 words |= {str(key): label, quote_name(str(key)): label}
+        self.groups = {k: v for table in tables for k, v in _group_names(labels, table).items()}
+        words = self.groups | words
         self.words = {label: label for label in words.values()} | words
         longest_first = map(re.escape, sorted(self.words, key=len, reverse=True))
         self.pattern = re.compile(rf"(?<![\w.'\"])(?:{'|'.join(longest_first)})(?![\w(]|\.\w)")
@@ -94,7 +120,7 @@ class _Labeller:
         match part:
             case doc.RowLabels():
                 return part
-            case doc.Name(text) if self.pattern.search(text) and not _CODE.search(text):
+            case doc.Name(text) if self.pattern.search(text) and not self._is_code(text):
                 return self.pattern.sub(lambda found: self.words[found[0]], text)
             case doc.Description(facts=facts):
                 modelled = {key: self.text(facts[key]) for key in facts.keys() & _NAMING_FACTS}
@@ -120,6 +146,10 @@ class _Labeller:
             return text
         return self.pattern.sub(self._in_phrase, text)
 
+    def _is_code(self, text: str) -> bool:
+        is_group = any(found in self.groups for found in self.pattern.findall(text))
+        return "~" in text or (bool(_CODE.search(text)) and not (is_group and "(fit" not in text))
+
     def _term(self, text: Any) -> Any:
         """A row's name, or a name in the equation. Here a variable may be called "Distance"."""
         return self.words[text] if text in self.words else self.text(text)
@@ -138,6 +168,7 @@ class _Labeller:
             chart,
             title=self.text(chart.title),
             alt=self.text(chart.alt),
+            note=self.text(chart.note),
             legend_title=self.text(chart.legend_title),
             x=self._axis(chart.x),
             y=self._axis(chart.y),

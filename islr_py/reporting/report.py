@@ -5,6 +5,8 @@ from dataclasses import replace
 from os import PathLike
 from typing import Any
 
+import pandas as pd
+
 from islr_py.arguments import flag, known_keywords, proportion
 from islr_py.assess.checks.check import check
 from islr_py.assess.findings.question import Question
@@ -17,8 +19,10 @@ from islr_py.core.fit import Fit
 from islr_py.core.result import Result
 from islr_py.data.frames import Data, as_frame
 from islr_py.errors import DataError, as_notes, quietly
-from islr_py.formula.inputs import PerRow
+from islr_py.formula.inputs import Inputs, PerRow
+from islr_py.inference.capabilities import has_coefficients
 from islr_py.inference.classical.result import ClassicalTest
+from islr_py.inference.covariance import type_named
 from islr_py.inference.effects.tukey_hsd import TukeyHSD
 from islr_py.inference.estimates import Covariance
 from islr_py.numerics.random import RandomStream, using
@@ -114,7 +118,7 @@ def report(
     description = replace(description, notes=[*description.notes, *left_out])
     # Models' names may be those of variables, and modelsummary has done the rest.
     if labels and not is_several:
-        description = with_labels(description, labels, fits)
+        description = with_labels(description, labels, fits, _tables_behind(subject, fits))
     if not rows:
         description = without_rows(description)
     if title is not None:
@@ -141,6 +145,12 @@ def _fits_behind(subject: Result | dict[str, Fit]) -> list[Fit]:
     return [fit for fit in held if isinstance(fit, Fit)]
 
 
+def _tables_behind(subject: object, fits: Sequence[Fit]) -> list[pd.DataFrame]:
+    """The data of the fits, or of a result such as survival curves that is no fit."""
+    inputs: list[object] = [fit.inputs for fit in fits] or [getattr(subject, "inputs", None)]
+    return [each.data for each in inputs if isinstance(each, Inputs)]
+
+
 def _of_fit(
     fit: Fit, test: Data | None, teach: bool, order: PerRow, question: Question
 ) -> Description:
@@ -150,8 +160,16 @@ def _of_fit(
     description = assembly.with_performance(description, found)
     # The lessons work out the figures in the table of unusual rows.
     description = description if teach else assembly.without_sound_rows(description, checks)
+    if _asks_robust_errors(fit, question):
+        checks = checks._under_robust_errors()
     description = assembly.with_checks(description, checks, fit)
     return assembly.with_lessons(description, found) if teach else description
+
+
+def _asks_robust_errors(fit: Fit, question: Question) -> bool:
+    """Each kind that can be named allows for any variance. A matrix may be anything."""
+    is_named = isinstance(question.vcov, str) and has_coefficients(fit)
+    return is_named and type_named(str(question.vcov)) != "const"
 
 
 def _of_result(result: Result, test: Data | None, order: PerRow, question: Question) -> Description:

@@ -29,6 +29,9 @@ class DisplayNames:
             )
         self._given = {_key(key): text for key, text in given.items()}
 
+    def __bool__(self) -> bool:
+        return bool(self._given)
+
     def name(self, name: str, otherwise: str | None = None) -> str:
         """The label of a column or a coefficient."""
         return self._given.get(name, name if otherwise is None else otherwise)

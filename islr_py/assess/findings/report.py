@@ -46,7 +46,9 @@ def with_findings(
     own = [b for part in description.sections if part.id == "estimates" for b in part.blocks]
     own.append(tables.coefficient_table(fit, account.level))
     blocks: list[doc.Block | doc.Section] = (
-        [say("findings.captions.others"), doc.Bullets(rest)] if rest else []
+        [say("findings.captions.others", has_focus=bool(account.focus)), doc.Bullets(rest)]
+        if rest
+        else []
     )
     blocks += [_marked(block, account) for block in own]
     blocks += [*tables.test_tables(account), *([] if is_relative else effect_figures(account))]
@@ -68,7 +70,7 @@ def _split(account: Account, room: int) -> tuple[list[doc.Prose], list[doc.Prose
     """The sentences for the first page, and the rest. Those of one predictor stay together."""
     leading, rest = list[doc.Prose](), list[doc.Prose]()
     for k, passage in enumerate(account.passages):
-        has_room = not rest and len(leading) + len(passage) <= room
+        has_room = not (rest or account.focus) and len(leading) + len(passage) <= room
         is_leading = has_room or k < max(len(account.focus), 1)
         (leading if is_leading else rest).extend(statement.sentence for statement in passage)
     return leading, rest

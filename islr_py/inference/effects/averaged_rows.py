@@ -11,6 +11,7 @@ import scipy
 from islr_py.arrays import Floats, Ints
 from islr_py.core.fit import Fit
 from islr_py.core.response import TrialsResponse
+from islr_py.core.result import Result
 from islr_py.data.columns import read_column
 from islr_py.data.frames import Data, as_frame, with_row_as_table
 from islr_py.data.vectors import Factor, Numeric, Vector
@@ -131,7 +132,10 @@ def require_model(fit: object, verb: str) -> None:
     """Refuse anything but a model fitted from a formula."""
     if not isinstance(fit, Fit):
         kind = type(fit).__name__
-        raise NotApplicableError(f"{verb}() takes a model fitted from a formula, not {kind}.")
+        hint = " For this result, use summary() or report()." * isinstance(fit, Result)
+        raise NotApplicableError(
+            f"{verb}() takes a model fitted from a formula to predict a response, not {kind}.{hint}"
+        )
     fit.require_effects(verb)
 
 

@@ -1,5 +1,7 @@
 """``survfit``: Kaplan-Meier curves by group, or a Cox model's curves for new rows."""
 
+from contextlib import suppress
+
 from islr_py.arguments import known_keywords, one_of, proportion
 from islr_py.core.call import Call
 from islr_py.core.cluster_term import with_cluster
@@ -7,11 +9,12 @@ from islr_py.core.result import Result
 from islr_py.core.survival import SURVIVAL_READING, clusters_of
 from islr_py.core.training import Training
 from islr_py.data.frames import Data
-from islr_py.errors import DataError
+from islr_py.errors import DataError, quietly
 from islr_py.formula.inputs import Env, PerRow
 from islr_py.inference.covariance import FEW_CLUSTERS
 from islr_py.models.shared.curves.result import SurvivalCurves
 from islr_py.models.survfit.groups import GroupedTimes, OfGroups
+from islr_py.models.survfit.survdiff import LogRankTest, survdiff
 from islr_py.numerics.kaplan_meier import CONF_TYPES
 from islr_py.results.wording import say
 
@@ -20,6 +23,22 @@ TITLE = "Kaplan-Meier estimate"
 
 class KaplanMeier(SurvivalCurves, OfGroups):
     """The result of ``survfit`` for a formula: a curve for each group."""
+
+    def _log_rank(self) -> LogRankTest | None:
+        """The test of these curves, if ``survdiff`` can make one."""
+        frame, inputs = self._rows.training.frame, self.inputs
+        if frame.weights is None and not frame.groups:
+            with suppress(DataError), quietly():
+                return survdiff(inputs.formula, inputs.data, **inputs.keywords())
+        return None
+
+    def _log_rank_p(self) -> float:
+        if (test := self._log_rank()) is None:
+            raise DataError(
+                "pval= needs two or more curves with no weights, clusters, strata or start times. "
+                "Use survdiff(), or the tests of coxph()."
+            )
+        return test.p_value
 
 
 @known_keywords

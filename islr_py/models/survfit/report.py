@@ -1,17 +1,17 @@
 """The reports of ``survfit`` and ``survdiff``. Both show the curves, their medians and the test."""
 
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from islr_py.core.result import ChartMakers
-from islr_py.errors import DataError, quietly
+from islr_py.errors import quietly
 from islr_py.models.shared.curves import report as shared
 from islr_py.models.survfit import checks
 from islr_py.models.survfit.fit import KaplanMeier, curves_by_group
-from islr_py.models.survfit.survdiff import LogRankTest, survdiff
+from islr_py.models.survfit.survdiff import LogRankTest
+from islr_py.numerics.kaplan_meier import kaplan_meier
 from islr_py.results.code import PythonScript, RScript, Statement
 from islr_py.results.document import Description, Headline, Part, Section, Tabular, paragraph
 from islr_py.results.readable import p_text, readable
@@ -39,20 +39,17 @@ def describe_curves(fit: KaplanMeier) -> Description:
         shown = "not reached" if np.isnan(median) else readable(median)
         headlines = [*description.headlines, Headline("Median", shown, "time to the event")]
         return replace(description, headlines=headlines)
-    frame, inputs = fit._rows.training.frame, fit.inputs
-    if frame.weights is None and not frame.groups:
-        with suppress(DataError):
-            test = survdiff(inputs.formula, inputs.data, **inputs.keywords())
-            tested = _with_test(description, test)
-            few = checks.few_events(test)
-            doubt = paragraph([few.text, say("survdiff.few_events.consequence")])
-            return replace(
-                tested,
-                findings=[*tested.findings, *[doubt] * few.is_flagged],
-                python=PythonScript(description.python, Statement(test.call.python, "log_rank")),
-                r=RScript(description.r, test.call.r(package="survival")),
-            )
-    return replace(description, findings=[*description.findings, say("survfit.findings.no_test")])
+    if (test := fit._log_rank()) is None:
+        findings = [*description.findings, say("survfit.findings.no_test")]
+        return replace(description, findings=findings)
+    tested, few = _with_test(description, test), checks.few_events(test)
+    doubt = paragraph([few.text, say("survdiff.few_events.consequence")])
+    return replace(
+        tested,
+        findings=[*tested.findings, *[doubt] * few.is_flagged],
+        python=PythonScript(description.python, Statement(test.call.python, "log_rank")),
+        r=RScript(description.r, test.call.r(package="survival")),
+    )
 
 
 def describe_test(test: LogRankTest) -> Description:
@@ -71,6 +68,8 @@ def _with_tail(fit: KaplanMeier) -> Description:
         if not len(enough) or enough[-1] < curve.time[-1]:
             tails.append((label, enough[-1] if len(enough) else None))
     findings = list(description.findings)
+    if not np.isnan(follow_up := _median_follow_up(fit)):
+        findings.append(say("survfit.findings.follow_up", median=follow_up))
     if tails and len(fit._curves) <= _MOST_NAMED:
         findings.append(say("survfit.findings.tail", tails=tails, few=checks.FEW_AT_RISK))
     is_weighted = fit._rows.training.frame.weights is not None
@@ -79,11 +78,21 @@ def _with_tail(fit: KaplanMeier) -> Description:
     return replace(description, headlines=[events], findings=findings)
 
 
+def _median_follow_up(fit: KaplanMeier) -> float:
+    """The median with censoring as the event. With start times a row need not be a subject."""
+    start, stop, event = fit._rows.times
+    if start is not None or event.all():
+        return np.nan
+    curve = kaplan_meier(None, stop, ~event, fit._rows.training.frame.weights_or_ones, None)
+    return curve.crossing(curve.surv, 0.5)
+
+
 def _with_test(description: Description, test: LogRankTest) -> Description:
     """The test goes after the medians. Its direction is read from its own counts."""
     table = pd.DataFrame(test.table)
     gaps = np.sign(table["Observed"] - table["Expected"]) * table["(O-E)^2/V"]
-    worst = table.loc[gaps.idxmax()]
+    # Two groups depart equally, in opposite directions.
+    worst = table.loc[(gaps if len(table) == 2 else gaps.abs()).idxmax()]
     sentence = say(
         "survdiff.findings.test",
         p=test.p_value,

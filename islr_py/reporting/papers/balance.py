@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import combinations
 
 import numpy as np
@@ -43,7 +44,7 @@ def _over_pairs(groups: Sequence[tuple[Floats, Floats]]) -> float:
         solved = np.linalg.pinv(pooled, 1e-12, hermitian=True) @ gap
         # Groups that share no value differ in a direction in which neither varies.
         is_apart = np.abs(pooled @ solved - gap).max() > 1e-6 * np.abs(gap).max()
-        distances.append(math.inf if is_apart else math.sqrt(max(gap @ solved, 0)))
+        distances.append(math.inf if is_apart else math.sqrt(max(float(gap @ solved), 0)))
     return float(np.mean(distances)) if distances else math.nan
 
 
@@ -70,6 +71,8 @@ def p_of_counts(counts: Floats) -> tuple[float, str]:
         ).p_value, "the χ² test for counts (corrected for continuity if 2 × 2)"
     name = "Fisher's test if an expected count is under 5"
     if df <= _MOST_EXACT_DF:
-        return fisher_test(counts, conf_int=False).p_value, name
+        # Very many rows may still give too many arrangements.
+        with suppress(DataError):
+            return fisher_test(counts, conf_int=False).p_value, name
     test = fisher_test(counts, simulate_p_value=True, B=_SIMULATED_TABLES, seed=1)
     return test.p_value, f"{name} in a large table, by {_SIMULATED_TABLES:,} simulations"

@@ -59,7 +59,8 @@ class ShownModel:
     @property
     def outcomes(self) -> list[str | None]:
         """The classes that have coefficients of their own, or just None."""
-        return list(dict.fromkeys(b.outcome for b in self.coefficients or self.hidden))
+        has_classes = any(b.outcome is not None for b in [*self.coefficients, *self.hidden])
+        return [*self.fit.response.class_labels[1:]] if has_classes else [None]
 
     def is_threshold(self, b: TabulatedEstimate) -> bool:
         """Whether it is a cut between two ordered classes."""
@@ -146,6 +147,9 @@ def _ratio_name(fit: Fit) -> str | None:
         return "exp(b)" if meaning.scale is None else None
     if meaning.ratio.base != math.e:
         return None
+    if meaning.ratio.kind == "rate" and fit.frame.offset is None:
+        is_yes_or_no = np.isin(fit.observed(fit.frame), [0, 1]).all()
+        return "Risk ratio" if is_yes_or_no else "Rate ratio"
     return f"{meaning.ratio.kind} ratio".strip().capitalize()
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.data.vectors import Factor, Vector
@@ -70,8 +71,8 @@ class GroupedSample:
     def _at(self) -> list[int]:
         return [k for k, name in enumerate(self.groups) if name in self.compared]
 
-    def _whole(self, sums: Any) -> Any:
-        return sums.astype(np.int64) if self.is_counted else sums
+    def _whole(self, sums: Any) -> NDArray[Any]:
+        return np.asarray(sums, np.int64 if self.is_counted else np.float64)
 
     def _statistics(self, x: Floats, weights: Floats) -> dict[str, float]:
         total = weights.sum()

@@ -222,10 +222,9 @@ def _headings(
         assert node is not None
         response = labels.variable(node)
         classes = [labels.level(bare_name(node), label) for label in classes]
-        if model.fit.response.kind == "survival" and model.fit.response.event != EVERY_ROW:
-            response = labels.name(
-                node.text, f"Event: {labels.condition(model.fit.response.event)}"
-            )
+        event = model.fit.response.event
+        if model.fit.response.kind == "survival" and event and event != EVERY_ROW:
+            response = labels.name(node.text, f"Event: {labels.condition(event)}")
         elif len(classes) == 2:
             response += f" = {classes[1]}"
         for k, outcome in enumerate(model.outcomes, start=1):

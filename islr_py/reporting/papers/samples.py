@@ -129,8 +129,8 @@ def table_one(
         median = list(frame.columns) if median else []
     by_median = _columns("median", median, frame)
     groups, headings, compared = _groups(frame, by, words)
-    vectors, notes = _vectors(frame, [by, weights], variables, counted, by_median)
     sample = GroupedSample(groups, compared, _weights(frame, weights))
+    vectors, notes = _vectors(frame, [by, weights], variables, counted, by_median)
     if weights is not None:
         _refuse_weighted(vectors, by_median, test)
     rows, records, tests = _body(sample, vectors, by_median, words, digits, smd, test)
@@ -249,7 +249,10 @@ def _groups(
     if not isinstance(by, str):
         raise DataError("by= must be the name of one column. To cross several, join them in one.")
     if by not in frame and _EXPRESSION.search(by):
-        column = Evaluator(len(frame), {}, frame).variable(parse_expression(by), by)[0].to_pandas()
+        values, _ = Evaluator(len(frame), {}, frame).variable(parse_expression(by), by)
+        if isinstance(values, Numeric) and values.values.ndim > 1:
+            raise DataError(f"by={by!r} gives several columns, and must give one.")
+        column = pd.Series(values.to_pandas())
     else:
         column = frame[_columns("by", by, frame)[0]]
     if (n_groups := column.nunique()) > _MOST_GROUPS:

@@ -1,18 +1,22 @@
 """The chart of survival curves: steps, bands, censoring marks and the numbers at risk."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from islr_py.arguments import flag, one_of
-from islr_py.arrays import Floats
+from islr_py.arrays import ArrayLike, Floats
+from islr_py.errors import DataError
 from islr_py.models.shared.curves.result import SurvivalCurves, time_name
 from islr_py.numerics.histograms import pretty_breaks
 from islr_py.numerics.kaplan_meier import Curve
+from islr_py.plots.parameters import axis_limits
 from islr_py.results.charts import Axis, AxisRow, Band, Chart, Layer, Line, Points
-from islr_py.results.readable import percent, readable
+from islr_py.results.display_names import DisplayNames, bare_name
+from islr_py.results.readable import p_phrase, percent, readable
 
 _MOST_BANDS, _MOST_ROWS, _MOST_MARKS = 4, 12, 1_000
 _TICKS = 5
@@ -39,13 +43,20 @@ def curve_charts(
     conf_int: bool | None = None,
     mark_time: bool | None = None,
     risk_table: bool | None = None,
+    pval: bool = False,
+    labels: Mapping[Any, str] | None = None,
+    xlim: ArrayLike | None = None,
 ) -> list[Chart]:
     """The curves as survival, as the chance of the "event", as "cumhaz", or as "cloglog".
 
     Bands (``conf_int``), censoring marks (``mark_time``) and the ``risk_table`` are drawn unless
-    they would crowd the plot. A model's curves have no marks or table unless asked.
+    they would crowd the plot. A model's curves have no marks or table unless asked. ``pval`` adds
+    the log-rank test, and ``labels`` names the variables and their levels.
     """
-    curves, is_observed = result._curves, result.info is not None
+    names, is_observed = DisplayNames(labels), result.info is not None
+    curves = dict(zip(_curve_names(result, names), result._curves.values(), strict=True))
+    if len(curves) < len(result._curves):
+        raise DataError("labels= gives two curves the same name.")
     n_marks = int(np.count_nonzero(result.n_censor))
     defaults = {
         "conf_int": (conf_int, len(curves) <= _MOST_BANDS and fun != "cloglog"),
@@ -56,14 +67,35 @@ def curve_charts(
     chart = survival_chart(
         curves,
         result.title,
-        time_name(result.design),
-        result.event,
+        names.name(time_name(result.design)),
+        names.condition(result.event),
         fun=fun,
         interval=(result.conf_type, result.conf_int) if bands else ("none", result.conf_int),
         has_marks=marks,
         has_table=table,
+        span=None if xlim is None else axis_limits("xlim", xlim, fun == "cloglog"),
     )
+    if flag("pval", pval):
+        chart = replace(chart, note=f"Log-rank {p_phrase(result._log_rank_p())}. {chart.note}")
     return [chart]
+
+
+def _curve_names(result: SurvivalCurves, names: DisplayNames) -> list[str]:
+    """A lone variable's level that has a label stands without the variable's name."""
+    nodes = result.design.terms.variables
+    starts = re.compile(f"(?:^|, )({'|'.join(map(re.escape, nodes)) or '$^'})=")
+    found = []
+    for label in result._curves:
+        before, *parts = starts.split(label)
+        given = list(zip(parts[::2], parts[1::2], strict=True))
+        pairs = [(names.variable(nodes[k]), names.level(bare_name(nodes[k]), v)) for k, v in given]
+        if before or not names or not pairs:
+            found.append(names.name(label))
+        elif len(pairs) == 1 and pairs[0][1] != given[0][1]:
+            found.append(pairs[0][1])
+        else:
+            found.append(", ".join(map(" = ".join, pairs)))
+    return found
 
 
 def survival_chart(
@@ -76,8 +108,12 @@ def survival_chart(
     interval: tuple[str, float] = ("log", 0.95),
     has_marks: bool = True,
     has_table: bool = True,
+    span: tuple[float, float] | None = None,
 ) -> Chart:
-    """Labelled curves against ``time``. The ``interval`` is a ``conf_type`` and a level."""
+    """Labelled curves against ``time``, within any ``span`` of it.
+
+    The ``interval`` is a ``conf_type`` and a level.
+    """
     scale, is_log = _SCALES[one_of("fun", fun, _SCALES)], fun == "cloglog"
     bands: list[Layer] = []
     lines: list[Layer] = []
@@ -92,17 +128,21 @@ def survival_chart(
             lines.append(Points(x[2::2][is_marked], y[2::2][is_marked], "tick", 1.4, colour=k))
     ticks, rows = None, list[Layer]()
     if has_table and not is_log:
-        last = max(curve.time[-1] for curve in curves.values())
-        at = pretty_breaks(0, last or 1, _TICKS)
-        at = at[at <= 1.03 * last]
+        first, last = sorted(span or (0, max(curve.time[-1] for curve in curves.values())))
+        at = pretty_breaks(first, last or 1, _TICKS)
+        at = at[(at >= first) & (at <= (1 if span else 1.03) * last)]
         ticks = {float(t): readable(float(f"{t:.6g}"), 6) for t in at}
         for k, (label, curve) in enumerate(curves.items()):
             counts = [readable(round(n, 6)) for n in curve.at_risk(at)]
             rows.append(AxisRow(at, counts, "Number at risk", label=label or "All", colour=k))
+    if span and not is_log:
+        # As in R. The margin also keeps the first number at risk clear of its label.
+        margin = 0.04 * (span[1] - span[0])
+        span = span[0] - margin, span[1] + margin
     note = f"Event: {event}."
     note += f" Bands are pointwise {percent(interval[1])} intervals." * bool(bands)
     note += " Ticks mark censoring." * (len(lines) > len(curves))
-    axes = Axis(time, ticks, log=is_log), Axis(scale.label, limits=scale.limits)
+    axes = Axis(time, ticks, span, log=is_log), Axis(scale.label, limits=scale.limits)
     alt = f"{scale.label} against {time}, as a step curve{' for each group' * (len(curves) > 1)}."
     return Chart(title, *axes, [*bands, *lines, *rows], alt=alt, note=note)
 

@@ -187,6 +187,9 @@ class SurvivalCurves(CurveColumns, Result):
         table = table.assign(nobs=table["records"]).rename_axis("strata")
         return Table.of(table.reset_index(drop=self.strata is None))
 
+    def _log_rank_p(self) -> float:
+        raise DataError("pval= needs observed curves. For a model's, see its summary().")
+
     @property
     def _event_line(self) -> str:
         return f"Event: {self.event}"
