@@ -7,8 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from islr_py import glm, read_data
 from islr_py.data.bundled import EXACT_FLOATS, load_data
 
+GUIDES = Path(__file__).parents[1] / "docs" / "guides"
 REFERENCE = Path(__file__).parent / "reference"
 
 
@@ -35,6 +37,18 @@ def dataset(name):
         dtype=factors,
         **EXACT_FLOATS,
     )
+
+
+def guide_data(name):
+    """A file that the guides read."""
+    return read_data(GUIDES / "data" / name)
+
+
+def weighted_nhefs():
+    """The complete rows, with the inverse-probability weights of study_guides.R."""
+    data = guide_data("nhefs.dta").dropna()
+    chance = glm("qsmk ~ sex + race + age + smokeintensity + wt71", data, "binomial").fitted()
+    return data.assign(w=1 / chance.where(data.qsmk == "Yes", 1 - chance))
 
 
 def assert_matches(actual, expected, rtol=1e-8, atol=0.0):
