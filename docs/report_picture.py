@@ -18,7 +18,7 @@ from islr_py import lm, load_data, report
 
 DOCS = Path(__file__).resolve().parent
 GUIDES = DOCS / "guides"
-PAGES = 2
+MOST_BYTES = 110_000
 DOTS_PER_INCH = 90
 GAP = 16
 COLOURS = 48
@@ -35,12 +35,12 @@ def report_of_guide(name: str):
     return names["page"]
 
 
-def first_pages(page) -> Image.Image:
+def first_pages(page, n: int) -> Image.Image:
     """The first pages of a report, side by side in thin frames."""
     page.save("picture.pdf")
-    options = ["-png", "-r", str(DOTS_PER_INCH), "-l", str(PAGES)]
+    options = ["-png", "-r", str(DOTS_PER_INCH), "-l", str(n)]
     subprocess.run(["pdftoppm", *options, "picture.pdf", "picture"], check=True)
-    files = sorted(Path().glob("picture-*.png"))
+    files = sorted(Path().glob("picture-*.png"))[:n]
     sheets = [ImageOps.expand(Image.open(file), 1, "#c4c9cf") for file in files]
     step = sheets[0].width + GAP
     picture = Image.new("RGB", (step * len(sheets) - GAP, sheets[0].height), "white")
@@ -50,13 +50,16 @@ def first_pages(page) -> Image.Image:
 
 
 def draw(name: str) -> None:
-    """Write one picture beside the page that shows it."""
+    """Write one picture beside the page that shows it. A guide's heavy one has one page."""
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         if name == "report":
             page, home = report(lm("mpg ~ horsepower", load_data("Auto"))), DOCS
         else:
             page, home = report_of_guide(name), GUIDES
-        first_pages(page).save(home / f"{name}.png", optimize=True)
+        file = home / f"{name}.png"
+        first_pages(page, 2).save(file, optimize=True)
+        if file.stat().st_size > MOST_BYTES and name != "report":
+            first_pages(page, 1).save(file, optimize=True)
 
 
 if __name__ == "__main__":

@@ -94,6 +94,19 @@ def _group_names(labels: Mapping[Any, str], table: pd.DataFrame) -> dict[str, st
     return found
 
 
+def _levels_to_keep(design: Design, labels: Mapping[Any, str]) -> list[str]:
+    """Levels with a variable's name in them, as "Very active" has, and their coefficients."""
+    keys = "|".join(re.escape(key) for key in labels if isinstance(key, str)) or "$^"
+    holds_name = re.compile(rf"(?<!\w)(?:{keys})(?!\w)")
+    return [
+        text
+        for variable, coding in design.codings.items()
+        for level in (coding.labels if isinstance(coding, FactorCoding) else ())
+        if holds_name.search(level)
+        for text in (level, variable + level)
+    ]
+
+
 class _Labeller:
     def __init__(
         self, labels: Mapping[Any, str], fits: Sequence[Fit], tables: Sequence[pd.DataFrame]
@@ -101,6 +114,7 @@ class _Labeller:
         self.names, self.responses = DisplayNames(labels), set[str]()
         words: dict[str, str] = {}
         for design in (fit.design for fit in fits):
+            words = {text: text for text in _levels_to_keep(design, labels)} | words
             words |= _coded_names(design, self.names)
             if (response := design.terms.formula.response) is not None:
                 self.responses |= {response.text, *design.sources_of(response)}

@@ -147,7 +147,7 @@ def _fits_behind(subject: Result | dict[str, Fit]) -> list[Fit]:
 
 def _tables_behind(subject: object, fits: Sequence[Fit]) -> list[pd.DataFrame]:
     """The data of the fits, or of a result such as survival curves that is no fit."""
-    inputs: list[object] = [fit.inputs for fit in fits] or [getattr(subject, "inputs", None)]
+    inputs: list[object] = [fit.bare_inputs for fit in fits] or [getattr(subject, "inputs", None)]
     return [each.data for each in inputs if isinstance(each, Inputs)]
 
 

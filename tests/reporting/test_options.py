@@ -15,6 +15,7 @@ from islr_py.results import charts as c
 from islr_py.results import document as d
 from tests.contract.cases import carseats
 from tests.reporting.fits import blocks, content, findings, texts
+from tests.support import guide_data
 
 pytestmark = pytest.mark.filterwarnings("ignore::islr_py.IslrWarning")
 
@@ -169,3 +170,12 @@ def test_no_label_covers_a_point_or_another_label(make):
         assert boxes
         assert [box.count_contains(points) for box in boxes] == [0] * len(boxes)
         assert [box.count_overlaps(boxes) for box in boxes] == [1] * len(boxes)
+
+
+def test_a_variables_label_leaves_alone_a_level_that_has_its_name():
+    data = guide_data("nhefs.dta").head(200).assign(copy=lambda d: d.active)
+    for name in "active", "copy":
+        html = islr.report(islr.lm(f"wt82_71 ~ {name}", data), labels={"active": "activity"}).html
+        assert "Very active" in html
+        assert "Very activity" not in html
+        assert "Moderately activity" not in html

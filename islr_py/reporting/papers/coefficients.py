@@ -147,7 +147,7 @@ def _ratio_name(fit: Fit) -> str | None:
         return "exp(b)" if meaning.scale is None else None
     if meaning.ratio.base != math.e:
         return None
-    if meaning.ratio.kind == "rate" and fit.frame.offset is None:
+    if meaning.ratio.kind == "rate" and fit.training is not None and not fit.design.offsets:
         is_yes_or_no = np.isin(fit.observed(fit.frame), [0, 1]).all()
         return "Risk ratio" if is_yes_or_no else "Rate ratio"
     return f"{meaning.ratio.kind} ratio".strip().capitalize()

@@ -163,7 +163,9 @@ def _adjustments(models: Sequence[ShownModel], labels: DisplayNames) -> list[str
 def _facts(fit: Fit, labels: DisplayNames) -> str:
     facts = ["by REML"] * (has_likelihood(fit) and fit.is_reml)
     if (weights := fit.bare_inputs.weights) is not None:
-        facts.append(f"weighted by {labels.name(weights)}" if isinstance(weights, str) else "weighted")
+        facts.append(
+            f"weighted by {labels.name(weights)}" if isinstance(weights, str) else "weighted"
+        )
         if fit.n_counted is not None:
             facts.append(f"{count(fit.n_counted, 'case')} in {count(fit._nobs, 'row')}")
     if fit.design.offsets:

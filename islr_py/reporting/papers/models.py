@@ -6,6 +6,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
+from typing_extensions import TypeAliasType
 
 from islr_py.arguments import as_list, flag, known_keywords, one_of, proportion, whole_number
 from islr_py.core.fit import Fit
@@ -29,6 +30,8 @@ from islr_py.reporting.papers.table import PaperTable, table_destination
 from islr_py.reporting.papers.terms import Place, places
 from islr_py.results.display_names import DisplayNames, bare_name
 from islr_py.results.readable import p_text, readable
+
+Fits = TypeAliasType("Fits", Fit | Sequence[Fit] | Mapping[str, Fit])
 
 _STATISTICS = ("std.error", "conf.int", "statistic", "p.value")
 _STARS = {"*": 0.05, "**": 0.01, "***": 0.001}
@@ -58,7 +61,7 @@ _R_LABELS = {
 
 @known_keywords
 def modelsummary(
-    fits: Fit | Sequence[Fit] | Mapping[str, Fit],
+    fits: Fits,
     *,
     coef_map: CoefMap = None,
     coef_omit: str | None = None,

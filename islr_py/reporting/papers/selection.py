@@ -4,13 +4,15 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from typing_extensions import TypeAliasType
+
 from islr_py.arguments import as_list
 from islr_py.errors import DataError, did_you_mean
 from islr_py.formula.design import Design
 from islr_py.reporting.papers.coefficients import ShownModel, TabulatedEstimate
 from islr_py.results.display_names import DisplayNames, bare_name
 
-CoefMap = str | Sequence[str] | Mapping[str, str] | None
+CoefMap = TypeAliasType("CoefMap", str | Sequence[str] | Mapping[str, str] | None)
 
 
 def pattern_of(argument: str, text: object) -> re.Pattern[str] | None:
