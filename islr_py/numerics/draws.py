@@ -79,9 +79,10 @@ def sample(
     if both_labelled and not pd.Series(prob).index.equals(pd.Series(x).index):
         raise DataError("x and prob= have different indexes. Pass prob.reindex(x.index).")
     drawn = values.take(stream(seed).sample(len(values), size, replace, prob))
-    # Labels that moved with their values would let pandas put each value back in its own row.
-    is_shuffled_column = isinstance(x, pd.Series) and not replace and len(drawn) == len(x)
-    return drawn.set_axis(values.index) if is_shuffled_column else drawn
+    if isinstance(x, pd.Series) and not replace and len(drawn) == len(x):
+        # Labels that moved with their values would let pandas put each back in its own row.
+        return pd.Series(drawn).set_axis(x.index)
+    return drawn
 
 
 @within_memory
