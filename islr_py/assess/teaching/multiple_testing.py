@@ -6,6 +6,8 @@ from islr_py.assess.teaching.arithmetic import ONE, Lessons, Number, lesson, lin
 from islr_py.inference.multiple_testing.column_tests import MultipleTests
 from islr_py.results.readable import readable
 
+_TOPICS = {"bonferroni": "adjust_bonferroni", "holm": "adjust_holm", "BH": "adjust_bh"}
+
 
 def multiple_testing_lessons(tests: MultipleTests) -> Lessons:
     """The family-wise error rate, then the limits of Bonferroni, Holm and Benjamini-Hochberg."""
@@ -15,7 +17,7 @@ def multiple_testing_lessons(tests: MultipleTests) -> Lessons:
     def method(name: str, formula: str, lines: list[str | None], shown: list[int]) -> Lessons:
         steps = [{"j": j, "p": readable(float(ordered[j - 1]), 4)} for j in shown]
         words = {"m": m, "rejected": len(tests.rejected(name)), "steps": steps}
-        return lesson(name, f"adjust_{name.lower()}", formula, lines, **words)
+        return lesson(name, _TOPICS[name], formula, lines, **words)
 
     def last_in_and_first_out(name: str) -> list[int]:
         rejected = len(tests.rejected(name))
