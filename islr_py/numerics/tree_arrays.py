@@ -152,6 +152,17 @@ class Trees:
                 table[p : p + k] = part._scored(table[part.factors], has_missing)
             yield from part.values.take(part._leaves(table, has_missing)).reshape(len(part), n)
 
+    def chosen_values(self, x: Floats, is_chosen: Mask) -> Floats:
+        """For each tree and complete row, the value of its leaf if ``is_chosen``, or else 0."""
+        table, values = np.ascontiguousarray(x.T, np.float64), np.zeros(is_chosen.shape)
+        if len(self.factors):
+            table = np.concatenate([table, self._scored(table[self.factors], False)])
+        pairs = np.flatnonzero(is_chosen)
+        trees = pairs // len(x)
+        leaves = self._leaves(table, False, (self.starts.take(trees), pairs - trees * len(x)))
+        values.put(pairs, self.values.take(leaves))
+        return values
+
     def totals(self, x: Floats, width: int = 1, *, are_votes: bool = False) -> Floats:
         """Each row's sum over the trees, which add to the ``width`` columns by turns.
 
@@ -175,17 +186,23 @@ class Trees:
         scores = self.level_scores.take(known.astype(np.intp) + self.score_starts[:-1, None])
         return np.where(np.isnan(codes), np.nan, scores) if has_missing else scores
 
-    def _leaves(self, table: Floats, has_missing: bool) -> Ints:
-        """The leaf of each tree and row. ``table`` has a row for each column."""
-        n, cells = table.shape[1], table.ravel()
-        offsets, roots = self.columns * n, self.starts[:-1, None]
-        rows, pairs = np.tile(np.arange(n), len(self)), None
-        # At a root all rows read one column, which needs no search.
-        nodes, children, values = (
-            roots,
-            self.first_children[roots],
-            table[self.columns[roots[:, 0]]],
-        )
+    def _leaves(
+        self, table: Floats, has_missing: bool, chosen: tuple[Ints, Ints] | None = None
+    ) -> Ints:
+        """The leaf of each tree and row, or of ``chosen`` pairs of a root and a row.
+
+        ``table`` has a row for each column.
+        """
+        n, cells, pairs = table.shape[1], table.ravel(), None
+        offsets = self.columns * n
+        if chosen is None:
+            nodes, rows = self.starts[:-1, None], np.tile(np.arange(n), len(self))
+            # At a root all rows read one column, which needs no search.
+            values = table[self.columns[nodes[:, 0]]]
+        else:
+            nodes, rows = chosen
+            values = cells.take(offsets.take(nodes) + rows)
+        children = self.first_children[nodes]
         while True:
             steps = values > self.thresholds.take(nodes, mode="clip")
             if has_missing:

@@ -21,11 +21,12 @@ from islr_py.errors import DataError, count, warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Env, PerRow
 from islr_py.interface import Training, refuse_unused
-from islr_py.models.random_forest.bagged_tree import Bagger
+from islr_py.models.random_forest.bagged_trees import Bagger
 from islr_py.models.random_forest.out_of_bag import Forest, grow_forest
 from islr_py.models.shared import split_variables
 from islr_py.models.shared.ensemble import MOST_TREES, Ensemble
-from islr_py.models.shared.split_variables import Feature, Ruler
+from islr_py.models.shared.split_variables import Feature
+from islr_py.numerics.forest_growing import ranks_of
 from islr_py.numerics.random import recorded_seed, stream
 from islr_py.results.tables import Table
 
@@ -324,7 +325,6 @@ def _fit_forest(
     features = split_variables.features_of(frame, model)
     target = split_variables.target_of(frame, model)
     matrix, n_classes = split_variables.feature_matrix(frame), target.n_classes
-    ruler = Ruler.of(matrix, features)
     response = frame.design.response
     centre, spread = (
         (0.0, 1.0) if n_classes else split_variables.centre_and_spread(target.values, response)
@@ -333,19 +333,19 @@ def _fit_forest(
     if nodesize is None:
         nodesize = 1 if n_classes else _REGRESSION_NODESIZE
     bagger = Bagger(
-        x=ruler.positions(matrix),
+        x=matrix,
+        ranks=ranks_of(matrix),
         y=target.codes if n_classes else (target.values - centre) / spread,
         n_classes=n_classes,
         weights=frame.weights,
         cases=case_numbers(frame),
         features=features,
-        n_tied=len(features) - sum(len(values) == len(frame) for values, _ in ruler.marks.values()),
         mtry=_mtry(options.get("mtry", len(features)), len(features), bool(n_classes)),
         nodesize=whole_number("nodesize", nodesize),
         maxnodes=None if maxnodes is None else whole_number("maxnodes", maxnodes, 2),
     )
     seeds = stream(seed).seeds(ntree)
-    forest, out_of_bag = grow_forest(bagger, ruler, seeds, n_jobs)
+    forest, out_of_bag = grow_forest(bagger, seeds, n_jobs)
     cautions = [*_forest_notes(forest, out_of_bag), *_level_notes(features, len(frame))]
     fit = RandomForestFit(
         **training.fields(function, options, target.response, [*target.notes, *cautions]),

@@ -9,17 +9,15 @@ import numpy as np
 
 from islr_py.arrays import Floats, Ints
 from islr_py.errors import is_quiet
-from islr_py.models.random_forest.bagged_tree import Bagger, bag
-from islr_py.models.shared.split_variables import Ruler
+from islr_py.models.random_forest.bagged_trees import Bagger, bag
 from islr_py.numerics.threads import thread_count
 from islr_py.numerics.tree_arrays import Trees
 from islr_py.progress import progress_bar
 
-_Task = TypeVar("_Task")
 _Value = TypeVar("_Value")
 
-# Sorting this many values at each level takes longer than the Python around a tree.
-_CELLS_A_THREAD = 1_000
+# With so many rows of a batch, or cells of one tree, NumPy takes longer than the Python around it.
+_ROWS_A_THREAD, _CELLS_A_THREAD = 10_000, 1_000
 _SHUFFLED_CELLS = 500_000
 
 
@@ -83,54 +81,66 @@ class Forest:
                 self.trees.part(t, t + 1), *left_out, self.n_classes, groups, rng
             )
 
-        threads = _threads(len(x) * self.mtry, n_jobs)
-        return np.array(list(_each(rises, range(len(seeds)), threads, "Permuting variables")))
+        threads = _threads(len(x) * self.mtry // _CELLS_A_THREAD, n_jobs)
+        found = _in_batches(
+            lambda trees: rises(trees[0]), len(seeds), 1, threads, "Permuting variables"
+        )
+        return np.array(list(found))
 
 
-def grow_forest(
-    bagger: Bagger, ruler: Ruler, seeds: Sequence[int], n_jobs: int | None
-) -> tuple[Forest, Floats]:
+def grow_forest(bagger: Bagger, seeds: Sequence[int], n_jobs: int | None) -> tuple[Forest, Floats]:
     """Grow a tree from each seed. Also gives each row's out-of-bag prediction."""
-    n, width = len(bagger.x), bagger.n_classes or 1
-    totals, times, losses = np.zeros((n, width)), np.zeros(n), np.zeros(n)
+    n, n_classes, size = len(bagger.x), bagger.n_classes, bagger.batch_size
+    totals, times = np.zeros((1, n, n_classes or 1)), np.zeros((1, n))
     is_counted = True if bagger.weights is None else bagger.weights > 0
-    trees, gains, errors = [], [], []
-    grown = _each(bagger.grow, seeds, _threads(n * bagger.mtry, n_jobs), "Growing trees")
-    for tree, gain, rows, predicted in grown:
-        _add(totals, rows, predicted)
-        times[rows] += 1
-        so_far = totals.take(rows, axis=0)
-        verdicts = so_far.argmax(axis=1) if bagger.n_classes else so_far[:, 0] / times[rows]
-        losses[rows] = _losses(verdicts, bagger.y[rows])
-        is_scored = (times > 0) & is_counted
-        errors.append(_mean_losses(losses[is_scored], bagger.y[is_scored], bagger.n_classes))
-        trees.append(tree)
-        gains.append(gain)
-    joined = ruler.undone(Trees.joined(trees))
-    forest = Forest(joined, bagger.mtry, np.mean(gains, axis=0), np.array(errors))
+    groups = np.column_stack([np.ones(n), bagger.y[:, None] == np.arange(n_classes)])
+    parts, gains, errors = [], np.zeros(len(bagger.features)), []
+    threads = _threads(n * size // _ROWS_A_THREAD, n_jobs)
+    grown = _in_batches(
+        lambda trees: bagger.grow([seeds[t] for t in trees]),
+        len(seeds),
+        size,
+        threads,
+        "Growing trees",
+    )
     with np.errstate(invalid="ignore"):
-        return forest, totals / times[:, None]
+        for trees, gain, is_left_out, predicted in grown:
+            votes = predicted[..., None]
+            votes = votes == np.arange(n_classes) if n_classes else votes
+            totals = totals[-1] + (votes * is_left_out[..., None]).cumsum(axis=0)
+            times = times[-1] + is_left_out.cumsum(axis=0)
+            verdicts = totals.argmax(axis=2) if n_classes else totals[..., 0] / times
+            is_scored = (times > 0) & is_counted
+            losses = np.where(is_scored, _losses(verdicts, bagger.y), 0.0)
+            errors.append(
+                np.einsum("ti,ik->tk", losses, groups) / np.einsum("ti,ik->tk", is_scored, groups)
+            )
+            parts.append(trees)
+            gains += gain
+        forest = Forest(Trees.joined(parts), bagger.mtry, gains / len(seeds), np.vstack(errors))
+        return forest, totals[-1] / times[-1][:, None]
 
 
-def _threads(cells: int, n_jobs: int | None) -> int:
+def _threads(more_kept_busy: int, n_jobs: int | None) -> int:
     """By default, as many as the trees are large enough to keep busy; one within a resampling."""
     if n_jobs is not None:
         return thread_count(n_jobs)
-    kept_busy = 1 + cells // _CELLS_A_THREAD
-    return 1 if is_quiet() else min(kept_busy, thread_count(-1))
+    return 1 if is_quiet() else min(1 + more_kept_busy, thread_count(-1))
 
 
-def _each(
-    work: Callable[[_Task], _Value], tasks: Sequence[_Task], n_threads: int, label: str
+def _in_batches(
+    work: Callable[[range], _Value], n_trees: int, size: int, n_threads: int, label: str
 ) -> Iterator[_Value]:
-    """The results in order, from threads: scikit-learn and NumPy release the interpreter's lock.
+    """The results for each run of trees in order, from threads: NumPy releases Python's lock.
 
     joblib's dispatch would cost a small tree all that a second thread saves.
     """
-    with ThreadPoolExecutor(n_threads) as pool, progress_bar(len(tasks), label) as bar:
-        for value in (pool.map if n_threads > 1 else map)(work, tasks):
+    batches = [range(start, min(start + size, n_trees)) for start in range(0, n_trees, size)]
+    with ThreadPoolExecutor(n_threads) as pool, progress_bar(n_trees, label) as bar:
+        values = (pool.map if n_threads > 1 else map)(work, batches)
+        for batch, value in zip(batches, values, strict=True):
             yield value
-            bar.update()
+            bar.update(len(batch))
 
 
 def _add(totals: Floats, rows: Ints, predicted: Any) -> None:

@@ -1,7 +1,7 @@
 """Predictors and response for models that split on variables rather than on dummy columns.
 
-scikit-learn's trees and LightGBM keep some of their input in float32, and treat very small
-differences as none. Without a Ruler, timestamps, large offsets and tiny units would lose splits.
+LightGBM keeps some of its input in float32, and treats very small differences as none. Without a
+Ruler, timestamps, large offsets and tiny units would lose splits.
 """
 
 from collections.abc import Collection, Sequence

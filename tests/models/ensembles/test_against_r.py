@@ -49,7 +49,10 @@ def test_forests(model, name):
     assert fit.treesize.mean() == pytest.approx(np.mean(expected["leaves"]), rel=0.05)
     assert_alike(fit.importance(type=2).iloc[:, 0], expected["impurity"], 0.15)
     if model == "random_forest" and name in ("Boston", "Carseats", "fgl"):
-        assert_alike(fit.importance(type=1).iloc[:, 0], expected["permutation"], 0.2)
+        # In R too, one seed's importance of crim has an SD of 1.5, which is 8% of the largest.
+        second = islr.random_forest(formula, train, ntree=200, seed=2)
+        mean = (fit.importance(type=1) + second.importance(type=1)).iloc[:, 0] / 2
+        assert_alike(mean, expected["permutation"], 0.2)
 
 
 @pytest.mark.parametrize("name", PROBLEMS)

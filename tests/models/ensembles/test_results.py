@@ -155,16 +155,13 @@ def test_bart_cuts_midway_between_few_values_and_as_often_in_narrow_gaps():
 
 
 @pytest.mark.filterwarnings("ignore:.*drawn for every tree")
-def test_weights_in_place_of_repeated_rows_grow_the_same_forest(monkeypatch):
-    rng = np.random.default_rng(1)
-    x = rng.normal(size=2_000)
-    data = {"x": x, "y": x + rng.normal(size=len(x)) > 0}
-    weighted = islr.random_forest("y ~ x", data, ntree=3, seed=1)
-    monkeypatch.setattr("islr_py.models.random_forest.bagged_tree._MANY_ROWS", 10**9)
-    repeated = islr.random_forest("y ~ x", data, ntree=3, seed=1, n_jobs=1)
-    assert weighted.treesize.tolist() == repeated.treesize.tolist()
-    assert_matches(weighted.oob_curve, repeated.oob_curve)
-    assert_matches(weighted.importance(2), repeated.importance(2))
+@pytest.mark.parametrize("response", ["Sales", "ShelveLoc"])
+def test_a_seed_gives_the_same_first_trees_whatever_the_threads_and_ntree(response):
+    data = dataset("Carseats")
+    few = random_forest(f"{response} ~ .", data, ntree=140, seed=1, n_jobs=1)
+    more = random_forest(f"{response} ~ .", data, ntree=260, seed=1, n_jobs=3)
+    assert few.treesize.tolist() == more.treesize.tolist()[:140]
+    assert_matches(few.oob_curve, more.oob_curve[:140], rtol=1e-12)
 
 
 def test_the_books_plot_of_a_boosted_fit_is_partial_dependence():
