@@ -22,7 +22,10 @@ if _typing.TYPE_CHECKING:
         tune,
         validation_split,
     )
-    from islr_py.assess.teaching import bias_variance, explain, sampling_distribution, simulate
+    from islr_py.assess.simulation import simulate
+    from islr_py.assess.teaching.bias_variance_tradeoff import bias_variance
+    from islr_py.assess.teaching.explanation import explain
+    from islr_py.assess.teaching.sampling_distributions import sampling_distribution
     from islr_py.data.bundled import describe_data, list_data, load_data
     from islr_py.data.files import read_data
     from islr_py.errors import DataError, FormulaError, IslrError, IslrWarning

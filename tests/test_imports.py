@@ -38,6 +38,17 @@ def test_the_packages_namespace_is_whole_when_it_is_asked_for(tmp_path):
     assert run(code, tmp_path)[0] == "0.5"
 
 
+def test_a_report_from_the_shell_imports_only_what_it_needs(tmp_path):
+    arguments = ["lm", "mpg ~ horsepower", "Auto", "-o", "r.html"]
+    _, modules = run(f"from islr_py.cli.command import main; main({arguments})", tmp_path)
+    assert "The checks found" in (tmp_path / "r.html").read_text("utf-8")
+    assert models_among(modules) == {"lm", "shared"}
+    libraries = "dask formulaic joblib matplotlib.pyplot narwhals sklearn statsmodels weasyprint"
+    of_scipy = {"scipy.interpolate", "scipy.optimize", "scipy.stats"}
+    ours = {"islr_py.assess.teaching.syllabus", "islr_py.reporting.papers"}
+    assert not modules & {*libraries.split(), *of_scipy, *ours}
+
+
 def test_a_saved_model_brings_in_its_own_code_and_no_other(tmp_path):
     fit = islr.ridge("mpg ~ weight + year", AUTO, lambda_=1)
     islr.save_model(fit, tmp_path / "m.islr")

@@ -11,7 +11,6 @@ from typing import Any, NoReturn, get_args
 
 import islr_py
 from islr_py.arguments import within_memory
-from islr_py.assess.performance import performance
 from islr_py.cli import options
 from islr_py.cli.options import Function, hyphenated, option_names
 from islr_py.cli.predict_options import add_predict_options
@@ -315,6 +314,8 @@ def _analyse(model: Function, given: dict[str, Any]) -> str:
     fit = model(data=data, **keywords) if _is_supervised(model) else model(data, **keywords)
     parts = [fit.summary()]
     if "test" in given:
+        from islr_py.assess.performance import performance
+
         found = performance(fit, for_report["test"])
         parts.append(f"Test {fit.response.error_name}: {found.error:.7g}")
         for note in found.notes:

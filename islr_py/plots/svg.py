@@ -18,10 +18,10 @@ from matplotlib.backends.backend_mixed import MixedModeRenderer
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
+from matplotlib.image import imsave
 from matplotlib.path import Path
 from matplotlib.textpath import TextToPath
 from matplotlib.transforms import Affine2D, Transform
-from PIL import Image
 
 _INCH = 72
 _COMMANDS = {Path.MOVETO: "M", Path.LINETO: "L", Path.CURVE3: "Q", Path.CURVE4: "C"}
@@ -128,7 +128,7 @@ class _Writer(RendererBase):
         self, gc: GraphicsContextBase, x: float, y: float, im: Any, transform: Any = None
     ) -> None:
         png = io.BytesIO()
-        Image.fromarray(im[::-1]).save(png, "png")
+        imsave(png, im[::-1], format="png", metadata={"Software": None})
         height, width = (pixels * self._dot for pixels in im.shape[:2])
         place = f'x="{x:.2f}" y="{self.height - y - height:.2f}"'
         source = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"

@@ -10,8 +10,6 @@ from islr_py.assess.checks.prediction_checks import overfitting_on_test
 from islr_py.assess.checks.result import Checks
 from islr_py.assess.performance import Performance
 from islr_py.assess.resampling.tuning_report import choice_of
-from islr_py.assess.teaching.syllabus import Syllabus
-from islr_py.assess.teaching.whole_fit import whole_fit_lessons
 from islr_py.core.fit import Fit
 from islr_py.results import document as doc
 from islr_py.results.code import PythonScript
@@ -96,6 +94,9 @@ def with_performance(description: doc.Description, found: Performance) -> doc.De
 
 def with_lessons(description: doc.Description, found: Performance) -> doc.Description:
     """Each lesson after the table that holds its statistic."""
+    from islr_py.assess.teaching.syllabus import Syllabus
+    from islr_py.assess.teaching.whole_fit import whole_fit_lessons
+
     fit, sections = found.fit, list(description.sections)
     overall = {lesson.name for lesson in whole_fit_lessons(fit).values()}
     for part, lessons in Syllabus(fit).overview(found).items():

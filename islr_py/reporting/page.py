@@ -66,6 +66,7 @@ def _built_in() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        optimized=False,  # Folding constants takes longer than it saves on one page.
     )
     environment.filters.update(
         readable=readable,

@@ -14,7 +14,6 @@ from islr_py.assess.findings.report import with_findings
 from islr_py.assess.performance import SEED, performance
 from islr_py.assess.provenance import require_fit
 from islr_py.assess.resampling.comparison import Comparison, named_fits
-from islr_py.assess.teaching.other_results import lessons_of
 from islr_py.core.fit import Fit
 from islr_py.core.result import Result
 from islr_py.data.frames import Data, as_frame
@@ -26,9 +25,8 @@ from islr_py.inference.covariance import type_named
 from islr_py.inference.effects.tukey_hsd import TukeyHSD
 from islr_py.inference.estimates import Covariance
 from islr_py.numerics.random import RandomStream, using
-from islr_py.reporting import assembly, several
+from islr_py.reporting import assembly
 from islr_py.reporting.anonymous import without_rows
-from islr_py.reporting.classical import page
 from islr_py.reporting.labelling import check_labels, with_labels
 from islr_py.reporting.output import FilePath, Report, check_destination, publish
 from islr_py.results.document import Description
@@ -107,10 +105,14 @@ def report(
         if isinstance(subject, Fit):
             description = _of_fit(subject, test, teach, order, question)
         elif isinstance(subject, dict | Comparison):
+            from islr_py.reporting import several
+
             description = several.description(subject, test, order, question)
         else:
             description = _of_result(subject, test, order, question)
     if teach and not isinstance(subject, Fit):
+        from islr_py.assess.teaching.other_results import lessons_of
+
         if lessons := list(lessons_of(subject).values()):
             description = assembly.with_own_lessons(description, lessons)
         else:
@@ -182,6 +184,8 @@ def _of_result(result: Result, test: Data | None, order: PerRow, question: Quest
                 f"({result.title}) is not one. Leave it out."
             )
     if isinstance(result, ClassicalTest):
+        from islr_py.reporting.classical import page
+
         return page.description(result, question.labels)
     description = result.describe()
     is_checked = result.info or (isinstance(result, TukeyHSD) and result.vcov_given is None)

@@ -26,7 +26,8 @@ def say(name: str, /, **values: Any) -> Prose:
     """The sentence of this name, such as "checks.outliers.name", with the values in it."""
     pieces: list[str | Name | Prose] = [""]
     code: str | None = None
-    for chunk in _template(_reworded.get(name, built_in(name))).generate(values):
+    text = _reworded.get(name, built_in(name))
+    for chunk in _template(text).generate(values) if "{" in text else [text]:
         for k, part in enumerate([chunk] if isinstance(chunk, Prose) else chunk.split("`")):
             if k:
                 pieces += [Name(code)] if code else []

@@ -120,9 +120,15 @@ def _write_parquet(path: Path, headings: list[str], pieces: Pieces, kept: pa.Sch
             old.with_name(new.name) for old, new in zip(kept, fields, strict=False)
         ]
     schema = pa.schema(fields, None if kept is None else kept.metadata)
-    with path.open("wb") as file, ParquetWriter(file, schema) as writer:
+    coded = [field.name for field, a in zip(fields, first, strict=True) if not _seldom_repeats(a)]
+    with path.open("wb") as file, ParquetWriter(file, schema, use_dictionary=coded) as writer:
         for columns in chain([first], arrays):
             writer.write_table(pa.table(columns, schema=schema))
+
+
+def _seldom_repeats(values: pa.Array) -> bool:
+    """Whether these are measurements, for which a dictionary would be slow and save no space."""
+    return bool(values.type == pa.float64() and 2 * len(pc.unique(values)) > len(values))
 
 
 def _distinct(headings: list[str]) -> list[str]:
