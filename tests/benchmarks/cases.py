@@ -18,6 +18,7 @@ from tests.benchmarks.tables import (
 )
 
 OURS, PYTHON, R = "tests.benchmarks.ours", "tests.benchmarks.peers", "tests/benchmarks/peers.R"
+COMMANDS = "tests.benchmarks.commands"
 
 _AUTO = ["cylinders", "displacement", "horsepower", "weight", "acceleration", "year", "origin"]
 TABLES = {
@@ -65,7 +66,7 @@ _HALF_SPEED = {"speed": 0.5, "quick_enough": 1.0}
 
 @dataclass(frozen=True)
 class Side:
-    """A function in one of the three sources, by default on the case's table.
+    """A function in one of the sources, by default on the case's table.
 
     A peer's answer may differ from ours by ``tolerance`` of its size. ``speed`` is the least that
     its time over ours should be, unless we take under ``quick_enough`` seconds.
@@ -95,6 +96,7 @@ class Case:
     settings: dict = field(default_factory=dict)
     most_megabytes: float | None = None
     is_slow: bool = False
+    source: str = OURS
 
     def is_among(self, names):
         """Whether these names, or beginnings of names, ask for this case. None means all."""
@@ -102,7 +104,7 @@ class Case:
 
     @property
     def ours(self):
-        return Side("islr_py", OURS, self.function)
+        return Side("islr_py", self.source, self.function)
 
 
 def _twice_the_matrix(rows):
@@ -197,7 +199,7 @@ LINEAR = [
     ),
     Case(
         "import",
-        "`import islr_py`",
+        "`from islr_py import *`",
         "Auto",
         "import_package",
         [Side("`import pandas, scipy.stats`", OURS, "import_pandas_and_scipy", speed=1 / 1.25)],
@@ -208,6 +210,22 @@ LINEAR = [
         "Auto",
         "html_report",
         [Side("drawing its figures", OURS, "report_figures", speed=1 / 1.5)],
+    ),
+    Case(
+        "report-pdf",
+        "PDF report of `lm` on Auto",
+        "Auto",
+        "pdf_report",
+        [Side("a statsmodels script", COMMANDS, "pdf_by_hand", speed=1)],
+        source=COMMANDS,
+    ),
+    Case(
+        "report-shell",
+        "HTML report of `lm` on Auto's horsepower, from the shell",
+        "Auto horsepower",
+        "first_report",
+        [Side("a statsmodels script", COMMANDS, "first_report_by_hand", speed=1)],
+        source=COMMANDS,
     ),
 ]
 
@@ -409,6 +427,15 @@ SCORING = [
         most_megabytes=300,
     )
     for size, rows in [("200k", 200_000), ("1m", 10**6)]
+] + [
+    Case(
+        "predict-parquet",
+        "`islr predict`, Parquet of 1,000,000 rows, from the shell",
+        "1m",
+        "scored_parquet",
+        [Side("pandas, reading and writing", COMMANDS, "copied_parquet", speed=0.5)],
+        source=COMMANDS,
+    )
 ]
 
 SECTIONS = {

@@ -107,7 +107,7 @@ scored_file.prepare = copied_file.prepare = _files
 
 
 def import_package(train, test):
-    subprocess.run([sys.executable, "-c", "import islr_py"], check=True)
+    subprocess.run([sys.executable, "-c", "from islr_py import *"], check=True)
     return []
 
 

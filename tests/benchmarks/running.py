@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from tests.benchmarks import tables
-from tests.benchmarks.cases import OURS, PYTHON, TABLES, R
+from tests.benchmarks.cases import PYTHON, TABLES, R
 
 _ROOT = Path(__file__).parents[2]
 _WARM_UP_ROWS = 1_000
@@ -76,7 +76,7 @@ class Runner:
     def _worker(self, source):
         if source == R:
             return ["Rscript", "tests/benchmarks/worker.R"]
-        python = {OURS: sys.executable, PYTHON: self.peer_python}[source]
+        python = self.peer_python if source == PYTHON else sys.executable
         return [python, "-m", "tests.benchmarks.worker"]
 
     def _saved(self, table):
