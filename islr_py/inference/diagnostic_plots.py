@@ -20,6 +20,7 @@ from islr_py.inference.confidence import Confidence
 from islr_py.inference.estimates import Covariance
 from islr_py.inference.influence import Plotted
 from islr_py.inference.linear_model import LinearModel
+from islr_py.inference.long_factors import folded_columns
 from islr_py.numerics.distributions import normal_scores, t_multiplier
 from islr_py.numerics.ranking import largest
 from islr_py.results import charts as marks
@@ -133,13 +134,13 @@ def cooks_against_leverage(fit: LinearModel) -> list[Chart]:
 def added_variables(fit: LinearModel, variables: Names = None) -> list[Chart]:
     """The response against each column, both less what the other columns explain."""
     solution, influence = fit.solution, fit.influence
-    kept = {fit.design.columns[column]: k for k, column in enumerate(solution.kept)}
-    whitened = influence.whitened_rows()
+    kept = {fit.design.columns[column]: column for column in solution.kept}
+    is_folded, span = folded_columns(fit.design), influence.span
+    known = [name for name in kept if name != INTERCEPT]
     charts = []
-    for name in _chosen(variables, [name for name in kept if name != INTERCEPT]):
-        direction = solution.inverse_factor[kept[name]]
-        x = whitened @ direction / (direction @ direction)
-        slope = solution.coefficients[solution.kept[kept[name]]]
+    for name in _chosen(variables, known, [name for name in known if not is_folded[kept[name]]]):
+        pulls = span.pulls_on(np.array([kept[name]]))[:, 0]
+        x, slope = pulls / (pulls @ pulls), solution.coefficients[kept[name]]
         y = influence.pearson_residuals + slope * x
         extremes = np.abs(influence.pearson_residuals * x)
         layers = [*_scatter(fit, x, y, extremes), Guide(slope=slope, dash="solid", colour="accent")]
@@ -153,7 +154,7 @@ def residuals_against_predictors(fit: LinearModel, variables: Names = None) -> l
     frame, (label, y) = fit.frame, fit.influence.level_residuals
     rows = np.arange(len(frame))[fit.influence.rows]
     charts = []
-    for name in _chosen(variables, grids.plottable_predictors(frame)):
+    for name in _chosen(variables, grids.plottable_predictors(frame), effects.usual_names(frame)):
         source, grid = frame.sources[name].take(rows), grids.grid_of(frame, name)
         axis, _ = effects.axis_of(frame, name, grid)
         layers: list[Layer] = [Guide()]
@@ -163,7 +164,8 @@ def residuals_against_predictors(fit: LinearModel, variables: Names = None) -> l
             shown = as_factor(grid).without_unused_levels().levels
             codes = as_factor(source).with_levels(shown).codes
             layers.append(marks.Boxes([y[codes == code] for code in range(len(shown))]))
-        charts.append(Chart(name, axis, Axis(label), layers, alt=f"Residuals against {name}."))
+        alt, note = f"Residuals against {name}.", effects.levels_note(frame, name, grid)
+        charts.append(Chart(name, axis, Axis(label), layers, alt=alt, note=note))
     return charts
 
 
@@ -223,10 +225,12 @@ def coefficient_intervals(
     """Each slope times its column's SD, so that slopes in different units can be compared."""
     confidence, design = Confidence.of(fit, level, vcov), fit.design
     estimates, columns = confidence.other or fit.estimates, np.flatnonzero(design.assign >= 0)
+    if not (is_folded := folded_columns(design)[columns]).all():
+        columns = columns[~is_folded]
     table = estimates.tests().to_numpy()[estimates.of_columns(columns)]
     slopes = np.flatnonzero(~np.isnan(table[:, 0]))
     shown = slopes[np.sort(largest(np.nan_to_num(np.abs(table[slopes, 2])), _MOST_COEFFICIENTS))]
-    spreads = np.array([fit.frame.matrix[:, column].std(ddof=1) for column in columns[shown]])
+    spreads = np.array([fit.frame.regressors[:, column].std(ddof=1) for column in columns[shown]])
     centres = table[shown, 0] * spreads
     reaches = t_multiplier(confidence.level, estimates.df_of()) * estimates.standard_errors
     margins = reaches[estimates.of_columns(columns)[shown]] * spreads
@@ -271,9 +275,9 @@ def _scatter(fit: LinearModel, x: Floats, y: Floats, extremeness: Floats) -> lis
     return [Points(x, y), row_labels(fit.influence.index, x, y, extremeness)]
 
 
-def _chosen(variables: Names, known: list[str]) -> list[str]:
+def _chosen(variables: Names, known: list[str], usual: list[str]) -> list[str]:
     if variables is None:
-        return known[: effects.MOST_PANELS]
+        return (usual or known)[: effects.MOST_PANELS]
     names = [variables] if isinstance(variables, str) else variables
     return [one_of("variables", name, known) for name in names]
 

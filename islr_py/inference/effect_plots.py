@@ -14,9 +14,11 @@ from islr_py.data.vectors import Numeric, Vector
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.values import UnseenLevelError
 from islr_py.inference import predictor_grids as grids
+from islr_py.inference.capabilities import has_family, has_least_squares
 from islr_py.inference.confidence import Confidence
 from islr_py.inference.data_ranges import DataRanges, as_numbers
 from islr_py.inference.estimates import Covariance
+from islr_py.inference.long_factors import long_factors, long_sources
 from islr_py.results.charts import Axis, Band, Chart, Intervals, Layer, Line, Points, Rug
 from islr_py.results.document import Panels, Prose
 from islr_py.results.wording import say
@@ -43,17 +45,57 @@ def effect_charts(
     """A chart for each named predictor; by default, for the first twelve."""
     confidence = Confidence.of(fit, level, vcov)
     if variables is None:
-        return confidence.noted(
-            _first_charts(fit, grids.plottable_predictors(fit.frame), confidence)
-        )
-    names, ranges = grids.chosen_predictors(fit.frame, variables), DataRanges(fit.frame)
+        return confidence.noted(_first_charts(fit, usual_names(fit.frame), confidence))
+    names, ranges = grids.chosen_predictors(fit.frame, variables), _ranges(fit)
     return confidence.noted(
         on_one_scale([_effect_chart(fit, n, confidence, ranges) for n in names])
     )
 
 
+def usual_names(frame: ModelFrame) -> list[str]:
+    """The predictors that are drawn unasked: no long factor, unless there is nothing else."""
+    names, long = grids.plottable_predictors(frame), long_sources(frame.design)
+    return [name for name in names if name not in long] or names
+
+
+def levels_note(frame: ModelFrame, name: str, grid: Vector) -> str:
+    """Says so if a grid has only some of a long factor's levels."""
+    sizes = {factor.source: factor.n_levels for factor in long_factors(frame.design)}
+    return f"The {len(grid)} commonest of {sizes[name]:,} levels" if name in sizes else ""
+
+
+def _middle_rows(fit: Fit) -> dict[str, int]:
+    """For each long factor, a row of a level that is large, and whose effect is in the middle.
+
+    Its commonest level is one of many, and may be extreme, or have no finite estimate.
+    """
+    frame, found = fit.frame, dict[str, int]()
+    if not has_least_squares(fit):
+        return found
+    weights = frame.weights_or_ones > 0
+    if has_family(fit) and fit.separation and not fit.separation.is_complete:
+        weights = fit.separation.overlap
+    for factor in (factor for factor in long_factors(fit.design) if factor.source):
+        codes = factor.codes(frame)
+        sizes = np.bincount(codes, weights)
+        large = np.flatnonzero(sizes >= np.quantile(sizes[sizes > 0], 0.75))
+        effects = np.bincount(codes, fit.term_effect(frame, factor.label) * weights)[large]
+        middle = large[np.argsort(effects / sizes[large])[len(large) // 2]]
+        found[str(factor.source)] = int(((codes == middle) & weights).argmax())
+    return found
+
+
+def _ranges(fit: Fit) -> DataRanges:
+    """Of the fit's rows, among which the typical ones have each long factor's middle level."""
+    if not (middle := _middle_rows(fit)):
+        return DataRanges(fit.frame)
+    frame = replace(fit.frame)
+    frame.typical_rows.update(middle)
+    return DataRanges(frame)
+
+
 def _first_charts(fit: Fit, names: Sequence[str], confidence: Confidence) -> list[Chart]:
-    charts, ranges = [], DataRanges(fit.frame)
+    charts, ranges = [], _ranges(fit)
     for name in _without_mirrors(fit, names)[:MOST_PANELS]:
         try:
             charts.append(_effect_chart(fit, name, confidence, ranges))
@@ -74,7 +116,8 @@ def effect_panels(
     fit: Fit, first: Sequence[str] = (), confidence: Confidence | None = None, *, bands: bool = True
 ) -> list[Panels]:
     """The effect charts as a report's figure, with some predictors ``first``; or nothing."""
-    names = list(dict.fromkeys([*first, *grids.plottable_predictors(fit.frame)]))
+    usual = usual_names(fit.frame)
+    names = [name for name in dict.fromkeys([*first, *usual]) if name in usual]
     confidence, design = confidence or Confidence(), fit.design
     charts = _first_charts(fit, names, confidence)
     has_bands = bands and any(
@@ -89,6 +132,10 @@ def effect_panels(
         shown=len({name for c in charts for name in (c.title, c.legend_title)} & {*names}),
         total=len(design.predictors),
     )
+    for name, row in _middle_rows(fit).items():
+        if name not in names:
+            level = grids.value_labels(fit.frame.sources[name].take(np.array([row])))[0]
+            caption = Prose(caption, " ", say("findings.captions.middle", name=name, level=level))
     return [Panels(charts, caption)] if charts else []
 
 
@@ -222,12 +269,18 @@ def _within_data(
 
 
 def _curves(
-    fit: Fit, varied: Mapping[str, Vector], has_data: Mask, confidence: Confidence
+    fit: Fit,
+    frame: ModelFrame,
+    varied: Mapping[str, Vector],
+    has_data: Mask,
+    confidence: Confidence,
 ) -> list[Floats]:
     """The prediction and its limits along a grid: one 3-row array, or one for each class."""
-    rows = grids.typical_frame(fit.frame, varied)
+    rows = grids.typical_frame(frame, varied)
     centres = fit.response.expected(fit, rows)
-    limits = confidence.limits(fit, rows) or (np.full(centres.shape, np.nan),) * 2
+    # One level's few rows cannot give its own effect a robust error, and one cluster cannot at all.
+    has_limits = not (confidence.other and long_sources(fit.design))
+    limits = (has_limits and confidence.limits(fit, rows)) or (np.full(centres.shape, np.nan),) * 2
     curves = np.dstack([centres, *limits]).swapaxes(0, 1)
     return [np.where(has_data, rows.table(curve).to_numpy().T, np.nan) for curve in curves]
 
@@ -236,7 +289,7 @@ def _effect_chart(fit: Fit, name: str, confidence: Confidence, ranges: DataRange
     grid = grids.grid_of(fit.frame, name)
 
     def curves_at(partner: Mapping[str, Vector]) -> list[Floats]:
-        return _curves(fit, *_within_data(ranges, name, grid, partner), confidence)
+        return _curves(fit, ranges.frame, *_within_data(ranges, name, grid, partner), confidence)
 
     labels: Sequence[str | None]
     if fit.classes is not None and len(fit.classes) > 2:
@@ -252,7 +305,8 @@ def _effect_chart(fit: Fit, name: str, confidence: Confidence, ranges: DataRange
     outcome = fit.response.outcome
     axis, layers = curve_layers(fit.frame, name, grid, labels, curves)
     alt = f"Predicted {outcome} against {name}."
-    chart = Chart(name, axis, Axis(outcome), layers, alt=alt, legend_title=legend)
+    note = levels_note(fit.frame, name, grid)
+    chart = Chart(name, axis, Axis(outcome), layers, alt=alt, legend_title=legend, note=note)
     return (
         replace(chart, note="Blank where no rows are comparable") if _has_blanks(chart) else chart
     )

@@ -5,6 +5,7 @@ import numpy as np
 from islr_py.arrays import Floats, Ints
 from islr_py.errors import count, listing
 from islr_py.formula.frame import ModelFrame
+from islr_py.inference import long_factor_hazards as hazards
 from islr_py.inference.aliasing import dependence_notes
 from islr_py.inference.family_outcome import Outcome
 from islr_py.inference.separation import separated_levels, separating_terms
@@ -27,9 +28,14 @@ def hazard_notes(
 ) -> list[str]:
     """All the notes of a fit."""
     notes = [*frame.notes, *outcome.notes, *dependence_notes(result.solution, frame.design.columns)]
-    if separation is not None:
+    notes += hazards.absorbed_notes(frame, result.solution)
+    notes += hazards.small_level_notes(hazards.level_size(frame, outcome, family, separation))
+    kept = result.solution.kept
+    if separation and (levels := hazards.separated_levels_alone(frame, kept, separation)):
+        notes.append(hazards.separated_levels_note(frame.design.response, family, levels))
+    elif separation is not None:
         sides = family.sides(outcome.y)
-        cause = separation_text(frame, family, result.solution.kept, separation, sides)
+        cause = separation_text(frame, family, kept, separation, sides)
         notes.append(f"{cause} {IF_SEPARATED}")
     ending = result.iterations, result.converged, result.at_boundary
     notes += iteration_notes(family, *ending, separation is not None)

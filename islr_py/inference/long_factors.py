@@ -10,6 +10,8 @@ from islr_py.data.vectors import Factor
 from islr_py.formula.design import Design, FactorCoding
 from islr_py.formula.frame import ModelFrame
 from islr_py.numerics.group_codes import cell_codes
+from islr_py.results.document import Prose
+from islr_py.results.wording import say
 
 
 def folded_columns(design: Design) -> Mask:
@@ -67,6 +69,22 @@ class LongFactor:
     def effects(self, coefficients: Floats) -> Floats:
         """Its own among all the coefficients, and 0 for any baseline."""
         return np.append(coefficients[self.columns], [0.0] * (self.baseline is not None))
+
+    def described(self, coefficients: Floats, unbounded: Mask) -> Prose:
+        """Its size, its baseline and, if they all have estimates, the spread of its effects."""
+        effects = self.effects(coefficients)
+        n_aliased, is_separated = int(np.isnan(effects).sum()), unbounded[self.columns].any()
+        is_plain = self.n_levels and self.is_additive and not (n_aliased or is_separated)
+        return say(
+            "regression.folded.factor",
+            term=self.label,
+            n=len(self.columns),
+            n_levels=self.n_levels,
+            baseline=self.baseline,
+            n_aliased=n_aliased,
+            is_separated=is_separated,
+            sd=float(effects.std(ddof=1)) if is_plain else None,
+        )
 
     @property
     def _coding(self) -> FactorCoding:

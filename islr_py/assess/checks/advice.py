@@ -16,6 +16,7 @@ _CORRECTIONS = (
     "separation",
     "sphericity",
 )
+_ALWAYS_SAID = ("time", "levels")
 
 
 def advised_check(findings: Mapping[str, Finding]) -> str | None:
@@ -38,17 +39,19 @@ def _place(found: Finding) -> float:
 def doubts_about(findings: Mapping[str, Finding]) -> dict[str, list[Doubt]]:
     """The predictors whose effects a problem distorts, or that a few rows sway, and why.
 
-    An effect that changes with time is always said to, as that alters what it means.
+    An effect that changes with time, or that small levels inflate, is always said to.
     """
     doubts: dict[str, list[Doubt]] = {
         name: [doubt]
         for found in reversed(list(findings.values()))
         for name, doubt in found.doubts.items()
-        if doubt != "time" and (found.verdict == "problem" or found.kind == RemedyKind.ROWS)
+        if doubt not in _ALWAYS_SAID
+        and (found.verdict == "problem" or found.kind == RemedyKind.ROWS)
     }
     for found in findings.values():
-        for name in (name for name, doubt in found.doubts.items() if doubt == "time"):
-            doubts.setdefault(name, []).append("time")
+        for name, doubt in found.doubts.items():
+            if doubt in _ALWAYS_SAID:
+                doubts.setdefault(name, []).append(doubt)
     return doubts
 
 

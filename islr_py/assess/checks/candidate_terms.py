@@ -14,6 +14,7 @@ from islr_py.formula.design import FactorCoding
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.syntax import FunctionCall, Node, quote_name
 from islr_py.formula.terms import Term, Terms
+from islr_py.numerics.factor_matrix import Regressors
 from islr_py.numerics.splines import natural_spline_basis
 
 _MOST_ROWS_KEPT = 5_000
@@ -142,6 +143,8 @@ def carriers(frame: ModelFrame) -> list[Carrier]:
     design = frame.design
     by_source: dict[str, list[str]] = {}
     for label, node in design.terms.variables.items():
+        if label in design.long_terms:
+            continue
         sources = design.sources_of(node)
         by_source.setdefault(sources[0] if len(sources) == 1 else label, []).append(label)
     found = (_carrier(frame, name, labels) for name, labels in by_source.items())
@@ -181,16 +184,24 @@ def interactions(frame: ModelFrame, rows: Ints, response: Floats) -> list[TermSh
         label: design.term_columns[label]
         for label, node in nodes.items()
         if frozenset([label]) in present and _function(node) not in design.specials
+        if label not in design.long_terms
     }
-    x = frame.matrix[rows]
-    centres = x.mean(axis=0)
-    strength = np.nan_to_num(np.abs((response - response.mean()) @ x) / x.std(axis=0), posinf=0)
+    every = np.concatenate([np.empty(0, np.intp), *blocks.values()])
+    x = np.asarray(frame.regressors[rows][:, every])
+    centres, strength = np.zeros((2, design.width))
+    centres[every] = x.mean(axis=0)
+    products = np.abs((response - response.mean()) @ x)
+    strength[every] = np.nan_to_num(products / x.std(axis=0), posinf=0)
     strongest = sorted(blocks, key=lambda label: -strength[blocks[label]].max())
     chosen = [label for label in blocks if label in strongest[:_MOST_INTERACTING]]
 
+    @cache
+    def block(label: str) -> Regressors:
+        return frame.regressors[:, blocks[label][0] : blocks[label][-1] + 1]
+
     def product(pair: Term) -> TermShape:
         def columns(at: Ints) -> Floats:
-            a, b = (frame.matrix[np.ix_(at, blocks[v])] - centres[blocks[v]] for v in pair)
+            a, b = (np.asarray(block(v)[at]) - centres[blocks[v]] for v in pair)
             return np.asarray(a[:, :, None] * b[:, None, :]).reshape(len(at), -1)
 
         return TermShape(pair, pair, columns)

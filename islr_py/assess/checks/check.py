@@ -21,6 +21,7 @@ from islr_py.assess.checks.result import Checks
 from islr_py.assess.checks.scaling import predictor_scaling
 from islr_py.assess.checks.stand_ins import residual_regression
 from islr_py.assess.checks.topics import OF_DATA, OF_FORM, OF_USE, REGRESSION_CHECKS, topic_of
+from islr_py.assess.checks.within_levels import small_levels
 from islr_py.core.fit import Fit
 from islr_py.core.model_info import Assumptions, ModelInfo
 from islr_py.core.result import Result
@@ -195,6 +196,8 @@ def _shared_findings(
         "dimensionality": lambda: dimensionality(fit, assumptions.is_regularised),
     }
     found = {name: run() for name, run in others.items() if name in wanted}
+    if few := small_levels(fit):
+        found["small_levels"] = few
     if on_residuals := wanted.intersection(_ON_RESIDUALS):
         model = (assumptions.stand_in or residual_regression)(fit)
         found |= residual_findings(fit, model, on_residuals, order, assumptions.more_flexible)

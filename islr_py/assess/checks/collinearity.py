@@ -6,6 +6,7 @@ factors are worked out for each source variable's columns together, with interac
 
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise, starmap
 
 import numpy as np
 
@@ -18,7 +19,8 @@ from islr_py.formula.design import FactorCoding
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.syntax import Node, OperatorChain
 from islr_py.inference.capabilities import has_coefficients, has_family, has_least_squares
-from islr_py.numerics.absorbed_least_squares import Solution
+from islr_py.inference.long_factors import constant_within, folded_columns
+from islr_py.numerics.absorbed_least_squares import Solution, regression
 from islr_py.numerics.distributions import f_upper
 from islr_py.numerics.least_squares import least_squares
 from islr_py.results.charts import Chart
@@ -34,10 +36,14 @@ _CROWDED, _SATURATED = 1 / 3, 0.75
 
 @dataclass(frozen=True, eq=False)
 class MainEffects:
-    """The model's main effects with an intercept, and each source variable's ``labels``."""
+    """The model's main effects with an intercept, and each source variable's ``labels``.
+
+    The long factors of a least-squares model are ``given``: the rest are judged within levels.
+    """
 
     frame: ModelFrame
     labels: dict[str, list[str]]
+    given: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, fit: Fit) -> "MainEffects":
@@ -54,9 +60,11 @@ class MainEffects:
             if is_main and is_used[design.term_columns[label]].any():
                 labels.setdefault(sources[0] if len(sources) == 1 else label, []).append(label)
         kept = design.terms.keeping((label,) for group in labels.values() for label in group)
-        if kept.terms == design.terms.terms and kept.intercept:
-            return cls(frame, labels)
-        return cls(frame.with_design(design.with_terms(kept).with_intercept(True)), labels)
+        if kept.terms != design.terms.terms or not kept.intercept:
+            frame = frame.with_design(design.with_terms(kept).with_intercept(True))
+        given = frame.design.long_terms if has_least_squares(fit) else ()
+        rest = {name: [k for k in group if k not in given] for name, group in labels.items()}
+        return cls(frame, {name: group for name, group in rest.items() if group}, given)
 
     def columns(self, name: str) -> Ints:
         """A source variable's columns."""
@@ -66,10 +74,24 @@ class MainEffects:
     def factors(self, solution: Solution, names: list[str]) -> dict[str, float]:
         """GVIF^(1/df) of these variables, among themselves."""
         blocks = [self._independent_columns(solution, name) for name in names]
+        if self.given:
+            return dict(zip(names, self._within(solution, blocks), strict=True))
         ends = np.cumsum([1, *map(len, blocks)])
         groups = {name: np.arange(ends[k], ends[k + 1]) for k, name in enumerate(names)}
         table = inflation_of(solution.restricted_to(np.concatenate([[0], *blocks])), groups, True)
         return dict(zip(names, (table["VIF"] ** (1 / table["Df"])).tolist(), strict=True))
+
+    def _within(self, solution: Solution, blocks: list[Ints]) -> list[float]:
+        first = np.append(0, np.flatnonzero(folded_columns(self.frame.design)))
+        first = first[solution.restricted_to(first).kept]
+        both = solution.restricted_to(np.concatenate([first, *blocks]))
+        ends, is_dependent = np.cumsum([len(first), *map(len, blocks)]), both.in_dependence()
+        return [
+            np.inf
+            if is_dependent[at].any()
+            else max(float(np.exp(both.log_inflation(at, len(first)) / len(at))), 1.0)
+            for at in starmap(np.arange, pairwise(ends))
+        ]
 
     def _independent_columns(self, solution: Solution, name: str) -> Ints:
         """A variable's own columns may be dependent, as x and ns(x, 3) are. That is no fault."""
@@ -88,7 +110,11 @@ def collinearity(fit: Fit) -> Finding:
     """A problem needs a large factor in a variable whose coefficient is then in doubt."""
     mains = MainEffects.of(fit)
     names, n = list(mains.labels), _size(fit)
-    if len(names) < 2:
+    if mains.given and (absorbed := _absorbed(fit)):
+        return absorbed
+    if len(names) < 2 and not (names and mains.given):
+        if mains.given:
+            return Finding("ok", say("checks.collinearity.only_levels"))
         if not names:
             return not_assessed(say("checks.collinearity.no_main_effects"))
         return Finding("ok", _text(fit, mains, names[0], {}))
@@ -110,7 +136,11 @@ def collinearity(fit: Fit) -> Finding:
         verdict = "problem"
     spare = _spare(factors, p_values)
     worst = spare or (unclear[0] if verdict == "problem" else ranked[0])
-    text, chart = _text(fit, mains, worst, p_values), partial(_chart, fit)
+    if mains.given:
+        text = _text_within(mains, worst, factors[worst], p_values)
+        chart = partial(charts.inflation, factors)
+    else:
+        text, chart = _text(fit, mains, worst, p_values), partial(_chart, fit)
     remedy = "vif(fit)"
     if spare:
         dropped = _with_others(fit, mains, solution, spare, p_values)
@@ -118,6 +148,36 @@ def collinearity(fit: Fit) -> Finding:
             fit, [v for name in dropped for v in mains.labels[name]]
         )
     return Finding(verdict, text, remedy, chart)
+
+
+def _absorbed(fit: Fit) -> Finding | None:
+    """Terms that do not vary within a long factor's levels. Without them the fit is the same."""
+    if not (constant := constant_within(fit.frame)):
+        return None
+    terms = dict(zip(fit.design.terms.labels, fit.design.terms.terms, strict=True))
+    factor = next(iter(constant.values()))
+    names = [label for label, other in constant.items() if other.label == factor.label]
+    # The margin of an interaction that can be estimated must stay, or the others' coding changes.
+    spare = [
+        terms[k]
+        for k in names
+        if all(":".join(term) in names for term in fit.design.terms.containing(terms[k]))
+    ]
+    if not spare:
+        return None
+    text = say("checks.collinearity.absorbed", names=names, term=factor.label)
+    return Finding("problem", text, remedies.with_terms(fit, spare, []))
+
+
+def _text_within(
+    mains: MainEffects, worst: str, factor: float, p_values: dict[str, float]
+) -> Prose:
+    if np.isinf(factor):
+        return say("checks.collinearity.exact", name=worst)
+    facts = {"terms": mains.given, "name": worst, "factor": factor, "is_large": worst in p_values}
+    is_earned = bool(p_values) and all(p <= UNCLEAR_P for p in p_values.values())
+    keep = Prose(" ", say("checks.collinearity.keep")) if is_earned else ""
+    return Prose(say("checks.collinearity.within", **facts), keep)
 
 
 def _chart(fit: Fit) -> list[Chart]:
@@ -139,7 +199,7 @@ def _solution(fit: Fit, mains: MainEffects) -> Solution:
         if fit.is_training(frame):
             return fit.solution
         weights = fit.working_weights
-    return least_squares(frame.matrix, np.zeros(len(frame)), weights, intercept=True)
+    return regression(frame.regressors, np.zeros(len(frame)), weights, intercept=True)
 
 
 def _is_separated(fit: Fit) -> bool:
@@ -148,10 +208,14 @@ def _is_separated(fit: Fit) -> bool:
 
 def variable_p(fit: Fit, labels: list[str]) -> float:
     """Wald's test of every term that holds the variable; NaN if the model has no such test."""
-    if not has_least_squares(fit) or _is_separated(fit):
+    if not has_least_squares(fit):
         return np.nan
     design, solution = fit.design, fit.solution
     terms = [k for k, term in enumerate(design.terms.terms) if set(term) & set(labels)]
+    # Separated levels of a long factor leave the slopes as they are.
+    is_spoilt = not design.long_terms or fit.unbounded[np.isin(design.assign, terms)].any()
+    if _is_separated(fit) and is_spoilt:
+        return np.nan
     rest = solution.restricted_to(np.flatnonzero(~np.isin(design.assign, terms)))
     df = solution.rank - rest.rank
     if df == 0 or not fit.dispersion > 0:
@@ -162,7 +226,7 @@ def variable_p(fit: Fit, labels: list[str]) -> float:
 
 def _is_pervasive(mains: MainEffects, suspects: list[str], factors: dict[str, float]) -> bool:
     """Whether the inflation is more than chance, weights or a few extreme rows would give."""
-    if any(np.isinf(factors[name]) for name in suspects):
+    if mains.given or any(np.isinf(factors[name]) for name in suspects):
         return True
     used = np.flatnonzero(mains.frame.weights_or_ones)
     step = max(len(used) // max(_MOST_CONFIRMING_ROWS, 10 * mains.frame.design.width), 1)
@@ -247,9 +311,19 @@ def _size(fit: Fit) -> int:
     return max(fit.nobs(), fit.frame.n_weighted)
 
 
+def _n_absorbed(fit: Fit) -> int:
+    """The dummies of long factors. The slopes are sound even with few rows for each of those."""
+    design = fit.design
+    has_slopes = has_least_squares(fit) and len(design.long_terms) < len(design.terms.terms)
+    n = int(folded_columns(design).sum()) if has_slopes else 0
+    return n if n < _SATURATED * _size(fit) else 0
+
+
 def is_crowded(fit: Fit) -> bool:
     """Whether there are fewer than three rows for each column, and not by an experiment's plan."""
     size, design = _size(fit), fit.design
+    if n_levels := _n_absorbed(fit):
+        return design.width - n_levels > max(_CROWDED * (size - n_levels), 1)
     levels = [
         len(c.levels) if isinstance(c, FactorCoding) else size for c in design.codings.values()
     ]

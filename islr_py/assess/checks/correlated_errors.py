@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from islr_py.arguments import within_memory
 from islr_py.arrays import Floats, Ints
 from islr_py.assess.checks import charts, finding, remedies
 from islr_py.assess.checks.finding import CorrectedErrors, Finding, RemedyKind, Sizes, not_assessed
+from islr_py.assess.checks.within_levels import clustered
 from islr_py.assess.checks.working_regression import Regression
 from islr_py.core.fit import Fit
 from islr_py.data.vectors import Factor, is_date
@@ -19,6 +21,7 @@ from islr_py.formula.inputs import PerRow
 from islr_py.formula.rows import per_row
 from islr_py.inference.capabilities import has_least_squares
 from islr_py.inference.coefficient_model import CoefficientModel
+from islr_py.inference.long_factors import long_factors
 from islr_py.numerics.distributions import t_two_sided
 from islr_py.results.document import Grade
 from islr_py.results.wording import say
@@ -27,6 +30,7 @@ _CORRELATIONS = Sizes(0.1, 0.3)
 TIMES = ("year", "yr", "time", "t", "date", "day", "week", "month", "quarter", "period", "trend")
 _REGULAR = 1.15  # Months have 28 to 31 days.
 _FEWEST_ROWS = 8
+_FEW_TIES = 0.1
 _MOSTLY_SORTED = _SLOW_DRIFT = 0.9
 _AR_GRID = np.tanh(np.linspace(0, 3, 31))
 _NEGLIGIBLE_CORRELATION = 0.1
@@ -59,13 +63,17 @@ def ordered_rows(fit: Fit, order: PerRow = None) -> Ints:
 def _sorter(fit: Fit, order: PerRow) -> Ints:
     if order is None:
         return np.arange(len(fit.frame))
+    return np.argsort(_keys(fit, order), kind="stable")
+
+
+def _keys(fit: Fit, order: PerRow) -> np.ndarray:
     vector = per_row(order, "order=", fit.inputs)[0].take(fit.frame.positions)
     keys = vector.codes if isinstance(vector, Factor) else vector.values
     if keys.ndim != 1:
         raise DataError("order= takes one column, such as a date.")
     if n_missing := int(vector.missing().sum()):
         raise DataError(f"order= is missing in {count(n_missing, 'row')} of the fit.")
-    return np.argsort(keys, kind="stable")
+    return keys
 
 
 def _time_column(fit: Fit) -> str | None:
@@ -85,42 +93,81 @@ def _time_column(fit: Fit) -> str | None:
     return None
 
 
+def _panel(fit: Fit, order: PerRow) -> tuple[str, PerRow, Ints] | None:
+    """A long factor whose levels are each a series, the order within them, and what sorts the rows.
+
+    They are if a time recurs in many levels; or, with no time, if the rows stand level by level.
+    """
+    frame, data = fit.frame, fit.inputs.data
+    factors = [factor for factor in long_factors(fit.design) if factor.source in data.columns]
+    if not factors or not has_least_squares(fit):
+        return None
+    named = (name for name in data.columns if isinstance(name, str) and name.lower() in TIMES)
+    for time in [order] if order is not None else [*filter(partial(_can_order, fit), named), None]:
+        keys = np.zeros(len(frame)) if time is None else _keys(fit, time)
+        for factor in factors:
+            codes = factor.codes(frame)
+            sorter = np.lexsort((keys, codes))
+            is_inside, is_tied = np.diff(codes[sorter]) == 0, np.diff(keys[sorter]) == 0
+            if time is None:
+                is_series = 2 * (np.diff(codes) == 0).sum() > is_inside.sum()
+            else:
+                recurs = 2 * len(pd.unique(keys)) <= len(keys)
+                most_tied = _FEW_TIES if order is None else 1.0
+                is_series = recurs and (is_inside & is_tied).sum() < most_tied * is_inside.sum()
+            if is_series:
+                return str(factor.source), time, sorter
+    return None
+
+
+def _can_order(fit: Fit, name: str) -> bool:
+    column = fit.inputs.data[name]
+    is_sortable = column.dtype.kind in "iufM" or isinstance(column.dtype, pd.CategoricalDtype)
+    return is_sortable and not column.take(fit.frame.positions).hasnans
+
+
 class Serial(NamedTuple):
-    """The verdict on the lag-1 correlation ``r``."""
+    """The verdict on the lag-1 correlation ``r``, of which fitting alone gives ``expected``."""
 
     verdict: Grade
     r: float
+    expected: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
 class Sequencing:
-    """The order of the frame's rows: each one's ``rank``, and the ``order`` that the user gave."""
+    """The order of the frame's rows: each one's ``rank``, and the ``order`` that the user gave.
+
+    In a panel the rows are in that order ``within`` each level of a long factor.
+    """
 
     rank: Ints
     order: PerRow
     follows_response: bool
+    within: str | None = None
 
     @classmethod
     def of(cls, fit: Fit, order: PerRow, model: Regression) -> "Sequencing":
         """Without an ``order``, a response that is sorted within groups also counts as sorted."""
         order = _time_column(fit) if order is None else order
-        rank = np.argsort(_sorter(fit, order))
+        within, order, sorter = _panel(fit, order) or (None, order, _sorter(fit, order))
+        rank = np.argsort(sorter)
         steps = np.sign(np.diff(model.y[np.argsort(rank[model.rows])]))
         rises, falls = (steps > 0).sum(), (steps < 0).sum()
         is_sorted = max(rises, falls) >= (_MOSTLY_SORTED if order is None else 1) * (rises + falls)
         is_predictor = isinstance(order, str) and order in fit.design.predictors
-        return cls(rank, order, bool(model.is_table or (is_sorted and not is_predictor)))
+        return cls(rank, order, bool(model.is_table or (is_sorted and not is_predictor)), within)
 
     def is_time(self, values: Floats) -> bool:
         """Whether a variable of the frame only rises, or only falls, in the order given."""
-        if self.order is None:
+        if self.order is None or self.within:
             return False
         steps = np.diff(values[np.argsort(self.rank)])
         return bool((steps >= 0).all() or (steps <= 0).all())
 
     def follows_time(self, values: Floats) -> bool:
         """Whether a variable is time, or drifts so slowly that it could stand in for time."""
-        if self.order is None:
+        if self.order is None or self.within:
             return False
         return self.is_time(values) or _lag_one(values[np.argsort(self.rank)]) > _SLOW_DRIFT
 
@@ -132,7 +179,7 @@ class Sequencing:
         verdict = _CORRELATIONS.grade(p, abs(r - expected))
         if self.order is None:
             verdict = "caution" if verdict == "problem" else "ok"
-        return Serial(verdict, r)
+        return Serial(verdict, r, expected)
 
     def sorter(self, model: Regression) -> Ints:
         """What puts the model's rows in order."""
@@ -146,13 +193,18 @@ class Sequencing:
         sorter = self.sorter(model)
         residuals = model.pearson[sorter] - model.pearson.mean()
         products, total = residuals[1:] * residuals[:-1], residuals @ residuals
-        expected = 0.0
-        if not model.is_vast:
-            basis = model.basis[sorter]
-            expected = -float(np.sum(basis[1:] * basis[:-1])) / model.df
+        # Only a long factor's levels use up a share of the rows that more rows do not lessen.
+        is_felt = not model.is_vast or model.levels is not None
+        expected = self._induced(model.as_searched) if is_felt else 0.0
         r = float(products.sum() / total)
         error = max(len(model) ** -0.5, float(products.std() * np.sqrt(len(products)) / total))
         return r, expected, float(t_two_sided((r - expected) / error, np.inf))
+
+    def _induced(self, model: Regression) -> float:
+        """-Σ hₜ,ₜ₋₁ / (n - p), where the h are neighbours' entries in the hat matrix."""
+        rows = scipy.sparse.eye_array(len(model), format="csr")[self.sorter(model)]
+        sums, gaps = (model.span.squares(rows[1:] + sign * rows[:-1]) for sign in (1, -1))
+        return (gaps - sums) / 4 / model.df
 
     def is_correlated(self, model: Regression) -> bool:
         """Whether neighbouring errors are clearly alike."""
@@ -166,28 +218,34 @@ class Sequencing:
 
         Under AR(1) errors with correlation r, neighbouring squares have correlation r².
         """
-        return _worth(self.test(model)[0] ** 2 * _lag_one(driver[self.sorter(model)]))
+        return _worth(self._own(model) ** 2 * _lag_one(driver[self.sorter(model)]))
 
     def worth_to_terms(self, model: Regression, columns: Floats) -> float | None:
         """The same for a test of added columns, in a table that is nearly sorted by its response.
 
         Differences between neighbours there hold little of the response, so ``innovations`` would
-        miss a true curve. None for any other table.
+        miss a true curve. A long factor has too many columns for them. None for any other table.
         """
-        if self.order is not None:
-            return None
         sorter = self.sorter(model)
-        ranks = np.argsort(np.argsort(model.y[sorter]))
-        if abs(np.corrcoef(ranks, np.arange(len(ranks)))[0, 1]) < _MOSTLY_SORTED:
-            return None
-        return _worth(self.test(model)[0] * max(map(_lag_one, columns[sorter].T), default=0))
+        if model.levels is None:
+            if self.order is not None:
+                return None
+            ranks = np.argsort(np.argsort(model.y[sorter]))
+            if abs(np.corrcoef(ranks, np.arange(len(ranks)))[0, 1]) < _MOSTLY_SORTED:
+                return None
+        return _worth(self._own(model) * max(map(_lag_one, columns[sorter].T), default=0))
+
+    def _own(self, model: Regression) -> float:
+        """The correlation, less what a long factor's levels take off it."""
+        r, expected, _ = self.test(model)
+        return r if model.levels is None else min(r - expected, 0.99)
 
     def innovations(self, model: Regression) -> float:
         """The residual sum of squares by generalised least squares, under AR(1) errors.
 
         The correlation is the model's own REML estimate, which a flexible curve does not shrink.
         """
-        table = np.column_stack([model.basis, model.scores])[self.sorter(model)]
+        table = np.column_stack([model.span.basis, model.scores])[self.sorter(model)]
         inner, lagged = table[1:-1].T @ table[1:-1], table[1:].T @ table[:-1]
         rho = _AR_GRID[:, None, None]
         roots = np.linalg.cholesky(table.T @ table - rho * (lagged + lagged.T) + rho**2 * inner)
@@ -230,6 +288,14 @@ def correlated_errors(
         column=order if isinstance(order, str) else None,
     )
     chart = partial(charts.autocorrelations, residuals)
+    if sequencing.within:
+        facts = {"r": r, "expected": serial.expected, "is_ok": serial.verdict == "ok"}
+        column = order if isinstance(order, str) else None
+        sorting = {"name": sequencing.within, "has_order": order is not None, "column": column}
+        text = say("checks.correlated_errors.within", **facts, **sorting)
+        remedy, errors = clustered(fit, sequencing.within)
+        # The plot's band is about 0, where small levels do not leave the bars.
+        return Finding(serial.verdict, text, remedy, kind=RemedyKind.ERRORS, errors=errors)
     if serial.verdict == "ok":
         return Finding("ok", text, "", chart)
     remedy, errors = _remedy(fit, sequencing, serial.r)

@@ -15,9 +15,10 @@ from islr_py.arrays import Floats
 from islr_py.assess.checks import candidate_terms
 from islr_py.assess.checks.candidate_terms import Carrier, TermShape, carriers, spline_knots
 from islr_py.assess.checks.finding import Sizes
-from islr_py.assess.checks.working_regression import Regression
+from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
 from islr_py.formula.frame import ModelFrame
 from islr_py.numerics.distributions import chi_squared_upper, f_upper
+from islr_py.numerics.factor_matrix import FactorMatrix
 from islr_py.numerics.splines import natural_spline_basis
 from islr_py.results.document import Grade
 
@@ -64,7 +65,7 @@ def new_directions(model: Regression, columns: Floats) -> Floats:
     weighted = columns * np.sqrt(model.working_weights)[:, None]
     lengths = np.linalg.norm(weighted, axis=0)
     weighted /= np.where(lengths > 0, lengths, 1)
-    weighted -= model.basis @ (model.basis.T @ weighted)
+    weighted = model.span.left_of(weighted)
     squares, axes = np.linalg.eigh(np.nan_to_num(weighted.T @ weighted))
     is_new = squares > _NEW_DIRECTION
     return np.asarray(weighted @ (axes[:, is_new] / np.sqrt(squares[is_new])))
@@ -73,7 +74,8 @@ def new_directions(model: Regression, columns: Floats) -> Floats:
 def p_value(model: Regression, drop: float, df: int, dispersion: float) -> float:
     """An F test of a fall in deviance; a chi-squared test where the dispersion is known."""
     if model.is_binary:
-        return float(chi_squared_upper(drop / dispersion, df))
+        # Small levels fit their own rows too well, which inflates every gain by this much.
+        return float(chi_squared_upper(drop / dispersion * model.n_free / len(model), df))
     return float(f_upper(drop / df / dispersion, df, model.df - df))
 
 
@@ -130,7 +132,9 @@ class CurveSearch:
 
     def gains(self, model: Regression) -> list[Gain]:
         """Every test, the most significant first."""
-        has_index = len(self.frame.design.predictors) > 1
+        # A level's effect follows its own rows' errors, which bends the index unless it is linear.
+        is_fair = model.levels is None or model.family == GAUSSIAN
+        has_index = len(self.frame.design.predictors) > 1 and is_fair
         kinds = [(self.curves, 0.65), (self.products, 0.2), (_link_shapes(model) * has_index, 0.15)]
         gains = []
         for shapes, budget in kinds:
@@ -246,7 +250,7 @@ def criterion(model: Regression, shapes: Sequence[TermShape], reference: Regress
     if reference.is_binary:
         return model.deviance + _price(model) * df
     floor = len(model) * reference.least_dispersion * reference.family.estimates_dispersion
-    return len(model) * float(np.log(max(model.deviance, floor))) + _price(model) * df
+    return model.n_free * float(np.log(max(model.deviance, floor))) + _price(model) * df
 
 
 def _price(model: Regression) -> float:
@@ -257,7 +261,7 @@ def _misfit(model: Regression, gain: Gain) -> float:
     if model.is_binary:
         return -gain.drop
     left = 1 - gain.drop / float(model.scores @ model.scores)
-    return len(model) * float(np.log(max(left, 1e-12)))
+    return model.n_free * float(np.log(max(left, 1e-12)))
 
 
 def _keeping(chosen: list[TermShape], new: TermShape) -> list[TermShape]:
@@ -295,7 +299,12 @@ def _breaks(carrier: Carrier, model: Regression) -> Iterator[TermShape]:
     values = carrier.values[model.rows]
     order = np.argsort(values)
     x, roots = values[order], np.sqrt(model.working_weights[order])
-    explained = np.sum(np.cumsum(model.basis[order] * roots[:, None], axis=0) ** 2, axis=1)
+    if isinstance(model.x, FactorMatrix):
+        # The levels take a like share of every step, so the line alone shows where the best is.
+        basis = np.linalg.qr(np.column_stack([roots, roots * (x - x.mean())]))[0]
+    else:
+        basis = model.span.basis[order]
+    explained = np.sum(np.cumsum(basis * roots[:, None], axis=0) ** 2, axis=1)
     lengths = np.cumsum(roots**2)
     left = np.where(lengths - explained > 1e-6 * lengths, lengths - explained, np.inf)
     drops = np.cumsum(roots * model.scores[order]) ** 2 / left

@@ -20,6 +20,7 @@ from islr_py.assess.checks.working_regression import Regression
 from islr_py.core.fit import Fit
 from islr_py.inference.capabilities import has_family
 from islr_py.inference.generalised_model import GeneralisedModel
+from islr_py.inference.long_factor_hazards import separated_levels_alone
 from islr_py.inference.separation import separating_terms
 from islr_py.numerics.distributions import chi_squared_upper
 from islr_py.numerics.families import Binomial, NegativeBinomial, Poisson, are_whole
@@ -66,7 +67,8 @@ def overdispersion(fit: Fit, shown: Regression, trimmed: Regression, verdict: Gr
     link = {} if family.link.name == family.links[0] else {"link": family.link.name}
     quasi = f"quasi{family.name}"
     remedy = remedies.updated(None, family=quasi, **link)
-    is_open = not fit.has_curves and are_whole(shown.y)
+    # With an effect for each of many levels, θ is overestimated and the errors stay too small.
+    is_open = not fit.has_curves and are_whole(shown.y) and shown.levels is None
     if is_open and isinstance(allowing_for_overdispersion(trimmed).family, NegativeBinomial):
         remedy = remedies.as_model(fit, "glm_nb", ("weights", "offset", "contrasts"), **link)
     errors, kind = CorrectedErrors(family=quasi), RemedyKind.MODEL
@@ -126,6 +128,13 @@ def separation(fit: Fit) -> Finding:
     if found is None:
         text = say("checks.separation.none")
         return Finding("ok", text, "", chart if fit.response.kind == "binary" else None)
+    if levels := separated_levels_alone(fit.frame, fit.solution.kept, found):
+        parts = [
+            say("checks.separation.some_levels", n=n, total=total, term=factor.label)
+            for factor, n, total in levels
+        ]
+        facts = {"is_binomial": isinstance(fit.family, Binomial), "n": int(found.rows.sum())}
+        return Finding("caution", say("checks.separation.levels", parts=parts, **facts))
     cases = np.ones(len(fit.frame), np.intp) if fit.frequencies is None else fit.frequencies
     n_rows, sides = int(cases[found.rows].sum()), fit.family.sides(fit.outcome.y)
     terms = separating_terms(fit.frame, fit.solution.kept, found, sides)
@@ -156,7 +165,8 @@ def _without_separation(fit: GeneralisedModel) -> str:
     is_logistic = fit.response.kind == "binary" and family.link.name == "logit"
     is_poisson = (family.name, family.link.name) == ("poisson", "log")
     has_slopes = fit.design.terms.intercept and fit.solution.rank > 1
-    if not (not fit.has_curves and has_slopes and (is_logistic or is_poisson)):
+    is_narrow = not (fit.has_curves or fit.design.long_terms)
+    if not (is_narrow and has_slopes and (is_logistic or is_poisson)):
         return "anova(fit)"
     penalty = float(f"{1 / fit.sample_size:.1g}")
     name = "binomial" if is_logistic else "poisson"

@@ -18,7 +18,7 @@ CAUTION_P = 0.02
 SMALL_SAMPLE = 50
 MOST_NAMED = 8
 
-Doubt = Literal["curve", "intercept", "interaction", "rows", "time", "groups"]
+Doubt = Literal["curve", "intercept", "interaction", "rows", "time", "groups", "levels"]
 
 
 class RemedyKind(IntEnum):

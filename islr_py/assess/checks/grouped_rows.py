@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from islr_py.arrays import Floats
 from islr_py.assess.checks import charts, remedies
@@ -21,12 +22,14 @@ from islr_py.assess.checks.finding import (
 )
 from islr_py.assess.checks.label_columns import FEWEST_CLUSTERS, LabelColumn, groupings
 from islr_py.assess.checks.mixed_advice import mixed_model, nesting, reverses_within, split_plot
+from islr_py.assess.checks.within_levels import dependence_within
 from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
 from islr_py.core.fit import Fit
 from islr_py.errors import IslrError
 from islr_py.formula.design import INTERCEPT
 from islr_py.formula.syntax import quote_name
 from islr_py.inference.capabilities import has_coefficients
+from islr_py.inference.long_factors import folded_columns
 from islr_py.numerics.distributions import f_upper
 from islr_py.results.document import Grade, Prose
 from islr_py.results.wording import say
@@ -68,6 +71,8 @@ def grouped_rows(fit: Fit, model: Regression, own: Regression | None = None) -> 
         return not_assessed(say("checks.skipped.table"))
     columns = list(groupings(fit, model))
     found = _by_column(fit, model, own, columns)
+    if found.verdict != "problem" and (within := dependence_within(fit, own or model)):
+        found = max(found, within, key=lambda each: severity(each.verdict))
     if own is None or not mixed_model(fit, []):
         return found
     plots = split_plot(fit, own, columns)
@@ -115,6 +120,9 @@ def _by_column(
     clusters, errors = f"~ {quote_name(name)}", CorrectedErrors()
     clustered = clustered_errors(fit, clusters)
     remedy = "" if clustered is None else remedies.called("summary", "fit", vcov=clusters)
+    # As the years of a panel are given effects of their own, beside the firms'.
+    is_second_way = model.levels is not None and worst.are_crossed
+    remedy = remedies.with_factor(fit, name) if is_second_way else remedy
     n_unknown = int(fit.inputs.data[name].take(fit.frame.positions).isna().sum())
     # A few groups may be a treatment, and their variance would be a guess.
     is_fixed = worst.are_crossed and n_groups < (
@@ -185,8 +193,10 @@ def _agreement(model: Regression, grouping: LabelColumn) -> Agreement | None:
     residuals = np.clip(model.scores, -limit, limit)
     residuals -= residuals.mean()
     used = float(model.intercept)
-    if not model.is_vast:
-        used = sum(float(np.sum(np.bincount(codes, axis) ** 2 / sizes)) for axis in model.basis.T)
+    if not model.is_vast or model.levels is not None:
+        used = model.span.squares(
+            scipy.sparse.csr_array((sizes[codes] ** -0.5, (codes, np.arange(n))))
+        )
     between_df, within_df = n_groups - used, n - n_groups - (model.rank - used)
     if grouping.numbers is not None:
         # Residuals follow a measurement smoothly, and a label not at all.
@@ -213,4 +223,7 @@ def clustered_errors(fit: Fit, clusters: str) -> pd.DataFrame | None:
     except IslrError:
         return None
     errors = {"before": fit.estimates.standard_errors, "after": after.standard_errors}
-    return pd.DataFrame(errors, list(after.names)).dropna()
+    folded = after.of_columns(np.flatnonzero(folded_columns(fit.design)))
+    table = pd.DataFrame(errors, list(after.names))
+    # With a long factor the intercept is the baseline level's effect, and no more.
+    return table.drop([*table.index[folded], *[INTERCEPT][: len(folded)]], errors="ignore").dropna()

@@ -17,6 +17,7 @@ from islr_py.arrays import Floats, Ints
 from islr_py.assess.checks.working_regression import Regression
 from islr_py.core.fit import Fit
 from islr_py.data.columns import is_matrix
+from islr_py.inference.long_factors import long_sources
 from islr_py.results.printing import label_text
 
 _UNITS = frozenset(
@@ -58,8 +59,9 @@ def groupings(fit: Fit, model: Regression) -> Iterator[LabelColumn]:
     design, weights = fit.design, fit.inputs.weights
     positions = fit.frame.positions[model.rows]
     outcome = {*design.sources, *[weights] * isinstance(weights, str)} - {*design.predictors}
+    fitted = long_sources(design) if model.levels is not None else []
     for name, column in fit.inputs.data.items():
-        if not isinstance(name, str) or name in outcome:
+        if not isinstance(name, str) or name in outcome or name in fitted:
             continue
         is_unit = not _UNITS.isdisjoint(w.lower().removesuffix("s") for w in _WORDS.findall(name))
         is_measured = column.dtype.kind in "iuf" and (

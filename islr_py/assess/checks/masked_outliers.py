@@ -7,6 +7,7 @@ model refitted without any of them, which clears a row that only looked odd besi
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.assess.checks.working_regression import Regression, deviance_residuals
@@ -43,13 +44,13 @@ class Discordant:
 
 def high_leverage(model: Regression) -> float:
     """Three times the average leverage, or halfway from there to 1 if that is less."""
-    average = model.rank / len(model)
+    average = model.average_leverage
     return min(3 * average, (1 + average) / 2)
 
 
 def rows_able_to_move(model: Regression) -> int:
     """How many rows have the leverage to move the fit, and at least 1."""
-    is_able = model.leverage > max(high_leverage(model), _ABLE_TO_MOVE)
+    is_able = model.judged_leverage > max(high_leverage(model), _ABLE_TO_MOVE)
     return max(int((is_able & np.isfinite(model.remainder)).sum()), 1)
 
 
@@ -84,6 +85,10 @@ def _dispersion_without(model: Regression, removed: Floats, n_removed: Ints | in
 
 def _suspects(model: Regression, most: int) -> Ints:
     squares = model.residuals**2 / model.remainder
+    if model.levels is not None:
+        # A gross error drags its level's other rows off too, so each level offers one at a time.
+        firsts = pd.Series(squares).groupby(model.levels).idxmax().to_numpy()
+        squares = squares * (np.bincount(firsts, minlength=len(model)) > 0)
     worst = np.argpartition(-squares, most - 1)[:most]
     worst = worst[np.argsort(-squares[worst])]
     steps = np.arange(1, most + 1)
@@ -102,14 +107,12 @@ def _pulling(model: Regression, most: int) -> Ints:
     group = np.flatnonzero(is_far & (model.reach > _IN_A_CLUSTER))
     if 1 < len(group) <= most:
         # Deleting the group takes e'(I - H)⁻¹e off the sum of squares.
-        basis = model.solution.whitened(model.x[group])
-        basis *= np.sqrt(model.working_weights[group])[:, None]
-        remainder, scores = np.eye(len(group)) - basis @ basis.T, model.scores[group]
+        remainder, scores = np.eye(len(group)) - model.span.hat(group), model.scores[group]
         fall = scores @ np.linalg.pinv(remainder, 1e-8, hermitian=True) @ scores
         left = _dispersion_without(model, np.array([fall]), len(group))[0]
         if f_upper(fall / len(group) / left, len(group), model.df - len(group)) < INFLUENTIAL_P:
             return group
-    is_pulling = is_far[worst] and model.cooks_distance[worst] * model.rank > 1
+    is_pulling = is_far[worst] and model.cooks_distance[worst] * model.n_judged > 1
     return np.array([worst] * int(is_pulling), np.intp)
 
 

@@ -21,6 +21,8 @@ from islr_py.numerics.least_squares import least_squares
 
 _MIXED_LINKS = {"binomial": ("logit", "probit", "cloglog"), "poisson": ("log",)}
 _FEWEST_DF, _CLEAR_T = 3, 2.5
+# A mixed model needs a column for each of a fixed factor's levels.
+_MOST_CELLS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +38,8 @@ class SplitPlot:
 
 def mixed_model(fit: Fit, groups: Sequence[str]) -> str:
     """The same model with an intercept for each of these groups; "" if it has no mixed form."""
-    if not has_least_squares(fit) or fit.has_curves:
+    is_vast = fit.design.long_terms and len(fit.frame) * fit.design.width > _MOST_CELLS
+    if not has_least_squares(fit) or fit.has_curves or is_vast:
         return ""
     formula = " + ".join([fit.design.terms.text, *(f"(1 | {group})" for group in groups)])
     kept = ("weights", "offset", "contrasts")
@@ -72,8 +75,8 @@ def reverses_within(model: Regression, codes: Ints) -> bool:
     """
     solution, roots = model.solution, np.sqrt(model.working_weights)
     pooled = solution.coefficients[solution.kept]
-    errors = np.linalg.norm(solution.inverse_factor, axis=1) * np.sqrt(model.dispersion)
-    columns = roots * model.x[:, solution.kept].T
+    errors = solution.unscaled_errors * np.sqrt(model.dispersion)
+    columns = roots * np.asarray(model.x)[:, solution.kept].T
     x, y = _within(model, codes, columns), _within(model, codes, model.scores[None])[0]
     varies = np.linalg.norm(x, axis=1) > 1e-6 * np.linalg.norm(columns, axis=1)
     if not varies.any():
@@ -119,7 +122,7 @@ def _treatments(fit: Fit, model: Regression, block: LabelColumn) -> Iterator[tup
     }
     if not block.is_label:
         is_factorial = block.name not in design.predictors or any(names[1:] for names in reads)
-        rows = np.column_stack([block.codes, model.x])
+        rows = np.column_stack([block.codes, np.asarray(model.x)])
         if not is_factorial or len(np.unique(rows, axis=0)) < len(model):
             return
     yield from factors.items()
@@ -146,7 +149,10 @@ def _nested_tests(model: Regression, outer: Ints, inner: Ints) -> tuple[float, f
 
 def _left(model: Regression, codes: Ints) -> tuple[float, float]:
     """The residual sum of squares and df, if each group had a mean of its own."""
-    within, y = _within(model, codes, model.basis.T), _within(model, codes, model.scores[None])[0]
+    within, y = (
+        _within(model, codes, model.span.basis.T),
+        _within(model, codes, model.scores[None])[0],
+    )
     squares, axes = np.linalg.eigh(within @ within.T)
     is_kept = squares > 1e-9
     explained = ((within @ y) @ axes[:, is_kept]) ** 2 / squares[is_kept]

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from islr_py.arguments import one_of
 from islr_py.arrays import Floats, Ints
@@ -17,6 +18,7 @@ from islr_py.assess.checks.finding import Sizes, severity
 from islr_py.assess.checks.working_regression import Regression
 from islr_py.data.vectors import Factor, Vector
 from islr_py.formula.frame import ModelFrame
+from islr_py.inference.long_factors import long_sources
 from islr_py.inference.predictor_grids import plottable_predictors
 from islr_py.numerics.distributions import f_upper
 from islr_py.numerics.splines import natural_spline_basis
@@ -76,7 +78,7 @@ def variance_pattern(
     """
     # Where the terms use up many rows, as blocks do, the residuals repeat each other.
     free = model.df / len(model) if model.df < _CROWDED * len(model) else 1.0
-    model = model.take(model.searched)
+    model = model.as_searched
     judged = np.isfinite(model.remainder)
     if model.is_exact or judged.sum() < _FEWEST_ROWS:
         return None
@@ -88,8 +90,11 @@ def variance_pattern(
     for driver in [*names, None] if len(names) > 1 else names:
         values, is_grouped = driver_values(frame, model, driver)
         worth = sequencing.worth(model, _ranks(values)) if sequencing and is_serial else 1.0
-        patterns += _patterns(driver, values[judged], is_grouped, sizes, worth * free)
-    adjusted = [replace(found, p=found.p * len(patterns)) for found in patterns]
+        found = _patterns(driver, values[judged], is_grouped, sizes, worth * free)
+        if found and driver in long_sources(frame.design):
+            found = [replace(found[0], ratio=_true_ratio(values[judged], sizes))]
+        patterns += found
+    adjusted = [replace(each, p=each.p * len(patterns)) for each in patterns]
     worst = min(adjusted, key=lambda found: (-severity(found.verdict), found.p), default=None)
     return worst and replace(worst, p=min(worst.p, 1.0))
 
@@ -137,6 +142,17 @@ def _patterns(
     return [Pattern(driver, p, ratio, is_grouped)] if np.isfinite(p) else []
 
 
+def _true_ratio(values: Floats, sizes: Floats) -> float:
+    """The spread of the level at the 90th percentile over that at the 10th, less sampling error.
+
+    Of very many levels, the widest and the narrowest would differ greatly by chance alone.
+    """
+    roots = pd.Series(sizes ** (2 / 3))
+    levels = roots.groupby(values)
+    between = max(roots.var() - np.average(levels.var().fillna(0), weights=levels.size() - 1), 0)
+    return float(np.exp(2 * 1.28 * 1.5 * np.sqrt(between) / roots.mean()))
+
+
 def _share_p(share: float, df: int, n: int, worth: float) -> float:
     """The F test of a regression that explains this share, if each row has this worth."""
     left = max((n - df - 1) * worth, 1)
@@ -152,7 +168,7 @@ def _ranks(values: Floats) -> Floats:
 def needed_drivers(frame: ModelFrame, model: Regression) -> list[Driver]:
     """What the weights must depend on, added one at a time until no pattern is flagged."""
     drivers: list[Driver] = []
-    current = model = model.take(model.searched)
+    current = model = model.as_searched
     while len(drivers) < _MOST_DRIVERS:
         pattern = variance_pattern(frame, current)
         if pattern is None or pattern.verdict == "ok" or pattern.driver in drivers:

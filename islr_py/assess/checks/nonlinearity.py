@@ -85,7 +85,7 @@ def missing_terms(
     if not model.knows_leverage and with_products:
         # Such a model may shrink its slopes, and what that leaves behind is no curve.
         model = model.with_columns(frame.predictor_matrix[model.rows])
-    sample = model.take(model.searched)
+    sample = model.as_searched
     trimmed = sample.without(discordant_rows(sample).rows)
     search = CurveSearch.of(frame, trimmed, sequencing.follows_time, with_products)
     constant = None if trimmed.is_exact or not takes_terms else curvature.constant_gain(trimmed)

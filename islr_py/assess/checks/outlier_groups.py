@@ -30,7 +30,8 @@ def hidden_group(model: Regression) -> Ints:
         return NO_ROWS
     roots, at = np.sqrt(model.weights), model.sample(_MOST_ROWS)
     y = model.y - model.offset
-    robust = high_breakdown_fit(model.x[np.ix_(at, columns)] * roots[at, None], (y * roots)[at])
+    x = np.asarray(model.x[at])[:, columns]
+    robust = high_breakdown_fit(x * roots[at, None], (y * roots)[at])
     coefficients = np.zeros(model.x.shape[1])
     coefficients[columns] = np.nan_to_num(robust.coefficients)
     residuals = (y - model.x @ coefficients) * roots

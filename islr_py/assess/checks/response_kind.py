@@ -20,11 +20,14 @@ from islr_py.assess.checks.finding import (
     hc3_errors,
 )
 from islr_py.assess.checks.transformations import Transformation, skewness
+from islr_py.assess.checks.within_levels import clustered
 from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
 from islr_py.core.fit import Fit
 from islr_py.data.vectors import number_literal
 from islr_py.formula.terms import updated_formula
 from islr_py.inference.capabilities import has_family, has_least_squares, has_random_effects
+from islr_py.inference.long_factor_hazards import FEW_CASES
+from islr_py.inference.long_factors import long_factors
 from islr_py.numerics.families import NegativeBinomial, Poisson, are_whole, family_named
 from islr_py.results.document import Grade, Prose, paragraph
 from islr_py.results.wording import say
@@ -46,6 +49,11 @@ def wrong_model(fit: Fit, model: Regression) -> Finding | None:
     y, said = model.y, {"response": fit.design.response, "n": len(model)}
     values = np.unique(y[model.searched])
     values = np.unique(y) if len(values) <= _MOST_GRADES else values
+    if len(values) == 2 and model.levels is not None and model.freedom.mean() < 1 - 1 / FEW_CASES:
+        factor = long_factors(fit.design)[0]
+        text = say("checks.response.binary_levels", response=fit.design.response, term=factor.label)
+        remedy, errors = clustered(fit, factor.source or "")
+        return Finding("caution", text, remedy, kind=RemedyKind.ERRORS, errors=errors)
     if len(values) == 2 and len(y) > 4:
         event = None if list(values) == [0, 1] else _compared(fit, "==", values[1])
         n_outside = int(((model.mean < values[0]) | (model.mean > values[1])).sum())
@@ -72,7 +80,8 @@ def wrong_model(fit: Fit, model: Regression) -> Finding | None:
     if is_graded and len(y) >= 10 * len(values) and not (fit.has_curves or is_mixed):
         text = say("checks.response.graded", response=fit.design.response, n_values=len(values))
         formula = updated_formula(fit.design.terms, f"ordered({fit.design.response}) ~ .")
-        remedy = _with_a_link(fit, "polr", formula) if fit.design.terms.intercept else ""
+        has_thresholds = fit.design.terms.intercept and model.levels is None
+        remedy = _with_a_link(fit, "polr", formula) if has_thresholds else ""
         return _another_model(fit, "caution", text, remedy)
     return None
 
@@ -134,13 +143,17 @@ def is_skewed(model: Regression) -> bool:
 
 def _count_model(fit: Fit, model: Regression) -> str:
     """Poisson regression, or what its overdispersion would lead to."""
-    sample = model.take(model.searched)
+    sample = model.as_searched
     ones = np.ones(len(sample))
     counts = replace(sample, weights=ones, precisions=ones, offset=0 * ones, start=None)
     counts = replace(counts, family=family_named("poisson"))
     if has_random_effects(fit) or dispersion_grade(counts) != "problem":
         return _glm(fit, "poisson")
-    if fit.design.specials or allowing_for_overdispersion(counts) is counts:
+    if (
+        fit.design.specials
+        or model.levels is not None
+        or allowing_for_overdispersion(counts) is counts
+    ):
         return _glm(fit, "quasipoisson")
     return _with_a_link(fit, "glm_nb")
 

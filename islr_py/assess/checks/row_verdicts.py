@@ -10,6 +10,7 @@ from islr_py.assess.checks.finding import CAUTION_P, PROBLEM_P, severity
 from islr_py.assess.checks.masked_outliers import GROSS_T, NO_ROWS, OUTLYING_P, Discordant
 from islr_py.assess.checks.outlier_groups import group_p
 from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
+from islr_py.numerics.factor_matrix import FactorMatrix
 from islr_py.results.document import Grade
 
 _WILD_T = 8.0
@@ -54,7 +55,7 @@ class RowVerdicts:
 
 def row_verdicts(model: Regression, discordant: Discordant) -> RowVerdicts:
     """Discordant rows of high leverage that move the fit are influential; the rest are outliers."""
-    has_leverages = model.knows_leverage and model.rank > 0
+    has_leverages = model.knows_leverage and model.n_judged > 0
     influence = _influence(model, discordant) if has_leverages else RowVerdict()
     taken = influence.rows if influence.verdict == "problem" else NO_ROWS
     return RowVerdicts(_outliers(model, discordant, taken), influence, discordant.rows)
@@ -64,29 +65,30 @@ def _influence(model: Regression, discordant: Discordant) -> RowVerdict:
     far = discordant.among(discordant.has_leverage)
     rows = far.rows[far.is_grouped | (np.abs(far.t) >= np.abs(far.t).max(initial=0) / 2)]
     distance = _joint_distance(model, rows) if len(rows) else 0.0
-    size = max(distance / _LARGE_DISTANCE, distance * model.rank / _LARGE_SHIFT**2)
+    size = max(distance / _LARGE_DISTANCE, distance * model.n_judged / _LARGE_SHIFT**2)
     if size >= 0.5:
         return RowVerdict("problem" if size >= 1 else "caution", rows)
     rest = model.without(discordant.rows)
     if rest.is_exact:
         return RowVerdict()
     rows = _pulling_together(rest)
-    if len(rows) and _joint_distance(model, rows) * model.rank >= _LARGE_SHIFT**2 / 2:
+    if len(rows) and _joint_distance(model, rows) * model.n_judged >= _LARGE_SHIFT**2 / 2:
         return RowVerdict("caution", rows)
-    extreme = max(_EXTREME_LEVERAGE, 2 * rest.rank / len(rest))
+    extreme = max(_EXTREME_LEVERAGE, 2 * rest.average_leverage)
     at = np.searchsorted(model.rows, rest.rows)
     is_decisive = np.minimum(rest.cooks_distance, model.cooks_distance[at]) >= 1
-    is_decisive |= model.leverage[at] > extreme
+    is_decisive |= model.judged_leverage[at] > extreme
     if not 0 < is_decisive.sum() < len(rest) / 2:
         return RowVerdict()
-    rows = rest.rows[is_decisive][np.argsort(-rest.leverage[is_decisive])]
+    rows = rest.rows[is_decisive][np.argsort(-rest.judged_leverage[is_decisive])]
     return RowVerdict("problem" if _is_a_slope(rest) else "caution", rows, "decide")
 
 
 def _is_a_slope(model: Regression) -> bool:
     """Whether a measurement, not an indicator, has the same value in all rows but one."""
-    for row in np.flatnonzero(np.isinf(model.remainder))[:_MOST_PULLING]:
-        others, own = np.delete(model.x, row, axis=0), model.x[row]
+    x = model.x.dense if isinstance(model.x, FactorMatrix) else model.x
+    for row in np.flatnonzero(np.isinf(model.remainder) & (model.freedom > 0))[:_MOST_PULLING]:
+        others, own = np.delete(x, row, axis=0), x[row]
         is_alone = (np.ptp(others, axis=0) == 0) & (others[0] != own)
         if (is_alone & ~(np.isin(own, (-1, 0, 1)) | (others[0] == 0))).any():
             return True
@@ -95,18 +97,18 @@ def _is_a_slope(model: Regression) -> bool:
 
 def _pulling_together(model: Regression) -> Ints:
     """Up to three rows of twice the average leverage that contradict the rest and move the fit."""
-    is_far = (model.leverage > 2 * model.rank / len(model)) & np.isfinite(model.remainder)
+    is_far = (model.judged_leverage > 2 * model.average_leverage) & np.isfinite(model.remainder)
     far, rows, rest = model.rows[is_far], NO_ROWS, model
     if model.family != GAUSSIAN or model.extra_leverage is not None:
         return NO_ROWS
     best, best_p = NO_ROWS, CAUTION_P / 2
     while len(rows) < min(_MOST_PULLING, len(far)) and rest.df > 2 * _MOST_PULLING:
         distances = np.where(np.isin(rest.rows, far), rest.cooks_distance, 0)
-        if distances.max() * rest.rank < 1:
+        if distances.max() * rest.n_judged < 1:
             break
         rows = np.append(rows, rest.rows[distances.argmax()])
         rest, p = model.without(rows), group_p(model, rows, len(far))
-        if p < best_p and _joint_distance(model, rows) * model.rank >= _LARGE_SHIFT**2:
+        if p < best_p and _joint_distance(model, rows) * model.n_judged >= _LARGE_SHIFT**2:
             best, best_p = rows, p
     return best
 
@@ -129,7 +131,8 @@ def _outliers(model: Regression, discordant: Discordant, influential: Ints) -> R
     verdict: Grade = "caution" if cut >= _NOTABLE_CUT or size >= _WILD_T else "ok"
     is_few = len(found.rows) <= _MOST_PULLING
     is_felt = is_costly or (
-        is_few and (cut >= _ISOLATED_CUT or _joint_distance(before, found.rows) * model.rank >= 1)
+        is_few
+        and (cut >= _ISOLATED_CUT or _joint_distance(before, found.rows) * model.n_judged >= 1)
     )
     return RowVerdict(verdict, found.rows, "disagree" if p < CAUTION_P and is_felt else "stray")
 
@@ -145,4 +148,4 @@ def _joint_distance(model: Regression, rows: Ints) -> float:
     if clean.solution.rank < model.solution.rank:
         return single
     moved = clean.solution.predict(model.x) + model.offset - model.eta
-    return max(float(model.working_weights @ moved**2) / (model.dispersion * model.rank), single)
+    return max(model.distance(moved), single)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from islr_py.arrays import Floats
-from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
+from islr_py.assess.checks.working_regression import GAUSSIAN, Regression, regressors_of
 from islr_py.core.copies import looks_tabulated
 from islr_py.core.fit import Fit
 from islr_py.core.response import Response
@@ -100,7 +100,7 @@ def regression_on(fit: Fit, frame: ModelFrame, outcome: Outcome, family: Family)
             weights = weights * frame.weights.sum() / (frame.weights @ frame.weights)
     offset = frame.offset_or_zeros
     rows, intercept = np.arange(len(frame)), frame.design.terms.intercept
-    arrays = frame.matrix, outcome.y, weights, precisions, offset, rows
+    arrays = regressors_of(frame), outcome.y, weights, precisions, offset, rows
     model = Regression(*arrays, family, intercept)
     if copies.max() > 1:
         return replace(model.take(np.repeat(rows, copies)), is_table=True)

@@ -11,7 +11,7 @@ _OF_THE_ERRORS = ("correlated_errors", "nonconstant_variance", "outliers")
 REGRESSION_CHECKS = ("nonlinearity", *_OF_THE_ERRORS, "influence", "collinearity")
 SHRUNK_CHECKS = ("nonlinearity", "correlated_errors", "outliers")
 # A model's own checks are listed between these two.
-OF_FORM = (*REGRESSION_CHECKS, "separation", "overdispersion", "equal_covariance")
+OF_FORM = (*REGRESSION_CHECKS, "separation", "overdispersion", "small_levels", "equal_covariance")
 OF_USE = ("overfitting", "class_imbalance", "scaling", "dimensionality")
 # Any model gets those of these that it can.
 OF_DATA = ("response", "grouped_rows", "missing_data")

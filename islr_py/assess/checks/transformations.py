@@ -16,13 +16,14 @@ from islr_py.assess.checks.correlated_errors import Sequencing
 from islr_py.assess.checks.curvature import constant_gain, criterion
 from islr_py.assess.checks.diagnosis import Diagnosis, diagnose
 from islr_py.assess.checks.finding import severity
-from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
+from islr_py.assess.checks.working_regression import GAUSSIAN, Regression, regressors_of
 from islr_py.core.fit import Fit
 from islr_py.data.vectors import Numeric
 from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.syntax import FunctionCall, OperatorChain, Symbol
 from islr_py.inference.capabilities import has_family, has_least_squares
+from islr_py.numerics.factor_matrix import Regressors
 from islr_py.numerics.links import LINKS
 
 # From the easiest to interpret.
@@ -101,7 +102,7 @@ def better_scale(
         return None
     # Terms may do better, if they leave the spread even.
     is_uneven = power != 1 and before.remaining("nonconstant_variance") == "problem"
-    rescaled = _with_terms(after, odd) - 2 * _log_jacobian(clean.base.y, power)
+    rescaled = _with_terms(after, odd) - 2 * _log_jacobian(clean.base, power)
     if not is_uneven and rescaled > _with_terms(before, odd) + _CHANCE:
         return None
     return _written(fit, power, logged, after)
@@ -144,8 +145,8 @@ class _Scales:
         self._columns = cache(self._columns_with)
         self.misfit = cache(self._misfit)
 
-    def _columns_with(self, logged: tuple[str, ...]) -> Floats:
-        return _with_logs(self.frame, logged).matrix if logged else self.base.x
+    def _columns_with(self, logged: tuple[str, ...]) -> Regressors:
+        return regressors_of(_with_logs(self.frame, logged)) if logged else self.base.x
 
     def model(self, power: float, logged: tuple[str, ...]) -> Regression:
         y = self.base.y if power == 1 else _powered(self.base.y, power)
@@ -154,7 +155,7 @@ class _Scales:
     def _misfit(self, power: float, logged: tuple[str, ...]) -> float:
         """-2 log L, up to a constant."""
         model = self.model(power, logged)
-        return criterion(model, [], model) - 2 * _log_jacobian(self.base.y, power)
+        return criterion(model, [], model) - 2 * _log_jacobian(self.base, power)
 
     def gain(self, power: float, logged: tuple[str, ...]) -> float:
         """The fall in -2 log L."""
@@ -192,11 +193,12 @@ def _powered(y: Floats, power: float) -> Floats:
     return np.log(y) if power == 0 else y**power / power
 
 
-def _log_jacobian(y: Floats, power: float) -> float:
+def _log_jacobian(model: Regression, power: float) -> float:
     """(λ - 1) Σ log y. A zero is taken as half the smallest other value."""
     if power == 1:
         return 0.0
-    return (power - 1) * float(np.log(np.maximum(y, y[y > 0].min() / 2)).sum())
+    y = model.y
+    return (power - 1) * float(model.freedom @ np.log(np.maximum(y, y[y > 0].min() / 2)))
 
 
 def _powers(fit: Fit, model: Regression) -> list[float]:

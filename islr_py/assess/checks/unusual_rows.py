@@ -25,6 +25,7 @@ from islr_py.errors import IslrError
 from islr_py.inference.capabilities import has_family, has_least_squares
 from islr_py.inference.influence import Influence
 from islr_py.inference.linear_model import LinearModel
+from islr_py.inference.long_factors import folded_columns, long_factors
 from islr_py.numerics.distributions import t_two_sided
 from islr_py.results.document import Prose
 from islr_py.results.wording import say
@@ -63,6 +64,8 @@ def outliers(fit: Fit, shown: Regression, found: RowVerdicts) -> Finding:
     is_masked = bool(influence) and len(rows) > 1 and sizes[rows[0]] < _UNREMARKABLE_T
     labels = {"rows": row_labels(fit.frame.index[_listed(rows)]), "n": len(rows)}
     text = say("checks.outliers.finding", is_masked=is_masked, **labels, **figures)
+    if (shown.freedom[np.isin(shown.rows, rows)] == 0.5).any():
+        text = Prose(text, " ", say("checks.outliers.paired", term=_longest(fit)))
     return Finding(verdict, text, "", chart, marks)
 
 
@@ -79,6 +82,12 @@ def influence(fit: Fit, shown: Regression, found: RowVerdicts) -> Finding:
         distances = np.nan_to_num(_by_row(fit, own, "cooks_distance"))
         rows = rows if verdict != "ok" else np.array([distances.argmax()])
         distance, leverage = distances[rows].max(), _by_row(fit, own, "leverage")[rows].max()
+    if shown.levels is not None:
+        # The fit's own Cook's distance is spread over the levels, and says nothing of the slopes.
+        distance, marks = None, str(_level_marks(fit, shown))
+        if verdict == "ok":
+            facts = {"has_slopes": shown.n_judged > 0, "has_outliers": found.verdict != "ok"}
+            return Finding("ok", say("checks.influence.slopes", **facts), "", chart, marks)
     labels = {"rows": row_labels(fit.frame.index[_listed(rows)]), "distance": distance}
     if verdict == "ok":
         is_outlier = found.outliers.verdict != "ok"
@@ -88,7 +97,7 @@ def influence(fit: Fit, shown: Regression, found: RowVerdicts) -> Finding:
     if found.influence.how == "disagree":
         text = say("checks.influence.finding", n=len(rows), **labels)
     else:
-        is_alone = bool(np.isinf(shown.remainder).any())
+        is_alone = bool((np.isinf(shown.remainder) & (shown.freedom > 0)).any())
         text = say(
             "checks.influence.decisive", n=len(rows), leverage=leverage, is_alone=is_alone, **labels
         )
@@ -116,7 +125,9 @@ def with_comparison(finding: Finding, fit: Fit, shown: Regression, found: RowVer
             shift, swayed = _shift(fit, rows)
             finding = replace(finding, text=Prose(finding.text, shift))
             finding = replace(finding, doubts=dict.fromkeys(swayed, "rows"))
-        if shown.family == GAUSSIAN and not fit.has_curves and found.how != "decide":
+        # A robust fit cannot find the majority in each of many small levels.
+        is_plain = shown.family == GAUSSIAN and not fit.has_curves and shown.levels is None
+        if is_plain and found.how != "decide":
             kept = ("weights", "offset", "contrasts")
             remedy, names_rows = remedies.as_model(fit, "rlm", kept, method="MM"), False
     is_felt = found.how == "disagree" or (found.how == "decide" and bool(finding.doubts))
@@ -133,7 +144,7 @@ def _shift(fit: LinearModel, rows: Ints) -> tuple[Prose, list[str]]:
     before, design = fit.coef(), fit.design
     others = after.coef().reindex(before.index)
     moved = np.nan_to_num(np.abs(others - before).to_numpy() / fit.estimates.standard_errors)
-    moved[(design.assign < 0) & (design.width > 1)] = 0
+    moved[((design.assign < 0) & (design.width > 1)) | folded_columns(design)] = 0
     if moved[most := int(moved.argmax())] < _NOTABLE_SHIFT:
         old, new = (None if has_family(each) else each.sigma() for each in (fit, after))
         return Prose(" ", say("checks.influence.no_shift", n=len(rows), before=old, after=new)), []
@@ -171,6 +182,15 @@ def _residual_marks(influence: Influence | None) -> str:
     beyond = int((np.abs(influence.studentised) > 3).sum())
     expected = len(influence.index) * float(t_two_sided(3.0, influence.studentised_df))
     return str(say("checks.outliers.marks", n=beyond, expected=expected))
+
+
+def _longest(fit: Fit) -> str:
+    return long_factors(fit.design)[0].label
+
+
+def _level_marks(fit: Fit, shown: Regression) -> Prose:
+    n_alone = int((shown.freedom == 0).sum())
+    return say("checks.influence.level_marks", term=_longest(fit), n_alone=n_alone)
 
 
 def _leverage_marks(influence: Influence | None) -> str:

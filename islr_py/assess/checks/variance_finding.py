@@ -25,6 +25,7 @@ from islr_py.assess.checks.nonconstant_variance import (
 from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
 from islr_py.core.fit import Fit
 from islr_py.data.vectors import Factor, is_date
+from islr_py.inference.long_factors import long_sources
 from islr_py.results.document import Prose
 from islr_py.results.wording import say
 
@@ -50,11 +51,18 @@ def nonconstant_variance(
             is_trimmed=own.rows.verdict != "ok" and len(own.trimmed) < len(own.model),
         )
         return Finding("ok", text, "", chart)
-    text = _extremes(fit, shown, pattern.driver)
+    long = long_sources(fit.design)
+    if pattern.driver in long:
+        text = say("checks.nonconstant_variance.by_level", driver=pattern.driver)
+    else:
+        text = _extremes(fit, shown, pattern.driver)
     if own.trimmed.dispersion < _SWAYED * own.model.dispersion:
         # The fit's own SDs would mostly show where the unusual rows lie.
         text = say("checks.nonconstant_variance.apart_from_rows", driver=pattern.driver)
     remedy, errors = _weighted(fit, drivers or [pattern.driver]), hc3_errors(fit)
+    if errors.vcov and any(driver in long for driver in [pattern.driver, *drivers]):
+        # Weights from each level's few residuals would make the usual errors too small.
+        remedy = remedies.called("summary", "fit", vcov=errors.vcov)
     return Finding(pattern.verdict, text, remedy, chart, kind=RemedyKind.ERRORS, errors=errors)
 
 

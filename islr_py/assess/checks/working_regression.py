@@ -7,10 +7,13 @@ import numpy as np
 
 from islr_py.arrays import Floats, Ints
 from islr_py.errors import DataError
-from islr_py.numerics.absorbed_least_squares import Solution
+from islr_py.formula.design import LONG_FACTOR
+from islr_py.formula.frame import ModelFrame
+from islr_py.numerics.absorbed_least_squares import Solution, regression
+from islr_py.numerics.factor_matrix import FactorMatrix, Regressors, column_stack
 from islr_py.numerics.families import Binomial, Family, family_named
 from islr_py.numerics.irls import Problem, irls
-from islr_py.numerics.least_squares import least_squares
+from islr_py.numerics.model_span import Span
 
 GAUSSIAN = family_named("gaussian")
 # With fewer residual degrees of freedom there is nothing to judge.
@@ -21,6 +24,7 @@ _FULL_LEVERAGE = 1 - 1e-8
 # Enough rows to be sure of seeing any defect that is large enough to be flagged.
 _MOST_SEARCHED_ROWS = 20_000
 _MOST_SEARCHED_CELLS = 1_000_000
+_FEWEST_SAMPLED_LEVELS, _FEWEST_ROWS_A_LEVEL = 100, 20
 _SAMPLING_SEED = 19_770_214
 
 
@@ -33,9 +37,12 @@ class Regression:
     and what they use up in ``extra_df`` and ``extra_leverage``. It ``knows_leverage``
     unless only the fit's predictions are known, and ``is_unshrunk`` if the fit itself is shrunk.
     Where the frame ``is_table`` of counts, each of its rows is repeated for each case.
+
+    A long factor's effects are a nuisance: each row moves its own level's. So a row's reach and
+    its Cook's distance are then for the slopes alone.
     """
 
-    x: Floats
+    x: Regressors
     y: Floats
     weights: Floats
     precisions: Floats
@@ -57,6 +64,26 @@ class Regression:
     def is_binary(self) -> bool:
         """Whether each row is one trial."""
         return isinstance(self.family, Binomial) and bool((self.precisions == 1).all())
+
+    @cached_property
+    def levels(self) -> Ints | None:
+        """Each row's level of the longest factor, if that is long."""
+        if not isinstance(self.x, FactorMatrix):
+            return None
+        codes, at = self.x.factors[0]
+        return codes if np.count_nonzero(at >= 0) >= LONG_FACTOR else None
+
+    @cached_property
+    def freedom(self) -> Floats:
+        """The share of each row that its level's own effect leaves: 1 - 1 / the level's rows."""
+        if self.levels is None:
+            return np.ones(len(self))
+        return np.asarray(1 - 1 / np.bincount(self.levels)[self.levels])
+
+    @cached_property
+    def n_free(self) -> float:
+        """The rows, less one for each level."""
+        return float(self.freedom.sum())
 
     @cached_property
     def information(self) -> float:
@@ -142,17 +169,37 @@ class Regression:
         own = self.solution.row_variances(self.x) * self.working_weights
         return np.minimum(own if self.extra_leverage is None else own + self.extra_leverage, 1.0)
 
+    @property
+    def n_judged(self) -> float:
+        """How many coefficients a row's influence is judged by."""
+        return self.rank if self.levels is None else self.span.slopes.shape[1]
+
+    @cached_property
+    def judged_leverage(self) -> Floats:
+        """The leverage; with a long factor, the slopes' share of what the levels leave of a row."""
+        if self.levels is None:
+            return self.leverage
+        return self._moving / np.maximum(self._moving + 1 - self.leverage, 1 - _FULL_LEVERAGE)
+
+    @property
+    def average_leverage(self) -> float:
+        """The mean of that."""
+        return self.n_judged / self.n_free
+
     @cached_property
     def reach(self) -> Floats:
-        """The leverage, or what it would be at the average working weight if that is more.
+        """That leverage, or what it would be at the average working weight if that is more.
 
         A far row that is confidently mispredicted has almost no weight, and yet pulls hard.
         """
         if self.family == GAUSSIAN:
-            return self.leverage
+            return self.judged_leverage
         typical = self.weights * self.working_weights.sum() / self.weights.sum()
-        ratio = self.solution.row_variances(self.x) * typical
-        return np.asarray(np.maximum(self.leverage, ratio / (1 + ratio)))
+        if self.levels is None:
+            ratio = self.solution.row_variances(self.x) * typical
+        else:
+            ratio = self._moving / self.working_weights * typical
+        return np.asarray(np.maximum(self.judged_leverage, ratio / (1 + ratio)))
 
     @cached_property
     def remainder(self) -> Floats:
@@ -167,13 +214,19 @@ class Regression:
     @cached_property
     def cooks_distance(self) -> Floats:
         """e² h / (p φ (1 - h)²), with Pearson's e."""
-        shift = (self.scores / self.remainder) ** 2 * self.leverage
-        return shift / (self.dispersion * max(self.rank, 1))
+        shift = (self.scores / self.remainder) ** 2 * self._moving
+        return shift / (self.dispersion * max(self.n_judged, 1))
+
+    def distance(self, moved: Floats) -> float:
+        """Cook's distance for this change in the linear predictor."""
+        shift = np.sqrt(self.working_weights) * moved
+        shift = shift if self.levels is None else shift @ self.span.slopes
+        return float(shift @ shift) / (self.dispersion * max(self.n_judged, 1))
 
     @cached_property
-    def basis(self) -> Floats:
-        """Orthonormal columns that span √w X."""
-        return self.solution.whitened(self.x) * np.sqrt(self.working_weights)[:, None]
+    def span(self) -> Span:
+        """The span of √w X."""
+        return Span(self.solution, self.x, np.sqrt(self.working_weights))
 
     def take(self, at: Ints) -> "Regression":
         """The same model on some of its rows."""
@@ -195,8 +248,8 @@ class Regression:
 
     def with_columns(self, added: Floats, dropped: Ints | None = None) -> "Regression":
         """The model with more columns, and perhaps without some of its own."""
-        kept = self.x if dropped is None else np.delete(self.x, dropped, axis=1)
-        return replace(self, x=np.column_stack([kept, added]), start=self.eta)
+        x = self.x if dropped is None else self.x[:, np.delete(np.arange(self.x.shape[1]), dropped)]
+        return replace(self, x=column_stack(x, added), start=self.eta)
 
     def reweighted(self, factors: Floats) -> "Regression":
         """The model in which each row's variance is divided by its factor."""
@@ -206,8 +259,12 @@ class Regression:
     @cached_property
     def searched(self) -> Ints:
         """The rows on which patterns are sought: all, or a fixed random sample of very many."""
-        width = max(self.x.shape[1], 1)
-        return self.sample(min(_MOST_SEARCHED_ROWS, _MOST_SEARCHED_CELLS // width))
+        return self.sample(min(_MOST_SEARCHED_ROWS, _MOST_SEARCHED_CELLS // max(self._width, 1)))
+
+    @cached_property
+    def as_searched(self) -> "Regression":
+        """The model on those rows."""
+        return self.take(self.searched)
 
     @property
     def is_vast(self) -> bool:
@@ -215,11 +272,38 @@ class Regression:
         return len(self.searched) < len(self)
 
     def sample(self, size: int) -> Ints:
-        """A fixed random choice of so many rows, or of ten for each column if that is more."""
-        size = max(size, 10 * self.x.shape[1])
+        """A fixed random choice of so many rows, or of ten for each column if that is more.
+
+        A long factor's levels are taken whole, since a level's only row would be fitted exactly.
+        Large ones are thinned, so that there are many.
+        """
+        size, rng = max(size, 10 * self._width), np.random.default_rng(_SAMPLING_SEED)
         if len(self) <= size:
             return np.arange(len(self))
-        return np.sort(np.random.default_rng(_SAMPLING_SEED).choice(len(self), size, replace=False))
+        if self.levels is None:
+            return np.sort(rng.choice(len(self), size, replace=False))
+        sizes = np.bincount(self.levels)
+        most = max(size // _FEWEST_SAMPLED_LEVELS, _FEWEST_ROWS_A_LEVEL)
+        order = rng.permutation(np.flatnonzero(sizes > 1))
+        # With room to spare, so that a sample is not sampled again.
+        chosen = order[np.cumsum(np.minimum(sizes[order], most)) <= 0.95 * size]
+        shares = np.zeros(len(sizes))
+        shares[chosen] = most / sizes[chosen]
+        return np.flatnonzero(rng.random(len(self)) < shares[self.levels])
+
+    @cached_property
+    def _width(self) -> int:
+        """The columns, less those of a long factor, which cost next to nothing."""
+        if self.levels is None or not isinstance(self.x, FactorMatrix):
+            return int(self.x.shape[1])
+        return self.x.width - int(np.count_nonzero(self.x.factors[0].at >= 0))
+
+    @cached_property
+    def _moving(self) -> Floats:
+        """The part of the leverage that moves the coefficients judged."""
+        if self.levels is None:
+            return self.leverage
+        return np.asarray(np.einsum("ij,ij->i", self.span.slopes, self.span.slopes))
 
     @cached_property
     def _last_without(self) -> dict[bytes, "Regression"]:
@@ -238,7 +322,7 @@ class Regression:
     def _solved(self) -> tuple[Solution, Floats]:
         if self.family == GAUSSIAN:
             target = self.y - self.offset
-            solution = least_squares(self.x, target, self.weights, intercept=self.intercept)
+            solution = regression(self.x, target, self.weights, intercept=self.intercept)
             return solution, solution.predict(self.x) + self.offset
         try:
             result = irls(self._problem, self.start)
@@ -248,7 +332,7 @@ class Regression:
             # Staying at the start shows no improvement, so it can flag nothing.
             weights = self._problem.working(self.start, self.family.link.mean(self.start))[1]
             target = self.start - self.offset
-            return least_squares(self.x, target, weights, intercept=self.intercept), self.start
+            return regression(self.x, target, weights, intercept=self.intercept), self.start
         return result.solution, result.predictor
 
 
@@ -256,3 +340,10 @@ def deviance_residuals(family: Family, y: Floats, mean: Floats, precisions: Floa
     """± √(precision × d(y, μ))."""
     squares = np.maximum(precisions * family.unit_deviance(y, mean), 0)
     return np.copysign(np.sqrt(squares), y - mean)
+
+
+def regressors_of(frame: ModelFrame) -> Regressors:
+    """The model matrix. A long factor is held as its levels, however few the rows."""
+    if frame.design.long_terms and not isinstance(frame.regressors, FactorMatrix):
+        return frame.design.regressors(frame.variables, len(frame))
+    return frame.regressors

@@ -19,7 +19,9 @@ from islr_py.assess.findings.sentences import Writer
 from islr_py.assess.findings.standard_errors import ErrorBasis
 from islr_py.assess.findings.term_tests import CLEAR, TermTest, TermTests
 from islr_py.core.survival import period_times, stratifying
+from islr_py.inference.capabilities import has_least_squares
 from islr_py.inference.coefficient_model import CoefficientModel
+from islr_py.inference.long_factors import long_sources
 from islr_py.inference.predictor_grids import plottable_predictors
 from islr_py.numerics.memory import MAX_COLUMNS
 from islr_py.results.display_names import DisplayNames
@@ -67,7 +69,9 @@ class Account:
         }
         every = list(self.predictors.values())
         self.is_conditional = fit.can("mixed") and fit.link_name != "identity"
-        scale = scale_of(fit, self.names, all(p.n_in_grid <= MAX_COLUMNS for p in every))
+        self.long = long_sources(design) if has_least_squares(fit) else []
+        has_grid = all(p.n_in_grid <= MAX_COLUMNS or p.name in self.long for p in every)
+        scale = scale_of(fit, self.names, has_grid)
         is_swayed = checks.table["verdict"].get("influence") in ("caution", "problem")
         self.estimator = Estimator(self.basis, scale, self.level, every, is_swayed)
         self.writer = Writer(
@@ -83,9 +87,9 @@ class Account:
 
     @cached_property
     def ranked(self) -> list[Covariate]:
-        """The predictors in focus, and then the rest from the clearest down."""
+        """The predictors in focus, and then the rest from the clearest down, long factors last."""
         rest = [p for p in self.predictors.values() if p not in self.focus and not p.is_stratum]
-        return [*self.focus, *sorted(rest, key=self._clarity)]
+        return [*self.focus, *sorted(rest, key=lambda p: (p.name in self.long, self._clarity(p)))]
 
     @cached_property
     def passages(self) -> list[list[Claim]]:
@@ -109,8 +113,9 @@ class Account:
         if self.fit.stopped_short:
             return [say("findings.remark.not_converged")]
         has_findings, n_terms = bool(self.passages), len(self.terms)
+        separated = [label for label in self.tests.separated if label not in self.tests.long]
         causes = {
-            "infinite" if self.writer.scale.kind == "hazard" else "separated": self.tests.separated,
+            "infinite" if self.writer.scale.kind == "hazard" else "separated": separated,
             "aliased": self.tests.aliased,
             "lone_row": self.estimator.lone_terms,
         }
@@ -122,6 +127,8 @@ class Account:
         by_chance = round(n_terms * CLEAR) * (n_terms >= _MANY_TERMS)
         facts = {"n_terms": n_terms, "by_chance": by_chance, "is_chosen": self.fit.procedure}
         remarks += self.gaps
+        if has_findings and self.long and len(self.long) < len(self.predictors):
+            remarks.append(say("findings.remark.within_levels", name=self._within))
         if has_findings and self.is_conditional and self.writer.scale.kind == "odds":
             remarks.append(say("findings.remark.within_groups"))
         if has_findings and not self.is_own_valid:
@@ -130,6 +137,11 @@ class Account:
                 say(f"findings.remark.{'asked' if self.is_asked else 'corrected'}", **errors)
             )
         return [*remarks, *[say("findings.remark.caveat", **facts)] * has_findings]
+
+    @property
+    def _within(self) -> str | None:
+        """What a sentence calls the longest factor, within whose levels the rows are compared."""
+        return self.predictors[self.long[0]].label if self.long else None
 
     def term_label(self, label: str) -> str:
         """A term, under the reader's names for its variables."""
@@ -227,13 +239,14 @@ class Account:
         if own and not (moderators and (found or tests)):
             tests += self._of_own_terms(predictor, own, is_alone=not found)
         explained = {*self.tests.separated, *self.tests.aliased, *self.estimator.lone_terms}
-        if not (found or explained.intersection(labels)):
+        if not (found or explained.intersection(labels) or predictor.name in self.long):
             self.gaps.append(say("findings.remark.no_comparison", name=predictor.label))
         return [*found, *tests] if predictor.is_smooth else [*tests, *found]
 
     def _has_estimates(self, predictor: Covariate, own: list[str]) -> bool:
         """``emmeans`` would compare an aliased factor's levels by averaging over what they nest."""
-        if predictor.factor and own and {*own} <= {*self.tests.aliased}:
+        is_aliased = predictor.factor and own and {*own} <= {*self.tests.aliased}
+        if is_aliased or predictor.name in self.long:
             return False
         is_traceable = self.estimator.scale.kind != "average" and not self.fit.has_curves
         return is_traceable or not {*self._terms_of(predictor)} & {*self.tests.separated}
@@ -246,13 +259,13 @@ class Account:
         held = [p for p in self.predictors.values() if p not in [predictor, *partners]]
         is_in_doubt = not moderators and self._clarity(predictor) >= CLEAR
         statements: list[Claim] = []
-        fixed = self._others([predictor.name, *(p.name for p in partners)])
+        fixed = self._others([predictor.name, *(p.name for p in partners), *self.long[:1]])
         for comparison in plan.comparisons:
             averaged = [p for p in partners if p not in comparison.setting.at]
             factors = [p for p in averaged if p.factor]
             for found in self.estimator.estimates(comparison, factors, is_in_doubt):
                 apart = comparison.apart(found.low, found.high, [*held, *averaged * is_average])
-                sentence = self.writer.estimate(found, averaged, fixed, apart)
+                sentence = self.writer.estimate(found, averaged, fixed, apart, self._within)
                 for doubt in self.doubts.get(predictor.name, ()):
                     if doubt != "time" or not statements:
                         words = say(f"findings.doubt.{doubt}", name=predictor.label)

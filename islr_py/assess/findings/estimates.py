@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from islr_py.arrays import Floats, Mask, ratio
+from islr_py.arrays import Mask, ratio
 from islr_py.assess.findings.comparisons import PlannedChange
 from islr_py.assess.findings.predictors import Covariate
 from islr_py.assess.findings.scales import Scale
@@ -24,7 +24,9 @@ from islr_py.inference.effects.contrasts import regrid
 from islr_py.inference.effects.emmeans import emmeans
 from islr_py.inference.effects.engine import Quantities
 from islr_py.inference.effects.pairs import pairs
-from islr_py.numerics.least_squares import LeastSquares, least_squares
+from islr_py.inference.long_factors import folded_columns, long_sources
+from islr_py.numerics.absorbed_least_squares import Solution, regression
+from islr_py.numerics.model_span import Span
 from islr_py.numerics.ranking import largest
 
 FIGURES = ["estimate", "conf.low", "conf.high", "p.value"]
@@ -124,8 +126,13 @@ class Estimator:
         idle = [p for p in self.predictors if p not in averaged and p.name not in [name, *at]]
         idle.sort(key=lambda p: p.n_in_grid)
         size, extra = math.prod(p.n_in_grid for p in [*idle, *averaged]), dict[str, Any]()
+        long = [] if self.scale.is_local else long_sources(frame.design)
+        for p in [p for p in idle if p.name in long]:
+            extra[p.name] = p.given_in(self._sound_row)
+            size //= p.n_in_grid
+            idle.remove(p)
         while idle and size > _MOST_GRID_ROWS and (p := idle.pop()).n_in_grid > 1:
-            extra[p.name] = p.given_in(int(frame.weights_or_ones.argmax()))
+            extra[p.name] = p.given_in(self._sound_row)
             size //= p.n_in_grid
         for p in averaged:
             if p.is_recoded:
@@ -133,6 +140,15 @@ class Estimator:
         options: dict[str, Any] = {"at": at | extra} if at or extra else {}
         options |= {"weights": "proportional"} if averaged and not extra else {}
         return self.basis.run(emmeans, name, **options, **self.scale.options, **self._level)
+
+    @cached_property
+    def _sound_row(self) -> int:
+        """One that has weight and, if there is such a row, a finite estimate."""
+        fit = self.basis.fit
+        weights = fit.frame.weights_or_ones
+        if has_family(fit) and fit.separation and not fit.separation.is_complete:
+            weights = weights * fit.separation.overlap
+        return int(weights.argmax())
 
     def _averages(self, comparison: PlannedChange, is_in_doubt: bool) -> list[Estimate]:
         """There is no adjustment here, so the pairs are chosen without a look at the response."""
@@ -181,13 +197,13 @@ class Estimator:
         return np.asarray((sizes[:, fit.unbounded] > 1e-9 * sizes.max(axis=1)[:, None]).any(axis=1))
 
     @cached_property
-    def _overlap(self) -> LeastSquares | None:
+    def _overlap(self) -> Solution | None:
         """The columns' dependence in the rows that a partial separation leaves."""
         fit = self.basis.fit
         if not has_family(fit) or fit.separation is None or fit.separation.is_complete:
             return None
-        x = fit.frame.matrix[fit.separation.overlap]
-        return least_squares(x, np.zeros(len(x)))
+        x = fit.frame.regressors[fit.separation.overlap]
+        return regression(x, np.zeros(len(x)))
 
     def _is_sound(self, found: Quantities) -> Mask:
         """Whether each is estimable, finite, more than one row's doing, and not 0 by design."""
@@ -196,8 +212,8 @@ class Estimator:
         if self.scale.kind != "average":
             is_sound &= ~self.is_unbounded(found)
         if self._lone_rows is not None and has_least_squares(fit):
-            turned = gradient[:, fit.solution.kept] @ fit.solution.inverse_factor
-            most = np.max((turned @ self._lone_rows.T) ** 2, axis=1)
+            turned = fit.solution.rooted(gradient[:, fit.solution.kept])
+            most = np.max(self._lone_rows.times(turned.T) ** 2, axis=0)
             is_sound &= most <= _LONE_SHARE * np.sum(turned**2, axis=1)
         return np.asarray(is_sound)
 
@@ -207,18 +223,21 @@ class Estimator:
         fit = self.basis.fit
         if self._lone_rows is None or not has_least_squares(fit):
             return []
-        factor = fit.solution.inverse_factor
-        shares = np.max((factor @ self._lone_rows.T) ** 2, axis=1) / np.sum(factor**2, axis=1)
-        decided = fit.solution.kept[shares > _LONE_SHARE]
+        # A level with a single row is no fault.
+        kept, is_slope = fit.solution.kept, ~folded_columns(fit.design)[fit.solution.kept]
+        most = np.max(self._lone_rows.pulls_on(kept[is_slope]) ** 2, axis=0, initial=0)
+        decided = kept[is_slope][most > _LONE_SHARE * fit.solution.unscaled_errors[is_slope] ** 2]
         return [k for k, at in fit.design.term_columns.items() if np.isin(at, decided).any()]
 
     @cached_property
-    def _lone_rows(self) -> Floats | None:
+    def _lone_rows(self) -> Span | None:
         fit = self.basis.fit
         if not (self.has_lone_rows and has_least_squares(fit)) or fit.has_curves:
             return None
         is_lone = fit.influence.leverage > _LONE_LEVERAGE
-        return fit.influence.whitened_rows()[is_lone] if is_lone.any() else None
+        span = fit.influence.span
+        rows = replace(span, x=span.x[is_lone], root_weights=span.root_weights[is_lone])
+        return rows if is_lone.any() else None
 
 
 def _planned(comparison: PlannedChange) -> list[tuple[int, int]]:

@@ -35,8 +35,12 @@ class Writer:
         averaged: Sequence[Covariate],
         held: Sequence[str],
         apart: Covariate | None,
+        within: str | None = None,
     ) -> Prose:
-        """``apart`` is a predictor held fixed, in which the levels compared do not overlap."""
+        """``apart`` is a predictor held fixed, in which the levels compared do not overlap.
+
+        The rows are compared ``within`` the levels of any long factor.
+        """
         scale, comparison = self.scale, found.comparison
         estimate, _, high, p = found.figures
         (size, lower, upper), subject = _rounded(found.figures[:3], scale.is_ratio), scale.subject
@@ -68,6 +72,7 @@ class Writer:
                 claim=claim,
                 averaged=[p.label for p in averaged],
                 held=held,
+                within=within,
                 ratio=size if scale.kind == "ratio" and not is_manifold else "",
                 interval=None if math.isnan(p) else interval,
                 p=p,

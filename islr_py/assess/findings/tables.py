@@ -12,9 +12,11 @@ from islr_py.assess.findings.comparisons import cells
 from islr_py.assess.findings.estimates import FIGURES
 from islr_py.assess.findings.predictors import Covariate
 from islr_py.assess.findings.term_tests import can_refit
+from islr_py.inference.capabilities import has_least_squares
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.effects.emmeans import emmeans
-from islr_py.results.document import Prose, Tabular
+from islr_py.inference.long_factors import folded_columns, long_factors
+from islr_py.results.document import Prose, Tabular, paragraph
 from islr_py.results.wording import say
 
 _MOST_MEANS = 12
@@ -28,7 +30,8 @@ _TESTS = {"LR Chisq": "A likelihood-ratio", "Chisq": "A Wald"}
 def coefficient_table(fit: CoefficientModel, level: float) -> Tabular:
     """R's coefficients, with the intervals of ``confint`` and their term's VIF."""
     design, table = fit.design, pd.DataFrame(fit.coefficient_table()).rename_axis("Coefficient")
-    is_profile = fit.profiles_intervals and can_refit(fit)
+    folded = long_factors(design) if has_least_squares(fit) else []
+    is_profile = fit.profiles_intervals and can_refit(fit) and not folded
     is_wald = fit.profiles_intervals and not is_profile
     limits = np.full((len(table), 2), np.nan)
     found = fit.coefficient_intervals(level, fit.estimates if is_wald else None).to_numpy()
@@ -50,6 +53,7 @@ def coefficient_table(fit: CoefficientModel, level: float) -> Tabular:
         for factor, columns in zip(fit.vif()["VIF"], design.term_columns.values(), strict=True):
             factors[fit.estimates.of_columns(columns)[:1]] = factor
         table["VIF"] = factors.round(2)
+    table = table[~folded_columns(design)] if folded else table
     caption = say(
         "findings.captions.coefficients",
         level=f"{100 * level:.6g}%",
@@ -58,9 +62,11 @@ def coefficient_table(fit: CoefficientModel, level: float) -> Tabular:
         has_parts=any(re.search(r":|\b(ns|bs|poly)\(|\^|\.L$", k) for k in fit.estimates.names),
         has_vif=has_vif,
         has_interaction=any(len(term) > 1 for term in design.terms.terms),
-        has_blank=np.isnan(fit.estimates.values).any(),
+        has_blank=table.iloc[:, 0].isna().any(),
         has_curves=fit.has_curves,
     )
+    lines = [factor.described(fit.estimates.values, fit.unbounded) for factor in folded]
+    caption = paragraph([caption, *lines, say("regression.folded.whole")]) if folded else caption
     return Tabular(table, caption, p_values=[p_column])
 
 
@@ -73,6 +79,8 @@ def test_tables(account: Account) -> list[Tabular]:
         return []
     table = pd.DataFrame(tests.table).reindex(fit.design.terms.labels)
     table[table.columns[-1]] = tests.p_values
+    if (table := table.drop(list(tests.long))).empty:
+        return []
     if fit.link_name != "identity":
         table = table.rename(columns={"Sum Sq": "Deviance"})
     table.index = pd.Index([account.term_label(label) for label in table.index], name="Term")

@@ -10,9 +10,12 @@ import pandas as pd
 
 from islr_py.assess.findings.standard_errors import ErrorBasis
 from islr_py.errors import DataError
-from islr_py.inference.capabilities import has_family
+from islr_py.inference.capabilities import has_family, has_least_squares
 from islr_py.inference.coefficient_model import CoefficientModel
+from islr_py.inference.long_factor_tests import factor_test
+from islr_py.inference.long_factors import long_factors
 from islr_py.numerics.irls import NoValidFitError
+from islr_py.results.code import python_value
 from islr_py.results.tables import AnovaTable
 
 CLEAR = 0.05
@@ -49,7 +52,25 @@ class TermTests:
         fit = self.basis.fit
         p_values = self.table.iloc[:, -1].reindex(fit.design.terms.labels)
         is_wald = self.basis.vcov or ("Chisq" in self.table and not fit.has_curves)
-        return p_values.mask(p_values.index.isin(self.separated if is_wald else []))
+        p_values = p_values.mask(p_values.index.isin(self.separated if is_wald else []))
+        for label, test in self.long.items():
+            p_values[label] = test.p
+        return p_values
+
+    @cached_property
+    def long(self) -> dict[str, TermTest]:
+        """The long factors for which the table's test is unsound, as it has few rows a level.
+
+        A ``glm`` has the score test instead. Under robust errors there is none.
+        """
+        basis, fit, found = self.basis, self.basis.fit, {}
+        if not has_least_squares(fit) or not (basis.vcov or has_family(fit)):
+            return {}
+        for factor in long_factors(fit.design):
+            test = None if basis.vcov else factor_test(fit, factor)
+            call = f'drop1({basis.fit_code}, {python_value(factor.label, "scope")}, test="Rao")'
+            found[factor.label] = TermTest(test.p if test else np.nan, call)
+        return found
 
     @cached_property
     def separated(self) -> list[str]:
@@ -69,6 +90,8 @@ class TermTests:
     def of(self, labels: list[str]) -> TermTest:
         """That some terms, such as x and I(x^2), all add nothing."""
         fit = self.basis.fit
+        if any(label in self.long for label in labels):
+            return TermTest(np.nan, "") if labels[1:] else self.long[labels[0]]
         if len(labels) == 1:
             return TermTest(float(self.p_values[labels[0]]), self._found[1])
         columns = [j for label in labels for j in fit.design.term_columns[label]]

@@ -14,6 +14,7 @@ from islr_py.inference.capabilities import has_family, has_least_squares
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.generalised_model import GeneralisedModel
 from islr_py.inference.linear_model import LinearModel
+from islr_py.numerics.model_span import Span
 from islr_py.results.readable import readable
 
 
@@ -69,10 +70,11 @@ def _least_squares(fit: LinearModel, column: int, value: float) -> Working:
 def _falls(fit: GeneralisedModel, column: int) -> list[str | None]:
     """log L a standard error to each side, with the other coefficients moved to suit."""
     estimates, best = fit.estimates, float(fit.log_lik())
-    step = np.nan_to_num(estimates.covariance[column] / estimates.standard_errors[column])
+    every_row = Span(fit.solution, fit.frame.regressors, np.ones(len(fit.frame)))
+    step = every_row.pulls_on(np.array([column]))[:, 0] / estimates.standard_errors[column]
     lines = []
     for sign, side in [(-1, "lower"), (1, "higher")]:
-        deviance = fit.problem.evaluate(fit.iterated.predictor + sign * fit.frame.matrix @ step)[1]
+        deviance = fit.problem.evaluate(fit.iterated.predictor + sign * step)[1]
         fall = (deviance - fit.deviance()) / 2
         if math.isfinite(best):
             lines.append(
@@ -112,8 +114,7 @@ def _own_part(fit: LinearModel, column: int) -> tuple[str, str]:
 
 def _own_squares(fit: LinearModel, column: int) -> float:
     """Σ w (x − x̂)²."""
-    row = fit.solution.inverse_factor[np.searchsorted(fit.solution.kept, column)]
-    return 1 / float(row @ row)
+    return float(fit.solution.unscaled_errors[np.searchsorted(fit.solution.kept, column)] ** -2)
 
 
 def _mean_of_x(fit: LinearModel) -> float:

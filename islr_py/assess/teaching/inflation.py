@@ -8,7 +8,7 @@ from islr_py.assess.checks.collinearity import MainEffects
 from islr_py.assess.teaching.arithmetic import ONE, Lessons, Number, lesson, line
 from islr_py.core.fit import Fit
 from islr_py.inference.capabilities import has_least_squares
-from islr_py.numerics.least_squares import least_squares
+from islr_py.numerics.absorbed_least_squares import regression
 from islr_py.results.document import Prose
 from islr_py.results.wording import say
 
@@ -42,6 +42,8 @@ def inflation_lesson(fit: Fit, label: str, factor: float, df: int) -> Lessons:
 def _verdict(fit: Fit, label: str, weights: np.ndarray | None) -> Prose:
     """A term that is built from the same predictor as another overlaps with it harmlessly."""
     design, mains = fit.design, MainEffects.of(fit)
+    if design.long_terms:
+        return say("lessons.overlap.long_factor", term=design.long_terms[0])
     reads = {
         name: set(design.sources_of(*(design.terms.variables[part] for part in term)))
         for name, term in zip(design.terms.labels, design.terms.terms, strict=True)
@@ -54,8 +56,8 @@ def _verdict(fit: Fit, label: str, weights: np.ndarray | None) -> Prose:
     own = {group[term] for term in (label, *(() if label in group else kin)) if term in group}
     if not own or not (products or powers) or mains.frame.design.width >= fit.nobs():
         return say("lessons.overlap.usual")
-    x = mains.frame.matrix
-    solution = least_squares(x, np.zeros(len(x)), weights, intercept=True)
+    x = mains.frame.regressors
+    solution = regression(x, np.zeros(len(x)), weights, intercept=True)
     factors = mains.factors(solution, list(mains.labels))
     name = max(sorted(own), key=factors.__getitem__)
     words = {"other": (products or powers)[0], "is_interaction": bool(products)}

@@ -53,7 +53,7 @@ def most_extreme_row(fit: Fit, statistic: str = "Cook's distance") -> int:
 
 def _fitted(fit: LinearModel, row: int, name: str) -> Lessons:
     frame = fit.frame
-    x, b = frame.matrix[row], np.nan_to_num(fit.solution.coefficients)
+    x, b = frame.take(np.array([row])).matrix[0], np.nan_to_num(fit.solution.coefficients)
     eta = float(fit.linear_predictor(frame)[row])
     used = np.flatnonzero(x * b)
     shown = used[:_MOST_PRODUCTS]
@@ -86,7 +86,7 @@ def prediction_lesson(fit: LinearModel, rows: ModelFrame, name: str, weight: flo
     if has_family(fit) or not fit.dispersion > 0:
         return {}
     centre, t = float(fit.linear_predictor(rows)[0]), t_multiplier(0.95, fit.df_residual)
-    se, rse = np.sqrt(fit.dispersion * fit.solution.row_variances(rows.matrix)[0]), fit.sigma()
+    se, rse = np.sqrt(fit.dispersion * fit.solution.row_variances(rows.regressors)[0]), fit.sigma()
     is_weighted = fit.frame.weights is not None
     noise = maths.squared(rse) / weight if is_weighted else maths.squared(rse)
     narrow, wide = t * se, t * np.sqrt(se**2 + rse**2 / weight)
@@ -128,7 +128,7 @@ def _leverage(fit: LinearModel, row: int, at: int, name: str) -> Lessons:
         distance = maths.squared(Number(x[row]) - x.mean()) / (n * x.var())
         formula, first = "h = 1 / n + (x − x̄)² / Σ (x − x̄)²", line("h", ONE / n + distance, h)
     else:
-        variance = fit.dispersion * fit.solution.row_variances(frame.matrix[[row]])[0]
+        variance = fit.dispersion * fit.solution.row_variances(frame.regressors[[row]])[0]
         share = maths.squared(np.sqrt(variance))
         if is_weighted:
             share = Number(influence.root_weights[at] ** 2) * share

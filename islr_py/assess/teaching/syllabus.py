@@ -24,6 +24,7 @@ from islr_py.assess.teaching.whole_fit import likelihood_lesson, whole_fit_lesso
 from islr_py.core.fit import Fit
 from islr_py.errors import DataError, did_you_mean, listing
 from islr_py.inference.capabilities import has_coefficients, has_least_squares, has_likelihood
+from islr_py.inference.long_factors import folded_columns
 from islr_py.results.document import Lesson, Part
 from islr_py.results.printing import label_text
 
@@ -169,17 +170,19 @@ class Syllabus:
 
     @property
     def _most_inflated(self) -> list[str]:
-        return list(self._vif["VIF"].sort_values(ascending=False, kind="stable").index)
+        ranked = self._vif["VIF"].sort_values(ascending=False, kind="stable").index
+        return sorted(ranked, key=lambda label: label in self.fit.design.long_terms)
 
     def _inflation(self, label: str) -> Lessons:
         factor, df = self._vif.loc[[label], ["VIF", "Df"]].to_numpy()[0]
         return inflation_lesson(self.fit, label, float(factor), int(df))
 
     def _clearest(self, estimates: Iterable[Coefficient]) -> list[Coefficient]:
-        """From the largest test statistic down, with intercepts and thresholds last."""
-        in_terms = set(np.flatnonzero(self.fit.design.assign >= 0))
+        """From the largest test statistic down; then a long factor's, intercepts and thresholds."""
+        design = self.fit.design
+        places = dict(enumerate(np.where(design.assign < 0, 2, folded_columns(design)).tolist()))
         return sorted(
-            estimates, key=lambda e: (e.column not in in_terms, -np.nan_to_num(abs(e.statistic)))
+            estimates, key=lambda e: (places.get(e.column, 2), -np.nan_to_num(abs(e.statistic)))
         )
 
     def _some_of(self, estimates: Sequence[Coefficient]) -> list[Coefficient]:

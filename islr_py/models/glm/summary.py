@@ -6,11 +6,11 @@ import pandas as pd
 from islr_py.core.summaries import missingness_lines
 from islr_py.inference.estimates import Covariance
 from islr_py.inference.generalised_model import GeneralisedModel
+from islr_py.models.shared.folded_factors import coefficients_text
 from islr_py.models.shared.regression_summary import DIGITS, RegressionSummary
 from islr_py.numerics.rounding import signif
 from islr_py.results.code import Code, RCall
 from islr_py.results.numbers import format_number, format_numbers
-from islr_py.results.printing import vector_text
 from islr_py.results.summary import with_notes
 
 
@@ -59,10 +59,9 @@ def fit_text(fit: GeneralisedModel) -> str:
         format_number(float(signif(value, DIGITS)))
         for value in (fit.null_deviance, fit.deviance(), fit.aic())
     )
-    estimates = f"Coefficients:\n{vector_text(fit.coef(), DIGITS, gap=2)}"
     lines = [
         f"\nCall:  {_call_lines(fit)}\n",
-        estimates if fit.design.columns else "No coefficients\n",
+        coefficients_text(fit) if fit.design.columns else "No coefficients\n",
         f"\nDegrees of Freedom: {fit.df_null} Total (i.e. Null);  {fit.df_residual} Residual",
         *missingness_lines(fit, "  "),
         f"Null Deviance:\t    {null} ",

@@ -23,6 +23,7 @@ from islr_py.inference.classical.result import HypothesisTest
 from islr_py.inference.estimates import Covariance, LogLikelihood, noted
 from islr_py.inference.influence import Influence
 from islr_py.inference.linear_model import LinearModel
+from islr_py.inference.long_factor_hazards import absorbed_notes
 from islr_py.inference.submodels import LeastSquaresSubmodels, Submodels
 from islr_py.interface import Training, numeric_response
 from islr_py.models.lm.summary import LinearSummary
@@ -88,6 +89,7 @@ def lm(
         frame.regressors, y if frame.offset is None else y - frame.offset
     )
     notes = least_squares_notes(solution, frame.design, frame.n_weighted, bool(np.ptp(y)))
+    notes += absorbed_notes(frame, solution)
     return LinearFit(
         **training.fields(lm, notes=notes),
         solution=solution,

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from islr_py.inference import diagnostic_plots as charts
+from islr_py.inference.long_factors import folded_columns
 from islr_py.models.lm.fit import LinearFit
 from islr_py.models.shared import regression_report as shared
-from islr_py.results.document import Description, Headline, Panels, Part, Section
+from islr_py.results.document import Description, Headline, Panels, Part, Prose, Section
 from islr_py.results.readable import readable
 from islr_py.results.wording import say
 
@@ -33,11 +34,23 @@ def describe(fit: LinearFit) -> Description:
         terms = {"has_intercept": intercept, "has_offset": fit.frame.offset is not None}
         figures = {"response": response, "r_squared": summary.r_squared}
         overall = say("regression.lm.overall", **figures, **terms)
+        overall = Prose(overall, *_within_levels(fit))
     equation = shared.fitted_equation(fit, f"predicted {response}", fit.coef())
     sections = [Section("estimates", "Estimates", [equation], Part.ESTIMATES)]
     if fit.df_residual >= 2:
         sections += [_added_variable_plots(fit), shared.unusual_rows(fit)]
     return fit.description(headlines, [overall], sections)
+
+
+def _within_levels(fit: LinearFit) -> list[Prose | str]:
+    """Many levels raise R² by themselves, so the other terms are judged on what they leave."""
+    design = fit.design
+    is_level = folded_columns(design) | (design.assign < 0)
+    if not design.long_terms or is_level.all():
+        return []
+    gain, _ = fit.solution.gain(np.flatnonzero(is_level), np.flatnonzero(~is_level))
+    share = gain / (gain + fit.deviance())
+    return [" ", say("regression.folded.within", terms=design.long_terms, share=share)]
 
 
 def _added_variable_plots(fit: LinearFit) -> Section:

@@ -9,6 +9,7 @@ from islr_py.arrays import ratio
 from islr_py.core.summaries import missingness_lines
 from islr_py.inference.estimates import Covariance
 from islr_py.inference.linear_model import LinearModel
+from islr_py.models.shared.folded_factors import coefficients_text
 from islr_py.models.shared.regression_summary import DIGITS, FStatistic, RegressionSummary
 from islr_py.numerics.distributions import f_upper
 from islr_py.numerics.rounding import signif
@@ -86,5 +87,5 @@ class LinearSummary(RegressionSummary[LinearModel]):
 
 def fit_text(fit: LinearModel) -> str:
     """What R prints for the fit itself."""
-    shown = f"Coefficients:\n{vector_text(fit.coef(), DIGITS, gap=2)}"
+    shown = coefficients_text(fit)
     return f"\nCall:\n{fit.call.r()}\n\n{shown if fit.design.columns else 'No coefficients'}\n"

@@ -41,6 +41,9 @@ class CoefficientSummary(Printed, Generic[_Fit]):
 
     def _under_coefficients(self) -> str:
         text = f"\n{self._estimates.note}" if self._estimates.method else ""
-        if self.conf_int is None or self.conf_int.empty:
+        if self.conf_int is None or (shown := self._printed_intervals(self.conf_int)).empty:
             return text
-        return f"{text}\n\nConfidence intervals:\n{matrix_text(self.conf_int, 4)}"
+        return f"{text}\n\nConfidence intervals:\n{matrix_text(shown, 4)}"
+
+    def _printed_intervals(self, intervals: pd.DataFrame) -> pd.DataFrame:
+        return intervals

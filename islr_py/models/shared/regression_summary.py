@@ -7,7 +7,9 @@ import pandas as pd
 
 from islr_py.inference.estimates import Covariance, noted
 from islr_py.inference.linear_model import LinearModel
+from islr_py.inference.long_factors import folded_columns
 from islr_py.models.shared.coefficient_summary import CoefficientSummary
+from islr_py.models.shared.folded_factors import folded_text
 from islr_py.results.coefficient_text import coefficient_text
 
 DIGITS = 4
@@ -79,5 +81,12 @@ class RegressionSummary(CoefficientSummary[_Fit]):
         if len(self._all_coefficients) == 0:
             return "No Coefficients"
         heading = f" ({n_aliased} not defined because of singularities)" if n_aliased else ""
-        table = coefficient_text(self._all_coefficients, DIGITS)
-        return f"Coefficients:{heading}\n{table}{self._under_coefficients()}"
+        shown = self._all_coefficients[~folded_columns(self._fit.design)]
+        table = [coefficient_text(shown, DIGITS)] if len(shown) else []
+        # A robust test of so many small levels would be far too ready to find a difference.
+        folded = folded_text(self._fit, has_tests=self._method is None)
+        lines = [f"Coefficients:{heading}", *table, *[folded] * bool(folded)]
+        return "\n".join(lines) + self._under_coefficients()
+
+    def _printed_intervals(self, intervals: pd.DataFrame) -> pd.DataFrame:
+        return intervals[~folded_columns(self._fit.design)]

@@ -1,0 +1,103 @@
+"""The checks that a model needs only if its slopes compare rows within a long factor's levels."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from islr_py.assess.checks import remedies
+from islr_py.assess.checks.finding import CorrectedErrors, Finding, RemedyKind, Sizes
+from islr_py.assess.checks.working_regression import Regression
+from islr_py.core.fit import Fit
+from islr_py.formula.syntax import quote_name
+from islr_py.formula.terms import updated_formula
+from islr_py.inference.capabilities import has_family, has_least_squares
+from islr_py.inference.long_factor_hazards import FEW_CASES, level_size
+from islr_py.inference.long_factors import folded_columns, long_factors, long_sources
+from islr_py.numerics.distributions import t_two_sided
+from islr_py.results.document import Grade
+from islr_py.results.wording import say
+
+_ERROR_RATIOS = Sizes(1.15, 1.3)
+_MOST_SLOPES = 12
+# Below this, a logistic slope is about 15% too large, or worse.
+_VERY_FEW_CASES = 8
+
+
+def clustered(fit: Fit, name: str) -> tuple[str, CorrectedErrors]:
+    """The remedy of errors clustered by a column, and those errors; none for a model without."""
+    if not has_least_squares(fit) or fit.has_curves or name not in fit.inputs.data.columns:
+        return "", CorrectedErrors()
+    clusters = f"~ {quote_name(name)}"
+    errors = CorrectedErrors((), clusters, remedies.literal(clusters))
+    return remedies.called("summary", "fit", vcov=clusters), errors
+
+
+def dependence_within(fit: Fit, model: Regression) -> Finding | None:
+    """The finding, if errors that still agree within a level make some slope's error too small.
+
+    A level's rows pull on a slope by u₁, u₂, .... If they are independent, (Σ u)² has the mean of
+    Σ u² / (1 - h). The test is of the mean difference over the levels, and the size is the square
+    root of the ratio of the two totals.
+    """
+    design = fit.design
+    if model.levels is None or not has_least_squares(fit) or fit.has_curves:
+        return None
+    kept = model.solution.kept
+    slopes = kept[~(folded_columns(design) | (design.assign < 0))[kept]]
+    # A level's dummy is judged in its own rows alone, so measured predictors come first.
+    slopes = slopes[np.argsort(np.bincount(design.assign[slopes])[design.assign[slopes]])]
+    slopes, tests = slopes[:_MOST_SLOPES], []
+    factors = [f for f in long_factors(design) if f.source in fit.inputs.data.columns]
+    for column in slopes:
+        pulls = model.span.pulls_on(column[None])[:, 0] * model.scores
+        for factor in factors:
+            codes = factor.codes(fit.frame)[model.rows]
+            is_used = np.bincount(codes) > 1
+            together = np.bincount(codes, pulls)[is_used] ** 2
+            apart = np.bincount(codes, pulls**2 / model.remainder)[is_used]
+            gaps = together - apart
+            t = max(gaps.mean() / gaps.std() * np.sqrt(len(gaps)), 0)
+            ratio = float(np.sqrt(together.sum() / apart.sum()))
+            p = float(t_two_sided(t, len(gaps) - 1)) / 2 * len(slopes) * len(factors)
+            if (verdict := _ERROR_RATIOS.grade(p, ratio)) != "ok":
+                tests.append((verdict == "problem", ratio, int(column), str(factor.source)))
+    if not tests:
+        return None
+    is_problem, _, column, name = max(tests)
+    remedy, errors = clustered(fit, name)
+    before, after = (fit.estimates_under(v).standard_errors[column] for v in (None, errors.vcov))
+    figures = {"before": before, "after": after, "slope": design.columns[column]}
+    text = say("checks.grouped_rows.within", name=name, **figures)
+    verdict = "problem" if is_problem else "caution"
+    return Finding(verdict, text, remedy, kind=RemedyKind.ERRORS, errors=errors)
+
+
+def small_levels(fit: Fit) -> Finding | None:
+    """The incidental parameter problem of a model of successes and failures; None for any other."""
+    if not has_family(fit):
+        return None
+    if (size := level_size(fit.frame, fit.outcome, fit.family, fit.separation)) is None:
+        return None
+    is_few = size.cases < FEW_CASES
+    verdict: Grade = "problem" if size.cases < _VERY_FEW_CASES else "caution" if is_few else "ok"
+    facts = {"term": size.factor.label, "cases": size.cases, "is_few": is_few}
+    found = Finding(verdict, say("checks.small_levels.finding", **facts), _linear_probability(fit))
+    if not is_few:
+        return found
+    others = [name for name in fit.design.predictors if name not in long_sources(fit.design)]
+    kind = RemedyKind.MODEL if verdict == "problem" else RemedyKind.OTHER
+    return replace(found, kind=kind, doubts=dict.fromkeys(others, "levels"))
+
+
+def _linear_probability(fit: Fit) -> str:
+    """Least squares has no such bias. Its slopes are changes in probability."""
+    sources, design = long_sources(fit.design), fit.design
+    if fit.response.kind != "binary" or not sources or fit.frame.offset is not None:
+        return ""
+    formula = None
+    if fit.classes and isinstance(event := fit.classes[1], str):
+        left = f"I({design.response} == {remedies.literal(event)})"
+        formula = updated_formula(design.terms, f"{left} ~ .")
+    return (
+        "" if design.specials else remedies.as_model(fit, "lm", ("weights", "contrasts"), formula)
+    )

@@ -1,0 +1,104 @@
+"""What a long factor can spoil: terms that it absorbs, levels of one outcome, and small levels."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from islr_py.arrays import Ints
+from islr_py.errors import count, listing
+from islr_py.formula.frame import ModelFrame
+from islr_py.inference.family_outcome import Outcome
+from islr_py.inference.long_factors import LongFactor, constant_within, folded_columns, long_factors
+from islr_py.numerics.absorbed_least_squares import Solution
+from islr_py.numerics.families import Binomial, Family, are_whole
+from islr_py.numerics.separation import Separation
+from islr_py.results.readable import readable
+
+# With T cases a level a logistic slope is about T / (T - 1) times too large: here, by 5%.
+FEW_CASES = 20
+
+
+class SeparatedLevels(NamedTuple):
+    """``n`` of a factor's ``total`` levels have only one outcome."""
+
+    factor: LongFactor
+    n: int
+    total: int
+
+
+class LevelSize(NamedTuple):
+    """The mean number of cases in those of a factor's levels that have both outcomes."""
+
+    factor: LongFactor
+    cases: float
+
+
+def absorbed_notes(frame: ModelFrame, solution: Solution) -> list[str]:
+    """A note on the terms that a long factor leaves with no effect of their own."""
+    if not (len(solution.aliased) and (constant := constant_within(frame))):
+        return []
+    factor = next(iter(constant.values()))
+    names = [label for label, other in constant.items() if other.label == factor.label]
+    return [
+        f"Each level of {factor.label!r} has only one value of {listing(names)}, so the data "
+        "cannot tell their effects apart. Any coefficient shown for such a term only reflects "
+        "which columns were dropped, and is no effect. The other slopes are not harmed."
+    ]
+
+
+def separated_levels_alone(
+    frame: ModelFrame, kept: Ints, separation: Separation
+) -> list[SeparatedLevels]:
+    """The levels that are separated whole, if that leaves every other term's estimates finite."""
+    design, spoilt = frame.design, kept[separation.undetermined]
+    if separation.is_complete or not (folded_columns(design) | (design.assign < 0))[spoilt].all():
+        return []
+    found, explained = [], np.zeros(len(frame), bool)
+    for factor in long_factors(design):
+        codes = factor.codes(frame)
+        inside, outside = (
+            np.bincount(codes, rows) > 0 for rows in (separation.rows, separation.overlap)
+        )
+        if (is_whole := inside & ~outside).any():
+            found.append(SeparatedLevels(factor, int(is_whole.sum()), int(sum(inside | outside))))
+            explained |= is_whole[codes]
+    return found if explained[separation.rows].all() else []
+
+
+def separated_levels_note(response: str, family: Family, levels: list[SeparatedLevels]) -> str:
+    """Which estimates mean nothing, and which are sound."""
+    where = " and ".join(f"{n:,} of the {k:,} levels of {f.label!r}" for f, n, k in levels)
+    outcome = "never varies" if isinstance(family, Binomial) else "is always 0"
+    return (
+        f"Separation: {response} {outcome} in {where}. Such a level has no finite estimate, and if "
+        "it is the baseline, neither have the intercept and the other levels. The slopes are "
+        "finite: they come from the other levels' rows."
+    )
+
+
+def level_size(
+    frame: ModelFrame, outcome: Outcome, family: Family, separation: Separation | None
+) -> LevelSize | None:
+    """For successes and failures with a long factor and a slope; otherwise None."""
+    design, y, cases = frame.design, outcome.y, outcome.weights
+    has_slopes = 0 < len(design.long_terms) < len(design.terms.terms)
+    if not (has_slopes and isinstance(family, Binomial)):
+        return None
+    if are_whole(y) and not are_whole(cases):
+        cases = np.sign(cases)  # They weigh a sample.
+    if not are_whole(y * cases) or (separation and separation.is_complete):
+        return None
+    factor = long_factors(design)[0]
+    totals = np.bincount(factor.codes(frame), cases * (separation.overlap if separation else 1))
+    return LevelSize(factor, float(totals[totals > 0].mean()))
+
+
+def small_level_notes(size: LevelSize | None) -> list[str]:
+    """A note on the bias that comes from estimating an effect for each of many small levels."""
+    if size is None or size.cases >= FEW_CASES:
+        return []
+    cases = count(2, "case") if size.cases == 2 else f"{readable(size.cases, 2)} cases"
+    return [
+        f"With about {cases} for each level of {size.factor.label!r}, the slopes are biased away "
+        "from 0, and more levels would not help (the incidental parameter problem). See check()."
+    ]
