@@ -90,6 +90,7 @@ def test_a_check_that_cannot_apply_says_so(defect):
         "influence",
         "separation",
         "overdispersion",
+        "small_levels",
         "equal_covariance",
         "class_imbalance",
         "scaling",

@@ -1,0 +1,178 @@
+"""What is printed, checked and found when a factor has very many levels."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from islr_py import check, drop1, explain, findings, glm, lm, report
+from islr_py.assess.checks.stand_ins import own_regression
+from islr_py.formula.design import Design
+from islr_py.numerics.model_span import Span
+from tests.assess.checks.helpers import sound_table, with_verdict
+
+pytestmark = pytest.mark.filterwarnings("ignore::islr_py.errors.IslrWarning")
+
+
+def panel(firms, years, seed=1, rho=0.0):
+    """Sorted by firm and year. x is correlated with each firm's effect; x and e are AR(1)."""
+    rng = np.random.default_rng(seed)
+    x, e = rng.normal(size=(2, firms, years))
+    for t in range(1, years):
+        x[:, t], e[:, t] = (rho * v[:, t - 1] + np.sqrt(1 - rho**2) * v[:, t] for v in (x, e))
+    effect = np.repeat(rng.normal(size=firms), years)
+    data = pd.DataFrame({"x": x.ravel() + effect, "z": rng.normal(size=firms * years)})
+    eta = 0.7 * effect + 0.5 * data.x - 0.3 * data.z
+    return data.assign(
+        firm=np.repeat([f"f{k:03}" for k in range(firms)], years),
+        year=np.tile(np.arange(years), firms),
+        effect=effect,
+        e=e.ravel(),
+        y=eta + e.ravel(),
+        won=(rng.logistic(size=len(eta)) < eta) * 1,
+        count=rng.poisson(np.exp(0.7 * eta)),
+    )
+
+
+def flat(value):
+    return " ".join(str(value).split())
+
+
+def test_the_span_is_that_of_the_dense_columns():
+    data = panel(60, 6).sample(300, random_state=1).assign(w=lambda d: np.exp(d.z / 3))
+    fit = lm("y ~ x + effect + firm + factor(year + (z > 0)) + z", data, weights="w")
+    model = own_regression(fit)
+    roots = np.sqrt(data.w.to_numpy())
+    x = fit.frame.matrix * roots[:, None]
+    hat, span = x @ np.linalg.pinv(x), Span(model.solution, model.x, roots)
+    columns, at = np.random.default_rng(1).normal(size=(300, 3)), np.arange(0, 300, 7)
+    assert np.allclose(span.left_of(columns), columns - hat @ columns)
+    assert np.allclose(span.hat(at), hat[np.ix_(at, at)])
+    assert np.isclose(span.squares(columns.T), np.trace(columns.T @ hat @ columns))
+    assert np.allclose(span.pulls_on(np.array([1]))[:, 0], np.linalg.pinv(x)[1])
+    dummies = x[:, ~np.isin(fit.design.columns, ["x", "z"])]
+    assert np.allclose(span.slopes @ span.slopes.T, hat - dummies @ np.linalg.pinv(dummies))
+
+
+def test_printing_folds_the_factor_and_the_numbers_stay_whole():
+    fit = lm("y ~ x + z + firm", panel(60, 4))
+    for shown in (fit, fit.summary(), fit.summary("~ firm", level=0.9)):
+        assert "firmf001" not in str(shown)
+        assert "59 coefficients of firm, which has 60 levels and the baseline f000" in flat(shown)
+    assert len(fit.summary().coefficients) == len(fit.summary(level=0.9).conf_int) == 62
+    effects = [0, *fit.coef().iloc[3:]]
+    assert f"SD of {np.std(effects, ddof=1):.3f}" in flat(fit)
+    without = lm("y ~ x + z", panel(60, 4))
+    f = (without.deviance() - fit.deviance()) / 59 / fit.sigma() ** 2
+    assert f"F test of the term: {f:.4g} on 59 and 178 DF" in flat(fit.summary())
+    assert "test of the term" not in flat(fit.summary("HC1"))
+    assert "firmf049" in str(lm("y ~ x + firm", panel(50, 4)).summary())
+
+
+def test_a_glm_has_the_score_test_of_its_factor():
+    fit = glm("count ~ x + firm", panel(60, 8), "poisson")
+    p = drop1(fit, "firm", test="Rao").iloc[-1, -1]
+    assert findings(fit)["p.value"].iloc[-1] == pytest.approx(p, rel=1e-9)
+
+
+@pytest.mark.parametrize(("firms", "years"), [(300, 2), (100, 5), (60, 30)])
+def test_a_sound_panel_has_no_problem(firms, years):
+    data = panel(firms, years)
+    for fit in (lm("y ~ x + z + firm", data), glm("count ~ x + z + firm", data, "poisson")):
+        assert with_verdict(check(fit).table) == []
+
+
+def test_the_negative_correlation_within_levels_is_expected():
+    found = check(lm("y ~ x + z + firm", panel(200, 4))).table.loc["correlated_errors"]
+    assert found.verdict == "ok"
+    assert "would by itself give −0.25" in found.finding
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("nonlinearity", lambda d: d.y + 0.5 * d.z**2),
+        ("nonconstant_variance", lambda d: d.y + d.e * (np.exp(0.5 * d.z) - 1)),
+        ("outliers", lambda d: d.y + 25 * (d.index == 17)),
+    ],
+)
+def test_a_planted_fault_is_found(name, change):
+    data = panel(150, 5).assign(y=change)
+    assert with_verdict(sound_table(lm("y ~ x + z + firm", data), data)) == [name]
+
+
+def test_an_outlier_does_not_bring_its_level_with_it():
+    data = panel(100, 4).assign(y=lambda d: d.y + 60 * (d.index == 17))
+    assert "in row 17 is far" in check(lm("y ~ x + z + firm", data)).table.finding["outliers"]
+
+
+def test_influence_is_judged_on_the_slopes():
+    data = panel(100, 6)
+    data = data[(data.year == 0) | (data.firm > "f010")]
+    assert check(lm("y ~ x + z + firm", data)).table.verdict["influence"] == "ok"
+    data = data.assign(z=data.z + 25 * (data.index == 200))
+    table = sound_table(lm("y ~ x + z + firm", data), data)
+    assert table.verdict["influence"] == "problem"
+    assert "coefficient of z" in table.finding["influence"]
+
+
+def test_errors_that_persist_within_levels_call_for_clustering():
+    data = panel(100, 12, rho=0.8).sample(frac=1, random_state=1)
+    fit = lm("y ~ x + z + firm", data)
+    assert with_verdict(check(fit).table) == ["correlated_errors", "grouped_rows"]
+    assert check(fit).advice == 'summary(fit, vcov="~ firm")'
+    assert 'vcov="~ firm"' in findings(fit).call[0]
+
+
+@pytest.mark.parametrize("terms", ["effect + x + firm", "firm + x + effect"])
+def test_a_predictor_that_is_constant_within_levels_has_no_effect(terms):
+    fit = lm(f"y ~ {terms}", panel(60, 5))
+    assert "only one value of 'effect'" in fit.notes[-1]
+    assert check(fit).advice == 'update(fit, ". ~ . - effect")'
+    assert not findings(fit).sentence.str.contains("unit of effect").any()
+
+
+def test_overlap_with_the_factor_is_no_collinearity():
+    data = panel(80, 5).assign(x=lambda d: d.x + 20 * d.effect)
+    fit = lm("y ~ x + z + firm", data)
+    assert fit.vif().VIF["x"] > 100
+    assert check(fit).table.verdict["collinearity"] == "ok"
+    data = data.assign(twin=data.x + data.e[::-1].to_numpy() / 50)
+    assert check(lm("y ~ x + twin + firm", data)).table.verdict["collinearity"] == "problem"
+
+
+def test_separated_levels_leave_the_slopes_and_small_ones_bias_them():
+    data = panel(100, 4).assign(won=lambda d: d.won.where(d.firm != "f000", 1))
+    fit = glm("won ~ x + z + firm", data, "binomial")
+    is_mixed = data.groupby("firm").won.transform("nunique") == 2
+    table, found = sound_table(fit, data), findings(fit, focus="x")
+    assert f"in {(~is_mixed).sum() // 4} of the 100 levels" in table.finding["separation"]
+    assert table.verdict["separation"] == "caution"
+    assert table.verdict["small_levels"] == "problem"
+    rest = glm("won ~ x + z + firm", data[is_mixed], "binomial")
+    assert found.estimate[0] == pytest.approx(np.exp(rest.coef()["x"]), rel=1e-6)
+    assert "within a level of firm" in found.sentence[0]
+    assert "overstates" in found.sentence[0]
+    assert "logistic" not in check(lm("won ~ x + z + firm", data)).table.remedy["response"]
+
+
+def test_a_sample_takes_whole_levels():
+    model = own_regression(lm("y ~ x + firm", panel(500, 6)))
+    assert set(np.bincount(model.levels[model.sample(600)])) == {0, 6}
+
+
+def test_a_report_and_the_plots_never_form_the_dummies(monkeypatch):
+    whole = Design.matrix
+
+    def of_few_rows(self, variables, n_rows, copies=None):
+        assert n_rows * self.width < 100_000
+        return whole(self, variables, n_rows, copies)
+
+    monkeypatch.setattr(Design, "matrix", of_few_rows)
+    monkeypatch.setattr("islr_py.numerics.factor_matrix.FactorMatrix.__array__", None)
+    fit = glm("count ~ x + z + firm", panel(300, 5), "poisson")
+    page = report(fit, teach=True).html
+    assert "firmf001" not in page
+    assert "effect of firm" in page
+    assert "firmf" not in str(explain(fit))
+    for which in ("effects", "added_variable", "predictors"):
+        assert [chart.title for chart in fit.charts(which)] == ["x", "z"]
