@@ -270,7 +270,13 @@ METHODS = [
         ("Hitters", "Hitters", {}),
         ("50k", "50,000 rows", {}),
     ),
-    Case("cv_glmnet-wide", "`cv_glmnet`, 500 rows by 2,000", "wide", "lasso", _GLMNET),
+    Case(
+        "cv_glmnet-wide",
+        "`cv_glmnet`, 500 rows by 2,000",
+        "wide",
+        "lasso",
+        [Side("glmnet", R, "lasso", 0.01, speed=1)],
+    ),
     *_on_two_tables(
         "gam",
         "additive",
@@ -297,7 +303,7 @@ METHODS = [
         "forest",
         [
             Side("randomForest", R, "forest", 0.1, speed=1),
-            Side("ranger", R, "forest_ranger", 0.1, **_HALF_SPEED),
+            Side("ranger", R, "forest_ranger", 0.1, speed=1 / 1.5),
         ],
         ("Boston", "Boston, 500 trees", {"ntree": 500}),
         ("50k", "50,000 rows, 20 trees", {"ntree": 20}),
@@ -416,6 +422,14 @@ MIXED = [
     ]
 ]
 
+READING = Case(
+    "read_data",
+    "`read_data`, CSV of 1,000,000 rows",
+    "1m",
+    "read_file",
+    [Side("pandas", OURS, "read_file_pandas", speed=1 / 1.5)],
+)
+
 # Memory should be the same at both sizes.
 SCORING = [
     Case(
@@ -445,5 +459,5 @@ SECTIONS = {
     "Survival": SURVIVAL,
     "Mixed models": MIXED,
     "Other methods": METHODS,
-    "Scoring a file": SCORING,
+    "Reading and scoring a file": [READING, *SCORING],
 }

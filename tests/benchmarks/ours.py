@@ -103,7 +103,19 @@ def copied_file(train, test):
     return []
 
 
-scored_file.prepare = copied_file.prepare = _files
+def _ends(table):
+    return table.iloc[[0, len(table) // 2, -1]].select_dtypes("number").to_numpy().ravel()
+
+
+def read_file(train, test):
+    return _ends(islr.read_data(_files(train)[1]))
+
+
+def read_file_pandas(train, test):
+    return _ends(pd.read_csv(_files(train)[1]))
+
+
+scored_file.prepare = copied_file.prepare = read_file.prepare = read_file_pandas.prepare = _files
 
 
 def import_package(train, test):
