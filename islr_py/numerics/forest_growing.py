@@ -114,7 +114,7 @@ def samples(rng: np.random.Generator, n_samples: int, p: int, size: int) -> Ints
         turns[:, 1:] += n_tries * (numbers[:, 1:] == numbers[:, :-1])
         keys = turns << bits | numbers
     keys.sort()
-    return keys[:, :size] & (2**bits - 1)
+    return np.asarray(keys[:, :size] & (2**bits - 1))
 
 
 def _is_allowed(trees: Ints, is_split: Mask, allowed: Ints) -> Mask:

@@ -40,7 +40,7 @@ class OpenNodes:
     @cached_property
     def starts(self) -> Ints:
         """Where each run starts."""
-        return self.sizes.cumsum() - self.sizes
+        return np.asarray(self.sizes.cumsum() - self.sizes)
 
     def by_row(self, values: NDArray[Any]) -> NDArray[Any]:
         """Each node's value, for each of its rows."""
@@ -144,15 +144,15 @@ class _Scorer:
 
     def __call__(self, order: Ints) -> NDArray[np.float32]:
         """The gain of a cut after each place, in the node's ``units``. It is never quite 0."""
-        scores = None
+        scores = np.zeros(order.shape, np.float32)
         for terms, before in zip(self._terms, self._before, strict=True):
             sums = terms.take(order, mode="clip")
             sums.cumsum(axis=1, out=sums)
             sums -= before
             squares = sums.astype(np.float32)
-            squares *= squares
-            scores = squares if scores is None else np.add(scores, squares, out=scores)
+            scores += np.square(squares, out=squares)
         sums &= self._mask
         lefts = sums.astype(np.float32)
         lefts *= self._counts - lefts
-        return np.divide(scores, np.maximum(lefts, 1, out=lefts), out=lefts)
+        scores /= np.maximum(lefts, 1, out=lefts)
+        return scores
