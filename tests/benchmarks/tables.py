@@ -42,6 +42,7 @@ def panel(n, firms, years=0, response="normal"):
     """Five numbers that are correlated with each firm's own effect; and perhaps each year's."""
     rng = np.random.default_rng(1)
     firm = rng.integers(firms, size=n)
+    firm[:1_000] %= 100  # The rows that warm up need firms that repeat.
     signal = rng.normal(size=firms)[firm] / 2
     table = pd.DataFrame({f"x{j}": rng.normal(size=n) + signal for j in range(1, 6)})
     signal += table.to_numpy() @ np.linspace(-0.5, 0.5, 5)
