@@ -6,6 +6,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
+from functools import cache
 from numbers import Integral, Real
 from typing import Any
 
@@ -211,6 +212,7 @@ def _as_level(value: Any) -> Level:
     return str(value)
 
 
+@cache
 def _kind(value_type: type) -> str | None:
     return next((kind for kind, types in _KINDS.items() if issubclass(value_type, types)), None)
 

@@ -8,7 +8,6 @@ The solver drops dependent columns in its own order. R drops each column that th
 determine, so the solution is then moved along the null space until those are the ones at 0.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import pairwise
@@ -20,10 +19,9 @@ from islr_py.arrays import Floats, Ints, Mask
 from islr_py.numerics import least_squares as dense
 from islr_py.numerics.factor_matrix import FactorMatrix, Regressors, moved_columns, sparse_rows
 from islr_py.numerics.fixed_effects import FixedEffects, joined_levels
-from islr_py.numerics.least_squares import LeastSquares, least_squares, row_blocks
+from islr_py.numerics.least_squares import LeastSquares, least_squares
 from islr_py.numerics.null_space import echelon_from_last
 from islr_py.numerics.split_matrix import Sparse, SplitMatrix, chunks, sparse_columns
-from islr_py.numerics.threads import one_blas_thread
 
 # Crossed factors are solved by their normal equations, which leave residuals fewer digits.
 _CROSSED_ROUNDING = 1e-9
@@ -350,11 +348,10 @@ class AbsorbedLeastSquares:
         if not isinstance(x, FactorMatrix):
             shift = self._placed(np.zeros(len(self.level_at)), self.shift[:-1])
             return np.asarray((x - shift) @ coefficients)
-        fit, slopes = x.dummies_times(coefficients), coefficients[self.dense_at]
-        with one_blas_thread():
-            for rows in row_blocks(*x.dense.shape):
-                fit[rows] += (x.dense[rows] - self.shift[:-1]) @ slopes
-        return fit
+        slopes, shift = coefficients[self.dense_at], self.shift[:-1]
+        with dense.threads_for(x.dense):
+            fit = dense.by_rows(lambda rows: (x.dense[rows] - shift) @ slopes, *x.dense.shape)
+        return fit + x.dummies_times(coefficients)
 
 
 Solution = LeastSquares | AbsorbedLeastSquares
@@ -374,24 +371,23 @@ def regression(
         sums[: int(intercept)] = fixed.totals
         for j, column in list(enumerate([*x.dense.T, y]))[intercept:]:
             values = column - shift[j]
-            values *= 1 if weights is None else weights
+            if weights is not None:
+                values *= weights
             sums[j] = joined_levels(x.grouped.sums([values]))[0]
-        blocks = partial(_residual_blocks, x, y, weights, shift, fixed.solve(sums))
-        triangle = dense.reduced(blocks, len(x), shift)
+        ends = np.cumsum(fixed.sizes[:-1])
+        by_level = [
+            np.ascontiguousarray(part) for part in np.split(fixed.solve(sums), ends, axis=1)
+        ]
+        triangle = dense.reduced(partial(_residuals, x, y, shift, by_level), len(x), shift, weights)
     parts = x.level_at, x.dense_at, sums, triangle, shift, len(x), total_weight
     return AbsorbedLeastSquares(fixed, *parts)
 
 
-def _residual_blocks(
-    x: FactorMatrix, y: Floats, weights: Floats | None, shift: Floats, by_level: Floats
-) -> Iterator[Floats]:
-    """√w times what the dummies leave of the shifted [Z y], in blocks of rows."""
-    parts = np.split(by_level, np.cumsum([len(factor.at) for factor in x.factors[:-1]]), axis=1)
-    tables = [np.ascontiguousarray(part) for part in parts]
-    for rows in row_blocks(*x.dense.shape):
-        block = dense.shifted_block(x.dense, y, shift, rows)
-        for table, factor in zip(tables, x.factors, strict=True):
-            block -= table.take(factor.codes[rows], axis=1).T
-        if weights is not None:
-            block *= np.sqrt(weights[rows])[:, None]
-        yield block
+def _residuals(
+    x: FactorMatrix, y: Floats, shift: Floats, by_level: list[Floats], rows: slice
+) -> Floats:
+    """What each factor's coefficients leave of some rows of the shifted [Z y]."""
+    block = dense.shifted_block(x.dense, y, shift, rows)
+    for table, factor in zip(by_level, x.factors, strict=True):
+        block -= table.take(factor.codes[rows], axis=1).T
+    return block

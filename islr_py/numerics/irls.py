@@ -19,7 +19,7 @@ from islr_py.numerics.absorbed_least_squares import Solution, regression
 from islr_py.numerics.factor_matrix import Regressors
 from islr_py.numerics.families import Family
 from islr_py.numerics.least_squares import row_blocks
-from islr_py.numerics.threads import one_blas_thread
+from islr_py.numerics.threads import in_threads, one_blas_thread
 
 EPSILON = 1e-8
 MAXIT = 25
@@ -28,7 +28,7 @@ _CAUTIOUS_MAXIT = 4
 _RISE = 1e-7
 _STRANDED = 1e10
 _ROUNDING = 1e-13
-_ARRAYS_AT_ONCE = 7
+_ARRAYS_AT_ONCE = 4
 
 
 class NoValidFitError(DataError):
@@ -79,19 +79,28 @@ class Problem:
     def working(self, eta: Floats, mu: Floats) -> tuple[Floats, Floats]:
         """The working residuals (y - μ) / μ' and the working weights w μ'² / V(μ)."""
         residuals, weights = np.empty(len(eta)), np.empty(len(eta))
-        for rows in self.blocks():
+
+        def fill(rows: slice) -> None:
             slope = self.family.link.derivative(eta[rows])
             residuals[rows] = (self.y[rows] - mu[rows]) / slope
             weights[rows] = self.weights[rows] * slope * (slope / self.family.variance(mu[rows]))
+
+        list(in_threads(fill, self.blocks()))
         return residuals, weights
 
     def evaluate(self, eta: Floats) -> tuple[Floats, float]:
         """The means and the deviance, which is infinite if any mean is impossible."""
-        mu = np.empty(len(eta))
+        mu, family = np.empty(len(eta)), self.family
+
+        def deviance_of(rows: slice) -> float:
+            mu[rows] = mean = family.link.mean(eta[rows])
+            is_possible = family.allows(eta[rows], mean)
+            return (
+                family.deviance(self.y[rows], mean, self.weights[rows]) if is_possible else np.inf
+            )
+
         with np.errstate(all="ignore"):
-            for rows in self.blocks():
-                mu[rows] = self.family.link.mean(eta[rows])
-            deviance = self._deviance(mu) if self.family.allows(eta, mu) else np.inf
+            deviance = sum(in_threads(deviance_of, self.blocks()))
         return mu, deviance if np.isfinite(deviance) else np.inf
 
     def blocks(self) -> Iterator[slice]:
@@ -111,14 +120,14 @@ class Problem:
     def spread(self) -> float:
         """The deviance about the response's mean."""
         with np.errstate(all="ignore"):
-            return self._deviance(np.broadcast_to(self.average, len(self.y)))
+            mean = np.broadcast_to(self.average, len(self.y))
+            return sum(
+                self.family.deviance(self.y[r], mean[r], self.weights[r]) for r in self.blocks()
+            )
 
     def tolerance(self, deviance: float) -> float:
         """The change in deviance below which the iteration stops."""
         return tolerance(self.epsilon, deviance, self.spread, bool(np.ptp(self.y)))
-
-    def _deviance(self, mu: Floats) -> float:
-        return sum(self.family.deviance(self.y[r], mu[r], self.weights[r]) for r in self.blocks())
 
 
 @one_blas_thread()

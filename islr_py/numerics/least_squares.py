@@ -9,8 +9,8 @@ is several times faster. That factor is accurate only if the columns, y among th
 orthogonal. If they are not, it serves to make them so, and a second pass corrects it. Columns too
 nearly dependent for that go to Householder QR.
 
-With an intercept, each column is first shifted by its mean. That changes only the intercept, but
-it removes the ill-conditioning of raw powers and timestamps.
+With an intercept, each column is first shifted by about its mean. That changes only the intercept,
+but it removes the ill-conditioning of raw powers and timestamps.
 
 A column is aliased only when what remains of it, after projecting out the earlier columns, is no
 more than the rounding error in that very combination of columns.
@@ -27,7 +27,7 @@ from scipy.linalg import lapack, solve_triangular
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.errors import DataError
 from islr_py.numerics.factor_matrix import Regressors
-from islr_py.numerics.threads import one_blas_thread
+from islr_py.numerics.threads import in_threads, one_blas_thread
 
 _EPS = float(np.finfo(np.float64).eps)
 # Values saved to 15 digits, as spreadsheets and R save them, carry errors of about 1e-14.
@@ -35,6 +35,7 @@ _ROUNDING = 1e-13
 _ESTIMABLE = 1e-8
 _BLOCK_CELLS = 80_000
 _NARROW = 64
+_BLOCKS_AVERAGED = 16
 # Below this independence, a column costs the coefficients digits that refining can win back.
 _WORTH_REFINING = 0.05
 # Condition numbers of the cross-products of columns scaled to length 1.
@@ -180,20 +181,18 @@ class LeastSquares:
 
     def whitened(self, x: Regressors) -> Floats:
         """X F, whose columns are orthonormal under the weights when X is the training matrix."""
-        whitened = np.empty((len(x), self.rank))
-        with threads_for(x):
-            for rows, block in self._shifted_blocks(x):
-                whitened[rows] = block @ self._shifted_inverse
-        return whitened
+        inverse = self._shifted_inverse
+        return self._by_blocks(x, lambda block: block @ inverse, self.rank)
 
     def row_variances(self, x: Regressors) -> Floats:
         """x'(X'WX)⁻¹x for each row. Times the weights, these are the leverages."""
-        variances = np.empty(len(x))
-        with threads_for(x):
-            for rows, block in self._shifted_blocks(x):
-                whitened = self._shifted_inverse.T @ block.T
-                variances[rows] = np.einsum("ij,ij->j", whitened, whitened)
-        return variances
+        inverse = self._shifted_inverse.T
+
+        def of_block(block: Floats) -> Floats:
+            whitened = inverse @ block.T
+            return np.asarray(np.einsum("ij,ij->j", whitened, whitened))
+
+        return self._by_blocks(x, of_block)
 
     def estimable(self, x: Regressors) -> Mask:
         """Which rows obey the dependence among the training columns, and so have a prediction."""
@@ -242,17 +241,19 @@ class LeastSquares:
         return _back_substitute(self.triangle[:-1, :-1], np.eye(self.rank))
 
     def _centred_fit(self, x: Regressors) -> Floats:
-        fit = np.empty(len(x))
-        with threads_for(x):
-            for rows, block in self._shifted_blocks(x):
-                fit[rows] = block @ self._shifted_coefficients
-        return fit
+        slopes = self._shifted_coefficients
+        return self._by_blocks(x, lambda block: block @ slopes)
 
-    def _shifted_blocks(self, x: Regressors) -> Iterator[tuple[slice, Floats]]:
+    def _by_blocks(
+        self, x: Regressors, function: Callable[[Floats], Floats], *shape: int
+    ) -> Floats:
+        """A function of the shifted rows, which gives each a value of this shape."""
         columns = self.kept if len(self.aliased) else slice(None)
         shift = self.shift[self.kept]
-        for rows in row_blocks(*x.shape):
-            yield rows, np.asarray(x[rows])[:, columns] - shift
+        with threads_for(x):
+            return by_rows(
+                lambda rows: function(np.asarray(x[rows])[:, columns] - shift), *x.shape, shape
+            )
 
 
 def least_squares(
@@ -263,16 +264,23 @@ def least_squares(
     total_weight = float(n if weights is None else weights.sum())
     with np.errstate(over="ignore", invalid="ignore"), threads_for(x):
         shift = column_shifts(x, y, weights, intercept)
-        triangle = reduced(partial(_weighted_blocks, x, y, weights, shift), n, shift)
+        triangle = reduced(partial(shifted_block, x, y, shift), n, shift, weights)
     return solved(triangle, shift, n, total_weight)
 
 
 def column_shifts(x: Floats, y: Floats, weights: Floats | None, intercept: bool) -> Floats:
-    """With an intercept, the mean of each other column of [X y]; otherwise 0."""
+    """With an intercept, about the mean of each other column of [X y]; otherwise 0."""
     shift = np.zeros(x.shape[1] + 1)
     if intercept:
-        shares = np.full(len(x), 1 / len(x)) if weights is None else weights / weights.sum()
-        shift[1:-1], shift[-1] = shares @ x[:, 1:], shares @ y
+        # Any shift gives the same solution, so of very many rows a part will do.
+        blocks = list(row_blocks(*x.shape))
+        some = blocks[:: max(len(blocks) // _BLOCKS_AVERAGED, 1)]
+        shares = [np.ones(r.stop - r.start) if weights is None else weights[r] for r in some]
+        total = sum(part.sum() for part in shares)
+        if weights is not None and total * len(blocks) < weights.sum() * len(some) / 2:
+            some, shares, total = [slice(None)], [weights], weights.sum()
+        for rows, part in zip(some, shares, strict=True):
+            shift[1:] += np.append(part / total @ x[rows, 1:], part / total @ y[rows])
     return shift
 
 
@@ -284,12 +292,21 @@ def shifted_block(x: Floats, y: Floats, shift: Floats, rows: slice) -> Floats:
     return block
 
 
-def reduced(blocks: Callable[[], Iterator[Floats]], n_rows: int, shift: Floats) -> Floats:
-    """R of the rows in these blocks, which have been shifted by so much."""
-    width = len(shift)
-    triangle = _by_cholesky(blocks, width) if n_rows > _block_rows(width - 1) else None
+def reduced(
+    block_of: Callable[[slice], Floats], n_rows: int, shift: Floats, weights: Floats | None
+) -> Floats:
+    """R of √w times the rows that ``block_of`` gives, which it has shifted by so much."""
+
+    def weighted(rows: slice) -> Floats:
+        block = block_of(rows)
+        if weights is not None:
+            block *= np.sqrt(weights[rows])[:, None]
+        return block
+
+    blocks = list(row_blocks(n_rows, len(shift) - 1))
+    triangle = _by_cholesky(weighted, blocks) if blocks[1:] else None
     if triangle is None:
-        triangle = _by_householder(blocks(), width)
+        triangle = _by_householder(map(weighted, blocks), len(shift))
     if not (np.abs(np.append(triangle, shift)) < 1e150).all():
         raise DataError("The values are too large to square. Rescale the columns.")
     return triangle
@@ -302,6 +319,19 @@ def row_blocks(n_rows: int, n_columns: int) -> Iterator[slice]:
         yield slice(start, min(start + step, n_rows))
 
 
+def by_rows(
+    function: Callable[[slice], Floats], n_rows: int, n_columns: int, shape: tuple[int, ...] = ()
+) -> Floats:
+    """A value of this shape for every row, from a function of each of the ``row_blocks``."""
+    values = np.empty((n_rows, *shape))
+
+    def fill(rows: slice) -> None:
+        values[rows] = function(rows)
+
+    list(in_threads(fill, row_blocks(n_rows, n_columns)))
+    return values
+
+
 def _block_rows(n_columns: int) -> int:
     return max(_BLOCK_CELLS // (n_columns + 1), 8 * n_columns)
 
@@ -312,17 +342,6 @@ def threads_for(x: Regressors) -> AbstractContextManager[None]:
     return one_blas_thread() if n * p > _BLOCK_CELLS and p < _NARROW else nullcontext()
 
 
-def _weighted_blocks(
-    x: Floats, y: Floats, weights: Floats | None, shift: Floats
-) -> Iterator[Floats]:
-    """√w ([X y] - shift), in blocks of rows."""
-    for rows in row_blocks(*x.shape):
-        block = shifted_block(x, y, shift, rows)
-        if weights is not None:
-            block *= np.sqrt(weights[rows])[:, None]
-        yield block
-
-
 def _by_householder(blocks: Iterator[Floats], width: int) -> Floats:
     triangles = map(triangle_of, blocks)
     triangle = next(triangles, np.zeros((width, width)))
@@ -331,9 +350,9 @@ def _by_householder(blocks: Iterator[Floats], width: int) -> Floats:
     return triangle
 
 
-def _by_cholesky(blocks: Callable[[], Iterator[Floats]], width: int) -> Floats | None:
+def _by_cholesky(block_of: Callable[[slice], Floats], blocks: list[slice]) -> Floats | None:
     """R, unless the columns are too nearly dependent, or too large or small to square."""
-    products = _cross_products(blocks(), width)
+    products = _cross_products(block_of, blocks)
     squares = np.diag(products)
     if not (np.isfinite(products).all() and squares.min() > _SMALLEST_SQUARES):
         return None
@@ -344,13 +363,13 @@ def _by_cholesky(blocks: Callable[[], Iterator[Floats]], width: int) -> Floats |
     triangle = np.asarray(np.linalg.cholesky(products, upper=True), dtype=np.float64)
     if spectrum[-1] < _NEARLY_ORTHOGONAL * spectrum[0]:
         return triangle
-    inverse = _back_substitute(triangle, np.eye(width))
-    products = _cross_products(((inverse.T @ block.T).T for block in blocks()), width)
+    inverse = _back_substitute(triangle, np.eye(len(triangle)))
+    products = _cross_products(lambda rows: (inverse.T @ block_of(rows).T).T, blocks)
     return np.linalg.cholesky(products, upper=True) @ triangle
 
 
-def _cross_products(blocks: Iterator[Floats], width: int) -> Floats:
-    return sum((block.T @ block for block in blocks), np.zeros((width, width)))
+def _cross_products(block_of: Callable[[slice], Floats], blocks: list[slice]) -> Floats:
+    return np.asarray(sum(in_threads(lambda rows: (block := block_of(rows)).T @ block, blocks)))
 
 
 def triangle_of(matrix: Floats) -> Floats:

@@ -4,13 +4,22 @@ NumPy and SciPy each bring their own BLAS, whose idle threads spin. A solver tha
 calls to both can run ten times slower on two threads than on one.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextvars import copy_context
 from functools import cache
 from threading import Lock
+from typing import TypeVar
 
 import scipy.linalg  # noqa: F401  (so that its BLAS is loaded, and can be found)
 from threadpoolctl import ThreadpoolController
+
+_Result = TypeVar("_Result")
+
+_BLOCKS_A_TASK = 12
+# More would wait for memory, and for Python's lock.
+_MOST_THREADS = 4
 
 
 class SharedSetting:
@@ -44,8 +53,30 @@ def thread_count(n_jobs: int) -> int:
 
 
 @cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
+def _blas() -> tuple[ThreadpoolController, int]:
+    """The libraries, and how many threads to use: as many as they had before we set any limit."""
+    libraries = ThreadpoolController().select(user_api="blas")
+    counts = (library["num_threads"] for library in libraries.info())
+    return libraries, min(max(counts, default=1), _MOST_THREADS)
 
 
-one_blas_thread = SharedSetting(lambda: _thread_pools().limit(limits=1, user_api="blas"))
+one_blas_thread = SharedSetting(lambda: _blas()[0].limit(limits=1))
+
+
+def in_threads(work: Callable[[slice], _Result], blocks: Iterable[slice]) -> Iterator[_Result]:
+    """The work on each block of rows, in order. Very many blocks are shared among threads.
+
+    NumPy releases Python's lock while it works, so this does for rows what BLAS does for columns.
+    """
+    every = list(blocks)
+    if len(every) < 2 * _BLOCKS_A_TASK or (n_threads := _blas()[1]) == 1:
+        yield from map(work, every)
+        return
+    context = copy_context()  # It has NumPy's handling of errors.
+
+    def task(start: int) -> list[_Result]:
+        return context.copy().run(list, map(work, every[start : start + _BLOCKS_A_TASK]))
+
+    with one_blas_thread(), ThreadPoolExecutor(n_threads) as pool:
+        for results in pool.map(task, range(0, len(every), _BLOCKS_A_TASK)):
+            yield from results
