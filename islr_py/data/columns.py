@@ -213,7 +213,7 @@ def _as_level(value: Any) -> Level:
 
 
 @cache
-def _kind(value_type: type) -> str | None:
+def _kind(value_type: Any) -> str | None:
     return next((kind for kind, types in _KINDS.items() if issubclass(value_type, types)), None)
 
 

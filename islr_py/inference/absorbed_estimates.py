@@ -175,7 +175,7 @@ class _Rows:
         most = sum(sums.shape[0] - 1 for multiple, sums in terms if multiple > 0)
         # So do the scores of a level whose rows are all in one cluster.
         by_level = sum(row_products(left.T, right.T) for left, right in meat.pairs)
-        n_left = np.count_nonzero(np.abs(by_level) > _ROUNDING * self._mean_square)
+        n_left = int(np.sum(np.abs(by_level) > _ROUNDING * self._mean_square))
         return Sandwich(meat, blank, partial(_beyond_rank, min(most, n_left + len(meat.dense))))
 
     @property

@@ -277,7 +277,7 @@ class AbsorbedLeastSquares:
     def _noise(self) -> Floats:
         """The rounding error in each column of Z."""
         from_origin = np.hypot(self._dense_lengths, self.shift * np.sqrt(self.total_weight))
-        return dense.rounding_share(self.n_rows) * from_origin[:-1]
+        return np.asarray(dense.rounding_share(self.n_rows) * from_origin[:-1])
 
     @cached_property
     def _all_noise(self) -> Floats:
@@ -350,7 +350,7 @@ class AbsorbedLeastSquares:
             return np.asarray((x - shift) @ coefficients)
         slopes, shift = coefficients[self.dense_at], self.shift[:-1]
         with dense.threads_for(x.dense):
-            fit = dense.by_rows(lambda rows: (x.dense[rows] - shift) @ slopes, *x.dense.shape)
+            fit = dense.by_rows(lambda rows: (x.dense[rows] - shift) @ slopes, x.dense.shape)
         return fit + x.dummies_times(coefficients)
 
 

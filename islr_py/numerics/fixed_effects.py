@@ -135,7 +135,7 @@ class FixedEffects:
 
     def _factorised(self, rest: Rest) -> Floats | Sparse:
         """The inverse root of what the first factor leaves. On counts, it also settles ``used``."""
-        offered = rest.joined(self._by_factor(self.used[None] * 1.0)[1:])[0] > 0
+        offered = rest.joined(self._by_factor(self.used[None].astype(np.float64))[1:])[0] > 0
         totals = rest.joined(self._by_factor(self.totals[None])[1:])[0]
         columns, roots = [np.empty(0, np.intp)], [np.empty((0, 0))]
         for at, square in self._squares(rest, offered):

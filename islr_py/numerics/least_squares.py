@@ -252,7 +252,7 @@ class LeastSquares:
         shift = self.shift[self.kept]
         with threads_for(x):
             return by_rows(
-                lambda rows: function(np.asarray(x[rows])[:, columns] - shift), *x.shape, shape
+                lambda rows: function(np.asarray(x[rows])[:, columns] - shift), x.shape, shape
             )
 
 
@@ -320,15 +320,15 @@ def row_blocks(n_rows: int, n_columns: int) -> Iterator[slice]:
 
 
 def by_rows(
-    function: Callable[[slice], Floats], n_rows: int, n_columns: int, shape: tuple[int, ...] = ()
+    function: Callable[[slice], Floats], size: tuple[int, ...], shape: tuple[int, ...] = ()
 ) -> Floats:
-    """A value of this shape for every row, from a function of each of the ``row_blocks``."""
-    values = np.empty((n_rows, *shape))
+    """A value of this shape for each row of a matrix of this size, a block at a time."""
+    values = np.empty((size[0], *shape))
 
     def fill(rows: slice) -> None:
         values[rows] = function(rows)
 
-    list(in_threads(fill, row_blocks(n_rows, n_columns)))
+    list(in_threads(fill, row_blocks(*size)))
     return values
 
 
