@@ -137,8 +137,8 @@ def _in_batches(
     """
     batches = [range(start, min(start + size, n_trees)) for start in range(0, n_trees, size)]
     with ThreadPoolExecutor(n_threads) as pool, progress_bar(n_trees, label) as bar:
-        values = (pool.map if n_threads > 1 else map)(work, batches)
-        for batch, value in zip(batches, values, strict=True):
+        each = pool.map if n_threads > 1 else map
+        for batch, value in zip(batches, each(work, batches), strict=True):
             yield value
             bar.update(len(batch))
 
