@@ -8,12 +8,14 @@ and so collects the table if memory can hold it, and otherwise says that it cann
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import MISSING, fields, replace
 from functools import partial, wraps
+from inspect import signature
 from operator import methodcaller
 from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 import numpy as np
 import pandas as pd
 
+from islr_py.arguments import refuse_unknown
 from islr_py.assess.checks.finding import Finding
 from islr_py.core.fit import Fit
 from islr_py.core.lazy_predictions import lazy_prediction
@@ -295,6 +297,9 @@ class PartitionedFit(LinearModel):
 
     def predict(self, newdata: Any = None, **options: Any) -> Any:
         """As for a fit in memory. Without ``newdata``, or for a Dask frame, the result is lazy."""
+        refuse_unknown(
+            "predict()", options, list(signature(self.in_memory_class.predict).parameters)
+        )
         if options.get("vcov") is not None:
             options["vcov"] = self.estimates_under(options["vcov"])
         if newdata is not None:
@@ -344,6 +349,11 @@ class PartitionedFit(LinearModel):
     def dfbetas(self) -> Any:
         """How far each row moves each coefficient, as a lazy Dask frame."""
         return self._lazy("dfbetas")
+
+    def outlier_test(self, cutoff: float = 0.05, n_max: int = 10) -> Any:
+        """As for a fit in memory, which it needs. ``check`` makes the same test in partitions."""
+        cause = "outlier_test() needs the whole table in memory; check() finds outliers without it."
+        return self.in_memory(cause).outlier_test(cutoff, n_max)
 
     # Checks, findings, plots and reports.
 

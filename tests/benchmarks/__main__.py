@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import nist
+from tests.benchmarks import beyond_memory, nist
 from tests.benchmarks.cases import SECTIONS
 from tests.benchmarks.comparison import HEADERS, Comparison
 from tests.benchmarks.machine import machine_rows
@@ -19,6 +19,7 @@ from tests.benchmarks.running import Runner
 def parse_arguments():
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
     known = [case.name for cases in SECTIONS.values() for case in cases]
+    known.append(beyond_memory.NAME)
     listed = ", ".join(known)
     parser.add_argument("names", nargs="*", help=f"cases, or how their names begin: {listed}")
     parser.add_argument(
@@ -26,6 +27,9 @@ def parse_arguments():
     )
     parser.add_argument(
         "--cpu", action="store_true", help="count processor time, which suits a busy machine"
+    )
+    parser.add_argument(
+        "--rows", type=int, default=beyond_memory.ROWS, help="the rows of the table beyond memory"
     )
     parser.add_argument("--nist", type=Path, help="a folder of NIST's linear regression files")
     arguments = parser.parse_args()
@@ -66,6 +70,10 @@ def main():
                 print_table(heading, HEADERS)
             for case in chosen:
                 is_sound &= run_case(runner, case)
+        if not arguments.names or any(map(beyond_memory.NAME.startswith, arguments.names)):
+            rows, agrees = beyond_memory.rows(Path(folder), arguments.rows)
+            print_table(beyond_memory.HEADING, beyond_memory.HEADERS, rows)
+            is_sound &= agrees
     if arguments.nist:
         print_table(nist.HEADING, nist.HEADERS, nist.rows(arguments.nist))
     if not arguments.names:

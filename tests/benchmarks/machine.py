@@ -17,7 +17,7 @@ print(", ".join(f"{name} {version(name)}" for name in ["statsmodels", "pyfixest"
 """
 _R_PEERS = """
 names <- c("fixest", "car", "boot", "leaps", "glmnet", "gam", "tree", "randomForest", "ranger",
-           "gbm", "BART", "e1071", "emmeans", "marginaleffects", "lme4", "survival")
+           "gbm", "BART", "e1071", "emmeans", "marginaleffects", "lme4", "survival", "biglm")
 versions <- vapply(names, function(name) format(packageVersion(name)), "")
 cat(paste(c("R", names), c(format(getRversion()), versions)), sep = ", ")
 """

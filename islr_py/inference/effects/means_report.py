@@ -134,7 +134,7 @@ def _description(parts: Sequence[AdjustedMeans]) -> Description:
     return Description(
         last.title,
         last.subject,
-        {"Model": last.fit.title, "Rows used": f"{last.fit.frame.n_weighted:,}"},
+        {"Model": last.fit.title, "Rows used": f"{last.fit.nobs():,}"},
         sections=[_section(part) for part in parts],
         notes=last.notes,
         python=last.python_code,
