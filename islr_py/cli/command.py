@@ -316,7 +316,7 @@ def _analyse(model: Function, given: dict[str, Any]) -> str:
     if "test" in given:
         from islr_py.assess.performance import performance
 
-        found = performance(fit, for_report["test"])
+        found = performance(fit.sampled(), for_report["test"])
         parts.append(f"Test {fit.response.error_name}: {found.error:.7g}")
         for note in found.notes:
             warn(note)

@@ -100,6 +100,9 @@ class Schema:
 
     def _column(self, values: pd.Series, name: str) -> Vector:
         kind = self.kinds[name]
+        is_plain = isinstance(kind, Numeric) and kind.kind == "number" and not kind.is_duration
+        if is_plain and values.dtype == np.float64:
+            return Numeric(values.to_numpy())
         column = conformed_column(values, kind, name, "one of the partitions")
         if isinstance(column, Factor) and (column.codes >= len(self.counts[name])).any():
             raise changed_table()

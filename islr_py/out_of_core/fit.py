@@ -19,7 +19,7 @@ from islr_py.arguments import refuse_unknown
 from islr_py.assess.checks.finding import Finding
 from islr_py.core.fit import Fit
 from islr_py.core.lazy_predictions import lazy_prediction
-from islr_py.core.result import ChartMakers
+from islr_py.core.result import ChartMaker, ChartMakers
 from islr_py.core.training import Training, row_facts
 from islr_py.data.partitioned import by_partition, collected, gathered
 from islr_py.errors import DataError, as_notes, quietly, warn
@@ -40,6 +40,7 @@ from islr_py.out_of_core.on_rows import OnRows, by_row
 from islr_py.out_of_core.passes import NeedsWholeTableError, PartitionedTable
 from islr_py.out_of_core.rows import PartitionedRows, refuse_dask_columns
 from islr_py.out_of_core.sample import RUN, RowSample, sample_size
+from islr_py.results.charts import Chart
 from islr_py.results.document import Description
 from islr_py.results.tables import AnovaTable, Table
 from islr_py.results.wording import say
@@ -58,7 +59,8 @@ _OWN = (
     "influence",
 )
 _NEEDS_ROWS = "This needs the whole table in memory, though the fit itself did not."
-_PLOTS_OF_EXTREMES = ("leverage", "cooks", 4, 5, 6)
+# The extreme rows would distort these, which show how the residuals are distributed.
+_OF_SAMPLE_ALONE = ("Normal Q-Q", "Binned residuals")
 
 
 class PartitionedFit(LinearModel):
@@ -423,7 +425,19 @@ class PartitionedFit(LinearModel):
             makers: ChartMakers = view._chart_makers()
             return makers
         own, wider = self.views.chart_makers(self), self.views.chart_makers(self._with_extremes)
-        return {k: wider[k] if k in _PLOTS_OF_EXTREMES else maker for k, maker in own.items()}
+        return {which: _with_extreme_rows(maker, wider[which]) for which, maker in own.items()}
+
+
+def _with_extreme_rows(on_sample: ChartMaker, on_both: ChartMaker) -> ChartMaker:
+    @wraps(on_sample)
+    def charts(**options: Any) -> list[Chart]:
+        found = on_both(**options)
+        if not any(chart.title in _OF_SAMPLE_ALONE for chart in found):
+            return list(found)
+        pairs = zip(on_sample(**options), found, strict=True)
+        return [own if own.title in _OF_SAMPLE_ALONE else wider for own, wider in pairs]
+
+    return charts
 
 
 def _beside(table: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:

@@ -159,7 +159,9 @@ def _of_fit(
     found, checks = performance(fit, test), check(fit, order)
     checks = checks if test is None else assembly.with_test_rows(checks, found)
     description = with_findings(fit.describe(), fit, checks, question)
-    description = assembly.with_performance(description, found)
+    # A sample's squared error can miss the few rows that make most of the whole table's.
+    if test is not None or fit.classes or not fit.holds_part_of_rows:
+        description = assembly.with_performance(description, found)
     # The lessons work out the figures in the table of unusual rows.
     description = description if teach else assembly.without_sound_rows(description, checks)
     if _asks_robust_errors(fit, question):

@@ -38,7 +38,7 @@ def test_the_extreme_rows_raise_no_false_alarm():
 
 
 def test_a_bad_row_outside_the_sample_is_named_with_its_own_figures():
-    table = sound()
+    table = sound().assign(unused=pd.array(np.linspace(0, 1, N), "float64[pyarrow]"))
     table.loc[5_432, ["x", "y"]] = 40, -60
     fit, whole = fitted(table)
     assert 5_432 not in fit.sampled().frame.index
@@ -49,7 +49,10 @@ def test_a_bad_row_outside_the_sample_is_named_with_its_own_figures():
     assert eval(found.remedy["influence"], vars(islr), {"fit": fit}).index[0] == 5_432
     page = islr.report(fit, labels={"x": "Dose"}).html
     assert all(text in page for text in ("5432", "a random sample of", "8,000"))
-    assert "5432" not in islr.report(fit, rows=False).html
+    assert "Training RMSE" not in page
+    residuals, quantiles = (repr(chart) for chart in fit.sampled().charts("diagnostics")[:2])
+    assert "5432" in residuals
+    assert "5432" not in quantiles
 
 
 def test_the_samples_residuals_are_the_whole_fits():
@@ -77,6 +80,13 @@ def test_faults_are_found_and_the_advice_runs_in_partitions(fault):
     with quietly():
         assert eval(checks.advice, vars(islr), {"fit": fit}) is not None
         close(*(islr.findings(each) for each in (fit, whole)), 1e-6)
+
+
+def test_a_long_factor_is_checked_too():
+    table = sound().assign(shop=np.random.default_rng(6).integers(0, 150, N))
+    found = check(fitted(table, "y ~ x + g + factor(shop)")[0]).table
+    assert "problem" not in set(found.verdict)
+    assert "Among all 8,000 rows" in found.finding["outliers"]
 
 
 def test_an_average_over_the_sample_says_so():

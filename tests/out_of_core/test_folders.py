@@ -70,6 +70,14 @@ def test_each_file_keeps_its_own_types(tmp_path):
         alike(*both(lm, formula, table, tmp_path))
 
 
+def test_a_named_index_is_kept_and_is_no_predictor(tmp_path):
+    table = PLAIN[["y", "x"]].rename(index="id{}".format).rename_axis("id")
+    for name, part in {"a": table[:400], "b": table[400:]}.items():
+        part.to_parquet(tmp_path / f"{name}.parquet")
+    fit, whole = both(lm, "y ~ .", table, tmp_path)
+    close(fit.hatvalues().compute(), whole.hatvalues())
+
+
 def test_files_that_change_are_noticed(folder):
     fit = lm("y ~ x", folder)
     PLAIN[:90].assign(y=0.0).to_parquet(folder / "part.0.parquet", index=False)
@@ -82,6 +90,9 @@ def test_files_that_change_are_noticed(folder):
 def test_bad_folders_are_refused(folder, tmp_path_factory):
     with pytest.raises(DataError, match="no Parquet files"):
         lm("y ~ x", tmp_path_factory.mktemp("empty"))
+    PLAIN[:0].to_parquet((rowless := tmp_path_factory.mktemp("rowless")) / "a.parquet")
+    with pytest.raises(DataError, match="has no rows"):
+        lm("y ~ x + g", rowless)
     PLAIN.drop(columns="z").to_parquet(folder / "z.parquet")
     with pytest.raises(DataError, match=r"only one of .* has 'z'"):
         lm("y ~ x", folder)
@@ -99,7 +110,7 @@ def test_another_model_collects_a_small_folder(folder):
 
 def test_the_command_takes_a_folder(folder, tmp_path_factory, capsys):
     saved = tmp_path_factory.mktemp("out") / "m.islr"
-    assert main(["lm", "y ~ x + g", f"{folder}/", "--save", str(saved)]) == 0
+    assert main(["lm", "y ~ x + g", f"{folder}/", "--save", str(saved), "--check"]) == 0
     with quietly():
         assert str(lm("y ~ x + g", PLAIN).summary()).strip() in capsys.readouterr().out
     assert islr.load_model(saved).nobs() == 897

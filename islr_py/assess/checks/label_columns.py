@@ -65,7 +65,8 @@ def groupings(fit: Fit, model: Regression) -> Iterator[LabelColumn]:
             continue
         is_unit = not _UNITS.isdisjoint(w.lower().removesuffix("s") for w in _WORDS.findall(name))
         is_measured = column.dtype.kind in "iuf" and (
-            (name in design.predictors and not is_unit) or (column.iloc[:_GLANCE] % 1).any()
+            (name in design.predictors and not is_unit)
+            or (column.iloc[:_GLANCE].astype(float) % 1).any()
         )
         found = None if is_measured else _grouping(name, column.take(positions), is_unit)
         if found and (is_unit or not _cuts_the_response(model.y, found.codes)):

@@ -22,6 +22,7 @@ def diagnostic_panel(fit: Fit) -> Panels | None:
     with np.errstate(all="ignore"):
         if fit.classes:
             return Panels(fit.charts("diagnostics"), say("report.checks.panel_of_classes"))
-        charts = [*plots.MAKERS["diagnostics"](fit), response_chart(fit)]
+        four = fit.charts("diagnostics") if fit.sample_note else plots.MAKERS["diagnostics"](fit)
+        charts = [*four, response_chart(fit)]
     has_band, is_simulated = isinstance(charts[1].layers[0], Band), len(charts[-1].layers) > 1
     return Panels(charts, say("report.checks.panel", has_band=has_band, is_simulated=is_simulated))

@@ -65,8 +65,9 @@ def residual_regression(fit: Fit) -> Regression | Prose:
 def as_it_stands(fit: Fit, model: Regression) -> Regression:
     """What the figures and plots are of: the fit's own predictions, even if it was shrunk."""
     if fit.holds_part_of_rows and has_least_squares(fit):
-        own = replace(model)
-        vars(own)["_solved"] = fit.solution, fit.linear_predictor(fit.frame)[model.rows]
+        # The checks of a long factor need a solution that has it absorbed.
+        own, solution = replace(model), fit.solution if model.levels is None else model.solution
+        vars(own)["_solved"] = solution, fit.linear_predictor(fit.frame)[model.rows]
         return own
     if not model.is_unshrunk:
         return model
