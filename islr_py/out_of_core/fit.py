@@ -8,20 +8,14 @@ and so collects the table if memory can hold it, and otherwise says that it cann
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import MISSING, fields, replace
 from functools import partial, wraps
-from inspect import signature
-from operator import methodcaller
 from typing import TYPE_CHECKING, Any, ClassVar, Self, cast
 
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import refuse_unknown
-from islr_py.assess.checks.finding import Finding
 from islr_py.core.fit import Fit
-from islr_py.core.lazy_predictions import lazy_prediction
-from islr_py.core.result import ChartMaker, ChartMakers
-from islr_py.core.training import Training, row_facts
-from islr_py.data.partitioned import by_partition, collected, gathered
+from islr_py.core.training import Training
+from islr_py.data.partitioned import collected
 from islr_py.errors import DataError, as_notes, quietly, warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs, PerRow
@@ -30,20 +24,15 @@ from islr_py.inference.effects.grid_facts import GridFacts
 from islr_py.inference.estimates import Covariance, Estimates
 from islr_py.inference.linear_model import LinearModel
 from islr_py.inference.submodels import WaldSubmodels
-from islr_py.numerics.distributions import t_two_sided
-from islr_py.out_of_core import checks, covariance
+from islr_py.out_of_core import covariance
 from islr_py.out_of_core.blocks import changed_table
 from islr_py.out_of_core.comparisons import OutlineFrame, equivalent_frames
 from islr_py.out_of_core.grid_facts import GridSummary
 from islr_py.out_of_core.newey_west import newey_west
-from islr_py.out_of_core.on_rows import OnRows, by_row
+from islr_py.out_of_core.on_rows import OnRows
 from islr_py.out_of_core.passes import NeedsWholeTableError, PartitionedTable
 from islr_py.out_of_core.rows import PartitionedRows, refuse_dask_columns
-from islr_py.out_of_core.sample import RUN, RowSample, sample_size
-from islr_py.results.charts import Chart
-from islr_py.results.document import Description
 from islr_py.results.tables import AnovaTable, Table
-from islr_py.results.wording import say
 from islr_py.saving.design import without_unused_levels
 
 _ROW_FIELDS = ("working_weights", "working_residuals", "outcome", "iterated", "separation")
@@ -59,8 +48,6 @@ _OWN = (
     "influence",
 )
 _NEEDS_ROWS = "This needs the whole table in memory, though the fit itself did not."
-# The extreme rows would distort these, which show how the residuals are distributed.
-_OF_SAMPLE_ALONE = ("Normal Q-Q", "Binned residuals")
 
 
 class PartitionedFit(LinearModel):
@@ -276,172 +263,6 @@ class PartitionedFit(LinearModel):
             return found
         own, other = equivalent_frames([self.rows, frame.recoded], "anova")
         return replace(found, frame=other, own=own)
-
-    # Results by row.
-
-    def _lazy(self, verb: str, *arguments: Any, **keywords: Any) -> Any:
-        """A Dask column or frame, with a row for each of the table's."""
-        if self.training is not None:
-            return getattr(self.in_memory_class, verb)(self, *arguments, **keywords)
-        return self._by_partition(methodcaller(verb, *arguments, **keywords))
-
-    def _by_partition(self, verb: Callable[[LinearModel], Any], with_data: bool = False) -> Any:
-        rows, on_rows = self.rows, self._on_rows
-        with quietly():
-            example = verb(on_rows(rows.specimen))
-        example = pd.DataFrame(example) if isinstance(example, pd.DataFrame) else example
-        work = partial(by_row, rows.reader, on_rows, verb, example)
-        if not with_data:
-            return by_partition(rows.table.with_columns(rows.reader.columns), work, example)
-        empty = rows.table.frame._meta
-        example = _beside(empty, example.iloc[:0])
-        return by_partition(rows.table.frame, lambda part: _beside(part, work(part)), example)
-
-    def predict(self, newdata: Any = None, **options: Any) -> Any:
-        """As for a fit in memory. Without ``newdata``, or for a Dask frame, the result is lazy."""
-        refuse_unknown(
-            "predict()", options, list(signature(self.in_memory_class.predict).parameters)
-        )
-        if options.get("vcov") is not None:
-            options["vcov"] = self.estimates_under(options["vcov"])
-        if newdata is not None:
-            return self.in_memory_class.predict(self, newdata, **options)
-        if self.training is None and not isinstance(options.get("weights", 0), int | float | None):
-            return lazy_prediction(self, "predict", self.rows.table.frame, options)
-        return self._lazy("predict", **options)
-
-    def augment(self, newdata: Any = None) -> Any:
-        """Every row of the table, with the model's results beside it, as a lazy Dask frame."""
-        if newdata is not None or self.training is not None:
-            return super().augment(newdata)
-        return self._by_partition(lambda fit: fit._augmented(fit.frame), with_data=True)
-
-    def model_matrix(self, newdata: Any = None) -> Any:
-        """As for a fit in memory. Without ``newdata`` the result is a lazy Dask frame."""
-        return self._lazy("model_matrix") if newdata is None else super().model_matrix(newdata)
-
-    def fitted(self) -> Any:
-        """A lazy Dask column, missing in the rows that were not used."""
-        return self._lazy("fitted")
-
-    def residuals(self, *type: str, **options: Any) -> Any:
-        """A lazy Dask column, missing in the rows that were not used."""
-        return self._lazy("residuals", *type, **options)
-
-    def hatvalues(self) -> Any:
-        """Leverage, as a lazy Dask column."""
-        return self._lazy("hatvalues")
-
-    def rstandard(self, *type: str, **options: Any) -> Any:
-        """Standardised residuals, as a lazy Dask column."""
-        return self._lazy("rstandard", *type, **options)
-
-    def rstudent(self) -> Any:
-        """Studentised residuals, as a lazy Dask column."""
-        return self._lazy("rstudent")
-
-    def cooks_distance(self) -> Any:
-        """Cook's distance, as a lazy Dask column."""
-        return self._lazy("cooks_distance")
-
-    def dffits(self) -> Any:
-        """How far each row moves its own fitted value, as a lazy Dask column."""
-        return self._lazy("dffits")
-
-    def dfbetas(self) -> Any:
-        """How far each row moves each coefficient, as a lazy Dask frame."""
-        return self._lazy("dfbetas")
-
-    def outlier_test(self, cutoff: float = 0.05, n_max: int = 10) -> Any:
-        """As for a fit in memory, which it needs. ``check`` makes the same test in partitions."""
-        cause = "outlier_test() needs the whole table in memory; check() finds outliers without it."
-        return self.in_memory(cause).outlier_test(cutoff, n_max)
-
-    # Checks, findings, plots and reports.
-
-    @property
-    def _sample(self) -> RowSample:
-        sample: RowSample = self._once("sample", lambda: RowSample.of(self.rows, self._on_rows))
-        return sample
-
-    def sampled(self) -> Any:
-        if self.sample_note:
-            return self
-        return self._once("sampled", self._on_sample)
-
-    def _on_sample(self) -> Any:
-        if self.rows.survey.totals["rows"] <= sample_size(self.rows):
-            note = say("large_data.whole_sample", n=self.nobs())
-            return self._refit(gathered(self.rows.table.frame))._changed(sample_note=str(note))
-        training = self._sample.random
-        note = say("large_data.sample", n=self.nobs(), size=training.frame.n_weighted, run=RUN)
-        return self._on_rows.given(self, training)._changed(sample_note=str(note))
-
-    @property
-    def _with_extremes(self) -> Any:
-        return self._on_rows.given(self.sampled(), self._sample.with_extremes)
-
-    @property
-    def holds_part_of_rows(self) -> bool:
-        return self.training is not None
-
-    @property
-    def is_quick(self) -> bool:
-        """Never, since each refit makes several passes over the table."""
-        return False
-
-    def with_whole_table(self, findings: dict[str, Finding], order: PerRow) -> dict[str, Finding]:
-        return checks.of_whole_table(findings, self, self._with_extremes, self._sample, order)
-
-    def _row_facts(self) -> dict[str, str]:
-        totals, inputs = self.rows.survey.totals, self.rows.inputs
-        cases = {} if self.n_counted in (None, self.nobs()) else {"Cases": f"{self.n_counted:,}"}
-        return cases | row_facts(
-            inputs, totals["rows"], totals["used"], self.nobs(), self.n_missing
-        )
-
-    def describe(self) -> Description:
-        if not (view := self.sampled()).holds_part_of_rows:
-            described: Description = view.describe()
-            return described
-        influence, n = view.influence, self.nobs()
-        text = say(
-            "regression.unusual_rows",
-            mean_leverage=self.rank / n,
-            beyond=self._sample.totals["beyond 3"],
-            expected=n * float(t_two_sided(3.0, influence.studentised_df)),
-            is_near_normal=self.classes is None,
-        )
-        described = self.in_memory_class.describe(self._with_extremes)
-        sections = [
-            replace(each, blocks=[text, *each.blocks[1:]]) if each.id == "unusual_rows" else each
-            for each in described.sections
-        ]
-        return replace(described, sections=sections)
-
-    def _chart_makers(self) -> ChartMakers:
-        if not self.sample_note:
-            warn((view := self.sampled()).sample_note)
-            makers: ChartMakers = view._chart_makers()
-            return makers
-        own, wider = self.views.chart_makers(self), self.views.chart_makers(self._with_extremes)
-        return {which: _with_extreme_rows(maker, wider[which]) for which, maker in own.items()}
-
-
-def _with_extreme_rows(on_sample: ChartMaker, on_both: ChartMaker) -> ChartMaker:
-    @wraps(on_sample)
-    def charts(**options: Any) -> list[Chart]:
-        found = on_both(**options)
-        if not any(chart.title in _OF_SAMPLE_ALONE for chart in found):
-            return list(found)
-        pairs = zip(on_sample(**options), found, strict=True)
-        return [own if own.title in _OF_SAMPLE_ALONE else wider for own, wider in pairs]
-
-    return charts
-
-
-def _beside(table: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
-    return table.assign(**{str(name): added[name].array for name in added})
 
 
 def _digests(on_rows: OnRows, frame: ModelFrame) -> dict[str, int]:

@@ -26,11 +26,11 @@ from islr_py.numerics.distributions import t_multiplier
 from islr_py.numerics.families import Family, Gamma, Gaussian, family_named
 from islr_py.numerics.irls import Iterated
 from islr_py.out_of_core.comparisons import OutlineFrame, PartitionedFamilySubmodels
-from islr_py.out_of_core.fit import PartitionedFit
 from islr_py.out_of_core.irls import BlockModel, PartitionedProblem, Stopped, working_at
 from islr_py.out_of_core.passes import PartitionedTable, of_some_rows, summed
 from islr_py.out_of_core.profile_intervals import profile_limits
 from islr_py.out_of_core.rows import PartitionedRows
+from islr_py.out_of_core.sampled_fit import SampledFit
 from islr_py.out_of_core.separation import (
     Separated,
     among,
@@ -42,7 +42,7 @@ from islr_py.results.document import Prose
 from islr_py.results.tables import Table
 
 
-class PartitionedGeneralised(PartitionedFit, GeneralisedModel):
+class PartitionedGeneralised(SampledFit, GeneralisedModel):
     """A generalised linear model whose table comes in partitions."""
 
     _problem: PartitionedProblem

@@ -18,15 +18,15 @@ from islr_py.inference.submodels import LeastSquaresSubmodels, Submodels
 from islr_py.numerics.least_squares import LeastSquares
 from islr_py.out_of_core.comparisons import OutlineFrame
 from islr_py.out_of_core.exact_quantiles import MOST_VALUES, exact_quantiles
-from islr_py.out_of_core.fit import PartitionedFit
 from islr_py.out_of_core.passes import PartitionedTable
 from islr_py.out_of_core.rows import PartitionedRows, RowReader
+from islr_py.out_of_core.sampled_fit import SampledFit
 from islr_py.out_of_core.triangles import block_solution, pooled
 
 _PILOT_CELLS = 2_500_000
 
 
-class PartitionedLeastSquares(PartitionedFit):
+class PartitionedLeastSquares(SampledFit):
     """A linear model whose table comes in partitions."""
 
     @classmethod

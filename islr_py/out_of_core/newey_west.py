@@ -6,7 +6,7 @@ F(t, h) - F(t) - F(h), where t is the last k rows of a and h the first k of b.
 
 from collections.abc import Callable
 from functools import partial, reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -35,15 +35,18 @@ def newey_west(
 
     def over_rows(total: _Sum, reach: int) -> Floats:
         work, merge = partial(_run, on_rows, total, reach), partial(_joined, total, reach)
-        return rows.reduced(work, partial(reduce, merge)).total
+        whole: _Run = rows.reduced(work, partial(reduce, merge))
+        return whole.total
 
     factor, n, transition = fit.solution.inverse_factor, fit.nobs(), None
     if prewhite:
         squares, products = over_rows(_autoregression, 1)
-        transition = np.linalg.lstsq(squares, products)[0]
+        transition = np.linalg.lstsq(squares, products)[0].astype(np.float64)
     if lag is None:
         is_intercept = fit.design.assign[fit.solution.kept] < 0
-        summing = np.linalg.solve(factor, (~is_intercept | is_intercept.all()).astype(np.float64))
+        summing: Any = np.linalg.solve(
+            factor, (~is_intercept | is_intercept.all()).astype(np.float64)
+        )
         pilot = pilot_lag(n, prewhite)
         found = over_rows(partial(_autocovariances, transition, summing, pilot), pilot + 1)
         lag = min(lag_from(found, n), n - prewhite - 1)
