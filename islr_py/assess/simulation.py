@@ -38,6 +38,12 @@ def simulate(fit: Fit, nsim: int = 1, seed: int | None = None) -> pd.DataFrame:
     seed : int, optional
         By default the draws come from the ``set_seed`` stream.
 
+    Notes
+    -----
+    After the same seed, an ``lm``'s draws are R's. A weight on a factor response or on whole counts
+    is read as a number of identical rows, so the row gets one ordinary draw. A quasi family has no
+    distribution to draw from.
+
     Examples
     --------
     >>> from islr_py import lm, load_data

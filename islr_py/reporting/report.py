@@ -81,6 +81,15 @@ def report(
     template, css : str or Path, optional
         A Jinja template that extends "report.html", and a style sheet to add.
 
+    Notes
+    -----
+    If writing fails, a file already at the path stays as it was. A file that was read as data is
+    never overwritten. With several fits, ``vcov`` may be a list with one for each.
+
+    Large content is cut to fit: an equation to 24 terms, the effect plots to 12, and a table to
+    1,000 rows and 60 columns. More than 20,000 points are drawn as a density or a sample, with the
+    isolated points kept.
+
     Examples
     --------
     >>> from islr_py import lm, load_data

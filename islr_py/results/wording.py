@@ -51,6 +51,12 @@ def set_wording(wording: str | PathLike[str] | Mapping[str, Any] | None) -> None
     wording : path, dict or None
         A TOML file or a dict that gives new sentences by name. None restores the built-in ones.
 
+    Notes
+    -----
+    Backticks mark the code face. The filters ``readable``, ``percent``, ``p_phrase`` and ``commas``
+    write numbers, ``count("row")`` gives "3 rows", and ``joined`` and ``names`` write lists.
+    Headline figures, notes, errors, most captions and R's printed output cannot be reworded.
+
     Examples
     --------
     >>> from islr_py import check, lm, load_data

@@ -47,13 +47,46 @@ def check(fit: Result, order: PerRow = None) -> Checks:
     fit : a fitted model, a test, or the result of ``prcomp``, ``kmeans`` or ``hclust``
     order : str, array or Series, optional
         The rows' order in time or place: a column, an R expression or a value for each row.
-        Without it the rows are taken as they stand, and correlated errors are at most a caution.
+        By default it is a column named ``year``, ``time`` or the like, or a date in the model, if
+        that has no ties and is sorted or evenly spaced. Failing that, the rows are taken as they
+        stand, and correlated errors are at most a caution.
 
     Returns
     -------
     Checks
         It prints, plots and reports. Its ``table`` has a ``verdict``, a ``finding`` and a
         ``remedy`` for each check. A remedy is a Python expression in ``fit`` and ``data``.
+
+    Notes
+    -----
+    Every figure is of the fit itself, or of the refit that its sentence names. A symptom that goes
+    once a curve is fitted or the spread is evened out is said to be "probably caused by" that
+    fault. For ``regsubsets``, ``glmnet``, ``pcr`` and ``plsr``, the verdicts are reached on the
+    full model without shrinkage, so that the penalty's bias does not pass for a curve.
+
+    Residuals are not assessed for an exact fit, or with fewer than 4 residual degrees of freedom or
+    10 events. Beyond 20,000 rows, curves and changes of variance are sought in a fixed sample, and
+    transformations in one of 2,000. Nothing is drawn from the ``set_seed`` stream. A model that is
+    slow to refit is not assessed for overfitting.
+
+    Advised terms are chosen by BIC, and usually take at most one column for every 8 rows, and 30 in
+    all. Time gets a quadratic at most, since a spline would hide correlated errors. The powers
+    tried for the response are the log, which is preferred, the square and cube roots, and the
+    inverse.
+
+    Bad rows can hide each other, so in a linear model of up to 30 columns they are also sought from
+    a high-breakdown fit. A group of up to 40% of the rows counts if it stands clear of the rest,
+    unless one more term would fit all the rows nearly as well.
+
+    Any column may mark groups, in the model or not, if it looks like a label: it has at least 10
+    levels, or a name such as ``id`` or ``school``. The remedy is a mixed model, with any nested
+    groups or whole plots. It is a fixed term for a few groups that cross the others. It is
+    clustered errors if the model has no mixed form, or if a slope has the other sign within the
+    groups.
+
+    In a binomial or Poisson model, whole weights count as that many rows if most cases share their
+    predictors with another row. Weights are taken for sampling weights if the weighted residuals
+    grow with them, or if they are fractions beside counts or a yes or no.
 
     Examples
     --------

@@ -64,6 +64,16 @@ def findings(
         expression in ``fit`` and ``data`` whose ``tidy`` holds those figures. A test of a whole
         term has no estimate.
 
+    Notes
+    -----
+    A factor with over four levels gets a test and then its clearest pair, with Tukey's adjustment.
+    An ordered one with up to ten has its last level compared with its first. An interaction with p
+    ≥ 0.05 is averaged over. Within any other, groups are compared only at values that both have.
+
+    Of three or more classes, the one that changes most is stated. Its p-value does not allow for
+    that choice, so a test of the whole term comes first. Intervals are Wald's, so for a ``glm``
+    they differ a little from those of ``confint``. A fit that did not converge has no findings.
+
     Examples
     --------
     >>> from islr_py import lm, load_data

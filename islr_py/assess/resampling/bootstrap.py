@@ -87,6 +87,15 @@ def boot(
     seed, n_jobs : optional
         As in ``cv``.
 
+    Notes
+    -----
+    The result has ``t0``, ``t``, ``se`` and ``bias``. A fit keeps the basis that ``poly`` or ``ns``
+    learnt from all the data, so that a coefficient means the same in each replicate. A model that a
+    search chose is held fixed, with a note. Failed replicates are counted in a note too.
+
+    With ``cluster``, ``index`` repeats the rows of a group that is drawn twice, so a ``groupby`` in
+    your own statistic would merge the two.
+
     Examples
     --------
     >>> from islr_py import lm, load_data, set_seed

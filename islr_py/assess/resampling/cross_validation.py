@@ -74,6 +74,20 @@ def cv(
     n_jobs : int, optional
         The number of processes; -1 for one on each core. The result is the same.
 
+    Notes
+    -----
+    A classifier's result also has ``probabilities``, ``confusion()`` and ``roc()``. Errors are
+    weighted as the fit is. Copies of a row share a fold, and a row at a level that its training
+    rows lack is left out, with a note. Log loss counts a probability below 0.00001 as 0.00001.
+
+    A held-out group is new, so a mixed model predicts it by the population's value. Of crossed
+    groups, the fewest are kept whole. So are a Cox model's strata if they average under 8 rows, as
+    matched sets do.
+
+    Weights do not count cases if they differ only between the classes, or if they average over 10
+    where most rows have predictors all their own, as in a survey. The trials of one row stay
+    together, since they may share more than the model knows.
+
     Examples
     --------
     >>> from islr_py import lm, load_data

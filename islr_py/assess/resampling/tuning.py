@@ -72,6 +72,12 @@ def tune(
     **fixed
         Passed to the model each time, such as ``kernel="linear"`` or ``weights="w"``.
 
+    Notes
+    -----
+    The result has ``best_model``, ``best_parameters``, ``best_performance``, ``one_se_parameters``
+    and every candidate's ``performances``. ``cv`` of the best model tunes it again in each fold,
+    with the same ``groups`` and what remains of any ``folds``.
+
     Examples
     --------
     >>> from islr_py import lm, load_data

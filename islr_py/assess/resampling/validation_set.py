@@ -124,6 +124,11 @@ def test_error(
     **choices
         What the fit's ``predict`` takes to choose one model, such as ``s=``, ``id=`` or ``ncomp=``.
 
+    Notes
+    -----
+    It warns of training rows among the new ones. They are matched by index and values, or by values
+    alone where chance cannot explain that, so discrete rows with a new index may go unnoticed.
+
     Examples
     --------
     >>> from islr_py import lm, load_data

@@ -81,6 +81,12 @@ def bias_variance(
     seed : int, optional
         By default the draws come from the ``set_seed`` stream.
 
+    Notes
+    -----
+    The noise is adjusted to a mean of exactly 0 at each x and a variance of exactly σ², so chance
+    cannot put a true model's training error above its test error. A linear smoother's squared bias
+    is then exact. For other models, up to about variance / ``nsim`` is counted as bias.
+
     Examples
     --------
     >>> result = bias_variance("x^2", ranges={"degree": [1, 2, 8]}, nsim=10, seed=1)

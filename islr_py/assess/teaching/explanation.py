@@ -37,6 +37,12 @@ def explain(
         "anova". A dict of predictors' values gives an ``lm``'s prediction interval there. By
         default each statistic is shown once.
 
+    Notes
+    -----
+    The model's own names are tried first, then row labels, then statistics. So if a column is
+    called F, ask for "F statistic". A ``glm``'s interval here is Wald's, which can be worked by
+    hand.
+
     Examples
     --------
     >>> from islr_py import lm, load_data

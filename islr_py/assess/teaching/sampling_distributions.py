@@ -82,6 +82,12 @@ def sampling_distribution(
         Other standard errors for the intervals: a type such as "HC3" or "NW", clusters such as
         ``"~ firm"``, or "cluster" for the groups of grouped errors.
 
+    Notes
+    -----
+    The result has each sample's ``estimates`` and ``standard_errors``, and the intervals'
+    ``coverage``. A row of weight w is drawn as the mean of w responses, and a ``glm_nb`` keeps its
+    θ. Samples with separation are left out, with a note.
+
     Examples
     --------
     >>> from islr_py import lm, load_data

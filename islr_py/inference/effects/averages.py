@@ -84,6 +84,12 @@ def avg_predictions(
         The wᵢ. By default a row counts once, or for its cases if the fit has frequency weights.
         False counts every row once. True uses the fit's weights, times any binomial trials.
 
+    Notes
+    -----
+    The standard errors treat the rows averaged over as fixed. For a response such as ``log(y)``,
+    predictions, differences and slopes are of ``log(y)``. An average that needs an empty cell or an
+    aliased column is NA; use ``by`` to get the groups that have an answer.
+
     Examples
     --------
     >>> from islr_py import glm, load_data

@@ -66,6 +66,12 @@ def contrast(
     infer, level, type
         As for the result's ``summary``.
 
+    Notes
+    -----
+    Each by-group is adjusted on its own, and ``summary(by=None)`` makes them one family. A method
+    that has no intervals, such as Holm's, uses Bonferroni's. Tukey's becomes Šidák's unless the
+    family is all pairs.
+
     Examples
     --------
     >>> from islr_py import emmeans, lm, load_data

@@ -93,6 +93,16 @@ def emmeans(
     tran : {"log", "logit"}, optional
         The scale that the means are on. For ``polr``, "logit" makes contrasts odds ratios.
 
+    Notes
+    -----
+    A number with only two values is treated as a factor, and a nested factor is averaged within the
+    levels of the one that holds it.
+
+    ``multinom`` gives the classes' probabilities, with the response as a factor: ``"~ y | a"``. As
+    in R, its degrees of freedom are its number of coefficients; ``df=float("inf")`` gives z
+    intervals. A model without standard errors gives estimates alone. For intervals, use ``boot(fit,
+    lambda f: pairs(emmeans(f, "a")))``.
+
     Examples
     --------
     >>> from islr_py import lm, load_data

@@ -108,6 +108,12 @@ def modelsummary(
     output : path, optional
         A .html, .tex, .md or .docx file to write.
 
+    Notes
+    -----
+    A word stands where there is no number to show: "ref." for a reference level, "aliased" for a
+    column that other terms determine, "separated" where there is no finite estimate, and "smooth"
+    for a curve in a ``gam``. LaTeX with text that is not Latin needs XeLaTeX or LuaLaTeX.
+
     Examples
     --------
     >>> from islr_py import lm, load_data
