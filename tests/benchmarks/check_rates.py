@@ -1,6 +1,6 @@
 """How often ``check`` cries wolf, and how often it finds and repairs a planted defect.
 
-python -m tests.benchmarks.check_rates                # every figure in docs/checks.md
+python -m tests.benchmarks.check_rates                # the figures in docs/check-accuracy.md
 python -m tests.benchmarks.check_rates correct --n 30 --draws 500 --only binomial
 """
 
