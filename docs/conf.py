@@ -3,14 +3,26 @@
 import sys
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parent / "labs"))
+sys.path[:0] = [str(Path(__file__).parent), str(Path(__file__).parent / "labs")]
 
 project = "islr_py"
-extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "lab_figures"]
+extensions = [
+    "myst_parser",
+    "sphinx.ext.autodoc",
+    "sphinx.ext.autosummary",
+    "sphinx.ext.napoleon",
+    "api_topics",
+    "lab_figures",
+]
 exclude_patterns = ["guides/data"]
 html_theme = "furo"
 html_title = "islr_py"
 html_show_copyright = False
 myst_heading_anchors = 3
 autodoc_typehints = "none"
-autodoc_member_order = "alphabetical"
+autosummary_generate = False
+add_module_names = False
+toc_object_entries_show_parents = "hide"
+# Otherwise a line for several arguments, as "formula, data", is repeated for each of them.
+napoleon_use_param = False
+napoleon_use_rtype = False
