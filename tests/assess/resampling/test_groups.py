@@ -42,6 +42,7 @@ def test_clusters_are_drawn_and_left_out_whole():
     assert_matches(many.boot_ci(type="bca", index=1).iloc[0], R["many"])
     assert_matches(few.boot_ci(0.5, "bca", index=1).iloc[0], R["jackknife"])
     assert 'cluster="Chick"' in str(few.python_code)
+    assert few.n_cases == CHICKS["Chick"].nunique()
 
     def slopes(data, rows):
         return np.polyfit(data["Time"].iloc[rows], data["weight"].iloc[rows], 1)[::-1]
