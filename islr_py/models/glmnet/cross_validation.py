@@ -1,7 +1,5 @@
 """``cv_glmnet``: the error along a penalised path as R measures it, and the penalty chosen."""
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arguments import known_keywords, one_of
-from islr_py.arrays import ArrayLike, Floats, Ints, Mask
+from islr_py.arrays import ArrayLike, Floats, Ints
 from islr_py.assess.resampling import folds as folding
 from islr_py.core.summaries import one_row
 from islr_py.data.frames import Data
-from islr_py.errors import DataError, is_quiet
+from islr_py.errors import DataError
 from islr_py.formula.inputs import Env, Inputs, PerRow
 from islr_py.interface import Call, Training
 from islr_py.models.glmnet.fit import PathFit, glmnet
@@ -23,7 +21,6 @@ from islr_py.numerics.concordance import count_pairs
 from islr_py.numerics.cox_net import CoxProblem
 from islr_py.numerics.elastic_net import Path, PenalisedProblem
 from islr_py.numerics.random import recorded_seed
-from islr_py.numerics.threads import thread_count
 from islr_py.results.tables import Table
 
 _SQUARED, _ABSOLUTE = "Mean-Squared Error", "Mean Absolute Error"
@@ -42,8 +39,6 @@ _MEASURES = {
 _FEWEST_GROUPED_ROWS = 3
 _FEWEST_AUC_ROWS = 10
 _LEAST_PROBABILITY = 1e-5
-# A smaller wide table spends its time in Python, and each thread copies a larger one.
-_CELLS_FOR_THREADS, _MOST_THREADS = range(200_000, 5_000_000), 4
 _NAMED_PENALTIES = {
     f"{prefix}{rule}": rule for prefix in ("lambda_", "lambda.", "") for rule in ("min", "1se")
 }
@@ -267,8 +262,13 @@ def validated_curve(
         return _cox_curve(penalty, problem, lambdas, folds, measure)
     is_grouped = len(folds) >= _FEWEST_GROUPED_ROWS * (folds.max() + 1)
     losses, weights, outcomes = [], [], []
-    for rows, b in _fold_coefficients(penalty, problem, lambdas, folds):
+    for rows in folding.each_fold(folds):
         held = problem.take(rows)
+        if not held.weights.any():
+            continue
+        if not problem.weights[~rows].any():
+            raise DataError("One fold holds every row with any weight. Use other folds.")
+        b = _aligned(penalty.path(problem.take(~rows)), lambdas)
         predictor = b[0] + held.x @ b[1:] + held.offset[:, None]
         # The penalty is not chosen yet, so keep the smaller of the two tables that answer for all.
         outcomes.append((rows, min(b, predictor, key=len)))
@@ -289,27 +289,6 @@ def validated_curve(
         else:
             links[rows] = table[0, at] + problem.x[rows] @ table[1:, at] + problem.offset[rows]
     return curve, problem.family.link.mean(links)
-
-
-def _fold_coefficients(
-    penalty: Penalty, problem: PenalisedProblem, lambdas: Floats, folds: Ints
-) -> Iterator[tuple[Mask, Floats]]:
-    """The rows of each fold that has any weight, and the coefficients fitted without them."""
-
-    def without(fold: int) -> Floats | None:
-        if not problem.weights[folds == fold].any():
-            return None
-        if not problem.weights[folds != fold].any():
-            raise DataError("One fold holds every row with any weight. Use other folds.")
-        return _aligned(penalty.path(problem.take(folds != fold)), lambdas)
-
-    n, p = problem.x.shape
-    is_shared = n < p and n * p in _CELLS_FOR_THREADS and not is_quiet()
-    with ThreadPoolExecutor(min(thread_count(-1), _MOST_THREADS) if is_shared else 1) as pool:
-        each = pool.map if is_shared else map
-        for rows, b in zip(folding.each_fold(folds), each(without, np.unique(folds)), strict=True):
-            if b is not None:
-                yield rows, b
 
 
 def _cox_curve(

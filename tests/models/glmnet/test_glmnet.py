@@ -201,14 +201,6 @@ def test_a_wide_path_meets_them_with_weights_free_columns_and_rare_markers():
     assert (np.abs(pulls) <= bounds + 1e-6).all()
 
 
-def test_folds_in_threads_give_the_same_curve(monkeypatch):
-    x = np.random.default_rng(1).normal(size=(40, 90))
-    data = pd.DataFrame(x).add_prefix("x").assign(y=x[:, :3].sum(axis=1))
-    in_turn = cv_glmnet("y ~ .", data, nfolds=4, seed=1)
-    monkeypatch.setattr("islr_py.models.glmnet.cross_validation._CELLS_FOR_THREADS", range(10**6))
-    assert_matches(cv_glmnet("y ~ .", data, nfolds=4, seed=1).cvm, in_turn.cvm, rtol=1e-12)
-
-
 def test_classes_without_a_family_are_pointed_to_it():
     with pytest.raises(DataError, match='pass family="binomial" to lasso'):
         lasso("type ~ .", dataset("Pima.tr"))
