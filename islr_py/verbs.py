@@ -166,7 +166,7 @@ def plot(
 def add1(
     fit: Result, /, scope: str | Sequence[str], *, test: str | None = None, k: float = 2
 ) -> AnovaTable:
-    """The fit with each new term of a scope in turn."""
+    """Test each new term of a scope, by adding it alone to the fit."""
 
 
 @overload
@@ -305,7 +305,7 @@ def drop1(
     vcov: Covariance = None,
     level: float | None = None,
 ) -> AnovaTable:
-    """The fit without each term in turn."""
+    """Test each term, by dropping it alone from the fit."""
 
 
 @_verb()
@@ -498,7 +498,7 @@ def tidy(
 
 @_verb('fit, ". ~ . - weight"')
 def update(fit: _Fit, /, formula: str | None = None, **changes: Any) -> _Fit:
-    """The model fitted again with a change, such as ``". ~ . - age"``."""
+    """Fit the model again with a change. A new formula may have dots, as ``". ~ . - age"`` does."""
 
 
 @_verb("mixed")

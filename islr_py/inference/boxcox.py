@@ -93,7 +93,7 @@ BoxCox.views = Views(
 
 @known_keywords
 def boxcox(fit: Fit, lambda_: ArrayLike | None = None, *, level: float = 0.95) -> BoxCox:
-    """Which power of the response suits a linear model best, as ``MASS::boxcox``.
+    """Find the power of the response that suits a linear model best, as ``MASS::boxcox`` does.
 
     For each λ the model is fitted to (y^λ - 1) / λ, or to log y at 0, with y over its geometric
     mean. The log-likelihood is then -n/2 log RSS.

@@ -29,7 +29,7 @@ _USES = ("everything", "all.obs", "complete.obs", "na.or.complete", "pairwise.co
 
 @known_keywords
 def mean(x: ArrayLike, trim: float = 0, na_rm: bool = False) -> Any:
-    """Σx / n, without the share ``trim`` at each end. The mean of truth values is a proportion.
+    """The mean, Σx / n, without the share ``trim`` at each end. True counts as 1.
 
     >>> mean([1, 2, None]), mean([1, 2, None], na_rm=True)
     (nan, 1.5)
@@ -142,7 +142,7 @@ def quantile(
 
 @known_keywords
 def scale(x: Data, center: ArrayLike = True, scale: ArrayLike = True) -> Any:
-    """(x - mean) / sd, for a vector or for each column. Missing values are passed over.
+    """Standardise a vector or each column, as (x - mean) / sd. Missing values are passed over.
 
     ``center`` and ``scale`` are True, False, or a value for each column, such as those of the
     training rows. A pandas result keeps the two in ``attrs["center"]`` and ``attrs["scale"]``.

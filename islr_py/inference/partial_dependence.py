@@ -39,7 +39,9 @@ _SAMPLE_SEED = 1
 def partial_dependence(
     fit: Fit, variables: str | Sequence[str], *, points: int | None = None, rows: int | None = None
 ) -> "PartialDependence":
-    """The mean of f(v, xᵢ) over the training rows i, for each value v of one or two variables.
+    """How the mean prediction changes with one or two variables.
+
+    At each of their values v, it is the mean of f(v, xᵢ) over the training rows i.
 
     f is the prediction on the response's scale; for a classifier, the probability.
 

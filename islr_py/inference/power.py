@@ -74,7 +74,7 @@ def power_t_test(
     alternative: str = "two.sided",
     strict: bool = False,
 ) -> Power:
-    """Solve for whichever of ``n``, ``delta``, ``sd``, ``sig_level`` and ``power`` is None.
+    """The power of a t test, or whichever of ``n``, ``delta``, ``sd`` and ``sig_level`` is None.
 
     Power is P(T > the critical value), where T is noncentral t with ncp = delta / its SE.
 
@@ -114,7 +114,7 @@ def power_prop_test(
     alternative: str = "two.sided",
     strict: bool = False,
 ) -> Power:
-    """As :func:`power_t_test`, for two groups of ``n`` whose true proportions are p1 and p2.
+    """The power, or the size of each group, for a test of two proportions p1 and p2.
 
     Power is Φ((√n d - z √(2p̄(1 - p̄))) / √(p1(1 - p1) + p2(1 - p2))), where d is their distance
     and p̄ their mean. A proportion that is solved for has p1 below p2.

@@ -41,7 +41,7 @@ def cv_glm(
     seed: int | None = None,
     n_jobs: int | None = None,
 ) -> "AdjustedCrossValidation":
-    """R's ``cv.glm``, with the same folds after the same seed.
+    """Cross-validate as R's ``cv.glm`` does, with the same folds after the same seed.
 
     ``delta[0]`` is Σ pₖ cost(yₖ, ŷₖ), where fold k holds a share pₖ of the rows. ``delta[1]`` adds
     cost(y, ŷ) - Σ pₖ cost(y, ŷ₋ₖ), where ŷ₋ₖ predicts every row from the fit without fold k.

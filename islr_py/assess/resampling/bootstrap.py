@@ -68,7 +68,7 @@ def boot(
     seed: int | None = None,
     n_jobs: int | None = None,
 ) -> "Bootstrap":
-    """Compute a statistic again on R samples of the rows, drawn with replacement as R draws them.
+    """Bootstrap a statistic, on R samples of the rows drawn with replacement as R draws them.
 
     Parameters
     ----------

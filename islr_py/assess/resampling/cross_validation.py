@@ -42,7 +42,7 @@ def cv(
     seed: int | None = None,
     n_jobs: int | None = None,
 ) -> "CrossValidation":
-    """Estimate test error as the mean loss over rows, each predicted by a fit that lacked it.
+    """Cross-validate a model: the mean loss over rows, each predicted by a fit that lacked it.
 
     Whatever the fit learnt from its data (knots, scaling, a selection, a tuned value) is learnt
     again in each fold. Where weights count cases, random folds split the cases.

@@ -53,7 +53,7 @@ def sampling_distribution(
     rho: float | None = None,
     vcov: str | None = None,
 ) -> "SamplingDistribution":
-    """Take the fit as the truth, draw new responses many times, and fit again to each.
+    """Show how estimates vary, by refitting to many new responses drawn from the fit.
 
     This shows what a standard error and a confidence level mean, and what a broken assumption does
     to them. It does not check the model: for that, use ``boot`` or ``check``.

@@ -133,7 +133,7 @@ def avg_comparisons(
     newdata: Data | None = None,
     weights: PerRow | bool = None,
 ) -> AverageEffects:
-    """The mean prediction with a predictor at one value, minus or over that at another.
+    """The average difference or ratio in predictions when one predictor changes.
 
     The difference is mean f(b, xᵢ) - mean f(a, xᵢ), where xᵢ is the rest of row i.
 

@@ -38,7 +38,7 @@ def contrast(
     level: float | None = None,
     type: str | None = None,
 ) -> adjusted_means.AdjustedMeans:
-    """Weighted sums c'm of adjusted means, with variance c'Vc, within each by-group.
+    """Compare adjusted means m by weighted sums c'm, with variance c'Vc, within each by-group.
 
     On a log or logit scale, ``type="response"`` shows them as ratios or odds ratios.
 

@@ -207,7 +207,9 @@ def bart(
     base: float = 0.95,
     seed: int | None = None,
 ) -> BartFit:
-    """Sample the posterior of y = Σ treeⱼ(x) + N(0, σ²); for two classes, P = Φ(Σ treeⱼ(x)).
+    """Fit Bayesian additive regression trees, by sampling from their posterior.
+
+    The model is y = Σ treeⱼ(x) + N(0, σ²) or, for two classes, P = Φ(Σ treeⱼ(x)).
 
     Parameters
     ----------

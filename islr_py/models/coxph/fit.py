@@ -62,7 +62,7 @@ def coxph(
     maxit: int = 50,
     env: Env = None,
 ) -> "CoxFit":
-    """Fit the hazard h(t | x) = h₀(t) exp(x'b) by partial likelihood, as ``survival::coxph`` does.
+    """Fit a Cox model, with the hazard h(t | x) = h₀(t) exp(x'b), by partial likelihood.
 
     Parameters
     ----------

@@ -46,7 +46,7 @@ def glm_nb(
     maxit: int = MAXIT,
     env: Env = None,
 ) -> "NegativeBinomialFit":
-    """Fit counts whose variance is μ + μ² / θ, estimating the coefficients and θ in turn.
+    """Fit a negative binomial regression, for counts whose variance is μ + μ² / θ.
 
     Parameters
     ----------

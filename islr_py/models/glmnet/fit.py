@@ -309,7 +309,9 @@ def glmnet(
     offset: PerRow = None,
     env: Env = None,
 ) -> PathFit:
-    """Minimise deviance / (2 Σw) + λ Σ (α abs(b) + (1 - α) b² / 2) along a path of penalties λ.
+    """Fit the lasso, ridge regression or the elastic net, along a path of penalties λ.
+
+    It minimises deviance / (2 Σw) + λ Σ (α abs(b) + (1 - α) b² / 2).
 
     As in R, b belongs to the standardised columns, a gaussian fit's squared penalty is divided by
     the response's standard deviation, and coefficients are reported in the data's units.

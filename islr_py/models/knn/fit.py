@@ -43,7 +43,7 @@ def knn(
     contrasts: Contrasts = None,
     env: Env = None,
 ) -> "KnnFit":
-    """Predict by the vote, or the mean, of the k training rows nearest in Euclidean distance.
+    """K-nearest neighbours: the vote, or the mean, of the k rows nearest in Euclidean distance.
 
     A factor, text or logical response is classified; a numeric one is averaged.
 

@@ -30,7 +30,7 @@ def lda(
     contrasts: Contrasts = None,
     env: Env = None,
 ) -> "LdaFit":
-    """Classify by normal distributions that share one covariance, estimated with divisor n - K.
+    """Linear discriminant analysis: the classes are normal, with one covariance (divisor n - K).
 
     Parameters
     ----------

@@ -45,7 +45,7 @@ def loess(
     weights: PerRow = None,
     env: Env = None,
 ) -> "LoessFit":
-    """At each point, fit a polynomial to the nearest rows with weights (1 - (d / max d)³)³.
+    """Local regression: fit a polynomial to the nearest rows, with weights (1 - (d / max d)³)³.
 
     Parameters
     ----------

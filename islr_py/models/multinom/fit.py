@@ -45,7 +45,7 @@ def multinom(
     maxit: int = 100,
     env: Env = None,
 ) -> "MultinomFit":
-    """Fit log(P(class k) / P(first class)) = x'bₖ by maximum likelihood.
+    """Fit a multinomial logistic regression, log(P(class k) / P(first class)) = x'bₖ.
 
     Parameters
     ----------

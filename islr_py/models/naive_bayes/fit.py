@@ -32,7 +32,7 @@ def naive_bayes(
     eps: float = 0,
     env: Env = None,
 ) -> "NaiveBayesFit":
-    """Classify by P(class | x) ∝ P(class) Π f(xⱼ | class).
+    """Classify by naive Bayes: P(class | x) ∝ P(class) Π f(xⱼ | class).
 
     Each f is a normal density for a numeric predictor, and a table of proportions for a factor.
     A missing value is skipped, in fitting and in prediction, and the rest of its row is used.

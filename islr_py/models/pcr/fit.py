@@ -198,7 +198,7 @@ def pcr(
     weights: PerRow = None,
     env: Env = None,
 ) -> ComponentFit:
-    """Regress the response on the first 1, 2, ... principal components of the predictors.
+    """Regress the response on the first few principal components of the predictors.
 
     Parameters
     ----------
@@ -242,7 +242,7 @@ def plsr(
     weights: PerRow = None,
     env: Env = None,
 ) -> ComponentFit:
-    """Regress the response on uncorrelated components that each have the most covariance with it.
+    """Partial least squares: regress the response on the components that covary most with it.
 
     The arguments are those of ``pcr``.
 

@@ -50,7 +50,7 @@ def polr(
     maxit: int = 100,
     env: Env = None,
 ) -> "PolrFit":
-    """Fit P(y ≤ class k) = F(ζₖ - x'b) by maximum likelihood, as ``MASS::polr`` does.
+    """Fit an ordinal regression, P(y ≤ class k) = F(ζₖ - x'b), as ``MASS::polr`` does.
 
     A positive coefficient goes with higher classes.
 

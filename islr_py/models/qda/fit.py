@@ -28,7 +28,7 @@ def qda(
     contrasts: Contrasts = None,
     env: Env = None,
 ) -> "QdaFit":
-    """Classify by normal distributions, each with its own covariance (divisor nₖ - 1).
+    """Quadratic discriminant analysis: each class has its own covariance (divisor nₖ - 1).
 
     Parameters
     ----------

@@ -188,7 +188,7 @@ def regsubsets(
     weights: PerRow = None,
     env: Env = None,
 ) -> SubsetFit:
-    """Find, for each size, the columns that leave the least Σ w (y - Xb)².
+    """Find the best subset of each size: the columns that leave the least Σ w (y - Xb)².
 
     Parameters
     ----------

@@ -39,7 +39,7 @@ def smooth_spline(
     weights: PerRow = None,
     env: Env = None,
 ) -> "SplineFit":
-    """Fit the cubic spline f that minimises Σ w (y - f(x))² + λ ∫ f″².
+    """Fit a smoothing spline: the cubic spline f that minimises Σ w (y - f(x))² + λ ∫ f″².
 
     Parameters
     ----------

@@ -50,7 +50,7 @@ def step(
     trace: bool | int = True,
     steps: int = _MOST_STEPS,
 ) -> _Model:
-    """Add or drop one term at a time for as long as that lowers -2 log L + k × parameters.
+    """Add or drop one term at a time while that lowers the AIC, -2 log L + k × parameters.
 
     A term is never dropped before its interactions, nor added before its margins.
 

@@ -77,7 +77,7 @@ def modelsummary(
     notes: str | Sequence[str] = (),
     output: FilePath | None = None,
 ) -> PaperTable:
-    """Fits side by side, as a table for a paper, with the numbers of ``tidy`` and ``glance``.
+    """Set fits side by side in a table for a paper, with the numbers of ``tidy`` and ``glance``.
 
     Parameters
     ----------

@@ -85,7 +85,7 @@ def table_one(
     factors : list of str
         Columns of numbers to count as categories.
     smd : bool
-        Add the standardised mean difference, |m₁ − m₂| / √((s₁² + s₂²) / 2), or its multinomial
+        Add the standardised mean difference, abs(m₁ − m₂) / √((s₁² + s₂²) / 2), or its multinomial
         form for counts. With more than two groups, it is the mean over their pairs.
     test : bool
         Add p-values: of ``oneway_test`` for means, ``kruskal_test`` for medians, and
