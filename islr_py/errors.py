@@ -9,6 +9,8 @@ from inspect import currentframe
 from typing import Any
 
 _CARET_CONTEXT = 60
+# A fit that is copied with a new note warns from inside dataclasses.replace.
+_NOT_THE_USER = ("islr_py.", "dataclasses")
 _is_quiet = ContextVar("is_quiet", default=False)
 _collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
@@ -75,7 +77,7 @@ def warn(message: str) -> None:
     if is_quiet():
         return
     frame, level = currentframe(), 1
-    while frame is not None and frame.f_globals.get("__name__", "").startswith("islr_py."):
+    while frame is not None and frame.f_globals.get("__name__", "").startswith(_NOT_THE_USER):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, IslrWarning, stacklevel=level)
 

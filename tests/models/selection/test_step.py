@@ -26,7 +26,7 @@ def test_the_trace_path_and_choice_are_rs(r, capsys):
 def test_the_choice_warns_once_that_its_p_values_are_optimistic():
     with pytest.warns(IslrWarning, match="optimistic") as caught:
         fit = lm("mpg ~ .", dataset("mtcars")).step(trace=0)
-    assert len(caught) == 1
+    assert [warning.filename for warning in caught] == [__file__]
     assert "optimistic" in str(summary(pickle.loads(pickle.dumps(fit))))
 
 
