@@ -82,6 +82,11 @@ def to_latex(
     caption : str, optional
         Puts the table in a ``table`` environment with this caption.
 
+    Notes
+    -----
+    Characters that LaTeX would interpret are escaped. Chinese text needs XeLaTeX or LuaLaTeX, with
+    a suitable font.
+
     Examples
     --------
     >>> print(to_latex(pd.DataFrame({"Estimate": [-0.15784], "Pr(>F)": [1e-9]}, ["hp_2"])))

@@ -55,6 +55,13 @@ def confusion(
     **choices
         As for :func:`test_error`.
 
+    Returns
+    -------
+    Confusion
+        ``.table`` has the predicted class down and the true class across, and each printed rate is
+        an attribute. ``.f_score(beta)`` is (1 + β²) TP / ((1 + β²) TP + β² FN + FP), and
+        ``.n_left_out`` counts the rows with a missing value or no prediction.
+
     Examples
     --------
     >>> from islr_py import lda, load_data

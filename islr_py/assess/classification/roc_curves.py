@@ -56,6 +56,19 @@ def roc(
     **choices
         As for :func:`test_error`.
 
+    Returns
+    -------
+    Roc | RocOverlay
+        ``.auc``, with DeLong's ``.se`` and ``.ci``; ties count as half. ``.curve`` has the
+        specificity and sensitivity at each threshold, which for an SVM is a decision value. For
+        several curves, ``.auc`` is a Series, ``.table`` has the intervals, and ``curves["LDA"]`` is
+        one of them.
+
+    Notes
+    -----
+    In the interval, whole weights stand for repeated rows. Other weights give an effective size of
+    (Σ w)² / Σ w².
+
     Examples
     --------
     >>> from islr_py import lda, load_data

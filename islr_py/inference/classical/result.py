@@ -273,6 +273,17 @@ def effect_size(test: Result, level: float | None = None) -> pd.DataFrame:
 
     For an ``aov`` it is each term's partial η².
 
+    Notes
+    -----
+    Tests of means have Cohen's d, which for Welch's test divides by √((s₁² + s₂²) / 2). Tests of
+    several groups have η², and tests of counts Cramér's V or Cohen's w. Their intervals come from
+    the noncentral t, F and χ². Rank tests have the rank-biserial r with a score interval, and
+    correlations have Fisher's z interval. Fisher's and McNemar's tests have an odds ratio with
+    exact limits, proportions have Cohen's h, and tests of variances a ratio of spreads. Tests of
+    distributions have the largest gap between them, with Kolmogorov's wide band.
+
+    Some intervals are approximate, so near the borderline one can disagree with the p-value.
+
     Examples
     --------
     >>> from islr_py import load_data, t_test

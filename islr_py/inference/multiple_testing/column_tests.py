@@ -107,6 +107,17 @@ def multiple_t_tests(
     seed : int, optional
         Shuffle as if after ``set_seed(seed)``, and leave the shared stream alone.
 
+    Returns
+    -------
+    MultipleTests
+        ``.table`` has each column's estimate, t and p-values, and ``.rejected("holm")`` the columns
+        that a method rejects. ``plot`` draws the ordered p-values, or their "histogram".
+
+    Notes
+    -----
+    A shuffle moves or flips whole rows, so the columns keep their correlations. Its p-value is (1 +
+    the number at least as extreme) / (1 + B).
+
     Examples
     --------
     >>> from islr_py import load_data

@@ -55,6 +55,17 @@ def aov(
     env : dict, optional
         Further values and functions that the formula may use.
 
+    Notes
+    -----
+    With ``Error()``, ``summary(fit)["Within"]`` and ``coef(fit)["Within"]`` give one stratum, and
+    ``anova(fit, type=2)`` sets every term beside its own error. An estimate that spans several
+    strata has Satterthwaite's degrees of freedom. ``predict`` gives the mean over all groups, and
+    ``cv`` and ``boot`` keep each group whole. Weights are refused. Where groupings cross, as in
+    ``Error(subject + item)``, the smaller may have 3,000 levels.
+
+    A numeric variable inside ``Error(subject/time)`` gives each subject a slope, and means and
+    intervals are then refused. For its levels, write ``factor(time)`` throughout.
+
     Examples
     --------
     >>> from islr_py import load_data, summary

@@ -230,6 +230,11 @@ def bart(
     seed : int, optional
         By default, draws come from the ``set_seed`` stream.
 
+    Returns
+    -------
+    BartFit
+        One chain's trees. ``.trace`` has σ after every sweep, or the mean deviance for classes.
+
     Examples
     --------
     >>> from islr_py import load_data

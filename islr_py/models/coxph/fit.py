@@ -83,6 +83,24 @@ def coxph(
     maxit : int
         The most Newton steps to take.
 
+    Returns
+    -------
+    CoxFit
+        As in R, ``nobs``, ``aic`` and ``bic`` take the number of events as n; ``.n`` counts the
+        rows. The summary has ``.coefficients``, ``.conf_int``, ``.concordance``, ``.logtest``,
+        ``.waldtest`` and ``.sctest``. ``.unbounded`` marks an infinite estimate, as when a group
+        has no events.
+
+    Notes
+    -----
+    Times that differ only by rounding error count as tied. A row of ``Surv(start, stop, event)`` is
+    at risk after ``start``, up to and including ``stop``. If an extreme value spreads x'b over more
+    than about 660, the fit stops with a note that it did not converge.
+
+    ``update`` keeps the clusters unless it is given ``cluster=None``. Without clusters, the folds
+    of ``cv`` keep together each run of rows in which one starts as the one above stops, as after
+    ``surv_split``.
+
     Examples
     --------
     >>> from islr_py import load_data

@@ -157,6 +157,12 @@ def dist(
     formula, subset, env
         The variables, the rows to use, and extra values for the formula.
 
+    Returns
+    -------
+    Distances
+        ``.to_frame()`` is the square table, ``.values`` the lower triangle in R's order, and
+        ``d ** 2`` the squared distances. ``plot`` draws a heat map.
+
     Examples
     --------
     >>> dist([[0, 0], [3, 4], [6, 8]])

@@ -322,6 +322,24 @@ def gam(
     data, subset, weights, offset, contrasts, env
         As in ``lm``.
 
+    Returns
+    -------
+    GamFit
+        ``.df`` and ``.nl_df`` are each smooth term's degrees of freedom, with and without its
+        linear part. The summary has ``.smooth_terms``, and R's two tables as ``.parametric_anova``
+        and ``.anova``.
+
+    Notes
+    -----
+    The test in ``smooth_terms`` refers the residuals of the fit without the curve to their own mean
+    and variance. A REML term's df depend on the response, so it is tested at 4 and 16 df, with
+    Bonferroni's correction. REML chooses up to 41 df, and a fixed spline may have 200. The smooth
+    terms may have 3,000 columns between them, which is about 50 splines.
+
+    As in R, the span of ``lo(x)`` is a share of the distinct values. That of ``lo(x, z)`` is a
+    share of the rows, and x and z are not rescaled. ``lo`` blends cubics between fitted points, and
+    they can swing across the long tail of a skewed variable, so smooth its logarithm.
+
     Examples
     --------
     >>> from islr_py import deviance, load_data

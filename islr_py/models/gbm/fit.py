@@ -280,6 +280,19 @@ def gbm(
     n_jobs : int, optional
         The number of threads, or -1 for one on each core. It does not change the result.
 
+    Returns
+    -------
+    GbmFit
+        ``.train_error`` and ``.cv_error`` are the mean deviance after each tree. The second is
+        slightly optimistic at ``.best_n_trees``, which it chose; ``cv(fit)`` repeats that choice in
+        each fold.
+
+    Notes
+    -----
+    With missing predictors or unequal weights the trees are grown without LightGBM, which is slower
+    and ignores ``n_jobs``. If fewer than ``n_minobsinnode`` rows took the branch for missing
+    values, it predicts the mean of the other two.
+
     Examples
     --------
     >>> from islr_py import load_data

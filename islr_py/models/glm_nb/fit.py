@@ -56,6 +56,16 @@ def glm_nb(
     data, subset, weights, offset, contrasts, epsilon, maxit, env
         As in ``glm``.
 
+    Returns
+    -------
+    NegativeBinomialFit
+        A ``glm`` fit that also has ``.theta``, ``.se_theta`` and ``.twologlik``.
+
+    Notes
+    -----
+    As in MASS, the standard errors, intervals and tests of terms hold θ fixed. Only
+    ``anova(small, large)`` estimates it for each model.
+
     Examples
     --------
     >>> from islr_py import load_data

@@ -106,6 +106,17 @@ def cv_glmnet(
 
     The other arguments are those of ``glmnet``.
 
+    Returns
+    -------
+    ValidatedPathFit
+        R's ``.lambda_min``, ``.lambda_1se``, ``.cvm``, ``.cvsd``, ``.cvlo``, ``.cvup``, ``.nzero``
+        and ``.glmnet_fit``. ``.index`` counts from 0.
+
+    Notes
+    -----
+    As in R, a Cox model's cross-validated deviance always has Breslow's ties, and "C" compares rows
+    across strata too.
+
     Examples
     --------
     >>> from islr_py import load_data

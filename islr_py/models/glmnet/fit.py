@@ -335,6 +335,19 @@ def glmnet(
     cox_ties : {"breslow", "efron"}
         How a Cox model treats tied times. The default is glmnet's, and not that of ``coxph``.
 
+    Returns
+    -------
+    PathFit
+        The path is in ``.lambda_``, ``.a0``, ``.beta``, ``.df`` and ``.dev_ratio``. Without ``s=``,
+        ``coef`` and ``predict`` give a column for each penalty. ``fitted``, ``cv`` and the report
+        use ``.lambda_used``, which has the least −2 log L + 2 d n / (n − d − 1), where d is the
+        effective number of parameters.
+
+    Notes
+    -----
+    A Cox model may have start times, ``strata()`` and offsets, but not ``cluster()``. Its response
+    is the relative risk exp(x'b), and its residuals are martingale residuals.
+
     Examples
     --------
     >>> from islr_py import coef, load_data

@@ -157,6 +157,17 @@ def hclust(
     scale, formula, subset, env
         With data, as for :func:`dist`.
 
+    Returns
+    -------
+    Hierarchy
+        R's ``.height``, ``.merge`` and ``.order`` (from 0). The report describes the cut into 2 to
+        10 clusters that crosses the widest gap between merges.
+
+    Notes
+    -----
+    Centroid and median linkage can make a merge lower than the one before it. A note counts these
+    inversions, and such a tree can be cut only by ``k=``.
+
     Examples
     --------
     >>> from islr_py import load_data

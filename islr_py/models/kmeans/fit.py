@@ -177,6 +177,20 @@ def kmeans(
     formula, subset, env
         The variables, the rows to use, and extra values for the formula.
 
+    Returns
+    -------
+    KMeans
+        R's ``.cluster``, ``.size``, ``.centers``, ``.withinss``, ``.tot_withinss``, ``.betweenss``
+        and ``.totss``, on the scale that was clustered. ``.means`` has the centres in the data's
+        units. ``.silhouette()`` gives each row's width, and ``.choose_k()`` the figures for each K.
+
+    Notes
+    -----
+    Each start is drawn as in k-means++, and improved until no single row can lower the total by
+    changing cluster, which is Hartigan and Wong's criterion. The best of several starts is then
+    tried again with one centre at a time moved elsewhere. The result is a local minimum, which need
+    not be the global one.
+
     Examples
     --------
     >>> from islr_py import load_data

@@ -56,6 +56,15 @@ def knn(
     scale : bool
         Divide each column of the model matrix by its standard deviation in the training rows.
 
+    Notes
+    -----
+    Distance is measured in the model matrix without its intercept, so a factor's first level is
+    nearer to the others than they are to one another. ``- 1`` in the formula gives the first factor
+    a column for every level. Without new data, each row is among its own neighbours.
+
+    As in ``class::knn``, a classifier's squared distances tie within 1 part in 10,000, as far as
+    the (2k − 1)th nearest row. A regression's tie only within rounding error.
+
     Examples
     --------
     >>> from islr_py import confusion, load_data

@@ -41,6 +41,19 @@ def lda(
     tol : float
         A combination of standardised predictors with a smaller within-class SD is ignored.
 
+    Returns
+    -------
+    LdaFit
+        R's ``.prior``, ``.counts``, ``.means``, ``.scaling`` and ``.svd``.
+        ``predict(type="scores")`` gives the discriminants, and ``.mahalanobis()`` each row's
+        squared distance from its class's mean. The summary has the tests of equal means as
+        ``.predictors`` and ``.wilks``, and Box's M test as ``.equal_covariance``.
+
+    Notes
+    -----
+    Collinear predictors, and more predictors than rows, are fitted in the directions that vary
+    within the classes.
+
     Examples
     --------
     >>> from islr_py import load_data

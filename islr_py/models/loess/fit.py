@@ -65,6 +65,17 @@ def loess(
     data, subset, weights, env
         As in ``lm``.
 
+    Returns
+    -------
+    LoessFit
+        R's ``.enp``, ``.s``, ``.trace_hat``, ``.one_delta`` and ``.two_delta``.
+
+    Notes
+    -----
+    An interpolated fit measures its own error at 50 rows, as ``.interpolation_error``, and gets a
+    note if that is over half a typical standard error. Its ``enp`` is then approximate too, and
+    ``two_delta`` is taken to equal ``one_delta``.
+
     Examples
     --------
     >>> from islr_py import load_data, predict

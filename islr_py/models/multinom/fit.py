@@ -56,6 +56,18 @@ def multinom(
     maxit : int
         The most Newton steps to take.
 
+    Returns
+    -------
+    MultinomFit
+        ``coef`` has a row for each class but the first. Elsewhere a coefficient is named
+        ``class:column``, as in ``linear_hypothesis(fit, "Good:Price = Medium:Price")``. The summary
+        has ``.standard_errors``, ``.z_values`` and ``.p_values``. Intervals are Wald's.
+
+    Notes
+    -----
+    There may be 3,000 coefficients. Under separation the training rows' probabilities hold, but the
+    coefficients, their tests and predictions between the separated classes do not.
+
     Examples
     --------
     >>> from islr_py import coef, load_data

@@ -47,6 +47,12 @@ def naive_bayes(
         A proportion, density or standard deviation of ``eps`` or less is replaced by
         ``threshold``, so that no one predictor rules a class out.
 
+    Returns
+    -------
+    NaiveBayesFit
+        ``.tables`` has each predictor's means and SDs, or proportions, by class. ``.apriori`` has
+        the classes' counts, and ``.prior`` their shares.
+
     Examples
     --------
     >>> from islr_py import load_data

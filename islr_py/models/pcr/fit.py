@@ -214,6 +214,18 @@ def pcr(
     segments, foldid, seed : optional
         For "CV": the number of segments (10) or each row's segment, and a private seed.
 
+    Returns
+    -------
+    ComponentFit
+        ``.rmsep`` and ``.msep`` have the rows "CV" and "adjCV", which corrects for training on
+        fewer rows. ``.best_ncomp`` has the least error, and ``.ncomp_used`` is the number that
+        predicts. The components are in ``.loadings``, ``.scores`` and ``.explained_variance``.
+
+    Notes
+    -----
+    There are at most min(n − 1, p) components. As in R, validation lowers that to what its smallest
+    training set allows.
+
     Examples
     --------
     >>> from islr_py import load_data

@@ -67,6 +67,16 @@ def polr(
     maxit : int
         The most Newton steps to take.
 
+    Returns
+    -------
+    PolrFit
+        ``coef`` gives the slopes and ``.zeta`` the thresholds. ``vcov`` and ``tidy`` have both.
+
+    Notes
+    -----
+    There may be 200 classes. ``check`` cannot test the proportional odds if the lowest or the
+    highest class has fewer than 10 cases.
+
     Examples
     --------
     >>> from islr_py import load_data

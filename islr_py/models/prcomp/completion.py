@@ -49,6 +49,12 @@ def complete_matrix(
         Stop when a round lowers the objective by less than this share of the observed values'
         sum of squares, or after this many rounds.
 
+    Returns
+    -------
+    MatrixCompletion
+        ``.completed`` is the table in its own units, and ``tidy`` lists the values filled in.
+        ``.objective`` follows the squared error in the observed cells.
+
     Examples
     --------
     >>> data = {"a": [1, 2, 3, 4], "b": [10, 20, None, 40], "c": [5, 4, 3, 2]}

@@ -181,6 +181,13 @@ def prcomp(
     formula, subset, env
         The variables, the rows to use, and extra values for the formula.
 
+    Returns
+    -------
+    PrincipalComponents
+        R's ``.rotation``, ``.x``, ``.sdev``, ``.center`` and ``.scale``. ``.pve`` is each
+        component's share of the variance, and ``.reconstruct(m)`` gives the rows as m components
+        approximate them. ``plot`` also draws "cumulative", "loadings" and "scores".
+
     Examples
     --------
     >>> from islr_py import load_data

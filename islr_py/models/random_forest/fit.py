@@ -270,6 +270,14 @@ def random_forest(
         The number of threads, or -1 for one on each core. By default it grows with the data.
         It does not change the result.
 
+    Returns
+    -------
+    RandomForestFit
+        ``.oob_error`` is the unweighted out-of-bag mean squared error or error rate, and
+        ``.oob_curve`` has it after each tree. ``.test_curve(test)`` is the same for new rows, and
+        ``plot(fit, test=test)`` draws both. Where shuffling would be slow, plots and reports rank
+        the variables by impurity.
+
     Examples
     --------
     >>> from islr_py import load_data

@@ -209,6 +209,22 @@ def regsubsets(
     nfolds, foldid, seed : optional
         For ``criterion="cv"``: the number of folds (10) or each row's fold, and a private seed.
 
+    Returns
+    -------
+    SubsetFit
+        ``.criteria`` has each model's figures, and ``.best`` the id that each criterion prefers. An
+        id counts the summary's rows from 1, so without ``nbest`` or ``force_in`` it is the model's
+        size. ``.id`` is the model in use.
+
+    Notes
+    -----
+    With d coefficients, Cp is RSS / s² − n + 2d and BIC is n log(RSS / TSS) + d log n, as in leaps.
+    With no more rows than columns, Cp is undefined and BIC favours an exact fit. The model in use
+    then has the least BIC + 2 d log p among sizes up to n / log n.
+
+    An exhaustive search takes any size from up to 45 columns (30 if there are no more rows than
+    columns), smaller sizes from up to 50, and a few columns from more, such as 4 of 100.
+
     Examples
     --------
     >>> from islr_py import coef, load_data

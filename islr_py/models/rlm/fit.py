@@ -65,6 +65,21 @@ def rlm(
         Stop after ``maxit`` steps, or once a step changes the residuals by ``acc`` of their length.
         By default ``maxit`` is 20 for "M" and 100 for "MM".
 
+    Returns
+    -------
+    RlmFit
+        ``.w`` is each row's final weight, ``.s`` the robust scale, and ``.converged`` whether the
+        steps settled. ``plot(fit, "weights")`` draws the weights.
+
+    Notes
+    -----
+    With normal errors, the Huber and bisquare fits are 95% as efficient as least squares. A
+    predictor that is wrong by more than about a million times its spread can defeat even "MM".
+
+    ``cv`` scores the outliers too, so give it ``loss="mae"``. To check the spread of the errors,
+    fit the same model by ``lm``. MASS's tuning constants, ``init``, ``scale.est`` and ``wt.method``
+    are not offered.
+
     Examples
     --------
     >>> from islr_py import coef, load_data

@@ -55,6 +55,17 @@ def smooth_spline(
     data, subset, weights, env
         As in ``lm``.
 
+    Returns
+    -------
+    SplineFit
+        R's ``.df``, ``.lambda_``, ``.spar``, ``.cv_crit`` and ``.pen_crit``. ``predict`` takes
+        ``deriv=`` for a derivative, and continues straight beyond the training range.
+
+    Notes
+    -----
+    Standard errors are Wahba's Bayesian ones, which allow for the bias of smoothing. Leave-one-out
+    leaves tied rows out together. There must be four distinct values, and may be 2,000 knots.
+
     Examples
     --------
     >>> from islr_py import load_data

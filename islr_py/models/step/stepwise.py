@@ -70,6 +70,15 @@ def step(
     steps : int
         The most steps to take.
 
+    Notes
+    -----
+    For ``lm``, the AIC shown is n log(RSS / n) + k × parameters, which differs from ``aic(fit)`` by
+    a constant.
+
+    ``update`` and ``without_rows`` refit the chosen formula but remember the search, so its note
+    stays and ``cv`` repeats it. They forget it only if the new formula has no dot on its right, or
+    the new rows plainly include none that the search saw.
+
     Examples
     --------
     >>> import warnings

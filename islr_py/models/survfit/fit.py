@@ -73,6 +73,21 @@ def survfit(
     conf_int : float
         Their level.
 
+    Returns
+    -------
+    SurvivalCurves
+        ``.time``, ``.n_risk``, ``.n_event``, ``.n_censor``, ``.surv``, ``.lower``, ``.upper`` and
+        ``.cumhaz`` run through all the curves, whose lengths are in ``.strata``. ``median`` and
+        ``quantile`` give the times by which a share has had the event.
+
+    Notes
+    -----
+    These follow R. ``.std_err`` and the ``std.error`` of ``tidy`` are for log S, unless they are
+    robust; the summary's is for S. If a curve ends flat at exactly a half, the printed median is
+    where that part starts, while ``median`` and ``quantile`` give its middle. With start times,
+    ``summary(times=)`` gives the number at risk at the next time in the data, while the plot and
+    the report give the true number. The restricted mean's error is never robust.
+
     Examples
     --------
     >>> from islr_py import load_data

@@ -146,6 +146,16 @@ def survdiff(
     rho : float
         Each event time has the weight S(t)^rho. 1 is Peto's test, which favours early times.
 
+    Returns
+    -------
+    LogRankTest
+        The test is in ``.chisq``, ``.df`` and ``.p_value``, and its counts in ``.n``, ``.obs``,
+        ``.exp`` and ``.var``.
+
+    Notes
+    -----
+    For start times or weights, use the score test in the summary of ``coxph``.
+
     Examples
     --------
     >>> from islr_py import load_data

@@ -321,6 +321,23 @@ def svm(
     probability, decision_values
         Taken so that R's calls run. ``predict(type=)`` always offers both.
 
+    Returns
+    -------
+    SvmFit
+        R's ``.index`` (from 0), ``.tot_n_sv``, ``.n_sv``, ``.sv``, ``.coefs`` and ``.rho``, where
+        f(x) = Σ coefs K(sv, x) − rho. With the linear kernel, ``coef`` gives the slopes and
+        ``.margin_width()`` twice the book's M.
+
+    Notes
+    -----
+    Probabilities come from a logistic curve fitted to decision values from five fixed folds
+    (Platt's scaling), so near a boundary the likeliest class can differ from the winner of the
+    vote. As in R, a tied vote goes to the class that appears first in the training rows, and the
+    first factor has a column for every level.
+
+    The solver stops with a note after 10 million iterations, or 100 for each row if that is more.
+    There may be 100 classes.
+
     Examples
     --------
     >>> from islr_py import load_data

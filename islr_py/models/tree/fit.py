@@ -211,6 +211,16 @@ def tree(
     mindev
         A split must lower the criterion by more than this share of its value at the root.
 
+    Notes
+    -----
+    A number is cut midway between two neighbouring values, and a new value equal to the cut goes
+    right. To keep the order of a factor's levels, write ``as.numeric(x)``. With three or more
+    classes, every division of up to 20 levels is tried; beyond that the search can miss the best,
+    and a note says so. ``minsize=2, mindev=0`` grows the tree until no split gains anything.
+
+    A pruned tree remembers how it was pruned, so ``update``, ``cv`` and ``boot`` prune each refit
+    in the same way.
+
     Examples
     --------
     >>> from islr_py import load_data
