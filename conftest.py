@@ -16,6 +16,7 @@ os.environ.setdefault("MPLBACKEND", "Agg")
 
 GUIDES = Path(__file__).parent / "docs" / "guides"
 LABS = GUIDES.with_name("labs")
+MODEL_PAGES = GUIDES.with_name("models")
 
 PROGRAMS = {
     "browser": ("Chromium", lambda: shutil.which("chromium")),
@@ -49,14 +50,14 @@ def examples_write_to_a_scratch_folder(request):
 
 @pytest.fixture(autouse=True)
 def lessons_show_their_warnings(request):
-    """The guides and labs show each statistical warning where a reader would meet it."""
+    """The guides, labs and models' pages show each statistical warning where a reader meets it."""
     from islr_py import IslrWarning
 
     def show(message, category, *place):
         if category is IslrWarning:
             print(f"IslrWarning: {message}")
 
-    if request.path.parent in (GUIDES, LABS):
+    if request.path.parent in (GUIDES, LABS, MODEL_PAGES):
         warnings.simplefilter("always", IslrWarning)
         request.getfixturevalue("monkeypatch").setattr(warnings, "showwarning", show)
 
