@@ -1,5 +1,6 @@
 """A Sphinx extension that writes a reference page for each topic, into ``docs/api``."""
 
+import inspect
 import re
 from pathlib import Path
 
@@ -70,15 +71,37 @@ def names_by_topic():
     }
 
 
+def methods_behind(name):
+    """The methods that a verb calls, where their help says more than a line, with their models."""
+    models = {}
+    for model_name, model in all_models().items():
+        method = inspect.getattr_static(model.result_class, name, None)
+        if inspect.isfunction(method) and "\n" in (inspect.getdoc(method) or ""):
+            models.setdefault(method, []).append(model_name)
+    return models
+
+
+def entry(name):
+    thing = getattr(islr_py, name)
+    lines = [f"\n.. {'autoexception' if inspect.isclass(thing) else 'autofunction'}:: {name}"]
+    if path_of(thing).startswith("verbs."):
+        for method, models in methods_behind(name).items():
+            lines += [
+                f"\n   For {', '.join(f':func:`~islr_py.{model}`' for model in models)}:\n",
+                f"   .. automethod:: {method.__module__}::{method.__qualname__}",
+                "      :no-index:",
+            ]
+    return "\n".join(lines)
+
+
 def page(topic, names):
-    kinds = {True: "autoexception", False: "autofunction"}
     return "\n".join(
         [
             f"{topic}\n{'=' * len(topic)}\n",
             ".. currentmodule:: islr_py\n",
             ".. autosummary::\n   :nosignatures:\n",
             *(f"   {name}" for name in names),
-            *(f"\n.. {kinds[isinstance(getattr(islr_py, n), type)]}:: {n}" for n in names),
+            *map(entry, names),
         ]
     )
 

@@ -18,6 +18,8 @@ exclude_patterns = ["guides/data"]
 html_theme = "furo"
 html_title = "islr_py"
 html_show_copyright = False
+# Curled quotation marks would spoil a formula that is copied from a function's help.
+smartquotes = False
 myst_heading_anchors = 3
 autodoc_typehints = "none"
 autosummary_generate = False
