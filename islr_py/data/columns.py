@@ -202,7 +202,7 @@ def _recoded(codes: Ints, labels: Sequence[str], order: Sequence[str]) -> Ints:
 
 
 def _as_level(value: Any) -> Level:
-    kind = _kind(type(value))
+    kind = _kind_of(value)
     if kind == "logical values":
         return bool(value)
     if kind == "numbers":
@@ -210,6 +210,10 @@ def _as_level(value: Any) -> Level:
             return int(value)
         return int(value) if float(value).is_integer() else float(widened(np.array([value]))[0])
     return str(value)
+
+
+def _kind_of(value: Any) -> str | None:
+    return _kind(value.__class__)
 
 
 @cache
@@ -244,7 +248,7 @@ def _from_objects(values: NDArray[Any], name: str, as_labels: bool, most_levels:
 def _unusable_objects(present: NDArray[Any], name: str) -> DataError:
     by_kind: dict[str | None, list[object]] = {}
     for value in present:
-        by_kind.setdefault(_kind(type(value)), []).append(value)
+        by_kind.setdefault(_kind_of(value), []).append(value)
     examples = {
         kind: listing(dict.fromkeys(str(value)[:40] for value in values[:1000]), 3)
         for kind, values in by_kind.items()

@@ -12,7 +12,7 @@ from islr_py.arrays import Floats, Ints, ratio
 from islr_py.formula.frame import ModelFrame
 from islr_py.numerics.absorbed_least_squares import AbsorbedLeastSquares, Solution
 from islr_py.numerics.memory import check_size
-from islr_py.numerics.model_span import Span
+from islr_py.numerics.model_span import ModelSpan
 from islr_py.numerics.split_matrix import Sparse
 
 # A row that alone determines a coefficient has leverage 1, give or take rounding.
@@ -153,9 +153,9 @@ class Influence:
         return dict(zip((".hat", ".sigma", ".cooksd", ".std.resid"), columns, strict=True))
 
     @property
-    def span(self) -> Span:
+    def span(self) -> ModelSpan:
         """The model's weighted columns."""
-        return Span(self.solution, self.frame.regressors[self.rows], self.root_weights)
+        return ModelSpan(self.solution, self.frame.regressors[self.rows], self.root_weights)
 
     def whitened_rows(self) -> Floats:
         """√w X F: orthonormal columns that span the model."""

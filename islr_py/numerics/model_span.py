@@ -13,7 +13,7 @@ from islr_py.numerics.split_matrix import Sparse, SplitMatrix, chunks
 
 
 @dataclass(frozen=True, eq=False)
-class Span:
+class ModelSpan:
     """Q = √w X F, whose columns are orthonormal. With a long factor it is left as a product."""
 
     solution: Solution
@@ -52,7 +52,7 @@ class Span:
 
     def hat(self, at: Ints) -> Floats:
         """Q Q', among a few rows."""
-        few = Span(self.solution, self.x[at], self.root_weights[at])
+        few = ModelSpan(self.solution, self.x[at], self.root_weights[at])
         if (parts := few._parts) is None:
             return few.basis @ few.basis.T
         q = parts[1].after(parts[0])

@@ -29,6 +29,7 @@ _ANCHORS = {"left": "", "center": ' text-anchor="middle"', "right": ' text-ancho
 _CAPS = {"butt": "", "round": ' stroke-linecap="round"', "projecting": ' stroke-linecap="square"'}
 # In points: how far a line may be moved to save a corner.
 _UNSEEN = 0.02
+_NO_METADATA: dict[str, Any] = {"Software": None}
 
 _Colour = tuple[float, ...] | None
 
@@ -38,7 +39,8 @@ def svg_of(figure: Figure, dots_per_inch: int) -> str:
     figure.set_dpi(_INCH)
     width, height = figure.get_size_inches()
     writer = _Writer(width * _INCH, height * _INCH, dots_per_inch)
-    figure.draw(MixedModeRenderer(figure, width, height, dots_per_inch, writer))  # type: ignore[arg-type]
+    mixed: Any = MixedModeRenderer
+    figure.draw(mixed(figure, width, height, dots_per_inch, writer))
     return writer.document()
 
 
@@ -90,7 +92,8 @@ class _Writer(RendererBase):
         transform: Transform,
         rgbFace: Any = None,
     ) -> None:
-        is_line = rgbFace is None and (path.codes is None or bool(np.all(path.codes <= 2)))
+        is_straight = path.codes is None or bool(np.all(np.asarray(path.codes) <= Path.LINETO))
+        is_line = rgbFace is None and is_straight
         if is_line and not path.should_simplify:
             path = Path(path.vertices, path.codes)
             path.simplify_threshold = _UNSEEN
@@ -128,7 +131,7 @@ class _Writer(RendererBase):
         self, gc: GraphicsContextBase, x: float, y: float, im: Any, transform: Any = None
     ) -> None:
         png = io.BytesIO()
-        imsave(png, im[::-1], format="png", metadata={"Software": None})
+        imsave(png, im[::-1], format="png", metadata=_NO_METADATA)
         height, width = (pixels * self._dot for pixels in im.shape[:2])
         place = f'x="{x:.2f}" y="{self.height - y - height:.2f}"'
         source = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
@@ -215,6 +218,8 @@ def _family(font: FontProperties) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _measured(text: str, font: FontProperties, _sans: tuple[str, ...]) -> Any:
+def _measured(
+    text: str, font: FontProperties, _sans: tuple[str, ...]
+) -> tuple[float, float, float]:
     """``_sans`` keys the cache: a style can change what a family means."""
     return TextToPath().get_text_width_height_descent(text, font, ismath=False)

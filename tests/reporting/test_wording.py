@@ -42,7 +42,8 @@ def test_no_sentence_is_unused():
     for info in [*(model.info for model in MODELS.values()), MultistratumFit.info]:
         checks = [*info.assumptions.checks, *info.assumptions.own]
         named |= {name for check in checks for name in sentence_names(check, info)}
-    named |= {f"checks.{check}.{part}" for check in (*OF_USE, *OF_DATA) for part in Topic._fields}
+    undeclared = (*OF_USE, *OF_DATA, "small_levels")
+    named |= {f"checks.{check}.{part}" for check in undeclared for part in Topic._fields}
     # A name that is put together, as in f"checks.{check}.name", stands for all that could match.
     starts = tuple(
         node.values[0].value

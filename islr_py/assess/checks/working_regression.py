@@ -13,7 +13,7 @@ from islr_py.numerics.absorbed_least_squares import Solution, regression
 from islr_py.numerics.factor_matrix import FactorMatrix, Regressors, column_stack
 from islr_py.numerics.families import Binomial, Family, family_named
 from islr_py.numerics.irls import Problem, irls
-from islr_py.numerics.model_span import Span
+from islr_py.numerics.model_span import ModelSpan
 
 GAUSSIAN = family_named("gaussian")
 # With fewer residual degrees of freedom there is nothing to judge.
@@ -224,9 +224,9 @@ class Regression:
         return float(shift @ shift) / (self.dispersion * max(self.n_judged, 1))
 
     @cached_property
-    def span(self) -> Span:
+    def span(self) -> ModelSpan:
         """The span of √w X."""
-        return Span(self.solution, self.x, np.sqrt(self.working_weights))
+        return ModelSpan(self.solution, self.x, np.sqrt(self.working_weights))
 
     def take(self, at: Ints) -> "Regression":
         """The same model on some of its rows."""

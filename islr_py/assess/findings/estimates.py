@@ -26,7 +26,7 @@ from islr_py.inference.effects.engine import Quantities
 from islr_py.inference.effects.pairs import pairs
 from islr_py.inference.long_factors import folded_columns, long_sources
 from islr_py.numerics.absorbed_least_squares import Solution, regression
-from islr_py.numerics.model_span import Span
+from islr_py.numerics.model_span import ModelSpan
 from islr_py.numerics.ranking import largest
 
 FIGURES = ["estimate", "conf.low", "conf.high", "p.value"]
@@ -230,7 +230,7 @@ class Estimator:
         return [k for k, at in fit.design.term_columns.items() if np.isin(at, decided).any()]
 
     @cached_property
-    def _lone_rows(self) -> Span | None:
+    def _lone_rows(self) -> ModelSpan | None:
         fit = self.basis.fit
         if not (self.has_lone_rows and has_least_squares(fit)) or fit.has_curves:
             return None

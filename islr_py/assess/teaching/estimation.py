@@ -14,7 +14,7 @@ from islr_py.inference.capabilities import has_family, has_least_squares
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.generalised_model import GeneralisedModel
 from islr_py.inference.linear_model import LinearModel
-from islr_py.numerics.model_span import Span
+from islr_py.numerics.model_span import ModelSpan
 from islr_py.results.readable import readable
 
 
@@ -70,7 +70,7 @@ def _least_squares(fit: LinearModel, column: int, value: float) -> Working:
 def _falls(fit: GeneralisedModel, column: int) -> list[str | None]:
     """log L a standard error to each side, with the other coefficients moved to suit."""
     estimates, best = fit.estimates, float(fit.log_lik())
-    every_row = Span(fit.solution, fit.frame.regressors, np.ones(len(fit.frame)))
+    every_row = ModelSpan(fit.solution, fit.frame.regressors, np.ones(len(fit.frame)))
     step = every_row.pulls_on(np.array([column]))[:, 0] / estimates.standard_errors[column]
     lines = []
     for sign, side in [(-1, "lower"), (1, "higher")]:

@@ -32,7 +32,7 @@ def contrast(
     reverse: bool = False,
     by: adjusted_means.By = adjusted_means.SAME_GROUPS,
     simple: str | Sequence[str] | None = None,
-    interaction: bool | str | Sequence[Any] | Mapping[str, Any] = False,
+    interaction: bool | str | list[Any] | dict[str, Any] = False,
     adjust: str | None = None,
     infer: adjusted_means.Infer = None,
     level: float | None = None,

@@ -7,7 +7,7 @@ import pytest
 from islr_py import check, drop1, explain, findings, glm, lm, report
 from islr_py.assess.checks.stand_ins import own_regression
 from islr_py.formula.design import Design
-from islr_py.numerics.model_span import Span
+from islr_py.numerics.model_span import ModelSpan
 from tests.assess.checks.helpers import sound_table, with_verdict
 
 pytestmark = pytest.mark.filterwarnings("ignore::islr_py.errors.IslrWarning")
@@ -43,7 +43,7 @@ def test_the_span_is_that_of_the_dense_columns():
     model = own_regression(fit)
     roots = np.sqrt(data.w.to_numpy())
     x = fit.frame.matrix * roots[:, None]
-    hat, span = x @ np.linalg.pinv(x), Span(model.solution, model.x, roots)
+    hat, span = x @ np.linalg.pinv(x), ModelSpan(model.solution, model.x, roots)
     columns, at = np.random.default_rng(1).normal(size=(300, 3)), np.arange(0, 300, 7)
     assert np.allclose(span.left_of(columns), columns - hat @ columns)
     assert np.allclose(span.hat(at), hat[np.ix_(at, at)])
