@@ -43,3 +43,8 @@ def test_each_figure_shows_once(run_cell, cell, pictures):
     outputs = run_cell(cell)
     assert sum("image/png" in output.get("data", {}) for output in outputs) == pictures
     assert not any("More than 20" in output.get("text", "") for output in outputs)
+
+
+def test_a_progress_bar_shows_in_a_notebook(run_cell):
+    cell = "from islr_py.progress import progress_bar\nprint(progress_bar(9, 'Working').disable)"
+    assert "".join(output.get("text", "") for output in run_cell(cell)).strip() == "False"
