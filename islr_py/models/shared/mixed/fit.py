@@ -184,7 +184,7 @@ class MixedFit(MixedModel):
 
         The default "profile" interval holds the values that raise -2 log L by less than z². With
         ``method="Wald"`` it is estimate ± z × SE, for fixed effects only. ``parm`` may also be
-        "theta_" for all the variance components, or "beta_" for all the fixed effects.
+        ``"theta_"`` for all the variance components, or ``"beta_"`` for all the fixed effects.
         """
         variances = self.var_corr().parameters()
         labels, z = [p.label for p in variances], t_multiplier(proportion("level", level), np.inf)
