@@ -11,6 +11,7 @@ from islr_py.results.charts import AxisRow
 _LINE = 1.4 * SMALL_SIZE
 _KEY, _GAP = 12.0, 4.0
 _MOST_OF_WIDTH = 0.3
+_KEYS = {"solid": "━━", "dashed": "╍╍", "dotted": "┉┉"}
 
 
 class AxisTable:
@@ -36,7 +37,7 @@ class AxisTable:
         write(self.rows[0].heading, 0, -self.left, weight="bold")
         for row in self.rows:
             depth += _LINE
-            write("━━", 0, -self.left, shade(row.colour))
+            write(_KEYS[row.dash], 0, -self.left, shade(row.colour))
             write(_label(row, self._width), 0, _KEY + _GAP - self.left)
             depth += _LINE * (not self._is_beside)
             for x, text in zip(floats(row.x), row.texts, strict=True):

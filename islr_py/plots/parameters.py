@@ -9,14 +9,14 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from islr_py.arguments import one_of, positive, refuse_unknown
+from islr_py.arguments import as_list, one_of, positive, refuse_unknown
 from islr_py.arrays import Floats, Mask
 from islr_py.data.columns import read_column
 from islr_py.data.frames import is_vector, paired
 from islr_py.data.numeric_input import numbers_or_times
 from islr_py.errors import DataError, count, did_you_mean, warn
 from islr_py.formula.values import as_factor
-from islr_py.results.charts import Axis, Chart, Colour, Layer, Line, Points, Segments
+from islr_py.results.charts import Axis, Chart, Colour, Dash, Layer, Line, Points, Segments
 
 TITLES = ("main", "xlab", "ylab", "xlim", "ylim")
 LABELS = ("main", "xlab", "ylab", "log", "xlim", "ylim", "col")
@@ -157,6 +157,12 @@ class Look:
         if limits is not None:
             axis = replace(axis, limits=axis_limits(f"{side}lim", limits, is_log))
         return replace(axis, label=axis.label if label is None else str(label), log=is_log)
+
+
+def dashes(lty: Any, n: int) -> list[Dash]:
+    """R's line type for each of n lines. A short list is used over again."""
+    given = [_DASHES[one_of("lty", value, _DASHES)] for value in as_list(lty) or [1]]
+    return [given[k % len(given)] for k in range(n)]
 
 
 def axis_limits(argument: str, limits: Any, is_log: bool) -> tuple[float, float]:

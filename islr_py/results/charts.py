@@ -128,6 +128,7 @@ class AxisRow(Layer):
     x: ArrayLike
     texts: Sequence[str]
     heading: str
+    dash: Dash = "solid"
 
 
 class Guide(Layer):

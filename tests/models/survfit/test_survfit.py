@@ -100,6 +100,15 @@ def test_the_plot_has_other_scales(fun):
     assert line.y[-1] == pytest.approx(last)
 
 
+def test_each_curve_takes_its_colour_and_line_type():
+    (chart,) = survfit(BY_SEX, BRAIN).charts(col=["red", "blue"], lty=[1, 2])
+    for kind in (Line, AxisRow):
+        styles = [(layer.colour, layer.dash) for layer in chart.layers if isinstance(layer, kind)]
+        assert styles == [("#ff0000", "solid"), ("#0000ff", "dashed")]
+    with pytest.raises(DataError, match="lty= must be one of"):
+        survfit(BY_SEX, BRAIN).charts(lty=[1, 9])
+
+
 def test_the_table_is_drawn_except_on_the_users_axes():
     test, ax = survdiff(BY_SEX, BRAIN), Figure().subplots()
     assert {"Number at risk", "45", "43"} <= {t.get_text() for t in test.plot().axes[0].texts}

@@ -1,7 +1,7 @@
 """The chart of survival curves: steps, bands, censoring marks and the numbers at risk."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -13,8 +13,8 @@ from islr_py.errors import DataError
 from islr_py.models.shared.curves.result import SurvivalCurves, time_name
 from islr_py.numerics.histograms import pretty_breaks
 from islr_py.numerics.kaplan_meier import Curve
-from islr_py.plots.parameters import axis_limits
-from islr_py.results.charts import Axis, AxisRow, Band, Chart, Layer, Line, Points
+from islr_py.plots.parameters import Look, axis_limits, dashes
+from islr_py.results.charts import Axis, AxisRow, Band, Chart, Colour, Dash, Layer, Line, Points
 from islr_py.results.display_names import DisplayNames, bare_name
 from islr_py.results.readable import p_phrase, percent, readable
 
@@ -46,12 +46,15 @@ def curve_charts(
     pval: bool = False,
     labels: Mapping[Any, str] | None = None,
     xlim: ArrayLike | None = None,
+    col: Any = None,
+    lty: Any = 1,
 ) -> list[Chart]:
     """The curves as survival, as the chance of the "event", as "cumhaz", or as "cloglog".
 
     Bands (``conf_int``), censoring marks (``mark_time``) and the ``risk_table`` are drawn unless
     they would crowd the plot. A model's curves have no marks or table unless asked. ``pval`` adds
-    the log-rank test, and ``labels`` names the variables and their levels.
+    the log-rank test, and ``labels`` names the variables and their levels. ``col`` and ``lty``
+    are R's colours and line types (1 to 3), for each curve in turn.
     """
     names, is_observed = DisplayNames(labels), result.info is not None
     curves = dict(zip(_curve_names(result, names), result._curves.values(), strict=True))
@@ -64,6 +67,7 @@ def curve_charts(
         "risk_table": (risk_table, is_observed and len(curves) <= _MOST_ROWS),
     }
     bands, marks, table = (d if v is None else flag(k, v) for k, (v, d) in defaults.items())
+    colours = range(len(curves)) if col is None else Look(0, col).colours(len(curves))
     chart = survival_chart(
         curves,
         result.title,
@@ -74,6 +78,7 @@ def curve_charts(
         has_marks=marks,
         has_table=table,
         span=None if xlim is None else axis_limits("xlim", xlim, fun == "cloglog"),
+        styles=list(zip(colours, dashes(lty, len(curves)), strict=True)),
     )
     if flag("pval", pval):
         chart = replace(chart, note=f"Log-rank {p_phrase(result._log_rank_p())}. {chart.note}")
@@ -109,6 +114,7 @@ def survival_chart(
     has_marks: bool = True,
     has_table: bool = True,
     span: tuple[float, float] | None = None,
+    styles: Sequence[tuple[Colour, Dash]] = (),
 ) -> Chart:
     """Labelled curves against ``time``, within any ``span`` of it.
 
@@ -117,13 +123,15 @@ def survival_chart(
     scale, is_log = _SCALES[one_of("fun", fun, _SCALES)], fun == "cloglog"
     bands: list[Layer] = []
     lines: list[Layer] = []
-    for k, (label, curve) in enumerate(curves.items()):
+    styles = styles or [(k, "solid") for k in range(len(curves))]
+    styled = list(zip(curves.items(), styles, strict=True))
+    for (label, curve), (k, dash) in styled:
         x = np.append(0, np.repeat(curve.time, 2))
         y, low, high = (np.repeat(v, 2)[:-1] for v in _heights(curve, fun, interval))
         if is_log:
             x = np.where(x > 0, x, np.nan)
         bands += [Band(x, low, high, colour=k)] * (interval[0] != "none")
-        lines.append(Line(x, y, label=label or None, colour=k))
+        lines.append(Line(x, y, dash, label=label or None, colour=k))
         if has_marks and (is_marked := curve.n_censor > 0).any():
             lines.append(Points(x[2::2][is_marked], y[2::2][is_marked], "tick", 1.4, colour=k))
     ticks, rows = None, list[Layer]()
@@ -132,9 +140,9 @@ def survival_chart(
         at = pretty_breaks(first, last or 1, _TICKS)
         at = at[(at >= first) & (at <= (1 if span else 1.03) * last)]
         ticks = {float(t): readable(float(f"{t:.6g}"), 6) for t in at}
-        for k, (label, curve) in enumerate(curves.items()):
+        for (label, curve), (k, dash) in styled:
             counts = [readable(round(n, 6)) for n in curve.at_risk(at)]
-            rows.append(AxisRow(at, counts, "Number at risk", label=label or "All", colour=k))
+            rows.append(AxisRow(at, counts, "Number at risk", dash, label=label or "All", colour=k))
     if span and not is_log:
         # As in R. The margin also keeps the first number at risk clear of its label.
         margin = 0.04 * (span[1] - span[0])
