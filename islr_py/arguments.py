@@ -100,6 +100,8 @@ def known_keywords(function: Callable[_Parameters, _Result]) -> Callable[_Parame
     """Make an unknown keyword an error that offers the right one. Includes ``within_memory``."""
     parameters = inspect.signature(function).parameters.values()
     known = [p.name for p in parameters if p.name != "self" and p.kind is not p.VAR_POSITIONAL]
+    positional = [p.name for p in parameters if p.kind <= p.POSITIONAL_OR_KEYWORD]
+    takes_any_number = any(p.kind is p.VAR_POSITIONAL for p in parameters)
     guarded = within_memory(function)
 
     @functools.wraps(function)
@@ -107,6 +109,10 @@ def known_keywords(function: Callable[_Parameters, _Result]) -> Callable[_Parame
         if arguments and (message := wrong_names.on_matrix(function.__name__, arguments[0])):
             raise FormulaError(message)
         refuse_unknown(f"{function.__name__}()", keywords, known)
+        if not takes_any_number and (
+            message := wrong_names.on_positions(function.__name__, positional, arguments, keywords)
+        ):
+            raise UnknownArgumentError(message)
         return guarded(*arguments, **keywords)
 
     return checked

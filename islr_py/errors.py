@@ -56,7 +56,7 @@ class NotApplicableError(IslrError, AttributeError):
 
 
 class UnknownArgumentError(IslrError, TypeError):
-    """A keyword that the function does not take."""
+    """An argument that the function does not take, or does not take in that place."""
 
 
 class IslrWarning(UserWarning):

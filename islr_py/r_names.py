@@ -94,6 +94,7 @@ NEAREST = {
     "rpart ctree": "tree(formula, data)",
     "prune": "prune_tree(tree(formula, data), best=2)",
     "ranger": "random_forest(formula, data)",
+    "gbm.perf": 'plot(gbm(formula, data, cv_folds=5), "error")',
     "xgboost": "gbm(formula, data)",
     "lm.ridge": "ridge(formula, data)",
     "lars": "lasso(formula, data)",
@@ -147,6 +148,23 @@ _ADVICE = {
             'every table and fit, use data["g"] = pandas.Categorical(data["g"], ["b", "a"]).',
         ),
         ({"na.omit drop_na": "dropna()", "complete.cases": "notna().all(axis=1)"}, "Use data.{}."),
+        (
+            {
+                "head": "head()",
+                "nrow": "shape[0]",
+                "dim": "shape",
+                "names colnames": "columns",
+                "subset": 'query("x > 0")',
+                "aggregate tapply": 'groupby("g")["y"].mean()',
+                "write.csv": 'to_csv("data.csv", index=False)',
+                "pivot_longer melt": 'melt(id_vars="id")',
+            },
+            "The table is a pandas DataFrame, so use data.{}.",
+        ),
+        (
+            {"pairwise_survdiff": 'pairs(emmeans(fit, "~ g"))'},
+            "The nearest is to fit coxph(), and then call {}.",
+        ),
         ({"Surv": "Surv(time, status)"}, "It goes inside a formula, as in coxph('{} ~ x', data)."),
         (
             {"mice pool amelia aregImpute": "check(fit)"},

@@ -1,6 +1,6 @@
 """What to tell a user who asks for an argument, an attribute or a verb that is not here."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 
 from islr_py.errors import did_you_mean, listing
 
@@ -12,6 +12,7 @@ _OTHER_SPELLINGS = {
     "class_weight": ("class_weights",),
     "cov_type": ("vcov", "type"),
     "criterion": ("split",),
+    "cross": ("k", "nfolds", "cv_folds", "segments"),
     "cv": ("k", "nfolds", "cv_folds", "validation"),
     "decision_function_shape": ("multiclass",),
     "decision_values": ("type",),
@@ -53,6 +54,9 @@ _NO_PLACE = {
     **{(owner, name): _LEAVE_ONE_OUT for owner in ("lda()", "qda()") for name in ("CV", "cv")},
     ("knn()", "prob"): 'Fit without it, then call predict(fit, test, type="prob").',
     ("multinom()", "trace"): "Leave it out: fitting prints nothing.",
+    ("gbm()", "verbose"): "Leave it out: fitting prints nothing.",
+    ("table()", "data"): 'Give it the columns, as in table(data[["a", "b"]]).',
+    ("summary()", "robust"): 'For robust standard errors, use vcov="HC3".',
     ("multinom()", "Hess"): "Leave it out: summary() and vcov() always work.",
     **{
         (owner, name): "Fit without it, then call fit.test_curve(test) or plot(fit, test=test)."
@@ -216,6 +220,26 @@ def on_matrix(model: str, first: object) -> str | None:
         "The formula comes first. Put the predictors and the classes in one table, fit "
         f'{model}("y ~ .", train), then call predict(fit, test).'
     )
+
+
+def on_positions(
+    function: str, names: Sequence[str], given: Sequence[object], keywords: Collection[str]
+) -> str | None:
+    """The message for arguments in R's order, or for more without names than the function takes."""
+    if names[:2] == ["formula", "data"] and len(given) > 1 and isinstance(given[1], str):
+        has_table = len(given) > 2 and (hasattr(given[2], "columns") or isinstance(given[2], dict))
+        if has_table or "data" in keywords:
+            return (
+                f"{function}() takes the data second. Give {given[1]!r} after them, with the name "
+                'of its argument, as in glm("y ~ x", data, family="binomial").'
+            )
+    if len(given) <= len(names):
+        return None
+    if names == ["fits"]:
+        return f"{function}() takes its fits in one list, as in {function}([first, second])."
+    own = [name for name in names if name != "self"]
+    takes = f"only {listing(own)}" if own else "no argument"
+    return f"{function}() takes {takes} by position. Give any others by name, as name=value."
 
 
 def on_attribute(name: str) -> str | None:

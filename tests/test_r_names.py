@@ -91,3 +91,19 @@ def test_a_formula_points_to_what_works(model, term, advice):
         model(f"y ~ {term}", DATA)
     assert advice in str(error.value)
     model(f"y ~ {advice.replace('k - 1', '3').replace('df)', '3)')}", DATA)
+
+
+@pytest.mark.parametrize(
+    ("call", "advice"),
+    [
+        (lambda fit: ip.glm("I(y > 0) ~ x", "binomial", DATA), "takes the data second"),
+        (lambda fit: ip.gam("I(y > 0) ~ x", "binomial", data=DATA), "takes the data second"),
+        (lambda fit: ip.lm("y ~ x", DATA, "x > 0"), "only 'formula' and 'data' by position"),
+        (lambda fit: ip.modelsummary(fit, fit), "modelsummary([first, second])"),
+        (lambda fit: ip.cv(fit, cross=5), "called k="),
+    ],
+)
+def test_arguments_in_the_wrong_place_are_told_where_to_go(call, advice):
+    with pytest.raises(ip.IslrError) as error:
+        call(ip.lm("y ~ x", DATA))
+    assert advice in str(error.value)
