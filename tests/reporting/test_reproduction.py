@@ -1,5 +1,6 @@
 """The code that reproduces a fit runs and tells no secrets, and a report spares its data."""
 
+import html
 import pickle
 
 import numpy as np
@@ -136,3 +137,10 @@ def test_a_model_from_elsewhere_has_r_code_only_if_it_says_so(package, expected,
     described = mean_of("mpg ~ weight", AUTO).description([], [], [])
     assert described.r_call == (expected and f"{expected}formula = mpg ~ weight, data = data)")
     assert "# `mean_of` is what you passed." in described.python_call
+
+
+def test_a_reports_code_gives_the_intervals_that_were_asked_for():
+    fit = ip.lm("mpg ~ weight", AUTO)
+    page = html.unescape(ip.report(fit, vcov="HC3", level=0.9).html)
+    assert 'findings(fit, vcov="HC3", level=0.9)' in page
+    assert "import cv, findings, lm" in page

@@ -14,6 +14,7 @@ from islr_py.core.fit import Fit
 from islr_py.errors import DataError
 from islr_py.inference.capabilities import has_coefficients, has_random_effects
 from islr_py.results import document as doc
+from islr_py.results.code import Code, PythonCall, PythonScript, without_none
 from islr_py.results.readable import p_phrase
 from islr_py.results.wording import say
 
@@ -63,7 +64,18 @@ def with_findings(
         opening=survival_opening(account) if is_relative else means,
         findings=[*leading, *[doc.paragraph(remarks)] * bool(remarks), *description.findings],
         sections=[doc.Section("estimates", "Estimates", blocks, doc.Part.ESTIMATES), *others],
+        python=PythonScript(description.python, _findings_call(question)),
     )
+
+
+def _findings_call(question: Question) -> PythonCall | None:
+    """The line that gives the report's figures, where the reader's choices changed them."""
+    level = None if question.level == Question.level else question.level
+    if question.vcov is None and level is None:
+        return None
+    vcov = question.vcov if isinstance(question.vcov, str | None) else Code("vcov")
+    given = without_none(focus=question.focus, vcov=vcov, level=level)
+    return PythonCall("findings", [Code("fit")], given)
 
 
 def _split(account: Account, room: int) -> tuple[list[doc.Prose], list[doc.Prose]]:
