@@ -287,6 +287,7 @@ def _text(fit: Fit, mains: MainEffects, worst: str, p_values: dict[str, float]) 
         # An interaction of factors can have a vast VIF that is modest for each df.
         parts = fit.design.terms.terms[fit.design.terms.labels.index(term)]
         is_raised |= len(parts) > 1 and figures["vif"] >= _CAUTION
+        figures["is_per_df"] = bool(table["VIF"].max() > 1.01 * figures["vif"])
         return say("checks.collinearity.largest", is_raised=is_raised, **figures)
     others = [name for name in p_values if name != worst]
     also = (

@@ -139,3 +139,11 @@ def test_a_levels_only_event_is_not_an_influence_problem():
     # One worker without a diploma earns over 150. Removing him would only cause separation.
     fit = glm("I(wage > 150) ~ year + ns(age, 5) + education", load_data("Wage"), "binomial")
     assert check(fit).table.verdict["influence"] == "ok"
+
+
+def test_the_largest_vif_is_said_to_allow_for_df_where_the_table_has_a_larger():
+    # Balanced, with 8 levels of b: the GVIFs are 8 for a, 2^7 for b and 2^6 × 9 for a:b.
+    cells = {"a": [*"pq"] * 24, "b": np.repeat([*"stuvwxyz"], 6)}
+    fit = lm("y ~ a * b", {**cells, "y": np.random.default_rng(1).normal(size=48)})
+    finding = check(fit).table.finding["collinearity"]
+    assert "Allowing for each term's df, the largest VIF is 8.00, for a." in finding
