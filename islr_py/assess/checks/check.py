@@ -67,7 +67,13 @@ def check(fit: Result, order: PerRow = None) -> Checks:
     Residuals are not assessed for an exact fit, or with fewer than 4 residual degrees of freedom or
     10 events. Beyond 20,000 rows, curves and changes of variance are sought in a fixed sample, and
     transformations in one of 2,000. Nothing is drawn from the ``set_seed`` stream. A model that is
-    slow to refit is not assessed for overfitting.
+    slow to refit is not assessed for overfitting. For a slow mixed model, the errors under a
+    further term are approximate, and unusual rows and groups are at most a caution.
+
+    A Cox model needs 10 events, and two for each coefficient, to be checked for proportional
+    hazards, curves and influence. Its interactions are sought among the first six factors and
+    straight lines. A search finds chance subgroups easily, so an interaction is advised only if it
+    is a problem, with p < 0.0005.
 
     Advised terms are chosen by BIC, and usually take at most one column for every 8 rows, and 30 in
     all. Time gets a quadratic at most, since a spline would hide correlated errors. The powers

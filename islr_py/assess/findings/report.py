@@ -69,11 +69,11 @@ def with_findings(
 
 
 def _findings_call(question: Question) -> PythonCall | None:
-    """The line that gives the report's figures, where the reader's choices changed them."""
-    level = None if question.level == Question.level else question.level
-    if question.vcov is None and level is None:
+    """The line that gives the report's intervals, if the reader chose their errors."""
+    if question.vcov is None:
         return None
-    vcov = question.vcov if isinstance(question.vcov, str | None) else Code("vcov")
+    level = None if question.level == Question.level else question.level
+    vcov = question.vcov if isinstance(question.vcov, str) else Code("vcov")
     given = without_none(focus=question.focus, vcov=vcov, level=level)
     return PythonCall("findings", [Code("fit")], given)
 

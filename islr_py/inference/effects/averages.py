@@ -90,6 +90,8 @@ def avg_predictions(
     predictions, differences and slopes are of ``log(y)``. An average that needs an empty cell or an
     aliased column is NA; use ``by`` to get the groups that have an answer.
 
+    A call may have 10,000 combinations of values, 100,000 estimates and 10⁹ predictions.
+
     Examples
     --------
     >>> from islr_py import glm, load_data

@@ -154,6 +154,8 @@ def hclust(
     method
         The linkage: "complete", "single", "average", "mcquitty", "median", "centroid", "ward.D" or
         "ward.D2". As in R, "median", "centroid" and "ward.D" are meant for ``d ** 2``.
+        "mcquitty" is "average", and "median" is "centroid", with the two halves of a cluster
+        counting equally whatever their sizes.
     scale, formula, subset, env
         With data, as for :func:`dist`.
 

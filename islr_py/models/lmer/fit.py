@@ -249,6 +249,11 @@ def lmer(
     data, subset, weights, offset, contrasts, env
         As in ``lm``. A row's residual variance is σ² over its weight.
 
+    Notes
+    -----
+    A grouping variable is refused if it is continuous, has one level, or has one row for each
+    level.
+
     Examples
     --------
     >>> from islr_py import fixef, load_data

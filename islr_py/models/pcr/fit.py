@@ -224,7 +224,7 @@ def pcr(
     Notes
     -----
     There are at most min(n − 1, p) components. As in R, validation lowers that to what its smallest
-    training set allows.
+    training set allows. "LOO" is refused if n² times the number of columns exceeds 2 × 10⁹.
 
     Examples
     --------

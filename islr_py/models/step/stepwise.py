@@ -52,7 +52,8 @@ def step(
 ) -> _Model:
     """Add or drop one term at a time while that lowers the AIC, -2 log L + k × parameters.
 
-    A term is never dropped before its interactions, nor added before its margins.
+    A term is never dropped before its interactions, nor added before its margins. Quasi families
+    have no AIC, and are refused.
 
     Parameters
     ----------

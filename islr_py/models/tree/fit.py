@@ -120,6 +120,7 @@ class TreeFit(GrownTree):
         Each fold's tree is grown with this one's settings and pruned at the sequence's values of
         k. ``method`` is as for ``prune_tree``; ``FUN=prune_misclass`` is R's way to choose it.
         ``rand`` gives each row's fold, in place of R's draw ``sample(K, n, replace=TRUE)``.
+        A held-out class that its leaf never saw is given the probability 0.001.
         """
         return pruning.cross_validate(self, pruning.method_of(method, FUN), K, rand, seed)
 
@@ -216,7 +217,8 @@ def tree(
     A number is cut midway between two neighbouring values, and a new value equal to the cut goes
     right. To keep the order of a factor's levels, write ``as.numeric(x)``. With three or more
     classes, every division of up to 20 levels is tried; beyond that the search can miss the best,
-    and a note says so. ``minsize=2, mindev=0`` grows the tree until no split gains anything.
+    and a note says so. ``minsize=2, mindev=0`` grows the tree until no split gains anything,
+    or to a depth of 500. Of equally good splits, the first variable and the lowest cut win.
 
     A pruned tree remembers how it was pruned, so ``update``, ``cv`` and ``boot`` prune each refit
     in the same way.

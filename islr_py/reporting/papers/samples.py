@@ -79,7 +79,8 @@ def table_one(
         The column that holds the groups, or an R expression such as ``"is.na(x)"``. Rows in which
         it is missing get a column of their own.
     variables : list of str, optional
-        The columns to describe, in order. By default all, except any that identify rows.
+        The columns to describe, in order. By default all, except any that identify rows, have
+        over 30 levels, or hold numbers or dates as text.
     median : bool or list of str
         The numbers to describe by their median and quartiles, which are R's ``quantile``'s.
     factors : list of str
