@@ -17,9 +17,16 @@ from islr_py.arguments import one_of
 from islr_py.arrays import Ints, Mask
 from islr_py.data import dates
 from islr_py.data.durations import is_clock_format, saved_durations
-from islr_py.data.grid import MANY_ROWS, CellGrid, Cells, bytes_of, in_threads
+from islr_py.data.grid import MANY_ROWS, CellGrid, Cells, Runs, bytes_of, in_threads
 from islr_py.data.layout import TextTable
-from islr_py.data.numerals import FIRST_FEW, MISSING, MISSING_NUMBER, characters_in, read_numbers
+from islr_py.data.numerals import (
+    FIRST_FEW,
+    MISSING,
+    MISSING_NUMBER,
+    characters_in,
+    plain_decimals,
+    read_numbers,
+)
 from islr_py.errors import DataError
 
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")
@@ -93,13 +100,22 @@ class CellColumn:
     Numbers are read from every cell, and all else from the distinct ones.
     """
 
-    def __init__(self, name: str, cells: Cells, spelling: Spelling) -> None:
-        self.name, self.cells, self.spelling = name, cells, spelling
+    def __init__(self, name: str, runs: Runs, spelling: Spelling) -> None:
+        self.name, self.runs, self.spelling = name, runs, spelling
         self.dates = None
+        is_usual = spelling.na is None and not spelling.date_format
+        if is_usual and (decimals := plain_decimals(runs)) is not None:
+            self.numbers, self.is_value = {".": decimals}, np.ones(len(runs), bool)
+            return
         if spelling.date_format and self.texts:
             self.dates = dates.dates_in_format(self.texts, spelling.date_format)
         has_numbers = self.dates is None and self._may_be_numbers() and len(self.values)
         self.numbers = _readings(self.values) if has_numbers else {}
+
+    @cached_property
+    def cells(self) -> Cells:
+        """The runs, joined."""
+        return self.runs.combine_chunks()
 
     @cached_property
     def is_value(self) -> Mask:
@@ -147,7 +163,7 @@ class CellColumn:
 
     def with_gaps(self, values: Any) -> Any:
         """One value for each row, from one for each of ``values``."""
-        if len(values) == len(self.cells):
+        if len(values) == len(self.runs):
             return values
         if values.dtype.kind in "iu" and _has_long_integers(values):
             values = pd.array(values)

@@ -49,13 +49,15 @@ def read_delimited(
     """The cells of the file, less its comments and the lines that ``layout`` skips."""
     check_marks(sep, comment)
     skip = layout.skip or 0
+    content = expanded_by_suffix(file)
     with decoding(file, encoding):
-        content = _in_utf8(expanded_by_suffix(file), encoding)
-    content = _regular(content, file)
-    lines = Lines(content, skip)
+        lines = Lines(content, skip)
+        if not (_is_utf8(encoding) and lines.is_regular):
+            lines = Lines(_regular(_in_utf8(bytes(content), encoding), file), skip)
+    del content
     grid = empty_grid(file, lines, sep, comment)
     mark = comment or "#"
-    has_mark = comment != "" and mark.encode() in content
+    has_mark = comment != "" and lines.may_have(mark)
     # Only between spaces can a comment follow a row.
     if has_mark and (grid.sep == _SPACES or lines.any_starts_with(mark)):
         texts = lines.texts(0, len(lines))
@@ -159,11 +161,9 @@ def _add_middle(grid: CellGrid, lines: Lines, starts: Ints, first_line: int) -> 
     except pa.ArrowInvalid:
         return False
     numbers = pa.array(starts[:-1] + first_line)
+    grid.padded = None if grid.written is None else Block(numbers, table.columns)
     is_long = len(numbers) >= MANY_ROWS
-    padded = in_threads(pa.ChunkedArray.combine_chunks, table.columns, is_long)
-    del table
-    grid.padded = None if grid.written is None else Block(numbers, padded)
-    columns = in_threads(trimmed, padded, is_long)
+    columns = table.columns if lines.is_bare else in_threads(trimmed, table.columns, is_long)
     grid.middle = Block(numbers, columns).without([""] * len(names))
     return True
 
@@ -180,8 +180,12 @@ def decoding(file: Path, encoding: str) -> Iterator[None]:
         raise DataError(f"{file.name!r} is not {expected} text. {_NAME_THE_ENCODING}") from error
 
 
+def _is_utf8(encoding: str) -> bool:
+    return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
+
+
 def _in_utf8(content: bytes, encoding: str) -> bytes:
-    if codecs.lookup(encoding).name not in ("utf-8", "utf-8-sig"):
+    if not _is_utf8(encoding):
         return content.decode(encoding).encode()
     if not content.isascii():
         # Arrow checks the bytes without making a second copy of the file.

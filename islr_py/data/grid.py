@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 
 # A column of text stays in Arrow's memory: a Python string for each cell would be ten times slower.
 Cells: TypeAlias = pa.Array
+# The same in the pieces that it was read in. Joining them is a copy, so it is put off.
+Runs: TypeAlias = pa.ChunkedArray
 
 _Item = TypeVar("_Item")
 _Value = TypeVar("_Value")
@@ -33,11 +35,16 @@ def bytes_of(cells: Cells) -> tuple[NDArray[np.uint8], NDArray[Any]]:
     return np.frombuffer(content, np.uint8)[edges[0] : edges[-1]], ends
 
 
-def trimmed(cells: Cells) -> Cells:
+def trimmed(runs: Runs) -> Runs:
     """The cells without spaces at either end."""
     # As signed numbers, the bytes of every kind of space are at most the ordinary one.
-    has_none = bytes_of(cells)[0].view(np.int8).min(initial=127) > ord(" ")
-    return cells if has_none else pc.utf8_trim_whitespace(cells)
+    has_none = all(bytes_of(c)[0].view(np.int8).min(initial=127) > ord(" ") for c in runs.chunks)
+    return runs if has_none else pc.utf8_trim_whitespace(runs)
+
+
+def n_filled_cells(runs: Runs) -> int:
+    """How many cells are not empty."""
+    return int(pc.sum(pc.not_equal(runs, ""), min_count=0).as_py())
 
 
 def in_threads(
@@ -64,7 +71,7 @@ class Block:
     """Rows of equal width, by column."""
 
     lines: pa.Array
-    columns: list[Cells]
+    columns: list[Runs]
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -80,8 +87,9 @@ class Block:
         kept = pa.scalar(False)
         for column, cell in zip(self.columns, cells, strict=True):
             kept = pc.or_(kept, pc.not_equal(column, cell))
-            if kept.false_count == 0:
+            if pc.all(kept, min_count=0).as_py():
                 return self
+        kept = kept.combine_chunks()
         return Block(self.lines.filter(kept), [column.filter(kept) for column in self.columns])
 
     def first_wider_than(self, width: int) -> list[Row]:
@@ -93,9 +101,11 @@ class Block:
             for at in sorted(at for at in positions if at >= 0)[:1]
         ]
 
-    def column(self, position: int) -> Cells:
+    def column(self, position: int) -> Runs:
         """The cells at this position, which are empty past the block's width."""
-        return self.columns[position] if position < len(self.columns) else pa.repeat("", len(self))
+        if position < len(self.columns):
+            return self.columns[position]
+        return pa.chunked_array([pa.repeat("", len(self))])
 
 
 @dataclass

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from islr_py.arguments import flag, whole_number
-from islr_py.data.grid import MANY_ROWS, Block, CellGrid, Cells, Row, in_threads
+from islr_py.data.grid import Block, CellGrid, Row, Runs, n_filled_cells
 from islr_py.data.numerals import MISSING, looks_like_number
 from islr_py.data.shape import (
     ROWS_EXAMINED,
@@ -55,7 +55,7 @@ class TextTable:
     """Columns of text, each with its name. The row names, if any, have the name ""."""
 
     names: list[str]
-    columns: list[Cells]
+    columns: list[Runs]
 
 
 class TableRows(NamedTuple):
@@ -259,7 +259,7 @@ def _check_widths(rows: list[Row], names: list[str], grid: CellGrid) -> None:
             )
 
 
-def columns_of(above: list[Row], middle: Block, below: list[Row], width: int) -> list[Cells]:
+def columns_of(above: list[Row], middle: Block, below: list[Row], width: int) -> list[Runs]:
     """Three runs of rows, as so many columns."""
 
     def by_column(rows: list[Row]) -> list[Sequence[str]]:
@@ -268,19 +268,19 @@ def columns_of(above: list[Row], middle: Block, below: list[Row], width: int) ->
 
     tops, bottoms = by_column(above), by_column(below)
 
-    def column(at: int) -> Cells:
-        top, bottom = pa.array(tops[at], pa.string()), pa.array(bottoms[at], pa.string())
-        return pa.concat_arrays([top, middle.column(at), bottom])
-
-    return in_threads(column, range(width), len(middle) >= MANY_ROWS)
-
-
-def _numbers_rows(column: Cells) -> bool:
-    return pc.utf8_is_digit(column).false_count == 0 and len(column.unique()) == len(column)
+    return [
+        pa.chunked_array([tops[at], *middle.column(at).chunks, bottoms[at]], pa.string())
+        for at in range(width)
+    ]
 
 
-def _named(names: list[str], columns: list[Cells]) -> TextTable:
-    kept = [at for at, name in enumerate(names) if name or pc.equal(columns[at], "").false_count]
+def _numbers_rows(column: Runs) -> bool:
+    are_digits = pc.all(pc.utf8_is_digit(column), min_count=0).as_py()
+    return bool(are_digits and len(column.unique()) == len(column))
+
+
+def _named(names: list[str], columns: list[Runs]) -> TextTable:
+    kept = [at for at, name in enumerate(names) if name or n_filled_cells(columns[at])]
     unnamed = (at for at in kept if not names[at])
     row_names = next((at for at in unnamed if at == kept[0] or _numbers_rows(columns[at])), None)
     labels = [names[at] or ("" if at == row_names else f"V{at + 1}") for at in kept]

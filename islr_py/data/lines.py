@@ -1,15 +1,19 @@
 """A text's lines, left as UTF-8 bytes: a Python string for each costs more than reading it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from islr_py.arrays import Ints
 from islr_py.data.grid import in_threads
 
-_FEED, _RETURN, _QUOTE, _SPACE = b'\n\r" '
+_Found = TypeVar("_Found")
+
+_FEED, _RETURN, _CTRL_Z, _SPACE, _QUOTE, _HASH, _BEYOND_ASCII = b'\n\r\x1a "#\x80'
 # So many bytes stay within the processor's cache.
 _BYTES_AT_ONCE = 2**20
 _LINES_AT_ONCE = 256
@@ -19,9 +23,10 @@ _SPACED_CELL = r'(?:"(?:[^"\t\n]|"")*"|[^"\pZ\pC]+)'
 class Lines:
     """What ``content.decode().split("\\n")[skip:]`` would give, decoded only on demand."""
 
-    def __init__(self, content: bytes, skip: int = 0) -> None:
+    def __init__(self, content: bytes | memoryview, skip: int = 0) -> None:
         self._content, self._bytes = content, np.frombuffer(content, np.uint8)
-        after_feeds = _positions(content, _FEED) + 1
+        feeds, self._quotes, self._found = _scanned(self._bytes)
+        after_feeds = feeds + 1
         # Where each line starts, and where one more would.
         self._starts = np.concatenate([[0], after_feeds, [len(content) + 1]])
         self._starts = self._starts[min(skip, len(after_feeds) + 1) :]
@@ -30,6 +35,21 @@ class Lines:
     def of(cls, texts: list[str]) -> "Lines":
         """From strings."""
         return cls("\n".join(texts).encode(), skip=0 if texts else 1)
+
+    @property
+    def is_regular(self) -> bool:
+        """Whether the text is ASCII, with line feeds, and no escapes before quotation marks."""
+        has_escapes = (self._bytes.take(self._quotes - 1, mode="clip") == ord("\\")).any()
+        return not (has_escapes or self._found & {0, _RETURN, _CTRL_Z, _BEYOND_ASCII})
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether no cell can have a space of any kind."""
+        return self._found <= {_FEED, _HASH}
+
+    def may_have(self, character: str) -> bool:
+        """False only if the text lacks the character."""
+        return ord(character) > _HASH or ord(character) in self._found
 
     def __len__(self) -> int:
         return len(self._starts) - 1
@@ -50,7 +70,7 @@ class Lines:
         """The lines from ``start`` up to ``stop``."""
         if start >= stop:
             return []
-        return self._content[self._starts[start] : self._starts[stop] - 1].decode().split("\n")
+        return str(self._content[self._starts[start] : self._starts[stop] - 1], "utf-8").split("\n")
 
     def buffer(self, start: int, stop: int) -> pa.Buffer:
         """The same as bytes, with their line feeds, and not copied."""
@@ -69,8 +89,7 @@ class Lines:
         There are none if padding or a stray quotation mark could hide where a cell starts.
         """
         rows, offsets = np.arange(n_lines), self._starts[:n_lines]
-        quotes = _positions(self._content, _QUOTE)
-        quotes = quotes[quotes.searchsorted(self._starts[0]) :]
+        quotes = self._quotes[self._quotes.searchsorted(self._starts[0]) :]
         if len(quotes):
             # A line that follows an odd number of quotation marks goes on with a cell.
             rows = np.flatnonzero(quotes.searchsorted(offsets) & 1 == 0)
@@ -99,20 +118,39 @@ class Lines:
 
 def with_line_feeds(content: bytes) -> bytes:
     """The text with a line feed for each line ending of Windows or an old Mac."""
-    returns = _positions(content, _RETURN)
-    if (np.frombuffer(content, np.uint8).take(returns + 1, mode="clip") == _FEED).all():
+    if b"\r" not in content:
+        return content
+    values = np.frombuffer(content, np.uint8)
+    returns = np.concatenate(
+        _by_blocks(values, lambda block, at: np.flatnonzero(block == _RETURN) + at)
+    )
+    if (values.take(returns + 1, mode="clip") == _FEED).all():
         # A search for one byte is several times quicker than a search for two.
         return content.replace(b"\r", b"")
     return content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
-def _positions(content: bytes, byte: int) -> Ints:
-    if byte not in content:
-        return np.arange(0)
-    values = np.frombuffer(content, np.uint8)
+def _scanned(values: NDArray[np.uint8]) -> tuple[Ints, Ints, set[int]]:
+    """In one pass: where the line feeds and the quotation marks are, and which bytes occur.
 
-    def within(start: int) -> Ints:
-        return np.flatnonzero(values[start : start + _BYTES_AT_ONCE] == byte) + start
+    Those are sought only up to "#", and one stands for all beyond ASCII.
+    """
 
-    starts = range(0, len(content), _BYTES_AT_ONCE)
-    return np.concatenate(in_threads(within, starts, len(starts) > 1))
+    def within(block: NDArray[np.uint8], start: int) -> tuple[Ints, Ints, list[int]]:
+        at = np.flatnonzero(block <= _HASH)
+        low = block.take(at)
+        found = np.flatnonzero(np.bincount(low)).tolist()
+        found += [_BEYOND_ASCII] * int(block.max(initial=0) >= _BEYOND_ASCII)
+        return at[low == _FEED] + start, at[low == _QUOTE] + start, found
+
+    feeds, quotes, found = zip(*_by_blocks(values, within), strict=True)
+    return np.concatenate(feeds), np.concatenate(quotes), set().union(*found)
+
+
+def _by_blocks(
+    values: NDArray[np.uint8], work: Callable[[NDArray[np.uint8], int], _Found]
+) -> list[_Found]:
+    starts = range(0, max(len(values), 1), _BYTES_AT_ONCE)
+    return in_threads(
+        lambda at: work(values[at : at + _BYTES_AT_ONCE], at), starts, len(starts) > 1
+    )

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from islr_py.arrays import Floats
-from islr_py.data.grid import Cells, bytes_of
+from islr_py.data.grid import Cells, Runs, bytes_of
 
 # These are missing in any column of a file. "None" is not among them: it is a common level.
 MISSING = frozenset({"", "NA", "?", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null"})
@@ -88,6 +88,21 @@ def read_numbers(texts: Cells, decimal: str) -> NDArray[Any] | None:
         return _exact_integers(texts) if is_in_full else numbers
     # Hundreds of digits are a code, and not infinity.
     return None if pc.match_substring_regex(texts, "[0-9]{309}").true_count else numbers
+
+
+def plain_decimals(runs: Runs) -> Floats | None:
+    """The numbers, if every cell is one and the first show that a point is the decimal mark.
+
+    That is what ``read_numbers`` would find, without joining the runs.
+    """
+    opening = filter(_NEEDS_POINT.fullmatch, runs[:_GLANCE].to_pylist())
+    if all(float(text).is_integer() for text in opening):
+        return None
+    try:
+        numbers: Floats = np.concatenate(runs.cast(pa.float64()).chunks)
+    except pa.ArrowInvalid:
+        return None
+    return None if np.isnan(numbers).any() else numbers
 
 
 def _are_whole(numbers: Floats) -> bool:

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from itertools import filterfalse, groupby, islice
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from islr_py.data.dates import looks_like_date
 from islr_py.data.durations import looks_like_duration
-from islr_py.data.grid import Block, Row
+from islr_py.data.grid import Block, Row, n_filled_cells
 from islr_py.data.numerals import MISSING_NUMBER, looks_like_number
 
 ROWS_EXAMINED = 200
@@ -160,7 +159,7 @@ def columns_beside(
         return []
     counts = [
         sum(1 for _, cells in rows if at < len(cells) and cells[at])
-        + pc.equal(middle.column(at), "").false_count
+        + n_filled_cells(middle.column(at))
         for at in range(len(names))
     ]
     n_rows = max(counts[at] for at in shape.used)
@@ -183,6 +182,6 @@ def without_columns(rows: list[Row], middle: Block, columns: list[int]) -> tuple
         Row(line, ["" if at in gone else cell for at, cell in enumerate(cells)])
         for line, cells in rows
     ]
-    empty = pa.repeat("", len(middle))
+    empty = pa.chunked_array([pa.repeat("", len(middle))])
     kept = [empty if at in gone else column for at, column in enumerate(middle.columns)]
     return [row for row in rows if row.filled], Block(middle.lines, kept).without([""] * len(kept))

@@ -175,6 +175,11 @@ def _lines(rows: TableRows) -> Ints:
     return np.concatenate([above, rows.middle.lines, below]).astype(np.intp)
 
 
+def _joined(rows: TableRows, width: int) -> list[Cells]:
+    columns = columns_of(rows.above, rows.middle, rows.below, width)
+    return [column.combine_chunks() for column in columns]
+
+
 def _with_empty_rows(
     rows: TableRows, lines: Ints, columns: list[Cells], empty: list[int]
 ) -> tuple[Ints, list[Cells]]:
@@ -191,7 +196,7 @@ def _with_empty_rows(
 def _from_sheet(grid: CellGrid, layout: Layout, spelling: Spelling, request: Request) -> Source:
     rows = find_rows(grid, layout)
     cells, lines = _Cells(rows, grid, spelling, request), _lines(rows)
-    texts = columns_of(rows.above, rows.middle, rows.below, len(rows.names))
+    texts = _joined(rows, len(rows.names))
     filled = {row.line for row in grid.rows}
     empty = [line for line in range(max(lines, default=0)) if line not in filled]
     lines, texts = _with_empty_rows(rows, lines, texts, empty)
@@ -260,7 +265,7 @@ def _as_written(grid: CellGrid, lines: Ints, width: int) -> list[Cells]:
     cut = bisect_left(ends, middle.lines[0].as_py(), key=lambda row: row.line) if middle else 0
     every = _lines(rows := TableRows(None, [], ends[:cut], middle, ends[cut:]))
     at = np.searchsorted(every, lines)
-    columns = columns_of(rows.above, middle, rows.below, width)
+    columns = _joined(rows, width)
     is_one_run = len(at) and at[-1] - at[0] == len(at) - 1
     return [column[at[0] : at[-1] + 1] if is_one_run else column.take(at) for column in columns]
 

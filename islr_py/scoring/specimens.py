@@ -69,7 +69,7 @@ class Specimens:
 
     def column(self) -> CellColumn:
         """The specimens alone."""
-        return CellColumn(self.name, self.cells, self.spelling)
+        return CellColumn(self.name, pa.chunked_array([self.cells]), self.spelling)
 
     def read(self, cells: Cells) -> Any:
         """A piece of the column, as ``read_data`` would give those rows."""
@@ -112,4 +112,6 @@ class Specimens:
         return (int(self.lines[at]), self.cells[at].as_py()) if at < len(self.cells) else None
 
     def _typed(self, cells: Cells, grid: CellGrid) -> Any:
-        return typed(CellColumn(self.name, cells, self.spelling), self.marks, grid)
+        return typed(
+            CellColumn(self.name, pa.chunked_array([cells]), self.spelling), self.marks, grid
+        )
