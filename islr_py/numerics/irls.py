@@ -114,12 +114,13 @@ class Problem:
     @cached_property
     def average(self) -> float:
         """The weighted mean of the response."""
-        return float(self.weights @ self.y / self.weights.sum())
+        with one_blas_thread():
+            return float(self.weights @ self.y / self.weights.sum())
 
     @cached_property
     def spread(self) -> float:
         """The deviance about the response's mean."""
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), one_blas_thread():
             mean = np.broadcast_to(self.average, len(self.y))
             return sum(
                 self.family.deviance(self.y[r], mean[r], self.weights[r]) for r in self.blocks()

@@ -34,6 +34,7 @@ _EPS = float(np.finfo(np.float64).eps)
 _ROUNDING = 1e-13
 _ESTIMABLE = 1e-8
 _BLOCK_CELLS = 80_000
+_VERY_MANY_BLOCKS = 50
 _NARROW = 64
 _BLOCKS_AVERAGED = 16
 # Below this independence, a column costs the coefficients digits that refining can win back.
@@ -172,7 +173,13 @@ class LeastSquares:
         return replace(self, correction=step)
 
     def predict(self, x: Regressors) -> Floats:
-        """Xb."""
+        """Xb. Many rows are not shifted first, unless that would save over two digits."""
+        slopes = self.shifted_solution
+        at_means, spread = np.abs(slopes) @ np.c_[np.abs(self.shift[:-1]), self._spreads]
+        if isinstance(x, np.ndarray) and x.size > _BLOCK_CELLS and at_means < 100 * spread:
+            level = float(self.shift[-1] - self.shift[:-1] @ slopes)
+            with threads_for(x):
+                return by_rows(lambda rows: x[rows] @ slopes + level, (len(x), 4))
         return self._centred_fit(x) + float(self.shift[-1])
 
     def residuals(self, x: Regressors, y: Floats) -> Floats:
@@ -315,6 +322,8 @@ def reduced(
 def row_blocks(n_rows: int, n_columns: int) -> Iterator[slice]:
     """Consecutive rows, in blocks that fit the processor's cache."""
     step = _block_rows(n_columns)
+    # Threads share very many blocks, and lose time each time that they pass on Python's lock.
+    step *= 2 if n_rows > _VERY_MANY_BLOCKS * step else 1
     for start in range(0, n_rows, step):
         yield slice(start, min(start + step, n_rows))
 
@@ -369,7 +378,12 @@ def _by_cholesky(block_of: Callable[[slice], Floats], blocks: list[slice]) -> Fl
 
 
 def _cross_products(block_of: Callable[[slice], Floats], blocks: list[slice]) -> Floats:
-    return np.asarray(sum(in_threads(lambda rows: (block := block_of(rows)).T @ block, blocks)))
+    def of_rows(rows: slice) -> Floats:
+        block = block_of(rows)
+        # For so small a result, the operator @ would keep Python's lock.
+        return np.asarray(np.dot(block.T, block))
+
+    return np.asarray(sum(in_threads(of_rows, blocks)))
 
 
 def triangle_of(matrix: Floats) -> Floats:

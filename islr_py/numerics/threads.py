@@ -73,10 +73,11 @@ def in_threads(work: Callable[[slice], _Result], blocks: Iterable[slice]) -> Ite
         yield from map(work, every)
         return
     context = copy_context()  # It has NumPy's handling of errors.
+    step = max(min(len(every) // (4 * n_threads), _BLOCKS_A_TASK), 1)
 
     def task(start: int) -> list[_Result]:
-        return context.copy().run(list, map(work, every[start : start + _BLOCKS_A_TASK]))
+        return context.copy().run(list, map(work, every[start : start + step]))
 
     with one_blas_thread(), ThreadPoolExecutor(n_threads) as pool:
-        for results in pool.map(task, range(0, len(every), _BLOCKS_A_TASK)):
+        for results in pool.map(task, range(0, len(every), step)):
             yield from results
