@@ -42,9 +42,14 @@ class OpenNodes:
         """Where each run starts."""
         return np.asarray(self.sizes.cumsum() - self.sizes)
 
+    @cached_property
+    def _owners(self) -> Ints:
+        # To take by these releases Python's lock, which repeating would keep.
+        return np.arange(len(self.sizes)).repeat(self.sizes)
+
     def by_row(self, values: NDArray[Any]) -> NDArray[Any]:
         """Each node's value, for each of its rows."""
-        return values.repeat(self.sizes, axis=-1)
+        return values.take(self._owners, axis=-1, mode="clip")
 
 
 class Cuts(NamedTuple):
