@@ -29,6 +29,8 @@ TABLES = {
     "100k binary": partial(large_binary, 10**5),
     "1m binary": partial(large_binary, 10**6),
     "10m binary": partial(large_binary, 10**7),
+    "500 firms": partial(panel, 5_000, 500),
+    "500 firms, binary": partial(panel, 5_000, 500, response="binary"),
     "10k firms": partial(panel, 10**6, 10_000),
     "10k firms, 20 years": partial(panel, 10**6, 10_000, 20),
     "10k firms, 1k years": partial(panel, 10**6, 10_000, 1_000),
@@ -363,6 +365,19 @@ LONG_FACTORS = [
             "poisson",
             1,
         ),
+    ]
+] + [
+    Case(
+        f"long-report-{family}",
+        f"Report of {model}, 5,000 rows, 500 levels",
+        table,
+        "panel_report",
+        [Side("without the factor", OURS, "pooled_report", speed=1, quick_enough=5)],
+        {"family": family},
+    )
+    for model, table, family in [
+        ("`lm`", "500 firms", "gaussian"),
+        ("logistic `glm`", "500 firms, binary", "binomial"),
     ]
 ]
 

@@ -25,10 +25,22 @@ def _test_error(fit, test):
     return np.mean(predicted != test.y if fit.classes else (predicted - test.y) ** 2)
 
 
+def _panel_fit(train, family):
+    return islr.lm("y ~ .", train) if family == "gaussian" else islr.glm("y ~ .", train, family)
+
+
+def panel_report(train, test, family):
+    islr.report(_panel_fit(train, family))
+    return []
+
+
+def pooled_report(train, test, family):
+    return panel_report(train.drop(columns="firm"), test, family)
+
+
 def absorbed(train, test, family):
     """With the errors of all the levels, of which those of the five slopes are compared."""
-    fit = islr.lm("y ~ .", train) if family == "gaussian" else islr.glm("y ~ .", train, family)
-    return _estimates_and_errors(fit.summary())[2:12]
+    return _estimates_and_errors(_panel_fit(train, family).summary())[2:12]
 
 
 def linear(train, test):
