@@ -262,11 +262,12 @@ def refuse_caught_identifiers(terms: Terms, columns: Mapping[str, Vector], formu
     by_dot = terms.variables.keys() - expand(terms.formula, (), ANY_GROUPING).mentioned.keys()
     if caught := [name for name in found if quote_name(name) in by_dot]:
         first, counts = caught[0], found[caught[0]].counts()
+        anyway = f' To use it anyway, name it: ". + {quote_name(first)}".'
         raise DataError(
             f"The dot in the formula brings in {first!r}, which has {np.count_nonzero(counts):,} "
             f"different values in {counts.sum():,} rows. A column that identifies rows cannot "
             f'predict new ones. Leave it out with ". - {" - ".join(map(quote_name, caught))}", or '
-            f'make it the index. To use it anyway, name it: ". + {quote_name(first)}".'
+            f"make it the index.{'' if _is_too_wide(found[first], formula) else anyway}"
         )
 
 

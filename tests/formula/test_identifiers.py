@@ -32,6 +32,13 @@ def test_an_identifier_can_be_left_out_or_named():
         assert len(islr.gbm(formula, data, n_trees=2).xlevels["id"]) == 60
 
 
+@pytest.mark.parametrize(("n", "is_advised"), [(60, True), (2100, False)])
+def test_naming_an_identifier_is_advised_only_where_it_would_be_fitted(n, is_advised):
+    with pytest.raises(islr.DataError) as error:
+        islr.lm("y ~ .", table(n, n))
+    assert ('". + id"' in str(error.value)) == is_advised
+
+
 def test_fewer_rows_do_not_make_an_identifier():
     fit = islr.ridge("y ~ .", table(100, 80), lambda_=1)
     for smaller in (fit.refit(np.arange(50)), fit.update(subset=np.arange(50))):
