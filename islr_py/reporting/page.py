@@ -20,7 +20,7 @@ from islr_py.results.document import Block, Description, Panels, Prose, Section,
 from islr_py.results.readable import readable
 
 _TEMPLATES = "islr_py.templates"
-_LIBRARIES = ("islr_py", "numpy", "scipy", "pandas", "scikit-learn", "statsmodels")
+_LIBRARIES = ("islr_py", "numpy", "scipy", "pandas", "scikit-learn")
 _ESCAPED_P_VALUE = re.compile(r"\bp (?:=|&lt;) [\d.]+")
 # In inches. Kept whole, a taller figure could leave most of a page empty.
 _TALL, _NARROW = 5.6, 4.4

@@ -133,12 +133,7 @@ def oneway_test(
     study.require(1 if var_equal else 2)
     study.require_variation(in_each=not var_equal)
     k, n = len(study.samples), sum(map(len, study.samples))
-    f, df = anova_f(study.samples), float(n - k)
-    if not var_equal:
-        from statsmodels.stats.oneway import anova_oneway
-
-        welch = anova_oneway(study.samples, use_var="unequal")
-        f, df = float(welch.statistic), float(welch.df_denom)
+    f, df = (anova_f(study.samples), float(n - k)) if var_equal else _welch_f(study.samples)
     kind = _ANOVA if var_equal else _WELCH_ANOVA
     return HypothesisTest.of(
         f"One-way analysis of means{' (not assuming equal variances)' * (not var_equal)}",
@@ -173,3 +168,17 @@ def anova_f(samples: Sequence[Floats]) -> float:
     """The mean square between the groups over that within them."""
     between, within = sums_of_squares(samples)
     return between / (len(samples) - 1) / pooled(samples)[0] if within else math.inf
+
+
+def _welch_f(samples: Sequence[Floats]) -> tuple[float, float]:
+    """Welch's (1951) F and its denominator's df, 1 / (3 h). Each mean has the weight w = n / s².
+
+    F = Σ w (x̄ − m)² / ((k − 1) (1 + 2 (k − 2) h)), where m is the weighted mean of the means and
+    h = Σ (1 − w / Σ w)² / (n − 1) / (k² − 1).
+    """
+    n, means, variances = moments(samples)
+    k, weights = len(n), n / variances
+    shares = weights / weights.sum()
+    h = float(((1 - shares) ** 2 / (n - 1)).sum()) / (k**2 - 1)
+    between = float(weights @ (means - shares @ means) ** 2) / (k - 1)
+    return between / (1 + 2 * (k - 2) * h), 1 / (3 * h)
