@@ -48,7 +48,7 @@ _HOOKS = frozenset(
     pairwise_by parameters path penalty position predict_at predict_band predict_choices
     predict_codes predict_mean predict_probabilities predict_scores problem procedure
     profiles_intervals python_call python_code quantities r_call r_code r_fitting r_foldid ranking
-    ratio_names ratio_table refit response revised search section shares shown_header
+    ratio_names refit response revised search section shares shown_header
     several_classes simpler_when_larger sizes smoothed_points smooths solution splits stranded_on
     subject submodels term_effect term_errors test_df training unbounded verdicts views
     cause_of_imbalance has_same_rows require_effects

@@ -168,6 +168,11 @@ class Design:
             labels += (":".join(combo[::-1]) for combo in itertools.product(*names))
         return tuple(labels)
 
+    @property
+    def predictor_columns(self) -> tuple[str, ...]:
+        """Those labels, less the intercept's."""
+        return self.columns[int(self.terms.intercept) :]
+
     def column_parts(self) -> Iterator[tuple[ColumnPart, ...]]:
         """What each column of the model matrix is a product of. The intercept has no parts."""
         if self.terms.intercept:

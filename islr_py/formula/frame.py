@@ -71,7 +71,7 @@ class ModelFrame:
     @property
     def predictor_columns(self) -> tuple[str, ...]:
         """The labels of ``predictor_matrix``."""
-        return self.design.columns[int(self.design.terms.intercept) :]
+        return self.design.predictor_columns
 
     @property
     def weights_or_ones(self) -> Floats:

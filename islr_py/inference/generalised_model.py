@@ -353,8 +353,8 @@ class GeneralisedModel(LinearModel):
             columns |= self.influence.broom_columns()
         return frame.table(columns)
 
-    def ratio_table(self, intervals: pd.DataFrame, steps: Floats | float = 1.0) -> Table:
-        """exp(b × step) and its limits. An estimate that separation leaves unbounded is NaN."""
+    def _ratio_table(self, intervals: pd.DataFrame) -> Table:
+        """exp(b) and its limits. An estimate that separation leaves unbounded is NaN."""
         if self.family.link.name == "logit":
             kind = "Odds"
         else:
@@ -362,7 +362,7 @@ class GeneralisedModel(LinearModel):
         table = pd.DataFrame(intervals, copy=True)
         table.insert(0, f"{kind} ratio", np.where(self.unbounded, np.nan, self.estimates.values))
         with np.errstate(over="ignore"):
-            ratios = pd.DataFrame(np.exp(table.to_numpy().T * steps).T, table.index, table.columns)
+            ratios = pd.DataFrame(np.exp(table.to_numpy()), table.index, table.columns)
         baseline = "; (Intercept) is the baseline, not a ratio" * self.design.terms.intercept
         return Table.of(ratios, f"{kind} ratios for {self.event or self.design.response}{baseline}")
 
@@ -374,7 +374,7 @@ class GeneralisedModel(LinearModel):
             raise self.not_applicable(verb, reason)
         chosen = None if vcov is None else self.estimates_under(vcov)
         intervals = self.confint(level=level, method=method, vcov=chosen)
-        return noted(self.ratio_table(intervals), chosen)
+        return noted(self._ratio_table(intervals), chosen)
 
     def _require_alike(self, fits: Sequence[Any]) -> None:
         super()._require_alike(fits)

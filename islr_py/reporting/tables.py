@@ -18,7 +18,7 @@ import pandas as pd
 
 from islr_py.errors import count
 from islr_py.results.document import Figures, Tabular
-from islr_py.results.readable import fixed, p_text, readable
+from islr_py.results.readable import decimals_for, fixed, p_text, readable
 
 MOST_ROWS, MOST_COLUMNS = 1_000, 60
 _LONGEST_CELL = 500
@@ -199,18 +199,18 @@ def column_texts(values: Sequence[float]) -> list[str]:
         elif value and not _SMALLEST_PLAIN <= abs(value) < _LARGEST_PLAIN:
             texts.append(readable(value))
         else:
-            decimals = max(shared, min(exact, _decimals_for(value, _SIGNIFICANT)))
+            decimals = max(shared, min(exact, decimals_for(value, _SIGNIFICANT)))
             texts.append(fixed(value, decimals, largest))
     return texts
 
 
 def _shared_decimals(sizes: Sequence[float]) -> int:
-    needs = [_decimals_for(size, _SIGNIFICANT) for size in sizes]
-    affordable = _decimals_for(max(sizes), _MOST_SIGNIFICANT)
+    needs = [decimals_for(size, _SIGNIFICANT) for size in sizes]
+    affordable = decimals_for(max(sizes), _MOST_SIGNIFICANT)
     is_neat = max(needs) - min(needs) <= _SPARE_DIGITS
     # Values that are close together, such as AICs, need more digits to be told apart.
     spread = max(sizes) - min(sizes)
-    to_differ = _decimals_for(spread, 2) if spread > 1e-7 * max(sizes) else 0
+    to_differ = decimals_for(spread, 2) if spread > 1e-7 * max(sizes) else 0
     return min(affordable, max(max(needs) if is_neat else median_high(needs), to_differ))
 
 
@@ -220,11 +220,6 @@ def _exact_decimals(sizes: Sequence[float]) -> int:
         if all(math.isclose(size, round(size, decimals), rel_tol=1e-13) for size in sizes):
             return decimals
     return 8
-
-
-def _decimals_for(value: float, significant: int) -> int:
-    exponent = int(f"{value:.{significant - 1}e}".partition("e")[2])
-    return max(0, significant - 1 - exponent) if value else 0
 
 
 def width(text: str) -> float:

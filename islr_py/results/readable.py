@@ -33,6 +33,13 @@ def readable(value: float, digits: int = 3) -> str:
     return sign + figures + scale
 
 
+def decimals_for(value: float, significant: int) -> int:
+    """The decimals that show so many significant digits."""
+    if not value or not math.isfinite(value):
+        return 0
+    return max(0, significant - 1 - int(f"{value:.{significant - 1}e}".partition("e")[2]))
+
+
 def digits_apart(first: float, second: float) -> int:
     """Enough significant digits to tell two unequal numbers apart.
 

@@ -87,7 +87,7 @@ def without_variables(fit: Fit, labels: Sequence[str]) -> str:
     return with_terms(fit, [term for term in fit.design.terms.terms if set(term) & set(labels)], [])
 
 
-def look_at(fit: Fit, rows: Ints) -> str:
+def look_at(rows: Ints) -> str:
     """These rows of the frame, with the model's results beside them."""
     return f"augment(fit).iloc[{sorted(rows.tolist())}]"
 

@@ -117,7 +117,7 @@ def with_comparison(finding: Finding, fit: Fit, shown: Regression, found: RowVer
     if len(rows) > 2 and np.ptp(values) == 0 and not shown.family.is_discrete:
         text = Prose(finding.text, " ", say("checks.outliers.same_value", value=values[0]))
         finding = replace(finding, text=text)
-    remedy, names_rows = remedies.look_at(fit, rows), True
+    remedy, names_rows = remedies.look_at(rows), True
     if has_least_squares(fit) and shown.without(rows).solution.rank == shown.solution.rank:
         remedy = remedies.with_and_without(fit, rows)
         is_idle = shown.is_vast and found.how == "stray"

@@ -172,7 +172,7 @@ def outliers(fit: MultistratumFit) -> Finding:
     verdict = _RESIDUALS.grade(_STRICTER * t_two_sided(t, df - 1) * len(sizes) / len(rows), t)
     labels = row_labels(fit.frame.index[rows])
     text = say("aov.outliers", rows=labels, residual=t, is_far=verdict != "ok")
-    remedy, chart = remedies.look_at(fit, rows), partial(quantile_charts, fit)
+    remedy, chart = remedies.look_at(rows), partial(quantile_charts, fit)
     return Finding(verdict, text, remedy, chart, kind=RemedyKind.ROWS, names_rows=True)
 
 

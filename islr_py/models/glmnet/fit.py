@@ -72,7 +72,7 @@ class PathFit(CandidatesFit):
     @property
     def beta(self) -> pd.DataFrame:
         """The slopes, with a column for each penalty."""
-        names = list(self._slope_names)
+        names = list(self.design.predictor_columns)
         return pd.DataFrame(self.path.coefficients[1:], names, copy=True).add_prefix("s")
 
     @property
@@ -173,7 +173,7 @@ class PathFit(CandidatesFit):
         if labels and type in ("prob", "nonzero"):
             raise DataError(f'type="{type}" needs a single penalty: pass s=.')
         if type == "nonzero":
-            return [self._slope_names[j] for j in np.flatnonzero(coefficients[1:, 0])]
+            return [self.design.predictor_columns[j] for j in np.flatnonzero(coefficients[1:, 0])]
         frame = self.frame_for(newdata)
         values = (self._link if type == "link" else self._mean)(frame, coefficients)
         if type == "prob":
@@ -284,7 +284,7 @@ class PathFit(CandidatesFit):
     def _arguments_for(self, rows: Ints, inputs: Inputs) -> dict[str, Any]:
         changes = super()._arguments_for(rows, inputs)
         if self.penalty.penalty_factor is not None:
-            by_name = dict(zip(self._slope_names, self._factors, strict=True))
+            by_name = dict(zip(self.design.predictor_columns, self._factors, strict=True))
             changes["penalty_factor"] = [
                 by_name.get(name, 1.0) for name in columns_for(inputs, **self.penalty.reading)
             ]

@@ -69,7 +69,7 @@ def summarise(fit: PathFit) -> PathSummary:
 def r_code(fit: PathFit) -> RScript:
     """The same path to the same precision. R's function takes a matrix, from ``model.frame``."""
     slopes = "[, -1, drop = FALSE]" * fit.design.terms.intercept
-    is_lone = len(fit._slope_names) == 1
+    is_lone = len(fit.design.predictor_columns) == 1
     # glmnet models the second column, where glm models the first.
     has_trials = fit.classes is None and fit.penalty.family == "binomial"
     return RScript(
@@ -89,7 +89,7 @@ def _matrix_call(fit: PathFit) -> RCall:
     if penalty.alpha != 1:
         given = {"alpha": penalty.alpha, **given}
     # Factors are relative, so that of a lone column changes nothing.
-    if given.pop("penalty_factor", None) is not None and len(fit._slope_names) > 1:
+    if given.pop("penalty_factor", None) is not None and len(fit.design.predictor_columns) > 1:
         given["penalty_factor"] = fit._factors
     if "foldid" in given:
         given["foldid"] = Code("foldid")

@@ -169,7 +169,7 @@ class KnnFit(Classifier):
 
     def tidy(self) -> pd.DataFrame:
         """Each column's SD, and its share of the mean squared distance between rows."""
-        terms, metric = self._columns, self._metric
+        terms, metric = self.design.predictor_columns, self._metric
         columns = {"term": terms, "std.dev": metric.sds, "distance.share": metric.shares}
         return Table.of(pd.DataFrame(columns))
 
@@ -180,10 +180,6 @@ class KnnFit(Classifier):
     @cached_property
     def _training_error(self) -> float:
         return training_error(self)
-
-    @property
-    def _columns(self) -> tuple[str, ...]:
-        return self.design.columns[self.design.terms.intercept :]
 
     def predict_mean(self, frame: ModelFrame) -> Floats:
         return self.predict_probabilities(frame)[:, 0]

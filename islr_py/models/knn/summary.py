@@ -32,7 +32,7 @@ def summarise(fit: KnnFit) -> TextSummary:
 def distance_table(fit: KnnFit) -> pd.DataFrame:
     """Each column's SD, and its share of the mean squared distance between rows."""
     columns = {"SD": fit._metric.sds, "Share of distance": fit._metric.shares}
-    return pd.DataFrame(columns, list(fit._columns))
+    return pd.DataFrame(columns, list(fit.design.predictor_columns))
 
 
 def r_code(fit: KnnFit) -> RScript:

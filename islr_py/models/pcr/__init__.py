@@ -30,7 +30,7 @@ def fit_text(fit: ComponentFit) -> str:
 
 def summarise(fit: ComponentFit) -> ComponentFitSummary:
     """The validation errors and the variance explained."""
-    n, p = fit.nobs(), len(fit._slope_names)
+    n, p = fit.nobs(), len(fit.design.predictor_columns)
     lines = [
         f"Data: \tX dimension: {n} {p} \n\tY dimension: {n} 1",
         f"Fit method: {fit.method}",

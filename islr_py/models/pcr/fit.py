@@ -86,7 +86,7 @@ class ComponentFit(CandidatesFit):
     @property
     def loadings(self) -> pd.DataFrame:
         """Each (scaled) column's slope on each component. The largest in each is positive."""
-        names = list(self._slope_names)
+        names = list(self.design.predictor_columns)
         return pd.DataFrame(self._components.loadings, names, self._component_labels, copy=True)
 
     @property

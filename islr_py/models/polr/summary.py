@@ -5,8 +5,8 @@ import pandas as pd
 from islr_py.core.summaries import missingness_lines
 from islr_py.inference.class_model import ClassModel
 from islr_py.inference.coefficient_model import CoefficientModel
-from islr_py.inference.estimates import Covariance, noted
-from islr_py.models.shared.coefficient_summary import CoefficientSummary
+from islr_py.inference.estimates import Covariance
+from islr_py.models.shared.coefficient_summary import TValueSummary
 from islr_py.results.numbers import format_numbers
 from islr_py.results.printing import matrix_text, vector_text
 from islr_py.results.summary import with_notes
@@ -21,15 +21,11 @@ def fit_text(fit: CoefficientModel) -> str:
     return _laid_out(fit, slopes, vector_text(values.iloc[first:]))
 
 
-class PolrSummary(CoefficientSummary[ClassModel]):
+class PolrSummary(TValueSummary[ClassModel]):
     """R's ``summary.polr``. ``coefficients`` has the slopes and then the thresholds."""
 
     def __init__(self, fit: ClassModel, vcov: Covariance, level: float | None) -> None:
         super().__init__(fit, vcov, level)
-        tests = self._estimates.tests()
-        table = tests.iloc[:, :3].set_axis(["Value", "Std. Error", "t value"], axis=1)
-        self.coefficients = noted(table, self._estimates)
-        self.p_values = tests.iloc[:, 3].rename(None)
         self.deviance = fit.deviance()
 
     def __str__(self) -> str:

@@ -89,7 +89,7 @@ class SubsetFit(CandidatesFit):
         if self.criterion == "cv" or not np.isnan(self.found.full_rss):
             return self.best[self.criterion]
         n, sizes = self.nobs(), self.sizes
-        extended = self._criteria["bic"] + 2 * sizes * np.log(len(self._slope_names))
+        extended = self._criteria["bic"] + 2 * sizes * np.log(len(self.design.predictor_columns))
         return int(np.where(sizes <= n / np.log(n), extended, np.inf).argmin()) + 1
 
     @property

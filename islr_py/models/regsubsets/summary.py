@@ -18,7 +18,7 @@ _REALLY_BIG = 50
 
 def fit_text(fit: SubsetFit, most_listed: int | None = _MOST_LISTED) -> str:
     """The call, the candidates unless there are too many to list, and the method."""
-    search, names = fit.search, fit._slope_names
+    search, names = fit.search, fit.design.predictor_columns
     positions = np.arange(len(names)) + search.intercept
     inside, free = np.isin(positions, search.forced), np.isin(positions, search.free)
     forced = pd.DataFrame({"Forced in": inside, "Forced out": ~inside & ~free}, list(names))
@@ -41,7 +41,7 @@ def summarise(fit: SubsetFit) -> SubsetSummary:
     ranks = np.arange(len(sizes)) - np.searchsorted(sizes, sizes) + 1
     labels = [f"{size}  ( {rank} )" for size, rank in zip(sizes, ranks, strict=True)]
     stars = np.where(fit.found.which[:, int(fit.search.intercept) :], "*", " ")
-    outmat = pd.DataFrame(stars, labels, fit._slope_names, dtype=object)
+    outmat = pd.DataFrame(stars, labels, fit.design.predictor_columns, dtype=object)
     text = with_missingness(f"{fit_text(fit, None)}\n{matrix_text(outmat, quote=True)}", fit)
     figures = (criteria[name] for name in ("rss", "rsq", "adjr2", "cp", "bic"))
     return SubsetSummary(text, fit.notes, which, outmat, *figures)

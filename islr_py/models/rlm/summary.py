@@ -7,8 +7,8 @@ import pandas as pd
 
 from islr_py.core.fit import Fit
 from islr_py.core.summaries import missingness_lines
-from islr_py.inference.estimates import Covariance, noted
-from islr_py.models.shared.coefficient_summary import CoefficientSummary
+from islr_py.inference.estimates import Covariance
+from islr_py.models.shared.coefficient_summary import TValueSummary
 from islr_py.numerics.rounding import signif
 from islr_py.results.code import Code, RCall
 from islr_py.results.numbers import format_number, format_numbers
@@ -44,15 +44,11 @@ def fit_text(fit: Any) -> str:
     return "\n\n".join([opening, f"Coefficients:\n{vector_text(fit.coef())}", "\n".join(closing)])
 
 
-class RlmSummary(CoefficientSummary[Any]):
+class RlmSummary(TValueSummary[Any]):
     """R's ``summary.rlm``. ``sigma`` is the robust scale, and ``stddev`` scales the errors."""
 
     def __init__(self, fit: Any, vcov: Covariance = None, level: float | None = None) -> None:
         super().__init__(fit, vcov, level)
-        tests = self._estimates.tests()
-        table = tests.iloc[:, :3].set_axis(["Value", "Std. Error", "t value"], axis=1)
-        self.coefficients = noted(table, self._estimates)
-        self.p_values = tests.iloc[:, 3].rename(None)
         self.sigma, self.stddev = fit.s, float(np.sqrt(fit.dispersion))
 
     def __str__(self) -> str:

@@ -48,12 +48,8 @@ class CandidatesFit(Fit):
         return f'foldid <- as.integer(factor({frame}[["(foldid)"]]))'
 
     @property
-    def _slope_names(self) -> tuple[str, ...]:
-        return self.design.columns[int(self.design.terms.intercept) :]
-
-    @property
     def _names(self) -> list[str]:
-        return [INTERCEPT, *self._slope_names]
+        return [INTERCEPT, *self.design.predictor_columns]
 
     def fitted_again(self, formula: str | None = None, **changes: Any) -> Self:
         """Fit again with a changed formula or other arguments. Rows keep any folds given."""

@@ -7,7 +7,7 @@ import pandas as pd
 
 from islr_py.errors import DataError
 from islr_py.inference.coefficient_model import CoefficientModel
-from islr_py.inference.estimates import Covariance
+from islr_py.inference.estimates import Covariance, noted
 from islr_py.results.printing import matrix_text
 from islr_py.results.summary import Printed
 
@@ -47,3 +47,14 @@ class CoefficientSummary(Printed, Generic[_Fit]):
 
     def _printed_intervals(self, intervals: pd.DataFrame) -> pd.DataFrame:
         return intervals
+
+
+class TValueSummary(CoefficientSummary[_Fit]):
+    """As MASS prints it: ``coefficients`` stops at the t values, and ``p_values`` is apart."""
+
+    def __init__(self, fit: _Fit, vcov: Covariance, level: float | None) -> None:
+        super().__init__(fit, vcov, level)
+        tests = self._estimates.tests()
+        table = tests.iloc[:, :3].set_axis(["Value", "Std. Error", "t value"], axis=1)
+        self.coefficients = noted(table, self._estimates)
+        self.p_values = tests.iloc[:, 3].rename(None)

@@ -32,7 +32,6 @@ class TreeSummary(TextSummary):
     type: str
     call: str
     used: tuple[str, ...]
-    uses_all: bool
     size: int
     dev: float
     df: float
@@ -47,7 +46,7 @@ def summarise(fit: GrownTree) -> TreeSummary:
     n, dev = float(tree.weights[0]), fit.deviance()
     df, misclass, residuals = n - tree.size, None, None
     lines = ["", f"{fit.title}:", call]
-    if not (uses_all := set(used) == set(fit.design.terms.labels)):
+    if set(used) != set(fit.design.terms.labels):
         listed = unnamed_vector_text(list(used)) if used else "character(0)"
         lines += ["Variables actually used in tree construction:", listed]
     mean = _rounded(dev / df) if df > 0 else "NaN"
@@ -67,7 +66,7 @@ def summarise(fit: GrownTree) -> TreeSummary:
         residuals = fit.residuals() if fit.training else None
         if fit._residual_spread is not None:
             lines += ["Distribution of residuals:", _distribution_text(fit._residual_spread)]
-    figures = fit.title, call, used, uses_all, tree.size, dev, df, misclass, residuals
+    figures = fit.title, call, used, tree.size, dev, df, misclass, residuals
     return TreeSummary("\n".join(lines), fit.notes, *figures)
 
 

@@ -3,18 +3,11 @@
 import math
 from collections.abc import Callable
 
-from islr_py.results.readable import fixed, readable
+from islr_py.results.readable import decimals_for, fixed, readable
 
 _SMALLEST_PLAIN, _LARGEST_PLAIN = 1e-7, 1e12
 # An error this far below its estimate is the rounding error of an exact fit.
 _NEGLIGIBLE = 1e-9
-
-
-def decimals_for(value: float, significant: int) -> int:
-    """The decimals that show so many significant digits."""
-    if not value or not math.isfinite(value):
-        return 0
-    return max(0, significant - 1 - int(f"{value:.{significant - 1}e}".partition("e")[2]))
 
 
 def number_text(value: float, decimals: int, size: float = 0.0, is_year: bool = False) -> str:

@@ -21,13 +21,13 @@ from islr_py.formula.parser import parse_expression
 from islr_py.formula.values import as_factor, logical_as_factor
 from islr_py.numerics.quantiles import quantiles
 from islr_py.reporting.output import FilePath
-from islr_py.reporting.papers.figures import decimals_for, number_text
+from islr_py.reporting.papers.figures import number_text
 from islr_py.reporting.papers.grid import Grid, GridCell, GridRow
 from islr_py.reporting.papers.grouped_sample import GroupedSample, Groups
 from islr_py.reporting.papers.table import PaperTable, table_destination
 from islr_py.results.display_names import DisplayNames
 from islr_py.results.document import joined
-from islr_py.results.readable import p_text
+from islr_py.results.readable import decimals_for, p_text
 
 _MOST_GROUPS = 20
 _MOST_LEVELS_UNASKED, _MOST_LEVELS = 30, 300

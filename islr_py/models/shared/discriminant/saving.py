@@ -44,9 +44,7 @@ def discriminant_saving(own: Facts) -> Saving:
             "vif": ("_column_vifs", Array("predictor_columns", finite=False)),
             **own,
         },
-        lambda fit: {
-            "groups": replace(fit.groups, columns=fit.design.columns[fit.design.terms.intercept :])
-        },
+        lambda fit: {"groups": replace(fit.groups, columns=fit.design.predictor_columns)},
         {"count each row in a class": lambda fit: fit.groups.counts.sum() == fit.nobs()},
         keeps_rows=lambda fit: tiny_classes(fit.groups.counts),
     )
