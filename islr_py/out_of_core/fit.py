@@ -33,7 +33,7 @@ from islr_py.out_of_core.on_rows import OnRows
 from islr_py.out_of_core.passes import NeedsWholeTableError, PartitionedTable
 from islr_py.out_of_core.rows import PartitionedRows, refuse_dask_columns
 from islr_py.results.tables import AnovaTable, Table
-from islr_py.saving.design import without_unused_levels
+from islr_py.saving.withheld_levels import without_unused_levels
 
 _ROW_FIELDS = ("working_weights", "working_residuals", "outcome", "iterated", "separation")
 # What only a fit to partitions has, and what belongs to the rows that a copy of it holds.

@@ -29,7 +29,7 @@ from islr_py.inference.predictor_grids import factor_codings, observed_levels
 from islr_py.out_of_core.blocks import RowBlock, stacked
 from islr_py.out_of_core.expressions import codes_of, first_of_each
 from islr_py.out_of_core.rows import PartitionedRows
-from islr_py.saving.design import withheld_columns
+from islr_py.saving.withheld_levels import withheld_columns
 
 _MOST_CELLS = 200_000
 # Of a number that the formula cuts into classes.

@@ -24,14 +24,7 @@ from islr_py.inference.estimates import Estimates
 from islr_py.results.code import Code, abridged
 from islr_py.saving import rows
 from islr_py.saving.archive import UnreadableError, damaged
-from islr_py.saving.design import (
-    design_kind,
-    env_in_use,
-    learnt_calls,
-    withheld_columns,
-    without_group_labels,
-    without_unused_levels,
-)
+from islr_py.saving.design import design_kind, env_in_use, learnt_calls
 from islr_py.saving.facts import (
     Array,
     ByName,
@@ -54,6 +47,11 @@ from islr_py.saving.facts import (
 from islr_py.saving.responses import RESPONSE
 from islr_py.saving.searches import SavedSearch
 from islr_py.saving.values import ARGUMENTS, VALUE, VECTOR
+from islr_py.saving.withheld_levels import (
+    withheld_columns,
+    without_group_labels,
+    without_unused_levels,
+)
 
 _PER_ROW = ("subset", "weights", "offset")
 _TEXTS = ListOf(String())

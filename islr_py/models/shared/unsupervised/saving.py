@@ -11,7 +11,7 @@ from islr_py.data.vectors import Factor
 from islr_py.formula.inputs import Inputs
 from islr_py.models.shared.unsupervised import reading
 from islr_py.models.shared.unsupervised.observations import Observations
-from islr_py.saving.design import design_kind, without_unused_levels
+from islr_py.saving.design import design_kind
 from islr_py.saving.facts import (
     Array,
     Converted,
@@ -27,6 +27,7 @@ from islr_py.saving.facts import (
     require,
 )
 from islr_py.saving.rows import INPUTS
+from islr_py.saving.withheld_levels import without_unused_levels
 
 _FACTS: Facts = {
     "names": ("columns", ListOf(String(), "variables")),
