@@ -9,6 +9,7 @@ import pytest
 
 import islr_py as islr
 from islr_py.cli import command as cli
+from islr_py.cli.model_command import model_parser
 from islr_py.cli.options import with_options
 from islr_py.reporting import pdf
 
@@ -116,7 +117,7 @@ def test_every_formula_model_has_a_command():
 def test_every_option_has_help(run, model):
     status, out, _ = run(model, "--help")
     assert (status, "--subset" in out, "--encoding" in out, "`" in out) == (0, True, True, False)
-    actions = cli.model_parser(getattr(islr, model))._actions
+    actions = model_parser(getattr(islr, model))._actions
     assert [a.dest for a in actions if not a.help.partition("Default:")[0].strip()] == []
 
 

@@ -1,11 +1,17 @@
-"""The options of ``islr predict``: the common ones, and those of the saved model's ``predict``."""
+"""``islr predict``: a saved model and a file in; the file with its predictions out."""
 
 import argparse
 import inspect
+import os
+import sys
+from collections.abc import Sequence
 from typing import Any
 
 import islr_py
 from islr_py.cli import options
+from islr_py.cli.options import option_names
+from islr_py.cli.terminal import OptionParser, carry_out, parsed
+from islr_py.errors import DataError
 
 _NUMBER = {"type": float, "metavar": "NUMBER"}
 _COMMON: dict[str, dict[str, Any]] = {
@@ -34,7 +40,31 @@ _HELP = {
 }
 
 
-def add_predict_options(parser: argparse.ArgumentParser, fit: Any) -> None:
+def run_predict(arguments: Sequence[str]) -> None:
+    """Score the file, and say where the result is."""
+    # The model comes first, because its own predict() has some of the options.
+    path = arguments[0] if arguments and not arguments[0].startswith("-") else None
+    fit = None if path is None else islr_py.load_model(path)
+    parser = OptionParser("islr predict" + (f" {path}" if path else ""), allow_abbrev=False)
+    _add_options(parser, fit)
+    given = parsed(parser, arguments, "any value with spaces")
+    if fit is None:
+        parser.error("The model's file comes first")
+    model, source, output = (given.pop(name) for name in ("model", "data", "output"))
+    if os.path.exists(path := os.path.expanduser(output)) and os.path.samefile(
+        path, os.path.expanduser(model)
+    ):
+        raise DataError(f"The table would overwrite the model in {model!r}. Change -o.")
+
+    def score() -> str:
+        islr_py.predict_file(fit, source, output, **given)
+        return ""
+
+    carry_out(score, "predict", [*option_names(fit.predict), *option_names(islr_py.read_data)])
+    print(f"Wrote {output}", file=sys.stderr)
+
+
+def _add_options(parser: argparse.ArgumentParser, fit: Any) -> None:
     """Add the options that this fit takes or, without one, those that many take."""
     parser.usage = "islr predict MODEL DATA -o FILE [options]"
     parser.description = (
