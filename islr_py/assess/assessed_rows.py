@@ -19,8 +19,8 @@ from islr_py.data.vectors import Level
 from islr_py.errors import DataError, NotApplicableError, UnknownNameError, count
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs, PerRow
-from islr_py.formula.novelty import watching
 from islr_py.formula.rows import per_row
+from islr_py.formula.unseen_values import watching
 from islr_py.formula.values import column_of_numbers
 from islr_py.results.code import PythonCall
 

@@ -13,7 +13,7 @@ from islr_py.core.lazy_predictions import lazy_prediction
 from islr_py.data.collation import collated
 from islr_py.data.partitioned import is_partitioned
 from islr_py.errors import count, listing, warn
-from islr_py.formula.novelty import Novelty, Outside, is_watching, watching
+from islr_py.formula.unseen_values import Novelty, Outside, is_watching, watching
 from islr_py.formula.values import elements
 
 _MOST_COLUMNS_NAMED = 10

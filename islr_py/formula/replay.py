@@ -20,9 +20,9 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.formula.functions.dates import in_zone
 from islr_py.formula.groups import as_groups, naming_groups
 from islr_py.formula.inputs import OFFSET_NAME
-from islr_py.formula.novelty import known_only, note_kept, note_outside, unseen_rows
 from islr_py.formula.syntax import Node
 from islr_py.formula.training import total_offset
+from islr_py.formula.unseen_values import known_only, note_kept, note_outside, unseen_rows
 from islr_py.formula.values import as_factor, levels_first
 
 _NEW = "the new data"

@@ -15,8 +15,8 @@ import scipy
 
 from islr_py.arrays import Floats
 from islr_py.numerics import penalised_splines
-from islr_py.numerics.cells import Cells
 from islr_py.numerics.local_regression import group_sums, kernels, pooled, powers_of, radii
+from islr_py.numerics.loess_cells import Cells
 
 # A spline passes about (df / k)⁴ of its k-th smoothest shape, so the roughest can be left out.
 _FEWEST_SHAPES = 60

@@ -114,9 +114,9 @@ def report(
         if isinstance(subject, Fit):
             description = _of_fit(subject, test, teach, order, question)
         elif isinstance(subject, dict | Comparison):
-            from islr_py.reporting import several
+            from islr_py.reporting import several_fits
 
-            description = several.description(subject, test, order, question)
+            description = several_fits.description(subject, test, order, question)
         else:
             description = _of_result(subject, test, order, question)
     if teach and not isinstance(subject, Fit):

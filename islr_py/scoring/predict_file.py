@@ -27,7 +27,7 @@ from islr_py.errors import (
     listing,
     warn,
 )
-from islr_py.formula.novelty import watching
+from islr_py.formula.unseen_values import watching
 from islr_py.progress import progress_bar
 from islr_py.reporting.output import FilePath, check_destination, replacing
 from islr_py.scoring import writers

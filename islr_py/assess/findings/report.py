@@ -6,9 +6,9 @@ from islr_py.assess.checks.result import Checks
 from islr_py.assess.findings import tables
 from islr_py.assess.findings.account import Account
 from islr_py.assess.findings.groups import groups_section
-from islr_py.assess.findings.hazards import survival_opening
 from islr_py.assess.findings.plots import effect_figures
 from islr_py.assess.findings.question import Question
+from islr_py.assess.findings.survival_figure import survival_opening
 from islr_py.assess.findings.term_tests import CLEAR
 from islr_py.core.fit import Fit
 from islr_py.errors import DataError

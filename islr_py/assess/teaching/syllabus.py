@@ -17,9 +17,9 @@ from islr_py.assess.teaching.coefficients import (
     comparison_lesson,
 )
 from islr_py.assess.teaching.error_rates import error_lessons, gini_lesson
-from islr_py.assess.teaching.inflation import inflation_lesson
 from islr_py.assess.teaching.other_results import lessons_of
 from islr_py.assess.teaching.rows import most_extreme_row, row_lessons, row_name
+from islr_py.assess.teaching.vif import inflation_lesson
 from islr_py.assess.teaching.whole_fit import likelihood_lesson, whole_fit_lessons
 from islr_py.core.fit import Fit
 from islr_py.errors import DataError, did_you_mean, listing

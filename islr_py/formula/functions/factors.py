@@ -17,7 +17,7 @@ from islr_py.data.vectors import LONG, Factor, Level, Numeric, Vector, level_lab
 from islr_py.errors import DataError, listing
 from islr_py.formula import values as read
 from islr_py.formula.contrasts import Contrast, as_contrast
-from islr_py.formula.novelty import known_only
+from islr_py.formula.unseen_values import known_only
 from islr_py.formula.values import Site, levels_first, logical, recycled
 
 _IN_R = ("treatment", "sum", "helmert", "poly", "SAS")

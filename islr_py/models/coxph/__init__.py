@@ -2,7 +2,7 @@
 
 from islr_py.interface import Assumptions, Views, declare
 from islr_py.models.coxph import lessons, report
-from islr_py.models.coxph.checks import form, sample
+from islr_py.models.coxph.checks import sample, verdicts
 from islr_py.models.coxph.fit import CoxFit, coxph
 from islr_py.models.coxph.saving import SAVING
 from islr_py.models.coxph.summary import CoxSummary, fit_text
@@ -16,9 +16,9 @@ declare(
         ["collinearity"],
         "A censored time has no ordinary residual.",
         own={
-            "nonlinearity": form.nonlinearity,
-            "influence": form.influence,
-            "proportional_hazards": form.proportional_hazards,
+            "nonlinearity": verdicts.nonlinearity,
+            "influence": verdicts.influence,
+            "proportional_hazards": verdicts.proportional_hazards,
             "infinite_estimates": sample.infinite_estimates,
             "events_per_coefficient": sample.events_per_coefficient,
             "grouped_rows": sample.grouped_rows,

@@ -12,7 +12,7 @@ from islr_py.arrays import Floats, Ints, Mask
 from islr_py.core.survival import SurvivalResponse, strata_of
 from islr_py.data.frames import Data
 from islr_py.formula.frame import ModelFrame
-from islr_py.formula.novelty import known_only
+from islr_py.formula.unseen_values import known_only
 from islr_py.formula.values import levels_first
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.estimates import Covariance, Estimates, noted, over_all

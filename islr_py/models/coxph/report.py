@@ -6,9 +6,9 @@ from islr_py.arguments import one_of, proportion
 from islr_py.arrays import Mask
 from islr_py.assess.checks.check import check
 from islr_py.assess.findings.account import Account
-from islr_py.assess.findings.hazards import forest_charts
 from islr_py.assess.findings.predictors import Covariate
 from islr_py.assess.findings.question import Question
+from islr_py.assess.findings.survival_figure import forest_charts
 from islr_py.core.result import NamedCharts
 from islr_py.core.survival import clusters_of
 from islr_py.errors import DataError, quietly

@@ -13,9 +13,9 @@ from islr_py.models.shared.saving import (
     decomposition,
     family_of,
 )
-from islr_py.numerics.cells import Cells
 from islr_py.numerics.least_squares import LeastSquares
 from islr_py.numerics.local_scoring import Additive, LinearPart
+from islr_py.numerics.loess_cells import Cells
 from islr_py.numerics.penalised_splines import SplineBasis
 from islr_py.numerics.term_smoothers import LocalBasis
 from islr_py.saving.facts import (

@@ -7,7 +7,7 @@ from islr_py.models.glm.summary import r_code
 from islr_py.models.glmer.checks import separation
 from islr_py.models.glmer.fit import GlmerFit, glmer
 from islr_py.models.glmer.saving import SAVING
-from islr_py.models.shared.mixed.checks.together import mixed_assumptions
+from islr_py.models.shared.mixed.checks.diagnosis import mixed_assumptions
 from islr_py.models.shared.mixed.lessons import mixed_lessons
 from islr_py.models.shared.mixed.report import coefficient_meaning
 from islr_py.models.shared.mixed.views import VIEWS

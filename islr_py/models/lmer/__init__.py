@@ -3,7 +3,7 @@
 from islr_py.interface import declare
 from islr_py.models.lmer.fit import LmerFit, lmer
 from islr_py.models.lmer.saving import SAVING
-from islr_py.models.shared.mixed.checks.together import mixed_assumptions
+from islr_py.models.shared.mixed.checks.diagnosis import mixed_assumptions
 from islr_py.models.shared.mixed.lessons import mixed_lessons
 from islr_py.models.shared.mixed.report import coefficient_meaning
 from islr_py.models.shared.mixed.views import VIEWS

@@ -15,8 +15,8 @@ from islr_py.data.vectors import Numeric
 from islr_py.errors import DataError, NeedsRowsError, as_notes, count, listing
 from islr_py.formula.design import Design
 from islr_py.formula.inputs import Env, Inputs, PerRow
-from islr_py.formula.novelty import note_outside
 from islr_py.formula.replay import new_frame
+from islr_py.formula.unseen_values import note_outside
 from islr_py.models.shared.unsupervised import reading
 from islr_py.results.code import Code, PythonCall
 from islr_py.results.readable import percent, readable
