@@ -18,6 +18,9 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.inference.capabilities import has_coefficients
 from islr_py.inference.estimates import Covariance, Estimates
 
+# A steeper slope, such as an odds ratio's under separation, would overflow a variance.
+_STEEPEST = 1e140
+
 
 @dataclass(frozen=True, eq=False)
 class Quantities:
@@ -83,6 +86,7 @@ class Quantities:
     def transformed(self, function: Callable[[Floats], tuple[Floats, Floats]]) -> "Quantities":
         """A function of each estimate, by the delta method. It gives its value and its slope."""
         values, slopes = function(self.values)
+        slopes = np.where(np.abs(slopes) < _STEEPEST, slopes, np.nan)
         return Quantities(self.labels, values, self.gradient * slopes[:, None], self.parameters)
 
 

@@ -268,3 +268,15 @@ def test_separation_names_the_levels_at_fault_only_if_they_are_whole():
     noted(message, glm, "I(wage > 250) ~ year + education", dataset("Wage"), "binomial")
     noted("is one of '3' and '5'.", glm, "am ~ factor(gear)", MTCARS, "binomial")
     noted("predicts am perfectly in 20 rows.", glm, "am ~ gear", MTCARS, "binomial")
+
+
+def test_an_odds_ratio_that_overflows_is_reported_without_numpys_warnings():
+    x = np.random.default_rng(0).normal(size=900)
+    with pytest.warns(IslrWarning):
+        fit = glm("y ~ x", pd.DataFrame({"x": x, "y": x > 0.3}), family="binomial")
+    with pytest.warns(IslrWarning, match="separated"):
+        pairs = islr.emmeans(fit, "x", at={"x": [1, 0]}, type="response").pairs()
+    ratio = pairs.tidy().iloc[0]
+    assert ratio.estimate == np.inf
+    assert np.isnan(ratio["std.error"])
+    assert "separation" in islr.report(fit).html
