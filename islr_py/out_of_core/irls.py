@@ -161,7 +161,10 @@ class PartitionedProblem:
                 return None, lowest
             before, previous, proposed = at, found.deviance, LinearPredictor({solution: 1.0})
             retreat = at if iteration > 1 else self._constant()
-            at, found, is_impossible = self._shortened(proposed, retreat, cautious)
+            ceiling = np.inf
+            if cautious:
+                ceiling = previous if retreat is at else self._pass(retreat).deviance
+            at, found, is_impossible = self._shortened(proposed, retreat, ceiling, cautious)
             if np.isinf(found.deviance):
                 return None, lowest
             lowest = min(lowest, found.deviance)
@@ -175,12 +178,11 @@ class PartitionedProblem:
         return Stopped(solution, before, proposed, at, found.deviance, *ending), lowest
 
     def _shortened(
-        self, at: LinearPredictor, retreat: LinearPredictor, cautious: bool
+        self, at: LinearPredictor, retreat: LinearPredictor, ceiling: float, cautious: bool
     ) -> tuple[LinearPredictor, _Evaluated, bool]:
         """With whether the whole step would have left the possible means."""
         found = self._pass(at)
         is_impossible = bool(np.isinf(found.deviance))
-        ceiling = self._pass(retreat).deviance if cautious else np.inf
         for _ in range(rules.MOST_HALVINGS):
             if np.isfinite(found.deviance) and not cautious:
                 break

@@ -20,6 +20,8 @@ from islr_py.out_of_core.irls import BlockModel, LinearPredictor, PartitionedPro
 _CHEAP_PASSES, _MOST_PASSES = 5, 60
 # In standard errors.
 _CLOSE = 1e-7
+# Steps this short that no longer shrink are the deviance's rounding error, as at a mean near 1.
+_NOISE = 1e-3
 _MOST_CELLS = 20_000_000
 
 
@@ -32,6 +34,7 @@ class _Limit:
     shift: Floats
     anchor: Floats
     is_found: bool = False
+    last_step: float = np.inf
 
 
 def profile_limits(
@@ -83,11 +86,10 @@ def _step(
     if room <= 0:
         step = (to_best - along * (limit.axis @ to_best) / (limit.axis @ along) * 0.5) / 2
     limit.anchor, limit.shift = limit.shift, limit.shift + step
-    limit.is_found = (
-        room > 0
-        and bool(np.abs(step).max() < _CLOSE**0.5 * unit)
-        and (abs(limit.axis @ step) < _CLOSE * unit)
-    )
+    size = float(np.abs(step).max() / unit)
+    is_close = size < _CLOSE**0.5 and abs(limit.axis @ step) < _CLOSE * unit
+    limit.is_found = bool(room > 0 and (is_close or limit.last_step <= size < _NOISE))
+    limit.last_step = size
 
 
 @np.errstate(all="ignore")

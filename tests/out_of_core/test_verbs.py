@@ -92,6 +92,17 @@ def test_intervals_agree(fits):
     close(*(fit.confint(["z", "gb"]) for fit in fits), 1e-6)
 
 
+def test_profile_limits_are_found_through_rounding_error():
+    """One failure has a fitted chance within 1e-11 of 1, where the deviance has few digits."""
+    rng = np.random.default_rng(2)
+    table = pd.DataFrame({"x": rng.normal(size=4_000), "z": rng.normal(size=4_000)})
+    table["y"] = table.x + rng.logistic(size=4_000) > 0
+    table.loc[0, ["x", "y"]] = 27, False
+    fit, whole = both(glm, "y ~ x + z", table, split(table, (0,)), family="binomial")
+    with quietly():
+        close(fit.confint(), whole.confint(), 1e-3)
+
+
 def test_nested_fits_are_compared_and_others_refused(fits):
     smaller = [fit.update(". ~ I(x + z) + g") for fit in fits]
     tests = [{}, {"vcov": "HC1"}, *[{"test": "Rao"}] * fits[0].can("family")]
