@@ -241,7 +241,8 @@ def prediction_section(found: Performance) -> Section:
     fit, display = found.fit, display_of(found)
     blocks: list[Block] = []
     if found.source == TRAINING and not found.notes:
-        blocks.append(say("report.prediction.not_validated", was_searched=bool(fit.procedure)))
+        text = say("report.prediction.not_validated", was_searched=bool(fit.procedure))
+        blocks.append(say("large_data.not_validated") if fit.holds_part_of_rows else text)
     by_row = {f"This model, {found.source}": found}
     if found.source != TRAINING and fit.fitted_rows == TRAINING:
         by_row[f"This model, {TRAINING}"] = performance_on(fit, fit.frame, TRAINING)

@@ -44,6 +44,7 @@ _OWN = (
     "_problem",
     "_stopped",
     "_separated",
+    "_level_size",
     "sample_note",
     "influence",
 )

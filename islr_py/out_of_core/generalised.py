@@ -18,12 +18,13 @@ from islr_py.errors import DataError, listing, warn
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import Inputs, PerRow
 from islr_py.inference import family_outcome, glm_notes
+from islr_py.inference import long_factor_hazards as hazards
 from islr_py.inference.aliasing import dependence_notes, refuse_too_wide
 from islr_py.inference.estimates import Covariance, Parm, interval_table
 from islr_py.inference.generalised_model import GeneralisedModel
 from islr_py.inference.submodels import Submodels
 from islr_py.numerics.distributions import t_multiplier
-from islr_py.numerics.families import Family, Gamma, Gaussian, family_named
+from islr_py.numerics.families import Family, Gamma, Gaussian, are_whole, family_named
 from islr_py.numerics.irls import Iterated
 from islr_py.out_of_core.comparisons import OutlineFrame, PartitionedFamilySubmodels
 from islr_py.out_of_core.irls import BlockModel, PartitionedProblem, Stopped, working_at
@@ -40,6 +41,7 @@ from islr_py.out_of_core.separation import (
 )
 from islr_py.results.document import Prose
 from islr_py.results.tables import Table
+from islr_py.results.wording import say
 
 
 class PartitionedGeneralised(SampledFit, GeneralisedModel):
@@ -48,6 +50,7 @@ class PartitionedGeneralised(SampledFit, GeneralisedModel):
     _problem: PartitionedProblem
     _stopped: Stopped
     _separated: Separated | None
+    _level_size: hazards.LevelSize | None
 
     @classmethod
     def _fitted(
@@ -74,10 +77,12 @@ class PartitionedGeneralised(SampledFit, GeneralisedModel):
         (n_moving, pearson, weights, log_lik), dispersion, columns = np.split(sums, [4, 8])
         separated = separation_of(problem, fit) if n_moving else None
         unbounded = np.zeros(design.width, dtype=bool)
+        size = _level_size(rows, outcome, family, float(weights), separated)
         notes = [
             *rows.specimen.notes,
             *outcome.notes,
             *dependence_notes(fit.solution, design.columns),
+            *hazards.small_level_notes(size),
         ]
         if separated:
             unbounded[fit.solution.kept] = separated.found.undetermined
@@ -111,10 +116,13 @@ class PartitionedGeneralised(SampledFit, GeneralisedModel):
             "_problem": problem,
             "_stopped": fit,
             "_separated": separated,
+            "_level_size": size,
             "_row_fields": partial(_row_fields, problem.model, fit, separated),
         }
 
     def submodels(self, frame: ModelFrame) -> Submodels:
+        if self.sample_note and frame is self.frame and not isinstance(frame, OutlineFrame):
+            frame = OutlineFrame.of(self.rows)
         if not isinstance(frame, OutlineFrame):
             return super().submodels(frame)
         problem, refits = self._problem.on(frame.recoded), {}
@@ -176,9 +184,34 @@ class PartitionedGeneralised(SampledFit, GeneralisedModel):
     def with_whole_table(self, findings: dict[str, Finding], order: PerRow) -> dict[str, Finding]:
         findings = super().with_whole_table(findings, order)
         if self._separated and "separation" in findings:
-            text = separation_text(self.design, self.family, self._stopped, self._separated)
-            findings["separation"] = replace(findings["separation"], text=Prose(text))
+            text = Prose(separation_text(self.design, self.family, self._stopped, self._separated))
+            findings["separation"] = replace(findings["separation"], text=text)
+        spread = findings.get("overdispersion")
+        if spread and spread.verdict != "not assessed" and not self.family.estimates_dispersion:
+            ratio = None if self._is_weighted else self.pearson_squares / self.df_residual
+            text = Prose(spread.text, " ", say("large_data.dispersion", ratio=ratio))
+            findings["overdispersion"] = replace(spread, text=text)
+        if (size := self._level_size) and size.cases >= hazards.FEW_CASES:
+            facts = {"term": size.factor.label, "cases": size.cases, "is_few": False}
+            findings["small_levels"] = Finding("ok", say("checks.small_levels.finding", **facts))
         return findings
+
+
+def _level_size(
+    rows: PartitionedRows,
+    outcome: family_outcome.Outcome,
+    family: Family,
+    total_weight: float,
+    separated: Separated | None,
+) -> hazards.LevelSize | None:
+    """The mean over all the levels, even any that are separated."""
+    if separated and separated.found.is_complete:
+        return None
+    if (size := hazards.level_size(rows.specimen, outcome, family, None)) is None:
+        return None
+    cases = total_weight if are_whole(outcome.weights) else rows.n_weighted
+    n_levels = size.factor.n_levels or len(size.factor.columns) + rows.design.terms.intercept
+    return size._replace(cases=cases / n_levels)
 
 
 @np.errstate(all="ignore")

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from islr_py.arrays import Floats, Ints
-from islr_py.assess.checks.masked_outliers import OUTLYING_P
+from islr_py.assess.checks.masked_outliers import ABLE_TO_MOVE, OUTLYING_P
 from islr_py.core.training import Training
 from islr_py.data.vectors import Factor
 from islr_py.formula.inputs import Refitted
@@ -57,7 +57,7 @@ class _Drawn:
 
 @dataclass(frozen=True, eq=False)
 class RowSample:
-    """``totals`` are of all the rows: how many pass each mark, and the outliers' deviance."""
+    """``totals`` are of all the rows: how many are used or pass a mark, and outliers' deviance."""
 
     random: Training
     with_extremes: Training
@@ -84,7 +84,8 @@ class RowSample:
             or widened.table.index.has_duplicates
         ):
             random, widened = _named_by_partition(random), _named_by_partition(widened)
-        return cls(_training(rows, random), _training(rows, widened), drawn.totals)
+        counts = drawn.totals + Counter(used=totals["used"])
+        return cls(_training(rows, random), _training(rows, widened), counts)
 
 
 def sample_size(rows: PartitionedRows) -> int:
@@ -135,6 +136,7 @@ def _marks(influence: Any) -> dict[str, Any]:
     return {
         "beyond 3": int((sizes > 3).sum()),
         "high leverage": int((influence.leverage > 3 * influence.rank / n).sum()),
+        "able to move": int(((influence.leverage > ABLE_TO_MOVE) & (influence.leverage < 1)).sum()),
         "outliers": int(is_outlying.sum()),
         "outliers' deviance": float(np.sum(influence.residuals[is_outlying] ** 2)),
     }
@@ -147,12 +149,14 @@ def _most_extreme(influence: Any) -> Ints:
 
 
 def _firsts(frame: Any) -> Ints:
-    """The first row at each level of each factor."""
+    """The first row at each level of each factor, and the first with a response of 0 and not."""
     vectors = (*frame.variables.values(), *frame.sources.values(), frame.response)
     firsts = (
         first_of_each(v.codes) for v in vectors if isinstance(v, Factor) and len(v.levels) <= 1_000
     )
-    return np.unique(np.concatenate([np.zeros(min(len(frame), 1), np.intp), *firsts]))
+    y = frame.response
+    is_zero = y.codes == 0 if isinstance(y, Factor) else y.values.reshape(len(y), -1)[:, 0] == 0
+    return np.unique(np.concatenate([first_of_each(is_zero), *firsts]))
 
 
 def _of_each_level(reader: RowReader, picked: _Picked) -> Ints:

@@ -111,3 +111,84 @@ def test_a_small_table_is_checked_in_full():
     fit, whole = both(lm, "y ~ z + h", subset="x > mean(x)", table=TABLE)
     assert check(fit).table.equals(check(whole).table)
     assert "holds all" in str(check(fit))
+
+
+def test_rare_levels_raise_no_false_alarm():
+    table = sound()
+    table.loc[5::200, "g"] = [f"pair {k // 2}" for k in range(N // 200)]
+    table.loc[[5, 205], "y"] = table.x[[5, 205]] + [1.8, -1.8]
+    fit, whole = fitted(table)
+    assert whole.cooks_distance().max() * whole.rank > 4
+    assert check(fit).table.verdict["influence"] == "ok"
+
+
+def test_a_gross_error_is_not_put_down_to_a_curve():
+    table = sound().assign(y=lambda rows: rows.y + rows.x**2)
+    table.loc[5_432, "y"] = 9_999
+    found = check(fitted(table)[0]).table
+    assert found.verdict["nonlinearity"] == found.verdict["outliers"] == "problem"
+
+
+def test_overdispersed_counts_are_not_bad_rows():
+    table = sound().query("g != 'rare'")
+    table["y"] = np.random.default_rng(4).negative_binomial(2, 2 / (2 + np.exp(4 + table.x / 2)))
+    fit, whole = fitted(table, model=glm, family="poisson")
+    found = check(fit).table
+    assert list(found.index[found.verdict == "problem"]) == ["overdispersion"]
+    ratio = readable(whole.pearson_squares / whole.df_residual)
+    assert f"in all the rows it is {ratio}." in found.finding["overdispersion"]
+
+
+@pytest.mark.parametrize("family", ["binomial", "poisson", "quasipoisson"])
+def test_a_response_that_needs_a_glm_is_advised_one(family):
+    table, rng = sound().query("g != 'rare'"), np.random.default_rng(4)
+    table["y"] = {
+        "binomial": table.y.gt(0) * 1,
+        "poisson": rng.poisson(np.exp(table.x / 2 - 1)),
+        "quasipoisson": rng.negative_binomial(1, 1 / (1 + np.exp(table.x / 2))),
+    }[family]
+    fit, _ = fitted(table, contrasts={"g": "sum"})
+    with quietly():
+        better = eval(check(fit).advice, vars(islr), {"fit": fit, "data": split(table)})
+    assert (better.family.name, better.training) == (family, None)
+
+
+def test_a_remedy_that_needs_the_table_says_so():
+    table = sound().assign(y=lambda rows: np.clip(np.round(2.5 + rows.y / 1.5), 1, 5))
+    found = check(fitted(table)[0]).table
+    assert found.remedy["response"].startswith("polr(")
+    assert "needs the whole table" in found.finding["response"]
+
+
+def test_events_too_rare_for_the_sample_are_not_said_to_be_few():
+    table = sound().query("g != 'rare'").assign(y=lambda rows: (rows.index % 500 == 7) * 1)
+    fit, _ = fitted(table, model=glm, family="binomial")
+    assert "The sample has too few events" in check(fit).table.finding["nonlinearity"]
+    assert "cv(" not in islr.report(fit).html
+
+
+def test_a_long_factors_test_and_level_size_are_the_tables():
+    rng = np.random.default_rng(6)
+    table = sound().assign(shop=rng.integers(0, 60, N), y=lambda rows: rows.y > 0)
+    fit, whole = fitted(table, "y ~ x + factor(shop)", glm, family="binomial")
+    texts = [check(each).table.finding["small_levels"] for each in (fit, whole)]
+    assert texts[0] == texts[1]
+    close(*(islr.findings(each)[["p.value"]] for each in (fit, whole)), 1e-6)
+    pairs = both(
+        glm, "y ~ x + factor(shop)", table[:480], split(table[:480], (0,)), family="binomial"
+    )
+    assert all("incidental parameter" in " ".join(each.notes) for each in pairs)
+
+
+def test_a_table_in_reverse_order_gets_corrected_errors():
+    table = sound().assign(t=np.arange(N, 0, -1))
+    table["y"] = table.x + np.convolve(table.y - table.x, np.ones(9), "same")
+    fit, _ = fitted(table)
+    assert check(fit, order="t").advice == 'summary(fit, vcov="NW")'
+    assert "Newey-West" in islr.report(fit, order="t").html
+
+
+def test_rows_without_weight_count_among_those_not_lost():
+    table = sound().assign(w=np.arange(N) % 2, y=lambda rows: rows.y.mask(rows.index < 80))
+    found = check(fitted(table, "y ~ x", weights="w")[0]).table
+    assert "80 of the 8,000 rows" in found.finding["missing_data"]

@@ -18,7 +18,7 @@ OUTLYING_P = 0.05
 GROSS_T = 6.0
 # For a row of high leverage, adjusted only for the others that could also move the fit.
 INFLUENTIAL_P = 0.002
-_ABLE_TO_MOVE, _IN_A_CLUSTER = 0.2, 0.1
+ABLE_TO_MOVE, _IN_A_CLUSTER = 0.2, 0.1
 _MOST_SUSPECTS = 100
 _FEWEST_DF_LEFT = 3
 _ROUNDS = 3
@@ -50,7 +50,7 @@ def high_leverage(model: Regression) -> float:
 
 def rows_able_to_move(model: Regression) -> int:
     """How many rows have the leverage to move the fit, and at least 1."""
-    is_able = model.judged_leverage > max(high_leverage(model), _ABLE_TO_MOVE)
+    is_able = model.judged_leverage > max(high_leverage(model), ABLE_TO_MOVE)
     return max(int((is_able & np.isfinite(model.remainder)).sum()), 1)
 
 

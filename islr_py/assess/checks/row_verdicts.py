@@ -18,7 +18,7 @@ _LARGE_CUT, _ISOLATED_CUT, _NOTABLE_CUT = 0.15, 0.05, 0.02
 _ISOLATED = 2.0
 # p × D is the squared shift, in standard errors, of the combination that moves most.
 _LARGE_DISTANCE, _LARGE_SHIFT = 0.5, 2.0
-_EXTREME_LEVERAGE = 0.8
+EXTREME_LEVERAGE = 0.8
 _MOST_PULLING = 3
 
 
@@ -61,20 +61,32 @@ def row_verdicts(model: Regression, discordant: Discordant) -> RowVerdicts:
     return RowVerdicts(_outliers(model, discordant, taken), influence, discordant.rows)
 
 
+def influence_grade(distance: float, n_coefficients: float) -> Grade:
+    """The verdict on discordant rows of high leverage that have this Cook's distance."""
+    size = max(distance / _LARGE_DISTANCE, distance * n_coefficients / _LARGE_SHIFT**2)
+    return "problem" if size >= 1 else "caution" if size >= 0.5 else "ok"
+
+
+def outlier_grade(p: float, t: float, cut: float, costly_cut: float = _LARGE_CUT) -> Grade:
+    """From the worst outlier's adjusted p and |t|, and the share of the residual SD due to all."""
+    if p < PROBLEM_P and t >= GROSS_T and cut >= costly_cut:
+        return "problem"
+    return "caution" if cut >= _NOTABLE_CUT or t >= _WILD_T else "ok"
+
+
 def _influence(model: Regression, discordant: Discordant) -> RowVerdict:
     far = discordant.among(discordant.has_leverage)
     rows = far.rows[far.is_grouped | (np.abs(far.t) >= np.abs(far.t).max(initial=0) / 2)]
     distance = _joint_distance(model, rows) if len(rows) else 0.0
-    size = max(distance / _LARGE_DISTANCE, distance * model.n_judged / _LARGE_SHIFT**2)
-    if size >= 0.5:
-        return RowVerdict("problem" if size >= 1 else "caution", rows)
+    if (verdict := influence_grade(distance, model.n_judged)) != "ok":
+        return RowVerdict(verdict, rows)
     rest = model.without(discordant.rows)
     if rest.is_exact:
         return RowVerdict()
     rows = _pulling_together(rest)
     if len(rows) and _joint_distance(model, rows) * model.n_judged >= _LARGE_SHIFT**2 / 2:
         return RowVerdict("caution", rows)
-    extreme = max(_EXTREME_LEVERAGE, 2 * rest.average_leverage)
+    extreme = max(EXTREME_LEVERAGE, 2 * rest.average_leverage)
     at = np.searchsorted(model.rows, rest.rows)
     is_decisive = np.minimum(rest.cooks_distance, model.cooks_distance[at]) >= 1
     is_decisive |= model.judged_leverage[at] > extreme
@@ -124,13 +136,11 @@ def _outliers(model: Regression, discordant: Discordant, influential: Ints) -> R
     cut = 1 - _scale(after) / _scale(before)
     runner_up = 0.0 if after.is_exact else np.abs(after.standardised).max()
     is_isolated = np.abs(found.t).min() >= _ISOLATED * runner_up
-    is_costly = cut >= (_ISOLATED_CUT if is_isolated else _LARGE_CUT)
-    p = found.p[0] * len(model)
-    if p < PROBLEM_P and size >= GROSS_T and is_costly:
-        return RowVerdict("problem", found.rows)
-    verdict: Grade = "caution" if cut >= _NOTABLE_CUT or size >= _WILD_T else "ok"
+    costly_cut, p = _ISOLATED_CUT if is_isolated else _LARGE_CUT, found.p[0] * len(model)
+    if (verdict := outlier_grade(p, size, cut, costly_cut)) == "problem":
+        return RowVerdict(verdict, found.rows)
     is_few = len(found.rows) <= _MOST_PULLING
-    is_felt = is_costly or (
+    is_felt = cut >= costly_cut or (
         is_few
         and (cut >= _ISOLATED_CUT or _joint_distance(before, found.rows) * model.n_judged >= 1)
     )
