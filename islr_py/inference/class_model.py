@@ -14,7 +14,7 @@ from islr_py.errors import DataError, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.estimates import Covariance, Estimates, LogLikelihood, noted
-from islr_py.results.tables import Table
+from islr_py.results.tables import RatioTable
 
 
 class ClassModel(Classifier, CoefficientModel):
@@ -96,7 +96,7 @@ class ClassModel(Classifier, CoefficientModel):
         table = pd.DataFrame(intervals, copy=True)
         table.insert(0, "Odds ratio", chosen.values[self._positions_of(None)])
         with np.errstate(over="ignore"):
-            return noted(Table.of(pd.DataFrame(np.exp(table)), heading), chosen)
+            return noted(RatioTable.of(pd.DataFrame(np.exp(table)), heading), chosen)
 
 
 def refuse_weightless(frame: ModelFrame, classes: Factor) -> None:

@@ -31,7 +31,7 @@ from islr_py.numerics.distributions import t_multiplier
 from islr_py.numerics.families import Family
 from islr_py.numerics.irls import Iterated, Problem, null_deviance
 from islr_py.numerics.separation import Separation
-from islr_py.results.tables import Table
+from islr_py.results.tables import RatioTable, Table
 
 # Under separation, a band this wide on the link's scale reflects only where the iteration stopped.
 _ENDLESS_MARGIN = 20
@@ -307,8 +307,14 @@ class GeneralisedModel(LinearModel):
         return noted(Table.of(table, self.headed()).with_footer(footer), estimates)
 
     def _too_long_to_profile(self) -> tuple[str, ...]:
-        is_slow = self.nobs() * self.design.width > _MOST_CELLS_PROFILED
-        return self.design.long_terms if is_slow else ()
+        """The long factors of a large table, and of a very large one the years beside them too."""
+        design, most = self.design, _MOST_CELLS_PROFILED / self.nobs()
+        return tuple(
+            label
+            for label, columns in design.term_columns.items()
+            if label in design.absorbed_terms
+            if (design.width if label in design.long_terms else len(columns)) > most
+        )
 
     def odds_ratios(
         self, level: float = 0.95, *, method: str | None = None, vcov: Covariance = None
@@ -364,7 +370,8 @@ class GeneralisedModel(LinearModel):
         with np.errstate(over="ignore"):
             ratios = pd.DataFrame(np.exp(table.to_numpy()), table.index, table.columns)
         baseline = "; (Intercept) is the baseline, not a ratio" * self.design.terms.intercept
-        return Table.of(ratios, f"{kind} ratios for {self.event or self.design.response}{baseline}")
+        heading = f"{kind} ratios for {self.event or self.design.response}{baseline}"
+        return RatioTable.of(ratios, heading)
 
     def _ratios(
         self, verb: str, link: str, level: float, method: str | None, vcov: Covariance
@@ -374,7 +381,8 @@ class GeneralisedModel(LinearModel):
             raise self.not_applicable(verb, reason)
         chosen = None if vcov is None else self.estimates_under(vcov)
         intervals = self.confint(level=level, method=method, vcov=chosen)
-        return noted(self._ratio_table(intervals), chosen)
+        footer = intervals.footer if isinstance(intervals, Table) else ""
+        return self._ratio_table(intervals).with_footer(footer)
 
     def _require_alike(self, fits: Sequence[Any]) -> None:
         super()._require_alike(fits)

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from islr_py.results import coefficient_text, export, printing
 
@@ -60,6 +61,11 @@ class Table(pd.DataFrame):
     def heading(self) -> str:
         """The text printed above the table."""
         return self._heading
+
+    @property
+    def footer(self) -> str:
+        """The text printed under the table."""
+        return self._footer
 
     def _footer_lines(self) -> Sequence[str]:
         return self._footer.splitlines()
@@ -122,6 +128,40 @@ class Table(pd.DataFrame):
         )
         # The classes stop notebooks from reading a $ in a label as mathematics.
         return f'<div class="tex2jax_ignore mathjax_ignore">{above}{grid}{below}</div>'
+
+
+class RatioTable(Table):
+    """Exponentiated coefficients. One vast or tiny ratio does not make the others scientific.
+
+    Examples
+    --------
+    >>> RatioTable.of(pd.DataFrame({"Odds ratio": [2.145622e-05, 1.005755]}, ["(Intercept)", "x"]))
+                  Odds ratio
+    (Intercept) 2.145622e-05
+    x               1.005755
+    """
+
+    def _text(self) -> str:
+        return self._with_cells_apart()._text()
+
+    def _html(self) -> str:
+        return self._with_cells_apart()._html()
+
+    def _with_cells_apart(self) -> Table:
+        shown = Table.of(pd.DataFrame(self, copy=True), self._heading, self._digits)
+        for j, values in enumerate(printing.column_arrays(self)):
+            if values.dtype.kind == "f" and any("e" in text for text in self._cells(values)):
+                apart = [self._cells(values[[k]])[0] for k in range(len(values))]
+                is_plain = np.array(["e" not in text for text in apart])
+                texts = np.array(apart, object)
+                # The rest share their decimals, unless they too are far apart.
+                if not any("e" in text for text in self._cells(values[is_plain])):
+                    texts[is_plain] = self._cells(values[is_plain])
+                shown.isetitem(j, texts)
+        return shown.with_footer(self._footer)
+
+    def _cells(self, values: NDArray[Any]) -> list[str]:
+        return printing.cell_texts(values, self._digits)
 
 
 class AnovaTable(Table):

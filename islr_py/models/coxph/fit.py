@@ -40,7 +40,7 @@ from islr_py.numerics.distributions import chi_squared_upper
 from islr_py.numerics.kaplan_meier import CONF_TYPES
 from islr_py.numerics.least_squares import least_squares
 from islr_py.numerics.partial_likelihood import PartialLikelihood
-from islr_py.results.tables import AnovaTable, Table
+from islr_py.results.tables import AnovaTable, RatioTable, Table
 
 _NOT_INDEPENDENT = (
     "The partial likelihood takes the rows to be independent cases, which this fit's robust errors "
@@ -218,7 +218,7 @@ class CoxFit(HazardModel):
         table = pd.DataFrame(self.confint(level=level, vcov=chosen), copy=True)
         table.insert(0, "Hazard ratio", chosen.values)
         with np.errstate(over="ignore"):
-            return noted(Table.of(pd.DataFrame(np.exp(table)), self.headed()), chosen)
+            return noted(RatioTable.of(pd.DataFrame(np.exp(table)), self.headed()), chosen)
 
     def concordance(self, newdata: Data | None = None) -> Concordance:
         """Harrell's C within strata, with its standard error, in the rows used or in new ones."""

@@ -34,7 +34,7 @@ from islr_py.numerics.mixed_optimum import Optimum, optimum, uncertainty
 from islr_py.numerics.mixed_profile import MixedProfile
 from islr_py.numerics.separation import Separation
 from islr_py.numerics.threads import one_blas_thread
-from islr_py.results.tables import AnovaTable, Table
+from islr_py.results.tables import AnovaTable, RatioTable
 
 # The links under which any random effect gives a possible mean, and the variance that each implies.
 _LATENT_VARIANCES = {"logit": np.pi**2 / 3, "probit": 1.0, "cloglog": np.pi**2 / 6}
@@ -179,7 +179,7 @@ class GlmerFit(MixedFit):
         subject = self.response.event or self.design.response
         heading = f"{kind} ratios for {subject}, for the same random effects{baseline}"
         with np.errstate(over="ignore"):
-            shown = Table.of(table.apply(np.exp), heading)
+            shown = RatioTable.of(table.apply(np.exp), heading)
         return noted(shown, self.estimates_under(vcov))
 
     def _residual_variance(self) -> float:
