@@ -9,12 +9,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from islr_py.arrays import Mask
 from islr_py.assess.teaching.coefficient_meaning import meaning_of
 from islr_py.core.fit import Fit
 from islr_py.errors import DataError, NotApplicableError
-from islr_py.inference.capabilities import has_coefficients, has_family
+from islr_py.inference.capabilities import has_coefficients, has_family, has_least_squares
 from islr_py.inference.coefficient_model import CoefficientModel
 from islr_py.inference.estimates import Covariance
+from islr_py.inference.long_factors import folded_columns
 
 NUMBERS = ["estimate", "std.error", "statistic", "p.value", "conf.low", "conf.high"]
 ALIASED, SEPARATED, SMOOTH = "aliased", "separated", "smooth"
@@ -42,7 +44,8 @@ class TabulatedEstimate(NamedTuple):
 class ShownModel:
     """A fit as a table shows it, which is without the ``hidden`` coefficients.
 
-    ``ratio`` names the exponentiated estimates, if they are.
+    ``ratio`` names the exponentiated estimates, if they are. The ``folded`` terms are long
+    factors, each of which has one row for all its coefficients.
     """
 
     name: str
@@ -55,12 +58,19 @@ class ShownModel:
     is_profiled: bool = False
     is_regular: bool = True
     hidden: Sequence[TabulatedEstimate] = ()
+    folded: frozenset[str] = frozenset()
 
     @property
     def outcomes(self) -> list[str | None]:
         """The classes that have coefficients of their own, or just None."""
         has_classes = any(b.outcome is not None for b in [*self.coefficients, *self.hidden])
         return [*self.fit.response.class_labels[1:]] if has_classes else [None]
+
+    @property
+    def listed(self) -> list[TabulatedEstimate]:
+        """The coefficients that have rows of their own."""
+        folded = {j for term in self.folded for j in self.fit.design.term_columns[term].tolist()}
+        return [b for b in self.coefficients if b.column not in folded]
 
     def is_threshold(self, b: TabulatedEstimate) -> bool:
         """Whether it is a cut between two ordered classes."""
@@ -101,7 +111,7 @@ def shown_model(
     columns = np.arange(n) if estimates.columns is None else estimates.columns
     columns = np.where(columns < design.width, columns, -1)
     smooth = [column for term in fit.curves for column in design.term_columns[term]]
-    reasons = [np.isin(columns, smooth), np.isnan(estimates.values), fit.unbounded]
+    reasons = [np.isin(columns, smooth), _is_aliased(fit), fit.unbounded]
     statuses = np.select(reasons, [SMOOTH, ALIASED, SEPARATED], "")
     numbers[statuses != ""] = np.nan
     outcomes = _outcomes(fit, columns.tolist())
@@ -128,6 +138,14 @@ def shown_model(
         is_profiled=fit.profiles_intervals and vcov is None,
         is_regular=is_regular or bool(fit.unbounded.any()),
     )
+
+
+def _is_aliased(fit: CoefficientModel) -> Mask:
+    """A term that a long factor absorbs may have a number, if a dummy was dropped in its place."""
+    is_aliased, is_level = np.isnan(fit.estimates.values), folded_columns(fit.design)
+    if has_least_squares(fit) and not fit.has_curves and is_aliased[is_level].any():
+        is_aliased |= fit.solution.in_dependence() & ~is_level & (fit.design.assign >= 0)
+    return is_aliased
 
 
 def _outcomes(fit: CoefficientModel, columns: list[int]) -> list[str | None]:

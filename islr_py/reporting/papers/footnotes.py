@@ -50,6 +50,10 @@ def model_notes(
     return [
         *_kinds(models, labels),
         *_adjustments(models, labels),
+        where(
+            "the intercept is for the fixed effects' reference level",
+            lambda m: m.folded and any(b.term == INTERCEPT for b in m.coefficients),
+        ),
         where("estimates are exponentiated", lambda model: model.ratio),
         f"An exponentiated {' or '.join(sorted(baselines))} is a baseline, not a ratio."
         * bool(baselines),

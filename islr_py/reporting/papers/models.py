@@ -11,6 +11,7 @@ from typing_extensions import TypeAliasType
 from islr_py.arguments import as_list, flag, known_keywords, one_of, proportion, whole_number
 from islr_py.core.fit import Fit
 from islr_py.errors import DataError, count, listing
+from islr_py.formula.design import FactorCoding
 from islr_py.formula.survival import EVERY_ROW
 from islr_py.inference.capabilities import has_likelihood, has_random_effects
 from islr_py.inference.coefficient_model import needs_refitting
@@ -25,7 +26,7 @@ from islr_py.reporting.papers.coefficients import (
 )
 from islr_py.reporting.papers.figures import estimate_writer, number_text
 from islr_py.reporting.papers.grid import Grid, GridCell, GridRow
-from islr_py.reporting.papers.selection import CoefMap, pattern_of, selected
+from islr_py.reporting.papers.selection import CoefMap, pattern_of, selected, with_folding
 from islr_py.reporting.papers.table import PaperTable, table_destination
 from islr_py.reporting.papers.terms import Place, places
 from islr_py.results.display_names import DisplayNames, bare_name
@@ -66,6 +67,7 @@ def modelsummary(
     coef_map: CoefMap = None,
     coef_omit: str | None = None,
     gof_omit: str | None = None,
+    fold: bool = True,
     vcov: Covariance | Sequence[Covariance] | Mapping[str, Covariance] = None,
     exponentiate: bool | Sequence[bool] = False,
     statistic: str | Sequence[str] | None = "std.error",
@@ -87,6 +89,9 @@ def modelsummary(
         under the table lists what else each model has.
     coef_omit, gof_omit : str, optional
         Regular expressions for the coefficients, and the figures of fit, to leave out.
+    fold : bool
+        Give a factor of over 50 levels in ``lm`` or ``glm`` one row, as fixed effects have in
+        papers. False lists its coefficients, and so does naming it in ``coef_map``.
     vcov : str, matrix or list, optional
         A covariance such as "HC3", or one for each fit. One fit is repeated under each of a list.
     exponentiate : bool or list
@@ -149,6 +154,8 @@ def modelsummary(
         )
     ]
     models, order = selected(models, coef_map, omitted)
+    if flag("fold", fold) and coef_map is None:
+        models = [with_folding(model) for model in models]
     if any(exponentiated) and not any(model.ratio for model in models):
         raise DataError(
             "exponentiate=True needs a model in which exp(b) is a ratio: one with a log or logit "
@@ -169,7 +176,7 @@ def modelsummary(
     said += [*_comparison_notes(models, figures), footnotes.word_key(statuses)]
     said = [" ".join(filter(None, said)), *map(str, as_list(notes)), footnotes.star_key(marks)]
     is_named = isinstance(fits, Mapping) or len(models) > 1
-    rows += _figure_rows(models, figures)
+    rows += _folded_rows(models, words) + _figure_rows(models, figures)
     grid = Grid.of(_headings(models, is_named, words), rows, said, title)
     table = PaperTable(grid, _numbers(models, figures, "conf.int" in statistics))
     if output is not None:
@@ -277,6 +284,30 @@ def _estimate_rows(
                 line = [stack[k] if k < len(stack) else GridCell() for stack in stacks]
                 rows.append(GridRow("" if k else place.label, line, bool(heading) and not k))
     return rows, statuses
+
+
+def _folded_rows(models: Sequence[ShownModel], labels: DisplayNames) -> list[GridRow]:
+    """A row for each long factor, which says which models have it."""
+
+    def named(model: ShownModel) -> dict[str, str]:
+        terms, codings = model.fit.design.terms, model.fit.design.codings
+        return {
+            label: " × ".join(labels.variable(terms.variables[part]) for part in term)
+            for label, term in zip(terms.labels, terms.terms, strict=True)
+            if all(isinstance(codings[part], FactorCoding) for part in term)
+        }
+
+    names, rows = [named(model) for model in models], list[GridRow]()
+    pairs = zip(models, names, strict=True)
+    folded = [name for model, own in pairs for term, name in own.items() if term in model.folded]
+    for name in dict.fromkeys(folded):
+        cells = [
+            GridCell(rest="Yes" if name in own.values() else "No")
+            for model, own in zip(models, names, strict=True)
+            for _ in model.outcomes
+        ]
+        rows.append(GridRow(f"{name} fixed effects", cells, has_rule=not rows))
+    return rows
 
 
 def _stack(

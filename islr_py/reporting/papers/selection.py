@@ -9,6 +9,7 @@ from typing_extensions import TypeAliasType
 from islr_py.arguments import as_list
 from islr_py.errors import DataError, did_you_mean
 from islr_py.formula.design import Design
+from islr_py.inference.capabilities import has_least_squares
 from islr_py.reporting.papers.coefficients import ShownModel, TabulatedEstimate
 from islr_py.results.display_names import DisplayNames, bare_name
 
@@ -66,6 +67,15 @@ def selected(
         )
         for model in models
     ], order
+
+
+def with_folding(model: ShownModel) -> ShownModel:
+    """Fold each long factor that is shown whole, unless that would leave only an intercept."""
+    design, shown = model.fit.design, {b.column for b in model.coefficients}
+    long = design.long_terms if has_least_squares(model.fit) else ()
+    whole = frozenset(term for term in long if shown.issuperset(design.term_columns[term].tolist()))
+    folded = replace(model, folded=whole)
+    return folded if any(_term(design, b) for b in folded.listed) else model
 
 
 def hidden_terms(model: ShownModel, labels: DisplayNames) -> list[str]:

@@ -33,7 +33,7 @@ def places(model: ShownModel, labels: DisplayNames) -> list[tuple[Place, Tabulat
     references = _references(design, columns)
     placed = []
     seen: Counter[Hashable] = Counter()
-    for b in model.coefficients:
+    for b in model.listed:
         if b.column < 0:
             placed.append((_extra_place(model, b, labels), b))
             continue
