@@ -36,11 +36,13 @@ from islr_py.inference.effects.changes import (
 from islr_py.inference.effects.engine import Quantities, stacked
 from islr_py.inference.effects.slope_steps import slope_ends
 from islr_py.inference.estimates import Covariance
+from islr_py.inference.long_factors import long_factors
 from islr_py.inference.predictor_grids import crossed, logged_column
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.results.code import Code, PythonCall, without_none
 
 _SLOPE = "dY/dX"
+_MOST_UNASKED = 1_000_000
 _UNWEIGHTED = "not used as weights. To count each trial, give weights=True"
 _OWN_EFFECTS = "those of each row's own groups, taken as known"
 _NO_EFFECTS = "0, as in a typical group"
@@ -143,10 +145,11 @@ def avg_comparisons(
     ----------
     fit : Fit
     variables : str, list or dict, optional
-        The predictors to change, one at a time; by default, all. Levels are compared with the
-        first, and a number goes up by 1. A dict asks for something else. For a factor that is
-        "pairwise", "sequential", one of those or "reference" with "rev" before it, or two levels.
-        For a number it is a step, two values, "sd", "2sd", "iqr" or "minmax".
+        The predictors to change, one at a time; by default, all but a long factor in a large
+        table. Levels are compared with the first, and a number goes up by 1. A dict asks for
+        something else. For a factor that is "pairwise", "sequential", one of those or "reference"
+        with "rev" before it, or two levels. For a number it is a step, two values, "sd", "2sd",
+        "iqr" or "minmax".
     comparison : {"difference", "ratio", "lnratio"}
         For a probability, the risk difference, the risk ratio or its logarithm. A ratio is tested
         against 1. If the response is ``log(y)``, it is the ratio of geometric means of y.
@@ -165,7 +168,7 @@ def avg_comparisons(
     fit = fit.sampled()
     # R's "ratioavg" and the like mean the same once the rows are averaged.
     kind = one_of("comparison", str(comparison).removesuffix("avg"), _COMPARISONS)
-    asked = asked_variables(fit.frame, variables)
+    asked = _varied(fit, variables)
     changes = {name: change_of(fit.frame, name, given) for name, given in asked.items()}
     given = without_none(variables=variables, by=by, vcov=vcov, newdata=newdata, weights=weights)
     given |= {} if kind == "difference" else {"comparison": kind}
@@ -193,7 +196,7 @@ def avg_slopes(
     fit : Fit
         A model whose predictions change smoothly, and so not a tree.
     variables : str or list of str, optional
-        By default, every predictor.
+        By default, every predictor but a long factor in a large table.
     by, vcov, level, newdata, weights : optional
         As in ``avg_predictions``.
 
@@ -212,11 +215,25 @@ def avg_slopes(
     frame = fit.frame
     changes = {
         name: change_of(frame, name) if has_levels(frame, name) else None
-        for name in asked_variables(frame, variables)
+        for name in _varied(fit, variables)
     }
     given = without_none(variables=variables, by=by, vcov=vcov, newdata=newdata, weights=weights)
     rows = AveragedRows.of(fit, _names(by), newdata, weights, vcov)
     return _effects(_Request("avg_slopes", given, level, rows, "slope"), changes)
+
+
+def _varied(fit: Fit, variables: Variables) -> dict[str, Any]:
+    asked, left_out = asked_variables(fit.frame, variables), _left_out(fit, variables)
+    return {name: given for name, given in asked.items() if name not in left_out}
+
+
+def _left_out(fit: Fit, variables: Variables) -> list[str]:
+    """Unless it is named or alone, a factor whose levels would take very many predictions."""
+    if variables is not None:
+        return []
+    factors, most = long_factors(fit.design), _MOST_UNASKED / len(fit.frame)
+    names = [factor.source for factor in factors if factor.source and len(factor.columns) > most]
+    return names if set(fit.design.predictors) - set(names) else []
 
 
 class _Request(NamedTuple):
@@ -324,6 +341,8 @@ def _result(
     assigned = [column_name(fit, name) for name in varied if measure == "prediction"]
     if pooled := [name for name in assigned if name not in found.labels]:
         facts["Averaged over"] += f", and equally over the values set for {listing(pooled)}"
+    if measure != "prediction" and (long := _left_out(fit, given.get("variables"))):
+        facts["Left out"] = f"the many levels of {listing(long)}; to compare them, use variables="
     if has_random_effects(fit):
         facts["Random effects"] = _OWN_EFFECTS if rows.frame.groups else _NO_EFFECTS
     facts |= {"Estimates": "logarithms of ratios"} if measure == "log ratio" else {}
