@@ -18,7 +18,7 @@ from islr_py.inference.capabilities import has_family, has_least_squares
 from islr_py.inference.confidence import Confidence
 from islr_py.inference.data_ranges import DataRanges, as_numbers
 from islr_py.inference.estimates import Covariance
-from islr_py.inference.long_factors import long_factors, long_sources
+from islr_py.inference.long_factors import constant_sources, long_factors, long_sources
 from islr_py.results.charts import Axis, Band, Chart, Intervals, Layer, Line, Points, Rug
 from islr_py.results.document import Panels, Prose
 from islr_py.results.wording import say
@@ -53,8 +53,9 @@ def effect_charts(
 
 
 def usual_names(frame: ModelFrame) -> list[str]:
-    """The predictors that are drawn unasked: no long factor, unless there is nothing else."""
-    names, long = grids.plottable_predictors(frame), long_sources(frame.design)
+    """The predictors that are drawn unasked: no long factor, nor what is fixed by its level."""
+    names = grids.plottable_predictors(frame)
+    long = [*long_sources(frame.design), *constant_sources(frame)]
     return [name for name in names if name not in long] or names
 
 

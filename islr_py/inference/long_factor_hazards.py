@@ -10,12 +10,14 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.inference.family_outcome import Outcome
 from islr_py.inference.long_factors import LongFactor, constant_within, folded_columns, long_factors
 from islr_py.numerics.absorbed_least_squares import Solution
-from islr_py.numerics.families import Binomial, Family, are_whole
+from islr_py.numerics.families import Binomial, Family, NegativeBinomial, are_whole
 from islr_py.numerics.separation import Separation
 from islr_py.results.readable import readable
 
 # With T cases a level a logistic slope is about T / (T - 1) times too large: here, by 5%.
 FEW_CASES = 20
+# With fewer counts a level, θ is so overestimated that the errors can be a tenth too small.
+FEW_COUNTS = 8
 
 
 class SeparatedLevels(NamedTuple):
@@ -27,10 +29,16 @@ class SeparatedLevels(NamedTuple):
 
 
 class LevelSize(NamedTuple):
-    """The mean number of cases in those of a factor's levels that have both outcomes."""
+    """The mean number of cases in those of a factor's levels that are not separated."""
 
     factor: LongFactor
     cases: float
+    are_counts: bool
+
+    @property
+    def is_small(self) -> bool:
+        """Whether the levels' own effects spoil the slopes, or the θ of counts."""
+        return self.cases < (FEW_COUNTS if self.are_counts else FEW_CASES)
 
 
 def absorbed_notes(frame: ModelFrame, solution: Solution) -> list[str]:
@@ -51,7 +59,10 @@ def separated_levels_alone(
 ) -> list[SeparatedLevels]:
     """The levels that are separated whole, if that leaves every other term's estimates finite."""
     design, spoilt = frame.design, kept[separation.undetermined]
-    if separation.is_complete or not (folded_columns(design) | (design.assign < 0))[spoilt].all():
+    is_of_levels = folded_columns(design) | (design.assign < 0)
+    for label in constant_within(frame) if not is_of_levels[spoilt].all() else ():
+        is_of_levels[design.term_columns[label]] = True
+    if separation.is_complete or not is_of_levels[spoilt].all():
         return []
     found, explained = [], np.zeros(len(frame), bool)
     for factor in long_factors(design):
@@ -79,10 +90,10 @@ def separated_levels_note(response: str, family: Family, levels: list[SeparatedL
 def level_size(
     frame: ModelFrame, outcome: Outcome, family: Family, separation: Separation | None
 ) -> LevelSize | None:
-    """For successes and failures with a long factor and a slope; otherwise None."""
+    """For a binomial or negative binomial with a long factor and a slope; otherwise None."""
     design, y, cases = frame.design, outcome.y, outcome.weights
     has_slopes = 0 < len(design.long_terms) < len(design.terms.terms)
-    if not (has_slopes and isinstance(family, Binomial)):
+    if not (has_slopes and isinstance(family, Binomial | NegativeBinomial)):
         return None
     if are_whole(y) and not are_whole(cases):
         cases = np.sign(cases)  # They weigh a sample.
@@ -90,15 +101,20 @@ def level_size(
         return None
     factor = long_factors(design)[0]
     totals = np.bincount(factor.codes(frame), cases * (separation.overlap if separation else 1))
-    return LevelSize(factor, float(totals[totals > 0].mean()))
+    return LevelSize(factor, float(totals[totals > 0].mean()), not isinstance(family, Binomial))
 
 
 def small_level_notes(size: LevelSize | None) -> list[str]:
     """A note on the bias that comes from estimating an effect for each of many small levels."""
-    if size is None or size.cases >= FEW_CASES:
+    if size is None or not size.is_small:
         return []
     cases = count(2, "case") if size.cases == 2 else f"{readable(size.cases, 2)} cases"
+    harm = (
+        "theta is overestimated, so the usual standard errors can be too small"
+        if size.are_counts
+        else "the slopes are biased away from 0"
+    )
     return [
-        f"With about {cases} for each level of {size.factor.label!r}, the slopes are biased away "
-        "from 0, and more levels would not help (the incidental parameter problem). See check()."
+        f"With about {cases} for each level of {size.factor.label!r}, {harm}, and more levels "
+        "would not help (the incidental parameter problem). See check()."
     ]

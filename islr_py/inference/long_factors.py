@@ -102,19 +102,28 @@ def long_sources(design: Design) -> list[str]:
     return [factor.source for factor in long_factors(design) if factor.source]
 
 
+def is_constant_within(frame: ModelFrame, label: str, codes: Ints) -> bool:
+    """Whether a variable has one value in each of these groups of the rows that have weight."""
+    used, vector = np.flatnonzero(frame.weights_or_ones), frame.variables[label]
+    one_row = np.zeros(codes.max() + 1, np.intp)
+    one_row[codes[used]] = used
+    values = vector.codes if isinstance(vector, Factor) else vector.values
+    return bool((values[used] == values[one_row[codes[used]]]).all())
+
+
 def constant_within(frame: ModelFrame) -> dict[str, LongFactor]:
     """The other terms that have one value in each level of a long factor, and that factor."""
     design, found = frame.design, dict[str, LongFactor]()
-    used = np.flatnonzero(frame.weights_or_ones)
     for factor in long_factors(design)[::-1]:
-        codes = factor.codes(frame)[used]
-        one_row = np.zeros(codes.max() + 1, np.intp)
-        one_row[codes] = used
-        fixed = set()
-        for label, vector in frame.variables.items():
-            values = vector.codes if isinstance(vector, Factor) else vector.values
-            if label not in factor.variables and (values[used] == values[one_row[codes]]).all():
-                fixed.add(label)
+        codes, others = factor.codes(frame), frame.variables.keys() - set(factor.variables)
+        fixed = {label for label in others if is_constant_within(frame, label, codes)}
         terms = zip(design.terms.labels, design.terms.terms, strict=True)
         found |= {label: factor for label, term in terms if fixed.issuperset(term)}
     return {label: factor for label, factor in found.items() if label not in design.long_terms}
+
+
+def constant_sources(frame: ModelFrame) -> list[str]:
+    """The columns of the data that are behind those terms."""
+    design, constant = frame.design, constant_within(frame)
+    nodes = design.terms.variables
+    return design.sources_of(*(nodes[label] for label in constant if label in nodes))

@@ -58,7 +58,7 @@ def _alert(problems: Sequence[doc.Verdict], checks: Checks) -> doc.Prose:
     names = doc.joined([problem.name.lower() for problem in problems])
     if len(problems) > 1:
         return say("report.alert.several_problems", n=len(problems), names=names)
-    consequence = checks._topics[problems[0].id].consequence
+    consequence = checks._consequence(problems[0].id)
     return say("report.alert.one_problem", name=names, consequence=consequence)
 
 

@@ -8,6 +8,7 @@ from islr_py.assess.checks.finding import CorrectedErrors, Doubt, Finding, Remed
 # Each correction also allows for the faults after it.
 _CORRECTIONS = (
     "grouped_rows",
+    "small_levels",
     "random_slopes",
     "correlated_errors",
     "overdispersion",

@@ -15,11 +15,12 @@ from islr_py.assess.checks import charts, remedies
 from islr_py.assess.checks.finding import Finding, named, not_assessed
 from islr_py.core.fit import Fit
 from islr_py.core.vif import inflation_of
+from islr_py.data.vectors import Factor
 from islr_py.formula.design import FactorCoding
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.syntax import Node, OperatorChain
 from islr_py.inference.capabilities import has_coefficients, has_family, has_least_squares
-from islr_py.inference.long_factors import constant_within, folded_columns
+from islr_py.inference.long_factors import constant_within, folded_columns, is_constant_within
 from islr_py.numerics.absorbed_least_squares import Solution, regression
 from islr_py.numerics.distributions import f_upper
 from islr_py.numerics.least_squares import least_squares
@@ -53,11 +54,12 @@ class MainEffects:
         if fit.info and fit.info.assumptions.columns_used:
             is_used = fit.info.assumptions.columns_used(fit)
         labels: dict[str, list[str]] = {}
+        margins = _absorbed_margins(fit)
         for label, *others in design.terms.terms:
             node = design.terms.variables[label]
             sources = design.sources_of(node)
             is_main = not others and not (len(sources) > 1 and _is_product(node))
-            if is_main and is_used[design.term_columns[label]].any():
+            if is_main and label not in margins and is_used[design.term_columns[label]].any():
                 labels.setdefault(sources[0] if len(sources) == 1 else label, []).append(label)
         kept = design.terms.keeping((label,) for group in labels.values() for label in group)
         if kept.terms != design.terms.terms or not kept.intercept:
@@ -102,6 +104,29 @@ class MainEffects:
         return columns[alone.kept[1:] - 1] if alone.rank > 1 else columns
 
 
+def _absorbed_margins(fit: Fit) -> dict[str, str]:
+    """The main effects that only an interaction needs, and the factor that absorbs each.
+
+    In ``treated * post + firm`` the firms absorb ``treated``, and the interaction is the question.
+    """
+    if not has_least_squares(fit) or fit.has_curves or not len(fit.solution.aliased):
+        return {}
+    frame, design, found = fit.frame, fit.design, dict[str, str]()
+    mains = [label for label, *others in design.terms.terms if not others]
+    factors = {k: v for k in mains if isinstance(v := frame.variables[k], Factor)}
+    for label in mains:
+        wider = design.terms.containing((label,))
+        columns = [j for term in wider for j in design.term_columns[":".join(term)]]
+        if not np.isin(columns, fit.solution.kept).any():
+            continue
+        for name, factor in factors.items():
+            is_finer = len(design.term_columns[name]) > len(design.term_columns[label])
+            is_apart = not any(name in term for term in wider)
+            if is_finer and is_apart and is_constant_within(frame, label, factor.codes):
+                found.setdefault(label, name)
+    return found
+
+
 def _is_product(node: Node) -> bool:
     return any(isinstance(part, OperatorChain) and part.rest[0][0] == "*" for part in node.walk())
 
@@ -109,9 +134,17 @@ def _is_product(node: Node) -> bool:
 def collinearity(fit: Fit) -> Finding:
     """A problem needs a large factor in a variable whose coefficient is then in doubt."""
     mains = MainEffects.of(fit)
-    names, n = list(mains.labels), _size(fit)
     if mains.given and (absorbed := _absorbed(fit)):
         return absorbed
+    found = _overlap(fit, mains)
+    if found.verdict != "ok" or not (margins := _absorbed_margins(fit)):
+        return found
+    by = list(dict.fromkeys(margins.values()))
+    return Finding("ok", say("checks.collinearity.margins", names=list(margins), by=by))
+
+
+def _overlap(fit: Fit, mains: MainEffects) -> Finding:
+    names, n = list(mains.labels), _size(fit)
     if len(names) < 2 and not (names and mains.given):
         if mains.given:
             return Finding("ok", say("checks.collinearity.only_levels"))
@@ -122,6 +155,8 @@ def collinearity(fit: Fit) -> Finding:
         return not_assessed(say("checks.collinearity.saturated"))
     solution = _solution(fit, mains)
     factors = mains.factors(solution, names)
+    if mains.given and (exact := [name for name in names if np.isinf(factors[name])]):
+        return _determined(fit, mains, solution, exact)
     if fit.can("mixed"):
         # An overlap between the groups does little harm to a slope that is judged within them.
         own = fit.vif().pipe(lambda table: table["VIF"] ** (1 / table["Df"]))
@@ -166,14 +201,28 @@ def _absorbed(fit: Fit) -> Finding | None:
     if not spare:
         return None
     text = say("checks.collinearity.absorbed", names=names, term=factor.label)
-    return Finding("problem", text, remedies.with_terms(fit, spare, []))
+    advice = say("checks.collinearity.between_levels", term=factor.label)
+    return Finding("problem", text, remedies.with_terms(fit, spare, []), consequence=advice)
+
+
+def _determined(fit: Fit, mains: MainEffects, solution: Solution, names: list[str]) -> Finding:
+    """Beside each person's effect, age can go at no cost to the fit. The years' effects cannot."""
+    consequence, every = say("checks.collinearity.arbitrary"), np.arange(mains.frame.design.width)
+    for name in reversed(names):
+        labels = mains.labels[name]
+        rest = solution.restricted_to(np.delete(every, mains.columns(name)))
+        is_spare = rest.rank == solution.rank
+        if is_spare and not any(fit.design.terms.containing((label,)) for label in labels):
+            text = say("checks.collinearity.exact", name=name)
+            remedy = remedies.without_variables(fit, labels)
+            return Finding("problem", text, remedy, consequence=consequence)
+    text = say("checks.collinearity.partly_exact", names=names, terms=mains.given)
+    return Finding("caution", text, consequence=consequence)
 
 
 def _text_within(
     mains: MainEffects, worst: str, factor: float, p_values: dict[str, float]
 ) -> Prose:
-    if np.isinf(factor):
-        return say("checks.collinearity.exact", name=worst)
     facts = {"terms": mains.given, "name": worst, "factor": factor, "is_large": worst in p_values}
     is_earned = bool(p_values) and all(p <= UNCLEAR_P for p in p_values.values())
     keep = Prose(" ", say("checks.collinearity.keep")) if is_earned else ""

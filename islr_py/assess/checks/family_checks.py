@@ -134,7 +134,8 @@ def separation(fit: Fit) -> Finding:
             for factor, n, total in levels
         ]
         facts = {"is_binomial": isinstance(fit.family, Binomial), "n": int(found.rows.sum())}
-        return Finding("caution", say("checks.separation.levels", parts=parts, **facts))
+        text = say("checks.separation.levels", parts=parts, **facts)
+        return Finding("caution", text, consequence=say("checks.separation.of_levels"))
     cases = np.ones(len(fit.frame), np.intp) if fit.frequencies is None else fit.frequencies
     n_rows, sides = int(cases[found.rows].sum()), fit.family.sides(fit.outcome.y)
     terms = separating_terms(fit.frame, fit.solution.kept, found, sides)

@@ -53,7 +53,8 @@ class Finding:
 
     ``marks`` counts what passes the textbook's cut-offs. ``errors`` are those to use if the verdict
     is a problem. ``cause`` names another check whose remedy would probably mend this one too.
-    ``doubts`` names the predictors whose stated effects the fault distorts.
+    ``doubts`` names the predictors whose stated effects the fault distorts. A ``consequence``
+    stands in for the check's usual one.
     """
 
     verdict: Grade
@@ -66,6 +67,7 @@ class Finding:
     errors: CorrectedErrors | None = None
     cause: str | None = None
     doubts: Mapping[str, Doubt] = field(default_factory=dict)
+    consequence: Prose | None = None
 
     @property
     def is_flagged(self) -> bool:

@@ -139,6 +139,10 @@ def _finding(
     text = say("checks.overfitting.finding", simpler_is_worse=is_worse, **said)
     errors = {"Training rows": optimism.training, "Unseen rows": optimism.unseen}
     chart = partial(charts.bars, errors, name.capitalize()) if optimism.verdict != "ok" else None
+    if unseen.fit.can("least_squares") and (terms := unseen.fit.design.long_terms):
+        # The simpler model would lose what the levels allow for, and with it the slopes' meaning.
+        harm = say("checks.overfitting.of_levels", terms=terms)
+        return Finding(at_most_caution(optimism.verdict), text, remedy, chart, consequence=harm)
     return Finding(optimism.verdict, text, remedy, chart)
 
 

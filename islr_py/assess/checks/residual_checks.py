@@ -126,6 +126,9 @@ def _of_the_response(
         symptoms += ["nonlinearity"] * bool(np.ptp(model.y) <= 1)
         flagged = [n for n in symptoms if findings[n].is_flagged and wrong.verdict == "problem"]
         caused = {name: _caused(findings[name], "response") for name in flagged}
+        if wrong.kind == RemedyKind.ERRORS and findings[_SPREAD].is_flagged:
+            # Weights from fitted probabilities near 0 or 1 would let a few rows decide the slopes.
+            caused[_SPREAD] = replace(findings[_SPREAD], remedy=wrong.remedy, errors=wrong.errors)
         return {"response": wrong, **caused}
     is_piled, scale = response_kind.piled_rows(model), None
     if is_piled.mean() < response_kind.PILES.problem:
@@ -176,6 +179,14 @@ def _of_the_groups(
 ) -> dict[str, Finding]:
     """Groups make neighbours alike, and whole groups stray together."""
     groups, changed = findings["grouped_rows"], {}
+    if found.own.model.levels is not None and groups.kind == RemedyKind.ERRORS and groups.remedy:
+        # The levels have their effects, so they cause nothing. But one correction must serve all.
+        is_needed = {"correlated_errors": order is None, _SPREAD: groups.verdict == "problem"}
+        return {
+            name: replace(findings[name], remedy=groups.remedy, kind=groups.kind)
+            for name, each in findings.items()
+            if is_needed.get(name) and each.is_flagged and each.kind >= RemedyKind.ERRORS
+        }
     if findings["correlated_errors"].is_flagged and order is None:
         changed["correlated_errors"] = replace(findings["correlated_errors"], cause="grouped_rows")
     rows = findings["outliers"]

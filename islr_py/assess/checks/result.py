@@ -71,13 +71,16 @@ class Checks(Result):
     def _doubts(self) -> dict[str, list[Doubt]]:
         return doubts_about(self._findings)
 
+    def _consequence(self, name: str) -> str:
+        return str(self._findings[name].consequence or self._topics[name].consequence)
+
     def __str__(self) -> str:
         lines = [wrapped(self.title), wrapped(self._subject), *map(wrapped, self.notes), ""]
         for name, found in self._assessed.items():
             verdict = found.verdict.upper() if found.is_flagged else found.verdict
             lines += [f"{verdict:<9}{name}", wrapped(str(found.text), " " * 9, "")]
             if found.is_flagged:
-                lines.append(wrapped(self._topics[name].consequence, " " * 9, ""))
+                lines.append(wrapped(self._consequence(name), " " * 9, ""))
             if found.is_flagged and found.remedy not in ("", self.advice):
                 # A wrapped string would not run when pasted.
                 lines.append(f"    Try: {self._remedy(name).text}")
@@ -94,7 +97,7 @@ class Checks(Result):
         for name, found in self._findings.items():
             text = html.escape(str(found.text))
             if found.is_flagged:
-                text += f" {html.escape(self._topics[name].consequence)}"
+                text += f" {html.escape(self._consequence(name))}"
             if found.is_flagged and found.remedy not in ("", self.advice):
                 text += f"<br><code>{html.escape(self._remedy(name).text)}</code>"
             style = f"color:{_COLOURS[found.verdict]};white-space:nowrap"
@@ -211,7 +214,7 @@ class Checks(Result):
         blocks: list[doc.Block] = [
             self._verdict(name, found),
             doc.Panels(charts, Prose(topic.healthy)),
-            Prose(" ".join(filter(None, [topic.consequence, found.marks, str(after)]))),
+            Prose(" ".join(filter(None, [self._consequence(name), found.marks, str(after)]))),
             *([self._remedy(name)] if found.remedy and not is_repeated else []),
         ]
         return Section(name, topic.name, blocks, Part.CHECKS)

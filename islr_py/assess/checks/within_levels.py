@@ -11,7 +11,7 @@ from islr_py.core.fit import Fit
 from islr_py.formula.syntax import quote_name
 from islr_py.formula.terms import updated_formula
 from islr_py.inference.capabilities import has_family, has_least_squares
-from islr_py.inference.long_factor_hazards import FEW_CASES, level_size
+from islr_py.inference.long_factor_hazards import LevelSize, level_size
 from islr_py.inference.long_factors import folded_columns, long_factors, long_sources
 from islr_py.numerics.distributions import t_two_sided
 from islr_py.results.document import Grade
@@ -21,6 +21,8 @@ _ERROR_RATIOS = Sizes(1.15, 1.3)
 _MOST_SLOPES = 12
 # Below this, a logistic slope is about 15% too large, or worse.
 _VERY_FEW_CASES = 8
+# Below this, a negative binomial's errors can be a sixth too small, or worse.
+_VERY_FEW_COUNTS = 4
 
 
 def clustered(fit: Fit, name: str) -> tuple[str, CorrectedErrors]:
@@ -69,16 +71,19 @@ def dependence_within(fit: Fit, model: Regression) -> Finding | None:
     figures = {"before": before, "after": after, "slope": design.columns[column]}
     text = say("checks.grouped_rows.within", name=name, **figures)
     verdict = "problem" if is_problem else "caution"
-    return Finding(verdict, text, remedy, kind=RemedyKind.ERRORS, errors=errors)
+    harm = say("checks.grouped_rows.within_consequence")
+    return Finding(verdict, text, remedy, kind=RemedyKind.ERRORS, errors=errors, consequence=harm)
 
 
 def small_levels(fit: Fit) -> Finding | None:
-    """The incidental parameter problem of a model of successes and failures; None for any other."""
+    """The incidental parameter problem of a binomial or negative binomial; None for any other."""
     if not has_family(fit):
         return None
     if (size := level_size(fit.frame, fit.outcome, fit.family, fit.separation)) is None:
         return None
-    is_few = size.cases < FEW_CASES
+    if size.are_counts:
+        return _overstated_theta(fit, size)
+    is_few = size.is_small
     verdict: Grade = "problem" if size.cases < _VERY_FEW_CASES else "caution" if is_few else "ok"
     facts = {"term": size.factor.label, "cases": size.cases, "is_few": is_few}
     found = Finding(verdict, say("checks.small_levels.finding", **facts), _linear_probability(fit))
@@ -87,6 +92,21 @@ def small_levels(fit: Fit) -> Finding | None:
     others = [name for name in fit.design.predictors if name not in long_sources(fit.design)]
     kind = RemedyKind.MODEL if verdict == "problem" else RemedyKind.OTHER
     return replace(found, kind=kind, doubts=dict.fromkeys(others, "levels"))
+
+
+def _overstated_theta(fit: Fit, size: LevelSize) -> Finding | None:
+    """The levels' effects take up some of the extra variation. The slopes themselves are sound."""
+    if not size.is_small:
+        return None
+    remedy, errors = clustered(fit, size.factor.source or "")
+    return Finding(
+        "problem" if size.cases < _VERY_FEW_COUNTS else "caution",
+        say("checks.small_levels.counts", term=size.factor.label, cases=size.cases),
+        remedy,
+        kind=RemedyKind.ERRORS,
+        errors=errors,
+        consequence=say("checks.small_levels.narrow"),
+    )
 
 
 def _linear_probability(fit: Fit) -> str:

@@ -11,6 +11,7 @@ import numpy as np
 from islr_py.arguments import one_of, proportion
 from islr_py.assess.checks.result import Checks
 from islr_py.assess.findings.comparisons import Plan
+from islr_py.assess.findings.double_differences import double_difference
 from islr_py.assess.findings.estimates import Estimate, Estimator
 from islr_py.assess.findings.predictors import Covariate
 from islr_py.assess.findings.question import Question
@@ -21,7 +22,7 @@ from islr_py.assess.findings.term_tests import CLEAR, TermTest, TermTests
 from islr_py.core.survival import period_times, stratifying
 from islr_py.inference.capabilities import has_least_squares
 from islr_py.inference.coefficient_model import CoefficientModel
-from islr_py.inference.long_factors import long_sources
+from islr_py.inference.long_factors import constant_sources, long_sources
 from islr_py.inference.predictor_grids import plottable_predictors
 from islr_py.numerics.memory import MAX_COLUMNS
 from islr_py.results.display_names import DisplayNames
@@ -79,6 +80,7 @@ class Account:
         )
         self.gaps: list[Prose] = []
         self._tested: set[str] = set()
+        self._leading: list[Claim] = []
 
     @property
     def is_own_valid(self) -> bool:
@@ -105,7 +107,10 @@ class Account:
         else:
             unclear = [k for k, names in self.sources.items() if len(names) > 1]
             found.append([s for k in unclear[:_MOST_PREDICTORS] for s in self._of_term(k, None)])
-        return [passage for passage in found if passage]
+        n = len(self.focus)
+        rest = [[claim for claim in each if claim not in self._leading] for each in found[n:]]
+        leading = [claim for each in found[n:] for claim in each if claim in self._leading]
+        return [passage for passage in [*found[:n], leading, *rest] if passage]
 
     @cached_property
     def remarks(self) -> list[Prose]:
@@ -302,7 +307,26 @@ class Account:
             test = self.tests.of([label]) if len(self.terms[label]) == 1 else TermTest(np.nan, "")
             return self._stated("term", test, [label], name=self.term_label(label), n=0)
         name, *others = (self.names.name(name) for name in names)
-        return self._stated("interaction", self.tests.of([label]), [label], name=name, by=others)
+        tested = self._stated("interaction", self.tests.of([label]), [label], name=name, by=others)
+        return self._double_difference(label) or tested if tested and not wider else tested
+
+    def _double_difference(self, label: str) -> list[Claim]:
+        """It stands in for the interaction's test, and leads if the levels absorb a margin."""
+        if not self.long:
+            return []
+        names, absorbed = self.sources[label], constant_sources(self.fit.frame)
+        pair = [self.predictors[name] for name in names if name in self.predictors]
+        pair.sort(key=lambda predictor: predictor.name not in absorbed)
+        if (found := double_difference(self.estimator, label, pair)) is None:
+            return []
+        held = self._others([*names, *self.long[:1]])
+        sentence = self.writer.double_difference(found, held, self._within)
+        doubts = {doubt: p.label for p in pair for doubt in self.doubts.get(p.name, ())}
+        for doubt, name in doubts.items():
+            sentence = Prose(sentence, " ", say(f"findings.doubt.{doubt}", name=name))
+        claims = [Claim(sentence, found.figures, found.call)]
+        self._leading += claims * (pair[0].name in absorbed)
+        return claims
 
     def _stated(self, kind: str, test: TermTest, labels: list[str], **facts: Any) -> list[Claim]:
         is_lone = any(label in self.estimator.lone_terms for label in labels)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from islr_py.arrays import Mask, ratio
+from islr_py.arrays import Floats, Ints, Mask, ratio
 from islr_py.assess.findings.comparisons import PlannedChange
 from islr_py.assess.findings.predictors import Covariate
 from islr_py.assess.findings.scales import Scale
@@ -84,7 +84,7 @@ class Estimator:
         if comparison.kind != "levels" or not _is_whole(predictor, given):
             at = {predictor.name: given} | at
         try:
-            means, call = self._means(predictor.name, at, averaged)
+            means, call = self._means(predictor.name, at, averaged, comparison.setting.rows)
         except DataError:
             return []  # As for an average over nested factors, or over an empty cell.
         k = len(given)
@@ -119,20 +119,23 @@ class Estimator:
         return [replace(every[j], figures=adjusted, call=call + ")", n_pairs=len(sound))]
 
     def _means(
-        self, name: str, at: dict[str, Any], averaged: Sequence[Covariate]
+        self, name: str, at: dict[str, Any], averaged: Sequence[Covariate], rows: Ints
     ) -> tuple[Any, str]:
-        """``emmeans``. A vast grid is cut down by holding factors that a contrast does not feel."""
+        """``emmeans``. A vast grid is cut down by holding factors that a contrast does not feel.
+
+        A long factor is held at the level of one of the ``rows``, as it may be nested in ``at``.
+        """
         frame = self.basis.fit.frame
         idle = [p for p in self.predictors if p not in averaged and p.name not in [name, *at]]
         idle.sort(key=lambda p: p.n_in_grid)
         size, extra = math.prod(p.n_in_grid for p in [*idle, *averaged]), dict[str, Any]()
         long = [] if self.scale.is_local else long_sources(frame.design)
         for p in [p for p in idle if p.name in long]:
-            extra[p.name] = p.given_in(self._sound_row)
+            extra[p.name] = p.given_in(int(rows[self._soundness[rows].argmax()]))
             size //= p.n_in_grid
             idle.remove(p)
         while idle and size > _MOST_GRID_ROWS and (p := idle.pop()).n_in_grid > 1:
-            extra[p.name] = p.given_in(self._sound_row)
+            extra[p.name] = p.given_in(int(self._soundness.argmax()))
             size //= p.n_in_grid
         for p in averaged:
             if p.is_recoded:
@@ -142,13 +145,13 @@ class Estimator:
         return self.basis.run(emmeans, name, **options, **self.scale.options, **self._level)
 
     @cached_property
-    def _sound_row(self) -> int:
-        """One that has weight and, if there is such a row, a finite estimate."""
+    def _soundness(self) -> Floats:
+        """Each row's weight, or 0 if it has no finite estimate while other rows do."""
         fit = self.basis.fit
         weights = fit.frame.weights_or_ones
         if has_family(fit) and fit.separation and not fit.separation.is_complete:
             weights = weights * fit.separation.overlap
-        return int(weights.argmax())
+        return weights
 
     def _averages(self, comparison: PlannedChange, is_in_doubt: bool) -> list[Estimate]:
         """There is no adjustment here, so the pairs are chosen without a look at the response."""

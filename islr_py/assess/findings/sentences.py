@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from islr_py.assess.findings.double_differences import DoubleDifference
 from islr_py.assess.findings.estimates import Estimate
 from islr_py.assess.findings.predictors import Covariate
 from islr_py.assess.findings.scales import Scale
@@ -42,8 +43,8 @@ class Writer:
         The rows are compared ``within`` the levels of any long factor.
         """
         scale, comparison = self.scale, found.comparison
-        estimate, _, high, p = found.figures
-        (size, lower, upper), subject = _rounded(found.figures[:3], scale.is_ratio), scale.subject
+        estimate, _, _, p = found.figures
+        (size, interval), subject = self._texts(found.figures), scale.subject
         if found.outcome is not None:
             event = f"{self.names.name(self.response)} = {self._class(found.outcome)}"
             subject = say("findings.subject.probability", event=event)
@@ -55,13 +56,8 @@ class Writer:
             subject=scale.event or subject,
             change=self._change(found, word),
             estimate=estimate,
-            size=size.removeprefix("−"),
+            size=size,
         )
-        ends = {"low": lower, "high": upper}
-        if is_fall := estimate < 0:
-            ends = {end: text.removeprefix("−") for end, text in ends.items()}
-        percent = f"{100 * self.level:.6g}%"
-        interval = say("findings.interval", level=percent, is_fall=is_fall, spans=high > 0, **ends)
         effect = abs(math.log(estimate or 1e-300) if scale.is_ratio else estimate)
         return _capitalised(
             say(
@@ -92,6 +88,38 @@ class Writer:
         return _capitalised(
             say("findings.sentence.test", claim=claim, others=others, p=p, tags=self.tags)
         )
+
+    def double_difference(
+        self, found: DoubleDifference, held: Sequence[str], within: str | None
+    ) -> Prose:
+        """How much one predictor's difference, or ratio, changes with the other."""
+        (size, interval), (by, change) = self._texts(found.figures), found.switches
+        return _capitalised(
+            say(
+                "findings.sentence.double_difference",
+                subject=self.scale.subject,
+                is_ratio=self.scale.is_ratio,
+                change=[f"{change.label} = {change.off.text}", change.on.text],
+                by=[f"{by.label} = {by.on.text}", by.off.text],
+                size=size,
+                is_fall=found.figures[0] < 0,
+                within=within,
+                held=held,
+                interval=interval,
+                p=found.figures[-1],
+                is_weak=found.figures[-1] >= 1 - self.level,
+                tags=self.tags,
+            )
+        )
+
+    def _texts(self, figures: Sequence[float]) -> tuple[str, Prose]:
+        """An estimate without its sign, and its interval."""
+        size, lower, upper = _rounded(figures[:3], self.scale.is_ratio)
+        ends = {"low": lower, "high": upper}
+        if is_fall := figures[0] < 0:
+            ends = {end: text.removeprefix("−") for end, text in ends.items()}
+        facts = {"level": f"{100 * self.level:.6g}%", "is_fall": is_fall, "spans": figures[2] > 0}
+        return size.removeprefix("−"), say("findings.interval", **facts, **ends)
 
     def _class(self, label: str) -> str:
         return self.names.level(self.response, label)

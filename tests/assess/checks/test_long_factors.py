@@ -4,7 +4,20 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from islr_py import check, drop1, explain, findings, glm, lm, report
+from islr_py import (
+    aov,
+    avg_slopes,
+    check,
+    drop1,
+    explain,
+    findings,
+    glm,
+    glm_nb,
+    lm,
+    modelsummary,
+    odds_ratios,
+    report,
+)
 from islr_py.assess.checks.stand_ins import own_regression
 from islr_py.formula.design import Design
 from islr_py.numerics.model_span import ModelSpan
@@ -153,6 +166,93 @@ def test_separated_levels_leave_the_slopes_and_small_ones_bias_them():
     assert "within a level of firm" in found.sentence[0]
     assert "overstates" in found.sentence[0]
     assert "logistic" not in check(lm("won ~ x + z + firm", data)).table.remedy["response"]
+
+
+def trial(firms=60):
+    """Every other firm is treated, from year 3 on."""
+    data = panel(firms, 6)
+    data = data.assign(treated=data.index // 6 % 2, post=(data.year >= 3) * 1)
+    arm = data.treated.map({0: "control", 1: "treatment"})
+    return data.assign(arm=arm, y=data.y + data.treated * data.post)
+
+
+@pytest.mark.parametrize("firms", [20, 60])
+@pytest.mark.parametrize(
+    "terms", ["treated * post + firm + factor(year)", "firm + arm * factor(year)", "arm * x + firm"]
+)
+def test_an_absorbed_margin_is_no_reason_to_drop_its_interaction(terms, firms):
+    table = check(lm(f"y ~ x + z + {terms}", trial(firms))).table
+    assert table.verdict["collinearity"] == "ok"
+    assert "does no harm to the interaction" in table.finding["collinearity"]
+
+
+@pytest.mark.parametrize("left", ["y", "log(wage)"])
+def test_the_difference_in_differences_is_stated(left):
+    data = trial().assign(wage=lambda d: np.exp(d.y))
+    found = findings(lm(f"{left} ~ treated * post + firm + factor(year)", data), vcov="~ firm")
+    stated = found.iloc[0]
+    changes = data.groupby(["treated", "post"]).y.mean().unstack().diff(axis=1)[1]
+    expected = changes[1] - changes[0]
+    assert stated.estimate == pytest.approx(expected if left == "y" else np.exp(expected))
+    assert "from post = 0 to 1" in stated.sentence
+    assert "with treated = 1" in stated.sentence
+    assert 'vcov="~ firm"' in stated.call
+
+
+def test_an_aov_has_the_test_of_the_interaction():
+    said = findings(aov("y ~ treated * post + firm", trial())).sentence
+    assert said.str.contains("depends on").any()
+
+
+def test_each_arm_has_its_simple_effect():
+    said = findings(lm("y ~ x + arm * post + firm", trial())).sentence
+    assert said.str.extract(r"^At arm = (\w+)")[0].dropna().tolist() == ["control", "treatment"]
+
+
+def test_age_is_dropped_and_not_the_years_effects():
+    data = panel(60, 5).assign(age=lambda d: d.year + d.index // 5 % 9)
+    fit = lm("y ~ x + z + age + factor(year) + firm", data)
+    assert check(fit).advice == 'update(fit, ". ~ . - age")'
+    assert check(fit.update(". ~ . + I(age^2)")).table.remedy["collinearity"] == ""
+
+
+def test_a_logistic_panel_is_not_told_to_lose_its_levels():
+    data = panel(100, 4)
+    checks = check(glm("won ~ effect + x + z + firm", data, "binomial"))
+    assert list(checks.table.verdict[["separation", "overfitting"]]) == ["caution"] * 2
+    assert "simpler model" not in flat(checks)
+    assert check(lm("won ~ x + z + firm", panel(300, 4))).advice == 'summary(fit, vcov="~ firm")'
+
+
+def test_small_levels_overstate_theta():
+    data, rng = panel(200, 3), np.random.default_rng(1)
+    data["visits"] = rng.negative_binomial(2, 2 / (2 + np.exp(1 + 0.5 * data.x)))
+    fit = glm_nb("visits ~ x + firm", data)
+    assert fit.theta > 2 * 2
+    assert "theta is overestimated" in fit.notes[0]
+    assert check(fit).advice == 'summary(fit, vcov="~ firm")'
+    assert "clustered errors" in findings(fit).sentence[0]
+
+
+def test_a_table_for_a_paper_has_one_row_for_the_levels():
+    data = panel(60, 5).assign(id=lambda d: d.index // 5)
+    fits = [lm(f"y ~ x + effect + {term}", data) for term in ("id", "factor(id)")]
+    text = flat(modelsummary(fits))
+    assert "id fixed effects No Yes" in text
+    assert "ref." not in text
+    # R drops the last dummy, and prints a number for effect that means nothing.
+    assert modelsummary(fits[1]).tidy().set_index("term").status["effect"] == "aliased"
+    for options in ({"fold": False}, {"coef_map": "factor(id)"}):
+        assert "0 ref." in flat(modelsummary(fits[1], **options))
+    assert "fixed effects" not in flat(modelsummary(lm("y ~ firm", data)))
+
+
+def test_a_large_fit_says_what_it_spares_its_levels():
+    fit = glm("won ~ x + firm", panel(400, 8), "binomial")
+    assert list(avg_slopes(fit).tidy().term) == ["x"]
+    assert "Left out: the many levels of 'firm'" in str(avg_slopes(fit))
+    assert "have Wald limits" in str(odds_ratios(fit))
+    assert len(avg_slopes(lm("y ~ x + firm", panel(60, 3))).tidy()) == 60
 
 
 def test_a_sample_takes_whole_levels():
