@@ -20,7 +20,8 @@ from islr_py.out_of_core.irls import (
     working_at,
 )
 from islr_py.out_of_core.passes import NeedsWholeTableError, Pass, summed
-from islr_py.out_of_core.rows import PartitionedRows, RowReader, checksum
+from islr_py.out_of_core.row_reader import RowReader, checksum
+from islr_py.out_of_core.rows import PartitionedRows
 from islr_py.out_of_core.triangles import block_solution, equivalent_rows, pooled
 
 _OTHER_TABLES = (

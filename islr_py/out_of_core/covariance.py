@@ -24,7 +24,8 @@ from islr_py.inference.linear_model import LinearModel
 from islr_py.out_of_core.expressions import Expressions
 from islr_py.out_of_core.learning import learnt_expressions
 from islr_py.out_of_core.passes import summed
-from islr_py.out_of_core.rows import PartitionedRows, RowReader, checksum
+from islr_py.out_of_core.row_reader import RowReader, checksum
+from islr_py.out_of_core.rows import PartitionedRows
 
 OnRows = Callable[[ModelFrame], LinearModel]
 _MIXER = np.uint64(0x9E3779B97F4A7C15)

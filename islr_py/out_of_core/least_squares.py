@@ -19,7 +19,8 @@ from islr_py.numerics.least_squares import LeastSquares
 from islr_py.out_of_core.comparisons import OutlineFrame
 from islr_py.out_of_core.exact_quantiles import MOST_VALUES, exact_quantiles
 from islr_py.out_of_core.passes import PartitionedTable
-from islr_py.out_of_core.rows import PartitionedRows, RowReader
+from islr_py.out_of_core.row_reader import RowReader
+from islr_py.out_of_core.rows import PartitionedRows
 from islr_py.out_of_core.sampled_fit import SampledFit
 from islr_py.out_of_core.triangles import block_solution, pooled
 

@@ -18,7 +18,7 @@ from islr_py.formula.frame import ModelFrame
 from islr_py.inference.glm_residuals import GlmInfluence
 from islr_py.inference.influence import Influence
 from islr_py.inference.linear_model import LinearModel
-from islr_py.out_of_core.rows import RowReader
+from islr_py.out_of_core.row_reader import RowReader
 
 
 class _InfluenceOfSome(Influence):

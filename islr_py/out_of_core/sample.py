@@ -22,7 +22,8 @@ from islr_py.out_of_core.blocks import RowBlock, stacked
 from islr_py.out_of_core.expressions import first_of_each
 from islr_py.out_of_core.on_rows import OnRows
 from islr_py.out_of_core.passes import Pass
-from islr_py.out_of_core.rows import PartitionedRows, RowReader, checksum
+from islr_py.out_of_core.row_reader import RowReader, checksum
+from islr_py.out_of_core.rows import PartitionedRows
 
 SAMPLE_ROWS = 50_000
 RUN = 25

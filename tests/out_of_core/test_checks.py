@@ -7,7 +7,7 @@ import pytest
 import islr_py as islr
 from islr_py import check, glm, lm
 from islr_py.errors import IslrWarning, quietly
-from islr_py.out_of_core import rows, sample
+from islr_py.out_of_core import row_reader, sample
 from islr_py.results.readable import readable
 from tests.out_of_core.tables import TABLE, both, close, in_parts, split
 
@@ -17,7 +17,7 @@ N = 8_000
 @pytest.fixture(autouse=True)
 def _small_sample(monkeypatch, _small_blocks_and_no_memory):
     monkeypatch.setattr(sample, "SAMPLE_ROWS", 1_500)
-    monkeypatch.setattr(rows, "_CELLS_AT_ONCE", 30_000)
+    monkeypatch.setattr(row_reader, "_CELLS_AT_ONCE", 30_000)
 
 
 def sound():
