@@ -26,7 +26,7 @@ from scipy.linalg import lapack, solve_triangular
 
 from islr_py.arrays import Floats, Ints, Mask
 from islr_py.errors import DataError
-from islr_py.numerics.factor_matrix import Regressors
+from islr_py.numerics.factor_matrix import FactorMatrix, Regressors
 from islr_py.numerics.threads import in_threads, one_blas_thread
 
 _EPS = float(np.finfo(np.float64).eps)
@@ -189,10 +189,15 @@ class LeastSquares:
     def whitened(self, x: Regressors) -> Floats:
         """X F, whose columns are orthonormal under the weights when X is the training matrix."""
         inverse = self._shifted_inverse
+        if isinstance(x, FactorMatrix):
+            return self._product_with(x, inverse)(slice(None))
         return self._by_blocks(x, lambda block: block @ inverse, self.rank)
 
     def row_variances(self, x: Regressors) -> Floats:
         """x'(X'WX)⁻¹x for each row. Times the weights, these are the leverages."""
+        if isinstance(x, FactorMatrix):
+            whiten = self._product_with(x, self._shifted_inverse)
+            return by_rows(lambda rows: np.sum(whiten(rows) ** 2, axis=1), x.shape)
         inverse = self._shifted_inverse.T
 
         def of_block(block: Floats) -> Floats:
@@ -249,7 +254,25 @@ class LeastSquares:
 
     def _centred_fit(self, x: Regressors) -> Floats:
         slopes = self._shifted_coefficients
+        if isinstance(x, FactorMatrix):
+            return self._product_with(x, slopes)(slice(None))
         return self._by_blocks(x, lambda block: block @ slopes)
+
+    def _product_with(self, x: FactorMatrix, values: Floats) -> Callable[[slice], Floats]:
+        """What gives some of the shifted rows times these values, without forming any dummies."""
+        every = np.zeros((x.width + 1, *values.shape[1:]))
+        every[self.kept] = values
+        of_dummies = self.shift[:-1].copy()
+        of_dummies[x.dense_at] = 0
+        constant = of_dummies @ every[:-1]
+
+        def product(rows: slice) -> Floats:
+            total = (x.dense[rows] - self.shift[x.dense_at]) @ every[x.dense_at] - constant
+            for codes, at in x.factors:
+                total += every[at[codes[rows]]]
+            return np.asarray(total)
+
+        return product
 
     def _by_blocks(
         self, x: Regressors, function: Callable[[Floats], Floats], *shape: int

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from islr_py.arguments import whole_number
 from islr_py.arrays import Floats
@@ -132,7 +133,8 @@ def _cluster_scores(
                 lambda a, b: pd.util.hash_array(a * _MIXER + b), (keys[k] for k in chosen)
             )
             codes, cells = pd.factorize(mixed)
-            totals = np.column_stack([np.bincount(codes, column) for column in scores.T])
+            members = np.ones(len(codes)), (codes, np.arange(len(codes)))
+            totals = scipy.sparse.csr_array(members) @ scores
             tables.append(_score_table(cells, which, totals))
     marks = {_CHECKSUM: total % 2**64} | ({_UNLABELLED: n_unlabelled} if n_unlabelled else {})
     cells = pd.concat(tables).groupby(["which", "key"], as_index=False).sum() if tables else None
@@ -143,8 +145,8 @@ def _cluster_scores(
 
 
 def _score_table(keys: Any, which: int, totals: Any) -> pd.DataFrame:
-    scores = {str(j): column for j, column in enumerate(totals.T)}
-    return pd.DataFrame({"which": np.full(len(keys), which), "key": keys, **scores})
+    scores = pd.DataFrame(totals, columns=pd.Index(map(str, range(totals.shape[1])), dtype=object))
+    return pd.concat([pd.DataFrame({"which": which, "key": keys}), scores], axis=1)
 
 
 def _labels(expressions: Expressions, node: Node, text: str, part: pd.DataFrame) -> Vector:

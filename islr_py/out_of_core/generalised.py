@@ -24,6 +24,7 @@ from islr_py.inference.estimates import Covariance, Parm, interval_table
 from islr_py.inference.generalised_model import GeneralisedModel
 from islr_py.inference.submodels import Submodels
 from islr_py.numerics.distributions import t_multiplier
+from islr_py.numerics.factor_matrix import column_means
 from islr_py.numerics.families import Family, Gamma, Gaussian, are_whole, family_named
 from islr_py.numerics.irls import Iterated
 from islr_py.out_of_core.comparisons import OutlineFrame, PartitionedFamilySubmodels
@@ -39,6 +40,7 @@ from islr_py.out_of_core.separation import (
     separation_of,
     separation_text,
 )
+from islr_py.out_of_core.witnesses import witnessed
 from islr_py.results.document import Prose
 from islr_py.results.tables import Table
 from islr_py.results.wording import say
@@ -73,7 +75,8 @@ class PartitionedGeneralised(SampledFit, GeneralisedModel):
         )
         refuse_too_wide(OutlineFrame.of(rows), fit.solution.rank)
         has_trials = outcome.trials is not None and outcome.trials.max() > 1
-        sums = rows.reduced(partial(_closing_sums, problem.model, fit, has_trials), summed)
+        closing = partial(_closing_sums, problem.model, fit, has_trials)
+        sums = rows.absorbing.reduced(closing, summed)
         (n_moving, pearson, weights, log_lik), dispersion, columns = np.split(sums, [4, 8])
         separated = separation_of(problem, fit) if n_moving else None
         unbounded = np.zeros(design.width, dtype=bool)
@@ -82,8 +85,10 @@ class PartitionedGeneralised(SampledFit, GeneralisedModel):
             *rows.specimen.notes,
             *outcome.notes,
             *dependence_notes(fit.solution, design.columns),
-            *hazards.small_level_notes(size),
         ]
+        if design.long_terms and len(fit.solution.aliased):
+            notes += hazards.absorbed_notes(witnessed(rows), fit.solution)
+        notes += hazards.small_level_notes(size)
         if separated:
             unbounded[fit.solution.kept] = separated.found.undetermined
             notes.append(
@@ -157,7 +162,8 @@ class PartitionedGeneralised(SampledFit, GeneralisedModel):
             np.searchsorted(kept, positions[is_estimated]),
             np.full((len(positions), 2), np.nan),
         )
-        found = partial(self._profile, places, t_multiplier(level, np.inf))
+        asked = places, self.dispersion, t_multiplier(level, np.inf), self._separated
+        found = partial(profile_limits, self._problem, self._stopped, *asked)
         limits[is_estimated] = self._once((*places.tolist(), level), found)
         if failed := list(names[positions[is_estimated & np.isnan(limits).any(axis=1)]]):
             warn(
@@ -165,14 +171,6 @@ class PartitionedGeneralised(SampledFit, GeneralisedModel):
                 'partition at a time. Use method="wald", or merge any rare levels.'
             )
         return Table.of(interval_table(limits, names[positions], level), self.headed())
-
-    def _profile(self, places: Any, z: float) -> Floats:
-        endless = np.zeros((len(places), 2), dtype=bool)
-        if self._separated is not None:
-            is_unbounded = self._separated.found.is_unbounded
-            endless[:] = [[is_unbounded(j, sign) for sign in (-1, 1)] for j in places]
-        limits = profile_limits(self._problem, self._stopped, places, self.dispersion, z, endless)
-        return np.where(endless, [-np.inf, np.inf], limits)
 
     def residuals(self, type: str = "deviance") -> Any:  # type: ignore[override]
         """A lazy Dask column, missing in the rows that were not used."""
@@ -231,7 +229,7 @@ def _closing_sums(model: BlockModel, fit: Stopped, has_trials: bool, frame: Mode
     n_moving = moving_rows(model, problem, fit, 0.5).sum()
     dispersion = glm_notes.dispersion_sums(frame, outcome, family, mu)
     totals = [n_moving, weights @ residuals**2, prior.sum(), log_lik]
-    return np.concatenate([totals, dispersion, frame.matrix.sum(axis=0)])
+    return np.concatenate([totals, dispersion, column_means(problem.x) * len(frame)])
 
 
 @np.errstate(all="ignore")

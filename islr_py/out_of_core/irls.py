@@ -67,7 +67,7 @@ class BlockModel:
     def problem(self, frame: ModelFrame) -> Problem:
         """One block's arrays."""
         outcome, intercept = self.outcome(frame), frame.design.terms.intercept
-        arrays = frame.matrix, outcome.y, outcome.weights
+        arrays = frame.regressors, outcome.y, outcome.weights
         whole = Problem(*arrays, self.family, frame.offset, intercept, trials=outcome.trials)
         return whole if self.columns is None else whole.with_columns(self.columns)
 
@@ -172,7 +172,9 @@ class PartitionedProblem:
             if converged := abs(found.deviance - previous) < limit:
                 break
         if at is not proposed:
-            solution = self.rows.reduced(partial(_regressed, self.model, before, at), pooled)
+            solution = self.rows.absorbing.reduced(
+                partial(_regressed, self.model, before, at), pooled
+            )
         assert solution is not None
         ending = iteration, converged, is_impossible, found.n_stranded > 0
         return Stopped(solution, before, proposed, at, found.deviance, *ending), lowest
@@ -202,7 +204,7 @@ class PartitionedProblem:
     def _pass(self, at: LinearPredictor) -> _Evaluated:
         """The first also finds the mean response, and the second the deviance about that."""
         centre = self.average if np.isnan(self.spread) else np.nan
-        found = self.rows.reduced(partial(_evaluated, self.model, at, centre), _merged)
+        found = self.rows.absorbing.reduced(partial(_evaluated, self.model, at, centre), _merged)
         total, weight, offsets, spread = found.sums
         self.average, self.mean_offset = total / weight, offsets / self.rows.survey.totals["used"]
         self.spread = self.spread if np.isnan(centre) else float(spread)

@@ -6,16 +6,16 @@ own information, which costs nothing and in many rows is nearly exact.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from islr_py.arrays import Floats, Ints, Mask
+from islr_py.arrays import Floats, Ints
 from islr_py.formula.frame import ModelFrame
-from islr_py.numerics.least_squares import LeastSquares
-from islr_py.out_of_core.irls import BlockModel, LinearPredictor, PartitionedProblem, Stopped
+from islr_py.out_of_core.irls import BlockModel, PartitionedProblem, Stopped
+from islr_py.out_of_core.separation import Separated, among
 
 _CHEAP_PASSES, _MOST_PASSES = 5, 60
 # In standard errors.
@@ -27,13 +27,17 @@ _MOST_CELLS = 20_000_000
 
 @dataclass(eq=False)
 class _Limit:
-    """``shift`` moves the estimates by F times itself. ``anchor`` is the last possible one."""
+    """``shift`` moves the estimates by F times itself. ``anchor`` is the last possible one.
+
+    If the estimate ``is_finite``, any separated rows are fitted exactly all along its profile.
+    """
 
     axis: Floats
     sign: int
     shift: Floats
     anchor: Floats
     is_found: bool = False
+    is_finite: bool = True
     last_step: float = np.inf
 
 
@@ -43,11 +47,11 @@ def profile_limits(
     places: Ints,
     dispersion: float,
     z: float,
-    endless: Mask,
+    separated: Separated | None,
 ) -> Floats:
     """Both limits for each of these places among the estimated columns; NaN for any not found.
 
-    Those that separation makes ``endless`` are not sought.
+    Those that separation makes infinite are not sought.
     """
     solution, rise = fit.solution, z**2 * dispersion
     factor, rank = solution.inverse_factor, solution.rank
@@ -56,20 +60,23 @@ def profile_limits(
         for axis in (factor[j] / np.linalg.norm(factor[j]) for j in places)
         for sign in (-1, 1)
     ]
-    for limit, is_endless in zip(limits, endless.ravel(), strict=True):
-        limit.is_found = bool(is_endless)
+    endless = np.zeros((len(places), 2), dtype=bool)
+    if separated:
+        endless[:] = [[separated.found.is_unbounded(j, sign) for sign in (-1, 1)] for j in places]
+    for k, limit in enumerate(limits):
+        limit.is_found, limit.is_finite = bool(endless.flat[k]), not endless[k // 2].any()
     for number in range(_MOST_PASSES):
         if not (open_limits := [limit for limit in limits if not limit.is_found]):
             break
         is_exact = number >= _CHEAP_PASSES and len(open_limits) * rank**2 <= _MOST_CELLS
-        shifts = np.array([limit.shift for limit in open_limits])
-        work = partial(_sums, problem.model, solution, fit.final, shifts, is_exact)
+        work = partial(_sums, problem.model, fit, separated, open_limits, is_exact)
         found = problem.rows.reduced(work, _merged)
         for limit, (risen, score, information) in zip(open_limits, found, strict=True):
             _step(limit, risen, score, information, rise, np.sqrt(dispersion))
     shifts = np.array([limit.shift if limit.is_found else limit.shift * np.nan for limit in limits])
     changes = np.einsum("jsk,jk->js", shifts.reshape(len(places), 2, rank), factor[places])
-    return np.asarray(solution.coefficients[solution.kept[places], None] + changes)
+    estimates = solution.coefficients[solution.kept[places], None]
+    return np.where(endless, [-np.inf, np.inf], estimates + changes)
 
 
 def _step(
@@ -86,7 +93,9 @@ def _step(
     if room <= 0:
         step = (to_best - along * (limit.axis @ to_best) / (limit.axis @ along) * 0.5) / 2
     limit.anchor, limit.shift = limit.shift, limit.shift + step
-    size = float(np.abs(step).max() / unit)
+    # By the information there, a step towards a separated row's infinity soon counts for nothing.
+    size = float(np.sqrt(abs(step @ (np.dot(information, step) if np.ndim(information) else step))))
+    size /= unit
     is_close = size < _CLOSE**0.5 and abs(limit.axis @ step) < _CLOSE * unit
     limit.is_found = bool(room > 0 and (is_close or limit.last_step <= size < _NOISE))
     limit.last_step = size
@@ -95,22 +104,24 @@ def _step(
 @np.errstate(all="ignore")
 def _sums(
     model: BlockModel,
-    solution: LeastSquares,
-    final: LinearPredictor,
-    shifts: Floats,
+    fit: Stopped,
+    separated: Separated | None,
+    limits: Sequence[_Limit],
     is_exact: bool,
     frame: ModelFrame,
 ) -> list[tuple[float, Floats, Any]]:
-    """For each shift: the rise in deviance, the score and perhaps the information, times F."""
-    problem = model.problem(frame)
-    eta, x, sums = model.eta(problem, final), solution.whitened(problem.x), []
-    least = problem.evaluate(eta)[1]
-    for shift in shifts:
-        moved = eta + x @ shift
+    """For each limit: the rise in deviance, the score and perhaps the information, times F."""
+    whole = rest = model.problem(frame)
+    eta, x, sums = model.eta(whole, fit.final), fit.solution.whitened(whole.x), []
+    if separated:
+        rest = replace(whole, weights=whole.weights * ~among(separated, model, whole, fit).rows)
+    least = {each: each.evaluate(eta)[1] for each in {whole, rest}}
+    for limit in limits:
+        problem, moved = rest if limit.is_finite else whole, eta + x @ limit.shift
         mu, deviance = problem.evaluate(moved)
         residuals, weights = problem.working(moved, mu)
         information = (x.T * weights) @ x if is_exact else 0.0
-        sums.append((deviance - least, (residuals * weights) @ x, information))
+        sums.append((deviance - least[problem], (residuals * weights) @ x, information))
     return sums
 
 

@@ -61,6 +61,7 @@ class RowReader:
 
     ``nodes`` has each variable and row argument, with the text that it was parsed from. With
     ``has_trials``, a row of ``cbind(0, 0)`` has no weight. The rest is known after the survey.
+    One that ``absorbs`` is for work that never forms the dummies of the longest factor.
     """
 
     expressions: Expressions
@@ -70,6 +71,7 @@ class RowReader:
     design: Design | None = None
     classes: Sequence[Any] = ()
     with_gaps: frozenset[str] = frozenset()
+    absorbs: bool = False
 
     @property
     def columns(self) -> list[str]:
@@ -79,8 +81,13 @@ class RowReader:
     @property
     def block_rows(self) -> int:
         """Rows few enough that their model matrix is small."""
-        width = self.design.width if self.design else len(self.nodes)
-        return max(_CELLS_AT_ONCE // max(width, 10), 4 * width)
+        design, cells = self.design, _CELLS_AT_ONCE
+        held = width = design.width if design else len(self.nodes)
+        if design and design.long_terms and self.absorbs:
+            # Each block costs a triangle of the full width, however few its rows.
+            held -= max(len(design.term_columns[label]) for label in design.long_terms)
+            cells *= 4
+        return max(cells // max(held, 10), 4 * width)
 
     def blocks(self, part: pd.DataFrame) -> Iterator[RowBlock]:
         """A partition's rows, so many at a time."""

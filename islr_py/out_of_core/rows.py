@@ -93,6 +93,11 @@ class PartitionedRows:
         totals = self.survey.totals
         return totals["chosen"] - totals["used"] + totals["undecided"]
 
+    @property
+    def absorbing(self) -> "PartitionedRows":
+        """The same rows in longer blocks, for work on each frame's ``regressors``."""
+        return replace(self, reader=replace(self.reader, absorbs=True))
+
     def with_design(self, design: Design) -> "PartitionedRows":
         """The same rows under a variant of the Design."""
         reader, specimen = replace(self.reader, design=design), self.specimen.with_design(design)

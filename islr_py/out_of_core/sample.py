@@ -19,11 +19,11 @@ from islr_py.data.vectors import Factor
 from islr_py.formula.inputs import Refitted
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.out_of_core.blocks import RowBlock, stacked
-from islr_py.out_of_core.expressions import first_of_each
 from islr_py.out_of_core.on_rows import OnRows
 from islr_py.out_of_core.passes import Pass
 from islr_py.out_of_core.row_reader import RowReader, checksum
 from islr_py.out_of_core.rows import PartitionedRows
+from islr_py.out_of_core.witnesses import witnesses
 
 SAMPLE_ROWS = 50_000
 RUN = 25
@@ -75,9 +75,9 @@ class RowSample:
         merge = partial(_merged, reader, on_rows)
         drawn: _Drawn = rows.table.reduced(Pass(list(frame.columns), work, merge))
         rows.require_unchanged(drawn.checksum)
-        # A level that the sample lacks gets one row, so that every coefficient has some.
+        # A level or a difference that the sample lacks gets one row.
         both = _together([drawn.sample, drawn.levels])
-        added = _of_each_level(reader, both)
+        added = _witnesses_among(reader, both)
         random = _in_order(both.take(np.union1d(np.arange(len(drawn.sample.places)), added)))
         widened = _in_order(_together([random, drawn.extreme]))
         if (
@@ -124,7 +124,7 @@ def _drawn(
         if frame.n_weighted:
             influence = on_rows(frame).influence
             chosen[1].append(start + frame.positions[influence.rows][_most_extreme(influence)])
-            chosen[2].append(start + frame.positions[_firsts(frame)])
+            chosen[2].append(start + witnesses(frame))
             totals.update(_marks(influence))
     sample, extreme, levels = (every.take(np.concatenate(rows)) for rows in chosen)
     drawn = _Drawn(sample, extreme, levels, totals, checksum(whole), part.index[:1].tolist())
@@ -149,20 +149,8 @@ def _most_extreme(influence: Any) -> Ints:
     return np.unique([np.argpartition(-np.nan_to_num(np.abs(m)), k - 1)[:k] for m in measures])
 
 
-def _firsts(frame: Any) -> Ints:
-    """The first row at each level of each factor, and the first with a response of 0 and not."""
-    vectors = (*frame.variables.values(), *frame.sources.values(), frame.response)
-    firsts = (
-        first_of_each(v.codes) for v in vectors if isinstance(v, Factor) and len(v.levels) <= 1_000
-    )
-    y = frame.response
-    is_zero = y.codes == 0 if isinstance(y, Factor) else y.values.reshape(len(y), -1)[:, 0] == 0
-    return np.unique(np.concatenate([first_of_each(is_zero), *firsts]))
-
-
-def _of_each_level(reader: RowReader, picked: _Picked) -> Ints:
-    frame = reader.frame(picked.block)
-    return np.asarray(frame.positions[_firsts(frame)])
+def _witnesses_among(reader: RowReader, picked: _Picked) -> Ints:
+    return witnesses(reader.frame(picked.block))
 
 
 def _merged(reader: RowReader, on_rows: OnRows, parts: list[_Drawn]) -> _Drawn:
@@ -171,7 +159,7 @@ def _merged(reader: RowReader, on_rows: OnRows, parts: list[_Drawn]) -> _Drawn:
     )
     if len(extreme.places):
         extreme = extreme.take(_most_extreme(on_rows(reader.frame(extreme.block)).influence))
-        levels = levels.take(_of_each_level(reader, levels))
+        levels = levels.take(_witnesses_among(reader, levels))
     totals = Counter[str]()
     for part in parts:
         totals.update(part.totals)

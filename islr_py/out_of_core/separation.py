@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from islr_py.arrays import Floats, Mask
+from islr_py.arrays import Floats, Ints, Mask
 from islr_py.errors import count, listing
 from islr_py.formula.design import Design
 from islr_py.formula.frame import ModelFrame
@@ -42,7 +42,7 @@ def moving_rows(model: BlockModel, problem: Problem, fit: Stopped, share: float)
 
 def separation_of(problem: PartitionedProblem, fit: Stopped) -> Separated | None:
     """In one pass."""
-    held, moving, n = problem.rows.reduced(partial(_split, problem.model, fit), _merged)
+    held, moving, n = problem.rows.absorbing.reduced(partial(_split, problem.model, fit), _merged)
     still = np.empty((0, fit.solution.rank))
     if held is not None:
         still = equivalent_rows(held, problem.intercept)[:, :-1]
@@ -55,9 +55,9 @@ def separation_of(problem: PartitionedProblem, fit: Stopped) -> Separated | None
 
 def among(separated: Separated, model: BlockModel, problem: Problem, fit: Stopped) -> Separation:
     """The separation, marked on these rows."""
-    found, x = separated.found, problem.x[:, fit.solution.kept]
-    is_free = (np.abs(x @ found.basis) > 1e-8 * (np.abs(x) @ np.abs(found.basis))).any(axis=1)
-    rows = moving_rows(model, problem, fit, _STILL_MOVING) & is_free
+    found, rows = separated.found, moving_rows(model, problem, fit, _STILL_MOVING)
+    x = np.asarray(problem.x[rows])[:, fit.solution.kept]
+    rows[rows] = (np.abs(x @ found.basis) > 1e-8 * (np.abs(x) @ np.abs(found.basis))).any(axis=1)
     return replace(found, rows=rows, overlap=(problem.weights > 0) & ~rows)
 
 
@@ -85,15 +85,20 @@ def _split(model: BlockModel, fit: Stopped, frame: ModelFrame) -> tuple[Any, Flo
     is_still = (problem.weights > 0) & ~is_moving
     held = block_solution(x, np.zeros(len(x)), is_still.astype(np.float64), problem.intercept)
     sides = model.family.sides(problem.y)
-    moving = np.column_stack([x, sides, sides * model.eta(problem, fit.final)])[is_moving]
-    return _merged([(held, moving, len(moving))])
+    margins, rows = sides * model.eta(problem, fit.final), np.flatnonzero(is_moving)
+    kept = rows[_affordable(margins[rows], fit.solution.rank + 2)]
+    return held, np.column_stack([np.asarray(x[kept]), sides[kept], margins[kept]]), len(rows)
 
 
 def _merged(parts: Sequence[tuple[Any, Floats, int]]) -> tuple[Any, Floats, int]:
-    """Of too many rows, those nearest to the boundary are kept, and an even spread of the rest."""
     held, every, counts = zip(*parts, strict=True)
     moving = np.vstack(every)
-    if len(moving) > (most := _MOST_CELLS // moving.shape[1]):
-        spread = np.linspace(most // 2, len(moving) - 1, most // 2).astype(np.intp)
-        moving = moving[np.argsort(moving[:, -1])[np.append(np.arange(most // 2), spread)]]
-    return pooled(held), moving, sum(counts)
+    return pooled(held), moving[_affordable(moving[:, -1], moving.shape[1])], sum(counts)
+
+
+def _affordable(margins: Floats, width: int) -> Ints:
+    """Of too many rows, those nearest to the boundary, and an even spread of the rest."""
+    if len(margins) <= (most := _MOST_CELLS // width):
+        return np.arange(len(margins))
+    spread = np.linspace(most // 2, len(margins) - 1, most // 2).astype(np.intp)
+    return np.argsort(margins)[np.append(np.arange(most // 2), spread)]

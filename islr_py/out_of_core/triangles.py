@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from islr_py.arrays import Floats
-from islr_py.numerics.factor_matrix import Regressors
-from islr_py.numerics.least_squares import LeastSquares, least_squares
+from islr_py.numerics.factor_matrix import FactorMatrix, Regressors
+from islr_py.numerics.least_squares import LeastSquares, least_squares, solved, triangle_of
 
 
 def block_solution(
@@ -16,7 +16,39 @@ def block_solution(
     """None if no row has any weight."""
     if weights is not None and not weights.any():
         return None
-    return least_squares(np.asarray(x), y, weights, intercept=intercept)
+    if isinstance(x, FactorMatrix):
+        return _by_levels(x, y, np.ones(len(y)) if weights is None else weights, intercept)
+    return least_squares(x, y, weights, intercept=intercept)
+
+
+def _by_levels(x: FactorMatrix, y: Floats, weights: Floats, intercept: bool) -> LeastSquares:
+    """The rows have the cross-products of each level's mean, plus those about the means.
+
+    So the longest factor's dummies take one row for each level, and not for each of the block's.
+    """
+    codes, at = x.factors[0]
+    others = np.setdiff1d(np.arange(x.width), at)
+    values = np.column_stack([np.asarray(x[:, others]), y])
+    others, sizes = np.append(others, x.width), np.bincount(codes, weights, len(at))
+    levels, total = np.flatnonzero(at >= 0), float(sizes.sum())
+    shift = np.zeros(x.width + 1)
+    if intercept:
+        shift[others], shift[at[levels]] = weights @ values / total, sizes[levels] / total
+        shift[0] = 0
+    values = np.asfortranarray(values - shift[others])
+    means = np.zeros((len(at), x.width + 1), order="F")
+    means[levels, at[levels]] = 1
+    for position, column in zip(others, values.T, strict=True):
+        # The second round takes out the first's rounding error, which would hide an aliased column.
+        for _ in range(2):
+            mean = np.bincount(codes, weights * column, len(at)) / np.where(sizes > 0, sizes, 1)
+            column -= mean[codes]
+            means[:, position] += mean
+    means[:, at[levels]] -= shift[at[levels]]
+    within = np.zeros((len(others), x.width + 1))
+    within[:, others] = triangle_of(values * np.sqrt(weights)[:, None])
+    triangle = triangle_of(np.vstack([means * np.sqrt(sizes)[:, None], within]))
+    return solved(triangle, shift, len(y), total)
 
 
 def pooled(solutions: Sequence[LeastSquares | None]) -> LeastSquares | None:

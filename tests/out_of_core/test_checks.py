@@ -192,3 +192,14 @@ def test_rows_without_weight_count_among_those_not_lost():
     table = sound().assign(w=np.arange(N) % 2, y=lambda rows: rows.y.mask(rows.index < 80))
     found = check(fitted(table, "y ~ x", weights="w")[0]).table
     assert "80 of the 8,000 rows" in found.finding["missing_data"]
+
+
+@pytest.mark.parametrize("terms", ["dose * g", "switched + factor(shop)"])
+def test_what_rarely_varies_is_not_taken_for_a_constant(terms):
+    table = sound().query("g != 'rare'")
+    is_odd = table.index.isin([1_111, 2_222, 5_555, 6_666])
+    table = table.assign(dose=5 + is_odd, shop=table.index % 60, switched=table.index % 2 ^ is_odd)
+    table.loc[is_odd, "g"] = ["a", "b", "a", "b"]
+    fit, whole = fitted(table, f"y ~ x + {terms}")
+    assert check(fit).table.verdict["collinearity"] == "ok"
+    assert list(islr.findings(fit).sentence) == list(islr.findings(whole).sentence)
