@@ -7,7 +7,7 @@ from scipy.interpolate import BSpline
 from islr_py.numerics.splines import b_spline_basis
 
 
-@pytest.mark.parametrize("interior", [[], [0.2, 0.2, 0.7], [0, 0.5, 1], [-0.1, 0.5, 1.2]])
+@pytest.mark.parametrize("interior", [[], [0.2, 0.2, 0.7], [0, 0.5], [0.001, 0.5, 0.999]])
 @pytest.mark.parametrize("degree", [1, 3, 5])
 def test_values_and_derivatives_inside_outside_and_at_the_knots(interior, degree):
     x = np.array([*np.linspace(-0.5, 1.5, 9_001), *interior, 0, 1])

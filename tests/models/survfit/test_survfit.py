@@ -86,7 +86,7 @@ def test_the_plot_counts_those_at_risk_after_late_entry():
     (chart,) = survfit("Surv(start, stop, event) ~ transplant", heart).charts()
     assert {Band, Line, Points, AxisRow} == set(map(type, chart.layers))
     rows = [layer for layer in chart.layers if isinstance(layer, AxisRow)]
-    for row, (_, group) in zip(rows, heart.groupby("transplant"), strict=True):
+    for row, (_, group) in zip(rows, heart.groupby("transplant", observed=True), strict=True):
         counts = [((group.start < max(t, 0.01)) & (group.stop >= t)).sum() for t in row.x]
         assert row.texts == list(map(str, counts))
 
