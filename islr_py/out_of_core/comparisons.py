@@ -12,6 +12,7 @@ from islr_py.arrays import Floats, Ints
 from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
 from islr_py.inference.submodels import FamilySubmodels, Submodels
+from islr_py.numerics.factor_matrix import Dummies, FactorMatrix, Regressors
 from islr_py.out_of_core.irls import (
     BlockModel,
     LinearPredictor,
@@ -64,7 +65,9 @@ def equivalent_frames(every: Sequence[PartitionedRows], verb: str) -> list[Outli
             raise _unlike(verb, number, f"they use different rows ({sizes[0]:,} and {sizes[1]:,})")
     if table is None:
         raise NeedsWholeTableError(_OTHER_TABLES)
-    readers = [rows.reader for rows in every]
+    # Long blocks would not hold the dummies of a second long factor.
+    are_alike = len({rows.design.long_terms for rows in every} - {()}) < 2
+    readers = [(rows.absorbing if are_alike else rows).reader for rows in every]
     solution, faults, totals = table.reduced(Pass(list(names), partial(_joint, readers), _merged))
     if not all(rows.has_checksum(total) for rows, total in zip(every, totals, strict=True)):
         raise NeedsWholeTableError(_OTHER_TABLES)
@@ -102,12 +105,26 @@ def _joint(readers: Sequence[RowReader], part: pd.DataFrame, number: int) -> tup
         }
         solution = None
         if not faults and (n := len(frames[0])):
-            parts = [each for f in frames for each in (f.matrix, f.offset_or_zeros)]
-            x = np.column_stack([np.ones(n), *parts])
+            parts = [each for f in frames for each in (f.regressors, f.offset_or_zeros[:, None])]
+            x = _side_by_side([np.ones((n, 1)), *parts])
             solution = block_solution(x, np.zeros(n), np.sign(frames[0].weights_or_ones), True)
         results = [_merged([*results, (solution, faults, list(map(checksum, blocks)))])]
     merged: tuple[Any, ...] = results[0]
     return merged
+
+
+def _side_by_side(parts: Sequence[Regressors]) -> Regressors:
+    dense, dense_at, factors, start = [], [], list[Dummies](), 0
+    for x in parts:
+        if isinstance(x, FactorMatrix):
+            factors += [Dummies(codes, np.where(at < 0, -1, start + at)) for codes, at in x.factors]
+            dense.append(x.dense)
+            dense_at.append(start + x.dense_at)
+        else:
+            dense.append(x)
+            dense_at.append(start + np.arange(x.shape[1]))
+        start += x.shape[1]
+    return FactorMatrix.of(np.hstack(dense), np.concatenate(dense_at), factors, start)
 
 
 def _fault(first: ModelFrame, other: ModelFrame) -> str:
@@ -137,7 +154,7 @@ class PartitionedFamilySubmodels(FamilySubmodels):
     def score(self, columns: Ints, wider: Submodels, added: Ints) -> float:
         assert isinstance(wider.frame, OutlineFrame)
         own, other = self.partitioned.on(self.partitioned.rows, columns), wider.frame.recoded
-        fit, readers = self._stopped(columns), (own.rows.reader, other.reader)
+        fit, readers = self._stopped(columns), (own.rows.absorbing.reader, other.absorbing.reader)
         names = {name for reader in readers for name in reader.columns}
         table = next(r.table for r in (other, own.rows) if names <= set(r.table.empty.columns))
         work = partial(_score_step, readers, own.model, fit, added)
@@ -180,7 +197,7 @@ def _score_step(
     part: pd.DataFrame,
     number: int,
 ) -> Any:
-    size, steps = min(reader.block_rows for reader in readers), []
+    size, steps = min(reader.block_rows for reader in readers), list[Any]()
     for blocks in zip(
         *(r.expressions.schema.block(part).split(size) for r in readers), strict=True
     ):
@@ -189,5 +206,6 @@ def _score_step(
             problem, intercept = model.problem(own), wider.design.terms.intercept
             residuals: Floats = working_at(model, problem, fit.final)[2]
             weights = working_at(model, problem, fit.before)[3]
-            steps.append(block_solution(wider.matrix[:, added], residuals, weights, intercept))
+            step = block_solution(wider.regressors[:, added], residuals, weights, intercept)
+            steps = [pooled([*steps, step])]
     return pooled(steps)

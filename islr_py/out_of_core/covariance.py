@@ -136,12 +136,19 @@ def _cluster_scores(
             members = np.ones(len(codes)), (codes, np.arange(len(codes)))
             totals = scipy.sparse.csr_array(members) @ scores
             tables.append(_score_table(cells, which, totals))
+        # Otherwise a cluster that is in every block would be held once for each.
+        if tables and sum(map(len, tables)) > 2 * len(tables[0]) + reader.block_rows:
+            tables = [_by_cell(tables)]
     marks = {_CHECKSUM: total % 2**64} | ({_UNLABELLED: n_unlabelled} if n_unlabelled else {})
-    cells = pd.concat(tables).groupby(["which", "key"], as_index=False).sum() if tables else None
+    cells = _by_cell(tables) if tables else None
     marked = [
         _score_table(np.array([v], np.uint64), k, np.zeros((1, rank))) for k, v in marks.items()
     ]
     return pd.concat([cells, *marked], ignore_index=True)
+
+
+def _by_cell(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(tables).groupby(["which", "key"], as_index=False).sum()
 
 
 def _score_table(keys: Any, which: int, totals: Any) -> pd.DataFrame:

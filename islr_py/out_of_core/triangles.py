@@ -27,24 +27,27 @@ def _by_levels(x: FactorMatrix, y: Floats, weights: Floats, intercept: bool) -> 
     So the longest factor's dummies take one row for each level, and not for each of the block's.
     """
     codes, at = x.factors[0]
-    others = np.setdiff1d(np.arange(x.width), at)
+    # Two models side by side may each have the factor.
+    alike = [f.at for f in x.factors if len(f.at) == len(at) and np.array_equal(f.codes, codes)]
+    levels = np.concatenate([np.flatnonzero(each >= 0) for each in alike])
+    dummies = np.concatenate([each[each >= 0] for each in alike])
+    others = np.setdiff1d(np.arange(x.width), dummies)
     values = np.column_stack([np.asarray(x[:, others]), y])
     others, sizes = np.append(others, x.width), np.bincount(codes, weights, len(at))
-    levels, total = np.flatnonzero(at >= 0), float(sizes.sum())
-    shift = np.zeros(x.width + 1)
+    shift, total = np.zeros(x.width + 1), float(sizes.sum())
     if intercept:
-        shift[others], shift[at[levels]] = weights @ values / total, sizes[levels] / total
+        shift[others], shift[dummies] = weights @ values / total, sizes[levels] / total
         shift[0] = 0
     values = np.asfortranarray(values - shift[others])
     means = np.zeros((len(at), x.width + 1), order="F")
-    means[levels, at[levels]] = 1
+    means[levels, dummies] = 1
     for position, column in zip(others, values.T, strict=True):
         # The second round takes out the first's rounding error, which would hide an aliased column.
         for _ in range(2):
             mean = np.bincount(codes, weights * column, len(at)) / np.where(sizes > 0, sizes, 1)
             column -= mean[codes]
             means[:, position] += mean
-    means[:, at[levels]] -= shift[at[levels]]
+    means[:, dummies] -= shift[dummies]
     within = np.zeros((len(others), x.width + 1))
     within[:, others] = triangle_of(values * np.sqrt(weights)[:, None])
     triangle = triangle_of(np.vstack([means * np.sqrt(sizes)[:, None], within]))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from islr_py import glm, lm
-from islr_py.errors import quietly
+from islr_py.errors import DataError, quietly
 from islr_py.formula import frame
 from islr_py.numerics.factor_matrix import FactorMatrix
 from islr_py.out_of_core import row_reader
@@ -56,6 +56,19 @@ def test_no_block_gets_a_column_for_each_level(monkeypatch):
         lm("y ~ x + shop", PARTS).hatvalues().compute()
         glm("size ~ x + shop", PARTS, family="Gamma", link="log")
     assert max(cells) == 0
+
+
+@pytest.mark.parametrize("smaller", ["x", "x + shop", "floor + factor(k)"])
+def test_nested_fits_are_compared(smaller):
+    pairs = [
+        both(glm, f"count ~ {terms}", TABLE, PARTS, family="quasipoisson")
+        for terms in (smaller, "z + shop + x + factor(k)")
+    ]
+    with quietly():
+        for test in ("F", "Rao"):
+            close(*(a.anova(b, test=test) for a, b in zip(*pairs, strict=True)), 1e-7)
+        with pytest.raises(DataError, match="not nested"):
+            pairs[0][0].update(". ~ . + other").anova(pairs[1][0])
 
 
 def test_a_slope_is_profiled_beside_many_separated_levels():
