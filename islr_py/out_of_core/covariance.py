@@ -152,7 +152,7 @@ def _by_cell(tables: list[pd.DataFrame]) -> pd.DataFrame:
 
 
 def _score_table(keys: Any, which: int, totals: Any) -> pd.DataFrame:
-    scores = pd.DataFrame(totals, columns=pd.Index(map(str, range(totals.shape[1])), dtype=object))
+    scores = pd.DataFrame(totals, columns=[str(j) for j in range(totals.shape[1])])
     return pd.concat([pd.DataFrame({"which": which, "key": keys}), scores], axis=1)
 
 

@@ -125,7 +125,8 @@ def _influence(
         text = say("checks.influence.slopes", has_slopes=has_slopes, has_outliers=has_outliers)
         return Finding("ok", text, marks=marks)
     is_small = influence_grade(distances.max(), 1) == "ok"
-    facts = {"rows": row_labels(influence.index[[distances.argmax()]]), "distance": distances.max()}
+    largest = int(distances.argmax())
+    facts = {"rows": row_labels(influence.index[[largest]]), "distance": distances[largest]}
     kinds = {"is_small": is_small, "has_outliers": has_outliers, "is_table": False}
     return Finding("ok", say("checks.influence.largest", **facts, **kinds), marks=marks)
 
