@@ -33,6 +33,9 @@ from islr_py.results.display_names import DisplayNames, bare_name
 from islr_py.results.readable import p_text, readable
 
 Fits = TypeAliasType("Fits", Fit | Sequence[Fit] | Mapping[str, Fit])
+Covariances = TypeAliasType(
+    "Covariances", Covariance | Sequence[Covariance] | Mapping[str, Covariance]
+)
 
 _STATISTICS = ("std.error", "conf.int", "statistic", "p.value")
 _STARS = {"*": 0.05, "**": 0.01, "***": 0.001}
@@ -68,7 +71,7 @@ def modelsummary(
     coef_omit: str | None = None,
     gof_omit: str | None = None,
     fold: bool = True,
-    vcov: Covariance | Sequence[Covariance] | Mapping[str, Covariance] = None,
+    vcov: Covariances = None,
     exponentiate: bool | Sequence[bool] = False,
     statistic: str | Sequence[str] | None = "std.error",
     stars: bool | Mapping[str, float] = True,

@@ -56,14 +56,16 @@ def test_the_span_is_that_of_the_dense_columns():
     model = own_regression(fit)
     roots = np.sqrt(data.w.to_numpy())
     x = fit.frame.matrix * roots[:, None]
-    hat, span = x @ np.linalg.pinv(x), ModelSpan(model.solution, model.x, roots)
+    hat, span = x @ np.linalg.pinv(x, rtol=1e-10), ModelSpan(model.solution, model.x, roots)
     columns, at = np.random.default_rng(1).normal(size=(300, 3)), np.arange(0, 300, 7)
     assert np.allclose(span.left_of(columns), columns - hat @ columns)
     assert np.allclose(span.hat(at), hat[np.ix_(at, at)])
     assert np.isclose(span.squares(columns.T), np.trace(columns.T @ hat @ columns))
-    assert np.allclose(span.pulls_on(np.array([1]))[:, 0], np.linalg.pinv(x)[1])
+    assert np.allclose(span.pulls_on(np.array([1]))[:, 0], np.linalg.pinv(x, rtol=1e-10)[1])
     dummies = x[:, ~np.isin(fit.design.columns, ["x", "z"])]
-    assert np.allclose(span.slopes @ span.slopes.T, hat - dummies @ np.linalg.pinv(dummies))
+    assert np.allclose(
+        span.slopes @ span.slopes.T, hat - dummies @ np.linalg.pinv(dummies, rtol=1e-10)
+    )
 
 
 def test_printing_folds_the_factor_and_the_numbers_stay_whole():
