@@ -19,6 +19,7 @@ _Value = TypeVar("_Value")
 # With so many rows of a batch, or cells of one tree, NumPy takes longer than the Python around it.
 _ROWS_A_THREAD, _CELLS_A_THREAD = 10_000, 1_000
 _SHUFFLED_CELLS = 500_000
+_REUSED_BYTES = 2**24
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +97,9 @@ def grow_forest(bagger: Bagger, seeds: Sequence[int], n_jobs: int | None) -> tup
     groups = np.column_stack([np.ones(n), bagger.y[:, None] == np.arange(n_classes)])
     parts, gains, errors = [], np.zeros(len(bagger.features)), []
     threads = _threads(n * size // _ROWS_A_THREAD, n_jobs)
+    # Once it has freed so large a block, glibc keeps smaller ones for reuse (see mallopt(3)).
+    # Otherwise each level's arrays get fresh pages from the system, which takes a third longer.
+    np.empty(_REUSED_BYTES, np.uint8)
     grown = _in_batches(
         lambda trees: bagger.grow([seeds[t] for t in trees]),
         len(seeds),
