@@ -15,6 +15,7 @@ from islr_py.inference.linear_model import LinearModel
 from islr_py.out_of_core.extreme_rows import with_extreme_rows
 from islr_py.out_of_core.remedies import in_partitions
 from islr_py.out_of_core.sample import RowSample
+from islr_py.out_of_core.small_groups import small_groups
 from islr_py.results.document import Prose
 from islr_py.results.wording import say
 
@@ -34,6 +35,10 @@ def of_whole_table(
             found |= dict.fromkeys(skipped, not_assessed(say("large_data.few_events")))
         if (serial := found.get("correlated_errors")) and serial.verdict != "not assessed":
             found["correlated_errors"] = _in_order(serial, fit, Sequencing.of(fit, order, model))
+        groups, curve = found.get("grouped_rows"), found.get("nonlinearity")
+        # The rows of a group share their predictors, and so any curve that the model misses.
+        if groups and groups.verdict == "ok" and not (curve and curve.verdict == "problem"):
+            found["grouped_rows"] = small_groups(fit, model) or groups
     found = with_extreme_rows(found, fit, extreme, sample)
     for name in ("response", "grouped_rows", "class_imbalance"):
         if name in found and (found[name].is_flagged or name == "class_imbalance"):

@@ -11,7 +11,7 @@ from scipy import special
 
 from islr_py.arguments import proportion
 from islr_py.arrays import Floats
-from islr_py.assess.checks.finding import Finding
+from islr_py.assess.checks.finding import Finding, RemedyKind
 from islr_py.core.call import Call
 from islr_py.core.response import response_of
 from islr_py.errors import DataError, listing, warn
@@ -25,7 +25,7 @@ from islr_py.inference.generalised_model import GeneralisedModel
 from islr_py.inference.submodels import Submodels
 from islr_py.numerics.distributions import t_multiplier
 from islr_py.numerics.factor_matrix import column_means
-from islr_py.numerics.families import Family, Gamma, Gaussian, are_whole, family_named
+from islr_py.numerics.families import Binomial, Family, Gamma, Gaussian, are_whole, family_named
 from islr_py.numerics.irls import Iterated
 from islr_py.out_of_core.comparisons import OutlineFrame, PartitionedFamilySubmodels
 from islr_py.out_of_core.irls import BlockModel, PartitionedProblem, Stopped, working_at
@@ -44,6 +44,9 @@ from islr_py.out_of_core.witnesses import witnessed
 from islr_py.results.document import Prose
 from islr_py.results.tables import Table
 from islr_py.results.wording import say
+
+# As the check of a fit in memory has them.
+_FEWEST_SEPARATED, _BEYOND_CHANCE = 12, 0.001
 
 
 class PartitionedGeneralised(SampledFit, GeneralisedModel):
@@ -183,7 +186,11 @@ class PartitionedGeneralised(SampledFit, GeneralisedModel):
         findings = super().with_whole_table(findings, order)
         if self._separated and "separation" in findings:
             text = Prose(separation_text(self.design, self.family, self._stopped, self._separated))
-            findings["separation"] = replace(findings["separation"], text=text)
+            own = replace(findings["separation"], text=text)
+            # The sample may hold too few of the separated rows to rule out chance.
+            if own.remedy and self._is_beyond_chance(self._separated.n_rows):
+                own = replace(own, verdict="problem", kind=RemedyKind.MODEL)
+            findings["separation"] = own
         spread = findings.get("overdispersion")
         if spread and spread.verdict != "not assessed" and not self.family.estimates_dispersion:
             ratio = None if self._is_weighted else self.pearson_squares / self.df_residual
@@ -193,6 +200,17 @@ class PartitionedGeneralised(SampledFit, GeneralisedModel):
             facts = {"term": size.factor.label, "cases": size.cases, "is_few": False}
             findings["small_levels"] = Finding("ok", say("checks.small_levels.finding", **facts))
         return findings
+
+    def _is_beyond_chance(self, n_rows: int | None) -> bool:
+        """Whether so many rows would hardly all have such responses at the overall rate."""
+        if n_rows is None or n_rows < _FEWEST_SEPARATED:
+            return n_rows is None
+        rate, log_chance = self.problem.average, -self.problem.average
+        if isinstance(self.family, Binomial):
+            y = self.outcome.y[self.separation.rows] if self.separation else np.empty(0)
+            chances = np.where(y, rate, 1 - rate) if len(y) else max(rate, 1 - rate)
+            log_chance = float(np.mean(np.log(chances)))
+        return bool(n_rows * log_chance < np.log(_BEYOND_CHANCE))
 
 
 def _level_size(

@@ -84,7 +84,9 @@ class RowSample:
             len({*drawn.first_labels}) < len(drawn.first_labels)
             or widened.table.index.has_duplicates
         ):
-            random, widened = _named_by_partition(random), _named_by_partition(widened)
+            pairs: Any = [widened.table.index.to_flat_index(), widened.places >> _PLACE_BITS]
+            by_position = pd.MultiIndex.from_arrays(pairs).has_duplicates
+            random, widened = (_named_by_partition(k, by_position) for k in (random, widened))
         counts = drawn.totals + Counter(used=totals["used"])
         return cls(_training(rows, random), _training(rows, widened), counts)
 
@@ -168,9 +170,11 @@ def _merged(reader: RowReader, on_rows: OnRows, parts: list[_Drawn]) -> _Drawn:
     return _Drawn(sample, extreme, levels, totals, sum(part.checksum for part in parts), labels)
 
 
-def _named_by_partition(picked: _Picked) -> _Picked:
-    """For a table in which each partition numbers its rows from 0."""
-    pairs = zip(picked.table.index, picked.places >> _PLACE_BITS, strict=True)
+def _named_by_partition(picked: _Picked, by_position: bool) -> _Picked:
+    """For a table whose labels repeat. If they do so within a partition, they name no row."""
+    numbers, positions = np.divmod(picked.places, 1 << _PLACE_BITS)
+    own = [f"at position {k}" for k in positions] if by_position else picked.table.index
+    pairs = zip(own, numbers, strict=True)
     labels = pd.Index([f"{label} of partition {k}" for label, k in pairs], dtype=object)
     return replace(picked, table=picked.table.set_axis(labels))
 

@@ -7,7 +7,7 @@ import pytest
 import islr_py as islr
 from islr_py import check, glm, lm
 from islr_py.errors import IslrWarning, quietly
-from islr_py.out_of_core import row_reader, sample
+from islr_py.out_of_core import row_groups, row_reader, sample
 from islr_py.results.readable import readable
 from tests.out_of_core.tables import TABLE, both, close, in_parts, split
 
@@ -203,3 +203,71 @@ def test_what_rarely_varies_is_not_taken_for_a_constant(terms):
     fit, whole = fitted(table, f"y ~ x + {terms}")
     assert check(fit).table.verdict["collinearity"] == "ok"
     assert list(islr.findings(fit).sentence) == list(islr.findings(whole).sentence)
+
+
+@pytest.mark.parametrize("n_codes", [6, 300])
+def test_far_rows_that_hide_one_another_are_found(n_codes):
+    table = sound().query("g != 'rare'")
+    table.loc[table.index[11::23][:n_codes], "x"] = 9_999
+    fit, whole = fitted(table)
+    checks = check(fit)
+    assert checks.table.verdict["influence"] == check(whole).table.verdict["influence"] == "problem"
+    assert "coefficient of x near 1.0" in checks.table.finding["influence"]
+    assert eval(checks.advice, vars(islr), {"fit": fit}).x.iloc[0] == 9_999
+    assert "sway" in islr.findings(fit, focus="x").sentence.iloc[0]
+
+
+def test_many_outliers_that_hide_one_another_are_found():
+    table = sound().query("g != 'rare'")
+    table.loc[[*table.index[::12], *table.index[table.g == "b"][::25]], "y"] = -999
+    fit, _ = fitted(table)
+    found = check(fit).table
+    assert list(found.index[found.verdict == "problem"]) == ["outliers"]
+    assert "those in the sample" in found.finding["outliers"]
+    assert set(eval(found.remedy["outliers"], vars(islr), {"fit": fit}).y) == {-999}
+    assert islr.findings(fit).sentence.str.contains("sway").any()
+
+
+def test_the_shift_without_some_rows_is_that_of_a_refit():
+    table = sound().assign(w=np.arange(N) % 3)
+    table.loc[[100, 5_000], ["x", "y"]] = 40, -60
+    fit, whole = fitted(table, weights="w")
+    held = fit._with_extremes
+    shifts, _ = row_groups.deletion(held, held.frame.index.get_indexer([100, 5_000]))
+    moved = lm("y ~ x + g", table.drop([100, 5_000]), weights="w").coef() - whole.coef()
+    close(shifts, moved.abs().to_numpy() / np.sqrt(np.diag(whole.vcov())), 1e-6)
+    assert "sway" in islr.findings(fit, focus="x").sentence.iloc[0]
+
+
+def test_a_long_tail_of_wide_rows_is_put_down_to_the_spread():
+    table, rng = sound().query("g != 'rare'"), np.random.default_rng(1)
+    table["x"] = np.exp(table.x)
+    table["y"] = table.x * (1 + rng.normal(size=len(table)))
+    assert check(fitted(table)[0]).advised == "nonconstant_variance"
+
+
+@pytest.mark.parametrize("spread", [0, 2])
+def test_small_groups_whose_rows_lie_far_apart_are_judged(spread):
+    rng = np.random.default_rng(7)
+    person = rng.permutation(N) // 3
+    table = pd.DataFrame({"person": person, "x": rng.normal(size=N)[person]})
+    table["y"] = table.x + spread * rng.normal(size=N)[person] + rng.normal(size=N)
+    fit, whole = fitted(table, "y ~ x")
+    assert check(fit).advice == ('summary(fit, vcov="~ person")' if spread else None)
+    close(*(islr.findings(each) for each in (fit, whole)), 1e-6)
+
+
+@pytest.mark.parametrize(("n_rows", "verdict"), [(4, "caution"), (20, "problem")])
+def test_separation_is_graded_by_the_tables_count(n_rows, verdict):
+    table = sound().query("g != 'rare'").assign(y=lambda rows: (rows.y > 0.5) * 1)
+    table.loc[table.index[::390][:n_rows], ["g", "y"]] = "never", 0
+    pair = fitted(table, model=glm, family="binomial")
+    assert [check(each).table.verdict["separation"] for each in pair] == [verdict] * 2
+
+
+def test_rows_whose_labels_repeat_within_a_partition_are_named_by_position():
+    table = sound()
+    table.loc[4_001, "y"] = 500
+    frame = split(table.set_axis(np.arange(N) // 100), (0, 3_000))
+    found = check(lm("y ~ x", frame)).table.finding["outliers"]
+    assert "row at position 1001 of partition 1" in found
