@@ -112,7 +112,8 @@ class Estimator:
         planned = [found for found in sound if (found.low, found.high) in _planned(comparison)]
         if not is_in_doubt and any(not found.figures[-1] >= CLEAR for found in planned):
             return planned
-        errors = plain.quantities.standard_errors if self.basis.has_errors else 1.0
+        has_errors = any(np.isfinite(found.figures).all() for found in sound)
+        errors = plain.quantities.standard_errors if has_errors else 1.0
         clarity = ratio(np.abs(plain.quantities.values), errors)
         j = int(np.argmax(np.where(is_sound, np.nan_to_num(clarity), -1)))
         adjusted = self._figures(pairs(means, reverse=True))[j]
@@ -137,6 +138,10 @@ class Estimator:
         while idle and size > _MOST_GRID_ROWS and (p := idle.pop()).n_in_grid > 1:
             extra[p.name] = p.given_in(int(self._soundness.argmax()))
             size //= p.n_in_grid
+        for p in (p for p in self.predictors if p.name in extra and p.factor):
+            # One subject is in one arm, so an average over the arms would be of that arm alone.
+            if any(other.is_constant_within(p) for other in averaged):
+                raise DataError(f"A level of {p.name!r} has nothing to average over.")
         for p in averaged:
             if p.is_recoded:
                 extra[p.name] = [p.level(k).given for k in p.levels_in(np.arange(len(frame)))]

@@ -14,6 +14,7 @@ from islr_py.data.vectors import Factor, Numeric, Vector, is_date
 from islr_py.formula.design import FactorCoding
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.values import as_factor
+from islr_py.inference.long_factors import is_constant_within
 from islr_py.inference.predictor_grids import is_discrete, thinned
 from islr_py.results.display_names import DisplayNames
 from islr_py.results.readable import readable
@@ -113,6 +114,11 @@ class Covariate:
             if x.min() > 0 and _is_straight(np.log(x), np.hstack(ys)):
                 return "log"
         return "curve"
+
+    def is_constant_within(self, other: "Covariate") -> bool:
+        """Whether it has one value in each level of the other, as a subject has one treatment."""
+        assert other.factor is not None
+        return all(is_constant_within(self.frame, k, other.factor.codes) for k in self.variables)
 
     def levels_in(self, rows: Ints) -> list[int]:
         """The codes of the levels that these rows have."""
