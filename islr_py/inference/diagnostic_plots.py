@@ -154,7 +154,7 @@ def residuals_against_predictors(fit: LinearModel, variables: Names = None) -> l
     frame, (label, y) = fit.frame, fit.influence.level_residuals
     rows = np.arange(len(frame))[fit.influence.rows]
     charts = []
-    for name in _chosen(variables, grids.plottable_predictors(frame), effects.usual_names(frame)):
+    for name in _chosen(variables, grids.plottable_predictors(frame), effects.usual_names(fit)):
         source, grid = frame.sources[name].take(rows), grids.grid_of(frame, name)
         axis, _ = effects.axis_of(frame, name, grid)
         layers: list[Layer] = [Guide()]

@@ -18,7 +18,14 @@ from islr_py.inference.capabilities import has_family, has_least_squares
 from islr_py.inference.confidence import Confidence
 from islr_py.inference.data_ranges import DataRanges, as_numbers
 from islr_py.inference.estimates import Covariance
-from islr_py.inference.long_factors import constant_sources, long_factors, long_sources
+from islr_py.inference.long_factors import (
+    LongFactor,
+    constant_sources,
+    constant_within,
+    long_factors,
+    long_sources,
+    main_factors,
+)
 from islr_py.results.charts import Axis, Band, Chart, Intervals, Layer, Line, Points, Rug
 from islr_py.results.document import Panels, Prose
 from islr_py.results.wording import say
@@ -45,18 +52,29 @@ def effect_charts(
     """A chart for each named predictor; by default, for the first twelve."""
     confidence = Confidence.of(fit, level, vcov)
     if variables is None:
-        return confidence.noted(_first_charts(fit, usual_names(fit.frame), confidence))
+        return confidence.noted(_first_charts(fit, usual_names(fit), confidence))
     names, ranges = grids.chosen_predictors(fit.frame, variables), _ranges(fit)
     return confidence.noted(
         on_one_scale([_effect_chart(fit, n, confidence, ranges) for n in names])
     )
 
 
-def usual_names(frame: ModelFrame) -> list[str]:
+def usual_names(fit: Fit) -> list[str]:
     """The predictors that are drawn unasked: no long factor, nor what is fixed by its level."""
-    names = grids.plottable_predictors(frame)
-    long = [*long_sources(frame.design), *constant_sources(frame)]
-    return [name for name in names if name not in long] or names
+    names, factors = grids.plottable_predictors(fit.frame), _held_factors(fit)
+    held = [*(factor.source for factor in factors), *constant_sources(fit.frame, factors)]
+    return [name for name in names if name not in held] or names
+
+
+def _held_factors(fit: Fit) -> list[LongFactor]:
+    """The long factors; or else a shorter one whose levels absorb another term."""
+    if fit.design.long_terms or not (has_least_squares(fit) and len(fit.solution.aliased)):
+        return long_factors(fit.design)
+    return [each for each in main_factors(fit.frame) if constant_within(fit.frame, [each])][:1]
+
+
+def _fixed_by_levels(fit: Fit) -> list[str]:
+    return constant_sources(fit.frame, _held_factors(fit))
 
 
 def levels_note(frame: ModelFrame, name: str, grid: Vector) -> str:
@@ -65,7 +83,7 @@ def levels_note(frame: ModelFrame, name: str, grid: Vector) -> str:
     return f"The {len(grid)} commonest of {sizes[name]:,} levels" if name in sizes else ""
 
 
-def _middle_rows(fit: Fit) -> dict[str, int]:
+def _middle_rows(fit: Fit, among: Mask | None = None) -> dict[str, int]:
     """For each long factor, a row of a level that is large, and whose effect is in the middle.
 
     Its commonest level is one of many, and may be extreme, or have no finite estimate.
@@ -76,7 +94,9 @@ def _middle_rows(fit: Fit) -> dict[str, int]:
     weights = frame.weights_or_ones > 0
     if has_family(fit) and fit.separation and not fit.separation.is_complete:
         weights = fit.separation.overlap
-    for factor in (factor for factor in long_factors(fit.design) if factor.source):
+    if among is not None:
+        weights = weights & among if (weights & among).any() else among
+    for factor in (factor for factor in _held_factors(fit) if factor.source):
         codes = factor.codes(frame)
         sizes = np.bincount(codes, weights)
         large = np.flatnonzero(sizes >= np.quantile(sizes[sizes > 0], 0.75))
@@ -86,12 +106,19 @@ def _middle_rows(fit: Fit) -> dict[str, int]:
     return found
 
 
-def _ranges(fit: Fit) -> DataRanges:
-    """Of the fit's rows, among which the typical ones have each long factor's middle level."""
-    if not (middle := _middle_rows(fit)):
+def _ranges(fit: Fit, among: Mask | None = None) -> DataRanges:
+    """Of the fit's rows, among which the typical ones have each long factor's middle level.
+
+    What that level fixes, such as a person's schooling, has its value: no other has a prediction.
+    """
+    if not (middle := _middle_rows(fit, among)):
         return DataRanges(fit.frame)
-    frame = replace(fit.frame)
+    frame, nodes = replace(fit.frame), fit.design.terms.variables
     frame.typical_rows.update(middle)
+    for label, factor in constant_within(fit.frame, _held_factors(fit)).items():
+        if label in nodes and factor.source in middle:
+            names = fit.design.sources_of(nodes[label])
+            frame.typical_rows.update(dict.fromkeys(names, middle[factor.source]))
     return DataRanges(frame)
 
 
@@ -117,7 +144,7 @@ def effect_panels(
     fit: Fit, first: Sequence[str] = (), confidence: Confidence | None = None, *, bands: bool = True
 ) -> list[Panels]:
     """The effect charts as a report's figure, with some predictors ``first``; or nothing."""
-    usual = usual_names(fit.frame)
+    usual = usual_names(fit)
     names = [name for name in dict.fromkeys([*first, *usual]) if name in usual]
     confidence, design = confidence or Confidence(), fit.design
     charts = _first_charts(fit, names, confidence)
@@ -133,10 +160,12 @@ def effect_panels(
         shown=len({name for c in charts for name in (c.title, c.legend_title)} & {*names}),
         total=len(design.predictors),
     )
+    groups = [name for name in _fixed_by_levels(fit) if any(c.legend_title == name for c in charts)]
     for name, row in _middle_rows(fit).items():
         if name not in names:
             level = grids.value_labels(fit.frame.sources[name].take(np.array([row])))[0]
-            caption = Prose(caption, " ", say("findings.captions.middle", name=name, level=level))
+            held = say("findings.captions.middle", name=name, level=level, groups=groups)
+            caption = Prose(caption, " ", held)
     return [Panels(charts, caption)] if charts else []
 
 
@@ -290,7 +319,12 @@ def _effect_chart(fit: Fit, name: str, confidence: Confidence, ranges: DataRange
     grid = grids.grid_of(fit.frame, name)
 
     def curves_at(partner: Mapping[str, Vector]) -> list[Floats]:
-        return _curves(fit, ranges.frame, *_within_data(ranges, name, grid, partner), confidence)
+        own = ranges
+        for other in (k for k in partner if k in _fixed_by_levels(fit)):
+            # A subject is in one arm, so each arm's curve needs a subject of its own.
+            among = as_numbers(fit.frame.sources[other]) == as_numbers(partner[other])[0]
+            own = _ranges(fit, among)
+        return _curves(fit, own.frame, *_within_data(own, name, grid, partner), confidence)
 
     labels: Sequence[str | None]
     if fit.classes is not None and len(fit.classes) > 2:

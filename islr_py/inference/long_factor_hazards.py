@@ -1,5 +1,6 @@
 """What a long factor can spoil: terms that it absorbs, levels of one outcome, and small levels."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from islr_py.arrays import Ints
 from islr_py.errors import count, listing
 from islr_py.formula.frame import ModelFrame
 from islr_py.inference.family_outcome import Outcome
-from islr_py.inference.long_factors import LongFactor, constant_within, folded_columns, long_factors
+from islr_py.inference.long_factors import LongFactor, columns_of, constant_within, long_factors
 from islr_py.numerics.absorbed_least_squares import Solution
 from islr_py.numerics.families import Binomial, Family, NegativeBinomial, are_whole
 from islr_py.numerics.separation import Separation
@@ -55,17 +56,21 @@ def absorbed_notes(frame: ModelFrame, solution: Solution) -> list[str]:
 
 
 def separated_levels_alone(
-    frame: ModelFrame, kept: Ints, separation: Separation
+    frame: ModelFrame, kept: Ints, separation: Separation, factors: Sequence[LongFactor] = ()
 ) -> list[SeparatedLevels]:
-    """The levels that are separated whole, if that leaves every other term's estimates finite."""
+    """The levels that are separated whole, if that leaves every other term's estimates finite.
+
+    They are levels of these ``factors``, or else of the long ones.
+    """
     design, spoilt = frame.design, kept[separation.undetermined]
-    is_of_levels = folded_columns(design) | (design.assign < 0)
+    factors = factors or long_factors(design)
+    is_of_levels = columns_of(design, factors) | (design.assign < 0)
     for label in constant_within(frame) if not is_of_levels[spoilt].all() else ():
         is_of_levels[design.term_columns[label]] = True
     if separation.is_complete or not is_of_levels[spoilt].all():
         return []
     found, explained = [], np.zeros(len(frame), bool)
-    for factor in long_factors(design):
+    for factor in factors:
         codes = factor.codes(frame)
         inside, outside = (
             np.bincount(codes, rows) > 0 for rows in (separation.rows, separation.overlap)
@@ -88,18 +93,23 @@ def separated_levels_note(response: str, family: Family, levels: list[SeparatedL
 
 
 def level_size(
-    frame: ModelFrame, outcome: Outcome, family: Family, separation: Separation | None
+    frame: ModelFrame,
+    outcome: Outcome,
+    family: Family,
+    separation: Separation | None,
+    factors: Sequence[LongFactor] = (),
 ) -> LevelSize | None:
-    """For a binomial or negative binomial with a long factor and a slope; otherwise None."""
+    """For a binomial or negative binomial with a slope, and ``factors`` or else a long one."""
     design, y, cases = frame.design, outcome.y, outcome.weights
-    has_slopes = 0 < len(design.long_terms) < len(design.terms.terms)
+    factors = factors or long_factors(design)
+    has_slopes = 0 < len(factors) < len(design.terms.terms)
     if not (has_slopes and isinstance(family, Binomial | NegativeBinomial)):
         return None
     if are_whole(y) and not are_whole(cases):
         cases = np.sign(cases)  # They weigh a sample.
     if not are_whole(y * cases) or (separation and separation.is_complete):
         return None
-    factor = long_factors(design)[0]
+    factor = factors[0]
     totals = np.bincount(factor.codes(frame), cases * (separation.overlap if separation else 1))
     return LevelSize(factor, float(totals[totals > 0].mean()), not isinstance(family, Binomial))
 

@@ -1,5 +1,6 @@
 """Factors with so many levels that their coefficients are summed up, and not listed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import cast
 
@@ -13,6 +14,8 @@ from islr_py.numerics.group_codes import cell_codes
 from islr_py.results.document import Prose
 from islr_py.results.wording import say
 
+_MANY_LEVELS = 20
+
 
 def folded_columns(design: Design) -> Mask:
     """Which columns are a long factor's dummies, whose rows a printed table leaves out."""
@@ -21,7 +24,7 @@ def folded_columns(design: Design) -> Mask:
 
 @dataclass(frozen=True, eq=False)
 class LongFactor:
-    """One of the Design's ``long_terms``: a factor, or an interaction of factors alone."""
+    """A factor, or an interaction of factors alone; usually one of the Design's ``long_terms``."""
 
     design: Design
     label: str
@@ -97,6 +100,11 @@ def long_factors(design: Design) -> list[LongFactor]:
     return sorted(found, key=lambda factor: -len(factor.columns))
 
 
+def columns_of(design: Design, factors: Sequence[LongFactor]) -> Mask:
+    """Which columns are these factors' dummies."""
+    return np.isin(design.assign, [design.terms.labels.index(each.label) for each in factors])
+
+
 def long_sources(design: Design) -> list[str]:
     """The columns of the data that are long factors."""
     return [factor.source for factor in long_factors(design) if factor.source]
@@ -111,10 +119,21 @@ def is_constant_within(frame: ModelFrame, label: str, codes: Ints) -> bool:
     return bool((values[used] == values[one_row[codes[used]]]).all())
 
 
-def constant_within(frame: ModelFrame) -> dict[str, LongFactor]:
-    """The other terms that have one value in each level of a long factor, and that factor."""
+def main_factors(frame: ModelFrame) -> list[LongFactor]:
+    """The main effects of 20 levels or more that are in no interaction, from the longest down."""
+    mains = (label for label, *others in frame.design.terms.terms if not others)
+    every = (LongFactor(frame.design, k) for k in mains if isinstance(frame.variables[k], Factor))
+    found = (f for f in every if f.is_additive and (f.n_levels or 0) >= _MANY_LEVELS)
+    return sorted(found, key=lambda factor: -len(factor.columns))
+
+
+def constant_within(frame: ModelFrame, factors: Sequence[LongFactor] = ()) -> dict[str, LongFactor]:
+    """The other terms that have one value in each level of a factor, and that factor.
+
+    It is one of these ``factors``, or else of the long ones.
+    """
     design, found = frame.design, dict[str, LongFactor]()
-    for factor in long_factors(design)[::-1]:
+    for factor in (factors or long_factors(design))[::-1]:
         codes, others = factor.codes(frame), frame.variables.keys() - set(factor.variables)
         fixed = {label for label in others if is_constant_within(frame, label, codes)}
         terms = zip(design.terms.labels, design.terms.terms, strict=True)
@@ -122,8 +141,8 @@ def constant_within(frame: ModelFrame) -> dict[str, LongFactor]:
     return {label: factor for label, factor in found.items() if label not in design.long_terms}
 
 
-def constant_sources(frame: ModelFrame) -> list[str]:
+def constant_sources(frame: ModelFrame, factors: Sequence[LongFactor] = ()) -> list[str]:
     """The columns of the data that are behind those terms."""
-    design, constant = frame.design, constant_within(frame)
+    design, constant = frame.design, constant_within(frame, factors)
     nodes = design.terms.variables
     return design.sources_of(*(nodes[label] for label in constant if label in nodes))

@@ -13,6 +13,7 @@ import numpy as np
 from islr_py.arrays import Floats, Ints
 from islr_py.assess.checks import charts, remedies
 from islr_py.assess.checks.finding import Finding, named, not_assessed
+from islr_py.assess.checks.label_columns import unit_factors
 from islr_py.core.fit import Fit
 from islr_py.core.vif import inflation_of
 from islr_py.data.vectors import Factor
@@ -20,7 +21,7 @@ from islr_py.formula.design import FactorCoding
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.syntax import Node, OperatorChain
 from islr_py.inference.capabilities import has_coefficients, has_family, has_least_squares
-from islr_py.inference.long_factors import constant_within, folded_columns, is_constant_within
+from islr_py.inference.long_factors import constant_within, is_constant_within
 from islr_py.numerics.absorbed_least_squares import Solution, regression
 from islr_py.numerics.distributions import f_upper
 from islr_py.numerics.least_squares import least_squares
@@ -39,7 +40,7 @@ _CROWDED, _SATURATED = 1 / 3, 0.75
 class MainEffects:
     """The model's main effects with an intercept, and each source variable's ``labels``.
 
-    The long factors of a least-squares model are ``given``: the rest are judged within levels.
+    The ``unit_factors`` are ``given``: the rest are judged within their levels.
     """
 
     frame: ModelFrame
@@ -65,6 +66,8 @@ class MainEffects:
         if kept.terms != design.terms.terms or not kept.intercept:
             frame = frame.with_design(design.with_terms(kept).with_intercept(True))
         given = frame.design.long_terms if has_least_squares(fit) else ()
+        if not fit.design.long_terms:
+            given = tuple(factor.label for factor in unit_factors(fit))
         rest = {name: [k for k in group if k not in given] for name, group in labels.items()}
         return cls(frame, {name: group for name, group in rest.items() if group}, given)
 
@@ -84,7 +87,7 @@ class MainEffects:
         return dict(zip(names, (table["VIF"] ** (1 / table["Df"])).tolist(), strict=True))
 
     def _within(self, solution: Solution, blocks: list[Ints]) -> list[float]:
-        first = np.append(0, np.flatnonzero(folded_columns(self.frame.design)))
+        first = np.concatenate([[0], *(self.frame.design.term_columns[k] for k in self.given)])
         first = first[solution.restricted_to(first).kept]
         both = solution.restricted_to(np.concatenate([first, *blocks]))
         ends, is_dependent = np.cumsum([len(first), *map(len, blocks)]), both.in_dependence()
@@ -362,10 +365,10 @@ def _size(fit: Fit) -> int:
 
 
 def _n_absorbed(fit: Fit) -> int:
-    """The dummies of long factors. The slopes are sound even with few rows for each of those."""
-    design = fit.design
-    has_slopes = has_least_squares(fit) and len(design.long_terms) < len(design.terms.terms)
-    n = int(folded_columns(design).sum()) if has_slopes else 0
+    """The dummies of ``unit_factors``. The slopes are sound even with few rows for each."""
+    factors = unit_factors(fit)
+    has_slopes = len(factors) < len(fit.design.terms.terms)
+    n = sum(len(factor.columns) for factor in factors) if has_slopes else 0
     return n if n < _SATURATED * _size(fit) else 0
 
 

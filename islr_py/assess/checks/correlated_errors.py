@@ -12,6 +12,7 @@ from islr_py.arguments import within_memory
 from islr_py.arrays import Floats, Ints
 from islr_py.assess.checks import charts, finding, remedies
 from islr_py.assess.checks.finding import CorrectedErrors, Finding, RemedyKind, Sizes, not_assessed
+from islr_py.assess.checks.label_columns import unit_factors
 from islr_py.assess.checks.within_levels import clustered
 from islr_py.assess.checks.working_regression import Regression
 from islr_py.core.fit import Fit
@@ -21,7 +22,6 @@ from islr_py.formula.inputs import PerRow
 from islr_py.formula.rows import per_row
 from islr_py.inference.capabilities import has_least_squares
 from islr_py.inference.coefficient_model import CoefficientModel
-from islr_py.inference.long_factors import long_factors
 from islr_py.numerics.distributions import t_two_sided
 from islr_py.results.document import Grade
 from islr_py.results.wording import say
@@ -94,13 +94,13 @@ def _time_column(fit: Fit) -> str | None:
 
 
 def _panel(fit: Fit, order: PerRow) -> tuple[str, PerRow, Ints] | None:
-    """A long factor whose levels are each a series, the order within them, and what sorts the rows.
+    """A factor whose levels are each a series, the order within them, and what sorts the rows.
 
     They are if a time recurs in many levels; or, with no time, if the rows stand level by level.
     """
     frame, data = fit.frame, fit.inputs.data
-    factors = [factor for factor in long_factors(fit.design) if factor.source in data.columns]
-    if not factors or not has_least_squares(fit):
+    factors = [factor for factor in unit_factors(fit) if factor.source in data.columns]
+    if not factors:
         return None
     named = (name for name in data.columns if isinstance(name, str) and name.lower() in TIMES)
     for time in [order] if order is not None else [*filter(partial(_can_order, fit), named), None]:
@@ -138,7 +138,7 @@ class Serial(NamedTuple):
 class Sequencing:
     """The order of the frame's rows: each one's ``rank``, and the ``order`` that the user gave.
 
-    In a panel the rows are in that order ``within`` each level of a long factor.
+    In a panel the rows are in that order ``within`` each level of a factor.
     """
 
     rank: Ints

@@ -16,6 +16,7 @@ from islr_py.assess.checks.finding import (
     named,
     not_assessed,
 )
+from islr_py.assess.checks.label_columns import unit_factors
 from islr_py.assess.checks.working_regression import Regression
 from islr_py.core.fit import Fit
 from islr_py.inference.capabilities import has_family
@@ -68,7 +69,7 @@ def overdispersion(fit: Fit, shown: Regression, trimmed: Regression, verdict: Gr
     quasi = f"quasi{family.name}"
     remedy = remedies.updated(None, family=quasi, **link)
     # With an effect for each of many levels, θ is overestimated and the errors stay too small.
-    is_open = not fit.has_curves and are_whole(shown.y) and shown.levels is None
+    is_open = not fit.has_curves and are_whole(shown.y) and not unit_factors(fit)
     if is_open and isinstance(allowing_for_overdispersion(trimmed).family, NegativeBinomial):
         remedy = remedies.as_model(fit, "glm_nb", ("weights", "offset", "contrasts"), **link)
     errors, kind = CorrectedErrors(family=quasi), RemedyKind.MODEL
@@ -128,7 +129,7 @@ def separation(fit: Fit) -> Finding:
     if found is None:
         text = say("checks.separation.none")
         return Finding("ok", text, "", chart if fit.response.kind == "binary" else None)
-    if levels := separated_levels_alone(fit.frame, fit.solution.kept, found):
+    if levels := separated_levels_alone(fit.frame, fit.solution.kept, found, unit_factors(fit)):
         parts = [
             say("checks.separation.some_levels", n=n, total=total, term=factor.label)
             for factor, n, total in levels

@@ -20,7 +20,12 @@ from islr_py.assess.checks.finding import (
     not_assessed,
     severity,
 )
-from islr_py.assess.checks.label_columns import FEWEST_CLUSTERS, LabelColumn, groupings
+from islr_py.assess.checks.label_columns import (
+    FEWEST_CLUSTERS,
+    LabelColumn,
+    groupings,
+    unit_factors,
+)
 from islr_py.assess.checks.mixed_advice import mixed_model, nesting, reverses_within, split_plot
 from islr_py.assess.checks.within_levels import dependence_within
 from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
@@ -29,7 +34,7 @@ from islr_py.errors import IslrError
 from islr_py.formula.design import INTERCEPT
 from islr_py.formula.syntax import quote_name
 from islr_py.inference.capabilities import has_coefficients
-from islr_py.inference.long_factors import folded_columns
+from islr_py.inference.long_factors import columns_of, folded_columns
 from islr_py.numerics.distributions import f_upper
 from islr_py.results.document import Grade, Prose
 from islr_py.results.wording import say
@@ -62,10 +67,13 @@ class Agreement:
         return min(*grades, "problem" if self.grouping.is_label else "caution", key=severity)
 
 
-def grouped_rows(fit: Fit, model: Regression, own: Regression | None = None) -> Finding:
+def grouped_rows(
+    fit: Fit, model: Regression, own: Regression | None = None, series: str | None = None
+) -> Finding:
     """The column within whose levels the residuals agree most clearly, or else whole plots.
 
-    ``own`` is the model without any terms that were found missing, which may be those plots.
+    ``own`` is the model without any terms that were found missing, which may be those plots. Where
+    the errors persist within each level of ``series``, any spell of its rows agrees: it is no plot.
     """
     if model.is_table:
         return not_assessed(say("checks.skipped.table"))
@@ -75,6 +83,9 @@ def grouped_rows(fit: Fit, model: Regression, own: Regression | None = None) -> 
         found = max(found, within, key=lambda each: severity(each.verdict))
     if own is None or not mixed_model(fit, []):
         return found
+    if series:  # Another column may be the same units, such as their codes beside their names.
+        units = pd.factorize(fit.inputs.data[series].take(fit.frame.positions[model.rows]))[0]
+        columns = [c for c in columns if not np.array_equal(pd.factorize(c.codes)[0], units)]
     plots = split_plot(fit, own, columns)
     if plots is None or (verdict := _CORRELATIONS.grade(plots.p, plots.correlation)) == "ok":
         return found
@@ -121,7 +132,7 @@ def _by_column(
     clustered = clustered_errors(fit, clusters)
     remedy = "" if clustered is None else remedies.called("summary", "fit", vcov=clusters)
     # As the years of a panel are given effects of their own, beside the firms'.
-    is_second_way = model.levels is not None and worst.are_crossed
+    is_second_way = bool(unit_factors(fit)) and worst.are_crossed
     remedy = remedies.with_factor(fit, name) if is_second_way else remedy
     n_unknown = int(fit.inputs.data[name].take(fit.frame.positions).isna().sum())
     # A few groups may be a treatment, and their variance would be a guess.
@@ -129,7 +140,7 @@ def _by_column(
         _FEWEST_RANDOM if grouping.is_label else FEWEST_CLUSTERS
     )
     mixed = ""
-    if not (n_unknown or is_fixed) and mixed_model(fit, []):
+    if not (n_unknown or is_fixed or is_second_way) and mixed_model(fit, []):
         if reverses_within(own or model, grouping.codes):
             text = Prose(text, " ", say("checks.grouped_rows.reversed", name=name))
         else:
@@ -223,7 +234,9 @@ def clustered_errors(fit: Fit, clusters: str) -> pd.DataFrame | None:
     except IslrError:
         return None
     errors = {"before": fit.estimates.standard_errors, "after": after.standard_errors}
-    folded = after.of_columns(np.flatnonzero(folded_columns(fit.design)))
+    folded = after.of_columns(
+        np.flatnonzero(folded_columns(fit.design) | columns_of(fit.design, unit_factors(fit)))
+    )
     table = pd.DataFrame(errors, list(after.names))
     # With a long factor the intercept is the baseline level's effect, and no more.
     return table.drop([*table.index[folded], *[INTERCEPT][: len(folded)]], errors="ignore").dropna()

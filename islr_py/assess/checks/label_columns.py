@@ -17,7 +17,8 @@ from islr_py.arrays import Floats, Ints
 from islr_py.assess.checks.working_regression import Regression
 from islr_py.core.fit import Fit
 from islr_py.data.columns import is_matrix
-from islr_py.inference.long_factors import long_sources
+from islr_py.inference.capabilities import has_least_squares
+from islr_py.inference.long_factors import LongFactor, long_factors, long_sources, main_factors
 from islr_py.results.printing import label_text
 
 _UNITS = frozenset(
@@ -63,7 +64,7 @@ def groupings(fit: Fit, model: Regression) -> Iterator[LabelColumn]:
     for name, column in fit.inputs.data.items():
         if not isinstance(name, str) or name in outcome or name in fitted:
             continue
-        is_unit = not _UNITS.isdisjoint(w.lower().removesuffix("s") for w in _WORDS.findall(name))
+        is_unit = _names_a_unit(name)
         is_measured = column.dtype.kind in "iuf" and (
             (name in design.predictors and not is_unit)
             or (column.iloc[:_GLANCE].astype(float) % 1).any()
@@ -71,6 +72,28 @@ def groupings(fit: Fit, model: Regression) -> Iterator[LabelColumn]:
         found = None if is_measured else _grouping(name, column.take(positions), is_unit)
         if found and (is_unit or not _cuts_the_response(model.y, found.codes)):
             yield found
+
+
+def unit_factors(fit: Fit) -> list[LongFactor]:
+    """The factors within whose levels a regression compares its rows, from the longest down.
+
+    They are the long ones; or else a shorter one that is named as a unit, as 48 states are.
+    """
+    design = fit.design
+    if not has_least_squares(fit):
+        return []
+    if design.long_terms or fit.has_curves or fit.holds_part_of_rows or not design.predictors[1:]:
+        return long_factors(design)
+    return [factor for factor in main_factors(fit.frame) if _names_a_unit(factor.source or "")][:1]
+
+
+def unit_sources(fit: Fit) -> list[str]:
+    """The columns of the data that are those factors."""
+    return [factor.source for factor in unit_factors(fit) if factor.source]
+
+
+def _names_a_unit(name: str) -> bool:
+    return not _UNITS.isdisjoint(w.lower().removesuffix("s") for w in _WORDS.findall(name))
 
 
 def _grouping(name: str, column: pd.Series, is_unit: bool) -> LabelColumn | None:

@@ -11,6 +11,7 @@ from islr_py.arrays import Floats, Ints
 from islr_py.assess.assessed_rows import performance_on
 from islr_py.assess.checks import charts, remedies
 from islr_py.assess.checks.finding import SMALL_SAMPLE, Finding, at_most_caution, not_assessed
+from islr_py.assess.checks.label_columns import unit_factors
 from islr_py.assess.performance import SEED, Performance, performance
 from islr_py.assess.resampling.sampling import RowGroups, nested_variables
 from islr_py.core.fit import Fit
@@ -139,7 +140,7 @@ def _finding(
     text = say("checks.overfitting.finding", simpler_is_worse=is_worse, **said)
     errors = {"Training rows": optimism.training, "Unseen rows": optimism.unseen}
     chart = partial(charts.bars, errors, name.capitalize()) if optimism.verdict != "ok" else None
-    if unseen.fit.can("least_squares") and (terms := unseen.fit.design.long_terms):
+    if terms := [factor.label for factor in unit_factors(unseen.fit)]:
         # The simpler model would lose what the levels allow for, and with it the slopes' meaning.
         harm = say("checks.overfitting.of_levels", terms=terms)
         return Finding(at_most_caution(optimism.verdict), text, remedy, chart, consequence=harm)

@@ -26,6 +26,7 @@ from islr_py.assess.checks.finding import (
     severity,
 )
 from islr_py.assess.checks.grouped_rows import grouped_rows
+from islr_py.assess.checks.label_columns import unit_factors
 from islr_py.assess.checks.nonlinearity import nonlinearity
 from islr_py.assess.checks.stand_ins import as_it_stands
 from islr_py.assess.checks.transformations import Transformation, better_link, better_scale
@@ -71,7 +72,9 @@ def residual_findings(
         "overdispersion": overdispersion(fit, shown, own.trimmed, own.dispersion),
     }
     if "grouped_rows" in wanted:
-        findings["grouped_rows"] = grouped_rows(fit, (found.straightened or own).model, model)
+        series = sequencing.within if findings["correlated_errors"].is_flagged else None
+        straight = (found.straightened or own).model
+        findings["grouped_rows"] = grouped_rows(fit, straight, model, series)
     for name in ("correlated_errors", _SPREAD, "overdispersion", *_OF_ROWS):
         if findings[name].is_flagged and findings[name].cause is None:
             findings[name] = _graded(findings[name], name, found)
@@ -179,7 +182,7 @@ def _of_the_groups(
 ) -> dict[str, Finding]:
     """Groups make neighbours alike, and whole groups stray together."""
     groups, changed = findings["grouped_rows"], {}
-    if found.own.model.levels is not None and groups.kind == RemedyKind.ERRORS and groups.remedy:
+    if unit_factors(fit) and groups.kind == RemedyKind.ERRORS and groups.remedy:
         # The levels have their effects, so they cause nothing. But one correction must serve all.
         is_needed = {"correlated_errors": order is None, _SPREAD: groups.verdict == "problem"}
         return {

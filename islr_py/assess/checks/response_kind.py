@@ -19,6 +19,7 @@ from islr_py.assess.checks.finding import (
     Sizes,
     hc3_errors,
 )
+from islr_py.assess.checks.label_columns import unit_factors
 from islr_py.assess.checks.transformations import Transformation, skewness
 from islr_py.assess.checks.within_levels import clustered
 from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
@@ -27,7 +28,6 @@ from islr_py.data.vectors import number_literal
 from islr_py.formula.terms import updated_formula
 from islr_py.inference.capabilities import has_family, has_least_squares, has_random_effects
 from islr_py.inference.long_factor_hazards import FEW_CASES
-from islr_py.inference.long_factors import long_factors
 from islr_py.numerics.families import NegativeBinomial, Poisson, are_whole, family_named
 from islr_py.results.document import Grade, Prose, paragraph
 from islr_py.results.wording import say
@@ -49,8 +49,8 @@ def wrong_model(fit: Fit, model: Regression) -> Finding | None:
     y, said = model.y, {"response": fit.design.response, "n": len(model)}
     values = np.unique(y[model.searched])
     values = np.unique(y) if len(values) <= _MOST_GRADES else values
-    if len(values) == 2 and model.levels is not None and model.freedom.mean() < 1 - 1 / FEW_CASES:
-        factor = long_factors(fit.design)[0]
+    factor = next(iter(unit_factors(fit)), None) if len(values) == 2 else None
+    if factor and len(np.unique(factor.codes(fit.frame)[model.rows])) * FEW_CASES > len(model):
         text = say("checks.response.binary_levels", response=fit.design.response, term=factor.label)
         remedy, errors = clustered(fit, factor.source or "")
         return Finding("caution", text, remedy, kind=RemedyKind.ERRORS, errors=errors)

@@ -1,4 +1,4 @@
-"""The checks that a model needs only if its slopes compare rows within a long factor's levels."""
+"""The checks that a model needs only if its slopes compare rows within a factor's levels."""
 
 from dataclasses import replace
 
@@ -6,13 +6,14 @@ import numpy as np
 
 from islr_py.assess.checks import remedies
 from islr_py.assess.checks.finding import CorrectedErrors, Finding, RemedyKind, Sizes
+from islr_py.assess.checks.label_columns import unit_factors, unit_sources
 from islr_py.assess.checks.working_regression import Regression
 from islr_py.core.fit import Fit
 from islr_py.formula.syntax import quote_name
 from islr_py.formula.terms import updated_formula
 from islr_py.inference.capabilities import has_family, has_least_squares
 from islr_py.inference.long_factor_hazards import LevelSize, level_size
-from islr_py.inference.long_factors import folded_columns, long_factors, long_sources
+from islr_py.inference.long_factors import columns_of, constant_within
 from islr_py.numerics.distributions import t_two_sided
 from islr_py.results.document import Grade
 from islr_py.results.wording import say
@@ -41,15 +42,15 @@ def dependence_within(fit: Fit, model: Regression) -> Finding | None:
     Σ u² / (1 - h). The test is of the mean difference over the levels, and the size is the square
     root of the ratio of the two totals.
     """
-    design = fit.design
-    if model.levels is None or not has_least_squares(fit) or fit.has_curves:
+    design, units = fit.design, unit_factors(fit)
+    if not units or not has_least_squares(fit) or fit.has_curves:
         return None
     kept = model.solution.kept
-    slopes = kept[~(folded_columns(design) | (design.assign < 0))[kept]]
+    slopes = kept[~(columns_of(design, units) | (design.assign < 0))[kept]]
     # A level's dummy is judged in its own rows alone, so measured predictors come first.
     slopes = slopes[np.argsort(np.bincount(design.assign[slopes])[design.assign[slopes]])]
     slopes, tests = slopes[:_MOST_SLOPES], []
-    factors = [f for f in long_factors(design) if f.source in fit.inputs.data.columns]
+    factors = [f for f in units if f.source in fit.inputs.data.columns]
     for column in slopes:
         pulls = model.span.pulls_on(column[None])[:, 0] * model.scores
         for factor in factors:
@@ -79,8 +80,11 @@ def small_levels(fit: Fit) -> Finding | None:
     """The incidental parameter problem of a binomial or negative binomial; None for any other."""
     if not has_family(fit):
         return None
-    if (size := level_size(fit.frame, fit.outcome, fit.family, fit.separation)) is None:
+    units = unit_factors(fit)
+    if (size := level_size(fit.frame, fit.outcome, fit.family, fit.separation, units)) is None:
         return None
+    if len(units) + len(constant_within(fit.frame)) == len(fit.design.terms.terms):
+        return None  # The levels leave no slope to spoil.
     if size.are_counts:
         return _overstated_theta(fit, size)
     is_few = size.is_small
@@ -89,7 +93,7 @@ def small_levels(fit: Fit) -> Finding | None:
     found = Finding(verdict, say("checks.small_levels.finding", **facts), _linear_probability(fit))
     if not is_few:
         return found
-    others = [name for name in fit.design.predictors if name not in long_sources(fit.design)]
+    others = [name for name in fit.design.predictors if name not in unit_sources(fit)]
     kind = RemedyKind.MODEL if verdict == "problem" else RemedyKind.OTHER
     return replace(found, kind=kind, doubts=dict.fromkeys(others, "levels"))
 
@@ -111,7 +115,7 @@ def _overstated_theta(fit: Fit, size: LevelSize) -> Finding | None:
 
 def _linear_probability(fit: Fit) -> str:
     """Least squares has no such bias. Its slopes are changes in probability."""
-    sources, design = long_sources(fit.design), fit.design
+    sources, design = unit_sources(fit), fit.design
     if fit.response.kind != "binary" or not sources or fit.frame.offset is not None:
         return ""
     formula = None

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from islr_py.arguments import one_of, proportion
+from islr_py.assess.checks.label_columns import unit_factors, unit_sources
 from islr_py.assess.checks.result import Checks
 from islr_py.assess.findings.comparisons import Plan
 from islr_py.assess.findings.double_differences import double_difference
@@ -20,9 +21,8 @@ from islr_py.assess.findings.sentences import Writer
 from islr_py.assess.findings.standard_errors import ErrorBasis
 from islr_py.assess.findings.term_tests import CLEAR, TermTest, TermTests
 from islr_py.core.survival import period_times, stratifying
-from islr_py.inference.capabilities import has_least_squares
 from islr_py.inference.coefficient_model import CoefficientModel
-from islr_py.inference.long_factors import constant_sources, long_sources
+from islr_py.inference.long_factors import constant_sources
 from islr_py.inference.predictor_grids import plottable_predictors
 from islr_py.numerics.memory import MAX_COLUMNS
 from islr_py.results.display_names import DisplayNames
@@ -70,7 +70,9 @@ class Account:
         }
         every = list(self.predictors.values())
         self.is_conditional = fit.can("mixed") and fit.link_name != "identity"
-        self.long = long_sources(design) if has_least_squares(fit) else []
+        self.long = unit_sources(fit)
+        if not design.long_terms and any(p.name in self.long for p in self.focus):
+            self.long = []  # Its levels are the question, and are few enough to compare.
         has_grid = all(p.n_in_grid <= MAX_COLUMNS or p.name in self.long for p in every)
         scale = scale_of(fit, self.names, has_grid)
         is_swayed = checks.table["verdict"].get("influence") in ("caution", "problem")
@@ -314,7 +316,8 @@ class Account:
         """It stands in for the interaction's test, and leads if the levels absorb a margin."""
         if not self.long:
             return []
-        names, absorbed = self.sources[label], constant_sources(self.fit.frame)
+        names = self.sources[label]
+        absorbed = constant_sources(self.fit.frame, unit_factors(self.fit))
         pair = [self.predictors[name] for name in names if name in self.predictors]
         pair.sort(key=lambda predictor: predictor.name not in absorbed)
         if (found := double_difference(self.estimator, label, pair)) is None:

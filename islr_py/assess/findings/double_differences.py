@@ -39,7 +39,7 @@ def double_difference(
     """The coefficient of an interaction, with its margins, that marks one cell of a 2 × 2 table."""
     basis, scale, fit = estimator.basis, estimator.scale, estimator.basis.fit
     design, columns = fit.design, fit.design.term_columns[label]
-    if not has_least_squares(fit) or has_family(fit) or fit.has_curves or not design.long_terms:
+    if not has_least_squares(fit) or has_family(fit) or fit.has_curves:
         return None
     if len(predictors) != 2 or len(columns) != 1 or fit.solution.in_dependence()[columns[0]]:
         return None

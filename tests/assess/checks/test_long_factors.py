@@ -21,6 +21,7 @@ from islr_py import (
 from islr_py.assess.checks.stand_ins import own_regression
 from islr_py.formula.design import Design
 from islr_py.numerics.model_span import ModelSpan
+from islr_py.results.charts import Line
 from tests.assess.checks.helpers import sound_table, with_verdict
 
 pytestmark = pytest.mark.filterwarnings("ignore::islr_py.errors.IslrWarning")
@@ -188,9 +189,10 @@ def test_an_absorbed_margin_is_no_reason_to_drop_its_interaction(terms, firms):
     assert "does no harm to the interaction" in table.finding["collinearity"]
 
 
+@pytest.mark.parametrize("firms", [48, 60])
 @pytest.mark.parametrize("left", ["y", "log(wage)"])
-def test_the_difference_in_differences_is_stated(left):
-    data = trial().assign(wage=lambda d: np.exp(d.y))
+def test_the_difference_in_differences_is_stated(left, firms):
+    data = trial(firms).assign(wage=lambda d: np.exp(d.y))
     found = findings(lm(f"{left} ~ treated * post + firm + factor(year)", data), vcov="~ firm")
     stated = found.iloc[0]
     changes = data.groupby(["treated", "post"]).y.mean().unstack().diff(axis=1)[1]
@@ -278,3 +280,70 @@ def test_a_report_and_the_plots_never_form_the_dummies(monkeypatch):
     assert "firmf" not in str(explain(fit))
     for which in ("effects", "added_variable", "predictors"):
         assert [chart.title for chart in fit.charts(which)] == ["x", "z"]
+
+
+@pytest.mark.parametrize("firms", [30, 60])
+def test_a_slope_is_not_averaged_over_arms_within_one_firm(firms):
+    data = trial(firms)
+    found = findings(lm("y ~ x + z * arm + firm", data), focus="z", vcov="const")
+    assert not found.sentence.str.contains("averaged over").any()
+    stated = found[found.sentence.str.startswith("At arm")]
+    dummies = pd.get_dummies(data.firm, dtype=float)
+    x = np.column_stack([data.z * (1 - data.treated), data.z * data.treated, data.x, dummies])
+    assert np.allclose(stated.estimate[:2], np.linalg.lstsq(x, data.y)[0][:2])
+
+
+@pytest.mark.parametrize("firms", [30, 60])
+def test_effect_plots_have_a_line_beside_what_the_levels_fix(firms):
+    for terms, n_lines in (("z + effect + firm", 1), ("z * arm + firm", 2)):
+        (chart,) = lm(f"y ~ {terms}", trial(firms)).charts("effects")
+        lines = [layer.y for layer in chart.layers if isinstance(layer, Line)]
+        assert [np.isfinite(y).mean() > 0.5 for y in lines] == [True] * n_lines
+
+
+@pytest.mark.parametrize("firms", [25, 50, 51])
+def test_a_panel_gets_one_account_on_both_sides_of_fifty_levels(firms):
+    data = panel(firms, 20, rho=0.8)
+    law = np.where(data.year > 4 + data.index // 20 % 11, "yes", "no")
+    fit = lm(
+        "y ~ x + law + firm",
+        data.assign(law=law, firm_id=data.index // 20, x=data.x + 20 * data.effect),
+    )
+    checks = check(fit)
+    assert checks.advice == 'summary(fit, vcov="~ firm")'
+    assert checks.table.verdict["collinearity"] == "ok"
+    assert "split-plot" not in flat(checks)
+    assert findings(fit).sentence.str.contains("within a level of firm.*clustered errors").all()
+
+
+def test_a_short_logistic_panel_is_warned_of_its_bias_and_not_sent_back():
+    data = panel(40, 4)
+    checks = check(glm("won ~ x + z + firm", data, "binomial"))
+    assert list(checks.table.verdict[["separation", "small_levels"]]) == ["caution", "problem"]
+    assert checks.advice.startswith("lm(")
+    assert "glm" not in check(lm("won ~ x + z + firm", data)).advice
+
+
+def test_the_years_of_a_panel_get_effects_and_no_mixed_model():
+    data = panel(40, 12)
+    shocks = np.random.default_rng(1).normal(size=12)
+    fit = lm("y ~ x + z + firm", data.assign(y=data.y + shocks[data.year]))
+    assert check(fit).table.remedy["grouped_rows"] == 'update(fit, ". ~ . + factor(year)")'
+
+
+def test_a_few_levels_are_compared_when_they_are_the_question():
+    fit = lm("y ~ x + z + firm", panel(25, 6))
+    assert not findings(fit).sentence.str.contains("with firm = ").any()
+    assert findings(fit, focus="firm").sentence.str.contains("with firm = ").any()
+
+
+def test_the_widest_pair_is_that_where_clustering_leaves_no_errors():
+    data = panel(25, 6)
+    found = findings(lm("y ~ firm", data), vcov="~ firm").iloc[-1]
+    assert "widest" in found.sentence
+    assert abs(found.estimate) == pytest.approx(np.ptp(data.groupby("firm").y.mean()))
+
+
+def test_small_levels_spoil_nothing_where_there_is_no_slope():
+    fit = glm("won ~ effect + firm", panel(60, 4), "binomial")
+    assert "small_levels" not in check(fit).table.index
