@@ -65,7 +65,7 @@ def pulling_group(fit: LinearModel, model: Regression) -> Pull | None:
     """
     if model.is_table or model.levels is not None or not model.rank:
         return None
-    odd = discordant_rows(model, hidden_group(model))
+    odd = discordant_rows(model, hidden_group(fit.frame, model))
     rows = odd.rows[odd.has_leverage & (odd.is_grouped | (odd.p * fit.nobs() < OUTLYING_P))]
     # Where outliers are many, a few of them have far predictors by chance.
     if len(rows) < 2 or row_verdicts(model, odd).influence.verdict != "problem":
@@ -82,7 +82,8 @@ def many_outliers(on_sample: LinearModel) -> Floats | None:
     """The coefficients' shifts, if the sample has so many that the table has about that share."""
     if not isinstance(model := own_regression(on_sample), Regression):
         return None
-    rows = row_verdicts(model, discordant_rows(model, hidden_group(model))).outliers.rows
+    odd = discordant_rows(model, hidden_group(on_sample.frame, model))
+    rows = row_verdicts(model, odd).outliers.rows
     if len(rows) < _FEWEST_TO_REPRESENT:
         return None
     gaps, errors = _gaps(on_sample, model.without(rows))

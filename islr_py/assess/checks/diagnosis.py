@@ -134,7 +134,7 @@ def diagnose(
     takes_terms: bool = True,
 ) -> Diagnosis:
     """Find the missing terms, if it ``seeks_curves``, and measure the other symptoms."""
-    group, curve = hidden_group(model), None
+    group, curve = hidden_group(frame, model), None
     if len(group) and sequencing.is_correlated(model.without(group)):
         group = NO_ROWS  # Correlated errors stray in runs.
     if seeks_curves:

@@ -11,6 +11,7 @@ import scipy
 from islr_py.arrays import Floats
 from islr_py.assess.checks import charts, remedies
 from islr_py.assess.checks.finding import (
+    CAUTION_P,
     PROBLEM_P,
     CorrectedErrors,
     Finding,
@@ -196,6 +197,17 @@ def _own_residuals(fit: Fit, model: Regression) -> Floats:
 
 
 def _agreement(model: Regression, grouping: LabelColumn) -> Agreement | None:
+    """Counting the degrees of freedom used is dear in a vast table, so it waits for a suspicion."""
+    if model.is_vast and model.levels is None:
+        rough = _one_way(model, grouping, float(model.intercept))
+        if rough is None or rough.p >= CAUTION_P:
+            return rough
+    codes, n = grouping.codes, len(grouping.codes)
+    means = scipy.sparse.csr_array((np.bincount(codes)[codes] ** -0.5, (codes, np.arange(n))))
+    return _one_way(model, grouping, model.span.squares(means))
+
+
+def _one_way(model: Regression, grouping: LabelColumn, used: float) -> Agreement | None:
     """A one-way analysis of the residuals, less the degrees of freedom that the terms have used."""
     codes = grouping.codes
     sizes = np.bincount(codes)
@@ -203,11 +215,6 @@ def _agreement(model: Regression, grouping: LabelColumn) -> Agreement | None:
     limit = _WIDEST_RESIDUAL * np.abs(model.scores).mean()
     residuals = np.clip(model.scores, -limit, limit)
     residuals -= residuals.mean()
-    used = float(model.intercept)
-    if not model.is_vast or model.levels is not None:
-        used = model.span.squares(
-            scipy.sparse.csr_array((sizes[codes] ** -0.5, (codes, np.arange(n))))
-        )
     between_df, within_df = n_groups - used, n - n_groups - (model.rank - used)
     if grouping.numbers is not None:
         # Residuals follow a measurement smoothly, and a label not at all.

@@ -6,15 +6,21 @@ for every group of its size.
 """
 
 import numpy as np
+import pandas as pd
 from scipy.special import gammaln
 
-from islr_py.arrays import Ints
+from islr_py.arrays import Floats, Ints
 from islr_py.assess.checks.masked_outliers import NO_ROWS
 from islr_py.assess.checks.working_regression import GAUSSIAN, Regression
+from islr_py.formula.frame import ModelFrame
+from islr_py.inference.long_factors import main_factors
 from islr_py.numerics.distributions import f_upper
+from islr_py.numerics.factor_matrix import FactorMatrix
 from islr_py.numerics.robust_regression import high_breakdown_fit
 
 _MOST_ROWS, _MOST_COLUMNS = 1_000, 30
+# In a wider model so many slopes are refitted, and the rest stay as least squares has them.
+_WIDE_COLUMNS = 10
 _FEWEST_ROWS_PER_COLUMN = 3
 _SUSPECT = 2.5
 _GAP = 1.5
@@ -22,22 +28,23 @@ _LARGEST_SHARE, _LARGEST_TWO_SIDED = 0.4, 0.2
 _GROUP_P, _FURTHER_P = 0.05, 1e-4
 
 
-def hidden_group(model: Regression) -> Ints:
+def hidden_group(frame: ModelFrame, model: Regression) -> Ints:
     """Rows of the frame that lie apart from a high-breakdown fit, beyond a gap in its residuals."""
-    columns, n = model.solution.kept, len(model)
-    is_sized = 0 < len(columns) <= min(_MOST_COLUMNS, n / _FEWEST_ROWS_PER_COLUMN)
-    if model.family != GAUSSIAN or model.extra_leverage is not None or not is_sized:
+    rank, n = model.solution.rank, len(model)
+    if model.family != GAUSSIAN or model.extra_leverage is not None or not rank:
         return NO_ROWS
-    roots, at = np.sqrt(model.weights), model.sample(_MOST_ROWS)
-    y = model.y - model.offset
-    x = np.asarray(model.x[at])[:, columns]
-    robust = high_breakdown_fit(x * roots[at, None], (y * roots)[at])
-    coefficients = np.zeros(model.x.shape[1])
-    coefficients[columns] = np.nan_to_num(robust.coefficients)
-    residuals = (y - model.x @ coefficients) * roots
-    if not robust.scale > 1e-8 * np.abs(residuals).max():
+    if n < rank * (_FEWEST_ROWS_PER_COLUMN if model.levels is None else 1.5):
         return NO_ROWS
-    sizes = np.abs(residuals) / robust.scale
+    if rank <= _MOST_COLUMNS:
+        residuals, scale = _robust_residuals(model, model.y - model.offset, model.solution.kept)
+    elif (levels := _levels(frame, model)) is not None:
+        residuals, scale = _robust_residuals_within(model, levels)
+    else:
+        columns = _wildest_columns(model, with_constant=True)
+        residuals, scale = _robust_residuals(model, model.y - model.eta, columns)
+    if not scale > 1e-8 * np.abs(residuals).max():
+        return NO_ROWS
+    sizes = np.abs(residuals) / scale
     suspects = np.flatnonzero(sizes > _SUSPECT)
     suspects = suspects[np.argsort(-sizes[suspects])]
     ladder = np.append(sizes[suspects], sizes.max(where=sizes <= _SUSPECT, initial=1.0))
@@ -52,6 +59,64 @@ def hidden_group(model: Regression) -> Ints:
             if len(best) == 0 or group_p(model.without(best), added, n) < _FURTHER_P:
                 best = rows
     return best if len(best) > 1 else NO_ROWS
+
+
+def _robust_residuals(model: Regression, y: Floats, columns: Ints) -> tuple[Floats, float]:
+    roots, at = np.sqrt(model.weights), model.sample(_MOST_ROWS)
+    x = np.asarray(model.x[at][:, columns])
+    robust = high_breakdown_fit(x * roots[at, None], (y * roots)[at])
+    return (y - _predicted(model, columns, robust.coefficients)) * roots, robust.scale
+
+
+def _robust_residuals_within(model: Regression, levels: Ints) -> tuple[Floats, float]:
+    """The slopes come from differences between two rows of a level, in which its effect cancels."""
+    rng = np.random.default_rng(0)
+    order = rng.permutation(model.sample(4 * _MOST_ROWS))
+    order = order[np.argsort(levels[order], kind="stable")]
+    pairs = np.column_stack([order[:-1], order[1:]])[np.diff(levels[order]) == 0]
+    first, second = rng.permutation(pairs)[:_MOST_ROWS].T
+    columns, y = _wildest_columns(model, with_constant=False), model.y - model.eta
+    if len(first) < _FEWEST_ROWS_PER_COLUMN * (len(columns) + 1):
+        return y, 0.0
+    x = np.asarray(model.x[first][:, columns]) - np.asarray(model.x[second][:, columns])
+    roots = (1 / model.weights[first] + 1 / model.weights[second]) ** -0.5
+    robust = high_breakdown_fit(x * roots[:, None], (y[first] - y[second]) * roots)
+    residuals = y - _predicted(model, columns, robust.coefficients)
+    residuals -= _level_medians(residuals, levels)
+    return residuals * np.sqrt(model.weights), robust.scale
+
+
+def _predicted(model: Regression, columns: Ints, coefficients: Floats) -> Floats:
+    every = np.zeros(model.x.shape[1])
+    every[columns] = np.nan_to_num(coefficients)
+    return np.asarray(model.x @ every)
+
+
+def _levels(frame: ModelFrame, model: Regression) -> Ints | None:
+    if model.levels is not None:
+        return model.levels
+    return next((factor.codes(frame)[model.rows] for factor in main_factors(frame)), None)
+
+
+def _wildest_columns(model: Regression, with_constant: bool) -> Ints:
+    """The measured columns that reach furthest beyond their quartiles."""
+    x, at = model.x[model.searched], np.arange(model.x.shape[1])
+    x, at = (x.dense, x.dense_at) if isinstance(x, FactorMatrix) else (x, at)
+    lowest, highest = x.min(axis=0), x.max(axis=0)
+    is_kept = np.isin(at, model.solution.kept)
+    constant = at[is_kept & (lowest == highest)] if with_constant else NO_ROWS
+    is_measured = is_kept & ((x > lowest) & (x < highest)).any(axis=0)
+    widths = np.ptp(np.quantile(x[:_MOST_ROWS, is_measured], [0.25, 0.75], axis=0), axis=0)
+    shares = widths / (highest - lowest)[is_measured]
+    wildest = np.argsort(np.where(widths > 0, shares, np.inf))[:_WIDE_COLUMNS]
+    return np.concatenate([constant, at[is_measured][wildest]])
+
+
+def _level_medians(values: Floats, levels: Ints) -> Floats:
+    """Of two middle values the less extreme, so that a bad row does not condemn its only fellow."""
+    grouped = pd.Series(values).groupby(levels)
+    lower, upper = (grouped.quantile(0.5, k)[levels].to_numpy() for k in ("lower", "higher"))
+    return np.asarray(np.where(lower + upper > 2 * np.median(values), lower, upper))
 
 
 def group_p(model: Regression, rows: Ints, among: int) -> float:
