@@ -15,6 +15,7 @@ from islr_py.arrays import Floats, Ints
 from islr_py.core.model_info import ResponseKind
 from islr_py.core.predictions import AUC, FOR_CLASSES, FOR_NUMBERS, Loss, Predictions, deviance_of
 from islr_py.core.response_checks import proportions_and_trials
+from islr_py.core.ties import with_ties_restored
 from islr_py.data.vectors import Factor, Level, Numeric, level_label
 from islr_py.errors import DataError
 from islr_py.formula.frame import ModelFrame
@@ -336,10 +337,11 @@ class NominalResponse(Response):
         rows.predicted[at] = np.append(columns, np.nan)[fit.predict_codes(frame, threshold)]
         if rows.probabilities is not None:
             rows.probabilities[at] = 0.0
-            rows.probabilities[np.ix_(at, columns)] = fit.predict_probabilities(frame)
+            chances = with_ties_restored(fit.predict_probabilities(frame), frame)
+            rows.probabilities[np.ix_(at, columns)] = chances
             rows.probabilities[~rows.is_predicted] = np.nan
         if rows.scores is not None:
-            rows.scores[at] = fit.predict_scores(frame)
+            rows.scores[at] = with_ties_restored(fit.predict_scores(frame), frame)
 
     def baseline(
         self, rows: Predictions, training: ModelFrame, offset: Floats | None = None

@@ -12,6 +12,7 @@ from islr_py.core.model_info import ResponseKind
 from islr_py.core.predictions import Loss, Predictions
 from islr_py.core.response import Predictor, Response
 from islr_py.core.response_checks import refuse_rows
+from islr_py.core.ties import with_ties_restored
 from islr_py.data.vectors import Factor, Numeric
 from islr_py.errors import DataError, FormulaError
 from islr_py.formula.design import Design
@@ -129,7 +130,8 @@ class SurvivalResponse(Response):
         """A model's ``predict_mean`` is its log hazard. A row without its stratum has none."""
         if threshold is not None:
             raise DataError("threshold= is for classifiers, but this model predicts risks.")
-        rows.predicted[at] = np.where(rows.observed[at, 3] < 0, np.nan, fit.predict_mean(frame))
+        risks = with_ties_restored(fit.predict_mean(frame), frame)
+        rows.predicted[at] = np.where(rows.observed[at, 3] < 0, np.nan, risks)
 
     def baseline(
         self, rows: Predictions, training: ModelFrame, offset: Floats | None = None

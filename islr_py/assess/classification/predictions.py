@@ -6,7 +6,6 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from islr_py.arrays import Floats, Ints
 from islr_py.assess import assessed_rows
@@ -14,8 +13,9 @@ from islr_py.core.fit import Fit
 from islr_py.core.predictions import NEW, TRAINING, Predictions, RowSource
 from islr_py.core.response import Predictor
 from islr_py.core.result import Result, VerbAsMethod
+from islr_py.core.ties import with_ties_restored
 from islr_py.data.frames import Data
-from islr_py.data.vectors import Factor, Level, level_label
+from islr_py.data.vectors import Level, level_label
 from islr_py.errors import DataError, NotApplicableError
 from islr_py.formula.frame import ModelFrame
 from islr_py.formula.inputs import PerRow
@@ -155,24 +155,8 @@ def printed(parts: Sequence[str], cautions: Sequence[Prose], notes: Sequence[str
     return with_notes("\n\n".join(paragraphs), notes)
 
 
-def _first_identical_rows(frame: ModelFrame) -> Ints:
-    """For each row, the position of the first with the same values of all the variables."""
-    columns: list[np.ndarray] = [np.zeros(len(frame))]
-    for vector in frame.variables.values():
-        values = vector.codes if isinstance(vector, Factor) else vector.values
-        columns += list(np.atleast_2d(values.T))
-    keys = pd.util.hash_pandas_object(pd.DataFrame(dict(enumerate(columns))), index=False)
-    _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
-    return np.asarray(firsts[groups])
-
-
-def _probabilities(fit: Predictor, frame: ModelFrame, twins: Ints) -> Floats:
-    return _tied(fit.predict_probabilities(frame), twins)
-
-
-def _tied(values: Floats, twins: Ints) -> Floats:
-    """Restore ties: matrix products round identical rows differently, which would move the AUC."""
-    return np.where(np.isclose(values, values[twins], rtol=1e-9, atol=1e-12), values[twins], values)
+def _probabilities(fit: Predictor, frame: ModelFrame) -> Floats:
+    return with_ties_restored(fit.predict_probabilities(frame), frame)
 
 
 def predictions_of(
@@ -193,15 +177,14 @@ def predictions_of(
     model = assessed_rows.chosen_model(
         fit, newdata, choices, verb, "level" if verb == "roc" else "threshold"
     )
-    rows, twins = fit.response.predictions(model, frame, threshold), _first_identical_rows(frame)
-    probabilities = partial(_probabilities, model, frame, twins)
+    rows = fit.response.predictions(model, frame, threshold)
+    probabilities = partial(_probabilities, model, frame)
     leading = [Code("fit")] if newdata is None else [Code("fit"), Code("newdata")]
     call = PythonCall(verb, leading, without_none(threshold=threshold, weights=weights, **choices))
     return replace(
         ClassPredictions.of(fit, rows, fit.fitted_rows if newdata is None else NEW),
         # A chosen model reads newdata again, which by later may have changed.
         probabilities=probabilities() if choices else probabilities,
-        scores=None if rows.scores is None else _tied(rows.scores, twins),
         weights=frame.weights,
         n_left_out=0 if newdata is None else frame.n_missing,
         overlap=assessed_rows.leak_notes(fit, newdata, frame),

@@ -8,6 +8,7 @@ import pandas as pd
 
 from islr_py.arrays import Floats
 from islr_py.core.survival import clusters_of, strata_of
+from islr_py.core.ties import with_ties_restored
 from islr_py.formula.frame import ModelFrame
 from islr_py.numerics.concordance import PAIR_KINDS, count_pairs
 from islr_py.results.numbers import format_number
@@ -35,7 +36,7 @@ class Concordance(Printed):
     def of(cls, frame: ModelFrame, observed: Floats, scores: Floats, event: str) -> "Concordance":
         """Within the frame's strata, and with the error that its clusters call for."""
         weights, strata = frame.weights_or_ones, strata_of(frame)
-        found = count_pairs(observed, scores, weights)
+        found = count_pairs(observed, with_ties_restored(scores, frame), weights)
         se = float(np.linalg.norm(np.bincount(clusters_of(frame), weights * found.influence)))
         shown = len(found.counts) if strata and len(found.counts) <= _MOST_STRATA_SHOWN else 0
         labels = strata.labels[:shown] if strata else ()

@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import binomtest
 from sklearn import metrics
@@ -228,3 +229,21 @@ def test_a_choice_must_name_one_of_the_fit_s_models(verb, choice, message):
     fit = islr.lasso("US ~ Price + Age", SEATS, family="binomial", lambda_=0.01)
     with pytest.raises(IslrError, match=message):
         verb(fit, SEATS, **choice)
+
+
+@pytest.mark.filterwarnings("ignore::islr_py.IslrWarning")
+def test_identical_rows_tie_even_if_rounding_parts_their_scores(monkeypatch):
+    rng = np.random.default_rng(1)
+    data = pd.DataFrame({"g": rng.choice(list("abc"), 200), "y": rng.integers(2, size=200)})
+    fit = islr.glm("y ~ g", data, family="binomial")
+    scores = data.groupby("g").y.transform("mean").to_numpy()
+    gaps = scores[data.y == 1, None] - scores[data.y == 0]
+    exact = type(fit).predict_scores
+
+    def rounded_by_row(self, frame):
+        return exact(self, frame) * (1 + 1e-15 * (np.arange(len(frame)) % 3))
+
+    monkeypatch.setattr(type(fit), "predict_scores", rounded_by_row)
+    expected = pytest.approx(np.mean((gaps > 0) + (gaps == 0) / 2))
+    assert roc(fit).auc == expected
+    assert islr.test_error(fit, data, loss="auc") == expected
