@@ -154,7 +154,10 @@ def line(symbol: str, arithmetic: Arithmetic, value: float, digits: int = _DIGIT
     answer = readable(float(value), digits)
     with np.errstate(all="ignore"):
         for shown in range(_DIGITS, _ALL_DIGITS + 1):
-            if _as_read(arithmetic.redone(shown), digits) == _as_read(value, digits):
+            # Halfway between two answers, the last bit decides which way each is rounded.
+            redone = arithmetic.redone(shown)
+            is_same = math.isclose(redone, value, rel_tol=1e-13)
+            if is_same or _as_read(redone, digits) == _as_read(value, digits):
                 return f"{symbol} = {arithmetic.text(shown)} = {answer}"
     return f"{symbol} = {answer}"
 
