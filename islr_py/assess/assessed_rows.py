@@ -167,7 +167,7 @@ class _ChosenModel:
 
 def leak_notes(fit: Fit, newdata: Data | None, frame: ModelFrame) -> tuple[str, ...]:
     """A note if test rows are training rows, or are from the groups that tuning kept whole."""
-    notes = overlap_notes(fit.training, newdata, frame)
+    notes = overlap_notes(fit.training, newdata, frame, fit.holds_part_of_rows)
     sampling = getattr(fit.procedure, "sampling", None)
     if notes or sampling is None or newdata is None:
         return notes

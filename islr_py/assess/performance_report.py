@@ -1,7 +1,7 @@
 """The part of a report on how well a fit predicts each kind of response, and its worst rows."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -221,10 +221,12 @@ def prediction_finding(found: Performance) -> Prose:
     """The error against the baseline's, in words."""
     own, baseline = display_of(found), found.baseline()
     are_cases, sign = found.rows.counts is not None, found.fit.response.default_loss.sign
+    is_sample = found.source == TRAINING and found.fit.holds_part_of_rows
+    source = replace(TRAINING, noun="sampled row") if is_sample else found.source
     return say(
         own.sentence,
         method=found.method,
-        rows=found.source.counted(found.rows.n_cases, are_cases),
+        rows=source.counted(found.rows.n_cases, are_cases),
         unit="cases" if are_cases else "rows",
         is_weighted=_is_weighted(found),
         response=found.fit.design.response,

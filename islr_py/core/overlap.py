@@ -80,8 +80,13 @@ class _Rows:
 _trained: WeakKeyDictionary[Training, _Rows] = WeakKeyDictionary()
 
 
-def overlap_notes(training: Training | None, newdata: object, frame: ModelFrame) -> tuple[str, ...]:
-    """A note if some of the rows of ``frame``, which came from ``newdata``, trained the fit."""
+def overlap_notes(
+    training: Training | None, newdata: object, frame: ModelFrame, is_sample: bool = False
+) -> tuple[str, ...]:
+    """A note if some of the rows of ``frame``, which came from ``newdata``, trained the fit.
+
+    If ``training`` ``is_sample`` of the fit's rows, the count is only a lower bound.
+    """
     if training is None or newdata is None or not len(frame):
         return ()
     # Two tables of counts share their cells, and only the counts tell their samples apart.
@@ -94,6 +99,7 @@ def overlap_notes(training: Training | None, newdata: object, frame: ModelFrame)
     if not n:
         return ()
     share = f"{n:,} of the {len(frame):,} test rows {'is' if n == 1 else 'are'}"
+    share = f"At least {share}" if is_sample and n < len(frame) else share
     what = (
         "among the rows that the model was fitted to"
         if is_exact

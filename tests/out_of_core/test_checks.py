@@ -1,5 +1,7 @@
 """Checks, findings and reports look at a sample, but their figures are of the whole fit."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -271,3 +273,20 @@ def test_rows_whose_labels_repeat_within_a_partition_are_named_by_position():
     frame = split(table.set_axis(np.arange(N) // 100), (0, 3_000))
     found = check(lm("y ~ x", frame)).table.finding["outliers"]
     assert "row at position 1001 of partition 1" in found
+
+
+def test_an_added_variable_plot_has_the_whole_tables_scale():
+    table = sound()
+    some = fitted(table)[0].sampled()
+    left = lm("x ~ g", table).residuals()
+    points = some.charts("added_variable", variables=["x"])[0].layers[0]
+    assert np.abs(points.x[:, None] - left.to_numpy()).min(axis=1).max() < 1e-9
+
+
+def test_a_report_does_not_take_the_sample_for_all_the_training_rows():
+    table = sound().assign(y=lambda rows: (rows.y > 0) * 1)
+    fit = fitted(table, "y ~ x", glm, family="binomial")[0]
+    assert "sampled rows wrong" in " ".join(islr.report(fit).html.split())
+    assert re.search(
+        r"At least [\d,]+ of the 2,000 test", islr.report(fit, test=table[:2_000]).html
+    )
