@@ -1,6 +1,6 @@
 """Errors that are correlated from one row to the next."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -22,6 +22,7 @@ from islr_py.formula.inputs import PerRow
 from islr_py.formula.rows import per_row
 from islr_py.inference.capabilities import has_least_squares
 from islr_py.inference.coefficient_model import CoefficientModel
+from islr_py.inference.long_factors import LongFactor
 from islr_py.numerics.distributions import t_two_sided
 from islr_py.results.document import Grade
 from islr_py.results.wording import say
@@ -93,7 +94,7 @@ def _time_column(fit: Fit) -> str | None:
     return None
 
 
-def _panel(fit: Fit, order: PerRow) -> tuple[str, PerRow, Ints] | None:
+def _panel(fit: Fit, order: PerRow) -> tuple[LongFactor, PerRow, Ints] | None:
     """A factor whose levels are each a series, the order within them, and what sorts the rows.
 
     They are if a time recurs in many levels; or, with no time, if the rows stand level by level.
@@ -116,7 +117,7 @@ def _panel(fit: Fit, order: PerRow) -> tuple[str, PerRow, Ints] | None:
                 most_tied = _FEW_TIES if order is None else 1.0
                 is_series = recurs and (is_inside & is_tied).sum() < most_tied * is_inside.sum()
             if is_series:
-                return str(factor.source), time, sorter
+                return factor, time, sorter
     return None
 
 
@@ -138,25 +139,29 @@ class Serial(NamedTuple):
 class Sequencing:
     """The order of the frame's rows: each one's ``rank``, and the ``order`` that the user gave.
 
-    In a panel the rows are in that order ``within`` each level of a factor.
+    In a panel the rows are in that order ``within`` each level of a factor, coded as ``units``.
     """
 
     rank: Ints
     order: PerRow
     follows_response: bool
     within: str | None = None
+    units: Ints | None = None
 
     @classmethod
     def of(cls, fit: Fit, order: PerRow, model: Regression) -> "Sequencing":
         """Without an ``order``, a response that is sorted within groups also counts as sorted."""
         order = _time_column(fit) if order is None else order
-        within, order, sorter = _panel(fit, order) or (None, order, _sorter(fit, order))
+        factor, order, sorter = _panel(fit, order) or (None, order, _sorter(fit, order))
         rank = np.argsort(sorter)
         steps = np.sign(np.diff(model.y[np.argsort(rank[model.rows])]))
         rises, falls = (steps > 0).sum(), (steps < 0).sum()
         is_sorted = max(rises, falls) >= (_MOSTLY_SORTED if order is None else 1) * (rises + falls)
         is_predictor = isinstance(order, str) and order in fit.design.predictors
-        return cls(rank, order, bool(model.is_table or (is_sorted and not is_predictor)), within)
+        plain = cls(rank, order, bool(model.is_table or (is_sorted and not is_predictor)))
+        return (
+            replace(plain, within=factor.source, units=factor.codes(fit.frame)) if factor else plain
+        )
 
     def is_time(self, values: Floats) -> bool:
         """Whether a variable of the frame only rises, or only falls, in the order given."""

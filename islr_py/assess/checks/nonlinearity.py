@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from islr_py.arrays import Floats, Ints
 from islr_py.assess.checks import charts, curvature, remedies
@@ -35,6 +36,7 @@ from islr_py.results.document import Grade, Prose
 from islr_py.results.wording import say
 
 _ROBUST_PROBLEM_P, _ROBUST_CAUTION_P = 0.05, 0.1
+_CLUSTERED_CAUTION_P = 0.005
 _TESTS_CONFIRMED = 3
 _FEW_COLUMNS = 6
 _LARGE_BEND = 0.1
@@ -191,6 +193,12 @@ def _confirmed(
     gain = replace(gain, p=p, share=share)
     verdict = curvature.sizes_for(model).grade(gain.adjusted_p, gain.share)
     robust_p = 0.0 if model.is_binary or curved.is_exact else _robust_p(null, curved, columns)
+    if serial and serial.units is not None and not curved.is_exact:
+        clustered_p = _clustered_p(null, columns, serial.units[null.rows])
+        if clustered_p >= _CLUSTERED_CAUTION_P:
+            return "ok", gain
+        is_clear = clustered_p * gain.multiplicity < CAUTION_P
+        verdict = verdict if is_clear else at_most_caution(verdict)
     if not robust_p < _ROBUST_CAUTION_P:
         return "ok", gain
     return verdict if robust_p < _ROBUST_PROBLEM_P else at_most_caution(verdict), gain
@@ -205,6 +213,21 @@ def _robust_p(null: Regression, curved: Regression, columns: Floats) -> float:
     spread = directions * (curved.scores / curved.remainder)[:, None]
     statistic = estimates @ np.linalg.pinv(spread.T @ spread, hermitian=True) @ estimates
     return float(f_upper(statistic / len(estimates), len(estimates), curved.df))
+
+
+def _clustered_p(null: Regression, columns: Floats, units: Ints) -> float:
+    """Hotelling's test that the units' scores for the added columns have mean zero.
+
+    Units that drift each its own way would otherwise pass for a curve in any predictor that drifts.
+    """
+    scores = curvature.new_directions(null, columns) * null.scores[:, None]
+    sums = pd.DataFrame(scores).groupby(units).sum().to_numpy()
+    n_units, q = sums.shape
+    if not 0 < q < n_units:
+        return 1.0
+    explained = float(sums.sum(axis=0) @ np.linalg.lstsq(sums, np.ones(n_units))[0])
+    ratio = explained / q / max((n_units - explained) / (n_units - q), 1e-300)
+    return float(f_upper(ratio, q, n_units - q))
 
 
 def nonlinearity(fit: Fit, shown: Regression, curve: Bend, remedy: str | None) -> Finding:

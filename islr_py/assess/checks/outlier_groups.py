@@ -23,7 +23,7 @@ _MOST_ROWS, _MOST_COLUMNS = 1_000, 30
 _WIDE_COLUMNS = 10
 _FEWEST_ROWS_PER_COLUMN = 3
 _SUSPECT = 2.5
-_GAP = 1.5
+_GAP, _FAR_FROM_ALL = 1.5, 10
 _LARGEST_SHARE, _LARGEST_TWO_SIDED = 0.4, 0.2
 _GROUP_P, _FURTHER_P = 0.05, 1e-4
 
@@ -81,7 +81,9 @@ def _robust_residuals_within(model: Regression, levels: Ints) -> tuple[Floats, f
     x = np.asarray(model.x[first][:, columns]) - np.asarray(model.x[second][:, columns])
     roots = (1 / model.weights[first] + 1 / model.weights[second]) ** -0.5
     robust = high_breakdown_fit(x * roots[:, None], (y[first] - y[second]) * roots)
-    residuals = y - _predicted(model, columns, robust.coefficients)
+    # Least squares has let the bad rows drag their levels' effects, so those are put back.
+    means = pd.Series(model.eta - model.offset).groupby(levels).transform("mean").to_numpy()
+    residuals = y + means - _predicted(model, columns, robust.coefficients)
     residuals -= _level_medians(residuals, levels)
     return residuals * np.sqrt(model.weights), robust.scale
 
@@ -113,10 +115,11 @@ def _wildest_columns(model: Regression, with_constant: bool) -> Ints:
 
 
 def _level_medians(values: Floats, levels: Ints) -> Floats:
-    """Of two middle values the less extreme, so that a bad row does not condemn its only fellow."""
-    grouped = pd.Series(values).groupby(levels)
-    lower, upper = (grouped.quantile(0.5, k)[levels].to_numpy() for k in ("lower", "higher"))
-    return np.asarray(np.where(lower + upper > 2 * np.median(values), lower, upper))
+    """Without the values that are far from all levels, since those may be most of a small one."""
+    column, gaps = pd.Series(values), np.abs(values - np.median(values))
+    usual = column.mask(gaps > _FAR_FROM_ALL * np.median(gaps))
+    medians = usual.groupby(levels).transform("median")
+    return medians.fillna(column.groupby(levels).transform("median")).to_numpy()
 
 
 def group_p(model: Regression, rows: Ints, among: int) -> float:
@@ -126,4 +129,4 @@ def group_p(model: Regression, rows: Ints, among: int) -> float:
         return 1.0
     p = float(f_upper((model.deviance - clean.deviance) / k / clean.dispersion, k, clean.df))
     log_ways = gammaln(among + 1) - gammaln(k + 1) - gammaln(among - k + 1)
-    return float(np.exp(min(np.log(p) + log_ways, 0.0)))
+    return float(np.exp(min(np.log(p) + log_ways, 0.0))) if p else 0.0

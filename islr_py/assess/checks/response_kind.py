@@ -28,6 +28,7 @@ from islr_py.data.vectors import number_literal
 from islr_py.formula.terms import updated_formula
 from islr_py.inference.capabilities import has_family, has_least_squares, has_random_effects
 from islr_py.inference.long_factor_hazards import FEW_CASES
+from islr_py.inference.long_factors import LongFactor
 from islr_py.numerics.families import NegativeBinomial, Poisson, are_whole, family_named
 from islr_py.results.document import Grade, Prose, paragraph
 from islr_py.results.wording import say
@@ -49,8 +50,7 @@ def wrong_model(fit: Fit, model: Regression) -> Finding | None:
     y, said = model.y, {"response": fit.design.response, "n": len(model)}
     values = np.unique(y[model.searched])
     values = np.unique(y) if len(values) <= _MOST_GRADES else values
-    factor = next(iter(unit_factors(fit)), None) if len(values) == 2 else None
-    if factor and len(np.unique(factor.codes(fit.frame)[model.rows])) * FEW_CASES > len(model):
+    if len(values) == 2 and (factor := _too_small_for_logistic(fit, model)):
         text = say("checks.response.binary_levels", response=fit.design.response, term=factor.label)
         remedy, errors = clustered(fit, factor.source or "")
         return Finding("caution", text, remedy, kind=RemedyKind.ERRORS, errors=errors)
@@ -95,6 +95,14 @@ def _compared(fit: Fit, operator: str, value: float) -> str:
     """The formula whose response is a comparison."""
     left = f"I({fit.design.response} {operator} {number_literal(value)})"
     return updated_formula(fit.design.terms, f"{left} ~ .")
+
+
+def _too_small_for_logistic(fit: Fit, model: Regression) -> LongFactor | None:
+    """The factor whose levels have so few rows that their effects would bias a logistic slope."""
+    for factor in unit_factors(fit)[:1]:
+        if len(np.unique(factor.codes(fit.frame)[model.rows])) * FEW_CASES > len(model):
+            return factor
+    return None
 
 
 def _glm(fit: Fit, family: str, formula: str | None = None) -> str:
@@ -223,7 +231,10 @@ def _two_parts(fit: Fit, model: Regression, limit: float) -> str:
             if is_text
             else f"{off.tolist()}"
         )
-    if not (whether := _glm(fit, "binomial", _compared(fit, operator, limit))):
+    formula = _compared(fit, operator, limit)
+    is_linear = _too_small_for_logistic(fit, model) and not fit.design.specials
+    whether = _with_a_link(fit, "lm", formula) if is_linear else _glm(fit, "binomial", formula)
+    if not whether:
         return ""
     return f'modelsummary({{"Off the limit": {whether}, "If so": update(fit, subset={rows})}})'
 

@@ -18,6 +18,7 @@ from islr_py import (
     odds_ratios,
     report,
 )
+from islr_py.assess.checks.outlier_groups import hidden_group
 from islr_py.assess.checks.stand_ins import own_regression
 from islr_py.formula.design import Design
 from islr_py.numerics.model_span import ModelSpan
@@ -347,3 +348,55 @@ def test_the_widest_pair_is_that_where_clustering_leaves_no_errors():
 def test_small_levels_spoil_nothing_where_there_is_no_slope():
     fit = glm("won ~ effect + firm", panel(60, 4), "binomial")
     assert "small_levels" not in check(fit).table.index
+
+
+@pytest.mark.parametrize("firms", [12, 40, 300])
+@pytest.mark.parametrize(("column", "n", "code"), [("x", 50, 9999), ("y", 120, -999)])
+def test_a_code_for_missing_values_is_found_however_wide_the_model(firms, column, n, code):
+    data = panel(firms, 1_200 // firms).assign(y=lambda d: d.y + d.x + 10 * d.effect)
+    noise = np.random.default_rng(2).normal(size=(len(data), 30 * (firms == 12)))
+    others = pd.DataFrame(noise).add_prefix("v")
+    bad = data.sample(n, random_state=3).index
+    data.loc[bad, column] = code
+    fit = lm(" + ".join(["y ~ x + z + firm", *others]), data.join(others))
+    assert set(hidden_group(fit.frame, own_regression(fit))) == set(bad)
+    checks = check(fit)
+    assert "problem" in set(checks.table.verdict[["outliers", "influence"]])
+    assert checks.advice.startswith(("rlm(", "modelsummary("))
+
+
+def test_a_factor_of_a_vast_model_is_not_a_grouping_that_it_ignores():
+    data = panel(40, 600).rename(columns={"firm": "g"}).sample(frac=1, random_state=1)
+    data.loc[data.index[:50], "y"] = 9999
+    assert (
+        check(lm("y ~ x + z + g", data.drop(columns="year"))).table.verdict["grouped_rows"] == "ok"
+    )
+
+
+def drifting(firms, years, seed):
+    """Each firm's predictors and errors have trends of their own, and y is linear in them."""
+    rng, data = np.random.default_rng(seed), panel(firms, years, seed, rho=0.6)
+    level, trend = rng.normal(size=(2, 3, firms)).repeat(years, axis=2)
+    time = data.year / years - 0.5
+    x, z = (np.exp(0.7 * (level[k] + trend[k] * time)) for k in (0, 1))
+    return data.assign(x=x, z=z, y=x + z + level[2] + 3 * trend[2] * time + 0.5 * data.e)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_units_that_drift_apart_are_not_taken_for_a_curve(seed):
+    checks = check(lm("y ~ x + z + firm + factor(year)", drifting(51, 23, seed)))
+    assert checks.table.verdict["nonlinearity"] == "ok"
+    assert checks.advice == 'summary(fit, vcov="~ firm")'
+
+
+def test_a_curve_is_still_found_among_units_that_drift():
+    data = drifting(200, 10, 1).assign(y=lambda d: d.y + 6 * np.log(d.x))
+    found = check(lm("y ~ x + z + firm + factor(year)", data)).table
+    assert found.verdict["nonlinearity"] == "problem"
+    assert "a curve in x" in flat(found.finding["nonlinearity"])
+
+
+def test_a_limit_in_small_levels_is_not_sent_to_logistic_regression():
+    data = panel(150, 4).assign(y=lambda d: d.y.clip(lower=0))
+    remedy = check(lm("y ~ x + z + firm", data)).table.remedy["response"]
+    assert remedy.startswith('modelsummary({"Off the limit": lm("I(y > 0) ~ x + z + firm"')
