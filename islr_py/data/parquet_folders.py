@@ -27,14 +27,16 @@ _CELLS_AT_ONCE = 5_000_000
 
 @dataclass(frozen=True)
 class _Piece:
-    """Some of a file's row groups. ``keys`` are the values that its folders' names give."""
+    """Some of a file's row groups. ``keys`` are the values that its folders' names give.
+
+    ``labels`` number its rows, unless the file has a column of row labels.
+    """
 
     file: Path
     groups: Sequence[int]
-    first_row: int
     keys: Mapping[str, Any]
     names: Sequence[str]
-    is_numbered: bool
+    labels: range | None
 
 
 def open_folder(path: str | os.PathLike[str]) -> Any:
@@ -52,14 +54,15 @@ def open_folder(path: str | os.PathLike[str]) -> Any:
             f"{str(path)!r} is a folder with no Parquet files. Give the path of a file."
         )
     pieces: list[_Piece] = []
-    n_rows, meta = 0, None
+    n_rows, meta, starts = 0, None, list[int]()
     for file, keys in zip(files, _keys_of(files, folder), strict=True):
         with opened_parquet(file) as parquet, quietly():
             empty = from_parquet(parquet.schema_arrow.empty_table(), parquet)
             sizes = [parquet.metadata.row_group(k).num_rows for k in range(parquet.num_row_groups)]
+            labels = _labels_of(parquet)
         keys = {name: value for name, value in keys.items() if name not in empty.columns}
-        names, is_numbered = [*empty.columns, *keys], not any(empty.index.names)
-        whole = _Piece(file, (), n_rows, keys, names, is_numbered)
+        names = [*empty.columns, *keys]
+        whole = _Piece(file, (), keys, names, None if labels is None else range(0))
         if meta is None or not n_rows:
             meta, first = _with_keys(empty, whole), whole
         elif any(sizes) and (differing := set(names) ^ set(first.names)):
@@ -68,11 +71,19 @@ def open_folder(path: str | os.PathLike[str]) -> Any:
                 f"{first.file.name!r} and {file.name!r} has {listing(sorted(differing))}."
             )
         for groups in _runs(sizes, _CELLS_AT_ONCE // max(len(names), 1)):
-            pieces.append(replace(whole, groups=groups, first_row=n_rows, names=first.names))
-            n_rows += sum(sizes[k] for k in groups)
+            start, size = sum(sizes[: groups[0]]), sum(sizes[k] for k in groups)
+            own = None if labels is None else labels[start : start + size]
+            pieces.append(replace(whole, groups=groups, names=first.names, labels=own))
+            starts.append(n_rows)
+            n_rows += size
     assert meta is not None
-    is_numbered = bool(pieces) and all(piece.is_numbered for piece in pieces)
-    divisions = (*(piece.first_row for piece in pieces), n_rows - 1) if is_numbered else None
+    divisions = None
+    # As in pandas, the ranges of several files give way to one count.
+    is_counted = len(files) > 1 or labels == range(n_rows)
+    if pieces and is_counted and all(piece.labels is not None for piece in pieces):
+        numbers = map(range, starts, [*starts[1:], n_rows])
+        pieces = [replace(piece, labels=k) for piece, k in zip(pieces, numbers, strict=True)]
+        divisions = (*starts, n_rows - 1)
     for name, column in meta.items():
         if isinstance(column.dtype, pd.CategoricalDtype):
             meta[name] = dd.utils.clear_known_categories(column)  # type: ignore[no-untyped-call]
@@ -86,6 +97,17 @@ def open_folder(path: str | os.PathLike[str]) -> Any:
             enforce_metadata=False,
             opening=uuid.uuid4().hex,
         )
+
+
+def _labels_of(parquet: Any) -> range | None:
+    """None if the file has a column of row labels. pandas saves evenly spaced ones as a range."""
+    plain = range(parquet.metadata.num_rows)
+    for index in (parquet.schema_arrow.pandas_metadata or {}).get("index_columns", ()):
+        if isinstance(index, str):
+            return None if index in parquet.schema_arrow.names else plain
+        saved = range(index["start"], index["stop"], index["step"])
+        return saved if len(saved) == len(plain) else plain
+    return plain
 
 
 def _files_in(folder: Path) -> list[Path]:
@@ -147,12 +169,11 @@ def _read(piece: _Piece, columns: list[str] | None = None, opening: str = "") ->
     stored = [name for name in names if name not in piece.keys]
     with opened_parquet(piece.file) as parquet, quietly():
         table = parquet.read_row_groups(
-            piece.groups, stored, use_threads=False, use_pandas_metadata=not piece.is_numbered
+            piece.groups, stored, use_threads=False, use_pandas_metadata=piece.labels is None
         )
         frame = from_parquet(table, parquet)
-        n_rows = sum(parquet.metadata.row_group(k).num_rows for k in piece.groups)
-    if piece.is_numbered:
-        index = pd.RangeIndex(piece.first_row, piece.first_row + n_rows)
+    if piece.labels is not None:
+        index = pd.RangeIndex.from_range(piece.labels)
         frame = frame.set_axis(index) if stored else pd.DataFrame(index=index)
     return _with_keys(frame, piece)[names]
 

@@ -2,6 +2,7 @@
 
 import dask.dataframe as dd
 import numpy as np
+import pandas as pd
 import pytest
 
 import islr_py as islr
@@ -76,6 +77,25 @@ def test_a_named_index_is_kept_and_is_no_predictor(tmp_path):
         part.to_parquet(tmp_path / f"{name}.parquet")
     fit, whole = both(lm, "y ~ .", table, tmp_path)
     close(fit.hatvalues().compute(), whole.hatvalues())
+
+
+@pytest.mark.parametrize("layout", ["by key", "one range", "a range and labels", "row groups"])
+def test_the_labels_of_a_filtered_table_are_kept(tmp_path, monkeypatch, layout):
+    table = PLAIN[["y", "x"]].dropna().assign(k=lambda rows: rows.index % 3).query("y > 1")
+    if layout == "by key":
+        table.to_parquet(tmp_path, partition_cols=["k"])
+    elif layout == "one range":
+        table = table.set_axis(pd.RangeIndex(7, 7 + len(table)))
+        table.to_parquet(tmp_path / "a.parquet")
+    else:
+        even = table[:100].set_axis(pd.RangeIndex(5_000, 5_200, 2))
+        even.to_parquet(tmp_path / "a.parquet", row_group_size=30)
+        table[100:].to_parquet(tmp_path / "b.parquet", row_group_size=30)
+        table = pd.concat([even, table[100:]])
+    if layout == "row groups":
+        monkeypatch.setattr(parquet_folders, "_CELLS_AT_ONCE", 100)
+    fit, whole = both(lm, "y ~ .", table, tmp_path)
+    close(fit.residuals().compute().sort_index(), whole.residuals().sort_index())
 
 
 def test_files_that_change_are_noticed(folder):
