@@ -49,7 +49,8 @@ class Bend:
     """The clearest ``gain``, and the ``shapes`` that would repair the mean.
 
     ``model`` has them if the verdict is not "ok". ``group`` holds any bad rows that they would not
-    explain. The search used the ``clean`` rows.
+    explain. The search used the ``clean`` rows. A large gain may be only the ``drift_of`` a
+    panel's levels.
     """
 
     verdict: Grade
@@ -59,6 +60,7 @@ class Bend:
     clean: Regression
     group: Ints
     search: CurveSearch
+    drift_of: str | None = None
 
     def sentence(self) -> Prose:
         """What the model misses."""
@@ -128,7 +130,9 @@ def missing_terms(
     # A wiggle that no plain term would capture is not worth a caution.
     is_slight = 1 - repaired.deviance / trimmed.deviance < curvature.sizes_for(model).caution / 2
     if verdict == "ok" or (verdict == "caution" and is_slight):
-        return Bend("ok", gain, [gain.shape], given, trimmed, group, search)
+        is_large = gain.share >= curvature.sizes_for(model).problem
+        drift_of = serial.within if serial and is_large else None
+        return Bend("ok", gain, [gain.shape], given, trimmed, group, search, drift_of)
     group = group if 2 * np.isin(group, clean.rows).sum() < len(group) else NO_ROWS
     return Bend(verdict, confirmed, shapes, search.applied(model, shapes), clean, group, search)
 
@@ -233,6 +237,8 @@ def _clustered_p(null: Regression, columns: Floats, units: Ints) -> float:
 def nonlinearity(fit: Fit, shown: Regression, curve: Bend, remedy: str | None) -> Finding:
     """What is said of the curve. ``remedy`` is given for a model that takes no further terms."""
     chart = partial(charts.curvature, fit, shown, curve.gain.shape.subject)
+    if curve.drift_of:
+        return Finding("ok", say("checks.nonlinearity.drift", name=curve.drift_of), "", chart)
     is_ok, n = curve.verdict == "ok", len(shown)
     is_large = curve.gain.share >= 2 * curvature.sizes_for(shown).problem
     removed, added = changed_terms(fit.design.terms, curve.shapes)

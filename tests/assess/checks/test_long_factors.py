@@ -389,6 +389,12 @@ def test_units_that_drift_apart_are_not_taken_for_a_curve(seed):
     assert checks.advice == 'summary(fit, vcov="~ firm")'
 
 
+def test_a_curve_that_few_drifting_units_cannot_show_is_not_denied():
+    data = drifting(24, 20, 2).assign(y=lambda d: d.y + 2 * np.sin(2 * d.x))
+    found = check(lm("y ~ x + z + firm + factor(year)", data)).table
+    assert flat(found.finding["nonlinearity"]).startswith("We cannot tell whether a curve")
+
+
 def test_a_curve_is_still_found_among_units_that_drift():
     data = drifting(200, 10, 1).assign(y=lambda d: d.y + 6 * np.log(d.x))
     found = check(lm("y ~ x + z + firm + factor(year)", data)).table
