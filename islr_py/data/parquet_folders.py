@@ -10,6 +10,7 @@ import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -54,7 +55,7 @@ def open_folder(path: str | os.PathLike[str]) -> Any:
             f"{str(path)!r} is a folder with no Parquet files. Give the path of a file."
         )
     pieces: list[_Piece] = []
-    n_rows, meta, starts = 0, None, list[int]()
+    n_rows, meta = 0, None
     for file, keys in zip(files, _keys_of(files, folder), strict=True):
         with opened_parquet(file) as parquet, quietly():
             empty = from_parquet(parquet.schema_arrow.empty_table(), parquet)
@@ -74,16 +75,9 @@ def open_folder(path: str | os.PathLike[str]) -> Any:
             start, size = sum(sizes[: groups[0]]), sum(sizes[k] for k in groups)
             own = None if labels is None else labels[start : start + size]
             pieces.append(replace(whole, groups=groups, names=first.names, labels=own))
-            starts.append(n_rows)
             n_rows += size
     assert meta is not None
-    divisions = None
-    # As in pandas, the ranges of several files give way to one count.
-    is_counted = len(files) > 1 or labels == range(n_rows)
-    if pieces and is_counted and all(piece.labels is not None for piece in pieces):
-        numbers = map(range, starts, [*starts[1:], n_rows])
-        pieces = [replace(piece, labels=k) for piece, k in zip(pieces, numbers, strict=True)]
-        divisions = (*starts, n_rows - 1)
+    pieces, divisions = _numbered(pieces, len(files))
     for name, column in meta.items():
         if isinstance(column.dtype, pd.CategoricalDtype):
             meta[name] = dd.utils.clear_known_categories(column)  # type: ignore[no-untyped-call]
@@ -108,6 +102,19 @@ def _labels_of(parquet: Any) -> range | None:
         saved = range(index["start"], index["stop"], index["step"])
         return saved if len(saved) == len(plain) else plain
     return plain
+
+
+def _numbered(pieces: list[_Piece], n_files: int) -> tuple[list[_Piece], tuple[int, ...] | None]:
+    """With Dask's divisions. As in pandas, the ranges of several files give way to one count."""
+    ranges = [piece.labels for piece in pieces if piece.labels is not None]
+    if not pieces or len(ranges) < len(pieces):
+        return pieces, None
+    edges = [0, *accumulate(map(len, ranges))]
+    counted = [range(start, stop) for start, stop in pairwise(edges)]
+    if n_files == 1 and ranges != counted:
+        return pieces, None
+    pieces = [replace(piece, labels=own) for piece, own in zip(pieces, counted, strict=True)]
+    return pieces, (*edges[:-1], edges[-1] - 1)
 
 
 def _files_in(folder: Path) -> list[Path]:

@@ -139,9 +139,10 @@ def added_variables(fit: LinearModel, variables: Names = None) -> list[Chart]:
     known = [name for name in kept if name != INTERCEPT]
     charts = []
     for name in _chosen(variables, known, [name for name in known if not is_folded[kept[name]]]):
-        unit, slope = 1.0 * (solution.kept == kept[name])[None], solution.coefficients[kept[name]]
-        # The divisor is the sum of the squared pulls in all the rows, which a sample lacks.
-        x = span.pulls(unit)[:, 0] / np.sum(solution.rooted(unit) ** 2)
+        pulls = span.pulls_on(np.array([kept[name]]))[:, 0]
+        # The sum of the squared pulls in all the rows, of which a sample has only some.
+        squares = solution.unscaled_errors[np.searchsorted(solution.kept, kept[name])] ** 2
+        x, slope = pulls / squares, solution.coefficients[kept[name]]
         y = influence.pearson_residuals + slope * x
         extremes = np.abs(influence.pearson_residuals * x)
         layers = [*_scatter(fit, x, y, extremes), Guide(slope=slope, dash="solid", colour="accent")]

@@ -1,6 +1,6 @@
 """Errors that are correlated from one row to the next."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -22,7 +22,6 @@ from islr_py.formula.inputs import PerRow
 from islr_py.formula.rows import per_row
 from islr_py.inference.capabilities import has_least_squares
 from islr_py.inference.coefficient_model import CoefficientModel
-from islr_py.inference.long_factors import LongFactor
 from islr_py.numerics.distributions import t_two_sided
 from islr_py.results.document import Grade
 from islr_py.results.wording import say
@@ -94,8 +93,8 @@ def _time_column(fit: Fit) -> str | None:
     return None
 
 
-def _panel(fit: Fit, order: PerRow) -> tuple[LongFactor, PerRow, Ints] | None:
-    """A factor whose levels are each a series, the order within them, and what sorts the rows.
+def _panel(fit: Fit, order: PerRow) -> tuple[str, Ints, PerRow, Ints] | None:
+    """A factor whose levels are series, its codes, the order within them, and what sorts the rows.
 
     They are if a time recurs in many levels; or, with no time, if the rows stand level by level.
     """
@@ -117,7 +116,7 @@ def _panel(fit: Fit, order: PerRow) -> tuple[LongFactor, PerRow, Ints] | None:
                 most_tied = _FEW_TIES if order is None else 1.0
                 is_series = recurs and (is_inside & is_tied).sum() < most_tied * is_inside.sum()
             if is_series:
-                return factor, time, sorter
+                return str(factor.source), codes, time, sorter
     return None
 
 
@@ -152,16 +151,19 @@ class Sequencing:
     def of(cls, fit: Fit, order: PerRow, model: Regression) -> "Sequencing":
         """Without an ``order``, a response that is sorted within groups also counts as sorted."""
         order = _time_column(fit) if order is None else order
-        factor, order, sorter = _panel(fit, order) or (None, order, _sorter(fit, order))
+        within, units, order, sorter = _panel(fit, order) or (
+            None,
+            None,
+            order,
+            _sorter(fit, order),
+        )
         rank = np.argsort(sorter)
         steps = np.sign(np.diff(model.y[np.argsort(rank[model.rows])]))
         rises, falls = (steps > 0).sum(), (steps < 0).sum()
         is_sorted = max(rises, falls) >= (_MOSTLY_SORTED if order is None else 1) * (rises + falls)
         is_predictor = isinstance(order, str) and order in fit.design.predictors
-        plain = cls(rank, order, bool(model.is_table or (is_sorted and not is_predictor)))
-        return (
-            replace(plain, within=factor.source, units=factor.codes(fit.frame)) if factor else plain
-        )
+        follows_response = bool(model.is_table or (is_sorted and not is_predictor))
+        return cls(rank, order, follows_response, within, units)
 
     def is_time(self, values: Floats) -> bool:
         """Whether a variable of the frame only rises, or only falls, in the order given."""

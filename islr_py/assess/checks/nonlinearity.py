@@ -182,11 +182,11 @@ def _confirmed(
     correlated. Both come from the repaired model, in which the curve cannot pass for either.
     """
     columns = gain.shape.columns(null.rows)
-    curved = null.with_columns(columns)
+    curved, directions = null.with_columns(columns), curvature.new_directions(null, columns)
     drop = null.deviance - curved.deviance
     p = max(gain.p, curvature.p_value(null, drop, gain.df, curved.dispersion))
     share = drop / null.deviance if null is model else gain.share
-    if serial and (worth := serial.worth_to_terms(curved, curvature.new_directions(null, columns))):
+    if serial and (worth := serial.worth_to_terms(curved, directions)):
         p = max(p, curvature.p_value(null, drop * worth, gain.df, curved.dispersion))
     elif serial and not curved.is_exact:
         # Without the weights, which were estimated as if the errors were independent.
@@ -196,21 +196,20 @@ def _confirmed(
         share = min(share, 1 - after / before)
     gain = replace(gain, p=p, share=share)
     verdict = curvature.sizes_for(model).grade(gain.adjusted_p, gain.share)
-    robust_p = 0.0 if model.is_binary or curved.is_exact else _robust_p(null, curved, columns)
     if serial and serial.units is not None and not curved.is_exact:
-        clustered_p = _clustered_p(null, columns, serial.units[null.rows])
+        clustered_p = _clustered_p(null, directions, serial.units[null.rows])
         if clustered_p >= _CLUSTERED_CAUTION_P:
             return "ok", gain
         is_clear = clustered_p * gain.multiplicity < CAUTION_P
         verdict = verdict if is_clear else at_most_caution(verdict)
+    robust_p = 0.0 if model.is_binary or curved.is_exact else _robust_p(null, curved, directions)
     if not robust_p < _ROBUST_CAUTION_P:
         return "ok", gain
     return verdict if robust_p < _ROBUST_PROBLEM_P else at_most_caution(verdict), gain
 
 
-def _robust_p(null: Regression, curved: Regression, columns: Floats) -> float:
+def _robust_p(null: Regression, curved: Regression, directions: Floats) -> float:
     """The test of the added columns with the HC3 covariance."""
-    directions = curvature.new_directions(null, columns)
     if directions.shape[1] == 0:
         return 1.0
     estimates = null.scores @ directions
@@ -219,13 +218,12 @@ def _robust_p(null: Regression, curved: Regression, columns: Floats) -> float:
     return float(f_upper(statistic / len(estimates), len(estimates), curved.df))
 
 
-def _clustered_p(null: Regression, columns: Floats, units: Ints) -> float:
+def _clustered_p(null: Regression, directions: Floats, units: Ints) -> float:
     """Hotelling's test that the units' scores for the added columns have mean zero.
 
     Units that drift each its own way would otherwise pass for a curve in any predictor that drifts.
     """
-    scores = curvature.new_directions(null, columns) * null.scores[:, None]
-    sums = pd.DataFrame(scores).groupby(units).sum().to_numpy()
+    sums = pd.DataFrame(directions * null.scores[:, None]).groupby(units).sum().to_numpy()
     n_units, q = sums.shape
     if not 0 < q < n_units:
         return 1.0

@@ -21,7 +21,7 @@ from islr_py.numerics.robust_regression import high_breakdown_fit
 _MOST_ROWS, _MOST_COLUMNS = 1_000, 30
 # In a wider model so many slopes are refitted, and the rest stay as least squares has them.
 _WIDE_COLUMNS = 10
-_FEWEST_ROWS_PER_COLUMN = 3
+_FEWEST_ROWS_PER_COLUMN, _FEWEST_WITH_A_LONG_FACTOR = 3, 1.5
 _SUSPECT = 2.5
 _GAP, _FAR_FROM_ALL = 1.5, 10
 _LARGEST_SHARE, _LARGEST_TWO_SIDED = 0.4, 0.2
@@ -33,7 +33,7 @@ def hidden_group(frame: ModelFrame, model: Regression) -> Ints:
     rank, n = model.solution.rank, len(model)
     if model.family != GAUSSIAN or model.extra_leverage is not None or not rank:
         return NO_ROWS
-    if n < rank * (_FEWEST_ROWS_PER_COLUMN if model.levels is None else 1.5):
+    if n < rank * (_FEWEST_ROWS_PER_COLUMN if model.levels is None else _FEWEST_WITH_A_LONG_FACTOR):
         return NO_ROWS
     if rank <= _MOST_COLUMNS:
         residuals, scale = _robust_residuals(model, model.y - model.offset, model.solution.kept)
